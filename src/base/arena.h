@@ -1,0 +1,19 @@
+/* Owns many allocations and frees them together, so that set-up code needs no clean-up paths. */
+#ifndef FOVEA_BASE_ARENA_H
+#define FOVEA_BASE_ARENA_H
+
+#include "base/util.h"
+
+typedef struct Arena {
+    struct ArenaBlock *blocks;
+    int failed; /* stays set once an allocation has failed: one check can follow several calls */
+} Arena;
+
+/* Zeroed, and aligned to FOVEA_ALIGNMENT. NULL on failure. */
+void *fovea_arena_alloc(Arena *arena, size_t count, size_t size);
+char *fovea_arena_printf(Arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
+void fovea_arena_free(Arena *arena);
+
+#define ARENA_NEW(arena, type, count) ((type *)fovea_arena_alloc(arena, count, sizeof(type)))
+
+#endif

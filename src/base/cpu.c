@@ -1,0 +1,52 @@
+#include "base/cpu.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include "base/util.h"
+
+static const char *const level_names[] = {
+    [FOVEA_CPU_AUTO] = "auto",     [FOVEA_CPU_C] = "c",       [FOVEA_CPU_AVX2] = "avx2",
+    [FOVEA_CPU_AVX512] = "avx512", [FOVEA_CPU_NEON] = "neon",
+};
+
+const char *fovea_cpu_name(FoveaCpuLevel level)
+{
+    return (unsigned)level < COUNT_OF(level_names) ? level_names[level] : NULL;
+}
+
+int fovea_cpu_supported(FoveaCpuLevel level)
+{
+#if HAVE_X86_SIMD
+    const int avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+
+    if (level == FOVEA_CPU_AVX2)
+        return avx2;
+    if (level == FOVEA_CPU_AVX512)
+        return avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+               __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
+               __builtin_cpu_supports("avx512vnni");
+#endif
+    return level == FOVEA_CPU_AUTO || level == FOVEA_CPU_C ||
+           (HAVE_NEON && level == FOVEA_CPU_NEON);
+}
+
+FoveaCpuLevel fovea_cpu_best(void)
+{
+    FoveaCpuLevel level = COUNT_OF(level_names) - 1;
+
+    while (!fovea_cpu_supported(level))
+        level--;
+    return level;
+}
+
+int fovea_cpu_count(void)
+{
+#ifdef CPU_COUNT
+    cpu_set_t allowed;
+
+    if (!sched_getaffinity(0, sizeof(allowed), &allowed))
+        return CPU_COUNT(&allowed);
+#endif
+    return (int)MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
+}

@@ -1,0 +1,30 @@
+/* The processor, and the choice of a module's kernels for it. */
+#ifndef FOVEA_BASE_CPU_H
+#define FOVEA_BASE_CPU_H
+
+#include <fovea/common.h>
+
+#include "config.h"
+
+FoveaCpuLevel fovea_cpu_best(void);
+
+/* The cores that this process may run on. */
+int fovea_cpu_count(void);
+
+/*
+ * A module has one table of kernels for each level: NAME_c in its _dsp.c, and NAME_avx2 and so on
+ * from the builds of its _simd.c. DSP_FOR_LEVEL gives a pointer to one of them.
+ */
+#define DECLARE_DSP(type, name) extern const type name##_c, name##_avx2, name##_avx512, name##_neon
+
+#if HAVE_X86_SIMD
+#define DSP_FOR_LEVEL(name, level)                                                                 \
+    ((level) == FOVEA_CPU_AVX512 ? &name##_avx512                                                  \
+                                 : ((level) == FOVEA_CPU_AVX2 ? &name##_avx2 : &name##_c))
+#elif HAVE_NEON
+#define DSP_FOR_LEVEL(name, level) ((level) == FOVEA_CPU_NEON ? &name##_neon : &name##_c)
+#else
+#define DSP_FOR_LEVEL(name, level) ((void)(level), &name##_c)
+#endif
+
+#endif

@@ -1,0 +1,58 @@
+#include "base/log.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    MAX_MESSAGE = 8192 /* room for the longest path and what is said about it */
+};
+
+void fovea_log(const Log *log, FoveaLogLevel level, const char *format, ...)
+{
+    char message[MAX_MESSAGE];
+    va_list args;
+
+    if (!log->callback)
+        return;
+    va_start(args, format);
+    vsnprintf(message, sizeof(message), format, args);
+    va_end(args);
+
+    /* A name that we quote must not start a line of its own or steer the terminal. */
+    for (char *c = message; *c; c++)
+        if (iscntrl((unsigned char)*c))
+            *c = '?';
+    log->callback(log->opaque, level, message);
+}
+
+void fovea_name_list_add(NameList *list, const char *name)
+{
+    const size_t used = strlen(list->text);
+    snprintf(list->text + used, sizeof(list->text) - used, "%s%s", used ? ", " : "", name);
+}
+
+const char *fovea_status_string(int status)
+{
+    switch (status) {
+    case FOVEA_OK:
+        return "success";
+    case FOVEA_AGAIN:
+        return "not ready";
+    case FOVEA_END:
+        return "end of the video";
+    case FOVEA_ERROR_INVALID:
+        return "invalid argument";
+    case FOVEA_ERROR_MEMORY:
+        return "out of memory";
+    case FOVEA_ERROR_IO:
+        return "input or output error";
+    case FOVEA_ERROR_MODEL:
+        return "unknown or broken model";
+    case FOVEA_ERROR_UNSUPPORTED:
+        return "not supported";
+    default:
+        return "unknown status";
+    }
+}

@@ -1,0 +1,17 @@
+/* Statistics of a list of values. Sums run in list order, as libvmaf's do. */
+#ifndef FOVEA_BASE_STATS_H
+#define FOVEA_BASE_STATS_H
+
+#include <stddef.h>
+
+double fovea_mean(const double *values, size_t count);
+
+/* Of the population. */
+double fovea_standard_deviation(const double *values, size_t count);
+
+void fovea_sort(double *values, size_t count);
+
+/* Interpolates linearly between the two nearest ranks. */
+double fovea_percentile(const double *sorted, size_t count, double percent);
+
+#endif

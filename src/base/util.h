@@ -1,0 +1,44 @@
+/* Small helpers for the whole core. */
+#ifndef FOVEA_BASE_UTIL_H
+#define FOVEA_BASE_UTIL_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define MIN(a, b)          ((a) < (b) ? (a) : (b))
+#define MAX(a, b)          ((a) > (b) ? (a) : (b))
+#define CLAMP(x, low, top) MIN(MAX(x, low), top)
+#define COUNT_OF(array)    ((int)(sizeof(array) / sizeof((array)[0])))
+#define ALIGN_DOWN(x, n)   ((x) & ~((n)-1))
+#define ALIGN_UP(x, n)     ALIGN_DOWN((x) + (n)-1, n)
+
+#define ALWAYS_INLINE            static inline __attribute__((always_inline))
+#define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
+
+/* A cache line, and the widest vector. */
+enum {
+    FOVEA_ALIGNMENT = 64
+};
+
+/* Divides by 2^shift and rounds to nearest, ties upward. */
+static inline int64_t round_shift(int64_t x, int shift)
+{
+    return (x + ((INT64_C(1) << shift) >> 1)) >> shift;
+}
+
+static inline uint64_t round_shift_unsigned(uint64_t x, int shift)
+{
+    return (x + ((UINT64_C(1) << shift) >> 1)) >> shift;
+}
+
+static inline int floor_log2(uint64_t x)
+{
+    return 63 - __builtin_clzll(x);
+}
+
+static inline int ceil_log2(uint64_t x)
+{
+    return x > 1 ? floor_log2(x - 1) + 1 : 0;
+}
+
+#endif

@@ -1,0 +1,21 @@
+/* Kernels that bring a row into the format of rows.h. They touch exactly `width` samples. */
+#ifndef FOVEA_IMAGE_ROWS_DSP_H
+#define FOVEA_IMAGE_ROWS_DSP_H
+
+#include <stdint.h>
+
+#include "base/cpu.h"
+
+enum {
+    SAMPLE_CENTRE = 1 << 15
+};
+
+typedef struct RowsDsp {
+    void (*unpack_bytes)(int16_t *row, const uint8_t *source, int width);
+    /* Drops `shift` low bits. A sample too large for its depth counts as the largest. */
+    void (*unpack_words)(int16_t *row, const uint16_t *source, int width, int depth, int shift);
+} RowsDsp;
+
+DECLARE_DSP(RowsDsp, fovea_rows_dsp);
+
+#endif

@@ -1,0 +1,44 @@
+/* The source row may end at a page's end, so its last vector overlaps the one before. */
+#include "image/rows_dsp.h"
+#include "simd/simd.h"
+
+ALWAYS_INLINE vu32 centre_bytes(const uint8_t *source)
+{
+    return v_flip_words(v_widen_bytes(source) << 8);
+}
+
+static void unpack_bytes(int16_t *row, const uint8_t *source, int width)
+{
+    const int last = width - WORDS;
+
+    if (last < 0) {
+        fovea_rows_dsp_c.unpack_bytes(row, source, width);
+        return;
+    }
+    for (int x = 0; x < last; x += WORDS)
+        v_store(row + x, centre_bytes(source + x));
+    v_store(row + last, centre_bytes(source + last));
+}
+
+ALWAYS_INLINE vu32 centre_words(const uint16_t *source, int depth, int shift)
+{
+    const int largest = (1 << depth) - 1;
+    const vu32 samples = (vu32)((vu16)v_load(source) >> shift);
+
+    return v_flip_words(v_min_u16(samples, v_splat_pair(largest, largest)) << (16 - depth));
+}
+
+static void unpack_words(int16_t *row, const uint16_t *source, int width, int depth, int shift)
+{
+    const int last = width - WORDS;
+
+    if (last < 0) {
+        fovea_rows_dsp_c.unpack_words(row, source, width, depth, shift);
+        return;
+    }
+    for (int x = 0; x < last; x += WORDS)
+        v_store(row + x, centre_words(source + x, depth, shift));
+    v_store(row + last, centre_words(source + last, depth, shift));
+}
+
+const RowsDsp SIMD_NAME(fovea_rows_dsp) = { unpack_bytes, unpack_words };

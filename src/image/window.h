@@ -1,0 +1,33 @@
+/* A symmetric blur window whose integer taps add up to 2^WINDOW_BITS. */
+#ifndef FOVEA_IMAGE_WINDOW_H
+#define FOVEA_IMAGE_WINDOW_H
+
+#include "base/util.h"
+
+enum {
+    WINDOW_BITS = 16,
+    WINDOW_MAX_RADIUS = 8,
+};
+
+typedef struct Window {
+    int radius;
+    int taps[WINDOW_MAX_RADIUS + 1]; /* from the centre outward */
+} Window;
+
+ALWAYS_INLINE int window_tap(const Window *window, int offset)
+{
+    const int distance = offset < 0 ? -offset : offset;
+    return distance <= window->radius ? window->taps[distance] : 0;
+}
+
+/* The exact weighted sum around one value of a row. */
+static inline int64_t window_along(const Window *window, const int64_t *centre)
+{
+    int64_t sum = window->taps[0] * centre[0];
+
+    for (int i = 1; i <= window->radius; i++)
+        sum += window->taps[i] * (centre[-i] + centre[i]);
+    return sum;
+}
+
+#endif

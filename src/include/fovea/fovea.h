@@ -1,0 +1,10 @@
+/* libfovea: all public headers. */
+#ifndef FOVEA_FOVEA_H
+#define FOVEA_FOVEA_H
+
+#include <fovea/common.h>
+#include <fovea/picture.h>
+#include <fovea/quality.h>
+#include <fovea/report.h>
+
+#endif

@@ -1,0 +1,34 @@
+/* A view of pixels that the caller owns. */
+#ifndef FOVEA_PICTURE_H
+#define FOVEA_PICTURE_H
+
+#include <stddef.h>
+
+#define FOVEA_MAX_SIDE  16384
+#define FOVEA_MIN_DEPTH 8
+#define FOVEA_MAX_DEPTH 16
+
+typedef enum FoveaLayout {
+    FOVEA_LAYOUT_GRAY,       /* Y */
+    FOVEA_LAYOUT_PLANAR,     /* Y, U, V */
+    FOVEA_LAYOUT_SEMIPLANAR, /* Y, then U and V interleaved: NV12, P010 */
+} FoveaLayout;
+
+/*
+ * A sample is one byte at depth 8, and otherwise a 16-bit word in the machine's byte order.
+ * Rows need no alignment beyond their samples', and nothing is read past a row's last sample.
+ */
+typedef struct FoveaPicture {
+    size_t struct_size;
+    int width, height;
+    int depth; /* significant bits */
+    int shift; /* unused bits below them: 6 for P010 */
+    FoveaLayout layout;
+    int log2_chroma_width, log2_chroma_height; /* 1 and 1 for 4:2:0 */
+    const void *data[4];
+    ptrdiff_t stride[4]; /* in bytes; may be negative */
+} FoveaPicture;
+
+#define FOVEA_PICTURE_INIT .struct_size = sizeof(FoveaPicture)
+
+#endif

@@ -1,0 +1,137 @@
+/*
+ * Full-reference video quality: push frames, pull their scores in the same order.
+ *
+ *     for each frame:
+ *         fovea_quality_push(q, &frame);
+ *         while (fovea_quality_pull(q, &scores) == FOVEA_OK) ...
+ *     fovea_quality_finish(q);
+ *     while (fovea_quality_pull(q, &scores) == FOVEA_OK) ...
+ *
+ * Use a context from one thread at a time. Contexts share nothing.
+ */
+#ifndef FOVEA_QUALITY_H
+#define FOVEA_QUALITY_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include <fovea/common.h>
+#include <fovea/picture.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define FOVEA_MAX_RENDITIONS 64
+#define FOVEA_MAX_MODELS     16
+#define FOVEA_MAX_THREADS    256
+
+typedef struct FoveaQuality FoveaQuality;
+
+typedef struct FoveaQualityParams {
+    size_t struct_size;
+    int width, height;
+    int depth; /* of the deepest picture; shallower ones are raised to it by a shift */
+    /* Names joined by '+': vmaf, vif, adm, motion. NULL means "vmaf". */
+    const char *metrics;
+    /*
+     * Built-in names or paths of JSON files, ending in NULL. NULL means vmaf_v0.6.1. The first
+     * model's series is called "vmaf", and the others have their own names.
+     */
+    const char *const *models;
+    int renditions; /* distorted pictures for each reference; 0 means 1 */
+    int threads;    /* 0 means one for each core; with 1, push does the work itself */
+    FoveaCpuLevel cpu;
+    int profile; /* time the stages, for fovea_quality_log_profile() */
+    FoveaLogCallback log;
+    void *log_opaque;
+} FoveaQualityParams;
+
+#define FOVEA_QUALITY_PARAMS_INIT .struct_size = sizeof(FoveaQualityParams)
+
+typedef struct FoveaQualityFrame {
+    size_t struct_size;
+    const FoveaPicture *reference;
+    const FoveaPicture *const *distorted; /* one for each rendition */
+    double time;                          /* seconds; only handed back */
+    void *opaque;                         /* only handed back */
+} FoveaQualityFrame;
+
+#define FOVEA_QUALITY_FRAME_INIT .struct_size = sizeof(FoveaQualityFrame)
+
+typedef struct FoveaQualityScores {
+    int64_t frame; /* counts pushed frames from 0 */
+    double time;
+    void *opaque;
+    const double *const *values; /* [rendition][series] */
+} FoveaQualityScores;
+
+/* What a context has settled on. Valid until it is closed. */
+typedef struct FoveaQualityInfo {
+    int width, height, depth;
+    int renditions;
+    int threads;
+    FoveaCpuLevel cpu;
+    int queue_size; /* the most frames that can be pushed and not yet pulled */
+    int series_count;
+    const char *const *series; /* libvmaf's names, in its order */
+    int model_count;
+    const char *const *models; /* as they were asked for */
+    const int *model_series;   /* the series that holds each model's score */
+    int64_t frames;            /* pulled so far */
+} FoveaQualityInfo;
+
+typedef enum FoveaPool {
+    FOVEA_POOL_MIN,
+    FOVEA_POOL_MAX,
+    FOVEA_POOL_MEAN,
+    FOVEA_POOL_HARMONIC_MEAN, /* libvmaf's: of the values plus one, less one */
+    FOVEA_POOL_P1,            /* percentiles interpolate linearly between ranks */
+    FOVEA_POOL_P5,
+    FOVEA_POOL_MEDIAN,
+    FOVEA_POOL_STDDEV, /* of the population */
+} FoveaPool;
+
+/* The key that logs use for a pool; NULL past the last one. */
+FOVEA_API const char *fovea_pool_name(FoveaPool pool);
+
+/* The name of a model that is compiled in; NULL past the last one. */
+FOVEA_API const char *fovea_builtin_model(int index);
+
+/* Checks everything that can be checked without a frame. Nothing in `params` is kept. */
+FOVEA_API int fovea_quality_open(FoveaQuality **quality, const FoveaQualityParams *params);
+
+FOVEA_API const FoveaQualityInfo *fovea_quality_info(const FoveaQuality *quality);
+
+/*
+ * Queues a frame, or returns FOVEA_AGAIN if the queue is full. The structs are copied but the
+ * pixels are read in place: they must stay unchanged until this frame's scores have been pulled, or
+ * the context closed.
+ */
+FOVEA_API int fovea_quality_push(FoveaQuality *quality, const FoveaQualityFrame *frame);
+
+/* Marks the end of the video. The last frames need it, as motion looks ahead. */
+FOVEA_API void fovea_quality_finish(FoveaQuality *quality);
+
+/*
+ * Gives the scores of the oldest frame, valid until the next pull. Waits for them if the queue is
+ * full or the video is finished, and otherwise returns FOVEA_AGAIN when they are not ready. Returns
+ * FOVEA_END after the last frame.
+ */
+FOVEA_API int fovea_quality_pull(FoveaQuality *quality, const FoveaQualityScores **scores);
+
+/* Pools one series over the frames pulled so far. There must be at least one. */
+FOVEA_API int fovea_quality_pool(FoveaQuality *quality, int rendition, int series, FoveaPool pool,
+                                 double *value);
+
+/* Sends a table of the stages' times to the log callback, if `profile` was set. */
+FOVEA_API void fovea_quality_log_profile(const FoveaQuality *quality);
+
+/* Drops any frames still queued, frees the context and clears the pointer. */
+FOVEA_API void fovea_quality_close(FoveaQuality **quality);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

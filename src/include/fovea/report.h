@@ -1,0 +1,61 @@
+/* Writes one rendition's scores to a log file, in libvmaf's layouts, row by row. */
+#ifndef FOVEA_REPORT_H
+#define FOVEA_REPORT_H
+
+#include <fovea/quality.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct FoveaReport FoveaReport;
+
+typedef struct FoveaReportParams {
+    size_t struct_size;
+    /* "-" is standard output. "%d" stands for the rendition, and "%%" for a percent sign. */
+    const char *path;
+    /* json, xml, csv, sub or jsonl. NULL goes by the path's extension, and failing that is json. */
+    const char *format;
+    int rendition;
+} FoveaReportParams;
+
+#define FOVEA_REPORT_PARAMS_INIT .struct_size = sizeof(FoveaReportParams)
+
+/* An input video, as the JSON log describes it. */
+typedef struct FoveaReportInput {
+    size_t struct_size;
+    const char *role; /* "distorted" or "reference" */
+    const char *pixel_format;
+    int width, height;
+    int64_t frames;
+} FoveaReportInput;
+
+#define FOVEA_REPORT_INPUT_INIT .struct_size = sizeof(FoveaReportInput)
+
+typedef enum FoveaReportNote {
+    FOVEA_REPORT_WARNING,
+    FOVEA_REPORT_CONVERSION,
+} FoveaReportNote;
+
+/*
+ * Creates the file and writes its head, so that a log that cannot be written fails before any
+ * scoring. `quality` must outlive the report, whose messages go to the same callback.
+ */
+FOVEA_API int fovea_report_open(FoveaReport **report, FoveaQuality *quality,
+                                const FoveaReportParams *params);
+
+/* Writes one row and hands it to the operating system. */
+FOVEA_API int fovea_report_write(FoveaReport *report, const FoveaQualityScores *scores);
+
+/* These add to the "fovea" object at the end of a JSON log. */
+FOVEA_API int fovea_report_add_input(FoveaReport *report, const FoveaReportInput *input);
+FOVEA_API int fovea_report_add_note(FoveaReport *report, FoveaReportNote kind, const char *text);
+
+/* Writes the pools, closes the file and clears the pointer. Fails if any write has failed. */
+FOVEA_API int fovea_report_close(FoveaReport **report);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,266 @@
+/*
+ * The detail loss and additive impairment measures (Li and others), as libvmaf's integer code
+ * defines them. Each wavelet coefficient of the distorted picture is split into a part that
+ * restores the reference and an additive rest. adm2 is how much restored detail stays visible
+ * beside the additive part, and aim the reverse.
+ *
+ * This file plans the work and turns the totals into scores; adm_rows.c gathers the totals.
+ */
+#include "metrics/adm/adm.h"
+
+#include <math.h>
+
+enum {
+    OPT_CSF_DIAGONAL_SCALE,
+    OPT_CSF_MODE,
+    OPT_CSF_SCALE,
+    OPT_DETAIL_WEIGHT,
+    OPT_GAIN_LIMIT,
+    OPT_MIN,
+    OPT_NOISE_WEIGHT,
+    OPT_DISTANCE,
+    OPT_DISPLAY_HEIGHT,
+    OPT_SKIP_AIM,
+    OPT_SKIP_SCALE0,
+};
+
+/* The two CSF scales change the names only, outside mode 1. */
+static const MetricOption options[] = {
+    [OPT_CSF_DIAGONAL_SCALE] = { "adm_csf_diag_scale", "scfd", OPTION_REAL, 1, 0, 50 },
+    [OPT_CSF_MODE] = { "adm_csf_mode", "csf", OPTION_INTEGER, 0, 0, 3 },
+    [OPT_CSF_SCALE] = { "adm_csf_scale", "scf", OPTION_REAL, 1, 0, 50 },
+    [OPT_DETAIL_WEIGHT] = { "adm_dlm_weight", "dlmw", OPTION_REAL, 0.5, 0, 1 },
+    [OPT_GAIN_LIMIT] = { "adm_enhn_gain_limit", "egl", OPTION_REAL, 100, 1, 100 },
+    [OPT_MIN] = { "adm_min_val", "min", OPTION_REAL, 0, 0, 1 },
+    [OPT_NOISE_WEIGHT] = { "adm_noise_weight", "nw", OPTION_REAL, 0.03125, 0, 1500 },
+    [OPT_DISTANCE] = { "adm_norm_view_dist", "nvd", OPTION_REAL, 3, 0.75, 24 },
+    [OPT_DISPLAY_HEIGHT] = { "adm_ref_display_height", "rdh", OPTION_INTEGER, 1080, 1, 4320 },
+    [OPT_SKIP_AIM] = { "adm_skip_aim", NULL, OPTION_FLAG, 0, 0, 1 },
+    [OPT_SKIP_SCALE0] = { "adm_skip_scale0", "ssz", OPTION_FLAG, 0, 0, 1 },
+};
+
+enum {
+    OUT_ADM2,
+    OUT_AIM,
+    OUT_ADM3,
+    OUT_SCALE0,
+};
+
+static const MetricOutput outputs[] = {
+    [OUT_ADM2] = { .name = "integer_adm2", .long_name = "VMAF_integer_feature_adm2_score" },
+    [OUT_AIM] = { .name = "integer_aim",
+                  .long_name = "VMAF_integer_feature_aim_score",
+                  .costly = 1 },
+    [OUT_ADM3] = { .name = "integer_adm3",
+                   .long_name = "VMAF_integer_feature_adm3_score",
+                   .costly = 1 },
+    [OUT_SCALE0] = { .name = "integer_adm_scale0" },
+    [OUT_SCALE0 + 1] = { .name = "integer_adm_scale1" },
+    [OUT_SCALE0 + 2] = { .name = "integer_adm_scale2" },
+    [OUT_SCALE0 + 3] = { .name = "integer_adm_scale3" },
+};
+
+static int length(AdmRange range)
+{
+    return range.end - range.begin;
+}
+
+/* Plans this scale and the coarser ones. Returns what this scale reads of the one before. */
+static AdmRange plan_axis(AdmAxis *const *axes, int scale, int input_size)
+{
+    AdmAxis *axis = axes[scale];
+    const int size = (input_size + 1) / 2;
+    const int border = MAX(size - 5, 0) / 10;
+
+    axis->input_size = input_size;
+    axis->size = size;
+    axis->pooled = (AdmRange){ border, size - border };
+    axis->weighted = (AdmRange){ MAX(border - 1, 0), MIN(size - border + 1, size) };
+    axis->transformed = axis->weighted;
+    if (scale + 1 < ADM_SCALES) {
+        const AdmRange read = plan_axis(axes, scale + 1, size);
+        axis->transformed.begin = MIN(axis->transformed.begin, read.begin);
+        axis->transformed.end = MAX(axis->transformed.end, read.end);
+    }
+    axis->input = (AdmRange){ MAX(2 * axis->transformed.begin - 1, 0),
+                              MIN(2 * axis->transformed.end + 1, input_size) };
+    return axis->input;
+}
+
+/* libvmaf's shifts, which keep every sum within 64 bits. */
+static void plan_shifts(AdmScale *scale, int s)
+{
+    static const int down_shifts[] = { ADM_PICTURE_SHIFT, 0, 16, 16 };
+    static const int along_shifts[] = { ADM_PICTURE_SHIFT, 15, 16, 15 };
+    static const int detail_bits[] = { 6, 21, 19, 18 };
+    static const int reference_square_shifts[] = { 0, 31, 30, 31 };
+    static const struct {
+        int bits, square_shift, spare_bits;
+    } fine_excess[ADM_BANDS] = { { 27, 29, 4 }, { 27, 29, 4 }, { 29, 30, 3 } };
+    const int pooled_width = length(scale->x.pooled), pooled_height = length(scale->y.pooled);
+    AdmCube *cube = &scale->reference_cube;
+
+    scale->down_shift = down_shifts[s];
+    scale->along_shift = along_shifts[s];
+
+    scale->masked_row_shift = ceil_log2(scale->y.size);
+    for (int b = 0; b < ADM_BANDS; b++) {
+        const int bits = s ? detail_bits[s] + 32 - ADM_WEIGHT_SHIFT : fine_excess[b].bits;
+        const int square_shift = s ? 30 : fine_excess[b].square_shift;
+        const int cube_shift = ceil_log2(scale->x.size) - (s ? 0 : fine_excess[b].spare_bits);
+
+        scale->masked_cubes[b] =
+            (AdmCube){ UINT64_C(1) << (square_shift - 1), square_shift, cube_shift };
+        scale->masked_bits[b] = 3 * bits - square_shift - cube_shift - scale->masked_row_shift;
+    }
+
+    if (s == 0) {
+        scale->reference_row_shift = MAX(ceil_log2((uint64_t)pooled_width * pooled_height) - 20, 0);
+    } else { /* the square is rounded down and then raised by one */
+        *cube = (AdmCube){ UINT64_C(1) << reference_square_shifts[s], reference_square_shifts[s],
+                           ceil_log2(pooled_width) };
+        scale->reference_row_shift = ceil_log2(pooled_height);
+    }
+    scale->reference_bits =
+        3 * detail_bits[s] - cube->square_shift - cube->cube_shift - scale->reference_row_shift;
+}
+
+static int add_energy(AdmPlan *p, const AdmCsf *csf, double gain_limit, int part)
+{
+    for (int s = 0; s < ADM_SCALES; s++) {
+        const int32_t *factor = csf->factor[s];
+        p->energies[p->energy_count].weights[s] = (AdmWeights){
+            s, { factor[0], factor[1], factor[2] }, gain_limit, part == ADM_ADDITIVE
+        };
+    }
+    return p->energy_count++;
+}
+
+static int plan(MetricSetup *setup, Arena *arena, const Log *log)
+{
+    AdmPlan *p = setup->plan = ARENA_NEW(arena, AdmPlan, 1);
+    AdmAxis *across[ADM_SCALES], *down[ADM_SCALES];
+
+    if (!p)
+        return FAIL_MEMORY(log);
+    for (int s = 0; s < ADM_SCALES; s++) {
+        across[s] = &p->scales[s].x;
+        down[s] = &p->scales[s].y;
+    }
+    plan_axis(across, 0, setup->width);
+    plan_axis(down, 0, setup->height);
+    for (int s = 0; s < ADM_SCALES; s++)
+        plan_shifts(&p->scales[s], s);
+
+    for (int v = 0; v < setup->variant_count; v++) {
+        const double *option = setup->variants[v].options;
+        const int with_aim = setup->variants[v].with_costly && option[OPT_SKIP_AIM] == 0;
+        const int status =
+            fovea_adm_csf(&p->csf[v], (int)option[OPT_CSF_MODE], (int)option[OPT_DISPLAY_HEIGHT],
+                          option[OPT_DISTANCE], log);
+        if (status < 0)
+            return status;
+        for (int part = 0; part < ADM_PARTS; part++)
+            p->energy_of_variant[v][part] =
+                part == ADM_RESTORED || with_aim
+                    ? add_energy(p, &p->csf[v], option[OPT_GAIN_LIMIT], part)
+                    : -1;
+    }
+    setup->sums_size = adm_totals_index(p, setup->renditions, 0) * sizeof(AdmTotals);
+    return FOVEA_OK;
+}
+
+/* Not quite the cube root: libvmaf's exponent is a third in binary32. */
+static float root(double energy)
+{
+    return (float)pow((float)energy, 1.0F / 3);
+}
+
+/* Sums in binary32, and in this order. */
+static float pool_bands(const double *energies, const AdmScale *scale, double noise_weight)
+{
+    const float noise =
+        root((double)length(scale->x.pooled) * length(scale->y.pooled) * noise_weight);
+    float sum = 0;
+
+    for (int b = 0; b < ADM_BANDS; b++)
+        sum += root(energies[b]) + noise;
+    return sum;
+}
+
+static float pool_masked(const uint64_t *totals, const AdmScale *scale, double noise_weight)
+{
+    double energies[ADM_BANDS];
+
+    for (int b = 0; b < ADM_BANDS; b++)
+        energies[b] = ldexp((double)totals[b], -scale->masked_bits[b]);
+    return pool_bands(energies, scale, noise_weight);
+}
+
+static float pool_reference(const uint64_t *totals, const AdmScale *scale, const float *weights,
+                            double noise_weight)
+{
+    double energies[ADM_BANDS];
+
+    for (int b = 0; b < ADM_BANDS; b++) {
+        const double weight = weights[b];
+        energies[b] = ldexp((double)totals[b], -scale->reference_bits) * (weight * weight * weight);
+    }
+    return pool_bands(energies, scale, noise_weight);
+}
+
+/* Only without noise can the reference have no energy. Then nothing counts as lost or added. */
+static double share(double part, double whole, double if_empty)
+{
+    return whole > 0 ? part / whole : if_empty;
+}
+
+static void score(const MetricSetup *setup, const void *const *sums, int rendition, int variant,
+                  double *out)
+{
+    const AdmPlan *p = setup->plan;
+    const double *option = setup->variants[variant].options;
+    const double noise = option[OPT_NOISE_WEIGHT];
+    const double negligible = 1e-10 * setup->width * setup->height / (1920 * 1080);
+    const int *energy = p->energy_of_variant[variant];
+    const AdmTotals *reference = sums[0];
+    const AdmTotals *masked = reference + adm_totals_index(p, rendition, 0);
+    double restored = 0, additive = 0, whole = 0;
+
+    for (int s = 0; s < ADM_SCALES; s++) {
+        const AdmScale *scale = &p->scales[s];
+        const int skip = s == 0 && option[OPT_SKIP_SCALE0] != 0;
+        const double part =
+            skip ? 0 : pool_masked(masked[energy[ADM_RESTORED]].band[s], scale, noise);
+        const double all =
+            skip ? 1e-10F
+                 : pool_reference(reference->band[s], scale, p->csf[variant].weight[s], noise);
+
+        out[OUT_SCALE0 + s] = share(part, all, 1);
+        restored += part;
+        whole += all;
+        if (!skip && energy[ADM_ADDITIVE] >= 0)
+            additive += pool_masked(masked[energy[ADM_ADDITIVE]].band[s], scale, 0);
+    }
+    restored = restored < negligible ? 0 : restored;
+    whole = whole < negligible ? 0 : whole;
+
+    const double weight = option[OPT_DETAIL_WEIGHT];
+    out[OUT_ADM2] = share(restored, whole, 1);
+    out[OUT_AIM] = share(additive, whole, 0);
+    out[OUT_ADM3] =
+        fmax(out[OUT_ADM2] * weight + (1 - out[OUT_AIM]) * (1 - weight), option[OPT_MIN]);
+}
+
+const Metric fovea_metric_adm = {
+    .name = "adm",
+    .min_side = (2 << ADM_SCALES) + 1, /* libvmaf reads outside a band shorter than three */
+    .options = options,
+    .option_count = COUNT_OF(options),
+    .outputs = outputs,
+    .output_count = COUNT_OF(outputs),
+    .plan = plan,
+    .new_worker = fovea_adm_new_worker,
+    .measure = fovea_adm_measure,
+    .score = score,
+};

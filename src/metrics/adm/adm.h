@@ -1,0 +1,72 @@
+/* What ADM's parts share: the plan (adm.c), its weights (adm_csf.c) and the rows (adm_rows.c). */
+#ifndef FOVEA_METRICS_ADM_ADM_H
+#define FOVEA_METRICS_ADM_ADM_H
+
+#include "metrics/adm/adm_dsp.h"
+#include "metrics/metric.h"
+
+/* Which part of the distorted detail is measured, the other being the masker. */
+enum {
+    ADM_RESTORED,
+    ADM_ADDITIVE,
+    ADM_PARTS
+};
+
+/* One axis of one scale. Each range holds the one after it. */
+typedef struct AdmAxis {
+    int input_size, size;
+    AdmRange input;       /* of the scale before, for `transformed` */
+    AdmRange transformed; /* `weighted`, and what the next scale reads */
+    AdmRange weighted;    /* `pooled` and one more on each side */
+    AdmRange pooled;      /* the middle 80% */
+} AdmAxis;
+
+typedef struct AdmScale {
+    AdmAxis x, y;
+    int down_shift, along_shift;
+    /* A row's sum of cubes is rounded by the row shift before it joins the total. */
+    AdmCube masked_cubes[ADM_BANDS], reference_cube;
+    int masked_row_shift, reference_row_shift;
+    /* Fraction bits of the totals. */
+    int masked_bits[ADM_BANDS], reference_bits;
+} AdmScale;
+
+/* Contrast sensitivity. */
+typedef struct AdmCsf {
+    float weight[ADM_SCALES][ADM_BANDS];
+    int32_t factor[ADM_SCALES][ADM_BANDS];
+} AdmCsf;
+
+/* A masked energy that some variant needs. */
+typedef struct AdmEnergy {
+    AdmWeights weights[ADM_SCALES];
+} AdmEnergy;
+
+enum {
+    ADM_MAX_ENERGIES = ADM_PARTS * METRIC_MAX_VARIANTS
+};
+
+typedef struct AdmPlan {
+    AdmScale scales[ADM_SCALES];
+    AdmCsf csf[METRIC_MAX_VARIANTS];
+    AdmEnergy energies[ADM_MAX_ENERGIES];
+    int energy_count;
+    int energy_of_variant[METRIC_MAX_VARIANTS][ADM_PARTS]; /* -1 if it is not needed */
+} AdmPlan;
+
+typedef struct AdmTotals {
+    uint64_t band[ADM_SCALES][ADM_BANDS];
+} AdmTotals;
+
+/* A frame's sums are the reference's totals, then those of each energy of each rendition. */
+static inline int adm_totals_index(const AdmPlan *plan, int rendition, int energy)
+{
+    return 1 + rendition * plan->energy_count + energy;
+}
+
+int fovea_adm_csf(AdmCsf *csf, int mode, int display_height, double distance, const Log *log);
+
+void *fovea_adm_new_worker(const MetricSetup *setup, Arena *arena);
+void fovea_adm_measure(void *worker, const MetricFrame *frame, int begin, int end);
+
+#endif

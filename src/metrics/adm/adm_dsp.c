@@ -1,0 +1,155 @@
+/* ADM's kernels in plain C: the definition that the vector code must match bit for bit. */
+#include "metrics/adm/adm_dsp.h"
+
+#include <stdlib.h>
+
+static int32_t wavelet(int is_high, int64_t a, int64_t b, int64_t c, int64_t d, int shift)
+{
+    const int *taps = adm_wavelet[is_high];
+    return (int32_t)round_shift(taps[0] * a + taps[1] * b + taps[2] * c + taps[3] * d, shift);
+}
+
+#define DOWN(is_high, rows, x, shift)                                                              \
+    wavelet(is_high, (rows)[0][x], (rows)[1][x], (rows)[2][x], (rows)[3][x], shift)
+#define ALONG(is_high, at, shift) wavelet(is_high, (at)[-1], (at)[0], (at)[1], (at)[2], shift)
+
+static void picture_down(int16_t *low, int16_t *high, const int16_t *const *rows, AdmRange range)
+{
+    for (int x = range.begin; x < range.end; x++) {
+        low[x] = (int16_t)DOWN(0, rows, x, ADM_PICTURE_SHIFT);
+        high[x] = (int16_t)DOWN(1, rows, x, ADM_PICTURE_SHIFT);
+    }
+}
+
+static void picture_along(int32_t *smooth, const AdmDetail *detail, const int16_t *low,
+                          const int16_t *high, AdmRange range)
+{
+    for (ptrdiff_t x = range.begin; x < range.end; x++) {
+        smooth[x] = ALONG(0, low + 2 * x, ADM_PICTURE_SHIFT);
+        detail->band[ADM_V][x] = ALONG(1, low + 2 * x, ADM_PICTURE_SHIFT);
+        detail->band[ADM_H][x] = ALONG(0, high + 2 * x, ADM_PICTURE_SHIFT);
+        detail->band[ADM_D][x] = ALONG(1, high + 2 * x, ADM_PICTURE_SHIFT);
+    }
+}
+
+static void band_down(int32_t *low, int32_t *high, const int32_t *const *rows, int shift,
+                      AdmRange range)
+{
+    for (int x = range.begin; x < range.end; x++) {
+        low[x] = DOWN(0, rows, x, shift);
+        high[x] = DOWN(1, rows, x, shift);
+    }
+}
+
+static void band_along(int32_t *smooth, const AdmDetail *detail, const int32_t *low,
+                       const int32_t *high, int shift, AdmRange range)
+{
+    for (ptrdiff_t x = range.begin; x < range.end; x++) {
+        smooth[x] = ALONG(0, low + 2 * x, shift);
+        detail->band[ADM_V][x] = ALONG(1, low + 2 * x, shift);
+        detail->band[ADM_H][x] = ALONG(0, high + 2 * x, shift);
+        detail->band[ADM_D][x] = ALONG(1, high + 2 * x, shift);
+    }
+}
+
+/* libvmaf divides by a truncated reciprocal of 15 leading bits. True division gives other scores.
+ */
+static int32_t restore(int64_t reference, int64_t distorted)
+{
+    if (!reference)
+        return 0;
+    const int dropped = MAX(floor_log2(llabs(reference)) + 1 - ADM_RATIO_BITS, 0);
+    const int32_t leading = (int32_t)round_shift(llabs(reference), dropped);
+    const int64_t reciprocal = (1 << 2 * ADM_RATIO_BITS) / (reference < 0 ? -leading : leading);
+    const int64_t ratio = round_shift(reciprocal * distorted, ADM_RATIO_BITS + dropped);
+
+    return (int32_t)round_shift(CLAMP(ratio, 0, 1 << ADM_RATIO_BITS) * reference, ADM_RATIO_BITS);
+}
+
+static void match(const AdmMatch *m, const AdmDetail *reference, AdmRange range)
+{
+    for (int x = range.begin; x < range.end; x++) {
+        for (int b = 0; b < ADM_BANDS; b++)
+            m->restored.band[b][x] = restore(reference->band[b][x], m->distorted.band[b][x]);
+        m->aligned[x] = -adm_is_aligned(reference, &m->distorted, x);
+    }
+}
+
+/* An aligned change is one of contrast, and counts as restored up to the gain limit. */
+static int64_t credit_gain(int32_t restored, int32_t distorted, double gain_limit)
+{
+    const double most = restored * gain_limit;
+
+    if (restored == 0)
+        return 0;
+    return (int64_t)(restored > 0 ? MIN(most, distorted) : MAX(most, distorted));
+}
+
+static void weigh(const AdmWeighted *out, const AdmMatch *m, const AdmWeights *w, AdmRange range)
+{
+    for (int x = range.begin; x < range.end; x++) {
+        int64_t thirtieths = 0, fifteenths = 0;
+
+        for (int b = 0; b < ADM_BANDS; b++) {
+            const int32_t distorted = m->distorted.band[b][x], plain = m->restored.band[b][x];
+            const int64_t restored =
+                m->aligned[x] ? credit_gain(plain, distorted, w->gain_limit) : plain;
+            const int64_t additive = distorted - restored;
+            int64_t signal = w->factor[b] * (w->additive_is_signal ? additive : restored);
+            int64_t masker = w->factor[b] * (w->additive_is_signal ? restored : additive);
+
+            if (w->scale == 0) {
+                masker = llabs((masker + adm_fine_masker_bias[b]) >> adm_fine_masker_shift[b]);
+                thirtieths += round_shift(masker * ADM_FINE_THIRTIETH, ADM_FINE_FRACTION_BITS);
+                fifteenths += round_shift(masker * ADM_FINE_FIFTEENTH, ADM_FINE_FRACTION_BITS);
+            } else {
+                signal = round_shift(signal, ADM_WEIGHT_SHIFT);
+                masker = llabs(round_shift(masker, ADM_WEIGHT_SHIFT));
+                /* Both are one less than the rounded value in libvmaf. */
+                thirtieths += round_shift(masker * ADM_THIRTIETH, 32) - 1;
+                fifteenths += round_shift(masker * ADM_FIFTEENTH, 32) - 1;
+            }
+            out->signal.band[b][x] = (int32_t)llabs(signal);
+        }
+        out->spread[x] = (int32_t)thirtieths;
+        out->centre[x] = (int32_t)(fifteenths - thirtieths);
+    }
+}
+
+static uint64_t cube_of(uint64_t e, const AdmCube *cube)
+{
+    const uint64_t square = (e * e + cube->square_bias) >> cube->square_shift;
+    return round_shift_unsigned(square * e, cube->cube_shift);
+}
+
+static void masked_energy(uint64_t *sums, const AdmWeighted *const *rows, int scale,
+                          const AdmCube *cubes, AdmRange range)
+{
+    for (int b = 0; b < ADM_BANDS; b++)
+        sums[b] = 0;
+    for (int x = range.begin; x < range.end; x++) {
+        int64_t threshold = rows[1]->centre[x];
+
+        for (int y = 0; y < 3; y++)
+            for (int i = -1; i <= 1; i++)
+                threshold += rows[y]->spread[x + i];
+        for (int b = 0; b < ADM_BANDS; b++) {
+            const int unit = scale == 0 ? 1 << adm_fine_threshold_shift[b] : 1;
+            const int64_t excess = rows[1]->signal.band[b][x] - threshold * unit;
+            sums[b] += cube_of(MAX(excess, 0), &cubes[b]);
+        }
+    }
+}
+
+static void energy(uint64_t *sums, const AdmDetail *detail, const AdmCube *cube, AdmRange range)
+{
+    for (int b = 0; b < ADM_BANDS; b++) {
+        sums[b] = 0;
+        for (int x = range.begin; x < range.end; x++)
+            sums[b] += cube_of(abs(detail->band[b][x]), cube);
+    }
+}
+
+const AdmDsp fovea_adm_dsp_c = {
+    picture_down, picture_along, band_down, band_along, match, weigh, masked_energy, energy,
+};

@@ -1,0 +1,232 @@
+/*
+ * Drives ADM's kernels over a frame. The scales run as a cascade, a row at a time, so no band ever
+ * exists as a plane; and only the rows and columns that reach a score are transformed.
+ */
+#include "metrics/adm/adm.h"
+
+enum {
+    NEIGHBOUR_ROWS = 3
+};
+
+/* The last rows that one energy of one rendition has weighted. */
+typedef struct WeightedRing {
+    AdmWeighted rows[NEIGHBOUR_ROWS];
+} WeightedRing;
+
+typedef struct SmoothRing {
+    int32_t *rows[ADM_TAPS];
+} SmoothRing;
+
+typedef struct Level {
+    SmoothRing *smooth;     /* for each picture */
+    WeightedRing *weighted; /* for each energy of each rendition */
+    int next_row;
+} Level;
+
+typedef struct AdmWorker {
+    const AdmPlan *plan;
+    const AdmDsp *dsp;
+    int renditions;
+    Level levels[ADM_SCALES];
+    /* Done with before the next row starts, so all scales and renditions share them. */
+    int32_t *low, *high;
+    AdmDetail reference;
+    AdmMatch match;
+} AdmWorker;
+
+static int32_t *new_row(Arena *arena, int width)
+{
+    int32_t *row = ARENA_NEW(arena, int32_t, width + 2 * ADM_SLACK);
+    return row ? row + ADM_SLACK : NULL;
+}
+
+static AdmDetail new_detail(Arena *arena, int width)
+{
+    return (AdmDetail){ { new_row(arena, width), new_row(arena, width), new_row(arena, width) } };
+}
+
+static void init_weighted_ring(WeightedRing *ring, Arena *arena, int width)
+{
+    for (int i = 0; i < NEIGHBOUR_ROWS; i++)
+        ring->rows[i] = (AdmWeighted){ .signal = new_detail(arena, width),
+                                       .spread = new_row(arena, width),
+                                       .centre = new_row(arena, width) };
+}
+
+void *fovea_adm_new_worker(const MetricSetup *setup, Arena *arena)
+{
+    const AdmPlan *plan = setup->plan;
+    const int widest = plan->scales[0].x.size;
+    const int pictures = 1 + setup->renditions, rings = setup->renditions * plan->energy_count;
+    AdmWorker *w = ARENA_NEW(arena, AdmWorker, 1);
+
+    if (!w)
+        return NULL;
+    *w = (AdmWorker){
+        .plan = plan,
+        .dsp = DSP_FOR_LEVEL(fovea_adm_dsp, setup->cpu),
+        .renditions = setup->renditions,
+        .low = new_row(arena, widest),
+        .high = new_row(arena, widest),
+        .reference = new_detail(arena, widest),
+        .match = { new_detail(arena, widest), new_detail(arena, widest), new_row(arena, widest) },
+    };
+    for (int s = 0; s < ADM_SCALES; s++) {
+        Level *level = &w->levels[s];
+        const int width = plan->scales[s].x.size;
+
+        level->smooth = ARENA_NEW(arena, SmoothRing, pictures);
+        level->weighted = ARENA_NEW(arena, WeightedRing, rings);
+        if (arena->failed)
+            return NULL;
+        for (int p = 0; p < pictures; p++)
+            for (int i = 0; i < ADM_TAPS; i++)
+                level->smooth[p].rows[i] = new_row(arena, width);
+        for (int i = 0; i < rings; i++)
+            init_weighted_ring(&level->weighted[i], arena, width);
+    }
+    return w;
+}
+
+/* ADM's two edges differ: the first sample is not repeated, and the last one is. */
+static int reflect(int i, int count)
+{
+    if (i < 0)
+        return -i;
+    return i < count ? i : 2 * count - 1 - i;
+}
+
+#define REFLECT_EDGES(row, count)                                                                  \
+    do {                                                                                           \
+        (row)[-1] = (row)[1];                                                                      \
+        (row)[count] = (row)[(count)-1];                                                           \
+        (row)[(count) + 1] = (row)[(count)-2];                                                     \
+    } while (0)
+
+static void transform_picture(const AdmWorker *w, const RowRing *ring, int y, int32_t *smooth,
+                              const AdmDetail *detail)
+{
+    const AdmScale *scale = &w->plan->scales[0];
+    /* Twice as many columns as a band has, at half the size. They align as the picture's rows do.
+     */
+    int16_t *low = (int16_t *)w->low + ROW_MARGIN, *high = (int16_t *)w->high + ROW_MARGIN;
+    const int16_t *rows[ADM_TAPS];
+
+    for (int i = 0; i < ADM_TAPS; i++)
+        rows[i] = ring_slot(ring, reflect(2 * y - 1 + i, ring->height));
+    w->dsp->picture_down(low, high, rows, scale->x.input);
+    REFLECT_EDGES(low, ring->width);
+    REFLECT_EDGES(high, ring->width);
+    w->dsp->picture_along(smooth, detail, low, high, scale->x.transformed);
+}
+
+static void transform_band(const AdmWorker *w, const AdmScale *scale, const SmoothRing *ring, int y,
+                           int32_t *smooth, const AdmDetail *detail)
+{
+    const int32_t *rows[ADM_TAPS];
+
+    for (int i = 0; i < ADM_TAPS; i++)
+        rows[i] = ring->rows[reflect(2 * y - 1 + i, scale->y.input_size) % ADM_TAPS];
+    w->dsp->band_down(w->low, w->high, rows, scale->down_shift, scale->x.input);
+    REFLECT_EDGES(w->low, scale->x.input_size);
+    REFLECT_EDGES(w->high, scale->x.input_size);
+    w->dsp->band_along(smooth, detail, w->low, w->high, scale->along_shift, scale->x.transformed);
+}
+
+static void transform(const AdmWorker *w, const MetricFrame *frame, int s, int y, int picture,
+                      const AdmDetail *detail)
+{
+    int32_t *smooth = w->levels[s].smooth[picture].rows[y % ADM_TAPS];
+
+    if (s == 0)
+        transform_picture(w, &frame->pictures[picture], y, smooth, detail);
+    else
+        transform_band(w, &w->plan->scales[s], &w->levels[s - 1].smooth[picture], y, smooth,
+                       detail);
+}
+
+static int holds(AdmRange range, int i)
+{
+    return i >= range.begin && i < range.end;
+}
+
+static void add_row(uint64_t *totals, const uint64_t *row_sums, int shift)
+{
+    for (int b = 0; b < ADM_BANDS; b++)
+        totals[b] += round_shift_unsigned(row_sums[b], shift);
+}
+
+static void pool_masked_row(const AdmWorker *w, const WeightedRing *ring, int s, int y,
+                            AdmTotals *totals)
+{
+    const AdmScale *scale = &w->plan->scales[s];
+    const AdmWeighted *rows[NEIGHBOUR_ROWS];
+    uint64_t sums[ADM_BANDS];
+
+    if (!holds(scale->y.pooled, y))
+        return;
+    for (int i = 0; i < NEIGHBOUR_ROWS; i++)
+        rows[i] = &ring->rows[reflect(y - 1 + i, scale->y.size) % NEIGHBOUR_ROWS];
+    w->dsp->masked_energy(sums, rows, s, scale->masked_cubes, scale->x.pooled);
+    add_row(totals->band[s], sums, scale->masked_row_shift);
+}
+
+/* A row's threshold needs the row below, so pooling runs one row behind. */
+static void measure_rendition_row(const AdmWorker *w, int rendition, int s, int y, AdmTotals *sums)
+{
+    const AdmPlan *plan = w->plan;
+    const AdmScale *scale = &plan->scales[s];
+
+    w->dsp->match(&w->match, &w->reference, scale->x.weighted);
+    for (int e = 0; e < plan->energy_count; e++) {
+        const WeightedRing *ring = &w->levels[s].weighted[rendition * plan->energy_count + e];
+        const AdmWeighted *row = &ring->rows[y % NEIGHBOUR_ROWS];
+        AdmTotals *totals = &sums[adm_totals_index(plan, rendition, e)];
+
+        w->dsp->weigh(row, &w->match, &plan->energies[e].weights[s], scale->x.weighted);
+        REFLECT_EDGES(row->spread, scale->x.size);
+        pool_masked_row(w, ring, s, y - 1, totals);
+        if (y == scale->y.size - 1)
+            pool_masked_row(w, ring, s, y, totals);
+    }
+}
+
+static void measure_row(const AdmWorker *w, const MetricFrame *frame, int s, int y)
+{
+    const AdmScale *scale = &w->plan->scales[s];
+    AdmTotals *sums = frame->sums;
+
+    transform(w, frame, s, y, 0, &w->reference);
+    if (holds(scale->y.pooled, y)) {
+        uint64_t row_sums[ADM_BANDS];
+        w->dsp->energy(row_sums, &w->reference, &scale->reference_cube, scale->x.pooled);
+        add_row(sums->band[s], row_sums, scale->reference_row_shift);
+    }
+    for (int r = 0; r < w->renditions; r++) {
+        transform(w, frame, s, y, 1 + r, &w->match.distorted);
+        if (holds(scale->y.weighted, y))
+            measure_rendition_row(w, r, s, y, sums);
+    }
+}
+
+/* Measures every row that the first `ready` rows of a scale's input allow, and the scales below. */
+static void advance(AdmWorker *w, const MetricFrame *frame, int s, int ready)
+{
+    const AdmAxis *axis = &w->plan->scales[s].y;
+    int *y = &w->levels[s].next_row;
+
+    while (*y < axis->transformed.end && MIN(2 * *y + 3, axis->input_size) <= ready) {
+        measure_row(w, frame, s, (*y)++);
+        if (s + 1 < ADM_SCALES)
+            advance(w, frame, s + 1, *y);
+    }
+}
+
+void fovea_adm_measure(void *worker, const MetricFrame *frame, int begin, int end)
+{
+    AdmWorker *w = worker;
+
+    for (int s = 0; begin == 0 && s < ADM_SCALES; s++)
+        w->levels[s].next_row = w->plan->scales[s].y.transformed.begin;
+    advance(w, frame, 0, end);
+}

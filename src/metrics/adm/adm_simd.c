@@ -1,0 +1,291 @@
+/*
+ * ADM's kernels in vector code, one position in each 32-bit lane.
+ *
+ * Kernels copy the structs that they are given: a store through a row could otherwise change them,
+ * as far as the compiler knows.
+ */
+#include "metrics/adm/adm_dsp.h"
+#include "metrics/adm/adm_wavelet_simd.h"
+#include "simd/simd.h"
+
+#define FOR_VECTORS(x, range)                                                                      \
+    for (int x = ALIGN_DOWN((range).begin, LANES); (x) < (range).end; (x) += LANES)
+
+ALWAYS_INLINE vu32 keep_in_range(vu32 a, int x, AdmRange range)
+{
+    return v_select(v_first_lanes(range.begin - x), v_splat(0),
+                    v_keep(v_first_lanes(range.end - x), a));
+}
+
+/* ---- Matching ---- */
+
+/* `value`, limited to lie between 0 and `bound`, which may have either sign. */
+ALWAYS_INLINE vu32 between_zero_and(vu32 bound, vu32 value)
+{
+    const vu32 zero = v_splat(0);
+    return v_min_i32(v_max_i32(value, v_min_i32(bound, zero)), v_max_i32(bound, zero));
+}
+
+/*
+ * Below this magnitude the errors of the ratio, times the reference, stay under half a unit. The
+ * restored value is then exactly the distorted one, limited by the reference.
+ */
+enum {
+    SMALL_REFERENCE = 1 << (ADM_RATIO_BITS - 1)
+};
+
+/* restore() of adm_dsp.c, for any magnitude. */
+ALWAYS_INLINE vu32 restore(vu32 reference, vu32 distorted)
+{
+    enum {
+        ONE = 1 << ADM_RATIO_BITS,
+        FLOAT_BIAS = 127,
+        FLOAT_MANTISSA_BITS = 23,
+    };
+    const vu32 magnitude = v_abs_i32(reference);
+    /* If the float rounds up to a power of two, one more bit is dropped, to the same effect. */
+    const vu32 exponent = (vu32)v_i32_to_f32(magnitude) >> FLOAT_MANTISSA_BITS;
+    const vu32 dropped = v_max_i32(exponent - (FLOAT_BIAS + ADM_RATIO_BITS - 1), v_splat(0));
+    const vu32 leading = v_max_i32((((magnitude << 1) >> dropped) + 1) >> 1, v_splat(1));
+
+    /* A float quotient is the right one or one too many, which leaves a negative remainder. */
+    vu32 reciprocal = v_f32_to_i32((float)(ONE * ONE) / v_i32_to_f32(leading));
+    reciprocal += v_shift_right_i32(ONE * ONE - reciprocal * leading, 31);
+
+    /* The distorted value toward the reference's side, up to where the ratio is surely 1. */
+    const vu32 sign = v_shift_right_i32(reference, 31);
+    const vu32 toward = v_max_i32((distorted ^ sign) - sign, v_splat(0));
+    const vu32 scaled = v_min_u32(toward, v_splat(ONE) << dropped) << (16 - dropped);
+    const vu32 ratio = v_mul_shift_u32(reciprocal << 1, scaled, UINT64_C(1) << 31, 32);
+    const vu32 large = v_mul_round_i32(v_min_i32(ratio, v_splat(ONE)), reference, ADM_RATIO_BITS);
+
+    return v_select(v_less_i32(magnitude, v_splat(SMALL_REFERENCE)),
+                    between_zero_and(reference, distorted), large);
+}
+
+/*
+ * The direction test in binary32. Returns the lanes that are too close to the limit for that.
+ *
+ * Near the limit nothing cancels in the sums. Each side of the comparison is then off by at most
+ * ten roundings of 2^-24, and each side of the exact test by two: 24 in all, and the margin is 32.
+ */
+ALWAYS_INLINE unsigned estimate_aligned(int32_t *aligned, const vu32 *reference,
+                                        const vu32 *distorted)
+{
+    const float margin = 0x1p-19F;
+    const vf32 rh = v_i32_to_f32(reference[ADM_H]), rv = v_i32_to_f32(reference[ADM_V]);
+    const vf32 dh = v_i32_to_f32(distorted[ADM_H]), dv = v_i32_to_f32(distorted[ADM_V]);
+    const vf32 dot = v_fma_f32(rh, dh, rv * dv);
+    const vf32 limit =
+        v_fma_f32(rh, rh, rv * rv) * v_fma_f32(dh, dh, dv * dv) * (float)ADM_COS2_LIMIT;
+    const vf32 lead = v_fma_f32(dot, (vf32)((vu32)dot & INT32_MAX), -limit);
+
+    v_store(aligned, v_select(v_less_f32(lead, v_splat_f32(0)), v_splat(0), v_splat(UINT32_MAX)));
+    return v_mask_bits(v_less_f32((vf32)((vu32)lead & INT32_MAX), limit * margin));
+}
+
+static void match(const AdmMatch *given, const AdmDetail *given_reference, AdmRange range)
+{
+    const AdmMatch m = *given;
+    const AdmDetail reference_rows = *given_reference;
+
+    FOR_VECTORS(x, range)
+    {
+        vu32 reference[ADM_BANDS], distorted[ADM_BANDS], magnitudes = { 0 };
+
+        UNROLL
+        for (int b = 0; b < ADM_BANDS; b++) {
+            reference[b] = v_load(reference_rows.band[b] + x);
+            distorted[b] = v_load(m.distorted.band[b] + x);
+            magnitudes |= v_abs_i32(reference[b]);
+        }
+        if (v_any_bits(magnitudes, -SMALL_REFERENCE)) {
+            UNROLL
+            for (int b = 0; b < ADM_BANDS; b++)
+                v_store(m.restored.band[b] + x, restore(reference[b], distorted[b]));
+        } else { /* nearly all of scale 0 */
+            UNROLL
+            for (int b = 0; b < ADM_BANDS; b++)
+                v_store(m.restored.band[b] + x, between_zero_and(reference[b], distorted[b]));
+        }
+        for (unsigned doubtful = estimate_aligned(m.aligned + x, reference, distorted); doubtful;
+             doubtful &= doubtful - 1) {
+            const int at = x + __builtin_ctz(doubtful);
+            if (at >= range.begin && at < range.end)
+                m.aligned[at] = -adm_is_aligned(&reference_rows, &m.distorted, at);
+        }
+    }
+}
+
+/* ---- Weighting ---- */
+
+typedef struct Weighted {
+    vu32 signal, thirtieth, fifteenth;
+} Weighted;
+
+/* At scale 0 every product fits in 32 bits. */
+ALWAYS_INLINE Weighted weigh_fine(vu32 signal, vu32 masker, uint32_t factor, int band)
+{
+    const uint32_t half = 1 << (ADM_FINE_FRACTION_BITS - 1);
+    const vu32 weighted = v_abs_i32(v_shift_right_i32(masker * factor + adm_fine_masker_bias[band],
+                                                      adm_fine_masker_shift[band]));
+    /* The weighted masker fits in a word. */
+    const vu32 scaled =
+        v_dot_end(v_dot_add(v_dot_start(v_splat(half / 2)), weighted, v_splat(ADM_FINE_THIRTIETH)));
+
+    return (Weighted){ v_abs_i32(signal * factor), (scaled + half / 2) >> ADM_FINE_FRACTION_BITS,
+                       scaled >> (ADM_FINE_FRACTION_BITS - 1) };
+}
+
+/* Leaves it to the caller to take one off both fractions. */
+ALWAYS_INLINE Weighted weigh_coarse(vu32 signal, vu32 masker, uint32_t factor)
+{
+    const uint64_t half = UINT64_C(1) << 31;
+    const vu32 weighted = v_abs_i32(v_mul_round_i32(masker, v_splat(factor), ADM_WEIGHT_SHIFT));
+
+    return (Weighted){ v_abs_i32(v_mul_round_i32(signal, v_splat(factor), ADM_WEIGHT_SHIFT)),
+                       v_mul_shift_u32(weighted, v_splat(ADM_THIRTIETH), half, 32),
+                       v_mul_shift_u32(weighted, v_splat(ADM_FIFTEENTH), half, 32) };
+}
+
+/* credit_gain() of adm_dsp.c for a whole limit. From `cap` up, the product exceeds any detail. */
+ALWAYS_INLINE vu32 credit_gain(vu32 restored, vu32 distorted, uint32_t limit, uint32_t cap,
+                               int is_fine)
+{
+    if (is_fine)
+        return between_zero_and(restored * limit, distorted);
+
+    const vu32 sign = v_shift_right_i32(distorted, 31);
+    const vu32 most = v_min_u32(v_abs_i32(restored), v_splat(cap)) * limit;
+    return (v_min_u32(most, v_abs_i32(distorted)) ^ sign) - sign;
+}
+
+ALWAYS_INLINE void weigh_rows(AdmWeighted out, AdmMatch m, AdmWeights w, AdmRange range,
+                              int is_fine, int additive_is_signal)
+{
+    const uint32_t limit = (uint32_t)w.gain_limit, cap = INT32_MAX / limit + 1;
+
+    FOR_VECTORS(x, range)
+    {
+        const vu32 aligned = v_load(m.aligned + x);
+        vu32 thirtieths = { 0 }, fifteenths = { 0 };
+
+        UNROLL
+        for (int b = 0; b < ADM_BANDS; b++) {
+            const vu32 distorted = v_load(m.distorted.band[b] + x);
+            const vu32 plain = v_load(m.restored.band[b] + x);
+            const vu32 credited = credit_gain(plain, distorted, limit, cap, is_fine);
+            const vu32 restored = (credited & aligned) | (plain & ~aligned);
+            const vu32 additive = distorted - restored;
+            const vu32 signal = additive_is_signal ? additive : restored;
+            const vu32 masker = additive_is_signal ? restored : additive;
+            const Weighted weighted = is_fine ? weigh_fine(signal, masker, w.factor[b], b)
+                                              : weigh_coarse(signal, masker, w.factor[b]);
+
+            v_store(out.signal.band[b] + x, weighted.signal);
+            thirtieths += weighted.thirtieth;
+            fifteenths += weighted.fifteenth;
+        }
+        v_store(out.spread + x, is_fine ? thirtieths : thirtieths - ADM_BANDS);
+        v_store(out.centre + x, fifteenths - thirtieths);
+    }
+}
+
+static void weigh(const AdmWeighted *out, const AdmMatch *m, const AdmWeights *w, AdmRange range)
+{
+    if (w->gain_limit != (int)w->gain_limit) /* no published model has such a limit */
+        fovea_adm_dsp_c.weigh(out, m, w, range);
+    else if (w->scale == 0 && !w->additive_is_signal)
+        weigh_rows(*out, *m, *w, range, 1, 0);
+    else if (w->scale == 0)
+        weigh_rows(*out, *m, *w, range, 1, 1);
+    else if (!w->additive_is_signal)
+        weigh_rows(*out, *m, *w, range, 0, 0);
+    else
+        weigh_rows(*out, *m, *w, range, 0, 1);
+}
+
+/* ---- Energies ---- */
+
+/* The cube of 0 is 0. The shifts come as vectors, which x86 takes in one operation, not two. */
+ALWAYS_INLINE vu64 cubes_of(vu32 e, AdmCube cube)
+{
+    const vu64 zero = { 0 };
+    const uint64_t half = (UINT64_C(1) << cube.cube_shift) >> 1;
+    vu64 sum = zero;
+
+    UNROLL
+    for (int i = 0; i < 2; i++) {
+        const vpart part = v_part(e, i);
+        const vu64 square = (v_part_mul_u(part, part) + cube.square_bias) >> cube.square_shift;
+        sum += (v_part_mul_u(v_part_of_low(square), part) + half) >> cube.cube_shift;
+    }
+    return sum;
+}
+
+ALWAYS_INLINE void masked_energy_rows(uint64_t *sums, const AdmWeighted *const *rows, int is_fine,
+                                      const AdmCube *cubes, AdmRange range)
+{
+    /* No signal reaches this threshold, and it does not overflow when shifted. */
+    const uint32_t masks_all = INT32_MAX >> 11;
+    vu64 totals[ADM_BANDS] = { { 0 } };
+
+    FOR_VECTORS(x, range)
+    {
+        vu32 threshold = v_load(rows[1]->centre + x);
+
+        UNROLL
+        for (int i = 0; i < 9; i++)
+            threshold += v_load(rows[i / 3]->spread + x + i % 3 - 1);
+        UNROLL
+        for (int b = 0; b < ADM_BANDS; b++) {
+            const vu32 signal = v_load(rows[1]->signal.band[b] + x);
+            vu32 excess = v_max_i32(signal - threshold, v_splat(0));
+            if (is_fine) {
+                const vu32 scaled = v_min_u32(threshold, v_splat(masks_all))
+                                    << adm_fine_threshold_shift[b];
+                excess = signal - v_min_u32(signal, scaled);
+            }
+            totals[b] += cubes_of(keep_in_range(excess, x, range), cubes[b]);
+        }
+    }
+    for (int b = 0; b < ADM_BANDS; b++)
+        sums[b] = v_sum_u64(totals[b]);
+}
+
+static void masked_energy(uint64_t *sums, const AdmWeighted *const *rows, int scale,
+                          const AdmCube *cubes, AdmRange range)
+{
+    if (scale == 0)
+        masked_energy_rows(sums, rows, 1, cubes, range);
+    else
+        masked_energy_rows(sums, rows, 0, cubes, range);
+}
+
+ALWAYS_INLINE void energy_rows(uint64_t *sums, const AdmDetail *detail, AdmCube cube,
+                               AdmRange range)
+{
+    vu64 totals[ADM_BANDS] = { { 0 } };
+
+    FOR_VECTORS(x, range)
+    {
+        UNROLL
+        for (int b = 0; b < ADM_BANDS; b++)
+            totals[b] +=
+                cubes_of(keep_in_range(v_abs_i32(v_load(detail->band[b] + x)), x, range), cube);
+    }
+    for (int b = 0; b < ADM_BANDS; b++)
+        sums[b] = v_sum_u64(totals[b]);
+}
+
+static void energy(uint64_t *sums, const AdmDetail *detail, const AdmCube *cube, AdmRange range)
+{
+    if (cube->square_bias || cube->square_shift || cube->cube_shift)
+        energy_rows(sums, detail, *cube, range);
+    else
+        energy_rows(sums, detail, (AdmCube){ 0 }, range);
+}
+
+const AdmDsp SIMD_NAME(fovea_adm_dsp) = {
+    picture_down, picture_along, band_down, band_along, match, weigh, masked_energy, energy,
+};

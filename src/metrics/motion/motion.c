@@ -1,0 +1,195 @@
+/*
+ * Motion, as libvmaf's integer code defines it: the mean magnitude of the blurred difference
+ * between reference frames. The distorted pictures play no part.
+ */
+#include <math.h>
+
+#include "metrics/metric.h"
+#include "metrics/motion/motion_dsp.h"
+
+enum {
+    OPT_BLEND_FACTOR,
+    OPT_BLEND_OFFSET,
+    OPT_FIVE_FRAMES,
+    OPT_FORCE_ZERO,
+    OPT_FPS_WEIGHT,
+    OPT_MAX,
+    OPT_MOVING_AVERAGE,
+};
+
+static const MetricOption options[] = {
+    [OPT_BLEND_FACTOR] = { "motion_blend_factor", "mbf", OPTION_REAL, 1, 0, 1 },
+    [OPT_BLEND_OFFSET] = { "motion_blend_offset", "mbo", OPTION_REAL, 40, 0, 1000 },
+    [OPT_FIVE_FRAMES] = { "motion_five_frame_window", "mffw", OPTION_FLAG, 0, 0, 1 },
+    [OPT_FORCE_ZERO] = { "motion_force_zero", "force_0", OPTION_FLAG, 0, 0, 1 },
+    [OPT_FPS_WEIGHT] = { "motion_fps_weight", "mfw", OPTION_REAL, 1, 0, 5 },
+    [OPT_MAX] = { "motion_max_val", "mmxv", OPTION_REAL, 10000, 0, 10000 },
+    [OPT_MOVING_AVERAGE] = { "motion_moving_average", "mma", OPTION_FLAG, 0, 0, 1 },
+};
+
+enum {
+    OUT_CHANGE,
+    OUT_MOTION2,
+    OUT_MOTION3,
+};
+
+static const MetricOutput outputs[] = {
+    [OUT_CHANGE] = { .name = "VMAF_integer_feature_motion_sad_score",
+                     .long_name = "VMAF_integer_feature_motion_score" },
+    [OUT_MOTION2] = { .name = "integer_motion2",
+                      .long_name = "VMAF_integer_feature_motion2_score",
+                      .late = 1 },
+    [OUT_MOTION3] = { .name = "integer_motion3",
+                      .long_name = "VMAF_integer_feature_motion3_score",
+                      .late = 1 },
+};
+
+enum {
+    MAX_LAG = 2 /* how many frames apart the two pictures of a difference can be */
+};
+
+/* Both are indexed by the lag less one. */
+typedef struct MotionSums {
+    int measured[MAX_LAG]; /* 0 for the first frames, which have no frame that far back */
+    uint64_t difference[MAX_LAG];
+} MotionSums;
+
+typedef struct MotionWorker {
+    const MotionDsp *dsp;
+    int lag_is_used[MAX_LAG];
+    int next_row;
+} MotionWorker;
+
+static int lag_of(const MetricVariant *variant)
+{
+    return variant->options[OPT_FIVE_FRAMES] != 0 ? 2 : 1;
+}
+
+static int plan(MetricSetup *setup, Arena *arena, const Log *log)
+{
+    (void)arena;
+    (void)log;
+    for (int v = 0; v < setup->variant_count; v++)
+        setup->reach = MAX(setup->reach, lag_of(&setup->variants[v]));
+    setup->sums_size = sizeof(MotionSums);
+    return FOVEA_OK;
+}
+
+static void *new_worker(const MetricSetup *setup, Arena *arena)
+{
+    MotionWorker *w = ARENA_NEW(arena, MotionWorker, 1);
+
+    if (!w)
+        return NULL;
+    w->dsp = DSP_FOR_LEVEL(fovea_motion_dsp, setup->cpu);
+    for (int v = 0; v < setup->variant_count; v++)
+        w->lag_is_used[lag_of(&setup->variants[v]) - 1] = 1;
+    return w;
+}
+
+static void measure_strip(const MotionWorker *w, const MetricFrame *frame, int y)
+{
+    const RowRing *ring = frame->pictures;
+    const int16_t *earlier[MOTION_INPUT_ROWS], *later[MOTION_INPUT_ROWS];
+    MotionSums *sums = frame->sums;
+
+    ring_rows(ring, y - MOTION_RADIUS, MOTION_INPUT_ROWS, later);
+    for (int i = 0; i < MAX_LAG; i++) {
+        if (!w->lag_is_used[i] || !frame->earlier[i])
+            continue;
+        ring_rows(frame->earlier[i], y - MOTION_RADIUS, MOTION_INPUT_ROWS, earlier);
+        sums->measured[i] = 1;
+        sums->difference[i] += w->dsp->difference(earlier, later, ring->width,
+                                                  MIN(ring->height - y, MOTION_STRIP_ROWS));
+    }
+}
+
+static void measure(void *worker, const MetricFrame *frame, int begin, int end)
+{
+    MotionWorker *w = worker;
+    const int height = frame->pictures->height;
+
+    if (begin == 0)
+        w->next_row = 0;
+    while (w->next_row < height &&
+           MIN(w->next_row + MOTION_STRIP_ROWS + MOTION_RADIUS, height) <= end) {
+        measure_strip(w, frame, w->next_row);
+        w->next_row += MOTION_STRIP_ROWS;
+    }
+}
+
+/* The frames around the one being scored, which is frame 0 here. */
+typedef struct Timeline {
+    const void *const *sums;
+    const double *options;
+    int lag;
+    double area;
+} Timeline;
+
+static int has_change(const Timeline *line, int t)
+{
+    const MotionSums *sums = line->sums[t];
+    return sums && sums->measured[line->lag - 1];
+}
+
+/* The change into frame t. */
+static double change(const Timeline *line, int t)
+{
+    if (!has_change(line, t) || line->options[OPT_FORCE_ZERO] != 0)
+        return 0;
+    const MotionSums *sums = line->sums[t];
+    const double mean = (double)sums->difference[line->lag - 1] / 256 / line->area;
+    return fmin(mean * line->options[OPT_FPS_WEIGHT], line->options[OPT_MAX]);
+}
+
+/* The smaller of the changes before and after, so that a cut does not count as movement. */
+static double motion2(const Timeline *line, int t)
+{
+    const int before = t + 1 - line->lag;
+
+    if (!has_change(line, t) || !has_change(line, t + 1))
+        return change(line, t);
+    if (!has_change(line, before))
+        return change(line, t + 1);
+    return fmin(change(line, before), change(line, t + 1));
+}
+
+/* Motion2 with a lower slope above the offset. The opening frames borrow the first change. */
+static double blended(const Timeline *line, int t)
+{
+    const double factor = line->options[OPT_BLEND_FACTOR];
+    int first = t;
+
+    while (first < line->lag && !has_change(line, first))
+        first++;
+    const double motion = first == t ? motion2(line, t) : change(line, first);
+    return fmin(motion * factor + (1 - factor) * fmin(line->options[OPT_BLEND_OFFSET], motion),
+                line->options[OPT_MAX]);
+}
+
+static void score(const MetricSetup *setup, const void *const *sums, int rendition, int variant,
+                  double *out)
+{
+    const MetricVariant *v = &setup->variants[variant];
+    const Timeline line = { sums, v->options, lag_of(v), (double)setup->width * setup->height };
+
+    (void)rendition;
+    out[OUT_CHANGE] = change(&line, 0);
+    out[OUT_MOTION2] = motion2(&line, 0);
+    out[OUT_MOTION3] = blended(&line, 0);
+    if (v->options[OPT_MOVING_AVERAGE] != 0 && has_change(&line, 0))
+        out[OUT_MOTION3] = (out[OUT_MOTION3] + blended(&line, -1)) / 2;
+}
+
+const Metric fovea_metric_motion = {
+    .name = "motion",
+    .min_side = MOTION_RADIUS + 1,
+    .options = options,
+    .option_count = COUNT_OF(options),
+    .outputs = outputs,
+    .output_count = COUNT_OF(outputs),
+    .plan = plan,
+    .new_worker = new_worker,
+    .measure = measure,
+    .score = score,
+};

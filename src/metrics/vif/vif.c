@@ -1,0 +1,193 @@
+/*
+ * Visual information fidelity (Sheikh and Bovik), as libvmaf's integer code defines it: the share
+ * of the reference's local variation that survives in the distorted picture, at four scales.
+ *
+ * The scales run as a cascade. Each strip of one scale adds four rows to the next scale's ring.
+ */
+#include "metrics/metric.h"
+#include "metrics/vif/vif_dsp.h"
+
+enum {
+    OPT_GAIN_LIMIT,
+    OPT_SKIP_SCALE0,
+};
+
+static const MetricOption options[] = {
+    [OPT_GAIN_LIMIT] = { "vif_enhn_gain_limit", "egl", OPTION_REAL, 100, 1, 100 },
+    [OPT_SKIP_SCALE0] = { "vif_skip_scale0", "ssclz", OPTION_FLAG, 0, 0, 1 },
+};
+
+static const MetricOutput outputs[VIF_SCALES] = {
+    { .name = "integer_vif_scale0", .long_name = "VMAF_integer_feature_vif_scale0_score" },
+    { .name = "integer_vif_scale1", .long_name = "VMAF_integer_feature_vif_scale1_score" },
+    { .name = "integer_vif_scale2", .long_name = "VMAF_integer_feature_vif_scale2_score" },
+    { .name = "integer_vif_scale3", .long_name = "VMAF_integer_feature_vif_scale3_score" },
+};
+
+_Static_assert((int)VIF_MAX_GAINS >= METRIC_MAX_VARIANTS, "each variant can have its own limit");
+
+typedef struct VifPlan {
+    double gain_limits[VIF_MAX_GAINS];
+    int gain_count;
+    int gain_of_variant[METRIC_MAX_VARIANTS];
+} VifPlan;
+
+typedef struct VifScaleSums {
+    int64_t flat_count, held; /* these two depend on the reference alone */
+    uint64_t flat_variance;
+    int64_t passed[VIF_MAX_GAINS];
+} VifScaleSums;
+
+/* A frame has one for each rendition. */
+typedef struct VifSums {
+    VifScaleSums scales[VIF_SCALES];
+} VifSums;
+
+typedef struct VifWorker {
+    const MetricSetup *setup;
+    const VifDsp *dsp;
+    RowRing *pyramid[VIF_SCALES]; /* for each picture; scale 0 is the frame's own */
+    int next_row[VIF_SCALES];
+    VifPicture *pictures;
+    void *scratch;
+} VifWorker;
+
+static int plan(MetricSetup *setup, Arena *arena, const Log *log)
+{
+    VifPlan *p = setup->plan = ARENA_NEW(arena, VifPlan, 1);
+
+    if (!p)
+        return FAIL_MEMORY(log);
+    for (int v = 0; v < setup->variant_count; v++)
+        p->gain_of_variant[v] = distinct_index(p->gain_limits, &p->gain_count,
+                                               setup->variants[v].options[OPT_GAIN_LIMIT]);
+    setup->sums_size = setup->renditions * sizeof(VifSums);
+    return FOVEA_OK;
+}
+
+static void *new_worker(const MetricSetup *setup, Arena *arena)
+{
+    const int picture_count = 1 + setup->renditions;
+    const int list_size = VIF_STRIP_ROWS * setup->width + VIF_LIST_SLACK;
+    VifWorker *w = ARENA_NEW(arena, VifWorker, 1);
+
+    if (!w)
+        return NULL;
+    w->setup = setup;
+    w->dsp = DSP_FOR_LEVEL(fovea_vif_dsp, setup->cpu);
+    w->scratch = fovea_arena_alloc(arena, 1, w->dsp->scratch_size(setup->width, picture_count));
+    w->pictures = ARENA_NEW(arena, VifPicture, picture_count);
+    for (int s = 1; s < VIF_SCALES; s++)
+        w->pyramid[s] = ARENA_NEW(arena, RowRing, picture_count);
+
+    for (int p = 0; p < picture_count && !arena->failed; p++) {
+        w->pictures[p].variance = ARENA_NEW(arena, int32_t, list_size);
+        w->pictures[p].covariance = p ? ARENA_NEW(arena, int32_t, list_size) : NULL;
+        for (int s = 1; s < VIF_SCALES; s++)
+            fovea_ring_init(&w->pyramid[s][p], arena, setup->width >> s, setup->height >> s);
+    }
+    return w;
+}
+
+static void add_information(const VifWorker *w, const VifStrip *strip, int textured, VifSums *sums)
+{
+    const VifPlan *p = w->setup->plan;
+    int32_t *reference_variance = strip->pictures[0].variance;
+    const int64_t held = w->dsp->held(reference_variance, textured);
+
+    for (int r = 0; r < w->setup->renditions; r++) {
+        const VifPicture *picture = &strip->pictures[1 + r];
+        VifScaleSums *sum = &sums[r].scales[strip->scale];
+
+        sum->flat_count += strip->width * strip->height - textured;
+        sum->held += held;
+        sum->flat_variance += picture->flat_variance;
+        w->dsp->passed(reference_variance, picture->variance, picture->covariance, textured,
+                       p->gain_limits, p->gain_count, sum->passed);
+    }
+}
+
+static void measure_strip(VifWorker *w, const RowRing *rings, int scale, int y, VifSums *sums)
+{
+    const RowRing *next = scale + 1 < VIF_SCALES ? w->pyramid[scale + 1] : NULL;
+    const VifStrip strip = {
+        .width = rings->width,
+        .height = MIN(rings->height - y, VIF_STRIP_ROWS),
+        .scale = scale,
+        .is_8bit = scale == 0 && w->setup->depth == 8,
+        .picture_count = 1 + w->setup->renditions,
+        .pictures = w->pictures,
+        .scratch = w->scratch,
+    };
+
+    for (int p = 0; p < strip.picture_count; p++) {
+        ring_rows(&rings[p], y - ROW_MARGIN, VIF_INPUT_ROWS, w->pictures[p].rows);
+        /* Rows past the next scale's end go to slots of their own, not onto their mirror images. */
+        for (int i = 0; next && i < VIF_STRIP_ROWS / 2; i++)
+            w->pictures[p].halved[i] = ring_slot(&next[p], y / 2 + i);
+    }
+    add_information(w, &strip, w->dsp->moments(&strip), sums);
+    for (int p = 0; next && p < strip.picture_count; p++)
+        for (int i = 0; i < VIF_STRIP_ROWS / 2; i++)
+            fovea_row_mirror_margins(w->pictures[p].halved[i], next->width);
+}
+
+/* Measures every strip that the first `ready` rows of a scale allow, and the scales below it. */
+static void advance(VifWorker *w, const RowRing *rings, int scale, int ready, VifSums *sums)
+{
+    const int needed = VIF_STRIP_ROWS + vif_windows[scale].radius;
+    int *y = &w->next_row[scale];
+
+    while (*y < rings->height && MIN(*y + needed, rings->height) <= ready) {
+        measure_strip(w, rings, scale, *y, sums);
+        *y += VIF_STRIP_ROWS;
+        if (scale + 1 < VIF_SCALES)
+            advance(w, w->pyramid[scale + 1], scale + 1, *y / 2, sums);
+    }
+}
+
+static void measure(void *worker, const MetricFrame *frame, int begin, int end)
+{
+    VifWorker *w = worker;
+
+    for (int s = 0; begin == 0 && s < VIF_SCALES; s++)
+        w->next_row[s] = 0;
+    advance(w, frame->pictures, 0, end, frame->sums);
+}
+
+/* The roundings to binary32 are libvmaf's, and show in the sixth decimal. */
+static double scale_score(const VifScaleSums *sum, int gain)
+{
+    /* A flat position counts as one unit, less its distorted variance over the largest possible. */
+    const double flat = (double)sum->flat_count;
+    const double flat_loss = (double)sum->flat_variance / 16384 / (255 * 255);
+    const float passed = (float)((double)sum->passed[gain] / VIF_LOG_ONE + (flat - flat_loss));
+    const float held = (float)((double)sum->held / VIF_LOG_ONE + flat);
+
+    return passed / held;
+}
+
+static void score(const MetricSetup *setup, const void *const *sums, int rendition, int variant,
+                  double *out)
+{
+    const VifPlan *p = setup->plan;
+    const VifSums *sum = (const VifSums *)sums[0] + rendition;
+
+    for (int s = 0; s < VIF_SCALES; s++)
+        out[s] = scale_score(&sum->scales[s], p->gain_of_variant[variant]);
+    if (setup->variants[variant].options[OPT_SKIP_SCALE0] != 0)
+        out[0] = 0;
+}
+
+const Metric fovea_metric_vif = {
+    .name = "vif",
+    .min_side = 2 << (VIF_SCALES - 1), /* the last scale needs two samples to mirror */
+    .options = options,
+    .option_count = COUNT_OF(options),
+    .outputs = outputs,
+    .output_count = COUNT_OF(outputs),
+    .plan = plan,
+    .new_worker = new_worker,
+    .measure = measure,
+    .score = score,
+};

@@ -1,0 +1,65 @@
+/*
+ * VIF's kernels. A strip of rows becomes lists of the local moments at its textured positions, and
+ * those lists become information. Moments are in squared 8-bit code values, with 16 fraction bits.
+ */
+#ifndef FOVEA_METRICS_VIF_VIF_DSP_H
+#define FOVEA_METRICS_VIF_VIF_DSP_H
+
+#include "image/rows.h"
+#include "image/window.h"
+
+enum {
+    VIF_SCALES = 4,
+    VIF_STRIP_ROWS = ROW_BAND,
+    VIF_INPUT_ROWS = VIF_STRIP_ROWS + 2 * ROW_MARGIN,
+    VIF_MAX_GAINS = 8,
+    VIF_LIST_SLACK = 16, /* entries past a list's end that kernels may overwrite */
+    /* The eye's noise, 2.0. A position whose reference varies less than this is flat. */
+    VIF_NOISE_BITS = 17,
+    VIF_NOISE = 1 << VIF_NOISE_BITS,
+    VIF_LOG_ONE = 2048, /* the unit of information */
+};
+
+#define VIF_EPSILON (65536 * 1.0e-10)
+
+static const Window vif_windows[VIF_SCALES] = {
+    { 8, { 7784, 7455, 6547, 5274, 3896, 2640, 1640, 935, 489 } },
+    { 4, { 14692, 12590, 7925, 3663, 1244 } },
+    { 2, { 26386, 16004, 3571 } },
+    { 1, { 43728, 10904 } },
+};
+
+typedef struct VifPicture {
+    const int16_t *rows[VIF_INPUT_ROWS]; /* from ROW_MARGIN rows above the strip */
+    int16_t *halved[VIF_STRIP_ROWS / 2]; /* out: the next scale's rows, without margins */
+    int32_t *variance;                   /* out: a list. A rendition's is never negative */
+    int32_t *covariance;                 /* out, renditions only: a list */
+    uint64_t flat_variance;              /* out, renditions only: summed over flat positions */
+} VifPicture;
+
+typedef struct VifStrip {
+    int width, height; /* height is at most VIF_STRIP_ROWS */
+    int scale;
+    int is_8bit; /* the low byte of every sample is zero */
+    int picture_count;
+    VifPicture *pictures; /* the reference, then each rendition */
+    void *scratch;
+} VifStrip;
+
+typedef struct VifDsp {
+    size_t (*scratch_size)(int width, int picture_count);
+
+    /* Returns the length of the lists. Their order is the kernel's own, and the same in all. */
+    int (*moments)(const VifStrip *strip);
+
+    /* The information that the reference holds. */
+    int64_t (*held)(int32_t *reference_variance, int count);
+
+    /* Adds the information that a rendition passes on, under each gain limit, to `sums`. */
+    void (*passed)(int32_t *reference_variance, int32_t *variance, int32_t *covariance, int count,
+                   const double *gain_limits, int gain_count, int64_t *sums);
+} VifDsp;
+
+DECLARE_DSP(VifDsp, fovea_vif_dsp);
+
+#endif

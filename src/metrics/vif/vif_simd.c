@@ -1,0 +1,424 @@
+/*
+ * VIF's local moments in vector code.
+ *
+ * All filtering is done on pairs of signed words (window_simd.h). A 32-bit quantity travels as two
+ * such planes, its high and its low words, and their sums recombine exactly.
+ *
+ * A lane covers four neighbouring columns, called phases, so a vector covers a group of 4 * LANES
+ * columns. Along a row, ten loads then feed all four phases. A strip is cut into tiles of a few
+ * groups, which stay in the first-level cache between the pass down the columns and the pass along
+ * the rows. The first pass runs one group ahead, since the second reads into the next group.
+ */
+#include "image/window_simd.h"
+#include "metrics/vif/vif_dsp.h"
+#include "metrics/vif/vif_information_simd.h"
+
+#ifndef TILE_COLUMNS
+#define TILE_COLUMNS 128
+#endif
+enum {
+    ROWS = VIF_STRIP_ROWS,
+    PHASES = 4,
+    GROUP = PHASES * LANES,
+    TILE_GROUPS = TILE_COLUMNS / GROUP,
+    MARGIN_PAIRS = ROW_MARGIN / 2,
+    INPUT_PAIRS = VIF_INPUT_ROWS / 2,
+    ROW_PAIRS = PHASES / 2 + 2 * MARGIN_PAIRS, /* that the four outputs of a lane read */
+};
+
+#define SIGN_BIT UINT32_C(0x80000000)
+
+/* One group of the input, as pairs of rows. */
+typedef struct Staged {
+    vu32 pairs[PHASES][INPUT_PAIRS];
+} Staged;
+
+/* A row that has been filtered down the columns: phases 0 and 1 as pairs, and phases 2 and 3. */
+typedef struct FilteredRow {
+    vu32 pairs[2][TILE_GROUPS + 1];
+} FilteredRow;
+
+typedef struct FilteredProduct {
+    FilteredRow high[ROWS], low[ROWS];
+} FilteredProduct;
+
+/* What a picture carries from one tile to the next. */
+typedef struct Filtered {
+    FilteredRow mean[ROWS], halved[ROWS / 2];
+    FilteredProduct square, cross;
+} Filtered;
+
+/* One row of one group. */
+typedef struct Cell {
+    vu32 mean[PHASES], variance[PHASES];
+} Cell;
+
+typedef struct Tile {
+    Staged reference_input[TILE_GROUPS + 1], rendition_input;
+    Cell reference[ROWS * TILE_GROUPS], rendition[ROWS * TILE_GROUPS];
+    int textured[ROWS * TILE_GROUPS]; /* the cells that have a textured position */
+    Filtered pictures[];
+} Tile;
+
+/* Constants of one instance of the kernel. */
+typedef struct Shape {
+    int scale, is_8bit;
+} Shape;
+
+/* Where a tile lies. */
+typedef struct Span {
+    int x, groups, columns, rows;
+} Span;
+
+static size_t scratch_size(int width, int picture_count)
+{
+    (void)width;
+    return sizeof(Tile) + picture_count * sizeof(Filtered);
+}
+
+/* ---- Down the columns ---- */
+
+ALWAYS_INLINE int pair_is_read(const Window *window, int pair)
+{
+    const int reach = window_reach(window);
+    return pair >= MARGIN_PAIRS - reach && pair < INPUT_PAIRS - MARGIN_PAIRS + reach;
+}
+
+ALWAYS_INLINE void stage(const Window *window, Staged *out, const VifPicture *picture, int x)
+{
+    UNROLL
+    for (int pair = 0; pair < INPUT_PAIRS; pair++) {
+        vu32 halves[2][2];
+        if (!pair_is_read(window, pair))
+            continue;
+        UNROLL
+        for (int r = 0; r < 2; r++) {
+            const int16_t *row = picture->rows[2 * pair + r] + x - ROW_MARGIN;
+            const vu32 left = v_load(row), right = v_load(row + WORDS);
+            halves[0][r] = v_even_lanes(left, right);
+            halves[1][r] = v_odd_lanes(left, right);
+        }
+        UNROLL
+        for (int h = 0; h < 2; h++) {
+            out->pairs[2 * h][pair] = v_low_halves(halves[h][0], halves[h][1]);
+            out->pairs[2 * h + 1][pair] = v_high_halves(halves[h][0], halves[h][1]);
+        }
+    }
+}
+
+/* The rounded mean of every `step`th row. */
+ALWAYS_INLINE void mean_down(const Window *window, FilteredRow *out, int group, const Staged *in,
+                             int step)
+{
+    for (int h = 0; h < 2; h++) {
+        vu32 sums[2][ROWS];
+        UNROLL
+        for (int p = 0; p < 2; p++)
+            window_filter(window, in->pairs[2 * h + p] + MARGIN_PAIRS, ROWS / 2, WINDOW_HALF,
+                          sums[p]);
+        UNROLL
+        for (int y = 0; y < ROWS; y += step)
+            out[y / step].pairs[h][group] = v_high_halves(sums[0][y], sums[1][y]);
+    }
+}
+
+/*
+ * The rounded blur of a 32-bit quantity, less 2^31, from its two planes of flipped words. The start
+ * of the low sum undoes that plane's flip and rounds.
+ */
+ALWAYS_INLINE void filter_planes(const Window *window, const vu32 *high, const vu32 *low, int count,
+                                 vu32 *sums)
+{
+    vu32 low_sums[2 * WINDOW_MAX_PAIRS];
+
+    window_filter(window, low, count, SIGN_BIT + WINDOW_HALF, low_sums);
+    window_filter(window, high, count, 0, sums);
+    UNROLL
+    for (int i = 0; i < 2 * count; i++)
+        sums[i] += low_sums[i] >> WINDOW_BITS;
+}
+
+ALWAYS_INLINE void product_down_phase(Shape shape, const vu32 *a, const vu32 *b, vu32 *sums)
+{
+    const Window *window = &vif_windows[shape.scale];
+    vu32 high[INPUT_PAIRS], low[INPUT_PAIRS];
+
+    UNROLL
+    for (int pair = 0; pair < INPUT_PAIRS; pair++) {
+        if (!pair_is_read(window, pair))
+            continue;
+        const vu32 x = v_flip_words(a[pair]), y = v_flip_words(b[pair]);
+        high[pair] = v_flip_words(v_mulhi_u16(x, y));
+        low[pair] = v_flip_words((vu32)((vu16)x * (vu16)y));
+    }
+    if (shape.is_8bit) /* the low plane is all zeros */
+        window_filter(window, high + MARGIN_PAIRS, ROWS / 2, 0, sums);
+    else
+        filter_planes(window, high + MARGIN_PAIRS, low + MARGIN_PAIRS, ROWS / 2, sums);
+}
+
+ALWAYS_INLINE void product_down(Shape shape, FilteredProduct *out, int group, const Staged *a,
+                                const Staged *b)
+{
+    for (int h = 0; h < 2; h++) {
+        vu32 sums[2][ROWS];
+        UNROLL
+        for (int p = 0; p < 2; p++)
+            product_down_phase(shape, a->pairs[2 * h + p], b->pairs[2 * h + p], sums[p]);
+        UNROLL
+        for (int y = 0; y < ROWS; y++) {
+            out->high[y].pairs[h][group] = v_high_halves(sums[0][y], sums[1][y]);
+            out->low[y].pairs[h][group] = v_flip_words(v_low_halves(sums[0][y], sums[1][y]));
+        }
+    }
+}
+
+ALWAYS_INLINE void carry(FilteredRow *rows, int count)
+{
+    UNROLL
+    for (int y = 0; y < count; y++) {
+        rows[y].pairs[0][0] = rows[y].pairs[0][TILE_GROUPS];
+        rows[y].pairs[1][0] = rows[y].pairs[1][TILE_GROUPS];
+    }
+}
+
+/* Fills in a picture's Filtered for this tile. Its first group was the last of the tile before. */
+ALWAYS_INLINE void filter_down(Shape shape, Tile *tile, const VifStrip *strip, int p, Span span)
+{
+    const Window *window = &vif_windows[shape.scale];
+    Filtered *out = &tile->pictures[p];
+
+    if (span.x) {
+        carry(out->mean, ROWS);
+        carry(out->halved, ROWS / 2);
+        carry(out->square.high, ROWS);
+        carry(out->square.low, ROWS);
+    }
+    if (span.x && p) {
+        carry(out->cross.high, ROWS);
+        carry(out->cross.low, ROWS);
+    }
+    for (int g = span.x ? 1 : 0; g <= span.groups; g++) {
+        Staged *in = p ? &tile->rendition_input : &tile->reference_input[g];
+
+        stage(window, in, &strip->pictures[p], span.x + g * GROUP);
+        mean_down(window, out->mean, g, in, 1);
+        if (shape.scale + 1 < VIF_SCALES)
+            mean_down(window + 1, out->halved, g, in, 2);
+        product_down(shape, &out->square, g, in, in);
+        if (p)
+            product_down(shape, &out->cross, g, &tile->reference_input[g], in);
+    }
+}
+
+/* ---- Along the rows ---- */
+
+/* Returns the place in `pairs` of the pair that holds each lane's first output. */
+ALWAYS_INLINE const vu32 *load_row(vu32 *pairs, const FilteredRow *row, int group)
+{
+    UNROLL
+    for (int i = 0; i < ROW_PAIRS; i++)
+        pairs[i] = v_load((const uint32_t *)&row->pairs[i & 1][group] + i / 2);
+    return pairs + MARGIN_PAIRS;
+}
+
+ALWAYS_INLINE void halve_along(const Window *window, const FilteredRow *in,
+                               const VifPicture *picture, Span span)
+{
+    for (int y = 0; y < ROWS / 2; y++) {
+        for (int g = 0; g < span.groups; g++) {
+            vu32 pairs[ROW_PAIRS], sums[PHASES];
+            window_filter(window, load_row(pairs, &in[y], g), PHASES / 2, WINDOW_HALF, sums);
+            v_store(picture->halved[y] + (span.x + g * GROUP) / 2, v_high_halves(sums[0], sums[2]));
+        }
+    }
+}
+
+ALWAYS_INLINE void covary_along(const Window *window, const FilteredProduct *in, int y, int group,
+                                const vu32 *mean_a, const vu32 *mean_b, vu32 *out)
+{
+    /* Rounds the product of the means, and gives it the same offset of 2^31 as the blurred one. */
+    const uint64_t bias = (UINT64_C(1) << 63) + (UINT64_C(1) << 31);
+    vu32 high[ROW_PAIRS], low[ROW_PAIRS];
+
+    filter_planes(window, load_row(high, &in->high[y], group), load_row(low, &in->low[y], group),
+                  PHASES / 2, out);
+    UNROLL
+    for (int p = 0; p < PHASES; p++)
+        out[p] -= v_mul_shift_u32(mean_a[p], mean_b[p], bias, 32);
+}
+
+/* Columns past the picture's edge get a variance of zero, and so count for nothing. */
+ALWAYS_INLINE Cell cell_along(const Window *window, const Filtered *in, int y, int group, Span span)
+{
+    const int columns = span.columns - group * GROUP;
+    vu32 pairs[ROW_PAIRS];
+    Cell cell;
+
+    window_filter(window, load_row(pairs, &in->mean[y], group), PHASES / 2, SIGN_BIT, cell.mean);
+    covary_along(window, &in->square, y, group, cell.mean, cell.mean, cell.variance);
+    if (columns < GROUP) {
+        UNROLL
+        for (int p = 0; p < PHASES; p++)
+            cell.variance[p] =
+                v_keep(v_first_lanes((columns - p + PHASES - 1) / PHASES), cell.variance[p]);
+    }
+    return cell;
+}
+
+ALWAYS_INLINE void store_cell(Cell *out, const Cell *cell)
+{
+    UNROLL
+    for (int p = 0; p < PHASES; p++) {
+        out->mean[p] = cell->mean[p];
+        out->variance[p] = cell->variance[p];
+    }
+}
+
+ALWAYS_INLINE vmask is_textured(vu32 reference_variance)
+{
+    return v_less_i32(v_splat(VIF_NOISE - 1), reference_variance);
+}
+
+/* Returns the number of textured cells. They are listed without a branch, which would miss often.
+ */
+ALWAYS_INLINE int reference_along(const Window *window, Tile *tile, Span span)
+{
+    int textured = 0;
+
+    for (int y = 0; y < span.rows; y++) {
+        for (int g = 0; g < span.groups; g++) {
+            const Cell cell = cell_along(window, &tile->pictures[0], y, g, span);
+            const vu32 most = v_max_i32(v_max_i32(cell.variance[0], cell.variance[1]),
+                                        v_max_i32(cell.variance[2], cell.variance[3]));
+            store_cell(&tile->reference[y * TILE_GROUPS + g], &cell);
+            tile->textured[textured] = y * TILE_GROUPS + g;
+            textured += v_mask_bits(is_textured(most)) != 0;
+        }
+    }
+    return textured;
+}
+
+/* Returns the sum of the variances at flat positions. */
+ALWAYS_INLINE uint64_t rendition_along(const Window *window, Tile *tile, const Filtered *in,
+                                       Span span)
+{
+    /* A tile's variances can overflow a lane, but their high words cannot. */
+    vu32 wrapped = { 0 }, high = { 0 };
+
+    for (int y = 0; y < span.rows; y++) {
+        for (int g = 0; g < span.groups; g++) {
+            const Cell *reference = &tile->reference[y * TILE_GROUPS + g];
+            Cell cell = cell_along(window, in, y, g, span);
+            vu32 flat[PHASES];
+            UNROLL
+            for (int p = 0; p < PHASES; p++) {
+                cell.variance[p] = v_max_i32(cell.variance[p], v_splat(0));
+                flat[p] =
+                    v_select(is_textured(reference->variance[p]), v_splat(0), cell.variance[p]);
+            }
+            UNROLL
+            for (int p = 0; p < PHASES; p += 2) {
+                wrapped += flat[p] + flat[p + 1];
+                high += (flat[p] + flat[p + 1]) >> 16;
+            }
+            store_cell(&tile->rendition[y * TILE_GROUPS + g], &cell);
+        }
+    }
+    return (v_sum_u32(high) << 16) + v_sum_u32(wrapped - (high << 16));
+}
+
+/* ---- Lists of the textured positions ---- */
+
+/* Returns the list's new length. */
+ALWAYS_INLINE int list_reference(const Tile *tile, int cells, int32_t *list, int count)
+{
+    for (int i = 0; i < cells; i++) {
+        const Cell *cell = &tile->reference[tile->textured[i]];
+        UNROLL
+        for (int p = 0; p < PHASES; p++) {
+            const vmask textured = is_textured(cell->variance[p]);
+            v_store(list + count, v_compress(textured, cell->variance[p]));
+            count += v_mask_count(textured);
+        }
+    }
+    return count;
+}
+
+/* Only textured cells need the covariance, so its pass along the rows is done here. */
+ALWAYS_INLINE void list_rendition(const Window *window, const Tile *tile, const Filtered *in,
+                                  int cells, int32_t *variances, int32_t *covariances)
+{
+    for (int i = 0, count = 0; i < cells; i++) {
+        const unsigned index = tile->textured[i];
+        const Cell *reference = &tile->reference[index], *rendition = &tile->rendition[index];
+        vu32 covariance[PHASES];
+
+        covary_along(window, &in->cross, (int)(index / TILE_GROUPS), (int)(index % TILE_GROUPS),
+                     reference->mean, rendition->mean, covariance);
+        UNROLL
+        for (int p = 0; p < PHASES; p++) {
+            const vmask textured = is_textured(reference->variance[p]);
+            v_store(variances + count, v_compress(textured, rendition->variance[p]));
+            v_store(covariances + count, v_compress(textured, covariance[p]));
+            count += v_mask_count(textured);
+        }
+    }
+}
+
+ALWAYS_INLINE int moments_of_shape(Shape shape, const VifStrip *strip)
+{
+    const Window *window = &vif_windows[shape.scale];
+    Tile *tile = strip->scratch;
+    int count = 0;
+
+    for (int p = 0; p < strip->picture_count; p++)
+        strip->pictures[p].flat_variance = 0;
+
+    for (int x = 0; x < strip->width; x += TILE_GROUPS * GROUP) {
+        const int columns = MIN(strip->width - x, TILE_GROUPS * GROUP);
+        const Span span = { x, (columns + GROUP - 1) / GROUP, columns, strip->height };
+        const int listed = count;
+        int cells = 0;
+
+        for (int p = 0; p < strip->picture_count; p++) {
+            VifPicture *picture = &strip->pictures[p];
+            const Filtered *filtered = &tile->pictures[p];
+
+            filter_down(shape, tile, strip, p, span);
+            if (shape.scale + 1 < VIF_SCALES)
+                halve_along(window + 1, filtered->halved, picture, span);
+            if (p == 0) {
+                cells = reference_along(window, tile, span);
+                count = list_reference(tile, cells, picture->variance, count);
+            } else {
+                picture->flat_variance += rendition_along(window, tile, filtered, span);
+                list_rendition(window, tile, filtered, cells, picture->variance + listed,
+                               picture->covariance + listed);
+            }
+        }
+    }
+    return count;
+}
+
+#define DEFINE_MOMENTS(name, scale, is_8bit)                                                       \
+    static int name(const VifStrip *strip)                                                         \
+    {                                                                                              \
+        return moments_of_shape((Shape){ scale, is_8bit }, strip);                                 \
+    }
+
+DEFINE_MOMENTS(moments_8bit, 0, 1)
+DEFINE_MOMENTS(moments_0, 0, 0)
+DEFINE_MOMENTS(moments_1, 1, 0)
+DEFINE_MOMENTS(moments_2, 2, 0)
+DEFINE_MOMENTS(moments_3, 3, 0)
+
+static int moments(const VifStrip *strip)
+{
+    static int (*const by_scale[VIF_SCALES])(const VifStrip *) = { moments_0, moments_1, moments_2,
+                                                                   moments_3 };
+    return strip->is_8bit && strip->scale == 0 ? moments_8bit(strip)
+                                               : by_scale[strip->scale](strip);
+}
+
+const VifDsp SIMD_NAME(fovea_vif_dsp) = { scratch_size, moments, held, passed };

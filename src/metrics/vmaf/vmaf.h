@@ -1,0 +1,25 @@
+/* Turns a frame's features into a model's score. */
+#ifndef FOVEA_METRICS_VMAF_VMAF_H
+#define FOVEA_METRICS_VMAF_VMAF_H
+
+#include "io/model.h"
+
+/* A model has one output for each member. A collection adds these. */
+enum {
+    VMAF_BAGGING,
+    VMAF_STDDEV,
+    VMAF_CI_LOW,
+    VMAF_CI_HIGH,
+    VMAF_STATISTICS
+};
+
+int fovea_vmaf_output_count(const Model *model);
+
+/* The series' name, where the model's own score is called `name`. NULL if memory ran out. */
+const char *fovea_vmaf_output_name(const Model *model, const char *name, int output, Arena *arena);
+
+/* Feature f of member m is values[inputs[m][f]]. */
+void fovea_vmaf_score(const Model *model, const double *values, int *const *inputs,
+                      double *outputs);
+
+#endif

@@ -1,0 +1,50 @@
+/* A back end measures frames into the plan's sums. All that follows is common to back ends. */
+#ifndef FOVEA_QUALITY_BACKEND_H
+#define FOVEA_QUALITY_BACKEND_H
+
+#include "quality/plan.h"
+
+/* What is timed: reading the pictures, scoring, then each of the plan's metrics. */
+enum {
+    STAGE_READ,
+    STAGE_SCORE,
+    STAGE_METRICS,
+    STAGE_COUNT = STAGE_METRICS + METRIC_COUNT,
+};
+
+/* A frame's place in the queue. */
+typedef struct Job {
+    FoveaPicture *pictures; /* the reference, then each rendition */
+    double time;
+    void *opaque;
+    char *sums; /* zeros when the job is submitted */
+    int64_t stage_ns[STAGE_COUNT];
+} Job;
+
+/* A ring. The plan's reach of jobs before one that is being measured are still in it. */
+typedef struct JobQueue {
+    Job *jobs;
+    int size;
+} JobQueue;
+
+static inline Job *job_at(const JobQueue *queue, int64_t frame)
+{
+    return &queue->jobs[frame % queue->size];
+}
+
+typedef struct Backend Backend;
+
+struct Backend {
+    const char *name;
+    /* Starts on the next frame; the first is frame 0. */
+    void (*submit)(Backend *backend);
+    /* Whether the sums of this frame and all before it are complete. Can wait until they are. */
+    int (*reached)(Backend *backend, int64_t frame, int wait);
+    /* After this nothing reads a picture. The arena frees the memory. */
+    void (*stop)(Backend *backend);
+};
+
+int fovea_cpu_backend_open(Backend **backend, const Plan *plan, const JobQueue *queue,
+                           const FoveaQualityParams *params, Arena *arena, const Log *log);
+
+#endif

@@ -1,0 +1,51 @@
+/* Turns a list of metrics and models into the work to do and the series to report. */
+#ifndef FOVEA_QUALITY_PLAN_H
+#define FOVEA_QUALITY_PLAN_H
+
+#include "io/model.h"
+#include "metrics/metric.h"
+
+typedef struct PlannedMetric {
+    const Metric *metric;
+    MetricSetup setup;
+    size_t sums_offset;                                  /* within a frame's sums */
+    int series[METRIC_MAX_VARIANTS][METRIC_MAX_OUTPUTS]; /* -1 for an output that is left out */
+} PlannedMetric;
+
+/* Which output a model's feature is. */
+typedef struct FeatureSource {
+    int metric, variant, output;
+} FeatureSource;
+
+typedef struct PlannedModel {
+    Model model;
+    FeatureSource **sources; /* [member][feature] */
+    int **inputs;            /* the same, as series */
+    int extra_series;        /* of the first of a collection's further outputs */
+} PlannedModel;
+
+typedef struct Plan {
+    PlannedMetric metrics[METRIC_COUNT];
+    int metric_count;
+    PlannedModel models[FOVEA_MAX_MODELS];
+    const char *model_sources[FOVEA_MAX_MODELS];
+    int model_series[FOVEA_MAX_MODELS];
+    int model_count;
+    const char **series;
+    int series_count;
+    const char *warnings[FOVEA_MAX_MODELS];
+    int warning_count;
+    size_t sums_size; /* of one frame */
+    int reach;        /* the greatest of the metrics' */
+} Plan;
+
+/* The size, depth, renditions and CPU level in `params` must be valid, with no default left. */
+int fovea_plan_build(Plan *plan, const FoveaQualityParams *params, Arena *arena, const Log *log);
+
+/* Names and numbers the series, once all variants are known. Needs the C locale. */
+int fovea_plan_series(Plan *plan, Arena *arena, const Log *log);
+
+/* One rendition's series for a frame. sums[i] is as in Metric.score, for the plan's reach. */
+void fovea_plan_score(const Plan *plan, const char *const *sums, int rendition, double *values);
+
+#endif

@@ -1,0 +1,222 @@
+/* The life of a log file. Every write is checked, and reaches the operating system at once. */
+#include "quality/report.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/abi.h"
+#include "io/text.h"
+
+static const ReportFormat *find_format(const char *name)
+{
+    for (const ReportFormat *format = fovea_report_formats; format->name; format++)
+        if (!strcasecmp(name, format->name))
+            return format;
+    return NULL;
+}
+
+static int choose_format(FoveaReport *r, const FoveaReportParams *params)
+{
+    const char *dot = strrchr(params->path, '.');
+    NameList known = { "" };
+
+    r->format = find_format(params->format ? params->format : (dot ? dot + 1 : ""));
+    if (!r->format && !params->format)
+        r->format = fovea_report_formats;
+    if (r->format)
+        return FOVEA_OK;
+    for (const ReportFormat *format = fovea_report_formats; format->name; format++)
+        fovea_name_list_add(&known, format->name);
+    return FAIL(&r->quality->log, FOVEA_ERROR_INVALID,
+                "Unknown log format '%s'. The formats are: %s", params->format, known.text);
+}
+
+static int expand_path(FoveaReport *r, const char *pattern)
+{
+    _Static_assert(FOVEA_MAX_RENDITIONS <= 100, "a rendition's number is no longer than %d");
+    char *end = ARENA_NEW(&r->arena, char, strlen(pattern) + 1);
+
+    r->path = end;
+    if (!end)
+        return FAIL_MEMORY(&r->quality->log);
+    for (const char *c = pattern; *c; c++) {
+        if (*c != '%')
+            *end++ = *c;
+        else if (*++c == '%')
+            *end++ = '%';
+        else if (*c == 'd')
+            end += snprintf(end, sizeof("%d"), "%u", (unsigned)r->rendition % 100);
+        else
+            return FAIL(&r->quality->log, FOVEA_ERROR_INVALID,
+                        "The log path '%s' has a stray '%%': write %%%% for a percent sign, or %%d "
+                        "for the rendition",
+                        pattern);
+    }
+    return FOVEA_OK;
+}
+
+/* `json` is NULL if making it ran out of memory. */
+static int add_item(FoveaReport *r, int list, const char *json)
+{
+    ReportItem *item = ARENA_NEW(&r->arena, ReportItem, 1);
+    ReportItem **end = &r->lists[list];
+
+    if (!item || !json)
+        return FAIL_MEMORY(&r->quality->log);
+    while (*end)
+        end = &(*end)->next;
+    item->json = json;
+    *end = item;
+    return FOVEA_OK;
+}
+
+int fovea_report_add_note(FoveaReport *r, FoveaReportNote kind, const char *text)
+{
+    return add_item(r, kind == FOVEA_REPORT_CONVERSION ? LIST_CONVERSIONS : LIST_WARNINGS,
+                    fovea_json_string(text, &r->arena));
+}
+
+int fovea_report_add_input(FoveaReport *r, const FoveaReportInput *given)
+{
+    FoveaReportInput input;
+
+    if (!IMPORT_STRUCT(FoveaReportInput, &input, given, frames) || !input.role ||
+        !input.pixel_format)
+        return FAIL(&r->quality->log, FOVEA_ERROR_INVALID,
+                    "An input lacks its struct_size, role or pixel format");
+    const char *role = fovea_json_string(input.role, &r->arena);
+    const char *format = fovea_json_string(input.pixel_format, &r->arena);
+    if (!role || !format)
+        return FAIL_MEMORY(&r->quality->log);
+    return add_item(r, LIST_INPUTS,
+                    fovea_arena_printf(&r->arena,
+                                       "{ \"role\": %s, \"width\": %d, \"height\": %d, "
+                                       "\"pixel_format\": %s, \"frames\": %" PRId64 " }",
+                                       role, input.width, input.height, format, input.frames));
+}
+
+static int describe_plan(FoveaReport *r)
+{
+    const Plan *plan = &r->quality->plan;
+    int status = FOVEA_OK;
+
+    r->names = ARENA_NEW(&r->arena, const char *, plan->series_count);
+    for (int s = 0; s < plan->series_count && !r->arena.failed; s++)
+        r->names[s] = r->format->escape(plan->series[s], &r->arena);
+    if (r->arena.failed)
+        return FAIL_MEMORY(&r->quality->log);
+
+    for (int m = 0; m < plan->model_count && status == FOVEA_OK; m++) {
+        const char *series = fovea_json_string(plan->series[plan->model_series[m]], &r->arena);
+        const char *source = fovea_json_string(plan->model_sources[m], &r->arena);
+        status = add_item(
+            r, LIST_MODELS,
+            series && source
+                ? fovea_arena_printf(&r->arena, "{ \"series\": %s, \"model\": %s }", series, source)
+                : NULL);
+    }
+    for (int w = 0; w < plan->warning_count && status == FOVEA_OK; w++)
+        status = fovea_report_add_note(r, FOVEA_REPORT_WARNING, plan->warnings[w]);
+    return status;
+}
+
+static int fail_write(FoveaReport *r)
+{
+    if (r->status == FOVEA_OK)
+        r->status = FAIL(&r->quality->log, FOVEA_ERROR_IO, "Cannot write the log '%s': %s", r->path,
+                         strerror(errno));
+    return r->status;
+}
+
+static int flush(FoveaReport *r)
+{
+    return fflush(r->file) || ferror(r->file) ? fail_write(r) : r->status;
+}
+
+/* The file is touched last, so that a mistake in the arguments leaves an older log whole. */
+static int start(FoveaReport *r, const FoveaReportParams *params)
+{
+    int status = choose_format(r, params);
+
+    if (status == FOVEA_OK)
+        status = expand_path(r, params->path);
+    if (status == FOVEA_OK)
+        status = describe_plan(r);
+    if (status < 0)
+        return status;
+    r->c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!r->c_locale)
+        return FAIL_MEMORY(&r->quality->log);
+
+    r->file = strcmp(r->path, "-") != 0 ? fopen(r->path, "we") : stdout;
+    if (!r->file)
+        return fail_write(r);
+    r->opened = clock();
+    if (r->format->head)
+        r->format->head(r);
+    return flush(r);
+}
+
+static int destroy(FoveaReport *r)
+{
+    if (r->file && r->file != stdout && fclose(r->file))
+        fail_write(r);
+    const int status = r->status;
+    if (r->c_locale)
+        freelocale(r->c_locale);
+    fovea_arena_free(&r->arena);
+    free(r);
+    return status;
+}
+
+int fovea_report_open(FoveaReport **report, FoveaQuality *quality, const FoveaReportParams *given)
+{
+    FoveaReportParams params;
+
+    *report = NULL;
+    if (!IMPORT_STRUCT(FoveaReportParams, &params, given, rendition) || !params.path ||
+        params.rendition < 0 || params.rendition >= quality->info.renditions)
+        return FAIL(&quality->log, FOVEA_ERROR_INVALID,
+                    "A log needs its struct_size, a path and a rendition that exists");
+
+    FoveaReport *r = calloc(1, sizeof(*r));
+    if (!r)
+        return FAIL_MEMORY(&quality->log);
+    r->quality = quality;
+    r->rendition = params.rendition;
+    r->status = start(r, &params);
+    if (r->status < 0)
+        return destroy(r);
+    *report = r;
+    return FOVEA_OK;
+}
+
+int fovea_report_write(FoveaReport *r, const FoveaQualityScores *scores)
+{
+    if (r->status < 0)
+        return r->status;
+    locale_t before = uselocale(r->c_locale);
+    r->format->row(r, scores);
+    uselocale(before);
+    r->rows++;
+    return flush(r);
+}
+
+int fovea_report_close(FoveaReport **report)
+{
+    FoveaReport *r = *report;
+
+    if (!r)
+        return FOVEA_OK;
+    *report = NULL;
+    if (r->status == FOVEA_OK && r->format->tail) {
+        locale_t before = uselocale(r->c_locale);
+        r->status = r->format->tail(r);
+        uselocale(before);
+        flush(r);
+    }
+    return destroy(r);
+}

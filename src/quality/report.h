@@ -1,0 +1,54 @@
+/* What the life of a log file (report.c) and its layouts (report_formats.c) share. */
+#ifndef FOVEA_QUALITY_REPORT_H
+#define FOVEA_QUALITY_REPORT_H
+
+#include <locale.h>
+#include <stdio.h>
+#include <time.h>
+
+#include <fovea/report.h>
+
+#include "quality/context.h"
+
+/* The lists in the "fovea" object of a JSON log. */
+enum {
+    LIST_MODELS,
+    LIST_INPUTS,
+    LIST_CONVERSIONS,
+    LIST_WARNINGS,
+    LIST_COUNT
+};
+
+typedef struct ReportItem {
+    struct ReportItem *next;
+    const char *json;
+} ReportItem;
+
+/* Writers run in the C locale, and leave errors in the stream. */
+typedef struct ReportFormat {
+    const char *name;
+    const char *(*escape)(const char *text, Arena *arena);
+    void (*head)(const FoveaReport *report);
+    void (*row)(const FoveaReport *report, const FoveaQualityScores *scores);
+    int (*tail)(const FoveaReport *report);
+} ReportFormat;
+
+/* Ends with a NULL name. The first is the default. */
+extern const ReportFormat fovea_report_formats[];
+
+struct FoveaReport {
+    Arena arena;
+    FoveaQuality *quality;
+    int rendition;
+    const ReportFormat *format;
+    const char *path;
+    FILE *file;
+    locale_t c_locale;
+    const char **names; /* of the series, escaped for the format */
+    ReportItem *lists[LIST_COUNT];
+    int64_t rows;
+    clock_t opened;
+    int status; /* the first failure, which is logged once and then returned by every call */
+};
+
+#endif

@@ -1,0 +1,197 @@
+/* The layouts of the logs. They are libvmaf's, except that what needs the whole run comes last. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "io/text.h"
+#include "quality/report.h"
+
+enum {
+    SCHEMA = 1 /* of the "fovea" object */
+};
+
+static int series_count(const FoveaReport *r)
+{
+    return r->quality->info.series_count;
+}
+
+/* libvmaf's rule: six decimals, unless they would hide that a value is just above a whole number.
+ */
+static void put_number(const FoveaReport *r, double value)
+{
+    const double fraction = fabs(value) - floor(fabs(value));
+    fprintf(r->file, "%.*f", fraction > 0 && fraction < 1e-6 ? 16 : 6, value);
+}
+
+static void put_json_number(const FoveaReport *r, double value)
+{
+    if (isfinite(value))
+        put_number(r, value);
+    else
+        fputs("null", r->file);
+}
+
+/* Per second of the whole process's processor time, as in libvmaf. */
+static double frames_per_second(const FoveaReport *r)
+{
+    return (double)r->rows * CLOCKS_PER_SEC / (double)MAX(clock() - r->opened, 1);
+}
+
+static int pooled_series_count(const FoveaReport *r)
+{
+    return r->quality->info.frames ? series_count(r) : 0;
+}
+
+static void json_head(const FoveaReport *r)
+{
+    fputs("{\n  \"version\": \"" FOVEA_VERSION "\",\n  \"frames\": [", r->file);
+}
+
+static void json_row(const FoveaReport *r, const FoveaQualityScores *scores)
+{
+    fprintf(r->file,
+            "%s\n    {\n      \"frameNum\": %" PRId64 ",\n      \"time\": ", r->rows ? "," : "",
+            scores->frame);
+    put_json_number(r, scores->time);
+    fputs(",\n      \"metrics\": {", r->file);
+    for (int s = 0; s < series_count(r); s++) {
+        fprintf(r->file, "%s\n        %s: ", s ? "," : "", r->names[s]);
+        put_json_number(r, scores->values[r->rendition][s]);
+    }
+    fputs("\n      }\n    }", r->file);
+}
+
+static void json_own_object(const FoveaReport *r)
+{
+    static const char *const keys[LIST_COUNT] = {
+        [LIST_MODELS] = "models",
+        [LIST_INPUTS] = "inputs",
+        [LIST_CONVERSIONS] = "conversions",
+        [LIST_WARNINGS] = "warnings",
+    };
+
+    fprintf(r->file,
+            "  \"fovea\": {\n    \"schema\": %d,\n    \"backend\": \"%s\",\n"
+            "    \"frames_scored\": %" PRId64,
+            SCHEMA, r->quality->backend->name, r->rows);
+    for (int i = 0; i < LIST_COUNT; i++) {
+        fprintf(r->file, ",\n    \"%s\": [", keys[i]);
+        for (const ReportItem *item = r->lists[i]; item; item = item->next)
+            fprintf(r->file, "\n      %s%s", item->json, item->next ? "," : "\n    ");
+        fputs("]", r->file);
+    }
+    fputs("\n  }\n", r->file);
+}
+
+static int json_tail(const FoveaReport *r)
+{
+    fprintf(r->file, "\n  ],\n  \"fps\": %.2f,\n  \"pooled_metrics\": {", frames_per_second(r));
+    for (int s = 0; s < pooled_series_count(r); s++) {
+        fprintf(r->file, "%s\n    %s: {", s ? "," : "", r->names[s]);
+        for (FoveaPool pool = 0; fovea_pool_name(pool); pool++) {
+            double value = 0;
+            const int status = fovea_quality_pool(r->quality, r->rendition, s, pool, &value);
+            if (status < 0)
+                return status;
+            fprintf(r->file, "%s\n      \"%s\": ", pool ? "," : "", fovea_pool_name(pool));
+            put_json_number(r, value);
+        }
+        fputs("\n    }", r->file);
+    }
+    fputs("\n  },\n  \"aggregate_metrics\": {\n  },\n", r->file);
+    json_own_object(r);
+    fputs("}\n", r->file);
+    return FOVEA_OK;
+}
+
+static void jsonl_row(const FoveaReport *r, const FoveaQualityScores *scores)
+{
+    fprintf(r->file, "{\"frameNum\": %" PRId64 ", \"time\": ", scores->frame);
+    put_json_number(r, scores->time);
+    fputs(", \"metrics\": {", r->file);
+    for (int s = 0; s < series_count(r); s++) {
+        fprintf(r->file, "%s%s: ", s ? ", " : "", r->names[s]);
+        put_json_number(r, scores->values[r->rendition][s]);
+    }
+    fputs("}}\n", r->file);
+}
+
+static void put_attribute(const FoveaReport *r, const char *name, double value)
+{
+    fprintf(r->file, " %s=\"", name);
+    put_number(r, value);
+    fputs("\"", r->file);
+}
+
+static void xml_head(const FoveaReport *r)
+{
+    fprintf(r->file,
+            "<VMAF version=\"" FOVEA_VERSION "\">\n"
+            "  <params qualityWidth=\"%d\" qualityHeight=\"%d\" />\n  <frames>\n",
+            r->quality->info.width, r->quality->info.height);
+}
+
+static void xml_row(const FoveaReport *r, const FoveaQualityScores *scores)
+{
+    fprintf(r->file, "    <frame frameNum=\"%" PRId64 "\"", scores->frame);
+    for (int s = 0; s < series_count(r); s++)
+        put_attribute(r, r->names[s], scores->values[r->rendition][s]);
+    fputs(" />\n", r->file);
+}
+
+static int xml_tail(const FoveaReport *r)
+{
+    fprintf(r->file, "  </frames>\n  <fyi fps=\"%.2f\" />\n  <pooled_metrics>\n",
+            frames_per_second(r));
+    for (int s = 0; s < pooled_series_count(r); s++) {
+        fprintf(r->file, "    <metric name=\"%s\"", r->names[s]);
+        for (FoveaPool pool = 0; pool <= FOVEA_POOL_HARMONIC_MEAN; pool++) {
+            double value = 0;
+            const int status = fovea_quality_pool(r->quality, r->rendition, s, pool, &value);
+            if (status < 0)
+                return status;
+            put_attribute(r, fovea_pool_name(pool), value);
+        }
+        fputs(" />\n", r->file);
+    }
+    fputs("  </pooled_metrics>\n  <aggregate_metrics />\n</VMAF>\n", r->file);
+    return FOVEA_OK;
+}
+
+static void csv_head(const FoveaReport *r)
+{
+    fputs("Frame,", r->file);
+    for (int s = 0; s < series_count(r); s++)
+        fprintf(r->file, "%s,", r->names[s]);
+    fputs("\n", r->file);
+}
+
+static void csv_row(const FoveaReport *r, const FoveaQualityScores *scores)
+{
+    fprintf(r->file, "%" PRId64 ",", scores->frame);
+    for (int s = 0; s < series_count(r); s++) {
+        put_number(r, scores->values[r->rendition][s]);
+        fputs(",", r->file);
+    }
+    fputs("\n", r->file);
+}
+
+static void subtitle_row(const FoveaReport *r, const FoveaQualityScores *scores)
+{
+    fprintf(r->file, "{%" PRId64 "}{%" PRId64 "}frame: %" PRId64 "|", scores->frame,
+            scores->frame + 1, scores->frame);
+    for (int s = 0; s < series_count(r); s++) {
+        fprintf(r->file, "%s: ", r->names[s]);
+        put_number(r, scores->values[r->rendition][s]);
+        fputs("|", r->file);
+    }
+    fputs("\n", r->file);
+}
+
+const ReportFormat fovea_report_formats[] = {
+    { "json", fovea_json_string, json_head, json_row, json_tail },
+    { "xml", fovea_xml_name, xml_head, xml_row, xml_tail },
+    { "csv", fovea_csv_field, csv_head, csv_row, NULL },
+    { "sub", fovea_subtitle_text, NULL, subtitle_row, NULL },
+    { "jsonl", fovea_json_string, NULL, jsonl_row, NULL },
+    { NULL, NULL, NULL, NULL, NULL },
+};

@@ -1,0 +1,113 @@
+/* The operations of simd.h for AVX-512 F, BW, DQ, VL and VNNI. */
+#ifndef FOVEA_SIMD_AVX512_H
+#define FOVEA_SIMD_AVX512_H
+
+#include <immintrin.h>
+
+#define X86(name) _mm512_##name
+typedef __m512i xint;
+#include "simd/x86.h"
+
+ALWAYS_INLINE vu32 v_widen_bytes(const uint8_t *source)
+{
+    return (vu32)_mm512_cvtepu8_epi16(_mm256_loadu_si256((const __m256i *)source));
+}
+
+/* Replaces the chosen bytes of `keep` by those of the other half of each lane of `a`. */
+ALWAYS_INLINE vu32 blend_swapped_halves(vu32 keep, __mmask64 bytes, vu32 a)
+{
+    const xint swap = _mm512_set4_epi32(0x0d0c0f0e, 0x09080b0a, 0x05040706, 0x01000302);
+    return (vu32)_mm512_mask_shuffle_epi8((xint)keep, bytes, (xint)a, swap);
+}
+
+ALWAYS_INLINE vu32 v_low_halves(vu32 a, vu32 b)
+{
+    return blend_swapped_halves(a, 0xcccccccccccccccc, b);
+}
+
+ALWAYS_INLINE vu32 v_high_halves(vu32 a, vu32 b)
+{
+    return blend_swapped_halves(b, 0x3333333333333333, a);
+}
+
+ALWAYS_INLINE vu32 v_even_lanes(vu32 a, vu32 b)
+{
+    return (vu32)_mm512_permutex2var_epi32((xint)a, (xint)(v_lane_index() * 2), (xint)b);
+}
+
+ALWAYS_INLINE vu32 v_odd_lanes(vu32 a, vu32 b)
+{
+    return (vu32)_mm512_permutex2var_epi32((xint)a, (xint)(v_lane_index() * 2 + 1), (xint)b);
+}
+
+ALWAYS_INLINE vdot v_dot_add(vdot dot, vu32 a, vu32 b)
+{
+    return (vu32)_mm512_dpwssd_epi32((xint)dot, (xint)a, (xint)b);
+}
+
+ALWAYS_INLINE vu32 v_join_low(vu64 first, vu64 second)
+{
+    return (vu32)_mm512_mask_shuffle_epi32((xint)first, 0xaaaa, (xint)second, _MM_PERM_CCAA);
+}
+
+ALWAYS_INLINE vu32 v_join_high(vu64 first, vu64 second)
+{
+    return (vu32)_mm512_mask_shuffle_epi32((xint)second, 0x5555, (xint)first, _MM_PERM_DDBB);
+}
+
+ALWAYS_INLINE vf64 v_to_f64(vu32 a, int which)
+{
+    return _mm512_cvtepi32_pd(which ? _mm512_extracti64x4_epi64((xint)a, 1)
+                                    : _mm512_castsi512_si256((xint)a));
+}
+
+ALWAYS_INLINE vu32 v_from_f64(vf64 first, vf64 second)
+{
+    return (vu32)_mm512_inserti64x4(_mm512_castsi256_si512(_mm512_cvttpd_epi32(first)),
+                                    _mm512_cvttpd_epi32(second), 1);
+}
+
+ALWAYS_INLINE vf32 v_lookup8(const float *table, vu32 index)
+{
+    return _mm512_permutexvar_ps((xint)index, _mm512_broadcast_f32x8(_mm256_loadu_ps(table)));
+}
+
+ALWAYS_INLINE vf32 v_top16_to_f32(vu32 a)
+{
+    return _mm512_cvt_roundepi32_ps((xint)a, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC);
+}
+
+typedef __mmask16 vmask;
+
+ALWAYS_INLINE vmask v_less_i32(vu32 a, vu32 b)
+{
+    return _mm512_cmplt_epi32_mask((xint)a, (xint)b);
+}
+
+ALWAYS_INLINE vmask v_less_f32(vf32 a, vf32 b)
+{
+    return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ);
+}
+
+ALWAYS_INLINE vu32 v_select(vmask mask, vu32 yes, vu32 no)
+{
+    return (vu32)_mm512_mask_blend_epi32(mask, (xint)no, (xint)yes);
+}
+
+ALWAYS_INLINE unsigned v_mask_bits(vmask mask)
+{
+    return mask;
+}
+
+ALWAYS_INLINE int v_any_bits(vu32 a, uint32_t bits)
+{
+    return _mm512_test_epi32_mask((xint)a, (xint)v_splat(bits)) != 0;
+}
+
+/* Merging, not zeroing: on Zen the zeroing form waits for its destination register. */
+ALWAYS_INLINE vu32 v_compress(vmask mask, vu32 a)
+{
+    return (vu32)_mm512_mask_compress_epi32((xint)a, mask, (xint)a);
+}
+
+#endif
