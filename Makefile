@@ -1,0 +1,227 @@
+# Targets: all (the default), check, demo, deps, install, uninstall, clean, distclean.
+# V=1 shows the commands. See doc/building.md.
+
+SRC ?= .
+.DELETE_ON_ERROR:
+.SUFFIXES:
+MAKEFLAGS += --no-print-directory
+
+# A -j on the command line takes precedence.
+ifeq ($(MAKELEVEL),0)
+MAKEFLAGS += -j$(shell nproc 2>/dev/null || echo 1)
+endif
+
+GOALS := $(or $(MAKECMDGOALS),all)
+FIRST := $(filter deps clean distclean,$(GOALS))
+REST := $(filter-out $(FIRST),$(GOALS))
+
+ifneq ($(FIRST),)
+# These need no configuration, and must end before a second make starts on the other goals.
+.PHONY: $(GOALS) rest
+
+deps:
+	@$(SRC)/tools/deps.sh
+
+# What configure left in build/ stays.
+clean:
+	rm -rf $(filter-out $(addprefix build/,compiler models ffmpeg-source ffmpeg-flags),$(wildcard build/*))
+
+distclean:
+	rm -rf build config.h config.log config.mak $(if $(filter-out .,$(SRC)),Makefile)
+
+ifneq ($(REST),)
+$(REST): rest ; @:
+rest: $(FIRST)
+	@$(MAKE) $(REST)
+endif
+
+else
+
+-include config.mak
+config.mak: $(SRC)/configure $(SRC)/tools/pins $(if $(wildcard build/compiler),,build/compiler)
+	$(SRC)/configure $(CONFIGURE_ARGUMENTS)
+build/compiler: ;
+
+.DEFAULT_GOAL := all
+.PHONY: all demo install uninstall FORCE
+
+ifeq ($(ARCH),)
+.PHONY: $(GOALS)
+$(GOALS):
+	@echo "Nothing was built, since configure failed." >&2; false
+else
+
+# ---- Compiling ----
+
+VERSION := $(shell sed -n 's/.*FOVEA_VERSION "\(.*\)"/\1/p' $(SRC)/src/include/fovea/common.h)
+SONAME := libfovea.so.0
+
+Q := $(if $(V),,@)
+STEP = @mkdir -p $(@D)$(if $(V),,; printf '%-8s%s\n' $(1) $@)
+
+# Fused multiply-adds would change results from one processor to the next.
+OWN_CFLAGS := -std=c11 -O3 -g -pthread -fPIC -fvisibility=hidden -ffp-contract=off -D_GNU_SOURCE \
+    -Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes $(CONFIGURED_FLAGS)
+INCLUDES := -I. -I$(SRC)/src -I$(SRC)/src/include $(JANSSON_CFLAGS)
+CORE_LIBS := $(JANSSON_LIBS) -lm -pthread
+COMPILE = $(CC) $(OWN_CFLAGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+LINK = $(CC) $(CONFIGURED_FLAGS) $(CFLAGS) $(LDFLAGS) -o $@
+
+sources = $(patsubst $(SRC)/%,%,$(wildcard $(addprefix $(SRC)/,$(1))))
+objects = $(patsubst %.c,build/obj/%.o,$(call sources,$(1)))
+
+build/obj/%.o: $(SRC)/%.c build/compiler
+	$(call STEP,CC)
+	$(Q)$(COMPILE)
+
+define isa_rule
+build/obj/%.$(1).o: $$(SRC)/%.c build/compiler
+	$$(call STEP,CC)
+	$$(Q)$$(COMPILE) $$(FLAGS_$(1)) -DSIMD_$(1)
+endef
+$(foreach isa,$(ISAS),$(eval $(call isa_rule,$(isa))))
+
+-include $(shell find build/obj -name '*.d' 2>/dev/null)
+
+# Moves $@.new into place only if that changes the file.
+UPDATE = if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+
+# ---- libfovea ----
+
+CORE_ALL := $(call objects,$(foreach dir,base image io metrics metrics/* quality,src/$(dir)/*.c))
+CORE_SIMD := $(filter %_simd.o,$(CORE_ALL))
+CORE := $(filter-out $(CORE_SIMD),$(CORE_ALL)) $(foreach isa,$(ISAS),$(CORE_SIMD:.o=.$(isa).o)) \
+    build/obj/models.o
+HEADERS := $(wildcard $(SRC)/src/include/fovea/*.h)
+
+all: build/lib/libfovea.a build/lib/libfovea.so build/lib/pkgconfig/fovea.pc
+
+build/models.c: $(SRC)/tools/embed-models.sh config.mak
+	$(call STEP,GEN)
+	$(Q)$< $(MODELS:%=build/models/%.json) >$@
+
+build/obj/models.o: build/models.c build/compiler
+	$(call STEP,CC)
+	$(Q)$(COMPILE)
+
+build/lib/libfovea.a: $(CORE)
+	$(call STEP,AR)
+	$(Q)rm -f $@ && $(AR) rcs $@ $^
+
+build/lib/libfovea.so.$(VERSION): $(CORE)
+	$(call STEP,LINK)
+	$(Q)$(LINK) -shared -Wl,-soname,$(SONAME) $^ $(CORE_LIBS)
+
+build/lib/libfovea.so: build/lib/libfovea.so.$(VERSION)
+	$(Q)ln -sf $(<F) $(@D)/$(SONAME) && ln -sf $(SONAME) $@
+
+PC_HEAD = 'Name: fovea' 'Description: Video quality metrics' 'Version: $(VERSION)'
+
+build/lib/pkgconfig/fovea.pc: config.mak
+	$(call STEP,GEN)
+	$(Q)printf '%s\n' 'prefix=$(PREFIX)' 'libdir=$(LIBDIR:$(PREFIX)/%=$${prefix}/%)' \
+	    'includedir=$(INCLUDEDIR:$(PREFIX)/%=$${prefix}/%)' '' $(PC_HEAD) 'Requires.private: jansson' \
+	    'Cflags: -I$${includedir}' 'Libs: -L$${libdir} -lfovea' 'Libs.private: -lm -pthread' >$@
+
+# ---- FFmpeg, built inside a private copy of its source ----
+
+build/ffmpeg/.unpacked: build/ffmpeg-source
+	$(call STEP,UNPACK)
+	$(Q)eval "$(SRC)/tools/fetch.sh ffmpeg $$(cat $<)" && touch $@
+
+ifneq ($(FFMPEG),no)
+PROGRAMS := build/bin/ffmpeg build/bin/ffprobe build/bin/fovea
+FILTER_SOURCES := $(wildcard $(SRC)/libavfilter/*)
+all: $(PROGRAMS)
+
+# Its paths are relative to FFmpeg's folder, so the checkout may have a space in its path.
+build/for-ffmpeg/fovea.pc:
+	$(call STEP,GEN)
+	$(Q)ln -sfnr $(SRC)/src/include $(@D)/include
+	$(Q)printf '%s\n' $(PC_HEAD) 'Requires: jansson' 'Cflags: -I../for-ffmpeg/include' \
+	    'Libs: -L../for-ffmpeg -lfovea -lm -pthread' >$@
+	$(Q)ln -sf ../lib/libfovea.a $(@D)
+
+build/ffmpeg/.configured: build/ffmpeg/.unpacked build/ffmpeg-flags $(SRC)/tools/add-filters.sh \
+    | build/for-ffmpeg/fovea.pc build/lib/libfovea.a
+	$(call STEP,CONFIG)
+	$(Q)$(SRC)/tools/add-filters.sh $(@D)
+	$(Q)cd $(@D) && export PKG_CONFIG_PATH="../for-ffmpeg:$${PKG_CONFIG_PATH:-}" && \
+	    eval "./configure $$(cat ../ffmpeg-flags)" >configure.out || { cat configure.out; false; }
+	$(Q)grep -qx 'CONFIG_QUALITY_FILTER=yes' $(@D)/ffbuild/config.mak || \
+	    { echo "FFmpeg's flags leave out the quality filter." >&2; false; }
+	$(Q)touch $@
+
+# FFmpeg's make must not see our variables, and does not know that it depends on libfovea.
+MAKEOVERRIDES :=
+build/ffmpeg/.built: build/ffmpeg/.configured build/lib/libfovea.a $(FILTER_SOURCES) $(HEADERS)
+	$(call STEP,MAKE)
+	$(Q)$(SRC)/tools/add-filters.sh $(@D) && rm -f $(@D)/ffmpeg_g $(@D)/ffprobe_g
+	$(Q)$(MAKE) -C $(@D) $(if $(V),V=1)
+	$(Q)touch $@
+
+build/bin/ffmpeg build/bin/ffprobe: build/ffmpeg/.built
+	$(call STEP,COPY)
+	$(Q)cp -f build/ffmpeg/$(@F) $@
+
+# ---- The fovea command ----
+
+CLI := $(call objects,src/cli/*.c) build/obj/commit.o
+$(CLI): private INCLUDES += -isystem build/ffmpeg
+$(CLI): build/ffmpeg/.configured | build/ffmpeg/.built
+
+build/commit.c: FORCE
+	$(Q)echo "const char fovea_commit[] = \"$$(git -C $(SRC) describe --always --dirty --abbrev=12 \
+	    2>/dev/null || echo unknown)\";" >$@.new && $(UPDATE)
+
+build/obj/commit.o: build/commit.c
+	$(Q)mkdir -p $(@D) && $(COMPILE)
+
+# Linked from FFmpeg's folder, where its list of libraries holds.
+FFMPEG_LIBS := avfilter avformat avcodec swresample swscale avutil
+build/bin/fovea: $(CLI) build/ffmpeg/.built
+	$(call STEP,LINK)
+	$(Q)cd build/ffmpeg && $(CC) $(CFLAGS) $(LDFLAGS) -s -o ../../$@ $(CLI:%=../../%) \
+	    -Wl,--start-group lib*/lib*.a -Wl,--end-group \
+	    $$(sed -n $(FFMPEG_LIBS:%=-e 's/^EXTRALIBS-%=//p') ffbuild/config.mak)
+
+demo: all
+	@$(SRC)/tools/demo.sh build/bin/ffmpeg build/demo
+endif
+
+include $(SRC)/tests/tests.mak
+
+# ---- Installing. Our FFmpeg lives in a folder of its own, so it never shadows the system's. ----
+
+PRIVATE := $(PREFIX)/libexec/fovea
+DOCS := $(PREFIX)/share/doc/fovea
+MAN := $(PREFIX)/share/man/man1
+
+install: all
+	install -d '$(DESTDIR)$(LIBDIR)/pkgconfig' '$(DESTDIR)$(INCLUDEDIR)/fovea' '$(DESTDIR)$(DOCS)'
+	install -m 644 build/lib/libfovea.a build/lib/libfovea.so.$(VERSION) '$(DESTDIR)$(LIBDIR)'
+	cp -Pf build/lib/$(SONAME) build/lib/libfovea.so '$(DESTDIR)$(LIBDIR)'
+	install -m 644 build/lib/pkgconfig/fovea.pc '$(DESTDIR)$(LIBDIR)/pkgconfig'
+	install -m 644 $(HEADERS) '$(DESTDIR)$(INCLUDEDIR)/fovea'
+	install -m 644 $(SRC)/LICENSE $(wildcard $(SRC)/doc/*.md) '$(DESTDIR)$(DOCS)'
+ifneq ($(strip $(MODELS)),)
+	install -m 644 build/models/LICENSE '$(DESTDIR)$(DOCS)/LICENSE.vmaf-models'
+endif
+ifneq ($(FFMPEG),no)
+	install -d '$(DESTDIR)$(BINDIR)' '$(DESTDIR)$(PRIVATE)' '$(DESTDIR)$(MAN)'
+	install build/bin/fovea '$(DESTDIR)$(BINDIR)'
+	install build/bin/ffmpeg build/bin/ffprobe '$(DESTDIR)$(PRIVATE)'
+	ln -srf '$(DESTDIR)$(PRIVATE)/ffmpeg' '$(DESTDIR)$(BINDIR)/fovea-ffmpeg'
+	ln -srf '$(DESTDIR)$(PRIVATE)/ffprobe' '$(DESTDIR)$(BINDIR)/fovea-ffprobe'
+	install -m 644 $(SRC)/doc/fovea.1 '$(DESTDIR)$(MAN)'
+	install -m 644 build/ffmpeg/LICENSE.md '$(DESTDIR)$(DOCS)/LICENSE.ffmpeg'
+endif
+
+uninstall:
+	rm -rf '$(DESTDIR)$(INCLUDEDIR)/fovea' '$(DESTDIR)$(PRIVATE)' '$(DESTDIR)$(DOCS)'
+	rm -f $(foreach file,libfovea.a libfovea.so $(SONAME) libfovea.so.$(VERSION) pkgconfig/fovea.pc, \
+	    '$(DESTDIR)$(LIBDIR)/$(file)') '$(DESTDIR)$(MAN)/fovea.1' \
+	    $(foreach file,fovea fovea-ffmpeg fovea-ffprobe,'$(DESTDIR)$(BINDIR)/$(file)')
+
+endif # configured
+endif # deps, clean or distclean

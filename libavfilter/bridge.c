@@ -1,0 +1,94 @@
+#include "config.h"
+
+#include "libavfilter/avfilter_internal.h"
+#include "libavfilter/filters.h"
+#include "libavutil/cpu.h"
+
+#include "bridge.h"
+
+void ff_fovea_log(void *ctx, FoveaLogLevel level, const char *message)
+{
+    static const int levels[] = {
+        [FOVEA_LOG_ERROR] = AV_LOG_ERROR,
+        [FOVEA_LOG_WARNING] = AV_LOG_WARNING,
+        [FOVEA_LOG_INFO] = AV_LOG_INFO,
+    };
+
+    av_log(ctx, levels[level], "%s\n", message);
+}
+
+int ff_fovea_error(int status)
+{
+    switch (status) {
+    case FOVEA_ERROR_MEMORY:
+        return AVERROR(ENOMEM);
+    case FOVEA_ERROR_IO:
+        return AVERROR(EIO);
+    default:
+        return status < 0 ? AVERROR(EINVAL) : 0;
+    }
+}
+
+FoveaCpuLevel ff_fovea_cpu_level(void)
+{
+    av_unused const int flags = av_get_cpu_flags();
+
+#if ARCH_X86
+    /* Our AVX-512 level builds on AVX2, so -cpuflags -avx2 turns off both. */
+    if (flags & AV_CPU_FLAG_AVX2 && flags & AV_CPU_FLAG_AVX512 &&
+        fovea_cpu_supported(FOVEA_CPU_AVX512))
+        return FOVEA_CPU_AVX512;
+    if (flags & AV_CPU_FLAG_AVX2 && fovea_cpu_supported(FOVEA_CPU_AVX2))
+        return FOVEA_CPU_AVX2;
+#elif ARCH_AARCH64
+    if (flags & AV_CPU_FLAG_NEON && fovea_cpu_supported(FOVEA_CPU_NEON))
+        return FOVEA_CPU_NEON;
+#endif
+    return FOVEA_CPU_C;
+}
+
+int ff_fovea_threads(AVFilterContext *ctx)
+{
+    if (!fffiltergraph(ctx->graph)->fovea_auto_threads)
+        return ff_filter_get_nb_threads(ctx);
+    return ctx->nb_threads > 0 ? ctx->nb_threads : av_cpu_count();
+}
+
+int ff_fovea_reads_format(const AVPixFmtDescriptor *desc)
+{
+    const uint64_t foreign = AV_PIX_FMT_FLAG_PAL | AV_PIX_FMT_FLAG_BITSTREAM |
+                             AV_PIX_FMT_FLAG_HWACCEL | AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_BAYER |
+                             AV_PIX_FMT_FLAG_FLOAT | AV_PIX_FMT_FLAG_XYZ;
+    const int depth = desc->comp[0].depth;
+
+    if (desc->flags & foreign || depth < FOVEA_MIN_DEPTH || depth > FOVEA_MAX_DEPTH)
+        return 0;
+    if (depth > 8 && !!(desc->flags & AV_PIX_FMT_FLAG_BE) != HAVE_BIGENDIAN)
+        return 0;
+    /* Gray; or luma in a plane of its own, and U before V. */
+    return desc->nb_components == 1 ||
+           (desc->flags & AV_PIX_FMT_FLAG_PLANAR && !desc->comp[1].offset);
+}
+
+FoveaPicture ff_fovea_picture(const AVFrame *frame)
+{
+    const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(frame->format);
+    FoveaPicture picture = {
+        FOVEA_PICTURE_INIT,
+        .width = frame->width,
+        .height = frame->height,
+        .depth = desc->comp[0].depth,
+        .shift = desc->comp[0].shift,
+        .layout = FOVEA_LAYOUT_GRAY,
+        .log2_chroma_width = desc->log2_chroma_w,
+        .log2_chroma_height = desc->log2_chroma_h,
+    };
+
+    if (desc->nb_components > 1)
+        picture.layout = desc->comp[2].plane == 2 ? FOVEA_LAYOUT_PLANAR : FOVEA_LAYOUT_SEMIPLANAR;
+    for (int i = 0; i < 4; i++) {
+        picture.data[i] = frame->data[i];
+        picture.stride[i] = frame->linesize[i];
+    }
+    return picture;
+}

@@ -1,0 +1,38 @@
+/* Translates between FFmpeg's types and libfovea's, for all the filters. */
+#ifndef AVFILTER_FOVEA_BRIDGE_H
+#define AVFILTER_FOVEA_BRIDGE_H
+
+#include <fovea/fovea.h>
+
+#include "libavfilter/avfilter.h"
+#include "libavfilter/version_major.h"
+#include "libavutil/pixdesc.h"
+
+/* FFmpeg 8 moved a filter's public members into a struct of their own. */
+#if LIBAVFILTER_VERSION_MAJOR >= 11
+#define FOVEA_FILTER         FFFilter
+#define FOVEA_PUBLIC(member) .p.member
+#else
+#define FOVEA_FILTER         AVFilter
+#define FOVEA_PUBLIC(member) .member
+#endif
+
+/* A FoveaLogCallback whose opaque is the AVFilterContext. */
+void ff_fovea_log(void *ctx, FoveaLogLevel level, const char *message);
+
+/* The AVERROR for a status, or 0 if it is no error. */
+int ff_fovea_error(int status);
+
+/* The best level that -cpuflags allows. */
+FoveaCpuLevel ff_fovea_cpu_level(void);
+
+/* The filter's own "threads", or else the graph's, or else one for each core. */
+int ff_fovea_threads(AVFilterContext *ctx);
+
+/* Whether libfovea reads this format in place. */
+int ff_fovea_reads_format(const AVPixFmtDescriptor *desc);
+
+/* The frame's format must be one that libfovea reads. */
+FoveaPicture ff_fovea_picture(const AVFrame *frame);
+
+#endif

@@ -1,0 +1,115 @@
+/* What the quality filter tells the user. */
+#include <inttypes.h>
+#include <stdarg.h>
+
+#include "libavutil/avstring.h"
+#include "libavutil/bprint.h"
+
+#include "quality.h"
+
+int ff_quality_note(AVFilterContext *ctx, FoveaReportNote kind, const char *format, ...)
+{
+    const QualityContext *s = ctx->priv;
+    char text[512];
+    va_list args;
+
+    va_start(args, format);
+    vsnprintf(text, sizeof(text), format, args);
+    va_end(args);
+    av_log(ctx, kind == FOVEA_REPORT_WARNING ? AV_LOG_WARNING : AV_LOG_INFO, "%s\n", text);
+    return s->report ? ff_fovea_error(fovea_report_add_note(s->report, kind, text)) : 0;
+}
+
+static int note_unpaired(AVFilterContext *ctx)
+{
+    const QualityContext *s = ctx->priv;
+    const Pairing *p = &s->pairing;
+    /* Frames that were still waiting for a partner when the run was stopped are not at fault. */
+    const int64_t reference_left = p->reference.frames - !!p->reference.next.frame - p->pairs;
+    const int64_t distorted_left = p->distorted.frames - !!p->distorted.next.frame -
+                                   (p->shown.frame && !p->shown_is_paired) -
+                                   (p->pairs - p->repeats);
+    int ret = 0;
+
+    if (p->repeats)
+        ret = ff_quality_note(ctx, FOVEA_REPORT_WARNING,
+                              "%" PRId64 " of %" PRId64 " reference frames have no distorted frame "
+                              "at their time, and were scored against the one before",
+                              p->repeats, p->reference.frames);
+    if (ret >= 0 && reference_left)
+        ret = ff_quality_note(ctx, FOVEA_REPORT_WARNING,
+                              "%" PRId64 " of %" PRId64 " reference frames lie past the distorted "
+                              "video's end, and were not scored",
+                              reference_left, p->reference.frames);
+    if (ret >= 0 && distorted_left)
+        ret = ff_quality_note(ctx, FOVEA_REPORT_WARNING,
+                              "%" PRId64 " of %" PRId64 " distorted frames have no reference frame "
+                              "at their time, and were not scored",
+                              distorted_left, p->distorted.frames);
+    return ret;
+}
+
+static int print_series(AVFilterContext *ctx, int series, const char *model)
+{
+    static const FoveaPool pools[] = { FOVEA_POOL_MEAN, FOVEA_POOL_HARMONIC_MEAN, FOVEA_POOL_MIN,
+                                       FOVEA_POOL_P1, FOVEA_POOL_MAX };
+    const QualityContext *s = ctx->priv;
+    AVBPrint line;
+
+    av_bprint_init(&line, 0, AV_BPRINT_SIZE_AUTOMATIC);
+    for (size_t i = 0; i < FF_ARRAY_ELEMS(pools); i++) {
+        double value = 0;
+        const int status = fovea_quality_pool(s->quality, 0, series, pools[i], &value);
+        if (status < 0)
+            return ff_fovea_error(status);
+        av_bprintf(&line, " %s:%f", fovea_pool_name(pools[i]), value);
+    }
+    av_log(ctx, AV_LOG_INFO, "%s%s%s%s\n", fovea_quality_info(s->quality)->series[series], line.str,
+           model ? " model:" : "", model ? model : "");
+    return 0;
+}
+
+/* The models' inputs are left to the log unless a metric other than vmaf was asked for. */
+static int print_result(AVFilterContext *ctx)
+{
+    const QualityContext *s = ctx->priv;
+    const FoveaQualityInfo *info = fovea_quality_info(s->quality);
+    const int nb_features = info->model_count ? info->model_series[0] : info->series_count;
+    const int with_features = av_strcasecmp(s->metrics, "vmaf") != 0;
+    int ret = 0;
+
+    for (int i = 0; i < NB_INPUTS; i++)
+        av_log(ctx, AV_LOG_INFO, "Input %d is the %s video: %dx%d %s, %" PRId64 " frames\n", i,
+               s->inputs[i].role, s->inputs[i].width, s->inputs[i].height,
+               s->inputs[i].pixel_format, s->inputs[i].frames);
+    av_log(ctx, AV_LOG_INFO, "Scored %" PRId64 " frames (cpu:%s threads:%d)\n", info->frames,
+           fovea_cpu_name(info->cpu), info->threads);
+
+    for (int i = 0; with_features && i < nb_features && ret >= 0; i++)
+        ret = print_series(ctx, i, NULL);
+    for (int i = 0; i < info->model_count && ret >= 0; i++)
+        ret = print_series(ctx, info->model_series[i], info->models[i]);
+    for (int i = nb_features + info->model_count; i < info->series_count && ret >= 0; i++)
+        if (strstr(info->series[i], "_ci_p95_"))
+            ret = print_series(ctx, i, NULL);
+    return ret;
+}
+
+int ff_quality_summarize(AVFilterContext *ctx)
+{
+    QualityContext *s = ctx->priv;
+    int ret = note_unpaired(ctx);
+
+    s->inputs[INPUT_DISTORTED].frames = s->pairing.distorted.frames;
+    s->inputs[INPUT_REFERENCE].frames = s->pairing.reference.frames;
+    for (int i = 0; s->report && i < NB_INPUTS && ret >= 0; i++)
+        ret = ff_fovea_error(fovea_report_add_input(s->report, &s->inputs[i]));
+
+    /* The log is whole before the result shows, for scripts that stop ffmpeg on seeing it. */
+    if (ret >= 0)
+        ret = ff_fovea_error(fovea_report_close(&s->report));
+    if (ret >= 0)
+        ret = print_result(ctx);
+    fovea_quality_log_profile(s->quality);
+    return ret;
+}

@@ -1,0 +1,322 @@
+/**
+ * @file
+ * Scores a distorted video against its reference with libfovea, and passes it on with the scores
+ * as metadata. Frames leave a few behind those that enter, since several are scored at once.
+ */
+#include "libavfilter/filters.h"
+#include "libavfilter/formats.h"
+#include "libavfilter/video.h"
+#include "libavutil/avstring.h"
+#include "libavutil/mem.h"
+#include "libavutil/opt.h"
+
+#include "quality.h"
+
+#define OFFSET(x) offsetof(QualityContext, x)
+#define FLAGS     (AV_OPT_FLAG_FILTERING_PARAM | AV_OPT_FLAG_VIDEO_PARAM)
+
+// clang-format off
+static const AVOption quality_options[] = {
+    { "metrics",  "metrics joined by '+': vmaf, vif, adm, motion",                        OFFSET(metrics),  AV_OPT_TYPE_STRING, { .str = "vmaf" }, .flags = FLAGS },
+    { "model",    "VMAF models joined by '|': names or JSON files (default vmaf_v0.6.1)", OFFSET(model),    AV_OPT_TYPE_STRING, { .str = NULL },   .flags = FLAGS },
+    { "log_path", "file for each frame's scores, or - for standard output",               OFFSET(log_path), AV_OPT_TYPE_STRING, { .str = NULL },   .flags = FLAGS },
+    { "log_fmt",  "json, xml, csv, sub or jsonl (default: by the extension, or json)",    OFFSET(log_fmt),  AV_OPT_TYPE_STRING, { .str = NULL },   .flags = FLAGS },
+    { "profile",  "print the time spent in each stage",                                   OFFSET(profile),  AV_OPT_TYPE_BOOL,   { .i64 = 0 }, 0, 1, .flags = FLAGS },
+    { NULL }
+};
+// clang-format on
+
+AVFILTER_DEFINE_CLASS(quality);
+
+/* Link ends that share a list get the same value. */
+static int share_list(AVFilterFormats *list, AVFilterFormats **first, AVFilterFormats **second)
+{
+    const int ret = ff_formats_ref(list, first);
+    return ret >= 0 && second ? ff_formats_ref(list, second) : ret;
+}
+
+static int offer_formats(AVFilterFormatsConfig *in, AVFilterFormatsConfig *out)
+{
+    AVFilterFormats *formats = NULL;
+    int ret = 0;
+
+    for (const AVPixFmtDescriptor *desc = NULL; ret >= 0 && (desc = av_pix_fmt_desc_next(desc));)
+        if (ff_fovea_reads_format(desc))
+            ret = ff_add_format(&formats, av_pix_fmt_desc_get_id(desc));
+    if (ret >= 0)
+        ret = share_list(formats, &in->formats, out ? &out->formats : NULL);
+    if (ret >= 0)
+        ret = share_list(ff_all_color_spaces(), &in->color_spaces, out ? &out->color_spaces : NULL);
+    if (ret >= 0)
+        ret = share_list(ff_all_color_ranges(), &in->color_ranges, out ? &out->color_ranges : NULL);
+    return ret;
+}
+
+/* Each input has lists of its own. With common ones, FFmpeg would convert the reference. */
+static int query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig **cfg_in,
+                         AVFilterFormatsConfig **cfg_out)
+{
+    const int ret = offer_formats(cfg_in[INPUT_DISTORTED], cfg_out[0]);
+    return ret < 0 ? ret : offer_formats(cfg_in[INPUT_REFERENCE], NULL);
+}
+
+static int open_quality(AVFilterContext *ctx)
+{
+    QualityContext *s = ctx->priv;
+    /* One more than the limit, so that the library can refuse too many. */
+    const char *models[FOVEA_MAX_MODELS + 2] = { NULL };
+    char *list = av_strdup(s->model), *rest = NULL;
+    FoveaQualityParams params = {
+        FOVEA_QUALITY_PARAMS_INIT,
+        .width = ctx->inputs[INPUT_REFERENCE]->w,
+        .height = ctx->inputs[INPUT_REFERENCE]->h,
+        .metrics = s->metrics,
+        .models = s->model ? models : NULL,
+        .threads = ff_fovea_threads(ctx),
+        .cpu = ff_fovea_cpu_level(),
+        .profile = s->profile,
+        .log = ff_fovea_log,
+        .log_opaque = ctx,
+    };
+
+    if (s->model && !list)
+        return AVERROR(ENOMEM);
+    for (int i = 0; i <= FOVEA_MAX_MODELS; i++)
+        models[i] = av_strtok(i ? NULL : list, "|", &rest);
+    for (int i = 0; i < NB_INPUTS; i++)
+        params.depth =
+            FFMAX(params.depth, av_pix_fmt_desc_get(ctx->inputs[i]->format)->comp[0].depth);
+    const int status = fovea_quality_open(&s->quality, &params);
+    av_free(list);
+    return ff_fovea_error(status);
+}
+
+static int allocate(QualityContext *s)
+{
+    const FoveaQualityInfo *info = fovea_quality_info(s->quality);
+
+    s->pending = av_fifo_alloc2(info->queue_size, sizeof(Pair), AV_FIFO_FLAG_AUTO_GROW);
+    s->keys = av_calloc(info->series_count + 1, sizeof(*s->keys));
+    if (!s->pending || !s->keys)
+        return AVERROR(ENOMEM);
+    for (int i = 0; i < info->series_count; i++) {
+        s->keys[i] = av_asprintf("lavfi.quality.%s", info->series[i]);
+        if (!s->keys[i])
+            return AVERROR(ENOMEM);
+    }
+    return 0;
+}
+
+/* Not in init, which ffmpeg also runs on a graph that it throws away. The log is opened last. */
+static int config_output(AVFilterLink *outlink)
+{
+    AVFilterContext *ctx = outlink->src;
+    QualityContext *s = ctx->priv;
+    const FoveaReportParams log = { FOVEA_REPORT_PARAMS_INIT, .path = s->log_path,
+                                    .format = s->log_fmt };
+    int ret = ff_quality_check_inputs(ctx);
+
+    if (ret >= 0 && s->log_fmt && !s->log_path) {
+        av_log(ctx, AV_LOG_ERROR, "log_fmt is set but log_path is not\n");
+        ret = AVERROR(EINVAL);
+    }
+    if (ret >= 0)
+        ret = open_quality(ctx);
+    if (ret >= 0)
+        ret = allocate(s);
+    if (ret >= 0 && s->log_path)
+        ret = ff_fovea_error(fovea_report_open(&s->report, s->quality, &log));
+    if (ret < 0)
+        return ret;
+
+    s->pairing.distorted.link = ctx->inputs[INPUT_DISTORTED];
+    s->pairing.reference.link = ctx->inputs[INPUT_REFERENCE];
+    ff_filter_link(outlink)->frame_rate = ff_filter_link(ctx->inputs[INPUT_DISTORTED])->frame_rate;
+    return ff_quality_note_conversions(ctx);
+}
+
+static void free_pair(Pair *pair)
+{
+    av_frame_free(&pair->distorted);
+    av_frame_free(&pair->reference);
+}
+
+static int push_pair(AVFilterContext *ctx, const Pair *pair)
+{
+    const QualityContext *s = ctx->priv;
+    const AVFrame *frames[NB_INPUTS] = { pair->distorted, pair->reference };
+    FoveaPicture pictures[NB_INPUTS];
+    const FoveaPicture *distorted = &pictures[INPUT_DISTORTED];
+    const FoveaQualityFrame frame = { FOVEA_QUALITY_FRAME_INIT,
+                                      .reference = &pictures[INPUT_REFERENCE],
+                                      .distorted = &distorted, .time = pair->time };
+
+    for (int i = 0; i < NB_INPUTS; i++) {
+        /* Under -reinit_filter 0, frames need not match their link. */
+        if (!ff_fovea_reads_format(av_pix_fmt_desc_get(frames[i]->format))) {
+            av_log(ctx, AV_LOG_ERROR, "The %s video changed to %s, which cannot be scored\n",
+                   s->inputs[i].role, av_get_pix_fmt_name(frames[i]->format));
+            return AVERROR(EINVAL);
+        }
+        pictures[i] = ff_fovea_picture(frames[i]);
+    }
+    return ff_fovea_error(fovea_quality_push(s->quality, &frame));
+}
+
+/* Takes the pair's frames. The library's queue has room, since results are collected after each. */
+static int enqueue(AVFilterContext *ctx, Pair *pair)
+{
+    QualityContext *s = ctx->priv;
+    const int ret = av_fifo_write(s->pending, pair, 1);
+
+    if (ret < 0) {
+        free_pair(pair);
+        return ret;
+    }
+    return pair->reference ? push_pair(ctx, pair) : 0;
+}
+
+static int record(const QualityContext *s, const FoveaQualityScores *scores, AVFrame *frame)
+{
+    for (int i = 0; s->keys[i]; i++) {
+        char value[64];
+        snprintf(value, sizeof(value), "%f", scores->values[0][i]);
+        const int ret = av_dict_set(&frame->metadata, s->keys[i], value, 0);
+        if (ret < 0)
+            return ret;
+    }
+    return s->report ? ff_fovea_error(fovea_report_write(s->report, scores)) : 0;
+}
+
+/* Records the scores that are ready, and sends their frames to `outlink` if there is one. */
+static int collect(QualityContext *s, AVFilterLink *outlink)
+{
+    Pair pair;
+    int ret = 0;
+
+    while (ret >= 0 && av_fifo_peek(s->pending, &pair, 1, 0) >= 0) {
+        if (pair.reference) {
+            const FoveaQualityScores *scores = NULL;
+            const int status = fovea_quality_pull(s->quality, &scores);
+            if (status != FOVEA_OK)
+                return ff_fovea_error(status);
+            ret = record(s, scores, pair.distorted);
+        }
+        av_fifo_drain2(s->pending, 1);
+        if (ret >= 0 && outlink && pair.is_first) {
+            ret = ff_filter_frame(outlink, pair.distorted);
+            pair.distorted = NULL;
+        }
+        free_pair(&pair);
+    }
+    return ret;
+}
+
+/* Scores the frames still queued, and reports. */
+static int conclude(AVFilterContext *ctx, AVFilterLink *outlink)
+{
+    QualityContext *s = ctx->priv;
+
+    s->concluded = 1;
+    fovea_quality_finish(s->quality);
+    const int ret = collect(s, outlink);
+    return ret < 0 || !s->pairing.pairs ? ret : ff_quality_summarize(ctx);
+}
+
+static int end_of_inputs(AVFilterContext *ctx)
+{
+    const QualityContext *s = ctx->priv;
+
+    if (!s->pairing.pairs) {
+        av_log(ctx, AV_LOG_ERROR, "Nothing to score: the %s video has no frames\n",
+               s->inputs[s->pairing.reference.frames ? INPUT_DISTORTED : INPUT_REFERENCE].role);
+        return AVERROR(EINVAL);
+    }
+    const int ret = conclude(ctx, ctx->outputs[0]);
+    if (ret >= 0)
+        ff_outlink_set_status(ctx->outputs[0], AVERROR_EOF, s->pairing.distorted.end_pts);
+    return ret;
+}
+
+static int advance(AVFilterContext *ctx)
+{
+    QualityContext *s = ctx->priv;
+    AVFilterLink *outlink = ctx->outputs[0];
+    const int closed = ff_outlink_get_status(outlink);
+    Pair pair;
+
+    if (closed) {
+        for (int i = 0; i < NB_INPUTS; i++)
+            ff_inlink_set_status(ctx->inputs[i], closed);
+        return conclude(ctx, NULL);
+    }
+
+    int ret = ff_fovea_pairing_next(&s->pairing, &pair);
+    if (ret == AVERROR_EOF)
+        return end_of_inputs(ctx);
+    if (ret == AVERROR(EAGAIN)) {
+        if (ff_outlink_frame_wanted(outlink))
+            ff_fovea_pairing_request(&s->pairing);
+        return 0;
+    }
+    if (ret >= 0)
+        ret = enqueue(ctx, &pair);
+    /* The rest of a longer distorted video must not pile up behind the last scores. */
+    if (s->pairing.reference.ended)
+        fovea_quality_finish(s->quality);
+    ff_filter_set_ready(ctx, 100);
+    return ret < 0 ? ret : collect(s, outlink);
+}
+
+static int activate(AVFilterContext *ctx)
+{
+    QualityContext *s = ctx->priv;
+
+    if (s->concluded)
+        return FFERROR_NOT_READY;
+    const int ret = advance(ctx);
+    s->concluded |= ret < 0; /* a run that failed gets no summary */
+    return ret;
+}
+
+static av_cold void uninit(AVFilterContext *ctx)
+{
+    QualityContext *s = ctx->priv;
+    Pair pair;
+
+    /* Under -frames:v or -shortest, the filter never sees the end of its inputs. */
+    if (s->pairing.pairs && !s->concluded)
+        conclude(ctx, NULL);
+    fovea_report_close(&s->report);
+    fovea_quality_close(&s->quality);
+
+    while (s->pending && av_fifo_read(s->pending, &pair, 1) >= 0)
+        free_pair(&pair);
+    av_fifo_freep2(&s->pending);
+    ff_fovea_pairing_uninit(&s->pairing);
+    for (int i = 0; s->keys && s->keys[i]; i++)
+        av_free(s->keys[i]);
+    av_freep(&s->keys);
+}
+
+static const AVFilterPad quality_inputs[] = {
+    [INPUT_DISTORTED] = { .name = "distorted", .type = AVMEDIA_TYPE_VIDEO },
+    [INPUT_REFERENCE] = { .name = "reference", .type = AVMEDIA_TYPE_VIDEO },
+};
+
+static const AVFilterPad quality_outputs[] = {
+    { .name = "default", .type = AVMEDIA_TYPE_VIDEO, .config_props = config_output },
+};
+
+const FOVEA_FILTER ff_vf_quality = {
+    FOVEA_PUBLIC(name) = "quality",
+    FOVEA_PUBLIC(description) = NULL_IF_CONFIG_SMALL("Score a video against its reference (VMAF)."),
+    FOVEA_PUBLIC(priv_class) = &quality_class,
+    FOVEA_PUBLIC(flags) = AVFILTER_FLAG_METADATA_ONLY,
+    .priv_size = sizeof(QualityContext),
+    .uninit = uninit,
+    .activate = activate,
+    FILTER_INPUTS(quality_inputs),
+    FILTER_OUTPUTS(quality_outputs),
+    FILTER_QUERY_FUNC2(query_formats),
+};

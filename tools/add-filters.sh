@@ -1,0 +1,47 @@
+#!/bin/sh
+# Adds Fovea's filters to an FFmpeg source tree. Running it again updates them.
+# Usage: add-filters.sh FFMPEG_TREE     Then configure that tree with --enable-libfovea.
+set -eu
+
+[ -f "${1:-}/libavfilter/allfilters.c" ] || {
+    echo "Usage: $0 FFMPEG_TREE" >&2
+    exit 2
+}
+tree=$1
+filters=$(dirname "$0")/../libavfilter
+
+# Adds a line before the first one that matches, unless the file already has it.
+insert() { # FILE PATTERN LINE
+    grep -qxF -- "$3" "$tree/$1" && return
+    pattern=$2 line=$3 awk '
+        !done && $0 ~ ENVIRON["pattern"] { print ENVIRON["line"]; done = 1 }
+        { print }
+        END { exit !done }' "$tree/$1" >"$tree/$1.new" || {
+        rm "$tree/$1.new"
+        echo "$tree/$1 has no line like '$2'. FFmpeg 7.1, 8.1 and 9.0 are supported." >&2
+        exit 1
+    }
+    cat "$tree/$1.new" >"$tree/$1"
+    rm "$tree/$1.new"
+}
+
+mkdir -p "$tree/libavfilter/fovea"
+for file in "$filters"/*; do
+    cmp -s "$file" "$tree/libavfilter/fovea/${file##*/}" || cp "$file" "$tree/libavfilter/fovea/"
+done
+
+# FFFilter since FFmpeg 8, AVFilter before.
+type=$(awk '$4 == "ff_vf_qp;" { print $3 }' "$tree/libavfilter/allfilters.c")
+insert libavfilter/allfilters.c ' ff_vf_qp;$' "extern const $type ff_vf_quality;"
+# shellcheck disable=SC2016 # make expands it
+insert libavfilter/Makefile '^include .*/dnn/Makefile$' 'include $(SRC_PATH)/libavfilter/fovea/Makefile'
+insert configure '^  --enable-libflite ' '  --enable-libfovea        enable the Fovea filters via libfovea [no]'
+insert configure '^    libflite$' '    libfovea'
+insert configure '^flite_filter_deps=' 'quality_filter_deps="libfovea"'
+insert configure '^enabled libflite ' \
+    'enabled libfovea && require_pkg_config libfovea "fovea >= 0.1" fovea/fovea.h fovea_quality_open'
+
+# FFmpeg replaces "automatic" by a count of at most 16 threads. Let the filters see which it was.
+insert libavfilter/avfilter_internal.h '^[}] FFFilterGraph;$' '    int fovea_auto_threads;'
+insert libavfilter/pthread.c '^    if [(]graph->nb_threads == 1[)]' \
+    '    graphi->fovea_auto_threads = !graph->nb_threads;'
