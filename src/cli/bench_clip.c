@@ -1,0 +1,102 @@
+/* The benchmark's frames: decoded or made up, and scaled, by a filter graph. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <libavfilter/avfilter.h>
+#include <libavfilter/buffersink.h>
+#include <libavutil/opt.h>
+#include <libavutil/pixdesc.h>
+
+#include "cli/bench.h"
+
+/* Moving shapes under grain, so that flat and textured areas both occur. The encode is softer. */
+#define MADE_UP "testsrc2=size=1920x1080,noise=alls=14:allf=t,gblur=sigma=1"
+static const char *const made_up[SIDES] = { MADE_UP, MADE_UP ",scale=960:540" };
+
+/* The file's name is set apart from the graph's text, so it needs no escaping. */
+static int build_graph(AVFilterGraph *graph, const char *description, const char *file)
+{
+    AVFilterGraphSegment *segment = NULL;
+    AVFilterInOut *inputs = NULL, *outputs = NULL;
+    int ret = avfilter_graph_segment_parse(graph, description, 0, &segment);
+
+    if (ret >= 0 && file)
+        ret = av_dict_set(&segment->chains[0]->filters[0]->opts, "filename", file, 0);
+    if (ret >= 0)
+        ret = avfilter_graph_segment_apply(segment, 0, &inputs, &outputs);
+    avfilter_inout_free(&inputs);
+    avfilter_inout_free(&outputs);
+    avfilter_graph_segment_free(&segment);
+    return ret < 0 ? ret : avfilter_graph_config(graph, NULL);
+}
+
+/* Returns how many frames it read, or an error. */
+static int read_frames(const Clip *clip, int side, const char *file)
+{
+    AVFilterGraph *graph = avfilter_graph_alloc();
+    char formats[64] = "yuv420p|yuv420p10|yuv420p12|yuv420p16", description[256];
+    int count = 0;
+
+    if (clip->depth)
+        snprintf(formats, sizeof(formats), clip->depth == 8 ? "yuv420p" : "yuv420p%d", clip->depth);
+    snprintf(description, sizeof(description), "%s,scale=%d:%d,format=%s,buffersink@sink",
+             file ? "movie" : made_up[side], clip->size.width, clip->size.height, formats);
+
+    int ret = graph ? build_graph(graph, description, file) : AVERROR(ENOMEM);
+    while (ret >= 0 && count < clip->count) {
+        ret = av_buffersink_get_frame(avfilter_graph_get_filter(graph, "buffersink@sink"),
+                                      clip->frames[side][count]);
+        count += ret >= 0;
+    }
+    avfilter_graph_free(&graph);
+    return ret >= 0 || (ret == AVERROR_EOF && count) ? count : ret;
+}
+
+static int allocate_frames(Clip *clip)
+{
+    for (int side = 0; side < SIDES; side++) {
+        clip->frames[side] = calloc(clip->count, sizeof(AVFrame *));
+        for (int i = 0; i < clip->count; i++)
+            if (!clip->frames[side] || !(clip->frames[side][i] = av_frame_alloc()))
+                return 0;
+    }
+    return 1;
+}
+
+int clip_load(Clip *clip, const BenchOptions *options, Size size)
+{
+    int period = options->frames;
+
+    av_log_set_level(AV_LOG_FATAL);
+    *clip = (Clip){ .size = size, .depth = options->depth, .count = options->frames };
+    if (!allocate_frames(clip))
+        return cli_fail("out of memory");
+    for (int side = 0; side < SIDES; side++) {
+        const char *file = options->files[side];
+        const int count = read_frames(clip, side, file);
+
+        if (count < 0)
+            return cli_fail("cannot read video from '%s': %s", file ? file : made_up[side],
+                            av_err2str(count));
+        period = MIN(period, count);
+        clip->depth = av_pix_fmt_desc_get(clip->frames[side][0]->format)->comp[0].depth;
+    }
+    for (int side = 0; side < SIDES; side++) {
+        for (int i = period; i < clip->count; i++) {
+            av_frame_unref(clip->frames[side][i]);
+            if (av_frame_ref(clip->frames[side][i], clip->frames[side][i - period]) < 0)
+                return cli_fail("out of memory");
+        }
+    }
+    return 0;
+}
+
+void clip_free(Clip *clip)
+{
+    for (int side = 0; side < SIDES; side++) {
+        for (int i = 0; clip->frames[side] && i < clip->count; i++)
+            av_frame_free(&clip->frames[side][i]);
+        free(clip->frames[side]);
+        clip->frames[side] = NULL;
+    }
+}

@@ -1,0 +1,188 @@
+/* The command line of `fovea bench`. */
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include <libavutil/parseutils.h>
+
+#include "cli/bench.h"
+
+static const char usage[] =
+    "Usage: fovea bench [OPTION]... [SOURCE ENCODE]\n"
+    "\n"
+    "Times every combination of the lists below on frames held in memory, and gives the median of\n"
+    "three runs. Without two videos it makes a clip. Lists are joined by commas.\n"
+    "\n"
+    "  --sizes LIST     WxH, 720p, 1080p, 1440p, 2160p [576x324 and those four]\n"
+    "  --cpu LIST       c, avx2, avx512, neon [all]\n"
+    "  --metrics LIST   vmaf, vmaf+neg, vif, adm, motion [all]\n"
+    "  --threads LIST   [1]\n"
+    "  --frames N       frames in a run; a shorter video is looped [12]\n"
+    "  --depth N        8, 10, 12 or 16 [the source's]\n"
+    "  --libvmaf PATH   libvmaf's vmaf program, to time on the same frames\n"
+    "  --json FILE      also write the results as JSON; - is standard output\n"
+    "  --compare FILE   show the change from an earlier --json\n";
+
+static const Workload workloads[] = {
+    { "vmaf", "vmaf", { "vmaf_v0.6.1" }, "vmaf" },
+    { "vmaf+neg", "vmaf", { "vmaf_v0.6.1", "vmaf_v0.6.1neg" }, "vmaf_v0.6.1neg" },
+    { "vif", "vif", { NULL }, "integer_vif_scale0" },
+    { "adm", "adm", { NULL }, "integer_adm2" },
+    { "motion", "motion", { NULL }, "integer_motion2" },
+};
+
+static const struct {
+    const char *name;
+    Size size;
+} sizes[] = {
+    { "576x324", { 576, 324 } }, { "720p", { 1280, 720 } },   { "1080p", { 1920, 1080 } },
+    { "1440p", { 2560, 1440 } }, { "2160p", { 3840, 2160 } },
+};
+
+enum {
+    MAX_FRAMES = 10000
+};
+
+static int parse_number(int *number, const char *option, const char *text, int least, int most)
+{
+    char *end = NULL;
+    const long value = strtol(text, &end, 10);
+
+    if (end == text || *end || value < least || value > most)
+        return cli_fail("--%s takes a whole number from %d to %d, not '%s'", option, least, most,
+                        text);
+    *number = (int)value;
+    return 0;
+}
+
+static int parse_size(BenchOptions *o, int index, const char *word)
+{
+    Size *size = &o->sizes[index];
+
+    for (int i = 0; i < COUNT_OF(sizes); i++) {
+        if (!strcasecmp(word, sizes[i].name)) {
+            *size = sizes[i].size;
+            return 0;
+        }
+    }
+    if (av_parse_video_size(&size->width, &size->height, word) < 0 ||
+        MAX(size->width, size->height) > FOVEA_MAX_SIDE)
+        return cli_fail("bad size '%s'. Give WxH up to %d a side, 720p, 1080p, 1440p or 2160p",
+                        word, FOVEA_MAX_SIDE);
+    return 0;
+}
+
+static int parse_level(BenchOptions *o, int index, const char *word)
+{
+    for (FoveaCpuLevel level = FOVEA_CPU_C; fovea_cpu_name(level); level++) {
+        if (!strcasecmp(word, fovea_cpu_name(level))) {
+            o->levels[index] = level;
+            return 0;
+        }
+    }
+    return cli_fail("unknown CPU level '%s'. The levels are: c, avx2, avx512, neon", word);
+}
+
+static int parse_workload(BenchOptions *o, int index, const char *word)
+{
+    for (int i = 0; i < COUNT_OF(workloads); i++) {
+        if (!strcasecmp(word, workloads[i].name)) {
+            o->workloads[index] = &workloads[i];
+            return 0;
+        }
+    }
+    return cli_fail("unknown metric '%s'. The metrics are: vmaf, vmaf+neg, vif, adm, motion", word);
+}
+
+static int parse_threads(BenchOptions *o, int index, const char *word)
+{
+    return parse_number(&o->threads[index], "threads", word, 1, FOVEA_MAX_THREADS);
+}
+
+static int parse_list(BenchOptions *o, int *count, char *list,
+                      int (*parse)(BenchOptions *, int, const char *))
+{
+    int status = 0;
+
+    for (*count = 0; list && !status; ++*count) {
+        if (*count == BENCH_MAX_LIST)
+            return cli_fail("a list can have at most %d entries", BENCH_MAX_LIST);
+        status = parse(o, *count, strsep(&list, ","));
+    }
+    return status;
+}
+
+static int parse_option(BenchOptions *o, int option, const char *word)
+{
+    switch (option) {
+    case 's':
+        return parse_list(o, &o->size_count, optarg, parse_size);
+    case 'c':
+        return parse_list(o, &o->level_count, optarg, parse_level);
+    case 'm':
+        return parse_list(o, &o->workload_count, optarg, parse_workload);
+    case 't':
+        return parse_list(o, &o->thread_count, optarg, parse_threads);
+    case 'f':
+        return parse_number(&o->frames, "frames", optarg, 2, MAX_FRAMES);
+    case 'd':
+        if (parse_number(&o->depth, "depth", optarg, FOVEA_MIN_DEPTH, FOVEA_MAX_DEPTH))
+            return EXIT_BAD_INPUT;
+        return o->depth % 2 || o->depth == 14 ? cli_fail("--depth takes 8, 10, 12 or 16") : 0;
+    case 'l':
+        o->libvmaf = optarg;
+        return 0;
+    case 'j':
+        o->json = optarg;
+        return 0;
+    case 'o':
+        o->compare = optarg;
+        return 0;
+    case 'h':
+        o->help = 1;
+        fputs(usage, stdout);
+        return 0;
+    case ':':
+        return cli_fail("%s needs a value", word);
+    default:
+        return cli_fail("unknown option '%s'; see 'fovea bench --help'", word);
+    }
+}
+
+int bench_parse_options(BenchOptions *o, int argc, char **argv)
+{
+    static const struct option long_options[] = {
+        { "sizes", required_argument, NULL, 's' },
+        { "cpu", required_argument, NULL, 'c' },
+        { "metrics", required_argument, NULL, 'm' },
+        { "threads", required_argument, NULL, 't' },
+        { "frames", required_argument, NULL, 'f' },
+        { "depth", required_argument, NULL, 'd' },
+        { "libvmaf", required_argument, NULL, 'l' },
+        { "json", required_argument, NULL, 'j' },
+        { "compare", required_argument, NULL, 'o' },
+        { "help", no_argument, NULL, 'h' },
+        { NULL, 0, NULL, 0 },
+    };
+
+    *o = (BenchOptions){ .threads = { 1 }, .thread_count = 1, .frames = 12 };
+    for (int i = 0; i < COUNT_OF(sizes); i++)
+        o->sizes[o->size_count++] = sizes[i].size;
+    for (int i = 0; i < COUNT_OF(workloads); i++)
+        o->workloads[o->workload_count++] = &workloads[i];
+    for (FoveaCpuLevel level = FOVEA_CPU_C; fovea_cpu_name(level); level++)
+        o->levels[o->level_count++] = level;
+
+    for (int option; (option = getopt_long(argc, argv, ":h", long_options, NULL)) != -1;) {
+        const int status = parse_option(o, option, argv[optind - 1]);
+        if (status || o->help)
+            return status;
+    }
+    if (argc - optind != 0 && argc - optind != SIDES)
+        return cli_fail("give two videos, the source and its encode, or none");
+    for (int side = 0; optind + side < argc; side++)
+        o->files[side] = argv[optind + side];
+    return 0;
+}

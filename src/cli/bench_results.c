@@ -1,0 +1,228 @@
+#include "cli/bench_results.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "io/text.h"
+
+enum {
+    SCHEMA = 1,
+    JSON_STYLE = JSON_INDENT(2) | JSON_REAL_PRECISION(10),
+};
+
+static double number_at(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+static const char *text_at(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+double bench_ms(const json_t *cell)
+{
+    return number_at(cell, "ms_per_frame");
+}
+
+json_t *bench_json_text(const char *text)
+{
+    Arena arena = { .blocks = NULL };
+    json_t *json = json_loads(fovea_json_string(text, &arena), JSON_DECODE_ANY, NULL);
+
+    fovea_arena_free(&arena);
+    return json;
+}
+
+/* Virtual machines hide the product's name, so the family and model numbers go with it. */
+static json_t *describe_cpu(void)
+{
+    FILE *file = fopen("/proc/cpuinfo", "re");
+    char line[256], name[128] = "", family[16] = "", model[16] = "";
+    struct utsname system;
+
+    while (file && !name[0] && fgets(line, sizeof(line), file)) {
+        sscanf(line, "cpu family : %15s", family);
+        sscanf(line, "model : %15s", model);
+        sscanf(line, "model name : %127[^\n]", name);
+    }
+    if (file)
+        fclose(file);
+    if (name[0] && family[0])
+        return json_sprintf("%s (family %s, model %s)", name, family, model);
+    return json_string(uname(&system) ? "unknown" : system.machine);
+}
+
+static int load_old(BenchResults *r, const char *path)
+{
+    json_error_t error;
+
+    r->old = json_load_file(path, 0, &error);
+    if (!r->old)
+        return cli_fail("cannot compare with '%s': %s", path, error.text);
+    if (number_at(r->old, "schema") != SCHEMA || !json_is_array(json_object_get(r->old, "cells")))
+        return cli_fail("cannot compare with '%s': it is not a result of fovea bench", path);
+    return 0;
+}
+
+/* The file is made under another name and moved, so it is never seen in part. */
+static int check_writable(const char *path)
+{
+    char *copy = strdup(path);
+    struct stat existing;
+    const int error = !copy || access(dirname(copy), W_OK) ? errno : 0;
+
+    free(copy);
+    if (error)
+        return cli_fail("cannot write '%s': %s", path, strerror(error));
+    if (!stat(path, &existing) && !S_ISREG(existing.st_mode))
+        return cli_fail("cannot write '%s': it is not a plain file", path);
+    return 0;
+}
+
+static int json_goes_to_stdout(const BenchOptions *o)
+{
+    return o->json && !strcmp(o->json, "-");
+}
+
+int bench_results_open(BenchResults *r, const BenchOptions *o)
+{
+    char version[128] = "";
+
+    r->options = o;
+    r->table = json_goes_to_stdout(o) ? stderr : stdout;
+    if ((o->compare && load_old(r, o->compare)) ||
+        (o->json && !json_goes_to_stdout(o) && check_writable(o->json)) ||
+        (o->libvmaf && peer_version(o->libvmaf, version, sizeof(version))))
+        return EXIT_BAD_INPUT;
+
+    r->root = json_pack(
+        "{s:i, s:s, s:s, s:s, s:o, s:o?, s:o?, s:i, s:o?, s:[]}", "schema", SCHEMA, "version",
+        fovea_version(), "commit", fovea_commit, "compiler", __VERSION__, "cpu", describe_cpu(),
+        "source", o->files[SIDE_SOURCE] ? bench_json_text(o->files[SIDE_SOURCE]) : NULL, "encode",
+        o->files[SIDE_ENCODE] ? bench_json_text(o->files[SIDE_ENCODE]) : NULL, "frames", o->frames,
+        "libvmaf", o->libvmaf ? bench_json_text(version) : NULL, "cells");
+    return r->root ? 0 : cli_fail("out of memory");
+}
+
+static int agree_on(const json_t *a, const json_t *b, const char *const *keys)
+{
+    for (; *keys; keys++)
+        if (!json_equal(json_object_get(a, *keys), json_object_get(b, *keys)))
+            return 0;
+    return 1;
+}
+
+static int same_clip(const BenchResults *r)
+{
+    static const char *const keys[] = { "source", "encode", "frames", NULL };
+    return agree_on(r->root, r->old, keys);
+}
+
+static const json_t *find_old(const BenchResults *r, const json_t *cell)
+{
+    static const char *const keys[] = {
+        "width", "height", "depth", "cpu", "metric", "threads", NULL
+    };
+    const json_t *cells = json_object_get(r->old, "cells");
+
+    for (size_t i = 0; i < json_array_size(cells); i++)
+        if (agree_on(cell, json_array_get(cells, i), keys))
+            return json_array_get(cells, i);
+    return NULL;
+}
+
+static void print_head(const BenchResults *r)
+{
+    fprintf(r->table, "fovea %s (%s) on %s\n%d frames, median of %d runs\n", fovea_version(),
+            fovea_commit, text_at(r->root, "cpu"), r->options->frames, BENCH_RUNS);
+    if (r->old && !same_clip(r))
+        fputs("The earlier run had another clip or number of frames.\n", r->table);
+    if (r->old && strcmp(text_at(r->old, "cpu"), text_at(r->root, "cpu")) != 0)
+        fputs("The earlier run had another processor.\n", r->table);
+
+    fprintf(r->table, "\n%-11s %4s %-7s %-9s %7s %10s %11s", "size", "bits", "cpu", "metric",
+            "threads", "ms/frame", "score");
+    if (r->old)
+        fprintf(r->table, " %10s %8s", "earlier ms", "change");
+    if (r->options->libvmaf)
+        fprintf(r->table, " %10s %11s %7s", "libvmaf ms", "its score", "ratio");
+    fputs("\n", r->table);
+}
+
+static void print_timing(const BenchResults *r, const json_t *cell)
+{
+    const json_t *old = find_old(r, cell), *peer = json_object_get(cell, "libvmaf");
+    const double score = number_at(cell, "score");
+
+    fprintf(r->table, " %10.3f %11.6f", bench_ms(cell), score);
+    if (bench_ms(old) > 0)
+        fprintf(r->table, " %10.3f %+7.1f%%", bench_ms(old),
+                100 * (bench_ms(cell) / bench_ms(old) - 1));
+    else if (r->old)
+        fprintf(r->table, " %10s %8s", "-", "new");
+    if (bench_ms(peer) > 0)
+        fprintf(r->table, " %10.3f %11.6f %6.2fx", bench_ms(peer), number_at(peer, "score"),
+                number_at(cell, "ratio"));
+    else if (peer)
+        fprintf(r->table, "  (%s)", text_at(peer, "skipped"));
+    if (old && same_clip(r) && fabs(number_at(old, "score") - score) > 1e-7)
+        fprintf(r->table, "  SCORE WAS %.6f", number_at(old, "score"));
+}
+
+int bench_results_add(BenchResults *r, json_t *cell)
+{
+    json_t *cells = json_object_get(r->root, "cells");
+    char size[32];
+
+    if (json_array_append_new(cells, cell))
+        return cli_fail("out of memory");
+    if (json_array_size(cells) == 1)
+        print_head(r);
+    snprintf(size, sizeof(size), "%.0fx%.0f", number_at(cell, "width"), number_at(cell, "height"));
+    fprintf(r->table, "%-11s %4.0f %-7s %-9s %7.0f", size, number_at(cell, "depth"),
+            text_at(cell, "cpu"), text_at(cell, "metric"), number_at(cell, "threads"));
+    if (isnan(bench_ms(cell)))
+        fprintf(r->table, "  skipped: %s", text_at(cell, "skipped"));
+    else
+        print_timing(r, cell);
+    fputs("\n", r->table);
+    fflush(r->table);
+    return 0;
+}
+
+static int write_file(const json_t *root, const char *path)
+{
+    char *partial = NULL;
+    int status = 0;
+
+    if (asprintf(&partial, "%s.%ld.part", path, (long)getpid()) < 0)
+        return cli_fail("out of memory");
+    if (json_dump_file(root, partial, JSON_STYLE) || rename(partial, path)) {
+        status = cli_fail("cannot write '%s': %s", path, strerror(errno));
+        remove(partial);
+    }
+    free(partial);
+    return status;
+}
+
+int bench_results_close(BenchResults *r, int status)
+{
+    if (!status && json_goes_to_stdout(r->options)) {
+        json_dumpf(r->root, stdout, JSON_STYLE);
+        fputs("\n", stdout);
+    } else if (!status && r->options->json) {
+        status = write_file(r->root, r->options->json);
+    }
+    json_decref(r->root);
+    json_decref(r->old);
+    return status;
+}

@@ -1,0 +1,19 @@
+/* What the subcommands of the fovea program share. */
+#ifndef FOVEA_CLI_CLI_H
+#define FOVEA_CLI_CLI_H
+
+#include "base/util.h"
+
+enum {
+    EXIT_BAD_INPUT = 2 /* or bad usage; 1 is kept for a failed gate */
+};
+
+/* The commit that was built, or "unknown". The build makes it. */
+extern const char fovea_commit[];
+
+/* Prints one line on standard error and returns EXIT_BAD_INPUT. */
+int cli_fail(const char *format, ...) PRINTF_LIKE(1, 2);
+
+int bench_main(int argc, char **argv);
+
+#endif

@@ -1,0 +1,52 @@
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include <fovea/common.h>
+
+#include "cli/cli.h"
+
+static const char usage[] = "Usage: fovea COMMAND [OPTION]...\n"
+                            "\n"
+                            "  bench      time the metrics, beside libvmaf if it is at hand\n"
+                            "  --version  print the version\n"
+                            "\n"
+                            "'fovea COMMAND --help' describes a command.\n";
+
+int cli_fail(const char *format, ...)
+{
+    va_list args;
+
+    fputs("fovea: ", stderr);
+    va_start(args, format);
+    vfprintf(stderr, format, args);
+    va_end(args);
+    fputs("\n", stderr);
+    return EXIT_BAD_INPUT;
+}
+
+static int run(int argc, char **argv)
+{
+    if (argc < 2) {
+        fputs(usage, stderr);
+        return EXIT_BAD_INPUT;
+    }
+    if (!strcmp(argv[1], "bench"))
+        return bench_main(argc - 1, argv + 1);
+    if (!strcmp(argv[1], "--version"))
+        printf("fovea %s (%s)\n", fovea_version(), fovea_commit);
+    else if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h"))
+        fputs(usage, stdout);
+    else
+        return cli_fail("unknown command '%s'. The commands are: bench", argv[1]);
+    return 0;
+}
+
+int main(int argc, char **argv)
+{
+    const int status = run(argc, argv);
+
+    if (!status && (fflush(stdout) || ferror(stdout)))
+        return cli_fail("cannot write to standard output");
+    return status;
+}
