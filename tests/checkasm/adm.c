@@ -1,0 +1,317 @@
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "metrics/adm/adm_dsp.h"
+#include "tests.h"
+
+/* The largest magnitudes that a picture can give. */
+enum {
+    FINE_LIMIT = 22930,
+    COARSE_LIMIT = 2103000000,
+    COLUMN_LIMIT = 1257000000, /* between the two passes */
+};
+
+enum {
+    ROWS = 16,
+    ROW_SIZE = 2 * MAX_WIDTH + 2 * ADM_SLACK,
+    ROUNDS = 4 * WIDTH_COUNT,
+};
+
+/* Three sets of rows: the input, and the outputs of the reference and the tested kernel. */
+enum {
+    IN,
+    EXPECTED,
+    GOT
+};
+static _Alignas(FOVEA_ALIGNMENT) int32_t storage[3][ROWS][ROW_SIZE];
+
+static int32_t *row(int set, int index)
+{
+    return storage[set][index] + ADM_SLACK;
+}
+
+static int16_t *word_row(int set, int index)
+{
+    return (int16_t *)row(set, index) + ROW_MARGIN;
+}
+
+static AdmDetail detail(int set, int first)
+{
+    return (AdmDetail){ { row(set, first), row(set, first + 1), row(set, first + 2) } };
+}
+
+static AdmWeighted weighted(int set, int first)
+{
+    return (AdmWeighted){ detail(set, first), row(set, first + 3), row(set, first + 4) };
+}
+
+/* The last round has the whole width, for timing. */
+static AdmRange random_range(int round)
+{
+    const int width = test_width(round % WIDTH_COUNT, 1);
+    const int begin = random_in(0, MIN(MAX_WIDTH - width, 40));
+
+    return (AdmRange){ begin, begin + width };
+}
+
+/* Of any magnitude up to the limit, which itself comes often, as do 0 and powers of two. */
+static int32_t random_value(int32_t limit)
+{
+    const int64_t power = INT64_C(1) << random_in(0, ceil_log2(limit));
+    const int64_t choices[] = { limit, 0, power + random_in(-1, 1), random_in(0, limit),
+                                random_in(0, (int32_t)MIN(power, limit)) };
+    const int64_t magnitude = choices[random_in(0, COUNT_OF(choices) - 1)];
+
+    return (int32_t)(random_in(0, 1) ? MIN(magnitude, limit) : -MIN(magnitude, limit));
+}
+
+/* Fills the range and its slack, so that a kernel that counts too much is caught. */
+static void fill(int first, int count, AdmRange range, int32_t limit)
+{
+    for (int i = first; i < first + count; i++)
+        for (int x = range.begin - ADM_SLACK; x < range.end + ADM_SLACK; x++)
+            row(IN, i)[x] = random_value(limit);
+}
+
+static void compare_rows(int count, AdmRange range)
+{
+    checkasm_check2d(int32_t, row(EXPECTED, 0) + range.begin, sizeof(storage[0][0]),
+                     row(GOT, 0) + range.begin, sizeof(storage[0][0]), range.end - range.begin,
+                     count, "rows");
+}
+
+static void compare_sums(const uint64_t *expected, const uint64_t *got, AdmRange range)
+{
+    if (memcmp(expected, got, ADM_BANDS * sizeof(*got)) != 0)
+        checkasm_fail_func("columns %d to %d", range.begin, range.end);
+}
+
+static void fill_words(int count, int end, int limit)
+{
+    for (int i = 0; i < count; i++) {
+        for (int x = -ROW_MARGIN; x < end + ADM_SLACK; x++) {
+            const int32_t value = random_value(limit);
+            word_row(IN, i)[x] = (int16_t)MIN(value, INT16_MAX);
+        }
+    }
+}
+
+static void check_picture_down(const AdmDsp *dsp)
+{
+    const int16_t *rows[] = { word_row(IN, 0), word_row(IN, 1), word_row(IN, 2), word_row(IN, 3) };
+    AdmRange range;
+    checkasm_declare(void, int16_t *, int16_t *, const int16_t *const *, AdmRange);
+
+    if (!checkasm_check_func(dsp->picture_down, "adm_picture_down"))
+        return;
+    for (int i = 0; i < ROUNDS; i++) {
+        range = random_range(i);
+        fill_words(ADM_TAPS, range.end, SAMPLE_CENTRE);
+        checkasm_call_ref(word_row(EXPECTED, 0), word_row(EXPECTED, 1), rows, range);
+        checkasm_call_new(word_row(GOT, 0), word_row(GOT, 1), rows, range);
+        checkasm_check2d(int16_t, word_row(EXPECTED, 0) + range.begin, sizeof(storage[0][0]),
+                         word_row(GOT, 0) + range.begin, sizeof(storage[0][0]),
+                         range.end - range.begin, 2, "rows");
+    }
+    checkasm_bench_new(word_row(GOT, 0), word_row(GOT, 1), rows, range);
+}
+
+static void check_picture_along(const AdmDsp *dsp)
+{
+    const AdmDetail expected = detail(EXPECTED, 1), got = detail(GOT, 1);
+    AdmRange range;
+    checkasm_declare(void, int32_t *, const AdmDetail *, const int16_t *, const int16_t *,
+                     AdmRange);
+
+    if (!checkasm_check_func(dsp->picture_along, "adm_picture_along"))
+        return;
+    for (int i = 0; i < ROUNDS; i++) {
+        range = random_range(i);
+        fill_words(2, 2 * range.end, 27411);
+        checkasm_call_ref(row(EXPECTED, 0), &expected, word_row(IN, 0), word_row(IN, 1), range);
+        checkasm_call_new(row(GOT, 0), &got, word_row(IN, 0), word_row(IN, 1), range);
+        compare_rows(4, range);
+    }
+    checkasm_bench_new(row(GOT, 0), &got, word_row(IN, 0), word_row(IN, 1), range);
+}
+
+static void check_band_down(const AdmDsp *dsp)
+{
+    const int32_t *rows[] = { row(IN, 0), row(IN, 1), row(IN, 2), row(IN, 3) };
+    AdmRange range;
+    checkasm_declare(void, int32_t *, int32_t *, const int32_t *const *, int, AdmRange);
+
+    if (!checkasm_check_func(dsp->band_down, "adm_band_down"))
+        return;
+    for (int i = 0; i < ROUNDS; i++) {
+        const int shift = 16 * random_in(0, 1);
+
+        range = random_range(i);
+        fill(0, ADM_TAPS, range, shift ? COARSE_LIMIT : FINE_LIMIT);
+        checkasm_call_ref(row(EXPECTED, 0), row(EXPECTED, 1), rows, shift, range);
+        checkasm_call_new(row(GOT, 0), row(GOT, 1), rows, shift, range);
+        compare_rows(2, range);
+    }
+    checkasm_bench_new(row(GOT, 0), row(GOT, 1), rows, 16, range);
+}
+
+static void check_band_along(const AdmDsp *dsp)
+{
+    const AdmDetail expected = detail(EXPECTED, 1), got = detail(GOT, 1);
+    AdmRange range;
+    checkasm_declare(void, int32_t *, const AdmDetail *, const int32_t *, const int32_t *, int,
+                     AdmRange);
+
+    if (!checkasm_check_func(dsp->band_along, "adm_band_along"))
+        return;
+    for (int i = 0; i < ROUNDS; i++) {
+        const int shift = random_in(15, 16);
+
+        range = random_range(i);
+        fill(0, 2, (AdmRange){ 0, 2 * range.end }, shift == 15 ? COLUMN_LIMIT : COARSE_LIMIT);
+        checkasm_call_ref(row(EXPECTED, 0), &expected, row(IN, 0), row(IN, 1), shift, range);
+        checkasm_call_new(row(GOT, 0), &got, row(IN, 0), row(IN, 1), shift, range);
+        compare_rows(4, range);
+    }
+    checkasm_bench_new(row(GOT, 0), &got, row(IN, 0), row(IN, 1), 16, range);
+}
+
+/* The reference in rows 0 to 2, and the distorted detail in 3 to 5: often turned by about 1 degree.
+ */
+static void fill_details(AdmRange range, int32_t limit)
+{
+    fill(0, 2 * ADM_BANDS, range, limit);
+    for (int x = range.begin; x < range.end; x++) {
+        const double angle = (1 + (checkasm_randf() - 0.5) / (1 << random_in(0, 14))) * M_PI / 180;
+        const double gain = random_in(0, 1) ? 1 : 2 * checkasm_randf();
+        const double h = row(IN, ADM_H)[x] * gain, v = row(IN, ADM_V)[x] * gain;
+        const double turned[] = { h * cos(angle) - v * sin(angle), h * sin(angle) + v * cos(angle),
+                                  row(IN, ADM_D)[x] * gain };
+
+        for (int b = 0; x % 3 && b < ADM_BANDS; b++)
+            row(IN, ADM_BANDS + b)[x] = (int32_t)CLAMP(turned[b], -limit, limit);
+    }
+}
+
+static void check_match(const AdmDsp *dsp)
+{
+    static const int32_t limits[] = { 16383, FINE_LIMIT, 1 << 22, COARSE_LIMIT };
+    const AdmDetail reference = detail(IN, 0);
+    const AdmMatch expected = { detail(IN, 3), detail(EXPECTED, 0), row(EXPECTED, 3) };
+    const AdmMatch got = { detail(IN, 3), detail(GOT, 0), row(GOT, 3) };
+    AdmRange range;
+    checkasm_declare(void, const AdmMatch *, const AdmDetail *, AdmRange);
+
+    if (!checkasm_check_func(dsp->match, "adm_match"))
+        return;
+    for (int i = 0; i < ROUNDS; i++) {
+        range = random_range(i);
+        fill_details(range, limits[i / WIDTH_COUNT]);
+        checkasm_call_ref(&expected, &reference, range);
+        checkasm_call_new(&got, &reference, range);
+        compare_rows(4, range);
+    }
+    checkasm_bench_new(&got, &reference, range);
+}
+
+static void check_weigh(const AdmDsp *dsp, int scale)
+{
+    static const double gain_limits[] = { 100, 1, 1.2, 7 };
+    static const int32_t largest_factors[2][ADM_BANDS] = { { 36453, 36453, 49417 },
+                                                           { 251775277, 251775277, 154193620 } };
+    const AdmDetail reference = detail(IN, 0);
+    const AdmMatch match = { detail(IN, 3), detail(IN, 6), row(IN, 9) };
+    const AdmWeighted expected = weighted(EXPECTED, 0), got = weighted(GOT, 0);
+    AdmWeights weights = { .scale = scale };
+    AdmRange range;
+    checkasm_declare(void, const AdmWeighted *, const AdmMatch *, const AdmWeights *, AdmRange);
+
+    if (!checkasm_check_func(dsp->weigh, "adm_weigh_scale%d", scale))
+        return;
+    for (int i = 0; i < ROUNDS; i++) {
+        range = random_range(i);
+        weights.gain_limit = gain_limits[i % COUNT_OF(gain_limits)];
+        weights.additive_is_signal = random_in(0, 1);
+        for (int b = 0; b < ADM_BANDS; b++)
+            weights.factor[b] = largest_factors[scale][b] / random_in(1, 3);
+        /* The coarsest scale has the largest factors, but half the range at most. */
+        fill_details(range, scale ? COARSE_LIMIT / 2 : FINE_LIMIT);
+        fovea_adm_dsp_c.match(&match, &reference, range);
+        checkasm_call_ref(&expected, &match, &weights, range);
+        checkasm_call_new(&got, &match, &weights, range);
+        compare_rows(5, range);
+    }
+    checkasm_bench_new(&got, &match, &weights, range);
+}
+
+static AdmCube random_cube(int square_shift)
+{
+    return (AdmCube){ UINT64_C(1) << (square_shift - random_in(0, 1)), square_shift,
+                      random_in(1, 13) };
+}
+
+static void check_masked_energy(const AdmDsp *dsp, int scale)
+{
+    const AdmWeighted rows[] = { weighted(IN, 0), weighted(IN, 5), weighted(IN, 10) };
+    const AdmWeighted *around[] = { &rows[0], &rows[1], &rows[2] };
+    const AdmCube cubes[] = { random_cube(29 + scale), random_cube(29 + scale), random_cube(30) };
+    uint64_t expected[ADM_BANDS], got[ADM_BANDS];
+    AdmRange range;
+    checkasm_declare(void, uint64_t *, const AdmWeighted *const *, int, const AdmCube *, AdmRange);
+
+    if (!checkasm_check_func(dsp->masked_energy, "adm_masked_energy_scale%d", scale))
+        return;
+    for (int i = 0; i < ROUNDS; i++) {
+        range = random_range(i);
+        fill(0, 15, range, (scale ? 170000000 : 64000) >> random_in(0, 15));
+        fill(5, ADM_BANDS, range, scale ? 1930000000 : 1133000000);
+        /* Nothing is negative, but for the small offsets of the coarse scales. */
+        for (int r = 0; r < 15; r++)
+            for (int x = range.begin - ADM_SLACK; x < range.end + ADM_SLACK; x++)
+                row(IN, r)[x] = abs(row(IN, r)[x]) - (r % 5 == 3 ? 3 * scale : 0);
+        checkasm_call_ref(expected, around, scale, cubes, range);
+        checkasm_call_new(got, around, scale, cubes, range);
+        compare_sums(expected, got, range);
+    }
+    checkasm_bench_new(got, around, scale, cubes, range);
+}
+
+static void check_energy(const AdmDsp *dsp, int scale)
+{
+    const AdmDetail in = detail(IN, 0);
+    const AdmCube cube = scale ? random_cube(31) : (AdmCube){ 0 };
+    uint64_t expected[ADM_BANDS], got[ADM_BANDS];
+    AdmRange range;
+    checkasm_declare(void, uint64_t *, const AdmDetail *, const AdmCube *, AdmRange);
+
+    if (!checkasm_check_func(dsp->energy, "adm_energy_scale%d", scale))
+        return;
+    for (int i = 0; i < ROUNDS; i++) {
+        range = random_range(i);
+        fill(0, ADM_BANDS, range, scale ? COARSE_LIMIT : FINE_LIMIT);
+        checkasm_call_ref(expected, &in, &cube, range);
+        checkasm_call_new(got, &in, &cube, range);
+        compare_sums(expected, got, range);
+    }
+    checkasm_bench_new(got, &in, &cube, range);
+}
+
+void check_adm(void)
+{
+    const AdmDsp *dsp = DSP_FOR_LEVEL(fovea_adm_dsp, tested_level());
+
+    check_picture_down(dsp);
+    check_picture_along(dsp);
+    check_band_down(dsp);
+    check_band_along(dsp);
+    checkasm_report("wavelet");
+    check_match(dsp);
+    checkasm_report("match");
+    for (int scale = 0; scale < 2; scale++) {
+        check_weigh(dsp, scale);
+        check_masked_energy(dsp, scale);
+        check_energy(dsp, scale);
+    }
+    checkasm_report("energy");
+}

@@ -1,0 +1,68 @@
+/* Made-up videos for the tests. Only integer arithmetic goes into them, so all machines agree. */
+#ifndef FOVEA_TESTS_VIDEO_H
+#define FOVEA_TESTS_VIDEO_H
+
+#include <stdint.h>
+
+#include <fovea/fovea.h>
+
+typedef enum Pattern {
+    PATTERN_SCENE, /* moving ramps and blocks, some flat and some grainy */
+    PATTERN_NOISE,
+    PATTERN_BLACK_AND_WHITE_NOISE,
+    PATTERN_LINES, /* one sample wide, white on black */
+    PATTERN_CHEQUER,
+    PATTERN_BRIGHT, /* almost flat, where rounding decides what is textured */
+    PATTERN_FLASH,  /* black and white frames in turn */
+    PATTERN_COUNT
+} Pattern;
+
+typedef enum Damage {
+    DAMAGE_NONE,
+    DAMAGE_BLUR,
+    DAMAGE_GRAIN,
+    DAMAGE_SHARPEN,
+    DAMAGE_CONTRAST,
+    DAMAGE_INVERT,
+    DAMAGE_UNRELATED,
+    DAMAGE_COUNT
+} Damage;
+
+typedef struct VideoSpec {
+    int width, height, depth, frames;
+    Pattern pattern;
+    Damage damage;
+    uint32_t seed;
+} VideoSpec;
+
+/* Gray pictures. Each is allocated alone and has no padding, so sanitizers see any stray read. */
+typedef struct Video {
+    int frames;
+    FoveaPicture *pictures;
+} Video;
+
+uint32_t random_next(uint32_t *state);
+int random_between(uint32_t *state, int least, int most);
+
+int video_sample(const VideoSpec *spec, int frame, int x, int y);
+Video video_make(const VideoSpec *spec);
+void video_free(Video *video);
+
+/* Every series of a run. The context stays open, for its names and pools. */
+typedef struct Run {
+    FoveaQuality *quality;
+    const FoveaQualityInfo *info;
+    double *values; /* [frame][rendition][series] */
+    size_t count;
+} Run;
+
+/* Takes size and depth from the reference, unless `params` has them. Ends the program on failure.
+ */
+Run run_videos(FoveaQualityParams params, const Video *reference, const Video *distorted);
+/* The spec's video against the same without damage. */
+Run run_spec(FoveaQualityParams params, const VideoSpec *spec);
+/* NaN if there is no such series. */
+double run_value(const Run *run, int frame, int rendition, const char *series);
+void run_free(Run *run);
+
+#endif

@@ -1,0 +1,70 @@
+# The tests. Included by the Makefile.
+
+.PHONY: check check-core check-kernels check-programs
+
+SUPPORT := $(call objects,tests/support/*.c)
+$(call objects,tests/*.c tests/*/*.c): private INCLUDES += -I$(SRC)/tests
+
+# ---- Unit tests. Allocations pass through tests/unit/memory.c, which counts and fails them. ----
+
+UNIT := $(call objects,tests/unit/*.c)
+WRAPPED := malloc calloc posix_memalign
+$(UNIT): private INCLUDES += $(CMOCKA_CFLAGS)
+
+build/tests/unit: $(UNIT) $(SUPPORT) build/lib/libfovea.a
+	$(call STEP,LINK)
+	$(Q)$(LINK) $^ $(CORE_LIBS) $(CMOCKA_LIBS) $(WRAPPED:%=-Wl,--wrap=%)
+
+build/tests/score_raw: build/obj/tests/score_raw.o $(SUPPORT) build/lib/libfovea.a
+	$(call STEP,LINK)
+	$(Q)$(LINK) $^ $(CORE_LIBS)
+
+ifneq ($(CMOCKA_LIBS),)
+check-core: build/tests/unit
+	$(EMULATOR) $<
+else
+check-core:
+	@echo "The unit tests need cmocka: run 'make deps', and then configure again." >&2; false
+endif
+
+# ---- Kernel tests. The checkasm library is compiled from FFmpeg 9's tree, where it lives. ----
+
+CHECKASM_DIR := build/ffmpeg/tests/checkasm/ext
+CHECKASM := $(call objects,tests/checkasm/*.c)
+CHECKASM_ASM_x86_64 := x86/checkasm.asm
+CHECKASM_ASM_aarch64 := arm/checkasm_64.S
+$(CHECKASM): private INCLUDES += -isystem $(CHECKASM_DIR)/include
+$(CHECKASM): build/ffmpeg/.unpacked
+
+build/checkasm/library.a: build/ffmpeg/.unpacked build/compiler
+	$(call STEP,CC)
+	$(Q)cd $(@D) && rm -f *.o *.a && from=../../$(CHECKASM_DIR) && \
+	for file in $$from/src/*.c $$from/src/*/*.c $(CHECKASM_ASM_$(ARCH):%=$$from/src/%); do \
+	    object=$$(echo "$${file#$$from/src/}" | tr / -).o; \
+	    case $$file in \
+	    *.asm) nasm -f elf64 -I$$from/src/ -o $$object $$file ;; \
+	    *) $(CC) $(CFLAGS) -w -O2 -D_GNU_SOURCE -I$$from/include -I$$from/src -c $$file -o $$object ;; \
+	    esac || exit; \
+	done && $(AR) rcs $(@F) *.o
+
+build/tests/checkasm: $(CHECKASM) $(SUPPORT) build/checkasm/library.a build/lib/libfovea.a
+	$(call STEP,LINK)
+	$(Q)$(LINK) $^ $(CORE_LIBS)
+
+ifeq ($(HAVE_CHECKASM),yes)
+check-kernels: build/tests/checkasm
+	$(EMULATOR) $< $(or $(SEED),1)
+else
+check-kernels:
+	@echo "Skipped the kernel tests: checkasm comes with FFmpeg 9, and this build has another."
+endif
+
+# ---- The filter, the fovea command, installing and the build's scripts ----
+
+ifneq ($(FFMPEG),no)
+check: check-programs
+check-programs: all
+	MAKEFLAGS= FOVEA_BUILD=. CC='$(CC)' python3 -B -m unittest discover -s $(SRC)/tests/programs
+endif
+
+check: check-core check-kernels
