@@ -22,10 +22,15 @@ void fovea_row_mirror_margins(int16_t *row, int width)
 void fovea_ring_read_luma(const RowRing *ring, const RowsDsp *dsp, const FoveaPicture *picture,
                           int begin, int end)
 {
+    const int bytes = ring->width * (picture->depth > 8 ? 2 : 1);
+
     for (int y = begin; y < end; y++) {
         const void *source = (const char *)picture->data[0] + y * picture->stride[0];
         int16_t *row = ring_slot(ring, y);
 
+        /* Frames are rarely in a near cache. This keeps more of their lines on the way at once. */
+        for (int x = 0; y + ROW_BAND < ring->height && x < bytes; x += FOVEA_ALIGNMENT)
+            __builtin_prefetch((const char *)source + ROW_BAND * picture->stride[0] + x, 0, 2);
         if (picture->depth == 8)
             dsp->unpack_bytes(row, source, ring->width);
         else

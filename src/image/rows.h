@@ -47,9 +47,9 @@ static inline void ring_rows(const RowRing *ring, int y, int count, const int16_
 }
 
 /* The sample, scaled to 16 bits and no longer centred. */
-static inline uint32_t uncentred(int16_t sample)
+static inline uint16_t uncentred(int16_t sample)
 {
-    return sample + SAMPLE_CENTRE;
+    return (uint16_t)(sample + SAMPLE_CENTRE);
 }
 
 /* Failure shows in the arena. */

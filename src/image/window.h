@@ -20,14 +20,4 @@ ALWAYS_INLINE int window_tap(const Window *window, int offset)
     return distance <= window->radius ? window->taps[distance] : 0;
 }
 
-/* The exact weighted sum around one value of a row. */
-static inline int64_t window_along(const Window *window, const int64_t *centre)
-{
-    int64_t sum = window->taps[0] * centre[0];
-
-    for (int i = 1; i <= window->radius; i++)
-        sum += window->taps[i] * (centre[-i] + centre[i]);
-    return sum;
-}
-
 #endif

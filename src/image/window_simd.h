@@ -20,35 +20,61 @@ ALWAYS_INLINE int window_reach(const Window *window)
 }
 
 /*
- * sums[i] = start + the window centred on sample i of pairs[0 .. count - 1], modulo 2^32.
- * The window and the count must be constants, and the compiler drops sums that are not used.
- *
- * One pair feeds both of its outputs: the odd one takes the same taps, moved by one place.
+ * Sums of the window centred on each sample of `count` pairs, modulo 2^32. The inputs are fed one by
+ * one, so that making an input overlaps the multiplies of the one before and needs few registers.
+ * All but the vectors must be constants. The compiler drops sums that are not used.
  */
-ALWAYS_INLINE void window_filter(const Window *window, const vu32 *pairs, int count, uint32_t start,
-                                 vu32 *sums)
-{
-    /* A centre tap too large for a signed word is halved, like all the others. They are even. */
-    const int halved = window->taps[0] > INT16_MAX;
+typedef struct WindowSums {
     vdot dots[2 * WINDOW_MAX_PAIRS];
+} WindowSums;
 
+/* A centre tap too large for a signed word is halved, like all the others. They are even. */
+ALWAYS_INLINE int window_halving(const Window *window)
+{
+    return window->taps[0] > INT16_MAX;
+}
+
+ALWAYS_INLINE void window_begin(WindowSums *sums, const Window *window, int count, uint32_t start)
+{
     UNROLL
     for (int i = 0; i < 2 * count; i++)
-        dots[i] = v_dot_start(v_splat(start >> halved));
+        sums->dots[i] = v_dot_start(v_splat(start >> window_halving(window)));
+}
+
+/* `index` is 0 for the pair that holds the first two outputs. */
+ALWAYS_INLINE void window_feed(WindowSums *sums, const Window *window, int count, int index, vu32 pair)
+{
     UNROLL
-    for (int step = -WINDOW_MAX_RADIUS - 1; step <= WINDOW_MAX_RADIUS; step++) {
-        const int odd = step & 1;
-        const int first = window_tap(window, step), second = window_tap(window, step + 1);
-        if (!first && !second)
-            continue;
-        const vu32 taps = v_splat_pair(first >> halved, second >> halved);
-        UNROLL
-        for (int i = 0; i < count; i++)
-            dots[2 * i + odd] = v_dot_add(dots[2 * i + odd], pairs[i + (step + odd) / 2], taps);
+    for (int i = 0; i < 2 * count; i++) {
+        const int first = window_tap(window, 2 * index - i) >> window_halving(window);
+        const int second = window_tap(window, 2 * index + 1 - i) >> window_halving(window);
+        if (first || second)
+            sums->dots[i] = v_dot_add(sums->dots[i], pair, v_splat_pair(first, second));
     }
+}
+
+ALWAYS_INLINE void window_end(const WindowSums *sums, const Window *window, int count, vu32 *out)
+{
     UNROLL
     for (int i = 0; i < 2 * count; i++)
-        sums[i] = v_dot_end(dots[i]) << halved;
+        out[i] = v_dot_end(sums->dots[i]) << window_halving(window);
+}
+
+/* The index of each pair that the outputs depend on. */
+#define FOR_WINDOW_PAIRS(index, window, count)                                                     \
+    UNROLL                                                                                         \
+    for (int index = -window_reach(window); (index) < (count) + window_reach(window); (index)++)
+
+/* All three steps, for inputs that are at hand. */
+ALWAYS_INLINE void window_filter(const Window *window, const vu32 *pairs, int count, uint32_t start,
+                                 vu32 *out)
+{
+    WindowSums sums;
+
+    window_begin(&sums, window, count, start);
+    FOR_WINDOW_PAIRS(i, window, count)
+        window_feed(&sums, window, count, i, pairs[i]);
+    window_end(&sums, window, count, out);
 }
 
 #endif

@@ -8,6 +8,15 @@ enum {
     CHUNK = 256, /* columns at a time, so that they fit on the stack */
 };
 
+static int64_t blur(const int64_t *centre)
+{
+    int64_t sum = 0;
+
+    for (int i = -MOTION_RADIUS; i <= MOTION_RADIUS; i++)
+        sum += window_tap(&motion_window, i) * centre[i];
+    return round_shift(sum, WINDOW_BITS);
+}
+
 /* Ties round upward, so the sign of the difference matters, as does taking it before the blur. */
 static int64_t blur_column(const int16_t *const *earlier, const int16_t *const *later, int x)
 {
@@ -15,7 +24,7 @@ static int64_t blur_column(const int16_t *const *earlier, const int16_t *const *
 
     for (int i = 0; i < TAPS; i++)
         column[i] = earlier[i][x] - later[i][x];
-    return round_shift(window_along(&motion_window, column + MOTION_RADIUS), WINDOW_BITS);
+    return blur(column + MOTION_RADIUS);
 }
 
 static uint64_t difference(const int16_t *const *earlier, const int16_t *const *later, int width,
@@ -32,7 +41,7 @@ static uint64_t difference(const int16_t *const *earlier, const int16_t *const *
             for (int x = -MOTION_RADIUS; x < count + MOTION_RADIUS; x++)
                 columns[x] = blur_column(earlier + y, later + y, begin + x);
             for (int x = 0; x < count; x++)
-                sum += llabs(round_shift(window_along(&motion_window, columns + x), WINDOW_BITS));
+                sum += llabs(blur(columns + x));
         }
     }
     return sum;

@@ -5,6 +5,7 @@
 
 /* Rows of scratch memory, each with margins. */
 enum {
+    SUMS,
     COLUMNS,
     REFERENCE_MEAN,
     REFERENCE_VARIANCE,
@@ -17,12 +18,12 @@ enum {
 static size_t scratch_size(int width, int picture_count)
 {
     (void)picture_count;
-    return sizeof(int64_t) * SCRATCH_ROWS * (width + 2 * ROW_MARGIN);
+    return sizeof(uint64_t) * SCRATCH_ROWS * (width + 2 * ROW_MARGIN);
 }
 
-static int64_t *scratch_row(const VifStrip *strip, int which)
+static void *scratch_row(const VifStrip *strip, int which)
 {
-    return (int64_t *)strip->scratch + (ptrdiff_t)which * (strip->width + 2 * ROW_MARGIN) +
+    return (uint64_t *)strip->scratch + (ptrdiff_t)which * (strip->width + 2 * ROW_MARGIN) +
            ROW_MARGIN;
 }
 
@@ -30,69 +31,84 @@ static int64_t *scratch_row(const VifStrip *strip, int which)
  * Blurs row y of picture `a`, or of the product of `a` and `b`. Columns come first and are rounded;
  * the sums along the row are not. Another order gives other bits.
  */
-static void blur(const VifStrip *strip, const Window *window, const VifPicture *a,
-                 const VifPicture *b, int y, int64_t *out)
+static const uint64_t *blur(const VifStrip *strip, const Window *window, const VifPicture *a,
+                            const VifPicture *b, int y)
 {
-    const int radius = window->radius, end = strip->width + radius;
-    int64_t *columns = scratch_row(strip, COLUMNS);
+    const int radius = window->radius, width = strip->width, end = width + radius;
+    uint64_t *sums = scratch_row(strip, SUMS);
+    uint32_t *columns = scratch_row(strip, COLUMNS);
 
     for (int x = -radius; x < end; x++)
-        columns[x] = 0;
+        sums[x] = 0;
     for (int i = -radius; i <= radius; i++) {
-        const int64_t tap = window_tap(window, i);
+        const uint32_t tap = window_tap(window, i);
         const int row = ROW_MARGIN + y + i;
-        for (int x = -radius; x < end; x++)
-            columns[x] += tap * (uncentred(a->rows[row][x]) * (b ? uncentred(b->rows[row][x]) : 1));
+        for (int x = -radius; x < end; x++) {
+            const uint32_t value = uncentred(a->rows[row][x]);
+            sums[x] += (uint64_t)tap * (b ? value * uncentred(b->rows[row][x]) : value);
+        }
     }
-    for (int x = -radius; x < end; x++)
-        columns[x] = round_shift(columns[x], WINDOW_BITS);
+    for (int x = -radius; x < end; x++) {
+        columns[x] = (uint32_t)round_shift_unsigned(sums[x], WINDOW_BITS);
+        sums[x] = 0;
+    }
+    for (int i = -radius; i <= radius; i++) {
+        const uint32_t tap = window_tap(window, i);
+        for (int x = 0; x < width; x++)
+            sums[x] += (uint64_t)tap * columns[x + i];
+    }
+    return sums;
+}
+
+static void find_mean(const VifStrip *strip, const VifPicture *picture, int y, uint32_t *out)
+{
+    const uint64_t *blurred = blur(strip, &vif_windows[strip->scale], picture, NULL, y);
+
     for (int x = 0; x < strip->width; x++)
-        out[x] = window_along(window, columns + x);
+        out[x] = (uint32_t)blurred[x];
 }
 
 /* The local covariance of two pictures; the variance if they are one. */
-static void covary(const VifStrip *strip, const VifPicture *a, const int64_t *mean_a,
-                   const VifPicture *b, const int64_t *mean_b, int y, int64_t *out)
+static void covary(const VifStrip *strip, const VifPicture *a, const uint32_t *mean_a,
+                   const VifPicture *b, const uint32_t *mean_b, int y, int32_t *out)
 {
-    blur(strip, &vif_windows[strip->scale], a, b, y, out);
-    for (int x = 0; x < strip->width; x++) {
-        const uint64_t means = (uint64_t)mean_a[x] * (uint64_t)mean_b[x];
-        out[x] = round_shift(out[x], WINDOW_BITS) - (int64_t)round_shift_unsigned(means, 32);
-    }
+    const uint64_t *blurred = blur(strip, &vif_windows[strip->scale], a, b, y);
+
+    for (int x = 0; x < strip->width; x++)
+        out[x] = (int32_t)(round_shift_unsigned(blurred[x], WINDOW_BITS) -
+                           round_shift_unsigned((uint64_t)mean_a[x] * mean_b[x], 32));
 }
 
 /* The blur that makes a scale is that scale's own window. */
 static void halve(const VifStrip *strip, const VifPicture *picture)
 {
-    int64_t *blurred = scratch_row(strip, MEAN);
-
     for (int y = 0; y < VIF_STRIP_ROWS; y += 2) {
-        blur(strip, &vif_windows[strip->scale + 1], picture, NULL, y, blurred);
+        const uint64_t *blurred = blur(strip, &vif_windows[strip->scale + 1], picture, NULL, y);
         for (int x = 0; x + 1 < strip->width; x += 2)
             picture->halved[y / 2][x / 2] =
-                (int16_t)(round_shift(blurred[x], WINDOW_BITS) - SAMPLE_CENTRE);
+                (int16_t)(round_shift_unsigned(blurred[x], WINDOW_BITS) - SAMPLE_CENTRE);
     }
 }
 
 /* Extends a rendition's lists, which have `count` entries, by row y. */
 static void compare_row(const VifStrip *strip, VifPicture *picture, int y, int count)
 {
-    const int64_t *reference_variance = scratch_row(strip, REFERENCE_VARIANCE);
-    int64_t *mean = scratch_row(strip, MEAN);
-    int64_t *variance = scratch_row(strip, VARIANCE);
-    int64_t *covariance = scratch_row(strip, COVARIANCE);
+    const int32_t *reference_variance = scratch_row(strip, REFERENCE_VARIANCE);
+    uint32_t *mean = scratch_row(strip, MEAN);
+    int32_t *variance = scratch_row(strip, VARIANCE);
+    int32_t *covariance = scratch_row(strip, COVARIANCE);
 
-    blur(strip, &vif_windows[strip->scale], picture, NULL, y, mean);
+    find_mean(strip, picture, y, mean);
     covary(strip, picture, mean, picture, mean, y, variance);
     covary(strip, strip->pictures, scratch_row(strip, REFERENCE_MEAN), picture, mean, y,
            covariance);
     for (int x = 0; x < strip->width; x++) {
-        const int64_t positive = MAX(variance[x], 0); /* rounding can take it below zero */
+        const int32_t positive = MAX(variance[x], 0); /* rounding can take it below zero */
         if (reference_variance[x] < VIF_NOISE) {
             picture->flat_variance += positive;
         } else {
-            picture->variance[count] = (int32_t)positive;
-            picture->covariance[count++] = (int32_t)covariance[x];
+            picture->variance[count] = positive;
+            picture->covariance[count++] = covariance[x];
         }
     }
 }
@@ -100,8 +116,8 @@ static void compare_row(const VifStrip *strip, VifPicture *picture, int y, int c
 static int moments(const VifStrip *strip)
 {
     VifPicture *reference = strip->pictures;
-    int64_t *mean = scratch_row(strip, REFERENCE_MEAN);
-    int64_t *variance = scratch_row(strip, REFERENCE_VARIANCE);
+    uint32_t *mean = scratch_row(strip, REFERENCE_MEAN);
+    int32_t *variance = scratch_row(strip, REFERENCE_VARIANCE);
     int count = 0;
 
     for (int p = 0; p < strip->picture_count; p++) {
@@ -110,13 +126,13 @@ static int moments(const VifStrip *strip)
             halve(strip, &strip->pictures[p]);
     }
     for (int y = 0; y < strip->height; y++) {
-        blur(strip, &vif_windows[strip->scale], reference, NULL, y, mean);
+        find_mean(strip, reference, y, mean);
         covary(strip, reference, mean, reference, mean, y, variance);
         for (int p = 1; p < strip->picture_count; p++)
             compare_row(strip, &strip->pictures[p], y, count);
         for (int x = 0; x < strip->width; x++)
             if (variance[x] >= VIF_NOISE)
-                reference->variance[count++] = (int32_t)variance[x];
+                reference->variance[count++] = variance[x];
     }
     return count;
 }

@@ -13,17 +13,14 @@
 #include "metrics/vif/vif_dsp.h"
 #include "metrics/vif/vif_information_simd.h"
 
-#ifndef TILE_COLUMNS
-#define TILE_COLUMNS 128
-#endif
 enum {
+    TILE_COLUMNS = 384,
     ROWS = VIF_STRIP_ROWS,
     PHASES = 4,
     GROUP = PHASES * LANES,
     TILE_GROUPS = TILE_COLUMNS / GROUP,
     MARGIN_PAIRS = ROW_MARGIN / 2,
     INPUT_PAIRS = VIF_INPUT_ROWS / 2,
-    ROW_PAIRS = PHASES / 2 + 2 * MARGIN_PAIRS, /* that the four outputs of a lane read */
 };
 
 #define SIGN_BIT UINT32_C(0x80000000)
@@ -78,37 +75,48 @@ static size_t scratch_size(int width, int picture_count)
 
 /* ---- Down the columns ---- */
 
-ALWAYS_INLINE int pair_is_read(const Window *window, int pair)
+/* Interleaves two rows into phases 2h and 2h + 1 of a pair. `x` is where the group starts. */
+ALWAYS_INLINE void stage(Staged *out, int pair, int h, const int16_t *const *rows, int x)
 {
-    const int reach = window_reach(window);
-    return pair >= MARGIN_PAIRS - reach && pair < INPUT_PAIRS - MARGIN_PAIRS + reach;
+    vu32 columns[2];
+
+    UNROLL
+    for (int r = 0; r < 2; r++) {
+        const int16_t *row = rows[2 * pair + r] + x;
+        const vu32 left = v_load(row), right = v_load(row + WORDS);
+        columns[r] = h ? v_odd_lanes(left, right) : v_even_lanes(left, right);
+    }
+    out->pairs[2 * h][pair] = v_low_halves(columns[0], columns[1]);
+    out->pairs[2 * h + 1][pair] = v_high_halves(columns[0], columns[1]);
 }
 
-ALWAYS_INLINE void stage(const Window *window, Staged *out, const VifPicture *picture, int x)
+/* Also stages the input, whose loads and shuffles then hide behind these multiplies. */
+ALWAYS_INLINE void mean_down(const Window *window, FilteredRow *out, int group, Staged *staged,
+                             const int16_t *const *rows, int x)
 {
     UNROLL
-    for (int pair = 0; pair < INPUT_PAIRS; pair++) {
-        vu32 halves[2][2];
-        if (!pair_is_read(window, pair))
-            continue;
+    for (int h = 0; h < 2; h++) {
+        vu32 means[2][ROWS];
         UNROLL
-        for (int r = 0; r < 2; r++) {
-            const int16_t *row = picture->rows[2 * pair + r] + x - ROW_MARGIN;
-            const vu32 left = v_load(row), right = v_load(row + WORDS);
-            halves[0][r] = v_even_lanes(left, right);
-            halves[1][r] = v_odd_lanes(left, right);
+        for (int p = 0; p < 2; p++) {
+            WindowSums sums;
+            window_begin(&sums, window, ROWS / 2, WINDOW_HALF);
+            FOR_WINDOW_PAIRS(i, window, ROWS / 2) {
+                if (p == 0)
+                    stage(staged, MARGIN_PAIRS + i, h, rows, x);
+                window_feed(&sums, window, ROWS / 2, i, staged->pairs[2 * h + p][MARGIN_PAIRS + i]);
+            }
+            window_end(&sums, window, ROWS / 2, means[p]);
+            /* Makes the compiler read the other phase back, and not spill it as well. */
+            __asm__("" : "+r"(staged));
         }
         UNROLL
-        for (int h = 0; h < 2; h++) {
-            out->pairs[2 * h][pair] = v_low_halves(halves[h][0], halves[h][1]);
-            out->pairs[2 * h + 1][pair] = v_high_halves(halves[h][0], halves[h][1]);
-        }
+        for (int y = 0; y < ROWS; y++)
+            out[y].pairs[h][group] = v_high_halves(means[0][y], means[1][y]);
     }
 }
 
-/* The rounded mean of every `step`th row. */
-ALWAYS_INLINE void mean_down(const Window *window, FilteredRow *out, int group, const Staged *in,
-                             int step)
+ALWAYS_INLINE void halve_down(const Window *window, FilteredRow *out, int group, const Staged *in)
 {
     for (int h = 0; h < 2; h++) {
         vu32 sums[2][ROWS];
@@ -117,54 +125,49 @@ ALWAYS_INLINE void mean_down(const Window *window, FilteredRow *out, int group, 
             window_filter(window, in->pairs[2 * h + p] + MARGIN_PAIRS, ROWS / 2, WINDOW_HALF,
                           sums[p]);
         UNROLL
-        for (int y = 0; y < ROWS; y += step)
-            out[y / step].pairs[h][group] = v_high_halves(sums[0][y], sums[1][y]);
+        for (int y = 0; y < ROWS; y += 2)
+            out[y / 2].pairs[h][group] = v_high_halves(sums[0][y], sums[1][y]);
     }
 }
 
 /*
- * The rounded blur of a 32-bit quantity, less 2^31, from its two planes of flipped words. The start
- * of the low sum undoes that plane's flip and rounds.
+ * The rounded blur of a 32-bit quantity, less 2^31, comes from two planes of flipped words. It is the
+ * high plane's sum plus the high word of the low plane's, if that starts here: undoing the plane's
+ * flip, and rounding.
  */
-ALWAYS_INLINE void filter_planes(const Window *window, const vu32 *high, const vu32 *low, int count,
-                                 vu32 *sums)
+#define LOW_PLANE_START (SIGN_BIT + WINDOW_HALF)
+
+ALWAYS_INLINE void product_plane_down(const Window *window, const vu32 *a, const vu32 *b,
+                                      int is_low, vu32 *out)
 {
-    vu32 low_sums[2 * WINDOW_MAX_PAIRS];
+    WindowSums sums;
 
-    window_filter(window, low, count, SIGN_BIT + WINDOW_HALF, low_sums);
-    window_filter(window, high, count, 0, sums);
-    UNROLL
-    for (int i = 0; i < 2 * count; i++)
-        sums[i] += low_sums[i] >> WINDOW_BITS;
-}
-
-ALWAYS_INLINE void product_down_phase(Shape shape, const vu32 *a, const vu32 *b, vu32 *sums)
-{
-    const Window *window = &vif_windows[shape.scale];
-    vu32 high[INPUT_PAIRS], low[INPUT_PAIRS];
-
-    UNROLL
-    for (int pair = 0; pair < INPUT_PAIRS; pair++) {
-        if (!pair_is_read(window, pair))
-            continue;
-        const vu32 x = v_flip_words(a[pair]), y = v_flip_words(b[pair]);
-        high[pair] = v_flip_words(v_mulhi_u16(x, y));
-        low[pair] = v_flip_words((vu32)((vu16)x * (vu16)y));
+    window_begin(&sums, window, ROWS / 2, is_low ? LOW_PLANE_START : 0);
+    FOR_WINDOW_PAIRS(i, window, ROWS / 2) {
+        const vu32 x = v_flip_words(a[MARGIN_PAIRS + i]), y = v_flip_words(b[MARGIN_PAIRS + i]);
+        const vu32 word = is_low ? (vu32)((vu16)x * (vu16)y) : v_mulhi_u16(x, y);
+        window_feed(&sums, window, ROWS / 2, i, v_flip_words(word));
     }
-    if (shape.is_8bit) /* the low plane is all zeros */
-        window_filter(window, high + MARGIN_PAIRS, ROWS / 2, 0, sums);
-    else
-        filter_planes(window, high + MARGIN_PAIRS, low + MARGIN_PAIRS, ROWS / 2, sums);
+    window_end(&sums, window, ROWS / 2, out);
 }
 
 ALWAYS_INLINE void product_down(Shape shape, FilteredProduct *out, int group, const Staged *a,
                                 const Staged *b)
 {
+    const Window *window = &vif_windows[shape.scale];
+
     for (int h = 0; h < 2; h++) {
-        vu32 sums[2][ROWS];
+        vu32 sums[2][ROWS], low[ROWS];
         UNROLL
-        for (int p = 0; p < 2; p++)
-            product_down_phase(shape, a->pairs[2 * h + p], b->pairs[2 * h + p], sums[p]);
+        for (int p = 0; p < 2; p++) {
+            product_plane_down(window, a->pairs[2 * h + p], b->pairs[2 * h + p], 0, sums[p]);
+            if (shape.is_8bit) /* the low plane is all zeros */
+                continue;
+            product_plane_down(window, a->pairs[2 * h + p], b->pairs[2 * h + p], 1, low);
+            UNROLL
+            for (int y = 0; y < ROWS; y++)
+                sums[p][y] += low[y] >> WINDOW_BITS;
+        }
         UNROLL
         for (int y = 0; y < ROWS; y++) {
             out->high[y].pairs[h][group] = v_high_halves(sums[0][y], sums[1][y]);
@@ -201,10 +204,10 @@ ALWAYS_INLINE void filter_down(Shape shape, Tile *tile, const VifStrip *strip, i
     for (int g = span.x ? 1 : 0; g <= span.groups; g++) {
         Staged *in = p ? &tile->rendition_input : &tile->reference_input[g];
 
-        stage(window, in, &strip->pictures[p], span.x + g * GROUP);
-        mean_down(window, out->mean, g, in, 1);
+        mean_down(window, out->mean, g, in, strip->pictures[p].rows,
+                  span.x + g * GROUP - ROW_MARGIN);
         if (shape.scale + 1 < VIF_SCALES)
-            mean_down(window + 1, out->halved, g, in, 2);
+            halve_down(window + 1, out->halved, g, in);
         product_down(shape, &out->square, g, in, in);
         if (p)
             product_down(shape, &out->cross, g, &tile->reference_input[g], in);
@@ -213,13 +216,18 @@ ALWAYS_INLINE void filter_down(Shape shape, Tile *tile, const VifStrip *strip, i
 
 /* ---- Along the rows ---- */
 
-/* Returns the place in `pairs` of the pair that holds each lane's first output. */
-ALWAYS_INLINE const vu32 *load_row(vu32 *pairs, const FilteredRow *row, int group)
+ALWAYS_INLINE void filter_along(const Window *window, const FilteredRow *row, int group,
+                                uint32_t start, vu32 *out)
 {
-    UNROLL
-    for (int i = 0; i < ROW_PAIRS; i++)
-        pairs[i] = v_load((const uint32_t *)&row->pairs[i & 1][group] + i / 2);
-    return pairs + MARGIN_PAIRS;
+    WindowSums sums;
+
+    window_begin(&sums, window, PHASES / 2, start);
+    FOR_WINDOW_PAIRS(i, window, PHASES / 2) {
+        const int pair = MARGIN_PAIRS + i;
+        window_feed(&sums, window, PHASES / 2, i,
+                    v_load((const uint32_t *)&row->pairs[pair & 1][group] + pair / 2));
+    }
+    window_end(&sums, window, PHASES / 2, out);
 }
 
 ALWAYS_INLINE void halve_along(const Window *window, const FilteredRow *in,
@@ -227,36 +235,42 @@ ALWAYS_INLINE void halve_along(const Window *window, const FilteredRow *in,
 {
     for (int y = 0; y < ROWS / 2; y++) {
         for (int g = 0; g < span.groups; g++) {
-            vu32 pairs[ROW_PAIRS], sums[PHASES];
-            window_filter(window, load_row(pairs, &in[y], g), PHASES / 2, WINDOW_HALF, sums);
+            vu32 sums[PHASES];
+            filter_along(window, &in[y], g, WINDOW_HALF, sums);
             v_store(picture->halved[y] + (span.x + g * GROUP) / 2, v_high_halves(sums[0], sums[2]));
         }
     }
 }
 
-ALWAYS_INLINE void covary_along(const Window *window, const FilteredProduct *in, int y, int group,
-                                const vu32 *mean_a, const vu32 *mean_b, vu32 *out)
+ALWAYS_INLINE void product_along(const Window *window, const FilteredProduct *in, int y, int group,
+                                 vu32 *out)
 {
-    /* Rounds the product of the means, and gives it the same offset of 2^31 as the blurred one. */
-    const uint64_t bias = (UINT64_C(1) << 63) + (UINT64_C(1) << 31);
-    vu32 high[ROW_PAIRS], low[ROW_PAIRS];
+    vu32 low[PHASES];
 
-    filter_planes(window, load_row(high, &in->high[y], group), load_row(low, &in->low[y], group),
-                  PHASES / 2, out);
+    filter_along(window, &in->low[y], group, LOW_PLANE_START, low);
+    filter_along(window, &in->high[y], group, 0, out);
     UNROLL
     for (int p = 0; p < PHASES; p++)
-        out[p] -= v_mul_shift_u32(mean_a[p], mean_b[p], bias, 32);
+        out[p] += low[p] >> WINDOW_BITS;
+}
+
+/* Rounded, and with the same offset of 2^31 as a blurred product. */
+ALWAYS_INLINE vu32 product_of_means(vu32 a, vu32 b)
+{
+    return v_mul_shift_u32(a, b, (UINT64_C(1) << 63) + (UINT64_C(1) << 31), 32);
 }
 
 /* Columns past the picture's edge get a variance of zero, and so count for nothing. */
 ALWAYS_INLINE Cell cell_along(const Window *window, const Filtered *in, int y, int group, Span span)
 {
     const int columns = span.columns - group * GROUP;
-    vu32 pairs[ROW_PAIRS];
     Cell cell;
 
-    window_filter(window, load_row(pairs, &in->mean[y], group), PHASES / 2, SIGN_BIT, cell.mean);
-    covary_along(window, &in->square, y, group, cell.mean, cell.mean, cell.variance);
+    filter_along(window, &in->mean[y], group, SIGN_BIT, cell.mean);
+    product_along(window, &in->square, y, group, cell.variance);
+    UNROLL
+    for (int p = 0; p < PHASES; p++)
+        cell.variance[p] -= product_of_means(cell.mean[p], cell.mean[p]);
     if (columns < GROUP) {
         UNROLL
         for (int p = 0; p < PHASES; p++)
@@ -354,11 +368,12 @@ ALWAYS_INLINE void list_rendition(const Window *window, const Tile *tile, const 
         const Cell *reference = &tile->reference[index], *rendition = &tile->rendition[index];
         vu32 covariance[PHASES];
 
-        covary_along(window, &in->cross, (int)(index / TILE_GROUPS), (int)(index % TILE_GROUPS),
-                     reference->mean, rendition->mean, covariance);
+        product_along(window, &in->cross, (int)(index / TILE_GROUPS), (int)(index % TILE_GROUPS),
+                      covariance);
         UNROLL
         for (int p = 0; p < PHASES; p++) {
             const vmask textured = is_textured(reference->variance[p]);
+            covariance[p] -= product_of_means(reference->mean[p], rendition->mean[p]);
             v_store(variances + count, v_compress(textured, rendition->variance[p]));
             v_store(covariances + count, v_compress(textured, covariance[p]));
             count += v_mask_count(textured);
