@@ -9,7 +9,7 @@ $(call objects,tests/*.c tests/*/*.c): private INCLUDES += -I$(SRC)/tests
 
 UNIT := $(call objects,tests/unit/*.c)
 WRAPPED := malloc calloc posix_memalign
-$(UNIT): private INCLUDES += $(CMOCKA_CFLAGS)
+$(UNIT): private INCLUDES += $(CMOCKA_CFLAGS) -Wno-unused-parameter
 
 build/tests/unit: $(UNIT) $(SUPPORT) build/lib/libfovea.a
 	$(call STEP,LINK)

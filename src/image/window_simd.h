@@ -20,9 +20,9 @@ ALWAYS_INLINE int window_reach(const Window *window)
 }
 
 /*
- * Sums of the window centred on each sample of `count` pairs, modulo 2^32. The inputs are fed one by
- * one, so that making an input overlaps the multiplies of the one before and needs few registers.
- * All but the vectors must be constants. The compiler drops sums that are not used.
+ * Sums of the window centred on each sample of `count` pairs, modulo 2^32. The inputs are fed one
+ * by one, so that making an input overlaps the multiplies of the one before and needs few
+ * registers. All but the vectors must be constants. The compiler drops sums that are not used.
  */
 typedef struct WindowSums {
     vdot dots[2 * WINDOW_MAX_PAIRS];
@@ -42,7 +42,8 @@ ALWAYS_INLINE void window_begin(WindowSums *sums, const Window *window, int coun
 }
 
 /* `index` is 0 for the pair that holds the first two outputs. */
-ALWAYS_INLINE void window_feed(WindowSums *sums, const Window *window, int count, int index, vu32 pair)
+ALWAYS_INLINE void window_feed(WindowSums *sums, const Window *window, int count, int index,
+                               vu32 pair)
 {
     UNROLL
     for (int i = 0; i < 2 * count; i++) {
@@ -72,7 +73,7 @@ ALWAYS_INLINE void window_filter(const Window *window, const vu32 *pairs, int co
     WindowSums sums;
 
     window_begin(&sums, window, count, start);
-    FOR_WINDOW_PAIRS(i, window, count)
+    FOR_WINDOW_PAIRS (i, window, count)
         window_feed(&sums, window, count, i, pairs[i]);
     window_end(&sums, window, count, out);
 }

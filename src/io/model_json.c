@@ -55,8 +55,7 @@ static int read_options(ModelFeature *feature, json_t *object, const ModelReader
     if (!json_is_object(object))
         return BROKEN_MODEL(reader, "%s", "feature_opts_dicts must hold objects");
     feature->options = ARENA_NEW(reader->arena, ModelOption, json_object_size(object));
-    json_object_foreach(object, name, value)
-    {
+    json_object_foreach (object, name, value) {
         const char *copy = fovea_arena_printf(reader->arena, "%s", name);
         if (reader->arena->failed)
             break;

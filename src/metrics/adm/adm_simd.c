@@ -89,8 +89,7 @@ static void match(const AdmMatch *given, const AdmDetail *given_reference, AdmRa
     const AdmMatch m = *given;
     const AdmDetail reference_rows = *given_reference;
 
-    FOR_VECTORS(x, range)
-    {
+    FOR_VECTORS (x, range) {
         vu32 reference[ADM_BANDS], distorted[ADM_BANDS], magnitudes = { 0 };
 
         UNROLL
@@ -165,8 +164,7 @@ ALWAYS_INLINE void weigh_rows(AdmWeighted out, AdmMatch m, AdmWeights w, AdmRang
 {
     const uint32_t limit = (uint32_t)w.gain_limit, cap = INT32_MAX / limit + 1;
 
-    FOR_VECTORS(x, range)
-    {
+    FOR_VECTORS (x, range) {
         const vu32 aligned = v_load(m.aligned + x);
         vu32 thirtieths = { 0 }, fifteenths = { 0 };
 
@@ -230,8 +228,7 @@ ALWAYS_INLINE void masked_energy_rows(uint64_t *sums, const AdmWeighted *const *
     const uint32_t masks_all = INT32_MAX >> 11;
     vu64 totals[ADM_BANDS] = { { 0 } };
 
-    FOR_VECTORS(x, range)
-    {
+    FOR_VECTORS (x, range) {
         vu32 threshold = v_load(rows[1]->centre + x);
 
         UNROLL
@@ -267,8 +264,7 @@ ALWAYS_INLINE void energy_rows(uint64_t *sums, const AdmDetail *detail, AdmCube 
 {
     vu64 totals[ADM_BANDS] = { { 0 } };
 
-    FOR_VECTORS(x, range)
-    {
+    FOR_VECTORS (x, range) {
         UNROLL
         for (int b = 0; b < ADM_BANDS; b++)
             totals[b] +=

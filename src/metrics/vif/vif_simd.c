@@ -101,7 +101,7 @@ ALWAYS_INLINE void mean_down(const Window *window, FilteredRow *out, int group, 
         for (int p = 0; p < 2; p++) {
             WindowSums sums;
             window_begin(&sums, window, ROWS / 2, WINDOW_HALF);
-            FOR_WINDOW_PAIRS(i, window, ROWS / 2) {
+            FOR_WINDOW_PAIRS (i, window, ROWS / 2) {
                 if (p == 0)
                     stage(staged, MARGIN_PAIRS + i, h, rows, x);
                 window_feed(&sums, window, ROWS / 2, i, staged->pairs[2 * h + p][MARGIN_PAIRS + i]);
@@ -131,9 +131,9 @@ ALWAYS_INLINE void halve_down(const Window *window, FilteredRow *out, int group,
 }
 
 /*
- * The rounded blur of a 32-bit quantity, less 2^31, comes from two planes of flipped words. It is the
- * high plane's sum plus the high word of the low plane's, if that starts here: undoing the plane's
- * flip, and rounding.
+ * The rounded blur of a 32-bit quantity, less 2^31, comes from two planes of flipped words. It is
+ * the high plane's sum plus the high word of the low plane's, if that starts here: undoing the
+ * plane's flip, and rounding.
  */
 #define LOW_PLANE_START (SIGN_BIT + WINDOW_HALF)
 
@@ -143,7 +143,7 @@ ALWAYS_INLINE void product_plane_down(const Window *window, const vu32 *a, const
     WindowSums sums;
 
     window_begin(&sums, window, ROWS / 2, is_low ? LOW_PLANE_START : 0);
-    FOR_WINDOW_PAIRS(i, window, ROWS / 2) {
+    FOR_WINDOW_PAIRS (i, window, ROWS / 2) {
         const vu32 x = v_flip_words(a[MARGIN_PAIRS + i]), y = v_flip_words(b[MARGIN_PAIRS + i]);
         const vu32 word = is_low ? (vu32)((vu16)x * (vu16)y) : v_mulhi_u16(x, y);
         window_feed(&sums, window, ROWS / 2, i, v_flip_words(word));
@@ -222,7 +222,7 @@ ALWAYS_INLINE void filter_along(const Window *window, const FilteredRow *row, in
     WindowSums sums;
 
     window_begin(&sums, window, PHASES / 2, start);
-    FOR_WINDOW_PAIRS(i, window, PHASES / 2) {
+    FOR_WINDOW_PAIRS (i, window, PHASES / 2) {
         const int pair = MARGIN_PAIRS + i;
         window_feed(&sums, window, PHASES / 2, i,
                     v_load((const uint32_t *)&row->pairs[pair & 1][group] + pair / 2));

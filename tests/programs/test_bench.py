@@ -1,0 +1,99 @@
+"""fovea bench. Nothing here depends on how long anything takes."""
+
+import json
+import statistics
+import sys
+
+from harness import FOVEA, FRAMES, ProgramTest
+
+QUICK = ("--sizes", "64x48", "--cpu", "c", "--metrics", "vif", "--frames", "3")
+
+# Answers as libvmaf's program does, with the sum of the luma that it was given as the score.
+STAND_IN = """
+import json, sys, time
+if "--version" in sys.argv:
+    print("stand-in")
+    sys.exit()
+options = dict(word.split("=", 1) for word in sys.argv if "=" in word)
+assert options["--cpumask"] == "63"
+frames = int(options["--frame_cnt"])
+pixels = int(options["--width"]) * int(options["--height"])
+data = open(options["--distorted"], "rb").read()
+assert len(data) == 3 * pixels * 3 // 2
+if "--feature" in options:
+    time.sleep(0.3 * (frames - 1))
+log = {"pooled_metrics": {"integer_vif_scale0": {"mean": sum(data[:pixels])}}}
+json.dump(log, open(options["--output"], "w"))
+"""
+
+
+class Bench(ProgramTest):
+    def bench(self, *arguments):
+        done = self.call(FOVEA, "bench", *arguments, "--json", "-")
+        return json.loads(done.stdout), done.stderr
+
+    def test_cells_cover_the_lists_and_skip_with_a_reason(self):
+        result, table = self.bench("--sizes", "64x48,20x20", "--frames", "2", "--threads", "1,2")
+        cells = result["cells"]
+        self.assertEqual(len(cells), 2 * 4 * 5 * 2)
+        self.assertTrue(result["commit"] and result["cpu"])
+        timed = [cell for cell in cells if "skipped" not in cell]
+        for cell in timed:
+            self.assertEqual(cell["ms_per_frame"], statistics.median(cell["runs"]))
+        scores = {(cell["width"], cell["metric"], cell["score"]) for cell in timed}
+        self.assertEqual(len(scores), 5 + 2)
+        self.assertIn("skipped: A picture of 20x20 is too small for adm", table)
+        self.assertIn("skipped: This processor or build lacks", table)
+
+    def test_a_given_clip_scores_as_in_the_filter(self):
+        odd = "it's [a]: name, too.mkv"
+        (self.folder / odd).write_bytes((self.folder / "dis.mkv").read_bytes())
+        options = ("--sizes", "176x100", "--cpu", "c", "--metrics", "vmaf", "--frames", str(FRAMES))
+        result, _ = self.bench("ref.mkv", f"./{odd}", *options)
+        expected = self.score()["pooled_metrics"]["vmaf"]["mean"]
+        self.assertAlmostEqual(result["cells"][0]["score"], expected, places=5)
+
+    def test_compare(self):
+        self.call(FOVEA, "bench", *QUICK, "--json", "old.json")
+        old = json.loads((self.folder / "old.json").read_text())
+        old["cells"][0].update(ms_per_frame=1e9, score=0.125)
+        (self.folder / "old.json").write_text(json.dumps(old))
+        _, table = self.bench(*QUICK, "--threads", "1,2", "--compare", "old.json")
+        self.assertRegex(table, r"-100\.0%  SCORE WAS 0\.125000\n.* new\n")
+
+    def test_the_peer_gets_the_same_frames(self):
+        peer = self.folder / "peer"
+        peer.write_text(f"#!{sys.executable}\n{STAND_IN}")
+        peer.chmod(0o755)
+        self.ffmpeg("-i", "dis.mkv", "-frames:v", "1", "-f", "rawvideo", "first.yuv")
+        result, _ = self.bench(
+            "ref.mkv", "dis.mkv", *QUICK, "--sizes", "176x100", "--libvmaf", peer
+        )
+        cell = result["cells"][0]
+        luma = (self.folder / "first.yuv").read_bytes()[: 176 * 100]
+        self.assertEqual((result["libvmaf"], cell["libvmaf"]["score"]), ("stand-in", sum(luma)))
+        ratio = cell["libvmaf"]["ms_per_frame"] / cell["ms_per_frame"]
+        self.assertAlmostEqual(cell["ratio"] / ratio, 1, places=6)
+
+    def test_bad_usage(self):
+        (self.folder / "other.json").write_text("{}")
+        for arguments, message in (
+            (("--sizes", "huge"), "bad size 'huge'"),
+            (("--cpu", "mmx"), "avx2, avx512, neon"),
+            (("--metrics", "vif,"), "unknown metric ''"),
+            (("--frames", "3x"), "--frames takes"),
+            (("--depth", "9"), "8, 10, 12 or 16"),
+            (("--json",), "needs a value"),
+            (("--fast",), "unknown option '--fast'"),
+            (("ref.mkv",), "two videos"),
+            (("ref.mkv", "missing.mkv"), "'missing.mkv': No such file"),
+            (("--json", "no/folder.json"), "cannot write"),
+            (("--compare", "other.json"), "not a result of fovea bench"),
+            (("--libvmaf", "./missing"), "cannot run"),
+        ):
+            with self.subTest(arguments=arguments):
+                done = self.call(FOVEA, "bench", *QUICK, *arguments, succeeds=False)
+                self.assertEqual(
+                    (done.returncode, done.stdout, done.stderr.count("\n")), (2, "", 1)
+                )
+                self.assertIn(message, done.stderr)

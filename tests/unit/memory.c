@@ -1,0 +1,140 @@
+/* How much the library allocates, when, and what it does if it cannot. The linker sends it here. */
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "unit.h"
+
+static atomic_size_t calls, bytes, failing_call;
+
+static int permit(size_t size)
+{
+    bytes += size;
+    return ++calls != failing_call;
+}
+
+static void restart_count(size_t call_to_fail)
+{
+    calls = bytes = 0;
+    failing_call = call_to_fail;
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the linker sets these names
+void *__real_malloc(size_t size);
+void *__real_calloc(size_t count, size_t size);
+int __real_posix_memalign(void **memory, size_t alignment, size_t size);
+void *__wrap_malloc(size_t size);
+void *__wrap_calloc(size_t count, size_t size);
+int __wrap_posix_memalign(void **memory, size_t alignment, size_t size);
+
+void *__wrap_malloc(size_t size)
+{
+    return permit(size) ? __real_malloc(size) : NULL;
+}
+
+void *__wrap_calloc(size_t count, size_t size)
+{
+    return permit(count * size) ? __real_calloc(count, size) : NULL;
+}
+
+int __wrap_posix_memalign(void **memory, size_t alignment, size_t size)
+{
+    return permit(size) ? __real_posix_memalign(memory, alignment, size) : ENOMEM;
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+static void a_thread_needs_little_at_1080p(void **state)
+{
+    for (int threads = 1; threads <= 7; threads += 6) {
+        Messages messages;
+        FoveaQualityParams params = logged_params(&messages, 1920, 1080);
+        FoveaQuality *quality = NULL;
+
+        params.metrics = "vif+adm+motion";
+        params.threads = threads;
+        restart_count(0);
+        assert_int_equal(fovea_quality_open(&quality, &params), FOVEA_OK);
+        assert_in_range(bytes / threads, 100000, 2000000);
+        fovea_quality_close(&quality);
+    }
+}
+
+/* Scores one picture again and again, with a log. Returns the first error. */
+static int score_repeatedly(const FoveaQualityParams *params, const FoveaPicture *picture,
+                            int frames)
+{
+    const FoveaReportParams log = { FOVEA_REPORT_PARAMS_INIT, .path = "memory.json" };
+    const FoveaQualityFrame frame = { FOVEA_QUALITY_FRAME_INIT, .reference = picture,
+                                      .distorted = &picture };
+    const FoveaQualityScores *scores = NULL;
+    FoveaQuality *quality = NULL;
+    FoveaReport *report = NULL;
+    int status = fovea_quality_open(&quality, params);
+
+    if (status >= 0)
+        status = fovea_report_open(&report, quality, &log);
+    for (int f = 0; f < frames && status >= 0; f++) {
+        status = fovea_quality_push(quality, &frame);
+        if (f == frames - 1)
+            fovea_quality_finish(quality);
+        while (status >= 0 && (status = fovea_quality_pull(quality, &scores)) == FOVEA_OK)
+            status = fovea_report_write(report, scores);
+    }
+    const int closed = fovea_report_close(&report);
+    fovea_quality_close(&quality);
+    return status < 0 ? status : closed;
+}
+
+static void frames_allocate_nothing_but_their_history(void **state)
+{
+    Video video = video_make(&(VideoSpec){ .width = 33, .height = 33, .depth = 8, .frames = 1 });
+    Messages messages;
+    FoveaQualityParams params = logged_params(&messages, 33, 33);
+
+    params.metrics = "vif+adm+motion";
+    params.threads = 2;
+    restart_count(0);
+    assert_int_equal(score_repeatedly(&params, video.pictures, 1), FOVEA_OK);
+    const size_t for_one = calls;
+
+    /* The history grows 1024 frames at a time. */
+    restart_count(0);
+    assert_int_equal(score_repeatedly(&params, video.pictures, 1025), FOVEA_OK);
+    assert_int_equal(calls, for_one + 1);
+    video_free(&video);
+}
+
+/* Under the address sanitizer this also shows that nothing leaks. */
+static void each_allocation_can_fail(void **state)
+{
+    Video video = video_make(&(VideoSpec){ .width = 33, .height = 33, .depth = 8, .frames = 1 });
+    Messages messages;
+    int status = FOVEA_ERROR_MEMORY;
+    size_t call = 0;
+
+    write_motion_model("memory_model.json", "\"feature_opts_dicts\": [{\"motion_max_val\": 9}]");
+    while (status < 0) {
+        FoveaQualityParams params = logged_params(&messages, 33, 33);
+
+        params.metrics = "vmaf+vif+adm";
+        params.models = (const char *const[]){ "memory_model.json", NULL };
+        restart_count(++call);
+        status = score_repeatedly(&params, video.pictures, 2);
+        failing_call = 0;
+        assert_int_equal(status, calls < call ? FOVEA_OK : FOVEA_ERROR_MEMORY);
+        assert_int_equal(messages.errors, status < 0);
+    }
+    assert_true(call > 100);
+    video_free(&video);
+}
+
+int test_memory(void)
+{
+    const struct CMUnitTest memory[] = {
+        cmocka_unit_test(a_thread_needs_little_at_1080p),
+        cmocka_unit_test(frames_allocate_nothing_but_their_history),
+        cmocka_unit_test(each_allocation_can_fail),
+    };
+
+    return cmocka_run_group_tests(memory, NULL, NULL);
+}

@@ -1,0 +1,52 @@
+/* What the unit tests share. Each file holds one group. */
+#ifndef FOVEA_TESTS_UNIT_UNIT_H
+#define FOVEA_TESTS_UNIT_UNIT_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "base/util.h"
+#include "support/video.h"
+
+/* cmocka's own comparison is in binary32. */
+#define assert_near(got, expected, tolerance)                                                      \
+    check_near(got, expected, tolerance, #got, __FILE__, __LINE__)
+void check_near(double got, double expected, double tolerance, const char *what, const char *file,
+                int line);
+
+void assert_contains(const char *text, const char *part);
+
+/* Skips the test in a build that could not get the model. */
+void need_model(const char *name);
+
+/* Collects what the library logs. */
+typedef struct Messages {
+    int errors, warnings;
+    char text[16384];
+} Messages;
+
+FoveaQualityParams logged_params(Messages *messages, int width, int height);
+
+/* Opening must fail with this status and exactly one error, which holds `part`. */
+void assert_refused(FoveaQualityParams params, int status, const char *part);
+
+/* The tests run in a folder of their own, which is removed afterwards. */
+void write_file(const char *path, const char *text);
+/* Valid until the next call. */
+const char *read_file(const char *path);
+
+/* A model that scores 40 * exp(-0.01 * (motion2 - 9)^2) + 1, with these members added. */
+void write_motion_model(const char *path, const char *more_members);
+
+int test_equality(void);
+int test_memory(void);
+int test_models(void);
+int test_queue(void);
+int test_reports(void);
+int test_scores(void);
+
+#endif
