@@ -11,10 +11,10 @@ typedef void (*WorkerJob)(void *opaque, int worker, int64_t job);
 Workers *fovea_workers_start(int count, WorkerJob run, void *opaque);
 
 /* Adds the next job; the first is job 0. The caller bounds how many are outstanding. */
-void fovea_workers_submit(Workers *workers);
+void fovea_workers_submit(Workers *pool);
 
 /* Whether this job and all before it have ended; if `wait` is set, blocks until they have. */
-int fovea_workers_reached(Workers *workers, int64_t job, int wait);
+int fovea_workers_reached(Workers *pool, int64_t job, int wait);
 
 /* Waits for running jobs and drops the others. */
 void fovea_workers_stop(Workers **workers);

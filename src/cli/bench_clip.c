@@ -56,8 +56,10 @@ static int allocate_frames(Clip *clip)
 {
     for (int side = 0; side < SIDES; side++) {
         clip->frames[side] = calloc(clip->count, sizeof(AVFrame *));
+        if (!clip->frames[side])
+            return 0;
         for (int i = 0; i < clip->count; i++)
-            if (!clip->frames[side] || !(clip->frames[side][i] = av_frame_alloc()))
+            if (!(clip->frames[side][i] = av_frame_alloc()))
                 return 0;
     }
     return 1;
@@ -75,7 +77,7 @@ int clip_load(Clip *clip, const BenchOptions *options, Size size)
         const char *file = options->files[side];
         const int count = read_frames(clip, side, file);
 
-        if (count < 0)
+        if (count <= 0)
             return cli_fail("cannot read video from '%s': %s", file ? file : made_up[side],
                             av_err2str(count));
         period = MIN(period, count);

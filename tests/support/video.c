@@ -144,6 +144,7 @@ static void stop_on_error(void *opaque, FoveaLogLevel level, const char *message
 
 Run run_videos(FoveaQualityParams params, const Video *reference, const Video *distorted)
 {
+    const int renditions = MAX(params.renditions, 1);
     Run run = { .count = 0 };
 
     params.struct_size = sizeof(params);
@@ -163,7 +164,7 @@ Run run_videos(FoveaQualityParams params, const Video *reference, const Video *d
                                           .distorted = pictures };
         const FoveaQualityScores *scores = NULL;
 
-        for (int r = 0; r < run.info->renditions; r++)
+        for (int r = 0; r < renditions; r++)
             pictures[r] = &distorted[r].pictures[f];
         if (fovea_quality_push(run.quality, &frame) != FOVEA_OK)
             abort();

@@ -173,7 +173,7 @@ static int plan(MetricSetup *setup, Arena *arena, const Log *log)
 /* Not quite the cube root: libvmaf's exponent is a third in binary32. */
 static float root(double energy)
 {
-    return (float)pow((float)energy, 1.0F / 3);
+    return (float)pow((double)(float)energy, (double)(1.0F / 3));
 }
 
 /* Sums in binary32, and in this order. */
