@@ -185,6 +185,7 @@ Run run_spec(FoveaQualityParams params, const VideoSpec *spec)
     VideoSpec undamaged = *spec;
 
     undamaged.damage = DAMAGE_NONE;
+    params.renditions = 1;
     Video reference = video_make(&undamaged), distorted = video_make(spec);
     const Run run = run_videos(params, &reference, &distorted);
     video_free(&reference);
