@@ -64,7 +64,7 @@ ALWAYS_INLINE void window_end(const WindowSums *sums, const Window *window, int 
 /* The index of each pair that the outputs depend on. */
 #define FOR_WINDOW_PAIRS(index, window, count)                                                     \
     UNROLL                                                                                         \
-    for (int index = -window_reach(window); (index) < (count) + window_reach(window); (index)++)
+    for (int(index) = -window_reach(window); (index) < (count) + window_reach(window); (index)++)
 
 /* All three steps, for inputs that are at hand. */
 ALWAYS_INLINE void window_filter(const Window *window, const vu32 *pairs, int count, uint32_t start,

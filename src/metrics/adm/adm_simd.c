@@ -9,7 +9,7 @@
 #include "simd/simd.h"
 
 #define FOR_VECTORS(x, range)                                                                      \
-    for (int x = ALIGN_DOWN((range).begin, LANES); (x) < (range).end; (x) += LANES)
+    for (int(x) = ALIGN_DOWN((range).begin, LANES); (x) < (range).end; (x) += LANES)
 
 ALWAYS_INLINE vu32 keep_in_range(vu32 a, int x, AdmRange range)
 {
