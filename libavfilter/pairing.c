@@ -1,3 +1,5 @@
+#include <math.h>
+
 #include "libavfilter/filters.h"
 
 #include "pairing.h"
@@ -56,15 +58,28 @@ static double tolerance(const TimedFrame *a, const TimedFrame *b)
     return FFMAX(FFMIN(a->duration, b->duration) / 2 - SAME_TIME, SAME_TIME);
 }
 
-/* Whether the next distorted frame replaces the one on screen before the next reference frame. */
+/*
+ * Whether the next distorted frame replaces the one on screen before the next reference frame.
+ * Containers give nominal durations and even equal time stamps, so being due is not enough.
+ */
 static int screen_changes(const Pairing *p)
 {
-    const TimedFrame *next = &p->distorted.next, *reference = &p->reference.next;
+    const TimedFrame *shown = &p->shown, *next = &p->distorted.next,
+                     *reference = &p->reference.next;
 
     if (!reference->frame)
-        return next->frame || p->shown.frame;
-    return next->frame &&
-           (!p->shown.frame || next->time <= reference->time + tolerance(next, reference));
+        return next->frame || shown->frame;
+    if (!next->frame || !shown->frame)
+        return !!next->frame;
+    if (next->time > reference->time + tolerance(next, reference))
+        return 0;
+
+    const double shown_gap = fabs(shown->time - reference->time);
+    if (fabs(next->time - reference->time) < shown_gap - SAME_TIME)
+        return 1;
+    if (!p->shown_is_paired && shown_gap <= tolerance(shown, reference))
+        return 0;
+    return next->time <= FFMAX(shown->time, reference->time) + SAME_TIME;
 }
 
 /* Nothing is held past the distorted video's end. */
@@ -116,6 +131,10 @@ int ff_fovea_pairing_next(Pairing *p, Pair *pair)
             return make_pair(p, pair);
         } else { /* the rest of a longer reference is only counted */
             av_frame_free(&p->reference.next.frame);
+            if (++p->past_the_end > PAIRING_MAX_COUNTED) {
+                ff_inlink_set_status(p->reference.link, AVERROR_EOF);
+                p->reference.ended = 1;
+            }
         }
     }
 }

@@ -7,6 +7,9 @@
 
 #include "libavfilter/avfilter.h"
 
+/* The rest of a longer reference is read to count it, but only this far: it may be endless. */
+#define PAIRING_MAX_COUNTED 1000
+
 typedef struct TimedFrame {
     AVFrame *frame;
     double time, duration; /* seconds; the duration is 0 if nothing tells it */
@@ -25,7 +28,8 @@ typedef struct Pairing {
     TimedFrame shown; /* the distorted frame on screen */
     int shown_is_paired;
     int64_t pairs;
-    int64_t repeats; /* pairs whose distorted frame was in the pair before too */
+    int64_t repeats;      /* pairs whose distorted frame was in the pair before too */
+    int64_t past_the_end; /* reference frames after the distorted video's end */
 } Pairing;
 
 /* Both frames belong to the caller. Each distorted frame comes once with `is_first` set. */

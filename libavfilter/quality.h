@@ -27,6 +27,7 @@ typedef struct QualityContext {
     Pairing pairing;
     AVFifo *pending; /* Pairs, in order, that are being scored or wait behind one that is */
     FoveaReportInput inputs[NB_INPUTS]; /* kept, since the links are gone by uninit */
+    int64_t sent_unscored;              /* frames that could not wait for their metadata */
     int concluded;
 } QualityContext;
 
@@ -37,7 +38,7 @@ int ff_quality_note(AVFilterContext *ctx, FoveaReportNote kind, const char *form
 /* Refuses inputs whose scores would mean nothing, and fills in `inputs`. */
 int ff_quality_check_inputs(AVFilterContext *ctx);
 
-/* Notes what was or will be done to the inputs' pictures. */
+/* Notes what is done to the inputs' pictures, and tags that cast doubt on the scores. */
 int ff_quality_note_conversions(AVFilterContext *ctx);
 
 /* Notes frames that found no partner, prints the result and completes the log. */

@@ -1,5 +1,5 @@
 /* Whether the two inputs of the quality filter can be compared as they are. */
-#include "libavutil/avstring.h"
+#include <string.h>
 
 #include "quality.h"
 
@@ -10,10 +10,41 @@ static int depth_of(const AVFilterLink *link)
     return av_pix_fmt_desc_get(link->format)->comp[0].depth;
 }
 
-/* FFmpeg tags all gray as full range, whatever it holds. */
-static int has_colour(const AVFilterLink *link)
+/* The input of a scale filter, the user's or FFmpeg's, that feeds this link. */
+static const AVFilterLink *before_scaling(const AVFilterLink *link)
 {
-    return av_pix_fmt_desc_get(link->format)->nb_components > 1;
+    return strcmp(link->src->filter->name, "scale") != 0 ? NULL : link->src->inputs[0];
+}
+
+static int is_rgb(const AVFilterLink *link)
+{
+    return link &&
+           av_pix_fmt_desc_get(link->format)->flags & (AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL);
+}
+
+static int is_gray(const AVFilterLink *link)
+{
+    return av_pix_fmt_desc_get(link->format)->nb_components == 1;
+}
+
+/* FFmpeg tags all gray as full range, whatever it holds; and makes limited range of RGB untagged.
+ */
+static enum AVColorRange range_of(const AVFilterLink *link)
+{
+    if (is_gray(link))
+        return AVCOL_RANGE_UNSPECIFIED;
+    if (link->color_range == AVCOL_RANGE_UNSPECIFIED && is_rgb(before_scaling(link)))
+        return AVCOL_RANGE_MPEG;
+    return link->color_range;
+}
+
+/* BT.601 has two names, and is what FFmpeg makes of RGB untagged. */
+static enum AVColorSpace matrix_of(const AVFilterLink *link)
+{
+    if (link->colorspace == AVCOL_SPC_SMPTE170M ||
+        (link->colorspace == AVCOL_SPC_UNSPECIFIED && is_rgb(before_scaling(link))))
+        return AVCOL_SPC_BT470BG;
+    return link->colorspace;
 }
 
 int ff_quality_check_inputs(AVFilterContext *ctx)
@@ -28,13 +59,14 @@ int ff_quality_check_inputs(AVFilterContext *ctx)
                dis->w, dis->h, ref->w, ref->h, ref->w, ref->h);
         return AVERROR(EINVAL);
     }
-    if (has_colour(dis) && has_colour(ref) && dis->color_range != AVCOL_RANGE_UNSPECIFIED &&
-        ref->color_range != AVCOL_RANGE_UNSPECIFIED && dis->color_range != ref->color_range) {
+    if (range_of(dis) != AVCOL_RANGE_UNSPECIFIED && range_of(ref) != AVCOL_RANGE_UNSPECIFIED &&
+        range_of(dis) != range_of(ref)) {
         av_log(ctx, AV_LOG_ERROR,
                "The distorted video (first input) has %s range and the reference (last input) %s. "
-               "Convert the distorted one first: [0:v]scale=out_range=%s[d];[d][1:v]quality\n",
-               av_color_range_name(dis->color_range), av_color_range_name(ref->color_range),
-               av_color_range_name(ref->color_range));
+               "Convert the distorted one first: "
+               "[0:v]scale=out_range=%s,format=%s[d];[d][1:v]quality\n",
+               av_color_range_name(range_of(dis)), av_color_range_name(range_of(ref)),
+               av_color_range_name(range_of(ref)), av_get_pix_fmt_name(ref->format));
         return AVERROR(EINVAL);
     }
     for (int i = 0; i < NB_INPUTS; i++)
@@ -48,39 +80,86 @@ int ff_quality_check_inputs(AVFilterContext *ctx)
     return 0;
 }
 
-static int note_input(AVFilterContext *ctx, int i)
+/* An encoder's demands reach back through this filter, and can make a scale filter convert. */
+static int note_scaling(AVFilterContext *ctx, int i)
 {
-    const QualityContext *s = ctx->priv;
-    const AVFilterLink *link = ctx->inputs[i];
-    const int depth = fovea_quality_info(s->quality)->depth;
-    int ret = 0;
+    const AVFilterLink *link = ctx->inputs[i], *before = before_scaling(link);
 
-    if (av_strstart(link->src->name, "auto_scale", NULL))
-        ret = ff_quality_note(
-            ctx, FOVEA_REPORT_CONVERSION,
-            "FFmpeg converted the %s video from %s to %s (matrix %s, range %s)", roles[i],
-            av_get_pix_fmt_name(link->src->inputs[0]->format), av_get_pix_fmt_name(link->format),
-            av_color_space_name(link->colorspace), av_color_range_name(link->color_range));
-    if (ret >= 0 && depth_of(link) < depth)
-        ret = ff_quality_note(ctx, FOVEA_REPORT_CONVERSION,
-                              "The %s video is raised from %d to %d bits by a shift", roles[i],
-                              depth_of(link), depth);
-    return ret;
+    if (!before || (before->format == link->format && before->colorspace == link->colorspace &&
+                    before->color_range == link->color_range))
+        return 0;
+    return ff_quality_note(ctx, FOVEA_REPORT_CONVERSION,
+                           "FFmpeg converted the %s video from %s (matrix %s, range %s) to %s "
+                           "(matrix %s, range %s)",
+                           roles[i], av_get_pix_fmt_name(before->format),
+                           av_color_space_name(before->colorspace),
+                           av_color_range_name(before->color_range),
+                           av_get_pix_fmt_name(link->format), av_color_space_name(matrix_of(link)),
+                           av_color_range_name(is_gray(link) ? link->color_range : range_of(link)));
+}
+
+static int note_depth(AVFilterContext *ctx, int i)
+{
+    const AVFilterLink *link = ctx->inputs[i];
+    const int depth = depth_of(ctx->inputs[!i]);
+
+    if (depth_of(link) >= depth)
+        return 0;
+    const int ret = ff_quality_note(ctx, FOVEA_REPORT_CONVERSION,
+                                    "The %s video is raised from %d to %d bits by a shift",
+                                    roles[i], depth_of(link), depth);
+    if (ret < 0 || link->color_range != AVCOL_RANGE_JPEG)
+        return ret;
+    return ff_quality_note(ctx, FOVEA_REPORT_WARNING,
+                           "The %s video is tagged full range, which a shift makes slightly too "
+                           "dark. Convert it to %d bits first",
+                           roles[i], depth);
+}
+
+/* Untagged video is nearly always limited range, though it may be anything. */
+static int note_range(AVFilterContext *ctx, int i)
+{
+    const AVFilterLink *link = ctx->inputs[i], *other = ctx->inputs[!i];
+    const int made_gray = is_gray(link) && before_scaling(link) && !is_gray(before_scaling(link));
+
+    if ((range_of(link) != AVCOL_RANGE_JPEG && !made_gray) || is_gray(other) ||
+        range_of(other) == AVCOL_RANGE_JPEG)
+        return 0;
+    return ff_quality_note(ctx, FOVEA_REPORT_WARNING,
+                           "The %s video is full range, and the %s video is not tagged so. Unless "
+                           "it is full range too, the scores are wrong",
+                           roles[i], roles[!i]);
+}
+
+static int matrix_was_changed(const AVFilterLink *link)
+{
+    const AVFilterLink *before = before_scaling(link);
+    return before && !is_rgb(before) && !is_gray(link) && matrix_of(before) != matrix_of(link);
+}
+
+static int note_matrices(AVFilterContext *ctx)
+{
+    const AVFilterLink *dis = ctx->inputs[INPUT_DISTORTED], *ref = ctx->inputs[INPUT_REFERENCE];
+    const int both_tagged =
+        matrix_of(dis) != AVCOL_SPC_UNSPECIFIED && matrix_of(ref) != AVCOL_SPC_UNSPECIFIED;
+
+    if (matrix_of(dis) == matrix_of(ref) ||
+        !(both_tagged || matrix_was_changed(dis) || matrix_was_changed(ref)))
+        return 0;
+    return ff_quality_note(ctx, FOVEA_REPORT_WARNING,
+                           "The distorted video has the matrix %s and the reference %s, so their "
+                           "luma differs where there is colour. Use scale=out_color_matrix",
+                           av_color_space_name(matrix_of(dis)),
+                           av_color_space_name(matrix_of(ref)));
 }
 
 int ff_quality_note_conversions(AVFilterContext *ctx)
 {
-    const AVFilterLink *dis = ctx->inputs[INPUT_DISTORTED], *ref = ctx->inputs[INPUT_REFERENCE];
+    static int (*const notes[])(AVFilterContext *, int) = { note_scaling, note_depth, note_range };
     int ret = 0;
 
-    for (int i = 0; i < NB_INPUTS && ret >= 0; i++)
-        ret = note_input(ctx, i);
-    if (ret >= 0 && dis->colorspace != AVCOL_SPC_UNSPECIFIED &&
-        ref->colorspace != AVCOL_SPC_UNSPECIFIED && dis->colorspace != ref->colorspace)
-        ret = ff_quality_note(ctx, FOVEA_REPORT_WARNING,
-                              "The distorted video has the matrix %s and the reference %s. Their "
-                              "luma is compared as it is",
-                              av_color_space_name(dis->colorspace),
-                              av_color_space_name(ref->colorspace));
-    return ret;
+    for (size_t n = 0; n < FF_ARRAY_ELEMS(notes); n++)
+        for (int i = 0; i < NB_INPUTS && ret >= 0; i++)
+            ret = notes[n](ctx, i);
+    return ret < 0 ? ret : note_matrices(ctx);
 }

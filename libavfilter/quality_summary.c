@@ -25,7 +25,6 @@ static int note_unpaired(AVFilterContext *ctx)
     const QualityContext *s = ctx->priv;
     const Pairing *p = &s->pairing;
     /* Frames that were still waiting for a partner when the run was stopped are not at fault. */
-    const int64_t reference_left = p->reference.frames - !!p->reference.next.frame - p->pairs;
     const int64_t distorted_left = p->distorted.frames - !!p->distorted.next.frame -
                                    (p->shown.frame && !p->shown_is_paired) -
                                    (p->pairs - p->repeats);
@@ -36,16 +35,27 @@ static int note_unpaired(AVFilterContext *ctx)
                               "%" PRId64 " of %" PRId64 " reference frames have no distorted frame "
                               "at their time, and were scored against the one before",
                               p->repeats, p->reference.frames);
-    if (ret >= 0 && reference_left)
+    if (ret >= 0 && p->past_the_end > PAIRING_MAX_COUNTED)
+        ret = ff_quality_note(ctx, FOVEA_REPORT_WARNING,
+                              "More than %d reference frames lie past the distorted video's end. "
+                              "They were not scored, and the rest was not read",
+                              PAIRING_MAX_COUNTED);
+    else if (ret >= 0 && p->past_the_end)
         ret = ff_quality_note(ctx, FOVEA_REPORT_WARNING,
                               "%" PRId64 " of %" PRId64 " reference frames lie past the distorted "
                               "video's end, and were not scored",
-                              reference_left, p->reference.frames);
+                              p->past_the_end, p->reference.frames);
     if (ret >= 0 && distorted_left)
         ret = ff_quality_note(ctx, FOVEA_REPORT_WARNING,
                               "%" PRId64 " of %" PRId64 " distorted frames have no reference frame "
                               "at their time, and were not scored",
                               distorted_left, p->distorted.frames);
+    if (ret >= 0 && s->sent_unscored)
+        ret =
+            ff_quality_note(ctx, FOVEA_REPORT_WARNING,
+                            "%" PRId64 " frames left without their scores as metadata, ahead of a "
+                            "long gap in the reference. The log and the pools have them",
+                            s->sent_unscored);
     return ret;
 }
 

@@ -12,6 +12,9 @@
 
 #include "quality.h"
 
+/* The most distorted frames that may wait behind a score. */
+#define MAX_WAITING 128
+
 #define OFFSET(x) offsetof(QualityContext, x)
 #define FLAGS     (AV_OPT_FLAG_FILTERING_PARAM | AV_OPT_FLAG_VIDEO_PARAM)
 
@@ -212,6 +215,32 @@ static int collect(QualityContext *s, AVFilterLink *outlink)
     return ret;
 }
 
+/*
+ * A score needs the next pair, for motion. Across a long gap in the reference the distorted frames
+ * would pile up behind it, so they are sent on. The pairs among them stay, for the log.
+ */
+static int send_waiting_frames(QualityContext *s, AVFilterLink *outlink)
+{
+    int ret = 0;
+
+    for (size_t left = av_fifo_can_read(s->pending); left && ret >= 0; left--) {
+        Pair pair;
+        av_fifo_read(s->pending, &pair, 1);
+        AVFrame *frame = pair.distorted;
+        const int send = pair.is_first;
+
+        if (pair.reference) {
+            frame = send ? av_frame_clone(frame) : NULL;
+            s->sent_unscored += send;
+            pair.is_first = 0;
+            av_fifo_write(s->pending, &pair, 1);
+        }
+        if (send)
+            ret = frame ? ff_filter_frame(outlink, frame) : AVERROR(ENOMEM);
+    }
+    return ret;
+}
+
 /* Scores the frames still queued, and reports. */
 static int conclude(AVFilterContext *ctx, AVFilterLink *outlink)
 {
@@ -255,17 +284,23 @@ static int advance(AVFilterContext *ctx)
     if (ret == AVERROR_EOF)
         return end_of_inputs(ctx);
     if (ret == AVERROR(EAGAIN)) {
+        ret = 0;
         if (ff_outlink_frame_wanted(outlink))
             ff_fovea_pairing_request(&s->pairing);
-        return 0;
-    }
-    if (ret >= 0)
+    } else if (ret >= 0) {
         ret = enqueue(ctx, &pair);
-    /* The rest of a longer distorted video must not pile up behind the last scores. */
+        ff_filter_set_ready(ctx, 100);
+    }
+
+    /* The last scores must not wait for the rest of a longer distorted video. */
     if (s->pairing.reference.ended)
         fovea_quality_finish(s->quality);
-    ff_filter_set_ready(ctx, 100);
-    return ret < 0 ? ret : collect(s, outlink);
+    if (ret >= 0)
+        ret = collect(s, outlink);
+    if (ret >= 0 && av_fifo_can_read(s->pending) >
+                        fovea_quality_info(s->quality)->queue_size + (size_t)MAX_WAITING)
+        ret = send_waiting_frames(s, outlink);
+    return ret;
 }
 
 static int activate(AVFilterContext *ctx)

@@ -33,7 +33,7 @@ class ProgramTest(unittest.TestCase):
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
-            timeout=600,
+            timeout=120,
             check=False,
             **options,
         )

@@ -134,9 +134,26 @@ class Formats(ProgramTest):
         log = self.score(dis=self.derive("dis.mkv", "rgb.nut", "format=rgb24"))
         self.assertIn("converted the distorted video from rgb24", log["fovea"]["conversions"][0])
 
-    def test_different_matrices_are_a_warning(self):
-        tags = "[0:v]setparams=colorspace=bt709[d];[1:v]setparams=colorspace=bt470bg[r];[d][r]"
-        self.assertIn("matrix bt709", self.score(prefix=tags)["fovea"]["warnings"][0])
+    def test_doubtful_tags_are_warnings(self):
+        rgb = self.derive("ref.mkv", "rgb.nut", "format=rgb24")
+        for ref, tags, ref_tags, warning in (
+            ("ref.mkv", "colorspace=bt709", "colorspace=bt470bg", "matrix bt709"),
+            ("ref.mkv", "colorspace=smpte170m", "colorspace=bt470bg", None),
+            (rgb, "colorspace=bt709", "range=auto", "matrix bt709 and the reference bt470bg"),
+            ("ref.mkv", "range=pc", "range=unknown", "distorted video is full range"),
+            ("ref.mkv", "range=pc", "range=pc,format=yuv420p10le", "slightly too dark"),
+        ):
+            with self.subTest(ref=ref, tags=tags, ref_tags=ref_tags):
+                prefix = f"[0:v]setparams={tags}[d];[1:v]setparams={ref_tags}[r];[d][r]"
+                warnings = self.score(prefix=prefix, ref=ref)["fovea"]["warnings"]
+                self.assertEqual([warning in text for text in warnings], [True] if warning else [])
+
+    def test_an_output_that_changes_the_scaling_is_not_silent(self):
+        prefix = "[0:v]setparams=range=unknown,scale[d];[1:v]setparams=range=unknown[r];[d][r]"
+        for after in (("-color_range", "pc"), ("-colorspace", "bt709"), ("-pix_fmt", "gray")):
+            with self.subTest(after=after):
+                own = self.score(prefix=prefix, after=after)["fovea"]
+                self.assertEqual((len(own["conversions"]), len(own["warnings"])), (1, 1))
 
 
 class Errors(ProgramTest):
@@ -161,9 +178,19 @@ class Errors(ProgramTest):
         self.assert_refused(both.format("16386:34"), "the limit is 16384")
         self.assert_refused("[0:v]scale=88:50[d];[d][1:v]quality=LOG", "scale=176:100")
 
-    def test_ranges(self):
-        tags = "[0:v]setparams=range=pc[d];[1:v]setparams=range=tv[r];[d][r]"
-        self.assert_refused(tags + "quality=LOG", "scale=out_range=tv")
+    def test_ranges_and_the_advice_given(self):
+        """Full-range H.264 and JPEG decode to yuvj formats, which scale alone would keep."""
+        full = self.derive("dis.mkv", "full.mkv", "format=yuvj420p", "-c:v", "mjpeg", "-q:v", "1")
+        limited = self.derive("ref.mkv", "limited.mkv", "setparams=range=tv")
+        self.assert_refused("quality=LOG", "has pc range", dis=full, ref=limited)
+        refusal = self.run_graph("quality", dis=full, ref=limited, succeeds=False).stderr
+        log = self.score(prefix=re.search(r"first: (.*)quality", refusal)[1], dis=full, ref=limited)
+        self.assertEqual(log["fovea"]["warnings"], [])
+        for got, expected in zip(series(log, "vmaf"), series(self.score(), "vmaf"), strict=True):
+            self.assertAlmostEqual(got, expected, delta=1.5)
+
+        rgb = self.derive("ref.mkv", "rgb.nut", "format=rgb24")
+        self.assert_refused("quality=LOG", "has pc range", dis=full, ref=rgb)
 
     def test_models(self):
         (self.folder / "broken.json").write_text('{"model_dict": {')

@@ -61,3 +61,27 @@ class Pairing(ProgramTest):
             self.assertEqual(scored, whole[:count])
             self.assertRegex(warnings[0], f"^{FRAMES - count} of {FRAMES} distorted frames")
             self.assertEqual(self.frames_out("dis.mkv", short), FRAMES)
+
+    def test_irregular_and_equal_time_stamps(self):
+        """Matroska gives each frame the nominal duration, whatever the gap to the next."""
+        expected = rows(self.score())
+        for stamps in ("(floor(N/3)*0.1+mod(N\\,3)*0.01)/TB", "floor(N/4)/TB"):
+            with self.subTest(stamps=stamps):
+                retime = (f"setpts={stamps}", "-enc_time_base", "1/1000")
+                dis = self.derive("dis.mkv", "vfr_dis.mkv", *retime)
+                log = self.score(dis=dis, ref=self.derive("ref.mkv", "vfr_ref.mkv", *retime))
+                self.assertEqual((rows(log), log["fovea"]["warnings"]), (expected, []))
+
+    def test_frames_do_not_pile_up_across_a_gap_in_the_reference(self):
+        source = "testsrc2=size=48x48:rate=100:duration=4"
+        self.ffmpeg("-f", "lavfi", "-i", source, "-c:v", "ffv1", "long.mkv")
+        sparse = self.derive("long.mkv", "sparse.mkv", "select='not(mod(n,300))'")
+        log = self.score(dis="long.mkv", ref=sparse)
+        self.assertEqual(rows(log), rows(self.score(dis=sparse, ref=sparse)))
+        self.assertRegex(log["fovea"]["warnings"][-1], "^1 frames left without their scores")
+        self.assertEqual(self.frames_out("long.mkv", sparse), 400)
+
+    def test_an_endless_reference_ends_with_the_distorted_video(self):
+        log = self.score(prefix="testsrc2=size=176x100:rate=24000/1001[r];[0:v][r]")
+        self.assertEqual(len(log["frames"]), FRAMES)
+        self.assertRegex(log["fovea"]["warnings"][0], "^More than 1000 reference frames lie past")

@@ -21,7 +21,10 @@ class Setup(ProgramTest):
         self.env = {**os.environ, "PATH": path, "FOVEA_CACHE": str(self.cache)}
 
     def configure(self, *arguments, **options):
-        return self.call(SOURCE / "configure", *arguments, env=self.env, **options)
+        # Through a link, since a build in another folder cannot have a space in the source's path.
+        if not (self.folder / "source").exists():
+            (self.folder / "source").symlink_to(SOURCE)
+        return self.call("source/configure", *arguments, env=self.env, **options)
 
     def test_without_ffmpegs_source_the_message_says_what_to_supply(self):
         self.cache.mkdir()
