@@ -27,6 +27,7 @@ typedef struct QualityContext {
     Pairing pairing;
     AVFifo *pending; /* Pairs, in order, that are being scored or wait behind one that is */
     FoveaReportInput inputs[NB_INPUTS]; /* kept, since the links are gone by uninit */
+    int64_t unpaired_run;               /* distorted frames since the last pair */
     int64_t sent_unscored;              /* frames that could not wait for their metadata */
     int concluded;
 } QualityContext;

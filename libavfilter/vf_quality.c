@@ -176,6 +176,7 @@ static int enqueue(AVFilterContext *ctx, Pair *pair)
         free_pair(pair);
         return ret;
     }
+    s->unpaired_run = pair->reference ? 0 : s->unpaired_run + 1;
     return pair->reference ? push_pair(ctx, pair) : 0;
 }
 
@@ -297,8 +298,7 @@ static int advance(AVFilterContext *ctx)
         fovea_quality_finish(s->quality);
     if (ret >= 0)
         ret = collect(s, outlink);
-    if (ret >= 0 && av_fifo_can_read(s->pending) >
-                        fovea_quality_info(s->quality)->queue_size + (size_t)MAX_WAITING)
+    if (ret >= 0 && s->unpaired_run > MAX_WAITING)
         ret = send_waiting_frames(s, outlink);
     return ret;
 }

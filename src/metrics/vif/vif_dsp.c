@@ -27,37 +27,43 @@ static void *scratch_row(const VifStrip *strip, int which)
            ROW_MARGIN;
 }
 
+ALWAYS_INLINE uint64_t sample(const VifPicture *a, const VifPicture *b, int row, int x)
+{
+    const uint64_t value = uncentred(a->rows[row][x]);
+    return b ? value * uncentred(b->rows[row][x]) : value;
+}
+
 /*
  * Blurs row y of picture `a`, or of the product of `a` and `b`. Columns come first and are rounded;
  * the sums along the row are not. Another order gives other bits.
  */
+ALWAYS_INLINE const uint64_t *blur_with(const VifStrip *strip, const Window *window,
+                                        const VifPicture *a, const VifPicture *b, int y)
+{
+    const int radius = window->radius, width = strip->width, row = ROW_MARGIN + y;
+    uint64_t *columns = scratch_row(strip, COLUMNS), *sums = scratch_row(strip, SUMS);
+
+    for (int x = -radius; x < width + radius; x++) {
+        uint64_t sum = window->taps[0] * sample(a, b, row, x);
+        for (int i = 1; i <= radius; i++)
+            sum += window->taps[i] * (sample(a, b, row - i, x) + sample(a, b, row + i, x));
+        columns[x] = round_shift_unsigned(sum, WINDOW_BITS);
+    }
+    for (int x = 0; x < width; x++) {
+        uint64_t sum = window->taps[0] * columns[x];
+        for (int i = 1; i <= radius; i++)
+            sum += window->taps[i] * (columns[x - i] + columns[x + i]);
+        sums[x] = sum;
+    }
+    return sums;
+}
+
+/* Scale 0 is most of the work, and runs faster with its taps as constants. */
 static const uint64_t *blur(const VifStrip *strip, const Window *window, const VifPicture *a,
                             const VifPicture *b, int y)
 {
-    const int radius = window->radius, width = strip->width, end = width + radius;
-    uint64_t *sums = scratch_row(strip, SUMS);
-    uint32_t *columns = scratch_row(strip, COLUMNS);
-
-    for (int x = -radius; x < end; x++)
-        sums[x] = 0;
-    for (int i = -radius; i <= radius; i++) {
-        const uint32_t tap = window_tap(window, i);
-        const int row = ROW_MARGIN + y + i;
-        for (int x = -radius; x < end; x++) {
-            const uint32_t value = uncentred(a->rows[row][x]);
-            sums[x] += (uint64_t)tap * (b ? value * uncentred(b->rows[row][x]) : value);
-        }
-    }
-    for (int x = -radius; x < end; x++) {
-        columns[x] = (uint32_t)round_shift_unsigned(sums[x], WINDOW_BITS);
-        sums[x] = 0;
-    }
-    for (int i = -radius; i <= radius; i++) {
-        const uint32_t tap = window_tap(window, i);
-        for (int x = 0; x < width; x++)
-            sums[x] += (uint64_t)tap * columns[x + i];
-    }
-    return sums;
+    return window == vif_windows ? blur_with(strip, vif_windows, a, b, y)
+                                 : blur_with(strip, window, a, b, y);
 }
 
 static void find_mean(const VifStrip *strip, const VifPicture *picture, int y, uint32_t *out)
