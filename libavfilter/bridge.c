@@ -54,10 +54,10 @@ int ff_fovea_threads(AVFilterContext *ctx)
     return ctx->nb_threads > 0 ? ctx->nb_threads : av_cpu_count();
 }
 
-int ff_fovea_reads_format(const AVPixFmtDescriptor *desc)
+int ff_fovea_reads_format(const AVPixFmtDescriptor *desc, int reads)
 {
     const uint64_t foreign = AV_PIX_FMT_FLAG_PAL | AV_PIX_FMT_FLAG_BITSTREAM |
-                             AV_PIX_FMT_FLAG_HWACCEL | AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_BAYER |
+                             AV_PIX_FMT_FLAG_HWACCEL | AV_PIX_FMT_FLAG_BAYER |
                              AV_PIX_FMT_FLAG_FLOAT | AV_PIX_FMT_FLAG_XYZ;
     const int depth = desc->comp[0].depth;
 
@@ -65,30 +65,48 @@ int ff_fovea_reads_format(const AVPixFmtDescriptor *desc)
         return 0;
     if (depth > 8 && !!(desc->flags & AV_PIX_FMT_FLAG_BE) != HAVE_BIGENDIAN)
         return 0;
+    /* Each component must have bytes of its own. */
+    if (desc->flags & AV_PIX_FMT_FLAG_RGB)
+        return reads & FOVEA_READS_COLOR && desc->comp[0].shift == desc->comp[2].shift;
     /* Gray; or luma in a plane of its own, and U before V. */
     return desc->nb_components == 1 ||
            (desc->flags & AV_PIX_FMT_FLAG_PLANAR && !desc->comp[1].offset);
 }
 
+/* H.273 gives each of the three tags the same code for this. */
+static int tag_or_zero(int tag)
+{
+    return tag == AVCOL_SPC_UNSPECIFIED ? 0 : tag;
+}
+
 FoveaPicture ff_fovea_picture(const AVFrame *frame)
 {
     const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(frame->format);
+    const int is_rgb = desc->flags & AV_PIX_FMT_FLAG_RGB, is_gray = desc->nb_components == 1;
     FoveaPicture picture = {
         FOVEA_PICTURE_INIT,
         .width = frame->width,
         .height = frame->height,
         .depth = desc->comp[0].depth,
         .shift = desc->comp[0].shift,
-        .layout = FOVEA_LAYOUT_GRAY,
+        .layout = is_rgb ? FOVEA_LAYOUT_RGB : FOVEA_LAYOUT_GRAY,
         .log2_chroma_width = desc->log2_chroma_w,
         .log2_chroma_height = desc->log2_chroma_h,
+        .step = is_rgb ? desc->comp[0].step : 0,
+        .color = {
+            .matrix = is_rgb || is_gray ? 0 : tag_or_zero(frame->colorspace),
+            .transfer = tag_or_zero(frame->color_trc),
+            .primaries = tag_or_zero(frame->color_primaries),
+            .full_range = is_gray ? frame->color_range != AVCOL_RANGE_MPEG
+                                  : frame->color_range == AVCOL_RANGE_JPEG,
+        },
     };
 
-    if (desc->nb_components > 1)
+    if (!is_rgb && !is_gray)
         picture.layout = desc->comp[2].plane == 2 ? FOVEA_LAYOUT_PLANAR : FOVEA_LAYOUT_SEMIPLANAR;
-    for (int i = 0; i < 4; i++) {
-        picture.data[i] = frame->data[i];
-        picture.stride[i] = frame->linesize[i];
+    for (int i = 0; i < FFMIN(desc->nb_components, 3); i++) {
+        picture.data[i] = frame->data[desc->comp[i].plane] + desc->comp[i].offset;
+        picture.stride[i] = frame->linesize[desc->comp[i].plane];
     }
     return picture;
 }

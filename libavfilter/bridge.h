@@ -29,8 +29,8 @@ FoveaCpuLevel ff_fovea_cpu_level(void);
 /* The filter's own "threads", or else the graph's, or else one for each core. */
 int ff_fovea_threads(AVFilterContext *ctx);
 
-/* Whether libfovea reads this format in place. */
-int ff_fovea_reads_format(const AVPixFmtDescriptor *desc);
+/* Whether libfovea reads this format in place, for metrics with these FoveaReads. */
+int ff_fovea_reads_format(const AVPixFmtDescriptor *desc, int reads);
 
 /* The frame's format must be one that libfovea reads. */
 FoveaPicture ff_fovea_picture(const AVFrame *frame);

@@ -13,9 +13,20 @@ enum {
     NB_INPUTS
 };
 
+#define READS_YUV (FOVEA_READS_LUMA | FOVEA_READS_CHROMA)
+
+/* For an RGB input that some metrics take as it is, and others as YUV. */
+typedef struct YuvConverter {
+    struct SwsContext *sws;
+    AVFrame **frames; /* a ring, as long as the library's queue */
+    int nb_frames, newest;
+    FoveaPicture original;
+} YuvConverter;
+
 typedef struct QualityContext {
     const AVClass *class;
     char *metrics;
+    char *metric_options;
     char *model;
     char *log_path;
     char *log_fmt;
@@ -25,6 +36,7 @@ typedef struct QualityContext {
     FoveaReport *report;
     char **keys; /* of each series in the frames' metadata */
     Pairing pairing;
+    YuvConverter converters[NB_INPUTS];
     AVFifo *pending; /* Pairs, in order, that are being scored or wait behind one that is */
     FoveaReportInput inputs[NB_INPUTS]; /* kept, since the links are gone by uninit */
     int64_t unpaired_run;               /* distorted frames since the last pair */
@@ -36,11 +48,21 @@ typedef struct QualityContext {
 int ff_quality_note(AVFilterContext *ctx, FoveaReportNote kind, const char *format, ...)
     av_printf_format(3, 4);
 
-/* Refuses inputs whose scores would mean nothing, and fills in `inputs`. */
+/* Fills in `inputs`, and the size, depth and layout in `params`. Refuses inputs of two sizes. */
+int ff_quality_describe_inputs(AVFilterContext *ctx, FoveaQualityParams *params);
+
+/* Refuses inputs whose scores would mean nothing, now that it is known what the metrics read. */
 int ff_quality_check_inputs(AVFilterContext *ctx);
 
 /* Notes what is done to the inputs' pictures, and tags that cast doubt on the scores. */
 int ff_quality_note_conversions(AVFilterContext *ctx);
+
+/* The format in which metrics that need YUV see an input. */
+enum AVPixelFormat ff_quality_yuv_format(enum AVPixelFormat format);
+
+/* One picture for each input. They are valid for as long as the library's queue can hold them. */
+int ff_quality_pictures(AVFilterContext *ctx, const Pair *pair, FoveaPicture *pictures);
+void ff_quality_free_converter(YuvConverter *converter);
 
 /* Notes frames that found no partner, prints the result and completes the log. */
 int ff_quality_summarize(AVFilterContext *ctx);

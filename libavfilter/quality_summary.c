@@ -79,6 +79,18 @@ static int print_series(AVFilterContext *ctx, int series, const char *model)
     return 0;
 }
 
+static int print_aggregate(AVFilterContext *ctx, int aggregate)
+{
+    const QualityContext *s = ctx->priv;
+    double value = 0;
+    const int status = fovea_quality_aggregate(s->quality, 0, aggregate, &value);
+
+    if (status >= 0)
+        av_log(ctx, AV_LOG_INFO, "%s:%f\n", fovea_quality_info(s->quality)->aggregates[aggregate],
+               value);
+    return ff_fovea_error(status);
+}
+
 /* The models' inputs are left to the log unless a metric other than vmaf was asked for. */
 static int print_result(AVFilterContext *ctx)
 {
@@ -97,6 +109,8 @@ static int print_result(AVFilterContext *ctx)
 
     for (int i = 0; with_features && i < nb_features && ret >= 0; i++)
         ret = print_series(ctx, i, NULL);
+    for (int i = 0; i < info->aggregate_count && ret >= 0; i++)
+        ret = print_aggregate(ctx, i);
     for (int i = 0; i < info->model_count && ret >= 0; i++)
         ret = print_series(ctx, info->model_series[i], info->models[i]);
     for (int i = nb_features + info->model_count; i < info->series_count && ret >= 0; i++)

@@ -20,11 +20,12 @@
 
 // clang-format off
 static const AVOption quality_options[] = {
-    { "metrics",  "metrics joined by '+': vmaf, vif, adm, motion",                        OFFSET(metrics),  AV_OPT_TYPE_STRING, { .str = "vmaf" }, .flags = FLAGS },
-    { "model",    "VMAF models joined by '|': names or JSON files (default vmaf_v0.6.1)", OFFSET(model),    AV_OPT_TYPE_STRING, { .str = NULL },   .flags = FLAGS },
-    { "log_path", "file for each frame's scores, or - for standard output",               OFFSET(log_path), AV_OPT_TYPE_STRING, { .str = NULL },   .flags = FLAGS },
-    { "log_fmt",  "json, xml, csv, sub or jsonl (default: by the extension, or json)",    OFFSET(log_fmt),  AV_OPT_TYPE_STRING, { .str = NULL },   .flags = FLAGS },
-    { "profile",  "print the time spent in each stage",                                   OFFSET(profile),  AV_OPT_TYPE_BOOL,   { .i64 = 0 }, 0, 1, .flags = FLAGS },
+    { "metrics",        "metrics joined by '+', as in vmaf+psnr+ssim",                          OFFSET(metrics),        AV_OPT_TYPE_STRING, { .str = "vmaf" }, .flags = FLAGS },
+    { "model",          "VMAF models joined by '|': names or JSON files (default vmaf_v0.6.1)", OFFSET(model),          AV_OPT_TYPE_STRING, { .str = NULL },   .flags = FLAGS },
+    { "log_path",       "file for each frame's scores, or - for standard output",               OFFSET(log_path),       AV_OPT_TYPE_STRING, { .str = NULL },   .flags = FLAGS },
+    { "log_fmt",        "json, xml, csv, sub or jsonl (default: by the extension, or json)",    OFFSET(log_fmt),        AV_OPT_TYPE_STRING, { .str = NULL },   .flags = FLAGS },
+    { "profile",        "print the time spent in each stage",                                   OFFSET(profile),        AV_OPT_TYPE_BOOL,   { .i64 = 0 }, 0, 1, .flags = FLAGS },
+    { "metric_options", "METRIC.OPTION=VALUE joined by '|', as in cambi.full_ref=1",            OFFSET(metric_options), AV_OPT_TYPE_STRING, { .str = NULL },   .flags = FLAGS },
     { NULL }
 };
 // clang-format on
@@ -38,13 +39,13 @@ static int share_list(AVFilterFormats *list, AVFilterFormats **first, AVFilterFo
     return ret >= 0 && second ? ff_formats_ref(list, second) : ret;
 }
 
-static int offer_formats(AVFilterFormatsConfig *in, AVFilterFormatsConfig *out)
+static int offer_formats(AVFilterFormatsConfig *in, AVFilterFormatsConfig *out, int reads)
 {
     AVFilterFormats *formats = NULL;
     int ret = 0;
 
     for (const AVPixFmtDescriptor *desc = NULL; ret >= 0 && (desc = av_pix_fmt_desc_next(desc));)
-        if (ff_fovea_reads_format(desc))
+        if (ff_fovea_reads_format(desc, reads))
             ret = ff_add_format(&formats, av_pix_fmt_desc_get_id(desc));
     if (ret >= 0)
         ret = share_list(formats, &in->formats, out ? &out->formats : NULL);
@@ -59,8 +60,11 @@ static int offer_formats(AVFilterFormatsConfig *in, AVFilterFormatsConfig *out)
 static int query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig **cfg_in,
                          AVFilterFormatsConfig **cfg_out)
 {
-    const int ret = offer_formats(cfg_in[INPUT_DISTORTED], cfg_out[0]);
-    return ret < 0 ? ret : offer_formats(cfg_in[INPUT_REFERENCE], NULL);
+    const QualityContext *s = ctx->priv;
+    const int reads = fovea_metrics_read(s->metrics);
+    const int ret = offer_formats(cfg_in[INPUT_DISTORTED], cfg_out[0], reads);
+
+    return ret < 0 ? ret : offer_formats(cfg_in[INPUT_REFERENCE], NULL, reads);
 }
 
 static int open_quality(AVFilterContext *ctx)
@@ -71,9 +75,8 @@ static int open_quality(AVFilterContext *ctx)
     char *list = av_strdup(s->model), *rest = NULL;
     FoveaQualityParams params = {
         FOVEA_QUALITY_PARAMS_INIT,
-        .width = ctx->inputs[INPUT_REFERENCE]->w,
-        .height = ctx->inputs[INPUT_REFERENCE]->h,
         .metrics = s->metrics,
+        .metric_options = s->metric_options,
         .models = s->model ? models : NULL,
         .threads = ff_fovea_threads(ctx),
         .cpu = ff_fovea_cpu_level(),
@@ -86,12 +89,11 @@ static int open_quality(AVFilterContext *ctx)
         return AVERROR(ENOMEM);
     for (int i = 0; i <= FOVEA_MAX_MODELS; i++)
         models[i] = av_strtok(i ? NULL : list, "|", &rest);
-    for (int i = 0; i < NB_INPUTS; i++)
-        params.depth =
-            FFMAX(params.depth, av_pix_fmt_desc_get(ctx->inputs[i]->format)->comp[0].depth);
-    const int status = fovea_quality_open(&s->quality, &params);
+    int ret = ff_quality_describe_inputs(ctx, &params);
+    if (ret >= 0)
+        ret = ff_fovea_error(fovea_quality_open(&s->quality, &params));
     av_free(list);
-    return ff_fovea_error(status);
+    return ret < 0 ? ret : ff_quality_check_inputs(ctx);
 }
 
 static int allocate(QualityContext *s)
@@ -117,14 +119,12 @@ static int config_output(AVFilterLink *outlink)
     QualityContext *s = ctx->priv;
     const FoveaReportParams log = { FOVEA_REPORT_PARAMS_INIT, .path = s->log_path,
                                     .format = s->log_fmt };
-    int ret = ff_quality_check_inputs(ctx);
 
-    if (ret >= 0 && s->log_fmt && !s->log_path) {
+    if (s->log_fmt && !s->log_path) {
         av_log(ctx, AV_LOG_ERROR, "log_fmt is set but log_path is not\n");
-        ret = AVERROR(EINVAL);
+        return AVERROR(EINVAL);
     }
-    if (ret >= 0)
-        ret = open_quality(ctx);
+    int ret = open_quality(ctx);
     if (ret >= 0)
         ret = allocate(s);
     if (ret >= 0 && s->log_path)
@@ -147,23 +147,14 @@ static void free_pair(Pair *pair)
 static int push_pair(AVFilterContext *ctx, const Pair *pair)
 {
     const QualityContext *s = ctx->priv;
-    const AVFrame *frames[NB_INPUTS] = { pair->distorted, pair->reference };
     FoveaPicture pictures[NB_INPUTS];
     const FoveaPicture *distorted = &pictures[INPUT_DISTORTED];
     const FoveaQualityFrame frame = { FOVEA_QUALITY_FRAME_INIT,
                                       .reference = &pictures[INPUT_REFERENCE],
                                       .distorted = &distorted, .time = pair->time };
 
-    for (int i = 0; i < NB_INPUTS; i++) {
-        /* Under -reinit_filter 0, frames need not match their link. */
-        if (!ff_fovea_reads_format(av_pix_fmt_desc_get(frames[i]->format))) {
-            av_log(ctx, AV_LOG_ERROR, "The %s video changed to %s, which cannot be scored\n",
-                   s->inputs[i].role, av_get_pix_fmt_name(frames[i]->format));
-            return AVERROR(EINVAL);
-        }
-        pictures[i] = ff_fovea_picture(frames[i]);
-    }
-    return ff_fovea_error(fovea_quality_push(s->quality, &frame));
+    const int ret = ff_quality_pictures(ctx, pair, pictures);
+    return ret < 0 ? ret : ff_fovea_error(fovea_quality_push(s->quality, &frame));
 }
 
 /* Takes the pair's frames. The library's queue has room, since results are collected after each. */
@@ -329,6 +320,8 @@ static av_cold void uninit(AVFilterContext *ctx)
         free_pair(&pair);
     av_fifo_freep2(&s->pending);
     ff_fovea_pairing_uninit(&s->pairing);
+    for (int i = 0; i < NB_INPUTS; i++)
+        ff_quality_free_converter(&s->converters[i]);
     for (int i = 0; s->keys && s->keys[i]; i++)
         av_free(s->keys[i]);
     av_freep(&s->keys);
@@ -345,7 +338,8 @@ static const AVFilterPad quality_outputs[] = {
 
 const FOVEA_FILTER ff_vf_quality = {
     FOVEA_PUBLIC(name) = "quality",
-    FOVEA_PUBLIC(description) = NULL_IF_CONFIG_SMALL("Score a video against its reference (VMAF)."),
+    FOVEA_PUBLIC(description) =
+        NULL_IF_CONFIG_SMALL("Score a video against its reference (VMAF and others)."),
     FOVEA_PUBLIC(priv_class) = &quality_class,
     FOVEA_PUBLIC(flags) = AVFILTER_FLAG_METADATA_ONLY,
     .priv_size = sizeof(QualityContext),

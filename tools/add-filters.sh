@@ -37,7 +37,9 @@ insert libavfilter/allfilters.c ' ff_vf_qp;$' "extern const $type ff_vf_quality;
 insert libavfilter/Makefile '^include .*/dnn/Makefile$' 'include $(SRC_PATH)/libavfilter/fovea/Makefile'
 insert configure '^  --enable-libflite ' '  --enable-libfovea        enable the Fovea filters via libfovea [no]'
 insert configure '^    libflite$' '    libfovea'
-insert configure '^flite_filter_deps=' 'quality_filter_deps="libfovea"'
+insert configure '^flite_filter_deps=' 'quality_filter_deps="libfovea swscale"'
+insert configure '^enabled scale_filter .*prepend avfilter_deps' \
+    'enabled quality_filter && prepend avfilter_deps "swscale"'
 insert configure '^enabled libflite ' \
     'enabled libfovea && require_pkg_config libfovea "fovea >= 0.1" fovea/fovea.h fovea_quality_open'
 

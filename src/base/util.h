@@ -15,6 +15,13 @@
 #define ALWAYS_INLINE            static inline __attribute__((always_inline))
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
 
+/* Marks a short loop over registers, whose indices must become constants. */
+#ifdef __clang__
+#define UNROLL _Pragma("clang loop unroll(full)")
+#else
+#define UNROLL _Pragma("GCC unroll 32")
+#endif
+
 /* A cache line, and the widest vector. */
 enum {
     FOVEA_ALIGNMENT = 64
@@ -29,6 +36,12 @@ static inline int64_t round_shift(int64_t x, int shift)
 static inline uint64_t round_shift_unsigned(uint64_t x, int shift)
 {
     return (x + ((UINT64_C(1) << shift) >> 1)) >> shift;
+}
+
+/* Divides by 2^shift and rounds up. */
+static inline int ceil_shift(int x, int shift)
+{
+    return (x + (1 << shift) - 1) >> shift;
 }
 
 static inline int floor_log2(uint64_t x)

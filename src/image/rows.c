@@ -19,22 +19,32 @@ void fovea_row_mirror_margins(int16_t *row, int width)
     }
 }
 
-void fovea_ring_read_luma(const RowRing *ring, const RowsDsp *dsp, const FoveaPicture *picture,
-                          int begin, int end)
+void fovea_row_read(int16_t *row, const RowsDsp *dsp, const Plane *plane, int y)
 {
-    const int bytes = ring->width * (picture->depth > 8 ? 2 : 1);
+    const void *source = plane_row(plane, y);
+
+    if (plane->depth == 8 && plane->step == 1)
+        dsp->unpack_bytes(row, source, plane->width);
+    else if (plane->depth == 8)
+        dsp->pick_bytes(row, source, plane->width, plane->step);
+    else if (plane->step == 1)
+        dsp->unpack_words(row, source, plane->width, plane->depth, plane->shift);
+    else
+        dsp->pick_words(row, source, plane->width, plane->depth, plane->shift, plane->step);
+}
+
+void fovea_ring_read(const RowRing *ring, const RowsDsp *dsp, const Plane *plane, int begin,
+                     int end)
+{
+    const ptrdiff_t bytes = plane_row_bytes(plane);
 
     for (int y = begin; y < end; y++) {
-        const void *source = (const char *)picture->data[0] + y * picture->stride[0];
         int16_t *row = ring_slot(ring, y);
 
         /* Frames are rarely in a near cache. This keeps more of their lines on the way at once. */
-        for (int x = 0; y + ROW_BAND < ring->height && x < bytes; x += FOVEA_ALIGNMENT)
-            __builtin_prefetch((const char *)source + ROW_BAND * picture->stride[0] + x, 0, 2);
-        if (picture->depth == 8)
-            dsp->unpack_bytes(row, source, ring->width);
-        else
-            dsp->unpack_words(row, source, ring->width, picture->depth, picture->shift);
-        fovea_row_mirror_margins(row, ring->width);
+        for (int x = 0; y + ROW_BAND < plane->height && x < bytes; x += FOVEA_ALIGNMENT)
+            __builtin_prefetch(plane_row(plane, y + ROW_BAND) + x, 0, 2);
+        fovea_row_read(row, dsp, plane, y);
+        fovea_row_mirror_margins(row, plane->width);
     }
 }

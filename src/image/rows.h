@@ -8,9 +8,8 @@
 #ifndef FOVEA_IMAGE_ROWS_H
 #define FOVEA_IMAGE_ROWS_H
 
-#include <fovea/picture.h>
-
 #include "base/arena.h"
+#include "image/plane.h"
 #include "image/rows_dsp.h"
 
 enum {
@@ -57,8 +56,11 @@ void fovea_ring_init(RowRing *ring, Arena *arena, int width, int height);
 
 void fovea_row_mirror_margins(int16_t *row, int width);
 
-/* Adds luma rows `begin` to `end`, end excluded. */
-void fovea_ring_read_luma(const RowRing *ring, const RowsDsp *dsp, const FoveaPicture *picture,
-                          int begin, int end);
+/* Converts one row, without margins. */
+void fovea_row_read(int16_t *row, const RowsDsp *dsp, const Plane *plane, int y);
+
+/* Adds rows `begin` to `end`, end excluded. */
+void fovea_ring_read(const RowRing *ring, const RowsDsp *dsp, const Plane *plane, int begin,
+                     int end);
 
 #endif

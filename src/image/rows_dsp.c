@@ -2,18 +2,30 @@
 
 #include "base/util.h"
 
-static void unpack_bytes(int16_t *row, const uint8_t *source, int width)
+static void pick_bytes(int16_t *row, const uint8_t *source, int width, int step)
 {
     for (int x = 0; x < width; x++)
-        row[x] = (int16_t)((source[x] << 8) - SAMPLE_CENTRE);
+        row[x] = (int16_t)((source[x * step] << 8) - SAMPLE_CENTRE);
 }
 
-static void unpack_words(int16_t *row, const uint16_t *source, int width, int depth, int shift)
+static void pick_words(int16_t *row, const uint16_t *source, int width, int depth, int shift,
+                       int step)
 {
     const int largest = (1 << depth) - 1;
 
     for (int x = 0; x < width; x++)
-        row[x] = (int16_t)((MIN(source[x] >> shift, largest) << (16 - depth)) - SAMPLE_CENTRE);
+        row[x] =
+            (int16_t)((MIN(source[x * step] >> shift, largest) << (16 - depth)) - SAMPLE_CENTRE);
 }
 
-const RowsDsp fovea_rows_dsp_c = { unpack_bytes, unpack_words };
+static void unpack_bytes(int16_t *row, const uint8_t *source, int width)
+{
+    pick_bytes(row, source, width, 1);
+}
+
+static void unpack_words(int16_t *row, const uint16_t *source, int width, int depth, int shift)
+{
+    pick_words(row, source, width, depth, shift, 1);
+}
+
+const RowsDsp fovea_rows_dsp_c = { unpack_bytes, unpack_words, pick_bytes, pick_words };

@@ -14,6 +14,10 @@ typedef struct RowsDsp {
     void (*unpack_bytes)(int16_t *row, const uint8_t *source, int width);
     /* Drops `shift` low bits. A sample too large for its depth counts as the largest. */
     void (*unpack_words)(int16_t *row, const uint16_t *source, int width, int depth, int shift);
+    /* The same two for samples that lie `step` apart, among those of other planes. */
+    void (*pick_bytes)(int16_t *row, const uint8_t *source, int width, int step);
+    void (*pick_words)(int16_t *row, const uint16_t *source, int width, int depth, int shift,
+                       int step);
 } RowsDsp;
 
 DECLARE_DSP(RowsDsp, fovea_rows_dsp);

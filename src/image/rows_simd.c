@@ -20,10 +20,10 @@ static void unpack_bytes(int16_t *row, const uint8_t *source, int width)
     v_store(row + last, centre_bytes(source + last));
 }
 
-ALWAYS_INLINE vu32 centre_words(const uint16_t *source, int depth, int shift)
+ALWAYS_INLINE vu32 centre_words(vu32 words, int depth, int shift)
 {
     const int largest = (1 << depth) - 1;
-    const vu32 samples = (vu32)((vu16)v_load(source) >> shift);
+    const vu32 samples = (vu32)((vu16)words >> shift);
 
     return v_flip_words(v_min_u16(samples, v_splat_pair(largest, largest)) << (16 - depth));
 }
@@ -37,8 +37,33 @@ static void unpack_words(int16_t *row, const uint16_t *source, int width, int de
         return;
     }
     for (int x = 0; x < last; x += WORDS)
-        v_store(row + x, centre_words(source + x, depth, shift));
-    v_store(row + last, centre_words(source + last, depth, shift));
+        v_store(row + x, centre_words(v_load(source + x), depth, shift));
+    v_store(row + last, centre_words(v_load(source + last), depth, shift));
 }
 
-const RowsDsp SIMD_NAME(fovea_rows_dsp) = { unpack_bytes, unpack_words };
+/* A vector also reads the gap after its last sample, so the row's last one is left to plain C. */
+static void pick_bytes(int16_t *row, const uint8_t *source, int width, int step)
+{
+    int x = 0;
+
+    for (; step == 2 && x + WORDS < width; x += WORDS, source += VECTOR_BYTES)
+        v_store(row + x, v_flip_words((vu32)((vu16)v_load(source) << 8)));
+    for (; step == 4 && x + WORDS < width; x += WORDS, source += 2 * VECTOR_BYTES) {
+        const vu32 words = v_even_words(v_load(source), v_load(source + VECTOR_BYTES));
+        v_store(row + x, v_flip_words((vu32)((vu16)words << 8)));
+    }
+    fovea_rows_dsp_c.pick_bytes(row + x, source, width - x, step);
+}
+
+static void pick_words(int16_t *row, const uint16_t *source, int width, int depth, int shift,
+                       int step)
+{
+    int x = 0;
+
+    for (; step == 2 && x + WORDS < width; x += WORDS, source += 2 * WORDS)
+        v_store(row + x,
+                centre_words(v_even_words(v_load(source), v_load(source + WORDS)), depth, shift));
+    fovea_rows_dsp_c.pick_words(row + x, source, width - x, depth, shift, step);
+}
+
+const RowsDsp SIMD_NAME(fovea_rows_dsp) = { unpack_bytes, unpack_words, pick_bytes, pick_words };

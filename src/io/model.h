@@ -15,7 +15,8 @@ enum {
 
 typedef struct ModelOption {
     const char *name;
-    double value; /* 0 or 1 for a flag; NaN for anything that is neither a flag nor a number */
+    double value;     /* 0 or 1 for a flag; NaN for anything that is neither a flag nor a number */
+    const char *text; /* NULL unless it was given as a string */
 } ModelOption;
 
 typedef struct ModelFeature {
@@ -48,6 +49,9 @@ typedef struct ModelMember {
     double slope, intercept; /* of the score */
     ModelTransform transform;
     double clip[2];
+    /* If this is not 0, a chroma feature of exactly 0 is estimated from the luma feature. */
+    double chroma_correction;
+    int chroma_feature, luma_feature;
 } ModelMember;
 
 /* With several members, those after the first give a confidence interval. */
@@ -59,6 +63,9 @@ typedef struct Model {
 
 /* `source` is a built-in name, in any letter case, or a path. */
 int fovea_model_load(Model *model, const char *source, Arena *arena, const Log *log);
+
+/* The `value` of an option that is given as text. Needs the C locale. */
+double fovea_model_option_value(const char *text);
 
 /* The rest is for this folder alone. The parsers need the C locale. */
 

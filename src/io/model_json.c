@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "io/model.h"
 
@@ -31,20 +32,31 @@ static int read_numbers(double *numbers, const json_t *array, size_t count)
 }
 
 /* libvmaf passes every option through binary32 and six significant digits. */
-static double option_value(const json_t *json)
+static double round_option(double value)
 {
-    const char *text = json_string_value(json);
-    char digits[32], *end = NULL;
-    double value = json_number_value(json);
+    char digits[32];
 
-    if (json_is_boolean(json) || is_text(json, "true") || is_text(json, "false"))
-        return json_is_true(json) || is_text(json, "true");
-    if (text)
-        value = strtod(text, &end);
-    if (text ? end == text || *end : !json_is_number(json))
-        return NAN;
     snprintf(digits, sizeof(digits), "%g", (float)value);
     return strtod(digits, NULL);
+}
+
+double fovea_model_option_value(const char *text)
+{
+    char *end = NULL;
+    const double value = strtod(text, &end);
+
+    if (!strcasecmp(text, "true") || !strcasecmp(text, "false"))
+        return !strcasecmp(text, "true");
+    return end == text || *end ? NAN : round_option(value);
+}
+
+static double option_value(const json_t *json)
+{
+    if (json_is_string(json))
+        return fovea_model_option_value(json_string_value(json));
+    if (json_is_boolean(json))
+        return json_is_true(json);
+    return json_is_number(json) ? round_option(json_number_value(json)) : NAN;
 }
 
 static int read_options(ModelFeature *feature, json_t *object, const ModelReader *reader)
@@ -57,9 +69,13 @@ static int read_options(ModelFeature *feature, json_t *object, const ModelReader
     feature->options = ARENA_NEW(reader->arena, ModelOption, json_object_size(object));
     json_object_foreach (object, name, value) {
         const char *copy = fovea_arena_printf(reader->arena, "%s", name);
+        const char *text = json_is_string(value)
+                               ? fovea_arena_printf(reader->arena, "%s", json_string_value(value))
+                               : NULL;
         if (reader->arena->failed)
             break;
-        feature->options[feature->option_count++] = (ModelOption){ copy, option_value(value) };
+        feature->options[feature->option_count++] =
+            (ModelOption){ copy, option_value(value), text };
     }
     return FOVEA_OK;
 }
@@ -147,12 +163,40 @@ static int read_transform(ModelTransform *transform, json_t *object, const Model
     return knots ? read_knots(transform, knots, reader) : FOVEA_OK;
 }
 
+/* The one feature whose name holds `part`, or -1. */
+static int only_feature(const ModelMember *member, const char *part)
+{
+    int found = -1, count = 0;
+
+    for (int f = 0; f < member->feature_count; f++) {
+        if (strstr(member->features[f].name, part)) {
+            found = f;
+            count++;
+        }
+    }
+    return count == 1 && member->features[found].slope != 0 ? found : -1;
+}
+
+static int read_chroma_correction(ModelMember *member, const json_t *json,
+                                  const ModelReader *reader)
+{
+    member->chroma_correction = json_number_value(json);
+    member->chroma_feature = only_feature(member, "speed_chroma");
+    member->luma_feature = only_feature(member, "adm3");
+    if (member->chroma_correction == 0 || member->chroma_feature < 0 || member->luma_feature < 0)
+        return BROKEN_MODEL(reader, "%s",
+                            "chroma_correction_parameter must be a number other than 0, and needs "
+                            "one speed_chroma feature and one adm3 feature");
+    return FOVEA_OK;
+}
+
 static int read_member(ModelMember *member, json_t *object, const ModelReader *reader)
 {
     json_t *dict = json_object_get(object, "model_dict");
     const json_t *type = json_object_get(dict, "model_type");
     const json_t *clip = json_object_get(dict, "score_clip");
     json_t *transform = json_object_get(dict, "score_transform");
+    const json_t *correction = json_object_get(dict, "chroma_correction_parameter");
     const char *regression = json_string_value(json_object_get(dict, "model"));
 
     if (!json_is_object(dict))
@@ -172,6 +216,8 @@ static int read_member(ModelMember *member, json_t *object, const ModelReader *r
     int status = read_features(member, dict, reader);
     if (status == FOVEA_OK)
         status = read_normalisation(member, dict, reader);
+    if (status == FOVEA_OK && correction)
+        status = read_chroma_correction(member, correction, reader);
     if (status == FOVEA_OK && transform)
         status = read_transform(&member->transform, transform, reader);
     if (status == FOVEA_OK)

@@ -5,67 +5,87 @@
 #ifndef FOVEA_METRICS_METRIC_H
 #define FOVEA_METRICS_METRIC_H
 
-#include <fovea/quality.h>
-
 #include "base/log.h"
-#include "image/rows.h"
+#include "image/frame.h"
+#include "metrics/table.h"
 
 enum {
-    METRIC_MAX_OPTIONS = 12,
-    METRIC_MAX_OUTPUTS = 8,
+    METRIC_MAX_OPTIONS = 16,
+    METRIC_MAX_OUTPUTS = 16,
     METRIC_MAX_VARIANTS = 8,
-    METRIC_MAX_REACH = 2, /* frames before and after the one being scored */
+    METRIC_MAX_REACH = FRAME_MAX_EARLIER, /* frames before and after the one being scored */
 };
 
 typedef enum OptionType {
     OPTION_REAL,
     OPTION_INTEGER,
     OPTION_FLAG,
+    OPTION_KEYWORD, /* its value is the keyword's place in the list */
 } OptionType;
 
-/* An option that a model file can set. A table of them is in byte order of `name`. */
+/* An option that a user or a model file can set. A table of them is in byte order of `name`. */
 typedef struct MetricOption {
     const char *name;
     const char *suffix; /* added to the series' names when the value is not the default */
     OptionType type;
-    double fallback, min, max;
+    double fallback, min, max;   /* a fallback outside the range stands for "not set" */
+    const char *const *keywords; /* ending in NULL */
 } MetricOption;
+
+/* The rows of an options table. */
+#define REAL_OPTION(name, suffix, fallback, min, max)                                              \
+    {                                                                                              \
+        name, suffix, OPTION_REAL, fallback, min, max, NULL                                        \
+    }
+#define INTEGER_OPTION(name, suffix, fallback, min, max)                                           \
+    {                                                                                              \
+        name, suffix, OPTION_INTEGER, fallback, min, max, NULL                                     \
+    }
+#define FLAG_OPTION(name, suffix, fallback)                                                        \
+    {                                                                                              \
+        name, suffix, OPTION_FLAG, fallback, 0, 1, NULL                                            \
+    }
+#define KEYWORD_OPTION(name, suffix, keywords)                                                     \
+    {                                                                                              \
+        name, suffix, OPTION_KEYWORD, 0, 0, 0, keywords                                            \
+    }
 
 typedef struct MetricOutput {
     const char *name;      /* in logs */
     const char *long_name; /* in model files, if that differs */
     int costly;            /* needs work of its own, so is left out unless asked for */
     int late;              /* libvmaf logs it after the other outputs of all metrics */
+    int is_aggregate;      /* no series: its values are added up, for Metric.aggregate */
 } MetricOutput;
 
 /* A metric with one set of option values. The variants of a metric share all work that they can. */
 typedef struct MetricVariant {
     double options[METRIC_MAX_OPTIONS];
     int with_costly;
+    uint32_t left_out; /* plan() sets a bit for each output that this variant does not have */
 } MetricVariant;
 
 typedef struct MetricSetup {
     int width, height, depth;
+    int has_chroma, log2_chroma_width, log2_chroma_height;
     int renditions;
     FoveaCpuLevel cpu;
     int variant_count;
     MetricVariant variants[METRIC_MAX_VARIANTS];
+    /* Start as the metric's `reads`. plan() may lower them: */
+    int reads; /* what the pictures must have */
+    int rings; /* the part of that which measure() takes from the rings */
     /* Filled in by plan(): */
     void *plan;       /* the metric's own; read-only afterwards */
     size_t sums_size; /* of one frame's sums, for all renditions and variants */
     int reach;        /* how many earlier and later frames a score depends on */
+    const char *warning;
 } MetricSetup;
-
-/* The luma of the frame being measured. */
-typedef struct MetricFrame {
-    const RowRing *pictures;                  /* the reference, then each rendition */
-    const RowRing *earlier[METRIC_MAX_REACH]; /* the references 1 and 2 frames back, or NULL */
-    void *sums;                               /* starts as zeros */
-} MetricFrame;
 
 typedef struct Metric {
     const char *name;
-    int min_side;
+    int reads;    /* FoveaReads */
+    int min_side; /* of each plane that it reads */
     const MetricOption *options;
     int option_count;
     const MetricOutput *outputs;
@@ -73,14 +93,18 @@ typedef struct Metric {
 
     int (*plan)(MetricSetup *setup, Arena *arena, const Log *log);
 
+    /* Optional. Refuses a picture for its tags, which can change from frame to frame. */
+    int (*accept)(const MetricSetup *setup, const FoveaPicture *picture, const char *role,
+                  const Log *log);
+
     /* One thread's buffers. Failure shows in the arena. */
     void *(*new_worker)(const MetricSetup *setup, Arena *arena);
 
     /*
      * Takes a frame from top to bottom. Rows `begin` to `end` have just joined the rings: a band of
-     * ROW_BAND rows, or fewer at the bottom.
+     * ROW_BAND rows, or fewer at the bottom. The sums start as zeros.
      */
-    void (*measure)(void *worker, const MetricFrame *frame, int begin, int end);
+    void (*measure)(void *worker, const FrameRows *frame, int begin, int end, void *sums);
 
     /*
      * Fills in the outputs. sums[i] belongs to the frame i later, for i from -reach to reach, and
@@ -88,13 +112,30 @@ typedef struct Metric {
      */
     void (*score)(const MetricSetup *setup, const void *const *sums, int rendition, int variant,
                   double *outputs);
+
+    /* The value of an aggregate output, from its total over some frames. */
+    double (*aggregate)(const MetricSetup *setup, int variant, int output, double total,
+                        int64_t frames);
 } Metric;
 
-enum {
-    METRIC_COUNT = 3
-};
-
 extern const Metric *const fovea_metrics[METRIC_COUNT];
+
+/* libvmaf rounds a subsampled side down, and so leaves out an odd picture's last chroma samples. */
+static inline int scored_width(const MetricSetup *setup, int plane)
+{
+    return setup->width >> (plane ? setup->log2_chroma_width : 0);
+}
+
+static inline int scored_height(const MetricSetup *setup, int plane)
+{
+    return setup->height >> (plane ? setup->log2_chroma_height : 0);
+}
+
+/* How many of those rows have arrived when the luma's have up to `end`. */
+static inline int scored_rows(const MetricSetup *setup, int plane, int end)
+{
+    return end >> (plane ? setup->log2_chroma_height : 0);
+}
 
 /* The place of `value` in a list of distinct values, which it joins if it is new. */
 static inline int distinct_index(double *list, int *count, double value)

@@ -14,7 +14,7 @@ enum {
 
 /* A frame's place in the queue. */
 typedef struct Job {
-    FoveaPicture *pictures; /* the reference, then each rendition */
+    FoveaPicture *pictures; /* the reference, each rendition, then room for their originals */
     double time;
     void *opaque;
     char *sums; /* zeros when the job is submitted */

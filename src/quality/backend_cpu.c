@@ -7,7 +7,7 @@
 #include "quality/backend.h"
 
 typedef struct Thread {
-    RowRing *rings; /* the reference, each rendition, then the earlier references */
+    FrameReader reader;
     void *workers[METRIC_COUNT];
 } Thread;
 
@@ -15,8 +15,7 @@ typedef struct CpuBackend {
     Backend backend;
     const Plan *plan;
     const JobQueue *queue;
-    const RowsDsp *dsp;
-    int picture_count, profile;
+    int profile;
     Thread *threads;
     Workers *workers;
 } CpuBackend;
@@ -25,28 +24,25 @@ static void measure_frame(void *opaque, int thread_index, int64_t number)
 {
     const CpuBackend *cpu = opaque;
     const Plan *plan = cpu->plan;
-    const Thread *thread = &cpu->threads[thread_index];
-    const int height = thread->rings->height, earlier_count = (int)MIN(plan->reach, number);
+    Thread *thread = &cpu->threads[thread_index];
     Job *job = job_at(cpu->queue, number);
-    MetricFrame frame = { .pictures = thread->rings };
+    const int height = job->pictures->height;
+    const FoveaPicture *earlier[METRIC_MAX_REACH] = { NULL };
     Stopwatch watch = stopwatch_start(cpu->profile);
 
-    for (int i = 0; i < earlier_count; i++)
-        frame.earlier[i] = &thread->rings[cpu->picture_count + i];
+    for (int i = 0; i < plan->reach && i < number; i++)
+        earlier[i] = job_at(cpu->queue, number - 1 - i)->pictures;
+    const FrameRows *frame = fovea_reader_start(&thread->reader, job->pictures, earlier);
 
     for (int begin = 0; begin < height; begin += ROW_BAND) {
         const int end = MIN(begin + ROW_BAND, height);
 
-        for (int p = 0; p < cpu->picture_count; p++)
-            fovea_ring_read_luma(&frame.pictures[p], cpu->dsp, &job->pictures[p], begin, end);
-        for (int i = 0; i < earlier_count; i++)
-            fovea_ring_read_luma(frame.earlier[i], cpu->dsp,
-                                 job_at(cpu->queue, number - 1 - i)->pictures, begin, end);
+        fovea_reader_read(&thread->reader, begin, end);
         job->stage_ns[STAGE_READ] += stopwatch_lap(&watch);
 
         for (int m = 0; m < plan->metric_count; m++) {
-            frame.sums = job->sums + plan->metrics[m].sums_offset;
-            plan->metrics[m].metric->measure(thread->workers[m], &frame, begin, end);
+            plan->metrics[m].metric->measure(thread->workers[m], frame, begin, end,
+                                             job->sums + plan->metrics[m].sums_offset);
             job->stage_ns[STAGE_METRICS + m] += stopwatch_lap(&watch);
         }
     }
@@ -70,11 +66,7 @@ static void stop(Backend *backend)
 static void init_thread(Thread *thread, const Plan *plan, const FoveaQualityParams *params,
                         Arena *arena)
 {
-    const int ring_count = 1 + params->renditions + plan->reach;
-
-    thread->rings = ARENA_NEW(arena, RowRing, ring_count);
-    for (int i = 0; i < ring_count && !arena->failed; i++)
-        fovea_ring_init(&thread->rings[i], arena, params->width, params->height);
+    fovea_reader_init(&thread->reader, arena, params, plan->rings, plan->reach);
     for (int m = 0; m < plan->metric_count; m++)
         thread->workers[m] = plan->metrics[m].metric->new_worker(&plan->metrics[m].setup, arena);
 }
@@ -90,8 +82,6 @@ int fovea_cpu_backend_open(Backend **backend, const Plan *plan, const JobQueue *
         .backend = { "cpu", submit, reached, stop },
         .plan = plan,
         .queue = queue,
-        .dsp = DSP_FOR_LEVEL(fovea_rows_dsp, params->cpu),
-        .picture_count = 1 + params->renditions,
         .profile = params->profile,
         .threads = ARENA_NEW(arena, Thread, params->threads),
     };

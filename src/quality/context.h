@@ -16,6 +16,7 @@ struct FoveaQuality {
     int64_t pushed;
     int finished;
     History history;
+    double *totals; /* [rendition][aggregate] */
     FoveaQualityScores scores;
     const double *rendition_values[FOVEA_MAX_RENDITIONS];
     int profiling;

@@ -41,6 +41,18 @@ double *fovea_history_append(History *history, Arena *arena)
     return history->last->values + place * history->width;
 }
 
+/* It falls to -1 as any value does, and has no meaning below. From there it is the least value. */
+static double harmonic_mean(const double *values, size_t count)
+{
+    double reciprocals = 0, least = values[0];
+
+    for (size_t i = 0; i < count; i++) {
+        least = MIN(least, values[i]);
+        reciprocals += 1 / (values[i] + 1);
+    }
+    return least > -1 ? (double)count / reciprocals - 1 : least;
+}
+
 /* May change the values. */
 static double pool_values(double *values, size_t count, FoveaPool pool)
 {
@@ -48,7 +60,6 @@ static double pool_values(double *values, size_t count, FoveaPool pool)
         [FOVEA_POOL_MIN] = 0,     [FOVEA_POOL_P1] = 1,    [FOVEA_POOL_P5] = 5,
         [FOVEA_POOL_MEDIAN] = 50, [FOVEA_POOL_MAX] = 100,
     };
-    double reciprocals = 0;
 
     switch (pool) {
     case FOVEA_POOL_MEAN:
@@ -56,9 +67,7 @@ static double pool_values(double *values, size_t count, FoveaPool pool)
     case FOVEA_POOL_STDDEV:
         return fovea_standard_deviation(values, count);
     case FOVEA_POOL_HARMONIC_MEAN:
-        for (size_t i = 0; i < count; i++)
-            reciprocals += 1 / (values[i] + 1);
-        return (double)count / reciprocals - 1;
+        return harmonic_mean(values, count);
     default:
         fovea_sort(values, count);
         return fovea_percentile(values, count, percents[pool]);

@@ -1,26 +1,17 @@
 #include "quality/plan.h"
 
-#include <math.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/numeric.h"
+#include "quality/options.h"
 
 typedef struct Planner {
     Plan *plan;
     const FoveaQualityParams *params;
     Arena *arena;
     const Log *log;
+    UserOptions user;
 } Planner;
-
-static MetricVariant default_variant(const Metric *metric)
-{
-    MetricVariant variant = { .with_costly = 0 };
-
-    for (int i = 0; i < metric->option_count; i++)
-        variant.options[i] = metric->options[i].fallback;
-    return variant;
-}
 
 static int same_options(const MetricVariant *a, const MetricVariant *b)
 {
@@ -31,12 +22,13 @@ static int same_options(const MetricVariant *a, const MetricVariant *b)
 }
 
 /* Adds a variant, or merges it with one that has the same options, and says where it is. */
-static int request(const Planner *p, const Metric *metric, const MetricVariant *variant,
+static int request(const Planner *p, const Metric *metric, MetricVariant *variant,
                    FeatureSource *where)
 {
     Plan *plan = p->plan;
     int m = 0, v = 0;
 
+    fovea_options_override(&p->user, metric, variant);
     while (m < plan->metric_count && plan->metrics[m].metric != metric)
         m++;
     if (m == plan->metric_count)
@@ -70,29 +62,6 @@ static const Metric *find_output(const char *name, int *index)
     return NULL;
 }
 
-/* Notes an option that the metric does not have in `unknown`, since libvmaf ignores it. */
-static int set_option(const Planner *p, const Metric *metric, MetricVariant *variant,
-                      const ModelOption *given, const char *source, const char **unknown)
-{
-    for (int i = 0; i < metric->option_count; i++) {
-        const MetricOption *option = &metric->options[i];
-        const double value = given->value;
-
-        if (strcmp(option->name, given->name) != 0)
-            continue;
-        if (!(value >= option->min && value <= option->max) ||
-            (option->type != OPTION_REAL && value != floor(value)))
-            return FAIL(p->log, FOVEA_ERROR_MODEL,
-                        "Broken model file '%s': %s must be a %snumber from %g to %g", source,
-                        option->name, option->type == OPTION_REAL ? "" : "whole ", option->min,
-                        option->max);
-        variant->options[i] = value;
-        return FOVEA_OK;
-    }
-    *unknown = given->name;
-    return FOVEA_OK;
-}
-
 static int request_feature(const Planner *p, const ModelFeature *feature, const char *source,
                            FeatureSource *where, const char **unknown)
 {
@@ -102,14 +71,10 @@ static int request_feature(const Planner *p, const ModelFeature *feature, const 
         return FAIL(p->log, FOVEA_ERROR_MODEL,
                     "The model '%s' needs the feature '%s', which Fovea does not compute", source,
                     feature->name);
-    MetricVariant variant = default_variant(metric);
+    MetricVariant variant = fovea_options_default(metric);
     variant.with_costly = metric->outputs[where->output].costly;
-    for (int i = 0; i < feature->option_count; i++) {
-        const int status = set_option(p, metric, &variant, &feature->options[i], source, unknown);
-        if (status < 0)
-            return status;
-    }
-    return request(p, metric, &variant, where);
+    const int status = fovea_options_of_feature(&variant, metric, feature, source, unknown, p->log);
+    return status < 0 ? status : request(p, metric, &variant, where);
 }
 
 static int request_model(const Planner *p, const char *source)
@@ -161,15 +126,11 @@ static int request_models(const Planner *p)
     return status;
 }
 
-static int is_named(const char *word, size_t length, const char *name)
-{
-    return strlen(name) == length && !strncasecmp(word, name, length);
-}
-
 /* Lists the metrics in the order named. VMAF is not a row of the table, so it is noted apart. */
-static int parse_metrics(const Planner *p, const Metric **list, int *count, int *with_vmaf)
+static int parse_metrics(const char *text, const Metric **list, int *count, int *with_vmaf,
+                         const Log *log)
 {
-    for (const char *word = p->params->metrics ? p->params->metrics : "vmaf";; word++) {
+    for (const char *word = text ? text : "vmaf";; word++) {
         const size_t length = strcspn(word, "+");
         NameList known = { "vmaf" };
         int found = is_named(word, length, "vmaf");
@@ -187,7 +148,7 @@ static int parse_metrics(const Planner *p, const Metric **list, int *count, int 
             found = 1;
         }
         if (!found)
-            return FAIL(p->log, FOVEA_ERROR_INVALID,
+            return FAIL(log, FOVEA_ERROR_INVALID,
                         "Unknown metric '%.*s'. The metrics, joined by '+', are: %s", (int)length,
                         word, known.text);
         word += length;
@@ -196,12 +157,25 @@ static int parse_metrics(const Planner *p, const Metric **list, int *count, int 
     }
 }
 
+int fovea_metrics_read(const char *metrics)
+{
+    const Metric *list[METRIC_COUNT];
+    int count = 0, with_vmaf = 0;
+
+    /* A list with a fault is refused when a context is opened. */
+    const int status = parse_metrics(metrics, list, &count, &with_vmaf, &(Log){ NULL, NULL });
+    int reads = with_vmaf || status < 0 ? FOVEA_READS_LUMA : 0;
+    while (count--)
+        reads |= list[count]->reads;
+    return reads;
+}
+
 /* The models' metrics come first, as in libvmaf's logs. */
 static int request_all(const Planner *p)
 {
     const Metric *list[METRIC_COUNT];
     int count = 0, with_vmaf = 0;
-    int status = parse_metrics(p, list, &count, &with_vmaf);
+    int status = parse_metrics(p->params->metrics, list, &count, &with_vmaf, p->log);
 
     if (status == FOVEA_OK && with_vmaf)
         status = request_models(p);
@@ -210,7 +184,7 @@ static int request_all(const Planner *p)
             FAIL(p->log, FOVEA_ERROR_INVALID,
                  "A model is named, but vmaf is not among the metrics '%s'", p->params->metrics);
     for (int i = 0; i < count && status == FOVEA_OK; i++) {
-        MetricVariant variant = default_variant(list[i]);
+        MetricVariant variant = fovea_options_default(list[i]);
         FeatureSource where;
 
         variant.with_costly = 1;
@@ -219,55 +193,113 @@ static int request_all(const Planner *p)
     return status;
 }
 
+static int check_user_options(const Planner *p)
+{
+    for (int m = 0; m < METRIC_COUNT; m++) {
+        int used = 0;
+
+        for (int i = 0; i < p->plan->metric_count; i++)
+            used |= p->plan->metrics[i].metric == fovea_metrics[m];
+        if (p->user.given[m] && !used)
+            return FAIL(p->log, FOVEA_ERROR_INVALID,
+                        "An option of %s is set, but neither the metrics nor the models use it",
+                        fovea_metrics[m]->name);
+    }
+    return FOVEA_OK;
+}
+
+/* For messages: users may not know that a model is why a metric runs. */
+static const char *owner_of(const Plan *plan, int metric)
+{
+    for (int i = 0; i < plan->model_count; i++)
+        for (int f = 0; f < plan->models[i].model.members[0].feature_count; f++)
+            if (plan->models[i].sources[0][f].metric == metric)
+                return "vmaf's ";
+    return "";
+}
+
 /* Names the strictest limit, so that meeting it is enough. */
 static int check_size(const Planner *p)
 {
-    const Metric *strictest = p->plan->metrics[0].metric;
+    const FoveaQualityParams *params = p->params;
+    int strictest = -1, least_width = 0, least_height = 0;
 
-    for (int m = 1; m < p->plan->metric_count; m++)
-        if (p->plan->metrics[m].metric->min_side > strictest->min_side)
-            strictest = p->plan->metrics[m].metric;
-    if (MIN(p->params->width, p->params->height) >= strictest->min_side)
+    for (int m = 0; m < p->plan->metric_count; m++) {
+        const Metric *metric = p->plan->metrics[m].metric;
+        const int chroma = metric->reads & FOVEA_READS_CHROMA;
+        const int width = metric->min_side << (chroma ? params->log2_chroma_width : 0);
+        const int height = metric->min_side << (chroma ? params->log2_chroma_height : 0);
+
+        if ((params->width < width || params->height < height) && width > least_width) {
+            strictest = m;
+            least_width = width;
+            least_height = height;
+        }
+    }
+    if (strictest < 0)
         return FOVEA_OK;
     return FAIL(p->log, FOVEA_ERROR_UNSUPPORTED,
                 "A picture of %dx%d is too small for %s%s, which needs at least %dx%d",
-                p->params->width, p->params->height, p->plan->model_count ? "vmaf's " : "",
-                strictest->name, strictest->min_side, strictest->min_side);
+                params->width, params->height, owner_of(p->plan, strictest),
+                p->plan->metrics[strictest].metric->name, least_width, least_height);
 }
 
-static int plan_metric(const Planner *p, PlannedMetric *planned)
+static int plan_metric(const Planner *p, int index)
 {
+    Plan *plan = p->plan;
+    PlannedMetric *planned = &plan->metrics[index];
     MetricSetup *setup = &planned->setup;
 
     setup->width = p->params->width;
     setup->height = p->params->height;
     setup->depth = p->params->depth;
+    setup->has_chroma = has_chroma(p->params->layout);
+    setup->log2_chroma_width = p->params->log2_chroma_width;
+    setup->log2_chroma_height = p->params->log2_chroma_height;
     setup->renditions = p->params->renditions;
     setup->cpu = p->params->cpu;
+    setup->reads = setup->rings = planned->metric->reads;
     const int status = planned->metric->plan(setup, p->arena, p->log);
+    if (status < 0)
+        return status;
+    if (setup->reads & FOVEA_READS_CHROMA && !setup->has_chroma)
+        return FAIL(p->log, FOVEA_ERROR_UNSUPPORTED,
+                    "A gray picture cannot be scored by %s%s, which needs chroma",
+                    owner_of(plan, index), planned->metric->name);
 
-    planned->sums_offset = p->plan->sums_size;
-    p->plan->sums_size += ALIGN_UP(setup->sums_size, FOVEA_ALIGNMENT);
-    p->plan->reach = MAX(p->plan->reach, setup->reach);
-    return status;
+    planned->sums_offset = plan->sums_size;
+    plan->sums_size += ALIGN_UP(setup->sums_size, FOVEA_ALIGNMENT);
+    plan->reach = MAX(plan->reach, setup->reach);
+    plan->reads |= setup->reads;
+    plan->rings |= setup->rings;
+    if (setup->warning)
+        plan->warnings[plan->warning_count++] = setup->warning;
+    return FOVEA_OK;
+}
+
+static int build(Planner *p)
+{
+    int status = fovea_options_parse(&p->user, p->params->metric_options, p->arena, p->log);
+
+    if (status == FOVEA_OK)
+        status = request_all(p);
+    if (status == FOVEA_OK)
+        status = check_user_options(p);
+    if (status == FOVEA_OK)
+        status = check_size(p);
+    for (int m = 0; m < p->plan->metric_count && status == FOVEA_OK; m++)
+        status = plan_metric(p, m);
+    return status < 0 ? status : fovea_plan_series(p->plan, p->arena, p->log);
 }
 
 int fovea_plan_build(Plan *plan, const FoveaQualityParams *params, Arena *arena, const Log *log)
 {
-    const Planner planner = { plan, params, arena, log };
-    int status = request_all(&planner);
-
-    if (status == FOVEA_OK)
-        status = check_size(&planner);
-    for (int m = 0; m < plan->metric_count && status == FOVEA_OK; m++)
-        status = plan_metric(&planner, &plan->metrics[m]);
-    if (status < 0)
-        return status;
-
     locale_t locale = c_locale_enter();
+
     if (!locale)
         return FAIL_MEMORY(log);
-    status = fovea_plan_series(plan, arena, log);
+    const int status =
+        build(&(Planner){ .plan = plan, .params = params, .arena = arena, .log = log });
     c_locale_leave(locale);
     return status;
 }

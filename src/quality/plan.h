@@ -8,11 +8,12 @@
 typedef struct PlannedMetric {
     const Metric *metric;
     MetricSetup setup;
-    size_t sums_offset;                                  /* within a frame's sums */
-    int series[METRIC_MAX_VARIANTS][METRIC_MAX_OUTPUTS]; /* -1 for an output that is left out */
+    size_t sums_offset; /* within a frame's sums */
+    /* Each output's series, or its aggregate; -1 if it is left out. */
+    int series[METRIC_MAX_VARIANTS][METRIC_MAX_OUTPUTS];
 } PlannedMetric;
 
-/* Which output a model's feature is. */
+/* Which output a model's feature, or an aggregate, is. */
 typedef struct FeatureSource {
     int metric, variant, output;
 } FeatureSource;
@@ -33,10 +34,14 @@ typedef struct Plan {
     int model_count;
     const char **series;
     int series_count;
-    const char *warnings[FOVEA_MAX_MODELS];
+    const char **aggregates;
+    FeatureSource *aggregate_sources;
+    int aggregate_count;
+    const char *warnings[FOVEA_MAX_MODELS + METRIC_COUNT];
     int warning_count;
     size_t sums_size; /* of one frame */
     int reach;        /* the greatest of the metrics' */
+    int reads, rings; /* those of all the metrics, combined */
 } Plan;
 
 /* The size, depth, renditions and CPU level in `params` must be valid, with no default left. */
@@ -45,7 +50,11 @@ int fovea_plan_build(Plan *plan, const FoveaQualityParams *params, Arena *arena,
 /* Names and numbers the series, once all variants are known. Needs the C locale. */
 int fovea_plan_series(Plan *plan, Arena *arena, const Log *log);
 
-/* One rendition's series for a frame. sums[i] is as in Metric.score, for the plan's reach. */
-void fovea_plan_score(const Plan *plan, const char *const *sums, int rendition, double *values);
+/*
+ * Gives one rendition's series for a frame, and adds to the totals of its aggregates. sums[i] is as
+ * in Metric.score, for the plan's reach.
+ */
+void fovea_plan_score(const Plan *plan, const char *const *sums, int rendition, double *values,
+                      double *totals);
 
 #endif

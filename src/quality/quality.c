@@ -1,11 +1,11 @@
 /* The public interface: checks what the caller gives, and keeps the queue of frames in order. */
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/abi.h"
 #include "base/cpu.h"
 #include "quality/context.h"
+#include "quality/pictures.h"
 
 _Static_assert((int)STAGE_COUNT <= PROFILE_MAX_STAGES, "every stage has a row in the profile");
 
@@ -21,6 +21,10 @@ static int settle_params(FoveaQualityParams *p, const Log *log)
     if (p->depth < FOVEA_MIN_DEPTH || p->depth > FOVEA_MAX_DEPTH)
         return FAIL(log, FOVEA_ERROR_UNSUPPORTED, "A depth of %d bits is outside %d to %d",
                     p->depth, FOVEA_MIN_DEPTH, FOVEA_MAX_DEPTH);
+    if (!is_valid_layout(p->layout, p->log2_chroma_width, p->log2_chroma_height))
+        return FAIL(log, FOVEA_ERROR_INVALID, "The layout or its chroma subsampling is unknown");
+    if (!has_chroma(p->layout))
+        p->log2_chroma_width = p->log2_chroma_height = 0;
     if (p->renditions < 0 || p->renditions > FOVEA_MAX_RENDITIONS)
         return FAIL(log, FOVEA_ERROR_INVALID, "%d renditions: the limit is %d", p->renditions,
                     FOVEA_MAX_RENDITIONS);
@@ -62,7 +66,11 @@ static int open_context(FoveaQuality *q, FoveaQualityParams *params)
         .model_count = plan->model_count,
         .models = plan->model_sources,
         .model_series = plan->model_series,
+        .reads = plan->reads,
+        .aggregate_count = plan->aggregate_count,
+        .aggregates = plan->aggregates,
     };
+    q->totals = ARENA_NEW(&q->arena, double, params->renditions * plan->aggregate_count);
     q->profiling = params->profile;
     q->history.width = params->renditions * plan->series_count;
 
@@ -70,7 +78,8 @@ static int open_context(FoveaQuality *q, FoveaQualityParams *params)
     q->queue.size = q->info.queue_size + plan->reach;
     q->queue.jobs = ARENA_NEW(&q->arena, Job, q->queue.size);
     for (int i = 0; i < q->queue.size && !q->arena.failed; i++) {
-        q->queue.jobs[i].pictures = ARENA_NEW(&q->arena, FoveaPicture, 1 + params->renditions);
+        q->queue.jobs[i].pictures =
+            ARENA_NEW(&q->arena, FoveaPicture, 2 * (1 + params->renditions));
         q->queue.jobs[i].sums = ARENA_NEW(&q->arena, char, plan->sums_size);
     }
     if (q->arena.failed)
@@ -107,35 +116,6 @@ const FoveaQualityInfo *fovea_quality_info(const FoveaQuality *q)
     return &q->info;
 }
 
-static int import_picture(const FoveaQuality *q, FoveaPicture *picture, const FoveaPicture *given,
-                          const char *role)
-{
-    const FoveaQualityInfo *info = &q->info;
-
-    if (!IMPORT_STRUCT(FoveaPicture, picture, given, stride) || !picture->data[0])
-        return FAIL(&q->log, FOVEA_ERROR_INVALID,
-                    "Frame %" PRId64 ": the %s picture, its struct_size or its luma is missing",
-                    q->pushed, role);
-    if (picture->width != info->width || picture->height != info->height)
-        return FAIL(&q->log, FOVEA_ERROR_INVALID,
-                    "Frame %" PRId64 ": the %s picture is %dx%d, not %dx%d", q->pushed, role,
-                    picture->width, picture->height, info->width, info->height);
-
-    const int bytes = picture->depth > 8 ? 2 : 1;
-    if (picture->depth < FOVEA_MIN_DEPTH || picture->depth > info->depth || picture->shift < 0 ||
-        picture->shift > 8 * bytes - picture->depth)
-        return FAIL(&q->log, FOVEA_ERROR_INVALID,
-                    "Frame %" PRId64 ": the %s picture has %d bits shifted by %d; the video has %d",
-                    q->pushed, role, picture->depth, picture->shift, info->depth);
-    if (llabs(picture->stride[0]) < (long long)bytes * picture->width ||
-        ((uintptr_t)picture->data[0] | (uintptr_t)picture->stride[0]) % bytes)
-        return FAIL(&q->log, FOVEA_ERROR_INVALID,
-                    "Frame %" PRId64
-                    ": the %s picture's rows overlap or are misaligned (stride %td)",
-                    q->pushed, role, picture->stride[0]);
-    return FOVEA_OK;
-}
-
 static int queue_is_full(const FoveaQuality *q)
 {
     return q->pushed - q->info.frames == q->info.queue_size;
@@ -153,9 +133,7 @@ int fovea_quality_push(FoveaQuality *q, const FoveaQualityFrame *given)
     if (queue_is_full(q))
         return FOVEA_AGAIN;
 
-    int status = import_picture(q, &job->pictures[0], frame.reference, "reference");
-    for (int r = 0; r < q->info.renditions && status == FOVEA_OK; r++)
-        status = import_picture(q, &job->pictures[1 + r], frame.distorted[r], "distorted");
+    const int status = fovea_import_pictures(job->pictures, &frame, q);
     if (status < 0)
         return status;
 
@@ -193,7 +171,7 @@ static void score_frame(FoveaQuality *q, int64_t frame, double *values)
         if (frame + i >= 0 && frame + i < q->pushed)
             sums[i] = job_at(&q->queue, frame + i)->sums;
     for (int r = 0; r < q->info.renditions; r++, values += q->plan.series_count) {
-        fovea_plan_score(&q->plan, sums, r, values);
+        fovea_plan_score(&q->plan, sums, r, values, q->totals + r * q->plan.aggregate_count);
         q->rendition_values[r] = values;
     }
     q->scores = (FoveaQualityScores){ frame, job->time, job->opaque, q->rendition_values };
@@ -237,6 +215,23 @@ int fovea_quality_pool(FoveaQuality *q, int rendition, int series, FoveaPool poo
         return FAIL(&q->log, FOVEA_ERROR_INVALID, "There are no scores to pool");
     if (fovea_history_pool(&q->history, rendition * q->info.series_count + series, pool, value) < 0)
         return FAIL_MEMORY(&q->log);
+    return FOVEA_OK;
+}
+
+int fovea_quality_aggregate(FoveaQuality *q, int rendition, int aggregate, double *value)
+{
+    if (rendition < 0 || rendition >= q->info.renditions || aggregate < 0 ||
+        aggregate >= q->info.aggregate_count)
+        return FAIL(&q->log, FOVEA_ERROR_INVALID, "There is no aggregate %d of rendition %d",
+                    aggregate, rendition);
+    if (!q->info.frames)
+        return FAIL(&q->log, FOVEA_ERROR_INVALID, "There are no scores to pool");
+
+    const FeatureSource source = q->plan.aggregate_sources[aggregate];
+    const PlannedMetric *planned = &q->plan.metrics[source.metric];
+    *value = planned->metric->aggregate(&planned->setup, source.variant, source.output,
+                                        q->totals[rendition * q->info.aggregate_count + aggregate],
+                                        q->info.frames);
     return FOVEA_OK;
 }
 

@@ -41,6 +41,20 @@ static int pooled_series_count(const FoveaReport *r)
     return r->quality->info.frames ? series_count(r) : 0;
 }
 
+/* Their names are our own, and need no escaping. */
+static int aggregate_count(const FoveaReport *r)
+{
+    return r->quality->info.frames ? r->quality->info.aggregate_count : 0;
+}
+
+static double aggregate(const FoveaReport *r, int index)
+{
+    double value = 0;
+
+    fovea_quality_aggregate(r->quality, r->rendition, index, &value);
+    return value;
+}
+
 static void json_head(const FoveaReport *r)
 {
     fputs("{\n  \"version\": \"" FOVEA_VERSION "\",\n  \"frames\": [", r->file);
@@ -97,7 +111,12 @@ static int json_tail(const FoveaReport *r)
         }
         fputs("\n    }", r->file);
     }
-    fputs("\n  },\n  \"aggregate_metrics\": {\n  },\n", r->file);
+    fputs("\n  },\n  \"aggregate_metrics\": {", r->file);
+    for (int a = 0; a < aggregate_count(r); a++) {
+        fprintf(r->file, "%s\n    \"%s\": ", a ? "," : "", r->quality->info.aggregates[a]);
+        put_json_number(r, aggregate(r, a));
+    }
+    fputs("\n  },\n", r->file);
     json_own_object(r);
     fputs("}\n", r->file);
     return FOVEA_OK;
@@ -153,7 +172,10 @@ static int xml_tail(const FoveaReport *r)
         }
         fputs(" />\n", r->file);
     }
-    fputs("  </pooled_metrics>\n  <aggregate_metrics />\n</VMAF>\n", r->file);
+    fputs("  </pooled_metrics>\n  <aggregate_metrics", r->file);
+    for (int a = 0; a < aggregate_count(r); a++)
+        put_attribute(r, r->quality->info.aggregates[a], aggregate(r, a));
+    fputs(" />\n</VMAF>\n", r->file);
     return FOVEA_OK;
 }
 

@@ -16,9 +16,13 @@ static const char *output_name(const Metric *metric, const MetricVariant *varian
 
         if (!option->suffix || value == option->fallback)
             continue;
-        name = option->type == OPTION_FLAG
-                   ? fovea_arena_printf(arena, "%s_%s", name, option->suffix)
-                   : fovea_arena_printf(arena, "%s_%s_%g", name, option->suffix, value);
+        if (option->type == OPTION_FLAG)
+            name = fovea_arena_printf(arena, "%s_%s", name, option->suffix);
+        else if (option->type == OPTION_KEYWORD)
+            name = fovea_arena_printf(arena, "%s_%s_%s", name, option->suffix,
+                                      option->keywords[(int)value]);
+        else
+            name = fovea_arena_printf(arena, "%s_%s_%g", name, option->suffix, value);
     }
     return name;
 }
@@ -29,36 +33,57 @@ static int add_series(Plan *plan, const char *name)
     return plan->series_count++;
 }
 
+/* Returns the place of its series or aggregate, or -1. */
+static int add_output(Plan *plan, FeatureSource source, Arena *arena)
+{
+    const Metric *metric = plan->metrics[source.metric].metric;
+    const MetricVariant *variant = &plan->metrics[source.metric].setup.variants[source.variant];
+    const MetricOutput *output = &metric->outputs[source.output];
+
+    if ((output->costly && !variant->with_costly) || variant->left_out >> source.output & 1)
+        return -1;
+    const char *name = output_name(metric, variant, source.output, arena);
+    if (!output->is_aggregate)
+        return add_series(plan, name);
+    plan->aggregates[plan->aggregate_count] = name;
+    plan->aggregate_sources[plan->aggregate_count] = source;
+    return plan->aggregate_count++;
+}
+
 static void add_metric_series(Plan *plan, int late, Arena *arena)
 {
     for (int v = 0; v < METRIC_MAX_VARIANTS; v++) {
         for (int m = 0; m < plan->metric_count; m++) {
             PlannedMetric *planned = &plan->metrics[m];
-            const MetricVariant *variant = &planned->setup.variants[v];
 
             for (int o = 0; v < planned->setup.variant_count && o < planned->metric->output_count;
-                 o++) {
-                const MetricOutput *output = &planned->metric->outputs[o];
-                if (output->late != late)
-                    continue;
-                planned->series[v][o] =
-                    output->costly && !variant->with_costly
-                        ? -1
-                        : add_series(plan, output_name(planned->metric, variant, o, arena));
-            }
+                 o++)
+                if (planned->metric->outputs[o].late == late)
+                    planned->series[v][o] = add_output(plan, (FeatureSource){ m, v, o }, arena);
         }
     }
 }
 
-static void link_inputs(const Plan *plan, PlannedModel *planned)
+static int link_inputs(Plan *plan, int model, const Log *log)
 {
+    PlannedModel *planned = &plan->models[model];
+
     for (int m = 0; m < planned->model.member_count; m++) {
         for (int f = 0; f < planned->model.members[m].feature_count; f++) {
             const FeatureSource source = planned->sources[m][f];
-            planned->inputs[m][f] =
-                plan->metrics[source.metric].series[source.variant][source.output];
+            const PlannedMetric *from = &plan->metrics[source.metric];
+
+            planned->inputs[m][f] = from->series[source.variant][source.output];
+            if (planned->inputs[m][f] < 0 || from->metric->outputs[source.output].is_aggregate)
+                return FAIL(
+                    log, FOVEA_ERROR_MODEL,
+                    "The model '%s' needs the feature '%s', which %s does not give for each "
+                    "frame with these options and pictures",
+                    plan->model_sources[model], planned->model.members[m].features[f].name,
+                    from->metric->name);
         }
     }
+    return FOVEA_OK;
 }
 
 static void add_model_series(Plan *plan, Arena *arena)
@@ -73,18 +98,19 @@ static void add_model_series(Plan *plan, Arena *arena)
         planned->extra_series = plan->series_count;
         for (int o = 1; o < fovea_vmaf_output_count(&planned->model); o++)
             add_series(plan, fovea_vmaf_output_name(&planned->model, name, o, arena));
-        link_inputs(plan, planned);
     }
 }
 
 int fovea_plan_series(Plan *plan, Arena *arena, const Log *log)
 {
-    int most = METRIC_COUNT * METRIC_MAX_VARIANTS * METRIC_MAX_OUTPUTS;
+    int most = plan->metric_count * METRIC_MAX_VARIANTS * METRIC_MAX_OUTPUTS;
 
+    plan->aggregates = ARENA_NEW(arena, const char *, most);
+    plan->aggregate_sources = ARENA_NEW(arena, FeatureSource, most);
     for (int i = 0; i < plan->model_count; i++)
         most += fovea_vmaf_output_count(&plan->models[i].model);
     plan->series = ARENA_NEW(arena, const char *, most);
-    if (!plan->series)
+    if (arena->failed)
         return FAIL_MEMORY(log);
 
     add_metric_series(plan, 0, arena);
@@ -93,6 +119,11 @@ int fovea_plan_series(Plan *plan, Arena *arena, const Log *log)
     if (arena->failed)
         return FAIL_MEMORY(log);
 
+    for (int i = 0; i < plan->model_count; i++) {
+        const int status = link_inputs(plan, i, log);
+        if (status < 0)
+            return status;
+    }
     for (int i = 0; i < plan->series_count; i++)
         for (int j = 0; j < i; j++)
             if (!strcmp(plan->series[i], plan->series[j]))
@@ -104,7 +135,7 @@ int fovea_plan_series(Plan *plan, Arena *arena, const Log *log)
 }
 
 static void score_metric(const PlannedMetric *planned, const char *const *sums, int rendition,
-                         double *values)
+                         double *values, double *totals)
 {
     const MetricSetup *setup = &planned->setup;
     const void *window[2 * METRIC_MAX_REACH + 1] = { NULL };
@@ -116,16 +147,22 @@ static void score_metric(const PlannedMetric *planned, const char *const *sums, 
         double outputs[METRIC_MAX_OUTPUTS];
 
         planned->metric->score(setup, own, rendition, v, outputs);
-        for (int o = 0; o < planned->metric->output_count; o++)
-            if (planned->series[v][o] >= 0)
-                values[planned->series[v][o]] = outputs[o];
+        for (int o = 0; o < planned->metric->output_count; o++) {
+            const int place = planned->series[v][o];
+
+            if (place >= 0 && planned->metric->outputs[o].is_aggregate)
+                totals[place] += outputs[o];
+            else if (place >= 0)
+                values[place] = outputs[o];
+        }
     }
 }
 
-void fovea_plan_score(const Plan *plan, const char *const *sums, int rendition, double *values)
+void fovea_plan_score(const Plan *plan, const char *const *sums, int rendition, double *values,
+                      double *totals)
 {
     for (int m = 0; m < plan->metric_count; m++)
-        score_metric(&plan->metrics[m], sums, rendition, values);
+        score_metric(&plan->metrics[m], sums, rendition, values, totals);
 
     for (int i = 0; i < plan->model_count; i++) {
         const PlannedModel *planned = &plan->models[i];

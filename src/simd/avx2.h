@@ -14,6 +14,27 @@ ALWAYS_INLINE vu32 v_widen_bytes(const uint8_t *source)
     return (vu32)_mm256_cvtepu8_epi16(_mm_loadu_si128((const __m128i *)source));
 }
 
+ALWAYS_INLINE vu32 v_widen_words(const void *source)
+{
+    return (vu32)_mm256_cvtepi16_epi32(_mm_loadu_si128(source));
+}
+
+ALWAYS_INLINE xint load_quads(const char *source, ptrdiff_t step)
+{
+    return _mm256_loadu2_m128i((const __m128i *)(source + step), (const __m128i *)source);
+}
+
+ALWAYS_INLINE vu32 v_permute(vu32 a, vu32 index)
+{
+    return (vu32)_mm256_permutevar8x32_epi32((xint)a, (xint)index);
+}
+
+ALWAYS_INLINE vu32 v_even_words(vu32 a, vu32 b)
+{
+    const xint packed = _mm256_packus_epi32((xint)(a & UINT16_MAX), (xint)(b & UINT16_MAX));
+    return (vu32)_mm256_permute4x64_epi64(packed, 0xd8);
+}
+
 ALWAYS_INLINE vu32 v_low_halves(vu32 a, vu32 b)
 {
     return (vu32)_mm256_blend_epi16((xint)a, (xint)(b << 16), 0xaa);
@@ -82,8 +103,7 @@ ALWAYS_INLINE vu32 v_compress(vmask mask, vu32 a)
 {
     static const uint32_t orders[256] = { LANE_ORDERS_64(0), LANE_ORDERS_64(64),
                                           LANE_ORDERS_64(128), LANE_ORDERS_64(192) };
-    const vu32 order = v_splat(orders[v_mask_bits(mask)]) >> (v_lane_index() * 4);
-    return (vu32)_mm256_permutevar8x32_epi32((xint)a, (xint)order);
+    return v_permute(a, v_splat(orders[v_mask_bits(mask)]) >> (v_lane_index() * 4));
 }
 
 #endif

@@ -13,6 +13,40 @@ ALWAYS_INLINE vu32 v_widen_bytes(const uint8_t *source)
     return (vu32)_mm512_cvtepu8_epi16(_mm256_loadu_si256((const __m256i *)source));
 }
 
+ALWAYS_INLINE vu32 v_widen_words(const void *source)
+{
+    return (vu32)_mm512_cvtepi16_epi32(_mm256_loadu_si256(source));
+}
+
+ALWAYS_INLINE xint load_quads(const char *source, ptrdiff_t step)
+{
+    xint all = _mm512_castsi128_si512(_mm_loadu_si128((const __m128i *)source));
+
+    all = _mm512_inserti32x4(all, _mm_loadu_si128((const __m128i *)(source + step)), 1);
+    all = _mm512_inserti32x4(all, _mm_loadu_si128((const __m128i *)(source + 2 * step)), 2);
+    return _mm512_inserti32x4(all, _mm_loadu_si128((const __m128i *)(source + 3 * step)), 3);
+}
+
+/* A load that crosses cache lines costs two, and a filter's taps share these aligned ones. */
+ALWAYS_INLINE vu32 v_load_shifted(const void *source, int count)
+{
+    const xint first = (xint)v_load(source), second = (xint)v_load((const char *)source + 64);
+
+    return (vu32)(count ? _mm512_permutex2var_epi32(first, (xint)(v_lane_index() + count), second)
+                        : first);
+}
+
+ALWAYS_INLINE vu32 v_permute(vu32 a, vu32 index)
+{
+    return (vu32)_mm512_permutexvar_epi32((xint)index, (xint)a);
+}
+
+ALWAYS_INLINE vu32 v_even_words(vu32 a, vu32 b)
+{
+    const vu32 even = v_lane_index() * 0x00040004 + 0x00020000;
+    return (vu32)_mm512_permutex2var_epi16((xint)a, (xint)even, (xint)b);
+}
+
 /* Replaces the chosen bytes of `keep` by those of the other half of each lane of `a`. */
 ALWAYS_INLINE vu32 blend_swapped_halves(vu32 keep, __mmask64 bytes, vu32 a)
 {
@@ -82,6 +116,11 @@ typedef __mmask16 vmask;
 ALWAYS_INLINE vmask v_less_i32(vu32 a, vu32 b)
 {
     return _mm512_cmplt_epi32_mask((xint)a, (xint)b);
+}
+
+ALWAYS_INLINE vmask v_equal(vu32 a, vu32 b)
+{
+    return _mm512_cmpeq_epi32_mask((xint)a, (xint)b);
 }
 
 ALWAYS_INLINE vmask v_less_f32(vf32 a, vf32 b)

@@ -11,6 +11,31 @@ ALWAYS_INLINE vu32 v_widen_bytes(const uint8_t *source)
     return (vu32)vmovl_u8(vld1_u8(source));
 }
 
+ALWAYS_INLINE vu32 v_widen_words(const void *source)
+{
+    return (vu32)vmovl_s16(vld1_s16(source));
+}
+
+ALWAYS_INLINE void v_load_spread(vu32 *out, const void *source, ptrdiff_t step)
+{
+    uint32x4_t in[4];
+
+    UNROLL
+    for (int i = 0; i < 4; i++)
+        in[i] = (uint32x4_t)v_load((const char *)source + i * step);
+    const uint32x4x2_t even = vzipq_u32(in[0], in[2]), odd = vzipq_u32(in[1], in[3]);
+    UNROLL
+    for (int i = 0; i < 2; i++) {
+        out[2 * i] = (vu32)vzip1q_u32(even.val[i], odd.val[i]);
+        out[2 * i + 1] = (vu32)vzip2q_u32(even.val[i], odd.val[i]);
+    }
+}
+
+ALWAYS_INLINE vu32 v_even_words(vu32 a, vu32 b)
+{
+    return (vu32)vuzp1q_u16((uint16x8_t)a, (uint16x8_t)b);
+}
+
 ALWAYS_INLINE vu32 v_low_halves(vu32 a, vu32 b)
 {
     return (vu32)vtrn1q_u16((uint16x8_t)a, (uint16x8_t)b);
@@ -66,6 +91,13 @@ ALWAYS_INLINE vu32 v_mulhi_u16(vu32 a, vu32 b)
     const uint16x8_t x = (uint16x8_t)a, y = (uint16x8_t)b;
     return (vu32)vuzp2q_u16((uint16x8_t)vmull_u16(vget_low_u16(x), vget_low_u16(y)),
                             (uint16x8_t)vmull_high_u16(x, y));
+}
+
+ALWAYS_INLINE void v_max_16_words(void *out, const uint16_t *a, const uint16_t *b)
+{
+    UNROLL
+    for (int i = 0; i < 16; i += WORDS)
+        v_store((uint16_t *)out + i, (vu32)vmaxq_u16(vld1q_u16(a + i), vld1q_u16(b + i)));
 }
 
 /* One sum for each word. Neighbours are added only once, at the end. */
@@ -139,6 +171,21 @@ ALWAYS_INLINE vf64 v_min_f64(vf64 a, vf64 b)
     return (vf64)vminq_f64((float64x2_t)a, (float64x2_t)b);
 }
 
+ALWAYS_INLINE vf32 v_min_f32(vf32 a, vf32 b)
+{
+    return (vf32)vminq_f32((float32x4_t)a, (float32x4_t)b);
+}
+
+ALWAYS_INLINE vf32 v_max_f32(vf32 a, vf32 b)
+{
+    return (vf32)vmaxq_f32((float32x4_t)a, (float32x4_t)b);
+}
+
+ALWAYS_INLINE vf32 v_sqrt_f32(vf32 a)
+{
+    return (vf32)vsqrtq_f32((float32x4_t)a);
+}
+
 ALWAYS_INLINE vf32 v_fma_f32(vf32 a, vf32 b, vf32 c)
 {
     return (vf32)vfmaq_f32((float32x4_t)c, (float32x4_t)a, (float32x4_t)b);
@@ -148,6 +195,11 @@ ALWAYS_INLINE vf32 v_fma_f32(vf32 a, vf32 b, vf32 c)
 ALWAYS_INLINE uint8x16_t lane_bytes(vu32 index)
 {
     return (uint8x16_t)((index & 7) * 0x04040404 + 0x03020100);
+}
+
+ALWAYS_INLINE vu32 v_permute(vu32 a, vu32 index)
+{
+    return (vu32)vqtbl1q_u8((uint8x16_t)a, lane_bytes(index));
 }
 
 ALWAYS_INLINE vf32 v_lookup8(const float *table, vu32 index)
@@ -169,8 +221,7 @@ ALWAYS_INLINE int v_any_bits(vu32 a, uint32_t bits)
 ALWAYS_INLINE vu32 v_compress(vmask mask, vu32 a)
 {
     static const uint32_t orders[16] = { LANE_ORDERS_16(0) };
-    const vu32 order = v_splat(orders[v_mask_bits(mask)]) >> (v_lane_index() * 4);
-    return (vu32)vqtbl1q_u8((uint8x16_t)a, lane_bytes(order));
+    return v_permute(a, v_splat(orders[v_mask_bits(mask)]) >> (v_lane_index() * 4));
 }
 
 #endif

@@ -8,7 +8,17 @@ ALWAYS_INLINE vf32 v_top16_to_f32(vu32 a)
     return v_i32_to_f32(a & ~(a >> 16));
 }
 
+ALWAYS_INLINE vu32 v_load_shifted(const void *source, int count)
+{
+    return v_load((const uint32_t *)source + count);
+}
+
 typedef vi32 vmask;
+
+ALWAYS_INLINE vmask v_equal(vu32 a, vu32 b)
+{
+    return a == b;
+}
 
 ALWAYS_INLINE vmask v_less_i32(vu32 a, vu32 b)
 {

@@ -5,10 +5,15 @@
  * operators do badly, under these names. A lane is 32 bits, and its two halves are 16-bit words.
  *
  *   v_widen_bytes(p)               2 * LANES bytes, one in each word
- *   v_low_halves(a, b)             each lane holds a's low half below b's low half
- *   v_high_halves(a, b)            the same for the high halves
- *   v_even_lanes, v_odd_lanes      every second lane of a, then of b
- *   v_mulhi_u16, v_min_u16, v_sub_saturate_i16, v_min_i32, v_max_i32, v_min_u32, v_abs_i32
+ *   v_widen_words(p)               LANES signed words, one in each lane
+ *   v_load_spread(out, p, step)    lane i of out[j], for j < 4, is lane j at `step` * i bytes past
+ * p v_load_shifted(p, count)       v_load(p + count) for 32-bit p, aligned, and a constant count <
+ * 16 v_permute(a, index)            a[index], lane by lane v_even_words(a, b)             every
+ * second word of a, then of b v_low_halves(a, b)             each lane holds a's low half below b's
+ * low half v_high_halves(a, b)            the same for the high halves v_even_lanes, v_odd_lanes
+ * every second lane of a, then of b v_max_16_words(out, a, b)      from memory to memory, whatever
+ * the vector width v_mulhi_u16, v_min_u16, v_sub_saturate_i16, v_min_i32, v_max_i32, v_min_u32,
+ * v_abs_i32
  *
  *   vdot                           a running sum of products of signed words, two for each lane:
  *   v_dot_start(sum), v_dot_add(dot, a, b), v_dot_end(dot)
@@ -18,12 +23,12 @@
  *   v_join_low(wide0, wide1), v_join_high(wide0, wide1)
  *
  *   v_to_f64(a, 0 or 1), v_from_f64(first, second) (toward zero), v_min_f64
- *   v_fma_f32, v_lookup8(table, index modulo 8)
+ *   v_min_f32, v_max_f32, v_sqrt_f32, v_fma_f32, v_lookup8(table, index modulo 8)
  *   v_top16_to_f32(a)              a float whose 16 leading bits are a's, not rounded up
  *
  *   vmask                          one truth value for each lane:
- *   v_less_i32, v_less_f32, v_select(mask, yes, no), v_mask_bits(mask), v_any_bits(a, bits),
- *   v_compress(mask, a)            the chosen lanes first, and anything after them
+ *   v_less_i32, v_less_f32, v_select(mask, yes, no), v_mask_bits(mask), v_equal, v_any_bits(a,
+ * bits), v_compress(mask, a)            the chosen lanes first, and anything after them
  */
 #ifndef FOVEA_SIMD_SIMD_H
 #define FOVEA_SIMD_SIMD_H
@@ -52,18 +57,12 @@ enum {
 };
 
 typedef uint16_t vu16 __attribute__((vector_size(VECTOR_BYTES)));
+typedef int16_t vi16 __attribute__((vector_size(VECTOR_BYTES)));
 typedef int32_t vi32 __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint32_t vu32 __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint64_t vu64 __attribute__((vector_size(VECTOR_BYTES)));
 typedef float vf32 __attribute__((vector_size(VECTOR_BYTES)));
 typedef double vf64 __attribute__((vector_size(VECTOR_BYTES)));
-
-/* Marks a short loop over registers, whose indices must become constants. */
-#ifdef __clang__
-#define UNROLL _Pragma("clang loop unroll(full)")
-#else
-#define UNROLL _Pragma("GCC unroll 32")
-#endif
 
 ALWAYS_INLINE vu32 v_load(const void *source)
 {

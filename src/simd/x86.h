@@ -42,9 +42,47 @@ ALWAYS_INLINE vf64 v_min_f64(vf64 a, vf64 b)
     return X86(min_pd)(a, b);
 }
 
+ALWAYS_INLINE vf32 v_min_f32(vf32 a, vf32 b)
+{
+    return X86(min_ps)(a, b);
+}
+
+ALWAYS_INLINE vf32 v_max_f32(vf32 a, vf32 b)
+{
+    return X86(max_ps)(a, b);
+}
+
+ALWAYS_INLINE vf32 v_sqrt_f32(vf32 a)
+{
+    return X86(sqrt_ps)(a);
+}
+
 ALWAYS_INLINE vf32 v_fma_f32(vf32 a, vf32 b, vf32 c)
 {
     return X86(fmadd_ps)(a, b, c);
+}
+
+/* The k-th 128 bits come from `step` * k bytes past `source`. */
+ALWAYS_INLINE xint load_quads(const char *source, ptrdiff_t step);
+
+ALWAYS_INLINE void v_load_spread(vu32 *out, const void *source, ptrdiff_t step)
+{
+    xint in[4];
+
+    UNROLL
+    for (int i = 0; i < 4; i++)
+        in[i] = load_quads((const char *)source + i * step, 4 * step);
+    const xint low[2] = { X86(unpacklo_epi32)(in[0], in[1]), X86(unpacklo_epi32)(in[2], in[3]) };
+    const xint high[2] = { X86(unpackhi_epi32)(in[0], in[1]), X86(unpackhi_epi32)(in[2], in[3]) };
+    out[0] = (vu32)X86(unpacklo_epi64)(low[0], low[1]);
+    out[1] = (vu32)X86(unpackhi_epi64)(low[0], low[1]);
+    out[2] = (vu32)X86(unpacklo_epi64)(high[0], high[1]);
+    out[3] = (vu32)X86(unpackhi_epi64)(high[0], high[1]);
+}
+
+ALWAYS_INLINE void v_max_16_words(void *out, const void *a, const void *b)
+{
+    _mm256_storeu_si256(out, _mm256_max_epu16(_mm256_loadu_si256(a), _mm256_loadu_si256(b)));
 }
 
 typedef vu32 vdot;

@@ -12,11 +12,19 @@ typedef enum FoveaLayout {
     FOVEA_LAYOUT_GRAY,       /* Y */
     FOVEA_LAYOUT_PLANAR,     /* Y, U, V */
     FOVEA_LAYOUT_SEMIPLANAR, /* Y, then U and V interleaved: NV12, P010 */
+    FOVEA_LAYOUT_RGB,        /* data[] points to the first R, G and B; see `step` */
 } FoveaLayout;
+
+/* What the samples mean. The codes are those of ITU-T H.273, as FFmpeg's are; 0 is unspecified. */
+typedef struct FoveaColor {
+    int matrix, transfer, primaries;
+    int full_range; /* of gray and YUV; RGB always has it */
+} FoveaColor;
 
 /*
  * A sample is one byte at depth 8, and otherwise a 16-bit word in the machine's byte order.
  * Rows need no alignment beyond their samples', and nothing is read past a row's last sample.
+ * A subsampled chroma side is rounded up.
  */
 typedef struct FoveaPicture {
     size_t struct_size;
@@ -27,6 +35,10 @@ typedef struct FoveaPicture {
     int log2_chroma_width, log2_chroma_height; /* 1 and 1 for 4:2:0 */
     const void *data[4];
     ptrdiff_t stride[4]; /* in bytes; may be negative */
+    int step;            /* bytes from one pixel of packed RGB to the next; 0 for planes */
+    FoveaColor color;
+    /* The RGB picture that this one was converted from, if any, for the metrics that take RGB. */
+    const struct FoveaPicture *original;
 } FoveaPicture;
 
 #define FOVEA_PICTURE_INIT .struct_size = sizeof(FoveaPicture)

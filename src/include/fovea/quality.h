@@ -28,11 +28,18 @@ extern "C" {
 
 typedef struct FoveaQuality FoveaQuality;
 
+/* What metrics read of a picture. */
+typedef enum FoveaReads {
+    FOVEA_READS_LUMA = 1,   /* so it must be gray or YUV */
+    FOVEA_READS_CHROMA = 2, /* so it must be subsampled as the parameters say */
+    FOVEA_READS_COLOR = 4,  /* any layout, each picture by its own tags */
+} FoveaReads;
+
 typedef struct FoveaQualityParams {
     size_t struct_size;
     int width, height;
     int depth; /* of the deepest picture; shallower ones are raised to it by a shift */
-    /* Names joined by '+': vmaf, vif, adm, motion. NULL means "vmaf". */
+    /* Names joined by '+', as in "vmaf+psnr+ssim". NULL means "vmaf". */
     const char *metrics;
     /*
      * Built-in names or paths of JSON files, ending in NULL. NULL means vmaf_v0.6.1. The first
@@ -45,6 +52,11 @@ typedef struct FoveaQualityParams {
     int profile; /* time the stages, for fovea_quality_log_profile() */
     FoveaLogCallback log;
     void *log_opaque;
+    /* For metrics that read chroma: gray if there is none, or else either YUV layout. */
+    FoveaLayout layout;
+    int log2_chroma_width, log2_chroma_height; /* 0 to 2 */
+    /* METRIC.OPTION=VALUE, joined by '|'. They also apply where a model uses that metric. */
+    const char *metric_options;
 } FoveaQualityParams;
 
 #define FOVEA_QUALITY_PARAMS_INIT .struct_size = sizeof(FoveaQualityParams)
@@ -79,13 +91,17 @@ typedef struct FoveaQualityInfo {
     const char *const *models; /* as they were asked for */
     const int *model_series;   /* the series that holds each model's score */
     int64_t frames;            /* pulled so far */
+    int reads;                 /* FoveaReads, combined */
+    int aggregate_count;
+    const char *const *aggregates; /* values of the whole video, such as apsnr_y */
 } FoveaQualityInfo;
 
 typedef enum FoveaPool {
     FOVEA_POOL_MIN,
     FOVEA_POOL_MAX,
     FOVEA_POOL_MEAN,
-    FOVEA_POOL_HARMONIC_MEAN, /* libvmaf's: of the values plus one, less one */
+    FOVEA_POOL_HARMONIC_MEAN, /* libvmaf's: of the values plus one, less one; the minimum, if <= -1
+                               */
     FOVEA_POOL_P1,            /* percentiles interpolate linearly between ranks */
     FOVEA_POOL_P5,
     FOVEA_POOL_MEDIAN,
@@ -97,6 +113,9 @@ FOVEA_API const char *fovea_pool_name(FoveaPool pool);
 
 /* The name of a model that is compiled in; NULL past the last one. */
 FOVEA_API const char *fovea_builtin_model(int index);
+
+/* The FoveaReads of a list of metrics, before a context exists. "vmaf" counts as luma. */
+FOVEA_API int fovea_metrics_read(const char *metrics);
 
 /* Checks everything that can be checked without a frame. Nothing in `params` is kept. */
 FOVEA_API int fovea_quality_open(FoveaQuality **quality, const FoveaQualityParams *params);
@@ -123,6 +142,10 @@ FOVEA_API int fovea_quality_pull(FoveaQuality *quality, const FoveaQualityScores
 /* Pools one series over the frames pulled so far. There must be at least one. */
 FOVEA_API int fovea_quality_pool(FoveaQuality *quality, int rendition, int series, FoveaPool pool,
                                  double *value);
+
+/* One of the info's aggregates, over the frames pulled so far. There must be at least one. */
+FOVEA_API int fovea_quality_aggregate(FoveaQuality *quality, int rendition, int aggregate,
+                                      double *value);
 
 /* Sends a table of the stages' times to the log callback, if `profile` was set. */
 FOVEA_API void fovea_quality_log_profile(const FoveaQuality *quality);

@@ -26,17 +26,17 @@ enum {
 
 /* The two CSF scales change the names only, outside mode 1. */
 static const MetricOption options[] = {
-    [OPT_CSF_DIAGONAL_SCALE] = { "adm_csf_diag_scale", "scfd", OPTION_REAL, 1, 0, 50 },
-    [OPT_CSF_MODE] = { "adm_csf_mode", "csf", OPTION_INTEGER, 0, 0, 3 },
-    [OPT_CSF_SCALE] = { "adm_csf_scale", "scf", OPTION_REAL, 1, 0, 50 },
-    [OPT_DETAIL_WEIGHT] = { "adm_dlm_weight", "dlmw", OPTION_REAL, 0.5, 0, 1 },
-    [OPT_GAIN_LIMIT] = { "adm_enhn_gain_limit", "egl", OPTION_REAL, 100, 1, 100 },
-    [OPT_MIN] = { "adm_min_val", "min", OPTION_REAL, 0, 0, 1 },
-    [OPT_NOISE_WEIGHT] = { "adm_noise_weight", "nw", OPTION_REAL, 0.03125, 0, 1500 },
-    [OPT_DISTANCE] = { "adm_norm_view_dist", "nvd", OPTION_REAL, 3, 0.75, 24 },
-    [OPT_DISPLAY_HEIGHT] = { "adm_ref_display_height", "rdh", OPTION_INTEGER, 1080, 1, 4320 },
-    [OPT_SKIP_AIM] = { "adm_skip_aim", NULL, OPTION_FLAG, 0, 0, 1 },
-    [OPT_SKIP_SCALE0] = { "adm_skip_scale0", "ssz", OPTION_FLAG, 0, 0, 1 },
+    [OPT_CSF_DIAGONAL_SCALE] = REAL_OPTION("adm_csf_diag_scale", "scfd", 1, 0, 50),
+    [OPT_CSF_MODE] = INTEGER_OPTION("adm_csf_mode", "csf", 0, 0, 3),
+    [OPT_CSF_SCALE] = REAL_OPTION("adm_csf_scale", "scf", 1, 0, 50),
+    [OPT_DETAIL_WEIGHT] = REAL_OPTION("adm_dlm_weight", "dlmw", 0.5, 0, 1),
+    [OPT_GAIN_LIMIT] = REAL_OPTION("adm_enhn_gain_limit", "egl", 100, 1, 100),
+    [OPT_MIN] = REAL_OPTION("adm_min_val", "min", 0, 0, 1),
+    [OPT_NOISE_WEIGHT] = REAL_OPTION("adm_noise_weight", "nw", 0.03125, 0, 1500),
+    [OPT_DISTANCE] = REAL_OPTION("adm_norm_view_dist", "nvd", 3, 0.75, 24),
+    [OPT_DISPLAY_HEIGHT] = INTEGER_OPTION("adm_ref_display_height", "rdh", 1080, 1, 4320),
+    [OPT_SKIP_AIM] = FLAG_OPTION("adm_skip_aim", NULL, 0),
+    [OPT_SKIP_SCALE0] = FLAG_OPTION("adm_skip_scale0", "ssz", 0),
 };
 
 enum {
@@ -254,6 +254,7 @@ static void score(const MetricSetup *setup, const void *const *sums, int renditi
 
 const Metric fovea_metric_adm = {
     .name = "adm",
+    .reads = FOVEA_READS_LUMA,
     .min_side = (2 << ADM_SCALES) + 1, /* libvmaf reads outside a band shorter than three */
     .options = options,
     .option_count = COUNT_OF(options),

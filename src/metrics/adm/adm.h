@@ -67,6 +67,6 @@ static inline int adm_totals_index(const AdmPlan *plan, int rendition, int energ
 int fovea_adm_csf(AdmCsf *csf, int mode, int display_height, double distance, const Log *log);
 
 void *fovea_adm_new_worker(const MetricSetup *setup, Arena *arena);
-void fovea_adm_measure(void *worker, const MetricFrame *frame, int begin, int end);
+void fovea_adm_measure(void *worker, const FrameRows *frame, int begin, int end, void *sums);
 
 #endif

@@ -133,13 +133,13 @@ static void transform_band(const AdmWorker *w, const AdmScale *scale, const Smoo
     w->dsp->band_along(smooth, detail, w->low, w->high, scale->along_shift, scale->x.transformed);
 }
 
-static void transform(const AdmWorker *w, const MetricFrame *frame, int s, int y, int picture,
+static void transform(const AdmWorker *w, const FrameRows *frame, int s, int y, int picture,
                       const AdmDetail *detail)
 {
     int32_t *smooth = w->levels[s].smooth[picture].rows[y % ADM_TAPS];
 
     if (s == 0)
-        transform_picture(w, &frame->pictures[picture], y, smooth, detail);
+        transform_picture(w, &frame->planes[0][picture], y, smooth, detail);
     else
         transform_band(w, &w->plan->scales[s], &w->levels[s - 1].smooth[picture], y, smooth,
                        detail);
@@ -191,10 +191,9 @@ static void measure_rendition_row(const AdmWorker *w, int rendition, int s, int 
     }
 }
 
-static void measure_row(const AdmWorker *w, const MetricFrame *frame, int s, int y)
+static void measure_row(const AdmWorker *w, const FrameRows *frame, int s, int y, AdmTotals *sums)
 {
     const AdmScale *scale = &w->plan->scales[s];
-    AdmTotals *sums = frame->sums;
 
     transform(w, frame, s, y, 0, &w->reference);
     if (holds(scale->y.pooled, y)) {
@@ -210,23 +209,23 @@ static void measure_row(const AdmWorker *w, const MetricFrame *frame, int s, int
 }
 
 /* Measures every row that the first `ready` rows of a scale's input allow, and the scales below. */
-static void advance(AdmWorker *w, const MetricFrame *frame, int s, int ready)
+static void advance(AdmWorker *w, const FrameRows *frame, int s, int ready, AdmTotals *sums)
 {
     const AdmAxis *axis = &w->plan->scales[s].y;
     int *y = &w->levels[s].next_row;
 
     while (*y < axis->transformed.end && MIN(2 * *y + 3, axis->input_size) <= ready) {
-        measure_row(w, frame, s, (*y)++);
+        measure_row(w, frame, s, (*y)++, sums);
         if (s + 1 < ADM_SCALES)
-            advance(w, frame, s + 1, *y);
+            advance(w, frame, s + 1, *y, sums);
     }
 }
 
-void fovea_adm_measure(void *worker, const MetricFrame *frame, int begin, int end)
+void fovea_adm_measure(void *worker, const FrameRows *frame, int begin, int end, void *sums)
 {
     AdmWorker *w = worker;
 
     for (int s = 0; begin == 0 && s < ADM_SCALES; s++)
         w->levels[s].next_row = w->plan->scales[s].y.transformed.begin;
-    advance(w, frame, 0, end);
+    advance(w, frame, 0, end, sums);
 }

@@ -18,13 +18,13 @@ enum {
 };
 
 static const MetricOption options[] = {
-    [OPT_BLEND_FACTOR] = { "motion_blend_factor", "mbf", OPTION_REAL, 1, 0, 1 },
-    [OPT_BLEND_OFFSET] = { "motion_blend_offset", "mbo", OPTION_REAL, 40, 0, 1000 },
-    [OPT_FIVE_FRAMES] = { "motion_five_frame_window", "mffw", OPTION_FLAG, 0, 0, 1 },
-    [OPT_FORCE_ZERO] = { "motion_force_zero", "force_0", OPTION_FLAG, 0, 0, 1 },
-    [OPT_FPS_WEIGHT] = { "motion_fps_weight", "mfw", OPTION_REAL, 1, 0, 5 },
-    [OPT_MAX] = { "motion_max_val", "mmxv", OPTION_REAL, 10000, 0, 10000 },
-    [OPT_MOVING_AVERAGE] = { "motion_moving_average", "mma", OPTION_FLAG, 0, 0, 1 },
+    [OPT_BLEND_FACTOR] = REAL_OPTION("motion_blend_factor", "mbf", 1, 0, 1),
+    [OPT_BLEND_OFFSET] = REAL_OPTION("motion_blend_offset", "mbo", 40, 0, 1000),
+    [OPT_FIVE_FRAMES] = FLAG_OPTION("motion_five_frame_window", "mffw", 0),
+    [OPT_FORCE_ZERO] = FLAG_OPTION("motion_force_zero", "force_0", 0),
+    [OPT_FPS_WEIGHT] = REAL_OPTION("motion_fps_weight", "mfw", 1, 0, 5),
+    [OPT_MAX] = REAL_OPTION("motion_max_val", "mmxv", 10000, 0, 10000),
+    [OPT_MOVING_AVERAGE] = FLAG_OPTION("motion_moving_average", "mma", 0),
 };
 
 enum {
@@ -87,11 +87,10 @@ static void *new_worker(const MetricSetup *setup, Arena *arena)
     return w;
 }
 
-static void measure_strip(const MotionWorker *w, const MetricFrame *frame, int y)
+static void measure_strip(const MotionWorker *w, const FrameRows *frame, int y, MotionSums *sums)
 {
-    const RowRing *ring = frame->pictures;
+    const RowRing *ring = frame->planes[0];
     const int16_t *earlier[MOTION_INPUT_ROWS], *later[MOTION_INPUT_ROWS];
-    MotionSums *sums = frame->sums;
 
     ring_rows(ring, y - MOTION_RADIUS, MOTION_INPUT_ROWS, later);
     for (int i = 0; i < MAX_LAG; i++) {
@@ -104,16 +103,16 @@ static void measure_strip(const MotionWorker *w, const MetricFrame *frame, int y
     }
 }
 
-static void measure(void *worker, const MetricFrame *frame, int begin, int end)
+static void measure(void *worker, const FrameRows *frame, int begin, int end, void *sums)
 {
     MotionWorker *w = worker;
-    const int height = frame->pictures->height;
+    const int height = frame->planes[0]->height;
 
     if (begin == 0)
         w->next_row = 0;
     while (w->next_row < height &&
            MIN(w->next_row + MOTION_STRIP_ROWS + MOTION_RADIUS, height) <= end) {
-        measure_strip(w, frame, w->next_row);
+        measure_strip(w, frame, w->next_row, sums);
         w->next_row += MOTION_STRIP_ROWS;
     }
 }
@@ -183,6 +182,7 @@ static void score(const MetricSetup *setup, const void *const *sums, int renditi
 
 const Metric fovea_metric_motion = {
     .name = "motion",
+    .reads = FOVEA_READS_LUMA,
     .min_side = MOTION_RADIUS + 1,
     .options = options,
     .option_count = COUNT_OF(options),

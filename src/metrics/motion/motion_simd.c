@@ -15,9 +15,9 @@ enum {
 };
 
 /* Rows blurred down the columns, from ROW_MARGIN columns left of the tile. */
-typedef struct Plane {
+typedef struct WordPlane {
     vu32 rows[ROWS][TILE_STRIDE / WORDS];
-} Plane;
+} WordPlane;
 
 typedef struct Span {
     const int16_t *const *earlier, *const *later;
@@ -51,7 +51,7 @@ ALWAYS_INLINE void filter_down(const vu32 *rows, uint32_t start, vu32 sums[2][RO
 }
 
 /* Returns whether every difference fitted in a word. */
-ALWAYS_INLINE int narrow_down(Plane *out, Span span)
+ALWAYS_INLINE int narrow_down(WordPlane *out, Span span)
 {
     vu32 overflow = { 0 };
 
@@ -75,7 +75,7 @@ ALWAYS_INLINE int narrow_down(Plane *out, Span span)
 }
 
 /* Blurs each picture alone and subtracts the sums. The result is 2 * halves + bits. */
-ALWAYS_INLINE void wide_down(Plane *halves, Plane *bits, Span span)
+ALWAYS_INLINE void wide_down(WordPlane *halves, WordPlane *bits, Span span)
 {
     for (int v = 0; v < vectors_down(span); v++) {
         vu32 rows[MOTION_INPUT_ROWS], earlier[2][ROWS], later[2][ROWS];
@@ -99,7 +99,7 @@ ALWAYS_INLINE void wide_down(Plane *halves, Plane *bits, Span span)
     }
 }
 
-ALWAYS_INLINE void filter_along(const Plane *plane, int y, int x, uint32_t start, vu32 *sums)
+ALWAYS_INLINE void filter_along(const WordPlane *plane, int y, int x, uint32_t start, vu32 *sums)
 {
     const int16_t *centre = (const int16_t *)plane->rows[y] + ROW_MARGIN + x;
     const vu32 pairs[] = { v_load(centre - 2), v_load(centre), v_load(centre + 2) };
@@ -108,7 +108,7 @@ ALWAYS_INLINE void filter_along(const Plane *plane, int y, int x, uint32_t start
 }
 
 /* Without `bits`, `words` holds the whole values. */
-ALWAYS_INLINE uint64_t sum_along(const Plane *words, const Plane *bits, Span span)
+ALWAYS_INLINE uint64_t sum_along(const WordPlane *words, const WordPlane *bits, Span span)
 {
     vu64 total = { 0 };
 
@@ -141,7 +141,7 @@ static uint64_t difference(const int16_t *const *earlier, const int16_t *const *
 
     for (int x = 0; x < width; x += TILE_COLUMNS) {
         const Span span = { earlier, later, x, MIN(width - x, TILE_COLUMNS), height };
-        Plane words, bits;
+        WordPlane words, bits;
 
         if (narrow_down(&words, span)) {
             sum += sum_along(&words, NULL, span);

@@ -13,8 +13,8 @@ enum {
 };
 
 static const MetricOption options[] = {
-    [OPT_GAIN_LIMIT] = { "vif_enhn_gain_limit", "egl", OPTION_REAL, 100, 1, 100 },
-    [OPT_SKIP_SCALE0] = { "vif_skip_scale0", "ssclz", OPTION_FLAG, 0, 0, 1 },
+    [OPT_GAIN_LIMIT] = REAL_OPTION("vif_enhn_gain_limit", "egl", 100, 1, 100),
+    [OPT_SKIP_SCALE0] = FLAG_OPTION("vif_skip_scale0", "ssclz", 0),
 };
 
 static const MetricOutput outputs[VIF_SCALES] = {
@@ -146,13 +146,13 @@ static void advance(VifWorker *w, const RowRing *rings, int scale, int ready, Vi
     }
 }
 
-static void measure(void *worker, const MetricFrame *frame, int begin, int end)
+static void measure(void *worker, const FrameRows *frame, int begin, int end, void *sums)
 {
     VifWorker *w = worker;
 
     for (int s = 0; begin == 0 && s < VIF_SCALES; s++)
         w->next_row[s] = 0;
-    advance(w, frame->pictures, 0, end, frame->sums);
+    advance(w, frame->planes[0], 0, end, sums);
 }
 
 /* The roundings to binary32 are libvmaf's, and show in the sixth decimal. */
@@ -181,6 +181,7 @@ static void score(const MetricSetup *setup, const void *const *sums, int renditi
 
 const Metric fovea_metric_vif = {
     .name = "vif",
+    .reads = FOVEA_READS_LUMA,
     .min_side = 2 << (VIF_SCALES - 1), /* the last scale needs two samples to mirror */
     .options = options,
     .option_count = COUNT_OF(options),

@@ -26,6 +26,29 @@ const char *fovea_vmaf_output_name(const Model *model, const char *name, int out
     return fovea_arena_printf(arena, "%s_%s", name, statistics[output - model->member_count]);
 }
 
+static double normalise(const ModelFeature *feature, double value)
+{
+    return feature->slope * value + feature->intercept;
+}
+
+static double denormalise(const ModelFeature *feature, double value)
+{
+    return (value - feature->intercept) / feature->slope;
+}
+
+/* A frame with no measured chroma error is given one in proportion to its luma error. */
+static void correct_chroma(const ModelMember *member, double *features)
+{
+    const int chroma = member->chroma_feature, luma = member->luma_feature;
+    const double factor = member->chroma_correction;
+
+    if (factor == 0 || denormalise(&member->features[chroma], features[chroma]) != 0)
+        return;
+    features[chroma] =
+        normalise(&member->features[chroma],
+                  -factor * denormalise(&member->features[luma], features[luma]) + factor);
+}
+
 static double regress(const ModelMember *member, const double *values, const int *inputs)
 {
     const ModelRegression *regression = &member->regression;
@@ -33,7 +56,8 @@ static double regress(const ModelMember *member, const double *values, const int
     double features[MODEL_MAX_FEATURES], sum = 0;
 
     for (int f = 0; f < member->feature_count; f++)
-        features[f] = member->features[f].slope * values[inputs[f]] + member->features[f].intercept;
+        features[f] = normalise(&member->features[f], values[inputs[f]]);
+    correct_chroma(member, features);
 
     for (int v = 0; v < regression->vector_count; v++, vector += 1 + member->feature_count) {
         double distance = 0;

@@ -1,0 +1,56 @@
+/* Rows of floats, for the metrics that are defined in floating point. */
+#ifndef FOVEA_IMAGE_FLOATS_H
+#define FOVEA_IMAGE_FLOATS_H
+
+#include "base/arena.h"
+
+enum {
+    FLOAT_MARGIN = 48, /* the most that is read left of a row */
+    FLOAT_SLACK = 128, /* kernels may read and write this far past its end */
+};
+
+/* Its first sample is aligned. NULL on failure. */
+float *fovea_float_row(Arena *arena, int width);
+
+/* Reflects about the edge, so that the edge sample is repeated. */
+static inline int mirror_repeating(int i, int count)
+{
+    i = i < 0 ? -1 - i : i;
+    return i < count ? i : MAX(2 * count - 1 - i, 0);
+}
+
+void fovea_float_row_mirror(float *row, int width, int margin);
+
+/* A plane's most recent rows. */
+typedef struct FloatRing {
+    float *first;
+    ptrdiff_t stride;
+    int rows;
+} FloatRing;
+
+/* Column `aligned` of each row is, from -FLOAT_MARGIN to 0. Failure shows in the arena. */
+void fovea_float_ring_init(FloatRing *ring, Arena *arena, int width, int rows, int aligned);
+
+static inline float *float_slot(const FloatRing *ring, int y)
+{
+    return ring->first + y % ring->rows * ring->stride;
+}
+
+/*
+ * Sums over a picture are kept column by column, in float rows. Their order then does not depend on
+ * the vector width, and what kernels compute past the last column is simply never taken.
+ */
+enum {
+    COLUMN_SUM_ROWS = 64 /* a float holds this many terms with little loss */
+};
+
+/* Whether the columns should be taken now that they reach down to row `end`. */
+static inline int columns_are_due(int end, int height)
+{
+    return end % COLUMN_SUM_ROWS == 0 || end >= height;
+}
+
+/* Returns the total, and clears the row. */
+double fovea_columns_take(float *columns, int width);
+
+#endif

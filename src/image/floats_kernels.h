@@ -1,0 +1,113 @@
+/* The kernels of floats_dsp.h, over lanes.h. */
+#include "image/floats_dsp.h"
+#include "simd/lanes.h"
+
+/* Folds the two sides first, which halves the multiplies. The small taps are summed first. */
+ALWAYS_INLINE lf32 filter(const lf32 *first, const lf32 *taps, int radius)
+{
+    lf32 sum = (first[0] + first[2 * radius]) * taps[radius];
+
+    UNROLL
+    for (int i = 1; i < radius; i++)
+        sum = l_fma(first[i] + first[2 * radius - i], taps[radius - i], sum);
+    return l_fma(first[radius], taps[0], sum);
+}
+
+ALWAYS_INLINE lf32 load_term(BlurTerm term, const float *a_row, const float *b_row)
+{
+    const lf32 a = l_load(a_row);
+
+    if (term == BLUR_A)
+        return a;
+    const lf32 b = l_load(b_row);
+    if (term == BLUR_A_TIMES_B)
+        return a * b;
+    return term == BLUR_SUM_OF_SQUARES ? l_fma(a, a, b * b) : (a - b) * (a - b);
+}
+
+ALWAYS_INLINE void blur_down(BlurTile *tile, BlurTerm term, const float *const *a,
+                             const float *const *b, int x, int count, const lf32 *taps, int radius)
+{
+    for (int i = 0; i < count + 2 * radius; i += LANES) {
+        lf32 column[BLUR_MAX_INPUT_ROWS];
+
+        UNROLL
+        for (int y = 0; y < BLUR_ROWS + 2 * radius; y++) {
+            column[y] = load_term(term, a[y] + x + i, b[y] + x + i);
+            if (y >= 2 * radius)
+                l_store(tile->rows[y - 2 * radius] + i,
+                        filter(column + y - 2 * radius, taps, radius));
+        }
+    }
+}
+
+/* In place: a result overwrites only what no later one reads. */
+ALWAYS_INLINE void blur_along(BlurTile *tile, int count, const lf32 *taps, int radius)
+{
+    for (int y = 0; y < BLUR_ROWS; y++) {
+        for (int i = 0; i < count; i += LANES) {
+            lf32 row[2 * BLUR_MAX_RADIUS + 1];
+
+            UNROLL
+            for (int k = 0; k <= 2 * radius; k++)
+                row[k] = l_load_shifted(tile->rows[y] + i, k);
+            l_store(tile->rows[y] + i, filter(row, taps, radius));
+        }
+    }
+}
+
+ALWAYS_INLINE void blur_with_radius(BlurTile *tile, BlurTerm term, const float *const *a,
+                                    const float *const *b, int x, int count,
+                                    const BlurWindow *window, int radius)
+{
+    lf32 taps[BLUR_MAX_RADIUS + 1];
+
+    UNROLL
+    for (int i = 0; i <= radius; i++)
+        taps[i] = l_splat(window->taps[i]);
+    if (term == BLUR_A)
+        blur_down(tile, BLUR_A, a, a, x, count, taps, radius);
+    else if (term == BLUR_A_TIMES_B)
+        blur_down(tile, BLUR_A_TIMES_B, a, b, x, count, taps, radius);
+    else if (term == BLUR_SUM_OF_SQUARES)
+        blur_down(tile, BLUR_SUM_OF_SQUARES, a, b, x, count, taps, radius);
+    else
+        blur_down(tile, BLUR_SQUARED_DIFFERENCE, a, b, x, count, taps, radius);
+    blur_along(tile, count, taps, radius);
+}
+
+static void blur(BlurTile *tile, BlurTerm term, const float *const *a, const float *const *b, int x,
+                 int count, const BlurWindow *window)
+{
+    if (window->radius == 4)
+        blur_with_radius(tile, term, a, b, x, count, window, 4);
+    else
+        blur_with_radius(tile, term, a, b, x, count, window, 5);
+}
+
+static void add_rows(float *sums, const int16_t *const *rows, const float *weights, int count,
+                     int width, int is_first)
+{
+    enum {
+        CHAINS = 4 /* independent sums, to hide the latency of each */
+    };
+
+    for (int x = 0; x < width; x += CHAINS * LANES) {
+        lf32 sum[CHAINS];
+
+        UNROLL
+        for (int i = 0; i < CHAINS; i++)
+            sum[i] = is_first ? l_splat(0) : l_load(sums + x + i * LANES);
+        for (int y = 0; y < count; y++) {
+            UNROLL
+            for (int i = 0; i < CHAINS; i++)
+                sum[i] = l_scale_add(l_to_f32(l_load_words(rows[y] + x + i * LANES)), weights[y],
+                                     sum[i]);
+        }
+        UNROLL
+        for (int i = 0; i < CHAINS; i++)
+            l_store(sums + x + i * LANES, sum[i]);
+    }
+}
+
+const FloatsDsp SIMD_NAME(fovea_floats_dsp) = { blur, add_rows };

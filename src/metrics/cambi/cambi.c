@@ -1,0 +1,264 @@
+/*
+ * CAMBI (Tandon and others): how visible the steps are between flat areas of the luma. It needs no
+ * reference, and 0 means no banding. This file plans the work and gives the scores.
+ */
+#include "metrics/cambi/cambi.h"
+
+#include <math.h>
+
+#include "metrics/metric.h"
+
+enum {
+    OPT_SECOND_DISPLAY,
+    OPT_HALVE_FROM,
+    OPT_MAX,
+    OPT_SECOND_SHARE,
+    OPT_LEAST_LUMINANCE,
+    OPT_ENCODE_DEPTH,
+    OPT_ENCODE_HEIGHT,
+    OPT_ENCODE_WIDTH,
+    OPT_DISPLAY,
+    OPT_WITH_REFERENCE,
+    OPT_LOG2_STEPS,
+    OPT_SOURCE_HEIGHT,
+    OPT_SOURCE_WIDTH,
+    OPT_SHARE,
+    OPT_LEAST_CONTRAST,
+    OPT_WINDOW,
+};
+
+static const char *const displays[] = { "bt1886", "pq", NULL };
+
+/* libvmaf has two names for the display and for the share. */
+static const MetricOption options[] = {
+    [OPT_SECOND_DISPLAY] = KEYWORD_OPTION("cambi_eotf", "ceot", displays),
+    [OPT_HALVE_FROM] = INTEGER_OPTION("cambi_high_res_speedup", "hrs", 0, 0, 2160),
+    [OPT_MAX] = REAL_OPTION("cambi_max_val", "cmxv", 1000, 0, 1000),
+    [OPT_SECOND_SHARE] = REAL_OPTION("cambi_topk", "ctpk", 0.6, 0.0001, 1),
+    [OPT_LEAST_LUMINANCE] = REAL_OPTION("cambi_vis_lum_threshold", "vlt", 0, 0, 300),
+    [OPT_ENCODE_DEPTH] = INTEGER_OPTION("enc_bitdepth", "encbd", 0, 6, 16),
+    [OPT_ENCODE_HEIGHT] = INTEGER_OPTION("enc_height", "ench", 0, 144, 7680),
+    [OPT_ENCODE_WIDTH] = INTEGER_OPTION("enc_width", "encw", 0, 144, 7680),
+    [OPT_DISPLAY] = KEYWORD_OPTION("eotf", "eotf", displays),
+    [OPT_WITH_REFERENCE] = FLAG_OPTION("full_ref", NULL, 0),
+    [OPT_LOG2_STEPS] = INTEGER_OPTION("max_log_contrast", "mlc", 2, 0, 5),
+    [OPT_SOURCE_HEIGHT] = INTEGER_OPTION("src_height", "srch", 0, 200, 4320),
+    [OPT_SOURCE_WIDTH] = INTEGER_OPTION("src_width", "srcw", 0, 320, 7680),
+    [OPT_SHARE] = REAL_OPTION("topk", "topk", 0.6, 0.0001, 1),
+    [OPT_LEAST_CONTRAST] = REAL_OPTION("tvi_threshold", "tvit", 0.019, 0.0001, 1),
+    [OPT_WINDOW] = INTEGER_OPTION("window_size", "ws", 65, 15, 127),
+};
+
+enum {
+    OUT_DISTORTED,
+    OUT_REFERENCE,
+    OUT_ADDED,
+};
+
+static const MetricOutput outputs[] = {
+    [OUT_DISTORTED] = { .name = "cambi", .long_name = "Cambi_feature_cambi_score" },
+    [OUT_REFERENCE] = { .name = "cambi_source" },
+    [OUT_ADDED] = { .name = "cambi_full_reference" },
+};
+
+enum {
+    MIN_LONGER_SIDE = 216,
+    UNDITHERED_DEPTH = 10, /* shallower video is smoothed, to take its dither out */
+};
+
+/* Of one variant. */
+typedef struct CambiPlan {
+    CambiVisibility visibility;
+    CambiAnalysis distorted, reference;
+    int with_reference;
+} CambiPlan;
+
+/* Of one rendition under one variant. */
+typedef struct CambiSums {
+    double distorted, reference;
+} CambiSums;
+
+typedef struct CambiStage {
+    CambiScorer *distorted_scorer, *reference_scorer;
+    CambiPicture *distorted[FOVEA_MAX_RENDITIONS];
+    CambiPicture *reference[2]; /* it is smoothed, or not, as each rendition is */
+} CambiStage;
+
+typedef struct CambiWorker {
+    const MetricSetup *setup;
+    CambiStage stages[METRIC_MAX_VARIANTS];
+} CambiWorker;
+
+static int is_halved(const CambiAnalysis *a, int from_height)
+{
+    return (from_height == 1080 || from_height == 1440 || from_height == 2160) &&
+           a->width * a->height >= from_height * (from_height * 16 / 9);
+}
+
+/* The option is the window's side at 3840x2160. */
+static int plan_window(CambiAnalysis *a, int window_option, const Log *log)
+{
+    a->radius = ceil_shift(window_option * (a->width + a->height) / (3840 + 2160), a->halved) / 2;
+    if (MAX(a->width, a->height) < MIN_LONGER_SIDE)
+        return FAIL(
+            log, FOVEA_ERROR_UNSUPPORTED,
+            "A picture of %dx%d is too small for cambi, which the VMAF v1 models use too. It "
+            "needs a side of at least %d",
+            a->width, a->height, MIN_LONGER_SIDE);
+    if (2 * a->radius + 1 > CAMBI_MAX_WINDOW)
+        return FAIL(
+            log, FOVEA_ERROR_UNSUPPORTED,
+            "A picture of %dx%d is too large for cambi: its window would be %d wide, and the "
+            "limit is %d. Lower the metric option cambi.window_size",
+            a->width, a->height, 2 * a->radius + 1, CAMBI_MAX_WINDOW);
+    return FOVEA_OK;
+}
+
+/* A size counts only if both its sides are given. */
+static int take_size(CambiAnalysis *a, const double *option, int width, int height, const Log *log)
+{
+    if ((option[width] == 0) != (option[height] == 0))
+        return FAIL(log, FOVEA_ERROR_INVALID, "cambi needs %s and %s together", options[width].name,
+                    options[height].name);
+    a->width = option[width] != 0 ? (int)option[width] : a->input_width;
+    a->height = option[height] != 0 ? (int)option[height] : a->input_height;
+    return FOVEA_OK;
+}
+
+static int plan_variant(CambiPlan *p, const MetricSetup *setup, const double *option, Arena *arena,
+                        const Log *log)
+{
+    const CambiDisplay display = { option[OPT_DISPLAY] != 0 || option[OPT_SECOND_DISPLAY] != 0,
+                                   option[OPT_LEAST_CONTRAST], option[OPT_LEAST_LUMINANCE] };
+    const int share =
+        option[OPT_SHARE] != options[OPT_SHARE].fallback ? OPT_SHARE : OPT_SECOND_SHARE;
+    CambiAnalysis *dis = &p->distorted, *ref = &p->reference;
+
+    fovea_cambi_visibility(&p->visibility, &display, 1 << (int)option[OPT_LOG2_STEPS], arena);
+    p->with_reference = option[OPT_WITH_REFERENCE] != 0;
+    *dis = *ref = (CambiAnalysis){ .input_width = setup->width,
+                                   .input_height = setup->height,
+                                   .pooled_share = option[share],
+                                   .visibility = &p->visibility };
+    int status = take_size(dis, option, OPT_ENCODE_WIDTH, OPT_ENCODE_HEIGHT, log);
+    if (status == FOVEA_OK)
+        status = take_size(ref, option, OPT_SOURCE_WIDTH, OPT_SOURCE_HEIGHT, log);
+    /* An encode that was scaled down for scoring has lost what its size would tell. */
+    if (dis->width > setup->width || dis->height > setup->height) {
+        dis->width = setup->width;
+        dis->height = setup->height;
+    }
+    dis->halved = ref->halved = is_halved(dis, (int)option[OPT_HALVE_FROM]);
+    if (status == FOVEA_OK)
+        status = plan_window(dis, (int)option[OPT_WINDOW], log);
+    if (status == FOVEA_OK && p->with_reference)
+        status = plan_window(ref, (int)option[OPT_WINDOW], log);
+    return status;
+}
+
+static int plan(MetricSetup *setup, Arena *arena, const Log *log)
+{
+    CambiPlan *plans = setup->plan = ARENA_NEW(arena, CambiPlan, setup->variant_count);
+    int status = FOVEA_OK;
+
+    for (int v = 0; v < setup->variant_count && status == FOVEA_OK && !arena->failed; v++) {
+        status = plan_variant(&plans[v], setup, setup->variants[v].options, arena, log);
+        if (!plans[v].with_reference)
+            setup->variants[v].left_out = ~(1U << OUT_DISTORTED);
+    }
+    setup->sums_size = sizeof(CambiSums) * setup->variant_count * setup->renditions;
+    return status == FOVEA_OK && arena->failed ? FAIL_MEMORY(log) : status;
+}
+
+static void init_stage(CambiStage *stage, const CambiPlan *p, const MetricSetup *setup,
+                       Arena *arena)
+{
+    stage->distorted_scorer = fovea_cambi_scorer_new(&p->distorted, setup->cpu, arena);
+    for (int r = 0; r < setup->renditions; r++)
+        stage->distorted[r] = fovea_cambi_picture_new(&p->distorted, setup->cpu, arena);
+    if (!p->with_reference)
+        return;
+    stage->reference_scorer =
+        p->reference.width == p->distorted.width && p->reference.height == p->distorted.height
+            ? stage->distorted_scorer
+            : fovea_cambi_scorer_new(&p->reference, setup->cpu, arena);
+    stage->reference[0] = fovea_cambi_picture_new(&p->reference, setup->cpu, arena);
+    stage->reference[1] = setup->renditions == 1
+                              ? stage->reference[0]
+                              : fovea_cambi_picture_new(&p->reference, setup->cpu, arena);
+}
+
+static void *new_worker(const MetricSetup *setup, Arena *arena)
+{
+    CambiWorker *w = ARENA_NEW(arena, CambiWorker, 1);
+
+    for (int v = 0; w && v < setup->variant_count; v++) {
+        w->setup = setup;
+        init_stage(&w->stages[v], (const CambiPlan *)setup->plan + v, setup, arena);
+    }
+    return w;
+}
+
+static int smooths(const double *option, const FoveaPicture *encode)
+{
+    return (option[OPT_ENCODE_DEPTH] != 0 ? option[OPT_ENCODE_DEPTH] : encode->depth) <
+           UNDITHERED_DEPTH;
+}
+
+/* The score, once the last band is in. */
+static double add_band(CambiPicture *picture, CambiScorer *scorer, const RowRing *ring, int begin,
+                       int end, int smoothed)
+{
+    const CambiPlane plane = fovea_cambi_picture_add(picture, ring, begin, end, smoothed);
+    return end == ring->height ? fovea_cambi_score(scorer, plane) : 0;
+}
+
+static void measure(void *worker, const FrameRows *frame, int begin, int end, void *sums)
+{
+    const CambiWorker *w = worker;
+    const RowRing *rings = frame->planes[0];
+    CambiSums *own = sums;
+
+    for (int v = 0; v < w->setup->variant_count; v++) {
+        const CambiStage *stage = &w->stages[v];
+        double reference[2] = { NAN, NAN };
+
+        for (int r = 0; r < w->setup->renditions; r++, own++) {
+            const int smoothed = smooths(w->setup->variants[v].options, &frame->pictures[1 + r]);
+
+            own->distorted = add_band(stage->distorted[r], stage->distorted_scorer, &rings[1 + r],
+                                      begin, end, smoothed);
+            if (!stage->reference_scorer)
+                continue;
+            if (isnan(reference[smoothed]))
+                reference[smoothed] = add_band(stage->reference[smoothed], stage->reference_scorer,
+                                               rings, begin, end, smoothed);
+            own->reference = reference[smoothed];
+        }
+    }
+}
+
+static void score(const MetricSetup *setup, const void *const *sums, int rendition, int variant,
+                  double *out)
+{
+    const CambiSums *own = (const CambiSums *)sums[0] + variant * setup->renditions + rendition;
+    const double most = setup->variants[variant].options[OPT_MAX];
+
+    out[OUT_DISTORTED] = fmin(own->distorted, most);
+    out[OUT_REFERENCE] = fmin(own->reference, most);
+    out[OUT_ADDED] = fmin(fmax(own->distorted - own->reference, 0), most);
+}
+
+const Metric fovea_metric_cambi = {
+    .name = "cambi",
+    .reads = FOVEA_READS_LUMA,
+    .min_side = 1,
+    .options = options,
+    .option_count = COUNT_OF(options),
+    .outputs = outputs,
+    .output_count = COUNT_OF(outputs),
+    .plan = plan,
+    .new_worker = new_worker,
+    .measure = measure,
+    .score = score,
+};

@@ -1,0 +1,157 @@
+/* CAMBI's kernels in plain C: the definition that the vector code must match bit for bit. */
+#include "metrics/cambi/cambi_dsp.h"
+
+#include "image/rows.h"
+
+static void to_codes(uint16_t *out, const int16_t *row, int width)
+{
+    for (int x = 0; x < width; x++)
+        out[x] = (uint16_t)((uncentred(row[x]) + 32) >> 6);
+}
+
+static void smooth(uint16_t *out, const uint16_t *upper, const uint16_t *lower, int width)
+{
+    for (int x = 0; x < width; x++)
+        out[x] = (upper[x] + upper[x + 1] + lower[x] + lower[x + 1]) >> 2;
+}
+
+static void count_level(uint16_t *sums, uint16_t *levels, const uint16_t *upper,
+                        const uint16_t *lower, int width)
+{
+    for (int x = 0; x < width; x++) {
+        const int level = (upper[x] == upper[x + 1]) & (upper[x] == lower[x]);
+
+        sums[x] += level - levels[x];
+        levels[x] = level;
+    }
+}
+
+static void mark_flat(uint16_t *out, const uint16_t *row, const uint16_t *sums, int threshold,
+                      int width)
+{
+    for (int x = 0; x < width; x++) {
+        int count = 0;
+
+        for (int i = -CAMBI_FLAT_RADIUS; i <= CAMBI_FLAT_RADIUS; i++)
+            count += sums[x + i];
+        out[x] = row[x] | (count > threshold ? CAMBI_FLAT : 0);
+    }
+}
+
+static void keep_even(uint16_t *out, const uint16_t *row, int count)
+{
+    for (int x = 0; x < count; x++)
+        out[x] = row[2 * x];
+}
+
+static void vote(uint16_t *out, const uint16_t *before, const uint16_t *middle,
+                 const uint16_t *after, int width)
+{
+    for (int x = 0; x < width; x++) {
+        const int a = before[x] & ~CAMBI_FLAT, b = middle[x] & ~CAMBI_FLAT,
+                  c = after[x] & ~CAMBI_FLAT;
+        const int winner = a == b || a == c ? a : (b == c ? b : MIN(a, MIN(b, c)));
+
+        out[x] = winner | (middle[x] & CAMBI_FLAT);
+    }
+}
+
+static int find_runs(uint32_t *runs, const uint16_t *row, int least, int most, int width)
+{
+    int count = 0;
+
+    for (int x = 0, end = 1; x < width; x = end++) {
+        while (end < width && end % CAMBI_GROUP && row[end] == row[x])
+            end++;
+        if (row[x] >= CAMBI_FLAT + least && row[x] <= CAMBI_FLAT + most)
+            runs[count++] = make_run(x, end - x, row[x] - CAMBI_FLAT);
+    }
+    return count;
+}
+
+static uint16_t *count_of(const CambiCounts *counts, int x, int value)
+{
+    const int from_first = x + counts->reach * CAMBI_GROUP;
+    return &counts->lines[from_first / CAMBI_GROUP * counts->stride + value]
+                .at[from_first % CAMBI_GROUP];
+}
+
+static void count_runs(const CambiCounts *counts, const CambiRuns *runs, int sign)
+{
+    for (int i = 0; i < runs->count; i++) {
+        const int first = (int)run_column(runs->runs[i]),
+                  last = first + (int)run_length(runs->runs[i]) - 1;
+
+        for (int x = first - counts->radius; x <= last + counts->radius; x++)
+            *count_of(counts, x, (int)run_value(runs->runs[i])) +=
+                sign * (MIN(last, x + counts->radius) - MAX(first, x - counts->radius) + 1);
+    }
+}
+
+static void slide(const CambiCounts *counts, const CambiRuns *joining, const CambiRuns *leaving)
+{
+    count_runs(counts, joining, 1);
+    count_runs(counts, leaving, -1);
+}
+
+static float banding_at(const CambiCounts *counts, const CambiSteps *steps, int x, int value)
+{
+    const float own = *count_of(counts, x, value);
+    float most = 0;
+
+    for (int i = 0; i < steps->count; i++) {
+        const float other =
+            MAX(*count_of(counts, x, value + i + 1), *count_of(counts, x, value - i - 1));
+
+        if (steps->admitted[value * steps->count + i])
+            most = MAX(most, steps->weights[i] * own * other / (own + other));
+    }
+    return most;
+}
+
+static int find_banding(float *out, const CambiCounts *counts, const CambiRuns *runs,
+                        const CambiSteps *steps, uint16_t *scratch, ptrdiff_t stride)
+{
+    int count = 0;
+
+    (void)scratch;
+    (void)stride;
+    for (int i = 0; i < runs->count; i++) {
+        const uint32_t run = runs->runs[i];
+
+        for (unsigned x = run_column(run); x < run_column(run) + run_length(run); x++) {
+            out[count] = banding_at(counts, steps, (int)x, (int)run_value(run));
+            count += out[count] > 0;
+        }
+    }
+    return count;
+}
+
+const CambiDsp fovea_cambi_dsp_c = {
+    to_codes, smooth, count_level, mark_flat, keep_even, vote, find_runs, slide, find_banding,
+};
+
+static void tally(CambiTally *tally, const float *values, int count, float least)
+{
+    *tally = (CambiTally){ .count = 0 };
+    for (int i = 0; i < count; i++) {
+        if (values[i] <= least)
+            continue;
+        const int whole = (int)values[i];
+        tally->count++;
+        tally->whole += whole;
+        tally->fraction += (int)((values[i] - (float)whole) * (1 << CAMBI_FRACTION_BITS));
+    }
+}
+
+static int keep(float *values, int count, float low, float high)
+{
+    int kept = 0;
+
+    for (int i = 0; i < count; i++)
+        if (values[i] > low && values[i] < high)
+            values[kept++] = values[i];
+    return kept;
+}
+
+const CambiPoolDsp fovea_cambi_pool_dsp_c = { tally, keep };

@@ -1,0 +1,140 @@
+/*
+ * CAMBI's kernels. A sample is a ten-bit code, which can reach 1024, and its top bit says that it
+ * lies in a flat area. Kernels may read and write CAMBI_SLACK entries past either end of a row.
+ *
+ * The costly step is counting each value in the window around each sample. Banding is long runs of
+ * equal samples, so the counts are kept, and read, a run at a time.
+ */
+#ifndef FOVEA_METRICS_CAMBI_CAMBI_DSP_H
+#define FOVEA_METRICS_CAMBI_CAMBI_DSP_H
+
+#include "base/cpu.h"
+#include "base/util.h"
+
+enum {
+    CAMBI_SLACK = 128,
+    CAMBI_FLAT = 0x8000,
+    CAMBI_LARGEST_CODE = 1024,
+    CAMBI_FLAT_RADIUS = 3, /* of the square in which level samples are counted */
+    CAMBI_MAX_STEPS = 32,
+    CAMBI_GROUP = 16, /* columns; no run leaves its group */
+};
+
+/* A run is a first column, a length and a value in 32 bits. */
+enum {
+    RUN_LENGTH_SHIFT = 11,
+    RUN_COLUMN_SHIFT = 16,
+};
+
+static inline uint32_t make_run(int x, int length, int value)
+{
+    return (uint32_t)x << RUN_COLUMN_SHIFT | length << RUN_LENGTH_SHIFT | value;
+}
+
+static inline unsigned run_column(uint32_t run)
+{
+    return run >> RUN_COLUMN_SHIFT;
+}
+
+static inline unsigned run_length(uint32_t run)
+{
+    return (uint16_t)run >> RUN_LENGTH_SHIFT;
+}
+
+static inline unsigned run_value(uint32_t run)
+{
+    return run & ((1 << RUN_LENGTH_SHIFT) - 1);
+}
+
+typedef struct CambiRuns {
+    uint32_t *runs;
+    int count;
+} CambiRuns;
+
+/* One number for each column of a group. */
+typedef struct CambiLine {
+    uint16_t at[CAMBI_GROUP];
+} CambiLine;
+
+/* For each value, how often it is in the window around each column of the row in hand. */
+typedef struct CambiCounts {
+    CambiLine *lines; /* [group * stride + value]; from `reach` groups left of the picture */
+    ptrdiff_t stride;
+    int radius;
+    int reach; /* how many groups to either side a window extends into */
+    /* [n][-reach to reach]: how many of a group's first n columns each window around there holds */
+    const CambiLine *ramps;
+} CambiCounts;
+
+/* The differences of value that count as a band's edge: 1 to `count`. */
+typedef struct CambiSteps {
+    int count;
+    float weights[CAMBI_MAX_STEPS];
+    const uint32_t
+        *admitted; /* [value][step less one]: all ones if it is visible there, or else 0 */
+} CambiSteps;
+
+typedef struct CambiDsp {
+    /* From a row of rows.h. */
+    void (*to_codes)(uint16_t *out, const int16_t *row, int width);
+
+    /* The mean of 2x2, rounded down. It and the next read one column past the width. */
+    void (*smooth)(uint16_t *out, const uint16_t *upper, const uint16_t *lower, int width);
+
+    /*
+     * A sample is level if it equals the one to its right and the one below. `levels` has a 1 for
+     * each such sample of an earlier row, and gets this row's. `sums` changes by the difference.
+     */
+    void (*count_level)(uint16_t *sums, uint16_t *levels, const uint16_t *upper,
+                        const uint16_t *lower, int width);
+
+    /* Marks the samples for which the `sums` within CAMBI_FLAT_RADIUS exceed the threshold. */
+    void (*mark_flat)(uint16_t *out, const uint16_t *row, const uint16_t *sums, int threshold,
+                      int width);
+
+    /* Gives `count` samples from the even columns. `out` may be `row`. */
+    void (*keep_even)(uint16_t *out, const uint16_t *row, int count);
+
+    /* The value that occurs twice, or else the least. It keeps the middle sample's mark. */
+    void (*vote)(uint16_t *out, const uint16_t *before, const uint16_t *middle,
+                 const uint16_t *after, int width);
+
+    /* Lists the runs of flat samples with values from `least` to `most`, and returns how many. */
+    int (*find_runs)(uint32_t *runs, const uint16_t *row, int least, int most, int width);
+
+    /* One row joins the windows, and one leaves them. */
+    void (*slide)(const CambiCounts *counts, const CambiRuns *joining, const CambiRuns *leaving);
+
+    /*
+     * Lists the banding at each sample of the runs, unless it is 0, and returns how many it listed.
+     * Rows of `scratch` are `stride` apart, and there is one more than there are steps.
+     */
+    int (*find_banding)(float *out, const CambiCounts *counts, const CambiRuns *runs,
+                        const CambiSteps *steps, uint16_t *scratch, ptrdiff_t stride);
+} CambiDsp;
+
+DECLARE_DSP(CambiDsp, fovea_cambi_dsp);
+
+/* ---- Pooling. A banding value is at least one half, so it is a multiple of 2^-24. ---- */
+
+enum {
+    CAMBI_FRACTION_BITS = 24
+};
+
+/* An exact sum, the same in any order. */
+typedef struct CambiTally {
+    int64_t count;
+    uint64_t whole, fraction;
+} CambiTally;
+
+typedef struct CambiPoolDsp {
+    /* Of the values above `least`. */
+    void (*tally)(CambiTally *tally, const float *values, int count, float least);
+
+    /* Keeps the values strictly between the two bounds, and returns how many. */
+    int (*keep)(float *values, int count, float low, float high);
+} CambiPoolDsp;
+
+DECLARE_DSP(CambiPoolDsp, fovea_cambi_pool_dsp);
+
+#endif

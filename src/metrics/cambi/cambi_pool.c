@@ -1,0 +1,52 @@
+/* Sums the largest values without sorting them: each round sets aside one side of a pivot. */
+#include <math.h>
+
+#include "base/stats.h"
+#include "metrics/cambi/cambi.h"
+
+enum {
+    SAMPLES = 63
+};
+
+/* About the least of the wanted values. */
+static float choose_pivot(const float *values, int count, int64_t wanted)
+{
+    double samples[SAMPLES];
+
+    for (int i = 0; i < SAMPLES; i++)
+        samples[i] = values[(int64_t)count * i / SAMPLES];
+    fovea_sort(samples, SAMPLES);
+    return (float)samples[SAMPLES - 1 - wanted * SAMPLES / count];
+}
+
+static void add(CambiTally *total, const CambiTally *part, int64_t times)
+{
+    total->count += part->count * times;
+    total->whole += part->whole * times;
+    total->fraction += part->fraction * times;
+}
+
+double fovea_cambi_sum_of_largest(const CambiPoolDsp *dsp, float *values, int count, int64_t wanted)
+{
+    CambiTally total = { .count = 0 }, part;
+
+    while (total.count < wanted && count > wanted - total.count) {
+        const float pivot[CAMBI_SLACK] = { choose_pivot(values, count, wanted - total.count) };
+
+        dsp->tally(&part, values, count, *pivot);
+        if (total.count + part.count > wanted) {
+            count = dsp->keep(values, count, *pivot, INFINITY);
+            continue;
+        }
+        add(&total, &part, 1);
+        const int64_t at_most_pivot = count - part.count;
+        count = dsp->keep(values, count, 0, *pivot);
+        dsp->tally(&part, pivot, 1, 0);
+        add(&total, &part, MIN(at_most_pivot - count, wanted - total.count));
+    }
+    if (total.count < wanted) {
+        dsp->tally(&part, values, count, 0);
+        add(&total, &part, 1);
+    }
+    return (double)total.whole + ldexp((double)total.fraction, -CAMBI_FRACTION_BITS);
+}

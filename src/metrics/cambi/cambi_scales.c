@@ -1,0 +1,149 @@
+/* Finds a picture's banding at each of five scales. Each scale overwrites the one before. */
+#include "metrics/cambi/cambi.h"
+
+enum {
+    SCALES = 5,
+    VOTERS = 3,
+};
+
+struct CambiScorer {
+    const CambiAnalysis *analysis;
+    const CambiDsp *dsp;
+    const CambiPoolDsp *pool_dsp;
+    CambiCounts counts; /* all 0 between scales, since every row that joins also leaves */
+    CambiRuns *runs;    /* a ring: the window's rows, and one that leaves it */
+    int run_rows;
+    uint16_t *voted; /* a ring of VOTERS rows after the first pass, then one after the second */
+    uint16_t *scratch;
+    ptrdiff_t stride; /* of both */
+    float *banding;
+};
+
+static void init_counts(CambiCounts *counts, const CambiAnalysis *a, int width, Arena *arena)
+{
+    const CambiVisibility *visibility = a->visibility;
+    const int reach = (a->radius + CAMBI_GROUP - 1) / CAMBI_GROUP, span = 2 * reach + 1;
+    const int groups = (width + CAMBI_GROUP - 1) / CAMBI_GROUP + 2 * reach;
+    /* Steps reach below 0 and above the largest value, where nothing is counted. */
+    const int margin = visibility->steps.count + 1;
+    /* An odd number of cache lines, so that the groups of a value fall in different sets. */
+    const int stride = ALIGN_UP(visibility->most + 2 * margin, 2) | 2;
+    CambiLine *lines = ARENA_NEW(arena, CambiLine, (size_t)groups * stride);
+    CambiLine *ramps = ARENA_NEW(arena, CambiLine, (CAMBI_GROUP + 1) * span);
+
+    if (arena->failed)
+        return;
+    for (int n = 0; n <= CAMBI_GROUP; n++) {
+        for (int i = 0; i < span * CAMBI_GROUP; i++) {
+            const int x = i - reach * CAMBI_GROUP;
+            const int held = MIN(n, x + a->radius + 1) - MAX(0, x - a->radius);
+
+            ramps[n * span + i / CAMBI_GROUP].at[i % CAMBI_GROUP] = MAX(held, 0);
+        }
+    }
+    *counts = (CambiCounts){ lines + margin - 1, stride, a->radius, reach, ramps };
+}
+
+CambiScorer *fovea_cambi_scorer_new(const CambiAnalysis *a, FoveaCpuLevel cpu, Arena *arena)
+{
+    const int width = ceil_shift(a->width, a->halved), height = ceil_shift(a->height, a->halved);
+    CambiScorer *s = ARENA_NEW(arena, CambiScorer, 1);
+
+    if (!s)
+        return NULL;
+    s->analysis = a;
+    s->dsp = DSP_FOR_LEVEL(fovea_cambi_dsp, cpu);
+    s->pool_dsp = DSP_FOR_LEVEL(fovea_cambi_pool_dsp, cpu);
+    init_counts(&s->counts, a, width, arena);
+    s->run_rows = 2 * a->radius + 2;
+    s->runs = ARENA_NEW(arena, CambiRuns, s->run_rows);
+    for (int i = 0; i < s->run_rows && !arena->failed; i++)
+        s->runs[i].runs = ARENA_NEW(arena, uint32_t, width + CAMBI_SLACK);
+    s->voted = fovea_cambi_rows(arena, width, VOTERS + 1, &s->stride);
+    s->scratch = fovea_cambi_rows(arena, width, 1 + a->visibility->steps.count, &s->stride);
+    s->banding = ARENA_NEW(arena, float, (size_t)width *height + CAMBI_SLACK);
+    return s;
+}
+
+static uint16_t *first_pass(const CambiScorer *s, int y)
+{
+    return s->voted + y % VOTERS * s->stride;
+}
+
+static void vote_along(const CambiScorer *s, const CambiPlane *plane, int y)
+{
+    const uint16_t *row = plane->samples + y * plane->stride;
+    uint16_t *out = first_pass(s, y);
+
+    s->dsp->vote(out, row - 1, row, row + 1, plane->width);
+    out[0] = row[0];
+    out[plane->width - 1] = row[plane->width - 1];
+}
+
+/* Removes lone samples. The top and bottom rows get neither pass, though they vote on the next. */
+static const uint16_t *filtered_row(const CambiScorer *s, const CambiPlane *plane, int y)
+{
+    uint16_t *out = s->voted + VOTERS * s->stride;
+
+    if (y == 0)
+        vote_along(s, plane, 0);
+    if (y + 1 < plane->height)
+        vote_along(s, plane, y + 1);
+    if (y == 0 || y + 1 == plane->height)
+        return plane->samples + y * plane->stride;
+    s->dsp->vote(out, first_pass(s, y - 1), first_pass(s, y), first_pass(s, y + 1), plane->width);
+    return out;
+}
+
+/* Rows outside the picture have none. */
+static const CambiRuns *runs_of(const CambiScorer *s, const CambiPlane *plane, int y)
+{
+    static const CambiRuns none = { NULL, 0 };
+    return y >= 0 && y < plane->height ? &s->runs[y % s->run_rows] : &none;
+}
+
+/* Lists the runs of row y, and leaves its share of the next scale in rows that are done with. */
+static void read_row(CambiScorer *s, const CambiPlane *plane, int y)
+{
+    const CambiVisibility *visibility = s->analysis->visibility;
+    const uint16_t *row = filtered_row(s, plane, y);
+    CambiRuns *runs = &s->runs[y % s->run_rows];
+
+    runs->count =
+        s->dsp->find_runs(runs->runs, row, visibility->least, visibility->most, plane->width);
+    if (y % 2 == 0)
+        s->dsp->keep_even(plane->samples + y / 2 * plane->stride, row, ceil_shift(plane->width, 1));
+}
+
+/* The mean banding of the worst share of the samples. */
+static double score_scale(CambiScorer *s, const CambiPlane *plane)
+{
+    const CambiAnalysis *a = s->analysis;
+    const int64_t wanted = MAX((int64_t)(a->pooled_share * (plane->width * plane->height)), 1);
+    const int side = 2 * a->radius + 1;
+    int count = 0;
+
+    for (int y = 0; y < plane->height + side; y++) {
+        if (y < plane->height)
+            read_row(s, plane, y);
+        s->dsp->slide(&s->counts, runs_of(s, plane, y), runs_of(s, plane, y - side));
+        count +=
+            s->dsp->find_banding(s->banding + count, &s->counts, runs_of(s, plane, y - a->radius),
+                                 &a->visibility->steps, s->scratch, s->stride);
+    }
+    return fovea_cambi_sum_of_largest(s->pool_dsp, s->banding, count, wanted) / (double)wanted;
+}
+
+double fovea_cambi_score(CambiScorer *s, CambiPlane plane)
+{
+    const CambiVisibility *visibility = s->analysis->visibility;
+    const int side = 2 * s->analysis->radius + 1;
+    double score = 0;
+
+    for (int i = 0; i < SCALES && visibility->least <= visibility->most; i++) {
+        score += score_scale(s, &plane) * (1 << (SCALES - 1 - i));
+        plane.width = ceil_shift(plane.width, 1);
+        plane.height = ceil_shift(plane.height, 1);
+    }
+    return score / (side * side);
+}

@@ -1,0 +1,264 @@
+/* CAMBI's kernels in vector code. */
+#include "metrics/cambi/cambi_dsp.h"
+#include "simd/simd.h"
+
+ALWAYS_INLINE vu16 load(const uint16_t *source)
+{
+    return (vu16)v_load(source);
+}
+
+ALWAYS_INLINE void store(uint16_t *target, vu16 a)
+{
+    v_store(target, (vu32)a);
+}
+
+/* ---- The picture and its flat areas ---- */
+
+static void to_codes(uint16_t *out, const int16_t *row, int width)
+{
+    for (int x = 0; x < width; x += WORDS)
+        store(out + x, (((vu16)v_flip_words(v_load(row + x)) >> 5) + 1) >> 1);
+}
+
+static void smooth(uint16_t *out, const uint16_t *upper, const uint16_t *lower, int width)
+{
+    for (int x = 0; x < width; x += WORDS)
+        store(out + x,
+              (load(upper + x) + load(upper + x + 1) + load(lower + x) + load(lower + x + 1)) >> 2);
+}
+
+static void count_level(uint16_t *sums, uint16_t *levels, const uint16_t *upper,
+                        const uint16_t *lower, int width)
+{
+    for (int x = 0; x < width; x += WORDS) {
+        const vu16 own = load(upper + x);
+        const vu16 differs = (own ^ load(upper + x + 1)) | (own ^ load(lower + x));
+        const vu16 level = (vu16)v_min_u16((vu32)differs, v_splat_pair(1, 1)) ^ 1;
+
+        store(sums + x, load(sums + x) + level - load(levels + x));
+        store(levels + x, level);
+    }
+}
+
+static void mark_flat(uint16_t *out, const uint16_t *row, const uint16_t *sums, int threshold,
+                      int width)
+{
+    for (int x = 0; x < width; x += WORDS) {
+        vu16 room = (vu16)v_splat_pair(threshold, threshold);
+
+        UNROLL
+        for (int i = -CAMBI_FLAT_RADIUS; i <= CAMBI_FLAT_RADIUS; i++)
+            room -= load(sums + x + i);
+        store(out + x, load(row + x) | (room & CAMBI_FLAT)); /* the mark is the sign */
+    }
+}
+
+static void keep_even(uint16_t *out, const uint16_t *row, int count)
+{
+    for (int x = 0; x < count; x += WORDS)
+        v_store(out + x, v_even_words(v_load(row + 2 * x), v_load(row + 2 * x + WORDS)));
+}
+
+/* The least of three wins, unless the other two are equal. */
+static void vote(uint16_t *out, const uint16_t *before, const uint16_t *middle,
+                 const uint16_t *after, int width)
+{
+    const uint16_t value_bits = CAMBI_FLAT - 1;
+
+    for (int x = 0; x < width; x += WORDS) {
+        const vu16 marked = load(middle + x);
+        const vu32 a = (vu32)(load(before + x) & value_bits), b = (vu32)(marked & value_bits);
+        const vu32 c = (vu32)(load(after + x) & value_bits);
+        const vu32 low = v_min_u16(a, b), high = a ^ b ^ low;
+        const vu32 least = v_min_u16(low, c), rest = low ^ c ^ least;
+        const vu16 tie = (vu16)((vu16)high == (vu16)rest);
+
+        store(out + x, ((vu16)high & tie) | ((vu16)least & ~tie) | (marked & CAMBI_FLAT));
+    }
+}
+
+/* ---- Runs and their counts ---- */
+
+/* Lists where the sample changes, and then pairs each such place with the next. */
+static int find_runs(uint32_t *runs, const uint16_t *row, int least, int most, int width)
+{
+    const uint32_t ignored = most - least + 1;
+    int changes = 0, count = 0;
+
+    for (int x = 0; x < width; x += LANES) {
+        const vu32 column = v_lane_index() + x;
+        /* Widening extends the mark over the upper half. */
+        const vu32 own = v_min_u32(v_widen_words(row + x) + (CAMBI_FLAT - least), v_splat(ignored));
+        const vu32 left =
+            v_min_u32(v_widen_words(row + x - 1) + (CAMBI_FLAT - least), v_splat(ignored));
+        const vmask starts = (~v_equal(own, left) | v_equal(column % CAMBI_GROUP, v_splat(0))) &
+                             v_first_lanes(width - x);
+
+        v_store(runs + changes, v_compress(starts, column << RUN_COLUMN_SHIFT | own));
+        changes += v_mask_count(starts);
+    }
+    runs[changes] = make_run(width, 0, 0);
+
+    for (int i = 0; i < changes; i += LANES) {
+        const vu32 start = v_load(runs + i);
+        const vu32 length =
+            (v_load(runs + i + 1) >> RUN_COLUMN_SHIFT) - (start >> RUN_COLUMN_SHIFT);
+        const vmask wanted =
+            v_less_i32(start & UINT16_MAX, v_splat(ignored)) & v_first_lanes(changes - i);
+
+        v_store(runs + count, v_compress(wanted, (start + least) | length << RUN_LENGTH_SHIFT));
+        count += v_mask_count(wanted);
+    }
+    return count;
+}
+
+/* Runs are short, so a wider vector would gain nothing. */
+typedef uint16_t vline __attribute__((vector_size(sizeof(CambiLine)), aligned(2), may_alias));
+typedef uint32_t vline32 __attribute__((vector_size(sizeof(CambiLine))));
+
+#define LINE(pointer) (*(vline *)(pointer))
+
+ALWAYS_INLINE void count_runs(CambiCounts counts, CambiRuns runs, int reach, int joins)
+{
+    const size_t span = 2 * reach + 1;
+
+    for (int i = 0; i < runs.count; i++) {
+        const uint32_t run = runs.runs[i];
+        const CambiLine *before = counts.ramps + run_column(run) % CAMBI_GROUP * span;
+        const CambiLine *through = before + run_length(run) * span;
+        CambiLine *line =
+            counts.lines + run_column(run) / CAMBI_GROUP * counts.stride + run_value(run);
+
+        for (size_t g = 0; g < span; g++, line += counts.stride)
+            LINE(line) +=
+                joins ? LINE(through + g) - LINE(before + g) : LINE(before + g) - LINE(through + g);
+    }
+}
+
+static void slide(const CambiCounts *counts, const CambiRuns *joining, const CambiRuns *leaving)
+{
+    if (counts->reach == 1) { /* up to 1080p, and 2160p under the v1 models */
+        count_runs(*counts, *joining, 1, 1);
+        count_runs(*counts, *leaving, 1, 0);
+    } else {
+        count_runs(*counts, *joining, counts->reach, 1);
+        count_runs(*counts, *leaving, counts->reach, 0);
+    }
+}
+
+/* Packs the counts that the runs' samples need side by side. Each store's excess is overwritten. */
+ALWAYS_INLINE int gather_counts(uint16_t *scratch, ptrdiff_t stride, CambiCounts counts,
+                                CambiRuns runs, const uint32_t *admitted, int step_count)
+{
+    const CambiLine *lines = counts.lines + counts.reach * counts.stride;
+    size_t count = 0;
+
+    for (int i = 0; i < runs.count; i++) {
+        const uint32_t run = runs.runs[i];
+        const uint16_t *own =
+            lines[run_column(run) / CAMBI_GROUP * counts.stride + run_value(run)].at +
+            run_column(run) % CAMBI_GROUP;
+        const uint32_t *masks = admitted + (size_t)run_value(run) * step_count;
+
+        LINE(scratch + count) = LINE(own);
+        for (int d = 1; d <= step_count; d++) {
+            vline larger;
+
+            v_max_16_words(&larger, own + d * CAMBI_GROUP, own - d * CAMBI_GROUP);
+            LINE(scratch + d * stride + count) = (vline)((vline32)larger & masks[d - 1]);
+        }
+        count += run_length(run);
+    }
+    return (int)count;
+}
+
+ALWAYS_INLINE vf32 load_counts(const uint16_t *source)
+{
+    return v_i32_to_f32(v_widen_words(source));
+}
+
+ALWAYS_INLINE int find_banding_for(float *out, const CambiCounts *counts, const CambiRuns *runs,
+                                   const CambiSteps *steps, uint16_t *scratch, ptrdiff_t stride,
+                                   int step_count)
+{
+    const int samples = gather_counts(scratch, stride, *counts, *runs, steps->admitted, step_count);
+    int count = 0;
+
+    for (int i = 0; i < samples; i += LANES) {
+        const vf32 own = load_counts(scratch + i);
+        vf32 most = v_splat_f32(0);
+
+        for (int d = 1; d <= step_count; d++) {
+            const vf32 other = load_counts(scratch + d * stride + i);
+            most = v_max_f32(most, steps->weights[d - 1] * own * other / (own + other));
+        }
+        const vmask banded = v_less_f32(v_splat_f32(0), most) & v_first_lanes(samples - i);
+        v_store(out + count, v_compress(banded, (vu32)most));
+        count += v_mask_count(banded);
+    }
+    return count;
+}
+
+static int find_banding(float *out, const CambiCounts *counts, const CambiRuns *runs,
+                        const CambiSteps *steps, uint16_t *scratch, ptrdiff_t stride)
+{
+    enum {
+        USUAL_STEPS = 4
+    };
+
+    return steps->count == USUAL_STEPS
+               ? find_banding_for(out, counts, runs, steps, scratch, stride, USUAL_STEPS)
+               : find_banding_for(out, counts, runs, steps, scratch, stride, steps->count);
+}
+
+const CambiDsp SIMD_NAME(fovea_cambi_dsp) = {
+    to_codes, smooth, count_level, mark_flat, keep_even, vote, find_runs, slide, find_banding,
+};
+
+/* ---- Pooling ---- */
+
+static void tally(CambiTally *tally, const float *values, int count, float least)
+{
+    enum {
+        BATCH = LANES << (32 - CAMBI_FRACTION_BITS) /* so many fractions fit in a lane */
+    };
+
+    *tally = (CambiTally){ .count = 0 };
+    for (int first = 0; first < count; first += BATCH) {
+        vu32 wholes = { 0 }, fractions = { 0 };
+        int chosen = 0;
+
+        for (int i = first; i < MIN(first + BATCH, count); i += LANES) {
+            const vu32 all = v_load(values + i);
+            const vmask above =
+                v_less_f32(v_splat_f32(least), (vf32)all) & v_first_lanes(count - i);
+            const vf32 value = (vf32)v_keep(above, all);
+            const vu32 whole = v_f32_to_i32(value);
+
+            wholes += whole;
+            fractions +=
+                v_f32_to_i32((value - v_i32_to_f32(whole)) * (float)(1 << CAMBI_FRACTION_BITS));
+            chosen += v_mask_count(above);
+        }
+        tally->count += chosen;
+        tally->whole += v_sum_u32(wholes);
+        tally->fraction += v_sum_u32(fractions);
+    }
+}
+
+static int keep(float *values, int count, float low, float high)
+{
+    int kept = 0;
+
+    for (int i = 0; i < count; i += LANES) {
+        const vf32 value = (vf32)v_load(values + i);
+        const vmask between = v_less_f32(v_splat_f32(low), value) &
+                              v_less_f32(value, v_splat_f32(high)) & v_first_lanes(count - i);
+
+        v_store(values + kept, v_compress(between, (vu32)value));
+        kept += v_mask_count(between);
+    }
+    return kept;
+}
+
+const CambiPoolDsp SIMD_NAME(fovea_cambi_pool_dsp) = { tally, keep };

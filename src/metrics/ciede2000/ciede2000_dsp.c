@@ -1,0 +1,2 @@
+/* The plain C build of ciede2000_kernels.h. */
+#include "metrics/ciede2000/ciede2000_kernels.h"

@@ -1,0 +1,31 @@
+/* CIEDE2000's kernels. They take a stretch of a row, so that their floats stay in the first cache.
+ */
+#ifndef FOVEA_METRICS_CIEDE2000_CIEDE2000_DSP_H
+#define FOVEA_METRICS_CIEDE2000_CIEDE2000_DSP_H
+
+#include "base/cpu.h"
+#include "base/util.h"
+
+enum {
+    CIEDE_COLUMNS = 256
+};
+
+/* CIE L*a*b*, and the distance from the gray axis. */
+typedef struct LabRow {
+    _Alignas(FOVEA_ALIGNMENT) float lightness[CIEDE_COLUMNS];
+    float a[CIEDE_COLUMNS], b[CIEDE_COLUMNS], chroma[CIEDE_COLUMNS];
+} LabRow;
+
+typedef struct CiedeDsp {
+    /* From `count` columns of Y, Cb and Cr rows of rows.h, starting at luma column x. */
+    void (*to_lab)(LabRow *lab, const int16_t *const *rows, int log2_chroma_width, int x,
+                   int count);
+
+    /* Adds each pixel's colour difference to its entry of `columns`. */
+    void (*add_difference)(float *columns, const LabRow *reference, const LabRow *distorted,
+                           int count);
+} CiedeDsp;
+
+DECLARE_DSP(CiedeDsp, fovea_ciede2000_dsp);
+
+#endif

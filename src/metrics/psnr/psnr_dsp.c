@@ -1,0 +1,26 @@
+#include "metrics/psnr/psnr_dsp.h"
+
+static uint64_t square(int64_t difference)
+{
+    return difference * difference;
+}
+
+static uint64_t error_of_bytes(const uint8_t *a, const uint8_t *b, int width)
+{
+    uint64_t sum = 0;
+
+    for (int x = 0; x < width; x++)
+        sum += square(a[x] - b[x]);
+    return sum;
+}
+
+static uint64_t error_of_words(const int16_t *a, const int16_t *b, int width)
+{
+    uint64_t sum = 0;
+
+    for (int x = 0; x < width; x++)
+        sum += square(a[x] - b[x]);
+    return sum;
+}
+
+const PsnrDsp fovea_psnr_dsp_c = { error_of_bytes, error_of_words };

@@ -1,0 +1,51 @@
+/* Every factor is at most 255 in magnitude, so a lane holds the sum of the longest row. */
+#include "metrics/psnr/psnr_dsp.h"
+#include "simd/simd.h"
+
+ALWAYS_INLINE vdot add_products(vdot dot, vu16 a, vu16 b)
+{
+    return v_dot_add(dot, (vu32)a, (vu32)b);
+}
+
+ALWAYS_INLINE uint64_t total(vdot dot)
+{
+    return v_sum_u32(v_dot_end(dot));
+}
+
+static uint64_t error_of_bytes(const uint8_t *a, const uint8_t *b, int width)
+{
+    vdot even = v_dot_start(v_splat(0)), odd = even;
+    int x = 0;
+
+    for (; x + VECTOR_BYTES <= width; x += VECTOR_BYTES) {
+        const vu16 first = (vu16)v_load(a + x), second = (vu16)v_load(b + x);
+        const vu16 low = (first & 255) - (second & 255), high = (first >> 8) - (second >> 8);
+
+        even = add_products(even, low, low);
+        odd = add_products(odd, high, high);
+    }
+    return v_sum_u32(v_dot_end(even) + v_dot_end(odd)) +
+           fovea_psnr_dsp_c.error_of_bytes(a + x, b + x, width - x);
+}
+
+/* A difference has 17 bits. Its magnitude is squared as two bytes. */
+static uint64_t error_of_words(const int16_t *a, const int16_t *b, int width)
+{
+    vdot highs = v_dot_start(v_splat(0)), mixed = highs, lows = highs;
+    int x = 0;
+
+    for (; x + WORDS <= width; x += WORDS) {
+        const vu16 first = (vu16)v_load(a + x), second = (vu16)v_load(b + x);
+        const vu16 sign = (vu16)((vi16)first < (vi16)second);
+        const vu16 magnitude = ((first - second) ^ sign) - sign;
+        const vu16 high = magnitude >> 8, low = magnitude & 255;
+
+        highs = add_products(highs, high, high);
+        mixed = add_products(mixed, high, low);
+        lows = add_products(lows, low, low);
+    }
+    return (total(highs) << 16) + (total(mixed) << 9) + total(lows) +
+           fovea_psnr_dsp_c.error_of_words(a + x, b + x, width - x);
+}
+
+const PsnrDsp SIMD_NAME(fovea_psnr_dsp) = { error_of_bytes, error_of_words };

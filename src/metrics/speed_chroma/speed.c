@@ -1,0 +1,236 @@
+/*
+ * SpEED (Bampis and others) on the chroma planes: how the local entropies of a coarse band differ.
+ * It is how the VMAF v1 models see colour.
+ */
+#include "metrics/speed_chroma/speed.h"
+
+#include <math.h>
+
+#include "metrics/metric.h"
+
+enum {
+    OPT_KERNEL_SCALE,
+    OPT_MAX,
+    OPT_FLOOR,
+    OPT_PRESCALE,
+    OPT_BILINEAR,
+    OPT_NOISE,
+    OPT_MODE,
+};
+
+static const char *const methods[] = { "nearest", "bilinear", NULL };
+
+static const MetricOption options[] = {
+    [OPT_KERNEL_SCALE] = REAL_OPTION("speed_kernelscale", "ks", 1, 0.1, 4),
+    [OPT_MAX] = REAL_OPTION("speed_max_val", "mxv", 1000, 0, 1000),
+    [OPT_FLOOR] = REAL_OPTION("speed_nn_floor", "nnf", 0, 0, 1),
+    [OPT_PRESCALE] = REAL_OPTION("speed_prescale", "ps", 1, 0.1, 4),
+    [OPT_BILINEAR] = KEYWORD_OPTION("speed_prescale_method", "psm", methods),
+    [OPT_NOISE] = REAL_OPTION("speed_sigma_nn", "snn", 0.29, 0.1, 2),
+    [OPT_MODE] = INTEGER_OPTION("speed_weight_var_mode", "wvm", 0, 0, 6),
+};
+
+enum {
+    CHROMA_PLANES = 2,
+    OUT_BOTH = CHROMA_PLANES,
+};
+
+static const MetricOutput outputs[] = {
+    { .name = "speed_chroma_u", .long_name = "Speed_chroma_feature_speed_chroma_u_score" },
+    { .name = "speed_chroma_v", .long_name = "Speed_chroma_feature_speed_chroma_v_score" },
+    { .name = "speed_chroma_uv", .long_name = "Speed_chroma_feature_speed_chroma_uv_score" },
+};
+
+/* Of one variant. */
+typedef struct SpeedPlan {
+    SpeedAxis x, y;
+    int block_count; /* 0 if there are too few patches for any covariance to be regular */
+} SpeedPlan;
+
+/* Of one rendition under one variant. */
+typedef struct SpeedSums {
+    int measured[CHROMA_PLANES]; /* 0 if the plane is singular in either picture */
+    double score[CHROMA_PLANES];
+} SpeedSums;
+
+typedef struct CoarsePlane {
+    Reducer reducer;
+    double *samples;
+} CoarsePlane;
+
+typedef struct SpeedStage {
+    CoarsePlane (*pictures)[CHROMA_PLANES];
+    double *band, *scratch;
+    SpeedBlock *reference, *distorted;
+} SpeedStage;
+
+typedef struct SpeedWorker {
+    const MetricSetup *setup;
+    SpeedStage stages[METRIC_MAX_VARIANTS];
+} SpeedWorker;
+
+static int plan(MetricSetup *setup, Arena *arena, const Log *log)
+{
+    SpeedPlan *plans = setup->plan = ARENA_NEW(arena, SpeedPlan, setup->variant_count);
+
+    for (int v = 0; v < setup->variant_count && !arena->failed; v++) {
+        const double *option = setup->variants[v].options;
+        const SpeedFilters filters = { option[OPT_KERNEL_SCALE], option[OPT_PRESCALE],
+                                       option[OPT_BILINEAR] != 0 };
+        SpeedPlan *p = &plans[v];
+
+        if (filters.is_bilinear && filters.prescale > 1)
+            return FAIL(log, FOVEA_ERROR_UNSUPPORTED,
+                        "speed_chroma takes a bilinear speed_prescale of at most 1, not %g",
+                        filters.prescale);
+        fovea_speed_plan_axis(&p->x, scored_width(setup, 1), &filters, arena);
+        fovea_speed_plan_axis(&p->y, scored_height(setup, 1), &filters, arena);
+        if (MAX(p->x.cropped - SPEED_SIDE + 1, 0) * MAX(p->y.cropped - SPEED_SIDE + 1, 0) >
+            SPEED_AREA)
+            p->block_count = p->x.cropped * p->y.cropped / SPEED_AREA;
+        else
+            setup->warning =
+                fovea_arena_printf(arena,
+                                   "A picture of %dx%d is too small for speed_chroma to see "
+                                   "anything, so it is 0. A VMAF "
+                                   "v1 model then estimates the colour error from the luma",
+                                   setup->width, setup->height);
+    }
+    setup->sums_size = sizeof(SpeedSums) * setup->variant_count * setup->renditions;
+    return arena->failed ? FAIL_MEMORY(log) : FOVEA_OK;
+}
+
+static void init_stage(SpeedStage *stage, const SpeedPlan *p, const MetricSetup *setup,
+                       Arena *arena)
+{
+    const size_t area = (size_t)p->x.size * p->y.size;
+
+    stage->band = ARENA_NEW(arena, double, area);
+    stage->scratch = ARENA_NEW(arena, double, p->x.size);
+    stage->reference = ARENA_NEW(arena, SpeedBlock, p->block_count);
+    stage->distorted = ARENA_NEW(arena, SpeedBlock, p->block_count);
+    stage->pictures = fovea_arena_alloc(arena, 1 + setup->renditions, sizeof(*stage->pictures));
+    for (int i = 0; i < (1 + setup->renditions) * CHROMA_PLANES && !arena->failed; i++) {
+        CoarsePlane *plane = &stage->pictures[i / CHROMA_PLANES][i % CHROMA_PLANES];
+
+        fovea_reducer_init(&plane->reducer, arena, p->y.wide, p->x.input_size, p->y.size,
+                           setup->cpu);
+        plane->samples = ARENA_NEW(arena, double, area);
+    }
+}
+
+static void *new_worker(const MetricSetup *setup, Arena *arena)
+{
+    SpeedWorker *w = ARENA_NEW(arena, SpeedWorker, 1);
+
+    for (int v = 0; w && v < setup->variant_count; v++) {
+        w->setup = setup;
+        init_stage(&w->stages[v], (const SpeedPlan *)setup->plan + v, setup, arena);
+    }
+    return w;
+}
+
+static double compare_blocks(const SpeedStage *stage, int count, const double *option)
+{
+    /* By mode: the distorted block's share in the weight of the reference's entropy, and of its
+     * own. */
+    static const double shares[][2] = { { 0, 1 },   { 0, 0 },    { 1, 1 },   { 0.5, 0.5 },
+                                        { 0, 0.5 }, { 0, 0.25 }, { 0, 0.75 } };
+    /*
+     * In this mode libvmaf's roundings leave about this much between identical planes. The v1
+     * models depend on that: they take an exact 0 to mean that nothing could be measured.
+     */
+    const int mode_with_residue = 5;
+    const double residue = 1e-7;
+    const double *share = shares[(int)option[OPT_MODE]];
+    const double threshold = fovea_speed_entropy_of((1 + option[OPT_FLOOR]) * option[OPT_NOISE]);
+    double sum = 0, least = 0;
+
+    for (int i = 0; i < count; i++) {
+        const SpeedBlock a = stage->reference[i], b = stage->distorted[i];
+
+        if (a.entropy < threshold && b.entropy < threshold)
+            continue;
+        sum += fabs(a.entropy * log(1 + a.scale + share[0] * (b.scale - a.scale)) -
+                    b.entropy * log(1 + a.scale + share[1] * (b.scale - a.scale)));
+        least = option[OPT_MODE] == mode_with_residue ? residue : 0;
+    }
+    return fmax(sum / M_LN2 / count, least);
+}
+
+static int find_blocks(SpeedBlock *blocks, const SpeedStage *stage, const SpeedPlan *p,
+                       const CoarsePlane *plane, const double *option)
+{
+    fovea_speed_band(stage->band, plane->samples, &p->x, &p->y, stage->scratch);
+    return fovea_speed_entropies(blocks, stage->band, p->x.cropped, p->y.cropped, option[OPT_NOISE],
+                                 stage->scratch);
+}
+
+static void compare_planes(const SpeedWorker *w, int variant, int c, SpeedSums *sums)
+{
+    const SpeedPlan *p = (const SpeedPlan *)w->setup->plan + variant;
+    const SpeedStage *stage = &w->stages[variant];
+    const double *option = w->setup->variants[variant].options;
+
+    if (!find_blocks(stage->reference, stage, p, &stage->pictures[0][c], option))
+        return;
+    for (int r = 0; r < w->setup->renditions; r++) {
+        sums[r].measured[c] =
+            find_blocks(stage->distorted, stage, p, &stage->pictures[1 + r][c], option);
+        if (sums[r].measured[c])
+            sums[r].score[c] = compare_blocks(stage, p->block_count, option);
+    }
+}
+
+static void add_band(CoarsePlane *plane, const SpeedAxis *x, const RowRing *ring, int begin,
+                     int end)
+{
+    if (begin == 0)
+        plane->reducer.done = 0;
+    for (const float *row; (row = fovea_reducer_next(&plane->reducer, ring, begin, end));)
+        fovea_speed_coarse_row(plane->samples + (plane->reducer.done - 1) * x->size, row, x);
+}
+
+static void measure(void *worker, const FrameRows *frame, int begin, int end, void *sums)
+{
+    const SpeedWorker *w = worker;
+    const MetricSetup *setup = w->setup;
+
+    for (int v = 0; v < setup->variant_count; v++) {
+        const SpeedPlan *plan = (const SpeedPlan *)setup->plan + v;
+
+        for (int c = 0; plan->block_count && c < CHROMA_PLANES; c++) {
+            for (int p = 0; p <= setup->renditions; p++)
+                add_band(&w->stages[v].pictures[p][c], &plan->x, &frame->planes[1 + c][p],
+                         scored_rows(setup, 1, begin), scored_rows(setup, 1, end));
+            if (end == setup->height)
+                compare_planes(w, v, c, (SpeedSums *)sums + v * setup->renditions);
+        }
+    }
+}
+
+static void score(const MetricSetup *setup, const void *const *sums, int rendition, int variant,
+                  double *out)
+{
+    const SpeedSums *own = (const SpeedSums *)sums[0] + variant * setup->renditions + rendition;
+    const double most = setup->variants[variant].options[OPT_MAX];
+
+    for (int c = 0; c < CHROMA_PLANES; c++)
+        out[c] = fmin(own->score[c], most);
+    out[OUT_BOTH] =
+        fmin((own->score[0] + own->score[1]) / MAX(own->measured[0] + own->measured[1], 1), most);
+}
+
+const Metric fovea_metric_speed_chroma = {
+    .name = "speed_chroma",
+    .reads = FOVEA_READS_CHROMA,
+    .min_side = 1,
+    .options = options,
+    .option_count = COUNT_OF(options),
+    .outputs = outputs,
+    .output_count = COUNT_OF(outputs),
+    .plan = plan,
+    .new_worker = new_worker,
+    .measure = measure,
+    .score = score,
+};

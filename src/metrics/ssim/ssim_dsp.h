@@ -1,0 +1,49 @@
+/* The kernels of SSIM and MS-SSIM. Their floats are 8-bit code values, whatever the depth. */
+#ifndef FOVEA_METRICS_SSIM_SSIM_DSP_H
+#define FOVEA_METRICS_SSIM_SSIM_DSP_H
+
+#include "image/floats_dsp.h"
+
+enum {
+    SSIM_RADIUS = 5,
+    SSIM_SIDE = 2 * SSIM_RADIUS + 1,
+    HALVING_RADIUS = 4,
+};
+
+enum {
+    SSIM_LUMINANCE,
+    SSIM_CONTRAST,
+    SSIM_STRUCTURE,
+    SSIM_PRODUCT, /* of those three */
+    SSIM_TERMS
+};
+
+/* Windowed sums of the reference x and the distorted picture y. */
+typedef struct SsimMoments {
+    BlurTile x, xx, y, yy, xy;
+} SsimMoments;
+
+typedef struct SsimDsp {
+    /* From a row of rows.h. */
+    void (*convert)(float *out, const int16_t *row, int width);
+
+    /*
+     * The means of square boxes that lie side by side. `sums` are their columns' sums, in the units
+     * of rows.h.
+     */
+    void (*average)(float *out, const float *sums, int side, int count);
+
+    /* MS-SSIM's low pass: down 2 * HALVING_RADIUS + 1 rows, and then at every second column. */
+    void (*halve_down)(float *out, const float *const *rows, int width);
+    void (*halve_along)(float *out, const float *row, int count);
+
+    /* Both add `count` columns of a tile's first `rows` rows to column sums, from column x on. */
+    void (*add_product)(float *const *columns, const SsimMoments *moments, int x, int count,
+                        int rows);
+    void (*add_factors)(float *const *columns, const SsimMoments *moments, int x, int count,
+                        int rows);
+} SsimDsp;
+
+DECLARE_DSP(SsimDsp, fovea_ssim_dsp);
+
+#endif

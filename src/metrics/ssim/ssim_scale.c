@@ -1,0 +1,93 @@
+#include "metrics/ssim/ssim_scale.h"
+
+#include "metrics/decibels.h"
+
+/* libvmaf's taps. They sum to 1.000002, and that shows in its scores. */
+static const BlurWindow window = {
+    SSIM_RADIUS, { 0.266012F, 0.213006F, 0.109361F, 0.036001F, 0.007599F, 0.001028F }
+};
+
+enum {
+    INPUT_ROWS = BLUR_ROWS + 2 * SSIM_RADIUS
+};
+
+static int positions(int side)
+{
+    return side - 2 * SSIM_RADIUS;
+}
+
+void fovea_ssim_scale_init(SsimScale *scale, const MetricSetup *setup, Arena *arena)
+{
+    scale->dsp = DSP_FOR_LEVEL(fovea_ssim_dsp, setup->cpu);
+    scale->floats = DSP_FOR_LEVEL(fovea_floats_dsp, setup->cpu);
+    scale->renditions = setup->renditions;
+    scale->rings = ARENA_NEW(arena, FloatRing, 1 + setup->renditions);
+    scale->columns = fovea_arena_alloc(arena, setup->renditions, sizeof(*scale->columns));
+    for (int p = 0; p <= setup->renditions && !arena->failed; p++)
+        fovea_float_ring_init(&scale->rings[p], arena, scale->width, INPUT_ROWS, 0);
+    for (int r = 0; r < setup->renditions && !arena->failed; r++)
+        for (int t = 0; t < SSIM_TERMS; t++)
+            scale->columns[r][t] = fovea_float_row(arena, scale->width);
+}
+
+static void compare_strip(const SsimScale *scale, int top, int rows)
+{
+    const float *inputs[1 + FOVEA_MAX_RENDITIONS][INPUT_ROWS], *const *reference = inputs[0];
+    const FloatsDsp *floats = scale->floats;
+    SsimMoments *m = scale->moments;
+
+    for (int p = 0; p <= scale->renditions; p++)
+        for (int i = 0; i < INPUT_ROWS; i++)
+            inputs[p][i] = float_slot(&scale->rings[p], top + i);
+
+    for (int x = 0; x < positions(scale->width); x += BLUR_COLUMNS) {
+        const int count = MIN(positions(scale->width) - x, BLUR_COLUMNS);
+
+        floats->blur(&m->x, BLUR_A, reference, NULL, x, count, &window);
+        floats->blur(&m->xx, BLUR_A_TIMES_B, reference, reference, x, count, &window);
+        for (int r = 0; r < scale->renditions; r++) {
+            const float *const *distorted = inputs[1 + r];
+
+            floats->blur(&m->y, BLUR_A, distorted, NULL, x, count, &window);
+            floats->blur(&m->yy, BLUR_A_TIMES_B, distorted, distorted, x, count, &window);
+            floats->blur(&m->xy, BLUR_A_TIMES_B, reference, distorted, x, count, &window);
+            if (scale->with_product)
+                scale->dsp->add_product(scale->columns[r], m, x, count, rows);
+            if (scale->with_factors)
+                scale->dsp->add_factors(scale->columns[r], m, x, count, rows);
+        }
+    }
+}
+
+void fovea_ssim_scale_add_row(const SsimScale *scale, int y, SsimSums *sums)
+{
+    const int end = positions(y + 1), height = positions(scale->height);
+
+    if (end <= 0 || (end % BLUR_ROWS && end < height))
+        return;
+    const int top = ALIGN_DOWN(end - 1, BLUR_ROWS);
+    compare_strip(scale, top, end - top);
+
+    for (int r = 0; columns_are_due(end, height) && r < scale->renditions; r++)
+        for (int t = 0; t < SSIM_TERMS; t++)
+            if (t == SSIM_PRODUCT ? scale->with_product : scale->with_factors)
+                sums[r].terms[t] +=
+                    fovea_columns_take(scale->columns[r][t], positions(scale->width));
+}
+
+double fovea_ssim_mean(const SsimSums *sums, int term, int width, int height)
+{
+    return (float)(sums->terms[term] / ((double)positions(width) * positions(height)));
+}
+
+double fovea_ssim_express(const MetricSetup *setup, int variant, double score)
+{
+    const double *option = setup->variants[variant].options;
+    const double peak = (1 << setup->depth) - 1;
+    const double clip = ceil(decibels(2 * peak * peak * setup->width * setup->height));
+
+    if (option[SSIM_OPT_DECIBELS] == 0)
+        return score;
+    return capped_decibels(1, 1 - score,
+                           option[SSIM_OPT_CLIP_DECIBELS] != 0 ? clip : DECIBEL_CEILING);
+}

@@ -1,0 +1,46 @@
+/* What SSIM and MS-SSIM share: the comparison of pictures at one size, and their options. */
+#ifndef FOVEA_METRICS_SSIM_SSIM_SCALE_H
+#define FOVEA_METRICS_SSIM_SSIM_SCALE_H
+
+#include "metrics/metric.h"
+#include "metrics/ssim/ssim_dsp.h"
+
+enum {
+    SSIM_OPT_CLIP_DECIBELS,
+    SSIM_OPT_DECIBELS,
+    SSIM_OPT_FACTORS,
+    SSIM_COMMON_OPTIONS
+};
+
+#define SSIM_OPTIONS                                                                               \
+    FLAG_OPTION("clip_db", NULL, 0), FLAG_OPTION("enable_db", NULL, 0),                            \
+        FLAG_OPTION("enable_lcs", NULL, 0)
+
+/* Of one rendition at one scale, over all the places where the window fits. */
+typedef struct SsimSums {
+    double terms[SSIM_TERMS];
+} SsimSums;
+
+typedef struct SsimScale {
+    const SsimDsp *dsp;
+    const FloatsDsp *floats;
+    int width, height, renditions;
+    int with_product, with_factors;
+    FloatRing *rings;              /* the reference, then each rendition */
+    float *(*columns)[SSIM_TERMS]; /* for each rendition */
+    SsimMoments *moments;          /* scratch, which scales can share */
+} SsimScale;
+
+/* Completes a scale whose size, `with_` members and moments are set. Failure shows in the arena. */
+void fovea_ssim_scale_init(SsimScale *scale, const MetricSetup *setup, Arena *arena);
+
+/* Call it each time that row y has joined all the rings. There are sums for each rendition. */
+void fovea_ssim_scale_add_row(const SsimScale *scale, int y, SsimSums *sums);
+
+/* Rounded to binary32, as libvmaf's is. */
+double fovea_ssim_mean(const SsimSums *sums, int term, int width, int height);
+
+/* The score as the variant's options want it: as it is, or in decibels. */
+double fovea_ssim_express(const MetricSetup *setup, int variant, double score);
+
+#endif

@@ -1,0 +1,2 @@
+/* The vector builds of ssim_kernels.h. */
+#include "metrics/ssim/ssim_kernels.h"

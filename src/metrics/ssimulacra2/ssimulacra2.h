@@ -1,0 +1,41 @@
+/*
+ * What SSIMULACRA 2's parts share: the plan and the score (ssimulacra2.c), the way from a picture's
+ * tags to linear light (ssimulacra2_color.c) and the rows (ssimulacra2_rows.c).
+ */
+#ifndef FOVEA_METRICS_SSIMULACRA2_SSIMULACRA2_H
+#define FOVEA_METRICS_SSIMULACRA2_SSIMULACRA2_H
+
+#include "metrics/metric.h"
+#include "metrics/ssimulacra2/ssimulacra2_dsp.h"
+
+enum {
+    SSIMULACRA_SCALES = 6
+};
+
+/* The values of the option `transfer`. */
+typedef enum CurveChoice {
+    CURVE_BY_TAGS,
+    CURVE_SRGB,
+    CURVE_BT1886,
+} CurveChoice;
+
+typedef struct SsimulacraPlan {
+    CurveChoice curve;
+    int scale_count;
+    const double *weights[SSIMULACRA_SCALES][PLANES]; /* MAP_SUMS each */
+} SsimulacraPlan;
+
+/* Of one rendition. */
+typedef struct SsimulacraSums {
+    double maps[SSIMULACRA_SCALES][PLANES][MAP_SUMS];
+} SsimulacraSums;
+
+/* Refuses tags that it cannot follow. `role` is for the message. */
+int fovea_light_conversion(LightConversion *conversion, const FoveaPicture *picture,
+                           CurveChoice curve, const char *role, const Log *log);
+
+void *fovea_ssimulacra2_new_worker(const MetricSetup *setup, Arena *arena);
+void fovea_ssimulacra2_measure(void *worker, const FrameRows *frame, int begin, int end,
+                               void *sums);
+
+#endif

@@ -1,0 +1,62 @@
+/* SSIMULACRA 2's kernels. A picture's row is three float rows. */
+#ifndef FOVEA_METRICS_SSIMULACRA2_SSIMULACRA2_DSP_H
+#define FOVEA_METRICS_SSIMULACRA2_SSIMULACRA2_DSP_H
+
+#include "image/floats_dsp.h"
+#include "image/plane.h"
+
+enum {
+    SSIMULACRA_RADIUS = 4
+};
+
+/* Up to the knee it is value * slope, and above (value * scale + shift)^power. */
+typedef struct TransferCurve {
+    float knee, slope, scale, shift, power;
+} TransferCurve;
+
+/* From the samples of rows.h to linear light with BT.709's primaries. */
+typedef struct LightConversion {
+    int log2_chroma_width;
+    float to_rgb[PLANES][PLANES], offset[PLANES];
+    TransferCurve curve;
+    int has_other_primaries;
+    float to_bt709[PLANES][PLANES];
+} LightConversion;
+
+/* The three error maps, each summed as it is and to the fourth power. In the order of the weights.
+ */
+enum {
+    MAP_STRUCTURE,
+    MAP_ADDED,
+    MAP_LOST,
+    MAPS,
+    MAP_SUMS = 2 * MAPS,
+};
+
+/* Of one channel of the reference x and the distorted picture y. */
+typedef struct SsimulacraMoments {
+    BlurTile x, y, sum_of_squares, squared_difference;
+} SsimulacraMoments;
+
+typedef struct SsimulacraDsp {
+    void (*to_light)(float *const *rgb, const int16_t *const *rows,
+                     const LightConversion *conversion, int width);
+    void (*to_xyb)(float *const *xyb, float *const *rgb, int width);
+
+    /* The means of `count` groups of 2x2. */
+    void (*halve)(float *out, const float *upper, const float *lower, int count);
+
+    /*
+     * Both add `count` columns of a tile's first `rows` rows to column sums, from column x on.
+     * `reference` and `distorted` are those rows before the blur.
+     */
+    void (*add_structure)(float *const *columns, const SsimulacraMoments *moments, int x, int count,
+                          int rows);
+    void (*add_edges)(float *const *columns, const SsimulacraMoments *moments,
+                      const float *const *reference, const float *const *distorted, int x,
+                      int count, int rows);
+} SsimulacraDsp;
+
+DECLARE_DSP(SsimulacraDsp, fovea_ssimulacra2_dsp);
+
+#endif

@@ -1,0 +1,2 @@
+/* The vector builds of ssimulacra2_kernels.h. */
+#include "metrics/ssimulacra2/ssimulacra2_kernels.h"

@@ -1,0 +1,23 @@
+/* The table of metrics. A row names the Metric fovea_metric_NAME. */
+#ifndef FOVEA_METRICS_TABLE_H
+#define FOVEA_METRICS_TABLE_H
+
+#define METRIC_TABLE(ROW)                                                                          \
+    ROW(vif)                                                                                       \
+    ROW(adm)                                                                                       \
+    ROW(motion)                                                                                    \
+    ROW(psnr)                                                                                      \
+    ROW(ssim)                                                                                      \
+    ROW(ms_ssim)                                                                                   \
+    ROW(psnr_hvs)                                                                                  \
+    ROW(ciede2000)                                                                                 \
+    ROW(cambi)                                                                                     \
+    ROW(ssimulacra2)                                                                               \
+    ROW(speed_chroma)
+
+#define METRIC_INDEX(name) METRIC_INDEX_##name,
+enum {
+    METRIC_TABLE(METRIC_INDEX) METRIC_COUNT
+};
+
+#endif

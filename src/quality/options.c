@@ -1,0 +1,145 @@
+#include "quality/options.h"
+
+#include <math.h>
+#include <stdio.h>
+
+MetricVariant fovea_options_default(const Metric *metric)
+{
+    MetricVariant variant = { .with_costly = 0 };
+
+    for (int i = 0; i < metric->option_count; i++)
+        variant.options[i] = metric->options[i].fallback;
+    return variant;
+}
+
+static int find_option(const Metric *metric, const char *name)
+{
+    for (int i = 0; i < metric->option_count; i++)
+        if (!strcmp(metric->options[i].name, name))
+            return i;
+    return -1;
+}
+
+/* NaN if the option does not take this value. */
+static double checked_value(const MetricOption *option, const ModelOption *given)
+{
+    const double value = given->value;
+
+    if (option->type == OPTION_KEYWORD) {
+        for (int i = 0; given->text && option->keywords[i]; i++)
+            if (!strcasecmp(given->text, option->keywords[i]))
+                return i;
+        return NAN;
+    }
+    if (value == option->fallback)
+        return value;
+    if (value < option->min || value > option->max)
+        return NAN;
+    return option->type == OPTION_REAL || value == floor(value) ? value : NAN;
+}
+
+/* What follows "must be". */
+static NameList allowed_values(const MetricOption *option)
+{
+    NameList list = { "" };
+
+    for (int i = 0; option->type == OPTION_KEYWORD && option->keywords[i]; i++)
+        fovea_name_list_add(&list, option->keywords[i]);
+    if (option->type != OPTION_KEYWORD)
+        snprintf(list.text, sizeof(list.text), "a %snumber from %g to %g",
+                 option->type == OPTION_REAL ? "" : "whole ", option->min, option->max);
+    return list;
+}
+
+#define MUST_BE "%s must be %s%s"
+#define MUST_BE_ARGUMENTS(option)                                                                  \
+    (option)->name, (option)->type == OPTION_KEYWORD ? "one of: " : "", allowed_values(option).text
+
+int fovea_options_of_feature(MetricVariant *variant, const Metric *metric,
+                             const ModelFeature *feature, const char *source, const char **unknown,
+                             const Log *log)
+{
+    for (int i = 0; i < feature->option_count; i++) {
+        const int index = find_option(metric, feature->options[i].name);
+
+        if (index < 0) {
+            *unknown = feature->options[i].name;
+            continue;
+        }
+        variant->options[index] = checked_value(&metric->options[index], &feature->options[i]);
+        if (isnan(variant->options[index]))
+            return FAIL(log, FOVEA_ERROR_MODEL, "Broken model file '%s': " MUST_BE, source,
+                        MUST_BE_ARGUMENTS(&metric->options[index]));
+    }
+    return FOVEA_OK;
+}
+
+static int refuse_metric(const char *name, const Log *log)
+{
+    NameList known = { "" };
+
+    for (int m = 0; m < METRIC_COUNT; m++)
+        if (fovea_metrics[m]->option_count)
+            fovea_name_list_add(&known, fovea_metrics[m]->name);
+    return FAIL(log, FOVEA_ERROR_INVALID,
+                "There are no options for '%s'. These metrics have some: %s", name, known.text);
+}
+
+static int refuse_option(const Metric *metric, const char *name, const Log *log)
+{
+    NameList known = { "" };
+
+    for (int i = 0; i < metric->option_count; i++)
+        fovea_name_list_add(&known, metric->options[i].name);
+    return FAIL(log, FOVEA_ERROR_INVALID, "Unknown option '%s'. The options of %s are: %s", name,
+                metric->name, known.text);
+}
+
+/* Cuts `setting` into its three parts. */
+static int parse_setting(UserOptions *user, char *setting, const Log *log)
+{
+    char *name = strchr(setting, '.'), *text = strchr(setting, '=');
+    int m = 0;
+
+    if (!name || !text || text < name)
+        return FAIL(log, FOVEA_ERROR_INVALID,
+                    "The metric option '%s' is not of the form METRIC.OPTION=VALUE", setting);
+    *name++ = *text++ = '\0';
+    while (m < METRIC_COUNT && strcasecmp(setting, fovea_metrics[m]->name) != 0)
+        m++;
+    if (m == METRIC_COUNT || !fovea_metrics[m]->option_count)
+        return refuse_metric(setting, log);
+    const int index = find_option(fovea_metrics[m], name);
+    if (index < 0)
+        return refuse_option(fovea_metrics[m], name, log);
+
+    const MetricOption *option = &fovea_metrics[m]->options[index];
+    user->given[m] |= 1U << index;
+    user->values[m][index] =
+        checked_value(option, &(ModelOption){ name, fovea_model_option_value(text), text });
+    if (isnan(user->values[m][index]))
+        return FAIL(log, FOVEA_ERROR_INVALID, "Bad value '%s': %s." MUST_BE, text,
+                    fovea_metrics[m]->name, MUST_BE_ARGUMENTS(option));
+    return FOVEA_OK;
+}
+
+int fovea_options_parse(UserOptions *user, const char *text, Arena *arena, const Log *log)
+{
+    char *settings = fovea_arena_printf(arena, "%s", text ? text : ""), *rest = NULL;
+    int status = FOVEA_OK;
+
+    if (!settings)
+        return FAIL_MEMORY(log);
+    for (char *setting; status == FOVEA_OK && (setting = strtok_r(settings, "| \t\r\n", &rest));
+         settings = NULL)
+        status = parse_setting(user, setting, log);
+    return status;
+}
+
+void fovea_options_override(const UserOptions *user, const Metric *metric, MetricVariant *variant)
+{
+    for (int m = 0; m < METRIC_COUNT; m++)
+        for (int i = 0; fovea_metrics[m] == metric && i < metric->option_count; i++)
+            if (user->given[m] >> i & 1)
+                variant->options[i] = user->values[m][i];
+}

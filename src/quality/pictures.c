@@ -1,0 +1,105 @@
+#include "quality/pictures.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/abi.h"
+
+typedef struct Importer {
+    const FoveaQuality *quality;
+    const char *role;
+} Importer;
+
+#define REFUSE(in, format, ...)                                                                    \
+    FAIL(&(in)->quality->log, FOVEA_ERROR_INVALID, "Frame %" PRId64 ": the %s picture" format,     \
+         (in)->quality->pushed, (in)->role, __VA_ARGS__)
+
+static int import(const Importer *in, FoveaPicture *picture, const FoveaPicture *given, int deepest)
+{
+    const FoveaQualityInfo *info = &in->quality->info;
+
+    if (!IMPORT_STRUCT(FoveaPicture, picture, given, stride) || !picture->data[0])
+        return REFUSE(in, "%s", ", its struct_size or its luma is missing");
+    if (picture->width != info->width || picture->height != info->height)
+        return REFUSE(in, " is %dx%d, not %dx%d", picture->width, picture->height, info->width,
+                      info->height);
+    if (picture->depth < FOVEA_MIN_DEPTH || picture->depth > deepest || picture->shift < 0 ||
+        picture->shift > 8 * sample_bytes(picture->depth) - picture->depth)
+        return REFUSE(in, " has %d bits shifted by %d; the video has %d", picture->depth,
+                      picture->shift, info->depth);
+    return FOVEA_OK;
+}
+
+static int check_planes(const Importer *in, const FoveaPicture *picture, int count)
+{
+    const int bytes = sample_bytes(picture->depth);
+
+    if (count > 1 &&
+        !is_valid_layout(picture->layout, picture->log2_chroma_width, picture->log2_chroma_height))
+        return REFUSE(in, "%s", "'s layout or chroma subsampling is unknown");
+    if (picture->step < 0 || picture->step % bytes)
+        return REFUSE(in, "'s step of %d bytes is not a number of samples", picture->step);
+    for (int i = 0; i < count; i++) {
+        const Plane plane = picture_plane(picture, i);
+
+        if (!picture->data[plane.step == 2 && has_chroma(picture->layout) ? 1 : i])
+            return REFUSE(in, "'s plane %d is missing", i);
+        if (llabs(plane.stride) < plane_row_bytes(&plane) ||
+            ((uintptr_t)plane.data | (uintptr_t)plane.stride) % bytes)
+            return REFUSE(in, "'s rows overlap or are misaligned (stride %td)", plane.stride);
+    }
+    return FOVEA_OK;
+}
+
+static int check_yuv(const Importer *in, const FoveaPicture *picture)
+{
+    const Plan *plan = &in->quality->plan;
+    const MetricSetup *setup = &plan->metrics[0].setup;
+    const int with_chroma = plan->reads & FOVEA_READS_CHROMA;
+
+    if (picture->layout == FOVEA_LAYOUT_RGB)
+        return REFUSE(in, "%s", " is RGB, and these metrics need YUV");
+    if (with_chroma &&
+        (!has_chroma(picture->layout) || picture->log2_chroma_width != setup->log2_chroma_width ||
+         picture->log2_chroma_height != setup->log2_chroma_height))
+        return REFUSE(in, "%s", "'s chroma is missing, or is not subsampled as the video's is");
+    return check_planes(in, picture, with_chroma ? PLANES : 1);
+}
+
+static int check_color(const Importer *in, FoveaPicture *picture, FoveaPicture *original)
+{
+    const Plan *plan = &in->quality->plan;
+    int status = FOVEA_OK;
+
+    if (picture->original) {
+        status = import(in, original, picture->original, FOVEA_MAX_DEPTH);
+        picture->original = original;
+        picture = original;
+    }
+    if (status == FOVEA_OK)
+        status = check_planes(in, picture, plane_count(picture));
+    for (int m = 0; m < plan->metric_count && status == FOVEA_OK; m++)
+        if (plan->metrics[m].metric->accept)
+            status = plan->metrics[m].metric->accept(&plan->metrics[m].setup, picture, in->role,
+                                                     &in->quality->log);
+    return status;
+}
+
+int fovea_import_pictures(FoveaPicture *pictures, const FoveaQualityFrame *frame,
+                          const FoveaQuality *quality)
+{
+    const int count = 1 + quality->info.renditions, reads = quality->plan.reads;
+    int status = FOVEA_OK;
+
+    for (int p = 0; p < count && status == FOVEA_OK; p++) {
+        const Importer in = { quality, p ? "distorted" : "reference" };
+
+        status = import(&in, &pictures[p], p ? frame->distorted[p - 1] : frame->reference,
+                        quality->info.depth);
+        if (status == FOVEA_OK && reads & (FOVEA_READS_LUMA | FOVEA_READS_CHROMA))
+            status = check_yuv(&in, &pictures[p]);
+        if (status == FOVEA_OK && reads & FOVEA_READS_COLOR)
+            status = check_color(&in, &pictures[p], &pictures[count + p]);
+    }
+    return status;
+}
