@@ -7,9 +7,15 @@
 #include <stdio.h>
 #include <string.h>
 
+#include <libavutil/pixdesc.h>
+
 #include "base/profile.h"
 #include "base/stats.h"
 #include "cli/bench_results.h"
+
+enum {
+    MOST_SAMPLES_IN_C = 640 * 360 /* for the slow metrics, unless plain C is asked for */
+};
 
 double bench_now_ms(void)
 {
@@ -25,18 +31,23 @@ static void keep_error(void *timing, FoveaLogLevel level, const char *message)
 static FoveaPicture picture_of(const Clip *clip, int side, int index)
 {
     const AVFrame *frame = clip->frames[side][index];
-
-    return (FoveaPicture){
+    const AVPixFmtDescriptor *format = av_pix_fmt_desc_get(frame->format);
+    FoveaPicture picture = {
         FOVEA_PICTURE_INIT,
         .width = frame->width,
         .height = frame->height,
         .depth = clip->depth,
-        .layout = FOVEA_LAYOUT_PLANAR,
-        .log2_chroma_width = 1,
-        .log2_chroma_height = 1,
-        .data = { frame->data[0], frame->data[1], frame->data[2] },
-        .stride = { frame->linesize[0], frame->linesize[1], frame->linesize[2] },
+        .layout = clip->is_rgb ? FOVEA_LAYOUT_RGB : FOVEA_LAYOUT_PLANAR,
+        .log2_chroma_width = format->log2_chroma_w,
+        .log2_chroma_height = format->log2_chroma_h,
+        .step = clip->is_rgb ? format->comp[0].step : 0,
     };
+
+    for (int i = 0; i < format->nb_components; i++) {
+        picture.data[i] = frame->data[format->comp[i].plane] + format->comp[i].offset;
+        picture.stride[i] = frame->linesize[format->comp[i].plane];
+    }
+    return picture;
 }
 
 static void score_clip(FoveaQuality *quality, const Clip *clip)
@@ -71,6 +82,9 @@ static void time_fovea(const Cell *cell, Timing *timing)
         .models = cell->workload->models[0] ? cell->workload->models : NULL,
         .threads = cell->threads,
         .cpu = cell->level,
+        .layout = clip->is_rgb ? FOVEA_LAYOUT_RGB : FOVEA_LAYOUT_PLANAR,
+        .log2_chroma_width = 1,
+        .log2_chroma_height = 1,
         .log = keep_error,
         .log_opaque = timing,
     };
@@ -106,51 +120,71 @@ static json_t *summarise(const Timing *runs)
                      runs[0].ms, runs[1].ms, runs[2].ms, "score", runs[0].score);
 }
 
+static const struct {
+    const char *name;
+    void (*time)(const char *program, const Cell *cell, Timing *timing);
+} peers[PEER_KINDS] = {
+    [PEER_LIBVMAF] = { "libvmaf", time_libvmaf },
+    [PEER_FFMPEG] = { "ffmpeg", time_psnr_filter },
+    [PEER_SSIMULACRA2] = { "ssimulacra2", time_ssimulacra2 },
+};
+
 /* The two take turns, so that a busy spell of the machine falls on both. */
-static json_t *measure(const Cell *cell, const Peer *peer)
+static json_t *measure(const Cell *cell, const BenchOptions *o)
 {
+    const PeerKind peer = cell->workload->peer;
+    const int has_peer = peer_is_at_hand(o, peer);
+    const Size size = cell->clip->size;
     Timing ours[BENCH_RUNS] = { { .ms = 0 } }, theirs[BENCH_RUNS] = { { .ms = 0 } };
 
+    if (cell->level == FOVEA_CPU_C && !o->levels_are_given && cell->workload->is_slow_in_c &&
+        size.width * size.height > MOST_SAMPLES_IN_C)
+        snprintf(ours->reason, REASON_SIZE, "it would take minutes; ask for it with --cpu c");
+    if (cell->threads > 1)
+        snprintf(theirs->reason, REASON_SIZE, "%s is timed on one thread only", peers[peer].name);
     for (int i = 0; i < BENCH_RUNS && !ours[0].reason[0]; i++) {
         time_fovea(cell, &ours[i]);
-        if (peer->program && !ours[0].reason[0] && !theirs[0].reason[0])
-            peer_time(peer, cell, &theirs[i]);
+        if (has_peer && !ours[0].reason[0] && !theirs[0].reason[0])
+            peers[peer].time(o->programs[peer], cell, &theirs[i]);
     }
 
-    json_t *result = json_pack("{s:i, s:i, s:i, s:s, s:s, s:i}", "width", cell->clip->size.width,
-                               "height", cell->clip->size.height, "depth", cell->clip->depth, "cpu",
-                               fovea_cpu_name(cell->level), "metric", cell->workload->name,
-                               "threads", cell->threads);
+    json_t *result =
+        json_pack("{s:i, s:i, s:i, s:s, s:s, s:i}", "width", size.width, "height", size.height,
+                  "depth", cell->clip->depth, "cpu", fovea_cpu_name(cell->level), "metric",
+                  cell->workload->name, "threads", cell->threads);
     json_object_update_new(result, summarise(ours));
-    if (peer->program && !ours[0].reason[0]) {
-        json_t *libvmaf = summarise(theirs);
-        const double ratio = bench_ms(libvmaf) / bench_ms(result);
+    if (has_peer && !ours[0].reason[0]) {
+        json_t *other = summarise(theirs);
+        const double ratio = bench_ms(other) / bench_ms(result);
 
-        json_object_set_new(result, "libvmaf", libvmaf);
+        json_object_set_new(result, "peer", json_string(peers[peer].name));
+        json_object_set_new(result, peers[peer].name, other);
         if (isfinite(ratio))
             json_object_set_new(result, "ratio", json_real(ratio));
     }
     return result;
 }
 
+/* SSIMULACRA 2's reference tool takes only RGB, so that metric has a clip of its own. */
 static int run_size(const BenchOptions *o, Size size, BenchResults *results)
 {
-    Clip clip = { .count = 0 };
-    Peer peer = { .program = NULL };
-    int status = clip_load(&clip, o, size);
+    Clip clips[2] = { { .count = 0 } };
+    int status = 0;
 
-    if (!status && o->libvmaf)
-        status = peer_open(&peer, o->libvmaf, &clip);
     for (int l = 0; l < o->level_count && !status; l++) {
-        for (int w = 0; w < o->workload_count; w++) {
+        for (int w = 0; w < o->workload_count && !status; w++) {
+            const int is_rgb = o->workloads[w]->peer == PEER_SSIMULACRA2;
+
+            if (!clips[is_rgb].count)
+                status = clip_load(&clips[is_rgb], o, size, is_rgb);
             for (int t = 0; t < o->thread_count && !status; t++) {
-                const Cell cell = { &clip, o->workloads[w], o->levels[l], o->threads[t] };
-                status = bench_results_add(results, measure(&cell, &peer));
+                const Cell cell = { &clips[is_rgb], o->workloads[w], o->levels[l], o->threads[t] };
+                status = bench_results_add(results, measure(&cell, o));
             }
         }
     }
-    peer_close(&peer);
-    clip_free(&clip);
+    clip_free(&clips[0]);
+    clip_free(&clips[1]);
     return status;
 }
 

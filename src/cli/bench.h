@@ -25,12 +25,23 @@ typedef struct Size {
     int width, height;
 } Size;
 
+/* What a metric is measured against. */
+typedef enum PeerKind {
+    PEER_LIBVMAF,
+    PEER_FFMPEG, /* its psnr filter, which is linked in */
+    PEER_SSIMULACRA2,
+    PEER_KINDS
+} PeerKind;
+
 /* One row of the benchmark's metrics. */
 typedef struct Workload {
     const char *name;
     const char *metrics;
     const char *models[3];
-    const char *series; /* whose mean is the cell's score */
+    const char *series;  /* whose mean is the cell's score */
+    const char *feature; /* libvmaf's name for it, unless it has models */
+    PeerKind peer;
+    int is_slow_in_c;
 } Workload;
 
 typedef struct BenchOptions {
@@ -41,21 +52,29 @@ typedef struct BenchOptions {
     int threads[BENCH_MAX_LIST];
     int size_count, level_count, workload_count, thread_count;
     int frames, depth; /* a depth of 0 is the clip's own */
-    const char *libvmaf, *json, *compare;
+    int levels_are_given;
+    const char *programs[PEER_KINDS]; /* NULL if not given */
+    const char *json, *compare;
     int help;
 } BenchOptions;
 
 int bench_parse_options(BenchOptions *options, int argc, char **argv);
 
-/* Decoded 4:2:0 frames, all in memory. */
+static inline int peer_is_at_hand(const BenchOptions *options, PeerKind peer)
+{
+    return peer == PEER_FFMPEG || options->programs[peer];
+}
+
+/* Decoded frames, all in memory: 4:2:0, or packed RGB. */
 typedef struct Clip {
     Size size;
+    int is_rgb;
     int depth, count;
     AVFrame **frames[SIDES];
 } Clip;
 
 /* A shorter video is looped. Returns 0, or an exit status after a message. */
-int clip_load(Clip *clip, const BenchOptions *options, Size size);
+int clip_load(Clip *clip, const BenchOptions *options, Size size, int is_rgb);
 void clip_free(Clip *clip);
 
 typedef struct Cell {
@@ -73,16 +92,13 @@ typedef struct Timing {
 
 double bench_now_ms(void);
 
-/* libvmaf's program, and the clip as raw files that are gone once closed. */
-typedef struct Peer {
-    const char *program;
-    FILE *raw[SIDES];
-} Peer;
+/* Each times a peer on the cell's frames. `program` is its path, if it is one. */
+void time_libvmaf(const char *program, const Cell *cell, Timing *timing);
+void time_psnr_filter(const char *program, const Cell *cell, Timing *timing);
+void time_ssimulacra2(const char *program, const Cell *cell, Timing *timing);
 
 /* Both return 0, or an exit status after a message. */
-int peer_version(const char *program, char *version, size_t size);
-int peer_open(Peer *peer, const char *program, const Clip *clip);
-void peer_time(const Peer *peer, const Cell *cell, Timing *timing);
-void peer_close(Peer *peer);
+int libvmaf_version(const char *program, char *version, size_t size);
+int ssimulacra2_version(const char *program, char *version, size_t size);
 
 #endif

@@ -37,7 +37,10 @@ static int read_frames(const Clip *clip, int side, const char *file)
     char formats[64] = "yuv420p|yuv420p10|yuv420p12|yuv420p16", description[256];
     int count = 0;
 
-    if (clip->depth)
+    if (clip->is_rgb)
+        snprintf(formats, sizeof(formats), "%s",
+                 !clip->depth ? "rgb24|rgb48" : (clip->depth == 8 ? "rgb24" : "rgb48"));
+    else if (clip->depth)
         snprintf(formats, sizeof(formats), clip->depth == 8 ? "yuv420p" : "yuv420p%d", clip->depth);
     snprintf(description, sizeof(description), "%s,scale=%d:%d,format=%s,buffersink@sink",
              file ? "movie" : made_up[side], clip->size.width, clip->size.height, formats);
@@ -65,12 +68,13 @@ static int allocate_frames(Clip *clip)
     return 1;
 }
 
-int clip_load(Clip *clip, const BenchOptions *options, Size size)
+int clip_load(Clip *clip, const BenchOptions *options, Size size, int is_rgb)
 {
     int period = options->frames;
 
     av_log_set_level(AV_LOG_FATAL);
-    *clip = (Clip){ .size = size, .depth = options->depth, .count = options->frames };
+    *clip =
+        (Clip){ .size = size, .is_rgb = is_rgb, .depth = options->depth, .count = options->frames };
     if (!allocate_frames(clip))
         return cli_fail("out of memory");
     for (int side = 0; side < SIDES; side++) {

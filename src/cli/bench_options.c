@@ -7,6 +7,7 @@
 
 #include <libavutil/parseutils.h>
 
+#include "base/log.h"
 #include "cli/bench.h"
 
 static const char usage[] =
@@ -15,22 +16,34 @@ static const char usage[] =
     "Times every combination of the lists below on frames held in memory, and gives the median of\n"
     "three runs. Without two videos it makes a clip. Lists are joined by commas.\n"
     "\n"
-    "  --sizes LIST     WxH, 720p, 1080p, 1440p, 2160p [576x324 and those four]\n"
-    "  --cpu LIST       c, avx2, avx512, neon [all]\n"
-    "  --metrics LIST   vmaf, vmaf+neg, vif, adm, motion [all]\n"
-    "  --threads LIST   [1]\n"
-    "  --frames N       frames in a run; a shorter video is looped [12]\n"
-    "  --depth N        8, 10, 12 or 16 [the source's]\n"
-    "  --libvmaf PATH   libvmaf's vmaf program, to time on the same frames\n"
-    "  --json FILE      also write the results as JSON; - is standard output\n"
-    "  --compare FILE   show the change from an earlier --json\n";
+    "  --sizes LIST        WxH, 720p, 1080p, 1440p, 2160p [576x324 and those four]\n"
+    "  --cpu LIST          c, avx2, avx512, neon [all, but not the slowest cells of c]\n"
+    "  --metrics LIST      vmaf, vmaf+neg, vif, adm, motion, vmaf_v1, psnr, ssim, ms_ssim,\n"
+    "                      psnr_hvs, ciede2000, cambi, ssimulacra2 [all]\n"
+    "  --threads LIST      [1]\n"
+    "  --frames N          frames in a run; a shorter video is looped [12]\n"
+    "  --depth N           8, 10, 12 or 16 [the source's]\n"
+    "  --libvmaf PATH      libvmaf's vmaf program, to time on the same frames\n"
+    "  --ssimulacra2 PATH  SSIMULACRA 2's reference tool, likewise\n"
+    "  --json FILE         also write the results as JSON; - is standard output\n"
+    "  --compare FILE      show the change from an earlier --json\n";
 
 static const Workload workloads[] = {
-    { "vmaf", "vmaf", { "vmaf_v0.6.1" }, "vmaf" },
-    { "vmaf+neg", "vmaf", { "vmaf_v0.6.1", "vmaf_v0.6.1neg" }, "vmaf_v0.6.1neg" },
-    { "vif", "vif", { NULL }, "integer_vif_scale0" },
-    { "adm", "adm", { NULL }, "integer_adm2" },
-    { "motion", "motion", { NULL }, "integer_motion2" },
+    { "vmaf", "vmaf", { "vmaf_v0.6.1" }, .series = "vmaf" },
+    { "vmaf+neg", "vmaf", { "vmaf_v0.6.1", "vmaf_v0.6.1neg" }, .series = "vmaf_v0.6.1neg" },
+    { "vif", "vif", .series = "integer_vif_scale0", .feature = "vif" },
+    { "adm", "adm", .series = "integer_adm2", .feature = "adm" },
+    { "motion", "motion", .series = "integer_motion2", .feature = "motion" },
+    { "vmaf_v1", "vmaf", { "vmaf_v1.0.16_3d0h" }, .series = "vmaf" },
+    { "psnr", "psnr", .series = "psnr_y", .peer = PEER_FFMPEG },
+    { "ssim", "ssim", .series = "float_ssim", .feature = "float_ssim" },
+    { "ms_ssim", "ms_ssim", .series = "float_ms_ssim", .feature = "float_ms_ssim",
+      .is_slow_in_c = 1 },
+    { "psnr_hvs", "psnr_hvs", .series = "psnr_hvs", .feature = "psnr_hvs" },
+    { "ciede2000", "ciede2000", .series = "ciede2000", .feature = "ciede", .is_slow_in_c = 1 },
+    { "cambi", "cambi", .series = "cambi", .feature = "cambi" },
+    { "ssimulacra2", "ssimulacra2", .series = "ssimulacra2", .peer = PEER_SSIMULACRA2,
+      .is_slow_in_c = 1 },
 };
 
 static const struct {
@@ -87,13 +100,16 @@ static int parse_level(BenchOptions *o, int index, const char *word)
 
 static int parse_workload(BenchOptions *o, int index, const char *word)
 {
+    NameList known = { "" };
+
     for (int i = 0; i < COUNT_OF(workloads); i++) {
+        fovea_name_list_add(&known, workloads[i].name);
         if (!strcasecmp(word, workloads[i].name)) {
             o->workloads[index] = &workloads[i];
             return 0;
         }
     }
-    return cli_fail("unknown metric '%s'. The metrics are: vmaf, vmaf+neg, vif, adm, motion", word);
+    return cli_fail("unknown metric '%s'. The metrics are: %s", word, known.text);
 }
 
 static int parse_threads(BenchOptions *o, int index, const char *word)
@@ -120,6 +136,7 @@ static int parse_option(BenchOptions *o, int option, const char *word)
     case 's':
         return parse_list(o, &o->size_count, optarg, parse_size);
     case 'c':
+        o->levels_are_given = 1;
         return parse_list(o, &o->level_count, optarg, parse_level);
     case 'm':
         return parse_list(o, &o->workload_count, optarg, parse_workload);
@@ -132,7 +149,8 @@ static int parse_option(BenchOptions *o, int option, const char *word)
             return EXIT_BAD_INPUT;
         return o->depth % 2 || o->depth == 14 ? cli_fail("--depth takes 8, 10, 12 or 16") : 0;
     case 'l':
-        o->libvmaf = optarg;
+    case '2':
+        o->programs[option == 'l' ? PEER_LIBVMAF : PEER_SSIMULACRA2] = optarg;
         return 0;
     case 'j':
         o->json = optarg;
@@ -161,6 +179,7 @@ int bench_parse_options(BenchOptions *o, int argc, char **argv)
         { "frames", required_argument, NULL, 'f' },
         { "depth", required_argument, NULL, 'd' },
         { "libvmaf", required_argument, NULL, 'l' },
+        { "ssimulacra2", required_argument, NULL, '2' },
         { "json", required_argument, NULL, 'j' },
         { "compare", required_argument, NULL, 'o' },
         { "help", no_argument, NULL, 'h' },

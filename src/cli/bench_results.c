@@ -95,21 +95,24 @@ static int json_goes_to_stdout(const BenchOptions *o)
 
 int bench_results_open(BenchResults *r, const BenchOptions *o)
 {
-    char version[128] = "";
+    const char *libvmaf = o->programs[PEER_LIBVMAF], *tool = o->programs[PEER_SSIMULACRA2];
+    char version[128] = "", tool_version[128] = "";
 
     r->options = o;
     r->table = json_goes_to_stdout(o) ? stderr : stdout;
     if ((o->compare && load_old(r, o->compare)) ||
         (o->json && !json_goes_to_stdout(o) && check_writable(o->json)) ||
-        (o->libvmaf && peer_version(o->libvmaf, version, sizeof(version))))
+        (libvmaf && libvmaf_version(libvmaf, version, sizeof(version))) ||
+        (tool && ssimulacra2_version(tool, tool_version, sizeof(tool_version))))
         return EXIT_BAD_INPUT;
 
     r->root = json_pack(
-        "{s:i, s:s, s:s, s:s, s:o, s:o?, s:o?, s:i, s:o?, s:[]}", "schema", SCHEMA, "version",
+        "{s:i, s:s, s:s, s:s, s:o, s:o?, s:o?, s:i, s:o?, s:o?, s:[]}", "schema", SCHEMA, "version",
         fovea_version(), "commit", fovea_commit, "compiler", __VERSION__, "cpu", describe_cpu(),
         "source", o->files[SIDE_SOURCE] ? bench_json_text(o->files[SIDE_SOURCE]) : NULL, "encode",
         o->files[SIDE_ENCODE] ? bench_json_text(o->files[SIDE_ENCODE]) : NULL, "frames", o->frames,
-        "libvmaf", o->libvmaf ? bench_json_text(version) : NULL, "cells");
+        "libvmaf", libvmaf ? bench_json_text(version) : NULL, "ssimulacra2",
+        tool ? bench_json_text(tool_version) : NULL, "cells");
     return r->root ? 0 : cli_fail("out of memory");
 }
 
@@ -149,18 +152,21 @@ static void print_head(const BenchResults *r)
     if (r->old && strcmp(text_at(r->old, "cpu"), text_at(r->root, "cpu")) != 0)
         fputs("The earlier run had another processor.\n", r->table);
 
-    fprintf(r->table, "\n%-11s %4s %-7s %-9s %7s %10s %11s", "size", "bits", "cpu", "metric",
+    fprintf(r->table, "\n%-11s %4s %-7s %-11s %7s %10s %11s", "size", "bits", "cpu", "metric",
             "threads", "ms/frame", "score");
     if (r->old)
         fprintf(r->table, " %10s %8s", "earlier ms", "change");
-    if (r->options->libvmaf)
-        fprintf(r->table, " %10s %11s %7s", "libvmaf ms", "its score", "ratio");
+    int has_peer = 0;
+    for (int i = 0; i < r->options->workload_count; i++)
+        has_peer |= peer_is_at_hand(r->options, r->options->workloads[i]->peer);
+    if (has_peer)
+        fprintf(r->table, " %10s %11s %7s  %s", "peer's ms", "its score", "ratio", "peer");
     fputs("\n", r->table);
 }
 
 static void print_timing(const BenchResults *r, const json_t *cell)
 {
-    const json_t *old = find_old(r, cell), *peer = json_object_get(cell, "libvmaf");
+    const json_t *old = find_old(r, cell), *peer = json_object_get(cell, text_at(cell, "peer"));
     const double score = number_at(cell, "score");
 
     fprintf(r->table, " %10.3f %11.6f", bench_ms(cell), score);
@@ -170,8 +176,8 @@ static void print_timing(const BenchResults *r, const json_t *cell)
     else if (r->old)
         fprintf(r->table, " %10s %8s", "-", "new");
     if (bench_ms(peer) > 0)
-        fprintf(r->table, " %10.3f %11.6f %6.2fx", bench_ms(peer), number_at(peer, "score"),
-                number_at(cell, "ratio"));
+        fprintf(r->table, " %10.3f %11.6f %6.2fx  %s", bench_ms(peer), number_at(peer, "score"),
+                number_at(cell, "ratio"), text_at(cell, "peer"));
     else if (peer)
         fprintf(r->table, "  (%s)", text_at(peer, "skipped"));
     if (old && same_clip(r) && fabs(number_at(old, "score") - score) > 1e-7)
@@ -188,7 +194,7 @@ int bench_results_add(BenchResults *r, json_t *cell)
     if (json_array_size(cells) == 1)
         print_head(r);
     snprintf(size, sizeof(size), "%.0fx%.0f", number_at(cell, "width"), number_at(cell, "height"));
-    fprintf(r->table, "%-11s %4.0f %-7s %-9s %7.0f", size, number_at(cell, "depth"),
+    fprintf(r->table, "%-11s %4.0f %-7s %-11s %7.0f", size, number_at(cell, "depth"),
             text_at(cell, "cpu"), text_at(cell, "metric"), number_at(cell, "threads"));
     if (isnan(bench_ms(cell)))
         fprintf(r->table, "  skipped: %s", text_at(cell, "skipped"));

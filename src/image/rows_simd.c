@@ -41,15 +41,16 @@ static void unpack_words(int16_t *row, const uint16_t *source, int width, int de
     v_store(row + last, centre_words(v_load(source + last), depth, shift));
 }
 
-/* A vector also reads the gap after its last sample, so the row's last one is left to plain C. */
+/* A vector reads a little past its last sample, so the row's end is left to plain C. */
 static void pick_bytes(int16_t *row, const uint8_t *source, int width, int step)
 {
     int x = 0;
 
     for (; step == 2 && x + WORDS < width; x += WORDS, source += VECTOR_BYTES)
         v_store(row + x, v_flip_words((vu32)((vu16)v_load(source) << 8)));
-    for (; step == 4 && x + WORDS < width; x += WORDS, source += 2 * VECTOR_BYTES) {
-        const vu32 words = v_even_words(v_load(source), v_load(source + VECTOR_BYTES));
+    for (; (step == 3 || step == 4) && x + WORDS + 1 < width; x += WORDS, source += WORDS * step) {
+        const vu32 words = v_even_words(v_load_bytes_apart(source, step),
+                                        v_load_bytes_apart(source + LANES * step, step));
         v_store(row + x, v_flip_words((vu32)((vu16)words << 8)));
     }
     fovea_rows_dsp_c.pick_bytes(row + x, source, width - x, step);

@@ -55,6 +55,7 @@ typedef struct MetricOutput {
     const char *long_name; /* in model files, if that differs */
     int costly;            /* needs work of its own, so is left out unless asked for */
     int late;              /* libvmaf logs it after the other outputs of all metrics */
+    int is_bare;           /* libvmaf logs it without the options' suffixes */
     int is_aggregate;      /* no series: its values are added up, for Metric.aggregate */
 } MetricOutput;
 

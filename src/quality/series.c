@@ -42,7 +42,11 @@ static int add_output(Plan *plan, FeatureSource source, Arena *arena)
 
     if ((output->costly && !variant->with_costly) || variant->left_out >> source.output & 1)
         return -1;
-    const char *name = output_name(metric, variant, source.output, arena);
+    /* Only one variant can have a bare name. A metric that is asked for by name comes last. */
+    const int is_last = source.variant == plan->metrics[source.metric].setup.variant_count - 1;
+    const char *name = output->is_bare && is_last
+                           ? output->name
+                           : output_name(metric, variant, source.output, arena);
     if (!output->is_aggregate)
         return add_series(plan, name);
     plan->aggregates[plan->aggregate_count] = name;

@@ -31,6 +31,11 @@ ALWAYS_INLINE void v_load_spread(vu32 *out, const void *source, ptrdiff_t step)
     }
 }
 
+ALWAYS_INLINE vu32 v_load_bytes_apart(const uint8_t *source, int step)
+{
+    return (vu32)vqtbl1q_u8(vld1q_u8(source), (uint8x16_t)(v_lane_index() * step));
+}
+
 ALWAYS_INLINE vu32 v_even_words(vu32 a, vu32 b)
 {
     return (vu32)vuzp1q_u16((uint16x8_t)a, (uint16x8_t)b);

@@ -6,14 +6,16 @@
  *
  *   v_widen_bytes(p)               2 * LANES bytes, one in each word
  *   v_widen_words(p)               LANES signed words, one in each lane
- *   v_load_spread(out, p, step)    lane i of out[j], for j < 4, is lane j at `step` * i bytes past
- * p v_load_shifted(p, count)       v_load(p + count) for 32-bit p, aligned, and a constant count <
- * 16 v_permute(a, index)            a[index], lane by lane v_even_words(a, b)             every
- * second word of a, then of b v_low_halves(a, b)             each lane holds a's low half below b's
- * low half v_high_halves(a, b)            the same for the high halves v_even_lanes, v_odd_lanes
- * every second lane of a, then of b v_max_16_words(out, a, b)      from memory to memory, whatever
- * the vector width v_mulhi_u16, v_min_u16, v_sub_saturate_i16, v_min_i32, v_max_i32, v_min_u32,
- * v_abs_i32
+ *   v_load_spread(out, p, step)    lane i of out[0] to out[3] is the 16 bytes at p + step * i
+ *   v_load_bytes_apart(p, step)    the low byte of lane i is p[step * i], for a step of 3 or 4
+ *   v_load_shifted(p, count)       v_load(p + count): p is aligned, count a constant below 16
+ *   v_permute(a, index)            a[index], lane by lane
+ *   v_low_halves(a, b)             each lane holds a's low half below b's low half
+ *   v_high_halves(a, b)            the same for the high halves
+ *   v_even_words                   every second word of a, then of b
+ *   v_even_lanes, v_odd_lanes      every second lane of a, then of b
+ *   v_max_16_words(out, a, b)      from memory to memory, whatever the vector width
+ *   v_mulhi_u16, v_min_u16, v_sub_saturate_i16, v_min_i32, v_max_i32, v_min_u32, v_abs_i32
  *
  *   vdot                           a running sum of products of signed words, two for each lane:
  *   v_dot_start(sum), v_dot_add(dot, a, b), v_dot_end(dot)

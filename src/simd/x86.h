@@ -80,6 +80,12 @@ ALWAYS_INLINE void v_load_spread(vu32 *out, const void *source, ptrdiff_t step)
     out[3] = (vu32)X86(unpackhi_epi64)(high[0], high[1]);
 }
 
+ALWAYS_INLINE vu32 v_load_bytes_apart(const uint8_t *source, int step)
+{
+    return (vu32)X86(shuffle_epi8)(load_quads((const char *)source, 4 * step),
+                                   (xint)(v_lane_index() % 4 * step));
+}
+
 ALWAYS_INLINE void v_max_16_words(void *out, const void *a, const void *b)
 {
     _mm256_storeu_si256(out, _mm256_max_epu16(_mm256_loadu_si256(a), _mm256_loadu_si256(b)));

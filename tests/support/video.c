@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/util.h"
+#include "image/plane.h"
 
 enum {
     WHITE = 65535
@@ -44,6 +44,14 @@ static int scene(uint32_t seed, int frame, int x, int y)
     return 12000 + block / 3 + ramp + grain;
 }
 
+static int bands(uint32_t seed, int frame, int x, int y)
+{
+    const int u = x + 5 * frame - 40, v = y - 30, slope = 1 + (int)(seed % 7);
+    const int speck = noise(seed, frame, x, y) % 23 ? 0 : noise(seed, frame, y, x) % 600 - 300;
+
+    return 3500 + abs((u * u / 40 + v * v / 25 + 9 * u) * slope % 72000 - 36000) + speck;
+}
+
 static int clean(const VideoSpec *s, int frame, int x, int y)
 {
     switch (s->pattern) {
@@ -59,6 +67,8 @@ static int clean(const VideoSpec *s, int frame, int x, int y)
         return WHITE - noise(s->seed, frame, x, y) / 52;
     case PATTERN_FLASH:
         return frame & 1 ? WHITE : 0;
+    case PATTERN_BANDS:
+        return bands(s->seed, frame, x, y);
     default:
         return scene(s->seed, frame, x, y);
     }
@@ -102,34 +112,68 @@ static void *allocate(size_t count, size_t size)
     return memory;
 }
 
-Video video_make(const VideoSpec *spec)
+/* Each plane shows the pattern with a seed of its own. */
+static void fill_plane(const FoveaPicture *picture, int index, VideoSpec spec, int frame)
+{
+    const Plane plane = picture_plane(picture, index);
+
+    spec.seed += 1000 * index;
+    for (int y = 0; y < plane.height; y++) {
+        void *row = (void *)plane_row(&plane, y);
+
+        for (int x = 0; x < plane.width; x++) {
+            if (plane.depth == 8)
+                ((uint8_t *)row)[x * plane.step] = (uint8_t)video_sample(&spec, frame, x, y);
+            else
+                ((uint16_t *)row)[x * plane.step] = (uint16_t)video_sample(&spec, frame, x, y);
+        }
+    }
+}
+
+FoveaPicture picture_new(int width, int height, int depth, VideoFormat format)
+{
+    FoveaPicture picture = { FOVEA_PICTURE_INIT,
+                             .width = width,
+                             .height = height,
+                             .depth = depth,
+                             .layout = format.layout,
+                             .log2_chroma_width = format.log2_width,
+                             .log2_chroma_height = format.log2_height };
+
+    for (int i = 0; i < (format.layout == FOVEA_LAYOUT_SEMIPLANAR ? 2 : plane_count(&picture));
+         i++) {
+        const Plane plane = picture_plane(&picture, i);
+        const int samples =
+            i && format.layout == FOVEA_LAYOUT_SEMIPLANAR ? 2 * plane.width : plane.width;
+
+        picture.stride[i] = (ptrdiff_t)samples * sample_bytes(depth);
+        picture.data[i] = allocate(plane.height, picture.stride[i]);
+    }
+    return picture;
+}
+
+Video video_make_as(const VideoSpec *spec, VideoFormat format)
 {
     const Video video = { spec->frames, allocate(spec->frames, sizeof(FoveaPicture)) };
-    const ptrdiff_t bytes = spec->depth > 8 ? 2 : 1;
 
     for (int f = 0; f < spec->frames; f++) {
-        void *data = allocate((size_t)spec->width * spec->height, bytes);
-
-        for (int y = 0, i = 0; y < spec->height; y++) {
-            for (int x = 0; x < spec->width; x++, i++) {
-                if (bytes == 1)
-                    ((uint8_t *)data)[i] = (uint8_t)video_sample(spec, f, x, y);
-                else
-                    ((uint16_t *)data)[i] = (uint16_t)video_sample(spec, f, x, y);
-            }
-        }
-        video.pictures[f] = (FoveaPicture){
-            FOVEA_PICTURE_INIT,   .width = spec->width, .height = spec->height,
-            .depth = spec->depth, .data = { data },     .stride = { spec->width * bytes },
-        };
+        video.pictures[f] = picture_new(spec->width, spec->height, spec->depth, format);
+        for (int i = 0; i < plane_count(&video.pictures[f]); i++)
+            fill_plane(&video.pictures[f], i, *spec, f);
     }
     return video;
+}
+
+Video video_make(const VideoSpec *spec)
+{
+    return video_make_as(spec, VIDEO_GRAY);
 }
 
 void video_free(Video *video)
 {
     for (int f = 0; f < video->frames; f++)
-        free((void *)video->pictures[f].data[0]);
+        for (int i = 0; i < PLANES; i++)
+            free((void *)video->pictures[f].data[i]);
     free(video->pictures);
 }
 
@@ -151,6 +195,9 @@ Run run_videos(FoveaQualityParams params, const Video *reference, const Video *d
     params.width = reference->pictures->width;
     params.height = reference->pictures->height;
     params.depth = params.depth ? params.depth : reference->pictures->depth;
+    params.layout = reference->pictures->layout;
+    params.log2_chroma_width = reference->pictures->log2_chroma_width;
+    params.log2_chroma_height = reference->pictures->log2_chroma_height;
     params.log = stop_on_error;
     fovea_quality_open(&run.quality, &params);
     run.info = fovea_quality_info(run.quality);
@@ -180,17 +227,22 @@ Run run_videos(FoveaQualityParams params, const Video *reference, const Video *d
     return run;
 }
 
-Run run_spec(FoveaQualityParams params, const VideoSpec *spec)
+Run run_spec_as(FoveaQualityParams params, const VideoSpec *spec, VideoFormat format)
 {
     VideoSpec undamaged = *spec;
 
     undamaged.damage = DAMAGE_NONE;
     params.renditions = 1;
-    Video reference = video_make(&undamaged), distorted = video_make(spec);
+    Video reference = video_make_as(&undamaged, format), distorted = video_make_as(spec, format);
     const Run run = run_videos(params, &reference, &distorted);
     video_free(&reference);
     video_free(&distorted);
     return run;
+}
+
+Run run_spec(FoveaQualityParams params, const VideoSpec *spec)
+{
+    return run_spec_as(params, spec, VIDEO_GRAY);
 }
 
 double run_value(const Run *run, int frame, int rendition, const char *series)

@@ -14,6 +14,7 @@ typedef enum Pattern {
     PATTERN_CHEQUER,
     PATTERN_BRIGHT, /* almost flat, where rounding decides what is textured */
     PATTERN_FLASH,  /* black and white frames in turn */
+    PATTERN_BANDS,  /* a slow, curved gradient with specks */
     PATTERN_COUNT
 } Pattern;
 
@@ -35,7 +36,19 @@ typedef struct VideoSpec {
     uint32_t seed;
 } VideoSpec;
 
-/* Gray pictures. Each is allocated alone and has no padding, so sanitizers see any stray read. */
+typedef struct VideoFormat {
+    FoveaLayout layout;
+    int log2_width, log2_height;
+} VideoFormat;
+
+#define VIDEO_GRAY ((VideoFormat){ FOVEA_LAYOUT_GRAY, 0, 0 })
+#define VIDEO_420  ((VideoFormat){ FOVEA_LAYOUT_PLANAR, 1, 1 })
+#define VIDEO_422  ((VideoFormat){ FOVEA_LAYOUT_PLANAR, 1, 0 })
+#define VIDEO_444  ((VideoFormat){ FOVEA_LAYOUT_PLANAR, 0, 0 })
+#define VIDEO_NV12 ((VideoFormat){ FOVEA_LAYOUT_SEMIPLANAR, 1, 1 })
+#define VIDEO_RGB  ((VideoFormat){ FOVEA_LAYOUT_RGB, 0, 0 })
+
+/* Each plane is allocated alone and has no padding, so sanitizers see any stray read. */
 typedef struct Video {
     int frames;
     FoveaPicture *pictures;
@@ -45,7 +58,10 @@ uint32_t random_next(uint32_t *state);
 int random_between(uint32_t *state, int least, int most);
 
 int video_sample(const VideoSpec *spec, int frame, int x, int y);
-Video video_make(const VideoSpec *spec);
+/* All samples are 0. */
+FoveaPicture picture_new(int width, int height, int depth, VideoFormat format);
+Video video_make_as(const VideoSpec *spec, VideoFormat format);
+Video video_make(const VideoSpec *spec); /* gray */
 void video_free(Video *video);
 
 /* Every series of a run. The context stays open, for its names and pools. */
@@ -56,11 +72,11 @@ typedef struct Run {
     size_t count;
 } Run;
 
-/* Takes size and depth from the reference, unless `params` has them. Ends the program on failure.
- */
+/* Takes size and layout from the reference, and depth unless it is set. Exits on failure. */
 Run run_videos(FoveaQualityParams params, const Video *reference, const Video *distorted);
 /* The spec's video against the same without damage. */
-Run run_spec(FoveaQualityParams params, const VideoSpec *spec);
+Run run_spec_as(FoveaQualityParams params, const VideoSpec *spec, VideoFormat format);
+Run run_spec(FoveaQualityParams params, const VideoSpec *spec); /* gray */
 /* NaN if there is no such series. */
 double run_value(const Run *run, int frame, int rendition, const char *series);
 void run_free(Run *run);

@@ -57,8 +57,8 @@ enum {
 
 static const MetricOutput outputs[] = {
     [OUT_DISTORTED] = { .name = "cambi", .long_name = "Cambi_feature_cambi_score" },
-    [OUT_REFERENCE] = { .name = "cambi_source" },
-    [OUT_ADDED] = { .name = "cambi_full_reference" },
+    [OUT_REFERENCE] = { .name = "cambi_source", .is_bare = 1 },
+    [OUT_ADDED] = { .name = "cambi_full_reference", .is_bare = 1 },
 };
 
 enum {

@@ -71,10 +71,10 @@ void fovea_speed_coarse_row(double *out, const float *row, const SpeedAxis *x)
 
     for (int i = 0; i < x->size; i++) {
         const Taps *taps = &x->wide[i];
-        float sum = 0;
+        double sum = 0;
 
         for (int t = taps->first; t < taps->end; t++)
-            sum += taps->weights[t - taps->first] * row[t];
+            sum += (double)taps->weights[t - taps->first] * row[t];
         out[i] = sum * to_code_values;
     }
 }
