@@ -27,6 +27,13 @@ enum {
     FOVEA_ALIGNMENT = 64
 };
 
+/* Asks for a line to be brought to the second cache. The address may lie outside the object. */
+ALWAYS_INLINE void prefetch(const void *base, ptrdiff_t bytes)
+{
+    __builtin_prefetch((const void *)((uintptr_t)base + bytes), 0,
+                       2); // NOLINT(performance-no-int-to-ptr)
+}
+
 /* Divides by 2^shift and rounds to nearest, ties upward. */
 static inline int64_t round_shift(int64_t x, int shift)
 {

@@ -29,6 +29,18 @@ ALWAYS_INLINE vu32 v_permute(vu32 a, vu32 index)
     return (vu32)_mm256_permutevar8x32_epi32((xint)a, (xint)index);
 }
 
+ALWAYS_INLINE vu32 v_previous_lanes(vu32 before, vu32 a)
+{
+    return (vu32)_mm256_alignr_epi8((xint)a, _mm256_permute2x128_si256((xint)before, (xint)a, 0x21),
+                                    12);
+}
+
+ALWAYS_INLINE vu32 v_next_lanes(vu32 a, vu32 after)
+{
+    return (vu32)_mm256_alignr_epi8(_mm256_permute2x128_si256((xint)a, (xint)after, 0x21), (xint)a,
+                                    4);
+}
+
 ALWAYS_INLINE vu32 v_even_words(vu32 a, vu32 b)
 {
     const xint packed = _mm256_packus_epi32((xint)(a & UINT16_MAX), (xint)(b & UINT16_MAX));

@@ -41,6 +41,16 @@ ALWAYS_INLINE vu32 v_permute(vu32 a, vu32 index)
     return (vu32)_mm512_permutexvar_epi32((xint)index, (xint)a);
 }
 
+ALWAYS_INLINE vu32 v_previous_lanes(vu32 before, vu32 a)
+{
+    return (vu32)_mm512_alignr_epi32((xint)a, (xint)before, LANES - 1);
+}
+
+ALWAYS_INLINE vu32 v_next_lanes(vu32 a, vu32 after)
+{
+    return (vu32)_mm512_alignr_epi32((xint)after, (xint)a, 1);
+}
+
 ALWAYS_INLINE vu32 v_even_words(vu32 a, vu32 b)
 {
     const vu32 even = v_lane_index() * 0x00040004 + 0x00020000;

@@ -36,6 +36,16 @@ ALWAYS_INLINE vu32 v_load_bytes_apart(const uint8_t *source, int step)
     return (vu32)vqtbl1q_u8(vld1q_u8(source), (uint8x16_t)(v_lane_index() * step));
 }
 
+ALWAYS_INLINE vu32 v_previous_lanes(vu32 before, vu32 a)
+{
+    return (vu32)vextq_u32((uint32x4_t)before, (uint32x4_t)a, LANES - 1);
+}
+
+ALWAYS_INLINE vu32 v_next_lanes(vu32 a, vu32 after)
+{
+    return (vu32)vextq_u32((uint32x4_t)a, (uint32x4_t)after, 1);
+}
+
 ALWAYS_INLINE vu32 v_even_words(vu32 a, vu32 b)
 {
     return (vu32)vuzp1q_u16((uint16x8_t)a, (uint16x8_t)b);

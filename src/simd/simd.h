@@ -9,6 +9,7 @@
  *   v_load_spread(out, p, step)    lane i of out[0] to out[3] is the 16 bytes at p + step * i
  *   v_load_bytes_apart(p, step)    the low byte of lane i is p[step * i], for a step of 3 or 4
  *   v_load_shifted(p, count)       v_load(p + count): p is aligned, count a constant below 16
+ *   v_previous_lanes(before, a)    each lane's left neighbour; v_next_lanes(a, after), its right
  *   v_permute(a, index)            a[index], lane by lane
  *   v_low_halves(a, b)             each lane holds a's low half below b's low half
  *   v_high_halves(a, b)            the same for the high halves

@@ -201,18 +201,18 @@ static void check_match(const AdmDsp *dsp)
     const AdmMatch expected = { detail(IN, 3), detail(EXPECTED, 0), row(EXPECTED, 3) };
     const AdmMatch got = { detail(IN, 3), detail(GOT, 0), row(GOT, 3) };
     AdmRange range;
-    checkasm_declare(void, const AdmMatch *, const AdmDetail *, AdmRange);
+    checkasm_declare(void, const AdmMatch *, const AdmDetail *, int, AdmRange);
 
     if (!checkasm_check_func(dsp->match, "adm_match"))
         return;
     for (int i = 0; i < ROUNDS; i++) {
         range = random_range(i);
         fill_details(range, limits[i / WIDTH_COUNT]);
-        checkasm_call_ref(&expected, &reference, range);
-        checkasm_call_new(&got, &reference, range);
-        compare_rows(4, range);
+        checkasm_call_ref(&expected, &reference, i % 2, range);
+        checkasm_call_new(&got, &reference, i % 2, range);
+        compare_rows(3 + i % 2, range);
     }
-    checkasm_bench_new(&got, &reference, range);
+    checkasm_bench_new(&got, &reference, 1, range);
 }
 
 static void check_weigh(const AdmDsp *dsp, int scale)
@@ -222,7 +222,8 @@ static void check_weigh(const AdmDsp *dsp, int scale)
                                                            { 251775277, 251775277, 154193620 } };
     const AdmDetail reference = detail(IN, 0);
     const AdmMatch match = { detail(IN, 3), detail(IN, 6), row(IN, 9) };
-    const AdmWeighted expected = weighted(EXPECTED, 0), got = weighted(GOT, 0);
+    const AdmWeighted expected[ADM_PARTS] = { weighted(EXPECTED, 0), weighted(EXPECTED, 5) };
+    const AdmWeighted got[ADM_PARTS] = { weighted(GOT, 0), weighted(GOT, 5) };
     AdmWeights weights = { .scale = scale };
     AdmRange range;
     checkasm_declare(void, const AdmWeighted *, const AdmMatch *, const AdmWeights *, AdmRange);
@@ -232,17 +233,17 @@ static void check_weigh(const AdmDsp *dsp, int scale)
     for (int i = 0; i < ROUNDS; i++) {
         range = random_range(i);
         weights.gain_limit = gain_limits[i % COUNT_OF(gain_limits)];
-        weights.additive_is_signal = random_in(0, 1);
+        weights.parts = random_in(1, ADM_PARTS);
         for (int b = 0; b < ADM_BANDS; b++)
             weights.factor[b] = largest_factors[scale][b] / random_in(1, 3);
         /* The coarsest scale has the largest factors, but half the range at most. */
         fill_details(range, scale ? COARSE_LIMIT / 2 : FINE_LIMIT);
-        fovea_adm_dsp_c.match(&match, &reference, range);
-        checkasm_call_ref(&expected, &match, &weights, range);
-        checkasm_call_new(&got, &match, &weights, range);
-        compare_rows(5, range);
+        fovea_adm_dsp_c.match(&match, &reference, weights.gain_limit > 1, range);
+        checkasm_call_ref(expected, &match, &weights, range);
+        checkasm_call_new(got, &match, &weights, range);
+        compare_rows(5 * weights.parts, range);
     }
-    checkasm_bench_new(&got, &match, &weights, range);
+    checkasm_bench_new(got, &match, &weights, range);
 }
 
 static AdmCube random_cube(int square_shift)

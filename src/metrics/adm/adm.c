@@ -125,15 +125,16 @@ static void plan_shifts(AdmScale *scale, int s)
         3 * detail_bits[s] - cube->square_shift - cube->cube_shift - scale->reference_row_shift;
 }
 
-static int add_energy(AdmPlan *p, const AdmCsf *csf, double gain_limit, int part)
+static void plan_weights(AdmPlan *p, int variant, double gain_limit, int parts)
 {
     for (int s = 0; s < ADM_SCALES; s++) {
-        const int32_t *factor = csf->factor[s];
-        p->energies[p->energy_count].weights[s] = (AdmWeights){
-            s, { factor[0], factor[1], factor[2] }, gain_limit, part == ADM_ADDITIVE
-        };
+        const int32_t *factor = p->csf[variant].factor[s];
+        p->weights[variant][s] =
+            (AdmWeights){ s, { factor[0], factor[1], factor[2] }, gain_limit, parts };
     }
-    return p->energy_count++;
+    p->first_energy[variant] = p->energy_count;
+    p->energy_count += parts;
+    p->with_gain |= gain_limit > 1;
 }
 
 static int plan(MetricSetup *setup, Arena *arena, const Log *log)
@@ -160,12 +161,9 @@ static int plan(MetricSetup *setup, Arena *arena, const Log *log)
                           option[OPT_DISTANCE], log);
         if (status < 0)
             return status;
-        for (int part = 0; part < ADM_PARTS; part++)
-            p->energy_of_variant[v][part] =
-                part == ADM_RESTORED || with_aim
-                    ? add_energy(p, &p->csf[v], option[OPT_GAIN_LIMIT], part)
-                    : -1;
+        plan_weights(p, v, option[OPT_GAIN_LIMIT], with_aim ? ADM_PARTS : 1);
     }
+    p->variant_count = setup->variant_count;
     setup->sums_size = adm_totals_index(p, setup->renditions, 0) * sizeof(AdmTotals);
     return FOVEA_OK;
 }
@@ -222,16 +220,14 @@ static void score(const MetricSetup *setup, const void *const *sums, int renditi
     const double *option = setup->variants[variant].options;
     const double noise = option[OPT_NOISE_WEIGHT];
     const double negligible = 1e-10 * setup->width * setup->height / (1920 * 1080);
-    const int *energy = p->energy_of_variant[variant];
     const AdmTotals *reference = sums[0];
-    const AdmTotals *masked = reference + adm_totals_index(p, rendition, 0);
+    const AdmTotals *masked = reference + adm_totals_index(p, rendition, p->first_energy[variant]);
     double restored = 0, additive = 0, whole = 0;
 
     for (int s = 0; s < ADM_SCALES; s++) {
         const AdmScale *scale = &p->scales[s];
         const int skip = s == 0 && option[OPT_SKIP_SCALE0] != 0;
-        const double part =
-            skip ? 0 : pool_masked(masked[energy[ADM_RESTORED]].band[s], scale, noise);
+        const double part = skip ? 0 : pool_masked(masked[ADM_RESTORED].band[s], scale, noise);
         const double all =
             skip ? 1e-10F
                  : pool_reference(reference->band[s], scale, p->csf[variant].weight[s], noise);
@@ -239,8 +235,8 @@ static void score(const MetricSetup *setup, const void *const *sums, int renditi
         out[OUT_SCALE0 + s] = share(part, all, 1);
         restored += part;
         whole += all;
-        if (!skip && energy[ADM_ADDITIVE] >= 0)
-            additive += pool_masked(masked[energy[ADM_ADDITIVE]].band[s], scale, 0);
+        if (!skip && p->weights[variant][s].parts > ADM_ADDITIVE)
+            additive += pool_masked(masked[ADM_ADDITIVE].band[s], scale, 0);
     }
     restored = restored < negligible ? 0 : restored;
     whole = whole < negligible ? 0 : whole;

@@ -5,13 +5,6 @@
 #include "metrics/adm/adm_dsp.h"
 #include "metrics/metric.h"
 
-/* Which part of the distorted detail is measured, the other being the masker. */
-enum {
-    ADM_RESTORED,
-    ADM_ADDITIVE,
-    ADM_PARTS
-};
-
 /* One axis of one scale. Each range holds the one after it. */
 typedef struct AdmAxis {
     int input_size, size;
@@ -37,21 +30,14 @@ typedef struct AdmCsf {
     int32_t factor[ADM_SCALES][ADM_BANDS];
 } AdmCsf;
 
-/* A masked energy that some variant needs. */
-typedef struct AdmEnergy {
-    AdmWeights weights[ADM_SCALES];
-} AdmEnergy;
-
-enum {
-    ADM_MAX_ENERGIES = ADM_PARTS * METRIC_MAX_VARIANTS
-};
-
 typedef struct AdmPlan {
     AdmScale scales[ADM_SCALES];
     AdmCsf csf[METRIC_MAX_VARIANTS];
-    AdmEnergy energies[ADM_MAX_ENERGIES];
+    AdmWeights weights[METRIC_MAX_VARIANTS][ADM_SCALES];
+    int variant_count;
+    int first_energy[METRIC_MAX_VARIANTS]; /* a variant has a masked energy for each of its parts */
     int energy_count;
-    int energy_of_variant[METRIC_MAX_VARIANTS][ADM_PARTS]; /* -1 if it is not needed */
+    int with_gain; /* whether any variant's gain limit is above 1 */
 } AdmPlan;
 
 typedef struct AdmTotals {

@@ -66,15 +66,6 @@ static int32_t restore(int64_t reference, int64_t distorted)
     return (int32_t)round_shift(CLAMP(ratio, 0, 1 << ADM_RATIO_BITS) * reference, ADM_RATIO_BITS);
 }
 
-static void match(const AdmMatch *m, const AdmDetail *reference, AdmRange range)
-{
-    for (int x = range.begin; x < range.end; x++) {
-        for (int b = 0; b < ADM_BANDS; b++)
-            m->restored.band[b][x] = restore(reference->band[b][x], m->distorted.band[b][x]);
-        m->aligned[x] = -adm_is_aligned(reference, &m->distorted, x);
-    }
-}
-
 /* An aligned change is one of contrast, and counts as restored up to the gain limit. */
 static int64_t credit_gain(int32_t restored, int32_t distorted, double gain_limit)
 {
@@ -85,18 +76,37 @@ static int64_t credit_gain(int32_t restored, int32_t distorted, double gain_limi
     return (int64_t)(restored > 0 ? MIN(most, distorted) : MAX(most, distorted));
 }
 
-static void weigh(const AdmWeighted *out, const AdmMatch *m, const AdmWeights *w, AdmRange range)
+static void match(const AdmMatch *m, const AdmDetail *reference, int with_gain, AdmRange range)
+{
+    for (int x = range.begin; x < range.end; x++) {
+        const int aligned = adm_is_aligned(reference, &m->distorted, x);
+
+        for (int b = 0; b < ADM_BANDS; b++) {
+            const int32_t distorted = m->distorted.band[b][x];
+            const int32_t restored = restore(reference->band[b][x], distorted);
+
+            m->restored.band[b][x] =
+                aligned ? (int32_t)credit_gain(restored, distorted, 1) : restored;
+        }
+        if (with_gain)
+            m->aligned[x] = -aligned;
+    }
+}
+
+static void weigh_part(const AdmWeighted *out, const AdmMatch *m, const AdmWeights *w, int part,
+                       AdmRange range)
 {
     for (int x = range.begin; x < range.end; x++) {
         int64_t thirtieths = 0, fifteenths = 0;
 
         for (int b = 0; b < ADM_BANDS; b++) {
             const int32_t distorted = m->distorted.band[b][x], plain = m->restored.band[b][x];
-            const int64_t restored =
-                m->aligned[x] ? credit_gain(plain, distorted, w->gain_limit) : plain;
+            const int64_t restored = w->gain_limit > 1 && m->aligned[x]
+                                         ? credit_gain(plain, distorted, w->gain_limit)
+                                         : plain;
             const int64_t additive = distorted - restored;
-            int64_t signal = w->factor[b] * (w->additive_is_signal ? additive : restored);
-            int64_t masker = w->factor[b] * (w->additive_is_signal ? restored : additive);
+            int64_t signal = w->factor[b] * (part == ADM_ADDITIVE ? additive : restored);
+            int64_t masker = w->factor[b] * (part == ADM_ADDITIVE ? restored : additive);
 
             if (w->scale == 0) {
                 masker = llabs((masker + adm_fine_masker_bias[b]) >> adm_fine_masker_shift[b]);
@@ -114,6 +124,12 @@ static void weigh(const AdmWeighted *out, const AdmMatch *m, const AdmWeights *w
         out->spread[x] = (int32_t)thirtieths;
         out->centre[x] = (int32_t)(fifteenths - thirtieths);
     }
+}
+
+static void weigh(const AdmWeighted *out, const AdmMatch *m, const AdmWeights *w, AdmRange range)
+{
+    for (int part = 0; part < w->parts; part++)
+        weigh_part(&out[part], m, w, part, range);
 }
 
 static uint64_t cube_of(uint64_t e, const AdmCube *cube)

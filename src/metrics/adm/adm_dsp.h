@@ -47,12 +47,19 @@ typedef struct AdmMatch {
     int32_t *aligned;   /* -1 where both point the same way within a degree, or else 0 */
 } AdmMatch;
 
+/* Which part of the distorted detail is measured, the other being the masker. */
+enum {
+    ADM_RESTORED,
+    ADM_ADDITIVE,
+    ADM_PARTS
+};
+
 typedef struct AdmWeights {
     int scale;
     int32_t factor[ADM_BANDS]; /* contrast sensitivity: 21, 21 and 23 fraction bits at scale 0, */
                                /* and 32 at the others */
     double gain_limit;
-    int additive_is_signal; /* otherwise the restored part is, and the additive one masks it */
+    int parts; /* how many of them are measured */
 } AdmWeights;
 
 /* Fixed-point constants of the weighting. Scale 0 has its own. */
@@ -92,10 +99,11 @@ typedef struct AdmDsp {
     void (*band_along)(int32_t *smooth, const AdmDetail *detail, const int32_t *low,
                        const int32_t *high, int shift, AdmRange range);
 
-    /* Fills in `restored` and `aligned`. */
-    void (*match)(const AdmMatch *match, const AdmDetail *reference, AdmRange range);
+    /* Fills in `restored` as at a gain limit of 1; and `with_gain`, `aligned` for higher limits. */
+    void (*match)(const AdmMatch *match, const AdmDetail *reference, int with_gain, AdmRange range);
 
     /* Splits the distorted detail into its restored and additive parts, and weights them. */
+    /* `out` has a row for each part that is measured. */
     void (*weigh)(const AdmWeighted *out, const AdmMatch *match, const AdmWeights *weights,
                   AdmRange range);
 

@@ -177,17 +177,23 @@ static void measure_rendition_row(const AdmWorker *w, int rendition, int s, int 
     const AdmPlan *plan = w->plan;
     const AdmScale *scale = &plan->scales[s];
 
-    w->dsp->match(&w->match, &w->reference, scale->x.weighted);
-    for (int e = 0; e < plan->energy_count; e++) {
-        const WeightedRing *ring = &w->levels[s].weighted[rendition * plan->energy_count + e];
-        const AdmWeighted *row = &ring->rows[y % NEIGHBOUR_ROWS];
-        AdmTotals *totals = &sums[adm_totals_index(plan, rendition, e)];
+    w->dsp->match(&w->match, &w->reference, plan->with_gain, scale->x.weighted);
+    for (int v = 0; v < plan->variant_count; v++) {
+        const AdmWeights *weights = &plan->weights[v][s];
+        const WeightedRing *rings =
+            &w->levels[s].weighted[rendition * plan->energy_count + plan->first_energy[v]];
+        AdmTotals *totals = &sums[adm_totals_index(plan, rendition, plan->first_energy[v])];
+        AdmWeighted rows[ADM_PARTS];
 
-        w->dsp->weigh(row, &w->match, &plan->energies[e].weights[s], scale->x.weighted);
-        REFLECT_EDGES(row->spread, scale->x.size);
-        pool_masked_row(w, ring, s, y - 1, totals);
-        if (y == scale->y.size - 1)
-            pool_masked_row(w, ring, s, y, totals);
+        for (int part = 0; part < weights->parts; part++)
+            rows[part] = rings[part].rows[y % NEIGHBOUR_ROWS];
+        w->dsp->weigh(rows, &w->match, weights, scale->x.weighted);
+        for (int part = 0; part < weights->parts; part++) {
+            REFLECT_EDGES(rows[part].spread, scale->x.size);
+            pool_masked_row(w, &rings[part], s, y - 1, &totals[part]);
+            if (y == scale->y.size - 1)
+                pool_masked_row(w, &rings[part], s, y, &totals[part]);
+        }
     }
 }
 

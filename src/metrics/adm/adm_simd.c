@@ -11,10 +11,13 @@
 #define FOR_VECTORS(x, range)                                                                      \
     for (int(x) = ALIGN_DOWN((range).begin, LANES); (x) < (range).end; (x) += LANES)
 
-ALWAYS_INLINE vu32 keep_in_range(vu32 a, int x, AdmRange range)
+/* Only a row's first and last vectors have lanes outside. */
+ALWAYS_INLINE vu32 replace_outside(vu32 a, uint32_t replacement, int x, AdmRange range)
 {
-    return v_select(v_first_lanes(range.begin - x), v_splat(0),
-                    v_keep(v_first_lanes(range.end - x), a));
+    if (__builtin_expect(x >= range.begin && x + LANES <= range.end, 1))
+        return a;
+    return v_select(v_first_lanes(range.end - x) & ~v_first_lanes(range.begin - x), a,
+                    v_splat(replacement));
 }
 
 /* ---- Matching ---- */
@@ -34,8 +37,8 @@ enum {
     SMALL_REFERENCE = 1 << (ADM_RATIO_BITS - 1)
 };
 
-/* restore() of adm_dsp.c, for any magnitude. */
-ALWAYS_INLINE vu32 restore(vu32 reference, vu32 distorted)
+/* restore() of adm_dsp.c for any magnitude, and no more than the distorted value where aligned. */
+ALWAYS_INLINE vu32 restore(vu32 reference, vu32 distorted, vu32 aligned)
 {
     enum {
         ONE = 1 << ADM_RATIO_BITS,
@@ -58,9 +61,11 @@ ALWAYS_INLINE vu32 restore(vu32 reference, vu32 distorted)
     const vu32 scaled = v_min_u32(toward, v_splat(ONE) << dropped) << (16 - dropped);
     const vu32 ratio = v_mul_shift_u32(reciprocal << 1, scaled, UINT64_C(1) << 31, 32);
     const vu32 large = v_mul_round_i32(v_min_i32(ratio, v_splat(ONE)), reference, ADM_RATIO_BITS);
+    const vu32 most = toward | ~aligned;
+    const vu32 kept = v_select(v_less_i32(magnitude, v_splat(SMALL_REFERENCE)),
+                               v_min_u32(magnitude, toward), v_min_u32(v_abs_i32(large), most));
 
-    return v_select(v_less_i32(magnitude, v_splat(SMALL_REFERENCE)),
-                    between_zero_and(reference, distorted), large);
+    return (kept ^ sign) - sign;
 }
 
 /*
@@ -84,7 +89,19 @@ ALWAYS_INLINE unsigned estimate_aligned(int32_t *aligned, const vu32 *reference,
     return v_mask_bits(v_less_f32((vf32)((vu32)lead & INT32_MAX), limit * margin));
 }
 
-static void match(const AdmMatch *given, const AdmDetail *given_reference, AdmRange range)
+ALWAYS_INLINE void find_aligned(const AdmMatch *m, const AdmDetail *reference_rows,
+                                const vu32 *reference, const vu32 *distorted, int x, AdmRange range)
+{
+    for (unsigned doubtful = estimate_aligned(m->aligned + x, reference, distorted); doubtful;
+         doubtful &= doubtful - 1) {
+        const int at = x + __builtin_ctz(doubtful);
+        if (at >= range.begin && at < range.end)
+            m->aligned[at] = -adm_is_aligned(reference_rows, &m->distorted, at);
+    }
+}
+
+static void match(const AdmMatch *given, const AdmDetail *given_reference, int with_gain,
+                  AdmRange range)
 {
     const AdmMatch m = *given;
     const AdmDetail reference_rows = *given_reference;
@@ -98,52 +115,52 @@ static void match(const AdmMatch *given, const AdmDetail *given_reference, AdmRa
             distorted[b] = v_load(m.distorted.band[b] + x);
             magnitudes |= v_abs_i32(reference[b]);
         }
-        if (v_any_bits(magnitudes, -SMALL_REFERENCE)) {
-            UNROLL
-            for (int b = 0; b < ADM_BANDS; b++)
-                v_store(m.restored.band[b] + x, restore(reference[b], distorted[b]));
-        } else { /* nearly all of scale 0 */
+        /* Nearly all of scale 0. No rounding overshoots there, so the direction changes nothing. */
+        if (!v_any_bits(magnitudes, -SMALL_REFERENCE)) {
             UNROLL
             for (int b = 0; b < ADM_BANDS; b++)
                 v_store(m.restored.band[b] + x, between_zero_and(reference[b], distorted[b]));
+            if (with_gain)
+                find_aligned(&m, &reference_rows, reference, distorted, x, range);
+            continue;
         }
-        for (unsigned doubtful = estimate_aligned(m.aligned + x, reference, distorted); doubtful;
-             doubtful &= doubtful - 1) {
-            const int at = x + __builtin_ctz(doubtful);
-            if (at >= range.begin && at < range.end)
-                m.aligned[at] = -adm_is_aligned(&reference_rows, &m.distorted, at);
-        }
+        find_aligned(&m, &reference_rows, reference, distorted, x, range);
+        UNROLL
+        for (int b = 0; b < ADM_BANDS; b++)
+            v_store(m.restored.band[b] + x,
+                    restore(reference[b], distorted[b], v_load(m.aligned + x)));
     }
 }
 
 /* ---- Weighting ---- */
 
+/* One part of one band, as the signal and as the masker of the other part. */
 typedef struct Weighted {
     vu32 signal, thirtieth, fifteenth;
 } Weighted;
 
 /* At scale 0 every product fits in 32 bits. */
-ALWAYS_INLINE Weighted weigh_fine(vu32 signal, vu32 masker, uint32_t factor, int band)
+ALWAYS_INLINE Weighted weigh_fine(vu32 part, uint32_t factor, int band)
 {
     const uint32_t half = 1 << (ADM_FINE_FRACTION_BITS - 1);
-    const vu32 weighted = v_abs_i32(v_shift_right_i32(masker * factor + adm_fine_masker_bias[band],
-                                                      adm_fine_masker_shift[band]));
+    const vu32 product = part * factor;
+    const vu32 weighted = v_abs_i32(
+        v_shift_right_i32(product + adm_fine_masker_bias[band], adm_fine_masker_shift[band]));
     /* The weighted masker fits in a word. */
     const vu32 scaled =
         v_dot_end(v_dot_add(v_dot_start(v_splat(half / 2)), weighted, v_splat(ADM_FINE_THIRTIETH)));
 
-    return (Weighted){ v_abs_i32(signal * factor), (scaled + half / 2) >> ADM_FINE_FRACTION_BITS,
+    return (Weighted){ v_abs_i32(product), (scaled + half / 2) >> ADM_FINE_FRACTION_BITS,
                        scaled >> (ADM_FINE_FRACTION_BITS - 1) };
 }
 
 /* Leaves it to the caller to take one off both fractions. */
-ALWAYS_INLINE Weighted weigh_coarse(vu32 signal, vu32 masker, uint32_t factor)
+ALWAYS_INLINE Weighted weigh_coarse(vu32 part, uint32_t factor)
 {
     const uint64_t half = UINT64_C(1) << 31;
-    const vu32 weighted = v_abs_i32(v_mul_round_i32(masker, v_splat(factor), ADM_WEIGHT_SHIFT));
+    const vu32 weighted = v_abs_i32(v_mul_round_i32(part, v_splat(factor), ADM_WEIGHT_SHIFT));
 
-    return (Weighted){ v_abs_i32(v_mul_round_i32(signal, v_splat(factor), ADM_WEIGHT_SHIFT)),
-                       v_mul_shift_u32(weighted, v_splat(ADM_THIRTIETH), half, 32),
+    return (Weighted){ weighted, v_mul_shift_u32(weighted, v_splat(ADM_THIRTIETH), half, 32),
                        v_mul_shift_u32(weighted, v_splat(ADM_FIFTEENTH), half, 32) };
 }
 
@@ -159,33 +176,44 @@ ALWAYS_INLINE vu32 credit_gain(vu32 restored, vu32 distorted, uint32_t limit, ui
     return (v_min_u32(most, v_abs_i32(distorted)) ^ sign) - sign;
 }
 
-ALWAYS_INLINE void weigh_rows(AdmWeighted out, AdmMatch m, AdmWeights w, AdmRange range,
-                              int is_fine, int additive_is_signal)
+/* Both parts at once, since each is the other's masker. What is not stored is not computed. */
+ALWAYS_INLINE void weigh_rows(const AdmWeighted *given, AdmMatch m, AdmWeights w, AdmRange range,
+                              int is_fine, int parts)
 {
     const uint32_t limit = (uint32_t)w.gain_limit, cap = INT32_MAX / limit + 1;
+    const AdmWeighted out[ADM_PARTS] = { given[0], given[parts - 1] };
 
     FOR_VECTORS (x, range) {
-        const vu32 aligned = v_load(m.aligned + x);
-        vu32 thirtieths = { 0 }, fifteenths = { 0 };
+        vu32 thirtieths[ADM_PARTS] = { { 0 } }, fifteenths[ADM_PARTS] = { { 0 } };
 
         UNROLL
         for (int b = 0; b < ADM_BANDS; b++) {
             const vu32 distorted = v_load(m.distorted.band[b] + x);
-            const vu32 plain = v_load(m.restored.band[b] + x);
-            const vu32 credited = credit_gain(plain, distorted, limit, cap, is_fine);
-            const vu32 restored = (credited & aligned) | (plain & ~aligned);
-            const vu32 additive = distorted - restored;
-            const vu32 signal = additive_is_signal ? additive : restored;
-            const vu32 masker = additive_is_signal ? restored : additive;
-            const Weighted weighted = is_fine ? weigh_fine(signal, masker, w.factor[b], b)
-                                              : weigh_coarse(signal, masker, w.factor[b]);
+            vu32 restored = v_load(m.restored.band[b] + x);
 
-            v_store(out.signal.band[b] + x, weighted.signal);
-            thirtieths += weighted.thirtieth;
-            fifteenths += weighted.fifteenth;
+            if (limit > 1) {
+                const vu32 aligned = v_load(m.aligned + x);
+                restored = (credit_gain(restored, distorted, limit, cap, is_fine) & aligned) |
+                           (restored & ~aligned);
+            }
+            UNROLL
+            for (int part = 0; part < ADM_PARTS; part++) {
+                const vu32 value = part == ADM_RESTORED ? restored : distorted - restored;
+                const Weighted weighted =
+                    is_fine ? weigh_fine(value, w.factor[b], b) : weigh_coarse(value, w.factor[b]);
+
+                if (part < parts)
+                    v_store(out[part].signal.band[b] + x, weighted.signal);
+                thirtieths[!part] += weighted.thirtieth;
+                fifteenths[!part] += weighted.fifteenth;
+            }
         }
-        v_store(out.spread + x, is_fine ? thirtieths : thirtieths - ADM_BANDS);
-        v_store(out.centre + x, fifteenths - thirtieths);
+        UNROLL
+        for (int part = 0; part < parts; part++) {
+            v_store(out[part].spread + x,
+                    is_fine ? thirtieths[part] : thirtieths[part] - ADM_BANDS);
+            v_store(out[part].centre + x, fifteenths[part] - thirtieths[part]);
+        }
     }
 }
 
@@ -193,14 +221,14 @@ static void weigh(const AdmWeighted *out, const AdmMatch *m, const AdmWeights *w
 {
     if (w->gain_limit != (int)w->gain_limit) /* no published model has such a limit */
         fovea_adm_dsp_c.weigh(out, m, w, range);
-    else if (w->scale == 0 && !w->additive_is_signal)
-        weigh_rows(*out, *m, *w, range, 1, 0);
+    else if (w->scale == 0 && w->parts == 1)
+        weigh_rows(out, *m, *w, range, 1, 1);
     else if (w->scale == 0)
-        weigh_rows(*out, *m, *w, range, 1, 1);
-    else if (!w->additive_is_signal)
-        weigh_rows(*out, *m, *w, range, 0, 0);
+        weigh_rows(out, *m, *w, range, 1, ADM_PARTS);
+    else if (w->parts == 1)
+        weigh_rows(out, *m, *w, range, 0, 1);
     else
-        weigh_rows(*out, *m, *w, range, 0, 1);
+        weigh_rows(out, *m, *w, range, 0, ADM_PARTS);
 }
 
 /* ---- Energies ---- */
@@ -221,30 +249,38 @@ ALWAYS_INLINE vu64 cubes_of(vu32 e, AdmCube cube)
     return sum;
 }
 
-ALWAYS_INLINE void masked_energy_rows(uint64_t *sums, const AdmWeighted *const *rows, int is_fine,
+ALWAYS_INLINE vu32 spread_of_column(const AdmWeighted *rows, int x)
+{
+    return v_load(rows[0].spread + x) + v_load(rows[1].spread + x) + v_load(rows[2].spread + x);
+}
+
+ALWAYS_INLINE void masked_energy_rows(uint64_t *sums, const AdmWeighted *const *given, int is_fine,
                                       const AdmCube *cubes, AdmRange range)
 {
-    /* No signal reaches this threshold, and it does not overflow when shifted. */
-    const uint32_t masks_all = INT32_MAX >> 11;
+    /* No signal reaches this threshold, and at scale 0 it does not overflow when shifted. */
+    const uint32_t masks_all = INT32_MAX >> (is_fine ? 11 : 0);
+    const AdmWeighted rows[] = { *given[0], *given[1], *given[2] };
+    const int first = ALIGN_DOWN(range.begin, LANES);
+    vu32 before = spread_of_column(rows, first - LANES), here = spread_of_column(rows, first);
     vu64 totals[ADM_BANDS] = { { 0 } };
 
     FOR_VECTORS (x, range) {
-        vu32 threshold = v_load(rows[1]->centre + x);
+        const vu32 after = spread_of_column(rows, x + LANES);
+        const vu32 around = v_previous_lanes(before, here) + here + v_next_lanes(here, after);
+        const vu32 threshold =
+            replace_outside(around + v_load(rows[1].centre + x), masks_all, x, range);
 
         UNROLL
-        for (int i = 0; i < 9; i++)
-            threshold += v_load(rows[i / 3]->spread + x + i % 3 - 1);
-        UNROLL
         for (int b = 0; b < ADM_BANDS; b++) {
-            const vu32 signal = v_load(rows[1]->signal.band[b] + x);
-            vu32 excess = v_max_i32(signal - threshold, v_splat(0));
-            if (is_fine) {
-                const vu32 scaled = v_min_u32(threshold, v_splat(masks_all))
-                                    << adm_fine_threshold_shift[b];
-                excess = signal - v_min_u32(signal, scaled);
-            }
-            totals[b] += cubes_of(keep_in_range(excess, x, range), cubes[b]);
+            const vu32 signal = v_load(rows[1].signal.band[b] + x);
+            const vu32 masked = is_fine ? v_min_u32(signal, v_min_u32(threshold, v_splat(masks_all))
+                                                                << adm_fine_threshold_shift[b])
+                                        : v_min_i32(signal, threshold);
+
+            totals[b] += cubes_of(signal - masked, cubes[b]);
         }
+        before = here;
+        here = after;
     }
     for (int b = 0; b < ADM_BANDS; b++)
         sums[b] = v_sum_u64(totals[b]);
@@ -267,8 +303,8 @@ ALWAYS_INLINE void energy_rows(uint64_t *sums, const AdmDetail *detail, AdmCube 
     FOR_VECTORS (x, range) {
         UNROLL
         for (int b = 0; b < ADM_BANDS; b++)
-            totals[b] +=
-                cubes_of(keep_in_range(v_abs_i32(v_load(detail->band[b] + x)), x, range), cube);
+            totals[b] += cubes_of(
+                replace_outside(v_abs_i32(v_load(detail->band[b] + x)), 0, x, range), cube);
     }
     for (int b = 0; b < ADM_BANDS; b++)
         sums[b] = v_sum_u64(totals[b]);

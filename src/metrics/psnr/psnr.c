@@ -90,12 +90,13 @@ static uint64_t band_error(const PsnrWorker *w, const FrameRows *frame, int pict
     const int width = scored_width(w->setup, plane);
     uint64_t sum = 0;
 
+    if (begin < end && a.depth == 8 && b.depth == 8 && a.step == 1 && b.step == 1)
+        return w->dsp->error_of_bytes((const uint8_t *)plane_row(&a, begin), a.stride,
+                                      (const uint8_t *)plane_row(&b, begin), b.stride, width,
+                                      end - begin)
+               << 16;
     for (int y = begin; y < end; y++) {
-        if (a.depth == 8 && b.depth == 8 && a.step == 1 && b.step == 1) {
-            sum += w->dsp->error_of_bytes((const uint8_t *)plane_row(&a, y),
-                                          (const uint8_t *)plane_row(&b, y), width)
-                   << 16;
-        } else if (rings) {
+        if (rings) {
             sum +=
                 w->dsp->error_of_words(ring_slot(rings, y), ring_slot(rings + picture, y), width);
         } else {

@@ -5,12 +5,18 @@ static uint64_t square(int64_t difference)
     return difference * difference;
 }
 
-static uint64_t error_of_bytes(const uint8_t *a, const uint8_t *b, int width)
+static uint64_t error_of_bytes(const uint8_t *a, ptrdiff_t a_stride, const uint8_t *b,
+                               ptrdiff_t b_stride, int width, int height)
 {
     uint64_t sum = 0;
 
-    for (int x = 0; x < width; x++)
-        sum += square(a[x] - b[x]);
+    for (int y = 0; y < height; y++) {
+        uint32_t row_sum = 0;
+
+        for (int x = 0; x < width; x++)
+            row_sum += square(a[y * a_stride + x] - b[y * b_stride + x]);
+        sum += row_sum;
+    }
     return sum;
 }
 

@@ -1,13 +1,14 @@
-/* PSNR's kernels: a row's sum of squared differences. Only `width` samples are read. */
+/* PSNR's kernels: sums of squared differences. Only `width` samples of a row are read. */
 #ifndef FOVEA_METRICS_PSNR_PSNR_DSP_H
 #define FOVEA_METRICS_PSNR_PSNR_DSP_H
 
-#include <stdint.h>
-
-#include "base/cpu.h"
+#include "image/rows.h"
 
 typedef struct PsnrDsp {
-    uint64_t (*error_of_bytes)(const uint8_t *a, const uint8_t *b, int width);
+    /* Of at most ROW_BAND rows, in place. */
+    uint64_t (*error_of_bytes)(const uint8_t *a, ptrdiff_t a_stride, const uint8_t *b,
+                               ptrdiff_t b_stride, int width, int height);
+    /* Of a row of rows.h. */
     uint64_t (*error_of_words)(const int16_t *a, const int16_t *b, int width);
 } PsnrDsp;
 

@@ -1,4 +1,4 @@
-/* Every factor is at most 255 in magnitude, so a lane holds the sum of the longest row. */
+/* Every factor is at most 255 in magnitude, so a lane holds the sum of the widest band. */
 #include "metrics/psnr/psnr_dsp.h"
 #include "simd/simd.h"
 
@@ -12,20 +12,28 @@ ALWAYS_INLINE uint64_t total(vdot dot)
     return v_sum_u32(v_dot_end(dot));
 }
 
-static uint64_t error_of_bytes(const uint8_t *a, const uint8_t *b, int width)
+/* Memory sets the pace, so the rows further down are asked for early. */
+static uint64_t error_of_bytes(const uint8_t *a, ptrdiff_t a_stride, const uint8_t *b,
+                               ptrdiff_t b_stride, int width, int height)
 {
+    const int rows_ahead = 3, whole = ALIGN_DOWN(width, VECTOR_BYTES);
     vdot even = v_dot_start(v_splat(0)), odd = even;
-    int x = 0;
 
-    for (; x + VECTOR_BYTES <= width; x += VECTOR_BYTES) {
-        const vu16 first = (vu16)v_load(a + x), second = (vu16)v_load(b + x);
-        const vu16 low = (first & 255) - (second & 255), high = (first >> 8) - (second >> 8);
+    for (int y = 0; y < height; y++) {
+        for (int x = 0; x < whole; x += VECTOR_BYTES) {
+            const uint8_t *from_a = a + y * a_stride + x, *from_b = b + y * b_stride + x;
+            const vu16 first = (vu16)v_load(from_a), second = (vu16)v_load(from_b);
+            const vu16 low = (first & 255) - (second & 255), high = (first >> 8) - (second >> 8);
 
-        even = add_products(even, low, low);
-        odd = add_products(odd, high, high);
+            prefetch(from_a, rows_ahead * a_stride);
+            prefetch(from_b, rows_ahead * b_stride);
+            even = add_products(even, low, low);
+            odd = add_products(odd, high, high);
+        }
     }
     return v_sum_u32(v_dot_end(even) + v_dot_end(odd)) +
-           fovea_psnr_dsp_c.error_of_bytes(a + x, b + x, width - x);
+           fovea_psnr_dsp_c.error_of_bytes(a + whole, a_stride, b + whole, b_stride, width - whole,
+                                           height);
 }
 
 /* A difference has 17 bits. Its magnitude is squared as two bytes. */
