@@ -36,14 +36,10 @@ void fovea_row_read(int16_t *row, const RowsDsp *dsp, const Plane *plane, int y)
 void fovea_ring_read(const RowRing *ring, const RowsDsp *dsp, const Plane *plane, int begin,
                      int end)
 {
-    const ptrdiff_t bytes = plane_row_bytes(plane);
-
     for (int y = begin; y < end; y++) {
         int16_t *row = ring_slot(ring, y);
 
-        /* Frames are rarely in a near cache. This keeps more of their lines on the way at once. */
-        for (int x = 0; y + ROW_BAND < plane->height && x < bytes; x += FOVEA_ALIGNMENT)
-            __builtin_prefetch(plane_row(plane, y + ROW_BAND) + x, 0, 2);
+        plane_prefetch_row(plane, y + PREFETCH_ROWS);
         fovea_row_read(row, dsp, plane, y);
         fovea_row_mirror_margins(row, plane->width);
     }

@@ -254,33 +254,64 @@ ALWAYS_INLINE vu32 spread_of_column(const AdmWeighted *rows, int x)
     return v_load(rows[0].spread + x) + v_load(rows[1].spread + x) + v_load(rows[2].spread + x);
 }
 
-ALWAYS_INLINE void masked_energy_rows(uint64_t *sums, const AdmWeighted *const *given, int is_fine,
-                                      const AdmCube *cubes, AdmRange range)
-{
-    /* No signal reaches this threshold, and at scale 0 it does not overflow when shifted. */
-    const uint32_t masks_all = INT32_MAX >> (is_fine ? 11 : 0);
-    const AdmWeighted rows[] = { *given[0], *given[1], *given[2] };
-    const int first = ALIGN_DOWN(range.begin, LANES);
-    vu32 before = spread_of_column(rows, first - LANES), here = spread_of_column(rows, first);
-    vu64 totals[ADM_BANDS] = { { 0 } };
+enum {
+    EXCESS_COLUMNS = 1024
+};
 
-    FOR_VECTORS (x, range) {
+/* By how much signals exceed their thresholds, for those that do. */
+typedef struct Excess {
+    _Alignas(FOVEA_ALIGNMENT) uint32_t values[ADM_BANDS][EXCESS_COLUMNS + LANES];
+    size_t counts[ADM_BANDS];
+} Excess;
+
+ALWAYS_INLINE void list_excess(Excess *excess, const AdmWeighted *rows, int is_fine, int first,
+                               AdmRange range)
+{
+    vu32 before = spread_of_column(rows, first - LANES), here = spread_of_column(rows, first);
+    size_t counts[ADM_BANDS] = { 0 };
+
+    for (int x = first; x < MIN(first + EXCESS_COLUMNS, range.end); x += LANES) {
         const vu32 after = spread_of_column(rows, x + LANES);
         const vu32 around = v_previous_lanes(before, here) + here + v_next_lanes(here, after);
         const vu32 threshold =
-            replace_outside(around + v_load(rows[1].centre + x), masks_all, x, range);
+            replace_outside(around + v_load(rows[1].centre + x), INT32_MAX, x, range);
 
         UNROLL
         for (int b = 0; b < ADM_BANDS; b++) {
+            const int shift = adm_fine_threshold_shift[b];
             const vu32 signal = v_load(rows[1].signal.band[b] + x);
-            const vu32 masked = is_fine ? v_min_u32(signal, v_min_u32(threshold, v_splat(masks_all))
-                                                                << adm_fine_threshold_shift[b])
-                                        : v_min_i32(signal, threshold);
+            /* No signal reaches the largest threshold that can be shifted. */
+            const vu32 scaled =
+                is_fine ? v_min_u32(threshold, v_splat(INT32_MAX >> shift)) << shift : threshold;
+            const vmask shows = v_less_i32(scaled, signal);
 
-            totals[b] += cubes_of(signal - masked, cubes[b]);
+            v_store(excess->values[b] + counts[b], v_compress(shows, signal - scaled));
+            counts[b] += v_mask_count(shows);
         }
         before = here;
         here = after;
+    }
+    UNROLL
+    for (int b = 0; b < ADM_BANDS; b++) {
+        v_store(excess->values[b] + counts[b], v_splat(0));
+        excess->counts[b] = counts[b];
+    }
+}
+
+/* Most signals are masked, so the rest are packed together before they are cubed. */
+ALWAYS_INLINE void masked_energy_rows(uint64_t *sums, const AdmWeighted *const *given, int is_fine,
+                                      const AdmCube *cubes, AdmRange range)
+{
+    const AdmWeighted rows[] = { *given[0], *given[1], *given[2] };
+    vu64 totals[ADM_BANDS] = { { 0 } };
+    Excess excess;
+
+    for (int x = ALIGN_DOWN(range.begin, LANES); x < range.end; x += EXCESS_COLUMNS) {
+        list_excess(&excess, rows, is_fine, x, range);
+        UNROLL
+        for (int b = 0; b < ADM_BANDS; b++)
+            for (size_t i = 0; i < excess.counts[b]; i += LANES)
+                totals[b] += cubes_of(v_load(excess.values[b] + i), cubes[b]);
     }
     for (int b = 0; b < ADM_BANDS; b++)
         sums[b] = v_sum_u64(totals[b]);

@@ -3,16 +3,25 @@
 
 #include "image/rows.h"
 
+static uint16_t code_of(int16_t sample)
+{
+    return (uint16_t)((uncentred(sample) + 32) >> 6);
+}
+
 static void to_codes(uint16_t *out, const int16_t *row, int width)
 {
     for (int x = 0; x < width; x++)
-        out[x] = (uint16_t)((uncentred(row[x]) + 32) >> 6);
+        out[x] = code_of(row[x]);
 }
 
-static void smooth(uint16_t *out, const uint16_t *upper, const uint16_t *lower, int width)
+static void to_smooth_codes(uint16_t *out, uint16_t *pairs, const int16_t *row, int width)
 {
-    for (int x = 0; x < width; x++)
-        out[x] = (upper[x] + upper[x + 1] + lower[x] + lower[x + 1]) >> 2;
+    for (int x = 0; x < width; x++) {
+        const int pair = code_of(row[x]) + code_of(row[x + 1]);
+
+        out[x] = (pairs[x] + pair) >> 2;
+        pairs[x] = pair;
+    }
 }
 
 static void count_level(uint16_t *sums, uint16_t *levels, const uint16_t *upper,
@@ -27,14 +36,14 @@ static void count_level(uint16_t *sums, uint16_t *levels, const uint16_t *upper,
 }
 
 static void mark_flat(uint16_t *out, const uint16_t *row, const uint16_t *sums, int threshold,
-                      int width)
+                      int halved, int count)
 {
-    for (int x = 0; x < width; x++) {
-        int count = 0;
+    for (int x = 0; x < count; x++) {
+        int level = 0;
 
         for (int i = -CAMBI_FLAT_RADIUS; i <= CAMBI_FLAT_RADIUS; i++)
-            count += sums[x + i];
-        out[x] = row[x] | (count > threshold ? CAMBI_FLAT : 0);
+            level += sums[(x << halved) + i];
+        out[x] = row[x << halved] | (level > threshold ? CAMBI_FLAT : 0);
     }
 }
 
@@ -128,7 +137,8 @@ static int find_banding(float *out, const CambiCounts *counts, const CambiRuns *
 }
 
 const CambiDsp fovea_cambi_dsp_c = {
-    to_codes, smooth, count_level, mark_flat, keep_even, vote, find_runs, slide, find_banding,
+    to_codes, to_smooth_codes, count_level, mark_flat,    keep_even,
+    vote,     find_runs,       slide,       find_banding,
 };
 
 static void tally(CambiTally *tally, const float *values, int count, float least)

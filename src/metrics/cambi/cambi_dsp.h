@@ -78,8 +78,12 @@ typedef struct CambiDsp {
     /* From a row of rows.h. */
     void (*to_codes)(uint16_t *out, const int16_t *row, int width);
 
-    /* The mean of 2x2, rounded down. It and the next read one column past the width. */
-    void (*smooth)(uint16_t *out, const uint16_t *upper, const uint16_t *lower, int width);
+    /*
+     * The same for the row above, with each code the mean of 2x2, rounded down. `pairs` has that
+     * row's sums of two neighbours, and gets this row's. It and the next read one column past the
+     * width.
+     */
+    void (*to_smooth_codes)(uint16_t *out, uint16_t *pairs, const int16_t *row, int width);
 
     /*
      * A sample is level if it equals the one to its right and the one below. `levels` has a 1 for
@@ -88,9 +92,12 @@ typedef struct CambiDsp {
     void (*count_level)(uint16_t *sums, uint16_t *levels, const uint16_t *upper,
                         const uint16_t *lower, int width);
 
-    /* Marks the samples for which the `sums` within CAMBI_FLAT_RADIUS exceed the threshold. */
+    /*
+     * Marks the samples for which the `sums` within CAMBI_FLAT_RADIUS exceed the threshold. With
+     * `halved`, the `count` samples are those of the even columns.
+     */
     void (*mark_flat)(uint16_t *out, const uint16_t *row, const uint16_t *sums, int threshold,
-                      int width);
+                      int halved, int count);
 
     /* Gives `count` samples from the even columns. `out` may be `row`. */
     void (*keep_even)(uint16_t *out, const uint16_t *row, int count);

@@ -23,8 +23,9 @@ struct CambiPicture {
     int threshold;
     int *columns, *rows; /* the input's, for each of the analysis */
     int next_row;
-    Rows unsmoothed, codes, levels;
-    uint16_t *level_sums, *scratch;
+    int16_t *picked;
+    uint16_t *pairs, *level_sums;
+    Rows codes, levels;
     CambiPlane plane;
 };
 
@@ -78,11 +79,11 @@ CambiPicture *fovea_cambi_picture_new(const CambiAnalysis *a, FoveaCpuLevel cpu,
         .threshold = (15 + 3 * ceil_log2((a->width / 64) * (a->height / 64))) / 2,
         .columns = a->width != a->input_width ? plan_picks(arena, a->input_width, a->width) : NULL,
         .rows = plan_picks(arena, a->input_height, a->height),
-        .unsmoothed = new_rows(arena, a->width, 2),
+        .pairs = new_rows(arena, a->width, 1).first,
         .codes = new_rows(arena, a->width, KEPT_ROWS),
         .levels = new_rows(arena, a->width, FLAT_SIDE),
         .level_sums = new_rows(arena, a->width, 1).first,
-        .scratch = new_rows(arena, a->width, 1).first,
+        .picked = ARENA_NEW(arena, int16_t, a->width + CAMBI_SLACK),
         .plane = { .width = ceil_shift(a->width, a->halved),
                    .height = ceil_shift(a->height, a->halved) },
     };
@@ -97,12 +98,9 @@ static void mark_row(const CambiPicture *p, int y)
 
     if (y < 0 || (a->halved && y % 2))
         return;
-    uint16_t *out = p->plane.samples + (y >> a->halved) * p->plane.stride;
     memset(p->level_sums + a->width, 0, CAMBI_FLAT_RADIUS * sizeof(uint16_t));
-    p->dsp->mark_flat(a->halved ? p->scratch : out, row_of(&p->codes, y), p->level_sums,
-                      p->threshold, a->width);
-    if (a->halved)
-        p->dsp->keep_even(out, p->scratch, p->plane.width);
+    p->dsp->mark_flat(p->plane.samples + (y >> a->halved) * p->plane.stride, row_of(&p->codes, y),
+                      p->level_sums, p->threshold, a->halved, p->plane.width);
 }
 
 /* A neighbour outside the picture counts as equal. */
@@ -132,50 +130,50 @@ static void finish(const CambiPicture *p)
     }
 }
 
-static void repeat_last(uint16_t *row, int width)
-{
-    row[width] = row[width - 1];
-}
-
 /* Row y has just joined `codes`. */
 static void add_codes(const CambiPicture *p, int y)
 {
-    repeat_last(row_of(&p->codes, y), p->analysis->width);
+    const int width = p->analysis->width;
+    uint16_t *codes = row_of(&p->codes, y);
+
+    codes[width] = codes[width - 1];
     if (y > 0)
         count_row(p, y - 1);
     if (y == p->analysis->height - 1)
         finish(p);
 }
 
-static void add_smoothed(const CambiPicture *p, int y, int below)
+/* Completes row y, given the one below. At the edges the mean is of the samples that exist. */
+static void add_smoothed(const CambiPicture *p, int y, const int16_t *below)
 {
-    p->dsp->smooth(row_of(&p->codes, y), row_of(&p->unsmoothed, y), row_of(&p->unsmoothed, below),
-                   p->analysis->width);
-    add_codes(p, y);
+    const int last = p->analysis->width - 1;
+    const int16_t edge[2] = { below[last], below[last] };
+    uint16_t *codes = row_of(&p->codes, MAX(y, 0)), edge_pair = p->pairs[last];
+
+    p->dsp->to_smooth_codes(codes, p->pairs, below, last);
+    p->pairs[last] = edge_pair;
+    fovea_cambi_dsp_c.to_smooth_codes(codes + last, p->pairs + last, edge, 1);
+    if (y >= 0)
+        add_codes(p, y);
 }
 
 static void add_row(const CambiPicture *p, const int16_t *row, int y, int smooths)
 {
-    const int width = p->analysis->width;
-    uint16_t *codes = row_of(smooths ? &p->unsmoothed : &p->codes, y);
+    const CambiAnalysis *a = p->analysis;
 
     if (p->columns) {
-        int16_t *picked = (int16_t *)p->scratch;
-
-        for (int x = 0; x < width; x++)
-            picked[x] = row[p->columns[x]];
-        row = picked;
+        for (int x = 0; x < a->width; x++)
+            p->picked[x] = row[p->columns[x]];
+        row = p->picked;
     }
-    p->dsp->to_codes(codes, row, width);
-    if (!smooths) {
+    if (smooths) {
+        add_smoothed(p, y - 1, row);
+        if (y == a->height - 1)
+            add_smoothed(p, y, row);
+    } else {
+        p->dsp->to_codes(row_of(&p->codes, y), row, a->width);
         add_codes(p, y);
-        return;
     }
-    repeat_last(codes, width);
-    if (y > 0)
-        add_smoothed(p, y - 1, y);
-    if (y == p->analysis->height - 1)
-        add_smoothed(p, y, y);
 }
 
 CambiPlane fovea_cambi_picture_add(CambiPicture *p, const RowRing *ring, int begin, int end,

@@ -75,6 +75,9 @@ static void vote_along(const CambiScorer *s, const CambiPlane *plane, int y)
     const uint16_t *row = plane->samples + y * plane->stride;
     uint16_t *out = first_pass(s, y);
 
+    /* The first scale has left the near caches since it was made. */
+    for (int x = 0; x < plane->width; x += FOVEA_ALIGNMENT / sizeof(*row))
+        prefetch(row + x, PREFETCH_ROWS * plane->stride * (ptrdiff_t)sizeof(*row));
     s->dsp->vote(out, row - 1, row, row + 1, plane->width);
     out[0] = row[0];
     out[plane->width - 1] = row[plane->width - 1];

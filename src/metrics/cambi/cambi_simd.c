@@ -14,17 +14,25 @@ ALWAYS_INLINE void store(uint16_t *target, vu16 a)
 
 /* ---- The picture and its flat areas ---- */
 
+ALWAYS_INLINE vu16 load_codes(const int16_t *source)
+{
+    return (((vu16)v_flip_words(v_load(source)) >> 5) + 1) >> 1;
+}
+
 static void to_codes(uint16_t *out, const int16_t *row, int width)
 {
     for (int x = 0; x < width; x += WORDS)
-        store(out + x, (((vu16)v_flip_words(v_load(row + x)) >> 5) + 1) >> 1);
+        store(out + x, load_codes(row + x));
 }
 
-static void smooth(uint16_t *out, const uint16_t *upper, const uint16_t *lower, int width)
+static void to_smooth_codes(uint16_t *out, uint16_t *pairs, const int16_t *row, int width)
 {
-    for (int x = 0; x < width; x += WORDS)
-        store(out + x,
-              (load(upper + x) + load(upper + x + 1) + load(lower + x) + load(lower + x + 1)) >> 2);
+    for (int x = 0; x < width; x += WORDS) {
+        const vu16 pair = load_codes(row + x) + load_codes(row + x + 1);
+
+        store(out + x, (load(pairs + x) + pair) >> 2);
+        store(pairs + x, pair);
+    }
 }
 
 static void count_level(uint16_t *sums, uint16_t *levels, const uint16_t *upper,
@@ -40,16 +48,36 @@ static void count_level(uint16_t *sums, uint16_t *levels, const uint16_t *upper,
     }
 }
 
-static void mark_flat(uint16_t *out, const uint16_t *row, const uint16_t *sums, int threshold,
-                      int width)
+/* The mark is the sign of what the level samples leave of the threshold. */
+ALWAYS_INLINE vu16 marked(const uint16_t *row, vu16 level, int threshold)
 {
-    for (int x = 0; x < width; x += WORDS) {
-        vu16 room = (vu16)v_splat_pair(threshold, threshold);
+    return load(row) | (((uint16_t)threshold - level) & CAMBI_FLAT);
+}
+
+/* Only the even words are right. Their seven columns are three whole lanes and half of another. */
+ALWAYS_INLINE vu32 mark_even(const uint16_t *row, const uint16_t *sums, int threshold)
+{
+    const vu32 before = v_load(sums - WORDS), here = v_load(sums), after = v_load(sums + WORDS);
+    const vu32 pairs = v_previous_lanes(before, here) + here + v_next_lanes(here, after);
+
+    return (vu32)marked(row, (vu16)(pairs + (pairs >> 16) + v_load(sums - CAMBI_FLAT_RADIUS)),
+                        threshold);
+}
+
+static void mark_flat(uint16_t *out, const uint16_t *row, const uint16_t *sums, int threshold,
+                      int halved, int count)
+{
+    for (int x = 0; halved && x < count; x += WORDS)
+        v_store(out + x,
+                v_even_words(mark_even(row + 2 * x, sums + 2 * x, threshold),
+                             mark_even(row + 2 * x + WORDS, sums + 2 * x + WORDS, threshold)));
+    for (int x = 0; !halved && x < count; x += WORDS) {
+        vu16 level = { 0 };
 
         UNROLL
         for (int i = -CAMBI_FLAT_RADIUS; i <= CAMBI_FLAT_RADIUS; i++)
-            room -= load(sums + x + i);
-        store(out + x, load(row + x) | (room & CAMBI_FLAT)); /* the mark is the sign */
+            level += load(sums + x + i);
+        store(out + x, marked(row + x, level, threshold));
     }
 }
 
@@ -66,14 +94,14 @@ static void vote(uint16_t *out, const uint16_t *before, const uint16_t *middle,
     const uint16_t value_bits = CAMBI_FLAT - 1;
 
     for (int x = 0; x < width; x += WORDS) {
-        const vu16 marked = load(middle + x);
-        const vu32 a = (vu32)(load(before + x) & value_bits), b = (vu32)(marked & value_bits);
+        const vu16 own = load(middle + x);
+        const vu32 a = (vu32)(load(before + x) & value_bits), b = (vu32)(own & value_bits);
         const vu32 c = (vu32)(load(after + x) & value_bits);
         const vu32 low = v_min_u16(a, b), high = a ^ b ^ low;
         const vu32 least = v_min_u16(low, c), rest = low ^ c ^ least;
         const vu16 tie = (vu16)((vu16)high == (vu16)rest);
 
-        store(out + x, ((vu16)high & tie) | ((vu16)least & ~tie) | (marked & CAMBI_FLAT));
+        store(out + x, ((vu16)high & tie) | ((vu16)least & ~tie) | (own & CAMBI_FLAT));
     }
 }
 
@@ -212,7 +240,8 @@ static int find_banding(float *out, const CambiCounts *counts, const CambiRuns *
 }
 
 const CambiDsp SIMD_NAME(fovea_cambi_dsp) = {
-    to_codes, smooth, count_level, mark_flat, keep_even, vote, find_runs, slide, find_banding,
+    to_codes, to_smooth_codes, count_level, mark_flat,    keep_even,
+    vote,     find_runs,       slide,       find_banding,
 };
 
 /* ---- Pooling ---- */

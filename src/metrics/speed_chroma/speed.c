@@ -59,6 +59,7 @@ typedef struct CoarsePlane {
 } CoarsePlane;
 
 typedef struct SpeedStage {
+    const SpeedDsp *dsp;
     CoarsePlane (*pictures)[CHROMA_PLANES];
     double *band, *scratch;
     SpeedBlock *reference, *distorted;
@@ -66,6 +67,8 @@ typedef struct SpeedStage {
 
 typedef struct SpeedWorker {
     const MetricSetup *setup;
+    const RowsDsp *dsp;
+    RowRing ring; /* for any plane's band, unless another metric has the chroma read */
     SpeedStage stages[METRIC_MAX_VARIANTS];
 } SpeedWorker;
 
@@ -96,6 +99,7 @@ static int plan(MetricSetup *setup, Arena *arena, const Log *log)
                                    "v1 model then estimates the colour error from the luma",
                                    setup->width, setup->height);
     }
+    setup->rings = 0; /* nearly half the rows play no part */
     setup->sums_size = sizeof(SpeedSums) * setup->variant_count * setup->renditions;
     return arena->failed ? FAIL_MEMORY(log) : FOVEA_OK;
 }
@@ -105,6 +109,7 @@ static void init_stage(SpeedStage *stage, const SpeedPlan *p, const MetricSetup 
 {
     const size_t area = (size_t)p->x.size * p->y.size;
 
+    stage->dsp = DSP_FOR_LEVEL(fovea_speed_dsp, setup->cpu);
     stage->band = ARENA_NEW(arena, double, area);
     stage->scratch = ARENA_NEW(arena, double, p->x.size);
     stage->reference = ARENA_NEW(arena, SpeedBlock, p->block_count);
@@ -123,10 +128,13 @@ static void *new_worker(const MetricSetup *setup, Arena *arena)
 {
     SpeedWorker *w = ARENA_NEW(arena, SpeedWorker, 1);
 
-    for (int v = 0; w && v < setup->variant_count; v++) {
-        w->setup = setup;
+    if (!w)
+        return NULL;
+    w->setup = setup;
+    w->dsp = DSP_FOR_LEVEL(fovea_rows_dsp, setup->cpu);
+    fovea_ring_init(&w->ring, arena, scored_width(setup, 1) + 1, scored_height(setup, 1));
+    for (int v = 0; v < setup->variant_count; v++)
         init_stage(&w->stages[v], (const SpeedPlan *)setup->plan + v, setup, arena);
-    }
     return w;
 }
 
@@ -143,7 +151,7 @@ static double compare_blocks(const SpeedStage *stage, int count, const double *o
     const int mode_with_residue = 5;
     const double residue = 1e-7;
     const double *share = shares[(int)option[OPT_MODE]];
-    const double threshold = fovea_speed_entropy_of((1 + option[OPT_FLOOR]) * option[OPT_NOISE]);
+    const double threshold = speed_entropy_of((1 + option[OPT_FLOOR]) * option[OPT_NOISE]);
     double sum = 0, least = 0;
 
     for (int i = 0; i < count; i++) {
@@ -162,8 +170,8 @@ static int find_blocks(SpeedBlock *blocks, const SpeedStage *stage, const SpeedP
                        const CoarsePlane *plane, const double *option)
 {
     fovea_speed_band(stage->band, plane->samples, &p->x, &p->y, stage->scratch);
-    return fovea_speed_entropies(blocks, stage->band, p->x.cropped, p->y.cropped, option[OPT_NOISE],
-                                 stage->scratch);
+    return stage->dsp->describe(blocks, stage->band, p->x.cropped, p->y.cropped, option[OPT_NOISE],
+                                stage->scratch);
 }
 
 static void compare_planes(const SpeedWorker *w, int variant, int c, SpeedSums *sums)
@@ -182,11 +190,31 @@ static void compare_planes(const SpeedWorker *w, int variant, int c, SpeedSums *
     }
 }
 
-static void add_band(CoarsePlane *plane, const SpeedAxis *x, const RowRing *ring, int begin,
-                     int end)
+static void read_needed_rows(const SpeedWorker *w, const Reducer *reducer, Plane source, int begin,
+                             int end)
 {
+    for (int i = reducer->done; i < reducer->height && reducer->taps[i].first < end; i++) {
+        const Taps *taps = &reducer->taps[i],
+                   *next = &reducer->taps[MIN(i + 1, reducer->height - 1)];
+
+        for (int y = MAX(begin, taps->first); y < MIN(end, taps->end); y++) {
+            plane_prefetch_row(&source, y + next->first - taps->first);
+            fovea_row_read(ring_slot(&w->ring, y), w->dsp, &source, y);
+        }
+    }
+}
+
+static void add_band(const SpeedWorker *w, int variant, const FrameRows *frame, int p, int c,
+                     int begin, int end)
+{
+    const SpeedAxis *x = &((const SpeedPlan *)w->setup->plan)[variant].x;
+    const RowRing *ring = frame->planes[1 + c] ? &frame->planes[1 + c][p] : &w->ring;
+    CoarsePlane *plane = &w->stages[variant].pictures[p][c];
+
     if (begin == 0)
         plane->reducer.done = 0;
+    if (ring == &w->ring)
+        read_needed_rows(w, &plane->reducer, picture_plane(&frame->pictures[p], 1 + c), begin, end);
     for (const float *row; (row = fovea_reducer_next(&plane->reducer, ring, begin, end));)
         fovea_speed_coarse_row(plane->samples + (plane->reducer.done - 1) * x->size, row, x);
 }
@@ -201,8 +229,8 @@ static void measure(void *worker, const FrameRows *frame, int begin, int end, vo
 
         for (int c = 0; plan->block_count && c < CHROMA_PLANES; c++) {
             for (int p = 0; p <= setup->renditions; p++)
-                add_band(&w->stages[v].pictures[p][c], &plan->x, &frame->planes[1 + c][p],
-                         scored_rows(setup, 1, begin), scored_rows(setup, 1, end));
+                add_band(w, v, frame, p, c, scored_rows(setup, 1, begin),
+                         scored_rows(setup, 1, end));
             if (end == setup->height)
                 compare_planes(w, v, c, (SpeedSums *)sums + v * setup->renditions);
         }

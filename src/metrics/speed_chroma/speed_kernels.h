@@ -1,12 +1,14 @@
 /*
  * Models the band's patches as a Gaussian scale mixture. No eigenvalue is ever found: a Cholesky
  * factor gives each block's scale, and a tridiagonal form gives the determinant in its entropy.
+ *
+ * The hot loops are element by element, so the compiler vectorises them without changing a bit.
  */
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "metrics/speed_chroma/speed.h"
+#include "metrics/speed_chroma/speed_dsp.h"
+#include "simd/lanes.h"
 
 #define LEAST_EIGENVALUE 1e-6
 
@@ -112,7 +114,7 @@ typedef struct Tridiagonal {
 static void tridiagonalise(Tridiagonal *out, Matrix m)
 {
     for (int n = SPEED_AREA - 1; n >= 0; n--) {
-        double *normal = m.at[n], image[SPEED_AREA];
+        double *normal = m.at[n], image[SPEED_AREA] = { 0 };
 
         out->diagonal[n] = normal[n];
         out->coupling[n] = dot(normal, normal, n);
@@ -120,8 +122,10 @@ static void tridiagonalise(Tridiagonal *out, Matrix m)
             continue;
         normal[n - 1] += copysign(sqrt(out->coupling[n]), normal[n - 1]);
         const double weight = 2 / dot(normal, normal, n);
+        /* The matrix is symmetric, so its rows serve as its columns. */
         for (int i = 0; i < n; i++)
-            image[i] = weight * dot(m.at[i], normal, n);
+            for (int j = 0; j < n; j++)
+                image[j] += weight * normal[i] * m.at[i][j];
         const double along = weight / 2 * dot(image, normal, n);
         for (int i = 0; i < n; i++)
             image[i] -= along * normal[i];
@@ -166,17 +170,12 @@ static void find_scales(double *scales, double (*vectors)[BATCH], const Matrix *
     }
 }
 
-double fovea_speed_entropy_of(double variance)
-{
-    return SPEED_AREA * log(2 * M_PI * M_E * variance) / M_LN2;
-}
-
 /* Takes the determinant of scale * covariance + noise as the product of its pivots. */
 static void find_entropies(double *entropies, const double *scales, const Tridiagonal *t,
                            double noise)
 {
     const int half = SPEED_AREA / 2; /* the product of all could overflow */
-    const double at_unit_variance = fovea_speed_entropy_of(1);
+    const double at_unit_variance = speed_entropy_of(1);
     double pivots[BATCH], products[2][BATCH];
 
     for (int b = 0; b < BATCH; b++)
@@ -192,8 +191,8 @@ static void find_entropies(double *entropies, const double *scales, const Tridia
         entropies[b] = at_unit_variance + (log(products[0][b]) + log(products[1][b])) / M_LN2;
 }
 
-int fovea_speed_entropies(SpeedBlock *blocks, const double *band, int width, int height,
-                          double noise, double *scratch)
+static int describe(SpeedBlock *blocks, const double *band, int width, int height, double noise,
+                    double *scratch)
 {
     const int across = width / SPEED_SIDE, count = across * (height / SPEED_SIDE);
     Matrix covariance, factor;
@@ -224,3 +223,5 @@ int fovea_speed_entropies(SpeedBlock *blocks, const double *band, int width, int
     }
     return 1;
 }
+
+const SpeedDsp SIMD_NAME(fovea_speed_dsp) = { describe };

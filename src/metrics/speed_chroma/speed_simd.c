@@ -1,0 +1,2 @@
+/* The vector builds of speed_kernels.h. */
+#include "metrics/speed_chroma/speed_kernels.h"
