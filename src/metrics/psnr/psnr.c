@@ -90,7 +90,7 @@ static uint64_t band_error(const PsnrWorker *w, const FrameRows *frame, int pict
     const int width = scored_width(w->setup, plane);
     uint64_t sum = 0;
 
-    if (begin < end && a.depth == 8 && b.depth == 8 && a.step == 1 && b.step == 1)
+    if (a.depth == 8 && b.depth == 8 && a.step == 1 && b.step == 1)
         return w->dsp->error_of_bytes((const uint8_t *)plane_row(&a, begin), a.stride,
                                       (const uint8_t *)plane_row(&b, begin), b.stride, width,
                                       end - begin)
@@ -108,16 +108,27 @@ static uint64_t band_error(const PsnrWorker *w, const FrameRows *frame, int pict
     return sum;
 }
 
+static void add_rows(const PsnrWorker *w, const FrameRows *frame, int plane, int begin, int end,
+                     PsnrSums *sums)
+{
+    for (int y = begin; y < end; y += ROW_BAND)
+        for (int r = 0; r < w->setup->renditions; r++)
+            sums[r].error[plane] += band_error(w, frame, 1 + r, plane, y, MIN(y + ROW_BAND, end));
+}
+
+/* A plane that is being read anyway is taken while it is in the cache. Memory gives any other
+ * fastest in one piece. */
 static void measure(void *worker, const FrameRows *frame, int begin, int end, void *sums)
 {
     const PsnrWorker *w = worker;
     const MetricSetup *setup = w->setup;
-    const int planes = setup->reads & FOVEA_READS_CHROMA ? PLANES : 1;
 
-    for (int i = 0; i < planes; i++)
-        for (int r = 0; r < setup->renditions; r++)
-            ((PsnrSums *)sums)[r].error[i] += band_error(
-                w, frame, 1 + r, i, scored_rows(setup, i, begin), scored_rows(setup, i, end));
+    for (int i = 0; i < (setup->reads & FOVEA_READS_CHROMA ? PLANES : 1); i++) {
+        if (frame->planes[i])
+            add_rows(w, frame, i, scored_rows(setup, i, begin), scored_rows(setup, i, end), sums);
+        else if (end == setup->height)
+            add_rows(w, frame, i, 0, scored_height(setup, i), sums);
+    }
 }
 
 /* The squared error of a plane that is wrong by the peak everywhere. */

@@ -12,11 +12,10 @@ ALWAYS_INLINE uint64_t total(vdot dot)
     return v_sum_u32(v_dot_end(dot));
 }
 
-/* Memory sets the pace, so the rows further down are asked for early. */
 static uint64_t error_of_bytes(const uint8_t *a, ptrdiff_t a_stride, const uint8_t *b,
                                ptrdiff_t b_stride, int width, int height)
 {
-    const int whole = ALIGN_DOWN(width, VECTOR_BYTES);
+    const int bytes_ahead = 1024, whole = ALIGN_DOWN(width, VECTOR_BYTES);
     vdot even = v_dot_start(v_splat(0)), odd = even;
 
     for (int y = 0; y < height; y++) {
@@ -25,8 +24,8 @@ static uint64_t error_of_bytes(const uint8_t *a, ptrdiff_t a_stride, const uint8
             const vu16 first = (vu16)v_load(from_a), second = (vu16)v_load(from_b);
             const vu16 low = (first & 255) - (second & 255), high = (first >> 8) - (second >> 8);
 
-            prefetch(from_a, PREFETCH_ROWS * a_stride);
-            prefetch(from_b, PREFETCH_ROWS * b_stride);
+            prefetch(from_a, bytes_ahead);
+            prefetch(from_b, bytes_ahead);
             even = add_products(even, low, low);
             odd = add_products(odd, high, high);
         }
