@@ -152,6 +152,18 @@ static int note_rgb(AVFilterContext *ctx, int i)
                            av_color_range_name(range_of(link)));
 }
 
+static int note_gray(AVFilterContext *ctx, int i)
+{
+    const QualityContext *s = ctx->priv;
+
+    if (!is_gray(ctx->inputs[i]) || is_gray(ctx->inputs[!i]) ||
+        !(fovea_metrics_read(s->metrics) & FOVEA_READS_CHROMA))
+        return 0;
+    return ff_quality_note(ctx, FOVEA_REPORT_WARNING,
+                           "The %s video is gray, so the %s video's chroma is not compared",
+                           roles[i], roles[!i]);
+}
+
 static int note_depth(AVFilterContext *ctx, int i)
 {
     const AVFilterLink *link = ctx->inputs[i];
@@ -209,7 +221,8 @@ static int note_matrices(AVFilterContext *ctx)
 
 int ff_quality_note_conversions(AVFilterContext *ctx)
 {
-    static int (*const yuv_notes[])(AVFilterContext *, int) = { note_rgb, note_depth, note_range };
+    static int (*const yuv_notes[])(AVFilterContext *, int) = { note_rgb, note_gray, note_depth,
+                                                                note_range };
     int ret = 0;
 
     for (int i = 0; i < NB_INPUTS && ret >= 0; i++)

@@ -9,7 +9,6 @@
 enum {
     PLANES = 3, /* Y, Cb and Cr; or R, G and B */
     MAX_LOG2_CHROMA = 2,
-    PREFETCH_ROWS = 3, /* how far ahead of their reading */
 };
 
 typedef struct Plane {
@@ -77,15 +76,6 @@ static inline const char *plane_row(const Plane *plane, int y)
 static inline ptrdiff_t plane_row_bytes(const Plane *plane)
 {
     return ((ptrdiff_t)(plane->width - 1) * plane->step + 1) * sample_bytes(plane->depth);
-}
-
-/* Frames are rarely in a near cache. This keeps more of their lines on the way at once. */
-static inline void plane_prefetch_row(const Plane *plane, int y)
-{
-    const ptrdiff_t bytes = y < plane->height ? plane_row_bytes(plane) : 0;
-
-    for (ptrdiff_t x = 0; x < bytes; x += FOVEA_ALIGNMENT)
-        prefetch(plane->data, y * plane->stride + x);
 }
 
 #endif

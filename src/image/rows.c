@@ -39,7 +39,6 @@ void fovea_ring_read(const RowRing *ring, const RowsDsp *dsp, const Plane *plane
     for (int y = begin; y < end; y++) {
         int16_t *row = ring_slot(ring, y);
 
-        plane_prefetch_row(plane, y + PREFETCH_ROWS);
         fovea_row_read(row, dsp, plane, y);
         fovea_row_mirror_margins(row, plane->width);
     }

@@ -7,7 +7,9 @@
 #include "base/cpu.h"
 
 enum {
-    SAMPLE_CENTRE = 1 << 15
+    SAMPLE_CENTRE = 1 << 15,
+    /* Frames are rarely in a near cache. These kernels ask this far ahead, as they go. */
+    PREFETCH_BYTES = 4096,
 };
 
 typedef struct RowsDsp {

@@ -15,8 +15,10 @@ static void unpack_bytes(int16_t *row, const uint8_t *source, int width)
         fovea_rows_dsp_c.unpack_bytes(row, source, width);
         return;
     }
-    for (int x = 0; x < last; x += WORDS)
+    for (int x = 0; x < last; x += WORDS) {
+        prefetch(source + x, PREFETCH_BYTES);
         v_store(row + x, centre_bytes(source + x));
+    }
     v_store(row + last, centre_bytes(source + last));
 }
 
@@ -36,8 +38,10 @@ static void unpack_words(int16_t *row, const uint16_t *source, int width, int de
         fovea_rows_dsp_c.unpack_words(row, source, width, depth, shift);
         return;
     }
-    for (int x = 0; x < last; x += WORDS)
+    for (int x = 0; x < last; x += WORDS) {
+        prefetch(source + x, PREFETCH_BYTES);
         v_store(row + x, centre_words(v_load(source + x), depth, shift));
+    }
     v_store(row + last, centre_words(v_load(source + last), depth, shift));
 }
 
@@ -46,8 +50,10 @@ static void pick_bytes(int16_t *row, const uint8_t *source, int width, int step)
 {
     int x = 0;
 
-    for (; step == 2 && x + WORDS < width; x += WORDS, source += VECTOR_BYTES)
+    for (; step == 2 && x + WORDS < width; x += WORDS, source += VECTOR_BYTES) {
+        prefetch(source, PREFETCH_BYTES);
         v_store(row + x, v_flip_words((vu32)((vu16)v_load(source) << 8)));
+    }
     for (; (step == 3 || step == 4) && x + WORDS + 1 < width; x += WORDS, source += WORDS * step) {
         const vu32 words = v_even_words(v_load_bytes_apart(source, step),
                                         v_load_bytes_apart(source + LANES * step, step));

@@ -125,7 +125,7 @@ static int take_size(CambiAnalysis *a, const double *option, int width, int heig
     return FOVEA_OK;
 }
 
-static int plan_variant(CambiPlan *p, const MetricSetup *setup, const double *option, Arena *arena,
+static int plan_variant(CambiPlan *p, MetricSetup *setup, const double *option, Arena *arena,
                         const Log *log)
 {
     const CambiDisplay display = { option[OPT_DISPLAY] != 0 || option[OPT_SECOND_DISPLAY] != 0,
@@ -145,6 +145,9 @@ static int plan_variant(CambiPlan *p, const MetricSetup *setup, const double *op
         status = take_size(ref, option, OPT_SOURCE_WIDTH, OPT_SOURCE_HEIGHT, log);
     /* An encode that was scaled down for scoring has lost what its size would tell. */
     if (dis->width > setup->width || dis->height > setup->height) {
+        setup->warning = fovea_arena_printf(
+            arena, "cambi ignores the encode's size of %dx%d, which exceeds the picture's %dx%d",
+            dis->width, dis->height, setup->width, setup->height);
         dis->width = setup->width;
         dis->height = setup->height;
     }

@@ -77,7 +77,7 @@ static void vote_along(const CambiScorer *s, const CambiPlane *plane, int y)
 
     /* The first scale has left the near caches since it was made. */
     for (int x = 0; x < plane->width; x += FOVEA_ALIGNMENT / sizeof(*row))
-        prefetch(row + x, PREFETCH_ROWS * plane->stride * (ptrdiff_t)sizeof(*row));
+        prefetch(row + x, 2 * plane->stride * (ptrdiff_t)sizeof(*row));
     s->dsp->vote(out, row - 1, row, row + 1, plane->width);
     out[0] = row[0];
     out[plane->width - 1] = row[plane->width - 1];

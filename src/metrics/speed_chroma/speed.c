@@ -193,15 +193,11 @@ static void compare_planes(const SpeedWorker *w, int variant, int c, SpeedSums *
 static void read_needed_rows(const SpeedWorker *w, const Reducer *reducer, Plane source, int begin,
                              int end)
 {
-    for (int i = reducer->done; i < reducer->height && reducer->taps[i].first < end; i++) {
-        const Taps *taps = &reducer->taps[i],
-                   *next = &reducer->taps[MIN(i + 1, reducer->height - 1)];
+    const Taps *taps = reducer->taps;
 
-        for (int y = MAX(begin, taps->first); y < MIN(end, taps->end); y++) {
-            plane_prefetch_row(&source, y + next->first - taps->first);
+    for (int i = reducer->done; i < reducer->height && taps[i].first < end; i++)
+        for (int y = MAX(begin, taps[i].first); y < MIN(end, taps[i].end); y++)
             fovea_row_read(ring_slot(&w->ring, y), w->dsp, &source, y);
-        }
-    }
 }
 
 static void add_band(const SpeedWorker *w, int variant, const FrameRows *frame, int p, int c,
