@@ -9,14 +9,22 @@ static int is_rgb(const FoveaPicture *picture)
     return picture->layout == FOVEA_LAYOUT_RGB;
 }
 
+static int is_yuv(const FoveaPicture *picture)
+{
+    return !is_rgb(picture) && picture->layout != FOVEA_LAYOUT_GRAY;
+}
+
 static void inherit(int *tag, int other)
 {
     if (!*tag)
         *tag = other;
 }
 
-/* An untagged side takes the other's tags. Their defaults could differ, and pass for damage. */
-static void complete_tags(FoveaPicture *pictures, const AVFrame *const *frames)
+/*
+ * An untagged side takes the other's tags: their defaults could differ, and pass for damage. Not so
+ * the range, which encoders convert, and leave untagged when it is limited.
+ */
+static void complete_tags(FoveaPicture *pictures)
 {
     for (int i = 0; i < NB_INPUTS; i++) {
         FoveaColor *own = &pictures[i].color;
@@ -27,10 +35,31 @@ static void complete_tags(FoveaPicture *pictures, const AVFrame *const *frames)
         inherit(&own->transfer, other->transfer);
         if (is_rgb(&pictures[i]) || is_rgb(&pictures[!i]))
             inherit(&own->transfer, AVCOL_TRC_IEC61966_2_1);
-        else if (frames[i]->color_range == AVCOL_RANGE_UNSPECIFIED &&
-                 pictures[!i].layout != FOVEA_LAYOUT_GRAY)
-            own->full_range |= other->full_range;
     }
+}
+
+/* Says what was assumed of input i. */
+static int note_assumed(AVFilterContext *ctx, const AVFrame *frame, const FoveaPicture *pictures,
+                        int i)
+{
+    const char *role = ((const QualityContext *)ctx->priv)->inputs[i].role;
+    const FoveaPicture *own = &pictures[i], *other = &pictures[!i];
+    int ret = 0;
+
+    if (is_yuv(own) && own->color.matrix && own->color.matrix != (int)frame->colorspace)
+        ret = ff_quality_note(ctx, FOVEA_REPORT_CONVERSION,
+                              "The %s video has no matrix tag, and takes the other's, %s", role,
+                              av_color_space_name(own->color.matrix));
+    if (ret < 0 || !is_yuv(other) || is_rgb(own) ||
+        own->color.full_range == other->color.full_range)
+        return ret;
+    if (is_yuv(own) ? frame->color_range != AVCOL_RANGE_UNSPECIFIED : !own->color.full_range)
+        return 0;
+    return ff_quality_note(
+        ctx, FOVEA_REPORT_WARNING,
+        "The %s video is %s range, unlike the other. If it is not, the scores are wrong; setparams "
+        "can tag it",
+        role, is_yuv(own) ? "untagged, and is taken as limited" : "gray, and is taken as full");
 }
 
 /* These curves are shown on the same display. */
@@ -42,15 +71,16 @@ static int display_of(int transfer)
                : transfer;
 }
 
-static int note_tags(AVFilterContext *ctx, const FoveaPicture *pictures)
+static int note_tags(AVFilterContext *ctx, const AVFrame *const *frames,
+                     const FoveaPicture *pictures)
 {
     const FoveaColor *dis = &pictures[INPUT_DISTORTED].color,
                      *ref = &pictures[INPUT_REFERENCE].color;
-    int has_chroma = 0, ret = 0;
+    int ret = 0;
 
-    for (int i = 0; i < NB_INPUTS; i++)
-        has_chroma |= !is_rgb(&pictures[i]) && pictures[i].layout != FOVEA_LAYOUT_GRAY;
-    if (has_chroma && !ref->matrix)
+    for (int i = 0; i < NB_INPUTS && ret >= 0; i++)
+        ret = note_assumed(ctx, frames[i], pictures, i);
+    if (ret >= 0 && !ref->matrix && (is_yuv(&pictures[0]) || is_yuv(&pictures[1])))
         ret =
             ff_quality_note(ctx, FOVEA_REPORT_WARNING,
                             "No YUV matrix is tagged. RGB is made with BT.709 from a width of 1280 "
@@ -75,8 +105,7 @@ enum AVPixelFormat ff_quality_yuv_format(enum AVPixelFormat format)
     return desc->comp[0].depth > 8 ? av_get_pix_fmt(name) : AV_PIX_FMT_YUV444P;
 }
 
-/* Makes what FFmpeg would, had the filter not taken RGB. So no score depends on the other metrics.
- */
+/* Makes the YUV that FFmpeg would have made of these frames, had the filter not taken RGB. */
 static int convert(YuvConverter *c, int queue_size, const AVFrame *rgb, FoveaPicture *picture)
 {
     const enum AVPixelFormat format = ff_quality_yuv_format(rgb->format);
@@ -121,9 +150,9 @@ int ff_quality_pictures(AVFilterContext *ctx, const Pair *pair, FoveaPicture *pi
         }
         pictures[i] = ff_fovea_picture(frames[i]);
     }
-    complete_tags(pictures, frames);
+    complete_tags(pictures);
     if (info->reads & FOVEA_READS_COLOR && s->pairing.pairs == 1)
-        ret = note_tags(ctx, pictures);
+        ret = note_tags(ctx, frames, pictures);
     for (int i = 0; i < NB_INPUTS && ret >= 0; i++)
         if (is_rgb(&pictures[i]) && info->reads & READS_YUV)
             ret = convert(&s->converters[i], info->queue_size, frames[i], &pictures[i]);

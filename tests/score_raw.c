@@ -1,34 +1,42 @@
 /*
- * Prints every score of two raw gray videos in full, so that CPU levels, thread counts and
+ * Prints every score of two raw YUV videos in full, so that CPU levels, thread counts and
  * architectures can be compared bit for bit.
  *
- *     score_raw CPU THREADS WIDTH HEIGHT DEPTH SOURCE ENCODE
+ *     score_raw CPU THREADS WIDTH HEIGHT DEPTH 420|444 SOURCE ENCODE METRICS [MODEL]...
  */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "image/plane.h"
 #include "support/video.h"
 
 enum {
-    MAX_FRAMES = 1000
+    MAX_FRAMES = 1000,
+    FIRST_MODEL = 10, /* among the arguments */
 };
 
-static Video read_video(const char *path, int width, int height, int depth)
+static int read_picture(const FoveaPicture *picture, FILE *file)
 {
-    const ptrdiff_t stride = (ptrdiff_t)width * (depth > 8 ? 2 : 1);
+    int whole = 1;
+
+    for (int i = 0; i < PLANES; i++)
+        whole &= fread((void *)picture->data[i],
+                       picture->stride[i] * picture_plane(picture, i).height, 1, file) == 1;
+    return whole;
+}
+
+static Video read_video(const char *path, int width, int height, int depth, VideoFormat format)
+{
     Video video = { 0, calloc(MAX_FRAMES, sizeof(FoveaPicture)) };
     FILE *file = fopen(path, "rb");
 
-    while (file && video.pictures && video.frames < MAX_FRAMES) {
-        void *data = calloc(height, stride);
-        if (!data || fread(data, stride * height, 1, file) != 1) {
-            free(data);
-            break;
+    while (file && video.pictures && video.frames < MAX_FRAMES && ungetc(getc(file), file) != EOF) {
+        video.pictures[video.frames] = picture_new(width, height, depth, format);
+        if (!read_picture(&video.pictures[video.frames++], file)) {
+            fprintf(stderr, "%s: the last frame is cut short\n", path);
+            exit(1);
         }
-        video.pictures[video.frames++] =
-            (FoveaPicture){ FOVEA_PICTURE_INIT, .width = width,   .height = height,
-                            .depth = depth,     .data = { data }, .stride = { stride } };
     }
     if (!video.frames) {
         fprintf(stderr, "%s: no frames\n", path);
@@ -40,20 +48,24 @@ static Video read_video(const char *path, int width, int height, int depth)
 
 int main(int argc, char **argv)
 {
-    static const char *const models[] = { "vmaf_v0.6.1", "vmaf_v0.6.1neg", NULL };
-    FoveaQualityParams params = { .metrics = "vmaf+adm", .models = models };
-    int numbers[4];
+    const char *models[FOVEA_MAX_MODELS + 1] = { NULL };
+    FoveaQualityParams params = { .models = argc > FIRST_MODEL ? models : NULL };
+    int numbers[5];
 
-    if (argc != 8)
+    if (argc < FIRST_MODEL || argc > FIRST_MODEL + FOVEA_MAX_MODELS)
         return 2;
     while (fovea_cpu_name(params.cpu) && strcmp(fovea_cpu_name(params.cpu), argv[1]) != 0)
         params.cpu++;
-    for (int i = 0; i < 4; i++)
+    for (int i = 0; i < 5; i++)
         numbers[i] = (int)strtol(argv[2 + i], NULL, 10);
     params.threads = numbers[0];
+    params.metrics = argv[9];
+    for (int i = FIRST_MODEL; i < argc; i++)
+        models[i - FIRST_MODEL] = argv[i];
 
-    Video reference = read_video(argv[6], numbers[1], numbers[2], numbers[3]);
-    Video distorted = read_video(argv[7], numbers[1], numbers[2], numbers[3]);
+    const VideoFormat format = numbers[4] == 444 ? VIDEO_444 : VIDEO_420;
+    Video reference = read_video(argv[7], numbers[1], numbers[2], numbers[3], format);
+    Video distorted = read_video(argv[8], numbers[1], numbers[2], numbers[3], format);
     Run run = { .count = 0 };
     if (reference.frames == distorted.frames)
         run = run_videos(params, &reference, &distorted);

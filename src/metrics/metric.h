@@ -55,7 +55,7 @@ typedef struct MetricOutput {
     const char *long_name; /* in model files, if that differs */
     int costly;            /* needs work of its own, so is left out unless asked for */
     int late;              /* libvmaf logs it after the other outputs of all metrics */
-    int is_bare;           /* libvmaf logs it without the options' suffixes */
+    int is_bare;           /* has no suffixes if its metric is named, as in libvmaf */
     int is_aggregate;      /* no series: its values are added up, for Metric.aggregate */
 } MetricOutput;
 
@@ -63,6 +63,7 @@ typedef struct MetricOutput {
 typedef struct MetricVariant {
     double options[METRIC_MAX_OPTIONS];
     int with_costly;
+    int is_named;      /* among the metrics, and not only needed by a model */
     uint32_t left_out; /* plan() sets a bit for each output that this variant does not have */
 } MetricVariant;
 

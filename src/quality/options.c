@@ -128,12 +128,15 @@ int fovea_options_parse(UserOptions *user, const char *text, Arena *arena, const
     char *settings = fovea_arena_printf(arena, "%s", text ? text : ""), *rest = NULL;
     int status = FOVEA_OK;
 
-    if (!settings)
-        return FAIL_MEMORY(log);
-    for (char *setting; status == FOVEA_OK && (setting = strtok_r(settings, "| \t\r\n", &rest));
-         settings = NULL)
+    if (settings)
+        user->settings = ARENA_NEW(arena, const char *, strlen(settings) / 2 + 1);
+    for (char *setting;
+         status == FOVEA_OK && !arena->failed && (setting = strtok_r(settings, "| \t\r\n", &rest));
+         settings = NULL) {
+        user->settings[user->setting_count++] = fovea_arena_printf(arena, "%s", setting);
         status = parse_setting(user, setting, log);
-    return status;
+    }
+    return status == FOVEA_OK && arena->failed ? FAIL_MEMORY(log) : status;
 }
 
 void fovea_options_override(const UserOptions *user, const Metric *metric, MetricVariant *variant)

@@ -8,8 +8,10 @@
 #include "io/model.h"
 #include "metrics/metric.h"
 
-/* Both are in the order of the table of metrics. */
 typedef struct UserOptions {
+    const char **settings; /* as they were written */
+    int setting_count;
+    /* Both are in the order of the table of metrics. */
     uint32_t given[METRIC_COUNT]; /* a bit for each option */
     double values[METRIC_COUNT][METRIC_MAX_OPTIONS];
 } UserOptions;

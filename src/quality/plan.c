@@ -44,6 +44,7 @@ static int request(const Planner *p, const Metric *metric, MetricVariant *varian
     if (v == setup->variant_count)
         setup->variants[setup->variant_count++] = *variant;
     setup->variants[v].with_costly |= variant->with_costly;
+    setup->variants[v].is_named |= variant->is_named;
     where->metric = m;
     where->variant = v;
     return FOVEA_OK;
@@ -187,7 +188,7 @@ static int request_all(const Planner *p)
         MetricVariant variant = fovea_options_default(list[i]);
         FeatureSource where;
 
-        variant.with_costly = 1;
+        variant.with_costly = variant.is_named = 1;
         status = request(p, list[i], &variant, &where);
     }
     return status;
@@ -281,6 +282,8 @@ static int build(Planner *p)
 {
     int status = fovea_options_parse(&p->user, p->params->metric_options, p->arena, p->log);
 
+    p->plan->settings = p->user.settings;
+    p->plan->setting_count = p->user.setting_count;
     if (status == FOVEA_OK)
         status = request_all(p);
     if (status == FOVEA_OK)

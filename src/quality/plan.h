@@ -37,6 +37,8 @@ typedef struct Plan {
     const char **aggregates;
     FeatureSource *aggregate_sources;
     int aggregate_count;
+    const char **settings; /* the user's metric options, for the log */
+    int setting_count;
     const char *warnings[FOVEA_MAX_MODELS + METRIC_COUNT];
     int warning_count;
     size_t sums_size; /* of one frame */

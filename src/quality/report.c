@@ -118,6 +118,8 @@ static int describe_plan(FoveaReport *r)
                 ? fovea_arena_printf(&r->arena, "{ \"series\": %s, \"model\": %s }", series, source)
                 : NULL);
     }
+    for (int i = 0; i < plan->setting_count && status == FOVEA_OK; i++)
+        status = add_item(r, LIST_OPTIONS, fovea_json_string(plan->settings[i], &r->arena));
     for (int w = 0; w < plan->warning_count && status == FOVEA_OK; w++)
         status = fovea_report_add_note(r, FOVEA_REPORT_WARNING, plan->warnings[w]);
     return status;

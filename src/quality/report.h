@@ -13,6 +13,7 @@
 /* The lists in the "fovea" object of a JSON log. */
 enum {
     LIST_MODELS,
+    LIST_OPTIONS,
     LIST_INPUTS,
     LIST_CONVERSIONS,
     LIST_WARNINGS,

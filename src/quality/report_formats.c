@@ -77,9 +77,8 @@ static void json_row(const FoveaReport *r, const FoveaQualityScores *scores)
 static void json_own_object(const FoveaReport *r)
 {
     static const char *const keys[LIST_COUNT] = {
-        [LIST_MODELS] = "models",
-        [LIST_INPUTS] = "inputs",
-        [LIST_CONVERSIONS] = "conversions",
+        [LIST_MODELS] = "models",     [LIST_OPTIONS] = "metric_options",
+        [LIST_INPUTS] = "inputs",     [LIST_CONVERSIONS] = "conversions",
         [LIST_WARNINGS] = "warnings",
     };
 

@@ -42,9 +42,7 @@ static int add_output(Plan *plan, FeatureSource source, Arena *arena)
 
     if ((output->costly && !variant->with_costly) || variant->left_out >> source.output & 1)
         return -1;
-    /* Only one variant can have a bare name. A metric that is asked for by name comes last. */
-    const int is_last = source.variant == plan->metrics[source.metric].setup.variant_count - 1;
-    const char *name = output->is_bare && is_last
+    const char *name = output->is_bare && variant->is_named
                            ? output->name
                            : output_name(metric, variant, source.output, arena);
     if (!output->is_aggregate)

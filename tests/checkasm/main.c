@@ -1,3 +1,4 @@
+#include <math.h>
 #include <stdlib.h>
 
 #include "tests.h"
@@ -38,6 +39,45 @@ void fill_ring(RowRing *ring, Arena *arena, const VideoSpec *spec, int frame)
     }
 }
 
+void fill_floats(float *values, size_t count, float least, float most)
+{
+    for (size_t i = 0; i < count; i++)
+        values[i] = least + (most - least) * (float)checkasm_randf();
+}
+
+void fill_rows(TestRow *rows, int count, float least, float most)
+{
+    for (int i = 0; i < count; i++) {
+        fill_floats(rows[i].before, COUNT_OF(rows[i].before), least, most);
+        fill_floats(rows[i].at, COUNT_OF(rows[i].at), least, most);
+    }
+}
+
+void compare_floats(const float *expected, const float *got, int count)
+{
+    for (int i = 0; i < count; i++) {
+        if (expected[i] != got[i] || !isfinite(got[i])) {
+            checkasm_fail_func("%a, not %a, at %d of %d", got[i], expected[i], i, count);
+            return;
+        }
+    }
+}
+
+void compare_rows_of_floats(const TestRow *expected, const TestRow *got, int rows, int count)
+{
+    for (int i = 0; i < rows; i++)
+        compare_floats(expected[i].at, got[i].at, count);
+}
+
+VideoSpec random_video(int width, int deepest)
+{
+    return (VideoSpec){ .width = width,
+                        .depth = random_in(8, deepest),
+                        .pattern = random_in(0, PATTERN_COUNT - 1),
+                        .damage = random_in(0, DAMAGE_COUNT - 1),
+                        .seed = checkasm_rand_uint32() };
+}
+
 int main(int argc, const char *argv[])
 {
     static const CheckasmCpuInfo levels[] = {
@@ -47,8 +87,19 @@ int main(int argc, const char *argv[])
         { NULL, NULL, 0 },
     };
     static const CheckasmTest tests[] = {
-        { "rows", check_rows },     { "vif", check_vif }, { "adm", check_adm },
-        { "motion", check_motion }, { NULL, NULL },
+        { "rows", check_rows },
+        { "vif", check_vif },
+        { "adm", check_adm },
+        { "motion", check_motion },
+        { "floats", check_floats },
+        { "psnr", check_psnr },
+        { "ssim", check_ssim },
+        { "psnr_hvs", check_psnr_hvs },
+        { "ciede2000", check_ciede2000 },
+        { "cambi", check_cambi },
+        { "ssimulacra2", check_ssimulacra2 },
+        { "speed", check_speed },
+        { NULL, NULL },
     };
     CheckasmConfig config = { .cpu_flags = levels, .tests = tests };
 

@@ -6,6 +6,7 @@
 #include <checkasm/test.h>
 #include <checkasm/utils.h>
 
+#include "image/floats.h"
 #include "image/rows.h"
 #include "support/video.h"
 
@@ -24,9 +25,33 @@ int test_width(int index, int least);
 /* RING_ROWS rows of the spec's video. Past the margins they hold random bits. */
 void fill_ring(RowRing *ring, Arena *arena, const VideoSpec *spec, int frame);
 
+/* A row of up to MAX_WIDTH floats, with room on both sides for what kernels touch. */
+typedef struct TestRow {
+    _Alignas(FOVEA_ALIGNMENT) float before[FLOAT_MARGIN];
+    float at[MAX_WIDTH + FLOAT_SLACK];
+} TestRow;
+
+void fill_floats(float *values, size_t count, float least, float most);
+void fill_rows(TestRow *rows, int count, float least, float most);
+
+/* Bit for bit. A failure is the current kernel's. */
+void compare_floats(const float *expected, const float *got, int count);
+void compare_rows_of_floats(const TestRow *expected, const TestRow *got, int rows, int count);
+
+/* A made-up video of this width, with a random depth up to `deepest`. */
+VideoSpec random_video(int width, int deepest);
+
 void check_adm(void);
+void check_cambi(void);
+void check_ciede2000(void);
+void check_floats(void);
 void check_motion(void);
+void check_psnr(void);
+void check_psnr_hvs(void);
 void check_rows(void);
+void check_speed(void);
+void check_ssim(void);
+void check_ssimulacra2(void);
 void check_vif(void);
 
 #endif

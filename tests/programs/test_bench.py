@@ -26,6 +26,19 @@ log = {"pooled_metrics": {"integer_vif_scale0": {"mean": sum(data[:pixels])}}}
 json.dump(log, open(options["--output"], "w"))
 """
 
+# Answers as SSIMULACRA 2's tool does, with the second picture's first byte as the score.
+TOOL_STAND_IN = """
+import sys, time
+if len(sys.argv) < 3:
+    sys.exit("SSIMULACRA stand-in")
+source, encode = (open(name, "rb").read().split(b"\\n", 3) for name in sys.argv[1:])
+if source[1] != encode[1]:
+    sys.exit("Image size mismatch")
+assert encode[:3] == [b"P6", b"176 100", b"255"] and len(encode[3]) == 176 * 100 * 3
+time.sleep(0.3)
+print(encode[3][0])
+"""
+
 
 class Bench(ProgramTest):
     def bench(self, *arguments):
@@ -35,13 +48,13 @@ class Bench(ProgramTest):
     def test_cells_cover_the_lists_and_skip_with_a_reason(self):
         result, table = self.bench("--sizes", "64x48,20x20", "--frames", "2", "--threads", "1,2")
         cells = result["cells"]
-        self.assertEqual(len(cells), 2 * 4 * 5 * 2)
+        self.assertEqual(len(cells), 2 * 4 * 13 * 2)
         self.assertTrue(result["commit"] and result["cpu"])
         timed = [cell for cell in cells if "skipped" not in cell]
         for cell in timed:
             self.assertEqual(cell["ms_per_frame"], statistics.median(cell["runs"]))
         scores = {(cell["width"], cell["metric"], cell["score"]) for cell in timed}
-        self.assertEqual(len(scores), 5 + 2)
+        self.assertEqual(len(scores), 10 + 7)  # the metrics that take each size
         self.assertIn("skipped: A picture of 20x20 is too small for adm", table)
         self.assertIn("skipped: This processor or build lacks", table)
 
@@ -75,6 +88,28 @@ class Bench(ProgramTest):
         ratio = cell["libvmaf"]["ms_per_frame"] / cell["ms_per_frame"]
         self.assertAlmostEqual(cell["ratio"] / ratio, 1, places=6)
 
+    def test_psnr_is_timed_against_ffmpegs_filter(self):
+        result, _ = self.bench("ref.mkv", "dis.mkv", *QUICK, "--metrics", "psnr")
+        cell = result["cells"][0]
+        self.assertAlmostEqual(cell[cell["peer"]]["score"], cell["score"], places=4)
+
+    def test_the_ssimulacra2_tool_gets_the_same_frames(self):
+        tool = self.folder / "tool"
+        tool.write_text(f"#!{sys.executable}\n{TOOL_STAND_IN}")
+        tool.chmod(0o755)
+        self.ffmpeg("-i", "dis.mkv", "-frames:v", "2", "-pix_fmt", "rgb24", "-f", "rawvideo", "rgb")
+        options = ("--sizes", "176x100", "--metrics", "ssimulacra2", "--frames", "2")
+        result, _ = self.bench("ref.mkv", "dis.mkv", *options, "--ssimulacra2", tool)
+        peers = [cell["ssimulacra2"] for cell in result["cells"] if "peer" in cell]
+        first_bytes = (self.folder / "rgb").read_bytes()[:: 176 * 100 * 3]
+        self.assertEqual(
+            [p["score"] for p in peers if "score" in p], [statistics.mean(first_bytes)]
+        )
+
+    def test_slow_cells_of_plain_c_must_be_asked_for(self):
+        _, table = self.bench("--sizes", "800x300", "--metrics", "ms_ssim", "--frames", "2")
+        self.assertRegex(table, r" c +ms_ssim +1  skipped: .* --cpu c")
+
     def test_bad_usage(self):
         (self.folder / "other.json").write_text("{}")
         for arguments, message in (
@@ -90,6 +125,7 @@ class Bench(ProgramTest):
             (("--json", "no/folder.json"), "cannot write"),
             (("--compare", "other.json"), "not a result of fovea bench"),
             (("--libvmaf", "./missing"), "cannot run"),
+            (("--ssimulacra2", "true"), "is not the ssimulacra2 tool"),
         ):
             with self.subTest(arguments=arguments):
                 done = self.call(FOVEA, "bench", *QUICK, *arguments, succeeds=False)

@@ -49,7 +49,7 @@ static int bands(uint32_t seed, int frame, int x, int y)
     const int u = x + 5 * frame - 40, v = y - 30, slope = 1 + (int)(seed % 7);
     const int speck = noise(seed, frame, x, y) % 23 ? 0 : noise(seed, frame, y, x) % 600 - 300;
 
-    return 3500 + abs((u * u / 40 + v * v / 25 + 9 * u) * slope % 72000 - 36000) + speck;
+    return 3500 + abs(((u * u / 40 + v * v / 25 + 9 * u) * slope + 36000) % 72000 - 36000) + speck;
 }
 
 static int clean(const VideoSpec *s, int frame, int x, int y)

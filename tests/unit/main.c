@@ -115,7 +115,8 @@ int main(void)
         perror(folder);
         return 1;
     }
-    const int failed = test_scores() + test_equality() + test_queue() + test_models() +
-                       test_reports() + test_memory();
+    const int failed = test_scores() + test_metric_scores() + test_metric_rules() +
+                       test_equality() + test_queue() + test_models() + test_reports() +
+                       test_memory();
     return nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS) || failed;
 }

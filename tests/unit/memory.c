@@ -105,27 +105,62 @@ static void frames_allocate_nothing_but_their_history(void **state)
 }
 
 /* Under the address sanitizer this also shows that nothing leaks. */
-static void each_allocation_can_fail(void **state)
+static void fail_each_allocation(FoveaQualityParams params, Video video)
 {
-    Video video = video_make(&(VideoSpec){ .width = 33, .height = 33, .depth = 8, .frames = 1 });
     Messages messages;
     int status = FOVEA_ERROR_MEMORY;
     size_t call = 0;
 
-    write_motion_model("memory_model.json", "\"feature_opts_dicts\": [{\"motion_max_val\": 9}]");
+    params.log_opaque = &messages;
     while (status < 0) {
-        FoveaQualityParams params = logged_params(&messages, 33, 33);
-
-        params.metrics = "vmaf+vif+adm";
-        params.models = (const char *const[]){ "memory_model.json", NULL };
+        messages = (Messages){ .errors = 0 };
         restart_count(++call);
         status = score_repeatedly(&params, video.pictures, 2);
         failing_call = 0;
         assert_int_equal(status, calls < call ? FOVEA_OK : FOVEA_ERROR_MEMORY);
         assert_int_equal(messages.errors, status < 0);
     }
-    assert_true(call > 100);
+    assert_true(call > 20);
     video_free(&video);
+}
+
+static void each_allocation_can_fail(void **state)
+{
+    Messages messages;
+    FoveaQualityParams params = logged_params(&messages, 33, 33);
+
+    write_motion_model("memory_model.json",
+                       "\"feature_opts_dicts\": [{\"motion_max_val\": \"9\"}]");
+    params.metrics = "vmaf+vif+adm";
+    params.models = (const char *const[]){ "memory_model.json", NULL };
+    fail_each_allocation(
+        params, video_make(&(VideoSpec){ .width = 33, .height = 33, .depth = 8, .frames = 1 }));
+}
+
+static void each_allocation_of_the_other_metrics_can_fail(void **state)
+{
+    static const struct {
+        const char *metrics, *options;
+        int width, height;
+    } cases[] = {
+        { "psnr+ssim+psnr_hvs+ciede2000+ssimulacra2", "ssim.scale=2", 22, 22 },
+        { "ms_ssim", NULL, 176, 176 },
+        { "cambi", "cambi.full_ref=1|cambi.src_width=320|cambi.src_height=200", 216, 8 },
+        { "speed_chroma", "speed_chroma.speed_prescale=4", 40, 40 },
+    };
+
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        const VideoSpec spec = {
+            .width = cases[i].width, .height = cases[i].height, .depth = 8, .frames = 1
+        };
+        Messages messages;
+        FoveaQualityParams params = logged_params(&messages, spec.width, spec.height);
+
+        params.metrics = cases[i].metrics;
+        params.metric_options = cases[i].options;
+        params.layout = FOVEA_LAYOUT_PLANAR;
+        fail_each_allocation(params, video_make_as(&spec, VIDEO_444));
+    }
 }
 
 int test_memory(void)
@@ -134,6 +169,7 @@ int test_memory(void)
         cmocka_unit_test(a_thread_needs_little_at_1080p),
         cmocka_unit_test(frames_allocate_nothing_but_their_history),
         cmocka_unit_test(each_allocation_can_fail),
+        cmocka_unit_test(each_allocation_of_the_other_metrics_can_fail),
     };
 
     return cmocka_run_group_tests(memory, NULL, NULL);

@@ -7,11 +7,6 @@
 
 #include "unit.h"
 
-typedef struct Expected {
-    const char *series;
-    double value;
-} Expected;
-
 static const Expected blurred_8bit[] = {
     { "integer_adm2", 0.92987028192514865 },
     { "integer_aim", 0.0096778785303724482 },

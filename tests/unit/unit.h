@@ -18,6 +18,12 @@
 void check_near(double got, double expected, double tolerance, const char *what, const char *file,
                 int line);
 
+/* A list of them ends with a NULL series. */
+typedef struct Expected {
+    const char *series;
+    double value;
+} Expected;
+
 void assert_contains(const char *text, const char *part);
 
 /* Skips the test in a build that could not get the model. */
@@ -44,6 +50,8 @@ void write_motion_model(const char *path, const char *more_members);
 
 int test_equality(void);
 int test_memory(void);
+int test_metric_rules(void);
+int test_metric_scores(void);
 int test_models(void);
 int test_queue(void);
 int test_reports(void);

@@ -89,28 +89,35 @@ typedef struct CambiWorker {
     CambiStage stages[METRIC_MAX_VARIANTS];
 } CambiWorker;
 
+static int is_halving_height(int height)
+{
+    return height == 1080 || height == 1440 || height == 2160;
+}
+
 static int is_halved(const CambiAnalysis *a, int from_height)
 {
-    return (from_height == 1080 || from_height == 1440 || from_height == 2160) &&
+    return is_halving_height(from_height) &&
            a->width * a->height >= from_height * (from_height * 16 / 9);
 }
 
 /* The option is the window's side at 3840x2160. */
 static int plan_window(CambiAnalysis *a, int window_option, const Log *log)
 {
+    const char *what = a->width == a->input_width && a->height == a->input_height
+                           ? "A picture"
+                           : "The options' size";
+
     a->radius = ceil_shift(window_option * (a->width + a->height) / (3840 + 2160), a->halved) / 2;
     if (MAX(a->width, a->height) < MIN_LONGER_SIDE)
-        return FAIL(
-            log, FOVEA_ERROR_UNSUPPORTED,
-            "A picture of %dx%d is too small for cambi, which the VMAF v1 models use too. It "
-            "needs a side of at least %d",
-            a->width, a->height, MIN_LONGER_SIDE);
+        return FAIL(log, FOVEA_ERROR_UNSUPPORTED,
+                    "%s of %dx%d is too small for cambi, which the VMAF v1 models use too. It "
+                    "needs a side of at least %d",
+                    what, a->width, a->height, MIN_LONGER_SIDE);
     if (2 * a->radius + 1 > CAMBI_MAX_WINDOW)
-        return FAIL(
-            log, FOVEA_ERROR_UNSUPPORTED,
-            "A picture of %dx%d is too large for cambi: its window would be %d wide, and the "
-            "limit is %d. Lower the metric option cambi.window_size",
-            a->width, a->height, 2 * a->radius + 1, CAMBI_MAX_WINDOW);
+        return FAIL(log, FOVEA_ERROR_UNSUPPORTED,
+                    "%s of %dx%d is too large for cambi: its window would be %d wide, and the "
+                    "limit is %d. Lower the metric option cambi.window_size",
+                    what, a->width, a->height, 2 * a->radius + 1, CAMBI_MAX_WINDOW);
     return FOVEA_OK;
 }
 
@@ -143,6 +150,10 @@ static int plan_variant(CambiPlan *p, MetricSetup *setup, const double *option, 
     int status = take_size(dis, option, OPT_ENCODE_WIDTH, OPT_ENCODE_HEIGHT, log);
     if (status == FOVEA_OK)
         status = take_size(ref, option, OPT_SOURCE_WIDTH, OPT_SOURCE_HEIGHT, log);
+    if (option[OPT_HALVE_FROM] != 0 && !is_halving_height((int)option[OPT_HALVE_FROM]))
+        setup->warning = "cambi ignores a cambi_high_res_speedup other than 1080, 1440 or 2160";
+    if (option[OPT_SOURCE_WIDTH] != 0 && !p->with_reference)
+        setup->warning = "cambi ignores src_width and src_height without full_ref";
     /* An encode that was scaled down for scoring has lost what its size would tell. */
     if (dis->width > setup->width || dis->height > setup->height) {
         setup->warning = fovea_arena_printf(

@@ -61,6 +61,10 @@ CambiPlane fovea_cambi_picture_add(CambiPicture *picture, const RowRing *ring, i
 
 /* ---- Scoring it. One scorer serves all the pictures of an analysis, in turn. ---- */
 
+/* For values up to `most`. Failure shows in the arena. */
+void fovea_cambi_counts_init(CambiCounts *counts, int width, int radius, int most, int step_count,
+                             Arena *arena);
+
 typedef struct CambiScorer CambiScorer;
 
 /* Failure shows in the arena. */

@@ -92,7 +92,7 @@ static void count_runs(const CambiCounts *counts, const CambiRuns *runs, int sig
                   last = first + (int)run_length(runs->runs[i]) - 1;
 
         for (int x = first - counts->radius; x <= last + counts->radius; x++)
-            *count_of(counts, x, (int)run_value(runs->runs[i])) +=
+            *count_of(counts, x, (int)run_code(runs->runs[i])) +=
                 sign * (MIN(last, x + counts->radius) - MAX(first, x - counts->radius) + 1);
     }
 }
@@ -129,7 +129,7 @@ static int find_banding(float *out, const CambiCounts *counts, const CambiRuns *
         const uint32_t run = runs->runs[i];
 
         for (unsigned x = run_column(run); x < run_column(run) + run_length(run); x++) {
-            out[count] = banding_at(counts, steps, (int)x, (int)run_value(run));
+            out[count] = banding_at(counts, steps, (int)x, (int)run_code(run));
             count += out[count] > 0;
         }
     }

@@ -41,7 +41,7 @@ static inline unsigned run_length(uint32_t run)
     return (uint16_t)run >> RUN_LENGTH_SHIFT;
 }
 
-static inline unsigned run_value(uint32_t run)
+static inline unsigned run_code(uint32_t run)
 {
     return run & ((1 << RUN_LENGTH_SHIFT) - 1);
 }

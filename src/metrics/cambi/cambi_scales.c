@@ -19,15 +19,15 @@ struct CambiScorer {
     float *banding;
 };
 
-static void init_counts(CambiCounts *counts, const CambiAnalysis *a, int width, Arena *arena)
+void fovea_cambi_counts_init(CambiCounts *counts, int width, int radius, int most, int step_count,
+                             Arena *arena)
 {
-    const CambiVisibility *visibility = a->visibility;
-    const int reach = (a->radius + CAMBI_GROUP - 1) / CAMBI_GROUP, span = 2 * reach + 1;
+    const int reach = (radius + CAMBI_GROUP - 1) / CAMBI_GROUP, span = 2 * reach + 1;
     const int groups = (width + CAMBI_GROUP - 1) / CAMBI_GROUP + 2 * reach;
     /* Steps reach below 0 and above the largest value, where nothing is counted. */
-    const int margin = visibility->steps.count + 1;
+    const int margin = step_count + 1;
     /* An odd number of cache lines, so that the groups of a value fall in different sets. */
-    const int stride = ALIGN_UP(visibility->most + 2 * margin, 2) | 2;
+    const int stride = ALIGN_UP(most + 2 * margin, 2) | 2;
     CambiLine *lines = ARENA_NEW(arena, CambiLine, (size_t)groups * stride);
     CambiLine *ramps = ARENA_NEW(arena, CambiLine, (CAMBI_GROUP + 1) * span);
 
@@ -36,12 +36,12 @@ static void init_counts(CambiCounts *counts, const CambiAnalysis *a, int width, 
     for (int n = 0; n <= CAMBI_GROUP; n++) {
         for (int i = 0; i < span * CAMBI_GROUP; i++) {
             const int x = i - reach * CAMBI_GROUP;
-            const int held = MIN(n, x + a->radius + 1) - MAX(0, x - a->radius);
+            const int held = MIN(n, x + radius + 1) - MAX(0, x - radius);
 
             ramps[n * span + i / CAMBI_GROUP].at[i % CAMBI_GROUP] = MAX(held, 0);
         }
     }
-    *counts = (CambiCounts){ lines + margin - 1, stride, a->radius, reach, ramps };
+    *counts = (CambiCounts){ lines + margin - 1, stride, radius, reach, ramps };
 }
 
 CambiScorer *fovea_cambi_scorer_new(const CambiAnalysis *a, FoveaCpuLevel cpu, Arena *arena)
@@ -54,7 +54,8 @@ CambiScorer *fovea_cambi_scorer_new(const CambiAnalysis *a, FoveaCpuLevel cpu, A
     s->analysis = a;
     s->dsp = DSP_FOR_LEVEL(fovea_cambi_dsp, cpu);
     s->pool_dsp = DSP_FOR_LEVEL(fovea_cambi_pool_dsp, cpu);
-    init_counts(&s->counts, a, width, arena);
+    fovea_cambi_counts_init(&s->counts, width, a->radius, a->visibility->most,
+                            a->visibility->steps.count, arena);
     s->run_rows = 2 * a->radius + 2;
     s->runs = ARENA_NEW(arena, CambiRuns, s->run_rows);
     for (int i = 0; i < s->run_rows && !arena->failed; i++)

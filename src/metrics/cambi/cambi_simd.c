@@ -155,7 +155,7 @@ ALWAYS_INLINE void count_runs(CambiCounts counts, CambiRuns runs, int reach, int
         const CambiLine *before = counts.ramps + run_column(run) % CAMBI_GROUP * span;
         const CambiLine *through = before + run_length(run) * span;
         CambiLine *line =
-            counts.lines + run_column(run) / CAMBI_GROUP * counts.stride + run_value(run);
+            counts.lines + run_column(run) / CAMBI_GROUP * counts.stride + run_code(run);
 
         for (size_t g = 0; g < span; g++, line += counts.stride)
             LINE(line) +=
@@ -184,9 +184,9 @@ ALWAYS_INLINE int gather_counts(uint16_t *scratch, ptrdiff_t stride, CambiCounts
     for (int i = 0; i < runs.count; i++) {
         const uint32_t run = runs.runs[i];
         const uint16_t *own =
-            lines[run_column(run) / CAMBI_GROUP * counts.stride + run_value(run)].at +
+            lines[run_column(run) / CAMBI_GROUP * counts.stride + run_code(run)].at +
             run_column(run) % CAMBI_GROUP;
-        const uint32_t *masks = admitted + (size_t)run_value(run) * step_count;
+        const uint32_t *masks = admitted + (size_t)run_code(run) * step_count;
 
         LINE(scratch + count) = LINE(own);
         for (int d = 1; d <= step_count; d++) {

@@ -138,7 +138,7 @@ int fovea_light_conversion(LightConversion *conversion, const FoveaPicture *pict
         return FAIL(
             log, FOVEA_ERROR_UNSUPPORTED,
             "ssimulacra2 cannot convert the %s picture's primaries (H.273 code %u). It takes "
-            "those with a D65 white",
+            "those with a D65 white; convert the video, or correct its tag",
             role, gamut);
     conversion->curve = curves[transfer];
     plan_matrix(conversion, picture, matrices[matrix]);
