@@ -82,7 +82,7 @@ static int tag_or_zero(int tag)
 FoveaPicture ff_fovea_picture(const AVFrame *frame)
 {
     const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(frame->format);
-    const int is_rgb = desc->flags & AV_PIX_FMT_FLAG_RGB, is_gray = desc->nb_components == 1;
+    const int is_rgb = !!(desc->flags & AV_PIX_FMT_FLAG_RGB), is_gray = desc->nb_components == 1;
     FoveaPicture picture = {
         FOVEA_PICTURE_INIT,
         .width = frame->width,

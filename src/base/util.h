@@ -30,8 +30,8 @@ enum {
 /* Asks for a line to be brought to the second cache. The address may lie outside the object. */
 ALWAYS_INLINE void prefetch(const void *base, ptrdiff_t bytes)
 {
-    __builtin_prefetch((const void *)((uintptr_t)base + bytes), 0,
-                       2); // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): as a pointer, the sum could be undefined
+    __builtin_prefetch((const void *)((uintptr_t)base + bytes), 0, 2);
 }
 
 /* Divides by 2^shift and rounds to nearest, ties upward. */

@@ -47,7 +47,7 @@ ALWAYS_INLINE lf32 l_cbrt(lf32 x)
     };
     /* A float's bits are nearly its logarithm, so this is about x^(-1/3). */
     const lf32 inverse =
-        l_from_bits(l_to_i32(l_linear(l_to_f32(l_bits(x)), -1.0F / 3, 0x54a1f000)));
+        l_from_bits(l_to_i32(l_linear(l_to_f32(l_bits(x)), -1.0F / 3, (float)0x54a1f000)));
     const lf32 guess = x * inverse * inverse;
     const lf32 miss = l_fma(-guess, inverse, l_splat(1));
 

@@ -148,15 +148,15 @@ static void cambi(void **state)
     check_case(&(Case){ "cambi", "", { 577, 323, 8, 1, PATTERN_BANDS, DAMAGE_NONE, 1 }, VIDEO_420 },
                1e-6, (const Expected[]){ { "cambi", 19.29827863 }, { NULL, 0 } });
     check_case(
-        &(Case){
-            "cambi",
-            "cambi.full_ref=true|cambi.enc_width=426|cambi.enc_height=240|cambi.enc_bitdepth=8",
-            { 640, 360, 10, 1, PATTERN_BANDS, DAMAGE_CONTRAST, 2 },
-            VIDEO_420 },
+        &(Case){ "cambi",
+                 "cambi.full_ref=true|cambi.enc_width=426|cambi.enc_height=240|cambi.enc_bitdepth="
+                 "8|cambi.src_width=320|cambi.src_height=200",
+                 { 640, 360, 10, 1, PATTERN_BANDS, DAMAGE_NONE, 2 },
+                 VIDEO_420 },
         1e-6,
-        (const Expected[]){ { "cambi_encbd_8_ench_240_encw_426", 0.00112035902 },
-                            { "cambi_source", 0.8462879559 },
-                            { "cambi_full_reference", 0 },
+        (const Expected[]){ { "cambi_encbd_8_ench_240_encw_426_srch_200_srcw_320", 0.1766981219 },
+                            { "cambi_source", 0.01904013502 },
+                            { "cambi_full_reference", 0.1576579869 },
                             { NULL, 0 } });
     check_case(&(Case){ "cambi",
                         "cambi.eotf=pq|cambi.max_log_contrast=4|cambi.topk=0.1|cambi.window_size="

@@ -8,31 +8,33 @@
 /* ---- To L*a*b* ---- */
 
 /* Limited range, in the units of rows.h. */
-#define LUMA_SCALE   (1.0 / (219 * 256))
-#define LUMA_OFFSET  ((128 - 16) / 219.0)
-#define CHROMA_SCALE (1.0 / (224 * 256))
+#define LUMA_SCALE   (1.0F / (219 * 256))
+#define LUMA_OFFSET  ((128 - 16) / 219.0F)
+#define CHROMA_SCALE (1.0F / (224 * 256))
 
 /* libvmaf's factors are those of analogue YUV, not of Y'CbCr. Its scores depend on that. */
 static const float to_rgb[3][3] = {
-    { LUMA_SCALE, 0, 1.28033 * CHROMA_SCALE },
-    { LUMA_SCALE, -0.21482 * CHROMA_SCALE, -0.38059 * CHROMA_SCALE },
-    { LUMA_SCALE, 2.12798 * CHROMA_SCALE, 0 },
+    { LUMA_SCALE, 0, 1.28033F * CHROMA_SCALE },
+    { LUMA_SCALE, -0.21482F * CHROMA_SCALE, -0.38059F * CHROMA_SCALE },
+    { LUMA_SCALE, 2.12798F * CHROMA_SCALE, 0 },
 };
 
 /* From linear sRGB, as shares of D65 white. */
+#define WHITE_X 0.95047F
+#define WHITE_Z 1.08883F
 static const float to_xyz[3][3] = {
-    { 0.4124564390896921 / 0.95047, 0.357576077643909 / 0.95047, 0.18043748326639894 / 0.95047 },
-    { 0.21267285140562248, 0.715152155287818, 0.07217499330655958 },
-    { 0.019333895582329317 / 1.08883, 0.119192025881303 / 1.08883, 0.9503040785363677 / 1.08883 },
+    { 0.412456439F / WHITE_X, 0.357576078F / WHITE_X, 0.180437483F / WHITE_X },
+    { 0.212672851F, 0.715152155F, 0.0721749933F },
+    { 0.0193338956F / WHITE_Z, 0.119192026F / WHITE_Z, 0.950304079F / WHITE_Z },
 };
 
 /* The sRGB curve. Nothing is clipped. */
 ALWAYS_INLINE lf32 to_linear(lf32 value)
 {
     const float knee = 10.0F / 255;
-    const lf32 curved = l_pow(l_linear(l_at_least(value, knee), 1 / 1.055, 0.055 / 1.055), 2.4F);
+    const lf32 curved = l_pow(l_linear(l_at_least(value, knee), 1 / 1.055F, 0.055F / 1.055F), 2.4F);
 
-    return l_select(l_less(l_splat(knee), value), curved, value * (float)(1 / 12.92));
+    return l_select(l_less(l_splat(knee), value), curved, value * (1 / 12.92F));
 }
 
 ALWAYS_INLINE lf32 to_perceptual(lf32 share)
@@ -40,7 +42,7 @@ ALWAYS_INLINE lf32 to_perceptual(lf32 share)
     const float knee = 216.0F / 24389;
 
     return l_select(l_less(l_splat(knee), share), l_cbrt(l_at_least(share, knee)),
-                    l_linear(share, 24389.0 / 27 / 116, 16.0 / 116));
+                    l_linear(share, 24389.0F / 27 / 116, 16.0F / 116));
 }
 
 ALWAYS_INLINE lf32 squared_length(lf32 x, lf32 y)

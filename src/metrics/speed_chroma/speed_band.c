@@ -17,10 +17,11 @@ static int gaussian(Tap *taps, double least_taps, double deviation_share, int ce
     const double deviation = deviation_share * count;
     double sum = 0;
 
-    for (int i = -radius; i <= radius; i++) {
-        taps[radius + i] =
-            (Tap){ mirror(centre + i, size), exp(-i * i / (2 * deviation * deviation)) };
-        sum += taps[radius + i].weight;
+    for (int i = 0; i < count; i++) {
+        const double offset = (i - radius) / deviation;
+
+        taps[i] = (Tap){ mirror(centre + i - radius, size), exp(-offset * offset / 2) };
+        sum += taps[i].weight;
     }
     for (int i = 0; i < count; i++)
         taps[i].weight /= sum;

@@ -40,7 +40,7 @@ static const TransferCurve curves[] = {
     [8] = { 1, 1, 1, 0, 1 }, /* linear */
     [11] = PURE_POWER(2.4F), /* xvYCC */
     [12] = PURE_POWER(2.4F), /* BT.1361 */
-    [TRANSFER_SRGB] = { 0.04045F, 1 / 12.92, 1 / 1.055, 0.055 / 1.055, 2.4F },
+    [TRANSFER_SRGB] = { 0.04045F, 1 / 12.92F, 1 / 1.055F, 0.055F / 1.055F, 2.4F },
     [14] = PURE_POWER(2.4F), /* BT.2020 */
     [15] = PURE_POWER(2.4F),
 };
