@@ -77,9 +77,12 @@ build/obj/%.o: $(SRC)/%.c build/compiler
 define isa_rule
 build/obj/%.$(1).o: $$(SRC)/%.c build/compiler
 	$$(call STEP,CC)
-	$$(Q)$$(COMPILE) $$(FLAGS_$(1)) -DSIMD_$(1)
+	$$(Q)$$(COMPILE) $$(FLAGS_$(1)) $$(FLAGS_schedule) -DSIMD_$(1)
 endef
 $(foreach isa,$(ISAS),$(eval $(call isa_rule,$(isa))))
+
+# VIF is bound by its multiplies, and is slower when reordered.
+build/obj/src/metrics/vif/%: FLAGS_schedule :=
 
 -include $(shell find build/obj -name '*.d' 2>/dev/null)
 

@@ -15,10 +15,15 @@ static void unpack_bytes(int16_t *row, const uint8_t *source, int width)
         fovea_rows_dsp_c.unpack_bytes(row, source, width);
         return;
     }
-    for (int x = 0; x < last; x += WORDS) {
+    int x = 0;
+    for (; x + FOVEA_ALIGNMENT <= width; x += FOVEA_ALIGNMENT) {
         prefetch(source + x, PREFETCH_BYTES);
-        v_store(row + x, centre_bytes(source + x));
+        UNROLL
+        for (int i = 0; i < FOVEA_ALIGNMENT; i += WORDS)
+            v_store(row + x + i, centre_bytes(source + x + i));
     }
+    for (; x < last; x += WORDS)
+        v_store(row + x, centre_bytes(source + x));
     v_store(row + last, centre_bytes(source + last));
 }
 

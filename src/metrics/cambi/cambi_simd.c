@@ -113,18 +113,25 @@ static int find_runs(uint32_t *runs, const uint16_t *row, int least, int most, i
     const uint32_t ignored = most - least + 1;
     int changes = 0, count = 0;
 
-    for (int x = 0; x < width; x += LANES) {
-        const vu32 column = v_lane_index() + x;
-        /* Widening extends the mark over the upper half. */
-        const vu32 own = v_min_u32(v_widen_words(row + x) + (CAMBI_FLAT - least), v_splat(ignored));
-        const vu32 left =
-            v_min_u32(v_widen_words(row + x - 1) + (CAMBI_FLAT - least), v_splat(ignored));
-        const vmask starts = (~v_equal(own, left) | v_equal(column % CAMBI_GROUP, v_splat(0))) &
-                             v_first_lanes(width - x);
+    vu32 before = { 0 }, columns = v_lane_index() << RUN_COLUMN_SHIFT;
 
-        v_store(runs + changes, v_compress(starts, column << RUN_COLUMN_SHIFT | own));
-        changes += v_mask_count(starts);
+    for (int x = 0; x < width; x += CAMBI_GROUP) {
+        UNROLL
+        for (int i = 0; i < CAMBI_GROUP; i += LANES) {
+            /* Widening extends the mark over the upper half. */
+            const vu32 own =
+                v_min_u32(v_widen_words(row + x + i) + (CAMBI_FLAT - least), v_splat(ignored));
+            const vmask starts =
+                ~v_equal(own, v_previous_lanes(i ? before : v_splat(UINT32_MAX), own));
+
+            v_store(runs + changes, v_compress(starts, columns | own));
+            changes += v_mask_count(starts);
+            before = own;
+            columns += LANES << RUN_COLUMN_SHIFT;
+        }
     }
+    while (run_column(runs[changes - 1]) >= (unsigned)width)
+        changes--;
     runs[changes] = make_run(width, 0, 0);
 
     for (int i = 0; i < changes; i += LANES) {

@@ -12,6 +12,10 @@
 
 #define LEAST_EIGENVALUE 1e-6
 
+enum {
+    BATCH = 8 /* independent sums, taken together */
+};
+
 typedef struct Matrix {
     double at[SPEED_AREA][SPEED_AREA];
 } Matrix;
@@ -42,6 +46,28 @@ static void add_row(double *restrict sums, double sign, const double *a, const d
         sums[i] += sign * (b ? a[i] * b[i] : a[i]);
 }
 
+/* The sum of add_row() over many rows. A batch of columns stays in registers, the last overlapping.
+ */
+static void sum_rows(double *sums, const double *a, const double *b, int stride, int rows,
+                     int count)
+{
+    typedef double Batch
+        __attribute__((vector_size(BATCH * sizeof(double)), aligned(sizeof(double))));
+    const int is_batched = b && count >= BATCH;
+
+    memset(sums, 0, count * sizeof(*sums));
+    for (int y = 0; !is_batched && y < rows; y++)
+        add_row(sums, 1, a + y * stride, b ? b + y * stride : NULL, count);
+    for (int next = 0; is_batched && next < count; next += BATCH) {
+        const int x = MIN(next, count - BATCH);
+        Batch sum = { 0 };
+
+        for (int y = 0; y < rows; y++)
+            sum += *(const Batch *)(a + y * stride + x) * *(const Batch *)(b + y * stride + x);
+        *(Batch *)(sums + x) = sum;
+    }
+}
+
 /*
  * For each component of a patch, the mean over all patches of its product with the component that
  * lies dx to the right and dy below; or with `alone`, its own mean. Neighbouring components share
@@ -54,13 +80,11 @@ static void sliding_means(double *means, const Band *band, int dx, int dy, int a
     const double *a = band->samples + first, *b = alone ? NULL : a + dy * width + dx;
     const double patches = (double)band->across * band->down;
 
-    memset(columns, 0, count * sizeof(*columns));
-    for (int y = 0; y + dy < band->height; y++) {
-        const int top = y + 1 - band->down;
+    sum_rows(columns, a, b, width, band->down - 1, count);
+    for (int top = 0; top + dy < SPEED_SIDE; top++) {
+        const int y = top + band->down - 1;
 
         add_row(columns, 1, a + y * width, b ? b + y * width : NULL, count);
-        if (top < 0)
-            continue;
         double sum = 0;
         for (int x = 0; x < band->across - 1; x++)
             sum += columns[x];
@@ -146,10 +170,6 @@ static int is_singular(const Tridiagonal *t)
 }
 
 /* ---- The blocks. Several are taken at once, so that their chains of steps overlap. ---- */
-
-enum {
-    BATCH = 8
-};
 
 static void find_scales(double *scales, double (*vectors)[BATCH], const Matrix *factor)
 {
