@@ -5,7 +5,9 @@
 #include "libavutil/fifo.h"
 
 #include "bridge.h"
+#include "host.h"
 #include "pairing.h"
+#include "rolling.h"
 
 enum {
     INPUT_DISTORTED,
@@ -31,10 +33,16 @@ typedef struct QualityContext {
     char *log_path;
     char *log_fmt;
     int profile;
+    int64_t start_frame, end_frame;
+    int subsample;
+    char *gate;
+    double rolling_seconds;
 
     FoveaQuality *quality;
     FoveaReport *report;
     char **keys; /* of each series in the frames' metadata */
+    char *rolling_key;
+    RollingMean rolling;
     Pairing pairing;
     YuvConverter converters[NB_INPUTS];
     AVFifo *pending; /* Pairs, in order, that are being scored or wait behind one that is */
@@ -64,7 +72,7 @@ enum AVPixelFormat ff_quality_yuv_format(enum AVPixelFormat format);
 int ff_quality_pictures(AVFilterContext *ctx, const Pair *pair, FoveaPicture *pictures);
 void ff_quality_free_converter(YuvConverter *converter);
 
-/* Notes frames that found no partner, prints the result and completes the log. */
+/* Notes frames that found no partner, completes the log, prints the result and applies the gate. */
 int ff_quality_summarize(AVFilterContext *ctx);
 
 #endif

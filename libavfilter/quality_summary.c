@@ -1,5 +1,6 @@
 /* What the quality filter tells the user. */
 #include <inttypes.h>
+#include <math.h>
 #include <stdarg.h>
 
 #include "libavutil/avstring.h"
@@ -28,9 +29,10 @@ static int note_unpaired(AVFilterContext *ctx)
     const int64_t distorted_left = p->distorted.frames - !!p->distorted.next.frame -
                                    (p->shown.frame && !p->shown_is_paired) -
                                    (p->pairs - p->repeats);
-    int ret = 0;
+    int ret = ff_fovea_error(
+        fovea_quality_count_unmatched(s->quality, 0, p->repeats + p->past_the_end, distorted_left));
 
-    if (p->repeats)
+    if (ret >= 0 && p->repeats)
         ret = ff_quality_note(ctx, FOVEA_REPORT_WARNING,
                               "%" PRId64 " of %" PRId64 " reference frames have no distorted frame "
                               "at their time, and were scored against the one before",
@@ -91,8 +93,27 @@ static int print_aggregate(AVFilterContext *ctx, int aggregate)
     return ff_fovea_error(status);
 }
 
+static void print_lead_series(AVFilterContext *ctx, const FoveaVerdict *verdict)
+{
+    const QualityContext *s = ctx->priv;
+    const FoveaQualityInfo *info = fovea_quality_info(s->quality);
+    const char *name = info->series[info->lead_series];
+    const FoveaStretch *worst = verdict->stretches;
+
+    if (s->subsample > 1 && !isnan(verdict->mean_error))
+        av_log(ctx, AV_LOG_INFO,
+               "With one frame in %d, the mean of %s has a standard error of %f\n", s->subsample,
+               name, verdict->mean_error);
+    if (verdict->stretch_count)
+        av_log(ctx, AV_LOG_INFO,
+               "The worst stretch is frames %" PRId64 " to %" PRId64
+               " (%.3f to %.3f s), where %s averages %f\n",
+               worst->first_frame, worst->last_frame, worst->first_time, worst->last_time, name,
+               worst->mean);
+}
+
 /* The models' inputs are left to the log unless a metric other than vmaf was asked for. */
-static int print_result(AVFilterContext *ctx)
+static int print_result(AVFilterContext *ctx, const FoveaVerdict *verdict)
 {
     const QualityContext *s = ctx->priv;
     const FoveaQualityInfo *info = fovea_quality_info(s->quality);
@@ -104,8 +125,9 @@ static int print_result(AVFilterContext *ctx)
         av_log(ctx, AV_LOG_INFO, "Input %d is the %s video: %dx%d %s, %" PRId64 " frames\n", i,
                s->inputs[i].role, s->inputs[i].width, s->inputs[i].height,
                s->inputs[i].pixel_format, s->inputs[i].frames);
-    av_log(ctx, AV_LOG_INFO, "Scored %" PRId64 " frames (cpu:%s threads:%d)\n", info->frames,
+    av_log(ctx, AV_LOG_INFO, "Scored %" PRId64 " frames (cpu:%s threads:%d)\n", info->scored,
            fovea_cpu_name(info->cpu), info->threads);
+    print_lead_series(ctx, verdict);
 
     for (int i = 0; with_features && i < nb_features && ret >= 0; i++)
         ret = print_series(ctx, i, NULL);
@@ -119,10 +141,54 @@ static int print_result(AVFilterContext *ctx)
     return ret;
 }
 
+static int apply_gate(AVFilterContext *ctx, const FoveaVerdict *verdict)
+{
+    for (int i = 0; i < verdict->condition_count; i++) {
+        const FoveaCondition *condition = &verdict->conditions[i];
+
+        av_log(ctx, condition->passed ? AV_LOG_INFO : AV_LOG_ERROR, "Gate %s: %s, at %f\n",
+               condition->passed ? "passed" : "FAILED", condition->text, condition->value);
+    }
+    return verdict->passed ? 0 : ff_fovea_fail_at_exit(AVERROR_EXTERNAL);
+}
+
+/* A run that was stopped before its first pair is at fault only if it had a gate to pass. */
+static int refuse_empty(AVFilterContext *ctx)
+{
+    const QualityContext *s = ctx->priv;
+
+    if (s->pairing.pairs)
+        av_log(
+            ctx, AV_LOG_ERROR,
+            "Nothing was scored: start_frame, end_frame and subsample choose none of the %" PRId64
+            " frames that both videos have\n",
+            s->pairing.pairs);
+    else if (s->gate)
+        av_log(ctx, AV_LOG_ERROR, "Gate FAILED: no frame was scored\n");
+    return s->pairing.pairs || s->gate ? ff_fovea_fail_at_exit(AVERROR(EINVAL)) : 0;
+}
+
+static int note_short_range(AVFilterContext *ctx)
+{
+    const QualityContext *s = ctx->priv;
+
+    if (s->end_frame <= s->pairing.pairs)
+        return 0;
+    return ff_quality_note(ctx, FOVEA_REPORT_WARNING,
+                           "The scoring ended at frame %" PRId64 ", before end_frame %" PRId64,
+                           s->pairing.pairs, s->end_frame);
+}
+
 int ff_quality_summarize(AVFilterContext *ctx)
 {
     QualityContext *s = ctx->priv;
+    const FoveaVerdict *verdict = NULL;
+
+    if (!fovea_quality_info(s->quality)->scored)
+        return refuse_empty(ctx);
     int ret = note_unpaired(ctx);
+    if (ret >= 0)
+        ret = note_short_range(ctx);
 
     s->inputs[INPUT_DISTORTED].frames = s->pairing.distorted.frames;
     s->inputs[INPUT_REFERENCE].frames = s->pairing.reference.frames;
@@ -133,7 +199,9 @@ int ff_quality_summarize(AVFilterContext *ctx)
     if (ret >= 0)
         ret = ff_fovea_error(fovea_report_close(&s->report));
     if (ret >= 0)
-        ret = print_result(ctx);
+        ret = ff_fovea_error(fovea_quality_verdict(s->quality, 0, &verdict));
+    if (ret >= 0)
+        ret = print_result(ctx, verdict);
     fovea_quality_log_profile(s->quality);
-    return ret;
+    return ret < 0 ? ret : apply_gate(ctx, verdict);
 }

@@ -15,6 +15,9 @@
 /* The most distorted frames that may wait behind a score. */
 #define MAX_WAITING 128
 
+/* Options are parsed as doubles, which hold whole numbers up to here. */
+#define MAX_FRAME (INT64_C(1) << 53)
+
 #define OFFSET(x) offsetof(QualityContext, x)
 #define FLAGS     (AV_OPT_FLAG_FILTERING_PARAM | AV_OPT_FLAG_VIDEO_PARAM)
 
@@ -26,6 +29,11 @@ static const AVOption quality_options[] = {
     { "log_fmt",        "json, xml, csv, sub or jsonl (default: by the extension, or json)",    OFFSET(log_fmt),        AV_OPT_TYPE_STRING, { .str = NULL },   .flags = FLAGS },
     { "profile",        "print the time spent in each stage",                                   OFFSET(profile),        AV_OPT_TYPE_BOOL,   { .i64 = 0 }, 0, 1, .flags = FLAGS },
     { "metric_options", "METRIC.OPTION=VALUE joined by '|', as in cambi.full_ref=1",            OFFSET(metric_options), AV_OPT_TYPE_STRING, { .str = NULL },   .flags = FLAGS },
+    { "start_frame",    "first reference frame to score",                                       OFFSET(start_frame),    AV_OPT_TYPE_INT64,  { .i64 = 0 }, 0, MAX_FRAME, .flags = FLAGS },
+    { "end_frame",      "first reference frame not to score, or -1 for the end",                OFFSET(end_frame),      AV_OPT_TYPE_INT64,  { .i64 = -1 }, -1, MAX_FRAME, .flags = FLAGS },
+    { "subsample",      "score one frame in so many",                                           OFFSET(subsample),      AV_OPT_TYPE_INT,    { .i64 = 1 }, 1, INT_MAX, .flags = FLAGS },
+    { "gate",           "conditions joined by '|' that fail the run, as in vmaf.p1>=60",        OFFSET(gate),           AV_OPT_TYPE_STRING, { .str = NULL },   .flags = FLAGS },
+    { "rolling",        "seconds in the metadata's rolling mean",                               OFFSET(rolling_seconds), AV_OPT_TYPE_DOUBLE, { .dbl = 5 }, 0, 3600, .flags = FLAGS },
     { NULL }
 };
 // clang-format on
@@ -80,6 +88,10 @@ static int open_quality(AVFilterContext *ctx)
         .models = s->model ? models : NULL,
         .threads = ff_fovea_threads(ctx),
         .cpu = ff_fovea_cpu_level(),
+        .start_frame = s->start_frame,
+        .end_frame = FFMAX(s->end_frame, 0),
+        .subsample = s->subsample,
+        .gate = s->gate,
         .profile = s->profile,
         .log = ff_fovea_log,
         .log_opaque = ctx,
@@ -102,7 +114,8 @@ static int allocate(QualityContext *s)
 
     s->pending = av_fifo_alloc2(info->queue_size, sizeof(Pair), AV_FIFO_FLAG_AUTO_GROW);
     s->keys = av_calloc(info->series_count + 1, sizeof(*s->keys));
-    if (!s->pending || !s->keys)
+    s->rolling_key = av_asprintf("lavfi.quality.%s_rolling_mean", info->series[info->lead_series]);
+    if (!s->pending || !s->keys || !s->rolling_key)
         return AVERROR(ENOMEM);
     for (int i = 0; i < info->series_count; i++) {
         s->keys[i] = av_asprintf("lavfi.quality.%s", info->series[i]);
@@ -122,6 +135,10 @@ static int config_output(AVFilterLink *outlink)
 
     if (s->log_fmt && !s->log_path) {
         av_log(ctx, AV_LOG_ERROR, "log_fmt is set but log_path is not\n");
+        return AVERROR(EINVAL);
+    }
+    if (!s->end_frame) {
+        av_log(ctx, AV_LOG_ERROR, "There are no frames before end_frame 0\n");
         return AVERROR(EINVAL);
     }
     int ret = open_quality(ctx);
@@ -171,16 +188,27 @@ static int enqueue(AVFilterContext *ctx, Pair *pair)
     return pair->reference ? push_pair(ctx, pair) : 0;
 }
 
-static int record(const QualityContext *s, const FoveaQualityScores *scores, AVFrame *frame)
+static int set_metadata(AVFrame *frame, const char *key, double value)
 {
-    for (int i = 0; s->keys[i]; i++) {
-        char value[64];
-        snprintf(value, sizeof(value), "%f", scores->values[0][i]);
-        const int ret = av_dict_set(&frame->metadata, s->keys[i], value, 0);
-        if (ret < 0)
-            return ret;
-    }
-    return s->report ? ff_fovea_error(fovea_report_write(s->report, scores)) : 0;
+    char text[64];
+
+    snprintf(text, sizeof(text), "%f", value);
+    return av_dict_set(&frame->metadata, key, text, 0);
+}
+
+static int record(QualityContext *s, const FoveaQualityScores *scores, AVFrame *frame)
+{
+    const double *values = scores->values[0];
+    double mean = 0;
+    int ret = ff_fovea_rolling_add(&s->rolling, scores->time,
+                                   values[fovea_quality_info(s->quality)->lead_series],
+                                   s->rolling_seconds, &mean);
+
+    for (int i = 0; s->keys[i] && ret >= 0; i++)
+        ret = set_metadata(frame, s->keys[i], values[i]);
+    if (ret >= 0)
+        ret = set_metadata(frame, s->rolling_key, mean);
+    return ret >= 0 && s->report ? ff_fovea_error(fovea_report_write(s->report, scores)) : ret;
 }
 
 /* Records the scores that are ready, and sends their frames to `outlink` if there is one. */
@@ -195,7 +223,7 @@ static int collect(QualityContext *s, AVFilterLink *outlink)
             const int status = fovea_quality_pull(s->quality, &scores);
             if (status != FOVEA_OK)
                 return ff_fovea_error(status);
-            ret = record(s, scores, pair.distorted);
+            ret = scores->values ? record(s, scores, pair.distorted) : 0;
         }
         av_fifo_drain2(s->pending, 1);
         if (ret >= 0 && outlink && pair.is_first) {
@@ -241,7 +269,17 @@ static int conclude(AVFilterContext *ctx, AVFilterLink *outlink)
     s->concluded = 1;
     fovea_quality_finish(s->quality);
     const int ret = collect(s, outlink);
-    return ret < 0 || !s->pairing.pairs ? ret : ff_quality_summarize(ctx);
+    return ret < 0 ? ret : ff_quality_summarize(ctx);
+}
+
+void ff_quality_abandon(AVFilterContext *ctx)
+{
+    QualityContext *s = ctx->priv;
+
+    s->concluded = 1;
+    if (s->report)
+        fovea_report_add_note(s->report, FOVEA_REPORT_WARNING,
+                              "The run was given up where an input changed its size or format");
 }
 
 static int end_of_inputs(AVFilterContext *ctx)
@@ -311,9 +349,10 @@ static av_cold void uninit(AVFilterContext *ctx)
     Pair pair;
 
     /* Under -frames:v or -shortest, the filter never sees the end of its inputs. */
-    if (s->pairing.pairs && !s->concluded)
-        conclude(ctx, NULL);
-    fovea_report_close(&s->report);
+    if (s->pairing.reference.link && !s->concluded && conclude(ctx, NULL) < 0)
+        ff_fovea_fail_at_exit(0);
+    if (fovea_report_close(&s->report) < 0)
+        ff_fovea_fail_at_exit(0);
     fovea_quality_close(&s->quality);
 
     while (s->pending && av_fifo_read(s->pending, &pair, 1) >= 0)
@@ -325,6 +364,8 @@ static av_cold void uninit(AVFilterContext *ctx)
     for (int i = 0; s->keys && s->keys[i]; i++)
         av_free(s->keys[i]);
     av_freep(&s->keys);
+    av_freep(&s->rolling_key);
+    ff_fovea_rolling_uninit(&s->rolling);
 }
 
 static const AVFilterPad quality_inputs[] = {

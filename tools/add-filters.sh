@@ -47,3 +47,12 @@ insert configure '^enabled libflite ' \
 insert libavfilter/avfilter_internal.h '^[}] FFFilterGraph;$' '    int fovea_auto_threads;'
 insert libavfilter/pthread.c '^    if [(]graph->nb_threads == 1[)]' \
     '    graphi->fovea_auto_threads = !graph->nb_threads;'
+
+# The program's side of libavfilter/fovea/host.h.
+for file in fftools/ffmpeg.c fftools/ffmpeg_filter.c; do
+    insert $file '^#include "ffmpeg.h"$' '#include "libavfilter/fovea/host.h"'
+done
+insert fftools/ffmpeg.c '^    init_dynload[(][)];$' '    if (CONFIG_LIBFOVEA) avfilter_fovea_attach();'
+insert fftools/ffmpeg.c '^    sch_free[(]&sch[)];$' '    if (CONFIG_LIBFOVEA) ret = avfilter_fovea_exit_status(ret);'
+insert fftools/ffmpeg_filter.c '^    cleanup_filtergraph[(]fg, fgt[)];$' \
+    '    if (CONFIG_LIBFOVEA && (ret = avfilter_fovea_refuse_rebuild(fgt->graph)) < 0) return ret;'

@@ -62,13 +62,15 @@ static void start_color(FrameReader *reader, const FoveaPicture *given, int inde
 }
 
 const FrameRows *fovea_reader_start(FrameReader *reader, const FoveaPicture *pictures,
-                                    const FoveaPicture *const *earlier)
+                                    const FoveaPicture *const *earlier, int references_only)
 {
     FrameRows *rows = &reader->rows;
 
     rows->pictures = pictures;
     reader->task_count = 0;
-    for (int p = 0; p < reader->picture_count; p++) {
+    if (references_only)
+        add_task(reader, rows->planes[0], pictures, 0);
+    for (int p = 0; !references_only && p < reader->picture_count; p++) {
         for (int i = 0; i < PLANES; i++)
             if (rows->planes[i])
                 add_task(reader, &rows->planes[i][p], &pictures[p], i);

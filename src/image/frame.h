@@ -39,9 +39,10 @@ typedef struct FrameReader {
 void fovea_reader_init(FrameReader *reader, Arena *arena, const FoveaQualityParams *params,
                        int rings, int earlier_count);
 
-/* `earlier` has the references 1 and 2 frames back, or NULL. */
+/* `earlier` has the references 1 and 2 frames back, or NULL. `references_only` reads no more than
+ * their luma and this one's. */
 const FrameRows *fovea_reader_start(FrameReader *reader, const FoveaPicture *pictures,
-                                    const FoveaPicture *const *earlier);
+                                    const FoveaPicture *const *earlier, int references_only);
 
 /* Adds luma rows `begin` to `end`, and the chroma rows that go with them. */
 void fovea_reader_read(const FrameReader *reader, int begin, int end);

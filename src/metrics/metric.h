@@ -80,7 +80,8 @@ typedef struct MetricSetup {
     /* Filled in by plan(): */
     void *plan;       /* the metric's own; read-only afterwards */
     size_t sums_size; /* of one frame's sums, for all renditions and variants */
-    int reach;        /* how many earlier and later frames a score depends on */
+    int reach;        /* how many earlier and later frames a score depends on; with any, only the
+                         references' luma may be read */
     const char *warning;
 } MetricSetup;
 
@@ -88,6 +89,7 @@ typedef struct Metric {
     const char *name;
     int reads;    /* FoveaReads */
     int min_side; /* of each plane that it reads */
+    int lower_is_better;
     const MetricOption *options;
     int option_count;
     const MetricOutput *outputs;

@@ -3,6 +3,7 @@
 #define FOVEA_QUALITY_BACKEND_H
 
 #include "quality/plan.h"
+#include "quality/selection.h"
 
 /* What is timed: reading the pictures, scoring, then each of the plan's metrics. */
 enum {
@@ -15,6 +16,7 @@ enum {
 /* A frame's place in the queue. */
 typedef struct Job {
     FoveaPicture *pictures; /* the reference, each rendition, then room for their originals */
+    Work work;
     double time;
     void *opaque;
     char *sums; /* zeros when the job is submitted */

@@ -30,9 +30,12 @@ static void measure_frame(void *opaque, int thread_index, int64_t number)
     const FoveaPicture *earlier[METRIC_MAX_REACH] = { NULL };
     Stopwatch watch = stopwatch_start(cpu->profile);
 
+    if (job->work == WORK_NONE)
+        return;
     for (int i = 0; i < plan->reach && i < number; i++)
         earlier[i] = job_at(cpu->queue, number - 1 - i)->pictures;
-    const FrameRows *frame = fovea_reader_start(&thread->reader, job->pictures, earlier);
+    const FrameRows *frame =
+        fovea_reader_start(&thread->reader, job->pictures, earlier, job->work == WORK_CONTEXT);
 
     for (int begin = 0; begin < height; begin += ROW_BAND) {
         const int end = MIN(begin + ROW_BAND, height);
@@ -41,6 +44,8 @@ static void measure_frame(void *opaque, int thread_index, int64_t number)
         job->stage_ns[STAGE_READ] += stopwatch_lap(&watch);
 
         for (int m = 0; m < plan->metric_count; m++) {
+            if (job->work == WORK_CONTEXT && !plan->metrics[m].setup.reach)
+                continue;
             plan->metrics[m].metric->measure(thread->workers[m], frame, begin, end,
                                              job->sums + plan->metrics[m].sums_offset);
             job->stage_ns[STAGE_METRICS + m] += stopwatch_lap(&watch);

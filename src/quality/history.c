@@ -74,20 +74,26 @@ static double pool_values(double *values, size_t count, FoveaPool pool)
     }
 }
 
-int fovea_history_pool(const History *history, int column, FoveaPool pool, double *value)
+double *fovea_history_column(const History *history, int column)
 {
-    const size_t count = history->frames;
     const HistoryBlock *block = history->first;
-    double *values = calloc(count, sizeof(*values));
+    double *values = calloc(history->frames, sizeof(*values));
 
-    if (!values)
-        return FOVEA_ERROR_MEMORY;
-    for (size_t i = 0; i < count; i++) {
+    for (int64_t i = 0; values && i < history->frames; i++) {
         if (i && i % BLOCK_FRAMES == 0)
             block = block->next;
         values[i] = block->values[i % BLOCK_FRAMES * history->width + column];
     }
-    *value = pool_values(values, count, pool);
+    return values;
+}
+
+int fovea_history_pool(const History *history, int column, FoveaPool pool, double *value)
+{
+    double *values = fovea_history_column(history, column);
+
+    if (!values)
+        return FOVEA_ERROR_MEMORY;
+    *value = pool_values(values, history->frames, pool);
     free(values);
     return FOVEA_OK;
 }

@@ -1,4 +1,5 @@
 /* The public interface: checks what the caller gives, and keeps the queue of frames in order. */
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,6 +29,13 @@ static int settle_params(FoveaQualityParams *p, const Log *log)
     if (p->renditions < 0 || p->renditions > FOVEA_MAX_RENDITIONS)
         return FAIL(log, FOVEA_ERROR_INVALID, "%d renditions: the limit is %d", p->renditions,
                     FOVEA_MAX_RENDITIONS);
+    if (p->start_frame < 0 || p->end_frame < 0 || (p->end_frame && p->end_frame <= p->start_frame))
+        return FAIL(log, FOVEA_ERROR_INVALID,
+                    "There are no frames from start_frame %" PRId64 " to end_frame %" PRId64
+                    ", which is excluded",
+                    p->start_frame, p->end_frame);
+    if (p->subsample < 0)
+        return FAIL(log, FOVEA_ERROR_INVALID, "subsample is negative: %d", p->subsample);
     if (p->threads < 0)
         return FAIL(log, FOVEA_ERROR_INVALID, "The number of threads is negative: %d", p->threads);
     if (!fovea_cpu_supported(p->cpu))
@@ -48,6 +56,8 @@ static int open_context(FoveaQuality *q, FoveaQualityParams *params)
 
     if (status == FOVEA_OK)
         status = fovea_plan_build(&q->plan, params, &q->arena, &q->log);
+    if (status == FOVEA_OK)
+        status = fovea_judge_init(&q->judge, params->gate, plan, &q->arena, &q->log);
     if (status < 0)
         return status;
 
@@ -69,10 +79,14 @@ static int open_context(FoveaQuality *q, FoveaQualityParams *params)
         .reads = plan->reads,
         .aggregate_count = plan->aggregate_count,
         .aggregates = plan->aggregates,
+        .lead_series = plan->model_count ? plan->model_series[0] : 0,
     };
+    q->selection =
+        (Selection){ params->start_frame, params->end_frame ? params->end_frame : INT64_MAX,
+                     MAX(params->subsample, 1) };
     q->totals = ARENA_NEW(&q->arena, double, params->renditions * plan->aggregate_count);
     q->profiling = params->profile;
-    q->history.width = params->renditions * plan->series_count;
+    q->history.width = history_column_of(q, params->renditions, 0);
 
     /* A frame's sums outlast its place in the queue, for the frames that look back at it. */
     q->queue.size = q->info.queue_size + plan->reach;
@@ -137,6 +151,7 @@ int fovea_quality_push(FoveaQuality *q, const FoveaQualityFrame *given)
     if (status < 0)
         return status;
 
+    job->work = fovea_selection_work(&q->selection, q->pushed, q->plan.reach);
     job->time = frame.time;
     job->opaque = frame.opaque;
     memset(job->sums, 0, q->plan.sums_size);
@@ -174,7 +189,6 @@ static void score_frame(FoveaQuality *q, int64_t frame, double *values)
         fovea_plan_score(&q->plan, sums, r, values, q->totals + r * q->plan.aggregate_count);
         q->rendition_values[r] = values;
     }
-    q->scores = (FoveaQualityScores){ frame, job->time, job->opaque, q->rendition_values };
     job->stage_ns[STAGE_SCORE] = stopwatch_lap(&watch);
     if (q->profiling)
         add_to_profile(q, job);
@@ -195,10 +209,19 @@ int fovea_quality_pull(FoveaQuality *q, const FoveaQualityScores **scores)
                              q->finished || queue_is_full(q)))
         return FOVEA_AGAIN;
 
-    double *values = fovea_history_append(&q->history, &q->arena);
-    if (!values)
-        return FAIL_MEMORY(&q->log);
-    score_frame(q, frame, values);
+    const Job *job = job_at(&q->queue, frame);
+    q->scores = (FoveaQualityScores){ frame, job->time, job->opaque, NULL };
+    if (job->work == WORK_SCORE) {
+        double *row = fovea_history_append(&q->history, &q->arena);
+
+        if (!row)
+            return FAIL_MEMORY(&q->log);
+        row[HISTORY_FRAME] = (double)frame;
+        row[HISTORY_TIME] = job->time;
+        score_frame(q, frame, row + HISTORY_SERIES);
+        q->scores.values = q->rendition_values;
+        q->info.scored++;
+    }
     q->info.frames++;
     *scores = &q->scores;
     return FOVEA_OK;
@@ -211,9 +234,9 @@ int fovea_quality_pool(FoveaQuality *q, int rendition, int series, FoveaPool poo
         return FAIL(&q->log, FOVEA_ERROR_INVALID,
                     "There is no pool %d of series %d of rendition %d", (int)pool, series,
                     rendition);
-    if (!q->info.frames)
+    if (!q->info.scored)
         return FAIL(&q->log, FOVEA_ERROR_INVALID, "There are no scores to pool");
-    if (fovea_history_pool(&q->history, rendition * q->info.series_count + series, pool, value) < 0)
+    if (fovea_history_pool(&q->history, history_column_of(q, rendition, series), pool, value) < 0)
         return FAIL_MEMORY(&q->log);
     return FOVEA_OK;
 }
@@ -224,14 +247,14 @@ int fovea_quality_aggregate(FoveaQuality *q, int rendition, int aggregate, doubl
         aggregate >= q->info.aggregate_count)
         return FAIL(&q->log, FOVEA_ERROR_INVALID, "There is no aggregate %d of rendition %d",
                     aggregate, rendition);
-    if (!q->info.frames)
+    if (!q->info.scored)
         return FAIL(&q->log, FOVEA_ERROR_INVALID, "There are no scores to pool");
 
     const FeatureSource source = q->plan.aggregate_sources[aggregate];
     const PlannedMetric *planned = &q->plan.metrics[source.metric];
     *value = planned->metric->aggregate(&planned->setup, source.variant, source.output,
                                         q->totals[rendition * q->info.aggregate_count + aggregate],
-                                        q->info.frames);
+                                        q->info.scored);
     return FOVEA_OK;
 }
 

@@ -106,6 +106,8 @@ static int describe_plan(FoveaReport *r)
     r->names = ARENA_NEW(&r->arena, const char *, plan->series_count);
     for (int s = 0; s < plan->series_count && !r->arena.failed; s++)
         r->names[s] = r->format->escape(plan->series[s], &r->arena);
+    for (int i = 0; i < r->quality->judge.gate.count; i++)
+        r->conditions[i] = r->format->escape(r->quality->judge.gate.conditions[i].text, &r->arena);
     if (r->arena.failed)
         return FAIL_MEMORY(&r->quality->log);
 
@@ -198,7 +200,7 @@ int fovea_report_open(FoveaReport **report, FoveaQuality *quality, const FoveaRe
 
 int fovea_report_write(FoveaReport *r, const FoveaQualityScores *scores)
 {
-    if (r->status < 0)
+    if (r->status < 0 || !scores->values)
         return r->status;
     locale_t before = uselocale(r->c_locale);
     r->format->row(r, scores);

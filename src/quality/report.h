@@ -45,7 +45,8 @@ struct FoveaReport {
     const char *path;
     FILE *file;
     locale_t c_locale;
-    const char **names; /* of the series, escaped for the format */
+    const char **names;                          /* of the series, escaped for the format */
+    const char *conditions[GATE_MAX_CONDITIONS]; /* likewise */
     ReportItem *lists[LIST_COUNT];
     int64_t rows;
     clock_t opened;

@@ -38,13 +38,13 @@ static double frames_per_second(const FoveaReport *r)
 
 static int pooled_series_count(const FoveaReport *r)
 {
-    return r->quality->info.frames ? series_count(r) : 0;
+    return r->quality->info.scored ? series_count(r) : 0;
 }
 
 /* Their names are our own, and need no escaping. */
 static int aggregate_count(const FoveaReport *r)
 {
-    return r->quality->info.frames ? r->quality->info.aggregate_count : 0;
+    return r->quality->info.scored ? r->quality->info.aggregate_count : 0;
 }
 
 static double aggregate(const FoveaReport *r, int index)
@@ -74,7 +74,54 @@ static void json_row(const FoveaReport *r, const FoveaQualityScores *scores)
     fputs("\n      }\n    }", r->file);
 }
 
-static void json_own_object(const FoveaReport *r)
+static void json_member(const FoveaReport *r, const char *key, double value)
+{
+    fprintf(r->file, ", \"%s\": ", key);
+    put_json_number(r, value);
+}
+
+static void json_lead_series(const FoveaReport *r, const FoveaVerdict *verdict)
+{
+    fprintf(r->file, ",\n    \"lead_series\": %s,\n    \"subsample\": %d",
+            r->names[r->quality->info.lead_series], r->quality->selection.step);
+    if (!isnan(verdict->mean_error)) {
+        fputs(",\n    \"mean_error\": ", r->file);
+        put_number(r, verdict->mean_error);
+    }
+    fputs(",\n    \"worst_stretches\": [", r->file);
+    for (int i = 0; i < verdict->stretch_count; i++) {
+        const FoveaStretch *stretch = &verdict->stretches[i];
+
+        fprintf(r->file, "\n      { \"first_frame\": %" PRId64 ", \"last_frame\": %" PRId64,
+                stretch->first_frame, stretch->last_frame);
+        json_member(r, "first_time", stretch->first_time);
+        json_member(r, "last_time", stretch->last_time);
+        json_member(r, "mean", stretch->mean);
+        fputs(i + 1 < verdict->stretch_count ? " }," : " }\n    ", r->file);
+    }
+    fputs("]", r->file);
+}
+
+static const char *json_flag(int flag)
+{
+    return flag ? "true" : "false";
+}
+
+static void json_gate(const FoveaReport *r, const FoveaVerdict *verdict)
+{
+    if (!verdict->condition_count)
+        return;
+    fprintf(r->file, ",\n    \"gate\": { \"passed\": %s, \"conditions\": [",
+            json_flag(verdict->passed));
+    for (int i = 0; i < verdict->condition_count; i++) {
+        fprintf(r->file, "%s\n      { \"condition\": %s", i ? "," : "", r->conditions[i]);
+        json_member(r, "value", verdict->conditions[i].value);
+        fprintf(r->file, ", \"passed\": %s }", json_flag(verdict->conditions[i].passed));
+    }
+    fputs("\n    ] }", r->file);
+}
+
+static void json_own_object(const FoveaReport *r, const FoveaVerdict *verdict)
 {
     static const char *const keys[LIST_COUNT] = {
         [LIST_MODELS] = "models",     [LIST_OPTIONS] = "metric_options",
@@ -92,11 +139,18 @@ static void json_own_object(const FoveaReport *r)
             fprintf(r->file, "\n      %s%s", item->json, item->next ? "," : "\n    ");
         fputs("]", r->file);
     }
+    json_lead_series(r, verdict);
+    json_gate(r, verdict);
     fputs("\n  }\n", r->file);
 }
 
 static int json_tail(const FoveaReport *r)
 {
+    const FoveaVerdict *verdict = NULL;
+    const int judged = fovea_quality_verdict(r->quality, r->rendition, &verdict);
+
+    if (judged < 0)
+        return judged;
     fprintf(r->file, "\n  ],\n  \"fps\": %.2f,\n  \"pooled_metrics\": {", frames_per_second(r));
     for (int s = 0; s < pooled_series_count(r); s++) {
         fprintf(r->file, "%s\n    %s: {", s ? "," : "", r->names[s]);
@@ -116,7 +170,7 @@ static int json_tail(const FoveaReport *r)
         put_json_number(r, aggregate(r, a));
     }
     fputs("\n  },\n", r->file);
-    json_own_object(r);
+    json_own_object(r, verdict);
     fputs("}\n", r->file);
     return FOVEA_OK;
 }

@@ -218,7 +218,7 @@ Run run_videos(FoveaQualityParams params, const Video *reference, const Video *d
         if (f == reference->frames - 1)
             fovea_quality_finish(run.quality);
         while (fovea_quality_pull(run.quality, &scores) == FOVEA_OK)
-            for (int r = 0; r < run.info->renditions; r++)
+            for (int r = 0; scores->values && r < run.info->renditions; r++)
                 for (int s = 0; s < run.info->series_count; s++)
                     run.values[run.count++] = scores->values[r][s];
     }

@@ -71,7 +71,7 @@ void video_free(Video *video);
 typedef struct Run {
     FoveaQuality *quality;
     const FoveaQualityInfo *info;
-    double *values; /* [frame][rendition][series] */
+    double *values; /* [scored frame][rendition][series] */
     size_t count;
 } Run;
 

@@ -56,5 +56,6 @@ int test_models(void);
 int test_queue(void);
 int test_reports(void);
 int test_scores(void);
+int test_verdicts(void);
 
 #endif

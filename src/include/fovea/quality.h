@@ -57,6 +57,11 @@ typedef struct FoveaQualityParams {
     int log2_chroma_width, log2_chroma_height; /* 0 to 2 */
     /* METRIC.OPTION=VALUE, joined by '|'. They also apply where a model uses that metric. */
     const char *metric_options;
+    /* Frames outside this range only feed their neighbours' motion. An end of 0 is the video's. */
+    int64_t start_frame, end_frame;
+    int subsample; /* scores one frame in each group of so many; 0 means 1 */
+    /* Conditions such as "vmaf.p1>=60", joined by '|', for fovea_quality_verdict(). */
+    const char *gate;
 } FoveaQualityParams;
 
 #define FOVEA_QUALITY_PARAMS_INIT .struct_size = sizeof(FoveaQualityParams)
@@ -75,7 +80,7 @@ typedef struct FoveaQualityScores {
     int64_t frame; /* counts pushed frames from 0 */
     double time;
     void *opaque;
-    const double *const *values; /* [rendition][series] */
+    const double *const *values; /* [rendition][series]; NULL for a frame that is not scored */
 } FoveaQualityScores;
 
 /* What a context has settled on. Valid until it is closed. */
@@ -94,6 +99,8 @@ typedef struct FoveaQualityInfo {
     int reads;                 /* FoveaReads, combined */
     int aggregate_count;
     const char *const *aggregates; /* values of the whole video, such as apsnr_y */
+    int64_t scored;                /* of `frames`: all, but for a range or subsampling */
+    int lead_series;               /* the first model's, or else the first */
 } FoveaQualityInfo;
 
 typedef enum FoveaPool {
@@ -107,6 +114,29 @@ typedef enum FoveaPool {
     FOVEA_POOL_MEDIAN,
     FOVEA_POOL_STDDEV, /* of the population */
 } FoveaPool;
+
+typedef struct FoveaCondition {
+    const char *text;
+    double value; /* NaN if no frame was scored */
+    int passed;
+} FoveaCondition;
+
+/* About a second of scored frames. */
+typedef struct FoveaStretch {
+    int64_t first_frame, last_frame;
+    double first_time, last_time;
+    double mean;
+} FoveaStretch;
+
+typedef struct FoveaVerdict {
+    int passed; /* there is no gate; or some frame was scored, and every condition holds */
+    int condition_count;
+    const FoveaCondition *conditions;
+    /* These are of the lead series: */
+    int stretch_count;
+    const FoveaStretch *stretches; /* the worst first; they do not overlap */
+    double mean_error; /* the standard error that subsampling gives the mean; NaN if unknown */
+} FoveaVerdict;
 
 /* The key that logs use for a pool; NULL past the last one. */
 FOVEA_API const char *fovea_pool_name(FoveaPool pool);
@@ -139,13 +169,25 @@ FOVEA_API void fovea_quality_finish(FoveaQuality *quality);
  */
 FOVEA_API int fovea_quality_pull(FoveaQuality *quality, const FoveaQualityScores **scores);
 
-/* Pools one series over the frames pulled so far. There must be at least one. */
+/* Pools one series over the frames scored so far. There must be at least one. */
 FOVEA_API int fovea_quality_pool(FoveaQuality *quality, int rendition, int series, FoveaPool pool,
                                  double *value);
 
-/* One of the info's aggregates, over the frames pulled so far. There must be at least one. */
+/* One of the info's aggregates, over the frames scored so far. There must be at least one. */
 FOVEA_API int fovea_quality_aggregate(FoveaQuality *quality, int rendition, int aggregate,
                                       double *value);
+
+/*
+ * For the gate's frames.missing and frames.extra: how many reference frames had no distorted frame
+ * of their own, and the reverse. Both start as 0.
+ */
+FOVEA_API int fovea_quality_count_unmatched(FoveaQuality *quality, int rendition, int64_t missing,
+                                            int64_t extra);
+
+/* Judges the frames pulled so far. A failed gate is no error. The result is valid until the next.
+ */
+FOVEA_API int fovea_quality_verdict(FoveaQuality *quality, int rendition,
+                                    const FoveaVerdict **verdict);
 
 /* Sends a table of the stages' times to the log callback, if `profile` was set. */
 FOVEA_API void fovea_quality_log_profile(const FoveaQuality *quality);

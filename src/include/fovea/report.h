@@ -44,7 +44,7 @@ typedef enum FoveaReportNote {
 FOVEA_API int fovea_report_open(FoveaReport **report, FoveaQuality *quality,
                                 const FoveaReportParams *params);
 
-/* Writes one row and hands it to the operating system. */
+/* Writes one row and hands it to the operating system. A frame that is not scored has none. */
 FOVEA_API int fovea_report_write(FoveaReport *report, const FoveaQualityScores *scores);
 
 /* These add to the "fovea" object at the end of a JSON log. */

@@ -267,6 +267,7 @@ const Metric fovea_metric_cambi = {
     .name = "cambi",
     .reads = FOVEA_READS_LUMA,
     .min_side = 1,
+    .lower_is_better = 1,
     .options = options,
     .option_count = COUNT_OF(options),
     .outputs = outputs,

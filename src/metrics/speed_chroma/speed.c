@@ -249,6 +249,7 @@ const Metric fovea_metric_speed_chroma = {
     .name = "speed_chroma",
     .reads = FOVEA_READS_CHROMA,
     .min_side = 1,
+    .lower_is_better = 1,
     .options = options,
     .option_count = COUNT_OF(options),
     .outputs = outputs,

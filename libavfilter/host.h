@@ -1,0 +1,28 @@
+/*
+ * What the ffmpeg program and the filters must tell each other beyond libavfilter's interface.
+ * tools/add-filters.sh adds the calls to the program. Other programs need none of them.
+ */
+#ifndef AVFILTER_FOVEA_HOST_H
+#define AVFILTER_FOVEA_HOST_H
+
+#include "libavfilter/avfilter.h"
+
+/* The program promises to call avfilter_fovea_exit_status(). */
+void avfilter_fovea_attach(void);
+
+/* Its exit status, made non-zero if a filter has failed where it could not return an error. */
+int avfilter_fovea_exit_status(int status);
+
+/* Returns an error if replacing this graph, which may be NULL, would split a result in two. */
+int avfilter_fovea_refuse_rebuild(AVFilterGraph *graph);
+
+/*
+ * Makes the run fail at its end. Returns 0 if the program will see to that: it can then finish its
+ * outputs first. Otherwise returns `error`, for the filter to pass on if it can.
+ */
+int ff_fovea_fail_at_exit(int error);
+
+/* Ends a filter's log where it stands, without a verdict. */
+void ff_quality_abandon(AVFilterContext *ctx);
+
+#endif

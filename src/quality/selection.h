@@ -1,0 +1,20 @@
+/* Which frames are scored. It depends on a frame's number alone, so ranges join exactly. */
+#ifndef FOVEA_QUALITY_SELECTION_H
+#define FOVEA_QUALITY_SELECTION_H
+
+#include <stdint.h>
+
+typedef struct Selection {
+    int64_t start, end; /* end excluded */
+    int step;
+} Selection;
+
+typedef enum Work {
+    WORK_NONE,
+    WORK_CONTEXT, /* only what its scored neighbours need: the metrics that have a reach */
+    WORK_SCORE,
+} Work;
+
+Work fovea_selection_work(const Selection *selection, int64_t frame, int reach);
+
+#endif

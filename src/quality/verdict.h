@@ -1,0 +1,44 @@
+/* What a run comes to: its gate, its worst stretches, and how sure its mean is. */
+#ifndef FOVEA_QUALITY_VERDICT_H
+#define FOVEA_QUALITY_VERDICT_H
+
+#include "io/gate.h"
+#include "quality/plan.h"
+
+enum {
+    MAX_STRETCHES = 5
+};
+
+typedef enum FrameCount {
+    COUNT_SCORED,
+    COUNT_MISSING,
+    COUNT_EXTRA,
+    FRAME_COUNTS
+} FrameCount;
+
+/* What a condition is about. */
+typedef struct Subject {
+    enum {
+        SUBJECT_SERIES,
+        SUBJECT_AGGREGATE,
+        SUBJECT_COUNT
+    } kind;
+    int index;
+    FoveaPool pool;
+} Subject;
+
+typedef struct Judge {
+    Gate gate;
+    Subject subjects[GATE_MAX_CONDITIONS];
+    int64_t counts[FOVEA_MAX_RENDITIONS][FRAME_COUNTS];
+    /* The last verdict: */
+    FoveaVerdict verdict;
+    FoveaCondition conditions[GATE_MAX_CONDITIONS];
+    FoveaStretch stretches[MAX_STRETCHES];
+} Judge;
+
+/* Refuses a gate that names what the plan does not have. */
+int fovea_judge_init(Judge *judge, const char *gate, const Plan *plan, Arena *arena,
+                     const Log *log);
+
+#endif

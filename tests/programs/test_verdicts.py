@@ -1,0 +1,187 @@
+"""Gates, ranges, subsampling and the worst stretches; and every way that a run can end."""
+
+import csv
+import json
+import re
+import resource
+import signal
+import statistics
+import subprocess
+import time
+
+from harness import FFMPEG, FFPROBE, FRAMES, SOURCE, ProgramTest, rows, series
+
+ENDLESS = "testsrc2=size=64x48,split[a][r];[a]gblur[d];[d][r]quality="
+
+
+def numbered(log):
+    return {frame["frameNum"]: frame["metrics"] for frame in log["frames"]}
+
+
+class Gates(ProgramTest):
+    def test_a_gate_sets_the_exit_status_and_the_log_has_its_result(self):
+        mean = self.score()["pooled_metrics"]["vmaf"]["mean"]
+        log = self.score(f"gate=vmaf.mean>={mean - 0.001}|VMAF.P1 < 100")
+        self.assertTrue(log["fovea"]["gate"]["passed"])
+
+        log = self.score(f"gate=vmaf.mean>={mean + 1:.0f}|frames.scored=={FRAMES}", succeeds=False)
+        failed = {"condition": f"vmaf.mean>={mean + 1:.0f}", "value": mean, "passed": False}
+        passed = {"condition": f"frames.scored=={FRAMES}", "value": FRAMES, "passed": True}
+        self.assertEqual(log["fovea"]["gate"], {"passed": False, "conditions": [failed, passed]})
+        self.assertIn(f"Gate FAILED: {failed['condition']}, at {mean:.6f}", log["stderr"])
+        self.assertEqual(len(log["frames"]), FRAMES)
+
+    def test_a_failed_gate_leaves_the_outputs_whole(self):
+        graph = ("-i", "dis.mkv", "-i", "ref.mkv", "-lavfi", "quality=gate=vmaf.min>100")
+        done = self.ffmpeg(*graph, "-f", "framemd5", "-", succeeds=False)
+        self.assertEqual(done.returncode, 1)
+        self.assertEqual(done.stdout, self.ffmpeg("-i", "dis.mkv", "-f", "framemd5", "-").stdout)
+
+    def test_unequal_lengths_can_fail_a_gate(self):
+        short = self.derive("dis.mkv", "short.mkv", "trim=end_frame=8")
+        gate = "gate=frames.missing==0|frames.extra==0"
+        self.score(gate)
+        for inputs, expected in (({"dis": short}, [4, 0]), ({"ref": short}, [0, 4])):
+            conditions = self.score(gate, succeeds=False, **inputs)["fovea"]["gate"]["conditions"]
+            self.assertEqual([condition["value"] for condition in conditions], expected)
+
+    def test_the_manuals_gate(self):
+        manual = (SOURCE / "doc/verdicts.md").read_text()
+        graph = re.search(r'-lavfi "(quality=.*gate=.*)"', manual)[1]
+        self.run_graph(graph, dis="ref.mkv")
+        self.run_graph(graph, dis=self.derive("ref.mkv", "bad.mkv", "gblur=3"), succeeds=False)
+
+
+class Endings(ProgramTest):
+    EARLY = (
+        ("-frames:v", "3"),
+        ("-t", "0.1"),
+        ("-filter_complex", "color=size=16x16:duration=0.1", "-shortest"),
+    )
+
+    def test_a_gate_counts_however_the_run_ends(self):
+        for after in self.EARLY:
+            for gate, passes in (("vmaf.min>0", True), ("vmaf.min>100", False)):
+                with self.subTest(after=after, gate=gate):
+                    graph = f"{ENDLESS}log_path=-:gate={gate}"
+                    done = self.ffmpeg("-lavfi", graph, *after, "-f", "null", "-", succeeds=passes)
+                    self.assertEqual(json.loads(done.stdout)["fovea"]["gate"]["passed"], passes)
+
+    def test_a_write_that_fails_at_the_very_end_fails_the_run(self):
+        """The limit leaves room for every row, but not for the pools."""
+
+        def limit():
+            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+            resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+        for after in self.EARLY[:2]:
+            with self.subTest(after=after):
+                command = (
+                    "-lavfi",
+                    f"{ENDLESS}threads=1:log_path=l.json",
+                    *after,
+                    "-f",
+                    "null",
+                    "-",
+                )
+                self.ffmpeg(*command)
+                size = (self.folder / "l.json").stat().st_size - 1000
+                done = self.ffmpeg(*command, preexec_fn=limit, succeeds=False)
+                self.assertIn("Cannot write the log 'l.json'", done.stderr)
+
+    def stop(self, name, how, options=""):
+        """Stops an endless run once it has logged some frames. Returns its status and its log."""
+        log = self.folder / name
+        command = [
+            FFMPEG,
+            "-v",
+            "quiet",
+            "-nostdin",
+            "-lavfi",
+            f"{ENDLESS}log_path={name}{options}",
+        ]
+        with subprocess.Popen([*command, "-f", "null", "-"], cwd=self.folder) as process:
+            while process.poll() is None and not (log.exists() and log.stat().st_size > 5000):
+                time.sleep(0.01)
+            process.send_signal(how)
+        return process.returncode, log.read_text()
+
+    def test_an_interrupt_leaves_a_whole_log(self):
+        for how in (signal.SIGINT, signal.SIGTERM):
+            status, text = self.stop(f"{how.name}.json", how, ":gate=vmaf.min>100")
+            log = json.loads(text)
+            self.assertNotEqual(status, 0)
+            self.assertEqual(log["fovea"]["frames_scored"], len(log["frames"]))
+            self.assertFalse(log["fovea"]["gate"]["passed"])
+
+    def test_rows_survive_a_kill(self):
+        lines = self.stop("killed.jsonl", signal.SIGKILL)[1].splitlines()
+        self.assertEqual([json.loads(line)["frameNum"] for line in lines], list(range(len(lines))))
+        table = list(csv.DictReader(self.stop("killed.csv", signal.SIGKILL)[1].splitlines()))
+        self.assertEqual([int(row["Frame"]) for row in table], list(range(len(table))))
+        self.assertGreater(float(table[-1]["vmaf"]), 0)
+
+    def test_a_change_of_size_never_overwrites_part_one(self):
+        parts = []
+        for filters in ("trim=end_frame=8", "trim=start_frame=8,scale=88:50"):
+            self.ffmpeg("-i", "dis.mkv", "-vf", filters, "-c:v", "mjpeg", "-f", "rawvideo", "part")
+            parts.append((self.folder / "part").read_bytes())
+        (self.folder / "joined.mjpeg").write_bytes(b"".join(parts))
+        options = {
+            "dis": "joined.mjpeg",
+            "prefix": "[0]scale=176:100:out_range=tv,format=yuv420p[d];[d][1]",
+        }
+        reading = ("-f", "mjpeg", "-framerate", "24000/1001")
+
+        whole = self.score(before=("-reinit_filter", "0", *reading), **options)
+        self.assertEqual(len(whole["frames"]), FRAMES)
+        given_up = self.score(before=reading, succeeds=False, **options)
+        self.assertIn("-reinit_filter 0", given_up["stderr"])
+        self.assertNotIn("vmaf mean:", given_up["stderr"])
+        self.assertIn("given up", given_up["fovea"]["warnings"][-1])
+        self.assertEqual(given_up["frames"], whole["frames"][: len(given_up["frames"])])
+
+
+class Selections(ProgramTest):
+    def test_ranges_join_exactly(self):
+        first, second = self.score("end_frame=5"), self.score("start_frame=5")
+        self.assertEqual(first["frames"] + second["frames"], self.score()["frames"])
+        self.assertEqual(first["fovea"]["frames_scored"], 5)
+        self.assertIn("before end_frame 99", self.score("end_frame=99")["fovea"]["warnings"][0])
+
+    def test_an_empty_range_is_an_error(self):
+        for options, message in (
+            ("start_frame=5:end_frame=5", "no frames from start_frame 5"),
+            ("end_frame=0", "no frames before end_frame 0"),
+            (f"start_frame={FRAMES}", "Nothing was scored"),
+        ):
+            self.assertIn(message, self.run_graph(f"quality={options}", succeeds=False).stderr)
+
+    def test_subsampled_frames_keep_their_numbers_and_scores(self):
+        whole, log = numbered(self.score()), self.score("subsample=3")
+        self.assertEqual([number // 3 for number in numbered(log)], list(range(FRAMES // 3)))
+        self.assertEqual(numbered(log), {number: whole[number] for number in numbered(log)})
+        self.assertIn(f"standard error of {log['fovea']['mean_error']:.6f}", log["stderr"])
+
+    def test_the_worst_stretch_is_found(self):
+        graph = (
+            "testsrc2=size=64x48:rate=10:duration=6,split[a][r];"
+            "[a]gblur=sigma=2:enable='between(n,23,32)'[d];[d][r]quality=log_path=-"
+        )
+        done = self.ffmpeg("-lavfi", graph, "-f", "null", "-")
+        log = json.loads(done.stdout)
+        worst = log["fovea"]["worst_stretches"][0]
+        self.assertAlmostEqual(worst.pop("mean"), statistics.mean(series(log, "vmaf")[23:33]), 5)
+        self.assertEqual(
+            worst, {"first_frame": 23, "last_frame": 32, "first_time": 2.3, "last_time": 3.2}
+        )
+        self.assertIn("frames 23 to 32 (2.300 to 3.200 s)", done.stderr)
+
+    def test_the_metadata_has_a_rolling_mean(self):
+        graph = "movie=dis.mkv[d];movie=ref.mkv[r];[d][r]quality=rolling=0.125"
+        key = "frame_tags=lavfi.quality.vmaf_rolling_mean"
+        shown = self.call(FFPROBE, "-f", "lavfi", "-i", graph, "-show_entries", key, "-of", "json")
+        scores = [row["vmaf"] for row in rows(self.score())]
+        for n, frame in enumerate(json.loads(shown.stdout)["frames"]):
+            (mean,) = frame["tags"].values()
+            self.assertAlmostEqual(float(mean), statistics.mean(scores[max(n - 2, 0) : n + 1]), 5)
