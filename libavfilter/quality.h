@@ -37,12 +37,14 @@ typedef struct QualityContext {
     int subsample;
     char *gate;
     double rolling_seconds;
+    char *side_data;
 
     FoveaQuality *quality;
     FoveaReport *report;
     char **keys; /* of each series in the frames' metadata */
     char *rolling_key;
     RollingMean rolling;
+    int with_sei;
     Pairing pairing;
     YuvConverter converters[NB_INPUTS];
     AVFifo *pending; /* Pairs, in order, that are being scored or wait behind one that is */

@@ -11,6 +11,9 @@
 #include "libavutil/opt.h"
 
 #include "quality.h"
+#include "sei.h"
+
+#define KEY_PREFIX "lavfi.quality."
 
 /* The most distorted frames that may wait behind a score. */
 #define MAX_WAITING 128
@@ -34,6 +37,7 @@ static const AVOption quality_options[] = {
     { "subsample",      "score one frame in so many",                                           OFFSET(subsample),      AV_OPT_TYPE_INT,    { .i64 = 1 }, 1, INT_MAX, .flags = FLAGS },
     { "gate",           "conditions joined by '|' that fail the run, as in vmaf.p1>=60",        OFFSET(gate),           AV_OPT_TYPE_STRING, { .str = NULL },   .flags = FLAGS },
     { "rolling",        "seconds in the metadata's rolling mean",                               OFFSET(rolling_seconds), AV_OPT_TYPE_DOUBLE, { .dbl = 5 }, 0, 3600, .flags = FLAGS },
+    { "side_data",      "none, or sei to attach the scores as SEI too",                         OFFSET(side_data),      AV_OPT_TYPE_STRING, { .str = "none" }, .flags = FLAGS },
     { NULL }
 };
 // clang-format on
@@ -114,11 +118,11 @@ static int allocate(QualityContext *s)
 
     s->pending = av_fifo_alloc2(info->queue_size, sizeof(Pair), AV_FIFO_FLAG_AUTO_GROW);
     s->keys = av_calloc(info->series_count + 1, sizeof(*s->keys));
-    s->rolling_key = av_asprintf("lavfi.quality.%s_rolling_mean", info->series[info->lead_series]);
+    s->rolling_key = av_asprintf(KEY_PREFIX "%s_rolling_mean", info->series[info->lead_series]);
     if (!s->pending || !s->keys || !s->rolling_key)
         return AVERROR(ENOMEM);
     for (int i = 0; i < info->series_count; i++) {
-        s->keys[i] = av_asprintf("lavfi.quality.%s", info->series[i]);
+        s->keys[i] = av_asprintf(KEY_PREFIX "%s", info->series[i]);
         if (!s->keys[i])
             return AVERROR(ENOMEM);
     }
@@ -135,6 +139,11 @@ static int config_output(AVFilterLink *outlink)
 
     if (s->log_fmt && !s->log_path) {
         av_log(ctx, AV_LOG_ERROR, "log_fmt is set but log_path is not\n");
+        return AVERROR(EINVAL);
+    }
+    s->with_sei = !av_strcasecmp(s->side_data, "sei");
+    if (!s->with_sei && av_strcasecmp(s->side_data, "none")) {
+        av_log(ctx, AV_LOG_ERROR, "Unknown side_data '%s'. It can be: none, sei\n", s->side_data);
         return AVERROR(EINVAL);
     }
     if (!s->end_frame) {
@@ -184,16 +193,10 @@ static int enqueue(AVFilterContext *ctx, Pair *pair)
         free_pair(pair);
         return ret;
     }
+    if (s->with_sei)
+        ff_fovea_sei_remove(pair->distorted, KEY_PREFIX);
     s->unpaired_run = pair->reference ? 0 : s->unpaired_run + 1;
     return pair->reference ? push_pair(ctx, pair) : 0;
-}
-
-static int set_metadata(AVFrame *frame, const char *key, double value)
-{
-    char text[64];
-
-    snprintf(text, sizeof(text), "%f", value);
-    return av_dict_set(&frame->metadata, key, text, 0);
 }
 
 static int record(QualityContext *s, const FoveaQualityScores *scores, AVFrame *frame)
@@ -205,9 +208,12 @@ static int record(QualityContext *s, const FoveaQualityScores *scores, AVFrame *
                                    s->rolling_seconds, &mean);
 
     for (int i = 0; s->keys[i] && ret >= 0; i++)
-        ret = set_metadata(frame, s->keys[i], values[i]);
+        ret = ff_fovea_set_metadata(frame, s->keys[i], values[i]);
     if (ret >= 0)
-        ret = set_metadata(frame, s->rolling_key, mean);
+        ret = ff_fovea_set_metadata(frame, s->rolling_key, mean);
+    if (ret >= 0 && s->with_sei)
+        ret = ff_fovea_sei_attach(frame, s->keys, values,
+                                  fovea_quality_info(s->quality)->series_count);
     return ret >= 0 && s->report ? ff_fovea_error(fovea_report_write(s->report, scores)) : ret;
 }
 

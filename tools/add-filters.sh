@@ -32,11 +32,14 @@ done
 
 # FFFilter since FFmpeg 8, AVFilter before.
 type=$(awk '$4 == "ff_vf_qp;" { print $3 }' "$tree/libavfilter/allfilters.c")
-insert libavfilter/allfilters.c ' ff_vf_qp;$' "extern const $type ff_vf_quality;"
+for filter in foveameta quality; do
+    insert libavfilter/allfilters.c ' ff_vf_qp;$' "extern const $type ff_vf_$filter;"
+done
 # shellcheck disable=SC2016 # make expands it
 insert libavfilter/Makefile '^include .*/dnn/Makefile$' 'include $(SRC_PATH)/libavfilter/fovea/Makefile'
 insert configure '^  --enable-libflite ' '  --enable-libfovea        enable the Fovea filters via libfovea [no]'
 insert configure '^    libflite$' '    libfovea'
+insert configure '^flite_filter_deps=' 'foveameta_filter_deps="libfovea"'
 insert configure '^flite_filter_deps=' 'quality_filter_deps="libfovea swscale"'
 insert configure '^enabled scale_filter .*prepend avfilter_deps' \
     'enabled quality_filter && prepend avfilter_deps "swscale"'

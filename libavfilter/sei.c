@@ -1,0 +1,125 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "libavutil/avstring.h"
+#include "libavutil/intfloat.h"
+#include "libavutil/intreadwrite.h"
+#include "libavutil/uuid.h"
+
+#include "sei.h"
+
+#define VERSION     1
+#define KEY_PREFIX  "lavfi." /* which a message leaves out */
+#define PREFIX_SIZE (sizeof(KEY_PREFIX) - 1)
+#define VALUE_SIZE  8
+#define MAX_KEY     1024
+#define MAX_VALUES  8192
+#define UNUSED_TYPE AV_FRAME_DATA_SKIP_SAMPLES /* it is for audio */
+
+static const AVUUID uuid = { 0x3c, 0x89, 0x8a, 0x7d, 0x74, 0x35, 0x4a, 0x72,
+                             0xb3, 0x3e, 0x65, 0x42, 0x24, 0x11, 0x31, 0x3f };
+
+int ff_fovea_set_metadata(AVFrame *frame, const char *key, double value)
+{
+    char text[320]; /* for the largest double */
+
+    snprintf(text, sizeof(text), "%f", value);
+    return av_dict_set(&frame->metadata, key, text, 0);
+}
+
+int ff_fovea_sei_attach(AVFrame *frame, char *const *keys, const double *values, int count)
+{
+    size_t size = sizeof(uuid) + 1;
+
+    for (int i = 0; i < count; i++)
+        size += strlen(keys[i] + PREFIX_SIZE) + 1 + VALUE_SIZE;
+    AVFrameSideData *side_data =
+        av_frame_new_side_data(frame, AV_FRAME_DATA_SEI_UNREGISTERED, size);
+    if (!side_data)
+        return AVERROR(ENOMEM);
+
+    uint8_t *at = side_data->data + sizeof(uuid);
+    av_uuid_copy(side_data->data, uuid);
+    *at++ = VERSION;
+    for (int i = 0; i < count; i++) {
+        const size_t key_size = strlen(keys[i] + PREFIX_SIZE) + 1;
+
+        memcpy(at, keys[i] + PREFIX_SIZE, key_size);
+        AV_WB64(at + key_size, av_double2int(values[i]));
+        at += key_size + VALUE_SIZE;
+    }
+    return 0;
+}
+
+/* Where the version is, or NULL if the message is not ours. Some x265 releases put their UUID
+ * first. */
+static const uint8_t *find_body(const AVFrameSideData *side_data)
+{
+    for (size_t start = 0; start <= sizeof(uuid); start += sizeof(uuid))
+        if (side_data->type == AV_FRAME_DATA_SEI_UNREGISTERED &&
+            side_data->size > start + sizeof(uuid) && av_uuid_equal(side_data->data + start, uuid))
+            return side_data->data + start + sizeof(uuid);
+    return NULL;
+}
+
+void ff_fovea_sei_remove(AVFrame *frame, const char *prefix)
+{
+    const size_t length = strlen(prefix + PREFIX_SIZE);
+
+    /* A message can be removed only by its type, so the stale ones are first given another. */
+    for (int i = 0; i < frame->nb_side_data; i++) {
+        AVFrameSideData *side_data = frame->side_data[i];
+        const uint8_t *body = find_body(side_data);
+
+        if (body && (size_t)(side_data->data + side_data->size - body) > length &&
+            !memcmp(body + 1, prefix + PREFIX_SIZE, length))
+            side_data->type = UNUSED_TYPE;
+    }
+    av_frame_remove_side_data(frame, UNUSED_TYPE);
+}
+
+/* The size of the key at the start of a record, with its end mark; or 0 if the record is broken. */
+static size_t key_size_of(const uint8_t *record, const uint8_t *end)
+{
+    const size_t room = end - record,
+                 length = av_strnlen((const char *)record, FFMIN(room, MAX_KEY));
+
+    return length && length < MAX_KEY && length + 1 + VALUE_SIZE <= room ? length + 1 : 0;
+}
+
+static int is_whole(const uint8_t *record, const uint8_t *end)
+{
+    for (int count = 0; record < end; count++) {
+        const size_t key_size = key_size_of(record, end);
+
+        if (!key_size || count == MAX_VALUES)
+            return 0;
+        record += key_size + VALUE_SIZE;
+    }
+    return 1;
+}
+
+int ff_fovea_sei_to_metadata(AVFrame *frame, const AVFrameSideData *side_data)
+{
+    const uint8_t *at = find_body(side_data), *end = side_data->data + side_data->size;
+    int ret = 0;
+
+    if (!at)
+        return 0;
+    if (*at++ != VERSION)
+        return AVERROR_PATCHWELCOME;
+    if (!is_whole(at, end))
+        return AVERROR_INVALIDDATA;
+    while (at < end && ret >= 0) {
+        char key[PREFIX_SIZE + MAX_KEY];
+
+        snprintf(key, sizeof(key), KEY_PREFIX "%s", at);
+        /* A key from a stream must not start a line of its own where metadata is printed. */
+        for (char *c = key; *c; c++)
+            if ((uint8_t)*c < ' ')
+                *c = '?';
+        at += key_size_of(at, end) + VALUE_SIZE;
+        ret = ff_fovea_set_metadata(frame, key, av_int2double(AV_RB64(at - VALUE_SIZE)));
+    }
+    return ret;
+}
