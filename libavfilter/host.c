@@ -32,8 +32,9 @@ int avfilter_fovea_refuse_rebuild(AVFilterGraph *graph)
             continue;
         av_log(
             graph->filters[i], AV_LOG_ERROR,
-            "An input changed its size or format, and ffmpeg would start the scoring afresh. Put "
-            "-reinit_filter 0 before that input, and a scale filter after it\n");
+            "An input of this graph changed its size, format or tags, and ffmpeg would start the "
+            "scoring afresh. Put -reinit_filter 0 before a video input, with a scale filter if its "
+            "size changes. Filter audio in a graph of its own, with -af\n");
         ff_quality_abandon(graph->filters[i]);
         ret = AVERROR(EINVAL);
     }

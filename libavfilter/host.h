@@ -1,6 +1,6 @@
 /*
- * What the ffmpeg program and the filters must tell each other beyond libavfilter's interface.
- * tools/add-filters.sh adds the calls to the program. Other programs need none of them.
+ * What the ffmpeg and ffprobe programs and the filters must tell each other beyond libavfilter's
+ * interface. tools/add-filters.sh adds the calls to them. Other programs need none of them.
  */
 #ifndef AVFILTER_FOVEA_HOST_H
 #define AVFILTER_FOVEA_HOST_H
@@ -22,7 +22,7 @@ int avfilter_fovea_refuse_rebuild(AVFilterGraph *graph);
  */
 int ff_fovea_fail_at_exit(int error);
 
-/* Ends a filter's log where it stands, without a verdict. */
+/* Logs the frames that a filter has paired so far, as a run that was given up. */
 void ff_quality_abandon(AVFilterContext *ctx);
 
 #endif

@@ -193,6 +193,10 @@ static int enqueue(AVFilterContext *ctx, Pair *pair)
         free_pair(pair);
         return ret;
     }
+    /* Older scores must not pass for those of a frame that is not scored now. */
+    for (int i = 0; s->keys[i]; i++)
+        av_dict_set(&pair->distorted->metadata, s->keys[i], NULL, 0);
+    av_dict_set(&pair->distorted->metadata, s->rolling_key, NULL, 0);
     if (s->with_sei)
         ff_fovea_sei_remove(pair->distorted, KEY_PREFIX);
     s->unpaired_run = pair->reference ? 0 : s->unpaired_run + 1;
@@ -278,14 +282,26 @@ static int conclude(AVFilterContext *ctx, AVFilterLink *outlink)
     return ret < 0 ? ret : ff_quality_summarize(ctx);
 }
 
+/* A run that failed gets no summary, and its log no passed gate. */
+static void give_up(QualityContext *s)
+{
+    s->concluded = 1;
+    fovea_quality_mark_incomplete(s->quality);
+    ff_fovea_fail_at_exit(0);
+}
+
 void ff_quality_abandon(AVFilterContext *ctx)
 {
     QualityContext *s = ctx->priv;
 
-    s->concluded = 1;
-    if (s->report)
-        fovea_report_add_note(s->report, FOVEA_REPORT_WARNING,
-                              "The run was given up where an input changed its size or format");
+    if (s->concluded)
+        return;
+    give_up(s);
+    fovea_quality_finish(s->quality);
+    if (collect(s, NULL) >= 0 && s->report)
+        fovea_report_add_note(
+            s->report, FOVEA_REPORT_WARNING,
+            "The run was given up where an input changed its size, format or tags");
 }
 
 static int end_of_inputs(AVFilterContext *ctx)
@@ -345,7 +361,8 @@ static int activate(AVFilterContext *ctx)
     if (s->concluded)
         return FFERROR_NOT_READY;
     const int ret = advance(ctx);
-    s->concluded |= ret < 0; /* a run that failed gets no summary */
+    if (ret < 0)
+        give_up(s);
     return ret;
 }
 
@@ -356,7 +373,7 @@ static av_cold void uninit(AVFilterContext *ctx)
 
     /* Under -frames:v or -shortest, the filter never sees the end of its inputs. */
     if (s->pairing.reference.link && !s->concluded && conclude(ctx, NULL) < 0)
-        ff_fovea_fail_at_exit(0);
+        give_up(s);
     if (fovea_report_close(&s->report) < 0)
         ff_fovea_fail_at_exit(0);
     fovea_quality_close(&s->quality);

@@ -51,11 +51,14 @@ insert libavfilter/avfilter_internal.h '^[}] FFFilterGraph;$' '    int fovea_aut
 insert libavfilter/pthread.c '^    if [(]graph->nb_threads == 1[)]' \
     '    graphi->fovea_auto_threads = !graph->nb_threads;'
 
-# The program's side of libavfilter/fovea/host.h.
-for file in fftools/ffmpeg.c fftools/ffmpeg_filter.c; do
-    insert $file '^#include "ffmpeg.h"$' '#include "libavfilter/fovea/host.h"'
+# The programs' side of libavfilter/fovea/host.h.
+insert fftools/ffmpeg_filter.c '^#include "ffmpeg.h"$' '#include "libavfilter/fovea/host.h"'
+for file in fftools/ffmpeg.c fftools/ffprobe.c; do
+    insert $file '^#include "cmdutils.h"$' '#include "libavfilter/fovea/host.h"'
+    insert $file '^    init_dynload[(][)];$' '    if (CONFIG_LIBFOVEA) avfilter_fovea_attach();'
 done
-insert fftools/ffmpeg.c '^    init_dynload[(][)];$' '    if (CONFIG_LIBFOVEA) avfilter_fovea_attach();'
+insert fftools/ffprobe.c '^    avformat_network_deinit[(][)];$' \
+    '    if (CONFIG_LIBFOVEA && avfilter_fovea_exit_status(0)) ret = AVERROR_EXTERNAL;'
 insert fftools/ffmpeg.c '^    sch_free[(]&sch[)];$' '    if (CONFIG_LIBFOVEA) ret = avfilter_fovea_exit_status(ret);'
 insert fftools/ffmpeg_filter.c '^    cleanup_filtergraph[(]fg, fgt[)];$' \
     '    if (CONFIG_LIBFOVEA && (ret = avfilter_fovea_refuse_rebuild(fgt->graph)) < 0) return ret;'

@@ -87,6 +87,11 @@ int fovea_quality_count_unmatched(FoveaQuality *q, int rendition, int64_t missin
     return FOVEA_OK;
 }
 
+void fovea_quality_mark_incomplete(FoveaQuality *q)
+{
+    q->judge.is_incomplete = 1;
+}
+
 /* With no frame scored, only the counts have a value. */
 static int evaluate(FoveaQuality *q, int rendition, const Subject *subject, double *value)
 {
@@ -202,11 +207,12 @@ int fovea_quality_verdict(FoveaQuality *q, int rendition, const FoveaVerdict **v
     if (status < 0)
         return status;
     judge->counts[rendition][COUNT_SCORED] = q->info.scored;
-    judge->verdict = (FoveaVerdict){ .passed = !judge->gate.count || q->info.scored,
-                                     .condition_count = judge->gate.count,
-                                     .conditions = judge->conditions,
-                                     .stretches = judge->stretches,
-                                     .mean_error = NAN };
+    judge->verdict =
+        (FoveaVerdict){ .passed = !judge->gate.count || (q->info.scored && !judge->is_incomplete),
+                        .condition_count = judge->gate.count,
+                        .conditions = judge->conditions,
+                        .stretches = judge->stretches,
+                        .mean_error = NAN };
     for (int i = 0; i < judge->gate.count && status == FOVEA_OK; i++) {
         FoveaCondition *condition = &judge->conditions[i];
 

@@ -31,6 +31,7 @@ typedef struct Judge {
     Gate gate;
     Subject subjects[GATE_MAX_CONDITIONS];
     int64_t counts[FOVEA_MAX_RENDITIONS][FRAME_COUNTS];
+    int is_incomplete;
     /* The last verdict: */
     FoveaVerdict verdict;
     FoveaCondition conditions[GATE_MAX_CONDITIONS];

@@ -37,6 +37,12 @@ class Gates(ProgramTest):
         self.assertEqual(done.returncode, 1)
         self.assertEqual(done.stdout, self.ffmpeg("-i", "dis.mkv", "-f", "framemd5", "-").stdout)
 
+    def test_ffprobe_fails_with_the_gate(self):
+        for bound, passes in ((0, True), (100, False)):
+            graph = f"movie=dis.mkv[d];movie=ref.mkv[r];[d][r]quality=gate=vmaf.min>{bound}"
+            shown = self.call(FFPROBE, "-f", "lavfi", "-i", graph, "-show_frames", succeeds=passes)
+            self.assertEqual(shown.stdout.count("[FRAME]"), FRAMES)
+
     def test_unequal_lengths_can_fail_a_gate(self):
         short = self.derive("dis.mkv", "short.mkv", "trim=end_frame=8")
         gate = "gate=frames.missing==0|frames.extra==0"
@@ -135,11 +141,13 @@ class Endings(ProgramTest):
 
         whole = self.score(before=("-reinit_filter", "0", *reading), **options)
         self.assertEqual(len(whole["frames"]), FRAMES)
-        given_up = self.score(before=reading, succeeds=False, **options)
+        given_up = self.score("gate=vmaf.min>0", before=reading, succeeds=False, **options)
         self.assertIn("-reinit_filter 0", given_up["stderr"])
         self.assertNotIn("vmaf mean:", given_up["stderr"])
         self.assertIn("given up", given_up["fovea"]["warnings"][-1])
-        self.assertEqual(given_up["frames"], whole["frames"][: len(given_up["frames"])])
+        self.assertFalse(given_up["fovea"]["gate"]["passed"])
+        kept = given_up["frames"][:-1]  # the last has no frame after it, for its motion
+        self.assertEqual(kept, whole["frames"][: len(kept)])
 
 
 class Selections(ProgramTest):
@@ -162,6 +170,11 @@ class Selections(ProgramTest):
         self.assertEqual([number // 3 for number in numbered(log)], list(range(FRAMES // 3)))
         self.assertEqual(numbered(log), {number: whole[number] for number in numbered(log)})
         self.assertIn(f"standard error of {log['fovea']['mean_error']:.6f}", log["stderr"])
+
+    def test_frames_that_are_not_scored_lose_older_scores(self):
+        graph = "[1]split[a][b];[0][a]quality[d];[d][b]quality=end_frame=2"
+        shown = self.run_graph(f"{graph},metadata=print:key=lavfi.quality.vmaf:file=-").stdout
+        self.assertEqual(shown.count("lavfi.quality.vmaf="), 2)
 
     def test_the_worst_stretch_is_found(self):
         graph = (

@@ -129,7 +129,8 @@ typedef struct FoveaStretch {
 } FoveaStretch;
 
 typedef struct FoveaVerdict {
-    int passed; /* there is no gate; or some frame was scored, and every condition holds */
+    int passed; /* there is no gate; or the run is whole, scored a frame and meets every condition
+                 */
     int condition_count;
     const FoveaCondition *conditions;
     /* These are of the lead series: */
@@ -183,6 +184,9 @@ FOVEA_API int fovea_quality_aggregate(FoveaQuality *quality, int rendition, int 
  */
 FOVEA_API int fovea_quality_count_unmatched(FoveaQuality *quality, int rendition, int64_t missing,
                                             int64_t extra);
+
+/* For a run that ends in an error: its gate then fails, whatever the frames so far scored. */
+FOVEA_API void fovea_quality_mark_incomplete(FoveaQuality *quality);
 
 /* Judges the frames pulled so far. A failed gate is no error. The result is valid until the next.
  */
