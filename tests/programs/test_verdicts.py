@@ -133,10 +133,9 @@ class Endings(ProgramTest):
             self.ffmpeg("-i", "dis.mkv", "-vf", filters, "-c:v", "mjpeg", "-f", "rawvideo", "part")
             parts.append((self.folder / "part").read_bytes())
         (self.folder / "joined.mjpeg").write_bytes(b"".join(parts))
-        options = {
-            "dis": "joined.mjpeg",
-            "prefix": "[0]scale=176:100:out_range=tv,format=yuv420p[d];[d][1]",
-        }
+        # With one input, the graph is sure to be built before the change arrives.
+        prefix = "[0]scale=176:100:out_range=tv,format=yuv420p[d];movie=ref.mkv[r];[d][r]"
+        options = {"dis": "joined.mjpeg", "prefix": prefix}
         reading = ("-f", "mjpeg", "-framerate", "24000/1001")
 
         whole = self.score(before=("-reinit_filter", "0", *reading), **options)
