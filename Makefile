@@ -91,7 +91,7 @@ UPDATE = if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
 # ---- libfovea ----
 
-CORE_ALL := $(call objects,$(foreach dir,base image io metrics metrics/* quality,src/$(dir)/*.c))
+CORE_ALL := $(call objects,$(foreach dir,base checks image io metrics metrics/* quality,src/$(dir)/*.c))
 CORE_SIMD := $(filter %_simd.o,$(CORE_ALL))
 CORE := $(filter-out $(CORE_SIMD),$(CORE_ALL)) $(foreach isa,$(ISAS),$(CORE_SIMD:.o=.$(isa).o)) \
     build/obj/models.o

@@ -8,24 +8,45 @@
 /* Each allocation is a block of its own, so that sanitizers see its bounds. */
 typedef struct ArenaBlock {
     struct ArenaBlock *next;
-    _Alignas(FOVEA_ALIGNMENT) char data[];
 } ArenaBlock;
 
-void *fovea_arena_alloc(Arena *arena, size_t count, size_t size)
+/* SIZE_MAX if it overflows. */
+static size_t block_size(size_t count, size_t size)
 {
     size_t bytes = 0;
-    void *memory = NULL;
 
     if (__builtin_mul_overflow(count, size, &bytes) ||
-        __builtin_add_overflow(bytes, sizeof(ArenaBlock), &bytes) ||
-        posix_memalign(&memory, FOVEA_ALIGNMENT, bytes)) {
+        __builtin_add_overflow(bytes, FOVEA_ALIGNMENT, &bytes))
+        return SIZE_MAX;
+    return bytes;
+}
+
+/* The data starts at the first aligned address after the link. */
+static void *adopt(Arena *arena, ArenaBlock *block)
+{
+    if (!block) {
         arena->failed = 1;
         return NULL;
     }
-    ArenaBlock *block = memset(memory, 0, bytes);
     block->next = arena->blocks;
     arena->blocks = block;
-    return block->data;
+    return (char *)block + FOVEA_ALIGNMENT - (uintptr_t)block % FOVEA_ALIGNMENT;
+}
+
+void *fovea_arena_alloc(Arena *arena, size_t count, size_t size)
+{
+    const size_t bytes = block_size(count, size);
+    void *memory = NULL;
+
+    if (bytes == SIZE_MAX || posix_memalign(&memory, FOVEA_ALIGNMENT, bytes))
+        return adopt(arena, NULL);
+    return adopt(arena, memset(memory, 0, bytes));
+}
+
+void *fovea_arena_reserve(Arena *arena, size_t count, size_t size)
+{
+    const size_t bytes = block_size(count, size);
+    return adopt(arena, bytes == SIZE_MAX ? NULL : calloc(1, bytes));
 }
 
 char *fovea_arena_printf(Arena *arena, const char *format, ...)

@@ -11,6 +11,8 @@ typedef struct Arena {
 
 /* Zeroed, and aligned to FOVEA_ALIGNMENT. NULL on failure. */
 void *fovea_arena_alloc(Arena *arena, size_t count, size_t size);
+/* The same, for room that may go unused: pages that are never written cost nothing. */
+void *fovea_arena_reserve(Arena *arena, size_t count, size_t size);
 char *fovea_arena_printf(Arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 void fovea_arena_free(Arena *arena);
 

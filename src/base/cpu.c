@@ -40,6 +40,16 @@ FoveaCpuLevel fovea_cpu_best(void)
     return level;
 }
 
+int fovea_cpu_settle(FoveaCpuLevel *level, const Log *log)
+{
+    if (!fovea_cpu_supported(*level))
+        return FAIL(log, FOVEA_ERROR_UNSUPPORTED, "This processor or build lacks the CPU level %s",
+                    fovea_cpu_name(*level) ? fovea_cpu_name(*level) : "asked for");
+    if (*level == FOVEA_CPU_AUTO)
+        *level = fovea_cpu_best();
+    return FOVEA_OK;
+}
+
 int fovea_cpu_count(void)
 {
 #ifdef CPU_COUNT

@@ -4,9 +4,13 @@
 
 #include <fovea/common.h>
 
+#include "base/log.h"
 #include "config.h"
 
 FoveaCpuLevel fovea_cpu_best(void);
+
+/* Replaces FOVEA_CPU_AUTO by the best level, and refuses one that is not there. */
+int fovea_cpu_settle(FoveaCpuLevel *level, const Log *log);
 
 /* The cores that this process may run on. */
 int fovea_cpu_count(void);

@@ -4,6 +4,7 @@
 
 #include <fovea/quality.h>
 
+#include "image/map.h"
 #include "image/rows.h"
 
 enum {
@@ -22,6 +23,7 @@ typedef struct FrameRows {
     const RowRing *planes[PLANES]; /* FOVEA_READS_LUMA, then the two of FOVEA_READS_CHROMA */
     const ColorRows *colors;       /* FOVEA_READS_COLOR */
     const RowRing *earlier[FRAME_MAX_EARLIER]; /* the luma of earlier references, or NULL */
+    FoveaMap *maps; /* one for each rendition, empty at first; for the metric that draws them */
 } FrameRows;
 
 typedef struct FrameReader {

@@ -78,4 +78,7 @@ static inline ptrdiff_t plane_row_bytes(const Plane *plane)
     return ((ptrdiff_t)(plane->width - 1) * plane->step + 1) * sample_bytes(plane->depth);
 }
 
+/* Why its first planes cannot be read, as the end of a sentence about it; or NULL if they can. */
+const char *fovea_picture_fault(const FoveaPicture *picture, int planes);
+
 #endif

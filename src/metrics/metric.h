@@ -13,7 +13,9 @@ enum {
     METRIC_MAX_OPTIONS = 16,
     METRIC_MAX_OUTPUTS = 16,
     METRIC_MAX_VARIANTS = 8,
-    METRIC_MAX_REACH = FRAME_MAX_EARLIER, /* frames before and after the one being scored */
+    METRIC_MAX_REACH = FRAME_MAX_EARLIER,    /* frames before and after the one being scored */
+    METRIC_LOOK_BACK = 2 * METRIC_MAX_REACH, /* see Metric.score */
+    METRIC_WINDOW = METRIC_LOOK_BACK + 1 + METRIC_MAX_REACH,
 };
 
 typedef enum OptionType {
@@ -63,7 +65,8 @@ typedef struct MetricOutput {
 typedef struct MetricVariant {
     double options[METRIC_MAX_OPTIONS];
     int with_costly;
-    int is_named;      /* among the metrics, and not only needed by a model */
+    int is_named; /* among the metrics, and not only needed by a model */
+    int draws_map;
     uint32_t left_out; /* plan() sets a bit for each output that this variant does not have */
 } MetricVariant;
 
@@ -90,6 +93,7 @@ typedef struct Metric {
     int reads;    /* FoveaReads */
     int min_side; /* of each plane that it reads */
     int lower_is_better;
+    int has_map;
     const MetricOption *options;
     int option_count;
     const MetricOutput *outputs;
@@ -112,7 +116,7 @@ typedef struct Metric {
 
     /*
      * Fills in the outputs. sums[i] belongs to the frame i later, for i from -reach to reach, and
-     * is NULL outside the video.
+     * is NULL outside the rendition. As far again back, it tells only that.
      */
     void (*score)(const MetricSetup *setup, const void *const *sums, int rendition, int variant,
                   double *outputs);

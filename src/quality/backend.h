@@ -2,13 +2,15 @@
 #ifndef FOVEA_QUALITY_BACKEND_H
 #define FOVEA_QUALITY_BACKEND_H
 
+#include "checks/inspector.h"
 #include "quality/plan.h"
 #include "quality/selection.h"
 
-/* What is timed: reading the pictures, scoring, then each of the plan's metrics. */
+/* What is timed: reading the pictures, scoring, checking, then each of the plan's metrics. */
 enum {
     STAGE_READ,
     STAGE_SCORE,
+    STAGE_CHECKS,
     STAGE_METRICS,
     STAGE_COUNT = STAGE_METRICS + METRIC_COUNT,
 };
@@ -17,11 +19,20 @@ enum {
 typedef struct Job {
     FoveaPicture *pictures; /* the reference, each rendition, then room for their originals */
     Work work;
+    int64_t number;
+    uint64_t present; /* a bit for each rendition */
     double time;
     void *opaque;
-    char *sums; /* zeros when the job is submitted */
+    char *sums;      /* zeros when the job is submitted */
+    FoveaMap *maps;  /* for each rendition; NULL unless the plan draws them */
+    Glance *glances; /* for each picture; NULL without checks. Even WORK_NONE has the reference's */
     int64_t stage_ns[STAGE_COUNT];
 } Job;
+
+static inline uint64_t scored_renditions(const Job *job)
+{
+    return job->work == WORK_SCORE ? job->present : 0;
+}
 
 /* A ring. The plan's reach of jobs before one that is being measured are still in it. */
 typedef struct JobQueue {

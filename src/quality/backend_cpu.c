@@ -8,6 +8,7 @@
 
 typedef struct Thread {
     FrameReader reader;
+    Sketcher sketcher;
     void *workers[METRIC_COUNT];
 } Thread;
 
@@ -20,22 +21,19 @@ typedef struct CpuBackend {
     Workers *workers;
 } CpuBackend;
 
-static void measure_frame(void *opaque, int thread_index, int64_t number)
+static void measure_metrics(const CpuBackend *cpu, Thread *thread, int64_t number)
 {
-    const CpuBackend *cpu = opaque;
     const Plan *plan = cpu->plan;
-    Thread *thread = &cpu->threads[thread_index];
     Job *job = job_at(cpu->queue, number);
     const int height = job->pictures->height;
     const FoveaPicture *earlier[METRIC_MAX_REACH] = { NULL };
     Stopwatch watch = stopwatch_start(cpu->profile);
 
-    if (job->work == WORK_NONE)
-        return;
     for (int i = 0; i < plan->reach && i < number; i++)
         earlier[i] = job_at(cpu->queue, number - 1 - i)->pictures;
     const FrameRows *frame =
         fovea_reader_start(&thread->reader, job->pictures, earlier, job->work == WORK_CONTEXT);
+    thread->reader.rows.maps = job->maps;
 
     for (int begin = 0; begin < height; begin += ROW_BAND) {
         const int end = MIN(begin + ROW_BAND, height);
@@ -50,6 +48,22 @@ static void measure_frame(void *opaque, int thread_index, int64_t number)
                                              job->sums + plan->metrics[m].sums_offset);
             job->stage_ns[STAGE_METRICS + m] += stopwatch_lap(&watch);
         }
+    }
+}
+
+static void measure_frame(void *opaque, int thread_index, int64_t number)
+{
+    const CpuBackend *cpu = opaque;
+    Thread *thread = &cpu->threads[thread_index];
+    Job *job = job_at(cpu->queue, number);
+
+    if (job->work != WORK_NONE)
+        measure_metrics(cpu, thread, number);
+    if (job->glances) {
+        Stopwatch watch = stopwatch_start(cpu->profile);
+
+        fovea_glance(job->glances, &thread->sketcher, job->pictures, scored_renditions(job));
+        job->stage_ns[STAGE_CHECKS] += stopwatch_lap(&watch);
     }
 }
 
@@ -72,6 +86,8 @@ static void init_thread(Thread *thread, const Plan *plan, const FoveaQualityPara
                         Arena *arena)
 {
     fovea_reader_init(&thread->reader, arena, params, plan->rings, plan->reach);
+    if (params->with_checks)
+        fovea_sketcher_init(&thread->sketcher, params->width, params->cpu, arena);
     for (int m = 0; m < plan->metric_count; m++)
         thread->workers[m] = plan->metrics[m].metric->new_worker(&plan->metrics[m].setup, arena);
 }

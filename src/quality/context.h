@@ -7,11 +7,11 @@
 #include "quality/history.h"
 #include "quality/verdict.h"
 
-/* The columns of the history. */
+/* The columns of a history. */
 enum {
     HISTORY_FRAME,
     HISTORY_TIME,
-    HISTORY_SERIES, /* those of each rendition */
+    HISTORY_SERIES,
 };
 
 struct FoveaQuality {
@@ -23,19 +23,20 @@ struct FoveaQuality {
     Judge judge;
     JobQueue queue;
     Backend *backend;
-    int64_t pushed;
+    int64_t pushed, next_number;
     int finished;
-    History history;
-    double *totals; /* [rendition][aggregate] */
+    History histories[FOVEA_MAX_RENDITIONS];
+    Inspector *inspector; /* NULL without checks */
+    double *totals;       /* [rendition][aggregate] */
     FoveaQualityScores scores;
     const double *rendition_values[FOVEA_MAX_RENDITIONS];
     int profiling;
     Profile profile;
 };
 
-static inline int history_column_of(const FoveaQuality *q, int rendition, int series)
+static inline int has_rendition(const FoveaQuality *q, int rendition)
 {
-    return HISTORY_SERIES + rendition * q->plan.series_count + series;
+    return rendition >= 0 && rendition < q->info.renditions;
 }
 
 #endif

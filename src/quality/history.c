@@ -25,20 +25,23 @@ const char *fovea_pool_name(FoveaPool pool)
     return (unsigned)pool < COUNT_OF(names) ? names[pool] : NULL;
 }
 
-double *fovea_history_append(History *history, Arena *arena)
+int fovea_history_make_room(History *history, Arena *arena)
 {
-    const size_t place = history->frames % BLOCK_FRAMES;
+    if (history->frames < history->room)
+        return FOVEA_OK;
+    HistoryBlock *block = fovea_arena_alloc(
+        arena, 1, sizeof(*block) + sizeof(double) * BLOCK_FRAMES * history->width);
+    if (!block)
+        return FOVEA_ERROR_MEMORY;
+    *(history->last ? &history->last->next : &history->first) = block;
+    history->last = block;
+    history->room += BLOCK_FRAMES;
+    return FOVEA_OK;
+}
 
-    if (place == 0) {
-        HistoryBlock *block = fovea_arena_alloc(
-            arena, 1, sizeof(*block) + sizeof(double) * BLOCK_FRAMES * history->width);
-        if (!block)
-            return NULL;
-        *(history->last ? &history->last->next : &history->first) = block;
-        history->last = block;
-    }
-    history->frames++;
-    return history->last->values + place * history->width;
+double *fovea_history_append(History *history)
+{
+    return history->last->values + history->frames++ % BLOCK_FRAMES * history->width;
 }
 
 /* It falls to -1 as any value does, and has no meaning below. From there it is the least value. */
@@ -51,27 +54,6 @@ static double harmonic_mean(const double *values, size_t count)
         reciprocals += 1 / (values[i] + 1);
     }
     return least > -1 ? (double)count / reciprocals - 1 : least;
-}
-
-/* May change the values. */
-static double pool_values(double *values, size_t count, FoveaPool pool)
-{
-    static const double percents[] = {
-        [FOVEA_POOL_MIN] = 0,     [FOVEA_POOL_P1] = 1,    [FOVEA_POOL_P5] = 5,
-        [FOVEA_POOL_MEDIAN] = 50, [FOVEA_POOL_MAX] = 100,
-    };
-
-    switch (pool) {
-    case FOVEA_POOL_MEAN:
-        return fovea_mean(values, count);
-    case FOVEA_POOL_STDDEV:
-        return fovea_standard_deviation(values, count);
-    case FOVEA_POOL_HARMONIC_MEAN:
-        return harmonic_mean(values, count);
-    default:
-        fovea_sort(values, count);
-        return fovea_percentile(values, count, percents[pool]);
-    }
 }
 
 double *fovea_history_column(const History *history, int column)
@@ -87,13 +69,40 @@ double *fovea_history_column(const History *history, int column)
     return values;
 }
 
-int fovea_history_pool(const History *history, int column, FoveaPool pool, double *value)
+int fovea_history_percentile(const History *history, int column, double percent, double *value)
 {
     double *values = fovea_history_column(history, column);
 
     if (!values)
         return FOVEA_ERROR_MEMORY;
-    *value = pool_values(values, history->frames, pool);
+    fovea_sort(values, history->frames);
+    *value = fovea_percentile(values, history->frames, percent);
+    free(values);
+    return FOVEA_OK;
+}
+
+int fovea_history_pool(const History *history, int column, FoveaPool pool, double *value)
+{
+    static const struct {
+        double (*function)(const double *values, size_t count);
+        double percent; /* if there is no function */
+    } pools[] = {
+        [FOVEA_POOL_MIN] = { NULL, 0 },
+        [FOVEA_POOL_MAX] = { NULL, 100 },
+        [FOVEA_POOL_MEAN] = { fovea_mean, 0 },
+        [FOVEA_POOL_HARMONIC_MEAN] = { harmonic_mean, 0 },
+        [FOVEA_POOL_P1] = { NULL, 1 },
+        [FOVEA_POOL_P5] = { NULL, 5 },
+        [FOVEA_POOL_MEDIAN] = { NULL, 50 },
+        [FOVEA_POOL_STDDEV] = { fovea_standard_deviation, 0 },
+    };
+
+    if (!pools[pool].function)
+        return fovea_history_percentile(history, column, pools[pool].percent, value);
+    double *values = fovea_history_column(history, column);
+    if (!values)
+        return FOVEA_ERROR_MEMORY;
+    *value = pools[pool].function(values, history->frames);
     free(values);
     return FOVEA_OK;
 }

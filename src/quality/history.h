@@ -8,17 +8,21 @@
 
 typedef struct History {
     int width; /* values in a frame */
-    int64_t frames;
+    int64_t frames, room;
     struct HistoryBlock *first, *last;
 } History;
 
-/* Room for the next frame's values, or NULL if memory ran out. Only rarely does it allocate. */
-double *fovea_history_append(History *history, Arena *arena);
+/* For one more frame. Only rarely does it allocate. Returns FOVEA_OK or FOVEA_ERROR_MEMORY. */
+int fovea_history_make_room(History *history, Arena *arena);
+
+/* Where the next frame's values go. There must be room. */
+double *fovea_history_append(History *history);
 
 /* A copy, for the caller to free; or NULL if memory ran out. There must be a frame. */
 double *fovea_history_column(const History *history, int column);
 
 /* Returns FOVEA_OK or FOVEA_ERROR_MEMORY. There must be a frame, and `pool` must be valid. */
 int fovea_history_pool(const History *history, int column, FoveaPool pool, double *value);
+int fovea_history_percentile(const History *history, int column, double percent, double *value);
 
 #endif

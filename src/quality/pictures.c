@@ -1,7 +1,6 @@
 #include "quality/pictures.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "base/abi.h"
 
@@ -18,37 +17,25 @@ static int import(const Importer *in, FoveaPicture *picture, const FoveaPicture 
 {
     const FoveaQualityInfo *info = &in->quality->info;
 
-    if (!IMPORT_STRUCT(FoveaPicture, picture, given, stride) || !picture->data[0])
-        return REFUSE(in, "%s", ", its struct_size or its luma is missing");
+    if (!IMPORT_STRUCT(FoveaPicture, picture, given, stride))
+        return REFUSE(in, "%s", " or its struct_size is missing");
     if (picture->width != info->width || picture->height != info->height)
         return REFUSE(in, " is %dx%d, not %dx%d", picture->width, picture->height, info->width,
                       info->height);
-    if (picture->depth < FOVEA_MIN_DEPTH || picture->depth > deepest || picture->shift < 0 ||
-        picture->shift > 8 * sample_bytes(picture->depth) - picture->depth)
-        return REFUSE(in, " has %d bits shifted by %d; the video has %d", picture->depth,
-                      picture->shift, info->depth);
+    if (picture->depth > deepest)
+        return REFUSE(in, " has %d bits; the video has %d", picture->depth, info->depth);
+    if ((picture->encoded_width || picture->encoded_height) &&
+        (MIN(picture->encoded_width, picture->encoded_height) < 1 ||
+         MAX(picture->encoded_width, picture->encoded_height) > FOVEA_MAX_SIDE))
+        return REFUSE(in, " cannot have been encoded at %dx%d", picture->encoded_width,
+                      picture->encoded_height);
     return FOVEA_OK;
 }
 
 static int check_planes(const Importer *in, const FoveaPicture *picture, int count)
 {
-    const int bytes = sample_bytes(picture->depth);
-
-    if (count > 1 &&
-        !is_valid_layout(picture->layout, picture->log2_chroma_width, picture->log2_chroma_height))
-        return REFUSE(in, "%s", "'s layout or chroma subsampling is unknown");
-    if (picture->step < 0 || picture->step % bytes)
-        return REFUSE(in, "'s step of %d bytes is not a number of samples", picture->step);
-    for (int i = 0; i < count; i++) {
-        const Plane plane = picture_plane(picture, i);
-
-        if (!picture->data[plane.step == 2 && has_chroma(picture->layout) ? 1 : i])
-            return REFUSE(in, "'s plane %d is missing", i);
-        if (llabs(plane.stride) < plane_row_bytes(&plane) ||
-            ((uintptr_t)plane.data | (uintptr_t)plane.stride) % bytes)
-            return REFUSE(in, "'s rows overlap or are misaligned (stride %td)", plane.stride);
-    }
-    return FOVEA_OK;
+    const char *fault = fovea_picture_fault(picture, count);
+    return fault ? REFUSE(in, " %s", fault) : FOVEA_OK;
 }
 
 static int check_yuv(const Importer *in, const FoveaPicture *picture)
@@ -77,7 +64,7 @@ static int check_color(const Importer *in, FoveaPicture *picture, FoveaPicture *
         picture = original;
     }
     if (status == FOVEA_OK)
-        status = check_planes(in, picture, plane_count(picture));
+        status = check_planes(in, picture, PLANES);
     for (int m = 0; m < plan->metric_count && status == FOVEA_OK; m++)
         if (plan->metrics[m].metric->accept)
             status = plan->metrics[m].metric->accept(&plan->metrics[m].setup, picture, in->role,
@@ -94,12 +81,19 @@ int fovea_import_pictures(FoveaPicture *pictures, const FoveaQualityFrame *frame
     for (int p = 0; p < count && status == FOVEA_OK; p++) {
         const Importer in = { quality, p ? "distorted" : "reference" };
 
+        /* A rendition that is not there is measured as the reference, and never scored. */
+        if (p && !frame->distorted[p - 1]) {
+            pictures[p] = pictures[0];
+            continue;
+        }
         status = import(&in, &pictures[p], p ? frame->distorted[p - 1] : frame->reference,
                         quality->info.depth);
         if (status == FOVEA_OK && reads & (FOVEA_READS_LUMA | FOVEA_READS_CHROMA))
             status = check_yuv(&in, &pictures[p]);
         if (status == FOVEA_OK && reads & FOVEA_READS_COLOR)
             status = check_color(&in, &pictures[p], &pictures[count + p]);
+        if (status == FOVEA_OK && quality->inspector)
+            status = check_planes(&in, &pictures[p], PLANES);
     }
     return status;
 }

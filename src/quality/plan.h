@@ -20,6 +20,7 @@ typedef struct FeatureSource {
 
 typedef struct PlannedModel {
     Model model;
+    const char *name;        /* of its series, if the user chose one */
     FeatureSource **sources; /* [member][feature] */
     int **inputs;            /* the same, as series */
     int extra_series;        /* of the first of a collection's further outputs */
@@ -39,7 +40,7 @@ typedef struct Plan {
     int aggregate_count;
     const char **settings; /* the user's metric options, for the log */
     int setting_count;
-    const char *warnings[FOVEA_MAX_MODELS + METRIC_COUNT];
+    const char *warnings[2 * FOVEA_MAX_MODELS + METRIC_COUNT];
     int warning_count;
     size_t sums_size; /* of one frame */
     int reach;        /* the greatest of the metrics' */
@@ -48,6 +49,17 @@ typedef struct Plan {
 
 /* The size, depth, renditions and CPU level in `params` must be valid, with no default left. */
 int fovea_plan_build(Plan *plan, const FoveaQualityParams *params, Arena *arena, const Log *log);
+
+/* Its first step: fills in the models, and the metrics with their variants. Needs the C locale. */
+int fovea_plan_requests(Plan *plan, const FoveaQualityParams *params, Arena *arena, const Log *log);
+
+static inline int model_uses(const Plan *plan, const PlannedModel *planned, const Metric *metric)
+{
+    for (int f = 0; f < planned->model.members[0].feature_count; f++)
+        if (plan->metrics[planned->sources[0][f].metric].metric == metric)
+            return 1;
+    return 0;
+}
 
 /* Names and numbers the series, once all variants are known. Needs the C locale. */
 int fovea_plan_series(Plan *plan, Arena *arena, const Log *log);

@@ -38,15 +38,24 @@ static int settle_params(FoveaQualityParams *p, const Log *log)
         return FAIL(log, FOVEA_ERROR_INVALID, "subsample is negative: %d", p->subsample);
     if (p->threads < 0)
         return FAIL(log, FOVEA_ERROR_INVALID, "The number of threads is negative: %d", p->threads);
-    if (!fovea_cpu_supported(p->cpu))
-        return FAIL(log, FOVEA_ERROR_UNSUPPORTED, "This processor or build lacks the CPU level %s",
-                    fovea_cpu_name(p->cpu) ? fovea_cpu_name(p->cpu) : "asked for");
 
     const int threads = p->threads ? p->threads : fovea_cpu_count();
     p->threads = MIN(threads, FOVEA_MAX_THREADS);
     p->renditions = MAX(p->renditions, 1);
-    p->cpu = p->cpu == FOVEA_CPU_AUTO ? fovea_cpu_best() : p->cpu;
-    return FOVEA_OK;
+    return fovea_cpu_settle(&p->cpu, log);
+}
+
+/* Failure shows in the arena. */
+static void init_job(Job *job, const FoveaQualityParams *params, const Plan *plan, Arena *arena)
+{
+    job->pictures = ARENA_NEW(arena, FoveaPicture, 2 * (1 + params->renditions));
+    job->sums = ARENA_NEW(arena, char, plan->sums_size);
+    if (params->with_checks)
+        job->glances = ARENA_NEW(arena, Glance, 1 + params->renditions);
+    if (params->map)
+        job->maps = ARENA_NEW(arena, FoveaMap, params->renditions);
+    for (int r = 0; job->maps && r < params->renditions; r++)
+        fovea_map_init(&job->maps[r], arena, params->width, params->height);
 }
 
 static int open_context(FoveaQuality *q, FoveaQualityParams *params)
@@ -81,21 +90,24 @@ static int open_context(FoveaQuality *q, FoveaQualityParams *params)
         .aggregates = plan->aggregates,
         .lead_series = plan->model_count ? plan->model_series[0] : 0,
     };
-    q->selection =
-        (Selection){ params->start_frame, params->end_frame ? params->end_frame : INT64_MAX,
-                     MAX(params->subsample, 1) };
+    q->selection = (Selection){ .start = params->start_frame,
+                                .end = params->end_frame ? params->end_frame : INT64_MAX,
+                                .step = MAX(params->subsample, 1),
+                                .takes_first = params->like_libvmaf,
+                                .is_sparse = params->is_sparse };
     q->totals = ARENA_NEW(&q->arena, double, params->renditions * plan->aggregate_count);
     q->profiling = params->profile;
-    q->history.width = history_column_of(q, params->renditions, 0);
+    for (int r = 0; r < params->renditions; r++)
+        q->histories[r].width = HISTORY_SERIES + plan->series_count;
+    if (params->with_checks)
+        q->inspector = fovea_inspector_new(params->renditions, plan->reads & FOVEA_READS_LUMA,
+                                           params->cpu, &q->arena);
 
-    /* A frame's sums outlast its place in the queue, for the frames that look back at it. */
-    q->queue.size = q->info.queue_size + plan->reach;
+    /* A job outlasts its place in the queue, for the frames that look back at it. */
+    q->queue.size = q->info.queue_size + 2 * plan->reach;
     q->queue.jobs = ARENA_NEW(&q->arena, Job, q->queue.size);
-    for (int i = 0; i < q->queue.size && !q->arena.failed; i++) {
-        q->queue.jobs[i].pictures =
-            ARENA_NEW(&q->arena, FoveaPicture, 2 * (1 + params->renditions));
-        q->queue.jobs[i].sums = ARENA_NEW(&q->arena, char, plan->sums_size);
-    }
+    for (int i = 0; i < q->queue.size && !q->arena.failed; i++)
+        init_job(&q->queue.jobs[i], params, plan, &q->arena);
     if (q->arena.failed)
         return FAIL_MEMORY(&q->log);
     return fovea_cpu_backend_open(&q->backend, plan, &q->queue, params, &q->arena, &q->log);
@@ -135,6 +147,32 @@ static int queue_is_full(const FoveaQuality *q)
     return q->pushed - q->info.frames == q->info.queue_size;
 }
 
+int fovea_quality_selects(const FoveaQuality *q, int64_t frame)
+{
+    return fovea_selection_has(&q->selection, frame);
+}
+
+static void start_job(const FoveaQuality *q, Job *job, const FoveaQualityFrame *frame)
+{
+    job->number = q->next_number + frame->skipped;
+    job->time = frame->time;
+    job->opaque = frame->opaque;
+    job->present = 0;
+    for (int r = 0; r < q->info.renditions; r++) {
+        job->present |= (uint64_t) !!frame->distorted[r] << r;
+        if (job->maps)
+            job->maps[r].layer_count = 0;
+    }
+    if (!job->present)
+        job->work = WORK_NONE;
+    else if (frame->is_unscored || !fovea_quality_selects(q, job->number))
+        job->work = fovea_selection_context(&q->selection, job->number, q->plan.reach);
+    else
+        job->work = WORK_SCORE;
+    memset(job->sums, 0, q->plan.sums_size);
+    memset(job->stage_ns, 0, sizeof(job->stage_ns));
+}
+
 int fovea_quality_push(FoveaQuality *q, const FoveaQualityFrame *given)
 {
     Job *job = job_at(&q->queue, q->pushed);
@@ -144,6 +182,10 @@ int fovea_quality_push(FoveaQuality *q, const FoveaQualityFrame *given)
         return FAIL(&q->log, FOVEA_ERROR_INVALID, "A frame was pushed after the end of the video");
     if (!IMPORT_STRUCT(FoveaQualityFrame, &frame, given, opaque) || !frame.distorted)
         return FAIL(&q->log, FOVEA_ERROR_INVALID, "A frame lacks its struct_size or its pictures");
+    if (frame.skipped < 0 || frame.skipped > INT32_MAX ||
+        (!q->selection.is_sparse && (frame.skipped || frame.is_unscored)))
+        return FAIL(&q->log, FOVEA_ERROR_INVALID,
+                    "A frame's skipped is out of range, or it or is_unscored lacks is_sparse");
     if (queue_is_full(q))
         return FOVEA_AGAIN;
 
@@ -151,11 +193,8 @@ int fovea_quality_push(FoveaQuality *q, const FoveaQualityFrame *given)
     if (status < 0)
         return status;
 
-    job->work = fovea_selection_work(&q->selection, q->pushed, q->plan.reach);
-    job->time = frame.time;
-    job->opaque = frame.opaque;
-    memset(job->sums, 0, q->plan.sums_size);
-    memset(job->stage_ns, 0, sizeof(job->stage_ns));
+    start_job(q, job, &frame);
+    q->next_number = job->number + 1;
     q->pushed++;
     q->backend->submit(q->backend);
     return FOVEA_OK;
@@ -170,28 +209,64 @@ static void add_to_profile(FoveaQuality *q, const Job *job)
 {
     fovea_profile_add(&q->profile, STAGE_READ, "read", job->stage_ns[STAGE_READ]);
     fovea_profile_add(&q->profile, STAGE_SCORE, "score", job->stage_ns[STAGE_SCORE]);
+    if (q->inspector)
+        fovea_profile_add(&q->profile, STAGE_CHECKS, "checks", job->stage_ns[STAGE_CHECKS]);
     for (int m = 0; m < q->plan.metric_count; m++)
         fovea_profile_add(&q->profile, STAGE_METRICS + m, q->plan.metrics[m].metric->name,
                           job->stage_ns[STAGE_METRICS + m]);
 }
 
-static void score_frame(FoveaQuality *q, int64_t frame, double *values)
+/* NULL where the rendition has no picture. */
+static const char *sums_at(const FoveaQuality *q, int64_t frame, int rendition)
 {
-    const char *window[2 * METRIC_MAX_REACH + 1] = { NULL };
-    const char **sums = window + METRIC_MAX_REACH;
+    const Job *job = frame >= 0 && frame < q->pushed ? job_at(&q->queue, frame) : NULL;
+    return job && job->present >> rendition & 1 ? job->sums : NULL;
+}
+
+static void score_rendition(FoveaQuality *q, int64_t frame, int rendition, double *row)
+{
+    const char *window[METRIC_WINDOW] = { NULL };
+    const char **sums = window + METRIC_LOOK_BACK;
+    const Job *job = job_at(&q->queue, frame);
+
+    for (int i = 0; i <= q->plan.reach && (!i || sums[i - 1]); i++)
+        sums[i] = sums_at(q, frame + i, rendition);
+    for (int i = -1; i >= -2 * q->plan.reach && sums[i + 1]; i--)
+        sums[i] = sums_at(q, frame + i, rendition);
+    row[HISTORY_FRAME] = (double)job->number;
+    row[HISTORY_TIME] = job->time;
+    fovea_plan_score(&q->plan, sums, rendition, row + HISTORY_SERIES,
+                     q->totals + rendition * q->plan.aggregate_count);
+    q->rendition_values[rendition] = row + HISTORY_SERIES;
+}
+
+static int score_frame(FoveaQuality *q, int64_t frame)
+{
     Job *job = job_at(&q->queue, frame);
     Stopwatch watch = stopwatch_start(q->profiling);
 
-    for (int i = -q->plan.reach; i <= q->plan.reach; i++)
-        if (frame + i >= 0 && frame + i < q->pushed)
-            sums[i] = job_at(&q->queue, frame + i)->sums;
-    for (int r = 0; r < q->info.renditions; r++, values += q->plan.series_count) {
-        fovea_plan_score(&q->plan, sums, r, values, q->totals + r * q->plan.aggregate_count);
-        q->rendition_values[r] = values;
+    /* All rows are made sure of first, so that a failure leaves no frame half recorded. */
+    for (int r = 0; r < q->info.renditions; r++)
+        if (fovea_history_make_room(&q->histories[r], &q->arena) < 0)
+            return FAIL_MEMORY(&q->log);
+    for (int r = 0; r < q->info.renditions; r++) {
+        q->rendition_values[r] = NULL;
+        if (job->present >> r & 1)
+            score_rendition(q, frame, r, fovea_history_append(&q->histories[r]));
     }
     job->stage_ns[STAGE_SCORE] = stopwatch_lap(&watch);
-    if (q->profiling)
-        add_to_profile(q, job);
+    q->scores.values = q->rendition_values;
+    q->scores.maps = job->maps;
+    q->info.scored++;
+    return FOVEA_OK;
+}
+
+static void inspect_frame(FoveaQuality *q, Job *job)
+{
+    Stopwatch watch = stopwatch_start(q->profiling);
+
+    fovea_inspector_add(q->inspector, job->number, job->glances, scored_renditions(job));
+    job->stage_ns[STAGE_CHECKS] += stopwatch_lap(&watch);
 }
 
 int fovea_quality_pull(FoveaQuality *q, const FoveaQualityScores **scores)
@@ -209,52 +284,16 @@ int fovea_quality_pull(FoveaQuality *q, const FoveaQualityScores **scores)
                              q->finished || queue_is_full(q)))
         return FOVEA_AGAIN;
 
-    const Job *job = job_at(&q->queue, frame);
-    q->scores = (FoveaQualityScores){ frame, job->time, job->opaque, NULL };
-    if (job->work == WORK_SCORE) {
-        double *row = fovea_history_append(&q->history, &q->arena);
-
-        if (!row)
-            return FAIL_MEMORY(&q->log);
-        row[HISTORY_FRAME] = (double)frame;
-        row[HISTORY_TIME] = job->time;
-        score_frame(q, frame, row + HISTORY_SERIES);
-        q->scores.values = q->rendition_values;
-        q->info.scored++;
-    }
+    Job *job = job_at(&q->queue, frame);
+    q->scores = (FoveaQualityScores){ job->number, job->time, job->opaque, NULL, NULL };
+    if (job->work == WORK_SCORE && score_frame(q, frame) < 0)
+        return FOVEA_ERROR_MEMORY;
+    if (q->inspector)
+        inspect_frame(q, job);
+    if (q->profiling && job->work == WORK_SCORE)
+        add_to_profile(q, job);
     q->info.frames++;
     *scores = &q->scores;
-    return FOVEA_OK;
-}
-
-int fovea_quality_pool(FoveaQuality *q, int rendition, int series, FoveaPool pool, double *value)
-{
-    if (rendition < 0 || rendition >= q->info.renditions || series < 0 ||
-        series >= q->info.series_count || !fovea_pool_name(pool))
-        return FAIL(&q->log, FOVEA_ERROR_INVALID,
-                    "There is no pool %d of series %d of rendition %d", (int)pool, series,
-                    rendition);
-    if (!q->info.scored)
-        return FAIL(&q->log, FOVEA_ERROR_INVALID, "There are no scores to pool");
-    if (fovea_history_pool(&q->history, history_column_of(q, rendition, series), pool, value) < 0)
-        return FAIL_MEMORY(&q->log);
-    return FOVEA_OK;
-}
-
-int fovea_quality_aggregate(FoveaQuality *q, int rendition, int aggregate, double *value)
-{
-    if (rendition < 0 || rendition >= q->info.renditions || aggregate < 0 ||
-        aggregate >= q->info.aggregate_count)
-        return FAIL(&q->log, FOVEA_ERROR_INVALID, "There is no aggregate %d of rendition %d",
-                    aggregate, rendition);
-    if (!q->info.scored)
-        return FAIL(&q->log, FOVEA_ERROR_INVALID, "There are no scores to pool");
-
-    const FeatureSource source = q->plan.aggregate_sources[aggregate];
-    const PlannedMetric *planned = &q->plan.metrics[source.metric];
-    *value = planned->metric->aggregate(&planned->setup, source.variant, source.output,
-                                        q->totals[rendition * q->info.aggregate_count + aggregate],
-                                        q->info.scored);
     return FOVEA_OK;
 }
 

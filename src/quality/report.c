@@ -34,7 +34,7 @@ static int choose_format(FoveaReport *r, const FoveaReportParams *params)
                 "Unknown log format '%s'. The formats are: %s", params->format, known.text);
 }
 
-static int expand_path(FoveaReport *r, const char *pattern)
+static int expand_path(FoveaReport *r, const char *pattern, int number)
 {
     _Static_assert(FOVEA_MAX_RENDITIONS <= 100, "a rendition's number is no longer than %d");
     char *end = ARENA_NEW(&r->arena, char, strlen(pattern) + 1);
@@ -48,7 +48,7 @@ static int expand_path(FoveaReport *r, const char *pattern)
         else if (*++c == '%')
             *end++ = '%';
         else if (*c == 'd')
-            end += snprintf(end, sizeof("%d"), "%u", (unsigned)r->rendition % 100);
+            end += snprintf(end, sizeof("%d"), "%u", (unsigned)number % 100);
         else
             return FAIL(&r->quality->log, FOVEA_ERROR_INVALID,
                         "The log path '%s' has a stray '%%': write %%%% for a percent sign, or %%d "
@@ -146,7 +146,7 @@ static int start(FoveaReport *r, const FoveaReportParams *params)
     int status = choose_format(r, params);
 
     if (status == FOVEA_OK)
-        status = expand_path(r, params->path);
+        status = expand_path(r, params->path, params->rendition + params->rendition_offset);
     if (status == FOVEA_OK)
         status = describe_plan(r);
     if (status < 0)
@@ -182,7 +182,8 @@ int fovea_report_open(FoveaReport **report, FoveaQuality *quality, const FoveaRe
 
     *report = NULL;
     if (!IMPORT_STRUCT(FoveaReportParams, &params, given, rendition) || !params.path ||
-        params.rendition < 0 || params.rendition >= quality->info.renditions)
+        !has_rendition(quality, params.rendition) ||
+        (unsigned)params.rendition + params.rendition_offset >= FOVEA_MAX_RENDITIONS)
         return FAIL(&quality->log, FOVEA_ERROR_INVALID,
                     "A log needs its struct_size, a path and a rendition that exists");
 
@@ -200,7 +201,7 @@ int fovea_report_open(FoveaReport **report, FoveaQuality *quality, const FoveaRe
 
 int fovea_report_write(FoveaReport *r, const FoveaQualityScores *scores)
 {
-    if (r->status < 0 || !scores->values)
+    if (r->status < 0 || !scores->values || !scores->values[r->rendition])
         return r->status;
     locale_t before = uselocale(r->c_locale);
     r->format->row(r, scores);

@@ -38,13 +38,13 @@ static double frames_per_second(const FoveaReport *r)
 
 static int pooled_series_count(const FoveaReport *r)
 {
-    return r->quality->info.scored ? series_count(r) : 0;
+    return fovea_quality_scored(r->quality, r->rendition) ? series_count(r) : 0;
 }
 
 /* Their names are our own, and need no escaping. */
 static int aggregate_count(const FoveaReport *r)
 {
-    return r->quality->info.scored ? r->quality->info.aggregate_count : 0;
+    return fovea_quality_scored(r->quality, r->rendition) ? r->quality->info.aggregate_count : 0;
 }
 
 static double aggregate(const FoveaReport *r, int index)
@@ -128,11 +128,17 @@ static void json_own_object(const FoveaReport *r, const FoveaVerdict *verdict)
         [LIST_INPUTS] = "inputs",     [LIST_CONVERSIONS] = "conversions",
         [LIST_WARNINGS] = "warnings",
     };
+    const int64_t *counts = r->quality->judge.counts[r->rendition];
+    const FoveaFindings *findings = fovea_quality_findings(r->quality, r->rendition);
 
     fprintf(r->file,
             "  \"fovea\": {\n    \"schema\": %d,\n    \"backend\": \"%s\",\n"
             "    \"frames_scored\": %" PRId64,
             SCHEMA, r->quality->backend->name, r->rows);
+    fprintf(r->file, ",\n    \"frames_missing\": %" PRId64 ",\n    \"frames_extra\": %" PRId64,
+            counts[COUNT_MISSING], counts[COUNT_EXTRA]);
+    if (findings)
+        fprintf(r->file, ",\n    \"frames_identical\": %" PRId64, findings->identical);
     for (int i = 0; i < LIST_COUNT; i++) {
         fprintf(r->file, ",\n    \"%s\": [", keys[i]);
         for (const ReportItem *item = r->lists[i]; item; item = item->next)

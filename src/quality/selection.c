@@ -11,18 +11,16 @@ static uint64_t scramble(uint64_t x)
 }
 
 /* One frame of each group, at a place that varies. A fixed one could always fall on a key frame. */
-static int is_scored(const Selection *s, int64_t frame)
+int fovea_selection_has(const Selection *s, int64_t frame)
 {
     return frame >= s->start && frame < s->end &&
-           (uint64_t)frame % s->step == scramble(frame / s->step) % s->step;
+           (uint64_t)frame % s->step == (s->takes_first ? 0 : scramble(frame / s->step) % s->step);
 }
 
-Work fovea_selection_work(const Selection *selection, int64_t frame, int reach)
+Work fovea_selection_context(const Selection *s, int64_t frame, int reach)
 {
-    if (is_scored(selection, frame))
-        return WORK_SCORE;
-    for (int i = -reach; i <= reach; i++)
-        if (is_scored(selection, frame + i))
+    for (int i = 1; i <= reach; i++)
+        if (s->is_sparse || fovea_selection_has(s, frame - i) || fovea_selection_has(s, frame + i))
             return WORK_CONTEXT;
     return WORK_NONE;
 }

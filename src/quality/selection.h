@@ -7,6 +7,8 @@
 typedef struct Selection {
     int64_t start, end; /* end excluded */
     int step;
+    int takes_first; /* of each group */
+    int is_sparse;   /* a frame's number does not tell whether its neighbours are scored */
 } Selection;
 
 typedef enum Work {
@@ -15,6 +17,9 @@ typedef enum Work {
     WORK_SCORE,
 } Work;
 
-Work fovea_selection_work(const Selection *selection, int64_t frame, int reach);
+int fovea_selection_has(const Selection *selection, int64_t frame);
+
+/* For a frame that is not scored. */
+Work fovea_selection_context(const Selection *selection, int64_t frame, int reach);
 
 #endif

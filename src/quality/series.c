@@ -90,8 +90,20 @@ static int link_inputs(Plan *plan, int model, const Log *log)
 
 static void add_model_series(Plan *plan, Arena *arena)
 {
+    const char *usual = "vmaf";
+
     for (int i = 0; i < plan->model_count; i++)
-        plan->model_series[i] = add_series(plan, i ? plan->models[i].model.name : "vmaf");
+        if (usual && plan->models[i].name && !strcmp(plan->models[i].name, usual))
+            usual = NULL;
+    for (int i = 0; i < plan->model_count; i++) {
+        const char *name = plan->models[i].name;
+
+        if (!name) {
+            name = usual ? usual : plan->models[i].model.name;
+            usual = NULL;
+        }
+        plan->model_series[i] = add_series(plan, name);
+    }
 
     for (int i = 0; i < plan->model_count; i++) {
         PlannedModel *planned = &plan->models[i];
@@ -140,10 +152,10 @@ static void score_metric(const PlannedMetric *planned, const char *const *sums, 
                          double *values, double *totals)
 {
     const MetricSetup *setup = &planned->setup;
-    const void *window[2 * METRIC_MAX_REACH + 1] = { NULL };
-    const void **own = window + METRIC_MAX_REACH;
+    const void *window[METRIC_WINDOW] = { NULL };
+    const void **own = window + METRIC_LOOK_BACK;
 
-    for (int i = -setup->reach; i <= setup->reach; i++)
+    for (int i = -2 * setup->reach; i <= setup->reach; i++)
         own[i] = sums[i] ? sums[i] + planned->sums_offset : NULL;
     for (int v = 0; v < setup->variant_count; v++) {
         double outputs[METRIC_MAX_OUTPUTS];

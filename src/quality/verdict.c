@@ -73,7 +73,7 @@ int fovea_judge_init(Judge *judge, const char *gate, const Plan *plan, Arena *ar
 
 static int check_rendition(const FoveaQuality *q, int rendition)
 {
-    if (rendition < 0 || rendition >= q->info.renditions)
+    if (!has_rendition(q, rendition))
         return FAIL(&q->log, FOVEA_ERROR_INVALID, "There is no rendition %d", rendition);
     return FOVEA_OK;
 }
@@ -97,7 +97,7 @@ static int evaluate(FoveaQuality *q, int rendition, const Subject *subject, doub
 {
     *value =
         subject->kind == SUBJECT_COUNT ? (double)q->judge.counts[rendition][subject->index] : NAN;
-    if (subject->kind == SUBJECT_COUNT || !q->info.scored)
+    if (subject->kind == SUBJECT_COUNT || !fovea_quality_scored(q, rendition))
         return FOVEA_OK;
     return subject->kind == SUBJECT_SERIES
                ? fovea_quality_pool(q, rendition, subject->index, subject->pool, value)
@@ -178,11 +178,11 @@ static int find_stretches(FoveaStretch *stretches, const Curve *curve, int lower
 
 static int describe_lead_series(FoveaQuality *q, int rendition)
 {
-    const Curve curve = { fovea_history_column(&q->history, HISTORY_FRAME),
-                          fovea_history_column(&q->history, HISTORY_TIME),
-                          fovea_history_column(
-                              &q->history, history_column_of(q, rendition, q->info.lead_series)),
-                          q->info.scored };
+    const History *history = &q->histories[rendition];
+    const Curve curve = { fovea_history_column(history, HISTORY_FRAME),
+                          fovea_history_column(history, HISTORY_TIME),
+                          fovea_history_column(history, HISTORY_SERIES + q->info.lead_series),
+                          history->frames };
     const int complete = curve.frames && curve.times && curve.values;
     FoveaVerdict *verdict = &q->judge.verdict;
 
@@ -206,9 +206,10 @@ int fovea_quality_verdict(FoveaQuality *q, int rendition, const FoveaVerdict **v
     *verdict = NULL;
     if (status < 0)
         return status;
-    judge->counts[rendition][COUNT_SCORED] = q->info.scored;
+    const int64_t scored = fovea_quality_scored(q, rendition);
+    judge->counts[rendition][COUNT_SCORED] = scored;
     judge->verdict =
-        (FoveaVerdict){ .passed = !judge->gate.count || (q->info.scored && !judge->is_incomplete),
+        (FoveaVerdict){ .passed = !judge->gate.count || (scored && !judge->is_incomplete),
                         .condition_count = judge->gate.count,
                         .conditions = judge->conditions,
                         .stretches = judge->stretches,
@@ -221,7 +222,7 @@ int fovea_quality_verdict(FoveaQuality *q, int rendition, const FoveaVerdict **v
         condition->passed = fovea_gate_passes(&judge->gate.conditions[i], condition->value);
         judge->verdict.passed &= condition->passed;
     }
-    if (status == FOVEA_OK && q->info.scored)
+    if (status == FOVEA_OK && scored)
         status = describe_lead_series(q, rendition);
     if (status == FOVEA_OK)
         *verdict = &judge->verdict;

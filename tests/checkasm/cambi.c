@@ -223,7 +223,7 @@ static void check_find_banding(const CambiDsp *dsp)
     static TestRow expected_values, got_values;
     const CambiRuns none = { NULL, 0 };
     checkasm_declare(int, float *, const CambiCounts *, const CambiRuns *, const CambiSteps *,
-                     uint16_t *, ptrdiff_t);
+                     float, uint16_t *, ptrdiff_t);
 
     if (!checkasm_check_func(dsp->find_banding, "cambi_find_banding"))
         return;
@@ -242,14 +242,14 @@ static void check_find_banding(const CambiDsp *dsp)
             fovea_cambi_dsp_c.slide(&counts, &runs, &none);
         }
         const int count = checkasm_call_ref(expected_values.at, &counts, &runs, &visibility.steps,
-                                            scratch[0], ROW_SIZE);
+                                            i % 3 ? 0 : -1, scratch[0], ROW_SIZE);
         const int got_count = checkasm_call_new(got_values.at, &counts, &runs, &visibility.steps,
-                                                scratch[0], ROW_SIZE);
+                                                i % 3 ? 0 : -1, scratch[0], ROW_SIZE);
         if (got_count != count)
             checkasm_fail_func("the count at width %d", width);
         compare_floats(expected_values.at, got_values.at, count);
         if (width == MAX_WIDTH)
-            checkasm_bench_new(got_values.at, &counts, &runs, &visibility.steps, scratch[0],
+            checkasm_bench_new(got_values.at, &counts, &runs, &visibility.steps, 0, scratch[0],
                                ROW_SIZE);
         fovea_arena_free(&arena);
     }

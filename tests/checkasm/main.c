@@ -99,6 +99,7 @@ int main(int argc, const char *argv[])
         { "cambi", check_cambi },
         { "ssimulacra2", check_ssimulacra2 },
         { "speed", check_speed },
+        { "sketch", check_sketch },
         { NULL, NULL },
     };
     CheckasmConfig config = { .cpu_flags = levels, .tests = tests };

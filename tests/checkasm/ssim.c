@@ -96,14 +96,14 @@ static void fill_moments(SsimMoments *m)
     }
 }
 
-static void check_terms(void (*kernel)(float *const *, const SsimMoments *, int, int, int),
+static void check_terms(void (*kernel)(float *const *, const SsimMoments *, int, int, int, int),
                         const char *name)
 {
     static SsimMoments moments;
     float *const columns[2][SSIM_TERMS] = { { expected[0].at, expected[1].at, expected[2].at,
                                               expected[3].at },
                                             { got[0].at, got[1].at, got[2].at, got[3].at } };
-    checkasm_declare(void, float *const *, const SsimMoments *, int, int, int);
+    checkasm_declare(void, float *const *, const SsimMoments *, int, int, int, int);
 
     if (!checkasm_check_func(kernel, "ssim_%s", name))
         return;
@@ -113,11 +113,11 @@ static void check_terms(void (*kernel)(float *const *, const SsimMoments *, int,
         fill_moments(&moments);
         fill_rows(expected, SSIM_TERMS, 0, 56);
         memcpy(got, expected, sizeof(got));
-        checkasm_call_ref(columns[0], &moments, x, count, rows);
-        checkasm_call_new(columns[1], &moments, x, count, rows);
+        checkasm_call_ref(columns[0], &moments, x, count, count % rows, rows);
+        checkasm_call_new(columns[1], &moments, x, count, count % rows, rows);
         compare_rows_of_floats(expected, got, SSIM_TERMS, x + count);
     }
-    checkasm_bench_new(columns[1], &moments, 0, BLUR_COLUMNS, BLUR_ROWS);
+    checkasm_bench_new(columns[1], &moments, 0, BLUR_COLUMNS, 0, BLUR_ROWS);
 }
 
 void check_ssim(void)

@@ -92,7 +92,7 @@ static void prepare_maps(void)
 
 static void check_structure(const SsimulacraDsp *dsp)
 {
-    checkasm_declare(void, float *const *, const SsimulacraMoments *, int, int, int);
+    checkasm_declare(void, float *const *, const SsimulacraMoments *, int, int, int, int);
 
     if (!checkasm_check_func(dsp->add_structure, "ssimulacra2_structure"))
         return;
@@ -100,18 +100,18 @@ static void check_structure(const SsimulacraDsp *dsp)
         const int x = BLUR_COLUMNS * random_in(0, 3), rows = random_in(1, BLUR_ROWS);
 
         prepare_maps();
-        checkasm_call_ref(expected_rows, &moments, x, count, rows);
-        checkasm_call_new(got_rows, &moments, x, count, rows);
+        checkasm_call_ref(expected_rows, &moments, x, count, count % rows, rows);
+        checkasm_call_new(got_rows, &moments, x, count, count % rows, rows);
         compare_rows_of_floats(expected, got, MAP_SUMS, x + count);
     }
-    checkasm_bench_new(got_rows, &moments, 0, BLUR_COLUMNS, BLUR_ROWS);
+    checkasm_bench_new(got_rows, &moments, 0, BLUR_COLUMNS, 0, BLUR_ROWS);
 }
 
 static void check_edges(const SsimulacraDsp *dsp)
 {
     const float *pictures[COUNT_OF(in)];
     checkasm_declare(void, float *const *, const SsimulacraMoments *, const float *const *,
-                     const float *const *, int, int, int);
+                     const float *const *, int, int, int, int);
 
     if (!checkasm_check_func(dsp->add_edges, "ssimulacra2_edges"))
         return;
@@ -122,11 +122,13 @@ static void check_edges(const SsimulacraDsp *dsp)
         const int x = BLUR_COLUMNS * random_in(0, 3), rows = random_in(1, BLUR_ROWS);
 
         prepare_maps();
-        checkasm_call_ref(expected_rows, &moments, pictures, pictures + BLUR_ROWS, x, count, rows);
-        checkasm_call_new(got_rows, &moments, pictures, pictures + BLUR_ROWS, x, count, rows);
+        checkasm_call_ref(expected_rows, &moments, pictures, pictures + BLUR_ROWS, x, count,
+                          count % rows, rows);
+        checkasm_call_new(got_rows, &moments, pictures, pictures + BLUR_ROWS, x, count,
+                          count % rows, rows);
         compare_rows_of_floats(expected, got, MAP_SUMS, x + count);
     }
-    checkasm_bench_new(got_rows, &moments, pictures, pictures + BLUR_ROWS, 0, BLUR_COLUMNS,
+    checkasm_bench_new(got_rows, &moments, pictures, pictures + BLUR_ROWS, 0, BLUR_COLUMNS, 0,
                        BLUR_ROWS);
 }
 

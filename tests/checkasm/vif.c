@@ -12,7 +12,7 @@ enum {
 
 /* Everything that the lists say of one position. */
 typedef struct Position {
-    int32_t variance[PICTURES], covariance[PICTURES];
+    int32_t variance[PICTURES], covariance[PICTURES], place;
 } Position;
 
 static int by_bytes(const void *a, const void *b)
@@ -26,6 +26,7 @@ static Position *sorted_positions(const VifStrip *strip, int count, Arena *arena
     Position *positions = ARENA_NEW(arena, Position, count);
 
     for (int i = 0; i < count; i++) {
+        positions[i].place = strip->positions ? strip->positions[i] : 0;
         for (int p = 0; p < PICTURES; p++) {
             positions[i].variance[p] = strip->pictures[p].variance[i];
             positions[i].covariance[p] = p ? strip->pictures[p].covariance[i] : 0;
@@ -46,6 +47,7 @@ static VifStrip with_outputs(VifStrip strip, const RowRing *rings, Arena *arena)
             scratch_size, DSP_FOR_LEVEL(fovea_vif_dsp, level)->scratch_size(strip.width, PICTURES));
     strip.scratch = fovea_arena_alloc(arena, 1, scratch_size);
     strip.pictures = ARENA_NEW(arena, VifPicture, PICTURES);
+    strip.positions = strip.width < MAX_WIDTH ? ARENA_NEW(arena, int32_t, list_size) : NULL;
     checkasm_clear(strip.scratch, scratch_size);
 
     for (int p = 0; p < PICTURES; p++) {
@@ -88,10 +90,11 @@ static void check_moments(const VifDsp *dsp, int scale, int is_8bit)
                            .depth = is_8bit ? 8 : 16,
                            .pattern = timed || i & 1 ? PATTERN_SCENE : i / 2 % PATTERN_COUNT,
                            .seed = checkasm_rand_uint32() };
-        const VifStrip shape = { spec.width, timed ? VIF_STRIP_ROWS : random_in(1, VIF_STRIP_ROWS),
-                                 scale,      is_8bit,
-                                 PICTURES,   NULL,
-                                 NULL };
+        const VifStrip shape = { .width = spec.width,
+                                 .height = timed ? VIF_STRIP_ROWS : random_in(1, VIF_STRIP_ROWS),
+                                 .scale = scale,
+                                 .is_8bit = is_8bit,
+                                 .picture_count = PICTURES };
         Arena arena = { .blocks = NULL };
         RowRing rings[PICTURES];
 
@@ -182,6 +185,27 @@ static void check_passed(const VifDsp *dsp)
     checkasm_bench_new(reference_variance, variance, covariance, MAX_WIDTH - 1, limits, 1, got);
 }
 
+static void check_lost(const VifDsp *dsp)
+{
+    static int32_t expected[LIST_SIZE], got[LIST_SIZE];
+    checkasm_declare(void, int32_t *, const int32_t *, const int32_t *, const int32_t *, int,
+                     double);
+
+    if (!checkasm_check_func(dsp->lost, "vif_lost"))
+        return;
+    for (int i = 0; i < WIDTH_COUNT; i++) {
+        const int count = test_width(i, 1) - 1;
+
+        for (int j = 0; j < count + VIF_LIST_SLACK; j++)
+            random_moments(j);
+        checkasm_call_ref(expected, reference_variance, variance, covariance, count, 1 + i % 2);
+        checkasm_call_new(got, reference_variance, variance, covariance, count, 1 + i % 2);
+        if (memcmp(expected, got, count * sizeof(*got)) != 0)
+            checkasm_fail_func("count %d", count);
+    }
+    checkasm_bench_new(got, reference_variance, variance, covariance, MAX_WIDTH - 1, 100);
+}
+
 void check_vif(void)
 {
     const VifDsp *dsp = DSP_FOR_LEVEL(fovea_vif_dsp, tested_level());
@@ -192,5 +216,6 @@ void check_vif(void)
     checkasm_report("moments");
     check_held(dsp);
     check_passed(dsp);
+    check_lost(dsp);
     checkasm_report("information");
 }

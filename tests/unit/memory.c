@@ -133,6 +133,8 @@ static void each_allocation_can_fail(void **state)
                        "\"feature_opts_dicts\": [{\"motion_max_val\": \"9\"}]");
     params.metrics = "vmaf+vif+adm";
     params.gate = "vmaf.mean>0";
+    params.with_checks = 1;
+    params.map = "vif";
     params.models = (const char *const[]){ "memory_model.json", NULL };
     fail_each_allocation(
         params, video_make(&(VideoSpec){ .width = 33, .height = 33, .depth = 8, .frames = 1 }));

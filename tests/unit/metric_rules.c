@@ -371,11 +371,11 @@ static void unreadable_pictures_are_refused(void **state)
     bad[1].log2_chroma_height = 0;
     assert_picture_refused("psnr", bad[1], &video, "not subsampled as the video's is");
     bad[2].data[2] = NULL;
-    assert_picture_refused("ciede2000", bad[2], &video, "plane 2 is missing");
+    assert_picture_refused("ciede2000", bad[2], &video, "lacks a plane");
     bad[3].stride[1] = 7;
-    assert_picture_refused("ssimulacra2", bad[3], &video, "rows overlap");
+    assert_picture_refused("ssimulacra2", bad[3], &video, "rows that overlap");
     bad[4].log2_chroma_width = 3;
-    assert_picture_refused("ssimulacra2", bad[4], &video, "subsampling is unknown");
+    assert_picture_refused("ssimulacra2", bad[4], &video, "unknown layout or chroma subsampling");
     bad[5].color.transfer = 16;
     assert_picture_refused("ssimulacra2", bad[5], &video, "ssimulacra2.transfer=bt1886");
     bad[6].color.matrix = 8;

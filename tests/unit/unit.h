@@ -48,7 +48,9 @@ const char *read_file(const char *path);
 /* A model that scores 40 * exp(-0.01 * (motion2 - 9)^2) + 1, with these members added. */
 void write_motion_model(const char *path, const char *more_members);
 
+int test_alignment(void);
 int test_equality(void);
+int test_ladders(void);
 int test_memory(void);
 int test_metric_rules(void);
 int test_metric_scores(void);

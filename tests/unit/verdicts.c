@@ -106,12 +106,13 @@ static void chosen_frames_score_as_in_a_whole_run(void **state)
         params.end_frame = params.start_frame + random_between(&seed, 1, 40);
         params.subsample = round % 2 ? random_between(&seed, 2, 9) : 1;
         params.threads = 1 + round % 4;
-        const Selection selection = { params.start_frame, params.end_frame, params.subsample };
+        const Selection selection = { params.start_frame, params.end_frame, params.subsample, 0,
+                                      0 };
         Run part = run_spec(params, &spec);
         int rows = 0;
 
         for (int f = 0; f < spec.frames; f++)
-            if (fovea_selection_work(&selection, f, 0) == WORK_SCORE)
+            if (fovea_selection_has(&selection, f))
                 assert_memory_equal(part.values + width * rows++, whole.values + width * f,
                                     width * sizeof(double));
         assert_int_equal(part.info->scored, rows);
@@ -129,8 +130,7 @@ static void subsampling_does_not_lock_to_a_period(void **state)
             int chosen = 0, key_frames = 0;
 
             for (int f = 0; f < frames; f++) {
-                const int is_chosen =
-                    fovea_selection_work(&(Selection){ 0, frames, step }, f, 0) == WORK_SCORE;
+                const int is_chosen = fovea_selection_has(&(Selection){ 0, frames, step, 0, 0 }, f);
 
                 chosen += is_chosen;
                 key_frames += is_chosen && f % period == 0;

@@ -2,7 +2,10 @@
 #ifndef FOVEA_FOVEA_H
 #define FOVEA_FOVEA_H
 
+#include <fovea/align.h>
+#include <fovea/checks.h>
 #include <fovea/common.h>
+#include <fovea/map.h>
 #include <fovea/picture.h>
 #include <fovea/quality.h>
 #include <fovea/report.h>

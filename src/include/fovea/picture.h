@@ -37,8 +37,10 @@ typedef struct FoveaPicture {
     ptrdiff_t stride[4]; /* in bytes; may be negative */
     int step;            /* bytes from one pixel of packed RGB to the next; 0 for planes */
     FoveaColor color;
-    /* The RGB picture that this one was converted from, if any, for the metrics that take RGB. */
+    /* What this one was converted from, at the same size, for metrics with FOVEA_READS_COLOR. */
     const struct FoveaPicture *original;
+    /* Of a distorted picture that was scaled or deepened after decoding, for CAMBI; or else 0. */
+    int encoded_width, encoded_height, encoded_depth;
 } FoveaPicture;
 
 #define FOVEA_PICTURE_INIT .struct_size = sizeof(FoveaPicture)

@@ -16,6 +16,7 @@
 #include <stdint.h>
 
 #include <fovea/common.h>
+#include <fovea/map.h>
 #include <fovea/picture.h>
 
 #ifdef __cplusplus
@@ -34,6 +35,21 @@ typedef enum FoveaReads {
     FOVEA_READS_CHROMA = 2, /* so it must be subsampled as the parameters say */
     FOVEA_READS_COLOR = 4,  /* any layout, each picture by its own tags */
 } FoveaReads;
+
+/* A model or a metric with settings of its own. */
+typedef struct FoveaQualityRequest {
+    size_t struct_size;
+    const char *model;  /* a built-in name or a path; or NULL, for */
+    const char *metric; /* one metric other than vmaf */
+    /* As in FoveaQualityParams, but for this request alone. */
+    const char *metric_options;
+    /* Of a model's series. NULL means "vmaf", or the model's own name if that is taken. */
+    const char *name;
+    int enable_transform, disable_clip;
+    int draws_map; /* `map` takes this request's options */
+} FoveaQualityRequest;
+
+#define FOVEA_QUALITY_REQUEST_INIT .struct_size = sizeof(FoveaQualityRequest)
 
 typedef struct FoveaQualityParams {
     size_t struct_size;
@@ -62,6 +78,14 @@ typedef struct FoveaQualityParams {
     int subsample; /* scores one frame in each group of so many; 0 means 1 */
     /* Conditions such as "vmaf.p1>=60", joined by '|', for fovea_quality_verdict(). */
     const char *gate;
+    /* In place of `metrics` and `models`. It ends in NULL. */
+    const FoveaQualityRequest *const *requests;
+    /* Models give all the series that libvmaf logs, and subsampling takes each group's first. */
+    int like_libvmaf;
+    int is_sparse;   /* frames may set `skipped` and `is_unscored` */
+    int with_checks; /* for fovea_quality_findings() */
+    /* vif, ssim, cambi or ssimulacra2: the scores come with its maps. It joins the metrics. */
+    const char *map;
 } FoveaQualityParams;
 
 #define FOVEA_QUALITY_PARAMS_INIT .struct_size = sizeof(FoveaQualityParams)
@@ -69,18 +93,23 @@ typedef struct FoveaQualityParams {
 typedef struct FoveaQualityFrame {
     size_t struct_size;
     const FoveaPicture *reference;
-    const FoveaPicture *const *distorted; /* one for each rendition */
-    double time;                          /* seconds; only handed back */
-    void *opaque;                         /* only handed back */
+    /* One for each rendition. NULL is before its start or after its end: motion stops there. */
+    const FoveaPicture *const *distorted;
+    double time;     /* seconds; only handed back */
+    void *opaque;    /* only handed back */
+    int64_t skipped; /* frames left out just before: they have numbers, but motion spans them */
+    int is_unscored; /* it only feeds its neighbours' motion */
 } FoveaQualityFrame;
 
 #define FOVEA_QUALITY_FRAME_INIT .struct_size = sizeof(FoveaQualityFrame)
 
 typedef struct FoveaQualityScores {
-    int64_t frame; /* counts pushed frames from 0 */
+    int64_t frame; /* counts pushed and skipped frames from 0 */
     double time;
     void *opaque;
-    const double *const *values; /* [rendition][series]; NULL for a frame that is not scored */
+    /* [rendition][series]. NULL if the frame is not scored; and so is a rendition that is not. */
+    const double *const *values;
+    const FoveaMap *maps; /* [rendition], if `map` is set; valid only until the next push or pull */
 } FoveaQualityScores;
 
 /* What a context has settled on. Valid until it is closed. */
@@ -99,7 +128,7 @@ typedef struct FoveaQualityInfo {
     int reads;                 /* FoveaReads, combined */
     int aggregate_count;
     const char *const *aggregates; /* values of the whole video, such as apsnr_y */
-    int64_t scored;                /* of `frames`: all, but for a range or subsampling */
+    int64_t scored;                /* of `frames`: those in which any rendition was */
     int lead_series;               /* the first model's, or else the first */
 } FoveaQualityInfo;
 
@@ -160,6 +189,9 @@ FOVEA_API const FoveaQualityInfo *fovea_quality_info(const FoveaQuality *quality
  */
 FOVEA_API int fovea_quality_push(FoveaQuality *quality, const FoveaQualityFrame *frame);
 
+/* Whether the range and the subsampling choose a frame. If not, no rendition's pixels are read. */
+FOVEA_API int fovea_quality_selects(const FoveaQuality *quality, int64_t frame);
+
 /* Marks the end of the video. The last frames need it, as motion looks ahead. */
 FOVEA_API void fovea_quality_finish(FoveaQuality *quality);
 
@@ -170,9 +202,16 @@ FOVEA_API void fovea_quality_finish(FoveaQuality *quality);
  */
 FOVEA_API int fovea_quality_pull(FoveaQuality *quality, const FoveaQualityScores **scores);
 
+/* How many of a rendition's frames have been scored and pulled. */
+FOVEA_API int64_t fovea_quality_scored(const FoveaQuality *quality, int rendition);
+
 /* Pools one series over the frames scored so far. There must be at least one. */
 FOVEA_API int fovea_quality_pool(FoveaQuality *quality, int rendition, int series, FoveaPool pool,
                                  double *value);
+
+/* The same for any percentile, from 0 to 100. */
+FOVEA_API int fovea_quality_percentile(FoveaQuality *quality, int rendition, int series,
+                                       double percent, double *value);
 
 /* One of the info's aggregates, over the frames scored so far. There must be at least one. */
 FOVEA_API int fovea_quality_aggregate(FoveaQuality *quality, int rendition, int aggregate,

@@ -17,6 +17,7 @@ typedef struct FoveaReportParams {
     /* json, xml, csv, sub or jsonl. NULL goes by the path's extension, and failing that is json. */
     const char *format;
     int rendition;
+    int rendition_offset; /* added to it for "%d", where a ladder is spread over several contexts */
 } FoveaReportParams;
 
 #define FOVEA_REPORT_PARAMS_INIT .struct_size = sizeof(FoveaReportParams)

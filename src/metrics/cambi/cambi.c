@@ -66,10 +66,15 @@ enum {
     UNDITHERED_DEPTH = 10, /* shallower video is smoothed, to take its dither out */
 };
 
+/* The reference is smoothed and halved, or not, as each rendition is. */
+enum {
+    MANNERS = 4
+};
+
 /* Of one variant. */
 typedef struct CambiPlan {
     CambiVisibility visibility;
-    CambiAnalysis distorted, reference;
+    CambiAnalysis distorted, reference; /* unless a picture tells of another size */
     int with_reference;
 } CambiPlan;
 
@@ -79,9 +84,9 @@ typedef struct CambiSums {
 } CambiSums;
 
 typedef struct CambiStage {
-    CambiScorer *distorted_scorer, *reference_scorer;
+    CambiScorer *scorer;
     CambiPicture *distorted[FOVEA_MAX_RENDITIONS];
-    CambiPicture *reference[2]; /* it is smoothed, or not, as each rendition is */
+    CambiPicture *reference[MANNERS];
 } CambiStage;
 
 typedef struct CambiWorker {
@@ -101,13 +106,18 @@ static int is_halved(const CambiAnalysis *a, int from_height)
 }
 
 /* The option is the window's side at 3840x2160. */
+static int radius_of(const CambiAnalysis *a, int window_option)
+{
+    return ceil_shift(window_option * (a->width + a->height) / (3840 + 2160), a->halved) / 2;
+}
+
 static int plan_window(CambiAnalysis *a, int window_option, const Log *log)
 {
     const char *what = a->width == a->input_width && a->height == a->input_height
                            ? "A picture"
                            : "The options' size";
 
-    a->radius = ceil_shift(window_option * (a->width + a->height) / (3840 + 2160), a->halved) / 2;
+    a->radius = radius_of(a, window_option);
     if (MAX(a->width, a->height) < MIN_LONGER_SIDE)
         return FAIL(log, FOVEA_ERROR_UNSUPPORTED,
                     "%s of %dx%d is too small for cambi, which the VMAF v1 models use too. It "
@@ -184,22 +194,30 @@ static int plan(MetricSetup *setup, Arena *arena, const Log *log)
     return status == FOVEA_OK && arena->failed ? FAIL_MEMORY(log) : status;
 }
 
-static void init_stage(CambiStage *stage, const CambiPlan *p, const MetricSetup *setup,
-                       Arena *arena)
+/* The plan has checked only its own sizes against the limit of the window. */
+static CambiAnalysis with_halving(CambiAnalysis a, int halved, const double *option)
 {
-    stage->distorted_scorer = fovea_cambi_scorer_new(&p->distorted, setup->cpu, arena);
+    a.halved = halved;
+    a.radius = MIN(radius_of(&a, (int)option[OPT_WINDOW]), CAMBI_MAX_WINDOW / 2);
+    return a;
+}
+
+static void init_stage(CambiStage *stage, const MetricSetup *setup, int variant, Arena *arena)
+{
+    const CambiPlan *p = (const CambiPlan *)setup->plan + variant;
+    CambiAnalysis largest = p->distorted;
+
     for (int r = 0; r < setup->renditions; r++)
         stage->distorted[r] = fovea_cambi_picture_new(&p->distorted, setup->cpu, arena);
-    if (!p->with_reference)
-        return;
-    stage->reference_scorer =
-        p->reference.width == p->distorted.width && p->reference.height == p->distorted.height
-            ? stage->distorted_scorer
-            : fovea_cambi_scorer_new(&p->reference, setup->cpu, arena);
-    stage->reference[0] = fovea_cambi_picture_new(&p->reference, setup->cpu, arena);
-    stage->reference[1] = setup->renditions == 1
-                              ? stage->reference[0]
-                              : fovea_cambi_picture_new(&p->reference, setup->cpu, arena);
+    for (int i = 0; p->with_reference && i < MANNERS; i++) {
+        stage->reference[i] = i && setup->renditions == 1
+                                  ? stage->reference[0]
+                                  : fovea_cambi_picture_new(&p->reference, setup->cpu, arena);
+        largest.width = MAX(largest.width, p->reference.width);
+        largest.height = MAX(largest.height, p->reference.height);
+    }
+    largest = with_halving(largest, 0, setup->variants[variant].options);
+    stage->scorer = fovea_cambi_scorer_new(&largest, setup->cpu, arena);
 }
 
 static void *new_worker(const MetricSetup *setup, Arena *arena)
@@ -208,48 +226,66 @@ static void *new_worker(const MetricSetup *setup, Arena *arena)
 
     for (int v = 0; w && v < setup->variant_count; v++) {
         w->setup = setup;
-        init_stage(&w->stages[v], (const CambiPlan *)setup->plan + v, setup, arena);
+        init_stage(&w->stages[v], setup, v, arena);
     }
     return w;
 }
 
-static int smooths(const double *option, const FoveaPicture *encode)
+/* The options have the last word. An encode that is too small counts as the least that will do. */
+static CambiAnalysis analysis_of(const CambiPlan *p, const double *option,
+                                 const FoveaPicture *encode)
 {
-    return (option[OPT_ENCODE_DEPTH] != 0 ? option[OPT_ENCODE_DEPTH] : encode->depth) <
-           UNDITHERED_DEPTH;
+    const int depth = encode->encoded_depth ? encode->encoded_depth : encode->depth;
+    const int longer = MAX(encode->encoded_width, encode->encoded_height);
+    CambiAnalysis a = p->distorted;
+
+    a.smooths =
+        (option[OPT_ENCODE_DEPTH] != 0 ? option[OPT_ENCODE_DEPTH] : depth) < UNDITHERED_DEPTH;
+    if (option[OPT_ENCODE_WIDTH] != 0 || !longer || encode->encoded_width > a.width ||
+        encode->encoded_height > a.height)
+        return a;
+    a.width = MIN(encode->encoded_width * MAX(longer, MIN_LONGER_SIDE) / longer, a.width);
+    a.height = MIN(encode->encoded_height * MAX(longer, MIN_LONGER_SIDE) / longer, a.height);
+    return with_halving(a, is_halved(&a, (int)option[OPT_HALVE_FROM]), option);
 }
 
-/* The score, once the last band is in. */
-static double add_band(CambiPicture *picture, CambiScorer *scorer, const RowRing *ring, int begin,
-                       int end, int smoothed)
+static void measure_variant(const CambiWorker *w, int v, const FrameRows *frame, int begin, int end,
+                            CambiSums *sums)
 {
-    const CambiPlane plane = fovea_cambi_picture_add(picture, ring, begin, end, smoothed);
-    return end == ring->height ? fovea_cambi_score(scorer, plane) : 0;
+    const CambiPlan *p = (const CambiPlan *)w->setup->plan + v;
+    const MetricVariant *variant = &w->setup->variants[v];
+    const CambiStage *stage = &w->stages[v];
+    const RowRing *rings = frame->planes[0];
+    const int is_last = end == rings->height;
+    double reference[MANNERS] = { NAN, NAN, NAN, NAN };
+
+    for (int r = 0; r < w->setup->renditions; r++) {
+        const CambiAnalysis own = analysis_of(p, variant->options, &frame->pictures[1 + r]);
+        const int manner = 2 * own.halved + own.smooths;
+        CambiPlane plane =
+            fovea_cambi_picture_add(stage->distorted[r], &own, &rings[1 + r], begin, end);
+
+        if (is_last)
+            sums[r].distorted = fovea_cambi_score(stage->scorer, &own, plane,
+                                                  variant->draws_map ? &frame->maps[r] : NULL);
+        if (p->with_reference && isnan(reference[manner])) {
+            CambiAnalysis source = with_halving(p->reference, own.halved, variant->options);
+
+            source.smooths = own.smooths;
+            plane = fovea_cambi_picture_add(stage->reference[manner], &source, rings, begin, end);
+            reference[manner] =
+                is_last ? fovea_cambi_score(stage->scorer, &source, plane, NULL) : 0;
+        }
+        sums[r].reference = p->with_reference ? reference[manner] : 0;
+    }
 }
 
 static void measure(void *worker, const FrameRows *frame, int begin, int end, void *sums)
 {
     const CambiWorker *w = worker;
-    const RowRing *rings = frame->planes[0];
-    CambiSums *own = sums;
 
-    for (int v = 0; v < w->setup->variant_count; v++) {
-        const CambiStage *stage = &w->stages[v];
-        double reference[2] = { NAN, NAN };
-
-        for (int r = 0; r < w->setup->renditions; r++, own++) {
-            const int smoothed = smooths(w->setup->variants[v].options, &frame->pictures[1 + r]);
-
-            own->distorted = add_band(stage->distorted[r], stage->distorted_scorer, &rings[1 + r],
-                                      begin, end, smoothed);
-            if (!stage->reference_scorer)
-                continue;
-            if (isnan(reference[smoothed]))
-                reference[smoothed] = add_band(stage->reference[smoothed], stage->reference_scorer,
-                                               rings, begin, end, smoothed);
-            own->reference = reference[smoothed];
-        }
-    }
+    for (int v = 0; v < w->setup->variant_count; v++)
+        measure_variant(w, v, frame, begin, end, (CambiSums *)sums + v * w->setup->renditions);
 }
 
 static void score(const MetricSetup *setup, const void *const *sums, int rendition, int variant,
@@ -268,6 +304,7 @@ const Metric fovea_metric_cambi = {
     .reads = FOVEA_READS_LUMA,
     .min_side = 1,
     .lower_is_better = 1,
+    .has_map = 1,
     .options = options,
     .option_count = COUNT_OF(options),
     .outputs = outputs,

@@ -6,6 +6,7 @@
 #ifndef FOVEA_METRICS_CAMBI_CAMBI_H
 #define FOVEA_METRICS_CAMBI_CAMBI_H
 
+#include "image/map.h"
 #include "image/rows.h"
 #include "metrics/cambi/cambi_dsp.h"
 
@@ -28,18 +29,29 @@ typedef struct CambiVisibility {
 void fovea_cambi_visibility(CambiVisibility *visibility, const CambiDisplay *display,
                             int step_count, Arena *arena);
 
-/* How a picture is analysed. */
+/*
+ * How a picture is analysed. That follows the size at which it was encoded, so pictures and scorers
+ * are made for the largest analysis that they may meet.
+ */
 typedef struct CambiAnalysis {
     int input_width, input_height;
     int width, height; /* after resampling */
     int halved;        /* 1 if the first scale is half that size */
     int radius;        /* of the window */
+    int smooths;       /* to take the dither out of video under 10 bits */
     double pooled_share;
     const CambiVisibility *visibility;
 } CambiAnalysis;
 
+/* A row's slack is shared with the next one's, whose samples it must not reach. */
+static inline ptrdiff_t cambi_stride(int width)
+{
+    const int line = FOVEA_ALIGNMENT / sizeof(uint16_t);
+    return ALIGN_UP(width + CAMBI_SLACK, line) | line;
+}
+
 /* Its first sample is aligned. NULL on failure. */
-uint16_t *fovea_cambi_rows(Arena *arena, int width, int count, ptrdiff_t *stride);
+uint16_t *fovea_cambi_rows(Arena *arena, int width, int count);
 
 /* ---- The first scale's samples, made as the rows arrive ---- */
 
@@ -52,14 +64,14 @@ typedef struct CambiPlane {
 typedef struct CambiPicture CambiPicture;
 
 /* Failure shows in the arena. */
-CambiPicture *fovea_cambi_picture_new(const CambiAnalysis *analysis, FoveaCpuLevel cpu,
+CambiPicture *fovea_cambi_picture_new(const CambiAnalysis *largest, FoveaCpuLevel cpu,
                                       Arena *arena);
 
-/* Takes a band. The plane is complete after the last one. `smooths` is for video under 10 bits. */
-CambiPlane fovea_cambi_picture_add(CambiPicture *picture, const RowRing *ring, int begin, int end,
-                                   int smooths);
+/* Takes a band. The plane is complete after the last one. */
+CambiPlane fovea_cambi_picture_add(CambiPicture *picture, const CambiAnalysis *analysis,
+                                   const RowRing *ring, int begin, int end);
 
-/* ---- Scoring it. One scorer serves all the pictures of an analysis, in turn. ---- */
+/* ---- Scoring it. One scorer serves all pictures, in turn. ---- */
 
 /* For values up to `most`. Failure shows in the arena. */
 void fovea_cambi_counts_init(CambiCounts *counts, int width, int radius, int most, int step_count,
@@ -68,10 +80,11 @@ void fovea_cambi_counts_init(CambiCounts *counts, int width, int radius, int mos
 typedef struct CambiScorer CambiScorer;
 
 /* Failure shows in the arena. */
-CambiScorer *fovea_cambi_scorer_new(const CambiAnalysis *analysis, FoveaCpuLevel cpu, Arena *arena);
+CambiScorer *fovea_cambi_scorer_new(const CambiAnalysis *largest, FoveaCpuLevel cpu, Arena *arena);
 
-/* Overwrites the plane. */
-double fovea_cambi_score(CambiScorer *scorer, CambiPlane plane);
+/* Overwrites the plane. `map` may be NULL. */
+double fovea_cambi_score(CambiScorer *scorer, const CambiAnalysis *analysis, CambiPlane plane,
+                         FoveaMap *map);
 
 /* The sum of the `wanted` largest values, or of all if there are fewer. Overwrites them. */
 double fovea_cambi_sum_of_largest(const CambiPoolDsp *dsp, float *values, int count,

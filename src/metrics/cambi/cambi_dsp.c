@@ -119,7 +119,7 @@ static float banding_at(const CambiCounts *counts, const CambiSteps *steps, int 
 }
 
 static int find_banding(float *out, const CambiCounts *counts, const CambiRuns *runs,
-                        const CambiSteps *steps, uint16_t *scratch, ptrdiff_t stride)
+                        const CambiSteps *steps, float least, uint16_t *scratch, ptrdiff_t stride)
 {
     int count = 0;
 
@@ -130,7 +130,7 @@ static int find_banding(float *out, const CambiCounts *counts, const CambiRuns *
 
         for (unsigned x = run_column(run); x < run_column(run) + run_length(run); x++) {
             out[count] = banding_at(counts, steps, (int)x, (int)run_code(run));
-            count += out[count] > 0;
+            count += out[count] > least;
         }
     }
     return count;

@@ -63,7 +63,7 @@ typedef struct CambiCounts {
     int radius;
     int reach; /* how many groups to either side a window extends into */
     /* [n][-reach to reach]: how many of a group's first n columns each window around there holds */
-    const CambiLine *ramps;
+    CambiLine *ramps;
 } CambiCounts;
 
 /* The differences of value that count as a band's edge: 1 to `count`. */
@@ -113,11 +113,11 @@ typedef struct CambiDsp {
     void (*slide)(const CambiCounts *counts, const CambiRuns *joining, const CambiRuns *leaving);
 
     /*
-     * Lists the banding at each sample of the runs, unless it is 0, and returns how many it listed.
-     * Rows of `scratch` are `stride` apart, and there is one more than there are steps.
+     * Lists the banding at each sample of the runs, if it exceeds `least`, and returns how many
+     * it listed. Rows of `scratch` are `stride` apart, and there is one more than there are steps.
      */
     int (*find_banding)(float *out, const CambiCounts *counts, const CambiRuns *runs,
-                        const CambiSteps *steps, uint16_t *scratch, ptrdiff_t stride);
+                        const CambiSteps *steps, float least, uint16_t *scratch, ptrdiff_t stride);
 } CambiDsp;
 
 DECLARE_DSP(CambiDsp, fovea_cambi_dsp);

@@ -18,7 +18,7 @@ typedef struct Rows {
 } Rows;
 
 struct CambiPicture {
-    const CambiAnalysis *analysis;
+    CambiAnalysis analysis;
     const CambiDsp *dsp;
     int threshold;
     int *columns, *rows; /* the input's, for each of the analysis */
@@ -29,22 +29,16 @@ struct CambiPicture {
     CambiPlane plane;
 };
 
-uint16_t *fovea_cambi_rows(Arena *arena, int width, int count, ptrdiff_t *stride)
+uint16_t *fovea_cambi_rows(Arena *arena, int width, int count)
 {
-    const int line = FOVEA_ALIGNMENT / sizeof(uint16_t);
-
-    /* A row's slack is shared with the next one's, whose samples it must not reach. */
-    *stride = ALIGN_UP(width + CAMBI_SLACK, line) | line;
-    uint16_t *rows = ARENA_NEW(arena, uint16_t, CAMBI_SLACK + *stride * count);
+    uint16_t *rows =
+        fovea_arena_reserve(arena, CAMBI_SLACK + cambi_stride(width) * count, sizeof(*rows));
     return rows ? rows + CAMBI_SLACK : NULL;
 }
 
 static Rows new_rows(Arena *arena, int width, int count)
 {
-    Rows rows = { .count = count };
-
-    rows.first = fovea_cambi_rows(arena, width, count, &rows.stride);
-    return rows;
+    return (Rows){ fovea_cambi_rows(arena, width, count), cambi_stride(width), count };
 }
 
 static uint16_t *row_of(const Rows *rows, int y)
@@ -53,17 +47,15 @@ static uint16_t *row_of(const Rows *rows, int y)
 }
 
 /* It picks samples without a filter. The running binary32 sum is part of the definition. */
-static int *plan_picks(Arena *arena, int input_size, int size)
+static void plan_picks(int *picks, int input_size, int size)
 {
-    int *picks = ARENA_NEW(arena, int, size);
     const float ratio = (float)input_size / (float)size;
     float position = ratio / 2 - 0.5F;
 
-    for (int i = 0; picks && i < size; i++) {
+    for (int i = 0; i < size; i++) {
         picks[i] = MIN((int)(position + 0.5), input_size - 1);
         position += ratio;
     }
-    return picks;
 }
 
 CambiPicture *fovea_cambi_picture_new(const CambiAnalysis *a, FoveaCpuLevel cpu, Arena *arena)
@@ -73,28 +65,38 @@ CambiPicture *fovea_cambi_picture_new(const CambiAnalysis *a, FoveaCpuLevel cpu,
     if (!p)
         return NULL;
     *p = (CambiPicture){
-        .analysis = a,
         .dsp = DSP_FOR_LEVEL(fovea_cambi_dsp, cpu),
-        /* A larger picture must be flatter. */
-        .threshold = (15 + 3 * ceil_log2((a->width / 64) * (a->height / 64))) / 2,
-        .columns = a->width != a->input_width ? plan_picks(arena, a->input_width, a->width) : NULL,
-        .rows = plan_picks(arena, a->input_height, a->height),
-        .pairs = new_rows(arena, a->width, 1).first,
+        .columns = ARENA_NEW(arena, int, a->width),
+        .rows = ARENA_NEW(arena, int, a->height),
+        .pairs = fovea_cambi_rows(arena, a->width, 1),
         .codes = new_rows(arena, a->width, KEPT_ROWS),
         .levels = new_rows(arena, a->width, FLAT_SIDE),
-        .level_sums = new_rows(arena, a->width, 1).first,
+        .level_sums = fovea_cambi_rows(arena, a->width, 1),
         .picked = ARENA_NEW(arena, int16_t, a->width + CAMBI_SLACK),
-        .plane = { .width = ceil_shift(a->width, a->halved),
-                   .height = ceil_shift(a->height, a->halved) },
+        .plane.samples = fovea_cambi_rows(arena, a->width, a->height),
     };
-    p->plane.samples = fovea_cambi_rows(arena, p->plane.width, p->plane.height, &p->plane.stride);
     return p;
+}
+
+static void start(CambiPicture *p, const CambiAnalysis *a)
+{
+    p->analysis = *a;
+    p->next_row = 0;
+    /* A larger picture must be flatter. */
+    p->threshold = (15 + 3 * ceil_log2((a->width / 64) * (a->height / 64))) / 2;
+    plan_picks(p->columns, a->input_width, a->width);
+    plan_picks(p->rows, a->input_height, a->height);
+    p->plane.width = ceil_shift(a->width, a->halved);
+    p->plane.height = ceil_shift(a->height, a->halved);
+    p->plane.stride = cambi_stride(p->plane.width);
+    memset(p->level_sums, 0, a->width * sizeof(uint16_t));
+    memset(p->levels.first, 0, p->levels.count * p->levels.stride * sizeof(uint16_t));
 }
 
 /* The sums must hold the rows within CAMBI_FLAT_RADIUS of y. */
 static void mark_row(const CambiPicture *p, int y)
 {
-    const CambiAnalysis *a = p->analysis;
+    const CambiAnalysis *a = &p->analysis;
 
     if (y < 0 || (a->halved && y % 2))
         return;
@@ -106,47 +108,45 @@ static void mark_row(const CambiPicture *p, int y)
 /* A neighbour outside the picture counts as equal. */
 static void count_row(const CambiPicture *p, int y)
 {
-    const CambiAnalysis *a = p->analysis;
+    const CambiAnalysis *a = &p->analysis;
 
     p->dsp->count_level(p->level_sums, row_of(&p->levels, y), row_of(&p->codes, y),
                         row_of(&p->codes, MIN(y + 1, a->height - 1)), a->width);
     mark_row(p, y - CAMBI_FLAT_RADIUS);
 }
 
-/* Rows below the picture have no level sample. This leaves all counts at 0, for the next frame. */
+/* Rows below the picture have no level sample. */
 static void finish(const CambiPicture *p)
 {
-    const CambiAnalysis *a = p->analysis;
+    const CambiAnalysis *a = &p->analysis;
 
     count_row(p, a->height - 1);
-    for (int y = a->height; y < a->height + FLAT_SIDE; y++) {
-        uint16_t *leaving = row_of(&p->levels, y);
+    for (int y = a->height; y < a->height + CAMBI_FLAT_RADIUS; y++) {
+        const uint16_t *leaving = row_of(&p->levels, y);
 
         for (int x = 0; x < a->width; x++)
             p->level_sums[x] -= leaving[x];
-        memset(leaving, 0, a->width * sizeof(*leaving));
-        if (y - CAMBI_FLAT_RADIUS < a->height)
-            mark_row(p, y - CAMBI_FLAT_RADIUS);
+        mark_row(p, y - CAMBI_FLAT_RADIUS);
     }
 }
 
 /* Row y has just joined `codes`. */
 static void add_codes(const CambiPicture *p, int y)
 {
-    const int width = p->analysis->width;
+    const int width = p->analysis.width;
     uint16_t *codes = row_of(&p->codes, y);
 
     codes[width] = codes[width - 1];
     if (y > 0)
         count_row(p, y - 1);
-    if (y == p->analysis->height - 1)
+    if (y == p->analysis.height - 1)
         finish(p);
 }
 
 /* Completes row y, given the one below. At the edges the mean is of the samples that exist. */
 static void add_smoothed(const CambiPicture *p, int y, const int16_t *below)
 {
-    const int last = p->analysis->width - 1;
+    const int last = p->analysis.width - 1;
     const int16_t edge[2] = { below[last], below[last] };
     uint16_t *codes = row_of(&p->codes, MAX(y, 0)), edge_pair = p->pairs[last];
 
@@ -157,16 +157,16 @@ static void add_smoothed(const CambiPicture *p, int y, const int16_t *below)
         add_codes(p, y);
 }
 
-static void add_row(const CambiPicture *p, const int16_t *row, int y, int smooths)
+static void add_row(const CambiPicture *p, const int16_t *row, int y)
 {
-    const CambiAnalysis *a = p->analysis;
+    const CambiAnalysis *a = &p->analysis;
 
-    if (p->columns) {
+    if (a->width != a->input_width) {
         for (int x = 0; x < a->width; x++)
             p->picked[x] = row[p->columns[x]];
         row = p->picked;
     }
-    if (smooths) {
+    if (a->smooths) {
         add_smoothed(p, y - 1, row);
         if (y == a->height - 1)
             add_smoothed(p, y, row);
@@ -176,12 +176,12 @@ static void add_row(const CambiPicture *p, const int16_t *row, int y, int smooth
     }
 }
 
-CambiPlane fovea_cambi_picture_add(CambiPicture *p, const RowRing *ring, int begin, int end,
-                                   int smooths)
+CambiPlane fovea_cambi_picture_add(CambiPicture *p, const CambiAnalysis *analysis,
+                                   const RowRing *ring, int begin, int end)
 {
     if (begin == 0)
-        p->next_row = 0;
-    for (; p->next_row < p->analysis->height && p->rows[p->next_row] < end; p->next_row++)
-        add_row(p, ring_slot(ring, p->rows[p->next_row]), p->next_row, smooths);
+        start(p, analysis);
+    for (; p->next_row < analysis->height && p->rows[p->next_row] < end; p->next_row++)
+        add_row(p, ring_slot(ring, p->rows[p->next_row]), p->next_row);
     return p->plane;
 }

@@ -1,68 +1,89 @@
 /* Finds a picture's banding at each of five scales. Each scale overwrites the one before. */
+#include <math.h>
+
 #include "metrics/cambi/cambi.h"
 
 enum {
     SCALES = 5,
     VOTERS = 3,
+    SEVERE_SCORE = 24, /* white in a map */
 };
 
 struct CambiScorer {
-    const CambiAnalysis *analysis;
+    const CambiAnalysis *analysis; /* of the picture in hand */
     const CambiDsp *dsp;
     const CambiPoolDsp *pool_dsp;
     CambiCounts counts; /* all 0 between scales, since every row that joins also leaves */
     CambiRuns *runs;    /* a ring: the window's rows, and one that leaves it */
-    int run_rows;
-    uint16_t *voted; /* a ring of VOTERS rows after the first pass, then one after the second */
+    uint16_t *voted;    /* a ring of VOTERS rows after the first pass, then one after the second */
     uint16_t *scratch;
     ptrdiff_t stride; /* of both */
     float *banding;
 };
 
-void fovea_cambi_counts_init(CambiCounts *counts, int width, int radius, int most, int step_count,
-                             Arena *arena)
+static int run_rows(const CambiAnalysis *a)
 {
-    const int reach = (radius + CAMBI_GROUP - 1) / CAMBI_GROUP, span = 2 * reach + 1;
-    const int groups = (width + CAMBI_GROUP - 1) / CAMBI_GROUP + 2 * reach;
-    /* Steps reach below 0 and above the largest value, where nothing is counted. */
-    const int margin = step_count + 1;
-    /* An odd number of cache lines, so that the groups of a value fall in different sets. */
-    const int stride = ALIGN_UP(most + 2 * margin, 2) | 2;
-    CambiLine *lines = ARENA_NEW(arena, CambiLine, (size_t)groups * stride);
-    CambiLine *ramps = ARENA_NEW(arena, CambiLine, (CAMBI_GROUP + 1) * span);
+    return 2 * a->radius + 2;
+}
 
-    if (arena->failed)
-        return;
+static int reach_of(int radius)
+{
+    return (radius + CAMBI_GROUP - 1) / CAMBI_GROUP;
+}
+
+/* At most the radius that the counts were made for. */
+static void set_radius(CambiCounts *counts, int radius)
+{
+    const int reach = reach_of(radius), span = 2 * reach + 1;
+
+    counts->radius = radius;
+    counts->reach = reach;
     for (int n = 0; n <= CAMBI_GROUP; n++) {
         for (int i = 0; i < span * CAMBI_GROUP; i++) {
             const int x = i - reach * CAMBI_GROUP;
             const int held = MIN(n, x + radius + 1) - MAX(0, x - radius);
 
-            ramps[n * span + i / CAMBI_GROUP].at[i % CAMBI_GROUP] = MAX(held, 0);
+            counts->ramps[n * span + i / CAMBI_GROUP].at[i % CAMBI_GROUP] = MAX(held, 0);
         }
     }
-    *counts = (CambiCounts){ lines + margin - 1, stride, radius, reach, ramps };
+}
+
+void fovea_cambi_counts_init(CambiCounts *counts, int width, int radius, int most, int step_count,
+                             Arena *arena)
+{
+    const int reach = reach_of(radius);
+    const int groups = (width + CAMBI_GROUP - 1) / CAMBI_GROUP + 2 * reach;
+    /* Steps reach below 0 and above the largest value, where nothing is counted. */
+    const int margin = step_count + 1;
+    /* An odd number of cache lines, so that the groups of a value fall in different sets. */
+    const int stride = ALIGN_UP(most + 2 * margin, 2) | 2;
+    CambiLine *lines = fovea_arena_reserve(arena, (size_t)groups * stride, sizeof(*lines));
+    CambiLine *ramps = ARENA_NEW(arena, CambiLine, (CAMBI_GROUP + 1) * (2 * reach + 1));
+
+    if (arena->failed)
+        return;
+    *counts = (CambiCounts){ .lines = lines + margin - 1, .stride = stride, .ramps = ramps };
+    set_radius(counts, radius);
 }
 
 CambiScorer *fovea_cambi_scorer_new(const CambiAnalysis *a, FoveaCpuLevel cpu, Arena *arena)
 {
-    const int width = ceil_shift(a->width, a->halved), height = ceil_shift(a->height, a->halved);
     CambiScorer *s = ARENA_NEW(arena, CambiScorer, 1);
 
     if (!s)
         return NULL;
-    s->analysis = a;
     s->dsp = DSP_FOR_LEVEL(fovea_cambi_dsp, cpu);
     s->pool_dsp = DSP_FOR_LEVEL(fovea_cambi_pool_dsp, cpu);
-    fovea_cambi_counts_init(&s->counts, width, a->radius, a->visibility->most,
+    fovea_cambi_counts_init(&s->counts, a->width, a->radius, a->visibility->most,
                             a->visibility->steps.count, arena);
-    s->run_rows = 2 * a->radius + 2;
-    s->runs = ARENA_NEW(arena, CambiRuns, s->run_rows);
-    for (int i = 0; i < s->run_rows && !arena->failed; i++)
-        s->runs[i].runs = ARENA_NEW(arena, uint32_t, width + CAMBI_SLACK);
-    s->voted = fovea_cambi_rows(arena, width, VOTERS + 1, &s->stride);
-    s->scratch = fovea_cambi_rows(arena, width, 1 + a->visibility->steps.count, &s->stride);
-    s->banding = ARENA_NEW(arena, float, (size_t)width *height + CAMBI_SLACK);
+    s->runs = ARENA_NEW(arena, CambiRuns, run_rows(a));
+    for (int i = 0; i < run_rows(a) && !arena->failed; i++)
+        s->runs[i].runs = ARENA_NEW(arena, uint32_t, a->width + CAMBI_SLACK);
+    s->stride = cambi_stride(a->width);
+    s->voted = fovea_cambi_rows(arena, a->width, VOTERS + 1);
+    s->scratch = fovea_cambi_rows(arena, a->width, 1 + a->visibility->steps.count);
+    s->banding =
+        fovea_arena_reserve(arena, (size_t)a->width * a->height + CAMBI_SLACK, sizeof(float));
     return s;
 }
 
@@ -103,7 +124,7 @@ static const uint16_t *filtered_row(const CambiScorer *s, const CambiPlane *plan
 static const CambiRuns *runs_of(const CambiScorer *s, const CambiPlane *plane, int y)
 {
     static const CambiRuns none = { NULL, 0 };
-    return y >= 0 && y < plane->height ? &s->runs[y % s->run_rows] : &none;
+    return y >= 0 && y < plane->height ? &s->runs[y % run_rows(s->analysis)] : &none;
 }
 
 /* Lists the runs of row y, and leaves its share of the next scale in rows that are done with. */
@@ -111,7 +132,7 @@ static void read_row(CambiScorer *s, const CambiPlane *plane, int y)
 {
     const CambiVisibility *visibility = s->analysis->visibility;
     const uint16_t *row = filtered_row(s, plane, y);
-    CambiRuns *runs = &s->runs[y % s->run_rows];
+    CambiRuns *runs = &s->runs[y % run_rows(s->analysis)];
 
     runs->count =
         s->dsp->find_runs(runs->runs, row, visibility->least, visibility->most, plane->width);
@@ -119,8 +140,29 @@ static void read_row(CambiScorer *s, const CambiPlane *plane, int y)
         s->dsp->keep_even(plane->samples + y / 2 * plane->stride, row, ceil_shift(plane->width, 1));
 }
 
+/* Banding is greatest where half of the window has each of two values. */
+static float most_banding(const CambiAnalysis *a)
+{
+    const CambiSteps *steps = &a->visibility->steps;
+    const int side = 2 * a->radius + 1;
+
+    return floorf(steps->weights[steps->count - 1] * (float)(side * side) / 4);
+}
+
+/* Overwrites `banding`. */
+static void draw_row(const CambiScorer *s, const CambiRuns *runs, float *banding, uint16_t *values)
+{
+    const float most = MAX(most_banding(s->analysis), 1);
+
+    s->dsp->find_banding(banding, &s->counts, runs, &s->analysis->visibility->steps, -1, s->scratch,
+                         s->stride);
+    for (const uint32_t *run = runs->runs; run < runs->runs + runs->count; run++)
+        for (unsigned x = run_column(*run); x < run_column(*run) + run_length(*run); x++)
+            values[x] = map_value(*banding++ / most);
+}
+
 /* The mean banding of the worst share of the samples. */
-static double score_scale(CambiScorer *s, const CambiPlane *plane)
+static double score_scale(CambiScorer *s, const CambiPlane *plane, const FoveaMapLayer *layer)
 {
     const CambiAnalysis *a = s->analysis;
     const int64_t wanted = MAX((int64_t)(a->pooled_share * (plane->width * plane->height)), 1);
@@ -131,21 +173,31 @@ static double score_scale(CambiScorer *s, const CambiPlane *plane)
         if (y < plane->height)
             read_row(s, plane, y);
         s->dsp->slide(&s->counts, runs_of(s, plane, y), runs_of(s, plane, y - side));
-        count +=
-            s->dsp->find_banding(s->banding + count, &s->counts, runs_of(s, plane, y - a->radius),
-                                 &a->visibility->steps, s->scratch, s->stride);
+
+        const CambiRuns *middle = runs_of(s, plane, y - a->radius);
+        if (layer && middle->count)
+            draw_row(s, middle, s->banding + count, map_row(layer, y - a->radius));
+        count += s->dsp->find_banding(s->banding + count, &s->counts, middle, &a->visibility->steps,
+                                      0, s->scratch, s->stride);
     }
     return fovea_cambi_sum_of_largest(s->pool_dsp, s->banding, count, wanted) / (double)wanted;
 }
 
-double fovea_cambi_score(CambiScorer *s, CambiPlane plane)
+double fovea_cambi_score(CambiScorer *s, const CambiAnalysis *a, CambiPlane plane, FoveaMap *map)
 {
-    const CambiVisibility *visibility = s->analysis->visibility;
-    const int side = 2 * s->analysis->radius + 1;
+    const int side = 2 * a->radius + 1;
+    const float shade = most_banding(a) / (float)(side * side * SEVERE_SCORE);
     double score = 0;
 
-    for (int i = 0; i < SCALES && visibility->least <= visibility->most; i++) {
-        score += score_scale(s, &plane) * (1 << (SCALES - 1 - i));
+    s->analysis = a;
+    set_radius(&s->counts, a->radius);
+    for (int i = 0; i < SCALES; i++) {
+        const int weight = 1 << (SCALES - 1 - i);
+        const FoveaMapLayer *layer =
+            map ? fovea_map_add_layer(map, plane.width, plane.height, shade * (float)weight) : NULL;
+
+        if (a->visibility->least <= a->visibility->most)
+            score += score_scale(s, &plane, layer) * weight;
         plane.width = ceil_shift(plane.width, 1);
         plane.height = ceil_shift(plane.height, 1);
     }

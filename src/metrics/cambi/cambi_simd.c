@@ -213,8 +213,8 @@ ALWAYS_INLINE vf32 load_counts(const uint16_t *source)
 }
 
 ALWAYS_INLINE int find_banding_for(float *out, const CambiCounts *counts, const CambiRuns *runs,
-                                   const CambiSteps *steps, uint16_t *scratch, ptrdiff_t stride,
-                                   int step_count)
+                                   const CambiSteps *steps, float least, uint16_t *scratch,
+                                   ptrdiff_t stride, int step_count)
 {
     const int samples = gather_counts(scratch, stride, *counts, *runs, steps->admitted, step_count);
     int count = 0;
@@ -227,7 +227,7 @@ ALWAYS_INLINE int find_banding_for(float *out, const CambiCounts *counts, const 
             const vf32 other = load_counts(scratch + d * stride + i);
             most = v_max_f32(most, steps->weights[d - 1] * own * other / (own + other));
         }
-        const vmask banded = v_less_f32(v_splat_f32(0), most) & v_first_lanes(samples - i);
+        const vmask banded = v_less_f32(v_splat_f32(least), most) & v_first_lanes(samples - i);
         v_store(out + count, v_compress(banded, (vu32)most));
         count += v_mask_count(banded);
     }
@@ -235,15 +235,15 @@ ALWAYS_INLINE int find_banding_for(float *out, const CambiCounts *counts, const 
 }
 
 static int find_banding(float *out, const CambiCounts *counts, const CambiRuns *runs,
-                        const CambiSteps *steps, uint16_t *scratch, ptrdiff_t stride)
+                        const CambiSteps *steps, float least, uint16_t *scratch, ptrdiff_t stride)
 {
     enum {
         USUAL_STEPS = 4
     };
 
     return steps->count == USUAL_STEPS
-               ? find_banding_for(out, counts, runs, steps, scratch, stride, USUAL_STEPS)
-               : find_banding_for(out, counts, runs, steps, scratch, stride, steps->count);
+               ? find_banding_for(out, counts, runs, steps, least, scratch, stride, USUAL_STEPS)
+               : find_banding_for(out, counts, runs, steps, least, scratch, stride, steps->count);
 }
 
 const CambiDsp SIMD_NAME(fovea_cambi_dsp) = {

@@ -48,10 +48,8 @@ enum {
     MAX_LAG = 2 /* how many frames apart the two pictures of a difference can be */
 };
 
-/* Both are indexed by the lag less one. */
 typedef struct MotionSums {
-    int measured[MAX_LAG]; /* 0 for the first frames, which have no frame that far back */
-    uint64_t difference[MAX_LAG];
+    uint64_t difference[MAX_LAG]; /* by the lag less one */
 } MotionSums;
 
 typedef struct MotionWorker {
@@ -97,7 +95,6 @@ static void measure_strip(const MotionWorker *w, const FrameRows *frame, int y, 
         if (!w->lag_is_used[i] || !frame->earlier[i])
             continue;
         ring_rows(frame->earlier[i], y - MOTION_RADIUS, MOTION_INPUT_ROWS, earlier);
-        sums->measured[i] = 1;
         sums->difference[i] += w->dsp->difference(earlier, later, ring->width,
                                                   MIN(ring->height - y, MOTION_STRIP_ROWS));
     }
@@ -127,8 +124,7 @@ typedef struct Timeline {
 
 static int has_change(const Timeline *line, int t)
 {
-    const MotionSums *sums = line->sums[t];
-    return sums && sums->measured[line->lag - 1];
+    return line->sums[t] && line->sums[t - line->lag];
 }
 
 /* The change into frame t. */

@@ -26,6 +26,8 @@ enum {
     MAX_FACTOR = FOVEA_MAX_SIDE / LINES,
 };
 
+#define SEVERE_SIMILARITY 0.5F /* white in a map */
+
 /* How one variant shrinks the pictures. */
 typedef struct Shrinking {
     int factor;
@@ -104,6 +106,7 @@ static void *new_worker(const MetricSetup *setup, Arena *arena)
             .with_product = 1,
             .with_factors = setup->variants[v].options[SSIM_OPT_FACTORS] != 0,
             .moments = moments,
+            .map_row = setup->variants[v].draws_map ? fovea_float_row(arena, BLUR_COLUMNS) : NULL,
         };
         fovea_ssim_scale_init(&stage->scale, setup, arena);
         stage->reducers = ARENA_NEW(arena, Reducer, 1 + setup->renditions);
@@ -150,14 +153,19 @@ static void measure_shrunk(const SsimStage *stage, int factor, const RowRing *ri
 
 static void measure(void *worker, const FrameRows *frame, int begin, int end, void *sums)
 {
-    const SsimWorker *w = worker;
+    SsimWorker *w = worker;
 
     for (int v = 0; v < w->setup->variant_count; v++) {
         const int factor = ((const Shrinking *)w->setup->plan)[v].factor;
         SsimSums *own = (SsimSums *)sums + v * w->setup->renditions;
+        SsimScale *scale = &w->stages[v].scale;
 
+        scale->maps = frame->maps;
+        for (int r = 0; begin == 0 && scale->map_row && r < scale->renditions; r++)
+            fovea_map_add_layer(&frame->maps[r], scale->width, scale->height,
+                                1 / (1 - SEVERE_SIMILARITY));
         if (factor == 1)
-            measure_whole(&w->stages[v].scale, frame->planes[0], begin, end, own);
+            measure_whole(scale, frame->planes[0], begin, end, own);
         else
             measure_shrunk(&w->stages[v], factor, frame->planes[0], begin, end, own);
     }
@@ -179,6 +187,7 @@ const Metric fovea_metric_ssim = {
     .name = "ssim",
     .reads = FOVEA_READS_LUMA,
     .min_side = SSIM_SIDE,
+    .has_map = 1,
     .options = options,
     .option_count = COUNT_OF(options),
     .outputs = outputs,

@@ -37,11 +37,12 @@ typedef struct SsimDsp {
     void (*halve_down)(float *out, const float *const *rows, int width);
     void (*halve_along)(float *out, const float *row, int count);
 
-    /* Both add `count` columns of a tile's first `rows` rows to column sums, from column x on. */
+    /* Both add `count` columns of a tile's rows `begin` to `end` to column sums, from column x on.
+     */
     void (*add_product)(float *const *columns, const SsimMoments *moments, int x, int count,
-                        int rows);
+                        int begin, int end);
     void (*add_factors)(float *const *columns, const SsimMoments *moments, int x, int count,
-                        int rows);
+                        int begin, int end);
 } SsimDsp;
 
 DECLARE_DSP(SsimDsp, fovea_ssim_dsp);

@@ -105,12 +105,12 @@ ALWAYS_INLINE Statistics statistics_at(const SsimMoments *m, int row, int i)
 
 /* In the product of contrast and structure, the deviations cancel. */
 static void add_product(float *const *columns, const SsimMoments *moments, int x, int count,
-                        int rows)
+                        int begin, int end)
 {
     for (int i = 0; i < count; i += LANES) {
         lf32 sum = l_splat(0);
 
-        for (int row = 0; row < rows; row++) {
+        for (int row = begin; row < end; row++) {
             const Statistics s = statistics_at(moments, row, i);
             sum += s.luminance_above * l_linear(s.covariance, 2, CONTRAST_FLOOR) /
                    (s.luminance_below * (s.variance_sum + CONTRAST_FLOOR));
@@ -120,12 +120,12 @@ static void add_product(float *const *columns, const SsimMoments *moments, int x
 }
 
 static void add_factors(float *const *columns, const SsimMoments *moments, int x, int count,
-                        int rows)
+                        int begin, int end)
 {
     for (int i = 0; i < count; i += LANES) {
         lf32 luminance = l_splat(0), contrast = luminance, structure = luminance;
 
-        for (int row = 0; row < rows; row++) {
+        for (int row = begin; row < end; row++) {
             const Statistics s = statistics_at(moments, row, i);
             const lf32 deviations = l_linear(l_sqrt(s.variance_product), 2, CONTRAST_FLOOR);
 

@@ -1,5 +1,7 @@
 #include "metrics/ssim/ssim_scale.h"
 
+#include <string.h>
+
 #include "metrics/decibels.h"
 
 /* libvmaf's taps. They sum to 1.000002, and that shows in its scores. */
@@ -30,6 +32,22 @@ void fovea_ssim_scale_init(SsimScale *scale, const MetricSetup *setup, Arena *ar
             scale->columns[r][t] = fovea_float_row(arena, scale->width);
 }
 
+/* Draws one less the similarity, at the middle of each window. */
+static void draw_tile(const SsimScale *scale, const FoveaMap *map, int x, int count, int top,
+                      int rows)
+{
+    float *const columns[SSIM_TERMS] = { [SSIM_PRODUCT] = scale->map_row };
+
+    for (int row = 0; row < rows; row++) {
+        uint16_t *values = map_row(map->layers, top + row + SSIM_RADIUS) + x + SSIM_RADIUS;
+
+        memset(scale->map_row, 0, BLUR_COLUMNS * sizeof(float));
+        scale->dsp->add_product(columns, scale->moments, 0, count, row, row + 1);
+        for (int i = 0; i < count; i++)
+            values[i] = map_value(1 - scale->map_row[i]);
+    }
+}
+
 static void compare_strip(const SsimScale *scale, int top, int rows)
 {
     const float *inputs[1 + FOVEA_MAX_RENDITIONS][INPUT_ROWS], *const *reference = inputs[0];
@@ -52,9 +70,11 @@ static void compare_strip(const SsimScale *scale, int top, int rows)
             floats->blur(&m->yy, BLUR_A_TIMES_B, distorted, distorted, x, count, &window);
             floats->blur(&m->xy, BLUR_A_TIMES_B, reference, distorted, x, count, &window);
             if (scale->with_product)
-                scale->dsp->add_product(scale->columns[r], m, x, count, rows);
+                scale->dsp->add_product(scale->columns[r], m, x, count, 0, rows);
             if (scale->with_factors)
-                scale->dsp->add_factors(scale->columns[r], m, x, count, rows);
+                scale->dsp->add_factors(scale->columns[r], m, x, count, 0, rows);
+            if (scale->map_row)
+                draw_tile(scale, &scale->maps[r], x, count, top, rows);
         }
     }
 }

@@ -29,6 +29,8 @@ typedef struct SsimScale {
     FloatRing *rings;              /* the reference, then each rendition */
     float *(*columns)[SSIM_TERMS]; /* for each rendition */
     SsimMoments *moments;          /* scratch, which scales can share */
+    float *map_row;                /* scratch, or NULL if this scale draws no map */
+    FoveaMap *maps;                /* of the frame in hand */
 } SsimScale;
 
 /* Completes a scale whose size, `with_` members and moments are set. Failure shows in the arena. */

@@ -110,6 +110,7 @@ const Metric fovea_metric_ssimulacra2 = {
     .name = "ssimulacra2",
     .reads = FOVEA_READS_COLOR,
     .min_side = MIN_SIDE,
+    .has_map = 1,
     .options = options,
     .option_count = COUNT_OF(options),
     .outputs = outputs,

@@ -47,14 +47,14 @@ typedef struct SsimulacraDsp {
     void (*halve)(float *out, const float *upper, const float *lower, int count);
 
     /*
-     * Both add `count` columns of a tile's first `rows` rows to column sums, from column x on.
+     * Both add `count` columns of a tile's rows `begin` to `end` to column sums, from column x on.
      * `reference` and `distorted` are those rows before the blur.
      */
     void (*add_structure)(float *const *columns, const SsimulacraMoments *moments, int x, int count,
-                          int rows);
+                          int begin, int end);
     void (*add_edges)(float *const *columns, const SsimulacraMoments *moments,
                       const float *const *reference, const float *const *distorted, int x,
-                      int count, int rows);
+                      int count, int begin, int end);
 } SsimulacraDsp;
 
 DECLARE_DSP(SsimulacraDsp, fovea_ssimulacra2_dsp);

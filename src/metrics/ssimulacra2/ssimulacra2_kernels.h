@@ -100,14 +100,14 @@ ALWAYS_INLINE void add_norms(float *const *columns, int map, int x, Norms norms)
  * saves a blur, and the small result no longer comes from subtracting large numbers.
  */
 static void add_structure(float *const *columns, const SsimulacraMoments *m, int x, int count,
-                          int rows)
+                          int begin, int end)
 {
     const float variance_floor = 0.0009F;
 
     for (int i = 0; i < count; i += LANES) {
         Norms norms = { l_splat(0), l_splat(0) };
 
-        for (int row = 0; row < rows; row++) {
+        for (int row = begin; row < end; row++) {
             const lf32 a = l_load(m->x.rows[row] + i), b = l_load(m->y.rows[row] + i);
             const lf32 shift = (a - b) * (a - b);
             const lf32 variances =
@@ -123,12 +123,12 @@ static void add_structure(float *const *columns, const SsimulacraMoments *m, int
 
 static void add_edges(float *const *columns, const SsimulacraMoments *m,
                       const float *const *reference, const float *const *distorted, int x,
-                      int count, int rows)
+                      int count, int begin, int end)
 {
     for (int i = 0; i < count; i += LANES) {
         Norms added = { l_splat(0), l_splat(0) }, lost = added;
 
-        for (int row = 0; row < rows; row++) {
+        for (int row = begin; row < end; row++) {
             const lf32 before = l_abs(l_load(reference[row] + x + i) - l_load(m->x.rows[row] + i));
             const lf32 after = l_abs(l_load(distorted[row] + x + i) - l_load(m->y.rows[row] + i));
             const lf32 gain = (after - before) / (before + 1);

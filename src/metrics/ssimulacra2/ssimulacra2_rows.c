@@ -13,6 +13,10 @@ enum {
     INPUT_ROWS = BLUR_ROWS + 2 * SSIMULACRA_RADIUS
 };
 
+/* A damage map shows the weighted error, from which the score is made. */
+#define MAP_ERROR    256.0F /* a layer's largest value */
+#define SEVERE_ERROR 20.0F  /* about a score of 0 */
+
 /* One plane of one picture at one scale. */
 typedef struct Channel {
     FloatRing light; /* two rows of R, G or B, for the next scale */
@@ -34,6 +38,8 @@ typedef struct SsimulacraWorker {
     Scale scales[SSIMULACRA_SCALES];
     LightConversion *conversions; /* for each picture */
     const float *zeros;           /* what the blur finds outside the picture */
+    FoveaMap *damage;             /* of the frame in hand */
+    float *errors[MAP_SUMS];      /* scratch, or NULL if no damage is drawn */
 } SsimulacraWorker;
 
 static void init_channel(Channel *channel, Arena *arena, int width, int is_distorted)
@@ -56,6 +62,8 @@ void *fovea_ssimulacra2_new_worker(const MetricSetup *setup, Arena *arena)
     w->renditions = setup->renditions;
     w->conversions = ARENA_NEW(arena, LightConversion, 1 + setup->renditions);
     w->zeros = fovea_float_row(arena, setup->width);
+    for (int i = 0; setup->variants->draws_map && i < MAP_SUMS; i++)
+        w->errors[i] = fovea_float_row(arena, setup->width);
     for (int s = 0; s < w->plan->scale_count; s++) {
         Scale *scale = &w->scales[s];
 
@@ -74,39 +82,84 @@ static int counts(const double *weights, int map)
     return weights[map] != 0 || weights[MAPS + map] != 0;
 }
 
-/* Most weights are 0. A map that has none is not made. */
+/* A piece of one channel of a pair of pictures. Its moments are the worker's. */
+typedef struct Tile {
+    const double *weights;
+    int with_structure, with_edges; /* most weights are 0, and a map that has none is not made */
+    const float *const *reference, *const *distorted;
+    int x, count, rows;
+} Tile;
+
+static void add_errors(const SsimulacraWorker *w, const Tile *t, float *const *columns, int begin,
+                       int end)
+{
+    if (t->with_edges)
+        w->dsp->add_edges(columns, &w->moments, t->reference + SSIMULACRA_RADIUS,
+                          t->distorted + SSIMULACRA_RADIUS, t->x, t->count, begin, end);
+    if (t->with_structure)
+        w->dsp->add_structure(columns, &w->moments, t->x, t->count, begin, end);
+}
+
+/* Both norms of a single sample are its error. */
+static void draw_tile(const SsimulacraWorker *w, const Tile *t, const FoveaMapLayer *layer, int top)
+{
+    float weights[MAPS];
+
+    for (int i = 0; i < MAPS; i++)
+        weights[i] = (float)(t->weights[i] + t->weights[MAPS + i]) * (UINT16_MAX / MAP_ERROR);
+    for (int row = 0; row < t->rows; row++) {
+        uint16_t *values = map_row(layer, top + row);
+
+        for (int i = 0; i < MAP_SUMS; i++)
+            memset(w->errors[i] + t->x, 0, t->count * sizeof(float));
+        add_errors(w, t, w->errors, row, row + 1);
+        for (int x = t->x; x < t->x + t->count; x++) {
+            float sum = values[x];
+
+            for (int i = 0; i < MAPS; i++)
+                sum += weights[i] * w->errors[i][x];
+            values[x] = (uint16_t)MIN(sum, UINT16_MAX);
+        }
+    }
+}
+
+static void blur(SsimulacraWorker *w, const Tile *t, BlurTile *out, BlurTerm term,
+                 const float *const *a, const float *const *b)
+{
+    w->floats->blur(out, term, a, b, t->x - SSIMULACRA_RADIUS, t->count, &window);
+}
+
 static void compare_strip(SsimulacraWorker *w, int s, int c, int top, int rows)
 {
     const Scale *scale = &w->scales[s];
     const double *weights = w->plan->weights[s][c];
-    const int with_structure = counts(weights, MAP_STRUCTURE);
-    const int with_edges = counts(weights, MAP_ADDED) || counts(weights, MAP_LOST);
-    const float *inputs[1 + FOVEA_MAX_RENDITIONS][INPUT_ROWS], *const *reference = inputs[0];
+    const float *inputs[1 + FOVEA_MAX_RENDITIONS][INPUT_ROWS];
     SsimulacraMoments *m = &w->moments;
+    Tile t = { .weights = weights,
+               .with_structure = counts(weights, MAP_STRUCTURE),
+               .with_edges = counts(weights, MAP_ADDED) || counts(weights, MAP_LOST),
+               .reference = inputs[0],
+               .rows = rows };
 
     for (int p = 0; p <= w->renditions; p++) {
         for (int i = 0, y = top - SSIMULACRA_RADIUS; i < INPUT_ROWS; i++, y++)
             inputs[p][i] =
                 y < 0 || y >= scale->height ? w->zeros : float_slot(&scale->pictures[p][c].xyb, y);
     }
-    for (int x = 0; (with_structure || with_edges) && x < scale->width; x += BLUR_COLUMNS) {
-        const int count = MIN(scale->width - x, BLUR_COLUMNS), left = x - SSIMULACRA_RADIUS;
-
-        w->floats->blur(&m->x, BLUR_A, reference, NULL, left, count, &window);
+    for (; (t.with_structure || t.with_edges) && t.x < scale->width; t.x += BLUR_COLUMNS) {
+        t.count = MIN(scale->width - t.x, BLUR_COLUMNS);
+        blur(w, &t, &m->x, BLUR_A, t.reference, NULL);
         for (int p = 1; p <= w->renditions; p++) {
-            float *const *columns = scale->pictures[p][c].columns;
-
-            w->floats->blur(&m->y, BLUR_A, inputs[p], NULL, left, count, &window);
-            if (with_edges)
-                w->dsp->add_edges(columns, m, reference + SSIMULACRA_RADIUS,
-                                  inputs[p] + SSIMULACRA_RADIUS, x, count, rows);
-            if (!with_structure)
-                continue;
-            w->floats->blur(&m->sum_of_squares, BLUR_SUM_OF_SQUARES, reference, inputs[p], left,
-                            count, &window);
-            w->floats->blur(&m->squared_difference, BLUR_SQUARED_DIFFERENCE, reference, inputs[p],
-                            left, count, &window);
-            w->dsp->add_structure(columns, m, x, count, rows);
+            t.distorted = inputs[p];
+            blur(w, &t, &m->y, BLUR_A, t.distorted, NULL);
+            if (t.with_structure) {
+                blur(w, &t, &m->sum_of_squares, BLUR_SUM_OF_SQUARES, t.reference, t.distorted);
+                blur(w, &t, &m->squared_difference, BLUR_SQUARED_DIFFERENCE, t.reference,
+                     t.distorted);
+            }
+            add_errors(w, &t, scale->pictures[p][c].columns, 0, rows);
+            if (w->errors[0])
+                draw_tile(w, &t, &w->damage[p - 1].layers[s], top);
         }
     }
 }
@@ -191,6 +244,11 @@ void fovea_ssimulacra2_measure(void *worker, const FrameRows *frame, int begin, 
     for (int p = 0; begin == 0 && p <= w->renditions; p++)
         fovea_light_conversion(&w->conversions[p], frame->colors[p].picture, w->plan->curve, "",
                                &(Log){ NULL, NULL });
+    w->damage = frame->maps;
+    for (int r = 0; begin == 0 && w->errors[0] && r < w->renditions; r++)
+        for (int s = 0; s < w->plan->scale_count; s++)
+            fovea_map_add_layer(&w->damage[r], w->scales[s].width, w->scales[s].height,
+                                MAP_ERROR / SEVERE_ERROR);
     for (int y = begin; y < end; y++) {
         for (int p = 0; p <= w->renditions; p++)
             read_row(w, &frame->colors[p], p, y);

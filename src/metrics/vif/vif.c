@@ -26,10 +26,17 @@ static const MetricOutput outputs[VIF_SCALES] = {
 
 _Static_assert((int)VIF_MAX_GAINS >= METRIC_MAX_VARIANTS, "each variant can have its own limit");
 
+/* A map shows the bits of information that are lost, as the mean of the scales. */
+enum {
+    MAP_BITS = 16, /* a layer's largest value */
+    SEVERE_BITS = 4,
+};
+
 typedef struct VifPlan {
     double gain_limits[VIF_MAX_GAINS];
     int gain_count;
     int gain_of_variant[METRIC_MAX_VARIANTS];
+    double map_gain_limit; /* 0 if no map is drawn */
 } VifPlan;
 
 typedef struct VifScaleSums {
@@ -50,6 +57,8 @@ typedef struct VifWorker {
     int next_row[VIF_SCALES];
     VifPicture *pictures;
     void *scratch;
+    FoveaMap *maps;
+    int32_t *positions, *losses; /* lists, for the maps */
 } VifWorker;
 
 static int plan(MetricSetup *setup, Arena *arena, const Log *log)
@@ -58,9 +67,13 @@ static int plan(MetricSetup *setup, Arena *arena, const Log *log)
 
     if (!p)
         return FAIL_MEMORY(log);
-    for (int v = 0; v < setup->variant_count; v++)
-        p->gain_of_variant[v] = distinct_index(p->gain_limits, &p->gain_count,
-                                               setup->variants[v].options[OPT_GAIN_LIMIT]);
+    for (int v = 0; v < setup->variant_count; v++) {
+        const double limit = setup->variants[v].options[OPT_GAIN_LIMIT];
+
+        p->gain_of_variant[v] = distinct_index(p->gain_limits, &p->gain_count, limit);
+        if (setup->variants[v].draws_map)
+            p->map_gain_limit = limit;
+    }
     setup->sums_size = setup->renditions * sizeof(VifSums);
     return FOVEA_OK;
 }
@@ -77,6 +90,10 @@ static void *new_worker(const MetricSetup *setup, Arena *arena)
     w->dsp = DSP_FOR_LEVEL(fovea_vif_dsp, setup->cpu);
     w->scratch = fovea_arena_alloc(arena, 1, w->dsp->scratch_size(setup->width, picture_count));
     w->pictures = ARENA_NEW(arena, VifPicture, picture_count);
+    if (((const VifPlan *)setup->plan)->map_gain_limit != 0) {
+        w->positions = ARENA_NEW(arena, int32_t, list_size);
+        w->losses = ARENA_NEW(arena, int32_t, list_size);
+    }
     for (int s = 1; s < VIF_SCALES; s++)
         w->pyramid[s] = ARENA_NEW(arena, RowRing, picture_count);
 
@@ -107,6 +124,22 @@ static void add_information(const VifWorker *w, const VifStrip *strip, int textu
     }
 }
 
+/* Flat positions hold no information, and stay 0. */
+static void draw_strip(const VifWorker *w, const VifStrip *strip, int y, int textured)
+{
+    const VifPlan *p = w->setup->plan;
+
+    for (int r = 0; r < w->setup->renditions; r++) {
+        const VifPicture *picture = &strip->pictures[1 + r];
+        uint16_t *values = map_row(&w->maps[r].layers[strip->scale], y);
+
+        w->dsp->lost(w->losses, strip->pictures->variance, picture->variance, picture->covariance,
+                     textured, p->map_gain_limit);
+        for (int i = 0; i < textured; i++)
+            values[w->positions[i]] = map_value((float)w->losses[i] / (MAP_BITS * VIF_LOG_ONE));
+    }
+}
+
 static void measure_strip(VifWorker *w, const RowRing *rings, int scale, int y, VifSums *sums)
 {
     const RowRing *next = scale + 1 < VIF_SCALES ? w->pyramid[scale + 1] : NULL;
@@ -118,6 +151,7 @@ static void measure_strip(VifWorker *w, const RowRing *rings, int scale, int y, 
         .picture_count = 1 + w->setup->renditions,
         .pictures = w->pictures,
         .scratch = w->scratch,
+        .positions = w->positions,
     };
 
     for (int p = 0; p < strip.picture_count; p++) {
@@ -126,7 +160,10 @@ static void measure_strip(VifWorker *w, const RowRing *rings, int scale, int y, 
         for (int i = 0; next && i < VIF_STRIP_ROWS / 2; i++)
             w->pictures[p].halved[i] = ring_slot(&next[p], y / 2 + i);
     }
-    add_information(w, &strip, w->dsp->moments(&strip), sums);
+    const int textured = w->dsp->moments(&strip);
+    add_information(w, &strip, textured, sums);
+    if (w->positions)
+        draw_strip(w, &strip, y, textured);
     for (int p = 0; next && p < strip.picture_count; p++)
         for (int i = 0; i < VIF_STRIP_ROWS / 2; i++)
             fovea_row_mirror_margins(w->pictures[p].halved[i], next->width);
@@ -150,8 +187,13 @@ static void measure(void *worker, const FrameRows *frame, int begin, int end, vo
 {
     VifWorker *w = worker;
 
-    for (int s = 0; begin == 0 && s < VIF_SCALES; s++)
+    w->maps = frame->maps;
+    for (int s = 0; begin == 0 && s < VIF_SCALES; s++) {
         w->next_row[s] = 0;
+        for (int r = 0; w->positions && r < w->setup->renditions; r++)
+            fovea_map_add_layer(&w->maps[r], w->setup->width >> s, w->setup->height >> s,
+                                (float)MAP_BITS / VIF_SCALES / SEVERE_BITS);
+    }
     advance(w, frame->planes[0], 0, end, sums);
 }
 
@@ -183,6 +225,7 @@ const Metric fovea_metric_vif = {
     .name = "vif",
     .reads = FOVEA_READS_LUMA,
     .min_side = 2 << (VIF_SCALES - 1), /* the last scale needs two samples to mirror */
+    .has_map = 1,
     .options = options,
     .option_count = COUNT_OF(options),
     .outputs = outputs,

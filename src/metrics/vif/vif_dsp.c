@@ -136,9 +136,13 @@ static int moments(const VifStrip *strip)
         covary(strip, reference, mean, reference, mean, y, variance);
         for (int p = 1; p < strip->picture_count; p++)
             compare_row(strip, &strip->pictures[p], y, count);
-        for (int x = 0; x < strip->width; x++)
-            if (variance[x] >= VIF_NOISE)
-                reference->variance[count++] = variance[x];
+        for (int x = 0; x < strip->width; x++) {
+            if (variance[x] < VIF_NOISE)
+                continue;
+            if (strip->positions)
+                strip->positions[count] = y * strip->width + x;
+            reference->variance[count++] = variance[x];
+        }
     }
     return count;
 }
@@ -181,4 +185,16 @@ static void passed(int32_t *reference_variance, int32_t *variance, int32_t *cova
     }
 }
 
-const VifDsp fovea_vif_dsp_c = { scratch_size, moments, held, passed };
+static void lost(int32_t *out, const int32_t *reference_variance, const int32_t *variance,
+                 const int32_t *covariance, int count, double gain_limit)
+{
+    for (int i = 0; i < count; i++) {
+        int32_t one[] = { reference_variance[i], variance[i], covariance[i] };
+        int64_t kept = 0;
+
+        passed(&one[0], &one[1], &one[2], 1, &gain_limit, 1, &kept);
+        out[i] = (int32_t)(held(one, 1) - kept);
+    }
+}
+
+const VifDsp fovea_vif_dsp_c = { scratch_size, moments, held, passed, lost };

@@ -44,6 +44,7 @@ typedef struct VifStrip {
     int picture_count;
     VifPicture *pictures; /* the reference, then each rendition */
     void *scratch;
+    int32_t *positions; /* out, unless NULL: a list of y * width + x */
 } VifStrip;
 
 typedef struct VifDsp {
@@ -58,6 +59,10 @@ typedef struct VifDsp {
     /* Adds the information that a rendition passes on, under each gain limit, to `sums`. */
     void (*passed)(int32_t *reference_variance, int32_t *variance, int32_t *covariance, int count,
                    const double *gain_limits, int gain_count, int64_t *sums);
+
+    /* Lists what is held less what is passed on, for a map. */
+    void (*lost)(int32_t *out, const int32_t *reference_variance, const int32_t *variance,
+                 const int32_t *covariance, int count, double gain_limit);
 } VifDsp;
 
 DECLARE_DSP(VifDsp, fovea_vif_dsp);

@@ -126,4 +126,20 @@ static void passed(int32_t *reference_variance, int32_t *variance, int32_t *cova
         sums[g] += (int64_t)v_sum_u32(total_logs[g] - noise_logs);
 }
 
+static void lost(int32_t *out, const int32_t *reference_variance, const int32_t *variance,
+                 const int32_t *covariance, int count, double gain_limit)
+{
+    const vu32 noise_log = fixed_log2(v_splat(VIF_NOISE));
+
+    for (int i = 0; i < count; i += LANES) {
+        const vu32 own = v_load(reference_variance + i);
+        Channel channel;
+
+        fit_channel(&channel, own, v_load(variance + i), v_load(covariance + i));
+        const vu32 kept = fixed_log2(channel.noise + limited_signal(&channel, gain_limit)) -
+                          fixed_log2(channel.noise);
+        v_store(out + i, fixed_log2(own + VIF_NOISE) - noise_log - kept);
+    }
+}
+
 #endif

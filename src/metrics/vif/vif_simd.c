@@ -359,6 +359,20 @@ ALWAYS_INLINE int list_reference(const Tile *tile, int cells, int32_t *list, int
     return count;
 }
 
+static void list_positions(const Tile *tile, int cells, int width, Span span, int32_t *list)
+{
+    for (int i = 0; i < cells; i++) {
+        const int index = tile->textured[i];
+        const int first = index / TILE_GROUPS * width + span.x + index % TILE_GROUPS * GROUP;
+
+        for (int p = 0; p < PHASES; p++) {
+            const vmask textured = is_textured(tile->reference[index].variance[p]);
+            v_store(list, v_compress(textured, v_lane_index() * PHASES + (first + p)));
+            list += v_mask_count(textured);
+        }
+    }
+}
+
 /* Only textured cells need the covariance, so its pass along the rows is done here. */
 ALWAYS_INLINE void list_rendition(const Window *window, const Tile *tile, const Filtered *in,
                                   int cells, int32_t *variances, int32_t *covariances)
@@ -406,6 +420,8 @@ ALWAYS_INLINE int moments_of_shape(Shape shape, const VifStrip *strip)
             if (p == 0) {
                 cells = reference_along(window, tile, span);
                 count = list_reference(tile, cells, picture->variance, count);
+                if (strip->positions)
+                    list_positions(tile, cells, strip->width, span, strip->positions + listed);
             } else {
                 picture->flat_variance += rendition_along(window, tile, filtered, span);
                 list_rendition(window, tile, filtered, cells, picture->variance + listed,
@@ -436,4 +452,4 @@ static int moments(const VifStrip *strip)
                                                : by_scale[strip->scale](strip);
 }
 
-const VifDsp SIMD_NAME(fovea_vif_dsp) = { scratch_size, moments, held, passed };
+const VifDsp SIMD_NAME(fovea_vif_dsp) = { scratch_size, moments, held, passed, lost };

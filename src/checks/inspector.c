@@ -1,0 +1,202 @@
+#include "checks/inspector.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    REACH = FOVEA_MAX_SLIP,
+    OFFSETS = 2 * REACH + 1,
+    SLIP_FRAMES = 3, /* the fewest that can prove a slip */
+};
+
+/* In the units of a Sketch and a Likeness. */
+#define SLIP_EVIDENCE    4.0F
+#define FLAT_VARIANCE    0.1
+#define JUDGED_VARIANCE  16.0  /* a fainter picture can drown in an encoder's noise */
+#define FAITHFUL         0.98F /* a correlation that leaves little room for blur */
+#define WRONG_CONTRAST   0.08  /* a confusion of ranges gives 0.14 or 0.16 */
+#define WRONG_BRIGHTNESS 4.0
+#define LEAST_COLOR      9.0
+#define KEPT_COLOR       0.1
+#define SHARPER          1.1
+
+/* The case that a rendition lies at some other offset than it did. */
+typedef struct Suspicion {
+    float evidence;
+    int frames;
+    int64_t since;
+} Suspicion;
+
+typedef struct Totals {
+    double variance, mean, detail;
+} Totals;
+
+typedef struct Track {
+    FoveaFindings findings;
+    Sketch sketches[REACH + 1]; /* a ring, of the frames that wait for later references */
+    int offset;
+    Suspicion suspicions[OFFSETS];
+    Totals own, reference; /* over the faithful frames */
+    int64_t faithful;
+} Track;
+
+struct Inspector {
+    const SketchDsp *dsp;
+    int renditions, with_levels;
+    int64_t added, judged;
+    struct {
+        Sketch reference;
+        int64_t number;
+        uint64_t scored;
+    } frames[OFFSETS]; /* a ring */
+    Track *tracks;
+};
+
+void fovea_glance(Glance *glances, const Sketcher *sketcher, const FoveaPicture *pictures,
+                  uint64_t wanted)
+{
+    fovea_sketch(&glances->sketch, sketcher, pictures);
+    for (int p = 1; wanted; p++, wanted >>= 1) {
+        if (!(wanted & 1))
+            continue;
+        fovea_sketch(&glances[p].sketch, sketcher, &pictures[p]);
+        glances[p].is_identical = glances[p].sketch.variance == glances->sketch.variance &&
+                                  fovea_pictures_equal(sketcher, pictures, &pictures[p]);
+    }
+}
+
+Inspector *fovea_inspector_new(int renditions, int with_levels, FoveaCpuLevel cpu, Arena *arena)
+{
+    Inspector *in = ARENA_NEW(arena, Inspector, 1);
+
+    if (!in)
+        return NULL;
+    in->dsp = DSP_FOR_LEVEL(fovea_sketch_dsp, cpu);
+    in->renditions = renditions;
+    in->with_levels = with_levels;
+    in->tracks = ARENA_NEW(arena, Track, renditions);
+    return in;
+}
+
+/*
+ * Evidence for an offset adds up while it fits as well as any, and clearly better than the one in
+ * force. So a frozen or held picture, which fits another offset each time, proves none.
+ */
+static void follow_offset(Track *track, const Likeness *at, int best, int64_t frame)
+{
+    const float in_force = at[track->offset].distance;
+    Suspicion *suspicions = track->suspicions + REACH;
+    int strongest = 0;
+
+    for (int k = -REACH; k <= REACH; k++) {
+        Suspicion *s = &suspicions[k];
+        const float gain = in_force - at[k].distance - SKETCH_DOUBT;
+
+        if (at[k].correlation < SKETCH_RELATED || s->evidence + gain <= 0 ||
+            at[k].distance > at[best].distance + SKETCH_DOUBT)
+            *s = (Suspicion){ .frames = 0 };
+        else
+            *s = (Suspicion){ s->evidence + gain, s->frames + 1, s->frames ? s->since : frame };
+        if (s->evidence > suspicions[strongest].evidence)
+            strongest = k;
+    }
+    if (suspicions[strongest].evidence < SLIP_EVIDENCE ||
+        suspicions[strongest].frames < SLIP_FRAMES)
+        return;
+    if (!track->findings.slips++) {
+        track->findings.slip_frame = suspicions[strongest].since;
+        track->findings.slip_offset = strongest;
+    }
+    track->offset = strongest;
+    memset(track->suspicions, 0, sizeof(track->suspicions));
+}
+
+static void add_to(Totals *totals, const Sketch *sketch)
+{
+    totals->variance += sketch->variance;
+    totals->mean += sketch->mean;
+    totals->detail += sketch->detail;
+}
+
+static const Sketch *reference_at(const Inspector *in, int64_t index)
+{
+    return index >= 0 && index < in->added ? &in->frames[index % OFFSETS].reference : NULL;
+}
+
+static void judge_picture(const Inspector *in, Track *track, int64_t index)
+{
+    const Sketch *own = &track->sketches[index % COUNT_OF(track->sketches)];
+    const Sketch *reference = reference_at(in, index + track->offset);
+    Likeness likenesses[OFFSETS], *at = likenesses + REACH;
+    int best = track->offset;
+
+    if (!reference)
+        return;
+    for (int k = -REACH; k <= REACH; k++) {
+        const Sketch *other = reference_at(in, index + k);
+        at[k] = other ? fovea_sketch_compare(in->dsp, own, other) : (Likeness){ 0, INFINITY };
+    }
+    for (int k = -REACH; k <= REACH; k++)
+        best = at[k].distance < at[best].distance ? k : best;
+
+    track->findings.colorless +=
+        reference->color > LEAST_COLOR && own->color < KEPT_COLOR * reference->color;
+    if (reference->variance > JUDGED_VARIANCE) {
+        track->findings.unrelated += at[best].correlation < SKETCH_RELATED;
+        if (at[track->offset].correlation > FAITHFUL) {
+            add_to(&track->own, own);
+            add_to(&track->reference, reference);
+            track->faithful++;
+        }
+    }
+    follow_offset(track, at, best, in->frames[index % OFFSETS].number);
+}
+
+static void judge_frame(Inspector *in)
+{
+    for (int r = 0; r < in->renditions; r++)
+        if (in->frames[in->judged % OFFSETS].scored >> r & 1)
+            judge_picture(in, &in->tracks[r], in->judged);
+    in->judged++;
+}
+
+void fovea_inspector_add(Inspector *in, int64_t frame, const Glance *glances, uint64_t scored)
+{
+    const Sketch *reference = &glances->sketch;
+
+    in->frames[in->added % OFFSETS].reference = *reference;
+    in->frames[in->added % OFFSETS].number = frame;
+    in->frames[in->added % OFFSETS].scored = scored;
+    for (int r = 0; r < in->renditions; r++) {
+        Track *track = &in->tracks[r];
+
+        if (!(scored >> r & 1))
+            continue;
+        track->sketches[in->added % COUNT_OF(track->sketches)] = glances[1 + r].sketch;
+        track->findings.identical += glances[1 + r].is_identical;
+        track->findings.flat += reference->variance + reference->detail < FLAT_VARIANCE;
+    }
+    if (++in->added > REACH)
+        judge_frame(in);
+}
+
+const FoveaFindings *fovea_inspector_findings(Inspector *in, int rendition, int is_over)
+{
+    Track *track = &in->tracks[rendition];
+    const Totals *own = &track->own, *reference = &track->reference;
+    FoveaFindings *found = &track->findings;
+
+    while (is_over && in->judged < in->added)
+        judge_frame(in);
+    const int can_compare = track->faithful && in->with_levels;
+    const double energies = can_compare ? own->variance / reference->variance : 1;
+
+    found->contrast = sqrt(energies);
+    found->brightness = can_compare ? (own->mean - reference->mean) / (double)track->faithful : 0;
+    found->has_wrong_levels =
+        fabs(found->contrast - 1) > WRONG_CONTRAST || fabs(found->brightness) > WRONG_BRIGHTNESS;
+    found->sharpness =
+        can_compare && reference->detail > 0 ? own->detail / reference->detail / energies : 1;
+    found->is_sharper = found->sharpness > SHARPER;
+    return found;
+}

@@ -1,0 +1,51 @@
+/* A picture in a few thousand numbers, from a few of its rows: enough to tell it from the next. */
+#ifndef FOVEA_CHECKS_SKETCH_H
+#define FOVEA_CHECKS_SKETCH_H
+
+#include "checks/sketch_dsp.h"
+#include "image/rows.h"
+
+enum {
+    SKETCH_ROWS = 36,
+    SKETCH_CELLS = SKETCH_ROWS * SKETCH_COLUMNS,
+};
+
+/* The numbers are in 8-bit steps, or their squares. RGB's green stands for the luma. */
+typedef struct Sketch {
+    int16_t cells[SKETCH_CELLS]; /* the luma less its mean, in quarters of a step */
+    double mean, variance;       /* of the cells */
+    double detail;               /* the mean squared step from a sample to the next */
+    double color;                /* the chroma's mean squared distance from gray, or NaN */
+} Sketch;
+
+/* One thread's means of making them. */
+typedef struct Sketcher {
+    const RowsDsp *rows_dsp;
+    const SketchDsp *dsp;
+    int16_t *rows[2];
+} Sketcher;
+
+/* For pictures up to this width. Failure shows in the arena. */
+void fovea_sketcher_init(Sketcher *sketcher, int width, FoveaCpuLevel cpu, Arena *arena);
+
+void fovea_sketch(Sketch *sketch, const Sketcher *sketcher, const FoveaPicture *picture);
+
+/* Whether all samples are the same. They must be of one size. */
+int fovea_pictures_equal(const Sketcher *sketcher, const FoveaPicture *a, const FoveaPicture *b);
+
+/* How two sketches differ, whatever their brightness and contrast. */
+typedef struct Likeness {
+    float correlation;
+    float distance; /* a logarithm, so only differences count */
+} Likeness;
+
+Likeness fovea_sketch_compare(const SketchDsp *dsp, const Sketch *distorted,
+                              const Sketch *reference);
+
+/* Pictures that correlate less show different things. */
+#define SKETCH_RELATED 0.7F
+
+/* So much of a difference in distance can be the encoder's doing, which lets pictures lag. */
+#define SKETCH_DOUBT 0.5F
+
+#endif

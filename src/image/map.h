@@ -1,0 +1,27 @@
+/* How a metric fills in a FoveaMap. */
+#ifndef FOVEA_IMAGE_MAP_H
+#define FOVEA_IMAGE_MAP_H
+
+#include <fovea/map.h>
+
+#include "base/arena.h"
+
+/* Gives it room for a picture of this size and its halvings. Failure shows in the arena. */
+void fovea_map_init(FoveaMap *map, Arena *arena, int width, int height);
+
+/* Its values start as 0. */
+FoveaMapLayer *fovea_map_add_layer(FoveaMap *map, int width, int height, float weight);
+
+static inline uint16_t *map_row(const FoveaMapLayer *layer, int y)
+{
+    return layer->values + (ptrdiff_t)y * layer->width;
+}
+
+/* For a share of the layer's weight. */
+static inline uint16_t map_value(float share)
+{
+    const float value = share * UINT16_MAX;
+    return (uint16_t)CLAMP(value, 0, UINT16_MAX);
+}
+
+#endif

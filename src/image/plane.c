@@ -1,0 +1,36 @@
+#include "image/plane.h"
+
+#include <stdlib.h>
+
+static const char *plane_fault(const FoveaPicture *picture, int index)
+{
+    const Plane plane = picture_plane(picture, index);
+
+    if (!picture->data[index && picture->layout == FOVEA_LAYOUT_SEMIPLANAR ? 1 : index])
+        return "lacks a plane";
+    if (llabs(plane.stride) < plane_row_bytes(&plane) ||
+        ((uintptr_t)plane.data | (uintptr_t)plane.stride) % sample_bytes(picture->depth))
+        return "has rows that overlap or are misaligned";
+    return NULL;
+}
+
+const char *fovea_picture_fault(const FoveaPicture *picture, int planes)
+{
+    const int bytes = sample_bytes(picture->depth);
+    const char *fault = NULL;
+
+    if (MIN(picture->width, picture->height) < 1 ||
+        MAX(picture->width, picture->height) > FOVEA_MAX_SIDE)
+        return "is empty or too large";
+    if (picture->depth < FOVEA_MIN_DEPTH || picture->depth > FOVEA_MAX_DEPTH ||
+        picture->shift < 0 || picture->shift > 8 * bytes - picture->depth)
+        return "has a depth or shift that no sample can have";
+    if (planes > 1 &&
+        !is_valid_layout(picture->layout, picture->log2_chroma_width, picture->log2_chroma_height))
+        return "has an unknown layout or chroma subsampling";
+    if (picture->step < 0 || picture->step % bytes)
+        return "has a step that is not a number of samples";
+    for (int i = 0; !fault && i < MIN(planes, plane_count(picture)); i++)
+        fault = plane_fault(picture, i);
+    return fault;
+}

@@ -1,0 +1,41 @@
+/* Signs that scores do not mean what they seem to. FoveaQualityParams.with_checks looks for them.
+ */
+#ifndef FOVEA_CHECKS_H
+#define FOVEA_CHECKS_H
+
+#include <fovea/quality.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Pictures that are further out of step than this are not recognised. */
+#define FOVEA_MAX_SLIP 32
+
+/* Of one rendition. The counts are of scored frames. */
+typedef struct FoveaFindings {
+    int64_t identical; /* in every sample */
+    int64_t flat;      /* the reference has one shade */
+    int64_t unrelated; /* the picture is like no reference nearby */
+    int64_t colorless; /* it has lost most of the reference's colour */
+    /* Places where the rendition moves against the reference, and the first of them: */
+    int64_t slips, slip_frame;
+    int slip_offset; /* from there it shows the reference so many frames later; can be negative */
+    /* Luma over the reference's, in its spread and in 8-bit steps of its mean. */
+    double contrast, brightness;
+    int has_wrong_levels;
+    double sharpness; /* the energy of fine detail over the reference's, at equal contrast */
+    int is_sharper;
+} FoveaFindings;
+
+/*
+ * NULL without `with_checks`, or for a rendition that does not exist. Until the last frame has been
+ * pulled, it lags by FOVEA_MAX_SLIP frames. It is valid until the context is closed.
+ */
+FOVEA_API const FoveaFindings *fovea_quality_findings(FoveaQuality *quality, int rendition);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,326 @@
+/* Turns the metrics and models that are asked for into variants of metrics. */
+#include <math.h>
+#include <string.h>
+
+#include "base/abi.h"
+#include "quality/options.h"
+#include "quality/plan.h"
+
+typedef struct Planner {
+    Plan *plan;
+    const FoveaQualityParams *params;
+    Arena *arena;
+    const Log *log;
+    UserOptions user;
+    /* The request in hand: */
+    FoveaQualityRequest request;
+    UserOptions own;
+} Planner;
+
+static int same_options(const MetricVariant *a, const MetricVariant *b)
+{
+    for (int i = 0; i < METRIC_MAX_OPTIONS; i++)
+        if (a->options[i] != b->options[i])
+            return 0;
+    return 1;
+}
+
+static int is_map_metric(const Planner *p, const Metric *metric)
+{
+    return p->params->map && !strcasecmp(p->params->map, metric->name);
+}
+
+/* Adds a variant, or merges it with one that has the same options, and says where it is. */
+static int request(const Planner *p, const Metric *metric, MetricVariant *variant,
+                   FeatureSource *where)
+{
+    Plan *plan = p->plan;
+    int m = 0, v = 0;
+
+    fovea_options_override(&p->user, metric, variant);
+    fovea_options_override(&p->own, metric, variant);
+    while (m < plan->metric_count && plan->metrics[m].metric != metric)
+        m++;
+    if (m == plan->metric_count)
+        plan->metrics[plan->metric_count++].metric = metric;
+
+    MetricSetup *setup = &plan->metrics[m].setup;
+    while (v < setup->variant_count && !same_options(&setup->variants[v], variant))
+        v++;
+    if (v == METRIC_MAX_VARIANTS)
+        return FAIL(p->log, FOVEA_ERROR_UNSUPPORTED,
+                    "The models need %s with more than %d sets of options", metric->name,
+                    METRIC_MAX_VARIANTS);
+    if (v == setup->variant_count)
+        setup->variants[setup->variant_count++] = *variant;
+    setup->variants[v].with_costly |= variant->with_costly;
+    setup->variants[v].is_named |= variant->is_named;
+    if (p->request.draws_map && is_map_metric(p, metric))
+        setup->variants[v].draws_map = 1;
+    where->metric = m;
+    where->variant = v;
+    return FOVEA_OK;
+}
+
+static const Metric *find_output(const char *name, int *index)
+{
+    for (int m = 0; m < METRIC_COUNT; m++) {
+        for (*index = 0; *index < fovea_metrics[m]->output_count; ++*index) {
+            const MetricOutput *output = &fovea_metrics[m]->outputs[*index];
+            if (!strcmp(name, output->name) ||
+                (output->long_name && !strcmp(name, output->long_name)))
+                return fovea_metrics[m];
+        }
+    }
+    return NULL;
+}
+
+static int request_feature(const Planner *p, const ModelFeature *feature, const char *source,
+                           FeatureSource *where, const char **unknown)
+{
+    const Metric *metric = find_output(feature->name, &where->output);
+
+    if (!metric)
+        return FAIL(p->log, FOVEA_ERROR_MODEL,
+                    "The model '%s' needs the feature '%s', which Fovea does not compute", source,
+                    feature->name);
+    MetricVariant variant = fovea_options_default(metric);
+    variant.with_costly = metric->outputs[where->output].costly || p->params->like_libvmaf;
+    const int status = fovea_options_of_feature(&variant, metric, feature, source, unknown, p->log);
+    return status < 0 ? status : request(p, metric, &variant, where);
+}
+
+static void adjust_model(const Planner *p, PlannedModel *planned)
+{
+    if (p->request.name)
+        planned->name = fovea_arena_printf(p->arena, "%s", p->request.name);
+    for (int m = 0; m < planned->model.member_count; m++) {
+        ModelMember *member = &planned->model.members[m];
+
+        member->transform.enabled |= !!p->request.enable_transform;
+        if (p->request.disable_clip) {
+            member->clip[0] = -INFINITY;
+            member->clip[1] = INFINITY;
+        }
+    }
+}
+
+static void warn_of_unused_options(const Planner *p, const PlannedModel *planned)
+{
+    for (int m = 0; m < METRIC_COUNT; m++) {
+        if (p->own.given[m] && !model_uses(p->plan, planned, fovea_metrics[m])) {
+            p->plan->warnings[p->plan->warning_count++] = fovea_arena_printf(
+                p->arena, "The model '%s' does not use %s, whose options are ignored",
+                p->request.model, fovea_metrics[m]->name);
+            return;
+        }
+    }
+}
+
+static int request_model(const Planner *p)
+{
+    Plan *plan = p->plan;
+    const char *source = p->request.model;
+    const char *unknown = NULL;
+
+    if (plan->model_count == FOVEA_MAX_MODELS)
+        return FAIL(p->log, FOVEA_ERROR_UNSUPPORTED, "More than %d models", FOVEA_MAX_MODELS);
+    PlannedModel *planned = &plan->models[plan->model_count];
+    const Model *model = &planned->model;
+    int status = fovea_model_load(&planned->model, source, p->arena, p->log);
+    if (status < 0)
+        return status;
+
+    adjust_model(p, planned);
+    plan->model_sources[plan->model_count++] = fovea_arena_printf(p->arena, "%s", source);
+    planned->sources = ARENA_NEW(p->arena, FeatureSource *, model->member_count);
+    planned->inputs = ARENA_NEW(p->arena, int *, model->member_count);
+    for (int m = 0; m < model->member_count && !p->arena->failed; m++) {
+        const ModelMember *member = &model->members[m];
+
+        planned->sources[m] = ARENA_NEW(p->arena, FeatureSource, member->feature_count);
+        planned->inputs[m] = ARENA_NEW(p->arena, int, member->feature_count);
+        for (int f = 0; f < member->feature_count && !p->arena->failed; f++) {
+            status =
+                request_feature(p, &member->features[f], source, &planned->sources[m][f], &unknown);
+            if (status < 0)
+                return status;
+        }
+    }
+    if (!p->arena->failed)
+        warn_of_unused_options(p, planned);
+    if (unknown)
+        plan->warnings[plan->warning_count++] = fovea_arena_printf(
+            p->arena, "The model '%s' sets the unknown option '%s', which is ignored", source,
+            unknown);
+    return p->arena->failed ? FAIL_MEMORY(p->log) : FOVEA_OK;
+}
+
+static int request_models(Planner *p)
+{
+    static const char *const fallback[] = { "vmaf_v0.6.1", NULL };
+    const char *const *sources = p->params->models ? p->params->models : fallback;
+    int status = FOVEA_OK;
+
+    if (!*sources)
+        return FAIL(p->log, FOVEA_ERROR_INVALID,
+                    "The metric vmaf needs a model, and none is named");
+    for (; *sources && status == FOVEA_OK; sources++) {
+        p->request.model = *sources;
+        status = request_model(p);
+    }
+    return status;
+}
+
+/* Lists the metrics in the order named. VMAF is not a row of the table, so it is noted apart. */
+static int parse_metrics(const char *text, const Metric **list, int *count, int *with_vmaf,
+                         const Log *log)
+{
+    for (const char *word = text ? text : "vmaf";; word++) {
+        const size_t length = strcspn(word, "+");
+        NameList known = { "vmaf" };
+        int found = is_named(word, length, "vmaf");
+
+        *with_vmaf |= found;
+        for (int m = 0; m < METRIC_COUNT; m++) {
+            fovea_name_list_add(&known, fovea_metrics[m]->name);
+            if (!is_named(word, length, fovea_metrics[m]->name))
+                continue;
+            int place = 0;
+            while (place < *count && list[place] != fovea_metrics[m])
+                place++;
+            list[place] = fovea_metrics[m];
+            *count = MAX(*count, place + 1);
+            found = 1;
+        }
+        if (!found)
+            return FAIL(log, FOVEA_ERROR_INVALID,
+                        "Unknown metric '%.*s'. The metrics, joined by '+', are: %s", (int)length,
+                        word, known.text);
+        word += length;
+        if (!*word)
+            return FOVEA_OK;
+    }
+}
+
+int fovea_metrics_read(const char *metrics)
+{
+    const Metric *list[METRIC_COUNT];
+    int count = 0, with_vmaf = 0;
+
+    /* A list with a fault is refused when a context is opened. */
+    const int status = parse_metrics(metrics, list, &count, &with_vmaf, &(Log){ NULL, NULL });
+    int reads = with_vmaf || status < 0 ? FOVEA_READS_LUMA : 0;
+    while (count--)
+        reads |= list[count]->reads;
+    return reads;
+}
+
+static int request_metric(const Planner *p, const Metric *metric)
+{
+    MetricVariant variant = fovea_options_default(metric);
+    FeatureSource where;
+
+    variant.with_costly = variant.is_named = 1;
+    return request(p, metric, &variant, &where);
+}
+
+/* The models' metrics come first, as in libvmaf's logs. */
+static int request_by_names(Planner *p, const char *metrics, const char *const *models)
+{
+    const Metric *list[METRIC_COUNT];
+    int count = 0, with_vmaf = 0;
+    int status = parse_metrics(metrics, list, &count, &with_vmaf, p->log);
+
+    if (status == FOVEA_OK && with_vmaf)
+        status = request_models(p);
+    else if (status == FOVEA_OK && models)
+        status = FAIL(p->log, FOVEA_ERROR_INVALID,
+                      "A model is named, but vmaf is not among the metrics '%s'", metrics);
+    for (int i = 0; i < count && status == FOVEA_OK; i++)
+        status = request_metric(p, list[i]);
+    return status;
+}
+
+static int request_each(Planner *p, const FoveaQualityRequest *const *requests)
+{
+    const FoveaQualityRequest *request = &p->request;
+    int status = FOVEA_OK;
+
+    if (!*requests || p->params->metrics || p->params->models)
+        return FAIL(p->log, FOVEA_ERROR_INVALID,
+                    "A list of requests needs an entry, and excludes metrics and models");
+    for (; *requests && status == FOVEA_OK; requests++) {
+        if (!IMPORT_STRUCT(FoveaQualityRequest, &p->request, *requests, draws_map) ||
+            !request->model == !request->metric)
+            return FAIL(p->log, FOVEA_ERROR_INVALID,
+                        "A request needs its struct_size, and either a model or a metric");
+        p->own = (UserOptions){ .setting_count = 0 };
+        status = fovea_options_parse(&p->own, request->metric_options, p->arena, p->log);
+        if (status == FOVEA_OK)
+            status = request->model ? request_model(p) : request_by_names(p, request->metric, NULL);
+    }
+    p->own = (UserOptions){ .setting_count = 0 };
+    return status;
+}
+
+static MetricSetup *setup_of(Plan *plan, const Metric *metric)
+{
+    for (int m = 0; m < plan->metric_count; m++)
+        if (plan->metrics[m].metric == metric)
+            return &plan->metrics[m].setup;
+    return NULL;
+}
+
+/* Leaves one variant that draws: the first that was asked to, or else the first of all. */
+static int request_map(const Planner *p)
+{
+    NameList known = { "" };
+
+    for (int m = 0; m < METRIC_COUNT; m++) {
+        const Metric *metric = fovea_metrics[m];
+
+        if (!metric->has_map)
+            continue;
+        fovea_name_list_add(&known, metric->name);
+        if (!is_map_metric(p, metric))
+            continue;
+        const int status = setup_of(p->plan, metric) ? FOVEA_OK : request_metric(p, metric);
+        MetricSetup *setup = setup_of(p->plan, metric);
+        int chosen = 0;
+
+        for (int v = setup->variant_count - 1; v >= 0; v--) {
+            chosen = setup->variants[v].draws_map ? v : chosen;
+            setup->variants[v].draws_map = 0;
+        }
+        setup->variants[chosen].draws_map = 1;
+        return status;
+    }
+    return FAIL(p->log, FOVEA_ERROR_INVALID, "Unknown map '%s'. These metrics have one: %s",
+                p->params->map, known.text);
+}
+
+static int check_user_options(const Planner *p)
+{
+    for (int m = 0; m < METRIC_COUNT; m++)
+        if (p->user.given[m] && !setup_of(p->plan, fovea_metrics[m]))
+            return FAIL(p->log, FOVEA_ERROR_INVALID,
+                        "An option of %s is set, but neither the metrics nor the models use it",
+                        fovea_metrics[m]->name);
+    return FOVEA_OK;
+}
+
+int fovea_plan_requests(Plan *plan, const FoveaQualityParams *params, Arena *arena, const Log *log)
+{
+    Planner p = { .plan = plan, .params = params, .arena = arena, .log = log };
+    int status = fovea_options_parse(&p.user, params->metric_options, arena, log);
+
+    plan->settings = p.user.settings;
+    plan->setting_count = p.user.setting_count;
+    if (status == FOVEA_OK)
+        status = params->requests ? request_each(&p, params->requests)
+                                  : request_by_names(&p, params->metrics, params->models);
+    if (status == FOVEA_OK && params->map)
+        status = request_map(&p);
+    return status < 0 ? status : check_user_options(&p);
+}
