@@ -55,11 +55,15 @@ static void score_clip(FoveaQuality *quality, const Clip *clip)
     const FoveaQualityScores *scores = NULL;
 
     for (int i = 0; i < clip->count; i++) {
-        const FoveaPicture source = picture_of(clip, SIDE_SOURCE, i);
-        const FoveaPicture encode = picture_of(clip, SIDE_ENCODE, i), *distorted = &encode;
+        const FoveaPicture source = picture_of(clip, SIDE_SOURCE, i), *distorted[BENCH_RUNGS];
+        FoveaPicture encodes[BENCH_RUNGS];
         const FoveaQualityFrame frame = { FOVEA_QUALITY_FRAME_INIT, .reference = &source,
-                                          .distorted = &distorted };
+                                          .distorted = distorted };
 
+        for (int r = 0; r < fovea_quality_info(quality)->renditions; r++) {
+            encodes[r] = picture_of(clip, SIDE_ENCODE + r, i);
+            distorted[r] = &encodes[r];
+        }
         if (fovea_quality_push(quality, &frame) != FOVEA_OK)
             return;
         if (i == clip->count - 1)
@@ -67,6 +71,11 @@ static void score_clip(FoveaQuality *quality, const Clip *clip)
         while (fovea_quality_pull(quality, &scores) == FOVEA_OK)
             continue;
     }
+}
+
+static int renditions_of(const Cell *cell)
+{
+    return cell->workload->is_ladder ? BENCH_RUNGS : 1;
 }
 
 /* Every failure arrives as a message, which becomes the reason. */
@@ -80,6 +89,7 @@ static void time_fovea(const Cell *cell, Timing *timing)
         .depth = clip->depth,
         .metrics = cell->workload->metrics,
         .models = cell->workload->models[0] ? cell->workload->models : NULL,
+        .renditions = renditions_of(cell),
         .threads = cell->threads,
         .cpu = cell->level,
         .layout = clip->is_rgb ? FOVEA_LAYOUT_RGB : FOVEA_LAYOUT_PLANAR,
@@ -144,8 +154,14 @@ static json_t *measure(const Cell *cell, const BenchOptions *o)
         snprintf(theirs->reason, REASON_SIZE, "%s is timed on one thread only", peers[peer].name);
     for (int i = 0; i < BENCH_RUNS && !ours[0].reason[0]; i++) {
         time_fovea(cell, &ours[i]);
-        if (has_peer && !ours[0].reason[0] && !theirs[0].reason[0])
+        for (int r = 0; r < renditions_of(cell) && has_peer; r++) {
+            const double earlier = theirs[i].ms;
+
+            if (ours[0].reason[0] || theirs[0].reason[0] || theirs[i].reason[0])
+                break;
             peers[peer].time(o->programs[peer], cell, &theirs[i]);
+            theirs[i].ms += earlier;
+        }
     }
 
     json_t *result =
@@ -177,6 +193,8 @@ static int run_size(const BenchOptions *o, Size size, BenchResults *results)
 
             if (!clips[is_rgb].count)
                 status = clip_load(&clips[is_rgb], o, size, is_rgb);
+            if (!status && o->workloads[w]->is_ladder)
+                status = clip_add_rungs(&clips[is_rgb]);
             for (int t = 0; t < o->thread_count && !status; t++) {
                 const Cell cell = { &clips[is_rgb], o->workloads[w], o->levels[l], o->threads[t] };
                 status = bench_results_add(results, measure(&cell, o));

@@ -11,6 +11,7 @@
 
 enum {
     BENCH_RUNS = 3,
+    BENCH_RUNGS = 5,
     BENCH_MAX_LIST = 16,
     REASON_SIZE = 512,
 };
@@ -42,6 +43,7 @@ typedef struct Workload {
     const char *feature; /* libvmaf's name for it, unless it has models */
     PeerKind peer;
     int is_slow_in_c;
+    int is_ladder; /* BENCH_RUNGS copies of the encode at once, against as many runs of the peer */
 } Workload;
 
 typedef struct BenchOptions {
@@ -70,11 +72,13 @@ typedef struct Clip {
     Size size;
     int is_rgb;
     int depth, count;
-    AVFrame **frames[SIDES];
+    AVFrame **frames[SIDE_ENCODE + BENCH_RUNGS];
 } Clip;
 
 /* A shorter video is looped. Returns 0, or an exit status after a message. */
 int clip_load(Clip *clip, const BenchOptions *options, Size size, int is_rgb);
+/* Adds copies of the encode, each in memory of its own as a ladder's renditions are. */
+int clip_add_rungs(Clip *clip);
 void clip_free(Clip *clip);
 
 typedef struct Cell {

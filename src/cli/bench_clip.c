@@ -97,9 +97,22 @@ int clip_load(Clip *clip, const BenchOptions *options, Size size, int is_rgb)
     return 0;
 }
 
+int clip_add_rungs(Clip *clip)
+{
+    for (int side = SIDES; side < COUNT_OF(clip->frames) && !clip->frames[side]; side++) {
+        AVFrame **frames = clip->frames[side] = calloc(clip->count, sizeof(AVFrame *));
+
+        for (int i = 0; i < clip->count; i++)
+            if (!frames || !(frames[i] = av_frame_clone(clip->frames[SIDE_ENCODE][i])) ||
+                av_frame_make_writable(frames[i]) < 0)
+                return cli_fail("out of memory");
+    }
+    return 0;
+}
+
 void clip_free(Clip *clip)
 {
-    for (int side = 0; side < SIDES; side++) {
+    for (int side = 0; side < COUNT_OF(clip->frames); side++) {
         for (int i = 0; clip->frames[side] && i < clip->count; i++)
             av_frame_free(&clip->frames[side][i]);
         free(clip->frames[side]);

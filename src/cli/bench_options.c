@@ -18,8 +18,8 @@ static const char usage[] =
     "\n"
     "  --sizes LIST        WxH, 720p, 1080p, 1440p, 2160p [576x324 and those four]\n"
     "  --cpu LIST          c, avx2, avx512, neon [all, but not the slowest cells of c]\n"
-    "  --metrics LIST      vmaf, vmaf+neg, vif, adm, motion, vmaf_v1, psnr, ssim, ms_ssim,\n"
-    "                      psnr_hvs, ciede2000, cambi, ssimulacra2 [all]\n"
+    "  --metrics LIST      vmaf, vmaf+neg, ladder (five renditions), vif, adm, motion, vmaf_v1,\n"
+    "                      psnr, ssim, ms_ssim, psnr_hvs, ciede2000, cambi, ssimulacra2 [all]\n"
     "  --threads LIST      [1]\n"
     "  --frames N          frames in a run; a shorter video is looped [12]\n"
     "  --depth N           8, 10, 12 or 16 [the source's]\n"
@@ -31,6 +31,7 @@ static const char usage[] =
 static const Workload workloads[] = {
     { "vmaf", "vmaf", { "vmaf_v0.6.1" }, .series = "vmaf" },
     { "vmaf+neg", "vmaf", { "vmaf_v0.6.1", "vmaf_v0.6.1neg" }, .series = "vmaf_v0.6.1neg" },
+    { "ladder", "vmaf", { "vmaf_v0.6.1" }, .series = "vmaf", .is_slow_in_c = 1, .is_ladder = 1 },
     { "vif", "vif", .series = "integer_vif_scale0", .feature = "vif" },
     { "adm", "adm", .series = "integer_adm2", .feature = "adm" },
     { "motion", "motion", .series = "integer_motion2", .feature = "motion" },
