@@ -54,8 +54,30 @@ int ff_fovea_threads(AVFilterContext *ctx)
     return ctx->nb_threads > 0 ? ctx->nb_threads : av_cpu_count();
 }
 
-int ff_fovea_reads_format(const AVPixFmtDescriptor *desc, int reads)
+int ff_fovea_is_rgb(enum AVPixelFormat format)
 {
+    return !!(av_pix_fmt_desc_get(format)->flags &
+              (AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL | AV_PIX_FMT_FLAG_XYZ));
+}
+
+int ff_fovea_is_gray(enum AVPixelFormat format)
+{
+    return av_pix_fmt_desc_get(format)->nb_components < 3 && !ff_fovea_is_rgb(format);
+}
+
+int ff_fovea_depth(enum AVPixelFormat format)
+{
+    const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(format);
+    /* A Bayer format shares its one sample out among the components. */
+    const int depth =
+        desc->flags & AV_PIX_FMT_FLAG_BAYER ? 8 * desc->comp[0].step : desc->comp[0].depth;
+
+    return av_clip(depth, FOVEA_MIN_DEPTH, FOVEA_MAX_DEPTH);
+}
+
+int ff_fovea_reads_format(enum AVPixelFormat format)
+{
+    const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(format);
     const uint64_t foreign = AV_PIX_FMT_FLAG_PAL | AV_PIX_FMT_FLAG_BITSTREAM |
                              AV_PIX_FMT_FLAG_HWACCEL | AV_PIX_FMT_FLAG_BAYER |
                              AV_PIX_FMT_FLAG_FLOAT | AV_PIX_FMT_FLAG_XYZ;
@@ -67,16 +89,10 @@ int ff_fovea_reads_format(const AVPixFmtDescriptor *desc, int reads)
         return 0;
     /* Each component must have bytes of its own. */
     if (desc->flags & AV_PIX_FMT_FLAG_RGB)
-        return reads & FOVEA_READS_COLOR && desc->comp[0].shift == desc->comp[2].shift;
+        return desc->comp[0].shift == desc->comp[2].shift;
     /* Gray; or luma in a plane of its own, and U before V. */
     return desc->nb_components == 1 ||
            (desc->flags & AV_PIX_FMT_FLAG_PLANAR && !desc->comp[1].offset);
-}
-
-/* H.273 gives each of the three tags the same code for this. */
-static int tag_or_zero(int tag)
-{
-    return tag == AVCOL_SPC_UNSPECIFIED ? 0 : tag;
 }
 
 FoveaPicture ff_fovea_picture(const AVFrame *frame)
@@ -94,9 +110,9 @@ FoveaPicture ff_fovea_picture(const AVFrame *frame)
         .log2_chroma_height = desc->log2_chroma_h,
         .step = is_rgb ? desc->comp[0].step : 0,
         .color = {
-            .matrix = is_rgb || is_gray ? 0 : tag_or_zero(frame->colorspace),
-            .transfer = tag_or_zero(frame->color_trc),
-            .primaries = tag_or_zero(frame->color_primaries),
+            .matrix = is_rgb || is_gray ? 0 : ff_fovea_tag(frame->colorspace),
+            .transfer = ff_fovea_tag(frame->color_trc),
+            .primaries = ff_fovea_tag(frame->color_primaries),
             .full_range = is_gray ? frame->color_range != AVCOL_RANGE_MPEG
                                   : frame->color_range == AVCOL_RANGE_JPEG,
         },

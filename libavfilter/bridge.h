@@ -29,8 +29,21 @@ FoveaCpuLevel ff_fovea_cpu_level(void);
 /* The filter's own "threads", or else the graph's, or else one for each core. */
 int ff_fovea_threads(AVFilterContext *ctx);
 
-/* Whether libfovea reads this format in place, for metrics with these FoveaReads. */
-int ff_fovea_reads_format(const AVPixFmtDescriptor *desc, int reads);
+/* Palettes and XYZ count as RGB. What is neither that nor gray is YUV. */
+int ff_fovea_is_rgb(enum AVPixelFormat format);
+int ff_fovea_is_gray(enum AVPixelFormat format);
+
+/* The nearest that libfovea takes. */
+int ff_fovea_depth(enum AVPixelFormat format);
+
+/* Whether libfovea reads this format in place. */
+int ff_fovea_reads_format(enum AVPixelFormat format);
+
+/* A matrix, transfer curve or primaries, with 0 for unspecified: H.273 has one code for all. */
+static inline int ff_fovea_tag(int tag)
+{
+    return tag == AVCOL_SPC_UNSPECIFIED ? 0 : tag;
+}
 
 /* The frame's format must be one that libfovea reads. */
 FoveaPicture ff_fovea_picture(const AVFrame *frame);

@@ -23,19 +23,26 @@ int ff_fovea_fail_at_exit(int error)
     return attached ? 0 : error;
 }
 
+#define KEEPS_SCORES (CONFIG_QUALITY_FILTER || CONFIG_LIBVMAF_COMPAT_FILTER)
+
+static int keeps_scores(const AVFilter *filter)
+{
+    return !strcmp(filter->name, "quality") ||
+           (CONFIG_LIBVMAF_COMPAT_FILTER && !strcmp(filter->name, "libvmaf"));
+}
+
 int avfilter_fovea_refuse_rebuild(AVFilterGraph *graph)
 {
     int ret = 0;
 
-    for (unsigned i = 0; CONFIG_QUALITY_FILTER && graph && i < graph->nb_filters; i++) {
-        if (strcmp(graph->filters[i]->filter->name, "quality") != 0)
+    for (unsigned i = 0; KEEPS_SCORES && graph && i < graph->nb_filters; i++) {
+        if (!keeps_scores(graph->filters[i]->filter))
             continue;
-        av_log(
-            graph->filters[i], AV_LOG_ERROR,
-            "An input of this graph changed its size, format or tags, and ffmpeg would start the "
-            "scoring afresh. Put -reinit_filter 0 before a video input, with a scale filter if its "
-            "size changes. Filter audio in a graph of its own, with -af\n");
-        ff_quality_abandon(graph->filters[i]);
+        av_log(graph->filters[i], AV_LOG_ERROR,
+               "An input of this graph changed its size, format or tags, and ffmpeg would start "
+               "the scoring afresh. Put -reinit_filter 0 before a video input. Filter audio in a "
+               "graph of its own, with -af\n");
+        ff_fovea_scoring_abandon(graph->filters[i]);
         ret = AVERROR(EINVAL);
     }
     return ret;

@@ -23,6 +23,6 @@ int avfilter_fovea_refuse_rebuild(AVFilterGraph *graph);
 int ff_fovea_fail_at_exit(int error);
 
 /* Logs the frames that a filter has paired so far, as a run that was given up. */
-void ff_quality_abandon(AVFilterContext *ctx);
+void ff_fovea_scoring_abandon(AVFilterContext *ctx);
 
 #endif

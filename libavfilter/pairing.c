@@ -1,155 +1,347 @@
 #include <math.h>
 
 #include "libavfilter/filters.h"
+#include "libavutil/mem.h"
 
 #include "pairing.h"
 
 /* Times this close are the same, even where no duration is known. */
 #define SAME_TIME 1e-6
 
-static void stamp(PairingInput *in, AVFrame *frame)
+/* ---- Reading the inputs ---- */
+
+static int init_input(PairingInput *in, AVFilterLink *link, const FoveaAligner *aligner,
+                      FoveaSide side)
+{
+    in->link = link;
+    in->rate = ff_filter_link(link)->frame_rate;
+    in->wanted = aligner ? fovea_aligner_queue_size(aligner, side) : 1;
+    in->ahead = av_fifo_alloc2(in->wanted, sizeof(TimedFrame), 0);
+    return in->ahead ? 0 : AVERROR(ENOMEM);
+}
+
+int ff_fovea_pairing_init(Pairing *p, AVFilterContext *ctx)
+{
+    const FoveaAlignerParams params = { FOVEA_ALIGNER_PARAMS_INIT, .reach = p->align,
+                                        .cpu = ff_fovea_cpu_level(), .log = ff_fovea_log,
+                                        .log_opaque = ctx };
+    int ret = 0;
+
+    p->lanes = av_calloc(ctx->nb_inputs - 1, sizeof(*p->lanes));
+    if (!p->lanes)
+        return AVERROR(ENOMEM);
+    p->nb_lanes = (int)ctx->nb_inputs - 1;
+    for (int i = 0; i < p->nb_lanes && ret >= 0; i++) {
+        if (p->align)
+            ret = ff_fovea_error(fovea_aligner_open(&p->lanes[i].aligner, &params));
+        if (ret >= 0)
+            ret = init_input(&p->lanes[i].input, ctx->inputs[i], p->lanes[i].aligner,
+                             FOVEA_DISTORTED);
+    }
+    return ret < 0 ? ret
+                   : init_input(&p->reference, ctx->inputs[p->nb_lanes], p->lanes->aligner,
+                                FOVEA_REFERENCE);
+}
+
+static TimedFrame stamp(PairingInput *in, AVFrame *frame, SyncMode sync)
 {
     const double unit = av_q2d(in->link->time_base);
-    const AVRational rate = ff_filter_link(in->link)->frame_rate;
-    const TimedFrame before = in->next;
+    const Span before = in->latest;
+    Span *now = &in->latest;
 
-    if (!in->frames)
+    if (!in->frames) {
         in->first_pts = frame->pts;
-    in->next.frame = frame;
+        in->start = frame->pts == AV_NOPTS_VALUE ? 0 : (double)frame->pts * unit;
+    }
     if (frame->pts != AV_NOPTS_VALUE && in->first_pts != AV_NOPTS_VALUE)
-        in->next.time = ((double)frame->pts - (double)in->first_pts) * unit;
+        now->time = ((double)frame->pts - (double)in->first_pts) * unit;
     else
-        in->next.time = before.time + before.duration;
+        now->time = before.time + before.duration;
 
     if (frame->duration > 0)
-        in->next.duration = (double)frame->duration * unit;
-    else if (in->next.time > before.time)
-        in->next.duration = in->next.time - before.time;
-    else if (rate.num > 0 && rate.den > 0)
-        in->next.duration = av_q2d(av_inv_q(rate));
+        now->duration = (double)frame->duration * unit;
+    else if (now->time > before.time)
+        now->duration = now->time - before.time;
+    else if (in->rate.num > 0 && in->rate.den > 0)
+        now->duration = av_q2d(av_inv_q(in->rate));
+
+    const Span clocks[] = { [SYNC_AUTO] = *now,
+                            [SYNC_TIME] = { in->start + now->time, now->duration },
+                            [SYNC_INDEX] = { (double)in->frames, 1 } };
     in->frames++;
+    return (TimedFrame){ frame, clocks[sync], now->time, in->link->dst->is_disabled };
+}
+
+/* Shows a frame to the aligners of `count` lanes. */
+static int show_to_aligners(PairingInput *in, const TimedFrame *timed, FoveaSide side,
+                            const Lane *lanes, int count)
+{
+    const AVFrame *frame = timed->frame;
+    int ret = 0;
+
+    if (!ff_fovea_reads_format(frame->format)) {
+        const Form from = { frame->width, frame->height, frame->format, frame->colorspace,
+                            frame->color_range };
+        const Form to = { frame->width, frame->height, AV_PIX_FMT_GRAY8, AVCOL_SPC_UNSPECIFIED,
+                          AVCOL_RANGE_JPEG };
+
+        ret = ff_fovea_convert(&in->readable, frame, &from, &to, "bilinear", 1);
+        frame = in->readable.output;
+    }
+    for (int i = 0; i < count && ret >= 0; i++) {
+        const FoveaPicture picture = ff_fovea_picture(frame);
+        ret =
+            ff_fovea_error(fovea_aligner_add(lanes[i].aligner, side, &picture, timed->clock.time));
+    }
+    return ret;
 }
 
 static int is_waiting(const PairingInput *in)
 {
-    return !in->next.frame && !in->ended;
+    return !in->ended && av_fifo_can_read(in->ahead) < in->wanted;
 }
 
-static int fill(PairingInput *in)
+/* `lane` is NULL for the reference. */
+static int fill(Pairing *p, Lane *lane)
 {
+    PairingInput *in = lane ? &lane->input : &p->reference;
     AVFrame *frame = NULL;
-    int status = 0;
+    int ret = 0, status = 0;
 
-    if (!is_waiting(in))
-        return 0;
-    const int ret = ff_inlink_consume_frame(in->link, &frame);
-    if (ret > 0)
-        stamp(in, frame);
-    else if (!ret && ff_inlink_acknowledge_status(in->link, &status, &in->end_pts))
-        in->ended = 1;
-    if (status && status != AVERROR_EOF)
-        return status;
-    return FFMIN(ret, 0);
-}
+    while (ret >= 0 && is_waiting(in) && (ret = ff_inlink_consume_frame(in->link, &frame)) > 0) {
+        const TimedFrame timed = stamp(in, frame, p->sync);
 
-/* Half of the shorter frame: more than any rounding of time stamps, and less than a real step. */
-static double tolerance(const TimedFrame *a, const TimedFrame *b)
-{
-    return FFMAX(FFMIN(a->duration, b->duration) / 2 - SAME_TIME, SAME_TIME);
-}
-
-/*
- * Whether the next distorted frame replaces the one on screen before the next reference frame.
- * Containers give nominal durations and even equal time stamps, so being due is not enough.
- */
-static int screen_changes(const Pairing *p)
-{
-    const TimedFrame *shown = &p->shown, *next = &p->distorted.next,
-                     *reference = &p->reference.next;
-
-    if (!reference->frame)
-        return next->frame || shown->frame;
-    if (!next->frame || !shown->frame)
-        return !!next->frame;
-    if (next->time > reference->time + tolerance(next, reference))
-        return 0;
-
-    const double shown_gap = fabs(shown->time - reference->time);
-    if (fabs(next->time - reference->time) < shown_gap - SAME_TIME)
-        return 1;
-    if (!p->shown_is_paired && shown_gap <= tolerance(shown, reference))
-        return 0;
-    return next->time <= FFMAX(shown->time, reference->time) + SAME_TIME;
-}
-
-/* Nothing is held past the distorted video's end. */
-static int is_on_screen(const Pairing *p)
-{
-    const TimedFrame *shown = &p->shown, *reference = &p->reference.next;
-
-    return shown->frame &&
-           (p->distorted.next.frame || !p->shown_is_paired ||
-            reference->time < shown->time + shown->duration - tolerance(shown, reference));
-}
-
-static int make_pair(Pairing *p, Pair *pair)
-{
-    *pair =
-        (Pair){ av_frame_clone(p->shown.frame), NULL, p->reference.next.time, !p->shown_is_paired };
-    if (!pair->distorted)
-        return AVERROR(ENOMEM);
-    FFSWAP(AVFrame *, pair->reference, p->reference.next.frame);
-    p->pairs++;
-    p->repeats += p->shown_is_paired;
-    p->shown_is_paired = 1;
-    return 0;
-}
-
-int ff_fovea_pairing_next(Pairing *p, Pair *pair)
-{
-    while (1) {
-        int ret = fill(&p->distorted);
-        if (ret >= 0)
-            ret = fill(&p->reference);
-        if (ret < 0)
-            return ret;
-        if (is_waiting(&p->distorted) || is_waiting(&p->reference))
-            return AVERROR(EAGAIN);
-
-        if (screen_changes(p)) {
-            if (p->shown_is_paired)
-                av_frame_free(&p->shown.frame);
-            *pair = (Pair){ .distorted = p->shown.frame, .is_first = 1 };
-            p->shown = p->distorted.next;
-            p->shown_is_paired = 0;
-            p->distorted.next.frame = NULL;
-            if (pair->distorted)
-                return 0;
-        } else if (!p->reference.next.frame) {
-            return AVERROR_EOF;
-        } else if (is_on_screen(p)) {
-            return make_pair(p, pair);
-        } else { /* the rest of a longer reference is only counted */
-            av_frame_free(&p->reference.next.frame);
-            if (++p->past_the_end > PAIRING_MAX_COUNTED) {
-                ff_inlink_set_status(p->reference.link, AVERROR_EOF);
-                p->reference.ended = 1;
-            }
-        }
+        av_fifo_write(in->ahead, &timed, 1);
+        if (p->align)
+            ret = lane ? show_to_aligners(in, &timed, FOVEA_DISTORTED, lane, 1)
+                       : show_to_aligners(in, &timed, FOVEA_REFERENCE, p->lanes, p->nb_lanes);
     }
+    if (ret >= 0 && is_waiting(in) && ff_inlink_acknowledge_status(in->link, &status, &in->end_pts))
+        in->ended = 1;
+    if (ret < 0 || (status && status != AVERROR_EOF))
+        return ret < 0 ? ret : status;
+    return is_waiting(in) ? AVERROR(EAGAIN) : 0;
 }
 
-void ff_fovea_pairing_request(Pairing *p)
+int ff_fovea_pairing_fill(Pairing *p)
 {
-    if (is_waiting(&p->distorted))
-        ff_inlink_request_frame(p->distorted.link);
+    int ret = fill(p, NULL);
+
+    for (int i = 0; i < p->nb_lanes && (!ret || ret == AVERROR(EAGAIN)); i++) {
+        const int own = fill(p, &p->lanes[i]);
+        ret = own ? own : ret;
+    }
+    return ret;
+}
+
+void ff_fovea_pairing_request(const Pairing *p)
+{
+    for (int i = 0; i < p->nb_lanes; i++)
+        if (is_waiting(&p->lanes[i].input))
+            ff_inlink_request_frame(p->lanes[i].input.link);
     if (is_waiting(&p->reference))
         ff_inlink_request_frame(p->reference.link);
 }
 
+static TimedFrame peek(const PairingInput *in)
+{
+    TimedFrame next = { .frame = NULL };
+
+    av_fifo_peek(in->ahead, &next, 1, 0);
+    return next;
+}
+
+const AVFrame *ff_fovea_pairing_peek(const PairingInput *in)
+{
+    return peek(in).frame;
+}
+
+static void count_past_the_end(PairingInput *in, int is_passed_on)
+{
+    if (++in->past_the_end <= PAIRING_MAX_COUNTED || is_passed_on || in->ended)
+        return;
+    ff_inlink_set_status(in->link, AVERROR_EOF);
+    in->ended = in->was_cut_off = 1;
+}
+
+/* ---- What is on a lane's screen ---- */
+
+static TimedFrame next_of(const Lane *lane)
+{
+    TimedFrame next = peek(&lane->input);
+
+    if (lane->aligner)
+        next.clock.time += fovea_aligner_shift(lane->aligner);
+    return next;
+}
+
+/* Half of the shorter frame: more than any rounding of time stamps, and less than a real step. */
+static double tolerance(Span a, Span b)
+{
+    return FFMAX(FFMIN(a.duration, b.duration) / 2 - SAME_TIME, SAME_TIME);
+}
+
+/* Nothing is held past the distorted video's end. A frame's only chance is given some slack. */
+static int last_frame_is_gone(const Lane *lane, Span reference)
+{
+    const Span shown = lane->shown.clock;
+    const double slack = tolerance(shown, reference) * (lane->shown_is_paired ? -1 : 1);
+
+    return reference.time >= shown.time + shown.duration + slack;
+}
+
+/*
+ * Whether the next distorted frame replaces the one on screen before this reference frame.
+ * Containers give nominal durations and even equal time stamps, so being due is not enough.
+ */
+static int screen_changes(const Lane *lane, const TimedFrame *next_frame, Span reference)
+{
+    const Span shown = lane->shown.clock, next = next_frame->clock;
+
+    if (!next_frame->frame)
+        return lane->shown.frame && last_frame_is_gone(lane, reference);
+    if (next.time > reference.time + tolerance(next, reference))
+        return 0;
+
+    const double shown_gap = fabs(shown.time - reference.time);
+    if (!lane->shown.frame || fabs(next.time - reference.time) < shown_gap - SAME_TIME)
+        return 1;
+    if (!lane->shown_is_paired && shown_gap <= tolerance(shown, reference))
+        return 0;
+    return next.time <= FFMAX(shown.time, reference.time) + SAME_TIME;
+}
+
+/* Lets the aligner judge the next frame, which is due. Returns whether that has no reference. */
+static int is_added_frame(const Pairing *p, Lane *lane)
+{
+    const int skipped = fovea_aligner_place(lane->aligner);
+
+    if (skipped && !lane->skipped && !lane->added)
+        lane->first_edit = p->rows;
+    lane->skipped += FFMAX(skipped, 0);
+    lane->added += skipped < 0;
+    lane->next_is_placed = skipped >= 0;
+    return skipped < 0;
+}
+
+/*
+ * Brings a lane's screen up to the reference frame, which is NULL past the last one. It stops early
+ * to lend out a frame that has had no partner.
+ */
+static int catch_up(Pairing *p, Lane *lane, const TimedFrame *reference)
+{
+    while (!p->lent) {
+        const int ret = fill(p, lane);
+        const TimedFrame next = next_of(lane);
+
+        if (ret < 0)
+            return ret;
+        if (reference->frame ? !screen_changes(lane, &next, reference->clock) : lane_is_over(lane))
+            break;
+        if (reference->frame && next.frame && lane->aligner && !lane->next_is_placed) {
+            /* Frames leave in their order, so a shown one that is still unpaired must go first. */
+            if (lane->shown.frame && !lane->shown_is_paired) {
+                FFSWAP(AVFrame *, p->lent, lane->shown.frame);
+            } else if (is_added_frame(p, lane)) {
+                p->lent = next.frame;
+                av_fifo_drain2(lane->input.ahead, 1);
+            }
+            continue;
+        }
+        if (lane->shown_is_paired)
+            av_frame_free(&lane->shown.frame);
+        p->lent = lane->shown.frame;
+        lane->shown = next;
+        lane->shown_is_paired = lane->next_is_placed = 0;
+        av_fifo_drain2(lane->input.ahead, !!next.frame);
+    }
+    return 0;
+}
+
+/* ---- Steps ---- */
+
+static Partner take_partner(const Pairing *p, Lane *lane)
+{
+    const int is_first = !lane->shown_is_paired;
+
+    if (!lane->shown.frame) {
+        ++*(lane_is_over(lane) ? &lane->after_end
+                               : (lane->pairs ? &lane->in_gaps : &lane->before_start));
+        return (Partner){ NULL, 0 };
+    }
+    lane->in_gaps += !is_first;
+    lane->shown_is_paired = 1;
+    lane->pairs += is_first || p->hold;
+    return (Partner){ is_first || p->hold ? lane->shown.frame : NULL, is_first };
+}
+
+static void take_row(Pairing *p, const TimedFrame *reference, PairingStep *step)
+{
+    int all_are_over = 1;
+
+    p->lent = reference->frame;
+    av_fifo_drain2(p->reference.ahead, 1);
+    step->reference = reference->frame;
+    step->number = p->rows++;
+    step->seconds = reference->seconds;
+    step->is_disabled = p->lanes->shown.is_disabled;
+    for (int i = 0; i < p->nb_lanes; i++) {
+        step->partners[i] = take_partner(p, &p->lanes[i]);
+        all_are_over &= lane_is_over(&p->lanes[i]);
+        if (p->align)
+            fovea_aligner_drop_reference(p->lanes[i].aligner);
+    }
+    if (all_are_over)
+        count_past_the_end(&p->reference, p->passes_reference);
+}
+
+int ff_fovea_pairing_next(Pairing *p, PairingStep *step)
+{
+    int ret = ff_fovea_pairing_fill(p), is_blocked = 0;
+    const TimedFrame reference = peek(&p->reference);
+
+    av_frame_free(&p->lent);
+    step->reference = step->loose = NULL;
+    if (ret == AVERROR(EAGAIN) && !is_waiting(&p->reference))
+        ret = 0; /* the other lanes can go on */
+    for (int i = 0; i < p->nb_lanes && ret >= 0; i++) {
+        ret = catch_up(p, &p->lanes[i], &reference);
+        if (ret == AVERROR(EAGAIN)) {
+            is_blocked = 1;
+            ret = 0;
+        } else if (p->lent) {
+            step->loose = p->lent;
+            step->lane = i;
+            p->lanes[i].extra++;
+            if (!reference.frame)
+                count_past_the_end(&p->lanes[i].input, !p->passes_reference);
+            return 0;
+        }
+    }
+    if (ret < 0 || is_blocked)
+        return ret < 0 ? ret : AVERROR(EAGAIN);
+    if (!reference.frame)
+        return AVERROR_EOF;
+    take_row(p, &reference, step);
+    return 0;
+}
+
+static void uninit_input(PairingInput *in)
+{
+    for (TimedFrame timed; in->ahead && av_fifo_read(in->ahead, &timed, 1) >= 0;)
+        av_frame_free(&timed.frame);
+    av_fifo_freep2(&in->ahead);
+    ff_fovea_converter_uninit(&in->readable);
+}
+
 void ff_fovea_pairing_uninit(Pairing *p)
 {
-    av_frame_free(&p->distorted.next.frame);
-    av_frame_free(&p->reference.next.frame);
-    av_frame_free(&p->shown.frame);
+    for (int i = 0; i < p->nb_lanes; i++) {
+        uninit_input(&p->lanes[i].input);
+        av_frame_free(&p->lanes[i].shown.frame);
+        fovea_aligner_close(&p->lanes[i].aligner);
+    }
+    uninit_input(&p->reference);
+    av_frame_free(&p->lent);
+    av_freep(&p->lanes);
 }

@@ -1,51 +1,119 @@
 /*
- * Pairs each reference frame with the distorted frame that a player would show at its time.
- * Each input's time runs from its own first frame, so containers and start offsets do not matter.
+ * Pairs each reference frame with the frame of each distorted video that a player would show at its
+ * time. The reference is the filter's last input.
  */
 #ifndef AVFILTER_FOVEA_PAIRING_H
 #define AVFILTER_FOVEA_PAIRING_H
 
-#include "libavfilter/avfilter.h"
+#include "libavutil/fifo.h"
 
-/* The rest of a longer reference is read to count it, but only this far: it may be endless. */
+#include "bridge.h"
+#include "converter.h"
+
+/* The rest of a longer video that is not passed on is read to count it, but it may be endless. */
 #define PAIRING_MAX_COUNTED 1000
+
+typedef enum SyncMode {
+    SYNC_AUTO,  /* each input's clock runs from its own first frame */
+    SYNC_TIME,  /* the time stamps as they are */
+    SYNC_INDEX, /* a tick for each frame */
+} SyncMode;
+
+/* A moment, and how long a frame lasts from there: 0 if nothing tells it. */
+typedef struct Span {
+    double time, duration;
+} Span;
 
 typedef struct TimedFrame {
     AVFrame *frame;
-    double time, duration; /* seconds; the duration is 0 if nothing tells it */
+    Span clock;      /* by which it is paired */
+    double seconds;  /* from its input's first frame */
+    int is_disabled; /* by the option `enable` */
 } TimedFrame;
 
 typedef struct PairingInput {
     AVFilterLink *link;
-    TimedFrame next; /* keeps its times after its frame has been taken */
+    AVFifo *ahead; /* TimedFrames: the next, and those after it that alignment looks at */
+    size_t wanted;
+    Span latest; /* in seconds */
     int64_t first_pts, end_pts;
+    double start;    /* seconds */
+    AVRational rate; /* kept, since the links are gone by uninit */
     int64_t frames;
-    int ended;
+    int64_t past_the_end; /* of the other side */
+    int ended, was_cut_off;
+    Converter readable; /* for the aligner */
 } PairingInput;
 
-typedef struct Pairing {
-    PairingInput distorted, reference;
-    TimedFrame shown; /* the distorted frame on screen */
+/* One distorted video's way through the reference. */
+typedef struct Lane {
+    PairingInput input;
+    TimedFrame shown; /* the frame on screen */
     int shown_is_paired;
+    FoveaAligner *aligner;
+    int next_is_placed;
+
     int64_t pairs;
-    int64_t repeats;      /* pairs whose distorted frame was in the pair before too */
-    int64_t past_the_end; /* reference frames after the distorted video's end */
+    /* Reference frames with no distorted frame of their own: */
+    int64_t before_start, in_gaps, after_end;
+    int64_t extra;                      /* distorted frames that had no reference */
+    int64_t first_edit, skipped, added; /* what alignment did, and at which reference it began */
+} Lane;
+
+typedef struct Pairing {
+    SyncMode sync;
+    int hold, align;
+    int passes_reference; /* which side is read to its end */
+
+    PairingInput reference;
+    Lane *lanes;
+    int nb_lanes;
+    int64_t rows;
+    AVFrame *lent; /* to the latest step */
 } Pairing;
 
-/* Both frames belong to the caller. Each distorted frame comes once with `is_first` set. */
-typedef struct Pair {
-    AVFrame *distorted;
-    AVFrame *reference; /* NULL for a distorted frame that has no partner */
-    double time;
-    int is_first;
-} Pair;
+typedef struct Partner {
+    const AVFrame *frame; /* NULL if the rendition has none to be scored here */
+    int is_first;         /* each distorted frame is this once, or else is loose */
+} Partner;
+
+/* Either a reference frame with its partners, or a loose one. It is valid until the next step. */
+typedef struct PairingStep {
+    const AVFrame *reference;
+    int64_t number;
+    double seconds;
+    int is_disabled;
+    Partner partners[FOVEA_MAX_RENDITIONS];
+    const AVFrame *loose; /* a distorted frame that has no partner */
+    int lane;
+} PairingStep;
+
+/* The options must be set. */
+int ff_fovea_pairing_init(Pairing *pairing, AVFilterContext *ctx);
+
+/* Takes what the links have. Returns AVERROR(EAGAIN) unless each input has enough or has ended. */
+int ff_fovea_pairing_fill(Pairing *pairing);
+
+/* The next frame of an input, or NULL. */
+const AVFrame *ff_fovea_pairing_peek(const PairingInput *input);
 
 /*
- * Returns 0 with the next pair; AVERROR_EOF once both inputs have ended; or AVERROR(EAGAIN), and
- * then ff_fovea_pairing_request() asks for what is missing.
+ * Returns 0 with a step; AVERROR_EOF once all inputs have ended; or AVERROR(EAGAIN), and then
+ * ff_fovea_pairing_request() asks for what is missing.
  */
-int ff_fovea_pairing_next(Pairing *pairing, Pair *pair);
-void ff_fovea_pairing_request(Pairing *pairing);
+int ff_fovea_pairing_next(Pairing *pairing, PairingStep *step);
+void ff_fovea_pairing_request(const Pairing *pairing);
+
+/* Whether all its frames have been in a step. */
+static inline int input_is_over(const PairingInput *input)
+{
+    return input->ended && !av_fifo_can_read(input->ahead);
+}
+
+static inline int lane_is_over(const Lane *lane)
+{
+    return input_is_over(&lane->input) && !lane->shown.frame;
+}
 
 void ff_fovea_pairing_uninit(Pairing *pairing);
 

@@ -2,31 +2,55 @@
 #ifndef AVFILTER_FOVEA_QUALITY_H
 #define AVFILTER_FOVEA_QUALITY_H
 
-#include "libavutil/fifo.h"
-
-#include "bridge.h"
-#include "host.h"
+#include "links.h"
 #include "pairing.h"
+#include "regions.h"
 #include "rolling.h"
+#include "scoring.h"
 
-enum {
-    INPUT_DISTORTED,
-    INPUT_REFERENCE,
-    NB_INPUTS
-};
+/* The form in which a rendition and the reference are compared. memcmp() compares two. */
+typedef struct Common {
+    int width, height, depth;
+    int is_gray; /* either side is */
+    int log2_chroma_width, log2_chroma_height;
+    enum AVColorSpace matrix; /* unspecified leaves each side its own */
+    enum AVColorRange range;  /* likewise */
+    FoveaColor color;         /* for sides without tags, if a metric reads each by its own */
+} Common;
 
-#define READS_YUV (FOVEA_READS_LUMA | FOVEA_READS_CHROMA)
+/* How one input gets that form. */
+typedef struct Conformer {
+    Converter yuv;   /* for the metrics that compare code values */
+    Converter color; /* for those that read each picture by its tags: it is only scaled */
+    FoveaPicture picture, original;
+} Conformer;
 
-/* For an RGB input that some metrics take as it is, and others as YUV. */
-typedef struct YuvConverter {
-    struct SwsContext *sws;
-    AVFrame **frames; /* a ring, as long as the library's queue */
-    int nb_frames, newest;
-    FoveaPicture original;
-} YuvConverter;
+/* What belongs to an engine. */
+typedef struct Group {
+    Common common;
+    Conformer reference;
+    int64_t skipped; /* reference frames since the last push */
+    int is_finished;
+} Group;
+
+/* What belongs to a rendition. */
+typedef struct Outlet {
+    Conformer conformer;
+    Origin origin;
+    AVFifo *waiting; /* frames, in order, that are being scored or wait behind one that is */
+    int unscored_rows;
+    int64_t end_pts; /* of the last row's reference frame */
+    int idle_run;    /* entries since the last row */
+    char **keys;     /* of each series in the frames' metadata */
+    char *rolling_key;
+    RollingMean rolling;
+    int64_t sent_unscored; /* frames that could not wait for their metadata */
+} Outlet;
 
 typedef struct QualityContext {
     const AVClass *class;
+    Scoring scoring;
+
     char *metrics;
     char *metric_options;
     char *model;
@@ -38,43 +62,52 @@ typedef struct QualityContext {
     char *gate;
     double rolling_seconds;
     char *side_data;
+    int renditions;
+    char *sync;
+    char *scaler;
+    int checks;
+    char *output;
+    char *map;
+    RegionOptions regions;
 
-    FoveaQuality *quality;
-    FoveaReport *report;
-    char **keys; /* of each series in the frames' metadata */
-    char *rolling_key;
-    RollingMean rolling;
-    int with_sei;
+    int with_sei, with_regions, with_map;
+    int is_configured; /* unlike in the graph that ffmpeg first builds and throws away */
+    int is_closing;    /* uninit has begun */
     Pairing pairing;
-    YuvConverter converters[NB_INPUTS];
-    AVFifo *pending; /* Pairs, in order, that are being scored or wait behind one that is */
-    FoveaReportInput inputs[NB_INPUTS]; /* kept, since the links are gone by uninit */
-    int64_t unpaired_run;               /* distorted frames since the last pair */
-    int64_t sent_unscored;              /* frames that could not wait for their metadata */
-    int concluded;
+    Group *groups;
+    Outlet *outlets;
 } QualityContext;
 
-/* Prints a remark on the inputs, and adds it to the log. */
-int ff_quality_note(AVFilterContext *ctx, FoveaReportNote kind, const char *format, ...)
-    av_printf_format(3, 4);
+/* ---- quality_conform.c ---- */
 
-/* Fills in `inputs`, and the size, depth and layout in `params`. Refuses inputs of two sizes. */
-int ff_quality_describe_inputs(AVFilterContext *ctx, FoveaQualityParams *params);
+/* From the first frames. `reads` is of the metrics, before their models are known. */
+Common ff_quality_common_form(const AVFilterContext *ctx, int rendition, int reads);
 
-/* Refuses inputs whose scores would mean nothing, now that it is known what the metrics read. */
-int ff_quality_check_inputs(AVFilterContext *ctx);
+/* Fills in the conformer's picture, and has the engine hold it. `input` is the filter's. */
+int ff_quality_conform(AVFilterContext *ctx, Engine *engine, int input, const AVFrame *frame);
 
-/* Notes what is done to the inputs' pictures, and tags that cast doubt on the scores. */
-int ff_quality_note_conversions(AVFilterContext *ctx);
+void ff_quality_conformer_uninit(Conformer *conformer);
 
-/* The format in which metrics that need YUV see an input. */
-enum AVPixelFormat ff_quality_yuv_format(enum AVPixelFormat format);
+/* ---- quality_outputs.c ---- */
 
-/* One picture for each input. They are valid for as long as the library's queue can hold them. */
-int ff_quality_pictures(AVFilterContext *ctx, const Pair *pair, FoveaPicture *pictures);
-void ff_quality_free_converter(YuvConverter *converter);
+int ff_quality_outlet_init(AVFilterContext *ctx, int rendition);
 
-/* Notes frames that found no partner, completes the log, prints the result and applies the gate. */
+/* Queues what a step adds to a rendition's outputs. It must come before the step's push. */
+int ff_quality_outlet_add(AVFilterContext *ctx, int rendition, const PairingStep *step);
+
+/* A Scoring's `deliver`. */
+int ff_quality_outlet_deliver(AVFilterContext *ctx, int rendition, const FoveaQualityScores *scores,
+                              const double *values);
+
+/* Sends the frames that wait for nothing, and ends the outputs that will have no more. */
+int ff_quality_outlet_flush(AVFilterContext *ctx, int rendition);
+
+void ff_quality_outlet_uninit(Outlet *outlet);
+
+/* ---- quality_summary.c ---- */
+
+/* Notes frames that found no partner, completes the logs, prints the result and applies the gate.
+ */
 int ff_quality_summarize(AVFilterContext *ctx);
 
 #endif

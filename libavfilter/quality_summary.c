@@ -1,207 +1,259 @@
-/* What the quality filter tells the user. */
+/* What the quality filter tells the user at the end. */
 #include <inttypes.h>
 #include <math.h>
-#include <stdarg.h>
 
 #include "libavutil/avstring.h"
 #include "libavutil/bprint.h"
 
+#include "host.h"
 #include "quality.h"
 
-int ff_quality_note(AVFilterContext *ctx, FoveaReportNote kind, const char *format, ...)
-{
-    const QualityContext *s = ctx->priv;
-    char text[512];
-    va_list args;
+/* Less than the thousandth by which the NTSC rates differ from the whole ones. */
+#define SAME_RATE 0.0005
 
-    va_start(args, format);
-    vsnprintf(text, sizeof(text), format, args);
-    va_end(args);
-    av_log(ctx, kind == FOVEA_REPORT_WARNING ? AV_LOG_WARNING : AV_LOG_INFO, "%s\n", text);
-    return s->report ? ff_fovea_error(fovea_report_add_note(s->report, kind, text)) : 0;
+static double rate_of(const PairingInput *in)
+{
+    if (in->rate.num > 0 && in->rate.den > 0)
+        return av_q2d(in->rate);
+    return in->latest.time > 0 ? (double)(in->frames - 1) / in->latest.time : NAN;
 }
 
-static int note_unpaired(AVFilterContext *ctx)
+static void note_timing(Notes *notes, const Pairing *p, int r)
 {
-    const QualityContext *s = ctx->priv;
-    const Pairing *p = &s->pairing;
-    /* Frames that were still waiting for a partner when the run was stopped are not at fault. */
-    const int64_t distorted_left = p->distorted.frames - !!p->distorted.next.frame -
-                                   (p->shown.frame && !p->shown_is_paired) -
-                                   (p->pairs - p->repeats);
-    int ret = ff_fovea_error(
-        fovea_quality_count_unmatched(s->quality, 0, p->repeats + p->past_the_end, distorted_left));
+    const Lane *lane = &p->lanes[r];
+    const PairingInput *own = &lane->input, *reference = &p->reference;
 
-    if (ret >= 0 && p->repeats)
-        ret = ff_quality_note(ctx, FOVEA_REPORT_WARNING,
-                              "%" PRId64 " of %" PRId64 " reference frames have no distorted frame "
-                              "at their time, and were scored against the one before",
-                              p->repeats, p->reference.frames);
-    if (ret >= 0 && p->past_the_end > PAIRING_MAX_COUNTED)
-        ret = ff_quality_note(ctx, FOVEA_REPORT_WARNING,
-                              "More than %d reference frames lie past the distorted video's end. "
-                              "They were not scored, and the rest was not read",
-                              PAIRING_MAX_COUNTED);
-    else if (ret >= 0 && p->past_the_end)
-        ret = ff_quality_note(ctx, FOVEA_REPORT_WARNING,
-                              "%" PRId64 " of %" PRId64 " reference frames lie past the distorted "
-                              "video's end, and were not scored",
-                              p->past_the_end, p->reference.frames);
-    if (ret >= 0 && distorted_left)
-        ret = ff_quality_note(ctx, FOVEA_REPORT_WARNING,
-                              "%" PRId64 " of %" PRId64 " distorted frames have no reference frame "
-                              "at their time, and were not scored",
-                              distorted_left, p->distorted.frames);
-    if (ret >= 0 && s->sent_unscored)
-        ret =
-            ff_quality_note(ctx, FOVEA_REPORT_WARNING,
-                            "%" PRId64 " frames left without their scores as metadata, ahead of a "
-                            "long gap in the reference. The log and the pools have them",
-                            s->sent_unscored);
-    return ret;
+    if ((lane->in_gaps || lane->extra > own->past_the_end) &&
+        fabs(rate_of(own) / rate_of(reference) - 1) > SAME_RATE)
+        NOTE_WARNING(notes, r,
+                     "The distorted video has %.5g frames a second and the reference %.5g. If it "
+                     "was only retimed, pair the frames with sync=index",
+                     rate_of(own), rate_of(reference));
+    if (p->sync == SYNC_AUTO &&
+        fabs(own->start - reference->start) > reference->latest.duration / 2)
+        NOTE_CONVERSION(notes, r,
+                        "The starts differ: the distorted video's is at %.3f s and the reference's "
+                        "at %.3f s. Each is timed from its own",
+                        own->start, reference->start);
+    if (lane->skipped || lane->added)
+        NOTE_CONVERSION(notes, r,
+                        "Aligned by content from frame %" PRId64
+                        " on: the distorted video has lost "
+                        "%" PRId64 " frames and added %" PRId64,
+                        lane->first_edit, lane->skipped, lane->added);
 }
 
-static int print_series(AVFilterContext *ctx, int series, const char *model)
+static void note_count(Notes *notes, int r, int64_t count, const PairingInput *in, const char *what)
+{
+    if (count)
+        NOTE_WARNING(notes, r, "%" PRId64 " of %" PRId64 " %s", count, in->frames, what);
+}
+
+static void note_rest(Notes *notes, int r, const char *role, const char *other)
+{
+    NOTE_WARNING(notes, r,
+                 "More than %d %s frames lie past the %s video's end. They were not scored, and "
+                 "the rest was not read",
+                 PAIRING_MAX_COUNTED, role, other);
+}
+
+static void note_unmatched(Notes *notes, const Pairing *p, int r)
+{
+    const Lane *lane = &p->lanes[r];
+
+    note_count(notes, r, lane->before_start, &p->reference,
+               "reference frames lie before the distorted video's start, and were not scored");
+    note_count(notes, r, lane->in_gaps, &p->reference,
+               p->hold ? "reference frames have no distorted frame at their time. These unmatched "
+                         "frames were scored against the one before"
+                       : "reference frames have no distorted frame at their time. These unmatched "
+                         "frames were not scored");
+    if (p->reference.was_cut_off)
+        note_rest(notes, r, "reference", "distorted");
+    else
+        note_count(notes, r, lane->after_end, &p->reference,
+                   "reference frames lie past the distorted video's end, and were not scored");
+    if (lane->input.was_cut_off)
+        note_rest(notes, r, "distorted", "reference");
+    else
+        note_count(notes, r, lane->extra, &lane->input,
+                   "distorted frames have no reference frame at their time, and were not scored");
+}
+
+static int note_rendition(QualityContext *s, int r)
+{
+    Rendition *own = &s->scoring.renditions[r];
+    const Lane *lane = &s->pairing.lanes[r];
+    const int64_t end = s->pairing.rows - lane->after_end;
+    Notes *notes = &s->scoring.notes;
+
+    note_unmatched(notes, &s->pairing, r);
+    note_timing(notes, &s->pairing, r);
+    if (s->outlets[r].sent_unscored)
+        NOTE_WARNING(notes, r,
+                     "%" PRId64 " frames left without their scores as metadata, ahead of a long "
+                     "gap. The log and the pools have them",
+                     s->outlets[r].sent_unscored);
+    if (s->end_frame > end)
+        NOTE_WARNING(notes, r, "The scoring ended at frame %" PRId64 ", before end_frame %" PRId64,
+                     end, s->end_frame);
+    ff_fovea_note_findings(&s->scoring, r);
+    own->input.frames = lane->input.frames;
+    return ff_fovea_error(fovea_quality_count_unmatched(
+        own->engine->quality, own->index, lane->before_start + lane->in_gaps + lane->after_end,
+        lane->extra));
+}
+
+static int print_series(const Scoring *s, int r, int series, const char *model)
 {
     static const FoveaPool pools[] = { FOVEA_POOL_MEAN, FOVEA_POOL_HARMONIC_MEAN, FOVEA_POOL_MIN,
                                        FOVEA_POOL_P1, FOVEA_POOL_MAX };
-    const QualityContext *s = ctx->priv;
+    const Rendition *own = &s->renditions[r];
     AVBPrint line;
 
     av_bprint_init(&line, 0, AV_BPRINT_SIZE_AUTOMATIC);
     for (size_t i = 0; i < FF_ARRAY_ELEMS(pools); i++) {
         double value = 0;
-        const int status = fovea_quality_pool(s->quality, 0, series, pools[i], &value);
+        const int status =
+            fovea_quality_pool(own->engine->quality, own->index, series, pools[i], &value);
         if (status < 0)
             return ff_fovea_error(status);
         av_bprintf(&line, " %s:%f", fovea_pool_name(pools[i]), value);
     }
-    av_log(ctx, AV_LOG_INFO, "%s%s%s%s\n", fovea_quality_info(s->quality)->series[series], line.str,
-           model ? " model:" : "", model ? model : "");
+    ff_fovea_say(&s->notes, r, AV_LOG_INFO, "%s%s%s%s", rendition_info(s, r)->series[series],
+                 line.str, model ? " model:" : "", model ? model : "");
     return 0;
 }
 
-static int print_aggregate(AVFilterContext *ctx, int aggregate)
+static int print_aggregate(const Scoring *s, int r, int aggregate)
 {
-    const QualityContext *s = ctx->priv;
+    const Rendition *own = &s->renditions[r];
     double value = 0;
-    const int status = fovea_quality_aggregate(s->quality, 0, aggregate, &value);
+    const int status = fovea_quality_aggregate(own->engine->quality, own->index, aggregate, &value);
 
     if (status >= 0)
-        av_log(ctx, AV_LOG_INFO, "%s:%f\n", fovea_quality_info(s->quality)->aggregates[aggregate],
-               value);
+        ff_fovea_say(&s->notes, r, AV_LOG_INFO, "%s:%f",
+                     rendition_info(s, r)->aggregates[aggregate], value);
     return ff_fovea_error(status);
 }
 
-static void print_lead_series(AVFilterContext *ctx, const FoveaVerdict *verdict)
+static void print_lead_series(const QualityContext *s, int r, const FoveaVerdict *verdict)
 {
-    const QualityContext *s = ctx->priv;
-    const FoveaQualityInfo *info = fovea_quality_info(s->quality);
+    const FoveaQualityInfo *info = rendition_info(&s->scoring, r);
     const char *name = info->series[info->lead_series];
     const FoveaStretch *worst = verdict->stretches;
 
     if (s->subsample > 1 && !isnan(verdict->mean_error))
-        av_log(ctx, AV_LOG_INFO,
-               "With one frame in %d, the mean of %s has a standard error of %f\n", s->subsample,
-               name, verdict->mean_error);
+        ff_fovea_say(&s->scoring.notes, r, AV_LOG_INFO,
+                     "With one frame in %d, the mean of %s has a standard error of %f",
+                     s->subsample, name, verdict->mean_error);
     if (verdict->stretch_count)
-        av_log(ctx, AV_LOG_INFO,
-               "The worst stretch is frames %" PRId64 " to %" PRId64
-               " (%.3f to %.3f s), where %s averages %f\n",
-               worst->first_frame, worst->last_frame, worst->first_time, worst->last_time, name,
-               worst->mean);
+        ff_fovea_say(&s->scoring.notes, r, AV_LOG_INFO,
+                     "The worst stretch is frames %" PRId64 " to %" PRId64
+                     " (%.3f to %.3f s), where %s averages %f",
+                     worst->first_frame, worst->last_frame, worst->first_time, worst->last_time,
+                     name, worst->mean);
 }
 
 /* The models' inputs are left to the log unless a metric other than vmaf was asked for. */
-static int print_result(AVFilterContext *ctx, const FoveaVerdict *verdict)
+static int print_result(const QualityContext *s, int r, const FoveaVerdict *verdict)
 {
-    const QualityContext *s = ctx->priv;
-    const FoveaQualityInfo *info = fovea_quality_info(s->quality);
+    const Scoring *scoring = &s->scoring;
+    const FoveaQualityInfo *info = rendition_info(scoring, r);
     const int nb_features = info->model_count ? info->model_series[0] : info->series_count;
     const int with_features = av_strcasecmp(s->metrics, "vmaf") != 0;
     int ret = 0;
 
-    for (int i = 0; i < NB_INPUTS; i++)
-        av_log(ctx, AV_LOG_INFO, "Input %d is the %s video: %dx%d %s, %" PRId64 " frames\n", i,
-               s->inputs[i].role, s->inputs[i].width, s->inputs[i].height,
-               s->inputs[i].pixel_format, s->inputs[i].frames);
-    av_log(ctx, AV_LOG_INFO, "Scored %" PRId64 " frames (cpu:%s threads:%d)\n", info->scored,
-           fovea_cpu_name(info->cpu), info->threads);
-    print_lead_series(ctx, verdict);
+    ff_fovea_say(&scoring->notes, r, AV_LOG_INFO, "Scored %" PRId64 " frames (cpu:%s threads:%d)",
+                 rendition_scored(scoring, r), fovea_cpu_name(info->cpu), info->threads);
+    print_lead_series(s, r, verdict);
 
     for (int i = 0; with_features && i < nb_features && ret >= 0; i++)
-        ret = print_series(ctx, i, NULL);
+        ret = print_series(scoring, r, i, NULL);
     for (int i = 0; i < info->aggregate_count && ret >= 0; i++)
-        ret = print_aggregate(ctx, i);
+        ret = print_aggregate(scoring, r, i);
     for (int i = 0; i < info->model_count && ret >= 0; i++)
-        ret = print_series(ctx, info->model_series[i], info->models[i]);
+        ret = print_series(scoring, r, info->model_series[i], info->models[i]);
     for (int i = nb_features + info->model_count; i < info->series_count && ret >= 0; i++)
         if (strstr(info->series[i], "_ci_p95_"))
-            ret = print_series(ctx, i, NULL);
+            ret = print_series(scoring, r, i, NULL);
     return ret;
 }
 
-static int apply_gate(AVFilterContext *ctx, const FoveaVerdict *verdict)
+static void print_inputs(AVFilterContext *ctx, const Scoring *s)
 {
-    for (int i = 0; i < verdict->condition_count; i++) {
-        const FoveaCondition *condition = &verdict->conditions[i];
+    for (int i = 0; i <= s->nb_renditions; i++) {
+        const FoveaReportInput *in = i < s->nb_renditions ? &s->renditions[i].input : &s->reference;
 
-        av_log(ctx, condition->passed ? AV_LOG_INFO : AV_LOG_ERROR, "Gate %s: %s, at %f\n",
-               condition->passed ? "passed" : "FAILED", condition->text, condition->value);
+        av_log(ctx, AV_LOG_INFO, "Input %d is the %s video: %dx%d %s, %" PRId64 " frames\n", i,
+               in->role, in->width, in->height, in->pixel_format, in->frames);
     }
-    return verdict->passed ? 0 : ff_fovea_fail_at_exit(AVERROR_EXTERNAL);
 }
 
 /* A run that was stopped before its first pair is at fault only if it had a gate to pass. */
-static int refuse_empty(AVFilterContext *ctx)
+static int passes_unscored(const QualityContext *s, int r)
 {
-    const QualityContext *s = ctx->priv;
+    const Lane *lane = s->scoring.nb_engines ? &s->pairing.lanes[r] : NULL;
+    const Notes *notes = &s->scoring.notes;
 
-    if (s->pairing.pairs)
-        av_log(
-            ctx, AV_LOG_ERROR,
-            "Nothing was scored: start_frame, end_frame and subsample choose none of the %" PRId64
-            " frames that both videos have\n",
-            s->pairing.pairs);
+    if (lane && lane->pairs)
+        ff_fovea_say(notes, r, AV_LOG_ERROR,
+                     "Nothing was scored: start_frame, end_frame, subsample and enable choose none "
+                     "of the %" PRId64 " frames that both videos have",
+                     lane->pairs);
+    else if (lane && s->pairing.rows)
+        ff_fovea_say(notes, r, AV_LOG_ERROR,
+                     "Nothing was scored: the videos have no time in common. The distorted one "
+                     "starts at %.3f s and the reference at %.3f s",
+                     lane->input.start, s->pairing.reference.start);
     else if (s->gate)
-        av_log(ctx, AV_LOG_ERROR, "Gate FAILED: no frame was scored\n");
-    return s->pairing.pairs || s->gate ? ff_fovea_fail_at_exit(AVERROR(EINVAL)) : 0;
+        ff_fovea_say(notes, r, AV_LOG_ERROR, "Gate FAILED: no frame was scored");
+    return !s->pairing.rows && !s->gate;
 }
 
-static int note_short_range(AVFilterContext *ctx)
+/* Returns whether it passes, or an error. */
+static int judge_rendition(const QualityContext *s, int r)
 {
-    const QualityContext *s = ctx->priv;
+    const Rendition *own = &s->scoring.renditions[r];
+    const FoveaVerdict *verdict = NULL;
 
-    if (s->end_frame <= s->pairing.pairs)
-        return 0;
-    return ff_quality_note(ctx, FOVEA_REPORT_WARNING,
-                           "The scoring ended at frame %" PRId64 ", before end_frame %" PRId64,
-                           s->pairing.pairs, s->end_frame);
+    if (!rendition_scored(&s->scoring, r))
+        return passes_unscored(s, r);
+    int ret = ff_fovea_error(fovea_quality_verdict(own->engine->quality, own->index, &verdict));
+    if (ret < 0 || (ret = print_result(s, r, verdict)) < 0)
+        return ret;
+    for (int i = 0; i < verdict->condition_count; i++) {
+        const FoveaCondition *condition = &verdict->conditions[i];
+
+        ff_fovea_say(&s->scoring.notes, r, condition->passed ? AV_LOG_INFO : AV_LOG_ERROR,
+                     "Gate %s: %s, at %f", condition->passed ? "passed" : "FAILED", condition->text,
+                     condition->value);
+    }
+    return verdict->passed;
 }
 
 int ff_quality_summarize(AVFilterContext *ctx)
 {
     QualityContext *s = ctx->priv;
-    const FoveaVerdict *verdict = NULL;
+    Scoring *scoring = &s->scoring;
+    int ret = 0, has_scores = 0, passed = 1;
 
-    if (!fovea_quality_info(s->quality)->scored)
-        return refuse_empty(ctx);
-    int ret = note_unpaired(ctx);
-    if (ret >= 0)
-        ret = note_short_range(ctx);
-
-    s->inputs[INPUT_DISTORTED].frames = s->pairing.distorted.frames;
-    s->inputs[INPUT_REFERENCE].frames = s->pairing.reference.frames;
-    for (int i = 0; s->report && i < NB_INPUTS && ret >= 0; i++)
-        ret = ff_fovea_error(fovea_report_add_input(s->report, &s->inputs[i]));
-
-    /* The log is whole before the result shows, for scripts that stop ffmpeg on seeing it. */
-    if (ret >= 0)
-        ret = ff_fovea_error(fovea_report_close(&s->report));
-    if (ret >= 0)
-        ret = ff_fovea_error(fovea_quality_verdict(s->quality, 0, &verdict));
-    if (ret >= 0)
-        ret = print_result(ctx, verdict);
-    fovea_quality_log_profile(s->quality);
-    return ret < 0 ? ret : apply_gate(ctx, verdict);
+    scoring->notes.ctx = ctx;
+    for (int r = 0; r < s->renditions && ret >= 0; r++) {
+        has_scores |= rendition_scored(scoring, r) > 0;
+        ret = rendition_scored(scoring, r) ? note_rendition(s, r) : 0;
+    }
+    scoring->reference.frames = s->pairing.reference.frames;
+    /* The logs are whole before the result shows, for scripts that stop ffmpeg on seeing it. */
+    if (ret < 0 || (ret = ff_fovea_scoring_close_logs(scoring)) < 0)
+        return ret;
+    if (has_scores)
+        print_inputs(ctx, scoring);
+    for (int r = 0; r < s->renditions && ret >= 0; r++) {
+        ret = judge_rendition(s, r);
+        passed &= ret > 0;
+    }
+    for (int e = 0; e < scoring->nb_engines; e++)
+        fovea_quality_log_profile(scoring->engines[e].quality);
+    return ret < 0 || passed ? FFMIN(ret, 0) : ff_fovea_fail_at_exit(AVERROR_EXTERNAL);
 }

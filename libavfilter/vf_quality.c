@@ -1,22 +1,19 @@
 /**
  * @file
- * Scores a distorted video against its reference with libfovea, and passes it on with the scores
- * as metadata. Frames leave a few behind those that enter, since several are scored at once.
+ * Scores distorted videos against their reference with libfovea, and passes them on with the scores
+ * as metadata.
  */
+#include <string.h>
+
 #include "libavfilter/filters.h"
 #include "libavfilter/formats.h"
-#include "libavfilter/video.h"
 #include "libavutil/avstring.h"
 #include "libavutil/mem.h"
 #include "libavutil/opt.h"
+#include "libswscale/swscale.h"
 
+#include "host.h"
 #include "quality.h"
-#include "sei.h"
-
-#define KEY_PREFIX "lavfi.quality."
-
-/* The most distorted frames that may wait behind a score. */
-#define MAX_WAITING 128
 
 /* Options are parsed as doubles, which hold whole numbers up to here. */
 #define MAX_FRAME (INT64_C(1) << 53)
@@ -37,35 +34,168 @@ static const AVOption quality_options[] = {
     { "subsample",      "score one frame in so many",                                           OFFSET(subsample),      AV_OPT_TYPE_INT,    { .i64 = 1 }, 1, INT_MAX, .flags = FLAGS },
     { "gate",           "conditions joined by '|' that fail the run, as in vmaf.p1>=60",        OFFSET(gate),           AV_OPT_TYPE_STRING, { .str = NULL },   .flags = FLAGS },
     { "rolling",        "seconds in the metadata's rolling mean",                               OFFSET(rolling_seconds), AV_OPT_TYPE_DOUBLE, { .dbl = 5 }, 0, 3600, .flags = FLAGS },
-    { "side_data",      "none, or sei to attach the scores as SEI too",                         OFFSET(side_data),      AV_OPT_TYPE_STRING, { .str = "none" }, .flags = FLAGS },
+    { "side_data",      "none; or sei, roi or sei+roi to attach those",                         OFFSET(side_data),      AV_OPT_TYPE_STRING, { .str = "none" }, .flags = FLAGS },
+    { "renditions",     "number of distorted inputs",                                           OFFSET(renditions),     AV_OPT_TYPE_INT,    { .i64 = 1 }, 1, FOVEA_MAX_RENDITIONS, .flags = FLAGS },
+    { "sync",           "pair frames by: auto (time from each start), time or index",           OFFSET(sync),           AV_OPT_TYPE_STRING, { .str = "auto" }, .flags = FLAGS },
+    { "hold",           "score the frame still on screen where a distorted one is missing",     OFFSET(pairing.hold),   AV_OPT_TYPE_BOOL,   { .i64 = 1 }, 0, 1, .flags = FLAGS },
+    { "align",          "follow lost and added frames by content, up to so many in a row",      OFFSET(pairing.align),  AV_OPT_TYPE_INT,    { .i64 = 0 }, 0, FOVEA_MAX_ALIGN, .flags = FLAGS },
+    { "scaler",         "how to scale to the reference: bicubic, lanczos, bilinear and others", OFFSET(scaler),         AV_OPT_TYPE_STRING, { .str = "bicubic" }, .flags = FLAGS },
+    { "checks",         "look at the pictures for signs that the scores mislead",               OFFSET(checks),         AV_OPT_TYPE_BOOL,   { .i64 = 1 }, 0, 1, .flags = FLAGS },
+    { "output",         "the video that passes through: distorted or reference",                OFFSET(output),         AV_OPT_TYPE_STRING, { .str = "distorted" }, .flags = FLAGS },
+    { "map",            "none; or vif, ssim, cambi or ssimulacra2 for outputs of its damage",   OFFSET(map),            AV_OPT_TYPE_STRING, { .str = "none" }, .flags = FLAGS },
+    { "roi_share",      "share of the blocks that side_data=roi marks",                         OFFSET(regions.share),  AV_OPT_TYPE_DOUBLE, { .dbl = 0.15 }, 0, 1, .flags = FLAGS },
+    { "roi_offset",     "their quantiser's offset, as a share of its range",                    OFFSET(regions.offset), AV_OPT_TYPE_RATIONAL, { .dbl = -0.1 }, -1, 1, .flags = FLAGS },
     { NULL }
 };
 // clang-format on
 
 AVFILTER_DEFINE_CLASS(quality);
 
-/* Link ends that share a list get the same value. */
-static int share_list(AVFilterFormats *list, AVFilterFormats **first, AVFilterFormats **second)
+/* ---- Setting up ---- */
+
+/* The word's place in a list joined by commas; or an error, after a message. */
+static int choose(AVFilterContext *ctx, const char *option, const char *word, const char *list)
 {
-    const int ret = ff_formats_ref(list, first);
-    return ret >= 0 && second ? ff_formats_ref(list, second) : ret;
+    const size_t length = strlen(word);
+    int place = 0;
+
+    for (const char *at = list; *at; at += strcspn(at, ","), at += !!*at, place++)
+        if (strcspn(at, ",") == length && !av_strncasecmp(at, word, length))
+            return place;
+    av_log(ctx, AV_LOG_ERROR, "Unknown %s '%s'. It can be: %s\n", option, word, list);
+    return AVERROR(EINVAL);
 }
 
-static int offer_formats(AVFilterFormatsConfig *in, AVFilterFormatsConfig *out, int reads)
+static int read_keywords(AVFilterContext *ctx)
+{
+    enum {
+        SEI = 1,
+        REGIONS = 2
+    };
+    QualityContext *s = ctx->priv;
+    const int side_data = choose(ctx, "side_data", s->side_data, "none,sei,roi,sei+roi");
+    const int sync = choose(ctx, "sync", s->sync, "auto,time,index");
+    const int output = choose(ctx, "output", s->output, "distorted,reference");
+    const int scaler = choose(ctx, "scaler", s->scaler, CONVERTER_METHODS);
+    const int map = choose(ctx, "map", s->map, "none,vif,ssim,cambi,ssimulacra2");
+
+    if ((side_data | sync | output | scaler | map) < 0)
+        return AVERROR(EINVAL);
+    s->with_sei = side_data & SEI;
+    s->with_regions = side_data & REGIONS;
+    s->with_map = map > 0;
+    s->pairing.sync = sync;
+    s->pairing.passes_reference = output;
+    for (char *c = s->scaler; *c; c++)
+        *c = (char)av_tolower(*c);
+    return 0;
+}
+
+static int names_the_rendition(const char *path)
+{
+    while ((path = strchr(path, '%')) && path[1] == '%')
+        path += 2;
+    return path && path[1] == 'd';
+}
+
+static const char *conflict_of(const QualityContext *s)
+{
+    if (s->log_fmt && !s->log_path)
+        return "log_fmt is set but log_path is not";
+    if (s->renditions > 1 && s->log_path && !names_the_rendition(s->log_path))
+        return "Each rendition has a log of its own, so log_path needs a %d for its number";
+    if (s->with_regions && !s->pairing.passes_reference)
+        return "side_data=roi is for a second encode of the reference, and needs output=reference";
+    return s->end_frame ? NULL : "There are no frames before end_frame 0";
+}
+
+static int config_output(AVFilterLink *outlink)
+{
+    AVFilterContext *ctx = outlink->src;
+    QualityContext *s = ctx->priv;
+    const int index = FF_OUTLINK_IDX(outlink), is_map = index >= s->renditions;
+    AVFilterLink *model =
+        ctx->inputs[is_map || s->pairing.passes_reference ? s->renditions : index];
+
+    outlink->w = model->w;
+    outlink->h = model->h;
+    outlink->time_base = model->time_base;
+    outlink->sample_aspect_ratio = model->sample_aspect_ratio;
+    ff_filter_link(outlink)->frame_rate = ff_filter_link(model)->frame_rate;
+    s->is_configured = 1;
+    /* Later, a scale filter's links can be ahead of the frame in hand. */
+    if (!is_map)
+        s->outlets[index].origin = ff_fovea_link_origin(ctx->inputs[index]);
+    return 0;
+}
+
+static int add_pads(AVFilterContext *ctx, int count, const char *name, int is_input)
+{
+    int ret = 0;
+
+    for (int i = 0; i < count && ret >= 0; i++) {
+        AVFilterPad pad = { .name = count > 1 ? av_asprintf("%s%d", name, i) : av_strdup(name),
+                            .type = AVMEDIA_TYPE_VIDEO,
+                            .config_props = is_input ? NULL : config_output };
+
+        if (!pad.name)
+            return AVERROR(ENOMEM);
+        ret =
+            is_input ? ff_append_inpad_free_name(ctx, &pad) : ff_append_outpad_free_name(ctx, &pad);
+    }
+    return ret;
+}
+
+static av_cold int init(AVFilterContext *ctx)
+{
+    QualityContext *s = ctx->priv;
+    int ret = read_keywords(ctx);
+
+    if (ret < 0)
+        return ret;
+    if (conflict_of(s)) {
+        av_log(ctx, AV_LOG_ERROR, "%s\n", conflict_of(s));
+        return AVERROR(EINVAL);
+    }
+    s->groups = av_calloc(s->renditions, sizeof(*s->groups));
+    s->outlets = av_calloc(s->renditions, sizeof(*s->outlets));
+    if (!s->groups || !s->outlets)
+        return AVERROR(ENOMEM);
+    if ((ret = add_pads(ctx, s->renditions, "distorted", 1)) < 0 ||
+        (ret = add_pads(ctx, 1, "reference", 1)) < 0 ||
+        (ret = add_pads(ctx, s->renditions, "default", 0)) < 0)
+        return ret;
+    return add_pads(ctx, s->with_map ? s->renditions : 0, "map", 0);
+}
+
+/* Link ends that share a list get the same value. */
+static int offer_formats(AVFilterFormatsConfig *in, AVFilterFormatsConfig **outs, int nb_outs)
 {
     AVFilterFormats *formats = NULL;
     int ret = 0;
 
     for (const AVPixFmtDescriptor *desc = NULL; ret >= 0 && (desc = av_pix_fmt_desc_next(desc));)
-        if (ff_fovea_reads_format(desc, reads))
+        if (sws_isSupportedInput(av_pix_fmt_desc_get_id(desc)))
             ret = ff_add_format(&formats, av_pix_fmt_desc_get_id(desc));
+    if (ret < 0 || (ret = ff_formats_ref(formats, &in->formats)) < 0 ||
+        (ret = ff_formats_ref(ff_all_color_spaces(), &in->color_spaces)) < 0 ||
+        (ret = ff_formats_ref(ff_all_color_ranges(), &in->color_ranges)) < 0)
+        return ret;
+    for (int i = 0; i < nb_outs; i++)
+        if ((ret = ff_formats_ref(in->formats, &outs[i]->formats)) < 0 ||
+            (ret = ff_formats_ref(in->color_spaces, &outs[i]->color_spaces)) < 0 ||
+            (ret = ff_formats_ref(in->color_ranges, &outs[i]->color_ranges)) < 0)
+            return ret;
+    return 0;
+}
+
+static int offer_map_format(AVFilterFormatsConfig *out)
+{
+    int ret = ff_formats_ref(ff_make_formats_list_singleton(AV_PIX_FMT_GRAY8), &out->formats);
+
     if (ret >= 0)
-        ret = share_list(formats, &in->formats, out ? &out->formats : NULL);
-    if (ret >= 0)
-        ret = share_list(ff_all_color_spaces(), &in->color_spaces, out ? &out->color_spaces : NULL);
-    if (ret >= 0)
-        ret = share_list(ff_all_color_ranges(), &in->color_ranges, out ? &out->color_ranges : NULL);
-    return ret;
+        ret = ff_formats_ref(ff_all_color_spaces(), &out->color_spaces);
+    return ret < 0 ? ret : ff_formats_ref(ff_all_color_ranges(), &out->color_ranges);
 }
 
 /* Each input has lists of its own. With common ones, FFmpeg would convert the reference. */
@@ -73,343 +203,289 @@ static int query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig **cfg
                          AVFilterFormatsConfig **cfg_out)
 {
     const QualityContext *s = ctx->priv;
-    const int reads = fovea_metrics_read(s->metrics);
-    const int ret = offer_formats(cfg_in[INPUT_DISTORTED], cfg_out[0], reads);
+    const int passes_reference = s->pairing.passes_reference;
+    int ret = offer_formats(cfg_in[s->renditions], cfg_out, passes_reference ? s->renditions : 0);
 
-    return ret < 0 ? ret : offer_formats(cfg_in[INPUT_REFERENCE], NULL, reads);
+    for (int r = 0; r < s->renditions && ret >= 0; r++) {
+        ret = offer_formats(cfg_in[r], &cfg_out[r], !passes_reference);
+        if (ret >= 0 && s->with_map)
+            ret = offer_map_format(cfg_out[s->renditions + r]);
+    }
+    return ret;
 }
 
-static int open_quality(AVFilterContext *ctx)
+/* ---- Starting, once each input has shown its first frame ---- */
+
+static int open_engine(AVFilterContext *ctx, Engine *engine, const Common *common)
 {
     QualityContext *s = ctx->priv;
     /* One more than the limit, so that the library can refuse too many. */
     const char *models[FOVEA_MAX_MODELS + 2] = { NULL };
     char *list = av_strdup(s->model), *rest = NULL;
+    const int threads = ff_fovea_threads(ctx);
+    const int share = (threads * engine->nb_members + s->renditions - 1) / s->renditions;
     FoveaQualityParams params = {
         FOVEA_QUALITY_PARAMS_INIT,
+        .width = common->width,
+        .height = common->height,
+        .depth = common->depth,
+        .layout = common->is_gray ? FOVEA_LAYOUT_GRAY : FOVEA_LAYOUT_PLANAR,
+        .log2_chroma_width = common->log2_chroma_width,
+        .log2_chroma_height = common->log2_chroma_height,
         .metrics = s->metrics,
         .metric_options = s->metric_options,
         .models = s->model ? models : NULL,
-        .threads = ff_fovea_threads(ctx),
-        .cpu = ff_fovea_cpu_level(),
+        /* An engine with one thread works on the filter's, and would hold up the others. */
+        .threads = FFMAX(share, FFMIN(threads, 2)),
         .start_frame = s->start_frame,
         .end_frame = FFMAX(s->end_frame, 0),
         .subsample = s->subsample,
         .gate = s->gate,
         .profile = s->profile,
-        .log = ff_fovea_log,
-        .log_opaque = ctx,
+        .is_sparse = !s->pairing.hold || ctx->enable_str,
+        .with_checks = s->checks,
+        .map = s->with_map ? s->map : (s->with_regions ? "vif" : NULL),
     };
 
     if (s->model && !list)
         return AVERROR(ENOMEM);
     for (int i = 0; i <= FOVEA_MAX_MODELS; i++)
         models[i] = av_strtok(i ? NULL : list, "|", &rest);
-    int ret = ff_quality_describe_inputs(ctx, &params);
-    if (ret >= 0)
-        ret = ff_fovea_error(fovea_quality_open(&s->quality, &params));
+    const int ret = ff_fovea_scoring_open(&s->scoring, engine, &params);
     av_free(list);
-    return ret < 0 ? ret : ff_quality_check_inputs(ctx);
-}
-
-static int allocate(QualityContext *s)
-{
-    const FoveaQualityInfo *info = fovea_quality_info(s->quality);
-
-    s->pending = av_fifo_alloc2(info->queue_size, sizeof(Pair), AV_FIFO_FLAG_AUTO_GROW);
-    s->keys = av_calloc(info->series_count + 1, sizeof(*s->keys));
-    s->rolling_key = av_asprintf(KEY_PREFIX "%s_rolling_mean", info->series[info->lead_series]);
-    if (!s->pending || !s->keys || !s->rolling_key)
-        return AVERROR(ENOMEM);
-    for (int i = 0; i < info->series_count; i++) {
-        s->keys[i] = av_asprintf(KEY_PREFIX "%s", info->series[i]);
-        if (!s->keys[i])
-            return AVERROR(ENOMEM);
-    }
-    return 0;
-}
-
-/* Not in init, which ffmpeg also runs on a graph that it throws away. The log is opened last. */
-static int config_output(AVFilterLink *outlink)
-{
-    AVFilterContext *ctx = outlink->src;
-    QualityContext *s = ctx->priv;
-    const FoveaReportParams log = { FOVEA_REPORT_PARAMS_INIT, .path = s->log_path,
-                                    .format = s->log_fmt };
-
-    if (s->log_fmt && !s->log_path) {
-        av_log(ctx, AV_LOG_ERROR, "log_fmt is set but log_path is not\n");
-        return AVERROR(EINVAL);
-    }
-    s->with_sei = !av_strcasecmp(s->side_data, "sei");
-    if (!s->with_sei && av_strcasecmp(s->side_data, "none")) {
-        av_log(ctx, AV_LOG_ERROR, "Unknown side_data '%s'. It can be: none, sei\n", s->side_data);
-        return AVERROR(EINVAL);
-    }
-    if (!s->end_frame) {
-        av_log(ctx, AV_LOG_ERROR, "There are no frames before end_frame 0\n");
-        return AVERROR(EINVAL);
-    }
-    int ret = open_quality(ctx);
-    if (ret >= 0)
-        ret = allocate(s);
-    if (ret >= 0 && s->log_path)
-        ret = ff_fovea_error(fovea_report_open(&s->report, s->quality, &log));
-    if (ret < 0)
-        return ret;
-
-    s->pairing.distorted.link = ctx->inputs[INPUT_DISTORTED];
-    s->pairing.reference.link = ctx->inputs[INPUT_REFERENCE];
-    ff_filter_link(outlink)->frame_rate = ff_filter_link(ctx->inputs[INPUT_DISTORTED])->frame_rate;
-    return ff_quality_note_conversions(ctx);
-}
-
-static void free_pair(Pair *pair)
-{
-    av_frame_free(&pair->distorted);
-    av_frame_free(&pair->reference);
-}
-
-static int push_pair(AVFilterContext *ctx, const Pair *pair)
-{
-    const QualityContext *s = ctx->priv;
-    FoveaPicture pictures[NB_INPUTS];
-    const FoveaPicture *distorted = &pictures[INPUT_DISTORTED];
-    const FoveaQualityFrame frame = { FOVEA_QUALITY_FRAME_INIT,
-                                      .reference = &pictures[INPUT_REFERENCE],
-                                      .distorted = &distorted, .time = pair->time };
-
-    const int ret = ff_quality_pictures(ctx, pair, pictures);
-    return ret < 0 ? ret : ff_fovea_error(fovea_quality_push(s->quality, &frame));
-}
-
-/* Takes the pair's frames. The library's queue has room, since results are collected after each. */
-static int enqueue(AVFilterContext *ctx, Pair *pair)
-{
-    QualityContext *s = ctx->priv;
-    const int ret = av_fifo_write(s->pending, pair, 1);
-
-    if (ret < 0) {
-        free_pair(pair);
-        return ret;
-    }
-    /* Older scores must not pass for those of a frame that is not scored now. */
-    for (int i = 0; s->keys[i]; i++)
-        av_dict_set(&pair->distorted->metadata, s->keys[i], NULL, 0);
-    av_dict_set(&pair->distorted->metadata, s->rolling_key, NULL, 0);
-    if (s->with_sei)
-        ff_fovea_sei_remove(pair->distorted, KEY_PREFIX);
-    s->unpaired_run = pair->reference ? 0 : s->unpaired_run + 1;
-    return pair->reference ? push_pair(ctx, pair) : 0;
-}
-
-static int record(QualityContext *s, const FoveaQualityScores *scores, AVFrame *frame)
-{
-    const double *values = scores->values[0];
-    double mean = 0;
-    int ret = ff_fovea_rolling_add(&s->rolling, scores->time,
-                                   values[fovea_quality_info(s->quality)->lead_series],
-                                   s->rolling_seconds, &mean);
-
-    for (int i = 0; s->keys[i] && ret >= 0; i++)
-        ret = ff_fovea_set_metadata(frame, s->keys[i], values[i]);
-    if (ret >= 0)
-        ret = ff_fovea_set_metadata(frame, s->rolling_key, mean);
-    if (ret >= 0 && s->with_sei)
-        ret = ff_fovea_sei_attach(frame, s->keys, values,
-                                  fovea_quality_info(s->quality)->series_count);
-    return ret >= 0 && s->report ? ff_fovea_error(fovea_report_write(s->report, scores)) : ret;
-}
-
-/* Records the scores that are ready, and sends their frames to `outlink` if there is one. */
-static int collect(QualityContext *s, AVFilterLink *outlink)
-{
-    Pair pair;
-    int ret = 0;
-
-    while (ret >= 0 && av_fifo_peek(s->pending, &pair, 1, 0) >= 0) {
-        if (pair.reference) {
-            const FoveaQualityScores *scores = NULL;
-            const int status = fovea_quality_pull(s->quality, &scores);
-            if (status != FOVEA_OK)
-                return ff_fovea_error(status);
-            ret = scores->values ? record(s, scores, pair.distorted) : 0;
-        }
-        av_fifo_drain2(s->pending, 1);
-        if (ret >= 0 && outlink && pair.is_first) {
-            ret = ff_filter_frame(outlink, pair.distorted);
-            pair.distorted = NULL;
-        }
-        free_pair(&pair);
-    }
     return ret;
 }
 
 /*
- * A score needs the next pair, for motion. Across a long gap in the reference the distorted frames
- * would pile up behind it, so they are sent on. The pairs among them stay, for the log.
+ * Renditions share an engine if the reference has the same form for them. Without `hold` each has
+ * its own frames, and so its own motion.
  */
-static int send_waiting_frames(QualityContext *s, AVFilterLink *outlink)
+static void join_engine(AVFilterContext *ctx, int rendition)
 {
+    QualityContext *s = ctx->priv;
+    Scoring *scoring = &s->scoring;
+    const int reads =
+        fovea_metrics_read(s->metrics) | (s->with_map ? fovea_metrics_read(s->map) : 0);
+    const Common common = ff_quality_common_form(ctx, rendition, reads);
+    int e = s->pairing.hold ? 0 : scoring->nb_engines;
+
+    while (e < scoring->nb_engines && memcmp(&s->groups[e].common, &common, sizeof(common)) != 0)
+        e++;
+    s->groups[e].common = common;
+    ff_fovea_scoring_join(scoring, e < scoring->nb_engines ? &scoring->engines[e] : NULL,
+                          rendition);
+}
+
+static int refuse_empty_inputs(const QualityContext *s)
+{
+    for (int i = 0; i <= s->renditions; i++) {
+        const int is_reference = i == s->renditions;
+
+        if ((is_reference ? &s->pairing.reference : &s->pairing.lanes[i].input)->frames)
+            continue;
+        ff_fovea_say(&s->scoring.notes, is_reference ? ALL_RENDITIONS : i, AV_LOG_ERROR,
+                     "Nothing to score: the %s video has no frames",
+                     is_reference ? "reference" : "distorted");
+        return AVERROR(EINVAL);
+    }
+    return 0;
+}
+
+static int start(AVFilterContext *ctx)
+{
+    QualityContext *s = ctx->priv;
+    Scoring *scoring = &s->scoring;
+    int ret = s->pairing.lanes ? 0 : ff_fovea_pairing_init(&s->pairing, ctx);
+
+    if (ret < 0 || (ret = ff_fovea_pairing_fill(&s->pairing)) < 0)
+        return ret;
+    ff_fovea_scoring_init(scoring, ctx);
+    scoring->log_path = s->log_path;
+    scoring->log_fmt = s->log_fmt;
+    scoring->deliver = ff_quality_outlet_deliver;
+    scoring->slip_advice = s->pairing.align ? "Try a larger align"
+                                            : "align=N follows lost and added frames, and "
+                                              "sync=index ignores wrong time stamps";
+    if ((ret = refuse_empty_inputs(s)) < 0)
+        return ret;
+    for (int r = 0; r < s->renditions; r++)
+        join_engine(ctx, r);
+    for (int e = 0; e < scoring->nb_engines && ret >= 0; e++)
+        ret = open_engine(ctx, &scoring->engines[e], &s->groups[e].common);
+    for (int r = 0; r < s->renditions && ret >= 0; r++) {
+        ret = ff_quality_outlet_init(ctx, r);
+        if (ret >= 0)
+            ret = ff_fovea_check_tags(scoring, r, ff_fovea_pairing_peek(&s->pairing.lanes[r].input),
+                                      ff_fovea_pairing_peek(&s->pairing.reference));
+    }
+    if (ret >= 0)
+        ff_fovea_note_links(&scoring->notes);
+    return ret;
+}
+
+/* ---- Running ---- */
+
+static int push_row(AVFilterContext *ctx, int e, const PairingStep *step)
+{
+    QualityContext *s = ctx->priv;
+    Engine *engine = &s->scoring.engines[e];
+    Group *group = &s->groups[e];
+    const FoveaPicture *distorted[FOVEA_MAX_RENDITIONS] = { NULL };
+    const int is_scored =
+        !step->is_disabled && fovea_quality_selects(engine->quality, step->number);
+    const FoveaQualityFrame frame = {
+        FOVEA_QUALITY_FRAME_INIT,  .reference = &group->reference.picture,
+        .distorted = distorted,    .time = step->seconds,
+        .skipped = group->skipped, .is_unscored = step->is_disabled
+    };
+
+    if (!s->pairing.hold && !step->partners[engine->members[0]].frame) {
+        group->skipped++;
+        return 0;
+    }
+    int ret = ff_quality_conform(ctx, engine, s->renditions, step->reference);
+    for (int i = 0; i < engine->nb_members && ret >= 0; i++) {
+        const int r = engine->members[i];
+        const AVFrame *partner = step->partners[r].frame;
+
+        if (!partner)
+            continue;
+        /* Pixels that are not read need no conversion. */
+        distorted[i] = is_scored ? &s->outlets[r].conformer.picture : frame.reference;
+        ret = ff_fovea_check_tags(&s->scoring, r, partner, step->reference);
+        if (ret >= 0 && is_scored)
+            ret = ff_quality_conform(ctx, engine, r, partner);
+    }
+    group->skipped = 0;
+    return ret < 0 ? ret : ff_fovea_scoring_push(&s->scoring, engine, &frame);
+}
+
+/* The last scores must not wait for the rest of a longer video. */
+static void finish_if_over(QualityContext *s, int e)
+{
+    const Engine *engine = &s->scoring.engines[e];
+    int is_over = 1;
+
+    for (int i = 0; i < engine->nb_members; i++)
+        is_over &= lane_is_over(&s->pairing.lanes[engine->members[i]]);
+    if (is_over || input_is_over(&s->pairing.reference)) {
+        fovea_quality_finish(engine->quality);
+        s->groups[e].is_finished = 1;
+    }
+}
+
+static int take_step(AVFilterContext *ctx, const PairingStep *step)
+{
+    QualityContext *s = ctx->priv;
     int ret = 0;
 
-    for (size_t left = av_fifo_can_read(s->pending); left && ret >= 0; left--) {
-        Pair pair;
-        av_fifo_read(s->pending, &pair, 1);
-        AVFrame *frame = pair.distorted;
-        const int send = pair.is_first;
+    for (int r = 0; r < s->renditions && ret >= 0; r++)
+        ret = ff_quality_outlet_add(ctx, r, step);
+    for (int e = 0; step->reference && e < s->scoring.nb_engines && ret >= 0; e++)
+        if (!s->groups[e].is_finished)
+            ret = push_row(ctx, e, step);
+    return ret;
+}
 
-        if (pair.reference) {
-            frame = send ? av_frame_clone(frame) : NULL;
-            s->sent_unscored += send;
-            pair.is_first = 0;
-            av_fifo_write(s->pending, &pair, 1);
-        }
-        if (send)
-            ret = frame ? ff_filter_frame(outlink, frame) : AVERROR(ENOMEM);
-    }
+static int flush_outlets(AVFilterContext *ctx)
+{
+    const QualityContext *s = ctx->priv;
+    int ret = 0;
+
+    for (int r = 0; r < s->renditions && ret >= 0; r++)
+        ret = ff_quality_outlet_flush(ctx, r);
     return ret;
 }
 
 /* Scores the frames still queued, and reports. */
-static int conclude(AVFilterContext *ctx, AVFilterLink *outlink)
+static int conclude(AVFilterContext *ctx)
 {
     QualityContext *s = ctx->priv;
+    int ret = ff_fovea_scoring_finish(&s->scoring);
 
-    s->concluded = 1;
-    fovea_quality_finish(s->quality);
-    const int ret = collect(s, outlink);
-    return ret < 0 ? ret : ff_quality_summarize(ctx);
-}
-
-/* A run that failed gets no summary, and its log no passed gate. */
-static void give_up(QualityContext *s)
-{
-    s->concluded = 1;
-    fovea_quality_mark_incomplete(s->quality);
-    ff_fovea_fail_at_exit(0);
-}
-
-void ff_quality_abandon(AVFilterContext *ctx)
-{
-    QualityContext *s = ctx->priv;
-
-    if (s->concluded)
-        return;
-    give_up(s);
-    fovea_quality_finish(s->quality);
-    if (collect(s, NULL) >= 0 && s->report)
-        fovea_report_add_note(
-            s->report, FOVEA_REPORT_WARNING,
-            "The run was given up where an input changed its size, format or tags");
-}
-
-static int end_of_inputs(AVFilterContext *ctx)
-{
-    const QualityContext *s = ctx->priv;
-
-    if (!s->pairing.pairs) {
-        av_log(ctx, AV_LOG_ERROR, "Nothing to score: the %s video has no frames\n",
-               s->inputs[s->pairing.reference.frames ? INPUT_DISTORTED : INPUT_REFERENCE].role);
-        return AVERROR(EINVAL);
-    }
-    const int ret = conclude(ctx, ctx->outputs[0]);
     if (ret >= 0)
-        ff_outlink_set_status(ctx->outputs[0], AVERROR_EOF, s->pairing.distorted.end_pts);
-    return ret;
+        ret = ff_quality_summarize(ctx);
+    return ret < 0 || !s->scoring.nb_engines ? ret : flush_outlets(ctx);
 }
 
 static int advance(AVFilterContext *ctx)
 {
     QualityContext *s = ctx->priv;
-    AVFilterLink *outlink = ctx->outputs[0];
-    const int closed = ff_outlink_get_status(outlink);
-    Pair pair;
+    unsigned closed = 0, wanted = 0;
+    PairingStep step;
 
-    if (closed) {
-        for (int i = 0; i < NB_INPUTS; i++)
-            ff_inlink_set_status(ctx->inputs[i], closed);
-        return conclude(ctx, NULL);
+    for (unsigned i = 0; i < ctx->nb_outputs; i++) {
+        closed += !!ff_outlink_get_status(ctx->outputs[i]);
+        wanted +=
+            ff_outlink_frame_wanted(ctx->outputs[i]) && !ff_outlink_get_status(ctx->outputs[i]);
+    }
+    if (closed == ctx->nb_outputs) {
+        for (unsigned i = 0; i < ctx->nb_inputs; i++)
+            ff_inlink_set_status(ctx->inputs[i], AVERROR_EOF);
+        return conclude(ctx);
     }
 
-    int ret = ff_fovea_pairing_next(&s->pairing, &pair);
-    if (ret == AVERROR_EOF)
-        return end_of_inputs(ctx);
-    if (ret == AVERROR(EAGAIN)) {
-        ret = 0;
-        if (ff_outlink_frame_wanted(outlink))
-            ff_fovea_pairing_request(&s->pairing);
-    } else if (ret >= 0) {
-        ret = enqueue(ctx, &pair);
-        ff_filter_set_ready(ctx, 100);
-    }
-
-    /* The last scores must not wait for the rest of a longer distorted video. */
-    if (s->pairing.reference.ended)
-        fovea_quality_finish(s->quality);
+    int ret = s->scoring.nb_engines ? 0 : start(ctx);
     if (ret >= 0)
-        ret = collect(s, outlink);
-    if (ret >= 0 && s->unpaired_run > MAX_WAITING)
-        ret = send_waiting_frames(s, outlink);
-    return ret;
+        ret = ff_fovea_pairing_next(&s->pairing, &step);
+    if (ret == AVERROR_EOF)
+        return conclude(ctx);
+    if (ret >= 0) {
+        ret = take_step(ctx, &step);
+        ff_filter_set_ready(ctx, 100);
+    } else if (ret == AVERROR(EAGAIN)) {
+        ret = 0;
+        if (wanted)
+            ff_fovea_pairing_request(&s->pairing);
+    }
+    if (ret < 0 || !s->scoring.nb_engines)
+        return ret;
+    for (int e = 0; e < s->scoring.nb_engines; e++)
+        finish_if_over(s, e);
+    ret = ff_fovea_scoring_collect(&s->scoring);
+    return ret < 0 ? ret : flush_outlets(ctx);
 }
 
 static int activate(AVFilterContext *ctx)
 {
     QualityContext *s = ctx->priv;
 
-    if (s->concluded)
+    if (s->scoring.concluded)
         return FFERROR_NOT_READY;
     const int ret = advance(ctx);
     if (ret < 0)
-        give_up(s);
+        ff_fovea_scoring_give_up(&s->scoring);
     return ret;
 }
 
 static av_cold void uninit(AVFilterContext *ctx)
 {
     QualityContext *s = ctx->priv;
-    Pair pair;
 
     /* Under -frames:v or -shortest, the filter never sees the end of its inputs. */
-    if (s->pairing.reference.link && !s->concluded && conclude(ctx, NULL) < 0)
-        give_up(s);
-    if (fovea_report_close(&s->report) < 0)
-        ff_fovea_fail_at_exit(0);
-    fovea_quality_close(&s->quality);
-
-    while (s->pending && av_fifo_read(s->pending, &pair, 1) >= 0)
-        free_pair(&pair);
-    av_fifo_freep2(&s->pending);
+    s->is_closing = 1;
+    if (s->is_configured && !s->scoring.concluded && conclude(ctx) < 0)
+        ff_fovea_scoring_give_up(&s->scoring);
+    ff_fovea_scoring_uninit(&s->scoring);
     ff_fovea_pairing_uninit(&s->pairing);
-    for (int i = 0; i < NB_INPUTS; i++)
-        ff_quality_free_converter(&s->converters[i]);
-    for (int i = 0; s->keys && s->keys[i]; i++)
-        av_free(s->keys[i]);
-    av_freep(&s->keys);
-    av_freep(&s->rolling_key);
-    ff_fovea_rolling_uninit(&s->rolling);
+    for (int r = 0; s->groups && s->outlets && r < s->renditions; r++) {
+        ff_quality_conformer_uninit(&s->groups[r].reference);
+        ff_quality_outlet_uninit(&s->outlets[r]);
+    }
+    av_freep(&s->groups);
+    av_freep(&s->outlets);
 }
-
-static const AVFilterPad quality_inputs[] = {
-    [INPUT_DISTORTED] = { .name = "distorted", .type = AVMEDIA_TYPE_VIDEO },
-    [INPUT_REFERENCE] = { .name = "reference", .type = AVMEDIA_TYPE_VIDEO },
-};
-
-static const AVFilterPad quality_outputs[] = {
-    { .name = "default", .type = AVMEDIA_TYPE_VIDEO, .config_props = config_output },
-};
 
 const FOVEA_FILTER ff_vf_quality = {
     FOVEA_PUBLIC(name) = "quality",
     FOVEA_PUBLIC(description) =
-        NULL_IF_CONFIG_SMALL("Score a video against its reference (VMAF and others)."),
+        NULL_IF_CONFIG_SMALL("Score videos against their reference (VMAF and others)."),
     FOVEA_PUBLIC(priv_class) = &quality_class,
-    FOVEA_PUBLIC(flags) = AVFILTER_FLAG_METADATA_ONLY,
+    FOVEA_PUBLIC(flags) = AVFILTER_FLAG_DYNAMIC_INPUTS | AVFILTER_FLAG_DYNAMIC_OUTPUTS |
+                          AVFILTER_FLAG_SUPPORT_TIMELINE_INTERNAL | AVFILTER_FLAG_METADATA_ONLY,
     .priv_size = sizeof(QualityContext),
+    .init = init,
     .uninit = uninit,
     .activate = activate,
-    FILTER_INPUTS(quality_inputs),
-    FILTER_OUTPUTS(quality_outputs),
     FILTER_QUERY_FUNC2(query_formats),
 };

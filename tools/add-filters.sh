@@ -1,6 +1,7 @@
 #!/bin/sh
 # Adds Fovea's filters to an FFmpeg source tree. Running it again updates them.
-# Usage: add-filters.sh FFMPEG_TREE     Then configure that tree with --enable-libfovea.
+# Usage: add-filters.sh FFMPEG_TREE     Then configure that tree with --enable-libfovea,
+# and with --enable-libvmaf-compat for the filter called libvmaf.
 set -eu
 
 [ -f "${1:-}/libavfilter/allfilters.c" ] || {
@@ -32,13 +33,18 @@ done
 
 # FFFilter since FFmpeg 8, AVFilter before.
 type=$(awk '$4 == "ff_vf_qp;" { print $3 }' "$tree/libavfilter/allfilters.c")
-for filter in foveameta quality; do
+for filter in foveameta libvmaf_compat quality; do
     insert libavfilter/allfilters.c ' ff_vf_qp;$' "extern const $type ff_vf_$filter;"
 done
 # shellcheck disable=SC2016 # make expands it
 insert libavfilter/Makefile '^include .*/dnn/Makefile$' 'include $(SRC_PATH)/libavfilter/fovea/Makefile'
 insert configure '^  --enable-libflite ' '  --enable-libfovea        enable the Fovea filters via libfovea [no]'
+insert configure '^  --enable-libflite ' '  --enable-libvmaf-compat  enable the libvmaf filter via libfovea [no]'
 insert configure '^    libflite$' '    libfovea'
+insert configure '^    libflite$' '    libvmaf_compat'
+insert configure '^flite_filter_deps=' 'libvmaf_compat_filter_deps="libfovea libvmaf_compat"'
+insert configure '^flite_filter_deps=' 'libvmaf_compat_filter_conflict="libvmaf"'
+insert configure '^flite_filter_deps=' 'quality_filter_select="format_filter scale_filter"'
 insert configure '^flite_filter_deps=' 'foveameta_filter_deps="libfovea"'
 insert configure '^flite_filter_deps=' 'quality_filter_deps="libfovea swscale"'
 insert configure '^enabled scale_filter .*prepend avfilter_deps' \

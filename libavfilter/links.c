@@ -1,0 +1,105 @@
+#include <string.h>
+
+#include "libavutil/avstring.h"
+
+#include "links.h"
+
+/* The input of a scale filter, the user's or FFmpeg's, that feeds this link; or NULL. */
+static const AVFilterLink *before_scaling(const AVFilterLink *link)
+{
+    while (!strcmp(link->src->filter->name, "format"))
+        link = link->src->inputs[0];
+    return strcmp(link->src->filter->name, "scale") != 0 ? NULL : link->src->inputs[0];
+}
+
+Origin ff_fovea_link_origin(const AVFilterLink *link)
+{
+    static const char *const passable =
+        "scale,zscale,format,copy,fps,framestep,null,select,setdar,setparams,setpts,setrange,"
+        "setsar,settb,split,trim";
+    Origin origin = { link->w, link->h, ff_fovea_depth(link->format) };
+
+    while (av_match_name(link->src->filter->name, passable)) {
+        link = link->src->inputs[0];
+        origin.width = FFMIN(origin.width, link->w);
+        origin.height = FFMIN(origin.height, link->h);
+        origin.depth = FFMIN(origin.depth, ff_fovea_depth(link->format));
+    }
+    return origin;
+}
+
+static int is_yuv(const AVFilterLink *link)
+{
+    return !ff_fovea_is_rgb(link->format) && !ff_fovea_is_gray(link->format);
+}
+
+int ff_fovea_link_was_rgb(const AVFilterLink *link)
+{
+    return is_yuv(link) && before_scaling(link) && ff_fovea_is_rgb(before_scaling(link)->format);
+}
+
+static enum AVColorSpace matrix_of(const AVFilterLink *link)
+{
+    if (link->colorspace == AVCOL_SPC_UNSPECIFIED && ff_fovea_link_was_rgb(link))
+        return AVCOL_SPC_BT470BG;
+    return ff_fovea_matrix(link->colorspace);
+}
+
+static int matrix_was_changed(const AVFilterLink *link)
+{
+    const AVFilterLink *before = before_scaling(link);
+    return before && is_yuv(before) && is_yuv(link) && matrix_of(before) != matrix_of(link);
+}
+
+/* An encoder's demands reach back through the filter too, and can make a scale filter convert. */
+static void note_scaling(Notes *notes, int rendition, const AVFilterLink *link, const char *role)
+{
+    const AVFilterLink *before = before_scaling(link);
+
+    if (!before || (before->format == link->format && before->colorspace == link->colorspace &&
+                    before->color_range == link->color_range))
+        return;
+    const int was_asked_for = !av_strstart(link->src->name, "auto_scale", NULL);
+    ff_fovea_note(notes, rendition, was_asked_for ? FOVEA_REPORT_CONVERSION : FOVEA_REPORT_WARNING,
+                  "FFmpeg converted the %s video from %s (matrix %s, range %s) to %s (matrix %s, "
+                  "range %s)",
+                  role, av_get_pix_fmt_name(before->format),
+                  av_color_space_name(before->colorspace), av_color_range_name(before->color_range),
+                  av_get_pix_fmt_name(link->format), av_color_space_name(matrix_of(link)),
+                  av_color_range_name(link->color_range));
+}
+
+/* Gray, and a side without tags, are taken to be like the other side. After these they are not. */
+static void note_lopsided(Notes *notes, int rendition, const AVFilterLink *link,
+                          const AVFilterLink *other, const char *role)
+{
+    const AVFilterLink *before = before_scaling(link);
+
+    if (!is_yuv(other))
+        return;
+    if (ff_fovea_is_gray(link->format) && before && !ff_fovea_is_gray(before->format) &&
+        other->color_range != AVCOL_RANGE_JPEG)
+        NOTE_WARNING(notes, rendition,
+                     "The %s video was made full-range gray, and the other is not full range, so "
+                     "the scores are wrong. extractplanes=y keeps the levels",
+                     role);
+    if (matrix_was_changed(link) && matrix_of(other) == AVCOL_SPC_UNSPECIFIED)
+        NOTE_WARNING(
+            notes, rendition,
+            "The %s video was converted to the matrix %s, and the other has no tag. Unless "
+            "it has that matrix too, their luma differs where there is colour",
+            role, av_color_space_name(matrix_of(link)));
+}
+
+void ff_fovea_note_links(Notes *notes)
+{
+    AVFilterLink *const *inputs = notes->ctx->inputs;
+    const AVFilterLink *reference = inputs[notes->nb_renditions];
+
+    for (int r = 0; r < notes->nb_renditions; r++) {
+        note_scaling(notes, r, inputs[r], "distorted");
+        note_lopsided(notes, r, inputs[r], reference, "distorted");
+        note_lopsided(notes, r, reference, inputs[r], "reference");
+    }
+    note_scaling(notes, ALL_RENDITIONS, reference, "reference");
+}

@@ -1,0 +1,27 @@
+/* What the filters before an input have done to its video. */
+#ifndef AVFILTER_FOVEA_LINKS_H
+#define AVFILTER_FOVEA_LINKS_H
+
+#include "notes.h"
+
+/* A video as it left the decoder, or at its smallest and shallowest since. */
+typedef struct Origin {
+    int width, height, depth;
+} Origin;
+
+/* Looks back through scaling, and through the filters that leave pixels alone. */
+Origin ff_fovea_link_origin(const AVFilterLink *link);
+
+/* Whether a scale filter has just made YUV of RGB. With no tag that is limited-range BT.601. */
+int ff_fovea_link_was_rgb(const AVFilterLink *link);
+
+/* BT.601 has two names. */
+static inline enum AVColorSpace ff_fovea_matrix(enum AVColorSpace matrix)
+{
+    return matrix == AVCOL_SPC_SMPTE170M ? AVCOL_SPC_BT470BG : matrix;
+}
+
+/* Notes the conversions that scale filters make just before the inputs. */
+void ff_fovea_note_links(Notes *notes);
+
+#endif

@@ -1,0 +1,401 @@
+/* Brings each input of the quality filter to the form in which it is compared, and says how. */
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "libavutil/avstring.h"
+#include "libavutil/bprint.h"
+
+#include "quality.h"
+
+#define READS_YUV (FOVEA_READS_LUMA | FOVEA_READS_CHROMA)
+
+/* Widths are rounded to even numbers or more, which moves a small rendition's shape this much. */
+#define SAME_SHAPE 0.03
+
+static int is_yuv(enum AVPixelFormat format)
+{
+    return !ff_fovea_is_rgb(format) && !ff_fovea_is_gray(format);
+}
+
+/* The format of this family with at least this depth; or AV_PIX_FMT_NONE. */
+static enum AVPixelFormat format_named(const char *family, int depth)
+{
+    enum AVPixelFormat format = depth == 8 ? av_get_pix_fmt(family) : AV_PIX_FMT_NONE;
+    char name[32];
+
+    for (; format == AV_PIX_FMT_NONE && depth <= FOVEA_MAX_DEPTH; depth++) {
+        snprintf(name, sizeof(name), "%s%d", family, depth);
+        format = av_get_pix_fmt(name);
+    }
+    return format;
+}
+
+/* 4:4:4 where FFmpeg has no format with that subsampling. */
+static enum AVPixelFormat yuv_format(int log2_width, int log2_height, int depth)
+{
+    static const char *const families[3][3] = { { "yuv444p", "yuv440p" },
+                                                { "yuv422p", "yuv420p" },
+                                                { "yuv411p", NULL, "yuv410p" } };
+    const char *family = families[log2_width][log2_height];
+    const enum AVPixelFormat format = family ? format_named(family, depth) : AV_PIX_FMT_NONE;
+
+    return format != AV_PIX_FMT_NONE ? format : format_named("yuv444p", depth);
+}
+
+/* With the tags that count: RGB and gray have none. */
+static Form form_of(const AVFrame *frame, const AVFilterLink *link)
+{
+    Form form = { frame->width, frame->height, frame->format, AVCOL_SPC_UNSPECIFIED,
+                  AVCOL_RANGE_UNSPECIFIED };
+
+    if (!is_yuv(frame->format))
+        return form;
+    if (ff_fovea_tag(frame->colorspace) || ff_fovea_link_was_rgb(link))
+        form.matrix = ff_fovea_tag(frame->colorspace) ? frame->colorspace : AVCOL_SPC_BT470BG;
+    if (frame->color_range || ff_fovea_link_was_rgb(link))
+        form.range = frame->color_range ? frame->color_range : AVCOL_RANGE_MPEG;
+    return form;
+}
+
+static int first_tag(int preferred, int other)
+{
+    return ff_fovea_tag(preferred) ? preferred : ff_fovea_tag(other);
+}
+
+/*
+ * An untagged YUV reference is limited range: encoders tag full range, and seldom the other. Beside
+ * gray nothing is converted, but RGB must still get some range.
+ */
+static enum AVColorRange common_range(const AVFrame *dis, const Form *own, const AVFrame *ref,
+                                      const Form *wanted)
+{
+    const AVFrame *gray = ff_fovea_is_gray(ref->format) ? ref : dis,
+                  *other = gray == ref ? dis : ref;
+
+    if (ff_fovea_is_gray(gray->format) && !ff_fovea_is_rgb(other->format))
+        return AVCOL_RANGE_UNSPECIFIED;
+    if (ff_fovea_is_gray(gray->format))
+        return gray->color_range == AVCOL_RANGE_MPEG ? AVCOL_RANGE_MPEG : AVCOL_RANGE_JPEG;
+    const enum AVColorRange range = is_yuv(ref->format) ? wanted->range : own->range;
+    return range ? range : AVCOL_RANGE_MPEG;
+}
+
+Common ff_quality_common_form(const AVFilterContext *ctx, int rendition, int reads)
+{
+    const QualityContext *s = ctx->priv;
+    const AVFrame *dis = ff_fovea_pairing_peek(&s->pairing.lanes[rendition].input);
+    const AVFrame *ref = ff_fovea_pairing_peek(&s->pairing.reference);
+    const Form own = form_of(dis, ctx->inputs[rendition]);
+    const Form wanted = form_of(ref, ctx->inputs[s->renditions]);
+    const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(ref->format);
+    Common c = {
+        .width = ref->width,
+        .height = ref->height,
+        .depth = FFMAX(ff_fovea_depth(dis->format), ff_fovea_depth(ref->format)),
+        .is_gray = ff_fovea_is_gray(dis->format) || ff_fovea_is_gray(ref->format),
+        .matrix = ff_fovea_is_rgb(ref->format) ? own.matrix : wanted.matrix,
+        .range = common_range(dis, &own, ref, &wanted),
+    };
+
+    av_pix_fmt_get_chroma_sub_sample(yuv_format(desc->log2_chroma_w, desc->log2_chroma_h, c.depth),
+                                     &c.log2_chroma_width, &c.log2_chroma_height);
+    /* The two sides' defaults could differ, and pass for damage. */
+    if (reads & FOVEA_READS_COLOR) {
+        const int has_rgb = ff_fovea_is_rgb(dis->format) || ff_fovea_is_rgb(ref->format);
+
+        c.color.matrix = first_tag(wanted.matrix, own.matrix);
+        c.color.primaries = first_tag(ref->color_primaries, dis->color_primaries);
+        c.color.transfer = first_tag(first_tag(ref->color_trc, dis->color_trc),
+                                     has_rgb ? AVCOL_TRC_IEC61966_2_1 : 0);
+    }
+    return c;
+}
+
+/* One frame on its way. */
+typedef struct Task {
+    AVFilterContext *ctx;
+    Engine *engine;
+    const Common *common;
+    int reads;
+    int input, is_reference;
+    const char *role;
+    const AVFrame *frame;
+    Form tagged, from; /* as it says, and as it is taken */
+} Task;
+
+/* A note on the reference concerns only the renditions of this engine. */
+static av_printf_format(3, 4) void note(const Task *t, FoveaReportNote kind, const char *format,
+                                        ...)
+{
+    QualityContext *s = t->ctx->priv;
+    AVBPrint text;
+    va_list args;
+
+    av_bprint_init(&text, 0, AV_BPRINT_SIZE_AUTOMATIC);
+    va_start(args, format);
+    av_vbprintf(&text, format, args);
+    va_end(args);
+    for (int i = 0; i < t->engine->nb_members; i++)
+        if (t->is_reference || t->engine->members[i] == t->input)
+            ff_fovea_note(&s->scoring.notes, t->engine->members[i], kind, "The %s video %s",
+                          t->role, text.str);
+}
+
+static void take_tags(Task *t)
+{
+    Form *from = &t->from;
+
+    *from = t->tagged;
+    if (ff_fovea_is_rgb(from->format))
+        from->matrix = AVCOL_SPC_RGB;
+    if (!is_yuv(from->format)) {
+        from->range = AVCOL_RANGE_JPEG;
+        return;
+    }
+    if (from->matrix == AVCOL_SPC_UNSPECIFIED)
+        from->matrix = t->common->matrix;
+    if (!from->range && t->common->range == AVCOL_RANGE_JPEG)
+        note(t, FOVEA_REPORT_WARNING,
+             "has no range tag, and is taken as full range like the other. If it is limited, the "
+             "scores are wrong; setparams=range=tv tags it");
+    if (!from->range)
+        from->range = t->common->range ? t->common->range : AVCOL_RANGE_MPEG;
+}
+
+static int cannot_stay(const Task *t)
+{
+    const Common *c = t->common;
+
+    return t->from.width != c->width || t->from.height != c->height ||
+           !ff_fovea_reads_format(t->from.format) || ff_fovea_depth(t->from.format) > c->depth;
+}
+
+/* Its own colours, at the common size. */
+static Form color_form(const Task *t)
+{
+    const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(t->from.format);
+    const int depth = t->common->depth;
+    Form to = t->from;
+
+    if (!cannot_stay(t))
+        return to;
+    to.width = t->common->width;
+    to.height = t->common->height;
+    if (ff_fovea_is_gray(to.format)) /* libswscale would raise it as full range */
+        to.format = format_named("gray", FFMIN(ff_fovea_depth(to.format), depth));
+    else if (ff_fovea_is_rgb(to.format))
+        to.format = format_named("gbrp", depth);
+    else
+        to.format = yuv_format(desc->log2_chroma_w, desc->log2_chroma_h, depth);
+    return to;
+}
+
+static Form yuv_form(const Task *t)
+{
+    const Common *c = t->common;
+    const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(t->from.format);
+    const int is_rgb = ff_fovea_is_rgb(t->from.format);
+    const int has_other_chroma =
+        t->reads & FOVEA_READS_CHROMA &&
+        (!is_yuv(t->from.format) || desc->log2_chroma_w != c->log2_chroma_width ||
+         desc->log2_chroma_h != c->log2_chroma_height);
+    Form to = color_form(t);
+
+    if (ff_fovea_is_gray(to.format) && !has_other_chroma)
+        return to;
+    if (c->range)
+        to.range = c->range;
+    if (c->matrix != AVCOL_SPC_UNSPECIFIED &&
+        ff_fovea_matrix(c->matrix) != ff_fovea_matrix(to.matrix))
+        to.matrix = c->matrix;
+    if (to.matrix == AVCOL_SPC_RGB)
+        to.matrix = AVCOL_SPC_BT470BG; /* as FFmpeg has it */
+    /* The library raises the depth by a shift, which would leave full range too dark. */
+    const int needs_stretch =
+        to.range == AVCOL_RANGE_JPEG && !c->is_gray && ff_fovea_depth(to.format) < c->depth;
+    if (has_other_chroma || is_rgb)
+        to.format = yuv_format(c->log2_chroma_width, c->log2_chroma_height, c->depth);
+    else if (needs_stretch || to.range != t->from.range || to.matrix != t->from.matrix)
+        to.format = yuv_format(desc->log2_chroma_w, desc->log2_chroma_h, c->depth);
+    return to;
+}
+
+static double shape_of(int width, int height, AVRational pixel)
+{
+    return (pixel.num > 0 ? av_q2d(pixel) : 1) * width / height;
+}
+
+static void note_scaling(const Task *t, const Form *to)
+{
+    const QualityContext *s = t->ctx->priv;
+    const AVFilterLink *reference = t->ctx->inputs[s->renditions];
+    const Form *from = &t->from;
+    const double shapes = shape_of(from->width, from->height, t->frame->sample_aspect_ratio) /
+                          shape_of(to->width, to->height, reference->sample_aspect_ratio);
+
+    note(t, FOVEA_REPORT_CONVERSION, "is scaled from %dx%d to %dx%d (%s)", from->width,
+         from->height, to->width, to->height, s->scaler);
+    if (t->is_reference)
+        note(t, FOVEA_REPORT_WARNING, "changes its size, and is scaled to that of its first frame");
+    else if (fabs(shapes - 1) > SAME_SHAPE)
+        note(t, FOVEA_REPORT_WARNING,
+             "has another shape than the reference, and is stretched to fit. If it was cropped or "
+             "padded, or has a rotation tag, the scores are wrong");
+    else if (from->width > to->width || from->height > to->height)
+        note(t, FOVEA_REPORT_WARNING,
+             "is larger than the reference, and shrinking it hides damage. The inputs may be "
+             "swapped: the reference comes last");
+}
+
+static void describe(AVBPrint *text, const Form *form)
+{
+    av_bprint_init(text, 0, AV_BPRINT_SIZE_AUTOMATIC);
+    av_bprintf(text, "%s", av_get_pix_fmt_name(form->format));
+    if (is_yuv(form->format))
+        av_bprintf(text, " (matrix %s, range %s)", av_color_space_name(form->matrix),
+                   av_color_range_name(form->range));
+}
+
+static void note_conversion(const Task *t, const Form *to)
+{
+    const Form *from = &t->from;
+    AVBPrint before, after;
+
+    if (from->width != to->width || from->height != to->height)
+        note_scaling(t, to);
+    describe(&before, from);
+    describe(&after, to);
+    if (strcmp(before.str, after.str) != 0)
+        note(t, FOVEA_REPORT_CONVERSION, "is converted from %s to %s", before.str, after.str);
+    if (ff_fovea_depth(from->format) > t->common->depth)
+        note(t, FOVEA_REPORT_WARNING, "gets deeper after its first frame, and is cut to %d bits",
+             t->common->depth);
+}
+
+static int make_picture(const Task *t, Converter *converter, const Form *to, FoveaPicture *picture)
+{
+    const QualityContext *s = t->ctx->priv;
+    const AVFrame *frame = t->frame;
+    int ret = 0;
+
+    if (memcmp(&t->from, to, sizeof(*to)) != 0) {
+        ret = ff_fovea_convert(converter, frame, &t->from, to, s->scaler, ff_fovea_threads(t->ctx));
+        frame = converter->output;
+    }
+    if (ret < 0) {
+        av_log(t->ctx, AV_LOG_ERROR,
+               "libswscale cannot turn the %s video's %dx%d %s into %dx%d %s\n", t->role,
+               t->from.width, t->from.height, av_get_pix_fmt_name(t->from.format), to->width,
+               to->height, av_get_pix_fmt_name(to->format));
+        return ret;
+    }
+    if (ret)
+        note_conversion(t, to);
+    *picture = ff_fovea_picture(frame);
+    return ff_fovea_scoring_hold(t->engine, frame);
+}
+
+static void complete_color(const Task *t, FoveaColor *color)
+{
+    const FoveaColor *common = &t->common->color;
+
+    color->primaries = first_tag(t->frame->color_primaries, common->primaries);
+    color->transfer = first_tag(t->frame->color_trc, common->transfer);
+    color->full_range = t->from.range == AVCOL_RANGE_JPEG;
+    if (ff_fovea_is_gray(t->from.format)) {
+        color->full_range = t->frame->color_range != AVCOL_RANGE_MPEG;
+        if (color->full_range && !t->common->range)
+            note(t, FOVEA_REPORT_CONVERSION,
+                 "is gray, and is taken as full range for its colour; setparams can tag it");
+    }
+    if (!is_yuv(t->from.format))
+        return;
+    color->matrix = first_tag(t->tagged.matrix, common->matrix);
+    if (!color->matrix)
+        ff_fovea_note(&((QualityContext *)t->ctx->priv)->scoring.notes,
+                      t->is_reference ? t->engine->members[0] : t->input, FOVEA_REPORT_WARNING,
+                      "No YUV matrix is tagged. RGB is made with BT.709 from a width of 1280 or a "
+                      "height of 577, and otherwise with BT.601. setparams can tag it");
+    else if (!ff_fovea_tag(t->tagged.matrix))
+        note(t, FOVEA_REPORT_CONVERSION, "has no matrix tag, and takes the other's, %s",
+             av_color_space_name(color->matrix));
+}
+
+static int has_cambi(const FoveaQualityInfo *info)
+{
+    for (int i = 0; i < info->series_count; i++)
+        if (av_strstart(info->series[i], "cambi", NULL))
+            return 1;
+    return 0;
+}
+
+/* Banding is judged as it was encoded, before any scaling or deepening here or in the graph. */
+static void tell_origin(const Task *t, const Origin *origin, FoveaPicture *picture)
+{
+    const AVFilterLink *link = t->ctx->inputs[t->input];
+    const int was_scaled = origin->width != link->w || origin->height != link->h;
+    const int was_deepened = origin->depth != ff_fovea_depth(link->format);
+
+    picture->encoded_width = was_scaled ? origin->width : t->from.width;
+    picture->encoded_height = was_scaled ? origin->height : t->from.height;
+    picture->encoded_depth = was_deepened ? origin->depth : ff_fovea_depth(t->from.format);
+    if (picture->encoded_width < picture->width || picture->encoded_height < picture->height ||
+        picture->encoded_depth < t->common->depth)
+        note(t, FOVEA_REPORT_CONVERSION,
+             "counts for cambi as encoded at %dx%d and %d bits, unless its options say otherwise",
+             picture->encoded_width, picture->encoded_height, picture->encoded_depth);
+}
+
+static int make_pictures(const Task *t, Conformer *c)
+{
+    const Form color = color_form(t), yuv = t->reads & READS_YUV ? yuv_form(t) : color;
+    const int needs_original =
+        t->reads & FOVEA_READS_COLOR && memcmp(&color, &yuv, sizeof(yuv)) != 0;
+    int ret = make_picture(t, &c->yuv, &yuv, &c->picture);
+
+    if (ret >= 0 && needs_original) {
+        ret = make_picture(t, &c->color, &color, &c->original);
+        c->picture.original = &c->original;
+    }
+    if (ret >= 0 && t->reads & FOVEA_READS_COLOR)
+        complete_color(t, needs_original ? &c->original.color : &c->picture.color);
+    if (ret >= 0 && t->reads & READS_YUV && c->picture.depth < t->common->depth)
+        note(t, FOVEA_REPORT_CONVERSION, "is raised from %d to %d bits by a shift",
+             c->picture.depth, t->common->depth);
+    return ret;
+}
+
+int ff_quality_conform(AVFilterContext *ctx, Engine *engine, int input, const AVFrame *frame)
+{
+    QualityContext *s = ctx->priv;
+    Group *group = &s->groups[engine - s->scoring.engines];
+    const FoveaQualityInfo *info = fovea_quality_info(engine->quality);
+    const int is_reference = input == s->renditions;
+    Conformer *conformer = is_reference ? &group->reference : &s->outlets[input].conformer;
+    Task t = { .ctx = ctx,
+               .engine = engine,
+               .common = &group->common,
+               .reads = info->reads,
+               .input = input,
+               .is_reference = is_reference,
+               .role = is_reference ? "reference" : "distorted",
+               .frame = frame,
+               .tagged = form_of(frame, ctx->inputs[input]) };
+
+    take_tags(&t);
+    if (t.common->is_gray && !ff_fovea_is_gray(frame->format) &&
+        fovea_metrics_read(s->metrics) & FOVEA_READS_CHROMA)
+        note(&t, FOVEA_REPORT_WARNING, "has chroma that is not compared, since the other is gray");
+    const int ret = make_pictures(&t, conformer);
+    if (ret >= 0 && !is_reference && has_cambi(info))
+        tell_origin(&t, &s->outlets[input].origin, &conformer->picture);
+    return ret;
+}
+
+void ff_quality_conformer_uninit(Conformer *conformer)
+{
+    ff_fovea_converter_uninit(&conformer->yuv);
+    ff_fovea_converter_uninit(&conformer->color);
+}

@@ -1,0 +1,15 @@
+/* Marks the most damaged blocks of a picture as regions of interest, for an encoder to favour. */
+#ifndef AVFILTER_FOVEA_REGIONS_H
+#define AVFILTER_FOVEA_REGIONS_H
+
+#include "bridge.h"
+
+typedef struct RegionOptions {
+    double share;      /* of the blocks */
+    AVRational offset; /* of the quantiser, as a share of its range */
+} RegionOptions;
+
+/* The frame must have no regions yet. It gets none if nothing is damaged. */
+int ff_fovea_mark_regions(AVFrame *frame, const FoveaMap *map, const RegionOptions *options);
+
+#endif

@@ -1,0 +1,102 @@
+/*
+ * A run of libfovea inside a filter: its engines, the frames that they are reading, and its logs.
+ * The quality and libvmaf filters differ in how they pair frames, and in what they make of scores.
+ */
+#ifndef AVFILTER_FOVEA_SCORING_H
+#define AVFILTER_FOVEA_SCORING_H
+
+#include "libavutil/fifo.h"
+
+#include "notes.h"
+
+/* Scores the renditions that can share the work on the reference. */
+typedef struct Engine {
+    FoveaQuality *quality;
+    int members[FOVEA_MAX_RENDITIONS], nb_members;
+    AVFifo *held; /* the AVFrames of each queued frame, and then a NULL */
+} Engine;
+
+typedef struct Rendition {
+    Engine *engine;
+    int index; /* among its engine's members */
+    FoveaReport *report;
+    FoveaReportInput input;
+    int has_slipped; /* and the user knows */
+} Rendition;
+
+typedef struct Scoring {
+    Notes notes;
+    const char *log_path, *log_fmt;
+    /* Gets each rendition's share of each frame in turn; NULL where that is not scored. */
+    int (*deliver)(AVFilterContext *ctx, int rendition, const FoveaQualityScores *scores,
+                   const double *values);
+    const char *slip_advice; /* ends the warning that pictures are out of step */
+    int tolerates_curves;    /* mixed transfer curves are only a warning */
+
+    Rendition renditions[FOVEA_MAX_RENDITIONS];
+    Engine engines[FOVEA_MAX_RENDITIONS];
+    int nb_renditions, nb_engines;
+    FoveaReportInput reference; /* kept, since the links are gone by uninit */
+    int logs_are_open;
+    int concluded;
+} Scoring;
+
+/* Both filters' contexts start so, for what the program asks of them: see host.h. */
+typedef struct ScoringContext {
+    const AVClass *class;
+    Scoring scoring;
+} ScoringContext;
+
+/* The reference is the last input. */
+void ff_fovea_scoring_init(Scoring *s, AVFilterContext *ctx);
+
+/* Adds a rendition to an engine that is not open yet, or with NULL to a new one. Returns it. */
+Engine *ff_fovea_scoring_join(Scoring *s, Engine *engine, int rendition);
+
+/* Fills in the renditions, the CPU level and the callback. */
+int ff_fovea_scoring_open(Scoring *s, Engine *engine, FoveaQualityParams *params);
+
+/* Keeps a frame's pixels until the engine is done with the next push. */
+int ff_fovea_scoring_hold(Engine *engine, const AVFrame *frame);
+
+/* The first push opens the logs: all that is refused before then leaves older ones alone. */
+int ff_fovea_scoring_push(Scoring *s, Engine *engine, const FoveaQualityFrame *frame);
+
+/* Logs and delivers the scores that are ready. */
+int ff_fovea_scoring_collect(Scoring *s);
+
+/* The same for all that are still queued. No more can be pushed. */
+int ff_fovea_scoring_finish(Scoring *s);
+
+/* Completes the logs with the inputs and the notes. */
+int ff_fovea_scoring_close_logs(Scoring *s);
+
+/* For a run that has failed: it gets no summary, and its logs no passed gate. */
+void ff_fovea_scoring_give_up(Scoring *s);
+
+void ff_fovea_scoring_uninit(Scoring *s);
+
+static inline const FoveaQualityInfo *rendition_info(const Scoring *s, int rendition)
+{
+    return fovea_quality_info(s->renditions[rendition].engine->quality);
+}
+
+static inline int64_t rendition_scored(const Scoring *s, int rendition)
+{
+    const Rendition *r = &s->renditions[rendition];
+    return r->engine && r->engine->quality ? fovea_quality_scored(r->engine->quality, r->index) : 0;
+}
+
+/* ---- scoring_checks.c ---- */
+
+/* Warns of tags that cast doubt on the scores, and refuses those that leave them no meaning. */
+int ff_fovea_check_tags(Scoring *s, int rendition, const AVFrame *distorted,
+                        const AVFrame *reference);
+
+/* Warns if the pictures have been found out of step. A live stream cannot wait for the end. */
+void ff_fovea_note_slip(Scoring *s, int rendition);
+
+/* Says all that the checks have found. */
+void ff_fovea_note_findings(Scoring *s, int rendition);
+
+#endif
