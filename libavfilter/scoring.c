@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "libavutil/mem.h"
 
 #include "host.h"
@@ -80,6 +82,10 @@ static int open_logs(Scoring *s)
                                            .rendition_offset = i - r->index };
 
         ret = ff_fovea_error(fovea_report_open(&r->report, r->engine->quality, &params));
+        /* A filter graph's escaping can make another name than was meant. */
+        if (ret >= 0 && strcmp(s->log_path, "-") != 0)
+            ff_fovea_say(&s->notes, i, AV_LOG_INFO, "Writing the log to %s",
+                         fovea_report_path(r->report));
     }
     return ret;
 }

@@ -17,11 +17,12 @@
  * Costs, in the units of a Likeness's distance. One clear mismatch pays for an edit, but not for
  * the two that would hide a single damaged frame.
  */
-#define COST_MISMATCH  4.0F /* at most */
-#define COST_EDIT      3.0F
+#define COST_MISMATCH  3.0F /* at most */
+#define COST_EDIT      1.5F
 #define COST_ADDED     1.0F  /* for each frame, beside the edit */
 #define COST_UNRELATED 0.25F /* of a frame that is like no reference, wherever it goes */
-#define TIE_BREAKER    0.01F
+#define TIE_BREAKER    0.01F /* of two frames that fit one reference best, the closer gets it */
+#define SAME_COST      1e-4F
 
 enum {
     PROOF_FRAMES = 8, /* the fewest that are seen after the longest run of added ones */
@@ -200,7 +201,7 @@ static void match(const FoveaAligner *a, int frame, int step)
     for (int i = 0; i < count; i++) {
         const Likeness *own = likeness_of(a, frame, i);
         const float excess = own->distance - best.distance - SKETCH_DOUBT;
-        const float cost = CLAMP(excess, 0, COST_MISMATCH) + TIE_BREAKER * (1 - own->correlation);
+        const float cost = CLAMP(excess, 0, COST_MISMATCH) + TIE_BREAKER * own->distance;
 
         a->matched[i] = (best.correlation < SKETCH_RELATED ? COST_UNRELATED : cost) +
                         a->costs.fresh[MIN(i + step, count)];
@@ -235,7 +236,8 @@ static int decide(const FoveaAligner *a)
         if (frame)
             step_back(a);
     }
-    float least = a->matched[0];
+    /* Where an edit could as well come later, as between two equal frames, it does. */
+    float least = a->matched[0] - SAME_COST;
     for (int i = 1; i <= a->reach && i < references; i++) {
         if (COST_EDIT + a->matched[i] < least) {
             least = COST_EDIT + a->matched[i];

@@ -18,7 +18,8 @@ enum {
 #define WRONG_BRIGHTNESS 4.0
 #define LEAST_COLOR      9.0
 #define KEPT_COLOR       0.1
-#define SHARPER          1.1
+#define SHARPER          1.07 /* an encoder's own noise can add about 5% */
+#define ROUNDING_DETAIL  0.25 /* more than rounding to 8 bits adds */
 
 /* The case that a rendition lies at some other offset than it did. */
 typedef struct Suspicion {
@@ -197,6 +198,7 @@ const FoveaFindings *fovea_inspector_findings(Inspector *in, int rendition, int 
         fabs(found->contrast - 1) > WRONG_CONTRAST || fabs(found->brightness) > WRONG_BRIGHTNESS;
     found->sharpness =
         can_compare && reference->detail > 0 ? own->detail / reference->detail / energies : 1;
-    found->is_sharper = found->sharpness > SHARPER;
+    found->is_sharper = found->sharpness > SHARPER &&
+                        own->detail - reference->detail > ROUNDING_DETAIL * (double)track->faithful;
     return found;
 }

@@ -58,6 +58,11 @@ static int expand_path(FoveaReport *r, const char *pattern, int number)
     return FOVEA_OK;
 }
 
+const char *fovea_report_path(const FoveaReport *r)
+{
+    return r->path;
+}
+
 /* `json` is NULL if making it ran out of memory. */
 static int add_item(FoveaReport *r, int list, const char *json)
 {

@@ -45,6 +45,9 @@ typedef enum FoveaReportNote {
 FOVEA_API int fovea_report_open(FoveaReport **report, FoveaQuality *quality,
                                 const FoveaReportParams *params);
 
+/* With "%d" and "%%" replaced. It is valid until the report is closed. */
+FOVEA_API const char *fovea_report_path(const FoveaReport *report);
+
 /* Writes one row and hands it to the operating system. A frame that is not scored has none. */
 FOVEA_API int fovea_report_write(FoveaReport *report, const FoveaQualityScores *scores);
 
