@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -12,6 +13,7 @@ SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("FOVEA_BUILD", SOURCE)).resolve()
 FFMPEG, FFPROBE, FOVEA = (BUILD / "build/bin" / name for name in ("ffmpeg", "ffprobe", "fovea"))
 FRAMES = 12
+FOOTAGE_FRAMES = 48
 
 
 class ProgramTest(unittest.TestCase):
@@ -21,6 +23,10 @@ class ProgramTest(unittest.TestCase):
     def setUpClass(cls):
         cls.folder = Path(tempfile.mkdtemp(prefix="fovea-test-"))
         cls.addClassCleanup(shutil.rmtree, cls.folder)
+        cls.make_clips()
+
+    @classmethod
+    def make_clips(cls):
         source = f"testsrc2=size=176x100:rate=24000/1001,trim=end_frame={FRAMES}"
         cls.ffmpeg("-f", "lavfi", "-i", source, "-c:v", "ffv1", "ref.mkv")
         cls.derive("ref.mkv", "dis.mkv", "gblur=sigma=0.8")
@@ -61,6 +67,67 @@ class ProgramTest(unittest.TestCase):
         """The JSON log, with ffmpeg's messages under "stderr"."""
         done = self.run_graph(f"{prefix}quality=log_path=-:{options}".rstrip(":"), **arguments)
         return {**json.loads(done.stdout), "stderr": done.stderr}
+
+    def assert_notes(self, log, kind, *patterns):
+        """The log has just these warnings or conversions, and each was printed once."""
+        notes = log["fovea"][kind]
+        self.assertEqual(len(notes), len(patterns), notes)
+        for note, pattern in zip(notes, patterns, strict=True):
+            self.assertRegex(note, pattern)
+            self.assertEqual(log["stderr"].count(note), 1)
+
+    def assert_refused(self, graph, message, **arguments):
+        """One error of ours, and an older log is left alone."""
+        (self.folder / "older.json").write_text("kept")
+        graph = graph.replace("LOG", "log_path=older.json")
+        done = self.run_graph(graph, before=("-v", "error"), succeeds=False, **arguments)
+        ours = [
+            line
+            for line in done.stderr.splitlines()
+            if re.match(r"\[Parsed_(quality|libvmaf)", line) and "Failed to configure" not in line
+        ]
+        self.assertEqual(len(ours), 1, done.stderr)
+        self.assertIn(message, ours[0])
+        self.assertEqual((self.folder / "older.json").read_text(), "kept")
+
+    @classmethod
+    def needs_x264(cls):
+        if "libx264" not in cls.call(FFMPEG, "-encoders").stdout:
+            raise unittest.SkipTest("this FFmpeg has no libx264")
+
+
+class FootageTest(ProgramTest):
+    """Here ref.mkv is a pan across a textured scene, and dis.mkv holds a lossy encode's frames."""
+
+    @classmethod
+    def make_clips(cls):
+        source = (
+            "testsrc2=size=432x240:rate=24000/1001,noise=alls=50,gblur=sigma=1,"
+            f"eq=contrast=0.7:saturation=0.4,crop=320:180:2*n:n,trim=end_frame={FOOTAGE_FRAMES}"
+        )
+        cls.ffmpeg("-f", "lavfi", "-i", source, "-c:v", "ffv1", "ref.mkv")
+        cls.ffmpeg("-i", "ref.mkv", "-c:v", "mpeg4", "-q:v", "6", "-bf", "2", "lossy.mp4")
+        cls.derive("lossy.mp4", "dis.mkv", "null")
+
+
+def both(filters):
+    return f"[0]{filters}[d];[1]{filters}[r];[d][r]"
+
+
+def on_distorted(filters):
+    return f"[0]{filters}[d];[d][1]"
+
+
+def on_reference(filters):
+    return f"[1]{filters}[r];[0][r]"
+
+
+def numbered(log):
+    return {frame["frameNum"]: frame["metrics"] for frame in log["frames"]}
+
+
+def mean(log, name="vmaf"):
+    return log["pooled_metrics"][name]["mean"]
 
 
 def rows(log):

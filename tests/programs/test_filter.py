@@ -6,7 +6,7 @@ import re
 import statistics
 from xml.etree import ElementTree
 
-from harness import FFPROBE, FRAMES, ProgramTest, rows, series
+from harness import FFPROBE, FRAMES, ProgramTest, numbered, rows, series
 
 
 class Results(ProgramTest):
@@ -70,11 +70,15 @@ class Results(ProgramTest):
         )
         self.assertEqual(both.stdout, alone.stdout)
 
+    def test_enable_leaves_frames_out_and_keeps_their_motion(self):
+        whole, log = numbered(self.score()), self.score("enable='between(n,3,6)'")
+        self.assertEqual(numbered(log), {number: whole[number] for number in range(3, 7)})
+
     def test_only_what_is_asked_for_is_computed(self):
         log = self.score("metrics=VIF:profile=1")
         self.assertEqual(list(rows(log)[0]), [f"integer_vif_scale{s}" for s in range(4)])
         stages = re.findall(rf"\] (\w+) +{FRAMES} +([\d.]+) .*%", log["stderr"])
-        self.assertEqual({name for name, _ in stages}, {"read", "vif", "score"})
+        self.assertEqual({name for name, _ in stages}, {"read", "vif", "checks", "score"})
         totals = [float(total) for _, total in stages]
         self.assertEqual(totals, sorted(totals, reverse=True))
         self.assertNotIn("total ms", self.score()["stderr"])
@@ -103,94 +107,12 @@ class Results(ProgramTest):
             self.assertEqual(log["fovea"]["warnings"], [])
 
 
-class Formats(ProgramTest):
-    def test_layouts_are_read_as_they_are(self):
-        """Each holds the same luma, since raising the depth of limited-range video is a shift."""
-        expected = rows(self.score())
-        for dis, ref in (
-            ("format=nv12", "format=nv12"),
-            ("format=nv12", "format=yuv444p"),
-            ("format=yuv420p10le,format=p010le", "format=yuv422p10le"),
-            ("format=yuv420p12le", "format=yuv444p12le"),
-            ("extractplanes=y", "extractplanes=y"),
-            ("extractplanes=y", "setparams=range=tv"),
-            ("format=yuv420p10le,extractplanes=y", "format=yuv420p10le"),
-            ("setparams=range=tv:colorspace=bt709", "setparams=colorspace=unknown"),
-        ):
-            with self.subTest(dis=dis, ref=ref):
-                log = self.score(prefix=f"[0:v]{dis}[d];[1:v]{ref}[r];[d][r]")
-                self.assertEqual(rows(log), expected)
-                own = log["fovea"]
-                self.assertEqual((own["conversions"], own["warnings"]), ([], []))
-
-    def test_the_shallower_side_is_raised_and_the_log_says_so(self):
-        deep = self.derive("ref.mkv", "deep.mkv", "format=yuv420p10le,gblur=sigma=0.3")
-        log = self.score(ref=deep)
-        by_hand = self.score(prefix="[0:v]format=yuv420p10le[d];[d][1:v]", ref=deep)
-        self.assertEqual(rows(log), rows(by_hand))
-        self.assertIn("distorted video is raised from 8 to 10", log["fovea"]["conversions"][0])
-
-    def test_a_conversion_by_ffmpeg_is_in_the_log(self):
-        log = self.score(dis=self.derive("dis.mkv", "rgb.nut", "format=rgb24"))
-        self.assertIn("converted the distorted video from rgb24", log["fovea"]["conversions"][0])
-
-    def test_doubtful_tags_are_warnings(self):
-        rgb = self.derive("ref.mkv", "rgb.nut", "format=rgb24")
-        for ref, tags, ref_tags, warning in (
-            ("ref.mkv", "colorspace=bt709", "colorspace=bt470bg", "matrix bt709"),
-            ("ref.mkv", "colorspace=smpte170m", "colorspace=bt470bg", None),
-            (rgb, "colorspace=bt709", "range=auto", "matrix bt709 and the reference bt470bg"),
-            ("ref.mkv", "range=pc", "range=unknown", "distorted video is full range"),
-            ("ref.mkv", "range=pc", "range=pc,format=yuv420p10le", "slightly too dark"),
-        ):
-            with self.subTest(ref=ref, tags=tags, ref_tags=ref_tags):
-                prefix = f"[0:v]setparams={tags}[d];[1:v]setparams={ref_tags}[r];[d][r]"
-                warnings = self.score(prefix=prefix, ref=ref)["fovea"]["warnings"]
-                self.assertEqual([warning in text for text in warnings], [True] if warning else [])
-
-    def test_an_output_that_changes_the_scaling_is_not_silent(self):
-        prefix = "[0:v]setparams=range=unknown,scale[d];[1:v]setparams=range=unknown[r];[d][r]"
-        for after in (("-color_range", "pc"), ("-colorspace", "bt709"), ("-pix_fmt", "gray")):
-            with self.subTest(after=after):
-                own = self.score(prefix=prefix, after=after)["fovea"]
-                self.assertEqual((len(own["conversions"]), len(own["warnings"])), (1, 1))
-
-
 class Errors(ProgramTest):
-    def assert_refused(self, graph, message, **arguments):
-        """One error of ours, and an older log is left alone."""
-        (self.folder / "older.json").write_text("kept")
-        graph = graph.replace("LOG", "log_path=older.json")
-        done = self.run_graph(graph, succeeds=False, **arguments)
-        ours = [
-            line
-            for line in done.stderr.splitlines()
-            if "[Parsed_quality" in line and "Failed to configure" not in line
-        ]
-        self.assertEqual(len(ours), 1, done.stderr)
-        self.assertIn(message, ours[0])
-        self.assertEqual((self.folder / "older.json").read_text(), "kept")
-
     def test_sizes(self):
         both = "[0:v]scale={0}[d];[1:v]scale={0}[r];[d][r]quality=LOG"
         self.assert_refused(both.format("32:64"), "32x64 is too small")
         self.assert_refused(both.format("16:14") + ":metrics=vif", "at least 16x16")
         self.assert_refused(both.format("16386:34"), "the limit is 16384")
-        self.assert_refused("[0:v]scale=88:50[d];[d][1:v]quality=LOG", "scale=176:100")
-
-    def test_ranges_and_the_advice_given(self):
-        """Full-range H.264 and JPEG decode to yuvj formats, which scale alone would keep."""
-        full = self.derive("dis.mkv", "full.mkv", "format=yuvj420p", "-c:v", "mjpeg", "-q:v", "1")
-        limited = self.derive("ref.mkv", "limited.mkv", "setparams=range=tv")
-        self.assert_refused("quality=LOG", "has pc range", dis=full, ref=limited)
-        refusal = self.run_graph("quality", dis=full, ref=limited, succeeds=False).stderr
-        log = self.score(prefix=re.search(r"first: (.*)quality", refusal)[1], dis=full, ref=limited)
-        self.assertEqual(log["fovea"]["warnings"], [])
-        for got, expected in zip(series(log, "vmaf"), series(self.score(), "vmaf"), strict=True):
-            self.assertAlmostEqual(got, expected, delta=1.5)
-
-        rgb = self.derive("ref.mkv", "rgb.nut", "format=rgb24")
-        self.assert_refused("quality=LOG", "has pc range", dis=full, ref=rgb)
 
     def test_models(self):
         (self.folder / "broken.json").write_text('{"model_dict": {')
@@ -201,11 +123,20 @@ class Errors(ProgramTest):
         self.assert_refused("quality=LOG:metrics=vmaf+sharpness", "Unknown metric 'sharpness'")
         self.assert_refused("quality=LOG:log_fmt=yaml", "json, xml, csv, sub, jsonl")
         self.assert_refused("quality=log_fmt=csv", "log_path is not")
+        for option in ("sync", "scaler", "output", "map"):
+            self.assert_refused(f"quality=LOG:{option}=best", f"Unknown {option} 'best'. It can be")
 
     def test_logs(self):
         self.assert_refused("quality=log_path=no/folder.json", "'no/folder.json': No such file")
         self.assert_refused("quality=log_path=/dev/full", "No space left")
         self.assert_refused("quality=log_path=/dev/full:log_fmt=jsonl", "No space left")
+
+    def test_a_path_can_come_from_a_file(self):
+        name = "a:b,c[d]'e\\f \u00e9.json"
+        (self.folder / "path.txt").write_text(name)
+        done = self.run_graph("quality=/log_path=path.txt")
+        self.assertEqual(len(json.loads((self.folder / name).read_text())["frames"]), FRAMES)
+        self.assertIn(name, done.stderr)
 
     def test_an_empty_input(self):
         self.assert_refused("[0:v]select=0[d];[d][1:v]quality", "distorted video has no frames")

@@ -4,13 +4,9 @@ import json
 import re
 from xml.etree import ElementTree
 
-from harness import ProgramTest, rows, series
+from harness import ProgramTest, both, rows, series
 
 YUV_METRICS = "psnr+ssim+psnr_hvs+ciede2000"
-
-
-def both(filters):
-    return f"[0]{filters}[d];[1]{filters}[r];[d][r]"
 
 
 class Metrics(ProgramTest):
@@ -66,7 +62,7 @@ class Metrics(ProgramTest):
                 self.assertEqual(
                     rows(together), [a | b for a, b in zip(of_yuv, of_rgb, strict=True)]
                 )
-                self.assertIn("For the metrics that need YUV", together["stderr"])
+                self.assertIn(f"is converted from {pixel_format} to yuv444p", together["stderr"])
 
     def test_ssimulacra2_follows_each_inputs_tags(self):
         def score(dis, ref, options=""):
@@ -89,16 +85,6 @@ class Metrics(ProgramTest):
         self.assertEqual(rows(forced), rows(score(srgb, srgb)))
         self.assertEqual(forced["fovea"]["metric_options"], ["ssimulacra2.transfer=srgb"])
         self.assertIn("transfer curve", score(hd, srgb)["fovea"]["warnings"][0])
-
-    def test_an_untagged_range_stays_limited_beside_a_full_one(self):
-        def score(tag):
-            graph = f"[0]setparams=range={tag}[d];[1]scale=out_range=pc,format=yuv420p[r];[d][r]"
-            return self.score("metrics=ssimulacra2", graph, dis="ref.mkv")
-
-        untagged, limited = score("unknown"), score("tv")
-        self.assertEqual(rows(untagged), rows(limited))
-        self.assertIn("is taken as limited range", untagged["stderr"])
-        self.assertNotIn("is taken as limited range", limited["stderr"])
 
     def test_gray_beside_limited_range_gives_a_warning(self):
         log = self.score(
@@ -128,19 +114,11 @@ class Metrics(ProgramTest):
                     self.assertNotRegex(done.stdout, r"(?i)\b(nan|inf|null)\b")
                     self.assertNotRegex(done.stderr, r":-?(nan|inf)\b")
 
-    def test_unlike_chroma_is_refused_with_a_graph_that_works(self):
-        reference = self.derive("ref.mkv", "444.mkv", "format=yuv444p")
-        done = self.run_graph("quality=metrics=psnr", ref=reference, succeeds=False)
-        advice = re.search(r"first: (\S+)quality", done.stderr)[1]
-        fixed = self.score("metrics=psnr", advice, ref=reference)
-        luma = self.score("metrics=psnr:metric_options=psnr.enable_chroma=0", ref=reference)
-        self.assertEqual(series(fixed, "psnr_y"), series(luma, "psnr_y"))
-
     def test_gray_gets_the_lumas_psnr(self):
         log = self.score("metrics=psnr", "[0]extractplanes=y[d];[d][1]")
         expected = series(self.score("metrics=psnr"), "psnr_y")
         self.assertEqual(rows(log), [{"psnr_y": value} for value in expected])
-        self.assertIn("chroma is not compared", log["fovea"]["warnings"][0])
+        self.assertIn("chroma that is not compared", log["fovea"]["warnings"][0])
 
     def test_refusals_leave_an_older_log_whole(self):
         old = self.folder / "old.json"

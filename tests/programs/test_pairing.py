@@ -1,6 +1,21 @@
 """Which frames the quality filter compares."""
 
-from harness import FRAMES, ProgramTest, rows, series
+import random
+
+from harness import (
+    FOOTAGE_FRAMES,
+    FRAMES,
+    FootageTest,
+    ProgramTest,
+    both,
+    numbered,
+    on_distorted,
+    on_reference,
+    rows,
+    series,
+)
+
+CLOSE_UP = "setpts=N/FRAME_RATE/TB"
 
 
 class Pairing(ProgramTest):
@@ -85,3 +100,104 @@ class Pairing(ProgramTest):
         log = self.score(prefix="testsrc2=size=176x100:rate=24000/1001[r];[0:v][r]")
         self.assertEqual(len(log["frames"]), FRAMES)
         self.assertRegex(log["fovea"]["warnings"][0], "^More than 1000 reference frames lie past")
+
+    def test_without_hold_a_video_scores_as_if_the_reference_lacked_the_same_frames(self):
+        for kept in ("select='n-5'", "framestep=2"):
+            log = self.score("hold=0", on_distorted(kept))
+            self.assertEqual(
+                rows(log), rows(self.score(prefix=f"[0]{kept}[d];[1]{kept}[r];[d][r]"))
+            )
+            self.assertIn("These unmatched frames were not scored", log["fovea"]["warnings"][0])
+        self.assertEqual(list(numbered(log)), list(range(0, FRAMES, 2)))
+        self.assertIn("11.988 frames a second and the reference 23.976", log["stderr"])
+
+    def test_time_stamps_as_they_are(self):
+        cut = on_distorted("trim=start_frame=3")
+        log = self.score("sync=time", cut)
+        self.assertEqual(list(numbered(log)), list(range(3, FRAMES)))
+        self.assertEqual(rows(log), rows(self.score(prefix=both("trim=start_frame=3"))))
+        self.assert_notes(log, "warnings", f"^3 of {FRAMES} reference frames lie before")
+        self.assert_refused(
+            on_distorted("setpts=PTS+9/TB") + "quality=sync=time", "no time in common"
+        )
+
+
+class Containers(FootageTest):
+    def test_the_same_stream_scores_the_same_in_each(self):
+        expected = rows(self.score())
+        for name in ("copy.mkv", "copy.ts", "copy.mp4", "copy.nut"):
+            with self.subTest(name):
+                self.ffmpeg("-i", "lossy.mp4", "-c", "copy", "-bsf:v", "dump_extra", name)
+                log = self.score(dis=name)
+                self.assertEqual(rows(log), expected)
+                self.assert_notes(log, "warnings")
+
+    def test_video_that_starts_after_its_audio(self):
+        sound = ("-f", "lavfi", "-i", "anullsrc=d=2", "-itsoffset", "0.1", "-i", "lossy.mp4")
+        self.ffmpeg(*sound, "-c:v", "copy", "-c:a", "pcm_s16le", "late.mkv")
+        log = self.score(dis="late.mkv", after=("-an",))
+        self.assertEqual(rows(log), rows(self.score()))
+        self.assert_notes(log, "conversions", r"^The starts differ: .* at 0\.1\d+ s and .* 0\.000")
+
+    def test_a_retimed_video_is_reported_and_pairs_by_index(self):
+        self.ffmpeg("-r", "25", "-i", "dis.mkv", "-c:v", "ffv1", "fast.mkv")
+        messages = self.score(dis="fast.mkv")["stderr"]
+        self.assertRegex(messages, "25 frames a second and the reference 23.976.*sync=index")
+        log = self.score("sync=index", dis="fast.mkv")
+        self.assertEqual(rows(log), rows(self.score()))
+        self.assert_notes(log, "warnings")
+
+
+class Alignment(FootageTest):
+    def test_a_slip_is_reported_and_can_be_followed(self):
+        whole = numbered(self.score("metrics=vif"))
+        for edit, frame, offset, lost in (
+            ("trim=start_frame=3", 0, "+3", {0, 1, 2}),
+            ("select='n-20'", 20, "+1", {20}),
+            ("loop=1:1:20", 20, "-1", set()),
+            ("select='not(between(n,10,14))'", 10, "+5", set(range(10, 15))),
+        ):
+            with self.subTest(edit):
+                prefix = on_distorted(f"{edit},{CLOSE_UP}")
+                self.assertIn(
+                    f"out of step from frame {frame}, by an offset of {offset}:",
+                    self.score(prefix=prefix)["fovea"]["warnings"][0],
+                )
+                log = self.score("metrics=vif:align=5:hold=0", prefix)
+                self.assertEqual(numbered(log), {n: whole[n] for n in whole.keys() - lost})
+                self.assert_notes(
+                    log, "conversions", f"from frame {frame} on: .* lost {len(lost)} "
+                )
+                self.assertNotIn("out of step", log["stderr"])
+
+    def test_a_lost_frame_is_held_but_a_cut_head_gets_no_row(self):
+        edit = "select='gte(n,2)*(n-20)'"
+        log = self.score("align=3", on_distorted(f"{edit},{CLOSE_UP}"))
+        self.assertEqual(list(numbered(log)), list(range(2, FOOTAGE_FRAMES)))
+        self.assertEqual(log["frames"], self.score("sync=time", on_distorted(edit))["frames"])
+
+    def test_a_reference_that_starts_late(self):
+        cut = "trim=start_frame=4"
+        log = self.score("align=4", on_reference(cut))
+        self.assertEqual(rows(log), rows(self.score(prefix=f"[0]{cut}[d];[1]{cut}[r];[d][r]")))
+
+    def test_a_video_in_step_is_left_alone(self):
+        for filters in ("null", "framestep=2", "scale=80:45", "format=rgb565le"):
+            with self.subTest(filters):
+                prefix = on_distorted(filters)
+                self.assertEqual(
+                    self.score("align=8", prefix)["frames"], self.score(prefix=prefix)["frames"]
+                )
+
+    def test_random_drops_are_found(self):
+        whole, chance = numbered(self.score("metrics=psnr")), random.Random(1)
+        for _ in range(6):
+            lost = chance.sample(range(FOOTAGE_FRAMES - 4), 4)
+            kept = "*".join(f"(n-{number})" for number in lost)
+            prefix = on_distorted(f"select='{kept}',{CLOSE_UP}")
+            log = self.score("metrics=psnr:align=4:hold=0", prefix)
+            self.assertEqual(numbered(log), {n: whole[n] for n in whole.keys() - lost}, lost)
+
+    def test_an_offset_beyond_the_reach_is_still_reported(self):
+        log = self.score("align=2", on_distorted("trim=start_frame=20"))
+        self.assertIn("Try a larger align", log["stderr"])

@@ -2,9 +2,8 @@
 
 import json
 import struct
-import unittest
 
-from harness import FFMPEG, FFPROBE, FRAMES, ProgramTest, rows
+from harness import FFPROBE, FRAMES, ProgramTest, rows
 
 UUID = bytes.fromhex("3c898a7d74354a72b33e65422411313f")
 
@@ -28,8 +27,7 @@ class Sei(ProgramTest):
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
-        if "libx264" not in cls.call(FFMPEG, "-encoders").stdout:
-            raise unittest.SkipTest("this FFmpeg has no libx264")
+        cls.needs_x264()
 
     def encode(self, name, options, dis="dis.mkv"):
         inputs = ("-i", dis, "-i", "ref.mkv", "-lavfi", f"quality={options}")
@@ -78,4 +76,4 @@ class Sei(ProgramTest):
 
     def test_an_unknown_kind_is_refused(self):
         done = self.run_graph("quality=side_data=srt", succeeds=False)
-        self.assertIn("Unknown side_data 'srt'. It can be: none, sei", done.stderr)
+        self.assertIn("Unknown side_data 'srt'. It can be: none,sei,roi", done.stderr)

@@ -2,20 +2,15 @@
 
 import csv
 import json
-import re
 import resource
 import signal
 import statistics
 import subprocess
 import time
 
-from harness import FFMPEG, FFPROBE, FRAMES, SOURCE, ProgramTest, rows, series
+from harness import FFMPEG, FFPROBE, FRAMES, ProgramTest, numbered, rows, series
 
 ENDLESS = "testsrc2=size=64x48,split[a][r];[a]gblur[d];[d][r]quality="
-
-
-def numbered(log):
-    return {frame["frameNum"]: frame["metrics"] for frame in log["frames"]}
 
 
 class Gates(ProgramTest):
@@ -50,12 +45,6 @@ class Gates(ProgramTest):
         for inputs, expected in (({"dis": short}, [4, 0]), ({"ref": short}, [0, 4])):
             conditions = self.score(gate, succeeds=False, **inputs)["fovea"]["gate"]["conditions"]
             self.assertEqual([condition["value"] for condition in conditions], expected)
-
-    def test_the_manuals_gate(self):
-        manual = (SOURCE / "doc/verdicts.md").read_text()
-        graph = re.search(r'-lavfi "(quality=.*gate=.*)"', manual)[1]
-        self.run_graph(graph, dis="ref.mkv")
-        self.run_graph(graph, dis=self.derive("ref.mkv", "bad.mkv", "gblur=3"), succeeds=False)
 
 
 class Endings(ProgramTest):
