@@ -23,6 +23,8 @@ enum {
     INPUT_PAIRS = VIF_INPUT_ROWS / 2,
 };
 
+_Static_assert(TILE_GROUPS < 32, "a bit for each group");
+
 #define SIGN_BIT UINT32_C(0x80000000)
 
 /* One group of the input, as pairs of rows. */
@@ -54,6 +56,7 @@ typedef struct Tile {
     Staged reference_input[TILE_GROUPS + 1], rendition_input;
     Cell reference[ROWS * TILE_GROUPS], rendition[ROWS * TILE_GROUPS];
     int textured[ROWS * TILE_GROUPS]; /* the cells that have a textured position */
+    unsigned textured_groups;         /* a bit for each group that has such a cell */
     Filtered pictures[];
 } Tile;
 
@@ -190,6 +193,10 @@ ALWAYS_INLINE void filter_down(Shape shape, Tile *tile, const VifStrip *strip, i
 {
     const Window *window = &vif_windows[shape.scale];
     Filtered *out = &tile->pictures[p];
+    /* Only textured cells need the covariance. They read into the next group, and the next tile's
+     * are not known yet. */
+    const unsigned crossed =
+        p ? tile->textured_groups | tile->textured_groups << 1 | 1U << TILE_GROUPS : 0;
 
     if (span.x) {
         carry(out->mean, ROWS);
@@ -209,7 +216,7 @@ ALWAYS_INLINE void filter_down(Shape shape, Tile *tile, const VifStrip *strip, i
         if (shape.scale + 1 < VIF_SCALES)
             halve_down(window + 1, out->halved, g, in);
         product_down(shape, &out->square, g, in, in);
-        if (p)
+        if (crossed >> g & 1)
             product_down(shape, &out->cross, g, &tile->reference_input[g], in);
     }
 }
@@ -298,6 +305,7 @@ ALWAYS_INLINE vmask is_textured(vu32 reference_variance)
  */
 ALWAYS_INLINE int reference_along(const Window *window, Tile *tile, Span span)
 {
+    unsigned groups = 0;
     int textured = 0;
 
     for (int y = 0; y < span.rows; y++) {
@@ -305,11 +313,15 @@ ALWAYS_INLINE int reference_along(const Window *window, Tile *tile, Span span)
             const Cell cell = cell_along(window, &tile->pictures[0], y, g, span);
             const vu32 most = v_max_i32(v_max_i32(cell.variance[0], cell.variance[1]),
                                         v_max_i32(cell.variance[2], cell.variance[3]));
+            const int has_texture = v_mask_bits(is_textured(most)) != 0;
+
             store_cell(&tile->reference[y * TILE_GROUPS + g], &cell);
             tile->textured[textured] = y * TILE_GROUPS + g;
-            textured += v_mask_bits(is_textured(most)) != 0;
+            textured += has_texture;
+            groups |= (unsigned)has_texture << g;
         }
     }
+    tile->textured_groups = groups;
     return textured;
 }
 
