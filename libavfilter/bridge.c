@@ -34,10 +34,13 @@ FoveaCpuLevel ff_fovea_cpu_level(void)
     av_unused const int flags = av_get_cpu_flags();
 
 #if ARCH_X86
-    /* Our AVX-512 level builds on AVX2, so -cpuflags -avx2 turns off both. */
-    if (flags & AV_CPU_FLAG_AVX2 && flags & AV_CPU_FLAG_AVX512 &&
-        fovea_cpu_supported(FOVEA_CPU_AVX512))
+    /* Our AVX-512 levels build on AVX2, so -cpuflags -avx2 turns off all. */
+    const int with_avx512 = flags & AV_CPU_FLAG_AVX2 && flags & AV_CPU_FLAG_AVX512;
+
+    if (with_avx512 && fovea_cpu_supported(FOVEA_CPU_AVX512))
         return FOVEA_CPU_AVX512;
+    if (with_avx512 && fovea_cpu_supported(FOVEA_CPU_AVX512BW))
+        return FOVEA_CPU_AVX512BW;
     if (flags & AV_CPU_FLAG_AVX2 && fovea_cpu_supported(FOVEA_CPU_AVX2))
         return FOVEA_CPU_AVX2;
 #elif ARCH_AARCH64

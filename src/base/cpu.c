@@ -7,7 +7,7 @@
 
 static const char *const level_names[] = {
     [FOVEA_CPU_AUTO] = "auto",     [FOVEA_CPU_C] = "c",       [FOVEA_CPU_AVX2] = "avx2",
-    [FOVEA_CPU_AVX512] = "avx512", [FOVEA_CPU_NEON] = "neon",
+    [FOVEA_CPU_AVX512] = "avx512", [FOVEA_CPU_NEON] = "neon", [FOVEA_CPU_AVX512BW] = "avx512bw",
 };
 
 const char *fovea_cpu_name(FoveaCpuLevel level)
@@ -19,13 +19,16 @@ int fovea_cpu_supported(FoveaCpuLevel level)
 {
 #if HAVE_X86_SIMD
     const int avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    const int avx512 = avx2 && __builtin_cpu_supports("avx512f") &&
+                       __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+                       __builtin_cpu_supports("avx512vl");
 
     if (level == FOVEA_CPU_AVX2)
         return avx2;
+    if (level == FOVEA_CPU_AVX512BW)
+        return avx512;
     if (level == FOVEA_CPU_AVX512)
-        return avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-               __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
-               __builtin_cpu_supports("avx512vnni");
+        return avx512 && __builtin_cpu_supports("avx512vnni");
 #endif
     return level == FOVEA_CPU_AUTO || level == FOVEA_CPU_C ||
            (HAVE_NEON && level == FOVEA_CPU_NEON);
@@ -33,11 +36,13 @@ int fovea_cpu_supported(FoveaCpuLevel level)
 
 FoveaCpuLevel fovea_cpu_best(void)
 {
-    FoveaCpuLevel level = COUNT_OF(level_names) - 1;
+    static const FoveaCpuLevel best_first[] = { FOVEA_CPU_AVX512, FOVEA_CPU_AVX512BW,
+                                                FOVEA_CPU_AVX2, FOVEA_CPU_NEON };
 
-    while (!fovea_cpu_supported(level))
-        level--;
-    return level;
+    for (int i = 0; i < COUNT_OF(best_first); i++)
+        if (fovea_cpu_supported(best_first[i]))
+            return best_first[i];
+    return FOVEA_CPU_C;
 }
 
 int fovea_cpu_settle(FoveaCpuLevel *level, const Log *log)

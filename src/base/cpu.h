@@ -19,12 +19,15 @@ int fovea_cpu_count(void);
  * A module has one table of kernels for each level: NAME_c in its _dsp.c, and NAME_avx2 and so on
  * from the builds of its _simd.c. DSP_FOR_LEVEL gives a pointer to one of them.
  */
-#define DECLARE_DSP(type, name) extern const type name##_c, name##_avx2, name##_avx512, name##_neon
+#define DECLARE_DSP(type, name)                                                                    \
+    extern const type name##_c, name##_avx2, name##_avx512, name##_avx512bw, name##_neon
 
 #if HAVE_X86_SIMD
 #define DSP_FOR_LEVEL(name, level)                                                                 \
-    ((level) == FOVEA_CPU_AVX512 ? &name##_avx512                                                  \
-                                 : ((level) == FOVEA_CPU_AVX2 ? &name##_avx2 : &name##_c))
+    ((level) == FOVEA_CPU_AVX512     ? &name##_avx512                                              \
+     : (level) == FOVEA_CPU_AVX512BW ? &name##_avx512bw                                            \
+     : (level) == FOVEA_CPU_AVX2     ? &name##_avx2                                                \
+                                     : &name##_c)
 #elif HAVE_NEON
 #define DSP_FOR_LEVEL(name, level) ((level) == FOVEA_CPU_NEON ? &name##_neon : &name##_c)
 #else

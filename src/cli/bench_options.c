@@ -17,7 +17,7 @@ static const char usage[] =
     "three runs. Without two videos it makes a clip. Lists are joined by commas.\n"
     "\n"
     "  --sizes LIST        WxH, 720p, 1080p, 1440p, 2160p [576x324 and those four]\n"
-    "  --cpu LIST          c, avx2, avx512, neon [all, but not the slowest cells of c]\n"
+    "  --cpu LIST          c, avx2, avx512, neon, avx512bw [all, but not the slowest cells of c]\n"
     "  --metrics LIST      vmaf, vmaf+neg, ladder (five renditions), vif, adm, motion, vmaf_v1,\n"
     "                      psnr, ssim, ms_ssim, psnr_hvs, ciede2000, cambi, ssimulacra2 [all]\n"
     "  --threads LIST      [1]\n"
@@ -96,7 +96,8 @@ static int parse_level(BenchOptions *o, int index, const char *word)
             return 0;
         }
     }
-    return cli_fail("unknown CPU level '%s'. The levels are: c, avx2, avx512, neon", word);
+    return cli_fail("unknown CPU level '%s'. The levels are: c, avx2, avx512, neon, avx512bw",
+                    word);
 }
 
 static int parse_workload(BenchOptions *o, int index, const char *word)

@@ -1,4 +1,4 @@
-/* The operations of simd.h for AVX-512 F, BW, DQ, VL and VNNI. */
+/* The operations of simd.h for AVX-512 F, BW, DQ and VL, with or without VNNI. */
 #ifndef FOVEA_SIMD_AVX512_H
 #define FOVEA_SIMD_AVX512_H
 
@@ -86,7 +86,13 @@ ALWAYS_INLINE vu32 v_odd_lanes(vu32 a, vu32 b)
 
 ALWAYS_INLINE vdot v_dot_add(vdot dot, vu32 a, vu32 b)
 {
+#ifdef SIMD_avx512bw
+    dot += (vu32)_mm512_madd_epi16((xint)a, (xint)b);
+    __asm__("" : "+v"(dot)); /* keeps the sum in order, as in avx2.h */
+    return dot;
+#else
     return (vu32)_mm512_dpwssd_epi32((xint)dot, (xint)a, (xint)b);
+#endif
 }
 
 ALWAYS_INLINE vu32 v_join_low(vu64 first, vu64 second)

@@ -44,6 +44,10 @@
 #define VECTOR_BYTES    64
 #define SIMD_NAME(name) name##_avx512
 #define SIMD_HEADER     "simd/avx512.h"
+#elif defined(SIMD_avx512bw)
+#define VECTOR_BYTES    64
+#define SIMD_NAME(name) name##_avx512bw
+#define SIMD_HEADER     "simd/avx512.h"
 #elif defined(SIMD_avx2)
 #define VECTOR_BYTES    32
 #define SIMD_NAME(name) name##_avx2

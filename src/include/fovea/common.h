@@ -48,12 +48,13 @@ typedef enum FoveaCpuLevel {
     FOVEA_CPU_AVX2,   /* with FMA */
     FOVEA_CPU_AVX512, /* F, BW, DQ, VL and VNNI */
     FOVEA_CPU_NEON,
+    FOVEA_CPU_AVX512BW, /* AVX-512 without VNNI, as on Skylake */
 } FoveaCpuLevel;
 
 /* Whether both this build and this processor have the level. */
 FOVEA_API int fovea_cpu_supported(FoveaCpuLevel level);
 
-/* "auto", "c", "avx2", "avx512" or "neon"; NULL past the last level. */
+/* "auto", "c", "avx2", "avx512", "neon" or "avx512bw"; NULL past the last level. */
 FOVEA_API const char *fovea_cpu_name(FoveaCpuLevel level);
 
 #ifdef __cplusplus
