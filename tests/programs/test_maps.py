@@ -63,7 +63,8 @@ class Maps(FootageTest):
 
     def test_each_rendition_has_a_map_at_the_references_size(self):
         small = self.derive("dis.mkv", "small.mkv", "scale=160:90,framestep=2")
-        graph = "[1]split[a][b];[0][a][b]quality=renditions=2:map=ssim[v][w][m][n];[v]nullsink;[w]nullsink"
+        graph = "[1]split[a][b];[0][a][b]quality=renditions=2:map=ssim[v][w][m][n]"
+        graph += ";[v]nullsink;[w]nullsink"
         first, second = self.pictures(graph, small, "ref.mkv", ["m", "n"])
         self.assertEqual(first, self.maps("map=ssim", small))
         self.assertEqual(second, [bytes(WIDTH * HEIGHT)] * FOOTAGE_FRAMES)
