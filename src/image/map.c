@@ -51,7 +51,7 @@ static void spread_row(Spread *spread, const FoveaMapLayer *layer, int row, int 
 
 void fovea_map_draw(const FoveaMap *map, uint8_t *pixels, ptrdiff_t stride, int width, int height)
 {
-    Spread spreads[FOVEA_MAX_MAP_LAYERS];
+    Spread spreads[FOVEA_MAX_MAP_LAYERS] = { { .row = 0 } };
 
     for (int left = 0; left < width; left += STRIP) {
         const int count = MIN(width - left, STRIP);

@@ -64,8 +64,7 @@ typedef struct CambiPlane {
 typedef struct CambiPicture CambiPicture;
 
 /* Failure shows in the arena. */
-CambiPicture *fovea_cambi_picture_new(const CambiAnalysis *largest, FoveaCpuLevel cpu,
-                                      Arena *arena);
+CambiPicture *fovea_cambi_picture_new(const CambiAnalysis *a, FoveaCpuLevel cpu, Arena *arena);
 
 /* Takes a band. The plane is complete after the last one. */
 CambiPlane fovea_cambi_picture_add(CambiPicture *picture, const CambiAnalysis *analysis,
@@ -80,7 +79,7 @@ void fovea_cambi_counts_init(CambiCounts *counts, int width, int radius, int mos
 typedef struct CambiScorer CambiScorer;
 
 /* Failure shows in the arena. */
-CambiScorer *fovea_cambi_scorer_new(const CambiAnalysis *largest, FoveaCpuLevel cpu, Arena *arena);
+CambiScorer *fovea_cambi_scorer_new(const CambiAnalysis *a, FoveaCpuLevel cpu, Arena *arena);
 
 /* Overwrites the plane. `map` may be NULL. */
 double fovea_cambi_score(CambiScorer *scorer, const CambiAnalysis *analysis, CambiPlane plane,
