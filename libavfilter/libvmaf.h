@@ -20,7 +20,7 @@ typedef struct Requests {
 
 /* Either text may be NULL. */
 int ff_libvmaf_parse_requests(Requests *requests, Notes *notes, const char *models,
-                              const char *features);
+                              const char *feature_list);
 void ff_libvmaf_free_requests(Requests *requests);
 
 typedef struct Pool {

@@ -4,12 +4,18 @@
 
 #include "links.h"
 
+/* The input of the filter that feeds this link, if it has this name; or NULL. */
+static const AVFilterLink *input_of(const AVFilterLink *link, const char *filter)
+{
+    return strcmp(link->src->filter->name, filter) != 0 ? NULL : link->src->inputs[0];
+}
+
 /* The input of a scale filter, the user's or FFmpeg's, that feeds this link; or NULL. */
 static const AVFilterLink *before_scaling(const AVFilterLink *link)
 {
-    while (!strcmp(link->src->filter->name, "format"))
-        link = link->src->inputs[0];
-    return strcmp(link->src->filter->name, "scale") != 0 ? NULL : link->src->inputs[0];
+    for (const AVFilterLink *input; (input = input_of(link, "format"));)
+        link = input;
+    return input_of(link, "scale");
 }
 
 Origin ff_fovea_link_origin(const AVFilterLink *link)
@@ -35,7 +41,9 @@ static int is_yuv(const AVFilterLink *link)
 
 int ff_fovea_link_was_rgb(const AVFilterLink *link)
 {
-    return is_yuv(link) && before_scaling(link) && ff_fovea_is_rgb(before_scaling(link)->format);
+    const AVFilterLink *before = before_scaling(link);
+
+    return is_yuv(link) && before && ff_fovea_is_rgb(before->format);
 }
 
 static enum AVColorSpace matrix_of(const AVFilterLink *link)

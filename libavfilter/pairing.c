@@ -101,10 +101,10 @@ static int is_waiting(const PairingInput *in)
     return !in->ended && av_fifo_can_read(in->ahead) < in->wanted;
 }
 
-/* `lane` is NULL for the reference. */
-static int fill(Pairing *p, Lane *lane)
+/* The input is that of `count` lanes: all of them, if it is the reference. */
+static int fill(Pairing *p, PairingInput *in, const Lane *lanes, int count)
 {
-    PairingInput *in = lane ? &lane->input : &p->reference;
+    const FoveaSide side = in == &p->reference ? FOVEA_REFERENCE : FOVEA_DISTORTED;
     AVFrame *frame = NULL;
     int ret = 0, status = 0;
 
@@ -113,8 +113,7 @@ static int fill(Pairing *p, Lane *lane)
 
         av_fifo_write(in->ahead, &timed, 1);
         if (p->align)
-            ret = lane ? show_to_aligners(in, &timed, FOVEA_DISTORTED, lane, 1)
-                       : show_to_aligners(in, &timed, FOVEA_REFERENCE, p->lanes, p->nb_lanes);
+            ret = show_to_aligners(in, &timed, side, lanes, count);
     }
     if (ret >= 0 && is_waiting(in) && ff_inlink_acknowledge_status(in->link, &status, &in->end_pts))
         in->ended = 1;
@@ -125,10 +124,10 @@ static int fill(Pairing *p, Lane *lane)
 
 int ff_fovea_pairing_fill(Pairing *p)
 {
-    int ret = fill(p, NULL);
+    int ret = fill(p, &p->reference, p->lanes, p->nb_lanes);
 
     for (int i = 0; i < p->nb_lanes && (!ret || ret == AVERROR(EAGAIN)); i++) {
-        const int own = fill(p, &p->lanes[i]);
+        const int own = fill(p, &p->lanes[i].input, &p->lanes[i], 1);
         ret = own ? own : ret;
     }
     return ret;
@@ -231,7 +230,7 @@ static int is_added_frame(const Pairing *p, Lane *lane)
 static int catch_up(Pairing *p, Lane *lane, const TimedFrame *reference)
 {
     while (!p->lent) {
-        const int ret = fill(p, lane);
+        const int ret = fill(p, &lane->input, lane, 1);
         const TimedFrame next = next_of(lane);
 
         if (ret < 0)

@@ -17,7 +17,7 @@ static int is_ordinary(enum AVColorTransferCharacteristic curve)
 }
 
 /* These are shown on the same display. */
-static int display_of(enum AVColorTransferCharacteristic curve)
+static enum AVColorTransferCharacteristic display_of(enum AVColorTransferCharacteristic curve)
 {
     return curve == AVCOL_TRC_SMPTE170M || curve == AVCOL_TRC_BT2020_10 ||
                    curve == AVCOL_TRC_BT2020_12
