@@ -1,0 +1,34 @@
+/*
+ * How a header is spelled if GPU kernels include it too. They compile as CUDA, OpenCL C and GLSL,
+ * and GLSL has no typedef, enum, cast or pointer. For them, shaders/dialect.h defines these names.
+ */
+#ifndef FOVEA_BASE_KERNEL_C_H
+#define FOVEA_BASE_KERNEL_C_H
+#ifndef IN_KERNEL
+
+#include <stdbool.h>
+
+#include "base/util.h"
+
+/* Each constant needs a value. */
+#define ENUM(...)                                                                                  \
+    enum {                                                                                         \
+        __VA_ARGS__                                                                                \
+    }
+#define STRUCT(name)                                                                               \
+    typedef struct name name;                                                                      \
+    struct name
+#define TABLE static const
+#define OUT   /* marks an array parameter that is filled in */
+
+#define I32(x) ((int32_t)(x))
+#define U32(x) ((uint32_t)(x))
+#define I64(x) ((int64_t)(x))
+#define U64(x) ((uint64_t)(x))
+#define F32(x) ((float)(x))
+
+/* A place in a GPU's memory. Bytes can be added to it. */
+typedef uint64_t GpuAddress;
+
+#endif
+#endif

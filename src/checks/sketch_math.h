@@ -1,0 +1,31 @@
+/* Where a sketch looks, and what it gathers. GPU kernels include this too. */
+#ifndef FOVEA_CHECKS_SKETCH_MATH_H
+#define FOVEA_CHECKS_SKETCH_MATH_H
+
+#include "base/kernel_c.h"
+
+ENUM(SKETCH_COLUMNS = 64, SKETCH_ROWS = 36, SKETCH_CELLS = SKETCH_ROWS * SKETCH_COLUMNS);
+ENUM(SKETCH_CHROMA_ROWS = 6); /* of each plane */
+/* Of a sample that is squared, which leaves halves of an 8-bit step. */
+ENUM(SKETCH_DROPPED_BITS = 7);
+
+/* Where a cell starts. A row of fewer samples than cells has empty ones. */
+ALWAYS_INLINE int sketch_edge(int cell, int width)
+{
+    return cell * width / SKETCH_COLUMNS;
+}
+
+/* The middle row of band i of `count`. */
+ALWAYS_INLINE int sketch_row(int i, int count, int height)
+{
+    return (2 * i + 1) * height / (2 * count);
+}
+
+STRUCT(SketchSums)
+{
+    uint64_t detail;         /* the squared steps along each row of cells */
+    uint64_t color;          /* the squared chroma */
+    int cells[SKETCH_CELLS]; /* centred samples, from a cell's row and the one above */
+};
+
+#endif
