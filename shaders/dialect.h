@@ -7,11 +7,12 @@
  *   UNROLL, ROLLED                go before a loop
  *   THREAD, GROUP_X, GROUP_Y      which thread of which group this is
  *   BARRIER()                     waits for the group and its shared memory. All must reach it
+ *   BUFFER_BARRIER()              the same, and for what the group has done to buffers
  *   load_T(address, i), store_T   element i of an array of u8, u16, u32, u64 or f32
  *   atomic_add_u32, shared_add    in a buffer and in shared memory; both return the old value
  *   team_sum(value), LEADS_TEAM   the sum over threads that run in step, and whether this one speaks
  *                                 for them. All threads of the group must call it
- *   fma, sqrt, exp2, log2, float_bits, float_of_bits, floor_log2_u32
+ *   fma, sqrt, exp2, log2, float_bits, float_of_bits, floor_log2_u32, count_bits
  *
  * There is no binary64, and no float operation but + - and * rounds alike everywhere.
  */

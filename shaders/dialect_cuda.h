@@ -13,6 +13,8 @@
 #define RARE          static DEVICE __attribute__((noinline, unused))
 #define TABLE         static DEVICE const __attribute__((unused))
 
+#define BUFFER_BARRIER() BARRIER()
+
 #define atomic_add_u32(address, i, value) cuda_atomic_add((uint32_t *)(address) + (i), value)
 #define shared_add(place, value)          cuda_atomic_add(&(place), value)
 
@@ -32,6 +34,7 @@ ALWAYS_INLINE uint64_t team_sum(uint64_t value)
 
 #define fma(a, b, c)      __builtin_fmaf(a, b, c)
 #define sqrt(x)           __builtin_sqrtf(x)
+#define count_bits(x) __builtin_popcount(x)
 #define floor_log2_u32(x) (31 - __builtin_clz(x))
 
 ALWAYS_INLINE uint32_t float_bits(float value)

@@ -29,6 +29,7 @@
 #define GROUP_X   int(gl_WorkGroupID.x)
 #define GROUP_Y   int(gl_WorkGroupID.y)
 #define BARRIER() barrier()
+#define BUFFER_BARRIER() memoryBarrierBuffer(); barrier()
 
 #define ARRAY_OF(name, type, size) \
     layout(buffer_reference, std430, buffer_reference_align = size) buffer name { type at[]; }
@@ -62,6 +63,7 @@ uint64_t team_sum(uint64_t value)
 
 #define float_bits(value)   floatBitsToUint(value)
 #define float_of_bits(bits) uintBitsToFloat(bits)
+#define count_bits(x)       bitCount(x)
 #define floor_log2_u32(x)   findMSB(U32(x))
 
 /* ---- For kernel.h ---- */

@@ -18,6 +18,7 @@ _Pragma("OPENCL FP_CONTRACT OFF")
 #define GROUP_X   I32(get_group_id(0))
 #define GROUP_Y   I32(get_group_id(1))
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
+#define BUFFER_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
 #define atomic_add_u32(address, i, value) atomic_add(&ELEMENT(uint32_t, address, i), value)
 #define shared_add(place, value)          atomic_add(&(place), value)
@@ -27,6 +28,7 @@ _Pragma("OPENCL FP_CONTRACT OFF")
 
 #define float_bits(value)   as_uint(value)
 #define float_of_bits(bits) as_float(bits)
+#define count_bits(x) I32(popcount(x))
 #define floor_log2_u32(x)   (31 - I32(clz(U32(x))))
 
 /* ---- For kernel.h ---- */
@@ -42,32 +44,29 @@ _Pragma("OPENCL FP_CONTRACT OFF")
     }
 
 /* A struct cannot bring buffers in. Its addresses come as offsets, and the buffers beside it. */
-#define DEFINE_ENTRY(start)                                                                        \
-    __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void entry(                      \
-        const ARGS given, __global char *buffer0, __global char *buffer1, __global char *buffer2,  \
-        __global char *buffer3, __global char *buffer4, __global char *buffer5)                    \
-    {                                                                                              \
-        __local Shared memory;                                                                     \
-        union {                                                                                    \
-            ARGS arguments;                                                                        \
-            GpuAddress addresses[6];                                                               \
-        } both;                                                                                    \
-                                                                                                   \
-        both.arguments = given;                                                                    \
-        if (BUFFERS > 0)                                                                           \
-            both.addresses[0] += (GpuAddress)buffer0;                                              \
-        if (BUFFERS > 1)                                                                           \
-            both.addresses[1] += (GpuAddress)buffer1;                                              \
-        if (BUFFERS > 2)                                                                           \
-            both.addresses[2] += (GpuAddress)buffer2;                                              \
-        if (BUFFERS > 3)                                                                           \
-            both.addresses[3] += (GpuAddress)buffer3;                                              \
-        if (BUFFERS > 4)                                                                           \
-            both.addresses[4] += (GpuAddress)buffer4;                                              \
-        if (BUFFERS > 5)                                                                           \
-            both.addresses[5] += (GpuAddress)buffer5;                                              \
-        const Context k = { &both.arguments, &memory };                                            \
-        start(k);                                                                                  \
+#define BUFFER(i) __global char *buffer##i
+#define RESOLVE(i) if (BUFFERS > (i)) both.addresses[i] += (GpuAddress)buffer##i
+
+#define DEFINE_ENTRY(start) \
+    __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void KERNEL( \
+        const ARGS given, BUFFER(0), BUFFER(1), BUFFER(2), BUFFER(3), BUFFER(4), BUFFER(5), BUFFER(6)) \
+    { \
+        __local Shared memory; \
+        union { \
+            ARGS arguments; \
+            GpuAddress addresses[7]; \
+        } both; \
+ \
+        both.arguments = given; \
+        RESOLVE(0); \
+        RESOLVE(1); \
+        RESOLVE(2); \
+        RESOLVE(3); \
+        RESOLVE(4); \
+        RESOLVE(5); \
+        RESOLVE(6); \
+        const Context k = { &both.arguments, &memory }; \
+        start(k); \
     }
 
 #endif

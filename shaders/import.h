@@ -1,12 +1,13 @@
-/* The kernels that prepare a frame: clear, unpack, scale and sketch. */
+/* The kernels that prepare a frame: fill, unpack, scale and sketch. */
 #ifndef FOVEA_SHADERS_IMPORT_H
 #define FOVEA_SHADERS_IMPORT_H
 
 #include "shaders/planes.h"
 
-STRUCT(ClearArgs)
+/* Variant 0 writes zeros, and variant 1 copies the source. */
+STRUCT(FillArgs)
 {
-    GpuAddress words;
+    GpuAddress words, source;
     int count;
 };
 

@@ -6,7 +6,7 @@
  *   SUMS     how many 64-bit sums it gathers (optional)
  *
  * Afterwards it defines run(). Any function that uses `args` or `group` takes a `Context k`. The
- * build sets VARIANT, THREADS and BUFFERS from the kernel's row in table.h.
+ * build sets KERNEL, VARIANT, THREADS and BUFFERS from the kernel's row in table.h.
  *
  * All sums are of integers, so neither the order of the threads nor the device changes them.
  */

@@ -35,6 +35,11 @@ ENUM(TILE_WIDTH = 112, TILE_HEIGHT = 8, TILE_RUN = 7, TILE_PITCH = 144);
 #define RUN_COLUMN (THREAD % (TILE_WIDTH / TILE_RUN) * TILE_RUN)
 #define RUN_ROW    (THREAD / (TILE_WIDTH / TILE_RUN))
 
+ALWAYS_INLINE float centred_value(GpuAddress plane, int i)
+{
+    return F32(I32(load_u16(plane, i)) - PLANE_CENTRE);
+}
+
 /* As image/rows.h and image/floats.h have them. */
 ALWAYS_INLINE int mirror(int i, int count)
 {

@@ -7,7 +7,6 @@ enum {
     STEP = 256,    /* an 8-bit step in a row */
     CELL_STEP = 4, /* and in a cell */
     ENERGY_STEP = STEP >> SKETCH_DROPPED_BITS,
-    CHROMA_ROWS = 6,
 };
 
 /* Rounding alone leaves about this much between two copies of a picture. */
@@ -21,63 +20,71 @@ void fovea_sketcher_init(Sketcher *sketcher, int width, FoveaCpuLevel cpu, Arena
         sketcher->rows[i] = ARENA_NEW(arena, int16_t, width + ROW_SLACK);
 }
 
-/* The middle row of band i of `count`. */
-static int middle_row(const Plane *plane, int i, int count)
-{
-    return (2 * i + 1) * plane->height / (2 * count);
-}
-
 /* A cell's two rows lie side by side, as the memory then gives the second for less. */
-static uint64_t sketch_row(const Sketcher *s, const Plane *luma, int index, int16_t *cells,
-                           const float *scales)
+static void sum_luma(SketchSums *sums, const Sketcher *s, const Plane *luma)
 {
-    const int y = middle_row(luma, index, SKETCH_ROWS);
-    int32_t sums[SKETCH_COLUMNS];
+    for (int i = 0; i < SKETCH_ROWS; i++) {
+        const int y = sketch_row(i, SKETCH_ROWS, luma->height);
 
-    fovea_row_read(s->rows[0], s->rows_dsp, luma, MAX(y - 1, 0));
-    fovea_row_read(s->rows[1], s->rows_dsp, luma, y);
-    s->dsp->sum_cells(sums, s->rows[0], s->rows[1], luma->width);
-    for (int i = 0; i < SKETCH_COLUMNS; i++)
-        cells[i] = (int16_t)((float)sums[i] * scales[i]);
-    for (int i = SKETCH_COLUMNS - 2; luma->width < SKETCH_COLUMNS && i >= 0; i--)
-        if (scales[i] == 0) /* an empty cell lies within the next one's sample */
-            cells[i] = cells[i + 1];
-    return s->dsp->energy(s->rows[1], s->rows[1] + 1, luma->width - 1);
+        fovea_row_read(s->rows[0], s->rows_dsp, luma, MAX(y - 1, 0));
+        fovea_row_read(s->rows[1], s->rows_dsp, luma, y);
+        s->dsp->sum_cells(sums->cells + i * SKETCH_COLUMNS, s->rows[0], s->rows[1], luma->width);
+        sums->detail += s->dsp->energy(s->rows[1], s->rows[1] + 1, luma->width - 1);
+    }
 }
 
-static double mean_color(const Sketcher *s, const FoveaPicture *picture)
+static void sum_chroma(SketchSums *sums, const Sketcher *s, const Plane *plane)
 {
     int16_t *gray = s->rows[1];
-    double sum = 0;
 
-    if (!has_chroma(picture->layout))
-        return NAN;
-    memset(gray, 0, picture->width * sizeof(*gray));
-    for (int c = 1; c < PLANES; c++) {
-        const Plane plane = picture_plane(picture, c);
-
-        for (int i = 0; i < CHROMA_ROWS; i++) {
-            fovea_row_read(s->rows[0], s->rows_dsp, &plane, middle_row(&plane, i, CHROMA_ROWS));
-            sum += (double)s->dsp->energy(s->rows[0], gray, plane.width) / plane.width;
-        }
+    memset(gray, 0, plane->width * sizeof(*gray));
+    for (int i = 0; i < SKETCH_CHROMA_ROWS; i++) {
+        fovea_row_read(s->rows[0], s->rows_dsp, plane, sketch_row(i, SKETCH_CHROMA_ROWS, plane->height));
+        sums->color += s->dsp->energy(s->rows[0], gray, plane->width);
     }
-    return sum / (CHROMA_ROWS * ENERGY_STEP * ENERGY_STEP);
 }
 
 void fovea_sketch(Sketch *sketch, const Sketcher *s, const FoveaPicture *picture)
 {
     const Plane luma = picture_plane(picture, picture->layout == FOVEA_LAYOUT_RGB);
+    SketchSums sums;
+
+    sums.detail = sums.color = 0;
+    sum_luma(&sums, s, &luma);
+    for (int c = 1; has_chroma(picture->layout) && c < PLANES; c++) {
+        const Plane plane = picture_plane(picture, c);
+
+        sum_chroma(&sums, s, &plane);
+    }
+    fovea_sketch_from_sums(sketch, s->dsp, &sums, picture);
+}
+
+static void average_cells(int16_t *cells, const int *sums, int width)
+{
     float scales[SKETCH_COLUMNS];
-    uint64_t energy = 0;
-    int total = 0;
 
     for (int i = 0; i < SKETCH_COLUMNS; i++) {
-        const int samples = 2 * (sketch_edge(i + 1, luma.width) - sketch_edge(i, luma.width));
+        const int samples = 2 * (sketch_edge(i + 1, width) - sketch_edge(i, width));
+
         /* A little high, so that equal samples give their value in a cell of any width. */
         scales[i] = samples ? 1.000001F * CELL_STEP / STEP / (float)samples : 0;
     }
-    for (int i = 0; i < SKETCH_ROWS; i++)
-        energy += sketch_row(s, &luma, i, sketch->cells + i * SKETCH_COLUMNS, scales);
+    for (int row = 0; row < SKETCH_ROWS; row++, cells += SKETCH_COLUMNS, sums += SKETCH_COLUMNS) {
+        for (int i = 0; i < SKETCH_COLUMNS; i++)
+            cells[i] = (int16_t)((float)sums[i] * scales[i]);
+        for (int i = SKETCH_COLUMNS - 2; width < SKETCH_COLUMNS && i >= 0; i--)
+            if (scales[i] == 0) /* an empty cell lies within the next one's sample */
+                cells[i] = cells[i + 1];
+    }
+}
+
+void fovea_sketch_from_sums(Sketch *sketch, const SketchDsp *dsp, const SketchSums *sums,
+                            const FoveaPicture *picture)
+{
+    const double energy_unit = ENERGY_STEP * ENERGY_STEP;
+    int total = 0;
+
+    average_cells(sketch->cells, sums->cells, picture->width);
     for (int i = 0; i < SKETCH_CELLS; i++)
         total += sketch->cells[i];
     const int16_t mean = (int16_t)lround((double)total / SKETCH_CELLS);
@@ -85,21 +92,28 @@ void fovea_sketch(Sketch *sketch, const Sketcher *s, const FoveaPicture *picture
         sketch->cells[i] = (int16_t)(sketch->cells[i] - mean);
 
     sketch->mean = (double)total / (SKETCH_CELLS * CELL_STEP);
-    sketch->variance = (double)s->dsp->dot(sketch->cells, sketch->cells, SKETCH_CELLS) /
+    sketch->variance = (double)dsp->dot(sketch->cells, sketch->cells, SKETCH_CELLS) /
                        (SKETCH_CELLS * CELL_STEP * CELL_STEP);
-    sketch->detail = (double)energy / (SKETCH_ROWS * ENERGY_STEP * ENERGY_STEP) / luma.width;
-    sketch->color = mean_color(s, picture);
+    sketch->detail = (double)sums->detail / (SKETCH_ROWS * energy_unit) / picture->width;
+    sketch->color = has_chroma(picture->layout) ? (double)sums->color / (SKETCH_CHROMA_ROWS * energy_unit) / picture_plane(picture, 1).width : NAN;
+}
+
+int fovea_pictures_alike(const FoveaPicture *a, const FoveaPicture *b)
+{
+    const Plane first = picture_plane(a, plane_count(a) - 1);
+    const Plane second = picture_plane(b, plane_count(b) - 1);
+
+    return plane_count(a) == plane_count(b) && has_chroma(a->layout) == has_chroma(b->layout) &&
+           first.width == second.width && first.height == second.height;
 }
 
 int fovea_pictures_equal(const Sketcher *s, const FoveaPicture *a, const FoveaPicture *b)
 {
-    if (plane_count(a) != plane_count(b) || has_chroma(a->layout) != has_chroma(b->layout))
+    if (!fovea_pictures_alike(a, b))
         return 0;
     for (int i = 0; i < plane_count(a); i++) {
         const Plane first = picture_plane(a, i), second = picture_plane(b, i);
 
-        if (first.width != second.width || first.height != second.height)
-            return 0;
         for (int y = 0; y < first.height; y++) {
             fovea_row_read(s->rows[0], s->rows_dsp, &first, y);
             fovea_row_read(s->rows[1], s->rows_dsp, &second, y);

@@ -5,11 +5,6 @@
 #include "checks/sketch_dsp.h"
 #include "image/rows.h"
 
-enum {
-    SKETCH_ROWS = 36,
-    SKETCH_CELLS = SKETCH_ROWS * SKETCH_COLUMNS,
-};
-
 /* The numbers are in 8-bit steps, or their squares. RGB's green stands for the luma. */
 typedef struct Sketch {
     int16_t cells[SKETCH_CELLS]; /* the luma less its mean, in quarters of a step */
@@ -29,6 +24,13 @@ typedef struct Sketcher {
 void fovea_sketcher_init(Sketcher *sketcher, int width, FoveaCpuLevel cpu, Arena *arena);
 
 void fovea_sketch(Sketch *sketch, const Sketcher *sketcher, const FoveaPicture *picture);
+
+/* Its second half, for a back end that has gathered the sums itself. */
+void fovea_sketch_from_sums(Sketch *sketch, const SketchDsp *dsp, const SketchSums *sums,
+                            const FoveaPicture *picture);
+
+/* Whether two pictures have planes of the same kinds and sizes. */
+int fovea_pictures_alike(const FoveaPicture *a, const FoveaPicture *b);
 
 /* Whether all samples are the same. They must be of one size. */
 int fovea_pictures_equal(const Sketcher *sketcher, const FoveaPicture *a, const FoveaPicture *b);

@@ -2,20 +2,8 @@
 #ifndef FOVEA_CHECKS_SKETCH_DSP_H
 #define FOVEA_CHECKS_SKETCH_DSP_H
 
-#include <stdint.h>
-
 #include "base/cpu.h"
-
-enum {
-    SKETCH_COLUMNS = 64,
-    SKETCH_DROPPED_BITS = 7, /* of a sample that is squared, which leaves halves of an 8-bit step */
-};
-
-/* Where a cell starts. A row of fewer samples than cells has empty ones. */
-static inline int sketch_edge(int cell, int width)
-{
-    return cell * width / SKETCH_COLUMNS;
-}
+#include "checks/sketch_math.h"
 
 typedef struct SketchDsp {
     /* The sum of both rows over each cell. */

@@ -3,6 +3,8 @@
  * plain C in a _dsp.c file and vector code in a _simd.c file. Floating-point results then agree
  * bit for bit, since every lane goes through the same correctly rounded steps.
  *
+ * GPU kernels take the same names from shaders/lanes.h, so a _math.h file serves them too.
+ *
  * lf32 and li32 have C's operators. A loop advances by LANES, and may run past its last column.
  */
 #ifndef FOVEA_SIMD_LANES_H
@@ -64,6 +66,17 @@ ALWAYS_INLINE lf32 l_times_sign(lf32 a, lf32 sign)
 ALWAYS_INLINE lf32 l_at_least(lf32 a, float least)
 {
     return l_max(a, l_splat(least));
+}
+
+/* These two are exact for equal arguments, which a GPU's own division and root are not. */
+ALWAYS_INLINE lf32 l_ratio(lf32 a, lf32 b)
+{
+    return a / b;
+}
+
+ALWAYS_INLINE lf32 l_geometric_mean(lf32 a, lf32 b)
+{
+    return l_sqrt(a * b);
 }
 
 /* a * factor + b, and a * factor + term, with one rounding. */

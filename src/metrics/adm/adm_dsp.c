@@ -52,20 +52,6 @@ static void band_along(int32_t *smooth, const AdmDetail *detail, const int32_t *
     }
 }
 
-/* libvmaf divides by a truncated reciprocal of 15 leading bits. True division gives other scores.
- */
-static int32_t restore(int64_t reference, int64_t distorted)
-{
-    if (!reference)
-        return 0;
-    const int dropped = MAX(floor_log2(llabs(reference)) + 1 - ADM_RATIO_BITS, 0);
-    const int32_t leading = (int32_t)round_shift(llabs(reference), dropped);
-    const int64_t reciprocal = (1 << 2 * ADM_RATIO_BITS) / (reference < 0 ? -leading : leading);
-    const int64_t ratio = round_shift(reciprocal * distorted, ADM_RATIO_BITS + dropped);
-
-    return (int32_t)round_shift(CLAMP(ratio, 0, 1 << ADM_RATIO_BITS) * reference, ADM_RATIO_BITS);
-}
-
 /* An aligned change is one of contrast, and counts as restored up to the gain limit. */
 static int64_t credit_gain(int32_t restored, int32_t distorted, double gain_limit)
 {
@@ -83,7 +69,7 @@ static void match(const AdmMatch *m, const AdmDetail *reference, int with_gain, 
 
         for (int b = 0; b < ADM_BANDS; b++) {
             const int32_t distorted = m->distorted.band[b][x];
-            const int32_t restored = restore(reference->band[b][x], distorted);
+            const int32_t restored = adm_restore(reference->band[b][x], distorted);
 
             m->restored.band[b][x] =
                 aligned ? (int32_t)credit_gain(restored, distorted, 1) : restored;
@@ -104,22 +90,13 @@ static void weigh_part(const AdmWeighted *out, const AdmMatch *m, const AdmWeigh
             const int64_t restored = w->gain_limit > 1 && m->aligned[x]
                                          ? credit_gain(plain, distorted, w->gain_limit)
                                          : plain;
-            const int64_t additive = distorted - restored;
-            int64_t signal = w->factor[b] * (part == ADM_ADDITIVE ? additive : restored);
-            int64_t masker = w->factor[b] * (part == ADM_ADDITIVE ? restored : additive);
+            const int32_t pieces[ADM_PARTS] = { (int32_t)restored, distorted - (int32_t)restored };
+            const AdmShares shares =
+                adm_weigh(w->scale == 0, b, w->factor[b], pieces[part], pieces[1 - part]);
 
-            if (w->scale == 0) {
-                masker = llabs((masker + adm_fine_masker_bias[b]) >> adm_fine_masker_shift[b]);
-                thirtieths += round_shift(masker * ADM_FINE_THIRTIETH, ADM_FINE_FRACTION_BITS);
-                fifteenths += round_shift(masker * ADM_FINE_FIFTEENTH, ADM_FINE_FRACTION_BITS);
-            } else {
-                signal = round_shift(signal, ADM_WEIGHT_SHIFT);
-                masker = llabs(round_shift(masker, ADM_WEIGHT_SHIFT));
-                /* Both are one less than the rounded value in libvmaf. */
-                thirtieths += round_shift(masker * ADM_THIRTIETH, 32) - 1;
-                fifteenths += round_shift(masker * ADM_FIFTEENTH, 32) - 1;
-            }
-            out->signal.band[b][x] = (int32_t)llabs(signal);
+            thirtieths += shares.thirtieth;
+            fifteenths += shares.fifteenth;
+            out->signal.band[b][x] = shares.magnitude;
         }
         out->spread[x] = (int32_t)thirtieths;
         out->centre[x] = (int32_t)(fifteenths - thirtieths);
@@ -130,12 +107,6 @@ static void weigh(const AdmWeighted *out, const AdmMatch *m, const AdmWeights *w
 {
     for (int part = 0; part < w->parts; part++)
         weigh_part(&out[part], m, w, part, range);
-}
-
-static uint64_t cube_of(uint64_t e, const AdmCube *cube)
-{
-    const uint64_t square = (e * e + cube->square_bias) >> cube->square_shift;
-    return round_shift_unsigned(square * e, cube->cube_shift);
 }
 
 static void masked_energy(uint64_t *sums, const AdmWeighted *const *rows, int scale,
@@ -149,11 +120,8 @@ static void masked_energy(uint64_t *sums, const AdmWeighted *const *rows, int sc
         for (int y = 0; y < 3; y++)
             for (int i = -1; i <= 1; i++)
                 threshold += rows[y]->spread[x + i];
-        for (int b = 0; b < ADM_BANDS; b++) {
-            const int unit = scale == 0 ? 1 << adm_fine_threshold_shift[b] : 1;
-            const int64_t excess = rows[1]->signal.band[b][x] - threshold * unit;
-            sums[b] += cube_of(MAX(excess, 0), &cubes[b]);
-        }
+        for (int b = 0; b < ADM_BANDS; b++)
+            sums[b] += adm_cube(adm_excess(scale == 0, b, rows[1]->signal.band[b][x], threshold), cubes[b]);
     }
 }
 
@@ -162,7 +130,7 @@ static void energy(uint64_t *sums, const AdmDetail *detail, const AdmCube *cube,
     for (int b = 0; b < ADM_BANDS; b++) {
         sums[b] = 0;
         for (int x = range.begin; x < range.end; x++)
-            sums[b] += cube_of(abs(detail->band[b][x]), cube);
+            sums[b] += adm_cube(abs(detail->band[b][x]), *cube);
     }
 }
 

@@ -6,31 +6,13 @@
 #define FOVEA_METRICS_ADM_ADM_DSP_H
 
 #include "base/cpu.h"
-#include "base/util.h"
+#include "metrics/adm/adm_math.h"
 
 enum {
-    ADM_SCALES = 4,
-    ADM_TAPS = 4, /* output i is made of inputs 2i - 1 to 2i + 2 */
-    ADM_SLACK = 64,
-    ADM_PICTURE_SHIFT = 16, /* of both passes at scale 0 */
-    ADM_RATIO_BITS = 15,
+    ADM_SLACK = 64
 };
 
-/* The four-tap Daubechies pair, with 15 fraction bits: low pass, then high pass. */
-static const int adm_wavelet[2][ADM_TAPS] = {
-    { 15826, 27411, 7345, -4240 },
-    { -4240, -7345, 27411, -15826 },
-};
-
-/* cos^2 of one degree, in binary32. */
-#define ADM_COS2_LIMIT (16772106.0 / (1 << 24))
-
-enum {
-    ADM_H,
-    ADM_V,
-    ADM_D,
-    ADM_BANDS
-};
+#define ADM_COS2_LIMIT ((double)ADM_COS2_MANTISSA / (1 << ADM_COS2_BITS))
 
 typedef struct AdmRange {
     int begin, end;
@@ -47,13 +29,6 @@ typedef struct AdmMatch {
     int32_t *aligned;   /* -1 where both point the same way within a degree, or else 0 */
 } AdmMatch;
 
-/* Which part of the distorted detail is measured, the other being the masker. */
-enum {
-    ADM_RESTORED,
-    ADM_ADDITIVE,
-    ADM_PARTS
-};
-
 typedef struct AdmWeights {
     int scale;
     int32_t factor[ADM_BANDS]; /* contrast sensitivity: 21, 21 and 23 fraction bits at scale 0, */
@@ -62,31 +37,12 @@ typedef struct AdmWeights {
     int parts; /* how many of them are measured */
 } AdmWeights;
 
-/* Fixed-point constants of the weighting. Scale 0 has its own. */
-enum {
-    ADM_WEIGHT_SHIFT = 28,
-    ADM_THIRTIETH = 143165577, /* of 2^32 */
-    ADM_FIFTEENTH = 286331153,
-    ADM_FINE_FRACTION_BITS = 12,
-    ADM_FINE_THIRTIETH = 4369, /* of 2^17, since the masker is left with 5 fraction bits fewer */
-    ADM_FINE_FIFTEENTH = 2 * ADM_FINE_THIRTIETH,
-};
-static const int adm_fine_masker_shift[ADM_BANDS] = { 15, 15, 17 };
-static const int adm_fine_masker_bias[ADM_BANDS] = { 1 << 14, 1 << 14, (1 << 16) - 1 };
-static const int adm_fine_threshold_shift[ADM_BANDS] = { 10, 10, 12 };
-
 /* One weighted row. The last two are sums over the masker's bands. */
 typedef struct AdmWeighted {
     AdmDetail signal; /* magnitudes */
     int32_t *spread;  /* what a position adds to the threshold of all nine around it */
     int32_t *centre;  /* what it adds to its own, on top of that */
 } AdmWeighted;
-
-/* The cube of e is ((e * e + square_bias) >> square_shift) * e, rounded by cube_shift. */
-typedef struct AdmCube {
-    uint64_t square_bias;
-    int square_shift, cube_shift;
-} AdmCube;
 
 typedef struct AdmDsp {
     /* The transform of a picture (rows.h), down the columns and then along both results. */

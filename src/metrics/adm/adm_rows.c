@@ -88,14 +88,6 @@ void *fovea_adm_new_worker(const MetricSetup *setup, Arena *arena)
     return w;
 }
 
-/* ADM's two edges differ: the first sample is not repeated, and the last one is. */
-static int reflect(int i, int count)
-{
-    if (i < 0)
-        return -i;
-    return i < count ? i : 2 * count - 1 - i;
-}
-
 #define REFLECT_EDGES(row, count)                                                                  \
     do {                                                                                           \
         (row)[-1] = (row)[1];                                                                      \
@@ -113,7 +105,7 @@ static void transform_picture(const AdmWorker *w, const RowRing *ring, int y, in
     const int16_t *rows[ADM_TAPS];
 
     for (int i = 0; i < ADM_TAPS; i++)
-        rows[i] = ring_slot(ring, reflect(2 * y - 1 + i, ring->height));
+        rows[i] = ring_slot(ring, adm_reflect(2 * y - 1 + i, ring->height));
     w->dsp->picture_down(low, high, rows, scale->x.input);
     REFLECT_EDGES(low, ring->width);
     REFLECT_EDGES(high, ring->width);
@@ -126,7 +118,7 @@ static void transform_band(const AdmWorker *w, const AdmScale *scale, const Smoo
     const int32_t *rows[ADM_TAPS];
 
     for (int i = 0; i < ADM_TAPS; i++)
-        rows[i] = ring->rows[reflect(2 * y - 1 + i, scale->y.input_size) % ADM_TAPS];
+        rows[i] = ring->rows[adm_reflect(2 * y - 1 + i, scale->y.input_size) % ADM_TAPS];
     w->dsp->band_down(w->low, w->high, rows, scale->down_shift, scale->x.input);
     REFLECT_EDGES(w->low, scale->x.input_size);
     REFLECT_EDGES(w->high, scale->x.input_size);
@@ -166,7 +158,7 @@ static void pool_masked_row(const AdmWorker *w, const WeightedRing *ring, int s,
     if (!holds(scale->y.pooled, y))
         return;
     for (int i = 0; i < NEIGHBOUR_ROWS; i++)
-        rows[i] = &ring->rows[reflect(y - 1 + i, scale->y.size) % NEIGHBOUR_ROWS];
+        rows[i] = &ring->rows[adm_reflect(y - 1 + i, scale->y.size) % NEIGHBOUR_ROWS];
     w->dsp->masked_energy(sums, rows, s, scale->masked_cubes, scale->x.pooled);
     add_row(totals->band[s], sums, scale->masked_row_shift);
 }

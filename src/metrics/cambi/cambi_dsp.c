@@ -5,7 +5,7 @@
 
 static uint16_t code_of(int16_t sample)
 {
-    return (uint16_t)((uncentred(sample) + 32) >> 6);
+    return (uint16_t)cambi_code(uncentred(sample));
 }
 
 static void to_codes(uint16_t *out, const int16_t *row, int width)
@@ -56,13 +56,8 @@ static void keep_even(uint16_t *out, const uint16_t *row, int count)
 static void vote(uint16_t *out, const uint16_t *before, const uint16_t *middle,
                  const uint16_t *after, int width)
 {
-    for (int x = 0; x < width; x++) {
-        const int a = before[x] & ~CAMBI_FLAT, b = middle[x] & ~CAMBI_FLAT,
-                  c = after[x] & ~CAMBI_FLAT;
-        const int winner = a == b || a == c ? a : (b == c ? b : MIN(a, MIN(b, c)));
-
-        out[x] = winner | (middle[x] & CAMBI_FLAT);
-    }
+    for (int x = 0; x < width; x++)
+        out[x] = cambi_vote(before[x], middle[x], after[x]);
 }
 
 static int find_runs(uint32_t *runs, const uint16_t *row, int least, int most, int width)

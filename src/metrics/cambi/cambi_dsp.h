@@ -1,6 +1,5 @@
 /*
- * CAMBI's kernels. A sample is a ten-bit code, which can reach 1024, and its top bit says that it
- * lies in a flat area. Kernels may read and write CAMBI_SLACK entries past either end of a row.
+ * CAMBI's kernels. They may read and write CAMBI_SLACK entries past either end of a row.
  *
  * The costly step is counting each value in the window around each sample. Banding is long runs of
  * equal samples, so the counts are kept, and read, a run at a time.
@@ -9,14 +8,10 @@
 #define FOVEA_METRICS_CAMBI_CAMBI_DSP_H
 
 #include "base/cpu.h"
-#include "base/util.h"
+#include "metrics/cambi/cambi_math.h"
 
 enum {
     CAMBI_SLACK = 128,
-    CAMBI_FLAT = 0x8000,
-    CAMBI_LARGEST_CODE = 1024,
-    CAMBI_FLAT_RADIUS = 3, /* of the square in which level samples are counted */
-    CAMBI_MAX_STEPS = 32,
     CAMBI_GROUP = 16, /* columns; no run leaves its group */
 };
 
@@ -102,7 +97,7 @@ typedef struct CambiDsp {
     /* Gives `count` samples from the even columns. `out` may be `row`. */
     void (*keep_even)(uint16_t *out, const uint16_t *row, int count);
 
-    /* The value that occurs twice, or else the least. It keeps the middle sample's mark. */
+    /* cambi_vote() of each column. */
     void (*vote)(uint16_t *out, const uint16_t *before, const uint16_t *middle,
                  const uint16_t *after, int width);
 
@@ -122,11 +117,7 @@ typedef struct CambiDsp {
 
 DECLARE_DSP(CambiDsp, fovea_cambi_dsp);
 
-/* ---- Pooling. A banding value is at least one half, so it is a multiple of 2^-24. ---- */
-
-enum {
-    CAMBI_FRACTION_BITS = 24
-};
+/* ---- Pooling ---- */
 
 /* An exact sum, the same in any order. */
 typedef struct CambiTally {

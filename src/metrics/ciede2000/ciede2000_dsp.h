@@ -10,7 +10,7 @@ enum {
     CIEDE_COLUMNS = 256
 };
 
-/* CIE L*a*b*, and the distance from the gray axis. */
+/* The members of ciede2000_math.h's Lab, for each column. */
 typedef struct LabRow {
     _Alignas(FOVEA_ALIGNMENT) float lightness[CIEDE_COLUMNS];
     float a[CIEDE_COLUMNS], b[CIEDE_COLUMNS], chroma[CIEDE_COLUMNS];

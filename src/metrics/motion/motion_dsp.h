@@ -4,14 +4,14 @@
 
 #include "image/rows.h"
 #include "image/window.h"
+#include "metrics/motion/motion_math.h"
 
 enum {
-    MOTION_RADIUS = 2,
     MOTION_STRIP_ROWS = ROW_BAND,
     MOTION_INPUT_ROWS = MOTION_STRIP_ROWS + 2 * MOTION_RADIUS,
 };
 
-static const Window motion_window = { MOTION_RADIUS, { 26386, 16004, 3571 } };
+static const Window motion_window = { MOTION_RADIUS, { MOTION_TAPS } };
 
 typedef struct MotionDsp {
     /*

@@ -66,11 +66,6 @@ typedef struct HvsWorker {
     float *columns[FOVEA_MAX_RENDITIONS][PLANES];
 } HvsWorker;
 
-static int blocks_in(int side)
-{
-    return (side - 1) / HVS_STEP;
-}
-
 static void plan_weights(HvsWeights *weights, const float *triangle)
 {
     const double to_masking = 0.3885746225901003;

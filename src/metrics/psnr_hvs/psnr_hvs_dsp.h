@@ -3,22 +3,12 @@
 #define FOVEA_METRICS_PSNR_HVS_PSNR_HVS_DSP_H
 
 #include "base/cpu.h"
-#include "base/util.h"
+#include "metrics/psnr_hvs/psnr_hvs_block.h"
 
 enum {
-    HVS_SIDE = 8,
-    HVS_AREA = HVS_SIDE * HVS_SIDE,
-    HVS_STEP = 7,       /* neighbouring blocks share a row or a column */
     HVS_GROUP = 16,     /* blocks at a time */
     HVS_MAX_DEPTH = 12, /* beyond it the transform would overflow */
 };
-
-/* For each frequency of a plane. The first entry is the mean's, which is never masked. */
-typedef struct HvsWeights {
-    float sensitivity[HVS_AREA];
-    float masking[HVS_AREA];  /* how much this frequency's energy masks; 0 for the mean */
-    float maskable[HVS_AREA]; /* how much error a unit of masking hides; 0 for the mean */
-} HvsWeights;
 
 typedef struct HvsGroup {
     _Alignas(FOVEA_ALIGNMENT) float coefficients[HVS_AREA][HVS_GROUP];

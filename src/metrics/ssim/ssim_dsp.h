@@ -3,20 +3,7 @@
 #define FOVEA_METRICS_SSIM_SSIM_DSP_H
 
 #include "image/floats_dsp.h"
-
-enum {
-    SSIM_RADIUS = 5,
-    SSIM_SIDE = 2 * SSIM_RADIUS + 1,
-    HALVING_RADIUS = 4,
-};
-
-enum {
-    SSIM_LUMINANCE,
-    SSIM_CONTRAST,
-    SSIM_STRUCTURE,
-    SSIM_PRODUCT, /* of those three */
-    SSIM_TERMS
-};
+#include "metrics/ssim/ssim_window.h"
 
 /* Windowed sums of the reference x and the distorted picture y. */
 typedef struct SsimMoments {

@@ -1,13 +1,7 @@
 /* The kernels of ssim_dsp.h, over lanes.h. */
 #include "image/rows.h"
 #include "metrics/ssim/ssim_dsp.h"
-#include "simd/lanes.h"
-
-/* (0.01 * 255)^2 and (0.03 * 255)^2, as binary32 arithmetic yields them. */
-#define LUMINANCE_FLOOR 6.50249958F
-#define CONTRAST_FLOOR  58.5224953F
-
-#define TO_CODE_VALUES (1.0F / 256)
+#include "metrics/ssim/ssim_math.h"
 
 static void convert(float *out, const int16_t *row, int width)
 {
@@ -41,19 +35,6 @@ static void average(float *out, const float *sums, int side, int count)
     }
 }
 
-/* The 9/7 wavelet's low pass. libvmaf's table is its outer square, rounded to six decimals. */
-ALWAYS_INLINE lf32 low_pass(const lf32 *first)
-{
-    static const float taps[HALVING_RADIUS + 1] = { 0.026727F, -0.016828F, -0.078201F, 0.266846F,
-                                                    0.602914F };
-    lf32 sum = first[HALVING_RADIUS] * taps[HALVING_RADIUS];
-
-    UNROLL
-    for (int i = 0; i < HALVING_RADIUS; i++)
-        sum = l_scale_add(first[i] + first[2 * HALVING_RADIUS - i], taps[i], sum);
-    return sum;
-}
-
 static void halve_down(float *out, const float *const *rows, int width)
 {
     for (int x = 0; x < width; x += LANES) {
@@ -78,32 +59,11 @@ static void halve_along(float *out, const float *row, int count)
     }
 }
 
-typedef struct Statistics {
-    lf32 luminance_above, luminance_below; /* a fraction */
-    lf32 variance_sum, variance_product, covariance;
-} Statistics;
-
-/* Identical pictures give exactly 1, because each fraction then has two equal sides. */
 ALWAYS_INLINE Statistics statistics_at(const SsimMoments *m, int row, int i)
 {
-    const lf32 x = l_load(m->x.rows[row] + i), y = l_load(m->y.rows[row] + i);
-    const lf32 x_variance = l_at_least(l_fma(-x, x, l_load(m->xx.rows[row] + i)), 0);
-    const lf32 y_variance = l_at_least(l_fma(-y, y, l_load(m->yy.rows[row] + i)), 0);
-    const lf32 covariance = l_fma(-x, y, l_load(m->xy.rows[row] + i));
-    const lf32 above = l_fma(x + x, y, l_splat(LUMINANCE_FLOOR));
-    const lf32 product = x_variance * y_variance;
-
-    return (Statistics){
-        .luminance_above = above,
-        .luminance_below = l_fma(x - y, x - y, above),
-        .variance_sum = x_variance + y_variance,
-        .variance_product = product,
-        /* The window sums to more than 1, so on flat areas it comes out negative. */
-        .covariance = l_select(l_less(l_splat(0), product), covariance, l_at_least(covariance, 0)),
-    };
+    return statistics_of(l_load(m->x.rows[row] + i), l_load(m->y.rows[row] + i), l_load(m->xx.rows[row] + i), l_load(m->yy.rows[row] + i), l_load(m->xy.rows[row] + i));
 }
 
-/* In the product of contrast and structure, the deviations cancel. */
 static void add_product(float *const *columns, const SsimMoments *moments, int x, int count,
                         int begin, int end)
 {
@@ -111,27 +71,11 @@ static void add_product(float *const *columns, const SsimMoments *moments, int x
         lf32 sum = l_splat(0);
 
         for (int row = begin; row < end; row++) {
-            const Statistics s = statistics_at(moments, row, i);
-            sum += s.luminance_above * l_linear(s.covariance, 2, CONTRAST_FLOOR) /
-                   (s.luminance_below * (s.variance_sum + CONTRAST_FLOOR));
-        }
-        l_add_to(columns[SSIM_PRODUCT] + x + i, sum);
-    }
-}
+            const Factors f = factors_of(statistics_at(moments, row, i));
 
-static void add_factors(float *const *columns, const SsimMoments *moments, int x, int count,
-                        int begin, int end)
-{
-    for (int i = 0; i < count; i += LANES) {
-        lf32 luminance = l_splat(0), contrast = luminance, structure = luminance;
-
-        for (int row = begin; row < end; row++) {
-            const Statistics s = statistics_at(moments, row, i);
-            const lf32 deviations = l_linear(l_sqrt(s.variance_product), 2, CONTRAST_FLOOR);
-
-            luminance += s.luminance_above / s.luminance_below;
-            contrast += deviations / (s.variance_sum + CONTRAST_FLOOR);
-            structure += l_linear(s.covariance, 2, CONTRAST_FLOOR) / deviations;
+            luminance += f.luminance;
+            contrast += f.contrast;
+            structure += f.structure;
         }
         l_add_to(columns[SSIM_LUMINANCE] + x + i, luminance);
         l_add_to(columns[SSIM_CONTRAST] + x + i, contrast);

@@ -4,19 +4,11 @@
 
 #include "metrics/decibels.h"
 
-/* libvmaf's taps. They sum to 1.000002, and that shows in its scores. */
-static const BlurWindow window = {
-    SSIM_RADIUS, { 0.266012F, 0.213006F, 0.109361F, 0.036001F, 0.007599F, 0.001028F }
-};
+static const BlurWindow window = { SSIM_RADIUS, { SSIM_TAPS } };
 
 enum {
     INPUT_ROWS = BLUR_ROWS + 2 * SSIM_RADIUS
 };
-
-static int positions(int side)
-{
-    return side - 2 * SSIM_RADIUS;
-}
 
 void fovea_ssim_scale_init(SsimScale *scale, const MetricSetup *setup, Arena *arena)
 {

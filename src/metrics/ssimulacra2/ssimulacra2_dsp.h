@@ -4,34 +4,7 @@
 
 #include "image/floats_dsp.h"
 #include "image/plane.h"
-
-enum {
-    SSIMULACRA_RADIUS = 4
-};
-
-/* Up to the knee it is value * slope, and above (value * scale + shift)^power. */
-typedef struct TransferCurve {
-    float knee, slope, scale, shift, power;
-} TransferCurve;
-
-/* From the samples of rows.h to linear light with BT.709's primaries. */
-typedef struct LightConversion {
-    int log2_chroma_width;
-    float to_rgb[PLANES][PLANES], offset[PLANES];
-    TransferCurve curve;
-    int has_other_primaries;
-    float to_bt709[PLANES][PLANES];
-} LightConversion;
-
-/* The three error maps, each summed as it is and to the fourth power. In the order of the weights.
- */
-enum {
-    MAP_STRUCTURE,
-    MAP_ADDED,
-    MAP_LOST,
-    MAPS,
-    MAP_SUMS = 2 * MAPS,
-};
+#include "metrics/ssimulacra2/ssimulacra2_terms.h"
 
 /* Of one channel of the reference x and the distorted picture y. */
 typedef struct SsimulacraMoments {

@@ -3,11 +3,7 @@
 
 #include "metrics/ssimulacra2/ssimulacra2.h"
 
-/* What the reference tool's recursive filter comes to in exact arithmetic. It is near a Gaussian.
- */
-static const BlurWindow window = {
-    SSIMULACRA_RADIUS, { 0.264621105F, 0.212928592F, 0.109335373F, 0.0360111147F, 0.00941436781F }
-};
+static const BlurWindow window = { SSIMULACRA_RADIUS, { SSIMULACRA_TAPS } };
 
 enum {
     INPUT_ROWS = BLUR_ROWS + 2 * SSIMULACRA_RADIUS

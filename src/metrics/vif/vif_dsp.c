@@ -1,8 +1,6 @@
 /* VIF's kernels in plain C: the definition that the vector code must match bit for bit. */
 #include "metrics/vif/vif_dsp.h"
 
-#include <math.h>
-
 /* Rows of scratch memory, each with margins. */
 enum {
     SUMS,
@@ -147,22 +145,13 @@ static int moments(const VifStrip *strip)
     return count;
 }
 
-/* libvmaf's logarithm sees only 16 leading bits, and is rounded to binary32 on its way. */
-static int64_t fixed_log2(int64_t n)
-{
-    const int dropped = floor_log2(n) - 15;
-    const double leading = (float)log2((double)(n >> dropped));
-
-    return (int64_t)floor(VIF_LOG_ONE * (leading + dropped) + 0.5);
-}
-
 static int64_t held(int32_t *reference_variance, int count)
 {
     int64_t sum = 0;
 
     for (int i = 0; i < count; i++)
         sum +=
-            fixed_log2(VIF_NOISE + reference_variance[i]) - (int64_t)VIF_NOISE_BITS * VIF_LOG_ONE;
+            vif_log2(VIF_NOISE + reference_variance[i]) - (int64_t)VIF_NOISE_BITS * VIF_LOG_ONE;
     return sum;
 }
 
@@ -175,12 +164,12 @@ static void passed(int32_t *reference_variance, int32_t *variance, int32_t *cova
             continue;
         const double gain = covariance[i] / (reference_variance[i] + VIF_EPSILON);
         const int64_t noise = VIF_NOISE + MAX((int64_t)(variance[i] - gain * covariance[i]), 0);
-        const int64_t noise_log = fixed_log2(noise);
+        const int64_t noise_log = vif_log2(noise);
 
         for (int g = 0; g < gain_count; g++) {
             const double limited = MIN(gain, gain_limits[g]);
             const int64_t signal = (int64_t)(limited * limited * reference_variance[i]);
-            sums[g] += fixed_log2(noise + signal) - noise_log;
+            sums[g] += vif_log2(noise + signal) - noise_log;
         }
     }
 }

@@ -5,29 +5,34 @@
 #ifndef FOVEA_METRICS_VIF_VIF_DSP_H
 #define FOVEA_METRICS_VIF_VIF_DSP_H
 
+#include <math.h>
+
 #include "image/rows.h"
 #include "image/window.h"
+#include "metrics/vif/vif_math.h"
 
 enum {
-    VIF_SCALES = 4,
     VIF_STRIP_ROWS = ROW_BAND,
     VIF_INPUT_ROWS = VIF_STRIP_ROWS + 2 * ROW_MARGIN,
     VIF_MAX_GAINS = 8,
     VIF_LIST_SLACK = 16, /* entries past a list's end that kernels may overwrite */
-    /* The eye's noise, 2.0. A position whose reference varies less than this is flat. */
-    VIF_NOISE_BITS = 17,
-    VIF_NOISE = 1 << VIF_NOISE_BITS,
-    VIF_LOG_ONE = 2048, /* the unit of information */
 };
-
-#define VIF_EPSILON (65536 * 1.0e-10)
 
 static const Window vif_windows[VIF_SCALES] = {
-    { 8, { 7784, 7455, 6547, 5274, 3896, 2640, 1640, 935, 489 } },
-    { 4, { 14692, 12590, 7925, 3663, 1244 } },
-    { 2, { 26386, 16004, 3571 } },
-    { 1, { 43728, 10904 } },
+    { 8, { VIF_TAPS_0 } },
+    { 4, { VIF_TAPS_1 } },
+    { 2, { VIF_TAPS_2 } },
+    { 1, { VIF_TAPS_3 } },
 };
+
+/* libvmaf's logarithm sees only 16 leading bits, and is rounded to binary32 on its way. */
+static inline int64_t vif_log2(int64_t n)
+{
+    const int dropped = floor_log2(n) + 1 - VIF_LOG_BITS;
+    const double leading = (float)log2((double)(n >> dropped));
+
+    return (int64_t)floor(VIF_LOG_ONE * (leading + dropped) + 0.5);
+}
 
 typedef struct VifPicture {
     const int16_t *rows[VIF_INPUT_ROWS]; /* from ROW_MARGIN rows above the strip */
