@@ -28,6 +28,7 @@ typedef enum FoveaStatus {
     FOVEA_ERROR_IO = -3,          /* a file could not be read or written */
     FOVEA_ERROR_MODEL = -4,       /* an unknown or broken model */
     FOVEA_ERROR_UNSUPPORTED = -5, /* a size, depth or CPU level that cannot be served */
+    FOVEA_ERROR_DEVICE = -6,      /* a GPU is missing, or has failed */
 } FoveaStatus;
 
 FOVEA_API const char *fovea_status_string(int status);

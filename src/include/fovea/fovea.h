@@ -5,6 +5,7 @@
 #include <fovea/align.h>
 #include <fovea/checks.h>
 #include <fovea/common.h>
+#include <fovea/device.h>
 #include <fovea/map.h>
 #include <fovea/picture.h>
 #include <fovea/quality.h>

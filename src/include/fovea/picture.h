@@ -41,6 +41,12 @@ typedef struct FoveaPicture {
     const struct FoveaPicture *original;
     /* Of a distorted picture that was scaled or deepened after decoding, for CAMBI; or else 0. */
     int encoded_width, encoded_height, encoded_depth;
+
+    /*
+     * The pixels are gray or YUV in the caller's device. For CUDA, data[] has device pointers. For
+     * OpenCL it has each plane's image, and for Vulkan data[0] is the frame that FoveaVulkan takes.
+     */
+    int is_on_device;
 } FoveaPicture;
 
 #define FOVEA_PICTURE_INIT .struct_size = sizeof(FoveaPicture)

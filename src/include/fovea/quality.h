@@ -16,6 +16,7 @@
 #include <stdint.h>
 
 #include <fovea/common.h>
+#include <fovea/device.h>
 #include <fovea/map.h>
 #include <fovea/picture.h>
 
@@ -86,6 +87,12 @@ typedef struct FoveaQualityParams {
     int with_checks; /* for fovea_quality_findings() */
     /* vif, ssim, cambi or ssimulacra2: the scores come with its maps. It joins the metrics. */
     const char *map;
+
+    /*
+     * NULL is the CPU. A GPU draws no maps, and scales a picture of another size itself. Once it has
+     * failed, each push and pull fails too.
+     */
+    const FoveaDevice *device;
 } FoveaQualityParams;
 
 #define FOVEA_QUALITY_PARAMS_INIT .struct_size = sizeof(FoveaQualityParams)
@@ -130,6 +137,8 @@ typedef struct FoveaQualityInfo {
     const char *const *aggregates; /* values of the whole video, such as apsnr_y */
     int64_t scored;                /* of `frames`: those in which any rendition was */
     int lead_series;               /* the first model's, or else the first */
+    FoveaBackend backend;
+    const char *device; /* the GPU's name; NULL on the CPU */
 } FoveaQualityInfo;
 
 typedef enum FoveaPool {

@@ -70,6 +70,18 @@ static void add_product(float *const *columns, const SsimMoments *moments, int x
     for (int i = 0; i < count; i += LANES) {
         lf32 sum = l_splat(0);
 
+        for (int row = begin; row < end; row++)
+            sum += similarity_of(statistics_at(moments, row, i));
+        l_add_to(columns[SSIM_PRODUCT] + x + i, sum);
+    }
+}
+
+static void add_factors(float *const *columns, const SsimMoments *moments, int x, int count,
+                        int begin, int end)
+{
+    for (int i = 0; i < count; i += LANES) {
+        lf32 luminance = l_splat(0), contrast = luminance, structure = luminance;
+
         for (int row = begin; row < end; row++) {
             const Factors f = factors_of(statistics_at(moments, row, i));
 

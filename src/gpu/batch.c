@@ -1,0 +1,247 @@
+/* Memory, and the recording of batches. Once each has held the largest frame, nothing is allocated. */
+#include <string.h>
+
+#include "gpu/driver.h"
+#include "shaders/import.h"
+
+/* ---- Memory ---- */
+
+static void fail_on_host(Gpu *gpu)
+{
+    if (gpu->status == FOVEA_OK)
+        gpu->status = FAIL_MEMORY(&gpu->log);
+}
+
+/* The driver releases even what it could only half allocate. */
+static GpuMemory *allocate(Gpu *gpu, size_t size, int is_pinned)
+{
+    GpuMemory *memory = gpu->status < 0 ? NULL : ARENA_NEW(&gpu->arena, GpuMemory, 1);
+
+    if (!memory) {
+        fail_on_host(gpu);
+        return NULL;
+    }
+    *memory = (GpuMemory){ .next = gpu->memories, .size = ALIGN_UP(MAX(size, 1), FOVEA_ALIGNMENT), .is_pinned = is_pinned };
+    gpu->memories = memory;
+    gpu->driver->allocate(gpu, memory);
+    return gpu->status < 0 ? NULL : memory;
+}
+
+const GpuMemory *fovea_gpu_memory_at(const Gpu *gpu, GpuAddress address)
+{
+    const GpuMemory *memory = gpu->memories;
+
+    while (memory && (memory->is_pinned || address - memory->address >= memory->size))
+        memory = memory->next;
+    return memory;
+}
+
+GpuAddress fovea_gpu_alloc(Gpu *gpu, size_t size)
+{
+    const GpuMemory *memory = allocate(gpu, size, 0);
+
+    if (memory)
+        fovea_gpu_clear(gpu, memory->address, memory->size);
+    return memory ? memory->address : 0;
+}
+
+/* What is outgrown stays allocated, as earlier batches may be using it. Doubling bounds that. */
+GpuAddress fovea_gpu_reserve(Gpu *gpu, GpuBuffer *buffer, size_t size)
+{
+    if (size > buffer->size) {
+        buffer->size = MAX(size, 2 * buffer->size);
+        buffer->address = fovea_gpu_alloc(gpu, buffer->size);
+    }
+    return buffer->address;
+}
+
+/* ---- The batch in hand ---- */
+
+static Batch *batch_at(const Gpu *gpu, int64_t number)
+{
+    return &gpu->batches[number % gpu->batch_count];
+}
+
+/* Returns the list with room for one more, or NULL. */
+static void *with_room(Gpu *gpu, void *list, int count, int *room, size_t size)
+{
+    enum {
+        FIRST_ROOM = 64
+    };
+
+    if (gpu->status < 0 || count < *room)
+        return gpu->status < 0 ? NULL : list;
+    void *longer = fovea_arena_alloc(&gpu->arena, 2 * count + FIRST_ROOM, size);
+
+    if (!longer) {
+        fail_on_host(gpu);
+        return NULL;
+    }
+    *room = 2 * count + FIRST_ROOM;
+    return count ? memcpy(longer, list, count * size) : longer;
+}
+
+Command *fovea_gpu_record(Gpu *gpu, CommandKind kind)
+{
+    Batch *b = batch_at(gpu, gpu->submitted);
+    Command *commands = with_room(gpu, b->commands, b->count, &b->room, sizeof(*commands));
+
+    if (!commands)
+        return NULL;
+    b->commands = commands;
+    commands[b->count].kind = kind;
+    return &commands[b->count++];
+}
+
+/* The smallest that fits; or failing that, the size of the largest. */
+static Scratch *find_scratch(const Batch *b, size_t size, int is_pinned, size_t *outgrown)
+{
+    Scratch *best = NULL;
+
+    for (int i = 0; i < b->scratch_count; i++) {
+        const size_t own = b->scratch[i].memory->size;
+
+        if (b->scratch[i].is_taken || b->scratch[i].memory->is_pinned != is_pinned)
+            continue;
+        *outgrown = MAX(*outgrown, own);
+        if (own >= size && (!best || own < best->memory->size))
+            best = &b->scratch[i];
+    }
+    return best;
+}
+
+const GpuMemory *fovea_gpu_scratch(Gpu *gpu, size_t size, int is_pinned)
+{
+    Batch *b = batch_at(gpu, gpu->submitted);
+    size_t outgrown = 0;
+    Scratch *found = find_scratch(b, size, is_pinned, &outgrown);
+
+    if (!found) {
+        Scratch *list = with_room(gpu, b->scratch, b->scratch_count, &b->scratch_room, sizeof(*list));
+        GpuMemory *memory = allocate(gpu, MAX(size, 2 * outgrown), is_pinned);
+
+        b->scratch = list ? list : b->scratch;
+        if (!list || !memory)
+            return NULL;
+        found = &list[b->scratch_count++];
+        found->memory = memory;
+    }
+    found->is_taken = 1;
+    return gpu->status < 0 ? NULL : found->memory;
+}
+
+/* ---- Commands ---- */
+
+void fovea_gpu_run(Gpu *gpu, Kernel kernel, Grid grid, const void *args, size_t size)
+{
+    if (gpu->status == FOVEA_OK && !gpu->is_loaded[kernel])
+        gpu->driver->load(gpu, kernel);
+    gpu->is_loaded[kernel] = 1;
+    Command *command = fovea_gpu_record(gpu, COMMAND_RUN);
+
+    if (!command)
+        return;
+    command->run.kernel = kernel;
+    command->run.grid = grid;
+    command->run.size = size;
+    memcpy(command->run.args, args, size);
+}
+
+/* In pieces, since Vulkan promises no more than 65535 groups. */
+static void fill(Gpu *gpu, Kernel kernel, GpuAddress address, GpuAddress source, size_t size)
+{
+    const size_t most = (size_t)UINT16_MAX * fovea_gpu_threads(kernel) * sizeof(uint32_t);
+
+    for (size_t done = 0; done < size; done += most) {
+        const FillArgs args = { address + done, source + done, (int)(MIN(size - done, most) / sizeof(uint32_t)) };
+
+        GPU_RUN(gpu, kernel, grid_of_columns(kernel, args.count, 1, 1), args);
+    }
+}
+
+void fovea_gpu_clear(Gpu *gpu, GpuAddress address, size_t size)
+{
+    fill(gpu, KERNEL_fill_0, address, 0, size);
+}
+
+static void *transfer(Gpu *gpu, CommandKind kind, const GpuMemory *device, size_t offset, size_t size)
+{
+    const GpuMemory *pinned = fovea_gpu_scratch(gpu, size, 1);
+    Command *command = fovea_gpu_record(gpu, kind);
+
+    if (!command)
+        return NULL;
+    command->transfer.pinned = pinned;
+    command->transfer.device = device;
+    command->transfer.offset = offset;
+    command->transfer.size = size;
+    return pinned->host;
+}
+
+void *fovea_gpu_upload(Gpu *gpu, size_t size, GpuAddress *address)
+{
+    const GpuMemory *device = fovea_gpu_scratch(gpu, size, 0);
+
+    *address = device ? device->address : 0;
+    return transfer(gpu, COMMAND_UPLOAD, device, 0, size);
+}
+
+/* By way of scratch memory, since uploads do not wait for earlier work. */
+void fovea_gpu_write(Gpu *gpu, GpuAddress address, const void *data, size_t size)
+{
+    GpuAddress uploaded = 0;
+    void *bytes = fovea_gpu_upload(gpu, size, &uploaded);
+
+    if (bytes)
+        memcpy(bytes, data, size);
+    fill(gpu, KERNEL_fill_1, address, uploaded, size);
+}
+
+GpuAddress fovea_gpu_table(Gpu *gpu, const void *data, size_t size)
+{
+    const GpuAddress address = fovea_gpu_alloc(gpu, size);
+
+    fovea_gpu_write(gpu, address, data, size);
+    return address;
+}
+
+const void *fovea_gpu_download(Gpu *gpu, GpuAddress address, size_t size)
+{
+    const GpuMemory *device = fovea_gpu_memory_at(gpu, address);
+
+    return transfer(gpu, COMMAND_DOWNLOAD, device, device ? address - device->address : 0, size);
+}
+
+void fovea_gpu_mark(Gpu *gpu, int stage)
+{
+    Batch *b = batch_at(gpu, gpu->submitted);
+    Command *command = gpu->with_marks && b->mark_count < GPU_MAX_MARKS ? fovea_gpu_record(gpu, COMMAND_MARK) : NULL;
+
+    if (command) {
+        command->mark = b->mark_count;
+        b->stages[b->mark_count++] = stage;
+    }
+}
+
+/* ---- Running ---- */
+
+int fovea_gpu_submit(Gpu *gpu)
+{
+    if (gpu->status == FOVEA_OK)
+        gpu->driver->submit(gpu, batch_at(gpu, gpu->submitted++));
+    return gpu->status;
+}
+
+int fovea_gpu_reached(Gpu *gpu, int64_t batch, int wait, int64_t *stage_ns)
+{
+    Batch *b = batch_at(gpu, batch);
+
+    if (gpu->status < 0 || !gpu->driver->has_ended(gpu, b, wait))
+        return gpu->status;
+    for (int i = 1; i < b->mark_count; i++)
+        stage_ns[b->stages[i]] += gpu->driver->mark_ns(gpu, b, i);
+    for (int i = 0; i < b->scratch_count; i++)
+        b->scratch[i].is_taken = 0;
+    b->count = b->mark_count = 0;
+    return gpu->status < 0 ? gpu->status : 1;
+}

@@ -1,0 +1,302 @@
+/* The GPU layer on CUDA's driver API. Uploads have a stream of their own, to run beside the kernels. */
+#include <stdio.h>
+
+#include "gpu/cuda_api.h"
+#include "gpu/driver.h"
+
+enum {
+    LEAST_CAPABILITY = 52 /* that the PTX is made for */
+};
+
+#define MEMBER(name, ...) int (*name)(__VA_ARGS__);
+#define NAME(name, ...)   #name,
+
+typedef struct CudaApi {
+    CUDA_FUNCTIONS(MEMBER)
+} CudaApi;
+
+typedef struct Cuda {
+    CudaApi api;
+    int device, owns_context;
+    void *context;
+    void *producer; /* the caller's stream, which may be the default one */
+    void *stream, *upload_stream;
+    void *modules[KERNEL_COUNT], *functions[KERNEL_COUNT];
+} Cuda;
+
+enum {
+    EVENT_PRODUCED,
+    EVENT_UPLOADED,
+    EVENT_ENDED,
+    EVENT_MARKS,
+    EVENT_COUNT = EVENT_MARKS + GPU_MAX_MARKS,
+};
+
+typedef struct CudaBatch {
+    void *events[EVENT_COUNT];
+} CudaBatch;
+
+static const char *error_name(const CudaApi *api, int result)
+{
+    const char *name = NULL;
+
+    return api->cuGetErrorName(result, &name) ? "an unknown error" : name;
+}
+
+static int check(Gpu *gpu, int result, const char *call)
+{
+    if (result)
+        fovea_gpu_fail_call(gpu, result == CUDA_OUT_OF_MEMORY, call, error_name(&((Cuda *)gpu->own)->api, result));
+    return !result;
+}
+
+/* Whether it succeeded. Nothing is called after a failure. */
+#define CALL(call) (gpu->status == FOVEA_OK && check(gpu, ((Cuda *)gpu->own)->api.call, #call))
+
+/* The context is current only inside these, since the thread is the caller's. */
+static int enter(Gpu *gpu)
+{
+    const Cuda *c = gpu->own;
+
+    return c->context && check(gpu, c->api.cuCtxPushCurrent_v2(c->context), "cuCtxPushCurrent");
+}
+
+static void leave(const Cuda *c)
+{
+    void *context = NULL;
+
+    c->api.cuCtxPopCurrent_v2(&context);
+}
+
+/* ---- Devices ---- */
+
+static int load_api(CudaApi *api, FoveaDeviceInfo *info)
+{
+    static const char *const names[] = { CUDA_FUNCTIONS(NAME) NULL };
+
+    if (!fovea_gpu_load_library("libcuda.so.1", names, api, info))
+        return 0;
+    const int result = api->cuInit(0);
+
+    if (result)
+        snprintf(info->fault, sizeof(info->fault), "cuInit gave %s", error_name(api, result));
+    return !result;
+}
+
+static void describe(const CudaApi *api, int device, FoveaDeviceInfo *info)
+{
+    int major = 0, minor = 0;
+
+    api->cuDeviceGetName(info->name, sizeof(info->name), device);
+    api->cuDeviceGetAttribute(&major, CUDA_CAPABILITY_MAJOR, device);
+    api->cuDeviceGetAttribute(&minor, CUDA_CAPABILITY_MINOR, device);
+    if (10 * major + minor < LEAST_CAPABILITY)
+        fovea_gpu_lacks(info, "compute capability 5.2");
+}
+
+static int list(FoveaDeviceInfo *infos)
+{
+    CudaApi api;
+    int count = 0;
+
+    if (!load_api(&api, infos) || api.cuDeviceGetCount(&count))
+        return 0;
+    for (int i = 0, device = 0; i < MIN(count, GPU_MAX_DEVICES) && !api.cuDeviceGet(&device, i); i++)
+        describe(&api, device, &infos[i]);
+    return MIN(count, GPU_MAX_DEVICES);
+}
+
+static void create_streams(Gpu *gpu)
+{
+    Cuda *c = gpu->own;
+
+    if (!CALL(cuStreamCreate(&c->stream, CUDA_STREAM_NON_BLOCKING)) || !CALL(cuStreamCreate(&c->upload_stream, CUDA_STREAM_NON_BLOCKING)))
+        return;
+    for (int b = 0; b < gpu->batch_count; b++) {
+        void **events = ((CudaBatch *)gpu->batches[b].own)->events;
+
+        for (int i = 0; i < (gpu->with_marks ? EVENT_COUNT : EVENT_MARKS); i++)
+            if (!CALL(cuEventCreate(&events[i], i < EVENT_MARKS ? CUDA_EVENT_UNTIMED | CUDA_EVENT_BLOCKING : 0)))
+                return;
+    }
+}
+
+static void open_device(Gpu *gpu, const FoveaDevice *device)
+{
+    Cuda *c = gpu->own;
+
+    if (!load_api(&c->api, &gpu->info))
+        return;
+    c->context = device->context;
+    c->producer = device->stream;
+    if (!c->context)
+        c->owns_context = CALL(cuDeviceGet(&c->device, device->index)) && CALL(cuDevicePrimaryCtxRetain(&c->context, c->device));
+    if (!enter(gpu))
+        return;
+    if (CALL(cuCtxGetDevice(&c->device)))
+        describe(&c->api, c->device, &gpu->info);
+    create_streams(gpu);
+    leave(c);
+}
+
+static void wait_for_all(Gpu *gpu)
+{
+    const Cuda *c = gpu->own;
+
+    if (!enter(gpu))
+        return;
+    c->api.cuStreamSynchronize(c->upload_stream);
+    c->api.cuStreamSynchronize(c->stream);
+    leave(c);
+}
+
+static void close_device(Gpu *gpu)
+{
+    const Cuda *c = gpu->own;
+
+    if (enter(gpu)) {
+        for (int b = 0; b < gpu->batch_count; b++) {
+            void **events = ((CudaBatch *)gpu->batches[b].own)->events;
+
+            for (int i = 0; i < EVENT_COUNT && events[i]; i++)
+                c->api.cuEventDestroy_v2(events[i]);
+        }
+        for (int k = 0; k < KERNEL_COUNT; k++)
+            if (c->modules[k])
+                c->api.cuModuleUnload(c->modules[k]);
+        if (c->stream)
+            c->api.cuStreamDestroy_v2(c->stream);
+        if (c->upload_stream)
+            c->api.cuStreamDestroy_v2(c->upload_stream);
+        leave(c);
+    }
+    if (c->owns_context)
+        c->api.cuDevicePrimaryCtxRelease(c->device);
+}
+
+/* ---- Memory and kernels ---- */
+
+static void allocate(Gpu *gpu, GpuMemory *memory)
+{
+    CudaPointer pointer = 0;
+
+    if (!enter(gpu))
+        return;
+    if (memory->is_pinned ? CALL(cuMemAllocHost_v2(&memory->host, memory->size)) : CALL(cuMemAlloc_v2(&pointer, memory->size)))
+        memory->address = pointer;
+    leave(gpu->own);
+}
+
+static void release(Gpu *gpu, GpuMemory *memory)
+{
+    const Cuda *c = gpu->own;
+
+    if (!enter(gpu))
+        return;
+    if (memory->host)
+        c->api.cuMemFreeHost(memory->host);
+    if (memory->address)
+        c->api.cuMemFree_v2(memory->address);
+    leave(c);
+}
+
+static void load(Gpu *gpu, Kernel kernel)
+{
+    Cuda *c = gpu->own;
+
+    if (!enter(gpu))
+        return;
+    if (CALL(cuModuleLoadData(&c->modules[kernel], fovea_kernels[kernel].cuda.begin)))
+        (void)CALL(cuModuleGetFunction(&c->functions[kernel], c->modules[kernel], fovea_kernels[kernel].name));
+    leave(c);
+}
+
+/* ---- Batches ---- */
+
+/* Makes the kernels wait for all that another stream holds now. */
+static int follow(Gpu *gpu, void *other, void *event)
+{
+    const Cuda *c = gpu->own;
+
+    return CALL(cuEventRecord(event, other)) && CALL(cuStreamWaitEvent(c->stream, event, 0));
+}
+
+static int play(Gpu *gpu, Command *command, void **events)
+{
+    const Cuda *c = gpu->own;
+    void *args = command->run.args;
+
+    switch (command->kind) {
+    case COMMAND_RUN:
+        return CALL(cuLaunchKernel(c->functions[command->run.kernel], command->run.grid.x, command->run.grid.y, 1,
+                                   fovea_gpu_threads(command->run.kernel), 1, 1, 0, c->stream, &args, NULL));
+    case COMMAND_DOWNLOAD:
+        return CALL(cuMemcpyDtoHAsync_v2(command->transfer.pinned->host, command->transfer.device->address + command->transfer.offset, command->transfer.size, c->stream));
+    case COMMAND_MARK:
+        return CALL(cuEventRecord(events[EVENT_MARKS + command->mark], c->stream));
+    default:
+        return 1;
+    }
+}
+
+static void submit(Gpu *gpu, Batch *batch)
+{
+    const Cuda *c = gpu->own;
+    void **events = ((CudaBatch *)batch->own)->events;
+    Command *const end = batch->commands + batch->count;
+    int uploads = 0;
+
+    if (!enter(gpu))
+        return;
+    for (const Command *command = batch->commands; command < end; command++)
+        if (command->kind == COMMAND_UPLOAD)
+            uploads += CALL(cuMemcpyHtoDAsync_v2(command->transfer.device->address, command->transfer.pinned->host, command->transfer.size, c->upload_stream));
+    int is_well = (!uploads || follow(gpu, c->upload_stream, events[EVENT_UPLOADED])) &&
+                  (c->owns_context || follow(gpu, c->producer, events[EVENT_PRODUCED]));
+
+    for (Command *command = batch->commands; command < end && is_well; command++)
+        is_well = play(gpu, command, events);
+    (void)CALL(cuEventRecord(events[EVENT_ENDED], c->stream));
+    leave(c);
+}
+
+static int has_ended(Gpu *gpu, Batch *batch, int wait)
+{
+    const Cuda *c = gpu->own;
+    void *event = ((CudaBatch *)batch->own)->events[EVENT_ENDED];
+
+    if (!enter(gpu))
+        return 0;
+    const int result = wait ? c->api.cuEventSynchronize(event) : c->api.cuEventQuery(event);
+
+    leave(c);
+    return result != CUDA_NOT_READY && check(gpu, result, wait ? "cuEventSynchronize" : "cuEventQuery");
+}
+
+static int64_t mark_ns(Gpu *gpu, Batch *batch, int mark)
+{
+    void **marks = ((CudaBatch *)batch->own)->events + EVENT_MARKS;
+    float ms = 0;
+
+    if (enter(gpu)) {
+        (void)CALL(cuEventElapsedTime(&ms, marks[mark - 1], marks[mark]));
+        leave(gpu->own);
+    }
+    return (int64_t)(ms * 1e6);
+}
+
+const GpuDriver fovea_gpu_cuda = {
+    .title = "CUDA",
+    .state_size = sizeof(Cuda),
+    .batch_size = sizeof(CudaBatch),
+    .list = list,
+    .open = open_device,
+    .close = close_device,
+    .wait_for_all = wait_for_all,
+    .allocate = allocate,
+    .release = release,
+    .load = load,
+    .submit = submit,
+    .has_ended = has_ended,
+    .mark_ns = mark_ns,
+};

@@ -1,0 +1,167 @@
+/* Finds devices, opens and closes them, and words their failures. */
+#include <dlfcn.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "config.h"
+#include "gpu/driver.h"
+
+#define IF_BUILT(is_built, driver) __builtin_choose_expr(is_built, driver, NULL)
+
+static const struct {
+    const char *name;
+    const GpuDriver *driver; /* NULL if the build lacks it */
+} backends[] = {
+    [FOVEA_BACKEND_CPU] = { "cpu", NULL },
+    [FOVEA_BACKEND_CUDA] = { "cuda", IF_BUILT(HAVE_CUDA, &fovea_gpu_cuda) },
+    [FOVEA_BACKEND_VULKAN] = { "vulkan", IF_BUILT(HAVE_VULKAN, &fovea_gpu_vulkan) },
+    [FOVEA_BACKEND_OPENCL] = { "opencl", IF_BUILT(HAVE_OPENCL, &fovea_gpu_opencl) },
+};
+
+const char *fovea_backend_name(FoveaBackend backend)
+{
+    return (unsigned)backend < COUNT_OF(backends) ? backends[backend].name : NULL;
+}
+
+/* Past the end, `info` has the reason for an empty list. Returns how many there are. */
+static int describe(FoveaBackend backend, int index, FoveaDeviceInfo *info)
+{
+    const GpuDriver *driver = fovea_backend_name(backend) ? backends[backend].driver : NULL;
+    FoveaDeviceInfo infos[GPU_MAX_DEVICES] = { { "", "" } };
+    const int count = driver ? driver->list(infos) : 0;
+
+    *info = index >= 0 && index < count ? infos[index] : (FoveaDeviceInfo){ "", "" };
+    if (!driver)
+        strcpy(info->fault, "this build of Fovea was configured without it");
+    else if (!count)
+        snprintf(info->fault, sizeof(info->fault), "%s", *infos->fault ? infos->fault : "its driver finds none");
+    return count;
+}
+
+int fovea_device_describe(FoveaBackend backend, int index, FoveaDeviceInfo *info)
+{
+    return index < describe(backend, index, info) && index >= 0 ? FOVEA_OK : FOVEA_END;
+}
+
+int fovea_gpu_load_library(const char *file, const char *const *names, void *functions, FoveaDeviceInfo *info)
+{
+    void *library = dlopen(file, RTLD_NOW | RTLD_NODELETE), *function = library;
+
+    for (int i = 0; function && names[i]; i++) {
+        function = dlsym(library, names[i]);
+        memcpy((char *)functions + i * sizeof(function), &function, sizeof(function));
+    }
+    if (!function)
+        snprintf(info->fault, sizeof(info->fault), "%s", dlerror());
+    if (library)
+        dlclose(library);
+    return !!function;
+}
+
+void fovea_gpu_lacks(FoveaDeviceInfo *info, const char *feature)
+{
+    const size_t used = strlen(info->fault);
+
+    snprintf(info->fault + used, sizeof(info->fault) - used, "%s %s", used ? "," : "it lacks", feature);
+}
+
+void fovea_gpu_fail(Gpu *gpu, int status, const char *format, ...)
+{
+    char text[768];
+    va_list args;
+
+    if (gpu->status < 0)
+        return;
+    va_start(args, format);
+    vsnprintf(text, sizeof(text), format, args);
+    va_end(args);
+    gpu->status = FAIL(&gpu->log, status, "The %s device %s%s%s", gpu->driver->title, gpu->info.name, *gpu->info.name ? " " : "", text);
+}
+
+void fovea_gpu_fail_call(Gpu *gpu, int is_out_of_memory, const char *call, const char *cause)
+{
+    fovea_gpu_fail(gpu, is_out_of_memory ? FOVEA_ERROR_MEMORY : FOVEA_ERROR_DEVICE, "%s: %.*s gave %s",
+                   is_out_of_memory ? "is out of memory" : "has failed", (int)strcspn(call, "("), call, cause);
+}
+
+int fovea_gpu_status(const Gpu *gpu)
+{
+    return gpu->status;
+}
+
+const char *fovea_gpu_name(const Gpu *gpu)
+{
+    return gpu->info.name;
+}
+
+static int check_choice(const FoveaDevice *device, const Log *log)
+{
+    const char *name = fovea_backend_name(device->backend);
+    FoveaDeviceInfo info;
+
+    if (!name)
+        return FAIL(log, FOVEA_ERROR_INVALID, "There is no back end %d", (int)device->backend);
+    if (device->context && backends[device->backend].driver)
+        return FOVEA_OK;
+    const int count = describe(device->backend, device->index, &info);
+
+    if (!count)
+        return FAIL(log, FOVEA_ERROR_DEVICE, "The %s back end has no device: %s", name, info.fault);
+    if (device->index < 0 || device->index >= count)
+        return FAIL(log, FOVEA_ERROR_DEVICE, "The %s back end has no device %d: its last is %d. 'fovea doctor' lists them", name, device->index, count - 1);
+    return FOVEA_OK;
+}
+
+static void open_driver(Gpu *gpu, const FoveaDevice *device, int batches)
+{
+    void *own = fovea_arena_alloc(&gpu->arena, 1, gpu->driver->state_size);
+
+    gpu->batches = ARENA_NEW(&gpu->arena, Batch, batches);
+    for (int i = 0; i < batches && !gpu->arena.failed; i++)
+        gpu->batches[i].own = fovea_arena_alloc(&gpu->arena, 1, gpu->driver->batch_size);
+    if (gpu->arena.failed) {
+        gpu->status = FAIL_MEMORY(&gpu->log);
+        return;
+    }
+    gpu->own = own;
+    gpu->batch_count = batches;
+    gpu->driver->open(gpu, device);
+    if (*gpu->info.fault)
+        fovea_gpu_fail(gpu, FOVEA_ERROR_DEVICE, "cannot be used: %s", gpu->info.fault);
+}
+
+int fovea_gpu_open(Gpu **gpu, const FoveaDevice *device, int batches, int with_marks, const Log *log)
+{
+    int status = check_choice(device, log);
+
+    *gpu = status < 0 ? NULL : calloc(1, sizeof(**gpu));
+    if (!*gpu)
+        return status < 0 ? status : FAIL_MEMORY(log);
+    **gpu = (Gpu){ .driver = backends[device->backend].driver, .log = *log, .with_marks = with_marks };
+    open_driver(*gpu, device, batches);
+    status = (*gpu)->status;
+    if (status < 0)
+        fovea_gpu_close(gpu);
+    return status;
+}
+
+void fovea_gpu_close(Gpu **gpu)
+{
+    Gpu *g = *gpu;
+
+    if (!g)
+        return;
+    g->log.callback = NULL; /* a result that is not pulled cannot be wrong */
+    if (g->own) {
+        if (g->memories)
+            g->driver->wait_for_all(g);
+        for (GpuMemory *memory = g->memories; memory; memory = memory->next)
+            g->driver->release(g, memory);
+        g->driver->close(g);
+    }
+    fovea_arena_free(&g->arena);
+    free(g);
+    *gpu = NULL;
+}

@@ -1,0 +1,90 @@
+/* Turns a picture's planes, on the host or on the device, into those of shaders/planes.h. */
+#include "shaders/import.h"
+
+#include <string.h>
+
+#include "gpu/driver.h"
+
+size_t fovea_gpu_plane_size(int width, int height)
+{
+    return sizeof(uint16_t) * plane_pitch(width) * height;
+}
+
+/* A component where kernels can read it. */
+typedef struct Source {
+    GpuAddress address;
+    ptrdiff_t stride;
+} Source;
+
+static Source upload_rows(Gpu *gpu, const Plane *plane, ptrdiff_t row_bytes)
+{
+    Source source = { 0, row_bytes };
+    char *rows = fovea_gpu_upload(gpu, ALIGN_UP(row_bytes * plane->height, 4), &source.address);
+
+    for (int y = 0; rows && y < plane->height; y++)
+        memcpy(rows + y * row_bytes, plane_row(plane, y), row_bytes);
+    return source;
+}
+
+static Source copy_image(Gpu *gpu, const FoveaPicture *picture, int index, const Plane *plane, ptrdiff_t row_bytes)
+{
+    const GpuMemory *device = fovea_gpu_scratch(gpu, row_bytes * plane->height, 0);
+    Command *command = fovea_gpu_record(gpu, COMMAND_COPY_IMAGE);
+
+    if (!command)
+        return (Source){ 0, 0 };
+    memcpy(command->image.data, picture->data, sizeof(command->image.data));
+    command->image.plane = index;
+    command->image.plane_count = plane_count(picture) - (picture->layout == FOVEA_LAYOUT_SEMIPLANAR);
+    command->image.width = plane->width;
+    command->image.height = plane->height;
+    command->image.device = device;
+    return (Source){ device->address, row_bytes };
+}
+
+/* Interleaved chroma comes over once, with the first of its two components. */
+static Source bring_over(Gpu *gpu, const FoveaPicture *picture, int index, Source before)
+{
+    const Plane plane = picture_plane(picture, index);
+    const int bytes = sample_bytes(plane.depth);
+    const int is_interleaved = index && picture->layout == FOVEA_LAYOUT_SEMIPLANAR;
+    const ptrdiff_t row_bytes = plane_row_bytes(&plane) + (is_interleaved ? bytes : 0);
+
+    if (is_interleaved && index == 2)
+        return (Source){ before.address + bytes, before.stride };
+    if (!picture->is_on_device)
+        return upload_rows(gpu, &plane, row_bytes);
+    if (gpu->driver->takes_images)
+        return copy_image(gpu, picture, index, &plane, row_bytes);
+    return (Source){ (uintptr_t)plane.data, plane.stride };
+}
+
+void fovea_gpu_import(Gpu *gpu, const GpuPlane *planes, int count, const FoveaPicture *picture, int scaled_depth)
+{
+    Source source = { 0, 0 };
+
+    for (int i = 0; i < count; i++) {
+        const Plane plane = picture_plane(picture, i);
+        const GpuPlane *to = &planes[i];
+
+        source = bring_over(gpu, picture, i, source);
+        const ImportArgs args = {
+            .source = source.address,
+            .plane = to->samples,
+            .source_width = plane.width,
+            .source_height = plane.height,
+            .stride = (int)source.stride,
+            .step = plane.step,
+            .depth = plane.depth,
+            .shift = plane.shift,
+            .width = to->width,
+            .height = to->height,
+            .scaled_depth = scaled_depth,
+        };
+
+        if (to->width == plane.width && to->height == plane.height)
+            GPU_RUN(gpu, KERNEL_unpack_0, grid_over(to->width, to->height, BLOCK_WIDTH, BLOCK_HEIGHT), args);
+        else
+            GPU_RUN(gpu, KERNEL_scale_0, grid_of_columns(KERNEL_scale_0, to->width, to->height, 1), args);
+    }
+}

@@ -1,0 +1,42 @@
+/* The kernels as the build has compiled them for each API. */
+#include "config.h"
+#include "gpu/driver.h"
+
+/* The assembler takes the files in, much faster than a compiler would take them as lists of numbers. */
+#define EMBED(symbol, file) \
+    __asm__(".pushsection .rodata\n.balign 8\n" #symbol ":\n.incbin \"build/kernels/" file "\"\n" #symbol "_end:\n.byte 0\n.popsection"); \
+    extern const char symbol[] __attribute__((visibility("hidden"))), symbol##_end[] __attribute__((visibility("hidden")));
+
+#if HAVE_CUDA
+#define EMBED_CUDA(name, variant, ...) EMBED(cuda_##name##_##variant, #name "." #variant ".ptx")
+KERNEL_TABLE(EMBED_CUDA)
+#define CUDA_CODE(kernel) .cuda = { cuda_##kernel, cuda_##kernel##_end },
+#else
+#define CUDA_CODE(kernel)
+#endif
+
+#if HAVE_VULKAN
+#define EMBED_VULKAN(name, variant, ...) EMBED(vulkan_##name##_##variant, #name "." #variant ".spv")
+KERNEL_TABLE(EMBED_VULKAN)
+#define VULKAN_CODE(kernel) .vulkan = { vulkan_##kernel, vulkan_##kernel##_end },
+#else
+#define VULKAN_CODE(kernel)
+#endif
+
+#if HAVE_OPENCL
+#define EMBED_OPENCL(name, variant, ...) EMBED(opencl_##name##_##variant, #name "." #variant ".cl")
+KERNEL_TABLE(EMBED_OPENCL)
+#define OPENCL_CODE(kernel) .opencl = { opencl_##kernel, opencl_##kernel##_end },
+#else
+#define OPENCL_CODE(kernel)
+#endif
+
+#define DESCRIBE(file, variant, thread_count, buffer_count) \
+    { .name = #file "_" #variant, .threads = (thread_count), .buffers = (buffer_count), CUDA_CODE(file##_##variant) VULKAN_CODE(file##_##variant) OPENCL_CODE(file##_##variant) },
+
+const KernelInfo fovea_kernels[KERNEL_COUNT] = { KERNEL_TABLE(DESCRIBE) };
+
+int fovea_gpu_threads(Kernel kernel)
+{
+    return fovea_kernels[kernel].threads;
+}

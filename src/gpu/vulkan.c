@@ -1,0 +1,367 @@
+/* The GPU layer on Vulkan 1.2: a command buffer for each batch, and buffers by their addresses. */
+#include "gpu/vulkan.h"
+
+#include <fovea/quality.h>
+
+/* Each picture of a frame, and each one's original. */
+enum {
+    MAX_FRAMES = 2 * (1 + FOVEA_MAX_RENDITIONS),
+    MAX_IMAGES = MAX_FRAMES * FOVEA_MAX_VULKAN_IMAGES,
+};
+
+/* A frame of the caller's that the batch being submitted reads. */
+typedef struct HeldFrame {
+    const void *frame;
+    FoveaVulkanImage images[FOVEA_MAX_VULKAN_IMAGES];
+    int count;
+} HeldFrame;
+
+typedef struct Vulkan {
+    VulkanDevice device; /* first, so that `gpu->own` is either */
+    VkPipelineLayout layout;
+    VkPipeline pipelines[KERNEL_COUNT];
+    HeldFrame held[MAX_FRAMES];
+    int held_count;
+} Vulkan;
+
+typedef struct VulkanBatch {
+    VkCommandPool pool;
+    VkCommandBuffer commands;
+    VkQueryPool marks;
+    VkFence fence;
+    int is_pending;
+} VulkanBatch;
+
+/* A GpuMemory's handles. */
+#define BUFFER(memory)     ((memory)->handles[0])
+#define ALLOCATION(memory) ((memory)->handles[1])
+
+/* ---- Opening and closing ---- */
+
+static int create_batch(Gpu *gpu, VulkanBatch *b)
+{
+    const VulkanDevice *vk = gpu->own;
+    const VkCommandPoolCreateInfo pool = { TYPED(COMMAND_POOL_CREATE_INFO), .flags = VK_COMMAND_POOL_CREATE_TRANSIENT_BIT, .queueFamilyIndex = vk->given.queue_family };
+    const VkFenceCreateInfo fence = { TYPED(FENCE_CREATE_INFO) };
+    const VkQueryPoolCreateInfo marks = { TYPED(QUERY_POOL_CREATE_INFO), .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = GPU_MAX_MARKS };
+
+    if (!CALL(vkCreateCommandPool(vk->handle, &pool, NULL, &b->pool)))
+        return 0;
+    const VkCommandBufferAllocateInfo commands = { TYPED(COMMAND_BUFFER_ALLOCATE_INFO), .commandPool = b->pool, .commandBufferCount = 1 };
+
+    return CALL(vkAllocateCommandBuffers(vk->handle, &commands, &b->commands)) &&
+           CALL(vkCreateFence(vk->handle, &fence, NULL, &b->fence)) &&
+           (!gpu->with_marks || CALL(vkCreateQueryPool(vk->handle, &marks, NULL, &b->marks)));
+}
+
+static void open_device(Gpu *gpu, const FoveaDevice *device)
+{
+    const VkPushConstantRange args = { VK_SHADER_STAGE_COMPUTE_BIT, 0, GPU_MAX_ARGS };
+    const VkPipelineLayoutCreateInfo layout = { TYPED(PIPELINE_LAYOUT_CREATE_INFO), .pushConstantRangeCount = 1, .pPushConstantRanges = &args };
+    Vulkan *v = gpu->own;
+    VulkanDevice *vk = &v->device;
+
+    fovea_vulkan_open(vk, gpu, device);
+    if (vk->queue && gpu->with_marks && !vk->tick_mask)
+        fovea_gpu_lacks(&gpu->info, "the timestamps that a profile needs");
+    if (!vk->queue || !CALL(vkCreatePipelineLayout(vk->handle, &layout, NULL, &v->layout)))
+        return;
+    for (int b = 0; b < gpu->batch_count && create_batch(gpu, gpu->batches[b].own);)
+        b++;
+}
+
+/* By the fences, since the queue may be others' too. */
+static void wait_for_all(Gpu *gpu)
+{
+    const VulkanDevice *vk = gpu->own;
+
+    for (int i = 0; i < gpu->batch_count; i++) {
+        const VulkanBatch *b = gpu->batches[i].own;
+
+        if (b->is_pending)
+            vk->api.vkWaitForFences(vk->handle, 1, &b->fence, VK_TRUE, UINT64_MAX);
+    }
+}
+
+static void close_device(Gpu *gpu)
+{
+    const Vulkan *v = gpu->own;
+    const VulkanDevice *vk = &v->device;
+
+    for (int i = 0; vk->queue && i < gpu->batch_count; i++) {
+        const VulkanBatch *b = gpu->batches[i].own;
+
+        vk->api.vkDestroyCommandPool(vk->handle, b->pool, NULL);
+        vk->api.vkDestroyQueryPool(vk->handle, b->marks, NULL);
+        vk->api.vkDestroyFence(vk->handle, b->fence, NULL);
+    }
+    for (int k = 0; vk->queue && k < KERNEL_COUNT; k++)
+        vk->api.vkDestroyPipeline(vk->handle, v->pipelines[k], NULL);
+    if (vk->queue)
+        vk->api.vkDestroyPipelineLayout(vk->handle, v->layout, NULL);
+    fovea_vulkan_close(vk);
+}
+
+/* ---- Memory and kernels ---- */
+
+/* Vulkan promises a type with the needed properties, and lists the faster ones first. */
+static uint32_t memory_type(const VulkanDevice *vk, uint32_t allowed, VkMemoryPropertyFlags needed, VkMemoryPropertyFlags preferred)
+{
+    uint32_t best = UINT32_MAX;
+
+    for (uint32_t i = 0; i < vk->memory.memoryTypeCount; i++) {
+        const VkMemoryPropertyFlags flags = vk->memory.memoryTypes[i].propertyFlags;
+
+        if (!(allowed >> i & 1) || (flags & needed) != needed)
+            continue;
+        if ((flags & preferred) == preferred)
+            return i;
+        best = MIN(best, i);
+    }
+    return best;
+}
+
+static void allocate(Gpu *gpu, GpuMemory *memory)
+{
+    const VulkanDevice *vk = gpu->own;
+    const VkBufferUsageFlags for_kernels = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
+    const VkBufferCreateInfo create = {
+        TYPED(BUFFER_CREATE_INFO),
+        .size = memory->size,
+        .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT | (memory->is_pinned ? 0 : for_kernels),
+    };
+    const VkMemoryAllocateFlagsInfo with_address = { TYPED(MEMORY_ALLOCATE_FLAGS_INFO), .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT };
+    VkMemoryRequirements needs;
+    VkDeviceMemory allocation = VK_NULL_HANDLE;
+    VkBuffer buffer = VK_NULL_HANDLE;
+
+    if (!CALL(vkCreateBuffer(vk->handle, &create, NULL, &buffer)))
+        return;
+    memory->handles[0] = buffer;
+    vk->api.vkGetBufferMemoryRequirements(vk->handle, buffer, &needs);
+    const VkMemoryAllocateInfo info = {
+        TYPED(MEMORY_ALLOCATE_INFO),
+        .pNext = memory->is_pinned ? NULL : &with_address,
+        .allocationSize = needs.size,
+        .memoryTypeIndex = memory->is_pinned
+            ? memory_type(vk, needs.memoryTypeBits, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT, VK_MEMORY_PROPERTY_HOST_CACHED_BIT)
+            : memory_type(vk, needs.memoryTypeBits, 0, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT),
+    };
+
+    if (!CALL(vkAllocateMemory(vk->handle, &info, NULL, &allocation)))
+        return;
+    memory->handles[1] = allocation;
+    if (!CALL(vkBindBufferMemory(vk->handle, buffer, allocation, 0)))
+        return;
+    if (memory->is_pinned)
+        (void)CALL(vkMapMemory(vk->handle, allocation, 0, VK_WHOLE_SIZE, 0, &memory->host));
+    else
+        memory->address = vk->api.vkGetBufferDeviceAddress(vk->handle, &(VkBufferDeviceAddressInfo){ TYPED(BUFFER_DEVICE_ADDRESS_INFO), .buffer = buffer });
+}
+
+static void release(Gpu *gpu, GpuMemory *memory)
+{
+    const VulkanDevice *vk = gpu->own;
+
+    vk->api.vkDestroyBuffer(vk->handle, BUFFER(memory), NULL);
+    vk->api.vkFreeMemory(vk->handle, ALLOCATION(memory), NULL);
+}
+
+static void load(Gpu *gpu, Kernel kernel)
+{
+    const KernelCode *code = &fovea_kernels[kernel].vulkan;
+    const VkShaderModuleCreateInfo module = { TYPED(SHADER_MODULE_CREATE_INFO), .codeSize = code->end - code->begin, .pCode = (const uint32_t *)code->begin };
+    Vulkan *v = gpu->own;
+    const VulkanDevice *vk = &v->device;
+    VkComputePipelineCreateInfo pipeline = {
+        TYPED(COMPUTE_PIPELINE_CREATE_INFO),
+        .stage = { TYPED(PIPELINE_SHADER_STAGE_CREATE_INFO), .stage = VK_SHADER_STAGE_COMPUTE_BIT, .pName = "main" },
+        .layout = v->layout,
+    };
+
+    if (!CALL(vkCreateShaderModule(vk->handle, &module, NULL, &pipeline.stage.module)))
+        return;
+    (void)CALL(vkCreateComputePipelines(vk->handle, VK_NULL_HANDLE, 1, &pipeline, NULL, &v->pipelines[kernel]));
+    vk->api.vkDestroyShaderModule(vk->handle, pipeline.stage.module, NULL);
+}
+
+/* ---- The caller's frames ---- */
+
+/* After `split`, two pictures are one frame. It gets ready for copies when it is first met. */
+static const HeldFrame *hold(Vulkan *v, VkCommandBuffer commands, const void *frame)
+{
+    const VulkanDevice *vk = &v->device;
+    HeldFrame *held = v->held;
+
+    while (held < v->held + v->held_count && held->frame != frame)
+        held++;
+    if (held < v->held + v->held_count)
+        return held;
+    v->held_count++;
+    held->frame = frame;
+    held->count = vk->given.acquire(vk->given.opaque, frame, held->images);
+    for (FoveaVulkanImage *image = held->images; image < held->images + held->count; image++) {
+        const VkImageMemoryBarrier barrier = {
+            TYPED(IMAGE_MEMORY_BARRIER),
+            .dstAccessMask = VK_ACCESS_TRANSFER_READ_BIT,
+            .oldLayout = image->layout,
+            .newLayout = VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL,
+            .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+            .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+            .image = image->image,
+            .subresourceRange = { VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, VK_REMAINING_ARRAY_LAYERS },
+        };
+
+        /* The semaphore's wait is at the same stage, and makes the producer's writes visible. */
+        vk->api.vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 0, NULL, 0, NULL, 1, &barrier);
+        image->layout = barrier.newLayout;
+    }
+    return held;
+}
+
+static void copy_image(Vulkan *v, VkCommandBuffer commands, const Command *command)
+{
+    const HeldFrame *held = hold(v, commands, command->image.data[0]);
+    const int plane = command->image.plane, is_multiplane = held->count < command->image.plane_count;
+    const VkBufferImageCopy region = {
+        .imageSubresource = { is_multiplane ? VK_IMAGE_ASPECT_PLANE_0_BIT << plane : VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1 },
+        .imageExtent = { command->image.width, command->image.height, 1 },
+    };
+
+    v->device.api.vkCmdCopyImageToBuffer(commands, held->images[is_multiplane ? 0 : plane].image,
+                                         VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL, BUFFER(command->image.device), 1, &region);
+}
+
+/* ---- Batches ---- */
+
+/* All that was written before is then seen by the work at the stages `after`. */
+static void barrier(const VulkanDevice *vk, VkCommandBuffer commands, VkPipelineStageFlags before, VkPipelineStageFlags after)
+{
+    const VkMemoryBarrier memory = { TYPED(MEMORY_BARRIER), .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT, .dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT };
+
+    vk->api.vkCmdPipelineBarrier(commands, before, after, 0, 1, &memory, 0, NULL, 0, NULL);
+}
+
+/* These go first and wait for no kernel, so they can run beside the batch before. */
+static void record_arrival(Vulkan *v, VkCommandBuffer commands, const Command *command)
+{
+    if (command->kind == COMMAND_UPLOAD)
+        v->device.api.vkCmdCopyBuffer(commands, BUFFER(command->transfer.pinned), BUFFER(command->transfer.device), 1, &(VkBufferCopy){ 0, 0, command->transfer.size });
+    else if (command->kind == COMMAND_COPY_IMAGE)
+        copy_image(v, commands, command);
+}
+
+static void record_work(const Vulkan *v, const VulkanBatch *b, const Command *command)
+{
+    const VkPipelineStageFlags kernels = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, copies = VK_PIPELINE_STAGE_TRANSFER_BIT;
+    const VulkanDevice *vk = &v->device;
+
+    if (command->kind == COMMAND_RUN) {
+        barrier(vk, b->commands, kernels | copies, kernels);
+        vk->api.vkCmdBindPipeline(b->commands, VK_PIPELINE_BIND_POINT_COMPUTE, v->pipelines[command->run.kernel]);
+        vk->api.vkCmdPushConstants(b->commands, v->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, (uint32_t)command->run.size, command->run.args);
+        vk->api.vkCmdDispatch(b->commands, command->run.grid.x, command->run.grid.y, 1);
+    } else if (command->kind == COMMAND_DOWNLOAD) {
+        barrier(vk, b->commands, kernels, copies);
+        vk->api.vkCmdCopyBuffer(b->commands, BUFFER(command->transfer.device), BUFFER(command->transfer.pinned), 1, &(VkBufferCopy){ command->transfer.offset, 0, command->transfer.size });
+        barrier(vk, b->commands, copies, VK_PIPELINE_STAGE_HOST_BIT);
+    } else if (command->kind == COMMAND_MARK) {
+        vk->api.vkCmdWriteTimestamp(b->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, b->marks, command->mark);
+    }
+}
+
+static int submit_commands(Gpu *gpu, const VulkanBatch *b)
+{
+    Vulkan *v = gpu->own;
+    const VulkanDevice *vk = &v->device;
+    VkSemaphore semaphores[MAX_IMAGES];
+    VkPipelineStageFlags stages[MAX_IMAGES];
+    uint64_t awaited[MAX_IMAGES], signalled[MAX_IMAGES];
+    uint32_t count = 0;
+
+    for (HeldFrame *held = v->held; held < v->held + v->held_count; held++) {
+        for (int i = 0; i < held->count; i++, count++) {
+            semaphores[count] = held->images[i].semaphore;
+            stages[count] = VK_PIPELINE_STAGE_TRANSFER_BIT;
+            awaited[count] = held->images[i].value++;
+            signalled[count] = held->images[i].value;
+        }
+    }
+    const VkTimelineSemaphoreSubmitInfo values = { TYPED(TIMELINE_SEMAPHORE_SUBMIT_INFO), .waitSemaphoreValueCount = count, .pWaitSemaphoreValues = awaited, .signalSemaphoreValueCount = count, .pSignalSemaphoreValues = signalled };
+    const VkSubmitInfo info = {
+        TYPED(SUBMIT_INFO),
+        .pNext = count ? &values : NULL,
+        .waitSemaphoreCount = count,
+        .pWaitSemaphores = semaphores,
+        .pWaitDstStageMask = stages,
+        .commandBufferCount = 1,
+        .pCommandBuffers = &b->commands,
+        .signalSemaphoreCount = count,
+        .pSignalSemaphores = semaphores,
+    };
+
+    if (vk->given.lock_queue)
+        vk->given.lock_queue(vk->given.opaque, 1);
+    const int is_submitted = CALL(vkQueueSubmit(vk->queue, 1, &info, b->fence));
+
+    if (vk->given.lock_queue)
+        vk->given.lock_queue(vk->given.opaque, 0);
+    return is_submitted;
+}
+
+static void submit(Gpu *gpu, Batch *batch)
+{
+    const VkCommandBufferBeginInfo begin = { TYPED(COMMAND_BUFFER_BEGIN_INFO), .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT };
+    Vulkan *v = gpu->own;
+    const VulkanDevice *vk = &v->device;
+    VulkanBatch *b = batch->own;
+
+    if (!CALL(vkResetFences(vk->handle, 1, &b->fence)) || !CALL(vkResetCommandPool(vk->handle, b->pool, 0)) || !CALL(vkBeginCommandBuffer(b->commands, &begin)))
+        return;
+    if (b->marks)
+        vk->api.vkCmdResetQueryPool(b->commands, b->marks, 0, GPU_MAX_MARKS);
+    for (int i = 0; i < batch->count; i++)
+        record_arrival(v, b->commands, &batch->commands[i]);
+    for (int i = 0; i < batch->count; i++)
+        record_work(v, b, &batch->commands[i]);
+    b->is_pending = CALL(vkEndCommandBuffer(b->commands)) && submit_commands(gpu, b);
+    for (const HeldFrame *held = v->held; held < v->held + v->held_count; held++)
+        vk->given.release(vk->given.opaque, held->frame, b->is_pending ? held->images : NULL);
+    v->held_count = 0;
+}
+
+static int has_ended(Gpu *gpu, Batch *batch, int wait)
+{
+    const VulkanDevice *vk = gpu->own;
+    VulkanBatch *b = batch->own;
+    const VkResult result = vk->api.vkWaitForFences(vk->handle, 1, &b->fence, VK_TRUE, wait ? UINT64_MAX : 0);
+
+    b->is_pending = result != VK_SUCCESS;
+    return result != VK_TIMEOUT && fovea_vulkan_check(gpu, result, "vkWaitForFences");
+}
+
+static int64_t mark_ns(Gpu *gpu, Batch *batch, int mark)
+{
+    const VulkanDevice *vk = gpu->own;
+    uint64_t ticks[2] = { 0, 0 };
+
+    (void)CALL(vkGetQueryPoolResults(vk->handle, ((VulkanBatch *)batch->own)->marks, mark - 1, 2, sizeof(ticks), ticks, sizeof(*ticks), VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT));
+    return (int64_t)((double)((ticks[1] - ticks[0]) & vk->tick_mask) * vk->tick_ns);
+}
+
+const GpuDriver fovea_gpu_vulkan = {
+    .title = "Vulkan",
+    .state_size = sizeof(Vulkan),
+    .batch_size = sizeof(VulkanBatch),
+    .takes_images = 1,
+    .list = fovea_vulkan_list,
+    .open = open_device,
+    .close = close_device,
+    .wait_for_all = wait_for_all,
+    .allocate = allocate,
+    .release = release,
+    .load = load,
+    .submit = submit,
+    .has_ended = has_ended,
+    .mark_ns = mark_ns,
+};

@@ -1,0 +1,56 @@
+/* What the Vulkan driver's parts share: the device (vulkan_device.c), and the work on it (vulkan.c). */
+#ifndef FOVEA_GPU_VULKAN_H
+#define FOVEA_GPU_VULKAN_H
+
+#define VK_NO_PROTOTYPES
+#include <vulkan/vulkan_core.h>
+
+#include "gpu/driver.h"
+
+#define VULKAN_FUNCTIONS(F) \
+    F(vkDestroyInstance) F(vkEnumeratePhysicalDevices) F(vkGetPhysicalDeviceProperties2) \
+    F(vkGetPhysicalDeviceFeatures2) F(vkGetPhysicalDeviceMemoryProperties) \
+    F(vkGetPhysicalDeviceQueueFamilyProperties) F(vkCreateDevice) F(vkDestroyDevice) F(vkGetDeviceQueue2) \
+    F(vkCreateBuffer) F(vkDestroyBuffer) F(vkGetBufferMemoryRequirements) F(vkAllocateMemory) \
+    F(vkFreeMemory) F(vkBindBufferMemory) F(vkMapMemory) F(vkGetBufferDeviceAddress) \
+    F(vkCreateShaderModule) F(vkDestroyShaderModule) F(vkCreatePipelineLayout) F(vkDestroyPipelineLayout) \
+    F(vkCreateComputePipelines) F(vkDestroyPipeline) F(vkCreateCommandPool) F(vkDestroyCommandPool) \
+    F(vkResetCommandPool) F(vkAllocateCommandBuffers) F(vkBeginCommandBuffer) F(vkEndCommandBuffer) \
+    F(vkCmdBindPipeline) F(vkCmdPushConstants) F(vkCmdDispatch) F(vkCmdPipelineBarrier) F(vkCmdCopyBuffer) \
+    F(vkCmdCopyImageToBuffer) F(vkCreateQueryPool) F(vkDestroyQueryPool) F(vkCmdResetQueryPool) \
+    F(vkCmdWriteTimestamp) F(vkGetQueryPoolResults) F(vkCreateFence) F(vkDestroyFence) F(vkResetFences) \
+    F(vkWaitForFences) F(vkQueueSubmit)
+
+#define VULKAN_MEMBER(name) PFN_##name name;
+
+typedef struct VulkanApi {
+    VULKAN_FUNCTIONS(VULKAN_MEMBER)
+} VulkanApi;
+
+typedef struct VulkanDevice {
+    VulkanApi api;
+    FoveaVulkan given; /* the instance and the queue's family are there for our own device too */
+    int is_own;
+    VkPhysicalDevice physical;
+    VkDevice handle;
+    VkQueue queue;
+    VkPhysicalDeviceMemoryProperties memory;
+    double tick_ns;
+    uint64_t tick_mask; /* 0 if the queue has no clock */
+} VulkanDevice;
+
+int fovea_vulkan_list(FoveaDeviceInfo *infos);
+
+/* It has a queue if this succeeds. */
+void fovea_vulkan_open(VulkanDevice *vk, Gpu *gpu, const FoveaDevice *device);
+void fovea_vulkan_close(const VulkanDevice *vk);
+
+int fovea_vulkan_check(Gpu *gpu, VkResult result, const char *call);
+
+/* Whether it succeeded. Nothing is called after a failure. */
+#define CALL(call) (gpu->status == FOVEA_OK && fovea_vulkan_check(gpu, vk->api.call, #call))
+
+/* Starts a struct's initialiser. */
+#define TYPED(name) .sType = VK_STRUCTURE_TYPE_##name
+
+#endif

@@ -1,0 +1,258 @@
+/* Finds a Vulkan device or takes the caller's, and checks that it has what the kernels need. */
+#include <stdio.h>
+
+#include "base/abi.h"
+#include "gpu/vulkan.h"
+
+enum {
+    MAX_FAMILIES = 32,
+    MOST_SUBGROUP = 128, /* see team_sum() */
+};
+
+static void name_error(char *name, size_t size, VkResult result)
+{
+    static const char *const names[] = {
+        [-VK_ERROR_OUT_OF_HOST_MEMORY] = "VK_ERROR_OUT_OF_HOST_MEMORY",
+        [-VK_ERROR_OUT_OF_DEVICE_MEMORY] = "VK_ERROR_OUT_OF_DEVICE_MEMORY",
+        [-VK_ERROR_INITIALIZATION_FAILED] = "VK_ERROR_INITIALIZATION_FAILED",
+        [-VK_ERROR_DEVICE_LOST] = "VK_ERROR_DEVICE_LOST",
+        [-VK_ERROR_INCOMPATIBLE_DRIVER] = "VK_ERROR_INCOMPATIBLE_DRIVER: no driver is installed",
+    };
+
+    if (result < 0 && -result < COUNT_OF(names) && names[-result])
+        snprintf(name, size, "%s", names[-result]);
+    else
+        snprintf(name, size, "error %d", result);
+}
+
+int fovea_vulkan_check(Gpu *gpu, VkResult result, const char *call)
+{
+    char cause[64];
+
+    if (result == VK_SUCCESS)
+        return 1;
+    name_error(cause, sizeof(cause), result);
+    fovea_gpu_fail_call(gpu, result == VK_ERROR_OUT_OF_HOST_MEMORY || result == VK_ERROR_OUT_OF_DEVICE_MEMORY, call, cause);
+    return 0;
+}
+
+/* ---- The instance ---- */
+
+#define FIND(vk, name) ((PFN_##name)((PFN_vkGetInstanceProcAddr)(vk)->given.get_instance_proc_addr)((vk)->given.instance, #name))
+
+static int load_api(VulkanDevice *vk, FoveaDeviceInfo *info)
+{
+    int is_whole = 1;
+
+#define LOAD(name) is_whole &= !!(vk->api.name = FIND(vk, name));
+    VULKAN_FUNCTIONS(LOAD)
+#undef LOAD
+    if (!is_whole)
+        fovea_gpu_lacks(info, "a loader for Vulkan 1.2");
+    return is_whole;
+}
+
+static int create_instance(VulkanDevice *vk, FoveaDeviceInfo *info)
+{
+    static const char *const names[] = { "vkGetInstanceProcAddr", NULL };
+    const VkApplicationInfo application = { TYPED(APPLICATION_INFO), .pEngineName = "Fovea", .apiVersion = VK_API_VERSION_1_2 };
+    const VkInstanceCreateInfo create = { TYPED(INSTANCE_CREATE_INFO), .pApplicationInfo = &application };
+    VkInstance instance = VK_NULL_HANDLE;
+    char cause[64];
+
+    if (!fovea_gpu_load_library("libvulkan.so.1", names, &vk->given.get_instance_proc_addr, info))
+        return 0;
+    const VkResult result = FIND(vk, vkCreateInstance)(&create, NULL, &instance);
+
+    if (result != VK_SUCCESS) {
+        name_error(cause, sizeof(cause), result);
+        snprintf(info->fault, sizeof(info->fault), "vkCreateInstance gave %s", cause);
+        return 0;
+    }
+    vk->given.instance = instance;
+    vk->is_own = 1;
+    return load_api(vk, info);
+}
+
+/* ---- What a device has ---- */
+
+/* The features that the kernels use. */
+typedef struct Features {
+    VkBool32 int64, storage16, storage8, addresses;
+} Features;
+
+/* Each is in the struct of its Vulkan version, or in that of its extension. */
+static Features read_features(const VkPhysicalDeviceFeatures2 *chain)
+{
+    Features f = { .int64 = chain && chain->features.shaderInt64 };
+
+#define TAKE(type, name, member, field) \
+    if (link->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##name##_FEATURES) \
+    f.field |= ((const VkPhysicalDevice##type##Features *)link)->member
+    for (const VkBaseInStructure *link = chain ? chain->pNext : NULL; link; link = link->pNext) {
+        TAKE(Vulkan11, VULKAN_1_1, storageBuffer16BitAccess, storage16);
+        TAKE(16BitStorage, 16BIT_STORAGE, storageBuffer16BitAccess, storage16);
+        TAKE(Vulkan12, VULKAN_1_2, storageBuffer8BitAccess, storage8);
+        TAKE(8BitStorage, 8BIT_STORAGE, storageBuffer8BitAccess, storage8);
+        TAKE(Vulkan12, VULKAN_1_2, bufferDeviceAddress, addresses);
+        TAKE(BufferDeviceAddress, BUFFER_DEVICE_ADDRESS, bufferDeviceAddress, addresses);
+    }
+#undef TAKE
+    return f;
+}
+
+typedef struct FeatureChain {
+    VkPhysicalDeviceFeatures2 first;
+    VkPhysicalDeviceVulkan11Features of_1_1;
+    VkPhysicalDeviceVulkan12Features of_1_2;
+} FeatureChain;
+
+/* With those that the kernels use turned on. */
+static void link_features(FeatureChain *c)
+{
+    *c = (FeatureChain){
+        { TYPED(PHYSICAL_DEVICE_FEATURES_2), .pNext = &c->of_1_1, .features.shaderInt64 = 1 },
+        { TYPED(PHYSICAL_DEVICE_VULKAN_1_1_FEATURES), .pNext = &c->of_1_2, .storageBuffer16BitAccess = 1 },
+        { TYPED(PHYSICAL_DEVICE_VULKAN_1_2_FEATURES), .storageBuffer8BitAccess = 1, .bufferDeviceAddress = 1 },
+    };
+}
+
+static VkPhysicalDeviceProperties properties_of(const VulkanDevice *vk, VkPhysicalDevice physical, void *more)
+{
+    VkPhysicalDeviceProperties2 all = { TYPED(PHYSICAL_DEVICE_PROPERTIES_2), .pNext = more };
+
+    vk->api.vkGetPhysicalDeviceProperties2(physical, &all);
+    return all.properties;
+}
+
+/* The caller's device counts with the features that it was made with. */
+static void describe(const VulkanDevice *vk, VkPhysicalDevice physical, FoveaDeviceInfo *info)
+{
+    VkPhysicalDeviceSubgroupProperties subgroups = { TYPED(PHYSICAL_DEVICE_SUBGROUP_PROPERTIES) };
+    const VkPhysicalDeviceProperties p = properties_of(vk, physical, &subgroups);
+    FeatureChain chain;
+
+    snprintf(info->name, sizeof(info->name), "%s", p.deviceName);
+    if (p.apiVersion < VK_API_VERSION_1_2) {
+        fovea_gpu_lacks(info, "Vulkan 1.2");
+        return;
+    }
+    link_features(&chain);
+    vk->api.vkGetPhysicalDeviceFeatures2(physical, &chain.first);
+    const Features f = read_features(vk->is_own ? &chain.first : vk->given.features);
+    const struct {
+        int is_there;
+        const char *name;
+    } needs[] = {
+        { !!f.int64, "shaderInt64" },
+        { !!f.storage16, "storageBuffer16BitAccess" },
+        { !!f.storage8, "storageBuffer8BitAccess" },
+        { !!f.addresses, "bufferDeviceAddress" },
+        { subgroups.supportedOperations & VK_SUBGROUP_FEATURE_ARITHMETIC_BIT && subgroups.subgroupSize <= MOST_SUBGROUP, "subgroup arithmetic" },
+        { p.limits.maxComputeSharedMemorySize >= GPU_MOST_SHARED, "32 KiB of shared memory" },
+        { MIN(p.limits.maxComputeWorkGroupInvocations, p.limits.maxComputeWorkGroupSize[0]) >= GPU_MOST_THREADS, "work groups of 256" },
+    };
+
+    for (int i = 0; i < COUNT_OF(needs); i++)
+        if (!needs[i].is_there)
+            fovea_gpu_lacks(info, needs[i].name);
+}
+
+static int find_devices(const VulkanDevice *vk, VkPhysicalDevice *devices)
+{
+    static const VkPhysicalDeviceType order[] = {
+        VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU, VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU,
+        VK_PHYSICAL_DEVICE_TYPE_VIRTUAL_GPU, VK_PHYSICAL_DEVICE_TYPE_OTHER, VK_PHYSICAL_DEVICE_TYPE_CPU,
+    };
+    VkPhysicalDevice found[GPU_MAX_DEVICES];
+    uint32_t found_count = GPU_MAX_DEVICES;
+    int count = 0;
+
+    if (vk->api.vkEnumeratePhysicalDevices(vk->given.instance, &found_count, found) < 0)
+        return 0;
+    for (int k = 0; k < COUNT_OF(order); k++)
+        for (uint32_t i = 0; i < found_count; i++)
+            if (properties_of(vk, found[i], NULL).deviceType == order[k])
+                devices[count++] = found[i];
+    return count;
+}
+
+int fovea_vulkan_list(FoveaDeviceInfo *infos)
+{
+    VkPhysicalDevice devices[GPU_MAX_DEVICES];
+    VulkanDevice vk = { .is_own = 0 };
+    const int count = create_instance(&vk, infos) ? find_devices(&vk, devices) : 0;
+
+    for (int i = 0; i < count; i++)
+        describe(&vk, devices[i], &infos[i]);
+    fovea_vulkan_close(&vk);
+    return count;
+}
+
+/* ---- Opening ---- */
+
+static void create_device(VulkanDevice *vk, Gpu *gpu, const VkQueueFamilyProperties *families, uint32_t count)
+{
+    const float priority = 1;
+    uint32_t *family = &vk->given.queue_family;
+    FeatureChain features;
+
+    while (*family + 1 < count && !(families[*family].queueFlags & VK_QUEUE_COMPUTE_BIT))
+        ++*family;
+    const VkDeviceQueueCreateInfo queue = { TYPED(DEVICE_QUEUE_CREATE_INFO), .queueFamilyIndex = *family, .queueCount = 1, .pQueuePriorities = &priority };
+    const VkDeviceCreateInfo create = { TYPED(DEVICE_CREATE_INFO), .pNext = &features, .queueCreateInfoCount = 1, .pQueueCreateInfos = &queue };
+
+    link_features(&features);
+    (void)CALL(vkCreateDevice(vk->physical, &create, NULL, &vk->handle));
+}
+
+static int find_physical(VulkanDevice *vk, Gpu *gpu, const FoveaDevice *device)
+{
+    VkPhysicalDevice devices[GPU_MAX_DEVICES];
+
+    if (!device->context) {
+        if (create_instance(vk, &gpu->info) && device->index < find_devices(vk, devices))
+            vk->physical = devices[device->index];
+    } else if (!IMPORT_STRUCT(FoveaVulkan, &vk->given, device->vulkan, release)) {
+        fovea_gpu_lacks(&gpu->info, "its FoveaVulkan");
+    } else if (load_api(vk, &gpu->info)) {
+        vk->physical = device->physical;
+        vk->handle = device->context;
+    }
+    if (vk->physical)
+        describe(vk, vk->physical, &gpu->info);
+    else if (!*gpu->info.fault)
+        fovea_gpu_lacks(&gpu->info, "its VkPhysicalDevice");
+    return !*gpu->info.fault;
+}
+
+void fovea_vulkan_open(VulkanDevice *vk, Gpu *gpu, const FoveaDevice *device)
+{
+    VkQueueFamilyProperties families[MAX_FAMILIES];
+    uint32_t count = MAX_FAMILIES;
+
+    if (!find_physical(vk, gpu, device))
+        return;
+    vk->api.vkGetPhysicalDeviceQueueFamilyProperties(vk->physical, &count, families);
+    if (vk->is_own)
+        create_device(vk, gpu, families, count);
+    if (gpu->status < 0)
+        return;
+    const VkDeviceQueueInfo2 queue = { TYPED(DEVICE_QUEUE_INFO_2), .flags = vk->given.queue_flags, .queueFamilyIndex = vk->given.queue_family };
+    const uint32_t tick_bits = families[vk->given.queue_family].timestampValidBits;
+
+    vk->api.vkGetDeviceQueue2(vk->handle, &queue, &vk->queue);
+    if (!vk->queue)
+        fovea_gpu_lacks(&gpu->info, "its compute queue");
+    vk->api.vkGetPhysicalDeviceMemoryProperties(vk->physical, &vk->memory);
+    vk->tick_ns = properties_of(vk, vk->physical, NULL).limits.timestampPeriod;
+    vk->tick_mask = tick_bits ? UINT64_MAX >> (64 - tick_bits) : 0;
+}
+
+void fovea_vulkan_close(const VulkanDevice *vk)
+{
+    if (vk->is_own && vk->handle)
+        vk->api.vkDestroyDevice(vk->handle, NULL);
+    if (vk->is_own)
+        vk->api.vkDestroyInstance(vk->given.instance, NULL);
+}
