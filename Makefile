@@ -1,4 +1,4 @@
-# Targets: all (the default), check, demo, deps, install, uninstall, clean, distclean.
+# Targets: all (the default), check, gpu-check, demo, deps, install, uninstall, clean, distclean.
 # V=1 shows the commands. See doc/building.md.
 
 SRC ?= .
@@ -24,7 +24,7 @@ deps:
 
 # What configure left in build/ stays.
 clean:
-	rm -rf $(filter-out $(addprefix build/,compiler models ffmpeg-source ffmpeg-flags),$(wildcard build/*))
+	rm -rf $(filter-out $(addprefix build/,compiler headers models ffmpeg-source ffmpeg-flags),$(wildcard build/*))
 
 distclean:
 	rm -rf build config.h config.log config.mak $(if $(filter-out .,$(SRC)),Makefile)
@@ -62,8 +62,8 @@ STEP = @mkdir -p $(@D)$(if $(V),,; printf '%-8s%s\n' $(1) $@)
 # Fused multiply-adds would change results from one processor to the next.
 OWN_CFLAGS := -std=c11 -O3 -g -pthread -fPIC -fvisibility=hidden -ffp-contract=off -D_GNU_SOURCE \
     -Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes $(CONFIGURED_FLAGS)
-INCLUDES := -I. -I$(SRC)/src -I$(SRC)/src/include $(JANSSON_CFLAGS)
-CORE_LIBS := $(JANSSON_LIBS) -lm -pthread
+INCLUDES := -I. -I$(SRC) -I$(SRC)/src -I$(SRC)/src/include -isystem build/headers $(JANSSON_CFLAGS)
+CORE_LIBS := $(JANSSON_LIBS) -ldl -lm -pthread
 COMPILE = $(CC) $(OWN_CFLAGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 LINK = $(CC) $(CONFIGURED_FLAGS) $(CFLAGS) $(LDFLAGS) -o $@
 
@@ -84,14 +84,18 @@ $(foreach isa,$(ISAS),$(eval $(call isa_rule,$(isa))))
 # VIF is bound by its multiplies, and is slower when reordered.
 build/obj/src/metrics/vif/%: FLAGS_schedule :=
 
--include $(shell find build/obj -name '*.d' 2>/dev/null)
+-include $(shell find build/obj build/kernels -name '*.d' 2>/dev/null)
 
 # Moves $@.new into place only if that changes the file.
 UPDATE = if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
 # ---- libfovea ----
 
-CORE_ALL := $(call objects,$(foreach dir,base checks image io metrics metrics/* quality,src/$(dir)/*.c))
+include $(SRC)/shaders/kernels.mak
+
+CORE_DIRS := base checks gpu image io metrics metrics/* quality
+UNBUILT_DRIVERS := $(patsubst %,build/obj/src/gpu/%%,$(filter-out $(GPUS),cuda vulkan opencl))
+CORE_ALL := $(filter-out $(UNBUILT_DRIVERS),$(call objects,$(CORE_DIRS:%=src/%/*.c)))
 CORE_SIMD := $(filter %_simd.o,$(CORE_ALL))
 CORE := $(filter-out $(CORE_SIMD),$(CORE_ALL)) $(foreach isa,$(ISAS),$(CORE_SIMD:.o=.$(isa).o)) \
     build/obj/models.o
@@ -124,7 +128,7 @@ build/lib/pkgconfig/fovea.pc: config.mak
 	$(call STEP,GEN)
 	$(Q)printf '%s\n' 'prefix=$(PREFIX)' 'libdir=$(LIBDIR:$(PREFIX)/%=$${prefix}/%)' \
 	    'includedir=$(INCLUDEDIR:$(PREFIX)/%=$${prefix}/%)' '' $(PC_HEAD) 'Requires.private: jansson' \
-	    'Cflags: -I$${includedir}' 'Libs: -L$${libdir} -lfovea' 'Libs.private: -lm -pthread' >$@
+	    'Cflags: -I$${includedir}' 'Libs: -L$${libdir} -lfovea' 'Libs.private: -ldl -lm -pthread' >$@
 
 # ---- FFmpeg, built inside a private copy of its source ----
 
@@ -142,14 +146,22 @@ build/for-ffmpeg/fovea.pc:
 	$(call STEP,GEN)
 	$(Q)ln -sfnr $(SRC)/src/include $(@D)/include
 	$(Q)printf '%s\n' $(PC_HEAD) 'Requires: jansson' 'Cflags: -I../for-ffmpeg/include' \
-	    'Libs: -L../for-ffmpeg -lfovea -lm -pthread' >$@
+	    'Libs: -L../for-ffmpeg -lfovea -ldl -lm -pthread' >$@
 	$(Q)ln -sf ../lib/libfovea.a $(@D)
 
+build/for-ffmpeg/OpenCL.pc: $(SRC)/tools/opencl-shim.h
+	$(call STEP,GEN)
+	$(Q)mkdir -p $(@D)/CL && { cat $< && $(CC) $(CPPFLAGS) -DCL_TARGET_OPENCL_VERSION=120 -include CL/cl.h -E -x c /dev/null | \
+	    grep -o '\<cl[A-Z][A-Za-z0-9]*' | sort -u | \
+	    sed 's/.*/#define & ((__typeof__(&) *)fovea_opencl_function("&"))/'; } >$(@D)/CL/cl.h
+	$(Q)printf '%s\n' 'Name: OpenCL' 'Description: a shim' 'Version: 1.2' 'Cflags: -I../for-ffmpeg' 'Libs: -ldl' >$@
+
 build/ffmpeg/.configured: build/ffmpeg/.unpacked build/ffmpeg-flags $(SRC)/tools/add-filters.sh \
+    $(if $(filter opencl,$(GPUS)),build/for-ffmpeg/OpenCL.pc) \
     | build/for-ffmpeg/fovea.pc build/lib/libfovea.a
 	$(call STEP,CONFIG)
 	$(Q)$(SRC)/tools/add-filters.sh $(@D)
-	$(Q)cd $(@D) && export PKG_CONFIG_PATH="../for-ffmpeg:$${PKG_CONFIG_PATH:-}" && \
+	$(Q)cd $(@D) && export PKG_CONFIG_PATH="../for-ffmpeg:../headers:$${PKG_CONFIG_PATH:-}" && \
 	    eval "./configure $$(cat ../ffmpeg-flags)" >configure.out || { cat configure.out; false; }
 	$(Q)grep -qx 'CONFIG_QUALITY_FILTER=yes' $(@D)/ffbuild/config.mak || \
 	    { echo "FFmpeg's flags leave out the quality filter." >&2; false; }

@@ -52,6 +52,8 @@ const char *fovea_status_string(int status)
         return "unknown or broken model";
     case FOVEA_ERROR_UNSUPPORTED:
         return "not supported";
+    case FOVEA_ERROR_DEVICE:
+        return "GPU missing or failed";
     default:
         return "unknown status";
     }

@@ -74,6 +74,9 @@ size_t fovea_gpu_plane_size(int width, int height);
  */
 void fovea_gpu_import(Gpu *gpu, const GpuPlane *planes, int count, const FoveaPicture *picture, int scaled_depth);
 
+/* Adds the squared differences in the top left of two planes of one size to a 64-bit sum. */
+void fovea_gpu_add_squared_error(Gpu *gpu, GpuAddress sum, const GpuPlane *a, const GpuPlane *b, int width, int height);
+
 /* How many groups there are each way. */
 typedef struct Grid {
     int x, y;

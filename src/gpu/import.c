@@ -1,9 +1,10 @@
-/* Turns a picture's planes, on the host or on the device, into those of shaders/planes.h. */
+/* The planes of shaders/planes.h: made from a picture on the host or on the device, and compared. */
 #include "shaders/import.h"
 
 #include <string.h>
 
 #include "gpu/driver.h"
+#include "shaders/pair.h"
 
 size_t fovea_gpu_plane_size(int width, int height)
 {
@@ -87,4 +88,11 @@ void fovea_gpu_import(Gpu *gpu, const GpuPlane *planes, int count, const FoveaPi
         else
             GPU_RUN(gpu, KERNEL_scale_0, grid_of_columns(KERNEL_scale_0, to->width, to->height, 1), args);
     }
+}
+
+void fovea_gpu_add_squared_error(Gpu *gpu, GpuAddress sum, const GpuPlane *a, const GpuPlane *b, int width, int height)
+{
+    const PairArgs args = { a->samples, b->samples, sum, width, height, plane_pitch(a->width) };
+
+    GPU_RUN(gpu, KERNEL_psnr_0, grid_over(width, height, BLOCK_WIDTH, BLOCK_HEIGHT), args);
 }

@@ -19,6 +19,8 @@ const char *fovea_picture_fault(const FoveaPicture *picture, int planes)
     const int bytes = sample_bytes(picture->depth);
     const char *fault = NULL;
 
+    if (picture->is_on_device)
+        return "is on a device, and this context was not given that device";
     if (MIN(picture->width, picture->height) < 1 ||
         MAX(picture->width, picture->height) > FOVEA_MAX_SIDE)
         return "is empty or too large";

@@ -48,16 +48,25 @@ static inline Job *job_at(const JobQueue *queue, int64_t frame)
 typedef struct Backend Backend;
 
 struct Backend {
-    const char *name;
     /* Starts on the next frame; the first is frame 0. */
-    void (*submit)(Backend *backend);
-    /* Whether the sums of this frame and all before it are complete. Can wait until they are. */
+    int (*submit)(Backend *backend);
+    /* 1 if the sums of this frame and all before it are complete, 0 if not, or an error. Can wait. */
     int (*reached)(Backend *backend, int64_t frame, int wait);
     /* After this nothing reads a picture. The arena frees the memory. */
     void (*stop)(Backend *backend);
+    const char *device; /* a GPU's name */
 };
 
 int fovea_cpu_backend_open(Backend **backend, const Plan *plan, const JobQueue *queue,
+                           const FoveaQualityParams *params, Arena *arena, const Log *log);
+
+/* One is being recorded, one uploaded and one scored. */
+enum {
+    GPU_FRAMES_IN_FLIGHT = 3
+};
+
+/* It can fail and yet give a back end, which must then be stopped. */
+int fovea_gpu_backend_open(Backend **backend, const Plan *plan, const JobQueue *queue,
                            const FoveaQualityParams *params, Arena *arena, const Log *log);
 
 #endif

@@ -67,9 +67,10 @@ static void measure_frame(void *opaque, int thread_index, int64_t number)
     }
 }
 
-static void submit(Backend *backend)
+static int submit(Backend *backend)
 {
     fovea_workers_submit(((CpuBackend *)backend)->workers);
+    return FOVEA_OK;
 }
 
 static int reached(Backend *backend, int64_t frame, int wait)
@@ -100,7 +101,7 @@ int fovea_cpu_backend_open(Backend **backend, const Plan *plan, const JobQueue *
     if (!cpu)
         return FAIL_MEMORY(log);
     *cpu = (CpuBackend){
-        .backend = { "cpu", submit, reached, stop },
+        .backend = { submit, reached, stop, NULL },
         .plan = plan,
         .queue = queue,
         .profile = params->profile,

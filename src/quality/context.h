@@ -22,7 +22,9 @@ struct FoveaQuality {
     Selection selection;
     Judge judge;
     JobQueue queue;
+    FoveaDevice device;
     Backend *backend;
+    int failure; /* the back end's */
     int64_t pushed, next_number;
     int finished;
     History histories[FOVEA_MAX_RENDITIONS];

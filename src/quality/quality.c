@@ -45,6 +45,27 @@ static int settle_params(FoveaQualityParams *p, const Log *log)
     return fovea_cpu_settle(&p->cpu, log);
 }
 
+/* Leaves `device` NULL for the CPU, and otherwise points it to the context's copy. */
+static int settle_device(FoveaQuality *q, FoveaQualityParams *p)
+{
+    if (p->device && !IMPORT_STRUCT(FoveaDevice, &q->device, p->device, vulkan))
+        return FAIL(&q->log, FOVEA_ERROR_INVALID, "The device lacks its struct_size");
+    p->device = q->device.backend == FOVEA_BACKEND_CPU ? NULL : &q->device;
+    if (p->device && p->map)
+        return FAIL(&q->log, FOVEA_ERROR_UNSUPPORTED, "A GPU draws no maps: use the cpu back end");
+    if (p->device)
+        p->threads = 1;
+    return FOVEA_OK;
+}
+
+/* Spare frames keep the threads busy while the oldest frame holds up the queue. */
+static int frames_in_flight(const FoveaQualityParams *p)
+{
+    if (p->device)
+        return GPU_FRAMES_IN_FLIGHT;
+    return p->threads > 1 ? p->threads + 1 + p->threads / 2 : 1;
+}
+
 /* Failure shows in the arena. */
 static void init_job(Job *job, const FoveaQualityParams *params, const Plan *plan, Arena *arena)
 {
@@ -64,14 +85,14 @@ static int open_context(FoveaQuality *q, FoveaQualityParams *params)
     int status = settle_params(params, &q->log);
 
     if (status == FOVEA_OK)
+        status = settle_device(q, params);
+    if (status == FOVEA_OK)
         status = fovea_plan_build(&q->plan, params, &q->arena, &q->log);
     if (status == FOVEA_OK)
         status = fovea_judge_init(&q->judge, params->gate, plan, &q->arena, &q->log);
     if (status < 0)
         return status;
 
-    /* Spare frames keep the threads busy while the oldest frame holds up the queue. */
-    const int spare = params->threads > 1 ? 1 + params->threads / 2 : 0;
     q->info = (FoveaQualityInfo){
         .width = params->width,
         .height = params->height,
@@ -79,7 +100,7 @@ static int open_context(FoveaQuality *q, FoveaQualityParams *params)
         .renditions = params->renditions,
         .threads = params->threads,
         .cpu = params->cpu,
-        .queue_size = params->threads + spare + plan->reach,
+        .queue_size = frames_in_flight(params) + plan->reach,
         .series_count = plan->series_count,
         .series = plan->series,
         .model_count = plan->model_count,
@@ -89,6 +110,7 @@ static int open_context(FoveaQuality *q, FoveaQualityParams *params)
         .aggregate_count = plan->aggregate_count,
         .aggregates = plan->aggregates,
         .lead_series = plan->model_count ? plan->model_series[0] : 0,
+        .backend = q->device.backend,
     };
     q->selection = (Selection){ .start = params->start_frame,
                                 .end = params->end_frame ? params->end_frame : INT64_MAX,
@@ -110,7 +132,7 @@ static int open_context(FoveaQuality *q, FoveaQualityParams *params)
         init_job(&q->queue.jobs[i], params, plan, &q->arena);
     if (q->arena.failed)
         return FAIL_MEMORY(&q->log);
-    return fovea_cpu_backend_open(&q->backend, plan, &q->queue, params, &q->arena, &q->log);
+    return (params->device ? fovea_gpu_backend_open : fovea_cpu_backend_open)(&q->backend, plan, &q->queue, params, &q->arena, &q->log);
 }
 
 int fovea_quality_open(FoveaQuality **quality, const FoveaQualityParams *given)
@@ -131,6 +153,7 @@ int fovea_quality_open(FoveaQuality **quality, const FoveaQualityParams *given)
         fovea_quality_close(&q);
         return status;
     }
+    q->info.device = q->backend->device;
     for (int i = 0; i < q->plan.warning_count; i++)
         fovea_log(&log, FOVEA_LOG_WARNING, "%s", q->plan.warnings[i]);
     *quality = q;
@@ -173,11 +196,23 @@ static void start_job(const FoveaQuality *q, Job *job, const FoveaQualityFrame *
     memset(job->stage_ns, 0, sizeof(job->stage_ns));
 }
 
+/* A back end that has failed has lost frames, so no gate can pass. */
+static int note_failure(FoveaQuality *q, int status)
+{
+    if (status < 0) {
+        q->failure = status;
+        fovea_quality_mark_incomplete(q);
+    }
+    return status;
+}
+
 int fovea_quality_push(FoveaQuality *q, const FoveaQualityFrame *given)
 {
     Job *job = job_at(&q->queue, q->pushed);
     FoveaQualityFrame frame;
 
+    if (q->failure < 0)
+        return q->failure;
     if (q->finished)
         return FAIL(&q->log, FOVEA_ERROR_INVALID, "A frame was pushed after the end of the video");
     if (!IMPORT_STRUCT(FoveaQualityFrame, &frame, given, opaque) || !frame.distorted)
@@ -196,8 +231,7 @@ int fovea_quality_push(FoveaQuality *q, const FoveaQualityFrame *given)
     start_job(q, job, &frame);
     q->next_number = job->number + 1;
     q->pushed++;
-    q->backend->submit(q->backend);
-    return FOVEA_OK;
+    return note_failure(q, q->backend->submit(q->backend));
 }
 
 void fovea_quality_finish(FoveaQuality *q)
@@ -254,7 +288,7 @@ static int score_frame(FoveaQuality *q, int64_t frame)
         if (job->present >> r & 1)
             score_rendition(q, frame, r, fovea_history_append(&q->histories[r]));
     }
-    job->stage_ns[STAGE_SCORE] = stopwatch_lap(&watch);
+    job->stage_ns[STAGE_SCORE] += stopwatch_lap(&watch);
     q->scores.values = q->rendition_values;
     q->scores.maps = job->maps;
     q->info.scored++;
@@ -276,13 +310,15 @@ int fovea_quality_pull(FoveaQuality *q, const FoveaQualityScores **scores)
     const int64_t last_needed = frame + q->plan.reach;
 
     *scores = NULL;
+    if (q->failure < 0)
+        return q->failure;
     if (q->finished && frame == q->pushed)
         return FOVEA_END;
     if (!q->finished && last_needed >= q->pushed)
         return FOVEA_AGAIN;
-    if (!q->backend->reached(q->backend, MIN(last_needed, q->pushed - 1),
-                             q->finished || queue_is_full(q)))
-        return FOVEA_AGAIN;
+    const int is_reached = q->backend->reached(q->backend, MIN(last_needed, q->pushed - 1), q->finished || queue_is_full(q));
+    if (is_reached <= 0)
+        return is_reached < 0 ? note_failure(q, is_reached) : FOVEA_AGAIN;
 
     Job *job = job_at(&q->queue, frame);
     q->scores = (FoveaQualityScores){ job->number, job->time, job->opaque, NULL, NULL };

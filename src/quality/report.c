@@ -113,6 +113,8 @@ static int describe_plan(FoveaReport *r)
         r->names[s] = r->format->escape(plan->series[s], &r->arena);
     for (int i = 0; i < r->quality->judge.gate.count; i++)
         r->conditions[i] = r->format->escape(r->quality->judge.gate.conditions[i].text, &r->arena);
+    if (r->quality->info.device)
+        r->device = fovea_json_string(r->quality->info.device, &r->arena);
     if (r->arena.failed)
         return FAIL_MEMORY(&r->quality->log);
 

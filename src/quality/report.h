@@ -47,6 +47,7 @@ struct FoveaReport {
     locale_t c_locale;
     const char **names;                          /* of the series, escaped for the format */
     const char *conditions[GATE_MAX_CONDITIONS]; /* likewise */
+    const char *device;                          /* a GPU's name, as JSON */
     ReportItem *lists[LIST_COUNT];
     int64_t rows;
     clock_t opened;

@@ -134,7 +134,9 @@ static void json_own_object(const FoveaReport *r, const FoveaVerdict *verdict)
     fprintf(r->file,
             "  \"fovea\": {\n    \"schema\": %d,\n    \"backend\": \"%s\",\n"
             "    \"frames_scored\": %" PRId64,
-            SCHEMA, r->quality->backend->name, r->rows);
+            SCHEMA, fovea_backend_name(r->quality->info.backend), r->rows);
+    if (r->device)
+        fprintf(r->file, ",\n    \"device\": %s", r->device);
     fprintf(r->file, ",\n    \"frames_missing\": %" PRId64 ",\n    \"frames_extra\": %" PRId64,
             counts[COUNT_MISSING], counts[COUNT_EXTRA]);
     if (findings)

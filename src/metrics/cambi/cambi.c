@@ -6,8 +6,6 @@
 
 #include <math.h>
 
-#include "metrics/metric.h"
-
 enum {
     OPT_SECOND_DISPLAY,
     OPT_HALVE_FROM,
@@ -65,23 +63,6 @@ enum {
     MIN_LONGER_SIDE = 216,
     UNDITHERED_DEPTH = 10, /* shallower video is smoothed, to take its dither out */
 };
-
-/* The reference is smoothed and halved, or not, as each rendition is. */
-enum {
-    MANNERS = 4
-};
-
-/* Of one variant. */
-typedef struct CambiPlan {
-    CambiVisibility visibility;
-    CambiAnalysis distorted, reference; /* unless a picture tells of another size */
-    int with_reference;
-} CambiPlan;
-
-/* Of one rendition under one variant. */
-typedef struct CambiSums {
-    double distorted, reference;
-} CambiSums;
 
 typedef struct CambiStage {
     CambiScorer *scorer;
@@ -232,12 +213,12 @@ static void *new_worker(const MetricSetup *setup, Arena *arena)
 }
 
 /* The options have the last word. An encode that is too small counts as the least that will do. */
-static CambiAnalysis analysis_of(const CambiPlan *p, const double *option,
-                                 const FoveaPicture *encode)
+CambiAnalysis fovea_cambi_analysis(const MetricSetup *setup, int variant, const FoveaPicture *encode)
 {
+    const double *option = setup->variants[variant].options;
     const int depth = encode->encoded_depth ? encode->encoded_depth : encode->depth;
     const int longer = MAX(encode->encoded_width, encode->encoded_height);
-    CambiAnalysis a = p->distorted;
+    CambiAnalysis a = ((const CambiPlan *)setup->plan)[variant].distorted;
 
     a.smooths =
         (option[OPT_ENCODE_DEPTH] != 0 ? option[OPT_ENCODE_DEPTH] : depth) < UNDITHERED_DEPTH;
@@ -247,6 +228,14 @@ static CambiAnalysis analysis_of(const CambiPlan *p, const double *option,
     a.width = MIN(encode->encoded_width * MAX(longer, MIN_LONGER_SIDE) / longer, a.width);
     a.height = MIN(encode->encoded_height * MAX(longer, MIN_LONGER_SIDE) / longer, a.height);
     return with_halving(a, is_halved(&a, (int)option[OPT_HALVE_FROM]), option);
+}
+
+CambiAnalysis fovea_cambi_source_analysis(const MetricSetup *setup, int variant, const CambiAnalysis *encode)
+{
+    CambiAnalysis source = ((const CambiPlan *)setup->plan)[variant].reference;
+
+    source.smooths = encode->smooths;
+    return with_halving(source, encode->halved, setup->variants[variant].options);
 }
 
 static void measure_variant(const CambiWorker *w, int v, const FrameRows *frame, int begin, int end,
@@ -260,8 +249,8 @@ static void measure_variant(const CambiWorker *w, int v, const FrameRows *frame,
     double reference[MANNERS] = { NAN, NAN, NAN, NAN };
 
     for (int r = 0; r < w->setup->renditions; r++) {
-        const CambiAnalysis own = analysis_of(p, variant->options, &frame->pictures[1 + r]);
-        const int manner = 2 * own.halved + own.smooths;
+        const CambiAnalysis own = fovea_cambi_analysis(w->setup, v, &frame->pictures[1 + r]);
+        const int manner = cambi_manner(&own);
         CambiPlane plane =
             fovea_cambi_picture_add(stage->distorted[r], &own, &rings[1 + r], begin, end);
 
@@ -269,9 +258,8 @@ static void measure_variant(const CambiWorker *w, int v, const FrameRows *frame,
             sums[r].distorted = fovea_cambi_score(stage->scorer, &own, plane,
                                                   variant->draws_map ? &frame->maps[r] : NULL);
         if (p->with_reference && isnan(reference[manner])) {
-            CambiAnalysis source = with_halving(p->reference, own.halved, variant->options);
+            const CambiAnalysis source = fovea_cambi_source_analysis(w->setup, v, &own);
 
-            source.smooths = own.smooths;
             plane = fovea_cambi_picture_add(stage->reference[manner], &source, rings, begin, end);
             reference[manner] =
                 is_last ? fovea_cambi_score(stage->scorer, &source, plane, NULL) : 0;

@@ -6,9 +6,8 @@
 #ifndef FOVEA_METRICS_CAMBI_CAMBI_H
 #define FOVEA_METRICS_CAMBI_CAMBI_H
 
-#include "image/map.h"
-#include "image/rows.h"
 #include "metrics/cambi/cambi_dsp.h"
+#include "metrics/metric.h"
 
 enum {
     CAMBI_MAX_WINDOW = 181 /* a count must fit in a signed word */
@@ -42,6 +41,56 @@ typedef struct CambiAnalysis {
     double pooled_share;
     const CambiVisibility *visibility;
 } CambiAnalysis;
+
+/* A larger picture must be flatter. */
+static inline int cambi_flat_threshold(const CambiAnalysis *a)
+{
+    return (15 + 3 * ceil_log2((a->width / 64) * (a->height / 64))) / 2;
+}
+
+/* How many of a scale's samples are pooled. */
+static inline int64_t cambi_wanted(const CambiAnalysis *a, int scale)
+{
+    const int area = ceil_shift(a->width, a->halved + scale) * ceil_shift(a->height, a->halved + scale);
+
+    return MAX((int64_t)(a->pooled_share * area), 1);
+}
+
+/* The input's column or row for each of the analysis. */
+void fovea_cambi_plan_picks(int *picks, int input_size, int size);
+
+/* The score, from each scale's sum of pooled values. */
+double fovea_cambi_combine(const CambiAnalysis *analysis, const double *sums);
+
+/* ---- The plan ---- */
+
+/* The reference is smoothed and halved, or not, as each rendition is. */
+enum {
+    MANNERS = 4
+};
+
+/* Of one variant. */
+typedef struct CambiPlan {
+    CambiVisibility visibility;
+    CambiAnalysis distorted, reference; /* unless a picture tells of another size */
+    int with_reference;
+} CambiPlan;
+
+/* Of one rendition under one variant. */
+typedef struct CambiSums {
+    double distorted, reference;
+} CambiSums;
+
+static inline int cambi_manner(const CambiAnalysis *a)
+{
+    return 2 * a->halved + a->smooths;
+}
+
+/* That of an encode; and that of the reference which it is compared with. */
+CambiAnalysis fovea_cambi_analysis(const MetricSetup *setup, int variant, const FoveaPicture *encode);
+CambiAnalysis fovea_cambi_source_analysis(const MetricSetup *setup, int variant, const CambiAnalysis *encode);
+
+/* ---- Rows ---- */
 
 /* A row's slack is shared with the next one's, whose samples it must not reach. */
 static inline ptrdiff_t cambi_stride(int width)

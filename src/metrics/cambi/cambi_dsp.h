@@ -125,6 +125,11 @@ typedef struct CambiTally {
     uint64_t whole, fraction;
 } CambiTally;
 
+static inline double cambi_tally_value(CambiTally tally)
+{
+    return (double)tally.whole + (double)tally.fraction / (1 << CAMBI_FRACTION_BITS);
+}
+
 typedef struct CambiPoolDsp {
     /* Of the values above `least`. */
     void (*tally)(CambiTally *tally, const float *values, int count, float least);

@@ -47,7 +47,7 @@ static uint16_t *row_of(const Rows *rows, int y)
 }
 
 /* It picks samples without a filter. The running binary32 sum is part of the definition. */
-static void plan_picks(int *picks, int input_size, int size)
+void fovea_cambi_plan_picks(int *picks, int input_size, int size)
 {
     const float ratio = (float)input_size / (float)size;
     float position = ratio / 2 - 0.5F;
@@ -82,10 +82,9 @@ static void start(CambiPicture *p, const CambiAnalysis *a)
 {
     p->analysis = *a;
     p->next_row = 0;
-    /* A larger picture must be flatter. */
-    p->threshold = (15 + 3 * ceil_log2((a->width / 64) * (a->height / 64))) / 2;
-    plan_picks(p->columns, a->input_width, a->width);
-    plan_picks(p->rows, a->input_height, a->height);
+    p->threshold = cambi_flat_threshold(a);
+    fovea_cambi_plan_picks(p->columns, a->input_width, a->width);
+    fovea_cambi_plan_picks(p->rows, a->input_height, a->height);
     p->plane.width = ceil_shift(a->width, a->halved);
     p->plane.height = ceil_shift(a->height, a->halved);
     p->plane.stride = cambi_stride(p->plane.width);

@@ -48,5 +48,5 @@ double fovea_cambi_sum_of_largest(const CambiPoolDsp *dsp, float *values, int co
         dsp->tally(&part, values, count, 0);
         add(&total, &part, 1);
     }
-    return (double)total.whole + ldexp((double)total.fraction, -CAMBI_FRACTION_BITS);
+    return cambi_tally_value(total);
 }

@@ -4,7 +4,6 @@
 #include "metrics/cambi/cambi.h"
 
 enum {
-    SCALES = 5,
     VOTERS = 3,
     SEVERE_SCORE = 24, /* white in a map */
 };
@@ -161,11 +160,10 @@ static void draw_row(const CambiScorer *s, const CambiRuns *runs, float *banding
             values[x] = map_value(*banding++ / most);
 }
 
-/* The mean banding of the worst share of the samples. */
-static double score_scale(CambiScorer *s, const CambiPlane *plane, const FoveaMapLayer *layer)
+/* The sum of the `wanted` worst samples' banding. */
+static double pool_scale(CambiScorer *s, const CambiPlane *plane, int64_t wanted, const FoveaMapLayer *layer)
 {
     const CambiAnalysis *a = s->analysis;
-    const int64_t wanted = MAX((int64_t)(a->pooled_share * (plane->width * plane->height)), 1);
     const int side = 2 * a->radius + 1;
     int count = 0;
 
@@ -180,26 +178,40 @@ static double score_scale(CambiScorer *s, const CambiPlane *plane, const FoveaMa
         count += s->dsp->find_banding(s->banding + count, &s->counts, middle, &a->visibility->steps,
                                       0, s->scratch, s->stride);
     }
-    return fovea_cambi_sum_of_largest(s->pool_dsp, s->banding, count, wanted) / (double)wanted;
+    return fovea_cambi_sum_of_largest(s->pool_dsp, s->banding, count, wanted);
+}
+
+static int weight_of(int scale)
+{
+    return 1 << (CAMBI_SCALES - 1 - scale);
+}
+
+double fovea_cambi_combine(const CambiAnalysis *a, const double *sums)
+{
+    const int side = 2 * a->radius + 1;
+    double score = 0;
+
+    for (int i = 0; i < CAMBI_SCALES; i++)
+        score += sums[i] / (double)cambi_wanted(a, i) * weight_of(i);
+    return score / (side * side);
 }
 
 double fovea_cambi_score(CambiScorer *s, const CambiAnalysis *a, CambiPlane plane, FoveaMap *map)
 {
     const int side = 2 * a->radius + 1;
     const float shade = most_banding(a) / (float)(side * side * SEVERE_SCORE);
-    double score = 0;
+    double sums[CAMBI_SCALES] = { 0 };
 
     s->analysis = a;
     set_radius(&s->counts, a->radius);
-    for (int i = 0; i < SCALES; i++) {
-        const int weight = 1 << (SCALES - 1 - i);
+    for (int i = 0; i < CAMBI_SCALES; i++) {
         const FoveaMapLayer *layer =
-            map ? fovea_map_add_layer(map, plane.width, plane.height, shade * (float)weight) : NULL;
+            map ? fovea_map_add_layer(map, plane.width, plane.height, shade * (float)weight_of(i)) : NULL;
 
         if (a->visibility->least <= a->visibility->most)
-            score += score_scale(s, &plane, layer) * weight;
+            sums[i] = pool_scale(s, &plane, cambi_wanted(a, i), layer);
         plane.width = ceil_shift(plane.width, 1);
         plane.height = ceil_shift(plane.height, 1);
     }
-    return score / (side * side);
+    return fovea_cambi_combine(a, sums);
 }

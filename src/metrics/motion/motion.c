@@ -2,9 +2,10 @@
  * Motion, as libvmaf's integer code defines it: the mean magnitude of the blurred difference
  * between reference frames. The distorted pictures play no part.
  */
+#include "metrics/motion/motion.h"
+
 #include <math.h>
 
-#include "metrics/metric.h"
 #include "metrics/motion/motion_dsp.h"
 
 enum {
@@ -44,17 +45,9 @@ static const MetricOutput outputs[] = {
                       .late = 1 },
 };
 
-enum {
-    MAX_LAG = 2 /* how many frames apart the two pictures of a difference can be */
-};
-
-typedef struct MotionSums {
-    uint64_t difference[MAX_LAG]; /* by the lag less one */
-} MotionSums;
-
 typedef struct MotionWorker {
     const MotionDsp *dsp;
-    int lag_is_used[MAX_LAG];
+    const MotionPlan *plan;
     int next_row;
 } MotionWorker;
 
@@ -65,10 +58,14 @@ static int lag_of(const MetricVariant *variant)
 
 static int plan(MetricSetup *setup, Arena *arena, const Log *log)
 {
-    (void)arena;
-    (void)log;
-    for (int v = 0; v < setup->variant_count; v++)
+    MotionPlan *p = setup->plan = ARENA_NEW(arena, MotionPlan, 1);
+
+    if (!p)
+        return FAIL_MEMORY(log);
+    for (int v = 0; v < setup->variant_count; v++) {
+        p->lag_is_used[lag_of(&setup->variants[v]) - 1] = 1;
         setup->reach = MAX(setup->reach, lag_of(&setup->variants[v]));
+    }
     setup->sums_size = sizeof(MotionSums);
     return FOVEA_OK;
 }
@@ -80,8 +77,7 @@ static void *new_worker(const MetricSetup *setup, Arena *arena)
     if (!w)
         return NULL;
     w->dsp = DSP_FOR_LEVEL(fovea_motion_dsp, setup->cpu);
-    for (int v = 0; v < setup->variant_count; v++)
-        w->lag_is_used[lag_of(&setup->variants[v]) - 1] = 1;
+    w->plan = setup->plan;
     return w;
 }
 
@@ -92,7 +88,7 @@ static void measure_strip(const MotionWorker *w, const FrameRows *frame, int y, 
 
     ring_rows(ring, y - MOTION_RADIUS, MOTION_INPUT_ROWS, later);
     for (int i = 0; i < MAX_LAG; i++) {
-        if (!w->lag_is_used[i] || !frame->earlier[i])
+        if (!w->plan->lag_is_used[i] || !frame->earlier[i])
             continue;
         ring_rows(frame->earlier[i], y - MOTION_RADIUS, MOTION_INPUT_ROWS, earlier);
         sums->difference[i] += w->dsp->difference(earlier, later, ring->width,

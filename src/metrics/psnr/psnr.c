@@ -1,8 +1,9 @@
 /* Peak signal to noise ratio of each plane: for each frame, and from the whole video's error. */
+#include "metrics/psnr/psnr.h"
+
 #include <float.h>
 
 #include "metrics/decibels.h"
-#include "metrics/metric.h"
 #include "metrics/psnr/psnr_dsp.h"
 
 enum {
@@ -34,11 +35,6 @@ static const MetricOutput outputs[PLANES * PLANE_OUTPUTS] = {
     { .name = "psnr_cb" }, { .name = "mse_cb" }, { .name = "apsnr_cb", .is_aggregate = 1 },
     { .name = "psnr_cr" }, { .name = "mse_cr" }, { .name = "apsnr_cr", .is_aggregate = 1 },
 };
-
-/* A rendition's squared errors, with samples scaled to 16 bits. */
-typedef struct PsnrSums {
-    uint64_t error[PLANES];
-} PsnrSums;
 
 typedef struct PsnrWorker {
     const MetricSetup *setup;

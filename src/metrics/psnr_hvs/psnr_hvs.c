@@ -2,9 +2,10 @@
  * PSNR of block transforms, weighted by contrast sensitivity and less what texture masks
  * (PSNR-HVS-M), with Daala's transform and tables as libvmaf has them.
  */
+#include "metrics/psnr_hvs/psnr_hvs.h"
+
 #include "image/floats.h"
 #include "metrics/decibels.h"
-#include "metrics/metric.h"
 #include "metrics/psnr_hvs/psnr_hvs_dsp.h"
 
 enum {
@@ -53,11 +54,6 @@ static const float sensitivities[PLANES][HVS_SIDE * (HVS_SIDE + 1) / 2] = {
     },
 };
 // clang-format on
-
-/* A rendition's weighted squared errors. */
-typedef struct HvsSums {
-    double error[PLANES];
-} HvsSums;
 
 typedef struct HvsWorker {
     HvsGroup reference, distorted;

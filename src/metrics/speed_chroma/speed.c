@@ -6,8 +6,6 @@
 
 #include <math.h>
 
-#include "metrics/metric.h"
-
 enum {
     OPT_KERNEL_SCALE,
     OPT_MAX,
@@ -31,8 +29,7 @@ static const MetricOption options[] = {
 };
 
 enum {
-    CHROMA_PLANES = 2,
-    OUT_BOTH = CHROMA_PLANES,
+    OUT_BOTH = CHROMA_PLANES
 };
 
 static const MetricOutput outputs[] = {
@@ -41,28 +38,14 @@ static const MetricOutput outputs[] = {
     { .name = "speed_chroma_uv", .long_name = "Speed_chroma_feature_speed_chroma_uv_score" },
 };
 
-/* Of one variant. */
-typedef struct SpeedPlan {
-    SpeedAxis x, y;
-    int block_count; /* 0 if there are too few patches for any covariance to be regular */
-} SpeedPlan;
-
-/* Of one rendition under one variant. */
-typedef struct SpeedSums {
-    int measured[CHROMA_PLANES]; /* 0 if the plane is singular in either picture */
-    double score[CHROMA_PLANES];
-} SpeedSums;
-
 typedef struct CoarsePlane {
     Reducer reducer;
     double *samples;
 } CoarsePlane;
 
 typedef struct SpeedStage {
-    const SpeedDsp *dsp;
     CoarsePlane (*pictures)[CHROMA_PLANES];
-    double *band, *scratch;
-    SpeedBlock *reference, *distorted;
+    SpeedScorer scorer;
 } SpeedStage;
 
 typedef struct SpeedWorker {
@@ -104,16 +87,28 @@ static int plan(MetricSetup *setup, Arena *arena, const Log *log)
     return arena->failed ? FAIL_MEMORY(log) : FOVEA_OK;
 }
 
-static void init_stage(SpeedStage *stage, const SpeedPlan *p, const MetricSetup *setup,
-                       Arena *arena)
+void fovea_speed_scorer_init(SpeedScorer *s, const MetricSetup *setup, int variant, Arena *arena)
 {
+    const SpeedPlan *p = (const SpeedPlan *)setup->plan + variant;
+
+    *s = (SpeedScorer){
+        .plan = p,
+        .options = setup->variants[variant].options,
+        .dsp = DSP_FOR_LEVEL(fovea_speed_dsp, setup->cpu),
+        .band = ARENA_NEW(arena, double, (size_t)p->x.size * p->y.size),
+        .scratch = ARENA_NEW(arena, double, p->x.size),
+        .distorted = ARENA_NEW(arena, SpeedBlock, p->block_count),
+    };
+    for (int c = 0; c < CHROMA_PLANES; c++)
+        s->reference[c] = ARENA_NEW(arena, SpeedBlock, p->block_count);
+}
+
+static void init_stage(SpeedStage *stage, const MetricSetup *setup, int variant, Arena *arena)
+{
+    const SpeedPlan *p = (const SpeedPlan *)setup->plan + variant;
     const size_t area = (size_t)p->x.size * p->y.size;
 
-    stage->dsp = DSP_FOR_LEVEL(fovea_speed_dsp, setup->cpu);
-    stage->band = ARENA_NEW(arena, double, area);
-    stage->scratch = ARENA_NEW(arena, double, p->x.size);
-    stage->reference = ARENA_NEW(arena, SpeedBlock, p->block_count);
-    stage->distorted = ARENA_NEW(arena, SpeedBlock, p->block_count);
+    fovea_speed_scorer_init(&stage->scorer, setup, variant, arena);
     stage->pictures = fovea_arena_alloc(arena, 1 + setup->renditions, sizeof(*stage->pictures));
     for (int i = 0; i < (1 + setup->renditions) * CHROMA_PLANES && !arena->failed; i++) {
         CoarsePlane *plane = &stage->pictures[i / CHROMA_PLANES][i % CHROMA_PLANES];
@@ -134,11 +129,11 @@ static void *new_worker(const MetricSetup *setup, Arena *arena)
     w->dsp = DSP_FOR_LEVEL(fovea_rows_dsp, setup->cpu);
     fovea_ring_init(&w->ring, arena, scored_width(setup, 1) + 1, scored_height(setup, 1));
     for (int v = 0; v < setup->variant_count; v++)
-        init_stage(&w->stages[v], (const SpeedPlan *)setup->plan + v, setup, arena);
+        init_stage(&w->stages[v], setup, v, arena);
     return w;
 }
 
-static double compare_blocks(const SpeedStage *stage, int count, const double *option)
+static double compare_blocks(const SpeedBlock *reference, const SpeedBlock *distorted, int count, const double *option)
 {
     /* By mode: the distorted block's share in the weight of the reference's entropy, and of its
      * own. */
@@ -155,7 +150,7 @@ static double compare_blocks(const SpeedStage *stage, int count, const double *o
     double sum = 0, least = 0;
 
     for (int i = 0; i < count; i++) {
-        const SpeedBlock a = stage->reference[i], b = stage->distorted[i];
+        const SpeedBlock a = reference[i], b = distorted[i];
 
         if (a.entropy < threshold && b.entropy < threshold)
             continue;
@@ -166,28 +161,31 @@ static double compare_blocks(const SpeedStage *stage, int count, const double *o
     return fmax(sum / M_LN2 / count, least);
 }
 
-static int find_blocks(SpeedBlock *blocks, const SpeedStage *stage, const SpeedPlan *p,
-                       const CoarsePlane *plane, const double *option)
+static int find_blocks(SpeedBlock *blocks, const SpeedScorer *s, const double *coarse)
 {
-    fovea_speed_band(stage->band, plane->samples, &p->x, &p->y, stage->scratch);
-    return stage->dsp->describe(blocks, stage->band, p->x.cropped, p->y.cropped, option[OPT_NOISE],
-                                stage->scratch);
+    const SpeedPlan *p = s->plan;
+
+    fovea_speed_band(s->band, coarse, &p->x, &p->y, s->scratch);
+    return s->dsp->describe(blocks, s->band, p->x.cropped, p->y.cropped, s->options[OPT_NOISE], s->scratch);
 }
 
-static void compare_planes(const SpeedWorker *w, int variant, int c, SpeedSums *sums)
+void fovea_speed_take_reference(SpeedScorer *s, int c, const double *coarse)
 {
-    const SpeedPlan *p = (const SpeedPlan *)w->setup->plan + variant;
-    const SpeedStage *stage = &w->stages[variant];
-    const double *option = w->setup->variants[variant].options;
+    s->is_regular[c] = find_blocks(s->reference[c], s, coarse);
+}
 
-    if (!find_blocks(stage->reference, stage, p, &stage->pictures[0][c], option))
-        return;
-    for (int r = 0; r < w->setup->renditions; r++) {
-        sums[r].measured[c] =
-            find_blocks(stage->distorted, stage, p, &stage->pictures[1 + r][c], option);
-        if (sums[r].measured[c])
-            sums[r].score[c] = compare_blocks(stage, p->block_count, option);
-    }
+void fovea_speed_compare(const SpeedScorer *s, int c, const double *coarse, SpeedSums *sums)
+{
+    sums->measured[c] = s->is_regular[c] && find_blocks(s->distorted, s, coarse);
+    if (sums->measured[c])
+        sums->score[c] = compare_blocks(s->reference[c], s->distorted, s->plan->block_count, s->options);
+}
+
+static void compare_planes(SpeedStage *stage, int renditions, int c, SpeedSums *sums)
+{
+    fovea_speed_take_reference(&stage->scorer, c, stage->pictures[0][c].samples);
+    for (int r = 0; r < renditions; r++)
+        fovea_speed_compare(&stage->scorer, c, stage->pictures[1 + r][c].samples, &sums[r]);
 }
 
 static void read_needed_rows(const SpeedWorker *w, const Reducer *reducer, Plane source, int begin,
@@ -217,7 +215,7 @@ static void add_band(const SpeedWorker *w, int variant, const FrameRows *frame, 
 
 static void measure(void *worker, const FrameRows *frame, int begin, int end, void *sums)
 {
-    const SpeedWorker *w = worker;
+    SpeedWorker *w = worker;
     const MetricSetup *setup = w->setup;
 
     for (int v = 0; v < setup->variant_count; v++) {
@@ -228,7 +226,7 @@ static void measure(void *worker, const FrameRows *frame, int begin, int end, vo
                 add_band(w, v, frame, p, c, scored_rows(setup, 1, begin),
                          scored_rows(setup, 1, end));
             if (end == setup->height)
-                compare_planes(w, v, c, (SpeedSums *)sums + v * setup->renditions);
+                compare_planes(&w->stages[v], setup->renditions, c, (SpeedSums *)sums + v * setup->renditions);
         }
     }
 }

@@ -6,10 +6,12 @@
 #define FOVEA_METRICS_SPEED_CHROMA_SPEED_H
 
 #include "image/reducer.h"
+#include "metrics/metric.h"
 #include "metrics/speed_chroma/speed_dsp.h"
 
 enum {
-    SPEED_DECIMATION = 16
+    SPEED_DECIMATION = 16,
+    CHROMA_PLANES = 2,
 };
 
 typedef struct SpeedFilters {
@@ -35,5 +37,34 @@ void fovea_speed_coarse_row(double *out, const float *row, const SpeedAxis *x);
 /* The coarse plane less its blur, cropped. `scratch` holds a row of the coarse plane. */
 void fovea_speed_band(double *band, const double *coarse, const SpeedAxis *x, const SpeedAxis *y,
                       double *scratch);
+
+/* Of one variant. */
+typedef struct SpeedPlan {
+    SpeedAxis x, y;
+    int block_count; /* 0 if there are too few patches for any covariance to be regular */
+} SpeedPlan;
+
+/* Of one rendition under one variant. */
+typedef struct SpeedSums {
+    int measured[CHROMA_PLANES]; /* 0 if the plane is singular in either picture */
+    double score[CHROMA_PLANES];
+} SpeedSums;
+
+/* Takes one variant from the coarse planes to the sums. */
+typedef struct SpeedScorer {
+    const SpeedPlan *plan;
+    const double *options;
+    const SpeedDsp *dsp;
+    double *band, *scratch;
+    SpeedBlock *reference[CHROMA_PLANES], *distorted;
+    int is_regular[CHROMA_PLANES]; /* of the reference */
+} SpeedScorer;
+
+/* Failure shows in the arena. */
+void fovea_speed_scorer_init(SpeedScorer *scorer, const MetricSetup *setup, int variant, Arena *arena);
+
+/* Both take the coarse plane of chroma plane c. The reference's serves all renditions. */
+void fovea_speed_take_reference(SpeedScorer *scorer, int c, const double *coarse);
+void fovea_speed_compare(const SpeedScorer *scorer, int c, const double *coarse, SpeedSums *sums);
 
 #endif

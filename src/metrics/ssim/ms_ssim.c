@@ -3,10 +3,6 @@
 
 #include "metrics/ssim/ssim_scale.h"
 
-enum {
-    SCALES = 5
-};
-
 static const MetricOption options[] = { SSIM_OPTIONS };
 
 enum {
@@ -30,8 +26,8 @@ static const MetricOutput outputs[] = {
 
 /* A frame's sums are, for each scale, those of each rendition. */
 typedef struct MsSsimWorker {
-    SsimScale scales[SCALES];
-    int next_row[SCALES];
+    SsimScale scales[MS_SSIM_SCALES];
+    int next_row[MS_SSIM_SCALES];
     float *low_passed;
 } MsSsimWorker;
 
@@ -42,7 +38,7 @@ static int plan(MetricSetup *setup, Arena *arena, const Log *log)
     for (int v = 0; v < setup->variant_count; v++)
         if (setup->variants[v].options[SSIM_OPT_FACTORS] == 0)
             setup->variants[v].left_out = ~(1U << OUT_MS_SSIM);
-    setup->sums_size = sizeof(SsimSums) * SCALES * setup->renditions;
+    setup->sums_size = sizeof(SsimSums) * MS_SSIM_SCALES * setup->renditions;
     return FOVEA_OK;
 }
 
@@ -54,7 +50,7 @@ static void *new_worker(const MetricSetup *setup, Arena *arena)
     if (arena->failed)
         return NULL;
     w->low_passed = fovea_float_row(arena, setup->width);
-    for (int s = 0; s < SCALES; s++) {
+    for (int s = 0; s < MS_SSIM_SCALES; s++) {
         w->scales[s] = (SsimScale){ .width = ceil_shift(setup->width, s),
                                     .height = ceil_shift(setup->height, s),
                                     .with_factors = 1,
@@ -87,7 +83,7 @@ static void add_row(MsSsimWorker *w, int s, SsimSums *sums)
     const SsimScale *scale = &w->scales[s];
 
     fovea_ssim_scale_add_row(scale, w->next_row[s]++, sums + s * scale->renditions);
-    while (s + 1 < SCALES && w->next_row[s + 1] < scale[1].height &&
+    while (s + 1 < MS_SSIM_SCALES && w->next_row[s + 1] < scale[1].height &&
            MIN(2 * w->next_row[s + 1] + HALVING_RADIUS + 1, scale->height) <= w->next_row[s]) {
         halve(w, scale, w->next_row[s + 1]);
         add_row(w, s + 1, sums);
@@ -99,7 +95,7 @@ static void measure(void *worker, const FrameRows *frame, int begin, int end, vo
     MsSsimWorker *w = worker;
     const SsimScale *first = w->scales;
 
-    for (int s = 0; begin == 0 && s < SCALES; s++)
+    for (int s = 0; begin == 0 && s < MS_SSIM_SCALES; s++)
         w->next_row[s] = 0;
     for (int y = begin; y < end; y++) {
         for (int p = 0; p <= first->renditions; p++)
@@ -113,19 +109,19 @@ static void measure(void *worker, const FrameRows *frame, int begin, int end, vo
 static void score(const MetricSetup *setup, const void *const *sums, int rendition, int variant,
                   double *out)
 {
-    static const float weights[SCALES] = { 0.0448F, 0.2856F, 0.3001F, 0.2363F, 0.1333F };
+    static const float weights[MS_SSIM_SCALES] = { 0.0448F, 0.2856F, 0.3001F, 0.2363F, 0.1333F };
     double product = 1;
 
-    for (int s = 0; s < SCALES; s++) {
+    for (int s = 0; s < MS_SSIM_SCALES; s++) {
         const SsimSums *own = (const SsimSums *)sums[0] + s * setup->renditions + rendition;
 
         for (int t = 0; t < SSIM_PRODUCT; t++) {
             const double mean =
                 fovea_ssim_mean(own, t, ceil_shift(setup->width, s), ceil_shift(setup->height, s));
 
-            out[OUT_FACTORS + t * SCALES + s] = mean;
+            out[OUT_FACTORS + t * MS_SSIM_SCALES + s] = mean;
             /* A negative mean, as of an inverted picture, is no similarity at all. */
-            if (t != SSIM_LUMINANCE || s == SCALES - 1)
+            if (t != SSIM_LUMINANCE || s == MS_SSIM_SCALES - 1)
                 product *= pow(fmax(mean, 0), weights[s]);
         }
     }
@@ -135,7 +131,7 @@ static void score(const MetricSetup *setup, const void *const *sums, int renditi
 const Metric fovea_metric_ms_ssim = {
     .name = "ms_ssim",
     .reads = FOVEA_READS_LUMA,
-    .min_side = SSIM_SIDE << (SCALES - 1),
+    .min_side = SSIM_SIDE << (MS_SSIM_SCALES - 1),
     .options = options,
     .option_count = COUNT_OF(options),
     .outputs = outputs,

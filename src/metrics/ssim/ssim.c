@@ -1,6 +1,5 @@
 /* Structural similarity of the luma, after it is shrunk to about 256 lines: libvmaf's float_ssim.
  */
-#include "image/reducer.h"
 #include "metrics/ssim/ssim_scale.h"
 
 enum {
@@ -27,13 +26,6 @@ enum {
 };
 
 #define SEVERE_SIMILARITY 0.5F /* white in a map */
-
-/* How one variant shrinks the pictures. */
-typedef struct Shrinking {
-    int factor;
-    int width, height;
-    Taps *rows;
-} Shrinking;
 
 typedef struct SsimStage {
     SsimScale scale;

@@ -2,6 +2,7 @@
 #ifndef FOVEA_METRICS_SSIM_SSIM_SCALE_H
 #define FOVEA_METRICS_SSIM_SSIM_SCALE_H
 
+#include "image/reducer.h"
 #include "metrics/metric.h"
 #include "metrics/ssim/ssim_dsp.h"
 
@@ -15,6 +16,17 @@ enum {
 #define SSIM_OPTIONS                                                                               \
     FLAG_OPTION("clip_db", NULL, 0), FLAG_OPTION("enable_db", NULL, 0),                            \
         FLAG_OPTION("enable_lcs", NULL, 0)
+
+enum {
+    MS_SSIM_SCALES = 5
+};
+
+/* SSIM's plan has one for each variant: how it shrinks the pictures. */
+typedef struct Shrinking {
+    int factor;
+    int width, height;
+    Taps *rows;
+} Shrinking;
 
 /* Of one rendition at one scale, over all the places where the window fits. */
 typedef struct SsimSums {

@@ -4,8 +4,7 @@
  *
  * The scales run as a cascade. Each strip of one scale adds four rows to the next scale's ring.
  */
-#include "metrics/metric.h"
-#include "metrics/vif/vif_dsp.h"
+#include "metrics/vif/vif.h"
 
 enum {
     OPT_GAIN_LIMIT,
@@ -31,24 +30,6 @@ enum {
     MAP_BITS = 16, /* a layer's largest value */
     SEVERE_BITS = 4,
 };
-
-typedef struct VifPlan {
-    double gain_limits[VIF_MAX_GAINS];
-    int gain_count;
-    int gain_of_variant[METRIC_MAX_VARIANTS];
-    double map_gain_limit; /* 0 if no map is drawn */
-} VifPlan;
-
-typedef struct VifScaleSums {
-    int64_t flat_count, held; /* these two depend on the reference alone */
-    uint64_t flat_variance;
-    int64_t passed[VIF_MAX_GAINS];
-} VifScaleSums;
-
-/* A frame has one for each rendition. */
-typedef struct VifSums {
-    VifScaleSums scales[VIF_SCALES];
-} VifSums;
 
 typedef struct VifWorker {
     const MetricSetup *setup;

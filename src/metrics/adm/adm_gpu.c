@@ -1,0 +1,107 @@
+/* ADM on a GPU: for each variant, one dispatch for each scale, and one for the totals. */
+#include "metrics/adm/adm.h"
+#include "metrics/metric_gpu.h"
+#include "shaders/adm.h"
+
+typedef struct AdmGpu {
+    GpuAddress smooth_bands[2]; /* the scales use them in turn */
+    AdmTotalArgs total;
+} AdmGpu;
+
+/* There is one for each variant. */
+typedef struct AdmResults {
+    uint64_t totals[ADM_SCALES][ADM_WHOLE + 1][ADM_BANDS];
+} AdmResults;
+
+#define ROW_SIZE sizeof(uint64_t[ADM_ROW_SUMS])
+
+/* Of one picture. */
+static size_t band_size(const AdmScale *scale)
+{
+    return sizeof(int32_t) * scale->x.size * scale->y.size;
+}
+
+static size_t open_plan(const GpuMetric *m, Arena *arena)
+{
+    const AdmPlan *plan = m->setup->plan;
+    AdmGpu *a = m->state;
+
+    (void)arena;
+    for (int i = 0; i < COUNT_OF(a->smooth_bands); i++)
+        a->smooth_bands[i] = fovea_gpu_alloc(m->gpu, 2 * band_size(&plan->scales[i]));
+    for (int s = 0; s < ADM_SCALES; s++) {
+        a->total.first_rows[s + 1] = a->total.first_rows[s] + plan->scales[s].y.size;
+        a->total.masked_shifts[s] = plan->scales[s].masked_row_shift;
+        a->total.reference_shifts[s] = plan->scales[s].reference_row_shift;
+    }
+    a->total.rows = fovea_gpu_alloc(m->gpu, a->total.first_rows[ADM_SCALES] * ROW_SIZE);
+    return plan->variant_count * sizeof(AdmResults);
+}
+
+static void record_scale(const GpuMetric *m, const GpuPair *pair, const AdmWeights *weights)
+{
+    const AdmGpu *a = m->state;
+    const int s = weights->scale;
+    const AdmScale *scale = &((const AdmPlan *)m->setup->plan)->scales[s];
+    const GpuAddress before = a->smooth_bands[(s + 1) % 2];
+    AdmArgs args = {
+        .reference = s ? before : pair->reference->planes[0].samples,
+        .distorted = s ? before + band_size(scale - 1) : pair->distorted->planes[0].samples,
+        .smooth_bands = a->smooth_bands[s % 2],
+        .rows = a->total.rows + a->total.first_rows[s] * ROW_SIZE,
+        .gain_limit = factor_of(weights->gain_limit),
+        .input_width = scale->x.input_size,
+        .input_height = scale->y.input_size,
+        .left = scale->x.transformed.begin,
+        .right = scale->x.transformed.end,
+        .top = scale->y.transformed.begin,
+        .bottom = scale->y.transformed.end,
+        .border_x = scale->x.pooled.begin,
+        .border_y = scale->y.pooled.begin,
+        .down_shift = scale->down_shift,
+        .along_shift = scale->along_shift,
+        .parts = weights->parts,
+        .cubes[ADM_BANDS] = adm_pack_cube(scale->reference_cube),
+    };
+
+    for (int b = 0; b < ADM_BANDS; b++) {
+        args.factors[b] = weights->factor[b];
+        args.cubes[b] = adm_pack_cube(scale->masked_cubes[b]);
+    }
+    GPU_RUN(m->gpu, s ? KERNEL_adm_1 : KERNEL_adm_0, grid_over(args.right - args.left, args.bottom - args.top, ADM_INNER_WIDTH, ADM_INNER_HEIGHT), args);
+}
+
+static void record(const GpuMetric *m, const GpuPair *pair)
+{
+    const AdmPlan *plan = m->setup->plan;
+    const Grid scales = { ADM_SCALES, 1 };
+    AdmGpu *a = m->state;
+
+    for (int v = 0; v < plan->variant_count; v++) {
+        for (int s = 0; s < ADM_SCALES; s++)
+            record_scale(m, pair, &plan->weights[v][s]);
+        a->total.totals = pair->results + v * sizeof(AdmResults);
+        GPU_RUN(m->gpu, KERNEL_adm_total_0, scales, a->total);
+    }
+}
+
+static void take_part(AdmTotals *totals, const AdmResults *found, int part)
+{
+    for (int s = 0; s < ADM_SCALES; s++)
+        for (int b = 0; b < ADM_BANDS; b++)
+            totals->band[s][b] = found->totals[s][part][b];
+}
+
+static void collect(const GpuMetric *m, const GpuResults *results, void *sums)
+{
+    const AdmPlan *plan = m->setup->plan;
+    const AdmResults *found = results->data;
+    AdmTotals *totals = sums;
+
+    take_part(totals, found, ADM_WHOLE);
+    for (int v = 0; v < plan->variant_count; v++)
+        for (int part = 0; part < plan->weights[v]->parts; part++)
+            take_part(&totals[adm_totals_index(plan, results->rendition, plan->first_energy[v] + part)], &found[v], part);
+}
+
+const GpuPlan fovea_gpu_plan_adm = { sizeof(AdmGpu), open_plan, record, collect };

@@ -1,0 +1,19 @@
+/* What motion's plan (motion.c) shares with its form for GPUs (motion_gpu.c). */
+#ifndef FOVEA_METRICS_MOTION_MOTION_H
+#define FOVEA_METRICS_MOTION_MOTION_H
+
+#include "metrics/metric.h"
+
+enum {
+    MAX_LAG = 2 /* how many frames apart the two pictures of a difference can be */
+};
+
+typedef struct MotionSums {
+    uint64_t difference[MAX_LAG]; /* by the lag less one */
+} MotionSums;
+
+typedef struct MotionPlan {
+    int lag_is_used[MAX_LAG];
+} MotionPlan;
+
+#endif

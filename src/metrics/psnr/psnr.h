@@ -1,0 +1,12 @@
+/* What PSNR's plan (psnr.c) shares with its form for GPUs (psnr_gpu.c). */
+#ifndef FOVEA_METRICS_PSNR_PSNR_H
+#define FOVEA_METRICS_PSNR_PSNR_H
+
+#include "metrics/metric.h"
+
+/* A rendition's squared errors, with samples scaled to 16 bits. */
+typedef struct PsnrSums {
+    uint64_t error[PLANES];
+} PsnrSums;
+
+#endif

@@ -1,0 +1,108 @@
+/* SpEED on a GPU. The device makes the coarse planes, and the host takes them from there. */
+#include <string.h>
+
+#include "metrics/metric_gpu.h"
+#include "metrics/speed_chroma/speed.h"
+#include "shaders/speed.h"
+
+typedef struct SpeedStage {
+    SpeedScorer scorer;
+    SpeedArgs args;
+    double *coarse;
+    size_t area;
+    size_t offset; /* in the results: of the rendition's two coarse planes, then the reference's */
+} SpeedStage;
+
+/* Every output gets as many taps as the widest. Those that it lacks are 0, and lie inside the plane. */
+static GpuAddress upload_axis(Gpu *gpu, const SpeedAxis *axis, int *reach, Arena *arena)
+{
+    for (int i = 0; i < axis->size; i++)
+        *reach = MAX(*reach, axis->wide[i].end - axis->wide[i].first);
+    const size_t count = (size_t)axis->size * (*reach + 1);
+    uint32_t *words = ARENA_NEW(arena, uint32_t, count);
+
+    for (int i = 0; words && i < axis->size; i++) {
+        const Taps *taps = &axis->wide[i];
+        uint32_t *own = words + i * (*reach + 1);
+
+        own[0] = MIN(taps->first, axis->input_size - *reach);
+        memcpy(own + 1 + (taps->first - own[0]), taps->weights, (taps->end - taps->first) * sizeof(float));
+    }
+    return words ? fovea_gpu_table(gpu, words, count * sizeof(*words)) : 0;
+}
+
+static size_t open_plan(const GpuMetric *m, Arena *arena)
+{
+    size_t size = 0;
+
+    for (int v = 0; v < m->setup->variant_count; v++) {
+        const SpeedPlan *p = (const SpeedPlan *)m->setup->plan + v;
+        SpeedStage *stage = (SpeedStage *)m->state + v;
+
+        if (!p->block_count)
+            continue;
+        fovea_speed_scorer_init(&stage->scorer, m->setup, v, arena);
+        stage->args.along = upload_axis(m->gpu, &p->x, &stage->args.along_reach, arena);
+        stage->args.down = upload_axis(m->gpu, &p->y, &stage->args.down_reach, arena);
+        stage->args.width = p->x.size;
+        stage->area = (size_t)p->x.size * p->y.size;
+        stage->coarse = ARENA_NEW(arena, double, stage->area);
+        stage->offset = size;
+        size += 2 * CHROMA_PLANES * stage->area * sizeof(float);
+    }
+    return size;
+}
+
+static size_t offset_of(const SpeedStage *stage, int is_reference, int c)
+{
+    return stage->offset + (is_reference * CHROMA_PLANES + c) * stage->area * sizeof(float);
+}
+
+static void record_plane(const GpuMetric *m, const SpeedStage *stage, const GpuPair *pair, int is_reference, int c)
+{
+    const GpuPlane *plane = &(is_reference ? pair->reference : pair->distorted)->planes[1 + c];
+    SpeedArgs args = stage->args;
+
+    args.plane = plane->samples;
+    args.pitch = plane_pitch(plane->width);
+    args.coarse = pair->results + offset_of(stage, is_reference, c);
+    GPU_RUN(m->gpu, KERNEL_speed_0, grid_of_columns(KERNEL_speed_0, args.width, stage->scorer.plan->y.size, 1), args);
+}
+
+static void record(const GpuMetric *m, const GpuPair *pair)
+{
+    for (int v = 0; v < m->setup->variant_count; v++) {
+        const SpeedStage *stage = (const SpeedStage *)m->state + v;
+
+        for (int c = 0; stage->area && c < CHROMA_PLANES; c++) {
+            if (pair->is_first)
+                record_plane(m, stage, pair, 1, c);
+            record_plane(m, stage, pair, 0, c);
+        }
+    }
+}
+
+static const double *widen(const SpeedStage *stage, const GpuResults *results, int is_reference, int c)
+{
+    const float *found = (const float *)((const char *)results->data + offset_of(stage, is_reference, c));
+
+    for (size_t i = 0; i < stage->area; i++)
+        stage->coarse[i] = found[i];
+    return stage->coarse;
+}
+
+static void collect(const GpuMetric *m, const GpuResults *results, void *sums)
+{
+    for (int v = 0; v < m->setup->variant_count; v++) {
+        SpeedStage *stage = (SpeedStage *)m->state + v;
+        SpeedSums *own = (SpeedSums *)sums + v * m->setup->renditions + results->rendition;
+
+        for (int c = 0; stage->area && c < CHROMA_PLANES; c++) {
+            if (results->is_first)
+                fovea_speed_take_reference(&stage->scorer, c, widen(stage, results, 1, c));
+            fovea_speed_compare(&stage->scorer, c, widen(stage, results, 0, c), own);
+        }
+    }
+}
+
+const GpuPlan fovea_gpu_plan_speed_chroma = { sizeof(SpeedStage[METRIC_MAX_VARIANTS]), open_plan, record, collect };

@@ -1,0 +1,130 @@
+/* SSIM and MS-SSIM on a GPU. A level is one of SSIM's variants, or one of MS-SSIM's scales. */
+#include "metrics/metric_gpu.h"
+#include "metrics/ssim/ssim_scale.h"
+#include "shaders/ssim.h"
+#include "shaders/sums.h"
+
+/* Both pictures at one size. */
+typedef struct Level {
+    GpuAddress planes[2];
+    int width, height;
+    int is_shrunk; /* so they are floats of its own, and not the frame's planes */
+} Level;
+
+typedef struct SsimGpu {
+    Level levels[MAX((int)METRIC_MAX_VARIANTS, MS_SSIM_SCALES)];
+    int count;
+} SsimGpu;
+
+#define LEVEL_RESULTS sizeof(FloatSum[SSIM_TERMS])
+
+/* ---- What they share ---- */
+
+static void add_level(const GpuMetric *m, int width, int height, int is_shrunk)
+{
+    SsimGpu *s = m->state;
+    Level *level = &s->levels[s->count++];
+
+    *level = (Level){ .width = width, .height = height, .is_shrunk = is_shrunk };
+    for (int p = 0; is_shrunk && p < 2; p++)
+        level->planes[p] = fovea_gpu_alloc(m->gpu, sizeof(float) * width * height);
+}
+
+static Level level_of_pair(const GpuPair *pair)
+{
+    const GpuPlane *luma = pair->reference->planes;
+
+    return (Level){ { luma->samples, pair->distorted->planes->samples }, luma->width, luma->height, 0 };
+}
+
+static int pitch_of(const Level *level)
+{
+    return level->is_shrunk ? level->width : plane_pitch(level->width);
+}
+
+static void shrink(const GpuMetric *m, const GpuPair *pair, const Level *from, const Level *to, Kernel kernel, Grid grid, int factor)
+{
+    for (int p = !pair->is_first; p < 2; p++) {
+        const ShrinkArgs args = {
+            .plane = from->planes[p],
+            .shrunk = to->planes[p],
+            .width = from->width,
+            .height = from->height,
+            .pitch = pitch_of(from),
+            .shrunk_width = to->width,
+            .shrunk_height = to->height,
+            .factor = factor,
+            .unit = 1.0F / (float)(256 * factor * factor),
+        };
+
+        GPU_RUN(m->gpu, kernel, grid, args);
+    }
+}
+
+static void compare(const GpuMetric *m, const Level *level, GpuAddress results)
+{
+    const PairArgs args = { level->planes[0], level->planes[1], results, level->width, level->height, pitch_of(level) };
+
+    GPU_RUN(m->gpu, KERNEL_ssim_0 + level->is_shrunk, grid_over(positions(level->width), positions(level->height), TILE_WIDTH, TILE_HEIGHT), args);
+}
+
+static void collect(const GpuMetric *m, const GpuResults *results, void *sums)
+{
+    const FloatSum *found = results->data;
+
+    for (int i = 0; i < ((const SsimGpu *)m->state)->count; i++)
+        for (int t = 0; t < SSIM_TERMS; t++)
+            ((SsimSums *)sums)[i * m->setup->renditions + results->rendition].terms[t] = float_sum_value(*found++);
+}
+
+/* ---- SSIM ---- */
+
+static size_t open_ssim(const GpuMetric *m, Arena *arena)
+{
+    const Shrinking *plans = m->setup->plan;
+
+    (void)arena;
+    for (int v = 0; v < m->setup->variant_count; v++)
+        add_level(m, plans[v].width, plans[v].height, plans[v].factor > 1);
+    return m->setup->variant_count * LEVEL_RESULTS;
+}
+
+static void record_ssim(const GpuMetric *m, const GpuPair *pair)
+{
+    const SsimGpu *s = m->state;
+    const Level whole = level_of_pair(pair);
+
+    for (int v = 0; v < s->count; v++) {
+        const Level *level = s->levels[v].is_shrunk ? &s->levels[v] : &whole;
+
+        if (level->is_shrunk)
+            shrink(m, pair, &whole, level, KERNEL_ssim_shrink_0, grid_of_columns(KERNEL_ssim_shrink_0, level->width, level->height, 1), ((const Shrinking *)m->setup->plan)[v].factor);
+        compare(m, level, pair->results + v * LEVEL_RESULTS);
+    }
+}
+
+const GpuPlan fovea_gpu_plan_ssim = { sizeof(SsimGpu), open_ssim, record_ssim, collect };
+
+/* ---- MS-SSIM ---- */
+
+static size_t open_ms_ssim(const GpuMetric *m, Arena *arena)
+{
+    (void)arena;
+    for (int i = 0; i < MS_SSIM_SCALES; i++)
+        add_level(m, ceil_shift(m->setup->width, i), ceil_shift(m->setup->height, i), i > 0);
+    return MS_SSIM_SCALES * LEVEL_RESULTS;
+}
+
+static void record_ms_ssim(const GpuMetric *m, const GpuPair *pair)
+{
+    Level *levels = ((SsimGpu *)m->state)->levels;
+
+    levels[0] = level_of_pair(pair);
+    for (int i = 0; i < MS_SSIM_SCALES; i++) {
+        if (i > 0)
+            shrink(m, pair, &levels[i - 1], &levels[i], KERNEL_ssim_halve_0 + levels[i - 1].is_shrunk, grid_over(levels[i].width, levels[i].height, HALVED_WIDTH, HALVED_HEIGHT), 2);
+        compare(m, &levels[i], pair->results + i * LEVEL_RESULTS);
+    }
+}
+
+const GpuPlan fovea_gpu_plan_ms_ssim = { sizeof(SsimGpu), open_ms_ssim, record_ms_ssim, collect };

@@ -1,0 +1,297 @@
+/*
+ * A frame is one batch on a GPU: its pictures are brought in, each metric records its kernels, and
+ * one download takes all their results back. Batches run in order, so they share their buffers.
+ */
+#include "base/profile.h"
+#include "checks/glance_gpu.h"
+#include "quality/backend.h"
+
+typedef struct HeldPicture {
+    GpuPicture picture;
+    GpuBuffer buffers[PLANES];
+} HeldPicture;
+
+typedef struct Part {
+    const GpuPlan *plan;
+    GpuMetric metric;
+    size_t offset; /* in a block */
+} Part;
+
+typedef struct GpuBackend {
+    Backend backend;
+    const Plan *plan;
+    const JobQueue *queue;
+    const SketchDsp *sketch_dsp;
+    Gpu *gpu;
+    int width, height, depth, picture_count;
+    int profile;
+    int plane_count; /* that are read of a scored frame's pictures */
+    Part parts[METRIC_COUNT];
+
+    HeldPicture *pictures; /* as in a Job */
+    struct {
+        GpuBuffer buffer;
+        GpuPlane plane;
+    } lumas[1 + METRIC_MAX_REACH]; /* a ring, of the references' */
+
+    /* A block for the reference, and one for each scored rendition. Each starts with its glance. */
+    GpuAddress results;
+    size_t block_sizes[2];
+    const char **downloads; /* for each job */
+    int64_t submitted, collected;
+} GpuBackend;
+
+/* ---- The results ---- */
+
+/* Of the nth scored rendition; or past the last. */
+static size_t block_offset(const GpuBackend *b, int nth)
+{
+    return b->block_sizes[0] + nth * b->block_sizes[1];
+}
+
+/* Lists a job's scored renditions, and returns how many. */
+static int list_scored(const Job *job, int *renditions)
+{
+    int count = 0;
+
+    for (int r = 0; r < FOVEA_MAX_RENDITIONS; r++)
+        if (scored_renditions(job) >> r & 1)
+            renditions[count++] = r;
+    return count;
+}
+
+/* ---- The pictures ---- */
+
+/* A picture that is scaled here tells CAMBI of its own size. */
+static FoveaPicture as_scored(const GpuBackend *b, const FoveaPicture *given)
+{
+    FoveaPicture picture = *given;
+
+    if (!picture.encoded_width && (picture.width != b->width || picture.height != b->height)) {
+        picture.encoded_width = picture.width;
+        picture.encoded_height = picture.height;
+    }
+    picture.width = b->width;
+    picture.height = b->height;
+    return picture;
+}
+
+static void import(const GpuBackend *b, HeldPicture *held, const FoveaPicture *given, int count)
+{
+    GpuPicture *picture = &held->picture;
+    /* A shift keeps only the limited range's levels. */
+    const int may_deepen = has_chroma(given->layout) && !given->color.full_range;
+
+    picture->tags = as_scored(b, given);
+    count = MIN(count, plane_count(given));
+    for (int i = 0; i < count; i++) {
+        const Plane plane = picture_plane(&picture->tags, i);
+        const size_t size = fovea_gpu_plane_size(plane.width, plane.height);
+
+        picture->planes[i] = (GpuPlane){ fovea_gpu_reserve(b->gpu, &held->buffers[i], size), plane.width, plane.height };
+    }
+    fovea_gpu_import(b->gpu, picture->planes, count, given, may_deepen ? MAX(b->depth, given->depth) : given->depth);
+}
+
+static int luma_slot(const GpuBackend *b, int64_t frame)
+{
+    return (int)(frame % (1 + b->plan->reach));
+}
+
+/* Even a frame that is not scored may be the one that a later frame looks back at. */
+static void import_reference(GpuBackend *b, const Job *job)
+{
+    HeldPicture *held = b->pictures;
+    const int slot = luma_slot(b, b->submitted);
+    const int count = job->work == WORK_SCORE || job->glances ? b->plane_count : b->plan->reach > 0;
+
+    held->buffers[0] = b->lumas[slot].buffer;
+    import(b, held, job->pictures, count);
+    b->lumas[slot].buffer = held->buffers[0];
+    b->lumas[slot].plane = held->picture.planes[0];
+}
+
+static int has_original(const GpuBackend *b, const Job *job, int p)
+{
+    return b->plan->reads & FOVEA_READS_COLOR && job->pictures[p].original;
+}
+
+static void import_pictures(GpuBackend *b, const Job *job)
+{
+    import_reference(b, job);
+    for (int p = 0; job->work == WORK_SCORE && p < b->picture_count; p++) {
+        if (p && !(job->present >> (p - 1) & 1))
+            continue;
+        if (p)
+            import(b, &b->pictures[p], &job->pictures[p], b->plane_count);
+        if (has_original(b, job, p))
+            import(b, &b->pictures[b->picture_count + p], job->pictures[p].original, PLANES);
+    }
+}
+
+static const GpuPicture *color_of(const GpuBackend *b, const Job *job, int p)
+{
+    return &b->pictures[has_original(b, job, p) ? b->picture_count + p : p].picture;
+}
+
+/* ---- Recording ---- */
+
+static void record_part(const GpuBackend *b, const Part *part, const Job *job)
+{
+    int renditions[FOVEA_MAX_RENDITIONS];
+    GpuPair pair = { .reference = &b->pictures->picture, .colors = { color_of(b, job, 0) }, .results = b->results + part->offset };
+
+    if (part->metric.setup->reach) {
+        for (int i = 0; i < b->plan->reach && i < b->submitted; i++)
+            pair.earlier[i] = &b->lumas[luma_slot(b, b->submitted - 1 - i)].plane;
+        part->plan->record(&part->metric, &pair);
+        return;
+    }
+    for (int nth = 0, count = list_scored(job, renditions); nth < count; nth++) {
+        pair.rendition = renditions[nth];
+        pair.distorted = &b->pictures[1 + pair.rendition].picture;
+        pair.colors[1] = color_of(b, job, 1 + pair.rendition);
+        pair.is_first = nth == 0;
+        pair.results = b->results + block_offset(b, nth) + part->offset;
+        part->plan->record(&part->metric, &pair);
+    }
+}
+
+static void record_glances(const GpuBackend *b, const int *renditions, int count)
+{
+    fovea_gpu_record_glance(b->gpu, b->results, &b->pictures->picture, NULL);
+    for (int nth = 0; nth < count; nth++)
+        fovea_gpu_record_glance(b->gpu, b->results + block_offset(b, nth), &b->pictures[1 + renditions[nth]].picture, &b->pictures->picture);
+    fovea_gpu_mark(b->gpu, STAGE_CHECKS);
+}
+
+static int submit(Backend *backend)
+{
+    GpuBackend *b = (GpuBackend *)backend;
+    const Job *job = job_at(b->queue, b->submitted);
+    int renditions[FOVEA_MAX_RENDITIONS];
+    const int count = list_scored(job, renditions);
+
+    fovea_gpu_mark(b->gpu, STAGE_READ);
+    fovea_gpu_clear(b->gpu, b->results, block_offset(b, count));
+    import_pictures(b, job);
+    fovea_gpu_mark(b->gpu, STAGE_READ);
+    if (job->glances)
+        record_glances(b, renditions, count);
+    for (int m = 0; job->work != WORK_NONE && m < b->plan->metric_count; m++) {
+        record_part(b, &b->parts[m], job);
+        fovea_gpu_mark(b->gpu, STAGE_METRICS + m);
+    }
+    b->downloads[b->submitted++ % b->queue->size] = fovea_gpu_download(b->gpu, b->results, block_offset(b, count));
+    return fovea_gpu_submit(b->gpu);
+}
+
+/* ---- Collecting ---- */
+
+static void collect_block(const GpuBackend *b, const Job *job, const char *block, int rendition, int is_first)
+{
+    const int is_reference = rendition < 0;
+    const FoveaPicture picture = as_scored(b, &job->pictures[1 + rendition]);
+    const FoveaPicture reference = as_scored(b, job->pictures);
+
+    if (job->glances)
+        fovea_gpu_collect_glance(&job->glances[1 + rendition], b->sketch_dsp, (const GlanceResults *)block, &picture, is_reference ? NULL : &reference);
+    for (int m = 0; m < b->plan->metric_count; m++) {
+        const Part *part = &b->parts[m];
+        const GpuResults results = { block + part->offset, &picture, rendition, is_first };
+
+        if ((part->metric.setup->reach > 0) == is_reference)
+            part->plan->collect(&part->metric, &results, job->sums + b->plan->metrics[m].sums_offset);
+    }
+}
+
+static int reached(Backend *backend, int64_t frame, int wait)
+{
+    GpuBackend *b = (GpuBackend *)backend;
+    int renditions[FOVEA_MAX_RENDITIONS];
+
+    for (; b->collected <= frame; b->collected++) {
+        Job *job = job_at(b->queue, b->collected);
+        const char *results = b->downloads[b->collected % b->queue->size];
+        const int status = fovea_gpu_reached(b->gpu, b->collected, wait, job->stage_ns);
+
+        if (status <= 0)
+            return status;
+        Stopwatch watch = stopwatch_start(b->profile);
+
+        collect_block(b, job, results, -1, 0);
+        for (int nth = 0, count = list_scored(job, renditions); nth < count; nth++)
+            collect_block(b, job, results + block_offset(b, nth), renditions[nth], nth == 0);
+        job->stage_ns[STAGE_SCORE] += stopwatch_lap(&watch);
+    }
+    return 1;
+}
+
+/* ---- Opening ---- */
+
+static void stop(Backend *backend)
+{
+    fovea_gpu_close(&((GpuBackend *)backend)->gpu);
+}
+
+static const GpuPlan *gpu_plan_of(const Metric *metric)
+{
+#define ADDRESS(name) &fovea_gpu_plan_##name,
+    static const GpuPlan *const plans[METRIC_COUNT] = { METRIC_TABLE(ADDRESS) };
+    int m = 0;
+
+    while (m + 1 < METRIC_COUNT && fovea_metrics[m] != metric)
+        m++;
+    return plans[m];
+}
+
+static void open_parts(GpuBackend *b, int with_checks, Arena *arena)
+{
+    for (int i = 0; i < COUNT_OF(b->block_sizes); i++)
+        b->block_sizes[i] = with_checks ? sizeof(GlanceResults) : sizeof(uint64_t);
+    for (int m = 0; m < b->plan->metric_count; m++) {
+        const MetricSetup *setup = &b->plan->metrics[m].setup;
+        size_t *block_size = &b->block_sizes[!setup->reach];
+        Part *part = &b->parts[m];
+
+        part->plan = gpu_plan_of(b->plan->metrics[m].metric);
+        part->metric = (GpuMetric){ setup, b->gpu, fovea_arena_alloc(arena, 1, part->plan->state_size) };
+        if (arena->failed)
+            return;
+        part->offset = *block_size;
+        *block_size += ALIGN_UP(part->plan->open(&part->metric, arena), sizeof(uint64_t));
+    }
+    b->results = fovea_gpu_alloc(b->gpu, block_offset(b, b->picture_count - 1));
+}
+
+int fovea_gpu_backend_open(Backend **backend, const Plan *plan, const JobQueue *queue, const FoveaQualityParams *params, Arena *arena, const Log *log)
+{
+    GpuBackend *b = ARENA_NEW(arena, GpuBackend, 1);
+
+    if (!b)
+        return FAIL_MEMORY(log);
+    *b = (GpuBackend){
+        .backend = { submit, reached, stop, NULL },
+        .plan = plan,
+        .queue = queue,
+        .sketch_dsp = DSP_FOR_LEVEL(fovea_sketch_dsp, params->cpu),
+        .width = params->width,
+        .height = params->height,
+        .depth = params->depth,
+        .picture_count = 1 + params->renditions,
+        .profile = params->profile,
+        .plane_count = params->with_checks || plan->reads != FOVEA_READS_LUMA ? PLANES : 1,
+        .pictures = ARENA_NEW(arena, HeldPicture, 2 * (1 + params->renditions)),
+        .downloads = ARENA_NEW(arena, const char *, queue->size),
+    };
+    const int status = arena->failed ? FAIL_MEMORY(log) : fovea_gpu_open(&b->gpu, params->device, GPU_FRAMES_IN_FLIGHT + plan->reach, params->profile, log);
+
+    if (status < 0)
+        return status;
+    *backend = &b->backend;
+    b->backend.device = fovea_gpu_name(b->gpu);
+    open_parts(b, params->with_checks, arena);
+    if (fovea_gpu_status(b->gpu) < 0)
+        return fovea_gpu_status(b->gpu);
+    return arena->failed ? FAIL_MEMORY(log) : FOVEA_OK;
+}
