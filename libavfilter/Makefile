@@ -1,5 +1,5 @@
 # Included by FFmpeg's libavfilter/Makefile; tools/add-filters.sh copies this folder to libavfilter/fovea.
-FOVEA_SCORING = bridge links notes scoring scoring_checks
+FOVEA_SCORING = bridge device links notes scoring scoring_checks scoring_frames
 FOVEA_QUALITY = vf_quality converter pairing quality_conform quality_outputs quality_summary \
                 regions rolling $(FOVEA_SCORING)
 FOVEA_LIBVMAF = vf_libvmaf libvmaf_heatmaps libvmaf_options $(FOVEA_SCORING)

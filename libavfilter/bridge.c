@@ -3,6 +3,7 @@
 #include "libavfilter/avfilter_internal.h"
 #include "libavfilter/filters.h"
 #include "libavutil/cpu.h"
+#include "libavutil/hwcontext.h"
 
 #include "bridge.h"
 
@@ -24,6 +25,8 @@ int ff_fovea_error(int status)
         return AVERROR(ENOMEM);
     case FOVEA_ERROR_IO:
         return AVERROR(EIO);
+    case FOVEA_ERROR_DEVICE:
+        return AVERROR_EXTERNAL;
     default:
         return status < 0 ? AVERROR(EINVAL) : 0;
     }
@@ -55,6 +58,21 @@ int ff_fovea_threads(AVFilterContext *ctx)
     if (!fffiltergraph(ctx->graph)->fovea_auto_threads)
         return ff_filter_get_nb_threads(ctx);
     return ctx->nb_threads > 0 ? ctx->nb_threads : av_cpu_count();
+}
+
+static enum AVPixelFormat format_in(const AVBufferRef *pool, enum AVPixelFormat format)
+{
+    return pool ? ((const AVHWFramesContext *)pool->data)->sw_format : format;
+}
+
+enum AVPixelFormat ff_fovea_frame_format(const AVFrame *frame)
+{
+    return format_in(frame->hw_frames_ctx, frame->format);
+}
+
+enum AVPixelFormat ff_fovea_link_format(const AVFilterLink *link)
+{
+    return format_in(ff_filter_link((AVFilterLink *)link)->hw_frames_ctx, link->format);
 }
 
 int ff_fovea_is_rgb(enum AVPixelFormat format)
@@ -100,7 +118,7 @@ int ff_fovea_reads_format(enum AVPixelFormat format)
 
 FoveaPicture ff_fovea_picture(const AVFrame *frame)
 {
-    const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(frame->format);
+    const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(ff_fovea_frame_format(frame));
     const int is_rgb = !!(desc->flags & AV_PIX_FMT_FLAG_RGB), is_gray = desc->nb_components == 1;
     FoveaPicture picture = {
         FOVEA_PICTURE_INIT,
@@ -123,7 +141,8 @@ FoveaPicture ff_fovea_picture(const AVFrame *frame)
 
     if (!is_rgb && !is_gray)
         picture.layout = desc->comp[2].plane == 2 ? FOVEA_LAYOUT_PLANAR : FOVEA_LAYOUT_SEMIPLANAR;
-    for (int i = 0; i < FFMIN(desc->nb_components, 3); i++) {
+    /* A Vulkan frame has only a first. */
+    for (int i = 0; i < FFMIN(desc->nb_components, 3) && frame->data[desc->comp[i].plane]; i++) {
         picture.data[i] = frame->data[desc->comp[i].plane] + desc->comp[i].offset;
         picture.stride[i] = frame->linesize[desc->comp[i].plane];
     }

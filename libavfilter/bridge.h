@@ -29,6 +29,10 @@ FoveaCpuLevel ff_fovea_cpu_level(void);
 /* The filter's own "threads", or else the graph's, or else one for each core. */
 int ff_fovea_threads(AVFilterContext *ctx);
 
+/* The format of the pixels, for hardware frames too. */
+enum AVPixelFormat ff_fovea_frame_format(const AVFrame *frame);
+enum AVPixelFormat ff_fovea_link_format(const AVFilterLink *link);
+
 /* Palettes and XYZ count as RGB. What is neither that nor gray is YUV. */
 int ff_fovea_is_rgb(enum AVPixelFormat format);
 int ff_fovea_is_gray(enum AVPixelFormat format);

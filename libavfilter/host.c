@@ -3,6 +3,8 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "libavutil/avstring.h"
+
 #include "host.h"
 
 static atomic_int attached, failed;
@@ -28,7 +30,7 @@ int ff_fovea_fail_at_exit(int error)
 static int keeps_scores(const AVFilter *filter)
 {
     return !strcmp(filter->name, "quality") ||
-           (CONFIG_LIBVMAF_COMPAT_FILTER && !strcmp(filter->name, "libvmaf"));
+           (CONFIG_LIBVMAF_COMPAT_FILTER && av_match_name(filter->name, "libvmaf,libvmaf_cuda"));
 }
 
 int avfilter_fovea_refuse_rebuild(AVFilterGraph *graph)

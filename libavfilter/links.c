@@ -10,9 +10,16 @@ static const AVFilterLink *input_of(const AVFilterLink *link, const char *filter
     return strcmp(link->src->filter->name, filter) != 0 ? NULL : link->src->inputs[0];
 }
 
+/* FFmpeg converts in silence for a device that lacks a format. */
+static const AVFilterLink *before_upload(const AVFilterLink *link)
+{
+    return av_match_name(link->src->filter->name, "hwupload,hwupload_cuda") ? link->src->inputs[0] : link;
+}
+
 /* The input of a scale filter, the user's or FFmpeg's, that feeds this link; or NULL. */
 static const AVFilterLink *before_scaling(const AVFilterLink *link)
 {
+    link = before_upload(link);
     for (const AVFilterLink *input; (input = input_of(link, "format"));)
         link = input;
     return input_of(link, "scale");
@@ -22,28 +29,28 @@ Origin ff_fovea_link_origin(const AVFilterLink *link)
 {
     static const char *const passable =
         "scale,zscale,format,copy,fps,framestep,null,select,setdar,setparams,setpts,setrange,"
-        "setsar,settb,split,trim";
-    Origin origin = { link->w, link->h, ff_fovea_depth(link->format) };
+        "setsar,settb,split,trim,hwdownload,hwmap,hwupload,hwupload_cuda,scale_cuda,scale_npp,scale_vulkan";
+    Origin origin = { link->w, link->h, ff_fovea_depth(ff_fovea_link_format(link)) };
 
     while (av_match_name(link->src->filter->name, passable)) {
         link = link->src->inputs[0];
         origin.width = FFMIN(origin.width, link->w);
         origin.height = FFMIN(origin.height, link->h);
-        origin.depth = FFMIN(origin.depth, ff_fovea_depth(link->format));
+        origin.depth = FFMIN(origin.depth, ff_fovea_depth(ff_fovea_link_format(link)));
     }
     return origin;
 }
 
 static int is_yuv(const AVFilterLink *link)
 {
-    return !ff_fovea_is_rgb(link->format) && !ff_fovea_is_gray(link->format);
+    return !ff_fovea_is_rgb(ff_fovea_link_format(link)) && !ff_fovea_is_gray(ff_fovea_link_format(link));
 }
 
 int ff_fovea_link_was_rgb(const AVFilterLink *link)
 {
     const AVFilterLink *before = before_scaling(link);
 
-    return is_yuv(link) && before && ff_fovea_is_rgb(before->format);
+    return is_yuv(link) && before && ff_fovea_is_rgb(ff_fovea_link_format(before));
 }
 
 static enum AVColorSpace matrix_of(const AVFilterLink *link)
@@ -64,16 +71,16 @@ static void note_scaling(Notes *notes, int rendition, const AVFilterLink *link, 
 {
     const AVFilterLink *before = before_scaling(link);
 
-    if (!before || (before->format == link->format && before->colorspace == link->colorspace &&
+    if (!before || (ff_fovea_link_format(before) == ff_fovea_link_format(link) && before->colorspace == link->colorspace &&
                     before->color_range == link->color_range))
         return;
-    const int was_asked_for = !av_strstart(link->src->name, "auto_scale", NULL);
+    const int was_asked_for = !av_strstart(before_upload(link)->src->name, "auto_scale", NULL);
     ff_fovea_note(notes, rendition, was_asked_for ? FOVEA_REPORT_CONVERSION : FOVEA_REPORT_WARNING,
                   "FFmpeg converted the %s video from %s (matrix %s, range %s) to %s (matrix %s, "
                   "range %s)",
-                  role, av_get_pix_fmt_name(before->format),
+                  role, av_get_pix_fmt_name(ff_fovea_link_format(before)),
                   av_color_space_name(before->colorspace), av_color_range_name(before->color_range),
-                  av_get_pix_fmt_name(link->format), av_color_space_name(matrix_of(link)),
+                  av_get_pix_fmt_name(ff_fovea_link_format(link)), av_color_space_name(matrix_of(link)),
                   av_color_range_name(link->color_range));
 }
 
@@ -85,7 +92,7 @@ static void note_lopsided(Notes *notes, int rendition, const AVFilterLink *link,
 
     if (!is_yuv(other))
         return;
-    if (ff_fovea_is_gray(link->format) && before && !ff_fovea_is_gray(before->format) &&
+    if (ff_fovea_is_gray(ff_fovea_link_format(link)) && before && !ff_fovea_is_gray(ff_fovea_link_format(before)) &&
         other->color_range != AVCOL_RANGE_JPEG)
         NOTE_WARNING(notes, rendition,
                      "The %s video was made full-range gray, and the other is not full range, so "

@@ -77,9 +77,9 @@ static int show_to_aligners(PairingInput *in, const TimedFrame *timed, FoveaSide
                             const Lane *lanes, int count)
 {
     const AVFrame *frame = timed->frame;
-    int ret = 0;
+    int ret = ff_fovea_download(&in->download, &frame);
 
-    if (!ff_fovea_reads_format(frame->format)) {
+    if (ret >= 0 && !ff_fovea_reads_format(frame->format)) {
         const Form from = { frame->width, frame->height, frame->format, frame->colorspace,
                             frame->color_range };
         const Form to = { frame->width, frame->height, AV_PIX_FMT_GRAY8, AVCOL_SPC_UNSPECIFIED,
@@ -330,6 +330,7 @@ static void uninit_input(PairingInput *in)
     for (TimedFrame timed; in->ahead && av_fifo_read(in->ahead, &timed, 1) >= 0;)
         av_frame_free(&timed.frame);
     av_fifo_freep2(&in->ahead);
+    ff_fovea_download_uninit(&in->download);
     ff_fovea_converter_uninit(&in->readable);
 }
 

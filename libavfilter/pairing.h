@@ -7,8 +7,8 @@
 
 #include "libavutil/fifo.h"
 
-#include "bridge.h"
 #include "converter.h"
+#include "device.h"
 
 /* The rest of a longer video that is not passed on is read to count it, but it may be endless. */
 #define PAIRING_MAX_COUNTED 1000
@@ -42,7 +42,8 @@ typedef struct PairingInput {
     int64_t frames;
     int64_t past_the_end; /* of the other side */
     int ended, was_cut_off;
-    Converter readable; /* for the aligner */
+    Download download; /* these two are for the aligner */
+    Converter readable;
 } PairingInput;
 
 /* One distorted video's way through the reference. */

@@ -69,7 +69,10 @@ typedef struct QualityContext {
     char *output;
     char *map;
     RegionOptions regions;
+    char *backend_name;
+    int device;
 
+    int backend; /* a FoveaBackend, or BACKEND_AUTO */
     int with_sei, with_regions, with_map;
     int is_configured; /* unlike in the graph that ffmpeg first builds and throws away */
     int is_closing;    /* uninit has begun */

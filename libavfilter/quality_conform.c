@@ -47,10 +47,10 @@ static enum AVPixelFormat yuv_format(int log2_width, int log2_height, int depth)
 /* With the tags that count: RGB and gray have none. */
 static Form form_of(const AVFrame *frame, const AVFilterLink *link)
 {
-    Form form = { frame->width, frame->height, frame->format, AVCOL_SPC_UNSPECIFIED,
+    Form form = { frame->width, frame->height, ff_fovea_frame_format(frame), AVCOL_SPC_UNSPECIFIED,
                   AVCOL_RANGE_UNSPECIFIED };
 
-    if (!is_yuv(frame->format))
+    if (!is_yuv(ff_fovea_frame_format(frame)))
         return form;
     if (ff_fovea_tag(frame->colorspace) || ff_fovea_link_was_rgb(link))
         form.matrix = ff_fovea_tag(frame->colorspace) ? frame->colorspace : AVCOL_SPC_BT470BG;
@@ -71,14 +71,14 @@ static int first_tag(int preferred, int other)
 static enum AVColorRange common_range(const AVFrame *dis, const Form *own, const AVFrame *ref,
                                       const Form *wanted)
 {
-    const AVFrame *gray = ff_fovea_is_gray(ref->format) ? ref : dis,
+    const AVFrame *gray = ff_fovea_is_gray(ff_fovea_frame_format(ref)) ? ref : dis,
                   *other = gray == ref ? dis : ref;
 
-    if (ff_fovea_is_gray(gray->format) && !ff_fovea_is_rgb(other->format))
+    if (ff_fovea_is_gray(ff_fovea_frame_format(gray)) && !ff_fovea_is_rgb(ff_fovea_frame_format(other)))
         return AVCOL_RANGE_UNSPECIFIED;
-    if (ff_fovea_is_gray(gray->format))
+    if (ff_fovea_is_gray(ff_fovea_frame_format(gray)))
         return gray->color_range == AVCOL_RANGE_MPEG ? AVCOL_RANGE_MPEG : AVCOL_RANGE_JPEG;
-    const enum AVColorRange range = is_yuv(ref->format) ? wanted->range : own->range;
+    const enum AVColorRange range = is_yuv(ff_fovea_frame_format(ref)) ? wanted->range : own->range;
     return range ? range : AVCOL_RANGE_MPEG;
 }
 
@@ -89,13 +89,13 @@ Common ff_quality_common_form(const AVFilterContext *ctx, int rendition, int rea
     const AVFrame *ref = ff_fovea_pairing_peek(&s->pairing.reference);
     const Form own = form_of(dis, ctx->inputs[rendition]);
     const Form wanted = form_of(ref, ctx->inputs[s->renditions]);
-    const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(ref->format);
+    const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(ff_fovea_frame_format(ref));
     Common c = {
         .width = ref->width,
         .height = ref->height,
-        .depth = FFMAX(ff_fovea_depth(dis->format), ff_fovea_depth(ref->format)),
-        .is_gray = ff_fovea_is_gray(dis->format) || ff_fovea_is_gray(ref->format),
-        .matrix = ff_fovea_is_rgb(ref->format) ? own.matrix : wanted.matrix,
+        .depth = FFMAX(ff_fovea_depth(ff_fovea_frame_format(dis)), ff_fovea_depth(ff_fovea_frame_format(ref))),
+        .is_gray = ff_fovea_is_gray(ff_fovea_frame_format(dis)) || ff_fovea_is_gray(ff_fovea_frame_format(ref)),
+        .matrix = ff_fovea_is_rgb(ff_fovea_frame_format(ref)) ? own.matrix : wanted.matrix,
         .range = common_range(dis, &own, ref, &wanted),
     };
 
@@ -103,7 +103,7 @@ Common ff_quality_common_form(const AVFilterContext *ctx, int rendition, int rea
                                      &c.log2_chroma_width, &c.log2_chroma_height);
     /* The two sides' defaults could differ, and pass for damage. */
     if (reads & FOVEA_READS_COLOR) {
-        const int has_rgb = ff_fovea_is_rgb(dis->format) || ff_fovea_is_rgb(ref->format);
+        const int has_rgb = ff_fovea_is_rgb(ff_fovea_frame_format(dis)) || ff_fovea_is_rgb(ff_fovea_frame_format(ref));
 
         c.color.matrix = first_tag(wanted.matrix, own.matrix);
         c.color.primaries = first_tag(ref->color_primaries, dis->color_primaries);
@@ -227,7 +227,7 @@ static double shape_of(int width, int height, AVRational pixel)
     return (pixel.num > 0 ? av_q2d(pixel) : 1) * width / height;
 }
 
-static void note_scaling(const Task *t, const Form *to)
+static void note_scaling(const Task *t, const Form *to, const char *where)
 {
     const QualityContext *s = t->ctx->priv;
     const AVFilterLink *reference = t->ctx->inputs[s->renditions];
@@ -235,8 +235,8 @@ static void note_scaling(const Task *t, const Form *to)
     const double shapes = shape_of(from->width, from->height, t->frame->sample_aspect_ratio) /
                           shape_of(to->width, to->height, reference->sample_aspect_ratio);
 
-    note(t, FOVEA_REPORT_CONVERSION, "is scaled from %dx%d to %dx%d (%s)", from->width,
-         from->height, to->width, to->height, s->scaler);
+    note(t, FOVEA_REPORT_CONVERSION, "is scaled from %dx%d to %dx%d (%s%s)", from->width,
+         from->height, to->width, to->height, s->scaler, where);
     if (t->is_reference)
         note(t, FOVEA_REPORT_WARNING, "changes its size, and is scaled to that of its first frame");
     else if (fabs(shapes - 1) > SAME_SHAPE)
@@ -264,7 +264,7 @@ static void note_conversion(const Task *t, const Form *to)
     AVBPrint before, after;
 
     if (from->width != to->width || from->height != to->height)
-        note_scaling(t, to);
+        note_scaling(t, to, "");
     describe(&before, from);
     describe(&after, to);
     if (strcmp(before.str, after.str) != 0)
@@ -276,11 +276,13 @@ static void note_conversion(const Task *t, const Form *to)
 
 static int make_picture(const Task *t, Converter *converter, const Form *to, FoveaPicture *picture)
 {
-    const QualityContext *s = t->ctx->priv;
+    QualityContext *s = t->ctx->priv;
     const AVFrame *frame = t->frame;
     int ret = 0;
 
     if (memcmp(&t->from, to, sizeof(*to)) != 0) {
+        if ((ret = ff_fovea_scoring_fetch(&s->scoring, t->input, &frame)) < 0)
+            return ret;
         ret = ff_fovea_convert(converter, frame, &t->from, to, s->scaler, ff_fovea_threads(t->ctx));
         frame = converter->output;
     }
@@ -293,8 +295,7 @@ static int make_picture(const Task *t, Converter *converter, const Form *to, Fov
     }
     if (ret)
         note_conversion(t, to);
-    *picture = ff_fovea_picture(frame);
-    return ff_fovea_scoring_hold(t->engine, frame);
+    return ff_fovea_scoring_take(&s->scoring, t->engine, t->input, frame, picture);
 }
 
 static void complete_color(const Task *t, FoveaColor *color)
@@ -336,16 +337,35 @@ static void tell_origin(const Task *t, const Origin *origin, FoveaPicture *pictu
 {
     const AVFilterLink *link = t->ctx->inputs[t->input];
     const int was_scaled = origin->width != link->w || origin->height != link->h;
-    const int was_deepened = origin->depth != ff_fovea_depth(link->format);
+    const int was_deepened = origin->depth != ff_fovea_depth(ff_fovea_link_format(link));
 
-    picture->encoded_width = was_scaled ? origin->width : t->from.width;
-    picture->encoded_height = was_scaled ? origin->height : t->from.height;
+    picture->encoded_width = was_scaled ? origin->width : t->frame->width;
+    picture->encoded_height = was_scaled ? origin->height : t->frame->height;
     picture->encoded_depth = was_deepened ? origin->depth : ff_fovea_depth(t->from.format);
-    if (picture->encoded_width < picture->width || picture->encoded_height < picture->height ||
+    if (picture->encoded_width < t->common->width || picture->encoded_height < t->common->height ||
         picture->encoded_depth < t->common->depth)
         note(t, FOVEA_REPORT_CONVERSION,
              "counts for cambi as encoded at %dx%d and %d bits, unless its options say otherwise",
              picture->encoded_width, picture->encoded_height, picture->encoded_depth);
+}
+
+/* A GPU scales a picture that needs nothing else. From here on that counts as having the size. */
+static void leave_scaling_to_device(Task *t)
+{
+    const QualityContext *s = t->ctx->priv;
+    Task sized = *t;
+
+    sized.from.width = t->common->width;
+    sized.from.height = t->common->height;
+    if (!fovea_quality_info(t->engine->quality)->device || !memcmp(&sized.from, &t->from, sizeof(Form)) ||
+        strcmp(s->scaler, "bicubic") != 0 || t->frame->flags & AV_FRAME_FLAG_INTERLACED)
+        return;
+    const Form to = t->reads & READS_YUV ? yuv_form(&sized) : color_form(&sized);
+
+    if (memcmp(&sized.from, &to, sizeof(to)) != 0)
+        return;
+    note_scaling(t, &to, ", on the device");
+    t->from = to;
 }
 
 static int make_pictures(const Task *t, Conformer *c)
@@ -385,7 +405,8 @@ int ff_quality_conform(AVFilterContext *ctx, Engine *engine, int input, const AV
                .tagged = form_of(frame, ctx->inputs[input]) };
 
     take_tags(&t);
-    if (t.common->is_gray && !ff_fovea_is_gray(frame->format) &&
+    leave_scaling_to_device(&t);
+    if (t.common->is_gray && !ff_fovea_is_gray(ff_fovea_frame_format(frame)) &&
         fovea_metrics_read(s->metrics) & FOVEA_READS_CHROMA)
         note(&t, FOVEA_REPORT_WARNING, "has chroma that is not compared, since the other is gray");
     const int ret = make_pictures(&t, conformer);

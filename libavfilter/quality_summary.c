@@ -164,7 +164,11 @@ static int print_result(const QualityContext *s, int r, const FoveaVerdict *verd
     const int with_features = av_strcasecmp(s->metrics, "vmaf") != 0;
     int ret = 0;
 
-    ff_fovea_say(&scoring->notes, r, AV_LOG_INFO, "Scored %" PRId64 " frames (cpu:%s threads:%d)",
+    if (info->device)
+        ff_fovea_say(&scoring->notes, r, AV_LOG_INFO, "Scored %" PRId64 " frames (%s:%s)",
+                     rendition_scored(scoring, r), fovea_backend_name(info->backend), info->device);
+    else
+        ff_fovea_say(&scoring->notes, r, AV_LOG_INFO, "Scored %" PRId64 " frames (cpu:%s threads:%d)",
                  rendition_scored(scoring, r), fovea_cpu_name(info->cpu), info->threads);
     print_lead_series(s, r, verdict);
 

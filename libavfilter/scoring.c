@@ -8,7 +8,7 @@
 static FoveaReportInput describe(const AVFilterLink *link, const char *role)
 {
     return (FoveaReportInput){ FOVEA_REPORT_INPUT_INIT, .role = role,
-                               .pixel_format = av_get_pix_fmt_name(link->format), .width = link->w,
+                               .pixel_format = av_get_pix_fmt_name(ff_fovea_link_format(link)), .width = link->w,
                                .height = link->h };
 }
 
@@ -46,22 +46,13 @@ int ff_fovea_scoring_open(Scoring *s, Engine *engine, FoveaQualityParams *params
 {
     params->renditions = engine->nb_members;
     params->cpu = ff_fovea_cpu_level();
+    params->device = s->device.fovea.backend != FOVEA_BACKEND_CPU ? &s->device.fovea : NULL;
     params->log = relay;
     params->log_opaque = &s->notes;
     engine->held = av_fifo_alloc2(1, sizeof(AVFrame *), AV_FIFO_FLAG_AUTO_GROW);
     if (!engine->held)
         return AVERROR(ENOMEM);
     return ff_fovea_error(fovea_quality_open(&engine->quality, params));
-}
-
-int ff_fovea_scoring_hold(Engine *engine, const AVFrame *frame)
-{
-    AVFrame *copy = av_frame_clone(frame);
-    const int ret = copy ? av_fifo_write(engine->held, &copy, 1) : AVERROR(ENOMEM);
-
-    if (ret < 0)
-        av_frame_free(&copy);
-    return ret;
 }
 
 static void release_oldest(Engine *engine)
@@ -200,5 +191,8 @@ void ff_fovea_scoring_uninit(Scoring *s)
             release_oldest(engine);
         av_fifo_freep2(&engine->held);
     }
+    for (int i = 0; i < DEVICE_MAX_INPUTS; i++)
+        ff_fovea_download_uninit(&s->downloads[i]);
+    ff_fovea_device_uninit(&s->device);
     ff_fovea_notes_uninit(&s->notes);
 }

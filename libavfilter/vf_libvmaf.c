@@ -1,8 +1,10 @@
 /**
  * @file
- * FFmpeg's libvmaf filter on libfovea. It has that filter's options, formats and pairing, and
- * frames pass through it at once, so that a command scores the same frames as it did before.
+ * FFmpeg's libvmaf and libvmaf_cuda filters on libfovea. They have those filters' options, formats
+ * and pairing, and frames pass through at once, so that a command scores the same frames as it did before.
  */
+#include "config_components.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -82,7 +84,7 @@ static int open_engine(AVFilterContext *ctx)
 {
     LibvmafContext *s = ctx->priv;
     const AVFilterLink *link = ctx->inputs[REFERENCE];
-    const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(link->format);
+    const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(ff_fovea_link_format(link));
     FoveaQualityParams params = {
         FOVEA_QUALITY_PARAMS_INIT,
         .width = link->w,
@@ -121,7 +123,7 @@ static int prepare_scoring(AVFilterContext *ctx)
     scoring->slip_advice = "The quality filter pairs frames from each input's own start, and with "
                            "align=N follows lost and added ones";
     scoring->tolerates_curves = 1;
-    if ((ret = open_engine(ctx)) >= 0)
+    if ((ret = ff_fovea_scoring_place(scoring, BACKEND_AUTO, -1)) >= 0 && (ret = open_engine(ctx)) >= 0)
         ff_fovea_note_links(&scoring->notes);
     return ret;
 }
@@ -149,16 +151,21 @@ static int score_pair(AVFilterContext *ctx, const AVFrame *distorted, const AVFr
     LibvmafContext *s = ctx->priv;
     Engine *engine = s->scoring.engines;
 
-    if (distorted->format != ctx->inputs[DISTORTED]->format ||
-        reference->format != ctx->inputs[REFERENCE]->format) {
+    if (ff_fovea_frame_format(distorted) != ff_fovea_link_format(ctx->inputs[DISTORTED]) ||
+        ff_fovea_frame_format(reference) != ff_fovea_link_format(ctx->inputs[REFERENCE])) {
         av_log(ctx, AV_LOG_ERROR,
                "An input changed its pixel format. Put scale and format filters before it, or use "
                "the quality filter\n");
         return AVERROR(EINVAL);
     }
+    if (distorted->width != reference->width || distorted->height != reference->height ||
+        reference->width != rendition_info(&s->scoring, 0)->width || reference->height != rendition_info(&s->scoring, 0)->height) {
+        av_log(ctx, AV_LOG_ERROR, "An input changed its size. Put a scale filter before it, or use the quality filter\n");
+        return AVERROR(EINVAL);
+    }
     count_pair(s, reference);
 
-    const FoveaPicture pictures[] = { ff_fovea_picture(distorted), ff_fovea_picture(reference) };
+    FoveaPicture pictures[2];
     const FoveaPicture *rendition = &pictures[DISTORTED];
     const FoveaQualityFrame frame = {
         FOVEA_QUALITY_FRAME_INIT,
@@ -169,8 +176,8 @@ static int score_pair(AVFilterContext *ctx, const AVFrame *distorted, const AVFr
     };
     int ret = ff_fovea_check_tags(&s->scoring, 0, distorted, reference);
 
-    if (ret < 0 || (ret = ff_fovea_scoring_hold(engine, distorted)) < 0 ||
-        (ret = ff_fovea_scoring_hold(engine, reference)) < 0)
+    if (ret < 0 || (ret = ff_fovea_scoring_take(&s->scoring, engine, DISTORTED, distorted, &pictures[DISTORTED])) < 0 ||
+        (ret = ff_fovea_scoring_take(&s->scoring, engine, REFERENCE, reference, &pictures[REFERENCE])) < 0)
         return ret;
     return ff_fovea_scoring_push(&s->scoring, engine, &frame);
 }
@@ -191,6 +198,22 @@ static int take_frames(FFFrameSync *fs)
     return ret < 0 ? ret : ff_filter_frame(ctx->outputs[0], distorted);
 }
 
+/* FFmpeg cannot make hardware frames alike. Their layouts may differ, as NV12 and yuv420p do. */
+static int check_formats(AVFilterContext *ctx)
+{
+    const enum AVPixelFormat own = ff_fovea_link_format(ctx->inputs[DISTORTED]);
+    const enum AVPixelFormat wanted = ff_fovea_link_format(ctx->inputs[REFERENCE]);
+    const AVPixFmtDescriptor *a = av_pix_fmt_desc_get(own), *b = av_pix_fmt_desc_get(wanted);
+
+    if (ff_fovea_reads_format(own) && ff_fovea_reads_format(wanted) && !ff_fovea_is_rgb(own) && !ff_fovea_is_rgb(wanted) &&
+        a->comp[0].depth == b->comp[0].depth && a->log2_chroma_w == b->log2_chroma_w && a->log2_chroma_h == b->log2_chroma_h)
+        return 0;
+    av_log(ctx, AV_LOG_ERROR,
+           "The distorted video is %s and the reference %s, and they must be YUV of one depth and subsampling. Put scale_cuda=format before an input, or use the quality filter\n",
+           a->name, b->name);
+    return AVERROR(EINVAL);
+}
+
 /* Not in init, which ffmpeg also runs on a graph that it throws away. */
 static int config_output(AVFilterLink *outlink)
 {
@@ -206,8 +229,8 @@ static int config_output(AVFilterLink *outlink)
                dis->w, dis->h, ref->w, ref->h);
         return AVERROR(EINVAL);
     }
-    int ret = prepare_scoring(ctx);
-    if (ret < 0 || (ret = ff_framesync_init_dualinput(&s->fs, ctx)) < 0)
+    int ret = check_formats(ctx);
+    if (ret < 0 || (ret = prepare_scoring(ctx)) < 0 || (ret = ff_framesync_init_dualinput(&s->fs, ctx)) < 0)
         return ret;
     s->fs.on_event = take_frames;
     ff_filter_link(outlink)->frame_rate = ff_filter_link(dis)->frame_rate;
@@ -311,17 +334,27 @@ static const AVFilterPad libvmaf_outputs[] = {
     { .name = "default", .type = AVMEDIA_TYPE_VIDEO, .config_props = config_output },
 };
 
+/* The output takes the first input's hardware frames as any filter's does. */
+#define LIBVMAF_MEMBERS \
+    FOVEA_PUBLIC(priv_class) = &libvmaf_class, \
+    FOVEA_PUBLIC(flags) = AVFILTER_FLAG_SUPPORT_TIMELINE_INTERNAL | AVFILTER_FLAG_METADATA_ONLY, \
+    .priv_size = sizeof(LibvmafContext), .preinit = libvmaf_framesync_preinit, .uninit = uninit, \
+    .activate = activate, FILTER_INPUTS(libvmaf_inputs), FILTER_OUTPUTS(libvmaf_outputs)
+
 const FOVEA_FILTER ff_vf_libvmaf_compat = {
     FOVEA_PUBLIC(name) = "libvmaf",
     FOVEA_PUBLIC(description) =
         NULL_IF_CONFIG_SMALL("Compute VMAF, with Fovea in place of libvmaf."),
-    FOVEA_PUBLIC(priv_class) = &libvmaf_class,
-    FOVEA_PUBLIC(flags) = AVFILTER_FLAG_SUPPORT_TIMELINE_INTERNAL | AVFILTER_FLAG_METADATA_ONLY,
-    .priv_size = sizeof(LibvmafContext),
-    .preinit = libvmaf_framesync_preinit,
-    .uninit = uninit,
-    .activate = activate,
-    FILTER_INPUTS(libvmaf_inputs),
-    FILTER_OUTPUTS(libvmaf_outputs),
+    LIBVMAF_MEMBERS,
     FILTER_PIXFMTS_ARRAY(formats),
 };
+
+#if CONFIG_LIBVMAF_COMPAT_CUDA_FILTER
+const FOVEA_FILTER ff_vf_libvmaf_compat_cuda = {
+    FOVEA_PUBLIC(name) = "libvmaf_cuda",
+    FOVEA_PUBLIC(description) =
+        NULL_IF_CONFIG_SMALL("Compute VMAF on CUDA frames, with Fovea in place of libvmaf."),
+    LIBVMAF_MEMBERS,
+    FILTER_SINGLE_PIXFMT(AV_PIX_FMT_CUDA),
+};
+#endif

@@ -45,6 +45,8 @@ static const AVOption quality_options[] = {
     { "map",            "none; or vif, ssim, cambi or ssimulacra2 for outputs of its damage",   OFFSET(map),            AV_OPT_TYPE_STRING, { .str = "none" }, .flags = FLAGS },
     { "roi_share",      "share of the blocks that side_data=roi marks",                         OFFSET(regions.share),  AV_OPT_TYPE_DOUBLE, { .dbl = 0.15 }, 0, 1, .flags = FLAGS },
     { "roi_offset",     "their quantiser's offset, as a share of its range",                    OFFSET(regions.offset), AV_OPT_TYPE_RATIONAL, { .dbl = -0.1 }, -1, 1, .flags = FLAGS },
+    { "backend",        "auto (where the frames are), cpu, cuda, vulkan or opencl",             OFFSET(backend_name),   AV_OPT_TYPE_STRING, { .str = "auto" }, .flags = FLAGS },
+    { "device",         "the back end's device, as 'fovea doctor' numbers them, or -1 for any", OFFSET(device),         AV_OPT_TYPE_INT,    { .i64 = -1 }, -1, INT_MAX, .flags = FLAGS },
     { NULL }
 };
 // clang-format on
@@ -78,12 +80,14 @@ static int read_keywords(AVFilterContext *ctx)
     const int output = choose(ctx, "output", s->output, "distorted,reference");
     const int scaler = choose(ctx, "scaler", s->scaler, CONVERTER_METHODS);
     const int map = choose(ctx, "map", s->map, "none,vif,ssim,cambi,ssimulacra2");
+    const int backend = choose(ctx, "backend", s->backend_name, "auto,cpu,cuda,vulkan,opencl");
 
-    if ((side_data | sync | output | scaler | map) < 0)
+    if ((side_data | sync | output | scaler | map | backend) < 0)
         return AVERROR(EINVAL);
     s->with_sei = side_data & SEI;
     s->with_regions = side_data & REGIONS;
     s->with_map = map > 0;
+    s->backend = BACKEND_AUTO + backend;
     s->pairing.sync = sync;
     s->pairing.passes_reference = output;
     for (char *c = s->scaler; *c; c++)
@@ -106,6 +110,8 @@ static const char *conflict_of(const QualityContext *s)
         return "Each rendition has a log of its own, so log_path needs a %d for its number";
     if (s->with_regions && !s->pairing.passes_reference)
         return "side_data=roi is for a second encode of the reference, and needs output=reference";
+    if (s->device >= 0 && s->backend <= FOVEA_BACKEND_CPU)
+        return "device is set, but backend does not name a GPU's";
     return s->end_frame ? NULL : "There are no frames before end_frame 0";
 }
 
@@ -123,10 +129,11 @@ static int config_output(AVFilterLink *outlink)
     outlink->sample_aspect_ratio = model->sample_aspect_ratio;
     ff_filter_link(outlink)->frame_rate = ff_filter_link(model)->frame_rate;
     s->is_configured = 1;
+    if (is_map)
+        return 0;
     /* Later, a scale filter's links can be ahead of the frame in hand. */
-    if (!is_map)
-        s->outlets[index].origin = ff_fovea_link_origin(ctx->inputs[index]);
-    return 0;
+    s->outlets[index].origin = ff_fovea_link_origin(ctx->inputs[index]);
+    return av_buffer_replace(&ff_filter_link(outlink)->hw_frames_ctx, ff_filter_link(model)->hw_frames_ctx);
 }
 
 static int add_pads(AVFilterContext *ctx, int count, const char *name, int is_input)
@@ -174,9 +181,12 @@ static int offer_formats(AVFilterFormatsConfig *in, AVFilterFormatsConfig **outs
     AVFilterFormats *formats = NULL;
     int ret = 0;
 
-    for (const AVPixFmtDescriptor *desc = NULL; ret >= 0 && (desc = av_pix_fmt_desc_next(desc));)
-        if (sws_isSupportedInput(av_pix_fmt_desc_get_id(desc)))
-            ret = ff_add_format(&formats, av_pix_fmt_desc_get_id(desc));
+    for (const AVPixFmtDescriptor *desc = NULL; ret >= 0 && (desc = av_pix_fmt_desc_next(desc));) {
+        const enum AVPixelFormat format = av_pix_fmt_desc_get_id(desc);
+
+        if (sws_isSupportedInput(format) || ff_fovea_backend_of(format) != FOVEA_BACKEND_CPU)
+            ret = ff_add_format(&formats, format);
+    }
     if (ret < 0 || (ret = ff_formats_ref(formats, &in->formats)) < 0 ||
         (ret = ff_formats_ref(ff_all_color_spaces(), &in->color_spaces)) < 0 ||
         (ret = ff_formats_ref(ff_all_color_ranges(), &in->color_ranges)) < 0)
@@ -306,7 +316,7 @@ static int start(AVFilterContext *ctx)
     scoring->slip_advice = s->pairing.align ? "Try a larger align"
                                             : "align=N follows lost and added frames, and "
                                               "sync=index ignores wrong time stamps";
-    if ((ret = refuse_empty_inputs(s)) < 0)
+    if ((ret = refuse_empty_inputs(s)) < 0 || (ret = ff_fovea_scoring_place(scoring, s->backend, s->device)) < 0)
         return ret;
     for (int r = 0; r < s->renditions; r++)
         join_engine(ctx, r);
@@ -483,6 +493,7 @@ const FOVEA_FILTER ff_vf_quality = {
     FOVEA_PUBLIC(priv_class) = &quality_class,
     FOVEA_PUBLIC(flags) = AVFILTER_FLAG_DYNAMIC_INPUTS | AVFILTER_FLAG_DYNAMIC_OUTPUTS |
                           AVFILTER_FLAG_SUPPORT_TIMELINE_INTERNAL | AVFILTER_FLAG_METADATA_ONLY,
+    .flags_internal = FF_FILTER_FLAG_HWFRAME_AWARE,
     .priv_size = sizeof(QualityContext),
     .init = init,
     .uninit = uninit,

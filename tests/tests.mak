@@ -67,4 +67,6 @@ check-programs: all
 	MAKEFLAGS= FOVEA_BUILD=. CC='$(CC)' python3 -B -m unittest discover -s $(SRC)/tests/programs
 endif
 
-check: check-core check-kernels
+include $(SRC)/tests/gpu/gpu.mak
+
+check: check-core check-kernels check-gpu

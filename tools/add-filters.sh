@@ -1,7 +1,7 @@
 #!/bin/sh
 # Adds Fovea's filters to an FFmpeg source tree. Running it again updates them.
 # Usage: add-filters.sh FFMPEG_TREE     Then configure that tree with --enable-libfovea,
-# and with --enable-libvmaf-compat for the filter called libvmaf.
+# and with --enable-libvmaf-compat for the filters called libvmaf and libvmaf_cuda.
 set -eu
 
 [ -f "${1:-}/libavfilter/allfilters.c" ] || {
@@ -33,7 +33,7 @@ done
 
 # FFFilter since FFmpeg 8, AVFilter before.
 type=$(awk '$4 == "ff_vf_qp;" { print $3 }' "$tree/libavfilter/allfilters.c")
-for filter in foveameta libvmaf_compat quality; do
+for filter in foveameta libvmaf_compat libvmaf_compat_cuda quality; do
     insert libavfilter/allfilters.c ' ff_vf_qp;$' "extern const $type ff_vf_$filter;"
 done
 # shellcheck disable=SC2016 # make expands it
@@ -44,6 +44,7 @@ insert configure '^    libflite$' '    libfovea'
 insert configure '^    libflite$' '    libvmaf_compat'
 insert configure '^flite_filter_deps=' 'libvmaf_compat_filter_deps="libfovea libvmaf_compat"'
 insert configure '^flite_filter_deps=' 'libvmaf_compat_filter_conflict="libvmaf"'
+insert configure '^flite_filter_deps=' 'libvmaf_compat_cuda_filter_deps="libvmaf_compat_filter cuda"'
 insert configure '^flite_filter_deps=' 'quality_filter_select="format_filter scale_filter"'
 insert configure '^flite_filter_deps=' 'foveameta_filter_deps="libfovea"'
 insert configure '^flite_filter_deps=' 'quality_filter_deps="libfovea swscale"'

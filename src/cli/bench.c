@@ -7,8 +7,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include <libavutil/pixdesc.h>
-
 #include "base/profile.h"
 #include "base/stats.h"
 #include "cli/bench_results.h"
@@ -20,97 +18,6 @@ enum {
 double bench_now_ms(void)
 {
     return (double)fovea_clock_ns() * 1e-6;
-}
-
-static void keep_error(void *timing, FoveaLogLevel level, const char *message)
-{
-    if (level == FOVEA_LOG_ERROR)
-        snprintf(((Timing *)timing)->reason, REASON_SIZE, "%s", message);
-}
-
-static FoveaPicture picture_of(const Clip *clip, int side, int index)
-{
-    const AVFrame *frame = clip->frames[side][index];
-    const AVPixFmtDescriptor *format = av_pix_fmt_desc_get(frame->format);
-    FoveaPicture picture = {
-        FOVEA_PICTURE_INIT,
-        .width = frame->width,
-        .height = frame->height,
-        .depth = clip->depth,
-        .layout = clip->is_rgb ? FOVEA_LAYOUT_RGB : FOVEA_LAYOUT_PLANAR,
-        .log2_chroma_width = format->log2_chroma_w,
-        .log2_chroma_height = format->log2_chroma_h,
-        .step = clip->is_rgb ? format->comp[0].step : 0,
-    };
-
-    for (int i = 0; i < format->nb_components; i++) {
-        picture.data[i] = frame->data[format->comp[i].plane] + format->comp[i].offset;
-        picture.stride[i] = frame->linesize[format->comp[i].plane];
-    }
-    return picture;
-}
-
-static void score_clip(FoveaQuality *quality, const Clip *clip)
-{
-    const FoveaQualityScores *scores = NULL;
-
-    for (int i = 0; i < clip->count; i++) {
-        const FoveaPicture source = picture_of(clip, SIDE_SOURCE, i), *distorted[BENCH_RUNGS];
-        FoveaPicture encodes[BENCH_RUNGS];
-        const FoveaQualityFrame frame = { FOVEA_QUALITY_FRAME_INIT, .reference = &source,
-                                          .distorted = distorted };
-
-        for (int r = 0; r < fovea_quality_info(quality)->renditions; r++) {
-            encodes[r] = picture_of(clip, SIDE_ENCODE + r, i);
-            distorted[r] = &encodes[r];
-        }
-        if (fovea_quality_push(quality, &frame) != FOVEA_OK)
-            return;
-        if (i == clip->count - 1)
-            fovea_quality_finish(quality);
-        while (fovea_quality_pull(quality, &scores) == FOVEA_OK)
-            continue;
-    }
-}
-
-static int renditions_of(const Cell *cell)
-{
-    return cell->workload->is_ladder ? BENCH_RUNGS : 1;
-}
-
-/* Every failure arrives as a message, which becomes the reason. */
-static void time_fovea(const Cell *cell, Timing *timing)
-{
-    const Clip *clip = cell->clip;
-    const FoveaQualityParams params = {
-        FOVEA_QUALITY_PARAMS_INIT,
-        .width = clip->size.width,
-        .height = clip->size.height,
-        .depth = clip->depth,
-        .metrics = cell->workload->metrics,
-        .models = cell->workload->models[0] ? cell->workload->models : NULL,
-        .renditions = renditions_of(cell),
-        .threads = cell->threads,
-        .cpu = cell->level,
-        .layout = clip->is_rgb ? FOVEA_LAYOUT_RGB : FOVEA_LAYOUT_PLANAR,
-        .log2_chroma_width = 1,
-        .log2_chroma_height = 1,
-        .log = keep_error,
-        .log_opaque = timing,
-    };
-    FoveaQuality *quality = NULL;
-
-    if (fovea_quality_open(&quality, &params) < 0)
-        return;
-    const double start = bench_now_ms();
-    score_clip(quality, clip);
-    timing->ms = (bench_now_ms() - start) / clip->count;
-
-    const FoveaQualityInfo *info = fovea_quality_info(quality);
-    for (int s = 0; s < info->series_count && !timing->reason[0]; s++)
-        if (!strcmp(info->series[s], cell->workload->series))
-            fovea_quality_pool(quality, 0, s, FOVEA_POOL_MEAN, &timing->score);
-    fovea_quality_close(&quality);
 }
 
 static json_t *summarise(const Timing *runs)
@@ -137,20 +44,21 @@ static const struct {
     [PEER_LIBVMAF] = { "libvmaf", time_libvmaf },
     [PEER_FFMPEG] = { "ffmpeg", time_psnr_filter },
     [PEER_SSIMULACRA2] = { "ssimulacra2", time_ssimulacra2 },
+    [PEER_LIBVMAF_CUDA] = { "libvmaf_cuda", time_libvmaf },
 };
 
 /* The two take turns, so that a busy spell of the machine falls on both. */
 static json_t *measure(const Cell *cell, const BenchOptions *o)
 {
-    const PeerKind peer = cell->workload->peer;
+    const PeerKind peer = peer_of(cell->workload, &cell->place);
     const int has_peer = peer_is_at_hand(o, peer);
     const Size size = cell->clip->size;
     Timing ours[BENCH_RUNS] = { { .ms = 0 } }, theirs[BENCH_RUNS] = { { .ms = 0 } };
 
-    if (cell->level == FOVEA_CPU_C && !o->levels_are_given && cell->workload->is_slow_in_c &&
+    if (cell->place.level == FOVEA_CPU_C && !o->levels_are_given && cell->workload->is_slow_in_c &&
         size.width * size.height > MOST_SAMPLES_IN_C)
         snprintf(ours->reason, REASON_SIZE, "it would take minutes; ask for it with --cpu c");
-    if (cell->threads > 1)
+    if (has_peer && cell->threads > 1)
         snprintf(theirs->reason, REASON_SIZE, "%s is timed on one thread only", peers[peer].name);
     for (int i = 0; i < BENCH_RUNS && !ours[0].reason[0]; i++) {
         time_fovea(cell, &ours[i]);
@@ -166,9 +74,11 @@ static json_t *measure(const Cell *cell, const BenchOptions *o)
 
     json_t *result =
         json_pack("{s:i, s:i, s:i, s:s, s:s, s:i}", "width", size.width, "height", size.height,
-                  "depth", cell->clip->depth, "cpu", fovea_cpu_name(cell->level), "metric",
+                  "depth", cell->clip->depth, "cpu", cell->place.name, "metric",
                   cell->workload->name, "threads", cell->threads);
     json_object_update_new(result, summarise(ours));
+    if (*ours->device)
+        json_object_set_new(result, "device", bench_json_text(ours->device));
     if (has_peer && !ours[0].reason[0]) {
         json_t *other = summarise(theirs);
         const double ratio = bench_ms(other) / bench_ms(result);
@@ -181,25 +91,37 @@ static json_t *measure(const Cell *cell, const BenchOptions *o)
     return result;
 }
 
-/* SSIMULACRA 2's reference tool takes only RGB, so that metric has a clip of its own. */
+/* SSIMULACRA 2's reference tool takes only RGB, so on the CPU that metric has a clip of its own. */
+static int run_place(const BenchOptions *o, Size size, Place place, Clip *clips, BenchResults *results)
+{
+    const int is_gpu = place.backend != FOVEA_BACKEND_CPU;
+    int status = 0;
+
+    for (int w = 0; w < o->workload_count && !status; w++) {
+        const int is_rgb = peer_of(o->workloads[w], &place) == PEER_SSIMULACRA2;
+
+        if (!clips[is_rgb].count)
+            status = clip_load(&clips[is_rgb], o, size, is_rgb);
+        if (!status && o->workloads[w]->is_ladder)
+            status = clip_add_rungs(&clips[is_rgb]);
+        for (int t = 0; t < (is_gpu ? 1 : o->thread_count) && !status; t++) {
+            const Cell cell = { &clips[is_rgb], o->workloads[w], place, is_gpu ? 1 : o->threads[t] };
+            status = bench_results_add(results, measure(&cell, o));
+        }
+    }
+    return status;
+}
+
 static int run_size(const BenchOptions *o, Size size, BenchResults *results)
 {
     Clip clips[2] = { { .count = 0 } };
     int status = 0;
 
-    for (int l = 0; l < o->level_count && !status; l++) {
-        for (int w = 0; w < o->workload_count && !status; w++) {
-            const int is_rgb = o->workloads[w]->peer == PEER_SSIMULACRA2;
-
-            if (!clips[is_rgb].count)
-                status = clip_load(&clips[is_rgb], o, size, is_rgb);
-            if (!status && o->workloads[w]->is_ladder)
-                status = clip_add_rungs(&clips[is_rgb]);
-            for (int t = 0; t < o->thread_count && !status; t++) {
-                const Cell cell = { &clips[is_rgb], o->workloads[w], o->levels[l], o->threads[t] };
-                status = bench_results_add(results, measure(&cell, o));
-            }
-        }
+    for (const Place *b = o->backends; b < o->backends + o->backend_count && !status; b++) {
+        if (b->backend != FOVEA_BACKEND_CPU)
+            status = run_place(o, size, *b, clips, results);
+        for (int l = 0; b->backend == FOVEA_BACKEND_CPU && l < o->level_count && !status; l++)
+            status = run_place(o, size, (Place){ .level = o->levels[l], .name = fovea_cpu_name(o->levels[l]) }, clips, results);
     }
     clip_free(&clips[0]);
     clip_free(&clips[1]);

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include <fovea/fovea.h>
-#include <libavutil/frame.h>
+#include <libavfilter/fovea/device.h>
 
 #include "cli/cli.h"
 
@@ -31,6 +31,7 @@ typedef enum PeerKind {
     PEER_LIBVMAF,
     PEER_FFMPEG, /* its psnr filter, which is linked in */
     PEER_SSIMULACRA2,
+    PEER_LIBVMAF_CUDA,
     PEER_KINDS
 } PeerKind;
 
@@ -43,16 +44,26 @@ typedef struct Workload {
     const char *feature; /* libvmaf's name for it, unless it has models */
     PeerKind peer;
     int is_slow_in_c;
+    int has_cuda_peer;
     int is_ladder; /* BENCH_RUNGS copies of the encode at once, against as many runs of the peer */
 } Workload;
+
+/* Where a cell is scored. */
+typedef struct Place {
+    FoveaBackend backend;
+    FoveaCpuLevel level;
+    int uploads; /* a GPU gets frames from the host, and not frames that it holds */
+    const char *name;
+} Place;
 
 typedef struct BenchOptions {
     const char *files[SIDES]; /* NULL for the made-up clip */
     Size sizes[BENCH_MAX_LIST];
     FoveaCpuLevel levels[BENCH_MAX_LIST];
+    Place backends[BENCH_MAX_LIST];
     const Workload *workloads[BENCH_MAX_LIST];
     int threads[BENCH_MAX_LIST];
-    int size_count, level_count, workload_count, thread_count;
+    int size_count, level_count, backend_count, workload_count, thread_count;
     int frames, depth; /* a depth of 0 is the clip's own */
     int levels_are_given;
     const char *programs[PEER_KINDS]; /* NULL if not given */
@@ -64,7 +75,15 @@ int bench_parse_options(BenchOptions *options, int argc, char **argv);
 
 static inline int peer_is_at_hand(const BenchOptions *options, PeerKind peer)
 {
-    return peer == PEER_FFMPEG || options->programs[peer];
+    return peer == PEER_FFMPEG || (peer != PEER_KINDS && options->programs[peer]);
+}
+
+/* A GPU's only peer is libvmaf's CUDA code, which has VMAF v0. PEER_KINDS is none. */
+static inline PeerKind peer_of(const Workload *workload, const Place *place)
+{
+    if (place->backend == FOVEA_BACKEND_CPU)
+        return workload->peer;
+    return place->backend == FOVEA_BACKEND_CUDA && workload->has_cuda_peer ? PEER_LIBVMAF_CUDA : PEER_KINDS;
 }
 
 /* Decoded frames, all in memory: 4:2:0, or packed RGB. */
@@ -79,12 +98,14 @@ typedef struct Clip {
 int clip_load(Clip *clip, const BenchOptions *options, Size size, int is_rgb);
 /* Adds copies of the encode, each in memory of its own as a ladder's renditions are. */
 int clip_add_rungs(Clip *clip);
+/* Copies a clip's first `sides` to the back end's first device. Returns 0, or an AVERROR. */
+int clip_upload(Clip *copy, Device *device, const Clip *clip, int sides, FoveaBackend backend);
 void clip_free(Clip *clip);
 
 typedef struct Cell {
     const Clip *clip;
     const Workload *workload;
-    FoveaCpuLevel level;
+    Place place;
     int threads;
 } Cell;
 
@@ -92,9 +113,17 @@ typedef struct Timing {
     double ms; /* for one frame */
     double score;
     char reason[REASON_SIZE]; /* why there is no timing; otherwise empty */
+    char device[256];
 } Timing;
 
 double bench_now_ms(void);
+
+static inline int renditions_of(const Cell *cell)
+{
+    return cell->workload->is_ladder ? BENCH_RUNGS : 1;
+}
+
+void time_fovea(const Cell *cell, Timing *timing);
 
 /* Each times a peer on the cell's frames. `program` is its path, if it is one. */
 void time_libvmaf(const char *program, const Cell *cell, Timing *timing);

@@ -110,6 +110,53 @@ int clip_add_rungs(Clip *clip)
     return 0;
 }
 
+static int make_pool(AVBufferRef **pool, const AVFrame *model, FoveaBackend backend)
+{
+    const char *name = fovea_backend_name(backend);
+    AVBufferRef *device = NULL;
+    const int ret = av_hwdevice_ctx_create(&device, av_hwdevice_find_type_by_name(name), backend == FOVEA_BACKEND_OPENCL ? "0.0" : NULL, NULL, 0);
+
+    *pool = ret < 0 ? NULL : av_hwframe_ctx_alloc(device);
+    av_buffer_unref(&device);
+    if (!*pool)
+        return ret < 0 ? ret : AVERROR(ENOMEM);
+    AVHWFramesContext *frames = (AVHWFramesContext *)(*pool)->data;
+
+    frames->format = av_get_pix_fmt(name);
+    frames->sw_format = model->format;
+    frames->width = model->width;
+    frames->height = model->height;
+    return av_hwframe_ctx_init(*pool);
+}
+
+static int upload_side(Clip *copy, const Clip *clip, int side, AVBufferRef *pool)
+{
+    AVFrame **frames = copy->frames[side] = calloc(clip->count, sizeof(AVFrame *));
+    int ret = frames ? 0 : AVERROR(ENOMEM);
+
+    for (int i = 0; i < clip->count && ret >= 0; i++) {
+        frames[i] = av_frame_alloc();
+        ret = frames[i] ? av_hwframe_get_buffer(pool, frames[i], 0) : AVERROR(ENOMEM);
+        if (ret >= 0)
+            ret = av_hwframe_transfer_data(frames[i], clip->frames[side][i], 0);
+    }
+    return ret;
+}
+
+int clip_upload(Clip *copy, Device *device, const Clip *clip, int sides, FoveaBackend backend)
+{
+    AVBufferRef *pool = NULL;
+    int ret = make_pool(&pool, clip->frames[SIDE_SOURCE][0], backend);
+
+    *copy = (Clip){ .size = clip->size, .depth = clip->depth, .count = clip->count };
+    for (int side = 0; side < sides && ret >= 0; side++)
+        ret = upload_side(copy, clip, side, pool);
+    if (ret >= 0)
+        ret = ff_fovea_device_adopt(device, pool);
+    av_buffer_unref(&pool);
+    return ret;
+}
+
 void clip_free(Clip *clip)
 {
     for (int side = 0; side < COUNT_OF(clip->frames); side++) {

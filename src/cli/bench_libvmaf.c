@@ -77,7 +77,9 @@ static void build_command(Command *command, const Peer *peer, const Cell *cell, 
     ADD_WORD(command, "--height=%d", cell->clip->size.height);
     ADD_WORD(command, "--bitdepth=%d", cell->clip->depth);
     ADD_WORD(command, "--pixel_format=420");
-    ADD_WORD(command, "--cpumask=%d", masks[cell->level]);
+    ADD_WORD(command, "--cpumask=%d", masks[cell->place.level]);
+    if (cell->place.backend == FOVEA_BACKEND_CUDA)
+        ADD_WORD(command, "--gpumask=0");
     ADD_WORD(command, "--frame_cnt=%d", frames);
     ADD_WORD(command, "--json");
     ADD_WORD(command, "--quiet");
@@ -106,7 +108,7 @@ static double time_run(const Peer *peer, const Cell *cell, int frames, int only_
     build_command(&command, peer, cell, log, frames);
     add_work(&command, cell->workload, only_read);
     const Outcome outcome = program_run(&command);
-    if (outcome.status)
+    if (outcome.status || strstr(outcome.first_line, "using CPU"))
         snprintf(timing->reason, REASON_SIZE, "libvmaf failed: %s", outcome.first_line);
     else if (!only_read)
         read_score(log, cell->workload->series, timing);

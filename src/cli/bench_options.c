@@ -17,6 +17,8 @@ static const char usage[] =
     "three runs. Without two videos it makes a clip. Lists are joined by commas.\n"
     "\n"
     "  --sizes LIST        WxH, 720p, 1080p, 1440p, 2160p [576x324 and those four]\n"
+    "  --backends LIST     cpu; cuda, vulkan, opencl, with frames that the device holds; or\n"
+    "                      cuda+upload and so on, with frames from the host [cpu]\n"
     "  --cpu LIST          c, avx2, avx512, neon, avx512bw [all, but not the slowest cells of c]\n"
     "  --metrics LIST      vmaf, vmaf+neg, ladder (five renditions), vif, adm, motion, vmaf_v1,\n"
     "                      psnr, ssim, ms_ssim, psnr_hvs, ciede2000, cambi, ssimulacra2 [all]\n"
@@ -24,14 +26,15 @@ static const char usage[] =
     "  --frames N          frames in a run; a shorter video is looped [12]\n"
     "  --depth N           8, 10, 12 or 16 [the source's]\n"
     "  --libvmaf PATH      libvmaf's vmaf program, to time on the same frames\n"
+    "  --libvmaf-cuda PATH the same, built with CUDA, to time beside the cuda back end\n"
     "  --ssimulacra2 PATH  SSIMULACRA 2's reference tool, likewise\n"
     "  --json FILE         also write the results as JSON; - is standard output\n"
     "  --compare FILE      show the change from an earlier --json\n";
 
 static const Workload workloads[] = {
-    { "vmaf", "vmaf", { "vmaf_v0.6.1" }, .series = "vmaf" },
-    { "vmaf+neg", "vmaf", { "vmaf_v0.6.1", "vmaf_v0.6.1neg" }, .series = "vmaf_v0.6.1neg" },
-    { "ladder", "vmaf", { "vmaf_v0.6.1" }, .series = "vmaf", .is_slow_in_c = 1, .is_ladder = 1 },
+    { "vmaf", "vmaf", { "vmaf_v0.6.1" }, .series = "vmaf", .has_cuda_peer = 1 },
+    { "vmaf+neg", "vmaf", { "vmaf_v0.6.1", "vmaf_v0.6.1neg" }, .series = "vmaf_v0.6.1neg", .has_cuda_peer = 1 },
+    { "ladder", "vmaf", { "vmaf_v0.6.1" }, .series = "vmaf", .has_cuda_peer = 1, .is_slow_in_c = 1, .is_ladder = 1 },
     { "vif", "vif", .series = "integer_vif_scale0", .feature = "vif" },
     { "adm", "adm", .series = "integer_adm2", .feature = "adm" },
     { "motion", "motion", .series = "integer_motion2", .feature = "motion" },
@@ -100,6 +103,28 @@ static int parse_level(BenchOptions *o, int index, const char *word)
                     word);
 }
 
+static int parse_backend(BenchOptions *o, int index, const char *word)
+{
+    static const Place places[] = {
+        { FOVEA_BACKEND_CPU, .name = "cpu" },
+        { FOVEA_BACKEND_CUDA, .name = "cuda" },
+        { FOVEA_BACKEND_VULKAN, .name = "vulkan" },
+        { FOVEA_BACKEND_OPENCL, .name = "opencl" },
+        { FOVEA_BACKEND_CUDA, .uploads = 1, .name = "cuda+upload" },
+        { FOVEA_BACKEND_VULKAN, .uploads = 1, .name = "vulkan+upload" },
+        { FOVEA_BACKEND_OPENCL, .uploads = 1, .name = "opencl+upload" },
+    };
+    NameList known = { "" };
+
+    for (int i = 0; i < COUNT_OF(places); i++) {
+        fovea_name_list_add(&known, places[i].name);
+        o->backends[index] = places[i];
+        if (!strcasecmp(word, places[i].name))
+            return 0;
+    }
+    return cli_fail("unknown back end '%s'. The back ends are: %s", word, known.text);
+}
+
 static int parse_workload(BenchOptions *o, int index, const char *word)
 {
     NameList known = { "" };
@@ -137,6 +162,11 @@ static int parse_option(BenchOptions *o, int option, const char *word)
     switch (option) {
     case 's':
         return parse_list(o, &o->size_count, optarg, parse_size);
+    case 'b':
+        return parse_list(o, &o->backend_count, optarg, parse_backend);
+    case 'L':
+        o->programs[PEER_LIBVMAF_CUDA] = optarg;
+        return 0;
     case 'c':
         o->levels_are_given = 1;
         return parse_list(o, &o->level_count, optarg, parse_level);
@@ -175,12 +205,14 @@ int bench_parse_options(BenchOptions *o, int argc, char **argv)
 {
     static const struct option long_options[] = {
         { "sizes", required_argument, NULL, 's' },
+        { "backends", required_argument, NULL, 'b' },
         { "cpu", required_argument, NULL, 'c' },
         { "metrics", required_argument, NULL, 'm' },
         { "threads", required_argument, NULL, 't' },
         { "frames", required_argument, NULL, 'f' },
         { "depth", required_argument, NULL, 'd' },
         { "libvmaf", required_argument, NULL, 'l' },
+        { "libvmaf-cuda", required_argument, NULL, 'L' },
         { "ssimulacra2", required_argument, NULL, '2' },
         { "json", required_argument, NULL, 'j' },
         { "compare", required_argument, NULL, 'o' },
@@ -188,7 +220,7 @@ int bench_parse_options(BenchOptions *o, int argc, char **argv)
         { NULL, 0, NULL, 0 },
     };
 
-    *o = (BenchOptions){ .threads = { 1 }, .thread_count = 1, .frames = 12 };
+    *o = (BenchOptions){ .threads = { 1 }, .thread_count = 1, .backend_count = 1, .frames = 12 };
     for (int i = 0; i < COUNT_OF(sizes); i++)
         o->sizes[o->size_count++] = sizes[i].size;
     for (int i = 0; i < COUNT_OF(workloads); i++)

@@ -23,7 +23,7 @@ static int build_graph(AVFilterGraph *graph, const Cell *cell)
              inputs[SIDE_ENCODE], format, inputs[SIDE_SOURCE], format);
     graph->nb_threads = 1;
     /* The filter picks its kernels as it is configured. It has none for AVX-512. */
-    av_force_cpu_flags(cell->level == FOVEA_CPU_C ? 0 : -1);
+    av_force_cpu_flags(cell->place.level == FOVEA_CPU_C ? 0 : -1);
     int ret = avfilter_graph_parse_ptr(graph, description, NULL, NULL, NULL);
     if (ret >= 0)
         ret = avfilter_graph_config(graph, NULL);

@@ -96,22 +96,24 @@ static int json_goes_to_stdout(const BenchOptions *o)
 int bench_results_open(BenchResults *r, const BenchOptions *o)
 {
     const char *libvmaf = o->programs[PEER_LIBVMAF], *tool = o->programs[PEER_SSIMULACRA2];
-    char version[128] = "", tool_version[128] = "";
+    char version[128] = "", tool_version[128] = "", cuda_version[128] = "";
+    const char *with_cuda = o->programs[PEER_LIBVMAF_CUDA];
 
     r->options = o;
     r->table = json_goes_to_stdout(o) ? stderr : stdout;
     if ((o->compare && load_old(r, o->compare)) ||
         (o->json && !json_goes_to_stdout(o) && check_writable(o->json)) ||
         (libvmaf && libvmaf_version(libvmaf, version, sizeof(version))) ||
+        (with_cuda && libvmaf_version(with_cuda, cuda_version, sizeof(cuda_version))) ||
         (tool && ssimulacra2_version(tool, tool_version, sizeof(tool_version))))
         return EXIT_BAD_INPUT;
 
     r->root = json_pack(
-        "{s:i, s:s, s:s, s:s, s:o, s:o?, s:o?, s:i, s:o?, s:o?, s:[]}", "schema", SCHEMA, "version",
+        "{s:i, s:s, s:s, s:s, s:o, s:o?, s:o?, s:i, s:o?, s:o?, s:o?, s:[]}", "schema", SCHEMA, "version",
         fovea_version(), "commit", fovea_commit, "compiler", __VERSION__, "cpu", describe_cpu(),
         "source", o->files[SIDE_SOURCE] ? bench_json_text(o->files[SIDE_SOURCE]) : NULL, "encode",
         o->files[SIDE_ENCODE] ? bench_json_text(o->files[SIDE_ENCODE]) : NULL, "frames", o->frames,
-        "libvmaf", libvmaf ? bench_json_text(version) : NULL, "ssimulacra2",
+        "libvmaf", libvmaf ? bench_json_text(version) : NULL, "libvmaf_cuda", with_cuda ? bench_json_text(cuda_version) : NULL, "ssimulacra2",
         tool ? bench_json_text(tool_version) : NULL, "cells");
     return r->root ? 0 : cli_fail("out of memory");
 }
@@ -152,11 +154,11 @@ static void print_head(const BenchResults *r)
     if (r->old && strcmp(text_at(r->old, "cpu"), text_at(r->root, "cpu")) != 0)
         fputs("The earlier run had another processor.\n", r->table);
 
-    fprintf(r->table, "\n%-11s %4s %-7s %-11s %7s %10s %11s", "size", "bits", "cpu", "metric",
+    fprintf(r->table, "\n%-11s %4s %-13s %-11s %7s %10s %11s", "size", "bits", "on", "metric",
             "threads", "ms/frame", "score");
     if (r->old)
         fprintf(r->table, " %10s %8s", "earlier ms", "change");
-    int has_peer = 0;
+    int has_peer = peer_is_at_hand(r->options, PEER_LIBVMAF_CUDA);
     for (int i = 0; i < r->options->workload_count; i++)
         has_peer |= peer_is_at_hand(r->options, r->options->workloads[i]->peer);
     if (has_peer)
@@ -194,7 +196,7 @@ int bench_results_add(BenchResults *r, json_t *cell)
     if (json_array_size(cells) == 1)
         print_head(r);
     snprintf(size, sizeof(size), "%.0fx%.0f", number_at(cell, "width"), number_at(cell, "height"));
-    fprintf(r->table, "%-11s %4.0f %-7s %-11s %7.0f", size, number_at(cell, "depth"),
+    fprintf(r->table, "%-11s %4.0f %-13s %-11s %7.0f", size, number_at(cell, "depth"),
             text_at(cell, "cpu"), text_at(cell, "metric"), number_at(cell, "threads"));
     if (isnan(bench_ms(cell)))
         fprintf(r->table, "  skipped: %s", text_at(cell, "skipped"));

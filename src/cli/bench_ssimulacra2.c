@@ -67,7 +67,7 @@ void time_ssimulacra2(const char *program, const Cell *cell, Timing *timing)
 {
     const Clip *clip = cell->clip;
 
-    if (cell->level != fovea_cpu_best())
+    if (cell->place.level != fovea_cpu_best())
         snprintf(timing->reason, REASON_SIZE, "the tool runs only at the best CPU level");
     for (int i = 0; i < clip->count && !timing->reason[0]; i++) {
         const Outcome scoring = run_on(program, clip, i, 0), reading = run_on(program, clip, i, 1);

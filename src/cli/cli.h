@@ -15,5 +15,6 @@ extern const char fovea_commit[];
 int cli_fail(const char *format, ...) PRINTF_LIKE(1, 2);
 
 int bench_main(int argc, char **argv);
+int doctor_main(int argc, char **argv);
 
 #endif

@@ -9,6 +9,7 @@
 static const char usage[] = "Usage: fovea COMMAND [OPTION]...\n"
                             "\n"
                             "  bench      time the metrics, beside libvmaf if it is at hand\n"
+                            "  doctor     list the CPU levels and GPUs, and test each\n"
                             "  --version  print the version\n"
                             "\n"
                             "'fovea COMMAND --help' describes a command.\n";
@@ -33,12 +34,14 @@ static int run(int argc, char **argv)
     }
     if (!strcmp(argv[1], "bench"))
         return bench_main(argc - 1, argv + 1);
+    if (!strcmp(argv[1], "doctor"))
+        return doctor_main(argc - 1, argv + 1);
     if (!strcmp(argv[1], "--version"))
         printf("fovea %s (%s)\n", fovea_version(), fovea_commit);
     else if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h"))
         fputs(usage, stdout);
     else
-        return cli_fail("unknown command '%s'. The commands are: bench", argv[1]);
+        return cli_fail("unknown command '%s'. The commands are: bench, doctor", argv[1]);
     return 0;
 }
 

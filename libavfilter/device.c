@@ -1,0 +1,205 @@
+#include "config.h"
+
+#include "libavutil/internal.h"
+#if CONFIG_CUDA
+#include "libavutil/hwcontext_cuda_internal.h"
+#endif
+#if CONFIG_OPENCL
+#define CL_TARGET_OPENCL_VERSION 120
+#include "libavutil/hwcontext_opencl.h"
+#endif
+#if CONFIG_VULKAN
+#include "libavutil/hwcontext_vulkan.h"
+#endif
+
+#include "device.h"
+
+FoveaBackend ff_fovea_backend_of(enum AVPixelFormat format)
+{
+    if (CONFIG_CUDA && format == AV_PIX_FMT_CUDA)
+        return FOVEA_BACKEND_CUDA;
+    if (CONFIG_VULKAN && format == AV_PIX_FMT_VULKAN)
+        return FOVEA_BACKEND_VULKAN;
+    return CONFIG_OPENCL && format == AV_PIX_FMT_OPENCL ? FOVEA_BACKEND_OPENCL : FOVEA_BACKEND_CPU;
+}
+
+/* ---- Vulkan ---- */
+
+#if CONFIG_VULKAN
+
+static AVHWFramesContext *pool_of(const Device *device, const void *frame)
+{
+    int input = 0;
+
+    while (input + 1 < DEVICE_MAX_INPUTS && device->lent[input].frame != frame)
+        input++;
+    return device->lent[input].pool;
+}
+
+static int acquire_frame(void *device, const void *frame, FoveaVulkanImage *images)
+{
+    AVHWFramesContext *pool = pool_of(device, frame);
+    AVVkFrame *f = (AVVkFrame *)frame;
+    int count = 0;
+
+    ((AVVulkanFramesContext *)pool->hwctx)->lock_frame(pool, f);
+    for (; count < FOVEA_MAX_VULKAN_IMAGES && f->img[count]; count++)
+        images[count] = (FoveaVulkanImage){ f->img[count], f->sem[count], f->sem_value[count], f->layout[count] };
+    return count;
+}
+
+static void release_frame(void *device, const void *frame, const FoveaVulkanImage *images)
+{
+    AVHWFramesContext *pool = pool_of(device, frame);
+    AVVkFrame *f = (AVVkFrame *)frame;
+
+    for (int i = 0; images && i < FOVEA_MAX_VULKAN_IMAGES && f->img[i]; i++) {
+        f->sem_value[i] = images[i].value;
+        f->layout[i] = images[i].layout;
+        f->access[i] = VK_ACCESS_TRANSFER_READ_BIT;
+    }
+    ((AVVulkanFramesContext *)pool->hwctx)->unlock_frame(pool, f);
+}
+
+/* FFmpeg 9 deprecates this, but still needs it unless the driver's queues lock themselves. */
+static void lock_queue(void *opaque, int locked)
+{
+#if !defined(FF_API_VULKAN_SYNC_QUEUES) || FF_API_VULKAN_SYNC_QUEUES
+    const Device *device = opaque;
+    AVHWDeviceContext *context = (AVHWDeviceContext *)device->context->data;
+    const AVVulkanDeviceContext *vk = context->hwctx;
+
+    FF_DISABLE_DEPRECATION_WARNINGS;
+    (locked ? vk->lock_queue : vk->unlock_queue)(context, device->vulkan.queue_family, 0);
+    FF_ENABLE_DEPRECATION_WARNINGS;
+#endif
+}
+
+static void describe_vulkan(Device *device, const AVVulkanDeviceContext *vk)
+{
+    int family = 0;
+
+    while (family + 1 < vk->nb_qf && !(vk->qf[family].flags & VK_QUEUE_COMPUTE_BIT))
+        family++;
+    device->vulkan = (FoveaVulkan){
+        FOVEA_VULKAN_INIT,
+        .instance = vk->inst,
+        .get_instance_proc_addr = (void (*)(void))vk->get_proc_addr,
+        .features = &vk->device_features,
+        .queue_family = vk->qf[family].idx,
+#ifdef FF_API_VULKAN_SYNC_QUEUES
+        .queue_flags = vk->queue_flags,
+#endif
+        .opaque = device,
+        .lock_queue = lock_queue,
+        .acquire = acquire_frame,
+        .release = release_frame,
+    };
+    device->fovea.vulkan = &device->vulkan;
+}
+
+#endif
+
+/* ---- All three ---- */
+
+static FoveaDevice handles_of(const AVHWFramesContext *pool)
+{
+    av_unused const void *hw = pool->device_ctx->hwctx;
+    FoveaDevice d = { FOVEA_DEVICE_INIT, .backend = ff_fovea_backend_of(pool->format) };
+
+#if CONFIG_CUDA
+    if (d.backend == FOVEA_BACKEND_CUDA) {
+        d.context = ((const AVCUDADeviceContext *)hw)->cuda_ctx;
+        d.stream = ((const AVCUDADeviceContext *)hw)->stream;
+    }
+#endif
+#if CONFIG_VULKAN
+    if (d.backend == FOVEA_BACKEND_VULKAN) {
+        d.context = ((const AVVulkanDeviceContext *)hw)->act_dev;
+        d.physical = ((const AVVulkanDeviceContext *)hw)->phys_dev;
+    }
+#endif
+#if CONFIG_OPENCL
+    if (d.backend == FOVEA_BACKEND_OPENCL) {
+        d.context = ((const AVOpenCLDeviceContext *)hw)->context;
+        d.physical = ((const AVOpenCLDeviceContext *)hw)->device_id;
+    }
+#endif
+    return d;
+}
+
+int ff_fovea_device_adopt(Device *device, const AVBufferRef *pool_ref)
+{
+    const AVHWFramesContext *pool = (const AVHWFramesContext *)pool_ref->data;
+
+    device->fovea = handles_of(pool);
+#if CONFIG_VULKAN
+    if (device->fovea.backend == FOVEA_BACKEND_VULKAN)
+        describe_vulkan(device, pool->device_ctx->hwctx);
+#endif
+    return av_buffer_replace(&device->context, pool->device_ref);
+}
+
+int ff_fovea_device_has(const Device *device, const AVFrame *frame)
+{
+    const FoveaDevice own = handles_of((const AVHWFramesContext *)frame->hw_frames_ctx->data);
+
+    return own.context && own.context == device->fovea.context && own.stream == device->fovea.stream;
+}
+
+int ff_fovea_device_reads(const Device *device, const AVFrame *frame)
+{
+    const enum AVPixelFormat format = ff_fovea_frame_format(frame);
+
+    return ff_fovea_device_has(device, frame) && ff_fovea_reads_format(format) && !ff_fovea_is_rgb(format);
+}
+
+FoveaPicture ff_fovea_device_picture(Device *device, int input, const AVFrame *frame)
+{
+    FoveaPicture picture = ff_fovea_picture(frame);
+
+    device->lent[input].frame = frame->data[0];
+    device->lent[input].pool = (AVHWFramesContext *)frame->hw_frames_ctx->data;
+    picture.is_on_device = 1;
+    return picture;
+}
+
+void ff_fovea_device_uninit(Device *device)
+{
+    av_buffer_unref(&device->context);
+}
+
+/* ---- To the host ---- */
+
+static int copy_to_host(Download *d, const AVFrame *frame)
+{
+    ff_fovea_download_uninit(d);
+    d->input = av_frame_clone(frame);
+    d->output = av_frame_alloc();
+    if (!d->input || !d->output)
+        return AVERROR(ENOMEM);
+    d->output->format = ff_fovea_frame_format(frame);
+    const int ret = av_hwframe_transfer_data(d->output, frame, 0);
+
+    return ret < 0 ? ret : av_frame_copy_props(d->output, frame);
+}
+
+/* `input` keeps its pixels, so no other frame can have them. */
+int ff_fovea_download(Download *d, const AVFrame **frame)
+{
+    if (!(*frame)->hw_frames_ctx)
+        return 0;
+    const int ret = d->input && d->input->data[0] == (*frame)->data[0] ? 0 : copy_to_host(d, *frame);
+
+    if (ret < 0)
+        ff_fovea_download_uninit(d);
+    else
+        *frame = d->output;
+    return ret;
+}
+
+void ff_fovea_download_uninit(Download *d)
+{
+    av_frame_free(&d->input);
+    av_frame_free(&d->output);
+}
