@@ -44,7 +44,8 @@ static int acquire_frame(void *device, const void *frame, FoveaVulkanImage *imag
 
     ((AVVulkanFramesContext *)pool->hwctx)->lock_frame(pool, f);
     for (; count < FOVEA_MAX_VULKAN_IMAGES && f->img[count]; count++)
-        images[count] = (FoveaVulkanImage){ f->img[count], f->sem[count], f->sem_value[count], f->layout[count] };
+        images[count] = (FoveaVulkanImage){ f->img[count], f->sem[count], f->sem_value[count],
+                                            f->layout[count] };
     return count;
 }
 
@@ -144,14 +145,16 @@ int ff_fovea_device_has(const Device *device, const AVFrame *frame)
 {
     const FoveaDevice own = handles_of((const AVHWFramesContext *)frame->hw_frames_ctx->data);
 
-    return own.context && own.context == device->fovea.context && own.stream == device->fovea.stream;
+    return own.context && own.context == device->fovea.context &&
+           own.stream == device->fovea.stream;
 }
 
 int ff_fovea_device_reads(const Device *device, const AVFrame *frame)
 {
     const enum AVPixelFormat format = ff_fovea_frame_format(frame);
 
-    return ff_fovea_device_has(device, frame) && ff_fovea_reads_format(format) && !ff_fovea_is_rgb(format);
+    return ff_fovea_device_has(device, frame) && ff_fovea_reads_format(format) &&
+           !ff_fovea_is_rgb(format);
 }
 
 FoveaPicture ff_fovea_device_picture(Device *device, int input, const AVFrame *frame)
@@ -189,7 +192,8 @@ int ff_fovea_download(Download *d, const AVFrame **frame)
 {
     if (!(*frame)->hw_frames_ctx)
         return 0;
-    const int ret = d->input && d->input->data[0] == (*frame)->data[0] ? 0 : copy_to_host(d, *frame);
+    const int ret =
+        d->input && d->input->data[0] == (*frame)->data[0] ? 0 : copy_to_host(d, *frame);
 
     if (ret < 0)
         ff_fovea_download_uninit(d);

@@ -13,7 +13,8 @@ static const AVFilterLink *input_of(const AVFilterLink *link, const char *filter
 /* FFmpeg converts in silence for a device that lacks a format. */
 static const AVFilterLink *before_upload(const AVFilterLink *link)
 {
-    return av_match_name(link->src->filter->name, "hwupload,hwupload_cuda") ? link->src->inputs[0] : link;
+    return av_match_name(link->src->filter->name, "hwupload,hwupload_cuda") ? link->src->inputs[0]
+                                                                            : link;
 }
 
 /* The input of a scale filter, the user's or FFmpeg's, that feeds this link; or NULL. */
@@ -29,7 +30,8 @@ Origin ff_fovea_link_origin(const AVFilterLink *link)
 {
     static const char *const passable =
         "scale,zscale,format,copy,fps,framestep,null,select,setdar,setparams,setpts,setrange,"
-        "setsar,settb,split,trim,hwdownload,hwmap,hwupload,hwupload_cuda,scale_cuda,scale_npp,scale_vulkan";
+        "setsar,settb,split,trim,hwdownload,hwmap,hwupload,hwupload_cuda,scale_cuda,scale_npp,"
+        "scale_vulkan";
     Origin origin = { link->w, link->h, ff_fovea_depth(ff_fovea_link_format(link)) };
 
     while (av_match_name(link->src->filter->name, passable)) {
@@ -43,7 +45,8 @@ Origin ff_fovea_link_origin(const AVFilterLink *link)
 
 static int is_yuv(const AVFilterLink *link)
 {
-    return !ff_fovea_is_rgb(ff_fovea_link_format(link)) && !ff_fovea_is_gray(ff_fovea_link_format(link));
+    return !ff_fovea_is_rgb(ff_fovea_link_format(link)) &&
+           !ff_fovea_is_gray(ff_fovea_link_format(link));
 }
 
 int ff_fovea_link_was_rgb(const AVFilterLink *link)
@@ -71,8 +74,9 @@ static void note_scaling(Notes *notes, int rendition, const AVFilterLink *link, 
 {
     const AVFilterLink *before = before_scaling(link);
 
-    if (!before || (ff_fovea_link_format(before) == ff_fovea_link_format(link) && before->colorspace == link->colorspace &&
-                    before->color_range == link->color_range))
+    if (!before ||
+        (ff_fovea_link_format(before) == ff_fovea_link_format(link) &&
+         before->colorspace == link->colorspace && before->color_range == link->color_range))
         return;
     const int was_asked_for = !av_strstart(before_upload(link)->src->name, "auto_scale", NULL);
     ff_fovea_note(notes, rendition, was_asked_for ? FOVEA_REPORT_CONVERSION : FOVEA_REPORT_WARNING,
@@ -80,8 +84,8 @@ static void note_scaling(Notes *notes, int rendition, const AVFilterLink *link, 
                   "range %s)",
                   role, av_get_pix_fmt_name(ff_fovea_link_format(before)),
                   av_color_space_name(before->colorspace), av_color_range_name(before->color_range),
-                  av_get_pix_fmt_name(ff_fovea_link_format(link)), av_color_space_name(matrix_of(link)),
-                  av_color_range_name(link->color_range));
+                  av_get_pix_fmt_name(ff_fovea_link_format(link)),
+                  av_color_space_name(matrix_of(link)), av_color_range_name(link->color_range));
 }
 
 /* Gray, and a side without tags, are taken to be like the other side. After these they are not. */
@@ -92,8 +96,8 @@ static void note_lopsided(Notes *notes, int rendition, const AVFilterLink *link,
 
     if (!is_yuv(other))
         return;
-    if (ff_fovea_is_gray(ff_fovea_link_format(link)) && before && !ff_fovea_is_gray(ff_fovea_link_format(before)) &&
-        other->color_range != AVCOL_RANGE_JPEG)
+    if (ff_fovea_is_gray(ff_fovea_link_format(link)) && before &&
+        !ff_fovea_is_gray(ff_fovea_link_format(before)) && other->color_range != AVCOL_RANGE_JPEG)
         NOTE_WARNING(notes, rendition,
                      "The %s video was made full-range gray, and the other is not full range, so "
                      "the scores are wrong. extractplanes=y keeps the levels",

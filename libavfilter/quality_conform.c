@@ -74,7 +74,8 @@ static enum AVColorRange common_range(const AVFrame *dis, const Form *own, const
     const AVFrame *gray = ff_fovea_is_gray(ff_fovea_frame_format(ref)) ? ref : dis,
                   *other = gray == ref ? dis : ref;
 
-    if (ff_fovea_is_gray(ff_fovea_frame_format(gray)) && !ff_fovea_is_rgb(ff_fovea_frame_format(other)))
+    if (ff_fovea_is_gray(ff_fovea_frame_format(gray)) &&
+        !ff_fovea_is_rgb(ff_fovea_frame_format(other)))
         return AVCOL_RANGE_UNSPECIFIED;
     if (ff_fovea_is_gray(ff_fovea_frame_format(gray)))
         return gray->color_range == AVCOL_RANGE_MPEG ? AVCOL_RANGE_MPEG : AVCOL_RANGE_JPEG;
@@ -93,8 +94,10 @@ Common ff_quality_common_form(const AVFilterContext *ctx, int rendition, int rea
     Common c = {
         .width = ref->width,
         .height = ref->height,
-        .depth = FFMAX(ff_fovea_depth(ff_fovea_frame_format(dis)), ff_fovea_depth(ff_fovea_frame_format(ref))),
-        .is_gray = ff_fovea_is_gray(ff_fovea_frame_format(dis)) || ff_fovea_is_gray(ff_fovea_frame_format(ref)),
+        .depth = FFMAX(ff_fovea_depth(ff_fovea_frame_format(dis)),
+                       ff_fovea_depth(ff_fovea_frame_format(ref))),
+        .is_gray = ff_fovea_is_gray(ff_fovea_frame_format(dis)) ||
+                   ff_fovea_is_gray(ff_fovea_frame_format(ref)),
         .matrix = ff_fovea_is_rgb(ff_fovea_frame_format(ref)) ? own.matrix : wanted.matrix,
         .range = common_range(dis, &own, ref, &wanted),
     };
@@ -103,7 +106,8 @@ Common ff_quality_common_form(const AVFilterContext *ctx, int rendition, int rea
                                      &c.log2_chroma_width, &c.log2_chroma_height);
     /* The two sides' defaults could differ, and pass for damage. */
     if (reads & FOVEA_READS_COLOR) {
-        const int has_rgb = ff_fovea_is_rgb(ff_fovea_frame_format(dis)) || ff_fovea_is_rgb(ff_fovea_frame_format(ref));
+        const int has_rgb = ff_fovea_is_rgb(ff_fovea_frame_format(dis)) ||
+                            ff_fovea_is_rgb(ff_fovea_frame_format(ref));
 
         c.color.matrix = first_tag(wanted.matrix, own.matrix);
         c.color.primaries = first_tag(ref->color_primaries, dis->color_primaries);
@@ -357,8 +361,9 @@ static void leave_scaling_to_device(Task *t)
 
     sized.from.width = t->common->width;
     sized.from.height = t->common->height;
-    if (!fovea_quality_info(t->engine->quality)->device || !memcmp(&sized.from, &t->from, sizeof(Form)) ||
-        strcmp(s->scaler, "bicubic") != 0 || t->frame->flags & AV_FRAME_FLAG_INTERLACED)
+    if (!fovea_quality_info(t->engine->quality)->device ||
+        !memcmp(&sized.from, &t->from, sizeof(Form)) || strcmp(s->scaler, "bicubic") != 0 ||
+        t->frame->flags & AV_FRAME_FLAG_INTERLACED)
         return;
     const Form to = t->reads & READS_YUV ? yuv_form(&sized) : color_form(&sized);
 

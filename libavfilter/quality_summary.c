@@ -168,8 +168,9 @@ static int print_result(const QualityContext *s, int r, const FoveaVerdict *verd
         ff_fovea_say(&scoring->notes, r, AV_LOG_INFO, "Scored %" PRId64 " frames (%s:%s)",
                      rendition_scored(scoring, r), fovea_backend_name(info->backend), info->device);
     else
-        ff_fovea_say(&scoring->notes, r, AV_LOG_INFO, "Scored %" PRId64 " frames (cpu:%s threads:%d)",
-                 rendition_scored(scoring, r), fovea_cpu_name(info->cpu), info->threads);
+        ff_fovea_say(&scoring->notes, r, AV_LOG_INFO,
+                     "Scored %" PRId64 " frames (cpu:%s threads:%d)", rendition_scored(scoring, r),
+                     fovea_cpu_name(info->cpu), info->threads);
     print_lead_series(s, r, verdict);
 
     for (int i = 0; with_features && i < nb_features && ret >= 0; i++)

@@ -8,8 +8,8 @@
 static FoveaReportInput describe(const AVFilterLink *link, const char *role)
 {
     return (FoveaReportInput){ FOVEA_REPORT_INPUT_INIT, .role = role,
-                               .pixel_format = av_get_pix_fmt_name(ff_fovea_link_format(link)), .width = link->w,
-                               .height = link->h };
+                               .pixel_format = av_get_pix_fmt_name(ff_fovea_link_format(link)),
+                               .width = link->w, .height = link->h };
 }
 
 void ff_fovea_scoring_init(Scoring *s, AVFilterContext *ctx)

@@ -98,7 +98,8 @@ int ff_fovea_scoring_place(Scoring *s, int backend, int index);
 int ff_fovea_scoring_fetch(Scoring *s, int input, const AVFrame **frame);
 
 /* Gives a frame's picture, and keeps its pixels until the engine is done with the next push. */
-int ff_fovea_scoring_take(Scoring *s, Engine *engine, int input, const AVFrame *frame, FoveaPicture *picture);
+int ff_fovea_scoring_take(Scoring *s, Engine *engine, int input, const AVFrame *frame,
+                          FoveaPicture *picture);
 
 /* ---- scoring_checks.c ---- */
 

@@ -31,7 +31,9 @@ int ff_fovea_scoring_place(Scoring *s, int backend, int index)
         if (index < 0)
             return ff_fovea_device_adopt(&s->device, ff_filter_link(link)->hw_frames_ctx);
     }
-    s->device.fovea = (FoveaDevice){ FOVEA_DEVICE_INIT, .backend = FFMAX(backend, FOVEA_BACKEND_CPU), .index = FFMAX(index, 0) };
+    s->device.fovea =
+        (FoveaDevice){ FOVEA_DEVICE_INIT, .backend = FFMAX(backend, FOVEA_BACKEND_CPU),
+                       .index = FFMAX(index, 0) };
     return 0;
 }
 
@@ -42,12 +44,16 @@ static int check_hardware_frame(Scoring *s, int input, const AVFrame *frame)
 
     if (frame->crop_top || frame->crop_bottom || frame->crop_left || frame->crop_right) {
         ff_fovea_say(&s->notes, rendition_of(s, input), AV_LOG_ERROR,
-                     "The %s video has a crop that FFmpeg does not apply to hardware frames. Crop it before hwupload, or after hwdownload", role_of(s, input));
+                     "The %s video has a crop that FFmpeg does not apply to hardware frames. Crop "
+                     "it before hwupload, or after hwdownload",
+                     role_of(s, input));
         return AVERROR(EINVAL);
     }
     if (frame->format == AV_PIX_FMT_CUDA && frame->height % (1 << desc->log2_chroma_h))
         NOTE_WARNING(&s->notes, rendition_of(s, input),
-                     "The %s video has an odd height, and FFmpeg's copies to and from CUDA can lose the last row of chroma. That would change ciede2000 and ssimulacra2; backend=cuda on software frames keeps it",
+                     "The %s video has an odd height, and FFmpeg's copies to and from CUDA can "
+                     "lose the last row of chroma. That would change ciede2000 and ssimulacra2; "
+                     "backend=cuda on software frames keeps it",
                      role_of(s, input));
     return 0;
 }
@@ -58,7 +64,8 @@ static const char *reason_to_copy(const Scoring *s, const AVFrame *frame)
         return "to be scored there";
     if (ff_fovea_device_has(&s->device, frame))
         return "to be converted there, which is slow";
-    return "from another device or context, which is slow. Inputs that come from hwupload or a decoder share the device that -init_hw_device makes";
+    return "from another device or context, which is slow. Inputs that come from hwupload or a "
+           "decoder share the device that -init_hw_device makes";
 }
 
 int ff_fovea_scoring_fetch(Scoring *s, int input, const AVFrame **frame)
@@ -73,16 +80,21 @@ int ff_fovea_scoring_fetch(Scoring *s, int input, const AVFrame **frame)
         return ret;
     ret = ff_fovea_download(&s->downloads[input], frame);
     if (ret < 0)
-        ff_fovea_say(&s->notes, rendition_of(s, input), AV_LOG_ERROR, "Cannot copy the %s video from its device: %s", role_of(s, input), av_err2str(ret));
+        ff_fovea_say(&s->notes, rendition_of(s, input), AV_LOG_ERROR,
+                     "Cannot copy the %s video from its device: %s", role_of(s, input),
+                     av_err2str(ret));
     else
-        NOTE_CONVERSION(&s->notes, rendition_of(s, input), "The %s video is copied to the host %s", role_of(s, input), reason_to_copy(s, given));
+        NOTE_CONVERSION(&s->notes, rendition_of(s, input), "The %s video is copied to the host %s",
+                        role_of(s, input), reason_to_copy(s, given));
     return ret;
 }
 
-int ff_fovea_scoring_take(Scoring *s, Engine *engine, int input, const AVFrame *frame, FoveaPicture *picture)
+int ff_fovea_scoring_take(Scoring *s, Engine *engine, int input, const AVFrame *frame,
+                          FoveaPicture *picture)
 {
     const int stays = frame->hw_frames_ctx && ff_fovea_device_reads(&s->device, frame);
-    int ret = stays ? check_hardware_frame(s, input, frame) : ff_fovea_scoring_fetch(s, input, &frame);
+    int ret =
+        stays ? check_hardware_frame(s, input, frame) : ff_fovea_scoring_fetch(s, input, &frame);
     AVFrame *held = ret < 0 ? NULL : av_frame_clone(frame);
 
     if (!held)

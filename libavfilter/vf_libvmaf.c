@@ -1,7 +1,8 @@
 /**
  * @file
  * FFmpeg's libvmaf and libvmaf_cuda filters on libfovea. They have those filters' options, formats
- * and pairing, and frames pass through at once, so that a command scores the same frames as it did before.
+ * and pairing, and frames pass through at once, so that a command scores the same frames as it did
+ * before.
  */
 #include "config_components.h"
 
@@ -123,7 +124,8 @@ static int prepare_scoring(AVFilterContext *ctx)
     scoring->slip_advice = "The quality filter pairs frames from each input's own start, and with "
                            "align=N follows lost and added ones";
     scoring->tolerates_curves = 1;
-    if ((ret = ff_fovea_scoring_place(scoring, BACKEND_AUTO, -1)) >= 0 && (ret = open_engine(ctx)) >= 0)
+    if ((ret = ff_fovea_scoring_place(scoring, BACKEND_AUTO, -1)) >= 0 &&
+        (ret = open_engine(ctx)) >= 0)
         ff_fovea_note_links(&scoring->notes);
     return ret;
 }
@@ -159,8 +161,11 @@ static int score_pair(AVFilterContext *ctx, const AVFrame *distorted, const AVFr
         return AVERROR(EINVAL);
     }
     if (distorted->width != reference->width || distorted->height != reference->height ||
-        reference->width != rendition_info(&s->scoring, 0)->width || reference->height != rendition_info(&s->scoring, 0)->height) {
-        av_log(ctx, AV_LOG_ERROR, "An input changed its size. Put a scale filter before it, or use the quality filter\n");
+        reference->width != rendition_info(&s->scoring, 0)->width ||
+        reference->height != rendition_info(&s->scoring, 0)->height) {
+        av_log(
+            ctx, AV_LOG_ERROR,
+            "An input changed its size. Put a scale filter before it, or use the quality filter\n");
         return AVERROR(EINVAL);
     }
     count_pair(s, reference);
@@ -176,8 +181,11 @@ static int score_pair(AVFilterContext *ctx, const AVFrame *distorted, const AVFr
     };
     int ret = ff_fovea_check_tags(&s->scoring, 0, distorted, reference);
 
-    if (ret < 0 || (ret = ff_fovea_scoring_take(&s->scoring, engine, DISTORTED, distorted, &pictures[DISTORTED])) < 0 ||
-        (ret = ff_fovea_scoring_take(&s->scoring, engine, REFERENCE, reference, &pictures[REFERENCE])) < 0)
+    if (ret < 0 ||
+        (ret = ff_fovea_scoring_take(&s->scoring, engine, DISTORTED, distorted,
+                                     &pictures[DISTORTED])) < 0 ||
+        (ret = ff_fovea_scoring_take(&s->scoring, engine, REFERENCE, reference,
+                                     &pictures[REFERENCE])) < 0)
         return ret;
     return ff_fovea_scoring_push(&s->scoring, engine, &frame);
 }
@@ -205,11 +213,13 @@ static int check_formats(AVFilterContext *ctx)
     const enum AVPixelFormat wanted = ff_fovea_link_format(ctx->inputs[REFERENCE]);
     const AVPixFmtDescriptor *a = av_pix_fmt_desc_get(own), *b = av_pix_fmt_desc_get(wanted);
 
-    if (ff_fovea_reads_format(own) && ff_fovea_reads_format(wanted) && !ff_fovea_is_rgb(own) && !ff_fovea_is_rgb(wanted) &&
-        a->comp[0].depth == b->comp[0].depth && a->log2_chroma_w == b->log2_chroma_w && a->log2_chroma_h == b->log2_chroma_h)
+    if (ff_fovea_reads_format(own) && ff_fovea_reads_format(wanted) && !ff_fovea_is_rgb(own) &&
+        !ff_fovea_is_rgb(wanted) && a->comp[0].depth == b->comp[0].depth &&
+        a->log2_chroma_w == b->log2_chroma_w && a->log2_chroma_h == b->log2_chroma_h)
         return 0;
     av_log(ctx, AV_LOG_ERROR,
-           "The distorted video is %s and the reference %s, and they must be YUV of one depth and subsampling. Put scale_cuda=format before an input, or use the quality filter\n",
+           "The distorted video is %s and the reference %s, and they must be YUV of one depth and "
+           "subsampling. Put scale_cuda=format before an input, or use the quality filter\n",
            a->name, b->name);
     return AVERROR(EINVAL);
 }
@@ -230,7 +240,8 @@ static int config_output(AVFilterLink *outlink)
         return AVERROR(EINVAL);
     }
     int ret = check_formats(ctx);
-    if (ret < 0 || (ret = prepare_scoring(ctx)) < 0 || (ret = ff_framesync_init_dualinput(&s->fs, ctx)) < 0)
+    if (ret < 0 || (ret = prepare_scoring(ctx)) < 0 ||
+        (ret = ff_framesync_init_dualinput(&s->fs, ctx)) < 0)
         return ret;
     s->fs.on_event = take_frames;
     ff_filter_link(outlink)->frame_rate = ff_filter_link(dis)->frame_rate;
@@ -335,10 +346,10 @@ static const AVFilterPad libvmaf_outputs[] = {
 };
 
 /* The output takes the first input's hardware frames as any filter's does. */
-#define LIBVMAF_MEMBERS \
-    FOVEA_PUBLIC(priv_class) = &libvmaf_class, \
-    FOVEA_PUBLIC(flags) = AVFILTER_FLAG_SUPPORT_TIMELINE_INTERNAL | AVFILTER_FLAG_METADATA_ONLY, \
-    .priv_size = sizeof(LibvmafContext), .preinit = libvmaf_framesync_preinit, .uninit = uninit, \
+#define LIBVMAF_MEMBERS                                                                            \
+    FOVEA_PUBLIC(priv_class) = &libvmaf_class,                                                     \
+    FOVEA_PUBLIC(flags) = AVFILTER_FLAG_SUPPORT_TIMELINE_INTERNAL | AVFILTER_FLAG_METADATA_ONLY,   \
+    .priv_size = sizeof(LibvmafContext), .preinit = libvmaf_framesync_preinit, .uninit = uninit,   \
     .activate = activate, FILTER_INPUTS(libvmaf_inputs), FILTER_OUTPUTS(libvmaf_outputs)
 
 const FOVEA_FILTER ff_vf_libvmaf_compat = {

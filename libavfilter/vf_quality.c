@@ -133,7 +133,8 @@ static int config_output(AVFilterLink *outlink)
         return 0;
     /* Later, a scale filter's links can be ahead of the frame in hand. */
     s->outlets[index].origin = ff_fovea_link_origin(ctx->inputs[index]);
-    return av_buffer_replace(&ff_filter_link(outlink)->hw_frames_ctx, ff_filter_link(model)->hw_frames_ctx);
+    return av_buffer_replace(&ff_filter_link(outlink)->hw_frames_ctx,
+                             ff_filter_link(model)->hw_frames_ctx);
 }
 
 static int add_pads(AVFilterContext *ctx, int count, const char *name, int is_input)
@@ -316,7 +317,8 @@ static int start(AVFilterContext *ctx)
     scoring->slip_advice = s->pairing.align ? "Try a larger align"
                                             : "align=N follows lost and added frames, and "
                                               "sync=index ignores wrong time stamps";
-    if ((ret = refuse_empty_inputs(s)) < 0 || (ret = ff_fovea_scoring_place(scoring, s->backend, s->device)) < 0)
+    if ((ret = refuse_empty_inputs(s)) < 0 ||
+        (ret = ff_fovea_scoring_place(scoring, s->backend, s->device)) < 0)
         return ret;
     for (int r = 0; r < s->renditions; r++)
         join_engine(ctx, r);

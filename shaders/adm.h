@@ -1,6 +1,6 @@
 /*
- * ADM's first kernel takes one scale of one rendition under one variant, from the wavelet to the sums
- * of each row. libvmaf rounds those, so a second kernel adds them up.
+ * ADM's first kernel takes one scale of one rendition under one variant, from the wavelet to the
+ * sums of each row. libvmaf rounds those, so a second kernel adds them up.
  */
 #ifndef FOVEA_SHADERS_ADM_H
 #define FOVEA_SHADERS_ADM_H

@@ -1,15 +1,18 @@
 /*
- * Blurs several terms of two float planes over a tile, in the order of image/floats_kernels.h. Before
- * including this, a kernel defines RADIUS, the TABLE `taps`, and `terms` in its shared memory.
+ * Blurs several terms of two float planes over a tile, in the order of image/floats_kernels.h.
+ * Before including this, a kernel defines RADIUS, the TABLE `taps`, and `terms` in its shared
+ * memory.
  */
 #ifndef FOVEA_SHADERS_BLUR_H
 #define FOVEA_SHADERS_BLUR_H
 
 ENUM(BLUR_ROWS = TILE_HEIGHT + 2 * RADIUS, BLUR_COLUMNS = TILE_RUN + 2 * RADIUS);
 
-#define BLUR(sum, list, first) \
-    sum = (list[first] + list[(first) + 2 * RADIUS]) * taps[RADIUS]; \
-    UNROLL for (int t = 1; t < RADIUS; t++) sum = fma(list[(first) + t] + list[(first) + 2 * RADIUS - t], taps[RADIUS - t], sum); \
+#define BLUR(sum, list, first)                                                                     \
+    sum = (list[first] + list[(first) + 2 * RADIUS]) * taps[RADIUS];                               \
+    UNROLL                                                                                         \
+    for (int t = 1; t < RADIUS; t++)                                                               \
+        sum = fma(list[(first) + t] + list[(first) + 2 * RADIUS - t], taps[RADIUS - t], sum);      \
     sum = fma(list[(first) + RADIUS], taps[0], sum)
 
 /* The thread's column starts RADIUS rows above the tile. */

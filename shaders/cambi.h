@@ -1,7 +1,7 @@
 /*
- * CAMBI's kernels. cambi_flat makes the first scale and marks its flat areas, cambi_vote filters each
- * scale, and cambi_count finds the banding of all five. The least value that is pooled is then found
- * ten bits at a time, by cambi_tally and cambi_pick in turns.
+ * CAMBI's kernels. cambi_flat makes the first scale and marks its flat areas, cambi_vote filters
+ * each scale, and cambi_count finds the banding of all five. The least value that is pooled is then
+ * found ten bits at a time, by cambi_tally and cambi_pick in turns.
  */
 #ifndef FOVEA_SHADERS_CAMBI_H
 #define FOVEA_SHADERS_CAMBI_H
@@ -9,7 +9,8 @@
 #include "metrics/cambi/cambi_math.h"
 #include "shaders/planes.h"
 
-ENUM(CAMBI_FLAT_WIDTH = 120, CAMBI_FLAT_HEIGHT = 24); /* of a group's part of the resampled picture */
+ENUM(CAMBI_FLAT_WIDTH = 120,
+     CAMBI_FLAT_HEIGHT = 24); /* of a group's part of the resampled picture */
 ENUM(CAMBI_VOTE_HEIGHT = 8);
 
 STRUCT(CambiFlatArgs)
@@ -88,8 +89,8 @@ ALWAYS_INLINE CambiScale scale_of_strip(CambiStack stack, int strip)
             first_strip = stack.first_strips[s];
         }
     }
-    const CambiScale scale = { index, ceil_shift(stack.width, index), ceil_shift(stack.height, index),
-                               (strip - first_strip) * CAMBI_STRIP,
+    const CambiScale scale = { index, ceil_shift(stack.width, index),
+                               ceil_shift(stack.height, index), (strip - first_strip) * CAMBI_STRIP,
                                first_strip * CAMBI_STRIP * plane_pitch(stack.width) };
 
     return scale;

@@ -1,6 +1,6 @@
 /*
- * The language of the kernels: the part of C that CUDA, OpenCL C and GLSL share, and these names for
- * the rest. Each API's header defines:
+ * The language of the kernels: the part of C that CUDA, OpenCL C and GLSL share, and these names
+ * for the rest. Each API's header defines:
  *
  *   base/kernel_c.h's names, and the types uint32_t, int64_t and uint64_t
  *   ALWAYS_INLINE, RARE           start a function; the second keeps it out of the hot path
@@ -10,9 +10,9 @@
  *   BUFFER_BARRIER()              the same, and for what the group has done to buffers
  *   load_T(address, i), store_T   element i of an array of u8, u16, u32, u64 or f32
  *   atomic_add_u32, shared_add    in a buffer and in shared memory; both return the old value
- *   team_sum(value), LEADS_TEAM   the sum over threads that run in step, and whether this one speaks
- *                                 for them. All threads of the group must call it
- *   fma, sqrt, exp2, log2, float_bits, float_of_bits, floor_log2_u32, count_bits
+ *   team_sum(value), LEADS_TEAM   the sum over threads that run in step, and whether this one
+ * speaks for them. All threads of the group must call it fma, sqrt, exp2, log2, float_bits,
+ * float_of_bits, floor_log2_u32, count_bits
  *
  * There is no binary64, and no float operation but + - and * rounds alike everywhere.
  */

@@ -1,6 +1,6 @@
 /*
- * The dialect for CUDA. It needs no CUDA toolkit: clang makes PTX from its own built-ins. The tests'
- * stand-in driver compiles the same text as C, with a cuda_builtins.h of its own.
+ * The dialect for CUDA. It needs no CUDA toolkit: clang makes PTX from its own built-ins. The
+ * tests' stand-in driver compiles the same text as C, with a cuda_builtins.h of its own.
  */
 #ifndef FOVEA_SHADERS_DIALECT_CUDA_H
 #define FOVEA_SHADERS_DIALECT_CUDA_H
@@ -34,7 +34,7 @@ ALWAYS_INLINE uint64_t team_sum(uint64_t value)
 
 #define fma(a, b, c)      __builtin_fmaf(a, b, c)
 #define sqrt(x)           __builtin_sqrtf(x)
-#define count_bits(x) __builtin_popcount(x)
+#define count_bits(x)     __builtin_popcount(x)
 #define floor_log2_u32(x) (31 - __builtin_clz(x))
 
 ALWAYS_INLINE uint32_t float_bits(float value)

@@ -20,8 +20,8 @@ ENUM(QUAD = 4, BLOCK_WIDTH = 128, BLOCK_HEIGHT = 32);
 
 /*
  * A group that blurs takes a tile. First each of its 128 threads goes down a column of the tile or
- * of its margins, and leaves the results in shared memory. Then each goes along a run of a row. With
- * an odd run and this pitch, no two threads of a warp meet in one bank.
+ * of its margins, and leaves the results in shared memory. Then each goes along a run of a row.
+ * With an odd run and this pitch, no two threads of a warp meet in one bank.
  */
 ENUM(TILE_WIDTH = 112, TILE_HEIGHT = 8, TILE_RUN = 7, TILE_PITCH = 144);
 

@@ -1,7 +1,7 @@
 /*
- * Binary64 arithmetic on positive numbers, in integers. libvmaf's integer metrics contain a few such
- * roundings, and many GPUs have no binary64 or a slow one. Kernels estimate first, and come here only
- * where the estimate is in doubt.
+ * Binary64 arithmetic on positive numbers, in integers. libvmaf's integer metrics contain a few
+ * such roundings, and many GPUs have no binary64 or a slow one. Kernels estimate first, and come
+ * here only where the estimate is in doubt.
  */
 #ifndef FOVEA_SHADERS_REAL_H
 #define FOVEA_SHADERS_REAL_H

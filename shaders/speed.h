@@ -1,4 +1,5 @@
-/* SpEED's kernel makes the coarse plane. That has one sample in 256, and the host takes it from there. */
+/* SpEED's kernel makes the coarse plane. That has one sample in 256, and the host takes it from
+ * there. */
 #ifndef FOVEA_SHADERS_SPEED_H
 #define FOVEA_SHADERS_SPEED_H
 

@@ -1,6 +1,7 @@
 /*
- * The kernels of SSIM and MS-SSIM. Variant 0 of ssim and of ssim_halve reads a plane of planes.h, and
- * variant 1 floats with no padding. ssim's arguments are those of pair.h, with a FloatSum for each term.
+ * The kernels of SSIM and MS-SSIM. Variant 0 of ssim and of ssim_halve reads a plane of planes.h,
+ * and variant 1 floats with no padding. ssim's arguments are those of pair.h, with a FloatSum for
+ * each term.
  */
 #ifndef FOVEA_SHADERS_SSIM_H
 #define FOVEA_SHADERS_SSIM_H

@@ -1,7 +1,7 @@
 /*
- * SSIMULACRA 2's kernels. A scale is three planes of floats, one after the other and with no padding.
- * ssimulacra2_color makes a scale's XYB and the next one's linear light: variant 0 from a picture, and
- * variant 1 from linear light. ssimulacra2 compares two scales of XYB.
+ * SSIMULACRA 2's kernels. A scale is three planes of floats, one after the other and with no
+ * padding. ssimulacra2_color makes a scale's XYB and the next one's linear light: variant 0 from a
+ * picture, and variant 1 from linear light. ssimulacra2 compares two scales of XYB.
  */
 #ifndef FOVEA_SHADERS_SSIMULACRA2_H
 #define FOVEA_SHADERS_SSIMULACRA2_H

@@ -1,42 +1,42 @@
 /*
- * The kernels. A row has the name of a file here, the VARIANT that it is compiled as, the THREADS of
- * a group, and how many BUFFERS its arguments start with. The Makefile reads the rows too.
+ * The kernels. A row has the name of a file here, the VARIANT that it is compiled as, the THREADS
+ * of a group, and how many BUFFERS its arguments start with. The Makefile reads the rows too.
  */
 #ifndef FOVEA_SHADERS_TABLE_H
 #define FOVEA_SHADERS_TABLE_H
 
-#define KERNEL_TABLE(ROW) \
-    ROW(adm, 0, 256, 4) \
-    ROW(adm, 1, 256, 4) \
-    ROW(adm_total, 0, 256, 2) \
-    ROW(cambi_count, 0, 64, 3) \
-    ROW(cambi_flat, 0, 128, 3) \
-    ROW(cambi_pick, 0, 32, 3) \
-    ROW(cambi_tally, 0, 256, 3) \
-    ROW(cambi_tally, 1, 256, 3) \
-    ROW(cambi_vote, 0, 128, 2) \
-    ROW(ciede2000, 0, 128, 7) \
-    ROW(fill, 0, 256, 1) \
-    ROW(fill, 1, 256, 2) \
-    ROW(motion, 0, 128, 3) \
-    ROW(psnr, 0, 128, 3) \
-    ROW(psnr_hvs, 0, 64, 4) \
-    ROW(scale, 0, 128, 2) \
-    ROW(sketch, 0, 64, 4) \
-    ROW(speed, 0, 64, 4) \
-    ROW(ssim, 0, 128, 3) \
-    ROW(ssim, 1, 128, 3) \
-    ROW(ssim_halve, 0, 128, 2) \
-    ROW(ssim_halve, 1, 128, 2) \
-    ROW(ssim_shrink, 0, 128, 2) \
-    ROW(ssimulacra2, 0, 128, 3) \
-    ROW(ssimulacra2_color, 0, 128, 6) \
-    ROW(ssimulacra2_color, 1, 128, 3) \
-    ROW(unpack, 0, 128, 2) \
-    ROW(vif, 0, 128, 6) \
-    ROW(vif, 1, 128, 6) \
-    ROW(vif, 2, 128, 6) \
-    ROW(vif, 3, 128, 6) \
+#define KERNEL_TABLE(ROW)                                                                          \
+    ROW(adm, 0, 256, 4)                                                                            \
+    ROW(adm, 1, 256, 4)                                                                            \
+    ROW(adm_total, 0, 256, 2)                                                                      \
+    ROW(cambi_count, 0, 64, 3)                                                                     \
+    ROW(cambi_flat, 0, 128, 3)                                                                     \
+    ROW(cambi_pick, 0, 32, 3)                                                                      \
+    ROW(cambi_tally, 0, 256, 3)                                                                    \
+    ROW(cambi_tally, 1, 256, 3)                                                                    \
+    ROW(cambi_vote, 0, 128, 2)                                                                     \
+    ROW(ciede2000, 0, 128, 7)                                                                      \
+    ROW(fill, 0, 256, 1)                                                                           \
+    ROW(fill, 1, 256, 2)                                                                           \
+    ROW(motion, 0, 128, 3)                                                                         \
+    ROW(psnr, 0, 128, 3)                                                                           \
+    ROW(psnr_hvs, 0, 64, 4)                                                                        \
+    ROW(scale, 0, 128, 2)                                                                          \
+    ROW(sketch, 0, 64, 4)                                                                          \
+    ROW(speed, 0, 64, 4)                                                                           \
+    ROW(ssim, 0, 128, 3)                                                                           \
+    ROW(ssim, 1, 128, 3)                                                                           \
+    ROW(ssim_halve, 0, 128, 2)                                                                     \
+    ROW(ssim_halve, 1, 128, 2)                                                                     \
+    ROW(ssim_shrink, 0, 128, 2)                                                                    \
+    ROW(ssimulacra2, 0, 128, 3)                                                                    \
+    ROW(ssimulacra2_color, 0, 128, 6)                                                              \
+    ROW(ssimulacra2_color, 1, 128, 3)                                                              \
+    ROW(unpack, 0, 128, 2)                                                                         \
+    ROW(vif, 0, 128, 6)                                                                            \
+    ROW(vif, 1, 128, 6)                                                                            \
+    ROW(vif, 2, 128, 6)                                                                            \
+    ROW(vif, 3, 128, 6)                                                                            \
     ROW(vif, 4, 128, 6)
 
 #endif

@@ -35,8 +35,8 @@ RARE VifChannel vif_fit_exactly(uint32_t reference, uint32_t distorted, uint32_t
 {
     const uint64_t epsilon = 120892581961462UL; /* VIF_EPSILON * 2^64, rounded down */
     const int shift = 62 - floor_log2(U64(reference));
-    const Real divisor =
-        real_rounded((U64(reference) << shift) + (epsilon >> (64 - shift)), true, -shift, REAL_BITS);
+    const Real divisor = real_rounded((U64(reference) << shift) + (epsilon >> (64 - shift)), true,
+                                      -shift, REAL_BITS);
     const Real gain = real_quotient(real_of(covariance), divisor);
     const VifChannel channel = {
         U32(real_floor(real_product(real_product(gain, gain), real_of(reference)))),
@@ -61,9 +61,9 @@ ALWAYS_INLINE VifChannel vif_fit(uint32_t reference, uint32_t distorted, uint32_
     /* VIF_EPSILON lowers the explained variance once, and the signal twice. */
     const float lowering = F32(nearest) * F32(VIF_EPSILON);
     const float explained_rest = rest - lowering, signal_rest = explained_rest - lowering;
-    const float doubt =
-        F32(reference) * (F32(nearest) * 7.0F + F32(distorted) * 2.0F) * (1.0F / F32(I64(1) << 53)) +
-        lowering * (1.0F / F32(1 << 19));
+    const float doubt = F32(reference) * (F32(nearest) * 7.0F + F32(distorted) * 2.0F) *
+                            (1.0F / F32(I64(1) << 53)) +
+                        lowering * (1.0F / F32(1 << 19));
 
     if (MIN(explained_rest * explained_rest, signal_rest * signal_rest) <= doubt * doubt)
         return vif_fit_exactly(reference, distorted, covariance);

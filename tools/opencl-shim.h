@@ -9,7 +9,8 @@
 #include <dlfcn.h>
 
 /* Without a loader there is no platform, and so nothing but clGetPlatformIDs() is ever called. */
-static inline cl_int fovea_opencl_no_platform(cl_uint room, cl_platform_id *platforms, cl_uint *count)
+static inline cl_int fovea_opencl_no_platform(cl_uint room, cl_platform_id *platforms,
+                                              cl_uint *count)
 {
     const cl_int platform_not_found = -1001;
 
@@ -25,4 +26,3 @@ static inline void *fovea_opencl_function(const char *name)
         dlclose(loader);
     return function;
 }
-

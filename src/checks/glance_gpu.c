@@ -2,7 +2,8 @@
 
 #include "shaders/import.h"
 
-void fovea_gpu_record_glance(Gpu *gpu, GpuAddress results, const GpuPicture *picture, const GpuPicture *reference)
+void fovea_gpu_record_glance(Gpu *gpu, GpuAddress results, const GpuPicture *picture,
+                             const GpuPicture *reference)
 {
     const FoveaPicture *tags = &picture->tags;
     const GpuPlane *planes = picture->planes;
@@ -22,10 +23,12 @@ void fovea_gpu_record_glance(Gpu *gpu, GpuAddress results, const GpuPicture *pic
     if (!reference || !fovea_pictures_alike(tags, &reference->tags))
         return;
     for (int i = 0; i < plane_count(tags); i++)
-        fovea_gpu_add_squared_error(gpu, results + offsetof(GlanceResults, error), &planes[i], &reference->planes[i], planes[i].width, planes[i].height);
+        fovea_gpu_add_squared_error(gpu, results + offsetof(GlanceResults, error), &planes[i],
+                                    &reference->planes[i], planes[i].width, planes[i].height);
 }
 
-void fovea_gpu_collect_glance(Glance *glance, const SketchDsp *dsp, const GlanceResults *results, const FoveaPicture *picture, const FoveaPicture *reference)
+void fovea_gpu_collect_glance(Glance *glance, const SketchDsp *dsp, const GlanceResults *results,
+                              const FoveaPicture *picture, const FoveaPicture *reference)
 {
     fovea_sketch_from_sums(&glance->sketch, dsp, &results->sums, picture);
     glance->is_identical = reference && fovea_pictures_alike(picture, reference) && !results->error;

@@ -11,8 +11,10 @@ typedef struct GlanceResults {
 } GlanceResults;
 
 /* The results start as zeros. The reference's own glance has NULL for `reference`. */
-void fovea_gpu_record_glance(Gpu *gpu, GpuAddress results, const GpuPicture *picture, const GpuPicture *reference);
+void fovea_gpu_record_glance(Gpu *gpu, GpuAddress results, const GpuPicture *picture,
+                             const GpuPicture *reference);
 
-void fovea_gpu_collect_glance(Glance *glance, const SketchDsp *dsp, const GlanceResults *results, const FoveaPicture *picture, const FoveaPicture *reference);
+void fovea_gpu_collect_glance(Glance *glance, const SketchDsp *dsp, const GlanceResults *results,
+                              const FoveaPicture *picture, const FoveaPicture *reference);
 
 #endif

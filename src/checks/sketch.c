@@ -39,7 +39,8 @@ static void sum_chroma(SketchSums *sums, const Sketcher *s, const Plane *plane)
 
     memset(gray, 0, plane->width * sizeof(*gray));
     for (int i = 0; i < SKETCH_CHROMA_ROWS; i++) {
-        fovea_row_read(s->rows[0], s->rows_dsp, plane, sketch_row(i, SKETCH_CHROMA_ROWS, plane->height));
+        fovea_row_read(s->rows[0], s->rows_dsp, plane,
+                       sketch_row(i, SKETCH_CHROMA_ROWS, plane->height));
         sums->color += s->dsp->energy(s->rows[0], gray, plane->width);
     }
 }
@@ -95,7 +96,10 @@ void fovea_sketch_from_sums(Sketch *sketch, const SketchDsp *dsp, const SketchSu
     sketch->variance = (double)dsp->dot(sketch->cells, sketch->cells, SKETCH_CELLS) /
                        (SKETCH_CELLS * CELL_STEP * CELL_STEP);
     sketch->detail = (double)sums->detail / (SKETCH_ROWS * energy_unit) / picture->width;
-    sketch->color = has_chroma(picture->layout) ? (double)sums->color / (SKETCH_CHROMA_ROWS * energy_unit) / picture_plane(picture, 1).width : NAN;
+    sketch->color = has_chroma(picture->layout)
+                        ? (double)sums->color / (SKETCH_CHROMA_ROWS * energy_unit) /
+                              picture_plane(picture, 1).width
+                        : NAN;
 }
 
 int fovea_pictures_alike(const FoveaPicture *a, const FoveaPicture *b)

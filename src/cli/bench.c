@@ -58,7 +58,7 @@ static json_t *measure(const Cell *cell, const BenchOptions *o)
     if (cell->place.level == FOVEA_CPU_C && !o->levels_are_given && cell->workload->is_slow_in_c &&
         size.width * size.height > MOST_SAMPLES_IN_C)
         snprintf(ours->reason, REASON_SIZE, "it would take minutes; ask for it with --cpu c");
-    if (has_peer && cell->threads > 1)
+    if (has_peer && cell->place.backend == FOVEA_BACKEND_CPU && cell->threads > 1)
         snprintf(theirs->reason, REASON_SIZE, "%s is timed on one thread only", peers[peer].name);
     for (int i = 0; i < BENCH_RUNS && !ours[0].reason[0]; i++) {
         time_fovea(cell, &ours[i]);
@@ -72,10 +72,9 @@ static json_t *measure(const Cell *cell, const BenchOptions *o)
         }
     }
 
-    json_t *result =
-        json_pack("{s:i, s:i, s:i, s:s, s:s, s:i}", "width", size.width, "height", size.height,
-                  "depth", cell->clip->depth, "cpu", cell->place.name, "metric",
-                  cell->workload->name, "threads", cell->threads);
+    json_t *result = json_pack("{s:i, s:i, s:i, s:s, s:s, s:i}", "width", size.width, "height",
+                               size.height, "depth", cell->clip->depth, "cpu", cell->place.name,
+                               "metric", cell->workload->name, "threads", cell->threads);
     json_object_update_new(result, summarise(ours));
     if (*ours->device)
         json_object_set_new(result, "device", bench_json_text(ours->device));
@@ -92,9 +91,9 @@ static json_t *measure(const Cell *cell, const BenchOptions *o)
 }
 
 /* SSIMULACRA 2's reference tool takes only RGB, so on the CPU that metric has a clip of its own. */
-static int run_place(const BenchOptions *o, Size size, Place place, Clip *clips, BenchResults *results)
+static int run_place(const BenchOptions *o, Size size, Place place, Clip *clips,
+                     BenchResults *results)
 {
-    const int is_gpu = place.backend != FOVEA_BACKEND_CPU;
     int status = 0;
 
     for (int w = 0; w < o->workload_count && !status; w++) {
@@ -104,8 +103,8 @@ static int run_place(const BenchOptions *o, Size size, Place place, Clip *clips,
             status = clip_load(&clips[is_rgb], o, size, is_rgb);
         if (!status && o->workloads[w]->is_ladder)
             status = clip_add_rungs(&clips[is_rgb]);
-        for (int t = 0; t < (is_gpu ? 1 : o->thread_count) && !status; t++) {
-            const Cell cell = { &clips[is_rgb], o->workloads[w], place, is_gpu ? 1 : o->threads[t] };
+        for (int t = 0; t < o->thread_count && !status; t++) {
+            const Cell cell = { &clips[is_rgb], o->workloads[w], place, o->threads[t] };
             status = bench_results_add(results, measure(&cell, o));
         }
     }
@@ -121,7 +120,9 @@ static int run_size(const BenchOptions *o, Size size, BenchResults *results)
         if (b->backend != FOVEA_BACKEND_CPU)
             status = run_place(o, size, *b, clips, results);
         for (int l = 0; b->backend == FOVEA_BACKEND_CPU && l < o->level_count && !status; l++)
-            status = run_place(o, size, (Place){ .level = o->levels[l], .name = fovea_cpu_name(o->levels[l]) }, clips, results);
+            status = run_place(
+                o, size, (Place){ .level = o->levels[l], .name = fovea_cpu_name(o->levels[l]) },
+                clips, results);
     }
     clip_free(&clips[0]);
     clip_free(&clips[1]);

@@ -83,7 +83,8 @@ static inline PeerKind peer_of(const Workload *workload, const Place *place)
 {
     if (place->backend == FOVEA_BACKEND_CPU)
         return workload->peer;
-    return place->backend == FOVEA_BACKEND_CUDA && workload->has_cuda_peer ? PEER_LIBVMAF_CUDA : PEER_KINDS;
+    return place->backend == FOVEA_BACKEND_CUDA && workload->has_cuda_peer ? PEER_LIBVMAF_CUDA
+                                                                           : PEER_KINDS;
 }
 
 /* Decoded frames, all in memory: 4:2:0, or packed RGB. */

@@ -114,7 +114,8 @@ static int make_pool(AVBufferRef **pool, const AVFrame *model, FoveaBackend back
 {
     const char *name = fovea_backend_name(backend);
     AVBufferRef *device = NULL;
-    const int ret = av_hwdevice_ctx_create(&device, av_hwdevice_find_type_by_name(name), backend == FOVEA_BACKEND_OPENCL ? "0.0" : NULL, NULL, 0);
+    const int ret = av_hwdevice_ctx_create(&device, av_hwdevice_find_type_by_name(name),
+                                           backend == FOVEA_BACKEND_OPENCL ? "0.0" : NULL, NULL, 0);
 
     *pool = ret < 0 ? NULL : av_hwframe_ctx_alloc(device);
     av_buffer_unref(&device);

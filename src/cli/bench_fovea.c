@@ -1,4 +1,5 @@
-/* Times libfovea on the benchmark's frames. Every failure is a message, which becomes the reason. */
+/* Times libfovea on the benchmark's frames. Every failure is a message, which becomes the reason.
+ */
 #include <string.h>
 
 #include "cli/bench.h"
@@ -59,11 +60,14 @@ static void push_clip(Runner *r)
         for (int side = 0; side < SIDE_ENCODE + renditions_of(r->cell); side++) {
             const AVFrame *frame = r->clip->frames[side][i];
 
-            pictures[side] = frame->hw_frames_ctx ? ff_fovea_device_picture(&r->device, side, frame) : ff_fovea_picture(frame);
+            pictures[side] = frame->hw_frames_ctx ? ff_fovea_device_picture(&r->device, side, frame)
+                                                  : ff_fovea_picture(frame);
             pictures[side].color = (FoveaColor){ 0 }; /* the peers get no tags either */
             list[side] = &pictures[side];
         }
-        fovea_quality_push(r->quality, &(FoveaQualityFrame){ FOVEA_QUALITY_FRAME_INIT, .reference = pictures, .distorted = list + SIDE_ENCODE });
+        fovea_quality_push(r->quality,
+                           &(FoveaQualityFrame){ FOVEA_QUALITY_FRAME_INIT, .reference = pictures,
+                                                 .distorted = list + SIDE_ENCODE });
         pull_all(r);
     }
 }
@@ -97,7 +101,8 @@ static void score_once(Runner *r)
 /* A first pass loads the kernels and fills the queue. */
 static void time_on_gpu(Runner *r)
 {
-    while (fovea_quality_info(r->quality)->frames < fovea_quality_info(r->quality)->queue_size && !r->timing->reason[0])
+    while (fovea_quality_info(r->quality)->frames < fovea_quality_info(r->quality)->queue_size &&
+           !r->timing->reason[0])
         push_clip(r);
     time_passes(r, LEAST_GPU_MS);
 }
@@ -113,17 +118,21 @@ static int find_frames(Runner *r, Clip *copy)
         snprintf(r->timing->reason, REASON_SIZE, "there is no device: %s", info.fault);
         return 0;
     }
-    const int ret = clip_upload(copy, &r->device, r->clip, SIDE_ENCODE + renditions_of(r->cell), place->backend);
+    const int ret = clip_upload(copy, &r->device, r->clip, SIDE_ENCODE + renditions_of(r->cell),
+                                place->backend);
 
     if (ret < 0)
-        snprintf(r->timing->reason, REASON_SIZE, "FFmpeg cannot put the frames on the device: %s", av_err2str(ret));
+        snprintf(r->timing->reason, REASON_SIZE, "FFmpeg cannot put the frames on the device: %s",
+                 av_err2str(ret));
     r->clip = copy;
     return ret >= 0;
 }
 
 void time_fovea(const Cell *cell, Timing *timing)
 {
-    Runner r = { cell, cell->clip, .device.fovea = { FOVEA_DEVICE_INIT, .backend = cell->place.backend }, .timing = timing };
+    Runner r = { cell, cell->clip,
+                 .device.fovea = { FOVEA_DEVICE_INIT, .backend = cell->place.backend },
+                 .timing = timing };
     Clip copy = { .count = 0 };
 
     if (find_frames(&r, &copy) && open_context(&r))

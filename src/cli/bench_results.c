@@ -108,13 +108,15 @@ int bench_results_open(BenchResults *r, const BenchOptions *o)
         (tool && ssimulacra2_version(tool, tool_version, sizeof(tool_version))))
         return EXIT_BAD_INPUT;
 
-    r->root = json_pack(
-        "{s:i, s:s, s:s, s:s, s:o, s:o?, s:o?, s:i, s:o?, s:o?, s:o?, s:[]}", "schema", SCHEMA, "version",
-        fovea_version(), "commit", fovea_commit, "compiler", __VERSION__, "cpu", describe_cpu(),
-        "source", o->files[SIDE_SOURCE] ? bench_json_text(o->files[SIDE_SOURCE]) : NULL, "encode",
-        o->files[SIDE_ENCODE] ? bench_json_text(o->files[SIDE_ENCODE]) : NULL, "frames", o->frames,
-        "libvmaf", libvmaf ? bench_json_text(version) : NULL, "libvmaf_cuda", with_cuda ? bench_json_text(cuda_version) : NULL, "ssimulacra2",
-        tool ? bench_json_text(tool_version) : NULL, "cells");
+    r->root =
+        json_pack("{s:i, s:s, s:s, s:s, s:o, s:o?, s:o?, s:i, s:o?, s:o?, s:o?, s:[]}", "schema",
+                  SCHEMA, "version", fovea_version(), "commit", fovea_commit, "compiler",
+                  __VERSION__, "cpu", describe_cpu(), "source",
+                  o->files[SIDE_SOURCE] ? bench_json_text(o->files[SIDE_SOURCE]) : NULL, "encode",
+                  o->files[SIDE_ENCODE] ? bench_json_text(o->files[SIDE_ENCODE]) : NULL, "frames",
+                  o->frames, "libvmaf", libvmaf ? bench_json_text(version) : NULL, "libvmaf_cuda",
+                  with_cuda ? bench_json_text(cuda_version) : NULL, "ssimulacra2",
+                  tool ? bench_json_text(tool_version) : NULL, "cells");
     return r->root ? 0 : cli_fail("out of memory");
 }
 

@@ -59,12 +59,19 @@ static int sample_at(int plane, int x, int y, int is_distorted)
 
     if (plane == 0 && x < SIDE / 3)
         return (100 + (x + y) / 16) & (is_distorted ? ~3 : ~0);
-    return is_distorted ? blocks * 9 / 8 - 64 + noise(place) / 4 + noise(~place) / 8 : blocks + noise(place) / 3;
+    return is_distorted ? blocks * 9 / 8 - 64 + noise(place) / 4 + noise(~place) / 8
+                        : blocks + noise(place) / 3;
 }
 
 static FoveaPicture draw(Image *image, int depth, int frame, int is_distorted)
 {
-    FoveaPicture picture = { FOVEA_PICTURE_INIT, .width = SIDE, .height = SIDE, .depth = depth, .layout = FOVEA_LAYOUT_PLANAR, .log2_chroma_width = 1, .log2_chroma_height = 1 };
+    FoveaPicture picture = { FOVEA_PICTURE_INIT,
+                             .width = SIDE,
+                             .height = SIDE,
+                             .depth = depth,
+                             .layout = FOVEA_LAYOUT_PLANAR,
+                             .log2_chroma_width = 1,
+                             .log2_chroma_height = 1 };
 
     for (int plane = 0; plane < COUNT_OF(image->planes); plane++) {
         for (int i = 0; i < SIDE * SIDE; i++) {
@@ -91,19 +98,24 @@ static void keep_error(void *outcome, FoveaLogLevel level, const char *message)
         snprintf(o->fault, sizeof(o->fault), "%s", message);
 }
 
-static void take_scores(Outcome *o, const Outcome *expected, int trial, const FoveaQualityInfo *info, const FoveaQualityScores *scores)
+static void take_scores(Outcome *o, const Outcome *expected, int trial,
+                        const FoveaQualityInfo *info, const FoveaQualityScores *scores)
 {
     for (int s = 0; s < MIN(info->series_count, MOST_SERIES); s++) {
         const double value = o->values[trial][scores->frame][s] = scores->values[0][s];
         const double wanted = expected->values[trial][scores->frame][s];
 
-        if (!*o->fault && !(fabs(value - wanted) <= (info->device ? gpu_tolerance(info->series[s]) : 0)))
-            snprintf(o->fault, sizeof(o->fault), "%s is %.9g at %d bits, and plain C gives %.9g. Do not trust its scores", info->series[s], value, info->depth, wanted);
+        if (!*o->fault &&
+            !(fabs(value - wanted) <= (info->device ? gpu_tolerance(info->series[s]) : 0)))
+            snprintf(o->fault, sizeof(o->fault),
+                     "%s is %.9g at %d bits, and plain C gives %.9g. Do not trust its scores",
+                     info->series[s], value, info->depth, wanted);
     }
 }
 
 /* `expected` may be the outcome itself. */
-static void run_trial(Outcome *o, const Outcome *expected, int trial, FoveaCpuLevel cpu, const FoveaDevice *device)
+static void run_trial(Outcome *o, const Outcome *expected, int trial, FoveaCpuLevel cpu,
+                      const FoveaDevice *device)
 {
     static Image images[FRAMES][2];
     const FoveaQualityParams params = {
@@ -114,7 +126,8 @@ static void run_trial(Outcome *o, const Outcome *expected, int trial, FoveaCpuLe
         .layout = FOVEA_LAYOUT_PLANAR,
         .log2_chroma_width = 1,
         .log2_chroma_height = 1,
-        .metrics = "vif+adm+motion+psnr+ssim+ms_ssim+psnr_hvs+ciede2000+cambi+ssimulacra2+speed_chroma",
+        .metrics =
+            "vif+adm+motion+psnr+ssim+ms_ssim+psnr_hvs+ciede2000+cambi+ssimulacra2+speed_chroma",
         .metric_options = trials[trial].options,
         .threads = 1,
         .cpu = cpu,
@@ -127,10 +140,13 @@ static void run_trial(Outcome *o, const Outcome *expected, int trial, FoveaCpuLe
     int status = fovea_quality_open(&quality, &params);
 
     for (int f = 0; f < FRAMES && status >= 0; f++) {
-        const FoveaPicture pictures[] = { draw(&images[f][0], params.depth, f, 0), draw(&images[f][1], params.depth, f, 1) };
+        const FoveaPicture pictures[] = { draw(&images[f][0], params.depth, f, 0),
+                                          draw(&images[f][1], params.depth, f, 1) };
         const FoveaPicture *distorted = &pictures[1];
 
-        status = fovea_quality_push(quality, &(FoveaQualityFrame){ FOVEA_QUALITY_FRAME_INIT, .reference = pictures, .distorted = &distorted });
+        status = fovea_quality_push(quality, &(FoveaQualityFrame){ FOVEA_QUALITY_FRAME_INIT,
+                                                                   .reference = pictures,
+                                                                   .distorted = &distorted });
         if (f == FRAMES - 1)
             fovea_quality_finish(quality);
         while (status == FOVEA_OK && (status = fovea_quality_pull(quality, &scores)) == FOVEA_OK)
@@ -140,7 +156,8 @@ static void run_trial(Outcome *o, const Outcome *expected, int trial, FoveaCpuLe
 }
 
 /* Ends the line, and returns whether it failed. */
-static int self_test(Outcome *o, const Outcome *expected, FoveaCpuLevel cpu, const FoveaDevice *device)
+static int self_test(Outcome *o, const Outcome *expected, FoveaCpuLevel cpu,
+                     const FoveaDevice *device)
 {
     fflush(stdout); /* a driver may take long, or crash */
     for (int trial = 0; trial < TRIALS && !*o->fault; trial++)
@@ -187,7 +204,8 @@ int doctor_main(int argc, char **argv)
         if (!fovea_cpu_supported(level))
             continue;
         printf("%-7s %s: ", "cpu", fovea_cpu_name(level));
-        failed |= self_test(level == FOVEA_CPU_C ? &expected : &(Outcome){ .fault = "" }, &expected, level, NULL);
+        failed |= self_test(level == FOVEA_CPU_C ? &expected : &(Outcome){ .fault = "" }, &expected,
+                            level, NULL);
     }
     for (FoveaBackend backend = FOVEA_BACKEND_CUDA; fovea_backend_name(backend); backend++)
         failed |= test_backend(backend, &expected);

@@ -1,4 +1,5 @@
-/* Memory, and the recording of batches. Once each has held the largest frame, nothing is allocated. */
+/* Memory, and the recording of batches. Once each has held the largest frame, nothing is allocated.
+ */
 #include <string.h>
 
 #include "gpu/driver.h"
@@ -21,7 +22,9 @@ static GpuMemory *allocate(Gpu *gpu, size_t size, int is_pinned)
         fail_on_host(gpu);
         return NULL;
     }
-    *memory = (GpuMemory){ .next = gpu->memories, .size = ALIGN_UP(MAX(size, 1), FOVEA_ALIGNMENT), .is_pinned = is_pinned };
+    *memory = (GpuMemory){ .next = gpu->memories,
+                           .size = ALIGN_UP(MAX(size, 1), FOVEA_ALIGNMENT),
+                           .is_pinned = is_pinned };
     gpu->memories = memory;
     gpu->driver->allocate(gpu, memory);
     return gpu->status < 0 ? NULL : memory;
@@ -117,7 +120,8 @@ const GpuMemory *fovea_gpu_scratch(Gpu *gpu, size_t size, int is_pinned)
     Scratch *found = find_scratch(b, size, is_pinned, &outgrown);
 
     if (!found) {
-        Scratch *list = with_room(gpu, b->scratch, b->scratch_count, &b->scratch_room, sizeof(*list));
+        Scratch *list =
+            with_room(gpu, b->scratch, b->scratch_count, &b->scratch_room, sizeof(*list));
         GpuMemory *memory = allocate(gpu, MAX(size, 2 * outgrown), is_pinned);
 
         b->scratch = list ? list : b->scratch;
@@ -153,7 +157,8 @@ static void fill(Gpu *gpu, Kernel kernel, GpuAddress address, GpuAddress source,
     const size_t most = (size_t)UINT16_MAX * fovea_gpu_threads(kernel) * sizeof(uint32_t);
 
     for (size_t done = 0; done < size; done += most) {
-        const FillArgs args = { address + done, source + done, (int)(MIN(size - done, most) / sizeof(uint32_t)) };
+        const FillArgs args = { address + done, source + done,
+                                (int)(MIN(size - done, most) / sizeof(uint32_t)) };
 
         GPU_RUN(gpu, kernel, grid_of_columns(kernel, args.count, 1, 1), args);
     }
@@ -164,7 +169,8 @@ void fovea_gpu_clear(Gpu *gpu, GpuAddress address, size_t size)
     fill(gpu, KERNEL_fill_0, address, 0, size);
 }
 
-static void *transfer(Gpu *gpu, CommandKind kind, const GpuMemory *device, size_t offset, size_t size)
+static void *transfer(Gpu *gpu, CommandKind kind, const GpuMemory *device, size_t offset,
+                      size_t size)
 {
     const GpuMemory *pinned = fovea_gpu_scratch(gpu, size, 1);
     Command *command = fovea_gpu_record(gpu, kind);
@@ -215,7 +221,9 @@ const void *fovea_gpu_download(Gpu *gpu, GpuAddress address, size_t size)
 void fovea_gpu_mark(Gpu *gpu, int stage)
 {
     Batch *b = batch_at(gpu, gpu->submitted);
-    Command *command = gpu->with_marks && b->mark_count < GPU_MAX_MARKS ? fovea_gpu_record(gpu, COMMAND_MARK) : NULL;
+    Command *command = gpu->with_marks && b->mark_count < GPU_MAX_MARKS
+                           ? fovea_gpu_record(gpu, COMMAND_MARK)
+                           : NULL;
 
     if (command) {
         command->mark = b->mark_count;

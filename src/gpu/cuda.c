@@ -1,4 +1,5 @@
-/* The GPU layer on CUDA's driver API. Uploads have a stream of their own, to run beside the kernels. */
+/* The GPU layer on CUDA's driver API. Uploads have a stream of their own, to run beside the
+ * kernels. */
 #include <stdio.h>
 
 #include "gpu/cuda_api.h"
@@ -46,7 +47,8 @@ static const char *error_name(const CudaApi *api, int result)
 static int check(Gpu *gpu, int result, const char *call)
 {
     if (result)
-        fovea_gpu_fail_call(gpu, result == CUDA_OUT_OF_MEMORY, call, error_name(&((Cuda *)gpu->own)->api, result));
+        fovea_gpu_fail_call(gpu, result == CUDA_OUT_OF_MEMORY, call,
+                            error_name(&((Cuda *)gpu->own)->api, result));
     return !result;
 }
 
@@ -101,7 +103,8 @@ static int list(FoveaDeviceInfo *infos)
 
     if (!load_api(&api, infos) || api.cuDeviceGetCount(&count))
         return 0;
-    for (int i = 0, device = 0; i < MIN(count, GPU_MAX_DEVICES) && !api.cuDeviceGet(&device, i); i++)
+    for (int i = 0, device = 0; i < MIN(count, GPU_MAX_DEVICES) && !api.cuDeviceGet(&device, i);
+         i++)
         describe(&api, device, &infos[i]);
     return MIN(count, GPU_MAX_DEVICES);
 }
@@ -110,13 +113,15 @@ static void create_streams(Gpu *gpu)
 {
     Cuda *c = gpu->own;
 
-    if (!CALL(cuStreamCreate(&c->stream, CUDA_STREAM_NON_BLOCKING)) || !CALL(cuStreamCreate(&c->upload_stream, CUDA_STREAM_NON_BLOCKING)))
+    if (!CALL(cuStreamCreate(&c->stream, CUDA_STREAM_NON_BLOCKING)) ||
+        !CALL(cuStreamCreate(&c->upload_stream, CUDA_STREAM_NON_BLOCKING)))
         return;
     for (int b = 0; b < gpu->batch_count; b++) {
         void **events = ((CudaBatch *)gpu->batches[b].own)->events;
 
         for (int i = 0; i < (gpu->with_marks ? EVENT_COUNT : EVENT_MARKS); i++)
-            if (!CALL(cuEventCreate(&events[i], i < EVENT_MARKS ? CUDA_EVENT_UNTIMED | CUDA_EVENT_BLOCKING : 0)))
+            if (!CALL(cuEventCreate(
+                    &events[i], i < EVENT_MARKS ? CUDA_EVENT_UNTIMED | CUDA_EVENT_BLOCKING : 0)))
                 return;
     }
 }
@@ -130,7 +135,8 @@ static void open_device(Gpu *gpu, const FoveaDevice *device)
     c->context = device->context;
     c->producer = device->stream;
     if (!c->context)
-        c->owns_context = CALL(cuDeviceGet(&c->device, device->index)) && CALL(cuDevicePrimaryCtxRetain(&c->context, c->device));
+        c->owns_context = CALL(cuDeviceGet(&c->device, device->index)) &&
+                          CALL(cuDevicePrimaryCtxRetain(&c->context, c->device));
     if (!enter(gpu))
         return;
     if (CALL(cuCtxGetDevice(&c->device)))
@@ -182,7 +188,8 @@ static void allocate(Gpu *gpu, GpuMemory *memory)
 
     if (!enter(gpu))
         return;
-    if (memory->is_pinned ? CALL(cuMemAllocHost_v2(&memory->host, memory->size)) : CALL(cuMemAlloc_v2(&pointer, memory->size)))
+    if (memory->is_pinned ? CALL(cuMemAllocHost_v2(&memory->host, memory->size))
+                          : CALL(cuMemAlloc_v2(&pointer, memory->size)))
         memory->address = pointer;
     leave(gpu->own);
 }
@@ -207,7 +214,8 @@ static void load(Gpu *gpu, Kernel kernel)
     if (!enter(gpu))
         return;
     if (CALL(cuModuleLoadData(&c->modules[kernel], fovea_kernels[kernel].cuda.begin)))
-        (void)CALL(cuModuleGetFunction(&c->functions[kernel], c->modules[kernel], fovea_kernels[kernel].name));
+        (void)CALL(cuModuleGetFunction(&c->functions[kernel], c->modules[kernel],
+                                       fovea_kernels[kernel].name));
     leave(c);
 }
 
@@ -228,10 +236,14 @@ static int play(Gpu *gpu, Command *command, void **events)
 
     switch (command->kind) {
     case COMMAND_RUN:
-        return CALL(cuLaunchKernel(c->functions[command->run.kernel], command->run.grid.x, command->run.grid.y, 1,
-                                   fovea_gpu_threads(command->run.kernel), 1, 1, 0, c->stream, &args, NULL));
+        return CALL(cuLaunchKernel(c->functions[command->run.kernel], command->run.grid.x,
+                                   command->run.grid.y, 1, fovea_gpu_threads(command->run.kernel),
+                                   1, 1, 0, c->stream, &args, NULL));
     case COMMAND_DOWNLOAD:
-        return CALL(cuMemcpyDtoHAsync_v2(command->transfer.pinned->host, command->transfer.device->address + command->transfer.offset, command->transfer.size, c->stream));
+        return CALL(
+            cuMemcpyDtoHAsync_v2(command->transfer.pinned->host,
+                                 command->transfer.device->address + command->transfer.offset,
+                                 command->transfer.size, c->stream));
     case COMMAND_MARK:
         return CALL(cuEventRecord(events[EVENT_MARKS + command->mark], c->stream));
     default:
@@ -250,7 +262,9 @@ static void submit(Gpu *gpu, Batch *batch)
         return;
     for (const Command *command = batch->commands; command < end; command++)
         if (command->kind == COMMAND_UPLOAD)
-            uploads += CALL(cuMemcpyHtoDAsync_v2(command->transfer.device->address, command->transfer.pinned->host, command->transfer.size, c->upload_stream));
+            uploads += CALL(cuMemcpyHtoDAsync_v2(command->transfer.device->address,
+                                                 command->transfer.pinned->host,
+                                                 command->transfer.size, c->upload_stream));
     int is_well = (!uploads || follow(gpu, c->upload_stream, events[EVENT_UPLOADED])) &&
                   (c->owns_context || follow(gpu, c->producer, events[EVENT_PRODUCED]));
 
@@ -270,7 +284,8 @@ static int has_ended(Gpu *gpu, Batch *batch, int wait)
     const int result = wait ? c->api.cuEventSynchronize(event) : c->api.cuEventQuery(event);
 
     leave(c);
-    return result != CUDA_NOT_READY && check(gpu, result, wait ? "cuEventSynchronize" : "cuEventQuery");
+    return result != CUDA_NOT_READY &&
+           check(gpu, result, wait ? "cuEventSynchronize" : "cuEventQuery");
 }
 
 static int64_t mark_ns(Gpu *gpu, Batch *batch, int mark)

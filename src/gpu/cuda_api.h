@@ -17,37 +17,38 @@ enum {
 };
 
 /* Each returns 0 or an error. Handles are pointers, and a device is an int. */
-#define CUDA_FUNCTIONS(F) \
-    F(cuInit, unsigned) \
-    F(cuGetErrorName, int, const char **) \
-    F(cuDeviceGetCount, int *) \
-    F(cuDeviceGet, int *, int) \
-    F(cuDeviceGetName, char *, int, int) \
-    F(cuDeviceGetAttribute, int *, int, int) \
-    F(cuDevicePrimaryCtxRetain, void **, int) \
-    F(cuDevicePrimaryCtxRelease, int) \
-    F(cuCtxPushCurrent_v2, void *) \
-    F(cuCtxPopCurrent_v2, void **) \
-    F(cuCtxGetDevice, int *) \
-    F(cuMemAlloc_v2, CudaPointer *, size_t) \
-    F(cuMemFree_v2, CudaPointer) \
-    F(cuMemAllocHost_v2, void **, size_t) \
-    F(cuMemFreeHost, void *) \
-    F(cuMemcpyHtoDAsync_v2, CudaPointer, const void *, size_t, void *) \
-    F(cuMemcpyDtoHAsync_v2, void *, CudaPointer, size_t, void *) \
-    F(cuModuleLoadData, void **, const void *) \
-    F(cuModuleUnload, void *) \
-    F(cuModuleGetFunction, void **, void *, const char *) \
-    F(cuLaunchKernel, void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void *, void **, void **) \
-    F(cuStreamCreate, void **, unsigned) \
-    F(cuStreamDestroy_v2, void *) \
-    F(cuStreamSynchronize, void *) \
-    F(cuStreamWaitEvent, void *, void *, unsigned) \
-    F(cuEventCreate, void **, unsigned) \
-    F(cuEventDestroy_v2, void *) \
-    F(cuEventRecord, void *, void *) \
-    F(cuEventQuery, void *) \
-    F(cuEventSynchronize, void *) \
+#define CUDA_FUNCTIONS(F)                                                                          \
+    F(cuInit, unsigned)                                                                            \
+    F(cuGetErrorName, int, const char **)                                                          \
+    F(cuDeviceGetCount, int *)                                                                     \
+    F(cuDeviceGet, int *, int)                                                                     \
+    F(cuDeviceGetName, char *, int, int)                                                           \
+    F(cuDeviceGetAttribute, int *, int, int)                                                       \
+    F(cuDevicePrimaryCtxRetain, void **, int)                                                      \
+    F(cuDevicePrimaryCtxRelease, int)                                                              \
+    F(cuCtxPushCurrent_v2, void *)                                                                 \
+    F(cuCtxPopCurrent_v2, void **)                                                                 \
+    F(cuCtxGetDevice, int *)                                                                       \
+    F(cuMemAlloc_v2, CudaPointer *, size_t)                                                        \
+    F(cuMemFree_v2, CudaPointer)                                                                   \
+    F(cuMemAllocHost_v2, void **, size_t)                                                          \
+    F(cuMemFreeHost, void *)                                                                       \
+    F(cuMemcpyHtoDAsync_v2, CudaPointer, const void *, size_t, void *)                             \
+    F(cuMemcpyDtoHAsync_v2, void *, CudaPointer, size_t, void *)                                   \
+    F(cuModuleLoadData, void **, const void *)                                                     \
+    F(cuModuleUnload, void *)                                                                      \
+    F(cuModuleGetFunction, void **, void *, const char *)                                          \
+    F(cuLaunchKernel, void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,          \
+      unsigned, void *, void **, void **)                                                          \
+    F(cuStreamCreate, void **, unsigned)                                                           \
+    F(cuStreamDestroy_v2, void *)                                                                  \
+    F(cuStreamSynchronize, void *)                                                                 \
+    F(cuStreamWaitEvent, void *, void *, unsigned)                                                 \
+    F(cuEventCreate, void **, unsigned)                                                            \
+    F(cuEventDestroy_v2, void *)                                                                   \
+    F(cuEventRecord, void *, void *)                                                               \
+    F(cuEventQuery, void *)                                                                        \
+    F(cuEventSynchronize, void *)                                                                  \
     F(cuEventElapsedTime, float *, void *, void *)
 
 #endif

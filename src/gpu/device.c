@@ -36,7 +36,8 @@ static int describe(FoveaBackend backend, int index, FoveaDeviceInfo *info)
     if (!driver)
         strcpy(info->fault, "this build of Fovea was configured without it");
     else if (!count)
-        snprintf(info->fault, sizeof(info->fault), "%s", *infos->fault ? infos->fault : "its driver finds none");
+        snprintf(info->fault, sizeof(info->fault), "%s",
+                 *infos->fault ? infos->fault : "its driver finds none");
     return count;
 }
 
@@ -45,7 +46,8 @@ int fovea_device_describe(FoveaBackend backend, int index, FoveaDeviceInfo *info
     return index < describe(backend, index, info) && index >= 0 ? FOVEA_OK : FOVEA_END;
 }
 
-int fovea_gpu_load_library(const char *file, const char *const *names, void *functions, FoveaDeviceInfo *info)
+int fovea_gpu_load_library(const char *file, const char *const *names, void *functions,
+                           FoveaDeviceInfo *info)
 {
     void *library = dlopen(file, RTLD_NOW | RTLD_NODELETE), *function = library;
 
@@ -64,7 +66,8 @@ void fovea_gpu_lacks(FoveaDeviceInfo *info, const char *feature)
 {
     const size_t used = strlen(info->fault);
 
-    snprintf(info->fault + used, sizeof(info->fault) - used, "%s %s", used ? "," : "it lacks", feature);
+    snprintf(info->fault + used, sizeof(info->fault) - used, "%s %s", used ? "," : "it lacks",
+             feature);
 }
 
 void fovea_gpu_fail(Gpu *gpu, int status, const char *format, ...)
@@ -77,13 +80,15 @@ void fovea_gpu_fail(Gpu *gpu, int status, const char *format, ...)
     va_start(args, format);
     vsnprintf(text, sizeof(text), format, args);
     va_end(args);
-    gpu->status = FAIL(&gpu->log, status, "The %s device %s%s%s", gpu->driver->title, gpu->info.name, *gpu->info.name ? " " : "", text);
+    gpu->status = FAIL(&gpu->log, status, "The %s device %s%s%s", gpu->driver->title,
+                       gpu->info.name, *gpu->info.name ? " " : "", text);
 }
 
 void fovea_gpu_fail_call(Gpu *gpu, int is_out_of_memory, const char *call, const char *cause)
 {
-    fovea_gpu_fail(gpu, is_out_of_memory ? FOVEA_ERROR_MEMORY : FOVEA_ERROR_DEVICE, "%s: %.*s gave %s",
-                   is_out_of_memory ? "is out of memory" : "has failed", (int)strcspn(call, "("), call, cause);
+    fovea_gpu_fail(gpu, is_out_of_memory ? FOVEA_ERROR_MEMORY : FOVEA_ERROR_DEVICE,
+                   "%s: %.*s gave %s", is_out_of_memory ? "is out of memory" : "has failed",
+                   (int)strcspn(call, "("), call, cause);
 }
 
 int fovea_gpu_status(const Gpu *gpu)
@@ -110,7 +115,9 @@ static int check_choice(const FoveaDevice *device, const Log *log)
     if (!count)
         return FAIL(log, FOVEA_ERROR_DEVICE, "The %s back end has no device: %s", name, info.fault);
     if (device->index < 0 || device->index >= count)
-        return FAIL(log, FOVEA_ERROR_DEVICE, "The %s back end has no device %d: its last is %d. 'fovea doctor' lists them", name, device->index, count - 1);
+        return FAIL(log, FOVEA_ERROR_DEVICE,
+                    "The %s back end has no device %d: its last is %d. 'fovea doctor' lists them",
+                    name, device->index, count - 1);
     return FOVEA_OK;
 }
 
@@ -132,14 +139,16 @@ static void open_driver(Gpu *gpu, const FoveaDevice *device, int batches)
         fovea_gpu_fail(gpu, FOVEA_ERROR_DEVICE, "cannot be used: %s", gpu->info.fault);
 }
 
-int fovea_gpu_open(Gpu **gpu, const FoveaDevice *device, int batches, int with_marks, const Log *log)
+int fovea_gpu_open(Gpu **gpu, const FoveaDevice *device, int batches, int with_marks,
+                   const Log *log)
 {
     int status = check_choice(device, log);
 
     *gpu = status < 0 ? NULL : calloc(1, sizeof(**gpu));
     if (!*gpu)
         return status < 0 ? status : FAIL_MEMORY(log);
-    **gpu = (Gpu){ .driver = backends[device->backend].driver, .log = *log, .with_marks = with_marks };
+    **gpu =
+        (Gpu){ .driver = backends[device->backend].driver, .log = *log, .with_marks = with_marks };
     open_driver(*gpu, device, batches);
     status = (*gpu)->status;
     if (status < 0)

@@ -52,7 +52,7 @@ typedef struct Command {
         /* The rows arrive with no padding. */
         struct {
             const void *data[PLANES]; /* the picture's */
-            int plane, plane_count; /* interleaved chroma is one */
+            int plane, plane_count;   /* interleaved chroma is one */
             int width, height;
             const GpuMemory *device;
         } image;
@@ -81,7 +81,8 @@ typedef struct Batch {
     void *own; /* the driver's: zeros at first */
 } Batch;
 
-/* A call that fails does so through fovea_gpu_fail(). close() must take what open() left half made. */
+/* A call that fails does so through fovea_gpu_fail(). close() must take what open() left half made.
+ */
 typedef struct GpuDriver {
     const char *title;
     size_t state_size, batch_size;
@@ -134,10 +135,11 @@ void fovea_gpu_lacks(FoveaDeviceInfo *info, const char *feature);
 const GpuMemory *fovea_gpu_memory_at(const Gpu *gpu, GpuAddress address);
 
 /*
- * Opens a driver's library, and finds each of the names, which end in NULL. Returns 0 with a fault if
- * it cannot. The library is never closed, as drivers leave threads behind.
+ * Opens a driver's library, and finds each of the names, which end in NULL. Returns 0 with a fault
+ * if it cannot. The library is never closed, as drivers leave threads behind.
  */
-int fovea_gpu_load_library(const char *file, const char *const *names, void *functions, FoveaDeviceInfo *info);
+int fovea_gpu_load_library(const char *file, const char *const *names, void *functions,
+                           FoveaDeviceInfo *info);
 
 /* ---- For import.c ---- */
 

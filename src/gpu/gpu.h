@@ -30,7 +30,8 @@ enum {
 };
 
 /* At most `batches` may be submitted and not yet reached. */
-int fovea_gpu_open(Gpu **gpu, const FoveaDevice *device, int batches, int with_marks, const Log *log);
+int fovea_gpu_open(Gpu **gpu, const FoveaDevice *device, int batches, int with_marks,
+                   const Log *log);
 
 /* Waits for all that was submitted. */
 void fovea_gpu_close(Gpu **gpu);
@@ -69,13 +70,15 @@ typedef struct GpuPlane {
 size_t fovea_gpu_plane_size(int width, int height);
 
 /*
- * Brings a picture's first `count` planes to the device, from wherever it is. If their sizes are not
- * the picture's they are scaled, to samples of `scaled_depth` bits.
+ * Brings a picture's first `count` planes to the device, from wherever it is. If their sizes are
+ * not the picture's they are scaled, to samples of `scaled_depth` bits.
  */
-void fovea_gpu_import(Gpu *gpu, const GpuPlane *planes, int count, const FoveaPicture *picture, int scaled_depth);
+void fovea_gpu_import(Gpu *gpu, const GpuPlane *planes, int count, const FoveaPicture *picture,
+                      int scaled_depth);
 
 /* Adds the squared differences in the top left of two planes of one size to a 64-bit sum. */
-void fovea_gpu_add_squared_error(Gpu *gpu, GpuAddress sum, const GpuPlane *a, const GpuPlane *b, int width, int height);
+void fovea_gpu_add_squared_error(Gpu *gpu, GpuAddress sum, const GpuPlane *a, const GpuPlane *b,
+                                 int width, int height);
 
 /* How many groups there are each way. */
 typedef struct Grid {
@@ -85,7 +88,8 @@ typedef struct Grid {
 /* Covers an area with groups that each take a part of this size. */
 static inline Grid grid_over(int width, int height, int part_width, int part_height)
 {
-    return (Grid){ (width + part_width - 1) / part_width, (height + part_height - 1) / part_height };
+    return (Grid){ (width + part_width - 1) / part_width,
+                   (height + part_height - 1) / part_height };
 }
 
 int fovea_gpu_threads(Kernel kernel);
@@ -98,16 +102,17 @@ static inline Grid grid_of_columns(Kernel kernel, int width, int height, int row
 
 void fovea_gpu_run(Gpu *gpu, Kernel kernel, Grid grid, const void *args, size_t size);
 
-#define GPU_RUN(gpu, kernel, grid, args) \
-    do { \
-        _Static_assert(sizeof(args) <= GPU_MAX_ARGS, "too many arguments"); \
-        fovea_gpu_run(gpu, kernel, grid, &(args), sizeof(args)); \
+#define GPU_RUN(gpu, kernel, grid, args)                                                           \
+    do {                                                                                           \
+        _Static_assert(sizeof(args) <= GPU_MAX_ARGS, "too many arguments");                        \
+        fovea_gpu_run(gpu, kernel, grid, &(args), sizeof(args));                                   \
     } while (0)
 
 /* The result is there from when the batch is reached until its place is used again. */
 const void *fovea_gpu_download(Gpu *gpu, GpuAddress address, size_t size);
 
-/* Ends a stage, which the device times if the Gpu has marks. A batch's first only starts the clock. */
+/* Ends a stage, which the device times if the Gpu has marks. A batch's first only starts the clock.
+ */
 void fovea_gpu_mark(Gpu *gpu, int stage);
 
 /* ---- Running. The first batch is batch 0. ---- */
@@ -115,8 +120,8 @@ void fovea_gpu_mark(Gpu *gpu, int stage);
 int fovea_gpu_submit(Gpu *gpu);
 
 /*
- * Returns 1 if a batch has ended, and then adds its stages' times to `stage_ns`; 0 if it has not; or
- * an error. With `wait` it blocks. Each batch must be reached once, in order.
+ * Returns 1 if a batch has ended, and then adds its stages' times to `stage_ns`; 0 if it has not;
+ * or an error. With `wait` it blocks. Each batch must be reached once, in order.
  */
 int fovea_gpu_reached(Gpu *gpu, int64_t batch, int wait, int64_t *stage_ns);
 

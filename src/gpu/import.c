@@ -1,4 +1,5 @@
-/* The planes of shaders/planes.h: made from a picture on the host or on the device, and compared. */
+/* The planes of shaders/planes.h: made from a picture on the host or on the device, and compared.
+ */
 #include "shaders/import.h"
 
 #include <string.h>
@@ -27,7 +28,8 @@ static Source upload_rows(Gpu *gpu, const Plane *plane, ptrdiff_t row_bytes)
     return source;
 }
 
-static Source copy_image(Gpu *gpu, const FoveaPicture *picture, int index, const Plane *plane, ptrdiff_t row_bytes)
+static Source copy_image(Gpu *gpu, const FoveaPicture *picture, int index, const Plane *plane,
+                         ptrdiff_t row_bytes)
 {
     const GpuMemory *device = fovea_gpu_scratch(gpu, row_bytes * plane->height, 0);
     Command *command = fovea_gpu_record(gpu, COMMAND_COPY_IMAGE);
@@ -36,7 +38,8 @@ static Source copy_image(Gpu *gpu, const FoveaPicture *picture, int index, const
         return (Source){ 0, 0 };
     memcpy(command->image.data, picture->data, sizeof(command->image.data));
     command->image.plane = index;
-    command->image.plane_count = plane_count(picture) - (picture->layout == FOVEA_LAYOUT_SEMIPLANAR);
+    command->image.plane_count =
+        plane_count(picture) - (picture->layout == FOVEA_LAYOUT_SEMIPLANAR);
     command->image.width = plane->width;
     command->image.height = plane->height;
     command->image.device = device;
@@ -60,7 +63,8 @@ static Source bring_over(Gpu *gpu, const FoveaPicture *picture, int index, Sourc
     return (Source){ (uintptr_t)plane.data, plane.stride };
 }
 
-void fovea_gpu_import(Gpu *gpu, const GpuPlane *planes, int count, const FoveaPicture *picture, int scaled_depth)
+void fovea_gpu_import(Gpu *gpu, const GpuPlane *planes, int count, const FoveaPicture *picture,
+                      int scaled_depth)
 {
     Source source = { 0, 0 };
 
@@ -84,13 +88,16 @@ void fovea_gpu_import(Gpu *gpu, const GpuPlane *planes, int count, const FoveaPi
         };
 
         if (to->width == plane.width && to->height == plane.height)
-            GPU_RUN(gpu, KERNEL_unpack_0, grid_over(to->width, to->height, BLOCK_WIDTH, BLOCK_HEIGHT), args);
+            GPU_RUN(gpu, KERNEL_unpack_0,
+                    grid_over(to->width, to->height, BLOCK_WIDTH, BLOCK_HEIGHT), args);
         else
-            GPU_RUN(gpu, KERNEL_scale_0, grid_of_columns(KERNEL_scale_0, to->width, to->height, 1), args);
+            GPU_RUN(gpu, KERNEL_scale_0, grid_of_columns(KERNEL_scale_0, to->width, to->height, 1),
+                    args);
     }
 }
 
-void fovea_gpu_add_squared_error(Gpu *gpu, GpuAddress sum, const GpuPlane *a, const GpuPlane *b, int width, int height)
+void fovea_gpu_add_squared_error(Gpu *gpu, GpuAddress sum, const GpuPlane *a, const GpuPlane *b,
+                                 int width, int height)
 {
     const PairArgs args = { a->samples, b->samples, sum, width, height, plane_pitch(a->width) };
 

@@ -2,10 +2,13 @@
 #include "config.h"
 #include "gpu/driver.h"
 
-/* The assembler takes the files in, much faster than a compiler would take them as lists of numbers. */
-#define EMBED(symbol, file) \
-    __asm__(".pushsection .rodata\n.balign 8\n" #symbol ":\n.incbin \"build/kernels/" file "\"\n" #symbol "_end:\n.byte 0\n.popsection"); \
-    extern const char symbol[] __attribute__((visibility("hidden"))), symbol##_end[] __attribute__((visibility("hidden")));
+/* The assembler takes the files in, much faster than a compiler would take them as lists of
+ * numbers. */
+#define EMBED(symbol, file)                                                                        \
+    __asm__(".pushsection .rodata\n.balign 8\n" #symbol ":\n.incbin \"build/kernels/" file         \
+            "\"\n" #symbol "_end:\n.byte 0\n.popsection");                                         \
+    extern const char symbol[] __attribute__((visibility("hidden"))),                              \
+        symbol##_end[] __attribute__((visibility("hidden")));
 
 #if HAVE_CUDA
 #define EMBED_CUDA(name, variant, ...) EMBED(cuda_##name##_##variant, #name "." #variant ".ptx")
@@ -31,8 +34,11 @@ KERNEL_TABLE(EMBED_OPENCL)
 #define OPENCL_CODE(kernel)
 #endif
 
-#define DESCRIBE(file, variant, thread_count, buffer_count) \
-    { .name = #file "_" #variant, .threads = (thread_count), .buffers = (buffer_count), CUDA_CODE(file##_##variant) VULKAN_CODE(file##_##variant) OPENCL_CODE(file##_##variant) },
+#define DESCRIBE(file, variant, thread_count, buffer_count)                                        \
+    { .name = #file "_" #variant,                                                                  \
+      .threads = (thread_count),                                                                   \
+      .buffers = (buffer_count),                                                                   \
+      CUDA_CODE(file##_##variant) VULKAN_CODE(file##_##variant) OPENCL_CODE(file##_##variant) },
 
 const KernelInfo fovea_kernels[KERNEL_COUNT] = { KERNEL_TABLE(DESCRIBE) };
 

@@ -11,14 +11,17 @@
 
 #include "gpu/driver.h"
 
+// clang-format off
 #define OPENCL_FUNCTIONS(F) \
-    F(clGetPlatformIDs) F(clGetDeviceIDs) F(clGetDeviceInfo) F(clCreateContext) F(clReleaseContext) \
-    F(clCreateCommandQueue) F(clReleaseCommandQueue) F(clFlush) F(clFinish) F(clCreateBuffer) \
-    F(clReleaseMemObject) F(clEnqueueMapBuffer) F(clEnqueueUnmapMemObject) F(clEnqueueWriteBuffer) \
-    F(clEnqueueReadBuffer) F(clEnqueueCopyImageToBuffer) F(clCreateProgramWithSource) F(clBuildProgram) \
-    F(clGetProgramBuildInfo) F(clReleaseProgram) F(clCreateKernel) F(clReleaseKernel) F(clSetKernelArg) \
-    F(clEnqueueNDRangeKernel) F(clEnqueueMarkerWithWaitList) F(clEnqueueBarrierWithWaitList) \
-    F(clWaitForEvents) F(clGetEventInfo) F(clGetEventProfilingInfo) F(clReleaseEvent)
+    F(clGetPlatformIDs) F(clGetDeviceIDs) F(clGetDeviceInfo) F(clCreateContext) \
+    F(clReleaseContext) F(clCreateCommandQueue) F(clReleaseCommandQueue) F(clFlush) F(clFinish) \
+    F(clCreateBuffer) F(clReleaseMemObject) F(clEnqueueMapBuffer) F(clEnqueueUnmapMemObject) \
+    F(clEnqueueWriteBuffer) F(clEnqueueReadBuffer) F(clEnqueueCopyImageToBuffer) \
+    F(clCreateProgramWithSource) F(clBuildProgram) F(clGetProgramBuildInfo) F(clReleaseProgram) \
+    F(clCreateKernel) F(clReleaseKernel) F(clSetKernelArg) F(clEnqueueNDRangeKernel) \
+    F(clEnqueueMarkerWithWaitList) F(clEnqueueBarrierWithWaitList) F(clWaitForEvents) \
+    F(clGetEventInfo) F(clGetEventProfilingInfo) F(clReleaseEvent)
+// clang-format on
 
 #define MEMBER(name) __typeof__(name) *(name);
 #define NAME(name)   #name,
@@ -55,7 +58,10 @@ static int check(Gpu *gpu, cl_int result, const char *call)
     if (result == CL_SUCCESS)
         return 1;
     snprintf(cause, sizeof(cause), "error %d", result);
-    fovea_gpu_fail_call(gpu, result == CL_MEM_OBJECT_ALLOCATION_FAILURE || result == CL_OUT_OF_HOST_MEMORY || result == CL_INVALID_BUFFER_SIZE, call, cause);
+    fovea_gpu_fail_call(gpu,
+                        result == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
+                            result == CL_OUT_OF_HOST_MEMORY || result == CL_INVALID_BUFFER_SIZE,
+                        call, cause);
     return 0;
 }
 
@@ -63,7 +69,8 @@ static int check(Gpu *gpu, cl_int result, const char *call)
 #define CALL(call) (gpu->status == FOVEA_OK && check(gpu, cl->api.call, #call))
 
 /* The same for a call that returns an object, and has `result` for its last argument. */
-#define MAKE(object, call) (gpu->status == FOVEA_OK && ((object) = cl->api.call, check(gpu, result, #call)))
+#define MAKE(object, call)                                                                         \
+    (gpu->status == FOVEA_OK && ((object) = cl->api.call, check(gpu, result, #call)))
 
 static cl_mem buffer_of(const GpuMemory *memory)
 {
@@ -92,7 +99,8 @@ static int find_devices(const OpenclApi *api, cl_device_id *devices)
         return 0;
     for (int k = 0; k < COUNT_OF(kinds); k++) {
         for (cl_uint p = 0; p < MIN(platform_count, GPU_MAX_DEVICES); p++) {
-            if (api->clGetDeviceIDs(platforms[p], kinds[k], GPU_MAX_DEVICES, found, &found_count) != CL_SUCCESS)
+            if (api->clGetDeviceIDs(platforms[p], kinds[k], GPU_MAX_DEVICES, found, &found_count) !=
+                CL_SUCCESS)
                 continue;
             for (cl_uint i = 0; i < found_count && count < GPU_MAX_DEVICES; i++) {
                 int earlier = 0;
@@ -157,9 +165,12 @@ static void open_device(Gpu *gpu, const FoveaDevice *device)
     if (*gpu->info.fault)
         return;
     if (!cl->context)
-        cl->owns_context = MAKE(cl->context, clCreateContext(NULL, 1, &cl->device, NULL, NULL, &result));
+        cl->owns_context =
+            MAKE(cl->context, clCreateContext(NULL, 1, &cl->device, NULL, NULL, &result));
     if (MAKE(cl->upload_queue, clCreateCommandQueue(cl->context, cl->device, 0, &result)))
-        (void)MAKE(cl->queue, clCreateCommandQueue(cl->context, cl->device, gpu->with_marks ? CL_QUEUE_PROFILING_ENABLE : 0, &result));
+        (void)MAKE(cl->queue,
+                   clCreateCommandQueue(cl->context, cl->device,
+                                        gpu->with_marks ? CL_QUEUE_PROFILING_ENABLE : 0, &result));
 }
 
 static void wait_for_all(Gpu *gpu)
@@ -204,11 +215,14 @@ static void allocate(Gpu *gpu, GpuMemory *memory)
     cl_mem buffer = NULL;
     cl_int result = CL_SUCCESS;
 
-    if (!MAKE(buffer, clCreateBuffer(cl->context, memory->is_pinned ? CL_MEM_ALLOC_HOST_PTR : 0, memory->size, NULL, &result)))
+    if (!MAKE(buffer, clCreateBuffer(cl->context, memory->is_pinned ? CL_MEM_ALLOC_HOST_PTR : 0,
+                                     memory->size, NULL, &result)))
         return;
     memory->handles[0] = buffer;
     if (memory->is_pinned) {
-        (void)MAKE(memory->host, clEnqueueMapBuffer(cl->upload_queue, buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, memory->size, 0, NULL, NULL, &result));
+        (void)MAKE(memory->host,
+                   clEnqueueMapBuffer(cl->upload_queue, buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
+                                      0, memory->size, 0, NULL, NULL, &result));
     } else {
         memory->address = cl->next_address + FOVEA_ALIGNMENT;
         cl->next_address = memory->address + memory->size;
@@ -241,8 +255,10 @@ static void load(Gpu *gpu, Kernel kernel)
     if (result == CL_BUILD_PROGRAM_FAILURE) {
         char reason[16384] = "";
 
-        cl->api.clGetProgramBuildInfo(program, cl->device, CL_PROGRAM_BUILD_LOG, sizeof(reason), reason, NULL);
-        fovea_gpu_fail(gpu, FOVEA_ERROR_DEVICE, "cannot compile the kernel %s: %.*s", info->name, (int)strcspn(reason, "\n"), reason);
+        cl->api.clGetProgramBuildInfo(program, cl->device, CL_PROGRAM_BUILD_LOG, sizeof(reason),
+                                      reason, NULL);
+        fovea_gpu_fail(gpu, FOVEA_ERROR_DEVICE, "cannot compile the kernel %s: %.*s", info->name,
+                       (int)strcspn(reason, "\n"), reason);
     }
     if (check(gpu, result, "clBuildProgram"))
         (void)MAKE(cl->kernels[kernel], clCreateKernel(program, info->name, &result));
@@ -260,7 +276,8 @@ static int launch(Gpu *gpu, Command *command)
     cl_kernel kernel = cl->kernels[command->run.kernel];
 
     for (int i = 0; i < GPU_MAX_BUFFERS; i++) {
-        const GpuMemory *memory = i < info->buffers ? fovea_gpu_memory_at(gpu, command->run.args[i]) : NULL;
+        const GpuMemory *memory =
+            i < info->buffers ? fovea_gpu_memory_at(gpu, command->run.args[i]) : NULL;
         cl_mem buffer = memory ? buffer_of(memory) : NULL;
 
         command->run.args[i] -= memory ? memory->address : 0;
@@ -276,7 +293,9 @@ static int copy_image(Gpu *gpu, const Command *command)
     const Opencl *cl = gpu->own;
     const size_t corner[3] = { 0 }, size[3] = { command->image.width, command->image.height, 1 };
 
-    return CALL(clEnqueueCopyImageToBuffer(cl->queue, (cl_mem)command->image.data[command->image.plane], buffer_of(command->image.device), corner, size, 0, 0, NULL, NULL));
+    return CALL(clEnqueueCopyImageToBuffer(
+        cl->queue, (cl_mem)command->image.data[command->image.plane],
+        buffer_of(command->image.device), corner, size, 0, 0, NULL, NULL));
 }
 
 static int play(Gpu *gpu, Command *command, cl_event *events)
@@ -289,9 +308,12 @@ static int play(Gpu *gpu, Command *command, cl_event *events)
     case COMMAND_COPY_IMAGE:
         return copy_image(gpu, command);
     case COMMAND_DOWNLOAD:
-        return CALL(clEnqueueReadBuffer(cl->queue, buffer_of(command->transfer.device), CL_FALSE, command->transfer.offset, command->transfer.size, command->transfer.pinned->host, 0, NULL, NULL));
+        return CALL(clEnqueueReadBuffer(cl->queue, buffer_of(command->transfer.device), CL_FALSE,
+                                        command->transfer.offset, command->transfer.size,
+                                        command->transfer.pinned->host, 0, NULL, NULL));
     case COMMAND_MARK:
-        return CALL(clEnqueueMarkerWithWaitList(cl->queue, 0, NULL, &events[EVENT_MARKS + command->mark]));
+        return CALL(
+            clEnqueueMarkerWithWaitList(cl->queue, 0, NULL, &events[EVENT_MARKS + command->mark]));
     default:
         return 1;
     }
@@ -307,10 +329,14 @@ static void submit(Gpu *gpu, Batch *batch)
     release_events(cl, batch->own);
     for (const Command *command = batch->commands; command < end; command++)
         if (command->kind == COMMAND_UPLOAD)
-            uploads += CALL(clEnqueueWriteBuffer(cl->upload_queue, buffer_of(command->transfer.device), CL_FALSE, 0, command->transfer.size, command->transfer.pinned->host, 0, NULL, NULL));
-    int is_well = !uploads || (CALL(clEnqueueMarkerWithWaitList(cl->upload_queue, 0, NULL, &events[EVENT_UPLOADED])) &&
-                               CALL(clFlush(cl->upload_queue)) &&
-                               CALL(clEnqueueBarrierWithWaitList(cl->queue, 1, &events[EVENT_UPLOADED], NULL)));
+            uploads += CALL(clEnqueueWriteBuffer(
+                cl->upload_queue, buffer_of(command->transfer.device), CL_FALSE, 0,
+                command->transfer.size, command->transfer.pinned->host, 0, NULL, NULL));
+    int is_well =
+        !uploads ||
+        (CALL(clEnqueueMarkerWithWaitList(cl->upload_queue, 0, NULL, &events[EVENT_UPLOADED])) &&
+         CALL(clFlush(cl->upload_queue)) &&
+         CALL(clEnqueueBarrierWithWaitList(cl->queue, 1, &events[EVENT_UPLOADED], NULL)));
 
     for (Command *command = batch->commands; command < end && is_well; command++)
         is_well = play(gpu, command, events);
@@ -326,7 +352,8 @@ static int has_ended(Gpu *gpu, Batch *batch, int wait)
     cl_int state = CL_QUEUED;
 
     return (!wait || CALL(clWaitForEvents(1, &event))) &&
-           CALL(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(state), &state, NULL)) &&
+           CALL(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(state), &state,
+                               NULL)) &&
            check(gpu, MIN(state, CL_SUCCESS), "a command") && state == CL_COMPLETE;
 }
 
@@ -337,7 +364,8 @@ static int64_t mark_ns(Gpu *gpu, Batch *batch, int mark)
     cl_ulong times[2] = { 0, 0 };
 
     for (int i = 0; i < 2; i++)
-        (void)CALL(clGetEventProfilingInfo(marks[mark - 1 + i], CL_PROFILING_COMMAND_END, sizeof(*times), &times[i], NULL));
+        (void)CALL(clGetEventProfilingInfo(marks[mark - 1 + i], CL_PROFILING_COMMAND_END,
+                                           sizeof(*times), &times[i], NULL));
     return (int64_t)(times[1] - times[0]);
 }
 

@@ -13,7 +13,7 @@ static inline double gpu_tolerance(const char *series)
         const char *start;
         double tolerance;
     } floats[] = {
-        { "cambi", 1e-5 },    { "ciede2000", 1e-3 },    { "float_", 2e-5 },     { "psnr_hvs", 5e-3 },
+        { "cambi", 1e-5 },  { "ciede2000", 1e-3 },  { "float_", 2e-5 },  { "psnr_hvs", 5e-3 },
         { "speed_", 2e-3 }, { "ssimulacra2", 0.3 }, { "vmaf_v1", 2e-3 },
     };
 

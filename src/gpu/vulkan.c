@@ -41,13 +41,19 @@ typedef struct VulkanBatch {
 static int create_batch(Gpu *gpu, VulkanBatch *b)
 {
     const VulkanDevice *vk = gpu->own;
-    const VkCommandPoolCreateInfo pool = { TYPED(COMMAND_POOL_CREATE_INFO), .flags = VK_COMMAND_POOL_CREATE_TRANSIENT_BIT, .queueFamilyIndex = vk->given.queue_family };
+    const VkCommandPoolCreateInfo pool = { TYPED(COMMAND_POOL_CREATE_INFO),
+                                           .flags = VK_COMMAND_POOL_CREATE_TRANSIENT_BIT,
+                                           .queueFamilyIndex = vk->given.queue_family };
     const VkFenceCreateInfo fence = { TYPED(FENCE_CREATE_INFO) };
-    const VkQueryPoolCreateInfo marks = { TYPED(QUERY_POOL_CREATE_INFO), .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = GPU_MAX_MARKS };
+    const VkQueryPoolCreateInfo marks = { TYPED(QUERY_POOL_CREATE_INFO),
+                                          .queryType = VK_QUERY_TYPE_TIMESTAMP,
+                                          .queryCount = GPU_MAX_MARKS };
 
     if (!CALL(vkCreateCommandPool(vk->handle, &pool, NULL, &b->pool)))
         return 0;
-    const VkCommandBufferAllocateInfo commands = { TYPED(COMMAND_BUFFER_ALLOCATE_INFO), .commandPool = b->pool, .commandBufferCount = 1 };
+    const VkCommandBufferAllocateInfo commands = { TYPED(COMMAND_BUFFER_ALLOCATE_INFO),
+                                                   .commandPool = b->pool,
+                                                   .commandBufferCount = 1 };
 
     return CALL(vkAllocateCommandBuffers(vk->handle, &commands, &b->commands)) &&
            CALL(vkCreateFence(vk->handle, &fence, NULL, &b->fence)) &&
@@ -57,7 +63,9 @@ static int create_batch(Gpu *gpu, VulkanBatch *b)
 static void open_device(Gpu *gpu, const FoveaDevice *device)
 {
     const VkPushConstantRange args = { VK_SHADER_STAGE_COMPUTE_BIT, 0, GPU_MAX_ARGS };
-    const VkPipelineLayoutCreateInfo layout = { TYPED(PIPELINE_LAYOUT_CREATE_INFO), .pushConstantRangeCount = 1, .pPushConstantRanges = &args };
+    const VkPipelineLayoutCreateInfo layout = { TYPED(PIPELINE_LAYOUT_CREATE_INFO),
+                                                .pushConstantRangeCount = 1,
+                                                .pPushConstantRanges = &args };
     Vulkan *v = gpu->own;
     VulkanDevice *vk = &v->device;
 
@@ -105,7 +113,8 @@ static void close_device(Gpu *gpu)
 /* ---- Memory and kernels ---- */
 
 /* Vulkan promises a type with the needed properties, and lists the faster ones first. */
-static uint32_t memory_type(const VulkanDevice *vk, uint32_t allowed, VkMemoryPropertyFlags needed, VkMemoryPropertyFlags preferred)
+static uint32_t memory_type(const VulkanDevice *vk, uint32_t allowed, VkMemoryPropertyFlags needed,
+                            VkMemoryPropertyFlags preferred)
 {
     uint32_t best = UINT32_MAX;
 
@@ -124,13 +133,17 @@ static uint32_t memory_type(const VulkanDevice *vk, uint32_t allowed, VkMemoryPr
 static void allocate(Gpu *gpu, GpuMemory *memory)
 {
     const VulkanDevice *vk = gpu->own;
-    const VkBufferUsageFlags for_kernels = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
+    const VkBufferUsageFlags for_kernels =
+        VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
     const VkBufferCreateInfo create = {
         TYPED(BUFFER_CREATE_INFO),
         .size = memory->size,
-        .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT | (memory->is_pinned ? 0 : for_kernels),
+        .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
+                 (memory->is_pinned ? 0 : for_kernels),
     };
-    const VkMemoryAllocateFlagsInfo with_address = { TYPED(MEMORY_ALLOCATE_FLAGS_INFO), .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT };
+    const VkMemoryAllocateFlagsInfo with_address = { TYPED(MEMORY_ALLOCATE_FLAGS_INFO),
+                                                     .flags =
+                                                         VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT };
     VkMemoryRequirements needs;
     VkDeviceMemory allocation = VK_NULL_HANDLE;
     VkBuffer buffer = VK_NULL_HANDLE;
@@ -143,9 +156,12 @@ static void allocate(Gpu *gpu, GpuMemory *memory)
         TYPED(MEMORY_ALLOCATE_INFO),
         .pNext = memory->is_pinned ? NULL : &with_address,
         .allocationSize = needs.size,
-        .memoryTypeIndex = memory->is_pinned
-            ? memory_type(vk, needs.memoryTypeBits, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT, VK_MEMORY_PROPERTY_HOST_CACHED_BIT)
-            : memory_type(vk, needs.memoryTypeBits, 0, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT),
+        .memoryTypeIndex = memory->is_pinned ? memory_type(vk, needs.memoryTypeBits,
+                                                           VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
+                                                               VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
+                                                           VK_MEMORY_PROPERTY_HOST_CACHED_BIT)
+                                             : memory_type(vk, needs.memoryTypeBits, 0,
+                                                           VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT),
     };
 
     if (!CALL(vkAllocateMemory(vk->handle, &info, NULL, &allocation)))
@@ -156,7 +172,9 @@ static void allocate(Gpu *gpu, GpuMemory *memory)
     if (memory->is_pinned)
         (void)CALL(vkMapMemory(vk->handle, allocation, 0, VK_WHOLE_SIZE, 0, &memory->host));
     else
-        memory->address = vk->api.vkGetBufferDeviceAddress(vk->handle, &(VkBufferDeviceAddressInfo){ TYPED(BUFFER_DEVICE_ADDRESS_INFO), .buffer = buffer });
+        memory->address = vk->api.vkGetBufferDeviceAddress(
+            vk->handle,
+            &(VkBufferDeviceAddressInfo){ TYPED(BUFFER_DEVICE_ADDRESS_INFO), .buffer = buffer });
 }
 
 static void release(Gpu *gpu, GpuMemory *memory)
@@ -170,18 +188,22 @@ static void release(Gpu *gpu, GpuMemory *memory)
 static void load(Gpu *gpu, Kernel kernel)
 {
     const KernelCode *code = &fovea_kernels[kernel].vulkan;
-    const VkShaderModuleCreateInfo module = { TYPED(SHADER_MODULE_CREATE_INFO), .codeSize = code->end - code->begin, .pCode = (const uint32_t *)code->begin };
+    const VkShaderModuleCreateInfo module = { TYPED(SHADER_MODULE_CREATE_INFO),
+                                              .codeSize = code->end - code->begin,
+                                              .pCode = (const uint32_t *)code->begin };
     Vulkan *v = gpu->own;
     const VulkanDevice *vk = &v->device;
     VkComputePipelineCreateInfo pipeline = {
         TYPED(COMPUTE_PIPELINE_CREATE_INFO),
-        .stage = { TYPED(PIPELINE_SHADER_STAGE_CREATE_INFO), .stage = VK_SHADER_STAGE_COMPUTE_BIT, .pName = "main" },
+        .stage = { TYPED(PIPELINE_SHADER_STAGE_CREATE_INFO), .stage = VK_SHADER_STAGE_COMPUTE_BIT,
+                   .pName = "main" },
         .layout = v->layout,
     };
 
     if (!CALL(vkCreateShaderModule(vk->handle, &module, NULL, &pipeline.stage.module)))
         return;
-    (void)CALL(vkCreateComputePipelines(vk->handle, VK_NULL_HANDLE, 1, &pipeline, NULL, &v->pipelines[kernel]));
+    (void)CALL(vkCreateComputePipelines(vk->handle, VK_NULL_HANDLE, 1, &pipeline, NULL,
+                                        &v->pipelines[kernel]));
     vk->api.vkDestroyShaderModule(vk->handle, pipeline.stage.module, NULL);
 }
 
@@ -213,7 +235,9 @@ static const HeldFrame *hold(Vulkan *v, VkCommandBuffer commands, const void *fr
         };
 
         /* The semaphore's wait is at the same stage, and makes the producer's writes visible. */
-        vk->api.vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 0, NULL, 0, NULL, 1, &barrier);
+        vk->api.vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TRANSFER_BIT,
+                                     VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 0, NULL, 0, NULL, 1,
+                                     &barrier);
         image->layout = barrier.newLayout;
     }
     return held;
@@ -222,22 +246,30 @@ static const HeldFrame *hold(Vulkan *v, VkCommandBuffer commands, const void *fr
 static void copy_image(Vulkan *v, VkCommandBuffer commands, const Command *command)
 {
     const HeldFrame *held = hold(v, commands, command->image.data[0]);
-    const int plane = command->image.plane, is_multiplane = held->count < command->image.plane_count;
+    const int plane = command->image.plane,
+              is_multiplane = held->count < command->image.plane_count;
     const VkBufferImageCopy region = {
-        .imageSubresource = { is_multiplane ? VK_IMAGE_ASPECT_PLANE_0_BIT << plane : VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1 },
+        .imageSubresource = { is_multiplane ? VK_IMAGE_ASPECT_PLANE_0_BIT << plane
+                                            : VK_IMAGE_ASPECT_COLOR_BIT,
+                              0, 0, 1 },
         .imageExtent = { command->image.width, command->image.height, 1 },
     };
 
     v->device.api.vkCmdCopyImageToBuffer(commands, held->images[is_multiplane ? 0 : plane].image,
-                                         VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL, BUFFER(command->image.device), 1, &region);
+                                         VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL,
+                                         BUFFER(command->image.device), 1, &region);
 }
 
 /* ---- Batches ---- */
 
 /* All that was written before is then seen by the work at the stages `after`. */
-static void barrier(const VulkanDevice *vk, VkCommandBuffer commands, VkPipelineStageFlags before, VkPipelineStageFlags after)
+static void barrier(const VulkanDevice *vk, VkCommandBuffer commands, VkPipelineStageFlags before,
+                    VkPipelineStageFlags after)
 {
-    const VkMemoryBarrier memory = { TYPED(MEMORY_BARRIER), .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT, .dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT };
+    const VkMemoryBarrier memory = { TYPED(MEMORY_BARRIER),
+                                     .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
+                                     .dstAccessMask =
+                                         VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT };
 
     vk->api.vkCmdPipelineBarrier(commands, before, after, 0, 1, &memory, 0, NULL, 0, NULL);
 }
@@ -246,27 +278,35 @@ static void barrier(const VulkanDevice *vk, VkCommandBuffer commands, VkPipeline
 static void record_arrival(Vulkan *v, VkCommandBuffer commands, const Command *command)
 {
     if (command->kind == COMMAND_UPLOAD)
-        v->device.api.vkCmdCopyBuffer(commands, BUFFER(command->transfer.pinned), BUFFER(command->transfer.device), 1, &(VkBufferCopy){ 0, 0, command->transfer.size });
+        v->device.api.vkCmdCopyBuffer(commands, BUFFER(command->transfer.pinned),
+                                      BUFFER(command->transfer.device), 1,
+                                      &(VkBufferCopy){ 0, 0, command->transfer.size });
     else if (command->kind == COMMAND_COPY_IMAGE)
         copy_image(v, commands, command);
 }
 
 static void record_work(const Vulkan *v, const VulkanBatch *b, const Command *command)
 {
-    const VkPipelineStageFlags kernels = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, copies = VK_PIPELINE_STAGE_TRANSFER_BIT;
+    const VkPipelineStageFlags kernels = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
+                               copies = VK_PIPELINE_STAGE_TRANSFER_BIT;
     const VulkanDevice *vk = &v->device;
 
     if (command->kind == COMMAND_RUN) {
         barrier(vk, b->commands, kernels | copies, kernels);
-        vk->api.vkCmdBindPipeline(b->commands, VK_PIPELINE_BIND_POINT_COMPUTE, v->pipelines[command->run.kernel]);
-        vk->api.vkCmdPushConstants(b->commands, v->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, (uint32_t)command->run.size, command->run.args);
+        vk->api.vkCmdBindPipeline(b->commands, VK_PIPELINE_BIND_POINT_COMPUTE,
+                                  v->pipelines[command->run.kernel]);
+        vk->api.vkCmdPushConstants(b->commands, v->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
+                                   (uint32_t)command->run.size, command->run.args);
         vk->api.vkCmdDispatch(b->commands, command->run.grid.x, command->run.grid.y, 1);
     } else if (command->kind == COMMAND_DOWNLOAD) {
         barrier(vk, b->commands, kernels, copies);
-        vk->api.vkCmdCopyBuffer(b->commands, BUFFER(command->transfer.device), BUFFER(command->transfer.pinned), 1, &(VkBufferCopy){ command->transfer.offset, 0, command->transfer.size });
+        vk->api.vkCmdCopyBuffer(
+            b->commands, BUFFER(command->transfer.device), BUFFER(command->transfer.pinned), 1,
+            &(VkBufferCopy){ command->transfer.offset, 0, command->transfer.size });
         barrier(vk, b->commands, copies, VK_PIPELINE_STAGE_HOST_BIT);
     } else if (command->kind == COMMAND_MARK) {
-        vk->api.vkCmdWriteTimestamp(b->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, b->marks, command->mark);
+        vk->api.vkCmdWriteTimestamp(b->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, b->marks,
+                                    command->mark);
     }
 }
 
@@ -287,7 +327,11 @@ static int submit_commands(Gpu *gpu, const VulkanBatch *b)
             signalled[count] = held->images[i].value;
         }
     }
-    const VkTimelineSemaphoreSubmitInfo values = { TYPED(TIMELINE_SEMAPHORE_SUBMIT_INFO), .waitSemaphoreValueCount = count, .pWaitSemaphoreValues = awaited, .signalSemaphoreValueCount = count, .pSignalSemaphoreValues = signalled };
+    const VkTimelineSemaphoreSubmitInfo values = { TYPED(TIMELINE_SEMAPHORE_SUBMIT_INFO),
+                                                   .waitSemaphoreValueCount = count,
+                                                   .pWaitSemaphoreValues = awaited,
+                                                   .signalSemaphoreValueCount = count,
+                                                   .pSignalSemaphoreValues = signalled };
     const VkSubmitInfo info = {
         TYPED(SUBMIT_INFO),
         .pNext = count ? &values : NULL,
@@ -311,12 +355,15 @@ static int submit_commands(Gpu *gpu, const VulkanBatch *b)
 
 static void submit(Gpu *gpu, Batch *batch)
 {
-    const VkCommandBufferBeginInfo begin = { TYPED(COMMAND_BUFFER_BEGIN_INFO), .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT };
+    const VkCommandBufferBeginInfo begin = { TYPED(COMMAND_BUFFER_BEGIN_INFO),
+                                             .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT };
     Vulkan *v = gpu->own;
     const VulkanDevice *vk = &v->device;
     VulkanBatch *b = batch->own;
 
-    if (!CALL(vkResetFences(vk->handle, 1, &b->fence)) || !CALL(vkResetCommandPool(vk->handle, b->pool, 0)) || !CALL(vkBeginCommandBuffer(b->commands, &begin)))
+    if (!CALL(vkResetFences(vk->handle, 1, &b->fence)) ||
+        !CALL(vkResetCommandPool(vk->handle, b->pool, 0)) ||
+        !CALL(vkBeginCommandBuffer(b->commands, &begin)))
         return;
     if (b->marks)
         vk->api.vkCmdResetQueryPool(b->commands, b->marks, 0, GPU_MAX_MARKS);
@@ -334,7 +381,8 @@ static int has_ended(Gpu *gpu, Batch *batch, int wait)
 {
     const VulkanDevice *vk = gpu->own;
     VulkanBatch *b = batch->own;
-    const VkResult result = vk->api.vkWaitForFences(vk->handle, 1, &b->fence, VK_TRUE, wait ? UINT64_MAX : 0);
+    const VkResult result =
+        vk->api.vkWaitForFences(vk->handle, 1, &b->fence, VK_TRUE, wait ? UINT64_MAX : 0);
 
     b->is_pending = result != VK_SUCCESS;
     return result != VK_TIMEOUT && fovea_vulkan_check(gpu, result, "vkWaitForFences");
@@ -345,7 +393,9 @@ static int64_t mark_ns(Gpu *gpu, Batch *batch, int mark)
     const VulkanDevice *vk = gpu->own;
     uint64_t ticks[2] = { 0, 0 };
 
-    (void)CALL(vkGetQueryPoolResults(vk->handle, ((VulkanBatch *)batch->own)->marks, mark - 1, 2, sizeof(ticks), ticks, sizeof(*ticks), VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT));
+    (void)CALL(vkGetQueryPoolResults(vk->handle, ((VulkanBatch *)batch->own)->marks, mark - 1, 2,
+                                     sizeof(ticks), ticks, sizeof(*ticks),
+                                     VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT));
     return (int64_t)((double)((ticks[1] - ticks[0]) & vk->tick_mask) * vk->tick_ns);
 }
 

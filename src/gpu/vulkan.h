@@ -1,4 +1,5 @@
-/* What the Vulkan driver's parts share: the device (vulkan_device.c), and the work on it (vulkan.c). */
+/* What the Vulkan driver's parts share: the device (vulkan_device.c), and the work on it
+ * (vulkan.c). */
 #ifndef FOVEA_GPU_VULKAN_H
 #define FOVEA_GPU_VULKAN_H
 
@@ -7,19 +8,22 @@
 
 #include "gpu/driver.h"
 
+// clang-format off
 #define VULKAN_FUNCTIONS(F) \
     F(vkDestroyInstance) F(vkEnumeratePhysicalDevices) F(vkGetPhysicalDeviceProperties2) \
     F(vkGetPhysicalDeviceFeatures2) F(vkGetPhysicalDeviceMemoryProperties) \
-    F(vkGetPhysicalDeviceQueueFamilyProperties) F(vkCreateDevice) F(vkDestroyDevice) F(vkGetDeviceQueue2) \
-    F(vkCreateBuffer) F(vkDestroyBuffer) F(vkGetBufferMemoryRequirements) F(vkAllocateMemory) \
-    F(vkFreeMemory) F(vkBindBufferMemory) F(vkMapMemory) F(vkGetBufferDeviceAddress) \
-    F(vkCreateShaderModule) F(vkDestroyShaderModule) F(vkCreatePipelineLayout) F(vkDestroyPipelineLayout) \
-    F(vkCreateComputePipelines) F(vkDestroyPipeline) F(vkCreateCommandPool) F(vkDestroyCommandPool) \
-    F(vkResetCommandPool) F(vkAllocateCommandBuffers) F(vkBeginCommandBuffer) F(vkEndCommandBuffer) \
-    F(vkCmdBindPipeline) F(vkCmdPushConstants) F(vkCmdDispatch) F(vkCmdPipelineBarrier) F(vkCmdCopyBuffer) \
+    F(vkGetPhysicalDeviceQueueFamilyProperties) F(vkCreateDevice) F(vkDestroyDevice) \
+    F(vkGetDeviceQueue2) F(vkCreateBuffer) F(vkDestroyBuffer) F(vkGetBufferMemoryRequirements) \
+    F(vkAllocateMemory) F(vkFreeMemory) F(vkBindBufferMemory) F(vkMapMemory) \
+    F(vkGetBufferDeviceAddress) F(vkCreateShaderModule) F(vkDestroyShaderModule) \
+    F(vkCreatePipelineLayout) F(vkDestroyPipelineLayout) F(vkCreateComputePipelines) \
+    F(vkDestroyPipeline) F(vkCreateCommandPool) F(vkDestroyCommandPool) F(vkResetCommandPool) \
+    F(vkAllocateCommandBuffers) F(vkBeginCommandBuffer) F(vkEndCommandBuffer) F(vkCmdBindPipeline) \
+    F(vkCmdPushConstants) F(vkCmdDispatch) F(vkCmdPipelineBarrier) F(vkCmdCopyBuffer) \
     F(vkCmdCopyImageToBuffer) F(vkCreateQueryPool) F(vkDestroyQueryPool) F(vkCmdResetQueryPool) \
-    F(vkCmdWriteTimestamp) F(vkGetQueryPoolResults) F(vkCreateFence) F(vkDestroyFence) F(vkResetFences) \
-    F(vkWaitForFences) F(vkQueueSubmit)
+    F(vkCmdWriteTimestamp) F(vkGetQueryPoolResults) F(vkCreateFence) F(vkDestroyFence) \
+    F(vkResetFences) F(vkWaitForFences) F(vkQueueSubmit)
+// clang-format on
 
 #define VULKAN_MEMBER(name) PFN_##name name;
 

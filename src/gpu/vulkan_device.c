@@ -32,13 +32,17 @@ int fovea_vulkan_check(Gpu *gpu, VkResult result, const char *call)
     if (result == VK_SUCCESS)
         return 1;
     name_error(cause, sizeof(cause), result);
-    fovea_gpu_fail_call(gpu, result == VK_ERROR_OUT_OF_HOST_MEMORY || result == VK_ERROR_OUT_OF_DEVICE_MEMORY, call, cause);
+    fovea_gpu_fail_call(
+        gpu, result == VK_ERROR_OUT_OF_HOST_MEMORY || result == VK_ERROR_OUT_OF_DEVICE_MEMORY, call,
+        cause);
     return 0;
 }
 
 /* ---- The instance ---- */
 
-#define FIND(vk, name) ((PFN_##name)((PFN_vkGetInstanceProcAddr)(vk)->given.get_instance_proc_addr)((vk)->given.instance, #name))
+#define FIND(vk, name)                                                                             \
+    ((PFN_##name)((PFN_vkGetInstanceProcAddr)(vk)->given.get_instance_proc_addr)(                  \
+        (vk)->given.instance, #name))
 
 static int load_api(VulkanDevice *vk, FoveaDeviceInfo *info)
 {
@@ -55,8 +59,10 @@ static int load_api(VulkanDevice *vk, FoveaDeviceInfo *info)
 static int create_instance(VulkanDevice *vk, FoveaDeviceInfo *info)
 {
     static const char *const names[] = { "vkGetInstanceProcAddr", NULL };
-    const VkApplicationInfo application = { TYPED(APPLICATION_INFO), .pEngineName = "Fovea", .apiVersion = VK_API_VERSION_1_2 };
-    const VkInstanceCreateInfo create = { TYPED(INSTANCE_CREATE_INFO), .pApplicationInfo = &application };
+    const VkApplicationInfo application = { TYPED(APPLICATION_INFO), .pEngineName = "Fovea",
+                                            .apiVersion = VK_API_VERSION_1_2 };
+    const VkInstanceCreateInfo create = { TYPED(INSTANCE_CREATE_INFO),
+                                          .pApplicationInfo = &application };
     VkInstance instance = VK_NULL_HANDLE;
     char cause[64];
 
@@ -86,8 +92,8 @@ static Features read_features(const VkPhysicalDeviceFeatures2 *chain)
 {
     Features f = { .int64 = chain && chain->features.shaderInt64 };
 
-#define TAKE(type, name, member, field) \
-    if (link->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##name##_FEATURES) \
+#define TAKE(type, name, member, field)                                                            \
+    if (link->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##name##_FEATURES)                        \
     f.field |= ((const VkPhysicalDevice##type##Features *)link)->member
     for (const VkBaseInStructure *link = chain ? chain->pNext : NULL; link; link = link->pNext) {
         TAKE(Vulkan11, VULKAN_1_1, storageBuffer16BitAccess, storage16);
@@ -112,12 +118,15 @@ static void link_features(FeatureChain *c)
 {
     *c = (FeatureChain){
         { TYPED(PHYSICAL_DEVICE_FEATURES_2), .pNext = &c->of_1_1, .features.shaderInt64 = 1 },
-        { TYPED(PHYSICAL_DEVICE_VULKAN_1_1_FEATURES), .pNext = &c->of_1_2, .storageBuffer16BitAccess = 1 },
-        { TYPED(PHYSICAL_DEVICE_VULKAN_1_2_FEATURES), .storageBuffer8BitAccess = 1, .bufferDeviceAddress = 1 },
+        { TYPED(PHYSICAL_DEVICE_VULKAN_1_1_FEATURES), .pNext = &c->of_1_2,
+          .storageBuffer16BitAccess = 1 },
+        { TYPED(PHYSICAL_DEVICE_VULKAN_1_2_FEATURES), .storageBuffer8BitAccess = 1,
+          .bufferDeviceAddress = 1 },
     };
 }
 
-static VkPhysicalDeviceProperties properties_of(const VulkanDevice *vk, VkPhysicalDevice physical, void *more)
+static VkPhysicalDeviceProperties properties_of(const VulkanDevice *vk, VkPhysicalDevice physical,
+                                                void *more)
 {
     VkPhysicalDeviceProperties2 all = { TYPED(PHYSICAL_DEVICE_PROPERTIES_2), .pNext = more };
 
@@ -148,9 +157,13 @@ static void describe(const VulkanDevice *vk, VkPhysicalDevice physical, FoveaDev
         { !!f.storage16, "storageBuffer16BitAccess" },
         { !!f.storage8, "storageBuffer8BitAccess" },
         { !!f.addresses, "bufferDeviceAddress" },
-        { subgroups.supportedOperations & VK_SUBGROUP_FEATURE_ARITHMETIC_BIT && subgroups.subgroupSize <= MOST_SUBGROUP, "subgroup arithmetic" },
+        { subgroups.supportedOperations & VK_SUBGROUP_FEATURE_ARITHMETIC_BIT &&
+              subgroups.subgroupSize <= MOST_SUBGROUP,
+          "subgroup arithmetic" },
         { p.limits.maxComputeSharedMemorySize >= GPU_MOST_SHARED, "32 KiB of shared memory" },
-        { MIN(p.limits.maxComputeWorkGroupInvocations, p.limits.maxComputeWorkGroupSize[0]) >= GPU_MOST_THREADS, "work groups of 256" },
+        { MIN(p.limits.maxComputeWorkGroupInvocations, p.limits.maxComputeWorkGroupSize[0]) >=
+              GPU_MOST_THREADS,
+          "work groups of 256" },
     };
 
     for (int i = 0; i < COUNT_OF(needs); i++)
@@ -162,7 +175,8 @@ static int find_devices(const VulkanDevice *vk, VkPhysicalDevice *devices)
 {
     static const VkPhysicalDeviceType order[] = {
         VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU, VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU,
-        VK_PHYSICAL_DEVICE_TYPE_VIRTUAL_GPU, VK_PHYSICAL_DEVICE_TYPE_OTHER, VK_PHYSICAL_DEVICE_TYPE_CPU,
+        VK_PHYSICAL_DEVICE_TYPE_VIRTUAL_GPU,  VK_PHYSICAL_DEVICE_TYPE_OTHER,
+        VK_PHYSICAL_DEVICE_TYPE_CPU,
     };
     VkPhysicalDevice found[GPU_MAX_DEVICES];
     uint32_t found_count = GPU_MAX_DEVICES;
@@ -191,7 +205,8 @@ int fovea_vulkan_list(FoveaDeviceInfo *infos)
 
 /* ---- Opening ---- */
 
-static void create_device(VulkanDevice *vk, Gpu *gpu, const VkQueueFamilyProperties *families, uint32_t count)
+static void create_device(VulkanDevice *vk, Gpu *gpu, const VkQueueFamilyProperties *families,
+                          uint32_t count)
 {
     const float priority = 1;
     uint32_t *family = &vk->given.queue_family;
@@ -199,8 +214,11 @@ static void create_device(VulkanDevice *vk, Gpu *gpu, const VkQueueFamilyPropert
 
     while (*family + 1 < count && !(families[*family].queueFlags & VK_QUEUE_COMPUTE_BIT))
         ++*family;
-    const VkDeviceQueueCreateInfo queue = { TYPED(DEVICE_QUEUE_CREATE_INFO), .queueFamilyIndex = *family, .queueCount = 1, .pQueuePriorities = &priority };
-    const VkDeviceCreateInfo create = { TYPED(DEVICE_CREATE_INFO), .pNext = &features, .queueCreateInfoCount = 1, .pQueueCreateInfos = &queue };
+    const VkDeviceQueueCreateInfo queue = { TYPED(DEVICE_QUEUE_CREATE_INFO),
+                                            .queueFamilyIndex = *family, .queueCount = 1,
+                                            .pQueuePriorities = &priority };
+    const VkDeviceCreateInfo create = { TYPED(DEVICE_CREATE_INFO), .pNext = &features,
+                                        .queueCreateInfoCount = 1, .pQueueCreateInfos = &queue };
 
     link_features(&features);
     (void)CALL(vkCreateDevice(vk->physical, &create, NULL, &vk->handle));
@@ -238,7 +256,8 @@ void fovea_vulkan_open(VulkanDevice *vk, Gpu *gpu, const FoveaDevice *device)
         create_device(vk, gpu, families, count);
     if (gpu->status < 0)
         return;
-    const VkDeviceQueueInfo2 queue = { TYPED(DEVICE_QUEUE_INFO_2), .flags = vk->given.queue_flags, .queueFamilyIndex = vk->given.queue_family };
+    const VkDeviceQueueInfo2 queue = { TYPED(DEVICE_QUEUE_INFO_2), .flags = vk->given.queue_flags,
+                                       .queueFamilyIndex = vk->given.queue_family };
     const uint32_t tick_bits = families[vk->given.queue_family].timestampValidBits;
 
     vk->api.vkGetDeviceQueue2(vk->handle, &queue, &vk->queue);

@@ -55,8 +55,8 @@ static inline Plane picture_plane(const FoveaPicture *picture, int index)
         plane.log2_width = picture->log2_chroma_width;
         plane.log2_height = picture->log2_chroma_height;
     }
-    if (index && picture->layout == FOVEA_LAYOUT_SEMIPLANAR && picture->data[1]) {
-        plane.data = (const char *)picture->data[1] + (index - 1) * bytes;
+    if (index && picture->layout == FOVEA_LAYOUT_SEMIPLANAR) {
+        plane.data = picture->data[1] ? (const char *)picture->data[1] + (index - 1) * bytes : NULL;
         plane.stride = picture->stride[1];
         plane.step = 2;
     }

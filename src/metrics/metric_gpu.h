@@ -14,10 +14,11 @@ typedef struct GpuPicture {
     GpuPlane planes[PLANES];
 } GpuPicture;
 
-/* A frame's scored renditions come in turn. A metric with a reach gets each frame once, with none. */
+/* A frame's scored renditions come in turn. A metric with a reach gets each frame once, with none.
+ */
 typedef struct GpuPair {
     const GpuPicture *reference, *distorted;
-    const GpuPicture *colors[2];                /* of those two, for FOVEA_READS_COLOR */
+    const GpuPicture *colors[2];               /* of those two, for FOVEA_READS_COLOR */
     const GpuPlane *earlier[METRIC_MAX_REACH]; /* the luma of earlier references, or NULL */
     int rendition;
     int is_first;       /* of the frame, so the reference's own work is due */
@@ -28,6 +29,7 @@ typedef struct GpuResults {
     const void *data;
     const FoveaPicture *distorted;
     int rendition, is_first;
+    void *worker; /* the thread's */
 } GpuResults;
 
 typedef struct GpuMetric {
@@ -41,8 +43,12 @@ typedef struct GpuPlan {
     /* Returns the size of a pair's results. Failure shows in the Gpu, or in the arena. */
     size_t (*open)(const GpuMetric *m, Arena *arena);
     void (*record)(const GpuMetric *m, const GpuPair *pair);
-    /* Takes the pairs in the order that they were recorded. `sums` are the frame's. */
+    /* A thread takes a frame's pairs in the order that they were recorded. `sums` are the frame's.
+     */
     void (*collect)(const GpuMetric *m, const GpuResults *results, void *sums);
+    /* Optional: what one thread needs to collect. Failure shows in the arena. */
+    void *(*new_worker)(const MetricSetup *setup, Arena *arena);
+    int needs_threads; /* collecting takes about as long as a fast GPU does */
 } GpuPlan;
 
 #define DECLARE_GPU_PLAN(name) extern const GpuPlan fovea_gpu_plan_##name;

@@ -50,7 +50,8 @@ typedef struct Backend Backend;
 struct Backend {
     /* Starts on the next frame; the first is frame 0. */
     int (*submit)(Backend *backend);
-    /* 1 if the sums of this frame and all before it are complete, 0 if not, or an error. Can wait. */
+    /* 1 if the sums of this frame and all before it are complete, 0 if not, or an error. Can wait.
+     */
     int (*reached)(Backend *backend, int64_t frame, int wait);
     /* After this nothing reads a picture. The arena frees the memory. */
     void (*stop)(Backend *backend);
@@ -60,10 +61,14 @@ struct Backend {
 int fovea_cpu_backend_open(Backend **backend, const Plan *plan, const JobQueue *queue,
                            const FoveaQualityParams *params, Arena *arena, const Log *log);
 
-/* One is being recorded, one uploaded and one scored. */
-enum {
-    GPU_FRAMES_IN_FLIGHT = 3
-};
+/* How many of the host's threads a plan needs beside a GPU. */
+int fovea_gpu_backend_threads(const Plan *plan, int allowed);
+
+/* One is being recorded, one uploaded and one scored; and each thread has one. */
+static inline int gpu_frames_in_flight(int threads)
+{
+    return 3 + (threads > 1 ? threads : 0);
+}
 
 /* It can fail and yet give a back end, which must then be stopped. */
 int fovea_gpu_backend_open(Backend **backend, const Plan *plan, const JobQueue *queue,

@@ -1,10 +1,16 @@
 /*
  * A frame is one batch on a GPU: its pictures are brought in, each metric records its kernels, and
  * one download takes all their results back. Batches run in order, so they share their buffers.
+ * Threads of the host then turn the results into sums.
  */
 #include "base/profile.h"
+#include "base/workers.h"
 #include "checks/glance_gpu.h"
 #include "quality/backend.h"
+
+enum {
+    MOST_THREADS = 4
+};
 
 typedef struct HeldPicture {
     GpuPicture picture;
@@ -15,6 +21,7 @@ typedef struct Part {
     const GpuPlan *plan;
     GpuMetric metric;
     size_t offset; /* in a block */
+    void *workers[MOST_THREADS];
 } Part;
 
 typedef struct GpuBackend {
@@ -38,7 +45,8 @@ typedef struct GpuBackend {
     GpuAddress results;
     size_t block_sizes[2];
     const char **downloads; /* for each job */
-    int64_t submitted, collected;
+    int64_t submitted, ended;
+    Workers *collectors;
 } GpuBackend;
 
 /* ---- The results ---- */
@@ -88,9 +96,11 @@ static void import(const GpuBackend *b, HeldPicture *held, const FoveaPicture *g
         const Plane plane = picture_plane(&picture->tags, i);
         const size_t size = fovea_gpu_plane_size(plane.width, plane.height);
 
-        picture->planes[i] = (GpuPlane){ fovea_gpu_reserve(b->gpu, &held->buffers[i], size), plane.width, plane.height };
+        picture->planes[i] = (GpuPlane){ fovea_gpu_reserve(b->gpu, &held->buffers[i], size),
+                                         plane.width, plane.height };
     }
-    fovea_gpu_import(b->gpu, picture->planes, count, given, may_deepen ? MAX(b->depth, given->depth) : given->depth);
+    fovea_gpu_import(b->gpu, picture->planes, count, given,
+                     may_deepen ? MAX(b->depth, given->depth) : given->depth);
 }
 
 static int luma_slot(const GpuBackend *b, int64_t frame)
@@ -139,7 +149,9 @@ static const GpuPicture *color_of(const GpuBackend *b, const Job *job, int p)
 static void record_part(const GpuBackend *b, const Part *part, const Job *job)
 {
     int renditions[FOVEA_MAX_RENDITIONS];
-    GpuPair pair = { .reference = &b->pictures->picture, .colors = { color_of(b, job, 0) }, .results = b->results + part->offset };
+    GpuPair pair = { .reference = &b->pictures->picture,
+                     .colors = { color_of(b, job, 0) },
+                     .results = b->results + part->offset };
 
     if (part->metric.setup->reach) {
         for (int i = 0; i < b->plan->reach && i < b->submitted; i++)
@@ -161,7 +173,8 @@ static void record_glances(const GpuBackend *b, const int *renditions, int count
 {
     fovea_gpu_record_glance(b->gpu, b->results, &b->pictures->picture, NULL);
     for (int nth = 0; nth < count; nth++)
-        fovea_gpu_record_glance(b->gpu, b->results + block_offset(b, nth), &b->pictures[1 + renditions[nth]].picture, &b->pictures->picture);
+        fovea_gpu_record_glance(b->gpu, b->results + block_offset(b, nth),
+                                &b->pictures[1 + renditions[nth]].picture, &b->pictures->picture);
     fovea_gpu_mark(b->gpu, STAGE_CHECKS);
 }
 
@@ -182,55 +195,72 @@ static int submit(Backend *backend)
         record_part(b, &b->parts[m], job);
         fovea_gpu_mark(b->gpu, STAGE_METRICS + m);
     }
-    b->downloads[b->submitted++ % b->queue->size] = fovea_gpu_download(b->gpu, b->results, block_offset(b, count));
+    b->downloads[b->submitted++ % b->queue->size] =
+        fovea_gpu_download(b->gpu, b->results, block_offset(b, count));
     return fovea_gpu_submit(b->gpu);
 }
 
 /* ---- Collecting ---- */
 
-static void collect_block(const GpuBackend *b, const Job *job, const char *block, int rendition, int is_first)
+static void collect_block(const GpuBackend *b, int thread, const Job *job, const char *block,
+                          int rendition, int is_first)
 {
     const int is_reference = rendition < 0;
     const FoveaPicture picture = as_scored(b, &job->pictures[1 + rendition]);
     const FoveaPicture reference = as_scored(b, job->pictures);
 
     if (job->glances)
-        fovea_gpu_collect_glance(&job->glances[1 + rendition], b->sketch_dsp, (const GlanceResults *)block, &picture, is_reference ? NULL : &reference);
+        fovea_gpu_collect_glance(&job->glances[1 + rendition], b->sketch_dsp,
+                                 (const GlanceResults *)block, &picture,
+                                 is_reference ? NULL : &reference);
     for (int m = 0; m < b->plan->metric_count; m++) {
         const Part *part = &b->parts[m];
-        const GpuResults results = { block + part->offset, &picture, rendition, is_first };
+        const GpuResults results = { block + part->offset, &picture, rendition, is_first,
+                                     part->workers[thread] };
 
         if ((part->metric.setup->reach > 0) == is_reference)
-            part->plan->collect(&part->metric, &results, job->sums + b->plan->metrics[m].sums_offset);
+            part->plan->collect(&part->metric, &results,
+                                job->sums + b->plan->metrics[m].sums_offset);
     }
 }
 
+static void collect_frame(void *backend, int thread, int64_t frame)
+{
+    const GpuBackend *b = backend;
+    const char *results = b->downloads[frame % b->queue->size];
+    Job *job = job_at(b->queue, frame);
+    Stopwatch watch = stopwatch_start(b->profile);
+    int renditions[FOVEA_MAX_RENDITIONS];
+
+    collect_block(b, thread, job, results, -1, 0);
+    for (int nth = 0, count = list_scored(job, renditions); nth < count; nth++)
+        collect_block(b, thread, job, results + block_offset(b, nth), renditions[nth], nth == 0);
+    job->stage_ns[STAGE_SCORE] += stopwatch_lap(&watch);
+}
+
+/* Later frames that have ended are handed on too, so that the threads have several. */
 static int reached(Backend *backend, int64_t frame, int wait)
 {
     GpuBackend *b = (GpuBackend *)backend;
-    int renditions[FOVEA_MAX_RENDITIONS];
 
-    for (; b->collected <= frame; b->collected++) {
-        Job *job = job_at(b->queue, b->collected);
-        const char *results = b->downloads[b->collected % b->queue->size];
-        const int status = fovea_gpu_reached(b->gpu, b->collected, wait, job->stage_ns);
+    for (; b->ended < b->submitted; b->ended++) {
+        const int status = fovea_gpu_reached(b->gpu, b->ended, wait && b->ended <= frame,
+                                             job_at(b->queue, b->ended)->stage_ns);
 
-        if (status <= 0)
+        if (status < 0)
             return status;
-        Stopwatch watch = stopwatch_start(b->profile);
-
-        collect_block(b, job, results, -1, 0);
-        for (int nth = 0, count = list_scored(job, renditions); nth < count; nth++)
-            collect_block(b, job, results + block_offset(b, nth), renditions[nth], nth == 0);
-        job->stage_ns[STAGE_SCORE] += stopwatch_lap(&watch);
+        if (!status)
+            break;
+        fovea_workers_submit(b->collectors);
     }
-    return 1;
+    return frame < b->ended && fovea_workers_reached(b->collectors, frame, wait);
 }
 
 /* ---- Opening ---- */
 
 static void stop(Backend *backend)
 {
+    fovea_workers_stop(&((GpuBackend *)backend)->collectors);
     fovea_gpu_close(&((GpuBackend *)backend)->gpu);
 }
 
@@ -245,17 +275,28 @@ static const GpuPlan *gpu_plan_of(const Metric *metric)
     return plans[m];
 }
 
-static void open_parts(GpuBackend *b, int with_checks, Arena *arena)
+int fovea_gpu_backend_threads(const Plan *plan, int allowed)
+{
+    for (int m = 0; m < plan->metric_count; m++)
+        if (gpu_plan_of(plan->metrics[m].metric)->needs_threads)
+            return MIN(allowed, MOST_THREADS);
+    return 1;
+}
+
+static void open_parts(GpuBackend *b, const FoveaQualityParams *params, Arena *arena)
 {
     for (int i = 0; i < COUNT_OF(b->block_sizes); i++)
-        b->block_sizes[i] = with_checks ? sizeof(GlanceResults) : sizeof(uint64_t);
+        b->block_sizes[i] = params->with_checks ? sizeof(GlanceResults) : sizeof(uint64_t);
     for (int m = 0; m < b->plan->metric_count; m++) {
         const MetricSetup *setup = &b->plan->metrics[m].setup;
         size_t *block_size = &b->block_sizes[!setup->reach];
         Part *part = &b->parts[m];
 
         part->plan = gpu_plan_of(b->plan->metrics[m].metric);
-        part->metric = (GpuMetric){ setup, b->gpu, fovea_arena_alloc(arena, 1, part->plan->state_size) };
+        part->metric =
+            (GpuMetric){ setup, b->gpu, fovea_arena_alloc(arena, 1, part->plan->state_size) };
+        for (int t = 0; part->plan->new_worker && t < params->threads; t++)
+            part->workers[t] = part->plan->new_worker(setup, arena);
         if (arena->failed)
             return;
         part->offset = *block_size;
@@ -264,7 +305,8 @@ static void open_parts(GpuBackend *b, int with_checks, Arena *arena)
     b->results = fovea_gpu_alloc(b->gpu, block_offset(b, b->picture_count - 1));
 }
 
-int fovea_gpu_backend_open(Backend **backend, const Plan *plan, const JobQueue *queue, const FoveaQualityParams *params, Arena *arena, const Log *log)
+int fovea_gpu_backend_open(Backend **backend, const Plan *plan, const JobQueue *queue,
+                           const FoveaQualityParams *params, Arena *arena, const Log *log)
 {
     GpuBackend *b = ARENA_NEW(arena, GpuBackend, 1);
 
@@ -284,14 +326,23 @@ int fovea_gpu_backend_open(Backend **backend, const Plan *plan, const JobQueue *
         .pictures = ARENA_NEW(arena, HeldPicture, 2 * (1 + params->renditions)),
         .downloads = ARENA_NEW(arena, const char *, queue->size),
     };
-    const int status = arena->failed ? FAIL_MEMORY(log) : fovea_gpu_open(&b->gpu, params->device, GPU_FRAMES_IN_FLIGHT + plan->reach, params->profile, log);
+    const int status = arena->failed
+                           ? FAIL_MEMORY(log)
+                           : fovea_gpu_open(&b->gpu, params->device,
+                                            gpu_frames_in_flight(params->threads) + plan->reach,
+                                            params->profile, log);
 
     if (status < 0)
         return status;
     *backend = &b->backend;
     b->backend.device = fovea_gpu_name(b->gpu);
-    open_parts(b, params->with_checks, arena);
+    open_parts(b, params, arena);
     if (fovea_gpu_status(b->gpu) < 0)
         return fovea_gpu_status(b->gpu);
-    return arena->failed ? FAIL_MEMORY(log) : FOVEA_OK;
+    if (arena->failed)
+        return FAIL_MEMORY(log);
+    b->collectors = fovea_workers_start(params->threads, collect_frame, b);
+    return b->collectors
+               ? FOVEA_OK
+               : FAIL(log, FOVEA_ERROR_MEMORY, "Cannot start %d threads", params->threads);
 }

@@ -41,7 +41,8 @@ static int check_planes(const Importer *in, const FoveaPicture *picture, int cou
 
     checked.is_on_device = picture->is_on_device && !(device->backend && device->context);
     /* Images have no strides, and Vulkan's come as one frame. */
-    for (int i = 0; picture->is_on_device && device->backend != FOVEA_BACKEND_CUDA && i < PLANES; i++) {
+    for (int i = 0; picture->is_on_device && device->backend != FOVEA_BACKEND_CUDA && i < PLANES;
+         i++) {
         checked.stride[i] = 2 * sizeof(uint16_t) * FOVEA_MAX_SIDE;
         checked.data[i] = picture->data[device->backend == FOVEA_BACKEND_VULKAN ? 0 : i];
     }
@@ -103,7 +104,8 @@ int fovea_import_pictures(FoveaPicture *pictures, const FoveaQualityFrame *frame
             status = check_yuv(&in, &pictures[p]);
         if (status == FOVEA_OK && reads & FOVEA_READS_COLOR)
             status = check_color(&in, &pictures[p], &pictures[count + p]);
-        if (status == FOVEA_OK && (quality->inspector || (quality->info.backend && reads & FOVEA_READS_COLOR)))
+        if (status == FOVEA_OK &&
+            (quality->inspector || (quality->info.backend && reads & FOVEA_READS_COLOR)))
             status = check_planes(&in, &pictures[p], PLANES);
     }
     return status;

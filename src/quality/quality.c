@@ -53,8 +53,6 @@ static int settle_device(FoveaQuality *q, FoveaQualityParams *p)
     p->device = q->device.backend == FOVEA_BACKEND_CPU ? NULL : &q->device;
     if (p->device && p->map)
         return FAIL(&q->log, FOVEA_ERROR_UNSUPPORTED, "A GPU draws no maps: use the cpu back end");
-    if (p->device)
-        p->threads = 1;
     return FOVEA_OK;
 }
 
@@ -62,7 +60,7 @@ static int settle_device(FoveaQuality *q, FoveaQualityParams *p)
 static int frames_in_flight(const FoveaQualityParams *p)
 {
     if (p->device)
-        return GPU_FRAMES_IN_FLIGHT;
+        return gpu_frames_in_flight(p->threads);
     return p->threads > 1 ? p->threads + 1 + p->threads / 2 : 1;
 }
 
@@ -93,6 +91,8 @@ static int open_context(FoveaQuality *q, FoveaQualityParams *params)
     if (status < 0)
         return status;
 
+    if (params->device)
+        params->threads = fovea_gpu_backend_threads(plan, params->threads);
     q->info = (FoveaQualityInfo){
         .width = params->width,
         .height = params->height,
@@ -132,7 +132,8 @@ static int open_context(FoveaQuality *q, FoveaQualityParams *params)
         init_job(&q->queue.jobs[i], params, plan, &q->arena);
     if (q->arena.failed)
         return FAIL_MEMORY(&q->log);
-    return (params->device ? fovea_gpu_backend_open : fovea_cpu_backend_open)(&q->backend, plan, &q->queue, params, &q->arena, &q->log);
+    return (params->device ? fovea_gpu_backend_open : fovea_cpu_backend_open)(
+        &q->backend, plan, &q->queue, params, &q->arena, &q->log);
 }
 
 int fovea_quality_open(FoveaQuality **quality, const FoveaQualityParams *given)
@@ -316,7 +317,8 @@ int fovea_quality_pull(FoveaQuality *q, const FoveaQualityScores **scores)
         return FOVEA_END;
     if (!q->finished && last_needed >= q->pushed)
         return FOVEA_AGAIN;
-    const int is_reached = q->backend->reached(q->backend, MIN(last_needed, q->pushed - 1), q->finished || queue_is_full(q));
+    const int is_reached = q->backend->reached(q->backend, MIN(last_needed, q->pushed - 1),
+                                               q->finished || queue_is_full(q));
     if (is_reached <= 0)
         return is_reached < 0 ? note_failure(q, is_reached) : FOVEA_AGAIN;
 

@@ -18,7 +18,10 @@ static int push(FoveaQuality *quality, const Video *video, int frame)
 {
     const FoveaPicture *distorted = &video->pictures[(frame + 1) % video->frames];
     const FoveaQualityScores *scores = NULL;
-    int status = fovea_quality_push(quality, &(FoveaQualityFrame){ FOVEA_QUALITY_FRAME_INIT, .reference = &video->pictures[frame % video->frames], .distorted = &distorted });
+    int status = fovea_quality_push(
+        quality, &(FoveaQualityFrame){ FOVEA_QUALITY_FRAME_INIT,
+                                       .reference = &video->pictures[frame % video->frames],
+                                       .distorted = &distorted });
 
     while (status == FOVEA_OK)
         status = fovea_quality_pull(quality, &scores);
@@ -28,7 +31,8 @@ static int push(FoveaQuality *quality, const Video *video, int frame)
 /* Returns the first failure, or FOVEA_END. */
 static int score(const Video *video, Messages *messages)
 {
-    FoveaQualityParams params = logged_params(messages, video->pictures->width, video->pictures->height);
+    FoveaQualityParams params =
+        logged_params(messages, video->pictures->width, video->pictures->height);
     const FoveaQualityScores *scores = NULL;
     const FoveaVerdict *verdict = NULL;
     FoveaQuality *quality = NULL;
@@ -67,7 +71,9 @@ static void any_failed_call_is_one_error(void **unused)
         status = score(&video, &messages);
         assert_int_equal(messages.errors, status != FOVEA_END);
         if (status != FOVEA_END)
-            assert_contains(messages.text, status == FOVEA_ERROR_MEMORY ? "is out of memory: cuMemAlloc" : "has failed: cu");
+            assert_contains(messages.text, status == FOVEA_ERROR_MEMORY
+                                               ? "is out of memory: cuMemAlloc"
+                                               : "has failed: cu");
         out_of_memory += status == FOVEA_ERROR_MEMORY;
         assert_int_equal(counter("stand_in_live_objects"), 0);
     }
@@ -78,7 +84,8 @@ static void any_failed_call_is_one_error(void **unused)
 
 static void nothing_is_allocated_for_each_frame(void **unused)
 {
-    Video video = video_make_as(&(VideoSpec){ 216, 176, 8, 2, PATTERN_BANDS, DAMAGE_NONE, 1 }, VIDEO_420);
+    Video video =
+        video_make_as(&(VideoSpec){ 216, 176, 8, 2, PATTERN_BANDS, DAMAGE_NONE, 1 }, VIDEO_420);
     Messages messages;
     FoveaQualityParams params = logged_params(&messages, 216, 176);
     FoveaQuality *quality = NULL;
@@ -111,7 +118,8 @@ static void an_old_device_is_refused_by_name(void **unused)
     params.metrics = "psnr";
     params.device = &device;
     setenv("STAND_IN_MAJOR", "3", 1);
-    assert_refused(params, FOVEA_ERROR_DEVICE, "stand-in cannot be used: it lacks compute capability 5.2");
+    assert_refused(params, FOVEA_ERROR_DEVICE,
+                   "stand-in cannot be used: it lacks compute capability 5.2");
     unsetenv("STAND_IN_MAJOR");
 }
 

@@ -18,8 +18,11 @@ static void assert_runs_agree(const Run *gpu, const Run *cpu, const VideoSpec *s
         const char *series = cpu->info->series[i % cpu->info->series_count];
 
         if (!(fabs(gpu->values[i] - cpu->values[i]) <= gpu_tolerance(series)))
-            fail_msg("%s is %.12g, not %.12g, in row %zu at %dx%d, %d bits, pattern %d, damage %d, seed %u", series, gpu->values[i], cpu->values[i],
-                     i / cpu->info->series_count, spec->width, spec->height, spec->depth, spec->pattern, spec->damage, spec->seed);
+            fail_msg("%s is %.12g, not %.12g, in row %zu at %dx%d, %d bits, pattern %d, damage %d, "
+                     "seed %u",
+                     series, gpu->values[i], cpu->values[i], i / cpu->info->series_count,
+                     spec->width, spec->height, spec->depth, spec->pattern, spec->damage,
+                     spec->seed);
     }
 }
 
@@ -38,10 +41,15 @@ static void compare(FoveaQualityParams params, VideoSpec spec, VideoFormat forma
 /* Between them these run every kernel but the scaler's. */
 static void every_kernel_runs(void **unused)
 {
-    compare((FoveaQualityParams){ .metrics = SMALL_METRICS, .with_checks = 1, .like_libvmaf = 1, .metric_options = "ssim.scale=2" },
+    compare((FoveaQualityParams){ .metrics = SMALL_METRICS,
+                                  .with_checks = 1,
+                                  .like_libvmaf = 1,
+                                  .metric_options = "ssim.scale=2" },
             (VideoSpec){ 121, 35, 8, 2, PATTERN_SCENE, DAMAGE_GRAIN, 1 }, VIDEO_NV12);
-    compare((FoveaQualityParams){ .metrics = "vif+cambi" }, (VideoSpec){ 217, 35, 10, 1, PATTERN_BANDS, DAMAGE_CONTRAST, 1 }, VIDEO_GRAY);
-    compare((FoveaQualityParams){ .metrics = "ms_ssim+speed_chroma" }, (VideoSpec){ 177, 176, 8, 1, PATTERN_SCENE, DAMAGE_BLUR, 1 }, VIDEO_444);
+    compare((FoveaQualityParams){ .metrics = "vif+cambi" },
+            (VideoSpec){ 217, 35, 10, 1, PATTERN_BANDS, DAMAGE_CONTRAST, 1 }, VIDEO_GRAY);
+    compare((FoveaQualityParams){ .metrics = "ms_ssim+speed_chroma" },
+            (VideoSpec){ 177, 176, 8, 1, PATTERN_SCENE, DAMAGE_BLUR, 1 }, VIDEO_444);
 }
 
 static void integer_metrics_have_the_same_bits(void **unused)
@@ -51,7 +59,10 @@ static void integer_metrics_have_the_same_bits(void **unused)
 
     for (int i = 0; i < PATTERN_COUNT * DAMAGE_COUNT; i++)
         compare((FoveaQualityParams){ .metrics = INTEGER_METRICS },
-                (VideoSpec){ random_between(&state, 33, 240), random_between(&state, 33, 70), depths[i % COUNT_OF(depths)], 2, i / DAMAGE_COUNT, i % DAMAGE_COUNT, random_next(&state) }, VIDEO_420);
+                (VideoSpec){ random_between(&state, 33, 240), random_between(&state, 33, 70),
+                             depths[i % COUNT_OF(depths)], 2, i / DAMAGE_COUNT, i % DAMAGE_COUNT,
+                             random_next(&state) },
+                VIDEO_420);
 }
 
 static void float_metrics_agree(void **unused)
@@ -60,8 +71,11 @@ static void float_metrics_agree(void **unused)
     uint32_t state = 2;
 
     for (int i = 0; i < DAMAGE_COUNT; i++)
-        compare((FoveaQualityParams){ .metrics = EVERY_METRIC, .metric_options = "ssim.enable_lcs=1|ms_ssim.enable_lcs=1" },
-                (VideoSpec){ random_between(&state, 330, 400), random_between(&state, 330, 400), 8 + i % 3 * 2, 1, PATTERN_SCENE, i, random_next(&state) }, formats[i % COUNT_OF(formats)]);
+        compare((FoveaQualityParams){ .metrics = EVERY_METRIC,
+                                      .metric_options = "ssim.enable_lcs=1|ms_ssim.enable_lcs=1" },
+                (VideoSpec){ random_between(&state, 330, 400), random_between(&state, 330, 400),
+                             8 + i % 3 * 2, 1, PATTERN_SCENE, i, random_next(&state) },
+                formats[i % COUNT_OF(formats)]);
 }
 
 static void gray_and_rgb_have_colour_too(void **unused)
@@ -69,7 +83,8 @@ static void gray_and_rgb_have_colour_too(void **unused)
     const VideoSpec spec = { 75, 41, 8, 1, PATTERN_SCENE, DAMAGE_GRAIN, 3 };
 
     compare((FoveaQualityParams){ .metrics = "ssimulacra2", .with_checks = 1 }, spec, VIDEO_RGB);
-    compare((FoveaQualityParams){ .metrics = "ssimulacra2+psnr", .with_checks = 1 }, spec, VIDEO_GRAY);
+    compare((FoveaQualityParams){ .metrics = "ssimulacra2+psnr", .with_checks = 1 }, spec,
+            VIDEO_GRAY);
 }
 
 static void options_count_alike(void **unused)
@@ -81,8 +96,11 @@ static void options_count_alike(void **unused)
     };
 
     for (int i = 0; i < COUNT_OF(options); i++)
-        compare((FoveaQualityParams){ .metrics = INTEGER_METRICS "+ssim", .metric_options = options[i] },
-                (VideoSpec){ 150, 90, 8 + 2 * (i % 2), 6, PATTERN_SCENE, i % 2 ? DAMAGE_CONTRAST : DAMAGE_SHARPEN, 4 }, VIDEO_GRAY);
+        compare((FoveaQualityParams){ .metrics = INTEGER_METRICS "+ssim",
+                                      .metric_options = options[i] },
+                (VideoSpec){ 150, 90, 8 + 2 * (i % 2), 6, PATTERN_SCENE,
+                             i % 2 ? DAMAGE_CONTRAST : DAMAGE_SHARPEN, 4 },
+                VIDEO_GRAY);
 }
 
 static void banding_counts_alike(void **unused)
@@ -96,9 +114,12 @@ static void banding_counts_alike(void **unused)
     };
 
     for (int i = 0; i < 2 * COUNT_OF(options); i++)
-        compare((FoveaQualityParams){ .metrics = "cambi", .metric_options = options[i / 2] },
-                (VideoSpec){ 423 + i, 241 - i, 8 + 2 * (i % 2), 1, PATTERN_BANDS, DAMAGE_CONTRAST, i }, VIDEO_GRAY);
-    compare((FoveaQualityParams){ .metrics = "cambi", .metric_options = "cambi.cambi_high_res_speedup=1080" },
+        compare(
+            (FoveaQualityParams){ .metrics = "cambi", .metric_options = options[i / 2] },
+            (VideoSpec){ 423 + i, 241 - i, 8 + 2 * (i % 2), 1, PATTERN_BANDS, DAMAGE_CONTRAST, i },
+            VIDEO_GRAY);
+    compare((FoveaQualityParams){ .metrics = "cambi",
+                                  .metric_options = "cambi.cambi_high_res_speedup=1080" },
             (VideoSpec){ 1921, 1081, 10, 1, PATTERN_BANDS, DAMAGE_NONE, 7 }, VIDEO_GRAY);
 }
 
@@ -109,20 +130,26 @@ static void several_models_agree(void **unused)
         &(FoveaQualityRequest){ FOVEA_QUALITY_REQUEST_INIT, .model = "vmaf_v0.6.1neg" },
         &(FoveaQualityRequest){ FOVEA_QUALITY_REQUEST_INIT, .model = "vmaf_v1.0.16_3d0h" },
         &(FoveaQualityRequest){ FOVEA_QUALITY_REQUEST_INIT, .model = "vmaf_v1.0.16_hfr_5d0h" },
-        &(FoveaQualityRequest){ FOVEA_QUALITY_REQUEST_INIT, .metric = "vif", .metric_options = "vif.vif_enhn_gain_limit=1.3" },
+        &(FoveaQualityRequest){ FOVEA_QUALITY_REQUEST_INIT, .metric = "vif",
+                                .metric_options = "vif.vif_enhn_gain_limit=1.3" },
         NULL,
     };
 
     for (int i = 0; requests[i]->model; i++)
         need_model(requests[i]->model);
-    compare((FoveaQualityParams){ .requests = requests, .like_libvmaf = 1 }, (VideoSpec){ 560, 548, 8, 4, PATTERN_SCENE, DAMAGE_SHARPEN, 5 }, VIDEO_420);
+    compare((FoveaQualityParams){ .requests = requests, .threads = 3, .like_libvmaf = 1 },
+            (VideoSpec){ 560, 548, 8, 4, PATTERN_SCENE, DAMAGE_SHARPEN, 5 }, VIDEO_420);
 }
 
 /* The renditions differ in depth and layout, and one is the reference itself. */
 static void ladders_and_their_checks_agree(void **unused)
 {
     VideoSpec spec = { 230, 180, 10, 9, PATTERN_SCENE, DAMAGE_NONE, 6 };
-    FoveaQualityParams params = { .metrics = EVERY_METRIC, .metric_options = "cambi.full_ref=1|ssim.scale=2", .renditions = 3, .subsample = 4, .with_checks = 1 };
+    FoveaQualityParams params = { .metrics = EVERY_METRIC,
+                                  .metric_options = "cambi.full_ref=1|ssim.scale=2",
+                                  .renditions = 3,
+                                  .subsample = 4,
+                                  .with_checks = 1 };
     Video reference = video_make_as(&spec, VIDEO_420), renditions[3] = { [1] = reference };
 
     spec.damage = DAMAGE_CONTRAST;
@@ -136,7 +163,8 @@ static void ladders_and_their_checks_agree(void **unused)
 
     assert_runs_agree(&gpu, &cpu, &spec);
     for (int r = 0; r < params.renditions; r++) {
-        const FoveaFindings *found = fovea_quality_findings(gpu.quality, r), *expected = fovea_quality_findings(cpu.quality, r);
+        const FoveaFindings *found = fovea_quality_findings(gpu.quality, r),
+                            *expected = fovea_quality_findings(cpu.quality, r);
 
         assert_int_equal(found->identical, r == 1 ? cpu.info->scored : 0);
         assert_int_equal(found->colorless, expected->colorless);
@@ -156,19 +184,24 @@ static void fill_with_ramp(const FoveaPicture *picture)
 {
     for (int y = 0; y < picture->height; y++)
         for (int x = 0; x < picture->width; x++)
-            ((uint16_t *)picture->data[0])[y * picture->width + x] = (uint16_t)lround(100 + 500 * (x + 0.5) / picture->width + 300 * (y + 0.5) / picture->height);
+            ((uint16_t *)picture->data[0])[y * picture->width + x] = (uint16_t)lround(
+                100 + 500 * (x + 0.5) / picture->width + 300 * (y + 0.5) / picture->height);
 }
 
 static void other_sizes_are_scaled(void **unused)
 {
-    const VideoSpec specs[] = { { 150, 40, 10, 1, 0, 0, 0 }, { 97, 31, 10, 1, 0, 0, 0 }, { 320, 90, 10, 1, 0, 0, 0 } };
+    const VideoSpec specs[] = { { 150, 40, 10, 1, 0, 0, 0 },
+                                { 97, 31, 10, 1, 0, 0, 0 },
+                                { 320, 90, 10, 1, 0, 0, 0 } };
     Video videos[COUNT_OF(specs)];
 
     for (int i = 0; i < COUNT_OF(specs); i++) {
         videos[i] = video_make(&specs[i]);
         fill_with_ramp(videos[i].pictures);
     }
-    Run run = run_videos((FoveaQualityParams){ .metrics = "psnr", .renditions = 2, .device = &device }, videos, videos + 1);
+    Run run =
+        run_videos((FoveaQualityParams){ .metrics = "psnr", .renditions = 2, .device = &device },
+                   videos, videos + 1);
 
     for (int r = 0; r < 2; r++)
         assert_true(run_value(&run, 0, r, "psnr_y") > 61);
@@ -204,7 +237,10 @@ static void a_picture_on_an_unknown_device_is_refused(void **unused)
     params.device = &device;
     video.pictures->is_on_device = 1;
     assert_int_equal(fovea_quality_open(&quality, &params), FOVEA_OK);
-    assert_int_equal(fovea_quality_push(quality, &(FoveaQualityFrame){ FOVEA_QUALITY_FRAME_INIT, .reference = picture, .distorted = &picture }), FOVEA_ERROR_INVALID);
+    assert_int_equal(fovea_quality_push(quality, &(FoveaQualityFrame){ FOVEA_QUALITY_FRAME_INIT,
+                                                                       .reference = picture,
+                                                                       .distorted = &picture }),
+                     FOVEA_ERROR_INVALID);
     assert_contains(messages.text, "was not given that device");
     fovea_quality_close(&quality);
     video_free(&video);

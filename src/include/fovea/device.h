@@ -31,7 +31,8 @@ typedef struct FoveaVulkanImage {
     int layout; /* VkImageLayout */
 } FoveaVulkanImage;
 
-/* The rest of a caller's Vulkan device. The callbacks run on a thread that is inside a libfovea call. */
+/* The rest of a caller's Vulkan device. The callbacks run on a thread that is inside a libfovea
+ * call. */
 typedef struct FoveaVulkan {
     size_t struct_size;
     void *instance;
@@ -57,7 +58,8 @@ typedef struct FoveaDevice {
     FoveaBackend backend;
     int index; /* in the order of fovea_device_describe(), which has the likely fastest first */
 
-    /* In place of `index`, a device that the caller has opened, and keeps open as long as Fovea does: */
+    /* In place of `index`, a device that the caller has opened, and keeps open as long as Fovea
+     * does: */
     void *context;  /* CUcontext, VkDevice or cl_context */
     void *physical; /* VkPhysicalDevice or cl_device_id */
     void *stream;   /* the CUstream that fills the pictures */

@@ -89,8 +89,8 @@ typedef struct FoveaQualityParams {
     const char *map;
 
     /*
-     * NULL is the CPU. A GPU draws no maps, and scales a picture of another size itself. Once it has
-     * failed, each push and pull fails too.
+     * NULL is the CPU. A GPU draws no maps, and scales a picture of another size itself. Once it
+     * has failed, each push and pull fails too.
      */
     const FoveaDevice *device;
 } FoveaQualityParams;

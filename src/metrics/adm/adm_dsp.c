@@ -121,7 +121,8 @@ static void masked_energy(uint64_t *sums, const AdmWeighted *const *rows, int sc
             for (int i = -1; i <= 1; i++)
                 threshold += rows[y]->spread[x + i];
         for (int b = 0; b < ADM_BANDS; b++)
-            sums[b] += adm_cube(adm_excess(scale == 0, b, rows[1]->signal.band[b][x], threshold), cubes[b]);
+            sums[b] += adm_cube(adm_excess(scale == 0, b, rows[1]->signal.band[b][x], threshold),
+                                cubes[b]);
     }
 }
 

@@ -68,7 +68,10 @@ static void record_scale(const GpuMetric *m, const GpuPair *pair, const AdmWeigh
         args.factors[b] = weights->factor[b];
         args.cubes[b] = adm_pack_cube(scale->masked_cubes[b]);
     }
-    GPU_RUN(m->gpu, s ? KERNEL_adm_1 : KERNEL_adm_0, grid_over(args.right - args.left, args.bottom - args.top, ADM_INNER_WIDTH, ADM_INNER_HEIGHT), args);
+    GPU_RUN(m->gpu, s ? KERNEL_adm_1 : KERNEL_adm_0,
+            grid_over(args.right - args.left, args.bottom - args.top, ADM_INNER_WIDTH,
+                      ADM_INNER_HEIGHT),
+            args);
 }
 
 static void record(const GpuMetric *m, const GpuPair *pair)
@@ -101,7 +104,14 @@ static void collect(const GpuMetric *m, const GpuResults *results, void *sums)
     take_part(totals, found, ADM_WHOLE);
     for (int v = 0; v < plan->variant_count; v++)
         for (int part = 0; part < plan->weights[v]->parts; part++)
-            take_part(&totals[adm_totals_index(plan, results->rendition, plan->first_energy[v] + part)], &found[v], part);
+            take_part(
+                &totals[adm_totals_index(plan, results->rendition, plan->first_energy[v] + part)],
+                &found[v], part);
 }
 
-const GpuPlan fovea_gpu_plan_adm = { sizeof(AdmGpu), open_plan, record, collect };
+const GpuPlan fovea_gpu_plan_adm = {
+    .state_size = sizeof(AdmGpu),
+    .open = open_plan,
+    .record = record,
+    .collect = collect,
+};

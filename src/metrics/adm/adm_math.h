@@ -46,8 +46,8 @@ ALWAYS_INLINE int adm_restore(int reference, int distorted)
     const int magnitude = MAX(reference, -reference);
     const int dropped = MAX(floor_log2(U64(U32(magnitude))) + 1 - ADM_RATIO_BITS, 0);
     const int inverse = I32((1U << 2 * ADM_RATIO_BITS) / U32(round_shift(magnitude, dropped)));
-    const int64_t ratio = round_shift(I64(reference < 0 ? -inverse : inverse) * distorted,
-                                      ADM_RATIO_BITS + dropped);
+    const int64_t ratio =
+        round_shift(I64(reference < 0 ? -inverse : inverse) * distorted, ADM_RATIO_BITS + dropped);
     const int share = I32(CLAMP(ratio, 0, 1 << ADM_RATIO_BITS));
 
     return I32(round_shift(I64(share) * reference, ADM_RATIO_BITS));
@@ -84,7 +84,8 @@ ALWAYS_INLINE AdmShares adm_weigh(bool is_fine, int band, int factor, int measur
 /* By how much a weighted magnitude exceeds the threshold. */
 ALWAYS_INLINE uint64_t adm_excess(bool is_fine, int band, int magnitude, int64_t threshold)
 {
-    const int64_t excess = magnitude - threshold * (is_fine ? 1 << adm_fine_threshold_shift[band] : 1);
+    const int64_t excess =
+        magnitude - threshold * (is_fine ? 1 << adm_fine_threshold_shift[band] : 1);
     return U64(MAX(excess, 0));
 }
 

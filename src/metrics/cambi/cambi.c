@@ -213,7 +213,8 @@ static void *new_worker(const MetricSetup *setup, Arena *arena)
 }
 
 /* The options have the last word. An encode that is too small counts as the least that will do. */
-CambiAnalysis fovea_cambi_analysis(const MetricSetup *setup, int variant, const FoveaPicture *encode)
+CambiAnalysis fovea_cambi_analysis(const MetricSetup *setup, int variant,
+                                   const FoveaPicture *encode)
 {
     const double *option = setup->variants[variant].options;
     const int depth = encode->encoded_depth ? encode->encoded_depth : encode->depth;
@@ -230,7 +231,8 @@ CambiAnalysis fovea_cambi_analysis(const MetricSetup *setup, int variant, const 
     return with_halving(a, is_halved(&a, (int)option[OPT_HALVE_FROM]), option);
 }
 
-CambiAnalysis fovea_cambi_source_analysis(const MetricSetup *setup, int variant, const CambiAnalysis *encode)
+CambiAnalysis fovea_cambi_source_analysis(const MetricSetup *setup, int variant,
+                                          const CambiAnalysis *encode)
 {
     CambiAnalysis source = ((const CambiPlan *)setup->plan)[variant].reference;
 

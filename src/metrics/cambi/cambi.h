@@ -51,7 +51,8 @@ static inline int cambi_flat_threshold(const CambiAnalysis *a)
 /* How many of a scale's samples are pooled. */
 static inline int64_t cambi_wanted(const CambiAnalysis *a, int scale)
 {
-    const int area = ceil_shift(a->width, a->halved + scale) * ceil_shift(a->height, a->halved + scale);
+    const int area =
+        ceil_shift(a->width, a->halved + scale) * ceil_shift(a->height, a->halved + scale);
 
     return MAX((int64_t)(a->pooled_share * area), 1);
 }
@@ -87,8 +88,10 @@ static inline int cambi_manner(const CambiAnalysis *a)
 }
 
 /* That of an encode; and that of the reference which it is compared with. */
-CambiAnalysis fovea_cambi_analysis(const MetricSetup *setup, int variant, const FoveaPicture *encode);
-CambiAnalysis fovea_cambi_source_analysis(const MetricSetup *setup, int variant, const CambiAnalysis *encode);
+CambiAnalysis fovea_cambi_analysis(const MetricSetup *setup, int variant,
+                                   const FoveaPicture *encode);
+CambiAnalysis fovea_cambi_source_analysis(const MetricSetup *setup, int variant,
+                                          const CambiAnalysis *encode);
 
 /* ---- Rows ---- */
 

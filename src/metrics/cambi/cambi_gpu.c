@@ -14,10 +14,14 @@ typedef struct Picks {
 typedef struct CambiStage {
     GpuAddress steps;
     Picks distorted[FOVEA_MAX_RENDITIONS], reference;
-    /* The manners in which the frame in hand has had its reference recorded, and collected. */
-    unsigned recorded, collected;
-    double reference_scores[MANNERS];
+    unsigned recorded; /* the manners in which the frame in hand has had its reference taken */
 } CambiStage;
+
+/* A thread has one for each variant. */
+typedef struct CambiCollector {
+    unsigned collected; /* likewise */
+    double reference_scores[MANNERS];
+} CambiCollector;
 
 /* All analyses use the buffers in turn. */
 typedef struct CambiGpu {
@@ -80,7 +84,8 @@ static CambiStack stack_of(const CambiAnalysis *a)
     CambiStack stack = { ceil_shift(a->width, a->halved), ceil_shift(a->height, a->halved), { 0 } };
 
     for (int s = 0; s < CAMBI_SCALES; s++)
-        stack.first_strips[s + 1] = stack.first_strips[s] + (ceil_shift(stack.height, s) + CAMBI_STRIP - 1) / CAMBI_STRIP;
+        stack.first_strips[s + 1] =
+            stack.first_strips[s] + (ceil_shift(stack.height, s) + CAMBI_STRIP - 1) / CAMBI_STRIP;
     return stack;
 }
 
@@ -94,9 +99,11 @@ static Grid grid_of_stack(Kernel kernel, const CambiStack *stack)
     return grid_of_columns(kernel, stack->width, stack->first_strips[CAMBI_SCALES], 1);
 }
 
-static GpuAddress mark_flat_areas(const GpuMetric *m, const CambiAnalysis *a, const GpuPlane *luma, Picks *picks)
+static GpuAddress mark_flat_areas(const GpuMetric *m, const CambiAnalysis *a, const GpuPlane *luma,
+                                  Picks *picks)
 {
-    const size_t size = fovea_gpu_plane_size(ceil_shift(a->width, a->halved), ceil_shift(a->height, a->halved));
+    const size_t size =
+        fovea_gpu_plane_size(ceil_shift(a->width, a->halved), ceil_shift(a->height, a->halved));
     const CambiFlatArgs args = {
         .luma = luma->samples,
         .marked = fovea_gpu_reserve(m->gpu, &((CambiGpu *)m->state)->marked, size),
@@ -109,13 +116,16 @@ static GpuAddress mark_flat_areas(const GpuMetric *m, const CambiAnalysis *a, co
         .threshold = cambi_flat_threshold(a),
     };
 
-    GPU_RUN(m->gpu, KERNEL_cambi_flat_0, grid_over(a->width, a->height, CAMBI_FLAT_WIDTH, CAMBI_FLAT_HEIGHT), args);
+    GPU_RUN(m->gpu, KERNEL_cambi_flat_0,
+            grid_over(a->width, a->height, CAMBI_FLAT_WIDTH, CAMBI_FLAT_HEIGHT), args);
     return args.marked;
 }
 
 static GpuAddress filter_scales(const GpuMetric *m, const CambiStack *stack, GpuAddress marked)
 {
-    const GpuAddress filtered = fovea_gpu_reserve(m->gpu, &((CambiGpu *)m->state)->filtered, sizeof(uint16_t) * samples_before(stack, CAMBI_SCALES));
+    const GpuAddress filtered =
+        fovea_gpu_reserve(m->gpu, &((CambiGpu *)m->state)->filtered,
+                          sizeof(uint16_t) * samples_before(stack, CAMBI_SCALES));
     CambiVoteArgs args = { .before = marked, .pitch = plane_pitch(stack->width) };
 
     for (int s = 0; s < CAMBI_SCALES; s++) {
@@ -123,17 +133,22 @@ static GpuAddress filter_scales(const GpuMetric *m, const CambiStack *stack, Gpu
         args.width = ceil_shift(stack->width, s);
         args.height = ceil_shift(stack->height, s);
         args.halves = s > 0;
-        GPU_RUN(m->gpu, KERNEL_cambi_vote_0, grid_of_columns(KERNEL_cambi_vote_0, args.width, args.height, CAMBI_VOTE_HEIGHT), args);
+        GPU_RUN(m->gpu, KERNEL_cambi_vote_0,
+                grid_of_columns(KERNEL_cambi_vote_0, args.width, args.height, CAMBI_VOTE_HEIGHT),
+                args);
         args.before = args.filtered;
     }
     return filtered;
 }
 
-static void pool(const GpuMetric *m, const CambiAnalysis *a, const CambiStack *stack, GpuAddress cuts)
+static void pool(const GpuMetric *m, const CambiAnalysis *a, const CambiStack *stack,
+                 GpuAddress cuts)
 {
     const CambiGpu *c = m->state;
     const Grid scales = { CAMBI_SCALES, 1 };
-    CambiPoolArgs args = { .banding = c->banding.address, .cuts = cuts, .bins = c->bins, .stack = *stack };
+    CambiPoolArgs args = {
+        .banding = c->banding.address, .cuts = cuts, .bins = c->bins, .stack = *stack
+    };
 
     for (int s = 0; s < CAMBI_SCALES; s++)
         args.wanted[s] = (int)cambi_wanted(a, s);
@@ -145,13 +160,16 @@ static void pool(const GpuMetric *m, const CambiAnalysis *a, const CambiStack *s
     GPU_RUN(m->gpu, KERNEL_cambi_tally_1, grid_of_stack(KERNEL_cambi_tally_1, stack), args);
 }
 
-static void record_picture(const GpuMetric *m, const CambiStage *stage, const CambiAnalysis *a, const GpuPicture *picture, Picks *picks, GpuAddress cuts)
+static void record_picture(const GpuMetric *m, const CambiStage *stage, const CambiAnalysis *a,
+                           const GpuPicture *picture, Picks *picks, GpuAddress cuts)
 {
     const CambiStack stack = stack_of(a);
-    const GpuAddress filtered = filter_scales(m, &stack, mark_flat_areas(m, a, picture->planes, picks));
+    const GpuAddress filtered =
+        filter_scales(m, &stack, mark_flat_areas(m, a, picture->planes, picks));
     const CambiCountArgs args = {
         .filtered = filtered,
-        .banding = fovea_gpu_reserve(m->gpu, &((CambiGpu *)m->state)->banding, sizeof(float) * samples_before(&stack, CAMBI_SCALES)),
+        .banding = fovea_gpu_reserve(m->gpu, &((CambiGpu *)m->state)->banding,
+                                     sizeof(float) * samples_before(&stack, CAMBI_SCALES)),
         .steps = stage->steps,
         .stack = stack,
         .radius = a->radius,
@@ -175,7 +193,9 @@ static double score_picture(const CambiAnalysis *a, const CambiCut *cuts)
 
         memcpy(&least, &bits, sizeof(least));
         fovea_cambi_pool_dsp_c.tally(&one, &least, 1, 0);
-        sums[s] = cambi_tally_value((CambiTally){ .whole = cuts[s].whole + ties * one.whole, .fraction = cuts[s].fraction + ties * one.fraction });
+        sums[s] =
+            cambi_tally_value((CambiTally){ .whole = cuts[s].whole + ties * one.whole,
+                                            .fraction = cuts[s].fraction + ties * one.fraction });
     }
     return fovea_cambi_combine(a, sums);
 }
@@ -183,7 +203,8 @@ static double score_picture(const CambiAnalysis *a, const CambiCut *cuts)
 /* ---- A pair ---- */
 
 /* Whether the reference is yet to be taken in this encode's manner. */
-static int reference_is_due(const GpuMetric *m, int v, const CambiAnalysis *encode, int is_first, unsigned *taken)
+static int reference_is_due(const GpuMetric *m, int v, const CambiAnalysis *encode, int is_first,
+                            unsigned *taken)
 {
     const unsigned before = is_first ? 0 : *taken;
 
@@ -199,25 +220,39 @@ static void record(const GpuMetric *m, const GpuPair *pair)
         const CambiAnalysis source = fovea_cambi_source_analysis(m->setup, v, &own);
         const GpuAddress results = pair->results + v * sizeof(CambiResults);
 
-        record_picture(m, stage, &own, pair->distorted, &stage->distorted[pair->rendition], results);
+        record_picture(m, stage, &own, pair->distorted, &stage->distorted[pair->rendition],
+                       results);
         if (reference_is_due(m, v, &own, pair->is_first, &stage->recorded))
-            record_picture(m, stage, &source, pair->reference, &stage->reference, results + offsetof(CambiResults, reference));
+            record_picture(m, stage, &source, pair->reference, &stage->reference,
+                           results + offsetof(CambiResults, reference));
     }
+}
+
+static void *new_worker(const MetricSetup *setup, Arena *arena)
+{
+    return ARENA_NEW(arena, CambiCollector, setup->variant_count);
 }
 
 static void collect(const GpuMetric *m, const GpuResults *results, void *sums)
 {
     for (int v = 0; v < m->setup->variant_count; v++) {
-        CambiStage *stage = &((CambiGpu *)m->state)->stages[v];
+        CambiCollector *collector = (CambiCollector *)results->worker + v;
         const CambiAnalysis own = fovea_cambi_analysis(m->setup, v, results->distorted);
         const CambiAnalysis source = fovea_cambi_source_analysis(m->setup, v, &own);
         const CambiResults *found = (const CambiResults *)results->data + v;
-        double *reference = &stage->reference_scores[cambi_manner(&own)];
+        double *reference = &collector->reference_scores[cambi_manner(&own)];
 
-        if (reference_is_due(m, v, &own, results->is_first, &stage->collected))
+        if (reference_is_due(m, v, &own, results->is_first, &collector->collected))
             *reference = score_picture(&source, found->reference);
-        ((CambiSums *)sums)[v * m->setup->renditions + results->rendition] = (CambiSums){ score_picture(&own, found->distorted), *reference };
+        ((CambiSums *)sums)[v * m->setup->renditions + results->rendition] =
+            (CambiSums){ score_picture(&own, found->distorted), *reference };
     }
 }
 
-const GpuPlan fovea_gpu_plan_cambi = { sizeof(CambiGpu), open_plan, record, collect };
+const GpuPlan fovea_gpu_plan_cambi = {
+    .state_size = sizeof(CambiGpu),
+    .open = open_plan,
+    .record = record,
+    .collect = collect,
+    .new_worker = new_worker,
+};

@@ -161,7 +161,8 @@ static void draw_row(const CambiScorer *s, const CambiRuns *runs, float *banding
 }
 
 /* The sum of the `wanted` worst samples' banding. */
-static double pool_scale(CambiScorer *s, const CambiPlane *plane, int64_t wanted, const FoveaMapLayer *layer)
+static double pool_scale(CambiScorer *s, const CambiPlane *plane, int64_t wanted,
+                         const FoveaMapLayer *layer)
 {
     const CambiAnalysis *a = s->analysis;
     const int side = 2 * a->radius + 1;
@@ -206,7 +207,8 @@ double fovea_cambi_score(CambiScorer *s, const CambiAnalysis *a, CambiPlane plan
     set_radius(&s->counts, a->radius);
     for (int i = 0; i < CAMBI_SCALES; i++) {
         const FoveaMapLayer *layer =
-            map ? fovea_map_add_layer(map, plane.width, plane.height, shade * (float)weight_of(i)) : NULL;
+            map ? fovea_map_add_layer(map, plane.width, plane.height, shade * (float)weight_of(i))
+                : NULL;
 
         if (a->visibility->least <= a->visibility->most)
             sums[i] = pool_scale(s, &plane, cambi_wanted(a, i), layer);

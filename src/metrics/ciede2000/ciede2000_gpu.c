@@ -25,7 +25,8 @@ static void record(const GpuMetric *m, const GpuPair *pair)
         args.reference[i] = pair->reference->planes[i].samples;
         args.distorted[i] = pair->distorted->planes[i].samples;
     }
-    GPU_RUN(m->gpu, KERNEL_ciede2000_0, grid_of_columns(KERNEL_ciede2000_0, args.width, args.height, CIEDE_ROWS), args);
+    GPU_RUN(m->gpu, KERNEL_ciede2000_0,
+            grid_of_columns(KERNEL_ciede2000_0, args.width, args.height, CIEDE_ROWS), args);
 }
 
 static void collect(const GpuMetric *m, const GpuResults *results, void *sums)
@@ -34,4 +35,8 @@ static void collect(const GpuMetric *m, const GpuResults *results, void *sums)
     ((double *)sums)[results->rendition] = float_sum_value(*(const FloatSum *)results->data);
 }
 
-const GpuPlan fovea_gpu_plan_ciede2000 = { 0, open_plan, record, collect };
+const GpuPlan fovea_gpu_plan_ciede2000 = {
+    .open = open_plan,
+    .record = record,
+    .collect = collect,
+};

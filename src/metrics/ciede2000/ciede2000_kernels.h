@@ -30,7 +30,8 @@ static void to_lab(LabRow *lab, const int16_t *const *rows, int log2_chroma_widt
 
 ALWAYS_INLINE Lab lab_at(const LabRow *row, int i)
 {
-    return (Lab){ l_load(row->lightness + i), l_load(row->a + i), l_load(row->b + i), l_load(row->chroma + i) };
+    return (Lab){ l_load(row->lightness + i), l_load(row->a + i), l_load(row->b + i),
+                  l_load(row->chroma + i) };
 }
 
 static void add_difference(float *columns, const LabRow *reference, const LabRow *distorted,
@@ -46,7 +47,8 @@ static void add_difference(float *columns, const LabRow *reference, const LabRow
     for (int i = 0, v = 0; i < count; i += LANES, v++)
         scratch[v] = squared_color_difference(pairs[v]);
     for (int i = 0, v = 0; i < count; i += LANES, v++)
-        l_add_to(columns + i, whole_difference(lab_at(reference, i), lab_at(distorted, i), scratch[v]));
+        l_add_to(columns + i,
+                 whole_difference(lab_at(reference, i), lab_at(distorted, i), scratch[v]));
 }
 
 const CiedeDsp SIMD_NAME(fovea_ciede2000_dsp) = { to_lab, add_difference };

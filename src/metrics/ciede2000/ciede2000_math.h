@@ -55,7 +55,6 @@ ALWAYS_INLINE lf32 squared_length(lf32 x, lf32 y)
     return l_fma(x, x, y * y);
 }
 
-
 /* CIE L*a*b*, and the distance from the gray axis. */
 STRUCT(Lab)
 {
@@ -89,7 +88,6 @@ ALWAYS_INLINE Lab lab_of(const lf32 rgb[3])
 
 /* Far below any visible chroma. It keeps gray from a division by zero, or a subnormal power. */
 #define LEAST_CHROMA (1.0F / (1 << 16))
-
 
 STRUCT(Hue)
 {
@@ -196,7 +194,8 @@ ALWAYS_INLINE lf32 squared_color_difference(ColorPair pair)
     const lf32 inverse = 1 / l_sqrt(l_at_least(squared_length(x, y), LEAST_CHROMA));
     const Hue mean_hue = { x * inverse, y * inverse };
     const lf32 chroma = pair.chroma_change / l_linear(mean, 0.045F, 1);
-    const lf32 hue = pair.hue_change / l_linear(mean * hue_tolerance(mean_hue), 0.015F * HUE_FACTOR, HUE_FACTOR);
+    const lf32 hue =
+        pair.hue_change / l_linear(mean * hue_tolerance(mean_hue), 0.015F * HUE_FACTOR, HUE_FACTOR);
     const lf32 coupling = vividness(mean) * -2 * blue_turn(mean_hue);
 
     return l_fma(chroma, l_fma(coupling, hue, chroma), hue * hue);
@@ -206,7 +205,8 @@ ALWAYS_INLINE lf32 whole_difference(Lab first, Lab second, lf32 squared_color)
 {
     const lf32 from_middle = l_linear(first.lightness + second.lightness, 0.5F, -50);
     const lf32 square = from_middle * from_middle, root = l_sqrt(square + 20);
-    const lf32 lightness = (second.lightness - first.lightness) * root / (l_scale_add(square, 0.015F, root) * LIGHTNESS_FACTOR);
+    const lf32 lightness = (second.lightness - first.lightness) * root /
+                           (l_scale_add(square, 0.015F, root) * LIGHTNESS_FACTOR);
 
     return l_sqrt(l_fma(lightness, lightness, squared_color));
 }

@@ -18,9 +18,15 @@ static void record(const GpuMetric *m, const GpuPair *pair)
     for (int i = 0; i < MAX_LAG; i++) {
         if (!plan->lag_is_used[i] || !pair->earlier[i])
             continue;
-        const PairArgs args = { pair->earlier[i]->samples, luma->samples, pair->results + i * sizeof(uint64_t), luma->width, luma->height, plane_pitch(luma->width) };
+        const PairArgs args = { pair->earlier[i]->samples,
+                                luma->samples,
+                                pair->results + i * sizeof(uint64_t),
+                                luma->width,
+                                luma->height,
+                                plane_pitch(luma->width) };
 
-        GPU_RUN(m->gpu, KERNEL_motion_0, grid_over(luma->width, luma->height, TILE_WIDTH, TILE_HEIGHT), args);
+        GPU_RUN(m->gpu, KERNEL_motion_0,
+                grid_over(luma->width, luma->height, TILE_WIDTH, TILE_HEIGHT), args);
     }
 }
 
@@ -30,4 +36,8 @@ static void collect(const GpuMetric *m, const GpuResults *results, void *sums)
     *(MotionSums *)sums = *(const MotionSums *)results->data;
 }
 
-const GpuPlan fovea_gpu_plan_motion = { 0, open_plan, record, collect };
+const GpuPlan fovea_gpu_plan_motion = {
+    .open = open_plan,
+    .record = record,
+    .collect = collect,
+};

@@ -1,4 +1,5 @@
-/* PSNR-HVS on a GPU. The state is the address of the weights, and a result is a sum for each plane. */
+/* PSNR-HVS on a GPU. The state is the address of the weights, and a result is a sum for each plane.
+ */
 #include "metrics/metric_gpu.h"
 #include "metrics/psnr_hvs/psnr_hvs.h"
 #include "shaders/psnr_hvs.h"
@@ -24,7 +25,10 @@ static void record(const GpuMetric *m, const GpuPair *pair)
             .depth = m->setup->depth,
         };
 
-        GPU_RUN(m->gpu, KERNEL_psnr_hvs_0, grid_of_columns(KERNEL_psnr_hvs_0, args.across, blocks_in(scored_height(m->setup, i)), 1), args);
+        GPU_RUN(m->gpu, KERNEL_psnr_hvs_0,
+                grid_of_columns(KERNEL_psnr_hvs_0, args.across,
+                                blocks_in(scored_height(m->setup, i)), 1),
+                args);
     }
 }
 
@@ -32,7 +36,13 @@ static void collect(const GpuMetric *m, const GpuResults *results, void *sums)
 {
     (void)m;
     for (int i = 0; i < PLANES; i++)
-        ((HvsSums *)sums)[results->rendition].error[i] = float_sum_value(((const FloatSum *)results->data)[i]);
+        ((HvsSums *)sums)[results->rendition].error[i] =
+            float_sum_value(((const FloatSum *)results->data)[i]);
 }
 
-const GpuPlan fovea_gpu_plan_psnr_hvs = { sizeof(GpuAddress), open_plan, record, collect };
+const GpuPlan fovea_gpu_plan_psnr_hvs = {
+    .state_size = sizeof(GpuAddress),
+    .open = open_plan,
+    .record = record,
+    .collect = collect,
+};

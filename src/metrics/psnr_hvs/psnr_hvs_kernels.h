@@ -78,8 +78,10 @@ static void compare(float *columns, const HvsGroup *reference, const HvsGroup *d
             UNROLL
             for (int v = 0; v < HVS_SIDE; v++) {
                 const int i = first + v;
-                const lf32 change = l_load(reference->coefficients[i] + lane) - l_load(distorted->coefficients[i] + lane);
-                const lf32 error = visible_error(change, masking, weights->maskable[i], weights->sensitivity[i]);
+                const lf32 change = l_load(reference->coefficients[i] + lane) -
+                                    l_load(distorted->coefficients[i] + lane);
+                const lf32 error =
+                    visible_error(change, masking, weights->maskable[i], weights->sensitivity[i]);
 
                 row_sum = l_fma(error, error, row_sum);
             }

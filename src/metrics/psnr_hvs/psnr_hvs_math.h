@@ -29,7 +29,8 @@ STRUCT(Rotated)
 /* A negative factor subtracts the rounded product. */
 ALWAYS_INLINE li32 shear(li32 a, li32 b, int factor)
 {
-    const li32 product = (b * (factor < 0 ? -factor : factor) + (1 << (SHEAR_BITS - 1))) >> SHEAR_BITS;
+    const li32 product =
+        (b * (factor < 0 ? -factor : factor) + (1 << (SHEAR_BITS - 1))) >> SHEAR_BITS;
 
     return factor < 0 ? a - product : a + product;
 }
@@ -98,7 +99,6 @@ ALWAYS_INLINE lf32 texture_share(const Quarter quarters[QUARTERS])
     /* A block that is not flat has far more variance than this. */
     return within * unbiased / l_at_least(within + between, 1.0F / 1024);
 }
-
 
 /* `energy` is that of the frequencies, each weighted by its `masking`. */
 ALWAYS_INLINE lf32 masking_of(lf32 energy, const Quarter quarters[QUARTERS])

@@ -133,7 +133,8 @@ static void *new_worker(const MetricSetup *setup, Arena *arena)
     return w;
 }
 
-static double compare_blocks(const SpeedBlock *reference, const SpeedBlock *distorted, int count, const double *option)
+static double compare_blocks(const SpeedBlock *reference, const SpeedBlock *distorted, int count,
+                             const double *option)
 {
     /* By mode: the distorted block's share in the weight of the reference's entropy, and of its
      * own. */
@@ -166,7 +167,8 @@ static int find_blocks(SpeedBlock *blocks, const SpeedScorer *s, const double *c
     const SpeedPlan *p = s->plan;
 
     fovea_speed_band(s->band, coarse, &p->x, &p->y, s->scratch);
-    return s->dsp->describe(blocks, s->band, p->x.cropped, p->y.cropped, s->options[OPT_NOISE], s->scratch);
+    return s->dsp->describe(blocks, s->band, p->x.cropped, p->y.cropped, s->options[OPT_NOISE],
+                            s->scratch);
 }
 
 void fovea_speed_take_reference(SpeedScorer *s, int c, const double *coarse)
@@ -178,7 +180,8 @@ void fovea_speed_compare(const SpeedScorer *s, int c, const double *coarse, Spee
 {
     sums->measured[c] = s->is_regular[c] && find_blocks(s->distorted, s, coarse);
     if (sums->measured[c])
-        sums->score[c] = compare_blocks(s->reference[c], s->distorted, s->plan->block_count, s->options);
+        sums->score[c] =
+            compare_blocks(s->reference[c], s->distorted, s->plan->block_count, s->options);
 }
 
 static void compare_planes(SpeedStage *stage, int renditions, int c, SpeedSums *sums)
@@ -226,7 +229,8 @@ static void measure(void *worker, const FrameRows *frame, int begin, int end, vo
                 add_band(w, v, frame, p, c, scored_rows(setup, 1, begin),
                          scored_rows(setup, 1, end));
             if (end == setup->height)
-                compare_planes(&w->stages[v], setup->renditions, c, (SpeedSums *)sums + v * setup->renditions);
+                compare_planes(&w->stages[v], setup->renditions, c,
+                               (SpeedSums *)sums + v * setup->renditions);
         }
     }
 }

@@ -61,7 +61,8 @@ typedef struct SpeedScorer {
 } SpeedScorer;
 
 /* Failure shows in the arena. */
-void fovea_speed_scorer_init(SpeedScorer *scorer, const MetricSetup *setup, int variant, Arena *arena);
+void fovea_speed_scorer_init(SpeedScorer *scorer, const MetricSetup *setup, int variant,
+                             Arena *arena);
 
 /* Both take the coarse plane of chroma plane c. The reference's serves all renditions. */
 void fovea_speed_take_reference(SpeedScorer *scorer, int c, const double *coarse);

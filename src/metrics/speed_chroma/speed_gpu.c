@@ -6,14 +6,20 @@
 #include "shaders/speed.h"
 
 typedef struct SpeedStage {
-    SpeedScorer scorer;
     SpeedArgs args;
-    double *coarse;
+    int height;
     size_t area;
     size_t offset; /* in the results: of the rendition's two coarse planes, then the reference's */
 } SpeedStage;
 
-/* Every output gets as many taps as the widest. Those that it lacks are 0, and lie inside the plane. */
+/* A thread has one for each variant. */
+typedef struct SpeedCollector {
+    SpeedScorer scorer;
+    double *coarse;
+} SpeedCollector;
+
+/* Every output gets as many taps as the widest. Those that it lacks are 0, and lie inside the
+ * plane. */
 static GpuAddress upload_axis(Gpu *gpu, const SpeedAxis *axis, int *reach, Arena *arena)
 {
     for (int i = 0; i < axis->size; i++)
@@ -26,7 +32,8 @@ static GpuAddress upload_axis(Gpu *gpu, const SpeedAxis *axis, int *reach, Arena
         uint32_t *own = words + i * (*reach + 1);
 
         own[0] = MIN(taps->first, axis->input_size - *reach);
-        memcpy(own + 1 + (taps->first - own[0]), taps->weights, (taps->end - taps->first) * sizeof(float));
+        memcpy(own + 1 + (taps->first - own[0]), taps->weights,
+               (taps->end - taps->first) * sizeof(float));
     }
     return words ? fovea_gpu_table(gpu, words, count * sizeof(*words)) : 0;
 }
@@ -41,12 +48,11 @@ static size_t open_plan(const GpuMetric *m, Arena *arena)
 
         if (!p->block_count)
             continue;
-        fovea_speed_scorer_init(&stage->scorer, m->setup, v, arena);
         stage->args.along = upload_axis(m->gpu, &p->x, &stage->args.along_reach, arena);
         stage->args.down = upload_axis(m->gpu, &p->y, &stage->args.down_reach, arena);
         stage->args.width = p->x.size;
         stage->area = (size_t)p->x.size * p->y.size;
-        stage->coarse = ARENA_NEW(arena, double, stage->area);
+        stage->height = p->y.size;
         stage->offset = size;
         size += 2 * CHROMA_PLANES * stage->area * sizeof(float);
     }
@@ -58,7 +64,8 @@ static size_t offset_of(const SpeedStage *stage, int is_reference, int c)
     return stage->offset + (is_reference * CHROMA_PLANES + c) * stage->area * sizeof(float);
 }
 
-static void record_plane(const GpuMetric *m, const SpeedStage *stage, const GpuPair *pair, int is_reference, int c)
+static void record_plane(const GpuMetric *m, const SpeedStage *stage, const GpuPair *pair,
+                         int is_reference, int c)
 {
     const GpuPlane *plane = &(is_reference ? pair->reference : pair->distorted)->planes[1 + c];
     SpeedArgs args = stage->args;
@@ -66,7 +73,8 @@ static void record_plane(const GpuMetric *m, const SpeedStage *stage, const GpuP
     args.plane = plane->samples;
     args.pitch = plane_pitch(plane->width);
     args.coarse = pair->results + offset_of(stage, is_reference, c);
-    GPU_RUN(m->gpu, KERNEL_speed_0, grid_of_columns(KERNEL_speed_0, args.width, stage->scorer.plan->y.size, 1), args);
+    GPU_RUN(m->gpu, KERNEL_speed_0, grid_of_columns(KERNEL_speed_0, args.width, stage->height, 1),
+            args);
 }
 
 static void record(const GpuMetric *m, const GpuPair *pair)
@@ -82,27 +90,50 @@ static void record(const GpuMetric *m, const GpuPair *pair)
     }
 }
 
-static const double *widen(const SpeedStage *stage, const GpuResults *results, int is_reference, int c)
+static void *new_worker(const MetricSetup *setup, Arena *arena)
 {
-    const float *found = (const float *)((const char *)results->data + offset_of(stage, is_reference, c));
+    SpeedCollector *collectors = ARENA_NEW(arena, SpeedCollector, setup->variant_count);
+
+    for (int v = 0; collectors && v < setup->variant_count; v++) {
+        const SpeedPlan *p = (const SpeedPlan *)setup->plan + v;
+
+        fovea_speed_scorer_init(&collectors[v].scorer, setup, v, arena);
+        collectors[v].coarse = ARENA_NEW(arena, double, (size_t)p->x.size * p->y.size);
+    }
+    return collectors;
+}
+
+static const double *widen(double *coarse, const SpeedStage *stage, const GpuResults *results,
+                           int is_reference, int c)
+{
+    const float *found =
+        (const float *)((const char *)results->data + offset_of(stage, is_reference, c));
 
     for (size_t i = 0; i < stage->area; i++)
-        stage->coarse[i] = found[i];
-    return stage->coarse;
+        coarse[i] = found[i];
+    return coarse;
 }
 
 static void collect(const GpuMetric *m, const GpuResults *results, void *sums)
 {
     for (int v = 0; v < m->setup->variant_count; v++) {
-        SpeedStage *stage = (SpeedStage *)m->state + v;
+        const SpeedStage *stage = (const SpeedStage *)m->state + v;
+        SpeedCollector *w = (SpeedCollector *)results->worker + v;
         SpeedSums *own = (SpeedSums *)sums + v * m->setup->renditions + results->rendition;
 
         for (int c = 0; stage->area && c < CHROMA_PLANES; c++) {
             if (results->is_first)
-                fovea_speed_take_reference(&stage->scorer, c, widen(stage, results, 1, c));
-            fovea_speed_compare(&stage->scorer, c, widen(stage, results, 0, c), own);
+                fovea_speed_take_reference(&w->scorer, c, widen(w->coarse, stage, results, 1, c));
+            fovea_speed_compare(&w->scorer, c, widen(w->coarse, stage, results, 0, c), own);
         }
     }
 }
 
-const GpuPlan fovea_gpu_plan_speed_chroma = { sizeof(SpeedStage[METRIC_MAX_VARIANTS]), open_plan, record, collect };
+const GpuPlan fovea_gpu_plan_speed_chroma = {
+    .state_size = sizeof(SpeedStage[METRIC_MAX_VARIANTS]),
+    .open = open_plan,
+    .record = record,
+    .collect = collect,
+    .new_worker = new_worker,
+    .needs_threads = 1,
+};

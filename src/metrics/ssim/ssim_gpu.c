@@ -34,7 +34,8 @@ static Level level_of_pair(const GpuPair *pair)
 {
     const GpuPlane *luma = pair->reference->planes;
 
-    return (Level){ { luma->samples, pair->distorted->planes->samples }, luma->width, luma->height, 0 };
+    return (
+        Level){ { luma->samples, pair->distorted->planes->samples }, luma->width, luma->height, 0 };
 }
 
 static int pitch_of(const Level *level)
@@ -42,7 +43,8 @@ static int pitch_of(const Level *level)
     return level->is_shrunk ? level->width : plane_pitch(level->width);
 }
 
-static void shrink(const GpuMetric *m, const GpuPair *pair, const Level *from, const Level *to, Kernel kernel, Grid grid, int factor)
+static void shrink(const GpuMetric *m, const GpuPair *pair, const Level *from, const Level *to,
+                   Kernel kernel, Grid grid, int factor)
 {
     for (int p = !pair->is_first; p < 2; p++) {
         const ShrinkArgs args = {
@@ -63,9 +65,12 @@ static void shrink(const GpuMetric *m, const GpuPair *pair, const Level *from, c
 
 static void compare(const GpuMetric *m, const Level *level, GpuAddress results)
 {
-    const PairArgs args = { level->planes[0], level->planes[1], results, level->width, level->height, pitch_of(level) };
+    const PairArgs args = { level->planes[0], level->planes[1], results,
+                            level->width,     level->height,    pitch_of(level) };
 
-    GPU_RUN(m->gpu, KERNEL_ssim_0 + level->is_shrunk, grid_over(positions(level->width), positions(level->height), TILE_WIDTH, TILE_HEIGHT), args);
+    GPU_RUN(m->gpu, KERNEL_ssim_0 + level->is_shrunk,
+            grid_over(positions(level->width), positions(level->height), TILE_WIDTH, TILE_HEIGHT),
+            args);
 }
 
 static void collect(const GpuMetric *m, const GpuResults *results, void *sums)
@@ -74,7 +79,8 @@ static void collect(const GpuMetric *m, const GpuResults *results, void *sums)
 
     for (int i = 0; i < ((const SsimGpu *)m->state)->count; i++)
         for (int t = 0; t < SSIM_TERMS; t++)
-            ((SsimSums *)sums)[i * m->setup->renditions + results->rendition].terms[t] = float_sum_value(*found++);
+            ((SsimSums *)sums)[i * m->setup->renditions + results->rendition].terms[t] =
+                float_sum_value(*found++);
 }
 
 /* ---- SSIM ---- */
@@ -98,12 +104,19 @@ static void record_ssim(const GpuMetric *m, const GpuPair *pair)
         const Level *level = s->levels[v].is_shrunk ? &s->levels[v] : &whole;
 
         if (level->is_shrunk)
-            shrink(m, pair, &whole, level, KERNEL_ssim_shrink_0, grid_of_columns(KERNEL_ssim_shrink_0, level->width, level->height, 1), ((const Shrinking *)m->setup->plan)[v].factor);
+            shrink(m, pair, &whole, level, KERNEL_ssim_shrink_0,
+                   grid_of_columns(KERNEL_ssim_shrink_0, level->width, level->height, 1),
+                   ((const Shrinking *)m->setup->plan)[v].factor);
         compare(m, level, pair->results + v * LEVEL_RESULTS);
     }
 }
 
-const GpuPlan fovea_gpu_plan_ssim = { sizeof(SsimGpu), open_ssim, record_ssim, collect };
+const GpuPlan fovea_gpu_plan_ssim = {
+    .state_size = sizeof(SsimGpu),
+    .open = open_ssim,
+    .record = record_ssim,
+    .collect = collect,
+};
 
 /* ---- MS-SSIM ---- */
 
@@ -122,9 +135,16 @@ static void record_ms_ssim(const GpuMetric *m, const GpuPair *pair)
     levels[0] = level_of_pair(pair);
     for (int i = 0; i < MS_SSIM_SCALES; i++) {
         if (i > 0)
-            shrink(m, pair, &levels[i - 1], &levels[i], KERNEL_ssim_halve_0 + levels[i - 1].is_shrunk, grid_over(levels[i].width, levels[i].height, HALVED_WIDTH, HALVED_HEIGHT), 2);
+            shrink(m, pair, &levels[i - 1], &levels[i],
+                   KERNEL_ssim_halve_0 + levels[i - 1].is_shrunk,
+                   grid_over(levels[i].width, levels[i].height, HALVED_WIDTH, HALVED_HEIGHT), 2);
         compare(m, &levels[i], pair->results + i * LEVEL_RESULTS);
     }
 }
 
-const GpuPlan fovea_gpu_plan_ms_ssim = { sizeof(SsimGpu), open_ms_ssim, record_ms_ssim, collect };
+const GpuPlan fovea_gpu_plan_ms_ssim = {
+    .state_size = sizeof(SsimGpu),
+    .open = open_ms_ssim,
+    .record = record_ms_ssim,
+    .collect = collect,
+};

@@ -61,7 +61,9 @@ static void halve_along(float *out, const float *row, int count)
 
 ALWAYS_INLINE Statistics statistics_at(const SsimMoments *m, int row, int i)
 {
-    return statistics_of(l_load(m->x.rows[row] + i), l_load(m->y.rows[row] + i), l_load(m->xx.rows[row] + i), l_load(m->yy.rows[row] + i), l_load(m->xy.rows[row] + i));
+    return statistics_of(l_load(m->x.rows[row] + i), l_load(m->y.rows[row] + i),
+                         l_load(m->xx.rows[row] + i), l_load(m->yy.rows[row] + i),
+                         l_load(m->xy.rows[row] + i));
 }
 
 static void add_product(float *const *columns, const SsimMoments *moments, int x, int count,

@@ -16,9 +16,9 @@
 
 #define TO_CODE_VALUES (1.0F / 256)
 
-
 /* The 9/7 wavelet's low pass. libvmaf's table is its outer square, rounded to six decimals. */
-TABLE float halving_taps[HALVING_RADIUS + 1] = { 0.026727F, -0.016828F, -0.078201F, 0.266846F, 0.602914F };
+TABLE float halving_taps[HALVING_RADIUS + 1] = { 0.026727F, -0.016828F, -0.078201F, 0.266846F,
+                                                 0.602914F };
 
 ALWAYS_INLINE lf32 low_pass(const lf32 around[2 * HALVING_RADIUS + 1])
 {
@@ -50,7 +50,8 @@ ALWAYS_INLINE Statistics statistics_of(lf32 x, lf32 y, lf32 xx, lf32 yy, lf32 xy
     s.x_variance = l_at_least(l_fma(-x, x, xx), 0);
     s.y_variance = l_at_least(l_fma(-y, y, yy), 0);
     /* The window sums to more than 1, so on flat areas it comes out negative. */
-    s.covariance = l_select(l_less(l_splat(0), s.x_variance * s.y_variance), covariance, l_at_least(covariance, 0));
+    s.covariance = l_select(l_less(l_splat(0), s.x_variance * s.y_variance), covariance,
+                            l_at_least(covariance, 0));
     return s;
 }
 
@@ -68,7 +69,8 @@ STRUCT(Factors)
 
 ALWAYS_INLINE Factors factors_of(Statistics s)
 {
-    const lf32 deviations = l_linear(l_geometric_mean(s.x_variance, s.y_variance), 2, CONTRAST_FLOOR);
+    const lf32 deviations =
+        l_linear(l_geometric_mean(s.x_variance, s.y_variance), 2, CONTRAST_FLOOR);
     const Factors factors = {
         l_ratio(s.luminance_above, s.luminance_below),
         l_ratio(deviations, s.x_variance + s.y_variance + CONTRAST_FLOOR),

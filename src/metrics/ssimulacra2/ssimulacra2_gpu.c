@@ -53,7 +53,8 @@ static void follow_tags(const GpuMetric *m, Pyramid *pyramid, const FoveaPicture
 {
     LightConversion conversion;
 
-    fovea_light_conversion(&conversion, tags, ((const SsimulacraPlan *)m->setup->plan)->curve, "", &(Log){ NULL, NULL });
+    fovea_light_conversion(&conversion, tags, ((const SsimulacraPlan *)m->setup->plan)->curve, "",
+                           &(Log){ NULL, NULL });
     if (memcmp(pyramid->written, (const unsigned char *)&conversion, sizeof(conversion)) != 0) {
         memcpy(pyramid->written, &conversion, sizeof(conversion));
         fovea_gpu_write(m->gpu, pyramid->conversion, &conversion, sizeof(conversion));
@@ -65,7 +66,9 @@ static void build_pyramid(const GpuMetric *m, Pyramid *pyramid, const GpuPicture
     const SsimulacraPlan *plan = m->setup->plan;
     const SsimulacraGpu *g = m->state;
     const Plane last = picture_plane(&picture->tags, plane_count(&picture->tags) - 1);
-    XybArgs args = { .conversion = pyramid->conversion, .log2_chroma_width = last.log2_width, .log2_chroma_height = last.log2_height };
+    XybArgs args = { .conversion = pyramid->conversion,
+                     .log2_chroma_width = last.log2_width,
+                     .log2_chroma_height = last.log2_height };
 
     follow_tags(m, pyramid, &picture->tags);
     /* Gray's chroma has no weight. */
@@ -78,7 +81,8 @@ static void build_pyramid(const GpuMetric *m, Pyramid *pyramid, const GpuPicture
         args.next_light = g->light[s % 2];
         args.width = ceil_shift(m->setup->width, s);
         args.height = ceil_shift(m->setup->height, s);
-        GPU_RUN(m->gpu, kernel, grid_of_columns(kernel, ceil_shift(args.width, 1), args.height, 2), args);
+        GPU_RUN(m->gpu, kernel, grid_of_columns(kernel, ceil_shift(args.width, 1), args.height, 2),
+                args);
         args.planes[0] = args.next_light;
     }
 }
@@ -115,7 +119,13 @@ static void collect(const GpuMetric *m, const GpuResults *results, void *sums)
     for (int s = 0; s < plan->scale_count; s++)
         for (int c = 0; c < PLANES; c++)
             for (int i = 0; i < MAP_SUMS; i++)
-                own->maps[s][c][i] = float_sum_value(found[s].maps[c][i]) / (i < MAPS ? 1 : gain_of(s));
+                own->maps[s][c][i] =
+                    float_sum_value(found[s].maps[c][i]) / (i < MAPS ? 1 : gain_of(s));
 }
 
-const GpuPlan fovea_gpu_plan_ssimulacra2 = { sizeof(SsimulacraGpu), open_plan, record, collect };
+const GpuPlan fovea_gpu_plan_ssimulacra2 = {
+    .state_size = sizeof(SsimulacraGpu),
+    .open = open_plan,
+    .record = record,
+    .collect = collect,
+};

@@ -69,7 +69,10 @@ static void add_structure(float *const *columns, const SsimulacraMoments *m, int
         Norms norms = { l_splat(0), l_splat(0) };
 
         for (int row = begin; row < end; row++)
-            norms = add_error(norms, structure_error(l_load(m->x.rows[row] + i), l_load(m->y.rows[row] + i), l_load(m->sum_of_squares.rows[row] + i), l_load(m->squared_difference.rows[row] + i)));
+            norms = add_error(norms, structure_error(l_load(m->x.rows[row] + i),
+                                                     l_load(m->y.rows[row] + i),
+                                                     l_load(m->sum_of_squares.rows[row] + i),
+                                                     l_load(m->squared_difference.rows[row] + i)));
         add_norms(columns, MAP_STRUCTURE, x + i, norms);
     }
 }
@@ -82,7 +85,9 @@ static void add_edges(float *const *columns, const SsimulacraMoments *m,
         Norms added = { l_splat(0), l_splat(0) }, lost = added;
 
         for (int row = begin; row < end; row++) {
-            const lf32 gain = edge_gain(l_load(reference[row] + x + i) - l_load(m->x.rows[row] + i), l_load(distorted[row] + x + i) - l_load(m->y.rows[row] + i));
+            const lf32 gain =
+                edge_gain(l_load(reference[row] + x + i) - l_load(m->x.rows[row] + i),
+                          l_load(distorted[row] + x + i) - l_load(m->y.rows[row] + i));
 
             added = add_error(added, gain);
             lost = add_error(lost, -gain);

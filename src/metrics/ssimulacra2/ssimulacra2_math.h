@@ -20,7 +20,6 @@ ALWAYS_INLINE lf32 follow_curve(lf32 value, TransferCurve curve)
                     l_at_least(value, 0) * curve.slope);
 }
 
-
 TABLE float to_cones[3][3] = {
     { 0.30F, 0.622F, 0.078F },
     { 0.23F, 0.692F, 0.078F },

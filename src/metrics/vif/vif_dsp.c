@@ -150,8 +150,7 @@ static int64_t held(int32_t *reference_variance, int count)
     int64_t sum = 0;
 
     for (int i = 0; i < count; i++)
-        sum +=
-            vif_log2(VIF_NOISE + reference_variance[i]) - (int64_t)VIF_NOISE_BITS * VIF_LOG_ONE;
+        sum += vif_log2(VIF_NOISE + reference_variance[i]) - (int64_t)VIF_NOISE_BITS * VIF_LOG_ONE;
     return sum;
 }
 

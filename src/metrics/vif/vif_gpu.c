@@ -31,7 +31,8 @@ static size_t open_plan(const GpuMetric *m, Arena *arena)
     v->logarithms = upload_logarithms(m->gpu, arena);
     for (int s = 1; s < VIF_SCALES; s++)
         for (int p = 0; p < 2; p++)
-            v->pyramid[s][p] = fovea_gpu_alloc(m->gpu, fovea_gpu_plane_size(m->setup->width >> s, m->setup->height >> s));
+            v->pyramid[s][p] = fovea_gpu_alloc(
+                m->gpu, fovea_gpu_plane_size(m->setup->width >> s, m->setup->height >> s));
     return sizeof(VifResults) * ((plan->gain_count + VIF_LIMITS - 1) / VIF_LIMITS);
 }
 
@@ -55,7 +56,8 @@ static void record_scales(const GpuMetric *m, const double *limits, int count, G
 
         for (int g = 0; g < count; g++)
             args.squared_limits[g] = factor_of(limits[g] * limits[g]);
-        GPU_RUN(m->gpu, KERNEL_vif_0 + variant, grid_over(args.width, args.height, TILE_WIDTH, TILE_HEIGHT), args);
+        GPU_RUN(m->gpu, KERNEL_vif_0 + variant,
+                grid_over(args.width, args.height, TILE_WIDTH, TILE_HEIGHT), args);
     }
 }
 
@@ -67,7 +69,8 @@ static void record(const GpuMetric *m, const GpuPair *pair)
     v->pyramid[0][0] = pair->reference->planes[0].samples;
     v->pyramid[0][1] = pair->distorted->planes[0].samples;
     for (int g = 0; g < plan->gain_count; g += VIF_LIMITS)
-        record_scales(m, plan->gain_limits + g, MIN(plan->gain_count - g, VIF_LIMITS), pair->results + g / VIF_LIMITS * sizeof(VifResults));
+        record_scales(m, plan->gain_limits + g, MIN(plan->gain_count - g, VIF_LIMITS),
+                      pair->results + g / VIF_LIMITS * sizeof(VifResults));
 }
 
 static void collect(const GpuMetric *m, const GpuResults *results, void *sums)
@@ -86,4 +89,9 @@ static void collect(const GpuMetric *m, const GpuResults *results, void *sums)
     }
 }
 
-const GpuPlan fovea_gpu_plan_vif = { sizeof(VifGpu), open_plan, record, collect };
+const GpuPlan fovea_gpu_plan_vif = {
+    .state_size = sizeof(VifGpu),
+    .open = open_plan,
+    .record = record,
+    .collect = collect,
+};

@@ -13,14 +13,14 @@
 #define ROLLED
 
 /* Shared memory starts as rubbish. */
-#define ENTRY \
-    static void entry(ARGS arguments); \
-    void KERNEL(const void *given) \
-    { \
-        if (stand_in_thread.opens_group) \
-            __builtin_memset(&group_memory, STAND_IN_POISON, sizeof(group_memory)); \
-        entry(*(const ARGS *)given); \
-    } \
+#define ENTRY                                                                                      \
+    static void entry(ARGS arguments);                                                             \
+    void KERNEL(const void *given)                                                                 \
+    {                                                                                              \
+        if (stand_in_thread.opens_group)                                                           \
+            __builtin_memset(&group_memory, STAND_IN_POISON, sizeof(group_memory));                \
+        entry(*(const ARGS *)given);                                                               \
+    }                                                                                              \
     static void entry
 
 #define THREAD    stand_in_thread.index

@@ -1,9 +1,10 @@
 /*
- * A libcuda.so.1 for tests, which is never installed. It runs the kernels as C, so it says nothing of
- * the PTX, of warps or of speed. It is stricter than the real one: work waits until something waits
- * for it, device memory is closed to the host, and a wrong context aborts.
+ * A libcuda.so.1 for tests, which is never installed. It runs the kernels as C, so it says nothing
+ * of the PTX, of warps or of speed. It is stricter than the real one: work waits until something
+ * waits for it, device memory is closed to the host, and a wrong context aborts.
  *
  * STAND_IN_FAIL=NAME:N makes the Nth call of a function fail, or with "cu" the Nth of any.
+ * STAND_IN_SKIP=KERNEL leaves a kernel out in silence, as a faulty driver might.
  */
 #include <pthread.h>
 #include <stdint.h>
@@ -87,7 +88,8 @@ CUDA_FUNCTIONS(DECLARE)
 #define DECLARE_KERNEL(name, variant, ...) void name##_##variant(const void *);
 KERNEL_TABLE(DECLARE_KERNEL)
 
-#define DESCRIBE(name, variant, threads, buffers) { #name "_" #variant, name##_##variant, threads, buffers },
+#define DESCRIBE(name, variant, threads, buffers)                                                  \
+    { #name "_" #variant, name##_##variant, threads, buffers },
 static const Function functions[] = { KERNEL_TABLE(DESCRIBE) };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -103,12 +105,12 @@ int stand_in_live_objects, stand_in_allocations;
 
 /* ---- What all calls share ---- */
 
-#define REQUIRE(condition) \
-    do { \
-        if (!(condition)) { \
-            fprintf(stderr, "stand-in: %s needs %s\n", __func__, #condition); \
-            abort(); \
-        } \
+#define REQUIRE(condition)                                                                         \
+    do {                                                                                           \
+        if (!(condition)) {                                                                        \
+            fprintf(stderr, "stand-in: %s needs %s\n", __func__, #condition);                      \
+            abort();                                                                               \
+        }                                                                                          \
     } while (0)
 
 static int is_to_fail(const char *function)
@@ -121,7 +123,8 @@ static int is_to_fail(const char *function)
     if (strcmp(earlier, wish ? wish : "") != 0)
         calls = 0;
     snprintf(earlier, sizeof(earlier), "%s", wish ? wish : "");
-    return length && wish[length] && !strncmp(function, wish, length) && ++calls == strtol(wish + length + 1, NULL, 10);
+    return length && wish[length] && !strncmp(function, wish, length) &&
+           ++calls == strtol(wish + length + 1, NULL, 10);
 }
 
 static void unlock(const int *is_locked)
@@ -130,13 +133,14 @@ static void unlock(const int *is_locked)
     pthread_mutex_unlock(&lock);
 }
 
-#define LOCK __attribute__((cleanup(unlock), unused)) const int is_locked = !pthread_mutex_lock(&lock)
+#define LOCK                                                                                       \
+    __attribute__((cleanup(unlock), unused)) const int is_locked = !pthread_mutex_lock(&lock)
 
 /* Starts a call that needs a context and can fail. Those that free cannot. */
-#define ENTER \
-    LOCK; \
-    REQUIRE(depth > 0); \
-    if (is_to_fail(__func__)) \
+#define ENTER                                                                                      \
+    LOCK;                                                                                          \
+    REQUIRE(depth > 0);                                                                            \
+    if (is_to_fail(__func__))                                                                      \
     return strstr(__func__, "Alloc") ? CUDA_OUT_OF_MEMORY : LAUNCH_FAILED
 
 static void *new_object(size_t size)
@@ -174,7 +178,9 @@ int cuInit(unsigned flags)
 
 int cuGetErrorName(int error, const char **name)
 {
-    *name = error == CUDA_OUT_OF_MEMORY ? "CUDA_ERROR_OUT_OF_MEMORY" : (error == LAUNCH_FAILED ? "CUDA_ERROR_LAUNCH_FAILED" : "CUDA_ERROR_UNKNOWN");
+    *name = error == CUDA_OUT_OF_MEMORY
+                ? "CUDA_ERROR_OUT_OF_MEMORY"
+                : (error == LAUNCH_FAILED ? "CUDA_ERROR_LAUNCH_FAILED" : "CUDA_ERROR_UNKNOWN");
     return 0;
 }
 
@@ -291,7 +297,8 @@ static void run_up_to(Stream *stream, int64_t place)
         if (work->awaited.stream)
             run_up_to(work->awaited.stream, work->awaited.place);
         else if (work->function)
-            stand_in_launch(work->function->run, work->args, work->groups[0], work->groups[1], work->function->threads);
+            stand_in_launch(work->function->run, work->args, work->groups[0], work->groups[1],
+                            work->function->threads);
         else
             copy_rows(&work->copy);
         stream->first = work->next;
@@ -430,7 +437,8 @@ int cuMemAlloc_v2(CudaPointer *pointer, size_t size)
     const size_t pages = ALIGN_UP(size, (size_t)1 << 16);
 
     ENTER;
-    REQUIRE(heap_used + pages <= HEAP_SIZE && !mprotect(heap + heap_used, pages, PROT_READ | PROT_WRITE));
+    REQUIRE(heap_used + pages <= HEAP_SIZE &&
+            !mprotect(heap + heap_used, pages, PROT_READ | PROT_WRITE));
     *pointer = (uintptr_t)allocate(heap + heap_used, size, current());
     REQUIRE(!mprotect(heap + heap_used, pages, PROT_NONE));
     heap_used += pages;
@@ -477,14 +485,16 @@ int cuMemcpy2DAsync_v2(const Copy *given, void *stream)
 
     ENTER;
     for (const Side *side = &copy.from; side; side = side == &copy.from ? &copy.to : NULL)
-        REQUIRE(side->kind == HOST_MEMORY || is_on_device(side->device, (copy.height - 1) * side->pitch + copy.width));
+        REQUIRE(side->kind == HOST_MEMORY ||
+                is_on_device(side->device, (copy.height - 1) * side->pitch + copy.width));
     Work *work = add_work(stream);
 
     work->copy = copy;
     if (copy.from.kind == HOST_MEMORY && !*find(copy.from.host)) {
         work->staged = malloc(copy.width * copy.height);
         REQUIRE(work->staged);
-        work->copy.from = copy.to = (Side){ .kind = HOST_MEMORY, .host = work->staged, .pitch = copy.width };
+        work->copy.from = copy.to =
+            (Side){ .kind = HOST_MEMORY, .host = work->staged, .pitch = copy.width };
         copy_rows(&copy);
     } else if (copy.to.kind == HOST_MEMORY && !*find(copy.to.host)) {
         wait_for(stream_of(stream), stream_of(stream)->queued);
@@ -494,12 +504,17 @@ int cuMemcpy2DAsync_v2(const Copy *given, void *stream)
 
 int cuMemcpyHtoDAsync_v2(CudaPointer to, const void *from, size_t size, void *stream)
 {
-    return cuMemcpy2DAsync_v2(&(Copy){ { .kind = HOST_MEMORY, .host = (char *)from }, { .device = pointer_of(to) }, size, 1 }, stream);
+    return cuMemcpy2DAsync_v2(
+        &(Copy){
+            { .kind = HOST_MEMORY, .host = (char *)from }, { .device = pointer_of(to) }, size, 1 },
+        stream);
 }
 
 int cuMemcpyDtoHAsync_v2(void *to, CudaPointer from, size_t size, void *stream)
 {
-    return cuMemcpy2DAsync_v2(&(Copy){ { .device = pointer_of(from) }, { .kind = HOST_MEMORY, .host = to }, size, 1 }, stream);
+    return cuMemcpy2DAsync_v2(
+        &(Copy){ { .device = pointer_of(from) }, { .kind = HOST_MEMORY, .host = to }, size, 1 },
+        stream);
 }
 
 /* ---- Kernels. A module is its PTX, which must have the function. ---- */
@@ -532,13 +547,18 @@ int cuModuleGetFunction(void **function, void *module, const char *name)
     return NOT_FOUND;
 }
 
-int cuLaunchKernel(void *function, unsigned groups_x, unsigned groups_y, unsigned groups_z, unsigned threads_x, unsigned threads_y, unsigned threads_z, unsigned shared, void *stream, void **args, void **extra)
+int cuLaunchKernel(void *function, unsigned groups_x, unsigned groups_y, unsigned groups_z,
+                   unsigned threads_x, unsigned threads_y, unsigned threads_z, unsigned shared,
+                   void *stream, void **args, void **extra)
 {
     const Function *f = function;
+    const char *skipped = getenv("STAND_IN_SKIP");
 
     ENTER;
     REQUIRE(groups_x && groups_y && groups_y <= UINT16_MAX && groups_z == 1 && !shared && !extra);
     REQUIRE((int)threads_x == f->threads && threads_y == 1 && threads_z == 1);
+    if (skipped && !strcmp(skipped, f->name))
+        return 0;
     Work *work = add_work(stream);
 
     *work = (Work){ .function = f, .groups = { (int)groups_x, (int)groups_y } };

@@ -6,7 +6,7 @@
 
 enum {
     MOST_THREADS = 256,
-    STACK_SIZE = 1 << 16,
+    STACK_SIZE = (1 << 16) + 320, /* so that their tops fall in different sets of the cache */
 };
 
 typedef enum Halt {
@@ -33,11 +33,14 @@ static __attribute__((noinline)) void jump(Fiber *to)
     __builtin_longjmp(to->place, 1);
 }
 
-static __attribute__((noinline)) void switch_to(Fiber *from, Fiber *to)
+static void save_and_jump(Fiber *from, Fiber *to)
 {
     if (!__builtin_setjmp(from->place))
         jump(to);
 }
+
+/* Called so, the compiler cannot assume that it keeps any scratch register. */
+static void (*volatile switch_to)(Fiber *from, Fiber *to) = save_and_jump;
 
 static void halt(Halt why)
 {
@@ -101,7 +104,8 @@ static void run_group(int threads, int is_backward)
     } while (fibers[0].halt != HALT_END);
 }
 
-void stand_in_launch(void (*kernel)(const void *), const void *args, int groups_x, int groups_y, int threads)
+void stand_in_launch(void (*kernel)(const void *), const void *args, int groups_x, int groups_y,
+                     int threads)
 {
     static int is_backward;
 

@@ -17,6 +17,7 @@ void stand_in_barrier(void);
 unsigned stand_in_exchange(unsigned value, int bits);
 
 /* Every second launch takes its threads and groups backward, so that a missing barrier shows. */
-void stand_in_launch(void (*kernel)(const void *), const void *args, int groups_x, int groups_y, int threads);
+void stand_in_launch(void (*kernel)(const void *), const void *args, int groups_x, int groups_y,
+                     int threads);
 
 #endif

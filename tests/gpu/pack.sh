@@ -1,0 +1,49 @@
+#!/bin/sh
+# Packs what run.sh needs on a machine with a GPU and nothing installed. Usage: pack.sh FOLDER
+# SANITIZER names the folder of NVIDIA's compute-sanitizer, and LIBVMAF_CUDA libvmaf's vmaf program
+# built with CUDA. Without them, run.sh looks for the first on that machine and does without the second.
+set -eu
+
+folder=$1
+limit_kb=58593 # 60 MB
+payload=$(mktemp -d)
+trap 'rm -rf "$payload"' EXIT
+mkdir "$payload/bin" "$payload/lib" "$payload/clips"
+
+cp build/bin/ffmpeg build/bin/fovea build/tests/gpu "$payload/bin"
+[ -z "${LIBVMAF_CUDA:-}" ] || cp "$LIBVMAF_CUDA" "$payload/bin/vmaf"
+
+# The C library must be that machine's, since the driver is built against it.
+ldd "$payload"/bin/* | awk '$3 ~ /^\// && $1 !~ /^lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s|cuda)\.so/ { print $3 }' |
+    sort -u | while read -r library; do cp "$library" "$payload/lib"; done
+for loader in libvulkan.so.1 libOpenCL.so.1; do
+    library=$(PATH=$PATH:/sbin ldconfig -p | awk -v name=$loader '$1 == name { print $NF; exit }')
+    [ -z "$library" ] || cp "$library" "$payload/lib"
+done
+if [ -n "${SANITIZER:-}" ]; then
+    mkdir "$payload/sanitizer"
+    cp "$SANITIZER"/compute-sanitizer "$SANITIZER"/Tree* "$SANITIZER"/*.so "$payload/sanitizer"
+fi
+
+# NVDEC gives NV12 for the first pair of clips, and P010 for the second.
+encode() { # NAME ENCODER FORMAT QUALITY
+    build/bin/ffmpeg -v error -nostdin -f lavfi -i 'testsrc2=size=1280x720,noise=alls=12:allf=t,gblur,trim=end_frame=24' \
+        -pix_fmt "$3" -c:v "$2" -preset veryfast -crf "$4" "$payload/clips/$1.mkv" 2>"$payload/log" ||
+        { cat "$payload/log" >&2 && false; }
+}
+for clip in libx264:yuv420p libx265:yuv420p10; do
+    build/bin/ffmpeg -v error -encoders | grep -q " ${clip%:*} " || continue
+    encode "${clip#*:}-source" "${clip%:*}" "${clip#*:}" 20
+    encode "${clip#*:}-encode" "${clip%:*}" "${clip#*:}" 34
+done
+
+rm -rf "$folder"
+mkdir -p "$folder"
+tar -czf "$folder/payload.tar.gz" -C "$payload" .
+cp "$(dirname "$0")/run.sh" "$folder"
+size_kb=$(du -sk "$folder" | cut -f1)
+[ "$size_kb" -lt $limit_kb ] || {
+    echo "$folder has $size_kb KiB, more than 60 MB. Configure with --ffmpeg=lean." >&2
+    exit 1
+}
+echo "Copy $folder ($size_kb KiB) to the machine with the GPU, and start its run.sh there."

@@ -1,0 +1,232 @@
+"""Hardware frames through ffmpeg, on each back end that has a device here."""
+
+import json
+import os
+import re
+import unittest
+
+from harness import BUILD, FFMPEG, FOVEA, FootageTest, ProgramTest, both, mean, rows, series
+
+STAND_IN = BUILD / "build/tests/stand-in"
+FRAMES = 5
+EXACT = "metrics=vmaf+psnr"
+
+
+def with_stand_in(**more):
+    return {**os.environ, "LD_LIBRARY_PATH": str(STAND_IN), **more}
+
+
+class HardwareTests:
+    """The same for each back end."""
+
+    backend = device = None
+    environment = None
+    formats = ("yuv420p", "nv12", "p010le", "yuv444p16le")
+
+    @classmethod
+    def make_clips(cls):
+        super().make_clips()
+        for name in ("ref", "dis"):
+            cls.derive(f"{name}.mkv", "short.mkv", f"trim=end_frame={FRAMES}")
+            (cls.folder / "short.mkv").replace(cls.folder / f"{name}.mkv")
+        try:
+            cls.ffmpeg(*cls.on_device(), "-i", "ref.mkv", "-f", "null", "-", env=cls.environment)
+        except AssertionError as error:
+            reason = str(error).splitlines()[1:2]
+            raise unittest.SkipTest(f"FFmpeg finds no {cls.backend} device: {reason}") from None
+
+    @classmethod
+    def on_device(cls, options=""):
+        return ("-init_hw_device", cls.device + options, "-filter_hw_device", "gpu")
+
+    def run_graph(self, graph, before=(), device="", **options):
+        options.setdefault("env", self.environment)
+        done = super().run_graph(graph, before=(*self.on_device(device), *before), **options)
+        self.assertNotRegex(done.stderr + done.stdout, "VUID-|SYNC-HAZARD")
+        return done
+
+    def assert_like_cpu(self, log, options=EXACT, prefix="", **arguments):
+        self.assertEqual(log["fovea"]["backend"], self.backend)
+        self.assertEqual(rows(log), rows(self.score(options, prefix, **arguments)))
+
+    def test_frames_are_scored_where_they_are(self):
+        for name in self.formats:
+            with self.subTest(name):
+                log = self.score(EXACT, both(f"scale,format={name},hwupload"))
+                self.assert_like_cpu(log, prefix=both(f"scale,format={name}"))
+                self.assertEqual(log["fovea"]["inputs"][0]["pixel_format"], name)
+                self.assertNotRegex(log["stderr"], "copied to the host|hwupload.*converted")
+                self.assertIn(f"({self.backend}:{log['fovea']['device']})", log["stderr"])
+
+    def test_software_frames_are_uploaded(self):
+        log = self.score(f"{EXACT}:backend={self.backend.upper()}:profile=1")
+        self.assert_like_cpu(log)
+        self.assertGreater(float(re.search(rf" vif +{FRAMES} +(\S+)", log["stderr"])[1]), 0)
+
+    def test_either_input_may_be_software(self):
+        for prefix in ("[0]hwupload[d];[d][1]", "[1]hwupload[r];[0][r]"):
+            log = self.score(EXACT, prefix)
+            self.assert_like_cpu(log)
+            self.assert_notes(log, "conversions")
+
+    def test_one_frame_twice(self):
+        log = self.score(EXACT, "[0]nullsink;[1]hwupload,split[d][r];[d][r]")
+        self.assert_like_cpu(log, dis="ref.mkv")
+        self.assertEqual(log["fovea"]["frames_identical"], FRAMES)
+
+    def test_frames_pass_on_with_their_scores(self):
+        graph = both("hwupload") + "quality,hwdownload,format=yuv420p,metadata=print"
+        inputs = ("-i", "dis.mkv", "-i", "ref.mkv")
+        after = ("-f", "framemd5", "-")
+        done = self.ffmpeg(
+            *self.on_device(), *inputs, "-lavfi", graph, *after, env=self.environment
+        )
+        sums = [re.findall(r"\w{32}", d.stdout) for d in (done, self.ffmpeg(*inputs[:2], *after))]
+        self.assertEqual(sums[0], sums[1])
+        self.assertEqual(done.stderr.count("lavfi.quality.vmaf="), FRAMES)
+
+    def test_a_smaller_rendition_is_scaled_on_the_device(self):
+        for size in ("212:120", "160:90"):
+            small = f"[0]scale={size}"
+            log = self.score(EXACT, f"{small},hwupload[d];[1]hwupload[r];[d][r]")
+            expected = self.score(EXACT, f"{small}[d];[d][1]")
+            self.assert_notes(log, "conversions", r"to 320x180 \(bicubic, on the device\)")
+            for name in ("vmaf", "psnr_y", "psnr_cb"):
+                self.assertAlmostEqual(mean(log, name), mean(expected, name), delta=0.1)
+
+    def test_what_the_device_cannot_convert_goes_by_the_host(self):
+        small = "[0]scale=160:90"
+        log = self.score(f"{EXACT}:scaler=lanczos", f"{small},hwupload[d];[1]hwupload[r];[d][r]")
+        self.assert_like_cpu(log, f"{EXACT}:scaler=lanczos", f"{small}[d];[d][1]")
+        self.assert_notes(log, "conversions", "copied to the host to be converted", r"\(lanczos\)")
+
+    def test_held_and_aligned_frames(self):
+        dropped = "[0]select='not(eq(n,2))',setpts=N*1001/24000/TB"
+        log = self.score(f"{EXACT}:align=2", f"{dropped},hwupload[d];[1]hwupload[r];[d][r]")
+        self.assert_like_cpu(log, f"{EXACT}:align=2", f"{dropped}[d];[d][1]")
+
+    def test_a_ladder_whose_renditions_end_apart(self):
+        logs = []
+        for upload in (",hwupload", ""):
+            graph = (
+                f"[0]null{upload},split[a][b];[a]trim=end_frame=3[c];[1]null{upload}[r];"
+                f"[c][b][r]quality={EXACT}:renditions=2:log_path=%d.json"
+            )
+            self.run_graph(graph)
+            logs.append([rows(json.loads((self.folder / f"{r}.json").read_text())) for r in (0, 1)])
+        self.assertEqual(logs[0], logs[1])
+        self.assertEqual([len(log) for log in logs[0]], [3, FRAMES])
+
+    def test_maps_need_the_cpu(self):
+        self.assert_refused(both("hwupload") + "quality=LOG:map=vif", "use the cpu back end")
+        log = self.score("backend=cpu:side_data=roi:output=reference", both("hwupload"))
+        self.assertEqual(log["fovea"]["backend"], "cpu")
+        self.assertEqual(series(log, "vmaf"), series(self.score(), "vmaf"))
+        self.assert_notes(log, "conversions", "reference.*to the host", "distorted.*to the host")
+
+    def test_a_pending_crop_is_refused(self):
+        self.assert_refused(both("hwupload,crop=200:100") + "quality=LOG", "has a crop")
+
+    def test_a_missing_device_is_refused(self):
+        self.assert_refused(f"quality=LOG:backend={self.backend}:device=99", "has no device 99")
+
+    def test_bench(self):
+        places = f"cpu,{self.backend},{self.backend}+upload"
+        options = ("--sizes", "128x72", "--cpu", "c", "--metrics", "motion", "--frames", "3")
+        done = self.call(
+            FOVEA, "bench", "--backends", places, *options, "--json", "-", env=self.environment
+        )
+        cells = json.loads(done.stdout)["cells"]
+        self.assertEqual([cell["cpu"] for cell in cells[1:]], places.split(",")[1:])
+        self.assertEqual(len({cell["score"] for cell in cells}), 1)
+
+
+class Cuda(HardwareTests, FootageTest):
+    """On the stand-in driver."""
+
+    backend, device, environment = "cuda", "cuda=gpu", with_stand_in()
+
+    def test_two_contexts(self):
+        log = self.score(EXACT, both("hwupload_cuda"))
+        self.assert_like_cpu(log)
+        self.assert_notes(log, "conversions", "distorted video is copied .* another device")
+
+    def test_a_lost_device_fails_the_run_and_its_gate(self):
+        graph = both("hwupload") + "quality=log_path=lost.json:gate='vmaf.mean>0'"
+        lost = with_stand_in(STAND_IN_FAIL="cuEventQuery:3")
+        done = self.run_graph(graph, succeeds=False, env=lost)
+        self.assertEqual(done.stderr.count("The CUDA device stand-in has failed"), 1)
+        self.assertNotIn("vmaf mean", done.stderr)
+        self.assertFalse(
+            json.loads((self.folder / "lost.json").read_text())["fovea"]["gate"]["passed"]
+        )
+
+    def test_a_failed_allocation_is_refused(self):
+        full = with_stand_in(STAND_IN_FAIL="cuMemAlloc_v2:3")
+        self.assert_refused("quality=LOG:backend=cuda", "is out of memory", env=full)
+
+    def test_an_odd_height_is_warned_of(self):
+        log = self.score("", both("scale=320:179,hwupload"))
+        self.assert_notes(log, "warnings", "reference.*odd height", "distorted.*odd height")
+
+    def test_libvmaf_cuda_answers_as_libvmaf(self):
+        options = "=log_fmt=csv:log_path=-:feature=name=psnr"
+        expected = self.run_graph(f"libvmaf{options}")
+        for upload in ("hwupload", "hwupload_cuda"):
+            graph = f"[0]format=nv12,{upload}[d];[1]{upload}[r];[d][r]libvmaf_cuda{options}"
+            done = self.run_graph(graph)
+            self.assertEqual(done.stdout, expected.stdout)
+            self.assertIn(re.search("VMAF score: .*", expected.stderr)[0], done.stderr)
+
+    def test_libvmaf_cuda_refuses_unlike_formats(self):
+        graph = "[0]format=p010,hwupload[d];[1]hwupload[r];[d][r]libvmaf_cuda=LOG"
+        self.assert_refused(graph, "is p010le and the reference yuv420p")
+
+
+class Vulkan(HardwareTests, FootageTest):
+    backend, device = "vulkan", "vulkan=gpu"
+
+    def test_an_image_for_each_plane(self):
+        log = self.score(EXACT, both("format=nv12,hwupload"), device=",disable_multiplane=1")
+        self.assert_like_cpu(log)
+
+
+class Opencl(HardwareTests, FootageTest):
+    backend, device = "opencl", "opencl=gpu:0.0"
+    formats = ("yuv420p", "yuv444p16le")  # Debian's PoCL has no planes of two channels
+
+
+class Doctor(ProgramTest):
+    NO_DRIVERS = {
+        "VK_ICD_FILENAMES": "/none",
+        "VK_DRIVER_FILES": "/none",
+        "OCL_ICD_VENDORS": "/none",
+    }
+
+    def doctor(self, succeeds=True, **more):
+        if not STAND_IN.exists():
+            self.skipTest("this build has no stand-in CUDA driver")
+        env = with_stand_in(**self.NO_DRIVERS, **more)
+        return self.call(FOVEA, "doctor", env=env, succeeds=succeeds).stdout
+
+    def test_devices_are_listed_and_tested(self):
+        text = self.doctor()
+        self.assertIn("cuda    device 0, stand-in: passed", text)
+        self.assertRegex(text, "vulkan  no device: .+\nopencl  no device: .+")
+        self.assertNotIn("FAILED", text)
+
+    def test_wrong_results_are_found(self):
+        text = self.doctor(succeeds=False, STAND_IN_SKIP="adm_1")
+        self.assertRegex(text, "stand-in: FAILED: integer_adm2.* plain C gives")
+
+    def test_a_back_end_with_no_driver_is_an_error(self):
+        env = {**os.environ, **self.NO_DRIVERS}
+        for backend in ("vulkan", "opencl"):
+            message = f"The {backend} back end has no device"
+            self.assert_refused(f"quality=LOG:backend={backend}", message, env=env)
+        self.assert_refused("quality=LOG:backend=metal", "auto,cpu,cuda,vulkan,opencl")
+        self.assert_refused("quality=LOG:device=0", "backend does not name")
+
+    def test_no_driver_is_linked(self):
+        for program in (FFMPEG, FOVEA):
+            self.assertNotRegex(self.call("ldd", program).stdout, "libcuda|libvulkan|libOpenCL")
