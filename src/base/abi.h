@@ -12,6 +12,7 @@ int fovea_import_struct(void *ours, size_t size, const void *theirs, size_t leas
 
 /* `last` is the member that ended the struct in the first release. */
 #define IMPORT_STRUCT(type, ours, theirs, last)                                                    \
-    fovea_import_struct(ours, sizeof(type), theirs, offsetof(type, last) + sizeof((ours)->last))
+    fovea_import_struct(ours, sizeof(type), theirs,                                                \
+                        offsetof(type, last) + sizeof(__typeof__((ours)->last)))
 
 #endif

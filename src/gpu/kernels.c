@@ -2,13 +2,13 @@
 #include "config.h"
 #include "gpu/driver.h"
 
-/* The assembler takes the files in, much faster than a compiler would take them as lists of
- * numbers. */
+/* The assembler takes files in much faster than a compiler takes lists of numbers. */
+#define HIDDEN_TEXT(symbol) extern const char(symbol)[] __attribute__((visibility("hidden")));
 #define EMBED(symbol, file)                                                                        \
     __asm__(".pushsection .rodata\n.balign 8\n" #symbol ":\n.incbin \"build/kernels/" file         \
             "\"\n" #symbol "_end:\n.byte 0\n.popsection");                                         \
-    extern const char symbol[] __attribute__((visibility("hidden"))),                              \
-        symbol##_end[] __attribute__((visibility("hidden")));
+    HIDDEN_TEXT(symbol)                                                                            \
+    HIDDEN_TEXT(symbol##_end)
 
 #if HAVE_CUDA
 #define EMBED_CUDA(name, variant, ...) EMBED(cuda_##name##_##variant, #name "." #variant ".ptx")

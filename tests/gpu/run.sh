@@ -66,7 +66,8 @@ bench() { # BACKEND
         --json "$results/bench-$1.json" ${BENCH_OPTIONS:-}
 }
 
-for step in ${*:-doctor equality nvdec sanitizer bench}; do
+[ $# != 0 ] || set -- doctor equality nvdec sanitizer bench
+for step; do
     case $step in
     doctor) check doctor fovea doctor && cat "$results/doctor.log" ;;
     equality) for backend in $backends; do check "equality-$backend" gpu "$backend"; done ;;
