@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "libavfilter/filters.h"
 #include "libavutil/avstring.h"
 
 #include "host.h"
@@ -33,6 +34,19 @@ static int keeps_scores(const AVFilter *filter)
            (CONFIG_LIBVMAF_COMPAT_FILTER && av_match_name(filter->name, "libvmaf,libvmaf_cuda"));
 }
 
+/* ffmpeg rebuilds for a new pool of those whatever its options. */
+static int takes_hardware_frames(const AVFilterGraph *graph)
+{
+    for (unsigned i = 0; i < graph->nb_filters; i++) {
+        const AVFilterContext *source = graph->filters[i];
+
+        if (!source->nb_inputs && source->nb_outputs &&
+            ff_filter_link(source->outputs[0])->hw_frames_ctx)
+            return 1;
+    }
+    return 0;
+}
+
 int avfilter_fovea_refuse_rebuild(AVFilterGraph *graph)
 {
     int ret = 0;
@@ -42,8 +56,11 @@ int avfilter_fovea_refuse_rebuild(AVFilterGraph *graph)
             continue;
         av_log(graph->filters[i], AV_LOG_ERROR,
                "An input of this graph changed its size, format or tags, and ffmpeg would start "
-               "the scoring afresh. Put -reinit_filter 0 before a video input. Filter audio in a "
-               "graph of its own, with -af\n");
+               "the scoring afresh. Put -reinit_filter 0 before a video input%s. Filter audio in a "
+               "graph of its own, with -af\n",
+               takes_hardware_frames(graph) ? ", and have it give software frames: leave out "
+                                              "-hwaccel_output_format, and set the option backend"
+                                            : "");
         ff_fovea_scoring_abandon(graph->filters[i]);
         ret = AVERROR(EINVAL);
     }

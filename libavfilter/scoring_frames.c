@@ -41,7 +41,15 @@ int ff_fovea_scoring_place(Scoring *s, int backend, int index)
 static int check_hardware_frame(Scoring *s, int input, const AVFrame *frame)
 {
     const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(ff_fovea_frame_format(frame));
+    const AVHWFramesContext *pool = (const AVHWFramesContext *)frame->hw_frames_ctx->data;
 
+    if (frame->width > pool->width || frame->height > pool->height) {
+        ff_fovea_say(&s->notes, rendition_of(s, input), AV_LOG_ERROR,
+                     "The %s video has grown to %dx%d, and its hardware frames hold only %dx%d. "
+                     "Scale it before hwupload, or give the filter software frames and a backend",
+                     role_of(s, input), frame->width, frame->height, pool->width, pool->height);
+        return AVERROR(EINVAL);
+    }
     if (frame->crop_top || frame->crop_bottom || frame->crop_left || frame->crop_right) {
         ff_fovea_say(&s->notes, rendition_of(s, input), AV_LOG_ERROR,
                      "The %s video has a crop that FFmpeg does not apply to hardware frames. Crop "

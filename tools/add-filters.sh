@@ -69,3 +69,7 @@ insert fftools/ffprobe.c '^    avformat_network_deinit[(][)];$' \
 insert fftools/ffmpeg.c '^    sch_free[(]&sch[)];$' '    if (CONFIG_LIBFOVEA) ret = avfilter_fovea_exit_status(ret);'
 insert fftools/ffmpeg_filter.c '^    cleanup_filtergraph[(]fg, fgt[)];$' \
     '    if (CONFIG_LIBFOVEA && (ret = avfilter_fovea_refuse_rebuild(fgt->graph)) < 0) return ret;'
+
+# ffmpeg does not tell a graph that another one, which feeds it, has ended. Its last frames would be lost.
+insert fftools/ffmpeg_filter.c '"Filtering thread received EOF' \
+    '            for (int i = 0; fgt.graph && i < fg->nb_inputs; i++) if (ifp_from_ifilter(fg->inputs[i])->ofilter_src && !fgt.eof_in[i] && send_eof(&fgt, fg->inputs[i], AV_NOPTS_VALUE, AV_TIME_BASE_Q) >= 0) while (read_frames(fg, &fgt, fgt.frame) >= 0 && fgt.next_in == fg->nb_inputs);'

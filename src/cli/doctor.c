@@ -23,7 +23,7 @@ enum {
     EXIT_FAULTY = 1,
 };
 
-/* Between them they run each kernel's variants. */
+/* Between them they run each variant of the metrics' kernels. */
 static const struct {
     int depth;
     const char *options;
@@ -86,6 +86,19 @@ static FoveaPicture draw(Image *image, int depth, int frame, int is_distorted)
         picture.stride[plane] = depth == 8 ? SIDE : 2 * SIDE;
     }
     return picture;
+}
+
+/* Gray, of ten bits, and the same at any size. */
+static FoveaPicture draw_ramp(Image *image, int side)
+{
+    for (int y = 0; y < side; y++)
+        for (int x = 0; x < side; x++)
+            image->planes[0][y * side + x] =
+                (uint16_t)lround(100 + (500 * (x + 0.5) + 300 * (y + 0.5)) / side);
+    return (FoveaPicture){
+        FOVEA_PICTURE_INIT,        .width = side,         .height = side, .depth = 10,
+        .data = { image->planes }, .stride = { 2 * side }
+    };
 }
 
 /* ---- Scoring it ---- */
@@ -155,6 +168,42 @@ static void run_trial(Outcome *o, const Outcome *expected, int trial, FoveaCpuLe
     fovea_quality_close(&quality);
 }
 
+/* The CPU scales nothing, so this has a known answer: all but the rounding is as it was. */
+static void test_scaling_and_checks(Outcome *o, const FoveaDevice *device)
+{
+    static Image images[2];
+    const double least_psnr = 60, most_change = 0.01;
+    const FoveaPicture pictures[] = { draw_ramp(&images[0], SIDE),
+                                      draw_ramp(&images[1], SIDE * 2 / 3) },
+                       *small = &pictures[1];
+    const FoveaQualityParams params = { FOVEA_QUALITY_PARAMS_INIT,
+                                        .width = SIDE,
+                                        .height = SIDE,
+                                        .depth = 10,
+                                        .metrics = "psnr",
+                                        .with_checks = 1,
+                                        .device = device,
+                                        .log = keep_error,
+                                        .log_opaque = o };
+    const FoveaQualityScores *scores = NULL;
+    FoveaQuality *quality = NULL;
+
+    if (fovea_quality_open(&quality, &params) < 0)
+        return;
+    fovea_quality_push(quality, &(FoveaQualityFrame){ FOVEA_QUALITY_FRAME_INIT,
+                                                      .reference = pictures, .distorted = &small });
+    fovea_quality_finish(quality);
+    if (fovea_quality_pull(quality, &scores) == FOVEA_OK) {
+        const FoveaFindings *found = fovea_quality_findings(quality, 0);
+
+        if (scores->values[0][0] < least_psnr)
+            keep_error(o, FOVEA_LOG_ERROR, "it scales a picture wrongly");
+        if (found->flat || !(fabs(found->contrast - 1) < most_change))
+            keep_error(o, FOVEA_LOG_ERROR, "its checks misread a picture");
+    }
+    fovea_quality_close(&quality);
+}
+
 /* Ends the line, and returns whether it failed. */
 static int self_test(Outcome *o, const Outcome *expected, FoveaCpuLevel cpu,
                      const FoveaDevice *device)
@@ -162,6 +211,8 @@ static int self_test(Outcome *o, const Outcome *expected, FoveaCpuLevel cpu,
     fflush(stdout); /* a driver may take long, or crash */
     for (int trial = 0; trial < TRIALS && !*o->fault; trial++)
         run_trial(o, expected, trial, cpu, device);
+    if (device && !*o->fault)
+        test_scaling_and_checks(o, device);
     if (*o->fault)
         printf("FAILED: %s\n", o->fault);
     else

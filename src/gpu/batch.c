@@ -215,7 +215,14 @@ const void *fovea_gpu_download(Gpu *gpu, GpuAddress address, size_t size)
 {
     const GpuMemory *device = fovea_gpu_memory_at(gpu, address);
 
-    return transfer(gpu, COMMAND_DOWNLOAD, device, device ? address - device->address : 0, size);
+    if (!gpu->driver->writes_to_host)
+        return transfer(gpu, COMMAND_DOWNLOAD, device, device ? address - device->address : 0,
+                        size);
+    const GpuMemory *pinned = fovea_gpu_scratch(gpu, size, 1);
+
+    if (pinned)
+        fill(gpu, KERNEL_fill_1, pinned->address, address, size);
+    return pinned ? pinned->host : NULL;
 }
 
 void fovea_gpu_mark(Gpu *gpu, int stage)

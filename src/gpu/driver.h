@@ -28,8 +28,8 @@ typedef struct GpuMemory {
     struct GpuMemory *next;
     size_t size;
     int is_pinned;
-    GpuAddress address; /* unless it is pinned */
-    void *host;         /* if it is */
+    GpuAddress address; /* for kernels */
+    void *host;         /* if it is pinned */
     void *handles[2];
 } GpuMemory;
 
@@ -86,7 +86,8 @@ typedef struct Batch {
 typedef struct GpuDriver {
     const char *title;
     size_t state_size, batch_size;
-    int takes_images; /* a picture on the device has those, and not addresses */
+    int takes_images;   /* a picture on the device has those, and not addresses */
+    int writes_to_host; /* pinned memory has an address, and a kernel does the downloads */
 
     /* Fills in up to GPU_MAX_DEVICES and returns how many. With none, the first has the reason. */
     int (*list)(FoveaDeviceInfo *infos);

@@ -133,13 +133,11 @@ static uint32_t memory_type(const VulkanDevice *vk, uint32_t allowed, VkMemoryPr
 static void allocate(Gpu *gpu, GpuMemory *memory)
 {
     const VulkanDevice *vk = gpu->own;
-    const VkBufferUsageFlags for_kernels =
-        VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
     const VkBufferCreateInfo create = {
         TYPED(BUFFER_CREATE_INFO),
         .size = memory->size,
         .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
-                 (memory->is_pinned ? 0 : for_kernels),
+                 VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT,
     };
     const VkMemoryAllocateFlagsInfo with_address = { TYPED(MEMORY_ALLOCATE_FLAGS_INFO),
                                                      .flags =
@@ -154,7 +152,7 @@ static void allocate(Gpu *gpu, GpuMemory *memory)
     vk->api.vkGetBufferMemoryRequirements(vk->handle, buffer, &needs);
     const VkMemoryAllocateInfo info = {
         TYPED(MEMORY_ALLOCATE_INFO),
-        .pNext = memory->is_pinned ? NULL : &with_address,
+        .pNext = &with_address,
         .allocationSize = needs.size,
         .memoryTypeIndex = memory->is_pinned ? memory_type(vk, needs.memoryTypeBits,
                                                            VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
@@ -171,10 +169,9 @@ static void allocate(Gpu *gpu, GpuMemory *memory)
         return;
     if (memory->is_pinned)
         (void)CALL(vkMapMemory(vk->handle, allocation, 0, VK_WHOLE_SIZE, 0, &memory->host));
-    else
-        memory->address = vk->api.vkGetBufferDeviceAddress(
-            vk->handle,
-            &(VkBufferDeviceAddressInfo){ TYPED(BUFFER_DEVICE_ADDRESS_INFO), .buffer = buffer });
+    memory->address = vk->api.vkGetBufferDeviceAddress(
+        vk->handle,
+        &(VkBufferDeviceAddressInfo){ TYPED(BUFFER_DEVICE_ADDRESS_INFO), .buffer = buffer });
 }
 
 static void release(Gpu *gpu, GpuMemory *memory)
@@ -274,7 +271,10 @@ static void barrier(const VulkanDevice *vk, VkCommandBuffer commands, VkPipeline
     vk->api.vkCmdPipelineBarrier(commands, before, after, 0, 1, &memory, 0, NULL, 0, NULL);
 }
 
-/* These go first and wait for no kernel, so they can run beside the batch before. */
+/*
+ * These go first, and can run beside the batch before. A barrier from kernels to copies would stop
+ * that, which is why downloads are kernels.
+ */
 static void record_arrival(Vulkan *v, VkCommandBuffer commands, const Command *command)
 {
     if (command->kind == COMMAND_UPLOAD)
@@ -298,12 +298,6 @@ static void record_work(const Vulkan *v, const VulkanBatch *b, const Command *co
         vk->api.vkCmdPushConstants(b->commands, v->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
                                    (uint32_t)command->run.size, command->run.args);
         vk->api.vkCmdDispatch(b->commands, command->run.grid.x, command->run.grid.y, 1);
-    } else if (command->kind == COMMAND_DOWNLOAD) {
-        barrier(vk, b->commands, kernels, copies);
-        vk->api.vkCmdCopyBuffer(
-            b->commands, BUFFER(command->transfer.device), BUFFER(command->transfer.pinned), 1,
-            &(VkBufferCopy){ command->transfer.offset, 0, command->transfer.size });
-        barrier(vk, b->commands, copies, VK_PIPELINE_STAGE_HOST_BIT);
     } else if (command->kind == COMMAND_MARK) {
         vk->api.vkCmdWriteTimestamp(b->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, b->marks,
                                     command->mark);
@@ -371,6 +365,7 @@ static void submit(Gpu *gpu, Batch *batch)
         record_arrival(v, b->commands, &batch->commands[i]);
     for (int i = 0; i < batch->count; i++)
         record_work(v, b, &batch->commands[i]);
+    barrier(vk, b->commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_PIPELINE_STAGE_HOST_BIT);
     b->is_pending = CALL(vkEndCommandBuffer(b->commands)) && submit_commands(gpu, b);
     for (const HeldFrame *held = v->held; held < v->held + v->held_count; held++)
         vk->given.release(vk->given.opaque, held->frame, b->is_pending ? held->images : NULL);
@@ -404,6 +399,7 @@ const GpuDriver fovea_gpu_vulkan = {
     .state_size = sizeof(Vulkan),
     .batch_size = sizeof(VulkanBatch),
     .takes_images = 1,
+    .writes_to_host = 1,
     .list = fovea_vulkan_list,
     .open = open_device,
     .close = close_device,

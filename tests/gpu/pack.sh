@@ -25,9 +25,9 @@ if [ -n "${SANITIZER:-}" ]; then
     cp "$SANITIZER"/compute-sanitizer "$SANITIZER"/Tree* "$SANITIZER"/*.so "$payload/sanitizer"
 fi
 
-# NVDEC gives NV12 for the first pair of clips, and P010 for the second.
+# NVDEC gives NV12 for the first pair of clips, and P010 for the second. They are coded larger than they show.
 encode() { # NAME ENCODER FORMAT QUALITY
-    build/bin/ffmpeg -v error -nostdin -f lavfi -i 'testsrc2=size=1280x720,noise=alls=12:allf=t,gblur,trim=end_frame=24' \
+    build/bin/ffmpeg -v error -nostdin -f lavfi -i 'testsrc2=size=1280x714,noise=alls=12:allf=t,gblur,trim=end_frame=24' \
         -pix_fmt "$3" -c:v "$2" -preset veryfast -crf "$4" "$payload/clips/$1.mkv" 2>"$payload/log" ||
         { cat "$payload/log" >&2 && false; }
 }

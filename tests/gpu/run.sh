@@ -12,12 +12,13 @@ trap 'rm -rf "$work"' EXIT
 mkdir -p "$results" && tar -xzf "$(dirname "$0")/payload.tar.gz" -C "$work" || exit 2
 PATH=$work/bin:$work/sanitizer:$PATH
 export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$work/lib"
-passed=0 failed=0 skipped=0
+passed=0 failed=0 skipped=0 has_used_gpu=false
 
 check() { # NAME COMMAND...
     name=$1
     shift
-    if ! "$@" >"$results/$name.log" 2>&1; then
+    # The benchmark goes on past a cell that fails, and marks it skipped.
+    if ! "$@" >"$results/$name.log" 2>&1 || grep '  skipped: ' "$results/$name.log" | grep -qv 'no device'; then
         failed=$((failed + 1))
         echo "FAILED   $name"
         tail -n 30 "$results/$name.log"
@@ -26,12 +27,14 @@ check() { # NAME COMMAND...
         echo "skipped  $name: $(head -n 1 "$work/reasons")"
     else
         passed=$((passed + 1))
+        [ "$name" = doctor ] || has_used_gpu=true
         echo "ok       $name"
     fi
 }
 
 has_cuda() {
     case " $backends " in *" cuda "*) ;; *) echo "Skipped, as BACKENDS leaves out cuda" && return 1 ;; esac
+    ! gpu cuda brief | grep ^Skipped
 }
 
 score() { # FORMAT LOG [OPTIONS OF EACH INPUT]...
@@ -78,4 +81,5 @@ for step; do
     esac
 done
 echo "$passed passed, $failed failed, $skipped skipped. The logs are in $results."
-[ $failed = 0 ] && [ $passed != 0 ]
+$has_used_gpu || echo "Nothing but the doctor has passed on a GPU."
+[ $failed = 0 ] && $has_used_gpu

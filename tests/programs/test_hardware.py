@@ -165,6 +165,11 @@ class Cuda(HardwareTests, FootageTest):
         full = with_stand_in(STAND_IN_FAIL="cuMemAlloc_v2:3")
         self.assert_refused("quality=LOG:backend=cuda", "is out of memory", env=full)
 
+    def test_a_frame_that_outgrows_its_pool_is_refused(self):
+        growing = "[0]scale=w='if(lt(n,2),160,320)':h='if(lt(n,2),90,180)':eval=frame"
+        done = self.run_graph(f"{growing},hwupload[d];[d][1]quality", succeeds=False)
+        self.assertIn("has grown to 320x180, and its hardware frames hold only 160x90", done.stderr)
+
     def test_an_odd_height_is_warned_of(self):
         log = self.score("", both("scale=320:179,hwupload"))
         self.assert_notes(log, "warnings", "reference.*odd height", "distorted.*odd height")
@@ -218,6 +223,8 @@ class Doctor(ProgramTest):
     def test_wrong_results_are_found(self):
         text = self.doctor(succeeds=False, STAND_IN_SKIP="adm_1")
         self.assertRegex(text, "stand-in: FAILED: integer_adm2.* plain C gives")
+        self.assertIn("scales a picture wrongly", self.doctor(False, STAND_IN_SKIP="scale_0"))
+        self.assertIn("checks misread", self.doctor(False, STAND_IN_SKIP="sketch_0"))
 
     def test_a_back_end_with_no_driver_is_an_error(self):
         env = {**os.environ, **self.NO_DRIVERS}

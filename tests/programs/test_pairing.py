@@ -30,6 +30,11 @@ class Pairing(ProgramTest):
         )
         return sum(not line.startswith("#") for line in done.stdout.splitlines())
 
+    def test_an_input_from_another_graph_keeps_its_last_frames(self):
+        log = self.score(prefix="[a][1]", after=("-filter_complex", "[0]null[a]"))
+        self.assertEqual(log["frames"], self.score()["frames"])
+        self.assertRegex(log["stderr"], f"frame= *{len(log['frames'])} ")
+
     def test_time_bases_and_start_times_do_not_matter(self):
         expected = rows(self.score())
         for filters in ("settb=1001/24000,setpts=N", "settb=1/90000,setpts=PTS+1.4/TB"):
