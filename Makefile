@@ -93,7 +93,7 @@ UPDATE = if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
 include $(SRC)/shaders/kernels.mak
 
-CORE_DIRS := base checks gpu image io metrics metrics/* quality
+CORE_DIRS := base checks depth/* gpu image io metrics metrics/* quality
 UNBUILT_DRIVERS := $(patsubst %,build/obj/src/gpu/%%,$(filter-out $(GPUS),cuda vulkan opencl))
 CORE_ALL := $(filter-out $(UNBUILT_DRIVERS),$(call objects,$(CORE_DIRS:%=src/%/*.c)))
 CORE_SIMD := $(filter %_simd.o,$(CORE_ALL))
@@ -218,7 +218,7 @@ install: all
 	cp -Pf build/lib/$(SONAME) build/lib/libfovea.so '$(DESTDIR)$(LIBDIR)'
 	install -m 644 build/lib/pkgconfig/fovea.pc '$(DESTDIR)$(LIBDIR)/pkgconfig'
 	install -m 644 $(HEADERS) '$(DESTDIR)$(INCLUDEDIR)/fovea'
-	install -m 644 $(SRC)/LICENSE $(wildcard $(SRC)/doc/*.md) '$(DESTDIR)$(DOCS)'
+	install -m 644 $(SRC)/LICENSE $(wildcard $(SRC)/doc/*.md $(SRC)/doc/*.png) '$(DESTDIR)$(DOCS)'
 ifneq ($(strip $(MODELS)),)
 	install -m 644 build/models/LICENSE '$(DESTDIR)$(DOCS)/LICENSE.vmaf-models'
 endif

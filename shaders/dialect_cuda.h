@@ -17,6 +17,8 @@
 
 #define atomic_add_u32(address, i, value) cuda_atomic_add((uint32_t *)(address) + (i), value)
 #define shared_add(place, value)          cuda_atomic_add(&(place), value)
+#define atomic_max_u32(address, i, value) cuda_atomic_max((uint32_t *)(address) + (i), value)
+#define shared_max(place, value)          cuda_atomic_max(&(place), value)
 
 ENUM(WARP = 32);
 

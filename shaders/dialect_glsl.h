@@ -51,6 +51,8 @@ ARRAY_OF(ArrayF32, float, 4);
 
 #define atomic_add_u32(address, i, value) atomicAdd(ArrayU32(address).at[i], value)
 #define shared_add(place, value)          atomicAdd(place, value)
+#define atomic_max_u32(address, i, value) atomicMax(ArrayU32(address).at[i], value)
+#define shared_max(place, value)          atomicMax(place, value)
 
 /* In pieces of 24 bits, since sums of 64 are an extension. A subgroup has at most 128 threads. */
 uint64_t team_sum(uint64_t value)

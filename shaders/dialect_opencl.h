@@ -22,6 +22,8 @@ _Pragma("OPENCL FP_CONTRACT OFF")
 
 #define atomic_add_u32(address, i, value) atomic_add(&ELEMENT(uint32_t, address, i), value)
 #define shared_add(place, value)          atomic_add(&(place), value)
+#define atomic_max_u32(address, i, value) atomic_max(&ELEMENT(uint32_t, address, i), value)
+#define shared_max(place, value)          atomic_max(&(place), value)
 
 #define team_sum(value) (value)
 #define LEADS_TEAM      true

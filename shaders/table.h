@@ -22,6 +22,7 @@
     ROW(psnr, 0, 128, 3)                                                                           \
     ROW(psnr_hvs, 0, 64, 4)                                                                        \
     ROW(scale, 0, 128, 2)                                                                          \
+    ROW(sgm_choose, 0, 64, 2)                                                                      \
     ROW(sketch, 0, 64, 4)                                                                          \
     ROW(speed, 0, 64, 4)                                                                           \
     ROW(ssim, 0, 128, 3)                                                                           \
@@ -32,6 +33,24 @@
     ROW(ssimulacra2, 0, 128, 3)                                                                    \
     ROW(ssimulacra2_color, 0, 128, 6)                                                              \
     ROW(ssimulacra2_color, 1, 128, 3)                                                              \
+    ROW(stereo_blend, 0, 128, 5)                                                                   \
+    ROW(stereo_blend, 1, 128, 5)                                                                   \
+    ROW(stereo_clean, 0, 128, 6)                                                                   \
+    ROW(stereo_clean, 1, 128, 6)                                                                   \
+    ROW(stereo_clean, 2, 128, 6)                                                                   \
+    ROW(stereo_clean, 3, 32, 6)                                                                    \
+    ROW(stereo_clean, 4, 32, 6)                                                                    \
+    ROW(stereo_describe, 0, 128, 5)                                                                \
+    ROW(stereo_path, 0, 32, 4)                                                                     \
+    ROW(stereo_path, 1, 32, 4)                                                                     \
+    ROW(stereo_path, 2, 32, 4)                                                                     \
+    ROW(stereo_path, 3, 64, 4)                                                                     \
+    ROW(stereo_path, 4, 64, 4)                                                                     \
+    ROW(stereo_path, 5, 64, 4)                                                                     \
+    ROW(stereo_path, 6, 256, 4)                                                                    \
+    ROW(stereo_path, 7, 256, 4)                                                                    \
+    ROW(stereo_path, 8, 256, 4)                                                                    \
+    ROW(stereo_probe, 0, 256, 3)                                                                   \
     ROW(unpack, 0, 128, 2)                                                                         \
     ROW(vif, 0, 128, 6)                                                                            \
     ROW(vif, 1, 128, 6)                                                                            \

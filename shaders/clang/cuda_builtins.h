@@ -17,6 +17,7 @@
 
 #define cuda_atomic_add(place, value)                                                              \
     ((unsigned)__nvvm_atom_add_gen_i((int *)(place), (int)(value)))
+#define cuda_atomic_max(place, value) __nvvm_atom_max_gen_ui(place, value)
 /* With the thread of the warp whose number differs in these bits. */
 #define cuda_exchange(value, bits)                                                                 \
     ((unsigned)__nvvm_shfl_sync_bfly_i32(~0U, (int)(value), bits, 31))

@@ -30,5 +30,13 @@
 /* A place in a GPU's memory. Bytes can be added to it. */
 typedef uint64_t GpuAddress;
 
+/* An array that such a header reads or writes. In a kernel it is a GpuAddress. */
+typedef void *Buffer;
+
+#define load_u16(buffer, i)         U32(((const uint16_t *)(buffer))[i])
+#define load_u32(buffer, i)         (((const uint32_t *)(buffer))[i])
+#define store_u16(buffer, i, value) (((uint16_t *)(buffer))[i] = (uint16_t)(value))
+#define count_bits(x)               __builtin_popcount(x)
+
 #endif
 #endif

@@ -69,6 +69,10 @@ typedef struct GpuPlane {
 
 size_t fovea_gpu_plane_size(int width, int height);
 
+/* fovea_picture_fault() of a picture that may be on this device, which may be the CPU. */
+const char *fovea_gpu_picture_fault(const FoveaDevice *device, const FoveaPicture *picture,
+                                    int planes);
+
 /*
  * Brings a picture's first `count` planes to the device, from wherever it is. If their sizes are
  * not the picture's they are scaled, to samples of `scaled_depth` bits.

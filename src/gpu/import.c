@@ -12,6 +12,23 @@ size_t fovea_gpu_plane_size(int width, int height)
     return sizeof(uint16_t) * plane_pitch(width) * height;
 }
 
+const char *fovea_gpu_picture_fault(const FoveaDevice *device, const FoveaPicture *picture,
+                                    int planes)
+{
+    FoveaPicture checked = *picture;
+
+    if (picture->is_on_device && picture->layout == FOVEA_LAYOUT_RGB)
+        return "is RGB, which cannot be read on the device";
+    checked.is_on_device = picture->is_on_device && !(device->backend && device->context);
+    /* Images have no strides, and Vulkan's come as one frame. */
+    for (int i = 0; picture->is_on_device && device->backend != FOVEA_BACKEND_CUDA && i < PLANES;
+         i++) {
+        checked.stride[i] = 2 * sizeof(uint16_t) * FOVEA_MAX_SIDE;
+        checked.data[i] = picture->data[device->backend == FOVEA_BACKEND_VULKAN ? 0 : i];
+    }
+    return fovea_picture_fault(&checked, planes);
+}
+
 /* A component where kernels can read it. */
 typedef struct Source {
     GpuAddress address;

@@ -4,15 +4,7 @@
 
 #include "base/profile.h"
 #include "quality/backend.h"
-#include "quality/history.h"
-#include "quality/verdict.h"
-
-/* The columns of a history. */
-enum {
-    HISTORY_FRAME,
-    HISTORY_TIME,
-    HISTORY_SERIES,
-};
+#include "quality/ledger.h"
 
 struct FoveaQuality {
     Arena arena;
@@ -20,14 +12,13 @@ struct FoveaQuality {
     FoveaQualityInfo info;
     Plan plan;
     Selection selection;
-    Judge judge;
+    FoveaLedger ledger;
     JobQueue queue;
     FoveaDevice device;
     Backend *backend;
     int failure; /* the back end's */
     int64_t pushed, next_number;
     int finished;
-    History histories[FOVEA_MAX_RENDITIONS];
     Inspector *inspector; /* NULL without checks */
     double *totals;       /* [rendition][aggregate] */
     FoveaQualityScores scores;
@@ -35,10 +26,5 @@ struct FoveaQuality {
     int profiling;
     Profile profile;
 };
-
-static inline int has_rendition(const FoveaQuality *q, int rendition)
-{
-    return rendition >= 0 && rendition < q->info.renditions;
-}
 
 #endif

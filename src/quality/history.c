@@ -1,5 +1,6 @@
 #include "quality/history.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/stats.h"
@@ -69,14 +70,27 @@ double *fovea_history_column(const History *history, int column)
     return values;
 }
 
-int fovea_history_percentile(const History *history, int column, double percent, double *value)
+/* A column's values that are not NaN, as fovea_history_column() gives them. */
+static double *known_values(const History *history, int column, size_t *count)
 {
     double *values = fovea_history_column(history, column);
 
+    *count = 0;
+    for (int64_t i = 0; values && i < history->frames; i++)
+        if (!isnan(values[i]))
+            values[(*count)++] = values[i];
+    return values;
+}
+
+int fovea_history_percentile(const History *history, int column, double percent, double *value)
+{
+    size_t count = 0;
+    double *values = known_values(history, column, &count);
+
     if (!values)
         return FOVEA_ERROR_MEMORY;
-    fovea_sort(values, history->frames);
-    *value = fovea_percentile(values, history->frames, percent);
+    fovea_sort(values, count);
+    *value = count ? fovea_percentile(values, count, percent) : NAN;
     free(values);
     return FOVEA_OK;
 }
@@ -99,10 +113,11 @@ int fovea_history_pool(const History *history, int column, FoveaPool pool, doubl
 
     if (!pools[pool].function)
         return fovea_history_percentile(history, column, pools[pool].percent, value);
-    double *values = fovea_history_column(history, column);
+    size_t count = 0;
+    double *values = known_values(history, column, &count);
     if (!values)
         return FOVEA_ERROR_MEMORY;
-    *value = pools[pool].function(values, history->frames);
+    *value = count ? pools[pool].function(values, count) : NAN;
     free(values);
     return FOVEA_OK;
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/abi.h"
+#include "gpu/gpu.h"
 
 typedef struct Importer {
     const FoveaQuality *quality;
@@ -19,8 +20,6 @@ static int import(const Importer *in, FoveaPicture *picture, const FoveaPicture 
 
     if (!IMPORT_STRUCT(FoveaPicture, picture, given, stride))
         return REFUSE(in, "%s", " or its struct_size is missing");
-    if (picture->is_on_device && picture->layout == FOVEA_LAYOUT_RGB)
-        return REFUSE(in, "%s", " is RGB, which cannot be read on the device");
     if (!info->backend && (picture->width != info->width || picture->height != info->height))
         return REFUSE(in, " is %dx%d, not %dx%d", picture->width, picture->height, info->width,
                       info->height);
@@ -36,17 +35,7 @@ static int import(const Importer *in, FoveaPicture *picture, const FoveaPicture 
 
 static int check_planes(const Importer *in, const FoveaPicture *picture, int count)
 {
-    const FoveaDevice *device = &in->quality->device;
-    FoveaPicture checked = *picture;
-
-    checked.is_on_device = picture->is_on_device && !(device->backend && device->context);
-    /* Images have no strides, and Vulkan's come as one frame. */
-    for (int i = 0; picture->is_on_device && device->backend != FOVEA_BACKEND_CUDA && i < PLANES;
-         i++) {
-        checked.stride[i] = 2 * sizeof(uint16_t) * FOVEA_MAX_SIDE;
-        checked.data[i] = picture->data[device->backend == FOVEA_BACKEND_VULKAN ? 0 : i];
-    }
-    const char *fault = fovea_picture_fault(&checked, count);
+    const char *fault = fovea_gpu_picture_fault(&in->quality->device, picture, count);
     return fault ? REFUSE(in, " %s", fault) : FOVEA_OK;
 }
 

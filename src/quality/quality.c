@@ -86,8 +86,6 @@ static int open_context(FoveaQuality *q, FoveaQualityParams *params)
         status = settle_device(q, params);
     if (status == FOVEA_OK)
         status = fovea_plan_build(&q->plan, params, &q->arena, &q->log);
-    if (status == FOVEA_OK)
-        status = fovea_judge_init(&q->judge, params->gate, plan, &q->arena, &q->log);
     if (status < 0)
         return status;
 
@@ -119,8 +117,11 @@ static int open_context(FoveaQuality *q, FoveaQualityParams *params)
                                 .is_sparse = params->is_sparse };
     q->totals = ARENA_NEW(&q->arena, double, params->renditions * plan->aggregate_count);
     q->profiling = params->profile;
-    for (int r = 0; r < params->renditions; r++)
-        q->histories[r].width = HISTORY_SERIES + plan->series_count;
+    q->ledger = (FoveaLedger){ q->log, &q->info, q, q->selection.step,
+                               .lower_is_better =
+                                   !plan->model_count && plan->metrics[0].metric->lower_is_better };
+    if ((status = fovea_ledger_init(&q->ledger, params->gate, &q->arena)) < 0)
+        return status;
     if (params->with_checks)
         q->inspector = fovea_inspector_new(params->renditions, plan->reads & FOVEA_READS_LUMA,
                                            params->cpu, &q->arena);
@@ -282,12 +283,12 @@ static int score_frame(FoveaQuality *q, int64_t frame)
 
     /* All rows are made sure of first, so that a failure leaves no frame half recorded. */
     for (int r = 0; r < q->info.renditions; r++)
-        if (fovea_history_make_room(&q->histories[r], &q->arena) < 0)
+        if (fovea_history_make_room(&q->ledger.histories[r], &q->arena) < 0)
             return FAIL_MEMORY(&q->log);
     for (int r = 0; r < q->info.renditions; r++) {
         q->rendition_values[r] = NULL;
         if (job->present >> r & 1)
-            score_rendition(q, frame, r, fovea_history_append(&q->histories[r]));
+            score_rendition(q, frame, r, fovea_history_append(&q->ledger.histories[r]));
     }
     job->stage_ns[STAGE_SCORE] += stopwatch_lap(&watch);
     q->scores.values = q->rendition_values;

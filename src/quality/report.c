@@ -30,7 +30,7 @@ static int choose_format(FoveaReport *r, const FoveaReportParams *params)
         return FOVEA_OK;
     for (const ReportFormat *format = fovea_report_formats; format->name; format++)
         fovea_name_list_add(&known, format->name);
-    return FAIL(&r->quality->log, FOVEA_ERROR_INVALID,
+    return FAIL(&r->ledger->log, FOVEA_ERROR_INVALID,
                 "Unknown log format '%s'. The formats are: %s", params->format, known.text);
 }
 
@@ -41,7 +41,7 @@ static int expand_path(FoveaReport *r, const char *pattern, int number)
 
     r->path = end;
     if (!end)
-        return FAIL_MEMORY(&r->quality->log);
+        return FAIL_MEMORY(&r->ledger->log);
     for (const char *c = pattern; *c; c++) {
         if (*c != '%')
             *end++ = *c;
@@ -50,7 +50,7 @@ static int expand_path(FoveaReport *r, const char *pattern, int number)
         else if (*c == 'd')
             end += snprintf(end, sizeof("%d"), "%u", (unsigned)number % 100);
         else
-            return FAIL(&r->quality->log, FOVEA_ERROR_INVALID,
+            return FAIL(&r->ledger->log, FOVEA_ERROR_INVALID,
                         "The log path '%s' has a stray '%%': write %%%% for a percent sign, or %%d "
                         "for the rendition",
                         pattern);
@@ -70,7 +70,7 @@ static int add_item(FoveaReport *r, int list, const char *json)
     ReportItem **end = &r->lists[list];
 
     if (!item || !json)
-        return FAIL_MEMORY(&r->quality->log);
+        return FAIL_MEMORY(&r->ledger->log);
     while (*end)
         end = &(*end)->next;
     item->json = json;
@@ -90,12 +90,12 @@ int fovea_report_add_input(FoveaReport *r, const FoveaReportInput *given)
 
     if (!IMPORT_STRUCT(FoveaReportInput, &input, given, frames) || !input.role ||
         !input.pixel_format)
-        return FAIL(&r->quality->log, FOVEA_ERROR_INVALID,
+        return FAIL(&r->ledger->log, FOVEA_ERROR_INVALID,
                     "An input lacks its struct_size, role or pixel format");
     const char *role = fovea_json_string(input.role, &r->arena);
     const char *format = fovea_json_string(input.pixel_format, &r->arena);
     if (!role || !format)
-        return FAIL_MEMORY(&r->quality->log);
+        return FAIL_MEMORY(&r->ledger->log);
     return add_item(r, LIST_INPUTS,
                     fovea_arena_printf(&r->arena,
                                        "{ \"role\": %s, \"width\": %d, \"height\": %d, "
@@ -103,20 +103,23 @@ int fovea_report_add_input(FoveaReport *r, const FoveaReportInput *given)
                                        role, input.width, input.height, format, input.frames));
 }
 
-static int describe_plan(FoveaReport *r)
+static int escape_names(FoveaReport *r)
 {
-    const Plan *plan = &r->quality->plan;
-    int status = FOVEA_OK;
+    const FoveaQualityInfo *info = r->ledger->info;
 
-    r->names = ARENA_NEW(&r->arena, const char *, plan->series_count);
-    for (int s = 0; s < plan->series_count && !r->arena.failed; s++)
-        r->names[s] = r->format->escape(plan->series[s], &r->arena);
-    for (int i = 0; i < r->quality->judge.gate.count; i++)
-        r->conditions[i] = r->format->escape(r->quality->judge.gate.conditions[i].text, &r->arena);
-    if (r->quality->info.device)
-        r->device = fovea_json_string(r->quality->info.device, &r->arena);
-    if (r->arena.failed)
-        return FAIL_MEMORY(&r->quality->log);
+    r->names = ARENA_NEW(&r->arena, const char *, info->series_count);
+    for (int s = 0; s < info->series_count && !r->arena.failed; s++)
+        r->names[s] = r->format->escape(info->series[s], &r->arena);
+    for (int i = 0; i < r->ledger->judge.gate.count; i++)
+        r->conditions[i] = r->format->escape(r->ledger->judge.gate.conditions[i].text, &r->arena);
+    if (r->ledger->info->device)
+        r->device = fovea_json_string(r->ledger->info->device, &r->arena);
+    return r->arena.failed ? FAIL_MEMORY(&r->ledger->log) : FOVEA_OK;
+}
+
+static int describe_plan(FoveaReport *r, const Plan *plan)
+{
+    int status = FOVEA_OK;
 
     for (int m = 0; m < plan->model_count && status == FOVEA_OK; m++) {
         const char *series = fovea_json_string(plan->series[plan->model_series[m]], &r->arena);
@@ -137,7 +140,7 @@ static int describe_plan(FoveaReport *r)
 static int fail_write(FoveaReport *r)
 {
     if (r->status == FOVEA_OK)
-        r->status = FAIL(&r->quality->log, FOVEA_ERROR_IO, "Cannot write the log '%s': %s", r->path,
+        r->status = FAIL(&r->ledger->log, FOVEA_ERROR_IO, "Cannot write the log '%s': %s", r->path,
                          strerror(errno));
     return r->status;
 }
@@ -155,12 +158,14 @@ static int start(FoveaReport *r, const FoveaReportParams *params)
     if (status == FOVEA_OK)
         status = expand_path(r, params->path, params->rendition + params->rendition_offset);
     if (status == FOVEA_OK)
-        status = describe_plan(r);
+        status = escape_names(r);
+    if (status == FOVEA_OK && r->ledger->quality)
+        status = describe_plan(r, &r->ledger->quality->plan);
     if (status < 0)
         return status;
     r->c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     if (!r->c_locale)
-        return FAIL_MEMORY(&r->quality->log);
+        return FAIL_MEMORY(&r->ledger->log);
 
     r->file = strcmp(r->path, "-") != 0 ? fopen(r->path, "we") : stdout;
     if (!r->file)
@@ -183,27 +188,33 @@ static int destroy(FoveaReport *r)
     return status;
 }
 
-int fovea_report_open(FoveaReport **report, FoveaQuality *quality, const FoveaReportParams *given)
+int fovea_report_open_ledger(FoveaReport **report, FoveaLedger *ledger,
+                             const FoveaReportParams *given)
 {
     FoveaReportParams params;
 
     *report = NULL;
     if (!IMPORT_STRUCT(FoveaReportParams, &params, given, rendition) || !params.path ||
-        !has_rendition(quality, params.rendition) ||
+        !ledger_has(ledger, params.rendition) ||
         (unsigned)params.rendition + params.rendition_offset >= FOVEA_MAX_RENDITIONS)
-        return FAIL(&quality->log, FOVEA_ERROR_INVALID,
+        return FAIL(&ledger->log, FOVEA_ERROR_INVALID,
                     "A log needs its struct_size, a path and a rendition that exists");
 
     FoveaReport *r = calloc(1, sizeof(*r));
     if (!r)
-        return FAIL_MEMORY(&quality->log);
-    r->quality = quality;
+        return FAIL_MEMORY(&ledger->log);
+    r->ledger = ledger;
     r->rendition = params.rendition;
     r->status = start(r, &params);
     if (r->status < 0)
         return destroy(r);
     *report = r;
     return FOVEA_OK;
+}
+
+int fovea_report_open(FoveaReport **report, FoveaQuality *quality, const FoveaReportParams *params)
+{
+    return fovea_report_open_ledger(report, &quality->ledger, params);
 }
 
 int fovea_report_write(FoveaReport *r, const FoveaQualityScores *scores)

@@ -39,7 +39,7 @@ extern const ReportFormat fovea_report_formats[];
 
 struct FoveaReport {
     Arena arena;
-    FoveaQuality *quality;
+    FoveaLedger *ledger;
     int rendition;
     const ReportFormat *format;
     const char *path;

@@ -11,7 +11,7 @@ enum {
 
 static int series_count(const FoveaReport *r)
 {
-    return r->quality->info.series_count;
+    return r->ledger->info->series_count;
 }
 
 /* libvmaf's rule: six decimals, unless they would hide that a value is just above a whole number.
@@ -38,20 +38,20 @@ static double frames_per_second(const FoveaReport *r)
 
 static int pooled_series_count(const FoveaReport *r)
 {
-    return fovea_quality_scored(r->quality, r->rendition) ? series_count(r) : 0;
+    return r->ledger->histories[r->rendition].frames ? series_count(r) : 0;
 }
 
 /* Their names are our own, and need no escaping. */
 static int aggregate_count(const FoveaReport *r)
 {
-    return fovea_quality_scored(r->quality, r->rendition) ? r->quality->info.aggregate_count : 0;
+    return r->ledger->histories[r->rendition].frames ? r->ledger->info->aggregate_count : 0;
 }
 
 static double aggregate(const FoveaReport *r, int index)
 {
     double value = 0;
 
-    fovea_quality_aggregate(r->quality, r->rendition, index, &value);
+    fovea_quality_aggregate(r->ledger->quality, r->rendition, index, &value);
     return value;
 }
 
@@ -83,7 +83,7 @@ static void json_member(const FoveaReport *r, const char *key, double value)
 static void json_lead_series(const FoveaReport *r, const FoveaVerdict *verdict)
 {
     fprintf(r->file, ",\n    \"lead_series\": %s,\n    \"subsample\": %d",
-            r->names[r->quality->info.lead_series], r->quality->selection.step);
+            r->names[r->ledger->info->lead_series], r->ledger->step);
     if (!isnan(verdict->mean_error)) {
         fputs(",\n    \"mean_error\": ", r->file);
         put_number(r, verdict->mean_error);
@@ -128,13 +128,14 @@ static void json_own_object(const FoveaReport *r, const FoveaVerdict *verdict)
         [LIST_INPUTS] = "inputs",     [LIST_CONVERSIONS] = "conversions",
         [LIST_WARNINGS] = "warnings",
     };
-    const int64_t *counts = r->quality->judge.counts[r->rendition];
-    const FoveaFindings *findings = fovea_quality_findings(r->quality, r->rendition);
+    const int64_t *counts = r->ledger->judge.counts[r->rendition];
+    const FoveaFindings *findings =
+        r->ledger->quality ? fovea_quality_findings(r->ledger->quality, r->rendition) : NULL;
 
     fprintf(r->file,
             "  \"fovea\": {\n    \"schema\": %d,\n    \"backend\": \"%s\",\n"
             "    \"frames_scored\": %" PRId64,
-            SCHEMA, fovea_backend_name(r->quality->info.backend), r->rows);
+            SCHEMA, fovea_backend_name(r->ledger->info->backend), r->rows);
     if (r->device)
         fprintf(r->file, ",\n    \"device\": %s", r->device);
     fprintf(r->file, ",\n    \"frames_missing\": %" PRId64 ",\n    \"frames_extra\": %" PRId64,
@@ -155,7 +156,7 @@ static void json_own_object(const FoveaReport *r, const FoveaVerdict *verdict)
 static int json_tail(const FoveaReport *r)
 {
     const FoveaVerdict *verdict = NULL;
-    const int judged = fovea_quality_verdict(r->quality, r->rendition, &verdict);
+    const int judged = fovea_ledger_verdict_of(r->ledger, r->rendition, &verdict);
 
     if (judged < 0)
         return judged;
@@ -164,7 +165,7 @@ static int json_tail(const FoveaReport *r)
         fprintf(r->file, "%s\n    %s: {", s ? "," : "", r->names[s]);
         for (FoveaPool pool = 0; fovea_pool_name(pool); pool++) {
             double value = 0;
-            const int status = fovea_quality_pool(r->quality, r->rendition, s, pool, &value);
+            const int status = fovea_ledger_pool_of(r->ledger, r->rendition, s, pool, &value);
             if (status < 0)
                 return status;
             fprintf(r->file, "%s\n      \"%s\": ", pool ? "," : "", fovea_pool_name(pool));
@@ -174,7 +175,7 @@ static int json_tail(const FoveaReport *r)
     }
     fputs("\n  },\n  \"aggregate_metrics\": {", r->file);
     for (int a = 0; a < aggregate_count(r); a++) {
-        fprintf(r->file, "%s\n    \"%s\": ", a ? "," : "", r->quality->info.aggregates[a]);
+        fprintf(r->file, "%s\n    \"%s\": ", a ? "," : "", r->ledger->info->aggregates[a]);
         put_json_number(r, aggregate(r, a));
     }
     fputs("\n  },\n", r->file);
@@ -207,7 +208,7 @@ static void xml_head(const FoveaReport *r)
     fprintf(r->file,
             "<VMAF version=\"" FOVEA_VERSION "\">\n"
             "  <params qualityWidth=\"%d\" qualityHeight=\"%d\" />\n  <frames>\n",
-            r->quality->info.width, r->quality->info.height);
+            r->ledger->info->width, r->ledger->info->height);
 }
 
 static void xml_row(const FoveaReport *r, const FoveaQualityScores *scores)
@@ -226,7 +227,7 @@ static int xml_tail(const FoveaReport *r)
         fprintf(r->file, "    <metric name=\"%s\"", r->names[s]);
         for (FoveaPool pool = 0; pool <= FOVEA_POOL_HARMONIC_MEAN; pool++) {
             double value = 0;
-            const int status = fovea_quality_pool(r->quality, r->rendition, s, pool, &value);
+            const int status = fovea_ledger_pool_of(r->ledger, r->rendition, s, pool, &value);
             if (status < 0)
                 return status;
             put_attribute(r, fovea_pool_name(pool), value);
@@ -235,7 +236,7 @@ static int xml_tail(const FoveaReport *r)
     }
     fputs("  </pooled_metrics>\n  <aggregate_metrics", r->file);
     for (int a = 0; a < aggregate_count(r); a++)
-        put_attribute(r, r->quality->info.aggregates[a], aggregate(r, a));
+        put_attribute(r, r->ledger->info->aggregates[a], aggregate(r, a));
     fputs(" />\n</VMAF>\n", r->file);
     return FOVEA_OK;
 }

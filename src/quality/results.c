@@ -3,29 +3,12 @@
 
 int64_t fovea_quality_scored(const FoveaQuality *q, int rendition)
 {
-    return has_rendition(q, rendition) ? q->histories[rendition].frames : 0;
-}
-
-/* `what` is the kind of thing that `index` counts, of which there are `count`. */
-static int check(const FoveaQuality *q, int rendition, const char *what, int index, int count)
-{
-    if (!has_rendition(q, rendition) || index < 0 || index >= count)
-        return FAIL(&q->log, FOVEA_ERROR_INVALID, "There is no %s %d of rendition %d", what, index,
-                    rendition);
-    if (!fovea_quality_scored(q, rendition))
-        return FAIL(&q->log, FOVEA_ERROR_INVALID, "There are no scores to pool");
-    return FOVEA_OK;
+    return ledger_has(&q->ledger, rendition) ? q->ledger.histories[rendition].frames : 0;
 }
 
 int fovea_quality_pool(FoveaQuality *q, int rendition, int series, FoveaPool pool, double *value)
 {
-    if (!fovea_pool_name(pool))
-        return FAIL(&q->log, FOVEA_ERROR_INVALID, "There is no pool %d", (int)pool);
-    if (check(q, rendition, "series", series, q->info.series_count) < 0)
-        return FOVEA_ERROR_INVALID;
-    if (fovea_history_pool(&q->histories[rendition], HISTORY_SERIES + series, pool, value) < 0)
-        return FAIL_MEMORY(&q->log);
-    return FOVEA_OK;
+    return fovea_ledger_pool_of(&q->ledger, rendition, series, pool, value);
 }
 
 int fovea_quality_percentile(FoveaQuality *q, int rendition, int series, double percent,
@@ -33,9 +16,9 @@ int fovea_quality_percentile(FoveaQuality *q, int rendition, int series, double 
 {
     if (!(percent >= 0 && percent <= 100))
         return FAIL(&q->log, FOVEA_ERROR_INVALID, "A percentile lies from 0 to 100");
-    if (check(q, rendition, "series", series, q->info.series_count) < 0)
+    if (fovea_ledger_check(&q->ledger, rendition, "series", series, q->info.series_count) < 0)
         return FOVEA_ERROR_INVALID;
-    if (fovea_history_percentile(&q->histories[rendition], HISTORY_SERIES + series, percent,
+    if (fovea_history_percentile(&q->ledger.histories[rendition], HISTORY_SERIES + series, percent,
                                  value) < 0)
         return FAIL_MEMORY(&q->log);
     return FOVEA_OK;
@@ -43,7 +26,8 @@ int fovea_quality_percentile(FoveaQuality *q, int rendition, int series, double 
 
 int fovea_quality_aggregate(FoveaQuality *q, int rendition, int aggregate, double *value)
 {
-    if (check(q, rendition, "aggregate", aggregate, q->info.aggregate_count) < 0)
+    if (fovea_ledger_check(&q->ledger, rendition, "aggregate", aggregate, q->info.aggregate_count) <
+        0)
         return FOVEA_ERROR_INVALID;
 
     const FeatureSource source = q->plan.aggregate_sources[aggregate];
@@ -56,8 +40,27 @@ int fovea_quality_aggregate(FoveaQuality *q, int rendition, int aggregate, doubl
 
 const FoveaFindings *fovea_quality_findings(FoveaQuality *q, int rendition)
 {
-    if (!q->inspector || !has_rendition(q, rendition))
+    if (!q->inspector || !ledger_has(&q->ledger, rendition))
         return NULL;
     return fovea_inspector_findings(q->inspector, rendition,
                                     q->finished && q->info.frames == q->pushed);
+}
+
+int fovea_quality_count_unmatched(FoveaQuality *q, int rendition, int64_t missing, int64_t extra)
+{
+    if (!ledger_has(&q->ledger, rendition))
+        return FAIL(&q->log, FOVEA_ERROR_INVALID, "There is no rendition %d", rendition);
+    q->ledger.judge.counts[rendition][COUNT_MISSING] = missing;
+    q->ledger.judge.counts[rendition][COUNT_EXTRA] = extra;
+    return FOVEA_OK;
+}
+
+void fovea_quality_mark_incomplete(FoveaQuality *q)
+{
+    fovea_ledger_mark_incomplete(&q->ledger);
+}
+
+int fovea_quality_verdict(FoveaQuality *q, int rendition, const FoveaVerdict **verdict)
+{
+    return fovea_ledger_verdict_of(&q->ledger, rendition, verdict);
 }

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/stats.h"
-#include "quality/context.h"
+#include "quality/ledger.h"
 #include "quality/options.h"
 
 static const char *const count_names[FRAME_COUNTS] = { "frames.scored", "frames.missing",
@@ -18,14 +18,14 @@ static int find_name(const char *const *names, int count, const char *name, size
     return -1;
 }
 
-static int refuse_subject(const char *name, const Plan *plan, const Log *log)
+static int refuse_subject(const char *name, const FoveaQualityInfo *info, const Log *log)
 {
     NameList known = { "" };
 
     /* The models come last in a log, but are what most gates want, and the list may be cut short.
      */
-    for (int i = plan->series_count - 1; i >= 0; i--)
-        fovea_name_list_add(&known, plan->series[i]);
+    for (int i = info->series_count - 1; i >= 0; i--)
+        fovea_name_list_add(&known, info->series[i]);
     return FAIL(
         log, FOVEA_ERROR_INVALID,
         "The gate names '%s', which is neither SERIES.POOL, an aggregate, nor frames.scored, "
@@ -33,7 +33,8 @@ static int refuse_subject(const char *name, const Plan *plan, const Log *log)
         name, known.text);
 }
 
-static int find_subject(Subject *subject, const char *name, const Plan *plan, const Log *log)
+static int find_subject(Subject *subject, const char *name, const FoveaQualityInfo *info,
+                        const Log *log)
 {
     const char *dot = strrchr(name, '.'); /* a series' own name can have dots too */
     NameList pools = { "" };
@@ -43,16 +44,16 @@ static int find_subject(Subject *subject, const char *name, const Plan *plan, co
     if (subject->index >= 0)
         return FOVEA_OK;
     *subject = (Subject){ .kind = SUBJECT_AGGREGATE,
-                          .index = find_name(plan->aggregates, plan->aggregate_count, name,
+                          .index = find_name(info->aggregates, info->aggregate_count, name,
                                              strlen(name)) };
     if (subject->index >= 0)
         return FOVEA_OK;
     *subject =
         (Subject){ .kind = SUBJECT_SERIES,
                    .index =
-                       dot ? find_name(plan->series, plan->series_count, name, dot - name) : -1 };
+                       dot ? find_name(info->series, info->series_count, name, dot - name) : -1 };
     if (subject->index < 0)
-        return refuse_subject(name, plan, log);
+        return refuse_subject(name, info, log);
     for (; fovea_pool_name(subject->pool); subject->pool++) {
         if (!strcasecmp(dot + 1, fovea_pool_name(subject->pool)))
             return FOVEA_OK;
@@ -62,46 +63,26 @@ static int find_subject(Subject *subject, const char *name, const Plan *plan, co
                 dot + 1, pools.text);
 }
 
-int fovea_judge_init(Judge *judge, const char *gate, const Plan *plan, Arena *arena, const Log *log)
+int fovea_judge_init(Judge *judge, const char *gate, const FoveaQualityInfo *info, Arena *arena,
+                     const Log *log)
 {
     int status = fovea_gate_parse(&judge->gate, gate, arena, log);
 
     for (int i = 0; i < judge->gate.count && status == FOVEA_OK; i++)
-        status = find_subject(&judge->subjects[i], judge->gate.conditions[i].subject, plan, log);
+        status = find_subject(&judge->subjects[i], judge->gate.conditions[i].subject, info, log);
     return status;
 }
 
-static int check_rendition(const FoveaQuality *q, int rendition)
-{
-    if (!has_rendition(q, rendition))
-        return FAIL(&q->log, FOVEA_ERROR_INVALID, "There is no rendition %d", rendition);
-    return FOVEA_OK;
-}
-
-int fovea_quality_count_unmatched(FoveaQuality *q, int rendition, int64_t missing, int64_t extra)
-{
-    if (check_rendition(q, rendition) < 0)
-        return FOVEA_ERROR_INVALID;
-    q->judge.counts[rendition][COUNT_MISSING] = missing;
-    q->judge.counts[rendition][COUNT_EXTRA] = extra;
-    return FOVEA_OK;
-}
-
-void fovea_quality_mark_incomplete(FoveaQuality *q)
-{
-    q->judge.is_incomplete = 1;
-}
-
 /* With no frame scored, only the counts have a value. */
-static int evaluate(FoveaQuality *q, int rendition, const Subject *subject, double *value)
+static int evaluate(FoveaLedger *l, int rendition, const Subject *subject, double *value)
 {
     *value =
-        subject->kind == SUBJECT_COUNT ? (double)q->judge.counts[rendition][subject->index] : NAN;
-    if (subject->kind == SUBJECT_COUNT || !fovea_quality_scored(q, rendition))
+        subject->kind == SUBJECT_COUNT ? (double)l->judge.counts[rendition][subject->index] : NAN;
+    if (subject->kind == SUBJECT_COUNT || !l->histories[rendition].frames)
         return FOVEA_OK;
     return subject->kind == SUBJECT_SERIES
-               ? fovea_quality_pool(q, rendition, subject->index, subject->pool, value)
-               : fovea_quality_aggregate(q, rendition, subject->index, value);
+               ? fovea_ledger_pool_of(l, rendition, subject->index, subject->pool, value)
+               : fovea_quality_aggregate(l->quality, rendition, subject->index, value);
 }
 
 /* The scored frames of one series. */
@@ -176,37 +157,35 @@ static int find_stretches(FoveaStretch *stretches, const Curve *curve, int lower
     return count;
 }
 
-static int describe_lead_series(FoveaQuality *q, int rendition)
+static int describe_lead_series(FoveaLedger *l, int rendition)
 {
-    const History *history = &q->histories[rendition];
+    const History *history = &l->histories[rendition];
     const Curve curve = { fovea_history_column(history, HISTORY_FRAME),
                           fovea_history_column(history, HISTORY_TIME),
-                          fovea_history_column(history, HISTORY_SERIES + q->info.lead_series),
+                          fovea_history_column(history, HISTORY_SERIES + l->info->lead_series),
                           history->frames };
     const int complete = curve.frames && curve.times && curve.values;
-    FoveaVerdict *verdict = &q->judge.verdict;
+    FoveaVerdict *verdict = &l->judge.verdict;
 
     if (complete) {
-        verdict->mean_error = mean_error(&curve, q->selection.step);
-        verdict->stretch_count =
-            find_stretches(q->judge.stretches, &curve,
-                           !q->plan.model_count && q->plan.metrics[0].metric->lower_is_better);
+        verdict->mean_error = mean_error(&curve, l->step);
+        verdict->stretch_count = find_stretches(l->judge.stretches, &curve, l->lower_is_better);
     }
     free(curve.frames);
     free(curve.times);
     free(curve.values);
-    return complete ? FOVEA_OK : FAIL_MEMORY(&q->log);
+    return complete ? FOVEA_OK : FAIL_MEMORY(&l->log);
 }
 
-int fovea_quality_verdict(FoveaQuality *q, int rendition, const FoveaVerdict **verdict)
+int fovea_ledger_verdict_of(FoveaLedger *l, int rendition, const FoveaVerdict **verdict)
 {
-    Judge *judge = &q->judge;
-    int status = check_rendition(q, rendition);
+    Judge *judge = &l->judge;
+    int status = FOVEA_OK;
 
     *verdict = NULL;
-    if (status < 0)
-        return status;
-    const int64_t scored = fovea_quality_scored(q, rendition);
+    if (!ledger_has(l, rendition))
+        return FAIL(&l->log, FOVEA_ERROR_INVALID, "There is no rendition %d", rendition);
+    const int64_t scored = l->histories[rendition].frames;
     judge->counts[rendition][COUNT_SCORED] = scored;
     judge->verdict =
         (FoveaVerdict){ .passed = !judge->gate.count || (scored && !judge->is_incomplete),
@@ -217,13 +196,13 @@ int fovea_quality_verdict(FoveaQuality *q, int rendition, const FoveaVerdict **v
     for (int i = 0; i < judge->gate.count && status == FOVEA_OK; i++) {
         FoveaCondition *condition = &judge->conditions[i];
 
-        status = evaluate(q, rendition, &judge->subjects[i], &condition->value);
+        status = evaluate(l, rendition, &judge->subjects[i], &condition->value);
         condition->text = judge->gate.conditions[i].text;
         condition->passed = fovea_gate_passes(&judge->gate.conditions[i], condition->value);
         judge->verdict.passed &= condition->passed;
     }
     if (status == FOVEA_OK && scored)
-        status = describe_lead_series(q, rendition);
+        status = describe_lead_series(l, rendition);
     if (status == FOVEA_OK)
         *verdict = &judge->verdict;
     return status;

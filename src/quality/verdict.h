@@ -2,8 +2,9 @@
 #ifndef FOVEA_QUALITY_VERDICT_H
 #define FOVEA_QUALITY_VERDICT_H
 
+#include <fovea/quality.h>
+
 #include "io/gate.h"
-#include "quality/plan.h"
 
 enum {
     MAX_STRETCHES = 5
@@ -38,8 +39,8 @@ typedef struct Judge {
     FoveaStretch stretches[MAX_STRETCHES];
 } Judge;
 
-/* Refuses a gate that names what the plan does not have. */
-int fovea_judge_init(Judge *judge, const char *gate, const Plan *plan, Arena *arena,
+/* Refuses a gate that names what the run does not have. */
+int fovea_judge_init(Judge *judge, const char *gate, const FoveaQualityInfo *info, Arena *arena,
                      const Log *log);
 
 #endif

@@ -6,9 +6,11 @@
 #include <fovea/checks.h>
 #include <fovea/common.h>
 #include <fovea/device.h>
+#include <fovea/ledger.h>
 #include <fovea/map.h>
 #include <fovea/picture.h>
 #include <fovea/quality.h>
 #include <fovea/report.h>
+#include <fovea/stereo.h>
 
 #endif

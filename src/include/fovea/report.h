@@ -2,6 +2,7 @@
 #ifndef FOVEA_REPORT_H
 #define FOVEA_REPORT_H
 
+#include <fovea/ledger.h>
 #include <fovea/quality.h>
 
 #ifdef __cplusplus
@@ -44,6 +45,10 @@ typedef enum FoveaReportNote {
  */
 FOVEA_API int fovea_report_open(FoveaReport **report, FoveaQuality *quality,
                                 const FoveaReportParams *params);
+
+/* The same for a ledger, which is like a context with one rendition. */
+FOVEA_API int fovea_report_open_ledger(FoveaReport **report, FoveaLedger *ledger,
+                                       const FoveaReportParams *params);
 
 /* With "%d" and "%%" replaced. It is valid until the report is closed. */
 FOVEA_API const char *fovea_report_path(const FoveaReport *report);

@@ -29,6 +29,7 @@
 #define BARRIER() stand_in_barrier()
 
 #define cuda_atomic_add(place, value) __atomic_fetch_add(place, value, __ATOMIC_RELAXED)
+#define cuda_atomic_max(place, value) (*(place) = *(place) > (value) ? *(place) : (value))
 #define cuda_exchange(value, bits)    stand_in_exchange(value, bits)
 
 #define exp2(x) __builtin_exp2f(x)

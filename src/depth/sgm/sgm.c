@@ -1,0 +1,232 @@
+/*
+ * It comes up a band of rows at a time: it adds the vertical paths by columns, and then finishes
+ * each of the band's rows. A sweep before that notes how the downward paths enter each band, from
+ * where they are followed again. That is as quick as keeping their totals, in a sixteenth of the
+ * room.
+ */
+#include "depth/sgm/sgm.h"
+
+#include <string.h>
+
+enum {
+    PIECE = 64, /* points whose costs are made at once, to stay in the first cache */
+    ROWS_FOR_A_THREAD = 8,
+    LEAST_BAND_ROWS = 16, /* with a downward path */
+    MOST_BAND_ROWS = 64,
+};
+
+typedef struct Scratch {
+    uint8_t *costs, *totals, *large;
+} Scratch;
+
+/* Where the vertical paths stand, in each column. */
+typedef struct Front {
+    uint8_t *paths, *leasts;
+} Front;
+
+struct Sgm {
+    SgmShape shape;
+    const SgmDsp *dsp;
+    Team *team;
+    int stride, band_rows;
+    size_t row_size;
+    uint8_t large_of_edge[SGM_MOST + 1];
+    Front upward, *downward; /* the latter for each band */
+    uint8_t *band_costs, *band_totals;
+    Scratch *scratch; /* for each thread */
+
+    /* Of the run in hand: */
+    uint32_t *choices;
+    const uint16_t *guide;
+    SgmCosts costs;
+    const void *opaque;
+    int band_top, band_end;
+};
+
+static int stride_of(const SgmShape *shape, FoveaCpuLevel cpu)
+{
+    return ALIGN_UP(shape->labels, DSP_FOR_LEVEL(fovea_sgm_dsp, cpu)->block);
+}
+
+/* Threads meet twice for each band. */
+static int band_rows_of(const SgmShape *shape, int threads)
+{
+    const int shared = threads > 1 ? MIN(threads * ROWS_FOR_A_THREAD, MOST_BAND_ROWS) : 1;
+
+    return MIN(MAX(shared, shape->goes_down ? LEAST_BAND_ROWS : 1), shape->height);
+}
+
+static int downward_count(const SgmShape *shape, int band_rows)
+{
+    return shape->goes_down ? (shape->height + band_rows - 1) / band_rows : 0;
+}
+
+int64_t fovea_sgm_size(const SgmShape *shape, FoveaCpuLevel cpu, int threads)
+{
+    const int band_rows = band_rows_of(shape, threads);
+    const int64_t rows = downward_count(shape, band_rows) + 1 + 2 * band_rows;
+
+    return (rows * shape->width + (int64_t)threads * 2 * PIECE) * stride_of(shape, cpu);
+}
+
+static Front new_front(const Sgm *s, Arena *arena)
+{
+    return (Front){ fovea_arena_reserve(arena, 1, s->row_size),
+                    ARENA_NEW(arena, uint8_t, s->shape.width) };
+}
+
+Sgm *fovea_sgm_new(const SgmShape *shape, FoveaCpuLevel cpu, Team *team, Arena *arena)
+{
+    const int stride = stride_of(shape, cpu), band_rows = band_rows_of(shape, team->threads);
+    const size_t row_size = (size_t)shape->width * stride;
+    Sgm *s = ARENA_NEW(arena, Sgm, 1);
+
+    if (!s)
+        return NULL;
+    *s = (Sgm){
+        .shape = *shape,
+        .dsp = DSP_FOR_LEVEL(fovea_sgm_dsp, cpu),
+        .team = team,
+        .stride = stride,
+        .band_rows = band_rows,
+        .row_size = row_size,
+        .downward = ARENA_NEW(arena, Front, downward_count(shape, band_rows)),
+        .band_costs = fovea_arena_reserve(arena, band_rows, row_size),
+        .band_totals = fovea_arena_reserve(arena, band_rows, row_size),
+        .scratch = ARENA_NEW(arena, Scratch, team->threads),
+    };
+    s->upward = new_front(s, arena);
+    for (int band = 0; band < downward_count(shape, band_rows) && !arena->failed; band++)
+        s->downward[band] = new_front(s, arena);
+    for (int t = 0; t < team->threads && !arena->failed; t++)
+        s->scratch[t] = (Scratch){ ARENA_NEW(arena, uint8_t, PIECE * stride),
+                                   ARENA_NEW(arena, uint8_t, PIECE * stride),
+                                   ARENA_NEW(arena, uint8_t, shape->width + 1) };
+    for (int edge = 0; edge <= SGM_MOST; edge++)
+        s->large_of_edge[edge] = (uint8_t)sgm_large_penalty(shape->penalties, edge);
+    return s;
+}
+
+static void find_penalties(const Sgm *s, uint8_t *restrict large, const uint16_t *guide,
+                           const uint16_t *before, int count)
+{
+    for (int x = 0; x < count; x++)
+        large[x] = (uint8_t)sgm_edge(guide[x], before[x]);
+    for (int x = 0; x < count; x++)
+        large[x] = s->large_of_edge[large[x]];
+}
+
+/* A piece of a row. */
+typedef struct Piece {
+    int x, y, count;
+    uint8_t *costs, *totals;
+} Piece;
+
+static Piece piece_in_band(const Sgm *s, int x, int y, int count)
+{
+    const size_t at = (y - s->band_top) * s->row_size + (size_t)x * s->stride;
+    return (Piece){ x, y, count, s->band_costs + at, s->band_totals + at };
+}
+
+static void find_costs(const Sgm *s, Piece p)
+{
+    s->costs(s->opaque, p.costs, s->stride, p.y, p.x, p.x + p.count);
+}
+
+/* Takes a front a row on, which is `step` from its own. Its rises are added to the piece's totals,
+ * or start them. */
+static void advance(const Sgm *s, const Scratch *scratch, Front front, Piece p, int step, int adds)
+{
+    const int before = CLAMP(p.y - step, 0, s->shape.height - 1);
+    const SgmRun run = { p.totals, p.costs,  scratch->large, s->shape.penalties.small,
+                         p.count,  s->stride };
+    uint8_t *paths = front.paths + (size_t)p.x * s->stride;
+
+    if (before == p.y) {
+        memset(paths, 0, (size_t)p.count * s->stride);
+        memset(front.leasts + p.x, 0, p.count);
+    }
+    find_penalties(s, scratch->large, s->guide + p.y * s->shape.pitch + p.x,
+                   s->guide + before * s->shape.pitch + p.x, p.count);
+    s->dsp->advance(&run, paths, front.leasts + p.x, adds ? p.totals : NULL);
+}
+
+static void note_entries(void *sgm, int thread, int begin, int end)
+{
+    const Sgm *s = sgm;
+    const Scratch *scratch = &s->scratch[thread];
+
+    for (int band = 1; band < downward_count(&s->shape, s->band_rows); band++) {
+        const Front from = s->downward[band - 1], to = s->downward[band];
+
+        for (int x = begin; x < end; x += PIECE) {
+            const size_t at = (size_t)x * s->stride;
+            Piece p = { x, (band - 1) * s->band_rows, MIN(end - x, PIECE), scratch->costs,
+                        scratch->totals };
+
+            memcpy(to.paths + at, from.paths + at, (size_t)p.count * s->stride);
+            memcpy(to.leasts + x, from.leasts + x, p.count);
+            for (; p.y < band * s->band_rows; p.y++) {
+                find_costs(s, p);
+                advance(s, scratch, to, p, 1, 0);
+            }
+        }
+    }
+}
+
+static void add_vertical_paths(void *sgm, int thread, int begin, int end)
+{
+    const Sgm *s = sgm;
+    const Scratch *scratch = &s->scratch[thread];
+
+    for (int x = begin; x < end; x += PIECE) {
+        const int count = MIN(end - x, PIECE);
+
+        for (int y = s->band_top; y < s->band_end; y++) {
+            const Piece p = piece_in_band(s, x, y, count);
+
+            find_costs(s, p);
+            if (s->shape.goes_down)
+                advance(s, scratch, s->downward[y / s->band_rows], p, 1, 0);
+        }
+        for (int y = s->band_end - 1; y >= s->band_top; y--)
+            advance(s, scratch, s->upward, piece_in_band(s, x, y, count), -1, s->shape.goes_down);
+    }
+}
+
+static void finish_rows(void *sgm, int thread, int begin, int end)
+{
+    const Sgm *s = sgm;
+    const Scratch *scratch = &s->scratch[thread];
+
+    for (int row = begin; row < end; row++) {
+        const int first = (s->band_top + row) * s->shape.pitch;
+        const SgmRun run = { s->band_totals + row * s->row_size,
+                             s->band_costs + row * s->row_size,
+                             scratch->large,
+                             s->shape.penalties.small,
+                             s->shape.width,
+                             s->stride };
+
+        find_penalties(s, scratch->large + 1, s->guide + first + 1, s->guide + first,
+                       run.count - 1);
+        s->dsp->cross(&run, scratch->costs);
+        s->dsp->choose(s->choices + first, &run, s->shape.labels);
+    }
+}
+
+void fovea_sgm_run(Sgm *s, uint32_t *choices, const uint16_t *guide, SgmCosts costs,
+                   const void *opaque)
+{
+    s->choices = choices;
+    s->guide = guide;
+    s->costs = costs;
+    s->opaque = opaque;
+    if (s->shape.goes_down)
+        fovea_team_run(s->team, note_entries, s, s->shape.width);
+    for (s->band_end = s->shape.height; s->band_end > 0; s->band_end = s->band_top) {
+        s->band_top = (s->band_end - 1) / s->band_rows * s->band_rows;
+        fovea_team_run(s->team, add_vertical_paths, s, s->shape.width);
+        fovea_team_run(s->team, finish_rows, s, s->band_end - s->band_top);
+    }
+}

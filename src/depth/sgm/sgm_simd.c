@@ -1,0 +1,128 @@
+/* A vector holds labels of one point. */
+#include "depth/sgm/sgm_dsp.h"
+#include "simd/bytes.h"
+
+_Static_assert(SGM_COST_WEIGHT == 2, "step() adds a cost twice");
+
+/* A search of up to four vectors gets code of its own, with no loop over them. */
+#define FOR_STRIDE(stride, function, ...)                                                          \
+    switch ((stride) / VECTOR_BYTES) {                                                             \
+    case 1:                                                                                        \
+        function(__VA_ARGS__, VECTOR_BYTES);                                                       \
+        break;                                                                                     \
+    case 2:                                                                                        \
+        function(__VA_ARGS__, 2 * VECTOR_BYTES);                                                   \
+        break;                                                                                     \
+    case 3:                                                                                        \
+        function(__VA_ARGS__, 3 * VECTOR_BYTES);                                                   \
+        break;                                                                                     \
+    case 4:                                                                                        \
+        function(__VA_ARGS__, 4 * VECTOR_BYTES);                                                   \
+        break;                                                                                     \
+    default:                                                                                       \
+        function(__VA_ARGS__, stride);                                                             \
+    }
+
+/* Neighbours come by shuffles: a load that straddles two fresh stores would stall. */
+ALWAYS_INLINE vu8 step(const SgmRun *run, size_t at, uint8_t *path, vu8 least, vu8 large,
+                       const uint8_t *earlier, int has_earlier, int stride)
+{
+    const vu8 small = b_splat(run->small), most = b_splat(SGM_MOST);
+    vu8 before = most, same = b_load(path), next_least = most;
+
+    for (int i = 0; i < stride; i += VECTOR_BYTES) {
+        const vu8 after = i + VECTOR_BYTES < stride ? b_load(path + i + VECTOR_BYTES) : most;
+        const vu8 neighbour = b_min(b_previous(before, same), b_next(same, after));
+        const vu8 rise = b_min(b_min(same, b_add(neighbour, small)) - least, large);
+        const vu8 cost = b_load(run->costs + at + i), value = b_add(cost, rise);
+
+        b_store(path + i, value);
+        b_store(run->totals + at + i,
+                has_earlier ? b_add(b_load(earlier + at + i), rise) : b_add(value, cost));
+        next_least = i ? b_min(next_least, value) : value;
+        before = same;
+        same = after;
+    }
+    return b_least(next_least);
+}
+
+ALWAYS_INLINE void advance_by(SgmRun run, uint8_t *paths, uint8_t *leasts, const uint8_t *earlier,
+                              int has_earlier, int stride)
+{
+    for (int x = 0; x < run.count; x++) {
+        const size_t at = (size_t)x * stride;
+
+        leasts[x] = step(&run, at, paths + at, b_splat(leasts[x]), b_splat(run.large[x]), earlier,
+                         has_earlier, stride)[0];
+    }
+}
+
+static void advance(const SgmRun *run, uint8_t *paths, uint8_t *leasts, const uint8_t *earlier)
+{
+    if (earlier) {
+        FOR_STRIDE(run->stride, advance_by, *run, paths, leasts, earlier, 1)
+    } else {
+        FOR_STRIDE(run->stride, advance_by, *run, paths, leasts, NULL, 0)
+    }
+}
+
+/* Each step waits for the least value of the one before, so the two paths take turns. */
+ALWAYS_INLINE void cross_by(SgmRun run, uint8_t *restrict scratch, int stride)
+{
+    vu8 rightward = b_splat(0), leftward = b_splat(0);
+
+    memset(scratch, 0, 2 * (size_t)stride);
+    for (int x = 0, other = run.count - 1; x < run.count; x++, other--) {
+        rightward = step(&run, (size_t)x * stride, scratch, rightward, b_splat(run.large[x]),
+                         run.totals, 1, stride);
+        leftward = step(&run, (size_t)other * stride, scratch + stride, leftward,
+                        b_splat(run.large[other + 1]), run.totals, 1, stride);
+    }
+}
+
+static void cross(const SgmRun *run,
+                  uint8_t *scratch){ FOR_STRIDE(run->stride, cross_by, *run, scratch) }
+
+ALWAYS_INLINE int least_label(const uint8_t *totals, int stride)
+{
+    vu8 least = b_load(totals);
+    int label = 0;
+
+    for (int i = VECTOR_BYTES; i < stride; i += VECTOR_BYTES)
+        least = b_min(least, b_load(totals + i));
+    least = b_least(least);
+    for (int i = stride - VECTOR_BYTES; i >= 0; i -= VECTOR_BYTES) {
+        const int place = b_first_equal(b_load(totals + i), least);
+
+        label = place < VECTOR_BYTES ? i + place : label;
+    }
+    return label;
+}
+
+ALWAYS_INLINE void choose_by(uint32_t *choices, SgmRun run, int labels, int stride)
+{
+    /* From the middle less a label, this hides that label and its neighbours. */
+    static const uint8_t hiding[2 * SGM_MAX_LABELS + 1] = { [SGM_MAX_LABELS - 1] = SGM_MOST,
+                                                            SGM_MOST,
+                                                            SGM_MOST };
+
+    for (int x = 0; x < run.count; x++)
+        choices[x] = least_label(run.totals + (size_t)x * stride, stride);
+    for (int x = 0; x < run.count; x++) {
+        const uint8_t *totals = run.totals + (size_t)x * stride;
+        const int label = (int)choices[x];
+        vu8 rivals = b_splat(SGM_MOST);
+
+        for (int i = 0; i < stride; i += VECTOR_BYTES)
+            rivals =
+                b_min(rivals, b_load(totals + i) | b_load(hiding + SGM_MAX_LABELS - label + i));
+        choices[x] = sgm_choice_among(totals, labels, label, b_least(rivals)[0]);
+    }
+}
+
+static void choose(uint32_t *choices, const SgmRun *run, int labels)
+{
+    FOR_STRIDE(run->stride, choose_by, choices, *run, labels)
+}
+
+const SgmDsp SIMD_NAME(fovea_sgm_dsp) = { VECTOR_BYTES, advance, cross, choose };

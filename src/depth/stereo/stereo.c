@@ -1,0 +1,228 @@
+/* The stereo matcher's public interface: it checks what the caller gives, and plans the work. */
+#include "depth/stereo/stereo.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/abi.h"
+#include "gpu/gpu.h"
+
+_Static_assert(FOVEA_MAX_DISPARITIES == SGM_MAX_LABELS, "a label is a disparity");
+
+enum {
+    DEFAULT_DISPARITIES = 128,
+    DEFAULT_MEMORY = 4000,
+    MEGABYTE = 1000000,
+    MIN_SIDE = 2 * STEREO_RADIUS,
+    MAX_THREADS = 64, /* a band of rows has work for no more */
+    PITCH_SLACK = 64, /* a vector of words past the last cell, and the next row's margin */
+};
+
+/* The penalties grow with the costs, and so with the samples. */
+static const struct {
+    int samples;
+    SgmPenalties penalties;
+    int goes_down, has_both_views, blend_radius;
+} presets[] = {
+    [FOVEA_PRESET_FAST] = { 1, { 7, 64 }, 0, 0, 1 },
+    [FOVEA_PRESET_BALANCED] = { 2, { 12, 120 }, 1, 0, 2 },
+    [FOVEA_PRESET_ACCURATE] = { 4, { 10, 100 }, 1, 1, 2 },
+};
+
+static int check_search(const FoveaStereoParams *p, const Log *log)
+{
+    const int64_t last = (int64_t)p->min_disparity + p->disparities - 1;
+
+    if (p->disparities < 1 || p->disparities > FOVEA_MAX_DISPARITIES)
+        return FAIL(log, FOVEA_ERROR_INVALID, "A search has 1 to %d disparities, not %d",
+                    FOVEA_MAX_DISPARITIES, p->disparities);
+    if (p->disparities > p->width || p->min_disparity <= -p->width || last >= p->width)
+        return FAIL(log, FOVEA_ERROR_INVALID,
+                    "The search from %d to %" PRId64
+                    " is wider than a view, which has %d pixels. Lower disparities, or bring "
+                    "min_disparity nearer to 0",
+                    p->min_disparity, last, p->width);
+    return FOVEA_OK;
+}
+
+/* Replaces each default by its value. */
+static int settle_params(FoveaStereoParams *p, const Log *log)
+{
+    if (MIN(p->width, p->height) < MIN_SIDE || MAX(p->width, p->height) > FOVEA_MAX_SIDE)
+        return FAIL(log, FOVEA_ERROR_UNSUPPORTED,
+                    "A view of %dx%d cannot be matched: its sides must be from %d to %d", p->width,
+                    p->height, MIN_SIDE, FOVEA_MAX_SIDE);
+    if ((unsigned)p->preset >= COUNT_OF(presets) ||
+        (unsigned)p->packing > FOVEA_PACKING_RIGHT_ON_TOP)
+        return FAIL(log, FOVEA_ERROR_INVALID, "The preset or the packing is unknown");
+    if (!(p->temporal >= 0 && p->temporal <= 1) || p->threads < 0 || p->max_memory < 0)
+        return FAIL(log, FOVEA_ERROR_INVALID,
+                    "temporal lies from 0 to 1, and neither threads nor max_memory is negative");
+    const int threads = p->threads ? p->threads : fovea_cpu_count();
+
+    p->threads = MIN(threads, MAX_THREADS);
+    p->disparities = p->disparities ? p->disparities : DEFAULT_DISPARITIES;
+    p->max_memory = p->max_memory ? p->max_memory : DEFAULT_MEMORY;
+    const int status = check_search(p, log);
+
+    return status < 0 ? status : fovea_cpu_settle(&p->cpu, log);
+}
+
+static StereoPlan plan_of(const FoveaStereoParams *p)
+{
+    const int columns = ceil_shift(p->width, 1), rows = ceil_shift(p->height, 1);
+    const int pitch = ALIGN_UP(columns, FOVEA_ALIGNMENT / 2) + PITCH_SLACK;
+
+    return (StereoPlan){
+        .shape = { p->width, p->height, columns, rows, pitch, p->min_disparity, p->disparities,
+                   presets[p->preset].samples },
+        .sgm = { columns, rows, p->disparities, pitch, presets[p->preset].penalties,
+                 presets[p->preset].goes_down },
+        .has_both_views = presets[p->preset].has_both_views,
+        .blend_radius = presets[p->preset].blend_radius,
+        .level_pitch = 2 * pitch,
+    };
+}
+
+static int open_context(FoveaStereo *s)
+{
+    FoveaStereoParams *p = &s->params;
+    const int status = settle_params(p, &s->log);
+
+    if (status < 0)
+        return status;
+    if (p->device && !IMPORT_STRUCT(FoveaDevice, &s->device, p->device, vulkan))
+        return FAIL(&s->log, FOVEA_ERROR_INVALID, "The device lacks its struct_size");
+    s->plan = plan_of(p);
+    s->info = (FoveaStereoInfo){ p->threads, p->cpu, s->device.backend, NULL, 0 };
+    s->info.memory = (s->device.backend ? fovea_stereo_gpu_size : fovea_stereo_cpu_size)(s) +
+                     (p->temporal > 0 ? fovea_steadier_size(&s->plan) : 0);
+    if (s->info.memory > (int64_t)p->max_memory * MEGABYTE)
+        return FAIL(&s->log, FOVEA_ERROR_MEMORY,
+                    "Views of %dx%d with %d disparities need %" PRId64
+                    " MB, and max_memory is %d MB",
+                    p->width, p->height, p->disparities, (s->info.memory + MEGABYTE - 1) / MEGABYTE,
+                    p->max_memory);
+    if (!fovea_team_start(&s->team, p->threads))
+        return FAIL(&s->log, FOVEA_ERROR_MEMORY, "Cannot start %d threads", p->threads);
+    s->histogram = ARENA_NEW(&s->arena, uint32_t, level_count(&s->plan.shape));
+    s->palette = ARENA_NEW(&s->arena, uint32_t, level_count(&s->plan.shape) + STEREO_SURE);
+    if (p->temporal > 0)
+        s->steadier = fovea_steadier_new(&s->plan, p->temporal, &s->arena);
+    if (s->arena.failed)
+        return FAIL_MEMORY(&s->log);
+    return (s->device.backend ? fovea_stereo_gpu_open : fovea_stereo_cpu_open)(s);
+}
+
+int fovea_stereo_open(FoveaStereo **stereo, const FoveaStereoParams *given)
+{
+    FoveaStereoParams params;
+
+    *stereo = NULL;
+    if (!IMPORT_STRUCT(FoveaStereoParams, &params, given, log_opaque))
+        return FOVEA_ERROR_INVALID; /* not even the callback can be trusted */
+
+    const Log log = { params.log, params.log_opaque };
+    FoveaStereo *s = calloc(1, sizeof(*s));
+    if (!s)
+        return FAIL_MEMORY(&log);
+    s->log = log;
+    s->params = params;
+    const int status = open_context(s);
+    if (status < 0)
+        fovea_stereo_close(&s);
+    *stereo = s;
+    return status;
+}
+
+const FoveaStereoInfo *fovea_stereo_info(const FoveaStereo *s)
+{
+    return &s->info;
+}
+
+static int take_view(const FoveaStereo *s, StereoView *view, const FoveaPicture *given,
+                     int is_right)
+{
+    const FoveaPacking packing = s->params.packing;
+    const int is_beside =
+        packing == FOVEA_PACKING_LEFT_RIGHT || packing == FOVEA_PACKING_RIGHT_LEFT;
+    const int is_stacked = packing && !is_beside;
+    const int is_second =
+        is_right != (packing == FOVEA_PACKING_RIGHT_LEFT || packing == FOVEA_PACKING_RIGHT_ON_TOP);
+    const int width = s->params.width << is_beside, height = s->params.height << is_stacked;
+    const char *role = packing ? "packed" : (is_right ? "right" : "left");
+    FoveaPicture *picture = &view->picture;
+
+    if (!IMPORT_STRUCT(FoveaPicture, picture, given, stride))
+        return FAIL(&s->log, FOVEA_ERROR_INVALID, "The %s picture or its struct_size is missing",
+                    role);
+    if (picture->width != width || picture->height != height)
+        return FAIL(&s->log, FOVEA_ERROR_INVALID, "The %s picture is %dx%d, not %dx%d", role,
+                    picture->width, picture->height, width, height);
+    const char *fault = fovea_gpu_picture_fault(&s->device, picture,
+                                                picture->layout == FOVEA_LAYOUT_RGB ? PLANES : 1);
+
+    view->x = is_second && is_beside ? s->params.width : 0;
+    view->y = is_second && is_stacked ? s->params.height : 0;
+    return fault ? FAIL(&s->log, FOVEA_ERROR_INVALID, "The %s picture %s", role, fault) : FOVEA_OK;
+}
+
+void fovea_stereo_add_time(FoveaStereo *s, StereoStage stage, int64_t ns)
+{
+    static const char *const names[STEREO_STAGES] = { "features", "probes", "paths",   "clean",
+                                                      "blend",    "steady", "measure", "draw" };
+
+    if (s->params.profile)
+        fovea_profile_add(&s->profile, stage, names[stage], ns);
+}
+
+int fovea_stereo_match(FoveaStereo *s, const FoveaPicture *left, const FoveaPicture *right,
+                       const FoveaStereoMeasures **measures)
+{
+    int64_t stage_ns[STEREO_STAGES] = { 0 };
+    StereoView views[2];
+    StereoMaps maps;
+    int status = take_view(s, &views[0], left, 0);
+
+    *measures = NULL;
+    s->maps.levels = NULL;
+    if (status == FOVEA_OK)
+        status = take_view(s, &views[1], s->params.packing ? left : right, 1);
+    if (status == FOVEA_OK)
+        status = s->matcher->match(s->matcher, views, &maps, stage_ns);
+    if (status < 0)
+        return status;
+    Stopwatch watch = stopwatch_start(s->params.profile);
+
+    s->maps = maps;
+    if (s->steadier) {
+        fovea_steady(s->steadier, &s->team, &maps);
+        fovea_stereo_add_time(s, STEREO_STAGE_STEADY, stopwatch_lap(&watch));
+    }
+    fovea_stereo_measure(s);
+    fovea_stereo_add_time(s, STEREO_STAGE_MEASURE, stopwatch_lap(&watch));
+    for (StereoStage stage = 0; stage <= STEREO_STAGE_BLEND; stage++)
+        fovea_stereo_add_time(s, stage, stage_ns[stage]);
+    *measures = &s->measures;
+    return FOVEA_OK;
+}
+
+void fovea_stereo_log_profile(const FoveaStereo *s)
+{
+    if (s->params.profile)
+        fovea_profile_log(&s->profile, &s->log);
+}
+
+void fovea_stereo_close(FoveaStereo **stereo)
+{
+    FoveaStereo *s = *stereo;
+
+    if (!s)
+        return;
+    if (s->matcher && s->matcher->close)
+        s->matcher->close(s->matcher);
+    fovea_team_stop(&s->team);
+    fovea_arena_free(&s->arena);
+    free(s);
+    *stereo = NULL;
+}

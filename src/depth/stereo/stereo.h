@@ -1,0 +1,106 @@
+/*
+ * What the stereo matcher's parts share: the public interface (stereo.c), the two matchers
+ * (stereo_cpu.c, stereo_gpu.c), and what follows on the host (stereo_steady.c, stereo_measure.c,
+ * stereo_draw.c).
+ */
+#ifndef FOVEA_DEPTH_STEREO_STEREO_H
+#define FOVEA_DEPTH_STEREO_STEREO_H
+
+#include <fovea/stereo.h>
+
+#include "base/profile.h"
+#include "depth/sgm/sgm.h"
+#include "depth/stereo/stereo_cells.h"
+#include "depth/stereo/stereo_probe.h"
+
+typedef enum StereoStage {
+    STEREO_STAGE_FEATURES,
+    STEREO_STAGE_PROBES,
+    STEREO_STAGE_PATHS,
+    STEREO_STAGE_CLEAN,
+    STEREO_STAGE_BLEND,
+    STEREO_STAGE_STEADY,
+    STEREO_STAGE_MEASURE,
+    STEREO_STAGE_DRAW,
+    STEREO_STAGES
+} StereoStage;
+
+typedef struct StereoPlan {
+    StereoShape shape;
+    SgmShape sgm;
+    int has_both_views; /* the right view is matched too, to check the left */
+    int blend_radius;
+    int level_pitch; /* of the pixels' levels */
+} StereoPlan;
+
+/* A view within a picture. */
+typedef struct StereoView {
+    FoveaPicture picture;
+    int x, y;
+} StereoView;
+
+/* What a matcher gives. It is the matcher's, and lasts until its next match. */
+typedef struct StereoMaps {
+    uint16_t *levels; /* of each pixel; they mean nothing if all cells are holes */
+    const uint32_t *points;
+    const uint16_t *guide;
+    const Probe *probes;
+} StereoMaps;
+
+typedef struct StereoMatcher StereoMatcher;
+
+struct StereoMatcher {
+    /* Takes the left view and the right, and adds to the stages' times. */
+    int (*match)(StereoMatcher *matcher, const StereoView *views, StereoMaps *maps,
+                 int64_t *stage_ns);
+    void (*close)(StereoMatcher *matcher); /* optional; the arena frees the memory */
+};
+
+typedef struct Steadier Steadier;
+
+struct FoveaStereo {
+    Arena arena;
+    Log log;
+    FoveaStereoParams params;
+    FoveaDevice device;
+    FoveaStereoInfo info;
+    StereoPlan plan;
+    Team team;
+    StereoMatcher *matcher;
+    Steadier *steadier; /* NULL without `temporal` */
+    StereoMaps maps;    /* of the last match, if that succeeded */
+    FoveaStereoMeasures measures;
+    uint32_t *histogram; /* of the valid cells' levels */
+    uint32_t *palette;   /* what each level is drawn as */
+    Profile profile;
+};
+
+static inline int level_count(const StereoShape *shape)
+{
+    return shape->labels * SGM_LEVELS;
+}
+
+static inline double disparity_of(const StereoShape *shape, double level)
+{
+    return shape->min_disparity + level / SGM_LEVELS;
+}
+
+void fovea_stereo_add_time(FoveaStereo *stereo, StereoStage stage, int64_t ns);
+
+/* Each matcher's need in bytes, and its opening, which sets `matcher` even if it then fails. */
+int64_t fovea_stereo_cpu_size(const FoveaStereo *stereo);
+int fovea_stereo_cpu_open(FoveaStereo *stereo);
+int64_t fovea_stereo_gpu_size(const FoveaStereo *stereo);
+int fovea_stereo_gpu_open(FoveaStereo *stereo);
+
+/* Failure shows in the arena. */
+int64_t fovea_steadier_size(const StereoPlan *plan);
+Steadier *fovea_steadier_new(const StereoPlan *plan, double strength, Arena *arena);
+
+/* Changes the maps' levels. */
+void fovea_steady(Steadier *steadier, Team *team, const StereoMaps *maps);
+
+/* Fills in the measures and the histogram. */
+void fovea_stereo_measure(FoveaStereo *stereo);
+
+#endif

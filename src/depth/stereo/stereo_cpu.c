@@ -1,0 +1,356 @@
+/* The stereo matcher on the CPU. All threads share each stage. */
+#include <string.h>
+
+#include "depth/stereo/stereo.h"
+#include "depth/stereo/stereo_dsp.h"
+#include "image/rows.h"
+
+enum {
+    LEFT,
+    RIGHT,
+    VIEWS,
+    MARGIN = FOVEA_ALIGNMENT / 2, /* before a plane of cells */
+};
+
+typedef struct Reader {
+    RowRing ring;
+    int16_t *rows[PLANES];
+} Reader;
+
+typedef struct CpuMatcher {
+    StereoMatcher matcher;
+    const StereoPlan *plan;
+    const StereoDsp *dsp;
+    const RowsDsp *rows_dsp;
+    Team *team;
+    Sgm *sgm;
+    int profile;
+    const StereoView *views;
+    Reader *readers; /* for each thread */
+
+    Features features[VIEWS];
+    /* Planes of cells: */
+    uint16_t *guides[VIEWS], *cell_levels;
+    uint32_t *choices, *others, *points;
+    int *source_rows; /* for each row of cells, the one whose levels stand for it */
+    uint16_t *levels;
+    Probe probes[PROBES];
+} CpuMatcher;
+
+/* ---- Features ---- */
+
+static Plane plane_of_view(const CpuMatcher *m, const StereoView *view, int index)
+{
+    Plane plane = picture_plane(&view->picture, index);
+
+    plane.data =
+        plane_row(&plane, view->y) + (ptrdiff_t)view->x * plane.step * sample_bytes(plane.depth);
+    plane.width = m->plan->shape.width;
+    return plane;
+}
+
+static void read_gray(const CpuMatcher *m, const Reader *reader, int view, int y)
+{
+    const int width = m->plan->shape.width,
+              is_rgb = m->views[view].picture.layout == FOVEA_LAYOUT_RGB;
+    int16_t *restrict out = ring_slot(&reader->ring, y);
+    int16_t *restrict gray = reader->rows[0];
+    const int16_t *restrict green = reader->rows[1], *restrict blue = reader->rows[2];
+
+    for (int i = 0; i < (is_rgb ? PLANES : 1); i++) {
+        const Plane plane = plane_of_view(m, &m->views[view], i);
+
+        fovea_row_read(i ? reader->rows[i] : gray, m->rows_dsp, &plane, y);
+    }
+    for (int x = 0; is_rgb && x < width; x++)
+        gray[x] =
+            (int16_t)(stereo_gray(uncentred(gray[x]), uncentred(green[x]), uncentred(blue[x])) -
+                      SAMPLE_CENTRE);
+    if (view == LEFT)
+        memcpy(out, gray, width * sizeof(*out));
+    for (int x = 0; view == RIGHT && x < width; x++)
+        out[x] = gray[width - 1 - x];
+    fovea_row_mirror_margins(out, width);
+}
+
+/* The edge cells repeat as far as a blend reads. */
+static void extend_row(uint16_t *row, int columns)
+{
+    row[-2] = row[-1] = row[0];
+    row[columns + 1] = row[columns] = row[columns - 1];
+}
+
+static void describe_view(const CpuMatcher *m, const Reader *reader, int view, int begin, int end)
+{
+    const StereoShape s = m->plan->shape;
+    const Features f = m->features[view];
+    const int16_t *rows[2 * STEREO_RADIUS + 1];
+    int next = MAX(2 * begin - STEREO_RADIUS, 0);
+
+    for (int row = begin; row < end; row++) {
+        uint16_t *guide = m->guides[view] + row * s.pitch;
+
+        for (int y = 2 * row; y < MIN(2 * row + 2, s.height); y++) {
+            uint8_t *out = features_at(f, 0, y);
+
+            for (; next < MIN(y + STEREO_RADIUS + 1, s.height); next++)
+                read_gray(m, reader, view, next);
+            ring_rows(&reader->ring, y - STEREO_RADIUS, COUNT_OF(rows), rows);
+            m->dsp->describe(out, f.stride, rows, view == LEFT ? 1 : -1, s.width);
+            for (int i = 0; i < STEREO_FEATURE_BYTES; i++)
+                out[i * f.stride + s.width] = out[i * f.stride + s.width - 1];
+        }
+        m->dsp->guide(guide, features_at(f, 0, 2 * row),
+                      features_at(f, 0, stereo_sample_y(s, row, 1)), f.stride, s.columns);
+        extend_row(guide, s.columns);
+    }
+}
+
+static void describe_rows(void *matcher, int thread, int begin, int end)
+{
+    const CpuMatcher *m = matcher;
+
+    for (int view = 0; view < VIEWS; view++)
+        describe_view(m, &m->readers[thread], view, begin, end);
+}
+
+/* ---- Probes ---- */
+
+/* As StereoDsp.search has it. */
+static uint32_t search_row(const CpuMatcher *m, int probe, int rise, int first_shift, int count)
+{
+    const StereoShape s = m->plan->shape;
+    const uint8_t *own[PROBE_SAMPLES], *other[PROBE_SAMPLES];
+
+    for (int i = 0; i < PROBE_SAMPLES; i++) {
+        own[i] = features_at(m->features[LEFT], probe_x(s, probe, i), probe_y(s, probe, i, 0));
+        other[i] = features_at(m->features[RIGHT], probe_match(s, probe, i, first_shift),
+                               probe_y(s, probe, i, rise));
+    }
+    return m->dsp->search(own, other, m->features[LEFT].stride, PROBE_SAMPLES, count);
+}
+
+static void find_probes(void *matcher, int thread, int begin, int end)
+{
+    CpuMatcher *m = matcher;
+    const StereoShape s = m->plan->shape;
+
+    (void)thread;
+    for (int p = begin; p < end; p++) {
+        Probe *probe = &m->probes[p];
+        uint32_t best = 0;
+
+        for (int rise = -probe_most_rise(s); rise <= probe_most_rise(s); rise++) {
+            const int first = probe_first_shift(s, p, rise);
+            const uint32_t found =
+                search_row(m, p, rise, first, probe_last_shift(s, p, rise) + 1 - first);
+
+            best = MAX(best, probe_rank((int)(found >> 16), rise, first + (int)(found & 0xffff)));
+        }
+        probe->rise = probe_rise(best);
+        probe->shift = probe_shift(best);
+        for (int i = 0; i < PROBE_COSTS; i++)
+            probe->costs[i] = (int)(search_row(m, p, probe->rise + probe_around_rise[i],
+                                               probe->shift + probe_around_shift[i], 1) >>
+                                    16);
+    }
+}
+
+/* ---- Cleaning ---- */
+
+static void claim_row(const CpuMatcher *m, int row)
+{
+    const StereoShape s = m->plan->shape;
+    const uint32_t *choices = m->choices + row * s.pitch;
+    uint32_t *claims = m->others + row * s.pitch;
+
+    memset(claims, 0, s.columns * sizeof(*claims));
+    for (int x = 0; x < s.columns; x++) {
+        const unsigned target = stereo_target(s, x, choices[x]);
+
+        if (target < (unsigned)s.width)
+            claims[target / 2] = MAX(claims[target / 2], stereo_claim(choices[x]));
+    }
+}
+
+/* Turns the choices into points. */
+static void check_rows(void *matcher, int thread, int begin, int end)
+{
+    const CpuMatcher *m = matcher;
+    const StereoShape s = m->plan->shape;
+    const int has_both_views = m->plan->has_both_views;
+
+    (void)thread;
+    for (int row = begin; row < end; row++) {
+        const uint16_t *guide = m->guides[LEFT] + row * s.pitch;
+        uint32_t *choices = m->choices + row * s.pitch;
+
+        if (!has_both_views)
+            claim_row(m, row);
+        for (int x = 0; x < s.columns; x++)
+            choices[x] =
+                stereo_point(choices[x], guide[x],
+                             stereo_is_confirmed(s, m->others, has_both_views, x, row, choices[x]));
+    }
+}
+
+/* A cell that joins one already kept is no speckle, so few need a search. */
+static void clean_rows(void *matcher, int thread, int begin, int end)
+{
+    const CpuMatcher *m = matcher;
+    const StereoShape s = m->plan->shape;
+
+    (void)thread;
+    for (int row = begin; row < end; row++) {
+        const uint32_t *checked = m->choices + row * s.pitch;
+        uint32_t *points = m->points + row * s.pitch, before = 0;
+
+        for (int x = 0; x < s.columns; x++) {
+            const uint32_t point = checked[x];
+            const int is_kept = !stereo_confidence(point) || stereo_is_joined(point, before) ||
+                                (row > begin && stereo_is_joined(point, points[x - s.pitch])) ||
+                                !stereo_is_speckle(s, m->choices, x, row);
+
+            before = points[x] = is_kept ? point : (uint32_t)sgm_level(point);
+        }
+        stereo_fill_row(s, m->cell_levels, m->points, row);
+        extend_row(m->cell_levels + row * s.pitch, s.columns);
+    }
+}
+
+static void blend_rows(void *matcher, int thread, int begin, int end)
+{
+    const CpuMatcher *m = matcher;
+    const StereoShape s = m->plan->shape;
+    const ptrdiff_t to_shades = STEREO_SHADE * m->features[LEFT].stride;
+    CellRows cells = { .radius = m->plan->blend_radius };
+
+    (void)thread;
+    for (int row = begin; row < end; row++) {
+        uint16_t *const out[] = { m->levels + 2 * row * m->plan->level_pitch,
+                                  m->levels + (2 * row + 1) * m->plan->level_pitch };
+        const uint8_t *const shades[] = {
+            features_at(m->features[LEFT], 0, 2 * row) + to_shades,
+            features_at(m->features[LEFT], 0, stereo_sample_y(s, row, 1)) + to_shades
+        };
+
+        for (int i = 0; i <= 2 * cells.radius; i++) {
+            const int other = CLAMP(row - cells.radius + i, 0, s.rows - 1);
+
+            cells.levels[i] = m->cell_levels + m->source_rows[other] * s.pitch;
+            cells.guides[i] = m->guides[LEFT] + other * s.pitch;
+        }
+        m->dsp->blend(out, shades, &cells, s.columns);
+    }
+}
+
+/* ---- A pair ---- */
+
+static void match_view(const CpuMatcher *m, int view, uint32_t *choices)
+{
+    const StereoMatch match = { m->plan->shape, m->features[view], m->features[!view] };
+
+    fovea_sgm_run(m->sgm, choices, m->guides[view], m->dsp->costs, &match);
+}
+
+static int match(StereoMatcher *matcher, const StereoView *views, StereoMaps *maps,
+                 int64_t *stage_ns)
+{
+    CpuMatcher *m = (CpuMatcher *)matcher;
+    const StereoShape s = m->plan->shape;
+    Stopwatch watch = stopwatch_start(m->profile);
+
+    m->views = views;
+    fovea_team_run(m->team, describe_rows, m, s.rows);
+    stage_ns[STEREO_STAGE_FEATURES] += stopwatch_lap(&watch);
+    fovea_team_run(m->team, find_probes, m, PROBES);
+    stage_ns[STEREO_STAGE_PROBES] += stopwatch_lap(&watch);
+    match_view(m, LEFT, m->choices);
+    if (m->plan->has_both_views)
+        match_view(m, RIGHT, m->others);
+    stage_ns[STEREO_STAGE_PATHS] += stopwatch_lap(&watch);
+    fovea_team_run(m->team, check_rows, m, s.rows);
+    fovea_team_run(m->team, clean_rows, m, s.rows);
+    for (int row = 0; row < s.rows; row++)
+        m->source_rows[row] = stereo_row_with_levels(s, m->cell_levels, row);
+    stage_ns[STEREO_STAGE_CLEAN] += stopwatch_lap(&watch);
+    fovea_team_run(m->team, blend_rows, m, s.rows);
+    stage_ns[STEREO_STAGE_BLEND] += stopwatch_lap(&watch);
+    *maps = (StereoMaps){ m->levels, m->points, m->guides[LEFT], m->probes };
+    return FOVEA_OK;
+}
+
+/* ---- Memory ---- */
+
+static ptrdiff_t feature_stride(const StereoShape *s)
+{
+    return ALIGN_UP(s->width + STEREO_SLACK, FOVEA_ALIGNMENT) | FOVEA_ALIGNMENT;
+}
+
+/* With room on both sides for the matches that lie outside. */
+static size_t features_size(const StereoShape *s)
+{
+    return (STEREO_FEATURE_BYTES * (size_t)s->height + 3) * feature_stride(s);
+}
+
+static size_t cell_count(const StereoShape *s)
+{
+    return MARGIN + (size_t)s->rows * s->pitch;
+}
+
+int64_t fovea_stereo_cpu_size(const FoveaStereo *stereo)
+{
+    const StereoShape *s = &stereo->plan.shape;
+    const size_t for_a_cell = sizeof(uint16_t[VIEWS + 1 + 4]) + sizeof(uint32_t[3]);
+    const size_t for_a_thread = (RING_ROWS + PLANES) * sizeof(int16_t) * feature_stride(s);
+
+    return (int64_t)(VIEWS * features_size(s) + cell_count(s) * for_a_cell +
+                     stereo->params.threads * for_a_thread) +
+           fovea_sgm_size(&stereo->plan.sgm, stereo->params.cpu, stereo->params.threads);
+}
+
+static void *new_cells(Arena *arena, const StereoShape *s, size_t size)
+{
+    char *cells = fovea_arena_reserve(arena, cell_count(s), size);
+    return cells ? cells + MARGIN * size : NULL;
+}
+
+int fovea_stereo_cpu_open(FoveaStereo *stereo)
+{
+    const StereoShape *s = &stereo->plan.shape;
+    Arena *arena = &stereo->arena;
+    CpuMatcher *m = ARENA_NEW(arena, CpuMatcher, 1);
+
+    if (!m)
+        return FAIL_MEMORY(&stereo->log);
+    *m = (CpuMatcher){
+        .matcher.match = match,
+        .plan = &stereo->plan,
+        .dsp = DSP_FOR_LEVEL(fovea_stereo_dsp, stereo->params.cpu),
+        .rows_dsp = DSP_FOR_LEVEL(fovea_rows_dsp, stereo->params.cpu),
+        .team = &stereo->team,
+        .sgm = fovea_sgm_new(&stereo->plan.sgm, stereo->params.cpu, &stereo->team, arena),
+        .profile = stereo->params.profile,
+        .readers = ARENA_NEW(arena, Reader, stereo->team.threads),
+        .cell_levels = new_cells(arena, s, sizeof(uint16_t)),
+        .choices = new_cells(arena, s, sizeof(uint32_t)),
+        .others = new_cells(arena, s, sizeof(uint32_t)),
+        .points = new_cells(arena, s, sizeof(uint32_t)),
+        .source_rows = ARENA_NEW(arena, int, s->rows),
+        .levels = new_cells(arena, s, sizeof(uint16_t[4])),
+    };
+    stereo->matcher = &m->matcher;
+    for (int view = 0; view < VIEWS; view++) {
+        uint8_t *bytes = fovea_arena_reserve(arena, features_size(s), 1);
+
+        m->features[view] =
+            (Features){ bytes ? bytes + feature_stride(s) : NULL, feature_stride(s) };
+        m->guides[view] = new_cells(arena, s, sizeof(uint16_t));
+    }
+    for (int t = 0; t < stereo->team.threads && !arena->failed; t++) {
+        fovea_ring_init(&m->readers[t].ring, arena, s->width, s->height);
+        for (int i = 0; i < PLANES; i++)
+            m->readers[t].rows[i] = ARENA_NEW(arena, int16_t, s->width);
+    }
+    return arena->failed ? FAIL_MEMORY(&stereo->log) : FOVEA_OK;
+}

@@ -1,0 +1,160 @@
+/* Draws a match. Each level, or each confidence, is turned into its sample once. */
+#include <math.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/abi.h"
+#include "depth/stereo/stereo.h"
+
+/* Above a word's bits in the palette. */
+#define DOES_NOT_FIT (1U << 16)
+
+typedef struct Painter {
+    const FoveaStereo *stereo;
+    FoveaStereoDrawing drawing;
+    uint32_t unknown;
+    int sample_size;
+    atomic_int unfit;
+} Painter;
+
+double fovea_stereo_depth(const FoveaStereoRig *rig, double disparity)
+{
+    return disparity + rig->doffs > 0 ? rig->focal * rig->baseline / (disparity + rig->doffs) : NAN;
+}
+
+/* From far to near: dark blue, through green and yellow, to dark red. */
+static uint32_t color_of(double place)
+{
+    static const uint8_t knots[][3] = { { 40, 20, 90 },   { 50, 100, 230 }, { 30, 200, 210 },
+                                        { 110, 235, 90 }, { 245, 215, 50 }, { 245, 115, 25 },
+                                        { 150, 15, 15 } };
+    const double along = CLAMP(place, 0, 1) * (COUNT_OF(knots) - 1);
+    const int knot = MIN((int)along, COUNT_OF(knots) - 2);
+    uint8_t bytes[4] = { 0 };
+    uint32_t color = 0;
+
+    for (int c = 0; c < 3; c++)
+        bytes[c] = (uint8_t)lround(knots[knot][c] +
+                                   (along - knot) * (knots[knot + 1][c] - knots[knot][c]));
+    memcpy(&color, bytes, sizeof(color));
+    return color;
+}
+
+/* A known value never becomes the word for an unknown one, unless it does not fit. */
+static uint32_t sample_of(const FoveaStereoDrawing *d, double value)
+{
+    const float single = (float)value;
+    const double word = round(value * d->scale);
+    uint32_t bits = 0;
+
+    if (d->output == FOVEA_STEREO_COLOR)
+        return isnan(value) ? 0 : color_of((value - d->color_min) / (d->color_max - d->color_min));
+    if (d->scale == 0) {
+        memcpy(&bits, &single, sizeof(bits));
+        return bits;
+    }
+    if (isnan(value))
+        return 0;
+    return word < 0 || word > UINT16_MAX ? DOES_NOT_FIT : (uint32_t)MAX(word, 1);
+}
+
+static void make_palette(Painter *p)
+{
+    const StereoShape *s = &p->stereo->plan.shape;
+    const FoveaStereoDrawing *d = &p->drawing;
+    uint32_t *palette = p->stereo->palette;
+
+    if (d->output == FOVEA_STEREO_CONFIDENCE) {
+        for (int i = 0; i <= STEREO_SURE; i++)
+            palette[i] = i ? sample_of(d, (double)i / STEREO_SURE) : 0;
+        return;
+    }
+    p->unknown = sample_of(d, NAN);
+    for (int level = 0; level < level_count(s); level++) {
+        const double disparity = disparity_of(s, level);
+
+        palette[level] = sample_of(
+            d, d->output == FOVEA_STEREO_DEPTH ? fovea_stereo_depth(d->rig, disparity) : disparity);
+    }
+}
+
+/* Returns how many did not fit. */
+ALWAYS_INLINE int draw_row(const Painter *p, int y, int sample_size)
+{
+    const FoveaStereo *stereo = p->stereo;
+    const uint32_t *palette = stereo->palette,
+                   *points = stereo->maps.points + y / 2 * stereo->plan.shape.pitch;
+    const uint16_t *levels = stereo->maps.levels + y * stereo->plan.level_pitch;
+    const int is_confidence = p->drawing.output == FOVEA_STEREO_CONFIDENCE;
+    /* Otherwise every pixel is known, or none. */
+    const int is_by_cell =
+        stereo->measures.valid > 0 && (is_confidence || stereo->params.leaves_holes);
+    const int everywhere = stereo->measures.valid > 0;
+    const uint32_t unknown = p->unknown;
+    char *out = (char *)p->drawing.data + y * p->drawing.stride;
+    int unfit = 0;
+
+    for (int x = 0, width = stereo->plan.shape.width; x < width; x++, out += sample_size) {
+        const int confidence = is_by_cell ? stereo_confidence(points[x / 2]) : everywhere;
+        const uint32_t sample =
+            confidence ? palette[is_confidence ? confidence : levels[x]] : unknown;
+        const uint16_t word = (uint16_t)sample;
+
+        memcpy(out, sample_size == sizeof(word) ? (const void *)&word : &sample, sample_size);
+        unfit += sample_size == sizeof(word) && sample == DOES_NOT_FIT;
+    }
+    return unfit;
+}
+
+static void draw_rows(void *painter, int thread, int begin, int end)
+{
+    Painter *p = painter;
+
+    (void)thread;
+    for (int y = begin; y < end; y++)
+        p->unfit += p->sample_size == 2
+                        ? draw_row(p, y, 2)
+                        : (p->sample_size == 3 ? draw_row(p, y, 3) : draw_row(p, y, 4));
+}
+
+static const char *fault_of(const Painter *p)
+{
+    const FoveaStereoDrawing *d = &p->drawing;
+
+    if (!p->stereo->maps.levels)
+        return "there is no match to draw";
+    if ((unsigned)d->output > FOVEA_STEREO_COLOR || !(d->scale >= 0) ||
+        !isfinite(d->scale + d->color_min + d->color_max))
+        return "its output is unknown, or a number is out of range";
+    if (d->output == FOVEA_STEREO_DEPTH &&
+        !(d->rig && d->rig->focal > 0 && d->rig->baseline > 0 &&
+          isfinite(d->rig->focal + d->rig->baseline + d->rig->doffs)))
+        return "depth needs a rig with a focal length and a baseline";
+    if (!d->data || llabs(d->stride) < (ptrdiff_t)p->stereo->plan.shape.width * p->sample_size)
+        return "it lacks its data, or its rows overlap";
+    return NULL;
+}
+
+int fovea_stereo_draw(FoveaStereo *stereo, const FoveaStereoDrawing *given)
+{
+    const StereoShape *s = &stereo->plan.shape;
+    Stopwatch watch = stopwatch_start(stereo->params.profile);
+    Painter p = { .stereo = stereo };
+    FoveaStereoDrawing *d = &p.drawing;
+
+    if (!IMPORT_STRUCT(FoveaStereoDrawing, d, given, stride))
+        return FAIL(&stereo->log, FOVEA_ERROR_INVALID, "A drawing lacks its struct_size");
+    p.sample_size =
+        d->output == FOVEA_STEREO_COLOR ? 3 : (d->scale == 0 ? sizeof(float) : sizeof(uint16_t));
+    if (fault_of(&p))
+        return FAIL(&stereo->log, FOVEA_ERROR_INVALID, "Cannot make a drawing: %s", fault_of(&p));
+    if (d->color_min == d->color_max) {
+        d->color_min = s->min_disparity;
+        d->color_max = s->min_disparity + s->labels;
+    }
+    make_palette(&p);
+    fovea_team_run(&stereo->team, draw_rows, &p, s->height);
+    fovea_stereo_add_time(stereo, STEREO_STAGE_DRAW, stopwatch_lap(&watch));
+    return p.unfit;
+}

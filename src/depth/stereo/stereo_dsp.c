@@ -1,0 +1,100 @@
+#include "depth/stereo/stereo_dsp.h"
+
+#include "image/rows.h"
+
+static void describe(uint8_t *out, ptrdiff_t stride, const int16_t *const *rows, int step,
+                     int width)
+{
+    for (int x = 0; x < width; x++) {
+        int around[STEREO_RINGS * STEREO_RING];
+
+        for (int i = 0; i < COUNT_OF(around); i++) {
+            const int reach = 1 << i / STEREO_RING;
+
+            around[i] = uncentred(rows[STEREO_RADIUS + reach * stereo_ring_y[i % STEREO_RING]]
+                                      [x + step * reach * stereo_ring_x[i % STEREO_RING]]);
+        }
+        const uint64_t feature = stereo_feature(uncentred(rows[STEREO_RADIUS][x]), around);
+
+        for (int i = 0; i < STEREO_FEATURE_BYTES; i++)
+            out[i * stride + x] = (uint8_t)stereo_byte(feature, i);
+    }
+}
+
+static void guide(uint16_t *out, const uint8_t *upper, const uint8_t *lower, ptrdiff_t stride,
+                  int columns)
+{
+    for (int x = 0; x < columns; x++) {
+        uint32_t censuses = 0;
+        int shades = 0;
+
+        for (int i = 0; i < 4; i++) {
+            const uint64_t feature = feature_from((i / 2 ? lower : upper) + 2 * x + i % 2, stride);
+
+            shades += stereo_byte(feature, STEREO_SHADE);
+            censuses |= stereo_census(feature);
+        }
+        out[x] = (uint16_t)stereo_guide(shades, censuses);
+    }
+}
+
+static void cell_costs(const StereoMatch *m, uint8_t *out, int stride, int column, int row)
+{
+    const StereoShape s = m->shape;
+    const int begin = MAX(stereo_first_inside(s, column), 0),
+              end = MIN(stereo_end_inside(s, column), s.labels);
+
+    for (int label = 0; label < stride; label++)
+        out[label] = label >= begin && label < end ? 0 : s.samples * STEREO_OUTSIDE_COST;
+    for (int i = 0; i < s.samples; i++) {
+        const int x = stereo_sample_x(s, column, i), y = stereo_sample_y(s, row, i);
+        const uint64_t own = feature_from(features_at(m->own, x, y), m->own.stride);
+        const uint8_t *other = features_at(m->other, stereo_first_match(s, x), y);
+
+        for (int label = begin; label < end; label++)
+            out[label] += stereo_cost(own, feature_from(other + label, m->other.stride));
+    }
+    for (int label = 0; label < stride; label++)
+        out[label] = label < s.labels ? stereo_cell_cost(s, out[label]) : SGM_MOST;
+}
+
+static void costs(const void *match, uint8_t *out, int stride, int row, int begin, int end)
+{
+    for (int column = begin; column < end; column++, out += stride)
+        cell_costs(match, out, stride, column, row);
+}
+
+static uint32_t search(const uint8_t *const *own, const uint8_t *const *other, ptrdiff_t stride,
+                       int samples, int count)
+{
+    uint32_t best = UINT32_MAX;
+
+    for (int place = 0; place < count; place++) {
+        uint32_t cost = 0;
+
+        for (int i = 0; i < samples; i++)
+            cost +=
+                stereo_cost(feature_from(own[i], stride), feature_from(other[i] + place, stride));
+        best = MIN(best, MIN(cost, SGM_MOST) << 16 | place);
+    }
+    return best;
+}
+
+static void blend(uint16_t *const *out, const uint8_t *const *shades, const CellRows *cells,
+                  int columns)
+{
+    const int side = 2 * cells->radius + 1;
+    int levels[STEREO_MOST_TAPS] = { 0 }, guides[STEREO_MOST_TAPS] = { 0 };
+
+    for (int column = 0; column < columns; column++) {
+        for (int i = 0; i < side * side; i++) {
+            levels[i] = cells->levels[i / side][column - cells->radius + i % side];
+            guides[i] = cells->guides[i / side][column - cells->radius + i % side];
+        }
+        for (int i = 0; i < 4; i++)
+            out[i / 2][2 * column + i % 2] = (uint16_t)stereo_blend(
+                levels, guides, side * side, shades[i / 2][2 * column + i % 2]);
+    }
+}
+
+const StereoDsp fovea_stereo_dsp_c = { describe, guide, costs, search, blend };

@@ -1,0 +1,232 @@
+/* What a match tells of the pair: its range of disparities, and signs that it is not sound. */
+#include <math.h>
+#include <string.h>
+
+#include "base/stats.h"
+#include "depth/stereo/stereo.h"
+
+/* ---- The range ---- */
+
+/* A disparity, or with a rig its depth. */
+static double value_of(const StereoShape *s, const FoveaStereoRig *rig, int level)
+{
+    return rig ? fovea_stereo_depth(rig, disparity_of(s, level)) : disparity_of(s, level);
+}
+
+static FoveaRange range_of(const FoveaStereo *stereo, const FoveaStereoRig *rig)
+{
+    const StereoShape *s = &stereo->plan.shape;
+    const uint32_t *histogram = stereo->histogram;
+    FoveaRange range = { NAN, NAN, NAN, NAN, NAN };
+    int64_t count = 0, passed = 0;
+    double sum = 0;
+
+    for (int level = 0; level < level_count(s); level++)
+        count += isnan(value_of(s, rig, level)) ? 0 : histogram[level];
+    for (int i = 0; i < level_count(s); i++) {
+        const int level = rig ? level_count(s) - 1 - i : i; /* so that the values rise */
+        const double value = value_of(s, rig, level);
+
+        if (!histogram[level] || isnan(value))
+            continue;
+        range.min = passed ? range.min : value;
+        range.p1 = passed > count / 100 ? range.p1 : value;
+        range.p99 = passed >= count - count / 100 ? range.p99 : value;
+        range.max = value;
+        passed += histogram[level];
+        sum += value * histogram[level];
+    }
+    range.mean = count ? sum / (double)count : NAN;
+    return range;
+}
+
+FoveaRange fovea_stereo_depth_range(const FoveaStereo *stereo, const FoveaStereoRig *rig)
+{
+    return range_of(stereo, rig);
+}
+
+/* Noise over a blank picture has a few chance matches, but hardly any convincing ones. It is not
+ * valid.
+ */
+enum {
+    CELLS_FOR_A_CONVINCING_ONE = 100,
+};
+
+/* Each valid cell counts with its first pixel. */
+static void measure_range(FoveaStereo *stereo)
+{
+    const StereoShape *s = &stereo->plan.shape;
+    FoveaStereoMeasures *m = &stereo->measures;
+    uint32_t *histogram = stereo->histogram;
+    int count = 0, convincing = 0, showing = 0;
+
+    memset(histogram, 0, level_count(s) * sizeof(*histogram));
+    for (int row = 0; row < s->rows; row++) {
+        const uint32_t *points = stereo->maps.points + row * s->pitch;
+        const uint16_t *guide = stereo->maps.guide + row * s->pitch;
+        const uint16_t *levels = stereo->maps.levels + 2 * row * stereo->plan.level_pitch;
+
+        for (int x = 0, columns = s->columns; x < columns; x++) {
+            showing += guide[x] < STEREO_BLANK;
+            convincing += stereo_confidence(points[x]) > STEREO_CONVINCING;
+            if (stereo_confidence(points[x]))
+                histogram[levels[2 * x]]++;
+        }
+    }
+    if (convincing <= showing / CELLS_FOR_A_CONVINCING_ONE)
+        memset(histogram, 0, level_count(s) * sizeof(*histogram));
+    for (int level = 0; level < level_count(s); level++)
+        count += (int)histogram[level];
+    m->valid = (double)count / s->rows / s->columns;
+    m->disparity = range_of(stereo, NULL);
+}
+
+/* ---- The probes ---- */
+
+enum {
+    FOUND_COST = 16 * PROBE_SAMPLES, /* the best of many chance matches costs more */
+    SHARP_RISE = 3 * PROBE_SAMPLES, /* of the cost on both sides, at a place that is well defined */
+    LEAST_CONTRAST = 6,             /* of the guide under a probe; anywhere would fit a plain one */
+    LEAST_PROBES = 6,
+};
+
+static int is_pinned(const Probe *p, int one_side, int other_side)
+{
+    return p->costs[PROBE_AT] <= FOUND_COST &&
+           p->costs[one_side] + p->costs[other_side] - 2 * p->costs[PROBE_AT] >= 2 * SHARP_RISE;
+}
+
+static double exact_rise(const Probe *p)
+{
+    const int above = p->costs[PROBE_ABOVE], below = p->costs[PROBE_BELOW];
+
+    return p->rise +
+           CLAMP(0.5 * (above - below) / (MAX(above, below) - p->costs[PROBE_AT]), -0.5, 0.5);
+}
+
+static int has_contrast(const FoveaStereo *stereo, int probe)
+{
+    const StereoShape s = stereo->plan.shape;
+    int least = UINT8_MAX, most = 0;
+
+    for (int i = 0; i < PROBE_SAMPLES; i++) {
+        const int shade =
+            (uint8_t)stereo->maps
+                .guide[probe_y(s, probe, i, 0) / 2 * s.pitch + probe_x(s, probe, i) / 2];
+
+        least = MIN(least, shade);
+        most = MAX(most, shade);
+    }
+    return most - least >= LEAST_CONTRAST;
+}
+
+/* The median, if most of the probes agree with it; or NaN. */
+static double measure_rise(const FoveaStereo *stereo)
+{
+    const Probe *probes = stereo->maps.probes;
+    double rises[PROBES];
+    int count = 0, agreeing = 0;
+
+    for (int i = 0; i < PROBES; i++)
+        if (has_contrast(stereo, i) && is_pinned(&probes[i], PROBE_ABOVE, PROBE_BELOW))
+            rises[count++] = exact_rise(&probes[i]);
+    fovea_sort(rises, count);
+    const double median = count ? fovea_percentile(rises, count, 50) : NAN;
+
+    for (int i = 0; i < count; i++)
+        agreeing += fabs(rises[i] - median) <= 1;
+    return agreeing >= MAX(LEAST_PROBES, count / 2) ? median : NAN;
+}
+
+/* Returns the share that lies below a disparity of 0, or NaN. */
+static double measure_probes(FoveaStereo *stereo)
+{
+    const StereoShape *s = &stereo->plan.shape;
+    const double rise = stereo->measures.vertical_offset = measure_rise(stereo);
+    int placed = 0, outside = 0, negative = 0;
+
+    /* One that is found on another row than most is found wrongly. */
+    for (int i = 0; i < PROBES; i++) {
+        const Probe *p = &stereo->maps.probes[i];
+
+        if (!has_contrast(stereo, i) || !is_pinned(p, PROBE_NEARER, PROBE_FARTHER) ||
+            !(fabs(p->rise - rise) <= 1))
+            continue;
+        placed++;
+        outside += p->shift < s->min_disparity - 1 || p->shift > s->min_disparity + s->labels;
+        negative += p->shift < -1;
+    }
+    if (placed < LEAST_PROBES)
+        return NAN;
+    stereo->measures.outside = (double)outside / placed;
+    return (double)negative / placed;
+}
+
+/* ---- Which eye is which ---- */
+
+enum {
+    LEAST_HIDDEN = 2, /* cells */
+    LEAST_VOTES = 20,
+};
+
+/* The greatest step in the guide next to the left side of a cell. */
+static int edge_near(const uint16_t *guide, int x, int columns)
+{
+    int most = 0;
+
+    for (int at = MAX(x - 1, 1); at <= MIN(x + 1, columns - 1); at++)
+        most = MAX(most, sgm_edge(guide[at], guide[at - 1]));
+    return most;
+}
+
+/*
+ * A left view has a strip, left of each near object, that the right view lacks. The strip is
+ * background, so the object's outline is at its right end. With swapped views it is at the left.
+ * Returns the share of such strips that say so, or NaN.
+ */
+static double share_of_reversed_outlines(const FoveaStereo *stereo)
+{
+    const StereoShape *s = &stereo->plan.shape;
+    int votes = 0, reversed = 0;
+
+    for (int row = 0; row < s->rows; row++) {
+        const uint32_t *points = stereo->maps.points + row * s->pitch;
+        const uint16_t *guide = stereo->maps.guide + row * s->pitch;
+
+        for (int x = 0, last = -1; x < s->columns; x++) {
+            if (!stereo_confidence(points[x]))
+                continue;
+            const int gap = x - last - 1;
+            const int hidden =
+                last < 0 || gap < LEAST_HIDDEN
+                    ? 0
+                    : (sgm_level(points[x]) - sgm_level(points[last])) / (2 * SGM_LEVELS);
+
+            if (hidden >= LEAST_HIDDEN && gap <= 2 * hidden) {
+                const int left = edge_near(guide, last + 1, s->columns),
+                          right = edge_near(guide, x, s->columns);
+
+                votes += left > 2 * right || right > 2 * left;
+                reversed += left > 2 * right;
+            }
+            last = x;
+        }
+    }
+    return votes >= LEAST_VOTES ? (double)reversed / votes : NAN;
+}
+
+/* A search from 0 up is for parallel cameras, which have no negative disparity unless they are
+ * swapped. */
+void fovea_stereo_measure(FoveaStereo *stereo)
+{
+    FoveaStereoMeasures *m = &stereo->measures;
+
+    *m = (FoveaStereoMeasures){ .vertical_offset = NAN, .swapped = NAN, .outside = NAN };
+    measure_range(stereo);
+    const double negative = measure_probes(stereo);
+    const double evidence =
+        stereo->plan.shape.min_disparity >= 0 ? negative : share_of_reversed_outlines(stereo);
+
+    if (!isnan(evidence))
+        m->swapped = evidence > 0.5;
+}

@@ -1,0 +1,297 @@
+/* For costs, a vector holds labels of one cell. Otherwise it holds pixels or cells of a row. */
+#include "depth/stereo/stereo_dsp.h"
+#include "simd/bytes.h"
+
+/* As many as a vector has words. */
+typedef uint8_t vnarrow __attribute__((vector_size(WORDS)));
+typedef int32_t vwide __attribute__((vector_size(4 * WORDS)));
+typedef float vwide_f32 __attribute__((vector_size(4 * WORDS)));
+
+ALWAYS_INLINE vi16 w_load(const void *source)
+{
+    return (vi16)v_load(source);
+}
+
+ALWAYS_INLINE vi16 w_splat(int value)
+{
+    return (vi16){ 0 } + (int16_t)value;
+}
+
+ALWAYS_INLINE void store_narrow(uint8_t *target, vi16 a)
+{
+    const vnarrow bytes = __builtin_convertvector(a, vnarrow);
+    memcpy(target, &bytes, sizeof(bytes));
+}
+
+/* ---- Features ---- */
+
+static void describe(uint8_t *out, ptrdiff_t stride, const int16_t *const *given, int step,
+                     int width)
+{
+    const int16_t *rows[2 * STEREO_RADIUS + 1];
+
+    memcpy(rows, given, sizeof(rows));
+    for (int x = 0; x < width; x += WORDS) {
+        const vi16 middle = w_load(rows[STEREO_RADIUS] + x);
+        vi16 slope = w_splat(0);
+
+        UNROLL
+        for (int r = 0; r < STEREO_RINGS; r++) {
+            vi16 census = w_splat(0);
+
+            UNROLL
+            for (int i = STEREO_RING - 1; i >= 0; i--) {
+                const vi16 other = w_load(rows[STEREO_RADIUS + stereo_ring_y[i] * (1 << r)] + x +
+                                          step * stereo_ring_x[i] * (1 << r));
+
+                census = census + census - (other < middle);
+                if (r == 0)
+                    slope +=
+                        (other >> 8) * w_splat(stereo_ring_x[i] * (stereo_ring_y[i] == 0 ? 2 : 1));
+            }
+            store_narrow(out + r * stride + x, census);
+        }
+        store_narrow(out + STEREO_SLOPE * stride + x,
+                     w_min(w_max((slope >> 1) + STEREO_FLAT_SLOPE, w_splat(0)), w_splat(255)));
+        store_narrow(out + STEREO_SHADE * stride + x,
+                     (vi16)((vu16)v_flip_words((vu32)middle) >> (16 - STEREO_SHADE_BITS)));
+    }
+}
+
+/* A word holds a cell's two bytes. */
+static void guide(uint16_t *out, const uint8_t *upper, const uint8_t *lower, ptrdiff_t stride,
+                  int columns)
+{
+    for (int x = 0; x < columns; x += WORDS, upper += VECTOR_BYTES, lower += VECTOR_BYTES) {
+        const vi16 shades =
+            w_load(upper + STEREO_SHADE * stride) + w_load(lower + STEREO_SHADE * stride);
+        vi16 censuses = w_splat(0);
+
+        UNROLL
+        for (int r = 0; r < STEREO_RINGS; r++)
+            censuses |= w_load(upper + r * stride) | w_load(lower + r * stride);
+        v_store(out + x,
+                (vu32)(((shades & 0xff) + (shades >> 8)) | ((censuses == 0) & STEREO_BLANK)));
+    }
+}
+
+/* ---- Costs ---- */
+
+typedef struct Feature {
+    vu8 bytes[STEREO_FEATURE_BYTES];
+} Feature;
+
+ALWAYS_INLINE Feature splat_feature(const uint8_t *bytes, ptrdiff_t stride)
+{
+    Feature f;
+
+    UNROLL
+    for (int i = 0; i < STEREO_FEATURE_BYTES; i++)
+        f.bytes[i] = b_splat(bytes[i * stride]);
+    return f;
+}
+
+ALWAYS_INLINE vu8 sum_by_nibbles(const uint8_t *values, vu8 a)
+{
+    const vu8 table = b_table(values);
+    return b_lookup(table, a & 15) + b_lookup(table, (vu8)((vu16)a >> 4) & 15);
+}
+
+/* A full adder turns the three bytes of differing bits into two: the ones, and the twos. */
+ALWAYS_INLINE vu8 pixel_costs(const Feature *own, const uint8_t *other, ptrdiff_t stride)
+{
+    static const uint8_t ones[16] = { 0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4 };
+    static const uint8_t twos[16] = { 0, 2, 2, 4, 2, 4, 4, 6, 2, 4, 4, 6, 4, 6, 6, 8 };
+    const vu8 a = own->bytes[0] ^ b_load(other), b = own->bytes[1] ^ b_load(other + stride);
+    const vu8 c = own->bytes[2] ^ b_load(other + 2 * stride);
+    const vu8 slopes = b_distance(own->bytes[STEREO_SLOPE], b_load(other + STEREO_SLOPE * stride));
+    const vu8 shades = b_distance(own->bytes[STEREO_SHADE], b_load(other + STEREO_SHADE * stride));
+
+    return sum_by_nibbles(ones, a ^ b ^ c) + sum_by_nibbles(twos, (a & b) | (c & (a | b))) +
+           b_min(slopes, b_splat(STEREO_MOST_SLOPE_COST)) +
+           b_min(shades, b_splat(STEREO_MOST_SHADE_COST));
+}
+
+/* Only cells near the picture's sides have these. */
+static void mark_outside(StereoShape s, uint8_t *out, int stride, int column)
+{
+    const vu8 outside = b_splat(stereo_cell_cost(s, s.samples * STEREO_OUTSIDE_COST));
+
+    for (int i = 0; i < stride; i += VECTOR_BYTES) {
+        const vu8 kept =
+            b_places(stereo_first_inside(s, column) - i, stereo_end_inside(s, column) - i) |
+            b_places(s.labels - i, VECTOR_BYTES);
+
+        b_store(out + i, (b_load(out + i) & kept) | (outside & ~kept));
+    }
+}
+
+ALWAYS_INLINE void costs_of(StereoMatch m, uint8_t *out, int stride, int row, int begin, int end,
+                            int samples)
+{
+    const StereoShape s = m.shape;
+    const vu8 past_the_last = b_places(s.labels - (stride - VECTOR_BYTES), VECTOR_BYTES);
+
+    for (int column = begin; column < end; column++, out += stride) {
+        const uint8_t *others[4];
+        Feature own[4];
+
+        UNROLL
+        for (int i = 0; i < samples; i++) {
+            const int x = stereo_sample_x(s, column, i), y = stereo_sample_y(s, row, i);
+
+            own[i] = splat_feature(features_at(m.own, x, y), m.own.stride);
+            others[i] = features_at(m.other, stereo_first_match(s, x), y);
+        }
+        for (int label = 0; label < stride; label += VECTOR_BYTES) {
+            vu8 sum = b_splat(0);
+
+            UNROLL
+            for (int i = 0; i < samples; i++)
+                sum += pixel_costs(&own[i], others[i] + label, m.own.stride);
+            sum = samples > 2 ? b_mean(sum, b_splat(0)) : sum;
+            b_store(out + label, label + VECTOR_BYTES < stride ? sum : sum | past_the_last);
+        }
+        if (stereo_first_inside(s, column) > 0 || stereo_end_inside(s, column) < s.labels)
+            mark_outside(s, out, stride, column);
+    }
+}
+
+static void costs(const void *match, uint8_t *out, int stride, int row, int begin, int end)
+{
+    const StereoMatch *m = match;
+
+    if (m->shape.samples == 1)
+        costs_of(*m, out, stride, row, begin, end, 1);
+    else if (m->shape.samples == 2)
+        costs_of(*m, out, stride, row, begin, end, 2);
+    else
+        costs_of(*m, out, stride, row, begin, end, 4);
+}
+
+static uint32_t search(const uint8_t *const *own, const uint8_t *const *other, ptrdiff_t stride,
+                       int samples, int count)
+{
+    uint32_t best = UINT32_MAX;
+
+    for (int first = 0; first < count; first += VECTOR_BYTES) {
+        vu8 sum = b_places(count - first, VECTOR_BYTES);
+
+        for (int i = 0; i < samples; i++) {
+            const Feature feature = splat_feature(own[i], stride);
+
+            sum = b_add(sum, pixel_costs(&feature, other[i] + first, stride));
+        }
+        const vu8 least = b_least(sum);
+
+        best = MIN(best, (uint32_t)least[0] << 16 | (first + b_first_equal(sum, least)));
+    }
+    return best;
+}
+
+/* ---- From cells to pixels ---- */
+
+typedef struct Taps {
+    vi16 levels[STEREO_MOST_TAPS], bins[STEREO_MOST_TAPS], guides[STEREO_MOST_TAPS];
+    vi16 low, high; /* of the bins */
+} Taps;
+
+/* All lanes go on until the last has its bin. */
+ALWAYS_INLINE vi16 median_bin(const Taps *t, const vi16 *weights, vi16 total, int taps)
+{
+    vi16 low = t->low, high = t->high;
+
+    while (v_any_bits((vu32)(low ^ high), UINT32_MAX)) {
+        const vi16 bin = (low + high) >> 1;
+        vi16 above = w_splat(0);
+
+        UNROLL
+        for (int i = 0; i < taps; i++)
+            above += weights[i] & (t->bins[i] > bin);
+        const vi16 is_higher = above + above > total;
+
+        low = (low & ~is_higher) | ((bin + 1) & is_higher);
+        high = (bin & ~is_higher) | (high & is_higher);
+    }
+    return low;
+}
+
+/* A quotient of such small numbers is never rounded up to the next whole one. */
+ALWAYS_INLINE void store_means(int32_t *out, vi16 least, vu16 sum, vi16 share, int is_odd)
+{
+    const vwide_f32 above = __builtin_convertvector(
+        __builtin_convertvector(sum + (vu16)(share >> 1), vwide), vwide_f32);
+    const vwide_f32 below =
+        __builtin_convertvector(__builtin_convertvector(share, vwide), vwide_f32);
+    vwide levels =
+              __builtin_convertvector(least, vwide) + __builtin_convertvector(above / below, vwide),
+          even;
+
+    memcpy(&even, out, sizeof(even));
+    levels = is_odd ? even | levels << 16 : levels;
+    memcpy(out, &levels, sizeof(levels));
+}
+
+ALWAYS_INLINE void blend_pixels(int32_t *out, const Taps *t, vi16 shade, int taps, int is_odd)
+{
+    vi16 weights[STEREO_MOST_TAPS], total = w_splat(0), share = w_splat(0);
+    vu16 sum = (vu16)w_splat(0);
+
+    UNROLL
+    for (int i = 0; i < taps; i++) {
+        const vi16 kinship = (vi16)b_sub((vu8)w_splat(STEREO_KINSHIP),
+                                         b_distance((vu8)t->guides[i], (vu8)(shade << 2)));
+
+        weights[i] = (kinship * kinship >> STEREO_WEIGHT_SHIFT) + 1;
+        total += weights[i];
+    }
+    const vi16 least = (median_bin(t, weights, total, taps) << STEREO_BIN_BITS) +
+                       (int16_t)((1 << (STEREO_BIN_BITS - 1)) - STEREO_SAME_SURFACE);
+
+    UNROLL
+    for (int i = 0; i < taps; i++) {
+        const vu16 offset = (vu16)(t->levels[i] - least);
+        const vi16 weight = weights[i] & (offset <= 2 * STEREO_SAME_SURFACE);
+
+        sum += (vu16)weight * offset;
+        share += weight;
+    }
+    store_means(out, least, sum, share, is_odd);
+}
+
+ALWAYS_INLINE void blend_within(uint16_t *const *out, const uint8_t *const *shades,
+                                const CellRows *cells, int columns, int radius)
+{
+    const int side = 2 * radius + 1;
+    Taps t;
+
+    for (int column = 0; column < columns; column += WORDS) {
+        UNROLL
+        for (int i = 0; i < side * side; i++) {
+            /* What lies past the row must not upset the search. */
+            t.levels[i] = w_load(cells->levels[i / side] + column - radius + i % side) &
+                          (SGM_MAX_LABELS * SGM_LEVELS - 1);
+            t.guides[i] = w_load(cells->guides[i / side] + column - radius + i % side);
+            t.bins[i] = t.levels[i] >> STEREO_BIN_BITS;
+            t.low = i ? w_min(t.low, t.bins[i]) : t.bins[i];
+            t.high = i ? w_max(t.high, t.bins[i]) : t.bins[i];
+        }
+        for (int i = 0; i < 4; i++) {
+            const vu16 both = (vu16)v_load(shades[i / 2] + 2 * column);
+
+            blend_pixels((int32_t *)(out[i / 2] + 2 * column), &t,
+                         (vi16)(i % 2 ? both >> 8 : both & 0xff), side * side, i % 2);
+        }
+    }
+}
+
+static void blend(uint16_t *const *out, const uint8_t *const *shades, const CellRows *cells,
+                  int columns)
+{
+    if (cells->radius == 1)
+        blend_within(out, shades, cells, columns, 1);
+    else
+        blend_within(out, shades, cells, columns, 2);
+}
+
+const StereoDsp SIMD_NAME(fovea_stereo_dsp) = { describe, guide, costs, search, blend };
