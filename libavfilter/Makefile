@@ -1,13 +1,18 @@
 # Included by FFmpeg's libavfilter/Makefile; tools/add-filters.sh copies this folder to libavfilter/fovea.
-FOVEA_SCORING = bridge device links notes scoring scoring_checks scoring_frames
-FOVEA_QUALITY = vf_quality converter pairing quality_conform quality_outputs quality_summary \
-                regions rolling $(FOVEA_SCORING)
+FOVEA_COMMON = bridge device intake notes
+FOVEA_PAIRING = converter pairing pairing_notes setup
+FOVEA_SCORING = links scoring scoring_checks $(FOVEA_COMMON)
+FOVEA_QUALITY = vf_quality quality_conform quality_outputs quality_summary regions rolling \
+                $(FOVEA_PAIRING) $(FOVEA_SCORING)
 FOVEA_LIBVMAF = vf_libvmaf libvmaf_heatmaps libvmaf_options $(FOVEA_SCORING)
+FOVEA_STEREODEPTH = vf_stereodepth stereodepth_results stereodepth_views account depth_frames \
+                    $(FOVEA_PAIRING) $(FOVEA_COMMON)
 
 OBJS-$(CONFIG_LIBFOVEA) += fovea/host.o fovea/sei.o
 OBJS-$(CONFIG_FOVEAMETA_FILTER) += fovea/vf_foveameta.o
 OBJS-$(CONFIG_QUALITY_FILTER) += $(FOVEA_QUALITY:%=fovea/%.o)
 OBJS-$(CONFIG_LIBVMAF_COMPAT_FILTER) += $(FOVEA_LIBVMAF:%=fovea/%.o) framesync.o
+OBJS-$(CONFIG_STEREODEPTH_FILTER) += $(FOVEA_STEREODEPTH:%=fovea/%.o)
 
 clean::
 	$(RM) $(CLEANSUFFIXES:%=libavfilter/fovea/%)

@@ -75,6 +75,13 @@ enum AVPixelFormat ff_fovea_link_format(const AVFilterLink *link)
     return format_in(ff_filter_link((AVFilterLink *)link)->hw_frames_ctx, link->format);
 }
 
+FoveaReportInput ff_fovea_describe_link(const AVFilterLink *link, const char *role)
+{
+    return (FoveaReportInput){ FOVEA_REPORT_INPUT_INIT, .role = role,
+                               .pixel_format = av_get_pix_fmt_name(ff_fovea_link_format(link)),
+                               .width = link->w, .height = link->h };
+}
+
 int ff_fovea_is_rgb(enum AVPixelFormat format)
 {
     return !!(av_pix_fmt_desc_get(format)->flags &

@@ -17,6 +17,8 @@
 #define FOVEA_PUBLIC(member) .member
 #endif
 
+#define FOVEA_LINKS_HAVE_SIDE_DATA (LIBAVFILTER_VERSION_MAJOR >= 11)
+
 /* A FoveaLogCallback whose opaque is the AVFilterContext. */
 void ff_fovea_log(void *ctx, FoveaLogLevel level, const char *message);
 
@@ -32,6 +34,9 @@ int ff_fovea_threads(AVFilterContext *ctx);
 /* The format of the pixels, for hardware frames too. */
 enum AVPixelFormat ff_fovea_frame_format(const AVFrame *frame);
 enum AVPixelFormat ff_fovea_link_format(const AVFilterLink *link);
+
+/* For a log, but without the count of frames. */
+FoveaReportInput ff_fovea_describe_link(const AVFilterLink *link, const char *role);
 
 /* Palettes and XYZ count as RGB. What is neither that nor gray is YUV. */
 int ff_fovea_is_rgb(enum AVPixelFormat format);

@@ -26,12 +26,31 @@ int ff_fovea_fail_at_exit(int error)
     return attached ? 0 : error;
 }
 
-#define KEEPS_SCORES (CONFIG_QUALITY_FILTER || CONFIG_LIBVMAF_COMPAT_FILTER)
-
-static int keeps_scores(const AVFilter *filter)
+/* Matroska's muxer would mark a map as two packed views. */
+void avfilter_fovea_drop_stale_tags(AVDictionary **tags, const AVDictionary *input_tags,
+                                    const AVFrame *frame)
 {
-    return !strcmp(filter->name, "quality") ||
-           (CONFIG_LIBVMAF_COMPAT_FILTER && av_match_name(filter->name, "libvmaf,libvmaf_cuda"));
+    const AVDictionaryEntry *own = av_dict_get(*tags, "stereo_mode", NULL, 0);
+    const AVDictionaryEntry *inherited = av_dict_get(input_tags, "stereo_mode", NULL, 0);
+
+    if (own && inherited && !strcmp(own->value, inherited->value) &&
+        av_dict_get(frame->metadata, "lavfi.stereodepth.valid", NULL, 0) &&
+        !av_frame_get_side_data(frame, AV_FRAME_DATA_STEREO3D))
+        av_dict_set(tags, "stereo_mode", NULL, 0);
+}
+
+/* Returns whether the filter had a result that a new one could not go on with. */
+static int abandon(AVFilterContext *ctx)
+{
+    const char *name = ctx->filter->name;
+
+    if ((CONFIG_QUALITY_FILTER && !strcmp(name, "quality")) ||
+        (CONFIG_LIBVMAF_COMPAT_FILTER && av_match_name(name, "libvmaf,libvmaf_cuda"))) {
+        ff_fovea_scoring_abandon(ctx);
+        return 1;
+    }
+    return CONFIG_STEREODEPTH_FILTER && !strcmp(name, "stereodepth") &&
+           ff_fovea_stereodepth_abandon(ctx);
 }
 
 /* ffmpeg rebuilds for a new pool of those whatever its options. */
@@ -51,8 +70,8 @@ int avfilter_fovea_refuse_rebuild(AVFilterGraph *graph)
 {
     int ret = 0;
 
-    for (unsigned i = 0; KEEPS_SCORES && graph && i < graph->nb_filters; i++) {
-        if (!keeps_scores(graph->filters[i]->filter))
+    for (unsigned i = 0; graph && i < graph->nb_filters; i++) {
+        if (!abandon(graph->filters[i]))
             continue;
         av_log(graph->filters[i], AV_LOG_ERROR,
                "An input of this graph changed its size, format or tags, and ffmpeg would start "
@@ -61,7 +80,6 @@ int avfilter_fovea_refuse_rebuild(AVFilterGraph *graph)
                takes_hardware_frames(graph) ? ", and have it give software frames: leave out "
                                               "-hwaccel_output_format, and set the option backend"
                                             : "");
-        ff_fovea_scoring_abandon(graph->filters[i]);
         ret = AVERROR(EINVAL);
     }
     return ret;

@@ -16,13 +16,23 @@ int avfilter_fovea_exit_status(int status);
 /* Returns an error if replacing this graph, which may be NULL, would split a result in two. */
 int avfilter_fovea_refuse_rebuild(AVFilterGraph *graph);
 
+/* Takes off an output stream the tags that it has from its input, but which its first frame belies.
+ */
+void avfilter_fovea_drop_stale_tags(AVDictionary **tags, const AVDictionary *input_tags,
+                                    const AVFrame *frame);
+
 /*
  * Makes the run fail at its end. Returns 0 if the program will see to that: it can then finish its
  * outputs first. Otherwise returns `error`, for the filter to pass on if it can.
  */
 int ff_fovea_fail_at_exit(int error);
 
+#define ABANDONED "The run was given up where an input changed its size, format or tags"
+
 /* Logs the frames that a filter has paired so far, as a run that was given up. */
 void ff_fovea_scoring_abandon(AVFilterContext *ctx);
+
+/* The same, if the filter has a log or a gate. Returns whether it has. */
+int ff_fovea_stereodepth_abandon(AVFilterContext *ctx);
 
 #endif

@@ -70,17 +70,51 @@ void ff_fovea_note(Notes *notes, int rendition, FoveaReportNote kind, const char
         notes->failed = 1;
 }
 
-int ff_fovea_notes_to_log(const Notes *notes, int rendition, FoveaReport *report)
+void ff_fovea_relay(void *notes, FoveaLogLevel level, const char *message)
 {
-    int ret = notes->failed ? AVERROR(ENOMEM) : 0;
+    if (level == FOVEA_LOG_WARNING)
+        NOTE_WARNING(notes, NO_LOG, "%s", message);
+    else
+        ff_fovea_log(((Notes *)notes)->ctx, level, message);
+}
 
-    for (int i = 0; i < notes->count && ret >= 0; i++) {
+int ff_fovea_say_gate(const Notes *notes, int rendition, const FoveaVerdict *verdict)
+{
+    for (int i = 0; i < verdict->condition_count; i++) {
+        const FoveaCondition *condition = &verdict->conditions[i];
+
+        ff_fovea_say(notes, rendition, condition->passed ? AV_LOG_INFO : AV_LOG_ERROR,
+                     "Gate %s: %s, at %f", condition->passed ? "passed" : "FAILED", condition->text,
+                     condition->value);
+    }
+    return verdict->passed;
+}
+
+void ff_fovea_say_log(const Notes *notes, int rendition, const FoveaReport *report)
+{
+    if (strcmp(fovea_report_path(report), "-") != 0)
+        ff_fovea_say(notes, rendition, AV_LOG_INFO, "Writing the log to %s",
+                     fovea_report_path(report));
+}
+
+int ff_fovea_close_log(const Notes *notes, int rendition, FoveaReport **report,
+                       const FoveaReportInput *first, const FoveaReportInput *second)
+{
+    if (!*report)
+        return 0;
+    int status = notes->failed ? FOVEA_ERROR_MEMORY : fovea_report_add_input(*report, first);
+
+    if (status >= 0 && second)
+        status = fovea_report_add_input(*report, second);
+    for (int i = 0; i < notes->count && status >= 0; i++) {
         const Note *note = &notes->list[i];
 
         if (note->rendition == rendition || note->rendition == ALL_RENDITIONS)
-            ret = ff_fovea_error(fovea_report_add_note(report, note->kind, note->text));
+            status = fovea_report_add_note(*report, note->kind, note->text);
     }
-    return ret;
+    const int closed = fovea_report_close(report);
+
+    return ff_fovea_error(status < 0 ? status : closed);
 }
 
 void ff_fovea_notes_uninit(Notes *notes)

@@ -27,7 +27,7 @@ int ff_fovea_pairing_init(Pairing *p, AVFilterContext *ctx)
                                         .log_opaque = ctx };
     int ret = 0;
 
-    p->lanes = av_calloc(ctx->nb_inputs - 1, sizeof(*p->lanes));
+    p->lanes = av_calloc(FFMAX(ctx->nb_inputs - 1, 1), sizeof(*p->lanes));
     if (!p->lanes)
         return AVERROR(ENOMEM);
     p->nb_lanes = (int)ctx->nb_inputs - 1;
@@ -35,12 +35,12 @@ int ff_fovea_pairing_init(Pairing *p, AVFilterContext *ctx)
         if (p->align)
             ret = ff_fovea_error(fovea_aligner_open(&p->lanes[i].aligner, &params));
         if (ret >= 0)
-            ret = init_input(&p->lanes[i].input, ctx->inputs[i], p->lanes[i].aligner,
-                             FOVEA_DISTORTED);
+            ret = init_input(&p->lanes[i].input, ctx->inputs[i + p->reference_is_first],
+                             p->lanes[i].aligner, FOVEA_DISTORTED);
     }
     return ret < 0 ? ret
-                   : init_input(&p->reference, ctx->inputs[p->nb_lanes], p->lanes->aligner,
-                                FOVEA_REFERENCE);
+                   : init_input(&p->reference, ctx->inputs[p->reference_is_first ? 0 : p->nb_lanes],
+                                p->lanes->aligner, FOVEA_REFERENCE);
 }
 
 static TimedFrame stamp(PairingInput *in, AVFrame *frame, SyncMode sync)
@@ -276,7 +276,7 @@ static Partner take_partner(const Pairing *p, Lane *lane)
 
 static void take_row(Pairing *p, const TimedFrame *reference, PairingStep *step)
 {
-    int all_are_over = 1;
+    int all_are_over = p->nb_lanes > 0;
 
     p->lent = reference->frame;
     av_fifo_drain2(p->reference.ahead, 1);
@@ -313,7 +313,7 @@ int ff_fovea_pairing_next(Pairing *p, PairingStep *step)
             step->lane = i;
             p->lanes[i].extra++;
             if (!reference.frame)
-                count_past_the_end(&p->lanes[i].input, !p->passes_reference);
+                count_past_the_end(&p->lanes[i].input, p->passes_others);
             return 0;
         }
     }

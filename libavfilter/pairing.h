@@ -1,6 +1,6 @@
 /*
  * Pairs each reference frame with the frame of each distorted video that a player would show at its
- * time. The reference is the filter's last input.
+ * time. For stereo, the left view is the reference, and there is one lane or none.
  */
 #ifndef AVFILTER_FOVEA_PAIRING_H
 #define AVFILTER_FOVEA_PAIRING_H
@@ -9,9 +9,12 @@
 
 #include "converter.h"
 #include "device.h"
+#include "notes.h"
 
 /* The rest of a longer video that is not passed on is read to count it, but it may be endless. */
 #define PAIRING_MAX_COUNTED 1000
+
+#define SYNC_WORDS "auto,time,index"
 
 typedef enum SyncMode {
     SYNC_AUTO,  /* each input's clock runs from its own first frame */
@@ -64,7 +67,8 @@ typedef struct Lane {
 typedef struct Pairing {
     SyncMode sync;
     int hold, align;
-    int passes_reference; /* which side is read to its end */
+    int reference_is_first;              /* of the inputs, and not last */
+    int passes_reference, passes_others; /* a side that is passed on is read to its end */
 
     PairingInput reference;
     Lane *lanes;
@@ -115,6 +119,15 @@ static inline int lane_is_over(const Lane *lane)
 {
     return input_is_over(&lane->input) && !lane->shown.frame;
 }
+
+/* Reference frames with no frame of their own in a lane. */
+static inline int64_t lane_missing(const Lane *lane)
+{
+    return lane->before_start + lane->in_gaps + lane->after_end;
+}
+
+/* Says, at the end, which frames found no partner, and how the timing differs: pairing_notes.c. */
+void ff_fovea_note_pairing(Notes *notes, const Pairing *pairing, int lane);
 
 void ff_fovea_pairing_uninit(Pairing *pairing);
 

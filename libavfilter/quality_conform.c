@@ -285,7 +285,7 @@ static int make_picture(const Task *t, Converter *converter, const Form *to, Fov
     int ret = 0;
 
     if (memcmp(&t->from, to, sizeof(*to)) != 0) {
-        if ((ret = ff_fovea_scoring_fetch(&s->scoring, t->input, &frame)) < 0)
+        if ((ret = ff_fovea_intake_fetch(&s->scoring.intake, t->input, &frame)) < 0)
             return ret;
         ret = ff_fovea_convert(converter, frame, &t->from, to, s->scaler, ff_fovea_threads(t->ctx));
         frame = converter->output;

@@ -8,78 +8,6 @@
 #include "host.h"
 #include "quality.h"
 
-/* Less than the thousandth by which the NTSC rates differ from the whole ones. */
-#define SAME_RATE 0.0005
-
-static double rate_of(const PairingInput *in)
-{
-    if (in->rate.num > 0 && in->rate.den > 0)
-        return av_q2d(in->rate);
-    return in->latest.time > 0 ? (double)(in->frames - 1) / in->latest.time : NAN;
-}
-
-static void note_timing(Notes *notes, const Pairing *p, int r)
-{
-    const Lane *lane = &p->lanes[r];
-    const PairingInput *own = &lane->input, *reference = &p->reference;
-
-    if ((lane->in_gaps || lane->extra > own->past_the_end) &&
-        fabs(rate_of(own) / rate_of(reference) - 1) > SAME_RATE)
-        NOTE_WARNING(notes, r,
-                     "The distorted video has %.5g frames a second and the reference %.5g. If it "
-                     "was only retimed, pair the frames with sync=index",
-                     rate_of(own), rate_of(reference));
-    if (p->sync == SYNC_AUTO &&
-        fabs(own->start - reference->start) > reference->latest.duration / 2)
-        NOTE_CONVERSION(notes, r,
-                        "The starts differ: the distorted video's is at %.3f s and the reference's "
-                        "at %.3f s. Each is timed from its own",
-                        own->start, reference->start);
-    if (lane->skipped || lane->added)
-        NOTE_CONVERSION(notes, r,
-                        "Aligned by content from frame %" PRId64
-                        " on: the distorted video has lost "
-                        "%" PRId64 " frames and added %" PRId64,
-                        lane->first_edit, lane->skipped, lane->added);
-}
-
-static void note_count(Notes *notes, int r, int64_t count, const PairingInput *in, const char *what)
-{
-    if (count)
-        NOTE_WARNING(notes, r, "%" PRId64 " of %" PRId64 " %s", count, in->frames, what);
-}
-
-static void note_rest(Notes *notes, int r, const char *role, const char *other)
-{
-    NOTE_WARNING(notes, r,
-                 "More than %d %s frames lie past the %s video's end. They were not scored, and "
-                 "the rest was not read",
-                 PAIRING_MAX_COUNTED, role, other);
-}
-
-static void note_unmatched(Notes *notes, const Pairing *p, int r)
-{
-    const Lane *lane = &p->lanes[r];
-
-    note_count(notes, r, lane->before_start, &p->reference,
-               "reference frames lie before the distorted video's start, and were not scored");
-    note_count(notes, r, lane->in_gaps, &p->reference,
-               p->hold ? "reference frames have no distorted frame at their time. These unmatched "
-                         "frames were scored against the one before"
-                       : "reference frames have no distorted frame at their time. These unmatched "
-                         "frames were not scored");
-    if (p->reference.was_cut_off)
-        note_rest(notes, r, "reference", "distorted");
-    else
-        note_count(notes, r, lane->after_end, &p->reference,
-                   "reference frames lie past the distorted video's end, and were not scored");
-    if (lane->input.was_cut_off)
-        note_rest(notes, r, "distorted", "reference");
-    else
-        note_count(notes, r, lane->extra, &lane->input,
-                   "distorted frames have no reference frame at their time, and were not scored");
-}
-
 static int note_rendition(QualityContext *s, int r)
 {
     Rendition *own = &s->scoring.renditions[r];
@@ -87,8 +15,7 @@ static int note_rendition(QualityContext *s, int r)
     const int64_t end = s->pairing.rows - lane->after_end;
     Notes *notes = &s->scoring.notes;
 
-    note_unmatched(notes, &s->pairing, r);
-    note_timing(notes, &s->pairing, r);
+    ff_fovea_note_pairing(notes, &s->pairing, r);
     if (s->outlets[r].sent_unscored)
         NOTE_WARNING(notes, r,
                      "%" PRId64 " frames left without their scores as metadata, ahead of a long "
@@ -99,9 +26,8 @@ static int note_rendition(QualityContext *s, int r)
                      end, s->end_frame);
     ff_fovea_note_findings(&s->scoring, r);
     own->input.frames = lane->input.frames;
-    return ff_fovea_error(fovea_quality_count_unmatched(
-        own->engine->quality, own->index, lane->before_start + lane->in_gaps + lane->after_end,
-        lane->extra));
+    return ff_fovea_error(fovea_quality_count_unmatched(own->engine->quality, own->index,
+                                                        lane_missing(lane), lane->extra));
 }
 
 static int print_series(const Scoring *s, int r, int series, const char *model)
@@ -227,14 +153,7 @@ static int judge_rendition(const QualityContext *s, int r)
     int ret = ff_fovea_error(fovea_quality_verdict(own->engine->quality, own->index, &verdict));
     if (ret < 0 || (ret = print_result(s, r, verdict)) < 0)
         return ret;
-    for (int i = 0; i < verdict->condition_count; i++) {
-        const FoveaCondition *condition = &verdict->conditions[i];
-
-        ff_fovea_say(&s->scoring.notes, r, condition->passed ? AV_LOG_INFO : AV_LOG_ERROR,
-                     "Gate %s: %s, at %f", condition->passed ? "passed" : "FAILED", condition->text,
-                     condition->value);
-    }
-    return verdict->passed;
+    return ff_fovea_say_gate(&s->scoring.notes, r, verdict);
 }
 
 int ff_quality_summarize(AVFilterContext *ctx)

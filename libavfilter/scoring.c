@@ -1,24 +1,20 @@
-#include <string.h>
-
 #include "libavutil/mem.h"
 
 #include "host.h"
 #include "scoring.h"
 
-static FoveaReportInput describe(const AVFilterLink *link, const char *role)
-{
-    return (FoveaReportInput){ FOVEA_REPORT_INPUT_INIT, .role = role,
-                               .pixel_format = av_get_pix_fmt_name(ff_fovea_link_format(link)),
-                               .width = link->w, .height = link->h };
-}
-
 void ff_fovea_scoring_init(Scoring *s, AVFilterContext *ctx)
 {
     s->notes.ctx = ctx;
-    s->notes.nb_renditions = s->nb_renditions = (int)ctx->nb_inputs - 1;
+    s->notes.nb_renditions = s->notes.reference_input = s->nb_renditions = (int)ctx->nb_inputs - 1;
+    s->notes.roles[FOVEA_DISTORTED] = "distorted";
+    s->notes.roles[FOVEA_REFERENCE] = "reference";
+    s->notes.done = "scored";
+    s->intake.notes = &s->notes;
+    s->intake.reads_chroma = 1;
     for (int r = 0; r < s->nb_renditions; r++)
-        s->renditions[r].input = describe(ctx->inputs[r], "distorted");
-    s->reference = describe(ctx->inputs[s->nb_renditions], "reference");
+        s->renditions[r].input = ff_fovea_describe_link(ctx->inputs[r], "distorted");
+    s->reference = ff_fovea_describe_link(ctx->inputs[s->nb_renditions], "reference");
 }
 
 Engine *ff_fovea_scoring_join(Scoring *s, Engine *engine, int rendition)
@@ -31,28 +27,31 @@ Engine *ff_fovea_scoring_join(Scoring *s, Engine *engine, int rendition)
     return engine;
 }
 
-/* Several engines can have the same warning. */
-static void relay(void *opaque, FoveaLogLevel level, const char *message)
-{
-    Notes *notes = opaque;
-
-    if (level == FOVEA_LOG_WARNING)
-        NOTE_WARNING(notes, NO_LOG, "%s", message);
-    else
-        ff_fovea_log(notes->ctx, level, message);
-}
-
 int ff_fovea_scoring_open(Scoring *s, Engine *engine, FoveaQualityParams *params)
 {
     params->renditions = engine->nb_members;
     params->cpu = ff_fovea_cpu_level();
-    params->device = s->device.fovea.backend != FOVEA_BACKEND_CPU ? &s->device.fovea : NULL;
-    params->log = relay;
+    params->device = intake_device(&s->intake);
+    params->log = ff_fovea_relay;
     params->log_opaque = &s->notes;
     engine->held = av_fifo_alloc2(1, sizeof(AVFrame *), AV_FIFO_FLAG_AUTO_GROW);
     if (!engine->held)
         return AVERROR(ENOMEM);
     return ff_fovea_error(fovea_quality_open(&engine->quality, params));
+}
+
+int ff_fovea_scoring_take(Scoring *s, Engine *engine, int input, const AVFrame *frame,
+                          FoveaPicture *picture)
+{
+    int ret = ff_fovea_intake_take(&s->intake, input, &frame, picture);
+    AVFrame *held = ret < 0 ? NULL : av_frame_clone(frame);
+
+    if (!held)
+        return ret < 0 ? ret : AVERROR(ENOMEM);
+    ret = av_fifo_write(engine->held, &held, 1);
+    if (ret < 0)
+        av_frame_free(&held);
+    return ret;
 }
 
 static void release_oldest(Engine *engine)
@@ -73,10 +72,8 @@ static int open_logs(Scoring *s)
                                            .rendition_offset = i - r->index };
 
         ret = ff_fovea_error(fovea_report_open(&r->report, r->engine->quality, &params));
-        /* A filter graph's escaping can make another name than was meant. */
-        if (ret >= 0 && strcmp(s->log_path, "-") != 0)
-            ff_fovea_say(&s->notes, i, AV_LOG_INFO, "Writing the log to %s",
-                         fovea_report_path(r->report));
+        if (ret >= 0)
+            ff_fovea_say_log(&s->notes, i, r->report);
     }
     return ret;
 }
@@ -136,25 +133,14 @@ int ff_fovea_scoring_finish(Scoring *s)
     return ff_fovea_scoring_collect(s);
 }
 
-static int close_log(Scoring *s, int rendition)
-{
-    Rendition *r = &s->renditions[rendition];
-    int ret = ff_fovea_error(fovea_report_add_input(r->report, &r->input));
-
-    if (ret >= 0)
-        ret = ff_fovea_error(fovea_report_add_input(r->report, &s->reference));
-    if (ret >= 0)
-        ret = ff_fovea_notes_to_log(&s->notes, rendition, r->report);
-    const int closed = ff_fovea_error(fovea_report_close(&r->report));
-    return ret < 0 ? ret : closed;
-}
-
 int ff_fovea_scoring_close_logs(Scoring *s)
 {
     int first_error = 0;
 
     for (int r = 0; r < s->nb_renditions; r++) {
-        const int ret = s->renditions[r].report ? close_log(s, r) : 0;
+        Rendition *own = &s->renditions[r];
+        const int ret = ff_fovea_close_log(&s->notes, r, &own->report, &own->input, &s->reference);
+
         first_error = first_error ? first_error : ret;
     }
     return first_error;
@@ -177,8 +163,7 @@ void ff_fovea_scoring_abandon(AVFilterContext *ctx)
     ff_fovea_scoring_give_up(s);
     s->deliver = NULL;
     ff_fovea_scoring_finish(s);
-    NOTE_WARNING(&s->notes, ALL_RENDITIONS,
-                 "The run was given up where an input changed its size, format or tags");
+    NOTE_WARNING(&s->notes, ALL_RENDITIONS, ABANDONED);
 }
 
 void ff_fovea_scoring_uninit(Scoring *s)
@@ -191,8 +176,6 @@ void ff_fovea_scoring_uninit(Scoring *s)
             release_oldest(engine);
         av_fifo_freep2(&engine->held);
     }
-    for (int i = 0; i < DEVICE_MAX_INPUTS; i++)
-        ff_fovea_download_uninit(&s->downloads[i]);
-    ff_fovea_device_uninit(&s->device);
+    ff_fovea_intake_uninit(&s->intake);
     ff_fovea_notes_uninit(&s->notes);
 }

@@ -7,8 +7,7 @@
 
 #include "libavutil/fifo.h"
 
-#include "device.h"
-#include "notes.h"
+#include "intake.h"
 
 /* Scores the renditions that can share the work on the reference. */
 typedef struct Engine {
@@ -34,8 +33,7 @@ typedef struct Scoring {
     const char *slip_advice; /* ends the warning that pictures are out of step */
     int tolerates_curves;    /* mixed transfer curves are only a warning */
 
-    Device device;
-    Download downloads[DEVICE_MAX_INPUTS];
+    Intake intake; /* it must be placed before an engine opens */
     Rendition renditions[FOVEA_MAX_RENDITIONS];
     Engine engines[FOVEA_MAX_RENDITIONS];
     int nb_renditions, nb_engines;
@@ -58,6 +56,10 @@ Engine *ff_fovea_scoring_join(Scoring *s, Engine *engine, int rendition);
 
 /* Fills in the renditions, the CPU level, the device and the callback. */
 int ff_fovea_scoring_open(Scoring *s, Engine *engine, FoveaQualityParams *params);
+
+/* Gives a frame's picture, and keeps its pixels until the engine is done with the next push. */
+int ff_fovea_scoring_take(Scoring *s, Engine *engine, int input, const AVFrame *frame,
+                          FoveaPicture *picture);
 
 /* The first push opens the logs: all that is refused before then leaves older ones alone. */
 int ff_fovea_scoring_push(Scoring *s, Engine *engine, const FoveaQualityFrame *frame);
@@ -86,20 +88,6 @@ static inline int64_t rendition_scored(const Scoring *s, int rendition)
     const Rendition *r = &s->renditions[rendition];
     return r->engine && r->engine->quality ? fovea_quality_scored(r->engine->quality, r->index) : 0;
 }
-
-/* ---- scoring_frames.c ---- */
-
-#define BACKEND_AUTO (-1) /* that of the frames */
-
-/* Before an engine opens. A negative index prefers the device that the frames are on. */
-int ff_fovea_scoring_place(Scoring *s, int backend, int index);
-
-/* Replaces a hardware frame by its copy on the host, and says so. */
-int ff_fovea_scoring_fetch(Scoring *s, int input, const AVFrame **frame);
-
-/* Gives a frame's picture, and keeps its pixels until the engine is done with the next push. */
-int ff_fovea_scoring_take(Scoring *s, Engine *engine, int input, const AVFrame *frame,
-                          FoveaPicture *picture);
 
 /* ---- scoring_checks.c ---- */
 

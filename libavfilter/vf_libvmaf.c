@@ -124,7 +124,7 @@ static int prepare_scoring(AVFilterContext *ctx)
     scoring->slip_advice = "The quality filter pairs frames from each input's own start, and with "
                            "align=N follows lost and added ones";
     scoring->tolerates_curves = 1;
-    if ((ret = ff_fovea_scoring_place(scoring, BACKEND_AUTO, -1)) >= 0 &&
+    if ((ret = ff_fovea_intake_place(&scoring->intake, BACKEND_AUTO, -1)) >= 0 &&
         (ret = open_engine(ctx)) >= 0)
         ff_fovea_note_links(&scoring->notes);
     return ret;

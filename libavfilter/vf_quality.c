@@ -6,14 +6,13 @@
 #include <string.h>
 
 #include "libavfilter/filters.h"
-#include "libavfilter/formats.h"
 #include "libavutil/avstring.h"
 #include "libavutil/mem.h"
 #include "libavutil/opt.h"
-#include "libswscale/swscale.h"
 
 #include "host.h"
 #include "quality.h"
+#include "setup.h"
 
 /* Options are parsed as doubles, which hold whole numbers up to here. */
 #define MAX_FRAME (INT64_C(1) << 53)
@@ -55,19 +54,6 @@ AVFILTER_DEFINE_CLASS(quality);
 
 /* ---- Setting up ---- */
 
-/* The word's place in a list joined by commas; or an error, after a message. */
-static int choose(AVFilterContext *ctx, const char *option, const char *word, const char *list)
-{
-    const size_t length = strlen(word);
-    int place = 0;
-
-    for (const char *at = list; *at; at += strcspn(at, ","), at += !!*at, place++)
-        if (strcspn(at, ",") == length && !av_strncasecmp(at, word, length))
-            return place;
-    av_log(ctx, AV_LOG_ERROR, "Unknown %s '%s'. It can be: %s\n", option, word, list);
-    return AVERROR(EINVAL);
-}
-
 static int read_keywords(AVFilterContext *ctx)
 {
     enum {
@@ -75,12 +61,12 @@ static int read_keywords(AVFilterContext *ctx)
         REGIONS = 2
     };
     QualityContext *s = ctx->priv;
-    const int side_data = choose(ctx, "side_data", s->side_data, "none,sei,roi,sei+roi");
-    const int sync = choose(ctx, "sync", s->sync, "auto,time,index");
-    const int output = choose(ctx, "output", s->output, "distorted,reference");
-    const int scaler = choose(ctx, "scaler", s->scaler, CONVERTER_METHODS);
-    const int map = choose(ctx, "map", s->map, "none,vif,ssim,cambi,ssimulacra2");
-    const int backend = choose(ctx, "backend", s->backend_name, "auto,cpu,cuda,vulkan,opencl");
+    const int side_data = ff_fovea_choose(ctx, "side_data", s->side_data, "none,sei,roi,sei+roi");
+    const int sync = ff_fovea_choose(ctx, "sync", s->sync, SYNC_WORDS);
+    const int output = ff_fovea_choose(ctx, "output", s->output, "distorted,reference");
+    const int scaler = ff_fovea_choose(ctx, "scaler", s->scaler, CONVERTER_METHODS);
+    const int map = ff_fovea_choose(ctx, "map", s->map, "none,vif,ssim,cambi,ssimulacra2");
+    const int backend = ff_fovea_choose(ctx, "backend", s->backend_name, BACKEND_WORDS);
 
     if ((side_data | sync | output | scaler | map | backend) < 0)
         return AVERROR(EINVAL);
@@ -90,6 +76,7 @@ static int read_keywords(AVFilterContext *ctx)
     s->backend = BACKEND_AUTO + backend;
     s->pairing.sync = sync;
     s->pairing.passes_reference = output;
+    s->pairing.passes_others = !output;
     for (char *c = s->scaler; *c; c++)
         *c = (char)av_tolower(*c);
     return 0;
@@ -176,51 +163,20 @@ static av_cold int init(AVFilterContext *ctx)
     return add_pads(ctx, s->with_map ? s->renditions : 0, "map", 0);
 }
 
-/* Link ends that share a list get the same value. */
-static int offer_formats(AVFilterFormatsConfig *in, AVFilterFormatsConfig **outs, int nb_outs)
-{
-    AVFilterFormats *formats = NULL;
-    int ret = 0;
-
-    for (const AVPixFmtDescriptor *desc = NULL; ret >= 0 && (desc = av_pix_fmt_desc_next(desc));) {
-        const enum AVPixelFormat format = av_pix_fmt_desc_get_id(desc);
-
-        if (sws_isSupportedInput(format) || ff_fovea_backend_of(format) != FOVEA_BACKEND_CPU)
-            ret = ff_add_format(&formats, format);
-    }
-    if (ret < 0 || (ret = ff_formats_ref(formats, &in->formats)) < 0 ||
-        (ret = ff_formats_ref(ff_all_color_spaces(), &in->color_spaces)) < 0 ||
-        (ret = ff_formats_ref(ff_all_color_ranges(), &in->color_ranges)) < 0)
-        return ret;
-    for (int i = 0; i < nb_outs; i++)
-        if ((ret = ff_formats_ref(in->formats, &outs[i]->formats)) < 0 ||
-            (ret = ff_formats_ref(in->color_spaces, &outs[i]->color_spaces)) < 0 ||
-            (ret = ff_formats_ref(in->color_ranges, &outs[i]->color_ranges)) < 0)
-            return ret;
-    return 0;
-}
-
-static int offer_map_format(AVFilterFormatsConfig *out)
-{
-    int ret = ff_formats_ref(ff_make_formats_list_singleton(AV_PIX_FMT_GRAY8), &out->formats);
-
-    if (ret >= 0)
-        ret = ff_formats_ref(ff_all_color_spaces(), &out->color_spaces);
-    return ret < 0 ? ret : ff_formats_ref(ff_all_color_ranges(), &out->color_ranges);
-}
-
 /* Each input has lists of its own. With common ones, FFmpeg would convert the reference. */
 static int query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig **cfg_in,
                          AVFilterFormatsConfig **cfg_out)
 {
     const QualityContext *s = ctx->priv;
     const int passes_reference = s->pairing.passes_reference;
-    int ret = offer_formats(cfg_in[s->renditions], cfg_out, passes_reference ? s->renditions : 0);
+    int ret = ff_fovea_offer_formats(cfg_in[s->renditions], cfg_out,
+                                     passes_reference ? s->renditions : 0);
 
     for (int r = 0; r < s->renditions && ret >= 0; r++) {
-        ret = offer_formats(cfg_in[r], &cfg_out[r], !passes_reference);
+        ret = ff_fovea_offer_formats(cfg_in[r], &cfg_out[r], !passes_reference);
         if (ret >= 0 && s->with_map)
-            ret = offer_map_format(cfg_out[s->renditions + r]);
+            ret = ff_fovea_offer_format(cfg_out[s->renditions + r], AV_PIX_FMT_GRAY8,
+                                        AVCOL_RANGE_UNSPECIFIED);
     }
     return ret;
 }
@@ -318,7 +274,7 @@ static int start(AVFilterContext *ctx)
                                             : "align=N follows lost and added frames, and "
                                               "sync=index ignores wrong time stamps";
     if ((ret = refuse_empty_inputs(s)) < 0 ||
-        (ret = ff_fovea_scoring_place(scoring, s->backend, s->device)) < 0)
+        (ret = ff_fovea_intake_place(&scoring->intake, s->backend, s->device)) < 0)
         return ret;
     for (int r = 0; r < s->renditions; r++)
         join_engine(ctx, r);

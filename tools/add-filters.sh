@@ -33,7 +33,7 @@ done
 
 # FFFilter since FFmpeg 8, AVFilter before.
 type=$(awk '$4 == "ff_vf_qp;" { print $3 }' "$tree/libavfilter/allfilters.c")
-for filter in foveameta libvmaf_compat libvmaf_compat_cuda quality; do
+for filter in foveameta libvmaf_compat libvmaf_compat_cuda quality stereodepth; do
     insert libavfilter/allfilters.c ' ff_vf_qp;$' "extern const $type ff_vf_$filter;"
 done
 # shellcheck disable=SC2016 # make expands it
@@ -45,11 +45,13 @@ insert configure '^    libflite$' '    libvmaf_compat'
 insert configure '^flite_filter_deps=' 'libvmaf_compat_filter_deps="libfovea libvmaf_compat"'
 insert configure '^flite_filter_deps=' 'libvmaf_compat_filter_conflict="libvmaf"'
 insert configure '^flite_filter_deps=' 'libvmaf_compat_cuda_filter_deps="libvmaf_compat_filter cuda"'
-insert configure '^flite_filter_deps=' 'quality_filter_select="format_filter scale_filter"'
 insert configure '^flite_filter_deps=' 'foveameta_filter_deps="libfovea"'
-insert configure '^flite_filter_deps=' 'quality_filter_deps="libfovea swscale"'
-insert configure '^enabled scale_filter .*prepend avfilter_deps' \
-    'enabled quality_filter && prepend avfilter_deps "swscale"'
+for filter in quality stereodepth; do
+    insert configure '^flite_filter_deps=' "${filter}_filter_select=\"format_filter scale_filter\""
+    insert configure '^flite_filter_deps=' "${filter}_filter_deps=\"libfovea swscale\""
+    insert configure '^enabled scale_filter .*prepend avfilter_deps' \
+        "enabled ${filter}_filter && prepend avfilter_deps \"swscale\""
+done
 insert configure '^enabled libflite ' \
     'enabled libfovea && require_pkg_config libfovea "fovea >= 0.1" fovea/fovea.h fovea_quality_open'
 
@@ -59,7 +61,11 @@ insert libavfilter/pthread.c '^    if [(]graph->nb_threads == 1[)]' \
     '    graphi->fovea_auto_threads = !graph->nb_threads;'
 
 # The programs' side of libavfilter/fovea/host.h.
-insert fftools/ffmpeg_filter.c '^#include "ffmpeg.h"$' '#include "libavfilter/fovea/host.h"'
+for file in fftools/ffmpeg_enc.c fftools/ffmpeg_filter.c; do
+    insert $file '^#include "ffmpeg.h"$' '#include "libavfilter/fovea/host.h"'
+done
+insert fftools/ffmpeg_enc.c '^        enc_ctx->width  = frame->width;$' \
+    '        if (CONFIG_LIBFOVEA && ost->ist) avfilter_fovea_drop_stale_tags(&ost->st->metadata, ost->ist->st->metadata, frame);'
 for file in fftools/ffmpeg.c fftools/ffprobe.c; do
     insert $file '^#include "cmdutils.h"$' '#include "libavfilter/fovea/host.h"'
     insert $file '^    init_dynload[(][)];$' '    if (CONFIG_LIBFOVEA) avfilter_fovea_attach();'
@@ -73,3 +79,7 @@ insert fftools/ffmpeg_filter.c '^    cleanup_filtergraph[(]fg, fgt[)];$' \
 # ffmpeg does not tell a graph that another one, which feeds it, has ended. Its last frames would be lost.
 insert fftools/ffmpeg_filter.c '"Filtering thread received EOF' \
     '            for (int i = 0; fgt.graph && i < fg->nb_inputs; i++) if (ifp_from_ifilter(fg->inputs[i])->ofilter_src && !fgt.eof_in[i] && send_eof(&fgt, fg->inputs[i], AV_NOPTS_VALUE, AV_TIME_BASE_Q) >= 0) while (read_frames(fg, &fgt, fgt.frame) >= 0 && fgt.next_in == fg->nb_inputs);'
+
+# Nor does a decoder of several views tell any but the first.
+insert fftools/ffmpeg_dec.c '^        ret = sch_dec_send[(]dp->sch, dp->sch_idx, 0, dt.frame[)];$' \
+    '        for (int i = 0; i < dp->nb_views_requested; i++) { AVFrame *end = dp->views_requested[i].out_idx ? av_frame_alloc() : NULL; if (end && av_frame_copy_props(end, dt.frame) >= 0) sch_dec_send(dp->sch, dp->sch_idx, dp->views_requested[i].out_idx, end); av_frame_free(&end); }'

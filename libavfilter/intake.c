@@ -1,31 +1,20 @@
-/* Chooses where a run is scored, and gets each frame there. */
 #include "libavfilter/filters.h"
 
-#include "scoring.h"
-
-static const char *role_of(const Scoring *s, int input)
-{
-    return input < s->nb_renditions ? "distorted" : "reference";
-}
-
-static int rendition_of(const Scoring *s, int input)
-{
-    return input < s->nb_renditions ? input : ALL_RENDITIONS;
-}
+#include "intake.h"
 
 /* The reference's device comes first. */
-int ff_fovea_scoring_place(Scoring *s, int backend, int index)
+int ff_fovea_intake_place(Intake *s, int backend, int index)
 {
-    AVFilterLink *const *inputs = s->notes.ctx->inputs;
+    const AVFilterContext *ctx = s->notes->ctx;
 
-    for (int i = 0; i <= s->nb_renditions; i++) {
-        AVFilterLink *link = inputs[i ? i - 1 : s->nb_renditions];
+    for (unsigned i = 0; i < ctx->nb_inputs; i++) {
+        AVFilterLink *link = ctx->inputs[(s->notes->reference_input + i) % ctx->nb_inputs];
         const int own = ff_fovea_backend_of(link->format);
 
         if (own == FOVEA_BACKEND_CPU || (backend != BACKEND_AUTO && backend != own))
             continue;
         if (!ff_filter_link(link)->hw_frames_ctx) {
-            av_log(s->notes.ctx, AV_LOG_ERROR, "An input has hardware frames, but no device\n");
+            av_log(s->notes->ctx, AV_LOG_ERROR, "An input has hardware frames, but no device\n");
             return AVERROR(EINVAL);
         }
         if (index < 0)
@@ -38,45 +27,47 @@ int ff_fovea_scoring_place(Scoring *s, int backend, int index)
 }
 
 /* What FFmpeg leaves undone on a device. */
-static int check_hardware_frame(Scoring *s, int input, const AVFrame *frame)
+static int check_hardware_frame(Intake *s, int input, const AVFrame *frame)
 {
     const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(ff_fovea_frame_format(frame));
     const AVHWFramesContext *pool = (const AVHWFramesContext *)frame->hw_frames_ctx->data;
 
     if (frame->width > pool->width || frame->height > pool->height) {
-        ff_fovea_say(&s->notes, rendition_of(s, input), AV_LOG_ERROR,
+        ff_fovea_say(s->notes, rendition_of_input(s->notes, input), AV_LOG_ERROR,
                      "The %s video has grown to %dx%d, and its hardware frames hold only %dx%d. "
                      "Scale it before hwupload, or give the filter software frames and a backend",
-                     role_of(s, input), frame->width, frame->height, pool->width, pool->height);
+                     role_of_input(s->notes, input), frame->width, frame->height, pool->width,
+                     pool->height);
         return AVERROR(EINVAL);
     }
     if (frame->crop_top || frame->crop_bottom || frame->crop_left || frame->crop_right) {
-        ff_fovea_say(&s->notes, rendition_of(s, input), AV_LOG_ERROR,
+        ff_fovea_say(s->notes, rendition_of_input(s->notes, input), AV_LOG_ERROR,
                      "The %s video has a crop that FFmpeg does not apply to hardware frames. Crop "
                      "it before hwupload, or after hwdownload",
-                     role_of(s, input));
+                     role_of_input(s->notes, input));
         return AVERROR(EINVAL);
     }
-    if (frame->format == AV_PIX_FMT_CUDA && frame->height % (1 << desc->log2_chroma_h))
-        NOTE_WARNING(&s->notes, rendition_of(s, input),
+    if (s->reads_chroma && frame->format == AV_PIX_FMT_CUDA &&
+        frame->height % (1 << desc->log2_chroma_h))
+        NOTE_WARNING(s->notes, rendition_of_input(s->notes, input),
                      "The %s video has an odd height, and FFmpeg's copies to and from CUDA can "
                      "lose the last row of chroma. That would change ciede2000 and ssimulacra2; "
                      "backend=cuda on software frames keeps it",
-                     role_of(s, input));
+                     role_of_input(s->notes, input));
     return 0;
 }
 
-static const char *reason_to_copy(const Scoring *s, const AVFrame *frame)
+static const char *reason_to_copy(const Intake *s, const AVFrame *frame)
 {
     if (s->device.fovea.backend == FOVEA_BACKEND_CPU)
-        return "to be scored there";
+        return "to be read there";
     if (ff_fovea_device_has(&s->device, frame))
         return "to be converted there, which is slow";
     return "from another device or context, which is slow. Inputs that come from hwupload or a "
            "decoder share the device that -init_hw_device makes";
 }
 
-int ff_fovea_scoring_fetch(Scoring *s, int input, const AVFrame **frame)
+int ff_fovea_intake_fetch(Intake *s, int input, const AVFrame **frame)
 {
     const AVFrame *given = *frame;
 
@@ -88,28 +79,31 @@ int ff_fovea_scoring_fetch(Scoring *s, int input, const AVFrame **frame)
         return ret;
     ret = ff_fovea_download(&s->downloads[input], frame);
     if (ret < 0)
-        ff_fovea_say(&s->notes, rendition_of(s, input), AV_LOG_ERROR,
-                     "Cannot copy the %s video from its device: %s", role_of(s, input),
+        ff_fovea_say(s->notes, rendition_of_input(s->notes, input), AV_LOG_ERROR,
+                     "Cannot copy the %s video from its device: %s", role_of_input(s->notes, input),
                      av_err2str(ret));
     else
-        NOTE_CONVERSION(&s->notes, rendition_of(s, input), "The %s video is copied to the host %s",
-                        role_of(s, input), reason_to_copy(s, given));
+        NOTE_CONVERSION(s->notes, rendition_of_input(s->notes, input),
+                        "The %s video is copied to the host %s", role_of_input(s->notes, input),
+                        reason_to_copy(s, given));
     return ret;
 }
 
-int ff_fovea_scoring_take(Scoring *s, Engine *engine, int input, const AVFrame *frame,
-                          FoveaPicture *picture)
+int ff_fovea_intake_take(Intake *s, int input, const AVFrame **frame, FoveaPicture *picture)
 {
-    const int stays = frame->hw_frames_ctx && ff_fovea_device_reads(&s->device, frame);
-    int ret =
-        stays ? check_hardware_frame(s, input, frame) : ff_fovea_scoring_fetch(s, input, &frame);
-    AVFrame *held = ret < 0 ? NULL : av_frame_clone(frame);
+    const int stays = (*frame)->hw_frames_ctx && ff_fovea_device_reads(&s->device, *frame);
+    const int ret =
+        stays ? check_hardware_frame(s, input, *frame) : ff_fovea_intake_fetch(s, input, frame);
 
-    if (!held)
-        return ret < 0 ? ret : AVERROR(ENOMEM);
-    *picture = stays ? ff_fovea_device_picture(&s->device, input, frame) : ff_fovea_picture(frame);
-    ret = av_fifo_write(engine->held, &held, 1);
-    if (ret < 0)
-        av_frame_free(&held);
+    if (ret >= 0)
+        *picture =
+            stays ? ff_fovea_device_picture(&s->device, input, *frame) : ff_fovea_picture(*frame);
     return ret;
+}
+
+void ff_fovea_intake_uninit(Intake *s)
+{
+    for (int i = 0; i < DEVICE_MAX_INPUTS; i++)
+        ff_fovea_download_uninit(&s->downloads[i]);
+    ff_fovea_device_uninit(&s->device);
 }

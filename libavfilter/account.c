@@ -1,0 +1,146 @@
+#include <math.h>
+#include <string.h>
+
+#include "libavutil/avstring.h"
+#include "libavutil/bprint.h"
+#include "libavutil/mem.h"
+
+#include "account.h"
+#include "host.h"
+#include "sei.h"
+
+int ff_fovea_account_open(Account *a, FoveaLedgerParams *params)
+{
+    a->prefix = av_asprintf("lavfi.%s.", a->notes.ctx->filter->name);
+    if (!a->prefix)
+        return AVERROR(ENOMEM);
+    for (; params->series[a->nb_series]; a->nb_series++) {
+        a->keys[a->nb_series] = av_asprintf("%s%s", a->prefix, params->series[a->nb_series]);
+        if (!a->keys[a->nb_series])
+            return AVERROR(ENOMEM);
+    }
+    params->gate = a->gate;
+    params->log = ff_fovea_relay;
+    params->log_opaque = &a->notes;
+    return ff_fovea_error(fovea_ledger_open(&a->ledger, params));
+}
+
+void ff_fovea_account_clear(const Account *a, AVFrame *frame)
+{
+    for (int i = 0; i < a->nb_series; i++)
+        av_dict_set(&frame->metadata, a->keys[i], NULL, 0);
+    if (a->with_sei)
+        ff_fovea_sei_remove(frame, a->prefix);
+}
+
+static int label(const Account *a, AVFrame *frame, const double *values)
+{
+    char *keys[ACCOUNT_MAX_SERIES];
+    double known[ACCOUNT_MAX_SERIES];
+    int count = 0, ret = 0;
+
+    ff_fovea_account_clear(a, frame);
+    for (int i = 0; i < a->nb_series && ret >= 0; i++) {
+        if (isnan(values[i]))
+            continue;
+        keys[count] = a->keys[i];
+        known[count++] = values[i];
+        ret = ff_fovea_set_metadata(frame, a->keys[i], values[i]);
+    }
+    return ret >= 0 && a->with_sei ? ff_fovea_sei_attach(frame, keys, known, count) : ret;
+}
+
+static int open_log(Account *a)
+{
+    const FoveaReportParams params = { FOVEA_REPORT_PARAMS_INIT, .path = a->log_path,
+                                       .format = a->log_fmt };
+    const int status = fovea_report_open_ledger(&a->report, a->ledger, &params);
+
+    if (status >= 0)
+        ff_fovea_say_log(&a->notes, 0, a->report);
+    return status;
+}
+
+int ff_fovea_account_add(Account *a, AVFrame *frame, int64_t number, double seconds,
+                         const double *values)
+{
+    const FoveaQualityScores row = { .frame = number, .time = seconds, .values = &values };
+    int status = a->log_path && !a->rows ? open_log(a) : FOVEA_OK;
+
+    if (status >= 0)
+        status = fovea_ledger_add(a->ledger, number, seconds, values);
+    a->rows += status >= 0;
+    if (status >= 0 && a->report)
+        status = fovea_report_write(a->report, &row);
+    return status < 0 ? ff_fovea_error(status) : label(a, frame, values);
+}
+
+double ff_fovea_account_pool(const Account *a, int series, FoveaPool pool)
+{
+    double value = NAN;
+
+    return a->rows && fovea_ledger_pool(a->ledger, series, pool, &value) >= 0 ? value : NAN;
+}
+
+static int close_log(Account *a)
+{
+    FoveaReportInput *inputs = a->inputs;
+
+    return ff_fovea_close_log(&a->notes, 0, &a->report, &inputs[0],
+                              inputs[1].role ? &inputs[1] : NULL);
+}
+
+static void print_series(const Account *a, int series)
+{
+    static const FoveaPool pools[] = { FOVEA_POOL_MEAN, FOVEA_POOL_MIN, FOVEA_POOL_MAX };
+    AVBPrint line;
+
+    av_bprint_init(&line, 0, AV_BPRINT_SIZE_AUTOMATIC);
+    for (size_t i = 0; i < FF_ARRAY_ELEMS(pools); i++) {
+        const double value = ff_fovea_account_pool(a, series, pools[i]);
+
+        if (isnan(value))
+            return;
+        av_bprintf(&line, " %s:%f", fovea_pool_name(pools[i]), value);
+    }
+    ff_fovea_say(&a->notes, 0, AV_LOG_INFO, "%s%s", a->keys[series] + strlen(a->prefix), line.str);
+}
+
+int ff_fovea_account_conclude(Account *a)
+{
+    const FoveaVerdict *verdict = NULL;
+    int ret = close_log(a);
+
+    a->is_concluded = 1;
+    if (ret < 0 || (!a->rows && !a->gate))
+        return ret;
+    if (!a->rows) {
+        ff_fovea_say(&a->notes, 0, AV_LOG_ERROR, "Gate FAILED: no frame was %s", a->notes.done);
+        return ff_fovea_fail_at_exit(AVERROR_EXTERNAL);
+    }
+    for (int i = 0; i < a->nb_series; i++)
+        print_series(a, i);
+    ret = ff_fovea_error(fovea_ledger_verdict(a->ledger, &verdict));
+    return ret < 0 || ff_fovea_say_gate(&a->notes, 0, verdict)
+               ? ret
+               : ff_fovea_fail_at_exit(AVERROR_EXTERNAL);
+}
+
+void ff_fovea_account_give_up(Account *a)
+{
+    a->is_concluded = 1;
+    if (a->ledger)
+        fovea_ledger_mark_incomplete(a->ledger);
+    ff_fovea_fail_at_exit(0);
+}
+
+void ff_fovea_account_uninit(Account *a)
+{
+    if (close_log(a) < 0)
+        ff_fovea_fail_at_exit(0);
+    fovea_ledger_close(&a->ledger);
+    for (int i = 0; i < a->nb_series; i++)
+        av_freep(&a->keys[i]);
+    av_freep(&a->prefix);
+    ff_fovea_notes_uninit(&a->notes);
+}

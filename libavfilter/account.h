@@ -1,0 +1,47 @@
+/* A depth filter's values for each frame: as metadata and SEI, in a log, pooled, and against a
+ * gate. */
+#ifndef AVFILTER_FOVEA_ACCOUNT_H
+#define AVFILTER_FOVEA_ACCOUNT_H
+
+#include "notes.h"
+
+#define ACCOUNT_MAX_SERIES 16
+#define ACCOUNT_MAX_INPUTS 2
+
+typedef struct Account {
+    /* Options: */
+    char *log_path, *log_fmt, *gate;
+    int with_sei;
+
+    Notes notes;
+    FoveaReportInput inputs[ACCOUNT_MAX_INPUTS]; /* those that have a role go into the log */
+    FoveaLedger *ledger;
+    FoveaReport *report;
+    char *prefix, *keys[ACCOUNT_MAX_SERIES]; /* in the metadata */
+    int nb_series;
+    int64_t rows;
+    int is_concluded;
+} Account;
+
+/* Fills in the gate and the callback. The log is not touched until the first row. */
+int ff_fovea_account_open(Account *a, FoveaLedgerParams *params);
+
+/* Takes off a frame what an earlier run of this filter has left. */
+void ff_fovea_account_clear(const Account *a, AVFrame *frame);
+
+/* Records a row, and labels the frame with those of its values that are not NaN. */
+int ff_fovea_account_add(Account *a, AVFrame *frame, int64_t number, double seconds,
+                         const double *values);
+
+/* NaN if the series has no value. */
+double ff_fovea_account_pool(const Account *a, int series, FoveaPool pool);
+
+/* Completes the log, prints each series' pools, and applies the gate. */
+int ff_fovea_account_conclude(Account *a);
+
+/* For a run that has failed: it gets no summary, and its log no passed gate. */
+void ff_fovea_account_give_up(Account *a);
+
+void ff_fovea_account_uninit(Account *a);
+
+#endif

@@ -1,0 +1,65 @@
+#include "libavfilter/video.h"
+#include "libavutil/avstring.h"
+
+#include "depth_frames.h"
+
+/* The rest is about packed views, colours, film grain or the source's bitstream. */
+static void drop_stale_side_data(AVFrameSideData ***side_data, int *count)
+{
+    for (int i = 0; i < *count;) {
+        const enum AVFrameSideDataType type = (*side_data)[i]->type;
+
+        if (type == AV_FRAME_DATA_DISPLAYMATRIX || type == AV_FRAME_DATA_SPHERICAL ||
+            type == AV_FRAME_DATA_S12M_TIMECODE) {
+            i++;
+        } else {
+            av_frame_side_data_remove(side_data, count, type);
+        }
+    }
+}
+
+void ff_fovea_depth_link(AVFilterLink *link)
+{
+#if FOVEA_LINKS_HAVE_SIDE_DATA
+    drop_stale_side_data(&link->side_data, &link->nb_side_data);
+#endif
+}
+
+AVFrame *ff_fovea_depth_frame(AVFilterLink *link, const AVFrame *source)
+{
+    AVFrame *frame = ff_get_video_buffer(link, link->w, link->h);
+
+    if (!frame || av_frame_copy_props(frame, source) < 0) {
+        av_frame_free(&frame);
+        return NULL;
+    }
+    drop_stale_side_data(&frame->side_data, &frame->nb_side_data);
+    frame->crop_top = frame->crop_bottom = frame->crop_left = frame->crop_right = 0;
+    frame->sample_aspect_ratio = link->sample_aspect_ratio;
+    frame->colorspace = link->colorspace;
+    frame->color_range = link->color_range;
+    frame->color_trc = AVCOL_TRC_UNSPECIFIED;
+    frame->color_primaries = AVCOL_PRI_UNSPECIFIED;
+    frame->chroma_location = AVCHROMA_LOC_UNSPECIFIED;
+    return frame;
+}
+
+/* Only the order of its bytes may differ. */
+static int keeps_values(enum AVPixelFormat from, enum AVPixelFormat to)
+{
+    return to == from || to == av_pix_fmt_swap_endianness(from);
+}
+
+void ff_fovea_note_lossy_output(Notes *notes, const AVFilterLink *link)
+{
+    const enum AVPixelFormat own = link->format;
+
+    while (link->dst->nb_outputs == 1 && keeps_values(own, link->dst->outputs[0]->format))
+        link = link->dst->outputs[0];
+    if (own != AV_PIX_FMT_RGB24 && av_strstart(link->dst->name, "auto_scale", NULL))
+        NOTE_WARNING(notes, ALL_RENDITIONS,
+                     "FFmpeg converts the map from %s to %s, which %s. Floats go into PFM or EXR; "
+                     "scale=256 gives words, for PNG or FFV1; output=color is for looking at",
+                     av_get_pix_fmt_name(own), av_get_pix_fmt_name(link->dst->outputs[0]->format),
+                     own == AV_PIX_FMT_GRAYF32 ? "clips its values at 1" : "changes its values");
+}

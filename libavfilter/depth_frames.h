@@ -1,0 +1,23 @@
+/* Maps of depth and the like, as frames that an output can keep. */
+#ifndef AVFILTER_FOVEA_DEPTH_FRAMES_H
+#define AVFILTER_FOVEA_DEPTH_FRAMES_H
+
+#include "notes.h"
+
+static inline enum AVPixelFormat depth_format(int is_color, double scale)
+{
+    if (is_color)
+        return AV_PIX_FMT_RGB24;
+    return scale > 0 ? AV_PIX_FMT_GRAY16 : AV_PIX_FMT_GRAYF32;
+}
+
+/* Takes off an output the side data that it has inherited, but which is not true of a map. */
+void ff_fovea_depth_link(AVFilterLink *link);
+
+/* An empty map, with the timing and metadata of the frame that it is of; or NULL. */
+AVFrame *ff_fovea_depth_frame(AVFilterLink *link, const AVFrame *source);
+
+/* Warns if FFmpeg converts the output's values, unasked, to a format that cannot hold them. */
+void ff_fovea_note_lossy_output(Notes *notes, const AVFilterLink *link);
+
+#endif

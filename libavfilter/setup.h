@@ -1,0 +1,17 @@
+/* What the filters share in reading their options and offering their formats. */
+#ifndef AVFILTER_FOVEA_SETUP_H
+#define AVFILTER_FOVEA_SETUP_H
+
+#include "bridge.h"
+
+/* The word's place in a list joined by commas; or an error, after a message. */
+int ff_fovea_choose(AVFilterContext *ctx, const char *option, const char *word, const char *list);
+
+/* Lets an input have any format and tags, which these outputs then share. */
+int ff_fovea_offer_formats(AVFilterFormatsConfig *in, AVFilterFormatsConfig **outs, int nb_outs);
+
+/* For an output of the filter's own making. An unspecified range is left open. */
+int ff_fovea_offer_format(AVFilterFormatsConfig *out, enum AVPixelFormat format,
+                          enum AVColorRange range);
+
+#endif

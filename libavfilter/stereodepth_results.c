@@ -1,0 +1,154 @@
+/* What the stereodepth filter tells of each frame, and at the end. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "host.h"
+#include "stereodepth.h"
+
+enum {
+    MIN,
+    MAX,
+    MEAN,
+    P1,
+    P99,
+    VALID,
+    NEAR_PCT,
+    FAR_PCT,
+    VERTICAL_OFFSET,
+    SWAPPED,
+    SERIES
+};
+
+#define MOST_OUTSIDE 0.15 /* of a frame's scene; a few probes are always found wrongly */
+#define LEAST_VALID  0.3  /* of a frame; sound pairs have about 0.8 */
+#define MOST_OFFSET  1.0  /* rows; matching fails quickly from here */
+
+int ff_stereodepth_open_account(StereoDepthContext *s)
+{
+    static const char *const names[SERIES + 1] = { "min",      "max",     "mean",
+                                                   "p1",       "p99",     "valid",
+                                                   "near_pct", "far_pct", "vertical_offset",
+                                                   "swapped" };
+    const FoveaStereoInfo *info = fovea_stereo_info(s->stereo);
+    FoveaLedgerParams params = { FOVEA_LEDGER_PARAMS_INIT,   .series = names,
+                                 .lead_series = VALID,       .width = s->params.width,
+                                 .height = s->params.height, .backend = info->backend,
+                                 .device = info->device };
+
+    return ff_fovea_account_open(&s->account, &params);
+}
+
+int ff_stereodepth_record(StereoDepthContext *s, AVFrame *frame, const PairingStep *step,
+                          const FoveaStereoMeasures *m)
+{
+    const FoveaRange range = s->output == FOVEA_STEREO_DEPTH
+                                 ? fovea_stereo_depth_range(s->stereo, &s->rig)
+                                 : m->disparity;
+    const double values[SERIES] = {
+        [MIN] = range.min,
+        [MAX] = range.max,
+        [MEAN] = range.mean,
+        [P1] = range.p1,
+        [P99] = range.p99,
+        [VALID] = m->valid,
+        [NEAR_PCT] = 100 * m->disparity.p99 / s->params.width,
+        [FAR_PCT] = 100 * m->disparity.p1 / s->params.width,
+        [VERTICAL_OFFSET] = m->vertical_offset,
+        [SWAPPED] = m->swapped,
+    };
+
+    s->doubts.unmatched_frames += m->valid == 0;
+    s->doubts.narrow_frames += m->outside > MOST_OUTSIDE && m->swapped != 1;
+    return ff_fovea_account_add(&s->account, frame, step->number, step->seconds, values);
+}
+
+static void note_doubts(StereoDepthContext *s)
+{
+    Account *a = &s->account;
+    const Doubts *d = &s->doubts;
+    const double offset = ff_fovea_account_pool(a, VERTICAL_OFFSET, FOVEA_POOL_MEDIAN);
+    const double valid = ff_fovea_account_pool(a, VALID, FOVEA_POOL_MEDIAN);
+
+    if (ff_fovea_account_pool(a, SWAPPED, FOVEA_POOL_MEAN) > 0.5)
+        NOTE_WARNING(&a->notes, 0, "The views seem to be the wrong way round: try swap=%d%s",
+                     !s->swap,
+                     s->params.min_disparity < 0 ? ""
+                                                 : ". If the scene lies behind the screen, as in a "
+                                                   "3D film, set a negative min_disparity");
+    if (fabs(offset) > MOST_OFFSET)
+        NOTE_WARNING(&a->notes, 0,
+                     "The right view shows things %.1f pixels %s than the left. The pair is not "
+                     "rectified, and its disparities cannot be trusted",
+                     fabs(offset), offset > 0 ? "lower" : "higher");
+    if (d->narrow_frames)
+        NOTE_WARNING(&a->notes, 0,
+                     "In %" PRId64 " of %" PRId64
+                     " frames a part of the scene lies outside the search, from %d to %d, and has "
+                     "wrong values. Change disparities or min_disparity",
+                     d->narrow_frames, a->rows, s->params.min_disparity,
+                     s->params.min_disparity + s->params.disparities - 1);
+    if (valid > 0 && valid < LEAST_VALID)
+        NOTE_WARNING(&a->notes, 0,
+                     "Only %.0f%% of a picture could be matched. The views may be very plain or "
+                     "noisy, or not a rectified pair",
+                     100 * valid);
+    if (d->unmatched_frames)
+        NOTE_WARNING(&a->notes, 0,
+                     "In %" PRId64 " of %" PRId64
+                     " frames nothing could be matched, so all their pixels are unknown",
+                     d->unmatched_frames, a->rows);
+    if (d->unfit_pixels)
+        NOTE_WARNING(&a->notes, 0,
+                     "%" PRId64 " pixels were written as 0, for unknown: with scale=%g a word "
+                     "holds only values from 0 to %g",
+                     d->unfit_pixels, s->drawing.scale, UINT16_MAX / s->drawing.scale);
+}
+
+static void print_run(const StereoDepthContext *s)
+{
+    const FoveaStereoInfo *info = fovea_stereo_info(s->stereo);
+    const Account *a = &s->account;
+
+    if (info->device)
+        ff_fovea_say(&a->notes, 0, AV_LOG_INFO, "Matched %" PRId64 " pairs (%s:%s)", a->rows,
+                     fovea_backend_name(info->backend), info->device);
+    else
+        ff_fovea_say(&a->notes, 0, AV_LOG_INFO, "Matched %" PRId64 " pairs (cpu:%s threads:%d)",
+                     a->rows, fovea_cpu_name(info->cpu), info->threads);
+    fovea_stereo_log_profile(s->stereo);
+}
+
+int ff_stereodepth_conclude(StereoDepthContext *s)
+{
+    Account *a = &s->account;
+    const Pairing *p = &s->pairing;
+
+    if (!a->rows && p->rows) {
+        ff_fovea_say(&a->notes, 0, AV_LOG_ERROR,
+                     "Nothing was matched: the views have no time in common. The left one starts "
+                     "at %.3f s and the right at %.3f s",
+                     p->reference.start, p->lanes->input.start);
+        return AVERROR(EINVAL);
+    }
+    if (a->rows) {
+        if (p->nb_lanes)
+            ff_fovea_note_pairing(&a->notes, p, 0);
+        fovea_ledger_count_unmatched(a->ledger, lane_missing(p->lanes), p->lanes->extra);
+        a->inputs[0].frames = p->reference.frames;
+        a->inputs[1].frames = p->lanes->input.frames;
+        note_doubts(s);
+        print_run(s);
+    }
+    return ff_fovea_account_conclude(a);
+}
+
+int ff_fovea_stereodepth_abandon(AVFilterContext *ctx)
+{
+    Account *a = &((StereoDepthContext *)ctx->priv)->account;
+
+    if (!a->log_path && !a->gate)
+        return 0;
+    ff_fovea_account_give_up(a);
+    NOTE_WARNING(&a->notes, ALL_RENDITIONS, ABANDONED);
+    return 1;
+}
