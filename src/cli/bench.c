@@ -76,6 +76,8 @@ static json_t *measure(const Cell *cell, const BenchOptions *o)
                                size.height, "depth", cell->clip->depth, "cpu", cell->place.name,
                                "metric", cell->workload->name, "threads", cell->threads);
     json_object_update_new(result, summarise(ours));
+    if (cell->workload->is_stereo)
+        json_object_set_new(result, "disparities", json_integer(cell->disparities));
     if (*ours->device)
         json_object_set_new(result, "device", bench_json_text(ours->device));
     if (has_peer && !ours[0].reason[0]) {
@@ -91,20 +93,28 @@ static json_t *measure(const Cell *cell, const BenchOptions *o)
 }
 
 /* SSIMULACRA 2's reference tool takes only RGB, so on the CPU that metric has a clip of its own. */
+static ClipKind clip_kind(const Workload *workload, const Place *place)
+{
+    if (workload->is_stereo)
+        return CLIP_STEREO;
+    return peer_of(workload, place) == PEER_SSIMULACRA2 ? CLIP_RGB : CLIP_YUV;
+}
+
 static int run_place(const BenchOptions *o, Size size, Place place, Clip *clips,
                      BenchResults *results)
 {
     int status = 0;
 
     for (int w = 0; w < o->workload_count && !status; w++) {
-        const int is_rgb = peer_of(o->workloads[w], &place) == PEER_SSIMULACRA2;
+        const ClipKind kind = clip_kind(o->workloads[w], &place);
 
-        if (!clips[is_rgb].count)
-            status = clip_load(&clips[is_rgb], o, size, is_rgb);
+        if (!clips[kind].count)
+            status = clip_load(&clips[kind], o, size, kind);
         if (!status && o->workloads[w]->is_ladder)
-            status = clip_add_rungs(&clips[is_rgb]);
+            status = clip_add_rungs(&clips[kind]);
         for (int t = 0; t < o->thread_count && !status; t++) {
-            const Cell cell = { &clips[is_rgb], o->workloads[w], place, o->threads[t] };
+            const Cell cell = { &clips[kind], o->workloads[w], place, o->threads[t],
+                                o->disparities };
             status = bench_results_add(results, measure(&cell, o));
         }
     }
@@ -113,7 +123,7 @@ static int run_place(const BenchOptions *o, Size size, Place place, Clip *clips,
 
 static int run_size(const BenchOptions *o, Size size, BenchResults *results)
 {
-    Clip clips[2] = { { .count = 0 } };
+    Clip clips[CLIP_KINDS] = { { .count = 0 } };
     int status = 0;
 
     for (const Place *b = o->backends; b < o->backends + o->backend_count && !status; b++) {
@@ -124,8 +134,8 @@ static int run_size(const BenchOptions *o, Size size, BenchResults *results)
                 o, size, (Place){ .level = o->levels[l], .name = fovea_cpu_name(o->levels[l]) },
                 clips, results);
     }
-    clip_free(&clips[0]);
-    clip_free(&clips[1]);
+    for (int kind = 0; kind < CLIP_KINDS; kind++)
+        clip_free(&clips[kind]);
     return status;
 }
 

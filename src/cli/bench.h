@@ -12,7 +12,7 @@
 enum {
     BENCH_RUNS = 3,
     BENCH_RUNGS = 5,
-    BENCH_MAX_LIST = 16,
+    BENCH_MAX_LIST = 32,
     REASON_SIZE = 512,
 };
 
@@ -46,6 +46,8 @@ typedef struct Workload {
     int is_slow_in_c;
     int has_cuda_peer;
     int is_ladder; /* BENCH_RUNGS copies of the encode at once, against as many runs of the peer */
+    int is_stereo; /* the two sides are a left and a right view, and it has no peer */
+    FoveaPreset preset;
 } Workload;
 
 /* Where a cell is scored. */
@@ -65,6 +67,7 @@ typedef struct BenchOptions {
     int threads[BENCH_MAX_LIST];
     int size_count, level_count, backend_count, workload_count, thread_count;
     int frames, depth; /* a depth of 0 is the clip's own */
+    int disparities;
     int levels_are_given;
     const char *programs[PEER_KINDS]; /* NULL if not given */
     const char *json, *compare;
@@ -81,13 +84,23 @@ static inline int peer_is_at_hand(const BenchOptions *options, PeerKind peer)
 /* A GPU's only peer is libvmaf's CUDA code, which has VMAF v0. PEER_KINDS is none. */
 static inline PeerKind peer_of(const Workload *workload, const Place *place)
 {
+    if (workload->is_stereo)
+        return PEER_KINDS;
     if (place->backend == FOVEA_BACKEND_CPU)
         return workload->peer;
     return place->backend == FOVEA_BACKEND_CUDA && workload->has_cuda_peer ? PEER_LIBVMAF_CUDA
                                                                            : PEER_KINDS;
 }
 
-/* Decoded frames, all in memory: 4:2:0, or packed RGB. */
+/* All are 4:2:0 but the one of packed RGB. */
+typedef enum ClipKind {
+    CLIP_YUV,
+    CLIP_RGB,
+    CLIP_STEREO,
+    CLIP_KINDS
+} ClipKind;
+
+/* Decoded frames, all in memory. */
 typedef struct Clip {
     Size size;
     int is_rgb;
@@ -96,7 +109,7 @@ typedef struct Clip {
 } Clip;
 
 /* A shorter video is looped. Returns 0, or an exit status after a message. */
-int clip_load(Clip *clip, const BenchOptions *options, Size size, int is_rgb);
+int clip_load(Clip *clip, const BenchOptions *options, Size size, ClipKind kind);
 /* Adds copies of the encode, each in memory of its own as a ladder's renditions are. */
 int clip_add_rungs(Clip *clip);
 /* Copies a clip's first `sides` to the back end's first device. Returns 0, or an AVERROR. */
@@ -107,7 +120,7 @@ typedef struct Cell {
     const Clip *clip;
     const Workload *workload;
     Place place;
-    int threads;
+    int threads, disparities;
 } Cell;
 
 typedef struct Timing {
@@ -125,6 +138,23 @@ static inline int renditions_of(const Cell *cell)
 }
 
 void time_fovea(const Cell *cell, Timing *timing);
+
+/* What time_fovea() times. */
+typedef struct Runner {
+    const Cell *cell;
+    const Clip *clip; /* the cell's, or its copy on the device */
+    Device device;
+    Timing *timing;
+} Runner;
+
+/* A GPU would be done with a clip before it is up to speed. */
+#define LEAST_GPU_MS 500
+
+/* A FoveaLogCallback that makes an error the reason of a Timing. */
+void runner_keep_error(void *timing, FoveaLogLevel level, const char *message);
+FoveaPicture runner_picture(Runner *runner, int side, int frame);
+void time_quality(Runner *runner);
+void time_stereo(Runner *runner);
 
 /* Each times a peer on the cell's frames. `program` is its path, if it is one. */
 void time_libvmaf(const char *program, const Cell *cell, Timing *timing);

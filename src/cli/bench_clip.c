@@ -8,6 +8,7 @@
 #include <libavutil/pixdesc.h>
 
 #include "cli/bench.h"
+#include "cli/scene.h"
 
 /* Moving shapes under grain, so that flat and textured areas both occur. The encode is softer. */
 #define MADE_UP "testsrc2=size=1920x1080,noise=alls=14:allf=t,gblur=sigma=1"
@@ -31,7 +32,7 @@ static int build_graph(AVFilterGraph *graph, const char *description, const char
 }
 
 /* Returns how many frames it read, or an error. */
-static int read_frames(const Clip *clip, int side, const char *file)
+static int read_frames(const Clip *clip, int side, const char *file, int wanted)
 {
     AVFilterGraph *graph = avfilter_graph_alloc();
     char formats[64] = "yuv420p|yuv420p10|yuv420p12|yuv420p16", description[256];
@@ -46,13 +47,36 @@ static int read_frames(const Clip *clip, int side, const char *file)
              file ? "movie" : made_up[side], clip->size.width, clip->size.height, formats);
 
     int ret = graph ? build_graph(graph, description, file) : AVERROR(ENOMEM);
-    while (ret >= 0 && count < clip->count) {
+    while (ret >= 0 && count < wanted) {
         ret = av_buffersink_get_frame(avfilter_graph_get_filter(graph, "buffersink@sink"),
                                       clip->frames[side][count]);
         count += ret >= 0;
     }
     avfilter_graph_free(&graph);
     return ret >= 0 || (ret == AVERROR_EOF && count) ? count : ret;
+}
+
+/* Draws a view over a frame's luma. The scene takes three quarters of the search. */
+static int draw_view(AVFrame *frame, int depth, int side, int disparities)
+{
+    const SceneCamera camera = { frame->width, frame->height,
+                                 .position = { side *
+                                               scene_baseline(frame->width, 0.75 * disparities) } };
+    const int ret = av_frame_make_writable(frame);
+
+    for (int y = 0; y < frame->height && ret >= 0; y++) {
+        uint8_t *row = frame->data[0] + (ptrdiff_t)y * frame->linesize[0];
+
+        for (int x = 0; x < frame->width; x++) {
+            const uint8_t gray = scene_point(&camera, x, y).gray;
+
+            if (depth > 8)
+                ((uint16_t *)row)[x] = (uint16_t)(gray << (depth - 8));
+            else
+                row[x] = gray;
+        }
+    }
+    return ret;
 }
 
 static int allocate_frames(Clip *clip)
@@ -68,24 +92,30 @@ static int allocate_frames(Clip *clip)
     return 1;
 }
 
-int clip_load(Clip *clip, const BenchOptions *options, Size size, int is_rgb)
+int clip_load(Clip *clip, const BenchOptions *options, Size size, ClipKind kind)
 {
-    int period = options->frames;
+    const int is_rendered =
+        kind == CLIP_STEREO && !options->files[0]; /* which is slow, so it is one pair */
+    int period = is_rendered ? 1 : options->frames;
 
     av_log_set_level(AV_LOG_FATAL);
-    *clip =
-        (Clip){ .size = size, .is_rgb = is_rgb, .depth = options->depth, .count = options->frames };
+    *clip = (Clip){
+        .size = size, .is_rgb = kind == CLIP_RGB, .depth = options->depth, .count = options->frames
+    };
     if (!allocate_frames(clip))
         return cli_fail("out of memory");
     for (int side = 0; side < SIDES; side++) {
         const char *file = options->files[side];
-        const int count = read_frames(clip, side, file);
+        const int count = read_frames(clip, side, file, period);
 
         if (count <= 0)
             return cli_fail("cannot read video from '%s': %s", file ? file : made_up[side],
                             av_err2str(count));
         period = MIN(period, count);
         clip->depth = av_pix_fmt_desc_get(clip->frames[side][0]->format)->comp[0].depth;
+        if (is_rendered &&
+            draw_view(clip->frames[side][0], clip->depth, side, options->disparities) < 0)
+            return cli_fail("out of memory");
     }
     for (int side = 0; side < SIDES; side++) {
         for (int i = period; i < clip->count; i++) {

@@ -21,7 +21,10 @@ static const char usage[] =
     "                      cuda+upload and so on, with frames from the host [cpu]\n"
     "  --cpu LIST          c, avx2, avx512, neon, avx512bw [all, but not the slowest cells of c]\n"
     "  --metrics LIST      vmaf, vmaf+neg, ladder (five renditions), vif, adm, motion, vmaf_v1,\n"
-    "                      psnr, ssim, ms_ssim, psnr_hvs, ciede2000, cambi, ssimulacra2 [all]\n"
+    "                      psnr, ssim, ms_ssim, psnr_hvs, ciede2000, cambi, ssimulacra2; and\n"
+    "                      stereo_fast, stereo, stereo_accurate, for which two videos are the\n"
+    "                      left view and the right [all]\n"
+    "  --disparities N     of stereo's search [128]\n"
     "  --threads LIST      [1]\n"
     "  --frames N          frames in a run; a shorter video is looped [12]\n"
     "  --depth N           8, 10, 12 or 16 [the source's]\n"
@@ -58,6 +61,9 @@ static const Workload workloads[] = {
     { "cambi", "cambi", .series = "cambi", .feature = "cambi" },
     { "ssimulacra2", "ssimulacra2", .series = "ssimulacra2", .peer = PEER_SSIMULACRA2,
       .is_slow_in_c = 1 },
+    { "stereo_fast", .is_stereo = 1, .preset = FOVEA_PRESET_FAST, .is_slow_in_c = 1 },
+    { "stereo", .is_stereo = 1, .preset = FOVEA_PRESET_BALANCED, .is_slow_in_c = 1 },
+    { "stereo_accurate", .is_stereo = 1, .preset = FOVEA_PRESET_ACCURATE, .is_slow_in_c = 1 },
 };
 
 static const struct {
@@ -186,6 +192,8 @@ static int parse_option(BenchOptions *o, int option, const char *word)
         return parse_list(o, &o->thread_count, optarg, parse_threads);
     case 'f':
         return parse_number(&o->frames, "frames", optarg, 2, MAX_FRAMES);
+    case 'D':
+        return parse_number(&o->disparities, "disparities", optarg, 1, FOVEA_MAX_DISPARITIES);
     case 'd':
         if (parse_number(&o->depth, "depth", optarg, FOVEA_MIN_DEPTH, FOVEA_MAX_DEPTH))
             return EXIT_BAD_INPUT;
@@ -221,6 +229,7 @@ int bench_parse_options(BenchOptions *o, int argc, char **argv)
         { "threads", required_argument, NULL, 't' },
         { "frames", required_argument, NULL, 'f' },
         { "depth", required_argument, NULL, 'd' },
+        { "disparities", required_argument, NULL, 'D' },
         { "libvmaf", required_argument, NULL, 'l' },
         { "libvmaf-cuda", required_argument, NULL, 'L' },
         { "ssimulacra2", required_argument, NULL, '2' },
@@ -230,7 +239,9 @@ int bench_parse_options(BenchOptions *o, int argc, char **argv)
         { NULL, 0, NULL, 0 },
     };
 
-    *o = (BenchOptions){ .threads = { 1 }, .thread_count = 1, .backend_count = 1, .frames = 12 };
+    *o = (BenchOptions){
+        .threads = { 1 }, .thread_count = 1, .backend_count = 1, .frames = 12, .disparities = 128
+    };
     for (int i = 0; i < COUNT_OF(sizes); i++)
         o->sizes[o->size_count++] = sizes[i].size;
     for (int i = 0; i < COUNT_OF(workloads); i++)

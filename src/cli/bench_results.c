@@ -122,9 +122,12 @@ int bench_results_open(BenchResults *r, const BenchOptions *o)
 
 static int agree_on(const json_t *a, const json_t *b, const char *const *keys)
 {
-    for (; *keys; keys++)
-        if (!json_equal(json_object_get(a, *keys), json_object_get(b, *keys)))
+    for (; *keys; keys++) {
+        const json_t *own = json_object_get(a, *keys), *other = json_object_get(b, *keys);
+
+        if ((own || other) && !json_equal(own, other))
             return 0;
+    }
     return 1;
 }
 
@@ -136,9 +139,8 @@ static int same_clip(const BenchResults *r)
 
 static const json_t *find_old(const BenchResults *r, const json_t *cell)
 {
-    static const char *const keys[] = {
-        "width", "height", "depth", "cpu", "metric", "threads", NULL
-    };
+    static const char *const keys[] = { "width",  "height",  "depth",       "cpu",
+                                        "metric", "threads", "disparities", NULL };
     const json_t *cells = json_object_get(r->old, "cells");
 
     for (size_t i = 0; i < json_array_size(cells); i++)
@@ -156,13 +158,14 @@ static void print_head(const BenchResults *r)
     if (r->old && strcmp(text_at(r->old, "cpu"), text_at(r->root, "cpu")) != 0)
         fputs("The earlier run had another processor.\n", r->table);
 
-    fprintf(r->table, "\n%-11s %4s %-13s %-11s %7s %10s %11s", "size", "bits", "on", "metric",
+    fprintf(r->table, "\n%-11s %4s %-13s %-15s %7s %10s %11s", "size", "bits", "on", "metric",
             "threads", "ms/frame", "score");
     if (r->old)
         fprintf(r->table, " %10s %8s", "earlier ms", "change");
     int has_peer = peer_is_at_hand(r->options, PEER_LIBVMAF_CUDA);
     for (int i = 0; i < r->options->workload_count; i++)
-        has_peer |= peer_is_at_hand(r->options, r->options->workloads[i]->peer);
+        has_peer |= !r->options->workloads[i]->is_stereo &&
+                    peer_is_at_hand(r->options, r->options->workloads[i]->peer);
     if (has_peer)
         fprintf(r->table, " %10s %11s %7s  %s", "peer's ms", "its score", "ratio", "peer");
     fputs("\n", r->table);
@@ -198,7 +201,7 @@ int bench_results_add(BenchResults *r, json_t *cell)
     if (json_array_size(cells) == 1)
         print_head(r);
     snprintf(size, sizeof(size), "%.0fx%.0f", number_at(cell, "width"), number_at(cell, "height"));
-    fprintf(r->table, "%-11s %4.0f %-13s %-11s %7.0f", size, number_at(cell, "depth"),
+    fprintf(r->table, "%-11s %4.0f %-13s %-15s %7.0f", size, number_at(cell, "depth"),
             text_at(cell, "cpu"), text_at(cell, "metric"), number_at(cell, "threads"));
     if (isnan(bench_ms(cell)))
         fprintf(r->table, "  skipped: %s", text_at(cell, "skipped"));

@@ -7,12 +7,14 @@
 #include <fovea/fovea.h>
 
 #include "cli/cli.h"
+#include "cli/scene.h"
 #include "gpu/tolerance.h"
 
 static const char usage[] =
     "Usage: fovea doctor\n"
     "\n"
-    "Lists the CPU levels and the GPUs, and scores a built-in picture on each with every metric.\n"
+    "Lists the CPU levels and the GPUs. On each, it scores a built-in picture with every metric,\n"
+    "and matches a built-in stereo pair with every preset.\n"
     "The exit status is 1 if one of them fails, or differs from plain C by more than it may.\n";
 
 enum {
@@ -20,6 +22,9 @@ enum {
     FRAMES = 2,
     MOST_SERIES = 64,
     TRIALS = 2,
+    VIEW_WIDTH = 160,
+    VIEW_HEIGHT = 48,
+    PRESETS = FOVEA_PRESET_ACCURATE + 1,
     EXIT_FAULTY = 1,
 };
 
@@ -37,7 +42,13 @@ typedef struct Image {
     uint16_t planes[3][SIDE * SIDE];
 } Image;
 
+typedef struct StereoOutcome {
+    uint16_t map[VIEW_HEIGHT][VIEW_WIDTH];
+    double valid, vertical_offset;
+} StereoOutcome;
+
 typedef struct Outcome {
+    StereoOutcome stereo[PRESETS];
     double values[TRIALS][FRAMES][MOST_SERIES];
     char fault[512]; /* the first */
 } Outcome;
@@ -204,6 +215,54 @@ static void test_scaling_and_checks(Outcome *o, const FoveaDevice *device)
     fovea_quality_close(&quality);
 }
 
+static void match_pair(Outcome *o, const Outcome *expected, FoveaPreset preset, FoveaCpuLevel cpu,
+                       const FoveaDevice *device)
+{
+    static uint8_t pair[VIEW_HEIGHT][2 * VIEW_WIDTH];
+    /* On a GPU, a search of more than 128 has kernels of its own. */
+    const int disparities = preset == FOVEA_PRESET_FAST ? 140 : 40;
+    const FoveaStereoParams params = { FOVEA_STEREO_PARAMS_INIT,
+                                       .width = VIEW_WIDTH,
+                                       .height = VIEW_HEIGHT,
+                                       .packing = FOVEA_PACKING_LEFT_RIGHT,
+                                       .disparities = disparities,
+                                       .preset = preset,
+                                       .threads = 1,
+                                       .cpu = cpu,
+                                       .device = device,
+                                       .log = keep_error,
+                                       .log_opaque = o };
+    const FoveaPicture picture = { FOVEA_PICTURE_INIT,    .width = 2 * VIEW_WIDTH,
+                                   .height = VIEW_HEIGHT, .depth = 8,
+                                   .data = { pair },      .stride = { sizeof(*pair) } };
+    const StereoOutcome *wanted = &expected->stereo[preset];
+    StereoOutcome *got = &o->stereo[preset];
+    const FoveaStereoDrawing drawing = { FOVEA_STEREO_DRAWING_INIT, .scale = 256, .data = got->map,
+                                         .stride = sizeof(*got->map) };
+    const FoveaStereoMeasures *measures = NULL;
+    FoveaStereo *stereo = NULL;
+
+    for (int i = 0; i < VIEW_HEIGHT * 2 * VIEW_WIDTH; i++) {
+        const int y = i / (2 * VIEW_WIDTH), x = i % (2 * VIEW_WIDTH);
+        const SceneCamera camera = { VIEW_WIDTH, VIEW_HEIGHT,
+                                     .position = {
+                                         x < VIEW_WIDTH ? 0 : scene_baseline(VIEW_WIDTH, 24) } };
+
+        pair[y][x] = scene_point(&camera, x % VIEW_WIDTH, y).gray;
+    }
+    if (fovea_stereo_open(&stereo, &params) >= 0 &&
+        fovea_stereo_match(stereo, &picture, NULL, &measures) >= 0 &&
+        fovea_stereo_draw(stereo, &drawing) >= 0) {
+        got->valid = measures->valid;
+        got->vertical_offset = measures->vertical_offset;
+        if (memcmp(got->map, wanted->map, sizeof(got->map)) != 0 || got->valid != wanted->valid ||
+            got->vertical_offset != wanted->vertical_offset)
+            keep_error(o, FOVEA_LOG_ERROR,
+                       "it matches a stereo pair otherwise than plain C. Do not trust its depths");
+    }
+    fovea_stereo_close(&stereo);
+}
+
 /* Ends the line, and returns whether it failed. */
 static int self_test(Outcome *o, const Outcome *expected, FoveaCpuLevel cpu,
                      const FoveaDevice *device)
@@ -211,6 +270,8 @@ static int self_test(Outcome *o, const Outcome *expected, FoveaCpuLevel cpu,
     fflush(stdout); /* a driver may take long, or crash */
     for (int trial = 0; trial < TRIALS && !*o->fault; trial++)
         run_trial(o, expected, trial, cpu, device);
+    for (int preset = 0; preset < PRESETS && !*o->fault; preset++)
+        match_pair(o, expected, preset, cpu, device);
     if (device && !*o->fault)
         test_scaling_and_checks(o, device);
     if (*o->fault)
