@@ -101,6 +101,8 @@ int main(int argc, const char *argv[])
         { "ssimulacra2", check_ssimulacra2 },
         { "speed", check_speed },
         { "sketch", check_sketch },
+        { "sgm", check_sgm },
+        { "stereo", check_stereo },
         { NULL, NULL },
     };
     CheckasmConfig config = { .cpu_flags = levels, .tests = tests };

@@ -49,10 +49,12 @@ void check_motion(void);
 void check_psnr(void);
 void check_psnr_hvs(void);
 void check_rows(void);
+void check_sgm(void);
 void check_sketch(void);
 void check_speed(void);
 void check_ssim(void);
 void check_ssimulacra2(void);
+void check_stereo(void);
 void check_vif(void);
 
 #endif

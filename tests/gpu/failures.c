@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "gpu/gpu_tests.h"
+#include "support/stereo.h"
 
 static int counter(const char *name)
 {
@@ -57,7 +58,21 @@ static int score(const Video *video, Messages *messages)
     return status;
 }
 
-static void any_failed_call_is_one_error(void **unused)
+static int match(const Video *video, Messages *messages)
+{
+    *messages = (Messages){ .errors = 0 };
+    Match m = match_pair((FoveaStereoParams){ .disparities = 4,
+                                              .device = &device,
+                                              .profile = 1,
+                                              .log = collect_message,
+                                              .log_opaque = messages },
+                         video);
+
+    match_free(&m);
+    return m.status < 0 ? m.status : FOVEA_END;
+}
+
+static void fail_each_call(int (*work)(const Video *, Messages *), int least_calls)
 {
     Video video = video_make(&(VideoSpec){ 16, 16, 8, 3, PATTERN_NOISE, DAMAGE_NONE, 1 });
     int status = 0, nth = 0, out_of_memory = 0;
@@ -68,7 +83,7 @@ static void any_failed_call_is_one_error(void **unused)
 
         snprintf(wish, sizeof(wish), "cu:%d", ++nth);
         setenv("STAND_IN_FAIL", wish, 1);
-        status = score(&video, &messages);
+        status = work(&video, &messages);
         assert_int_equal(messages.errors, status != FOVEA_END);
         if (status != FOVEA_END)
             assert_contains(messages.text, status == FOVEA_ERROR_MEMORY
@@ -78,8 +93,14 @@ static void any_failed_call_is_one_error(void **unused)
         assert_int_equal(counter("stand_in_live_objects"), 0);
     }
     unsetenv("STAND_IN_FAIL");
-    assert_true(nth > 200 && out_of_memory > 10);
+    assert_true(nth > least_calls && out_of_memory > 10);
     video_free(&video);
+}
+
+static void any_failed_call_is_one_error(void **unused)
+{
+    fail_each_call(score, 200);
+    fail_each_call(match, 50);
 }
 
 static void nothing_is_allocated_for_each_frame(void **unused)

@@ -66,7 +66,9 @@ bench() { # BACKEND
     # shellcheck disable=SC2086 # lists of words
     fovea bench --backends "$1,$1+upload" --sizes 2160p --threads 4 --frames 24 $peer \
         --metrics vmaf,vmaf_v1,ladder,psnr,ssim,ms_ssim,psnr_hvs,ciede2000,cambi,ssimulacra2 \
-        --json "$results/bench-$1.json" ${BENCH_OPTIONS:-}
+        --json "$results/bench-$1.json" ${BENCH_OPTIONS:-} &&
+        fovea bench --backends "$1,$1+upload" --sizes 1024x440 --threads 4 \
+            --metrics stereo_fast,stereo,stereo_accurate --json "$results/stereo-$1.json" ${BENCH_OPTIONS:-}
 }
 
 [ $# != 0 ] || set -- doctor equality nvdec sanitizer bench

@@ -84,7 +84,8 @@ class ProgramTest(unittest.TestCase):
         ours = [
             line
             for line in done.stderr.splitlines()
-            if re.match(r"\[Parsed_(quality|libvmaf)", line) and "Failed to configure" not in line
+            if re.match(r"\[Parsed_(quality|libvmaf|stereodepth)", line)
+            and "Failed to configure" not in line
         ]
         self.assertEqual(len(ours), 1, done.stderr)
         self.assertIn(message, ours[0])
@@ -108,6 +109,41 @@ class FootageTest(ProgramTest):
         cls.ffmpeg("-f", "lavfi", "-i", source, "-c:v", "ffv1", "ref.mkv")
         cls.ffmpeg("-i", "ref.mkv", "-c:v", "mpeg4", "-q:v", "6", "-bf", "2", "lossy.mp4")
         cls.derive("lossy.mp4", "dis.mkv", "null")
+
+
+class StereoTest(ProgramTest):
+    """Here the clips are of the rendered scene: left.mkv, right.mkv, and both in sbs.mkv."""
+
+    WIDTH, HEIGHT, PAIRS, NEAREST = 240, 136, 4, 30
+
+    @classmethod
+    def render(cls, pixel_format):
+        numbers = (cls.WIDTH, cls.HEIGHT, cls.PAIRS, cls.NEAREST)
+        command = [BUILD / "build/tests/render", pixel_format, *map(str, numbers)]
+        return subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
+
+    @classmethod
+    def make_clips(cls):
+        (cls.folder / "sbs.rgb").write_bytes(cls.render("rgb24"))
+        raw = ("-f", "rawvideo", "-pixel_format", "rgb24", "-s", f"{2 * cls.WIDTH}x{cls.HEIGHT}")
+        cls.ffmpeg(*raw, "-i", "sbs.rgb", "-pix_fmt", "yuv444p", "-c:v", "ffv1", "sbs.mkv")
+        cls.derive("sbs.mkv", "left.mkv", "crop=iw/2:ih:0:0")
+        cls.derive("sbs.mkv", "right.mkv", "crop=iw/2:ih:iw/2:0")
+
+    def run_graph(self, graph, dis="left.mkv", ref="right.mkv", **options):
+        return super().run_graph(graph, dis, ref, **options)
+
+    def match(self, options="", prefix="", inputs=("left.mkv", "right.mkv"), before=(), **more):
+        """The JSON log, with ffmpeg's messages under "stderr" and the raw maps under "maps"."""
+        graph = f"{prefix}stereodepth=disparities=40:log_path=log.json:{options}".rstrip(":")
+        files = [word for name in inputs for word in ("-i", name)]
+        after = ("-fps_mode", "passthrough", "-f", "rawvideo", "maps.raw")
+        done = self.ffmpeg(*before, *files, "-lavfi", graph, *after, **more)
+        log = json.loads((self.folder / "log.json").read_text())
+        return {**log, "stderr": done.stderr, "maps": (self.folder / "maps.raw").read_bytes()}
+
+    def assert_same_maps(self, log, other):
+        self.assertTrue(log["maps"] and log["maps"] == other["maps"], "the maps differ")
 
 
 def both(filters):

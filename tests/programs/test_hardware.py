@@ -58,6 +58,27 @@ class HardwareTests:
                 self.assertNotRegex(log["stderr"], "copied to the host|hwupload.*converted")
                 self.assertIn(f"({self.backend}:{log['fovea']['device']})", log["stderr"])
 
+    def test_stereo_gives_the_cpus_maps(self):
+        views = "[1]nullsink;[0]trim=end_frame=2,split[a][b];[a]crop=96:40:0:0[l];[b]crop=96:40:6:0"
+        packed = f"{views}[r];[l][r]hstack,scale,format={self.formats[-1]},"
+        found = set()
+        for graph in (
+            f"{views}[r];[l][r]stereodepth=backend=cpu",
+            f"{views},hwupload[r];[l][r]stereodepth=layout=pair",
+            f"{packed}hwupload,stereodepth=layout=sbs",
+            f"{packed}stereodepth=layout=sbs:backend={self.backend}",
+        ):
+            inputs = ("-i", "dis.mkv", "-i", "ref.mkv")
+            after = ("-lavfi", f"{graph}:disparities=16", "-f", "framemd5", "-")
+            done = self.ffmpeg(*self.on_device(), *inputs, *after, env=self.environment)
+            self.assertEqual(f"Matched 2 pairs ({self.backend}:" in done.stderr, bool(found))
+            self.assertNotRegex(done.stderr + done.stdout, "copied to the host|VUID-|SYNC-HAZARD")
+            self.assertAlmostEqual(
+                float(re.search(r" mean mean:(\S+)", done.stderr)[1]), 6, delta=0.1
+            )
+            found.add(tuple(re.findall(r"\w{32}", done.stdout)))
+        self.assertEqual(len(found), 1)
+
     def test_software_frames_are_uploaded(self):
         log = self.score(f"{EXACT}:backend={self.backend.upper()}:profile=1")
         self.assert_like_cpu(log)
@@ -225,6 +246,7 @@ class Doctor(ProgramTest):
         self.assertRegex(text, "stand-in: FAILED: integer_adm2.* plain C gives")
         self.assertIn("scales a picture wrongly", self.doctor(False, STAND_IN_SKIP="scale_0"))
         self.assertIn("checks misread", self.doctor(False, STAND_IN_SKIP="sketch_0"))
+        self.assertIn("stereo pair otherwise", self.doctor(False, STAND_IN_SKIP="stereo_blend_1"))
 
     def test_a_back_end_with_no_driver_is_an_error(self):
         env = {**os.environ, **self.NO_DRIVERS}

@@ -26,7 +26,7 @@ void need_model(const char *name)
     skip();
 }
 
-static void collect(void *opaque, FoveaLogLevel level, const char *message)
+void collect_message(void *opaque, FoveaLogLevel level, const char *message)
 {
     Messages *messages = opaque;
     const size_t used = strlen(messages->text);
@@ -45,7 +45,7 @@ FoveaQualityParams logged_params(Messages *messages, int width, int height)
         .height = height,
         .depth = 8,
         .threads = 1,
-        .log = collect,
+        .log = collect_message,
         .log_opaque = messages,
     };
 }

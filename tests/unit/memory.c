@@ -166,6 +166,49 @@ static void each_allocation_of_the_other_metrics_can_fail(void **state)
     }
 }
 
+static void stereo_takes_the_memory_that_it_states(void **state)
+{
+    for (FoveaPreset preset = 0; preset <= FOVEA_PRESET_ACCURATE; preset++) {
+        const FoveaStereoParams params = { FOVEA_STEREO_PARAMS_INIT,
+                                           3840,
+                                           2160,
+                                           .disparities = 256,
+                                           .preset = preset,
+                                           .temporal = preset % 2,
+                                           .threads = 4 * (int)preset + 1,
+                                           .max_memory = 1000 };
+        FoveaStereo *stereo = NULL;
+
+        restart_count(0);
+        assert_int_equal(fovea_stereo_open(&stereo, &params), FOVEA_OK);
+        assert_near((double)bytes / (double)fovea_stereo_info(stereo)->memory, 1, 0.01);
+        fovea_stereo_close(&stereo);
+    }
+}
+
+static void each_allocation_of_stereo_can_fail(void **state)
+{
+    Messages messages;
+    const FoveaStereoParams params = {
+        FOVEA_STEREO_PARAMS_INIT, 200, 20, .temporal = 1, .threads = 2, .log = collect_message,
+        .log_opaque = &messages
+    };
+    FoveaStereo *stereo = NULL;
+    size_t call = 0;
+
+    while (!stereo) {
+        messages = (Messages){ .errors = 0 };
+        restart_count(++call);
+        const int status = fovea_stereo_open(&stereo, &params);
+
+        failing_call = 0;
+        assert_int_equal(status, calls < call ? FOVEA_OK : FOVEA_ERROR_MEMORY);
+        assert_int_equal(messages.errors, status < 0);
+    }
+    assert_true(call > 20);
+    fovea_stereo_close(&stereo);
+}
+
 int test_memory(void)
 {
     const struct CMUnitTest memory[] = {
@@ -173,6 +216,8 @@ int test_memory(void)
         cmocka_unit_test(frames_allocate_nothing_but_their_history),
         cmocka_unit_test(each_allocation_can_fail),
         cmocka_unit_test(each_allocation_of_the_other_metrics_can_fail),
+        cmocka_unit_test(stereo_takes_the_memory_that_it_states),
+        cmocka_unit_test(each_allocation_of_stereo_can_fail),
     };
 
     return cmocka_run_group_tests(memory, NULL, NULL);

@@ -35,6 +35,9 @@ typedef struct Messages {
     char text[16384];
 } Messages;
 
+/* A FoveaLogCallback whose opaque is the Messages. */
+void collect_message(void *opaque, FoveaLogLevel level, const char *message);
+
 FoveaQualityParams logged_params(Messages *messages, int width, int height);
 
 /* Opening must fail with this status and exactly one error, which holds `part`. */
@@ -58,7 +61,10 @@ int test_models(void);
 int test_queue(void);
 int test_reals(void);
 int test_reports(void);
+int test_rigs(void);
 int test_scores(void);
+int test_sgm(void);
+int test_stereo(void);
 int test_verdicts(void);
 
 #endif

@@ -1,0 +1,315 @@
+"""The stereodepth filter, on the rendered scene."""
+
+import json
+import math
+import re
+import statistics
+import unittest
+from array import array
+
+from harness import (
+    FFMPEG,
+    FFPROBE,
+    FOVEA,
+    SOURCE,
+    StereoTest,
+    both,
+    mean,
+    on_reference,
+    rows,
+    series,
+)
+
+ONE = ("sbs.mkv",)
+RIG = "focal=216:baseline=0.277778"  # the scene's: the wall is 8 m away
+
+
+def floats(log):
+    return array("f", log["maps"])
+
+
+class Inputs(StereoTest):
+    def test_the_maps_are_the_scene(self):
+        truth = array("f", self.render("grayf32"))
+        for preset in ("fast", "Balanced", "accurate"):
+            log = self.match(f"preset={preset}")
+            right = [abs(a - b) <= 1 for a, b in zip(floats(log), truth, strict=True)]
+            self.assertGreater(statistics.mean(right), 0.93)
+            self.assert_notes(log, "warnings")
+
+    def test_every_packing_gives_the_same_maps(self):
+        expected = self.match()
+        for options, prefix, inputs in (
+            ("layout=sbs", "", ONE),
+            ("layout=sbs_half", "", ONE),
+            ("layout=tb", "vstack,", ("left.mkv", "right.mkv")),
+            ("layout=tb_half:swap=1", "vstack,", ("right.mkv", "left.mkv")),
+            ("layout=sbs:swap=1", "hstack,", ("right.mkv", "left.mkv")),
+            ("swap=1", "", ("right.mkv", "left.mkv")),
+            ("threads=3", "", ("left.mkv", "right.mkv")),
+        ):
+            with self.subTest(options):
+                self.assert_same_maps(self.match(options, prefix, inputs), expected)
+        self.assert_same_maps(self.match(before=("-cpuflags", "0")), expected)
+
+    def test_formats_with_the_same_luma_give_the_same_maps(self):
+        expected = self.match()
+        for name in ("yuv420p", "nv12", "yuyv422", "p010le", "yuv444p16be", "yuva420p"):
+            with self.subTest(name):
+                self.assert_same_maps(
+                    self.match("", on_reference(f"scale,format={name}")), expected
+                )
+
+    def test_gray_and_rgb(self):
+        expected = mean(self.match(), "mean")
+        for name in ("gray", "gray16be", "grayf32le", "rgb24", "bgra", "gbrp10le", "rgb48be"):
+            with self.subTest(name):
+                log = self.match("", both(f"scale,format={name}"))
+                self.assertAlmostEqual(mean(log, "mean"), expected, delta=0.1)
+
+    def tagged(self, mode, filters="null"):
+        if "libavfilter    10." in self.ffmpeg("-version").stdout:
+            raise unittest.SkipTest("FFmpeg 7 does not show side data to a filter in time")
+        return self.derive("sbs.mkv", "tagged.mkv", filters, "-metadata:s:v", f"stereo_mode={mode}")
+
+    def test_auto_follows_the_side_data(self):
+        expected = self.match()
+        halves = "split[a][b];[a]crop=iw/2:ih:0:0[l];[b]crop=iw/2:ih:iw/2:0[r];"
+        for mode, filters, note in (
+            ("left_right", "null", "layout=sbs, with the left"),
+            ("right_left", f"{halves}[r][l]hstack", "layout=sbs, with the right"),
+            ("top_bottom", f"{halves}[l][r]vstack", "layout=tb, with the left"),
+        ):
+            log = self.match("layout=auto", "", [self.tagged(mode, filters)])
+            self.assert_same_maps(log, expected)
+            self.assert_notes(log, "conversions", note)
+        self.assert_refused(
+            "[1]nullsink;[0]stereodepth=layout=auto",
+            "says 'checkerboard'",
+            dis=self.tagged("checkerboard_lr"),
+        )
+
+    def test_only_a_source_keeps_the_stereo_tag(self):
+        for output in ("color", "source"):
+            self.derive(
+                self.tagged("left_right"), "out.mkv", f"stereodepth=layout=auto:output={output}"
+            )
+            shown = self.call(FFPROBE, "-show_frames", "-show_streams", "out.mkv").stdout
+            self.assertEqual("Stereo 3D" in shown, output == "source")
+
+    def test_squeezed_views_keep_their_shape_and_depth(self):
+        for layout, size, shape in (("sbs_half", "iw/2:ih", "2:1"), ("sbs", "iw:ih", "1:1")):
+            options = f"layout={layout}:disparities=40:output=depth:{RIG}"
+            graph = f"scale={size},setsar=1,stereodepth={options},showinfo"
+            said = self.ffmpeg("-i", "sbs.mkv", "-vf", graph, "-f", "null", "-").stderr
+            self.assertIn(f"sar:{shape.replace(':', '/')} ", said)
+            self.assertAlmostEqual(float(re.search(r" p1 mean:(\S+)", said)[1]), 2.08, delta=0.1)
+
+    def test_frames_are_paired_by_time(self):
+        expected = self.match()
+        late = self.match("", on_reference("setpts=PTS+3/TB"))
+        self.assert_same_maps(late, expected)
+        self.assert_notes(late, "conversions", "the right video's is at 3.000 s and the left's")
+        for hold, numbers in ((1, [0, 1, 2, 3]), (0, [0, 1, 3])):
+            log = self.match(f"hold={hold}", on_reference("select='not(eq(n,2))'"))
+            self.assertEqual([frame["frameNum"] for frame in log["frames"]], numbers)
+            self.assertEqual(len(floats(log)), len(numbers) * self.WIDTH * self.HEIGHT)
+            self.assert_notes(log, "warnings", "1 of 4 left frames have no right frame")
+
+    def test_a_source_outlasts_the_right_view(self):
+        log = self.match("output=source", on_reference("trim=end_frame=2"))
+        self.ffmpeg("-i", "left.mkv", "-f", "rawvideo", "left.raw")
+        self.assert_same_maps(log, {"maps": (self.folder / "left.raw").read_bytes()})
+        self.assertEqual(len(log["frames"]), 2)
+        self.assert_notes(log, "warnings", "2 of 4 left frames lie past the right video's end")
+
+
+class Outputs(StereoTest):
+    def save(self, options, name, *codec):
+        graph = f"stereodepth=layout=sbs:disparities=40:{options}"
+        return self.ffmpeg("-i", "sbs.mkv", "-vf", graph, "-frames:v", "1", *codec, name).stderr
+
+    def test_files_keep_the_values(self):
+        for options, name, codec, pixel_format in (
+            ("fill=0", "map.pfm", (), "grayf32le"),
+            (f"fill=0:output=depth:{RIG}", "map.exr", (), "grayf32le"),
+            ("fill=0:scale=256", "map.png", (), "gray16le"),
+            ("scale=256", "map.mkv", ("-c:v", "ffv1"), "gray16le"),
+        ):
+            with self.subTest(name):
+                self.assertNotIn("converts the map", self.save(options, name, *codec))
+                self.ffmpeg("-i", name, "-pix_fmt", pixel_format, "-f", "rawvideo", "back.raw")
+                back = (self.folder / "back.raw").read_bytes()
+                self.assertTrue(back and self.match(options)["maps"].startswith(back))
+
+    def test_a_lossy_conversion_is_told(self):
+        self.assertIn("which clips its values at 1", self.save("fill=1", "map.png"))
+        self.assertIn("changes its values", self.save("scale=256", "map.mp4", "-c:v", "mpeg4"))
+        self.assertNotIn("converts the map", self.save("output=color", "map.mp4", "-c:v", "mpeg4"))
+
+    def test_words_are_the_floats_scaled(self):
+        values, words = floats(self.match("fill=0")), self.match("fill=0:scale=4096")
+        expected = [0 if not v < 16 else max(round(v * 4096), 1) for v in values]
+        self.assertTrue(array("H", words["maps"]).tolist() == expected)
+        self.assert_notes(
+            words, "warnings", f"^{sum(v >= 16 for v in values)} pixels were written as 0"
+        )
+
+    def test_a_colour_stands_for_one_disparity_in_every_frame(self):
+        near_half_hidden = both("drawbox=0:0:iw/2:ih:t=fill:enable='eq(n,2)'")
+        colours = self.match("output=color", near_half_hidden)["maps"]
+        pairs = {
+            (v, colours[3 * i : 3 * i + 3])
+            for i, v in enumerate(floats(self.match("", near_half_hidden)))
+        }
+        self.assertEqual(len(pairs), len(dict(pairs)))
+        self.assertGreater(len({colour for _, colour in pairs}), 100)
+
+    def test_either_end_of_the_colours_can_be_set(self):
+        for one, other in (("color_min=5", "color_max=40"), ("color_max=30", "color_min=0")):
+            alone = self.match(f"output=color:{one}")
+            self.assert_same_maps(alone, self.match(f"output=color:{one}:{other}"))
+            self.assertFalse(alone["maps"] == self.match("output=color")["maps"])
+
+    def test_depth_and_its_metadata(self):
+        disparity, depth = self.match(), self.match(f"output=depth:{RIG}:doffs=2")
+        for a, b in list(zip(floats(disparity), floats(depth), strict=True))[::97]:
+            self.assertAlmostEqual(60 / (a + 2), b, delta=1e-4)
+        for a, b in zip(rows(disparity), rows(depth), strict=True):
+            self.assertAlmostEqual(60 / (a["p99"] + 2), b["p1"], delta=1e-4)
+            self.assertAlmostEqual(60 / (a["min"] + 2), b["max"], delta=1e-4)
+            self.assertAlmostEqual(b["near_pct"], 100 * a["p99"] / self.WIDTH, delta=1e-5)
+            self.assertAlmostEqual(b["far_pct"], 100 * 7.5 / self.WIDTH, delta=0.25)
+
+    def test_a_calibration_is_scaled_to_the_views(self):
+        text = (
+            "cam0=[864 0 480; 0 864 272; 0 0 1]\r\n\r\ndoffs=8\r\nbaseline=277.778\r\nwidth=960\r\n"
+        )
+        (self.folder / "calib.txt").write_text(f"{text}height=544\r\nvmin=3\r\n")
+        log = self.match("output=depth:calib=calib.txt")
+        self.assert_same_maps(log, self.match(f"output=depth:{RIG}:doffs=2"))
+        self.assert_notes(log, "conversions", "for views of 960x544.* scaled")
+        (self.folder / "calib.txt").write_text(f"{text}height=700")
+        self.assert_refused("stereodepth=calib=calib.txt:LOG", "they may be cropped or stretched")
+
+    def test_the_input_chooses_kittis_cameras(self):
+        offsets = enumerate((0, -50, 10, -70))
+        text = "".join(f"P{i}: 200 0 120 {offset} 0 200 68 0 0 0 1 0\n" for i, offset in offsets)
+        (self.folder / "kitti.txt").write_text(text)
+        for options, prefix, baseline in (
+            ("", "", 0.4),
+            ("", both("extractplanes=y"), 0.25),
+            ("cameras=gray", "", 0.25),
+        ):
+            self.assertIn(
+                f":baseline={baseline}:", self.match(f"calib=kitti.txt:{options}", prefix)["stderr"]
+            )
+
+    def test_sei_outlasts_an_encode(self):
+        self.needs_x264()
+        graph = "stereodepth=layout=sbs:disparities=40:output=source:side_data=sei"
+        self.ffmpeg("-i", "sbs.mkv", "-vf", graph, "-c:v", "libx264", "-udu_sei", "1", "sei.mp4")
+        shown = self.call(
+            FFPROBE, "-f", "lavfi", "movie=sei.mp4,foveameta", "-show_frames", "-of", "json"
+        )
+        for frame, row in zip(json.loads(shown.stdout)["frames"], rows(self.match()), strict=True):
+            self.assertEqual(
+                {k: float(v) for k, v in frame["tags"].items()},
+                {f"lavfi.stereodepth.{k}": v for k, v in row.items()},
+            )
+
+    def test_bench_and_profile(self):
+        done = self.call(
+            FOVEA,
+            "bench",
+            "--json=-",
+            "--cpu=c",
+            "--sizes=96x54",
+            "--frames=2",
+            "--metrics=stereo,stereo_fast",
+            "--disparities=32",
+        )
+        for cell in json.loads(done.stdout)["cells"]:
+            self.assertAlmostEqual(cell["score"], 10, delta=2)
+        said = self.match("profile=1:temporal=0.5")["stderr"]
+        for stage in ("features", "probes", "paths", "clean", "blend", "steady", "measure", "draw"):
+            self.assertRegex(said, rf"\] {stage} +{self.PAIRS} ")
+
+
+class Verdicts(StereoTest):
+    def test_unsound_pairs_are_warned_of(self):
+        for options, prefix, *warnings in (
+            ("swap=1", "", "wrong way round: try swap=0"),
+            (
+                "",
+                on_reference("pad=iw:ih+4:0:4,crop=iw:ih-4:0:0"),
+                r"[34]\.\d pixels lower than the left",
+            ),
+            ("min_disparity=12", "", "outside the search, from 12 to 51"),
+        ):
+            with self.subTest(warnings[0]):
+                self.assertRegex(self.match(options, prefix)["fovea"]["warnings"][0], warnings[0])
+
+    def test_a_blank_frame_has_no_values_and_stays_out_of_the_pools(self):
+        blank = both("drawbox=t=fill:color=gray:enable='eq(n,1)'")
+        log = self.match("gate='p1.min>7'", blank)
+        self.assertEqual({k for k, v in rows(log)[1].items() if v is not None}, {"valid"})
+        self.assertEqual(series(log, "valid")[1], 0)
+        self.assertEqual(sum(map(math.isnan, floats(log))), self.WIDTH * self.HEIGHT)
+        self.assert_notes(log, "warnings", "In 1 of 4 frames nothing could be matched")
+
+    def test_a_gate_fails_on_what_was_never_measured(self):
+        log = self.match(
+            "output=confidence:gate='near_pct.max<2'", both("drawbox=t=fill"), succeeds=False
+        )
+        self.assertEqual(set(floats(log)), {0})
+        self.assertFalse(log["fovea"]["gate"]["passed"])
+
+    def test_a_gate_reaches_the_exit_status(self):
+        for after in ((), ("-frames:v", "1")):
+            for limit in (13, 11):
+                graph = f"stereodepth=disparities=40:gate='near_pct.max<={limit}|swapped.mean<0.5'"
+                done = self.run_graph(graph, after=after, succeeds=limit == 13)
+                self.assertEqual("Gate FAILED: near_pct.max" in done.stderr, limit == 11)
+
+    def test_the_manuals_check_of_3d_video(self):
+        page = (SOURCE / "doc/stereodepth.md").read_text()
+        command = re.search(r"^    ffmpeg (-i sbs.mp4 -vf \".*\\\n.*)", page, re.MULTILINE)[1]
+        self.ffmpeg("-i", "sbs.mkv", "-q:v", "2", "-c:v", "mpeg4", "sbs.mp4")
+        said = self.call(
+            "sh", "-c", f'"$0" {command}'.replace("\n    ", "\n"), FFMPEG, succeeds=False
+        ).stderr
+        self.assertEqual(re.findall(r"Gate (\w+)", said), ["FAILED"] + 4 * ["passed"])
+
+    def test_a_change_of_size_ends_only_a_run_with_a_result(self):
+        for name, size in (("a.m4v", "iw:ih"), ("b.m4v", "320:96")):
+            self.ffmpeg("-i", "sbs.mkv", "-vf", f"scale={size}", "-q:v", "2", "-f", "m4v", name)
+        (self.folder / "ab.m4v").write_bytes(
+            b"".join((self.folder / n).read_bytes() for n in ("a.m4v", "b.m4v"))
+        )
+        self.derive("ab.m4v", "out.mkv", "stereodepth=layout=sbs:output=color")
+        log = self.match("layout=sbs:gate='valid.min>0'", "", ["ab.m4v"], succeeds=False)
+        self.assertIn("-reinit_filter 0", log["stderr"])
+        self.assertFalse(log["fovea"]["gate"]["passed"])
+
+    def test_bad_input_is_one_error(self):
+        (self.folder / "broken.txt").write_text("P2: 1 2 3\n")
+        alone = "[1]nullsink;[0]"
+        for prefix, options, message in (
+            (on_reference("crop=200:100"), "", "the left is 240x136 and the right 200x100"),
+            ("", "disparities=300", "from 0 to 299 is wider than a view, which has 240"),
+            ("", "output=depth", "output=depth needs a calibration"),
+            ("", "focal=700", "needs both focal"),
+            ("", "calib=broken.txt", "P2 has 3 numbers, not 12"),
+            ("", "calib=none.txt", "Cannot read the calibration file 'none.txt'"),
+            ("", "max_memory=1", " MB, and max_memory is 1 MB"),
+            ("", "preset=best", "It can be: fast,balanced,accurate"),
+            ("", "gate='vmaf.mean>1'", "vmaf"),
+            ("", "output=color:scale=256", "scale is for maps of numbers"),
+            (on_reference("trim=end_frame=0:start_frame=9"), "", "the right video has no frames"),
+            (on_reference("setpts=PTS+9/TB"), "sync=time", "no time in common"),
+            (alone, "layout=auto", "needs Stereo3D side data"),
+            (f"{alone}crop=239:136,", "layout=sbs", "its width is odd"),
+        ):
+            with self.subTest(message):
+                self.assert_refused(f"{prefix}stereodepth=LOG:{options}".rstrip(":"), message)

@@ -1,0 +1,130 @@
+/* Semi-global matching against its recurrence, written out with no care for time or memory. */
+#include <stdlib.h>
+
+#include "depth/sgm/sgm.h"
+#include "unit.h"
+
+enum {
+    MOST_WIDTH = 70,
+    MOST_HEIGHT = 40,
+    MOST_LABELS = 300
+};
+
+static uint8_t costs[MOST_HEIGHT][MOST_WIDTH][MOST_LABELS];
+static int totals[MOST_HEIGHT][MOST_WIDTH][MOST_LABELS];
+static uint16_t guide[MOST_HEIGHT][MOST_WIDTH];
+
+static void give_costs(const void *shape, uint8_t *out, int stride, int y, int begin, int end)
+{
+    for (int x = begin; x < end; x++)
+        for (int i = 0; i < stride; i++)
+            *out++ = i < ((const SgmShape *)shape)->labels ? costs[y][x][i] : SGM_MOST;
+}
+
+static void add_path(const SgmShape *s, int x, int y, int dx, int dy)
+{
+    int path[MOST_LABELS], next[MOST_LABELS];
+
+    for (int i = 0; i < s->labels; i++)
+        path[i] = costs[y][x][i];
+    for (x += dx, y += dy; x >= 0 && x < s->width && y >= 0 && y < s->height; x += dx, y += dy) {
+        const int large = sgm_large_penalty(s->penalties, abs(guide[y][x] - guide[y - dy][x - dx]));
+        int least = path[0];
+
+        for (int i = 0; i < s->labels; i++)
+            least = MIN(least, path[i]);
+        for (int i = 0; i < s->labels; i++) {
+            int best = MIN(path[i], least + large);
+
+            for (int j = MAX(i - 1, 0); j <= MIN(i + 1, s->labels - 1); j++)
+                best = MIN(best, path[j] + s->penalties.small);
+            totals[y][x][i] += best - least;
+            next[i] = costs[y][x][i] + best - least;
+        }
+        for (int i = 0; i < s->labels; i++)
+            path[i] = next[i];
+    }
+}
+
+static void make_problem(const SgmShape *s, uint32_t *state)
+{
+    for (int y = 0; y < s->height; y++) {
+        for (int x = 0; x < s->width; x++) {
+            guide[y][x] = (uint16_t)random_between(state, 0, x % 7 ? 9 : 255);
+            for (int i = 0; i < s->labels; i++) {
+                costs[y][x][i] =
+                    (uint8_t)random_between(state, 0, i == (x / 9 * 37 + y) % s->labels ? 20 : 80);
+                totals[y][x][i] = SGM_COST_WEIGHT * costs[y][x][i];
+            }
+        }
+    }
+    for (int y = 0; y < s->height; y++) {
+        add_path(s, 0, y, 1, 0);
+        add_path(s, s->width - 1, y, -1, 0);
+    }
+    for (int x = 0; x < s->width; x++) {
+        add_path(s, x, s->height - 1, 0, -1);
+        if (s->goes_down)
+            add_path(s, x, 0, 0, 1);
+    }
+}
+
+static void check_choice(uint32_t choice, const int *sums, int labels)
+{
+    int label = 0, rival = SGM_MOST;
+
+    for (int i = 0; i < labels; i++)
+        label = MIN(sums[i], SGM_MOST) < MIN(sums[label], SGM_MOST) ? i : label;
+    for (int i = 0; i < labels; i++)
+        rival = abs(i - label) > 1 ? MIN(rival, sums[i]) : rival;
+    assert_int_equal(sgm_label(choice), label);
+    assert_int_equal(sgm_best(choice), MIN(sums[label], SGM_MOST));
+    assert_int_equal(sgm_rival(choice), rival);
+}
+
+static void it_follows_the_recurrence(void **unused)
+{
+    static uint32_t choices[MOST_HEIGHT][MOST_WIDTH];
+    uint32_t state = 1;
+
+    for (int round = 0; round < 24; round++) {
+        const FoveaCpuLevel level = FOVEA_CPU_C + round % 4;
+        SgmShape s = { .pitch = MOST_WIDTH, .penalties = { 10, 100 }, .goes_down = round % 3 > 0 };
+        Arena arena = { .blocks = NULL };
+        Team team;
+
+        s.width = random_between(&state, 1, MOST_WIDTH);
+        s.height = random_between(&state, 1, MOST_HEIGHT);
+        s.labels = random_between(&state, 1, MOST_LABELS);
+        make_problem(&s, &state);
+        assert_true(fovea_team_start(&team, 1 + round % 5));
+        fovea_sgm_run(
+            fovea_sgm_new(&s, fovea_cpu_supported(level) ? level : FOVEA_CPU_C, &team, &arena),
+            *choices, *guide, give_costs, &s);
+        for (int i = 0; i < s.width * s.height; i++)
+            check_choice(choices[i / s.width][i % s.width], totals[i / s.width][i % s.width],
+                         s.labels);
+        fovea_team_stop(&team);
+        fovea_arena_free(&arena);
+    }
+}
+
+static void a_fit_finds_the_tip_of_a_v(void **unused)
+{
+    for (int tip = 1 - SGM_LEVELS / 2; tip <= SGM_LEVELS / 2; tip++) {
+        const uint32_t choice = sgm_choice(5, 1, 30 + 4 * (SGM_LEVELS + tip), 30 + 4 * abs(tip),
+                                           30 + 4 * (SGM_LEVELS - tip), 0);
+
+        assert_int_equal(sgm_level(choice), 5 * SGM_LEVELS + tip);
+    }
+}
+
+int test_sgm(void)
+{
+    const struct CMUnitTest sgm[] = {
+        cmocka_unit_test(it_follows_the_recurrence),
+        cmocka_unit_test(a_fit_finds_the_tip_of_a_v),
+    };
+
+    return cmocka_run_group_tests(sgm, NULL, NULL);
+}
