@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "libavfilter/video.h"
 #include "libavutil/avstring.h"
 
@@ -50,16 +52,37 @@ static int keeps_values(enum AVPixelFormat from, enum AVPixelFormat to)
     return to == from || to == av_pix_fmt_swap_endianness(from);
 }
 
-void ff_fovea_note_lossy_output(Notes *notes, const AVFilterLink *link)
+/* Words survive a scale filter that the user has asked for. Floats survive none. */
+static void note_scaling(Notes *notes, const AVFilterLink *in, const AVFilterLink *out)
 {
-    const enum AVPixelFormat own = link->format;
+    const int is_float = in->format == AV_PIX_FMT_GRAYF32,
+              is_resized = in->w != out->w || in->h != out->h;
+    const int is_unasked = av_strstart(in->dst->name, "auto_scale", NULL) ||
+                           av_strstart(in->dst->name, "scaler_out", NULL);
 
-    while (link->dst->nb_outputs == 1 && keeps_values(own, link->dst->outputs[0]->format))
-        link = link->dst->outputs[0];
-    if (own != AV_PIX_FMT_RGB24 && av_strstart(link->dst->name, "auto_scale", NULL))
+    if (is_resized && (is_float || is_unasked))
+        NOTE_WARNING(notes, ALL_RENDITIONS,
+                     "FFmpeg scales the map from %dx%d to %dx%d, which %s. Scale the video before "
+                     "the filter instead",
+                     in->w, in->h, out->w, out->h,
+                     is_float ? "clips its values at 1" : "leaves its values as they were");
+    else if (!keeps_values(in->format, out->format) && (is_float || is_unasked))
         NOTE_WARNING(notes, ALL_RENDITIONS,
                      "FFmpeg converts the map from %s to %s, which %s. Floats go into PFM or EXR; "
                      "scale=256 gives words, for PNG or FFV1; output=color is for looking at",
-                     av_get_pix_fmt_name(own), av_get_pix_fmt_name(link->dst->outputs[0]->format),
-                     own == AV_PIX_FMT_GRAYF32 ? "clips its values at 1" : "changes its values");
+                     av_get_pix_fmt_name(in->format), av_get_pix_fmt_name(out->format),
+                     is_float ? "clips its values at 1" : "changes its values");
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the graph is long
+void ff_fovea_note_lossy_output(Notes *notes, const AVFilterLink *link)
+{
+    for (unsigned i = 0; i < link->dst->nb_outputs; i++) {
+        const AVFilterLink *next = link->dst->outputs[i];
+
+        if (!strcmp(link->dst->filter->name, "scale"))
+            note_scaling(notes, link, next);
+        if (keeps_values(link->format, next->format))
+            ff_fovea_note_lossy_output(notes, next);
+    }
 }

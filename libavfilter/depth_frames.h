@@ -17,7 +17,8 @@ void ff_fovea_depth_link(AVFilterLink *link);
 /* An empty map, with the timing and metadata of the frame that it is of; or NULL. */
 AVFrame *ff_fovea_depth_frame(AVFilterLink *link, const AVFrame *source);
 
-/* Warns if FFmpeg converts the output's values, unasked, to a format that cannot hold them. */
+/* Warns if a scale filter further on spoils an output's values. It is for those that can exceed 1.
+ */
 void ff_fovea_note_lossy_output(Notes *notes, const AVFilterLink *link);
 
 #endif

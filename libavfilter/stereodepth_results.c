@@ -16,19 +16,21 @@ enum {
     FAR_PCT,
     VERTICAL_OFFSET,
     SWAPPED,
+    VERTICAL_ERROR,
     SERIES
 };
 
 #define MOST_OUTSIDE 0.15 /* of a frame's scene; a few probes are always found wrongly */
 #define LEAST_VALID  0.3  /* of a frame; sound pairs have about 0.8 */
 #define MOST_OFFSET  1.0  /* rows; matching fails quickly from here */
+#define MOST_ERROR   1.5
 
 int ff_stereodepth_open_account(StereoDepthContext *s)
 {
-    static const char *const names[SERIES + 1] = { "min",      "max",     "mean",
-                                                   "p1",       "p99",     "valid",
-                                                   "near_pct", "far_pct", "vertical_offset",
-                                                   "swapped" };
+    static const char *const names[SERIES + 1] = { "min",      "max",           "mean",
+                                                   "p1",       "p99",           "valid",
+                                                   "near_pct", "far_pct",       "vertical_offset",
+                                                   "swapped",  "vertical_error" };
     const FoveaStereoInfo *info = fovea_stereo_info(s->stereo);
     FoveaLedgerParams params = { FOVEA_LEDGER_PARAMS_INIT,   .series = names,
                                  .lead_series = VALID,       .width = s->params.width,
@@ -55,6 +57,7 @@ int ff_stereodepth_record(StereoDepthContext *s, AVFrame *frame, const PairingSt
         [FAR_PCT] = 100 * m->disparity.p1 / s->params.width,
         [VERTICAL_OFFSET] = m->vertical_offset,
         [SWAPPED] = m->swapped,
+        [VERTICAL_ERROR] = m->vertical_error,
     };
 
     s->doubts.unmatched_frames += m->valid == 0;
@@ -67,19 +70,25 @@ static void note_doubts(StereoDepthContext *s)
     Account *a = &s->account;
     const Doubts *d = &s->doubts;
     const double offset = ff_fovea_account_pool(a, VERTICAL_OFFSET, FOVEA_POOL_MEDIAN);
+    const double error = ff_fovea_account_pool(a, VERTICAL_ERROR, FOVEA_POOL_MEDIAN);
     const double valid = ff_fovea_account_pool(a, VALID, FOVEA_POOL_MEDIAN);
 
     if (ff_fovea_account_pool(a, SWAPPED, FOVEA_POOL_MEAN) > 0.5)
-        NOTE_WARNING(&a->notes, 0, "The views seem to be the wrong way round: try swap=%d%s",
-                     !s->swap,
-                     s->params.min_disparity < 0 ? ""
-                                                 : ". If the scene lies behind the screen, as in a "
-                                                   "3D film, set a negative min_disparity");
+        NOTE_WARNING(&a->notes, 0,
+                     "The views seem to be the wrong way round: try swap=%d. If the scene lies "
+                     "behind the screen, as in a 3D film, lower min_disparity",
+                     !s->swap);
     if (fabs(offset) > MOST_OFFSET)
         NOTE_WARNING(&a->notes, 0,
                      "The right view shows things %.1f pixels %s than the left. The pair is not "
                      "rectified, and its disparities cannot be trusted",
                      fabs(offset), offset > 0 ? "lower" : "higher");
+    else if (error > MOST_ERROR)
+        NOTE_WARNING(
+            &a->notes, 0,
+            "In parts of the picture the views are %.1f pixels apart vertically, as if one were "
+            "turned or zoomed. The pair is not rectified, and its disparities cannot be trusted",
+            error);
     if (d->narrow_frames)
         NOTE_WARNING(&a->notes, 0,
                      "In %" PRId64 " of %" PRId64

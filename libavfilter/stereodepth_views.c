@@ -72,6 +72,10 @@ static int read_tag(AVFilterContext *ctx)
         &s->account.notes, ALL_RENDITIONS,
         "By its side data and its shape, the video has layout=%s%s, with the %s view first",
         beside ? "sbs" : "tb", is_half ? "_half" : "", is_inverted ? "right" : "left");
+    if (is_half && beside && (s->calib || s->rig.focal > 0))
+        NOTE_WARNING(&s->account.notes, ALL_RENDITIONS,
+                     "The views are taken to be of half width. If they are not, depths are wrong: "
+                     "set layout=sbs");
     return is_inverted;
 }
 
@@ -99,9 +103,9 @@ int ff_stereodepth_find_views(AVFilterContext *ctx, AVRational *sample_aspect_ra
     if (is_inverted < 0)
         return is_inverted;
     if (first->w != last->w || first->h != last->h) {
-        av_log(ctx, AV_LOG_ERROR,
-               "The views differ in size: the left is %dx%d and the right %dx%d\n", first->w,
-               first->h, last->w, last->h);
+        av_log(ctx, AV_LOG_ERROR, "The views differ in size: the %s is %dx%d and the %s %dx%d\n",
+               role_of_input(&s->account.notes, 0), first->w, first->h,
+               role_of_input(&s->account.notes, 1), last->w, last->h);
         return AVERROR(EINVAL);
     }
     if ((beside && first->w % 2) || (stacked && first->h % 2)) {

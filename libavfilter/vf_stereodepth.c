@@ -199,7 +199,7 @@ static int start(AVFilterContext *ctx)
     for (int i = 0; i < (int)ctx->nb_inputs; i++)
         s->account.inputs[i != left_input(s)] =
             ff_fovea_describe_link(ctx->inputs[i], role_of_input(notes, i));
-    if (s->output != OUTPUT_SOURCE)
+    if (s->output <= FOVEA_STEREO_DEPTH)
         ff_fovea_note_lossy_output(notes, ctx->outputs[0]);
     return ff_fovea_pairing_init(&s->pairing, ctx);
 }
@@ -211,6 +211,14 @@ static int take_picture(AVFilterContext *ctx, int input, const AVFrame *frame,
     StereoDepthContext *s = ctx->priv;
     const enum AVPixelFormat format = ff_fovea_frame_format(frame);
 
+    if (frame->width != s->account.inputs->width || frame->height != s->account.inputs->height) {
+        av_log(ctx, AV_LOG_ERROR,
+               "The %s video has changed from %dx%d to %dx%d. Put a scale filter with a fixed size "
+               "before this one\n",
+               role_of_input(&s->account.notes, input), s->account.inputs->width,
+               s->account.inputs->height, frame->width, frame->height);
+        return AVERROR(EINVAL);
+    }
     if (!ff_fovea_reads_format(format)) {
         const int is_rgb = ff_fovea_is_rgb(format), is_deep = ff_fovea_depth(format) > 8;
         const Form from = { frame->width, frame->height, format, AVCOL_SPC_UNSPECIFIED,

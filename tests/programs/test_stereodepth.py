@@ -145,6 +145,11 @@ class Outputs(StereoTest):
     def test_a_lossy_conversion_is_told(self):
         self.assertIn("which clips its values at 1", self.save("fill=1", "map.png"))
         self.assertIn("changes its values", self.save("scale=256", "map.mp4", "-c:v", "mpeg4"))
+        self.assertIn("scales the map", self.save("fill=1", "map.pfm", "-s", "120x68"))
+        self.assertIn(
+            "scales the map", self.save("fill=1,split[a][b];[a]nullsink;[b]scale=60:34", "map.pfm")
+        )
+        self.assertNotIn("the map", self.save("output=confidence", "map.png"))
         self.assertNotIn("converts the map", self.save("output=color", "map.mp4", "-c:v", "mpeg4"))
 
     def test_words_are_the_floats_scaled(self):
@@ -245,6 +250,8 @@ class Verdicts(StereoTest):
                 on_reference("pad=iw:ih+4:0:4,crop=iw:ih-4:0:0"),
                 r"[34]\.\d pixels lower than the left",
             ),
+            ("swap=1:min_disparity=-2", "", "wrong way round"),
+            ("", on_reference("scale=iw:ih+8,crop=iw:ih-8"), "as if one were turned or zoomed"),
             ("min_disparity=12", "", "outside the search, from 12 to 51"),
         ):
             with self.subTest(warnings[0]):
@@ -279,7 +286,7 @@ class Verdicts(StereoTest):
         said = self.call(
             "sh", "-c", f'"$0" {command}'.replace("\n    ", "\n"), FFMPEG, succeeds=False
         ).stderr
-        self.assertEqual(re.findall(r"Gate (\w+)", said), ["FAILED"] + 4 * ["passed"])
+        self.assertEqual(re.findall(r"Gate (\w+)", said), ["FAILED"] + 3 * ["passed"])
 
     def test_a_change_of_size_ends_only_a_run_with_a_result(self):
         for name, size in (("a.m4v", "iw:ih"), ("b.m4v", "320:96")):
@@ -291,6 +298,11 @@ class Verdicts(StereoTest):
         log = self.match("layout=sbs:gate='valid.min>0'", "", ["ab.m4v"], succeeds=False)
         self.assertIn("-reinit_filter 0", log["stderr"])
         self.assertFalse(log["fovea"]["gate"]["passed"])
+        kept = {"inputs": ["ab.m4v"], "before": ("-reinit_filter", "0")}
+        self.assertIn(
+            "Put a scale filter", self.match("layout=sbs", succeeds=False, **kept)["stderr"]
+        )
+        self.assertEqual(len(self.match("layout=sbs", "scale=480:136,", **kept)["frames"]), 8)
 
     def test_bad_input_is_one_error(self):
         (self.folder / "broken.txt").write_text("P2: 1 2 3\n")

@@ -109,12 +109,17 @@ static void every_level_and_thread_count_gives_the_same_bits(void **unused)
 
 static void a_blank_pair_has_no_values(void **unused)
 {
-    for (int i = 0; i < 6; i++) {
-        const VideoSpec spec = {
-            WIDTH, HEIGHT, 8 + i / 3 * 4, 2, i % 2 ? PATTERN_FLASH : PATTERN_NOISE, .seed = 1
-        };
-        Video pair = video_make(&spec);
-        Match m = match_pair((FoveaStereoParams){ .preset = i % 3, .disparities = SEARCH }, &pair);
+    static const int noises[] = { 0, 1, 3, 10, 100 };
+    uint32_t state = 1;
+
+    for (int i = 0; i < 30; i++) {
+        Video pair = video_make(&(VideoSpec){ WIDTH, HEIGHT, 8, 2, .pattern = PATTERN_FLASH });
+
+        for (int at = 0; at < 2 * PIXELS; at++)
+            ((uint8_t *)pair.pictures[at / PIXELS].data[0])[at % PIXELS] =
+                (uint8_t)(128 + random_between(&state, -noises[i % 5], noises[i % 5]));
+        Match m = match_pair(
+            (FoveaStereoParams){ .preset = i % 3, .disparities = i % 2 ? 8 : SEARCH }, &pair);
 
         assert_true(m.measures.valid == 0 && isnan(m.measures.disparity.mean));
         assert_true(isnan(m.measures.swapped) && isnan(m.measures.vertical_offset));
@@ -154,7 +159,7 @@ typedef struct Film {
     Match last;
 } Film;
 
-/* With `is_cut`, the last frame is of another shot. */
+/* With `is_cut`, the right view jumps before the last frame. */
 static Film film(double temporal, double seconds_a_frame, int is_cut, PairSpec *spec)
 {
     const FoveaStereoParams params = { FOVEA_STEREO_PARAMS_INIT, WIDTH, HEIGHT,
@@ -168,11 +173,9 @@ static Film film(double temporal, double seconds_a_frame, int is_cut, PairSpec *
             (PairSpec){ WIDTH,      HEIGHT,       .nearest = 40, .time = frame * seconds_a_frame,
                         .noise = 6, .seed = frame };
         if (is_cut && frame < FRAMES - 1)
-            *spec = (PairSpec){ WIDTH, HEIGHT, .nearest = 37 };
+            *spec = (PairSpec){ WIDTH, HEIGHT, .nearest = 40, .shift = 6 };
         Video pair = pair_render(spec);
 
-        for (int i = 0; is_cut && frame < FRAMES - 1 && i < 2 * PIXELS; i++)
-            ((uint8_t *)pair.pictures[i / PIXELS].data[0])[i % PIXELS] ^= 0xff;
         const Match m = match_with(stereo, &pair.pictures[0], &pair.pictures[1], WIDTH, HEIGHT);
 
         for (int i = 0; frame == FRAMES - 1 && i < PIXELS; i++)

@@ -1,5 +1,6 @@
 /* What a match tells of the pair: its range of disparities, and signs that it is not sound. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/stats.h"
@@ -45,11 +46,18 @@ FoveaRange fovea_stereo_depth_range(const FoveaStereo *stereo, const FoveaStereo
     return range_of(stereo, rig);
 }
 
-/* Noise over a blank picture has a few chance matches, but hardly any convincing ones. It is not
- * valid.
+/*
+ * Noise over a blank picture has chance matches, and the more the narrower the search. Without the
+ * probes' word, a pair is valid only if more of its cells are convincing than chance would make.
  */
+static double share_by_chance(int labels)
+{
+    return 0.005 + 1.5 / labels;
+}
+
+/* Faint noise has none of these. */
 enum {
-    CELLS_FOR_A_CONVINCING_ONE = 100,
+    LEAST_STEP = 4
 };
 
 /* Each valid cell counts with its first pixel. */
@@ -68,12 +76,13 @@ static void measure_range(FoveaStereo *stereo)
 
         for (int x = 0, columns = s->columns; x < columns; x++) {
             showing += guide[x] < STEREO_BLANK;
-            convincing += stereo_confidence(points[x]) > STEREO_CONVINCING;
+            convincing += stereo_confidence(points[x]) > STEREO_CONVINCING &&
+                          sgm_edge(guide[x], guide[MAX(x - 2, 0)]) >= LEAST_STEP;
             if (stereo_confidence(points[x]))
                 histogram[levels[2 * x]]++;
         }
     }
-    if (convincing <= showing / CELLS_FOR_A_CONVINCING_ONE)
+    if (isnan(m->vertical_offset) && convincing <= showing * share_by_chance(s->labels))
         memset(histogram, 0, level_count(s) * sizeof(*histogram));
     for (int level = 0; level < level_count(s); level++)
         count += (int)histogram[level];
@@ -120,29 +129,67 @@ static int has_contrast(const FoveaStereo *stereo, int probe)
     return most - least >= LEAST_CONTRAST;
 }
 
-/* The median, if most of the probes agree with it; or NaN. */
-static double measure_rise(const FoveaStereo *stereo)
+/* How many of the probes around it are found in much the same way. */
+static int support_of(const Probe *probes, const double *rises, int probe, int width)
 {
-    const Probe *probes = stereo->maps.probes;
-    double rises[PROBES];
-    int count = 0, agreeing = 0;
+    int support = 0;
 
     for (int i = 0; i < PROBES; i++)
-        if (has_contrast(stereo, i) && is_pinned(&probes[i], PROBE_ABOVE, PROBE_BELOW))
-            rises[count++] = exact_rise(&probes[i]);
-    fovea_sort(rises, count);
-    const double median = count ? fovea_percentile(rises, count, 50) : NAN;
-
-    for (int i = 0; i < count; i++)
-        agreeing += fabs(rises[i] - median) <= 1;
-    return agreeing >= MAX(LEAST_PROBES, count / 2) ? median : NAN;
+        support += i != probe && abs(i % PROBE_COLUMNS - probe % PROBE_COLUMNS) <= 1 &&
+                   abs(i / PROBE_COLUMNS - probe / PROBE_COLUMNS) <= 1 &&
+                   fabs(rises[i] - rises[probe]) <= 2 &&
+                   abs(probes[i].shift - probes[probe].shift) <= width / 32;
+    return support;
 }
 
-/* Returns the share that lies below a disparity of 0, or NaN. */
+/* Of the values that are not NaN; or NaN, if those are few. */
+static double percentile_of(const double *rises, double percent, int of_sizes)
+{
+    double known[PROBES];
+    int count = 0;
+
+    for (int i = 0; i < PROBES; i++)
+        if (!isnan(rises[i]))
+            known[count++] = of_sizes ? fabs(rises[i]) : rises[i];
+    fovea_sort(known, count);
+    return count >= LEAST_PROBES ? fovea_percentile(known, count, percent) : NAN;
+}
+
+/* A probe is believed on the word of two around it, or of one and of most others. Noise has few
+ * such. */
+static void measure_rises(FoveaStereo *stereo)
+{
+    const Probe *probes = stereo->maps.probes;
+    double rises[PROBES], believed[PROBES];
+    int found = 0, agreeing = 0, count = 0;
+
+    for (int i = 0; i < PROBES; i++)
+        rises[i] = has_contrast(stereo, i) && is_pinned(&probes[i], PROBE_ABOVE, PROBE_BELOW)
+                       ? exact_rise(&probes[i])
+                       : NAN;
+    const double median = percentile_of(rises, 50, 0);
+
+    for (int i = 0; i < PROBES; i++) {
+        found += !isnan(rises[i]);
+        agreeing += fabs(rises[i] - median) <= 1;
+    }
+    for (int i = 0; i < PROBES; i++) {
+        const int agrees = 2 * agreeing > found && fabs(rises[i] - median) <= 1;
+        const int is_believed =
+            support_of(probes, rises, i, stereo->plan.shape.width) >= (agrees ? 1 : 2);
+
+        believed[i] = is_believed ? rises[i] : NAN;
+        count += is_believed;
+    }
+    stereo->measures.vertical_offset = 3 * count > found ? percentile_of(believed, 50, 0) : NAN;
+    stereo->measures.vertical_error = 3 * count > found ? percentile_of(believed, 80, 1) : NAN;
+}
+
+/* Returns the share that lies below both the search and 0, or NaN. */
 static double measure_probes(FoveaStereo *stereo)
 {
     const StereoShape *s = &stereo->plan.shape;
-    const double rise = stereo->measures.vertical_offset = measure_rise(stereo);
+    const double rise = stereo->measures.vertical_offset;
     int placed = 0, outside = 0, negative = 0;
 
     /* One that is found on another row than most is found wrongly. */
@@ -154,7 +201,7 @@ static double measure_probes(FoveaStereo *stereo)
             continue;
         placed++;
         outside += p->shift < s->min_disparity - 1 || p->shift > s->min_disparity + s->labels;
-        negative += p->shift < -1;
+        negative += p->shift < MIN(s->min_disparity, 0) - 1;
     }
     if (placed < LEAST_PROBES)
         return NAN;
@@ -215,18 +262,25 @@ static double share_of_reversed_outlines(const FoveaStereo *stereo)
     return votes >= LEAST_VOTES ? (double)reversed / votes : NAN;
 }
 
-/* A search from 0 up is for parallel cameras, which have no negative disparity unless they are
- * swapped. */
+/*
+ * A search from 0 up is for parallel cameras, which have no negative disparity unless they are
+ * swapped. Outlines tell nothing if much of the scene is outside the search.
+ */
+static double judge_eyes(const FoveaStereo *stereo, double negative)
+{
+    double evidence = negative;
+
+    if (stereo->plan.shape.min_disparity < 0 && !(negative > 0.5))
+        evidence = stereo->measures.outside > 0.25 || stereo->measures.valid == 0
+                       ? NAN
+                       : share_of_reversed_outlines(stereo);
+    return isnan(evidence) ? NAN : evidence > 0.5;
+}
+
 void fovea_stereo_measure(FoveaStereo *stereo)
 {
-    FoveaStereoMeasures *m = &stereo->measures;
-
-    *m = (FoveaStereoMeasures){ .vertical_offset = NAN, .swapped = NAN, .outside = NAN };
+    stereo->measures = (FoveaStereoMeasures){ .outside = NAN };
+    measure_rises(stereo);
     measure_range(stereo);
-    const double negative = measure_probes(stereo);
-    const double evidence =
-        stereo->plan.shape.min_disparity >= 0 ? negative : share_of_reversed_outlines(stereo);
-
-    if (!isnan(evidence))
-        m->swapped = evidence > 0.5;
+    stereo->measures.swapped = judge_eyes(stereo, measure_probes(stereo));
 }

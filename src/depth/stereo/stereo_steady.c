@@ -4,6 +4,7 @@
  * is taken as it is.
  */
 #include <math.h>
+#include <stdlib.h>
 
 #include "depth/stereo/stereo.h"
 
@@ -81,9 +82,14 @@ static void weigh_rows(void *steadier, int thread, int begin, int end)
     }
 }
 
+static int kept_level(uint32_t kept)
+{
+    return (int)(kept & ((1U << DOUBT_SHIFT) - 1));
+}
+
 static uint32_t steady_pixel(uint32_t kept, int level, int weight, int is_convincing)
 {
-    const int past = (int)(kept & ((1U << DOUBT_SHIFT) - 1)), doubts = (int)(kept >> DOUBT_SHIFT),
+    const int past = kept_level(kept), doubts = (int)(kept >> DOUBT_SHIFT),
               now = level << FINE_BITS;
 
     if (MAX(past - now, now - past) <= (is_convincing ? SLIGHT_CHANGE : SMALL_CHANGE))
@@ -108,31 +114,36 @@ static void steady_rows(void *steadier, int thread, int begin, int end)
         for (int x = 0; x < s.width; x++) {
             kept[x] = steady_pixel(kept[x], levels[x], st->has_past ? weights[x / 2] : 0,
                                    stereo_confidence(points[x / 2]) > STEREO_CONVINCING);
-            levels[x] = (uint16_t)round_shift(kept[x] & ((1U << DOUBT_SHIFT) - 1), FINE_BITS);
+            levels[x] = (uint16_t)round_shift(kept_level(kept[x]), FINE_BITS);
         }
     }
 }
 
-/* At a cut most cells change. What does not, such as a plain wall, is another thing all the same.
- */
+/* At a cut most cells change, or many are convincingly elsewhere. What is not, such as a plain
+ * wall, is another thing all the same. */
 void fovea_steady(Steadier *st, Team *team, const StereoMaps *maps)
 {
     const StereoShape s = st->plan->shape;
-    int changed = 0, valid = 0;
+    int changed = 0, convincing = 0, jumped = 0;
 
     for (int row = 0; row < s.rows; row++) {
-        for (int at = row * s.pitch; at < row * s.pitch + s.columns; at++) {
+        for (int x = 0, at = row * s.pitch; x < s.columns; x++, at++) {
+            const int is_convincing = stereo_confidence(maps->points[at]) > STEREO_CONVINCING;
+            const int past = kept_level(st->kept[2 * (row * st->plan->level_pitch + x)]);
+
             st->changes[at] = (uint8_t)sgm_edge(maps->guide[at], st->guide[at]);
             st->guide[at] = (uint8_t)maps->guide[at];
             changed += 9 * st->changes[at] >= MOVING;
-            valid |= stereo_confidence(maps->points[at]);
+            convincing += is_convincing;
+            jumped += is_convincing &&
+                      abs(past - (sgm_level(maps->points[at]) << FINE_BITS)) > SMALL_CHANGE;
         }
     }
-    st->has_past &= 2 * changed < s.rows * s.columns;
+    st->has_past &= 2 * changed < s.rows * s.columns && 4 * jumped < convincing;
     st->maps = maps;
-    if (valid) {
+    if (convincing) {
         fovea_team_run(team, weigh_rows, st, s.rows);
         fovea_team_run(team, steady_rows, st, s.height);
     }
-    st->has_past = valid != 0;
+    st->has_past = convincing != 0;
 }

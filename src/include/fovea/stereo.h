@@ -78,6 +78,7 @@ typedef struct FoveaStereoMeasures {
     double vertical_offset; /* how many pixels lower the right view shows things */
     double swapped;         /* 1 if the views seem to be the wrong way round, or else 0 */
     double outside;         /* the share of the scene that lies outside the search */
+    double vertical_error;  /* the size of the offset that a fifth of the picture exceeds */
 } FoveaStereoMeasures;
 
 /* depth = focal * baseline / (disparity + doffs) */
