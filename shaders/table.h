@@ -19,6 +19,17 @@
     ROW(fill, 0, 256, 1)                                                                           \
     ROW(fill, 1, 256, 2)                                                                           \
     ROW(motion, 0, 128, 3)                                                                         \
+    ROW(multiview_level, 0, 128, 5)                                                                \
+    ROW(multiview_level, 1, 128, 5)                                                                \
+    ROW(multiview_level, 2, 128, 5)                                                                \
+    ROW(multiview_level, 3, 128, 5)                                                                \
+    ROW(multiview_path, 0, 32, 3)                                                                  \
+    ROW(multiview_path, 1, 64, 3)                                                                  \
+    ROW(multiview_path, 2, 256, 3)                                                                 \
+    ROW(multiview_search, 0, 256, 7)                                                               \
+    ROW(multiview_search, 1, 256, 7)                                                               \
+    ROW(multiview_search, 2, 256, 7)                                                               \
+    ROW(multiview_search, 3, 256, 7)                                                               \
     ROW(psnr, 0, 128, 3)                                                                           \
     ROW(psnr_hvs, 0, 64, 4)                                                                        \
     ROW(scale, 0, 128, 2)                                                                          \

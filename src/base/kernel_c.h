@@ -35,6 +35,8 @@ typedef void *Buffer;
 
 #define load_u16(buffer, i)         U32(((const uint16_t *)(buffer))[i])
 #define load_u32(buffer, i)         (((const uint32_t *)(buffer))[i])
+#define load_f32(buffer, i)         (((const float *)(buffer))[i])
+#define store_f32(buffer, i, value) (((float *)(buffer))[i] = (value))
 #define store_u16(buffer, i, value) (((uint16_t *)(buffer))[i] = (uint16_t)(value))
 #define count_bits(x)               __builtin_popcount(x)
 

@@ -28,6 +28,18 @@ ALWAYS_INLINE void l_store(float *target, lf32 a)
     memcpy(target, &a, sizeof(a));
 }
 
+ALWAYS_INLINE li32 l_load_i32(const int32_t *source)
+{
+    li32 a;
+    memcpy(&a, source, sizeof(a));
+    return a;
+}
+
+ALWAYS_INLINE void l_store_i32(int32_t *target, li32 a)
+{
+    memcpy(target, &a, sizeof(a));
+}
+
 ALWAYS_INLINE void l_add_to(float *target, lf32 a)
 {
     l_store(target, l_load(target) + a);

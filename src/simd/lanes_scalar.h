@@ -68,6 +68,12 @@ ALWAYS_INLINE li32 l_load_words(const int16_t *source)
     return *source;
 }
 
+/* Each lane's word, and above it the next one. */
+ALWAYS_INLINE li32 l_gather(const uint16_t *words, li32 index)
+{
+    return (int32_t)(words[index] | (uint32_t)words[index + 1] << 16);
+}
+
 /* Column x of a row that is subsampled by 2^log2. */
 ALWAYS_INLINE li32 l_load_repeated(const int16_t *row, int x, int log2)
 {

@@ -39,6 +39,22 @@ ALWAYS_INLINE li32 l_load_words(const int16_t *source)
     return (li32)v_widen_words(source);
 }
 
+ALWAYS_INLINE li32 l_gather(const uint16_t *words, li32 index)
+{
+#if VECTOR_BYTES == 64
+    return (li32)_mm512_i32gather_epi32((__m512i)index, words, sizeof(*words));
+#elif VECTOR_BYTES == 32
+    return (li32)_mm256_i32gather_epi32((const int *)words, (__m256i)index, sizeof(*words));
+#else
+    int32_t pairs[LANES];
+
+    UNROLL
+    for (int i = 0; i < LANES; i++)
+        memcpy(&pairs[i], words + index[i], sizeof(*pairs));
+    return (li32)v_load(pairs);
+#endif
+}
+
 ALWAYS_INLINE li32 l_load_repeated(const int16_t *row, int x, int log2)
 {
     return (li32)v_permute(v_widen_words(row + (x >> log2)), v_lane_index() >> log2);

@@ -1,5 +1,6 @@
 #include "depth/sgm/sgm_dsp.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* Moves a path on to point x, in place. Returns its new least value. */
@@ -35,6 +36,7 @@ static void cross(const SgmRun *run, uint8_t *scratch)
 {
     int rightward = 0, leftward = 0;
 
+    assert(run->totals);
     memset(scratch, 0, 2 * (size_t)run->stride);
     for (int x = 0, other = run->count - 1; x < run->count; x++, other--) {
         rightward = step(run, x, scratch, rightward, run->large[x], run->totals);

@@ -2,13 +2,10 @@
 #include <math.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/abi.h"
+#include "depth/paint.h"
 #include "depth/stereo/stereo.h"
-
-/* Above a word's bits in the palette. */
-#define DOES_NOT_FIT (1U << 16)
 
 typedef struct Painter {
     const FoveaStereo *stereo;
@@ -23,40 +20,11 @@ double fovea_stereo_depth(const FoveaStereoRig *rig, double disparity)
     return disparity + rig->doffs > 0 ? rig->focal * rig->baseline / (disparity + rig->doffs) : NAN;
 }
 
-/* From far to near: dark blue, through green and yellow, to dark red. */
-static uint32_t color_of(double place)
-{
-    static const uint8_t knots[][3] = { { 40, 20, 90 },   { 50, 100, 230 }, { 30, 200, 210 },
-                                        { 110, 235, 90 }, { 245, 215, 50 }, { 245, 115, 25 },
-                                        { 150, 15, 15 } };
-    const double along = CLAMP(place, 0, 1) * (COUNT_OF(knots) - 1);
-    const int knot = MIN((int)along, COUNT_OF(knots) - 2);
-    uint8_t bytes[4] = { 0 };
-    uint32_t color = 0;
-
-    for (int c = 0; c < 3; c++)
-        bytes[c] = (uint8_t)lround(knots[knot][c] +
-                                   (along - knot) * (knots[knot + 1][c] - knots[knot][c]));
-    memcpy(&color, bytes, sizeof(color));
-    return color;
-}
-
-/* A known value never becomes the word for an unknown one, unless it does not fit. */
 static uint32_t sample_of(const FoveaStereoDrawing *d, double value)
 {
-    const float single = (float)value;
-    const double word = round(value * d->scale);
-    uint32_t bits = 0;
-
-    if (d->output == FOVEA_STEREO_COLOR)
-        return isnan(value) ? 0 : color_of((value - d->color_min) / (d->color_max - d->color_min));
-    if (d->scale == 0) {
-        memcpy(&bits, &single, sizeof(bits));
-        return bits;
-    }
-    if (isnan(value))
-        return 0;
-    return word < 0 || word > UINT16_MAX ? DOES_NOT_FIT : (uint32_t)MAX(word, 1);
+    if (d->output != FOVEA_STEREO_COLOR)
+        return paint_number(value, d->scale);
+    return isnan(value) ? 0 : paint_color((value - d->color_min) / (d->color_max - d->color_min));
 }
 
 static void make_palette(Painter *p)
@@ -99,10 +67,8 @@ ALWAYS_INLINE int draw_row(const Painter *p, int y, int sample_size)
         const int confidence = is_by_cell ? stereo_confidence(points[x / 2]) : everywhere;
         const uint32_t sample =
             confidence ? palette[is_confidence ? confidence : levels[x]] : unknown;
-        const uint16_t word = (uint16_t)sample;
 
-        memcpy(out, sample_size == sizeof(word) ? (const void *)&word : &sample, sample_size);
-        unfit += sample_size == sizeof(word) && sample == DOES_NOT_FIT;
+        unfit += paint_store(out, sample, sample_size);
     }
     return unfit;
 }
@@ -145,8 +111,7 @@ int fovea_stereo_draw(FoveaStereo *stereo, const FoveaStereoDrawing *given)
 
     if (!IMPORT_STRUCT(FoveaStereoDrawing, d, given, stride))
         return FAIL(&stereo->log, FOVEA_ERROR_INVALID, "A drawing lacks its struct_size");
-    p.sample_size =
-        d->output == FOVEA_STEREO_COLOR ? 3 : (d->scale == 0 ? sizeof(float) : sizeof(uint16_t));
+    p.sample_size = paint_size(d->output == FOVEA_STEREO_COLOR, d->scale);
     if (fault_of(&p))
         return FAIL(&stereo->log, FOVEA_ERROR_INVALID, "Cannot make a drawing: %s", fault_of(&p));
     if (d->color_min == d->color_max) {

@@ -1,7 +1,7 @@
 /* The stereo matcher on a GPU. A pair is one batch, and the paths of a direction are one dispatch.
  */
+#include "depth/sgm/sgm_gpu.h"
 #include "depth/stereo/stereo.h"
-#include "gpu/gpu.h"
 #include "shaders/stereo.h"
 
 enum {
@@ -75,17 +75,9 @@ static void match_view(const GpuMatcher *m, int view, GpuAddress choices)
         m->totals,      m->guides[view], m->features[view],          m->features[!view],
         m->plan->shape, choose.grid,     choose.grid.first_direction
     };
-    Kernel kernel = KERNEL_stereo_path_0 + floor_log2(args.shape.samples);
 
-    while (fovea_gpu_threads(kernel) < sgm_words(args.grid))
-        kernel += SAMPLE_CHOICES;
-    for (; args.direction < SGM_DIRECTIONS; args.direction++) {
-        const Grid paths = { args.direction < SGM_RIGHT ? args.grid.width : args.grid.height, 1 };
-
-        GPU_RUN(m->gpu, kernel, paths, args);
-    }
-    GPU_RUN(m->gpu, KERNEL_sgm_choose_0,
-            grid_of_columns(KERNEL_sgm_choose_0, args.grid.width, args.grid.height, 1), choose);
+    fovea_sgm_run_on_gpu(m->gpu, KERNEL_stereo_path_0 + floor_log2(args.shape.samples),
+                         SAMPLE_CHOICES, &args, sizeof(args), &args.direction, choose);
 }
 
 static void clean(const GpuMatcher *m)

@@ -42,6 +42,11 @@ typedef enum FoveaLogLevel {
 /* Takes one line without its newline. Runs only on a thread that is inside a libfovea call. */
 typedef void (*FoveaLogCallback)(void *opaque, FoveaLogLevel level, const char *message);
 
+/* Of a map's values. */
+typedef struct FoveaRange {
+    double min, max, mean, p1, p99;
+} FoveaRange;
+
 /* Every level gives the same bits. */
 typedef enum FoveaCpuLevel {
     FOVEA_CPU_AUTO, /* the best that this machine has */

@@ -8,6 +8,7 @@
 #include <fovea/device.h>
 #include <fovea/ledger.h>
 #include <fovea/map.h>
+#include <fovea/multiview.h>
 #include <fovea/picture.h>
 #include <fovea/quality.h>
 #include <fovea/report.h>

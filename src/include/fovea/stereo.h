@@ -66,11 +66,6 @@ typedef struct FoveaStereoInfo {
     int64_t memory;     /* bytes */
 } FoveaStereoInfo;
 
-/* Of a map's values. */
-typedef struct FoveaRange {
-    double min, max, mean, p1, p99;
-} FoveaRange;
-
 /* Of one pair. What could not be measured is NaN. */
 typedef struct FoveaStereoMeasures {
     double valid;           /* the share of the picture that was matched, and not filled in */

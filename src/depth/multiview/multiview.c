@@ -1,0 +1,238 @@
+/* The multi-view solver's public interface: it checks what the caller gives, and keeps the views.
+ */
+#include "depth/multiview/multiview.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/abi.h"
+#include "image/plane.h"
+
+enum {
+    DEFAULT_TILE = 1024,
+    MAX_THREADS = 64,
+    MOST_MEGAPIXELS = 64, /* of a map */
+};
+
+static const MvPreset presets[] = {
+    [FOVEA_PRESET_FAST] = { 6, 1.5, 48, 0, 30 },
+    [FOVEA_PRESET_BALANCED] = { 8, 1, 96, 0, 100 },
+    [FOVEA_PRESET_ACCURATE] = { 10, 1, 96, 1, 300 },
+};
+
+static const char *fault_of(const FoveaMultiviewParams *p)
+{
+    if (!p->scene || (unsigned)p->preset >= COUNT_OF(presets) || p->threads < 0)
+        return "The scene is missing, the preset is unknown, or threads is negative";
+    if (p->downscale < 0 || p->downscale > FOVEA_MAX_DOWNSCALE)
+        return "downscale is from 1 to 16";
+    if (p->neighbours < 0 || p->neighbours > FOVEA_MAX_NEIGHBOURS)
+        return "neighbours is from 1 to 16";
+    if (p->tile && (p->tile < FOVEA_MIN_TILE || p->tile > FOVEA_MAX_TILE))
+        return "tile is from 64 to 4096";
+    if (!(p->min_depth >= 0 && p->max_depth >= 0 && isfinite(p->min_depth + p->max_depth)) ||
+        (p->max_depth > 0 && p->min_depth >= p->max_depth))
+        return "min_depth must be below max_depth, and both positive";
+    return NULL;
+}
+
+/* Replaces each default by its value. */
+static int settle_params(FoveaMultiviewParams *p, const Log *log)
+{
+    if (fault_of(p))
+        return FAIL(log, FOVEA_ERROR_INVALID, "%s", fault_of(p));
+    const int threads = p->threads ? p->threads : fovea_cpu_count();
+
+    p->threads = MIN(threads, MAX_THREADS);
+    p->downscale = MAX(p->downscale, 1);
+    p->neighbours = p->neighbours ? p->neighbours : presets[p->preset].neighbours;
+    p->tile = p->tile ? p->tile : DEFAULT_TILE;
+    return fovea_cpu_settle(&p->cpu, log);
+}
+
+static int size_views(FoveaMultiview *mv)
+{
+    for (int i = 0; i < mv->view_count; i++) {
+        const FoveaSceneView *given = fovea_scene_view(mv->params.scene, i);
+        MvView *view = &mv->views[i];
+        const FoveaCamera *c = &view->plan.camera;
+
+        view->plan.camera = fovea_mv_shrink(&given->camera, mv->params.downscale);
+        view->layout = fovea_mv_layout(c, mv->preset->is_weighted);
+        if (given->has_pose && (MIN(c->width, c->height) < MV_LEAST_SIDE ||
+                                c->width * c->height > MOST_MEGAPIXELS * 1000000))
+            return FAIL(&mv->log, FOVEA_ERROR_UNSUPPORTED,
+                        "With downscale=%d the map of '%s' would be %dx%d. A map has at least %d "
+                        "pixels on a side, and at most %d million",
+                        mv->params.downscale, given->name, c->width, c->height, MV_LEAST_SIDE,
+                        MOST_MEGAPIXELS);
+    }
+    return FOVEA_OK;
+}
+
+static void find_most_needs(FoveaMultiview *mv)
+{
+    const int tile = mv->params.tile / 2 + 2 * MV_TILE_OVERLAP;
+
+    for (const MvView *view = mv->views; view < mv->views + mv->view_count; view++) {
+        const MvGrid coarse = view->layout.grids[MV_COARSE], fine = view->layout.grids[MV_FINE];
+
+        if (!fovea_scene_view(mv->params.scene, (int)(view - mv->views))->has_pose)
+            continue;
+        mv->most_pixels = MAX(mv->most_pixels, (size_t)fine.pitch * fine.height);
+        mv->most_memory = MAX(mv->most_memory, view->layout.rgb);
+        mv->most_volume =
+            MAX(mv->most_volume, (size_t)MIN(coarse.width, tile) * MIN(coarse.height, tile) *
+                                     volume_stride(view->plan.planes));
+    }
+}
+
+static int open_context(FoveaMultiview *mv)
+{
+    FoveaMultiviewParams *p = &mv->params;
+    int status = settle_params(p, &mv->log);
+
+    if (status < 0)
+        return status;
+    if (p->device && !IMPORT_STRUCT(FoveaDevice, &mv->device, p->device, vulkan))
+        return FAIL(&mv->log, FOVEA_ERROR_INVALID, "The device lacks its struct_size");
+    mv->preset = &presets[p->preset];
+    mv->info =
+        (FoveaMultiviewInfo){ p->threads, p->cpu, mv->device.backend, .downscale = p->downscale };
+    mv->views = ARENA_NEW(&mv->arena, MvView, fovea_scene_view_count(p->scene));
+    if (!mv->views)
+        return FAIL_MEMORY(&mv->log);
+    mv->view_count = fovea_scene_view_count(p->scene);
+    if ((status = size_views(mv)) < 0 || (status = fovea_mv_plan(mv)) < 0)
+        return status;
+    find_most_needs(mv);
+    if (!fovea_team_start(&mv->team, p->threads))
+        return FAIL(&mv->log, FOVEA_ERROR_MEMORY, "Cannot start %d threads", p->threads);
+    return (mv->device.backend ? fovea_mv_gpu_open : fovea_mv_cpu_open)(mv);
+}
+
+int fovea_multiview_open(FoveaMultiview **multiview, const FoveaMultiviewParams *given)
+{
+    FoveaMultiviewParams params;
+
+    *multiview = NULL;
+    if (!IMPORT_STRUCT(FoveaMultiviewParams, &params, given, log_opaque))
+        return FOVEA_ERROR_INVALID; /* not even the callback can be trusted */
+
+    const Log log = { params.log, params.log_opaque };
+    FoveaMultiview *mv = calloc(1, sizeof(*mv));
+    if (!mv)
+        return FAIL_MEMORY(&log);
+    mv->log = log;
+    mv->params = params;
+    const int status = open_context(mv);
+    if (status < 0)
+        fovea_multiview_close(&mv);
+    *multiview = mv;
+    return status;
+}
+
+const FoveaMultiviewInfo *fovea_multiview_info(const FoveaMultiview *mv)
+{
+    return &mv->info;
+}
+
+const FoveaViewPlan *fovea_multiview_plan(const FoveaMultiview *mv, int view)
+{
+    return view >= 0 && view < mv->view_count ? &mv->views[view].plan : NULL;
+}
+
+int fovea_mv_check_map(const FoveaMultiview *mv, int view, const FoveaDepthMap *map)
+{
+    if (!fovea_multiview_plan(mv, view) || !map || !map->depth || !map->similarity)
+        return FAIL(&mv->log, FOVEA_ERROR_INVALID, "There is no view %d, or its map lacks a plane",
+                    view);
+    return FOVEA_OK;
+}
+
+void fovea_mv_add_time(FoveaMultiview *mv, MvStage stage, int64_t ns)
+{
+    static const char *const names[MV_STAGES] = { "load",     "sweep",   "paths",
+                                                  "smooth",   "upscale", "refine",
+                                                  "optimise", "confirm", "draw" };
+
+    if (mv->params.profile)
+        fovea_profile_add(&mv->profile, stage, names[stage], ns);
+}
+
+static int check_photo(const FoveaMultiview *mv, const FoveaSceneView *view,
+                       const FoveaPicture *photo)
+{
+    const FoveaCamera *c = &view->camera;
+    const char *fault = photo->is_on_device || has_chroma(photo->layout)
+                            ? "must be gray or RGB, and on the host"
+                            : fovea_picture_fault(photo, plane_count(photo));
+
+    if (photo->width != c->width || photo->height != c->height)
+        return FAIL(&mv->log, FOVEA_ERROR_INVALID,
+                    "The photograph '%s' is %dx%d, and the scene has it as %dx%d%s", view->name,
+                    photo->width, photo->height, c->width, c->height,
+                    photo->width == c->height && photo->height == c->width
+                        ? ". It may have been turned upright: with ffmpeg, give -noautorotate"
+                        : "");
+    return fault ? FAIL(&mv->log, FOVEA_ERROR_INVALID, "The photograph '%s' %s", view->name, fault)
+                 : FOVEA_OK;
+}
+
+int fovea_multiview_load(FoveaMultiview *mv, int index, const FoveaPicture *given)
+{
+    const FoveaSceneView *view = fovea_scene_view(mv->params.scene, index);
+    Stopwatch watch = stopwatch_start(mv->params.profile);
+    FoveaPicture photo;
+
+    if (!view || !view->has_pose || !IMPORT_STRUCT(FoveaPicture, &photo, given, stride))
+        return FAIL(&mv->log, FOVEA_ERROR_INVALID,
+                    "There is no view %d with a pose, or its picture lacks its struct_size", index);
+    if (check_photo(mv, view, &photo) < 0)
+        return FOVEA_ERROR_INVALID;
+    fovea_multiview_unload(mv, index);
+    mv->views[index].memory = calloc(1, mv->views[index].layout.size);
+    if (!mv->views[index].memory)
+        return FAIL_MEMORY(&mv->log);
+    mv->views[index].stamp = ++mv->loads;
+    fovea_mv_take_photo(mv, index, &photo);
+    fovea_mv_add_time(mv, MV_STAGE_LOAD, stopwatch_lap(&watch));
+    return FOVEA_OK;
+}
+
+void fovea_multiview_unload(FoveaMultiview *mv, int view)
+{
+    if (!fovea_multiview_plan(mv, view))
+        return;
+    free(mv->views[view].memory);
+    mv->views[view].memory = NULL;
+}
+
+const uint8_t *fovea_multiview_picture(const FoveaMultiview *mv, int view)
+{
+    if (!fovea_multiview_plan(mv, view) || !mv->views[view].memory)
+        return NULL;
+    return (const uint8_t *)mv->views[view].memory + mv->views[view].layout.rgb;
+}
+
+void fovea_multiview_log_profile(const FoveaMultiview *mv)
+{
+    if (mv->params.profile)
+        fovea_profile_log(&mv->profile, &mv->log);
+}
+
+void fovea_multiview_close(FoveaMultiview **multiview)
+{
+    FoveaMultiview *mv = *multiview;
+
+    if (!mv)
+        return;
+    if (mv->solver && mv->solver->close)
+        mv->solver->close(mv->solver);
+    for (int i = 0; i < mv->view_count; i++)
+        fovea_multiview_unload(mv, i);
+    fovea_team_stop(&mv->team);
+    fovea_arena_free(&mv->arena);
+    free(mv);
+    *multiview = NULL;
+}

@@ -1,0 +1,321 @@
+/* The multi-view solver on the CPU. All threads share each stage. */
+#include <string.h>
+
+#include "depth/multiview/multiview.h"
+#include "depth/multiview/multiview_cells.h"
+
+typedef struct CpuSolver {
+    MvSolver solver;
+    FoveaMultiview *mv;
+    const MultiviewDsp *dsp;
+    MvBlock *blocks; /* for each thread */
+    uint8_t *volume;
+    uint32_t *choices;
+    float *levels, *spare, *steps, *targets, *trusts, *similarities;
+
+    /* In hand: */
+    const MvJob *job;
+    int scale, status;
+    MvArea area, kept;
+    int across, down; /* the area's blocks */
+    Stopwatch watch;
+} CpuSolver;
+
+static MvPicture picture_of(const CpuSolver *s, const MvView *view)
+{
+    const MvLayout *l = &view->layout;
+
+    return (MvPicture){ l->grids[s->scale], (uint16_t *)(view->memory + l->values[s->scale]),
+                        s->mv->preset->is_weighted
+                            ? (uint32_t *)(view->memory + l->colors[s->scale])
+                            : NULL };
+}
+
+static MvGrid grid_of(const CpuSolver *s, int scale)
+{
+    return s->job->own->layout.grids[scale];
+}
+
+static void swap_levels(CpuSolver *s)
+{
+    float *const done = s->spare;
+
+    s->spare = s->levels;
+    s->levels = done;
+}
+
+static void begin(MvSolver *solver, const MvJob *job)
+{
+    CpuSolver *s = (CpuSolver *)solver;
+
+    s->job = job;
+    s->status = FOVEA_OK;
+    s->watch = stopwatch_start(s->mv->params.profile);
+}
+
+static void end_stage(MvSolver *solver, MvStage stage)
+{
+    solver->stage_ns[stage] += stopwatch_lap(&((CpuSolver *)solver)->watch);
+}
+
+/* ---- Both searches ---- */
+
+/* The sweep starts from level 0, in steps of 1. Returns the block's area. */
+static MvArea fill_block(const CpuSolver *s, MvBlock *b, int index)
+{
+    const MvPicture own = picture_of(s, s->job->own);
+    const int column = index % s->across, row = index / s->across,
+              radius = mv_radius(s->scale, own.colors != NULL);
+    const int left = column * s->area.width / s->across, top = row * s->area.height / s->down;
+    const MvArea area = { s->area.x + left, s->area.y + top,
+                          (column + 1) * s->area.width / s->across - left,
+                          (row + 1) * s->area.height / s->down - top };
+
+    b->width = area.width;
+    b->height = area.height;
+    b->radius = radius;
+    b->scale = s->scale;
+    for (int x = 0; x < area.width + 2 * radius; x++)
+        b->xs[x] = (float)CLAMP(area.x - radius + x, 0, own.grid.width - 1);
+    for (int y = 0; y < area.height + 2 * radius; y++) {
+        b->ys[y] = (float)CLAMP(area.y - radius + y, 0, own.grid.height - 1);
+        for (int x = 0; x < area.width + 2 * radius; x++) {
+            const int at = mv_index(own.grid, area.x - radius + x, area.y - radius + y);
+
+            b->own[y][x] = own.values[at] - MV_MIDDLE;
+            b->own_colors[y][x] = own.colors ? (int32_t)own.colors[at] : 0;
+            b->levels[y][x] = s->scale == MV_FINE ? s->levels[at] : 0;
+            b->steps[y][x] = s->scale == MV_FINE ? s->steps[at] : 1;
+        }
+    }
+    s->dsp->prepare(b, own.colors != NULL);
+    return area;
+}
+
+/* Steps that follow each other read much the same pixels of a neighbour. */
+static void take_votes(const CpuSolver *s, MvBlock *b, int first_step, int count)
+{
+    for (int i = 0; i < count; i++)
+        memset(b->tallies[i], 0, b->height * sizeof(b->tallies[i][0]));
+    for (int n = 0; n < s->job->count; n++) {
+        const MvPicture other = picture_of(s, s->job->others[n]);
+
+        for (int i = 0; i < count; i++)
+            s->dsp->vote(b, &s->job->warps[s->scale][n], &other, first_step + i, i);
+    }
+}
+
+static int cut_into_blocks(CpuSolver *s, int scale, MvArea area)
+{
+    s->scale = scale;
+    s->area = area;
+    s->across = (area.width + MV_BLOCK_WIDTH - 1) / MV_BLOCK_WIDTH;
+    s->down = (area.height + MV_BLOCK_HEIGHT - 1) / MV_BLOCK_HEIGHT;
+    return s->across * s->down;
+}
+
+/* ---- The sweep ---- */
+
+static uint8_t *costs_at(const CpuSolver *s, int x, int y)
+{
+    return s->volume + ((size_t)y * s->area.width + x) * volume_stride(s->job->planes);
+}
+
+/* An item is a group of planes of a block, so that even a small picture has work for many threads.
+ */
+static void sweep_blocks(void *solver, int thread, int begin, int end)
+{
+    const CpuSolver *s = solver;
+    const int stride = volume_stride(s->job->planes), groups = stride / MV_PLANE_GROUP;
+    MvBlock *b = &s->blocks[thread];
+    MvArea area = { 0 };
+
+    for (int item = begin; item < end; item++) {
+        const int first = item % groups * MV_PLANE_GROUP,
+                  count = MIN(s->job->planes - first, MV_PLANE_GROUP);
+
+        if (item == begin || !first)
+            area = fill_block(s, b, item / groups);
+        take_votes(s, b, first, count);
+        for (int i = 0; i < count; i++)
+            s->dsp->cost(b, i);
+        for (int y = 0; y < area.height; y++) {
+            uint8_t *restrict costs =
+                costs_at(s, area.x - s->area.x, area.y - s->area.y + y) + first;
+
+            for (int x = 0; x < area.width; x++, costs += stride)
+                for (int i = 0; i < MV_PLANE_GROUP; i++)
+                    costs[i] = (uint8_t)b->tallies[i][y][x];
+        }
+    }
+}
+
+static void sweep(MvSolver *solver, MvArea tile)
+{
+    CpuSolver *s = (CpuSolver *)solver;
+
+    fovea_team_run(&s->mv->team, sweep_blocks, s,
+                   cut_into_blocks(s, MV_COARSE, tile) *
+                       (volume_stride(s->job->planes) / MV_PLANE_GROUP));
+}
+
+static void give_costs(const void *solver, uint8_t *costs, int stride, int y, int begin, int end)
+{
+    const CpuSolver *s = solver;
+
+    for (int x = begin; x < end; x++, costs += stride) {
+        memcpy(costs, costs_at(s, x, y), s->job->planes);
+        memset(costs + s->job->planes, SGM_MOST, stride - s->job->planes);
+    }
+}
+
+static void keep_rows(void *solver, int thread, int begin, int end)
+{
+    const CpuSolver *s = solver;
+    const MvGrid tile = { s->area.width, s->area.height, grid_of(s, MV_COARSE).pitch };
+
+    (void)thread;
+    for (int y = s->kept.y + begin; y < s->kept.y + end; y++)
+        for (int x = s->kept.x; x < s->kept.x + s->kept.width; x++)
+            s->levels[y * tile.pitch + x] =
+                mv_chosen_level(s->choices, tile, x - s->area.x, y - s->area.y);
+}
+
+static void aggregate(MvSolver *solver, MvArea tile, MvArea kept)
+{
+    CpuSolver *s = (CpuSolver *)solver;
+    const SgmShape shape = { tile.width,        tile.height,
+                             s->job->planes,    grid_of(s, MV_COARSE).pitch,
+                             s->job->penalties, 1 };
+    const uint16_t *guide = (const uint16_t *)(s->job->own->memory + s->job->own->layout.guide);
+    Arena arena = { .blocks = NULL };
+    Sgm *sgm = fovea_sgm_new(&shape, s->mv->params.cpu, &s->mv->team, &arena);
+
+    s->kept = kept;
+    if (!arena.failed) {
+        fovea_sgm_run(sgm, s->choices, guide + tile.y * shape.pitch + tile.x, give_costs, s);
+        fovea_team_run(&s->mv->team, keep_rows, s, kept.height);
+    } else if (s->status == FOVEA_OK) {
+        s->status = FAIL_MEMORY(&s->mv->log);
+    }
+    fovea_arena_free(&arena);
+}
+
+/* ---- What follows it ---- */
+
+static void descend_rows(void *solver, int thread, int begin, int end)
+{
+    const CpuSolver *s = solver;
+    const MvGrid grid = grid_of(s, s->scale);
+
+    (void)thread;
+    for (int y = begin, at = y * grid.pitch; y < end; y++, at += grid.pitch) {
+        const float *const rows[] = { s->levels + mv_index(grid, 0, y - 1), s->levels + at,
+                                      s->levels + mv_index(grid, 0, y + 1) };
+
+        s->dsp->descend(s->spare + at, rows, s->scale == MV_FINE ? s->targets + at : NULL,
+                        s->trusts + at, grid.width);
+    }
+}
+
+static void descend(MvSolver *solver, int scale, int rounds)
+{
+    CpuSolver *s = (CpuSolver *)solver;
+
+    s->scale = scale;
+    for (int round = 0; round < rounds; round++) {
+        fovea_team_run(&s->mv->team, descend_rows, s, grid_of(s, scale).height);
+        swap_levels(s);
+    }
+}
+
+static void upscale_rows(void *solver, int thread, int begin, int end)
+{
+    const CpuSolver *s = solver;
+    const MvGrid coarse = grid_of(s, MV_COARSE), fine = grid_of(s, MV_FINE);
+
+    (void)thread;
+    for (int y = begin; y < end; y++) {
+        float *steps = s->steps + y * fine.pitch;
+
+        for (int x = 0; x < fine.width; x++) {
+            s->spare[y * fine.pitch + x] = mv_upscaled_level(s->levels, coarse, x, y);
+            steps[x] =
+                x % 2 ? steps[x - 1] : mv_thickness(s->levels, coarse, x / 2, y / 2) * s->job->step;
+        }
+    }
+}
+
+static void upscale(MvSolver *solver)
+{
+    CpuSolver *s = (CpuSolver *)solver;
+
+    fovea_team_run(&s->mv->team, upscale_rows, s, grid_of(s, MV_FINE).height);
+    swap_levels(s);
+}
+
+static void refine_blocks(void *solver, int thread, int begin, int end)
+{
+    const CpuSolver *s = solver;
+    float *const planes[] = { s->targets, s->trusts, s->similarities };
+    float rows[COUNT_OF(planes)][MV_BLOCK_PITCH];
+    MvBlock *b = &s->blocks[thread];
+
+    for (int index = begin; index < end; index++) {
+        const MvArea area = fill_block(s, b, index);
+
+        take_votes(s, b, -MV_REACH, MV_STEPS);
+        for (int y = 0; y < area.height; y++) {
+            s->dsp->peak(rows, b, y);
+            for (int i = 0; i < COUNT_OF(planes); i++)
+                memcpy(planes[i] + mv_index(grid_of(s, MV_FINE), area.x, area.y + y), rows[i],
+                       area.width * sizeof(float));
+        }
+    }
+}
+
+static void refine(MvSolver *solver)
+{
+    CpuSolver *s = (CpuSolver *)solver;
+    const MvGrid grid = grid_of(s, MV_FINE);
+
+    fovea_team_run(&s->mv->team, refine_blocks, s,
+                   cut_into_blocks(s, MV_FINE, (MvArea){ 0, 0, grid.width, grid.height }));
+}
+
+static int finish(MvSolver *solver, const float **levels, const float **similarities)
+{
+    const CpuSolver *s = (CpuSolver *)solver;
+
+    *levels = s->levels;
+    *similarities = s->similarities;
+    return s->status;
+}
+
+int fovea_mv_cpu_open(FoveaMultiview *mv)
+{
+    CpuSolver *s = ARENA_NEW(&mv->arena, CpuSolver, 1);
+
+    if (!s)
+        return FAIL_MEMORY(&mv->log);
+    *s = (CpuSolver){
+        .solver = { begin, sweep, aggregate, descend, upscale, refine, end_stage,
+                    .finish = finish },
+        .mv = mv,
+        .dsp = DSP_FOR_LEVEL(fovea_multiview_dsp, mv->params.cpu),
+        .blocks = fovea_arena_reserve(&mv->arena, mv->team.threads, sizeof(MvBlock)),
+        .volume = fovea_arena_reserve(&mv->arena, mv->most_volume, 1),
+        .choices = fovea_arena_reserve(&mv->arena, mv->most_pixels, sizeof(uint32_t)),
+    };
+    float **const planes[] = { &s->levels,  &s->spare,  &s->steps,
+                               &s->targets, &s->trusts, &s->similarities };
+
+    mv->solver = &s->solver;
+    for (int i = 0; i < COUNT_OF(planes); i++) {
+        float *floats =
+            fovea_arena_reserve(&mv->arena, mv->most_pixels + 2 * MV_SLACK, sizeof(float));
+
+        *planes[i] = floats ? floats + MV_SLACK : NULL;
+    }
+    return mv->arena.failed ? FAIL_MEMORY(&mv->log) : FOVEA_OK;
+}

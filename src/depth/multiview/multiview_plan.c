@@ -1,0 +1,320 @@
+/* Chooses each view's neighbours and planes, from the sparse points. */
+#include <math.h>
+#include <string.h>
+
+#include "base/stats.h"
+#include "depth/multiview/multiview.h"
+
+enum {
+    LEAST_POINTS = 5,
+    ENOUGH_VOTES = 20,
+    MOST_UNTRACKED = 500, /* points that are tried in every view */
+    GRID_SIDE = 6,        /* of the points that are made up, where the scene has none */
+};
+
+#define DEGREE (M_PI / 180)
+
+/* Angles between two views' rays to a point. Small ones tell little of its depth, and at large ones
+ * it looks different. */
+#define LEAST_ANGLE (1 * DEGREE)
+#define GOOD_ANGLE  (5 * DEGREE)
+#define WIDE_ANGLE  (20 * DEGREE)
+#define MOST_ANGLE  (70 * DEGREE)
+
+/* The search reaches so far past the points, as a share of their extent and of their own inverse
+ * depth. */
+#define WIDENING       0.35
+#define LEAST_WIDENING 0.1
+
+typedef struct Candidate {
+    double centre[3], weight;
+    int votes;
+} Candidate;
+
+typedef struct Planner {
+    FoveaMultiview *mv;
+    const FoveaScene *scene;
+    int point_count, has_tracks;
+    Candidate *candidates; /* for each view */
+    double *inverse_depths;
+    int view, count; /* in hand, and of its inverse depths */
+} Planner;
+
+/* ---- Geometry ---- */
+
+FoveaCamera fovea_mv_shrink(const FoveaCamera *camera, int factor)
+{
+    FoveaCamera c = *camera;
+
+    c.width = MAX(c.width / factor, 1);
+    c.height = MAX(c.height / factor, 1);
+    c.fx /= factor;
+    c.fy /= factor;
+    c.cx = (c.cx + 0.5) / factor - 0.5;
+    c.cy = (c.cy + 0.5) / factor - 0.5;
+    return c;
+}
+
+static void to_world(double *out, const FoveaCamera *c, const double *seen)
+{
+    for (int i = 0; i < 3; i++) {
+        out[i] = 0;
+        for (int j = 0; j < 3; j++)
+            out[i] += c->rotation[j][i] * (seen[j] - c->translation[j]);
+    }
+}
+
+/* As a multiple of (x, y, 1) in the other's pixels. */
+static void carry_over(double *out, const FoveaCamera *own, const FoveaCamera *other,
+                       const double *seen)
+{
+    double world[3];
+
+    to_world(world, own, seen);
+    to_camera(out, other, world);
+    out[0] = other->fx * out[0] + other->cx * out[2];
+    out[1] = other->fy * out[1] + other->cy * out[2];
+}
+
+Transfer fovea_mv_transfer(const FoveaCamera *own, const FoveaCamera *other)
+{
+    const double columns[3][3] = { { 1 / own->fx, 0, 0 },
+                                   { 0, 1 / own->fy, 0 },
+                                   { -own->cx / own->fx, -own->cy / own->fy, 1 } };
+    FoveaCamera from = *own, to = *other;
+    Transfer t;
+
+    carry_over(t.shift, own, other, (const double[3]){ 0 });
+    memset(from.translation, 0, sizeof(from.translation));
+    memset(to.translation, 0, sizeof(to.translation));
+    for (int j = 0; j < 3; j++) {
+        double column[3];
+
+        carry_over(column, &from, &to, columns[j]);
+        for (int i = 0; i < 3; i++)
+            t.matrix[i][j] = column[i];
+    }
+    return t;
+}
+
+static int is_in_view(const FoveaCamera *c, const double *point)
+{
+    double seen[3];
+
+    to_camera(seen, c, point);
+    return seen[2] > 0 &&
+           fabs(c->fx * seen[0] / seen[2] + c->cx - c->width / 2.0) < c->width / 2.0 &&
+           fabs(c->fy * seen[1] / seen[2] + c->cy - c->height / 2.0) < c->height / 2.0;
+}
+
+/* ---- Votes ---- */
+
+static double angle_at(const double *point, const double *a, const double *b)
+{
+    double product = 0, a_square = 0, b_square = 0;
+
+    for (int i = 0; i < 3; i++) {
+        product += (a[i] - point[i]) * (b[i] - point[i]);
+        a_square += (a[i] - point[i]) * (a[i] - point[i]);
+        b_square += (b[i] - point[i]) * (b[i] - point[i]);
+    }
+    return acos(fmin(product / sqrt(a_square * b_square), 1));
+}
+
+static void vote(Planner *p, const double *point, int other)
+{
+    Candidate *c = &p->candidates[other];
+    const double angle = angle_at(point, p->candidates[p->view].centre, c->centre);
+    const double weight = fmin(fmin((angle - LEAST_ANGLE) / (GOOD_ANGLE - LEAST_ANGLE), 1),
+                               (MOST_ANGLE - angle) / (MOST_ANGLE - WIDE_ANGLE));
+
+    if (weight > 0 && fovea_scene_view(p->scene, other)->has_pose) {
+        c->votes++;
+        c->weight += weight;
+    }
+}
+
+/* Without a track, every view that it lies in front of is taken to see it. */
+static void take_point(Planner *p, const FoveaScenePoint *point)
+{
+    const FoveaCamera *own = &p->mv->views[p->view].plan.camera;
+    double seen[3];
+
+    to_camera(seen, own, point->position);
+    if (!(seen[2] > 0 && isnormal(1 / seen[2])) ||
+        (!point->view_count && !is_in_view(own, point->position)))
+        return;
+    p->inverse_depths[p->count++] = 1 / seen[2];
+    for (int i = 0; i < point->view_count; i++)
+        vote(p, point->position, point->views[i]);
+    for (int other = 0; !point->view_count && other < p->mv->view_count; other++)
+        if (is_in_view(&p->mv->views[other].plan.camera, point->position))
+            vote(p, point->position, other);
+}
+
+static void take_made_up_points(Planner *p)
+{
+    const FoveaCamera *c = &p->mv->views[p->view].plan.camera;
+    const double farthest = 1 / p->mv->params.max_depth, nearest = 1 / p->mv->params.min_depth;
+
+    for (int i = 0; i < GRID_SIDE * GRID_SIDE * GRID_SIDE; i++) {
+        const int steps[3] = { i % GRID_SIDE, i / GRID_SIDE % GRID_SIDE,
+                               i / GRID_SIDE / GRID_SIDE };
+        const double z = 1 / (farthest + (nearest - farthest) * (steps[2] + 0.5) / GRID_SIDE);
+        const double seen[3] = { z * (c->width * (steps[0] + 0.5) / GRID_SIDE - c->cx) / c->fx,
+                                 z * (c->height * (steps[1] + 0.5) / GRID_SIDE - c->cy) / c->fy,
+                                 z };
+        FoveaScenePoint point = { .view_count = 0 };
+
+        to_world(point.position, c, seen);
+        take_point(p, &point);
+    }
+}
+
+static void take_points(Planner *p)
+{
+    const FoveaSceneView *view = fovea_scene_view(p->scene, p->view);
+
+    p->count = 0;
+    for (int i = 0; i < p->mv->view_count; i++)
+        p->candidates[i].weight = p->candidates[i].votes = 0;
+    for (int i = 0; i < view->point_count; i++)
+        take_point(p, fovea_scene_point(p->scene, view->points[i]));
+    for (int i = 0; !p->has_tracks && i < p->point_count; i += p->point_count / MOST_UNTRACKED + 1)
+        take_point(p, fovea_scene_point(p->scene, i));
+    if (p->count < LEAST_POINTS && p->mv->params.min_depth > 0 && p->mv->params.max_depth > 0)
+        take_made_up_points(p);
+}
+
+static void choose_neighbours(Planner *p, FoveaViewPlan *plan)
+{
+    const int least_votes = CLAMP(p->count / 10, LEAST_POINTS, ENOUGH_VOTES);
+
+    while (plan->neighbour_count < p->mv->params.neighbours) {
+        int best = -1;
+
+        for (int i = 0; i < p->mv->view_count; i++)
+            if (p->candidates[i].votes >= least_votes &&
+                (best < 0 || p->candidates[i].weight > p->candidates[best].weight))
+                best = i;
+        if (best < 0)
+            return;
+        plan->neighbours[plan->neighbour_count++] = best;
+        p->candidates[best].votes = 0;
+    }
+}
+
+/* ---- Planes ---- */
+
+static void choose_depths(const Planner *p, FoveaViewPlan *plan)
+{
+    const FoveaMultiviewParams *params = &p->mv->params;
+
+    fovea_sort(p->inverse_depths, p->count);
+    const double low = fovea_percentile(p->inverse_depths, p->count, 1),
+                 high = fovea_percentile(p->inverse_depths, p->count, 99);
+    const double margin = MAX(WIDENING * (high - low), LEAST_WIDENING * high);
+
+    plan->min_depth = params->min_depth > 0 ? params->min_depth : 1 / (high + margin);
+    plan->max_depth = params->max_depth > 0 ? params->max_depth : 1 / MAX(low - margin, low / 2);
+}
+
+/* The most that a pixel moves in a neighbour for a unit of inverse depth, in the middle of the
+ * search. */
+static double greatest_rate(const FoveaMultiview *mv, const FoveaViewPlan *plan,
+                            double inverse_depth)
+{
+    double most = 0;
+
+    for (int n = 0; n < plan->neighbour_count; n++) {
+        const Transfer t =
+            fovea_mv_transfer(&plan->camera, &mv->views[plan->neighbours[n]].plan.camera);
+
+        for (int quarter = 0; quarter < 4; quarter++) {
+            double at[3];
+
+            transfer_pixel(at, &t, plan->camera.width * (quarter % 2 ? 0.75 : 0.25),
+                           plan->camera.height * (quarter / 2 ? 0.75 : 0.25), inverse_depth);
+            if (at[2] > 0.1)
+                most = fmax(most, hypot(t.shift[0] * at[2] - t.shift[2] * at[0],
+                                        t.shift[1] * at[2] - t.shift[2] * at[1]) /
+                                      (at[2] * at[2]));
+        }
+    }
+    return most;
+}
+
+static const char *plan_view(Planner *p, FoveaViewPlan *plan)
+{
+    if (!fovea_scene_view(p->scene, p->view)->has_pose)
+        return "has no pose";
+    take_points(p);
+    if (p->count < LEAST_POINTS)
+        return "sees too few of the sparse points. Set min_depth and max_depth";
+    choose_depths(p, plan);
+    if (!(plan->min_depth < plan->max_depth))
+        return "has all its sparse points beyond min_depth or max_depth";
+    choose_neighbours(p, plan);
+    if (!plan->neighbour_count)
+        return "has no neighbour that sees the same things from 1 to 70 degrees away";
+    const double nearest = 1 / plan->min_depth, farthest = 1 / plan->max_depth;
+    const double coarse_pixels =
+        greatest_rate(p->mv, plan, (nearest + farthest) / 2) * (nearest - farthest) / 2;
+
+    plan->planes = (int)fmax(fmin(ceil(coarse_pixels / p->mv->preset->spacing) + 1, SGM_MAX_LABELS),
+                             p->mv->preset->least_planes);
+    p->mv->views[p->view].spacing = coarse_pixels / (plan->planes - 1);
+    return NULL;
+}
+
+static double median_depth(const Planner *p, int is_far)
+{
+    int count = 0;
+
+    for (const MvView *view = p->mv->views; view < p->mv->views + p->mv->view_count; view++)
+        if (!view->plan.fault)
+            p->inverse_depths[count++] = is_far ? view->plan.max_depth : view->plan.min_depth;
+    fovea_sort(p->inverse_depths, count);
+    return count ? fovea_percentile(p->inverse_depths, count, 50) : NAN;
+}
+
+static int plan_views(Planner *p)
+{
+    FoveaMultiview *mv = p->mv;
+    int example = 0;
+
+    for (int i = 0; i < mv->view_count; i++)
+        to_world(p->candidates[i].centre, &mv->views[i].plan.camera, (const double[3]){ 0 });
+    for (p->view = 0; p->view < mv->view_count; p->view++) {
+        mv->views[p->view].plan.fault = plan_view(p, &mv->views[p->view].plan);
+        example = fovea_scene_view(p->scene, example)->has_pose ? example : p->view;
+    }
+    mv->info.min_depth = median_depth(p, 0);
+    mv->info.max_depth = median_depth(p, 1);
+    if (isnan(mv->info.min_depth))
+        return FAIL(&mv->log, FOVEA_ERROR_INVALID,
+                    "No view of the scene can have a depth map: '%s', for one, %s",
+                    fovea_scene_view(p->scene, example)->name, mv->views[example].plan.fault);
+    return FOVEA_OK;
+}
+
+int fovea_mv_plan(FoveaMultiview *mv)
+{
+    Arena arena = { .blocks = NULL };
+    Planner p = { mv, .scene = mv->params.scene };
+    int most_points = 0;
+
+    while (fovea_scene_point(p.scene, p.point_count))
+        p.point_count++;
+    for (int i = 0; i < mv->view_count; i++)
+        most_points = MAX(most_points, fovea_scene_view(p.scene, i)->point_count);
+    p.has_tracks = most_points > 0;
+    p.candidates = ARENA_NEW(&arena, Candidate, mv->view_count);
+    p.inverse_depths = ARENA_NEW(&arena, double,
+                                 (size_t)most_points + mv->view_count + MOST_UNTRACKED +
+                                     GRID_SIDE * GRID_SIDE * GRID_SIDE);
+    const int status = arena.failed ? FAIL_MEMORY(&mv->log) : plan_views(&p);
+
+    fovea_arena_free(&arena);
+    return status;
+}

@@ -1,0 +1,2 @@
+/* The vector builds of multiview_kernels.h. */
+#include "depth/multiview/multiview_kernels.h"
