@@ -182,7 +182,7 @@ build/bin/ffmpeg build/bin/ffprobe: build/ffmpeg/.built
 # ---- The fovea command ----
 
 CLI := $(call objects,src/cli/*.c) build/obj/commit.o
-$(CLI): private INCLUDES += -isystem build/ffmpeg
+$(CLI): private INCLUDES += -isystem build/ffmpeg $(OPENEXR_CFLAGS)
 $(CLI): build/ffmpeg/.configured | build/ffmpeg/.built
 
 build/commit.c: FORCE
@@ -197,7 +197,7 @@ FFMPEG_LIBS := avfilter avformat avcodec swresample swscale avutil
 build/bin/fovea: $(CLI) build/ffmpeg/.built
 	$(call STEP,LINK)
 	$(Q)cd build/ffmpeg && $(CC) $(CFLAGS) $(LDFLAGS) -s -o ../../$@ $(CLI:%=../../%) \
-	    -Wl,--start-group lib*/lib*.a -Wl,--end-group \
+	    -Wl,--start-group lib*/lib*.a -Wl,--end-group -Wl,--as-needed $(OPENEXR_LIBS) \
 	    $$(sed -n $(FFMPEG_LIBS:%=-e 's/^EXTRALIBS-%=//p') ffbuild/config.mak)
 
 demo: all

@@ -7,12 +7,14 @@ FOVEA_QUALITY = vf_quality quality_conform quality_outputs quality_summary regio
 FOVEA_LIBVMAF = vf_libvmaf libvmaf_heatmaps libvmaf_options $(FOVEA_SCORING)
 FOVEA_STEREODEPTH = vf_stereodepth stereodepth_results stereodepth_views account depth_frames \
                     $(FOVEA_PAIRING) $(FOVEA_COMMON)
+FOVEA_MVDEPTH = vf_mvdepth mvdepth_views account converter depth_frames setup $(FOVEA_COMMON)
 
 OBJS-$(CONFIG_LIBFOVEA) += fovea/host.o fovea/sei.o
 OBJS-$(CONFIG_FOVEAMETA_FILTER) += fovea/vf_foveameta.o
 OBJS-$(CONFIG_QUALITY_FILTER) += $(FOVEA_QUALITY:%=fovea/%.o)
 OBJS-$(CONFIG_LIBVMAF_COMPAT_FILTER) += $(FOVEA_LIBVMAF:%=fovea/%.o) framesync.o
 OBJS-$(CONFIG_STEREODEPTH_FILTER) += $(FOVEA_STEREODEPTH:%=fovea/%.o)
+OBJS-$(CONFIG_MVDEPTH_FILTER) += $(FOVEA_MVDEPTH:%=fovea/%.o)
 
 clean::
 	$(RM) $(CLEANSUFFIXES:%=libavfilter/fovea/%)

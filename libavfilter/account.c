@@ -1,3 +1,4 @@
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -106,6 +107,18 @@ static void print_series(const Account *a, int series)
     ff_fovea_say(&a->notes, 0, AV_LOG_INFO, "%s%s", a->keys[series] + strlen(a->prefix), line.str);
 }
 
+void ff_fovea_account_say_run(const Account *a, const char *verb, const char *things,
+                              FoveaBackend backend, const char *device, FoveaCpuLevel cpu,
+                              int threads)
+{
+    if (device)
+        ff_fovea_say(&a->notes, 0, AV_LOG_INFO, "%s %" PRId64 " %s (%s:%s)", verb, a->rows, things,
+                     fovea_backend_name(backend), device);
+    else
+        ff_fovea_say(&a->notes, 0, AV_LOG_INFO, "%s %" PRId64 " %s (cpu:%s threads:%d)", verb,
+                     a->rows, things, fovea_cpu_name(cpu), threads);
+}
+
 int ff_fovea_account_conclude(Account *a)
 {
     const FoveaVerdict *verdict = NULL;
@@ -132,6 +145,17 @@ void ff_fovea_account_give_up(Account *a)
     if (a->ledger)
         fovea_ledger_mark_incomplete(a->ledger);
     ff_fovea_fail_at_exit(0);
+}
+
+int ff_fovea_account_abandon(AVFilterContext *ctx, int needs_earlier_frames)
+{
+    Account *a = &((AccountContext *)ctx->priv)->account;
+
+    if (!a->log_path && !a->gate && !needs_earlier_frames)
+        return 0;
+    ff_fovea_account_give_up(a);
+    NOTE_WARNING(&a->notes, ALL_RENDITIONS, ABANDONED);
+    return 1;
 }
 
 void ff_fovea_account_uninit(Account *a)

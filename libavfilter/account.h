@@ -23,6 +23,12 @@ typedef struct Account {
     int is_concluded;
 } Account;
 
+/* The filters' contexts start so, for what the program asks of them: see host.h. */
+typedef struct AccountContext {
+    const AVClass *class;
+    Account account;
+} AccountContext;
+
 /* Fills in the gate and the callback. The log is not touched until the first row. */
 int ff_fovea_account_open(Account *a, FoveaLedgerParams *params);
 
@@ -35,6 +41,11 @@ int ff_fovea_account_add(Account *a, AVFrame *frame, int64_t number, double seco
 
 /* NaN if the series has no value. */
 double ff_fovea_account_pool(const Account *a, int series, FoveaPool pool);
+
+/* Prints a line such as "Matched 5 pairs", and where that was done. `device` is NULL on the CPU. */
+void ff_fovea_account_say_run(const Account *a, const char *verb, const char *things,
+                              FoveaBackend backend, const char *device, FoveaCpuLevel cpu,
+                              int threads);
 
 /* Completes the log, prints each series' pools, and applies the gate. */
 int ff_fovea_account_conclude(Account *a);

@@ -1,3 +1,4 @@
+#include <inttypes.h>
 #include <string.h>
 
 #include "libavfilter/video.h"
@@ -27,9 +28,9 @@ void ff_fovea_depth_link(AVFilterLink *link)
 #endif
 }
 
-AVFrame *ff_fovea_depth_frame(AVFilterLink *link, const AVFrame *source)
+AVFrame *ff_fovea_depth_frame(AVFilterLink *link, const AVFrame *source, int width, int height)
 {
-    AVFrame *frame = ff_get_video_buffer(link, link->w, link->h);
+    AVFrame *frame = ff_get_video_buffer(link, width, height);
 
     if (!frame || av_frame_copy_props(frame, source) < 0) {
         av_frame_free(&frame);
@@ -46,6 +47,15 @@ AVFrame *ff_fovea_depth_frame(AVFilterLink *link, const AVFrame *source)
     return frame;
 }
 
+void ff_fovea_note_unfit(Notes *notes, int64_t pixels, double scale)
+{
+    if (pixels)
+        NOTE_WARNING(notes, 0,
+                     "%" PRId64 " pixels were written as 0, for unknown: with scale=%g a word "
+                     "holds only values from 0 to %g",
+                     pixels, scale, UINT16_MAX / scale);
+}
+
 /* Only the order of its bytes may differ. */
 static int keeps_values(enum AVPixelFormat from, enum AVPixelFormat to)
 {
@@ -53,18 +63,19 @@ static int keeps_values(enum AVPixelFormat from, enum AVPixelFormat to)
 }
 
 /* Words survive a scale filter that the user has asked for. Floats survive none. */
-static void note_scaling(Notes *notes, const AVFilterLink *in, const AVFilterLink *out)
+static void note_scaling(Notes *notes, const AVFilterLink *in, int width, int height,
+                         const AVFilterLink *out)
 {
-    const int is_float = in->format == AV_PIX_FMT_GRAYF32,
-              is_resized = in->w != out->w || in->h != out->h;
+    const int is_float = !!(av_pix_fmt_desc_get(in->format)->flags & AV_PIX_FMT_FLAG_FLOAT),
+              is_resized = width != out->w || height != out->h;
     const int is_unasked = av_strstart(in->dst->name, "auto_scale", NULL) ||
                            av_strstart(in->dst->name, "scaler_out", NULL);
 
     if (is_resized && (is_float || is_unasked))
         NOTE_WARNING(notes, ALL_RENDITIONS,
                      "FFmpeg scales the map from %dx%d to %dx%d, which %s. Scale the video before "
-                     "the filter instead",
-                     in->w, in->h, out->w, out->h,
+                     "the filter instead; or for maps of several sizes give -noautoscale",
+                     width, height, out->w, out->h,
                      is_float ? "clips its values at 1" : "leaves its values as they were");
     else if (!keeps_values(in->format, out->format) && (is_float || is_unasked))
         NOTE_WARNING(notes, ALL_RENDITIONS,
@@ -74,15 +85,17 @@ static void note_scaling(Notes *notes, const AVFilterLink *in, const AVFilterLin
                      is_float ? "clips its values at 1" : "changes its values");
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): as deep as the graph is long
-void ff_fovea_note_lossy_output(Notes *notes, const AVFilterLink *link)
+void ff_fovea_note_lossy_output(Notes *notes, const AVFilterLink *link, int width, int height)
 {
     for (unsigned i = 0; i < link->dst->nb_outputs; i++) {
         const AVFilterLink *next = link->dst->outputs[i];
+        const int is_scale = !strcmp(link->dst->filter->name, "scale"),
+                  keeps_size = !is_scale && next->w == link->w && next->h == link->h;
 
-        if (!strcmp(link->dst->filter->name, "scale"))
-            note_scaling(notes, link, next);
+        if (is_scale)
+            note_scaling(notes, link, width, height, next);
         if (keeps_values(link->format, next->format))
-            ff_fovea_note_lossy_output(notes, next);
+            ff_fovea_note_lossy_output(notes, next, keeps_size ? width : next->w,
+                                       keeps_size ? height : next->h);
     }
 }

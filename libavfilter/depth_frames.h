@@ -4,6 +4,9 @@
 
 #include "notes.h"
 
+/* In the order of FoveaPreset. */
+#define PRESET_WORDS "balanced,fast,accurate"
+
 static inline enum AVPixelFormat depth_format(int is_color, double scale)
 {
     if (is_color)
@@ -15,10 +18,13 @@ static inline enum AVPixelFormat depth_format(int is_color, double scale)
 void ff_fovea_depth_link(AVFilterLink *link);
 
 /* An empty map, with the timing and metadata of the frame that it is of; or NULL. */
-AVFrame *ff_fovea_depth_frame(AVFilterLink *link, const AVFrame *source);
+AVFrame *ff_fovea_depth_frame(AVFilterLink *link, const AVFrame *source, int width, int height);
 
-/* Warns if a scale filter further on spoils an output's values. It is for those that can exceed 1.
+/* Warns of values that did not fit a word, if there were any. */
+void ff_fovea_note_unfit(Notes *notes, int64_t pixels, double scale);
+
+/* Warns if a scale filter further on spoils a map of this size. It is for those that can exceed 1.
  */
-void ff_fovea_note_lossy_output(Notes *notes, const AVFilterLink *link);
+void ff_fovea_note_lossy_output(Notes *notes, const AVFilterLink *link, int width, int height);
 
 #endif

@@ -49,8 +49,9 @@ static int abandon(AVFilterContext *ctx)
         ff_fovea_scoring_abandon(ctx);
         return 1;
     }
-    return CONFIG_STEREODEPTH_FILTER && !strcmp(name, "stereodepth") &&
-           ff_fovea_stereodepth_abandon(ctx);
+    return (CONFIG_STEREODEPTH_FILTER || CONFIG_MVDEPTH_FILTER) &&
+           av_match_name(name, "stereodepth,mvdepth") &&
+           ff_fovea_account_abandon(ctx, !strcmp(name, "mvdepth"));
 }
 
 /* ffmpeg rebuilds for a new pool of those whatever its options. */
@@ -75,7 +76,7 @@ int avfilter_fovea_refuse_rebuild(AVFilterGraph *graph)
             continue;
         av_log(graph->filters[i], AV_LOG_ERROR,
                "An input of this graph changed its size, format or tags, and ffmpeg would start "
-               "the scoring afresh. Put -reinit_filter 0 before a video input%s. Filter audio in a "
+               "the filter afresh. Put -reinit_filter 0 before a video input%s. Filter audio in a "
                "graph of its own, with -af\n",
                takes_hardware_frames(graph) ? ", and have it give software frames: leave out "
                                               "-hwaccel_output_format, and set the option backend"

@@ -32,7 +32,8 @@ int ff_fovea_fail_at_exit(int error);
 /* Logs the frames that a filter has paired so far, as a run that was given up. */
 void ff_fovea_scoring_abandon(AVFilterContext *ctx);
 
-/* The same, if the filter has a log or a gate. Returns whether it has. */
-int ff_fovea_stereodepth_abandon(AVFilterContext *ctx);
+/* The same for a depth filter, if it has a log or a gate, or needs earlier frames. Returns whether
+ * it does. */
+int ff_fovea_account_abandon(AVFilterContext *ctx, int needs_earlier_frames);
 
 #endif

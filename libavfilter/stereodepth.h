@@ -36,6 +36,8 @@ typedef struct Doubts {
 
 typedef struct StereoDepthContext {
     const AVClass *class;
+    Account account;
+
     char *layout_word, *preset_word, *output_word, *cameras_word, *side_data_word, *sync_word,
         *backend_word;
     char *calib;
@@ -45,7 +47,6 @@ typedef struct StereoDepthContext {
     FoveaStereoParams params;
     FoveaStereoRig rig;
     FoveaStereoDrawing drawing;
-    Account account;
     Pairing pairing;
 
     Layout layout; /* LAYOUT_AUTO is settled with the links */

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "host.h"
+#include "depth_frames.h"
 #include "stereodepth.h"
 
 enum {
@@ -106,24 +106,15 @@ static void note_doubts(StereoDepthContext *s)
                      "In %" PRId64 " of %" PRId64
                      " frames nothing could be matched, so all their pixels are unknown",
                      d->unmatched_frames, a->rows);
-    if (d->unfit_pixels)
-        NOTE_WARNING(&a->notes, 0,
-                     "%" PRId64 " pixels were written as 0, for unknown: with scale=%g a word "
-                     "holds only values from 0 to %g",
-                     d->unfit_pixels, s->drawing.scale, UINT16_MAX / s->drawing.scale);
+    ff_fovea_note_unfit(&a->notes, d->unfit_pixels, s->drawing.scale);
 }
 
 static void print_run(const StereoDepthContext *s)
 {
     const FoveaStereoInfo *info = fovea_stereo_info(s->stereo);
-    const Account *a = &s->account;
 
-    if (info->device)
-        ff_fovea_say(&a->notes, 0, AV_LOG_INFO, "Matched %" PRId64 " pairs (%s:%s)", a->rows,
-                     fovea_backend_name(info->backend), info->device);
-    else
-        ff_fovea_say(&a->notes, 0, AV_LOG_INFO, "Matched %" PRId64 " pairs (cpu:%s threads:%d)",
-                     a->rows, fovea_cpu_name(info->cpu), info->threads);
+    ff_fovea_account_say_run(&s->account, "Matched", "pairs", info->backend, info->device,
+                             info->cpu, info->threads);
     fovea_stereo_log_profile(s->stereo);
 }
 
@@ -149,15 +140,4 @@ int ff_stereodepth_conclude(StereoDepthContext *s)
         print_run(s);
     }
     return ff_fovea_account_conclude(a);
-}
-
-int ff_fovea_stereodepth_abandon(AVFilterContext *ctx)
-{
-    Account *a = &((StereoDepthContext *)ctx->priv)->account;
-
-    if (!a->log_path && !a->gate)
-        return 0;
-    ff_fovea_account_give_up(a);
-    NOTE_WARNING(&a->notes, ALL_RENDITIONS, ABANDONED);
-    return 1;
 }

@@ -53,11 +53,9 @@ AVFILTER_DEFINE_CLASS(stereodepth);
 
 static int read_keywords(AVFilterContext *ctx)
 {
-    static const FoveaPreset presets[] = { FOVEA_PRESET_FAST, FOVEA_PRESET_BALANCED,
-                                           FOVEA_PRESET_ACCURATE };
     StereoDepthContext *s = ctx->priv;
     const int layout = ff_fovea_choose(ctx, "layout", s->layout_word, LAYOUT_WORDS);
-    const int preset = ff_fovea_choose(ctx, "preset", s->preset_word, "fast,balanced,accurate");
+    const int preset = ff_fovea_choose(ctx, "preset", s->preset_word, PRESET_WORDS);
     const int output = ff_fovea_choose(ctx, "output", s->output_word, OUTPUT_WORDS);
     const int cameras = ff_fovea_choose(ctx, "cameras", s->cameras_word, CAMERAS_WORDS);
     const int side_data = ff_fovea_choose(ctx, "side_data", s->side_data_word, "none,sei");
@@ -67,7 +65,7 @@ static int read_keywords(AVFilterContext *ctx)
     if ((layout | preset | output | cameras | side_data | sync | backend) < 0)
         return AVERROR(EINVAL);
     s->layout = layout;
-    s->params.preset = presets[preset];
+    s->params.preset = preset;
     s->output = output;
     s->cameras = cameras;
     s->account.with_sei = side_data;
@@ -200,7 +198,7 @@ static int start(AVFilterContext *ctx)
         s->account.inputs[i != left_input(s)] =
             ff_fovea_describe_link(ctx->inputs[i], role_of_input(notes, i));
     if (s->output <= FOVEA_STEREO_DEPTH)
-        ff_fovea_note_lossy_output(notes, ctx->outputs[0]);
+        ff_fovea_note_lossy_output(notes, ctx->outputs[0], s->params.width, s->params.height);
     return ff_fovea_pairing_init(&s->pairing, ctx);
 }
 
@@ -275,7 +273,8 @@ static int take_row(AVFilterContext *ctx, const PairingStep *step)
     if (ret < 0 || (!is_whole && !passes))
         return ret;
     AVFrame *frame = passes ? av_frame_clone(step->reference)
-                            : ff_fovea_depth_frame(ctx->outputs[0], step->reference);
+                            : ff_fovea_depth_frame(ctx->outputs[0], step->reference,
+                                                   s->params.width, s->params.height);
 
     if (!frame)
         return AVERROR(ENOMEM);

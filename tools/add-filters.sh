@@ -33,7 +33,7 @@ done
 
 # FFFilter since FFmpeg 8, AVFilter before.
 type=$(awk '$4 == "ff_vf_qp;" { print $3 }' "$tree/libavfilter/allfilters.c")
-for filter in foveameta libvmaf_compat libvmaf_compat_cuda quality stereodepth; do
+for filter in foveameta libvmaf_compat libvmaf_compat_cuda mvdepth quality stereodepth; do
     insert libavfilter/allfilters.c ' ff_vf_qp;$' "extern const $type ff_vf_$filter;"
 done
 # shellcheck disable=SC2016 # make expands it
@@ -46,7 +46,7 @@ insert configure '^flite_filter_deps=' 'libvmaf_compat_filter_deps="libfovea lib
 insert configure '^flite_filter_deps=' 'libvmaf_compat_filter_conflict="libvmaf"'
 insert configure '^flite_filter_deps=' 'libvmaf_compat_cuda_filter_deps="libvmaf_compat_filter cuda"'
 insert configure '^flite_filter_deps=' 'foveameta_filter_deps="libfovea"'
-for filter in quality stereodepth; do
+for filter in mvdepth quality stereodepth; do
     insert configure '^flite_filter_deps=' "${filter}_filter_select=\"format_filter scale_filter\""
     insert configure '^flite_filter_deps=' "${filter}_filter_deps=\"libfovea swscale\""
     insert configure '^enabled scale_filter .*prepend avfilter_deps' \
@@ -83,3 +83,11 @@ insert fftools/ffmpeg_filter.c '"Filtering thread received EOF' \
 # Nor does a decoder of several views tell any but the first.
 insert fftools/ffmpeg_dec.c '^        ret = sch_dec_send[(]dp->sch, dp->sch_idx, 0, dt.frame[)];$' \
     '        for (int i = 0; i < dp->nb_views_requested; i++) { AVFrame *end = dp->views_requested[i].out_idx ? av_frame_alloc() : NULL; if (end && av_frame_copy_props(end, dt.frame) >= 0) sch_dec_send(dp->sch, dp->sch_idx, dp->views_requested[i].out_idx, end); av_frame_free(&end); }'
+
+insert libavcodec/encode.c '^#include "encode.h"$' '#include "libavfilter/fovea/encoder.h"'
+insert libavcodec/encode.c '^    ret = codec->cb.encode[(]avctx, avpkt, frame, got_packet[)];$' \
+    '    if ((ret = ff_fovea_follow_size(avctx, frame)) >= 0)'
+
+# The PNG decoder throws away the file name that -export_path_metadata gives a frame.
+insert libavcodec/pngdec.c '^    FFSWAP[(]AVDictionary[*], f->metadata, s->frame_metadata[)];$' \
+    '    av_dict_copy(&s->frame_metadata, f->metadata, 0);'

@@ -152,7 +152,7 @@ typedef struct Runner {
 
 /* A FoveaLogCallback that makes an error the reason of a Timing. */
 void runner_keep_error(void *timing, FoveaLogLevel level, const char *message);
-FoveaPicture runner_picture(Runner *runner, int side, int frame);
+FoveaPicture runner_picture(Runner *runner, int side, int index);
 void time_quality(Runner *runner);
 void time_stereo(Runner *runner);
 

@@ -8,28 +8,12 @@
 #include <libavutil/pixdesc.h>
 
 #include "cli/bench.h"
+#include "cli/pictures.h"
 #include "cli/scene.h"
 
 /* Moving shapes under grain, so that flat and textured areas both occur. The encode is softer. */
 #define MADE_UP "testsrc2=size=1920x1080,noise=alls=14:allf=t,gblur=sigma=1"
 static const char *const made_up[SIDES] = { MADE_UP, MADE_UP ",scale=960:540" };
-
-/* The file's name is set apart from the graph's text, so it needs no escaping. */
-static int build_graph(AVFilterGraph *graph, const char *description, const char *file)
-{
-    AVFilterGraphSegment *segment = NULL;
-    AVFilterInOut *inputs = NULL, *outputs = NULL;
-    int ret = avfilter_graph_segment_parse(graph, description, 0, &segment);
-
-    if (ret >= 0 && file)
-        ret = av_dict_set(&segment->chains[0]->filters[0]->opts, "filename", file, 0);
-    if (ret >= 0)
-        ret = avfilter_graph_segment_apply(segment, 0, &inputs, &outputs);
-    avfilter_inout_free(&inputs);
-    avfilter_inout_free(&outputs);
-    avfilter_graph_segment_free(&segment);
-    return ret < 0 ? ret : avfilter_graph_config(graph, NULL);
-}
 
 /* Returns how many frames it read, or an error. */
 static int read_frames(const Clip *clip, int side, const char *file, int wanted)
@@ -46,7 +30,7 @@ static int read_frames(const Clip *clip, int side, const char *file, int wanted)
     snprintf(description, sizeof(description), "%s,scale=%d:%d,format=%s,buffersink@sink",
              file ? "movie" : made_up[side], clip->size.width, clip->size.height, formats);
 
-    int ret = graph ? build_graph(graph, description, file) : AVERROR(ENOMEM);
+    int ret = graph ? cli_build_graph(graph, description, file) : AVERROR(ENOMEM);
     while (ret >= 0 && count < wanted) {
         ret = av_buffersink_get_frame(avfilter_graph_get_filter(graph, "buffersink@sink"),
                                       clip->frames[side][count]);
@@ -112,7 +96,9 @@ int clip_load(Clip *clip, const BenchOptions *options, Size size, ClipKind kind)
             return cli_fail("cannot read video from '%s': %s", file ? file : made_up[side],
                             av_err2str(count));
         period = MIN(period, count);
-        clip->depth = av_pix_fmt_desc_get(clip->frames[side][0]->format)->comp[0].depth;
+        clip->depth = ff_fovea_depth(
+            clip->frames[side][0]
+                ->format); // NOLINT(clang-analyzer-core.NullDereference): frames is at least 2
         if (is_rendered &&
             draw_view(clip->frames[side][0], clip->depth, side, options->disparities) < 0)
             return cli_fail("out of memory");

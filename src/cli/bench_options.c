@@ -78,18 +78,6 @@ enum {
     MAX_FRAMES = 10000
 };
 
-static int parse_number(int *number, const char *option, const char *text, int least, int most)
-{
-    char *end = NULL;
-    const long value = strtol(text, &end, 10);
-
-    if (end == text || *end || value < least || value > most)
-        return cli_fail("--%s takes a whole number from %d to %d, not '%s'", option, least, most,
-                        text);
-    *number = (int)value;
-    return 0;
-}
-
 static int parse_size(BenchOptions *o, int index, const char *word)
 {
     Size *size = &o->sizes[index];
@@ -157,7 +145,7 @@ static int parse_workload(BenchOptions *o, int index, const char *word)
 
 static int parse_threads(BenchOptions *o, int index, const char *word)
 {
-    return parse_number(&o->threads[index], "threads", word, 1, FOVEA_MAX_THREADS);
+    return cli_parse_number(&o->threads[index], "threads", word, 1, FOVEA_MAX_THREADS);
 }
 
 static int parse_list(BenchOptions *o, int *count, char *list,
@@ -191,11 +179,11 @@ static int parse_option(BenchOptions *o, int option, const char *word)
     case 't':
         return parse_list(o, &o->thread_count, optarg, parse_threads);
     case 'f':
-        return parse_number(&o->frames, "frames", optarg, 2, MAX_FRAMES);
+        return cli_parse_number(&o->frames, "frames", optarg, 2, MAX_FRAMES);
     case 'D':
-        return parse_number(&o->disparities, "disparities", optarg, 1, FOVEA_MAX_DISPARITIES);
+        return cli_parse_number(&o->disparities, "disparities", optarg, 1, FOVEA_MAX_DISPARITIES);
     case 'd':
-        if (parse_number(&o->depth, "depth", optarg, FOVEA_MIN_DEPTH, FOVEA_MAX_DEPTH))
+        if (cli_parse_number(&o->depth, "depth", optarg, FOVEA_MIN_DEPTH, FOVEA_MAX_DEPTH))
             return EXIT_BAD_INPUT;
         return o->depth % 2 || o->depth == 14 ? cli_fail("--depth takes 8, 10, 12 or 16") : 0;
     case 'l':

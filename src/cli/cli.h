@@ -14,7 +14,11 @@ extern const char fovea_commit[];
 /* Prints one line on standard error and returns EXIT_BAD_INPUT. */
 int cli_fail(const char *format, ...) PRINTF_LIKE(1, 2);
 
+/* Returns 0, or an exit status after a message. */
+int cli_parse_number(int *number, const char *option, const char *text, int least, int most);
+
 int bench_main(int argc, char **argv);
 int doctor_main(int argc, char **argv);
+int mvdepth_main(int argc, char **argv);
 
 #endif

@@ -1,5 +1,6 @@
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include <fovea/common.h>
@@ -8,6 +9,7 @@
 
 static const char usage[] = "Usage: fovea COMMAND [OPTION]...\n"
                             "\n"
+                            "  mvdepth    make depth maps of a scene, for COLMAP and Meshroom\n"
                             "  bench      time the metrics, beside libvmaf if it is at hand\n"
                             "  doctor     list the CPU levels and GPUs, and test each\n"
                             "  --version  print the version\n"
@@ -26,12 +28,26 @@ int cli_fail(const char *format, ...)
     return EXIT_BAD_INPUT;
 }
 
+int cli_parse_number(int *number, const char *option, const char *text, int least, int most)
+{
+    char *end = NULL;
+    const long value = strtol(text, &end, 10);
+
+    if (end == text || *end || value < least || value > most)
+        return cli_fail("--%s takes a whole number from %d to %d, not '%s'", option, least, most,
+                        text);
+    *number = (int)value;
+    return 0;
+}
+
 static int run(int argc, char **argv)
 {
     if (argc < 2) {
         fputs(usage, stderr);
         return EXIT_BAD_INPUT;
     }
+    if (!strcmp(argv[1], "mvdepth"))
+        return mvdepth_main(argc - 1, argv + 1);
     if (!strcmp(argv[1], "bench"))
         return bench_main(argc - 1, argv + 1);
     if (!strcmp(argv[1], "doctor"))
@@ -41,7 +57,7 @@ static int run(int argc, char **argv)
     else if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h"))
         fputs(usage, stdout);
     else
-        return cli_fail("unknown command '%s'. The commands are: bench, doctor", argv[1]);
+        return cli_fail("unknown command '%s'. The commands are: mvdepth, bench, doctor", argv[1]);
     return 0;
 }
 

@@ -124,12 +124,24 @@ static double brightness(const Hit *hit, const Solid *solid, double focal)
     return (0.75 + texture) * (0.65 + 0.45 * MAX(dot(hit->normal, to_light), 0));
 }
 
+/* Its step along the camera's axis is 1. */
+static Ray ray_of(const SceneCamera *c, int x, int y)
+{
+    const double focal = scene_focal(c->width), across = (x + 0.5 - c->width / 2.0) / focal,
+                 down = (y + 0.5 - c->height / 2.0) / focal;
+    double shrink = 1;
+
+    for (int i = 0; c->radial != 0 && i < 20; i++)
+        shrink = 1 / (1 + c->radial * shrink * shrink * (across * across + down * down));
+    return (Ray){ { c->position[X], c->position[Y], c->position[Z] },
+                  { cos(c->yaw) * shrink * across + sin(c->yaw), shrink * down,
+                    cos(c->yaw) - sin(c->yaw) * shrink * across } };
+}
+
 ScenePoint scene_point(const SceneCamera *camera, int x, int y)
 {
-    const double focal = scene_focal(camera->width), *from = camera->position;
-    const Ray ray = { { from[X], from[Y], from[Z] },
-                      { (x + 0.5 - camera->width / 2.0) / focal,
-                        (y + 0.5 - camera->height / 2.0) / focal, 1 } };
+    const double focal = scene_focal(camera->width);
+    const Ray ray = ray_of(camera, x, y);
     const Solid *seen = NULL;
     Hit nearest = { .distance = INFINITY };
 

@@ -11,7 +11,9 @@
 typedef struct SceneCamera {
     int width, height;
     double position[3];
-    double time; /* in seconds; one ball moves */
+    double time;   /* in seconds; one ball moves */
+    double yaw;    /* in radians, to the right */
+    double radial; /* a point at r from the axis is seen at r (1 + radial r^2) */
 } SceneCamera;
 
 typedef struct ScenePoint {

@@ -1,0 +1,198 @@
+/* Which frame is which view, and how long each photograph and map is kept. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "libavutil/mem.h"
+
+#include "mvdepth.h"
+
+static const FoveaViewPlan *plan_of(const MvDepthContext *s, int view)
+{
+    return fovea_multiview_plan(s->multiview, view);
+}
+
+/* The view itself, and then its neighbours; or -1 past the last. */
+static int needed_view(const MvDepthContext *s, int view, int index)
+{
+    const FoveaViewPlan *plan = plan_of(s, view);
+
+    if (index > plan->neighbour_count)
+        return -1;
+    return index ? plan->neighbours[index - 1] : view;
+}
+
+/* The same for the maps that go into its output. */
+static int needed_map(const MvDepthContext *s, int view, int index)
+{
+    return s->fill && index ? -1 : needed_view(s, view, index);
+}
+
+int ff_mvdepth_count_users(MvDepthContext *s)
+{
+    s->views = av_calloc(fovea_scene_view_count(s->scene), sizeof(*s->views));
+    for (int view = 0; s->views && plan_of(s, view); view++) {
+        for (int i = 0, other = 0; (other = needed_view(s, view, i)) >= 0; i++)
+            s->views[other].photo_users++;
+        for (int i = 0, other = 0; (other = needed_map(s, view, i)) >= 0; i++)
+            s->views[other].map_users++;
+    }
+    return s->views ? 0 : AVERROR(ENOMEM);
+}
+
+/* ---- Frames ---- */
+
+static int find_view(MvDepthContext *s, const AVFrame *frame, int *view)
+{
+    const AVDictionaryEntry *tag =
+        av_dict_get(frame->metadata, "lavf.image2dec.source_path", NULL, 0);
+    Notes *notes = &s->account.notes;
+
+    tag = tag ? tag : av_dict_get(frame->metadata, "lavf.image2dec.source_basename", NULL, 0);
+    *view = tag ? fovea_scene_find(s->scene, tag->value) : (int)s->frames;
+    s->frames++;
+    s->unnamed_frames += !tag;
+    if (*view >= fovea_scene_view_count(s->scene))
+        return ff_mvdepth_check_count(s);
+    if (tag && *view == FOVEA_NO_VIEW) {
+        NOTE_WARNING(notes, 0, "The scene has no view named '%s', so its map is empty", tag->value);
+    } else if (tag && (*view == FOVEA_SEVERAL_VIEWS || s->views[*view].has_come)) {
+        ff_fovea_say(notes, 0, AV_LOG_ERROR, "The scene '%s' has %s named '%s'", s->scene_path,
+                     *view < 0 ? "several views" : "one view for two frames", tag->value);
+        return AVERROR(EINVAL);
+    }
+    return 0;
+}
+
+static int load(MvDepthContext *s, int view, const AVFrame *frame)
+{
+    const enum AVPixelFormat format = ff_fovea_frame_format(frame);
+    int ret = ff_fovea_intake_fetch(&s->intake, 0, &frame);
+
+    if (ret >= 0 &&
+        !(ff_fovea_reads_format(format) && (ff_fovea_is_rgb(format) || ff_fovea_is_gray(format)))) {
+        const Form from = { frame->width, frame->height, format, frame->colorspace,
+                            frame->color_range };
+        const Form to = { frame->width, frame->height,
+                          ff_fovea_depth(format) > 8 ? AV_PIX_FMT_RGB48 : AV_PIX_FMT_RGB24,
+                          AVCOL_SPC_RGB, AVCOL_RANGE_JPEG };
+
+        ret = ff_fovea_convert(&s->readable, frame, &from, &to, "bicubic", s->params.threads);
+        frame = s->readable.output;
+    }
+    if (ret < 0)
+        return ret;
+    const FoveaPicture photo = ff_fovea_picture(frame);
+
+    return ff_fovea_error(fovea_multiview_load(s->multiview, view, &photo));
+}
+
+int ff_mvdepth_take(MvDepthContext *s, const AVFrame *frame, int *view)
+{
+    const int ret = find_view(s, frame, view);
+    const FoveaSceneView *given = fovea_scene_view(s->scene, *view);
+
+    if (ret < 0 || !given)
+        return ret;
+    s->views[*view].has_come = 1;
+    if (plan_of(s, *view)->fault)
+        NOTE_WARNING(&s->account.notes, 0, "The map of '%s' is empty, since that view %s",
+                     given->name, plan_of(s, *view)->fault);
+    if (!given->has_pose)
+        *view = FOVEA_NO_VIEW;
+    return given->has_pose ? load(s, *view, frame) : 0;
+}
+
+int ff_mvdepth_check_count(const MvDepthContext *s)
+{
+    const int count = fovea_scene_view_count(s->scene);
+    const Notes *notes = &s->account.notes;
+
+    if (s->unnamed_frames && s->frames != count) {
+        ff_fovea_say(notes, 0, AV_LOG_ERROR,
+                     "The scene '%s' has %d views, and the video has %s%" PRId64
+                     " frames. For photographs to be found by name, give -export_path_metadata 1 "
+                     "before the input",
+                     s->scene_path, count, s->frames > count ? "at least " : "", s->frames);
+        return AVERROR(EINVAL);
+    }
+    for (int view = 0; view < count; view++) {
+        const FoveaSceneView *given = fovea_scene_view(s->scene, view);
+
+        if (given->has_pose && !s->views[view].has_come) {
+            ff_fovea_say(notes, 0, AV_LOG_ERROR,
+                         "The scene '%s' has %d views, and '%s' is not among the %" PRId64
+                         " frames",
+                         s->scene_path, count, given->name, s->frames);
+            return AVERROR(EINVAL);
+        }
+    }
+    return 0;
+}
+
+/* ---- Maps ---- */
+
+int ff_mvdepth_is_ready(const MvDepthContext *s, int view)
+{
+    for (int i = 0, solved = 0; (solved = needed_map(s, view, i)) >= 0; i++)
+        for (int j = 0, other = 0; (other = needed_view(s, solved, j)) >= 0; j++)
+            if (!s->views[other].has_come)
+                return 0;
+    return 1;
+}
+
+static size_t pixels_of(const MvDepthContext *s, int view)
+{
+    return (size_t)plan_of(s, view)->camera.width * plan_of(s, view)->camera.height;
+}
+
+/* One block holds both planes. */
+static int new_map(const MvDepthContext *s, int view, FoveaDepthMap *map)
+{
+    map->depth = av_malloc_array(pixels_of(s, view), sizeof(float[2]));
+    map->similarity = map->depth ? map->depth + pixels_of(s, view) : NULL;
+    return map->depth ? 0 : AVERROR(ENOMEM);
+}
+
+static int solve_once(MvDepthContext *s, int view)
+{
+    View *own = &s->views[view];
+
+    if (own->is_solved)
+        return 0;
+    own->is_solved = 1;
+    int ret = new_map(s, view, &own->map);
+
+    if (ret >= 0)
+        ret = ff_fovea_error(fovea_multiview_solve(s->multiview, view, &own->map));
+    for (int i = 0, other = 0; (other = needed_view(s, view, i)) >= 0; i++)
+        if (!--s->views[other].photo_users)
+            fovea_multiview_unload(s->multiview, other);
+    return ret;
+}
+
+int ff_mvdepth_solve(MvDepthContext *s, int view, FoveaDepthMap *map)
+{
+    const float *depths[1 + FOVEA_MAX_NEIGHBOURS];
+    int ret = new_map(s, view, map);
+
+    for (int i = 0, other = 0; ret >= 0 && (other = needed_map(s, view, i)) >= 0; i++) {
+        ret = solve_once(s, other);
+        depths[i] = s->views[other].map.depth;
+    }
+    if (ret < 0)
+        return ret;
+    memcpy(map->depth, s->views[view].map.depth, pixels_of(s, view) * sizeof(float[2]));
+    if (!s->fill)
+        ret = ff_fovea_error(fovea_multiview_confirm(s->multiview, view, map, depths + 1));
+    for (int i = 0, other = 0; (other = needed_map(s, view, i)) >= 0; i++)
+        if (!--s->views[other].map_users)
+            av_freep(&s->views[other].map.depth);
+    return ret;
+}
+
+void ff_mvdepth_free_views(MvDepthContext *s)
+{
+    for (int view = 0; s->views && plan_of(s, view); view++)
+        av_free(s->views[view].map.depth);
+    av_freep(&s->views);
+}

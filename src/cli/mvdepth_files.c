@@ -1,0 +1,254 @@
+/* What lies where in OUT, and how a file gets there whole. */
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <libavutil/random_seed.h>
+
+#include "cli/mvdepth.h"
+#include "config.h"
+
+/* ---- Paths ---- */
+
+Path path_of(const char *folder, const char *format, ...)
+{
+    Path path;
+    const size_t used = snprintf(path.text, sizeof(path.text), "%s/", folder);
+    va_list args;
+
+    va_start(args, format);
+    if (used >= sizeof(path.text) ||
+        used + vsnprintf(path.text + used, sizeof(path.text) - used, format, args) >=
+            sizeof(path.text))
+        *path.text = 0;
+    va_end(args);
+    return path;
+}
+
+static int stays_inside(const char *name)
+{
+    return *name && *name != '/' && !strchr(name, ':') && strncmp(name, "../", 3) != 0 &&
+           !strstr(name, "/../");
+}
+
+/* Of a path it is the shortest end that tells the view from the others. */
+const char *name_of(const Job *job, int view)
+{
+    const FoveaSceneView *given = view_of(job, view);
+
+    if (job->is_colmap && stays_inside(given->name))
+        return given->name;
+    const char *shortest = given->file_name;
+
+    for (const char *end = shortest; stays_inside(end);) {
+        shortest = end;
+        if (end == given->name || fovea_scene_find(job->scene, end) == view)
+            break;
+        for (end--; end > given->name && end[-1] != '/';)
+            end--;
+    }
+    return shortest;
+}
+
+Path view_path(const Job *job, int view, ViewFile file)
+{
+    static const struct {
+        const char *before, *after;
+        int is_by_id;
+    } places[VIEW_FILES] = {
+        [FILE_PICTURE] = { "images/", "", 0 },
+        [FILE_DEPTH] = { "stereo/depth_maps/", ".photometric.bin", 0 },
+        [FILE_NORMAL] = { "stereo/normal_maps/", ".photometric.bin", 0 },
+        [FILE_EXR_DEPTH] = { "meshroom/", "_depthMap.exr", 1 },
+        [FILE_EXR_SIMILARITY] = { "meshroom/", "_simMap.exr", 1 },
+        [FILE_RECORD] = { "fovea/", ".view", 1 },
+        [FILE_CONFIRMED_DEPTH] = { "stereo/depth_maps/", ".geometric.bin", 0 },
+        [FILE_CONFIRMED_NORMAL] = { "stereo/normal_maps/", ".geometric.bin", 0 },
+    };
+
+    if (places[file].is_by_id)
+        return path_of(job->out, "%s%u%s", places[file].before, view_of(job, view)->id,
+                       places[file].after);
+    return path_of(job->out, "%s%s%s", places[file].before, name_of(job, view), places[file].after);
+}
+
+/* A failure shows when the file is made. */
+static void make_folders_of(Path path)
+{
+    for (char *slash = path.text; *slash && (slash = strchr(slash + 1, '/'));) {
+        *slash = 0;
+        mkdir(path.text, 0777);
+        *slash = '/';
+    }
+}
+
+/* The mark comes before either folder, so another run that starts meanwhile decides the same. */
+int workspace_open(Job *job)
+{
+    const Path mark = path_of(job->out, "fovea/owns-images-and-sparse");
+    const int is_taken = !access(path_of(job->out, "images").text, F_OK) ||
+                         !access(path_of(job->out, "sparse").text, F_OK);
+    Output output;
+
+    if (!HAVE_OPENEXR)
+        fputs("fovea: warning: this build lacks OpenEXR, so Meshroom's maps are not written\n",
+              stderr);
+    make_folders_of(mark);
+    job->owns_workspace = !is_taken || !access(mark.text, F_OK);
+    return is_taken ? 0
+                    : (output_open(&output, job, mark) ? EXIT_BAD_INPUT : output_close(&output, 0));
+}
+
+/* ---- Whole files ---- */
+
+int output_open(Output *o, const Job *job, Path path)
+{
+    o->path = path;
+    o->partial =
+        path_of(job->out, "fovea/%08x%08x.part", av_get_random_seed(), av_get_random_seed());
+    make_folders_of(path);
+    o->file = fopen(o->partial.text, "wbxe");
+    return o->file ? 0 : cli_fail("cannot write in '%s': %s", job->out, strerror(errno));
+}
+
+int output_close(Output *o, int status)
+{
+    int error = fflush(o->file) || ferror(o->file) || fsync(fileno(o->file)) ? errno : 0;
+
+    error = fclose(o->file) && !error ? errno : error;
+    if (!status && !error && rename(o->partial.text, o->path.text))
+        error = errno;
+    if (status || error)
+        unlink(o->partial.text);
+    return status || !error ? status
+                            : cli_fail("cannot write '%s': %s", o->path.text, strerror(error));
+}
+
+/* ---- Records: a head, and then depths, similarities and colours, in this machine's byte order
+ * ---- */
+
+typedef struct Head {
+    char kind[16];
+    uint64_t job;               /* a hash of all that the map depends on, but for the pixels */
+    int64_t sizes[FILE_RECORD]; /* of the files before it */
+} Head;
+
+enum {
+    BYTES_A_PIXEL = 2 * sizeof(float) + 3
+};
+
+/* FNV-1a. */
+static uint64_t hash(uint64_t sum, const void *data, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        sum = (sum ^ ((const uint8_t *)data)[i]) * 0x100000001b3;
+    return sum;
+}
+
+#define HASH(sum, object) hash(sum, &(object), sizeof(object))
+
+static uint64_t hash_job(const Job *job, int view)
+{
+    const FoveaViewPlan *plan = plan_of(job, view);
+    const float depths[] = { (float)plan->min_depth, (float)plan->max_depth };
+    uint64_t sum =
+        HASH(HASH(HASH(HASH(0xcbf29ce484222325, job->params.preset), job->params.tile), depths),
+             plan->planes);
+
+    for (int n = -1; n < plan->neighbour_count; n++) {
+        const int other = n < 0 ? view : plan->neighbours[n];
+        const FoveaSceneView *given = view_of(job, other);
+
+        sum = HASH(HASH(HASH(sum, plan_of(job, other)->camera), given->lens.radial),
+                   given->lens.tangential);
+        sum = hash(HASH(sum, given->lens.is_fisheye), given->name, strlen(given->name));
+    }
+    return sum;
+}
+
+static int64_t size_of(Path path)
+{
+    struct stat file;
+    return stat(path.text, &file) ? -1 : file.st_size;
+}
+
+static Head head_of(const Job *job, int view)
+{
+    Head head = { "fovea view 1", .job = hash_job(job, view) };
+
+    for (ViewFile file = 0; file < FILE_RECORD; file++)
+        head.sizes[file] = size_of(view_path(job, view, file));
+    return head;
+}
+
+int record_new(Record *r, const Job *job, int view)
+{
+    const size_t pixels = pixels_of(job, view);
+    float *floats = malloc(pixels * BYTES_A_PIXEL);
+
+    if (!floats)
+        return cli_fail("out of memory");
+    *r = (Record){ { floats, floats + pixels }, (uint8_t *)(floats + 2 * pixels) };
+    return 0;
+}
+
+void record_free(Record *r)
+{
+    free(r->map.depth);
+    *r = (Record){ .rgb = NULL };
+}
+
+int record_write(const Record *r, const Job *job, int view)
+{
+    const Head head = head_of(job, view);
+    Output output;
+
+    if (output_open(&output, job, view_path(job, view, FILE_RECORD)))
+        return EXIT_BAD_INPUT;
+    fwrite(&head, sizeof(head), 1, output.file);
+    fwrite(r->map.depth, BYTES_A_PIXEL, pixels_of(job, view), output.file);
+    return output_close(&output, 0);
+}
+
+/* Stands after the head; or is NULL, unless the record is sound. */
+static FILE *open_record(const Job *job, int view)
+{
+    const Path path = view_path(job, view, FILE_RECORD);
+    const Head expected = head_of(job, view);
+    FILE *file = size_of(path) == (int64_t)(sizeof(Head) + pixels_of(job, view) * BYTES_A_PIXEL)
+                     ? fopen(path.text, "rbe")
+                     : NULL;
+    Head head;
+
+    if (file &&
+        (fread(&head, sizeof(head), 1, file) != 1 || memcmp(&head, &expected, sizeof(head)) != 0)) {
+        fclose(file);
+        return NULL;
+    }
+    return file;
+}
+
+int view_is_solved(const Job *job, int view)
+{
+    FILE *file = open_record(job, view);
+
+    return file && !fclose(file);
+}
+
+int record_read(Record *r, const Job *job, int view)
+{
+    if (record_new(r, job, view))
+        return EXIT_BAD_INPUT;
+    FILE *file = open_record(job, view);
+    const int is_whole = file && fread(r->map.depth, BYTES_A_PIXEL, pixels_of(job, view), file) ==
+                                     pixels_of(job, view);
+
+    if (file)
+        fclose(file);
+    return is_whole ? 0
+                    : cli_fail("cannot read '%s', or another run has changed it",
+                               view_path(job, view, FILE_RECORD).text);
+}

@@ -1,0 +1,97 @@
+#include "cli/pictures.h"
+
+#include <libavcodec/avcodec.h>
+#include <libavfilter/buffersink.h>
+#include <libavfilter/fovea/converter.h>
+#include <libavformat/avformat.h>
+#include <libavutil/avstring.h>
+
+static int name_file(AVDictionary **options, const char *file)
+{
+    const int ret = av_dict_set(options, "format_opts", "pattern_type=none", 0);
+
+    return ret < 0 ? ret : av_dict_set(options, "filename", file, 0);
+}
+
+int cli_build_graph(AVFilterGraph *graph, const char *description, const char *file)
+{
+    AVFilterGraphSegment *segment = NULL;
+    AVFilterInOut *inputs = NULL, *outputs = NULL;
+    int ret = avfilter_graph_segment_parse(graph, description, 0, &segment);
+
+    if (ret >= 0 && file)
+        ret = name_file(&segment->chains[0]->filters[0]->opts, file);
+    if (ret >= 0)
+        ret = avfilter_graph_segment_apply(segment, 0, &inputs, &outputs);
+    avfilter_inout_free(&inputs);
+    avfilter_inout_free(&outputs);
+    avfilter_graph_segment_free(&segment);
+    return ret < 0 ? ret : avfilter_graph_config(graph, NULL);
+}
+
+int cli_read_photo(AVFrame *frame, const char *path)
+{
+    AVFilterGraph *graph = avfilter_graph_alloc();
+    char *url = av_asprintf("file:%s", path); /* or a name could be taken for a protocol's */
+    int ret = graph && url ? cli_build_graph(graph,
+                                             "movie,scale=flags=bicubic+accurate_rnd+bitexact,"
+                                             "format=gray|gray16|rgb24|rgb48,buffersink@sink",
+                                             url)
+                           : AVERROR(ENOMEM);
+
+    if (ret >= 0)
+        ret = av_buffersink_get_frame(avfilter_graph_get_filter(graph, "buffersink@sink"), frame);
+    avfilter_graph_free(&graph);
+    av_free(url);
+    return ret == AVERROR_EOF ? AVERROR_INVALIDDATA : ret;
+}
+
+static int encode(FILE *file, enum AVCodecID id, AVFrame *frame)
+{
+    const AVCodec *codec = avcodec_find_encoder(id);
+    AVCodecContext *context = avcodec_alloc_context3(codec);
+    AVPacket *packet = av_packet_alloc();
+    int ret = context && packet ? 0 : AVERROR(ENOMEM);
+
+    if (ret >= 0) {
+        context->width = frame->width;
+        context->height = frame->height;
+        context->pix_fmt = frame->format;
+        context->color_range = AVCOL_RANGE_JPEG;
+        context->time_base = (AVRational){ 1, 1 };
+        context->compression_level = 1;
+        context->flags |= AV_CODEC_FLAG_QSCALE;
+        frame->quality = 2 * FF_QP2LAMBDA;
+    }
+    if (ret >= 0 && (ret = avcodec_open2(context, codec, NULL)) >= 0 &&
+        (ret = avcodec_send_frame(context, frame)) >= 0 &&
+        (ret = avcodec_receive_packet(context, packet)) >= 0)
+        fwrite(packet->data, 1, packet->size, file);
+    av_packet_free(&packet);
+    avcodec_free_context(&context);
+    return ret;
+}
+
+int cli_write_picture(FILE *file, const char *name, const uint8_t *rgb, int width, int height)
+{
+    const int is_jpeg = av_match_ext(name, "jpg,jpeg");
+    const Form from = { width, height, AV_PIX_FMT_RGB24, AVCOL_SPC_RGB, AVCOL_RANGE_JPEG };
+    const Form yuv = { width, height, AV_PIX_FMT_YUV444P, AVCOL_SPC_BT470BG, AVCOL_RANGE_JPEG };
+    Converter converter = { .graph = NULL };
+    AVFrame *frame = av_frame_alloc();
+
+    if (!frame)
+        return AVERROR(ENOMEM);
+    frame->width = width;
+    frame->height = height;
+    frame->format = from.format;
+    frame->data[0] = (uint8_t *)rgb;
+    frame->linesize[0] = 3 * width;
+    int ret = ff_fovea_convert(&converter, frame, &from, is_jpeg ? &yuv : &from, "bicubic", 1);
+
+    if (ret >= 0)
+        ret = encode(file, is_jpeg ? AV_CODEC_ID_MJPEG : AV_CODEC_ID_PNG, converter.output);
+    ff_fovea_converter_uninit(&converter);
+    av_frame_free(&frame);
+    return ret;
+}
