@@ -103,6 +103,7 @@ int main(int argc, const char *argv[])
         { "sketch", check_sketch },
         { "sgm", check_sgm },
         { "stereo", check_stereo },
+        { "multiview", check_multiview },
         { NULL, NULL },
     };
     CheckasmConfig config = { .cpu_flags = levels, .tests = tests };

@@ -46,6 +46,7 @@ void check_cambi(void);
 void check_ciede2000(void);
 void check_floats(void);
 void check_motion(void);
+void check_multiview(void);
 void check_psnr(void);
 void check_psnr_hvs(void);
 void check_rows(void);

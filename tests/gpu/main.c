@@ -23,5 +23,6 @@ int main(int argc, char **argv)
         return 0;
     }
     printf("Testing %s on %s\n", argv[1], info.name);
-    return test_scoring() || test_matching() || (!strcmp(info.name, "stand-in") && test_failures());
+    return test_scoring() || test_matching() || test_solving() ||
+           (!strcmp(info.name, "stand-in") && test_failures());
 }

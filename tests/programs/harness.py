@@ -12,6 +12,7 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("FOVEA_BUILD", SOURCE)).resolve()
 FFMPEG, FFPROBE, FOVEA = (BUILD / "build/bin" / name for name in ("ffmpeg", "ffprobe", "fovea"))
+STAND_IN = BUILD / "build/tests/stand-in"
 FRAMES = 12
 FOOTAGE_FRAMES = 48
 
@@ -84,7 +85,7 @@ class ProgramTest(unittest.TestCase):
         ours = [
             line
             for line in done.stderr.splitlines()
-            if re.match(r"\[Parsed_(quality|libvmaf|stereodepth)", line)
+            if re.match(r"\[Parsed_(quality|libvmaf|stereodepth|mvdepth)", line)
             and "Failed to configure" not in line
         ]
         self.assertEqual(len(ours), 1, done.stderr)
@@ -144,6 +145,10 @@ class StereoTest(ProgramTest):
 
     def assert_same_maps(self, log, other):
         self.assertTrue(log["maps"] and log["maps"] == other["maps"], "the maps differ")
+
+
+def with_stand_in(**more):
+    return {**os.environ, "LD_LIBRARY_PATH": str(STAND_IN), **more}
 
 
 def both(filters):

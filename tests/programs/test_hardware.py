@@ -5,15 +5,21 @@ import os
 import re
 import unittest
 
-from harness import BUILD, FFMPEG, FOVEA, FootageTest, ProgramTest, both, mean, rows, series
+from harness import (
+    FFMPEG,
+    FOVEA,
+    STAND_IN,
+    FootageTest,
+    ProgramTest,
+    both,
+    mean,
+    rows,
+    series,
+    with_stand_in,
+)
 
-STAND_IN = BUILD / "build/tests/stand-in"
 FRAMES = 5
 EXACT = "metrics=vmaf+psnr"
-
-
-def with_stand_in(**more):
-    return {**os.environ, "LD_LIBRARY_PATH": str(STAND_IN), **more}
 
 
 class HardwareTests:

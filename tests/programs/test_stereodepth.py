@@ -315,7 +315,7 @@ class Verdicts(StereoTest):
             ("", "calib=broken.txt", "P2 has 3 numbers, not 12"),
             ("", "calib=none.txt", "Cannot read the calibration file 'none.txt'"),
             ("", "max_memory=1", " MB, and max_memory is 1 MB"),
-            ("", "preset=best", "It can be: fast,balanced,accurate"),
+            ("", "preset=best", "It can be: balanced,fast,accurate"),
             ("", "gate='vmaf.mean>1'", "vmaf"),
             ("", "output=color:scale=256", "scale is for maps of numbers"),
             (on_reference("trim=end_frame=0:start_frame=9"), "", "the right video has no frames"),

@@ -11,7 +11,7 @@ static SceneCamera camera_of(const PairSpec *spec, int is_right)
     return (SceneCamera){ spec->width,
                           spec->height,
                           { is_right * scene_baseline(spec->width, spec->nearest) },
-                          spec->time };
+                          .time = spec->time };
 }
 
 static void draw_plane(const FoveaPicture *picture, int index, const PairSpec *spec, int is_right)

@@ -24,6 +24,7 @@ int main(void)
     const int failed = test_scores() + test_metric_scores() + test_metric_rules() +
                        test_equality() + test_queue() + test_models() + test_reports() +
                        test_verdicts() + test_ladders() + test_alignment() + test_reals() +
-                       test_sgm() + test_stereo() + test_rigs() + test_memory();
+                       test_sgm() + test_stereo() + test_rigs() + test_scenes() + test_multiview() +
+                       test_memory();
     return nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS) || failed;
 }

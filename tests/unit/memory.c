@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "support/views.h"
 #include "unit.h"
 
 static atomic_size_t calls, bytes, failing_call;
@@ -209,6 +210,30 @@ static void each_allocation_of_stereo_can_fail(void **state)
     fovea_stereo_close(&stereo);
 }
 
+static void each_allocation_of_multiview_can_fail(void **state)
+{
+    Views views = views_render(2, 16, 16, 0);
+    Messages messages;
+    const FoveaMultiviewParams params = {
+        .preset = FOVEA_PRESET_FAST, .threads = 1, .log = collect_message, .log_opaque = &messages
+    };
+    size_t call = 0;
+
+    for (int status = FOVEA_ERROR_MEMORY; status < 0;) {
+        messages = (Messages){ .errors = 0 };
+        restart_count(++call);
+        Solved s = solve_view(params, &views, 0);
+
+        status = s.status;
+        failing_call = 0;
+        assert_int_equal(status, calls < call ? FOVEA_OK : FOVEA_ERROR_MEMORY);
+        assert_int_equal(messages.errors, status < 0);
+        solved_free(&s);
+    }
+    assert_true(call > 20);
+    views_free(&views);
+}
+
 int test_memory(void)
 {
     const struct CMUnitTest memory[] = {
@@ -218,6 +243,7 @@ int test_memory(void)
         cmocka_unit_test(each_allocation_of_the_other_metrics_can_fail),
         cmocka_unit_test(stereo_takes_the_memory_that_it_states),
         cmocka_unit_test(each_allocation_of_stereo_can_fail),
+        cmocka_unit_test(each_allocation_of_multiview_can_fail),
     };
 
     return cmocka_run_group_tests(memory, NULL, NULL);

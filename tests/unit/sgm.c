@@ -23,7 +23,7 @@ static void give_costs(const void *shape, uint8_t *out, int stride, int y, int b
 
 static void add_path(const SgmShape *s, int x, int y, int dx, int dy)
 {
-    int path[MOST_LABELS], next[MOST_LABELS];
+    int path[MOST_LABELS] = { 0 }, next[MOST_LABELS];
 
     for (int i = 0; i < s->labels; i++)
         path[i] = costs[y][x][i];

@@ -1,0 +1,399 @@
+"""The mvdepth filter and command, on the rendered scene."""
+
+import json
+import math
+import re
+import shutil
+import statistics
+import struct
+import subprocess
+from array import array
+from dataclasses import replace
+
+from harness import BUILD, FFPROBE, FOVEA, STAND_IN, ProgramTest, series, with_stand_in
+from scenes import row_of_views, sfm_of, write_colmap, write_sfm
+
+WIDTH, HEIGHT, COUNT = 320, 180, 5
+BY_NAME = ("-export_path_metadata", "1", "-noautorotate", "-reinit_filter", "0")
+
+
+def median_error(depths, view):
+    """Of a portrait view, the others see only the middle."""
+    errors = [abs(a / b - 1) if a > 0 else 1 for a, b in zip(depths, view.truth(), strict=True)]
+    return statistics.median(
+        errors[len(errors) // 3 : -len(errors) // 3] if view.height > view.width else errors
+    )
+
+
+class SceneTest(ProgramTest):
+    """The folders images and sparse hold the scene."""
+
+    @classmethod
+    def make_clips(cls):
+        cls.views = row_of_views(COUNT, WIDTH, HEIGHT)
+        cls.photograph("images", cls.views)
+        write_colmap(cls.folder / "sparse", cls.views)
+
+    @classmethod
+    def photograph(cls, folder, views):
+        (cls.folder / folder).mkdir()
+        for view in views:
+            (cls.folder / "view.rgb").write_bytes(view.render("rgb24"))
+            raw = ("-f", "rawvideo", "-pixel_format", "rgb24", "-s", f"{view.width}x{view.height}")
+            cls.ffmpeg(*raw, "-i", "view.rgb", f"{folder}/{view.name}")
+
+    def inputs(self, folder="images"):
+        return (*BY_NAME, "-pattern_type", "glob", "-i", f"{folder}/*.png")
+
+    def solve(self, options="scene=sparse", inputs=None, prefix="", **more):
+        """The JSON log, with ffmpeg's messages under "stderr" and the raw maps under "maps"."""
+        graph = f"{prefix}mvdepth=preset=fast:log_path=log.json:{options}"
+        after = ("-noautoscale", "-f", "rawvideo", "maps.raw")
+        done = self.ffmpeg(*(inputs or self.inputs()), "-vf", graph, *after, **more)
+        log = json.loads((self.folder / "log.json").read_text())
+        return {**log, "stderr": done.stderr, "maps": (self.folder / "maps.raw").read_bytes()}
+
+    def maps(self, log):
+        size = 4 * WIDTH * HEIGHT
+        return [array("f", log["maps"][i : i + size]) for i in range(0, len(log["maps"]), size)]
+
+
+class Filter(SceneTest):
+    def test_the_median_error_is_under_a_fifth_of_a_percent(self):
+        views = row_of_views(7, 480, 270)
+        self.photograph("large", views)
+        write_colmap(self.folder / "large/sparse", views)
+        graph = "mvdepth=scene=large,trim=start_frame=3:end_frame=4"
+        self.ffmpeg(
+            *self.inputs("large"), "-vf", graph, "-frames:v", "1", "-f", "rawvideo", "map.raw"
+        )
+        self.assertLess(
+            median_error(array("f", (self.folder / "map.raw").read_bytes()), views[3]), 0.002
+        )
+
+    def test_each_format_of_scene_gives_the_same_maps(self):
+        write_colmap(self.folder / "binary/0", self.views, is_binary=True)
+        write_sfm(self.folder / "scene.sfm", sfm_of(self.views))
+        expected = self.solve()
+        self.assert_notes(expected, "warnings")
+        self.assertTrue(self.solve("scene=binary:threads=3")["maps"] == expected["maps"])
+        for a, b, view in zip(
+            self.maps(self.solve("scene=scene.sfm")), self.maps(expected), self.views, strict=True
+        ):
+            self.assertLess(
+                statistics.median(abs(x / y - 1) for x, y in zip(a, b, strict=True)), 1e-5
+            )
+            self.assertLess(median_error(a, view), 0.01)
+
+    def test_frames_are_found_by_name_or_else_by_order(self):
+        expected = self.maps(self.solve())
+        backwards = self.solve(prefix="reverse,setpts=N,")
+        self.assertTrue(self.maps(backwards) == expected[::-1])
+        self.assertTrue(self.maps(self.solve(inputs=("-i", "images/%d.png"))) == expected)
+        self.ffmpeg("-i", "images/%d.png", "-pix_fmt", "yuv420p", "-c:v", "ffv1", "video.mkv")
+        self.assertLess(
+            median_error(self.maps(self.solve(inputs=("-i", "video.mkv")))[2], self.views[2]), 0.01
+        )
+
+    def test_views_that_cannot_have_depth_get_empty_maps(self):
+        away = replace(self.views[0], name="6.png", yaw=math.pi / 2)
+        self.photograph(
+            "more", [*self.views, replace(away, name="5.png"), away, replace(away, name="7.png")]
+        )
+        scene = sfm_of([*self.views, replace(away, name="5.png"), away])
+        del scene["poses"][5]
+        write_sfm(self.folder / "more.sfm", scene)
+        options = "scene=more.sfm:min_depth=1.5:max_depth=10,showinfo@out"
+        log = self.solve(options, self.inputs("more"), prefix="showinfo@in,")
+        order = re.findall(r"showinfo@(in|out) .* n: ", log["stderr"])
+        self.assertEqual(order.index("out"), COUNT)  # it waits for its neighbours and no longer
+        self.assert_notes(
+            log,
+            "warnings",
+            "5.png' is empty.* has no pose",
+            "6.png' is empty.* has no neighbour",
+            "no view named 'more/7.png'",
+        )
+        self.assertEqual(
+            [all(map(math.isnan, m)) for m in self.maps(log)], [False] * 5 + [True] * 3
+        )
+        self.assertEqual(series(log, "valid")[5:], [0, 0, 0])
+
+    def test_a_portrait_photograph_keeps_its_size(self):
+        views = [replace(v, height=2 * WIDTH) if v.name == "1.png" else v for v in self.views]
+        self.photograph("mixed", views)
+        write_colmap(self.folder / "mixed/sparse", views)
+        for extension, options in (("pfm", ""), ("exr", ""), ("png", ":scale=1000")):
+            graph = f"mvdepth=scene=mixed:preset=fast{options}"
+            self.ffmpeg(
+                *self.inputs("mixed"),
+                "-vf",
+                graph,
+                "-noautoscale",
+                "-start_number",
+                "0",
+                f"depth%d.{extension}",
+            )
+            for number in (1, 2):
+                self.ffmpeg(
+                    "-i",
+                    f"depth{number}.{extension}",
+                    "-pix_fmt",
+                    "gray16le" if options else "grayf32le",
+                    "-f",
+                    "rawvideo",
+                    "back.raw",
+                )
+                back = (self.folder / "back.raw").read_bytes()
+                depths = [word / 1000 for word in array("H", back)] if options else array("f", back)
+                self.assertLess(median_error(depths, views[number]), 0.01)
+        video = (*self.inputs("mixed"), "-vf", graph, "-c:v", "ffv1")
+        self.assertIn("scales the map from 320x640", self.ffmpeg(*video, "maps.mkv").stderr)
+        refused = self.ffmpeg(*video, "-noautoscale", "maps.mkv", succeeds=False)
+        self.assertIn("A map of 320x640 follows one of 320x180", refused.stderr)
+
+    def test_outputs(self):
+        depth = self.maps(self.solve())[2]
+        wall, view = 20 * WIDTH + 20, self.views[2]
+        ranges = self.maps(self.solve("scene=sparse:output=range"))[2]
+        self.assertAlmostEqual(
+            ranges[wall], math.dist(view.position, view.to_world(20, 20, depth[wall])), places=4
+        )
+        _, z, _ = self.maps(self.solve("scene=sparse:output=normal"))[6:9]  # G, B, R
+        self.assertLess(statistics.median(z[: 10 * WIDTH]), -0.9)
+        self.assertGreater(
+            statistics.median(self.maps(self.solve("scene=sparse:output=similarity"))[2]), 0.8
+        )
+        self.assertEqual(
+            len(self.solve("scene=sparse:output=color:downscale=2")["maps"]),
+            COUNT * WIDTH * HEIGHT * 3 // 4,
+        )
+        source = self.solve("scene=sparse:output=source")
+        self.assertTrue(source["maps"] == b"".join(v.render("rgb24") for v in self.views))
+        self.assertAlmostEqual(series(source, "p99")[2], 7.9, delta=0.3)
+
+    def test_without_fill_only_confirmed_depths_stay(self):
+        log = self.solve("scene=sparse:fill=0:profile=1")
+        whole, confirmed = self.maps(self.solve())[2], self.maps(log)[2]
+        kept = [a == b for a, b in zip(confirmed, whole, strict=True) if not math.isnan(a)]
+        self.assertTrue(all(kept))
+        self.assertAlmostEqual(len(kept) / len(whole), series(log, "valid")[2], places=5)
+        self.assertTrue(0.5 < len(kept) / len(whole) < 0.95)
+        for stage in (
+            "load",
+            "sweep",
+            "paths",
+            "smooth",
+            "upscale",
+            "refine",
+            "optimise",
+            "confirm",
+            "draw",
+        ):
+            self.assertRegex(log["stderr"], rf"\] {stage} +{COUNT} ")
+
+    def test_on_a_gpu(self):
+        if not STAND_IN.exists():
+            self.skipTest("this build has no stand-in CUDA driver")
+        inputs = ("-init_hw_device", "cuda=gpu", "-filter_hw_device", "gpu", *self.inputs())
+        options, gray = "scene=sparse:downscale=10:neighbours=2", "scale,format=yuv444p,"
+        log = self.solve(options, inputs, f"{gray}hwupload,", env=with_stand_in())
+        self.assertEqual(log["fovea"]["backend"], "cuda")
+        self.assertTrue(log["maps"] == self.solve(options, prefix=gray)["maps"])
+
+    def test_a_mismatch_is_one_error(self):
+        write_colmap(self.folder / "cut", self.views, is_binary=True)
+        with (self.folder / "cut/images.bin").open("r+b") as file:
+            file.truncate(200)
+        by_order = ("-i", "images/%d.png")
+        for inputs, graph, message in (
+            (
+                by_order,
+                "trim=end_frame=4,mvdepth=scene=sparse",
+                "'sparse' has 5 views, and the video has 4 frames",
+            ),
+            (
+                by_order,
+                "loop=1:1,mvdepth=scene=sparse:preset=fast",
+                "the video has at least 6 frames",
+            ),
+            (
+                self.inputs(),
+                "trim=end_frame=4,mvdepth=scene=sparse",
+                "'4.png' is not among the 4 frames",
+            ),
+            (
+                self.inputs(),
+                "loop=1:1,mvdepth=scene=sparse",
+                "one view for two frames named 'images/0.png'",
+            ),
+            (
+                by_order,
+                "scale=96:54,mvdepth=scene=sparse",
+                "'0.png' is 96x54, and the scene has it as 320x180",
+            ),
+            (by_order, "transpose,mvdepth=scene=sparse", "give -noautorotate"),
+            (by_order, "mvdepth=scene=cut", "cut/images.bin', byte 200: the file is cut off"),
+            (by_order, "mvdepth=scene=images", "has no COLMAP model"),
+            (by_order, "mvdepth=scene=none", "Cannot read the scene 'none'"),
+            (by_order, "mvdepth", "Set scene"),
+            (by_order, "mvdepth=scene=sparse:min_depth=50", "has all its sparse points beyond"),
+        ):
+            with self.subTest(message):
+                said = self.ffmpeg(
+                    "-v", "error", *inputs, "-vf", graph, "-f", "null", "-", succeeds=False
+                ).stderr
+                ours = re.findall(r"^\[Parsed_mvdepth.*", said, re.MULTILINE)
+                self.assertEqual(len(ours), 1, said)
+                self.assertIn(message, ours[0])
+
+
+class Command(SceneTest):
+    def command(self, out, *options, scene="sparse", images="images", **more):
+        return self.call(
+            FOVEA, "mvdepth", "--preset=fast", *options, scene, images, out, **more
+        ).stderr
+
+    def files(self, out):
+        root = self.folder / out
+        return {str(p.relative_to(root)): p for p in sorted(root.rglob("*")) if p.is_file()}
+
+    def contents(self, out):
+        return {name: path.read_bytes() for name, path in self.files(out).items()}
+
+    def colmap_map(self, path):
+        *head, body = (self.folder / path).read_bytes().split(b"&", 3)
+        return [int(n) for n in head], array("f", body)
+
+    def test_it_writes_a_workspace_with_the_filters_maps(self):
+        self.assertIn("[5/5] 4.png: 4 neighbours", self.command("out"))
+        for kind, options in (("photometric", "fill=1"), ("geometric", "fill=0")):
+            head, depths = self.colmap_map(f"out/stereo/depth_maps/2.png.{kind}.bin")
+            expected = self.maps(self.solve(f"scene=sparse:{options}"))[2]
+            self.assertEqual(head, [WIDTH, HEIGHT, 1])
+            self.assertTrue(depths.tolist() == [0 if math.isnan(d) else d for d in expected])
+            self.assertEqual(
+                self.colmap_map(f"out/stereo/normal_maps/2.png.{kind}.bin")[0], [WIDTH, HEIGHT, 3]
+            )
+        self.assertEqual(
+            (self.folder / "out/stereo/fusion.cfg").read_text().split(),
+            [v.name for v in self.views],
+        )
+        head, body = (self.folder / "out/points.ply").read_bytes().split(b"end_header\n")
+        points = list(struct.iter_unpack("<3f3B", body))
+        self.assertEqual(int(re.search(rb"vertex (\d+)", head)[1]), len(points))
+        on_the_wall = [p[2] for p in points if p[2] > 7.5]
+        self.assertAlmostEqual(statistics.median(on_the_wall), 8, delta=0.03)
+
+    def test_the_workspace_of_a_distorted_scene_is_a_scene_without_distortion(self):
+        views = [
+            replace(v, name=v.name.replace("png", "jpg"))
+            for v in row_of_views(COUNT, 2 * WIDTH, 2 * HEIGHT, radial=-0.2)
+        ]
+        self.photograph("bent", views)
+        write_sfm(self.folder / "bent.sfm", sfm_of(views))
+        self.command("straight", "--downscale=2", scene="bent.sfm", images="bent")
+        self.assertIn("mjpeg", self.call(FFPROBE, "straight/images/2.jpg").stderr)
+        log = self.solve("scene=straight", ("-i", "straight/images/%d.jpg"))
+        self.assertLess(median_error(self.maps(log)[2], self.views[2]), 0.01)
+
+    def test_meshrooms_maps(self):
+        if "HAVE_OPENEXR 1" not in (BUILD / "config.h").read_text():
+            self.skipTest("this build lacks OpenEXR")
+        self.command("exr", "--downscale=2")
+        data, view = (self.folder / "exr/meshroom/90_depthMap.exr").read_bytes(), self.views[0]
+
+        def attribute(name, kind, layout):
+            return struct.unpack_from(
+                layout, data.split(f"AliceVision:{name}\0{kind}\0".encode())[1], 4
+            )
+
+        self.ffmpeg("-i", "exr/meshroom/90_depthMap.exr", "-f", "rawvideo", "back.raw")
+        ranges = array("f", (self.folder / "back.raw").read_bytes())
+        self.assertTrue(
+            self.solve("scene=sparse:downscale=2:output=range")["maps"].startswith(ranges.tobytes())
+        )
+        self.assertEqual(
+            attribute("downscale", "int", "<i") + attribute("nbDepthValues", "int", "<i"),
+            (2, len(ranges)),
+        )
+        self.assertEqual(attribute("maxDepth", "float", "<f"), (max(ranges),))
+        centre, inverse, p = (
+            attribute("CArr", "v3d", "<3d"),
+            attribute("iCamArr", "m33d", "<9d"),
+            attribute("P", "m44d", "<16d"),
+        )
+        point = [
+            centre[i] + 3 * (inverse[3 * i] * 10 + inverse[3 * i + 1] * 20 + inverse[3 * i + 2])
+            for i in range(3)
+        ]
+        self.assertAlmostEqual(math.dist(point, view.to_world(20.5, 40.5, 3)), 0)
+        seen = [
+            sum(a * b for a, b in zip(p[4 * i : 4 * i + 4], (*point, 1), strict=True))
+            for i in range(3)
+        ]
+        self.assertAlmostEqual(math.dist(seen, (3 * 20, 3 * 40, 3)), 0)
+        half = (self.folder / "exr/meshroom/90_simMap.exr").read_bytes()[-WIDTH:]
+        self.assertLess(statistics.median(struct.unpack(f"<{WIDTH // 2}e", half)), -0.3)
+
+    def test_ranges_of_views_add_up(self):
+        self.command("whole")
+        self.assertIn("2 views are not done yet", self.command("shared", "--views=2-"))
+        self.assertNotIn("points.ply", self.files("shared"))
+        self.command("shared", "--views=0-1")
+        self.assertTrue(self.contents("shared") == self.contents("whole"))
+
+    def test_it_resumes_and_trusts_no_part_of_a_file(self):
+        self.command("sound")
+        command = [FOVEA, "mvdepth", "--preset=fast", "sparse", "images", "broken"]
+        with subprocess.Popen(command, cwd=self.folder, stderr=subprocess.PIPE) as process:
+            process.stderr.readline()
+            process.kill()
+        first = self.folder / "broken/stereo/depth_maps/0.png.photometric.bin"
+        written = first.stat().st_mtime_ns
+        self.command("broken")
+        for name in (
+            "fovea/88.view",
+            "stereo/normal_maps/3.png.photometric.bin",
+            "stereo/depth_maps/0.png.geometric.bin",
+        ):
+            with (self.folder / "broken" / name).open("r+b") as file:
+                file.truncate(1000)
+        self.assertIn("3 views are done already", self.command("broken"))
+        self.assertEqual(first.stat().st_mtime_ns, written)
+        whole = {k: v for k, v in self.contents("broken").items() if not k.endswith(".part")}
+        self.assertTrue(whole == self.contents("sound"))
+        self.assertIn("[5/5]", self.command("broken", "--neighbours=2"))
+
+    def test_a_users_own_workspace_is_left_alone(self):
+        for name in ("images", "sparse"):
+            shutil.copytree(self.folder / name, self.folder / "own" / name)
+        before = self.contents("own")
+        self.command("own", "--downscale=2", scene="own/sparse", images="own/images")
+        self.assertLess(before.items(), self.contents("own").items())
+
+    def test_names_stay_inside_the_output(self):
+        write_colmap(
+            self.folder / "climbing", [replace(v, name=f"../../{v.name}") for v in self.views]
+        )
+        self.command("deep/er/out", scene="climbing")
+        self.assertEqual(
+            [name for name in self.files("deep") if not name.startswith("er/out/")], []
+        )
+        self.assertIn("images/0.png", self.files("deep/er/out"))
+
+    def test_bad_input_is_one_error(self):
+        shutil.copytree(self.folder / "images", self.folder / "lacking")
+        (self.folder / "lacking/3.png").unlink()
+        for options, more, message in (
+            ((), {"images": "lacking"}, "cannot read the photograph 'lacking/3.png'"),
+            ((), {"scene": "images/0.png"}, "A scene is an .sfm file"),
+            (("--views=9",), {}, "the scene's views are 0 to 4"),
+            (("--views=3-1",), {}, "--views takes"),
+            (("--preset=best",), {}, "unknown preset"),
+            (("--min-depth=5", "--max-depth=2"), {}, "min_depth must be below"),
+        ):
+            said = self.command("never", *options, succeeds=False, **more)
+            self.assertEqual(said.count("\n"), 1, said)
+            self.assertIn(message, said)
+        self.assertFalse((self.folder / "never").exists())
