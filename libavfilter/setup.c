@@ -43,14 +43,11 @@ int ff_fovea_offer_formats(AVFilterFormatsConfig *in, AVFilterFormatsConfig **ou
     return 0;
 }
 
-int ff_fovea_offer_format(AVFilterFormatsConfig *out, enum AVPixelFormat format,
-                          enum AVColorRange range)
+int ff_fovea_offer_format(AVFilterFormatsConfig *out, enum AVPixelFormat format)
 {
     int ret = ff_formats_ref(ff_make_formats_list_singleton(format), &out->formats);
 
     if (ret < 0 || (ret = ff_formats_ref(ff_all_color_spaces(), &out->color_spaces)) < 0)
         return ret;
-    return ff_formats_ref(range == AVCOL_RANGE_UNSPECIFIED ? ff_all_color_ranges()
-                                                           : ff_make_formats_list_singleton(range),
-                          &out->color_ranges);
+    return ff_formats_ref(ff_all_color_ranges(), &out->color_ranges);
 }

@@ -10,8 +10,7 @@ int ff_fovea_choose(AVFilterContext *ctx, const char *option, const char *word, 
 /* Lets an input have any format and tags, which these outputs then share. */
 int ff_fovea_offer_formats(AVFilterFormatsConfig *in, AVFilterFormatsConfig **outs, int nb_outs);
 
-/* For an output of the filter's own making. An unspecified range is left open. */
-int ff_fovea_offer_format(AVFilterFormatsConfig *out, enum AVPixelFormat format,
-                          enum AVColorRange range);
+/* For an output of the filter's own making. */
+int ff_fovea_offer_format(AVFilterFormatsConfig *out, enum AVPixelFormat format);
 
 #endif

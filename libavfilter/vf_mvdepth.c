@@ -112,7 +112,7 @@ static int query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig **cfg
             ? AV_PIX_FMT_GBRPF32
             : depth_format(s->output == FOVEA_MULTIVIEW_COLOR, s->scale);
     const int passes = s->output == OUTPUT_SOURCE;
-    int ret = passes ? 0 : ff_fovea_offer_format(cfg_out[0], format, AVCOL_RANGE_JPEG);
+    int ret = passes ? 0 : ff_fovea_offer_format(cfg_out[0], format);
 
     /* PNG wants the other byte order. A scale filter for that would give all maps the first one's
      * size. */

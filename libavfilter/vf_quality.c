@@ -175,8 +175,7 @@ static int query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig **cfg
     for (int r = 0; r < s->renditions && ret >= 0; r++) {
         ret = ff_fovea_offer_formats(cfg_in[r], &cfg_out[r], !passes_reference);
         if (ret >= 0 && s->with_map)
-            ret = ff_fovea_offer_format(cfg_out[s->renditions + r], AV_PIX_FMT_GRAY8,
-                                        AVCOL_RANGE_UNSPECIFIED);
+            ret = ff_fovea_offer_format(cfg_out[s->renditions + r], AV_PIX_FMT_GRAY8);
     }
     return ret;
 }

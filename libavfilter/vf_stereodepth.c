@@ -142,9 +142,8 @@ static int query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig **cfg
     const int passes = s->output == OUTPUT_SOURCE;
     int ret = passes
                   ? 0
-                  : ff_fovea_offer_format(
-                        cfg_out[0], depth_format(s->output == FOVEA_STEREO_COLOR, s->drawing.scale),
-                        AVCOL_RANGE_JPEG);
+                  : ff_fovea_offer_format(cfg_out[0], depth_format(s->output == FOVEA_STEREO_COLOR,
+                                                                   s->drawing.scale));
 
     for (int i = 0; i < (int)ctx->nb_inputs && ret >= 0; i++)
         ret = ff_fovea_offer_formats(cfg_in[i], cfg_out, passes && i == left_input(s));
