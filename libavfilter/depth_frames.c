@@ -64,20 +64,22 @@ static int keeps_values(enum AVPixelFormat from, enum AVPixelFormat to)
 
 /* Words survive a scale filter that the user has asked for. Floats survive none. */
 static void note_scaling(Notes *notes, const AVFilterLink *in, int width, int height,
-                         const AVFilterLink *out)
+                         const AVFilterLink *out, int is_for_looking)
 {
     const int is_float = !!(av_pix_fmt_desc_get(in->format)->flags & AV_PIX_FMT_FLAG_FLOAT),
               is_resized = width != out->w || height != out->h;
     const int is_unasked = av_strstart(in->dst->name, "auto_scale", NULL) ||
                            av_strstart(in->dst->name, "scaler_out", NULL);
 
-    if (is_resized && (is_float || is_unasked))
+    if (is_resized && ((is_float && !is_for_looking) || is_unasked))
         NOTE_WARNING(notes, ALL_RENDITIONS,
                      "FFmpeg scales the map from %dx%d to %dx%d, which %s. Scale the video before "
-                     "the filter instead; or for maps of several sizes give -noautoscale",
+                     "the filter instead; or for maps of several sizes give -noautoscale, and a "
+                     "type of file that takes %s",
                      width, height, out->w, out->h,
-                     is_float ? "clips its values at 1" : "leaves its values as they were");
-    else if (!keeps_values(in->format, out->format) && (is_float || is_unasked))
+                     is_float ? "clips its values at 1" : "leaves its values as they were",
+                     av_get_pix_fmt_name(in->format));
+    else if (!is_for_looking && !keeps_values(in->format, out->format) && (is_float || is_unasked))
         NOTE_WARNING(notes, ALL_RENDITIONS,
                      "FFmpeg converts the map from %s to %s, which %s. Floats go into PFM or EXR; "
                      "scale=256 gives words, for PNG or FFV1; output=color is for looking at",
@@ -85,7 +87,8 @@ static void note_scaling(Notes *notes, const AVFilterLink *in, int width, int he
                      is_float ? "clips its values at 1" : "changes its values");
 }
 
-void ff_fovea_note_lossy_output(Notes *notes, const AVFilterLink *link, int width, int height)
+void ff_fovea_note_lossy_output(Notes *notes, const AVFilterLink *link, int width, int height,
+                                int is_for_looking)
 {
     for (unsigned i = 0; i < link->dst->nb_outputs; i++) {
         const AVFilterLink *next = link->dst->outputs[i];
@@ -93,9 +96,9 @@ void ff_fovea_note_lossy_output(Notes *notes, const AVFilterLink *link, int widt
                   keeps_size = !is_scale && next->w == link->w && next->h == link->h;
 
         if (is_scale)
-            note_scaling(notes, link, width, height, next);
+            note_scaling(notes, link, width, height, next, is_for_looking);
         if (keeps_values(link->format, next->format))
             ff_fovea_note_lossy_output(notes, next, keeps_size ? width : next->w,
-                                       keeps_size ? height : next->h);
+                                       keeps_size ? height : next->h, is_for_looking);
     }
 }

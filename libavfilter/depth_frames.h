@@ -23,8 +23,9 @@ AVFrame *ff_fovea_depth_frame(AVFilterLink *link, const AVFrame *source, int wid
 /* Warns of values that did not fit a word, if there were any. */
 void ff_fovea_note_unfit(Notes *notes, int64_t pixels, double scale);
 
-/* Warns if a scale filter further on spoils a map of this size. It is for those that can exceed 1.
- */
-void ff_fovea_note_lossy_output(Notes *notes, const AVFilterLink *link, int width, int height);
+/* Warns if a scale filter further on spoils a map of this size. One for looking at may be
+ * converted. */
+void ff_fovea_note_lossy_output(Notes *notes, const AVFilterLink *link, int width, int height,
+                                int is_for_looking);
 
 #endif

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "libavutil/avstring.h"
 #include "libavutil/mem.h"
 
 #include "mvdepth.h"
@@ -41,6 +42,40 @@ int ff_mvdepth_count_users(MvDepthContext *s)
 
 /* ---- Frames ---- */
 
+static int has_several_folders(const FoveaScene *scene)
+{
+    const FoveaSceneView *first = fovea_scene_view(scene, 0), *view = NULL;
+    const ptrdiff_t length = first->file_name - first->name;
+
+    for (int i = 1; (view = fovea_scene_view(scene, i)); i++)
+        if (view->file_name - view->name != length || memcmp(view->name, first->name, length) != 0)
+            return 1;
+    return 0;
+}
+
+/* The filters that ffmpeg puts in to turn a picture upright have no names of their own. */
+static int is_turned_upright(const AVFilterContext *ctx)
+{
+    for (; ctx->nb_inputs; ctx = ctx->inputs[0]->src)
+        if (av_match_name(ctx->name, "hflip,vflip,rotate,transpose"))
+            return 1;
+    return 0;
+}
+
+static void note_doubts(Notes *notes, const FoveaScene *scene, int has_name)
+{
+    if (!has_name && has_several_folders(scene))
+        NOTE_WARNING(notes, 0,
+                     "The frames have no names, and are taken in the order of the views' file "
+                     "names whatever their folders: '%s', '%s' and so on. Give "
+                     "-export_path_metadata 1 before the input",
+                     fovea_scene_view(scene, 0)->name, fovea_scene_view(scene, 1)->name);
+    if (is_turned_upright(notes->ctx))
+        NOTE_WARNING(notes, 0,
+                     "FFmpeg turns the photographs upright, and a scene has them as they are "
+                     "stored. Give -noautorotate before the input");
+}
+
 static int find_view(MvDepthContext *s, const AVFrame *frame, int *view)
 {
     const AVDictionaryEntry *tag =
@@ -49,7 +84,8 @@ static int find_view(MvDepthContext *s, const AVFrame *frame, int *view)
 
     tag = tag ? tag : av_dict_get(frame->metadata, "lavf.image2dec.source_basename", NULL, 0);
     *view = tag ? fovea_scene_find(s->scene, tag->value) : (int)s->frames;
-    s->frames++;
+    if (!s->frames++)
+        note_doubts(notes, s->scene, tag != NULL);
     s->unnamed_frames += !tag;
     if (*view >= fovea_scene_view_count(s->scene))
         return ff_mvdepth_check_count(s);

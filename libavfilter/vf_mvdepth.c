@@ -242,8 +242,10 @@ static int complete(AVFilterContext *ctx, int view, AVFrame *frame)
     double valid = 0;
     int ret = 0;
 
-    if (s->output <= FOVEA_MULTIVIEW_RANGE || s->output == FOVEA_MULTIVIEW_NORMAL)
-        ff_fovea_note_lossy_output(&s->account.notes, ctx->outputs[0], frame->width, frame->height);
+    if (draws)
+        ff_fovea_note_lossy_output(&s->account.notes, ctx->outputs[0], frame->width, frame->height,
+                                   s->output > FOVEA_MULTIVIEW_RANGE &&
+                                       s->output != FOVEA_MULTIVIEW_NORMAL);
     if (view < 0 && draws)
         draw_nothing(s, frame);
     if (view >= 0 && (ret = ff_mvdepth_solve(s, view, &map)) >= 0 &&

@@ -197,7 +197,7 @@ static int start(AVFilterContext *ctx)
         s->account.inputs[i != left_input(s)] =
             ff_fovea_describe_link(ctx->inputs[i], role_of_input(notes, i));
     if (s->output <= FOVEA_STEREO_DEPTH)
-        ff_fovea_note_lossy_output(notes, ctx->outputs[0], s->params.width, s->params.height);
+        ff_fovea_note_lossy_output(notes, ctx->outputs[0], s->params.width, s->params.height, 0);
     return ff_fovea_pairing_init(&s->pairing, ctx);
 }
 

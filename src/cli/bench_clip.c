@@ -96,9 +96,8 @@ int clip_load(Clip *clip, const BenchOptions *options, Size size, ClipKind kind)
             return cli_fail("cannot read video from '%s': %s", file ? file : made_up[side],
                             av_err2str(count));
         period = MIN(period, count);
-        clip->depth = ff_fovea_depth(
-            clip->frames[side][0]
-                ->format); // NOLINT(clang-analyzer-core.NullDereference): frames is at least 2
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): frames is at least 2
+        clip->depth = ff_fovea_depth(clip->frames[side][0]->format);
         if (is_rendered &&
             draw_view(clip->frames[side][0], clip->depth, side, options->disparities) < 0)
             return cli_fail("out of memory");

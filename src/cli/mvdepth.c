@@ -29,29 +29,15 @@ static void print_message(void *unused, FoveaLogLevel level, const char *message
 
 /* ---- Photographs ---- */
 
-/* A model's folders may have been left behind. */
-static Path photo_path(const Job *job, int view)
-{
-    const Path whole = path_of(job->images, "%s", name_of(job, view)),
-               short_one = path_of(job->images, "%s", view_of(job, view)->file_name);
-
-    return access(whole.text, F_OK) && fovea_scene_find(job->scene, short_one.text) == view &&
-                   !access(short_one.text, F_OK)
-               ? short_one
-               : whole;
-}
-
 static int load(const Job *job, int view)
 {
     if (fovea_multiview_picture(job->multiview, view))
         return 0;
     const Path path = photo_path(job, view);
     AVFrame *frame = av_frame_alloc();
-    const int ret = frame ? cli_read_photo(frame, path.text) : AVERROR(ENOMEM);
-    int status =
-        ret < 0 ? cli_fail("cannot read the photograph '%s': %s", path.text, av_err2str(ret)) : 0;
+    int status = frame ? cli_read_photo(frame, path.text) : cli_fail("out of memory");
 
-    if (ret >= 0) {
+    if (!status) {
         const FoveaPicture photo = ff_fovea_picture(frame);
 
         status = fovea_multiview_load(job->multiview, view, &photo) < 0 ? EXIT_BAD_INPUT : 0;

@@ -66,7 +66,12 @@ typedef enum ViewFile {
 /* What COLMAP is to call it. That never leads out of a folder. */
 const char *name_of(const Job *job, int view);
 Path view_path(const Job *job, int view, ViewFile file);
+Path photo_path(const Job *job, int view);
 
+/* Whether it is there, and no run of this command has written it. */
+int is_foreign(const Job *job, Path path);
+
+/* Refuses an OUT where a foreign file would be replaced. */
 int workspace_open(Job *job);
 
 /* It is written under another name, and moved into place when it is whole and on the disk. */
@@ -97,6 +102,9 @@ int view_is_solved(const Job *job, int view);
 
 int colmap_write_maps(const Job *job, int view, const FoveaDepthMap *map, int is_confirmed);
 int colmap_has_confirmed_maps(const Job *job, int view); /* whether it has */
+
+/* ---- mvdepth_model.c ---- */
+
 int colmap_write_model(const Job *job);
 
 /* ---- mvdepth_exr.c ---- */

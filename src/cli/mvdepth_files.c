@@ -75,6 +75,18 @@ Path view_path(const Job *job, int view, ViewFile file)
     return path_of(job->out, "%s%s%s", places[file].before, name_of(job, view), places[file].after);
 }
 
+/* A model's folders may have been left behind. */
+Path photo_path(const Job *job, int view)
+{
+    const Path whole = path_of(job->images, "%s", name_of(job, view)),
+               short_one = path_of(job->images, "%s", view_of(job, view)->file_name);
+
+    return access(whole.text, F_OK) && fovea_scene_find(job->scene, short_one.text) == view &&
+                   !access(short_one.text, F_OK)
+               ? short_one
+               : whole;
+}
+
 /* A failure shows when the file is made. */
 static void make_folders_of(Path path)
 {
@@ -85,32 +97,106 @@ static void make_folders_of(Path path)
     }
 }
 
-/* The mark comes before either folder, so another run that starts meanwhile decides the same. */
+/* ---- Whose files they are. An empty mark is made before each of ours. ---- */
+
+static Path mark_of(const Job *job, Path path)
+{
+    return path_of(job->out, "fovea/wrote%s", path.text + strlen(job->out));
+}
+
+int is_foreign(const Job *job, Path path)
+{
+    return !access(path.text, F_OK) && access(mark_of(job, path).text, F_OK);
+}
+
+static int is_same_file(Path a, Path b)
+{
+    struct stat first, second;
+
+    return !stat(a.text, &first) && !stat(b.text, &second) && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+static int has_users_model(const Job *job)
+{
+    return is_foreign(job, path_of(job->out, "sparse/cameras.bin")) ||
+           is_foreign(job, path_of(job->out, "sparse/cameras.txt"));
+}
+
+/* Our own pictures are the user's once they are given as the photographs. */
+static int has_users_pictures(const Job *job)
+{
+    for (int view = 0; view_of(job, view); view++) {
+        const Path picture = view_path(job, view, FILE_PICTURE);
+
+        if (is_foreign(job, picture) || is_same_file(picture, photo_path(job, view)))
+            return 1;
+    }
+    return 0;
+}
+
+static int has_distortion(const Job *job)
+{
+    for (int view = 0; view_of(job, view); view++) {
+        const FoveaLens *lens = &view_of(job, view)->lens;
+        int is_bent = lens->is_fisheye || lens->tangential[0] != 0 || lens->tangential[1] != 0;
+
+        for (int i = 0; i < COUNT_OF(lens->radial); i++)
+            is_bent |= lens->radial[i] != 0;
+        if (is_bent)
+            return 1;
+    }
+    return 0;
+}
+
+static int refuse_foreign(const Job *job, Path path)
+{
+    return is_foreign(job, path) ? cli_fail("'%s' would be replaced, and nothing shows that this "
+                                            "command wrote it. Move it away, or choose another OUT",
+                                            path.text)
+                                 : 0;
+}
+
 int workspace_open(Job *job)
 {
-    const Path mark = path_of(job->out, "fovea/owns-images-and-sparse");
-    const int is_taken = !access(path_of(job->out, "images").text, F_OK) ||
-                         !access(path_of(job->out, "sparse").text, F_OK);
-    Output output;
+    const int has_pictures = has_users_pictures(job);
+    const int has_model =
+        has_users_model(job) || !access(path_of(job->out, "sparse/cameras.bin").text, F_OK);
+    int status = refuse_foreign(job, path_of(job->out, "points.ply"));
 
+    for (int view = 0; view_of(job, view) && !status; view++)
+        for (ViewFile file = FILE_DEPTH;
+             file < VIEW_FILES && !status && view_of(job, view)->has_pose; file++)
+            status = refuse_foreign(job, view_path(job, view, file));
+    if (status)
+        return status;
     if (!HAVE_OPENEXR)
         fputs("fovea: warning: this build lacks OpenEXR, so Meshroom's maps are not written\n",
               stderr);
-    make_folders_of(mark);
-    job->owns_workspace = !is_taken || !access(mark.text, F_OK);
-    return is_taken ? 0
-                    : (output_open(&output, job, mark) ? EXIT_BAD_INPUT : output_close(&output, 0));
+    job->owns_workspace = !has_pictures && !has_users_model(job);
+    if (!job->owns_workspace && (!has_pictures || !has_model || has_distortion(job)))
+        fprintf(stderr,
+                "fovea: warning: the pictures or the model in '%s' are left as they are, and "
+                "colmap stereo_fusion needs both there, without lens distortion. For that, choose "
+                "another OUT\n",
+                job->out);
+    return 0;
 }
 
 /* ---- Whole files ---- */
 
 int output_open(Output *o, const Job *job, Path path)
 {
+    const Path mark = mark_of(job, path);
+
     o->path = path;
     o->partial =
         path_of(job->out, "fovea/%08x%08x.part", av_get_random_seed(), av_get_random_seed());
     make_folders_of(path);
-    o->file = fopen(o->partial.text, "wbxe");
+    make_folders_of(mark);
+    FILE *marked = fopen(mark.text, "ae");
+
+    o->file = marked && !fclose(marked) ? fopen(o->partial.text, "wbxe") : NULL;
     return o->file ? 0 : cli_fail("cannot write in '%s': %s", job->out, strerror(errno));
 }
 

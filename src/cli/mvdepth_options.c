@@ -17,7 +17,7 @@ static const char usage[] =
     "\n"
     "  --preset NAME     fast, balanced or accurate [balanced]\n"
     "  --downscale N     make the maps so many times smaller [1]\n"
-    "  --neighbours N    views to compare each with [4, 8 or 10, by the preset]\n"
+    "  --neighbours N    views to compare each with [6, 8 or 10, by the preset]\n"
     "  --min-depth X     nearest depth to search [by the sparse points]\n"
     "  --max-depth X     farthest, likewise\n"
     "  --tile N          side of the part of a map that is swept at once [1024]\n"

@@ -1,10 +1,12 @@
 #include "cli/pictures.h"
 
 #include <libavcodec/avcodec.h>
-#include <libavfilter/buffersink.h>
 #include <libavfilter/fovea/converter.h>
 #include <libavformat/avformat.h>
-#include <libavutil/avstring.h>
+#include <libavutil/pixdesc.h>
+
+#include "cli/cli.h"
+#include "cli/reader.h"
 
 static int name_file(AVDictionary **options, const char *file)
 {
@@ -29,21 +31,42 @@ int cli_build_graph(AVFilterGraph *graph, const char *description, const char *f
     return ret < 0 ? ret : avfilter_graph_config(graph, NULL);
 }
 
+static int make_readable(AVFrame *frame, const AVFrame *decoded)
+{
+    const int is_deep = av_pix_fmt_desc_get(decoded->format)->comp[0].depth > 8;
+    const Form from = { decoded->width, decoded->height, decoded->format, decoded->colorspace,
+                        decoded->color_range };
+    const Form to = { from.width, from.height, is_deep ? AV_PIX_FMT_RGB48 : AV_PIX_FMT_RGB24,
+                      AVCOL_SPC_RGB, AVCOL_RANGE_JPEG };
+    Converter converter = { .graph = NULL };
+
+    if (from.format == AV_PIX_FMT_GRAY8)
+        return av_frame_ref(frame, decoded);
+    int ret = ff_fovea_convert(&converter, decoded, &from, &to, "bicubic", 1);
+
+    ret = ret < 0 ? ret : av_frame_ref(frame, converter.output);
+    ff_fovea_converter_uninit(&converter);
+    return ret;
+}
+
 int cli_read_photo(AVFrame *frame, const char *path)
 {
-    AVFilterGraph *graph = avfilter_graph_alloc();
-    char *url = av_asprintf("file:%s", path); /* or a name could be taken for a protocol's */
-    int ret = graph && url ? cli_build_graph(graph,
-                                             "movie,scale=flags=bicubic+accurate_rnd+bitexact,"
-                                             "format=gray|gray16|rgb24|rgb48,buffersink@sink",
-                                             url)
-                           : AVERROR(ENOMEM);
+    Reader reader = { path, "photograph", .refuses_damage = 1 };
+    AVFrame *decoded = av_frame_alloc();
 
-    if (ret >= 0)
-        ret = av_buffersink_get_frame(avfilter_graph_get_filter(graph, "buffersink@sink"), frame);
-    avfilter_graph_free(&graph);
-    av_free(url);
-    return ret == AVERROR_EOF ? AVERROR_INVALIDDATA : ret;
+    if (!decoded)
+        return cli_fail("out of memory");
+    int status = reader_open(&reader);
+
+    status = status ? status : reader_next(&reader, decoded);
+    const int ret = status            ? 0
+                    : decoded->buf[0] ? make_readable(frame, decoded)
+                                      : AVERROR_INVALIDDATA;
+
+    av_frame_free(&decoded);
+    reader_close(&reader);
+    return ret < 0 ? cli_fail("cannot read the photograph '%s': %s", path, av_err2str(ret))
+                   : status;
 }
 
 static int encode(FILE *file, enum AVCodecID id, AVFrame *frame)

@@ -9,7 +9,8 @@
 /* With a file, the description starts with a movie filter. The name needs no escaping. */
 int cli_build_graph(AVFilterGraph *graph, const char *description, const char *file);
 
-/* As gray or RGB, and as it is stored: not turned upright. */
+/* As gray or RGB, and as it is stored: not turned upright. It returns an exit status, after a
+ * message. */
 int cli_read_photo(AVFrame *frame, const char *path);
 
 /* Bytes of R, G and B: as JPEG if the name says so, and otherwise as PNG. */

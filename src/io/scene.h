@@ -53,7 +53,7 @@ int fovea_scene_order_views(FoveaScene *scene, const char *path);
  */
 int fovea_scene_add_sighting(FoveaScene *scene, uint32_t view_id);
 
-int fovea_read_colmap(FoveaScene *scene, const char *folder);
+int fovea_read_colmap(FoveaScene *scene, const char *given);
 int fovea_read_sfm(FoveaScene *scene, const char *path);
 
 #define BROKEN_SCENE "Broken scene file '%s'"

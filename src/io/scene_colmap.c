@@ -101,6 +101,12 @@ static void read_cameras(FoveaScene *scene, Records *r)
             read_camera(r, own);
         else
             r->status = FAIL_MEMORY(r->log);
+        /* The other two files are checked against each other. */
+        if (r->status == FOVEA_OK && r->next == EOF)
+            fovea_log(r->log, FOVEA_LOG_WARNING,
+                      "The scene file '%s' has no line end after its last number, '%.40s', and may "
+                      "be cut off",
+                      r->path, r->word);
     }
     const uint32_t *repeated = fovea_sort_by_id(&scene->intrinsics, sizeof(Intrinsics));
 
@@ -244,7 +250,7 @@ int fovea_read_colmap(FoveaScene *scene, const char *given)
     fovea_records_open(&r, paths[2], is_binary, &scene->log);
     while (fovea_records_next(&r))
         read_point(scene, &r);
-    if (scene->tracks.count && scene->tracks.count < sightings)
+    if (scene->tracks.count < sightings)
         fovea_records_fail(
             &r,
             "the file seems cut off: it has %d sightings of points, and the images have %" PRId64,

@@ -198,6 +198,10 @@ static void read_pose(Reader *r, const json_t *json)
         if (!(fabs(a[0] * b[0] + a[1] * b[1] + a[2] * b[2] - (a == b)) < 0.01))
             fail(r, "rotation", "it is not a rotation");
     }
+    if (m[0] * (m[4] * m[8] - m[5] * m[7]) + m[1] * (m[5] * m[6] - m[3] * m[8]) +
+            m[2] * (m[3] * m[7] - m[4] * m[6]) <
+        0)
+        fail(r, "rotation", "it is a mirroring");
 }
 
 /* ---- Views and points ---- */

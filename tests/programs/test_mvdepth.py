@@ -95,6 +95,17 @@ class Filter(SceneTest):
             median_error(self.maps(self.solve(inputs=("-i", "video.mkv")))[2], self.views[2]), 0.01
         )
 
+    def test_doubts_about_which_frame_is_which_are_warned_of(self):
+        write_colmap(
+            self.folder / "rig",
+            [replace(v, name=f"cam{i % 2}/{v.name}") for i, v in enumerate(self.views)],
+        )
+        cameras = self.folder / "rig/cameras.txt"
+        cameras.write_text(cameras.read_text().rstrip())
+        log = self.solve("scene=rig:downscale=8", ("-display_vflip", "-i", "images/%d.png"))
+        self.assert_notes(log, "warnings", "whatever their folders", "-noautorotate")
+        self.assertIn("cameras.txt' has no line end", log["stderr"])
+
     def test_views_that_cannot_have_depth_get_empty_maps(self):
         away = replace(self.views[0], name="6.png", yaw=math.pi / 2)
         self.photograph(
@@ -148,9 +159,10 @@ class Filter(SceneTest):
                 depths = [word / 1000 for word in array("H", back)] if options else array("f", back)
                 self.assertLess(median_error(depths, views[number]), 0.01)
         video = (*self.inputs("mixed"), "-vf", graph, "-c:v", "ffv1")
-        self.assertIn("scales the map from 320x640", self.ffmpeg(*video, "maps.mkv").stderr)
-        refused = self.ffmpeg(*video, "-noautoscale", "maps.mkv", succeeds=False)
+        refused = self.ffmpeg(*video, "maps.mkv", succeeds=False)
         self.assertIn("A map of 320x640 follows one of 320x180", refused.stderr)
+        colors = (*self.inputs("mixed"), "-vf", "mvdepth=scene=mixed:preset=fast:output=color")
+        self.assertIn("scales the map from 320x640", self.ffmpeg(*colors, "%d.jpg").stderr)
 
     def test_outputs(self):
         depth = self.maps(self.solve())[2]
@@ -371,6 +383,41 @@ class Command(SceneTest):
         before = self.contents("own")
         self.command("own", "--downscale=2", scene="own/sparse", images="own/images")
         self.assertLess(before.items(), self.contents("own").items())
+
+    def test_no_file_of_the_users_is_replaced(self):
+        theirs = self.folder / "theirs/stereo/depth_maps/3.png.geometric.bin"
+        theirs.parent.mkdir(parents=True)
+        theirs.write_text("hours of work")
+        self.assertIn("geometric.bin' would be replaced", self.command("theirs", succeeds=False))
+        self.assertEqual(list(self.contents("theirs").values()), [b"hours of work"])
+        self.command("again", "--downscale=2")
+        before = self.contents("again")
+        self.command("again", "--downscale=2", scene="again/sparse", images="again/images")
+        for name in ("images/0.png", "sparse/cameras.bin"):
+            self.assertTrue(self.contents("again")[name] == before[name])
+        shutil.copytree(self.folder / "images", self.folder / "project/images")
+        self.assertIn("stereo_fusion needs both", self.command("project", "--views=0"))
+
+    def test_colmap_fuses_a_scene_without_points_whose_names_have_spaces(self):
+        if not shutil.which("colmap"):
+            self.skipTest("COLMAP is not installed")
+        views = [replace(v, name=f"shot {v.name}") for v in self.views]
+        self.photograph("spaced", views)
+        write_sfm(self.folder / "bare.sfm", {**sfm_of(views), "structure": []})
+        self.command("bare", "--min-depth=1.5", "--max-depth=10", scene="bare.sfm", images="spaced")
+        self.call("colmap", "stereo_fusion", "--workspace_path=bare", "--output_path=fused.ply")
+        count = re.search(rb"vertex (\d+)", (self.folder / "fused.ply").read_bytes())[1]
+        self.assertGreater(int(count), 1000)
+
+    def test_a_photograph_that_is_cut_off_is_refused(self):
+        for extension in ("jpg", "png"):
+            views = [replace(v, name=v.name.replace("png", extension)) for v in self.views]
+            self.photograph(extension, views)
+            write_colmap(self.folder / extension / "sparse", views)
+            photo = self.folder / extension / views[1].name
+            photo.write_bytes(photo.read_bytes()[: photo.stat().st_size * 2 // 3])
+            said = self.command("cut", scene=extension, images=extension, succeeds=False)
+            self.assertIn(f"1.{extension}': it is cut off or damaged", said)
 
     def test_names_stay_inside_the_output(self):
         write_colmap(

@@ -118,6 +118,7 @@ static void a_broken_model_is_one_error_with_its_place(void **unused)
         { CAMERAS, IMAGES, POINTS "5 1 2 3 9 9 9 0.5 8 0\n",
           "points3D.txt', line 2: the file of images has no image 8" },
         { CAMERAS, IMAGES "8 1 0 0 0 0 0 0 1 c.jpg\n1 1 5 1 1 6\n", POINTS, "seems cut off" },
+        { CAMERAS, IMAGES, "", "points3D.txt', line 1: the file seems cut off" },
     };
 
     for (int i = 0; i < COUNT_OF(cases); i++) {

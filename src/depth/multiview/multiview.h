@@ -135,7 +135,7 @@ FoveaCamera fovea_mv_shrink(const FoveaCamera *camera, int factor);
 int fovea_mv_plan(FoveaMultiview *mv);
 
 /* Fills in a view's memory, which starts as zeros. */
-void fovea_mv_take_photo(FoveaMultiview *mv, int view, const FoveaPicture *photo);
+void fovea_mv_take_photo(FoveaMultiview *mv, int index, const FoveaPicture *photo);
 
 /* Makes unknown the pixels that the lens leaves outside the photograph. */
 void fovea_mv_mask(FoveaMultiview *mv, int view, const FoveaDepthMap *map);

@@ -62,7 +62,8 @@ ALWAYS_INLINE float mv_upscaled_level(Buffer levels, MvGrid coarse, int x, int y
                                  own;
         const float kinship =
             1.0F - difference * difference * (1.0F / (MV_OTHER_SURFACE * MV_OTHER_SURFACE));
-        const float weight = MAX(kinship, 0.0F) * F32((3 - i % 2 * 2) * (3 - i / 2 * 2));
+        const int nearness = (3 - i % 2 * 2) * (3 - i / 2 * 2);
+        const float weight = MAX(kinship, 0.0F) * F32(nearness);
 
         sum += weight * difference;
         total += weight;

@@ -152,15 +152,17 @@ static void take_point(Planner *p, const FoveaScenePoint *point)
             vote(p, point->position, other);
 }
 
+/* Their depths go by equal ratios, so that some are in the others' sight however wide the search.
+ */
 static void take_made_up_points(Planner *p)
 {
     const FoveaCamera *c = &p->mv->views[p->view].plan.camera;
-    const double farthest = 1 / p->mv->params.max_depth, nearest = 1 / p->mv->params.min_depth;
+    const double farthest = p->mv->params.max_depth, nearest = p->mv->params.min_depth;
 
     for (int i = 0; i < GRID_SIDE * GRID_SIDE * GRID_SIDE; i++) {
         const int steps[3] = { i % GRID_SIDE, i / GRID_SIDE % GRID_SIDE,
                                i / GRID_SIDE / GRID_SIDE };
-        const double z = 1 / (farthest + (nearest - farthest) * (steps[2] + 0.5) / GRID_SIDE);
+        const double z = nearest * pow(farthest / nearest, (steps[2] + 0.5) / GRID_SIDE);
         const double seen[3] = { z * (c->width * (steps[0] + 0.5) / GRID_SIDE - c->cx) / c->fx,
                                  z * (c->height * (steps[1] + 0.5) / GRID_SIDE - c->cy) / c->fy,
                                  z };

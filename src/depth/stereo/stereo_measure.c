@@ -274,7 +274,7 @@ static double judge_eyes(const FoveaStereo *stereo, double negative)
         evidence = stereo->measures.outside > 0.25 || stereo->measures.valid == 0
                        ? NAN
                        : share_of_reversed_outlines(stereo);
-    return isnan(evidence) ? NAN : evidence > 0.5;
+    return isnan(evidence) ? evidence : (double)(evidence > 0.5);
 }
 
 void fovea_stereo_measure(FoveaStereo *stereo)
