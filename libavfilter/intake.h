@@ -17,7 +17,7 @@ typedef struct Intake {
 } Intake;
 
 /* A negative index prefers the device that the frames are on. */
-int ff_fovea_intake_place(Intake *intake, int backend, int index);
+int ff_fovea_intake_place(Intake *s, int backend, int index);
 
 /* For libfovea's parameters, once it is placed. */
 static inline const FoveaDevice *intake_device(const Intake *intake)
@@ -26,11 +26,11 @@ static inline const FoveaDevice *intake_device(const Intake *intake)
 }
 
 /* Replaces a hardware frame by its copy on the host, and says so. */
-int ff_fovea_intake_fetch(Intake *intake, int input, const AVFrame **frame);
+int ff_fovea_intake_fetch(Intake *s, int input, const AVFrame **frame);
 
 /* Gives the picture of a frame whose format libfovea reads. The frame is fetched if it must be. */
-int ff_fovea_intake_take(Intake *intake, int input, const AVFrame **frame, FoveaPicture *picture);
+int ff_fovea_intake_take(Intake *s, int input, const AVFrame **frame, FoveaPicture *picture);
 
-void ff_fovea_intake_uninit(Intake *intake);
+void ff_fovea_intake_uninit(Intake *s);
 
 #endif
