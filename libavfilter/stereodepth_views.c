@@ -154,10 +154,7 @@ static double rig_scale(AVFilterContext *ctx, int width, int height)
 static int read_calibration(AVFilterContext *ctx)
 {
     StereoDepthContext *s = ctx->priv;
-    const int is_gray = s->cameras == CAMERAS_AUTO
-                            ? ff_fovea_is_gray(ff_fovea_link_format(ctx->inputs[0]))
-                            : s->cameras == CAMERAS_GRAY;
-    const int wanted = s->rig.first_camera = is_gray ? 0 : 2;
+    const int wanted = s->rig.first_camera = s->cameras == CAMERAS_GRAY ? 0 : 2;
     const int status = fovea_stereo_read_rig(&s->rig, s->calib, ff_fovea_log, ctx),
               found = s->rig.first_camera;
 
@@ -172,6 +169,12 @@ static int read_calibration(AVFilterContext *ctx)
     NOTE_CONVERSION(&s->account.notes, ALL_RENDITIONS,
                     "The calibration is that of KITTI's cameras %d and %d (cameras=%s)", found,
                     found + 1, found ? "color" : "gray");
+    if (found && s->cameras == CAMERAS_AUTO &&
+        ff_fovea_is_gray(ff_fovea_link_format(ctx->inputs[0])))
+        NOTE_CONVERSION(
+            &s->account.notes, ALL_RENDITIONS,
+            "The views are gray, and are taken as those of KITTI's colour cameras. Set "
+            "cameras=gray if they are from image_00 and image_01, and otherwise cameras=color");
     return 0;
 }
 

@@ -29,7 +29,7 @@ static const AVOption stereodepth_options[] = {
     { "fill",          "give doubtful pixels their neighbours' values",                         OFFSET(fill),                 AV_OPT_TYPE_BOOL,   { .i64 = 1 }, 0, 1, .flags = FLAGS },
     { "temporal",      "how much to steady still parts over time",                              OFFSET(params.temporal),      AV_OPT_TYPE_DOUBLE, { .dbl = 0 }, 0, 1, .flags = FLAGS },
     { "scale",         "0 for floats, or the factor from a value to a 16-bit word",             OFFSET(drawing.scale),        AV_OPT_TYPE_DOUBLE, { .dbl = 0 }, 0, FLT_MAX, .flags = FLAGS },
-    { "cameras",       "the pair in a KITTI file: gray, color, or auto (by the input)",         OFFSET(cameras_word),         AV_OPT_TYPE_STRING, { .str = "auto" }, .flags = FLAGS },
+    { "cameras",       "the pair in a KITTI file: gray, color, or auto (color if it can)",      OFFSET(cameras_word),         AV_OPT_TYPE_STRING, { .str = "auto" }, .flags = FLAGS },
     { "swap",          "take the second view as the left one",                                  OFFSET(swap),                 AV_OPT_TYPE_BOOL,   { .i64 = 0 }, 0, 1, .flags = FLAGS },
     { "color_min",     "disparity at the blue end of output=color (default: the search's)",     OFFSET(drawing.color_min),    AV_OPT_TYPE_DOUBLE, { .dbl = NAN }, -FLT_MAX, FLT_MAX, .flags = FLAGS },
     { "color_max",     "the same for the red end",                                              OFFSET(drawing.color_max),    AV_OPT_TYPE_DOUBLE, { .dbl = NAN }, -FLT_MAX, FLT_MAX, .flags = FLAGS },

@@ -197,18 +197,18 @@ class Outputs(StereoTest):
         (self.folder / "calib.txt").write_text(f"{text}height=700")
         self.assert_refused("stereodepth=calib=calib.txt:LOG", "they may be cropped or stretched")
 
-    def test_the_input_chooses_kittis_cameras(self):
+    def test_the_choice_of_kittis_cameras(self):
         offsets = enumerate((0, -50, 10, -70))
         text = "".join(f"P{i}: 200 0 120 {offset} 0 200 68 0 0 0 1 0\n" for i, offset in offsets)
         (self.folder / "kitti.txt").write_text(text)
         for options, prefix, baseline in (
             ("", "", 0.4),
-            ("", both("extractplanes=y"), 0.25),
+            ("", both("extractplanes=y"), 0.4),
             ("cameras=gray", "", 0.25),
         ):
-            self.assertIn(
-                f":baseline={baseline}:", self.match(f"calib=kitti.txt:{options}", prefix)["stderr"]
-            )
+            said = self.match(f"calib=kitti.txt:{options}", prefix)["stderr"]
+            self.assertIn(f":baseline={baseline}:", said)
+            self.assertEqual("Set cameras=gray" in said, bool(prefix))
 
     def test_sei_outlasts_an_encode(self):
         self.needs_x264()
