@@ -62,8 +62,8 @@ STEP = @mkdir -p $(@D)$(if $(V),,; printf '%-8s%s\n' $(1) $@)
 # Fused multiply-adds would change results from one processor to the next.
 OWN_CFLAGS := -std=c11 -O3 -g -pthread -fPIC -fvisibility=hidden -ffp-contract=off -D_GNU_SOURCE \
     -Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes $(CONFIGURED_FLAGS)
-INCLUDES := -I. -I$(SRC) -I$(SRC)/src -I$(SRC)/src/include -isystem build/headers $(JANSSON_CFLAGS)
-CORE_LIBS := $(JANSSON_LIBS) -ldl -lm -pthread
+INCLUDES := -I. -I$(SRC) -I$(SRC)/src -I$(SRC)/src/include -isystem build/headers $(JANSSON_CFLAGS) $(LZF_CFLAGS)
+CORE_LIBS := $(JANSSON_LIBS) $(LZF_LIBS) -ldl -lm -pthread
 COMPILE = $(CC) $(OWN_CFLAGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 LINK = $(CC) $(CONFIGURED_FLAGS) $(CFLAGS) $(LDFLAGS) -o $@
 
@@ -128,7 +128,7 @@ build/lib/pkgconfig/fovea.pc: config.mak
 	$(call STEP,GEN)
 	$(Q)printf '%s\n' 'prefix=$(PREFIX)' 'libdir=$(LIBDIR:$(PREFIX)/%=$${prefix}/%)' \
 	    'includedir=$(INCLUDEDIR:$(PREFIX)/%=$${prefix}/%)' '' $(PC_HEAD) 'Requires.private: jansson' \
-	    'Cflags: -I$${includedir}' 'Libs: -L$${libdir} -lfovea' 'Libs.private: -ldl -lm -pthread' >$@
+	    'Cflags: -I$${includedir}' 'Libs: -L$${libdir} -lfovea' 'Libs.private: $(LZF_LIBS) -ldl -lm -pthread' >$@
 
 # ---- FFmpeg, built inside a private copy of its source ----
 
@@ -142,11 +142,11 @@ FILTER_SOURCES := $(wildcard $(SRC)/libavfilter/*)
 all: $(PROGRAMS)
 
 # Its paths are relative to FFmpeg's folder, so the checkout may have a space in its path.
-build/for-ffmpeg/fovea.pc:
+build/for-ffmpeg/fovea.pc: config.mak
 	$(call STEP,GEN)
 	$(Q)ln -sfnr $(SRC)/src/include $(@D)/include
 	$(Q)printf '%s\n' $(PC_HEAD) 'Requires: jansson' 'Cflags: -I../for-ffmpeg/include' \
-	    'Libs: -L../for-ffmpeg -lfovea -ldl -lm -pthread' >$@
+	    'Libs: -L../for-ffmpeg -lfovea $(LZF_LIBS) -ldl -lm -pthread' >$@
 	$(Q)ln -sf ../lib/libfovea.a $(@D)
 
 build/for-ffmpeg/OpenCL.pc: $(SRC)/tools/opencl-shim.h

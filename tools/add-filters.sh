@@ -33,7 +33,7 @@ done
 
 # FFFilter since FFmpeg 8, AVFilter before.
 type=$(awk '$4 == "ff_vf_qp;" { print $3 }' "$tree/libavfilter/allfilters.c")
-for filter in foveameta libvmaf_compat libvmaf_compat_cuda mvdepth quality stereodepth; do
+for filter in foveameta libvmaf_compat libvmaf_compat_cuda lidarcalib mvdepth quality stereodepth; do
     insert libavfilter/allfilters.c ' ff_vf_qp;$' "extern const $type ff_vf_$filter;"
 done
 # shellcheck disable=SC2016 # make expands it
@@ -46,7 +46,7 @@ insert configure '^flite_filter_deps=' 'libvmaf_compat_filter_deps="libfovea lib
 insert configure '^flite_filter_deps=' 'libvmaf_compat_filter_conflict="libvmaf"'
 insert configure '^flite_filter_deps=' 'libvmaf_compat_cuda_filter_deps="libvmaf_compat_filter cuda"'
 insert configure '^flite_filter_deps=' 'foveameta_filter_deps="libfovea"'
-for filter in mvdepth quality stereodepth; do
+for filter in lidarcalib mvdepth quality stereodepth; do
     insert configure '^flite_filter_deps=' "${filter}_filter_select=\"format_filter scale_filter\""
     insert configure '^flite_filter_deps=' "${filter}_filter_deps=\"libfovea swscale\""
     insert configure '^enabled scale_filter .*prepend avfilter_deps' \

@@ -74,6 +74,13 @@ ALWAYS_INLINE li32 l_gather(const uint16_t *words, li32 index)
     return (int32_t)(words[index] | (uint32_t)words[index + 1] << 16);
 }
 
+/* Stores the chosen lanes one after the other, and may write LANES. Returns their count. */
+ALWAYS_INLINE int l_store_chosen(void *target, lmask mask, li32 a)
+{
+    memcpy(target, &a, sizeof(a));
+    return mask;
+}
+
 /* Column x of a row that is subsampled by 2^log2. */
 ALWAYS_INLINE li32 l_load_repeated(const int16_t *row, int x, int log2)
 {

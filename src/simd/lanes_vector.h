@@ -55,6 +55,12 @@ ALWAYS_INLINE li32 l_gather(const uint16_t *words, li32 index)
 #endif
 }
 
+ALWAYS_INLINE int l_store_chosen(void *target, lmask mask, li32 a)
+{
+    v_store(target, v_compress(mask, (vu32)a));
+    return v_mask_count(mask);
+}
+
 ALWAYS_INLINE li32 l_load_repeated(const int16_t *row, int x, int log2)
 {
     return (li32)v_permute(v_widen_words(row + (x >> log2)), v_lane_index() >> log2);

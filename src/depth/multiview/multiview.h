@@ -10,6 +10,7 @@
 #include <fovea/multiview.h>
 
 #include "base/profile.h"
+#include "depth/geometry.h"
 #include "depth/multiview/multiview_dsp.h"
 #include "depth/sgm/sgm.h"
 
@@ -107,9 +108,7 @@ static inline int volume_stride(int planes)
 
 static inline void to_camera(double *out, const FoveaCamera *c, const double *point)
 {
-    for (int i = 0; i < 3; i++)
-        out[i] = c->rotation[i][0] * point[0] + c->rotation[i][1] * point[1] +
-                 c->rotation[i][2] * point[2] + c->translation[i];
+    move_point(out, c->rotation, c->translation, point);
 }
 
 /* A pixel of `own` at an inverse depth is seen in `other` at matrix * (x, y, 1) + inverse depth *

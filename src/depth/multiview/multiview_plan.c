@@ -12,8 +12,6 @@ enum {
     GRID_SIDE = 6,        /* of the points that are made up, where the scene has none */
 };
 
-#define DEGREE (M_PI / 180)
-
 /* Angles between two views' rays to a point. Small ones tell little of its depth, and at large ones
  * it looks different. */
 #define LEAST_ANGLE (1 * DEGREE)

@@ -7,6 +7,7 @@
 #include <fovea/common.h>
 #include <fovea/device.h>
 #include <fovea/ledger.h>
+#include <fovea/lidar.h>
 #include <fovea/map.h>
 #include <fovea/multiview.h>
 #include <fovea/picture.h>

@@ -1,0 +1,326 @@
+/* The LiDAR's public interface: it checks what the caller gives, and keeps the frames. */
+#include "depth/lidar/lidar.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include <fovea/picture.h>
+
+#include "base/abi.h"
+#include "depth/paint.h"
+
+enum {
+    MAX_THREADS = 64,
+    ROUGH_STEP = 4
+};
+
+#define FARTHEST_POINT 1e6F /* metres; squares of less stay finite */
+
+FoveaPose fovea_pose_inverse(const FoveaPose *pose)
+{
+    FoveaPose inverse = { .translation = { 0 } };
+
+    for (int i = 0; i < 9; i++) {
+        inverse.rotation[i / 3][i % 3] = pose->rotation[i % 3][i / 3];
+        inverse.translation[i / 3] -= pose->rotation[i % 3][i / 3] * pose->translation[i % 3];
+    }
+    return inverse;
+}
+
+/* ---- Opening ---- */
+
+/* Three decimals are enough. */
+static const char *pose_fault(const FoveaPose *pose)
+{
+    const FoveaPose inverse = fovea_pose_inverse(pose), both = pose_after(pose, &inverse);
+    const double(*r)[3] = pose->rotation;
+    double determinant = 0;
+
+    for (int i = 0; i < 9; i++)
+        if (!(fabs(both.rotation[i / 3][i % 3] - (i / 3 == i % 3)) < 0.005))
+            return "The pose is no rotation: its rows are not of unit length and at right angles";
+    for (int i = 0; i < 3; i++)
+        determinant += r[0][i] * (r[1][(i + 1) % 3] * r[2][(i + 2) % 3] -
+                                  r[1][(i + 2) % 3] * r[2][(i + 1) % 3]);
+    if (determinant < 0)
+        return "The pose is no rotation, but a mirroring";
+    return length_of(pose->translation) < FARTHEST_POINT ? NULL
+                                                         : "The pose's translation is out of range";
+}
+
+static const char *fault_of(const FoveaLidarParams *p, const FoveaLidarCalibration *c)
+{
+    if ((unsigned)p->objective > FOVEA_OBJECTIVE_CLASSIC || (unsigned)c->model > FOVEA_CAMERA_MEI ||
+        p->threads < 0)
+        return "The objective or the camera's model is unknown, or threads is negative";
+    if (MIN(c->width, c->height) < 1 || MAX(c->width, c->height) > FOVEA_MAX_SIDE)
+        return "A depth map's sides must be from 1 to 16384";
+    if (!(c->fx > 0 && c->fy > 0 &&
+          isfinite(c->fx + c->fy + c->cx + c->cy + c->xi + c->k1 + c->k2 + c->p1 + c->p2)) ||
+        (c->model == FOVEA_CAMERA_DOUBLE_SPHERE &&
+         !(c->alpha > 0 && c->alpha < 1 && fabs(c->xi) <= 1)))
+        return "The camera's focal lengths must be positive; and a double sphere's alpha from 0 to "
+               "1, and its xi from -1 to 1";
+    if (!(p->min_depth >= 0 && p->min_depth < p->max_depth && isfinite(p->max_depth)) &&
+        (p->min_depth != 0 || p->max_depth != 0))
+        return "min_depth must be below max_depth";
+    return c->has_pose ? pose_fault(&c->pose)
+                       : "There is no pose to start from: the calibration has none, so set pose";
+}
+
+static LidarView view_of(const FoveaLidarCalibration *c, int is_classic)
+{
+    const double w = c->model == FOVEA_CAMERA_DOUBLE_SPHERE
+                         ? MIN(c->alpha, 1 - c->alpha) / MAX(c->alpha, 1 - c->alpha)
+                         : 0;
+    const Lens lens = { (float)c->fx,
+                        (float)c->fy,
+                        (float)c->cx,
+                        (float)c->cy,
+                        (float)c->xi,
+                        (float)c->alpha,
+                        (float)c->k1,
+                        (float)c->k2,
+                        (float)c->p1,
+                        (float)c->p2,
+                        (float)((w + c->xi) / sqrt(1 + 2 * w * c->xi + c->xi * c->xi)) };
+
+    return (LidarView){ lens, (int)c->model, c->width, c->height, .is_classic = is_classic };
+}
+
+static int open_context(FoveaLidar *l)
+{
+    FoveaLidarParams *p = &l->params;
+    const int threads = p->threads ? p->threads : fovea_cpu_count();
+
+    if (!IMPORT_STRUCT(FoveaLidarCalibration, &l->calibration, p->calibration, kitti_camera) ||
+        (p->device && !IMPORT_STRUCT(FoveaDevice, &l->device, p->device, vulkan)))
+        return FAIL(&l->log, FOVEA_ERROR_INVALID,
+                    "The calibration is missing, or it or the device lacks its struct_size");
+    if (p->objective == FOVEA_OBJECTIVE_METRIC) {
+        p->min_depth = p->min_depth == 0 ? 4 : p->min_depth;
+        p->max_depth = p->max_depth == 0 ? 80 : p->max_depth;
+    }
+    if (fault_of(p, &l->calibration))
+        return FAIL(&l->log, FOVEA_ERROR_INVALID, "%s", fault_of(p, &l->calibration));
+    const int status = fovea_cpu_settle(&p->cpu, &l->log);
+
+    if (status < 0)
+        return status;
+    p->threads = MIN(threads, MAX_THREADS);
+    l->info = (FoveaLidarInfo){ p->threads, p->cpu, l->device.backend, NULL };
+    l->view = view_of(&l->calibration, p->objective == FOVEA_OBJECTIVE_CLASSIC);
+    if (!fovea_team_start(&l->team, p->threads))
+        return FAIL(&l->log, FOVEA_ERROR_MEMORY, "Cannot start %d threads", p->threads);
+    fovea_lidar_init_scoring(l);
+    return l->arena.failed ? FAIL_MEMORY(&l->log)
+                           : (l->device.backend ? fovea_lidar_gpu_open : fovea_lidar_cpu_open)(l);
+}
+
+int fovea_lidar_open(FoveaLidar **lidar, const FoveaLidarParams *given)
+{
+    FoveaLidarParams params;
+
+    *lidar = NULL;
+    if (!IMPORT_STRUCT(FoveaLidarParams, &params, given, log_opaque))
+        return FOVEA_ERROR_INVALID; /* not even the callback can be trusted */
+
+    const Log log = { params.log, params.log_opaque };
+    FoveaLidar *l = calloc(1, sizeof(*l));
+    if (!l)
+        return FAIL_MEMORY(&log);
+    l->log = log;
+    l->params = params;
+    const int status = open_context(l);
+    if (status < 0)
+        fovea_lidar_close(&l);
+    *lidar = l;
+    return status;
+}
+
+const FoveaLidarInfo *fovea_lidar_info(const FoveaLidar *l)
+{
+    return &l->info;
+}
+
+/* ---- Frames ---- */
+
+static void widen(Span *span, double value)
+{
+    *span = (Span){ MIN(span->low, value), MAX(span->high, value) };
+}
+
+static void add_point(PointSet *set, const float *point)
+{
+    PointBlock *block = &set->blocks[set->count / LIDAR_BLOCK];
+    const int i = set->count++ % LIDAR_BLOCK;
+
+    block->x[i] = point[0];
+    block->y[i] = point[1];
+    block->z[i] = point[2];
+}
+
+static Ball ball_around(const PointBlock *block, int count)
+{
+    const float *const axes[] = { block->x, block->y, block->z };
+    float square = 0;
+    Ball ball;
+
+    for (int axis = 0; axis < COUNT_OF(axes); axis++) {
+        float low = axes[axis][0], high = low;
+
+        for (int i = 1; i < count; i++) {
+            low = MIN(low, axes[axis][i]);
+            high = MAX(high, axes[axis][i]);
+        }
+        ball.middle[axis] = (low + high) / 2;
+        square += (high - low) * (high - low) / 4;
+    }
+    ball.radius = sqrtf(square);
+    return ball;
+}
+
+/* A sensor writes NaN, or its own place, where nothing came back. */
+static void take_scan(Frame *f, const FoveaCloud *scan)
+{
+    for (int i = 0; i < scan->count; i++) {
+        const float *p = scan->points[i],
+                    range = sqrtf(fmaf(p[0], p[0], fmaf(p[1], p[1], p[2] * p[2])));
+
+        if (!(range > 0 && range < FARTHEST_POINT))
+            continue;
+        widen(&f->ranges, range);
+        if (f->sets[DETAIL_FULL].count % ROUGH_STEP == 0)
+            add_point(&f->sets[DETAIL_ROUGH], p);
+        add_point(&f->sets[DETAIL_FULL], p);
+    }
+    for (PointSet *set = f->sets; set < f->sets + DETAILS; set++)
+        for (int b = 0; b < block_count(set); b++)
+            set->balls[b] =
+                ball_around(&set->blocks[b], MIN(set->count - b * LIDAR_BLOCK, LIDAR_BLOCK));
+}
+
+static void take_depths(Frame *f, const LidarView *view, const float *depths, ptrdiff_t stride)
+{
+    for (int y = 0; y < view->height; y++) {
+        const float *row = (const float *)((const char *)depths + y * stride);
+
+        for (int x = 0; x < view->width; x++) {
+            const int is_known = row[x] > 0 && isfinite(row[x]);
+
+            f->depths[y * view->width + x] = is_known ? row[x] : 0;
+            if (is_known && view->is_classic)
+                widen(&f->values, row[x]);
+        }
+    }
+}
+
+int fovea_lidar_set_frame(FoveaLidar *l, int slot, const float *depths, ptrdiff_t stride,
+                          const FoveaCloud *scan)
+{
+    const size_t pixels = (size_t)l->view.width * l->view.height;
+    Stopwatch watch = stopwatch_start(l->params.profile);
+
+    if (slot < 0 || slot >= FOVEA_LIDAR_SLOTS || !depths ||
+        llabs(stride) < l->view.width * (ptrdiff_t)sizeof(float) || !scan || scan->count < 0 ||
+        scan->count > FOVEA_MAX_POINTS)
+        return FAIL(&l->log, FOVEA_ERROR_INVALID,
+                    "There is no slot %d, or its depths or its scan are not sound", slot);
+    Frame *f = &l->frames[slot];
+
+    fovea_arena_free(&f->arena);
+    *f = (Frame){ .values = { INFINITY, 0 }, .ranges = { INFINITY, 0 } };
+    for (int detail = 0; detail < DETAILS; detail++) {
+        const int blocks =
+            scan->count / (detail == DETAIL_ROUGH ? ROUGH_STEP : 1) / LIDAR_BLOCK + 1;
+
+        f->sets[detail] = (PointSet){ ARENA_NEW(&f->arena, PointBlock, blocks),
+                                      ARENA_NEW(&f->arena, Ball, blocks), 0 };
+    }
+    f->bins = ARENA_NEW(&f->arena, uint8_t, ALIGN_UP(pixels, sizeof(uint32_t)));
+    f->depths = f->arena.failed ? NULL : ARENA_NEW(&f->arena, float, pixels);
+    if (!f->depths)
+        return FAIL_MEMORY(&l->log);
+    take_scan(f, scan);
+    take_depths(f, &l->view, depths, stride);
+    fovea_lidar_add_time(l, LIDAR_STAGE_INITIALISATION, stopwatch_lap(&watch));
+    return FOVEA_OK;
+}
+
+/* ---- The overlay ---- */
+
+static void paint_pixel(uint8_t *out, int bin, int is_dim)
+{
+    const uint32_t color = bin < LIDAR_BINS ? paint_color((bin + 0.5) / LIDAR_BINS)
+                                            : (bin == LIDAR_OUTSIDE ? 0x80808080U : 0);
+    const uint32_t shown = is_dim ? color >> 1 & 0x7f7f7f7f : color;
+
+    memcpy(out, &shown, 3);
+}
+
+static void paint_point(uint8_t *out, int bin, int beneath)
+{
+    const int most_apart = 3; /* bins */
+
+    if (MAX(bin, beneath) < LIDAR_BINS && abs(bin - beneath) > most_apart)
+        memset(out, UINT8_MAX, 3);
+    else
+        paint_pixel(out, bin, 0);
+}
+
+int fovea_lidar_draw(FoveaLidar *l, int slot, uint8_t *rgb, ptrdiff_t stride)
+{
+    const int status = fovea_lidar_prepare(l, &slot, 1, 1), width = l->view.width;
+    const LidarPose pose = single_pose(&l->calibration.pose);
+    int32_t pixels[2 * LIDAR_BLOCK], bins[2 * LIDAR_BLOCK];
+    float ranges[2 * LIDAR_BLOCK];
+
+    if (status < 0)
+        return status;
+    const Frame *f = &l->frames[slot];
+    const PointSet *set = &f->sets[DETAIL_FULL];
+
+    for (int at = 0; at < width * l->view.height; at++)
+        paint_pixel(rgb + at / width * stride + 3 * (at % width), f->bins[at], 1);
+    for (int b = 0; b < block_count(set); b++) {
+        const int count = DSP_FOR_LEVEL(fovea_lidar_dsp, l->params.cpu)
+                              ->project(&(Landings){ pixels, bins, ranges }, &l->view, &pose,
+                                        set->blocks, &b, 1, set->count);
+
+        for (int i = 0; i < count; i++)
+            for (int x = pixels[i] % width; x < MIN(pixels[i] % width + 2, width); x++)
+                paint_point(rgb + pixels[i] / width * stride + 3 * x, bins[i], f->bins[pixels[i]]);
+    }
+    return FOVEA_OK;
+}
+
+void fovea_lidar_add_time(FoveaLidar *l, LidarStage stage, int64_t ns)
+{
+    static const char *const names[LIDAR_STAGES] = { "initialisation", "projection", "visibility",
+                                                     "histogram" };
+
+    if (l->params.profile)
+        fovea_profile_add(&l->profile, stage, names[stage], ns);
+}
+
+void fovea_lidar_log_profile(const FoveaLidar *l)
+{
+    if (l->params.profile)
+        fovea_profile_log(&l->profile, &l->log);
+}
+
+void fovea_lidar_close(FoveaLidar **lidar)
+{
+    FoveaLidar *l = *lidar;
+
+    if (!l)
+        return;
+    if (l->counter)
+        l->counter->close(l->counter);
+    for (int slot = 0; slot < FOVEA_LIDAR_SLOTS; slot++)
+        fovea_arena_free(&l->frames[slot].arena);
+    fovea_team_stop(&l->team);
+    fovea_arena_free(&l->arena);
+    free(l);
+    *lidar = NULL;
+}

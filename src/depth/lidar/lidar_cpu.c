@@ -1,0 +1,202 @@
+/* Histograms on the CPU. A thread takes one pose of one frame at a time. */
+#include <string.h>
+
+#include "depth/lidar/lidar.h"
+
+enum {
+    LOSER = -1 /* as a bin */
+};
+
+typedef struct Scratch {
+    Landings landings;
+    int *visible; /* blocks */
+    /* For each pixel, `first` plus the index of its nearest point. What is less is of an earlier
+     * pose. */
+    uint32_t *nearest, first;
+    int64_t stage_ns[LIDAR_STAGES];
+} Scratch;
+
+typedef struct CpuCounter {
+    Counter counter;
+    FoveaLidar *lidar;
+    const LidarDsp *dsp;
+    Arena arena; /* of the scratch, which grows with the scans */
+    Scratch *scratch;
+    int room; /* in blocks */
+
+    /* In hand: */
+    uint32_t *histograms;
+    const int *slots;
+    const LidarPose *poses;
+    int pose_count;
+    Detail detail;
+} CpuCounter;
+
+/* ---- Blocks outside a pinhole's picture are not projected ---- */
+
+enum {
+    SIDES = 4
+};
+
+/* In the LiDAR's frame, with unit normals that point inward, a pixel outside the picture. */
+static void find_sides(float sides[SIDES][4], const LidarView *view, const LidarPose *pose)
+{
+    for (int side = 0; side < SIDES; side++) {
+        const int axis = side / 2;
+        const float focal = axis ? view->lens.fy : view->lens.fx,
+                    centre = axis ? view->lens.cy : view->lens.cx,
+                    size = (float)(axis ? view->height : view->width);
+        const float across = side % 2 ? -focal : focal,
+                    ahead = side % 2 ? size + 1 - centre : centre + 2;
+
+        for (int i = 0; i < 4; i++)
+            sides[side][i] = (across * pose->rows[4 * axis + i] + ahead * pose->rows[8 + i]) /
+                             hypotf(across, ahead);
+    }
+}
+
+static int find_visible(int *visible, const PointSet *set, const LidarView *view,
+                        const LidarPose *pose)
+{
+    const float leeway = 1.01F; /* for a pose that is a rotation to three decimals */
+    float sides[SIDES][4];
+    int count = 0;
+
+    find_sides(sides, view, pose);
+    for (int b = 0, end = block_count(set); b < end; b++) {
+        const Ball ball = set->balls[b];
+        int is_outside = 0;
+
+        for (int side = 0; side < SIDES; side++)
+            is_outside |= sides[side][0] * ball.middle[0] + sides[side][1] * ball.middle[1] +
+                              sides[side][2] * ball.middle[2] + sides[side][3] <
+                          -leeway * ball.radius;
+        visible[count] = b;
+        count += !is_outside || view->model != LENS_PINHOLE;
+    }
+    return count;
+}
+
+/* ---- One histogram ---- */
+
+static void mark_losers(Scratch *s, int count, size_t pixels)
+{
+    const Landings l = s->landings;
+    uint32_t *nearest = s->nearest;
+
+    if (s->first > UINT32_MAX - FOVEA_MAX_POINTS) {
+        memset(nearest, 0, pixels * sizeof(*nearest));
+        s->first = 1;
+    }
+    const uint32_t first = s->first;
+
+    for (int i = 0; i < count; i++) {
+        const uint32_t before = nearest[l.pixels[i]];
+
+        if (__builtin_expect(before >= first, 0)) {
+            const int is_nearer = l.ranges_squared[i] < l.ranges_squared[before - first];
+
+            l.bins[is_nearer ? before - first : (uint32_t)i] = LOSER;
+            if (!is_nearer)
+                continue;
+        }
+        nearest[l.pixels[i]] = first + i;
+    }
+    s->first += count;
+}
+
+static void count_items(void *counter, int thread, int begin, int end)
+{
+    const CpuCounter *c = counter;
+    const LidarView *view = &c->lidar->view;
+    Scratch *s = &c->scratch[thread];
+    const Landings l = s->landings;
+    Stopwatch watch = stopwatch_start(c->lidar->params.profile);
+
+    for (int item = begin; item < end; item++) {
+        const Frame *f = &c->lidar->frames[c->slots[item / c->pose_count]];
+        const PointSet *set = &f->sets[c->detail];
+        const LidarPose *pose = &c->poses[item % c->pose_count];
+        const uint8_t *rows = f->bins;
+        uint32_t *restrict histogram = c->histograms + (size_t)item * LIDAR_HISTOGRAM;
+        const int count = c->dsp->project(&l, view, pose, set->blocks, s->visible,
+                                          find_visible(s->visible, set, view, pose), set->count);
+
+        s->stage_ns[LIDAR_STAGE_PROJECTION] += stopwatch_lap(&watch);
+        if (c->detail == DETAIL_FULL)
+            mark_losers(s, count, (size_t)view->width * view->height);
+        s->stage_ns[LIDAR_STAGE_VISIBILITY] += stopwatch_lap(&watch);
+        memset(histogram, 0, LIDAR_PROJECTED * sizeof(*histogram));
+        for (int i = 0; i < count; i++)
+            if (l.bins[i] != LOSER)
+                histogram[rows[l.pixels[i]] * LIDAR_COLUMNS + l.bins[i]]++;
+        histogram[LIDAR_PROJECTED] = count;
+        s->stage_ns[LIDAR_STAGE_HISTOGRAM] += stopwatch_lap(&watch);
+    }
+}
+
+/* ---- The counter ---- */
+
+static int make_room(CpuCounter *c, int blocks)
+{
+    const FoveaLidar *l = c->lidar;
+
+    if (blocks < c->room)
+        return FOVEA_OK;
+    const int room = 2 * blocks + 1;
+    const size_t points = (size_t)room * LIDAR_BLOCK;
+
+    fovea_arena_free(&c->arena);
+    c->arena.failed = 0;
+    for (int t = 0; t < l->team.threads; t++)
+        c->scratch[t] =
+            (Scratch){ { fovea_arena_reserve(&c->arena, points, sizeof(int32_t)),
+                         fovea_arena_reserve(&c->arena, points, sizeof(int32_t)),
+                         fovea_arena_reserve(&c->arena, points, sizeof(float)) },
+                       ARENA_NEW(&c->arena, int, room),
+                       fovea_arena_reserve(&c->arena, (size_t)l->view.width * l->view.height,
+                                           sizeof(uint32_t)),
+                       .first = 1 };
+    c->room = c->arena.failed ? 0 : room;
+    return c->arena.failed ? FAIL_MEMORY(&l->log) : FOVEA_OK;
+}
+
+static int count(Counter *counter, uint32_t *histograms, const int *slots, int frames,
+                 const LidarPose *poses, int pose_count, Detail detail, int64_t *stage_ns)
+{
+    CpuCounter *c = (CpuCounter *)counter;
+
+    for (int f = 0; f < frames; f++)
+        if (make_room(c, block_count(&c->lidar->frames[slots[f]].sets[DETAIL_FULL])) < 0)
+            return FOVEA_ERROR_MEMORY;
+    c->histograms = histograms;
+    c->slots = slots;
+    c->poses = poses;
+    c->pose_count = pose_count;
+    c->detail = detail;
+    fovea_team_run(&c->lidar->team, count_items, c, frames * pose_count);
+    for (int i = 0; i < c->lidar->team.threads * LIDAR_STAGES; i++) {
+        stage_ns[i % LIDAR_STAGES] += c->scratch[i / LIDAR_STAGES].stage_ns[i % LIDAR_STAGES];
+        c->scratch[i / LIDAR_STAGES].stage_ns[i % LIDAR_STAGES] = 0;
+    }
+    return FOVEA_OK;
+}
+
+static void close_counter(Counter *counter)
+{
+    fovea_arena_free(&((CpuCounter *)counter)->arena);
+}
+
+int fovea_lidar_cpu_open(FoveaLidar *l)
+{
+    CpuCounter *c = ARENA_NEW(&l->arena, CpuCounter, 1);
+
+    if (!c)
+        return FAIL_MEMORY(&l->log);
+    *c = (CpuCounter){ { count, close_counter },
+                       l,
+                       DSP_FOR_LEVEL(fovea_lidar_dsp, l->params.cpu),
+                       .scratch = ARENA_NEW(&l->arena, Scratch, l->team.threads) };
+    l->counter = &c->counter;
+    return c->scratch ? FOVEA_OK : FAIL_MEMORY(&l->log);
+}

@@ -1,0 +1,32 @@
+/* The LiDAR's kernel. */
+#ifndef FOVEA_DEPTH_LIDAR_LIDAR_DSP_H
+#define FOVEA_DEPTH_LIDAR_LIDAR_DSP_H
+
+#include "base/cpu.h"
+#include "depth/lidar/lidar_shapes.h"
+
+enum {
+    LIDAR_BLOCK = 64
+};
+
+/* Points that follow each other in a scan. */
+typedef struct PointBlock {
+    float x[LIDAR_BLOCK], y[LIDAR_BLOCK], z[LIDAR_BLOCK];
+} PointBlock;
+
+/* Of the points in the picture. Each has room for a block more. */
+typedef struct Landings {
+    int32_t *pixels, *bins;
+    float *ranges_squared;
+} Landings;
+
+typedef struct LidarDsp {
+    /* Of the blocks with these indices, in a scan of so many points. Returns how many points have
+     * landed. */
+    int (*project)(const Landings *out, const LidarView *view, const LidarPose *pose,
+                   const PointBlock *blocks, const int *indices, int count, int points);
+} LidarDsp;
+
+DECLARE_DSP(LidarDsp, fovea_lidar_dsp);
+
+#endif

@@ -1,0 +1,122 @@
+/* Histograms on a GPU. A frame is uploaded once, all its poses are one launch, and only histograms
+ * return. */
+#include <string.h>
+
+#include "depth/lidar/lidar.h"
+#include "gpu/gpu.h"
+#include "shaders/lidar.h"
+
+_Static_assert((int)LIDAR_BLOCK_POINTS == LIDAR_BLOCK, "a kernel reads the CPU's blocks");
+
+enum {
+    FRAMES_IN_A_BATCH = 8 /* each has three marks */
+};
+
+typedef struct Cached {
+    int64_t stamp;
+    GpuBuffer blocks[DETAILS], bins;
+} Cached;
+
+typedef struct GpuCounter {
+    Counter counter;
+    const FoveaLidar *lidar;
+    Gpu *gpu;
+    int64_t batches;
+    GpuAddress poses, histograms, pixels;
+    Cached cache[FOVEA_LIDAR_SLOTS];
+} GpuCounter;
+
+/* Scans differ a little in size, so it takes room to spare. */
+static void upload(Gpu *gpu, GpuBuffer *buffer, const void *data, size_t size)
+{
+    if (size)
+        fovea_gpu_write(
+            gpu, fovea_gpu_reserve(gpu, buffer, size > buffer->size ? size + size / 4 : size), data,
+            size);
+}
+
+static void count_frame(GpuCounter *c, int slot, GpuAddress histograms, int pose_count,
+                        Detail detail)
+{
+    const Frame *f = &c->lidar->frames[slot];
+    const LidarView *view = &c->lidar->view;
+    Cached *cached = &c->cache[slot];
+
+    if (cached->stamp != f->stamp) {
+        for (int i = 0; i < DETAILS; i++)
+            upload(c->gpu, &cached->blocks[i], f->sets[i].blocks,
+                   block_count(&f->sets[i]) * sizeof(PointBlock));
+        upload(c->gpu, &cached->bins, f->bins,
+               ALIGN_UP((size_t)view->width * view->height, sizeof(uint32_t)));
+        cached->stamp = f->stamp;
+    }
+    const LidarArgs args = { cached->blocks[detail].address,
+                             cached->bins.address,
+                             c->poses,
+                             histograms,
+                             c->pixels,
+                             *view,
+                             f->sets[detail].count,
+                             detail == DETAIL_FULL };
+    const Grid grid = grid_of_columns(KERNEL_lidar_0, args.points, pose_count, 1);
+    static const LidarStage stages[] = { [LIDAR_CLAIM] = LIDAR_STAGE_PROJECTION,
+                                         [LIDAR_COUNT] = LIDAR_STAGE_HISTOGRAM,
+                                         [LIDAR_CLEAR] = LIDAR_STAGE_VISIBILITY };
+
+    for (int variant = 0; variant < COUNT_OF(stages) && args.points; variant++) {
+        if (!args.tests_visibility && variant != LIDAR_COUNT)
+            continue;
+        GPU_RUN(c->gpu, KERNEL_lidar_0 + variant, grid, args);
+        fovea_gpu_mark(c->gpu, stages[variant]);
+    }
+}
+
+static int count(Counter *counter, uint32_t *histograms, const int *slots, int frames,
+                 const LidarPose *poses, int pose_count, Detail detail, int64_t *stage_ns)
+{
+    GpuCounter *c = (GpuCounter *)counter;
+    const size_t for_a_frame = pose_count * sizeof(uint32_t[LIDAR_HISTOGRAM]);
+
+    fovea_gpu_write(c->gpu, c->poses, poses, pose_count * sizeof(*poses));
+    for (int first = 0; first < frames; first += FRAMES_IN_A_BATCH) {
+        const int size = MIN(frames - first, FRAMES_IN_A_BATCH);
+
+        fovea_gpu_clear(c->gpu, c->histograms, size * for_a_frame);
+        fovea_gpu_mark(c->gpu, LIDAR_STAGE_PROJECTION);
+        for (int f = 0; f < size; f++)
+            count_frame(c, slots[first + f], c->histograms + f * for_a_frame, pose_count, detail);
+        const void *found = fovea_gpu_download(c->gpu, c->histograms, size * for_a_frame);
+
+        fovea_gpu_submit(c->gpu);
+        if (fovea_gpu_reached(c->gpu, c->batches++, 1, stage_ns) > 0)
+            memcpy((char *)histograms + first * for_a_frame, found, size * for_a_frame);
+    }
+    return fovea_gpu_status(c->gpu);
+}
+
+static void close_counter(Counter *counter)
+{
+    fovea_gpu_close(&((GpuCounter *)counter)->gpu);
+}
+
+int fovea_lidar_gpu_open(FoveaLidar *l)
+{
+    GpuCounter *c = ARENA_NEW(&l->arena, GpuCounter, 1);
+
+    if (!c)
+        return FAIL_MEMORY(&l->log);
+    c->counter = (Counter){ count, close_counter };
+    c->lidar = l;
+    l->counter = &c->counter;
+    const int status = fovea_gpu_open(&c->gpu, &l->device, 1, l->params.profile, &l->log);
+
+    if (status < 0)
+        return status;
+    l->info.device = fovea_gpu_name(c->gpu);
+    c->poses = fovea_gpu_alloc(c->gpu, MOST_POSES * sizeof(LidarPose));
+    c->histograms =
+        fovea_gpu_alloc(c->gpu, sizeof(uint32_t[FRAMES_IN_A_BATCH][MOST_POSES][LIDAR_HISTOGRAM]));
+    c->pixels =
+        fovea_gpu_alloc(c->gpu, MOST_POSES * sizeof(uint64_t) * l->view.width * l->view.height);
+    return fovea_gpu_status(c->gpu);
+}

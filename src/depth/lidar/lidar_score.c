@@ -1,0 +1,191 @@
+/* From frames and poses to mutual information. The classic objective's 32 bins are pairs of the 64.
+ */
+#include <string.h>
+
+#include "depth/lidar/lidar.h"
+
+enum {
+    TABLED_COUNTS = 1024
+};
+
+void fovea_lidar_init_scoring(FoveaLidar *l)
+{
+    l->histograms = fovea_arena_reserve(&l->arena, (size_t)FOVEA_LIDAR_SLOTS * MOST_POSES,
+                                        sizeof(uint32_t[LIDAR_HISTOGRAM]));
+    l->entropies = ARENA_NEW(&l->arena, double, TABLED_COUNTS);
+    for (int n = 1; l->entropies && n < TABLED_COUNTS; n++)
+        l->entropies[n] = n * log(n);
+}
+
+/* ---- Spans and bins ---- */
+
+static Span joined(Span a, Span b)
+{
+    return (Span){ MIN(a.low, b.low), MAX(a.high, b.high) };
+}
+
+/* One of no width is widened, and an empty one can be any. */
+static Span settled(Span span)
+{
+    const double margin = 1e-6 * MAX(span.low, 1);
+
+    if (span.low > span.high)
+        return (Span){ 0, 1 };
+    return span.low < span.high ? span : (Span){ span.low - margin, span.high + margin };
+}
+
+static void bin_depths(FoveaLidar *l, Frame *f, Span span)
+{
+    const float *restrict depths = f->depths;
+    uint8_t *restrict bins = f->bins;
+    const int is_classic = l->view.is_classic;
+
+    for (int at = 0, end = l->view.width * l->view.height; at < end; at++) {
+        const double feature = is_classic ? depths[at] : 1.0 / depths[at];
+        const double place = LIDAR_BINS * (feature - span.low) / (span.high - span.low);
+        const int bin =
+            place >= 0 && place <= LIDAR_BINS ? (int)MIN(place, LIDAR_BINS - 1) : LIDAR_OUTSIDE;
+
+        bins[at] = (uint8_t)(depths[at] > 0 ? bin : LIDAR_NO_DEPTH);
+    }
+    f->binned = span;
+    f->stamp = ++l->stamps;
+}
+
+int fovea_lidar_prepare(FoveaLidar *l, const int *slots, int count, int fitted)
+{
+    const FoveaLidarParams *p = &l->params;
+    Span values = { INFINITY, 0 }, ranges = values;
+    Stopwatch watch = stopwatch_start(p->profile);
+
+    if (fitted < 1 || fitted > count || count > FOVEA_LIDAR_SLOTS)
+        return FAIL(&l->log, FOVEA_ERROR_INVALID,
+                    "From 1 to %d frames are needed, besides those held out", FOVEA_LIDAR_SLOTS);
+    for (int i = 0; i < count; i++) {
+        if (slots[i] < 0 || slots[i] >= FOVEA_LIDAR_SLOTS || !l->frames[slots[i]].depths)
+            return FAIL(&l->log, FOVEA_ERROR_INVALID, "The slot %d holds no frame", slots[i]);
+        values = i < fitted ? joined(values, l->frames[slots[i]].values) : values;
+        ranges = i < fitted ? joined(ranges, l->frames[slots[i]].ranges) : ranges;
+    }
+    if (p->max_depth > 0)
+        values = ranges = l->view.is_classic ? (Span){ p->min_depth, p->max_depth }
+                                             : (Span){ 1 / p->max_depth, 1 / p->min_depth };
+    values = settled(values);
+    ranges = settled(ranges);
+    l->view.low = (float)ranges.low;
+    l->view.scale = (float)(LIDAR_BINS / (ranges.high - ranges.low));
+    for (int i = 0; i < count; i++) {
+        Frame *f = &l->frames[slots[i]];
+
+        if (f->binned.low != values.low || f->binned.high != values.high) {
+            bin_depths(l, f, values);
+            fovea_lidar_add_time(l, LIDAR_STAGE_INITIALISATION, stopwatch_lap(&watch));
+        }
+    }
+    return FOVEA_OK;
+}
+
+/* ---- Scores ---- */
+
+static double n_ln_n(const FoveaLidar *l, uint32_t n)
+{
+    return n < TABLED_COUNTS ? l->entropies[n] : n * log(n);
+}
+
+static double sum_of_entropies(const FoveaLidar *l, const uint32_t *counts, int size)
+{
+    double sums[4] = { 0 }; /* apart, so that they do not wait for each other */
+
+    for (int i = 0; i < size; i += COUNT_OF(sums))
+        for (int j = 0; j < COUNT_OF(sums); j++)
+            sums[j] += n_ln_n(l, counts[i + j]);
+    return sums[0] + sums[1] + sums[2] + sums[3];
+}
+
+/* Adds a frame's counts, and its scores if it has any. With `shift` 1, bins are taken in pairs. */
+ALWAYS_INLINE void add_frame(const FoveaLidar *l, FoveaLidarScore *score, const uint32_t *histogram,
+                             int shift)
+{
+    const int bins = LIDAR_BINS >> shift;
+    uint32_t rows[LIDAR_BINS] = { 0 }, columns[LIDAR_BINS] = { 0 }, binned = 0, winners = 0,
+             unpaired = 0;
+    double joint = 0;
+
+    for (int row = 0; row < bins; row++) {
+        const uint32_t *first = histogram + (row << shift) * LIDAR_COLUMNS,
+                       *second = first + LIDAR_COLUMNS;
+        uint32_t cells[LIDAR_BINS], sum = 0;
+
+        for (int i = 0; i < bins; i++) {
+            cells[i] = shift ? first[2 * i] + first[2 * i + 1] + second[2 * i] + second[2 * i + 1]
+                             : first[i];
+            columns[i] += cells[i];
+            sum += cells[i];
+        }
+        joint += sum ? sum_of_entropies(l, cells, bins) : 0;
+        rows[row] = sum;
+        binned += sum;
+    }
+    for (int i = 0; i < LIDAR_PROJECTED; i++)
+        winners += histogram[i];
+    for (int i = 0; i < LIDAR_COLUMNS; i++)
+        unpaired += histogram[LIDAR_NO_DEPTH * LIDAR_COLUMNS + i];
+    score->projected += histogram[LIDAR_PROJECTED];
+    score->winners += winners;
+    score->pairs += winners - unpaired;
+    score->binned += binned;
+    if (winners - unpaired < FOVEA_LEAST_PAIRS)
+        return;
+    const double all = n_ln_n(l, binned), of_camera = all - sum_of_entropies(l, rows, bins),
+                 of_scan = all - sum_of_entropies(l, columns, bins);
+    const double shared = MAX(of_camera + of_scan - (all - joint), 0);
+
+    score->frames++;
+    score->mi += binned ? shared / binned : 0;
+    score->nmi += of_camera * of_scan > 0 ? shared / sqrt(of_camera * of_scan) : 0;
+}
+
+int fovea_lidar_evaluate(FoveaLidar *l, FoveaLidarScore *scores, const int *slots, int frames,
+                         const FoveaPose *poses, int pose_count, Detail detail)
+{
+    int64_t stage_ns[LIDAR_STAGES] = { 0 };
+    LidarPose singles[MOST_POSES] = { { { 0 } } };
+
+    for (int p = 0; p < pose_count; p++)
+        singles[p] = single_pose(&poses[p]);
+    const int status = l->counter->count(l->counter, l->histograms, slots, frames, singles,
+                                         pose_count, detail, stage_ns);
+    Stopwatch watch = stopwatch_start(l->params.profile);
+
+    for (int p = 0; p < pose_count; p++) {
+        FoveaLidarScore *score = memset(&scores[p], 0, sizeof(*score));
+
+        for (int f = 0; f < frames && status == FOVEA_OK; f++) {
+            const uint32_t *histogram =
+                l->histograms + (size_t)(f * pose_count + p) * LIDAR_HISTOGRAM;
+
+            if (l->view.is_classic || detail == DETAIL_ROUGH)
+                add_frame(l, score, histogram, 1);
+            else
+                add_frame(l, score, histogram, 0);
+        }
+        score->mi = score->frames ? score->mi / score->frames : NAN;
+        score->nmi = score->frames ? score->nmi / score->frames : NAN;
+    }
+    stage_ns[LIDAR_STAGE_HISTOGRAM] += stopwatch_lap(&watch);
+    for (LidarStage stage = LIDAR_STAGE_PROJECTION; stage < LIDAR_STAGES; stage++)
+        fovea_lidar_add_time(l, stage, stage_ns[stage]);
+    return status;
+}
+
+int fovea_lidar_score(FoveaLidar *l, const int *slots, int count, const FoveaPose *pose,
+                      const FoveaLidarScore **score)
+{
+    int status = fovea_lidar_prepare(l, slots, count, count);
+
+    if (status == FOVEA_OK)
+        status = fovea_lidar_evaluate(l, &l->score, slots, count,
+                                      pose ? pose : &l->calibration.pose, 1, DETAIL_FULL);
+    *score = status < 0 ? NULL : &l->score;
+    return status;
+}

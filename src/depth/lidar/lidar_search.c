@@ -1,0 +1,185 @@
+#include "depth/lidar/lidar_search.h"
+
+#include <string.h>
+
+enum {
+    MOST_ROUNDS = 60,
+    MOST_NEWTON_STEPS = 8,
+    SWEEPS = 100 /* of Gauss and Seidel's solver */
+};
+
+Search fovea_lidar_search(FoveaLidar *l, const int *slots, int count, int fitted)
+{
+    const double scale = l->view.is_classic ? 1 : MIN(l->params.min_depth / 4, 1);
+
+    return (Search){ l, slots, fitted, fovea_lidar_prepare(l, slots, count, fitted),
+                     .scale = scale };
+}
+
+void fovea_lidar_try(Search *s, FoveaLidarScore *scores, const FoveaPose *poses, int count,
+                     Detail detail)
+{
+    for (int i = 0; i < count; i++)
+        scores[i] = (FoveaLidarScore){ .mi = NAN, .nmi = NAN };
+    if (s->status == FOVEA_OK && s->frames && count)
+        s->status =
+            fovea_lidar_evaluate(s->lidar, scores, s->slots, s->frames, poses, count, detail);
+    s->evaluations += count;
+}
+
+static double merit_of(const Stage *stage, const FoveaLidarScore *score)
+{
+    return score->frames ? score->mi * (stage->counts_points ? (double)score->binned : 1) : -1;
+}
+
+/* ---- The compass search ---- */
+
+/* Returns how many there are: none once all axes rest. `size` is of the steps, as a share of the
+ * first. */
+static int list_trials(double trials[][FOVEA_POSE_AXES], const Search *s, const Stage *stage,
+                       const double *offsets, double size)
+{
+    int count = 0;
+
+    for (int i = 0; i < MOST_POSES; i++) {
+        const int axis = i / 2;
+        const Steps steps = axis < TURNS ? stage->turn : stage->shift;
+        const double unit = axis < TURNS ? 1 : s->scale;
+        const double moved = CLAMP(offsets[axis] + (i % 2 ? size : -size) * steps.first * unit,
+                                   -steps.bound * unit, steps.bound * unit);
+
+        if (size * steps.first < steps.least || moved == offsets[axis])
+            continue;
+        memcpy(trials[count], offsets, sizeof(*trials));
+        trials[count++][axis] = moved;
+    }
+    return count;
+}
+
+double fovea_lidar_climb(Search *s, const Stage *stage, FoveaPose *pose)
+{
+    const FoveaPose start = *pose;
+    const double pivot = stage->pivot * s->scale;
+    double offsets[FOVEA_POSE_AXES] = { 0 }, trials[MOST_POSES][FOVEA_POSE_AXES], size = 1;
+    FoveaLidarScore scores[MOST_POSES];
+    FoveaPose poses[MOST_POSES];
+
+    fovea_lidar_try(s, scores, pose, 1, stage->detail);
+    double merit = merit_of(stage, scores);
+
+    for (int round = 0, count = 0;
+         round < MOST_ROUNDS && (count = list_trials(trials, s, stage, offsets, size)); round++) {
+        const double before = merit;
+
+        for (int i = 0; i < count; i++)
+            poses[i] = pose_offset(start, trials[i], pivot);
+        fovea_lidar_try(s, scores, poses, count, stage->detail);
+        for (int i = 0; i < count; i++) {
+            if (merit_of(stage, &scores[i]) <= merit + 1e-9)
+                continue;
+            merit = merit_of(stage, &scores[i]);
+            *pose = poses[i];
+            memcpy(offsets, trials[i], sizeof(offsets));
+        }
+        size = merit > before ? size : size / 2;
+    }
+    for (int axis = 0; axis < FOVEA_POSE_AXES; axis++)
+        if (offsets[axis] != 0 &&
+            fabs(offsets[axis]) >=
+                (axis < TURNS ? stage->turn.bound : stage->shift.bound * s->scale))
+            s->touched_bounds |= 1U << axis;
+    return merit;
+}
+
+/* ---- The middle of the peak. Its top is rough, and a compass stalls on its ridges; differences
+ * across its whole width are smooth. ---- */
+
+static const double widths[FOVEA_POSE_AXES] = { 0.125, 0.125, 0.125, 0.025, 0.025, 0.075 };
+
+/* `place` is in widths. */
+static FoveaPose pose_at(const Search *s, const FoveaPose *from, const double *place)
+{
+    double offsets[FOVEA_POSE_AXES];
+
+    for (int i = 0; i < FOVEA_POSE_AXES; i++)
+        offsets[i] = place[i] * widths[i] * (i < TURNS ? 1 : s->scale);
+    return pose_offset(*from, offsets, PIVOT * s->scale);
+}
+
+/* The score's slope along each axis, and the sum of its two sides. */
+static void find_slopes(Search *s, const FoveaPose *pose, double *slopes, double *sums)
+{
+    FoveaLidarScore scores[MOST_POSES];
+    FoveaPose poses[MOST_POSES];
+
+    for (int i = 0; i < MOST_POSES; i++) {
+        double place[FOVEA_POSE_AXES] = { 0 };
+
+        place[i / 2] = i % 2 ? 1 : -1;
+        poses[i] = pose_at(s, pose, place);
+    }
+    fovea_lidar_try(s, scores, poses, MOST_POSES, DETAIL_FULL);
+    for (int i = 0; i < FOVEA_POSE_AXES; i++) {
+        slopes[i] = (scores[2 * i + 1].mi - scores[2 * i].mi) / 2;
+        sums[i] = scores[2 * i + 1].mi + scores[2 * i].mi;
+    }
+}
+
+/* Minus the second derivative across two axes. */
+static double find_bend(Search *s, const FoveaPose *pose, int first, int second)
+{
+    FoveaLidarScore corners[4];
+    FoveaPose poses[4];
+
+    for (int i = 0; i < COUNT_OF(poses); i++) {
+        double place[FOVEA_POSE_AXES] = { 0 };
+
+        place[first] = i % 2 ? 1 : -1;
+        place[second] = i / 2 ? 1 : -1;
+        poses[i] = pose_at(s, pose, place);
+    }
+    fovea_lidar_try(s, corners, poses, COUNT_OF(poses), DETAIL_FULL);
+    return (corners[1].mi + corners[2].mi - corners[0].mi - corners[3].mi) / 4;
+}
+
+/* To the top of the paraboloid, but by no more than a width. An axis without a bend stays. Returns
+ * how far, in widths. */
+static double newton_step(const Search *s, FoveaPose *pose, double bends[][FOVEA_POSE_AXES],
+                          const double *slopes)
+{
+    double place[FOVEA_POSE_AXES] = { 0 };
+
+    for (int sweep = 0; sweep < SWEEPS * FOVEA_POSE_AXES; sweep++) {
+        const int i = sweep % FOVEA_POSE_AXES;
+        double slope = slopes[i];
+
+        for (int j = 0; j < FOVEA_POSE_AXES; j++)
+            slope -= bends[i][j] * place[j];
+        if (bends[i][i] > 0 && isfinite(slope))
+            place[i] = CLAMP(place[i] + slope / bends[i][i], -1, 1);
+    }
+    *pose = pose_at(s, pose, place);
+    return hypot(length_of(place), length_of(place + TURNS));
+}
+
+void fovea_lidar_centre(Search *s, FoveaPose *pose)
+{
+    const double least_move = 0.1;
+    const double most_loss = 0.003; /* of the score: the roughness of the top */
+    double bends[FOVEA_POSE_AXES][FOVEA_POSE_AXES], slopes[FOVEA_POSE_AXES], sums[FOVEA_POSE_AXES];
+    FoveaLidarScore before, after;
+    FoveaPose middle = *pose;
+
+    fovea_lidar_try(s, &before, pose, 1, DETAIL_FULL);
+    for (int step = 0, moves = 1; step < MOST_NEWTON_STEPS && moves; step++) {
+        find_slopes(s, &middle, slopes, sums);
+        for (int i = 0; !step && i < FOVEA_POSE_AXES; i++) {
+            bends[i][i] = 2 * before.mi - sums[i];
+            for (int j = 0; j < i; j++)
+                bends[i][j] = bends[j][i] = find_bend(s, pose, i, j);
+        }
+        moves = newton_step(s, &middle, bends, slopes) > least_move;
+    }
+    fovea_lidar_try(s, &after, &middle, 1, DETAIL_FULL);
+    *pose = after.mi >= (1 - most_loss) * before.mi ? middle : *pose;
+}

@@ -1,0 +1,49 @@
+/* Ways uphill in mutual information. */
+#ifndef FOVEA_DEPTH_LIDAR_LIDAR_SEARCH_H
+#define FOVEA_DEPTH_LIDAR_LIDAR_SEARCH_H
+
+#include "depth/lidar/lidar.h"
+
+enum {
+    TURNS = 3 /* the first of the axes */
+};
+
+/* In degrees and metres, for a scene that starts at 4 m. Shifts shrink with a nearer one. */
+typedef struct Steps {
+    double first, least, bound;
+} Steps;
+
+/* A turn and a shift across it nearly cancel, and steps on single axes stall on that ridge, unless
+ * turns are about a point out in the scene. */
+#define PIVOT 10.0
+
+/* A compass search: a step each way on every axis, and half the steps when none gains. */
+typedef struct Stage {
+    Steps turn, shift;
+    double pivot;
+    Detail detail;
+    int counts_points; /* far from the answer, a few points alone can score well */
+} Stage;
+
+/* The first failure stays. */
+typedef struct Search {
+    FoveaLidar *lidar;
+    const int *slots;
+    int frames, status, evaluations;
+    double scale; /* of the scene */
+    unsigned touched_bounds;
+} Search;
+
+/* Over the first `fitted` of the slots. */
+Search fovea_lidar_search(FoveaLidar *l, const int *slots, int count, int fitted);
+
+void fovea_lidar_try(Search *s, FoveaLidarScore *scores, const FoveaPose *poses, int count,
+                     Detail detail);
+
+/* Moves the pose, and returns its merit, which is negative if it has no score. */
+double fovea_lidar_climb(Search *s, const Stage *stage, FoveaPose *pose);
+
+/* Moves a pose that is near the peak to its middle. */
+void fovea_lidar_centre(Search *s, FoveaPose *pose);
+
+#endif

@@ -1,0 +1,2 @@
+/* The vector builds of lidar_kernels.h. */
+#include "depth/lidar/lidar_kernels.h"

@@ -1,0 +1,248 @@
+#include "io/cloud.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/numeric.h"
+#include "config.h"
+
+#if HAVE_LZF
+#include <lzf.h>
+#endif
+
+enum {
+    MOST_BYTES = 2000000000,
+    LZF_MOST_RATIO = 88, /* three bytes stand for at most 264 */
+};
+
+static double value_of(const char *bytes, const Coordinate *c, int is_big_endian)
+{
+    uint64_t bits = 0;
+    float single = 0;
+    double real = 0;
+
+    for (int i = 0; i < c->size; i++)
+        bits |= (uint64_t)(uint8_t)bytes[is_big_endian ? c->size - 1 - i : i] << 8 * i;
+    if (c->type != 'F')
+        return (double)bits -
+               (c->type == 'I' && bits >> (8 * c->size - 1) ? ldexp(1, 8 * c->size) : 0);
+    memcpy(&single, &(uint32_t){ (uint32_t)bits }, sizeof(single));
+    memcpy(&real, &bits, sizeof(real));
+    return c->size == sizeof(single) ? single : real;
+}
+
+/* ---- Files with no header ---- */
+
+/* nuScenes has a fifth float, the number of the point's ring. In KITTI's four, no column of five is
+ * whole. */
+static int has_rings(const CloudFile *file)
+{
+    const Coordinate single = { 'F', .size = sizeof(float) };
+    int has_fraction = 0;
+
+    for (const char *at = file->at; file->end - at >= 5 * single.size; at += 5 * single.size) {
+        const double x = value_of(at, &single, 0),
+                     ring = value_of(at + 4 * single.size, &single, 0);
+
+        if (!(ring >= 0 && ring <= UINT8_MAX && ring == floor(ring)))
+            return 0;
+        has_fraction |= x != floor(x);
+    }
+    return has_fraction;
+}
+
+static int describe_bin(const CloudFile *file, Layout *layout)
+{
+    const int64_t size = file->end - file->at;
+    const char *extension = strrchr(file->path, '.');
+
+    if (!extension || strcasecmp(extension, ".bin") != 0)
+        return BROKEN_SCAN(file, "it is neither PCD nor PLY, and its name does not end in %s",
+                           ".bin");
+    *layout =
+        (Layout){ ENCODING_LITTLE, .size = (has_rings(file) ? 5 : 4) * (int64_t)sizeof(float) };
+    layout->count = size / layout->size;
+    for (int i = 0; i < 3; i++)
+        layout->coordinates[i] =
+            (Coordinate){ 'F', sizeof(float), .offset = i * (int64_t)sizeof(float) };
+    if (!size || size % layout->size)
+        return BROKEN_SCAN(file,
+                           "it is cut off: it has %" PRId64 " bytes, and a point has %" PRId64,
+                           size, layout->size);
+    return FOVEA_OK;
+}
+
+/* ---- Points ---- */
+
+#define TOO_FEW(file, layout)                                                                      \
+    BROKEN_SCAN(file, "its header promises %" PRId64 " points, and it is cut off before that",     \
+                (layout)->count)
+
+static int read_text(FoveaCloud *cloud, CloudFile *file, const Layout *layout)
+{
+    for (int i = 0; i < cloud->count; i++) {
+        file->at += strspn(file->at, " \t\r\n");
+        for (int64_t column = 0; column < layout->columns; column++) {
+            char *start = file->at + strspn(file->at, " \t");
+            const double value = strtod(start, &file->at);
+
+            if (start == file->end)
+                return TOO_FEW(file, layout);
+            if (strchr("\r\n", *start) || file->at == start ||
+                !strchr(column + 1 < layout->columns ? " \t" : " \t\r\n", *file->at))
+                return BROKEN_SCAN(file, "point %d lacks a number, or has something else", i + 1);
+            for (int axis = 0; axis < 3; axis++)
+                cloud->points[i][axis] = column == layout->coordinates[axis].column
+                                             ? (float)value
+                                             : cloud->points[i][axis];
+        }
+        if (!strchr("\r\n", file->at[strspn(file->at, " \t")]))
+            return BROKEN_SCAN(file, "point %d has more numbers than the header says", i + 1);
+    }
+    return FOVEA_OK;
+}
+
+/* Unpacked, a compressed file has each field of all points in turn. */
+static void read_binary(FoveaCloud *cloud, const char *bytes, const Layout *layout)
+{
+    const int is_by_field = layout->encoding == ENCODING_LZF;
+
+    for (int axis = 0; axis < 3; axis++) {
+        const Coordinate c = layout->coordinates[axis];
+        const char *at = bytes + c.offset * (is_by_field ? layout->count : 1);
+
+        for (int i = 0; i < cloud->count; i++)
+            cloud->points[i][axis] = (float)value_of(at + i * (is_by_field ? c.size : layout->size),
+                                                     &c, layout->encoding == ENCODING_BIG);
+    }
+}
+
+static int read_compressed(FoveaCloud *cloud, const CloudFile *file, const Layout *layout)
+{
+#if HAVE_LZF
+    const Coordinate word = { 'U', .size = sizeof(uint32_t) };
+    const int64_t room = file->end - file->at - 2 * word.size, size = layout->count * layout->size;
+    const int64_t packed = room < 0 ? 0 : (int64_t)value_of(file->at, &word, 0);
+
+    if (packed > room || size > MOST_BYTES)
+        return TOO_FEW(file, layout);
+    char *bytes = malloc(size);
+    const int is_whole =
+        bytes && packed &&
+        lzf_decompress(file->at + 2 * word.size, (unsigned)packed, bytes, (unsigned)size) == size;
+    const int status = is_whole ? FOVEA_OK
+                                : (bytes ? BROKEN_SCAN(file,
+                                                       "it does not unpack to the %" PRId64
+                                                       " points that its header promises",
+                                                       layout->count)
+                                         : FAIL_MEMORY(file->log));
+
+    if (is_whole)
+        read_binary(cloud, bytes, layout);
+    free(bytes);
+    return status;
+#else
+    (void)cloud;
+    (void)layout;
+    return FAIL(file->log, FOVEA_ERROR_UNSUPPORTED,
+                "The scan '%s' is compressed, and this build lacks liblzf", file->path);
+#endif
+}
+
+static int check_layout(const CloudFile *file, const Layout *layout)
+{
+    const int64_t room =
+        (file->end - file->at) * (layout->encoding == ENCODING_LZF ? LZF_MOST_RATIO : 1);
+
+    for (int axis = 0; axis < 3; axis++)
+        if (!layout->coordinates[axis].type)
+            return BROKEN_SCAN(file, "its points have no %c", 'x' + axis);
+    if (!layout->encoding || layout->count < 0)
+        return BROKEN_SCAN(file, "its header has no sound %s",
+                           layout->encoding ? "count of points" : "encoding");
+    if (layout->count > room / (layout->encoding == ENCODING_TEXT ? layout->columns : layout->size))
+        return TOO_FEW(file, layout);
+    if (layout->count > FOVEA_MAX_POINTS)
+        return FAIL(file->log, FOVEA_ERROR_UNSUPPORTED, "The scan '%s' has more than %d points",
+                    file->path, FOVEA_MAX_POINTS);
+    return FOVEA_OK;
+}
+
+static int read_cloud(FoveaCloud *cloud, CloudFile *file)
+{
+    char *text = file->at + (strncmp(file->at, "\xef\xbb\xbf", 3) != 0 ? 0 : 3);
+    const int is_ply = !strncmp(text, "ply", 3) && text[3] && strchr(" \r\n", text[3]);
+    const int is_pcd = !strncmp(text, "VERSION", 7) || !strncmp(text, "FIELDS", 6) ||
+                       (strchr("#\r\n", *text) && strstr(text, "\nFIELDS"));
+    Layout layout = { .count = 0 };
+
+    file->at = is_ply || is_pcd ? text : file->at;
+    int status =
+        is_ply ? fovea_read_ply_header(file, &layout)
+               : (is_pcd ? fovea_read_pcd_header(file, &layout) : describe_bin(file, &layout));
+
+    if (status < 0 || (status = check_layout(file, &layout)) < 0 || !layout.count)
+        return status;
+    *cloud = (FoveaCloud){ calloc(layout.count, sizeof(*cloud->points)), (int)layout.count };
+    if (!cloud->points)
+        return FAIL_MEMORY(file->log);
+    if (layout.encoding == ENCODING_TEXT)
+        return read_text(cloud, file, &layout);
+    if (layout.encoding == ENCODING_LZF)
+        return read_compressed(cloud, file, &layout);
+    read_binary(cloud, file->at, &layout);
+    return FOVEA_OK;
+}
+
+/* Returns an errno. */
+static int read_bytes(CloudFile *file, FILE *stream)
+{
+    struct stat entry;
+
+    if (fstat(fileno(stream), &entry))
+        return errno;
+    if (entry.st_size > MOST_BYTES)
+        return EFBIG;
+    file->at = calloc(entry.st_size + 1, 1);
+    if (!file->at)
+        return ENOMEM;
+    file->end = file->at + fread(file->at, 1, entry.st_size, stream);
+    return ferror(stream) ? errno : 0;
+}
+
+int fovea_cloud_read(FoveaCloud *cloud, const char *path, FoveaLogCallback callback,
+                     void *log_opaque)
+{
+    const Log log = { callback, log_opaque };
+    CloudFile file = { path, .log = &log };
+    FILE *stream = fopen(path, "rbe");
+    const int error = stream ? read_bytes(&file, stream) : errno;
+    char *bytes = file.at;
+    locale_t locale = c_locale_enter();
+    int status = FOVEA_OK;
+
+    *cloud = (FoveaCloud){ NULL, 0 };
+    if (error || !bytes)
+        status = FAIL(&log, FOVEA_ERROR_IO, "Cannot read the scan '%s': %s", path, strerror(error));
+    else
+        status = locale ? read_cloud(cloud, &file) : FAIL_MEMORY(&log);
+    if (locale)
+        c_locale_leave(locale);
+    if (stream)
+        fclose(stream);
+    free(bytes);
+    if (status < 0)
+        fovea_cloud_free(cloud);
+    return status;
+}
+
+void fovea_cloud_free(FoveaCloud *cloud)
+{
+    free(cloud->points);
+    *cloud = (FoveaCloud){ NULL, 0 };
+}
