@@ -49,9 +49,9 @@ static int abandon(AVFilterContext *ctx)
         ff_fovea_scoring_abandon(ctx);
         return 1;
     }
-    return (CONFIG_STEREODEPTH_FILTER || CONFIG_MVDEPTH_FILTER) &&
-           av_match_name(name, "stereodepth,mvdepth") &&
-           ff_fovea_account_abandon(ctx, !strcmp(name, "mvdepth"));
+    return (CONFIG_STEREODEPTH_FILTER || CONFIG_MVDEPTH_FILTER || CONFIG_LIDARCALIB_FILTER) &&
+           av_match_name(name, "stereodepth,mvdepth,lidarcalib") &&
+           ff_fovea_account_abandon(ctx, strcmp(name, "stereodepth") != 0);
 }
 
 /* ffmpeg rebuilds for a new pool of those whatever its options. */

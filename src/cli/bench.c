@@ -100,42 +100,53 @@ static ClipKind clip_kind(const Workload *workload, const Place *place)
     return peer_of(workload, place) == PEER_SSIMULACRA2 ? CLIP_RGB : CLIP_YUV;
 }
 
-static int run_place(const BenchOptions *o, Size size, Place place, Clip *clips,
-                     BenchResults *results)
+/* What the cells of one size are timed on. With a drive they are the LiDAR's, and otherwise all
+ * others. */
+typedef struct Material {
+    Size size;
+    Clip clips[CLIP_KINDS];
+    const Drive *drive;
+} Material;
+
+static int run_place(const BenchOptions *o, Material *m, Place place, BenchResults *results)
 {
     int status = 0;
 
     for (int w = 0; w < o->workload_count && !status; w++) {
         const ClipKind kind = clip_kind(o->workloads[w], &place);
+        Clip *clip = &m->clips[kind];
 
-        if (!clips[kind].count)
-            status = clip_load(&clips[kind], o, size, kind);
+        if (o->workloads[w]->is_lidar != (m->drive != NULL))
+            continue;
+        if (m->drive)
+            *clip = (Clip){ m->size, .depth = 32 };
+        else if (!clip->count)
+            status = clip_load(clip, o, m->size, kind);
         if (!status && o->workloads[w]->is_ladder)
-            status = clip_add_rungs(&clips[kind]);
+            status = clip_add_rungs(clip);
         for (int t = 0; t < o->thread_count && !status; t++) {
-            const Cell cell = { &clips[kind], o->workloads[w], place, o->threads[t],
-                                o->disparities };
+            const Cell cell = { clip,          o->workloads[w], place,
+                                o->threads[t], o->disparities,  m->drive };
             status = bench_results_add(results, measure(&cell, o));
         }
     }
     return status;
 }
 
-static int run_size(const BenchOptions *o, Size size, BenchResults *results)
+static int run_places(const BenchOptions *o, Material m, BenchResults *results)
 {
-    Clip clips[CLIP_KINDS] = { { .count = 0 } };
     int status = 0;
 
     for (const Place *b = o->backends; b < o->backends + o->backend_count && !status; b++) {
         if (b->backend != FOVEA_BACKEND_CPU)
-            status = run_place(o, size, *b, clips, results);
+            status = run_place(o, &m, *b, results);
         for (int l = 0; b->backend == FOVEA_BACKEND_CPU && l < o->level_count && !status; l++)
             status = run_place(
-                o, size, (Place){ .level = o->levels[l], .name = fovea_cpu_name(o->levels[l]) },
-                clips, results);
+                o, &m, (Place){ .level = o->levels[l], .name = fovea_cpu_name(o->levels[l]) },
+                results);
     }
     for (int kind = 0; kind < CLIP_KINDS; kind++)
-        clip_free(&clips[kind]);
+        clip_free(&m.clips[kind]);
     return status;
 }
 
@@ -143,12 +154,21 @@ int bench_main(int argc, char **argv)
 {
     BenchOptions options;
     BenchResults results = { .root = NULL };
+    Drive drive = { .count = 0 };
     int status = bench_parse_options(&options, argc, argv);
 
     if (status || options.help)
         return status;
     status = bench_results_open(&results, &options);
+    for (int w = 0; w < options.workload_count && !status && !drive.count; w++)
+        status = options.workloads[w]->is_lidar ? drive_load(&drive, options.drive) : 0;
     for (int s = 0; s < options.size_count && !status; s++)
-        status = run_size(&options, options.sizes[s], &results);
+        status = run_places(&options, (Material){ .size = options.sizes[s] }, &results);
+    if (!status && drive.count)
+        status = run_places(
+            &options,
+            (Material){ { drive.calibration.width, drive.calibration.height }, .drive = &drive },
+            &results);
+    drive_free(&drive);
     return bench_results_close(&results, status);
 }

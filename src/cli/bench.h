@@ -8,6 +8,7 @@
 #include <libavfilter/fovea/device.h>
 
 #include "cli/cli.h"
+#include "cli/scene_rig.h"
 
 enum {
     BENCH_RUNS = 3,
@@ -48,6 +49,7 @@ typedef struct Workload {
     int is_ladder; /* BENCH_RUNGS copies of the encode at once, against as many runs of the peer */
     int is_stereo; /* the two sides are a left and a right view, and it has no peer */
     FoveaPreset preset;
+    int is_lidar, is_fit; /* it has frames of its own, whatever the sizes, and no peer */
 } Workload;
 
 /* Where a cell is scored. */
@@ -69,6 +71,7 @@ typedef struct BenchOptions {
     int frames, depth; /* a depth of 0 is the clip's own */
     int disparities;
     int levels_are_given;
+    const char *drive;                /* a folder with the LiDAR's frames; NULL for rendered ones */
     const char *programs[PEER_KINDS]; /* NULL if not given */
     const char *json, *compare;
     int help;
@@ -84,7 +87,7 @@ static inline int peer_is_at_hand(const BenchOptions *options, PeerKind peer)
 /* A GPU's only peer is libvmaf's CUDA code, which has VMAF v0. PEER_KINDS is none. */
 static inline PeerKind peer_of(const Workload *workload, const Place *place)
 {
-    if (workload->is_stereo)
+    if (workload->is_stereo || workload->is_lidar)
         return PEER_KINDS;
     if (place->backend == FOVEA_BACKEND_CPU)
         return workload->peer;
@@ -99,6 +102,16 @@ typedef enum ClipKind {
     CLIP_STEREO,
     CLIP_KINDS
 } ClipKind;
+
+typedef struct Drive {
+    FoveaLidarCalibration calibration;
+    RigFrame frames[FOVEA_LIDAR_SLOTS];
+    int count;
+} Drive;
+
+/* Returns 0, or an exit status after a message. */
+int drive_load(Drive *drive, const char *folder);
+void drive_free(Drive *drive);
 
 /* Decoded frames, all in memory. */
 typedef struct Clip {
@@ -121,10 +134,11 @@ typedef struct Cell {
     const Workload *workload;
     Place place;
     int threads, disparities;
+    const Drive *drive;
 } Cell;
 
 typedef struct Timing {
-    double ms; /* for one frame */
+    double ms; /* for one frame; for one fit; or for one pose of a million points */
     double score;
     char reason[REASON_SIZE]; /* why there is no timing; otherwise empty */
     char device[256];
@@ -155,6 +169,7 @@ void runner_keep_error(void *timing, FoveaLogLevel level, const char *message);
 FoveaPicture runner_picture(Runner *runner, int side, int index);
 void time_quality(Runner *runner);
 void time_stereo(Runner *runner);
+void time_lidar(Runner *runner);
 
 /* Each times a peer on the cell's frames. `program` is its path, if it is one. */
 void time_libvmaf(const char *program, const Cell *cell, Timing *timing);

@@ -45,7 +45,9 @@ void time_fovea(const Cell *cell, Timing *timing)
                  .timing = timing };
     Clip copy = { .count = 0 };
 
-    if (find_frames(&r, &copy))
+    if (cell->workload->is_lidar)
+        time_lidar(&r);
+    else if (find_frames(&r, &copy))
         (cell->workload->is_stereo ? time_stereo : time_quality)(&r);
     clip_free(&copy);
     ff_fovea_device_uninit(&r.device);

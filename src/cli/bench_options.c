@@ -23,7 +23,9 @@ static const char usage[] =
     "  --metrics LIST      vmaf, vmaf+neg, ladder (five renditions), vif, adm, motion, vmaf_v1,\n"
     "                      psnr, ssim, ms_ssim, psnr_hvs, ciede2000, cambi, ssimulacra2; and\n"
     "                      stereo_fast, stereo, stereo_accurate, for which two videos are the\n"
-    "                      left view and the right [all]\n"
+    "                      left view and the right; lidar, which times a pose of a million\n"
+    "                      points, and lidar_fit, a whole fit [all]\n"
+    "  --drive FOLDER      the LiDAR's frames: calib.txt, depth/%06d.png and velodyne/%06d.bin\n"
     "  --disparities N     of stereo's search [128]\n"
     "  --threads LIST      [1]\n"
     "  --frames N          frames in a run; a shorter video is looped [12]\n"
@@ -64,6 +66,8 @@ static const Workload workloads[] = {
     { "stereo_fast", .is_stereo = 1, .preset = FOVEA_PRESET_FAST, .is_slow_in_c = 1 },
     { "stereo", .is_stereo = 1, .preset = FOVEA_PRESET_BALANCED, .is_slow_in_c = 1 },
     { "stereo_accurate", .is_stereo = 1, .preset = FOVEA_PRESET_ACCURATE, .is_slow_in_c = 1 },
+    { "lidar", .is_lidar = 1 },
+    { "lidar_fit", .is_lidar = 1, .is_fit = 1, .is_slow_in_c = 1 },
 };
 
 static const struct {
@@ -190,6 +194,9 @@ static int parse_option(BenchOptions *o, int option, const char *word)
     case '2':
         o->programs[option == 'l' ? PEER_LIBVMAF : PEER_SSIMULACRA2] = optarg;
         return 0;
+    case 'r':
+        o->drive = optarg;
+        return 0;
     case 'j':
         o->json = optarg;
         return 0;
@@ -221,6 +228,7 @@ int bench_parse_options(BenchOptions *o, int argc, char **argv)
         { "libvmaf", required_argument, NULL, 'l' },
         { "libvmaf-cuda", required_argument, NULL, 'L' },
         { "ssimulacra2", required_argument, NULL, '2' },
+        { "drive", required_argument, NULL, 'r' },
         { "json", required_argument, NULL, 'j' },
         { "compare", required_argument, NULL, 'o' },
         { "help", no_argument, NULL, 'h' },

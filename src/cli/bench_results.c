@@ -117,6 +117,8 @@ int bench_results_open(BenchResults *r, const BenchOptions *o)
                   o->frames, "libvmaf", libvmaf ? bench_json_text(version) : NULL, "libvmaf_cuda",
                   with_cuda ? bench_json_text(cuda_version) : NULL, "ssimulacra2",
                   tool ? bench_json_text(tool_version) : NULL, "cells");
+    if (o->drive)
+        json_object_set_new(r->root, "drive", bench_json_text(o->drive));
     return r->root ? 0 : cli_fail("out of memory");
 }
 
@@ -133,7 +135,7 @@ static int agree_on(const json_t *a, const json_t *b, const char *const *keys)
 
 static int same_clip(const BenchResults *r)
 {
-    static const char *const keys[] = { "source", "encode", "frames", NULL };
+    static const char *const keys[] = { "source", "encode", "frames", "drive", NULL };
     return agree_on(r->root, r->old, keys);
 }
 
@@ -164,8 +166,8 @@ static void print_head(const BenchResults *r)
         fprintf(r->table, " %10s %8s", "earlier ms", "change");
     int has_peer = peer_is_at_hand(r->options, PEER_LIBVMAF_CUDA);
     for (int i = 0; i < r->options->workload_count; i++)
-        has_peer |= !r->options->workloads[i]->is_stereo &&
-                    peer_is_at_hand(r->options, r->options->workloads[i]->peer);
+        has_peer |= peer_is_at_hand(
+            r->options, peer_of(r->options->workloads[i], &(Place){ .level = FOVEA_CPU_C }));
     if (has_peer)
         fprintf(r->table, " %10s %11s %7s  %s", "peer's ms", "its score", "ratio", "peer");
     fputs("\n", r->table);

@@ -1,6 +1,4 @@
-#include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include <fovea/common.h>
@@ -15,30 +13,6 @@ static const char usage[] = "Usage: fovea COMMAND [OPTION]...\n"
                             "  --version  print the version\n"
                             "\n"
                             "'fovea COMMAND --help' describes a command.\n";
-
-int cli_fail(const char *format, ...)
-{
-    va_list args;
-
-    fputs("fovea: ", stderr);
-    va_start(args, format);
-    vfprintf(stderr, format, args);
-    va_end(args);
-    fputs("\n", stderr);
-    return EXIT_BAD_INPUT;
-}
-
-int cli_parse_number(int *number, const char *option, const char *text, int least, int most)
-{
-    char *end = NULL;
-    const long value = strtol(text, &end, 10);
-
-    if (end == text || *end || value < least || value > most)
-        return cli_fail("--%s takes a whole number from %d to %d, not '%s'", option, least, most,
-                        text);
-    *number = (int)value;
-    return 0;
-}
 
 static int run(int argc, char **argv)
 {

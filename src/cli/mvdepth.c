@@ -21,12 +21,6 @@ typedef struct Queue {
     int *views, count;
 } Queue;
 
-static void print_message(void *unused, FoveaLogLevel level, const char *message)
-{
-    (void)unused;
-    fprintf(stderr, "%s%s\n", level == FOVEA_LOG_INFO ? "" : "fovea: ", message);
-}
-
 /* ---- Photographs ---- */
 
 static int load(const Job *job, int view)
@@ -217,11 +211,11 @@ int mvdepth_main(int argc, char **argv)
     if (status || job.help)
         return status;
     av_log_set_level(AV_LOG_FATAL);
-    status = fovea_scene_open(&job.scene, job.scene_path, print_message, NULL);
+    status = fovea_scene_open(&job.scene, job.scene_path, cli_log, NULL);
     job.is_colmap = !access(path_of(job.scene_path, ".").text, F_OK);
     job.params.scene = job.scene;
     job.params.device = &job.device;
-    job.params.log = print_message;
+    job.params.log = cli_log;
     status = status < 0 || fovea_multiview_open(&job.multiview, &job.params) < 0 ? EXIT_BAD_INPUT
                                                                                  : run(&job);
     fovea_multiview_close(&job.multiview);

@@ -42,13 +42,6 @@ static inline size_t pixels_of(const Job *job, int view)
 
 /* ---- mvdepth_files.c: what lies where in OUT, and how a file gets there whole ---- */
 
-typedef struct Path {
-    char text[PATH_MAX];
-} Path;
-
-/* One that is too long is empty, and so cannot be opened. */
-Path path_of(const char *folder, const char *format, ...) PRINTF_LIKE(2, 3);
-
 /* A view's files. Those before its record are written before it, and those after it once all views
  * are solved. */
 typedef enum ViewFile {

@@ -1,6 +1,5 @@
 /* What lies where in OUT, and how a file gets there whole. */
 #include <errno.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -12,21 +11,6 @@
 #include "config.h"
 
 /* ---- Paths ---- */
-
-Path path_of(const char *folder, const char *format, ...)
-{
-    Path path;
-    const size_t used = snprintf(path.text, sizeof(path.text), "%s/", folder);
-    va_list args;
-
-    va_start(args, format);
-    if (used >= sizeof(path.text) ||
-        used + vsnprintf(path.text + used, sizeof(path.text) - used, format, args) >=
-            sizeof(path.text))
-        *path.text = 0;
-    va_end(args);
-    return path;
-}
 
 static int stays_inside(const char *name)
 {

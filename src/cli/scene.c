@@ -138,21 +138,35 @@ static Ray ray_of(const SceneCamera *c, int x, int y)
                     cos(c->yaw) - sin(c->yaw) * shrink * across } };
 }
 
-ScenePoint scene_point(const SceneCamera *camera, int x, int y)
+static Hit hit_scene(Ray ray, double time, const Solid **seen)
 {
-    const double focal = scene_focal(camera->width);
-    const Ray ray = ray_of(camera, x, y);
-    const Solid *seen = NULL;
     Hit nearest = { .distance = INFINITY };
 
     for (const Solid *solid = solids; solid < solids + COUNT_OF(solids); solid++) {
-        const Hit hit = hit_solid(ray, solid, camera->time);
+        const Hit hit = hit_solid(ray, solid, time);
 
         if (hit.distance > 0 && hit.distance < nearest.distance) {
             nearest = hit;
-            seen = solid;
+            *seen = solid;
         }
     }
+    return nearest;
+}
+
+double scene_distance(const double *origin, const double *direction)
+{
+    const Ray ray = { { origin[X], origin[Y], origin[Z] },
+                      { direction[X], direction[Y], direction[Z] } };
+    const Solid *seen = NULL;
+
+    return hit_scene(ray, 0, &seen).distance;
+}
+
+ScenePoint scene_point(const SceneCamera *camera, int x, int y)
+{
+    const double focal = scene_focal(camera->width);
+    const Solid *seen = NULL;
+    const Hit nearest = hit_scene(ray_of(camera, x, y), camera->time, &seen);
     ScenePoint point = { .depth = nearest.distance };
     const double light = seen ? brightness(&nearest, seen, focal) : 0;
 

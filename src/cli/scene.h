@@ -35,4 +35,7 @@ static inline double scene_baseline(int width, double disparity)
 
 ScenePoint scene_point(const SceneCamera *camera, int x, int y);
 
+/* To the first thing that a ray meets, in lengths of its direction; or infinity. */
+double scene_distance(const double *origin, const double *direction);
+
 #endif

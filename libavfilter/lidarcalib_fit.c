@@ -1,0 +1,84 @@
+/* The end of lidarcalib's mode=solve. */
+#include <math.h>
+
+#include "host.h"
+#include "lidarcalib.h"
+
+void ff_lidarcalib_print_pose(AVBPrint *line, const FoveaPose *pose)
+{
+    for (int i = 0; i < 3; i++)
+        av_bprintf(line, "%s%.6f|%.6f|%.6f|%.6f", i ? "|" : "", pose->rotation[i][0],
+                   pose->rotation[i][1], pose->rotation[i][2], pose->translation[i]);
+}
+
+static void say_pose(const Notes *notes, const char *name, FoveaPose pose)
+{
+    AVBPrint words;
+
+    av_bprint_init(&words, 0, AV_BPRINT_SIZE_AUTOMATIC);
+    ff_lidarcalib_print_pose(&words, &pose);
+    ff_fovea_say(notes, 0, AV_LOG_INFO, "%s: %s", name, words.str);
+}
+
+static void say_scores(const Notes *notes, const char *name, const FoveaLidarScore *both)
+{
+    if (both[1].frames)
+        ff_fovea_say(notes, 0, AV_LOG_INFO, "%s frames: %d, mi from %.4f to %.4f", name,
+                     both[1].frames, both[0].mi, both[1].mi);
+}
+
+static void say_success(const Notes *notes, const FoveaLidarFit *fit)
+{
+    const double *errors = fit->uncertainty;
+
+    ff_fovea_say(notes, 0, AV_LOG_INFO,
+                 "Status: %s. The best pose is %.3f degrees and %.3f m from the start",
+                 fovea_fit_status_name(fit->status), fit->turn, fit->shift);
+    say_pose(notes, "camera_from_lidar", fit->pose);
+    say_pose(notes, "lidar_from_camera", fovea_pose_inverse(&fit->pose));
+    if (!isnan(*errors))
+        ff_fovea_say(notes, 0, AV_LOG_INFO,
+                     "Uncertainty about the camera's x, y and z: %.3f %.3f %.3f degrees; along "
+                     "them: %.3f %.3f %.3f m",
+                     errors[0], errors[1], errors[2], errors[3], errors[4], errors[5]);
+    if (fit->touched_bounds)
+        ff_fovea_say(notes, 0, AV_LOG_WARNING,
+                     "The search has touched its bounds. Run it again from this result");
+    if (!fit->held_out[1].frames)
+        ff_fovea_say(notes, 0, AV_LOG_WARNING,
+                     "No frame was held out, so none has checked the fit");
+}
+
+static const char *const failures[] = {
+    [FOVEA_FIT_LOST] = "it has lost most of its points from the picture",
+    [FOVEA_FIT_CONTRADICTED] = "the frames that were held out want another pose",
+    [FOVEA_FIT_INCONSISTENT] = "the frames do not single out one pose",
+};
+
+int ff_lidarcalib_fit(LidarCalibContext *s)
+{
+    const Notes *notes = &s->account.notes;
+    const int held_out = s->holdout ? s->kept / s->holdout : 0;
+    const FoveaLidarFit *fit = NULL;
+    int slots[FOVEA_LIDAR_SLOTS];
+
+    for (int i = 0, fitted = 0, held = s->kept - held_out; i < s->kept; i++)
+        slots[held_out && (i + 1) % s->holdout == 0 ? held++ : fitted++] = s->slots[i];
+    int status = fovea_lidar_solve(s->lidar, slots, s->kept, held_out, &fit);
+
+    if (status < 0)
+        return ff_fovea_error(status);
+    say_scores(notes, "Fitted", fit->fitted);
+    say_scores(notes, "Held-out", fit->held_out);
+    if (failures[fit->status])
+        ff_fovea_say(
+            notes, 0, AV_LOG_ERROR,
+            "The fit FAILED, with the status %s: %s. Check that each frame goes with its scan "
+            "(start_number), and the start with overlay=1",
+            fovea_fit_status_name(fit->status), failures[fit->status]);
+    else
+        say_success(notes, fit);
+    if (s->result_path && (status = fovea_lidar_write_fit(s->lidar, fit, s->result_path)) < 0)
+        return ff_fovea_error(status);
+    return failures[fit->status] ? ff_fovea_fail_at_exit(AVERROR_EXTERNAL) : 0;
+}
