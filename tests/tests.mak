@@ -2,7 +2,7 @@
 
 .PHONY: check check-core check-kernels check-programs
 
-SUPPORT := $(call objects,tests/support/*.c src/cli/scene.c)
+SUPPORT := $(call objects,tests/support/*.c src/cli/scene*.c)
 $(call objects,tests/*.c tests/*/*.c): private INCLUDES += -I$(SRC)/tests
 
 # ---- Unit tests. Allocations pass through tests/unit/memory.c, which counts and fails them. ----
@@ -15,7 +15,7 @@ build/tests/unit: $(UNIT) $(SUPPORT) build/lib/libfovea.a
 	$(call STEP,LINK)
 	$(Q)$(LINK) $^ $(CORE_LIBS) $(CMOCKA_LIBS) $(WRAPPED:%=-Wl,--wrap=%)
 
-build/tests/score_raw build/tests/render: build/tests/%: build/obj/tests/%.o $(SUPPORT) build/lib/libfovea.a
+build/tests/score_raw build/tests/render build/tests/cloud_mean: build/tests/%: build/obj/tests/%.o $(SUPPORT) build/lib/libfovea.a
 	$(call STEP,LINK)
 	$(Q)$(LINK) $^ $(CORE_LIBS)
 
@@ -63,7 +63,7 @@ endif
 
 ifneq ($(FFMPEG),no)
 check: check-programs
-check-programs: all build/tests/render
+check-programs: all build/tests/render build/tests/cloud_mean
 	MAKEFLAGS= FOVEA_BUILD=. CC='$(CC)' python3 -B -m unittest discover -s $(SRC)/tests/programs
 endif
 

@@ -104,6 +104,7 @@ int main(int argc, const char *argv[])
         { "sgm", check_sgm },
         { "stereo", check_stereo },
         { "multiview", check_multiview },
+        { "lidar", check_lidar },
         { NULL, NULL },
     };
     CheckasmConfig config = { .cpu_flags = levels, .tests = tests };

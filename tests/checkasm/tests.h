@@ -45,6 +45,7 @@ void check_adm(void);
 void check_cambi(void);
 void check_ciede2000(void);
 void check_floats(void);
+void check_lidar(void);
 void check_motion(void);
 void check_multiview(void);
 void check_psnr(void);

@@ -10,6 +10,7 @@ extern int is_brief; /* for a simulator or a sanitizer: a few small pictures */
 int test_scoring(void);
 int test_matching(void);
 int test_solving(void);
+int test_calibrating(void);
 int test_failures(void); /* these need the stand-in driver */
 
 #endif

@@ -68,7 +68,7 @@ bench() { # BACKEND
         --metrics vmaf,vmaf_v1,ladder,psnr,ssim,ms_ssim,psnr_hvs,ciede2000,cambi,ssimulacra2 \
         --json "$results/bench-$1.json" ${BENCH_OPTIONS:-} &&
         fovea bench --backends "$1,$1+upload" --sizes 1024x440 --threads 4 \
-            --metrics stereo_fast,stereo,stereo_accurate --json "$results/stereo-$1.json" ${BENCH_OPTIONS:-}
+            --metrics stereo_fast,stereo,stereo_accurate,lidar,lidar_fit --json "$results/stereo-$1.json" ${BENCH_OPTIONS:-}
 }
 
 [ $# != 0 ] || set -- doctor equality nvdec sanitizer bench

@@ -85,7 +85,7 @@ class ProgramTest(unittest.TestCase):
         ours = [
             line
             for line in done.stderr.splitlines()
-            if re.match(r"\[Parsed_(quality|libvmaf|stereodepth|mvdepth)", line)
+            if re.match(r"\[Parsed_(quality|libvmaf|stereodepth|mvdepth|lidarcalib)", line)
             and "Failed to configure" not in line
         ]
         self.assertEqual(len(ours), 1, done.stderr)

@@ -48,13 +48,13 @@ class Bench(ProgramTest):
     def test_cells_cover_the_lists_and_skip_with_a_reason(self):
         result, table = self.bench("--sizes", "64x48,20x20", "--frames", "2", "--threads", "1,2")
         cells = result["cells"]
-        self.assertEqual(len(cells), 2 * 5 * 17 * 2)
+        self.assertEqual(len(cells), (2 * 17 + 2) * 5 * 2)
         self.assertTrue(result["commit"] and result["cpu"])
         timed = [cell for cell in cells if "skipped" not in cell]
         for cell in timed:
             self.assertEqual(cell["ms_per_frame"], statistics.median(cell["runs"]))
         scores = {(cell["width"], cell["metric"], cell["score"]) for cell in timed}
-        self.assertEqual(len(scores), 11 + 7)  # the metrics that take each size
+        self.assertEqual(len(scores), 11 + 7 + 2)  # the metrics that take each size
         self.assertIn("skipped: A picture of 20x20 is too small for adm", table)
         self.assertIn("skipped: This processor or build lacks", table)
 

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "support/rig.h"
 #include "support/views.h"
 #include "unit.h"
 
@@ -234,6 +235,32 @@ static void each_allocation_of_multiview_can_fail(void **state)
     views_free(&views);
 }
 
+static void each_allocation_of_lidar_can_fail(void **state)
+{
+    Rig rig = rig_make(FOVEA_CAMERA_PINHOLE, 16, 16, 2, 4);
+    Messages messages;
+    const FoveaLidarParams params = { .threads = 1,
+                                      .log = collect_message,
+                                      .log_opaque = &messages };
+    size_t call = 0;
+
+    for (int status = FOVEA_ERROR_MEMORY; status < 0;) {
+        const FoveaLidarFit *fit = NULL;
+        FoveaLidar *lidar = NULL;
+
+        messages = (Messages){ .errors = 0 };
+        restart_count(++call);
+        if ((status = rig_open(&lidar, params, &rig, NULL)) == FOVEA_OK)
+            status = fovea_lidar_solve(lidar, rig.slots, rig.count, 1, &fit);
+        failing_call = 0;
+        assert_int_equal(status, calls < call ? FOVEA_OK : FOVEA_ERROR_MEMORY);
+        assert_int_equal(messages.errors, status < 0);
+        fovea_lidar_close(&lidar);
+    }
+    assert_true(call > 10);
+    rig_destroy(&rig);
+}
+
 int test_memory(void)
 {
     const struct CMUnitTest memory[] = {
@@ -244,6 +271,7 @@ int test_memory(void)
         cmocka_unit_test(stereo_takes_the_memory_that_it_states),
         cmocka_unit_test(each_allocation_of_stereo_can_fail),
         cmocka_unit_test(each_allocation_of_multiview_can_fail),
+        cmocka_unit_test(each_allocation_of_lidar_can_fail),
     };
 
     return cmocka_run_group_tests(memory, NULL, NULL);

@@ -52,8 +52,10 @@ const char *read_file(const char *path);
 void write_motion_model(const char *path, const char *more_members);
 
 int test_alignment(void);
+int test_clouds(void);
 int test_equality(void);
 int test_ladders(void);
+int test_lidar(void);
 int test_memory(void);
 int test_metric_rules(void);
 int test_metric_scores(void);

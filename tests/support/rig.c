@@ -1,0 +1,38 @@
+#include "support/rig.h"
+
+#include <stdlib.h>
+
+Rig rig_make(FoveaCameraModel model, int width, int height, int count, int points)
+{
+    Rig rig = { rig_calibration(model, width, height), .count = count };
+
+    for (int i = 0; i < count; i++) {
+        rig.slots[i] = i;
+        if (!rig_render(&rig.frames[i], &rig.calibration, i, points))
+            abort();
+    }
+    return rig;
+}
+
+void rig_destroy(Rig *rig)
+{
+    for (int i = 0; i < rig->count; i++)
+        rig_free(&rig->frames[i]);
+}
+
+int rig_open(FoveaLidar **lidar, FoveaLidarParams params, const Rig *rig, const double *offsets)
+{
+    FoveaLidarCalibration calibration = rig->calibration;
+
+    if (offsets)
+        calibration.pose = pose_offset(calibration.pose, offsets, 0);
+    params.struct_size = sizeof(params);
+    params.calibration = &calibration;
+    int status = fovea_lidar_open(lidar, &params);
+
+    for (int i = 0; i < rig->count && status == FOVEA_OK; i++)
+        status = fovea_lidar_set_frame(*lidar, i, rig->frames[i].depths,
+                                       calibration.width * (ptrdiff_t)sizeof(float),
+                                       &rig->frames[i].scan);
+    return status;
+}

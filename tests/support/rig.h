@@ -1,0 +1,25 @@
+/* Rendered frames of a camera and a LiDAR. */
+#ifndef FOVEA_TESTS_SUPPORT_RIG_H
+#define FOVEA_TESTS_SUPPORT_RIG_H
+
+#include "cli/scene_rig.h"
+#include "depth/geometry.h"
+
+enum {
+    RIG_MOST_FRAMES = 10
+};
+
+typedef struct Rig {
+    FoveaLidarCalibration calibration;
+    RigFrame frames[RIG_MOST_FRAMES];
+    int slots[RIG_MOST_FRAMES], count;
+} Rig;
+
+/* `points` is of each beam. */
+Rig rig_make(FoveaCameraModel model, int width, int height, int count, int points);
+void rig_destroy(Rig *rig);
+
+/* With all its frames, at the true pose but for these offsets, which may be NULL. */
+int rig_open(FoveaLidar **lidar, FoveaLidarParams params, const Rig *rig, const double *offsets);
+
+#endif
