@@ -1,8 +1,8 @@
 /* The end of lidarcalib's mode=solve. */
-#include <math.h>
-
 #include "host.h"
 #include "lidarcalib.h"
+
+#define LEAST_SCENES 3
 
 void ff_lidarcalib_print_pose(AVBPrint *line, const FoveaPose *pose)
 {
@@ -27,7 +27,7 @@ static void say_scores(const Notes *notes, const char *name, const FoveaLidarSco
                      both[1].frames, both[0].mi, both[1].mi);
 }
 
-static void say_success(const Notes *notes, const FoveaLidarFit *fit)
+static void say_success(const Notes *notes, const FoveaLidarFit *fit, FoveaObjective objective)
 {
     const double *errors = fit->uncertainty;
 
@@ -36,14 +36,24 @@ static void say_success(const Notes *notes, const FoveaLidarFit *fit)
                  fovea_fit_status_name(fit->status), fit->turn, fit->shift);
     say_pose(notes, "camera_from_lidar", fit->pose);
     say_pose(notes, "lidar_from_camera", fovea_pose_inverse(&fit->pose));
-    if (!isnan(*errors))
-        ff_fovea_say(notes, 0, AV_LOG_INFO,
-                     "Uncertainty about the camera's x, y and z: %.3f %.3f %.3f degrees; along "
-                     "them: %.3f %.3f %.3f m",
-                     errors[0], errors[1], errors[2], errors[3], errors[4], errors[5]);
+    ff_fovea_say(notes, 0, AV_LOG_INFO,
+                 "Uncertainty about the camera's x, y and z: %.3f %.3f %.3f degrees; along "
+                 "them: %.3f %.3f %.3f m",
+                 errors[0], errors[1], errors[2], errors[3], errors[4], errors[5]);
     if (fit->touched_bounds)
         ff_fovea_say(notes, 0, AV_LOG_WARNING,
                      "The search has touched its bounds. Run it again from this result");
+    if (fit->scenes < LEAST_SCENES)
+        ff_fovea_say(notes, 0, AV_LOG_WARNING,
+                     "The frames show only %d scene%s, which fixes a pose poorly. Take them while "
+                     "the rig moves",
+                     fit->scenes, fit->scenes > 1 ? "s" : "");
+    if (objective == FOVEA_OBJECTIVE_METRIC && 2 * fit->fitted[1].agreeing < fit->fitted[1].pairs)
+        ff_fovea_say(
+            notes, 0, AV_LOG_WARNING,
+            "Only %.0f%% of the points have the camera's depth, so the pose can be further off "
+            "than is stated. The depths may be noisy, or not in metres (depth_scale)",
+            100.0 * (double)fit->fitted[1].agreeing / (double)fit->fitted[1].pairs);
     if (!fit->held_out[1].frames)
         ff_fovea_say(notes, 0, AV_LOG_WARNING,
                      "No frame was held out, so none has checked the fit");
@@ -52,7 +62,8 @@ static void say_success(const Notes *notes, const FoveaLidarFit *fit)
 static const char *const failures[] = {
     [FOVEA_FIT_LOST] = "it has lost most of its points from the picture",
     [FOVEA_FIT_CONTRADICTED] = "the frames that were held out want another pose",
-    [FOVEA_FIT_INCONSISTENT] = "the frames do not single out one pose",
+    [FOVEA_FIT_INCONSISTENT] =
+        "the frames are too few, too bare or too unlike their scans to single out one pose",
 };
 
 int ff_lidarcalib_fit(LidarCalibContext *s)
@@ -77,7 +88,7 @@ int ff_lidarcalib_fit(LidarCalibContext *s)
             "(start_number), and the start with overlay=1",
             fovea_fit_status_name(fit->status), failures[fit->status]);
     else
-        say_success(notes, fit);
+        say_success(notes, fit, s->params.objective);
     if (s->result_path && (status = fovea_lidar_write_fit(s->lidar, fit, s->result_path)) < 0)
         return ff_fovea_error(status);
     return failures[fit->status] ? ff_fovea_fail_at_exit(AVERROR_EXTERNAL) : 0;

@@ -57,6 +57,9 @@ int ff_lidarcalib_check_input(AVFilterContext *ctx)
 
     if (!is_depth(ff_fovea_link_format(link)))
         return refuse_format(ctx, ff_fovea_link_format(link));
+    while (
+        av_match_name(link->src->filter->name, "null,copy,trim,select,setpts,split,crop,hwupload"))
+        link = link->src->inputs[0];
     return s->params.objective == FOVEA_OBJECTIVE_METRIC &&
                    !strcmp(link->src->filter->name, "stereodepth")
                ? check_stereodepth(ctx, link->src)
@@ -141,6 +144,10 @@ static int read_scan(LidarCalibContext *s, FoveaCloud *scan)
     return ret;
 }
 
+#define NOTHING_SEEN                                                                               \
+    "No point of the scan is in the picture. The pose must lead from the LiDAR to the camera, "    \
+    "whose x is right, y down and z ahead. "
+
 /* Half of all tools give the pose from the camera to the LiDAR. */
 static int check_pose(LidarCalibContext *s, const FoveaLidarScore *own)
 {
@@ -153,12 +160,12 @@ static int check_pose(LidarCalibContext *s, const FoveaLidarScore *own)
         return ff_fovea_error(status);
     av_bprint_init(&words, 0, AV_BPRINT_SIZE_AUTOMATIC);
     ff_lidarcalib_print_pose(&words, &inverse);
-    if (!own->projected)
+    if (!own->projected && !other->projected)
         ff_fovea_say(&s->account.notes, 0, AV_LOG_ERROR,
-                     "No point of the scan is in the picture. The pose must lead from the LiDAR to "
-                     "the camera, "
-                     "whose x is right, y down and z ahead. Its inverse has %" PRId64
-                     " points there: pose='%s'",
+                     NOTHING_SEEN "Its inverse has none there either");
+    else if (!own->projected)
+        ff_fovea_say(&s->account.notes, 0, AV_LOG_ERROR,
+                     NOTHING_SEEN "Its inverse has %" PRId64 " points there: pose='%s'",
                      other->projected, words.str);
     else if (other->binned > own->binned / 2 && other->frames &&
              !(other->nmi < MUCH_BETTER * own->nmi))

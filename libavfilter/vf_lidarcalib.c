@@ -7,6 +7,7 @@
 #include <math.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "libavfilter/filters.h"
 #include "libavutil/avstring.h"
@@ -112,6 +113,29 @@ static int is_same_file(const char *a, const char *b)
            first.st_ino == second.st_ino;
 }
 
+/* `calib` can be the folder of KITTI's two files. */
+static int is_calibration(const char *path, const char *calib)
+{
+    char *copy = av_strdup(path);
+    const int is_inside =
+        copy && av_match_name(av_basename(path), "calib_cam_to_cam.txt,calib_velo_to_cam.txt") &&
+        is_same_file(av_dirname(copy), calib);
+
+    av_free(copy);
+    return is_inside || is_same_file(path, calib);
+}
+
+/* A result is written only at the end. */
+static int can_write(const char *path)
+{
+    char *copy = av_strdup(path);
+    const int can =
+        !strcmp(path, "-") || !access(access(path, F_OK) ? av_dirname(copy) : path, W_OK);
+
+    av_free(copy);
+    return can;
+}
+
 static const char *conflict_of(LidarCalibContext *s)
 {
     const Account *a = &s->account;
@@ -127,8 +151,10 @@ static const char *conflict_of(LidarCalibContext *s)
                "camera";
     if (a->log_fmt && !a->log_path)
         return "log_fmt is set but log_path is not";
-    if (a->log_path && is_same_file(a->log_path, s->calib))
+    if (a->log_path && is_calibration(a->log_path, s->calib))
         return "log_path is the file that calib names, which would be lost. Choose another";
+    if (s->mode == MODE_SOLVE && a->log_path && !can_write(a->log_path))
+        return "log_path cannot be written: its folder is missing, or forbids it";
     if (s->mode == MODE_SOLVE && (a->gate || (a->log_fmt && av_strcasecmp(a->log_fmt, "json"))))
         return "mode=solve takes no gate, and its result is JSON. A fit that fails makes the run "
                "fail";
@@ -176,6 +202,15 @@ static int config_output(AVFilterLink *outlink)
                                           ff_filter_link(outlink->src->inputs[0])->hw_frames_ctx);
 }
 
+static int is_resized(const AVFilterLink *link)
+{
+    for (; link->src->nb_inputs; link = link->src->inputs[0])
+        if (av_match_name(link->src->filter->name, "scale,zscale,crop,pad") &&
+            (link->w != link->src->inputs[0]->w || link->h != link->src->inputs[0]->h))
+            return 1;
+    return 0;
+}
+
 static int read_calibration(AVFilterContext *ctx)
 {
     LidarCalibContext *s = ctx->priv;
@@ -194,12 +229,13 @@ static int read_calibration(AVFilterContext *ctx)
                c->width, c->height, link->w, link->h);
         return AVERROR(EINVAL);
     }
-    /* The middle half of a picture has its principal point. */
-    if (!c->width && (fabs(c->cx / link->w - 0.5) > 0.25 || fabs(c->cy / link->h - 0.5) > 0.25))
-        NOTE_WARNING(&s->account.notes, 0,
-                     "The principal point (%.0f, %.0f) is far from the middle of %dx%d. The depth "
-                     "maps must not be scaled, nor cropped at the top or the left",
-                     c->cx, c->cy, link->w, link->h);
+    if (!c->width && (is_resized(link) || fabs(c->cx / link->w - 0.5) > 0.04 ||
+                      fabs(c->cy / link->h - 0.5) > 0.1))
+        NOTE_WARNING(
+            &s->account.notes, 0,
+            "The calibration gives no size, and the depth maps may have been scaled or cropped: "
+            "they have %dx%d, and the principal point is (%.0f, %.0f). If so, every pose is wrong",
+            link->w, link->h, c->cx, c->cy);
     if (c->kitti_camera >= 0)
         NOTE_CONVERSION(&s->account.notes, 0,
                         "The calibration is that of KITTI's camera %d (camera=%d)", c->kitti_camera,
@@ -272,8 +308,9 @@ static int draw_overlay(AVFilterContext *ctx, AVFrame **frame)
 static int label(LidarCalibContext *s, AVFrame *frame, const FoveaLidarScore *score, double seconds)
 {
     double drift = NAN;
-    const int status =
-        s->mode == MODE_MONITOR ? fovea_lidar_drift(s->lidar, s->slots, s->kept, &drift) : FOVEA_OK;
+    const int status = s->mode == MODE_MONITOR && score->frames
+                           ? fovea_lidar_drift(s->lidar, s->slots, s->kept, &drift)
+                           : FOVEA_OK;
     const int is_alarm = drift > s->max_drift;
     const double values[SERIES] = { score->mi,
                                     score->nmi,
@@ -282,7 +319,7 @@ static int label(LidarCalibContext *s, AVFrame *frame, const FoveaLidarScore *sc
                                     drift,
                                     isnan(drift) ? drift : is_alarm };
 
-    s->skipped += !score->frames;
+    s->skipped += s->mode == MODE_MONITOR ? isnan(drift) : !score->frames;
     if (is_alarm && !s->alarms++)
         NOTE_WARNING(&s->account.notes, 0,
                      "The rig has drifted: at frame %" PRId64
@@ -314,6 +351,10 @@ static int take_frame(AVFilterContext *ctx, AVFrame *frame)
     return ret < 0 ? ret : ff_filter_frame(ctx->outputs[0], frame);
 }
 
+#define UNMEASURED                                                                                 \
+    "%" PRId64 " of %" PRId64                                                                      \
+    " frames could not be measured: too few of their points meet a depth that tells anything"
+
 static int conclude(LidarCalibContext *s)
 {
     const FoveaLidarInfo *info = fovea_lidar_info(s->lidar);
@@ -324,18 +365,15 @@ static int conclude(LidarCalibContext *s)
         ff_fovea_say(&a->notes, 0, AV_LOG_ERROR, "Nothing to score: the depth video has no frames");
         return AVERROR(EINVAL);
     }
-    if (s->skipped == a->rows && s->mode != MODE_SOLVE) {
+    if (s->mode != MODE_SOLVE && (s->skipped == a->rows || (a->gate && 2 * s->skipped > a->rows))) {
         ff_fovea_say(&a->notes, 0, AV_LOG_ERROR,
-                     "Nothing was scored: in no frame do %d points meet a depth. Check the pose "
-                     "with overlay=1",
-                     FOVEA_LEAST_PAIRS);
+                     UNMEASURED ". Check the pose with overlay=1, and depth_scale", s->skipped,
+                     a->rows);
         return AVERROR(EINVAL);
     }
     if (s->skipped)
-        NOTE_WARNING(&a->notes, 0,
-                     "%" PRId64 " of %" PRId64
-                     " frames have no score, since fewer than %d of their points meet a depth",
-                     s->skipped, a->rows, FOVEA_LEAST_PAIRS);
+        NOTE_WARNING(&a->notes, 0, UNMEASURED, s->skipped, a->rows);
+    fovea_ledger_count_unmatched(a->ledger, s->skipped, 0);
     if (ff_fovea_account_pool(a, MI, FOVEA_POOL_MAX) == 0)
         NOTE_WARNING(&a->notes, 0,
                      "Every score is 0. The depths may lie outside min_depth and max_depth, or not "

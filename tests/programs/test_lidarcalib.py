@@ -130,6 +130,21 @@ class LidarCalib(ProgramTest):
         self.assertAlmostEqual(series(log, "drift_deg")[-1], 1, delta=0.15)
         self.assert_notes(log, "warnings", "has drifted: at frame [67]")
 
+    def test_a_monitor_that_measures_little_passes_no_gate(self):
+        graph = f"{FILTER}:mode=monitor:gate=drift_deg.max<0.5"
+        self.assert_refused(
+            f"{graph}:min_depth=0.1:max_depth=1", "10 of 10 frames could not be measured"
+        )
+        depths = (self.folder / "depth.raw").read_bytes()
+        (self.folder / "dead.raw").write_bytes(depths[: len(depths) // 5].ljust(len(depths), b"\0"))
+        self.assert_refused(graph, "8 of 10 frames", raw=("grayf32le", "dead.raw"))
+        result = self.log("mode=solve", raw=("grayf32le", "dead.raw"))
+        self.assertEqual((result["status"], result["scenes"]), ("unchanged", 2))
+        self.assertIn("only 2 scenes", result["stderr"])
+
+    def test_maps_that_may_not_suit_the_calibration_are_warned_of(self):
+        self.assert_notes(self.log(prefix="crop=470:160:10:0,"), "warnings", "scaled or cropped")
+
     def test_sei_outlasts_an_encode(self):
         self.needs_x264()
         self.run_graph(
@@ -184,6 +199,7 @@ class LidarCalib(ProgramTest):
             ("", "calib=none.txt:LOG", "none.txt"),
             ("", "camera=1:LOG", "P1"),
             ("", "log_path=./calib.txt", "would be lost"),
+            ("", "mode=solve:log_path=none/pose.json", "cannot be written"),
             ("", "holdout=1", "holdout takes"),
             ("", "mode=solve:gate=mi.min>1", "takes no gate"),
             ("", "gate=drift_deg.max<1", "drift_deg"),

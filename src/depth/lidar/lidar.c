@@ -260,9 +260,7 @@ static void paint_pixel(uint8_t *out, int bin, int is_dim)
 
 static void paint_point(uint8_t *out, int bin, int beneath)
 {
-    const int most_apart = 3; /* bins */
-
-    if (MAX(bin, beneath) < LIDAR_BINS && abs(bin - beneath) > most_apart)
+    if (MAX(bin, beneath) < LIDAR_BINS && abs(bin - beneath) > AGREEING_BINS)
         memset(out, UINT8_MAX, 3);
     else
         paint_pixel(out, bin, 0);

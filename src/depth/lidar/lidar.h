@@ -28,6 +28,7 @@ typedef enum Detail {
 } Detail;
 
 enum {
+    AGREEING_BINS = 3,               /* apart at most */
     MOST_POSES = 2 * FOVEA_POSE_AXES /* that are scored at once */
 };
 

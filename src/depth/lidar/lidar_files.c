@@ -250,7 +250,7 @@ static json_t *pack_fit(const FoveaLidar *l, const FoveaLidarFit *fit)
             json_array_append_new(bounds, json_string(axes[axis]));
     }
     return json_pack(
-        "{s:i, s:s, s:s, s:o, s:o, s:o, s:o, s:{s:o, s:o}, s:o, s:o, s:o, s:s, s:o, s:o, s:i}",
+        "{s:i, s:s, s:s, s:o, s:o, s:o, s:o, s:{s:o, s:o}, s:o, s:o, s:o, s:s, s:o, s:o, s:i, s:i}",
         "schema", SCHEMA, "version", fovea_version(), "status", fovea_fit_status_name(fit->status),
         "camera_from_lidar", pack_pose(fit->pose), "lidar_from_camera",
         pack_pose(fovea_pose_inverse(&fit->pose)), "camera", pack_camera(&l->calibration), "start",
@@ -258,7 +258,7 @@ static json_t *pack_fit(const FoveaLidar *l, const FoveaLidarFit *fit)
         "translation_m", number(fit->shift), "uncertainty", uncertainty, "bounds_touched", bounds,
         "disagreement_deg", number(fit->disagreement), "objective",
         l->view.is_classic ? "classic" : "metric", "fitted", pack_scores(fit->fitted), "held_out",
-        pack_scores(fit->held_out), "evaluations", fit->evaluations);
+        pack_scores(fit->held_out), "scenes", fit->scenes, "evaluations", fit->evaluations);
 }
 
 int fovea_lidar_write_fit(const FoveaLidar *l, const FoveaLidarFit *fit, const char *path)

@@ -1,4 +1,6 @@
 /* The stages of a fit and of a check for drift, and the judgement of what they have found. */
+#include <stdlib.h>
+
 #include "base/stats.h"
 #include "depth/lidar/lidar_search.h"
 
@@ -16,6 +18,9 @@ static const Stage following = { { 0.5, 0.05, 10 }, .detail = DETAIL_FULL };
 
 #define OTHER_STARTS 12.0 /* degrees from the given one */
 
+#define LEAST_MI                                                                                   \
+    0.2 /* nats; a true pose has 1 to 3, and one that is 10 degrees off still about 1 */
+
 int fovea_lidar_drift(FoveaLidar *l, const int *slots, int count, double *degrees)
 {
     Search s = fovea_lidar_search(l, slots, count, count);
@@ -24,7 +29,7 @@ int fovea_lidar_drift(FoveaLidar *l, const int *slots, int count, double *degree
     const double merit = fovea_lidar_climb(&s, &following, &pose);
 
     pose_difference(difference, &l->calibration.pose, &pose);
-    *degrees = merit < 0 ? NAN : length_of(difference);
+    *degrees = merit < LEAST_MI ? NAN : length_of(difference);
     return s.status;
 }
 
@@ -58,7 +63,7 @@ static int is_peak(Search *s, const FoveaPose *pose)
     fovea_lidar_try(s, scores, poses, COUNT_OF(poses), DETAIL_FULL);
     for (int i = 0; i < 2 * TURNS; i += 2)
         falls += (scores[i].mi + scores[i + 1].mi) / 2 < (1 - LEAST_FALL) * own->mi;
-    return falls == TURNS;
+    return falls == TURNS && own->mi >= LEAST_MI;
 }
 
 typedef struct Candidate {
@@ -125,10 +130,83 @@ static int find_peak(Search *s, FoveaLidarFit *fit)
             fit->touched_bounds = s->touched_bounds;
         }
     }
-    if (found)
-        fovea_lidar_centre(s, &fit->pose);
     return found;
 }
+
+/* ---- Few scenes, as from a parked vehicle. Their frames agree whatever the pose. ---- */
+
+enum {
+    FEW_SCENES = 4
+};
+
+static int is_same_scene(const FoveaLidar *l, const Frame *a, const Frame *b)
+{
+    const int stride = 7;
+    int known = 0, same = 0;
+
+    for (int at = 0; at < l->view.width * l->view.height; at += stride) {
+        const int is_known = MAX(a->bins[at], b->bins[at]) < LIDAR_BINS;
+
+        known += is_known;
+        same += is_known && abs(a->bins[at] - b->bins[at]) <= 1;
+    }
+    return same >= 0.85 * known;
+}
+
+static int has_depths(const FoveaLidar *l, const Frame *f)
+{
+    for (int at = 0; at < l->view.width * l->view.height; at++)
+        if (f->bins[at] < LIDAR_BINS)
+            return 1;
+    return 0;
+}
+
+/* Lists a slot of each. */
+static int find_scenes(const Search *s, int *scenes)
+{
+    const Frame *frames = s->lidar->frames;
+    int count = 0;
+
+    for (int f = 0; f < s->frames; f++) {
+        int is_new = has_depths(s->lidar, &frames[s->slots[f]]);
+
+        for (int i = 0; i < count && is_new; i++)
+            is_new = !is_same_scene(s->lidar, &frames[s->slots[f]], &frames[scenes[i]]);
+        scenes[count] = s->slots[f];
+        count += is_new;
+    }
+    return count;
+}
+
+/* Searches again from each side, takes the best, and gives how far on each axis those lie that
+ * score about as well. */
+static void search_around(Search *s, FoveaPose *pose, double *spread)
+{
+    const double distance = 0.5, alike = 0.01;
+    Candidate list[CANDIDATES], *best = list;
+
+    for (int i = 0; i < CANDIDATES; i++) {
+        double offsets[FOVEA_POSE_AXES] = { 0 };
+
+        if (i < 2 * TURNS)
+            offsets[TURNS + i / 2] = (i % 2 ? distance : -distance) * s->scale;
+        list[i].pose = pose_offset(*pose, offsets, 0);
+        fovea_lidar_climb(s, &aiming, &list[i].pose);
+        draw_near(s, &list[i].pose);
+        list[i].merit = fovea_lidar_climb(s, &settling, &list[i].pose);
+        best = list[i].merit > best->merit ? &list[i] : best;
+    }
+    for (const Candidate *c = list; c < list + CANDIDATES; c++) {
+        double difference[FOVEA_POSE_AXES];
+
+        pose_difference(difference, &best->pose, &c->pose);
+        for (int axis = 0; axis < FOVEA_POSE_AXES && c->merit >= (1 - alike) * best->merit; axis++)
+            spread[axis] = MAX(spread[axis], fabs(difference[axis]));
+    }
+    *pose = best->pose;
+}
+
+/* ---- The verdict ---- */
 
 /* Degrees between the fit and a frame's own, which scatter by about 0.2. */
 #define AGREED_TURN 0.6
@@ -164,9 +242,8 @@ static double refit_frames(Search *s, const FoveaPose *pose, double *errors)
             (axis < TURNS ? checking.turn.least : checking.shift.least * s->scale) / 2;
 
         errors[axis] =
-            count > 1
-                ? hypot(fovea_standard_deviation(axes[axis], count) / sqrt(count - 1), resolution)
-                : NAN;
+            hypot(count > 1 ? fovea_standard_deviation(axes[axis], count) / sqrt(count - 1) : 0,
+                  resolution);
     }
     fovea_sort(turns, count);
     return count ? fovea_percentile(turns, count, 50) : NAN;
@@ -177,7 +254,7 @@ static FoveaFitStatus judge(const Search *s, Search *held, const FoveaLidarFit *
     const FoveaLidarScore *before = &fit->fitted[0], *after = &fit->fitted[1];
     const double gain = after->mi / before->mi - 1;
 
-    if (2 * after->frames <= s->frames || 2 * after->pairs < before->pairs)
+    if (2 * after->frames <= before->frames || 2 * after->pairs < before->pairs)
         return FOVEA_FIT_LOST;
     if (!has_peak || !(fit->disagreement <= AGREED_TURN))
         return FOVEA_FIT_INCONSISTENT;
@@ -201,10 +278,22 @@ int fovea_lidar_solve(FoveaLidar *l, const int *slots, int count, int held_out,
     if (s.status < 0)
         return s.status;
     *fit = (FoveaLidarFit){ .evaluations = 0 };
-    const int has_peak = find_peak(&s, fit);
+    double spread[FOVEA_POSE_AXES] = { 0 };
+    int scenes[FOVEA_LIDAR_SLOTS], has_peak = find_peak(&s, fit);
+    Search few = { l, scenes, fit->scenes = find_scenes(&s, scenes), s.status, .scale = s.scale };
 
-    fit->evaluations = s.evaluations;
-    fit->disagreement = refit_frames(&s, &fit->pose, fit->uncertainty);
+    if (has_peak && fit->scenes <= FEW_SCENES)
+        search_around(&few, &fit->pose, spread);
+    s.status = few.status;
+    if (has_peak)
+        fovea_lidar_centre(&s, &fit->pose);
+    has_peak &=
+        length_of(spread) < 2 * SAME_TURN && length_of(spread + TURNS) < 2 * SAME_SHIFT * s.scale;
+    fit->evaluations = s.evaluations + few.evaluations;
+    fit->disagreement = refit_frames(&few, &fit->pose, fit->uncertainty);
+    s.status = MIN(s.status, few.status);
+    for (int axis = 0; axis < FOVEA_POSE_AXES; axis++)
+        fit->uncertainty[axis] = MAX(fit->uncertainty[axis], spread[axis]);
     pose_difference(difference, start, &fit->pose);
     fit->turn = length_of(difference);
     fit->shift = length_of(difference + TURNS);

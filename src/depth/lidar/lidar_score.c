@@ -122,6 +122,9 @@ ALWAYS_INLINE void add_frame(const FoveaLidar *l, FoveaLidarScore *score, const 
             columns[i] += cells[i];
             sum += cells[i];
         }
+        for (int i = MAX(row - (AGREEING_BINS >> shift), 0);
+             i <= MIN(row + (AGREEING_BINS >> shift), bins - 1); i++)
+            score->agreeing += cells[i];
         joint += sum ? sum_of_entropies(l, cells, bins) : 0;
         rows[row] = sum;
         binned += sum;

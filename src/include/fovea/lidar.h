@@ -84,6 +84,7 @@ typedef struct FoveaLidarScore {
     int64_t winners;   /* of those, the nearest in their pixel */
     int64_t pairs;     /* of those, with a depth there */
     int64_t binned;    /* of those, within the values that count */
+    int64_t agreeing;  /* of those, with about the same value on both sides */
     int frames;        /* that have enough pairs */
     double mi, nmi;
 } FoveaLidarScore;
@@ -103,11 +104,13 @@ typedef struct FoveaLidarFit {
     FoveaFitStatus status;
     FoveaPose pose;
     double turn, shift; /* from the start to the best pose found, in degrees and metres */
-    /* Standard errors, by the frames' own fits. NaN with one frame. */
+    /* Standard errors by the frames' own fits; and with few scenes, at least the spread of poses
+     * that score alike. */
     double uncertainty[FOVEA_POSE_AXES];
     unsigned touched_bounds;                /* a bit for each axis */
     double disagreement;                    /* the median turn from the fit to a frame's own */
     FoveaLidarScore fitted[2], held_out[2]; /* at the start, and at the best pose found */
+    int scenes;                             /* fitted frames that differ from each other */
     int evaluations;
 } FoveaLidarFit;
 
@@ -134,7 +137,7 @@ FOVEA_API int fovea_lidar_set_frame(FoveaLidar *lidar, int slot, const float *de
 FOVEA_API int fovea_lidar_score(FoveaLidar *lidar, const int *slots, int count,
                                 const FoveaPose *pose, const FoveaLidarScore **score);
 
-/* How many degrees these frames would turn the starting pose; NaN if none has a score. */
+/* How many degrees these frames would turn the starting pose; NaN if they tell too little. */
 FOVEA_API int fovea_lidar_drift(FoveaLidar *lidar, const int *slots, int count, double *degrees);
 
 /* The last `held_out` of the slots take no part in the search. A failed fit is no error: see its
