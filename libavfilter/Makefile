@@ -2,7 +2,7 @@
 FOVEA_COMMON = bridge device intake notes
 FOVEA_PAIRING = converter pairing pairing_notes setup
 FOVEA_SCORING = links scoring scoring_checks $(FOVEA_COMMON)
-FOVEA_QUALITY = vf_quality quality_conform quality_outputs quality_summary regions rolling \
+FOVEA_QUALITY = vf_quality quality_conform quality_outputs quality_results quality_summary regions rolling \
                 $(FOVEA_PAIRING) $(FOVEA_SCORING)
 FOVEA_LIBVMAF = vf_libvmaf libvmaf_heatmaps libvmaf_options $(FOVEA_SCORING)
 FOVEA_STEREODEPTH = vf_stereodepth stereodepth_results stereodepth_views account depth_frames \

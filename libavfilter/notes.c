@@ -11,12 +11,6 @@
 
 #define TEXT_SIZE 2048
 
-typedef struct Note {
-    int rendition;
-    FoveaReportNote kind;
-    char *text;
-} Note;
-
 void ff_fovea_say(const Notes *notes, int rendition, int level, const char *format, ...)
 {
     char text[TEXT_SIZE];

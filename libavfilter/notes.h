@@ -7,13 +7,19 @@
 #define ALL_RENDITIONS (-1)
 #define NO_LOG         (-2) /* in place of a rendition, for what the logs have already */
 
+typedef struct Note {
+    int rendition;
+    FoveaReportNote kind;
+    char *text;
+} Note;
+
 typedef struct Notes {
     AVFilterContext *ctx;
     int nb_renditions;
     /* What messages call the sides, by FoveaSide, and what is done with them, as in "scored". */
     const char *roles[2], *done;
     int reference_input;
-    struct Note *list;
+    Note *list;
     int count;
     int failed; /* a note was lost for want of memory; adding them to a log then fails */
 } Notes;

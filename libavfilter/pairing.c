@@ -72,6 +72,12 @@ static TimedFrame stamp(PairingInput *in, AVFrame *frame, SyncMode sync)
     return (TimedFrame){ frame, clocks[sync], now->time, in->link->dst->is_disabled };
 }
 
+static int is_in_range(const Pairing *p, double seconds)
+{
+    return (p->start_time == 0 || seconds >= p->start_time) &&
+           (p->end_time == 0 || seconds < p->end_time);
+}
+
 /* Shows a frame to the aligners of `count` lanes. */
 static int show_to_aligners(PairingInput *in, const TimedFrame *timed, FoveaSide side,
                             const Lane *lanes, int count)
@@ -112,6 +118,7 @@ static int fill(Pairing *p, PairingInput *in, const Lane *lanes, int count)
         const TimedFrame timed = stamp(in, frame, p->sync);
 
         av_fifo_write(in->ahead, &timed, 1);
+        in->counted += is_in_range(p, timed.seconds);
         if (p->align)
             ret = show_to_aligners(in, &timed, side, lanes, count);
     }
@@ -223,6 +230,13 @@ static int is_added_frame(const Pairing *p, Lane *lane)
     return skipped < 0;
 }
 
+static void lend(Pairing *p, TimedFrame *timed)
+{
+    p->lent = timed->frame;
+    p->lent_counts = is_in_range(p, timed->seconds);
+    timed->frame = NULL;
+}
+
 /*
  * Brings a lane's screen up to the reference frame, which is NULL past the last one. It stops early
  * to lend out a frame that has had no partner.
@@ -231,7 +245,7 @@ static int catch_up(Pairing *p, Lane *lane, const TimedFrame *reference)
 {
     while (!p->lent) {
         const int ret = fill(p, &lane->input, lane, 1);
-        const TimedFrame next = next_of(lane);
+        TimedFrame next = next_of(lane);
 
         if (ret < 0)
             return ret;
@@ -240,16 +254,16 @@ static int catch_up(Pairing *p, Lane *lane, const TimedFrame *reference)
         if (reference->frame && next.frame && lane->aligner && !lane->next_is_placed) {
             /* Frames leave in their order, so a shown one that is still unpaired must go first. */
             if (lane->shown.frame && !lane->shown_is_paired) {
-                FFSWAP(AVFrame *, p->lent, lane->shown.frame);
+                lend(p, &lane->shown);
             } else if (is_added_frame(p, lane)) {
-                p->lent = next.frame;
+                lend(p, &next);
                 av_fifo_drain2(lane->input.ahead, 1);
             }
             continue;
         }
         if (lane->shown_is_paired)
             av_frame_free(&lane->shown.frame);
-        p->lent = lane->shown.frame;
+        lend(p, &lane->shown);
         lane->shown = next;
         lane->shown_is_paired = lane->next_is_placed = 0;
         av_fifo_drain2(lane->input.ahead, !!next.frame);
@@ -264,11 +278,12 @@ static Partner take_partner(const Pairing *p, Lane *lane)
     const int is_first = !lane->shown_is_paired;
 
     if (!lane->shown.frame) {
-        ++*(lane_is_over(lane) ? &lane->after_end
-                               : (lane->pairs ? &lane->in_gaps : &lane->before_start));
+        *(lane_is_over(lane) ? &lane->after_end
+                             : (lane->pairs ? &lane->in_gaps : &lane->before_start)) +=
+            p->lent_counts;
         return (Partner){ NULL, 0 };
     }
-    lane->in_gaps += !is_first;
+    lane->in_gaps += !is_first && p->lent_counts;
     lane->shown_is_paired = 1;
     lane->pairs += is_first || p->hold;
     return (Partner){ is_first || p->hold ? lane->shown.frame : NULL, is_first };
@@ -279,11 +294,12 @@ static void take_row(Pairing *p, const TimedFrame *reference, PairingStep *step)
     int all_are_over = p->nb_lanes > 0;
 
     p->lent = reference->frame;
+    p->lent_counts = is_in_range(p, reference->seconds);
     av_fifo_drain2(p->reference.ahead, 1);
     step->reference = reference->frame;
     step->number = p->rows++;
     step->seconds = reference->seconds;
-    step->is_disabled = p->lanes->shown.is_disabled;
+    step->is_disabled = p->lanes->shown.is_disabled || !p->lent_counts;
     for (int i = 0; i < p->nb_lanes; i++) {
         step->partners[i] = take_partner(p, &p->lanes[i]);
         all_are_over &= lane_is_over(&p->lanes[i]);
@@ -311,7 +327,7 @@ int ff_fovea_pairing_next(Pairing *p, PairingStep *step)
         } else if (p->lent) {
             step->loose = p->lent;
             step->lane = i;
-            p->lanes[i].extra++;
+            p->lanes[i].extra += p->lent_counts;
             if (!reference.frame)
                 count_past_the_end(&p->lanes[i].input, p->passes_others);
             return 0;

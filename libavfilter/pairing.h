@@ -40,10 +40,10 @@ typedef struct PairingInput {
     size_t wanted;
     Span latest; /* in seconds */
     int64_t first_pts, end_pts;
-    double start;    /* seconds */
-    AVRational rate; /* kept, since the links are gone by uninit */
-    int64_t frames;
-    int64_t past_the_end; /* of the other side */
+    double start;            /* seconds */
+    AVRational rate;         /* kept, since the links are gone by uninit */
+    int64_t frames, counted; /* the latter are those within the range */
+    int64_t past_the_end;    /* of the other side */
     int ended, was_cut_off;
     Download download; /* these two are for the aligner */
     Converter readable;
@@ -67,7 +67,9 @@ typedef struct Lane {
 typedef struct Pairing {
     SyncMode sync;
     int hold, align;
-    int reference_is_first;              /* of the inputs, and not last */
+    double start_time,
+        end_time;           /* rows outside are disabled, and frames not counted. Both 0 is all */
+    int reference_is_first; /* of the inputs, and not last */
     int passes_reference, passes_others; /* a side that is passed on is read to its end */
 
     PairingInput reference;
@@ -75,6 +77,7 @@ typedef struct Pairing {
     int nb_lanes;
     int64_t rows;
     AVFrame *lent; /* to the latest step */
+    int lent_counts;
 } Pairing;
 
 typedef struct Partner {
@@ -92,6 +95,11 @@ typedef struct PairingStep {
     const AVFrame *loose; /* a distorted frame that has no partner */
     int lane;
 } PairingStep;
+
+static inline int pairing_has_range(const Pairing *p)
+{
+    return p->start_time > 0 || p->end_time > 0;
+}
 
 /* The options must be set. */
 int ff_fovea_pairing_init(Pairing *pairing, AVFilterContext *ctx);

@@ -52,7 +52,7 @@ static void note_rest(Notes *notes, int r, const char *role, const char *other)
 static void note_unmatched(Notes *notes, const Pairing *p, int r)
 {
     const Lane *lane = &p->lanes[r];
-    const int64_t all = p->reference.frames;
+    const int64_t all = p->reference.counted;
     const char *role = notes->roles[FOVEA_DISTORTED], *other = notes->roles[FOVEA_REFERENCE];
 
     if (lane->before_start)
@@ -72,7 +72,7 @@ static void note_unmatched(Notes *notes, const Pairing *p, int r)
         note_rest(notes, r, role, other);
     else if (lane->extra)
         NOTE_WARNING(notes, r, FRAMES "have no %s frame at their time, and were not %s",
-                     lane->extra, lane->input.frames, role, other, notes->done);
+                     lane->extra, lane->input.counted, role, other, notes->done);
 }
 
 void ff_fovea_note_pairing(Notes *notes, const Pairing *p, int lane)

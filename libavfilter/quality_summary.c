@@ -25,7 +25,7 @@ static int note_rendition(QualityContext *s, int r)
         NOTE_WARNING(notes, r, "The scoring ended at frame %" PRId64 ", before end_frame %" PRId64,
                      end, s->end_frame);
     ff_fovea_note_findings(&s->scoring, r);
-    own->input.frames = lane->input.frames;
+    own->input.frames = lane->input.counted;
     return ff_fovea_error(fovea_quality_count_unmatched(own->engine->quality, own->index,
                                                         lane_missing(lane), lane->extra));
 }
@@ -129,7 +129,7 @@ static int passes_unscored(const QualityContext *s, int r)
 
     if (lane && lane->pairs)
         ff_fovea_say(notes, r, AV_LOG_ERROR,
-                     "Nothing was scored: start_frame, end_frame, subsample and enable choose none "
+                     "Nothing was scored: the range, subsample and enable choose none "
                      "of the %" PRId64 " frames that both videos have",
                      lane->pairs);
     else if (lane && s->pairing.rows)
@@ -167,7 +167,7 @@ int ff_quality_summarize(AVFilterContext *ctx)
         has_scores |= rendition_scored(scoring, r) > 0;
         ret = rendition_scored(scoring, r) ? note_rendition(s, r) : 0;
     }
-    scoring->reference.frames = s->pairing.reference.frames;
+    scoring->reference.frames = s->pairing.reference.counted;
     /* The logs are whole before the result shows, for scripts that stop ffmpeg on seeing it. */
     if (ret < 0 || (ret = ff_fovea_scoring_close_logs(scoring)) < 0)
         return ret;

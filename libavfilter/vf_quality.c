@@ -3,6 +3,7 @@
  * Scores distorted videos against their reference with libfovea, and passes them on with the scores
  * as metadata.
  */
+#include <float.h>
 #include <string.h>
 
 #include "libavfilter/filters.h"
@@ -30,6 +31,8 @@ static const AVOption quality_options[] = {
     { "metric_options", "METRIC.OPTION=VALUE joined by '|', as in cambi.full_ref=1",            OFFSET(metric_options), AV_OPT_TYPE_STRING, { .str = NULL },   .flags = FLAGS },
     { "start_frame",    "first reference frame to score",                                       OFFSET(start_frame),    AV_OPT_TYPE_INT64,  { .i64 = 0 }, 0, MAX_FRAME, .flags = FLAGS },
     { "end_frame",      "first reference frame not to score, or -1 for the end",                OFFSET(end_frame),      AV_OPT_TYPE_INT64,  { .i64 = -1 }, -1, MAX_FRAME, .flags = FLAGS },
+    { "start_time",     "score the reference from this many seconds after its first frame",     OFFSET(pairing.start_time), AV_OPT_TYPE_DOUBLE, { .dbl = 0 }, 0, FLT_MAX, .flags = FLAGS },
+    { "end_time",       "and up to this many, excluded; or 0 for the end",                      OFFSET(pairing.end_time), AV_OPT_TYPE_DOUBLE, { .dbl = 0 }, 0, FLT_MAX, .flags = FLAGS },
     { "subsample",      "score one frame in so many",                                           OFFSET(subsample),      AV_OPT_TYPE_INT,    { .i64 = 1 }, 1, INT_MAX, .flags = FLAGS },
     { "gate",           "conditions joined by '|' that fail the run, as in vmaf.p1>=60",        OFFSET(gate),           AV_OPT_TYPE_STRING, { .str = NULL },   .flags = FLAGS },
     { "rolling",        "seconds in the metadata's rolling mean",                               OFFSET(rolling_seconds), AV_OPT_TYPE_DOUBLE, { .dbl = 5 }, 0, 3600, .flags = FLAGS },
@@ -99,6 +102,8 @@ static const char *conflict_of(const QualityContext *s)
         return "side_data=roi is for a second encode of the reference, and needs output=reference";
     if (s->device >= 0 && s->backend <= FOVEA_BACKEND_CPU)
         return "device is set, but backend does not name a GPU's";
+    if (s->pairing.end_time > 0 && s->pairing.end_time <= s->pairing.start_time)
+        return "end_time must lie after start_time";
     return s->end_frame ? NULL : "There are no frames before end_frame 0";
 }
 
@@ -208,7 +213,7 @@ static int open_engine(AVFilterContext *ctx, Engine *engine, const Common *commo
         .subsample = s->subsample,
         .gate = s->gate,
         .profile = s->profile,
-        .is_sparse = !s->pairing.hold || ctx->enable_str,
+        .is_sparse = !s->pairing.hold || ctx->enable_str || pairing_has_range(&s->pairing),
         .with_checks = s->checks,
         .map = s->with_map ? s->map : (s->with_regions ? "vif" : NULL),
     };

@@ -57,16 +57,22 @@ static double harmonic_mean(const double *values, size_t count)
     return least > -1 ? (double)count / reciprocals - 1 : least;
 }
 
+const double *fovea_history_next(HistoryCursor *c)
+{
+    if (c->index == c->history->frames)
+        return NULL;
+    if (c->index % BLOCK_FRAMES == 0)
+        c->block = c->index ? c->block->next : c->history->first;
+    return c->block->values + c->index++ % BLOCK_FRAMES * c->history->width;
+}
+
 double *fovea_history_column(const History *history, int column)
 {
-    const HistoryBlock *block = history->first;
+    HistoryCursor cursor = { .history = history };
     double *values = calloc(history->frames, sizeof(*values));
 
-    for (int64_t i = 0; values && i < history->frames; i++) {
-        if (i && i % BLOCK_FRAMES == 0)
-            block = block->next;
-        values[i] = block->values[i % BLOCK_FRAMES * history->width + column];
-    }
+    for (int64_t i = 0; values && i < history->frames; i++)
+        values[i] = fovea_history_next(&cursor)[column];
     return values;
 }
 

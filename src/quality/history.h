@@ -18,6 +18,15 @@ int fovea_history_make_room(History *history, Arena *arena);
 /* Where the next frame's values go. There must be room. */
 double *fovea_history_append(History *history);
 
+typedef struct HistoryCursor {
+    const History *history;
+    const struct HistoryBlock *block;
+    int64_t index;
+} HistoryCursor;
+
+/* Each frame's values in turn, and then NULL. A cursor starts with only its history. */
+const double *fovea_history_next(HistoryCursor *cursor);
+
 /* A copy, for the caller to free; or NULL if memory ran out. There must be a frame. */
 double *fovea_history_column(const History *history, int column);
 

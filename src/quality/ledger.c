@@ -16,6 +16,7 @@ int fovea_ledger_init(FoveaLedger *l, const char *gate, Arena *arena)
 {
     for (int r = 0; r < l->info->renditions; r++)
         l->histories[r].width = HISTORY_SERIES + l->info->series_count;
+    l->opened = clock();
     return fovea_judge_init(&l->judge, gate, l->info, arena, &l->log);
 }
 

@@ -3,6 +3,8 @@
 #ifndef FOVEA_QUALITY_LEDGER_H
 #define FOVEA_QUALITY_LEDGER_H
 
+#include <time.h>
+
 #include <fovea/ledger.h>
 
 #include "quality/history.h"
@@ -23,6 +25,7 @@ struct FoveaLedger {
     int lower_is_better;          /* of the lead series */
     History histories[FOVEA_MAX_RENDITIONS];
     Judge judge;
+    clock_t opened;
 };
 
 /* Completes one whose members up to the histories are set. Refuses a gate that names what it lacks.

@@ -71,8 +71,9 @@ static int add_item(FoveaReport *r, int list, const char *json)
 
     if (!item || !json)
         return FAIL_MEMORY(&r->ledger->log);
-    while (*end)
-        end = &(*end)->next;
+    for (; *end; end = &(*end)->next)
+        if (list == LIST_WARNINGS && !strcmp((*end)->json, json))
+            return FOVEA_OK;
     item->json = json;
     *end = item;
     return FOVEA_OK;
@@ -82,6 +83,22 @@ int fovea_report_add_note(FoveaReport *r, FoveaReportNote kind, const char *text
 {
     return add_item(r, kind == FOVEA_REPORT_CONVERSION ? LIST_CONVERSIONS : LIST_WARNINGS,
                     fovea_json_string(text, &r->arena));
+}
+
+/* More members of an input; or NULL. */
+static const char *describe_file(FoveaReport *r, const FoveaReportInput *input)
+{
+    if (!input->name)
+        return "";
+    const char *name = fovea_json_string(input->name, &r->arena);
+    const char *codec = fovea_json_string(input->codec ? input->codec : "", &r->arena);
+
+    return name && codec
+               ? fovea_arena_printf(&r->arena,
+                                    ", \"name\": %s, \"codec\": %s, \"bit_rate\": %" PRId64
+                                    ", \"decoding_errors\": %" PRId64,
+                                    name, codec, input->bit_rate, input->decoding_errors)
+               : NULL;
 }
 
 int fovea_report_add_input(FoveaReport *r, const FoveaReportInput *given)
@@ -94,13 +111,15 @@ int fovea_report_add_input(FoveaReport *r, const FoveaReportInput *given)
                     "An input lacks its struct_size, role or pixel format");
     const char *role = fovea_json_string(input.role, &r->arena);
     const char *format = fovea_json_string(input.pixel_format, &r->arena);
-    if (!role || !format)
+    const char *file = describe_file(r, &input);
+    if (!role || !format || !file)
         return FAIL_MEMORY(&r->ledger->log);
     return add_item(r, LIST_INPUTS,
                     fovea_arena_printf(&r->arena,
                                        "{ \"role\": %s, \"width\": %d, \"height\": %d, "
-                                       "\"pixel_format\": %s, \"frames\": %" PRId64 " }",
-                                       role, input.width, input.height, format, input.frames));
+                                       "\"pixel_format\": %s, \"frames\": %" PRId64 "%s }",
+                                       role, input.width, input.height, format, input.frames,
+                                       file));
 }
 
 static int escape_names(FoveaReport *r)
@@ -170,7 +189,6 @@ static int start(FoveaReport *r, const FoveaReportParams *params)
     r->file = strcmp(r->path, "-") != 0 ? fopen(r->path, "we") : stdout;
     if (!r->file)
         return fail_write(r);
-    r->opened = clock();
     if (r->format->head)
         r->format->head(r);
     return flush(r);

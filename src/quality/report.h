@@ -4,7 +4,6 @@
 
 #include <locale.h>
 #include <stdio.h>
-#include <time.h>
 
 #include <fovea/report.h>
 
@@ -50,7 +49,6 @@ struct FoveaReport {
     const char *device;                          /* a GPU's name, as JSON */
     ReportItem *lists[LIST_COUNT];
     int64_t rows;
-    clock_t opened;
     int status; /* the first failure, which is logged once and then returned by every call */
 };
 

@@ -33,7 +33,7 @@ static void put_json_number(const FoveaReport *r, double value)
 /* Per second of the whole process's processor time, as in libvmaf. */
 static double frames_per_second(const FoveaReport *r)
 {
-    return (double)r->rows * CLOCKS_PER_SEC / (double)MAX(clock() - r->opened, 1);
+    return (double)r->rows * CLOCKS_PER_SEC / (double)MAX(clock() - r->ledger->opened, 1);
 }
 
 static int pooled_series_count(const FoveaReport *r)

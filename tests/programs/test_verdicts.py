@@ -14,6 +14,11 @@ ENDLESS = "testsrc2=size=64x48,split[a][r];[a]gblur[d];[d][r]quality="
 
 
 class Gates(ProgramTest):
+    def test_ranges_of_time_join_too(self):
+        parts = [self.score(options) for options in ("end_time=0.2", "start_time=0.2")]
+        self.assertEqual([part["fovea"]["inputs"][1]["frames"] for part in parts], [5, FRAMES - 5])
+        self.assertEqual(parts[0]["frames"] + parts[1]["frames"], self.score()["frames"])
+
     def test_a_gate_sets_the_exit_status_and_the_log_has_its_result(self):
         mean = self.score()["pooled_metrics"]["vmaf"]["mean"]
         log = self.score(f"gate=vmaf.mean>={mean - 0.001}|VMAF.P1 < 100")

@@ -30,6 +30,9 @@ typedef struct FoveaReportInput {
     const char *pixel_format;
     int width, height;
     int64_t frames;
+    /* Of its file, and only logged with a name: */
+    const char *name, *codec;
+    int64_t bit_rate, decoding_errors;
 } FoveaReportInput;
 
 #define FOVEA_REPORT_INPUT_INIT .struct_size = sizeof(FoveaReportInput)

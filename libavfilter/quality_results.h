@@ -1,0 +1,20 @@
+/* What the fovea command takes from a quality filter that has ended. It lasts as long as that. */
+#ifndef AVFILTER_FOVEA_QUALITY_RESULTS_H
+#define AVFILTER_FOVEA_QUALITY_RESULTS_H
+
+#include "bridge.h"
+
+typedef struct RenditionResult {
+    FoveaQuality *quality;                              /* NULL if the filter has not started */
+    int index;                                          /* among its renditions */
+    int is_gray, log2_chroma_width, log2_chroma_height; /* as it was opened */
+    int64_t missing, extra;
+} RenditionResult;
+
+RenditionResult ff_fovea_rendition_result(const AVFilterContext *ctx, int rendition);
+
+/* Each of a rendition's notes in turn, and then NULL. `cursor` starts as 0. */
+const char *ff_fovea_rendition_note(const AVFilterContext *ctx, int rendition, int *cursor,
+                                    FoveaReportNote *kind);
+
+#endif

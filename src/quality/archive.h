@@ -1,0 +1,33 @@
+/* A context's scores at full precision, to be stored and to be put back into another. */
+#ifndef FOVEA_QUALITY_ARCHIVE_H
+#define FOVEA_QUALITY_ARCHIVE_H
+
+#include "quality/context.h"
+
+/* A row has the columns of ledger.h. */
+static inline HistoryCursor archive_rows(const FoveaQuality *q, int rendition)
+{
+    return (HistoryCursor){ .history = &q->ledger.histories[rendition] };
+}
+
+/* The sums that the aggregates are made from. */
+static inline double *archive_totals(const FoveaQuality *q, int rendition)
+{
+    return q->totals + rendition * q->info.aggregate_count;
+}
+
+/* Of the lead series. */
+static inline int archive_lower_is_better(const FoveaQuality *q)
+{
+    return q->ledger.lower_is_better;
+}
+
+/* Room for the first rendition's next row; or NULL. */
+static inline double *archive_add_row(FoveaQuality *q)
+{
+    return fovea_history_make_room(q->ledger.histories, &q->arena) < 0
+               ? NULL
+               : fovea_history_append(q->ledger.histories);
+}
+
+#endif
