@@ -137,7 +137,7 @@ build/ffmpeg/.unpacked: build/ffmpeg-source
 	$(Q)eval "$(SRC)/tools/fetch.sh ffmpeg $$(cat $<)" && touch $@
 
 ifneq ($(FFMPEG),no)
-PROGRAMS := build/bin/ffmpeg build/bin/ffprobe build/bin/fovea
+PROGRAMS := build/bin/ffmpeg build/bin/ffprobe build/bin/fovea build/bin/fovea-dask
 FILTER_SOURCES := $(wildcard $(SRC)/libavfilter/*)
 all: $(PROGRAMS)
 
@@ -185,6 +185,9 @@ CLI := $(call objects,src/cli/*.c) build/obj/commit.o
 $(CLI): private INCLUDES += -isystem build/ffmpeg $(OPENEXR_CFLAGS)
 $(CLI): build/ffmpeg/.configured | build/ffmpeg/.built
 
+build/obj/src/cli/report.o: $(SRC)/src/cli/report.css $(SRC)/src/cli/report.js
+build/obj/src/cli/report.o: private INCLUDES += -Wa,-I$(SRC)
+
 build/commit.c: FORCE
 	$(Q)echo "const char fovea_commit[] = \"$$(git -C $(SRC) describe --always --dirty --abbrev=12 \
 	    2>/dev/null || echo unknown)\";" >$@.new && $(UPDATE)
@@ -200,8 +203,12 @@ build/bin/fovea: $(CLI) build/ffmpeg/.built
 	    -Wl,--start-group lib*/lib*.a -Wl,--end-group -Wl,--as-needed $(OPENEXR_LIBS) \
 	    $$(sed -n $(FFMPEG_LIBS:%=-e 's/^EXTRALIBS-%=//p') ffbuild/config.mak)
 
+build/bin/fovea-dask: $(SRC)/tools/fovea-dask.py
+	$(call STEP,COPY)
+	$(Q)cp -f $< $@
+
 demo: all
-	@$(SRC)/tools/demo.sh build/bin/ffmpeg build/demo
+	@$(SRC)/tools/demo.sh build/bin build/demo
 endif
 
 include $(SRC)/tests/tests.mak
@@ -211,6 +218,7 @@ include $(SRC)/tests/tests.mak
 PRIVATE := $(PREFIX)/libexec/fovea
 DOCS := $(PREFIX)/share/doc/fovea
 MAN := $(PREFIX)/share/man/man1
+COMPLETION := $(PREFIX)/share/bash-completion/completions/fovea
 
 install: all
 	install -d '$(DESTDIR)$(LIBDIR)/pkgconfig' '$(DESTDIR)$(INCLUDEDIR)/fovea' '$(DESTDIR)$(DOCS)'
@@ -224,7 +232,8 @@ ifneq ($(strip $(MODELS)),)
 endif
 ifneq ($(FFMPEG),no)
 	install -d '$(DESTDIR)$(BINDIR)' '$(DESTDIR)$(PRIVATE)' '$(DESTDIR)$(MAN)'
-	install build/bin/fovea '$(DESTDIR)$(BINDIR)'
+	install build/bin/fovea build/bin/fovea-dask '$(DESTDIR)$(BINDIR)'
+	install -D -m 644 $(SRC)/tools/fovea-completion.bash '$(DESTDIR)$(COMPLETION)'
 	install build/bin/ffmpeg build/bin/ffprobe '$(DESTDIR)$(PRIVATE)'
 	ln -srf '$(DESTDIR)$(PRIVATE)/ffmpeg' '$(DESTDIR)$(BINDIR)/fovea-ffmpeg'
 	ln -srf '$(DESTDIR)$(PRIVATE)/ffprobe' '$(DESTDIR)$(BINDIR)/fovea-ffprobe'
@@ -235,8 +244,8 @@ endif
 uninstall:
 	rm -rf '$(DESTDIR)$(INCLUDEDIR)/fovea' '$(DESTDIR)$(PRIVATE)' '$(DESTDIR)$(DOCS)'
 	rm -f $(foreach file,libfovea.a libfovea.so $(SONAME) libfovea.so.$(VERSION) pkgconfig/fovea.pc, \
-	    '$(DESTDIR)$(LIBDIR)/$(file)') '$(DESTDIR)$(MAN)/fovea.1' \
-	    $(foreach file,fovea fovea-ffmpeg fovea-ffprobe,'$(DESTDIR)$(BINDIR)/$(file)')
+	    '$(DESTDIR)$(LIBDIR)/$(file)') '$(DESTDIR)$(MAN)/fovea.1' '$(DESTDIR)$(COMPLETION)' \
+	    $(foreach file,fovea fovea-dask fovea-ffmpeg fovea-ffprobe,'$(DESTDIR)$(BINDIR)/$(file)')
 
 endif # configured
 endif # deps, clean or distclean

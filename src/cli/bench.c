@@ -26,7 +26,7 @@ static json_t *summarise(const Timing *runs)
 
     for (int i = 0; i < BENCH_RUNS; i++) {
         if (runs[i].reason[0])
-            return json_pack("{s:o}", "skipped", bench_json_text(runs[i].reason));
+            return json_pack("{s:o}", "skipped", json_text(runs[i].reason));
         sorted[i] = runs[i].ms;
     }
     fovea_sort(sorted, BENCH_RUNS);
@@ -79,7 +79,7 @@ static json_t *measure(const Cell *cell, const BenchOptions *o)
     if (cell->workload->is_stereo)
         json_object_set_new(result, "disparities", json_integer(cell->disparities));
     if (*ours->device)
-        json_object_set_new(result, "device", bench_json_text(ours->device));
+        json_object_set_new(result, "device", json_text(ours->device));
     if (has_peer && !ours[0].reason[0]) {
         json_t *other = summarise(theirs);
         const double ratio = bench_ms(other) / bench_ms(result);

@@ -23,10 +23,6 @@ enum {
     SIDES
 };
 
-typedef struct Size {
-    int width, height;
-} Size;
-
 /* What a metric is measured against. */
 typedef enum PeerKind {
     PEER_LIBVMAF,

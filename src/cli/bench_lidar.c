@@ -24,17 +24,17 @@ static int read_depths(Drive *d, RigFrame *f, const char *path)
 {
     FoveaLidarCalibration *c = &d->calibration;
     Reader reader = { path, "depth map", .refuses_damage = 1 };
-    AVFrame *frame = av_frame_alloc();
-
-    if (!frame)
-        return cli_fail("out of memory");
     int status = reader_open(&reader);
+    const AVFrame *frame = reader.first;
 
-    status = status ? status : reader_next(&reader, frame);
+    if (status) {
+        reader_close(&reader);
+        return status;
+    }
     c->width = c->width ? c->width : frame->width;
     c->height = c->height ? c->height : frame->height;
-    if (!status && (frame->format != AV_PIX_FMT_GRAY16BE || frame->width != c->width ||
-                    frame->height != c->height))
+    if ((frame->format != AV_PIX_FMT_GRAY16BE || frame->width != c->width ||
+         frame->height != c->height))
         status = cli_fail("'%s' is not a 16-bit gray picture of %dx%d", path, c->width, c->height);
     if (!status && !(f->depths = calloc((size_t)c->width * c->height, sizeof(float))))
         status = cli_fail("out of memory");
@@ -42,7 +42,6 @@ static int read_depths(Drive *d, RigFrame *f, const char *path)
         f->depths[at] = (float)AV_RB16(frame->data[0] + at / c->width * frame->linesize[0] +
                                        at % c->width * 2) /
                         WORDS_A_METRE;
-    av_frame_free(&frame);
     reader_close(&reader);
     return status;
 }

@@ -1,15 +1,8 @@
 #include "cli/bench_results.h"
 
-#include <errno.h>
-#include <libgen.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
-#include <unistd.h>
-
-#include "io/text.h"
 
 enum {
     SCHEMA = 1,
@@ -31,15 +24,6 @@ static const char *text_at(const json_t *object, const char *key)
 double bench_ms(const json_t *cell)
 {
     return number_at(cell, "ms_per_frame");
-}
-
-json_t *bench_json_text(const char *text)
-{
-    Arena arena = { .blocks = NULL };
-    json_t *json = json_loads(fovea_json_string(text, &arena), JSON_DECODE_ANY, NULL);
-
-    fovea_arena_free(&arena);
-    return json;
 }
 
 /* Virtual machines hide the product's name, so the family and model numbers go with it. */
@@ -73,21 +57,6 @@ static int load_old(BenchResults *r, const char *path)
     return 0;
 }
 
-/* The file is made under another name and moved, so it is never seen in part. */
-static int check_writable(const char *path)
-{
-    char *copy = strdup(path);
-    struct stat existing;
-    const int error = !copy || access(dirname(copy), W_OK) ? errno : 0;
-
-    free(copy);
-    if (error)
-        return cli_fail("cannot write '%s': %s", path, strerror(error));
-    if (!stat(path, &existing) && !S_ISREG(existing.st_mode))
-        return cli_fail("cannot write '%s': it is not a plain file", path);
-    return 0;
-}
-
 static int json_goes_to_stdout(const BenchOptions *o)
 {
     return o->json && !strcmp(o->json, "-");
@@ -102,23 +71,22 @@ int bench_results_open(BenchResults *r, const BenchOptions *o)
     r->options = o;
     r->table = json_goes_to_stdout(o) ? stderr : stdout;
     if ((o->compare && load_old(r, o->compare)) ||
-        (o->json && !json_goes_to_stdout(o) && check_writable(o->json)) ||
+        output_check(o->json, (char *const *)o->files, o->files[0] ? SIDES : 0) ||
         (libvmaf && libvmaf_version(libvmaf, version, sizeof(version))) ||
         (with_cuda && libvmaf_version(with_cuda, cuda_version, sizeof(cuda_version))) ||
         (tool && ssimulacra2_version(tool, tool_version, sizeof(tool_version))))
         return EXIT_BAD_INPUT;
 
-    r->root =
-        json_pack("{s:i, s:s, s:s, s:s, s:o, s:o?, s:o?, s:i, s:o?, s:o?, s:o?, s:[]}", "schema",
-                  SCHEMA, "version", fovea_version(), "commit", fovea_commit, "compiler",
-                  __VERSION__, "cpu", describe_cpu(), "source",
-                  o->files[SIDE_SOURCE] ? bench_json_text(o->files[SIDE_SOURCE]) : NULL, "encode",
-                  o->files[SIDE_ENCODE] ? bench_json_text(o->files[SIDE_ENCODE]) : NULL, "frames",
-                  o->frames, "libvmaf", libvmaf ? bench_json_text(version) : NULL, "libvmaf_cuda",
-                  with_cuda ? bench_json_text(cuda_version) : NULL, "ssimulacra2",
-                  tool ? bench_json_text(tool_version) : NULL, "cells");
+    r->root = json_pack("{s:i, s:s, s:s, s:s, s:o, s:o?, s:o?, s:i, s:o?, s:o?, s:o?, s:[]}",
+                        "schema", SCHEMA, "version", fovea_version(), "commit", fovea_commit,
+                        "compiler", __VERSION__, "cpu", describe_cpu(), "source",
+                        o->files[SIDE_SOURCE] ? json_text(o->files[SIDE_SOURCE]) : NULL, "encode",
+                        o->files[SIDE_ENCODE] ? json_text(o->files[SIDE_ENCODE]) : NULL, "frames",
+                        o->frames, "libvmaf", libvmaf ? json_text(version) : NULL, "libvmaf_cuda",
+                        with_cuda ? json_text(cuda_version) : NULL, "ssimulacra2",
+                        tool ? json_text(tool_version) : NULL, "cells");
     if (o->drive)
-        json_object_set_new(r->root, "drive", bench_json_text(o->drive));
+        json_object_set_new(r->root, "drive", json_text(o->drive));
     return r->root ? 0 : cli_fail("out of memory");
 }
 
@@ -214,29 +182,10 @@ int bench_results_add(BenchResults *r, json_t *cell)
     return 0;
 }
 
-static int write_file(const json_t *root, const char *path)
-{
-    char *partial = NULL;
-    int status = 0;
-
-    if (asprintf(&partial, "%s.%ld.part", path, (long)getpid()) < 0)
-        return cli_fail("out of memory");
-    if (json_dump_file(root, partial, JSON_STYLE) || rename(partial, path)) {
-        status = cli_fail("cannot write '%s': %s", path, strerror(errno));
-        remove(partial);
-    }
-    free(partial);
-    return status;
-}
-
 int bench_results_close(BenchResults *r, int status)
 {
-    if (!status && json_goes_to_stdout(r->options)) {
-        json_dumpf(r->root, stdout, JSON_STYLE);
-        fputs("\n", stdout);
-    } else if (!status && r->options->json) {
-        status = write_file(r->root, r->options->json);
-    }
+    if (!status && r->options->json)
+        status = output_json(r->options->json, r->root, JSON_STYLE);
     json_decref(r->root);
     json_decref(r->old);
     return status;

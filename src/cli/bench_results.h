@@ -5,6 +5,7 @@
 #include <jansson.h>
 
 #include "cli/bench.h"
+#include "cli/output.h"
 
 typedef struct BenchResults {
     const BenchOptions *options;
@@ -20,8 +21,5 @@ int bench_results_close(BenchResults *results, int status);
 
 /* NaN for a cell that was skipped. */
 double bench_ms(const json_t *cell);
-
-/* A JSON string, even of text that is not UTF-8. */
-json_t *bench_json_text(const char *text);
 
 #endif

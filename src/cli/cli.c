@@ -1,19 +1,65 @@
 #include "cli/cli.h"
 
+#include <math.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <libavfilter/avfilter.h>
+#include <libavutil/avstring.h>
+
+#include "base/profile.h"
+#include "cli/reader.h"
+
+enum {
+    MOST_SEGMENTS = 100000,
+    BAR_WIDTH = 30
+};
+
+Path printable(const char *text)
+{
+    const uint8_t *at = (const uint8_t *)text, *end = at + strnlen(text, PATH_MAX - 1);
+    Path shown;
+
+    for (char *out = shown.text; (*out = 0, at < end);) {
+        const uint8_t *start = at;
+        int32_t code = 0;
+
+        if (av_utf8_decode(&code, &at, end, 0) < 0 || code < ' ' || (code >= 0x7f && code < 0xa0))
+            *out++ = '?';
+        else
+            out = mempcpy(out, start, at - start);
+    }
+    return shown;
+}
 
 int cli_fail(const char *format, ...)
 {
+    Path line;
     va_list args;
 
-    fputs("fovea: ", stderr);
     va_start(args, format);
-    vfprintf(stderr, format, args);
+    vsnprintf(line.text, sizeof(line.text), format, args);
     va_end(args);
-    fputs("\n", stderr);
+    cli_progress(NULL, 0);
+    fprintf(stderr, "fovea: %s\n", printable(line.text).text);
     return EXIT_BAD_INPUT;
+}
+
+int cli_parse_segment(int *number, int *count, const char *text)
+{
+    char *end = NULL;
+    const long own = strtol(text, &end, 10), all = *end == '/' ? strtol(end + 1, &end, 10) : 0;
+
+    if (*end || own < 1 || own > all || all > MOST_SEGMENTS)
+        return cli_fail("--segment takes K/N, with K from 1 to N and N up to %d, not '%s'",
+                        MOST_SEGMENTS, text);
+    *number = (int)own;
+    *count = (int)all;
+    return 0;
 }
 
 int cli_parse_number(int *number, const char *option, const char *text, int least, int most)
@@ -47,4 +93,67 @@ Path path_of(const char *folder, const char *format, ...)
         *path.text = 0;
     va_end(args);
     return path;
+}
+/* ---- FFmpeg's messages ---- */
+
+static pthread_mutex_t cause_lock = PTHREAD_MUTEX_INITIALIZER;
+static Path cause;
+
+static void listen(void *context, int level, const char *format, va_list args)
+{
+    if ((level & UINT8_MAX) > AV_LOG_ERROR || reader_takes_complaint(context))
+        return;
+    pthread_mutex_lock(&cause_lock);
+    if (!*cause.text)
+        vsnprintf(cause.text, sizeof(cause.text), format, args);
+    pthread_mutex_unlock(&cause_lock);
+}
+
+void cli_listen_to_ffmpeg(void)
+{
+    av_log_set_callback(listen);
+}
+
+Path cli_cause(int error)
+{
+    pthread_mutex_lock(&cause_lock);
+    Path first = cause;
+
+    *cause.text = 0;
+    pthread_mutex_unlock(&cause_lock);
+    first.text[strcspn(first.text, "\n")] = 0;
+    if (!*first.text)
+        av_strerror(error, first.text, sizeof(first.text));
+    return first;
+}
+
+/* ---- The bar ---- */
+
+void cli_progress(const char *label, double share)
+{
+    const double least_interval = 0.2;
+    static double start, drawn; /* in seconds; 0 without a bar */
+    const double now = (double)fovea_clock_ns() * 1e-9;
+
+    if (!label && start > 0)
+        fputs("\r\033[K", stderr);
+    if (!label)
+        start = drawn = 0;
+    if (!label || now - drawn < least_interval)
+        return;
+    drawn = now;
+    if (!isatty(STDERR_FILENO))
+        return;
+    start = start > 0 ? start : now;
+    fprintf(stderr, "\r%s", label);
+    if (share >= 0) {
+        const int done = (int)(MIN(share, 1) * BAR_WIDTH);
+        const int left = (int)fmin((now - start) * MAX(1 - share, 0) / share, 1e6);
+
+        fprintf(stderr, " [%-*.*s] %3.0f%%", BAR_WIDTH, done, "##############################",
+                100 * MIN(share, 1));
+        if (now > start)
+            fprintf(stderr, "  %d:%02d left", left / 60, left % 60);
+    }
+    fputs("\033[K", stderr);
 }

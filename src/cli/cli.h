@@ -9,7 +9,8 @@
 #include "base/util.h"
 
 enum {
-    EXIT_BAD_INPUT = 2 /* or bad usage; 1 is kept for a failed gate */
+    EXIT_GATE_FAILED = 1,
+    EXIT_BAD_INPUT = 2 /* or bad usage */
 };
 
 /* The commit that was built, or "unknown". The build makes it. */
@@ -24,6 +25,10 @@ int cli_parse_number(int *number, const char *option, const char *text, int leas
 /* A FoveaLogCallback that prints on standard error. */
 void cli_log(void *unused, FoveaLogLevel level, const char *message);
 
+typedef struct Size {
+    int width, height;
+} Size;
+
 typedef struct Path {
     char text[PATH_MAX];
 } Path;
@@ -31,7 +36,27 @@ typedef struct Path {
 /* One that is too long is empty, and so cannot be opened. */
 Path path_of(const char *folder, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* A name as it can be shown anywhere: control characters and what is not UTF-8 become '?'. */
+Path printable(const char *text);
+
+/* Silences FFmpeg's libraries, but for readers, who count their errors, and for cli_cause(). */
+void cli_listen_to_ffmpeg(void);
+
+/* The first error that they have logged since the last call, or else the text of this AVERROR. */
+Path cli_cause(int error);
+
+/* On a terminal, draws a bar for a share from 0 to 1; NaN is unknown. A NULL label takes it away.
+ */
+void cli_progress(const char *label, double share);
+
+/* "K/N", with K from 1 to N. */
+int cli_parse_segment(int *number, int *count, const char *text);
+
+int bdrate_main(int argc, char **argv);
 int bench_main(int argc, char **argv);
+int compare_main(int argc, char **argv);
+int ladder_main(int argc, char **argv);
+int merge_main(int argc, char **argv);
 int doctor_main(int argc, char **argv);
 int mvdepth_main(int argc, char **argv);
 

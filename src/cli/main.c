@@ -3,35 +3,53 @@
 
 #include <fovea/common.h>
 
+#include "base/log.h"
 #include "cli/cli.h"
+#include "cli/options.h"
 
-static const char usage[] = "Usage: fovea COMMAND [OPTION]...\n"
-                            "\n"
-                            "  mvdepth    make depth maps of a scene, for COLMAP and Meshroom\n"
-                            "  bench      time the metrics, beside libvmaf if it is at hand\n"
-                            "  doctor     list the CPU levels and GPUs, and test each\n"
-                            "  --version  print the version\n"
-                            "\n"
-                            "'fovea COMMAND --help' describes a command.\n";
+static const struct {
+    const char *name, *purpose;
+    int (*run)(int argc, char **argv);
+} commands[] = {
+    { "compare", "score encodes against their source, with gates and a report", compare_main },
+    { "merge", "join the segments of a comparison", merge_main },
+    { "ladder", "encode trials, and propose the rungs of a ladder", ladder_main },
+    { "bdrate", "compare two encoders", bdrate_main },
+    { "mvdepth", "make depth maps of a scene, for COLMAP and Meshroom", mvdepth_main },
+    { "bench", "time the metrics, beside libvmaf if it is at hand", bench_main },
+    { "doctor", "list the CPU levels and GPUs, and test each", doctor_main },
+};
+
+static void print_usage(FILE *file)
+{
+    fputs("Usage: fovea COMMAND [OPTION]...\n\n", file);
+    for (int i = 0; i < COUNT_OF(commands); i++)
+        fprintf(file, "  %-10s %s\n", commands[i].name, commands[i].purpose);
+    fputs("  --version  print the version\n\n'fovea COMMAND --help' describes a command.\n", file);
+}
 
 static int run(int argc, char **argv)
 {
+    NameList known = { "" };
+
     if (argc < 2) {
-        fputs(usage, stderr);
+        print_usage(stderr);
         return EXIT_BAD_INPUT;
     }
-    if (!strcmp(argv[1], "mvdepth"))
-        return mvdepth_main(argc - 1, argv + 1);
-    if (!strcmp(argv[1], "bench"))
-        return bench_main(argc - 1, argv + 1);
-    if (!strcmp(argv[1], "doctor"))
-        return doctor_main(argc - 1, argv + 1);
+    for (int i = 0; i < COUNT_OF(commands); i++) {
+        if (!strcmp(argv[1], commands[i].name)) {
+            const int status = commands[i].run(argc - 1, argv + 1);
+
+            return status == OPTIONS_HELPED ? 0 : status;
+        }
+        fovea_name_list_add(&known, commands[i].name);
+    }
     if (!strcmp(argv[1], "--version"))
         printf("fovea %s (%s)\n", fovea_version(), fovea_commit);
     else if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h"))
-        fputs(usage, stdout);
+        print_usage(stdout);
     else
-        return cli_fail("unknown command '%s'. The commands are: mvdepth, bench, doctor", argv[1]);
+        return cli_fail("unknown command '%s'. The commands are: %s", argv[1], known.text);
     return 0;
 }
 
@@ -39,7 +57,7 @@ int main(int argc, char **argv)
 {
     const int status = run(argc, argv);
 
-    if (!status && (fflush(stdout) || ferror(stdout)))
+    if (status != EXIT_BAD_INPUT && (fflush(stdout) || ferror(stdout)))
         return cli_fail("cannot write to standard output");
     return status;
 }

@@ -85,7 +85,7 @@ static int write_picture(const Job *job, int view, const uint8_t *rgb)
     const FoveaCamera *c = &plan_of(job, view)->camera;
     Output output;
 
-    if (output_open(&output, job, view_path(job, view, FILE_PICTURE)))
+    if (workspace_output(&output, job, view_path(job, view, FILE_PICTURE)))
         return EXIT_BAD_INPUT;
     const int ret = cli_write_picture(output.file, name_of(job, view), rgb, c->width, c->height);
 
@@ -192,6 +192,10 @@ static int run(Job *job)
     if (job->first >= count)
         return cli_fail("--views starts at %d, and the scene's views are 0 to %d", job->first,
                         count - 1);
+    if (job->segments) {
+        job->first = (int)((int64_t)count * (job->segment - 1) / job->segments);
+        job->end = (int)((int64_t)count * job->segment / job->segments);
+    }
     Queue queue = { calloc(count, sizeof(int)), 0 };
     int status = queue.views ? fill_queue(job, &queue) : cli_fail("out of memory");
 
@@ -208,7 +212,7 @@ int mvdepth_main(int argc, char **argv)
     Job job;
     int status = mvdepth_parse_options(&job, argc, argv);
 
-    if (status || job.help)
+    if (status)
         return status;
     av_log_set_level(AV_LOG_FATAL);
     status = fovea_scene_open(&job.scene, job.scene_path, cli_log, NULL);

@@ -8,14 +8,15 @@
 
 #include <fovea/fovea.h>
 
-#include "cli/cli.h"
+#include "cli/output.h"
 
 typedef struct Job {
     const char *scene_path, *images, *out;
     FoveaMultiviewParams params;
     FoveaDevice device;
-    int first, end; /* of the views to solve */
-    int is_quiet, help;
+    int first, end;        /* of the views to solve */
+    int segment, segments; /* or instead this share of them, from 1 */
+    int is_quiet;
 
     FoveaScene *scene;
     FoveaMultiview *multiview;
@@ -67,15 +68,8 @@ int is_foreign(const Job *job, Path path);
 /* Refuses an OUT where a foreign file would be replaced. */
 int workspace_open(Job *job);
 
-/* It is written under another name, and moved into place when it is whole and on the disk. */
-typedef struct Output {
-    Path path, partial;
-    FILE *file;
-} Output;
-
-int output_open(Output *output, const Job *job, Path path);
-/* With a failed status it is thrown away. */
-int output_close(Output *output, int status);
+/* Marks it as ours, and makes its folders. */
+int workspace_output(Output *output, const Job *job, Path path);
 
 /* A solved view. */
 typedef struct Record {

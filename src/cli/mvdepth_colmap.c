@@ -28,7 +28,7 @@ static int write_map(const Job *job, int view, const FoveaDepthMap *map, ViewFil
     }
     int status = fovea_multiview_draw(job->multiview, view, map, &drawing) < 0
                      ? EXIT_BAD_INPUT
-                     : output_open(&output, job, view_path(job, view, file));
+                     : workspace_output(&output, job, view_path(job, view, file));
 
     if (!status) {
         for (size_t i = 0; i < pixels * channels; i++)

@@ -67,7 +67,7 @@ int confirm_views(const Job *job)
 {
     Cloud cloud = { .count = 0 };
     double pixels = 0;
-    int status = output_open(&cloud.output, job, path_of(job->out, "points.ply"));
+    int status = workspace_output(&cloud.output, job, path_of(job->out, "points.ply"));
 
     if (status)
         return status;

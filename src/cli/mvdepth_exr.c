@@ -113,8 +113,8 @@ static int write_file(const Job *job, int view, Exr *e)
     exr_context_initializer_t setup = EXR_DEFAULT_CONTEXT_INITIALIZER;
     Output output;
 
-    if (output_open(&output, job,
-                    view_path(job, view, e->is_depth ? FILE_EXR_DEPTH : FILE_EXR_SIMILARITY)))
+    if (workspace_output(&output, job,
+                         view_path(job, view, e->is_depth ? FILE_EXR_DEPTH : FILE_EXR_SIMILARITY)))
         return EXIT_BAD_INPUT;
     setup.error_handler_fn = ignore_error;
     exr_result_t result =

@@ -5,8 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <libavutil/random_seed.h>
-
 #include "cli/mvdepth.h"
 #include "config.h"
 
@@ -93,14 +91,6 @@ int is_foreign(const Job *job, Path path)
     return !access(path.text, F_OK) && access(mark_of(job, path).text, F_OK);
 }
 
-static int is_same_file(Path a, Path b)
-{
-    struct stat first, second;
-
-    return !stat(a.text, &first) && !stat(b.text, &second) && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 static int has_users_model(const Job *job)
 {
     return is_foreign(job, path_of(job->out, "sparse/cameras.bin")) ||
@@ -113,7 +103,7 @@ static int has_users_pictures(const Job *job)
     for (int view = 0; view_of(job, view); view++) {
         const Path picture = view_path(job, view, FILE_PICTURE);
 
-        if (is_foreign(job, picture) || is_same_file(picture, photo_path(job, view)))
+        if (is_foreign(job, picture) || is_same_file(picture.text, photo_path(job, view).text))
             return 1;
     }
     return 0;
@@ -167,34 +157,17 @@ int workspace_open(Job *job)
     return 0;
 }
 
-/* ---- Whole files ---- */
-
-int output_open(Output *o, const Job *job, Path path)
+int workspace_output(Output *output, const Job *job, Path path)
 {
     const Path mark = mark_of(job, path);
 
-    o->path = path;
-    o->partial =
-        path_of(job->out, "fovea/%08x%08x.part", av_get_random_seed(), av_get_random_seed());
     make_folders_of(path);
     make_folders_of(mark);
     FILE *marked = fopen(mark.text, "ae");
 
-    o->file = marked && !fclose(marked) ? fopen(o->partial.text, "wbxe") : NULL;
-    return o->file ? 0 : cli_fail("cannot write in '%s': %s", job->out, strerror(errno));
-}
-
-int output_close(Output *o, int status)
-{
-    int error = fflush(o->file) || ferror(o->file) || fsync(fileno(o->file)) ? errno : 0;
-
-    error = fclose(o->file) && !error ? errno : error;
-    if (!status && !error && rename(o->partial.text, o->path.text))
-        error = errno;
-    if (status || error)
-        unlink(o->partial.text);
-    return status || !error ? status
-                            : cli_fail("cannot write '%s': %s", o->path.text, strerror(error));
+    if (!marked || fclose(marked))
+        return cli_fail("cannot write in '%s': %s", job->out, strerror(errno));
+    return output_open(output, path.text, path_of(job->out, "fovea").text);
 }
 
 /* ---- Records: a head, and then depths, similarities and colours, in this machine's byte order
@@ -276,7 +249,7 @@ int record_write(const Record *r, const Job *job, int view)
     const Head head = head_of(job, view);
     Output output;
 
-    if (output_open(&output, job, view_path(job, view, FILE_RECORD)))
+    if (workspace_output(&output, job, view_path(job, view, FILE_RECORD)))
         return EXIT_BAD_INPUT;
     fwrite(&head, sizeof(head), 1, output.file);
     fwrite(r->map.depth, BYTES_A_PIXEL, pixels_of(job, view), output.file);

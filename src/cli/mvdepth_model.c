@@ -226,7 +226,7 @@ int colmap_write_model(const Job *job)
         const Path path = path_of(job->out, "%s", files[i].name);
         Output output;
 
-        if (is_foreign(job, path) || (status = output_open(&output, job, path)))
+        if (is_foreign(job, path) || (status = workspace_output(&output, job, path)))
             continue;
         files[i].put(&model, output.file);
         status = output_close(&output, 0);

@@ -1,6 +1,9 @@
 #include "cli/pictures.h"
 
+#include <stdlib.h>
+
 #include <libavcodec/avcodec.h>
+#include <libavfilter/fovea/bridge.h>
 #include <libavfilter/fovea/converter.h>
 #include <libavformat/avformat.h>
 #include <libavutil/pixdesc.h>
@@ -51,25 +54,15 @@ static int make_readable(AVFrame *frame, const AVFrame *decoded)
 
 int cli_read_photo(AVFrame *frame, const char *path)
 {
-    Reader reader = { path, "photograph", .refuses_damage = 1 };
-    AVFrame *decoded = av_frame_alloc();
+    Reader reader = { path, "photograph", .refuses_damage = 1, .threads = 1 };
+    const int status = reader_open(&reader), ret = status ? 0 : make_readable(frame, reader.first);
 
-    if (!decoded)
-        return cli_fail("out of memory");
-    int status = reader_open(&reader);
-
-    status = status ? status : reader_next(&reader, decoded);
-    const int ret = status            ? 0
-                    : decoded->buf[0] ? make_readable(frame, decoded)
-                                      : AVERROR_INVALIDDATA;
-
-    av_frame_free(&decoded);
     reader_close(&reader);
     return ret < 0 ? cli_fail("cannot read the photograph '%s': %s", path, av_err2str(ret))
                    : status;
 }
 
-static int encode(FILE *file, enum AVCodecID id, AVFrame *frame)
+static int encode(FILE *file, enum AVCodecID id, AVFrame *frame, int coarseness)
 {
     const AVCodec *codec = avcodec_find_encoder(id);
     AVCodecContext *context = avcodec_alloc_context3(codec);
@@ -84,7 +77,7 @@ static int encode(FILE *file, enum AVCodecID id, AVFrame *frame)
         context->time_base = (AVRational){ 1, 1 };
         context->compression_level = 1;
         context->flags |= AV_CODEC_FLAG_QSCALE;
-        frame->quality = 2 * FF_QP2LAMBDA;
+        frame->quality = coarseness * FF_QP2LAMBDA;
     }
     if (ret >= 0 && (ret = avcodec_open2(context, codec, NULL)) >= 0 &&
         (ret = avcodec_send_frame(context, frame)) >= 0 &&
@@ -113,8 +106,33 @@ int cli_write_picture(FILE *file, const char *name, const uint8_t *rgb, int widt
     int ret = ff_fovea_convert(&converter, frame, &from, is_jpeg ? &yuv : &from, "bicubic", 1);
 
     if (ret >= 0)
-        ret = encode(file, is_jpeg ? AV_CODEC_ID_MJPEG : AV_CODEC_ID_PNG, converter.output);
+        ret = encode(file, is_jpeg ? AV_CODEC_ID_MJPEG : AV_CODEC_ID_PNG, converter.output, 2);
     ff_fovea_converter_uninit(&converter);
     av_frame_free(&frame);
+    return ret;
+}
+
+int cli_make_thumbnail(char **bytes, size_t *size, const AVFrame *frame, int width, int height,
+                       size_t most)
+{
+    const int is_untagged = !ff_fovea_tag(frame->colorspace) && !ff_fovea_is_rgb(frame->format) &&
+                            !ff_fovea_is_gray(frame->format);
+    const Form from = { frame->width, frame->height, frame->format,
+                        is_untagged ? AVCOL_SPC_BT709 : frame->colorspace, frame->color_range };
+    const Form to = { width, height, AV_PIX_FMT_YUV420P, AVCOL_SPC_BT470BG, AVCOL_RANGE_JPEG };
+    Converter converter = { .graph = NULL };
+    int ret = ff_fovea_convert(&converter, frame, &from, &to, "bicubic", 1);
+
+    for (int coarseness = 3; ret >= 0 && coarseness < 32 && (!*bytes || *size > most);
+         coarseness += 4) {
+        free(*bytes);
+        *bytes = NULL;
+        FILE *file = open_memstream(bytes, size);
+
+        ret =
+            file ? encode(file, AV_CODEC_ID_MJPEG, converter.output, coarseness) : AVERROR(ENOMEM);
+        ret = file && fclose(file) ? AVERROR(ENOMEM) : ret;
+    }
+    ff_fovea_converter_uninit(&converter);
     return ret;
 }

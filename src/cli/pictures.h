@@ -16,4 +16,9 @@ int cli_read_photo(AVFrame *frame, const char *path);
 /* Bytes of R, G and B: as JPEG if the name says so, and otherwise as PNG. */
 int cli_write_picture(FILE *file, const char *name, const uint8_t *rgb, int width, int height);
 
+/* A JPEG that is as fine as fits in `most` bytes. `bytes` starts as NULL, and is the caller's to
+ * free. */
+int cli_make_thumbnail(char **bytes, size_t *size, const AVFrame *frame, int width, int height,
+                       size_t most);
+
 #endif

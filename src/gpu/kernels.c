@@ -1,17 +1,11 @@
 /* The kernels as the build has compiled them for each API. */
+#include "base/embed.h"
 #include "config.h"
 #include "gpu/driver.h"
 
-/* The assembler takes files in much faster than a compiler takes lists of numbers. */
-#define HIDDEN_TEXT(symbol) extern const char(symbol)[] __attribute__((visibility("hidden")));
-#define EMBED(symbol, file)                                                                        \
-    __asm__(".pushsection .rodata\n.balign 8\n" #symbol ":\n.incbin \"build/kernels/" file         \
-            "\"\n" #symbol "_end:\n.byte 0\n.popsection");                                         \
-    HIDDEN_TEXT(symbol)                                                                            \
-    HIDDEN_TEXT(symbol##_end)
-
 #if HAVE_CUDA
-#define EMBED_CUDA(name, variant, ...) EMBED(cuda_##name##_##variant, #name "." #variant ".ptx")
+#define EMBED_CUDA(name, variant, ...)                                                             \
+    EMBED(cuda_##name##_##variant, "build/kernels/" #name "." #variant ".ptx")
 KERNEL_TABLE(EMBED_CUDA)
 #define CUDA_CODE(kernel) .cuda = { cuda_##kernel, cuda_##kernel##_end },
 #else
@@ -19,7 +13,8 @@ KERNEL_TABLE(EMBED_CUDA)
 #endif
 
 #if HAVE_VULKAN
-#define EMBED_VULKAN(name, variant, ...) EMBED(vulkan_##name##_##variant, #name "." #variant ".spv")
+#define EMBED_VULKAN(name, variant, ...)                                                           \
+    EMBED(vulkan_##name##_##variant, "build/kernels/" #name "." #variant ".spv")
 KERNEL_TABLE(EMBED_VULKAN)
 #define VULKAN_CODE(kernel) .vulkan = { vulkan_##kernel, vulkan_##kernel##_end },
 #else
@@ -27,7 +22,8 @@ KERNEL_TABLE(EMBED_VULKAN)
 #endif
 
 #if HAVE_OPENCL
-#define EMBED_OPENCL(name, variant, ...) EMBED(opencl_##name##_##variant, #name "." #variant ".cl")
+#define EMBED_OPENCL(name, variant, ...)                                                           \
+    EMBED(opencl_##name##_##variant, "build/kernels/" #name "." #variant ".cl")
 KERNEL_TABLE(EMBED_OPENCL)
 #define OPENCL_CODE(kernel) .opencl = { opencl_##kernel, opencl_##kernel##_end },
 #else

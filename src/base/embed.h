@@ -1,0 +1,13 @@
+/* A file as an array of char, with a zero after it. The assembler takes files in much faster than a
+ * compiler takes lists of numbers. */
+#ifndef FOVEA_BASE_EMBED_H
+#define FOVEA_BASE_EMBED_H
+
+#define HIDDEN_TEXT(symbol) extern const char(symbol)[] __attribute__((visibility("hidden")));
+#define EMBED(symbol, file)                                                                        \
+    __asm__(".pushsection .rodata\n.balign 8\n" #symbol ":\n.incbin \"" file "\"\n" #symbol        \
+            "_end:\n.byte 0\n.popsection");                                                        \
+    HIDDEN_TEXT(symbol)                                                                            \
+    HIDDEN_TEXT(symbol##_end)
+
+#endif

@@ -1,0 +1,182 @@
+/* `fovea bdrate`: Bjontegaard's differences between two sets of results. */
+#include <getopt.h>
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <libavutil/avstring.h>
+
+#include "cli/curves.h"
+#include "cli/options.h"
+#include "cli/output.h"
+
+static const char usage[] =
+    "Usage: fovea bdrate [OPTION]... ANCHOR TEST\n"
+    "\n"
+    "Tells how much more bit rate TEST needs than ANCHOR for the same quality, and how much more\n"
+    "quality it has at the same rate. Each is the --json of 'fovea ladder', or that of\n"
+    "'fovea compare' with its %d. Of a set with several sizes, the convex hull counts.\n"
+    "\n"
+    "  --series NAME  such as psnr_y [vmaf]\n"
+    "  --json FILE    also write the result as JSON; - is standard output\n";
+
+#define LEAST_OVERLAP 0.5 /* of both curves' range, below which the result is of little worth */
+
+typedef struct Set {
+    const char *path, *series;
+    RatePoint points[MOST_POINTS];
+    int count;
+    json_int_t width, height;
+    int has_sizes; /* several */
+} Set;
+
+/* ---- Reading ---- */
+
+static double sign_of(const char *series)
+{
+    return av_strstart(series, "cambi", NULL) || av_strstart(series, "mse_", NULL) ? -1 : 1;
+}
+
+static int add_point(Set *set, const char *path, const json_t *video, const json_t *mean)
+{
+    const json_int_t width = json_integer_value(json_object_get(video, "width")),
+                     height = json_integer_value(json_object_get(video, "height"));
+    const double kbps = json_number_value(json_object_get(video, "bit_rate")) / 1000;
+
+    if (!(kbps > 0))
+        return cli_fail(
+            "'%s' has no bit rates. Give the --json of 'fovea ladder' or 'fovea compare'", path);
+    if (!json_is_number(mean))
+        return cli_fail("'%s' has no mean of the series '%s'; see --series", path, set->series);
+    if (set->count == MOST_POINTS)
+        return cli_fail("'%s' has more than %d points", set->path, MOST_POINTS);
+    set->has_sizes |= set->count && (width != set->width || height != set->height);
+    set->width = width;
+    set->height = height;
+    set->points[set->count++] =
+        (RatePoint){ kbps, .quality = sign_of(set->series) * json_number_value(mean) };
+    return 0;
+}
+
+static int read_file(Set *set, const char *path)
+{
+    json_error_t error;
+    json_t *root = json_load_file(path, 0, &error);
+    const json_t *points = json_object_get(root, "points"), *point = NULL;
+    int status = root ? 0 : cli_fail("cannot read '%s': %s", path, error.text);
+
+    for (size_t i = 0; !status && (point = json_array_get(points, i)); i++)
+        status = add_point(set, path, point,
+                           json_object_get(json_object_get(point, "means"), set->series));
+    if (!status && !points)
+        status = add_point(
+            set, path, json_array_get(json_object_get(json_object_get(root, "fovea"), "inputs"), 0),
+            json_object_get(json_object_get(json_object_get(root, "pooled_metrics"), set->series),
+                            "mean"));
+    json_decref(root);
+    return status;
+}
+
+static int read_set(Set *set)
+{
+    Path path;
+    const int is_pattern = access(set->path, F_OK) && output_name(&path, set->path, 0);
+    int status = read_file(set, is_pattern ? path.text : set->path);
+
+    for (int i = 1;
+         !status && is_pattern && output_name(&path, set->path, i) && !access(path.text, F_OK); i++)
+        status = read_file(set, path.text);
+    curve_sort(set->points, set->count);
+    set->count = set->has_sizes ? curve_hull(set->points, set->count) : set->count;
+    if (!status && set->count < 2)
+        return cli_fail("'%s' gives %d point%s, and a curve needs at least 2. For the logs of "
+                        "'fovea compare', give their pattern with its %%d",
+                        set->path, set->count, set->count == 1 ? "" : "s");
+    for (const RatePoint *p = set->points + 1; !status && p < set->points + set->count; p++)
+        if (p->kbps == p[-1].kbps || p->quality <= p[-1].quality)
+            return cli_fail("in '%s', %s does not get better from %g to %g kbit/s, so it is no "
+                            "curve of one encoder",
+                            set->path, set->series, p[-1].kbps, p->kbps);
+    if (!status && set->count < 4)
+        fprintf(stderr, "fovea: warning: '%s' has only %d points, and the method wants 4\n",
+                printable(set->path).text, set->count);
+    return status;
+}
+
+/* ---- The difference ---- */
+
+/* The test's mean less the anchor's where both curves are, and what share of their range that is.
+ */
+static double difference_of(const Set *sets, int is_over_quality, double *overlap)
+{
+    double from[2], to[2], means[2];
+    Cubic cubics[2];
+
+    for (int s = 0; s < 2; s++) {
+        Cubic *c = &cubics[s];
+
+        for (c->count = 0; c->count < sets[s].count; c->count++) {
+            (is_over_quality ? c->x : c->y)[c->count] = sets[s].points[c->count].quality;
+            (is_over_quality ? c->y : c->x)[c->count] = log(sets[s].points[c->count].kbps);
+        }
+        from[s] = c->x[0];
+        to[s] = c->x[c->count - 1];
+    }
+    const double low = MAX(from[0], from[1]), high = MIN(to[0], to[1]);
+
+    *overlap = MAX(high - low, 0) / (MAX(to[0], to[1]) - MIN(from[0], from[1]));
+    for (int s = 0; s < 2; s++)
+        means[s] = low < high ? cubic_mean(&cubics[s], low, high) : NAN;
+    return means[1] - means[0];
+}
+
+static int report(const Set *sets, const char *json)
+{
+    const char *series = sets->series;
+    const double sign = sign_of(series);
+    double overlaps[2];
+    const double rate = 100 * expm1(difference_of(sets, 1, &overlaps[0])),
+                 quality = sign * difference_of(sets, 0, &overlaps[1]);
+    FILE *file = json && !strcmp(json, "-") ? stderr : stdout;
+
+    if (isnan(rate))
+        return cli_fail("the curves do not overlap: %s goes from %g to %g in '%s', and from %g to "
+                        "%g in '%s'. Add points until they do",
+                        series, sign * sets[0].points->quality,
+                        sign * sets[0].points[sets[0].count - 1].quality, sets[0].path,
+                        sign * sets[1].points->quality,
+                        sign * sets[1].points[sets[1].count - 1].quality, sets[1].path);
+    if (overlaps[0] < LEAST_OVERLAP)
+        fprintf(stderr, "fovea: warning: the curves share only %.0f%% of their range of quality\n",
+                100 * overlaps[0]);
+    fprintf(file, "BD-rate: %+.2f%% at the same %s\n", rate, series);
+    if (isnan(quality))
+        fputs("BD-quality: none, since the curves' bit rates do not overlap\n", file);
+    else
+        fprintf(file, "BD-quality: %+.4f %s at the same bit rate\n", quality, series);
+    json_t *root =
+        json_pack("{s:o, s:f, s:o, s:f, s:f}", "series", json_text(series), "bd_rate_percent", rate,
+                  "bd_quality", isnan(quality) ? json_null() : json_real(quality),
+                  "quality_overlap", overlaps[0], "rate_overlap", overlaps[1]);
+    const int status = json ? output_json(json, root, JSON_INDENT(2)) : 0;
+
+    json_decref(root);
+    return status;
+}
+
+int bdrate_main(int argc, char **argv)
+{
+    const char *series = "vmaf", *json = NULL;
+    const Option options[] = { { "series", .text = &series },
+                               { "json", .text = &json },
+                               { .name = NULL } };
+    const int status = options_parse(argc, argv, options, usage);
+
+    if (status || argc - optind != 2)
+        return status ? status : cli_fail("give two sets of results; see 'fovea bdrate --help'");
+    Set sets[2] = { { argv[optind], .series = series }, { argv[optind + 1], .series = series } };
+
+    return output_check(json, argv + optind, 2) || read_set(&sets[0]) || read_set(&sets[1])
+               ? EXIT_BAD_INPUT
+               : report(sets, json);
+}

@@ -1,0 +1,94 @@
+/* `fovea compare`. */
+#include <getopt.h>
+
+#include "cli/comparison.h"
+#include "cli/options.h"
+
+static const char usage[] =
+    "Usage: fovea compare [OPTION]... SOURCE ENCODE...\n"
+    "\n"
+    "Scores up to 64 encodes against their source, which is decoded once. The exit status is 1 if\n"
+    "a gate fails.\n"
+    "\n"
+    "  --metrics LIST      joined by '+', as in vmaf+psnr+ssim [vmaf]\n"
+    "  --model LIST        VMAF models, joined by '|': names or JSON files [vmaf_v0.6.1]\n"
+    "  --gate LIST         conditions joined by '|', as in 'vmaf.mean>=80|vmaf.p1>=60'\n"
+    "  --json FILE         each frame's scores; with several encodes, %d is the number from 0\n"
+    "  --report FILE       a page of HTML, with charts and the worst scenes\n"
+    "  --junit FILE        the gates, for a CI server\n"
+    "  --strict            refuse a video with decoding errors, and do not only count them\n"
+    "  --segment K/N       score the Kth of N parts, from 1, into --json, for 'fovea merge'\n"
+    "  --hwaccel NAME      decode and score on a GPU: cuda or vulkan\n"
+    "  --backend NAME      score on cpu, cuda, vulkan or opencl\n"
+    "  --threads N         for the scores and for each decoder [one for each core]\n"
+    "  --sync MODE         pair frames by auto, time or index [auto]\n"
+    "  --align N           follow up to N lost or added frames in a row\n"
+    "  --subsample N       score one frame in N\n"
+    "  --scaler NAME       bicubic, lanczos, bilinear and others [bicubic]\n"
+    "  --metric-options L  METRIC.OPTION=VALUE, joined by '|'\n";
+
+static int check_segment(Comparison *c, const Destinations *to, const char *segment)
+{
+    if (cli_parse_segment(&c->segment, &c->segments, segment))
+        return EXIT_BAD_INPUT;
+    if (!to->json || to->report || to->junit || to->is_strict)
+        return cli_fail(
+            "--segment needs --json. Give --report, --junit and --strict to 'fovea merge'");
+    if (!comparison_can_seek(c) || c->settings[SETTING_SUBSAMPLE])
+        return cli_fail("--segment cannot go with --align, --subsample or --sync index, which need "
+                        "every frame from the start");
+    return 0;
+}
+
+static int compare(Comparison *c, int argc, char **argv)
+{
+    Destinations to = { .json = NULL };
+    const char *segment = NULL;
+    const Option options[] = {
+        { "metrics", .text = &c->settings[SETTING_METRICS] },
+        { "model", .text = &c->settings[SETTING_MODEL] },
+        { "gate", .text = &c->settings[SETTING_GATE] },
+        { "json", .text = &to.json },
+        { "report", .text = &to.report },
+        { "junit", .text = &to.junit },
+        { "strict", .flag = &to.is_strict },
+        { "segment", .text = &segment },
+        { "hwaccel", .text = &c->hwaccel },
+        { "backend", .text = &c->settings[SETTING_BACKEND] },
+        { "threads", .whole = &c->feed.threads, .least = 1, .most = FOVEA_MAX_THREADS },
+        { "sync", .text = &c->settings[SETTING_SYNC] },
+        { "align", .text = &c->settings[SETTING_ALIGN] },
+        { "subsample", .text = &c->settings[SETTING_SUBSAMPLE] },
+        { "scaler", .text = &c->settings[SETTING_SCALER] },
+        { "metric-options", .text = &c->settings[SETTING_METRIC_OPTIONS] },
+        { .name = NULL },
+    };
+    int status = options_parse(argc, argv, options, usage);
+    const int count = argc - optind - 1;
+
+    if (status)
+        return status;
+    if (count < 1 || count > FOVEA_MAX_RENDITIONS)
+        return cli_fail("give a source and from 1 to %d encodes; see 'fovea compare --help'",
+                        FOVEA_MAX_RENDITIONS);
+    if ((segment && check_segment(c, &to, segment)) ||
+        destinations_check(&to, count, !segment, argv + optind, 1 + count))
+        return EXIT_BAD_INPUT;
+    c->source.path = argv[optind];
+    for (; c->count < count; c->count++)
+        c->encodes[c->count].video.path = argv[optind + 1 + c->count];
+    c->feed.label = "Scoring";
+    cli_listen_to_ffmpeg();
+    if ((status = comparison_run(c)))
+        return status;
+    return segment ? segment_write(c, to.json) : comparison_conclude(c, &to);
+}
+
+int compare_main(int argc, char **argv)
+{
+    Comparison c = { .count = 0 };
+    const int status = compare(&c, argc, argv);
+
+    comparison_free(&c);
+    return status;
+}

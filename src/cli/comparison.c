@@ -1,0 +1,218 @@
+/* Runs the quality filter over files. */
+#include "cli/comparison.h"
+
+#include <math.h>
+#include <strings.h>
+
+#include <libavfilter/fovea/host.h>
+#include <libavutil/opt.h>
+
+const char *const setting_names[SETTINGS] = { "metrics", "model", "metric_options", "scaler",
+                                              "gate",    "sync",  "align",          "subsample",
+                                              "backend", "map" };
+
+int outcome_note(Outcome *o, FoveaReportNote kind, const char *format, ...)
+{
+    Path line;
+    va_list args;
+
+    va_start(args, format);
+    vsnprintf(line.text, sizeof(line.text), format, args);
+    va_end(args);
+    json_t *text = json_text(line.text);
+
+    o->notes[kind] = o->notes[kind] ? o->notes[kind] : json_array();
+    for (size_t i = 0; i < json_array_size(o->notes[kind]); i++) {
+        if (json_equal(text, json_array_get(o->notes[kind], i))) {
+            json_decref(text);
+            return 0;
+        }
+    }
+    return json_array_append_new(o->notes[kind], text) ? cli_fail("out of memory") : 0;
+}
+
+int comparison_can_seek(const Comparison *c)
+{
+    const char *sync = c->settings[SETTING_SYNC];
+
+    return !c->settings[SETTING_ALIGN] && (!sync || strcasecmp(sync, "index") != 0);
+}
+
+/* ---- The inputs ---- */
+
+static Video *video_of(Comparison *c, int input)
+{
+    return input < c->count ? &c->encodes[input].video : &c->source;
+}
+
+static int open_device(Comparison *c)
+{
+    const enum AVHWDeviceType type = av_hwdevice_find_type_by_name(c->hwaccel);
+
+    if (strcmp(c->hwaccel, "cuda") != 0 && strcmp(c->hwaccel, "vulkan") != 0)
+        return cli_fail("--hwaccel takes cuda or vulkan, not '%s'", c->hwaccel);
+    const int ret = av_hwdevice_ctx_create(&c->device, type, NULL, NULL, 0);
+
+    c->settings[SETTING_BACKEND] =
+        c->settings[SETTING_BACKEND] ? c->settings[SETTING_BACKEND] : c->hwaccel;
+    return ret < 0 ? cli_fail("cannot open a %s device: %s", c->hwaccel, cli_cause(ret).text) : 0;
+}
+
+static int open_readers(Comparison *c)
+{
+    int status = c->hwaccel ? open_device(c) : 0;
+
+    for (int i = 0; i <= c->count && !status; i++) {
+        const int input = i ? i - 1 : c->count;
+
+        c->readers[input] = (Reader){ video_of(c, input)->path, i ? "encode" : "source",
+                                      .threads = c->feed.threads, .device = c->device };
+        status = reader_open(&c->readers[input]);
+    }
+    return status ? status
+                  : reader_choose_samples(&c->readers[c->count], c->samples, c->sample_seconds);
+}
+
+/* The source goes first, and tells how far back the encodes are needed. */
+static int choose_range(Comparison *c)
+{
+    double duration = 0;
+    int status =
+        c->segments > 1 ? reader_estimate_duration(&c->readers[c->count], 1, &duration) : 0;
+
+    if (c->segments) {
+        c->start = duration * (c->segment - 1) / c->segments;
+        c->end = c->segment < c->segments ? duration * c->segment / c->segments : 0;
+    }
+    double context = comparison_can_seek(c) ? c->start : 0;
+
+    for (int input = c->count; input >= 0 && !status; input--) {
+        const int is_open = c->end == 0 || (input < c->count && !comparison_can_seek(c));
+        double own = context;
+
+        status = reader_choose_range(&c->readers[input], &own, c->start > 0 ? c->start : -INFINITY,
+                                     is_open ? INFINITY : c->end);
+        context = input == c->count ? own : context;
+    }
+    return status;
+}
+
+/* ---- The graph ---- */
+
+static int set_options(const Comparison *c, AVFilterContext *filter)
+{
+    const int children = AV_OPT_SEARCH_CHILDREN;
+    int ret = av_opt_set_int(filter, "renditions", c->count, children) |
+              av_opt_set_double(filter, "start_time", c->start, children) |
+              av_opt_set_double(filter, "end_time", c->end, children);
+
+    /* A side that is passed on is read to its end, so a segment counts all that its encodes lack.
+     */
+    if (ret >= 0 && c->segments)
+        ret = av_opt_set(filter, "output", "reference", children);
+    for (int i = 0; i < SETTINGS && ret >= 0; i++)
+        ret = c->settings[i] ? av_opt_set(filter, setting_names[i], c->settings[i], children) : 0;
+    return ret < 0 ? ret : avfilter_init_str(filter, NULL);
+}
+
+static int build_graph(Comparison *c, AVFilterContext **quality)
+{
+    Feed *f = &c->feed;
+    AVFilterContext *filter = *quality = feed_add_filter(f, "quality");
+    AVFilterContext *split = c->settings[SETTING_MAP] ? feed_add_filter(f, "split") : NULL;
+
+    if (!filter || f->error < 0 || (f->error = set_options(c, filter)) < 0 ||
+        (split && ((f->error = avfilter_init_str(split, NULL)) < 0 ||
+                   (f->error = avfilter_link(split, 0, filter, c->count)) < 0)))
+        return feed_configure(f);
+    for (int i = 0; i < c->count; i++)
+        feed_add_input(f, &c->readers[i], "", filter, i);
+    feed_add_input(f, &c->readers[c->count], "", split ? split : filter, split ? 0 : c->count);
+    for (int i = 0; i < (int)filter->nb_outputs; i++)
+        feed_add_output(f, filter, i);
+    if (split)
+        feed_add_output(f, split, 1);
+    return feed_configure(f);
+}
+
+/* ---- The outcomes ---- */
+
+/* The filter stops reading an encode that is much longer, and a segment must still find its end. */
+static int read_the_rest(Reader *r)
+{
+    AVFrame *frame = av_frame_alloc();
+    int status = 0;
+
+    if (!frame)
+        return cli_fail("out of memory");
+    while (!(status = reader_next(r, frame)) && frame->buf[0])
+        av_frame_unref(frame);
+    av_frame_free(&frame);
+    return status;
+}
+
+static void describe(Video *video, const Reader *r, const AVFilterLink *link)
+{
+    *video = (Video){ r->path,
+                      avcodec_get_name(r->stream->codecpar->codec_id),
+                      av_get_pix_fmt_name(ff_fovea_link_format(link)),
+                      link->w,
+                      link->h,
+                      r->tally.frames,
+                      r->tally.bytes,
+                      reader_errors(r),
+                      .seconds = r->tally.end_time };
+}
+
+static int gather(Comparison *c, const AVFilterContext *filter, int index)
+{
+    Outcome *o = &c->encodes[index];
+    FoveaReportNote kind = FOVEA_REPORT_WARNING;
+    const char *text = NULL;
+    int status = 0;
+
+    o->result = ff_fovea_rendition_result(filter, index);
+    for (int cursor = 0;
+         !status && (text = ff_fovea_rendition_note(filter, index, &cursor, &kind));)
+        status = outcome_note(o, kind, "%s", text);
+    for (int i = 0; i < 2 && !status && c->hwaccel; i++)
+        if (!c->readers[i ? c->count : index].first->hw_frames_ctx)
+            status = outcome_note(o, FOVEA_REPORT_CONVERSION,
+                                  "The %s is decoded on the host, and uploaded",
+                                  i ? "source" : "encode");
+    if (!status && (!o->result.quality ||
+                    (!c->segments && !fovea_quality_scored(o->result.quality, o->result.index))))
+        return cli_fail("nothing of '%s' was scored: %s", o->video.path,
+                        cli_cause(AVERROR_EOF).text);
+    return status;
+}
+
+int comparison_run(Comparison *c)
+{
+    AVFilterContext *filter = NULL;
+
+    avfilter_fovea_attach(); /* a failed gate is then no error of the graph's */
+    int status = open_readers(c);
+
+    if (!status && (c->segments || c->end > 0))
+        status = choose_range(c);
+    status = status ? status : build_graph(c, &filter);
+    status = status ? status : feed_run(&c->feed);
+    for (int i = 0; i <= c->count && !status && filter; i++) {
+        status = c->segments ? read_the_rest(&c->readers[i]) : 0;
+        describe(video_of(c, i), &c->readers[i], filter->inputs[i]);
+    }
+    for (int i = 0; i < c->count && !status; i++)
+        status = gather(c, filter, i);
+    return status;
+}
+
+void comparison_free(Comparison *c)
+{
+    feed_free(&c->feed);
+    for (int i = 0; i <= c->count; i++)
+        reader_close(&c->readers[i]);
+    for (int i = 0; i < 2 * c->count; i++)
+        json_decref(c->encodes[i / 2].notes[i % 2]);
+    av_buffer_unref(&c->device);
+}

@@ -1,0 +1,127 @@
+/*
+ * Encodes that are scored against their source, and what is made of that. Unless one says
+ * otherwise, a function returns 0, or an exit status after a message.
+ */
+#ifndef FOVEA_CLI_COMPARISON_H
+#define FOVEA_CLI_COMPARISON_H
+
+#include <libavfilter/fovea/quality_results.h>
+
+#include "cli/feed.h"
+#include "cli/output.h"
+
+/* Options of the quality filter. NULL is its default. */
+typedef enum Setting {
+    SETTING_METRICS,
+    SETTING_MODEL,
+    SETTING_METRIC_OPTIONS,
+    SETTING_SCALER,
+    SETTING_GATE,
+    SETTING_SYNC,
+    SETTING_ALIGN,
+    SETTING_SUBSAMPLE,
+    SETTING_BACKEND,
+    SETTING_MAP,
+    SETTINGS
+} Setting;
+
+extern const char *const setting_names[SETTINGS];
+
+typedef struct Video {
+    const char *path, *codec, *pixel_format;
+    int width, height;
+    int64_t frames, bytes, errors;
+    double seconds;
+    int is_gone; /* its path no longer leads to it */
+} Video;
+
+static inline double video_kbps(const Video *video)
+{
+    return video->seconds > 0 ? 8e-3 * (double)video->bytes / video->seconds : 0;
+}
+
+typedef struct Outcome {
+    Video video;
+    RenditionResult result;
+    json_t *notes[2]; /* strings, by FoveaReportNote */
+} Outcome;
+
+typedef struct Comparison {
+    const char *settings[SETTINGS];
+    const char *hwaccel;
+    int samples; /* stretches of the source that the encodes are of; 0 for all of it */
+    double sample_seconds;
+    int segment, segments; /* 0 for all of it */
+    double start, end;     /* or the range in seconds; 0 leaves a side open */
+
+    Video source;
+    Outcome encodes[FOVEA_MAX_RENDITIONS];
+    int count;
+
+    Reader readers[FEED_MOST_ENDS]; /* the source's comes last */
+    AVBufferRef *device;
+    Feed feed;
+} Comparison;
+
+/* ---- comparison.c ---- */
+
+/* Needs the videos' paths. With a map there are three outputs: the encode, the map and the source.
+ */
+int comparison_run(Comparison *c);
+
+/* Whether its frames can be paired after a seek, as they are from the start. */
+int comparison_can_seek(const Comparison *c);
+
+/* Adds a note, unless it has that one. */
+int outcome_note(Outcome *o, FoveaReportNote kind, const char *format, ...) PRINTF_LIKE(3, 4);
+
+void comparison_free(Comparison *c);
+
+static inline const FoveaQualityInfo *outcome_info(const Outcome *o)
+{
+    return fovea_quality_info(o->result.quality);
+}
+
+/* ---- comparison_results.c ---- */
+
+typedef struct Destinations {
+    const char *json, *junit, *report;
+    int is_strict;
+} Destinations;
+
+/* Before any work. */
+int destinations_check(const Destinations *to, int encodes, int needs_numbers, char *const *inputs,
+                       int count);
+
+/* Prints the notes and the table, and writes the files. It returns EXIT_GATE_FAILED if one has. */
+int comparison_conclude(Comparison *c, const Destinations *to);
+
+enum {
+    MOST_HEADLINES = 6
+};
+
+/* The series that are shown: the lead one, the other models' and each metric's first. Returns how
+ * many. */
+int comparison_headlines(const Comparison *c, const char **names);
+
+/* These give -1 and NaN if it has no such series. */
+int outcome_series(const Outcome *o, const char *name);
+double outcome_pool(const Outcome *o, const char *name, FoveaPool pool);
+
+/* NULL if memory ran out. */
+const FoveaVerdict *outcome_verdict(const Outcome *o);
+
+/* The table, a cell at a time. Row -1 is its head. Returns whether there is such a column. */
+int comparison_cell(const Comparison *c, int row, int column, Path *text);
+
+Path clock_text(double seconds);
+
+/* ---- segments.c ---- */
+
+int segment_write(const Comparison *c, const char *pattern);
+
+/* ---- report.c ---- */
+
+int report_write(const Comparison *c, const char *path);
+
+#endif

@@ -1,0 +1,44 @@
+/* A filter graph whose inputs are readers. These return 0, or an exit status after a message. */
+#ifndef FOVEA_CLI_FEED_H
+#define FOVEA_CLI_FEED_H
+
+#include <fovea/quality.h>
+#include <libavfilter/avfilter.h>
+
+#include "cli/reader.h"
+
+enum {
+    FEED_MOST_ENDS = FOVEA_MAX_RENDITIONS + 1
+};
+
+typedef struct Feed {
+    /* Set by the caller, and all optional: */
+    int threads;
+    const char *label; /* of the bar, which follows the last reader */
+    int (*take)(void *opaque, int output, AVFrame *frame);
+    void *opaque;
+
+    AVFilterGraph *graph;
+    Reader *readers[FEED_MOST_ENDS];
+    AVFilterContext *sources[FEED_MOST_ENDS], *sinks[FEED_MOST_ENDS];
+    int source_count, sink_count;
+    int error; /* the first AVERROR in building it */
+} Feed;
+
+/* A filter, whose options are yet to be set; or NULL after an error. */
+AVFilterContext *feed_add_filter(Feed *feed, const char *name);
+
+/* Leads a reader's frames, upright and then through these filters, to a filter's input. Each filter
+ * has a comma after it. */
+void feed_add_input(Feed *feed, Reader *reader, const char *filters, AVFilterContext *to,
+                    int input);
+void feed_add_output(Feed *feed, AVFilterContext *from, int output);
+
+int feed_configure(Feed *feed);
+
+/* Until all outputs have ended. Their frames go to `take`. */
+int feed_run(Feed *feed);
+
+void feed_free(Feed *feed);
+
+#endif

@@ -1,0 +1,366 @@
+/* `fovea merge`: puts the segments' rows back into contexts like those that made them. */
+#include <getopt.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include <libavutil/avstring.h>
+
+#include "cli/options.h"
+#include "cli/segments.h"
+#include "quality/archive.h"
+
+static const char usage[] =
+    "Usage: fovea merge [OPTION]... PART...\n"
+    "\n"
+    "Joins what 'fovea compare --segment' has written, in any order, into the result of one pass.\n"
+    "The exit status is 1 if a gate fails.\n"
+    "\n"
+    "  --gate LIST    in place of the parts' own\n"
+    "  --json FILE    each frame's scores; with several encodes, %d is the number from 0\n"
+    "  --report FILE  a page of HTML. It has the worst scenes if the videos are still in their "
+    "places\n"
+    "  --junit FILE   the gates, for a CI server\n"
+    "  --strict       refuse a video with decoding errors, and do not only count them\n";
+
+/* It is read twice, so that only one part's rows are in memory at a time. */
+typedef struct Part {
+    const char *path;
+    json_t *head; /* all but its rows */
+    int number, count;
+} Part;
+
+static json_t *encode_of(const json_t *part, int index)
+{
+    return json_array_get(json_object_get(part, "encodes"), index);
+}
+
+/* The source is -1. */
+static json_t *video_of(const json_t *part, int index)
+{
+    return index < 0 ? json_object_get(part, "source")
+                     : json_object_get(encode_of(part, index), "video");
+}
+
+static int broken(const Part *part, const char *cause)
+{
+    return cli_fail("'%s' is no sound result of 'fovea compare --segment': %s", part->path, cause);
+}
+
+static int load(const Part *part, json_t **root)
+{
+    json_error_t error;
+
+    *root = json_load_file(part->path, 0, &error);
+    if (!*root && json_error_code(&error) == json_error_cannot_open_file)
+        return cli_fail("%s", error.text);
+    return *root ? 0 : broken(part, error.text);
+}
+
+/* ---- Whether they make one job ---- */
+
+static int read_head(Part *part)
+{
+    json_error_t error;
+    int format = 0;
+
+    if (load(part, &part->head))
+        return EXIT_BAD_INPUT;
+    if (json_unpack_ex(part->head, &error, 0, "{s:i, s:i, s:i}", "fovea_segment", &format,
+                       "segment", &part->number, "segments", &part->count))
+        return broken(part, error.text);
+    if (format != SEGMENT_FORMAT)
+        return broken(part, "a later release wrote it");
+    if (part->number < 1 || part->number > part->count || !encode_of(part->head, 0) ||
+        encode_of(part->head, FOVEA_MAX_RENDITIONS))
+        return broken(part, "its number or its count of encodes is out of range");
+    for (int i = 0; encode_of(part->head, i); i++)
+        json_object_del(encode_of(part->head, i), "rows");
+    return 0;
+}
+
+static int differ(const json_t *a, const json_t *b, const char *key)
+{
+    return !json_equal(json_object_get(a, key), json_object_get(b, key));
+}
+
+static const char *difference_of(const json_t *a, const json_t *b)
+{
+    if (differ(video_of(a, -1), video_of(b, -1), "fingerprint"))
+        return "source";
+    for (int i = 0; encode_of(a, i) || encode_of(b, i); i++)
+        if (differ(video_of(a, i), video_of(b, i), "fingerprint"))
+            return "encodes";
+    if (differ(a, b, "settings") || differ(a, b, "model_files"))
+        return "options or models";
+    return differ(a, b, "segments") ? "count of segments"
+                                    : (differ(a, b, "version") ? "release of Fovea" : NULL);
+}
+
+static int by_number(const void *a, const void *b)
+{
+    return ((const Part *)a)->number - ((const Part *)b)->number;
+}
+
+/* Each has decoded the other's first frame too. */
+static int check_joint(const Part *before, const Part *after)
+{
+    for (int i = -1; video_of(before->head, i); i++)
+        if (!json_equal(json_object_get(video_of(before->head, i), "exit"),
+                        json_object_get(video_of(after->head, i), "entry")))
+            return cli_fail("'%s' and '%s' do not join: '%s' is damaged there, or gives other "
+                            "frames after a seek. Score it in one pass",
+                            before->path, after->path,
+                            json_string_value(json_object_get(video_of(before->head, i), "name")));
+    return 0;
+}
+
+static int check_parts(Part *parts, int count)
+{
+    for (int i = 1; i < count; i++)
+        if (difference_of(parts->head, parts[i].head))
+            return cli_fail("'%s' is of another job than '%s': they differ in their %s",
+                            parts[i].path, parts->path, difference_of(parts->head, parts[i].head));
+    qsort(parts, count, sizeof(*parts), by_number);
+    for (int i = 1; i < count; i++)
+        if (parts[i].number == parts[i - 1].number)
+            return cli_fail("segment %d/%d is there twice: '%s' and '%s'", parts[i].number,
+                            parts->count, parts[i - 1].path, parts[i].path);
+    for (int i = 0; i < parts->count; i++)
+        if (i == count || parts[i].number != i + 1)
+            return cli_fail("segment %d/%d is missing%s", i + 1, parts->count,
+                            parts->count - count > 1 ? ", and others too" : "");
+    for (int i = 1; i < count; i++)
+        if (check_joint(&parts[i - 1], &parts[i]))
+            return EXIT_BAD_INPUT;
+    return 0;
+}
+
+/* ---- Joining them ---- */
+
+static int add_video(Video *v, const Part *part, int index)
+{
+    json_int_t frames = 0, bytes = 0, errors = 0;
+    json_error_t error;
+    double seconds = 0;
+
+    if (json_unpack_ex(video_of(part->head, index), &error, 0,
+                       "{s:s, s:s, s:s, s:i, s:i, s:I, s:I, s:I, s:F}", "name", &v->path, "codec",
+                       &v->codec, "pixel_format", &v->pixel_format, "width", &v->width, "height",
+                       &v->height, "frames", &frames, "bytes", &bytes, "decoding_errors", &errors,
+                       "seconds", &seconds))
+        return broken(part, error.text);
+    v->frames = av_sat_add64(v->frames, frames);
+    v->bytes = av_sat_add64(v->bytes, bytes);
+    v->errors = av_sat_add64(v->errors, errors);
+    v->seconds = MAX(v->seconds, seconds);
+    return 0;
+}
+
+static void print_error(void *unused, FoveaLogLevel level, const char *message)
+{
+    if (level == FOVEA_LOG_ERROR)
+        cli_log(unused, level, message);
+}
+
+static int open_context(Comparison *c, const Part *part, int index)
+{
+    const char *models[FOVEA_MAX_MODELS + 2] = { NULL }, *given = c->settings[SETTING_MODEL];
+    char *list = av_strdup(given ? given : ""), *rest = NULL;
+    FoveaQualityParams p = { FOVEA_QUALITY_PARAMS_INIT,
+                             .metrics = c->settings[SETTING_METRICS],
+                             .models = given ? models : NULL,
+                             .threads = 1,
+                             .log = print_error,
+                             .metric_options = c->settings[SETTING_METRIC_OPTIONS],
+                             .gate = c->settings[SETTING_GATE] };
+    json_error_t error;
+    int is_gray = 0, status = list ? 0 : cli_fail("out of memory");
+
+    if (json_unpack_ex(json_object_get(encode_of(part->head, index), "form"), &error, 0,
+                       "{s:i, s:i, s:i, s:b, s:i, s:i}", "width", &p.width, "height", &p.height,
+                       "depth", &p.depth, "gray", &is_gray, "log2_chroma_width",
+                       &p.log2_chroma_width, "log2_chroma_height", &p.log2_chroma_height))
+        status = broken(part, error.text);
+    p.layout = is_gray ? FOVEA_LAYOUT_GRAY : FOVEA_LAYOUT_PLANAR;
+    for (int i = 0; i <= FOVEA_MAX_MODELS && !status; i++)
+        models[i] = av_strtok(i ? NULL : list, "|", &rest);
+    if (!status && fovea_quality_open(&c->encodes[index].result.quality, &p) < 0)
+        status = EXIT_BAD_INPUT;
+    av_free(list);
+    return status;
+}
+
+/* Returns whether it has so many. */
+static int take_numbers(double *values, const json_t *list, int count)
+{
+    int taken = 0;
+
+    for (const json_t *item; taken < count && (json_is_number(item = json_array_get(list, taken)) ||
+                                               json_is_null(item));
+         taken++)
+        values[taken] += json_is_null(item) ? NAN : json_number_value(item);
+    return taken == count && json_array_size(list) == (size_t)count;
+}
+
+static int add_rows(Outcome *o, const Part *part, const json_t *encode, int64_t first_frame)
+{
+    const FoveaQualityInfo *info = outcome_info(o);
+    const json_t *rows = json_object_get(encode, "rows");
+    const int width = HISTORY_SERIES + info->series_count;
+
+    for (int s = 0; s < info->series_count; s++) {
+        const char *name = json_string_value(json_array_get(json_object_get(encode, "series"), s));
+
+        if (!name || strcmp(name, info->series[s]) != 0)
+            return broken(part, "its series are not those that its options give");
+    }
+    if (!json_is_array(rows) ||
+        !take_numbers(archive_totals(o->result.quality, 0), json_object_get(encode, "totals"),
+                      info->aggregate_count))
+        return broken(part, "it lacks its rows or its totals");
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        double *row = archive_add_row(o->result.quality);
+
+        if (!row)
+            return cli_fail("out of memory");
+        memset(row, 0, width * sizeof(*row));
+        if (!take_numbers(row, json_array_get(rows, i), width) ||
+            !(row[HISTORY_FRAME] >= 0 && row[HISTORY_FRAME] < INT32_MAX) ||
+            !(fabs(row[HISTORY_TIME]) < INT32_MAX))
+            return broken(part, "a row lacks a number, or its frame or its time is out of range");
+        row[HISTORY_FRAME] += (double)first_frame;
+    }
+    return 0;
+}
+
+/* A warning's counts and frame numbers are its segment's own. */
+static int add_notes(Outcome *o, const Part *part, const json_t *encode, double start)
+{
+    static const char *const keys[] = {
+        [FOVEA_REPORT_WARNING] = "warnings", [FOVEA_REPORT_CONVERSION] = "conversions"
+    };
+    int status = 0;
+
+    for (FoveaReportNote kind = 0; (int)kind < COUNT_OF(keys); kind++) {
+        const char *text = NULL;
+
+        for (size_t i = 0;
+             !status &&
+             (text = json_string_value(json_array_get(json_object_get(encode, keys[kind]), i)));
+             i++)
+            if (kind == FOVEA_REPORT_WARNING && part->count > 1 && strstr(text, " frame"))
+                status = outcome_note(o, kind, "In segment %d/%d, from %s: %s", part->number,
+                                      part->count, clock_text(start).text, text);
+            else
+                status = outcome_note(o, kind, "%s", text);
+    }
+    return status;
+}
+
+static int add_part(Comparison *c, const Part *part)
+{
+    json_t *root = NULL;
+    int status = load(part, &root);
+
+    for (int i = 0; i < c->count && !status; i++) {
+        Outcome *o = &c->encodes[i];
+        const json_t *encode = encode_of(root, i);
+
+        o->result.missing =
+            av_sat_add64(o->result.missing, json_integer_value(json_object_get(encode, "missing")));
+        o->result.extra =
+            av_sat_add64(o->result.extra, json_integer_value(json_object_get(encode, "extra")));
+        if (add_video(&o->video, part, i) || add_rows(o, part, encode, c->source.frames) ||
+            add_notes(o, part, encode, c->source.seconds))
+            status = EXIT_BAD_INPUT;
+        fovea_quality_count_unmatched(o->result.quality, 0, o->result.missing, o->result.extra);
+    }
+    json_decref(root);
+    return status ? status : add_video(&c->source, part, -1);
+}
+
+/* Takes the new one. */
+static int is_same(json_t *found, const json_t *stored)
+{
+    const int is_equal = json_equal(found, stored);
+
+    json_decref(found);
+    return is_equal;
+}
+
+static int join(Comparison *c, const Part *parts, int count)
+{
+    int status = 0;
+
+    for (int i = 0; i < SETTINGS_OF_A_JOB; i++)
+        if (!c->settings[i])
+            c->settings[i] = json_string_value(
+                json_object_get(json_object_get(parts->head, "settings"), setting_names[i]));
+    if (!is_same(fingerprints_of_models(c->settings[SETTING_MODEL]),
+                 json_object_get(parts->head, "model_files")))
+        return cli_fail(
+            "a model file of '%s' is missing, or is not the one that the parts were scored with",
+            c->settings[SETTING_MODEL]);
+    while (!status && encode_of(parts->head, c->count))
+        status = open_context(c, parts, c->count++);
+    for (int i = 0; i < count && !status; i++)
+        status = add_part(c, &parts[i]);
+    for (int i = -1; i < c->count && !status; i++) {
+        Video *v = i < 0 ? &c->source : &c->encodes[i].video;
+
+        v->is_gone = !is_same(fingerprint_of(v->path),
+                              json_object_get(video_of(parts->head, i), "fingerprint"));
+        if (i >= 0 && !fovea_quality_scored(c->encodes[i].result.quality, 0))
+            status = cli_fail("nothing of '%s' was scored in any segment", v->path);
+    }
+    return status;
+}
+
+static int merge(Comparison *c, const Destinations *to, Part *parts, char **paths, int count)
+{
+    char *videos[FEED_MOST_ENDS];
+
+    for (int i = 0; i < count; i++) {
+        parts[i].path = paths[i];
+        if (read_head(&parts[i]))
+            return EXIT_BAD_INPUT;
+    }
+    if (check_parts(parts, count) || join(c, parts, count))
+        return EXIT_BAD_INPUT;
+    for (int i = 0; i <= c->count; i++)
+        videos[i] = (char *)(i ? c->encodes[i - 1].video.path : c->source.path);
+    if (destinations_check(to, c->count, 1, paths, count) ||
+        destinations_check(to, c->count, 1, videos, 1 + c->count))
+        return EXIT_BAD_INPUT;
+    cli_listen_to_ffmpeg();
+    return comparison_conclude(c, to);
+}
+
+int merge_main(int argc, char **argv)
+{
+    Comparison c = { .count = 0 };
+    Destinations to = { .json = NULL };
+    const Option options[] = {
+        { "gate", .text = &c.settings[SETTING_GATE] },
+        { "json", .text = &to.json },
+        { "report", .text = &to.report },
+        { "junit", .text = &to.junit },
+        { "strict", .flag = &to.is_strict },
+        { .name = NULL },
+    };
+    int status = options_parse(argc, argv, options, usage);
+    const int count = argc - optind;
+
+    if (status || count < 1)
+        return status ? status : cli_fail("give the parts; see 'fovea merge --help'");
+    Part *parts = calloc(count, sizeof(*parts));
+
+    status = parts ? merge(&c, &to, parts, argv + optind, count) : cli_fail("out of memory");
+    for (int i = 0; i < c.count; i++)
+        fovea_quality_close(&c.encodes[i].result.quality);
+    comparison_free(&c);
+    for (int i = 0; parts && i < count; i++)
+        json_decref(parts[i].head);
+    free(parts);
+    return status;
+}

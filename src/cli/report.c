@@ -1,0 +1,119 @@
+/* One page of HTML that needs nothing else. */
+#include "cli/report.h"
+
+#include <inttypes.h>
+
+#include "base/embed.h"
+
+EMBED(report_style, "src/cli/report.css")
+EMBED(report_script, "src/cli/report.js")
+
+void report_name(FILE *file, const Comparison *c, int encode)
+{
+    fprintf(file, "<span class=\"name\" style=\"--n:%d\">", encode);
+    put_markup(file, c->encodes[encode].video.path);
+    fputs("</span>", file);
+}
+
+static void put_head(FILE *file, const Comparison *c)
+{
+    const FoveaQualityInfo *info = outcome_info(c->encodes);
+
+    fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+          "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n<link "
+          "rel=\"icon\" href=\"data:,\">\n<title>",
+          file);
+    put_markup(file, c->source.path);
+    fprintf(file, " - Fovea</title>\n<style>\n%s</style>\n<h1>", report_style);
+    put_markup(file, c->source.path);
+    fprintf(file, "</h1>\n<p class=\"aside\">%dx%d, %" PRId64 " frames, %s. Scored by Fovea %s",
+            c->source.width, c->source.height, c->source.frames, clock_text(c->source.seconds).text,
+            fovea_version());
+    for (int i = 0; i < info->model_count; i++) {
+        fputs(i ? ", " : " with ", file);
+        put_markup(file, info->models[i]);
+    }
+    fputs(".</p>\n", file);
+}
+
+static void put_table(FILE *file, const Comparison *c)
+{
+    Path cell;
+
+    fputs("<div class=\"wide\"><table>\n", file);
+    for (int row = -1; row < c->count; row++) {
+        const FoveaVerdict *verdict =
+            row < 0 || !c->settings[SETTING_GATE] ? NULL : outcome_verdict(&c->encodes[row]);
+
+        fprintf(file, "<tr%s>",
+                !verdict ? "" : (verdict->passed ? " class=\"passed\"" : " class=\"failed\""));
+        for (int column = 0; comparison_cell(c, row, column, &cell); column++) {
+            fputs(row < 0 ? "<th>" : "<td>", file);
+            if (row >= 0 && !column)
+                report_name(file, c, row);
+            else
+                put_markup(file, cell.text);
+        }
+        fputs("\n", file);
+    }
+    fputs("</table></div>\n", file);
+}
+
+static void start_item(FILE *file, const Comparison *c, int encode, const char *title, int *count)
+{
+    if (!(*count)++)
+        fprintf(file, "<h2>%s</h2>\n<ul>\n", title);
+    fputs("<li>", file);
+    report_name(file, c, encode);
+    fputs(": ", file);
+}
+
+static void put_failures(FILE *file, const Comparison *c)
+{
+    int count = 0;
+
+    for (int e = 0; e < c->count; e++) {
+        const FoveaVerdict *verdict = outcome_verdict(&c->encodes[e]);
+
+        for (int i = 0; verdict && i < verdict->condition_count; i++) {
+            if (verdict->conditions[i].passed)
+                continue;
+            start_item(file, c, e, "Failed gates", &count);
+            put_markup(file, verdict->conditions[i].text);
+            fprintf(file, ", at %g\n", verdict->conditions[i].value);
+        }
+    }
+    fputs(count ? "</ul>\n" : "", file);
+}
+
+static void put_notes(FILE *file, const Comparison *c, FoveaReportNote kind, const char *title)
+{
+    int count = 0;
+
+    for (int e = 0; e < c->count; e++) {
+        for (size_t i = 0; i < json_array_size(c->encodes[e].notes[kind]); i++) {
+            start_item(file, c, e, title, &count);
+            put_markup(file, json_string_value(json_array_get(c->encodes[e].notes[kind], i)));
+            fputs("\n", file);
+        }
+    }
+    fputs(count ? "</ul>\n" : "", file);
+}
+
+int report_write(const Comparison *c, const char *path)
+{
+    Output output;
+
+    if (output_open(&output, path, NULL))
+        return EXIT_BAD_INPUT;
+    put_head(output.file, c);
+    put_table(output.file, c);
+    put_failures(output.file, c);
+    put_notes(output.file, c, FOVEA_REPORT_WARNING, "Warnings");
+    report_time_charts(output.file, c);
+    report_rate_chart(output.file, c);
+    report_scenes(output.file, c);
+    put_notes(output.file, c, FOVEA_REPORT_CONVERSION, "Conversions");
+    fprintf(output.file, "<script>\n%s</script>\n</html>\n", report_script);
+    return output_close(&output, 0);
+}

@@ -1,0 +1,137 @@
+/* Stores a part of a comparison at full precision. */
+#include "cli/segments.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include <libavutil/adler32.h>
+
+#include "quality/archive.h"
+
+/* Its size, and a sum of pieces from all over it. To read a master whole would cost more than a
+ * segment. */
+json_t *fingerprint_of(const char *path)
+{
+    enum {
+        PIECES = 32,
+        PIECE = 1 << 15
+    };
+    FILE *file = fopen(path, "rbe");
+    uint8_t piece[PIECE];
+    struct stat entry;
+    AVAdler sum = 1;
+
+    if (!file)
+        return NULL;
+    const int is_plain = !fstat(fileno(file), &entry) && S_ISREG(entry.st_mode);
+
+    for (int i = 0; i < PIECES && is_plain; i++)
+        if (!fseeko(file, MAX(entry.st_size - PIECE, 0) * i / (PIECES - 1), SEEK_SET))
+            sum = av_adler32_update(sum, piece, fread(piece, 1, PIECE, file));
+    fclose(file);
+    return is_plain ? json_sprintf("%" PRId64 "-%08" PRIx32, (int64_t)entry.st_size, sum) : NULL;
+}
+
+json_t *fingerprints_of_models(const char *list)
+{
+    json_t *prints = json_array();
+
+    for (const char *at = list; at && *at; at += strcspn(at, "|") + !!strchr(at, '|')) {
+        Path path;
+
+        snprintf(path.text, sizeof(path.text), "%.*s", (int)strcspn(at, "|"), at);
+        json_array_append_new(prints, fingerprint_of(path.text));
+    }
+    return prints;
+}
+
+static json_t *pack_mark(const Mark *mark)
+{
+    return mark->is_set ? json_pack("[fI]", mark->time, (json_int_t)mark->checksum) : json_null();
+}
+
+static json_t *pack_video(const Video *v, const Tally *tally)
+{
+    return json_pack("{s:o, s:o, s:s, s:s, s:i, s:i, s:I, s:I, s:I, s:f, s:o, s:o}", "name",
+                     json_text(v->path), "fingerprint", fingerprint_of(v->path), "codec", v->codec,
+                     "pixel_format", v->pixel_format, "width", v->width, "height", v->height,
+                     "frames", (json_int_t)v->frames, "bytes", (json_int_t)v->bytes,
+                     "decoding_errors", (json_int_t)v->errors, "seconds", v->seconds, "entry",
+                     pack_mark(&tally->entry), "exit", pack_mark(&tally->exit));
+}
+
+/* These give NULL if memory ran out. */
+static json_t *append(json_t *list, json_t *item)
+{
+    if (!json_array_append_new(list, item))
+        return list;
+    json_decref(list);
+    return NULL;
+}
+
+static json_t *pack_numbers(json_t *list, const double *values, int count)
+{
+    for (int i = 0; i < count; i++)
+        list = append(list, isfinite(values[i]) ? json_real(values[i]) : json_null());
+    return list;
+}
+
+static json_t *pack_encode(const Comparison *c, int index)
+{
+    const Outcome *o = &c->encodes[index];
+    const FoveaQualityInfo *info = outcome_info(o);
+    const RenditionResult *r = &o->result;
+    HistoryCursor cursor = archive_rows(r->quality, r->index);
+    json_t *series = json_array(), *rows = json_array();
+
+    for (int s = 0; s < info->series_count; s++)
+        series = append(series, json_text(info->series[s]));
+    for (const double *row; (row = fovea_history_next(&cursor));)
+        rows = append(rows, pack_numbers(json_pack("[I]", (json_int_t)row[HISTORY_FRAME] -
+                                                              c->readers[c->count].tally.before),
+                                         row + HISTORY_TIME, 1 + info->series_count));
+    return json_pack(
+        "{s:o, s:{s:i, s:i, s:i, s:b, s:i, s:i}, s:I, s:I, s:O?, s:O?, s:o, s:o, s:o}", "video",
+        pack_video(&o->video, &c->readers[index].tally), "form", "width", info->width, "height",
+        info->height, "depth", info->depth, "gray", r->is_gray, "log2_chroma_width",
+        r->log2_chroma_width, "log2_chroma_height", r->log2_chroma_height, "missing",
+        (json_int_t)r->missing, "extra", (json_int_t)r->extra, "warnings",
+        o->notes[FOVEA_REPORT_WARNING], "conversions", o->notes[FOVEA_REPORT_CONVERSION], "totals",
+        pack_numbers(json_array(), archive_totals(r->quality, r->index), info->aggregate_count),
+        "series", series, "rows", rows);
+}
+
+static json_t *pack_segment(const Comparison *c, int first, int count)
+{
+    json_t *settings = json_object(), *encodes = json_array();
+    int failed = 0;
+
+    for (int i = 0; i < SETTINGS_OF_A_JOB; i++)
+        failed |= c->settings[i] &&
+                  json_object_set_new(settings, setting_names[i], json_text(c->settings[i]));
+    for (int i = first; i < first + count; i++)
+        encodes = append(encodes, failed ? NULL : pack_encode(c, i));
+    return json_pack("{s:i, s:s, s:i, s:i, s:o, s:o, s:o, s:o}", "fovea_segment", SEGMENT_FORMAT,
+                     "version", fovea_version(), "segment", c->segment, "segments", c->segments,
+                     "settings", settings, "model_files",
+                     fingerprints_of_models(c->settings[SETTING_MODEL]), "source",
+                     pack_video(&c->source, &c->readers[c->count].tally), "encodes", encodes);
+}
+
+int segment_write(const Comparison *c, const char *pattern)
+{
+    Path path;
+    const int each = output_name(&path, pattern, 0) ? 1 : c->count;
+    int status = 0;
+
+    for (int first = 0; first < c->count && !status; first += each) {
+        json_t *root = pack_segment(c, first, each);
+
+        output_name(&path, pattern, first);
+        status = output_json(path.text, root, JSON_COMPACT);
+        json_decref(root);
+    }
+    return status;
+}

@@ -1,0 +1,283 @@
+#!/usr/bin/env python3
+"""Runs the fovea command on Dask: a list of titles in segments, or the views of a scene.
+
+Every worker must see the files at the same paths. Options after -- go to fovea.
+The exit status is 0 if all has passed, 1 if a gate has failed, and 2 if a title has.
+"""
+
+from __future__ import annotations
+
+import argparse
+import csv
+import hashlib
+import json
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from distributed import Client, Future
+
+PASSED, GATE_FAILED, FAILED = 0, 1, 2
+VERDICTS = ("passed", "gate FAILED", "FAILED")
+RESULTS = ("encode[0-9]*.json", "junit.xml", "report.html", "table.txt")
+
+
+class BadInput(Exception):
+    """Its text is for the user."""
+
+
+@dataclass(frozen=True)
+class Title:
+    name: str
+    videos: list[str]  # the source, and then its encodes
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: int
+    output: str = ""
+    errors: str = ""
+
+
+# ---- On the workers ----
+
+
+def call(command: list[str], folder: str, *earlier: Outcome) -> Outcome:
+    """Bad input is an outcome, since it would be as bad again. A crash is for Dask to retry."""
+    for outcome in earlier:
+        if outcome.status == FAILED:
+            return outcome
+    done = subprocess.run(
+        command,
+        cwd=folder,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        check=False,
+    )
+    if done.returncode not in (PASSED, GATE_FAILED, FAILED):
+        raise RuntimeError(f"fovea ended with the status {done.returncode}. {done.stderr}")
+    return Outcome(done.returncode, done.stdout, done.stderr)
+
+
+# ---- On the client ----
+
+
+def submit(
+    client: Client, args: argparse.Namespace, words: list[str], *earlier: Future[Outcome]
+) -> Future[Outcome]:
+    future: Future[Outcome] = client.submit(
+        call, [args.fovea, *words], str(Path.cwd()), *earlier, retries=args.retries, pure=False
+    )
+    return future
+
+
+def outcome_of(future: Future[Outcome]) -> Outcome:
+    error = future.exception()
+    return Outcome(FAILED, errors=f"{error}\n") if error else future.result()
+
+
+def connect(args: argparse.Namespace) -> Client:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise BadInput("Dask is missing: run 'pip install distributed'") from error
+    if args.scheduler:
+        return Client(args.scheduler)
+    return Client(n_workers=args.workers, threads_per_worker=1, dashboard_address=None)
+
+
+def read_titles(path: Path) -> list[Title]:
+    """Each row is a name, a source and its encodes, with paths from the list's folder."""
+    titles: dict[str, Title] = {}
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        reader = csv.reader(file, skipinitialspace=True, strict=True)
+        for row in reader:
+            name, *videos = [cell.strip() for cell in row] or [""]
+            videos = [video for video in videos if video]
+            place = f"{path}, line {reader.line_num}"
+            if name.startswith("#") or not (name or videos):
+                continue
+            if len(videos) < 2:
+                raise BadInput(f"{place}: give a name, a source and encodes, joined by commas")
+            if name in ("", ".", "..") or "/" in name or not name.isprintable():
+                raise BadInput(f"{place}: {name!r} cannot be a folder's name")
+            if name in titles:
+                raise BadInput(f"{place}: {name!r} is there twice")
+            if not titles and videos[0].lower() == "source":
+                continue  # the head
+            titles[name] = Title(name, [str((path.parent / v).absolute()) for v in videos])
+    if not titles:
+        raise BadInput(f"{path} lists no title")
+    return list(titles.values())
+
+
+def stamp_of(title: Title, args: argparse.Namespace) -> str:
+    """It changes with all that the result depends on. An option may name a model's file."""
+    words = [piece for option in args.options for piece in option.replace("=", "|").split("|")]
+    files = [Path(name) for name in (*title.videos, *words)]
+    states = [(file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file()]
+    job = json.dumps([title.videos, states, args.options, args.segments, args.allow_damage])
+    return hashlib.sha256(job.encode()).hexdigest()[:16]
+
+
+def literal(path: Path) -> str:
+    """For --json, where a percent sign has a meaning."""
+    return str(path).replace("%", "%%")
+
+
+def start_title(
+    client: Client, args: argparse.Namespace, title: Title, work: Path
+) -> Future[Outcome]:
+    """Fovea writes a part whole or not at all, so one that is there is done."""
+    folder = work.parent
+    parts = [work / f"{number}.json" for number in range(1, args.segments + 1)]
+    for older in set(folder.glob("parts-" + "[0-9a-f]" * 16)) - {work}:
+        shutil.rmtree(older)
+    for result in [path for pattern in RESULTS for path in folder.glob(pattern)]:
+        result.unlink()
+    work.mkdir(parents=True, exist_ok=True)
+    scoring = [
+        submit(
+            client,
+            args,
+            [
+                "compare",
+                *args.options,
+                f"--segment={number}/{args.segments}",
+                f"--json={literal(part)}",
+                "--",
+                *title.videos,
+            ],
+        )
+        for number, part in enumerate(parts, 1)
+        if not part.exists()
+    ]
+    outputs = [
+        f"--json={literal(folder)}/encode%d.json",
+        f"--junit={folder}/junit.xml",
+        f"--report={folder}/report.html",
+    ]
+    strictness = [] if args.allow_damage else ["--strict"]
+    return submit(client, args, ["merge", *outputs, *strictness, *map(str, parts)], *scoring)
+
+
+def finish_title(title: Title, work: Path, outcome: Outcome) -> None:
+    if outcome.status != FAILED:
+        (work.parent / "table.txt").write_text(outcome.output + outcome.errors)
+        (work / f"status-{outcome.status}").touch()
+    print(f"{title.name}: {VERDICTS[outcome.status]}", flush=True)
+    for line in outcome.errors.splitlines():
+        print(f"{title.name}: {line}", file=sys.stderr)
+
+
+def earlier_status(title: Title, work: Path) -> int | None:
+    results = [f"encode{number}.json" for number in range(len(title.videos) - 1)] + list(
+        RESULTS[1:]
+    )
+    is_whole = all((work.parent / name).exists() for name in results)
+    return next(
+        (s for s in (PASSED, GATE_FAILED) if is_whole and (work / f"status-{s}").exists()), None
+    )
+
+
+def compare(args: argparse.Namespace) -> int:
+    statuses: dict[str, int] = {}
+    waiting: list[tuple[Title, Path]] = []
+    for title in read_titles(args.titles):
+        work = args.out.absolute() / title.name / f"parts-{stamp_of(title, args)}"
+        status = earlier_status(title, work)
+        if status is None:
+            waiting.append((title, work))
+        else:
+            statuses[title.name] = status
+            print(f"{title.name}: {VERDICTS[status]} (done already)")
+    if waiting:
+        with connect(args) as client:
+            from distributed import as_completed
+
+            futures = {start_title(client, args, *job): job for job in waiting}
+            for future in as_completed(futures):
+                (title, work), outcome = futures[future], outcome_of(future)
+                finish_title(title, work, outcome)
+                statuses[title.name] = outcome.status
+    for status, verdict in enumerate(VERDICTS):
+        names = [name for name, own in statuses.items() if own == status]
+        if names:
+            print(f"{len(names)} {verdict}" + (f": {', '.join(names)}" if status else ""))
+    return max(statuses.values())
+
+
+def mvdepth(args: argparse.Namespace) -> int:
+    """Fovea itself skips the views that are done."""
+    first, last = ["mvdepth", *args.options], ["--", args.scene, args.images, args.out]
+    with connect(args) as client:
+        shares = [
+            submit(client, args, [*first, f"--segment={number}/{args.segments}", *last])
+            for number in range(1, args.segments + 1)
+        ]
+        outcome = outcome_of(submit(client, args, first + last, *shares))
+    sys.stderr.write(outcome.errors)
+    return outcome.status
+
+
+def count(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def parse(words: list[str]) -> argparse.Namespace:
+    end = words.index("--") if "--" in words else len(words)
+    common = argparse.ArgumentParser(add_help=False)
+    common.add_argument(
+        "--scheduler", metavar="ADDRESS", help="by default it starts a local cluster"
+    )
+    common.add_argument("--workers", type=count, default=2, help="of that local cluster [2]")
+    common.add_argument(
+        "--segments", type=count, default=4, help="of each title, or of the scene [4]"
+    )
+    common.add_argument(
+        "--retries", type=int, default=2, help="after fovea is killed or crashes [2]"
+    )
+    common.add_argument(
+        "--fovea",
+        default=str(Path(__file__).resolve().with_name("fovea")),
+        help="its path on the workers [beside this program]",
+    )
+    parser = argparse.ArgumentParser(description=__doc__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    titles = commands.add_parser("compare", parents=[common], help="score a list of titles")
+    titles.add_argument(
+        "titles", type=Path, help="CSV: a name, a source and its encodes in each row"
+    )
+    titles.add_argument("out", type=Path, help="gets a folder for each title")
+    titles.add_argument("--allow-damage", action="store_true", help="only count decoding errors")
+    titles.set_defaults(run=compare)
+    scene = commands.add_parser("mvdepth", parents=[common], help="make a scene's depth maps")
+    for name in ("scene", "images", "out"):
+        scene.add_argument(name)
+    scene.set_defaults(run=mvdepth)
+    return parser.parse_args(words[:end], argparse.Namespace(options=words[end + 1 :]))
+
+
+def main() -> int:
+    args = parse(sys.argv[1:])
+    try:
+        status: int = args.run(args)
+    except (UnicodeDecodeError, csv.Error) as error:
+        print(f"fovea-dask: {args.titles} is not CSV in UTF-8: {error}", file=sys.stderr)
+        return FAILED
+    except (BadInput, OSError, ValueError) as error:
+        print(f"fovea-dask: {error}", file=sys.stderr)
+        return FAILED
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())
