@@ -15,6 +15,7 @@ FFMPEG, FFPROBE, FOVEA = (BUILD / "build/bin" / name for name in ("ffmpeg", "ffp
 STAND_IN = BUILD / "build/tests/stand-in"
 FRAMES = 12
 FOOTAGE_FRAMES = 48
+ODD_NAME = 'it\'s <b>%d: [a], "b"\n\\ü.mp4'
 
 
 class ProgramTest(unittest.TestCase):
@@ -110,6 +111,28 @@ class FootageTest(ProgramTest):
         cls.ffmpeg("-f", "lavfi", "-i", source, "-c:v", "ffv1", "ref.mkv")
         cls.ffmpeg("-i", "ref.mkv", "-c:v", "mpeg4", "-q:v", "6", "-bf", "2", "lossy.mp4")
         cls.derive("lossy.mp4", "dis.mkv", "null")
+
+
+class CommandTest(FootageTest):
+    def fovea(self, *arguments, status=0, **options):
+        done = self.call(FOVEA, *arguments, succeeds=not status, **options)
+        self.assertEqual(done.returncode, status, done.stderr)
+        return done
+
+    def load(self, name):
+        return json.loads((self.folder / name).read_text())
+
+    def compare(self, *arguments, **options):
+        return json.loads(self.fovea("compare", *arguments, "--json=-", **options).stdout)
+
+    def assert_error(self, message, *arguments):
+        said = self.fovea(*arguments, status=2).stderr
+        self.assertEqual(said.count("\n"), 1, said)
+        self.assertIn(message, said)
+
+    @classmethod
+    def join(cls, name, *parts):
+        (cls.folder / name).write_bytes(b"".join((cls.folder / p).read_bytes() for p in parts))
 
 
 class StereoTest(ProgramTest):

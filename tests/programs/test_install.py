@@ -34,7 +34,7 @@ class Install(ProgramTest):
 
     def test_nothing_shadows_the_systems_ffmpeg_or_points_outside(self):
         programs = {path.name for path in self.find("fovea-ffmpeg").parent.iterdir()}
-        self.assertEqual(programs, {"fovea", "fovea-ffmpeg", "fovea-ffprobe"})
+        self.assertEqual(programs, {"fovea", "fovea-dask", "fovea-ffmpeg", "fovea-ffprobe"})
         for path in self.stage.rglob("*"):
             self.assertTrue(path.resolve(strict=True).is_relative_to(self.stage.resolve()), path)
         self.assertNotIn(str(self.stage), self.find("fovea.pc").read_text())

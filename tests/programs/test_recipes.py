@@ -40,6 +40,15 @@ class Recipes(FootageTest):
         tests = [name for name in dir(self) if name.startswith("test_recipe_")]
         self.assertEqual(len(tests), len(self.recipes))
 
+    def test_the_commands_pages(self):
+        self.encode("360p", "scale=160:90", 22)
+        self.encode("720p", "null", 22)
+        for page in ("command", "cluster"):
+            text = (SOURCE / f"doc/{page}.md").read_text()
+            self.recipes[page] = " &&\n".join(re.findall(r"^    (fovea .*)", text, re.MULTILINE))
+            self.assertIn("passed", self.follow(page).stdout)
+            del self.recipes[page]
+
     def test_recipe_gate(self):
         self.addCleanup(self.encode, "encode", "null", 22)
         for filters, crf, passes in (

@@ -1,0 +1,134 @@
+"""fovea ladder and fovea bdrate."""
+
+import itertools
+import json
+import os
+import shutil
+
+from harness import FFMPEG, ODD_NAME, CommandTest, mean
+
+
+def points(pairs, height=90):
+    return [{"width": 160, "height": height, "bit_rate": r, "means": {"vmaf": q}} for r, q in pairs]
+
+
+class Ladder(CommandTest):
+    def setUp(self):
+        self.needs_x264()
+
+    def ladder(self, *arguments, **options):
+        return json.loads(self.fovea("ladder", *arguments, "--json=-", **options).stdout)
+
+    def test_rungs_are_evenly_spaced_and_their_commands_give_them(self):
+        shutil.copy(self.folder / "ref.mkv", self.folder / f"-{ODD_NAME}")
+        options = (
+            "--sizes=180,120,160x90",
+            "--preset=veryfast",
+            "--rungs=4",
+            "--floor=60",
+            "--ceiling=90",
+        )
+        result = json.loads(self.fovea("ladder", *options, "--json=-", "--", f"-{ODD_NAME}").stdout)
+        self.assertEqual(
+            {(p["width"], p["height"]) for p in result["points"]},
+            {(320, 180), (214, 120), (160, 90)},
+        )
+        hull = sorted((p["bit_rate"], p["vmaf"]) for p in result["points"] if p["on_hull"])
+        for (r0, q0), (r1, q1) in itertools.pairwise(hull):
+            for p in result["points"]:
+                self.assertLessEqual(
+                    p["vmaf"], q0 + (q1 - q0) * (p["bit_rate"] - r0) / (r1 - r0) + 0.01
+                )
+        path = {**os.environ, "PATH": f"{FFMPEG.parent}:{os.environ['PATH']}"}
+        for rung, target in zip(result["rungs"], (60, 70, 80, 90), strict=True):
+            self.assertAlmostEqual(rung["vmaf"], target, delta=1)
+            self.call("sh", "-c", rung["command"], env=path)
+            log = self.compare("ref.mkv", rung["command"].split()[-1])
+            self.assertAlmostEqual(mean(log), rung["vmaf"], delta=0.3)
+            self.assertAlmostEqual(
+                log["fovea"]["inputs"][0]["bit_rate"] / rung["bit_rate"], 1, delta=0.02
+            )
+
+    def test_each_encoder_finds_a_target_in_six_trials(self):
+        built = self.call(FFMPEG, "-encoders").stdout
+        for encoder, preset in (("x264", "veryfast"), ("x265", "ultrafast"), ("svtav1", "12")):
+            for target in (80, 93) if f"lib{encoder} " in built else ():
+                with self.subTest(encoder=encoder, target=target):
+                    result = self.ladder(
+                        "ref.mkv",
+                        f"--encoder={encoder}",
+                        f"--preset={preset}",
+                        f"--target={target}",
+                    )
+                    self.assertLessEqual(len(result["points"]), 6)
+                    self.assertAlmostEqual(result["rungs"][0]["vmaf"], target, delta=0.5)
+        said = self.fovea("ladder", "ref.mkv", "--sizes=36", "--target=99", status=1).stderr
+        self.assertIn("no CRF was found for 99 at 64x36", said)
+
+    def test_samples_are_scored_against_their_own_frames(self):
+        done = self.fovea(
+            "ladder",
+            "lossy.mp4",
+            "--samples=3",
+            "--sample-seconds=0.3",
+            "--sizes=180",
+            "--crfs=1",
+            "--json=-",
+        )
+        result = json.loads(done.stdout)
+        self.assertIn(result["frames"], range(21, 25))
+        self.assertGreater(result["points"][0]["vmaf_p1"], 95)
+        self.assertIn("the rungs go only from", done.stderr)
+
+    def test_bad_input_is_one_error(self):
+        for message, *arguments in (
+            ("has no encoder 'vp8'", "--encoder=vp8"),
+            ("larger than the source", "--sizes=720"),
+            ("even sides", "--sizes=161x90"),
+            ("--crfs takes", "--crfs=20,99"),
+            ("preset", "--preset=quick"),
+            ("--metrics must have it", "--metrics=psnr", "--crfs=30"),
+        ):
+            with self.subTest(message):
+                self.assert_error(message, "ladder", "ref.mkv", *arguments)
+
+
+class BdRate(CommandTest):
+    CURVE = ((100_000, 60), (200_000, 75), (400_000, 86), (800_000, 93))
+
+    def save(self, name, *sets):
+        (self.folder / name).write_text(json.dumps({"points": [p for own in sets for p in own]}))
+        return name
+
+    def bdrate(self, *arguments):
+        return json.loads(self.fovea("bdrate", *arguments, "--json=-").stdout)
+
+    def test_known_differences(self):
+        anchor = self.save("a.json", points(self.CURVE))
+        beaten = points(((150_000, 50), (500_000, 80)), height=72)
+        cheaper = self.save("b.json", points((r * 0.7, q) for r, q in reversed(self.CURVE)), beaten)
+        better = self.save("c.json", points((r, q + 2) for r, q in self.CURVE))
+        self.assertAlmostEqual(self.bdrate(anchor, cheaper)["bd_rate_percent"], -30)
+        self.assertAlmostEqual(self.bdrate(anchor, better)["bd_quality"], 2)
+
+    def test_it_takes_the_logs_of_compare(self):
+        for name, options in (("a", ("-g", "1")), ("b", ("-g", "48"))):
+            encodes = [f"{name}{q}.mp4" for q in (3, 5, 9, 17)]
+            for encode in encodes:
+                self.ffmpeg(
+                    "-i", "ref.mkv", "-c:v", "mpeg4", *options, "-q:v", encode[1:-4], encode
+                )
+            self.fovea("compare", "ref.mkv", *encodes, "--metrics=psnr", f"--json={name}%d.json")
+        self.assertLess(
+            self.bdrate("a%d.json", "b%d.json", "--series=psnr_y")["bd_rate_percent"], -50
+        )
+        self.assert_error("no mean of the series 'vmaf'", "bdrate", "a%d.json", "b%d.json")
+        self.assert_error("gives 1 point", "bdrate", "a0.json", "b0.json", "--series=psnr_y")
+
+    def test_curves_that_cannot_be_compared_give_no_number(self):
+        anchor = self.save("a.json", points(self.CURVE))
+        for message, pairs in (
+            ("the curves do not overlap", [(r, q / 2) for r, q in self.CURVE]),
+            ("does not get better from 800 to 900", [*self.CURVE, (900_000, 90)]),
+        ):
+            self.assert_error(message, "bdrate", anchor, self.save("b.json", points(pairs)))
