@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 PASSED, GATE_FAILED, FAILED = 0, 1, 2
 VERDICTS = ("passed", "gate FAILED", "FAILED")
-RESULTS = ("encode[0-9]*.json", "junit.xml", "report.html", "table.txt")
+RESULTS = ("junit.xml", "report.html", "table.txt")
 
 
 class BadInput(Exception):
@@ -51,15 +51,18 @@ def call(command: list[str], folder: str, *earlier: Outcome) -> Outcome:
     for outcome in earlier:
         if outcome.status == FAILED:
             return outcome
-    done = subprocess.run(
-        command,
-        cwd=folder,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        errors="replace",
-        check=False,
-    )
+    try:
+        done = subprocess.run(
+            command,
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            check=False,
+        )
+    except (FileNotFoundError, PermissionError) as error:
+        return Outcome(FAILED, errors=f"a worker cannot run fovea: {error}\n")
     if done.returncode not in (PASSED, GATE_FAILED, FAILED):
         raise RuntimeError(f"fovea ended with the status {done.returncode}. {done.stderr}")
     return Outcome(done.returncode, done.stdout, done.stderr)
@@ -137,10 +140,6 @@ def start_title(
     """Fovea writes a part whole or not at all, so one that is there is done."""
     folder = work.parent
     parts = [work / f"{number}.json" for number in range(1, args.segments + 1)]
-    for older in set(folder.glob("parts-" + "[0-9a-f]" * 16)) - {work}:
-        shutil.rmtree(older)
-    for result in [path for pattern in RESULTS for path in folder.glob(pattern)]:
-        result.unlink()
     work.mkdir(parents=True, exist_ok=True)
     scoring = [
         submit(
@@ -168,7 +167,14 @@ def start_title(
 
 
 def finish_title(title: Title, work: Path, outcome: Outcome) -> None:
+    """What an earlier job has left goes only once this one is through."""
     if outcome.status != FAILED:
+        for older in set(work.parent.glob("parts-" + "[0-9a-f]" * 16)) - {work}:
+            shutil.rmtree(older)
+        number = len(title.videos) - 1
+        while (log := work.parent / f"encode{number}.json").exists():
+            log.unlink()
+            number += 1
         (work.parent / "table.txt").write_text(outcome.output + outcome.errors)
         (work / f"status-{outcome.status}").touch()
     print(f"{title.name}: {VERDICTS[outcome.status]}", flush=True)
@@ -177,9 +183,7 @@ def finish_title(title: Title, work: Path, outcome: Outcome) -> None:
 
 
 def earlier_status(title: Title, work: Path) -> int | None:
-    results = [f"encode{number}.json" for number in range(len(title.videos) - 1)] + list(
-        RESULTS[1:]
-    )
+    results = [f"encode{number}.json" for number in range(len(title.videos) - 1)] + list(RESULTS)
     is_whole = all((work.parent / name).exists() for name in results)
     return next(
         (s for s in (PASSED, GATE_FAILED) if is_whole and (work / f"status-{s}").exists()), None

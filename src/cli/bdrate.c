@@ -27,7 +27,9 @@ typedef struct Set {
     RatePoint points[MOST_POINTS];
     int count;
     json_int_t width, height;
-    int has_sizes; /* several */
+    int has_sizes;      /* several */
+    const char *result; /* the file that is to be written */
+    Path source, model; /* empty if it does not say */
 } Set;
 
 /* ---- Reading ---- */
@@ -58,12 +60,38 @@ static int add_point(Set *set, const char *path, const json_t *video, const json
     return 0;
 }
 
+static const char *text_at(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+
+    return text ? text : "";
+}
+
+/* A pattern can take in the logs of an earlier run. */
+static int take_origin(Set *set, const char *path, const json_t *root)
+{
+    const json_t *own = json_object_get(root, "fovea");
+    const Path source =
+        printable(own ? text_at(json_array_get(json_object_get(own, "inputs"), 1), "name")
+                      : text_at(root, "source"));
+    const Path model =
+        printable(text_at(own ? json_array_get(json_object_get(own, "models"), 0) : root, "model"));
+
+    if (set->count &&
+        (strcmp(source.text, set->source.text) != 0 || strcmp(model.text, set->model.text) != 0))
+        return cli_fail("'%s' is of another source or model than the logs before it", path);
+    set->source = source;
+    set->model = model;
+    return output_check(set->result, (char *[]){ (char *)path }, 1);
+}
+
 static int read_file(Set *set, const char *path)
 {
     json_error_t error;
     json_t *root = json_load_file(path, 0, &error);
     const json_t *points = json_object_get(root, "points"), *point = NULL;
-    int status = root ? 0 : cli_fail("cannot read '%s': %s", path, error.text);
+    int status =
+        root ? take_origin(set, path, root) : cli_fail("cannot read '%s': %s", path, error.text);
 
     for (size_t i = 0; !status && (point = json_array_get(points, i)); i++)
         status = add_point(set, path, point,
@@ -139,6 +167,10 @@ static int report(const Set *sets, const char *json)
                  quality = sign * difference_of(sets, 0, &overlaps[1]);
     FILE *file = json && !strcmp(json, "-") ? stderr : stdout;
 
+    if (!strcmp(series, "vmaf") && *sets[0].model.text && *sets[1].model.text &&
+        av_strcasecmp(sets[0].model.text, sets[1].model.text))
+        return cli_fail("the sets were scored with different models: '%s' and '%s'",
+                        sets[0].model.text, sets[1].model.text);
     if (isnan(rate))
         return cli_fail("the curves do not overlap: %s goes from %g to %g in '%s', and from %g to "
                         "%g in '%s'. Add points until they do",
@@ -146,10 +178,14 @@ static int report(const Set *sets, const char *json)
                         sign * sets[0].points[sets[0].count - 1].quality, sets[0].path,
                         sign * sets[1].points->quality,
                         sign * sets[1].points[sets[1].count - 1].quality, sets[1].path);
+    if (strcmp(av_basename(sets[0].source.text), av_basename(sets[1].source.text)) != 0)
+        fprintf(stderr, "fovea: warning: the sets are of different sources: '%s' and '%s'\n",
+                sets[0].source.text, sets[1].source.text);
     if (overlaps[0] < LEAST_OVERLAP)
         fprintf(stderr, "fovea: warning: the curves share only %.0f%% of their range of quality\n",
                 100 * overlaps[0]);
-    fprintf(file, "BD-rate: %+.2f%% at the same %s\n", rate, series);
+    fprintf(file, "BD-rate: %+.2f%% at the same %s, from %d and %d points\n", rate, series,
+            sets[0].count, sets[1].count);
     if (isnan(quality))
         fputs("BD-quality: none, since the curves' bit rates do not overlap\n", file);
     else
@@ -174,9 +210,8 @@ int bdrate_main(int argc, char **argv)
 
     if (status || argc - optind != 2)
         return status ? status : cli_fail("give two sets of results; see 'fovea bdrate --help'");
-    Set sets[2] = { { argv[optind], .series = series }, { argv[optind + 1], .series = series } };
+    Set sets[2] = { { argv[optind], .series = series, .result = json },
+                    { argv[optind + 1], .series = series, .result = json } };
 
-    return output_check(json, argv + optind, 2) || read_set(&sets[0]) || read_set(&sets[1])
-               ? EXIT_BAD_INPUT
-               : report(sets, json);
+    return read_set(&sets[0]) || read_set(&sets[1]) ? EXIT_BAD_INPUT : report(sets, json);
 }

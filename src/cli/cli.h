@@ -49,6 +49,9 @@ Path cli_cause(int error);
  */
 void cli_progress(const char *label, double share);
 
+/* Refuses a pipe, which cannot be read again. */
+int cli_need_file(const char *path, const char *user);
+
 /* "K/N", with K from 1 to N. */
 int cli_parse_segment(int *number, int *count, const char *text);
 

@@ -35,7 +35,7 @@ static int check_segment(Comparison *c, const Destinations *to, const char *segm
         return cli_fail(
             "--segment needs --json. Give --report, --junit and --strict to 'fovea merge'");
     if (!comparison_can_seek(c) || c->settings[SETTING_SUBSAMPLE])
-        return cli_fail("--segment cannot go with --align, --subsample or --sync index, which need "
+        return cli_fail("--segment cannot go with --align, --subsample or --sync, which need "
                         "every frame from the start");
     return 0;
 }
@@ -71,8 +71,12 @@ static int compare(Comparison *c, int argc, char **argv)
     if (count < 1 || count > FOVEA_MAX_RENDITIONS)
         return cli_fail("give a source and from 1 to %d encodes; see 'fovea compare --help'",
                         FOVEA_MAX_RENDITIONS);
+    for (Setting i = SETTING_ALIGN; i <= SETTING_SUBSAMPLE; i++)
+        if (c->settings[i] && cli_parse_number(&(int){ 0 }, setting_names[i], c->settings[i], 1,
+                                               i == SETTING_ALIGN ? FOVEA_MAX_ALIGN : INT_MAX))
+            return EXIT_BAD_INPUT;
     if ((segment && check_segment(c, &to, segment)) ||
-        destinations_check(&to, count, !segment, argv + optind, 1 + count))
+        destinations_check(&to, c, count, !segment, argv + optind, 1 + count))
         return EXIT_BAD_INPUT;
     c->source.path = argv[optind];
     for (; c->count < count; c->count++)

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include <libavfilter/fovea/host.h>
+#include <libavutil/avstring.h>
 #include <libavutil/opt.h>
 
 const char *const setting_names[SETTINGS] = { "metrics", "model", "metric_options", "scaler",
@@ -34,8 +35,11 @@ int outcome_note(Outcome *o, FoveaReportNote kind, const char *format, ...)
 int comparison_can_seek(const Comparison *c)
 {
     const char *sync = c->settings[SETTING_SYNC];
+    int has_jumps = c->source.has_jumps;
 
-    return !c->settings[SETTING_ALIGN] && (!sync || strcasecmp(sync, "index") != 0);
+    for (int i = 0; i < c->count; i++)
+        has_jumps |= c->encodes[i].video.has_jumps;
+    return !has_jumps && !c->settings[SETTING_ALIGN] && (!sync || !strcasecmp(sync, "auto"));
 }
 
 /* ---- The inputs ---- */
@@ -67,7 +71,8 @@ static int open_readers(Comparison *c)
 
         c->readers[input] = (Reader){ video_of(c, input)->path, i ? "encode" : "source",
                                       .threads = c->feed.threads, .device = c->device };
-        status = reader_open(&c->readers[input]);
+        status = c->segments ? cli_need_file(video_of(c, input)->path, "--segment") : 0;
+        status = status ? status : reader_open(&c->readers[input]);
     }
     return status ? status
                   : reader_choose_samples(&c->readers[c->count], c->samples, c->sample_seconds);
@@ -84,14 +89,20 @@ static int choose_range(Comparison *c)
         c->start = duration * (c->segment - 1) / c->segments;
         c->end = c->segment < c->segments ? duration * c->segment / c->segments : 0;
     }
-    double context = comparison_can_seek(c) ? c->start : 0;
+    if (!comparison_can_seek(c)) {
+        Reader *source = &c->readers[c->count];
+        const int look_ahead = c->settings[SETTING_ALIGN] ? 4 * FOVEA_MAX_ALIGN : 0; /* frames */
+
+        source->end = c->end + look_ahead / av_q2d(source->rate);
+        return status;
+    }
+    double context = c->start;
 
     for (int input = c->count; input >= 0 && !status; input--) {
-        const int is_open = c->end == 0 || (input < c->count && !comparison_can_seek(c));
         double own = context;
 
         status = reader_choose_range(&c->readers[input], &own, c->start > 0 ? c->start : -INFINITY,
-                                     is_open ? INFINITY : c->end);
+                                     c->end > 0 ? c->end : INFINITY);
         context = input == c->count ? own : context;
     }
     return status;
@@ -161,7 +172,31 @@ static void describe(Video *video, const Reader *r, const AVFilterLink *link)
                       r->tally.frames,
                       r->tally.bytes,
                       reader_errors(r),
-                      .seconds = r->tally.end_time };
+                      .seconds = r->tally.end_time,
+                      .has_jumps = r->shift != 0 };
+}
+
+/* The filter's advice is in its own terms. */
+static int take_note(Outcome *o, FoveaReportNote kind, const char *given)
+{
+    static const char *const terms[][2] = {
+        { "the reference comes last", "the source comes first" },
+        { "align=N", "--align N" },
+        { "sync=index", "--sync index" },
+        { ", which ffmpeg applies unless -noautorotate comes before that input", "" }
+    };
+    char *text = av_strdup(given);
+
+    for (int i = 0; text && i < COUNT_OF(terms); i++) {
+        char *next = av_strireplace(text, terms[i][0], terms[i][1]);
+
+        av_free(text);
+        text = next;
+    }
+    const int status = text ? outcome_note(o, kind, "%s", text) : cli_fail("out of memory");
+
+    av_free(text);
+    return status;
 }
 
 static int gather(Comparison *c, const AVFilterContext *filter, int index)
@@ -174,7 +209,7 @@ static int gather(Comparison *c, const AVFilterContext *filter, int index)
     o->result = ff_fovea_rendition_result(filter, index);
     for (int cursor = 0;
          !status && (text = ff_fovea_rendition_note(filter, index, &cursor, &kind));)
-        status = outcome_note(o, kind, "%s", text);
+        status = take_note(o, kind, text);
     for (int i = 0; i < 2 && !status && c->hwaccel; i++)
         if (!c->readers[i ? c->count : index].first->hw_frames_ctx)
             status = outcome_note(o, FOVEA_REPORT_CONVERSION,

@@ -32,7 +32,8 @@ typedef struct Video {
     int width, height;
     int64_t frames, bytes, errors;
     double seconds;
-    int is_gone; /* its path no longer leads to it */
+    int has_jumps; /* in its time stamps, which a seek would pass over */
+    int is_gone;   /* its path no longer leads to it */
 } Video;
 
 static inline double video_kbps(const Video *video)
@@ -90,8 +91,8 @@ typedef struct Destinations {
 } Destinations;
 
 /* Before any work. */
-int destinations_check(const Destinations *to, int encodes, int needs_numbers, char *const *inputs,
-                       int count);
+int destinations_check(const Destinations *to, const Comparison *c, int encodes, int needs_numbers,
+                       char *const *inputs, int count);
 
 /* Prints the notes and the table, and writes the files. It returns EXIT_GATE_FAILED if one has. */
 int comparison_conclude(Comparison *c, const Destinations *to);
@@ -112,7 +113,7 @@ double outcome_pool(const Outcome *o, const char *name, FoveaPool pool);
 const FoveaVerdict *outcome_verdict(const Outcome *o);
 
 /* The table, a cell at a time. Row -1 is its head. Returns whether there is such a column. */
-int comparison_cell(const Comparison *c, int row, int column, Path *text);
+int comparison_cell(const Comparison *c, int row, int column, Path *cell);
 
 Path clock_text(double seconds);
 

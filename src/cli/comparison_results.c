@@ -296,19 +296,38 @@ static int write_junit(const Comparison *c, const char *path)
     return output_close(&output, status);
 }
 
-int destinations_check(const Destinations *to, int encodes, int needs_numbers, char *const *inputs,
-                       int count)
+/* `other` is another result, or NULL. */
+static int check_destination(const char *path, const char *other, const char *models,
+                             char *const *inputs, int count)
 {
+    if (path && other && !strcmp(path, other) && !av_strstart(path, "/dev/", NULL))
+        return cli_fail("two results would go to '%s'", path);
+    for (const char *at = models; path && at && *at; at += strcspn(at, "|") + !!strchr(at, '|')) {
+        Path model;
+
+        snprintf(model.text, sizeof(model.text), "%.*s", (int)strcspn(at, "|"), at);
+        if (output_check(path, (char *[]){ model.text }, 1))
+            return EXIT_BAD_INPUT;
+    }
+    return output_check(path, inputs, count);
+}
+
+int destinations_check(const Destinations *to, const Comparison *c, int encodes, int needs_numbers,
+                       char *const *inputs, int count)
+{
+    const char *models = c->settings[SETTING_MODEL];
     Path path;
 
     for (int i = 0; to->json && i < encodes; i++) {
         if (!output_name(&path, to->json, i) && needs_numbers && encodes > 1)
             return cli_fail(
                 "each encode has a log of its own, so --json needs a %%d for its number");
-        if (output_check(path.text, inputs, count))
+        if (check_destination(path.text, to->junit, models, inputs, count) ||
+            check_destination(to->report, path.text, NULL, inputs, 0))
             return EXIT_BAD_INPUT;
     }
-    return output_check(to->junit, inputs, count) || output_check(to->report, inputs, count)
+    return check_destination(to->junit, to->report, models, inputs, count) ||
+                   check_destination(to->report, NULL, models, inputs, count)
                ? EXIT_BAD_INPUT
                : 0;
 }
@@ -323,7 +342,7 @@ static int tell_notes(const Comparison *c, Outcome *o)
         if (v->errors &&
             outcome_note(o, FOVEA_REPORT_WARNING,
                          "The %s has %" PRId64 " decoding error%s. Its frames are scored as this "
-                                               "decoder mends them, or are missing",
+                         "decoder mends them, or are missing",
                          i ? "source" : "encode", v->errors, v->errors > 1 ? "s" : ""))
             return EXIT_BAD_INPUT;
     }

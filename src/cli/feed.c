@@ -153,7 +153,8 @@ int feed_run(Feed *f)
     for (int open = 1; frame && open && !status;) {
         open = 0;
         for (int i = 0; i < f->sink_count && !status; i++)
-            status = drain(f, i, frame, &open);
+            status = drain(f, i, frame,
+                           !f->last_output || f->last_output == i + 1 ? &open : &(int){ 0 });
         for (int i = 0; i < f->source_count && open && !status; i++)
             status = av_buffersrc_get_nb_failed_requests(f->sources[i]) ? supply(f, i, frame) : 0;
     }

@@ -17,6 +17,7 @@ typedef struct Feed {
     const char *label; /* of the bar, which follows the last reader */
     int (*take)(void *opaque, int output, AVFrame *frame);
     void *opaque;
+    int last_output; /* from 1: the run ends with this one, and not with all */
 
     AVFilterGraph *graph;
     Reader *readers[FEED_MOST_ENDS];

@@ -83,6 +83,8 @@ static int choose_encoder(Ladder *l, const char *word)
     l->preset = l->preset ? l->preset : l->encoder->preset;
     if (!av_isdigit(*l->encoder->preset) && !av_match_name(l->preset, WORDED_PRESETS))
         return cli_fail("unknown preset '%s'. The presets are: " WORDED_PRESETS, l->preset);
+    if (av_isdigit(*l->encoder->preset) && l->preset[strspn(l->preset, "-0123456789")])
+        return cli_fail("the presets of %s are numbers, and not '%s'", l->encoder->word, l->preset);
     return 0;
 }
 
@@ -210,8 +212,9 @@ static int set_up(Job *job, int argc, char **argv)
     if (l->pixel_format && av_get_pix_fmt(l->pixel_format) == AV_PIX_FMT_NONE)
         return cli_fail("unknown pixel format '%s'", l->pixel_format);
     l->source = argv[optind];
-    return choose_encoder(l, encoder) || parse_crfs(job, crfs) ||
-                   output_check(job->json, argv + optind, 1) || look_at_source(job, sizes)
+    return cli_need_file(l->source, "a ladder") || choose_encoder(l, encoder) ||
+                   parse_crfs(job, crfs) || output_check(job->json, argv + optind, 1) ||
+                   look_at_source(job, sizes)
                ? EXIT_BAD_INPUT
                : 0;
 }
@@ -303,8 +306,9 @@ static int write_result(const Job *job, const RatePoint *hull, int hull_count)
             rungs, pack_trial(job->plan.rungs[i], "command", json_text(command.str)));
         av_bprint_finalize(&command, NULL);
     }
-    json_t *root = json_pack("{s:i, s:s, s:o, s:s, s:o, s:I, s:o, s:o}", "fovea_ladder", FORMAT,
-                             "version", fovea_version(), "source", json_text(l->source), "encoder",
+    json_t *root = json_pack("{s:i, s:s, s:o, s:o, s:s, s:o, s:I, s:o, s:o}", "fovea_ladder",
+                             FORMAT, "version", fovea_version(), "source", json_text(l->source),
+                             "model", json_text(l->model ? l->model : "vmaf_v0.6.1"), "encoder",
                              l->encoder->name, "preset", json_text(l->preset), "frames",
                              (json_int_t)l->frames, "points", points, "rungs", rungs);
     const int status =

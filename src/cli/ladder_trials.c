@@ -22,7 +22,7 @@ typedef struct Batch {
     int count;
     Feed feed;
     AVPacket *packet;
-    int64_t frames, end_pts;
+    int64_t frames, first_pts, end_pts, next_tick;
     double seconds;
 } Batch;
 
@@ -87,16 +87,22 @@ static int encode(const Batch *b, const Encode *e, const AVFrame *frame)
     return ret == AVERROR_EOF ? av_write_trailer(e->file) : (ret == AVERROR(EAGAIN) ? 0 : ret);
 }
 
-/* Trials are paired by their frames' numbers, and so are timed by them. */
+/* As in ffmpeg, times are in whole frames. Trials are paired by their frames' numbers, so none is
+ * dropped. */
 static int take_frame(void *batch, int output, AVFrame *frame)
 {
     Batch *b = batch;
+    const AVFilterContext *sink = b->feed.sinks[output];
     int ret = 0;
 
-    (void)output;
     b->end_pts = frame->pts + frame->duration;
     frame->pict_type = AV_PICTURE_TYPE_NONE;
-    frame->pts = b->frames++;
+    b->first_pts = b->frames++ ? b->first_pts : frame->pts;
+    const int64_t due = av_rescale_q(frame->pts - b->first_pts, av_buffersink_get_time_base(sink),
+                                     av_inv_q(av_buffersink_get_frame_rate(sink)));
+
+    frame->pts = MAX(due, b->next_tick);
+    b->next_tick = frame->pts + 1;
     frame->duration = 1;
     for (int i = 0; i < b->count && ret >= 0; i++) {
         Encode *e = &b->encodes[i];

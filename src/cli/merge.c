@@ -1,5 +1,6 @@
 /* `fovea merge`: puts the segments' rows back into contexts like those that made them. */
 #include <getopt.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -233,8 +234,24 @@ static int add_rows(Outcome *o, const Part *part, const json_t *encode, int64_t 
     return 0;
 }
 
-/* A warning's counts and frame numbers are its segment's own. */
-static int add_notes(Outcome *o, const Part *part, const json_t *encode, double start)
+static int all_warn(const Part *parts, int encode, const char *text)
+{
+    int count = 0;
+
+    for (const Part *part = parts; part < parts + parts->count; part++) {
+        const json_t *list = json_object_get(encode_of(part->head, encode), "warnings");
+        const char *own = NULL;
+
+        for (size_t i = 0;
+             (own = json_string_value(json_array_get(list, i))) && strcmp(own, text) != 0;)
+            i++;
+        count += own != NULL;
+    }
+    return count == parts->count;
+}
+
+/* A warning that counts or numbers frames does so within its segment. */
+static int add_notes(Comparison *c, int encode, const Part *parts, const Part *part)
 {
     static const char *const keys[] = {
         [FOVEA_REPORT_WARNING] = "warnings", [FOVEA_REPORT_CONVERSION] = "conversions"
@@ -242,22 +259,34 @@ static int add_notes(Outcome *o, const Part *part, const json_t *encode, double 
     int status = 0;
 
     for (FoveaReportNote kind = 0; (int)kind < COUNT_OF(keys); kind++) {
+        const json_t *list = json_object_get(encode_of(part->head, encode), keys[kind]);
         const char *text = NULL;
 
-        for (size_t i = 0;
-             !status &&
-             (text = json_string_value(json_array_get(json_object_get(encode, keys[kind]), i)));
-             i++)
-            if (kind == FOVEA_REPORT_WARNING && part->count > 1 && strstr(text, " frame"))
-                status = outcome_note(o, kind, "In segment %d/%d, from %s: %s", part->number,
-                                      part->count, clock_text(start).text, text);
+        for (size_t i = 0; !status && (text = json_string_value(json_array_get(list, i))); i++)
+            if (kind == FOVEA_REPORT_WARNING && part->count > 1 &&
+                (av_isdigit(*text) || !all_warn(parts, encode, text)))
+                status = outcome_note(&c->encodes[encode], kind, "In segment %d/%d, from %s: %s",
+                                      part->number, part->count, clock_text(c->source.seconds).text,
+                                      text);
             else
-                status = outcome_note(o, kind, "%s", text);
+                status = outcome_note(&c->encodes[encode], kind, "%s", text);
     }
     return status;
 }
 
-static int add_part(Comparison *c, const Part *part)
+/* A segment that has scored nothing has no warnings. */
+static int note_unmatched(const Comparison *c, Outcome *o)
+{
+    return o->result.missing || o->result.extra
+               ? outcome_note(o, FOVEA_REPORT_WARNING,
+                              "In all, %" PRId64 " of the source's %" PRId64
+                              " frames have none of their own in the encode, and %" PRId64
+                              " of the encode's were not scored",
+                              o->result.missing, c->source.frames, o->result.extra)
+               : 0;
+}
+
+static int add_part(Comparison *c, const Part *parts, const Part *part)
 {
     json_t *root = NULL;
     int status = load(part, &root);
@@ -271,7 +300,7 @@ static int add_part(Comparison *c, const Part *part)
         o->result.extra =
             av_sat_add64(o->result.extra, json_integer_value(json_object_get(encode, "extra")));
         if (add_video(&o->video, part, i) || add_rows(o, part, encode, c->source.frames) ||
-            add_notes(o, part, encode, c->source.seconds))
+            add_notes(c, i, parts, part))
             status = EXIT_BAD_INPUT;
         fovea_quality_count_unmatched(o->result.quality, 0, o->result.missing, o->result.extra);
     }
@@ -304,7 +333,9 @@ static int join(Comparison *c, const Part *parts, int count)
     while (!status && encode_of(parts->head, c->count))
         status = open_context(c, parts, c->count++);
     for (int i = 0; i < count && !status; i++)
-        status = add_part(c, &parts[i]);
+        status = add_part(c, parts, &parts[i]);
+    for (int i = 0; i < c->count && count > 1 && !status; i++)
+        status = note_unmatched(c, &c->encodes[i]);
     for (int i = -1; i < c->count && !status; i++) {
         Video *v = i < 0 ? &c->source : &c->encodes[i].video;
 
@@ -329,8 +360,8 @@ static int merge(Comparison *c, const Destinations *to, Part *parts, char **path
         return EXIT_BAD_INPUT;
     for (int i = 0; i <= c->count; i++)
         videos[i] = (char *)(i ? c->encodes[i - 1].video.path : c->source.path);
-    if (destinations_check(to, c->count, 1, paths, count) ||
-        destinations_check(to, c->count, 1, videos, 1 + c->count))
+    if (destinations_check(to, c, c->count, 1, paths, count) ||
+        destinations_check(to, c, c->count, 1, videos, 1 + c->count))
         return EXIT_BAD_INPUT;
     cli_listen_to_ffmpeg();
     return comparison_conclude(c, to);

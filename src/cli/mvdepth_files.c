@@ -165,6 +165,7 @@ int workspace_output(Output *output, const Job *job, Path path)
     make_folders_of(mark);
     FILE *marked = fopen(mark.text, "ae");
 
+    *output = (Output){ .file = NULL };
     if (!marked || fclose(marked))
         return cli_fail("cannot write in '%s': %s", job->out, strerror(errno));
     return output_open(output, path.text, path_of(job->out, "fovea").text);

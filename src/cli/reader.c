@@ -17,7 +17,9 @@ int reader_fail(const Reader *r, const char *cause)
 
 int reader_takes_complaint(void *context)
 {
-    const AVClass *class = context ? *(const AVClass **)context : NULL;
+    if (!context)
+        return 0;
+    const AVClass *class = *(const AVClass **)context;
     Reader *r = NULL;
 
     if (class == avformat_get_class())
@@ -26,7 +28,9 @@ int reader_takes_complaint(void *context)
         r = ((AVCodecContext *)context)->opaque;
     if (r)
         r->complaints++;
-    return r != NULL;
+    /* A parser's messages have no reader, and are no cause of a later failure either. */
+    return r || (class == avcodec_get_class() &&
+                 !av_codec_is_encoder(((AVCodecContext *)context)->codec));
 }
 
 /* ---- Opening ---- */
@@ -200,7 +204,7 @@ static int feed(Reader *r)
     return ret;
 }
 
-static void stamp(Reader *r, AVFrame *frame)
+static int stamp(Reader *r, AVFrame *frame)
 {
     const AVRational unit = r->stream->time_base;
     const int64_t expected = r->next_pts;
@@ -212,8 +216,10 @@ static void stamp(Reader *r, AVFrame *frame)
         frame->pts = av_sat_add64(frame->best_effort_timestamp, r->shift);
     const double gap = ((double)frame->pts - (double)expected) * av_q2d(unit);
 
-    if (r->file->iformat->flags & AVFMT_TS_DISCONT && !r->has_range && expected != AV_NOPTS_VALUE &&
+    if (r->file->iformat->flags & AVFMT_TS_DISCONT && expected != AV_NOPTS_VALUE &&
         (gap > MOST_GAP || gap < -0.5)) {
+        if (r->has_range)
+            return reader_fail(r, READER_JUMPS);
         r->shift += expected - frame->pts;
         frame->pts = expected;
     }
@@ -224,6 +230,7 @@ static void stamp(Reader *r, AVFrame *frame)
     r->time = r->first ? reader_time(r, frame->pts) : 0;
     r->tally.errors += reader_covers(r, r->time) &&
                        (frame->decode_error_flags || frame->flags & AV_FRAME_FLAG_CORRUPT);
+    return 0;
 }
 
 int reader_decode(Reader *r, AVFrame *frame)
@@ -238,6 +245,5 @@ int reader_decode(Reader *r, AVFrame *frame)
             return reader_fail(r, "it is cut off or damaged");
         r->tally.errors += ret < 0 && reader_covers(r, r->time);
     }
-    stamp(r, frame);
-    return 0;
+    return stamp(r, frame);
 }

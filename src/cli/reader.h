@@ -93,10 +93,12 @@ static inline int64_t reader_errors(const Reader *reader)
     return reader->tally.errors ? reader->tally.errors : reader->complaints;
 }
 
-/* For a log callback: returns whether the context is a reader's. */
+/* For a log callback: returns whether the message is about reading. */
 int reader_takes_complaint(void *context);
 
 /* ---- For reader_range.c ---- */
+
+#define READER_JUMPS "its time stamps jump, so it can be taken only whole"
 
 int reader_decode(Reader *reader, AVFrame *frame);
 int reader_rewind(Reader *reader);

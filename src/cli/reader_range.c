@@ -3,6 +3,7 @@
 
 #include <libavutil/adler32.h>
 #include <libavutil/imgutils.h>
+#include <libavutil/parseutils.h>
 
 #include "cli/cli.h"
 #include "cli/reader.h"
@@ -15,11 +16,19 @@ enum {
 int reader_estimate_duration(Reader *r, int may_count, double *seconds)
 {
     Reader counter = { r->path, r->role, .threads = 1 };
+    const AVDictionaryEntry *tag = av_dict_get(r->stream->metadata, "DURATION", NULL, 0);
+    const double unit = av_q2d(r->stream->time_base);
+    int64_t end = 0;
 
+    /* The file's own may be that of its sound. Matroska has each track's end in a tag. */
     if (r->stream->duration > 0)
-        *seconds = (double)r->stream->duration * av_q2d(r->stream->time_base);
+        *seconds = (double)r->stream->duration * unit;
+    else if (tag && av_parse_time(&end, tag->value, 1) >= 0)
+        *seconds = (double)end / AV_TIME_BASE - (double)r->first->pts * unit;
+    else if (r->file->duration > 0 && (r->file->nb_streams == 1 || !may_count))
+        *seconds = (double)r->file->duration / AV_TIME_BASE;
     else
-        *seconds = r->file->duration > 0 ? (double)r->file->duration / AV_TIME_BASE : NAN;
+        *seconds = NAN;
     if (*seconds > 0 || !may_count)
         return 0;
     const int status = reader_open(&counter);
@@ -141,6 +150,7 @@ int reader_choose_samples(Reader *r, int count, double seconds)
 
     if (status || !count || r->duration < 1.5 * count * seconds)
         return status;
+    r->has_range = 1;
     r->samples = count;
     r->sample_seconds = seconds;
     r->sampled_pts = r->first->pts;
@@ -199,7 +209,7 @@ int reader_next(Reader *r, AVFrame *frame)
     const double time = reader_time(r, frame->pts);
 
     if (r->has_range && ((t->entry.is_set && time < r->start) || (t->exit.is_set && time < r->end)))
-        return reader_fail(r, "its time stamps go back, so it cannot be taken in segments");
+        return reader_fail(r, READER_JUMPS);
     if (r->has_range && !t->entry.is_set && time >= r->start)
         t->entry = mark_of(frame, time);
     if (!t->exit.is_set && time >= r->end)

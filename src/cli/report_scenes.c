@@ -29,7 +29,8 @@ typedef struct Scene {
     int is_labelled; /* the encode's picture is the one that was scored */
 } Scene;
 
-/* Where the encode has no frame of its own, it shows the one before. */
+/* Where the encode has no frame of its own, it shows the one before: the last that was scored, or
+ * else the last that is due. */
 static int take_picture(void *scene, int output, AVFrame *frame)
 {
     Scene *s = scene;
@@ -38,7 +39,7 @@ static int take_picture(void *scene, int output, AVFrame *frame)
         av_dict_get(frame->metadata, "lavfi.quality.", NULL, AV_DICT_IGNORE_SUFFIX) != NULL;
     const int is_due = reader_time(&c->readers[output != PICTURE_ENCODE], frame->pts) < c->end;
 
-    if (output == PICTURE_ENCODE ? s->is_labelled || !(is_labelled || is_due) : !is_due)
+    if (output == PICTURE_ENCODE ? !is_labelled && (s->is_labelled || !is_due) : !is_due)
         return 0;
     s->is_labelled |= output == PICTURE_ENCODE && is_labelled;
     av_frame_free(&s->pictures[output]);
@@ -84,25 +85,48 @@ static int is_at_hand(const Video *video)
     return !video->is_gone && !stat(video->path, &entry) && S_ISREG(entry.st_mode);
 }
 
-static void put_pictures(FILE *file, const Comparison *c, const Outcome *o, double time, int scenes)
+static void free_scene(Scene *s)
+{
+    for (int i = 0; i < PICTURES; i++)
+        av_frame_free(&s->pictures[i]);
+    comparison_free(&s->comparison);
+}
+
+/* Scores from `start` to `time`. Returns whether it has the source's picture and the map. */
+static int find_scene(Scene *s, const Comparison *c, const Outcome *o, double start, double time)
 {
     const char *lead = outcome_info(o)->series[outcome_info(o)->lead_series];
     const char *map = !strcmp(lead, "cambi") || !strcmp(lead, "ssimulacra2") ? lead : "vif";
-    Scene s = { { { [SETTING_METRICS] = map,
-                    [SETTING_MAP] = map,
-                    [SETTING_SCALER] = c->settings[SETTING_SCALER],
-                    [SETTING_SYNC] = c->settings[SETTING_SYNC],
-                    [SETTING_ALIGN] = c->settings[SETTING_ALIGN] },
-                  .start = MAX(time - 1e-6, 0),
-                  .end = time + 1e-6,
-                  .source.path = c->source.path,
-                  .encodes[0].video.path = o->video.path,
-                  .count = 1,
-                  .feed = { c->feed.threads, .take = take_picture, .opaque = &s } },
-                .is_labelled = 0 };
 
-    if (is_at_hand(&c->source) && is_at_hand(&o->video) && !comparison_run(&s.comparison) &&
-        s.pictures[PICTURE_SOURCE] && s.pictures[PICTURE_ENCODE] && s.pictures[PICTURE_MAP]) {
+    *s = (Scene){ { { [SETTING_METRICS] = map,
+                      [SETTING_MAP] = map,
+                      [SETTING_SCALER] = c->settings[SETTING_SCALER],
+                      [SETTING_SYNC] = c->settings[SETTING_SYNC],
+                      [SETTING_ALIGN] = c->settings[SETTING_ALIGN] },
+                    .start = MAX(start - 1e-6, 0),
+                    .end = time + 1e-6,
+                    .source = c->source,
+                    .encodes[0].video = o->video,
+                    .count = 1,
+                    .feed = { c->feed.threads, .take = take_picture, .opaque = s,
+                              .last_output = 1 + PICTURE_MAP } },
+                  .is_labelled = 0 };
+    return is_at_hand(&c->source) && is_at_hand(&o->video) && !comparison_run(&s->comparison) &&
+           s->pictures[PICTURE_SOURCE] && s->pictures[PICTURE_MAP];
+}
+
+static void put_pictures(FILE *file, const Comparison *c, const Outcome *o, double time, int scenes)
+{
+    const double most_held = 10; /* seconds */
+    Scene s;
+    int is_found = find_scene(&s, c, o, time, time);
+
+    /* Times do not tell which picture is held, unless they are what pairs the frames. */
+    if (is_found && !s.is_labelled && !comparison_can_seek(c)) {
+        free_scene(&s);
+        is_found = find_scene(&s, c, o, time - most_held, time) && s.is_labelled;
+    }
+    if (is_found && s.pictures[PICTURE_ENCODE]) {
         const Size size = thumbnail_size(s.pictures[PICTURE_SOURCE],
                                          scenes > SCENES_IN_ALL ? LONGEST_SIDE / 2 : LONGEST_SIDE);
         const size_t most_bytes = BYTES_IN_ALL / (PICTURES * scenes);
@@ -114,9 +138,7 @@ static void put_pictures(FILE *file, const Comparison *c, const Outcome *o, doub
         fputs("<p class=\"aside\">The videos could not be read again for the pictures.</p>\n",
               file);
     }
-    for (int i = 0; i < PICTURES; i++)
-        av_frame_free(&s.pictures[i]);
-    comparison_free(&s.comparison);
+    free_scene(&s);
 }
 
 static const double *worst_row(const Outcome *o, const FoveaStretch *stretch, int column)

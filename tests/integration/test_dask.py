@@ -105,6 +105,11 @@ class Dask(CommandTest):
         self.assertRegex(self.wait_for("calls"), r"\Amerge .*/bad/.*\n\Z")
         self.assertEqual(times, {path: path.stat().st_mtime_ns for path in times})
 
+        self.assertIn(
+            "Unknown metric", self.call(*command, "--metrics=typo", succeeds=False).stderr
+        )
+        self.assertTrue(all(path.exists() for path in times))
+
         (self.folder / "damaged.mp4").write_bytes((self.folder / "lossy.mp4").read_bytes())
         self.assertIn("3 passed", self.call(*command).stdout)
 

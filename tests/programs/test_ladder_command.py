@@ -49,6 +49,29 @@ class Ladder(CommandTest):
                 log["fovea"]["inputs"][0]["bit_rate"] / rung["bit_rate"], 1, delta=0.02
             )
 
+    def test_a_variable_rate_and_longer_sound(self):
+        times = "setpts='if(lt(N,24),N,3*N-48)/FRAME_RATE/TB'"
+        sound = ("-f", "lavfi", "-i", "anullsrc=r=8000:d=30", "-c:a", "pcm_s16le")
+        self.ffmpeg(
+            "-i",
+            "ref.mkv",
+            *sound,
+            "-vf",
+            times,
+            "-fps_mode",
+            "passthrough",
+            "-c:v",
+            "ffv1",
+            "uneven.mkv",
+        )
+        options = ("uneven.mkv", "--sizes=180", "--crfs=30", "--rungs=1", "--preset=veryfast")
+        (rung,) = self.ladder(*options)["rungs"]
+        self.call("sh", "-c", f"'{FFMPEG.parent}'/{rung['command']}")
+        self.assertAlmostEqual(
+            mean(self.compare("uneven.mkv", rung["command"].split()[-1])), rung["vmaf"], delta=0.3
+        )
+        self.assertGreater(self.ladder(*options, "--samples=1", "--sample-seconds=1")["frames"], 6)
+
     def test_each_encoder_finds_a_target_in_six_trials(self):
         built = self.call(FFMPEG, "-encoders").stdout
         for encoder, preset in (("x264", "veryfast"), ("x265", "ultrafast"), ("svtav1", "12")):
@@ -123,6 +146,18 @@ class BdRate(CommandTest):
             self.bdrate("a%d.json", "b%d.json", "--series=psnr_y")["bd_rate_percent"], -50
         )
         self.assert_error("no mean of the series 'vmaf'", "bdrate", "a%d.json", "b%d.json")
+        self.assert_error(
+            "one of the inputs",
+            "bdrate",
+            "a%d.json",
+            "b%d.json",
+            "--series=psnr_y",
+            "--json=a1.json",
+        )
+        self.fovea("compare", "dis.mkv", "a3.mp4", "--metrics=psnr", "--json=a%d.json")
+        self.assert_error(
+            "'a1.json' is of another source", "bdrate", "a%d.json", "b%d.json", "--series=psnr_y"
+        )
         self.assert_error("gives 1 point", "bdrate", "a0.json", "b0.json", "--series=psnr_y")
 
     def test_curves_that_cannot_be_compared_give_no_number(self):

@@ -279,7 +279,7 @@ int fovea_lidar_solve(FoveaLidar *l, const int *slots, int count, int held_out,
         return s.status;
     *fit = (FoveaLidarFit){ .evaluations = 0 };
     double spread[FOVEA_POSE_AXES] = { 0 };
-    int scenes[FOVEA_LIDAR_SLOTS], has_peak = find_peak(&s, fit);
+    int scenes[FOVEA_LIDAR_SLOTS] = { 0 }, has_peak = find_peak(&s, fit);
     Search few = { l, scenes, fit->scenes = find_scenes(&s, scenes), s.status, .scale = s.scale };
 
     if (has_peak && fit->scenes <= FEW_SCENES)
