@@ -77,8 +77,10 @@ insert fftools/ffmpeg_filter.c '^    cleanup_filtergraph[(]fg, fgt[)];$' \
     '    if (CONFIG_LIBFOVEA && (ret = avfilter_fovea_refuse_rebuild(fgt->graph)) < 0) return ret;'
 
 # ffmpeg does not tell a graph that another one, which feeds it, has ended. Its last frames would be lost.
+insert fftools/ffmpeg_filter.c '^[}] InputFilterPriv;$' '    int fovea_is_from_graph;'
+insert fftools/ffmpeg_filter.c '^    ret = ofilter_bind_ifilter[(]ofilter_src' '    ifp->fovea_is_from_graph = 1;'
 insert fftools/ffmpeg_filter.c '"Filtering thread received EOF' \
-    '            for (int i = 0; fgt.graph && i < fg->nb_inputs; i++) if (ifp_from_ifilter(fg->inputs[i])->ofilter_src && !fgt.eof_in[i] && send_eof(&fgt, fg->inputs[i], AV_NOPTS_VALUE, AV_TIME_BASE_Q) >= 0) while (read_frames(fg, &fgt, fgt.frame) >= 0 && fgt.next_in == fg->nb_inputs);'
+    '            for (int i = 0; fgt.graph && i < fg->nb_inputs; i++) if (ifp_from_ifilter(fg->inputs[i])->fovea_is_from_graph && !fgt.eof_in[i] && send_eof(&fgt, fg->inputs[i], AV_NOPTS_VALUE, AV_TIME_BASE_Q) >= 0) while (read_frames(fg, &fgt, fgt.frame) >= 0 && fgt.next_in == fg->nb_inputs);'
 
 # Nor does a decoder of several views tell any but the first.
 insert fftools/ffmpeg_dec.c '^        ret = sch_dec_send[(]dp->sch, dp->sch_idx, 0, dt.frame[)];$' \

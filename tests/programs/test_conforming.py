@@ -153,7 +153,7 @@ class Colors(FootageTest):
         ref = self.derive("ref.mkv", "tagged.mkv", tags)
         for change, back, note in (
             ("out_range=pc", "out_range=tv", r"range pc\) to .*range tv"),
-            ("out_color_matrix=bt470bg", "out_color_matrix=bt709", "bt470bg.* to .*bt709"),
+            ("out_color_matrix=5", "out_color_matrix=bt709", "bt470bg.* to .*bt709"),
         ):
             with self.subTest(change):
                 dis = self.derive(

@@ -4,6 +4,7 @@ import itertools
 import json
 import os
 import shutil
+from unittest import mock
 
 from harness import FFMPEG, ODD_NAME, CommandTest, mean
 
@@ -15,6 +16,10 @@ def points(pairs, height=90):
 class Ladder(CommandTest):
     def setUp(self):
         self.needs_x264()
+        # x264's AVX-512 code reads memory that it has not set. This has glibc fill that with zeros.
+        zeroing = mock.patch.dict(os.environ, MALLOC_PERTURB_="255")
+        zeroing.start()
+        self.addCleanup(zeroing.stop)
 
     def ladder(self, *arguments, **options):
         return json.loads(self.fovea("ladder", *arguments, "--json=-", **options).stdout)
