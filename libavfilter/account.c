@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "libavfilter/filters.h"
 #include "libavutil/avstring.h"
 #include "libavutil/bprint.h"
 #include "libavutil/mem.h"
@@ -156,6 +157,40 @@ int ff_fovea_account_abandon(AVFilterContext *ctx, int needs_earlier_frames)
     ff_fovea_account_give_up(a);
     NOTE_WARNING(&a->notes, ALL_RENDITIONS, ABANDONED);
     return 1;
+}
+
+int ff_fovea_account_activate(AVFilterContext *ctx, int (*advance)(AVFilterContext *ctx))
+{
+    Account *a = &((AccountContext *)ctx->priv)->account;
+
+    if (a->is_concluded)
+        return FFERROR_NOT_READY;
+    const int ret = advance(ctx);
+
+    if (ret < 0)
+        ff_fovea_account_give_up(a);
+    return ret;
+}
+
+int ff_fovea_account_pull(AVFilterContext *ctx, int (*take)(AVFilterContext *ctx, AVFrame *frame),
+                          int (*end)(AVFilterContext *ctx))
+{
+    AVFilterLink *inlink = ctx->inputs[0], *outlink = ctx->outputs[0];
+    AVFrame *frame = NULL;
+    int ret = ff_inlink_consume_frame(inlink, &frame), status = 0;
+    int64_t pts = 0;
+
+    if (ret) {
+        ff_filter_set_ready(ctx, 100);
+        return ret < 0 ? ret : take(ctx, frame);
+    }
+    if (ff_inlink_acknowledge_status(inlink, &status, &pts)) {
+        if ((ret = end(ctx)) >= 0)
+            ff_outlink_set_status(outlink, status, pts);
+    } else if (ff_outlink_frame_wanted(outlink)) {
+        ff_inlink_request_frame(inlink);
+    }
+    return ret;
 }
 
 void ff_fovea_account_uninit(Account *a)

@@ -53,6 +53,15 @@ int ff_fovea_account_conclude(Account *a);
 /* For a run that has failed: it gets no summary, and its log no passed gate. */
 void ff_fovea_account_give_up(Account *a);
 
+/* A filter's `activate`: it calls `advance` until the account is concluded, and gives up after an
+ * error. */
+int ff_fovea_account_activate(AVFilterContext *ctx, int (*advance)(AVFilterContext *ctx));
+
+/* For a filter with one input and one output: hands on the next frame, asks for one, or concludes.
+ */
+int ff_fovea_account_pull(AVFilterContext *ctx, int (*take)(AVFilterContext *ctx, AVFrame *frame),
+                          int (*end)(AVFilterContext *ctx));
+
 void ff_fovea_account_uninit(Account *a);
 
 #endif

@@ -388,13 +388,16 @@ static int conclude(LidarCalibContext *s)
     return ret;
 }
 
+static int end_input(AVFilterContext *ctx)
+{
+    return conclude(ctx->priv);
+}
+
 static int advance(AVFilterContext *ctx)
 {
     LidarCalibContext *s = ctx->priv;
     AVFilterLink *inlink = ctx->inputs[0], *outlink = ctx->outputs[0];
-    int ret = s->depths ? 0 : start(ctx), status = 0;
-    AVFrame *frame = NULL;
-    int64_t pts = 0;
+    const int ret = s->depths ? 0 : start(ctx);
 
     if (ret < 0)
         return ret;
@@ -402,30 +405,12 @@ static int advance(AVFilterContext *ctx)
         ff_inlink_set_status(inlink, AVERROR_EOF);
         return conclude(s);
     }
-    if ((ret = ff_inlink_consume_frame(inlink, &frame)) != 0) {
-        ff_filter_set_ready(ctx, 100);
-        return ret < 0 ? ret : take_frame(ctx, frame);
-    }
-    if (ff_inlink_acknowledge_status(inlink, &status, &pts)) {
-        if ((ret = conclude(s)) >= 0)
-            ff_outlink_set_status(outlink, status, pts);
-    } else if (ff_outlink_frame_wanted(outlink)) {
-        ff_inlink_request_frame(inlink);
-    }
-    return ret;
+    return ff_fovea_account_pull(ctx, take_frame, end_input);
 }
 
 static int activate(AVFilterContext *ctx)
 {
-    LidarCalibContext *s = ctx->priv;
-
-    if (s->account.is_concluded)
-        return FFERROR_NOT_READY;
-    const int ret = advance(ctx);
-
-    if (ret < 0)
-        ff_fovea_account_give_up(&s->account);
-    return ret;
+    return ff_fovea_account_activate(ctx, advance);
 }
 
 static av_cold void uninit(AVFilterContext *ctx)

@@ -177,8 +177,9 @@ static int start(AVFilterContext *ctx)
 /* ---- Running ---- */
 
 /* Takes the frame. */
-static int take_frame(MvDepthContext *s, AVFrame *frame)
+static int take_frame(AVFilterContext *ctx, AVFrame *frame)
 {
+    MvDepthContext *s = ctx->priv;
     Entry entry = { s->output == OUTPUT_SOURCE ? av_frame_clone(frame) : av_frame_alloc(), 0 };
     int ret = entry.frame ? ff_mvdepth_take(s, frame, &entry.view) : AVERROR(ENOMEM);
 
@@ -292,13 +293,19 @@ static int conclude(MvDepthContext *s)
     return ff_fovea_account_conclude(&s->account);
 }
 
+static int end_input(AVFilterContext *ctx)
+{
+    MvDepthContext *s = ctx->priv;
+    const int ret = ff_mvdepth_check_count(s);
+
+    return ret < 0 ? ret : conclude(s);
+}
+
 static int advance(AVFilterContext *ctx)
 {
     MvDepthContext *s = ctx->priv;
     AVFilterLink *inlink = ctx->inputs[0], *outlink = ctx->outputs[0];
-    int ret = s->scene ? 0 : start(ctx), status = 0;
-    AVFrame *frame = NULL;
-    int64_t pts = 0;
+    const int ret = s->scene ? 0 : start(ctx);
     Entry entry;
 
     if (ret < 0)
@@ -313,30 +320,12 @@ static int advance(AVFilterContext *ctx)
         ff_filter_set_ready(ctx, 100);
         return send(ctx, entry);
     }
-    if ((ret = ff_inlink_consume_frame(inlink, &frame)) != 0) {
-        ff_filter_set_ready(ctx, 100);
-        return ret < 0 ? ret : take_frame(s, frame);
-    }
-    if (ff_inlink_acknowledge_status(inlink, &status, &pts)) {
-        if ((ret = ff_mvdepth_check_count(s)) >= 0 && (ret = conclude(s)) >= 0)
-            ff_outlink_set_status(outlink, status, pts);
-    } else if (ff_outlink_frame_wanted(outlink)) {
-        ff_inlink_request_frame(inlink);
-    }
-    return ret;
+    return ff_fovea_account_pull(ctx, take_frame, end_input);
 }
 
 static int activate(AVFilterContext *ctx)
 {
-    MvDepthContext *s = ctx->priv;
-
-    if (s->account.is_concluded)
-        return FFERROR_NOT_READY;
-    const int ret = advance(ctx);
-
-    if (ret < 0)
-        ff_fovea_account_give_up(&s->account);
-    return ret;
+    return ff_fovea_account_activate(ctx, advance);
 }
 
 static av_cold void uninit(AVFilterContext *ctx)

@@ -333,15 +333,7 @@ static int advance(AVFilterContext *ctx)
 
 static int activate(AVFilterContext *ctx)
 {
-    StereoDepthContext *s = ctx->priv;
-
-    if (s->account.is_concluded)
-        return FFERROR_NOT_READY;
-    const int ret = advance(ctx);
-
-    if (ret < 0)
-        ff_fovea_account_give_up(&s->account);
-    return ret;
+    return ff_fovea_account_activate(ctx, advance);
 }
 
 static av_cold void uninit(AVFilterContext *ctx)
