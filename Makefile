@@ -1,5 +1,5 @@
-# Targets: all (the default), check, gpu-check, demo, deps, install, uninstall, clean, distclean.
-# V=1 shows the commands. See doc/building.md.
+# Targets: all (the default), check, gpu-check, fuzz, demo, deps, install, uninstall, dist, deb, clean,
+# distclean. V=1 shows the commands. See doc/building.md.
 
 SRC ?= .
 .DELETE_ON_ERROR:
@@ -43,7 +43,7 @@ config.mak: $(SRC)/configure $(SRC)/tools/pins $(if $(wildcard build/compiler),,
 build/compiler: ;
 
 .DEFAULT_GOAL := all
-.PHONY: all demo install uninstall FORCE
+.PHONY: all deb demo dist install uninstall FORCE
 
 ifeq ($(ARCH),)
 .PHONY: $(GOALS)
@@ -122,13 +122,14 @@ build/lib/libfovea.so.$(VERSION): $(CORE)
 build/lib/libfovea.so: build/lib/libfovea.so.$(VERSION)
 	$(Q)ln -sf $(<F) $(@D)/$(SONAME) && ln -sf $(SONAME) $@
 
-PC_HEAD = 'Name: fovea' 'Description: Video quality metrics' 'Version: $(VERSION)'
+PC_HEAD = 'Name: fovea' 'Description: Video quality metrics and depth' 'Version: $(VERSION)'
+PRINT_PC = printf '%s\n' 'prefix=$(PREFIX)' 'libdir=$(LIBDIR:$(PREFIX)/%=$${prefix}/%)' \
+    'includedir=$(INCLUDEDIR:$(PREFIX)/%=$${prefix}/%)' '' $(PC_HEAD) 'Requires.private: jansson' \
+    'Cflags: -I$${includedir}' 'Libs: -L$${libdir} -lfovea' 'Libs.private: $(LZF_LIBS) -ldl -lm -pthread'
 
 build/lib/pkgconfig/fovea.pc: config.mak
 	$(call STEP,GEN)
-	$(Q)printf '%s\n' 'prefix=$(PREFIX)' 'libdir=$(LIBDIR:$(PREFIX)/%=$${prefix}/%)' \
-	    'includedir=$(INCLUDEDIR:$(PREFIX)/%=$${prefix}/%)' '' $(PC_HEAD) 'Requires.private: jansson' \
-	    'Cflags: -I$${includedir}' 'Libs: -L$${libdir} -lfovea' 'Libs.private: $(LZF_LIBS) -ldl -lm -pthread' >$@
+	$(Q)$(PRINT_PC) >$@
 
 # ---- FFmpeg, built inside a private copy of its source ----
 
@@ -197,11 +198,13 @@ build/obj/commit.o: build/commit.c
 
 # Linked from FFmpeg's folder, where its list of libraries holds.
 FFMPEG_LIBS := avfilter avformat avcodec swresample swscale avutil
+LINK_WITH_FFMPEG = cd build/ffmpeg && $(1) $(CFLAGS) $(LDFLAGS) -o ../../$@ $(patsubst %,../../%,$(filter %.o,$^)) \
+    -Wl,--start-group lib*/lib*.a -Wl,--end-group -Wl,--as-needed $(OPENEXR_LIBS) \
+    $$(sed -n $(FFMPEG_LIBS:%=-e 's/^EXTRALIBS-%=//p') ffbuild/config.mak)
+
 build/bin/fovea: $(CLI) build/ffmpeg/.built
 	$(call STEP,LINK)
-	$(Q)cd build/ffmpeg && $(CC) $(CFLAGS) $(LDFLAGS) -s -o ../../$@ $(CLI:%=../../%) \
-	    -Wl,--start-group lib*/lib*.a -Wl,--end-group -Wl,--as-needed $(OPENEXR_LIBS) \
-	    $$(sed -n $(FFMPEG_LIBS:%=-e 's/^EXTRALIBS-%=//p') ffbuild/config.mak)
+	$(Q)$(call LINK_WITH_FFMPEG,$(CC) -s)
 
 build/bin/fovea-dask: $(SRC)/tools/fovea-dask.py
 	$(call STEP,COPY)
@@ -224,7 +227,7 @@ install: all
 	install -d '$(DESTDIR)$(LIBDIR)/pkgconfig' '$(DESTDIR)$(INCLUDEDIR)/fovea' '$(DESTDIR)$(DOCS)'
 	install -m 644 build/lib/libfovea.a build/lib/libfovea.so.$(VERSION) '$(DESTDIR)$(LIBDIR)'
 	cp -Pf build/lib/$(SONAME) build/lib/libfovea.so '$(DESTDIR)$(LIBDIR)'
-	install -m 644 build/lib/pkgconfig/fovea.pc '$(DESTDIR)$(LIBDIR)/pkgconfig'
+	$(PRINT_PC) | install -m 644 /dev/stdin '$(DESTDIR)$(LIBDIR)/pkgconfig/fovea.pc'
 	install -m 644 $(HEADERS) '$(DESTDIR)$(INCLUDEDIR)/fovea'
 	install -m 644 $(SRC)/LICENSE $(wildcard $(SRC)/doc/*.md $(SRC)/doc/*.png) '$(DESTDIR)$(DOCS)'
 ifneq ($(strip $(MODELS)),)
@@ -246,6 +249,19 @@ uninstall:
 	rm -f $(foreach file,libfovea.a libfovea.so $(SONAME) libfovea.so.$(VERSION) pkgconfig/fovea.pc, \
 	    '$(DESTDIR)$(LIBDIR)/$(file)') '$(DESTDIR)$(MAN)/fovea.1' '$(DESTDIR)$(COMPLETION)' \
 	    $(foreach file,fovea fovea-dask fovea-ffmpeg fovea-ffprobe,'$(DESTDIR)$(BINDIR)/$(file)')
+
+# ---- Packages ----
+
+# Of the last commit. FFmpeg and the models are not in it: see doc/building.md.
+dist:
+	git -C $(SRC) archive --format=tar.gz --prefix=fovea-$(VERSION)/ HEAD >build/fovea-$(VERSION).tar.gz.new
+	mv build/fovea-$(VERSION).tar.gz.new build/fovea-$(VERSION).tar.gz
+
+deb: all
+	rm -rf build/deb
+	$(MAKE) --assume-old=all install DESTDIR=build/deb/debian/fovea PREFIX=/usr BINDIR=/usr/bin INCLUDEDIR=/usr/include \
+	    LIBDIR=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH)
+	$(SRC)/tools/make-deb.sh build/deb $(VERSION)
 
 endif # configured
 endif # deps, clean or distclean
