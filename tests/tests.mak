@@ -8,7 +8,7 @@ $(call objects,tests/*.c tests/*/*.c): private INCLUDES += -I$(SRC)/tests
 # ---- Unit tests. Allocations pass through tests/unit/memory.c, which counts and fails them. ----
 
 UNIT := $(call objects,tests/unit/*.c)
-WRAPPED := malloc calloc posix_memalign
+WRAPPED := malloc calloc reallocarray posix_memalign
 $(UNIT): private INCLUDES += $(CMOCKA_CFLAGS) -Wno-unused-parameter
 
 build/tests/unit: $(UNIT) $(SUPPORT) build/lib/libfovea.a
@@ -65,6 +65,8 @@ ifneq ($(FFMPEG),no)
 check: check-programs
 check-programs: all build/tests/render build/tests/cloud_mean
 	MAKEFLAGS= FOVEA_BUILD=. CC='$(CC)' python3 -B -m unittest discover -s $(SRC)/tests/programs
+
+include $(SRC)/tests/fuzz/fuzz.mak
 endif
 
 include $(SRC)/tests/gpu/gpu.mak

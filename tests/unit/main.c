@@ -13,7 +13,8 @@ static int remove_entry(const char *path, const struct stat *info, int type, str
     return remove(path);
 }
 
-int main(void)
+/* An argument is a pattern, such as "*threads*", for the names of the tests to run. */
+int main(int argc, char **argv)
 {
     char folder[] = "/tmp/fovea-unit-XXXXXX";
 
@@ -21,6 +22,8 @@ int main(void)
         perror(folder);
         return 1;
     }
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
     const int failed = test_scores() + test_metric_scores() + test_metric_rules() +
                        test_equality() + test_queue() + test_models() + test_reports() +
                        test_verdicts() + test_ladders() + test_alignment() + test_reals() +

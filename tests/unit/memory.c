@@ -1,5 +1,6 @@
 /* How much the library allocates, when, and what it does if it cannot. The linker sends it here. */
 #include <errno.h>
+#include <jansson.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -8,6 +9,8 @@
 #include "unit.h"
 
 static atomic_size_t calls, bytes, failing_call;
+
+static int fails_growth; /* the tests' own helpers grow their memory so */
 
 static int permit(size_t size)
 {
@@ -25,6 +28,8 @@ static void restart_count(size_t call_to_fail)
 void *__real_malloc(size_t size);
 void *__real_calloc(size_t count, size_t size);
 int __real_posix_memalign(void **memory, size_t alignment, size_t size);
+void *__real_reallocarray(void *memory, size_t count, size_t size);
+void *__wrap_reallocarray(void *memory, size_t count, size_t size);
 void *__wrap_malloc(size_t size);
 void *__wrap_calloc(size_t count, size_t size);
 int __wrap_posix_memalign(void **memory, size_t alignment, size_t size);
@@ -42,6 +47,11 @@ void *__wrap_calloc(size_t count, size_t size)
 int __wrap_posix_memalign(void **memory, size_t alignment, size_t size)
 {
     return permit(size) ? __real_posix_memalign(memory, alignment, size) : ENOMEM;
+}
+
+void *__wrap_reallocarray(void *memory, size_t count, size_t size)
+{
+    return !fails_growth || permit(count * size) ? __real_reallocarray(memory, count, size) : NULL;
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
@@ -261,6 +271,117 @@ static void each_allocation_of_lidar_can_fail(void **state)
     rig_destroy(&rig);
 }
 
+/* Each returns its first error. */
+static int use_scene(const char *path, Messages *messages)
+{
+    FoveaScene *scene = NULL;
+    const int status = fovea_scene_open(&scene, path, collect_message, messages);
+
+    fovea_scene_close(&scene);
+    return status;
+}
+
+static int use_cloud(const char *path, Messages *messages)
+{
+    FoveaCloud cloud;
+    const int status = fovea_cloud_read(&cloud, path, collect_message, messages);
+
+    fovea_cloud_free(&cloud);
+    return status;
+}
+
+static int use_calibration(const char *path, Messages *messages)
+{
+    return fovea_lidar_read_calibration(&(FoveaLidarCalibration){ FOVEA_LIDAR_CALIBRATION_INIT },
+                                        path, collect_message, messages);
+}
+
+static int use_rig(const char *path, Messages *messages)
+{
+    return fovea_stereo_read_rig(&(FoveaStereoRig){ .struct_size = sizeof(FoveaStereoRig) }, path,
+                                 collect_message, messages);
+}
+
+static int use_ledger(const char *path, Messages *messages)
+{
+    const FoveaLedgerParams params = { FOVEA_LEDGER_PARAMS_INIT, (const char *[]){ "a", NULL },
+                                       .gate = "a.p1>0", .log = collect_message,
+                                       .log_opaque = messages };
+    FoveaLedger *ledger = NULL;
+    FoveaReport *report = NULL;
+    int status = fovea_ledger_open(&ledger, &params);
+
+    if (status >= 0 && (status = fovea_ledger_add(ledger, 0, 0, (double[]){ 1 })) >= 0 &&
+        (status = fovea_report_open_ledger(
+             &report, ledger, &(FoveaReportParams){ FOVEA_REPORT_PARAMS_INIT, .path = path })) >=
+            0 &&
+        (status = fovea_report_add_note(report, FOVEA_REPORT_WARNING, "a note")) >= 0)
+        status =
+            fovea_report_add_input(report, &(FoveaReportInput){ FOVEA_REPORT_INPUT_INIT, "depth",
+                                                                "gray", .name = "a name" });
+    const int closed = fovea_report_close(&report);
+
+    fovea_ledger_close(&ledger);
+    return status < 0 ? status : closed;
+}
+
+static int use_aligner(const char *path, Messages *messages)
+{
+    FoveaAligner *aligner = NULL;
+    const int status = fovea_aligner_open(
+        &aligner, &(FoveaAlignerParams){ FOVEA_ALIGNER_PARAMS_INIT, 3, .log = collect_message,
+                                         .log_opaque = messages });
+
+    fovea_aligner_close(&aligner);
+    return status;
+}
+
+/* Jansson does not always tell memory from bad text, so any one error will do. */
+static void each_allocation_of_the_rest_can_fail(void **state)
+{
+    static const struct {
+        int (*use)(const char *path, Messages *messages);
+        const char *path, *text;
+    } cases[] = {
+        { use_scene, ".", NULL },
+        { use_scene, "a.sfm",
+          "{\"version\": [1, 0, 0], \"views\": [{\"viewId\": 1, \"path\": \"a.png\", \"width\": 9, "
+          "\"height\": 9}]}" },
+        { use_cloud, "a.pcd",
+          "FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nPOINTS 1\nDATA ascii\n1 2 3\n" },
+        { use_calibration, "a.json", "{\"camera\": {\"fx\": 1, \"fy\": 1, \"cx\": 1, \"cy\": 1}}" },
+        { use_rig, "a.txt", "cam0=[9 0 5; 0 9 4; 0 0 1]\nbaseline=100\ndoffs=0\n" },
+        { use_ledger, "ledger.json", NULL },
+        { use_aligner, NULL, NULL },
+    };
+
+    write_file("cameras.txt", "1 PINHOLE 64 48 50 50 32 24\n");
+    write_file("images.txt", "1 1 0 0 0 0 0 0 1 a.png\n1 1 1\n");
+    write_file("points3D.txt", "1 0 0 1 9 9 9 0 1 0\n");
+    json_set_alloc_funcs(__wrap_malloc, free);
+    fails_growth = 1;
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        size_t call = 0;
+
+        if (cases[i].text)
+            write_file(cases[i].path, cases[i].text);
+        for (int has_failed = 1; has_failed;) {
+            Messages messages = { .errors = 0 };
+
+            restart_count(++call);
+            const int status = cases[i].use(cases[i].path, &messages);
+
+            failing_call = 0;
+            has_failed = calls >= call;
+            assert_int_equal(messages.errors, status < 0);
+            assert_true(has_failed || status == FOVEA_OK);
+        }
+        assert_true(call > 1);
+    }
+    fails_growth = 0;
+    json_set_alloc_funcs(__real_malloc, free);
+}
+
 int test_memory(void)
 {
     const struct CMUnitTest memory[] = {
@@ -272,6 +393,7 @@ int test_memory(void)
         cmocka_unit_test(each_allocation_of_stereo_can_fail),
         cmocka_unit_test(each_allocation_of_multiview_can_fail),
         cmocka_unit_test(each_allocation_of_lidar_can_fail),
+        cmocka_unit_test(each_allocation_of_the_rest_can_fail),
     };
 
     return cmocka_run_group_tests(memory, NULL, NULL);
