@@ -114,6 +114,8 @@ def read_titles(path: Path) -> list[Title]:
                 raise BadInput(f"{place}: {name!r} is there twice")
             if not titles and videos[0].lower() == "source":
                 continue  # the head
+            if not titles and "source" in [cell.lower() for cell in (name, *videos)]:
+                raise BadInput(f"{place}: the source must be the second column")
             titles[name] = Title(name, [str((path.parent / v).absolute()) for v in videos])
     if not titles:
         raise BadInput(f"{path} lists no title")

@@ -143,6 +143,7 @@ class Dask(CommandTest):
             (b"a,b,c\na,b,c\n", "line 2: 'a' is there twice"),
             (b"../up,b,c\n", "cannot be a folder's name"),
             ("a,b,c\n".encode("utf-16"), "is not CSV in UTF-8"),
+            (b"name,encode,source\n", "the source must be the second column"),
             (b"\n", "lists no title"),
         ):
             (self.folder / "bad.csv").write_bytes(text)

@@ -93,6 +93,16 @@ class ProgramTest(unittest.TestCase):
         self.assertIn(message, ours[0])
         self.assertEqual((self.folder / "older.json").read_text(), "kept")
 
+    def follow_page(self, page, leaving_out=()):
+        """Runs a page's commands as they are written, and returns what they have printed."""
+        text = (SOURCE / page).read_text().replace("\\\n    ", "").replace("build/bin/", "")
+        commands = re.findall(r"(?m)^    ((?:ffmpeg|ffprobe|fovea) .*)", text)
+        commands = [c for c in commands if not any(word in c for word in leaving_out)]
+        self.assertTrue(commands, page)
+        env = {**os.environ, "PATH": f"{FFMPEG.parent}:{os.environ['PATH']}"}
+        done = self.call("sh", "-ec", "\n".join(commands), env=env)
+        return done.stdout + done.stderr
+
     @classmethod
     def needs_x264(cls):
         if "libx264" not in cls.call(FFMPEG, "-encoders").stdout:

@@ -348,6 +348,12 @@ class Command(SceneTest):
         half = (self.folder / "exr/meshroom/90_simMap.exr").read_bytes()[-WIDTH:]
         self.assertLess(statistics.median(struct.unpack(f"<{WIDTH // 2}e", half)), -0.3)
 
+    def test_the_manuals_examples(self):
+        self.follow_page("doc/mvdepth.md", ["[OPTION]"])
+        self.assertTrue(
+            all((self.folder / name).exists() for name in ("dense/points.ply", "depth4.pfm"))
+        )
+
     def test_ranges_of_views_add_up(self):
         self.command("whole")
         self.assertIn("2 views are not done yet", self.command("shared", "--views=2-"))

@@ -40,14 +40,15 @@ class Recipes(FootageTest):
         tests = [name for name in dir(self) if name.startswith("test_recipe_")]
         self.assertEqual(len(tests), len(self.recipes))
 
-    def test_the_commands_pages(self):
-        self.encode("360p", "scale=160:90", 22)
+    def test_the_other_pages(self):
+        self.encode("360p", "scale=256:144", 10)
         self.encode("720p", "null", 22)
-        for page in ("command", "cluster"):
-            text = (SOURCE / f"doc/{page}.md").read_text()
-            self.recipes[page] = " &&\n".join(re.findall(r"^    (fovea .*)", text, re.MULTILINE))
-            self.assertIn("passed", self.follow(page).stdout)
-            del self.recipes[page]
+        self.ffmpeg("-i", "encode.mp4", "-c", "copy", "capture.ts")
+        for page in ("command", "cluster", "verdicts", "../README"):
+            self.assertIn("passed", self.follow_page(f"doc/{page}.md"))
+        for page in ("choosing", "pairing", "quality", "side-data"):
+            self.assertIn("vmaf mean:", self.follow_page(f"doc/{page}.md"))
+        self.assertIn("VMAF score:", self.follow_page("doc/libvmaf.md"))
 
     def test_recipe_gate(self):
         self.addCleanup(self.encode, "encode", "null", 22)

@@ -210,6 +210,14 @@ class Outputs(StereoTest):
             self.assertIn(f":baseline={baseline}:", said)
             self.assertEqual("Set cameras=gray" in said, bool(prefix))
 
+    def test_the_manuals_examples(self):
+        """But for MV-HEVC, and for a gate on a film's parallax, which this scene exceeds."""
+        for name in ("left", "right"):
+            self.ffmpeg("-i", f"{name}.mkv", "-frames:v", "1", f"{name}.png")
+        self.ffmpeg("-i", "sbs.mkv", "sbs.mp4")
+        said = self.follow_page("doc/stereodepth.md", ["spatial.mov", "gate="])
+        self.assertEqual(said.count("Matched"), 2)
+
     def test_sei_outlasts_an_encode(self):
         self.needs_x264()
         graph = "stereodepth=layout=sbs:disparities=40:output=source:side_data=sei"
