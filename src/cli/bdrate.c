@@ -87,11 +87,9 @@ static int take_origin(Set *set, const char *path, const json_t *root)
 
 static int read_file(Set *set, const char *path)
 {
-    json_error_t error;
-    json_t *root = json_load_file(path, 0, &error);
+    json_t *root = cli_read_json(path, "result");
     const json_t *points = json_object_get(root, "points"), *point = NULL;
-    int status =
-        root ? take_origin(set, path, root) : cli_fail("cannot read '%s': %s", path, error.text);
+    int status = root ? take_origin(set, path, root) : EXIT_BAD_INPUT;
 
     for (size_t i = 0; !status && (point = json_array_get(points, i)); i++)
         status = add_point(set, path, point,

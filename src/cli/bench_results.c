@@ -47,11 +47,9 @@ static json_t *describe_cpu(void)
 
 static int load_old(BenchResults *r, const char *path)
 {
-    json_error_t error;
-
-    r->old = json_load_file(path, 0, &error);
+    r->old = cli_read_json(path, "result");
     if (!r->old)
-        return cli_fail("cannot compare with '%s': %s", path, error.text);
+        return EXIT_BAD_INPUT;
     if (number_at(r->old, "schema") != SCHEMA || !json_is_array(json_object_get(r->old, "cells")))
         return cli_fail("cannot compare with '%s': it is not a result of fovea bench", path);
     return 0;

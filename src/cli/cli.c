@@ -14,6 +14,7 @@
 
 #include "base/profile.h"
 #include "cli/reader.h"
+#include "io/file.h"
 
 enum {
     MOST_SEGMENTS = 100000,
@@ -57,6 +58,21 @@ int cli_need_file(const char *path, const char *user)
     return !stat(path, &entry) && !S_ISREG(entry.st_mode)
                ? cli_fail("%s reads '%s' more than once, so it must be a plain file", user, path)
                : 0;
+}
+
+json_t *cli_read_json(const char *path, const char *kind)
+{
+    const FileKind text = { kind, LARGE_FILE_MIB, .is_text = 1, FOVEA_ERROR_INVALID };
+    Arena arena = { .blocks = NULL };
+    WholeFile file;
+    json_error_t error;
+    json_t *root = NULL;
+
+    if (fovea_file_read(&file, path, text, &arena, &(Log){ cli_log, NULL }) == FOVEA_OK &&
+        !(root = json_loadb(file.bytes, file.size, 0, &error)))
+        cli_fail("'%s' is no sound %s: line %d: %s", path, kind, error.line, error.text);
+    fovea_arena_free(&arena);
+    return root;
 }
 
 int cli_parse_segment(int *number, int *count, const char *text)

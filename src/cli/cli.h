@@ -2,6 +2,7 @@
 #ifndef FOVEA_CLI_CLI_H
 #define FOVEA_CLI_CLI_H
 
+#include <jansson.h>
 #include <limits.h>
 
 #include <fovea/common.h>
@@ -51,6 +52,9 @@ void cli_progress(const char *label, double share);
 
 /* Refuses a pipe, which cannot be read again. */
 int cli_need_file(const char *path, const char *user);
+
+/* Reads a file that Fovea wrote, such as a "result". NULL after a message. */
+json_t *cli_read_json(const char *path, const char *kind);
 
 /* "K/N", with K from 1 to N. */
 int cli_parse_segment(int *number, int *count, const char *text);

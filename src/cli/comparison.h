@@ -112,6 +112,10 @@ double outcome_pool(const Outcome *o, const char *name, FoveaPool pool);
 /* NULL if memory ran out. */
 const FoveaVerdict *outcome_verdict(const Outcome *o);
 
+/* ---- comparison_table.c ---- */
+
+void comparison_print_table(FILE *file, const Comparison *c);
+
 /* The table, a cell at a time. Row -1 is its head. Returns whether there is such a column. */
 int comparison_cell(const Comparison *c, int row, int column, Path *cell);
 

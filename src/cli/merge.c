@@ -49,12 +49,8 @@ static int broken(const Part *part, const char *cause)
 
 static int load(const Part *part, json_t **root)
 {
-    json_error_t error;
-
-    *root = json_load_file(part->path, 0, &error);
-    if (!*root && json_error_code(&error) == json_error_cannot_open_file)
-        return cli_fail("%s", error.text);
-    return *root ? 0 : broken(part, error.text);
+    *root = cli_read_json(part->path, "result");
+    return *root ? 0 : EXIT_BAD_INPUT;
 }
 
 /* ---- Whether they make one job ---- */

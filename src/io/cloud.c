@@ -1,22 +1,19 @@
 #include "io/cloud.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/numeric.h"
 #include "config.h"
+#include "io/file.h"
 
 #if HAVE_LZF
 #include <lzf.h>
 #endif
 
 enum {
-    MOST_BYTES = 2000000000,
     LZF_MOST_RATIO = 88, /* three bytes stand for at most 264 */
 };
 
@@ -129,7 +126,7 @@ static int read_compressed(FoveaCloud *cloud, const CloudFile *file, const Layou
     const int64_t room = file->end - file->at - 2 * word.size, size = layout->count * layout->size;
     const int64_t packed = room < 0 ? 0 : (int64_t)value_of(file->at, &word, 0);
 
-    if (packed > room || size > MOST_BYTES)
+    if (packed > room || size > LARGE_FILE_MIB << 20)
         return TOO_FEW(file, layout);
     char *bytes = malloc(size);
     const int is_whole =
@@ -175,7 +172,7 @@ static int check_layout(const CloudFile *file, const Layout *layout)
 
 static int read_cloud(FoveaCloud *cloud, CloudFile *file)
 {
-    char *text = file->at + (strncmp(file->at, "\xef\xbb\xbf", 3) != 0 ? 0 : 3);
+    char *text = fovea_skip_byte_order_mark(file->at);
     const int is_ply = !strncmp(text, "ply", 3) && text[3] && strchr(" \r\n", text[3]);
     const int is_pcd = !strncmp(text, "VERSION", 7) || !strncmp(text, "FIELDS", 6) ||
                        (strchr("#\r\n", *text) && strstr(text, "\nFIELDS"));
@@ -199,43 +196,26 @@ static int read_cloud(FoveaCloud *cloud, CloudFile *file)
     return FOVEA_OK;
 }
 
-/* Returns an errno. */
-static int read_bytes(CloudFile *file, FILE *stream)
-{
-    struct stat entry;
-
-    if (fstat(fileno(stream), &entry))
-        return errno;
-    if (entry.st_size > MOST_BYTES)
-        return EFBIG;
-    file->at = calloc(entry.st_size + 1, 1);
-    if (!file->at)
-        return ENOMEM;
-    file->end = file->at + fread(file->at, 1, entry.st_size, stream);
-    return ferror(stream) ? errno : 0;
-}
-
 int fovea_cloud_read(FoveaCloud *cloud, const char *path, FoveaLogCallback callback,
                      void *log_opaque)
 {
     const Log log = { callback, log_opaque };
-    CloudFile file = { path, .log = &log };
-    FILE *stream = fopen(path, "rbe");
-    const int error = stream ? read_bytes(&file, stream) : errno;
-    char *bytes = file.at;
-    locale_t locale = c_locale_enter();
-    int status = FOVEA_OK;
+    const FileKind kind = { "scan", LARGE_FILE_MIB, .refusal = FOVEA_ERROR_UNSUPPORTED };
+    Arena arena = { .blocks = NULL };
+    WholeFile whole;
 
     *cloud = (FoveaCloud){ NULL, 0 };
-    if (error || !bytes)
-        status = FAIL(&log, FOVEA_ERROR_IO, "Cannot read the scan '%s': %s", path, strerror(error));
-    else
-        status = locale ? read_cloud(cloud, &file) : FAIL_MEMORY(&log);
-    if (locale)
-        c_locale_leave(locale);
-    if (stream)
-        fclose(stream);
-    free(bytes);
+    locale_t locale = c_locale_enter();
+
+    if (!locale)
+        return FAIL_MEMORY(&log);
+    int status = fovea_file_read(&whole, path, kind, &arena, &log);
+
+    if (status == FOVEA_OK)
+        status =
+            read_cloud(cloud, &(CloudFile){ path, &log, whole.bytes, whole.bytes + whole.size });
+    c_locale_leave(locale);
+    fovea_arena_free(&arena);
     if (status < 0)
         fovea_cloud_free(cloud);
     return status;

@@ -1,44 +1,23 @@
 #include "io/keyed.h"
 
-#include <errno.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/numeric.h"
-
-enum {
-    MOST_BYTES = 1 << 20
-};
+#include "io/file.h"
 
 #define BLANKS    " \t"
 #define LINE_ENDS "\r\n"
 
 int fovea_keyed_read(KeyedFile *file, const char *path, Arena *arena, const Log *log)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    char *text = fovea_arena_reserve(arena, MOST_BYTES + 2, 1);
+    const FileKind kind = { "calibration file", 1, .is_text = 1, FOVEA_ERROR_INVALID };
+    WholeFile whole;
+    const int status = fovea_file_read(&whole, path, kind, arena, log);
 
-    if (!text)
-        return FAIL_MEMORY(log);
-    FILE *stream = fopen(path, "rbe");
-    const size_t size = stream ? fread(text, 1, MOST_BYTES + 1, stream) : 0;
-    const int error = !stream || ferror(stream) ? errno : 0;
-
-    if (stream)
-        fclose(stream);
-    if (error)
-        return FAIL(log, FOVEA_ERROR_IO, "Cannot read the calibration file '%s': %s", path,
-                    strerror(error));
-    if (size > MOST_BYTES)
-        return FAIL(log, FOVEA_ERROR_UNSUPPORTED, BROKEN_CALIBRATION "it is larger than 1 MiB",
-                    path);
-    if (strlen(text) != size)
-        return FAIL(log, FOVEA_ERROR_INVALID,
-                    BROKEN_CALIBRATION "it is binary or UTF-16. Save it as UTF-8 text", path);
-    *file = (KeyedFile){ path, log, strncmp(text, byte_order_mark, 3) != 0 ? text : text + 3 };
-    return FOVEA_OK;
+    *file = (KeyedFile){ path, log, whole.bytes };
+    return status;
 }
 
 /* What follows the key on the next line that has it, from the start of a line on; or NULL. */

@@ -10,7 +10,7 @@ enum {
     MODEL_MAX_KNOTS = 10,
     MODEL_MAX_MEMBERS = 256,
     MODEL_MAX_VECTORS = 1 << 16,
-    MODEL_MAX_BYTES = 16 << 20,
+    MODEL_MAX_MIB = 16,
 };
 
 typedef struct ModelOption {

@@ -1,13 +1,13 @@
 /* Finds a model among the built-in ones or on disk. */
 #include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include <fovea/quality.h>
 
 #include "base/numeric.h"
+#include "io/file.h"
 #include "io/model.h"
 
 /* The phone model is the default one with its transform turned on. */
@@ -53,34 +53,21 @@ static int refuse_unknown(const ModelReader *reader)
                 reader->source, known.text[0] ? known.text : "none");
 }
 
-static int refuse_unreadable(const ModelReader *reader)
-{
-    return FAIL(reader->log, FOVEA_ERROR_IO, "Cannot read the model file '%s': %s", reader->source,
-                strerror(errno));
-}
-
 static int load_file(Model *model, const ModelReader *reader)
 {
-    FILE *file = fopen(reader->source, "rb");
-    int status = FOVEA_OK;
+    const FileKind kind = { "model file", MODEL_MAX_MIB, .is_text = 1, FOVEA_ERROR_MODEL };
+    Arena arena = { .blocks = NULL };
+    WholeFile file;
 
-    if (!file)
-        return errno == ENOENT ? refuse_unknown(reader) : refuse_unreadable(reader);
-    /* Pages that the file does not fill are never touched. */
-    char *text = malloc(MODEL_MAX_BYTES + 1);
-    const size_t size = text ? fread(text, 1, MODEL_MAX_BYTES + 1, file) : 0;
-
+    if (access(reader->source, F_OK) && errno == ENOENT)
+        return refuse_unknown(reader);
     model->name = name_of_path(reader->source, reader->arena);
-    if (!text || !model->name)
-        status = FAIL_MEMORY(reader->log);
-    else if (ferror(file))
-        status = refuse_unreadable(reader);
-    else if (size > MODEL_MAX_BYTES)
-        status = BROKEN_MODEL(reader, "it is larger than %d MiB", MODEL_MAX_BYTES >> 20);
-    else
-        status = fovea_model_parse_json(model, text, size, reader);
-    free(text);
-    fclose(file);
+    int status = model->name ? fovea_file_read(&file, reader->source, kind, &arena, reader->log)
+                             : FAIL_MEMORY(reader->log);
+
+    if (status == FOVEA_OK)
+        status = fovea_model_parse_json(model, file.bytes, file.size, reader);
+    fovea_arena_free(&arena);
     return status;
 }
 

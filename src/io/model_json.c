@@ -258,10 +258,8 @@ static int read_model(Model *model, json_t *root, const ModelReader *reader)
 
 int fovea_model_parse_json(Model *model, const char *text, size_t size, const ModelReader *reader)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf"; /* Windows editors add it */
-    const size_t skip = size >= 3 && !memcmp(text, byte_order_mark, 3) ? 3 : 0;
     json_error_t error;
-    json_t *root = json_loadb(text + skip, size - skip, JSON_REJECT_DUPLICATES, &error);
+    json_t *root = json_loadb(text, size, JSON_REJECT_DUPLICATES, &error);
 
     if (!root)
         return BROKEN_MODEL(reader, "it is not JSON in UTF-8: line %d: %s", error.line, error.text);

@@ -167,7 +167,8 @@ static int read_scene(FoveaScene *scene, const char *path)
     struct stat file;
 
     if (stat(path, &file))
-        return CANNOT_READ_SCENE(scene, path, errno);
+        return FAIL(&scene->log, FOVEA_ERROR_IO, "Cannot read the scene '%s': %s", path,
+                    strerror(errno));
     locale_t locale = c_locale_enter();
 
     if (!locale)

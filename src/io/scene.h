@@ -57,7 +57,5 @@ int fovea_read_colmap(FoveaScene *scene, const char *given);
 int fovea_read_sfm(FoveaScene *scene, const char *path);
 
 #define BROKEN_SCENE "Broken scene file '%s'"
-#define CANNOT_READ_SCENE(scene, path, error)                                                      \
-    FAIL(&(scene)->log, FOVEA_ERROR_IO, "Cannot read the scene '%s': %s", path, strerror(error))
 
 #endif

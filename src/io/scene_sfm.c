@@ -1,5 +1,4 @@
 /* AliceVision's .sfm files: JSON in which numbers are strings, and an empty list is "". */
-#include <errno.h>
 #include <jansson.h>
 #include <math.h>
 #include <stdio.h>
@@ -8,6 +7,7 @@
 
 #include <fovea/picture.h>
 
+#include "io/file.h"
 #include "io/scene.h"
 
 #define VERSION(major, minor, patch) (((major)*1000 + (minor)) * 1000 + (patch))
@@ -304,14 +304,18 @@ static int read_root(Reader *r, const json_t *root)
 
 int fovea_read_sfm(FoveaScene *scene, const char *path)
 {
+    const FileKind kind = { "scene", LARGE_FILE_MIB, .refusal = FOVEA_ERROR_UNSUPPORTED };
     Reader reader = { scene, .path = path };
-    FILE *file = fopen(path, "rbe");
+    Arena arena = { .blocks = NULL };
+    WholeFile file;
     json_error_t error;
+    const int read = fovea_file_read(&file, path, kind, &arena, &scene->log);
+    const char *text = read < 0 ? "" : fovea_skip_byte_order_mark(file.bytes);
+    json_t *root = json_loads(text, JSON_DECODE_INT_AS_REAL, &error);
 
-    if (!file)
-        return CANNOT_READ_SCENE(scene, path, errno);
-    (void)!fscanf(file, "\xef\xbb\xbf"); /* a byte order mark */
-    json_t *root = json_loadf(file, JSON_DECODE_INT_AS_REAL, &error);
+    fovea_arena_free(&arena);
+    if (read < 0)
+        return read;
     const int status =
         root ? read_root(&reader, root)
              : FAIL(&scene->log, FOVEA_ERROR_INVALID, BROKEN_SCENE ", line %d, column %d: %s%s",
@@ -322,6 +326,5 @@ int fovea_read_sfm(FoveaScene *scene, const char *path)
 
     json_decref(root);
     free(reader.poses.items);
-    fclose(file);
     return status;
 }

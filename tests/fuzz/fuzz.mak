@@ -6,7 +6,7 @@ FUZZ_FLAGS := -fsanitize=fuzzer-no-link,address,undefined,float-cast-overflow -f
 FUZZED := $(patsubst %.c,build/fuzz/%.o,$(call sources,tests/fuzz/*.c libavfilter/sei.c src/base/arena.c src/io/*.c \
     src/quality/ledger.c src/quality/verdict.c src/quality/report*.c src/depth/lidar/lidar.c src/depth/lidar/lidar_files.c \
     src/depth/multiview/multiview.c src/depth/multiview/multiview_plan.c \
-    src/cli/merge.c src/cli/comparison_results.c src/cli/report_*.c))
+    src/cli/merge.c src/cli/comparison_*.c src/cli/report_*.c))
 
 build/fuzz/%.o: $(SRC)/%.c build/compiler | build/ffmpeg/.built
 	$(call STEP,CC)

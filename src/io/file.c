@@ -1,0 +1,60 @@
+#include "io/file.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define CANNOT_READ "Cannot read the %s '%s': "
+
+char *fovea_skip_byte_order_mark(char *text)
+{
+    return strncmp(text, "\xef\xbb\xbf", 3) != 0 ? text : text + 3;
+}
+
+/* Returns an errno. A pipe has no size, so it gets room for one byte more than it may hold. */
+static int read_bytes(WholeFile *file, FILE *stream, size_t most, Arena *arena)
+{
+    struct stat entry;
+
+    if (fstat(fileno(stream), &entry))
+        return errno;
+    if (S_ISDIR(entry.st_mode))
+        return EISDIR;
+    if ((uint64_t)entry.st_size > most)
+        return EFBIG;
+    const size_t room = S_ISREG(entry.st_mode) ? (size_t)entry.st_size : most + 1;
+
+    file->bytes = fovea_arena_reserve(arena, room + 1, 1);
+    if (!file->bytes)
+        return ENOMEM;
+    file->size = fread(file->bytes, 1, room, stream);
+    return ferror(stream) ? errno : (file->size > most ? EFBIG : 0);
+}
+
+int fovea_file_read(WholeFile *file, const char *path, FileKind kind, Arena *arena, const Log *log)
+{
+    FILE *stream = fopen(path, "rbe");
+
+    *file = (WholeFile){ NULL, 0 };
+    const int error = stream ? read_bytes(file, stream, (size_t)kind.most_mib << 20, arena) : errno;
+
+    if (stream)
+        fclose(stream);
+    if (error == ENOMEM)
+        return FAIL_MEMORY(log);
+    if (error == EFBIG)
+        return FAIL(log, kind.refusal, CANNOT_READ "it is larger than %d MiB", kind.name, path,
+                    kind.most_mib);
+    if (error || !file->bytes)
+        return FAIL(log, FOVEA_ERROR_IO, CANNOT_READ "%s", kind.name, path, strerror(error));
+    if (!kind.is_text)
+        return FOVEA_OK;
+    if (strlen(file->bytes) != file->size)
+        return FAIL(log, kind.refusal, CANNOT_READ "it is binary or UTF-16. Save it as UTF-8 text",
+                    kind.name, path);
+    char *text = fovea_skip_byte_order_mark(file->bytes);
+
+    *file = (WholeFile){ text, file->size - (text - file->bytes) };
+    return FOVEA_OK;
+}
