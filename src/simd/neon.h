@@ -76,6 +76,11 @@ ALWAYS_INLINE vu32 v_min_u16(vu32 a, vu32 b)
     return (vu32)vminq_u16((uint16x8_t)a, (uint16x8_t)b);
 }
 
+ALWAYS_INLINE vu32 v_round_shift_i16(vu32 a, int shift)
+{
+    return (vu32)vrshlq_s16((int16x8_t)a, vdupq_n_s16((int16_t)-shift));
+}
+
 ALWAYS_INLINE vu32 v_sub_saturate_i16(vu32 a, vu32 b)
 {
     return (vu32)vqsubq_s16((int16x8_t)a, (int16x8_t)b);

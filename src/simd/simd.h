@@ -16,6 +16,7 @@
  *   v_even_words                   every second word of a, then of b
  *   v_even_lanes, v_odd_lanes      every second lane of a, then of b
  *   v_max_16_words(out, a, b)      from memory to memory, whatever the vector width
+ *   v_round_shift_i16(a, shift)    to nearest, with ties upward and no overflow
  *   v_mulhi_u16, v_min_u16, v_sub_saturate_i16, v_min_i32, v_max_i32, v_min_u32, v_abs_i32
  *
  *   vdot                           a running sum of products of signed words, two for each lane:

@@ -81,7 +81,14 @@ static void band_down(int32_t *low, int32_t *high, const int32_t *const *rows, i
 {
     const int32_t *r0 = rows[0], *r1 = rows[1], *r2 = rows[2], *r3 = rows[3];
 
-    for (int x = ALIGN_DOWN(range.begin, LANES); x < range.end; x += LANES) {
+    /* Only the smooth band of scale 0 comes without a shift, and it fits in words. */
+    for (int x = ALIGN_DOWN(range.begin, LANES); !shift && x < range.end; x += LANES) {
+        const vu32 first = v_low_halves(v_load(r0 + x), v_load(r1 + x));
+        const vu32 second = v_low_halves(v_load(r2 + x), v_load(r3 + x));
+        v_store(low + x, wavelet(0, first, second, 0));
+        v_store(high + x, wavelet(1, first, second, 0));
+    }
+    for (int x = ALIGN_DOWN(range.begin, LANES); shift && x < range.end; x += LANES) {
         const vu32 in[] = { v_load(r0 + x), v_load(r1 + x), v_load(r2 + x), v_load(r3 + x) };
         wavelet_wide(low + x, high + x, in, shift);
     }

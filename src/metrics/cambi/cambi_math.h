@@ -14,10 +14,11 @@ ENUM(CAMBI_MAX_STEPS = 32);
 /* A banding value is at least one half, so it is a multiple of 2^-24. */
 ENUM(CAMBI_FRACTION_BITS = 24);
 
-/* From 16 bits. */
+ENUM(CAMBI_CODE_SHIFT = 6); /* from 16 bits */
+
 ALWAYS_INLINE int cambi_code(int value)
 {
-    return (value + 32) >> 6;
+    return (value + (1 << (CAMBI_CODE_SHIFT - 1))) >> CAMBI_CODE_SHIFT;
 }
 
 /* The value that occurs twice, or else the least. It keeps the middle sample's mark. */

@@ -16,7 +16,7 @@ ALWAYS_INLINE void store(uint16_t *target, vu16 a)
 
 ALWAYS_INLINE vu16 load_codes(const int16_t *source)
 {
-    return (((vu16)v_flip_words(v_load(source)) >> 5) + 1) >> 1;
+    return (vu16)v_round_shift_i16(v_load(source), CAMBI_CODE_SHIFT) + CAMBI_LARGEST_CODE / 2;
 }
 
 static void to_codes(uint16_t *out, const int16_t *row, int width)

@@ -175,6 +175,12 @@ static void measure(void *worker, const FrameRows *frame, int begin, int end, vo
             fovea_map_add_layer(&w->maps[r], w->setup->width >> s, w->setup->height >> s,
                                 (float)MAP_BITS / VIF_SCALES / SEVERE_BITS);
     }
+    for (int p = 0; p <= w->setup->renditions; p++) {
+        const Plane luma = picture_plane(&frame->pictures[p], 0);
+
+        w->pictures[p].ahead =
+            (VifAhead){ luma.data, end * luma.stride, luma.stride, sample_bytes(luma.depth) };
+    }
     advance(w, frame->planes[0], 0, end, sums);
 }
 

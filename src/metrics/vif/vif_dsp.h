@@ -34,12 +34,19 @@ static inline int64_t vif_log2(int64_t n)
     return (int64_t)floor(VIF_LOG_ONE * (leading + dropped) + 0.5);
 }
 
+/* The source's next band, which is far from the caches until a kernel asks for it. */
+typedef struct VifAhead {
+    const char *data;               /* only ever prefetched, so any address will do */
+    ptrdiff_t offset, stride, step; /* in bytes: to the band, the next row and the next sample */
+} VifAhead;
+
 typedef struct VifPicture {
     const int16_t *rows[VIF_INPUT_ROWS]; /* from ROW_MARGIN rows above the strip */
     int16_t *halved[VIF_STRIP_ROWS / 2]; /* out: the next scale's rows, without margins */
     int32_t *variance;                   /* out: a list. A rendition's is never negative */
     int32_t *covariance;                 /* out, renditions only: a list */
     uint64_t flat_variance;              /* out, renditions only: summed over flat positions */
+    VifAhead ahead;
 } VifPicture;
 
 typedef struct VifStrip {

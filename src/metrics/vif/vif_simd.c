@@ -6,7 +6,7 @@
  *
  * A lane covers four neighbouring columns, called phases, so a vector covers a group of 4 * LANES
  * columns. Along a row, ten loads then feed all four phases. A strip is cut into tiles of a few
- * groups, which stay in the first-level cache between the pass down the columns and the pass along
+ * groups, which stay in the near caches between the pass down the columns and the pass along
  * the rows. The first pass runs one group ahead, since the second reads into the next group.
  */
 #include "image/window_simd.h"
@@ -301,10 +301,22 @@ ALWAYS_INLINE vmask is_textured(vu32 reference_variance)
     return v_less_i32(v_splat(VIF_NOISE - 1), reference_variance);
 }
 
+/* This pass is bound by its multiplies, so memory is idle. A cell asks for its own columns. */
+ALWAYS_INLINE void look_ahead(Shape shape, VifAhead ahead, int y, int x)
+{
+    const ptrdiff_t first = ahead.offset + y * ahead.stride + x * ahead.step;
+
+    if (shape.scale == 0)
+        prefetch(ahead.data, first);
+    if (shape.scale == 0 && !shape.is_8bit && 2 * GROUP > FOVEA_ALIGNMENT)
+        prefetch(ahead.data, first + FOVEA_ALIGNMENT);
+}
+
 /* Returns the number of textured cells. They are listed without a branch, which would miss often.
  */
-ALWAYS_INLINE int reference_along(const Window *window, Tile *tile, Span span)
+ALWAYS_INLINE int reference_along(Shape shape, Tile *tile, VifAhead ahead, Span span)
 {
+    const Window *window = &vif_windows[shape.scale];
     unsigned groups = 0;
     int textured = 0;
 
@@ -315,6 +327,7 @@ ALWAYS_INLINE int reference_along(const Window *window, Tile *tile, Span span)
                                         v_max_i32(cell.variance[2], cell.variance[3]));
             const int has_texture = v_mask_bits(is_textured(most)) != 0;
 
+            look_ahead(shape, ahead, y, span.x + g * GROUP);
             store_cell(&tile->reference[y * TILE_GROUPS + g], &cell);
             tile->textured[textured] = y * TILE_GROUPS + g;
             textured += has_texture;
@@ -326,9 +339,10 @@ ALWAYS_INLINE int reference_along(const Window *window, Tile *tile, Span span)
 }
 
 /* Returns the sum of the variances at flat positions. */
-ALWAYS_INLINE uint64_t rendition_along(const Window *window, Tile *tile, const Filtered *in,
+ALWAYS_INLINE uint64_t rendition_along(Shape shape, Tile *tile, const Filtered *in, VifAhead ahead,
                                        Span span)
 {
+    const Window *window = &vif_windows[shape.scale];
     /* A tile's variances can overflow a lane, but their high words cannot. */
     vu32 wrapped = { 0 }, high = { 0 };
 
@@ -348,6 +362,7 @@ ALWAYS_INLINE uint64_t rendition_along(const Window *window, Tile *tile, const F
                 wrapped += flat[p] + flat[p + 1];
                 high += (flat[p] + flat[p + 1]) >> 16;
             }
+            look_ahead(shape, ahead, y, span.x + g * GROUP);
             store_cell(&tile->rendition[y * TILE_GROUPS + g], &cell);
         }
     }
@@ -430,12 +445,13 @@ ALWAYS_INLINE int moments_of_shape(Shape shape, const VifStrip *strip)
             if (shape.scale + 1 < VIF_SCALES)
                 halve_along(window + 1, filtered->halved, picture, span);
             if (p == 0) {
-                cells = reference_along(window, tile, span);
+                cells = reference_along(shape, tile, picture->ahead, span);
                 count = list_reference(tile, cells, picture->variance, count);
                 if (strip->positions)
                     list_positions(tile, cells, strip->width, span, strip->positions + listed);
             } else {
-                picture->flat_variance += rendition_along(window, tile, filtered, span);
+                picture->flat_variance +=
+                    rendition_along(shape, tile, filtered, picture->ahead, span);
                 list_rendition(window, tile, filtered, cells, picture->variance + listed,
                                picture->covariance + listed);
             }
