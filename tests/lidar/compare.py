@@ -6,6 +6,7 @@ It needs python3-opencv. It can print times, but only the results decide its exi
 """
 
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -197,6 +198,27 @@ def print_speed(drive):
         )
 
 
+def check_manual(drive):
+    """The two commands that open doc/lidarcalib.md, as they are written."""
+    page = Path(__file__).resolve().parents[2] / "doc/lidarcalib.md"
+    commands = re.findall(r"(?m)^    (ffmpeg .*)", page.read_text().replace("\\\n", ""))
+    links = {"left": "image_02", "right": "image_03"}
+    with tempfile.TemporaryDirectory() as folder:
+        for name in ("left", "right", "depth", "velodyne", "calib.txt"):
+            Path(folder, name).symlink_to(drive.folder.resolve() / links.get(name, name))
+        done = subprocess.run(
+            ["/bin/sh", "-ec", "\n".join(commands)],
+            cwd=folder,
+            env={"PATH": str(drive.programs)},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+    print(f"The manual's commands exit with {done.returncode}")
+    return not done.returncode and "Gate passed" in done.stderr
+
+
 def main(build, shared, starts="100", speed=None):
     with tempfile.TemporaryDirectory() as scratch:
         drive = Drive(build, shared, scratch)
@@ -208,6 +230,7 @@ def main(build, shared, starts="100", speed=None):
         results = [
             right["status"] == "unchanged" and not right["exit"],
             shifted["exit"] != 0 and "fitted" in shifted,
+            check_manual(drive),
             *check_scores(drive),
             *check_clouds(build, shared),
             *check_monitor(drive, min(int(starts), 12)),

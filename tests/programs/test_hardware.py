@@ -218,6 +218,12 @@ class Cuda(HardwareTests, FootageTest):
 class Vulkan(HardwareTests, FootageTest):
     backend, device = "vulkan", "vulkan=gpu"
 
+    def test_the_manuals_example(self):
+        """The other needs NVDEC, and is in make gpu-check."""
+        self.ffmpeg("-i", "ref.mkv", "source.mp4")
+        self.ffmpeg("-i", "dis.mkv", "encode.mp4")
+        self.assertRegex(self.follow_page("doc/gpu.md", ["-hwaccel"]), r"Scored \d+ .*[Vv]ulkan")
+
     def test_an_image_for_each_plane(self):
         log = self.score(EXACT, both("format=nv12,hwupload"), device=",disable_multiplane=1")
         self.assert_like_cpu(log)

@@ -211,7 +211,7 @@ class Outputs(StereoTest):
             self.assertEqual("Set cameras=gray" in said, bool(prefix))
 
     def test_the_manuals_examples(self):
-        """But for MV-HEVC, and for a gate on a film's parallax, which this scene exceeds."""
+        """But for MV-HEVC, and for the gate, which has a test of its own."""
         for name in ("left", "right"):
             self.ffmpeg("-i", f"{name}.mkv", "-frames:v", "1", f"{name}.png")
         self.ffmpeg("-i", "sbs.mkv", "sbs.mp4")
