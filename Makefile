@@ -212,7 +212,7 @@ build/bin/fovea-dask: $(SRC)/tools/fovea-dask.py
 
 demo: all
 	$(if $(filter vmaf_v0.6.1,$(MODELS)),,$(error The demo needs the VMAF models, which configure could not fetch. \
-	    Copy model/ and LICENSE from Netflix/vmaf v3.2.0 to one folder, and run ./configure --models-dir=FOLDER))
+	    Copy their .json files and LICENSE from Netflix/vmaf v3.2.0 into one folder, and run ./configure --models-dir=FOLDER))
 	@$(SRC)/tools/demo.sh build/bin build/demo
 endif
 

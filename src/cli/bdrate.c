@@ -36,7 +36,7 @@ typedef struct Set {
 
 static double sign_of(const char *series)
 {
-    return av_strstart(series, "cambi", NULL) || av_strstart(series, "mse_", NULL) ? -1 : 1;
+    return cli_lower_is_better(series) ? -1 : 1;
 }
 
 static int add_point(Set *set, const char *path, const json_t *video, const json_t *mean)

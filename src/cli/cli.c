@@ -75,6 +75,12 @@ json_t *cli_read_json(const char *path, const char *kind)
     return root;
 }
 
+int cli_lower_is_better(const char *series)
+{
+    return av_strstart(series, "cambi", NULL) || av_strstart(series, "speed_chroma", NULL) ||
+           av_strstart(series, "mse_", NULL);
+}
+
 int cli_parse_segment(int *number, int *count, const char *text)
 {
     char *end = NULL;

@@ -56,6 +56,9 @@ int cli_need_file(const char *path, const char *user);
 /* Reads a file that Fovea wrote, such as a "result". NULL after a message. */
 json_t *cli_read_json(const char *path, const char *kind);
 
+/* By a series' name alone, since a stored result tells no more. */
+int cli_lower_is_better(const char *series);
+
 /* "K/N", with K from 1 to N. */
 int cli_parse_segment(int *number, int *count, const char *text);
 

@@ -102,7 +102,7 @@ static int lower_is_better(const Outcome *o, int series)
 {
     return series == outcome_info(o)->lead_series
                ? archive_lower_is_better(o->result.quality)
-               : !strcmp(outcome_info(o)->series[series], "cambi");
+               : cli_lower_is_better(outcome_info(o)->series[series]);
 }
 
 /* The worst frame of each group, at its own time: so no dip is lost, however long the film. */

@@ -2,8 +2,10 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/numeric.h"
 #include "config.h"
@@ -14,6 +16,7 @@
 #endif
 
 enum {
+    HEADER_BYTES = 1 << 14,
     LZF_MOST_RATIO = 88, /* three bytes stand for at most 264 */
 };
 
@@ -55,12 +58,12 @@ static int has_rings(const CloudFile *file)
 
 static int describe_bin(const CloudFile *file, Layout *layout)
 {
-    const int64_t size = file->end - file->at;
+    const int64_t size = file->size;
     const char *extension = strrchr(file->path, '.');
 
     if (!extension || strcasecmp(extension, ".bin") != 0)
-        return BROKEN_SCAN(file, "it is neither PCD nor PLY, and its name does not end in %s",
-                           ".bin");
+        return BROKEN_SCAN(
+            file, "it is neither PCD nor PLY in UTF-8, and its name does not end in %s", ".bin");
     *layout =
         (Layout){ ENCODING_LITTLE, .size = (has_rings(file) ? 5 : 4) * (int64_t)sizeof(float) };
     layout->count = size / layout->size;
@@ -151,6 +154,10 @@ static int read_compressed(FoveaCloud *cloud, const CloudFile *file, const Layou
 #endif
 }
 
+#define TOO_MANY(log, path)                                                                        \
+    FAIL(log, FOVEA_ERROR_UNSUPPORTED, "The scan '%s' has more than %d points", path,              \
+         FOVEA_MAX_POINTS)
+
 static int check_layout(const CloudFile *file, const Layout *layout)
 {
     const int64_t room =
@@ -164,24 +171,48 @@ static int check_layout(const CloudFile *file, const Layout *layout)
                            layout->encoding ? "count of points" : "encoding");
     if (layout->count > room / (layout->encoding == ENCODING_TEXT ? layout->columns : layout->size))
         return TOO_FEW(file, layout);
-    if (layout->count > FOVEA_MAX_POINTS)
-        return FAIL(file->log, FOVEA_ERROR_UNSUPPORTED, "The scan '%s' has more than %d points",
-                    file->path, FOVEA_MAX_POINTS);
-    return FOVEA_OK;
+    return layout->count > FOVEA_MAX_POINTS ? TOO_MANY(file->log, file->path) : FOVEA_OK;
+}
+
+/* Reads up to the points. */
+static int describe(CloudFile *file, Layout *layout)
+{
+    char *text = fovea_skip_byte_order_mark(file->at);
+
+    text += strspn(text, " \t\r\n");
+    const int is_ply = !strncmp(text, "ply", 3) && text[3] && strchr(" \t\r\n", text[3]);
+    const int is_pcd = !strncmp(text, "VERSION", 7) || !strncmp(text, "FIELDS", 6) ||
+                       (*text == '#' && strstr(text, "\nFIELDS"));
+
+    if (!is_ply && !is_pcd)
+        return describe_bin(file, layout);
+    file->at = text;
+    return (is_ply ? fovea_read_ply_header : fovea_read_pcd_header)(file, layout);
+}
+
+/* A large file's start tells this, without the time and memory that all of it would take. */
+static int has_too_many_points(const char *path)
+{
+    char start[HEADER_BYTES + 1] = "";
+    struct stat entry;
+    Layout layout = { .count = 0 };
+    FILE *stream =
+        !stat(path, &entry) && entry.st_size > FOVEA_MAX_POINTS ? fopen(path, "rbe") : NULL;
+
+    if (!stream)
+        return 0;
+    CloudFile file = { path, &(Log){ NULL, NULL }, start,
+                       start + fread(start, 1, HEADER_BYTES, stream), entry.st_size };
+
+    fclose(stream);
+    describe(&file, &layout); /* any other fault is left to the reading */
+    return layout.count > FOVEA_MAX_POINTS;
 }
 
 static int read_cloud(FoveaCloud *cloud, CloudFile *file)
 {
-    char *text = fovea_skip_byte_order_mark(file->at);
-    const int is_ply = !strncmp(text, "ply", 3) && text[3] && strchr(" \r\n", text[3]);
-    const int is_pcd = !strncmp(text, "VERSION", 7) || !strncmp(text, "FIELDS", 6) ||
-                       (strchr("#\r\n", *text) && strstr(text, "\nFIELDS"));
     Layout layout = { .count = 0 };
-
-    file->at = is_ply || is_pcd ? text : file->at;
-    int status =
-        is_ply ? fovea_read_ply_header(file, &layout)
-               : (is_pcd ? fovea_read_pcd_header(file, &layout) : describe_bin(file, &layout));
+    int status = describe(file, &layout);
 
     if (status < 0 || (status = check_layout(file, &layout)) < 0 || !layout.count)
         return status;
@@ -209,11 +240,12 @@ int fovea_cloud_read(FoveaCloud *cloud, const char *path, FoveaLogCallback callb
 
     if (!locale)
         return FAIL_MEMORY(&log);
-    int status = fovea_file_read(&whole, path, kind, &arena, &log);
+    int status = has_too_many_points(path) ? TOO_MANY(&log, path)
+                                           : fovea_file_read(&whole, path, kind, &arena, &log);
 
     if (status == FOVEA_OK)
-        status =
-            read_cloud(cloud, &(CloudFile){ path, &log, whole.bytes, whole.bytes + whole.size });
+        status = read_cloud(cloud, &(CloudFile){ path, &log, whole.bytes, whole.bytes + whole.size,
+                                                 (int64_t)whole.size });
     c_locale_leave(locale);
     fovea_arena_free(&arena);
     if (status < 0)

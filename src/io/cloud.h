@@ -11,6 +11,7 @@ typedef struct CloudFile {
     const char *path;
     const Log *log;
     char *at, *end; /* what is not read yet; a zero follows it */
+    int64_t size;   /* of all the file, which may go on past `end` */
 } CloudFile;
 
 typedef enum Encoding {

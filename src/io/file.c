@@ -12,24 +12,27 @@ char *fovea_skip_byte_order_mark(char *text)
     return strncmp(text, "\xef\xbb\xbf", 3) != 0 ? text : text + 3;
 }
 
-/* Returns an errno. A pipe has no size, so it gets room for one byte more than it may hold. */
+/* Returns an errno. A pipe has no size, so its room doubles until it has ended. */
 static int read_bytes(WholeFile *file, FILE *stream, size_t most, Arena *arena)
 {
     struct stat entry;
 
     if (fstat(fileno(stream), &entry))
         return errno;
-    if (S_ISDIR(entry.st_mode))
-        return EISDIR;
     if ((uint64_t)entry.st_size > most)
         return EFBIG;
-    const size_t room = S_ISREG(entry.st_mode) ? (size_t)entry.st_size : most + 1;
+    for (size_t room = entry.st_size + 1;; room = MIN(2 * room, most + 1)) {
+        char *bytes = fovea_arena_reserve(arena, room + 1, 1);
 
-    file->bytes = fovea_arena_reserve(arena, room + 1, 1);
-    if (!file->bytes)
-        return ENOMEM;
-    file->size = fread(file->bytes, 1, room, stream);
-    return ferror(stream) ? errno : (file->size > most ? EFBIG : 0);
+        if (!bytes)
+            return ENOMEM;
+        file->bytes = file->size ? memcpy(bytes, file->bytes, file->size) : bytes;
+        file->size += fread(bytes + file->size, 1, room - file->size, stream);
+        if (ferror(stream))
+            return errno;
+        if (file->size < room || file->size > most)
+            return file->size > most ? EFBIG : 0;
+    }
 }
 
 int fovea_file_read(WholeFile *file, const char *path, FileKind kind, Arena *arena, const Log *log)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/numeric.h"
+#include "io/file.h"
 
 #define SPACES " \t\r\n"
 
@@ -84,7 +85,7 @@ int fovea_gate_parse(Gate *gate, const char *text, Arena *arena, const Log *log)
 
     if (!locale)
         return FAIL_MEMORY(log);
-    const int status = parse(gate, copy, arena, log);
+    const int status = parse(gate, fovea_skip_byte_order_mark(copy), arena, log);
     c_locale_leave(locale);
     return status;
 }

@@ -20,9 +20,9 @@ void fovea_records_fail(Records *r, const char *format, ...)
     vsnprintf(text, sizeof(text), format, args);
     va_end(args);
     r->status =
-        FAIL(r->log, FOVEA_ERROR_INVALID, BROKEN_SCENE ", %s %" PRId64 ": %s", r->path,
+        FAIL(r->log, FOVEA_ERROR_INVALID, BROKEN_SCENE ", %s %" PRId64 ": %s%s", r->path,
              r->is_binary ? "byte" : "line", r->is_binary ? (int64_t)ftello(r->file) : r->line,
-             ferror(r->file) ? strerror(errno) : text);
+             ferror(r->file) ? strerror(errno) : text, r->hint ? r->hint : "");
 }
 
 static void advance(Records *r)

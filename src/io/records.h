@@ -20,6 +20,7 @@ typedef struct Records {
     int is_binary, status;
     int64_t line, left; /* the latter is of a binary file's records */
     int next;           /* a text's character */
+    const char *hint;   /* a likely cause, said after any fault; or NULL */
     char word[RECORD_MOST_WORD];
 } Records;
 

@@ -164,7 +164,10 @@ static int64_t read_image(FoveaScene *scene, Records *r)
     memcpy(view->camera.rotation, posed.rotation, sizeof(posed.rotation));
     memcpy(view->camera.translation, posed.translation, sizeof(posed.translation));
     fovea_records_next_line(r);
+    r->hint =
+        r->is_binary ? NULL : ". The blank line after the image before stands for its features";
     for (int64_t left = fovea_records_start_list(r); fovea_records_has_more(r, &left);) {
+        r->hint = NULL;
         fovea_records_real(r);
         fovea_records_real(r);
         sightings += fovea_records_whole(r, LONG_ID) != -1;

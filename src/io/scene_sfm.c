@@ -304,15 +304,20 @@ static int read_root(Reader *r, const json_t *root)
 
 int fovea_read_sfm(FoveaScene *scene, const char *path)
 {
+    /* Not read as text: a binary file is more likely another format of scene, as is said below. */
     const FileKind kind = { "scene", LARGE_FILE_MIB, .refusal = FOVEA_ERROR_UNSUPPORTED };
     Reader reader = { scene, .path = path };
     Arena arena = { .blocks = NULL };
     WholeFile file;
     json_error_t error;
     const int read = fovea_file_read(&file, path, kind, &arena, &scene->log);
-    const char *text = read < 0 ? "" : fovea_skip_byte_order_mark(file.bytes);
-    json_t *root = json_loads(text, JSON_DECODE_INT_AS_REAL, &error);
+    json_t *root = NULL;
 
+    if (read == FOVEA_OK) {
+        const char *text = fovea_skip_byte_order_mark(file.bytes);
+
+        root = json_loadb(text, file.size - (text - file.bytes), JSON_DECODE_INT_AS_REAL, &error);
+    }
     fovea_arena_free(&arena);
     if (read < 0)
         return read;

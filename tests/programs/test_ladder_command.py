@@ -139,6 +139,14 @@ class BdRate(CommandTest):
         self.assertAlmostEqual(self.bdrate(anchor, cheaper)["bd_rate_percent"], -30)
         self.assertAlmostEqual(self.bdrate(anchor, better)["bd_quality"], 2)
 
+    def test_series_in_which_less_is_better(self):
+        for series in ("cambi", "speed_chroma_uv", "mse_y"):
+            for name, share in (("a.json", 1), ("b.json", 0.5)):
+                own = points((r * share, 100 - q) for r, q in self.CURVE)
+                self.save(name, [{**p, "means": {series: p["means"]["vmaf"]}} for p in own])
+            found = self.bdrate("a.json", "b.json", f"--series={series}")
+            self.assertAlmostEqual(found["bd_rate_percent"], -50)
+
     def test_it_takes_the_logs_of_compare(self):
         for name, options in (("a", ("-g", "1")), ("b", ("-g", "48"))):
             encodes = [f"{name}{q}.mp4" for q in (3, 5, 9, 17)]

@@ -18,9 +18,10 @@ def cap():
 
 
 class Limits(ProgramTest):
-    def hollow(self, name, size):
+    def hollow(self, name, size, start=b""):
         """A file of zeros that takes no room."""
         with (self.folder / name).open("wb") as file:
+            file.write(start)
             file.truncate(size)
 
     def assert_graph_refused(self, graph, message, size="480x160"):
@@ -52,12 +53,12 @@ class Limits(ProgramTest):
         self.assert_graph_refused(f"split,quality=model={models}", "16 models")
 
     def test_points(self):
+        header = b"FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nPOINTS 20000001\nDATA binary\n"
         self.hollow("many0.bin", 16 * 20_000_001)
-        (self.folder / "many0.pcd").write_text(
-            "FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nPOINTS 2000000000\nDATA binary\n"
-        )
-        self.assert_graph_refused(f"{LIDAR}:scans=many%d.bin", "more than 20000000 points")
-        self.assert_graph_refused(f"{LIDAR}:scans=many%d.pcd", "2000000000 points")
+        self.hollow("more0.bin", 1600 * MIB)
+        self.hollow("many0.pcd", 1600 * MIB, header)
+        for scans in ("many%d.bin", "more%d.bin", "many%d.pcd"):
+            self.assert_graph_refused(f"{LIDAR}:scans={scans}", "more than 20000000 points")
 
     def test_views(self):
         write_colmap(self.folder / "sparse", row_of_views(2, 480, 160))
@@ -81,6 +82,11 @@ class Limits(ProgramTest):
         for arguments in (("merge",), ("bdrate", "2000-0"), ("bench", "--compare")):
             with self.subTest(arguments):
                 self.assert_command_refused("larger than 2000 MiB", *arguments, "2000-0")
+
+    def test_a_pipe_takes_only_the_memory_that_it_needs(self):
+        command = 'cat "$1" | "$0" bdrate /dev/stdin "$1"'
+        done = self.call("sh", "-c", command, FOVEA, SAMPLES / "ladder-1.json", preexec_fn=cap)
+        self.assertIn("BD-rate: +0.00%", done.stdout)
 
     def test_a_stream_without_end(self):
         self.assert_graph_refused("split,quality=model=/dev/zero", "larger than 16 MiB")

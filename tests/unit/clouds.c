@@ -33,7 +33,7 @@ static const Sample samples[] = {
                                      "\0\0\0\0" SECOND "\0\0\0\x3f"
                                      "\0\0\0\x40"),
     SAMPLE("text.pcd", XYZ "POINTS 2\nDATA ascii\n1 2 -3\n0.5 5 6\n"),
-    SAMPLE("saved.pcd", "\xef\xbb\xbf# a note\r\nFIELDS x y z \r\nSIZE 4 4 4\r\nTYPE F F "
+    SAMPLE("saved.pcd", "\xef\xbb\xbf \r\n# a note\r\nFIELDS x y z \r\nSIZE 4 4 4\r\nTYPE F F "
                         "F\r\n\r\nPOINTS 2\r\nDATA ascii\r\n 1  2\t-3 \r\n\r\n5e-1 5 6"),
     SAMPLE("binary.pcd", XYZ "POINTS 2\nDATA binary\n" FIRST SECOND),
     SAMPLE("mixed.pcd", MIXED "DATA binary\n"

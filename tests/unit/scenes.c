@@ -114,6 +114,7 @@ static void a_broken_model_is_one_error_with_its_place(void **unused)
         { CAMERAS, "7 0 0 0 0 0 0 0 1 a.jpg\n\n", "", "not a unit quaternion" },
         { CAMERAS, "7 1 0 0 0 0 nan 0 1 a.jpg\n\n", "", "not finite" },
         { CAMERAS, "7 1 0 0 0 0 0 0 1 a.jpg\n1 2\n", "", "line 2: a value is missing" },
+        { CAMERAS, "7 1 0 0 0 0 0 0 1 a.jpg\n\n1.5 2 3\n", "", "The blank line after the image" },
         { CAMERAS, IMAGES "7 1 0 0 0 0 0 0 1 c.jpg\n\n", POINTS, "two views have the id 7" },
         { CAMERAS, IMAGES, POINTS "5 1 2 3 9 9 9 0.5 8 0\n",
           "points3D.txt', line 2: the file of images has no image 8" },

@@ -21,11 +21,16 @@ static void operators_compare_as_written(void **state)
         const char *gate;
         int passed;
     } cases[] = {
-        { "psnr_y.mean>=60", 1 },  { "psnr_y.mean>60", 0 },
-        { "psnr_y.min<=60", 1 },   { "psnr_y.max<60", 0 },
-        { "psnr_y.p5==6e1", 1 },   { "psnr_y.p1=59.9", 0 },
-        { "psnr_y.stddev>-1", 1 }, { "apsnr_y>70|apsnr_y<0", 0 },
-        { "frames.scored>=2", 1 }, { " PSNR_Y.Median >= 59.5 \r\n frames.missing = 0 |\n", 1 },
+        { "psnr_y.mean>=60", 1 },
+        { "psnr_y.mean>60", 0 },
+        { "psnr_y.min<=60", 1 },
+        { "psnr_y.max<60", 0 },
+        { "psnr_y.p5==6e1", 1 },
+        { "psnr_y.p1=59.9", 0 },
+        { "psnr_y.stddev>-1", 1 },
+        { "apsnr_y>70|apsnr_y<0", 0 },
+        { "frames.scored>=2", 1 },
+        { "\xef\xbb\xbf PSNR_Y.Median >= 59.5 \r\n frames.missing = 0 |\n", 1 },
     };
 
     for (int i = 0; i < COUNT_OF(cases); i++) {

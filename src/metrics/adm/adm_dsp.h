@@ -49,7 +49,8 @@ typedef struct AdmDsp {
     void (*picture_down)(int16_t *low, int16_t *high, const int16_t *const *rows, AdmRange range);
     void (*picture_along)(int32_t *smooth, const AdmDetail *detail, const int16_t *low,
                           const int16_t *high, AdmRange range);
-    /* The same for the smooth band of the scale before. `shift` is 0, 15 or 16. */
+    /* The same for the smooth band of the scale before. `shift` is 15 or 16; or 0 going */
+    /* down from scale 0, whose inputs fit in words. */
     void (*band_down)(int32_t *low, int32_t *high, const int32_t *const *rows, int shift,
                       AdmRange range);
     void (*band_along)(int32_t *smooth, const AdmDetail *detail, const int32_t *low,
