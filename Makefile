@@ -229,6 +229,7 @@ install: all
 	install -d '$(DESTDIR)$(LIBDIR)/pkgconfig' '$(DESTDIR)$(INCLUDEDIR)/fovea' '$(DESTDIR)$(DOCS)'
 	install -m 644 build/lib/libfovea.a build/lib/libfovea.so.$(VERSION) '$(DESTDIR)$(LIBDIR)'
 	cp -Pf build/lib/$(SONAME) build/lib/libfovea.so '$(DESTDIR)$(LIBDIR)'
+	$(if $(DESTDIR),,[ "$$(id -u)" != 0 ] || PATH="$$PATH:/sbin" ldconfig)
 	$(PRINT_PC) | install -m 644 /dev/stdin '$(DESTDIR)$(LIBDIR)/pkgconfig/fovea.pc'
 	install -m 644 $(HEADERS) '$(DESTDIR)$(INCLUDEDIR)/fovea'
 	install -m 644 $(SRC)/LICENSE $(wildcard $(SRC)/doc/*.md $(SRC)/doc/*.png) '$(DESTDIR)$(DOCS)'

@@ -22,8 +22,8 @@ Version: $2
 Architecture: $(dpkg --print-architecture)
 Maintainer: ${DEBEMAIL:-Fovea maintainers}
 Installed-Size: $(du -sk $root | cut -f1)
-Depends: $libraries
-Recommends: libjansson-dev, liblzf-dev
+Depends: $libraries, libjansson-dev
+Recommends: liblzf-dev
 Suggests: python3-distributed
 Section: video
 Priority: optional

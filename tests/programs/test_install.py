@@ -94,7 +94,8 @@ class Install(ProgramTest):
             self.skipTest("this system makes no Debian packages")
         self.make("deb", "")
         (package,) = BUILD.glob("build/fovea_*.deb")
-        self.assertIn("libjansson4", self.call("dpkg-deb", "--field", package, "Depends").stdout)
+        depends = self.call("dpkg-deb", "--field", package, "Depends").stdout
+        self.assertRegex(depends, "libjansson4.*libjansson-dev")  # pkg-config needs the latter
         self.call("dpkg-deb", "--extract", package, "root")
         self.assertIn(
             "no gate", self.call("root/usr/bin/fovea", "compare", "ref.mkv", "dis.mkv").stdout
