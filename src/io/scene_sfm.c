@@ -313,7 +313,7 @@ int fovea_read_sfm(FoveaScene *scene, const char *path)
     const int read = fovea_file_read(&file, path, kind, &arena, &scene->log);
     json_t *root = NULL;
 
-    if (read == FOVEA_OK) {
+    if (read >= 0) {
         const char *text = fovea_skip_byte_order_mark(file.bytes);
 
         root = json_loadb(text, file.size - (text - file.bytes), JSON_DECODE_INT_AS_REAL, &error);
