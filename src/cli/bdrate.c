@@ -87,7 +87,7 @@ static int take_origin(Set *set, const char *path, const json_t *root)
 
 static int read_file(Set *set, const char *path)
 {
-    json_t *root = cli_read_json(path, "result");
+    json_t *root = cli_read_result(path);
     const json_t *points = json_object_get(root, "points"), *point = NULL;
     int status = root ? take_origin(set, path, root) : EXIT_BAD_INPUT;
 

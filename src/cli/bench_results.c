@@ -47,7 +47,7 @@ static json_t *describe_cpu(void)
 
 static int load_old(BenchResults *r, const char *path)
 {
-    r->old = cli_read_json(path, "result");
+    r->old = cli_read_result(path);
     if (!r->old)
         return EXIT_BAD_INPUT;
     if (number_at(r->old, "schema") != SCHEMA || !json_is_array(json_object_get(r->old, "cells")))

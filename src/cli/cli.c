@@ -60,17 +60,17 @@ int cli_need_file(const char *path, const char *user)
                : 0;
 }
 
-json_t *cli_read_json(const char *path, const char *kind)
+json_t *cli_read_result(const char *path)
 {
-    const FileKind text = { kind, LARGE_FILE_MIB, .is_text = 1, FOVEA_ERROR_INVALID };
+    const FileKind kind = { "result", LARGE_FILE_MIB, .is_text = 1, FOVEA_ERROR_INVALID };
     Arena arena = { .blocks = NULL };
     WholeFile file;
     json_error_t error;
     json_t *root = NULL;
 
-    if (fovea_file_read(&file, path, text, &arena, &(Log){ cli_log, NULL }) == FOVEA_OK &&
+    if (fovea_file_read(&file, path, kind, &arena, &(Log){ cli_log, NULL }) == FOVEA_OK &&
         !(root = json_loadb(file.bytes, file.size, 0, &error)))
-        cli_fail("'%s' is no sound %s: line %d: %s", path, kind, error.line, error.text);
+        cli_fail("'%s' is no sound result: line %d: %s", path, error.line, error.text);
     fovea_arena_free(&arena);
     return root;
 }

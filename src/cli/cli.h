@@ -53,8 +53,8 @@ void cli_progress(const char *label, double share);
 /* Refuses a pipe, which cannot be read again. */
 int cli_need_file(const char *path, const char *user);
 
-/* Reads a file that Fovea wrote, such as a "result". NULL after a message. */
-json_t *cli_read_json(const char *path, const char *kind);
+/* Reads a JSON file that Fovea wrote. NULL after a message. */
+json_t *cli_read_result(const char *path);
 
 /* By a series' name alone, since a stored result tells no more. */
 int cli_lower_is_better(const char *series);

@@ -49,7 +49,7 @@ static int broken(const Part *part, const char *cause)
 
 static int load(const Part *part, json_t **root)
 {
-    *root = cli_read_json(part->path, "result");
+    *root = cli_read_result(part->path);
     return *root ? 0 : EXIT_BAD_INPUT;
 }
 
