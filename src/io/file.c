@@ -12,6 +12,11 @@ char *fovea_skip_byte_order_mark(char *text)
     return strncmp(text, "\xef\xbb\xbf", 3) != 0 ? text : text + 3;
 }
 
+int fovea_is_utf16(const char *text)
+{
+    return !strncmp(text, "\xff\xfe", 2) || !strncmp(text, "\xfe\xff", 2);
+}
+
 /* Returns an errno. A pipe has no size, so its room doubles until it has ended. */
 static int read_bytes(WholeFile *file, FILE *stream, size_t most, Arena *arena)
 {
@@ -54,7 +59,7 @@ int fovea_file_read(WholeFile *file, const char *path, FileKind kind, Arena *are
     if (!kind.is_text)
         return FOVEA_OK;
     if (strlen(file->bytes) != file->size)
-        return FAIL(log, kind.refusal, CANNOT_READ "it is binary or UTF-16. Save it as UTF-8 text",
+        return FAIL(log, kind.refusal, CANNOT_READ "it is binary or UTF-16. " SAVE_AS_UTF8,
                     kind.name, path);
     char *text = fovea_skip_byte_order_mark(file->bytes);
 

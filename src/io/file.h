@@ -27,4 +27,9 @@ int fovea_file_read(WholeFile *file, const char *path, FileKind kind, Arena *are
 /* Windows editors start UTF-8 with a byte order mark. */
 char *fovea_skip_byte_order_mark(char *text);
 
+/* By its byte order mark. Windows PowerShell's '>' writes such files. */
+int fovea_is_utf16(const char *text);
+
+#define SAVE_AS_UTF8 "Save it as UTF-8 text"
+
 #endif

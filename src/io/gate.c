@@ -80,6 +80,8 @@ int fovea_gate_parse(Gate *gate, const char *text, Arena *arena, const Log *log)
 {
     if (!text)
         return FOVEA_OK;
+    if (fovea_is_utf16(text))
+        return FAIL(log, FOVEA_ERROR_INVALID, "The gate is UTF-16. " SAVE_AS_UTF8);
     char *copy = fovea_arena_printf(arena, "%s", text);
     locale_t locale = copy ? c_locale_enter() : (locale_t)0;
 

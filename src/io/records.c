@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/file.h"
 #include "io/scene.h"
 
 void fovea_records_fail(Records *r, const char *format, ...)
@@ -29,7 +30,7 @@ static void advance(Records *r)
 {
     r->next = getc_unlocked(r->file);
     if (!r->next)
-        fovea_records_fail(r, "it is binary or UTF-16. Save it as UTF-8 text");
+        fovea_records_fail(r, "it is binary or UTF-16. " SAVE_AS_UTF8);
 }
 
 void fovea_records_open(Records *r, const char *path, int is_binary, const Log *log)

@@ -310,9 +310,12 @@ int fovea_read_sfm(FoveaScene *scene, const char *path)
     Arena arena = { .blocks = NULL };
     WholeFile file;
     json_error_t error;
-    const int read = fovea_file_read(&file, path, kind, &arena, &scene->log);
+    int read = fovea_file_read(&file, path, kind, &arena, &scene->log);
     json_t *root = NULL;
 
+    if (read >= 0 && fovea_is_utf16(file.bytes))
+        read = FAIL(&scene->log, FOVEA_ERROR_INVALID, BROKEN_SCENE ": it is UTF-16. " SAVE_AS_UTF8,
+                    path);
     if (read >= 0) {
         const char *text = fovea_skip_byte_order_mark(file.bytes);
 

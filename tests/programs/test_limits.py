@@ -91,6 +91,20 @@ class Limits(ProgramTest):
     def test_a_stream_without_end(self):
         self.assert_graph_refused("split,quality=model=/dev/zero", "larger than 16 MiB")
 
+    def test_every_reader_names_utf_16(self):
+        write_colmap(self.folder / "wide", row_of_views(2, 480, 160))
+        for graph, name, text in (
+            ("split,quality=/gate=gate.txt", "gate.txt", "vmaf.mean>=80"),
+            ("split,quality=model=model.json", "model.json", '{"model_dict": {}}'),
+            ("split,stereodepth=calib=calib.txt", "calib.txt", "baseline=100"),
+            ("mvdepth=scene=scene.sfm", "scene.sfm", '{"version": ["1", "2", "4"]}'),
+            ("mvdepth=scene=wide", "wide/cameras.txt", "7 PINHOLE 480 160 9 9 240 80"),
+        ):
+            for encoding in ("utf-16-le", "utf-16-be"):
+                with self.subTest(name, encoding=encoding):
+                    (self.folder / name).write_text(f"\ufeff{text}\r\n", encoding=encoding)
+                    self.assert_graph_refused(graph, "UTF-16. Save it as UTF-8")
+
 
 class SavedResults(ProgramTest):
     """A result that has been through an editor, or git on Windows."""
