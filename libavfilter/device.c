@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include "libavutil/internal.h"
+#include "libavutil/version.h"
 #if CONFIG_CUDA
 #include "libavutil/hwcontext_cuda_internal.h"
 #endif
@@ -88,7 +89,7 @@ static void describe_vulkan(Device *device, const AVVulkanDeviceContext *vk)
         .get_instance_proc_addr = (void (*)(void))vk->get_proc_addr,
         .features = &vk->device_features,
         .queue_family = vk->qf[family].idx,
-#ifdef FF_API_VULKAN_SYNC_QUEUES
+#if LIBAVUTIL_VERSION_INT >= AV_VERSION_INT(60, 32, 100)
         .queue_flags = vk->queue_flags,
 #endif
         .opaque = device,
