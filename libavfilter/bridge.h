@@ -15,9 +15,14 @@
 #else
 #define FOVEA_FILTER         AVFilter
 #define FOVEA_PUBLIC(member) .member
+/* Of the supported versions, only 7.1 has this rule of style. */
+#pragma GCC diagnostic ignored "-Wdeclaration-after-statement"
 #endif
 
 #define FOVEA_LINKS_HAVE_SIDE_DATA (LIBAVFILTER_VERSION_MAJOR >= 11)
+
+/* FFmpeg 7 lets go of a software frame while Vulkan may still be reading it. */
+#define FOVEA_VULKAN_UPLOADS_ARE_SOUND (LIBAVFILTER_VERSION_MAJOR >= 11)
 
 /* A FoveaLogCallback whose opaque is the AVFilterContext. */
 void ff_fovea_log(void *ctx, FoveaLogLevel level, const char *message);

@@ -54,6 +54,11 @@ static int check_hardware_frame(Intake *s, int input, const AVFrame *frame)
                      "lose the last row of chroma. That would change ciede2000 and ssimulacra2; "
                      "backend=cuda on software frames keeps it",
                      role_of_input(s->notes, input));
+    if (!FOVEA_VULKAN_UPLOADS_ARE_SOUND && frame->format == AV_PIX_FMT_VULKAN)
+        NOTE_WARNING(s->notes, rendition_of_input(s->notes, input),
+                     "The %s video has Vulkan frames, which FFmpeg 7's hwupload can damage. Give "
+                     "the filter software frames and backend=vulkan, or use FFmpeg 8.1 or later",
+                     role_of_input(s->notes, input));
     return 0;
 }
 

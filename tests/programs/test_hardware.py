@@ -35,11 +35,12 @@ class HardwareTests:
         for name in ("ref", "dis"):
             cls.derive(f"{name}.mkv", "short.mkv", f"trim=end_frame={FRAMES}")
             (cls.folder / "short.mkv").replace(cls.folder / f"{name}.mkv")
+        upload = ("-v", "error", "-i", "ref.mkv", "-vf", "hwupload", "-f", "null", "-")
         try:
-            cls.ffmpeg(*cls.on_device(), "-i", "ref.mkv", "-f", "null", "-", env=cls.environment)
+            cls.ffmpeg(*cls.on_device(), *upload, env=cls.environment)
         except AssertionError as error:
             reason = str(error).splitlines()[1:2]
-            raise unittest.SkipTest(f"FFmpeg finds no {cls.backend} device: {reason}") from None
+            raise unittest.SkipTest(f"FFmpeg cannot upload to {cls.backend}: {reason}") from None
 
     @classmethod
     def on_device(cls, options=""):
@@ -223,6 +224,12 @@ class Vulkan(HardwareTests, FootageTest):
         self.ffmpeg("-i", "ref.mkv", "source.mp4")
         self.ffmpeg("-i", "dis.mkv", "encode.mp4")
         self.assertRegex(self.follow_page("doc/gpu.md", ["-hwaccel"]), r"Scored \d+ .*[Vv]ulkan")
+
+    def test_only_ffmpeg_7s_frames_are_warned_of(self):
+        is_old = re.search(r"libavfilter +10\.", self.ffmpeg("-version").stdout)
+        expected = ["reference.*FFmpeg 7's", "distorted.*FFmpeg 7's"] if is_old else []
+        self.assert_notes(self.score(EXACT, both("hwupload")), "warnings", *expected)
+        self.assert_notes(self.score(f"{EXACT}:backend=vulkan"), "warnings")
 
     def test_an_image_for_each_plane(self):
         log = self.score(EXACT, both("format=nv12,hwupload"), device=",disable_multiplane=1")
