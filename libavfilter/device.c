@@ -89,14 +89,14 @@ static void describe_vulkan(Device *device, const AVVulkanDeviceContext *vk)
         .get_instance_proc_addr = (void (*)(void))vk->get_proc_addr,
         .features = &vk->device_features,
         .queue_family = vk->qf[family].idx,
-#if LIBAVUTIL_VERSION_INT >= AV_VERSION_INT(60, 32, 100)
-        .queue_flags = vk->queue_flags,
-#endif
         .opaque = device,
         .lock_queue = lock_queue,
         .acquire = acquire_frame,
         .release = release_frame,
     };
+#if LIBAVUTIL_VERSION_INT >= AV_VERSION_INT(60, 32, 100)
+    device->vulkan.queue_flags = vk->queue_flags;
+#endif
     device->fovea.vulkan = &device->vulkan;
 }
 
