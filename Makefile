@@ -60,7 +60,7 @@ Q := $(if $(V),,@)
 STEP = @mkdir -p $(@D)$(if $(V),,; printf '%-8s%s\n' $(1) $@)
 
 # Fused multiply-adds would change results from one processor to the next.
-OWN_CFLAGS := -std=c11 -O3 -g -pthread -fPIC -fvisibility=hidden -ffp-contract=off -D_GNU_SOURCE \
+OWN_CFLAGS := -std=c11 -O3 -g1 -pthread -fPIC -fvisibility=hidden -ffp-contract=off -D_GNU_SOURCE \
     -Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes $(CONFIGURED_FLAGS)
 INCLUDES := -I. -I$(SRC) -I$(SRC)/src -I$(SRC)/src/include -isystem build/headers $(JANSSON_CFLAGS) $(LZF_CFLAGS)
 CORE_LIBS := $(JANSSON_LIBS) $(LZF_LIBS) -ldl -lm -pthread
