@@ -97,9 +97,15 @@ CORE_DIRS := base checks depth/* gpu image io metrics metrics/* quality
 UNBUILT_DRIVERS := $(patsubst %,build/obj/src/gpu/%%,$(filter-out $(GPUS),cuda vulkan opencl))
 CORE_ALL := $(filter-out $(UNBUILT_DRIVERS),$(call objects,$(CORE_DIRS:%=src/%/*.c)))
 CORE_SIMD := $(filter %_simd.o,$(CORE_ALL))
-CORE := $(filter-out $(CORE_SIMD),$(CORE_ALL)) $(foreach isa,$(ISAS),$(CORE_SIMD:.o=.$(isa).o)) \
-    build/obj/models.o
+CORE_PER_ISA := $(foreach isa,$(ISAS),$(CORE_SIMD:.o=.$(isa).o))
+CORE := $(filter-out $(CORE_SIMD),$(CORE_ALL)) $(CORE_PER_ISA) build/obj/models.o
 HEADERS := $(wildcard $(SRC)/src/include/fovea/*.h)
+
+# FFmpeg's configure is long and uses one core, so it starts before the vector code takes them all.
+ifneq ($(FFMPEG),no)
+all: build/ffmpeg/.configured
+$(CORE_PER_ISA): | build/ffmpeg/.unpacked
+endif
 
 all: build/lib/libfovea.a build/lib/libfovea.so build/lib/pkgconfig/fovea.pc
 
@@ -148,7 +154,6 @@ build/for-ffmpeg/fovea.pc: config.mak
 	$(Q)ln -sfnr $(SRC)/src/include $(@D)/include
 	$(Q)printf '%s\n' $(PC_HEAD) 'Requires: jansson' 'Cflags: -I../for-ffmpeg/include' \
 	    'Libs: -L../for-ffmpeg -lfovea $(LZF_LIBS) -ldl -lm -pthread' >$@
-	$(Q)ln -sf ../lib/libfovea.a $(@D)
 
 build/for-ffmpeg/OpenCL.pc: $(SRC)/tools/opencl-shim.h
 	$(call STEP,GEN)
@@ -157,10 +162,13 @@ build/for-ffmpeg/OpenCL.pc: $(SRC)/tools/opencl-shim.h
 	    sed 's/.*/#define & ((__typeof__(&) *)fovea_opencl_function("&"))/'; } >$(@D)/CL/cl.h
 	$(Q)printf '%s\n' 'Name: OpenCL' 'Description: a shim' 'Version: 1.2' 'Cflags: -I../for-ffmpeg' 'Libs: -ldl' >$@
 
+# FFmpeg's configure links one function of libfovea. A stub spares it the wait for the library.
 build/ffmpeg/.configured: build/ffmpeg/.unpacked build/ffmpeg-flags $(SRC)/tools/add-filters.sh \
     $(if $(filter opencl,$(GPUS)),build/for-ffmpeg/OpenCL.pc) \
-    | build/for-ffmpeg/fovea.pc build/lib/libfovea.a
+    | build/for-ffmpeg/fovea.pc
 	$(call STEP,CONFIG)
+	$(Q)echo 'void fovea_quality_open(void) {}' | $(CC) $(CFLAGS) -w -c -x c - -o build/for-ffmpeg/stub.o
+	$(Q)rm -f build/for-ffmpeg/libfovea.a && $(AR) rcs build/for-ffmpeg/libfovea.a build/for-ffmpeg/stub.o
 	$(Q)$(SRC)/tools/add-filters.sh $(@D)
 	$(Q)cd $(@D) && export PKG_CONFIG_PATH="../for-ffmpeg:../headers:$${PKG_CONFIG_PATH:-}" && \
 	    eval "./configure $$(cat ../ffmpeg-flags)" >configure.out || { cat configure.out; false; }
@@ -168,12 +176,24 @@ build/ffmpeg/.configured: build/ffmpeg/.unpacked build/ffmpeg-flags $(SRC)/tools
 	    { echo "FFmpeg's flags leave out the quality filter." >&2; false; }
 	$(Q)touch $@
 
-# FFmpeg's make must not see our variables, and does not know that it depends on libfovea.
+# FFmpeg's make must not see our variables.
 MAKEOVERRIDES :=
-build/ffmpeg/.built: build/ffmpeg/.configured build/lib/libfovea.a $(FILTER_SOURCES) $(HEADERS)
+FFMPEG_MAKE_FLAGS = -C build/ffmpeg $(if $(V),V=1)
+FFMPEG_LIBS := avfilter avformat avcodec swresample swscale avutil
+
+# The bulk of FFmpeg, which need not wait for libfovea. The next rule takes in later edits of the filters.
+build/ffmpeg/.compiled: build/ffmpeg/.configured
+	$(call STEP,MAKE)
+	$(Q)$(SRC)/tools/add-filters.sh $(@D)
+	$(Q)$(MAKE) $(FFMPEG_MAKE_FLAGS) $(foreach name,$(FFMPEG_LIBS),lib$(name)/lib$(name).a)
+	$(Q)touch $@
+
+# FFmpeg's make does not know that the programs depend on libfovea.
+build/ffmpeg/.built: build/ffmpeg/.compiled build/lib/libfovea.a $(FILTER_SOURCES) $(HEADERS)
 	$(call STEP,MAKE)
 	$(Q)$(SRC)/tools/add-filters.sh $(@D) && rm -f $(@D)/ffmpeg_g $(@D)/ffprobe_g
-	$(Q)$(MAKE) -C $(@D) $(if $(V),V=1)
+	$(Q)ln -sf ../lib/libfovea.a build/for-ffmpeg
+	$(Q)$(MAKE) $(FFMPEG_MAKE_FLAGS)
 	$(Q)touch $@
 
 build/bin/ffmpeg build/bin/ffprobe: build/ffmpeg/.built
@@ -197,7 +217,6 @@ build/obj/commit.o: build/commit.c
 	$(Q)mkdir -p $(@D) && $(COMPILE)
 
 # Linked from FFmpeg's folder, where its list of libraries holds.
-FFMPEG_LIBS := avfilter avformat avcodec swresample swscale avutil
 LINK_WITH_FFMPEG = cd build/ffmpeg && $(1) $(CFLAGS) $(LDFLAGS) -o ../../$@ $(patsubst %,../../%,$(filter %.o,$^)) \
     -Wl,--start-group lib*/lib*.a -Wl,--end-group -Wl,--as-needed $(OPENEXR_LIBS) \
     $$(sed -n $(FFMPEG_LIBS:%=-e 's/^EXTRALIBS-%=//p') ffbuild/config.mak)
