@@ -64,7 +64,7 @@ OWN_CFLAGS := -std=c11 -O3 -g1 -pthread -fPIC -fvisibility=hidden -ffp-contract=
     -Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes $(CONFIGURED_FLAGS)
 INCLUDES := -I. -I$(SRC) -I$(SRC)/src -I$(SRC)/src/include -isystem build/headers $(JANSSON_CFLAGS) $(LZF_CFLAGS)
 CORE_LIBS := $(JANSSON_LIBS) $(LZF_LIBS) -ldl -lm -pthread
-COMPILE = $(CC) $(OWN_CFLAGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+COMPILE = $(CCACHE) $(CC) $(OWN_CFLAGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 LINK = $(CC) $(CONFIGURED_FLAGS) $(CFLAGS) $(LDFLAGS) -o $@
 
 sources = $(patsubst $(SRC)/%,%,$(wildcard $(addprefix $(SRC)/,$(1))))
@@ -80,6 +80,10 @@ build/obj/%.$(1).o: $$(SRC)/%.c build/compiler
 	$$(Q)$$(COMPILE) $$(FLAGS_$(1)) $$(FLAGS_schedule) -DSIMD_$(1)
 endef
 $(foreach isa,$(ISAS),$(eval $(call isa_rule,$(isa))))
+
+# ccache does not see the files that the assembler takes in. The variable also stops a CC that is ccache.
+EMBEDDING := $(patsubst $(SRC)/%.c,build/obj/%.o,$(shell grep -rlF --include='*.c' base/embed.h $(SRC)/src))
+$(EMBEDDING): private override CCACHE := CCACHE_DISABLE=1
 
 # VIF is bound by its multiplies, and is slower when reordered.
 build/obj/src/metrics/vif/%: FLAGS_schedule :=
@@ -176,9 +180,10 @@ build/ffmpeg/.configured: build/ffmpeg/.unpacked build/ffmpeg-flags $(SRC)/tools
 	    { echo "FFmpeg's flags leave out the quality filter." >&2; false; }
 	$(Q)touch $@
 
-# FFmpeg's make must not see our variables.
+# FFmpeg's make must not see our variables. ccache is given here, since a change of FFmpeg's flags rebuilds it all.
 MAKEOVERRIDES :=
-FFMPEG_MAKE_FLAGS = -C build/ffmpeg $(if $(V),V=1)
+FFMPEG_MAKE_FLAGS = -C build/ffmpeg $(if $(V),V=1) \
+    $(if $(CCACHE),CC="$(CCACHE) $$(sed -n 's/^CC=//p' build/ffmpeg/ffbuild/config.mak)")
 FFMPEG_LIBS := avfilter avformat avcodec swresample swscale avutil
 
 # The bulk of FFmpeg, which need not wait for libfovea. The next rule takes in later edits of the filters.

@@ -43,7 +43,7 @@ build/checkasm/library.a: build/ffmpeg/.unpacked build/compiler
 	    object=$$(echo "$${file#$$from/src/}" | tr / -).o; \
 	    case $$file in \
 	    *.asm) nasm -f elf64 -I$$from/src/ -o $$object $$file ;; \
-	    *) $(CC) $(CFLAGS) -w -O2 -D_GNU_SOURCE -I$$from/include -I$$from/src -c $$file -o $$object ;; \
+	    *) $(CCACHE) $(CC) $(CFLAGS) -w -O2 -D_GNU_SOURCE -I$$from/include -I$$from/src -c $$file -o $$object ;; \
 	    esac || exit; \
 	done && $(AR) rcs $(@F) *.o
 

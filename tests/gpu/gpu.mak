@@ -25,7 +25,7 @@ STAND_IN_CC = $(CC) -std=gnu11 -O2 -g -fPIC -ffp-contract=off -fno-strict-aliasi
 
 build/kernels/%.o: $(KERNEL_SOURCE)
 	$(call STEP,CC)
-	$(Q)$(STAND_IN_CC) $(KERNEL_FLAGS) -c -x c $< -o $@
+	$(Q)$(CCACHE) $(STAND_IN_CC) $(KERNEL_FLAGS) -c -x c $< -o $@
 
 # FFmpeg wants every function that its loader names. Those that are not written answer "not supported".
 build/tests/stand-in/others.c: build/compiler
