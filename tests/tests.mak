@@ -64,7 +64,7 @@ endif
 ifneq ($(FFMPEG),no)
 check: check-programs
 check-programs: all build/tests/render build/tests/cloud_mean
-	MAKEFLAGS= FOVEA_BUILD=. CC='$(CC)' python3 -B -m unittest discover -s $(SRC)/tests/programs
+	MAKEFLAGS= FOVEA_BUILD=. CC='$(CC)' python3 -B $(SRC)/tests/run_parallel.py $(SRC)/tests/programs
 
 include $(SRC)/tests/fuzz/fuzz.mak
 endif
