@@ -1,5 +1,5 @@
 # Targets: all (the default), check, gpu-check, fuzz, demo, deps, install, uninstall, dist, deb, clean,
-# distclean. V=1 shows the commands. See doc/building.md.
+# distclean. V=1 shows the commands, and T=PATTERN picks tests by name. See doc/building.md.
 
 SRC ?= .
 .DELETE_ON_ERROR:

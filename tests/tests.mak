@@ -5,6 +5,28 @@
 SUPPORT := $(call objects,tests/support/*.c src/cli/scene*.c)
 $(call objects,tests/*.c tests/*/*.c): private INCLUDES += -I$(SRC)/tests
 
+# ---- T=PATTERN picks tests by name. A T in the environment is not meant for us. ----
+
+PATTERN := $(if $(filter command,$(origin T)),$(T))
+
+# RUN_SUITE takes a command, and the start of its argument for a pattern.
+ifeq ($(PATTERN),)
+RUN_SUITE = $(1)
+else
+MATCHED := build/tests/matched
+RUN_SUITE = @log=build/tests/$@.log; $(1) $(2)'*$(PATTERN)*' >$$log 2>&1; status=$$?; \
+    grep -v '^\[.* 0 test(s)' $$log; \
+    if grep -Eq '^(\[ RUN|checkasm: all|Ran [1-9]|Skipped .*[(]test_)' $$log; then touch $(MATCHED); fi; exit $$status
+
+.PHONY: forget-matches
+check-core check-kernels check-programs check-stand-in $(GPUS:%=check-%): forget-matches
+forget-matches:
+	@rm -f $(MATCHED)
+
+check:
+	@[ -f $(MATCHED) ] || { echo "No test has '$(PATTERN)' in its name." >&2; false; }
+endif
+
 # ---- Unit tests. Allocations pass through tests/unit/memory.c, which counts and fails them. ----
 
 UNIT := $(call objects,tests/unit/*.c)
@@ -21,7 +43,7 @@ build/tests/score_raw build/tests/render build/tests/cloud_mean: build/tests/%: 
 
 ifneq ($(CMOCKA_LIBS),)
 check-core: build/tests/unit
-	$(EMULATOR) $<
+	$(call RUN_SUITE,$(EMULATOR) $<)
 else
 check-core:
 	@echo "The unit tests need cmocka: run 'make deps', and then configure again." >&2; false
@@ -53,7 +75,7 @@ build/tests/checkasm: $(CHECKASM) $(SUPPORT) build/checkasm/library.a build/lib/
 
 ifeq ($(HAVE_CHECKASM),yes)
 check-kernels: build/tests/checkasm
-	$(EMULATOR) $< $(or $(SEED),1)
+	$(call RUN_SUITE,$(EMULATOR) $< $(or $(SEED),1),--test=)
 else
 check-kernels:
 	@echo "Skipped the kernel tests: checkasm comes with FFmpeg 9, and this build has another."
@@ -64,7 +86,7 @@ endif
 ifneq ($(FFMPEG),no)
 check: check-programs
 check-programs: all build/tests/render build/tests/cloud_mean
-	MAKEFLAGS= FOVEA_BUILD=. CC='$(CC)' python3 -B $(SRC)/tests/run_parallel.py $(SRC)/tests/programs
+	$(call RUN_SUITE,MAKEFLAGS= FOVEA_BUILD=. CC='$(CC)' python3 -B $(SRC)/tests/run_parallel.py $(SRC)/tests/programs,--test=)
 
 include $(SRC)/tests/fuzz/fuzz.mak
 endif

@@ -11,7 +11,7 @@ build/tests/gpu: $(GPU_TESTS) build/obj/tests/unit/helpers.o $(SUPPORT) build/li
 
 # Each takes its first device, or says why there is none.
 $(GPUS:%=check-%): check-%: build/tests/gpu
-	$(EMULATOR) $< $*
+	$(call RUN_SUITE,$(EMULATOR) $< $*,--test=)
 
 ifneq ($(CMOCKA_LIBS),)
 check-gpu: $(GPUS:%=check-%) $(if $(filter cuda,$(GPUS)),check-stand-in)
@@ -40,7 +40,7 @@ $(STAND_IN): $(wildcard $(SRC)/tests/gpu/stand_in/*) build/tests/stand-in/others
 
 ifeq ($(ARCH),x86_64)
 check-stand-in: build/tests/gpu $(STAND_IN)
-	LD_LIBRARY_PATH=$(dir $(STAND_IN)) $< cuda
+	$(call RUN_SUITE,LD_LIBRARY_PATH=$(dir $(STAND_IN)) $< cuda,--test=)
 check-programs: $(if $(filter cuda,$(GPUS)),$(STAND_IN))
 else
 check-stand-in:

@@ -8,14 +8,17 @@ int is_brief;
 
 int main(int argc, char **argv)
 {
+    static const char test_option[] = "--test=";
     FoveaDeviceInfo info;
 
+    if (argc > 2 && !strncmp(argv[argc - 1], test_option, strlen(test_option)))
+        cmocka_set_test_filter(argv[--argc] + strlen(test_option));
     for (FoveaBackend b = FOVEA_BACKEND_CUDA; argc > 1 && fovea_backend_name(b); b++)
         if (!strcmp(argv[1], fovea_backend_name(b)))
             device.backend = b;
     is_brief = argc > 2 && !strcmp(argv[2], "brief");
     if (!device.backend || argc != 2 + is_brief) {
-        fputs("Usage: gpu cuda|vulkan|opencl [brief]\n", stderr);
+        fputs("Usage: gpu cuda|vulkan|opencl [brief] [--test=PATTERN]\n", stderr);
         return 2;
     }
     if (fovea_device_describe(device.backend, 0, &info) != FOVEA_OK || *info.fault) {
