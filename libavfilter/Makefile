@@ -10,13 +10,16 @@ FOVEA_STEREODEPTH = vf_stereodepth stereodepth_results stereodepth_views account
 FOVEA_MVDEPTH = vf_mvdepth mvdepth_views account converter depth_frames setup $(FOVEA_COMMON)
 FOVEA_LIDARCALIB = vf_lidarcalib lidarcalib_frames lidarcalib_fit account depth_frames setup $(FOVEA_COMMON)
 
-OBJS-$(CONFIG_LIBFOVEA) += fovea/host.o fovea/sei.o
+OBJS-$(CONFIG_LIBFOVEA) += fovea/host.o fovea/main_video.o fovea/sei.o
 OBJS-$(CONFIG_FOVEAMETA_FILTER) += fovea/vf_foveameta.o
 OBJS-$(CONFIG_QUALITY_FILTER) += $(FOVEA_QUALITY:%=fovea/%.o)
 OBJS-$(CONFIG_LIBVMAF_COMPAT_FILTER) += $(FOVEA_LIBVMAF:%=fovea/%.o) framesync.o
 OBJS-$(CONFIG_STEREODEPTH_FILTER) += $(FOVEA_STEREODEPTH:%=fovea/%.o)
 OBJS-$(CONFIG_MVDEPTH_FILTER) += $(FOVEA_MVDEPTH:%=fovea/%.o)
 OBJS-$(CONFIG_LIDARCALIB_FILTER) += $(FOVEA_LIDARCALIB:%=fovea/%.o)
+
+# A part of the ffmpeg program, not of the library.
+OBJS-ffmpeg-$(CONFIG_LIBFOVEA) += libavfilter/fovea/ffmpeg_inputs.o
 
 clean::
 	$(RM) $(CLEANSUFFIXES:%=libavfilter/fovea/%)

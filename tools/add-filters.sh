@@ -76,6 +76,14 @@ insert fftools/ffmpeg.c '^    sch_free[(]&sch[)];$' '    if (CONFIG_LIBFOVEA) re
 insert fftools/ffmpeg_filter.c '^    cleanup_filtergraph[(]fg, fgt[)];$' \
     '    if (CONFIG_LIBFOVEA && (ret = avfilter_fovea_refuse_rebuild(fgt->graph)) < 0) return ret;'
 
+# ffmpeg binds an unlabelled input to the next unused stream, which can be the first file's cover art.
+insert fftools/ffmpeg.h '^[}] InputFilter;$' '    int fovea_wants_main_video;'
+insert fftools/ffmpeg_filter.c '^#include "ffmpeg.h"$' '#include "libavfilter/fovea/ffmpeg_inputs.h"'
+insert fftools/ffmpeg_filter.c '^        cur->name      = NULL;$' \
+    '        if (CONFIG_LIBFOVEA && (ret = fovea_mark_input(ifilter, cur)) < 0) goto fail;'
+insert fftools/ffmpeg_filter.c '^        ist = ist_find_unused[(]type[)];$' \
+    '        if (!CONFIG_LIBFOVEA || !(ist = fovea_find_main_video(fg, ifilter)))'
+
 # ffmpeg does not tell a graph that another one, which feeds it, has ended. Its last frames would be lost.
 insert fftools/ffmpeg_filter.c '^[}] InputFilterPriv;$' '    int fovea_is_from_graph;'
 insert fftools/ffmpeg_filter.c '^    ret = ofilter_bind_ifilter[(]ofilter_src' '    ifp->fovea_is_from_graph = 1;'

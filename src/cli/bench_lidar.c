@@ -23,7 +23,7 @@ enum {
 static int read_depths(Drive *d, RigFrame *f, const char *path)
 {
     FoveaLidarCalibration *c = &d->calibration;
-    Reader reader = { path, "depth map", .refuses_damage = 1 };
+    Reader reader = { path, "depth map", .is_picture = 1, .refuses_damage = 1 };
     int status = reader_open(&reader);
     const AVFrame *frame = reader.first;
 

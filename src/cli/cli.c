@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <libavfilter/avfilter.h>
@@ -49,15 +48,6 @@ int cli_fail(const char *format, ...)
     cli_progress(NULL, 0);
     fprintf(stderr, "fovea: %s\n", printable(line.text).text);
     return EXIT_BAD_INPUT;
-}
-
-int cli_need_file(const char *path, const char *user)
-{
-    struct stat entry;
-
-    return !stat(path, &entry) && !S_ISREG(entry.st_mode)
-               ? cli_fail("%s reads '%s' more than once, so it must be a plain file", user, path)
-               : 0;
 }
 
 json_t *cli_read_result(const char *path)

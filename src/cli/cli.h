@@ -50,9 +50,6 @@ Path cli_cause(int error);
  */
 void cli_progress(const char *label, double share);
 
-/* Refuses a pipe, which cannot be read again. */
-int cli_need_file(const char *path, const char *user);
-
 /* Reads a JSON file that Fovea wrote. NULL after a message. */
 json_t *cli_read_result(const char *path);
 

@@ -8,7 +8,8 @@ static const char usage[] =
     "Usage: fovea compare [OPTION]... SOURCE ENCODE...\n"
     "\n"
     "Scores up to 64 encodes against their source, which is decoded once. The exit status is 1 if\n"
-    "a gate fails.\n"
+    "a gate fails. An input is a file, a DASH or HLS playlist, an http(s) URL, an image sequence\n"
+    "such as s%04d.png, raw video such as s_640x360.yuv, or - for standard input.\n"
     "\n"
     "  --metrics LIST      joined by '+', as in vmaf+psnr+ssim [vmaf]\n"
     "  --model LIST        VMAF models, joined by '|': names or JSON files [vmaf_v0.6.1]\n"
@@ -25,7 +26,14 @@ static const char usage[] =
     "  --align N           follow up to N lost or added frames in a row\n"
     "  --subsample N       score one frame in N\n"
     "  --scaler NAME       bicubic, lanczos, bilinear and others [bicubic]\n"
-    "  --metric-options L  METRIC.OPTION=VALUE, joined by '|'\n";
+    "  --metric-options L  METRIC.OPTION=VALUE, joined by '|'\n"
+    "  --source-filter F   an FFmpeg filter chain for the source, applied after rotation\n"
+    "  --encode-filter F   the same for each encode\n"
+    "  --source-stream S   an ffmpeg stream specifier, as in v:1 [the main video]\n"
+    "  --encode-stream S   the same for each encode\n"
+    "  --size WxH          of raw video [from its name]\n"
+    "  --raw-pix-fmt NAME  of raw video [from its name, or yuv420p]\n"
+    "  --frame-rate R      of raw video and image sequences [from the name, or another input's]\n";
 
 static int check_segment(Comparison *c, const Destinations *to, const char *segment)
 {
@@ -34,6 +42,19 @@ static int check_segment(Comparison *c, const Destinations *to, const char *segm
     if (!to->json || to->report || to->junit || to->is_strict)
         return cli_fail(
             "--segment needs --json. Give --report, --junit and --strict to 'fovea merge'");
+    if (c->source.options.filter || c->encodes[0].video.options.filter)
+        return cli_fail("--segment cannot go with --source-filter or --encode-filter, since a "
+                        "filter can depend on every frame from the start");
+    for (int i = -1; i < c->count; i++) {
+        const char *path = i < 0 ? c->source.path : c->encodes[i].video.path;
+
+        if (input_kind(path) == INPUT_URL)
+            return cli_fail("--segment cannot take the URL '%s', since 'fovea merge' identifies "
+                            "videos by their files. Download it first",
+                            path);
+        if (input_need_reopen(path, "--segment"))
+            return EXIT_BAD_INPUT;
+    }
     if (!comparison_can_seek(c) || c->settings[SETTING_SUBSAMPLE])
         return cli_fail("--segment cannot go with --align, --subsample or --sync, which need "
                         "every frame from the start");
@@ -43,7 +64,8 @@ static int check_segment(Comparison *c, const Destinations *to, const char *segm
 static int compare(Comparison *c, int argc, char **argv)
 {
     Destinations to = { .json = NULL };
-    const char *segment = NULL;
+    const char *segment = NULL, *encode_filter = NULL, *encode_stream = NULL;
+    InputOptions *source = &c->source.options;
     const Option options[] = {
         { "metrics", .text = &c->settings[SETTING_METRICS] },
         { "model", .text = &c->settings[SETTING_MODEL] },
@@ -61,6 +83,13 @@ static int compare(Comparison *c, int argc, char **argv)
         { "subsample", .text = &c->settings[SETTING_SUBSAMPLE] },
         { "scaler", .text = &c->settings[SETTING_SCALER] },
         { "metric-options", .text = &c->settings[SETTING_METRIC_OPTIONS] },
+        { "source-filter", .text = &source->filter },
+        { "encode-filter", .text = &encode_filter },
+        { "source-stream", .text = &source->stream },
+        { "encode-stream", .text = &encode_stream },
+        { "size", .text = &source->size },
+        { "raw-pix-fmt", .text = &source->pixel_format },
+        { "frame-rate", .text = &source->frame_rate },
         { .name = NULL },
     };
     int status = options_parse(argc, argv, options, usage);
@@ -75,14 +104,20 @@ static int compare(Comparison *c, int argc, char **argv)
         if (c->settings[i] && cli_parse_number(&(int){ 0 }, setting_names[i], c->settings[i], 1,
                                                i == SETTING_ALIGN ? FOVEA_MAX_ALIGN : INT_MAX))
             return EXIT_BAD_INPUT;
-    if ((segment && check_segment(c, &to, segment)) ||
+    c->source.path = argv[optind];
+    for (; c->count < count; c->count++) {
+        Video *encode = &c->encodes[c->count].video;
+
+        encode->path = argv[optind + 1 + c->count];
+        encode->options = *source;
+        encode->options.filter = encode_filter;
+        encode->options.stream = encode_stream;
+    }
+    if (input_check(source, argv + optind, 1 + count) ||
+        (segment && check_segment(c, &to, segment)) ||
         destinations_check(&to, c, count, !segment, argv + optind, 1 + count))
         return EXIT_BAD_INPUT;
-    c->source.path = argv[optind];
-    for (; c->count < count; c->count++)
-        c->encodes[c->count].video.path = argv[optind + 1 + c->count];
     c->feed.label = "Scoring";
-    cli_listen_to_ffmpeg();
     if ((status = comparison_run(c)))
         return status;
     return segment ? segment_write(c, to.json) : comparison_conclude(c, &to);
@@ -91,6 +126,8 @@ static int compare(Comparison *c, int argc, char **argv)
 int compare_main(int argc, char **argv)
 {
     Comparison c = { .count = 0 };
+
+    cli_listen_to_ffmpeg();
     const int status = compare(&c, argc, argv);
 
     comparison_free(&c);

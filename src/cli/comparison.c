@@ -35,11 +35,11 @@ int outcome_note(Outcome *o, FoveaReportNote kind, const char *format, ...)
 int comparison_can_seek(const Comparison *c)
 {
     const char *sync = c->settings[SETTING_SYNC];
-    int has_jumps = c->source.has_jumps;
+    int needs_start = c->source.has_jumps || c->source.options.filter;
 
     for (int i = 0; i < c->count; i++)
-        has_jumps |= c->encodes[i].video.has_jumps;
-    return !has_jumps && !c->settings[SETTING_ALIGN] && (!sync || !strcasecmp(sync, "auto"));
+        needs_start |= c->encodes[i].video.has_jumps || c->encodes[i].video.options.filter;
+    return !needs_start && !c->settings[SETTING_ALIGN] && (!sync || !strcasecmp(sync, "auto"));
 }
 
 /* ---- The inputs ---- */
@@ -62,20 +62,49 @@ static int open_device(Comparison *c)
     return ret < 0 ? cli_fail("cannot open a %s device: %s", c->hwaccel, cli_cause(ret).text) : 0;
 }
 
+/* `rate` is that of the first input with a rate of its own, or 0/0 so far. */
+static int open_reader(Comparison *c, int input, AVRational *rate)
+{
+    const Video *video = video_of(c, input);
+    Reader *r = &c->readers[input];
+
+    *r = (Reader){ video->path, input < c->count ? "encode" : "source", video->options,
+                   .threads = c->feed.threads, .device = c->device };
+    if (!r->options.default_rate.num && input_may_lack_rate(r->path, &r->options))
+        r->options.default_rate = *rate;
+    if (reader_open(r) || (c->segments && reader_need_reopen(r, "--segment")))
+        return EXIT_BAD_INPUT;
+    if (!rate->num && !r->input.lacks_rate)
+        *rate = r->rate;
+    return 0;
+}
+
+/* The source goes first, but an input with no frame rate waits to take that of another. */
 static int open_readers(Comparison *c)
 {
-    int status = c->hwaccel ? open_device(c) : 0;
+    AVRational rate = { 0, 0 };
 
-    for (int i = 0; i <= c->count && !status; i++) {
-        const int input = i ? i - 1 : c->count;
+    if (c->hwaccel && open_device(c))
+        return EXIT_BAD_INPUT;
+    for (int lacks_rate = 0; lacks_rate < 2; lacks_rate++) {
+        for (int i = 0; i <= c->count; i++) {
+            const int input = i ? i - 1 : c->count;
+            const Video *video = video_of(c, input);
 
-        c->readers[input] = (Reader){ video_of(c, input)->path, i ? "encode" : "source",
-                                      .threads = c->feed.threads, .device = c->device };
-        status = c->segments ? cli_need_file(video_of(c, input)->path, "--segment") : 0;
-        status = status ? status : reader_open(&c->readers[input]);
+            if (input_may_lack_rate(video->path, &video->options) == lacks_rate &&
+                open_reader(c, input, &rate))
+                return EXIT_BAD_INPUT;
+        }
     }
-    return status ? status
-                  : reader_choose_samples(&c->readers[c->count], c->samples, c->sample_seconds);
+    return reader_choose_samples(&c->readers[c->count], c->samples, c->sample_seconds);
+}
+
+/* The time up to which a source that is read from its start is needed. */
+static double source_end(const Comparison *c)
+{
+    const int look_ahead = c->settings[SETTING_ALIGN] ? 4 * FOVEA_MAX_ALIGN : 0; /* frames */
+
+    return c->end + look_ahead / av_q2d(c->readers[c->count].rate);
 }
 
 /* The source goes first, and tells how far back the encodes are needed. */
@@ -90,10 +119,8 @@ static int choose_range(Comparison *c)
         c->end = c->segment < c->segments ? duration * c->segment / c->segments : 0;
     }
     if (!comparison_can_seek(c)) {
-        Reader *source = &c->readers[c->count];
-        const int look_ahead = c->settings[SETTING_ALIGN] ? 4 * FOVEA_MAX_ALIGN : 0; /* frames */
-
-        source->end = c->end + look_ahead / av_q2d(source->rate);
+        if (!c->source.options.filter)
+            c->readers[c->count].end = source_end(c);
         return status;
     }
     double context = c->start;
@@ -131,6 +158,7 @@ static int build_graph(Comparison *c, AVFilterContext **quality)
     Feed *f = &c->feed;
     AVFilterContext *filter = *quality = feed_add_filter(f, "quality");
     AVFilterContext *split = c->settings[SETTING_MAP] ? feed_add_filter(f, "split") : NULL;
+    char trim[64] = "";
 
     if (!filter || f->error < 0 || (f->error = set_options(c, filter)) < 0 ||
         (split && ((f->error = avfilter_init_str(split, NULL)) < 0 ||
@@ -138,7 +166,10 @@ static int build_graph(Comparison *c, AVFilterContext **quality)
         return feed_configure(f);
     for (int i = 0; i < c->count; i++)
         feed_add_input(f, &c->readers[i], "", filter, i);
-    feed_add_input(f, &c->readers[c->count], "", split ? split : filter, split ? 0 : c->count);
+    /* A filter can change times, so the reader cannot tell where the range ends. */
+    if (c->end > 0 && c->source.options.filter)
+        snprintf(trim, sizeof(trim), "trim=duration=%f,", source_end(c) + 1);
+    feed_add_input(f, &c->readers[c->count], trim, split ? split : filter, split ? 0 : c->count);
     for (int i = 0; i < (int)filter->nb_outputs; i++)
         feed_add_output(f, filter, i);
     if (split)
@@ -173,7 +204,9 @@ static void describe(Video *video, const Reader *r, const AVFilterLink *link)
                       r->tally.bytes,
                       reader_errors(r),
                       .seconds = r->tally.end_time,
-                      .has_jumps = r->shift != 0 };
+                      .has_jumps = r->shift != 0,
+                      .is_gone = !reader_can_reopen(r),
+                      .options = r->options };
 }
 
 /* The filter's advice is in its own terms. */
@@ -234,7 +267,10 @@ int comparison_run(Comparison *c)
     status = status ? status : build_graph(c, &filter);
     status = status ? status : feed_run(&c->feed);
     for (int i = 0; i <= c->count && !status && filter; i++) {
-        status = c->segments ? read_the_rest(&c->readers[i]) : 0;
+        /* A filter such as trim stops reading too, and the bit rate is of the whole file. */
+        const int is_filtered = c->readers[i].options.filter && c->end == 0;
+
+        status = c->segments || is_filtered ? read_the_rest(&c->readers[i]) : 0;
         describe(video_of(c, i), &c->readers[i], filter->inputs[i]);
     }
     for (int i = 0; i < c->count && !status; i++)

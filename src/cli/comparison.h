@@ -34,6 +34,7 @@ typedef struct Video {
     double seconds;
     int has_jumps; /* in its time stamps, which a seek would pass over */
     int is_gone;   /* its path no longer leads to it */
+    InputOptions options;
 } Video;
 
 static inline double video_kbps(const Video *video)
@@ -66,8 +67,8 @@ typedef struct Comparison {
 
 /* ---- comparison.c ---- */
 
-/* Needs the videos' paths. With a map there are three outputs: the encode, the map and the source.
- */
+/* Needs the videos' paths and options. With a map there are three outputs: the encode, the map and
+ * the source. */
 int comparison_run(Comparison *c);
 
 /* Whether its frames can be paired after a seek, as they are from the start. */

@@ -47,23 +47,76 @@ static int describe_source(AVFilterContext *source, const Reader *r)
     return ret < 0 ? ret : avfilter_init_str(source, NULL);
 }
 
-void feed_add_input(Feed *f, Reader *reader, const char *filters, AVFilterContext *to, int input)
+/* Links a chain to the output in `end`, and leaves the chain's own output there. */
+static int append_chain(AVFilterGraph *graph, const char *chain, AVFilterInOut *end)
+{
+    AVFilterInOut *first = NULL, *last = NULL;
+    int ret = avfilter_graph_parse2(graph, chain, &first, &last);
+
+    if (ret < 0)
+        return ret;
+    if (!first || first->next || !last || last->next ||
+        avfilter_pad_get_type(first->filter_ctx->input_pads, first->pad_idx) !=
+            AVMEDIA_TYPE_VIDEO ||
+        avfilter_pad_get_type(last->filter_ctx->output_pads, last->pad_idx) != AVMEDIA_TYPE_VIDEO) {
+        av_log(NULL, AV_LOG_ERROR, "It must have one video input and one video output\n");
+        ret = AVERROR(EINVAL);
+        goto end;
+    }
+    ret = avfilter_link(end->filter_ctx, end->pad_idx, first->filter_ctx, first->pad_idx);
+    end->filter_ctx = last->filter_ctx;
+    end->pad_idx = last->pad_idx;
+end:
+    avfilter_inout_free(&first);
+    avfilter_inout_free(&last);
+    return ret;
+}
+
+/* Adds a reader's source and the chain of its options. Leaves their output in `end`. */
+static int add_source(Feed *f, Reader *reader, AVFilterInOut *end)
 {
     AVFilterContext *source = feed_add_filter(f, "buffer");
-    AVFilterInOut *first = NULL, *last = NULL;
-    char chain[512];
 
     f->readers[f->source_count] = reader;
     f->sources[f->source_count++] = source;
+    *end = (AVFilterInOut){ .filter_ctx = source };
     if (!source || note(f, describe_source(source, reader)) < 0)
+        return f->error;
+    return reader->options.filter ? note(f, append_chain(f->graph, reader->options.filter, end))
+                                  : 0;
+}
+
+/* Configures a reader's chain in a graph of its own, so that an error can name the option. */
+static int try_filter(Reader *reader)
+{
+    Feed trial = { .threads = 1 };
+    AVFilterInOut end;
+
+    if (add_source(&trial, reader, &end) >= 0)
+        feed_add_output(&trial, end.filter_ctx, end.pad_idx);
+    if (trial.error >= 0)
+        note(&trial, avfilter_graph_config(trial.graph, NULL));
+    feed_free(&trial);
+    return trial.error;
+}
+
+void feed_add_input(Feed *f, Reader *reader, const char *filters, AVFilterContext *to, int input)
+{
+    AVFilterInOut end;
+
+    if (f->error < 0)
         return;
-    reader_describe_upright(reader, chain, sizeof(chain));
-    av_strlcatf(chain, sizeof(chain), "%snull", filters);
-    if (note(f, avfilter_graph_parse2(f->graph, chain, &first, &last)) >= 0 &&
-        note(f, avfilter_link(source, 0, first->filter_ctx, 0)) >= 0)
-        note(f, avfilter_link(last->filter_ctx, 0, to, input));
-    avfilter_inout_free(&first);
-    avfilter_inout_free(&last);
+    if (reader->options.filter && note(f, try_filter(reader)) < 0) {
+        f->bad_filter = reader;
+        return;
+    }
+    if (add_source(f, reader, &end) < 0)
+        return;
+    char *chain = av_asprintf("%snull", filters);
+
+    if (note(f, chain ? append_chain(f->graph, chain, &end) : AVERROR(ENOMEM)) >= 0)
+        note(f, avfilter_link(end.filter_ctx, end.pad_idx, to, input));
+    av_free(chain);
 }
 
 void feed_add_output(Feed *f, AVFilterContext *from, int output)
@@ -89,24 +142,26 @@ static int fail(const Feed *f, int error)
 
 int feed_configure(Feed *f)
 {
+    const Reader *r = f->bad_filter;
+
+    if (r)
+        return cli_fail("cannot apply --%s-filter to '%s': %s", r->role, r->path,
+                        cli_cause(f->error).text);
     return f->error < 0 || note(f, avfilter_graph_config(f->graph, NULL)) < 0 ? fail(f, f->error)
                                                                               : 0;
 }
 
 /* ---- Running ---- */
 
-/* The quality and scale filters take a change in their stride, and the others do not. */
+/* The quality and scale filters accept a change of size or format, and most others do not. */
 static int refuse_change(const Reader *r, const AVFrame *frame)
 {
-    char upright[128];
-
-    if (frame->width == r->first->width && frame->height == r->first->height &&
-        frame->format == r->first->format)
+    if (!r->options.filter ||
+        (frame->width == r->first->width && frame->height == r->first->height &&
+         frame->format == r->first->format))
         return 0;
-    reader_describe_upright(r, upright, sizeof(upright));
-    return *upright
-               ? reader_fail(r, "it is to be turned or cropped, and changes its size or format")
-               : 0;
+    return cli_fail("cannot apply --%s-filter to '%s': it changes its size or format in mid-stream",
+                    r->role, r->path);
 }
 
 static int supply(Feed *f, int input, AVFrame *frame)

@@ -23,14 +23,15 @@ typedef struct Feed {
     Reader *readers[FEED_MOST_ENDS];
     AVFilterContext *sources[FEED_MOST_ENDS], *sinks[FEED_MOST_ENDS];
     int source_count, sink_count;
-    int error; /* the first AVERROR in building it */
+    int error;                /* the first AVERROR in building it */
+    const Reader *bad_filter; /* the reader whose filter option caused that */
 } Feed;
 
 /* A filter, whose options are yet to be set; or NULL after an error. */
 AVFilterContext *feed_add_filter(Feed *feed, const char *name);
 
-/* Leads a reader's frames, upright and then through these filters, to a filter's input. Each filter
- * has a comma after it. */
+/* Leads a reader's frames through the filter chain of its options, and then through these filters,
+ * to a filter's input. Each of these has a comma after it. */
 void feed_add_input(Feed *feed, Reader *reader, const char *filters, AVFilterContext *to,
                     int input);
 void feed_add_output(Feed *feed, AVFilterContext *from, int output);

@@ -36,7 +36,12 @@ static const char usage[] =
     "  --metrics LIST      more means for --json, as in vmaf+psnr [vmaf]\n"
     "  --json FILE         the trials and the rungs, also for 'fovea bdrate'; - is standard "
     "output\n"
-    "  --threads N         [one for each core]\n";
+    "  --threads N         [one for each core]\n"
+    "  --source-filter F   an FFmpeg filter chain, applied after rotation\n"
+    "  --source-stream S   an ffmpeg stream specifier, as in v:1 [the main video]\n"
+    "  --size WxH          of a raw source [from its name]\n"
+    "  --raw-pix-fmt NAME  of a raw source [from its name, or yuv420p]\n"
+    "  --frame-rate R      of a raw source or an image sequence [from the name, or 25]\n";
 
 enum {
     FORMAT = 1,
@@ -133,31 +138,50 @@ static void choose_sizes(Job *job, Size source)
             job->sizes[job->size_count++] = size_with(source, heights[i]);
 }
 
-/* The graph tells its size when it is upright. */
+/* Samples are taken before the source's filter, so they would defeat one that edits by position. */
+static int edits_timeline(const AVFilterGraph *graph)
+{
+    for (unsigned i = 0; i < graph->nb_filters; i++)
+        if (av_match_name(graph->filters[i]->filter->name, "trim,select,tpad,loop,concat"))
+            return 1;
+    return 0;
+}
+
+/* The graph tells its size and depth after rotation and its filter. */
 static int look_at_source(Job *job, const char *sizes)
 {
     Ladder *l = &job->ladder;
-    Reader reader = { l->source, "source", .threads = 1 };
+    Reader reader = { l->source, "source", l->options, .threads = 1 };
     Feed feed = { .threads = 1 };
     AVFilterContext *last = feed_add_filter(&feed, "null");
-    int status = reader_open(&reader);
+    int status = EXIT_BAD_INPUT;
 
-    if (!status && last && (feed.error = avfilter_init_str(last, NULL)) >= 0) {
+    if (reader_open(&reader) || reader_need_reopen(&reader, "a ladder") ||
+        ladder_describe_input(l, &reader))
+        goto end;
+    if (l->options.size && !reader.input.raw_frame_size) {
+        cli_fail("--size is for a raw source. The sizes of the encodes are --sizes");
+        goto end;
+    }
+    if (last && (feed.error = avfilter_init_str(last, NULL)) >= 0) {
         feed_add_input(&feed, &reader, "", last, 0);
         feed_add_output(&feed, last, 0);
     }
-    if (!status && !(status = feed_configure(&feed)) && last) {
-        const Size source = { last->inputs[0]->w, last->inputs[0]->h };
+    if ((status = feed_configure(&feed)) || !last)
+        goto end;
+    const AVFilterLink *link = last->inputs[0];
+    const Size source = { link->w, link->h };
 
-        if (!l->pixel_format)
-            l->pixel_format = l->encoder->keeps_depth && ff_fovea_depth(reader.first->format) > 8
-                                  ? "yuv420p10le"
-                                  : "yuv420p";
-        if (sizes)
-            status = parse_sizes(job, sizes, source);
-        else
-            choose_sizes(job, source);
-    }
+    if (edits_timeline(feed.graph))
+        l->samples = 0;
+    if (!l->pixel_format)
+        l->pixel_format =
+            l->encoder->keeps_depth && ff_fovea_depth(link->format) > 8 ? "yuv420p10le" : "yuv420p";
+    if (sizes)
+        status = parse_sizes(job, sizes, source);
+    else
+        choose_sizes(job, source);
+end:
     feed_free(&feed);
     reader_close(&reader);
     return status;
@@ -199,6 +223,11 @@ static int set_up(Job *job, int argc, char **argv)
         { "metrics", .text = &l->metrics },
         { "json", .text = &job->json },
         { "threads", .whole = &l->threads, .least = 1, .most = FOVEA_MAX_THREADS },
+        { "source-filter", .text = &l->options.filter },
+        { "source-stream", .text = &l->options.stream },
+        { "size", .text = &l->options.size },
+        { "raw-pix-fmt", .text = &l->options.pixel_format },
+        { "frame-rate", .text = &l->options.frame_rate },
         { .name = NULL },
     };
     const int status = options_parse(argc, argv, options, usage);
@@ -212,37 +241,14 @@ static int set_up(Job *job, int argc, char **argv)
     if (l->pixel_format && av_get_pix_fmt(l->pixel_format) == AV_PIX_FMT_NONE)
         return cli_fail("unknown pixel format '%s'", l->pixel_format);
     l->source = argv[optind];
-    return cli_need_file(l->source, "a ladder") || choose_encoder(l, encoder) ||
-                   parse_crfs(job, crfs) || output_check(job->json, argv + optind, 1) ||
-                   look_at_source(job, sizes)
+    return input_check(&l->options, argv + optind, 1) || input_need_reopen(l->source, "a ladder") ||
+                   choose_encoder(l, encoder) || parse_crfs(job, crfs) ||
+                   output_check(job->json, argv + optind, 1) || look_at_source(job, sizes)
                ? EXIT_BAD_INPUT
                : 0;
 }
 
 /* ---- The result ---- */
-
-/* For a POSIX shell. */
-static void add_word(AVBPrint *line, const char *prefix, const char *word)
-{
-    const int is_plain =
-        !word[strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-./_")];
-
-    av_bprintf(line, "%s%s", prefix, is_plain ? "" : "'");
-    for (; *word; word++)
-        av_bprintf(line, *word == '\'' ? "'\\'%c" : "%c", *word);
-    av_bprintf(line, "%s", is_plain ? "" : "'");
-}
-
-static void make_command(AVBPrint *line, const Ladder *l, const Trial *t)
-{
-    av_bprint_init(line, 0, AV_BPRINT_SIZE_UNLIMITED);
-    add_word(line, strchr(l->source, ':') || *l->source == '-' ? "ffmpeg -i file:" : "ffmpeg -i ",
-             l->source);
-    av_bprintf(line, " -map 0:V:0 -vf scale=%d:%d -pix_fmt %s -c:v %s", t->size.width,
-               t->size.height, l->pixel_format, l->encoder->name);
-    add_word(line, " -preset ", l->preset);
-    av_bprintf(line, " -crf %g %dx%d-crf%g.mp4", t->crf, t->size.width, t->size.height, t->crf);
-}
 
 static int is_among(const RatePoint *points, int count, int index)
 {
@@ -274,7 +280,7 @@ static void print_result(FILE *file, const Job *job, const RatePoint *hull, int 
     for (int i = 0; i < job->plan.count; i++) {
         AVBPrint command;
 
-        make_command(&command, l, job->plan.rungs[i]);
+        ladder_command(&command, l, job->plan.rungs[i]);
         fprintf(file, "%s\n", command.str);
         av_bprint_finalize(&command, NULL);
     }
@@ -301,7 +307,7 @@ static int write_result(const Job *job, const RatePoint *hull, int hull_count)
     for (int i = 0; i < job->plan.count; i++) {
         AVBPrint command;
 
-        make_command(&command, l, job->plan.rungs[i]);
+        ladder_command(&command, l, job->plan.rungs[i]);
         failed |= json_array_append_new(
             rungs, pack_trial(job->plan.rungs[i], "command", json_text(command.str)));
         av_bprint_finalize(&command, NULL);
@@ -368,5 +374,6 @@ int ladder_main(int argc, char **argv)
     for (int i = 0; i < job.ladder.count; i++)
         json_decref(job.ladder.trials[i].means);
     json_decref(job.ladder.said.notes[FOVEA_REPORT_WARNING]);
+    av_free(job.ladder.input_arguments);
     return status;
 }

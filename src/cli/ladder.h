@@ -2,6 +2,8 @@
 #ifndef FOVEA_CLI_LADDER_H
 #define FOVEA_CLI_LADDER_H
 
+#include <libavutil/bprint.h>
+
 #include "cli/comparison.h"
 #include "cli/curves.h"
 
@@ -31,6 +33,8 @@ typedef struct Trial {
 
 typedef struct Ladder {
     const char *source, *preset, *pixel_format;
+    InputOptions options;  /* of the source */
+    char *input_arguments; /* ffmpeg's for the source's stream, quoted; av_free() it */
     const char *metrics, *model;
     const Encoder *encoder;
     int threads, samples;
@@ -41,6 +45,14 @@ typedef struct Ladder {
     int64_t frames; /* in a trial */
     Outcome said;   /* only its warnings */
 } Ladder;
+
+/* ---- ladder_command.c ---- */
+
+/* Sets `input_arguments` from an open reader of the source. */
+int ladder_describe_input(Ladder *ladder, const Reader *source);
+
+/* Initialises `line` with a rung's ffmpeg command, for a POSIX shell. */
+void ladder_command(AVBPrint *line, const Ladder *ladder, const Trial *rung);
 
 /* ---- ladder_trials.c ---- */
 

@@ -22,7 +22,7 @@ typedef struct Batch {
     int count;
     Feed feed;
     AVPacket *packet;
-    int64_t frames, first_pts, end_pts, next_tick;
+    int64_t frames, first_pts, next_tick;
     double seconds;
 } Batch;
 
@@ -32,9 +32,16 @@ static int fail(const Batch *b, int error)
                     cli_cause(error).text);
 }
 
+/* A filter such as setpts leaves the rate unknown. */
+static AVRational frame_rate(const Batch *b)
+{
+    const AVRational rate = av_buffersink_get_frame_rate(b->feed.sinks[0]);
+
+    return rate.num > 0 && rate.den > 0 ? rate : b->feed.readers[0]->rate;
+}
+
 static int open_encoder(const Batch *b, Encode *e, const AVFrame *frame, double crf)
 {
-    const AVFilterContext *sink = b->feed.sinks[0];
     AVCodecContext *c = e->encoder =
         avcodec_alloc_context3(avcodec_find_encoder_by_name(b->ladder->encoder->name));
 
@@ -48,7 +55,7 @@ static int open_encoder(const Batch *b, Encode *e, const AVFrame *frame, double 
     c->color_range = frame->color_range;
     c->color_trc = frame->color_trc;
     c->color_primaries = frame->color_primaries;
-    c->framerate = av_buffersink_get_frame_rate(sink);
+    c->framerate = frame_rate(b);
     c->time_base = av_inv_q(c->framerate);
     c->thread_count = b->ladder->threads;
     c->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
@@ -87,6 +94,18 @@ static int encode(const Batch *b, const Encode *e, const AVFrame *frame)
     return ret == AVERROR_EOF ? av_write_trailer(e->file) : (ret == AVERROR(EAGAIN) ? 0 : ret);
 }
 
+/* To the end of the latest frame. One with no duration lasts as long as the mean of the others. */
+static double seconds_up_to(const Batch *b, const AVFrame *frame, AVRational time_base)
+{
+    const double start = (double)(frame->pts - b->first_pts);
+
+    if (frame->duration > 0)
+        return (start + (double)frame->duration) * av_q2d(time_base);
+    if (start > 0)
+        return (start + start / (double)(b->frames - 1)) * av_q2d(time_base);
+    return (double)b->frames / av_q2d(frame_rate(b));
+}
+
 /* As in ffmpeg, times are in whole frames. Trials are paired by their frames' numbers, so none is
  * dropped. */
 static int take_frame(void *batch, int output, AVFrame *frame)
@@ -95,12 +114,12 @@ static int take_frame(void *batch, int output, AVFrame *frame)
     const AVFilterContext *sink = b->feed.sinks[output];
     int ret = 0;
 
-    b->end_pts = frame->pts + frame->duration;
     frame->pict_type = AV_PICTURE_TYPE_NONE;
     b->first_pts = b->frames++ ? b->first_pts : frame->pts;
     const int64_t due = av_rescale_q(frame->pts - b->first_pts, av_buffersink_get_time_base(sink),
-                                     av_inv_q(av_buffersink_get_frame_rate(sink)));
+                                     av_inv_q(frame_rate(b)));
 
+    b->seconds = seconds_up_to(b, frame, av_buffersink_get_time_base(sink));
     frame->pts = MAX(due, b->next_tick);
     b->next_tick = frame->pts + 1;
     frame->duration = 1;
@@ -133,7 +152,7 @@ static int make_files(Batch *b, int count)
 static int encode_samples(Batch *b, Size size)
 {
     const Ladder *l = b->ladder;
-    Reader reader = { l->source, "source", .threads = l->threads };
+    Reader reader = { l->source, "source", l->options, .threads = l->threads };
     AVFilterContext *last = feed_add_filter(&b->feed, "null");
     int status = reader_open(&reader), ret = 0;
     char filters[128];
@@ -147,11 +166,12 @@ static int encode_samples(Batch *b, Size size)
     }
     status = status ? status : feed_configure(&b->feed);
     status = status ? status : feed_run(&b->feed);
+    if (!status && !b->frames && !reader.samples)
+        status = cli_fail("--source-filter leaves no frame of '%s'", l->source);
     if (!status && !b->frames)
         status = cli_fail("the samples of '%s' have no frames. Try --samples 0", l->source);
     for (int i = 0; i < b->count && !status; i++)
         status = (ret = encode(b, &b->encodes[i], NULL)) < 0 ? fail(b, ret) : 0;
-    b->seconds = status ? 0 : reader_time(&reader, b->end_pts);
     feed_free(&b->feed);
     reader_close(&reader);
     return status;
@@ -186,7 +206,7 @@ static int score(Ladder *l, const Batch *b)
         { [SETTING_METRICS] = l->metrics, [SETTING_MODEL] = l->model, [SETTING_SYNC] = "index" },
         .samples = l->samples,
         .sample_seconds = l->sample_seconds,
-        .source.path = l->source,
+        .source = { l->source, .options = l->options },
         .count = b->count,
         .feed = { l->threads, .label = "Scoring" }
     };

@@ -87,6 +87,13 @@ static const char *difference_of(const json_t *a, const json_t *b)
     for (int i = 0; encode_of(a, i) || encode_of(b, i); i++)
         if (differ(video_of(a, i), video_of(b, i), "fingerprint"))
             return "encodes";
+    for (int i = -1; video_of(a, i); i++) {
+        const json_t *own = json_object_get(video_of(a, i), "options");
+        const json_t *other = json_object_get(video_of(b, i), "options");
+
+        if ((own || other) && !json_equal(own, other))
+            return "input options";
+    }
     if (differ(a, b, "settings") || differ(a, b, "model_files"))
         return "options or models";
     return differ(a, b, "segments") ? "count of segments"
@@ -138,8 +145,14 @@ static int add_video(Video *v, const Part *part, int index)
 {
     json_int_t frames = 0, bytes = 0, errors = 0;
     json_error_t error;
+    InputOptions *o = &v->options;
     double seconds = 0;
 
+    if (json_unpack_ex(video_of(part->head, index), &error, 0, "{s?{s?s, s?s, s?s, s?s, s?[ii]}}",
+                       "options", "stream", &o->stream, "size", &o->size, "pixel_format",
+                       &o->pixel_format, "frame_rate", &o->frame_rate, "default_rate",
+                       &o->default_rate.num, &o->default_rate.den))
+        return broken(part, error.text);
     if (json_unpack_ex(video_of(part->head, index), &error, 0,
                        "{s:s, s:s, s:s, s:i, s:i, s:I, s:I, s:I, s:F}", "name", &v->path, "codec",
                        &v->codec, "pixel_format", &v->pixel_format, "width", &v->width, "height",

@@ -54,7 +54,7 @@ static int make_readable(AVFrame *frame, const AVFrame *decoded)
 
 int cli_read_photo(AVFrame *frame, const char *path)
 {
-    Reader reader = { path, "photograph", .refuses_damage = 1, .threads = 1 };
+    Reader reader = { path, "photograph", .is_picture = 1, .refuses_damage = 1, .threads = 1 };
     const int status = reader_open(&reader), ret = status ? 0 : make_readable(frame, reader.first);
 
     reader_close(&reader);

@@ -2,13 +2,12 @@
 
 #include <math.h>
 
-#include <libavutil/avstring.h>
-#include <libavutil/display.h>
-#include <libavutil/intreadwrite.h>
+#include <libavfilter/fovea/main_video.h>
 
 #include "cli/cli.h"
 
-#define MOST_GAP 10 /* seconds, in a format whose clock can jump; ffmpeg has the same */
+#define MOST_GAP            10 /* seconds, in a format whose clock can jump; ffmpeg has the same */
+#define ERROR_PARTIAL_FRAME FFERRTAG('P', 'A', 'R', 'T') /* of raw video from a pipe */
 
 int reader_fail(const Reader *r, const char *cause)
 {
@@ -35,75 +34,100 @@ int reader_takes_complaint(void *context)
 
 /* ---- Opening ---- */
 
-/* A name must be taken neither for a protocol's nor for a pattern. */
-static int open_file(Reader *r)
-{
-    char *url = av_asprintf("file:%s", r->path);
-    AVDictionary *options = NULL;
-    int ret = url ? av_dict_set(&options, "pattern_type", "none", 0) : AVERROR(ENOMEM);
-
-    if (ret >= 0)
-        ret = avformat_open_input(&r->file, url, NULL, &options);
-    av_dict_free(&options);
-    av_free(url);
-    if (ret < 0)
-        return ret;
-    r->file->opaque = r;
-    return avformat_find_stream_info(r->file, NULL);
-}
-
-/* Frames on a device could not be turned or cropped. */
 static int open_decoder(Reader *r, const AVCodec *codec)
 {
-    char upright[128];
-
     r->decoder = avcodec_alloc_context3(codec);
     const int ret = r->decoder ? avcodec_parameters_to_context(r->decoder, r->stream->codecpar)
                                : AVERROR(ENOMEM);
 
     if (ret < 0)
         return ret;
-    reader_describe_upright(r, upright, sizeof(upright));
     r->decoder->opaque = r;
     r->decoder->pkt_timebase = r->stream->time_base;
     r->decoder->thread_count = r->threads;
     r->decoder->err_recognition |= r->refuses_damage ? AV_EF_EXPLODE : 0;
-    r->decoder->hw_device_ctx = r->device && !*upright ? av_buffer_ref(r->device) : NULL;
+    /* Without this, a left crop is rounded down to keep the rows aligned. */
+    r->decoder->flags |= r->is_picture ? 0 : AV_CODEC_FLAG_UNALIGNED;
+    /* Frames on a device could not be rotated, cropped or filtered. */
+    if (r->options.filter || autorotate_is_needed(r->stream, NULL))
+        r->device = NULL;
+    r->decoder->hw_device_ctx = r->device ? av_buffer_ref(r->device) : NULL;
     return avcodec_open2(r->decoder, codec, NULL);
 }
 
-/* A cover picture is a last resort. */
-static int find_stream(const AVFormatContext *file)
+static int is_tile(const AVFormatContext *file, const AVStream *stream)
 {
-    int found = -1;
+    for (unsigned i = 0; i < file->nb_stream_groups; i++) {
+        const AVStreamGroup *group = file->stream_groups[i];
 
-    for (int i = (int)file->nb_streams - 1; i >= 0; i--) {
-        const AVStream *stream = file->streams[i];
-
-        if (stream->codecpar->codec_type == AVMEDIA_TYPE_VIDEO &&
-            (found < 0 || !(stream->disposition & AV_DISPOSITION_ATTACHED_PIC)))
-            found = i;
+        for (unsigned j = 0; j < group->nb_streams; j++)
+            if (group->type == AV_STREAM_GROUP_PARAMS_TILE_GRID && group->streams[j] == stream)
+                return 1;
     }
-    return found;
+    return 0;
+}
+
+/* For a picture, the first stream wins unless it is cover art. */
+static int64_t rank_of(const Reader *r, const AVStream *stream)
+{
+    const int64_t rank = avfilter_fovea_video_rank(stream);
+
+    return r->is_picture ? MIN(rank, 2) : rank;
+}
+
+/* Takes the main video among the streams that the specifier matches, and discards the others. */
+static int choose_stream(Reader *r)
+{
+    const char *specifier = r->options.stream;
+    int64_t best_rank = 0;
+
+    r->stream = NULL;
+    for (unsigned i = 0; i < r->file->nb_streams; i++) {
+        AVStream *stream = r->file->streams[i];
+        const int matches =
+            specifier ? avformat_match_stream_specifier(r->file, stream, specifier) : 1;
+
+        if (matches < 0)
+            return cli_fail("--%s-stream takes a stream specifier such as v:1, not '%s'", r->role,
+                            specifier);
+        if (matches && rank_of(r, stream) > best_rank) {
+            r->stream = stream;
+            best_rank = rank_of(r, stream);
+        }
+        stream->discard = AVDISCARD_ALL;
+    }
+    if (!r->stream && specifier)
+        return cli_fail("the %s '%s' has no video stream that matches '%s'", r->role, r->path,
+                        specifier);
+    if (!r->stream)
+        return reader_fail(r, "it has no picture");
+    if (!r->is_picture && !specifier && is_tile(r->file, r->stream))
+        return reader_fail(r, "it is a grid of tiles. Convert it to one picture with ffmpeg");
+    r->stream->discard = AVDISCARD_DEFAULT;
+    return 0;
 }
 
 int reader_rewind(Reader *r)
 {
     avcodec_free_context(&r->decoder);
-    avformat_close_input(&r->file);
+    input_close(&r->input);
+    r->file = NULL;
     r->packets = r->shift = 0;
     r->next_pts = AV_NOPTS_VALUE;
     r->time = 0;
-    int ret = open_file(r);
+    if (input_open(&r->input, r->path, r->role, r->is_picture ? NULL : &r->options))
+        return EXIT_BAD_INPUT;
+    r->file = r->input.file;
+    r->file->opaque = r;
+    int ret = avformat_find_stream_info(r->file, NULL);
 
     cli_cause(0); /* what probing says is no cause of a later failure */
     if (ret == AVERROR_INVALIDDATA || ret == AVERROR_EOF || ret == AVERROR(EINVAL))
         return reader_fail(r, "it is damaged, or of a format that this build does not read");
     if (ret < 0)
         return reader_fail(r, av_err2str(ret));
-    if ((ret = find_stream(r->file)) < 0)
-        return reader_fail(r, "it has no picture");
-    r->stream = r->file->streams[ret];
+    if (choose_stream(r))
+        return EXIT_BAD_INPUT;
     r->rate = av_guess_frame_rate(r->file, r->stream, NULL);
     r->rate = r->rate.num > 0 && r->rate.den > 0 ? r->rate : (AVRational){ 25, 1 };
     const AVCodec *codec = avcodec_find_decoder(r->stream->codecpar->codec_id);
@@ -128,37 +152,32 @@ int reader_open(Reader *r)
     }
     if (reader_rewind(r) || reader_decode(r, frame))
         return EXIT_BAD_INPUT;
+    if (!frame->buf[0] && r->file->pb && !r->file->pb->seekable &&
+        r->file->iformat == av_find_input_format("mp4"))
+        return reader_fail(r, "an MP4 file that cannot seek must have its index at the start. "
+                              "Write it with -movflags +faststart");
     if (!frame->buf[0])
         return reader_fail(r, "no frame of it can be decoded");
     r->first = av_frame_clone(frame);
     return r->first ? 0 : cli_fail("out of memory");
 }
 
-void reader_describe_upright(const Reader *r, char *filters, size_t size)
+int reader_can_reopen(const Reader *r)
 {
-    const AVCodecParameters *p = r->stream->codecpar;
-    const AVPacketSideData *crop = av_packet_side_data_get(
-        p->coded_side_data, p->nb_coded_side_data, AV_PKT_DATA_FRAME_CROPPING);
-    const AVPacketSideData *display = av_packet_side_data_get(
-        p->coded_side_data, p->nb_coded_side_data, AV_PKT_DATA_DISPLAYMATRIX);
+    if (!input_can_reopen(r->path))
+        return 0;
+    /* A live stream has neither a duration nor a length. */
+    if (input_is_playlist(&r->input))
+        return r->file->duration > 0;
+    return r->input.kind != INPUT_URL || !r->file->pb || avio_size(r->file->pb) > 0;
+}
 
-    *filters = 0;
-    if (crop && crop->size >= 4 * sizeof(uint32_t)) {
-        const unsigned top = AV_RL32(crop->data), bottom = AV_RL32(crop->data + 4),
-                       left = AV_RL32(crop->data + 8), right = AV_RL32(crop->data + 12);
-
-        av_strlcatf(filters, size, "crop=iw-%u:ih-%u:%u:%u,", left + right, top + bottom, left,
-                    top);
-    }
-    if (display && display->size >= 9 * sizeof(int32_t)) {
-        /* It takes (x, y) to (x m0 + y m3, x m1 + y m4). */
-        const int32_t *m = (const int32_t *)display->data;
-        const int is_turned = llabs(m[1]) > llabs(m[0]);
-
-        av_strlcatf(filters, size, "%s%s%s", is_turned ? "transpose=cclock_flip," : "",
-                    m[is_turned ? 3 : 0] < 0 ? "hflip," : "",
-                    m[is_turned ? 1 : 4] < 0 ? "vflip," : "");
-    }
+int reader_need_reopen(const Reader *r, const char *user)
+{
+    if (reader_can_reopen(r))
+        return 0;
+    return cli_fail("%s reads '%s' more than once, so it cannot be a pipe or a live stream", user,
+                    r->path);
 }
 
 void reader_close(Reader *r)
@@ -169,7 +188,9 @@ void reader_close(Reader *r)
     av_frame_free(&r->first);
     av_packet_free(&r->packet);
     avcodec_free_context(&r->decoder);
-    avformat_close_input(&r->file);
+    autorotate_free(&r->autorotate);
+    input_close(&r->input);
+    r->file = NULL;
 }
 
 /* ---- Decoding ---- */
@@ -198,7 +219,9 @@ static int feed(Reader *r)
     }
     if (r->packet->stream_index == r->stream->index) {
         count_packet(r, r->packet);
-        ret = avcodec_send_packet(r->decoder, r->packet);
+        ret = r->packet->size < r->input.raw_frame_size
+                  ? ERROR_PARTIAL_FRAME
+                  : avcodec_send_packet(r->decoder, r->packet);
     }
     av_packet_unref(r->packet);
     return ret;
@@ -233,6 +256,18 @@ static int stamp(Reader *r, AVFrame *frame)
     return 0;
 }
 
+static int rotate(Reader *r, AVFrame *frame)
+{
+    if (frame->hw_frames_ctx && autorotate_is_needed(r->stream, frame))
+        return reader_fail(r, "its frames must be rotated, so leave out --hwaccel");
+    const int ret = autorotate_apply(&r->autorotate, r->stream, frame, r->threads);
+
+    if (ret < 0)
+        return cli_fail("cannot rotate or crop the %s '%s': %s", r->role, r->path,
+                        cli_cause(ret).text);
+    return 0;
+}
+
 int reader_decode(Reader *r, AVFrame *frame)
 {
     for (int ret; (ret = avcodec_receive_frame(r->decoder, frame)) != 0;) {
@@ -241,9 +276,14 @@ int reader_decode(Reader *r, AVFrame *frame)
             return 0;
         if (ret == AVERROR(ENOMEM) || ret == AVERROR(EIO))
             return reader_fail(r, av_err2str(ret));
+        if (ret == ERROR_PARTIAL_FRAME)
+            return reader_fail(r, "it is not a whole number of frames. Check --size and "
+                                  "--raw-pix-fmt");
         if (ret < 0 && r->refuses_damage)
             return reader_fail(r, "it is cut off or damaged");
         r->tally.errors += ret < 0 && reader_covers(r, r->time);
     }
-    return stamp(r, frame);
+    if (stamp(r, frame))
+        return EXIT_BAD_INPUT;
+    return r->is_picture ? 0 : rotate(r, frame);
 }

@@ -1,6 +1,7 @@
 /*
  * The frames of a file's video, through FFmpeg's libraries: decoding (reader.c), and a range or
- * samples of them (reader_range.c). Times are seconds from the first frame.
+ * samples of them (reader_range.c). Frames are rotated and cropped as in ffmpeg. Times are seconds
+ * from the first frame.
  */
 #ifndef FOVEA_CLI_READER_H
 #define FOVEA_CLI_READER_H
@@ -10,6 +11,9 @@
 #include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>
 #include <libavutil/fifo.h>
+
+#include "cli/autorotate.h"
+#include "cli/input.h"
 
 /* By which two readers can tell that they have met the same frame. */
 typedef struct Mark {
@@ -29,13 +33,17 @@ typedef struct Tally {
 typedef struct Reader {
     /* Set before it is opened: */
     const char *path, *role; /* the latter is for messages, as in "photograph" */
+    InputOptions options;
+    int is_picture; /* a plain file whose first picture is wanted as stored; it has no options */
     int refuses_damage;
     int threads;         /* 0 means one for each core */
     AVBufferRef *device; /* decodes there if it can */
 
-    AVFormatContext *file;
+    Input input;
+    AVFormatContext *file; /* the input's */
     AVStream *stream;
     AVCodecContext *decoder;
+    Autorotate autorotate;
     AVPacket *packet;
     AVFrame *first;
     AVRational rate;
@@ -72,8 +80,11 @@ int reader_choose_samples(Reader *reader, int count, double seconds);
 /* The same for every reader of a file, but not exact. Without `may_count`, it can be NaN. */
 int reader_estimate_duration(Reader *reader, int may_count, double *seconds);
 
-/* Returns the filters that turn and crop it as a player does, each with a comma after it. */
-void reader_describe_upright(const Reader *reader, char *filters, size_t size);
+/* Whether opening its input again gives the same frames: not so for a pipe or a live stream. */
+int reader_can_reopen(const Reader *reader);
+
+/* Refuses an open reader for which that is not so. `user` is as in input_need_reopen(). */
+int reader_need_reopen(const Reader *reader, const char *user);
 
 void reader_close(Reader *reader);
 

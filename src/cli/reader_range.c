@@ -15,7 +15,7 @@ enum {
 
 int reader_estimate_duration(Reader *r, int may_count, double *seconds)
 {
-    Reader counter = { r->path, r->role, .threads = 1 };
+    Reader counter = { r->path, r->role, r->options, .threads = 1 };
     const AVDictionaryEntry *tag = av_dict_get(r->stream->metadata, "DURATION", NULL, 0);
     const double unit = av_q2d(r->stream->time_base);
     int64_t end = 0;
@@ -74,6 +74,14 @@ static int approach(Reader *r, double time, int is_sound, int *sound_frames)
     }
 }
 
+/* A demuxer can accept a seek that its input then cannot do, as with a server that has no ranges.
+ */
+static int can_seek(const Reader *r)
+{
+    return !r->lacks_stamps &&
+           (input_is_playlist(&r->input) || !r->file->pb || r->file->pb->seekable);
+}
+
 /* A container's index can be wrong or coarse, so it goes further back until it lands well. */
 static int seek(Reader *r, double time, int *has_first)
 {
@@ -82,7 +90,7 @@ static int seek(Reader *r, double time, int *has_first)
     for (int tries = 0;; tries++) {
         const double target =
             time - (CONTEXT + 1) / av_q2d(r->rate) - (tries ? ldexp(1, 2 * tries - 2) : 0);
-        const int is_near = !r->lacks_stamps && target > 0;
+        const int is_near = can_seek(r) && target > 0;
         const int64_t pts =
             is_near ? r->first->pts + (int64_t)(target / av_q2d(r->stream->time_base)) : 0;
         const int has_sought =

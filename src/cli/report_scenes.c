@@ -1,7 +1,7 @@
 /* The worst scenes. Each is scored once more, as a range of one frame with its map. */
 #include <stdlib.h>
-#include <sys/stat.h>
 
+#include <libavfilter/buffersink.h>
 #include <libavutil/base64.h>
 
 #include "cli/pictures.h"
@@ -27,6 +27,7 @@ typedef struct Scene {
     Comparison comparison;
     AVFrame *pictures[PICTURES];
     int is_labelled; /* the encode's picture is the one that was scored */
+    int64_t frames[PICTURES], first_pts[PICTURES];
 } Scene;
 
 /* Where the encode has no frame of its own, it shows the one before: the last that was scored, or
@@ -37,7 +38,13 @@ static int take_picture(void *scene, int output, AVFrame *frame)
     const Comparison *c = &s->comparison;
     const int is_labelled =
         av_dict_get(frame->metadata, "lavfi.quality.", NULL, AV_DICT_IGNORE_SUFFIX) != NULL;
-    const int is_due = reader_time(&c->readers[output != PICTURE_ENCODE], frame->pts) < c->end;
+
+    /* Times count from an output's first frame, after any filter. Only scored frames have maps. */
+    if (!s->frames[output]++)
+        s->first_pts[output] = frame->pts;
+    const double time = ((double)frame->pts - (double)s->first_pts[output]) *
+                        av_q2d(av_buffersink_get_time_base(c->feed.sinks[output]));
+    const int is_due = output == PICTURE_MAP || time < c->end;
 
     if (output == PICTURE_ENCODE ? !is_labelled && (s->is_labelled || !is_due) : !is_due)
         return 0;
@@ -80,9 +87,7 @@ static Size thumbnail_size(const AVFrame *source, int side)
 /* A pipe cannot be read again. */
 static int is_at_hand(const Video *video)
 {
-    struct stat entry;
-
-    return !video->is_gone && !stat(video->path, &entry) && S_ISREG(entry.st_mode);
+    return !video->is_gone && input_can_reopen(video->path);
 }
 
 static void free_scene(Scene *s)

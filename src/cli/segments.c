@@ -12,7 +12,7 @@
 
 /* Its size, and a sum of pieces from all over it. To read a master whole would cost more than a
  * segment. */
-json_t *fingerprint_of(const char *path)
+static json_t *fingerprint_of_file(const char *path)
 {
     enum {
         PIECES = 32,
@@ -34,6 +34,32 @@ json_t *fingerprint_of(const char *path)
     return is_plain ? json_sprintf("%" PRId64 "-%08" PRIx32, (int64_t)entry.st_size, sum) : NULL;
 }
 
+/* That of the first image, with the count and the total size of all. */
+static json_t *fingerprint_of_sequence(const char *pattern)
+{
+    const int last_start = 4; /* as in the image2 demuxer */
+    json_t *first = NULL;
+    int64_t count = 0, bytes = 0;
+    struct stat entry;
+    Path path;
+
+    for (int i = 0; av_get_frame_filename(path.text, sizeof(path.text), pattern, i) >= 0; i++) {
+        if (!stat(path.text, &entry)) {
+            first = count++ ? first : fingerprint_of_file(path.text);
+            bytes += entry.st_size;
+        } else if (count || i == last_start) {
+            break;
+        }
+    }
+    return first ? json_pack("[oII]", first, (json_int_t)count, (json_int_t)bytes) : NULL;
+}
+
+json_t *fingerprint_of(const char *path)
+{
+    return input_kind(path) == INPUT_SEQUENCE ? fingerprint_of_sequence(path)
+                                              : fingerprint_of_file(path);
+}
+
 json_t *fingerprints_of_models(const char *list)
 {
     json_t *prints = json_array();
@@ -42,7 +68,7 @@ json_t *fingerprints_of_models(const char *list)
         Path path;
 
         snprintf(path.text, sizeof(path.text), "%.*s", (int)strcspn(at, "|"), at);
-        json_array_append_new(prints, fingerprint_of(path.text));
+        json_array_append_new(prints, fingerprint_of_file(path.text));
     }
     return prints;
 }
@@ -52,14 +78,24 @@ static json_t *pack_mark(const Mark *mark)
     return mark->is_set ? json_pack("[fI]", mark->time, (json_int_t)mark->checksum) : json_null();
 }
 
+/* A segment has no filter. */
+static json_t *pack_options(const InputOptions *o)
+{
+    return json_pack("{s:o*, s:s*, s:s*, s:s*, s:[ii]}", "stream",
+                     o->stream ? json_text(o->stream) : NULL, "size", o->size, "pixel_format",
+                     o->pixel_format, "frame_rate", o->frame_rate, "default_rate",
+                     o->default_rate.num, o->default_rate.den);
+}
+
 static json_t *pack_video(const Video *v, const Tally *tally)
 {
-    return json_pack("{s:o, s:o, s:s, s:s, s:i, s:i, s:I, s:I, s:I, s:f, s:o, s:o}", "name",
+    return json_pack("{s:o, s:o, s:s, s:s, s:i, s:i, s:I, s:I, s:I, s:f, s:o, s:o, s:o}", "name",
                      json_text(v->path), "fingerprint", fingerprint_of(v->path), "codec", v->codec,
                      "pixel_format", v->pixel_format, "width", v->width, "height", v->height,
                      "frames", (json_int_t)v->frames, "bytes", (json_int_t)v->bytes,
                      "decoding_errors", (json_int_t)v->errors, "seconds", v->seconds, "entry",
-                     pack_mark(&tally->entry), "exit", pack_mark(&tally->exit));
+                     pack_mark(&tally->entry), "exit", pack_mark(&tally->exit), "options",
+                     pack_options(&v->options));
 }
 
 /* These give NULL if memory ran out. */
