@@ -1,5 +1,5 @@
 # Included by FFmpeg's libavfilter/Makefile; tools/add-filters.sh copies this folder to libavfilter/fovea.
-FOVEA_COMMON = bridge device intake notes
+FOVEA_COMMON = advice bridge device intake notes
 FOVEA_PAIRING = converter pairing pairing_notes setup
 FOVEA_SCORING = links scoring scoring_checks $(FOVEA_COMMON)
 FOVEA_QUALITY = vf_quality quality_conform quality_outputs quality_results quality_summary regions rolling \

@@ -22,8 +22,8 @@ int ff_fovea_account_open(Account *a, FoveaLedgerParams *params)
             return AVERROR(ENOMEM);
     }
     params->gate = a->gate;
-    params->log = ff_fovea_relay;
-    params->log_opaque = &a->notes;
+    params->log = ff_fovea_log;
+    params->log_opaque = a->notes.ctx;
     return ff_fovea_error(fovea_ledger_open(&a->ledger, params));
 }
 
@@ -155,7 +155,7 @@ int ff_fovea_account_abandon(AVFilterContext *ctx, int needs_earlier_frames)
     if (!a->log_path && !a->gate && !needs_earlier_frames)
         return 0;
     ff_fovea_account_give_up(a);
-    NOTE_WARNING(&a->notes, ALL_RENDITIONS, ABANDONED);
+    NOTE(&a->notes, FOVEA_DIAGNOSTIC_RUN_ABANDONED, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO);
     return 1;
 }
 

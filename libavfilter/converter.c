@@ -70,7 +70,7 @@ int ff_fovea_convert(Converter *c, const AVFrame *frame, const Form *from, const
         ret = run_graph(c, frame);
     if (ret < 0)
         ff_fovea_converter_uninit(c);
-    return ret < 0 ? ret : is_new;
+    return FFMIN(ret, 0);
 }
 
 void ff_fovea_converter_uninit(Converter *c)

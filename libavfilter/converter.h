@@ -25,8 +25,8 @@ typedef struct Converter {
 #define CONVERTER_METHODS "bicubic,bilinear,lanczos,spline,area,neighbor,gauss,sinc"
 
 /*
- * Takes the frame to have the form `from`, whatever its tags. The result is in `output`. Returns 1
- * if the forms are not those of the call before, and otherwise 0 or an error.
+ * Takes the frame to have the form `from`, whatever its tags. The result is in `output`. Returns 0
+ * or an error.
  */
 int ff_fovea_convert(Converter *converter, const AVFrame *frame, const Form *from, const Form *to,
                      const char *method, int threads);

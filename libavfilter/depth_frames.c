@@ -50,10 +50,8 @@ AVFrame *ff_fovea_depth_frame(AVFilterLink *link, const AVFrame *source, int wid
 void ff_fovea_note_unfit(Notes *notes, int64_t pixels, double scale)
 {
     if (pixels)
-        NOTE_WARNING(notes, 0,
-                     "%" PRId64 " pixels were written as 0, for unknown: with scale=%g a word "
-                     "holds only values from 0 to %g",
-                     pixels, scale, UINT16_MAX / scale);
+        NOTE(notes, FOVEA_DIAGNOSTIC_VALUES_OUT_OF_RANGE, 0, FOVEA_WHOLE_VIDEO, pixels, scale,
+             UINT16_MAX / scale);
 }
 
 /* Only the order of its bytes may differ. */
@@ -72,19 +70,11 @@ static void note_scaling(Notes *notes, const AVFilterLink *in, int width, int he
                            av_strstart(in->dst->name, "scaler_out", NULL);
 
     if (is_resized && ((is_float && !is_for_looking) || is_unasked))
-        NOTE_WARNING(notes, ALL_RENDITIONS,
-                     "FFmpeg scales the map from %dx%d to %dx%d, which %s. Scale the video before "
-                     "the filter instead; or for maps of several sizes give -noautoscale, and a "
-                     "type of file that takes %s",
-                     width, height, out->w, out->h,
-                     is_float ? "clips its values at 1" : "leaves its values as they were",
-                     av_get_pix_fmt_name(in->format));
+        NOTE(notes, FOVEA_DIAGNOSTIC_MAP_SCALED, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO, width, height,
+             out->w, out->h, is_float, av_get_pix_fmt_name(in->format));
     else if (!is_for_looking && !keeps_values(in->format, out->format) && (is_float || is_unasked))
-        NOTE_WARNING(notes, ALL_RENDITIONS,
-                     "FFmpeg converts the map from %s to %s, which %s. Floats go into PFM or EXR; "
-                     "scale=256 gives words, for PNG or FFV1; output=color is for looking at",
-                     av_get_pix_fmt_name(in->format), av_get_pix_fmt_name(out->format),
-                     is_float ? "clips its values at 1" : "changes its values");
+        NOTE(notes, FOVEA_DIAGNOSTIC_MAP_CONVERTED, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO,
+             av_get_pix_fmt_name(in->format), av_get_pix_fmt_name(out->format), is_float);
 }
 
 void ff_fovea_note_lossy_output(Notes *notes, const AVFilterLink *link, int width, int height,

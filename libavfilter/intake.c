@@ -26,6 +26,13 @@ int ff_fovea_intake_place(Intake *s, int backend, int index)
     return 0;
 }
 
+/* For codes whose only value is the role. */
+static void note_input(const Intake *s, int input, FoveaDiagnosticCode code)
+{
+    NOTE(s->notes, code, rendition_of_input(s->notes, input), current_frame(s->notes),
+         role_of_input(s->notes, input));
+}
+
 /* What FFmpeg leaves undone on a device. */
 static int check_hardware_frame(Intake *s, int input, const AVFrame *frame)
 {
@@ -49,27 +56,19 @@ static int check_hardware_frame(Intake *s, int input, const AVFrame *frame)
     }
     if (s->reads_chroma && frame->format == AV_PIX_FMT_CUDA &&
         frame->height % (1 << desc->log2_chroma_h))
-        NOTE_WARNING(s->notes, rendition_of_input(s->notes, input),
-                     "The %s video has an odd height, and FFmpeg's copies to and from CUDA can "
-                     "lose the last row of chroma. That would change ciede2000 and ssimulacra2; "
-                     "backend=cuda on software frames keeps it",
-                     role_of_input(s->notes, input));
+        note_input(s, input, FOVEA_DIAGNOSTIC_CUDA_ODD_HEIGHT);
     if (!FOVEA_VULKAN_UPLOADS_ARE_SOUND && frame->format == AV_PIX_FMT_VULKAN)
-        NOTE_WARNING(s->notes, rendition_of_input(s->notes, input),
-                     "The %s video has Vulkan frames, which FFmpeg 7's hwupload can damage. Give "
-                     "the filter software frames and backend=vulkan, or use FFmpeg 8.1 or later",
-                     role_of_input(s->notes, input));
+        note_input(s, input, FOVEA_DIAGNOSTIC_VULKAN_UPLOAD_UNSAFE);
     return 0;
 }
 
-static const char *reason_to_copy(const Intake *s, const AVFrame *frame)
+static FoveaDiagnosticCode reason_to_copy(const Intake *s, const AVFrame *frame)
 {
     if (s->device.fovea.backend == FOVEA_BACKEND_CPU)
-        return "to be read there";
+        return FOVEA_DIAGNOSTIC_DOWNLOADED;
     if (ff_fovea_device_has(&s->device, frame))
-        return "to be converted there, which is slow";
-    return "from another device or context, which is slow. Inputs that come from hwupload or a "
-           "decoder share the device that -init_hw_device makes";
+        return FOVEA_DIAGNOSTIC_DOWNLOADED_TO_CONVERT;
+    return FOVEA_DIAGNOSTIC_DOWNLOADED_FROM_OTHER_DEVICE;
 }
 
 int ff_fovea_intake_fetch(Intake *s, int input, const AVFrame **frame)
@@ -88,9 +87,7 @@ int ff_fovea_intake_fetch(Intake *s, int input, const AVFrame **frame)
                      "Cannot copy the %s video from its device: %s", role_of_input(s->notes, input),
                      av_err2str(ret));
     else
-        NOTE_CONVERSION(s->notes, rendition_of_input(s->notes, input),
-                        "The %s video is copied to the host %s", role_of_input(s->notes, input),
-                        reason_to_copy(s, given));
+        note_input(s, input, reason_to_copy(s, given));
     return ret;
 }
 

@@ -54,7 +54,8 @@ static const char *metric_named(Notes *notes, const char *name, size_t length)
 static int add_setting(Reader *r, const char *metric, const char *option, const char *value)
 {
     if (!strcmp(option, "debug")) {
-        NOTE_WARNING(r->notes, ALL_RENDITIONS, "The option debug of %s is ignored", metric);
+        NOTE(r->notes, FOVEA_DIAGNOSTIC_OPTION_IGNORED, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO, option,
+             metric);
     } else if (!strcmp(metric, "cambi") && !strcmp(option, "heatmaps_path")) {
         if (r->requests->heatmaps_path && strcmp(r->requests->heatmaps_path, value) != 0)
             return REFUSE(r->notes, "There can be only one heatmaps_path\n");
@@ -72,9 +73,8 @@ static int read_flag(Reader *r, const AVDictionaryEntry *pair, int *flag)
     if (!*flag && !av_match_name(pair->value, "false,0"))
         return REFUSE(r->notes, "%s must be true or false, not '%s'\n", pair->key, pair->value);
     if (*flag && strcmp(pair->value, "true") != 0)
-        NOTE_WARNING(r->notes, ALL_RENDITIONS,
-                     "%s=%s is obeyed. With the real libvmaf only the word true is", pair->key,
-                     pair->value);
+        NOTE(r->notes, FOVEA_DIAGNOSTIC_FLAG_UNLIKE_LIBVMAF, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO,
+             pair->key, pair->value);
     return 0;
 }
 
@@ -232,7 +232,7 @@ int ff_libvmaf_parse_pool(Pool *pool, Notes *notes, const char *text)
             text);
     if (text && av_strcasecmp(text, "mean") != 0 && strcmp(text, "min") != 0 &&
         strcmp(text, "harmonic_mean") != 0)
-        NOTE_WARNING(notes, ALL_RENDITIONS,
-                     "pool=%s is obeyed. With the real libvmaf it gives the mean", text);
+        NOTE(notes, FOVEA_DIAGNOSTIC_POOL_UNLIKE_LIBVMAF, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO, "pool",
+             text);
     return 0;
 }

@@ -34,6 +34,7 @@ typedef struct LidarCalibContext {
     FoveaLidar *lidar;
     float *depths;
     int64_t first_pts, skipped, alarms, first_alarm;
+    FoveaFrameRange skipped_frames;
     int is_pose_checked;
 
     /* The first `kept` are of the window or the fit, oldest first. The next is for a new frame. */

@@ -136,9 +136,10 @@ static int read_scan(LidarCalibContext *s, FoveaCloud *scan)
                      "velodyne/%%06d.bin");
         ret = AVERROR(EINVAL);
     } else {
-        ret = av_bprint_is_complete(&path) ? ff_fovea_error(fovea_cloud_read(
-                                                 scan, path.str, ff_fovea_relay, &s->account.notes))
-                                           : AVERROR(ENOMEM);
+        ret = av_bprint_is_complete(&path)
+                  ? ff_fovea_error(
+                        fovea_cloud_read(scan, path.str, ff_fovea_log, s->account.notes.ctx))
+                  : AVERROR(ENOMEM);
     }
     av_bprint_finalize(&path, NULL);
     return ret;
@@ -169,10 +170,7 @@ static int check_pose(LidarCalibContext *s, const FoveaLidarScore *own)
                      other->projected, words.str);
     else if (other->binned > own->binned / 2 && other->frames &&
              !(other->nmi < MUCH_BETTER * own->nmi))
-        NOTE_WARNING(&s->account.notes, 0,
-                     "The pose must lead from the LiDAR to the camera, and its inverse fits much "
-                     "better: pose='%s'",
-                     words.str);
+        NOTE(&s->account.notes, FOVEA_DIAGNOSTIC_POSE_INVERTED, 0, FOVEA_WHOLE_VIDEO, words.str);
     return own->projected ? 0 : AVERROR(EINVAL);
 }
 

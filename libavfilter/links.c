@@ -79,13 +79,13 @@ static void note_scaling(Notes *notes, int rendition, const AVFilterLink *link, 
          before->colorspace == link->colorspace && before->color_range == link->color_range))
         return;
     const int was_asked_for = !av_strstart(before_upload(link)->src->name, "auto_scale", NULL);
-    ff_fovea_note(notes, rendition, was_asked_for ? FOVEA_REPORT_CONVERSION : FOVEA_REPORT_WARNING,
-                  "FFmpeg converted the %s video from %s (matrix %s, range %s) to %s (matrix %s, "
-                  "range %s)",
-                  role, av_get_pix_fmt_name(ff_fovea_link_format(before)),
-                  av_color_space_name(before->colorspace), av_color_range_name(before->color_range),
-                  av_get_pix_fmt_name(ff_fovea_link_format(link)),
-                  av_color_space_name(matrix_of(link)), av_color_range_name(link->color_range));
+    NOTE(notes,
+         was_asked_for ? FOVEA_DIAGNOSTIC_CONVERTED_UPSTREAM
+                       : FOVEA_DIAGNOSTIC_AUTO_CONVERTED_UPSTREAM,
+         rendition, FOVEA_WHOLE_VIDEO, role, av_get_pix_fmt_name(ff_fovea_link_format(before)),
+         av_color_space_name(before->colorspace), av_color_range_name(before->color_range),
+         av_get_pix_fmt_name(ff_fovea_link_format(link)), av_color_space_name(matrix_of(link)),
+         av_color_range_name(link->color_range));
 }
 
 /* Gray, and a side without tags, are taken to be like the other side. After these they are not. */
@@ -98,16 +98,10 @@ static void note_lopsided(Notes *notes, int rendition, const AVFilterLink *link,
         return;
     if (ff_fovea_is_gray(ff_fovea_link_format(link)) && before &&
         !ff_fovea_is_gray(ff_fovea_link_format(before)) && other->color_range != AVCOL_RANGE_JPEG)
-        NOTE_WARNING(notes, rendition,
-                     "The %s video was made full-range gray, and the other is not full range, so "
-                     "the scores are wrong. extractplanes=y keeps the levels",
-                     role);
+        NOTE(notes, FOVEA_DIAGNOSTIC_MADE_GRAY_UPSTREAM, rendition, FOVEA_WHOLE_VIDEO, role);
     if (matrix_was_changed(link) && matrix_of(other) == AVCOL_SPC_UNSPECIFIED)
-        NOTE_WARNING(
-            notes, rendition,
-            "The %s video was converted to the matrix %s, and the other has no tag. Unless "
-            "it has that matrix too, their luma differs where there is colour",
-            role, av_color_space_name(matrix_of(link)));
+        NOTE(notes, FOVEA_DIAGNOSTIC_MATRIX_CHANGED_UPSTREAM, rendition, FOVEA_WHOLE_VIDEO, role,
+             av_color_space_name(matrix_of(link)));
 }
 
 void ff_fovea_note_links(Notes *notes)

@@ -65,15 +65,10 @@ static int is_turned_upright(const AVFilterContext *ctx)
 static void note_doubts(Notes *notes, const FoveaScene *scene, int has_name)
 {
     if (!has_name && has_several_folders(scene))
-        NOTE_WARNING(notes, 0,
-                     "The frames have no names, and are taken in the order of the views' file "
-                     "names whatever their folders: '%s', '%s' and so on. Give "
-                     "-export_path_metadata 1 before the input",
-                     fovea_scene_view(scene, 0)->name, fovea_scene_view(scene, 1)->name);
+        NOTE(notes, FOVEA_DIAGNOSTIC_FRAMES_UNNAMED, 0, FOVEA_WHOLE_VIDEO,
+             fovea_scene_view(scene, 0)->name, fovea_scene_view(scene, 1)->name);
     if (is_turned_upright(notes->ctx))
-        NOTE_WARNING(notes, 0,
-                     "FFmpeg turns the photographs upright, and a scene has them as they are "
-                     "stored. Give -noautorotate before the input");
+        NOTE(notes, FOVEA_DIAGNOSTIC_PHOTOGRAPHS_ROTATED, 0, FOVEA_WHOLE_VIDEO);
 }
 
 static int find_view(MvDepthContext *s, const AVFrame *frame, int *view)
@@ -84,13 +79,14 @@ static int find_view(MvDepthContext *s, const AVFrame *frame, int *view)
 
     tag = tag ? tag : av_dict_get(frame->metadata, "lavf.image2dec.source_basename", NULL, 0);
     *view = tag ? fovea_scene_find(s->scene, tag->value) : (int)s->frames;
+    notes->frame = s->frames;
     if (!s->frames++)
         note_doubts(notes, s->scene, tag != NULL);
     s->unnamed_frames += !tag;
     if (*view >= fovea_scene_view_count(s->scene))
         return ff_mvdepth_check_count(s);
     if (tag && *view == FOVEA_NO_VIEW) {
-        NOTE_WARNING(notes, 0, "The scene has no view named '%s', so its map is empty", tag->value);
+        NOTE(notes, FOVEA_DIAGNOSTIC_VIEW_UNKNOWN, 0, current_frame(notes), tag->value);
     } else if (tag && (*view == FOVEA_SEVERAL_VIEWS || s->views[*view].has_come)) {
         ff_fovea_say(notes, 0, AV_LOG_ERROR, "The scene '%s' has %s named '%s'", s->scene_path,
                      *view < 0 ? "several views" : "one view for two frames", tag->value);
@@ -131,8 +127,8 @@ int ff_mvdepth_take(MvDepthContext *s, const AVFrame *frame, int *view)
         return ret;
     s->views[*view].has_come = 1;
     if (plan_of(s, *view)->fault)
-        NOTE_WARNING(&s->account.notes, 0, "The map of '%s' is empty, since that view %s",
-                     given->name, plan_of(s, *view)->fault);
+        NOTE(&s->account.notes, FOVEA_DIAGNOSTIC_VIEW_UNSOLVABLE, 0,
+             current_frame(&s->account.notes), given->name, plan_of(s, *view)->fault);
     if (!given->has_pose)
         *view = FOVEA_NO_VIEW;
     return given->has_pose ? load(s, *view, frame) : 0;

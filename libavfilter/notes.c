@@ -2,12 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "libavutil/mem.h"
-
 #include "notes.h"
-
-/* A stream that keeps changing its size could otherwise add conversions without end. */
-#define MAX_CONVERSIONS 100
 
 #define TEXT_SIZE 2048
 
@@ -25,51 +20,40 @@ void ff_fovea_say(const Notes *notes, int rendition, int level, const char *form
         av_log(notes->ctx, level, "%s\n", text);
 }
 
-static int count_of(const Notes *notes, int rendition, FoveaReportNote kind, const char *text)
+static int is_warning(const FoveaDiagnostic *diagnostic)
 {
-    int count = 0;
-
-    for (const Note *note = notes->list; note && note < notes->list + notes->count; note++)
-        count += note->rendition == rendition && note->kind == kind &&
-                 (!text || !strcmp(note->text, text));
-    return count;
+    return fovea_diagnostic_info(diagnostic->code)->kind == FOVEA_KIND_WARNING;
 }
 
-void ff_fovea_note(Notes *notes, int rendition, FoveaReportNote kind, const char *format, ...)
+static int format_text(const Notes *notes, const FoveaDiagnostic *diagnostic, char *text)
+{
+    return fovea_diagnostic_text(diagnostic, ff_fovea_advice(notes->advice, diagnostic->code), text,
+                                 TEXT_SIZE);
+}
+
+void ff_fovea_say_diagnostic(const Notes *notes, int level, const FoveaDiagnostic *diagnostic)
 {
     char text[TEXT_SIZE];
-    va_list args;
 
-    va_start(args, format);
-    vsnprintf(text, sizeof(text), format, args);
-    va_end(args);
-    if (count_of(notes, rendition, kind, text))
-        return;
-    if (kind == FOVEA_REPORT_CONVERSION &&
-        count_of(notes, rendition, kind, NULL) == MAX_CONVERSIONS) {
-        NOTE_WARNING(notes, rendition, "Only the first %d conversions are listed", MAX_CONVERSIONS);
-        return;
-    }
-    ff_fovea_say(notes, rendition, kind == FOVEA_REPORT_WARNING ? AV_LOG_WARNING : AV_LOG_INFO,
-                 "%s", text);
-
-    Note *list = av_realloc_array(notes->list, notes->count + 1, sizeof(*list));
-    if (list) {
-        notes->list = list;
-        list[notes->count] = (Note){ rendition, kind, av_strdup(text) };
-    }
-    if (list && list[notes->count].text)
-        notes->count++;
-    else
-        notes->failed = 1;
+    format_text(notes, diagnostic, text);
+    ff_fovea_say(notes, diagnostic->rendition, level, "%s", text);
 }
 
-void ff_fovea_relay(void *notes, FoveaLogLevel level, const char *message)
+static void print_new(void *notes, const FoveaDiagnostic *diagnostic)
 {
-    if (level == FOVEA_LOG_WARNING)
-        NOTE_WARNING(notes, NO_LOG, "%s", message);
-    else
-        ff_fovea_log(((Notes *)notes)->ctx, level, message);
+    ff_fovea_say_diagnostic(notes, is_warning(diagnostic) ? AV_LOG_WARNING : AV_LOG_INFO,
+                            diagnostic);
+}
+
+FoveaDiagnostics *ff_fovea_diagnostics(Notes *notes)
+{
+    const FoveaDiagnosticsParams params = { FOVEA_DIAGNOSTICS_PARAMS_INIT, .added = print_new,
+                                            .added_opaque = notes, .log = ff_fovea_log,
+                                            .log_opaque = notes->ctx };
+
+    if (!notes->list && !notes->failed)
+        notes->failed = fovea_diagnostics_open(&notes->list, &params) < 0;
+    return notes->list;
 }
 
 int ff_fovea_say_gate(const Notes *notes, int rendition, const FoveaVerdict *verdict)
@@ -91,21 +75,36 @@ void ff_fovea_say_log(const Notes *notes, int rendition, const FoveaReport *repo
                      fovea_report_path(report));
 }
 
+static int add_to_log(const Notes *notes, int rendition, FoveaReport *report)
+{
+    char text[TEXT_SIZE];
+    int status = notes->list || notes->failed ? fovea_diagnostics_status(notes->list) : FOVEA_OK;
+
+    for (const FoveaDiagnostic *d = NULL;
+         status >= 0 && (d = fovea_diagnostics_next(notes->list, d));) {
+        const FoveaReportNote kind = is_warning(d) ? FOVEA_REPORT_WARNING : FOVEA_REPORT_CONVERSION;
+
+        if (d->rendition != rendition && d->rendition != ALL_RENDITIONS)
+            continue;
+        if ((status = format_text(notes, d, text)) < 0 ||
+            (status = fovea_report_add_note(report, kind, text)) < 0)
+            return status;
+        status = fovea_report_add_diagnostic(report, d);
+    }
+    return status;
+}
+
 int ff_fovea_close_log(const Notes *notes, int rendition, FoveaReport **report,
                        const FoveaReportInput *first, const FoveaReportInput *second)
 {
     if (!*report)
         return 0;
-    int status = notes->failed ? FOVEA_ERROR_MEMORY : fovea_report_add_input(*report, first);
+    int status = fovea_report_add_input(*report, first);
 
     if (status >= 0 && second)
         status = fovea_report_add_input(*report, second);
-    for (int i = 0; i < notes->count && status >= 0; i++) {
-        const Note *note = &notes->list[i];
-
-        if (note->rendition == rendition || note->rendition == ALL_RENDITIONS)
-            status = fovea_report_add_note(*report, note->kind, note->text);
-    }
+    if (status >= 0)
+        status = add_to_log(notes, rendition, *report);
     const int closed = fovea_report_close(report);
 
     return ff_fovea_error(status < 0 ? status : closed);
@@ -113,7 +112,5 @@ int ff_fovea_close_log(const Notes *notes, int rendition, FoveaReport **report,
 
 void ff_fovea_notes_uninit(Notes *notes)
 {
-    while (notes->count)
-        av_free(notes->list[--notes->count].text);
-    av_freep(&notes->list);
+    fovea_diagnostics_close(&notes->list);
 }

@@ -1,17 +1,17 @@
-/* Warnings and conversions: printed once, and kept for the logs. */
+/* A filter's list of diagnostics: each is printed once with its advice, and kept for the logs. */
 #ifndef AVFILTER_FOVEA_NOTES_H
 #define AVFILTER_FOVEA_NOTES_H
 
 #include "bridge.h"
 
-#define ALL_RENDITIONS (-1)
-#define NO_LOG         (-2) /* in place of a rendition, for what the logs have already */
+#define ALL_RENDITIONS FOVEA_ALL_RENDITIONS
 
-typedef struct Note {
-    int rendition;
-    FoveaReportNote kind;
-    char *text;
-} Note;
+/* Which overrides apply to the filters' table of advice. */
+typedef enum AdviceVariant {
+    ADVICE_DEFAULT,
+    ADVICE_ALIGNED, /* the option `align` is set */
+    ADVICE_LIBVMAF,
+} AdviceVariant;
 
 typedef struct Notes {
     AVFilterContext *ctx;
@@ -19,9 +19,10 @@ typedef struct Notes {
     /* What messages call the sides, by FoveaSide, and what is done with them, as in "scored". */
     const char *roles[2], *done;
     int reference_input;
-    Note *list;
-    int count;
-    int failed; /* a note was lost for want of memory; adding them to a log then fails */
+    AdviceVariant advice;
+    int64_t frame;          /* the number of the reference frame that is being processed */
+    FoveaDiagnostics *list; /* NULL until it is needed */
+    int failed;             /* the list could not be opened; completing a log then fails */
 } Notes;
 
 static inline const char *role_of_input(const Notes *notes, int input)
@@ -36,20 +37,26 @@ static inline int rendition_of_input(const Notes *notes, int input)
     return input - (input > notes->reference_input);
 }
 
-void ff_fovea_note(Notes *notes, int rendition, FoveaReportNote kind, const char *format, ...)
-    av_printf_format(4, 5);
+static inline FoveaFrameRange current_frame(const Notes *notes)
+{
+    return FOVEA_FRAMES(notes->frame, notes->frame);
+}
 
-#define NOTE_WARNING(notes, rendition, ...)                                                        \
-    ff_fovea_note(notes, rendition, FOVEA_REPORT_WARNING, __VA_ARGS__)
-#define NOTE_CONVERSION(notes, rendition, ...)                                                     \
-    ff_fovea_note(notes, rendition, FOVEA_REPORT_CONVERSION, __VA_ARGS__)
+/* The list, opened on first use; or NULL if memory ran out. `notes` must not move afterwards. */
+FoveaDiagnostics *ff_fovea_diagnostics(Notes *notes);
+
+/* NOTE(notes, code, rendition, frames, values...). A failure shows when a log is completed. */
+#define NOTE(notes, ...) FOVEA_DIAGNOSE(ff_fovea_diagnostics(notes), __VA_ARGS__)
+
+/* A template for fovea_diagnostic_text(), or NULL. */
+const char *ff_fovea_advice(AdviceVariant variant, FoveaDiagnosticCode code);
+
+/* Prints a diagnostic with its advice. It is not kept. */
+void ff_fovea_say_diagnostic(const Notes *notes, int level, const FoveaDiagnostic *diagnostic);
 
 /* Prints a line, which in a ladder starts with its rendition's number. It is not kept. */
 void ff_fovea_say(const Notes *notes, int rendition, int level, const char *format, ...)
     av_printf_format(4, 5);
-
-/* A FoveaLogCallback whose opaque is the Notes. Several engines can have the same warning. */
-void ff_fovea_relay(void *notes, FoveaLogLevel level, const char *message);
 
 /* Prints each of a gate's conditions, and returns whether all have passed. */
 int ff_fovea_say_gate(const Notes *notes, int rendition, const FoveaVerdict *verdict);

@@ -1,6 +1,5 @@
 /* Brings each input of the quality filter to the form in which it is compared, and says how. */
 #include <math.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -120,6 +119,7 @@ Common ff_quality_common_form(const AVFilterContext *ctx, int rendition, int rea
 /* One frame on its way. */
 typedef struct Task {
     AVFilterContext *ctx;
+    Notes *notes;
     Engine *engine;
     const Common *common;
     int reads;
@@ -130,22 +130,18 @@ typedef struct Task {
 } Task;
 
 /* A note on the reference concerns only the renditions of this engine. */
-static av_printf_format(3, 4) void note(const Task *t, FoveaReportNote kind, const char *format,
-                                        ...)
+static void note_input(const Task *t, FoveaDiagnostic *diagnostic)
 {
-    QualityContext *s = t->ctx->priv;
-    AVBPrint text;
-    va_list args;
-
-    av_bprint_init(&text, 0, AV_BPRINT_SIZE_AUTOMATIC);
-    va_start(args, format);
-    av_vbprintf(&text, format, args);
-    va_end(args);
-    for (int i = 0; i < t->engine->nb_members; i++)
-        if (t->is_reference || t->engine->members[i] == t->input)
-            ff_fovea_note(&s->scoring.notes, t->engine->members[i], kind, "The %s video %s",
-                          t->role, text.str);
+    diagnostic->frames = current_frame(t->notes);
+    for (int i = 0; i < t->engine->nb_members; i++) {
+        diagnostic->rendition = t->engine->members[i];
+        if (t->is_reference || diagnostic->rendition == t->input)
+            fovea_diagnostics_add(ff_fovea_diagnostics(t->notes), diagnostic);
+    }
 }
+
+#define NOTE_INPUT(t, code, ...)                                                                   \
+    note_input(t, FOVEA_DIAGNOSTIC(code, 0, FOVEA_WHOLE_VIDEO, __VA_ARGS__))
 
 static void take_tags(Task *t)
 {
@@ -161,9 +157,7 @@ static void take_tags(Task *t)
     if (from->matrix == AVCOL_SPC_UNSPECIFIED)
         from->matrix = t->common->matrix;
     if (!from->range && t->common->range == AVCOL_RANGE_JPEG)
-        note(t, FOVEA_REPORT_WARNING,
-             "has no range tag, and is taken as full range like the other. If it is limited, the "
-             "scores are wrong; setparams=range=tv tags it");
+        NOTE_INPUT(t, FOVEA_DIAGNOSTIC_RANGE_UNTAGGED, t->role);
     if (!from->range)
         from->range = t->common->range ? t->common->range : AVCOL_RANGE_MPEG;
 }
@@ -231,7 +225,7 @@ static double shape_of(int width, int height, AVRational pixel)
     return (pixel.num > 0 ? av_q2d(pixel) : 1) * width / height;
 }
 
-static void note_scaling(const Task *t, const Form *to, const char *where)
+static void note_scaling(const Task *t, const Form *to, int on_device)
 {
     const QualityContext *s = t->ctx->priv;
     const AVFilterLink *reference = t->ctx->inputs[s->renditions];
@@ -239,18 +233,14 @@ static void note_scaling(const Task *t, const Form *to, const char *where)
     const double shapes = shape_of(from->width, from->height, t->frame->sample_aspect_ratio) /
                           shape_of(to->width, to->height, reference->sample_aspect_ratio);
 
-    note(t, FOVEA_REPORT_CONVERSION, "is scaled from %dx%d to %dx%d (%s%s)", from->width,
-         from->height, to->width, to->height, s->scaler, where);
+    NOTE_INPUT(t, FOVEA_DIAGNOSTIC_SCALED, t->role, from->width, from->height, to->width,
+               to->height, s->scaler, on_device);
     if (t->is_reference)
-        note(t, FOVEA_REPORT_WARNING, "changes its size, and is scaled to that of its first frame");
+        NOTE_INPUT(t, FOVEA_DIAGNOSTIC_SIZE_CHANGES, t->role);
     else if (fabs(shapes - 1) > SAME_SHAPE)
-        note(t, FOVEA_REPORT_WARNING,
-             "has another shape than the reference, and is stretched to fit. If it was cropped or "
-             "padded, or has a rotation tag, the scores are wrong");
+        NOTE_INPUT(t, FOVEA_DIAGNOSTIC_SHAPE_DIFFERS, t->role);
     else if (from->width > to->width || from->height > to->height)
-        note(t, FOVEA_REPORT_WARNING,
-             "is larger than the reference, and shrinking it hides damage. The inputs may be "
-             "swapped: the reference comes last");
+        NOTE_INPUT(t, FOVEA_DIAGNOSTIC_LARGER_THAN_REFERENCE, t->role);
 }
 
 static void describe(AVBPrint *text, const Form *form)
@@ -268,23 +258,23 @@ static void note_conversion(const Task *t, const Form *to)
     AVBPrint before, after;
 
     if (from->width != to->width || from->height != to->height)
-        note_scaling(t, to, "");
+        note_scaling(t, to, 0);
     describe(&before, from);
     describe(&after, to);
     if (strcmp(before.str, after.str) != 0)
-        note(t, FOVEA_REPORT_CONVERSION, "is converted from %s to %s", before.str, after.str);
+        NOTE_INPUT(t, FOVEA_DIAGNOSTIC_CONVERTED, t->role, before.str, after.str);
     if (ff_fovea_depth(from->format) > t->common->depth)
-        note(t, FOVEA_REPORT_WARNING, "gets deeper after its first frame, and is cut to %d bits",
-             t->common->depth);
+        NOTE_INPUT(t, FOVEA_DIAGNOSTIC_DEPTH_REDUCED, t->role, t->common->depth);
 }
 
 static int make_picture(const Task *t, Converter *converter, const Form *to, FoveaPicture *picture)
 {
     QualityContext *s = t->ctx->priv;
     const AVFrame *frame = t->frame;
+    const int is_converted = memcmp(&t->from, to, sizeof(*to)) != 0;
     int ret = 0;
 
-    if (memcmp(&t->from, to, sizeof(*to)) != 0) {
+    if (is_converted) {
         if ((ret = ff_fovea_intake_fetch(&s->scoring.intake, t->input, &frame)) < 0)
             return ret;
         ret = ff_fovea_convert(converter, frame, &t->from, to, s->scaler, ff_fovea_threads(t->ctx));
@@ -297,7 +287,7 @@ static int make_picture(const Task *t, Converter *converter, const Form *to, Fov
                to->height, av_get_pix_fmt_name(to->format));
         return ret;
     }
-    if (ret)
+    if (is_converted)
         note_conversion(t, to);
     return ff_fovea_scoring_take(&s->scoring, t->engine, t->input, frame, picture);
 }
@@ -312,20 +302,17 @@ static void complete_color(const Task *t, FoveaColor *color)
     if (ff_fovea_is_gray(t->from.format)) {
         color->full_range = t->frame->color_range != AVCOL_RANGE_MPEG;
         if (color->full_range && !t->common->range)
-            note(t, FOVEA_REPORT_CONVERSION,
-                 "is gray, and is taken as full range for its colour; setparams can tag it");
+            NOTE_INPUT(t, FOVEA_DIAGNOSTIC_GRAY_AS_FULL_RANGE, t->role);
     }
     if (!is_yuv(t->from.format))
         return;
     color->matrix = first_tag(t->tagged.matrix, common->matrix);
     if (!color->matrix)
-        ff_fovea_note(&((QualityContext *)t->ctx->priv)->scoring.notes,
-                      t->is_reference ? t->engine->members[0] : t->input, FOVEA_REPORT_WARNING,
-                      "No YUV matrix is tagged. RGB is made with BT.709 from a width of 1280 or a "
-                      "height of 577, and otherwise with BT.601. setparams can tag it");
+        NOTE(t->notes, FOVEA_DIAGNOSTIC_MATRIX_UNTAGGED,
+             t->is_reference ? t->engine->members[0] : t->input, current_frame(t->notes));
     else if (!ff_fovea_tag(t->tagged.matrix))
-        note(t, FOVEA_REPORT_CONVERSION, "has no matrix tag, and takes the other's, %s",
-             av_color_space_name(color->matrix));
+        NOTE_INPUT(t, FOVEA_DIAGNOSTIC_MATRIX_FROM_OTHER, t->role,
+                   av_color_space_name(color->matrix));
 }
 
 static int has_cambi(const FoveaQualityInfo *info)
@@ -348,9 +335,8 @@ static void tell_origin(const Task *t, const Origin *origin, FoveaPicture *pictu
     picture->encoded_depth = was_deepened ? origin->depth : ff_fovea_depth(t->from.format);
     if (picture->encoded_width < t->common->width || picture->encoded_height < t->common->height ||
         picture->encoded_depth < t->common->depth)
-        note(t, FOVEA_REPORT_CONVERSION,
-             "counts for cambi as encoded at %dx%d and %d bits, unless its options say otherwise",
-             picture->encoded_width, picture->encoded_height, picture->encoded_depth);
+        NOTE_INPUT(t, FOVEA_DIAGNOSTIC_CAMBI_ENCODED_FORMAT, t->role, picture->encoded_width,
+                   picture->encoded_height, picture->encoded_depth);
 }
 
 /* A GPU scales a picture that needs nothing else. From here on that counts as having the size. */
@@ -369,7 +355,7 @@ static void leave_scaling_to_device(Task *t)
 
     if (memcmp(&sized.from, &to, sizeof(to)) != 0)
         return;
-    note_scaling(t, &to, ", on the device");
+    note_scaling(t, &to, 1);
     t->from = to;
 }
 
@@ -387,8 +373,7 @@ static int make_pictures(const Task *t, Conformer *c)
     if (ret >= 0 && t->reads & FOVEA_READS_COLOR)
         complete_color(t, needs_original ? &c->original.color : &c->picture.color);
     if (ret >= 0 && t->reads & READS_YUV && c->picture.depth < t->common->depth)
-        note(t, FOVEA_REPORT_CONVERSION, "is raised from %d to %d bits by a shift",
-             c->picture.depth, t->common->depth);
+        NOTE_INPUT(t, FOVEA_DIAGNOSTIC_DEPTH_RAISED, t->role, c->picture.depth, t->common->depth);
     return ret;
 }
 
@@ -400,6 +385,7 @@ int ff_quality_conform(AVFilterContext *ctx, Engine *engine, int input, const AV
     const int is_reference = input == s->renditions;
     Conformer *conformer = is_reference ? &group->reference : &s->outlets[input].conformer;
     Task t = { .ctx = ctx,
+               .notes = &s->scoring.notes,
                .engine = engine,
                .common = &group->common,
                .reads = info->reads,
@@ -413,7 +399,7 @@ int ff_quality_conform(AVFilterContext *ctx, Engine *engine, int input, const AV
     leave_scaling_to_device(&t);
     if (t.common->is_gray && !ff_fovea_is_gray(ff_fovea_frame_format(frame)) &&
         fovea_metrics_read(s->metrics) & FOVEA_READS_CHROMA)
-        note(&t, FOVEA_REPORT_WARNING, "has chroma that is not compared, since the other is gray");
+        NOTE_INPUT(&t, FOVEA_DIAGNOSTIC_CHROMA_NOT_COMPARED, t.role);
     const int ret = make_pictures(&t, conformer);
     if (ret >= 0 && !is_reference && has_cambi(info))
         tell_origin(&t, &s->outlets[input].origin, &conformer->picture);

@@ -18,17 +18,7 @@ RenditionResult ff_fovea_rendition_result(const AVFilterContext *ctx, int rendit
     };
 }
 
-const char *ff_fovea_rendition_note(const AVFilterContext *ctx, int rendition, int *cursor,
-                                    FoveaReportNote *kind)
+const FoveaDiagnostics *ff_fovea_result_diagnostics(const AVFilterContext *ctx)
 {
-    const Notes *notes = &((const QualityContext *)ctx->priv)->scoring.notes;
-
-    while (*cursor < notes->count) {
-        const Note *note = &notes->list[(*cursor)++];
-
-        *kind = note->kind;
-        if (note->rendition == rendition || note->rendition < 0)
-            return note->text;
-    }
-    return NULL;
+    return ((const QualityContext *)ctx->priv)->scoring.notes.list;
 }

@@ -13,8 +13,7 @@ typedef struct RenditionResult {
 
 RenditionResult ff_fovea_rendition_result(const AVFilterContext *ctx, int rendition);
 
-/* Each of a rendition's notes in turn, and then NULL. `cursor` starts as 0. */
-const char *ff_fovea_rendition_note(const AVFilterContext *ctx, int rendition, int *cursor,
-                                    FoveaReportNote *kind);
+/* The diagnostics of all renditions; or NULL if the filter has not started. */
+const FoveaDiagnostics *ff_fovea_result_diagnostics(const AVFilterContext *ctx);
 
 #endif

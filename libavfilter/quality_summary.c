@@ -17,13 +17,11 @@ static int note_rendition(QualityContext *s, int r)
 
     ff_fovea_note_pairing(notes, &s->pairing, r);
     if (s->outlets[r].sent_unscored)
-        NOTE_WARNING(notes, r,
-                     "%" PRId64 " frames left without their scores as metadata, ahead of a long "
-                     "gap. The log and the pools have them",
-                     s->outlets[r].sent_unscored);
+        NOTE(notes, FOVEA_DIAGNOSTIC_METADATA_MISSING, r, FOVEA_WHOLE_VIDEO,
+             s->outlets[r].sent_unscored);
     if (s->end_frame > end)
-        NOTE_WARNING(notes, r, "The scoring ended at frame %" PRId64 ", before end_frame %" PRId64,
-                     end, s->end_frame);
+        NOTE(notes, FOVEA_DIAGNOSTIC_ENDED_EARLY, r, FOVEA_FRAMES(end, s->end_frame - 1), end,
+             s->end_frame);
     ff_fovea_note_findings(&s->scoring, r);
     own->input.frames = lane->input.counted;
     return ff_fovea_error(fovea_quality_count_unmatched(own->engine->quality, own->index,

@@ -32,10 +32,11 @@ int ff_fovea_scoring_open(Scoring *s, Engine *engine, FoveaQualityParams *params
     params->renditions = engine->nb_members;
     params->cpu = ff_fovea_cpu_level();
     params->device = intake_device(&s->intake);
-    params->log = ff_fovea_relay;
-    params->log_opaque = &s->notes;
+    params->log = ff_fovea_log;
+    params->log_opaque = s->notes.ctx;
+    params->diagnostics = ff_fovea_diagnostics(&s->notes);
     engine->held = av_fifo_alloc2(1, sizeof(AVFrame *), AV_FIFO_FLAG_AUTO_GROW);
-    if (!engine->held)
+    if (!engine->held || !params->diagnostics)
         return AVERROR(ENOMEM);
     return ff_fovea_error(fovea_quality_open(&engine->quality, params));
 }
@@ -83,7 +84,8 @@ static int record(Scoring *s, int rendition, const FoveaQualityScores *scores)
     const Rendition *r = &s->renditions[rendition];
     const int ret = r->report ? ff_fovea_error(fovea_report_write(r->report, scores)) : 0;
 
-    ff_fovea_note_slip(s, rendition);
+    /* A live stream cannot wait for its end to hear of a slip. */
+    fovea_quality_diagnose(r->engine->quality, r->index, 0, s->notes.list, rendition);
     if (ret < 0 || !s->deliver)
         return ret;
     return s->deliver(s->notes.ctx, rendition, scores,
@@ -163,7 +165,7 @@ void ff_fovea_scoring_abandon(AVFilterContext *ctx)
     ff_fovea_scoring_give_up(s);
     s->deliver = NULL;
     ff_fovea_scoring_finish(s);
-    NOTE_WARNING(&s->notes, ALL_RENDITIONS, ABANDONED);
+    NOTE(&s->notes, FOVEA_DIAGNOSTIC_RUN_ABANDONED, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO);
 }
 
 void ff_fovea_scoring_uninit(Scoring *s)

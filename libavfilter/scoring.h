@@ -21,7 +21,6 @@ typedef struct Rendition {
     int index; /* among its engine's members */
     FoveaReport *report;
     FoveaReportInput input;
-    int has_slipped; /* and the user knows */
 } Rendition;
 
 typedef struct Scoring {
@@ -30,8 +29,7 @@ typedef struct Scoring {
     /* Gets each rendition's share of each frame in turn; NULL where that is not scored. */
     int (*deliver)(AVFilterContext *ctx, int rendition, const FoveaQualityScores *scores,
                    const double *values);
-    const char *slip_advice; /* ends the warning that pictures are out of step */
-    int tolerates_curves;    /* mixed transfer curves are only a warning */
+    int tolerates_curves; /* mixed transfer curves are only a warning */
 
     Intake intake; /* it must be placed before an engine opens */
     Rendition renditions[FOVEA_MAX_RENDITIONS];
@@ -94,9 +92,6 @@ static inline int64_t rendition_scored(const Scoring *s, int rendition)
 /* Warns of tags that cast doubt on the scores, and refuses those that leave them no meaning. */
 int ff_fovea_check_tags(Scoring *s, int rendition, const AVFrame *distorted,
                         const AVFrame *reference);
-
-/* Warns if the pictures have been found out of step. A live stream cannot wait for the end. */
-void ff_fovea_note_slip(Scoring *s, int rendition);
 
 /* Says all that the checks have found. */
 void ff_fovea_note_findings(Scoring *s, int rendition);

@@ -32,6 +32,7 @@ typedef enum Cameras {
 /* Counts for the warnings at the end. */
 typedef struct Doubts {
     int64_t unmatched_frames, narrow_frames, unfit_pixels;
+    FoveaFrameRange unmatched_range, narrow_range;
 } Doubts;
 
 typedef struct StereoDepthContext {

@@ -60,8 +60,10 @@ int ff_stereodepth_record(StereoDepthContext *s, AVFrame *frame, const PairingSt
         [VERTICAL_ERROR] = m->vertical_error,
     };
 
-    s->doubts.unmatched_frames += m->valid == 0;
-    s->doubts.narrow_frames += m->outside > MOST_OUTSIDE && m->swapped != 1;
+    if (m->valid == 0)
+        fovea_count_frame(&s->doubts.unmatched_frames, &s->doubts.unmatched_range, step->number);
+    if (m->outside > MOST_OUTSIDE && m->swapped != 1)
+        fovea_count_frame(&s->doubts.narrow_frames, &s->doubts.narrow_range, step->number);
     return ff_fovea_account_add(&s->account, frame, step->number, step->seconds, values);
 }
 
@@ -74,38 +76,20 @@ static void note_doubts(StereoDepthContext *s)
     const double valid = ff_fovea_account_pool(a, VALID, FOVEA_POOL_MEDIAN);
 
     if (ff_fovea_account_pool(a, SWAPPED, FOVEA_POOL_MEAN) > 0.5)
-        NOTE_WARNING(&a->notes, 0,
-                     "The views seem to be the wrong way round: try swap=%d. If the scene lies "
-                     "behind the screen, as in a 3D film, lower min_disparity",
-                     !s->swap);
+        NOTE(&a->notes, FOVEA_DIAGNOSTIC_VIEWS_SWAPPED, 0, FOVEA_WHOLE_VIDEO, !s->swap);
     if (fabs(offset) > MOST_OFFSET)
-        NOTE_WARNING(&a->notes, 0,
-                     "The right view shows things %.1f pixels %s than the left. The pair is not "
-                     "rectified, and its disparities cannot be trusted",
-                     fabs(offset), offset > 0 ? "lower" : "higher");
+        NOTE(&a->notes, FOVEA_DIAGNOSTIC_VERTICAL_OFFSET, 0, FOVEA_WHOLE_VIDEO, fabs(offset),
+             offset > 0 ? "lower" : "higher");
     else if (error > MOST_ERROR)
-        NOTE_WARNING(
-            &a->notes, 0,
-            "In parts of the picture the views are %.1f pixels apart vertically, as if one were "
-            "turned or zoomed. The pair is not rectified, and its disparities cannot be trusted",
-            error);
+        NOTE(&a->notes, FOVEA_DIAGNOSTIC_VERTICAL_ERROR, 0, FOVEA_WHOLE_VIDEO, error);
     if (d->narrow_frames)
-        NOTE_WARNING(&a->notes, 0,
-                     "In %" PRId64 " of %" PRId64
-                     " frames a part of the scene lies outside the search, from %d to %d, and has "
-                     "wrong values. Change disparities or min_disparity",
-                     d->narrow_frames, a->rows, s->params.min_disparity,
-                     s->params.min_disparity + s->params.disparities - 1);
+        NOTE(&a->notes, FOVEA_DIAGNOSTIC_SEARCH_TOO_NARROW, 0, d->narrow_range, d->narrow_frames,
+             a->rows, s->params.min_disparity, s->params.min_disparity + s->params.disparities - 1);
     if (valid > 0 && valid < LEAST_VALID)
-        NOTE_WARNING(&a->notes, 0,
-                     "Only %.0f%% of a picture could be matched. The views may be very plain or "
-                     "noisy, or not a rectified pair",
-                     100 * valid);
+        NOTE(&a->notes, FOVEA_DIAGNOSTIC_FEW_MATCHES, 0, FOVEA_WHOLE_VIDEO, 100 * valid);
     if (d->unmatched_frames)
-        NOTE_WARNING(&a->notes, 0,
-                     "In %" PRId64 " of %" PRId64
-                     " frames nothing could be matched, so all their pixels are unknown",
-                     d->unmatched_frames, a->rows);
+        NOTE(&a->notes, FOVEA_DIAGNOSTIC_NO_MATCHES, 0, d->unmatched_range, d->unmatched_frames,
+             a->rows);
     ff_fovea_note_unfit(&a->notes, d->unfit_pixels, s->drawing.scale);
 }
 

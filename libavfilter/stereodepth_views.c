@@ -68,14 +68,12 @@ static int read_tag(AVFilterContext *ctx)
 
     s->layout =
         beside ? (is_half ? LAYOUT_SBS_HALF : LAYOUT_SBS) : (is_half ? LAYOUT_TB_HALF : LAYOUT_TB);
-    NOTE_CONVERSION(
-        &s->account.notes, ALL_RENDITIONS,
-        "By its side data and its shape, the video has layout=%s%s, with the %s view first",
-        beside ? "sbs" : "tb", is_half ? "_half" : "", is_inverted ? "right" : "left");
+    NOTE(&s->account.notes, FOVEA_DIAGNOSTIC_LAYOUT_DETECTED, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO,
+         beside ? (is_half ? "sbs_half" : "sbs") : (is_half ? "tb_half" : "tb"),
+         is_inverted ? "right" : "left");
     if (is_half && beside && (s->calib || s->rig.focal > 0))
-        NOTE_WARNING(&s->account.notes, ALL_RENDITIONS,
-                     "The views are taken to be of half width. If they are not, depths are wrong: "
-                     "set layout=sbs");
+        NOTE(&s->account.notes, FOVEA_DIAGNOSTIC_HALF_WIDTH_ASSUMED, ALL_RENDITIONS,
+             FOVEA_WHOLE_VIDEO);
     return is_inverted;
 }
 
@@ -144,10 +142,8 @@ static double rig_scale(AVFilterContext *ctx, int width, int height)
                rig->width, rig->height, width, height);
         return 0;
     }
-    NOTE_CONVERSION(
-        &s->account.notes, ALL_RENDITIONS,
-        "The calibration is for views of %dx%d. These are %dx%d, and are taken to be %s",
-        rig->width, rig->height, width, height, is_cropped ? "cropped" : "scaled");
+    NOTE(&s->account.notes, FOVEA_DIAGNOSTIC_CALIBRATION_RESIZED, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO,
+         rig->width, rig->height, width, height, is_cropped ? "cropped" : "scaled");
     return is_cropped ? 1 : across;
 }
 
@@ -166,15 +162,12 @@ static int read_calibration(AVFilterContext *ctx)
                s->calib, wanted, wanted + 1, s->cameras_word);
         return AVERROR(EINVAL);
     }
-    NOTE_CONVERSION(&s->account.notes, ALL_RENDITIONS,
-                    "The calibration is that of KITTI's cameras %d and %d (cameras=%s)", found,
-                    found + 1, found ? "color" : "gray");
+    NOTE(&s->account.notes, FOVEA_DIAGNOSTIC_KITTI_CAMERAS, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO,
+         found, found + 1, found ? "color" : "gray");
     if (found && s->cameras == CAMERAS_AUTO &&
         ff_fovea_is_gray(ff_fovea_link_format(ctx->inputs[0])))
-        NOTE_CONVERSION(
-            &s->account.notes, ALL_RENDITIONS,
-            "The views are gray, and are taken as those of KITTI's colour cameras. Set "
-            "cameras=gray if they are from image_00 and image_01, and otherwise cameras=color");
+        NOTE(&s->account.notes, FOVEA_DIAGNOSTIC_KITTI_COLOR_ASSUMED, ALL_RENDITIONS,
+             FOVEA_WHOLE_VIDEO);
     return 0;
 }
 

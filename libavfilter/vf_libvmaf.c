@@ -42,7 +42,8 @@ typedef struct LibvmafContext {
     Pool pool;
     char *log_pattern;
     Heatmaps heatmaps;
-    int64_t pairs, mistimed, first_mistimed;
+    int64_t pairs, mistimed;
+    FoveaFrameRange mistimed_pairs;
     int64_t first_pts;
 } LibvmafContext;
 
@@ -121,8 +122,7 @@ static int prepare_scoring(AVFilterContext *ctx)
     scoring->log_path = s->log_pattern;
     scoring->log_fmt = s->log_fmt;
     scoring->deliver = s->requests.heatmaps_path ? write_heatmaps : NULL;
-    scoring->slip_advice = "The quality filter pairs frames from each input's own start, and with "
-                           "align=N follows lost and added ones";
+    scoring->notes.advice = ADVICE_LIBVMAF;
     scoring->tolerates_curves = 1;
     if ((ret = ff_fovea_intake_place(&scoring->intake, BACKEND_AUTO, -1)) >= 0 &&
         (ret = open_engine(ctx)) >= 0)
@@ -143,9 +143,9 @@ static void count_pair(LibvmafContext *s, const AVFrame *reference)
 
     if (!s->pairs)
         s->first_pts = s->fs.pts;
-    if (apart > duration * 0.51 && !s->mistimed++)
-        s->first_mistimed = s->pairs;
-    s->pairs++;
+    if (apart > duration * 0.51)
+        fovea_count_frame(&s->mistimed, &s->mistimed_pairs, s->pairs);
+    s->scoring.notes.frame = s->pairs++;
 }
 
 static int score_pair(AVFilterContext *ctx, const AVFrame *distorted, const AVFrame *reference)
@@ -275,17 +275,11 @@ static void note_pairing(LibvmafContext *s)
     const int64_t frames = s->scoring.renditions->input.frames;
 
     if (s->mistimed)
-        NOTE_WARNING(&s->scoring.notes, 0,
-                     "%" PRId64 " of %" PRId64 " pairs, from number %" PRId64 " on, are of frames "
-                     "with different times: the time stamps are rounded, or the starts, rates or "
-                     "lengths differ. See ts_sync_mode=nearest and shortest=1, or use the quality "
-                     "filter",
-                     s->mistimed, s->pairs, s->first_mistimed);
+        NOTE(&s->scoring.notes, FOVEA_DIAGNOSTIC_PAIRS_MISTIMED, 0, s->mistimed_pairs, s->mistimed,
+             s->pairs, s->mistimed_pairs.first);
     if (s->fs.eof && (references != s->pairs || frames != s->pairs))
-        NOTE_WARNING(&s->scoring.notes, 0,
-                     "%" PRId64 " pairs were made of the %" PRId64 " distorted and %" PRId64
-                     " reference frames that were read",
-                     s->pairs, frames, references);
+        NOTE(&s->scoring.notes, FOVEA_DIAGNOSTIC_PAIR_COUNT_DIFFERS, 0, FOVEA_WHOLE_VIDEO, s->pairs,
+             frames, references);
 }
 
 /* The log is whole before the result shows, for scripts that stop ffmpeg on seeing it. */

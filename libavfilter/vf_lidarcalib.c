@@ -231,15 +231,11 @@ static int read_calibration(AVFilterContext *ctx)
     }
     if (!c->width && (is_resized(link) || fabs(c->cx / link->w - 0.5) > 0.04 ||
                       fabs(c->cy / link->h - 0.5) > 0.1))
-        NOTE_WARNING(
-            &s->account.notes, 0,
-            "The calibration gives no size, and the depth maps may have been scaled or cropped: "
-            "they have %dx%d, and the principal point is (%.0f, %.0f). If so, every pose is wrong",
-            link->w, link->h, c->cx, c->cy);
+        NOTE(&s->account.notes, FOVEA_DIAGNOSTIC_CALIBRATION_SIZE_UNKNOWN, 0, FOVEA_WHOLE_VIDEO,
+             link->w, link->h, c->cx, c->cy);
     if (c->kitti_camera >= 0)
-        NOTE_CONVERSION(&s->account.notes, 0,
-                        "The calibration is that of KITTI's camera %d (camera=%d)", c->kitti_camera,
-                        c->kitti_camera);
+        NOTE(&s->account.notes, FOVEA_DIAGNOSTIC_KITTI_CAMERA, 0, FOVEA_WHOLE_VIDEO,
+             c->kitti_camera);
     c->width = link->w;
     c->height = link->h;
     c->has_pose |= s->pose_words != NULL;
@@ -281,8 +277,8 @@ static int start(AVFilterContext *ctx)
     s->params.threads = ff_fovea_threads(ctx);
     s->params.cpu = ff_fovea_cpu_level();
     s->params.device = intake_device(&s->intake);
-    s->params.log = ff_fovea_relay;
-    s->params.log_opaque = &s->account.notes;
+    s->params.log = ff_fovea_log;
+    s->params.log_opaque = s->account.notes.ctx;
     if ((ret = ff_fovea_error(fovea_lidar_open(&s->lidar, &s->params))) < 0 ||
         (ret = open_account(ctx)) < 0)
         return ret;
@@ -319,12 +315,11 @@ static int label(LidarCalibContext *s, AVFrame *frame, const FoveaLidarScore *sc
                                     drift,
                                     isnan(drift) ? drift : is_alarm };
 
-    s->skipped += s->mode == MODE_MONITOR ? isnan(drift) : !score->frames;
+    if (s->mode == MODE_MONITOR ? isnan(drift) : !score->frames)
+        fovea_count_frame(&s->skipped, &s->skipped_frames, s->account.rows);
     if (is_alarm && !s->alarms++)
-        NOTE_WARNING(&s->account.notes, 0,
-                     "The rig has drifted: at frame %" PRId64
-                     " the pose is %.2f degrees off. mode=solve finds the new one",
-                     s->account.rows, drift);
+        NOTE(&s->account.notes, FOVEA_DIAGNOSTIC_RIG_DRIFTED, 0, current_frame(&s->account.notes),
+             s->account.rows, drift);
     return status < 0 ? ff_fovea_error(status)
                       : ff_fovea_account_add(&s->account, frame, s->account.rows, seconds, values);
 }
@@ -334,6 +329,8 @@ static int take_frame(AVFilterContext *ctx, AVFrame *frame)
 {
     LidarCalibContext *s = ctx->priv;
     FoveaLidarScore score = { .frames = 0 };
+
+    s->account.notes.frame = s->account.rows;
     int ret = ff_lidarcalib_take(s, frame, &score);
 
     s->first_pts = s->account.rows ? s->first_pts : frame->pts;
@@ -351,10 +348,6 @@ static int take_frame(AVFilterContext *ctx, AVFrame *frame)
     return ret < 0 ? ret : ff_filter_frame(ctx->outputs[0], frame);
 }
 
-#define UNMEASURED                                                                                 \
-    "%" PRId64 " of %" PRId64                                                                      \
-    " frames could not be measured: too few of their points meet a depth that tells anything"
-
 static int conclude(LidarCalibContext *s)
 {
     const FoveaLidarInfo *info = fovea_lidar_info(s->lidar);
@@ -367,17 +360,18 @@ static int conclude(LidarCalibContext *s)
     }
     if (s->mode != MODE_SOLVE && (s->skipped == a->rows || (a->gate && 2 * s->skipped > a->rows))) {
         ff_fovea_say(&a->notes, 0, AV_LOG_ERROR,
-                     UNMEASURED ". Check the pose with overlay=1, and depth_scale", s->skipped,
-                     a->rows);
+                     "%" PRId64 " of %" PRId64
+                     " frames could not be measured: too few of their points meet a depth that "
+                     "tells anything. Check the pose with overlay=1, and depth_scale",
+                     s->skipped, a->rows);
         return AVERROR(EINVAL);
     }
     if (s->skipped)
-        NOTE_WARNING(&a->notes, 0, UNMEASURED, s->skipped, a->rows);
+        NOTE(&a->notes, FOVEA_DIAGNOSTIC_FRAMES_UNMEASURED, 0, s->skipped_frames, s->skipped,
+             a->rows);
     fovea_ledger_count_unmatched(a->ledger, s->skipped, 0);
     if (ff_fovea_account_pool(a, MI, FOVEA_POOL_MAX) == 0)
-        NOTE_WARNING(&a->notes, 0,
-                     "Every score is 0. The depths may lie outside min_depth and max_depth, or not "
-                     "be in metres: see depth_scale");
+        NOTE(&a->notes, FOVEA_DIAGNOSTIC_SCORES_ALL_ZERO, 0, FOVEA_WHOLE_VIDEO);
     ff_fovea_account_say_run(a, "Scored", "frames", info->backend, info->device, info->cpu,
                              info->threads);
     int ret = ff_fovea_account_conclude(a);

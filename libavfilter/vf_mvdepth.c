@@ -166,8 +166,8 @@ static int start(AVFilterContext *ctx)
     s->params.threads = ff_fovea_threads(ctx);
     s->params.cpu = ff_fovea_cpu_level();
     s->params.device = intake_device(&s->intake);
-    s->params.log = ff_fovea_relay;
-    s->params.log_opaque = &s->account.notes;
+    s->params.log = ff_fovea_log;
+    s->params.log_opaque = s->account.notes.ctx;
     if ((ret = ff_fovea_error(fovea_multiview_open(&s->multiview, &s->params))) < 0 ||
         (ret = open_account(ctx)) < 0)
         return ret;

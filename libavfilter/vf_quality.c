@@ -274,9 +274,7 @@ static int start(AVFilterContext *ctx)
     scoring->log_path = s->log_path;
     scoring->log_fmt = s->log_fmt;
     scoring->deliver = ff_quality_outlet_deliver;
-    scoring->slip_advice = s->pairing.align ? "Try a larger align"
-                                            : "align=N follows lost and added frames, and "
-                                              "sync=index ignores wrong time stamps";
+    scoring->notes.advice = s->pairing.align ? ADVICE_ALIGNED : ADVICE_DEFAULT;
     if ((ret = refuse_empty_inputs(s)) < 0 ||
         (ret = ff_fovea_intake_place(&scoring->intake, s->backend, s->device)) < 0)
         return ret;
@@ -311,6 +309,7 @@ static int push_row(AVFilterContext *ctx, int e, const PairingStep *step)
         .skipped = group->skipped, .is_unscored = step->is_disabled
     };
 
+    s->scoring.notes.frame = step->number;
     if (!s->pairing.hold && !step->partners[engine->members[0]].frame) {
         group->skipped++;
         return 0;

@@ -188,8 +188,8 @@ static int start(AVFilterContext *ctx)
     s->params.threads = ff_fovea_threads(ctx);
     s->params.cpu = ff_fovea_cpu_level();
     s->params.device = intake_device(&s->intake);
-    s->params.log = ff_fovea_relay;
-    s->params.log_opaque = notes;
+    s->params.log = ff_fovea_log;
+    s->params.log_opaque = notes->ctx;
     if (ret < 0 || (ret = ff_fovea_error(fovea_stereo_open(&s->stereo, &s->params))) < 0 ||
         (ret = ff_stereodepth_open_account(s)) < 0)
         return ret;
@@ -241,6 +241,8 @@ static int match(AVFilterContext *ctx, const PairingStep *step,
     StereoDepthContext *s = ctx->priv;
     const int is_pair = s->layout == LAYOUT_PAIR;
     FoveaPicture left, right;
+
+    s->account.notes.frame = step->number;
     int ret = take_picture(ctx, left_input(s), step->reference, &left);
 
     if (ret >= 0 && is_pair)

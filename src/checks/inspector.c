@@ -107,6 +107,7 @@ static void follow_offset(Track *track, const Likeness *at, int best, int64_t fr
     if (!track->findings.slips++) {
         track->findings.slip_frame = suspicions[strongest].since;
         track->findings.slip_offset = strongest;
+        track->findings.slipped_frames = FOVEA_FRAMES(suspicions[strongest].since, frame);
     }
     track->offset = strongest;
     memset(track->suspicions, 0, sizeof(track->suspicions));
@@ -129,8 +130,12 @@ static void judge_picture(const Inspector *in, Track *track, int64_t index)
     const Sketch *own = &track->sketches[index % COUNT_OF(track->sketches)];
     const Sketch *reference = reference_at(in, index + track->offset);
     Likeness likenesses[OFFSETS], *at = likenesses + REACH;
+    FoveaFindings *found = &track->findings;
+    const int64_t frame = in->frames[index % OFFSETS].number;
     int best = track->offset;
 
+    if (track->offset)
+        found->slipped_frames.last = frame;
     if (!reference)
         return;
     for (int k = -REACH; k <= REACH; k++) {
@@ -140,17 +145,18 @@ static void judge_picture(const Inspector *in, Track *track, int64_t index)
     for (int k = -REACH; k <= REACH; k++)
         best = at[k].distance < at[best].distance ? k : best;
 
-    track->findings.colorless +=
-        reference->color > LEAST_COLOR && own->color < KEPT_COLOR * reference->color;
+    if (reference->color > LEAST_COLOR && own->color < KEPT_COLOR * reference->color)
+        fovea_count_frame(&found->colorless, &found->colorless_frames, frame);
     if (reference->variance > JUDGED_VARIANCE) {
-        track->findings.unrelated += at[best].correlation < SKETCH_RELATED;
+        if (at[best].correlation < SKETCH_RELATED)
+            fovea_count_frame(&found->unrelated, &found->unrelated_frames, frame);
         if (at[track->offset].correlation > FAITHFUL) {
             add_to(&track->own, own);
             add_to(&track->reference, reference);
-            track->faithful++;
+            fovea_count_frame(&track->faithful, &found->compared_frames, frame);
         }
     }
-    follow_offset(track, at, best, in->frames[index % OFFSETS].number);
+    follow_offset(track, at, best, frame);
 }
 
 static void judge_frame(Inspector *in)
@@ -175,7 +181,8 @@ void fovea_inspector_add(Inspector *in, int64_t frame, const Glance *glances, ui
             continue;
         track->sketches[in->added % COUNT_OF(track->sketches)] = glances[1 + r].sketch;
         track->findings.identical += glances[1 + r].is_identical;
-        track->findings.flat += reference->variance + reference->detail < FLAT_VARIANCE;
+        if (reference->variance + reference->detail < FLAT_VARIANCE)
+            fovea_count_frame(&track->findings.flat, &track->findings.flat_frames, frame);
     }
     if (++in->added > REACH)
         judge_frame(in);

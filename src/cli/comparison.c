@@ -5,7 +5,6 @@
 #include <strings.h>
 
 #include <libavfilter/fovea/host.h>
-#include <libavutil/avstring.h>
 #include <libavutil/opt.h>
 
 const char *const setting_names[SETTINGS] = { "metrics", "model", "metric_options", "scaler",
@@ -209,45 +208,21 @@ static void describe(Video *video, const Reader *r, const AVFilterLink *link)
                       .options = r->options };
 }
 
-/* The filter's advice is in its own terms. */
-static int take_note(Outcome *o, FoveaReportNote kind, const char *given)
-{
-    static const char *const terms[][2] = {
-        { "the reference comes last", "the source comes first" },
-        { "align=N", "--align N" },
-        { "sync=index", "--sync index" },
-        { ", which ffmpeg applies unless -noautorotate comes before that input", "" }
-    };
-    char *text = av_strdup(given);
-
-    for (int i = 0; text && i < COUNT_OF(terms); i++) {
-        char *next = av_strireplace(text, terms[i][0], terms[i][1]);
-
-        av_free(text);
-        text = next;
-    }
-    const int status = text ? outcome_note(o, kind, "%s", text) : cli_fail("out of memory");
-
-    av_free(text);
-    return status;
-}
-
 static int gather(Comparison *c, const AVFilterContext *filter, int index)
 {
     Outcome *o = &c->encodes[index];
-    FoveaReportNote kind = FOVEA_REPORT_WARNING;
-    const char *text = NULL;
+    const FoveaDiagnostics *found = ff_fovea_result_diagnostics(filter);
     int status = 0;
 
     o->result = ff_fovea_rendition_result(filter, index);
-    for (int cursor = 0;
-         !status && (text = ff_fovea_rendition_note(filter, index, &cursor, &kind));)
-        status = take_note(o, kind, text);
+    if (o->result.quality && fovea_diagnostics_status(found) < 0)
+        return cli_fail("out of memory");
+    for (const FoveaDiagnostic *d = NULL; !status && (d = fovea_diagnostics_next(found, d));)
+        if (d->rendition == index || d->rendition == FOVEA_ALL_RENDITIONS)
+            status = outcome_diagnose(o, c, d);
     for (int i = 0; i < 2 && !status && c->hwaccel; i++)
         if (!c->readers[i ? c->count : index].first->hw_frames_ctx)
-            status = outcome_note(o, FOVEA_REPORT_CONVERSION,
-                                  "The %s is decoded on the host, and uploaded",
-                                  i ? "source" : "encode");
+            status = OUTCOME_DIAGNOSE(o, FOVEA_DIAGNOSTIC_DECODED_ON_HOST, i ? "source" : "encode");
     if (!status && (!o->result.quality ||
                     (!c->segments && !fovea_quality_scored(o->result.quality, o->result.index))))
         return cli_fail("nothing of '%s' was scored: %s", o->video.path,
@@ -283,7 +258,7 @@ void comparison_free(Comparison *c)
     feed_free(&c->feed);
     for (int i = 0; i <= c->count; i++)
         reader_close(&c->readers[i]);
-    for (int i = 0; i < 2 * c->count; i++)
-        json_decref(c->encodes[i / 2].notes[i % 2]);
+    for (int i = 0; i < c->count; i++)
+        outcome_free_notes(&c->encodes[i]);
     av_buffer_unref(&c->device);
 }

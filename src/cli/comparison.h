@@ -45,7 +45,8 @@ static inline double video_kbps(const Video *video)
 typedef struct Outcome {
     Video video;
     RenditionResult result;
-    json_t *notes[2]; /* strings, by FoveaReportNote */
+    json_t *notes[2];              /* strings, by FoveaReportNote */
+    FoveaDiagnostics *diagnostics; /* NULL if there are none */
 } Outcome;
 
 typedef struct Comparison {
@@ -74,7 +75,7 @@ int comparison_run(Comparison *c);
 /* Whether its frames can be paired after a seek, as they are from the start. */
 int comparison_can_seek(const Comparison *c);
 
-/* Adds a note, unless it has that one. */
+/* Adds a finished note, unless it has that one. New ones come from outcome_diagnose(). */
 int outcome_note(Outcome *o, FoveaReportNote kind, const char *format, ...) PRINTF_LIKE(3, 4);
 
 void comparison_free(Comparison *c);
@@ -83,6 +84,22 @@ static inline const FoveaQualityInfo *outcome_info(const Outcome *o)
 {
     return fovea_quality_info(o->result.quality);
 }
+
+/* ---- advice.c and diagnostics.c ---- */
+
+/* A template for fovea_diagnostic_text(), or NULL. `c` may be NULL. */
+const char *comparison_advice(const Comparison *c, FoveaDiagnosticCode code);
+
+/* Adds a diagnostic, and a note with its message and the advice for `c`, which may be NULL. */
+int outcome_diagnose(Outcome *o, const Comparison *c, const FoveaDiagnostic *diagnostic);
+
+/* OUTCOME_DIAGNOSE(o, code, values...) adds one that concerns the whole video. */
+#define OUTCOME_DIAGNOSE(o, code, ...)                                                             \
+    outcome_diagnose(o, NULL,                                                                      \
+                     FOVEA_DIAGNOSTIC(code, FOVEA_ALL_RENDITIONS, FOVEA_WHOLE_VIDEO, __VA_ARGS__))
+
+/* Frees the notes and the diagnostics. */
+void outcome_free_notes(Outcome *o);
 
 /* ---- comparison_results.c ---- */
 

@@ -90,6 +90,9 @@ static int fill_log(FoveaReport *log, const Comparison *c, const Outcome *o)
             status = fovea_report_add_note(log, kind,
                                            json_string_value(json_array_get(o->notes[kind], i)));
     }
+    for (const FoveaDiagnostic *d = NULL;
+         status >= 0 && (d = fovea_diagnostics_next(o->diagnostics, d));)
+        status = fovea_report_add_diagnostic(log, d);
     return status;
 }
 
@@ -208,11 +211,8 @@ static int tell_notes(const Comparison *c, Outcome *o)
     for (int i = 0; i < 2; i++) {
         const Video *v = i ? &c->source : &o->video;
 
-        if (v->errors &&
-            outcome_note(o, FOVEA_REPORT_WARNING,
-                         "The %s has %" PRId64 " decoding error%s. Its frames are scored as this "
-                         "decoder mends them, or are missing",
-                         i ? "source" : "encode", v->errors, v->errors > 1 ? "s" : ""))
+        if (v->errors && OUTCOME_DIAGNOSE(o, FOVEA_DIAGNOSTIC_DECODING_ERRORS,
+                                          i ? "source" : "encode", v->errors))
             return EXIT_BAD_INPUT;
     }
     for (size_t i = 0; i < json_array_size(o->notes[FOVEA_REPORT_WARNING]); i++)

@@ -373,7 +373,7 @@ int ladder_main(int argc, char **argv)
     status = status ? status : run(&job);
     for (int i = 0; i < job.ladder.count; i++)
         json_decref(job.ladder.trials[i].means);
-    json_decref(job.ladder.said.notes[FOVEA_REPORT_WARNING]);
     av_free(job.ladder.input_arguments);
+    outcome_free_notes(&job.ladder.said);
     return status;
 }

@@ -101,10 +101,8 @@ int ladder_find_rungs(Ladder *l, const Size *sizes, int size_count, RungPlan *pl
     int status = 0;
 
     if (top < plan->ceiling - NEAR_ENOUGH || bottom > plan->floor + NEAR_ENOUGH)
-        status = outcome_note(&l->said, FOVEA_REPORT_WARNING,
-                              "The trials score from %.1f to %.1f, so the rungs go only from %.1f "
-                              "to %.1f. Widen --crfs or --sizes",
-                              hull->quality, hull[last].quality, bottom, top);
+        status = OUTCOME_DIAGNOSE(&l->said, FOVEA_DIAGNOSTIC_LADDER_RANGE_LIMITED, hull->quality,
+                                  hull[last].quality, bottom, top);
     for (int i = 0; i < plan->wanted && !status; i++) {
         const double target =
             top - (top - bottom) * (plan->wanted - 1 - i) / MAX(plan->wanted - 1, 1);

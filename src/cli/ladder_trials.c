@@ -218,7 +218,9 @@ static int score(Ladder *l, const Batch *b)
     if (!status && !outcome_info(c.encodes)->model_count)
         status = cli_fail("a ladder is built on VMAF, so --metrics must have it");
     if (!status && c.source.errors)
-        status = outcome_note(&l->said, FOVEA_REPORT_WARNING, "The source has decoding errors");
+        status = outcome_diagnose(&l->said, NULL,
+                                  FOVEA_DIAGNOSTIC(FOVEA_DIAGNOSTIC_LADDER_SOURCE_DAMAGED,
+                                                   FOVEA_ALL_RENDITIONS, FOVEA_WHOLE_VIDEO));
     for (int i = 0; i < b->count && !status; i++)
         status = take_outcome(l, b, &c.encodes[i], b->crfs[i]);
     comparison_free(&c);

@@ -283,15 +283,27 @@ static int add_notes(Comparison *c, int encode, const Part *parts, const Part *p
     return status;
 }
 
+/* Older parts have none. */
+static int add_diagnostics(Outcome *o, const Part *part, const json_t *encode, int64_t first_frame)
+{
+    const json_t *list = json_object_get(encode, "diagnostics");
+
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const int status =
+            segment_merge_diagnostic(o, json_array_get(list, i), part->number, first_frame);
+
+        if (status)
+            return status < 0 ? broken(part, "a diagnostic is malformed") : status;
+    }
+    return 0;
+}
+
 /* A segment that has scored nothing has no warnings. */
 static int note_unmatched(const Comparison *c, Outcome *o)
 {
     return o->result.missing || o->result.extra
-               ? outcome_note(o, FOVEA_REPORT_WARNING,
-                              "In all, %" PRId64 " of the source's %" PRId64
-                              " frames have none of their own in the encode, and %" PRId64
-                              " of the encode's were not scored",
-                              o->result.missing, c->source.frames, o->result.extra)
+               ? OUTCOME_DIAGNOSE(o, FOVEA_DIAGNOSTIC_UNMATCHED_IN_SEGMENTS, o->result.missing,
+                                  c->source.frames, o->result.extra)
                : 0;
 }
 
@@ -309,7 +321,7 @@ static int add_part(Comparison *c, const Part *parts, const Part *part)
         o->result.extra =
             av_sat_add64(o->result.extra, json_integer_value(json_object_get(encode, "extra")));
         if (add_video(&o->video, part, i) || add_rows(o, part, encode, c->source.frames) ||
-            add_notes(c, i, parts, part))
+            add_notes(c, i, parts, part) || add_diagnostics(o, part, encode, c->source.frames))
             status = EXIT_BAD_INPUT;
         fovea_quality_count_unmatched(o->result.quality, 0, o->result.missing, o->result.extra);
     }

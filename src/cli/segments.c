@@ -129,12 +129,14 @@ static json_t *pack_encode(const Comparison *c, int index)
                                                               c->readers[c->count].tally.before),
                                          row + HISTORY_TIME, 1 + info->series_count));
     return json_pack(
-        "{s:o, s:{s:i, s:i, s:i, s:b, s:i, s:i}, s:I, s:I, s:O?, s:O?, s:o, s:o, s:o}", "video",
-        pack_video(&o->video, &c->readers[index].tally), "form", "width", info->width, "height",
-        info->height, "depth", info->depth, "gray", r->is_gray, "log2_chroma_width",
+        "{s:o, s:{s:i, s:i, s:i, s:b, s:i, s:i}, s:I, s:I, s:O?, s:O?, s:o, s:o, s:o, s:o}",
+        "video", pack_video(&o->video, &c->readers[index].tally), "form", "width", info->width,
+        "height", info->height, "depth", info->depth, "gray", r->is_gray, "log2_chroma_width",
         r->log2_chroma_width, "log2_chroma_height", r->log2_chroma_height, "missing",
         (json_int_t)r->missing, "extra", (json_int_t)r->extra, "warnings",
-        o->notes[FOVEA_REPORT_WARNING], "conversions", o->notes[FOVEA_REPORT_CONVERSION], "totals",
+        o->notes[FOVEA_REPORT_WARNING], "conversions", o->notes[FOVEA_REPORT_CONVERSION],
+        "diagnostics",
+        segment_pack_diagnostics(o, c->readers[c->count].tally.before, c->source.frames), "totals",
         pack_numbers(json_array(), archive_totals(r->quality, r->index), info->aggregate_count),
         "series", series, "rows", rows);
 }

@@ -5,6 +5,8 @@
 #ifndef FOVEA_METRICS_METRIC_H
 #define FOVEA_METRICS_METRIC_H
 
+#include <fovea/diagnostics.h>
+
 #include "base/log.h"
 #include "image/frame.h"
 #include "metrics/table.h"
@@ -75,6 +77,7 @@ typedef struct MetricSetup {
     int has_chroma, log2_chroma_width, log2_chroma_height;
     int renditions;
     FoveaCpuLevel cpu;
+    FoveaDiagnostics *diagnostics; /* for plan()'s warnings; the caller checks its status */
     int variant_count;
     MetricVariant variants[METRIC_MAX_VARIANTS];
     /* Start as the metric's `reads`. plan() may lower them: */
@@ -85,7 +88,6 @@ typedef struct MetricSetup {
     size_t sums_size; /* of one frame's sums, for all renditions and variants */
     int reach;        /* how many earlier and later frames a score depends on; with any, only the
                          references' luma may be read */
-    const char *warning;
 } MetricSetup;
 
 typedef struct Metric {

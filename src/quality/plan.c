@@ -58,6 +58,7 @@ static int plan_metric(const Planner *p, int index)
     setup->log2_chroma_height = p->params->log2_chroma_height;
     setup->renditions = p->params->renditions;
     setup->cpu = p->params->cpu;
+    setup->diagnostics = plan->diagnostics;
     setup->reads = setup->rings = planned->metric->reads;
     const int status = planned->metric->plan(setup, p->arena, p->log);
     if (status < 0)
@@ -72,19 +73,21 @@ static int plan_metric(const Planner *p, int index)
     plan->reach = MAX(plan->reach, setup->reach);
     plan->reads |= setup->reads;
     plan->rings |= setup->rings;
-    if (setup->warning)
-        plan->warnings[plan->warning_count++] = setup->warning;
     return FOVEA_OK;
 }
 
 static int build(Planner *p)
 {
+    if (fovea_diagnostics_open(&p->plan->diagnostics, NULL) < 0)
+        return FAIL_MEMORY(p->log);
     int status = fovea_plan_requests(p->plan, p->params, p->arena, p->log);
 
     if (status == FOVEA_OK)
         status = check_size(p);
     for (int m = 0; m < p->plan->metric_count && status == FOVEA_OK; m++)
         status = plan_metric(p, m);
+    if (status == FOVEA_OK && fovea_diagnostics_status(p->plan->diagnostics) < 0)
+        return FAIL_MEMORY(p->log);
     return status < 0 ? status : fovea_plan_series(p->plan, p->arena, p->log);
 }
 

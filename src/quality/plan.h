@@ -40,11 +40,10 @@ typedef struct Plan {
     int aggregate_count;
     const char **settings; /* the user's metric options, for the log */
     int setting_count;
-    const char *warnings[2 * FOVEA_MAX_MODELS + METRIC_COUNT];
-    int warning_count;
-    size_t sums_size; /* of one frame */
-    int reach;        /* the greatest of the metrics' */
-    int reads, rings; /* those of all the metrics, combined */
+    FoveaDiagnostics *diagnostics; /* the plan's owner closes it, also after a failure */
+    size_t sums_size;              /* of one frame */
+    int reach;                     /* the greatest of the metrics' */
+    int reads, rings;              /* those of all the metrics, combined */
 } Plan;
 
 /* The size, depth, renditions and CPU level in `params` must be valid, with no default left. */

@@ -7,6 +7,7 @@
 #include "base/cpu.h"
 #include "quality/context.h"
 #include "quality/pictures.h"
+#include "results/diagnostics.h"
 
 _Static_assert((int)STAGE_COUNT <= PROFILE_MAX_STAGES, "every stage has a row in the profile");
 
@@ -137,6 +138,21 @@ static int open_context(FoveaQuality *q, FoveaQualityParams *params)
         &q->backend, plan, &q->queue, params, &q->arena, &q->log);
 }
 
+/* Passes the plan's warnings to the caller's list, or without one to the log callback. */
+static int announce_plan(const FoveaQuality *q, FoveaDiagnostics *list)
+{
+    char text[DIAGNOSTIC_TEXT_SIZE];
+
+    for (const FoveaDiagnostic *d = NULL; (d = fovea_diagnostics_next(q->plan.diagnostics, d));) {
+        if ((list ? fovea_diagnostics_add(list, d)
+                  : fovea_diagnostic_text(d, NULL, text, sizeof(text))) < 0)
+            return FAIL_MEMORY(&q->log);
+        if (!list)
+            fovea_log(&q->log, FOVEA_LOG_WARNING, "%s", text);
+    }
+    return FOVEA_OK;
+}
+
 int fovea_quality_open(FoveaQuality **quality, const FoveaQualityParams *given)
 {
     FoveaQualityParams params;
@@ -150,14 +166,14 @@ int fovea_quality_open(FoveaQuality **quality, const FoveaQualityParams *given)
     if (!q)
         return FAIL_MEMORY(&log);
     q->log = log;
-    const int status = open_context(q, &params);
+    int status = open_context(q, &params);
+    if (status == FOVEA_OK)
+        status = announce_plan(q, params.diagnostics);
     if (status < 0) {
         fovea_quality_close(&q);
         return status;
     }
     q->info.device = q->backend->device;
-    for (int i = 0; i < q->plan.warning_count; i++)
-        fovea_log(&log, FOVEA_LOG_WARNING, "%s", q->plan.warnings[i]);
     *quality = q;
     return FOVEA_OK;
 }
@@ -350,6 +366,7 @@ void fovea_quality_close(FoveaQuality **quality)
         return;
     if (q->backend)
         q->backend->stop(q->backend);
+    fovea_diagnostics_close(&q->plan.diagnostics);
     fovea_arena_free(&q->arena);
     free(q);
     *quality = NULL;

@@ -9,6 +9,7 @@
 
 #include "base/abi.h"
 #include "io/text.h"
+#include "results/diagnostics.h"
 
 static const ReportFormat *find_format(const char *name)
 {
@@ -72,7 +73,7 @@ static int add_item(FoveaReport *r, int list, const char *json)
     if (!item || !json)
         return FAIL_MEMORY(&r->ledger->log);
     for (; *end; end = &(*end)->next)
-        if (list == LIST_WARNINGS && !strcmp((*end)->json, json))
+        if ((list == LIST_WARNINGS || list == LIST_DIAGNOSTICS) && !strcmp((*end)->json, json))
             return FOVEA_OK;
     item->json = json;
     *end = item;
@@ -83,6 +84,25 @@ int fovea_report_add_note(FoveaReport *r, FoveaReportNote kind, const char *text
 {
     return add_item(r, kind == FOVEA_REPORT_CONVERSION ? LIST_CONVERSIONS : LIST_WARNINGS,
                     fovea_json_string(text, &r->arena));
+}
+
+int fovea_report_add_diagnostic(FoveaReport *r, const FoveaDiagnostic *diagnostic)
+{
+    if (fovea_diagnostic_check(diagnostic) < 0)
+        return FAIL(&r->ledger->log, FOVEA_ERROR_INVALID,
+                    "A diagnostic has an invalid code, values or frames");
+    return add_item(r, LIST_DIAGNOSTICS, fovea_diagnostic_json(diagnostic, &r->arena));
+}
+
+static int add_plan_warning(FoveaReport *r, const FoveaDiagnostic *diagnostic)
+{
+    char text[DIAGNOSTIC_TEXT_SIZE];
+
+    if (fovea_diagnostic_text(diagnostic, NULL, text, sizeof(text)) < 0)
+        return FAIL_MEMORY(&r->ledger->log);
+    const int status = fovea_report_add_note(r, FOVEA_REPORT_WARNING, text);
+
+    return status < 0 ? status : fovea_report_add_diagnostic(r, diagnostic);
 }
 
 /* More members of an input; or NULL. */
@@ -151,8 +171,9 @@ static int describe_plan(FoveaReport *r, const Plan *plan)
     }
     for (int i = 0; i < plan->setting_count && status == FOVEA_OK; i++)
         status = add_item(r, LIST_OPTIONS, fovea_json_string(plan->settings[i], &r->arena));
-    for (int w = 0; w < plan->warning_count && status == FOVEA_OK; w++)
-        status = fovea_report_add_note(r, FOVEA_REPORT_WARNING, plan->warnings[w]);
+    for (const FoveaDiagnostic *d = NULL;
+         status == FOVEA_OK && (d = fovea_diagnostics_next(plan->diagnostics, d));)
+        status = add_plan_warning(r, d);
     return status;
 }
 

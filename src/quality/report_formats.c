@@ -126,7 +126,7 @@ static void json_own_object(const FoveaReport *r, const FoveaVerdict *verdict)
     static const char *const keys[LIST_COUNT] = {
         [LIST_MODELS] = "models",     [LIST_OPTIONS] = "metric_options",
         [LIST_INPUTS] = "inputs",     [LIST_CONVERSIONS] = "conversions",
-        [LIST_WARNINGS] = "warnings",
+        [LIST_WARNINGS] = "warnings", [LIST_DIAGNOSTICS] = "diagnostics",
     };
     const int64_t *counts = r->ledger->judge.counts[r->rendition];
     const FoveaFindings *findings =

@@ -109,9 +109,9 @@ static void warn_of_unused_options(const Planner *p, const PlannedModel *planned
 {
     for (int m = 0; m < METRIC_COUNT; m++) {
         if (p->own.given[m] && !model_uses(p->plan, planned, fovea_metrics[m])) {
-            p->plan->warnings[p->plan->warning_count++] = fovea_arena_printf(
-                p->arena, "The model '%s' does not use %s, whose options are ignored",
-                p->request.model, fovea_metrics[m]->name);
+            FOVEA_DIAGNOSE(p->plan->diagnostics, FOVEA_DIAGNOSTIC_MODEL_OPTIONS_UNUSED,
+                           FOVEA_ALL_RENDITIONS, FOVEA_WHOLE_VIDEO, p->request.model,
+                           fovea_metrics[m]->name);
             return;
         }
     }
@@ -150,9 +150,8 @@ static int request_model(const Planner *p)
     if (!p->arena->failed)
         warn_of_unused_options(p, planned);
     if (unknown)
-        plan->warnings[plan->warning_count++] = fovea_arena_printf(
-            p->arena, "The model '%s' sets the unknown option '%s', which is ignored", source,
-            unknown);
+        FOVEA_DIAGNOSE(plan->diagnostics, FOVEA_DIAGNOSTIC_MODEL_OPTION_UNKNOWN,
+                       FOVEA_ALL_RENDITIONS, FOVEA_WHOLE_VIDEO, source, unknown);
     return p->arena->failed ? FAIL_MEMORY(p->log) : FOVEA_OK;
 }
 

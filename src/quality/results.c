@@ -1,4 +1,6 @@
 /* The public interface to what the frames pulled so far come to. */
+#include <stdlib.h>
+
 #include "quality/context.h"
 
 int64_t fovea_quality_scored(const FoveaQuality *q, int rendition)
@@ -44,6 +46,45 @@ const FoveaFindings *fovea_quality_findings(FoveaQuality *q, int rendition)
         return NULL;
     return fovea_inspector_findings(q->inspector, rendition,
                                     q->finished && q->info.frames == q->pushed);
+}
+
+static void diagnose_totals(FoveaDiagnostics *list, int r, const FoveaFindings *found,
+                            int64_t scored)
+{
+    if (found->slips > 1)
+        FOVEA_DIAGNOSE(list, FOVEA_DIAGNOSTIC_OFFSET_CHANGES, r, found->slipped_frames,
+                       found->slips);
+    if (found->unrelated)
+        FOVEA_DIAGNOSE(list, FOVEA_DIAGNOSTIC_UNRELATED_PICTURES, r, found->unrelated_frames,
+                       found->unrelated, scored);
+    if (found->has_wrong_levels)
+        FOVEA_DIAGNOSE(list, FOVEA_DIAGNOSTIC_LEVELS_DIFFER, r, found->compared_frames,
+                       found->contrast, found->brightness);
+    if (found->colorless)
+        FOVEA_DIAGNOSE(list, FOVEA_DIAGNOSTIC_COLOR_LOST, r, found->colorless_frames,
+                       found->colorless, scored);
+    if (found->flat)
+        FOVEA_DIAGNOSE(list, FOVEA_DIAGNOSTIC_FLAT_REFERENCE, r, found->flat_frames, found->flat,
+                       scored);
+    if (found->is_sharper)
+        FOVEA_DIAGNOSE(list, FOVEA_DIAGNOSTIC_REFERENCE_SOFTER, r, found->compared_frames,
+                       found->sharpness);
+}
+
+int fovea_quality_diagnose(FoveaQuality *q, int rendition, int is_final, FoveaDiagnostics *list,
+                           int listed_rendition)
+{
+    if (!ledger_has(&q->ledger, rendition))
+        return FAIL(&q->log, FOVEA_ERROR_INVALID, "There is no rendition %d", rendition);
+    const FoveaFindings *found = fovea_quality_findings(q, rendition);
+
+    if (found && found->slips)
+        FOVEA_DIAGNOSE(list, FOVEA_DIAGNOSTIC_OUT_OF_STEP, listed_rendition, found->slipped_frames,
+                       found->slip_frame, found->slip_offset, abs(found->slip_offset),
+                       found->slip_offset > 0 ? "ahead" : "behind");
+    if (found && is_final)
+        diagnose_totals(list, listed_rendition, found, fovea_quality_scored(q, rendition));
+    return fovea_diagnostics_status(list);
 }
 
 int fovea_quality_count_unmatched(FoveaQuality *q, int rendition, int64_t missing, int64_t extra)

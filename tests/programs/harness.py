@@ -77,6 +77,10 @@ class ProgramTest(unittest.TestCase):
         for note, pattern in zip(notes, patterns, strict=True):
             self.assertRegex(note, pattern)
             self.assertEqual(log["stderr"].count(note), 1)
+        coded = [d for d in log["fovea"]["diagnostics"] if d["kind"] + "s" == kind]
+        self.assertEqual(len(coded), len(notes), coded)
+        for note, diagnostic in zip(notes, coded, strict=True):
+            self.assertTrue(note.startswith(diagnostic["message"]), diagnostic)
 
     def assert_refused(self, graph, message, **arguments):
         """One error of ours, and an older log is left alone."""

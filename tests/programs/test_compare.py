@@ -239,6 +239,9 @@ class Segments(CommandTest):
                 for log in logs:
                     del log["fps"], log["fovea"]["warnings"]
                     log["fovea"].pop("frames_identical", None)
+                    log["fovea"]["diagnostics"] = [
+                        d for d in log["fovea"]["diagnostics"] if d["kind"] == "conversion"
+                    ]
                 self.assertEqual(*logs)
 
     def test_open_gops_in_any_container(self):

@@ -10,7 +10,19 @@ SAMPLES = SOURCE / "tests/samples"
 FILTERS = ("quality", "libvmaf", "stereodepth", "mvdepth", "lidarcalib", "foveameta")
 
 # Each may include from those before it.
-LAYERS = ("base", "simd", "image", "io", "gpu", "metrics", "depth", "checks", "quality", "cli")
+LAYERS = (
+    "base",
+    "simd",
+    "image",
+    "io",
+    "results",
+    "gpu",
+    "metrics",
+    "depth",
+    "checks",
+    "quality",
+    "cli",
+)
 
 
 def declarations():

@@ -76,9 +76,9 @@ class Inputs(StereoTest):
         expected = self.match()
         halves = "split[a][b];[a]crop=iw/2:ih:0:0[l];[b]crop=iw/2:ih:iw/2:0[r];"
         for mode, filters, note in (
-            ("left_right", "null", "layout=sbs, with the left"),
-            ("right_left", f"{halves}[r][l]hstack", "layout=sbs, with the right"),
-            ("top_bottom", f"{halves}[l][r]vstack", "layout=tb, with the left"),
+            ("left_right", "null", "layout sbs, with the left"),
+            ("right_left", f"{halves}[r][l]hstack", "layout sbs, with the right"),
+            ("top_bottom", f"{halves}[l][r]vstack", "layout tb, with the left"),
         ):
             log = self.match("layout=auto", "", [self.tagged(mode, filters)])
             self.assert_same_maps(log, expected)

@@ -28,6 +28,6 @@ int main(int argc, char **argv)
                        test_equality() + test_queue() + test_models() + test_reports() +
                        test_verdicts() + test_ladders() + test_alignment() + test_reals() +
                        test_sgm() + test_stereo() + test_rigs() + test_scenes() + test_multiview() +
-                       test_clouds() + test_lidar() + test_memory();
+                       test_clouds() + test_lidar() + test_diagnostics() + test_memory();
     return nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS) || failed;
 }

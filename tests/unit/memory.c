@@ -161,6 +161,7 @@ static void each_allocation_of_the_other_metrics_can_fail(void **state)
         { "psnr+ssim+psnr_hvs+ciede2000+ssimulacra2", "ssim.scale=2", 22, 22 },
         { "ms_ssim", NULL, 176, 176 },
         { "cambi", "cambi.full_ref=1|cambi.src_width=320|cambi.src_height=200", 216, 8 },
+        { "cambi", "cambi.cambi_high_res_speedup=720", 216, 8 },
         { "speed_chroma", "speed_chroma.speed_prescale=4", 40, 40 },
     };
 
@@ -315,7 +316,10 @@ static int use_ledger(const char *path, Messages *messages)
         (status = fovea_report_open_ledger(
              &report, ledger, &(FoveaReportParams){ FOVEA_REPORT_PARAMS_INIT, .path = path })) >=
             0 &&
-        (status = fovea_report_add_note(report, FOVEA_REPORT_WARNING, "a note")) >= 0)
+        (status = fovea_report_add_note(report, FOVEA_REPORT_WARNING, "a note")) >= 0 &&
+        (status = fovea_report_add_diagnostic(
+             report, FOVEA_DIAGNOSTIC(FOVEA_DIAGNOSTIC_RATES_DIFFER, 0, FOVEA_FRAMES(0, 1), "a",
+                                      1.5, "b", 2))) >= 0)
         status =
             fovea_report_add_input(report, &(FoveaReportInput){ FOVEA_REPORT_INPUT_INIT, "depth",
                                                                 "gray", .name = "a name" });
@@ -323,6 +327,25 @@ static int use_ledger(const char *path, Messages *messages)
 
     fovea_ledger_close(&ledger);
     return status < 0 ? status : closed;
+}
+
+static int use_diagnostics(const char *path, Messages *messages)
+{
+    const FoveaDiagnosticsParams params = { FOVEA_DIAGNOSTICS_PARAMS_INIT, .log = collect_message,
+                                            .log_opaque = messages };
+    FoveaDiagnostics *list = NULL;
+
+    fovea_diagnostics_open(&list, &params);
+    FOVEA_DIAGNOSE(list, FOVEA_DIAGNOSTIC_RUN_ABANDONED, 0, FOVEA_WHOLE_VIDEO);
+    FOVEA_DIAGNOSE(list, FOVEA_DIAGNOSTIC_CONVERTED, 0, FOVEA_FRAMES(0, 0), "a", "b", "c");
+    const int status = fovea_diagnostics_status(list);
+    const size_t before_repeat = calls;
+
+    if (status == FOVEA_OK)
+        FOVEA_DIAGNOSE(list, FOVEA_DIAGNOSTIC_CONVERTED, 0, FOVEA_FRAMES(1, 1), "a", "b", "c");
+    assert_int_equal(calls, before_repeat);
+    fovea_diagnostics_close(&list);
+    return status;
 }
 
 static int use_aligner(const char *path, Messages *messages)
@@ -352,6 +375,7 @@ static void each_allocation_of_the_rest_can_fail(void **state)
         { use_calibration, "a.json", "{\"camera\": {\"fx\": 1, \"fy\": 1, \"cx\": 1, \"cy\": 1}}" },
         { use_rig, "a.txt", "cam0=[9 0 5; 0 9 4; 0 0 1]\nbaseline=100\ndoffs=0\n" },
         { use_ledger, "ledger.json", NULL },
+        { use_diagnostics, NULL, NULL },
         { use_aligner, NULL, NULL },
     };
 

@@ -53,6 +53,7 @@ void write_motion_model(const char *path, const char *more_members);
 
 int test_alignment(void);
 int test_clouds(void);
+int test_diagnostics(void);
 int test_equality(void);
 int test_ladders(void);
 int test_lidar(void);

@@ -26,6 +26,10 @@ typedef struct FoveaFindings {
     int has_wrong_levels;
     double sharpness; /* the energy of fine detail over the reference's, at equal contrast */
     int is_sharper;
+    /* The frames concerned. Each range is valid only if there is such a finding. */
+    FoveaFrameRange flat_frames, unrelated_frames, colorless_frames;
+    FoveaFrameRange slipped_frames;  /* from the first slip to the last frame that is out of step */
+    FoveaFrameRange compared_frames; /* those that the levels and the sharpness are measured on */
 } FoveaFindings;
 
 /*
@@ -33,6 +37,17 @@ typedef struct FoveaFindings {
  * pulled, it lags by FOVEA_MAX_SLIP frames. It is valid until the context is closed.
  */
 FOVEA_API const FoveaFindings *fovea_quality_findings(FoveaQuality *quality, int rendition);
+
+/*
+ * Adds a rendition's findings to a list, where they get the number `listed_rendition`. Without
+ * `is_final` it adds only those whose values later frames cannot change, and is cheap enough to
+ * call after each pull. Set `is_final` once, after the last pull. Without `with_checks` it adds
+ * nothing.
+ *
+ * Returns FOVEA_ERROR_INVALID for a rendition that does not exist, and otherwise the list's status.
+ */
+FOVEA_API int fovea_quality_diagnose(FoveaQuality *quality, int rendition, int is_final,
+                                     FoveaDiagnostics *list, int listed_rendition);
 
 #ifdef __cplusplus
 }

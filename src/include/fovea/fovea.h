@@ -6,6 +6,7 @@
 #include <fovea/checks.h>
 #include <fovea/common.h>
 #include <fovea/device.h>
+#include <fovea/diagnostics.h>
 #include <fovea/ledger.h>
 #include <fovea/lidar.h>
 #include <fovea/map.h>

@@ -17,6 +17,7 @@
 
 #include <fovea/common.h>
 #include <fovea/device.h>
+#include <fovea/diagnostics.h>
 #include <fovea/map.h>
 #include <fovea/picture.h>
 
@@ -93,6 +94,8 @@ typedef struct FoveaQualityParams {
      * has failed, each push and pull fails too.
      */
     const FoveaDevice *device;
+    /* If set, fovea_quality_open() adds its warnings to this list, and does not log them. */
+    FoveaDiagnostics *diagnostics;
 } FoveaQualityParams;
 
 #define FOVEA_QUALITY_PARAMS_INIT .struct_size = sizeof(FoveaQualityParams)

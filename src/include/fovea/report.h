@@ -63,6 +63,13 @@ FOVEA_API int fovea_report_write(FoveaReport *report, const FoveaQualityScores *
 FOVEA_API int fovea_report_add_input(FoveaReport *report, const FoveaReportInput *input);
 FOVEA_API int fovea_report_add_note(FoveaReport *report, FoveaReportNote kind, const char *text);
 
+/*
+ * Copies a diagnostic into "diagnostics" in that object, unless the same is there. It adds no note.
+ * The warnings of fovea_quality_open() are in both places already. Returns FOVEA_OK,
+ * FOVEA_ERROR_INVALID or FOVEA_ERROR_MEMORY.
+ */
+FOVEA_API int fovea_report_add_diagnostic(FoveaReport *report, const FoveaDiagnostic *diagnostic);
+
 /* Writes the pools, closes the file and clears the pointer. Fails if any write has failed. */
 FOVEA_API int fovea_report_close(FoveaReport **report);
 

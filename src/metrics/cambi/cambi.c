@@ -142,14 +142,16 @@ static int plan_variant(CambiPlan *p, MetricSetup *setup, const double *option, 
     if (status == FOVEA_OK)
         status = take_size(ref, option, OPT_SOURCE_WIDTH, OPT_SOURCE_HEIGHT, log);
     if (option[OPT_HALVE_FROM] != 0 && !is_halving_height((int)option[OPT_HALVE_FROM]))
-        setup->warning = "cambi ignores a cambi_high_res_speedup other than 1080, 1440 or 2160";
+        FOVEA_DIAGNOSE(setup->diagnostics, FOVEA_DIAGNOSTIC_CAMBI_SPEEDUP_IGNORED,
+                       FOVEA_ALL_RENDITIONS, FOVEA_WHOLE_VIDEO);
     if (option[OPT_SOURCE_WIDTH] != 0 && !p->with_reference)
-        setup->warning = "cambi ignores src_width and src_height without full_ref";
+        FOVEA_DIAGNOSE(setup->diagnostics, FOVEA_DIAGNOSTIC_CAMBI_SOURCE_SIZE_IGNORED,
+                       FOVEA_ALL_RENDITIONS, FOVEA_WHOLE_VIDEO);
     /* An encode that was scaled down for scoring has lost what its size would tell. */
     if (dis->width > setup->width || dis->height > setup->height) {
-        setup->warning = fovea_arena_printf(
-            arena, "cambi ignores the encode's size of %dx%d, which exceeds the picture's %dx%d",
-            dis->width, dis->height, setup->width, setup->height);
+        FOVEA_DIAGNOSE(setup->diagnostics, FOVEA_DIAGNOSTIC_CAMBI_ENCODE_SIZE_IGNORED,
+                       FOVEA_ALL_RENDITIONS, FOVEA_WHOLE_VIDEO, dis->width, dis->height,
+                       setup->width, setup->height);
         dis->width = setup->width;
         dis->height = setup->height;
     }

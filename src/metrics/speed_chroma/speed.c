@@ -75,12 +75,8 @@ static int plan(MetricSetup *setup, Arena *arena, const Log *log)
             SPEED_AREA)
             p->block_count = p->x.cropped * p->y.cropped / SPEED_AREA;
         else
-            setup->warning =
-                fovea_arena_printf(arena,
-                                   "A picture of %dx%d is too small for speed_chroma to see "
-                                   "anything, so it is 0. A VMAF "
-                                   "v1 model then estimates the colour error from the luma",
-                                   setup->width, setup->height);
+            FOVEA_DIAGNOSE(setup->diagnostics, FOVEA_DIAGNOSTIC_TOO_SMALL_FOR_SPEED_CHROMA,
+                           FOVEA_ALL_RENDITIONS, FOVEA_WHOLE_VIDEO, setup->width, setup->height);
     }
     setup->rings = 0; /* nearly half the rows play no part */
     setup->sums_size = sizeof(SpeedSums) * setup->variant_count * setup->renditions;
