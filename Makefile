@@ -97,7 +97,7 @@ UPDATE = if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
 include $(SRC)/shaders/kernels.mak
 
-CORE_DIRS := base checks depth/* gpu image io metrics metrics/* quality results
+CORE_DIRS := base checks depth/* gpu image io metrics metrics/* quality results sync
 UNBUILT_DRIVERS := $(patsubst %,build/obj/src/gpu/%%,$(filter-out $(GPUS),cuda vulkan opencl))
 CORE_ALL := $(filter-out $(UNBUILT_DRIVERS),$(call objects,$(CORE_DIRS:%=src/%/*.c)))
 CORE_SIMD := $(filter %_simd.o,$(CORE_ALL))

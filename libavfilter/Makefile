@@ -1,9 +1,9 @@
 # Included by FFmpeg's libavfilter/Makefile; tools/add-filters.sh copies this folder to libavfilter/fovea.
 FOVEA_COMMON = advice bridge device intake notes
-FOVEA_PAIRING = converter pairing pairing_notes setup
-FOVEA_SCORING = links scoring scoring_checks $(FOVEA_COMMON)
-FOVEA_QUALITY = vf_quality quality_conform quality_outputs quality_results quality_summary regions rolling \
-                $(FOVEA_PAIRING) $(FOVEA_SCORING)
+FOVEA_PAIRING = converter deinterlacer links pairing pairing_callbacks setup
+FOVEA_SCORING = quality_conform quality_outputs quality_run quality_summary regions rolling scoring scoring_checks \
+                $(FOVEA_PAIRING) $(FOVEA_COMMON)
+FOVEA_QUALITY = vf_quality quality_results $(FOVEA_SCORING)
 FOVEA_LIBVMAF = vf_libvmaf libvmaf_heatmaps libvmaf_options $(FOVEA_SCORING)
 FOVEA_STEREODEPTH = vf_stereodepth stereodepth_results stereodepth_views account depth_frames \
                     $(FOVEA_PAIRING) $(FOVEA_COMMON)

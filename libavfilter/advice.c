@@ -4,8 +4,13 @@
 // NOLINTBEGIN(bugprone-suspicious-missing-comma): long strings span lines
 // clang-format off
 static const char *const advice[] = {
-    [FOVEA_DIAGNOSTIC_OUT_OF_STEP] =
-        ". align=N follows lost and added frames, and sync=index ignores wrong time stamps",
+    [FOVEA_DIAGNOSTIC_CROP_FOUND_LATE] =
+        ". Put crop={width}:{height}:{x}:{y} before the distorted input and "
+        "crop={reference_width}:{reference_height}:{reference_x}:{reference_y} before the "
+        "reference",
+    [FOVEA_DIAGNOSTIC_NO_MATCH] =
+        ". ffmpeg applies a rotation tag unless -noautorotate comes before that input. fovea "
+        "compare finds longer offsets",
     [FOVEA_DIAGNOSTIC_UNRELATED_PICTURES] =
         ", which ffmpeg applies unless -noautorotate comes before that input",
     [FOVEA_DIAGNOSTIC_LEVELS_DIFFER] =
@@ -13,10 +18,8 @@ static const char *const advice[] = {
     [FOVEA_DIAGNOSTIC_REFERENCE_SOFTER] =
         ": the reference comes last. Otherwise the encode is sharpened or noisy; the NEG and v1 "
         "models do not reward that",
-    [FOVEA_DIAGNOSTIC_RATES_DIFFER] =
-        ". If it was only retimed, pair the frames with sync=index",
     [FOVEA_DIAGNOSTIC_PAIRS_MISTIMED] =
-        ". See ts_sync_mode=nearest and shortest=1, or use the quality filter",
+        ". Leave out ts_sync_mode, and the pictures decide",
     [FOVEA_DIAGNOSTIC_INTERLACING_DIFFERS] =
         ": put the same filter, such as bwdif, before this input",
     [FOVEA_DIAGNOSTIC_TRANSFERS_DIFFER] =
@@ -80,10 +83,10 @@ static const char *const advice[] = {
 
 const char *ff_fovea_advice(AdviceVariant variant, FoveaDiagnosticCode code)
 {
-    if (variant == ADVICE_ALIGNED && code == FOVEA_DIAGNOSTIC_OUT_OF_STEP)
-        return ". Try a larger align";
-    if (variant == ADVICE_LIBVMAF && code == FOVEA_DIAGNOSTIC_OUT_OF_STEP)
-        return ". The quality filter pairs frames from each input's own start, and with align=N "
-               "follows lost and added ones";
+    if (variant == ADVICE_LIMITED_ALIGN &&
+        (code == FOVEA_DIAGNOSTIC_OUT_OF_STEP || code == FOVEA_DIAGNOSTIC_NO_MATCH))
+        return ". Leave out align and sync, and the pictures decide";
+    if (variant == ADVICE_FRAMESYNC && code == FOVEA_DIAGNOSTIC_OUT_OF_STEP)
+        code = FOVEA_DIAGNOSTIC_PAIRS_MISTIMED;
     return (size_t)code < FF_ARRAY_ELEMS(advice) ? advice[code] : NULL;
 }

@@ -59,6 +59,12 @@ static inline int ff_fovea_tag(int tag)
     return tag == AVCOL_SPC_UNSPECIFIED ? 0 : tag;
 }
 
+/* The tag, or where that is unspecified another, which may be 0 for unspecified. */
+static inline int ff_fovea_tag_or(int tag, int other)
+{
+    return ff_fovea_tag(tag) || !other ? tag : other;
+}
+
 /* The frame's format must be one that libfovea reads. */
 FoveaPicture ff_fovea_picture(const AVFrame *frame);
 

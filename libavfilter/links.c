@@ -26,7 +26,7 @@ static const AVFilterLink *before_scaling(const AVFilterLink *link)
     return input_of(link, "scale");
 }
 
-Origin ff_fovea_link_origin(const AVFilterLink *link)
+Origin ff_fovea_link_origin(const AVFilterLink *link, int looks_back)
 {
     static const char *const passable =
         "scale,zscale,format,copy,fps,framestep,null,select,setdar,setparams,setpts,setrange,"
@@ -34,7 +34,7 @@ Origin ff_fovea_link_origin(const AVFilterLink *link)
         "scale_vulkan";
     Origin origin = { link->w, link->h, ff_fovea_depth(ff_fovea_link_format(link)) };
 
-    while (av_match_name(link->src->filter->name, passable)) {
+    while (looks_back && av_match_name(link->src->filter->name, passable)) {
         link = link->src->inputs[0];
         origin.width = FFMIN(origin.width, link->w);
         origin.height = FFMIN(origin.height, link->h);
@@ -54,6 +54,22 @@ int ff_fovea_link_was_rgb(const AVFilterLink *link)
     const AVFilterLink *before = before_scaling(link);
 
     return is_yuv(link) && before && ff_fovea_is_rgb(ff_fovea_link_format(before));
+}
+
+FoveaTags ff_fovea_frame_tags(const AVFrame *frame, const AVFilterLink *link)
+{
+    const enum AVPixelFormat format = ff_fovea_frame_format(frame);
+    const int was_rgb = ff_fovea_link_was_rgb(link);
+    FoveaTags tags = { .transfer = ff_fovea_tag(frame->color_trc) };
+
+    if (ff_fovea_is_rgb(format) || ff_fovea_is_gray(format))
+        return tags;
+    tags.matrix = ff_fovea_tag(frame->colorspace) || !was_rgb ? ff_fovea_tag(frame->colorspace)
+                                                              : AVCOL_SPC_BT470BG;
+    if (frame->color_range || was_rgb)
+        tags.range =
+            frame->color_range == AVCOL_RANGE_JPEG ? FOVEA_RANGE_FULL : FOVEA_RANGE_LIMITED;
+    return tags;
 }
 
 static enum AVColorSpace matrix_of(const AVFilterLink *link)

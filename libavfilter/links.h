@@ -9,8 +9,11 @@ typedef struct Origin {
     int width, height, depth;
 } Origin;
 
-/* Looks back through scaling, and through the filters that leave pixels alone. */
-Origin ff_fovea_link_origin(const AVFilterLink *link);
+/* It can look back through scaling, and through the filters that leave pixels alone. */
+Origin ff_fovea_link_origin(const AVFilterLink *link, int looks_back);
+
+/* The tags of a frame on this link. Only YUV has a matrix and a range. */
+FoveaTags ff_fovea_frame_tags(const AVFrame *frame, const AVFilterLink *link);
 
 /* Whether a scale filter has just made YUV of RGB. With no tag that is limited-range BT.601. */
 int ff_fovea_link_was_rgb(const AVFilterLink *link);

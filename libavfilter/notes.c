@@ -41,8 +41,10 @@ void ff_fovea_say_diagnostic(const Notes *notes, int level, const FoveaDiagnosti
 
 static void print_new(void *notes, const FoveaDiagnostic *diagnostic)
 {
-    ff_fovea_say_diagnostic(notes, is_warning(diagnostic) ? AV_LOG_WARNING : AV_LOG_INFO,
-                            diagnostic);
+    const int level = is_warning(diagnostic) ? AV_LOG_WARNING : AV_LOG_INFO;
+
+    ff_fovea_say_diagnostic(
+        notes, diagnostic->code == FOVEA_DIAGNOSTIC_NO_MATCH ? AV_LOG_ERROR : level, diagnostic);
 }
 
 FoveaDiagnostics *ff_fovea_diagnostics(Notes *notes)

@@ -9,8 +9,8 @@
 /* Which overrides apply to the filters' table of advice. */
 typedef enum AdviceVariant {
     ADVICE_DEFAULT,
-    ADVICE_ALIGNED, /* the option `align` is set */
-    ADVICE_LIBVMAF,
+    ADVICE_LIMITED_ALIGN, /* the option `align` or `sync` is set */
+    ADVICE_FRAMESYNC,     /* libvmaf's `ts_sync_mode` is */
 } AdviceVariant;
 
 typedef struct Notes {

@@ -1,363 +1,466 @@
 #include <math.h>
 
-#include "libavfilter/filters.h"
+#include "libavfilter/buffersink.h"
+#include "libavutil/imgutils.h"
 #include "libavutil/mem.h"
 
+#include "links.h"
 #include "pairing.h"
 
-/* Times this close are the same, even where no duration is known. */
-#define SAME_TIME 1e-6
+typedef struct QueuedInput {
+    AVFrame *frame;
+    int is_disabled; /* by the option `enable` */
+} QueuedInput;
 
-/* ---- Reading the inputs ---- */
-
-static int init_input(PairingInput *in, AVFilterLink *link, const FoveaAligner *aligner,
-                      FoveaSide side)
+static InputLink *link_of(DistortedInput *in, FoveaSide side)
 {
-    in->link = link;
-    in->rate = ff_filter_link(link)->frame_rate;
-    in->wanted = aligner ? fovea_aligner_queue_size(aligner, side) : 1;
-    in->ahead = av_fifo_alloc2(in->wanted, sizeof(TimedFrame), 0);
-    return in->ahead ? 0 : AVERROR(ENOMEM);
+    return side == FOVEA_REFERENCE ? &in->owner->reference : &in->input;
+}
+
+static int error_of(const Pairing *p, int status)
+{
+    return status < 0 && p->error ? p->error : ff_fovea_error(status);
+}
+
+/* ---- Opening ---- */
+
+static double rate_of(AVRational rate)
+{
+    return rate.num > 0 && rate.den > 0 ? av_q2d(rate) : 0;
+}
+
+static void release(void *opaque, void *frame)
+{
+    av_frame_free((AVFrame **)&frame);
+}
+
+static int open_pairing(DistortedInput *in)
+{
+    const Pairing *p = in->owner;
+    const PairingHints *hints = &p->hints[in - p->inputs];
+    const AVRational reference_rate = in->deinterlacer.graph
+                                          ? av_buffersink_get_frame_rate(in->deinterlacer.sink)
+                                          : ff_filter_link(p->reference.link)->frame_rate;
+    const FoveaPairingParams params = {
+        FOVEA_PAIRING_PARAMS_INIT,
+        .sync = p->sync,
+        .hold = p->hold == PAIRING_AUTO ? FOVEA_HOLD_AUTO
+                                        : (p->hold ? FOVEA_HOLD_ALWAYS : FOVEA_HOLD_NEVER),
+        .align =
+            p->align == PAIRING_AUTO ? FOVEA_ALIGN_AUTO : (p->align ? p->align : FOVEA_ALIGN_OFF),
+        .frame_rates = { in->input.link ? rate_of(ff_filter_link(in->input.link)->frame_rate) : 0,
+                         rate_of(reference_rate) },
+        .offset = hints->offset,
+        .areas = { hints->areas[0], hints->areas[1] },
+        .start_time = p->start_time,
+        .end_time = p->end_time,
+        .reads_all = { p->passes_others, p->passes_reference || !in->input.link },
+        .repeats_last = p->repeats_last,
+        .pairs_repeats = p->pairs_repeats,
+        .opaque = in,
+        .get_picture = ff_fovea_pairing_get_picture,
+        .release = release,
+        .deinterlace = in->deinterlacer.graph ? NULL : ff_fovea_pairing_deinterlace,
+        .device = p->intake ? intake_device(p->intake) : NULL,
+        .cpu = ff_fovea_cpu_level(),
+        .log = ff_fovea_log,
+        .log_opaque = p->ctx,
+    };
+
+    fovea_pairing_close(&in->pairing);
+    in->stats = NULL;
+    const int ret = ff_fovea_error(fovea_pairing_open(&in->pairing, &params));
+
+    if (ret >= 0)
+        in->stats = fovea_pairing_stats(in->pairing);
+    return ret;
+}
+
+static InputLink describe_link(AVFilterLink *link)
+{
+    return (InputLink){ link, link ? link->time_base : (AVRational){ 1, 1 }, .has_ended = !link };
 }
 
 int ff_fovea_pairing_init(Pairing *p, AVFilterContext *ctx)
 {
-    const FoveaAlignerParams params = { FOVEA_ALIGNER_PARAMS_INIT, .reach = p->align,
-                                        .cpu = ff_fovea_cpu_level(), .log = ff_fovea_log,
-                                        .log_opaque = ctx };
-    int ret = 0;
+    const int count = (int)ctx->nb_inputs - 1;
 
-    p->lanes = av_calloc(FFMAX(ctx->nb_inputs - 1, 1), sizeof(*p->lanes));
-    if (!p->lanes)
+    p->ctx = ctx;
+    p->reference = describe_link(ctx->inputs[p->reference_is_first ? 0 : count]);
+    p->inputs = av_calloc(FFMAX(count, 1), sizeof(*p->inputs));
+    if (!p->inputs)
         return AVERROR(ENOMEM);
-    p->nb_lanes = (int)ctx->nb_inputs - 1;
-    for (int i = 0; i < p->nb_lanes && ret >= 0; i++) {
-        if (p->align)
-            ret = ff_fovea_error(fovea_aligner_open(&p->lanes[i].aligner, &params));
-        if (ret >= 0)
-            ret = init_input(&p->lanes[i].input, ctx->inputs[i + p->reference_is_first],
-                             p->lanes[i].aligner, FOVEA_DISTORTED);
-    }
-    return ret < 0 ? ret
-                   : init_input(&p->reference, ctx->inputs[p->reference_is_first ? 0 : p->nb_lanes],
-                                p->lanes->aligner, FOVEA_REFERENCE);
-}
+    while (p->nb_inputs < FFMAX(count, 1)) {
+        DistortedInput *in = &p->inputs[p->nb_inputs];
 
-static TimedFrame stamp(PairingInput *in, AVFrame *frame, SyncMode sync)
-{
-    const double unit = av_q2d(in->link->time_base);
-    const Span before = in->latest;
-    Span *now = &in->latest;
-
-    if (!in->frames) {
-        in->first_pts = frame->pts;
-        in->start = frame->pts == AV_NOPTS_VALUE ? 0 : (double)frame->pts * unit;
-    }
-    if (frame->pts != AV_NOPTS_VALUE && in->first_pts != AV_NOPTS_VALUE)
-        now->time = ((double)frame->pts - (double)in->first_pts) * unit;
-    else
-        now->time = before.time + before.duration;
-
-    if (frame->duration > 0)
-        now->duration = (double)frame->duration * unit;
-    else if (now->time > before.time)
-        now->duration = now->time - before.time;
-    else if (in->rate.num > 0 && in->rate.den > 0)
-        now->duration = av_q2d(av_inv_q(in->rate));
-
-    const Span clocks[] = { [SYNC_AUTO] = *now,
-                            [SYNC_TIME] = { in->start + now->time, now->duration },
-                            [SYNC_INDEX] = { (double)in->frames, 1 } };
-    in->frames++;
-    return (TimedFrame){ frame, clocks[sync], now->time, in->link->dst->is_disabled };
-}
-
-static int is_in_range(const Pairing *p, double seconds)
-{
-    return (p->start_time == 0 || seconds >= p->start_time) &&
-           (p->end_time == 0 || seconds < p->end_time);
-}
-
-/* Shows a frame to the aligners of `count` lanes. */
-static int show_to_aligners(PairingInput *in, const TimedFrame *timed, FoveaSide side,
-                            const Lane *lanes, int count)
-{
-    const AVFrame *frame = timed->frame;
-    int ret = ff_fovea_download(&in->download, &frame);
-
-    if (ret >= 0 && !ff_fovea_reads_format(frame->format)) {
-        const Form from = { frame->width, frame->height, frame->format, frame->colorspace,
-                            frame->color_range };
-        const Form to = { frame->width, frame->height, AV_PIX_FMT_GRAY8, AVCOL_SPC_UNSPECIFIED,
-                          AVCOL_RANGE_JPEG };
-
-        ret = ff_fovea_convert(&in->readable, frame, &from, &to, "bilinear", 1);
-        frame = in->readable.output;
-    }
-    for (int i = 0; i < count && ret >= 0; i++) {
-        const FoveaPicture picture = ff_fovea_picture(frame);
-        ret =
-            ff_fovea_error(fovea_aligner_add(lanes[i].aligner, side, &picture, timed->clock.time));
-    }
-    return ret;
-}
-
-static int is_waiting(const PairingInput *in)
-{
-    return !in->ended && av_fifo_can_read(in->ahead) < in->wanted;
-}
-
-/* The input is that of `count` lanes: all of them, if it is the reference. */
-static int fill(Pairing *p, PairingInput *in, const Lane *lanes, int count)
-{
-    const FoveaSide side = in == &p->reference ? FOVEA_REFERENCE : FOVEA_DISTORTED;
-    AVFrame *frame = NULL;
-    int ret = 0, status = 0;
-
-    while (ret >= 0 && is_waiting(in) && (ret = ff_inlink_consume_frame(in->link, &frame)) > 0) {
-        const TimedFrame timed = stamp(in, frame, p->sync);
-
-        av_fifo_write(in->ahead, &timed, 1);
-        in->counted += is_in_range(p, timed.seconds);
-        if (p->align)
-            ret = show_to_aligners(in, &timed, side, lanes, count);
-    }
-    if (ret >= 0 && is_waiting(in) && ff_inlink_acknowledge_status(in->link, &status, &in->end_pts))
-        in->ended = 1;
-    if (ret < 0 || (status && status != AVERROR_EOF))
-        return ret < 0 ? ret : status;
-    return is_waiting(in) ? AVERROR(EAGAIN) : 0;
-}
-
-int ff_fovea_pairing_fill(Pairing *p)
-{
-    int ret = fill(p, &p->reference, p->lanes, p->nb_lanes);
-
-    for (int i = 0; i < p->nb_lanes && (!ret || ret == AVERROR(EAGAIN)); i++) {
-        const int own = fill(p, &p->lanes[i].input, &p->lanes[i], 1);
-        ret = own ? own : ret;
-    }
-    return ret;
-}
-
-void ff_fovea_pairing_request(const Pairing *p)
-{
-    for (int i = 0; i < p->nb_lanes; i++)
-        if (is_waiting(&p->lanes[i].input))
-            ff_inlink_request_frame(p->lanes[i].input.link);
-    if (is_waiting(&p->reference))
-        ff_inlink_request_frame(p->reference.link);
-}
-
-static TimedFrame peek(const PairingInput *in)
-{
-    TimedFrame next = { .frame = NULL };
-
-    av_fifo_peek(in->ahead, &next, 1, 0);
-    return next;
-}
-
-const AVFrame *ff_fovea_pairing_peek(const PairingInput *in)
-{
-    return peek(in).frame;
-}
-
-static void count_past_the_end(PairingInput *in, int is_passed_on)
-{
-    if (++in->past_the_end <= PAIRING_MAX_COUNTED || is_passed_on || in->ended)
-        return;
-    ff_inlink_set_status(in->link, AVERROR_EOF);
-    in->ended = in->was_cut_off = 1;
-}
-
-/* ---- What is on a lane's screen ---- */
-
-static TimedFrame next_of(const Lane *lane)
-{
-    TimedFrame next = peek(&lane->input);
-
-    if (lane->aligner)
-        next.clock.time += fovea_aligner_shift(lane->aligner);
-    return next;
-}
-
-/* Half of the shorter frame: more than any rounding of time stamps, and less than a real step. */
-static double tolerance(Span a, Span b)
-{
-    return FFMAX(FFMIN(a.duration, b.duration) / 2 - SAME_TIME, SAME_TIME);
-}
-
-/* Nothing is held past the distorted video's end. A frame's only chance is given some slack. */
-static int last_frame_is_gone(const Lane *lane, Span reference)
-{
-    const Span shown = lane->shown.clock;
-    const double slack = tolerance(shown, reference) * (lane->shown_is_paired ? -1 : 1);
-
-    return reference.time >= shown.time + shown.duration + slack;
-}
-
-/*
- * Whether the next distorted frame replaces the one on screen before this reference frame.
- * Containers give nominal durations and even equal time stamps, so being due is not enough.
- */
-static int screen_changes(const Lane *lane, const TimedFrame *next_frame, Span reference)
-{
-    const Span shown = lane->shown.clock, next = next_frame->clock;
-
-    if (!next_frame->frame)
-        return lane->shown.frame && last_frame_is_gone(lane, reference);
-    if (next.time > reference.time + tolerance(next, reference))
-        return 0;
-
-    const double shown_gap = fabs(shown.time - reference.time);
-    if (!lane->shown.frame || fabs(next.time - reference.time) < shown_gap - SAME_TIME)
-        return 1;
-    if (!lane->shown_is_paired && shown_gap <= tolerance(shown, reference))
-        return 0;
-    return next.time <= FFMAX(shown.time, reference.time) + SAME_TIME;
-}
-
-/* Lets the aligner judge the next frame, which is due. Returns whether that has no reference. */
-static int is_added_frame(const Pairing *p, Lane *lane)
-{
-    const int skipped = fovea_aligner_place(lane->aligner);
-
-    if (skipped && !lane->skipped && !lane->added)
-        lane->first_edit = p->rows;
-    lane->skipped += FFMAX(skipped, 0);
-    lane->added += skipped < 0;
-    lane->next_is_placed = skipped >= 0;
-    return skipped < 0;
-}
-
-static void lend(Pairing *p, TimedFrame *timed)
-{
-    p->lent = timed->frame;
-    p->lent_counts = is_in_range(p, timed->seconds);
-    timed->frame = NULL;
-}
-
-/*
- * Brings a lane's screen up to the reference frame, which is NULL past the last one. It stops early
- * to lend out a frame that has had no partner.
- */
-static int catch_up(Pairing *p, Lane *lane, const TimedFrame *reference)
-{
-    while (!p->lent) {
-        const int ret = fill(p, &lane->input, lane, 1);
-        TimedFrame next = next_of(lane);
+        in->owner = p;
+        in->input = describe_link(count ? ctx->inputs[p->nb_inputs + p->reference_is_first] : NULL);
+        p->nb_inputs++;
+        for (int side = 0; side < 2; side++)
+            if (!(in->queues[side] =
+                      av_fifo_alloc2(1, sizeof(QueuedInput), AV_FIFO_FLAG_AUTO_GROW)))
+                return AVERROR(ENOMEM);
+        const int ret = open_pairing(in);
 
         if (ret < 0)
             return ret;
-        if (reference->frame ? !screen_changes(lane, &next, reference->clock) : lane_is_over(lane))
-            break;
-        if (reference->frame && next.frame && lane->aligner && !lane->next_is_placed) {
-            /* Frames leave in their order, so a shown one that is still unpaired must go first. */
-            if (lane->shown.frame && !lane->shown_is_paired) {
-                lend(p, &lane->shown);
-            } else if (is_added_frame(p, lane)) {
-                lend(p, &next);
-                av_fifo_drain2(lane->input.ahead, 1);
-            }
-            continue;
-        }
-        if (lane->shown_is_paired)
-            av_frame_free(&lane->shown.frame);
-        lend(p, &lane->shown);
-        lane->shown = next;
-        lane->shown_is_paired = lane->next_is_placed = 0;
-        av_fifo_drain2(lane->input.ahead, !!next.frame);
     }
     return 0;
+}
+
+/* ---- From the links to the queues ---- */
+
+static double seconds_of(const InputLink *input, const AVFrame *frame)
+{
+    if (frame->pts == AV_NOPTS_VALUE || input->first_pts == AV_NOPTS_VALUE)
+        return NAN;
+    return ((double)frame->pts - (double)input->first_pts) * av_q2d(input->time_base);
+}
+
+static int enqueue(DistortedInput *in, FoveaSide side, const AVFrame *frame)
+{
+    const double offset = in->owner->hints[in - in->owner->inputs].offset;
+    const int is_skipped =
+        offset != 0 && !in->stats->added[side] && !av_fifo_can_read(in->queues[side]) &&
+        seconds_of(link_of(in, side), frame) < (side == FOVEA_REFERENCE ? offset : -offset);
+
+    in->skipped[side] += is_skipped;
+    if (is_skipped || in->stats->was_cut_off[side])
+        return 0;
+    QueuedInput queued = { av_frame_clone(frame), in->owner->ctx->is_disabled };
+    const int ret = queued.frame ? av_fifo_write(in->queues[side], &queued, 1) : AVERROR(ENOMEM);
+
+    if (ret < 0)
+        av_frame_free(&queued.frame);
+    return ret;
+}
+
+/* A frame of the reference goes to every input. */
+static int distribute(DistortedInput *in, FoveaSide side, const AVFrame *frame)
+{
+    const Pairing *p = in->owner;
+    InputLink *input = link_of(in, side);
+    int ret = 0;
+
+    if (!input->frames++)
+        input->first_pts = frame->pts;
+    for (int i = 0; i < p->nb_inputs && ret >= 0; i++)
+        if (side == FOVEA_REFERENCE || in == &p->inputs[i])
+            ret = enqueue(&p->inputs[i], side, frame);
+    return ret;
+}
+
+int ff_fovea_pairing_push(Pairing *p, const AVFrame *distorted, const AVFrame *reference)
+{
+    if (!distorted) {
+        p->reference.has_ended = p->inputs->input.has_ended = 1;
+        return 0;
+    }
+    const int ret = distribute(p->inputs, FOVEA_DISTORTED, distorted);
+
+    return ret < 0 ? ret : distribute(p->inputs, FOVEA_REFERENCE, reference);
+}
+
+/* Gives the side's next frame, which the caller then owns; AVERROR(EAGAIN); or AVERROR_EOF. */
+static int read_queue(DistortedInput *in, FoveaSide side, QueuedInput *next)
+{
+    InputLink *input = link_of(in, side);
+    AVFifo *queue = in->queues[side];
+
+    while (av_fifo_can_read(queue) == in->read[side]) {
+        AVFrame *frame = NULL;
+        int status = 0, ret = 0;
+
+        if (input->has_ended || in->owner->is_pushed)
+            return input->has_ended ? AVERROR_EOF : AVERROR(EAGAIN);
+        if ((ret = ff_inlink_consume_frame(input->link, &frame)) > 0)
+            ret = distribute(in, side, frame);
+        else if (!ret && ff_inlink_acknowledge_status(input->link, &status, &input->end_pts))
+            ret = status == AVERROR_EOF ? 0 : status;
+        else if (!ret)
+            ret = AVERROR(EAGAIN);
+        av_frame_free(&frame);
+        input->has_ended = status != 0;
+        input->is_wanted = ret == AVERROR(EAGAIN);
+        if (ret < 0)
+            return ret;
+    }
+    if (in->registration || in->fields.deinterlacer)
+        return av_fifo_read(queue, next, 1);
+    av_fifo_peek(queue, next, 1, in->read[side]++);
+    return (next->frame = av_frame_clone(next->frame)) ? 0 : AVERROR(ENOMEM);
+}
+
+void ff_fovea_pairing_request(Pairing *p)
+{
+    for (int i = 0; i <= p->nb_inputs; i++) {
+        InputLink *input = i < p->nb_inputs ? &p->inputs[i].input : &p->reference;
+
+        if (input->is_wanted && !input->has_ended)
+            ff_inlink_request_frame(input->link);
+        input->is_wanted = 0;
+    }
+}
+
+/* ---- From the queues to the pairing ---- */
+
+/* Takes the frame, or NULL for the end. */
+static int send_to_deinterlacer(DistortedInput *in, AVFrame *frame)
+{
+    Pairing *p = in->owner;
+    const AVFrame *readable = frame;
+    int ret =
+        frame ? ff_fovea_intake_fetch(p->intake, input_index(in, FOVEA_REFERENCE), &readable) : 0;
+
+    if (ret >= 0 &&
+        (ret = ff_fovea_deinterlacer_send(&in->deinterlacer, readable)) == AVERROR_INPUT_CHANGED)
+        av_log(p->ctx, AV_LOG_ERROR,
+               "The reference is being deinterlaced, and changes its size or format\n");
+    if (ret >= 0 && frame && in->interlaced &&
+        (ret = av_fifo_write(in->interlaced, &frame, 1)) >= 0)
+        return 0;
+    av_frame_free(&frame);
+    return ret;
+}
+
+/* Its time stamps are then in the link's time base, but `seconds` and `duration` are exact. */
+static int read_deinterlaced(DistortedInput *in, AVFrame **frame, FoveaPairingFrame *described)
+{
+    const InputLink *input = &in->owner->reference;
+    const AVRational unit = av_buffersink_get_time_base(in->deinterlacer.sink);
+    int ret = 0;
+
+    while ((ret = ff_fovea_deinterlacer_receive(&in->deinterlacer, frame)) == AVERROR(EAGAIN)) {
+        QueuedInput next = { .frame = NULL };
+
+        if (((ret = read_queue(in, FOVEA_REFERENCE, &next)) < 0 && ret != AVERROR_EOF) ||
+            (ret = send_to_deinterlacer(in, next.frame)) < 0)
+            return ret;
+    }
+    if (ret < 0)
+        return ret;
+    AVFrame *f = *frame;
+
+    described->time =
+        f->pts == AV_NOPTS_VALUE ? NAN : (double)f->pts * av_q2d(unit) - described->start;
+    described->duration = 1 / av_q2d(av_buffersink_get_frame_rate(in->deinterlacer.sink));
+    f->pts =
+        av_rescale_q_rnd(f->pts, unit, input->time_base, AV_ROUND_NEAR_INF | AV_ROUND_PASS_MINMAX);
+    f->duration = llrint(described->duration / av_q2d(input->time_base));
+    return 0;
+}
+
+static int describe_next(DistortedInput *in, FoveaSide side, FoveaPairingFrame *described)
+{
+    const InputLink *input = link_of(in, side);
+    const int is_deinterlaced = side == FOVEA_REFERENCE && in->fields.deinterlacer;
+    QueuedInput next = { .frame = NULL };
+    int ret = is_deinterlaced ? 0 : read_queue(in, side, &next);
+
+    described->start = input->first_pts == AV_NOPTS_VALUE
+                           ? 0
+                           : (double)input->first_pts * av_q2d(input->time_base);
+    if (ret < 0 || (is_deinterlaced && (ret = read_deinterlaced(in, &next.frame, described)) < 0))
+        return ret;
+    const AVFrame *frame = described->frame = next.frame;
+
+    if (!is_deinterlaced) {
+        described->time = seconds_of(input, frame);
+        described->duration = (double)frame->duration * av_q2d(input->time_base);
+    }
+    described->width = frame->width;
+    described->height = frame->height;
+    described->sample_aspect_ratio = rate_of(frame->sample_aspect_ratio);
+    described->size = FFMAX(
+        av_image_get_buffer_size(ff_fovea_frame_format(frame), frame->width, frame->height, 1), 0);
+    described->tags = ff_fovea_frame_tags(frame, input->link);
+    described->is_interlaced = !!(frame->flags & AV_FRAME_FLAG_INTERLACED);
+    described->bottom_field_first =
+        described->is_interlaced && !(frame->flags & AV_FRAME_FLAG_TOP_FIELD_FIRST);
+    described->is_unscored = next.is_disabled;
+    described->skipped = in->skipped[side];
+    return 0;
+}
+
+/* Adds a frame of each side that is wanted. Returns AVERROR(EAGAIN) if it could add nothing. */
+static int supply(DistortedInput *in)
+{
+    int result = AVERROR(EAGAIN);
+
+    for (int side = FOVEA_REFERENCE; side >= FOVEA_DISTORTED; side--) {
+        FoveaPairingFrame described = { FOVEA_PAIRING_FRAME_INIT };
+        int ret = fovea_pairing_wants(in->pairing, side) ? describe_next(in, side, &described)
+                                                         : AVERROR(EAGAIN);
+
+        if (ret == AVERROR(EAGAIN))
+            continue;
+        result = 0;
+        if (ret == AVERROR_EOF) {
+            fovea_pairing_end(in->pairing, side);
+            continue;
+        }
+        if (ret < 0)
+            return ret;
+        const int is_first = !in->stats->added[side];
+
+        if ((ret = error_of(in->owner, fovea_pairing_add(in->pairing, side, &described))) < 0)
+            return ret;
+        if (is_first && !(in->first[side] = av_frame_clone(described.frame)))
+            return AVERROR(ENOMEM);
+    }
+    return result;
+}
+
+/* ---- Registering ---- */
+
+static void drop_queued(DistortedInput *in, FoveaSide side, size_t count)
+{
+    for (QueuedInput queued; count-- && av_fifo_read(in->queues[side], &queued, 1) >= 0;)
+        av_frame_free(&queued.frame);
+    in->read[side] = 0;
+}
+
+/* Begins again with the same frames, those of the reference deinterlaced. */
+static int start_deinterlacing(DistortedInput *in, FoveaFields fields)
+{
+    Pairing *p = in->owner;
+    const AVFrame *first = in->first[FOVEA_REFERENCE];
+    int ret = ff_fovea_intake_fetch(p->intake, input_index(in, FOVEA_REFERENCE), &first);
+
+    if (ret >= 0 &&
+        (ret = ff_fovea_deinterlacer_open(&in->deinterlacer, &fields, first, p->reference.link,
+                                          ff_fovea_threads(p->ctx))) == AVERROR_FILTER_NOT_FOUND)
+        av_log(
+            p->ctx, AV_LOG_ERROR, "The reference needs the filter %s%s, which this FFmpeg lacks\n",
+            fovea_deinterlacer_name(fields.deinterlacer), fields.decimates ? " and decimate" : "");
+    if (ret < 0)
+        return ret;
+    if (p->passes_reference &&
+        !(in->interlaced = av_fifo_alloc2(1, sizeof(AVFrame *), AV_FIFO_FLAG_AUTO_GROW)))
+        return AVERROR(ENOMEM);
+    in->fields = fields;
+    for (int side = 0; side < 2; side++) {
+        av_frame_free(&in->first[side]);
+        in->read[side] = 0;
+    }
+    return open_pairing(in);
+}
+
+static int register_input(DistortedInput *in)
+{
+    while (!in->registration) {
+        const FoveaRegistration *found = NULL;
+        const int status = fovea_pairing_register(in->pairing, &found);
+        int ret = status == FOVEA_AGAIN ? supply(in) : error_of(in->owner, status);
+
+        if (ret >= 0 && found && found->fields.deinterlacer) {
+            ret = start_deinterlacing(in, found->fields);
+        } else if (found) {
+            in->registration = found;
+            drop_queued(in, FOVEA_DISTORTED, in->read[FOVEA_DISTORTED]);
+            drop_queued(in, FOVEA_REFERENCE, in->read[FOVEA_REFERENCE]);
+        }
+        if (ret < 0)
+            return ret;
+    }
+    return 0;
+}
+
+int ff_fovea_pairing_register(Pairing *p)
+{
+    int result = 0;
+
+    for (int i = 0; i < p->nb_inputs; i++) {
+        const int ret = register_input(&p->inputs[i]);
+
+        if (ret < 0 && ret != AVERROR(EAGAIN))
+            return ret;
+        result = FFMIN(result, ret);
+    }
+    return result;
+}
+
+void ff_fovea_pairing_started(Pairing *p)
+{
+    for (int i = 0; i < 2 * p->nb_inputs; i++)
+        av_frame_free(&p->inputs[i / 2].first[i % 2]);
 }
 
 /* ---- Steps ---- */
 
-static Partner take_partner(const Pairing *p, Lane *lane)
+static void close_link(InputLink *input)
 {
-    const int is_first = !lane->shown_is_paired;
-
-    if (!lane->shown.frame) {
-        *(lane_is_over(lane) ? &lane->after_end
-                             : (lane->pairs ? &lane->in_gaps : &lane->before_start)) +=
-            p->lent_counts;
-        return (Partner){ NULL, 0 };
-    }
-    lane->in_gaps += !is_first && p->lent_counts;
-    lane->shown_is_paired = 1;
-    lane->pairs += is_first || p->hold;
-    return (Partner){ is_first || p->hold ? lane->shown.frame : NULL, is_first };
+    if (!input->has_ended)
+        ff_inlink_set_status(input->link, AVERROR_EOF);
+    input->has_ended = 1;
 }
 
-static void take_row(Pairing *p, const TimedFrame *reference, PairingStep *step)
+/* Stops reading an endless video that no pairing needs any more. */
+static void close_unread_links(Pairing *p, DistortedInput *in)
 {
-    int all_are_over = p->nb_lanes > 0;
+    int reads_reference = 0;
 
-    p->lent = reference->frame;
-    p->lent_counts = is_in_range(p, reference->seconds);
-    av_fifo_drain2(p->reference.ahead, 1);
-    step->reference = reference->frame;
-    step->number = p->rows++;
-    step->seconds = reference->seconds;
-    step->is_disabled = p->lanes->shown.is_disabled || !p->lent_counts;
-    for (int i = 0; i < p->nb_lanes; i++) {
-        step->partners[i] = take_partner(p, &p->lanes[i]);
-        all_are_over &= lane_is_over(&p->lanes[i]);
-        if (p->align)
-            fovea_aligner_drop_reference(p->lanes[i].aligner);
-    }
-    if (all_are_over)
-        count_past_the_end(&p->reference, p->passes_reference);
+    for (int side = 0; side < 2; side++)
+        if (in->stats->was_cut_off[side])
+            drop_queued(in, side, SIZE_MAX);
+    if (in->stats->was_cut_off[FOVEA_DISTORTED])
+        close_link(&in->input);
+    for (int i = 0; i < p->nb_inputs; i++)
+        reads_reference |= !p->inputs[i].stats->was_cut_off[FOVEA_REFERENCE];
+    if (!reads_reference)
+        close_link(&p->reference);
 }
 
-int ff_fovea_pairing_next(Pairing *p, PairingStep *step)
+int ff_fovea_pairing_next(Pairing *p, int index, const FoveaPairingStep **step)
 {
-    int ret = ff_fovea_pairing_fill(p), is_blocked = 0;
-    const TimedFrame reference = peek(&p->reference);
+    DistortedInput *in = &p->inputs[index];
+    int status = FOVEA_OK, ret = register_input(in);
 
-    av_frame_free(&p->lent);
-    step->reference = step->loose = NULL;
-    if (ret == AVERROR(EAGAIN) && !is_waiting(&p->reference))
-        ret = 0; /* the other lanes can go on */
-    for (int i = 0; i < p->nb_lanes && ret >= 0; i++) {
-        ret = catch_up(p, &p->lanes[i], &reference);
-        if (ret == AVERROR(EAGAIN)) {
-            is_blocked = 1;
-            ret = 0;
-        } else if (p->lent) {
-            step->loose = p->lent;
-            step->lane = i;
-            p->lanes[i].extra += p->lent_counts;
-            if (!reference.frame)
-                count_past_the_end(&p->lanes[i].input, p->passes_others);
-            return 0;
-        }
+    while (ret >= 0 && (status = fovea_pairing_next(in->pairing, step)) == FOVEA_AGAIN)
+        ret = supply(in);
+    if (status == FOVEA_ERROR_UNSUPPORTED && in->stats->late_areas->width) {
+        const FoveaRect own = in->stats->late_areas[FOVEA_DISTORTED],
+                        other = in->stats->late_areas[FOVEA_REFERENCE];
+
+        ff_fovea_say_diagnostic(p->intake->notes, AV_LOG_ERROR,
+                                FOVEA_DIAGNOSTIC(FOVEA_DIAGNOSTIC_CROP_FOUND_LATE, index,
+                                                 FOVEA_WHOLE_VIDEO, own.width, own.height, own.x,
+                                                 own.y, other.width, other.height, other.x,
+                                                 other.y));
     }
-    if (ret < 0 || is_blocked)
-        return ret < 0 ? ret : AVERROR(EAGAIN);
-    if (!reference.frame)
-        return AVERROR_EOF;
-    take_row(p, &reference, step);
+    if (ret < 0 || status != FOVEA_OK)
+        return ret < 0 ? ret : (status == FOVEA_END ? AVERROR_EOF : error_of(p, status));
+    close_unread_links(p, in);
     return 0;
 }
 
-static void uninit_input(PairingInput *in)
+int ff_fovea_pairing_diagnose(const Pairing *p, int index, int is_final, Notes *notes)
 {
-    for (TimedFrame timed; in->ahead && av_fifo_read(in->ahead, &timed, 1) >= 0;)
-        av_frame_free(&timed.frame);
-    av_fifo_freep2(&in->ahead);
-    ff_fovea_download_uninit(&in->download);
-    ff_fovea_converter_uninit(&in->readable);
+    const FoveaPairingReport report = { ff_fovea_diagnostics(notes),
+                                        index,
+                                        { notes->roles[0], notes->roles[1] },
+                                        notes->done,
+                                        is_final };
+
+    return ff_fovea_error(fovea_pairing_diagnose(p->inputs[index].pairing, &report));
 }
 
 void ff_fovea_pairing_uninit(Pairing *p)
 {
-    for (int i = 0; i < p->nb_lanes; i++) {
-        uninit_input(&p->lanes[i].input);
-        av_frame_free(&p->lanes[i].shown.frame);
-        fovea_aligner_close(&p->lanes[i].aligner);
+    ff_fovea_pairing_started(p);
+    for (DistortedInput *in = p->inputs; in && in < p->inputs + p->nb_inputs; in++) {
+        fovea_pairing_close(&in->pairing);
+        ff_fovea_deinterlacer_close(&in->deinterlacer);
+        for (AVFrame *frame; in->interlaced && av_fifo_read(in->interlaced, &frame, 1) >= 0;)
+            av_frame_free(&frame);
+        av_fifo_freep2(&in->interlaced);
+        for (int side = 0; side < 2; side++) {
+            if (in->queues[side])
+                drop_queued(in, side, SIZE_MAX);
+            av_fifo_freep2(&in->queues[side]);
+            ff_fovea_converter_uninit(&in->readable[side]);
+        }
     }
-    uninit_input(&p->reference);
-    av_frame_free(&p->lent);
-    av_freep(&p->lanes);
+    av_freep(&p->inputs);
+    p->nb_inputs = 0;
 }

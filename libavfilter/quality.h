@@ -1,4 +1,4 @@
-/* What the parts of the quality filter share. */
+/* What the parts of the quality filter share. The libvmaf filter runs on them too. */
 #ifndef AVFILTER_FOVEA_QUALITY_H
 #define AVFILTER_FOVEA_QUALITY_H
 
@@ -16,6 +16,10 @@ typedef struct Common {
     enum AVColorSpace matrix; /* unspecified leaves each side its own */
     enum AVColorRange range;  /* likewise */
     FoveaColor color;         /* for sides without tags, if a metric reads each by its own */
+    /* What registration has made of the reference: */
+    FoveaRect area, picture;
+    FoveaTags inferred;
+    FoveaFields fields;
 } Common;
 
 /* How one input gets that form. */
@@ -29,14 +33,19 @@ typedef struct Conformer {
 typedef struct Group {
     Common common;
     Conformer reference;
-    int64_t skipped; /* reference frames since the last push */
-    int is_finished;
+    int drops_frames;    /* a reference frame with no partner is not pushed */
+    int64_t next_number; /* of the frame after the last that was */
+    double time;         /* of the last reference frame */
+    int is_finished;     /* the engine takes no more */
+    int has_ended;       /* and the pairings give no more */
 } Group;
 
 /* What belongs to a rendition. */
 typedef struct Outlet {
     Conformer conformer;
     Origin origin;
+    const FoveaPairingStep *step; /* its next row, which waits for those of the engine's others */
+    int has_ended;                /* its pairing */
     AVFifo *waiting; /* frames, in order, that are being scored or wait behind one that is */
     int unscored_rows;
     int64_t end_pts; /* of the last row's reference frame */
@@ -64,7 +73,7 @@ typedef struct QualityContext {
     char *side_data;
     int renditions;
     char *sync;
-    char *scaler;
+    const char *scaler;
     int checks;
     char *output;
     char *map;
@@ -72,7 +81,16 @@ typedef struct QualityContext {
     char *backend_name;
     int device;
 
-    int backend; /* a FoveaBackend, or BACKEND_AUTO */
+    /* For the libvmaf filter: */
+    int like_libvmaf; /* its series and frame numbers, and frames pass at once with no metadata */
+    const FoveaQualityRequest *const *requests;
+    int threads;
+    int ends_with_reference;            /* later distorted frames are not passed on */
+    int (*print)(AVFilterContext *ctx); /* the result, in place of the usual summary */
+
+    const char *scored_map; /* that the engines make */
+    int is_disabled;        /* by the option `enable`, at the latest row */
+    int backend;            /* a FoveaBackend, or BACKEND_AUTO */
     int with_sei, with_regions, with_map;
     int is_configured; /* unlike in the graph that ffmpeg first builds and throws away */
     int is_closing;    /* uninit has begun */
@@ -81,7 +99,30 @@ typedef struct QualityContext {
     Outlet *outlets;
 } QualityContext;
 
+/* Whether a rendition is through with all frames of a side. */
+static inline int input_is_over(const QualityContext *s, int rendition, FoveaSide side)
+{
+    return s->pairing.inputs[rendition].stats->is_over[side] && !s->outlets[rendition].step;
+}
+
+/* ---- quality_run.c: a filter's callbacks, once its options are read ---- */
+
+int ff_quality_init(AVFilterContext *ctx);
+int ff_quality_config_output(AVFilterLink *outlink);
+int ff_quality_activate(AVFilterContext *ctx);
+void ff_quality_uninit(AVFilterContext *ctx);
+
+/*
+ * In place of ff_quality_activate(), for a filter that pushes its frames to the pairing: it opens
+ * the inputs, and then takes steps until one returns AVERROR(EAGAIN) or AVERROR_EOF.
+ */
+int ff_quality_open_inputs(AVFilterContext *ctx);
+int ff_quality_step(AVFilterContext *ctx);
+
 /* ---- quality_conform.c ---- */
+
+/* The area that is scored. A frame may have another size than its video's first, `picture`. */
+FoveaRect ff_quality_area_in(const AVFrame *frame, FoveaRect area, FoveaRect picture);
 
 /* From the first frames. `reads` is of the metrics, before their models are known. */
 Common ff_quality_common_form(const AVFilterContext *ctx, int rendition, int reads);
@@ -96,7 +137,7 @@ void ff_quality_conformer_uninit(Conformer *conformer);
 int ff_quality_outlet_init(AVFilterContext *ctx, int rendition);
 
 /* Queues what a step adds to a rendition's outputs. It must come before the step's push. */
-int ff_quality_outlet_add(AVFilterContext *ctx, int rendition, const PairingStep *step);
+int ff_quality_outlet_add(AVFilterContext *ctx, int rendition, const FoveaPairingStep *step);
 
 /* A Scoring's `deliver`. */
 int ff_quality_outlet_deliver(AVFilterContext *ctx, int rendition, const FoveaQualityScores *scores,

@@ -43,18 +43,37 @@ static enum AVPixelFormat yuv_format(int log2_width, int log2_height, int depth)
     return format != AV_PIX_FMT_NONE ? format : format_named("yuv444p", depth);
 }
 
-/* With the tags that count: RGB and gray have none. */
-static Form form_of(const AVFrame *frame, const AVFilterLink *link)
+FoveaRect ff_quality_area_in(const AVFrame *frame, FoveaRect area, FoveaRect picture)
 {
-    Form form = { frame->width, frame->height, ff_fovea_frame_format(frame), AVCOL_SPC_UNSPECIFIED,
+    const int left = (int)av_rescale(area.x, frame->width, picture.width);
+    const int top = (int)av_rescale(area.y, frame->height, picture.height);
+    const int right = (int)av_rescale(area.x + area.width, frame->width, picture.width);
+    const int bottom = (int)av_rescale(area.y + area.height, frame->height, picture.height);
+
+    if (right <= left || bottom <= top)
+        return (FoveaRect){ 0, 0, frame->width, frame->height };
+    return (FoveaRect){ left, top, right - left, bottom - top };
+}
+
+static enum AVColorRange range_of(FoveaColorRange range)
+{
+    return range ? (range == FOVEA_RANGE_FULL ? AVCOL_RANGE_JPEG : AVCOL_RANGE_MPEG)
+                 : AVCOL_RANGE_UNSPECIFIED;
+}
+
+/* With the tags that count: RGB and gray have none, and `inferred` stands in for missing ones. */
+static Form form_of(const AVFrame *frame, const AVFilterLink *link, FoveaRect area,
+                    FoveaTags inferred)
+{
+    const FoveaTags tags = ff_fovea_frame_tags(frame, link);
+    Form form = { area.width, area.height, ff_fovea_frame_format(frame), AVCOL_SPC_UNSPECIFIED,
                   AVCOL_RANGE_UNSPECIFIED };
 
-    if (!is_yuv(ff_fovea_frame_format(frame)))
+    if (!is_yuv(form.format))
         return form;
-    if (ff_fovea_tag(frame->colorspace) || ff_fovea_link_was_rgb(link))
-        form.matrix = ff_fovea_tag(frame->colorspace) ? frame->colorspace : AVCOL_SPC_BT470BG;
-    if (frame->color_range || ff_fovea_link_was_rgb(link))
-        form.range = frame->color_range ? frame->color_range : AVCOL_RANGE_MPEG;
+    form.matrix =
+        ff_fovea_tag_or(AVCOL_SPC_UNSPECIFIED, tags.matrix ? tags.matrix : inferred.matrix);
+    form.range = range_of(tags.range ? tags.range : inferred.range);
     return form;
 }
 
@@ -85,20 +104,28 @@ static enum AVColorRange common_range(const AVFrame *dis, const Form *own, const
 Common ff_quality_common_form(const AVFilterContext *ctx, int rendition, int reads)
 {
     const QualityContext *s = ctx->priv;
-    const AVFrame *dis = ff_fovea_pairing_peek(&s->pairing.lanes[rendition].input);
-    const AVFrame *ref = ff_fovea_pairing_peek(&s->pairing.reference);
-    const Form own = form_of(dis, ctx->inputs[rendition]);
-    const Form wanted = form_of(ref, ctx->inputs[s->renditions]);
+    const DistortedInput *in = &s->pairing.inputs[rendition];
+    const FoveaRect *areas = in->registration->areas;
+    const FoveaTags *inferred = in->registration->tags;
+    const AVFrame *dis = in->first[FOVEA_DISTORTED], *ref = in->first[FOVEA_REFERENCE];
+    const Form own =
+        form_of(dis, ctx->inputs[rendition], areas[FOVEA_DISTORTED], inferred[FOVEA_DISTORTED]);
+    const Form wanted =
+        form_of(ref, ctx->inputs[s->renditions], areas[FOVEA_REFERENCE], inferred[FOVEA_REFERENCE]);
     const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(ff_fovea_frame_format(ref));
     Common c = {
-        .width = ref->width,
-        .height = ref->height,
+        .width = wanted.width,
+        .height = wanted.height,
         .depth = FFMAX(ff_fovea_depth(ff_fovea_frame_format(dis)),
                        ff_fovea_depth(ff_fovea_frame_format(ref))),
         .is_gray = ff_fovea_is_gray(ff_fovea_frame_format(dis)) ||
                    ff_fovea_is_gray(ff_fovea_frame_format(ref)),
         .matrix = ff_fovea_is_rgb(ff_fovea_frame_format(ref)) ? own.matrix : wanted.matrix,
         .range = common_range(dis, &own, ref, &wanted),
+        .area = areas[FOVEA_REFERENCE],
+        .picture = in->registration->pictures[FOVEA_REFERENCE],
+        .inferred = inferred[FOVEA_REFERENCE],
+        .fields = in->fields,
     };
 
     av_pix_fmt_get_chroma_sub_sample(yuv_format(desc->log2_chroma_w, desc->log2_chroma_h, c.depth),
@@ -126,6 +153,7 @@ typedef struct Task {
     int input, is_reference;
     const char *role;
     const AVFrame *frame;
+    FoveaRect area;
     Form tagged, from; /* as it says, and as it is taken */
 } Task;
 
@@ -237,7 +265,8 @@ static void note_scaling(const Task *t, const Form *to, int on_device)
                to->height, s->scaler, on_device);
     if (t->is_reference)
         NOTE_INPUT(t, FOVEA_DIAGNOSTIC_SIZE_CHANGES, t->role);
-    else if (fabs(shapes - 1) > SAME_SHAPE)
+    else if (fabs(shapes - 1) > SAME_SHAPE &&
+             !s->pairing.inputs[t->input].registration->knows_areas)
         NOTE_INPUT(t, FOVEA_DIAGNOSTIC_SHAPE_DIFFERS, t->role);
     else if (from->width > to->width || from->height > to->height)
         NOTE_INPUT(t, FOVEA_DIAGNOSTIC_LARGER_THAN_REFERENCE, t->role);
@@ -267,6 +296,31 @@ static void note_conversion(const Task *t, const Form *to)
         NOTE_INPUT(t, FOVEA_DIAGNOSTIC_DEPTH_REDUCED, t->role, t->common->depth);
 }
 
+static int is_cropped(const Task *t)
+{
+    return t->area.width != t->frame->width || t->area.height != t->frame->height;
+}
+
+static int convert_area(const Task *t, Converter *converter, const AVFrame *frame, const Form *to)
+{
+    const QualityContext *s = t->ctx->priv;
+    AVFrame *cropped = is_cropped(t) ? av_frame_clone(frame) : NULL;
+    int ret = is_cropped(t) && !cropped ? AVERROR(ENOMEM) : 0;
+
+    if (cropped) {
+        cropped->crop_left = t->area.x;
+        cropped->crop_top = t->area.y;
+        cropped->crop_right = frame->width - t->area.x - t->area.width;
+        cropped->crop_bottom = frame->height - t->area.y - t->area.height;
+        ret = av_frame_apply_cropping(cropped, AV_FRAME_CROP_UNALIGNED);
+    }
+    if (ret >= 0)
+        ret = ff_fovea_convert(converter, cropped ? cropped : frame, &t->from, to, s->scaler,
+                               ff_fovea_threads(t->ctx));
+    av_frame_free(&cropped);
+    return ret;
+}
+
 static int make_picture(const Task *t, Converter *converter, const Form *to, FoveaPicture *picture)
 {
     QualityContext *s = t->ctx->priv;
@@ -277,7 +331,7 @@ static int make_picture(const Task *t, Converter *converter, const Form *to, Fov
     if (is_converted) {
         if ((ret = ff_fovea_intake_fetch(&s->scoring.intake, t->input, &frame)) < 0)
             return ret;
-        ret = ff_fovea_convert(converter, frame, &t->from, to, s->scaler, ff_fovea_threads(t->ctx));
+        ret = convert_area(t, converter, frame, to);
         frame = converter->output;
     }
     if (ret < 0) {
@@ -289,7 +343,10 @@ static int make_picture(const Task *t, Converter *converter, const Form *to, Fov
     }
     if (is_converted)
         note_conversion(t, to);
-    return ff_fovea_scoring_take(&s->scoring, t->engine, t->input, frame, picture);
+    ret = ff_fovea_scoring_take(&s->scoring, t->engine, t->input, frame, picture);
+    if (ret >= 0 && !is_converted && is_cropped(t))
+        fovea_picture_crop(picture, &t->area);
+    return ret;
 }
 
 static void complete_color(const Task *t, FoveaColor *color)
@@ -330,8 +387,8 @@ static void tell_origin(const Task *t, const Origin *origin, FoveaPicture *pictu
     const int was_scaled = origin->width != link->w || origin->height != link->h;
     const int was_deepened = origin->depth != ff_fovea_depth(ff_fovea_link_format(link));
 
-    picture->encoded_width = was_scaled ? origin->width : t->frame->width;
-    picture->encoded_height = was_scaled ? origin->height : t->frame->height;
+    picture->encoded_width = was_scaled ? origin->width : t->area.width;
+    picture->encoded_height = was_scaled ? origin->height : t->area.height;
     picture->encoded_depth = was_deepened ? origin->depth : ff_fovea_depth(t->from.format);
     if (picture->encoded_width < t->common->width || picture->encoded_height < t->common->height ||
         picture->encoded_depth < t->common->depth)
@@ -377,6 +434,16 @@ static int make_pictures(const Task *t, Conformer *c)
     return ret;
 }
 
+/* The pictures can show the reference's tags after its form is fixed. The distorted video follows.
+ */
+static void aim_at_reference(Common *common, FoveaTags inferred)
+{
+    if (inferred.matrix)
+        common->matrix = inferred.matrix;
+    if (inferred.range)
+        common->range = range_of(inferred.range);
+}
+
 int ff_quality_conform(AVFilterContext *ctx, Engine *engine, int input, const AVFrame *frame)
 {
     QualityContext *s = ctx->priv;
@@ -384,17 +451,26 @@ int ff_quality_conform(AVFilterContext *ctx, Engine *engine, int input, const AV
     const FoveaQualityInfo *info = fovea_quality_info(engine->quality);
     const int is_reference = input == s->renditions;
     Conformer *conformer = is_reference ? &group->reference : &s->outlets[input].conformer;
+    const FoveaRegistration *own = is_reference ? NULL : s->pairing.inputs[input].registration;
+    const FoveaRect area =
+        own ? ff_quality_area_in(frame, own->areas[FOVEA_DISTORTED], own->pictures[FOVEA_DISTORTED])
+            : ff_quality_area_in(frame, group->common.area, group->common.picture);
+    Common common = group->common;
     Task t = { .ctx = ctx,
                .notes = &s->scoring.notes,
                .engine = engine,
-               .common = &group->common,
+               .common = &common,
                .reads = info->reads,
                .input = input,
                .is_reference = is_reference,
                .role = is_reference ? "reference" : "distorted",
                .frame = frame,
-               .tagged = form_of(frame, ctx->inputs[input]) };
+               .area = area,
+               .tagged = form_of(frame, ctx->inputs[input], area,
+                                 own ? own->tags[FOVEA_DISTORTED] : common.inferred) };
 
+    if (own)
+        aim_at_reference(&common, own->tags[FOVEA_REFERENCE]);
     take_tags(&t);
     leave_scaling_to_device(&t);
     if (t.common->is_gray && !ff_fovea_is_gray(ff_fovea_frame_format(frame)) &&

@@ -2,6 +2,8 @@
  * What leaves the quality filter: each rendition's frames with their scores, and its maps. Frames
  * leave a few behind those that enter, since several are scored at once.
  */
+#include <string.h>
+
 #include "libavfilter/filters.h"
 #include "libavfilter/video.h"
 #include "libavutil/avstring.h"
@@ -58,37 +60,66 @@ static AVFrame *clean_copy(const QualityContext *s, const Outlet *o, const AVFra
     return frame;
 }
 
-static const AVFrame *frame_to_pass(const QualityContext *s, int rendition, const PairingStep *step)
+/* Queues a row, a frame or both. The frame is copied. */
+static int add_entry(const QualityContext *s, Outlet *o, Entry entry, const AVFrame *passed)
 {
-    if (s->pairing.passes_reference)
-        return step->reference;
-    if (step->loose)
-        return step->lane == rendition ? step->loose : NULL;
-    return step->partners[rendition].is_first ? step->partners[rendition].frame : NULL;
-}
-
-int ff_quality_outlet_add(AVFilterContext *ctx, int rendition, const PairingStep *step)
-{
-    const QualityContext *s = ctx->priv;
-    Outlet *o = &s->outlets[rendition];
-    const AVFrame *passed = frame_to_pass(s, rendition, step);
-    const int has_row = step->reference && step->partners[rendition].frame;
-    Entry entry = { .row = -1 };
-
-    if (!passed && !has_row)
+    if (!passed && entry.row < 0)
         return 0;
-    if (has_row) {
-        entry = (Entry){ NULL, step->number, step->reference->pts, step->reference->duration };
-        o->end_pts = av_sat_add64(entry.pts, entry.duration);
-    }
-    if (passed && !(entry.frame = clean_copy(s, o, passed)))
+    if (passed &&
+        !(entry.frame = s->like_libvmaf ? av_frame_clone(passed) : clean_copy(s, o, passed)))
         return AVERROR(ENOMEM);
     const int ret = av_fifo_write(o->waiting, &entry, 1);
+
     if (ret < 0)
         av_frame_free(&entry.frame);
-    o->unscored_rows += has_row;
-    o->idle_run = has_row ? 0 : o->idle_run + 1;
+    o->unscored_rows += entry.row >= 0;
+    o->idle_run = entry.row >= 0 ? 0 : o->idle_run + 1;
     return ret;
+}
+
+/*
+ * A reference that is deinterlaced passes on as it came. This queues its frames up to a time stamp,
+ * the last of them with the entry's row.
+ */
+static int add_interlaced(const QualityContext *s, int rendition, Entry entry, int64_t pts)
+{
+    AVFifo *interlaced = s->pairing.inputs[rendition].interlaced;
+    Outlet *o = &s->outlets[rendition];
+    AVFrame *last = NULL;
+    int ret = 0;
+
+    for (AVFrame *next; ret >= 0 && av_fifo_peek(interlaced, &next, 1, 0) >= 0 && next->pts <= pts;
+         last = next) {
+        av_fifo_drain2(interlaced, 1);
+        ret = add_entry(s, o, (Entry){ .row = -1 }, last);
+        av_frame_free(&last);
+    }
+    if (ret >= 0)
+        ret = add_entry(s, o, entry, last);
+    av_frame_free(&last);
+    return ret;
+}
+
+int ff_quality_outlet_add(AVFilterContext *ctx, int rendition, const FoveaPairingStep *step)
+{
+    const QualityContext *s = ctx->priv;
+    const DistortedInput *in = &s->pairing.inputs[rendition];
+    const AVFrame *reference = step->reference;
+    Outlet *o = &s->outlets[rendition];
+    Entry entry = { .row = -1 };
+
+    if (reference && step->distorted && !s->like_libvmaf) {
+        entry = (Entry){ NULL, step->number, reference->pts, reference->duration };
+        o->end_pts = av_sat_add64(entry.pts, entry.duration);
+    }
+    if (in->interlaced && reference)
+        return add_interlaced(s, rendition, entry, reference->pts);
+    if (s->pairing.passes_reference)
+        return add_entry(s, o, entry, reference);
+    if (s->pairing.is_pushed || step->is_held ||
+        (s->ends_with_reference && !reference && in->stats->is_over[FOVEA_REFERENCE]))
+        return add_entry(s, o, entry, NULL);
+    return add_entry(s, o, entry, step->distorted);
 }
 
 /* The links are gone by uninit. */
@@ -136,15 +167,22 @@ static int label(const QualityContext *s, int rendition, AVFrame *frame, const d
     return ret >= 0 && s->with_sei ? ff_fovea_sei_attach(frame, o->keys, values, count) : ret;
 }
 
-static int send_map(AVFilterLink *link, const FoveaMap *map, const Entry *entry)
+/* Outside the area that is scored it is black. */
+static int send_map(AVFilterLink *link, const FoveaMap *map, const Entry *entry,
+                    const Common *common)
 {
+    const int fits = link->w == common->picture.width && link->h == common->picture.height;
+    const FoveaRect area = fits ? common->area : (FoveaRect){ 0, 0, link->w, link->h };
     AVFrame *frame = ff_get_video_buffer(link, link->w, link->h);
 
     if (!frame)
         return AVERROR(ENOMEM);
     frame->pts = entry->pts;
     frame->duration = entry->duration;
-    fovea_map_draw(map, frame->data[0], frame->linesize[0], link->w, link->h);
+    if (area.width != link->w || area.height != link->h)
+        memset(frame->data[0], 0, (size_t)frame->linesize[0] * link->h);
+    fovea_map_draw(map, frame->data[0] + (ptrdiff_t)area.y * frame->linesize[0] + area.x,
+                   frame->linesize[0], area.width, area.height);
     return ff_filter_frame(link, frame);
 }
 
@@ -155,6 +193,8 @@ static int use_scores(AVFilterContext *ctx, int rendition, const Entry *entry,
     const FoveaMap *map =
         scores->maps ? &scores->maps[s->scoring.renditions[rendition].index] : NULL;
     AVFilterLink *map_link = s->with_map ? open_output(ctx, s->renditions + rendition) : NULL;
+    const Common *common =
+        &s->groups[s->scoring.renditions[rendition].engine - s->scoring.engines].common;
     double mean = 0;
     int ret = ff_fovea_rolling_add(&s->outlets[rendition].rolling, scores->time,
                                    values[rendition_info(&s->scoring, rendition)->lead_series],
@@ -163,8 +203,10 @@ static int use_scores(AVFilterContext *ctx, int rendition, const Entry *entry,
     if (ret >= 0 && entry->frame)
         ret = label(s, rendition, entry->frame, values, mean);
     if (ret >= 0 && entry->frame && s->with_regions)
-        ret = ff_fovea_mark_regions(entry->frame, map, &s->regions);
-    return ret >= 0 && map_link ? send_map(map_link, map, entry) : ret;
+        ret = ff_fovea_mark_regions(entry->frame, map,
+                                    ff_quality_area_in(entry->frame, common->area, common->picture),
+                                    &s->regions);
+    return ret >= 0 && map_link ? send_map(map_link, map, entry, common) : ret;
 }
 
 int ff_quality_outlet_deliver(AVFilterContext *ctx, int rendition, const FoveaQualityScores *scores,
@@ -230,21 +272,25 @@ int ff_quality_outlet_flush(AVFilterContext *ctx, int rendition)
 {
     const QualityContext *s = ctx->priv;
     const Outlet *o = &s->outlets[rendition];
-    const Lane *lane = &s->pairing.lanes[rendition];
-    const PairingInput *reference = &s->pairing.reference;
-    const int ret = o->idle_run > MAX_WAITING ? send_all_frames(ctx, rendition)
-                                              : send_ready_frames(ctx, rendition);
+    const DistortedInput *in = &s->pairing.inputs[rendition];
+    const int own_is_over = input_is_over(s, rendition, FOVEA_DISTORTED);
+    const int reference_is_over = input_is_over(s, rendition, FOVEA_REFERENCE);
     const int kept_open = !s->scoring.concluded;
+    int ret = in->interlaced && reference_is_over
+                  ? add_interlaced(s, rendition, (Entry){ .row = -1 }, INT64_MAX)
+                  : 0;
 
-    if (ret < 0 || o->unscored_rows)
+    if (ret >= 0)
+        ret = o->idle_run > MAX_WAITING ? send_all_frames(ctx, rendition)
+                                        : send_ready_frames(ctx, rendition);
+    if (ret < 0 || o->unscored_rows || s->pairing.is_pushed)
         return ret;
-    if (s->with_map && (lane_is_over(lane) || input_is_over(reference)) &&
-        open_output_count(ctx) > kept_open)
+    if (s->with_map && (own_is_over || reference_is_over) && open_output_count(ctx) > kept_open)
         end_output(ctx, s->renditions + rendition, o->end_pts);
-    if ((s->pairing.passes_reference ? input_is_over(reference) : lane_is_over(lane)) &&
+    if ((s->pairing.passes_reference ? reference_is_over : own_is_over) &&
         open_output_count(ctx) > kept_open)
         end_output(ctx, rendition,
-                   s->pairing.passes_reference ? reference->end_pts : lane->input.end_pts);
+                   s->pairing.passes_reference ? s->pairing.reference.end_pts : in->input.end_pts);
     return 0;
 }
 

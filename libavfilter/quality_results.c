@@ -2,6 +2,25 @@
 
 #include "quality.h"
 
+void ff_fovea_set_hints(AVFilterContext *ctx, int rendition, const PairingHints *hints)
+{
+    ((QualityContext *)ctx->priv)->pairing.hints[rendition] = *hints;
+}
+
+const FoveaPairingStats *ff_fovea_pairing_stats(const AVFilterContext *ctx, int rendition)
+{
+    const Pairing *p = &((const QualityContext *)ctx->priv)->pairing;
+
+    return rendition < p->nb_inputs ? p->inputs[rendition].stats : NULL;
+}
+
+const FoveaRegistration *ff_fovea_registration(const AVFilterContext *ctx, int rendition)
+{
+    const Pairing *p = &((const QualityContext *)ctx->priv)->pairing;
+
+    return rendition < p->nb_inputs ? p->inputs[rendition].registration : NULL;
+}
+
 RenditionResult ff_fovea_rendition_result(const AVFilterContext *ctx, int rendition)
 {
     const QualityContext *s = ctx->priv;
@@ -10,12 +29,16 @@ RenditionResult ff_fovea_rendition_result(const AVFilterContext *ctx, int rendit
     if (!own->engine)
         return (RenditionResult){ .quality = NULL };
     const Common *common = &s->groups[own->engine - s->scoring.engines].common;
-    const Lane *lane = &s->pairing.lanes[rendition];
+    const DistortedInput *in = &s->pairing.inputs[rendition];
 
-    return (RenditionResult){
-        own->engine->quality,       own->index,         common->is_gray, common->log2_chroma_width,
-        common->log2_chroma_height, lane_missing(lane), lane->extra
-    };
+    return (RenditionResult){ own->engine->quality,
+                              own->index,
+                              common->is_gray,
+                              common->log2_chroma_width,
+                              common->log2_chroma_height,
+                              in->stats->missing,
+                              in->stats->extra,
+                              in->fields.deinterlacer != FOVEA_DEINTERLACER_NONE };
 }
 
 const FoveaDiagnostics *ff_fovea_result_diagnostics(const AVFilterContext *ctx)

@@ -8,14 +8,23 @@
 #include "host.h"
 #include "quality.h"
 
+static int matches_nothing(const QualityContext *s, int r)
+{
+    const FoveaPairingStats *stats = s->pairing.inputs[r].stats;
+
+    return fovea_matches_nothing(stats->compared, stats->unmatched);
+}
+
 static int note_rendition(QualityContext *s, int r)
 {
     Rendition *own = &s->scoring.renditions[r];
-    const Lane *lane = &s->pairing.lanes[r];
-    const int64_t end = s->pairing.rows - lane->after_end;
+    const FoveaPairingStats *stats = s->pairing.inputs[r].stats;
+    const int64_t end = stats->steps - stats->past_end;
     Notes *notes = &s->scoring.notes;
 
-    ff_fovea_note_pairing(notes, &s->pairing, r);
+    ff_fovea_pairing_diagnose(&s->pairing, r, 1, notes);
+    if (matches_nothing(s, r))
+        fovea_quality_mark_incomplete(own->engine->quality);
     if (s->outlets[r].sent_unscored)
         NOTE(notes, FOVEA_DIAGNOSTIC_METADATA_MISSING, r, FOVEA_WHOLE_VIDEO,
              s->outlets[r].sent_unscored);
@@ -23,9 +32,11 @@ static int note_rendition(QualityContext *s, int r)
         NOTE(notes, FOVEA_DIAGNOSTIC_ENDED_EARLY, r, FOVEA_FRAMES(end, s->end_frame - 1), end,
              s->end_frame);
     ff_fovea_note_findings(&s->scoring, r);
-    own->input.frames = lane->input.counted;
+    own->input.frames = stats->frames[FOVEA_DISTORTED];
+    s->scoring.reference.frames =
+        FFMAX(s->scoring.reference.frames, stats->frames[FOVEA_REFERENCE]);
     return ff_fovea_error(fovea_quality_count_unmatched(own->engine->quality, own->index,
-                                                        lane_missing(lane), lane->extra));
+                                                        stats->missing, stats->extra));
 }
 
 static int print_series(const Scoring *s, int r, int series, const char *model)
@@ -122,34 +133,37 @@ static void print_inputs(AVFilterContext *ctx, const Scoring *s)
 /* A run that was stopped before its first pair is at fault only if it had a gate to pass. */
 static int passes_unscored(const QualityContext *s, int r)
 {
-    const Lane *lane = s->scoring.nb_engines ? &s->pairing.lanes[r] : NULL;
+    const FoveaPairingStats *stats = s->scoring.nb_engines ? s->pairing.inputs[r].stats : NULL;
     const Notes *notes = &s->scoring.notes;
 
-    if (lane && lane->pairs)
+    if (stats && stats->pairs)
         ff_fovea_say(notes, r, AV_LOG_ERROR,
                      "Nothing was scored: the range, subsample and enable choose none "
                      "of the %" PRId64 " frames that both videos have",
-                     lane->pairs);
-    else if (lane && s->pairing.rows)
+                     stats->pairs);
+    else if (stats && stats->steps)
         ff_fovea_say(notes, r, AV_LOG_ERROR,
                      "Nothing was scored: the videos have no time in common. The distorted one "
                      "starts at %.3f s and the reference at %.3f s",
-                     lane->input.start, s->pairing.reference.start);
+                     stats->starts[FOVEA_DISTORTED], stats->starts[FOVEA_REFERENCE]);
     else if (s->gate)
         ff_fovea_say(notes, r, AV_LOG_ERROR, "Gate FAILED: no frame was scored");
-    return !s->pairing.rows && !s->gate;
+    return !(stats && stats->steps) && !s->gate;
 }
 
 /* Returns whether it passes, or an error. */
-static int judge_rendition(const QualityContext *s, int r)
+static int judge_rendition(AVFilterContext *ctx, int r)
 {
+    const QualityContext *s = ctx->priv;
     const Rendition *own = &s->scoring.renditions[r];
     const FoveaVerdict *verdict = NULL;
 
     if (!rendition_scored(&s->scoring, r))
         return passes_unscored(s, r);
+    if (matches_nothing(s, r))
+        return 0;
     int ret = ff_fovea_error(fovea_quality_verdict(own->engine->quality, own->index, &verdict));
-    if (ret < 0 || (ret = print_result(s, r, verdict)) < 0)
+    if (ret < 0 || (ret = s->print ? s->print(ctx) : print_result(s, r, verdict)) < 0)
         return ret;
     return ff_fovea_say_gate(&s->scoring.notes, r, verdict);
 }
@@ -165,14 +179,13 @@ int ff_quality_summarize(AVFilterContext *ctx)
         has_scores |= rendition_scored(scoring, r) > 0;
         ret = rendition_scored(scoring, r) ? note_rendition(s, r) : 0;
     }
-    scoring->reference.frames = s->pairing.reference.counted;
     /* The logs are whole before the result shows, for scripts that stop ffmpeg on seeing it. */
     if (ret < 0 || (ret = ff_fovea_scoring_close_logs(scoring)) < 0)
         return ret;
-    if (has_scores)
+    if (has_scores && !s->like_libvmaf)
         print_inputs(ctx, scoring);
     for (int r = 0; r < s->renditions && ret >= 0; r++) {
-        ret = judge_rendition(s, r);
+        ret = judge_rendition(ctx, r);
         passed &= ret > 0;
     }
     for (int e = 0; e < scoring->nb_engines; e++)

@@ -7,7 +7,8 @@
 #define MACROBLOCK    16
 #define BLOCKS_ACROSS 18 /* the shorter side, at most: 64 samples each at 1080p */
 
-static int attach(AVFrame *frame, const FoveaMapBlock *blocks, int count, AVRational offset)
+static int attach(AVFrame *frame, const FoveaMapBlock *blocks, int count, FoveaRect area,
+                  AVRational offset)
 {
     AVFrameSideData *side_data = av_frame_new_side_data(frame, AV_FRAME_DATA_REGIONS_OF_INTEREST,
                                                         count * sizeof(AVRegionOfInterest));
@@ -17,10 +18,10 @@ static int attach(AVFrame *frame, const FoveaMapBlock *blocks, int count, AVRati
     for (int i = 0; i < count; i++)
         ((AVRegionOfInterest *)side_data->data)[i] = (AVRegionOfInterest){
             .self_size = sizeof(AVRegionOfInterest),
-            .top = blocks[i].y,
-            .bottom = blocks[i].y + blocks[i].height,
-            .left = blocks[i].x,
-            .right = blocks[i].x + blocks[i].width,
+            .top = area.y + blocks[i].y,
+            .bottom = area.y + blocks[i].y + blocks[i].height,
+            .left = area.x + blocks[i].x,
+            .right = area.x + blocks[i].x + blocks[i].width,
             .qoffset = offset,
         };
     return 0;
@@ -31,18 +32,19 @@ static int divide_up(int a, int b)
     return (a + b - 1) / b;
 }
 
-int ff_fovea_mark_regions(AVFrame *frame, const FoveaMap *map, const RegionOptions *options)
+int ff_fovea_mark_regions(AVFrame *frame, const FoveaMap *map, FoveaRect area,
+                          const RegionOptions *options)
 {
     const int side =
-        MACROBLOCK * divide_up(FFMIN(frame->width, frame->height), MACROBLOCK * BLOCKS_ACROSS);
-    const int total = divide_up(frame->width, side) * divide_up(frame->height, side);
+        MACROBLOCK * divide_up(FFMIN(area.width, area.height), MACROBLOCK * BLOCKS_ACROSS);
+    const int total = divide_up(area.width, side) * divide_up(area.height, side);
     FoveaMapBlock *blocks = av_calloc(total, sizeof(*blocks));
 
     if (!blocks)
         return AVERROR(ENOMEM);
-    const int damaged = fovea_map_rank_blocks(map, frame->width, frame->height, side, blocks);
+    const int damaged = fovea_map_rank_blocks(map, area.width, area.height, side, blocks);
     const int count = FFMIN(damaged, (int)ceil(options->share * total));
-    const int ret = count ? attach(frame, blocks, count, options->offset) : 0;
+    const int ret = count ? attach(frame, blocks, count, area, options->offset) : 0;
     av_free(blocks);
     return ret;
 }

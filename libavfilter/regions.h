@@ -9,7 +9,8 @@ typedef struct RegionOptions {
     AVRational offset; /* of the quantiser, as a share of its range */
 } RegionOptions;
 
-/* The frame must have no regions yet. It gets none if nothing is damaged. */
-int ff_fovea_mark_regions(AVFrame *frame, const FoveaMap *map, const RegionOptions *options);
+/* The map is of `area`. The frame must have no regions yet. It gets none if nothing is damaged. */
+int ff_fovea_mark_regions(AVFrame *frame, const FoveaMap *map, FoveaRect area,
+                          const RegionOptions *options);
 
 #endif

@@ -1,6 +1,5 @@
 /*
  * A run of libfovea inside a filter: its engines, the frames that they are reading, and its logs.
- * The quality and libvmaf filters differ in how they pair frames, and in what they make of scores.
  */
 #ifndef AVFILTER_FOVEA_SCORING_H
 #define AVFILTER_FOVEA_SCORING_H
@@ -91,7 +90,7 @@ static inline int64_t rendition_scored(const Scoring *s, int rendition)
 
 /* Warns of tags that cast doubt on the scores, and refuses those that leave them no meaning. */
 int ff_fovea_check_tags(Scoring *s, int rendition, const AVFrame *distorted,
-                        const AVFrame *reference);
+                        const AVFrame *reference, const FoveaRegistration *registration);
 
 /* Says all that the checks have found. */
 void ff_fovea_note_findings(Scoring *s, int rendition);

@@ -54,12 +54,17 @@ static int check_curves(Scoring *s, int rendition, enum AVColorTransferCharacter
 }
 
 int ff_fovea_check_tags(Scoring *s, int rendition, const AVFrame *distorted,
-                        const AVFrame *reference)
+                        const AVFrame *reference, const FoveaRegistration *registration)
 {
-    if ((distorted->flags ^ reference->flags) & AV_FRAME_FLAG_INTERLACED)
+    const FoveaTags *inferred = registration->tags;
+
+    if ((distorted->flags ^ reference->flags) & AV_FRAME_FLAG_INTERLACED &&
+        !registration->knows_fields)
         NOTE(&s->notes, FOVEA_DIAGNOSTIC_INTERLACING_DIFFERS, rendition, current_frame(&s->notes),
              reference->flags & AV_FRAME_FLAG_INTERLACED ? "reference" : "distorted");
-    return check_curves(s, rendition, distorted->color_trc, reference->color_trc);
+    return check_curves(s, rendition,
+                        ff_fovea_tag_or(distorted->color_trc, inferred[FOVEA_DISTORTED].transfer),
+                        ff_fovea_tag_or(reference->color_trc, inferred[FOVEA_REFERENCE].transfer));
 }
 
 void ff_fovea_note_findings(Scoring *s, int rendition)

@@ -20,7 +20,8 @@ int ff_fovea_choose(AVFilterContext *ctx, const char *option, const char *word, 
 }
 
 /* Link ends that share a list get the same value. */
-int ff_fovea_offer_formats(AVFilterFormatsConfig *in, AVFilterFormatsConfig **outs, int nb_outs)
+int ff_fovea_offer_formats_if(AVFilterFormatsConfig *in, AVFilterFormatsConfig **outs, int nb_outs,
+                              int (*takes)(enum AVPixelFormat format))
 {
     AVFilterFormats *formats = NULL;
     int ret = 0;
@@ -28,7 +29,8 @@ int ff_fovea_offer_formats(AVFilterFormatsConfig *in, AVFilterFormatsConfig **ou
     for (const AVPixFmtDescriptor *desc = NULL; ret >= 0 && (desc = av_pix_fmt_desc_next(desc));) {
         const enum AVPixelFormat format = av_pix_fmt_desc_get_id(desc);
 
-        if (sws_isSupportedInput(format) || ff_fovea_backend_of(format) != FOVEA_BACKEND_CPU)
+        if ((sws_isSupportedInput(format) || ff_fovea_backend_of(format) != FOVEA_BACKEND_CPU) &&
+            (!takes || takes(format)))
             ret = ff_add_format(&formats, format);
     }
     if (ret < 0 || (ret = ff_formats_ref(formats, &in->formats)) < 0 ||
@@ -41,6 +43,11 @@ int ff_fovea_offer_formats(AVFilterFormatsConfig *in, AVFilterFormatsConfig **ou
             (ret = ff_formats_ref(in->color_ranges, &outs[i]->color_ranges)) < 0)
             return ret;
     return 0;
+}
+
+int ff_fovea_offer_formats(AVFilterFormatsConfig *in, AVFilterFormatsConfig **outs, int nb_outs)
+{
+    return ff_fovea_offer_formats_if(in, outs, nb_outs, NULL);
 }
 
 int ff_fovea_offer_format(AVFilterFormatsConfig *out, enum AVPixelFormat format)

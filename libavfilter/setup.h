@@ -10,6 +10,10 @@ int ff_fovea_choose(AVFilterContext *ctx, const char *option, const char *word, 
 /* Lets an input have any format and tags, which these outputs then share. */
 int ff_fovea_offer_formats(AVFilterFormatsConfig *in, AVFilterFormatsConfig **outs, int nb_outs);
 
+/* The same for the formats that pass a test. */
+int ff_fovea_offer_formats_if(AVFilterFormatsConfig *in, AVFilterFormatsConfig **outs, int nb_outs,
+                              int (*takes)(enum AVPixelFormat format));
+
 /* For an output of the filter's own making. */
 int ff_fovea_offer_format(AVFilterFormatsConfig *out, enum AVPixelFormat format);
 

@@ -75,7 +75,7 @@ int ff_stereodepth_find_rig(AVFilterContext *ctx);
 int ff_stereodepth_open_account(StereoDepthContext *s);
 
 /* Records the latest match, and labels the frame that leaves for it. */
-int ff_stereodepth_record(StereoDepthContext *s, AVFrame *frame, const PairingStep *step,
+int ff_stereodepth_record(StereoDepthContext *s, AVFrame *frame, const FoveaPairingStep *step,
                           const FoveaStereoMeasures *measures);
 
 /* Warns, completes the log, prints the result and applies the gate. */

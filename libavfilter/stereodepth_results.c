@@ -40,7 +40,7 @@ int ff_stereodepth_open_account(StereoDepthContext *s)
     return ff_fovea_account_open(&s->account, &params);
 }
 
-int ff_stereodepth_record(StereoDepthContext *s, AVFrame *frame, const PairingStep *step,
+int ff_stereodepth_record(StereoDepthContext *s, AVFrame *frame, const FoveaPairingStep *step,
                           const FoveaStereoMeasures *m)
 {
     const FoveaRange range = s->output == FOVEA_STEREO_DEPTH
@@ -64,7 +64,7 @@ int ff_stereodepth_record(StereoDepthContext *s, AVFrame *frame, const PairingSt
         fovea_count_frame(&s->doubts.unmatched_frames, &s->doubts.unmatched_range, step->number);
     if (m->outside > MOST_OUTSIDE && m->swapped != 1)
         fovea_count_frame(&s->doubts.narrow_frames, &s->doubts.narrow_range, step->number);
-    return ff_fovea_account_add(&s->account, frame, step->number, step->seconds, values);
+    return ff_fovea_account_add(&s->account, frame, step->number, step->time, values);
 }
 
 static void note_doubts(StereoDepthContext *s)
@@ -105,21 +105,22 @@ static void print_run(const StereoDepthContext *s)
 int ff_stereodepth_conclude(StereoDepthContext *s)
 {
     Account *a = &s->account;
-    const Pairing *p = &s->pairing;
+    const FoveaPairingStats *stats = s->pairing.inputs ? s->pairing.inputs->stats : NULL;
 
-    if (!a->rows && p->rows) {
+    if (!a->rows && stats && stats->steps) {
         ff_fovea_say(&a->notes, 0, AV_LOG_ERROR,
                      "Nothing was matched: the views have no time in common. The left one starts "
                      "at %.3f s and the right at %.3f s",
-                     p->reference.start, p->lanes->input.start);
+                     stats->starts[FOVEA_REFERENCE], stats->starts[FOVEA_DISTORTED]);
         return AVERROR(EINVAL);
     }
-    if (a->rows) {
-        if (p->nb_lanes)
-            ff_fovea_note_pairing(&a->notes, p, 0);
-        fovea_ledger_count_unmatched(a->ledger, lane_missing(p->lanes), p->lanes->extra);
-        a->inputs[0].frames = p->reference.frames;
-        a->inputs[1].frames = p->lanes->input.frames;
+    if (a->rows && stats) {
+        if (s->layout == LAYOUT_PAIR) {
+            ff_fovea_pairing_diagnose(&s->pairing, 0, 1, &a->notes);
+            fovea_ledger_count_unmatched(a->ledger, stats->missing, stats->extra);
+        }
+        a->inputs[0].frames = stats->added[FOVEA_REFERENCE];
+        a->inputs[1].frames = stats->added[FOVEA_DISTORTED];
         note_doubts(s);
         print_run(s);
     }

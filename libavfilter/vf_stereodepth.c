@@ -235,7 +235,7 @@ static int take_picture(AVFilterContext *ctx, int input, const AVFrame *frame,
     return ff_fovea_intake_take(&s->intake, input, &frame, picture);
 }
 
-static int match(AVFilterContext *ctx, const PairingStep *step,
+static int match(AVFilterContext *ctx, const FoveaPairingStep *step,
                  const FoveaStereoMeasures **measures)
 {
     StereoDepthContext *s = ctx->priv;
@@ -246,7 +246,7 @@ static int match(AVFilterContext *ctx, const PairingStep *step,
     int ret = take_picture(ctx, left_input(s), step->reference, &left);
 
     if (ret >= 0 && is_pair)
-        ret = take_picture(ctx, !left_input(s), step->partners[0].frame, &right);
+        ret = take_picture(ctx, !left_input(s), step->distorted, &right);
     return ret < 0 ? ret
                    : ff_fovea_error(
                          fovea_stereo_match(s->stereo, &left, is_pair ? &right : NULL, measures));
@@ -263,10 +263,10 @@ static int draw(StereoDepthContext *s, const AVFrame *frame)
 }
 
 /* A left frame with no partner has no map, but as a source it is passed on. */
-static int take_row(AVFilterContext *ctx, const PairingStep *step)
+static int take_row(AVFilterContext *ctx, const FoveaPairingStep *step)
 {
     StereoDepthContext *s = ctx->priv;
-    const int is_whole = s->layout != LAYOUT_PAIR || step->partners[0].frame,
+    const int is_whole = s->layout != LAYOUT_PAIR || step->distorted,
               passes = s->output == OUTPUT_SOURCE;
     const FoveaStereoMeasures *measures = NULL;
     int ret = is_whole ? match(ctx, step, &measures) : 0;
@@ -294,7 +294,7 @@ static int finish(AVFilterContext *ctx)
     StereoDepthContext *s = ctx->priv;
     const Pairing *p = &s->pairing;
 
-    if (!p->reference.frames || (p->nb_lanes && !p->lanes->input.frames)) {
+    if (!p->reference.frames || (s->layout == LAYOUT_PAIR && !p->inputs->input.frames)) {
         av_log(ctx, AV_LOG_ERROR, "Nothing to match: the %s video has no frames\n",
                s->account.notes.roles[p->reference.frames ? FOVEA_DISTORTED : FOVEA_REFERENCE]);
         return AVERROR(EINVAL);
@@ -302,16 +302,18 @@ static int finish(AVFilterContext *ctx)
     const int ret = ff_stereodepth_conclude(s);
 
     if (ret >= 0)
-        ff_outlink_set_status(
-            ctx->outputs[0], AVERROR_EOF,
-            s->output == OUTPUT_SOURCE || !p->lanes->after_end ? p->reference.end_pts : s->end_pts);
+        ff_outlink_set_status(ctx->outputs[0], AVERROR_EOF,
+                              s->output == OUTPUT_SOURCE || s->layout != LAYOUT_PAIR ||
+                                      !p->inputs->stats->past_end
+                                  ? p->reference.end_pts
+                                  : s->end_pts);
     return ret;
 }
 
 static int advance(AVFilterContext *ctx)
 {
     StereoDepthContext *s = ctx->priv;
-    PairingStep step;
+    const FoveaPairingStep *step = NULL;
 
     if (ff_outlink_get_status(ctx->outputs[0])) {
         for (unsigned i = 0; i < ctx->nb_inputs; i++)
@@ -321,7 +323,7 @@ static int advance(AVFilterContext *ctx)
     int ret = s->stereo ? 0 : start(ctx);
 
     if (ret >= 0)
-        ret = ff_fovea_pairing_next(&s->pairing, &step);
+        ret = ff_fovea_pairing_next(&s->pairing, 0, &step);
     if (ret == AVERROR_EOF)
         return finish(ctx);
     if (ret == AVERROR(EAGAIN)) {
@@ -329,8 +331,9 @@ static int advance(AVFilterContext *ctx)
             ff_fovea_pairing_request(&s->pairing);
         return 0;
     }
+    ff_fovea_pairing_started(&s->pairing);
     ff_filter_set_ready(ctx, 100);
-    return ret >= 0 && step.reference ? take_row(ctx, &step) : ret;
+    return ret >= 0 && step && step->reference ? take_row(ctx, step) : ret;
 }
 
 static int activate(AVFilterContext *ctx)

@@ -65,6 +65,7 @@
     ROW(stereo_path, 7, 256, 4)                                                                    \
     ROW(stereo_path, 8, 256, 4)                                                                    \
     ROW(stereo_probe, 0, 256, 3)                                                                   \
+    ROW(thumbnail, 0, 64, 2)                                                                       \
     ROW(unpack, 0, 128, 2)                                                                         \
     ROW(vif, 0, 128, 6)                                                                            \
     ROW(vif, 1, 128, 6)                                                                            \

@@ -19,6 +19,8 @@ const char *fovea_gpu_picture_fault(const FoveaDevice *device, const FoveaPictur
 
     if (picture->is_on_device && picture->layout == FOVEA_LAYOUT_RGB)
         return "is RGB, which cannot be read on the device";
+    if (picture->is_on_device && (unsigned)(picture->left | picture->top) >= FOVEA_MAX_SIDE)
+        return "starts outside its planes";
     checked.is_on_device = picture->is_on_device && !(device->backend && device->context);
     /* Images have no strides, and Vulkan's come as one frame. */
     for (int i = 0; picture->is_on_device && device->backend != FOVEA_BACKEND_CUDA && i < PLANES;
@@ -75,9 +77,17 @@ static Source bring_over(Gpu *gpu, const FoveaPicture *picture, int index, Sourc
         return (Source){ before.address + bytes, before.stride };
     if (!picture->is_on_device)
         return upload_rows(gpu, &plane, row_bytes);
+    const int left = picture->left >> plane.log2_width, top = picture->top >> plane.log2_height;
+    const ptrdiff_t left_bytes = (ptrdiff_t)left * plane.step * bytes;
+    Source source = { (uintptr_t)plane.data, plane.stride };
+    Plane from_corner = plane;
+
+    from_corner.width += left;
+    from_corner.height += top;
     if (gpu->driver->takes_images)
-        return copy_image(gpu, picture, index, &plane, row_bytes);
-    return (Source){ (uintptr_t)plane.data, plane.stride };
+        source = copy_image(gpu, picture, index, &from_corner, row_bytes + left_bytes);
+    source.address += top * source.stride + left_bytes;
+    return source;
 }
 
 void fovea_gpu_import(Gpu *gpu, const GpuPlane *planes, int count, const FoveaPicture *picture,

@@ -36,3 +36,24 @@ const char *fovea_picture_fault(const FoveaPicture *picture, int planes)
         fault = plane_fault(picture, i);
     return fault;
 }
+
+void fovea_picture_crop(FoveaPicture *picture, const FoveaRect *area)
+{
+    const FoveaPicture whole = *picture;
+
+    picture->width = area->width;
+    picture->height = area->height;
+    if (whole.is_on_device) {
+        picture->left += area->x;
+        picture->top += area->y;
+        return;
+    }
+    for (int i = 0; i < plane_count(&whole); i++) {
+        const Plane plane = picture_plane(&whole, i);
+
+        if (plane.data)
+            picture->data[i] =
+                plane_row(&plane, area->y >> plane.log2_height) +
+                (ptrdiff_t)(area->x >> plane.log2_width) * plane.step * sample_bytes(plane.depth);
+    }
+}

@@ -104,14 +104,53 @@ static const FoveaDiagnosticInfo table[] = {
         "pairs_mistimed", WARNING, { "count", "total", "frame" },
         "{count} of {total} pairs, from number {frame} on, are of frames with different times: the "
         "time stamps are rounded, or the starts, rates or lengths differ" },
-    [FOVEA_DIAGNOSTIC_PAIR_COUNT_DIFFERS] = {
-        "pair_count_differs", WARNING, { "pairs", "distorted_frames", "reference_frames" },
-        "{pairs} pairs were made of the {distorted_frames} distorted and {reference_frames} "
-        "reference frames that were read" },
     [FOVEA_DIAGNOSTIC_UNMATCHED_IN_SEGMENTS] = {
         "unmatched_in_segments", WARNING, { "missing", "total", "extra" },
         "In all, {missing} of the source's {total} frames have none of their own in the encode, "
         "and {extra} of the encode's were not scored" },
+
+    /* Registration */
+    [FOVEA_DIAGNOSTIC_RATE_CONVERTED] = {
+        "rate_converted", CONVERSION,
+        { "role", "rate", "other_role", "other_rate", "count", "total" },
+        "The {role} video has {rate:.5g} frames a second and the {other_role} {other_rate:.5g}. "
+        "Only the frames that it kept are compared: {count} of {total} are left out" },
+    [FOVEA_DIAGNOSTIC_RETIMED] = {
+        "retimed", CONVERSION, { "role", "rate", "other_role", "other_rate" },
+        "The {role} video has the same pictures at {rate:.5g} frames a second as the {other_role} "
+        "at {other_rate:.5g}, so frames are paired in their order" },
+    [FOVEA_DIAGNOSTIC_TIME_STAMPS_IGNORED] = {
+        "time_stamps_ignored", CONVERSION, { "frame" },
+        "The time stamps disagree with the pictures, first at frame {frame}. There, frames are "
+        "paired in their order" },
+    [FOVEA_DIAGNOSTIC_CROPPED] = {
+        "cropped", CONVERSION,
+        { "role", "width", "height", "x", "y", "picture_width", "picture_height" },
+        "Only the area that both videos show is scored: {width}x{height}+{x}+{y} of the {role} "
+        "video's {picture_width}x{picture_height}" },
+    [FOVEA_DIAGNOSTIC_CROP_FOUND_LATE] = {
+        "crop_found_late", WARNING,
+        { "width", "height", "x", "y", "reference_width", "reference_height", "reference_x",
+          "reference_y" },
+        "The videos have only {width}x{height}+{x}+{y} of the distorted one and "
+        "{reference_width}x{reference_height}+{reference_x}+{reference_y} of the reference in "
+        "common. Their first frames were too plain to show that in time" },
+    [FOVEA_DIAGNOSTIC_TAG_INFERRED] = {
+        "tag_inferred", CONVERSION, { "role", "tag", "value" },
+        "The {role} video has no {tag} tag, and its pictures show that it is {value}" },
+    [FOVEA_DIAGNOSTIC_MATRIX_CONTRADICTED] = {
+        "matrix_contradicted", WARNING, { "role", "matrix" },
+        "The {role} video's matrix tag is obeyed, but its pictures have {matrix}. A player shows "
+        "wrong colours" },
+    [FOVEA_DIAGNOSTIC_DEINTERLACED] = {
+        "deinterlaced", CONVERSION, { "filter", "first_field", "double_rate", "decimated" },
+        "The reference is made progressive as the distorted video was, by {filter}"
+        "{decimated=1| and decimate|}{double_rate=1| at the field rate|}, {first_field} field "
+        "first" },
+    [FOVEA_DIAGNOSTIC_NO_MATCH] = {
+        "no_match", WARNING, { "count", "total", "offsets" },
+        "{count} of {total} distorted frames match nothing in the reference, after trying "
+        "{offsets}, crops, bars and scaling. It may be another video, or rotated or flipped" },
 
     /* Tags */
     [FOVEA_DIAGNOSTIC_INTERLACING_DIFFERS] = {

@@ -4,6 +4,12 @@
 
 #include <stddef.h>
 
+#include <fovea/common.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define FOVEA_MAX_SIDE  16384
 #define FOVEA_MIN_DEPTH 8
 #define FOVEA_MAX_DEPTH 16
@@ -20,6 +26,11 @@ typedef struct FoveaColor {
     int matrix, transfer, primaries;
     int full_range; /* of gray and YUV; RGB always has it */
 } FoveaColor;
+
+/* A part of a picture, in luma samples. */
+typedef struct FoveaRect {
+    int x, y, width, height;
+} FoveaRect;
 
 /*
  * A sample is one byte at depth 8, and otherwise a 16-bit word in the machine's byte order.
@@ -47,8 +58,18 @@ typedef struct FoveaPicture {
      * OpenCL it has each plane's image, and for Vulkan data[0] is the frame that FoveaVulkan takes.
      */
     int is_on_device;
+    /* With is_on_device: the column and row of those planes at which the picture starts. */
+    int left, top;
 } FoveaPicture;
 
 #define FOVEA_PICTURE_INIT .struct_size = sizeof(FoveaPicture)
+
+/* Narrows a picture to an area within it, with no copy. Chroma starts at the sample that covers it.
+ */
+FOVEA_API void fovea_picture_crop(FoveaPicture *picture, const FoveaRect *area);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

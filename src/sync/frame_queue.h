@@ -1,0 +1,71 @@
+/* The recent frames of one video, by their numbers: their times, thumbnails and matches. */
+#ifndef FOVEA_SYNC_FRAME_QUEUE_H
+#define FOVEA_SYNC_FRAME_QUEUE_H
+
+#include <fovea/pairing.h>
+
+#include "checks/sketch_dsp.h"
+#include "sync/thumbnail.h"
+
+enum {
+    SIDES = 2,
+    MAX_FRAME_STEP = 8, /* the most reference frames over which motion is measured */
+    CACHED_PRODUCTS = 32,
+};
+
+/* In place of a reference frame's number. */
+#define BEFORE_START INT64_C(-1)
+#define PAST_END     INT64_MAX
+
+/* Of a thumbnail, in squared 8-bit steps: it shows nothing, or enough to be recognised. */
+#define FLAT_VARIANCE     1.0
+#define DETAILED_VARIANCE 16.0
+
+/* Where a distorted frame belongs. */
+typedef struct Match {
+    int64_t reference;
+    int is_added;          /* it repeats that reference frame, or was inserted after it */
+    int is_moved;          /* its time stamp does not lead there */
+    int is_unmatched;      /* it is unlike that reference frame, and no other was found */
+    int is_by_index;       /* it follows the frame before, whatever their times */
+    double time, duration; /* of the reference frame */
+    float distance;
+} Match;
+
+typedef struct QueuedFrame {
+    FoveaPairingFrame given; /* with `time` and `duration` filled in */
+    double time, duration;   /* on the clock that pairs the frames */
+
+    int16_t cells[SKETCH_CELLS]; /* the thumbnail less its mean, in quarters of a step */
+    double variance;
+    float changes[MAX_FRAME_STEP]; /* from the frames 1, 2... before it; negative until needed */
+    struct {
+        int64_t reference;
+        float value;
+    } products[CACHED_PRODUCTS];
+
+    Match match;
+} QueuedFrame;
+
+/* It holds the frames from `first` to `end`, end excluded. Start it as zeros. */
+typedef struct FrameQueue {
+    QueuedFrame *frames;
+    int capacity; /* a power of two */
+    int64_t first, end;
+    int has_ended;
+} FrameQueue;
+
+static inline QueuedFrame *queued(const FrameQueue *queue, int64_t number)
+{
+    return &queue->frames[number & (queue->capacity - 1)];
+}
+
+/* Adds a frame, which the caller then fills in. Returns NULL if memory ran out. */
+QueuedFrame *fovea_frame_queue_append(FrameQueue *queue);
+void fovea_frame_queue_free(FrameQueue *queue);
+
+/* Gives a frame the thumbnail of this area of its picture. `scratch` is overwritten. */
+int fovea_frame_set_thumbnail(QueuedFrame *frame, Thumbnailer *thumbnailer, Thumbnail *scratch,
+                              const FoveaPicture *picture, Area area);
+
+#endif

@@ -1,0 +1,83 @@
+/* Tells a steady conversion of the frame rate from lost frames. */
+#include <math.h>
+
+#include "sync/context.h"
+
+enum {
+    MEASURED_FRAMES = 5
+};
+
+#define ROUNDING 0.0015 /* seconds: of an interval between time stamps in milliseconds */
+
+/* The shortest time between two of the first frames, or infinity. */
+static double shortest_interval(const FoveaPairing *p, FoveaSide side)
+{
+    double shortest = INFINITY;
+
+    for (int64_t i = 1; i < MIN(p->queues[side].end, MEASURED_FRAMES); i++)
+        shortest =
+            MIN(shortest, frame_of(p, side, i)->given.time - frame_of(p, side, i - 1)->given.time);
+    return shortest;
+}
+
+/* Filters such as select leave the nominal rate too high. */
+static double steady_interval(const FoveaPairing *p, FoveaSide side)
+{
+    const double rate = p->params.frame_rates[side], shortest = shortest_interval(p, side);
+
+    if (p->queues[side].end < MEASURED_FRAMES)
+        return rate > 0 ? 1 / rate : 0;
+    return rate > 0 && shortest * rate < 1.1 ? 1 / rate : MAX(shortest, 0);
+}
+
+int fovea_compare_frame_rates(FoveaPairing *p)
+{
+    const FoveaPairingParams *params = &p->params;
+
+    if (params->hold == FOVEA_HOLD_AUTO || looks_at_pictures(p)) {
+        has_frame(p, FOVEA_DISTORTED, MEASURED_FRAMES - 1);
+        has_frame(p, FOVEA_REFERENCE, MEASURED_FRAMES - 1);
+    }
+    if (p->wants[FOVEA_DISTORTED] || p->wants[FOVEA_REFERENCE])
+        return FOVEA_AGAIN;
+    const double own = steady_interval(p, FOVEA_DISTORTED),
+                 other = steady_interval(p, FOVEA_REFERENCE);
+    const double shortest = shortest_interval(p, FOVEA_REFERENCE);
+    const int is_slower =
+        own > other * (1 + SAME_RATE) ||
+        (shortest < own - ROUNDING && shortest_interval(p, FOVEA_DISTORTED) > shortest + ROUNDING);
+
+    p->distorted_interval = own;
+    p->matcher.rates_differ = fabs(own - other) > SAME_RATE * other;
+    p->registration.drops_frames =
+        params->hold == FOVEA_HOLD_NEVER ||
+        (params->hold == FOVEA_HOLD_AUTO && params->sync != FOVEA_SYNC_INDEX && is_slower);
+    return FOVEA_OK;
+}
+
+double fovea_frame_rate(const FoveaPairing *p, FoveaSide side)
+{
+    const FrameQueue *queue = &p->queues[side];
+
+    if (side == FOVEA_DISTORTED && p->distorted_interval > 0)
+        return 1 / p->distorted_interval;
+    if (p->params.frame_rates[side] > 0)
+        return p->params.frame_rates[side];
+    return queue->end > 1 ? (double)(queue->end - 1) / queued(queue, queue->end - 1)->given.time
+                          : NAN;
+}
+
+/* It comes sooner after the last pair than the next distorted frame can, or is over before that. */
+int fovea_is_dropped_by_conversion(const FoveaPairing *p)
+{
+    const int64_t number = p->next[FOVEA_REFERENCE];
+    const double time = frame_of(p, FOVEA_REFERENCE, number)->given.time;
+    const double interval = p->distorted_interval, elapsed = time - p->paired_time;
+    const double ratio = interval * p->params.frame_rates[FOVEA_REFERENCE];
+
+    if (elapsed < interval - ROUNDING ||
+        (elapsed < interval + ROUNDING && p->dropped + 1 < ratio - SAME_RATE))
+        return 1;
+    return !p->dropped && number + 1 < p->queues[FOVEA_REFERENCE].end &&
+           frame_of(p, FOVEA_REFERENCE, number + 1)->given.time - time < interval - ROUNDING;
+}

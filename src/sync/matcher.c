@@ -1,0 +1,518 @@
+#include "sync/matcher.h"
+
+#include <math.h>
+
+enum {
+    STRETCH = 7,     /* frames that are judged together, and the usual look-ahead */
+    REFERENCES = 11, /* the usual look-ahead in the reference */
+    PROOF = 3,       /* frames that must follow an edit */
+    DUE = 6,         /* a frame is decided once its reference frame is this near */
+};
+
+#define LOOK_AHEAD_SECONDS 0.7
+#define WIDENING           1.6
+
+#define COST_OF_MODE       1.0F /* of a change between time and index */
+#define COST_OF_OTHER_RATE 0.4F /* the same, where the nominal rates already disagree */
+#define CLEAR_GAIN         20.0F
+
+/* In squared 8-bit steps of a thumbnail. */
+#define MIN_MOTION    0.06
+#define CODING_ERROR  1.5 /* an ordinary encode differs less from its reference */
+#define SAME_MOTION   0.5 /* a correlation */
+#define DOUBTED_SHARE 0.1 /* of the variance: more than a starved encode differs by */
+
+#define TIME_STAMP_ROUNDING 0.002
+
+void fovea_matcher_init(Matcher *m, FrameQueue *queues, FoveaCpuLevel cpu, const Log *log)
+{
+    m->finder.log = *log;
+    m->finder.dsp = DSP_FOR_LEVEL(fovea_sketch_dsp, cpu);
+    m->finder.queues = m->queues = queues;
+    m->gap_tested = -1;
+}
+
+void fovea_matcher_uninit(Matcher *m)
+{
+    fovea_path_finder_uninit(&m->finder);
+}
+
+static QueuedFrame *distorted_frame(const Matcher *m, int64_t number)
+{
+    return queued(&m->queues[FOVEA_DISTORTED], number);
+}
+
+/* ---- The window ---- */
+
+typedef struct View {
+    MatchWindow window;
+    int is_complete[SIDES]; /* it has that video's last frame */
+    int is_widest;
+    MatchPath *path;
+} View;
+
+static const QueuedFrame *frame_of_row(const Matcher *m, const View *v, int row)
+{
+    return distorted_frame(m, v->window.first[FOVEA_DISTORTED] + row);
+}
+
+/* NULL if the row's match lies outside the window. */
+static const QueuedFrame *reference_of_row(const Matcher *m, const View *v, int row)
+{
+    const int column = v->path->rows[row].column;
+
+    if (column < 1 || column > v->window.count[FOVEA_REFERENCE])
+        return NULL;
+    return queued(&m->queues[FOVEA_REFERENCE], v->window.first[FOVEA_REFERENCE] + column - 1);
+}
+
+int fovea_matcher_frame_limit(const Matcher *m, FoveaSide side)
+{
+    const int frames = m->reach + m->reach / 2 + STRETCH + 1;
+
+    if (!m->reach)
+        return FOVEA_MAX_SEARCH_FRAMES;
+    return side == FOVEA_REFERENCE ? frames + m->reach : frames;
+}
+
+/* Counts a side's undecided frames in the window of a level. Returns whether it has all. */
+static int count_ahead(Matcher *m, View *v, FoveaSide side, int level)
+{
+    const FrameQueue *queue = &m->queues[side];
+    const int64_t first = side == FOVEA_REFERENCE ? m->next_reference : m->decided;
+    const int limit = fovea_matcher_frame_limit(m, side),
+              least = side == FOVEA_REFERENCE ? PROOF + 1 : PROOF - 1;
+    const double wanted = (side == FOVEA_REFERENCE ? REFERENCES : STRETCH) * pow(WIDENING, level);
+    const double max_seconds = level ? FOVEA_MAX_SEARCH_SECONDS : LOOK_AHEAD_SECONDS;
+    double seconds = 0, bytes = 0;
+    int count = 0, is_full = 0;
+
+    for (; count < wanted && !is_full && first + count < queue->end; count++) {
+        const FoveaPairingFrame *given = &queued(queue, first + count)->given;
+
+        seconds += given->duration;
+        bytes += (double)given->size;
+        is_full =
+            count + 1 >= limit ||
+            (count + 1 >= least && ((seconds >= max_seconds && !(level && m->reach)) ||
+                                    bytes + (double)given->size > FOVEA_MAX_SEARCH_MIB * 0x1p20));
+    }
+    const int is_short = count < wanted && !is_full;
+
+    v->window.count[side] = count;
+    v->is_complete[side] = is_short;
+    v->is_widest &= is_short || (is_full && level);
+    m->wanted[side] = is_short && !queue->has_ended ? queue->end + 1 : 0;
+    return !m->wanted[side];
+}
+
+static void add_history(const Matcher *m, MatchWindow *w)
+{
+    const int64_t oldest = m->queues[FOVEA_REFERENCE].first;
+    const int64_t end = m->next_reference + w->count[FOVEA_REFERENCE];
+    int64_t first = m->decided, first_reference = m->next_reference;
+
+    for (; first > m->history; first--) {
+        const int64_t reference = distorted_frame(m, first - 1)->match.reference;
+
+        if (reference < oldest || reference >= end)
+            break;
+        first_reference = MIN(first_reference, MAX(reference - PROOF - 1, oldest));
+    }
+    w->history = (int)(m->decided - first);
+    w->first[FOVEA_DISTORTED] = first;
+    w->first[FOVEA_REFERENCE] = first_reference;
+    w->count[FOVEA_DISTORTED] += w->history;
+    w->count[FOVEA_REFERENCE] = (int)(end - first_reference);
+}
+
+static int open_view(Matcher *m, View *v, int level)
+{
+    const int64_t latest = m->decided ? distorted_frame(m, m->decided - 1)->match.reference : -1;
+
+    *v = (View){ .window = { .shift = m->shift, .next_by_index = MIN(latest, PAST_END - 2) + 1 },
+                 .is_widest = 1 };
+    if (!(count_ahead(m, v, FOVEA_DISTORTED, level) & count_ahead(m, v, FOVEA_REFERENCE, level)))
+        return FOVEA_AGAIN;
+    add_history(m, &v->window);
+    return FOVEA_OK;
+}
+
+/* ---- Paths ---- */
+
+static int same_expectation(const MatchPath *a, const MatchPath *b, int rows)
+{
+    while (rows && a->rows[rows - 1].expected == b->rows[rows - 1].expected)
+        rows--;
+    return !rows;
+}
+
+/* Finds the cheaper of the paths by time and by index. */
+static int find_path(Matcher *m, View *v, int level)
+{
+    MatchWindow *w = &v->window;
+    MatchPath *own = v->path = fovea_path_expect(&m->finder, w, m->mode);
+    int *rows = &w->count[FOVEA_DISTORTED], status = FOVEA_OK;
+
+    /* A frame whose reference frames are not in view has no evidence for staying where it is. */
+    while (!level && !v->is_complete[FOVEA_REFERENCE] && *rows > w->history + 1 &&
+           own->rows[*rows - 1].expected > w->count[FOVEA_REFERENCE]) {
+        v->is_complete[FOVEA_DISTORTED] = 0;
+        --*rows;
+    }
+    if (m->is_fixed || (status = fovea_path_find(&m->finder, w, own)) < 0)
+        return status;
+    /* Where the rates agree, the time stamps take over again as soon as they can. */
+    const float price =
+        m->rates_differ ? COST_OF_OTHER_RATE : (m->mode == MATCH_BY_TIME ? COST_OF_MODE : -1e-3F);
+    if (own->cost <= price)
+        return FOVEA_OK;
+    MatchPath *other = fovea_path_expect(&m->finder, w, !m->mode);
+
+    if (price > 0 && same_expectation(own, other, *rows) && !m->rates_differ)
+        return FOVEA_OK;
+    if ((status = fovea_path_find(&m->finder, w, other)) >= 0 && other->cost + price < own->cost) {
+        other->cost_without_edits = own->cost_without_edits;
+        v->path = other;
+    }
+    return status;
+}
+
+/* ---- Judging a path ---- */
+
+static double distance_of_row(const Matcher *m, const View *v, int row)
+{
+    const QueuedFrame *frame = frame_of_row(m, v, row), *reference = reference_of_row(m, v, row);
+
+    return reference ? distance_of(frame, reference, covariance_of(m->finder.dsp, frame, reference))
+                     : 0;
+}
+
+/* How the two videos change over a stretch, in squared 8-bit steps. */
+typedef struct Motion {
+    double distorted, reference, product;
+} Motion;
+
+static Motion motion_of(const Matcher *m, const View *v, const int *rows, int count)
+{
+    const SketchDsp *dsp = m->finder.dsp;
+    const int lag = (count + 1) / 2, pairs = count - lag;
+    Motion sum = { 0, 0, 0 };
+
+    for (int i = 0; i < pairs; i++) {
+        const QueuedFrame *d0 = frame_of_row(m, v, rows[i]),
+                          *d1 = frame_of_row(m, v, rows[i + lag]);
+        const QueuedFrame *r0 = reference_of_row(m, v, rows[i]);
+        const QueuedFrame *r1 = reference_of_row(m, v, rows[i + lag]);
+
+        sum.distorted += (d0->variance + d1->variance - 2 * covariance_of(dsp, d0, d1)) / pairs;
+        sum.reference += (r0->variance + r1->variance - 2 * covariance_of(dsp, r0, r1)) / pairs;
+        sum.product += (covariance_of(dsp, d1, r1) - covariance_of(dsp, d1, r0) -
+                        covariance_of(dsp, d0, r1) + covariance_of(dsp, d0, r0)) /
+                       pairs;
+    }
+    return sum;
+}
+
+/* A distance that the frames before have had too is the encoder's doing. */
+static double usual_distance(const Matcher *m)
+{
+    double sum = 0;
+
+    for (int64_t number = m->history; number < m->decided; number++)
+        sum += distorted_frame(m, number)->match.distance;
+    return MAX(CODING_ERROR, 3 * sum / (double)MAX(m->decided - m->history, 1));
+}
+
+/* Judges the rows before `end`. */
+static Agreement judge(const Matcher *m, const View *v, int end)
+{
+    const double usual = usual_distance(m);
+    int rows[STRETCH], count = 0, flat = 0, unusual = 0, doubted = 0, unrelated = 0;
+
+    for (int row = MAX(end - STRETCH, 0); row < end; row++) {
+        const QueuedFrame *frame = frame_of_row(m, v, row),
+                          *reference = reference_of_row(m, v, row);
+
+        if (!reference || v->path->rows[row].is_added)
+            continue;
+        const double distance = distance_of_row(m, v, row);
+
+        rows[count++] = row;
+        flat += MAX(frame->variance, reference->variance) < DETAILED_VARIANCE;
+        unusual += distance > usual;
+        doubted += exceeds_share(distance, DOUBTED_SHARE, frame, reference);
+        unrelated += exceeds_share(distance, UNRELATED_SHARE, frame, reference);
+    }
+    const Motion motion = motion_of(m, v, rows, count);
+    const int moves = MAX(motion.distorted, motion.reference) > MIN_MOTION;
+    const double correlation =
+        moves ? motion.product / sqrt((motion.distorted + 0.01) * (motion.reference + 0.01)) : 0;
+
+    if (2 * unrelated > count && correlation < 0.9)
+        return AGREEMENT_NONE;
+    if (2 * flat >= count)
+        return AGREEMENT_FLAT;
+    if (correlation > (2 * doubted > count ? 0.8 : SAME_MOTION))
+        return AGREEMENT_CONFIRMED;
+    if (2 * doubted > count || (moves && 2 * unusual > count))
+        return AGREEMENT_NONE;
+    return moves ? AGREEMENT_UNCLEAR : AGREEMENT_STILL;
+}
+
+static int has_edit(const View *v, int end)
+{
+    while (end && !v->path->rows[end - 1].is_edit)
+        end--;
+    return end > 0;
+}
+
+static int exceeds_reach(const Matcher *m, const View *v, int end)
+{
+    const PathRow *rows = v->path->rows;
+
+    for (int row = 0, added = 0; m->reach && row < end; row++) {
+        const int offset = row ? rows[row - 1].column - rows[row - 1].expected : 0;
+
+        added = rows[row].is_added ? added + 1 : 0;
+        if (added > m->reach || rows[row].column - rows[row].expected - offset > m->reach)
+            return 1;
+    }
+    return 0;
+}
+
+/* Whether the rows just before `end` are plain matches, clear of the window's edge. */
+static int ends_in_matches(const View *v, int end)
+{
+    const MatchWindow *w = &v->window;
+    const int last_column = w->count[FOVEA_REFERENCE] - !v->is_complete[FOVEA_REFERENCE];
+    const int is_last =
+        (v->is_complete[FOVEA_DISTORTED] && end == w->count[FOVEA_DISTORTED]) ||
+        (v->is_complete[FOVEA_REFERENCE] && v->path->rows[end - 1].column == last_column);
+
+    for (int row = end - (is_last ? 1 : PROOF); row < end; row++) {
+        const PathRow *own = &v->path->rows[MAX(row, 0)];
+
+        if (row < 0 || own->is_added || own->column < 1 || own->column > last_column ||
+            (own->edge && own->edge != own->column))
+            return 0;
+    }
+    return 1;
+}
+
+/* The end of the last stretch that bears the path out, or 0. */
+static int find_proof(const Matcher *m, const View *v, Agreement *agreement)
+{
+    const MatchWindow *w = &v->window;
+    const int is_last_resort =
+        v->is_widest && v->path->cost_without_edits - v->path->cost > CLEAR_GAIN;
+
+    for (int end = w->count[FOVEA_DISTORTED]; end > w->history; end--) {
+        if (!ends_in_matches(v, end) || exceeds_reach(m, v, end))
+            continue;
+        *agreement = judge(m, v, end);
+        if (*agreement >= (is_last_resort ? AGREEMENT_UNCLEAR : AGREEMENT_STILL) ||
+            (*agreement == AGREEMENT_FLAT && end - STRETCH >= w->history && !has_edit(v, end)))
+            return end;
+    }
+    return 0;
+}
+
+/* ---- Deciding ---- */
+
+/* The mean difference of the times since the last edit; or 0 while the time stamps hold. */
+static double shift_of(const Matcher *m)
+{
+    const int64_t first = m->mode == MATCH_BY_INDEX ? m->decided - 1 : m->history;
+    double sum = 0;
+    int count = 0, is_shifted = 0;
+
+    for (int64_t number = first; number < m->decided; number++) {
+        const QueuedFrame *frame = distorted_frame(m, number);
+        const double difference = frame->match.time - frame->time;
+
+        if (isnan(difference))
+            continue;
+        sum += difference;
+        count++;
+        is_shifted |= frame->match.is_moved &&
+                      fabs(difference) > frame->match.duration / 2 + TIME_STAMP_ROUNDING;
+    }
+    if (!count)
+        return m->shift;
+    return is_shifted ? sum / count : 0;
+}
+
+/* Makes the rows before `end` decided. */
+static void commit(Matcher *m, const View *v, int end, int has_given_up)
+{
+    const MatchWindow *w = &v->window;
+    const double share = m->is_fixed || m->reach ? UNRELATED_SHARE : DOUBTED_SHARE;
+    const int is_shifted = m->shift != 0 || v->path->mode != MATCH_BY_TIME;
+
+    if (v->path->mode != m->mode)
+        m->history = m->decided;
+    m->mode = v->path->mode;
+    for (int row = 0; row < end; row++) {
+        const PathRow *own = &v->path->rows[row];
+        const int64_t number = w->first[FOVEA_DISTORTED] + row;
+        const QueuedFrame *reference = reference_of_row(m, v, row);
+        QueuedFrame *frame = distorted_frame(m, number);
+        const int is_moved = own->is_added || own->column != own->expected;
+
+        if (own->is_edit)
+            m->history = MAX(m->history, number + (own->is_added && row + 1 < end));
+        if (row < w->history && !is_moved)
+            continue;
+        frame->match =
+            (Match){ own->column ? PAST_END : BEFORE_START, own->is_added, is_moved || is_shifted,
+                     .is_by_index = m->mode == MATCH_BY_INDEX, .time = NAN };
+        if (!reference)
+            continue;
+        frame->match.reference = w->first[FOVEA_REFERENCE] + own->column - 1;
+        frame->match.time = reference->time;
+        frame->match.duration = reference->duration;
+        frame->match.distance = (float)distance_of_row(m, v, row);
+        m->has_matched |= !has_given_up && frame->variance > DETAILED_VARIANCE;
+        frame->match.is_unmatched = has_given_up && reference->variance > DETAILED_VARIANCE &&
+                                    exceeds_share(frame->match.distance, share, frame, reference);
+    }
+    m->decided = w->first[FOVEA_DISTORTED] + end;
+    m->history = MAX(m->history, m->decided - MATCH_HISTORY);
+    m->shift = shift_of(m);
+    m->level = 0;
+}
+
+static int is_due(Matcher *m, const View *v)
+{
+    const MatchWindow *w = &v->window;
+    const int expected = fovea_path_expect(&m->finder, w, m->mode)->rows[w->history].expected;
+
+    return expected <= w->count[FOVEA_REFERENCE]
+               ? w->first[FOVEA_REFERENCE] + expected - 1 <= m->next_reference + DUE
+               : v->is_complete[FOVEA_REFERENCE] &&
+                     w->count[FOVEA_REFERENCE] <=
+                         m->next_reference - w->first[FOVEA_REFERENCE] + DUE;
+}
+
+/* Time stamps that leap ahead are believed, unless the pictures plainly go on without a gap. */
+static int bridge_gap(Matcher *m, View *v)
+{
+    const MatchWindow *w = &v->window;
+
+    if (m->is_fixed || !w->history || m->gap_tested == m->decided)
+        return MATCH_NOT_DUE;
+    m->gap_tested = m->decided;
+    v->path = fovea_path_expect(&m->finder, w, MATCH_BY_INDEX);
+    if (fovea_path_find(&m->finder, w, v->path) < 0)
+        return FOVEA_ERROR_MEMORY;
+    const int end = w->count[FOVEA_DISTORTED];
+
+    if (end - w->history < 2 || has_edit(v, end) || judge(m, v, end) != AGREEMENT_CONFIRMED)
+        return MATCH_NOT_DUE;
+    commit(m, v, w->history + 1, 0);
+    return FOVEA_OK;
+}
+
+/* Leaves frames where they are. Half of a search is kept, for the next to reach back to. */
+static void give_up(Matcher *m, View *v)
+{
+    const MatchWindow *w = &v->window;
+    const int ahead = w->count[FOVEA_DISTORTED] - w->history;
+    int end = w->history + (m->level ? (ahead + 1) / 2 : 1);
+
+    v->path = fovea_path_expect(&m->finder, w, m->mode);
+    while (end > w->history + 1 && v->path->rows[end - 1].expected > w->count[FOVEA_REFERENCE])
+        end--;
+    m->lost_start |= m->level && !m->has_matched && !(v->is_complete[0] && v->is_complete[1]);
+    commit(m, v, end, 1);
+}
+
+/* Whether the next frame can stay where it is expected, with no need of proof. */
+static int is_plain(const Matcher *m, const View *v)
+{
+    const MatchWindow *w = &v->window;
+    int end = w->history + 1;
+
+    /* Frames past the reference's end say nothing of this one. */
+    while (end < w->count[FOVEA_DISTORTED] &&
+           (reference_of_row(m, v, end) || !reference_of_row(m, v, w->history)))
+        end++;
+    return !has_edit(v, w->history + 1) && judge(m, v, end) != AGREEMENT_NONE;
+}
+
+int fovea_matcher_decide(Matcher *m)
+{
+    for (;; m->level++) {
+        Agreement agreement = AGREEMENT_NONE;
+        View v;
+        int status = open_view(m, &v, m->level);
+
+        if (status != FOVEA_OK)
+            return status;
+        if (!m->level && !is_due(m, &v))
+            return bridge_gap(m, &v);
+        if ((status = find_path(m, &v, m->level)) < 0)
+            return status;
+        const int next = v.window.history + 1;
+        const int stays = !m->level && is_plain(m, &v);
+        const int end = stays || m->is_fixed ? 0 : find_proof(m, &v, &agreement);
+
+        if (stays || end)
+            commit(m, &v, MAX(next, end - PROOF), 0);
+        else if (v.is_widest || m->is_fixed)
+            give_up(m, &v);
+        else
+            continue;
+        return FOVEA_OK;
+    }
+}
+
+int fovea_matcher_probe(Matcher *m, int level, Probe *probe)
+{
+    View v;
+    int status = open_view(m, &v, level);
+
+    if (status != FOVEA_OK || (status = find_path(m, &v, level)) < 0)
+        return status;
+    const MatchWindow *w = &v.window;
+
+    *probe = (Probe){ .is_widest = v.is_widest };
+    for (int side = 0; side < SIDES; side++)
+        probe->ends[side] = w->first[side] + w->count[side];
+    int end = m->is_fixed ? 0 : find_proof(m, &v, &probe->agreement);
+
+    if (!end) {
+        const int is_open =
+            !m->is_fixed && !v.is_widest && has_edit(&v, w->count[FOVEA_DISTORTED] / 2);
+
+        v.path = fovea_path_expect(&m->finder, w, m->mode);
+        for (end = w->count[FOVEA_DISTORTED]; end > 1 && !reference_of_row(m, &v, end - 1);)
+            end--;
+        probe->agreement = is_open ? AGREEMENT_NONE : judge(m, &v, end);
+    } else {
+        probe->is_proven = 1;
+    }
+    /* The last detailed match but one, which has frames on both sides. */
+    for (int row = MAX(end - STRETCH, 0), found = 0; row < end && !(found && row == end - 1);
+         row++) {
+        if (!reference_of_row(m, &v, row) || v.path->rows[row].is_added ||
+            (found && frame_of_row(m, &v, row)->variance < DETAILED_VARIANCE))
+            continue;
+        probe->pair[FOVEA_DISTORTED] = w->first[FOVEA_DISTORTED] + row;
+        probe->pair[FOVEA_REFERENCE] = w->first[FOVEA_REFERENCE] + v.path->rows[row].column - 1;
+        found = 1;
+    }
+    return FOVEA_OK;
+}
+
+void fovea_matcher_trim(Matcher *m, int64_t kept)
+{
+    FrameQueue *distorted = &m->queues[FOVEA_DISTORTED], *reference = &m->queues[FOVEA_REFERENCE];
+
+    reference->first = MAX(reference->first, m->next_reference - MATCH_PAST_REFERENCES);
+    while (m->history < m->decided &&
+           distorted_frame(m, m->history)->match.reference < reference->first)
+        m->history++;
+    distorted->first = MAX(distorted->first, MIN(kept, m->history - 1));
+}

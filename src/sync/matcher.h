@@ -1,0 +1,74 @@
+/*
+ * Decides which reference frame each distorted frame shows. It looks a few frames ahead, and
+ * widens its window only while the pictures do not confirm what it would decide.
+ */
+#ifndef FOVEA_SYNC_MATCHER_H
+#define FOVEA_SYNC_MATCHER_H
+
+#include "sync/match_path.h"
+
+enum {
+    MATCH_HISTORY = 16,         /* decided frames whose evidence still counts */
+    MATCH_PAST_REFERENCES = 24, /* and how many reference frames back they may lie */
+    /* A result of fovea_matcher_decide(): the next frame's time lies far ahead. */
+    MATCH_NOT_DUE = FOVEA_END + 1,
+};
+
+typedef struct Matcher {
+    PathFinder finder;
+    FrameQueue *queues; /* by FoveaSide */
+    int is_fixed;       /* frames stay where their times put them */
+    int reach;          /* the longest edit in frames, or 0 for any */
+    int rates_differ;
+
+    int64_t next_reference; /* the caller is done with those before it */
+    int64_t decided;        /* the distorted frames before it have their Match */
+    int64_t history;        /* the first of them that the next decision looks back at */
+    MatchMode mode;
+    double shift; /* from a distorted frame's time to its reference frame's */
+    int level;    /* how many times the window has been widened */
+    int64_t gap_tested;
+    int64_t wanted[SIDES]; /* after FOVEA_AGAIN: the queues must reach these numbers */
+
+    int has_matched; /* a detailed frame */
+    int lost_start;  /* a search has failed before that */
+} Matcher;
+
+/* What the pictures say of a stretch of matches. */
+typedef enum Agreement {
+    AGREEMENT_NONE,
+    AGREEMENT_FLAT,
+    AGREEMENT_UNCLEAR, /* they are alike, but do not change alike */
+    AGREEMENT_STILL,
+    AGREEMENT_CONFIRMED,
+} Agreement;
+
+/* The undecided frames of a window, and the best stretch of matches among them. */
+typedef struct Probe {
+    int64_t ends[SIDES];
+    int is_widest;
+    int is_proven; /* a decision at this level would not need a wider window */
+    Agreement agreement;
+    int64_t pair[SIDES]; /* a match from that stretch */
+} Probe;
+
+/* `matcher` starts as zeros. */
+void fovea_matcher_init(Matcher *matcher, FrameQueue *queues, FoveaCpuLevel cpu, const Log *log);
+void fovea_matcher_uninit(Matcher *matcher);
+
+/*
+ * Decides at least one more frame, of which there must be one. Returns FOVEA_OK, FOVEA_AGAIN,
+ * MATCH_NOT_DUE or an error.
+ */
+int fovea_matcher_decide(Matcher *matcher);
+
+/* Looks at the window of a level, and decides nothing. It can return FOVEA_AGAIN too. */
+int fovea_matcher_probe(Matcher *matcher, int level, Probe *probe);
+
+/* The most undecided frames of a side that the widest window has. */
+int fovea_matcher_frame_limit(const Matcher *matcher, FoveaSide side);
+
+/* Takes the frames that no decision will need off the queues, but none from `kept` on. */
+void fovea_matcher_trim(Matcher *matcher, int64_t kept);
+
+#endif

@@ -1,0 +1,418 @@
+/*
+ * Settles geometry, tags and fields from the first frames. Each needs a pair that shows the same
+ * moment, and finding one needs the geometry; so the two alternate while the window widens.
+ */
+#include <math.h>
+#include <stdlib.h>
+
+#include "sync/context.h"
+
+enum {
+    NEIGHBOURS = 2, /* reference frames each way that are tried for a better fit */
+    MAX_CLIMB = 24, /* and how far that may lead */
+    LATE_CHECKS = 10,
+    SWEEP_PAIRS = 12, /* each way, in the widest window */
+};
+
+/* Errors of a Geometry. */
+#define GOOD_FIT     0.3
+#define POOR_FIT     0.6
+#define CLEARLY_LESS 0.75
+
+#define SMALL_SHIFT 0.01 /* of a side. A larger one may be a pan that is out of step */
+
+/* ---- Pictures ---- */
+
+int fovea_load_picture(const FoveaPairing *p, FoveaSide side, void *frame, FoveaPicture *picture)
+{
+    *picture = (FoveaPicture){ FOVEA_PICTURE_INIT };
+    return p->params.get_picture(p->params.opaque, side, frame, picture);
+}
+
+int fovea_load_pair(FoveaPairing *p, const int64_t *numbers, PicturePair *pair)
+{
+    *pair = (PicturePair){ .thumbnailer = &p->thumbnailer, .scratch = p->scratch };
+    for (int side = 0; side < SIDES; side++) {
+        const FoveaPairingFrame *given = &frame_of(p, side, numbers[side])->given;
+        const int status = fovea_load_picture(p, side, given->frame, &pair->pictures[side]);
+
+        if (status < 0)
+            return status;
+        pair->sample_aspect_ratios[side] = given->sample_aspect_ratio;
+    }
+    return FOVEA_OK;
+}
+
+Area fovea_common_area(const FoveaPairing *p, FoveaSide side, const FoveaPicture *picture)
+{
+    const FoveaRect area = p->registration.areas[side], first = p->registration.pictures[side];
+    const double x = (double)picture->width / first.width,
+                 y = (double)picture->height / first.height;
+
+    return (Area){ area.x * x, area.y * y, area.width * x, area.height * y };
+}
+
+int fovea_make_thumbnail(FoveaPairing *p, FoveaSide side, int64_t number)
+{
+    QueuedFrame *frame = frame_of(p, side, number);
+    FoveaPicture picture;
+    const int status = fovea_load_picture(p, side, frame->given.frame, &picture);
+
+    return status < 0 ? status
+                      : fovea_frame_set_thumbnail(frame, &p->thumbnailer, p->scratch, &picture,
+                                                  fovea_common_area(p, side, &picture));
+}
+
+static int set_areas(FoveaPairing *p, const FoveaRect *areas)
+{
+    int status = FOVEA_OK;
+
+    if (same_areas(areas, p->registration.areas))
+        return FOVEA_OK;
+    for (int side = 0; side < SIDES; side++) {
+        p->registration.areas[side] = areas[side];
+        for (int64_t number = 0; number < p->queues[side].end && status >= 0; number++)
+            status = fovea_make_thumbnail(p, side, number);
+    }
+    return status;
+}
+
+/* Geometry is measured only on frames of their videos' first sizes. */
+static int can_measure(const FoveaPairing *p, const int64_t *numbers)
+{
+    for (int side = 0; side < SIDES; side++) {
+        const QueuedFrame *frame = frame_of(p, side, numbers[side]);
+
+        if (frame->variance < DETAILED_VARIANCE ||
+            frame->given.width != p->registration.pictures[side].width ||
+            frame->given.height != p->registration.pictures[side].height)
+            return 0;
+    }
+    return 1;
+}
+
+/* ---- Geometry ---- */
+
+static Geometry geometry_of(const FoveaRect *areas)
+{
+    return (Geometry){ { areas[0], areas[1] }, 1, 0 };
+}
+
+static int is_whole(const FoveaPairing *p, const Geometry *g)
+{
+    return same_areas(g->areas, p->registration.pictures);
+}
+
+/* How far the pictures are shifted against each other, as a share of a side: both stick out. */
+static double shift_of(const FoveaPairing *p, const Geometry *g)
+{
+    const FoveaRect *whole = p->registration.pictures;
+    double across = 1, down = 1;
+
+    for (int side = 0; side < SIDES; side++) {
+        across = MIN(across, 1 - (double)g->areas[side].width / whole[side].width);
+        down = MIN(down, 1 - (double)g->areas[side].height / whole[side].height);
+    }
+    return MAX(across, down);
+}
+
+/* Its error, raised for being a less likely thing to have happened. */
+static double price_of(const FoveaPairing *p, const Geometry *g)
+{
+    return (g->error + 0.003) * (is_whole(p, g) ? 1 : (shift_of(p, g) > 0 ? 1.3 : 1.1));
+}
+
+/* Whether scaling alone explains the sizes, given that they are rounded to even numbers. */
+static int has_same_shape(const FoveaPairing *p)
+{
+    const FoveaPairingFrame *a = &frame_of(p, FOVEA_DISTORTED, 0)->given,
+                            *b = &frame_of(p, FOVEA_REFERENCE, 0)->given;
+    const double ratio = a->width * a->sample_aspect_ratio / a->height /
+                         (b->width * b->sample_aspect_ratio / b->height);
+
+    if (a->width == b->width && a->height == b->height)
+        return 1;
+    return fabs(ratio - 1) < (a->width == b->width || a->height == b->height
+                                  ? 1e-4
+                                  : 1.01 / MIN(a->width, a->height));
+}
+
+static int refine_on(FoveaPairing *p, const int64_t *numbers, Geometry *g)
+{
+    PicturePair pair;
+    const int status = fovea_load_pair(p, numbers, &pair);
+
+    return status < 0 ? status : fovea_geometry_refine(&pair, g);
+}
+
+/* In a pan, a frame too early or late passes for a shift. The right one fits best. */
+static int try_neighbours(FoveaPairing *p, const Probe *probe, int64_t *numbers, Geometry *best)
+{
+    const int64_t start = numbers[FOVEA_REFERENCE];
+    double least = price_of(p, best) / 1.1;
+
+    for (int direction = -1; direction <= 1; direction += 2) {
+        int64_t pair[SIDES] = { numbers[FOVEA_DISTORTED], start + direction };
+        Geometry g = *best;
+
+        for (int misses = 0;
+             misses < NEIGHBOURS && llabs(pair[1] - start) <= MAX_CLIMB && pair[1] >= 0 &&
+             pair[1] < probe->ends[FOVEA_REFERENCE] && can_measure(p, pair);
+             pair[1] += direction) {
+            const int status = refine_on(p, pair, &g);
+
+            if (status < 0)
+                return status;
+            misses = price_of(p, &g) < least ? 0 : misses + 1;
+            if (misses)
+                continue;
+            least = price_of(p, &g);
+            *best = g;
+            numbers[FOVEA_REFERENCE] = pair[1];
+        }
+    }
+    return FOVEA_OK;
+}
+
+/* Takes a geometry back unless it is clearly better than none, or is a crop with no scaling. */
+static int confirm(FoveaPairing *p, const int64_t *numbers, Geometry *g)
+{
+    const FoveaRect *areas = g->areas;
+    const int is_plain_crop = areas[0].width == areas[1].width &&
+                              areas[0].height == areas[1].height && shift_of(p, g) == 0;
+    Geometry whole = geometry_of(p->registration.pictures);
+    PicturePair pair;
+    int status = FOVEA_OK;
+
+    if (is_whole(p, g) || (status = fovea_load_pair(p, numbers, &pair)) < 0 ||
+        (status = fovea_geometry_measure(&pair, &whole)) < 0)
+        return status;
+    whole.is_precise = g->is_precise;
+    if (g->error > POOR_FIT || g->error > whole.error * (is_plain_crop ? 1 : CLEARLY_LESS))
+        *g = whole;
+    return FOVEA_OK;
+}
+
+/* Fits the geometry to the probe's pair, starting from the one in force. */
+static int fit_probe(FoveaPairing *p, Probe *probe, Geometry *g)
+{
+    *g = geometry_of(p->registration.areas);
+    if (probe->agreement == AGREEMENT_NONE || !can_measure(p, probe->pair))
+        return FOVEA_OK;
+    int status = refine_on(p, probe->pair, g);
+
+    if (status >= 0 && !is_whole(p, g) && !p->matcher.is_fixed)
+        status = try_neighbours(p, probe, probe->pair, g);
+    return status < 0 ? status : confirm(p, probe->pair, g);
+}
+
+/* Looks for matches under another geometry, and takes it if they then fit better. */
+static int try_geometry(FoveaPairing *p, const Geometry *guess, Probe *probe, Geometry *best)
+{
+    const Geometry before = geometry_of(p->registration.areas);
+    Geometry g;
+    Probe other;
+    int status = FOVEA_OK;
+
+    if (same_areas(guess->areas, before.areas))
+        return FOVEA_OK;
+    if ((status = set_areas(p, guess->areas)) < 0 ||
+        (status = fovea_matcher_probe(&p->matcher, p->registrar.level, &other)) < 0 ||
+        (status = fit_probe(p, &other, &g)) < 0)
+        return status;
+    if (g.error > POOR_FIT || price_of(p, &g) > price_of(p, best))
+        return set_areas(p, before.areas);
+    *best = g;
+    *probe = other;
+    return FOVEA_OK;
+}
+
+static int search_pair(FoveaPairing *p, const int64_t *numbers, Probe *probe, Geometry *best)
+{
+    int64_t climbed[SIDES] = { numbers[0], numbers[1] };
+    PicturePair pair;
+    Geometry g;
+    int status = FOVEA_OK;
+
+    if (best->error < GOOD_FIT || !can_measure(p, numbers) ||
+        (status = fovea_load_pair(p, numbers, &pair)) < 0 ||
+        (status = fovea_geometry_search(&pair, &g)) < 0 || g.error > POOR_FIT)
+        return status;
+    if (!p->matcher.is_fixed && (status = try_neighbours(p, probe, climbed, &g)) < 0)
+        return status;
+    return try_geometry(p, &g, probe, best);
+}
+
+static int64_t first_detailed(const FoveaPairing *p, FoveaSide side, int64_t end)
+{
+    int64_t number = 0;
+
+    while (number + 1 < end && frame_of(p, side, number)->variance < DETAILED_VARIANCE)
+        number++;
+    return number;
+}
+
+/* For when the pictures do not match as they lie. Either video may have a leader. */
+static int search_geometry(FoveaPairing *p, Probe *probe, Geometry *best)
+{
+    const int64_t ends[SIDES] = { probe->ends[0], probe->ends[1] };
+    const int64_t heads[SIDES] = { first_detailed(p, 0, ends[0]), first_detailed(p, 1, ends[1]) };
+    const int64_t lasts[SIDES] = { ends[0] - 1, ends[1] - 1 };
+    const int is_reshaped = !has_same_shape(p);
+    const int steps = p->matcher.is_fixed ? 0 : (probe->is_widest ? SWEEP_PAIRS : is_reshaped);
+    PicturePair pair;
+    Geometry bars;
+    int status = FOVEA_OK;
+
+    if (can_measure(p, lasts) && ((status = fovea_load_pair(p, lasts, &pair)) < 0 ||
+                                  (status = fovea_geometry_from_bars(&pair, &bars)) < 0 ||
+                                  (status = try_geometry(p, &bars, probe, best)) < 0))
+        return status;
+    if (!p->registrar.has_searched && can_measure(p, heads)) {
+        p->registrar.has_searched = 1;
+        status = search_pair(p, heads, probe, best);
+    }
+    for (int i = 0; i < SIDES * steps && status >= 0; i++) {
+        int64_t numbers[SIDES] = { heads[0], heads[1] };
+        const int side = i % SIDES;
+
+        numbers[side] += (lasts[side] - heads[side]) * (i / SIDES + 1) / steps;
+        status = search_pair(p, numbers, probe, best);
+    }
+    return status;
+}
+
+/* Sets the areas from this window. `is_settled` tells whether a wider one is not needed. */
+static int find_geometry(FoveaPairing *p, Probe *probe, int *is_settled)
+{
+    Registrar *r = &p->registrar;
+    Geometry g;
+    int status = fit_probe(p, probe, &g);
+
+    if (status >= 0 && g.error > POOR_FIT && probe->agreement != AGREEMENT_FLAT)
+        status = search_geometry(p, probe, &g);
+    if (status < 0)
+        return status;
+    const int is_matched = probe->agreement != AGREEMENT_NONE,
+              is_plain = !can_measure(p, probe->pair);
+
+    if (is_whole(p, &g))
+        *is_settled = is_matched && (has_same_shape(p) || (g.is_precise && g.error < POOR_FIT));
+    else
+        *is_settled = g.is_precise && g.error < GOOD_FIT && shift_of(p, &g) < SMALL_SHIFT;
+    r->geometry_checks =
+        is_whole(p, &g) && (is_plain || !g.is_precise) && is_matched ? LATE_CHECKS : 0;
+    p->registration.knows_areas = g.error < POOR_FIT;
+    if (*is_settled || (g.error < POOR_FIT && price_of(p, &g) < price_of(p, &r->fallback)))
+        r->fallback = g;
+    /* A shift must not hide a match in time that lies further off. */
+    if (!*is_settled && !probe->is_widest && shift_of(p, &r->fallback) >= SMALL_SHIFT)
+        return set_areas(p, p->registration.pictures);
+    return set_areas(p, r->fallback.areas);
+}
+
+/* ---- The order of it all ---- */
+
+static int has_given_areas(const FoveaPairing *p)
+{
+    return p->params.areas[0].width > 0 || p->params.areas[1].width > 0;
+}
+
+static int only_reference_is_interlaced(const FoveaPairing *p)
+{
+    return p->params.deinterlace && frame_of(p, FOVEA_REFERENCE, 0)->given.is_interlaced &&
+           !frame_of(p, FOVEA_DISTORTED, 0)->given.is_interlaced;
+}
+
+/* Returns FOVEA_END if this window was enough. */
+static int examine_window(FoveaPairing *p)
+{
+    FoveaRegistration *result = &p->registration;
+    Probe probe;
+    int is_settled = 1;
+    int status = matcher_result(p, fovea_matcher_probe(&p->matcher, p->registrar.level, &probe));
+
+    if (status != FOVEA_OK ||
+        (!has_given_areas(p) && (status = find_geometry(p, &probe, &is_settled)) < 0))
+        return status;
+    const int is_matched = probe.agreement != AGREEMENT_NONE;
+
+    if (is_matched && p->params.deinterlace && !result->knows_fields &&
+        can_measure(p, probe.pair) &&
+        !frame_of(p, FOVEA_DISTORTED, probe.pair[FOVEA_DISTORTED])->given.is_interlaced &&
+        (status = fovea_find_deinterlacer(p, probe.pair, probe.ends)) < 0)
+        return status;
+    if (result->fields.deinterlacer)
+        return FOVEA_END;
+    const int lacks_fields = only_reference_is_interlaced(p) && !result->knows_fields;
+    const int is_last = probe.is_widest || (p->matcher.is_fixed && !is_matched);
+
+    if (!is_last && (!is_settled || !is_matched || lacks_fields))
+        return FOVEA_OK;
+    if (lacks_fields)
+        result->fields = fovea_guess_deinterlacer(p);
+    p->matcher.level = probe.is_proven ? p->registrar.level : 0;
+    status = is_matched ? fovea_infer_tags(p, probe.pair) : FOVEA_OK;
+    return status < 0 ? status : FOVEA_END;
+}
+
+int fovea_pairing_register(FoveaPairing *p, const FoveaRegistration **registration)
+{
+    Registrar *r = &p->registrar;
+    int status = FOVEA_OK;
+
+    *registration = r->is_done ? &p->registration : NULL;
+    if (r->is_done)
+        return FOVEA_OK;
+    p->wants[FOVEA_DISTORTED] = p->wants[FOVEA_REFERENCE] = 0;
+    if (!r->has_started) {
+        has_frame(p, FOVEA_DISTORTED, 0);
+        has_frame(p, FOVEA_REFERENCE, 0);
+        if ((status = fovea_compare_frame_rates(p)) != FOVEA_OK)
+            return status;
+        r->has_started = 1;
+        r->fallback = geometry_of(p->registration.areas);
+    }
+    if (looks_at_pictures(p) && p->queues[FOVEA_DISTORTED].end && p->queues[FOVEA_REFERENCE].end) {
+        while ((status = examine_window(p)) == FOVEA_OK)
+            r->level++;
+        if (status != FOVEA_END)
+            return status;
+    }
+    p->registration.knows_areas |= has_given_areas(p);
+    r->is_done = 1;
+    *registration = &p->registration;
+    return FOVEA_OK;
+}
+
+/* The scores have begun at the full size, so another geometry comes too late. */
+static int check_geometry(FoveaPairing *p, const int64_t *numbers)
+{
+    Geometry g = geometry_of(p->registration.areas);
+    int status = refine_on(p, numbers, &g);
+
+    if (status < 0 || (status = confirm(p, numbers, &g)) < 0)
+        return status;
+    p->registrar.geometry_checks = g.is_precise ? 0 : p->registrar.geometry_checks - 1;
+    if (is_whole(p, &g) || !g.is_precise || g.error > GOOD_FIT || shift_of(p, &g) >= SMALL_SHIFT)
+        return FOVEA_OK;
+    p->stats.late_areas[FOVEA_DISTORTED] = g.areas[FOVEA_DISTORTED];
+    p->stats.late_areas[FOVEA_REFERENCE] = g.areas[FOVEA_REFERENCE];
+    return FOVEA_ERROR_UNSUPPORTED;
+}
+
+int fovea_registration_review(FoveaPairing *p, const int64_t *numbers)
+{
+    Registrar *r = &p->registrar;
+    const double second = floor(frame_of(p, FOVEA_REFERENCE, numbers[FOVEA_REFERENCE])->given.time);
+    const int is_first_detail = r->geometry_checks == LATE_CHECKS;
+    const int is_due = second != r->reviewed_second;
+    int status = FOVEA_OK;
+
+    if (frame_of(p, FOVEA_DISTORTED, numbers[FOVEA_DISTORTED])->match.is_unmatched)
+        return FOVEA_OK;
+    r->reviewed_second = second;
+    if (r->geometry_checks && (is_due || is_first_detail) && can_measure(p, numbers))
+        status = check_geometry(p, numbers);
+    return status < 0 || !is_due ? status : fovea_infer_tags(p, numbers);
+}

@@ -1,0 +1,286 @@
+/* Where a range, a matrix or an HDR transfer curve is not tagged, the pictures choose one. */
+#include <math.h>
+
+#include "sync/context.h"
+
+/* ITU-T H.273 */
+enum {
+    MATRIX_BT709 = 1,
+    MATRIX_BT601 = 5,
+    MATRIX_SMPTE170M = 6,
+    MATRIX_BT2020 = 9,
+    TRANSFER_PQ = 16,
+    TRANSFER_HLG = 18,
+};
+
+enum {
+    COLUMNS = 32,
+    ROWS = 18,
+    CELLS = COLUMNS * ROWS,
+    MATRICES = 3,
+};
+
+/* In squared 8-bit steps. */
+#define CLEAR_DIFFERENCE 0.25
+#define ROUNDING_ERROR   0.7
+
+static const struct {
+    int code;
+    float red, blue;
+} matrices[MATRICES] = { { MATRIX_BT601, 0.299F, 0.114F },
+                         { MATRIX_BT709, 0.2126F, 0.0722F },
+                         { MATRIX_BT2020, 0.2627F, 0.0593F } };
+
+/* How a side's samples are read. The matrix is a place in `matrices`. */
+typedef struct Reading {
+    int matrix, is_full;
+} Reading;
+
+typedef struct Samples {
+    const Thumbnail *planes[SIDES];
+    int is_rgb[SIDES];
+    Thumbnail luma[SIDES]; /* these two are of the latest readings */
+    float values[SIDES][PLANES][CELLS];
+} Samples;
+
+/* Its place in `matrices`, or -1. */
+static int find_matrix(int code)
+{
+    for (int i = 0; i < MATRICES; i++)
+        if (matrices[i].code == (code == MATRIX_SMPTE170M ? MATRIX_BT601 : code))
+            return i;
+    return -1;
+}
+
+const char *fovea_matrix_name(int matrix)
+{
+    return matrix == MATRIX_BT709 ? "BT.709" : (matrix == MATRIX_BT2020 ? "BT.2020" : "BT.601");
+}
+
+const char *fovea_transfer_name(int transfer)
+{
+    return transfer == TRANSFER_PQ ? "PQ" : "HLG";
+}
+
+/* Converts a side to limited-range BT.709. */
+static void read_side(Samples *s, FoveaSide side, Reading reading)
+{
+    const Thumbnail *planes = s->planes[side];
+    const float kr = matrices[reading.matrix].red, kb = matrices[reading.matrix].blue;
+    const float to_r = matrices[1].red, to_b = matrices[1].blue;
+
+    for (int i = 0; i < CELLS; i++) {
+        float r = planes[0].values[i] / 255, g = planes[1].values[i] / 255,
+              b = planes[2].values[i] / 255;
+
+        if (!s->is_rgb[side]) {
+            const float y = reading.is_full ? r : (planes[0].values[i] - 16) / 219;
+            const float chroma_range = reading.is_full ? 255 : 224;
+
+            r = y + 2 * (1 - kr) * (planes[2].values[i] - 128) / chroma_range;
+            b = y + 2 * (1 - kb) * (planes[1].values[i] - 128) / chroma_range;
+            g = (y - kr * r - kb * b) / (1 - kr - kb);
+        }
+        const float y = to_r * r + (1 - to_r - to_b) * g + to_b * b;
+
+        s->values[side][0][i] = 219 * y;
+        s->values[side][1][i] = 112 * (b - y) / (1 - to_b);
+        s->values[side][2][i] = 112 * (r - y) / (1 - to_r);
+    }
+}
+
+typedef struct Rating {
+    double error, luma_error;
+    LinearFit fit; /* of the luma: what any other contrast and brightness would leave */
+} Rating;
+
+static Rating rate(Samples *s, const Reading *readings)
+{
+    Rating rating = { .error = 0 };
+
+    for (int side = 0; side < SIDES; side++) {
+        read_side(s, side, readings[side]);
+        s->luma[side] = (Thumbnail){ COLUMNS, ROWS, s->values[side][0], 0 };
+    }
+    for (int plane = 0; plane < PLANES; plane++) {
+        float sum = 0;
+
+        for (int i = 0; i < CELLS; i++)
+            sum += (s->values[0][plane][i] - s->values[1][plane][i]) *
+                   (s->values[0][plane][i] - s->values[1][plane][i]);
+        rating.error += sum / CELLS * (plane ? 0.25 : 1);
+        rating.luma_error = plane ? rating.luma_error : rating.error;
+    }
+    rating.fit = fovea_thumbnail_fit(&s->luma[FOVEA_REFERENCE], &s->luma[FOVEA_DISTORTED]);
+    return rating;
+}
+
+/* Whether a reading leaves far less error than another, and no more than coding explains. */
+static int is_clearly_better(const Rating *a, const Rating *b)
+{
+    return a->error < 0.5 * b->error && b->error - a->error > CLEAR_DIFFERENCE &&
+           a->luma_error < 2 * a->fit.error + ROUNDING_ERROR &&
+           a->fit.error < 0.05 * a->fit.variance + ROUNDING_ERROR;
+}
+
+/*
+ * Without a tag, a side has what the pictures have said before, or else the other's. Only a
+ * reference never takes full range from the other, since encoders tag that and seldom the opposite.
+ */
+static void current_readings(const FoveaPairing *p, const FoveaTags *tags, const int *is_rgb,
+                             Reading *readings)
+{
+    const FoveaTags *inferred = p->registration.tags;
+    int codes[SIDES];
+    FoveaColorRange ranges[SIDES];
+
+    for (int side = 0; side < SIDES; side++) {
+        codes[side] =
+            is_rgb[side] ? 0 : (tags[side].matrix ? tags[side].matrix : inferred[side].matrix);
+        ranges[side] =
+            is_rgb[side] ? 0 : (tags[side].range ? tags[side].range : inferred[side].range);
+    }
+    for (int side = 0; side < SIDES; side++) {
+        const int code = codes[side] ? codes[side] : codes[!side];
+
+        readings[side].matrix = code ? find_matrix(code) : 0;
+        readings[side].is_full =
+            (ranges[side] || side == FOVEA_REFERENCE ? ranges[side] : ranges[!side]) ==
+            FOVEA_RANGE_FULL;
+    }
+}
+
+/* Tries every reading of the sides' untagged properties. A change must be worth its while. */
+static Rating find_best(Samples *s, const FoveaTags *tags, const Reading *current, Reading *best)
+{
+    enum {
+        CHOICES = 2 * MATRICES
+    };
+    Rating best_rating = { .error = INFINITY };
+    double least = INFINITY;
+
+    for (int choice = 0; choice < CHOICES * CHOICES; choice++) {
+        const Reading readings[SIDES] = { { choice % CHOICES / 2, choice % 2 },
+                                          { choice / CHOICES / 2, choice / CHOICES % 2 } };
+        double factor = 1;
+
+        for (int side = 0; side < SIDES; side++) {
+            if (readings[side].matrix != current[side].matrix)
+                factor *= tags[side].matrix || s->is_rgb[side] ? INFINITY
+                                                               : 1.2 + 0.1 * readings[side].matrix;
+            if (readings[side].is_full != current[side].is_full)
+                factor *= tags[side].range || s->is_rgb[side] ? INFINITY : 1.4;
+        }
+        if (isinf(factor))
+            continue;
+        const Rating rating = rate(s, readings);
+
+        if ((rating.error + 0.02) * factor < least) {
+            least = (rating.error + 0.02) * factor;
+            best_rating = rating;
+            best[0] = readings[0];
+            best[1] = readings[1];
+        }
+    }
+    return best_rating;
+}
+
+static void adopt(FoveaPairing *p, const Samples *s, const FoveaTags *tags, const Reading *current,
+                  const Reading *best)
+{
+    const int changes_matrix =
+        best[0].matrix != current[0].matrix || best[1].matrix != current[1].matrix;
+    const int changes_range =
+        best[0].is_full != current[0].is_full || best[1].is_full != current[1].is_full;
+
+    for (int side = 0; side < SIDES; side++) {
+        FoveaTags *inferred = &p->registration.tags[side];
+
+        if (changes_matrix && !tags[side].matrix && !s->is_rgb[side])
+            inferred->matrix = matrices[best[side].matrix].code;
+        if (changes_range && !tags[side].range && !s->is_rgb[side])
+            inferred->range = best[side].is_full ? FOVEA_RANGE_FULL : FOVEA_RANGE_LIMITED;
+    }
+}
+
+/* The matrix that the distorted pictures have against their tag, or 0. */
+static int contradicting_matrix(Samples *s, const Reading *current, const Rating *rating)
+{
+    Rating best = *rating;
+    int code = 0;
+
+    for (int matrix = 0; matrix < MATRICES; matrix++) {
+        const Reading readings[SIDES] = { { matrix, current[FOVEA_DISTORTED].is_full },
+                                          current[FOVEA_REFERENCE] };
+        const Rating other = rate(s, readings);
+
+        if (other.error < best.error && other.error < 0.25 * rating->error &&
+            is_clearly_better(&other, rating)) {
+            best = other;
+            code = matrices[matrix].code;
+        }
+    }
+    return code;
+}
+
+/* Equal code values mean that only the tag was lost; a tone map changes them. */
+static void infer_transfer(FoveaPairing *p, const FoveaTags *tags, const Rating *rating)
+{
+    const int is_same = rating->luma_error < 2 + 0.02 * rating->fit.variance;
+    const int is_related =
+        rating->fit.variance > DETAILED_VARIANCE && rating->fit.error < 0.2 * rating->fit.variance;
+
+    for (int side = 0; side < SIDES; side++) {
+        const int other = tags[!side].transfer;
+
+        if (!tags[side].transfer && (other == TRANSFER_PQ || other == TRANSFER_HLG) &&
+            (is_same || is_related))
+            p->registration.tags[side].transfer = is_same ? other : 0;
+    }
+}
+
+int fovea_infer_tags(FoveaPairing *p, const int64_t *numbers)
+{
+    Samples s;
+    FoveaTags tags[SIDES];
+    Reading current[SIDES], best[SIDES];
+    PicturePair pair;
+    int status = fovea_load_pair(p, numbers, &pair);
+
+    for (int side = 0; side < SIDES && status >= 0; side++) {
+        const FoveaPicture *picture = &pair.pictures[side];
+        const ThumbnailSpec spec = { fovea_common_area(p, side, picture), COLUMNS, ROWS, 1 };
+
+        if (picture->layout == FOVEA_LAYOUT_GRAY)
+            return FOVEA_OK;
+        tags[side] = frame_of(p, side, numbers[side])->given.tags;
+        s.planes[side] = &p->scratch[side * PLANES];
+        s.is_rgb[side] = picture->layout == FOVEA_LAYOUT_RGB;
+        status = fovea_thumbnail_planes(&p->thumbnailer, &p->scratch[side * PLANES], PLANES,
+                                        picture, &spec);
+    }
+    if (status < 0)
+        return status;
+    current_readings(p, tags, s.is_rgb, current);
+    if (current[0].matrix < 0 || current[1].matrix < 0)
+        return FOVEA_OK;
+    Rating rating = rate(&s, current);
+
+    p->registrar.contradicted_matrix = 0;
+    if (rating.error > CLEAR_DIFFERENCE) {
+        const Rating other = find_best(&s, tags, current, best);
+
+        if (is_clearly_better(&other, &rating)) {
+            adopt(p, &s, tags, current, best);
+            rating = other;
+        } else if (tags[FOVEA_DISTORTED].matrix && !s.is_rgb[FOVEA_DISTORTED]) {
+            p->registrar.contradicted_matrix = contradicting_matrix(&s, current, &rating);
+        }
+    }
+    if (!tags[FOVEA_DISTORTED].range && !s.is_rgb[FOVEA_DISTORTED] &&
+        current[FOVEA_DISTORTED].is_full && !p->registration.tags[FOVEA_DISTORTED].range &&
+        rating.luma_error < 2 * rating.fit.error + ROUNDING_ERROR)
+        p->registration.tags[FOVEA_DISTORTED].range = FOVEA_RANGE_FULL;
+    infer_transfer(p, tags, &rating);
+    return FOVEA_OK;
+}
