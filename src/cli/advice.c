@@ -4,16 +4,14 @@
 // NOLINTBEGIN(bugprone-suspicious-missing-comma): long strings span lines
 // clang-format off
 static const char *const advice[] = {
-    [FOVEA_DIAGNOSTIC_OUT_OF_STEP] =
-        ". --align N follows lost and added frames, and --sync index ignores wrong time stamps",
+    [FOVEA_DIAGNOSTIC_NO_MATCH] =
+        ". --source-filter can repeat what was done to it",
     [FOVEA_DIAGNOSTIC_LEVELS_DIFFER] =
         ", and --encode-filter setparams=range=tv or pc can correct it. VMAF rewards higher "
         "contrast",
     [FOVEA_DIAGNOSTIC_REFERENCE_SOFTER] =
         ": the source comes first. Otherwise the encode is sharpened or noisy; the NEG and v1 "
         "models do not reward that",
-    [FOVEA_DIAGNOSTIC_RATES_DIFFER] =
-        ". If it was only retimed, pair the frames with --sync index",
     [FOVEA_DIAGNOSTIC_INTERLACING_DIFFERS] =
         ": give the same filter, such as bwdif, with --{role=reference|source|encode}-filter",
     [FOVEA_DIAGNOSTIC_TRANSFERS_DIFFER] =
@@ -43,7 +41,8 @@ static const char *const advice[] = {
 
 const char *comparison_advice(const Comparison *c, FoveaDiagnosticCode code)
 {
-    if (c && c->settings[SETTING_ALIGN] && code == FOVEA_DIAGNOSTIC_OUT_OF_STEP)
-        return ". Try a larger --align";
+    if (c && (c->settings[SETTING_ALIGN] || c->settings[SETTING_SYNC]) &&
+        (code == FOVEA_DIAGNOSTIC_OUT_OF_STEP || code == FOVEA_DIAGNOSTIC_NO_MATCH))
+        return ". Leave out --align and --sync, and the pictures decide";
     return (int)code < COUNT_OF(advice) ? advice[code] : NULL;
 }

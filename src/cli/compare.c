@@ -1,6 +1,8 @@
 /* `fovea compare`. */
 #include <getopt.h>
 
+#include <libavutil/avstring.h>
+
 #include "cli/comparison.h"
 #include "cli/options.h"
 
@@ -23,7 +25,9 @@ static const char usage[] =
     "  --backend NAME      score on cpu, cuda, vulkan or opencl\n"
     "  --threads N         for the scores and for each decoder [one for each core]\n"
     "  --sync MODE         pair frames by auto, time or index [auto]\n"
-    "  --align N           follow up to N lost or added frames in a row\n"
+    "  --hold MODE         score the frame still on screen in a gap: auto, 1 or 0 [auto]\n"
+    "  --align MODE        auto; N to follow only so many lost or added frames in a row; or 0 to\n"
+    "                      trust time stamps, sizes and tags [auto]\n"
     "  --subsample N       score one frame in N\n"
     "  --scaler NAME       bicubic, lanczos, bilinear and others [bicubic]\n"
     "  --metric-options L  METRIC.OPTION=VALUE, joined by '|'\n"
@@ -34,6 +38,25 @@ static const char usage[] =
     "  --size WxH          of raw video [from its name]\n"
     "  --raw-pix-fmt NAME  of raw video [from its name, or yuv420p]\n"
     "  --frame-rate R      of raw video and image sequences [from the name, or another input's]\n";
+
+/* "auto" is the default, and is stored as that. */
+static int check_settings(Comparison *c)
+{
+    const char **settings = c->settings;
+    int number = 0;
+
+    for (Setting i = SETTING_HOLD; i <= SETTING_ALIGN; i++)
+        if (settings[i] && !strcmp(settings[i], "auto"))
+            settings[i] = NULL;
+    if (settings[SETTING_HOLD] && !av_match_name(settings[SETTING_HOLD], "0,1"))
+        return cli_fail("--hold takes auto, 1 or 0, not '%s'", settings[SETTING_HOLD]);
+    if (settings[SETTING_ALIGN] &&
+        cli_parse_number(&number, "align", settings[SETTING_ALIGN], 0, FOVEA_MAX_ALIGN))
+        return EXIT_BAD_INPUT;
+    if (settings[SETTING_SUBSAMPLE])
+        return cli_parse_number(&number, "subsample", settings[SETTING_SUBSAMPLE], 1, INT_MAX);
+    return 0;
+}
 
 static int check_segment(Comparison *c, const Destinations *to, const char *segment)
 {
@@ -56,7 +79,7 @@ static int check_segment(Comparison *c, const Destinations *to, const char *segm
             return EXIT_BAD_INPUT;
     }
     if (!comparison_can_seek(c) || c->settings[SETTING_SUBSAMPLE])
-        return cli_fail("--segment cannot go with --align, --subsample or --sync, which need "
+        return cli_fail("--segment cannot go with --subsample or --sync, which need "
                         "every frame from the start");
     return 0;
 }
@@ -79,6 +102,7 @@ static int compare(Comparison *c, int argc, char **argv)
         { "backend", .text = &c->settings[SETTING_BACKEND] },
         { "threads", .whole = &c->feed.threads, .least = 1, .most = FOVEA_MAX_THREADS },
         { "sync", .text = &c->settings[SETTING_SYNC] },
+        { "hold", .text = &c->settings[SETTING_HOLD] },
         { "align", .text = &c->settings[SETTING_ALIGN] },
         { "subsample", .text = &c->settings[SETTING_SUBSAMPLE] },
         { "scaler", .text = &c->settings[SETTING_SCALER] },
@@ -100,10 +124,8 @@ static int compare(Comparison *c, int argc, char **argv)
     if (count < 1 || count > FOVEA_MAX_RENDITIONS)
         return cli_fail("give a source and from 1 to %d encodes; see 'fovea compare --help'",
                         FOVEA_MAX_RENDITIONS);
-    for (Setting i = SETTING_ALIGN; i <= SETTING_SUBSAMPLE; i++)
-        if (c->settings[i] && cli_parse_number(&(int){ 0 }, setting_names[i], c->settings[i], 1,
-                                               i == SETTING_ALIGN ? FOVEA_MAX_ALIGN : INT_MAX))
-            return EXIT_BAD_INPUT;
+    if (check_settings(c))
+        return EXIT_BAD_INPUT;
     c->source.path = argv[optind];
     for (; c->count < count; c->count++) {
         Video *encode = &c->encodes[c->count].video;

@@ -7,8 +7,9 @@
 #include <libavfilter/fovea/host.h>
 #include <libavutil/opt.h>
 
-const char *const setting_names[SETTINGS] = { "metrics", "model", "metric_options", "scaler",
-                                              "gate",    "sync",  "align",          "subsample",
+const char *const setting_names[SETTINGS] = { "metrics", "model", "metric_options",
+                                              "scaler",  "gate",  "sync",
+                                              "hold",    "align", "subsample",
                                               "backend", "map" };
 
 int outcome_note(Outcome *o, FoveaReportNote kind, const char *format, ...)
@@ -31,14 +32,24 @@ int outcome_note(Outcome *o, FoveaReportNote kind, const char *format, ...)
     return json_array_append_new(o->notes[kind], text) ? cli_fail("out of memory") : 0;
 }
 
+static int is_auto(const Comparison *c, Setting setting)
+{
+    return !c->settings[setting] || !strcasecmp(c->settings[setting], "auto");
+}
+
+static int looks_at_pictures(const Comparison *c)
+{
+    return is_auto(c, SETTING_ALIGN) || strtol(c->settings[SETTING_ALIGN], NULL, 10) != 0;
+}
+
 int comparison_can_seek(const Comparison *c)
 {
-    const char *sync = c->settings[SETTING_SYNC];
     int needs_start = c->source.has_jumps || c->source.options.filter;
 
     for (int i = 0; i < c->count; i++)
-        needs_start |= c->encodes[i].video.has_jumps || c->encodes[i].video.options.filter;
-    return !needs_start && !c->settings[SETTING_ALIGN] && (!sync || !strcasecmp(sync, "auto"));
+        needs_start |= c->encodes[i].video.has_jumps || c->encodes[i].video.options.filter ||
+                       c->encodes[i].alignment.needs_start;
+    return !needs_start && is_auto(c, SETTING_SYNC);
 }
 
 /* ---- The inputs ---- */
@@ -101,9 +112,9 @@ static int open_readers(Comparison *c)
 /* The time up to which a source that is read from its start is needed. */
 static double source_end(const Comparison *c)
 {
-    const int look_ahead = c->settings[SETTING_ALIGN] ? 4 * FOVEA_MAX_ALIGN : 0; /* frames */
+    const double frames = 4 * FOVEA_MAX_ALIGN / av_q2d(c->readers[c->count].rate);
 
-    return c->end + look_ahead / av_q2d(c->readers[c->count].rate);
+    return c->end + (looks_at_pictures(c) ? MAX(frames, FOVEA_MAX_SEARCH_SECONDS) : 0);
 }
 
 /* The source goes first, and tells how far back the encodes are needed. */
@@ -122,7 +133,8 @@ static int choose_range(Comparison *c)
             c->readers[c->count].end = source_end(c);
         return status;
     }
-    double context = c->start;
+    const int pre_roll = looks_at_pictures(c) ? FOVEA_PAIRING_PRE_ROLL : 0;
+    double context = c->start - (c->start > 0 ? pre_roll / av_q2d(c->readers[c->count].rate) : 0);
 
     for (int input = c->count; input >= 0 && !status; input--) {
         double own = context;
@@ -130,6 +142,7 @@ static int choose_range(Comparison *c)
         status = reader_choose_range(&c->readers[input], &own, c->start > 0 ? c->start : -INFINITY,
                                      c->end > 0 ? c->end : INFINITY);
         context = input == c->count ? own : context;
+        c->readers[input].reads_on = looks_at_pictures(c);
     }
     return status;
 }
@@ -152,10 +165,10 @@ static int set_options(const Comparison *c, AVFilterContext *filter)
     return ret < 0 ? ret : avfilter_init_str(filter, NULL);
 }
 
-static int build_graph(Comparison *c, AVFilterContext **quality)
+static int build_graph(Comparison *c)
 {
     Feed *f = &c->feed;
-    AVFilterContext *filter = *quality = feed_add_filter(f, "quality");
+    AVFilterContext *filter = c->filter = feed_add_filter(f, "quality");
     AVFilterContext *split = c->settings[SETTING_MAP] ? feed_add_filter(f, "split") : NULL;
     char trim[64] = "";
 
@@ -163,8 +176,10 @@ static int build_graph(Comparison *c, AVFilterContext **quality)
         (split && ((f->error = avfilter_init_str(split, NULL)) < 0 ||
                    (f->error = avfilter_link(split, 0, filter, c->count)) < 0)))
         return feed_configure(f);
-    for (int i = 0; i < c->count; i++)
+    for (int i = 0; i < c->count; i++) {
+        ff_fovea_set_hints(filter, i, &c->encodes[i].alignment.hints);
         feed_add_input(f, &c->readers[i], "", filter, i);
+    }
     /* A filter can change times, so the reader cannot tell where the range ends. */
     if (c->end > 0 && c->source.options.filter)
         snprintf(trim, sizeof(trim), "trim=duration=%f,", source_end(c) + 1);
@@ -174,6 +189,90 @@ static int build_graph(Comparison *c, AVFilterContext **quality)
     if (split)
         feed_add_output(f, split, 1);
     return feed_configure(f);
+}
+
+/* ---- While it runs ---- */
+
+static void stop_at_range_end(Comparison *c)
+{
+    for (int i = 0; i <= c->count; i++)
+        c->readers[i].reads_on = 0;
+}
+
+/* Pairing looks ahead as far as it needs to, until the source frames that it passes on leave the
+ * range. */
+static int take_source_frame(void *opaque, int output, AVFrame *frame)
+{
+    Comparison *c = opaque;
+
+    if (c->end > 0 && reader_time(&c->readers[c->count], frame->pts) >= c->end)
+        c->outputs_past_end |= UINT64_C(1) << output;
+    if (av_popcount64(c->outputs_past_end) == c->count)
+        stop_at_range_end(c);
+    return 0;
+}
+
+/* Returns FEED_STOPPED if the encode has new hints. */
+static int update_hints(Comparison *c, int index)
+{
+    const FoveaPairingStats *stats = ff_fovea_pairing_stats(c->filter, index);
+    Alignment *a = &c->encodes[index].alignment;
+
+    if (stats && stats->late_areas->width) {
+        memcpy(a->hints.areas, stats->late_areas, sizeof(a->hints.areas));
+        return FEED_STOPPED;
+    }
+    if (!stats || !stats->lost_start || a->was_searched || c->segments ||
+        !is_auto(c, SETTING_ALIGN))
+        return 0;
+    a->was_searched = 1;
+    if (comparison_find_offset(c, index, &a->hints.offset))
+        return EXIT_BAD_INPUT;
+    return a->hints.offset != 0 ? FEED_STOPPED : 0;
+}
+
+static int update_all_hints(void *opaque)
+{
+    int status = 0;
+
+    for (int i = 0; i < ((Comparison *)opaque)->count && !status; i++)
+        status = update_hints(opaque, i);
+    return status;
+}
+
+static int can_start_again(const Comparison *c)
+{
+    for (int i = 0; i <= c->count; i++)
+        if (!reader_can_reopen(&c->readers[i]))
+            return 0;
+    return 1;
+}
+
+/* Returns FEED_STOPPED if it must start again. */
+static int run_graph(Comparison *c)
+{
+    int status = open_readers(c);
+
+    if (!status && (!c->feed.opaque || c->feed.opaque == c)) {
+        c->feed.opaque = c;
+        c->feed.take = c->segments ? take_source_frame : NULL;
+        c->feed.check = can_start_again(c) ? update_all_hints : NULL;
+    }
+    if (!status && (c->segments || c->end > 0))
+        status = choose_range(c);
+    status = status ? status : build_graph(c);
+    status = status ? status : feed_run(&c->feed);
+    stop_at_range_end(c);
+    return status;
+}
+
+static void close_graph(Comparison *c)
+{
+    feed_free(&c->feed);
+    for (int i = 0; i <= c->count; i++)
+        reader_close(&c->readers[i]);
+    av_buffer_unref(&c->device);
+    c->outputs_past_end = 0;
 }
 
 /* ---- The outcomes ---- */
@@ -208,8 +307,25 @@ static void describe(Video *video, const Reader *r, const AVFilterLink *link)
                       .options = r->options };
 }
 
-static int gather(Comparison *c, const AVFilterContext *filter, int index)
+static void take_alignment(Outcome *o, const FoveaPairingStats *stats,
+                           const FoveaRegistration *found)
 {
+    Alignment *a = &o->alignment;
+
+    a->needs_start = stats->has_moved || o->result.is_deinterlaced;
+    a->compared = stats->compared;
+    a->unmatched = stats->unmatched;
+    memcpy(a->checksums, stats->checksums, sizeof(a->checksums));
+    for (int side = 0; side < 2; side++) {
+        a->areas[side] = found->areas[side];
+        a->needs_start |=
+            found->tags[side].matrix || found->tags[side].range || found->tags[side].transfer;
+    }
+}
+
+static int gather(Comparison *c, int index)
+{
+    const AVFilterContext *filter = c->filter;
     Outcome *o = &c->encodes[index];
     const FoveaDiagnostics *found = ff_fovea_result_diagnostics(filter);
     int status = 0;
@@ -217,6 +333,9 @@ static int gather(Comparison *c, const AVFilterContext *filter, int index)
     o->result = ff_fovea_rendition_result(filter, index);
     if (o->result.quality && fovea_diagnostics_status(found) < 0)
         return cli_fail("out of memory");
+    if (o->result.quality)
+        take_alignment(o, ff_fovea_pairing_stats(filter, index),
+                       ff_fovea_registration(filter, index));
     for (const FoveaDiagnostic *d = NULL; !status && (d = fovea_diagnostics_next(found, d));)
         if (d->rendition == index || d->rendition == FOVEA_ALL_RENDITIONS)
             status = outcome_diagnose(o, c, d);
@@ -232,33 +351,28 @@ static int gather(Comparison *c, const AVFilterContext *filter, int index)
 
 int comparison_run(Comparison *c)
 {
-    AVFilterContext *filter = NULL;
+    int status = 0;
 
     avfilter_fovea_attach(); /* a failed gate is then no error of the graph's */
-    int status = open_readers(c);
-
-    if (!status && (c->segments || c->end > 0))
-        status = choose_range(c);
-    status = status ? status : build_graph(c, &filter);
-    status = status ? status : feed_run(&c->feed);
-    for (int i = 0; i <= c->count && !status && filter; i++) {
+    while ((status = run_graph(c)) == FEED_STOPPED) {
+        close_graph(c);
+        cli_cause(0);
+    }
+    for (int i = 0; i <= c->count && !status; i++) {
         /* A filter such as trim stops reading too, and the bit rate is of the whole file. */
         const int is_filtered = c->readers[i].options.filter && c->end == 0;
 
         status = c->segments || is_filtered ? read_the_rest(&c->readers[i]) : 0;
-        describe(video_of(c, i), &c->readers[i], filter->inputs[i]);
+        describe(video_of(c, i), &c->readers[i], c->filter->inputs[i]);
     }
     for (int i = 0; i < c->count && !status; i++)
-        status = gather(c, filter, i);
+        status = gather(c, i);
     return status;
 }
 
 void comparison_free(Comparison *c)
 {
-    feed_free(&c->feed);
-    for (int i = 0; i <= c->count; i++)
-        reader_close(&c->readers[i]);
+    close_graph(c);
     for (int i = 0; i < c->count; i++)
         outcome_free_notes(&c->encodes[i]);
-    av_buffer_unref(&c->device);
 }

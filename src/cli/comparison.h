@@ -18,6 +18,7 @@ typedef enum Setting {
     SETTING_SCALER,
     SETTING_GATE,
     SETTING_SYNC,
+    SETTING_HOLD,
     SETTING_ALIGN,
     SETTING_SUBSAMPLE,
     SETTING_BACKEND,
@@ -42,8 +43,19 @@ static inline double video_kbps(const Video *video)
     return video->seconds > 0 ? 8e-3 * (double)video->bytes / video->seconds : 0;
 }
 
+/* What pairing has found out about an encode. */
+typedef struct Alignment {
+    PairingHints hints; /* for the next run */
+    int was_searched;   /* by comparison_find_offset() */
+    FoveaRect areas[2]; /* that were scored, by FoveaSide */
+    int needs_start;    /* time stamps, tags and those areas alone would give other pairs */
+    int64_t compared, unmatched; /* as in FoveaPairingStats */
+    uint32_t checksums[2];       /* likewise */
+} Alignment;
+
 typedef struct Outcome {
     Video video;
+    Alignment alignment;
     RenditionResult result;
     json_t *notes[2];              /* strings, by FoveaReportNote */
     FoveaDiagnostics *diagnostics; /* NULL if there are none */
@@ -64,6 +76,8 @@ typedef struct Comparison {
     Reader readers[FEED_MOST_ENDS]; /* the source's comes last */
     AVBufferRef *device;
     Feed feed;
+    AVFilterContext *filter;
+    uint64_t outputs_past_end; /* a bit for each */
 } Comparison;
 
 /* ---- comparison.c ---- */
@@ -84,6 +98,16 @@ static inline const FoveaQualityInfo *outcome_info(const Outcome *o)
 {
     return fovea_quality_info(o->result.quality);
 }
+
+static inline int outcome_matches_nothing(const Outcome *o)
+{
+    return fovea_matches_nothing(o->alignment.compared, o->alignment.unmatched);
+}
+
+/* ---- offset_search.c ---- */
+
+/* Gives an `offset` for an encode's hints, or 0 if there is none. The readers must be open. */
+int comparison_find_offset(const Comparison *c, int index, double *offset);
 
 /* ---- advice.c and diagnostics.c ---- */
 

@@ -215,11 +215,25 @@ static int tell_notes(const Comparison *c, Outcome *o)
                                           i ? "source" : "encode", v->errors))
             return EXIT_BAD_INPUT;
     }
-    for (size_t i = 0; i < json_array_size(o->notes[FOVEA_REPORT_WARNING]); i++)
+    /* The other warnings follow from that error. */
+    for (size_t i = 0;
+         !outcome_matches_nothing(o) && i < json_array_size(o->notes[FOVEA_REPORT_WARNING]); i++)
         fprintf(
             stderr, "fovea: warning: %s: %s\n", printable(o->video.path).text,
             printable(json_string_value(json_array_get(o->notes[FOVEA_REPORT_WARNING], i))).text);
     return 0;
+}
+
+static int fail_unmatched(const Comparison *c, const Outcome *o)
+{
+    const FoveaDiagnostic *d = fovea_diagnostics_next(o->diagnostics, NULL);
+    Path text = { "most of its frames match nothing in the source" };
+
+    while (d && d->code != FOVEA_DIAGNOSTIC_NO_MATCH)
+        d = fovea_diagnostics_next(o->diagnostics, d);
+    if (d)
+        fovea_diagnostic_text(d, comparison_advice(c, d->code), text.text, sizeof(text.text));
+    return cli_fail("%s: %s", o->video.path, text.text);
 }
 
 static int is_stdout(const char *path)
@@ -229,7 +243,7 @@ static int is_stdout(const char *path)
 
 int comparison_conclude(Comparison *c, const Destinations *to)
 {
-    int status = 0, passed = 1;
+    int status = 0, passed = 1, has_match = 0;
 
     for (int i = -1; i < c->count && to->is_strict; i++) {
         const Video *v = i < 0 ? &c->source : &c->encodes[i].video;
@@ -242,9 +256,10 @@ int comparison_conclude(Comparison *c, const Destinations *to)
         const FoveaVerdict *verdict = outcome_verdict(&c->encodes[i]);
 
         passed &= verdict && verdict->passed;
+        has_match |= !outcome_matches_nothing(&c->encodes[i]);
         status = verdict ? tell_notes(c, &c->encodes[i]) : cli_fail("out of memory");
     }
-    if (!status)
+    if (!status && has_match)
         comparison_print_table(
             is_stdout(to->json) || is_stdout(to->junit) || is_stdout(to->report) ? stderr : stdout,
             c);
@@ -252,5 +267,8 @@ int comparison_conclude(Comparison *c, const Destinations *to)
         status = write_log(c, i, to->json);
     status = status || !to->junit ? status : write_junit(c, to->junit);
     status = status || !to->report ? status : report_write(c, to->report);
+    for (int i = 0, has_failed = status; i < c->count && !has_failed; i++)
+        if (outcome_matches_nothing(&c->encodes[i]))
+            status = fail_unmatched(c, &c->encodes[i]);
     return status || passed ? status : EXIT_GATE_FAILED;
 }

@@ -44,7 +44,10 @@ static void print_verdict(Path *cell, const Comparison *c, const Outcome *o)
     const FoveaVerdict *verdict = c->settings[SETTING_GATE] ? outcome_verdict(o) : NULL;
     const int64_t errors = o->video.errors + c->source.errors;
 
-    PRINT(cell, "%s", !verdict ? "no gate" : (verdict->passed ? "passed" : "FAILED"));
+    if (outcome_matches_nothing(o))
+        PRINT(cell, "NO MATCH");
+    else
+        PRINT(cell, "%s", !verdict ? "no gate" : (verdict->passed ? "passed" : "FAILED"));
     if (errors)
         PRINT(cell, ", %" PRId64 " decoding error%s", errors, errors > 1 ? "s" : "");
 }

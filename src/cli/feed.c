@@ -197,6 +197,8 @@ static int drain(Feed *f, int output, AVFrame *frame, int *open)
         av_frame_unref(frame);
     }
     *open += ret == AVERROR(EAGAIN);
+    if (!status && f->check)
+        status = f->check(f->opaque);
     return status || ret == AVERROR(EAGAIN) || ret == AVERROR_EOF ? status : fail(f, ret);
 }
 
@@ -221,4 +223,5 @@ int feed_run(Feed *f)
 void feed_free(Feed *f)
 {
     avfilter_graph_free(&f->graph);
+    f->source_count = f->sink_count = 0;
 }

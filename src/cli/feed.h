@@ -8,7 +8,8 @@
 #include "cli/reader.h"
 
 enum {
-    FEED_MOST_ENDS = FOVEA_MAX_RENDITIONS + 1
+    FEED_MOST_ENDS = FOVEA_MAX_RENDITIONS + 1,
+    FEED_STOPPED = -2 /* a callback can end feed_run() with this, which is no error */
 };
 
 typedef struct Feed {
@@ -17,7 +18,8 @@ typedef struct Feed {
     const char *label; /* of the bar, which follows the last reader */
     int (*take)(void *opaque, int output, AVFrame *frame);
     void *opaque;
-    int last_output; /* from 1: the run ends with this one, and not with all */
+    int (*check)(void *opaque); /* after each frame, and before an error of the graph is reported */
+    int last_output;            /* from 1: the run ends with this one, and not with all */
 
     AVFilterGraph *graph;
     Reader *readers[FEED_MOST_ENDS];

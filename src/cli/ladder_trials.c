@@ -202,14 +202,15 @@ static int take_outcome(Ladder *l, const Batch *b, const Outcome *o, double crf)
 
 static int score(Ladder *l, const Batch *b)
 {
-    Comparison c = {
-        { [SETTING_METRICS] = l->metrics, [SETTING_MODEL] = l->model, [SETTING_SYNC] = "index" },
-        .samples = l->samples,
-        .sample_seconds = l->sample_seconds,
-        .source = { l->source, .options = l->options },
-        .count = b->count,
-        .feed = { l->threads, .label = "Scoring" }
-    };
+    Comparison c = { { [SETTING_METRICS] = l->metrics,
+                       [SETTING_MODEL] = l->model,
+                       [SETTING_SYNC] = "index",
+                       [SETTING_ALIGN] = "0" },
+                     .samples = l->samples,
+                     .sample_seconds = l->sample_seconds,
+                     .source = { l->source, .options = l->options },
+                     .count = b->count,
+                     .feed = { l->threads, .label = "Scoring" } };
 
     for (int i = 0; i < b->count; i++)
         c.encodes[i].video.path = b->encodes[i].path.text;

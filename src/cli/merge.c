@@ -105,6 +105,21 @@ static int by_number(const void *a, const void *b)
     return ((const Part *)a)->number - ((const Part *)b)->number;
 }
 
+/* Parts from before registration have no alignment. */
+static const char *misalignment_of(const json_t *encode, const json_t *next)
+{
+    const json_t *own = json_object_get(encode, "alignment"),
+                 *other = json_object_get(next, "alignment");
+
+    if (!own && !other)
+        return NULL;
+    if (differ(own, other, "areas"))
+        return "they find different crops in it";
+    if (!json_equal(json_object_get(own, "exit"), json_object_get(other, "entry")))
+        return "its time stamps or tags needed correcting, and they correct them differently";
+    return NULL;
+}
+
 /* Each has decoded the other's first frame too. */
 static int check_joint(const Part *before, const Part *after)
 {
@@ -115,6 +130,15 @@ static int check_joint(const Part *before, const Part *after)
                             "frames after a seek. Score it in one pass",
                             before->path, after->path,
                             json_string_value(json_object_get(video_of(before->head, i), "name")));
+    for (int i = 0; encode_of(before->head, i); i++) {
+        const char *cause = misalignment_of(encode_of(before->head, i), encode_of(after->head, i));
+
+        if (cause)
+            return cli_fail("'%s' and '%s' do not join for '%s': %s. Score it in one pass",
+                            before->path, after->path,
+                            json_string_value(json_object_get(video_of(before->head, i), "name")),
+                            cause);
+    }
     return 0;
 }
 
@@ -163,6 +187,24 @@ static int add_video(Video *v, const Part *part, int index)
     v->bytes = av_sat_add64(v->bytes, bytes);
     v->errors = av_sat_add64(v->errors, errors);
     v->seconds = MAX(v->seconds, seconds);
+    return 0;
+}
+
+static int add_alignment(Alignment *a, const Part *part, json_t *encode)
+{
+    FoveaRect *own = &a->areas[FOVEA_DISTORTED], *other = &a->areas[FOVEA_REFERENCE];
+    json_int_t compared = 0, unmatched = 0;
+    json_error_t error;
+    int is_corrected = 0;
+
+    if (json_unpack_ex(encode, &error, 0, "{s?{s:[[iiii][iiii]], s:b, s:I, s:I}}", "alignment",
+                       "areas", &own->x, &own->y, &own->width, &own->height, &other->x, &other->y,
+                       &other->width, &other->height, "corrected", &is_corrected, "compared",
+                       &compared, "unmatched", &unmatched))
+        return broken(part, error.text);
+    a->needs_start |= is_corrected;
+    a->compared = av_sat_add64(a->compared, compared);
+    a->unmatched = av_sat_add64(a->unmatched, unmatched);
     return 0;
 }
 
@@ -314,14 +356,15 @@ static int add_part(Comparison *c, const Part *parts, const Part *part)
 
     for (int i = 0; i < c->count && !status; i++) {
         Outcome *o = &c->encodes[i];
-        const json_t *encode = encode_of(root, i);
+        json_t *encode = encode_of(root, i);
 
         o->result.missing =
             av_sat_add64(o->result.missing, json_integer_value(json_object_get(encode, "missing")));
         o->result.extra =
             av_sat_add64(o->result.extra, json_integer_value(json_object_get(encode, "extra")));
-        if (add_video(&o->video, part, i) || add_rows(o, part, encode, c->source.frames) ||
-            add_notes(c, i, parts, part) || add_diagnostics(o, part, encode, c->source.frames))
+        if (add_video(&o->video, part, i) || add_alignment(&o->alignment, part, encode) ||
+            add_rows(o, part, encode, c->source.frames) || add_notes(c, i, parts, part) ||
+            add_diagnostics(o, part, encode, c->source.frames))
             status = EXIT_BAD_INPUT;
         fovea_quality_count_unmatched(o->result.quality, 0, o->result.missing, o->result.extra);
     }

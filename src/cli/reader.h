@@ -53,6 +53,7 @@ typedef struct Reader {
     atomic_int complaints; /* that FFmpeg has logged */
 
     double start, end;
+    int reads_on;  /* while it is set, frames past the range are given without limit */
     AVFifo *ahead; /* frames to be given out next */
     int has_range, samples, sample;
     int64_t sampled_pts;

@@ -210,7 +210,7 @@ int reader_next(Reader *r, AVFrame *frame)
 
     if (r->samples)
         return next_of_samples(r, frame);
-    const int status = t->after < CONTEXT ? take(r, frame) : 0;
+    const int status = t->after < CONTEXT || r->reads_on ? take(r, frame) : 0;
 
     if (status || !frame->buf[0])
         return status;

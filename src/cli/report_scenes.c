@@ -107,15 +107,19 @@ static int find_scene(Scene *s, const Comparison *c, const Outcome *o, double st
                       [SETTING_MAP] = map,
                       [SETTING_SCALER] = c->settings[SETTING_SCALER],
                       [SETTING_SYNC] = c->settings[SETTING_SYNC],
-                      [SETTING_ALIGN] = c->settings[SETTING_ALIGN] },
+                      [SETTING_HOLD] = "1",
+                      [SETTING_ALIGN] =
+                          o->alignment.needs_start ? c->settings[SETTING_ALIGN] : "0" },
                     .start = MAX(start - 1e-6, 0),
                     .end = time + 1e-6,
                     .source = c->source,
-                    .encodes[0].video = o->video,
+                    .encodes[0] = { o->video, o->alignment },
                     .count = 1,
                     .feed = { c->feed.threads, .take = take_picture, .opaque = s,
                               .last_output = 1 + PICTURE_MAP } },
                   .is_labelled = 0 };
+    memcpy(s->comparison.encodes->alignment.hints.areas, o->alignment.areas,
+           sizeof(o->alignment.areas));
     return is_at_hand(&c->source) && is_at_hand(&o->video) && !comparison_run(&s->comparison) &&
            s->pictures[PICTURE_SOURCE] && s->pictures[PICTURE_MAP];
 }
@@ -127,7 +131,7 @@ static void put_pictures(FILE *file, const Comparison *c, const Outcome *o, doub
     int is_found = find_scene(&s, c, o, time, time);
 
     /* Times do not tell which picture is held, unless they are what pairs the frames. */
-    if (is_found && !s.is_labelled && !comparison_can_seek(c)) {
+    if (is_found && !s.is_labelled && !comparison_can_seek(&s.comparison)) {
         free_scene(&s);
         is_found = find_scene(&s, c, o, time - most_held, time) && s.is_labelled;
     }

@@ -114,6 +114,17 @@ static json_t *pack_numbers(json_t *list, const double *values, int count)
     return list;
 }
 
+static json_t *pack_alignment(const Alignment *a)
+{
+    const FoveaRect own = a->areas[FOVEA_DISTORTED], other = a->areas[FOVEA_REFERENCE];
+
+    return json_pack("{s:[[iiii][iiii]], s:b, s:I, s:I, s:I, s:I}", "areas", own.x, own.y,
+                     own.width, own.height, other.x, other.y, other.width, other.height,
+                     "corrected", a->needs_start, "compared", (json_int_t)a->compared, "unmatched",
+                     (json_int_t)a->unmatched, "entry", (json_int_t)a->checksums[0], "exit",
+                     (json_int_t)a->checksums[1]);
+}
+
 static json_t *pack_encode(const Comparison *c, int index)
 {
     const Outcome *o = &c->encodes[index];
@@ -129,13 +140,13 @@ static json_t *pack_encode(const Comparison *c, int index)
                                                               c->readers[c->count].tally.before),
                                          row + HISTORY_TIME, 1 + info->series_count));
     return json_pack(
-        "{s:o, s:{s:i, s:i, s:i, s:b, s:i, s:i}, s:I, s:I, s:O?, s:O?, s:o, s:o, s:o, s:o}",
+        "{s:o, s:{s:i, s:i, s:i, s:b, s:i, s:i}, s:o, s:I, s:I, s:O?, s:O?, s:o, s:o, s:o, s:o}",
         "video", pack_video(&o->video, &c->readers[index].tally), "form", "width", info->width,
         "height", info->height, "depth", info->depth, "gray", r->is_gray, "log2_chroma_width",
-        r->log2_chroma_width, "log2_chroma_height", r->log2_chroma_height, "missing",
-        (json_int_t)r->missing, "extra", (json_int_t)r->extra, "warnings",
-        o->notes[FOVEA_REPORT_WARNING], "conversions", o->notes[FOVEA_REPORT_CONVERSION],
-        "diagnostics",
+        r->log2_chroma_width, "log2_chroma_height", r->log2_chroma_height, "alignment",
+        pack_alignment(&o->alignment), "missing", (json_int_t)r->missing, "extra",
+        (json_int_t)r->extra, "warnings", o->notes[FOVEA_REPORT_WARNING], "conversions",
+        o->notes[FOVEA_REPORT_CONVERSION], "diagnostics",
         segment_pack_diagnostics(o, c->readers[c->count].tally.before, c->source.frames), "totals",
         pack_numbers(json_array(), archive_totals(r->quality, r->index), info->aggregate_count),
         "series", series, "rows", rows);
@@ -164,6 +175,11 @@ int segment_write(const Comparison *c, const char *pattern)
     const int each = output_name(&path, pattern, 0) ? 1 : c->count;
     int status = 0;
 
+    for (const Outcome *o = c->encodes; o < c->encodes + c->count; o++)
+        if (o->result.is_deinterlaced)
+            return cli_fail("--segment cannot take '%s', since its source must be deinterlaced. "
+                            "Score it in one pass",
+                            o->video.path);
     for (int first = 0; first < c->count && !status; first += each) {
         json_t *root = pack_segment(c, first, each);
 

@@ -7,7 +7,7 @@
 
 enum {
     SEGMENT_FORMAT = 1,
-    SETTINGS_OF_A_JOB = SETTING_SYNC + 1 /* the first so many */
+    SETTINGS_OF_A_JOB = SETTING_ALIGN + 1 /* the first so many */
 };
 
 /* The same wherever the file lies; or NULL if it cannot be read. */
