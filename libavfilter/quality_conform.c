@@ -128,6 +128,13 @@ Common ff_quality_common_form(const AVFilterContext *ctx, int rendition, int rea
         .fields = in->fields,
     };
 
+    /* FFmpeg's libvmaf filter has no gray format, and making YUV of it moves the scores. */
+    if (s->like_libvmaf && c.is_gray) {
+        c.is_gray = 0;
+        c.range = own.range == AVCOL_RANGE_JPEG || wanted.range == AVCOL_RANGE_JPEG
+                      ? AVCOL_RANGE_JPEG
+                      : AVCOL_RANGE_MPEG;
+    }
     av_pix_fmt_get_chroma_sub_sample(yuv_format(desc->log2_chroma_w, desc->log2_chroma_h, c.depth),
                                      &c.log2_chroma_width, &c.log2_chroma_height);
     /* The two sides' defaults could differ, and pass for damage. */
@@ -157,13 +164,16 @@ typedef struct Task {
     Form tagged, from; /* as it says, and as it is taken */
 } Task;
 
-/* A note on the reference concerns only the renditions of this engine. */
+/* A note on the reference concerns only the renditions that are compared with this frame. */
 static void note_input(const Task *t, FoveaDiagnostic *diagnostic)
 {
     diagnostic->frames = current_frame(t->notes);
     for (int i = 0; i < t->engine->nb_members; i++) {
         diagnostic->rendition = t->engine->members[i];
-        if (t->is_reference || diagnostic->rendition == t->input)
+        const FoveaPairingStep *step =
+            ((QualityContext *)t->ctx->priv)->outlets[diagnostic->rendition].step;
+
+        if (t->is_reference ? step && step->distorted : diagnostic->rendition == t->input)
             fovea_diagnostics_add(ff_fovea_diagnostics(t->notes), diagnostic);
     }
 }
@@ -222,14 +232,13 @@ static Form yuv_form(const Task *t)
 {
     const Common *c = t->common;
     const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(t->from.format);
-    const int is_rgb = ff_fovea_is_rgb(t->from.format);
     const int has_other_chroma =
         t->reads & FOVEA_READS_CHROMA &&
         (!is_yuv(t->from.format) || desc->log2_chroma_w != c->log2_chroma_width ||
          desc->log2_chroma_h != c->log2_chroma_height);
     Form to = color_form(t);
 
-    if (ff_fovea_is_gray(to.format) && !has_other_chroma)
+    if (ff_fovea_is_gray(to.format) && c->is_gray && !has_other_chroma)
         return to;
     if (c->range)
         to.range = c->range;
@@ -241,7 +250,7 @@ static Form yuv_form(const Task *t)
     /* The library raises the depth by a shift, which would leave full range too dark. */
     const int needs_stretch =
         to.range == AVCOL_RANGE_JPEG && !c->is_gray && ff_fovea_depth(to.format) < c->depth;
-    if (has_other_chroma || is_rgb)
+    if (has_other_chroma || !is_yuv(t->from.format))
         to.format = yuv_format(c->log2_chroma_width, c->log2_chroma_height, c->depth);
     else if (needs_stretch || to.range != t->from.range || to.matrix != t->from.matrix)
         to.format = yuv_format(desc->log2_chroma_w, desc->log2_chroma_h, c->depth);
@@ -365,8 +374,7 @@ static void complete_color(const Task *t, FoveaColor *color)
         return;
     color->matrix = first_tag(t->tagged.matrix, common->matrix);
     if (!color->matrix)
-        NOTE(t->notes, FOVEA_DIAGNOSTIC_MATRIX_UNTAGGED,
-             t->is_reference ? t->engine->members[0] : t->input, current_frame(t->notes));
+        note_input(t, FOVEA_DIAGNOSTIC(FOVEA_DIAGNOSTIC_MATRIX_UNTAGGED, 0, FOVEA_WHOLE_VIDEO));
     else if (!ff_fovea_tag(t->tagged.matrix))
         NOTE_INPUT(t, FOVEA_DIAGNOSTIC_MATRIX_FROM_OTHER, t->role,
                    av_color_space_name(color->matrix));

@@ -127,7 +127,7 @@ static void read_sync_options(LibvmafContext *s)
     *pairing = (Pairing){ .sync = FOVEA_SYNC_INDEX, .hold = 1, .is_pushed = 1 };
     s->quality.scoring.notes.advice = ADVICE_FRAMESYNC;
     fs->opt_eof_action = fs->opt_eof_action == UNSET ? EOF_ACTION_REPEAT : fs->opt_eof_action;
-    fs->opt_repeatlast = fs->opt_repeatlast == UNSET ? repeats : fs->opt_repeatlast;
+    fs->opt_repeatlast = fs->opt_repeatlast != 0;
     fs->opt_shortest = FFMAX(fs->opt_shortest, 0);
 }
 
@@ -149,11 +149,9 @@ static av_cold int init(AVFilterContext *ctx)
     return ff_quality_init(ctx);
 }
 
-/* FFmpeg's filter has no gray format, so FFmpeg makes YUV of it, which moves the scores. */
 static int takes_format(enum AVPixelFormat format)
 {
-    return !ff_fovea_is_gray(format) &&
-           !(av_pix_fmt_desc_get(format)->flags & AV_PIX_FMT_FLAG_HWACCEL);
+    return !(av_pix_fmt_desc_get(format)->flags & AV_PIX_FMT_FLAG_HWACCEL);
 }
 
 static int query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig **cfg_in,

@@ -101,3 +101,7 @@ insert libavcodec/encode.c '^    ret = codec->cb.encode[(]avctx, avpkt, frame, g
 # The PNG decoder throws away the file name that -export_path_metadata gives a frame.
 insert libavcodec/pngdec.c '^    FFSWAP[(]AVDictionary[*], f->metadata, s->frame_metadata[)];$' \
     '    av_dict_copy(&s->frame_metadata, f->metadata, 0);'
+
+# The DASH demuxer applies the folder of a relative path twice.
+insert libavformat/dashdec.c '^    for [(]rootId = n_baseurl_nodes - 1; rootId > 0;' \
+    '    if (url[0] != '"'/'"' && !strstr(url, "://")) path[0] = 0;'

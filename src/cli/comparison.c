@@ -253,7 +253,7 @@ static int run_graph(Comparison *c)
 {
     int status = open_readers(c);
 
-    if (!status && (!c->feed.opaque || c->feed.opaque == c)) {
+    if (!status && !c->settings[SETTING_MAP]) {
         c->feed.opaque = c;
         c->feed.take = c->segments ? take_source_frame : NULL;
         c->feed.check = can_start_again(c) ? update_all_hints : NULL;

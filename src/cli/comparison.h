@@ -83,7 +83,7 @@ typedef struct Comparison {
 /* ---- comparison.c ---- */
 
 /* Needs the videos' paths and options. With a map there are three outputs: the encode, the map and
- * the source. */
+ * the source. These go to the caller's `feed.take`. */
 int comparison_run(Comparison *c);
 
 /* Whether its frames can be paired after a seek, as they are from the start. */

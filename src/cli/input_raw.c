@@ -90,6 +90,19 @@ static enum AVPixelFormat pixel_format_of(const NameFields *fields, enum AVPixel
     return av_get_pix_fmt(name) == AV_PIX_FMT_NONE ? format : av_get_pix_fmt(name);
 }
 
+/* As in 29.97. Other dots part words, as in 1920x1080.25 and 25.420. */
+static int is_decimal_point(const char *name, const char *dot)
+{
+    const char *start = dot, *end = dot + 1 + strspn(dot + 1, DIGITS);
+
+    while (start > name && av_isdigit(start[-1]))
+        start--;
+    const int is_chroma = end == dot + 4 && dot[1] == '4';
+
+    return start < dot && end > dot + 1 && *end != 'x' && !is_chroma &&
+           (start == name || start[-1] != 'x');
+}
+
 static RawFormat parse_name(const char *path)
 {
     NameFields fields = { .format.pixel_format = AV_PIX_FMT_NONE };
@@ -99,13 +112,8 @@ static RawFormat parse_name(const char *path)
 
     if (extension)
         *extension = 0;
-    /* A dot parts words too, except in a number such as 29.97. */
-    for (char *at = name.text; *at; at++) {
-        const int is_in_number = *at == '.' && at > name.text && av_isdigit(at[-1]) &&
-                                 av_isdigit(at[1]) && at[1 + strspn(at + 1, DIGITS)] != 'x';
-
-        *at = (char)(*at == '.' && !is_in_number ? '_' : av_tolower(*at));
-    }
+    for (char *at = name.text; *at; at++)
+        *at = (char)(*at == '.' && !is_decimal_point(name.text, at) ? '_' : av_tolower(*at));
     for (char *start = name.text, *word; (word = av_strtok(start, "_-, ", &rest)); start = NULL) {
         const char *tail = parse_size(&fields.format, word);
 

@@ -112,9 +112,9 @@ static const FoveaDiagnosticInfo table[] = {
     /* Registration */
     [FOVEA_DIAGNOSTIC_RATE_CONVERTED] = {
         "rate_converted", CONVERSION,
-        { "role", "rate", "other_role", "other_rate", "count", "total" },
+        { "role", "rate", "other_role", "other_rate" },
         "The {role} video has {rate:.5g} frames a second and the {other_role} {other_rate:.5g}. "
-        "Only the frames that it kept are compared: {count} of {total} are left out" },
+        "Only the frames that it kept are compared" },
     [FOVEA_DIAGNOSTIC_RETIMED] = {
         "retimed", CONVERSION, { "role", "rate", "other_role", "other_rate" },
         "The {role} video has the same pictures at {rate:.5g} frames a second as the {other_role} "

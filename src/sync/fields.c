@@ -181,28 +181,6 @@ static int try_deinterlacer(Trial *t, FoveaDeinterlacer deinterlacer, int bottom
     return status;
 }
 
-static int run_trial(Trial *t, int bottom_field_first, TrialResult *best)
-{
-    TrialResult plain = { .error = INFINITY };
-    int status = rate_outputs(t, t->references, t->reference_count, &plain);
-
-    *best = plain;
-    if (status < 0 ||
-        (status = try_deinterlacer(t, FOVEA_DEINTERLACER_FIELDMATCH, bottom_field_first,
-                                   CLEARLY_BETTER, best)) < 0 ||
-        (status = try_deinterlacer(t, FOVEA_DEINTERLACER_BWDIF, bottom_field_first, 1, best)) < 0)
-        return status;
-    for (FoveaDeinterlacer d = FOVEA_DEINTERLACER_YADIF;
-         best->fields.doubles_rate && d < FOVEA_DEINTERLACER_FIELDMATCH && status >= 0; d++)
-        status = try_deinterlacer(t, d, bottom_field_first, SLIGHTLY_BETTER, best);
-    if (status >= 0 && best->fields.deinterlacer)
-        status = try_deinterlacer(t, best->fields.deinterlacer, !bottom_field_first,
-                                  SLIGHTLY_BETTER, best);
-    if (best->error > CLEARLY_BETTER * plain.error)
-        *best = plain;
-    return status;
-}
-
 static double rate_ratio(const FoveaPairing *p)
 {
     return fovea_frame_rate(p, FOVEA_DISTORTED) / fovea_frame_rate(p, FOVEA_REFERENCE);
@@ -211,6 +189,32 @@ static double rate_ratio(const FoveaPairing *p)
 static int has_film_rate(const FoveaPairing *p)
 {
     return fabs(rate_ratio(p) - 0.8) < 0.01;
+}
+
+/* Four frames for five speak for a telecine. */
+static int run_trial(Trial *t, int bottom_field_first, TrialResult *best)
+{
+    const int is_film = has_film_rate(t->pairing);
+    const double enough = is_film ? SLIGHTLY_BETTER : CLEARLY_BETTER;
+    TrialResult plain = { .error = INFINITY };
+    int status = rate_outputs(t, t->references, t->reference_count, &plain);
+
+    *best = plain;
+    if (status < 0 ||
+        (status = try_deinterlacer(t, FOVEA_DEINTERLACER_FIELDMATCH, bottom_field_first, enough,
+                                   best)) < 0 ||
+        (status = try_deinterlacer(t, FOVEA_DEINTERLACER_BWDIF, bottom_field_first,
+                                   is_film ? CLEARLY_BETTER : 1, best)) < 0)
+        return status;
+    for (FoveaDeinterlacer d = FOVEA_DEINTERLACER_YADIF;
+         best->fields.doubles_rate && d < FOVEA_DEINTERLACER_FIELDMATCH && status >= 0; d++)
+        status = try_deinterlacer(t, d, bottom_field_first, SLIGHTLY_BETTER, best);
+    if (status >= 0 && best->fields.deinterlacer)
+        status = try_deinterlacer(t, best->fields.deinterlacer, !bottom_field_first,
+                                  SLIGHTLY_BETTER, best);
+    if (best->error > enough * plain.error)
+        *best = plain;
+    return status;
 }
 
 static int collect(const FoveaPairing *p, FoveaSide side, int64_t first, int64_t end, void **frames)

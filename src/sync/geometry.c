@@ -11,8 +11,10 @@ enum {
     MARGIN = 3, /* cells that smoothing and the gradients leave out */
 };
 
-#define MIN_SHARE 0.15 /* of either picture's side that must be common */
-#define SETTLED   0.08 /* cells: a smaller correction ends a level */
+#define MIN_SHARE     0.15  /* of either picture's side that must be common */
+#define LOOSE_SHARE   0.008 /* of a side */
+#define ABOUT_AS_GOOD 1.15  /* a factor between errors */
+#define SETTLED       0.08  /* cells: a smaller correction ends a level */
 /* Smoothed cells are far from independent, so the least-squares error is too hopeful by this. */
 #define UNCERTAINTY_FACTOR 6.0
 
@@ -214,13 +216,19 @@ static int round_crop(double samples, double tolerance)
     return (int)(fabs(samples - even) < MAX(tolerance, 0.7) ? even : round(samples));
 }
 
-/* Of three explanations, the plainest that is about as near: no crop, no scaling, or both. */
-static Span round_axis(AxisMap map, int own, int other, double uncertainty, int *is_precise)
+/*
+ * Of three explanations, the plainest that is about as near: no crop, no scaling, or both. A loose
+ * rounding allows for the shifts that a starved encoder leaves.
+ */
+static Span round_axis(AxisMap map, int own, int other, double uncertainty, int is_loose,
+                       int *is_precise)
 {
     const double start = map.offset, end = map.offset + map.scale * own;
-    const double tolerance =
+    const double tight =
         CLAMP(3 * uncertainty, 0.55 * MAX(1, map.scale / 1.5), 3 * MAX(1, map.scale));
-    const int shift = (int)lround((start + end - own) / 2);
+    const double tolerance =
+        is_loose ? MAX(tight, MAX(1.5 * map.scale, LOOSE_SHARE * other)) : tight;
+    const int unit = is_loose ? 2 : 1, shift = unit * (int)lround((start + end - own) / (2 * unit));
     const double from_whole = MAX(fabs(start), fabs(end - other));
     const double from_unscaled = MAX(fabs(start - shift), fabs(end - own - shift));
 
@@ -231,14 +239,15 @@ static Span round_axis(AxisMap map, int own, int other, double uncertainty, int 
     if (from_unscaled < tolerance)
         return (Span){ { MAX(-shift, 0), MAX(shift, 0) },
                        { MIN(own, other - shift), MIN(own + shift, other) } };
-    return (Span){ { round_crop(-start / map.scale, tolerance / map.scale),
-                     round_crop(start, tolerance) },
-                   { own - round_crop((end - other) / map.scale, tolerance / map.scale),
-                     other - round_crop(other - end, tolerance) } };
+    const double least = is_loose ? MAX(tight, 1.5) : tight;
+
+    return (Span){ { round_crop(-start / map.scale, least / map.scale), round_crop(start, least) },
+                   { own - round_crop((end - other) / map.scale, least / map.scale),
+                     other - round_crop(other - end, least) } };
 }
 
 static void round_transform(const PicturePair *pair, const Transform *t, const Step *step,
-                            Geometry *g)
+                            int is_loose, Geometry *g)
 {
     Span spans[2];
     Area overlap[SIDES];
@@ -252,7 +261,7 @@ static void round_transform(const PicturePair *pair, const Transform *t, const S
     for (int axis = 0; axis < 2; axis++) {
         spans[axis] = round_axis(t->axes[axis], side_of(&pair->pictures[FOVEA_DISTORTED], axis),
                                  side_of(&pair->pictures[FOVEA_REFERENCE], axis),
-                                 step->uncertainty[axis], &g->is_precise);
+                                 step->uncertainty[axis], is_loose, &g->is_precise);
         for (int side = 0; side < SIDES; side++)
             if (spans[axis].ends[side] <= spans[axis].starts[side])
                 return;
@@ -293,8 +302,16 @@ int fovea_geometry_fit(const PicturePair *pair, Transform t, int max_width, Geom
                 return status;
         }
     }
-    round_transform(pair, &t, &step, g);
-    return measure(pair, g, max_width);
+    Geometry plain;
+
+    round_transform(pair, &t, &step, 0, g);
+    round_transform(pair, &t, &step, 1, &plain);
+    int status = measure(pair, g, max_width);
+
+    if (status >= 0 && !same_areas(g->areas, plain.areas) &&
+        (status = measure(pair, &plain, max_width)) >= 0 && plain.error < ABOUT_AS_GOOD * g->error)
+        *g = plain;
+    return status;
 }
 
 /* Most pairs need no correction, which one step at the finest level shows. */
@@ -307,13 +324,13 @@ int fovea_geometry_refine(const PicturePair *pair, Geometry *g)
 
     if (status < 0)
         return status;
-    round_transform(pair, &t, &step, &found);
+    round_transform(pair, &t, &step, 0, &found);
     g->error = step.error;
     g->is_precise = found.is_precise;
     if (same_areas(found.areas, g->areas) && step.size < 0.25 && step.error < 0.3)
         return FOVEA_OK;
     if ((status = fovea_geometry_fit(pair, transform_of(g), FINEST, &found)) >= 0 &&
-        found.error <= g->error)
+        (found.error <= g->error || same_areas(found.areas, g->areas)))
         *g = found;
     return status;
 }

@@ -25,6 +25,7 @@
 
 enum {
     HISTORY_BAND = 4, /* how far a decided frame's match can be revised */
+    FEW_MATCHES = 3,  /* between two edits */
     LAYERS = 2,       /* a frame is matched, or added */
 };
 
@@ -352,21 +353,57 @@ static void trace_back(const Search *s)
     }
 }
 
-/* Repeats that a loss of the same length follows are a freeze, which is scored where it is. */
-static void keep_freezes(const Search *s)
+static int offset_of(const PathRow *row)
+{
+    return row->column - row->expected;
+}
+
+/* Edits that soon cancel each other are a freeze or other damage, which is scored where it is. */
+static void drop_cancelling_edits(const Search *s)
 {
     PathRow *rows = s->path->rows;
 
-    for (int first = 0, end = 0; first < s->rows; first = end + 1) {
-        const int offset = first ? rows[first - 1].column - rows[first - 1].expected : 0;
+    for (int first = 0; first < s->rows; first++) {
+        const int offset = first ? offset_of(&rows[first - 1]) : 0;
+        int end = first, matches = 0;
 
-        for (end = first; end < s->rows && rows[end].is_added;)
-            end++;
-        if (end == first || end == s->rows || rows[end].column - rows[end].expected != offset)
+        if (!rows[first].is_edit || (first && rows[first - 1].is_added))
             continue;
-        for (int row = first; row <= end; row++)
+        for (; end < s->rows && (rows[end].is_added || offset_of(&rows[end]) != offset); end++)
+            matches += !rows[end].is_added;
+        for (int row = first; end < s->rows && matches <= FEW_MATCHES && row <= end; row++)
             rows[row] = (PathRow){ .column = CLAMP(rows[row].expected + offset, 0, s->past),
                                    .expected = rows[row].expected };
+    }
+}
+
+static double distance_at(const Search *s, int row, int column)
+{
+    const QueuedFrame *frame = frame_at(s, row), *reference = reference_at(s, column);
+
+    return distance_of(frame, reference, covariance_of(s->finder->dsp, frame, reference));
+}
+
+/* A match and the frames added after it share a reference frame. A much closer one takes it over.
+ */
+static void prefer_closer_frames(const Search *s)
+{
+    PathRow *rows = s->path->rows;
+
+    for (int row = s->window->history, match = -1; row < s->rows; row++) {
+        const int column = rows[row].column;
+
+        if (!rows[row].is_added)
+            match = column > 0 && column < s->past ? row : -1;
+        if (match < 0 || match == row ||
+            2 * distance_at(s, row, column) + ROUNDING_ERROR > distance_at(s, match, column))
+            continue;
+        rows[match].is_edit = !match || !rows[match - 1].is_added;
+        for (int i = match; i < row; i++)
+            rows[i] =
+                (PathRow){ column - 1, rows[i].expected, 1, i == match && rows[i].is_edit, 0 };
+        rows[row].is_added = rows[row].is_edit = 0;
+        match = row;
     }
 }
 
@@ -406,7 +443,8 @@ int fovea_path_find(PathFinder *finder, const MatchWindow *window, MatchPath *pa
     for (int row = 0; row < s.rows; row++)
         add_row(&s, row);
     trace_back(&s);
-    keep_freezes(&s);
+    drop_cancelling_edits(&s);
+    prefer_closer_frames(&s);
     return FOVEA_OK;
 }
 

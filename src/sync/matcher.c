@@ -18,9 +18,10 @@ enum {
 
 /* In squared 8-bit steps of a thumbnail. */
 #define MIN_MOTION    0.06
-#define CODING_ERROR  1.5 /* an ordinary encode differs less from its reference */
-#define SAME_MOTION   0.5 /* a correlation */
-#define DOUBTED_SHARE 0.1 /* of the variance: more than a starved encode differs by */
+#define CODING_ERROR  1.5   /* an ordinary encode differs less from its reference */
+#define SAME_MOTION   0.5   /* a correlation */
+#define CLOSE_SHARE   0.005 /* of the variance */
+#define DOUBTED_SHARE 0.1   /* of the variance: more than a starved encode differs by */
 
 #define TIME_STAMP_ROUNDING 0.002
 
@@ -300,6 +301,19 @@ static int ends_in_matches(const View *v, int end)
     return 1;
 }
 
+/* In a pan, frames that are well out of step still move alike. */
+static int is_close(const Matcher *m, const View *v, int end)
+{
+    const double usual = usual_distance(m);
+
+    for (int row = MAX(end - PROOF, 0); row < end; row++)
+        if (reference_of_row(m, v, row) &&
+            distance_of_row(m, v, row) <
+                MAX(usual, CLOSE_SHARE * frame_of_row(m, v, row)->variance))
+            return 1;
+    return 0;
+}
+
 /* The end of the last stretch that bears the path out, or 0. */
 static int find_proof(const Matcher *m, const View *v, Agreement *agreement)
 {
@@ -308,7 +322,8 @@ static int find_proof(const Matcher *m, const View *v, Agreement *agreement)
         v->is_widest && v->path->cost_without_edits - v->path->cost > CLEAR_GAIN;
 
     for (int end = w->count[FOVEA_DISTORTED]; end > w->history; end--) {
-        if (!ends_in_matches(v, end) || exceeds_reach(m, v, end))
+        if (!ends_in_matches(v, end) || exceeds_reach(m, v, end) ||
+            (!v->is_widest && has_edit(v, end) && !is_close(m, v, end)))
             continue;
         *agreement = judge(m, v, end);
         if (*agreement >= (is_last_resort ? AGREEMENT_UNCLEAR : AGREEMENT_STILL) ||
@@ -358,7 +373,10 @@ static void commit(Matcher *m, const View *v, int end, int has_given_up)
         const int64_t number = w->first[FOVEA_DISTORTED] + row;
         const QueuedFrame *reference = reference_of_row(m, v, row);
         QueuedFrame *frame = distorted_frame(m, number);
-        const int is_moved = own->is_added || own->column != own->expected;
+        /* Where two rates drift apart, the frame before a move lies midway between two others. */
+        const int is_moved = own->is_added || own->column != own->expected ||
+                             (m->rates_differ && row + 1 < w->count[FOVEA_DISTORTED] &&
+                              own[1].column != own[1].expected);
 
         if (own->is_edit)
             m->history = MAX(m->history, number + (own->is_added && row + 1 < end));
@@ -438,7 +456,20 @@ static int is_plain(const Matcher *m, const View *v)
     while (end < w->count[FOVEA_DISTORTED] &&
            (reference_of_row(m, v, end) || !reference_of_row(m, v, w->history)))
         end++;
-    return !has_edit(v, w->history + 1) && judge(m, v, end) != AGREEMENT_NONE;
+    const int is_repeated =
+        w->history + 1 < w->count[FOVEA_DISTORTED] && v->path->rows[w->history + 1].is_added;
+
+    return !has_edit(v, w->history + 1) && !is_repeated && judge(m, v, end) != AGREEMENT_NONE;
+}
+
+/* The last frames of a proof stay open, but the next decision needs a match to go on from. */
+static int end_of_decision(const View *v, int proof_end)
+{
+    int end = MAX(proof_end - PROOF, v->window.history) + 1;
+
+    while (end < proof_end && v->path->rows[end - 1].is_added)
+        end++;
+    return end;
 }
 
 int fovea_matcher_decide(Matcher *m)
@@ -459,7 +490,7 @@ int fovea_matcher_decide(Matcher *m)
         const int end = stays || m->is_fixed ? 0 : find_proof(m, &v, &agreement);
 
         if (stays || end)
-            commit(m, &v, MAX(next, end - PROOF), 0);
+            commit(m, &v, stays ? next : end_of_decision(&v, end), 0);
         else if (v.is_widest || m->is_fixed)
             give_up(m, &v);
         else

@@ -107,6 +107,10 @@ static int take_first_frame(FoveaPairing *p, FoveaSide side, const FoveaPairingF
 {
     const FoveaRect area = p->params.areas[side], whole = { 0, 0, first->width, first->height };
 
+    if (MAX(whole.width, whole.height) > FOVEA_MAX_SIDE)
+        return FAIL(&p->log, FOVEA_ERROR_UNSUPPORTED,
+                    "A picture of %dx%d is too large: the limit is %d on a side", whole.width,
+                    whole.height, FOVEA_MAX_SIDE);
     p->stats.starts[side] = first->start;
     count_skipped(p, side, MAX(first->skipped, 0));
     p->registration.pictures[side] = whole;

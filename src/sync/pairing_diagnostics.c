@@ -81,7 +81,7 @@ static void report_timing(const Reporter *r)
 
     if (t->converted.count)
         REPORT(r, FOVEA_DIAGNOSTIC_RATE_CONVERTED, t->converted.frames, r->role, rate, r->other,
-               other_rate, t->converted.count, p->stats.frames[FOVEA_REFERENCE]);
+               other_rate);
     else if (rates_differ && 2 * t->by_index.count > p->stats.compared)
         REPORT(r, FOVEA_DIAGNOSTIC_RETIMED, t->by_index.frames, r->role, rate, r->other,
                other_rate);

@@ -11,14 +11,17 @@ enum {
     NEIGHBOURS = 2, /* reference frames each way that are tried for a better fit */
     MAX_CLIMB = 24, /* and how far that may lead */
     LATE_CHECKS = 10,
-    SWEEP_PAIRS = 12, /* each way, in the widest window */
+    SWEEP_PAIRS = 12, /* each way */
+    SWEEP_LEVEL = 4,  /* of the first window that is swept, and then the widest is */
 };
 
 /* Errors of a Geometry. */
+#define CLOSE_FIT    0.06 /* a pan or zoom that is out of step seldom fits so well */
 #define GOOD_FIT     0.3
 #define POOR_FIT     0.6
 #define CLEARLY_LESS 0.75
 
+#define MAX_STRETCH 1.55 /* as from 720x576 to 16:9 with no aspect ratio */
 #define SMALL_SHIFT 0.01 /* of a side. A larger one may be a pan that is out of step */
 
 /* ---- Pictures ---- */
@@ -174,6 +177,23 @@ static int try_neighbours(FoveaPairing *p, const Probe *probe, int64_t *numbers,
     return FOVEA_OK;
 }
 
+/* Stripes and gradients fit at many scales, and only a full search tells a shift from a pan. */
+static int is_plausible(const FoveaPairing *p, const Geometry *g)
+{
+    const FoveaRect own = g->areas[FOVEA_DISTORTED], other = g->areas[FOVEA_REFERENCE];
+    const double stretch = (double)own.width * other.height / ((double)own.height * other.width);
+    const double shown =
+        stretch *
+        frame_of(p, FOVEA_DISTORTED, p->queues[FOVEA_DISTORTED].end - 1)
+            ->given.sample_aspect_ratio /
+        frame_of(p, FOVEA_REFERENCE, p->queues[FOVEA_REFERENCE].end - 1)->given.sample_aspect_ratio;
+
+    if (MIN(fabs(log(stretch)), fabs(log(shown))) > log(MAX_STRETCH))
+        return 0;
+    return shift_of(p, g) < SMALL_SHIFT ||
+           (g->error < GOOD_FIT && !p->matcher.reach && !p->matcher.is_fixed);
+}
+
 /* Takes a geometry back unless it is clearly better than none, or is a crop with no scaling. */
 static int confirm(FoveaPairing *p, const int64_t *numbers, Geometry *g)
 {
@@ -188,7 +208,8 @@ static int confirm(FoveaPairing *p, const int64_t *numbers, Geometry *g)
         (status = fovea_geometry_measure(&pair, &whole)) < 0)
         return status;
     whole.is_precise = g->is_precise;
-    if (g->error > POOR_FIT || g->error > whole.error * (is_plain_crop ? 1 : CLEARLY_LESS))
+    if (!is_plausible(p, g) || g->error > POOR_FIT ||
+        g->error > whole.error * (is_plain_crop ? 1 : CLEARLY_LESS))
         *g = whole;
     return FOVEA_OK;
 }
@@ -234,7 +255,7 @@ static int search_pair(FoveaPairing *p, const int64_t *numbers, Probe *probe, Ge
     Geometry g;
     int status = FOVEA_OK;
 
-    if (best->error < GOOD_FIT || !can_measure(p, numbers) ||
+    if (best->error < CLOSE_FIT || !can_measure(p, numbers) ||
         (status = fovea_load_pair(p, numbers, &pair)) < 0 ||
         (status = fovea_geometry_search(&pair, &g)) < 0 || g.error > POOR_FIT)
         return status;
@@ -252,6 +273,11 @@ static int64_t first_detailed(const FoveaPairing *p, FoveaSide side, int64_t end
     return number;
 }
 
+static int is_swept(const FoveaPairing *p, const Probe *probe)
+{
+    return probe->is_widest || p->registrar.level == SWEEP_LEVEL;
+}
+
 /* For when the pictures do not match as they lie. Either video may have a leader. */
 static int search_geometry(FoveaPairing *p, Probe *probe, Geometry *best)
 {
@@ -259,7 +285,7 @@ static int search_geometry(FoveaPairing *p, Probe *probe, Geometry *best)
     const int64_t heads[SIDES] = { first_detailed(p, 0, ends[0]), first_detailed(p, 1, ends[1]) };
     const int64_t lasts[SIDES] = { ends[0] - 1, ends[1] - 1 };
     const int is_reshaped = !has_same_shape(p);
-    const int steps = p->matcher.is_fixed ? 0 : (probe->is_widest ? SWEEP_PAIRS : is_reshaped);
+    const int steps = p->matcher.is_fixed ? 0 : (is_swept(p, probe) ? SWEEP_PAIRS : is_reshaped);
     PicturePair pair;
     Geometry bars;
     int status = FOVEA_OK;
@@ -289,7 +315,9 @@ static int find_geometry(FoveaPairing *p, Probe *probe, int *is_settled)
     Geometry g;
     int status = fit_probe(p, probe, &g);
 
-    if (status >= 0 && g.error > POOR_FIT && probe->agreement != AGREEMENT_FLAT)
+    const double bound = is_swept(p, probe) && !is_whole(p, &g) ? CLOSE_FIT : POOR_FIT;
+
+    if (status >= 0 && g.error > bound && (probe->agreement != AGREEMENT_FLAT || r->level))
         status = search_geometry(p, probe, &g);
     if (status < 0)
         return status;
@@ -299,7 +327,9 @@ static int find_geometry(FoveaPairing *p, Probe *probe, int *is_settled)
     if (is_whole(p, &g))
         *is_settled = is_matched && (has_same_shape(p) || (g.is_precise && g.error < POOR_FIT));
     else
-        *is_settled = g.is_precise && g.error < GOOD_FIT && shift_of(p, &g) < SMALL_SHIFT;
+        *is_settled = (probe->is_proven || p->matcher.is_fixed) && g.is_precise &&
+                      g.error < (r->level < SWEEP_LEVEL ? CLOSE_FIT : GOOD_FIT) &&
+                      shift_of(p, &g) < SMALL_SHIFT;
     r->geometry_checks =
         is_whole(p, &g) && (is_plain || !g.is_precise) && is_matched ? LATE_CHECKS : 0;
     p->registration.knows_areas = g.error < POOR_FIT;
@@ -389,12 +419,16 @@ int fovea_pairing_register(FoveaPairing *p, const FoveaRegistration **registrati
 static int check_geometry(FoveaPairing *p, const int64_t *numbers)
 {
     Geometry g = geometry_of(p->registration.areas);
-    int status = refine_on(p, numbers, &g);
+    PicturePair pair;
+    int status = fovea_load_pair(p, numbers, &pair);
 
-    if (status < 0 || (status = confirm(p, numbers, &g)) < 0)
+    if (status < 0 || (status = fovea_geometry_refine(&pair, &g)) < 0 ||
+        (g.error > GOOD_FIT && (status = fovea_geometry_search(&pair, &g)) < 0) ||
+        (status = confirm(p, numbers, &g)) < 0)
         return status;
+    g.is_precise &= g.error < GOOD_FIT;
     p->registrar.geometry_checks = g.is_precise ? 0 : p->registrar.geometry_checks - 1;
-    if (is_whole(p, &g) || !g.is_precise || g.error > GOOD_FIT || shift_of(p, &g) >= SMALL_SHIFT)
+    if (is_whole(p, &g) || !g.is_precise || shift_of(p, &g) >= SMALL_SHIFT)
         return FOVEA_OK;
     p->stats.late_areas[FOVEA_DISTORTED] = g.areas[FOVEA_DISTORTED];
     p->stats.late_areas[FOVEA_REFERENCE] = g.areas[FOVEA_REFERENCE];
@@ -406,13 +440,13 @@ int fovea_registration_review(FoveaPairing *p, const int64_t *numbers)
     Registrar *r = &p->registrar;
     const double second = floor(frame_of(p, FOVEA_REFERENCE, numbers[FOVEA_REFERENCE])->given.time);
     const int is_first_detail = r->geometry_checks == LATE_CHECKS;
+    const int is_unmatched =
+        frame_of(p, FOVEA_DISTORTED, numbers[FOVEA_DISTORTED])->match.is_unmatched;
     const int is_due = second != r->reviewed_second;
     int status = FOVEA_OK;
 
-    if (frame_of(p, FOVEA_DISTORTED, numbers[FOVEA_DISTORTED])->match.is_unmatched)
-        return FOVEA_OK;
     r->reviewed_second = second;
     if (r->geometry_checks && (is_due || is_first_detail) && can_measure(p, numbers))
         status = check_geometry(p, numbers);
-    return status < 0 || !is_due ? status : fovea_infer_tags(p, numbers);
+    return status < 0 || !is_due || is_unmatched ? status : fovea_infer_tags(p, numbers);
 }

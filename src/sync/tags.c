@@ -24,6 +24,9 @@ enum {
 #define CLEAR_DIFFERENCE 0.25
 #define ROUNDING_ERROR   0.7
 
+/* In 8-bit steps: libswscale's fast conversions shift the levels so far. */
+#define ROUNDING_BIAS 1.5
+
 static const struct {
     int code;
     float red, blue;
@@ -39,8 +42,7 @@ typedef struct Reading {
 typedef struct Samples {
     const Thumbnail *planes[SIDES];
     int is_rgb[SIDES];
-    Thumbnail luma[SIDES]; /* these two are of the latest readings */
-    float values[SIDES][PLANES][CELLS];
+    float values[SIDES][PLANES][CELLS]; /* by the latest readings */
 } Samples;
 
 /* Its place in `matrices`, or -1. */
@@ -91,34 +93,47 @@ static void read_side(Samples *s, FoveaSide side, Reading reading)
 
 typedef struct Rating {
     double error, luma_error;
-    LinearFit fit; /* of the luma: what any other contrast and brightness would leave */
+    double fitted_error; /* if each plane could have any contrast and brightness */
+    LinearFit fit;       /* of the luma: what any other contrast and brightness would leave */
 } Rating;
 
 static Rating rate(Samples *s, const Reading *readings)
 {
     Rating rating = { .error = 0 };
 
-    for (int side = 0; side < SIDES; side++) {
+    for (int side = 0; side < SIDES; side++)
         read_side(s, side, readings[side]);
-        s->luma[side] = (Thumbnail){ COLUMNS, ROWS, s->values[side][0], 0 };
-    }
     for (int plane = 0; plane < PLANES; plane++) {
-        float sum = 0;
+        const LinearFit fit = fovea_thumbnail_fit(
+            &(Thumbnail){ COLUMNS, ROWS, s->values[FOVEA_REFERENCE][plane], 0 },
+            &(Thumbnail){ COLUMNS, ROWS, s->values[FOVEA_DISTORTED][plane], 0 });
+        float sum = 0, squares = 0;
 
-        for (int i = 0; i < CELLS; i++)
-            sum += (s->values[0][plane][i] - s->values[1][plane][i]) *
-                   (s->values[0][plane][i] - s->values[1][plane][i]);
-        rating.error += sum / CELLS * (plane ? 0.25 : 1);
-        rating.luma_error = plane ? rating.luma_error : rating.error;
+        for (int i = 0; i < CELLS; i++) {
+            const float difference = s->values[0][plane][i] - s->values[1][plane][i];
+
+            sum += difference;
+            squares += difference * difference;
+        }
+        const double bias = fabsf(sum) / CELLS, excess = MAX(bias - ROUNDING_BIAS, 0);
+
+        rating.error +=
+            (MAX(squares / CELLS - bias * bias, 0) + excess * excess) * (plane ? 0.25 : 1);
+        rating.fitted_error += fit.error * (plane ? 0.25 : 1);
+        if (!plane) {
+            rating.luma_error = rating.error;
+            rating.fit = fit;
+        }
     }
-    rating.fit = fovea_thumbnail_fit(&s->luma[FOVEA_REFERENCE], &s->luma[FOVEA_DISTORTED]);
     return rating;
 }
 
-/* Whether a reading leaves far less error than another, and no more than coding explains. */
+/* Whether a reading leaves far less error than another, and no more than coding or a grade
+ * explains. */
 static int is_clearly_better(const Rating *a, const Rating *b)
 {
     return a->error < 0.5 * b->error && b->error - a->error > CLEAR_DIFFERENCE &&
+           a->error < 1.5 * b->fitted_error + CLEAR_DIFFERENCE &&
            a->luma_error < 2 * a->fit.error + ROUNDING_ERROR &&
            a->fit.error < 0.05 * a->fit.variance + ROUNDING_ERROR;
 }

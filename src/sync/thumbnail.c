@@ -87,6 +87,15 @@ static float cell_mean(uint64_t sum, int width, int height)
 
 /* ---- On the CPU ---- */
 
+/* The rows lie too far apart for the CPU's own prefetcher. */
+static void prefetch_row(const Plane *plane, int y)
+{
+    const int size = plane->width * plane->step * sample_bytes(plane->depth);
+
+    for (int x = 0; x < size; x += FOVEA_ALIGNMENT)
+        __builtin_prefetch(plane->data + y * plane->stride + x);
+}
+
 static void sum_columns(Thumbnailer *t, const Plane *plane, ThumbnailAxis down, int cell)
 {
     const int top = cell_start(down, cell), bottom = cell_end(down, cell);
@@ -94,6 +103,7 @@ static void sum_columns(Thumbnailer *t, const Plane *plane, ThumbnailAxis down, 
 
     memset(t->column_sums, 0, (plane->width + FOVEA_ALIGNMENT) * sizeof(*t->column_sums));
     for (int y = top / band * band; y < bottom; y += band) {
+        prefetch_row(plane, group_sample(down, y + band));
         fovea_row_read(t->row, t->rows_dsp, plane, group_sample(down, y));
         t->dsp->add_row(t->column_sums, t->row, overlap(y, band, top, bottom), plane->width);
     }

@@ -89,6 +89,7 @@ int main(int argc, const char *argv[])
     };
     static const CheckasmTest tests[] = {
         { "rows", check_rows },
+        { "thumbnail", check_thumbnail },
         { "vif", check_vif },
         { "adm", check_adm },
         { "motion", check_motion },

@@ -57,6 +57,7 @@ void check_speed(void);
 void check_ssim(void);
 void check_ssimulacra2(void);
 void check_stereo(void);
+void check_thumbnail(void);
 void check_vif(void);
 
 #endif

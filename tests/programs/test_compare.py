@@ -42,7 +42,8 @@ class Compare(CommandTest):
             self.assertRegex(
                 done.stdout, rf"(?m)^{name} +\d+x\d+ +\w+ +\d+ +{mean(got):.2f} .* no gate$"
             )
-        self.assertIn("small.mkv: 24 of 48 reference frames have no distorted frame", done.stderr)
+        self.assertEqual(len(self.load("log1.json")["frames"]), FOOTAGE_FRAMES // 2)
+        self.assertEqual(len(self.compare("ref.mkv", "small.mkv", "--hold=1")["frames"]), FOOTAGE_FRAMES)
         self.assertNotIn("\r", done.stderr)
         self.ffmpeg("-i", "lossy.mp4", "-c", "copy", "-f", "rawvideo", "packets")
         bits = 8 * (self.folder / "packets").stat().st_size
@@ -122,7 +123,7 @@ class Compare(CommandTest):
         self.derive("gap.mkv", "late.mkv", "trim=start_frame=3")
         expected = first_scene("gap.mkv")
         self.assertEqual(len(expected), 3)
-        self.assertTrue(first_scene("closed.mkv", "--align=5") == expected)
+        self.assertTrue(first_scene("closed.mkv") == expected)
         self.assertTrue(first_scene("late.mkv", "--sync=time") == expected)
 
     def test_decoding_errors_are_counted(self):
@@ -165,7 +166,7 @@ class Compare(CommandTest):
     def test_bad_input_is_one_error_and_loses_nothing(self):
         (self.folder / "older.json").write_text("kept")
         (self.folder / "text.mp4").write_text("no video")
-        self.derive("ref.mkv", "hdr.mkv", "setparams=color_trc=smpte2084")
+        self.derive("ref.mkv", "hdr.mkv", "lutyuv=y=val/2,setparams=color_trc=smpte2084")
         before = sorted(self.folder.iterdir())
         for message, *arguments in (
             ("cannot read the encode 'none.mp4': No such file", "none.mp4"),
@@ -185,9 +186,9 @@ class Compare(CommandTest):
             ("two results would go to", "dis.mkv", "--report=older.json"),
             ("--align takes a whole number", "dis.mkv", "--align=some"),
             ("must be a plain file", "/dev/stdin", "--segment=1/2"),
-            ("cannot go with --align", "dis.mkv", "--segment=1/2", "--sync=time"),
+            ("cannot go with --subsample or --sync", "dis.mkv", "--segment=1/2", "--sync=time"),
             ("K from 1 to N", "dis.mkv", "--segment=0/2"),
-            ("cannot go with --align", "dis.mkv", "--segment=1/2", "--align=4"),
+            ("--hold takes auto, 1 or 0", "dis.mkv", "--hold=some"),
             ("takes cuda or vulkan", "dis.mkv", "--hwaccel=magic"),
             ("give a source and",),
         ):
@@ -275,12 +276,13 @@ class Segments(CommandTest):
         self.assert_merges("short.mkv", "dis.mkv", counts=(13,))
 
     def test_a_segment_reads_only_its_part(self):
-        data = bytearray((self.folder / "dis.mkv").read_bytes())
+        self.derive("dis.mkv", "long.mkv", "loop=3:48,setpts=N/FRAME_RATE/TB")
+        data = bytearray((self.folder / "long.mkv").read_bytes())
         data[len(data) // 8 : len(data) // 4] = bytes(len(data) // 4 - len(data) // 8)
         (self.folder / "holed.mkv").write_bytes(data)
-        self.ffmpeg("-i", "ref.mkv", "-c:v", "mpeg4", "-g", "4", "keyed.mkv")
+        self.ffmpeg("-i", "long.mkv", "-c:v", "mpeg4", "-q:v", "2", "-g", "4", "keyed.mkv")
         parts = [
-            self.compare("keyed.mkv", name, "--segment=4/4") for name in ("holed.mkv", "dis.mkv")
+            self.compare("keyed.mkv", name, "--segment=4/4") for name in ("holed.mkv", "long.mkv")
         ]
         self.assertEqual(*(part["encodes"][0]["rows"] for part in parts))
         self.assertEqual(parts[0]["encodes"][0]["video"]["decoding_errors"], 0)

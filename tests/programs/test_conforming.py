@@ -43,7 +43,7 @@ class Sizes(FootageTest):
     def test_a_larger_or_reshaped_rendition_gives_a_warning(self):
         larger = self.score(prefix=on_reference("scale=192:108"))
         self.assertRegex(larger["fovea"]["warnings"][0], "larger than the reference.*swapped")
-        self.assertIn("another shape", self.score(prefix=on_distorted("crop=240:180"))["stderr"])
+        self.assertIn("another shape", self.score("align=0", on_distorted("crop=240:180"))["stderr"])
         self.assert_notes(self.score(prefix=on_distorted("scale=240:180")), "warnings")
 
     def test_odd_and_tiny_sizes(self):
@@ -175,11 +175,14 @@ class Colors(FootageTest):
         self.assertAlmostEqual(mean(log), mean(self.score()), delta=1.5)
         self.assert_notes(log, "warnings")
 
-    def test_an_untagged_encode_takes_full_range_with_a_warning(self):
+    def test_an_untagged_encode_takes_the_range_that_its_pictures_have(self):
         graph = "[0]setparams=range=unknown[d];[1]setparams=range=pc[r];[d][r]"
         log = self.score(prefix=graph)
         self.assertEqual(rows(log), rows(self.score()))
-        self.assert_notes(log, "warnings", "no range tag, and is taken as full range")
+        self.assert_notes(log, "warnings")
+        self.assert_notes(log, "conversions", "no range tag, and its pictures show that it is full")
+        blind = self.score("align=0", graph)
+        self.assert_notes(blind, "warnings", "no range tag, and is taken as full range")
 
     def test_rgb_is_converted_by_a_matrix_that_is_named(self):
         self.needs_x264()
@@ -203,7 +206,9 @@ class Colors(FootageTest):
         self.assert_notes(log, "warnings", "HDR .* fitted to SDR")
         self.assert_notes(self.score("metrics=psnr", both(PQ)), "warnings")
         hlg = "setparams=color_trc=arib-std-b67"
-        for prefix in (on_reference(PQ), on_distorted(PQ), f"[0]{hlg}[d];[1]{PQ}[r];[d][r]"):
+        self.assertIn("pictures show that it is PQ", self.score(prefix=on_reference(PQ))["stderr"])
+        graded = f"lutyuv=y=val/2,{PQ}"
+        for prefix in (on_reference(graded), on_distorted(graded), f"[0]{hlg}[d];[1]{PQ}[r];[d][r]"):
             self.assert_refused(f"{prefix}quality=LOG", "transfer curve")
 
     def test_an_output_that_changes_the_users_scaling_is_not_silent(self):

@@ -62,10 +62,10 @@ class Logs(CommandTest):
         cls.derive("ref.mkv", "dropped.mkv", "select='n-30',setpts=N/FRAME_RATE/TB")
         cls.derive("ref.mkv", "pale.mkv", "hue=s=0:enable='between(n,4,6)+between(n,40,42)'")
 
-    def merged(self, encode):
+    def merged(self, *encode):
         for number in (1, 2):
             self.fovea(
-                "compare", "ref.mkv", encode, f"--segment={number}/2", f"--json=part{number}.json"
+                "compare", "ref.mkv", *encode, f"--segment={number}/2", f"--json=part{number}.json"
             )
         return json.loads(self.fovea("merge", "part1.json", "part2.json", "--json=-").stdout)
 
@@ -82,18 +82,19 @@ class Logs(CommandTest):
         self.assertEqual(
             with_code(log, "flat_reference"), [({"count": 7, "total": FOOTAGE_FRAMES}, 3, 9)]
         )
-        log = self.score(prefix=on_distorted("vflip=enable='between(n,10,14)'"))
+        log = self.score(prefix=on_distorted("negate=enable='between(n,10,14)'"))
         self.assertEqual(
             with_code(log, "unrelated_pictures"), [({"count": 5, "total": FOOTAGE_FRAMES}, 10, 14)]
         )
 
     def test_each_front_end_adds_its_own_advice(self):
         slip = {"frame": 30, "offset": 1, "distance": 1, "direction": "ahead"}
-        libvmaf = self.run_graph("libvmaf=log_path=-:log_fmt=json:shortest=1", dis="dropped.mkv")
+        graph = "libvmaf=log_path=-:log_fmt=json:shortest=1:ts_sync_mode=nearest"
+        libvmaf = self.run_graph(graph, dis="dropped.mkv")
         for log, advice in (
-            (self.score(dis="dropped.mkv"), ". align=N follows"),
-            (self.compare("ref.mkv", "dropped.mkv"), ". --align N follows"),
-            (json.loads(libvmaf.stdout), ". The quality filter pairs"),
+            (self.score("align=0", dis="dropped.mkv"), ". Leave out align and sync"),
+            (self.compare("ref.mkv", "dropped.mkv", "--align=0"), ". Leave out --align and --sync"),
+            (json.loads(libvmaf.stdout), ". Leave out ts_sync_mode"),
         ):
             self.assertEqual(with_code(log, "out_of_step"), [(slip, 30, LAST - 1)])
             (message,) = (
@@ -116,7 +117,7 @@ class Logs(CommandTest):
         whole = self.compare("ref.mkv", "small.mkv")
         self.assertEqual(with_code(whole, "scaled")[0][1:], (0, LAST))
         self.assertEqual(with_code(self.merged("small.mkv"), "scaled"), with_code(whole, "scaled"))
-        ((values, first, _),) = with_code(self.merged("dropped.mkv"), "out_of_step")
+        ((values, first, _),) = with_code(self.merged("dropped.mkv", "--align=0"), "out_of_step")
         self.assertEqual((values["frame"], first), (30, 30))
 
     def test_merge_keeps_the_counts_of_segments_apart(self):

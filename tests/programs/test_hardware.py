@@ -52,6 +52,15 @@ class HardwareTests:
         self.assertNotRegex(done.stderr + done.stdout, "VUID-|SYNC-HAZARD")
         return done
 
+    def test_frames_are_registered_on_the_device(self):
+        edit = "trim=start_frame=3,setpts=PTS-STARTPTS,crop=320:160:0:12"
+        expected = self.score("metrics=psnr", f"[0]{edit}[d];[d][1]")
+        log = self.score("metrics=psnr", f"[0]{edit},hwupload[d];[1]hwupload[r];[d][r]")
+        self.assertEqual(log["fovea"]["backend"], self.backend)
+        self.assertEqual(log["frames"], expected["frames"])
+        codes = [d["code"] for d in log["fovea"]["diagnostics"] if d["kind"] == "conversion"]
+        self.assertEqual(codes, ["cropped", "aligned"])
+
     def assert_like_cpu(self, log, options=EXACT, prefix="", **arguments):
         self.assertEqual(log["fovea"]["backend"], self.backend)
         self.assertEqual(rows(log), rows(self.score(options, prefix, **arguments)))
@@ -211,9 +220,10 @@ class Cuda(HardwareTests, FootageTest):
             self.assertEqual(done.stdout, expected.stdout)
             self.assertIn(re.search("VMAF score: .*", expected.stderr)[0], done.stderr)
 
-    def test_libvmaf_cuda_refuses_unlike_formats(self):
-        graph = "[0]format=p010,hwupload[d];[1]hwupload[r];[d][r]libvmaf_cuda=LOG"
-        self.assert_refused(graph, "is p010le and the reference yuv420p")
+    def test_libvmaf_cuda_takes_unlike_formats(self):
+        graph = "[0]format=p010,hwupload[d];[1]hwupload[r];[d][r]libvmaf_cuda"
+        score = float(self.run_graph(graph).stderr.split("VMAF score: ")[1].split()[0])
+        self.assertAlmostEqual(score, mean(self.score()), places=5)
 
 
 class Vulkan(HardwareTests, FootageTest):

@@ -96,7 +96,7 @@ class Geometry(InputTest):
 
     def test_each_frame_has_its_own_rotation(self):
         self.make_sequence("r%d.jpg")
-        for number in range(5, 20):
+        for number in range(5, FOOTAGE_FRAMES + 1):
             file = self.folder / f"r{number}.jpg"
             file.write_bytes(with_exif(file.read_bytes(), 3 if number < 12 else 2))
         self.assert_identical("r%d.jpg", self.derive("r%d.jpg", "seen.nut", "null"))

@@ -46,10 +46,11 @@ class Ladders(FootageTest):
                         self.assertEqual(log[key], alone[key])
                     for notes in ("conversions", "warnings"):
                         self.assertCountEqual(log["fovea"].pop(notes), alone["fovea"].pop(notes))
+                    self.assertCountEqual(*(x["fovea"].pop("diagnostics") for x in (log, alone)))
                     self.assertEqual(log["fovea"], alone["fovea"])
 
     def test_the_references_work_is_done_once(self):
-        names = ("same.mkv", "small.mkv", "half.mkv")
+        names = ("same.mkv", "small.mkv", "dropped.mkv")
         messages = self.ladder("profile=1", names).stderr
         self.assertEqual(messages.count("] motion "), 1)
         places = [messages.index(f"Rendition {rendition}: vmaf mean:") for rendition in range(3)]

@@ -99,31 +99,31 @@ class DropIn(LibvmafTest):
         )
         self.assertEqual(numbered(self.compat("enable='eq(n,7)'")), {7: whole[7]})
 
-    def test_ffmpegs_pairing_is_kept_and_its_faults_are_reported(self):
+    def test_rounded_time_stamps_mislead_only_a_synchroniser_that_was_asked_for(self):
         expected = rows(self.compat())
         exact = on_distorted("settb=1001/24000,setpts=N")
-        log = self.compat(prefix=exact)
+        for options in ("", "ts_sync_mode=nearest"):
+            log = self.compat(options, exact)
+            self.assertEqual(rows(log), expected)
+            self.assert_notes(log, "warnings")
+        log = self.compat("ts_sync_mode=default", exact)
         self.assertLess(mean(log), mean(self.compat()) - 5)
-        self.assertRegex(log["stderr"], "different times.*ts_sync_mode=nearest")
-        log = self.compat("ts_sync_mode=nearest", exact)
-        self.assertEqual(rows(log), expected)
-        self.assert_notes(log, "warnings")
+        self.assertRegex(log["stderr"], "different times.*Leave out ts_sync_mode")
 
+    def test_the_last_frame_is_repeated_only_on_request(self):
         short = on_distorted("trim=end_frame=10")
-        self.assertEqual(len(rows(self.compat(prefix=short))), FOOTAGE_FRAMES)
-        log = self.compat("shortest=1", short)
-        self.assertEqual(len(rows(log)), 10)
-        self.assertIn("10 pairs were made", log["stderr"])
+        for options, count in (("", 10), ("shortest=1", 10), ("repeatlast=1", FOOTAGE_FRAMES)):
+            self.assertEqual(len(rows(self.compat(options, short))), count, options)
 
-    def test_the_pictures_are_checked(self):
-        self.assertIn(
-            "out of step",
-            self.compat(prefix=on_distorted("trim=start_frame=2,setpts=PTS-STARTPTS"))["stderr"],
-        )
-
-    def test_a_conversion_of_the_reference_is_kept_and_reported(self):
-        deep = self.derive("ref.mkv", "deep.mkv", "format=yuv422p10le")
-        self.assert_notes(self.compat(ref=deep), "warnings", "reference video from yuv422p10le")
+    def test_it_registers_and_converts_as_the_quality_filter_does(self):
+        for prefix in (
+            on_distorted("trim=start_frame=2,setpts=PTS-STARTPTS"),
+            on_distorted("crop=320:160"),
+            on_distorted("scale=160:90"),
+            "[1]format=yuv422p10le[r];[0][r]",
+        ):
+            got, expected = self.compat(prefix=prefix), self.score(prefix=prefix)
+            self.assertEqual(series(got, "vmaf"), series(expected, "vmaf"), prefix)
 
     def test_what_crashed_or_printed_nonsense_is_refused(self):
         for graph, message in (
@@ -135,7 +135,6 @@ class DropIn(LibvmafTest):
             ("libvmaf=LOG:feature=name=sharpness", "Unknown feature"),
             ("libvmaf=log_path=no/folder.xml", "No such file"),
             ("libvmaf=log_path=/dev/full", "No space left"),
-            (on_distorted("scale=160:90") + "libvmaf=LOG", "160x90 and the reference 320x180"),
             (on_distorted("select=0") + "libvmaf=LOG", "Nothing was scored"),
             (both("scale=16:16") + "libvmaf=LOG", "at least 33x33"),
             (both("scale=176:144") + "libvmaf=LOG:feature=name=float_ms_ssim", "176x176"),

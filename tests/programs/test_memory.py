@@ -48,7 +48,8 @@ class Memory(ProgramTest):
             feeder.start()
             _, status, usage = os.wait4(process.pid, 0)
             feeder.join()
-        self.assertEqual(status, 0)
+        # Noise as the reference matches nothing, so the pairing searches all the time.
+        self.assertEqual(os.waitstatus_to_exitcode(status), stalling == 1)
         self.assertEqual(len((self.folder / "log.csv").read_text().splitlines()), frames + 1)
         return usage.ru_maxrss
 

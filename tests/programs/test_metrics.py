@@ -103,6 +103,7 @@ class Metrics(ProgramTest):
 
     def test_every_log_is_finite(self):
         options = f"metrics=vmaf+{YUV_METRICS}+ms_ssim+cambi+ssimulacra2:model=vmaf_v1.0.16_3d0h"
+        options += ":align=0"
         shrink = "trim=end_frame=2,scale=256:180"
         black, invert = "lut=16:128:128", "lut=255-val:255-val:255-val"
         for dis, ref in (("null", "null"), (black, black), (black, "null"), (invert, "null")):

@@ -19,8 +19,8 @@ CLOSE_UP = "setpts=N/FRAME_RATE/TB"
 
 
 class Pairing(ProgramTest):
-    def fidelity(self, **arguments):
-        log = self.score("metrics=vif", **arguments)
+    def fidelity(self, options="", **arguments):
+        log = self.score(f"metrics=vif:{options}", **arguments)
         return series(log, "integer_vif_scale0"), log["fovea"]["warnings"]
 
     def frames_out(self, dis, ref):
@@ -48,7 +48,7 @@ class Pairing(ProgramTest):
         scored, warnings = self.fidelity(dis=gap)
         self.assertEqual(scored[:5] + scored[6:], whole[:5] + whole[6:])
         held, _ = self.fidelity(
-            prefix="[0:v]trim=start_frame=4[d];[1:v]trim=start_frame=5[r];[d][r]"
+            "align=0", prefix="[0:v]trim=start_frame=4[d];[1:v]trim=start_frame=5[r];[d][r]"
         )
         self.assertEqual(scored[5], held[0])
         self.assertRegex(warnings[0], f"^1 of {FRAMES} reference frames have no distorted")
@@ -56,7 +56,13 @@ class Pairing(ProgramTest):
 
     def test_half_the_frame_rate(self):
         whole, _ = self.fidelity()
-        scored, warnings = self.fidelity(dis=self.derive("dis.mkv", "half.mkv", "framestep=2"))
+        half = self.derive("dis.mkv", "half.mkv", "framestep=2")
+        log = self.score(dis=half)
+        self.assertEqual(rows(log), rows(self.score(prefix=both("framestep=2"))))
+        self.assert_notes(log, "warnings")
+        self.assert_notes(log, "conversions", "11.988 frames a second and the reference 23.976")
+
+        scored, warnings = self.fidelity("hold=1", dis=half)
         self.assertEqual((len(scored), scored[::2]), (FRAMES, whole[::2]))
         self.assertRegex(warnings[0], f"^{FRAMES // 2} of {FRAMES} reference frames")
 
@@ -112,7 +118,7 @@ class Pairing(ProgramTest):
             self.assertEqual(
                 rows(log), rows(self.score(prefix=f"[0]{kept}[d];[1]{kept}[r];[d][r]"))
             )
-            self.assertIn("These unmatched frames were not scored", log["fovea"]["warnings"][0])
+            self.assertIn("were not scored", log["fovea"]["warnings"][0])
         self.assertEqual(list(numbered(log)), list(range(0, FRAMES, 2)))
         self.assertIn("11.988 frames a second and the reference 23.976", log["stderr"])
 
@@ -144,17 +150,16 @@ class Containers(FootageTest):
         self.assertEqual(rows(log), rows(self.score()))
         self.assert_notes(log, "conversions", r"^The starts differ: .* at 0\.1\d+ s and .* 0\.000")
 
-    def test_a_retimed_video_is_reported_and_pairs_by_index(self):
+    def test_a_wrong_frame_rate(self):
         self.ffmpeg("-r", "25", "-i", "dis.mkv", "-c:v", "ffv1", "fast.mkv")
-        messages = self.score(dis="fast.mkv")["stderr"]
-        self.assertRegex(messages, "25 frames a second and the reference 23.976.*sync=index")
-        log = self.score("sync=index", dis="fast.mkv")
-        self.assertEqual(rows(log), rows(self.score()))
-        self.assert_notes(log, "warnings")
+        for options in ("", "sync=index"):
+            log = self.score(options, dis="fast.mkv")
+            self.assertEqual(rows(log), rows(self.score()))
+            self.assert_notes(log, "warnings")
 
 
 class Alignment(FootageTest):
-    def test_a_slip_is_reported_and_can_be_followed(self):
+    def test_a_slip_is_followed_or_else_reported(self):
         whole = numbered(self.score("metrics=vif"))
         for edit, frame, offset, lost in (
             ("trim=start_frame=3", 0, "+3", {0, 1, 2}),
@@ -166,9 +171,10 @@ class Alignment(FootageTest):
                 prefix = on_distorted(f"{edit},{CLOSE_UP}")
                 self.assertIn(
                     f"out of step from frame {frame}, by an offset of {offset}:",
-                    self.score(prefix=prefix)["fovea"]["warnings"][0],
+                    self.score("align=0", prefix)["fovea"]["warnings"][0],
                 )
-                log = self.score("metrics=vif:align=5:hold=0", prefix)
+                log = self.score("metrics=vif:hold=0", prefix)
+                self.assertEqual(rows(log), rows(self.score("metrics=vif:align=5:hold=0", prefix)))
                 self.assertEqual(numbered(log), {n: whole[n] for n in whole.keys() - lost})
                 self.assert_notes(
                     log, "conversions", f"from frame {frame} on: .* lost {len(lost)} "
@@ -190,9 +196,9 @@ class Alignment(FootageTest):
         for filters in ("null", "framestep=2", "scale=80:45", "format=rgb565le"):
             with self.subTest(filters):
                 prefix = on_distorted(filters)
-                self.assertEqual(
-                    self.score("align=8", prefix)["frames"], self.score(prefix=prefix)["frames"]
-                )
+                expected = self.score("align=0", prefix)["frames"]
+                for options in ("", "align=8"):
+                    self.assertEqual(self.score(options, prefix)["frames"], expected)
 
     def test_random_drops_are_found(self):
         whole, chance = numbered(self.score("metrics=psnr")), random.Random(1)
@@ -205,4 +211,4 @@ class Alignment(FootageTest):
 
     def test_an_offset_beyond_the_reach_is_still_reported(self):
         log = self.score("align=2", on_distorted("trim=start_frame=20"))
-        self.assertIn("Try a larger align", log["stderr"])
+        self.assertIn("Leave out align", log["stderr"])

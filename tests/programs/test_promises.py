@@ -20,6 +20,7 @@ LAYERS = (
     "metrics",
     "depth",
     "checks",
+    "sync",
     "quality",
     "cli",
 )

@@ -20,12 +20,12 @@ class Warnings(FootageTest):
 
     def test_the_checks_change_no_score_and_can_be_turned_off(self):
         slipped = on_distorted("trim=start_frame=1")
-        checked, unchecked = self.score(prefix=slipped), self.score("checks=0", slipped)
+        checked, unchecked = self.score("align=0", slipped), self.score("align=0:checks=0", slipped)
         self.assertEqual(rows(checked), rows(unchecked))
         self.assertEqual(["out of step" in log["stderr"] for log in (checked, unchecked)], [1, 0])
 
     def test_a_slip_is_found_in_a_sample_too(self):
-        log = self.score("subsample=4", on_distorted("trim=start_frame=2"))
+        log = self.score("subsample=4:align=0", on_distorted("trim=start_frame=2"))
         self.assertIn("by an offset of +2:", log["stderr"])
 
     def test_swapped_inputs(self):
@@ -43,13 +43,13 @@ class Warnings(FootageTest):
         for degrees in ("180", "90"):
             self.ffmpeg("-display_rotation", degrees, "-i", "lossy.mp4", "-c", "copy", "turned.mp4")
             self.assertRegex(
-                self.score(dis="turned.mp4")["stderr"], f"{ALL} .* not match.*rotation"
+                self.score(dis="turned.mp4", succeeds=False)["stderr"], "match nothing.*rotation"
             )
         self.assert_notes(self.score(dis="turned.mp4", before=("-noautorotate",)), "warnings")
 
     def test_interlacing_on_one_side(self):
         woven = "interlace=lowpass=0"
-        log = self.score(prefix=f"[0]{woven},bwdif=0[d];[1]{woven}[r];[d][r]")
+        log = self.score("align=0", f"[0]{woven},bwdif=0[d];[1]{woven}[r];[d][r]")
         self.assertRegex(log["fovea"]["warnings"][0], "^Only the reference video is interlaced")
         self.assert_notes(self.score(prefix=both(woven)), "warnings")
 

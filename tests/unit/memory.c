@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "support/edits.h"
 #include "support/rig.h"
 #include "support/views.h"
 #include "unit.h"
@@ -177,6 +178,60 @@ static void each_allocation_of_the_other_metrics_can_fail(void **state)
         params.layout = FOVEA_LAYOUT_PLANAR;
         fail_each_allocation(params, video_make_as(&spec, VIDEO_444));
     }
+}
+
+static int give_picture(void *opaque, FoveaSide side, void *frame, FoveaPicture *picture)
+{
+    *picture = *(const FoveaPicture *)frame;
+    return FOVEA_OK;
+}
+
+/* Registers two pictures. Returns FOVEA_END or the first error. */
+static int pair_pictures(const Video *videos, Messages *messages)
+{
+    const FoveaPairingParams params = { FOVEA_PAIRING_PARAMS_INIT, .get_picture = give_picture,
+                                        .log = collect_message, .log_opaque = messages };
+    const FoveaPairingStep *step = NULL;
+    FoveaPairing *pairing = NULL;
+    int status = fovea_pairing_open(&pairing, &params);
+
+    for (FoveaSide side = 0; side < 2 && status >= 0; side++) {
+        FoveaPicture *picture = videos[side].pictures;
+
+        status = fovea_pairing_add(pairing, side,
+                                   &(FoveaPairingFrame){ FOVEA_PAIRING_FRAME_INIT, picture,
+                                                         .width = picture->width,
+                                                         .height = picture->height });
+        fovea_pairing_end(pairing, side);
+    }
+    while (status == FOVEA_OK)
+        status = fovea_pairing_next(pairing, &step);
+    fovea_pairing_close(&pairing);
+    return status;
+}
+
+static void each_allocation_of_pairing_can_fail(void **state)
+{
+    const Clip whole = plain_clip(1, 1);
+    Clip part = whole;
+    int status = FOVEA_ERROR_MEMORY;
+    size_t call = 0;
+
+    part.framing = (Framing){ 200, 120, { 90, 10, 200, 120 }, { 0, 0, 200, 120 } };
+    Video videos[2] = { clip_picture(&part, 0), clip_picture(&whole, 0) };
+
+    while (status < 0) {
+        Messages messages = { .errors = 0 };
+
+        restart_count(++call);
+        status = pair_pictures(videos, &messages);
+        failing_call = 0;
+        assert_int_equal(status, calls < call ? FOVEA_END : FOVEA_ERROR_MEMORY);
+        assert_int_equal(messages.errors, status < 0);
+    }
+    assert_true(call > 8);
+    video_free(&videos[0]);
+    video_free(&videos[1]);
 }
 
 static void stereo_takes_the_memory_that_it_states(void **state)
@@ -413,6 +468,7 @@ int test_memory(void)
         cmocka_unit_test(frames_allocate_nothing_but_their_history),
         cmocka_unit_test(each_allocation_can_fail),
         cmocka_unit_test(each_allocation_of_the_other_metrics_can_fail),
+        cmocka_unit_test(each_allocation_of_pairing_can_fail),
         cmocka_unit_test(stereo_takes_the_memory_that_it_states),
         cmocka_unit_test(each_allocation_of_stereo_can_fail),
         cmocka_unit_test(each_allocation_of_multiview_can_fail),

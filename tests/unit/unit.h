@@ -62,6 +62,7 @@ int test_metric_rules(void);
 int test_metric_scores(void);
 int test_models(void);
 int test_multiview(void);
+int test_pairing(void);
 int test_queue(void);
 int test_reals(void);
 int test_reports(void);
