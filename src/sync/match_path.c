@@ -67,7 +67,7 @@ static double time_at(const Search *s, int column)
 {
     const QueuedFrame *nearest = reference_at(s, CLAMP(column, 1, s->past - 1));
 
-    return nearest->time + nearest->duration * ((column >= s->past) - (column < 1));
+    return nearest->time + MAX(nearest->duration, 10 * SAME_TIME) * ((column >= s->past) - (column < 1));
 }
 
 /* The column nearest to a time, from `column` on. Of equal times it takes the first. */

@@ -210,5 +210,5 @@ class Alignment(FootageTest):
             self.assertEqual(numbered(log), {n: whole[n] for n in whole.keys() - lost}, lost)
 
     def test_an_offset_beyond_the_reach_is_still_reported(self):
-        log = self.score("align=2", on_distorted("trim=start_frame=20"))
+        log = self.score("align=2", on_distorted("trim=start_frame=20"), succeeds=False)
         self.assertIn("Leave out align", log["stderr"])
