@@ -1,5 +1,5 @@
 # Included by FFmpeg's libavfilter/Makefile; tools/add-filters.sh copies this folder to libavfilter/fovea.
-FOVEA_COMMON = advice bridge device intake notes
+FOVEA_COMMON = advice bridge device gate_options intake notes
 FOVEA_PAIRING = converter deinterlacer links pairing pairing_callbacks setup
 FOVEA_SCORING = quality_conform quality_outputs quality_run quality_summary regions rolling scoring scoring_checks \
                 $(FOVEA_PAIRING) $(FOVEA_COMMON)

@@ -21,7 +21,8 @@ int ff_fovea_account_open(Account *a, FoveaLedgerParams *params)
         if (!a->keys[a->nb_series])
             return AVERROR(ENOMEM);
     }
-    params->gate = a->gate;
+    params->gate = a->gates.gate;
+    params->allow = a->gates.allow;
     params->log = ff_fovea_log;
     params->log_opaque = a->notes.ctx;
     return ff_fovea_error(fovea_ledger_open(&a->ledger, params));
@@ -88,6 +89,10 @@ static int close_log(Account *a)
 {
     FoveaReportInput *inputs = a->inputs;
 
+    for (const FoveaDiagnostic *d = NULL;
+         a->ledger && (d = fovea_diagnostics_next(a->notes.list, d));)
+        if (fovea_ledger_add_defect(a->ledger, d) < 0)
+            fovea_ledger_mark_incomplete(a->ledger);
     return ff_fovea_close_log(&a->notes, 0, &a->report, &inputs[0],
                               inputs[1].role ? &inputs[1] : NULL);
 }
@@ -123,10 +128,12 @@ void ff_fovea_account_say_run(const Account *a, const char *verb, const char *th
 int ff_fovea_account_conclude(Account *a)
 {
     const FoveaVerdict *verdict = NULL;
+
+    ff_fovea_note_interruption(&a->notes);
     int ret = close_log(a);
 
     a->is_concluded = 1;
-    if (ret < 0 || (!a->rows && !a->gate))
+    if (ret < 0 || (!a->rows && !a->gates.gate))
         return ret;
     if (!a->rows) {
         ff_fovea_say(&a->notes, 0, AV_LOG_ERROR, "Gate FAILED: no frame was %s", a->notes.done);
@@ -152,7 +159,7 @@ int ff_fovea_account_abandon(AVFilterContext *ctx, int needs_earlier_frames)
 {
     Account *a = &((AccountContext *)ctx->priv)->account;
 
-    if (!a->log_path && !a->gate && !needs_earlier_frames)
+    if (!a->log_path && !a->gates.gate && !needs_earlier_frames)
         return 0;
     ff_fovea_account_give_up(a);
     NOTE(&a->notes, FOVEA_DIAGNOSTIC_RUN_ABANDONED, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO);
@@ -198,6 +205,7 @@ void ff_fovea_account_uninit(Account *a)
     if (close_log(a) < 0)
         ff_fovea_fail_at_exit(0);
     fovea_ledger_close(&a->ledger);
+    ff_fovea_gate_options_uninit(&a->gates);
     for (int i = 0; i < a->nb_series; i++)
         av_freep(&a->keys[i]);
     av_freep(&a->prefix);

@@ -3,6 +3,7 @@
 #ifndef AVFILTER_FOVEA_ACCOUNT_H
 #define AVFILTER_FOVEA_ACCOUNT_H
 
+#include "gate_options.h"
 #include "notes.h"
 
 #define ACCOUNT_MAX_SERIES 16
@@ -10,7 +11,8 @@
 
 typedef struct Account {
     /* Options: */
-    char *log_path, *log_fmt, *gate;
+    char *log_path, *log_fmt;
+    GateOptions gates;
     int with_sei;
 
     Notes notes;

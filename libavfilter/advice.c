@@ -18,6 +18,8 @@ static const char *const advice[] = {
     [FOVEA_DIAGNOSTIC_REFERENCE_SOFTER] =
         ": the reference comes last. Otherwise the encode is sharpened or noisy; the NEG and v1 "
         "models do not reward that",
+    [FOVEA_DIAGNOSTIC_INPUTS_SWAPPED] =
+        ". The reference comes last",
     [FOVEA_DIAGNOSTIC_PAIRS_MISTIMED] =
         ". Leave out ts_sync_mode, and the pictures decide",
     [FOVEA_DIAGNOSTIC_INTERLACING_DIFFERS] =

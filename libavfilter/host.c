@@ -8,7 +8,17 @@
 
 #include "host.h"
 
-static atomic_int attached, failed;
+static atomic_int attached, failed, interrupted;
+
+void avfilter_fovea_interrupt(void)
+{
+    interrupted = 1;
+}
+
+int ff_fovea_is_interrupted(void)
+{
+    return interrupted;
+}
 
 void avfilter_fovea_attach(void)
 {

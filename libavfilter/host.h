@@ -13,6 +13,10 @@ void avfilter_fovea_attach(void);
 /* Its exit status, made non-zero if a filter has failed where it could not return an error. */
 int avfilter_fovea_exit_status(int status);
 
+/* The user has stopped the program. It can be called from a signal handler. */
+void avfilter_fovea_interrupt(void);
+int ff_fovea_is_interrupted(void);
+
 /* Returns an error if replacing this graph, which may be NULL, would split a result in two. */
 int avfilter_fovea_refuse_rebuild(AVFilterGraph *graph);
 
@@ -26,8 +30,6 @@ void avfilter_fovea_drop_stale_tags(AVDictionary **tags, const AVDictionary *inp
  * outputs first. Otherwise returns `error`, for the filter to pass on if it can.
  */
 int ff_fovea_fail_at_exit(int error);
-
-#define ABANDONED "The run was given up where an input changed its size, format or tags"
 
 /* Logs the frames that a filter has paired so far, as a run that was given up. */
 void ff_fovea_scoring_abandon(AVFilterContext *ctx);

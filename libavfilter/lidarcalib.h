@@ -22,6 +22,7 @@ typedef struct LidarCalibContext {
     Account account;
 
     char *scans, *calib, *pose_words, *holdout_word, *result_path;
+    FoveaOutput *result; /* of mode=solve */
     char *mode_word, *objective_word, *side_data_word, *backend_word;
     int overlay, start_number, window, max_frames, device;
     double depth_scale, max_drift;

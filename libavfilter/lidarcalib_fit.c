@@ -89,7 +89,7 @@ int ff_lidarcalib_fit(LidarCalibContext *s)
             fovea_fit_status_name(fit->status), failures[fit->status]);
     else
         say_success(notes, fit, s->params.objective);
-    if (s->result_path && (status = fovea_lidar_write_fit(s->lidar, fit, s->result_path)) < 0)
+    if (s->result && (status = fovea_lidar_commit_fit(s->lidar, fit, &s->result)) < 0)
         return ff_fovea_error(status);
     return failures[fit->status] ? ff_fovea_fail_at_exit(AVERROR_EXTERNAL) : 0;
 }

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "libavutil/avstring.h"
+#include "libavutil/opt.h"
 
 #include "links.h"
 
@@ -56,6 +57,30 @@ int ff_fovea_link_was_rgb(const AVFilterLink *link)
     return is_yuv(link) && before && ff_fovea_is_rgb(ff_fovea_link_format(before));
 }
 
+/*
+ * A buffer source lets format negotiation turn an unknown range into limited, and then tags its
+ * frames so. That happens whenever the other input is tagged.
+ */
+static int range_was_assumed(const AVFilterLink *link)
+{
+    int64_t range = 0;
+
+    for (; link->src->nb_inputs == 1; link = link->src->inputs[0]) {
+        const AVFilterContext *filter = link->src;
+        const AVFilterLink *input = filter->inputs[0];
+
+        if (av_match_name(filter->filter->name,
+                          "setparams,setrange,colorspace,zscale,libplacebo") ||
+            !is_yuv(input) || input->color_range == AVCOL_RANGE_JPEG)
+            return 0;
+        if (!strcmp(filter->filter->name, "scale") &&
+            (av_opt_get_int(filter->priv, "out_range", 0, &range) < 0 || range))
+            return 0;
+    }
+    return !strcmp(link->src->filter->name, "buffer") &&
+           av_opt_get_int(link->src->priv, "range", 0, &range) >= 0 && !range;
+}
+
 FoveaTags ff_fovea_frame_tags(const AVFrame *frame, const AVFilterLink *link)
 {
     const enum AVPixelFormat format = ff_fovea_frame_format(frame);
@@ -66,7 +91,8 @@ FoveaTags ff_fovea_frame_tags(const AVFrame *frame, const AVFilterLink *link)
         return tags;
     tags.matrix = ff_fovea_tag(frame->colorspace) || !was_rgb ? ff_fovea_tag(frame->colorspace)
                                                               : AVCOL_SPC_BT470BG;
-    if (frame->color_range || was_rgb)
+    if (frame->color_range == AVCOL_RANGE_MPEG ? !range_was_assumed(link)
+                                               : frame->color_range || was_rgb)
         tags.range =
             frame->color_range == AVCOL_RANGE_JPEG ? FOVEA_RANGE_FULL : FOVEA_RANGE_LIMITED;
     return tags;

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "host.h"
 #include "notes.h"
 
 #define TEXT_SIZE 2048
@@ -22,7 +23,7 @@ void ff_fovea_say(const Notes *notes, int rendition, int level, const char *form
 
 static int is_warning(const FoveaDiagnostic *diagnostic)
 {
-    return fovea_diagnostic_info(diagnostic->code)->kind == FOVEA_KIND_WARNING;
+    return fovea_diagnostic_info(diagnostic->code)->severity != FOVEA_SEVERITY_INFO;
 }
 
 static int format_text(const Notes *notes, const FoveaDiagnostic *diagnostic, char *text)
@@ -67,6 +68,15 @@ int ff_fovea_say_gate(const Notes *notes, int rendition, const FoveaVerdict *ver
                      "Gate %s: %s, at %f", condition->passed ? "passed" : "FAILED", condition->text,
                      condition->value);
     }
+    for (int i = 0; verdict->condition_count && i < verdict->defect_count; i++) {
+        const FoveaDefect *defect = &verdict->defects[i];
+        const char *code = fovea_diagnostic_info(defect->code)->name;
+
+        if (!defect->is_allowed)
+            ff_fovea_say(notes, rendition, AV_LOG_ERROR,
+                         "Gate FAILED: the defect %s at %.3f s. allow=%s waives it", code,
+                         defect->time, code);
+    }
     return verdict->passed;
 }
 
@@ -75,6 +85,12 @@ void ff_fovea_say_log(const Notes *notes, int rendition, const FoveaReport *repo
     if (strcmp(fovea_report_path(report), "-") != 0)
         ff_fovea_say(notes, rendition, AV_LOG_INFO, "Writing the log to %s",
                      fovea_report_path(report));
+}
+
+void ff_fovea_note_interruption(Notes *notes)
+{
+    if (ff_fovea_is_interrupted())
+        NOTE(notes, FOVEA_DIAGNOSTIC_INTERRUPTED, ALL_RENDITIONS, current_frame(notes));
 }
 
 static int add_to_log(const Notes *notes, int rendition, FoveaReport *report)

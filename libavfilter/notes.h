@@ -58,11 +58,14 @@ void ff_fovea_say_diagnostic(const Notes *notes, int level, const FoveaDiagnosti
 void ff_fovea_say(const Notes *notes, int rendition, int level, const char *format, ...)
     av_printf_format(4, 5);
 
-/* Prints each of a gate's conditions, and returns whether all have passed. */
+/* Prints each of a gate's conditions and defects, and returns whether it has passed. */
 int ff_fovea_say_gate(const Notes *notes, int rendition, const FoveaVerdict *verdict);
 
 /* A filter graph's escaping can make another name than was meant, so this prints it. */
 void ff_fovea_say_log(const Notes *notes, int rendition, const FoveaReport *report);
+
+/* Adds a defect if the program has been told to stop. */
+void ff_fovea_note_interruption(Notes *notes);
 
 /* Completes a log, if it is open, with the notes and the inputs. The second may be NULL. */
 int ff_fovea_close_log(const Notes *notes, int rendition, FoveaReport **report,

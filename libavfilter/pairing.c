@@ -54,6 +54,8 @@ static int open_pairing(DistortedInput *in)
         .areas = { hints->areas[0], hints->areas[1] },
         .start_time = p->start_time,
         .end_time = p->end_time,
+        .start_frame = p->start_frame,
+        .end_frame = p->end_frame,
         .reads_all = { p->passes_others, p->passes_reference || !in->input.link },
         .repeats_last = p->repeats_last,
         .pairs_repeats = p->pairs_repeats,

@@ -50,6 +50,7 @@ typedef struct Pairing {
     FoveaSync sync;
     int hold, align;
     double start_time, end_time;
+    int64_t start_frame, end_frame;
     int reference_is_first;              /* of the inputs, and not last */
     int passes_reference, passes_others; /* a side that is passed on is read to its end */
     int repeats_last, pairs_repeats;

@@ -2,6 +2,7 @@
 #ifndef AVFILTER_FOVEA_QUALITY_H
 #define AVFILTER_FOVEA_QUALITY_H
 
+#include "gate_options.h"
 #include "links.h"
 #include "pairing.h"
 #include "regions.h"
@@ -53,6 +54,8 @@ typedef struct Outlet {
     char **keys;     /* of each series in the frames' metadata */
     char *rolling_key;
     RollingMean rolling;
+    int64_t damaged[2]; /* by FoveaSide: frames that their decoder has marked */
+    FoveaFrameRange damaged_frames[2];
     int64_t sent_unscored; /* frames that could not wait for their metadata */
 } Outlet;
 
@@ -68,7 +71,7 @@ typedef struct QualityContext {
     int profile;
     int64_t start_frame, end_frame;
     int subsample;
-    char *gate;
+    GateOptions gates;
     double rolling_seconds;
     char *side_data;
     int renditions;
@@ -126,6 +129,9 @@ FoveaRect ff_quality_area_in(const AVFrame *frame, FoveaRect area, FoveaRect pic
 
 /* From the first frames. `reads` is of the metrics, before their models are known. */
 Common ff_quality_common_form(const AVFilterContext *ctx, int rendition, int reads);
+
+/* Notes a distorted video that a player would show stretched. */
+void ff_quality_check_shape(AVFilterContext *ctx, int rendition);
 
 /* Fills in the conformer's picture, and has the engine hold it. `input` is the filter's. */
 int ff_quality_conform(AVFilterContext *ctx, Engine *engine, int input, const AVFrame *frame);

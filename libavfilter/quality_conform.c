@@ -257,27 +257,38 @@ static Form yuv_form(const Task *t)
     return to;
 }
 
-static double shape_of(int width, int height, AVRational pixel)
+static double shape_of(FoveaRect area, AVRational pixel)
 {
-    return (pixel.num > 0 ? av_q2d(pixel) : 1) * width / height;
+    return (pixel.num > 0 ? av_q2d(pixel) : 1) * area.width / area.height;
+}
+
+/* A raw reference has no sample aspect ratio, and says nothing of an encode of its own size. */
+void ff_quality_check_shape(AVFilterContext *ctx, int rendition)
+{
+    QualityContext *s = ctx->priv;
+    const DistortedInput *in = &s->pairing.inputs[rendition];
+    const FoveaRect own = in->registration->areas[FOVEA_DISTORTED],
+                    other = in->registration->areas[FOVEA_REFERENCE];
+    const AVRational pixel = in->first[FOVEA_REFERENCE]->sample_aspect_ratio;
+    const double ratio =
+        shape_of(own, in->first[FOVEA_DISTORTED]->sample_aspect_ratio) / shape_of(other, pixel);
+
+    if (fabs(ratio - 1) > SAME_SHAPE &&
+        (pixel.num > 0 || own.width != other.width || own.height != other.height))
+        NOTE(&s->scoring.notes, FOVEA_DIAGNOSTIC_SHAPE_DIFFERS, rendition, FOVEA_WHOLE_VIDEO,
+             "distorted");
 }
 
 static void note_scaling(const Task *t, const Form *to, int on_device)
 {
     const QualityContext *s = t->ctx->priv;
-    const AVFilterLink *reference = t->ctx->inputs[s->renditions];
-    const Form *from = &t->from;
-    const double shapes = shape_of(from->width, from->height, t->frame->sample_aspect_ratio) /
-                          shape_of(to->width, to->height, reference->sample_aspect_ratio);
+    const FoveaRect whole = t->common->picture;
 
-    NOTE_INPUT(t, FOVEA_DIAGNOSTIC_SCALED, t->role, from->width, from->height, to->width,
+    NOTE_INPUT(t, FOVEA_DIAGNOSTIC_SCALED, t->role, t->from.width, t->from.height, to->width,
                to->height, s->scaler, on_device);
     if (t->is_reference)
         NOTE_INPUT(t, FOVEA_DIAGNOSTIC_SIZE_CHANGES, t->role);
-    else if (fabs(shapes - 1) > SAME_SHAPE &&
-             !s->pairing.inputs[t->input].registration->knows_areas)
-        NOTE_INPUT(t, FOVEA_DIAGNOSTIC_SHAPE_DIFFERS, t->role);
-    else if (from->width > to->width || from->height > to->height)
+    else if (t->from.width > whole.width || t->from.height > whole.height)
         NOTE_INPUT(t, FOVEA_DIAGNOSTIC_LARGER_THAN_REFERENCE, t->role);
 }
 

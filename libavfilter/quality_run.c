@@ -16,7 +16,7 @@ int ff_quality_init(AVFilterContext *ctx)
 
     s->groups = av_calloc(s->renditions, sizeof(*s->groups));
     s->outlets = av_calloc(s->renditions, sizeof(*s->outlets));
-    return s->groups && s->outlets ? 0 : AVERROR(ENOMEM);
+    return s->groups && s->outlets ? ff_fovea_gate_options_finish(&s->gates) : AVERROR(ENOMEM);
 }
 
 int ff_quality_config_output(AVFilterLink *outlink)
@@ -70,7 +70,8 @@ static int open_engine(AVFilterContext *ctx, Engine *engine, const Group *group)
         .start_frame = s->start_frame,
         .end_frame = FFMAX(s->end_frame, 0),
         .subsample = s->subsample,
-        .gate = s->gate,
+        .gate = s->gates.gate,
+        .allow = s->gates.allow,
         .profile = s->profile,
         .is_sparse = (group->drops_frames && !s->like_libvmaf) || ctx->enable_str ||
                      pairing_has_range(&s->pairing),
@@ -136,6 +137,8 @@ int ff_quality_open_inputs(AVFilterContext *ctx)
     scoring->log_path = s->log_path;
     scoring->log_fmt = s->log_fmt;
     s->pairing.intake = &scoring->intake;
+    s->pairing.start_frame = s->start_frame;
+    s->pairing.end_frame = FFMAX(s->end_frame, 0);
     const int ret = ff_fovea_intake_place(&scoring->intake, s->backend, s->device);
 
     return ret < 0 ? ret : ff_fovea_pairing_init(&s->pairing, ctx);
@@ -147,6 +150,7 @@ static int start_rendition(AVFilterContext *ctx, int r)
     const DistortedInput *in = &s->pairing.inputs[r];
     const int ret = ff_quality_outlet_init(ctx, r);
 
+    ff_quality_check_shape(ctx, r);
     if (in->fields.deinterlacer)
         NOTE(&s->scoring.notes, FOVEA_DIAGNOSTIC_DEINTERLACED, r, FOVEA_WHOLE_VIDEO,
              fovea_deinterlacer_name(in->fields.deinterlacer),
@@ -180,6 +184,12 @@ static int start(AVFilterContext *ctx)
 
 /* ---- Running ---- */
 
+static void count_damage(Outlet *o, FoveaSide side, const AVFrame *frame)
+{
+    if (frame->decode_error_flags || frame->flags & AV_FRAME_FLAG_CORRUPT)
+        fovea_count_frame(&o->damaged[side], &o->damaged_frames[side], o->step->number);
+}
+
 static int conform_rendition(AVFilterContext *ctx, Engine *engine, int r, int is_scored)
 {
     QualityContext *s = ctx->priv;
@@ -189,6 +199,12 @@ static int conform_rendition(AVFilterContext *ctx, Engine *engine, int r, int is
     if (ret >= 0)
         ret = ff_fovea_check_tags(&s->scoring, r, step->distorted, step->reference,
                                   s->pairing.inputs[r].registration);
+    if (step->is_in_range && step->number >= s->start_frame &&
+        (s->end_frame < 0 || step->number < s->end_frame)) {
+        count_damage(&s->outlets[r], FOVEA_REFERENCE, step->reference);
+        if (!step->is_held)
+            count_damage(&s->outlets[r], FOVEA_DISTORTED, step->distorted);
+    }
     /* Pixels that are not read need no conversion. */
     return ret >= 0 && is_scored ? ff_quality_conform(ctx, engine, r, step->distorted) : ret;
 }
@@ -399,6 +415,7 @@ av_cold void ff_quality_uninit(AVFilterContext *ctx)
         ff_quality_conformer_uninit(&s->groups[r].reference);
         ff_quality_outlet_uninit(&s->outlets[r]);
     }
+    ff_fovea_gate_options_uninit(&s->gates);
     av_freep(&s->groups);
     av_freep(&s->outlets);
 }

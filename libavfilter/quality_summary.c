@@ -23,8 +23,10 @@ static int note_rendition(QualityContext *s, int r)
     Notes *notes = &s->scoring.notes;
 
     ff_fovea_pairing_diagnose(&s->pairing, r, 1, notes);
-    if (matches_nothing(s, r))
-        fovea_quality_mark_incomplete(own->engine->quality);
+    for (int side = 0; side < 2; side++)
+        if (s->outlets[r].damaged[side])
+            NOTE(notes, FOVEA_DIAGNOSTIC_DECODING_ERRORS, r, s->outlets[r].damaged_frames[side],
+                 notes->roles[side], s->outlets[r].damaged[side]);
     if (s->outlets[r].sent_unscored)
         NOTE(notes, FOVEA_DIAGNOSTIC_METADATA_MISSING, r, FOVEA_WHOLE_VIDEO,
              s->outlets[r].sent_unscored);
@@ -146,9 +148,9 @@ static int passes_unscored(const QualityContext *s, int r)
                      "Nothing was scored: the videos have no time in common. The distorted one "
                      "starts at %.3f s and the reference at %.3f s",
                      stats->starts[FOVEA_DISTORTED], stats->starts[FOVEA_REFERENCE]);
-    else if (s->gate)
+    else if (s->gates.gate)
         ff_fovea_say(notes, r, AV_LOG_ERROR, "Gate FAILED: no frame was scored");
-    return !(stats && stats->steps) && !s->gate;
+    return !(stats && stats->steps) && !s->gates.gate;
 }
 
 /* Returns whether it passes, or an error. */
@@ -175,13 +177,20 @@ int ff_quality_summarize(AVFilterContext *ctx)
     int ret = 0, has_scores = 0, passed = 1;
 
     scoring->notes.ctx = ctx;
+    ff_fovea_note_interruption(&scoring->notes);
     for (int r = 0; r < s->renditions && ret >= 0; r++) {
         has_scores |= rendition_scored(scoring, r) > 0;
-        ret = rendition_scored(scoring, r) ? note_rendition(s, r) : 0;
+        /* A range can lie past the distorted video's end, which a segment must tell. */
+        ret =
+            rendition_scored(scoring, r) || (scoring->nb_engines && pairing_has_range(&s->pairing))
+                ? note_rendition(s, r)
+                : 0;
     }
     /* The logs are whole before the result shows, for scripts that stop ffmpeg on seeing it. */
-    if (ret < 0 || (ret = ff_fovea_scoring_close_logs(scoring)) < 0)
+    if (ret < 0)
         return ret;
+    if ((ret = ff_fovea_scoring_close_logs(scoring)) < 0)
+        return ff_fovea_fail_at_exit(ret);
     if (has_scores && !s->like_libvmaf)
         print_inputs(ctx, scoring);
     for (int r = 0; r < s->renditions && ret >= 0; r++) {

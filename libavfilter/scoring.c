@@ -135,12 +135,26 @@ int ff_fovea_scoring_finish(Scoring *s)
     return ff_fovea_scoring_collect(s);
 }
 
+static void add_defects(const Scoring *s, int rendition)
+{
+    const Rendition *own = &s->renditions[rendition];
+    FoveaQuality *quality = own->engine ? own->engine->quality : NULL;
+
+    for (const FoveaDiagnostic *d = NULL;
+         quality && (d = fovea_diagnostics_next(s->notes.list, d));)
+        if ((d->rendition == rendition || d->rendition == ALL_RENDITIONS) &&
+            fovea_quality_add_defect(quality, own->index, d) < 0)
+            fovea_quality_mark_incomplete(quality);
+}
+
 int ff_fovea_scoring_close_logs(Scoring *s)
 {
     int first_error = 0;
 
     for (int r = 0; r < s->nb_renditions; r++) {
         Rendition *own = &s->renditions[r];
+
+        add_defects(s, r);
         const int ret = ff_fovea_close_log(&s->notes, r, &own->report, &own->input, &s->reference);
 
         first_error = first_error ? first_error : ret;

@@ -67,7 +67,7 @@ int ff_fovea_scoring_collect(Scoring *s);
 /* The same for all that are still queued. No more can be pushed. */
 int ff_fovea_scoring_finish(Scoring *s);
 
-/* Completes the logs with the inputs and the notes. */
+/* Gives the verdicts their defects, and completes the logs with the inputs and the notes. */
 int ff_fovea_scoring_close_logs(Scoring *s);
 
 /* For a run that has failed: it gets no summary, and its logs no passed gate. */

@@ -21,6 +21,7 @@ enum {
 };
 
 #define MOST_OUTSIDE 0.15 /* of a frame's scene; a few probes are always found wrongly */
+#define UNMEASURED   0.05 /* of a frame; noise alone matches less */
 #define LEAST_VALID  0.3  /* of a frame; sound pairs have about 0.8 */
 #define MOST_OFFSET  1.0  /* rows; matching fails quickly from here */
 #define MOST_ERROR   1.5
@@ -60,7 +61,7 @@ int ff_stereodepth_record(StereoDepthContext *s, AVFrame *frame, const FoveaPair
         [VERTICAL_ERROR] = m->vertical_error,
     };
 
-    if (m->valid == 0)
+    if (m->valid < UNMEASURED && !m->is_blank)
         fovea_count_frame(&s->doubts.unmatched_frames, &s->doubts.unmatched_range, step->number);
     if (m->outside > MOST_OUTSIDE && m->swapped != 1)
         fovea_count_frame(&s->doubts.narrow_frames, &s->doubts.narrow_range, step->number);
@@ -85,7 +86,7 @@ static void note_doubts(StereoDepthContext *s)
     if (d->narrow_frames)
         NOTE(&a->notes, FOVEA_DIAGNOSTIC_SEARCH_TOO_NARROW, 0, d->narrow_range, d->narrow_frames,
              a->rows, s->params.min_disparity, s->params.min_disparity + s->params.disparities - 1);
-    if (valid > 0 && valid < LEAST_VALID)
+    if (valid >= UNMEASURED && valid < LEAST_VALID)
         NOTE(&a->notes, FOVEA_DIAGNOSTIC_FEW_MATCHES, 0, FOVEA_WHOLE_VIDEO, 100 * valid);
     if (d->unmatched_frames)
         NOTE(&a->notes, FOVEA_DIAGNOSTIC_NO_MATCHES, 0, d->unmatched_range, d->unmatched_frames,

@@ -7,7 +7,6 @@
 #include <math.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "libavfilter/filters.h"
 #include "libavutil/avstring.h"
@@ -41,7 +40,8 @@ static const AVOption lidarcalib_options[] = {
     { "max_frames",   "most frames that the fit keeps",                                        OFFSET(max_frames),               AV_OPT_TYPE_INT,    { .i64 = 32 }, 2, MOST_KEPT, .flags = FLAGS },
     { "log_path",     "file for the fit or for each frame's values; - is standard output",     OFFSET(account.log_path),         AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
     { "log_fmt",      "json, xml, csv, sub or jsonl (default: by the extension, or json)",     OFFSET(account.log_fmt),          AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
-    { "gate",         "conditions joined by '|' that fail the run, as in drift_deg.max<0.5",   OFFSET(account.gate),             AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
+    { "gate",         "conditions joined by '|' that fail the run, as in drift_deg.max<0.5",   OFFSET(account.gates.gate),             AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
+    { "allow",        "defects that do not fail the gate, joined by '|'; or all",              OFFSET(account.gates.allow),             AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
     { "side_data",    "none, or sei to attach the values",                                     OFFSET(side_data_word),           AV_OPT_TYPE_STRING, { .str = "none" }, .flags = FLAGS },
     { "profile",      "print the time spent in each stage",                                    OFFSET(params.profile),           AV_OPT_TYPE_BOOL,   { .i64 = 0 }, 0, 1, .flags = FLAGS },
     { "backend",      "auto (where the frames are), cpu, cuda, vulkan or opencl",              OFFSET(backend_word),             AV_OPT_TYPE_STRING, { .str = "auto" }, .flags = FLAGS },
@@ -50,7 +50,7 @@ static const AVOption lidarcalib_options[] = {
 };
 // clang-format on
 
-AVFILTER_DEFINE_CLASS(lidarcalib);
+DEFINE_CLASS_WITH_GATE(lidarcalib, LidarCalibContext, account.gates);
 
 /* The last two are the monitor's. */
 enum {
@@ -125,17 +125,6 @@ static int is_calibration(const char *path, const char *calib)
     return is_inside || is_same_file(path, calib);
 }
 
-/* A result is written only at the end. */
-static int can_write(const char *path)
-{
-    char *copy = av_strdup(path);
-    const int can =
-        !strcmp(path, "-") || !access(access(path, F_OK) ? av_dirname(copy) : path, W_OK);
-
-    av_free(copy);
-    return can;
-}
-
 static const char *conflict_of(LidarCalibContext *s)
 {
     const Account *a = &s->account;
@@ -153,9 +142,8 @@ static const char *conflict_of(LidarCalibContext *s)
         return "log_fmt is set but log_path is not";
     if (a->log_path && is_calibration(a->log_path, s->calib))
         return "log_path is the file that calib names, which would be lost. Choose another";
-    if (s->mode == MODE_SOLVE && a->log_path && !can_write(a->log_path))
-        return "log_path cannot be written: its folder is missing, or forbids it";
-    if (s->mode == MODE_SOLVE && (a->gate || (a->log_fmt && av_strcasecmp(a->log_fmt, "json"))))
+    if (s->mode == MODE_SOLVE &&
+        (a->gates.gate || (a->log_fmt && av_strcasecmp(a->log_fmt, "json"))))
         return "mode=solve takes no gate, and its result is JSON. A fit that fails makes the run "
                "fail";
     if (s->device >= 0 && s->backend <= FOVEA_BACKEND_CPU)
@@ -166,6 +154,9 @@ static const char *conflict_of(LidarCalibContext *s)
 static av_cold int init(AVFilterContext *ctx)
 {
     LidarCalibContext *s = ctx->priv;
+
+    if (ff_fovea_gate_options_finish(&s->account.gates) < 0)
+        return AVERROR(ENOMEM);
     const int ret = read_keywords(ctx);
 
     if (ret < 0)
@@ -260,6 +251,12 @@ static int open_account(AVFilterContext *ctx)
 
     if (s->mode == MODE_SOLVE)
         FFSWAP(char *, s->result_path, s->account.log_path);
+    const FoveaOutputParams result = { FOVEA_OUTPUT_PARAMS_INIT, s->result_path, FOVEA_OUTPUT_POSE,
+                                       .log = ff_fovea_log, .log_opaque = ctx };
+    const int status = s->result_path ? fovea_output_open(&s->result, &result) : FOVEA_OK;
+
+    if (status < 0)
+        return ff_fovea_error(status);
     s->account.inputs[0] = ff_fovea_describe_link(ctx->inputs[0], "depth");
     return ff_fovea_account_open(&s->account, &params);
 }
@@ -358,7 +355,8 @@ static int conclude(LidarCalibContext *s)
         ff_fovea_say(&a->notes, 0, AV_LOG_ERROR, "Nothing to score: the depth video has no frames");
         return AVERROR(EINVAL);
     }
-    if (s->mode != MODE_SOLVE && (s->skipped == a->rows || (a->gate && 2 * s->skipped > a->rows))) {
+    if (s->mode != MODE_SOLVE &&
+        (s->skipped == a->rows || (a->gates.gate && 2 * s->skipped > a->rows))) {
         ff_fovea_say(&a->notes, 0, AV_LOG_ERROR,
                      "%" PRId64 " of %" PRId64
                      " frames could not be measured: too few of their points meet a depth that "
@@ -417,6 +415,7 @@ static av_cold void uninit(AVFilterContext *ctx)
     ff_fovea_account_uninit(&s->account);
     fovea_lidar_close(&s->lidar);
     av_freep(&s->depths);
+    fovea_output_discard(&s->result);
     av_freep(&s->result_path);
     ff_fovea_intake_uninit(&s->intake);
 }

@@ -32,7 +32,8 @@ static const AVOption mvdepth_options[] = {
     { "fill",       "keep the depths that other views do not confirm",                        OFFSET(fill),               AV_OPT_TYPE_BOOL,   { .i64 = 1 }, 0, 1, .flags = FLAGS },
     { "log_path",   "file for each frame's values, or - for standard output",                 OFFSET(account.log_path),   AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
     { "log_fmt",    "json, xml, csv, sub or jsonl (default: by the extension, or json)",      OFFSET(account.log_fmt),    AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
-    { "gate",       "conditions joined by '|' that fail the run, as in valid.min>0.5",        OFFSET(account.gate),       AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
+    { "gate",       "conditions joined by '|' that fail the run, as in valid.min>0.5",        OFFSET(account.gates.gate),       AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
+    { "allow",      "defects that do not fail the gate, joined by '|'; or all",               OFFSET(account.gates.allow),       AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
     { "side_data",  "none, or sei to attach the values",                                      OFFSET(side_data_word),     AV_OPT_TYPE_STRING, { .str = "none" }, .flags = FLAGS },
     { "profile",    "print the time spent in each stage",                                     OFFSET(params.profile),     AV_OPT_TYPE_BOOL,   { .i64 = 0 }, 0, 1, .flags = FLAGS },
     { "backend",    "auto (where the frames are), cpu, cuda, vulkan or opencl",               OFFSET(backend_word),       AV_OPT_TYPE_STRING, { .str = "auto" }, .flags = FLAGS },
@@ -41,7 +42,7 @@ static const AVOption mvdepth_options[] = {
 };
 // clang-format on
 
-AVFILTER_DEFINE_CLASS(mvdepth);
+DEFINE_CLASS_WITH_GATE(mvdepth, MvDepthContext, account.gates);
 
 enum {
     MIN,
@@ -77,6 +78,9 @@ static const char *conflict_of(const MvDepthContext *s)
 static av_cold int init(AVFilterContext *ctx)
 {
     MvDepthContext *s = ctx->priv;
+
+    if (ff_fovea_gate_options_finish(&s->account.gates) < 0)
+        return AVERROR(ENOMEM);
     const int output = ff_fovea_choose(ctx, "output", s->output_word, OUTPUT_WORDS);
     const int preset = ff_fovea_choose(ctx, "preset", s->preset_word, PRESET_WORDS);
     const int side_data = ff_fovea_choose(ctx, "side_data", s->side_data_word, "none,sei");

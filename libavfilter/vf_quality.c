@@ -33,7 +33,8 @@ static const AVOption quality_options[] = {
     { "start_time",     "score the reference from this many seconds after its first frame",     OFFSET(pairing.start_time), AV_OPT_TYPE_DOUBLE, { .dbl = 0 }, 0, FLT_MAX, .flags = FLAGS },
     { "end_time",       "and up to this many, excluded; or 0 for the end",                      OFFSET(pairing.end_time), AV_OPT_TYPE_DOUBLE, { .dbl = 0 }, 0, FLT_MAX, .flags = FLAGS },
     { "subsample",      "score one frame in so many",                                           OFFSET(subsample),      AV_OPT_TYPE_INT,    { .i64 = 1 }, 1, INT_MAX, .flags = FLAGS },
-    { "gate",           "conditions joined by '|' that fail the run, as in vmaf.p1>=60",        OFFSET(gate),           AV_OPT_TYPE_STRING, { .str = NULL },   .flags = FLAGS },
+    { "gate",           "conditions joined by '|' that fail the run, as in vmaf.p1>=60",        OFFSET(gates.gate),           AV_OPT_TYPE_STRING, { .str = NULL },   .flags = FLAGS },
+    { "allow",          "defects that do not fail the gate, joined by '|'; or all",             OFFSET(gates.allow),           AV_OPT_TYPE_STRING, { .str = NULL },   .flags = FLAGS },
     { "rolling",        "seconds in the metadata's rolling mean",                               OFFSET(rolling_seconds), AV_OPT_TYPE_DOUBLE, { .dbl = 5 }, 0, 3600, .flags = FLAGS },
     { "side_data",      "none; or sei, roi or sei+roi to attach those",                         OFFSET(side_data),      AV_OPT_TYPE_STRING, { .str = "none" }, .flags = FLAGS },
     { "renditions",     "number of distorted inputs",                                           OFFSET(renditions),     AV_OPT_TYPE_INT,    { .i64 = 1 }, 1, FOVEA_MAX_RENDITIONS, .flags = FLAGS },
@@ -53,7 +54,7 @@ static const AVOption quality_options[] = {
 };
 // clang-format on
 
-AVFILTER_DEFINE_CLASS(quality);
+DEFINE_CLASS_WITH_GATE(quality, QualityContext, gates);
 
 /* ---- Setting up ---- */
 

@@ -38,7 +38,8 @@ static const AVOption stereodepth_options[] = {
     { "hold",          "use the right frame still on screen where one is missing",              OFFSET(pairing.hold),         AV_OPT_TYPE_BOOL,   { .i64 = 1 }, 0, 1, .flags = FLAGS },
     { "log_path",      "file for each frame's values, or - for standard output",                OFFSET(account.log_path),     AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
     { "log_fmt",       "json, xml, csv, sub or jsonl (default: by the extension, or json)",     OFFSET(account.log_fmt),      AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
-    { "gate",          "conditions joined by '|' that fail the run, as in near_pct.max<=2",     OFFSET(account.gate),         AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
+    { "gate",          "conditions joined by '|' that fail the run, as in near_pct.max<=2",     OFFSET(account.gates.gate),         AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
+    { "allow",         "defects that do not fail the gate, joined by '|'; or all",              OFFSET(account.gates.allow),         AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
     { "side_data",     "none, or sei to attach the values",                                     OFFSET(side_data_word),       AV_OPT_TYPE_STRING, { .str = "none" }, .flags = FLAGS },
     { "profile",       "print the time spent in each stage",                                    OFFSET(params.profile),       AV_OPT_TYPE_BOOL,   { .i64 = 0 }, 0, 1, .flags = FLAGS },
     { "backend",       "auto (where the frames are), cpu, cuda, vulkan or opencl",              OFFSET(backend_word),         AV_OPT_TYPE_STRING, { .str = "auto" }, .flags = FLAGS },
@@ -47,7 +48,7 @@ static const AVOption stereodepth_options[] = {
 };
 // clang-format on
 
-AVFILTER_DEFINE_CLASS(stereodepth);
+DEFINE_CLASS_WITH_GATE(stereodepth, StereoDepthContext, account.gates);
 
 /* ---- Setting up ---- */
 
@@ -96,6 +97,9 @@ static const char *conflict_of(const StereoDepthContext *s)
 static av_cold int init(AVFilterContext *ctx)
 {
     StereoDepthContext *s = ctx->priv;
+
+    if (ff_fovea_gate_options_finish(&s->account.gates) < 0)
+        return AVERROR(ENOMEM);
     int ret = read_keywords(ctx);
     const int is_pair = s->layout == LAYOUT_PAIR;
     const char *const pad_names[] = { is_pair ? "left" : "default", "right" };

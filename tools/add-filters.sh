@@ -72,6 +72,8 @@ for file in fftools/ffmpeg.c fftools/ffprobe.c; do
 done
 insert fftools/ffprobe.c '^    avformat_network_deinit[(][)];$' \
     '    if (CONFIG_LIBFOVEA && avfilter_fovea_exit_status(0)) ret = AVERROR_EXTERNAL;'
+insert fftools/ffmpeg.c '^    received_nb_signals[+][+];$' '    if (CONFIG_LIBFOVEA) avfilter_fovea_interrupt();'
+insert fftools/ffmpeg.c '.q. command received' '        if (CONFIG_LIBFOVEA) avfilter_fovea_interrupt();'
 insert fftools/ffmpeg.c '^    sch_free[(]&sch[)];$' '    if (CONFIG_LIBFOVEA) ret = avfilter_fovea_exit_status(ret);'
 insert fftools/ffmpeg_filter.c '^    cleanup_filtergraph[(]fg, fgt[)];$' \
     '    if (CONFIG_LIBFOVEA && (ret = avfilter_fovea_refuse_rebuild(fgt->graph)) < 0) return ret;'

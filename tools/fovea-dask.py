@@ -10,13 +10,17 @@ from __future__ import annotations
 import argparse
 import csv
 import hashlib
+import io
 import json
+import os
+import re
 import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
+from xml.sax.saxutils import quoteattr
 
 if TYPE_CHECKING:
     from distributed import Client, Future
@@ -28,6 +32,12 @@ RESULTS = ("junit.xml", "report.html", "table.txt")
 
 class BadInput(Exception):
     """Its text is for the user."""
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    cells: list[str]
 
 
 @dataclass(frozen=True)
@@ -95,30 +105,55 @@ def connect(args: argparse.Namespace) -> Client:
     return Client(n_workers=args.workers, threads_per_worker=1, dashboard_address=None)
 
 
+def read_rows(path: Path) -> list[Row]:
+    """A spreadsheet separates cells by commas, semicolons or tabs, by its locale."""
+    text = re.sub(r"\Asep=.", "", path.read_text(encoding="utf-8-sig"))
+    lines = (line for line in text.splitlines() if line.strip(' \t,;"')[:1] not in ("", "#"))
+    unquoted = re.sub(r'"[^"]*"', "", next(lines, ""))
+    delimiter = max(",;\t", key=unquoted.count)
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    rows = [Row(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+    return [row for row in rows if any(row.cells) and not row.cells[0].startswith("#")]
+
+
+def names_a_file(cell: str, folder: Path) -> bool:
+    has_extension = re.search(r"[^\s.]\.(?=\d*[A-Za-z])[A-Za-z0-9]{2,4}$", cell)
+    return bool(has_extension or (cell and os.path.isfile(folder / cell)))
+
+
+def note_columns(head: list[str], rows: list[Row], folder: Path) -> set[int]:
+    """Those whose title says so, and those in which no cell is a file's name."""
+    columns = set()
+    for number in range(2, max(len(row.cells) for row in rows)):
+        title = "".join(head[number : number + 1]).lower()
+        cells = ["".join(row.cells[number : number + 1]) for row in rows]
+        has_files = title.startswith("encode") or any(names_a_file(c, folder) for c in cells)
+        if title.startswith(("note", "comment", "remark")) or not has_files:
+            columns.add(number)
+    return columns
+
+
 def read_titles(path: Path) -> list[Title]:
     """Each row is a name, a source and its encodes, with paths from the list's folder."""
-    titles: dict[str, Title] = {}
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        reader = csv.reader(file, skipinitialspace=True, strict=True)
-        for row in reader:
-            name, *videos = [cell.strip() for cell in row] or [""]
-            videos = [video for video in videos if video]
-            place = f"{path}, line {reader.line_num}"
-            if name.startswith("#") or not (name or videos):
-                continue
-            if len(videos) < 2:
-                raise BadInput(f"{place}: give a name, a source and encodes, joined by commas")
-            if name in ("", ".", "..") or "/" in name or not name.isprintable():
-                raise BadInput(f"{place}: {name!r} cannot be a folder's name")
-            if name in titles:
-                raise BadInput(f"{place}: {name!r} is there twice")
-            if not titles and videos[0].lower() == "source":
-                continue  # the head
-            if not titles and "source" in [cell.lower() for cell in (name, *videos)]:
-                raise BadInput(f"{place}: the source must be the second column")
-            titles[name] = Title(name, [str((path.parent / v).absolute()) for v in videos])
-    if not titles:
+    rows, head = read_rows(path), []
+    if rows and "source" in (first := [cell.lower() for cell in rows[0].cells]):
+        if first[1:2] != ["source"]:
+            raise BadInput(f"{path}, line {rows[0].line}: the source must be the second column")
+        head = rows.pop(0).cells
+    if not rows:
         raise BadInput(f"{path} lists no title")
+    notes = note_columns(head, rows, path.parent)
+    titles: dict[str, Title] = {}
+    for row in rows:
+        name, *videos = [cell for number, cell in enumerate(row.cells) if number not in notes]
+        place = f"{path}, line {row.line}"
+        if len([video for video in videos if video]) < 2 or not videos[0]:
+            raise BadInput(f"{place}: give a name, a source and encodes, joined by commas")
+        if name in ("", ".", "..") or "/" in name or not name.isprintable():
+            raise BadInput(f"{place}: {name!r} cannot be a folder's name")
+        if name in titles:
+            raise BadInput(f"{place}: {name!r} is there twice")
+        titles[name] = Title(name, [str((path.parent / v).absolute()) for v in videos if v])
     return list(titles.values())
 
 
@@ -136,6 +171,28 @@ def literal(path: Path) -> str:
     return str(path).replace("%", "%%")
 
 
+def set_aside_results(folder: Path) -> None:
+    """An earlier job's results must not pass for this one's, and are kept until that is through."""
+    if not (folder / "encode0.json").exists():
+        return
+    (folder / "earlier").mkdir(exist_ok=True)
+    for file in list(folder.iterdir()):
+        if file.name in RESULTS or re.fullmatch(r"encode\d+\.json", file.name):
+            file.replace(folder / "earlier" / file.name)
+
+
+def record_failure(title: Title, folder: Path, errors: str) -> None:
+    message = "".join(letter if letter.isprintable() else " " for letter in errors)
+    name = quoteattr(title.name)
+    (folder / "junit.xml").write_text(
+        '<?xml version="1.0" encoding="UTF-8"?>\n<testsuites name="fovea">\n'
+        f'<testsuite name={name} tests="1" failures="0" errors="1">\n'
+        f'<testcase classname={name} name="scored"><error message={quoteattr(message)}/></testcase>\n'
+        "</testsuite>\n</testsuites>\n",
+        encoding="utf-8",
+    )
+
+
 def start_title(
     client: Client, args: argparse.Namespace, title: Title, work: Path
 ) -> Future[Outcome]:
@@ -150,6 +207,7 @@ def start_title(
             [
                 "compare",
                 *args.options,
+                *(["--allow=decoding_errors"] if args.allow_damage else []),
                 f"--segment={number}/{args.segments}",
                 f"--json={literal(part)}",
                 "--",
@@ -165,6 +223,7 @@ def start_title(
         f"--report={folder}/report.html",
     ]
     strictness = [] if args.allow_damage else ["--strict"]
+    set_aside_results(folder)
     return submit(client, args, ["merge", *outputs, *strictness, *map(str, parts)], *scoring)
 
 
@@ -173,12 +232,11 @@ def finish_title(title: Title, work: Path, outcome: Outcome) -> None:
     if outcome.status != FAILED:
         for older in set(work.parent.glob("parts-" + "[0-9a-f]" * 16)) - {work}:
             shutil.rmtree(older)
-        number = len(title.videos) - 1
-        while (log := work.parent / f"encode{number}.json").exists():
-            log.unlink()
-            number += 1
+        shutil.rmtree(work.parent / "earlier", ignore_errors=True)
         (work.parent / "table.txt").write_text(outcome.output + outcome.errors)
         (work / f"status-{outcome.status}").touch()
+    else:
+        record_failure(title, work.parent, outcome.errors)
     print(f"{title.name}: {VERDICTS[outcome.status]}", flush=True)
     for line in outcome.errors.splitlines():
         print(f"{title.name}: {line}", file=sys.stderr)

@@ -3,23 +3,15 @@
 #include <math.h>
 #include <string.h>
 
+#include "checks/defects.h"
+
 enum {
     REACH = FOVEA_MAX_SLIP,
     OFFSETS = 2 * REACH + 1,
     SLIP_FRAMES = 3, /* the fewest that can prove a slip */
 };
 
-/* In the units of a Sketch and a Likeness. */
-#define SLIP_EVIDENCE    4.0F
-#define FLAT_VARIANCE    0.1
-#define JUDGED_VARIANCE  16.0  /* a fainter picture can drown in an encoder's noise */
-#define FAITHFUL         0.98F /* a correlation that leaves little room for blur */
-#define WRONG_CONTRAST   0.08  /* a confusion of ranges gives 0.14 or 0.16 */
-#define WRONG_BRIGHTNESS 4.0
-#define LEAST_COLOR      9.0
-#define KEPT_COLOR       0.1
-#define SHARPER          1.07 /* an encoder's own noise can add about 5% */
-#define ROUNDING_DETAIL  0.25 /* more than rounding to 8 bits adds */
+#define SLIP_EVIDENCE 4.0F /* in the units of a Likeness */
 
 /* The case that a rendition lies at some other offset than it did. */
 typedef struct Suspicion {
@@ -28,17 +20,12 @@ typedef struct Suspicion {
     int64_t since;
 } Suspicion;
 
-typedef struct Totals {
-    double variance, mean, detail;
-} Totals;
-
 typedef struct Track {
     FoveaFindings findings;
     Sketch sketches[REACH + 1]; /* a ring, of the frames that wait for later references */
     int offset;
     Suspicion suspicions[OFFSETS];
-    Totals own, reference; /* over the faithful frames */
-    int64_t faithful;
+    DefectFinder finder;
 } Track;
 
 struct Inspector {
@@ -48,6 +35,7 @@ struct Inspector {
     struct {
         Sketch reference;
         int64_t number;
+        double time;
         uint64_t scored;
     } frames[OFFSETS]; /* a ring */
     Track *tracks;
@@ -113,13 +101,6 @@ static void follow_offset(Track *track, const Likeness *at, int best, int64_t fr
     memset(track->suspicions, 0, sizeof(track->suspicions));
 }
 
-static void add_to(Totals *totals, const Sketch *sketch)
-{
-    totals->variance += sketch->variance;
-    totals->mean += sketch->mean;
-    totals->detail += sketch->detail;
-}
-
 static const Sketch *reference_at(const Inspector *in, int64_t index)
 {
     return index >= 0 && index < in->added ? &in->frames[index % OFFSETS].reference : NULL;
@@ -145,17 +126,14 @@ static void judge_picture(const Inspector *in, Track *track, int64_t index)
     for (int k = -REACH; k <= REACH; k++)
         best = at[k].distance < at[best].distance ? k : best;
 
-    if (reference->color > LEAST_COLOR && own->color < KEPT_COLOR * reference->color)
-        fovea_count_frame(&found->colorless, &found->colorless_frames, frame);
-    if (reference->variance > JUDGED_VARIANCE) {
-        if (at[best].correlation < SKETCH_RELATED)
-            fovea_count_frame(&found->unrelated, &found->unrelated_frames, frame);
-        if (at[track->offset].correlation > FAITHFUL) {
-            add_to(&track->own, own);
-            add_to(&track->reference, reference);
-            fovea_count_frame(&track->faithful, &found->compared_frames, frame);
-        }
-    }
+    const SketchPair pair = { own,
+                              reference,
+                              frame,
+                              in->frames[index % OFFSETS].time,
+                              at[track->offset].correlation,
+                              at[best].correlation >= SKETCH_RELATED };
+
+    fovea_find_defects(&track->finder, found, in->dsp, &pair);
     follow_offset(track, at, best, frame);
 }
 
@@ -167,12 +145,14 @@ static void judge_frame(Inspector *in)
     in->judged++;
 }
 
-void fovea_inspector_add(Inspector *in, int64_t frame, const Glance *glances, uint64_t scored)
+void fovea_inspector_add(Inspector *in, int64_t frame, double time, const Glance *glances,
+                         uint64_t scored)
 {
     const Sketch *reference = &glances->sketch;
 
     in->frames[in->added % OFFSETS].reference = *reference;
     in->frames[in->added % OFFSETS].number = frame;
+    in->frames[in->added % OFFSETS].time = time;
     in->frames[in->added % OFFSETS].scored = scored;
     for (int r = 0; r < in->renditions; r++) {
         Track *track = &in->tracks[r];
@@ -181,7 +161,7 @@ void fovea_inspector_add(Inspector *in, int64_t frame, const Glance *glances, ui
             continue;
         track->sketches[in->added % COUNT_OF(track->sketches)] = glances[1 + r].sketch;
         track->findings.identical += glances[1 + r].is_identical;
-        if (reference->variance + reference->detail < FLAT_VARIANCE)
+        if (sketch_is_flat(reference))
             fovea_count_frame(&track->findings.flat, &track->findings.flat_frames, frame);
     }
     if (++in->added > REACH)
@@ -191,21 +171,9 @@ void fovea_inspector_add(Inspector *in, int64_t frame, const Glance *glances, ui
 const FoveaFindings *fovea_inspector_findings(Inspector *in, int rendition, int is_over)
 {
     Track *track = &in->tracks[rendition];
-    const Totals *own = &track->own, *reference = &track->reference;
-    FoveaFindings *found = &track->findings;
 
     while (is_over && in->judged < in->added)
         judge_frame(in);
-    const int can_compare = track->faithful && in->with_levels;
-    const double energies = can_compare ? own->variance / reference->variance : 1;
-
-    found->contrast = sqrt(energies);
-    found->brightness = can_compare ? (own->mean - reference->mean) / (double)track->faithful : 0;
-    found->has_wrong_levels =
-        fabs(found->contrast - 1) > WRONG_CONTRAST || fabs(found->brightness) > WRONG_BRIGHTNESS;
-    found->sharpness =
-        can_compare && reference->detail > 0 ? own->detail / reference->detail / energies : 1;
-    found->is_sharper = found->sharpness > SHARPER &&
-                        own->detail - reference->detail > ROUNDING_DETAIL * (double)track->faithful;
-    return found;
+    fovea_conclude_levels(&track->finder, &track->findings, in->with_levels);
+    return &track->findings;
 }

@@ -22,7 +22,7 @@ typedef struct Inspector Inspector;
 Inspector *fovea_inspector_new(int renditions, int with_levels, FoveaCpuLevel cpu, Arena *arena);
 
 /* Takes each frame in turn, with a bit in `scored` for each rendition that has a glance. */
-void fovea_inspector_add(Inspector *inspector, int64_t frame, const Glance *glances,
+void fovea_inspector_add(Inspector *inspector, int64_t frame, double time, const Glance *glances,
                          uint64_t scored);
 
 /* `is_over` promises that no more frames will come. */

@@ -30,10 +30,16 @@ static void sum_luma(SketchSums *sums, const Sketcher *s, const Plane *luma)
         fovea_row_read(s->rows[1], s->rows_dsp, luma, y);
         s->dsp->sum_cells(sums->cells + i * SKETCH_COLUMNS, s->rows[0], s->rows[1], luma->width);
         sums->detail += s->dsp->energy(s->rows[1], s->rows[1] + 1, luma->width - 1);
+        for (int cell = 0; cell < SKETCH_COLUMNS; cell++) {
+            const int16_t *at = s->rows[1] + sketch_step_position(i, cell, luma->width);
+
+            sums->steps[i * SKETCH_COLUMNS + cell] =
+                (at[luma->width > 1] >> SKETCH_DROPPED_BITS) - (*at >> SKETCH_DROPPED_BITS);
+        }
     }
 }
 
-static void sum_chroma(SketchSums *sums, const Sketcher *s, const Plane *plane)
+static void sum_chroma(SketchSums *sums, int *cells, const Sketcher *s, const Plane *plane)
 {
     int16_t *gray = s->rows[1];
 
@@ -42,6 +48,7 @@ static void sum_chroma(SketchSums *sums, const Sketcher *s, const Plane *plane)
         fovea_row_read(s->rows[0], s->rows_dsp, plane,
                        sketch_row(i, SKETCH_CHROMA_ROWS, plane->height));
         sums->color += s->dsp->energy(s->rows[0], gray, plane->width);
+        s->dsp->sum_cells(cells + i * SKETCH_COLUMNS, s->rows[0], s->rows[0], plane->width);
     }
 }
 
@@ -55,12 +62,12 @@ void fovea_sketch(Sketch *sketch, const Sketcher *s, const FoveaPicture *picture
     for (int c = 1; has_chroma(picture->layout) && c < PLANES; c++) {
         const Plane plane = picture_plane(picture, c);
 
-        sum_chroma(&sums, s, &plane);
+        sum_chroma(&sums, sums.chroma + (c - 1) * SKETCH_CHROMA_CELLS, s, &plane);
     }
     fovea_sketch_from_sums(sketch, s->dsp, &sums, picture);
 }
 
-static void average_cells(int16_t *cells, const int *sums, int width)
+static void average_cells(int16_t *cells, const int *sums, int rows, int width)
 {
     float scales[SKETCH_COLUMNS];
 
@@ -70,7 +77,7 @@ static void average_cells(int16_t *cells, const int *sums, int width)
         /* A little high, so that equal samples give their value in a cell of any width. */
         scales[i] = samples ? 1.000001F * CELL_STEP / STEP / (float)samples : 0;
     }
-    for (int row = 0; row < SKETCH_ROWS; row++, cells += SKETCH_COLUMNS, sums += SKETCH_COLUMNS) {
+    for (int row = 0; row < rows; row++, cells += SKETCH_COLUMNS, sums += SKETCH_COLUMNS) {
         for (int i = 0; i < SKETCH_COLUMNS; i++)
             cells[i] = (int16_t)((float)sums[i] * scales[i]);
         for (int i = SKETCH_COLUMNS - 2; width < SKETCH_COLUMNS && i >= 0; i--)
@@ -85,9 +92,11 @@ void fovea_sketch_from_sums(Sketch *sketch, const SketchDsp *dsp, const SketchSu
     const double energy_unit = ENERGY_STEP * ENERGY_STEP;
     int total = 0;
 
-    average_cells(sketch->cells, sums->cells, picture->width);
-    for (int i = 0; i < SKETCH_CELLS; i++)
+    average_cells(sketch->cells, sums->cells, SKETCH_ROWS, picture->width);
+    for (int i = 0; i < SKETCH_CELLS; i++) {
         total += sketch->cells[i];
+        sketch->steps[i] = (int16_t)sums->steps[i];
+    }
     const int16_t mean = (int16_t)lround((double)total / SKETCH_CELLS);
     for (int i = 0; i < SKETCH_CELLS; i++)
         sketch->cells[i] = (int16_t)(sketch->cells[i] - mean);
@@ -96,10 +105,16 @@ void fovea_sketch_from_sums(Sketch *sketch, const SketchDsp *dsp, const SketchSu
     sketch->variance = (double)dsp->dot(sketch->cells, sketch->cells, SKETCH_CELLS) /
                        (SKETCH_CELLS * CELL_STEP * CELL_STEP);
     sketch->detail = (double)sums->detail / (SKETCH_ROWS * energy_unit) / picture->width;
-    sketch->color = has_chroma(picture->layout)
-                        ? (double)sums->color / (SKETCH_CHROMA_ROWS * energy_unit) /
-                              picture_plane(picture, 1).width
-                        : NAN;
+    sketch->color = picture->layout == FOVEA_LAYOUT_RGB ? NAN : 0;
+    sketch->has_chroma = has_chroma(picture->layout);
+    if (!sketch->has_chroma)
+        return;
+    const int chroma_width = picture_plane(picture, 1).width;
+
+    sketch->color = (double)sums->color / (SKETCH_CHROMA_ROWS * energy_unit) / chroma_width;
+    for (int c = 0; c < 2; c++)
+        average_cells(sketch->chroma[c], sums->chroma + c * SKETCH_CHROMA_CELLS, SKETCH_CHROMA_ROWS,
+                      chroma_width);
 }
 
 int fovea_pictures_alike(const FoveaPicture *a, const FoveaPicture *b)

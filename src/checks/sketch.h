@@ -10,7 +10,10 @@ typedef struct Sketch {
     int16_t cells[SKETCH_CELLS]; /* the luma less its mean, in quarters of a step */
     double mean, variance;       /* of the cells */
     double detail;               /* the mean squared step from a sample to the next */
-    double color;                /* the chroma's mean squared distance from gray, or NaN */
+    double color;                /* the chroma's mean squared distance from gray; NaN for RGB */
+    int16_t steps[SKETCH_CELLS]; /* from a sample to the next, in halves of a step */
+    int has_chroma;
+    int16_t chroma[2][SKETCH_CHROMA_CELLS]; /* Cb and Cr less gray, in quarters of a step */
 } Sketch;
 
 /* One thread's means of making them. */

@@ -12,6 +12,8 @@ static const char *const advice[] = {
     [FOVEA_DIAGNOSTIC_REFERENCE_SOFTER] =
         ": the source comes first. Otherwise the encode is sharpened or noisy; the NEG and v1 "
         "models do not reward that",
+    [FOVEA_DIAGNOSTIC_INPUTS_SWAPPED] =
+        ". The source comes first",
     [FOVEA_DIAGNOSTIC_INTERLACING_DIFFERS] =
         ": give the same filter, such as bwdif, with --{role=reference|source|encode}-filter",
     [FOVEA_DIAGNOSTIC_TRANSFERS_DIFFER] =

@@ -27,9 +27,10 @@ typedef struct Set {
     RatePoint points[MOST_POINTS];
     int count;
     json_int_t width, height;
-    int has_sizes;      /* several */
-    const char *result; /* the file that is to be written */
-    Path source, model; /* empty if it does not say */
+    int has_sizes;       /* several */
+    const char *result;  /* the file that is to be written */
+    json_int_t run_size; /* how many logs the run of the first one wrote; 0 if it does not say */
+    Path source, model;  /* empty if it does not say */
 } Set;
 
 /* ---- Reading ---- */
@@ -80,6 +81,13 @@ static int take_origin(Set *set, const char *path, const json_t *root)
     if (set->count &&
         (strcmp(source.text, set->source.text) != 0 || strcmp(model.text, set->model.text) != 0))
         return cli_fail("'%s' is of another source or model than the logs before it", path);
+    const json_int_t run_size = json_integer_value(json_object_get(own, "logs_in_run"));
+
+    if (json_is_string(json_object_get(own, "error")))
+        return cli_fail("'%s' is the log of an encode that could not be scored", path);
+    if (set->count && MAX(run_size, 1) != MAX(set->run_size, 1))
+        return cli_fail("'%s' is left from another run than the logs before it", path);
+    set->run_size = run_size;
     set->source = source;
     set->model = model;
     return output_check(set->result, (char *[]){ (char *)path }, 1);
@@ -109,8 +117,10 @@ static int read_set(Set *set)
     const int is_pattern = access(set->path, F_OK) && output_name(&path, set->path, 0);
     int status = read_file(set, is_pattern ? path.text : set->path);
 
-    for (int i = 1;
-         !status && is_pattern && output_name(&path, set->path, i) && !access(path.text, F_OK); i++)
+    /* A set can also be made by a run for each log. */
+    for (int i = 1; !status && is_pattern && output_name(&path, set->path, i) &&
+                    (set->run_size > 1 ? i < set->run_size : !access(path.text, F_OK));
+         i++)
         status = read_file(set, path.text);
     curve_sort(set->points, set->count);
     set->count = set->has_sizes ? curve_hull(set->points, set->count) : set->count;
@@ -156,7 +166,7 @@ static double difference_of(const Set *sets, int is_over_quality, double *overla
     return means[1] - means[0];
 }
 
-static int report(const Set *sets, const char *json)
+static int report(const Set *sets, const char *json, Output *output)
 {
     const char *series = sets->series;
     const double sign = sign_of(series);
@@ -192,7 +202,7 @@ static int report(const Set *sets, const char *json)
         json_pack("{s:o, s:f, s:o, s:f, s:f}", "series", json_text(series), "bd_rate_percent", rate,
                   "bd_quality", isnan(quality) ? json_null() : json_real(quality),
                   "quality_overlap", overlaps[0], "rate_overlap", overlaps[1]);
-    const int status = json ? output_json(json, root, JSON_INDENT(2)) : 0;
+    const int status = output_json(output, root, JSON_INDENT(2));
 
     json_decref(root);
     return status;
@@ -211,5 +221,9 @@ int bdrate_main(int argc, char **argv)
     Set sets[2] = { { argv[optind], .series = series, .result = json },
                     { argv[optind + 1], .series = series, .result = json } };
 
-    return read_set(&sets[0]) || read_set(&sets[1]) ? EXIT_BAD_INPUT : report(sets, json);
+    Output output;
+
+    if (read_set(&sets[0]) || read_set(&sets[1]) || output_open(&output, json, FOVEA_OUTPUT_BDRATE))
+        return EXIT_BAD_INPUT;
+    return output_close(&output, report(sets, json, &output));
 }

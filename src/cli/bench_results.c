@@ -70,6 +70,7 @@ int bench_results_open(BenchResults *r, const BenchOptions *o)
     r->table = json_goes_to_stdout(o) ? stderr : stdout;
     if ((o->compare && load_old(r, o->compare)) ||
         output_check(o->json, (char *const *)o->files, o->files[0] ? SIDES : 0) ||
+        output_open(&r->output, o->json, FOVEA_OUTPUT_BENCHMARK) ||
         (libvmaf && libvmaf_version(libvmaf, version, sizeof(version))) ||
         (with_cuda && libvmaf_version(with_cuda, cuda_version, sizeof(cuda_version))) ||
         (tool && ssimulacra2_version(tool, tool_version, sizeof(tool_version))))
@@ -182,8 +183,8 @@ int bench_results_add(BenchResults *r, json_t *cell)
 
 int bench_results_close(BenchResults *r, int status)
 {
-    if (!status && r->options->json)
-        status = output_json(r->options->json, r->root, JSON_STYLE);
+    status =
+        status ? output_close(&r->output, status) : output_json(&r->output, r->root, JSON_STYLE);
     json_decref(r->root);
     json_decref(r->old);
     return status;

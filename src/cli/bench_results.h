@@ -11,6 +11,7 @@ typedef struct BenchResults {
     const BenchOptions *options;
     json_t *root, *old;
     FILE *table;
+    Output output;
 } BenchResults;
 
 /* These return 0, or an exit status after a message. Opening checks all that can fail later. */

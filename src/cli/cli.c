@@ -37,6 +37,9 @@ Path printable(const char *text)
     return shown;
 }
 
+static Path last_error;
+static int holds_error;
+
 int cli_fail(const char *format, ...)
 {
     Path line;
@@ -45,9 +48,21 @@ int cli_fail(const char *format, ...)
     va_start(args, format);
     vsnprintf(line.text, sizeof(line.text), format, args);
     va_end(args);
+    last_error = printable(line.text);
     cli_progress(NULL, 0);
-    fprintf(stderr, "fovea: %s\n", printable(line.text).text);
+    if (!holds_error)
+        fprintf(stderr, "fovea: %s\n", last_error.text);
     return EXIT_BAD_INPUT;
+}
+
+void cli_hold_error(int is_held)
+{
+    holds_error = is_held;
+}
+
+Path cli_last_error(void)
+{
+    return last_error;
 }
 
 json_t *cli_read_result(const char *path)

@@ -20,6 +20,9 @@ extern const char fovea_commit[];
 /* Prints one line on standard error and returns EXIT_BAD_INPUT. */
 int cli_fail(const char *format, ...) PRINTF_LIKE(1, 2);
 
+/* While this is set, cli_fail() prints nothing. */
+void cli_hold_error(int is_held);
+
 /* Returns 0, or an exit status after a message. */
 int cli_parse_number(int *number, const char *option, const char *text, int least, int most);
 
@@ -33,6 +36,9 @@ typedef struct Size {
 typedef struct Path {
     char text[PATH_MAX];
 } Path;
+
+/* The latest message of cli_fail(). */
+Path cli_last_error(void);
 
 /* One that is too long is empty, and so cannot be opened. */
 Path path_of(const char *folder, const char *format, ...) PRINTF_LIKE(2, 3);

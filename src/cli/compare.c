@@ -8,15 +8,20 @@
 
 static const char usage[] =
     "Usage: fovea compare [OPTION]... SOURCE ENCODE...\n"
+    "       fovea compare [OPTION]... SOURCE_FOLDER ENCODE_FOLDER\n"
     "\n"
     "Scores up to 64 encodes against their source, which is decoded once. The exit status is 1 if\n"
     "a gate fails. An input is a file, a DASH or HLS playlist, an http(s) URL, an image sequence\n"
     "such as s%04d.png, raw video such as s_640x360.yuv, or - for standard input.\n"
+    "Each video variant of a package is an encode. The videos of two folders are matched by name.\n"
     "\n"
     "  --metrics LIST      joined by '+', as in vmaf+psnr+ssim [vmaf]\n"
     "  --model LIST        VMAF models, joined by '|': names or JSON files [vmaf_v0.6.1]\n"
     "  --gate LIST         conditions joined by '|', as in 'vmaf.mean>=80|vmaf.p1>=60'\n"
-    "  --json FILE         each frame's scores; with several encodes, %d is the number from 0\n"
+    "  --allow LIST        defects that do not fail the gate, joined by '|'; or all\n"
+    "  --json FILE         each frame's scores; with several encodes, %d is the number from 0.\n"
+    "                      For folders, one summary\n"
+    "  --csv FILE          a summary, with a row for each encode\n"
     "  --report FILE       a page of HTML, with charts and the worst scenes\n"
     "  --junit FILE        the gates, for a CI server\n"
     "  --strict            refuse a video with decoding errors, and do not only count them\n"
@@ -62,9 +67,9 @@ static int check_segment(Comparison *c, const Destinations *to, const char *segm
 {
     if (cli_parse_segment(&c->segment, &c->segments, segment))
         return EXIT_BAD_INPUT;
-    if (!to->json || to->report || to->junit || to->is_strict)
+    if (!to->json || to->report || to->junit || to->csv || to->is_strict)
         return cli_fail(
-            "--segment needs --json. Give --report, --junit and --strict to 'fovea merge'");
+            "--segment needs --json. Give --report, --junit, --csv and --strict to 'fovea merge'");
     if (c->source.options.filter || c->encodes[0].video.options.filter)
         return cli_fail("--segment cannot go with --source-filter or --encode-filter, since a "
                         "filter can depend on every frame from the start");
@@ -84,19 +89,48 @@ static int check_segment(Comparison *c, const Destinations *to, const char *segm
     return 0;
 }
 
-static int compare(Comparison *c, int argc, char **argv)
+/* `paths` has the source, and then `count` encodes. A segment needs all of them. */
+static int compare_files(Comparison *c, char **paths, int count, Destinations *to,
+                         const char *segment)
 {
-    Destinations to = { .json = NULL };
+    Video encode = c->encodes->video;
+    Path path;
+    int status = input_check(&c->source.options, paths, 1 + count);
+
+    c->source.path = paths[0];
+    for (int i = 1; i <= count && !status; i++) {
+        encode.path = paths[i];
+        status = comparison_add_package(c, &encode);
+    }
+    if (status || (segment && (c->failure_count || check_segment(c, to, segment))))
+        return EXIT_BAD_INPUT;
+    if (!segment) {
+        status =
+            destinations_open(to, c->count + c->failure_count, FOVEA_OUTPUT_LOG, paths, 1 + count);
+        status = status ? status : comparison_run_each(c);
+        return status ? status : comparison_conclude(c, to);
+    }
+    const int parts = output_name(&path, to->json, 0) ? c->count : 1;
+
+    status = destinations_open(to, parts, FOVEA_OUTPUT_SEGMENT, paths, 1 + count);
+    status = status ? status : comparison_run(c);
+    return status ? status : segment_write(c, to->logs, parts);
+}
+
+static int compare(Comparison *c, Destinations *to, int argc, char **argv)
+{
     const char *segment = NULL, *encode_filter = NULL, *encode_stream = NULL;
     InputOptions *source = &c->source.options;
     const Option options[] = {
-        { "metrics", .text = &c->settings[SETTING_METRICS] },
-        { "model", .text = &c->settings[SETTING_MODEL] },
-        { "gate", .text = &c->settings[SETTING_GATE] },
-        { "json", .text = &to.json },
-        { "report", .text = &to.report },
-        { "junit", .text = &to.junit },
-        { "strict", .flag = &to.is_strict },
+        { "metrics", .text = &c->settings[SETTING_METRICS], .joiner = "+" },
+        { "model", .text = &c->settings[SETTING_MODEL], .joiner = "|" },
+        { "gate", .text = &c->settings[SETTING_GATE], .joiner = "|" },
+        { "allow", .text = &c->settings[SETTING_ALLOW], .joiner = "|" },
+        { "json", .text = &to->json },
+        { "csv", .text = &to->csv },
+        { "report", .text = &to->report },
+        { "junit", .text = &to->junit },
+        { "strict", .flag = &to->is_strict },
         { "segment", .text = &segment },
         { "hwaccel", .text = &c->hwaccel },
         { "backend", .text = &c->settings[SETTING_BACKEND] },
@@ -106,7 +140,7 @@ static int compare(Comparison *c, int argc, char **argv)
         { "align", .text = &c->settings[SETTING_ALIGN] },
         { "subsample", .text = &c->settings[SETTING_SUBSAMPLE] },
         { "scaler", .text = &c->settings[SETTING_SCALER] },
-        { "metric-options", .text = &c->settings[SETTING_METRIC_OPTIONS] },
+        { "metric-options", .text = &c->settings[SETTING_METRIC_OPTIONS], .joiner = "|" },
         { "source-filter", .text = &source->filter },
         { "encode-filter", .text = &encode_filter },
         { "source-stream", .text = &source->stream },
@@ -126,32 +160,27 @@ static int compare(Comparison *c, int argc, char **argv)
                         FOVEA_MAX_RENDITIONS);
     if (check_settings(c))
         return EXIT_BAD_INPUT;
-    c->source.path = argv[optind];
-    for (; c->count < count; c->count++) {
-        Video *encode = &c->encodes[c->count].video;
-
-        encode->path = argv[optind + 1 + c->count];
-        encode->options = *source;
-        encode->options.filter = encode_filter;
-        encode->options.stream = encode_stream;
-    }
-    if (input_check(source, argv + optind, 1 + count) ||
-        (segment && check_segment(c, &to, segment)) ||
-        destinations_check(&to, c, count, !segment, argv + optind, 1 + count))
-        return EXIT_BAD_INPUT;
     c->feed.label = "Scoring";
-    if ((status = comparison_run(c)))
-        return status;
-    return segment ? segment_write(c, to.json) : comparison_conclude(c, &to);
+    c->encodes->video.options = *source;
+    c->encodes->video.options.filter = encode_filter;
+    c->encodes->video.options.stream = encode_stream;
+    if (!is_folder(argv[optind]))
+        return compare_files(c, argv + optind, count, to, segment);
+    if (count != 1 || !is_folder(argv[optind + 1]) || segment)
+        return cli_fail(
+            "a folder of sources goes with one folder of encodes, and not with --segment");
+    return input_check(source, NULL, 0) ? EXIT_BAD_INPUT : compare_folders(c, argv + optind, to);
 }
 
 int compare_main(int argc, char **argv)
 {
     Comparison c = { .count = 0 };
+    Destinations to = { .json = NULL };
 
     cli_listen_to_ffmpeg();
-    const int status = compare(&c, argc, argv);
+    const int status = compare(&c, &to, argc, argv);
 
+    destinations_close(&to);
     comparison_free(&c);
     return status;
 }

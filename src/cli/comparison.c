@@ -5,12 +5,21 @@
 #include <strings.h>
 
 #include <libavfilter/fovea/host.h>
+#include <libavutil/avstring.h>
 #include <libavutil/opt.h>
 
-const char *const setting_names[SETTINGS] = { "metrics", "model", "metric_options",
-                                              "scaler",  "gate",  "sync",
-                                              "hold",    "align", "subsample",
-                                              "backend", "map" };
+const char *const setting_names[SETTINGS] = { "metrics", "model",     "metric_options", "scaler",
+                                              "gate",    "allow",     "sync",           "hold",
+                                              "align",   "subsample", "backend",        "map" };
+
+Path video_name(const Video *video)
+{
+    Path name;
+
+    snprintf(name.text, sizeof(name.text), "%s%s%s", video->path, video->is_variant ? "#" : "",
+             video->is_variant ? video->options.stream : "");
+    return name;
+}
 
 int outcome_note(Outcome *o, FoveaReportNote kind, const char *format, ...)
 {
@@ -30,6 +39,24 @@ int outcome_note(Outcome *o, FoveaReportNote kind, const char *format, ...)
         }
     }
     return json_array_append_new(o->notes[kind], text) ? cli_fail("out of memory") : 0;
+}
+
+int comparison_open_context(Comparison *c, FoveaQualityParams params, FoveaQuality **quality)
+{
+    const char *models[FOVEA_MAX_MODELS + 2] = { NULL }, *given = c->settings[SETTING_MODEL];
+    char *list = (char *)comparison_keep_text(c, given ? given : ""), *rest = NULL;
+
+    if (!list)
+        return EXIT_BAD_INPUT;
+    for (int i = 0; i <= FOVEA_MAX_MODELS; i++)
+        models[i] = av_strtok(i ? NULL : list, "|", &rest);
+    params.metrics = c->settings[SETTING_METRICS];
+    params.models = given ? models : NULL;
+    params.metric_options = c->settings[SETTING_METRIC_OPTIONS];
+    params.gate = c->settings[SETTING_GATE];
+    params.allow = c->settings[SETTING_ALLOW];
+    params.threads = 1;
+    return fovea_quality_open(quality, &params) < 0 ? EXIT_BAD_INPUT : 0;
 }
 
 static int is_auto(const Comparison *c, Setting setting)
@@ -72,6 +99,37 @@ static int open_device(Comparison *c)
     return ret < 0 ? cli_fail("cannot open a %s device: %s", c->hwaccel, cli_cause(ret).text) : 0;
 }
 
+/* A source with no rate of its own has taken an encode's. Their lengths show a conversion, such as
+ * 50 to 25. */
+static int fit_source_rate(Comparison *c)
+{
+    static const AVRational ratios[] = {
+        { 6, 5 }, { 5, 4 }, { 2, 1 }, { 5, 2 }, { 3, 1 }, { 4, 1 }
+    };
+    Reader *source = &c->readers[c->count], *encode = c->readers;
+    double own = NAN, other = NAN;
+
+    while (encode < source && (!encode->first || encode->input.lacks_rate))
+        encode++;
+    if (!source->input.lacks_rate || encode == source || c->source.options.default_rate.num ||
+        !input_can_reopen(source->path))
+        return 0;
+    reader_estimate_duration(source, 0, &own);
+    reader_estimate_duration(encode, 0, &other);
+    for (int i = 0; i < COUNT_OF(ratios); i++) {
+        if (!(fabs(own / av_q2d(ratios[i]) - other) < 2.5 / av_q2d(encode->rate)))
+            continue;
+        Reader faster = { source->path, source->role, source->options, .threads = source->threads,
+                          .device = source->device };
+
+        faster.options.default_rate = av_mul_q(encode->rate, ratios[i]);
+        reader_close(source);
+        *source = faster;
+        return reader_open(source);
+    }
+    return 0;
+}
+
 /* `rate` is that of the first input with a rate of its own, or 0/0 so far. */
 static int open_reader(Comparison *c, int input, AVRational *rate)
 {
@@ -82,8 +140,11 @@ static int open_reader(Comparison *c, int input, AVRational *rate)
                    .threads = c->feed.threads, .device = c->device };
     if (!r->options.default_rate.num && input_may_lack_rate(r->path, &r->options))
         r->options.default_rate = *rate;
-    if (reader_open(r) || (c->segments && reader_need_reopen(r, "--segment")))
+    if (reader_open(r) || (c->segments && reader_need_reopen(r, "--segment")) ||
+        (input == c->count && fit_source_rate(c))) {
+        c->culprit = input;
         return EXIT_BAD_INPUT;
+    }
     if (!rate->num && !r->input.lacks_rate)
         *rate = r->rate;
     return 0;
@@ -261,15 +322,18 @@ static int run_graph(Comparison *c)
     if (!status && (c->segments || c->end > 0))
         status = choose_range(c);
     status = status ? status : build_graph(c);
+    c->culprit = status ? c->culprit : c->count;
     status = status ? status : feed_run(&c->feed);
     stop_at_range_end(c);
+    if (c->feed.culprit)
+        c->culprit = (int)(c->feed.culprit - c->readers);
     return status;
 }
 
-static void close_graph(Comparison *c)
+void comparison_reset(Comparison *c)
 {
     feed_free(&c->feed);
-    for (int i = 0; i <= c->count; i++)
+    for (int i = 0; i < COUNT_OF(c->readers); i++)
         reader_close(&c->readers[i]);
     av_buffer_unref(&c->device);
     c->outputs_past_end = 0;
@@ -304,7 +368,8 @@ static void describe(Video *video, const Reader *r, const AVFilterLink *link)
                       .seconds = r->tally.end_time,
                       .has_jumps = r->shift != 0,
                       .is_gone = !reader_can_reopen(r),
-                      .options = r->options };
+                      .options = r->options,
+                      .is_variant = video->is_variant };
 }
 
 static void take_alignment(Outcome *o, const FoveaPairingStats *stats,
@@ -336,8 +401,10 @@ static int gather(Comparison *c, int index)
     if (o->result.quality)
         take_alignment(o, ff_fovea_pairing_stats(filter, index),
                        ff_fovea_registration(filter, index));
+    /* The readers count decoding errors, and see more of them than the filter. */
     for (const FoveaDiagnostic *d = NULL; !status && (d = fovea_diagnostics_next(found, d));)
-        if (d->rendition == index || d->rendition == FOVEA_ALL_RENDITIONS)
+        if ((d->rendition == index || d->rendition == FOVEA_ALL_RENDITIONS) &&
+            d->code != FOVEA_DIAGNOSTIC_DECODING_ERRORS)
             status = outcome_diagnose(o, c, d);
     for (int i = 0; i < 2 && !status && c->hwaccel; i++)
         if (!c->readers[i ? c->count : index].first->hw_frames_ctx)
@@ -353,9 +420,10 @@ int comparison_run(Comparison *c)
 {
     int status = 0;
 
+    c->culprit = -1;
     avfilter_fovea_attach(); /* a failed gate is then no error of the graph's */
     while ((status = run_graph(c)) == FEED_STOPPED) {
-        close_graph(c);
+        comparison_reset(c);
         cli_cause(0);
     }
     for (int i = 0; i <= c->count && !status; i++) {
@@ -365,14 +433,17 @@ int comparison_run(Comparison *c)
         status = c->segments || is_filtered ? read_the_rest(&c->readers[i]) : 0;
         describe(video_of(c, i), &c->readers[i], c->filter->inputs[i]);
     }
-    for (int i = 0; i < c->count && !status; i++)
+    for (int i = 0; i < c->count && !status; i++) {
         status = gather(c, i);
+        c->culprit = i;
+    }
     return status;
 }
 
 void comparison_free(Comparison *c)
 {
-    close_graph(c);
+    comparison_reset(c);
     for (int i = 0; i < c->count; i++)
         outcome_free_notes(&c->encodes[i]);
+    fovea_arena_free(&c->arena);
 }

@@ -7,6 +7,7 @@
 
 #include <libavfilter/fovea/quality_results.h>
 
+#include "base/arena.h"
 #include "cli/feed.h"
 #include "cli/output.h"
 
@@ -17,6 +18,7 @@ typedef enum Setting {
     SETTING_METRIC_OPTIONS,
     SETTING_SCALER,
     SETTING_GATE,
+    SETTING_ALLOW,
     SETTING_SYNC,
     SETTING_HOLD,
     SETTING_ALIGN,
@@ -36,7 +38,11 @@ typedef struct Video {
     int has_jumps; /* in its time stamps, which a seek would pass over */
     int is_gone;   /* its path no longer leads to it */
     InputOptions options;
+    int is_variant; /* one stream of a DASH manifest */
 } Video;
+
+/* Its path, and for a variant its stream. */
+Path video_name(const Video *video);
 
 static inline double video_kbps(const Video *video)
 {
@@ -59,7 +65,14 @@ typedef struct Outcome {
     RenditionResult result;
     json_t *notes[2];              /* strings, by FoveaReportNote */
     FoveaDiagnostics *diagnostics; /* NULL if there are none */
+    int number;                    /* among all encodes, those that have failed included */
 } Outcome;
+
+/* An encode that has no result. */
+typedef struct Failure {
+    int number;
+    const char *name, *error;
+} Failure;
 
 typedef struct Comparison {
     const char *settings[SETTINGS];
@@ -72,6 +85,12 @@ typedef struct Comparison {
     Video source;
     Outcome encodes[FOVEA_MAX_RENDITIONS];
     int count;
+    Failure failures[FOVEA_MAX_RENDITIONS];
+    int failure_count;
+    int culprit; /* after an error: the encode that has caused it, `count` for all, or -1 for an
+                    option */
+    Arena arena;
+    FoveaQuality *contexts[FOVEA_MAX_RENDITIONS]; /* of a merge, which has no filter to own them */
 
     Reader readers[FEED_MOST_ENDS]; /* the source's comes last */
     AVBufferRef *device;
@@ -86,11 +105,18 @@ typedef struct Comparison {
  * the source. These go to the caller's `feed.take`. */
 int comparison_run(Comparison *c);
 
+/* A context with its settings, outside any filter. `params` has the pictures' form and the
+ * callback. */
+int comparison_open_context(Comparison *c, FoveaQualityParams params, FoveaQuality **quality);
+
 /* Whether its frames can be paired after a seek, as they are from the start. */
 int comparison_can_seek(const Comparison *c);
 
 /* Adds a finished note, unless it has that one. New ones come from outcome_diagnose(). */
 int outcome_note(Outcome *o, FoveaReportNote kind, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* Closes the files and the graph, for another run. */
+void comparison_reset(Comparison *c);
 
 void comparison_free(Comparison *c);
 
@@ -103,6 +129,30 @@ static inline int outcome_matches_nothing(const Outcome *o)
 {
     return fovea_matches_nothing(o->alignment.compared, o->alignment.unmatched);
 }
+
+/* ---- failures.c ---- */
+
+int comparison_add_encode(Comparison *c, const Video *video);
+
+/* Runs it without the encodes that cannot be read. An error that is left is an option's. */
+int comparison_run_each(Comparison *c);
+
+/* Prints the error that was held back, and turns an encode into a failure. */
+int comparison_fail_encode(Comparison *c, int index);
+
+/* Turns all into failures, with the error that was printed last. */
+int comparison_fail_all(Comparison *c);
+
+/* The failure with this number, or NULL. */
+const Failure *comparison_failure(const Comparison *c, int number);
+
+/* A copy that lasts until the comparison is freed; or NULL after a message. */
+const char *comparison_keep_text(Comparison *c, const char *text);
+
+/* ---- package.c ---- */
+
+/* Adds an encode; or for an HLS or DASH package each video variant, with what its checks find. */
+int comparison_add_package(Comparison *c, const Video *video);
 
 /* ---- offset_search.c ---- */
 
@@ -128,16 +178,26 @@ void outcome_free_notes(Outcome *o);
 /* ---- comparison_results.c ---- */
 
 typedef struct Destinations {
-    const char *json, *junit, *report;
+    const char *json, *csv, *junit, *report;
     int is_strict;
+    Output logs[FOVEA_MAX_RENDITIONS], csv_file, junit_file, report_file;
 } Destinations;
 
-/* Before any work. */
-int destinations_check(const Destinations *to, const Comparison *c, int encodes, int needs_numbers,
-                       char *const *inputs, int count);
+/* Before any work. It opens so many files of `json`, which have this type. */
+int destinations_open(Destinations *to, int logs, FoveaOutputType type, char *const *inputs,
+                      int count);
 
-/* Prints the notes and the table, and writes the files. It returns EXIT_GATE_FAILED if one has. */
-int comparison_conclude(Comparison *c, const Destinations *to);
+/* Discards those that were not written. */
+void destinations_close(Destinations *to);
+
+/* Gives the verdicts their defects, and prints the notes and the table. */
+int comparison_print(Comparison *c, const Destinations *to);
+
+/* Prints and writes all results. It returns the command's exit status. */
+int comparison_conclude(Comparison *c, Destinations *to);
+
+/* The error of an encode that matches nothing. */
+Path outcome_mismatch(const Comparison *c, const Outcome *o);
 
 enum {
     MOST_HEADLINES = 6
@@ -161,14 +221,27 @@ void comparison_print_table(FILE *file, const Comparison *c);
 /* The table, a cell at a time. Row -1 is its head. Returns whether there is such a column. */
 int comparison_cell(const Comparison *c, int row, int column, Path *cell);
 
+/* Goes through a gate's conditions and defects; the text of one that has passed is empty. Returns 0
+ * past the last. */
+int outcome_gate_failure(const Outcome *o, int index, Path *text);
+
 Path clock_text(double seconds);
 
 /* ---- segments.c ---- */
 
-int segment_write(const Comparison *c, const char *pattern);
+/* Into one output, or into one for each encode. */
+int segment_write(const Comparison *c, Output *outputs, int count);
 
 /* ---- report.c ---- */
 
-int report_write(const Comparison *c, const char *path);
+int report_write(const Comparison *c, Output *output);
+
+/* ---- folders.c ---- */
+
+int is_folder(const char *path);
+
+/* `model` has the settings, and as its first encode the options for all. It returns the exit
+ * status. */
+int compare_folders(const Comparison *model, char *const *paths, Destinations *to);
 
 #endif

@@ -1,11 +1,11 @@
 /* What a comparison has found, and the files that it goes to. */
-#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
+#include <unistd.h>
 
 #include <libavutil/avstring.h>
 
-#include "cli/comparison.h"
+#include "cli/summary.h"
 #include "quality/archive.h"
 
 /* ---- Values ---- */
@@ -96,135 +96,107 @@ static int fill_log(FoveaReport *log, const Comparison *c, const Outcome *o)
     return status;
 }
 
-/* The library opens a log by its name, which must have no percent sign. */
-static int write_log(const Comparison *c, int index, const char *pattern)
+static int write_log(const Comparison *c, const Outcome *o, Output *output)
 {
-    const Outcome *o = &c->encodes[index];
-    FoveaReport *log = NULL;
-    Output output;
-    Path path;
-
-    output_name(&path, pattern, index);
-    if (output_open(&output, path.text, NULL))
-        return EXIT_BAD_INPUT;
-    const Path open_file = path_of("/proc/self/fd", "%d", fileno(output.file));
     const FoveaReportParams params = { FOVEA_REPORT_PARAMS_INIT,
-                                       output.file == stdout ? "-" : open_file.text, "json",
-                                       .rendition = o->result.index };
+                                       "log",
+                                       "json",
+                                       .rendition = o->result.index,
+                                       .file = output->file,
+                                       .run_size = c->count + c->failure_count };
+    FoveaReport *log = NULL;
+
+    if (!output->file)
+        return 0;
     const int status =
         fovea_report_open(&log, o->result.quality, &params) < 0 ? -1 : fill_log(log, c, o);
     const int failed = fovea_report_close(&log) < 0 || status < 0;
 
-    return output_close(&output,
-                        failed ? cli_fail("cannot write '%s': %s", path.text, strerror(errno)) : 0);
+    return output_close(output, failed && !ferror(output->file) ? cli_fail("out of memory") : 0);
 }
 
-static void put_suite(FILE *file, const Outcome *o, const FoveaVerdict *verdict)
+/* An earlier log must not pass for this run's. */
+static int replace_log(const Comparison *c, const Failure *failure, Output *output)
 {
-    int failures = 0;
+    if (!output->file || !fovea_output_replaces(output->output))
+        return 0;
+    json_t *root = json_pack("{s:s, s:[], s:{s:i, s:o, s:{s:b}}}", "version", fovea_version(),
+                             "frames", "fovea", "logs_in_run", c->count + c->failure_count, "error",
+                             json_text(failure->error), "gate", "passed", 0);
+    const int status = output_json(output, root, JSON_INDENT(2));
 
-    for (int i = 0; i < verdict->condition_count; i++)
-        failures += !verdict->conditions[i].passed;
-    fputs("  <testsuite name=\"", file);
-    put_markup(file, o->video.path);
-    fprintf(file, "\" tests=\"%d\" failures=\"%d\" errors=\"0\">\n",
-            MAX(verdict->condition_count, 1), failures);
-    for (int i = 0; i < MAX(verdict->condition_count, 1); i++) {
-        fputs("    <testcase classname=\"", file);
-        put_markup(file, o->video.path);
-        fputs("\" name=\"", file);
-        put_markup(file, verdict->condition_count ? verdict->conditions[i].text : "scored");
-        fputs("\">", file);
-        if (verdict->condition_count && !verdict->conditions[i].passed)
-            fprintf(file, "<failure type=\"gate\" message=\"the value is %f\"/>",
-                    verdict->conditions[i].value);
-        fputs("</testcase>\n", file);
-    }
-    fputs("    <system-err>", file);
-    for (size_t i = 0; i < json_array_size(o->notes[FOVEA_REPORT_WARNING]); i++) {
-        put_markup(file, json_string_value(json_array_get(o->notes[FOVEA_REPORT_WARNING], i)));
-        fputs("\n", file);
-    }
-    fputs("</system-err>\n  </testsuite>\n", file);
+    json_decref(root);
+    return status;
 }
 
-static int write_junit(const Comparison *c, const char *path)
+static int is_stdout(const char *path)
 {
-    Output output;
-    int status = output_open(&output, path, NULL);
-
-    if (status)
-        return status;
-    fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"fovea\">\n", output.file);
-    for (int i = 0; i < c->count && !status; i++) {
-        const FoveaVerdict *verdict = outcome_verdict(&c->encodes[i]);
-
-        if (verdict)
-            put_suite(output.file, &c->encodes[i], verdict);
-        else
-            status = cli_fail("out of memory");
-    }
-    fputs("</testsuites>\n", output.file);
-    return output_close(&output, status);
+    return path && (!strcmp(path, "-") || !strcmp(path, "/dev/stdout"));
 }
 
-/* `other` is another result, or NULL. */
-static int check_destination(const char *path, const char *other, const char *models,
-                             char *const *inputs, int count)
+static int stdout_count(const Destinations *to)
 {
-    if (path && other && !strcmp(path, other) && !av_strstart(path, "/dev/", NULL))
-        return cli_fail("two results would go to '%s'", path);
-    for (const char *at = models; path && at && *at; at += strcspn(at, "|") + !!strchr(at, '|')) {
-        Path model;
-
-        snprintf(model.text, sizeof(model.text), "%.*s", (int)strcspn(at, "|"), at);
-        if (output_check(path, (char *[]){ model.text }, 1))
-            return EXIT_BAD_INPUT;
-    }
-    return output_check(path, inputs, count);
+    return is_stdout(to->json) + is_stdout(to->csv) + is_stdout(to->junit) + is_stdout(to->report);
 }
 
-int destinations_check(const Destinations *to, const Comparison *c, int encodes, int needs_numbers,
-                       char *const *inputs, int count)
+static int open_destination(Output *output, const char *path, FoveaOutputType type,
+                            char *const *inputs, int count)
 {
-    const char *models = c->settings[SETTING_MODEL];
+    return output_check(path, inputs, count) ? EXIT_BAD_INPUT : output_open(output, path, type);
+}
+
+int destinations_open(Destinations *to, int logs, FoveaOutputType type, char *const *inputs,
+                      int count)
+{
     Path path;
 
-    for (int i = 0; to->json && i < encodes; i++) {
-        if (!output_name(&path, to->json, i) && needs_numbers && encodes > 1)
-            return cli_fail(
-                "each encode has a log of its own, so --json needs a %%d for its number");
-        if (check_destination(path.text, to->junit, models, inputs, count) ||
-            check_destination(to->report, path.text, NULL, inputs, 0))
+    if (stdout_count(to) > 1)
+        return cli_fail("two results would go to standard output");
+    for (int i = 0; to->json && i < logs; i++) {
+        if (!output_name(&path, to->json, i) && logs > 1)
+            return cli_fail("each encode has a log of its own, so --json needs a %%d for its "
+                            "number. --csv has a row for each");
+        if (open_destination(&to->logs[i], path.text, type, inputs, count))
             return EXIT_BAD_INPUT;
     }
-    return check_destination(to->junit, to->report, models, inputs, count) ||
-                   check_destination(to->report, NULL, models, inputs, count)
+    if (logs && to->json && output_name(&path, to->json, logs) && !access(path.text, F_OK))
+        fprintf(stderr, "fovea: warning: '%s' is not of this run\n", printable(path.text).text);
+    return open_destination(&to->csv_file, to->csv, FOVEA_OUTPUT_SUMMARY, inputs, count) ||
+                   open_destination(&to->junit_file, to->junit, FOVEA_OUTPUT_JUNIT, inputs,
+                                    count) ||
+                   open_destination(&to->report_file, to->report, FOVEA_OUTPUT_REPORT, inputs,
+                                    count)
                ? EXIT_BAD_INPUT
                : 0;
 }
 
+void destinations_close(Destinations *to)
+{
+    for (int i = 0; i < COUNT_OF(to->logs); i++)
+        output_discard(&to->logs[i]);
+    output_discard(&to->csv_file);
+    output_discard(&to->junit_file);
+    output_discard(&to->report_file);
+}
+
 /* ---- The end ---- */
 
-static int tell_notes(const Comparison *c, Outcome *o)
+static int add_defects(const Comparison *c, Outcome *o)
 {
     for (int i = 0; i < 2; i++) {
         const Video *v = i ? &c->source : &o->video;
 
         if (v->errors && OUTCOME_DIAGNOSE(o, FOVEA_DIAGNOSTIC_DECODING_ERRORS,
-                                          i ? "source" : "encode", v->errors))
+                                          i ? "source" : "encoded", v->errors))
             return EXIT_BAD_INPUT;
     }
-    /* The other warnings follow from that error. */
-    for (size_t i = 0;
-         !outcome_matches_nothing(o) && i < json_array_size(o->notes[FOVEA_REPORT_WARNING]); i++)
-        fprintf(
-            stderr, "fovea: warning: %s: %s\n", printable(o->video.path).text,
-            printable(json_string_value(json_array_get(o->notes[FOVEA_REPORT_WARNING], i))).text);
-    return 0;
+    for (const FoveaDiagnostic *d = NULL; (d = fovea_diagnostics_next(o->diagnostics, d));)
+        if (fovea_quality_add_defect(o->result.quality, o->result.index, d) < 0)
+            return cli_fail("out of memory");
+    return outcome_verdict(o) ? 0 : cli_fail("out of memory");
 }
 
-static int fail_unmatched(const Comparison *c, const Outcome *o)
+Path outcome_mismatch(const Comparison *c, const Outcome *o)
 {
     const FoveaDiagnostic *d = fovea_diagnostics_next(o->diagnostics, NULL);
     Path text = { "most of its frames match nothing in the source" };
@@ -233,42 +205,84 @@ static int fail_unmatched(const Comparison *c, const Outcome *o)
         d = fovea_diagnostics_next(o->diagnostics, d);
     if (d)
         fovea_diagnostic_text(d, comparison_advice(c, d->code), text.text, sizeof(text.text));
-    return cli_fail("%s: %s", o->video.path, text.text);
+    return text;
 }
 
-static int is_stdout(const char *path)
+static int is_correction(FoveaDiagnosticCode code)
 {
-    return path && (!strcmp(path, "-") || !strcmp(path, "/dev/stdout"));
+    return av_match_name(
+        fovea_diagnostic_info(code)->name,
+        "aligned,rate_converted,retimed,time_stamps_ignored,cropped,tag_inferred,deinterlaced");
 }
 
-int comparison_conclude(Comparison *c, const Destinations *to)
+/* An encode that matches nothing gets only that error, since the rest follows from it. */
+static void print_notes(const Comparison *c, const Outcome *o)
 {
-    int status = 0, passed = 1, has_match = 0;
+    const Path name = printable(video_name(&o->video).text);
+    Path text;
 
-    for (int i = -1; i < c->count && to->is_strict; i++) {
+    if (outcome_matches_nothing(o)) {
+        cli_fail("%s: %s", name.text, outcome_mismatch(c, o).text);
+        return;
+    }
+    for (const FoveaDiagnostic *d = NULL; (d = fovea_diagnostics_next(o->diagnostics, d));)
+        if (is_correction(d->code) &&
+            fovea_diagnostic_text(d, NULL, text.text, sizeof(text.text)) >= 0)
+            fprintf(stderr, "fovea: note: %s: %s\n", name.text, text.text);
+    for (size_t i = 0; i < json_array_size(o->notes[FOVEA_REPORT_WARNING]); i++)
+        fprintf(
+            stderr, "fovea: warning: %s: %s\n", name.text,
+            printable(json_string_value(json_array_get(o->notes[FOVEA_REPORT_WARNING], i))).text);
+}
+
+static int refuse_damage(Comparison *c)
+{
+    for (int i = -1; i < c->count; i++) {
         const Video *v = i < 0 ? &c->source : &c->encodes[i].video;
 
-        if (v->errors)
-            return cli_fail("'%s' is damaged: it has %" PRId64 " decoding error%s", v->path,
-                            v->errors, v->errors > 1 ? "s" : "");
+        if (!v->errors)
+            continue;
+        cli_hold_error(i >= 0);
+        cli_fail("'%s' is damaged: it has %" PRId64 " decoding error%s", v->path, v->errors,
+                 v->errors > 1 ? "s" : "");
+        cli_hold_error(0);
+        if (i < 0 ? comparison_fail_all(c) : comparison_fail_encode(c, i--))
+            return EXIT_BAD_INPUT;
     }
-    for (int i = 0; i < c->count && !status; i++) {
-        const FoveaVerdict *verdict = outcome_verdict(&c->encodes[i]);
+    return 0;
+}
 
-        passed &= verdict && verdict->passed;
-        has_match |= !outcome_matches_nothing(&c->encodes[i]);
-        status = verdict ? tell_notes(c, &c->encodes[i]) : cli_fail("out of memory");
+int comparison_print(Comparison *c, const Destinations *to)
+{
+    int status = to->is_strict && c->count ? refuse_damage(c) : 0, has_match = 0;
+
+    for (Outcome *o = c->encodes; o < c->encodes + c->count && !status; o++) {
+        has_match |= !outcome_matches_nothing(o);
+        if (!(status = add_defects(c, o)))
+            print_notes(c, o);
     }
     if (!status && has_match)
-        comparison_print_table(
-            is_stdout(to->json) || is_stdout(to->junit) || is_stdout(to->report) ? stderr : stdout,
-            c);
-    for (int i = 0; i < c->count && to->json && !status; i++)
-        status = write_log(c, i, to->json);
-    status = status || !to->junit ? status : write_junit(c, to->junit);
-    status = status || !to->report ? status : report_write(c, to->report);
-    for (int i = 0, has_failed = status; i < c->count && !has_failed; i++)
-        if (outcome_matches_nothing(&c->encodes[i]))
-            status = fail_unmatched(c, &c->encodes[i]);
-    return status || passed ? status : EXIT_GATE_FAILED;
+        comparison_print_table(stdout_count(to) ? stderr : stdout, c);
+    return status;
+}
+
+/* One file that cannot be written does not cost the others. */
+int comparison_conclude(Comparison *c, Destinations *to)
+{
+    json_t *rows = json_array();
+    int status = comparison_print(c, to);
+
+    if (status || (status = summary_add(rows, c)))
+        goto end;
+    for (const Outcome *o = c->encodes; o < c->encodes + c->count; o++)
+        status |= write_log(c, o, &to->logs[o->number]);
+    for (const Failure *f = c->failures; f < c->failures + c->failure_count; f++)
+        status |= replace_log(c, f, &to->logs[f->number]);
+    status |= summary_write_csv(&to->csv_file, rows);
+    status |= summary_write_junit(&to->junit_file, rows);
+    status |= to->report ? report_write(c, &to->report_file) : 0;
+    status = status ? status : summary_status(rows);
+end:
+    json_decref(rows);
+    return status;
 }

@@ -41,13 +41,18 @@ static void print_score(Path *cell, const char *series, double value)
 
 static void print_verdict(Path *cell, const Comparison *c, const Outcome *o)
 {
-    const FoveaVerdict *verdict = c->settings[SETTING_GATE] ? outcome_verdict(o) : NULL;
+    const FoveaVerdict *found = outcome_verdict(o),
+                       *verdict = c->settings[SETTING_GATE] ? found : NULL;
     const int64_t errors = o->video.errors + c->source.errors;
 
     if (outcome_matches_nothing(o))
         PRINT(cell, "NO MATCH");
     else
         PRINT(cell, "%s", !verdict ? "no gate" : (verdict->passed ? "passed" : "FAILED"));
+    for (int i = 0; found && i < found->defect_count && !outcome_matches_nothing(o); i++)
+        if (found->defects[i].code != FOVEA_DIAGNOSTIC_DECODING_ERRORS)
+            PRINT(cell, ", %s%s", fovea_diagnostic_info(found->defects[i].code)->name,
+                  found->defects[i].is_allowed ? " allowed" : "");
     if (errors)
         PRINT(cell, ", %" PRId64 " decoding error%s", errors, errors > 1 ? "s" : "");
 }
@@ -58,7 +63,7 @@ static void print_cell(Path *cell, const Outcome *o, int column, const char *ser
     double value = NAN;
 
     if (column == COLUMN_NAME) {
-        *cell = printable(o->video.path);
+        *cell = printable(video_name(&o->video).text);
     } else if (column == COLUMN_SIZE) {
         PRINT(cell, "%dx%d", o->video.width, o->video.height);
     } else if (column == COLUMN_CODEC) {
@@ -129,12 +134,33 @@ void comparison_print_table(FILE *file, const Comparison *c)
         }
         fputs("\n", file);
     }
-    for (const Outcome *o = c->encodes; o < c->encodes + c->count; o++) {
-        const FoveaVerdict *verdict = outcome_verdict(o);
+    for (const Outcome *o = c->encodes; o < c->encodes + c->count; o++)
+        for (int i = 0; outcome_gate_failure(o, i, &cell); i++)
+            if (*cell.text)
+                fprintf(file, "%s FAILED %s\n", printable(video_name(&o->video).text).text,
+                        cell.text);
+    for (int i = 0; i < c->failure_count; i++)
+        fprintf(file, "%s FAILED: %s\n", printable(c->failures[i].name).text, c->failures[i].error);
+}
 
-        for (int i = 0; verdict && i < verdict->condition_count; i++)
-            if (!verdict->conditions[i].passed)
-                fprintf(file, "%s FAILED %s, at %f\n", printable(o->video.path).text,
-                        verdict->conditions[i].text, verdict->conditions[i].value);
+int outcome_gate_failure(const Outcome *o, int index, Path *text)
+{
+    const FoveaVerdict *verdict = outcome_verdict(o);
+
+    *text->text = 0;
+    if (!verdict || !verdict->condition_count ||
+        index >= verdict->condition_count + verdict->defect_count)
+        return 0;
+    if (index < verdict->condition_count) {
+        if (!verdict->conditions[index].passed)
+            PRINT(text, "%s, at %f", verdict->conditions[index].text,
+                  verdict->conditions[index].value);
+        return 1;
     }
+    const FoveaDefect *defect = &verdict->defects[index - verdict->condition_count];
+
+    if (!defect->is_allowed)
+        PRINT(text, "%s at %s: %s", fovea_diagnostic_info(defect->code)->name,
+              clock_text(defect->time).text, defect->message);
+    return 1;
 }

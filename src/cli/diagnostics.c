@@ -18,7 +18,7 @@ static int add_to_list(Outcome *o, const FoveaDiagnostic *d)
 
 int outcome_diagnose(Outcome *o, const Comparison *c, const FoveaDiagnostic *d)
 {
-    const int is_warning = fovea_diagnostic_info(d->code)->kind == FOVEA_KIND_WARNING;
+    const int is_warning = fovea_diagnostic_info(d->code)->severity != FOVEA_SEVERITY_INFO;
     char text[DIAGNOSTIC_TEXT_SIZE];
     const int status = fovea_diagnostic_text(d, comparison_advice(c, d->code), text, sizeof(text));
 

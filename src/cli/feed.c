@@ -96,8 +96,10 @@ static int try_filter(Reader *reader)
         feed_add_output(&trial, end.filter_ctx, end.pad_idx);
     if (trial.error >= 0)
         note(&trial, avfilter_graph_config(trial.graph, NULL));
+    const int ret = trial.error;
+
     feed_free(&trial);
-    return trial.error;
+    return ret;
 }
 
 void feed_add_input(Feed *f, Reader *reader, const char *filters, AVFilterContext *to, int input)
@@ -128,16 +130,17 @@ void feed_add_output(Feed *f, AVFilterContext *from, int output)
 }
 
 /* The quality filter knows its inputs only by their numbers. */
-static int fail(const Feed *f, int error)
+static int fail(Feed *f, int error)
 {
     const Path cause = cli_cause(error);
     char *rest = NULL;
     const long number =
         av_strstart(cause.text, "Rendition ", (const char **)&rest) ? strtol(rest, &rest, 10) : -1;
 
-    return number >= 0 && number < f->source_count
-               ? cli_fail("%s%s", f->readers[number]->path, rest)
-               : cli_fail("%s", cause.text);
+    if (number < 0 || number >= f->source_count)
+        return cli_fail("%s", cause.text);
+    f->culprit = f->readers[number];
+    return cli_fail("%s%s", f->culprit->path, rest);
 }
 
 int feed_configure(Feed *f)
@@ -169,8 +172,10 @@ static int supply(Feed *f, int input, AVFrame *frame)
     Reader *r = f->readers[input];
     double duration = NAN;
 
-    if (reader_next(r, frame) || (frame->buf[0] && refuse_change(r, frame)))
+    if (reader_next(r, frame) || (frame->buf[0] && refuse_change(r, frame))) {
+        f->culprit = r;
         return EXIT_BAD_INPUT;
+    }
     const int ret = av_buffersrc_add_frame_flags(f->sources[input], frame->buf[0] ? frame : NULL,
                                                  AV_BUFFERSRC_FLAG_NO_CHECK_FORMAT);
 
@@ -223,5 +228,6 @@ int feed_run(Feed *f)
 void feed_free(Feed *f)
 {
     avfilter_graph_free(&f->graph);
-    f->source_count = f->sink_count = 0;
+    f->source_count = f->sink_count = f->error = 0;
+    f->culprit = NULL;
 }

@@ -25,6 +25,7 @@ typedef struct Feed {
     Reader *readers[FEED_MOST_ENDS];
     AVFilterContext *sources[FEED_MOST_ENDS], *sinks[FEED_MOST_ENDS];
     int source_count, sink_count;
+    const Reader *culprit;    /* of an error, if it is one input's */
     int error;                /* the first AVERROR in building it */
     const Reader *bad_filter; /* the reader whose filter option caused that */
 } Feed;

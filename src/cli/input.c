@@ -10,8 +10,7 @@
 
 #include "cli/cli.h"
 
-#define RAW_EXTENSIONS  "yuv,rgb"
-#define NETWORK_TIMEOUT "60000000" /* microseconds without any data */
+#define RAW_EXTENSIONS "yuv,rgb"
 
 enum {
     RAW_PROBE_SIZE = 1 << 16

@@ -7,6 +7,8 @@
 
 #include <libavformat/avformat.h>
 
+#define NETWORK_TIMEOUT "60000000" /* microseconds without any data */
+
 /* How to read one input. All zeros is the default. The strings are borrowed. */
 typedef struct InputOptions {
     const char *stream;       /* an ffmpeg stream specifier */

@@ -66,6 +66,7 @@ typedef struct Job {
     int size_count, crf_count;
     RungPlan plan;
     const char *json;
+    Output output;
 } Job;
 
 /* ---- Setting up ---- */
@@ -243,7 +244,9 @@ static int set_up(Job *job, int argc, char **argv)
     l->source = argv[optind];
     return input_check(&l->options, argv + optind, 1) || input_need_reopen(l->source, "a ladder") ||
                    choose_encoder(l, encoder) || parse_crfs(job, crfs) ||
-                   output_check(job->json, argv + optind, 1) || look_at_source(job, sizes)
+                   output_check(job->json, argv + optind, 1) ||
+                   output_open(&job->output, job->json, FOVEA_OUTPUT_LADDER) ||
+                   look_at_source(job, sizes)
                ? EXIT_BAD_INPUT
                : 0;
 }
@@ -294,7 +297,7 @@ static json_t *pack_trial(const Trial *t, const char *key, json_t *value)
                      "vmaf", t->score, "vmaf_p1", t->low, "means", t->means, key, value);
 }
 
-static int write_result(const Job *job, const RatePoint *hull, int hull_count)
+static int write_result(Job *job, const RatePoint *hull, int hull_count)
 {
     const Ladder *l = &job->ladder;
     json_t *points = json_array(), *rungs = json_array();
@@ -318,13 +321,13 @@ static int write_result(const Job *job, const RatePoint *hull, int hull_count)
                              l->encoder->name, "preset", json_text(l->preset), "frames",
                              (json_int_t)l->frames, "points", points, "rungs", rungs);
     const int status =
-        output_json(job->json, failed ? NULL : root, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
+        output_json(&job->output, failed ? NULL : root, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
 
     json_decref(root);
     return status;
 }
 
-static int conclude(const Job *job)
+static int conclude(Job *job)
 {
     const json_t *warnings = job->ladder.said.notes[FOVEA_REPORT_WARNING];
     RatePoint hull[MOST_POINTS];
@@ -373,6 +376,7 @@ int ladder_main(int argc, char **argv)
     status = status ? status : run(&job);
     for (int i = 0; i < job.ladder.count; i++)
         json_decref(job.ladder.trials[i].means);
+    output_discard(&job.output);
     av_free(job.ladder.input_arguments);
     outcome_free_notes(&job.ladder.said);
     return status;

@@ -17,6 +17,8 @@ static const char usage[] =
     "The exit status is 1 if a gate fails.\n"
     "\n"
     "  --gate LIST    in place of the parts' own\n"
+    "  --allow LIST   defects that do not fail the gate, in place of the parts' own\n"
+    "  --csv FILE     a summary, with a row for each encode\n"
     "  --json FILE    each frame's scores; with several encodes, %d is the number from 0\n"
     "  --report FILE  a page of HTML. It has the worst scenes if the videos are still in their "
     "places\n"
@@ -80,20 +82,28 @@ static int differ(const json_t *a, const json_t *b, const char *key)
     return !json_equal(json_object_get(a, key), json_object_get(b, key));
 }
 
+/* Parts of the first release have no checksum. */
+static int are_other_videos(const json_t *a, const json_t *b)
+{
+    return differ(a, b, "fingerprint") ||
+           ((json_object_get(a, "checksum") || json_object_get(b, "checksum")) &&
+            differ(a, b, "checksum"));
+}
+
 static const char *difference_of(const json_t *a, const json_t *b)
 {
-    if (differ(video_of(a, -1), video_of(b, -1), "fingerprint"))
-        return "source";
-    for (int i = 0; encode_of(a, i) || encode_of(b, i); i++)
-        if (differ(video_of(a, i), video_of(b, i), "fingerprint"))
-            return "encodes";
     for (int i = -1; video_of(a, i); i++) {
         const json_t *own = json_object_get(video_of(a, i), "options");
         const json_t *other = json_object_get(video_of(b, i), "options");
 
         if ((own || other) && !json_equal(own, other))
-            return "input options";
+            return video_of(b, i) ? "input options" : "encodes";
     }
+    if (are_other_videos(video_of(a, -1), video_of(b, -1)))
+        return "source";
+    for (int i = 0; encode_of(a, i) || encode_of(b, i); i++)
+        if (are_other_videos(video_of(a, i), video_of(b, i)))
+            return "encodes";
     if (differ(a, b, "settings") || differ(a, b, "model_files"))
         return "options or models";
     return differ(a, b, "segments") ? "count of segments"
@@ -184,7 +194,11 @@ static int add_video(Video *v, const Part *part, int index)
                        "seconds", &seconds))
         return broken(part, error.text);
     v->frames = av_sat_add64(v->frames, frames);
-    v->bytes = av_sat_add64(v->bytes, bytes);
+    const json_t *total = json_object_get(video_of(part->head, index), "total_bytes");
+
+    v->is_variant =
+        o->stream && json_is_true(json_object_get(video_of(part->head, index), "variant"));
+    v->bytes = total ? json_integer_value(total) : av_sat_add64(v->bytes, bytes);
     v->errors = av_sat_add64(v->errors, errors);
     v->seconds = MAX(v->seconds, seconds);
     return 0;
@@ -216,29 +230,20 @@ static void print_error(void *unused, FoveaLogLevel level, const char *message)
 
 static int open_context(Comparison *c, const Part *part, int index)
 {
-    const char *models[FOVEA_MAX_MODELS + 2] = { NULL }, *given = c->settings[SETTING_MODEL];
-    char *list = av_strdup(given ? given : ""), *rest = NULL;
-    FoveaQualityParams p = { FOVEA_QUALITY_PARAMS_INIT,
-                             .metrics = c->settings[SETTING_METRICS],
-                             .models = given ? models : NULL,
-                             .threads = 1,
-                             .log = print_error,
-                             .metric_options = c->settings[SETTING_METRIC_OPTIONS],
-                             .gate = c->settings[SETTING_GATE] };
+    FoveaQualityParams p = { FOVEA_QUALITY_PARAMS_INIT, .log = print_error };
     json_error_t error;
-    int is_gray = 0, status = list ? 0 : cli_fail("out of memory");
+    int is_gray = 0;
 
     if (json_unpack_ex(json_object_get(encode_of(part->head, index), "form"), &error, 0,
                        "{s:i, s:i, s:i, s:b, s:i, s:i}", "width", &p.width, "height", &p.height,
                        "depth", &p.depth, "gray", &is_gray, "log2_chroma_width",
                        &p.log2_chroma_width, "log2_chroma_height", &p.log2_chroma_height))
-        status = broken(part, error.text);
+        return broken(part, error.text);
     p.layout = is_gray ? FOVEA_LAYOUT_GRAY : FOVEA_LAYOUT_PLANAR;
-    for (int i = 0; i <= FOVEA_MAX_MODELS && !status; i++)
-        models[i] = av_strtok(i ? NULL : list, "|", &rest);
-    if (!status && fovea_quality_open(&c->encodes[index].result.quality, &p) < 0)
-        status = EXIT_BAD_INPUT;
-    av_free(list);
+    const int status = comparison_open_context(c, p, &c->contexts[index]);
+
+    c->encodes[index].result.quality = c->contexts[index];
+    c->encodes[index].number = index;
     return status;
 }
 
@@ -340,7 +345,20 @@ static int add_diagnostics(Outcome *o, const Part *part, const json_t *encode, i
     return 0;
 }
 
-/* A segment that has scored nothing has no warnings. */
+/* No segment can tell that the source is blank throughout. */
+static int note_blank_source(Outcome *o)
+{
+    const int64_t scored = fovea_quality_scored(o->result.quality, 0);
+    int64_t flat = 0;
+
+    for (const FoveaDiagnostic *d = NULL; (d = fovea_diagnostics_next(o->diagnostics, d));)
+        flat = d->code == FOVEA_DIAGNOSTIC_FLAT_REFERENCE ? av_sat_add64(flat, d->values[0].integer)
+                                                          : flat;
+    return scored && flat == scored
+               ? OUTCOME_DIAGNOSE(o, FOVEA_DIAGNOSTIC_BLANK_REFERENCE, flat, scored)
+               : 0;
+}
+
 static int note_unmatched(const Comparison *c, Outcome *o)
 {
     return o->result.missing || o->result.extra
@@ -399,7 +417,8 @@ static int join(Comparison *c, const Part *parts, int count)
     for (int i = 0; i < count && !status; i++)
         status = add_part(c, parts, &parts[i]);
     for (int i = 0; i < c->count && count > 1 && !status; i++)
-        status = note_unmatched(c, &c->encodes[i]);
+        status =
+            note_blank_source(&c->encodes[i]) ? EXIT_BAD_INPUT : note_unmatched(c, &c->encodes[i]);
     for (int i = -1; i < c->count && !status; i++) {
         Video *v = i < 0 ? &c->source : &c->encodes[i].video;
 
@@ -411,10 +430,8 @@ static int join(Comparison *c, const Part *parts, int count)
     return status;
 }
 
-static int merge(Comparison *c, const Destinations *to, Part *parts, char **paths, int count)
+static int merge(Comparison *c, Destinations *to, Part *parts, char **paths, int count)
 {
-    char *videos[FEED_MOST_ENDS];
-
     for (int i = 0; i < count; i++) {
         parts[i].path = paths[i];
         if (read_head(&parts[i]))
@@ -422,10 +439,7 @@ static int merge(Comparison *c, const Destinations *to, Part *parts, char **path
     }
     if (check_parts(parts, count) || join(c, parts, count))
         return EXIT_BAD_INPUT;
-    for (int i = 0; i <= c->count; i++)
-        videos[i] = (char *)(i ? c->encodes[i - 1].video.path : c->source.path);
-    if (destinations_check(to, c, c->count, 1, paths, count) ||
-        destinations_check(to, c, c->count, 1, videos, 1 + c->count))
+    if (destinations_open(to, c->count, FOVEA_OUTPUT_LOG, paths, count))
         return EXIT_BAD_INPUT;
     cli_listen_to_ffmpeg();
     return comparison_conclude(c, to);
@@ -436,8 +450,10 @@ int merge_main(int argc, char **argv)
     Comparison c = { .count = 0 };
     Destinations to = { .json = NULL };
     const Option options[] = {
-        { "gate", .text = &c.settings[SETTING_GATE] },
+        { "gate", .text = &c.settings[SETTING_GATE], .joiner = "|" },
+        { "allow", .text = &c.settings[SETTING_ALLOW], .joiner = "|" },
         { "json", .text = &to.json },
+        { "csv", .text = &to.csv },
         { "report", .text = &to.report },
         { "junit", .text = &to.junit },
         { "strict", .flag = &to.is_strict },
@@ -451,8 +467,9 @@ int merge_main(int argc, char **argv)
     Part *parts = calloc(count, sizeof(*parts));
 
     status = parts ? merge(&c, &to, parts, argv + optind, count) : cli_fail("out of memory");
-    for (int i = 0; i < c.count; i++)
-        fovea_quality_close(&c.encodes[i].result.quality);
+    for (int i = 0; i < COUNT_OF(c.contexts); i++)
+        fovea_quality_close(&c.contexts[i]);
+    destinations_close(&to);
     comparison_free(&c);
     for (int i = 0; parts && i < count; i++)
         json_decref(parts[i].head);

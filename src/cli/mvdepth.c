@@ -197,12 +197,16 @@ static int run(Job *job)
         job->end = (int)((int64_t)count * job->segment / job->segments);
     }
     Queue queue = { calloc(count, sizeof(int)), 0 };
-    int status = queue.views ? fill_queue(job, &queue) : cli_fail("out of memory");
+
+    job->photo_sums = calloc(count, sizeof(*job->photo_sums));
+    int status =
+        queue.views && job->photo_sums ? fill_queue(job, &queue) : cli_fail("out of memory");
 
     status = status ? status : workspace_open(job);
     status = status ? status : solve_queue(job, &queue);
     free(queue.views);
     status = status ? status : finish(job);
+    free(job->photo_sums);
     fovea_multiview_log_profile(job->multiview);
     return status;
 }

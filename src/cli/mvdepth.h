@@ -20,6 +20,7 @@ typedef struct Job {
 
     FoveaScene *scene;
     FoveaMultiview *multiview;
+    uint64_t *photo_sums; /* of each view's photograph; 0 until it is needed */
     int is_colmap;
     int owns_workspace; /* OUT's images and sparse are ours, and not the user's */
 } Job;

@@ -108,6 +108,16 @@ static exr_result_t write_row(const Exr *e, int y)
     return result;
 }
 
+static int64_t write_bytes(exr_const_context_t context, void *file, const void *bytes,
+                           uint64_t size, uint64_t offset, exr_stream_error_func_ptr_t report)
+{
+    (void)context;
+    (void)report;
+    if (ftello(file) != (off_t)offset && fseeko(file, (off_t)offset, SEEK_SET))
+        return -1;
+    return (int64_t)fwrite(bytes, 1, size, file);
+}
+
 static int write_file(const Job *job, int view, Exr *e)
 {
     exr_context_initializer_t setup = EXR_DEFAULT_CONTEXT_INITIALIZER;
@@ -117,8 +127,10 @@ static int write_file(const Job *job, int view, Exr *e)
                          view_path(job, view, e->is_depth ? FILE_EXR_DEPTH : FILE_EXR_SIMILARITY)))
         return EXIT_BAD_INPUT;
     setup.error_handler_fn = ignore_error;
+    setup.write_fn = write_bytes;
+    setup.user_data = output.file;
     exr_result_t result =
-        exr_start_write(&e->context, output.partial.text, EXR_WRITE_FILE_DIRECTLY, &setup);
+        exr_start_write(&e->context, output.path.text, EXR_WRITE_FILE_DIRECTLY, &setup);
 
     result = result ? result : write_head(e);
     for (int y = 0; y < e->camera->height && !result; y++)

@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <libavutil/adler32.h>
+
 #include "cli/mvdepth.h"
 #include "config.h"
 
@@ -168,7 +170,7 @@ int workspace_output(Output *output, const Job *job, Path path)
     *output = (Output){ .file = NULL };
     if (!marked || fclose(marked))
         return cli_fail("cannot write in '%s': %s", job->out, strerror(errno));
-    return output_open(output, path.text, path_of(job->out, "fovea").text);
+    return output_open(output, path.text, FOVEA_OUTPUT_OWNED);
 }
 
 /* ---- Records: a head, and then depths, similarities and colours, in this machine's byte order
@@ -176,7 +178,7 @@ int workspace_output(Output *output, const Job *job, Path path)
 
 typedef struct Head {
     char kind[16];
-    uint64_t job;               /* a hash of all that the map depends on, but for the pixels */
+    uint64_t job;               /* a hash of all that the map depends on */
     int64_t sizes[FILE_RECORD]; /* of the files before it */
 } Head;
 
@@ -194,6 +196,23 @@ static uint64_t hash(uint64_t sum, const void *data, size_t size)
 
 #define HASH(sum, object) hash(sum, &(object), sizeof(object))
 
+/* Of the file's bytes, of which one that cannot be read has none. */
+static uint64_t hash_photo(const Job *job, int view)
+{
+    uint64_t *sum = &job->photo_sums[view];
+    FILE *file = *sum ? NULL : fopen(photo_path(job, view).text, "rbe");
+    uint8_t piece[1 << 16];
+    AVAdler checksum = 1;
+    uint64_t length = 0;
+
+    if (!file)
+        return *sum;
+    for (size_t size; (size = fread(piece, 1, sizeof(piece), file)); length += size)
+        checksum = av_adler32_update(checksum, piece, size);
+    fclose(file);
+    return *sum = length << 32 | checksum;
+}
+
 static uint64_t hash_job(const Job *job, int view)
 {
     const FoveaViewPlan *plan = plan_of(job, view);
@@ -205,7 +224,9 @@ static uint64_t hash_job(const Job *job, int view)
     for (int n = -1; n < plan->neighbour_count; n++) {
         const int other = n < 0 ? view : plan->neighbours[n];
         const FoveaSceneView *given = view_of(job, other);
+        const uint64_t photo = hash_photo(job, other);
 
+        sum = HASH(sum, photo);
         sum = HASH(HASH(HASH(sum, plan_of(job, other)->camera), given->lens.radial),
                    given->lens.tangential);
         sum = hash(HASH(sum, given->lens.is_fisheye), given->name, strlen(given->name));

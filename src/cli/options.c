@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/arena.h"
 #include "cli/cli.h"
 
 enum {
@@ -31,6 +32,8 @@ int options_parse_list(double *list, int room, int *count, const Option *range, 
     return 0;
 }
 
+static Arena joined_texts; /* they last as long as the arguments do */
+
 static int take(const Option *o, const char *value)
 {
     int count = 0;
@@ -41,6 +44,10 @@ static int take(const Option *o, const char *value)
         return options_parse_list(o->real, 1, &count, o, value);
     if (o->flag)
         *o->flag = 1;
+    else if (*value && o->joiner && *o->text)
+        return (*o->text = fovea_arena_printf(&joined_texts, "%s%s%s", *o->text, o->joiner, value))
+                   ? 0
+                   : cli_fail("out of memory");
     else if (*value)
         *o->text = value;
     else

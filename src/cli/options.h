@@ -9,6 +9,7 @@ typedef struct Option {
     int *flag, *whole;
     double *real;
     double least, most;
+    const char *joiner; /* a repeated text is joined by this, and does not replace the earlier */
 } Option;
 
 enum {

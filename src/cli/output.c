@@ -1,14 +1,9 @@
 #include "cli/output.h"
 
-#include <errno.h>
-#include <libgen.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <libavutil/avstring.h>
-#include <libavutil/random_seed.h>
 
 int is_same_file(const char *a, const char *b)
 {
@@ -18,73 +13,55 @@ int is_same_file(const char *a, const char *b)
            first.st_ino == second.st_ino;
 }
 
-static int fail(const char *path, int error)
-{
-    return cli_fail("cannot write '%s': %s", path, strerror(error));
-}
-
-/* A link stays one, and what it leads to is replaced. */
-static void locate(Output *o, const char *path)
-{
-    struct stat entry;
-
-    o->is_direct = !strcmp(path, "-") || !strcmp(path, "/dev/stdout") ||
-                   (!stat(path, &entry) && !S_ISREG(entry.st_mode));
-    if (o->is_direct || !realpath(path, o->path.text))
-        av_strlcpy(o->path.text, path, sizeof(o->path.text));
-    o->partial = o->path;
-}
-
 int output_check(const char *path, char *const *inputs, int count)
 {
-    struct stat entry;
-    Output o;
-
-    if (!path || !strcmp(path, "-"))
-        return 0;
-    for (int i = 0; i < count; i++)
+    for (int i = 0; path && strcmp(path, "-") != 0 && i < count; i++)
         if (is_same_file(path, inputs[i]))
             return cli_fail("cannot write '%s': it is one of the inputs", path);
-    if (!stat(path, &entry) && S_ISDIR(entry.st_mode))
-        return fail(path, EISDIR);
-    locate(&o, path);
-    return access(o.is_direct ? path : dirname(o.partial.text), W_OK) ? fail(path, errno) : 0;
+    return 0;
 }
 
-int output_open(Output *o, const char *path, const char *folder)
+static void print_error(void *unused, FoveaLogLevel level, const char *message)
 {
-    locate(o, path);
-    if (!o->is_direct)
-        o->partial = path_of(folder ? folder : dirname(o->partial.text), ".fovea-%08x%08x.part",
-                             av_get_random_seed(), av_get_random_seed());
-    o->file = strcmp(path, "-") != 0 ? fopen(o->partial.text, o->is_direct ? "ae" : "wxe") : stdout;
-    return o->file ? 0 : fail(path, errno);
+    (void)unused;
+    (void)level;
+    cli_fail("%c%s", av_tolower(*message), message + 1);
+}
+
+int output_open(Output *o, const char *path, FoveaOutputType type)
+{
+    const FoveaOutputParams params = { FOVEA_OUTPUT_PARAMS_INIT, path, type, .log = print_error };
+
+    *o = (Output){ .file = NULL };
+    if (path && fovea_output_open(&o->output, &params) < 0)
+        return EXIT_BAD_INPUT;
+    av_strlcpy(o->path.text, path ? path : "", sizeof(o->path.text));
+    o->file = path ? fovea_output_file(o->output) : NULL;
+    return 0;
+}
+
+void output_discard(Output *o)
+{
+    fovea_output_discard(&o->output);
+    o->file = NULL;
 }
 
 int output_close(Output *o, int status)
 {
-    int error =
-        fflush(o->file) || ferror(o->file) || (!o->is_direct && fsync(fileno(o->file))) ? errno : 0;
-
-    error = o->file != stdout && fclose(o->file) && !error ? errno : error;
-    if (!o->is_direct && !status && !error && rename(o->partial.text, o->path.text))
-        error = errno;
-    if (!o->is_direct && (status || error))
-        unlink(o->partial.text);
-    return status || !error ? status : fail(o->path.text, error);
+    if (!status && o->file && fovea_output_commit(&o->output) < 0)
+        status = EXIT_BAD_INPUT;
+    output_discard(o);
+    return status;
 }
 
-int output_json(const char *path, const json_t *root, size_t style)
+int output_json(Output *o, const json_t *root, size_t style)
 {
-    Output output;
-    const int status = root ? output_open(&output, path, NULL) : cli_fail("out of memory");
+    if (!o->file)
+        return 0;
+    const int lacks_memory = !root || (json_dumpf(root, o->file, style) && !ferror(o->file));
 
-    if (status || !root)
-        return status;
-    const int is_lacking = json_dumpf(root, output.file, style) && !ferror(output.file);
-
-    fputs("\n", output.file);
-    return output_close(&output, is_lacking ? cli_fail("out of memory") : 0);
+    fputs("\n", o->file);
+    return output_close(o, lacks_memory ? cli_fail("out of memory") : 0);
 }
 
 int output_name(Path *path, const char *pattern, int number)

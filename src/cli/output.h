@@ -1,33 +1,37 @@
-/* A file that is written under another name, and moved into place when it is whole and on the disk.
- */
+/* The command's result files, over fovea/output.h, and the text that goes into them. */
 #ifndef FOVEA_CLI_OUTPUT_H
 #define FOVEA_CLI_OUTPUT_H
 
 #include <jansson.h>
 #include <stdio.h>
 
+#include <fovea/output.h>
+
 #include "cli/cli.h"
 
-/* Standard output, which is "-", a pipe or a device is written as it comes. */
+/* `file` is NULL unless it is open. */
 typedef struct Output {
-    Path path, partial; /* the second is what is open */
+    FoveaOutput *output;
     FILE *file;
-    int is_direct;
+    Path path;
 } Output;
 
 /* These return 0, or an exit status after a message. */
 
-/* Before any work: whether it could be written, and is none of these files. NULL is no file. */
+/* Refuses a path that is one of these files. NULL is no path. */
 int output_check(const char *path, char *const *inputs, int count);
 
-/* Until it is whole it lies in `folder`, or with NULL beside its place. */
-int output_open(Output *output, const char *path, const char *folder);
+/* Open it before the work starts. With a NULL path it stays closed. */
+int output_open(Output *output, const char *path, FoveaOutputType type);
 
-/* With a failed status it is thrown away. */
+/* With a failed status it is thrown away. It need not be open. */
 int output_close(Output *output, int status);
 
-/* A NULL root is memory that ran out. */
-int output_json(const char *path, const json_t *root, size_t style);
+/* Writes and closes it. A NULL root is memory that ran out. */
+int output_json(Output *output, const json_t *root, size_t style);
+
+/* Leaves an earlier file as it was. */
+void output_discard(Output *output);
 
 /* With "%d" replaced by the number and "%%" by a percent sign. Returns whether it had the first. */
 int output_name(Path *path, const char *pattern, int number);

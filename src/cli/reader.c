@@ -202,7 +202,9 @@ static void count_packet(Reader *r, const AVPacket *packet)
         is_stamped ? reader_time(r, packet->pts) : (double)r->packets / av_q2d(r->rate);
 
     r->packets++;
-    r->complaints += !!(packet->flags & AV_PKT_FLAG_CORRUPT);
+    /* A splice in a transport stream sets this flag too, and a real loss shows in the decoder. */
+    r->complaints +=
+        packet->flags & AV_PKT_FLAG_CORRUPT && !(r->file->iformat->flags & AVFMT_TS_DISCONT);
     r->tally.bytes +=
         reader_covers(r, time) && !(packet->flags & AV_PKT_FLAG_DISCARD) ? packet->size : 0;
 }

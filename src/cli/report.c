@@ -11,14 +11,12 @@ EMBED(report_script, "src/cli/report.js")
 void report_name(FILE *file, const Comparison *c, int encode)
 {
     fprintf(file, "<span class=\"name\" style=\"--n:%d\">", encode);
-    put_markup(file, c->encodes[encode].video.path);
+    put_markup(file, video_name(&c->encodes[encode].video).text);
     fputs("</span>", file);
 }
 
 static void put_head(FILE *file, const Comparison *c)
 {
-    const FoveaQualityInfo *info = outcome_info(c->encodes);
-
     fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
           "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n<link "
           "rel=\"icon\" href=\"data:,\">\n<title>",
@@ -26,7 +24,14 @@ static void put_head(FILE *file, const Comparison *c)
     put_markup(file, c->source.path);
     fprintf(file, " - Fovea</title>\n<style>\n%s</style>\n<h1>", report_style);
     put_markup(file, c->source.path);
-    fprintf(file, "</h1>\n<p class=\"aside\">%dx%d, %" PRId64 " frames, %s. Scored by Fovea %s",
+    fputs("</h1>\n", file);
+}
+
+static void put_run(FILE *file, const Comparison *c)
+{
+    const FoveaQualityInfo *info = outcome_info(c->encodes);
+
+    fprintf(file, "<p class=\"aside\">%dx%d, %" PRId64 " frames, %s. Scored by Fovea %s",
             c->source.width, c->source.height, c->source.frames, clock_text(c->source.seconds).text,
             fovea_version());
     for (int i = 0; i < info->model_count; i++) {
@@ -71,19 +76,29 @@ static void start_item(FILE *file, const Comparison *c, int encode, const char *
 static void put_failures(FILE *file, const Comparison *c)
 {
     int count = 0;
+    Path text;
 
     for (int e = 0; e < c->count; e++) {
-        const FoveaVerdict *verdict = outcome_verdict(&c->encodes[e]);
-
-        for (int i = 0; verdict && i < verdict->condition_count; i++) {
-            if (verdict->conditions[i].passed)
+        for (int i = 0; outcome_gate_failure(&c->encodes[e], i, &text); i++) {
+            if (!*text.text)
                 continue;
             start_item(file, c, e, "Failed gates", &count);
-            put_markup(file, verdict->conditions[i].text);
-            fprintf(file, ", at %g\n", verdict->conditions[i].value);
+            put_markup(file, text.text);
+            fputs("\n", file);
         }
     }
     fputs(count ? "</ul>\n" : "", file);
+}
+
+static void put_errors(FILE *file, const Comparison *c)
+{
+    for (int i = 0; i < c->failure_count; i++) {
+        fputs(i ? "<li>" : "<h2>FAILED, with no result</h2>\n<ul>\n<li>", file);
+        put_markup(file, c->failures[i].name);
+        fputs(": ", file);
+        put_markup(file, c->failures[i].error);
+        fputs(i + 1 < c->failure_count ? "\n" : "\n</ul>\n", file);
+    }
 }
 
 static void put_notes(FILE *file, const Comparison *c, FoveaReportNote kind, const char *title)
@@ -100,20 +115,23 @@ static void put_notes(FILE *file, const Comparison *c, FoveaReportNote kind, con
     fputs(count ? "</ul>\n" : "", file);
 }
 
-int report_write(const Comparison *c, const char *path)
+int report_write(const Comparison *c, Output *output)
 {
-    Output output;
+    FILE *file = output->file;
 
-    if (output_open(&output, path, NULL))
-        return EXIT_BAD_INPUT;
-    put_head(output.file, c);
-    put_table(output.file, c);
-    put_failures(output.file, c);
-    put_notes(output.file, c, FOVEA_REPORT_WARNING, "Warnings");
-    report_time_charts(output.file, c);
-    report_rate_chart(output.file, c);
-    report_scenes(output.file, c);
-    put_notes(output.file, c, FOVEA_REPORT_CONVERSION, "Conversions");
-    fprintf(output.file, "<script>\n%s</script>\n</html>\n", report_script);
-    return output_close(&output, 0);
+    put_head(file, c);
+    put_errors(file, c);
+    if (c->count) {
+        put_run(file, c);
+        put_table(file, c);
+        put_failures(file, c);
+        put_notes(file, c, FOVEA_REPORT_WARNING, "Warnings");
+        report_time_charts(file, c);
+        report_rate_chart(file, c);
+        report_scenes(file, c);
+        put_notes(file, c, FOVEA_REPORT_CONVERSION, "Conversions");
+        fprintf(file, "<script>\n%s</script>\n", report_script);
+    }
+    fputs("</html>\n", file);
+    return output_close(output, 0);
 }

@@ -113,7 +113,7 @@ static int find_scene(Scene *s, const Comparison *c, const Outcome *o, double st
                     .start = MAX(start - 1e-6, 0),
                     .end = time + 1e-6,
                     .source = c->source,
-                    .encodes[0] = { o->video, o->alignment },
+                    .encodes[0] = { o->video, .alignment = o->alignment },
                     .count = 1,
                     .feed = { c->feed.threads, .take = take_picture, .opaque = s,
                               .last_output = 1 + PICTURE_MAP } },

@@ -8,10 +8,11 @@
 
 #include <libavutil/adler32.h>
 
+#include "cli/packets.h"
 #include "quality/archive.h"
 
-/* Its size, and a sum of pieces from all over it. To read a master whole would cost more than a
- * segment. */
+/* Its size, and a sum of pieces from all over it. It tells
+ * quickly whether a path still leads to the same file. */
 static json_t *fingerprint_of_file(const char *path)
 {
     enum {
@@ -87,15 +88,16 @@ static json_t *pack_options(const InputOptions *o)
                      o->default_rate.num, o->default_rate.den);
 }
 
-static json_t *pack_video(const Video *v, const Tally *tally)
+static json_t *pack_video(const Video *v, const Tally *tally, const PacketScan *scan)
 {
-    return json_pack("{s:o, s:o, s:s, s:s, s:i, s:i, s:I, s:I, s:I, s:f, s:o, s:o, s:o}", "name",
-                     json_text(v->path), "fingerprint", fingerprint_of(v->path), "codec", v->codec,
-                     "pixel_format", v->pixel_format, "width", v->width, "height", v->height,
-                     "frames", (json_int_t)v->frames, "bytes", (json_int_t)v->bytes,
-                     "decoding_errors", (json_int_t)v->errors, "seconds", v->seconds, "entry",
-                     pack_mark(&tally->entry), "exit", pack_mark(&tally->exit), "options",
-                     pack_options(&v->options));
+    return json_pack(
+        "{s:o, s:o, s:s, s:I, s:b, s:s, s:s, s:i, s:i, s:I, s:I, s:I, s:f, s:o, s:o, s:o}", "name",
+        json_text(v->path), "fingerprint", fingerprint_of(v->path), "checksum", scan->checksum,
+        "total_bytes", (json_int_t)scan->bytes, "variant", v->is_variant, "codec", v->codec,
+        "pixel_format", v->pixel_format, "width", v->width, "height", v->height, "frames",
+        (json_int_t)v->frames, "bytes", (json_int_t)v->bytes, "decoding_errors",
+        (json_int_t)v->errors, "seconds", v->seconds, "entry", pack_mark(&tally->entry), "exit",
+        pack_mark(&tally->exit), "options", pack_options(&v->options));
 }
 
 /* These give NULL if memory ran out. */
@@ -125,7 +127,7 @@ static json_t *pack_alignment(const Alignment *a)
                      (json_int_t)a->checksums[1]);
 }
 
-static json_t *pack_encode(const Comparison *c, int index)
+static json_t *pack_encode(const Comparison *c, const PacketScan *scans, int index)
 {
     const Outcome *o = &c->encodes[index];
     const FoveaQualityInfo *info = outcome_info(o);
@@ -141,10 +143,10 @@ static json_t *pack_encode(const Comparison *c, int index)
                                          row + HISTORY_TIME, 1 + info->series_count));
     return json_pack(
         "{s:o, s:{s:i, s:i, s:i, s:b, s:i, s:i}, s:o, s:I, s:I, s:O?, s:O?, s:o, s:o, s:o, s:o}",
-        "video", pack_video(&o->video, &c->readers[index].tally), "form", "width", info->width,
-        "height", info->height, "depth", info->depth, "gray", r->is_gray, "log2_chroma_width",
-        r->log2_chroma_width, "log2_chroma_height", r->log2_chroma_height, "alignment",
-        pack_alignment(&o->alignment), "missing", (json_int_t)r->missing, "extra",
+        "video", pack_video(&o->video, &c->readers[index].tally, &scans[index]), "form", "width",
+        info->width, "height", info->height, "depth", info->depth, "gray", r->is_gray,
+        "log2_chroma_width", r->log2_chroma_width, "log2_chroma_height", r->log2_chroma_height,
+        "alignment", pack_alignment(&o->alignment), "missing", (json_int_t)r->missing, "extra",
         (json_int_t)r->extra, "warnings", o->notes[FOVEA_REPORT_WARNING], "conversions",
         o->notes[FOVEA_REPORT_CONVERSION], "diagnostics",
         segment_pack_diagnostics(o, c->readers[c->count].tally.before, c->source.frames), "totals",
@@ -152,7 +154,7 @@ static json_t *pack_encode(const Comparison *c, int index)
         "series", series, "rows", rows);
 }
 
-static json_t *pack_segment(const Comparison *c, int first, int count)
+static json_t *pack_segment(const Comparison *c, const PacketScan *scans, int first, int count)
 {
     json_t *settings = json_object(), *encodes = json_array();
     int failed = 0;
@@ -161,18 +163,18 @@ static json_t *pack_segment(const Comparison *c, int first, int count)
         failed |= c->settings[i] &&
                   json_object_set_new(settings, setting_names[i], json_text(c->settings[i]));
     for (int i = first; i < first + count; i++)
-        encodes = append(encodes, failed ? NULL : pack_encode(c, i));
-    return json_pack("{s:i, s:s, s:i, s:i, s:o, s:o, s:o, s:o}", "fovea_segment", SEGMENT_FORMAT,
-                     "version", fovea_version(), "segment", c->segment, "segments", c->segments,
-                     "settings", settings, "model_files",
-                     fingerprints_of_models(c->settings[SETTING_MODEL]), "source",
-                     pack_video(&c->source, &c->readers[c->count].tally), "encodes", encodes);
+        encodes = append(encodes, failed ? NULL : pack_encode(c, scans, i));
+    return json_pack(
+        "{s:i, s:s, s:i, s:i, s:o, s:o, s:o, s:o}", "fovea_segment", SEGMENT_FORMAT, "version",
+        fovea_version(), "segment", c->segment, "segments", c->segments, "settings", settings,
+        "model_files", fingerprints_of_models(c->settings[SETTING_MODEL]), "source",
+        pack_video(&c->source, &c->readers[c->count].tally, &scans[c->count]), "encodes", encodes);
 }
 
-int segment_write(const Comparison *c, const char *pattern)
+int segment_write(const Comparison *c, Output *outputs, int count)
 {
-    Path path;
-    const int each = output_name(&path, pattern, 0) ? 1 : c->count;
+    PacketScan scans[FEED_MOST_ENDS];
+    const int each = c->count / count;
     int status = 0;
 
     for (const Outcome *o = c->encodes; o < c->encodes + c->count; o++)
@@ -180,11 +182,14 @@ int segment_write(const Comparison *c, const char *pattern)
             return cli_fail("--segment cannot take '%s', since its source must be deinterlaced. "
                             "Score it in one pass",
                             o->video.path);
-    for (int first = 0; first < c->count && !status; first += each) {
-        json_t *root = pack_segment(c, first, each);
+    for (int i = 0; i <= c->count && !status; i++) {
+        status = packets_scan(&scans[i], &c->readers[i]);
+        packets_free(&scans[i]);
+    }
+    for (int i = 0; i < count && !status; i++) {
+        json_t *root = pack_segment(c, scans, i * each, each);
 
-        output_name(&path, pattern, first);
-        status = output_json(path.text, root, JSON_COMPACT);
+        status = output_json(&outputs[i], root, JSON_COMPACT);
         json_decref(root);
     }
     return status;

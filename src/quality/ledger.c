@@ -12,12 +12,14 @@ typedef struct OwnLedger {
     Arena arena;
 } OwnLedger;
 
-int fovea_ledger_init(FoveaLedger *l, const char *gate, Arena *arena)
+int fovea_ledger_init(FoveaLedger *l, const char *gate, const char *allow, Arena *arena)
 {
     for (int r = 0; r < l->info->renditions; r++)
         l->histories[r].width = HISTORY_SERIES + l->info->series_count;
     l->opened = clock();
-    return fovea_judge_init(&l->judge, gate, l->info, arena, &l->log);
+    const int status = fovea_judge_init(&l->judge, gate, l->info, arena, &l->log);
+
+    return status < 0 ? status : fovea_judge_allow(&l->judge, allow, &l->log);
 }
 
 int fovea_ledger_check(const FoveaLedger *l, int rendition, const char *what, int index, int count)
@@ -68,7 +70,7 @@ static int describe(OwnLedger *own, const FoveaLedgerParams *p)
         .device = p->device ? fovea_arena_printf(&own->arena, "%s", p->device) : NULL,
     };
     return own->arena.failed ? FAIL_MEMORY(&own->ledger.log)
-                             : fovea_ledger_init(&own->ledger, p->gate, &own->arena);
+                             : fovea_ledger_init(&own->ledger, p->gate, p->allow, &own->arena);
 }
 
 int fovea_ledger_open(FoveaLedger **ledger, const FoveaLedgerParams *given)

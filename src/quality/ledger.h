@@ -30,7 +30,7 @@ struct FoveaLedger {
 
 /* Completes one whose members up to the histories are set. Refuses a gate that names what it lacks.
  */
-int fovea_ledger_init(FoveaLedger *ledger, const char *gate, Arena *arena);
+int fovea_ledger_init(FoveaLedger *ledger, const char *gate, const char *allow, Arena *arena);
 
 /* Checks the arguments of a pool. `what` is the kind of thing that `index` counts. */
 int fovea_ledger_check(const FoveaLedger *ledger, int rendition, const char *what, int index,
@@ -39,6 +39,12 @@ int fovea_ledger_check(const FoveaLedger *ledger, int rendition, const char *wha
 int fovea_ledger_pool_of(const FoveaLedger *ledger, int rendition, int series, FoveaPool pool,
                          double *value);
 int fovea_ledger_verdict_of(FoveaLedger *ledger, int rendition, const FoveaVerdict **verdict);
+
+int fovea_ledger_add_defect_of(FoveaLedger *ledger, int rendition,
+                               const FoveaDiagnostic *diagnostic);
+
+/* Adds the defects to the verdict that is being made. */
+int fovea_ledger_judge_defects(FoveaLedger *ledger, int rendition);
 
 static inline int ledger_has(const FoveaLedger *ledger, int rendition)
 {

@@ -121,7 +121,7 @@ static int open_context(FoveaQuality *q, FoveaQualityParams *params)
     q->ledger = (FoveaLedger){ q->log, &q->info, q, q->selection.step,
                                .lower_is_better =
                                    !plan->model_count && plan->metrics[0].metric->lower_is_better };
-    if ((status = fovea_ledger_init(&q->ledger, params->gate, &q->arena)) < 0)
+    if ((status = fovea_ledger_init(&q->ledger, params->gate, params->allow, &q->arena)) < 0)
         return status;
     if (params->with_checks)
         q->inspector = fovea_inspector_new(params->renditions, plan->reads & FOVEA_READS_LUMA,
@@ -317,7 +317,7 @@ static void inspect_frame(FoveaQuality *q, Job *job)
 {
     Stopwatch watch = stopwatch_start(q->profiling);
 
-    fovea_inspector_add(q->inspector, job->number, job->glances, scored_renditions(job));
+    fovea_inspector_add(q->inspector, job->number, job->time, job->glances, scored_renditions(job));
     job->stage_ns[STAGE_CHECKS] += stopwatch_lap(&watch);
 }
 

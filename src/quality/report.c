@@ -207,9 +207,14 @@ static int start(FoveaReport *r, const FoveaReportParams *params)
     if (!r->c_locale)
         return FAIL_MEMORY(&r->ledger->log);
 
-    r->file = strcmp(r->path, "-") != 0 ? fopen(r->path, "we") : stdout;
-    if (!r->file)
-        return fail_write(r);
+    const FoveaOutputParams output = { FOVEA_OUTPUT_PARAMS_INIT, r->path,
+                                       FOVEA_OUTPUT_LOG,         !r->format->tail,
+                                       r->ledger->log.callback,  r->ledger->log.opaque };
+
+    if (!params->file && (status = fovea_output_open(&r->output, &output)) < 0)
+        return status;
+    r->file = params->file ? params->file : fovea_output_file(r->output);
+    r->run_size = params->run_size;
     if (r->format->head)
         r->format->head(r);
     return flush(r);
@@ -217,9 +222,10 @@ static int start(FoveaReport *r, const FoveaReportParams *params)
 
 static int destroy(FoveaReport *r)
 {
-    if (r->file && r->file != stdout && fclose(r->file))
-        fail_write(r);
-    const int status = r->status;
+    const int status =
+        r->output && r->status == FOVEA_OK ? fovea_output_commit(&r->output) : r->status;
+
+    fovea_output_discard(&r->output);
     if (r->c_locale)
         freelocale(r->c_locale);
     fovea_arena_free(&r->arena);

@@ -43,7 +43,9 @@ struct FoveaReport {
     int rendition;
     const ReportFormat *format;
     const char *path;
+    FoveaOutput *output; /* NULL if the file is the caller's */
     FILE *file;
+    int run_size;
     locale_t c_locale;
     const char **names;                          /* of the series, escaped for the format */
     const char *conditions[GATE_MAX_CONDITIONS]; /* likewise */

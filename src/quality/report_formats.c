@@ -107,6 +107,22 @@ static const char *json_flag(int flag)
     return flag ? "true" : "false";
 }
 
+/* Their codes need no escaping, and their messages are under "diagnostics". */
+static void json_defects(const FoveaReport *r, const FoveaVerdict *verdict)
+{
+    fputs(",\n    \"defects\": [", r->file);
+    for (int i = 0; i < verdict->defect_count; i++) {
+        const FoveaDefect *defect = &verdict->defects[i];
+
+        fprintf(r->file, "\n      { \"code\": \"%s\", \"frame\": %" PRId64,
+                fovea_diagnostic_info(defect->code)->name, defect->frame);
+        json_member(r, "time", defect->time);
+        fprintf(r->file, ", \"allowed\": %s }%s", json_flag(defect->is_allowed),
+                i + 1 < verdict->defect_count ? "," : "\n    ");
+    }
+    fputs("]", r->file);
+}
+
 static void json_gate(const FoveaReport *r, const FoveaVerdict *verdict)
 {
     if (!verdict->condition_count)
@@ -140,6 +156,8 @@ static void json_own_object(const FoveaReport *r, const FoveaVerdict *verdict)
         fprintf(r->file, ",\n    \"device\": %s", r->device);
     fprintf(r->file, ",\n    \"frames_missing\": %" PRId64 ",\n    \"frames_extra\": %" PRId64,
             counts[COUNT_MISSING], counts[COUNT_EXTRA]);
+    if (r->run_size)
+        fprintf(r->file, ",\n    \"logs_in_run\": %d", r->run_size);
     if (findings)
         fprintf(r->file, ",\n    \"frames_identical\": %" PRId64, findings->identical);
     for (int i = 0; i < LIST_COUNT; i++) {
@@ -149,6 +167,7 @@ static void json_own_object(const FoveaReport *r, const FoveaVerdict *verdict)
         fputs("]", r->file);
     }
     json_lead_series(r, verdict);
+    json_defects(r, verdict);
     json_gate(r, verdict);
     fputs("\n  }\n", r->file);
 }

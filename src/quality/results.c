@@ -48,27 +48,51 @@ const FoveaFindings *fovea_quality_findings(FoveaQuality *q, int rendition)
                                     q->finished && q->info.frames == q->pushed);
 }
 
-static void diagnose_totals(FoveaDiagnostics *list, int r, const FoveaFindings *found,
-                            int64_t scored)
+/* A starved encode's chroma can be far off in a frame or two. */
+static int is_lasting(int64_t count, int64_t scored)
 {
+    return count && count >= MIN(3, scored);
+}
+
+static void diagnose_totals(const FoveaQuality *q, FoveaDiagnostics *list, int r,
+                            const FoveaFindings *found, int64_t scored)
+{
+    const Selection *part = &q->selection;
+    const int is_all_flat =
+        found->flat == scored && !part->start && part->end == INT64_MAX && !part->is_sparse;
+    const struct {
+        FoveaDiagnosticCode code;
+        int64_t count;
+        FoveaFrameRange frames;
+    } counts[] = {
+        { FOVEA_DIAGNOSTIC_UNRELATED_PICTURES, found->unrelated, found->unrelated_frames },
+        { FOVEA_DIAGNOSTIC_BLANK_FRAMES, found->blank, found->blank_frames },
+        { FOVEA_DIAGNOSTIC_BLANK_REFERENCE, is_all_flat ? scored : found->over_blank,
+          is_all_flat ? found->flat_frames : found->over_blank_frames },
+        { FOVEA_DIAGNOSTIC_FLAT_REFERENCE,
+          is_all_flat || found->flat <= found->over_blank ? 0 : found->flat, found->flat_frames },
+        { FOVEA_DIAGNOSTIC_FROZEN_FRAMES, found->frozen, found->frozen_frames },
+        { FOVEA_DIAGNOSTIC_COLOR_LOST, is_lasting(found->colorless, scored) * found->colorless,
+          found->colorless_frames },
+        { FOVEA_DIAGNOSTIC_CHROMA_SWAPPED, found->chroma_swapped, found->chroma_swapped_frames },
+        { FOVEA_DIAGNOSTIC_COLORS_DIFFER, is_lasting(found->discolored, scored) * found->discolored,
+          found->discolored_frames },
+    };
+
     if (found->slips > 1)
         FOVEA_DIAGNOSE(list, FOVEA_DIAGNOSTIC_OFFSET_CHANGES, r, found->slipped_frames,
                        found->slips);
-    if (found->unrelated)
-        FOVEA_DIAGNOSE(list, FOVEA_DIAGNOSTIC_UNRELATED_PICTURES, r, found->unrelated_frames,
-                       found->unrelated, scored);
+    for (int i = 0; i < COUNT_OF(counts); i++)
+        if (counts[i].count)
+            FOVEA_DIAGNOSE(list, counts[i].code, r, counts[i].frames, counts[i].count, scored);
     if (found->has_wrong_levels)
-        FOVEA_DIAGNOSE(list, FOVEA_DIAGNOSTIC_LEVELS_DIFFER, r, found->compared_frames,
+        FOVEA_DIAGNOSE(list, FOVEA_DIAGNOSTIC_LEVELS_DIFFER, r, found->level_frames,
                        found->contrast, found->brightness);
-    if (found->colorless)
-        FOVEA_DIAGNOSE(list, FOVEA_DIAGNOSTIC_COLOR_LOST, r, found->colorless_frames,
-                       found->colorless, scored);
-    if (found->flat)
-        FOVEA_DIAGNOSE(list, FOVEA_DIAGNOSTIC_FLAT_REFERENCE, r, found->flat_frames, found->flat,
-                       scored);
-    if (found->is_sharper)
-        FOVEA_DIAGNOSE(list, FOVEA_DIAGNOSTIC_REFERENCE_SOFTER, r, found->compared_frames,
-                       found->sharpness);
+    if (found->is_sharper || found->seems_swapped)
+        FOVEA_DIAGNOSE(list,
+                       found->seems_swapped ? FOVEA_DIAGNOSTIC_INPUTS_SWAPPED
+                                            : FOVEA_DIAGNOSTIC_REFERENCE_SOFTER,
+                       r, found->compared_frames, found->sharpness);
 }
 
 int fovea_quality_diagnose(FoveaQuality *q, int rendition, int is_final, FoveaDiagnostics *list,
@@ -83,7 +107,7 @@ int fovea_quality_diagnose(FoveaQuality *q, int rendition, int is_final, FoveaDi
                        found->slip_frame, found->slip_offset, abs(found->slip_offset),
                        found->slip_offset > 0 ? "ahead" : "behind");
     if (found && is_final)
-        diagnose_totals(list, listed_rendition, found, fovea_quality_scored(q, rendition));
+        diagnose_totals(q, list, listed_rendition, found, fovea_quality_scored(q, rendition));
     return fovea_diagnostics_status(list);
 }
 

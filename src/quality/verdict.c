@@ -68,6 +68,7 @@ int fovea_judge_init(Judge *judge, const char *gate, const FoveaQualityInfo *inf
 {
     int status = fovea_gate_parse(&judge->gate, gate, arena, log);
 
+    judge->arena = arena;
     for (int i = 0; i < judge->gate.count && status == FOVEA_OK; i++)
         status = find_subject(&judge->subjects[i], judge->gate.conditions[i].subject, info, log);
     return status;
@@ -201,6 +202,8 @@ int fovea_ledger_verdict_of(FoveaLedger *l, int rendition, const FoveaVerdict **
         condition->passed = fovea_gate_passes(&judge->gate.conditions[i], condition->value);
         judge->verdict.passed &= condition->passed;
     }
+    if (status == FOVEA_OK)
+        status = fovea_ledger_judge_defects(l, rendition);
     if (status == FOVEA_OK && scored)
         status = describe_lead_series(l, rendition);
     if (status == FOVEA_OK)

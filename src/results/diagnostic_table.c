@@ -3,10 +3,11 @@
 
 #include <fovea/diagnostics.h>
 
-#include "base/util.h"
+#include "results/diagnostics.h"
 
-#define WARNING    FOVEA_KIND_WARNING
-#define CONVERSION FOVEA_KIND_CONVERSION
+#define INFO    FOVEA_SEVERITY_INFO
+#define WARNING FOVEA_SEVERITY_WARNING
+#define DEFECT  FOVEA_SEVERITY_DEFECT
 
 // clang-format off
 static const FoveaDiagnosticInfo table[] = {
@@ -40,7 +41,7 @@ static const FoveaDiagnosticInfo table[] = {
 
     /* The checks of the pictures */
     [FOVEA_DIAGNOSTIC_OUT_OF_STEP] = {
-        "out_of_step", WARNING, { "frame", "offset", "distance", "direction" },
+        "out_of_step", DEFECT, { "frame", "offset", "distance", "direction" },
         "The pictures are out of step from frame {frame}, by an offset of {offset:+d}: the "
         "distorted video is {distance} frame{distance=1||s} {direction}, as after a "
         "{direction=ahead|cut or a drop|doubled or added frame}, and scores too low" },
@@ -48,15 +49,15 @@ static const FoveaDiagnosticInfo table[] = {
         "offset_changes", WARNING, { "count" },
         "The offset between the pictures changes {count} times" },
     [FOVEA_DIAGNOSTIC_UNRELATED_PICTURES] = {
-        "unrelated_pictures", WARNING, { "count", "total" },
+        "unrelated_pictures", DEFECT, { "count", "total" },
         "{count} of {total} pictures do not match the reference at all. It may be another video or "
         "far out of step; or one side has a rotation tag" },
     [FOVEA_DIAGNOSTIC_LEVELS_DIFFER] = {
-        "levels_differ", WARNING, { "contrast", "brightness" },
+        "levels_differ", DEFECT, { "contrast", "brightness" },
         "The levels differ: the distorted luma has {contrast:.2f} times the reference's contrast, "
         "and its mean is off by {brightness:+.1f} of 255. A wrong range tag gives 1.16 or 0.86" },
     [FOVEA_DIAGNOSTIC_COLOR_LOST] = {
-        "color_lost", WARNING, { "count", "total" },
+        "color_lost", DEFECT, { "count", "total" },
         "{count} of {total} distorted frames have lost their colour. VMAF does not fall for lost "
         "chroma; psnr_cb does" },
     [FOVEA_DIAGNOSTIC_FLAT_REFERENCE] = {
@@ -93,11 +94,11 @@ static const FoveaDiagnosticInfo table[] = {
         "rates_differ", WARNING, { "role", "rate", "other_role", "other_rate" },
         "The {role} video has {rate:.5g} frames a second and the {other_role} {other_rate:.5g}" },
     [FOVEA_DIAGNOSTIC_STARTS_DIFFER] = {
-        "starts_differ", CONVERSION, { "role", "start", "other_role", "other_start" },
+        "starts_differ", INFO, { "role", "start", "other_role", "other_start" },
         "The starts differ: the {role} video's is at {start:.3f} s and the {other_role}'s at "
         "{other_start:.3f} s. Each is timed from its own" },
     [FOVEA_DIAGNOSTIC_ALIGNED] = {
-        "aligned", CONVERSION, { "frame", "role", "lost", "added" },
+        "aligned", INFO, { "frame", "role", "lost", "added" },
         "Aligned by content from frame {frame} on: the {role} video has lost {lost} frames and "
         "added {added}" },
     [FOVEA_DIAGNOSTIC_PAIRS_MISTIMED] = {
@@ -111,44 +112,44 @@ static const FoveaDiagnosticInfo table[] = {
 
     /* Registration */
     [FOVEA_DIAGNOSTIC_RATE_CONVERTED] = {
-        "rate_converted", CONVERSION,
+        "rate_converted", INFO,
         { "role", "rate", "other_role", "other_rate" },
         "The {role} video has {rate:.5g} frames a second and the {other_role} {other_rate:.5g}. "
         "Only the frames that it kept are compared" },
     [FOVEA_DIAGNOSTIC_RETIMED] = {
-        "retimed", CONVERSION, { "role", "rate", "other_role", "other_rate" },
+        "retimed", INFO, { "role", "rate", "other_role", "other_rate" },
         "The {role} video has the same pictures at {rate:.5g} frames a second as the {other_role} "
         "at {other_rate:.5g}, so frames are paired in their order" },
     [FOVEA_DIAGNOSTIC_TIME_STAMPS_IGNORED] = {
-        "time_stamps_ignored", CONVERSION, { "frame" },
+        "time_stamps_ignored", INFO, { "frame" },
         "The time stamps disagree with the pictures, first at frame {frame}. There, frames are "
         "paired in their order" },
     [FOVEA_DIAGNOSTIC_CROPPED] = {
-        "cropped", CONVERSION,
+        "cropped", INFO,
         { "role", "width", "height", "x", "y", "picture_width", "picture_height" },
         "Only the area that both videos show is scored: {width}x{height}+{x}+{y} of the {role} "
         "video's {picture_width}x{picture_height}" },
     [FOVEA_DIAGNOSTIC_CROP_FOUND_LATE] = {
-        "crop_found_late", WARNING,
+        "crop_found_late", DEFECT,
         { "width", "height", "x", "y", "reference_width", "reference_height", "reference_x",
           "reference_y" },
         "The videos have only {width}x{height}+{x}+{y} of the distorted one and "
         "{reference_width}x{reference_height}+{reference_x}+{reference_y} of the reference in "
         "common. Their first frames were too plain to show that in time" },
     [FOVEA_DIAGNOSTIC_TAG_INFERRED] = {
-        "tag_inferred", CONVERSION, { "role", "tag", "value" },
+        "tag_inferred", INFO, { "role", "tag", "value" },
         "The {role} video has no {tag} tag, and its pictures show that it is {value}" },
     [FOVEA_DIAGNOSTIC_MATRIX_CONTRADICTED] = {
-        "matrix_contradicted", WARNING, { "role", "matrix" },
+        "matrix_contradicted", DEFECT, { "role", "matrix" },
         "The {role} video's matrix tag is obeyed, but its pictures have {matrix}. A player shows "
         "wrong colours" },
     [FOVEA_DIAGNOSTIC_DEINTERLACED] = {
-        "deinterlaced", CONVERSION, { "filter", "first_field", "double_rate", "decimated" },
+        "deinterlaced", INFO, { "filter", "first_field", "double_rate", "decimated" },
         "The reference is made progressive as the distorted video was, by {filter}"
         "{decimated=1| and decimate|}{double_rate=1| at the field rate|}, {first_field} field "
         "first" },
     [FOVEA_DIAGNOSTIC_NO_MATCH] = {
-        "no_match", WARNING, { "count", "total", "offsets" },
+        "no_match", DEFECT, { "count", "total", "offsets" },
         "{count} of {total} distorted frames match nothing in the reference, after trying "
         "{offsets}, crops, bars and scaling. It may be another video, or rotated or flipped" },
 
@@ -166,11 +167,11 @@ static const FoveaDiagnosticInfo table[] = {
         "The distorted video has the transfer curve {transfer} and the reference "
         "{reference_transfer}" },
     [FOVEA_DIAGNOSTIC_TRANSFERS_INCOMPATIBLE] = {
-        "transfers_incompatible", WARNING, { "transfer", "reference_transfer" },
+        "transfers_incompatible", DEFECT, { "transfer", "reference_transfer" },
         "The distorted video has the transfer curve {transfer} and the reference "
         "{reference_transfer}. Their samples mean different light, so no score would mean anything" },
     [FOVEA_DIAGNOSTIC_RANGE_UNTAGGED] = {
-        "range_untagged", WARNING, { "role" },
+        "range_untagged", DEFECT, { "role" },
         "The {role} video has no range tag, and is taken as full range like the other. If it is "
         "limited, the scores are wrong" },
     [FOVEA_DIAGNOSTIC_MATRIX_UNTAGGED] = {
@@ -178,15 +179,15 @@ static const FoveaDiagnosticInfo table[] = {
         "No YUV matrix is tagged. RGB is made with BT.709 from a width of 1280 or a height of 577, "
         "and otherwise with BT.601" },
     [FOVEA_DIAGNOSTIC_MATRIX_FROM_OTHER] = {
-        "matrix_from_other", CONVERSION, { "role", "matrix" },
+        "matrix_from_other", INFO, { "role", "matrix" },
         "The {role} video has no matrix tag, and takes the other's, {matrix}" },
     [FOVEA_DIAGNOSTIC_GRAY_AS_FULL_RANGE] = {
-        "gray_as_full_range", CONVERSION, { "role" },
+        "gray_as_full_range", INFO, { "role" },
         "The {role} video is gray, and is taken as full range for its colour" },
 
     /* Sizes and formats */
     [FOVEA_DIAGNOSTIC_SCALED] = {
-        "scaled", CONVERSION,
+        "scaled", INFO,
         { "role", "from_width", "from_height", "to_width", "to_height", "scaler", "on_device" },
         "The {role} video is scaled from {from_width}x{from_height} to {to_width}x{to_height} "
         "({scaler}{on_device=1|, on the device|})" },
@@ -194,18 +195,18 @@ static const FoveaDiagnosticInfo table[] = {
         "size_changes", WARNING, { "role" },
         "The {role} video changes its size, and is scaled to that of its first frame" },
     [FOVEA_DIAGNOSTIC_SHAPE_DIFFERS] = {
-        "shape_differs", WARNING, { "role" },
-        "The {role} video has another shape than the reference, and is stretched to fit. If it was "
-        "cropped or padded, or has a rotation tag, the scores are wrong" },
+        "shape_differs", DEFECT, { "role" },
+        "The {role} video has another aspect ratio than the reference, so a player shows it "
+        "stretched, or it is cropped or rotated" },
     [FOVEA_DIAGNOSTIC_LARGER_THAN_REFERENCE] = {
         "larger_than_reference", WARNING, { "role" },
         "The {role} video is larger than the reference, and shrinking it hides damage. The inputs "
         "may be swapped" },
     [FOVEA_DIAGNOSTIC_CONVERTED] = {
-        "converted", CONVERSION, { "role", "from", "to" },
+        "converted", INFO, { "role", "from", "to" },
         "The {role} video is converted from {from} to {to}" },
     [FOVEA_DIAGNOSTIC_DEPTH_RAISED] = {
-        "depth_raised", CONVERSION, { "role", "from_depth", "to_depth" },
+        "depth_raised", INFO, { "role", "from_depth", "to_depth" },
         "The {role} video is raised from {from_depth} to {to_depth} bits by a shift" },
     [FOVEA_DIAGNOSTIC_DEPTH_REDUCED] = {
         "depth_reduced", WARNING, { "role", "depth" },
@@ -214,11 +215,11 @@ static const FoveaDiagnosticInfo table[] = {
         "chroma_not_compared", WARNING, { "role" },
         "The {role} video has chroma that is not compared, since the other is gray" },
     [FOVEA_DIAGNOSTIC_CAMBI_ENCODED_FORMAT] = {
-        "cambi_encoded_format", CONVERSION, { "role", "width", "height", "depth" },
+        "cambi_encoded_format", INFO, { "role", "width", "height", "depth" },
         "The {role} video counts for cambi as encoded at {width}x{height} and {depth} bits, unless "
         "its options say otherwise" },
     [FOVEA_DIAGNOSTIC_CONVERTED_UPSTREAM] = {
-        "converted_upstream", CONVERSION,
+        "converted_upstream", INFO,
         { "role", "from_format", "from_matrix", "from_range", "to_format", "to_matrix", "to_range"
           },
         "FFmpeg converted the {role} video from {from_format} (matrix {from_matrix}, range "
@@ -230,7 +231,7 @@ static const FoveaDiagnosticInfo table[] = {
         "FFmpeg converted the {role} video from {from_format} (matrix {from_matrix}, range "
         "{from_range}) to {to_format} (matrix {to_matrix}, range {to_range})" },
     [FOVEA_DIAGNOSTIC_MADE_GRAY_UPSTREAM] = {
-        "made_gray_upstream", WARNING, { "role" },
+        "made_gray_upstream", DEFECT, { "role" },
         "The {role} video was made full-range gray, and the other is not full range, so the scores "
         "are wrong" },
     [FOVEA_DIAGNOSTIC_MATRIX_CHANGED_UPSTREAM] = {
@@ -240,16 +241,16 @@ static const FoveaDiagnosticInfo table[] = {
 
     /* Devices */
     [FOVEA_DIAGNOSTIC_DOWNLOADED] = {
-        "downloaded", CONVERSION, { "role" },
+        "downloaded", INFO, { "role" },
         "The {role} video is copied to the host to be read there" },
     [FOVEA_DIAGNOSTIC_DOWNLOADED_TO_CONVERT] = {
-        "downloaded_to_convert", CONVERSION, { "role" },
+        "downloaded_to_convert", INFO, { "role" },
         "The {role} video is copied to the host to be converted there, which is slow" },
     [FOVEA_DIAGNOSTIC_DOWNLOADED_FROM_OTHER_DEVICE] = {
-        "downloaded_from_other_device", CONVERSION, { "role" },
+        "downloaded_from_other_device", INFO, { "role" },
         "The {role} video is copied to the host from another device or context, which is slow" },
     [FOVEA_DIAGNOSTIC_DECODED_ON_HOST] = {
-        "decoded_on_host", CONVERSION, { "role" },
+        "decoded_on_host", INFO, { "role" },
         "The {role} is decoded on the host, and uploaded" },
     [FOVEA_DIAGNOSTIC_CUDA_ODD_HEIGHT] = {
         "cuda_odd_height", WARNING, { "role" },
@@ -261,19 +262,19 @@ static const FoveaDiagnosticInfo table[] = {
 
     /* The run */
     [FOVEA_DIAGNOSTIC_RUN_ABANDONED] = {
-        "run_abandoned", WARNING, { NULL },
+        "run_abandoned", DEFECT, { NULL },
         "The run was given up where an input changed its size, format or tags" },
     [FOVEA_DIAGNOSTIC_ENDED_EARLY] = {
-        "ended_early", WARNING, { "frame", "wanted" },
+        "ended_early", DEFECT, { "frame", "wanted" },
         "The scoring ended at frame {frame}" },
     [FOVEA_DIAGNOSTIC_METADATA_MISSING] = {
         "metadata_missing", WARNING, { "count" },
         "{count} frames left without their scores as metadata, ahead of a long gap. The log and "
         "the pools have them" },
     [FOVEA_DIAGNOSTIC_DECODING_ERRORS] = {
-        "decoding_errors", WARNING, { "role", "count" },
-        "The {role} has {count} decoding error{count=1||s}. Its frames are scored as this decoder "
-        "mends them, or are missing" },
+        "decoding_errors", DEFECT, { "role", "count" },
+        "The {role} video has {count} decoding error{count=1||s}. Its frames are scored as this "
+        "decoder conceals them, or are missing" },
     [FOVEA_DIAGNOSTIC_LADDER_SOURCE_DAMAGED] = {
         "ladder_source_damaged", WARNING, { NULL },
         "The source has decoding errors" },
@@ -307,45 +308,45 @@ static const FoveaDiagnosticInfo table[] = {
 
     /* Stereo */
     [FOVEA_DIAGNOSTIC_LAYOUT_DETECTED] = {
-        "layout_detected", CONVERSION, { "layout", "first_view" },
+        "layout_detected", INFO, { "layout", "first_view" },
         "By its side data and its shape, the video has the layout {layout}, with the {first_view} "
         "view first" },
     [FOVEA_DIAGNOSTIC_HALF_WIDTH_ASSUMED] = {
         "half_width_assumed", WARNING, { NULL },
         "The views are taken to be of half width. If they are not, depths are wrong" },
     [FOVEA_DIAGNOSTIC_CALIBRATION_RESIZED] = {
-        "calibration_resized", CONVERSION,
+        "calibration_resized", INFO,
         { "from_width", "from_height", "to_width", "to_height", "change" },
         "The calibration is for views of {from_width}x{from_height}. These are "
         "{to_width}x{to_height}, and are taken to be {change}" },
     [FOVEA_DIAGNOSTIC_KITTI_CAMERAS] = {
-        "kitti_cameras", CONVERSION, { "left", "right", "cameras" },
+        "kitti_cameras", INFO, { "left", "right", "cameras" },
         "The calibration is that of KITTI's cameras {left} and {right}" },
     [FOVEA_DIAGNOSTIC_KITTI_COLOR_ASSUMED] = {
-        "kitti_color_assumed", CONVERSION, { NULL },
+        "kitti_color_assumed", INFO, { NULL },
         "The views are gray, and are taken as those of KITTI's colour cameras" },
     [FOVEA_DIAGNOSTIC_VIEWS_SWAPPED] = {
-        "views_swapped", WARNING, { "swap" },
+        "views_swapped", DEFECT, { "swap" },
         "The views seem to be the wrong way round" },
     [FOVEA_DIAGNOSTIC_VERTICAL_OFFSET] = {
-        "vertical_offset", WARNING, { "pixels", "direction" },
+        "vertical_offset", DEFECT, { "pixels", "direction" },
         "The right view shows things {pixels:.1f} pixels {direction} than the left. The pair is "
         "not rectified, and its disparities cannot be trusted" },
     [FOVEA_DIAGNOSTIC_VERTICAL_ERROR] = {
-        "vertical_error", WARNING, { "pixels" },
+        "vertical_error", DEFECT, { "pixels" },
         "In parts of the picture the views are {pixels:.1f} pixels apart vertically, as if one "
         "were turned or zoomed. The pair is not rectified, and its disparities cannot be trusted" },
     [FOVEA_DIAGNOSTIC_SEARCH_TOO_NARROW] = {
-        "search_too_narrow", WARNING, { "count", "total", "min", "max" },
+        "search_too_narrow", DEFECT, { "count", "total", "min", "max" },
         "In {count} of {total} frames a part of the scene lies outside the search, from {min} to "
         "{max}, and has wrong values" },
     [FOVEA_DIAGNOSTIC_FEW_MATCHES] = {
-        "few_matches", WARNING, { "percent" },
+        "few_matches", DEFECT, { "percent" },
         "Only {percent:.0f}% of a picture could be matched. The views may be very plain or noisy, "
         "or not a rectified pair" },
     [FOVEA_DIAGNOSTIC_NO_MATCHES] = {
-        "no_matches", WARNING, { "count", "total" },
-        "In {count} of {total} frames nothing could be matched, so all their pixels are unknown" },
+        "no_matches", DEFECT, { "count", "total" },
+        "In {count} of {total} frames almost nothing could be matched, so they were not measured" },
 
     /* Multi-view depth */
     [FOVEA_DIAGNOSTIC_FRAMES_UNNAMED] = {
@@ -356,7 +357,7 @@ static const FoveaDiagnosticInfo table[] = {
         "photographs_rotated", WARNING, { NULL },
         "FFmpeg turns the photographs upright, and a scene has them as they are stored" },
     [FOVEA_DIAGNOSTIC_VIEW_UNKNOWN] = {
-        "view_unknown", WARNING, { "name" },
+        "view_unknown", DEFECT, { "name" },
         "The scene has no view named '{name}', so its map is empty" },
     [FOVEA_DIAGNOSTIC_VIEW_UNSOLVABLE] = {
         "view_unsolvable", WARNING, { "name", "reason" },
@@ -364,7 +365,7 @@ static const FoveaDiagnosticInfo table[] = {
 
     /* LiDAR calibration */
     [FOVEA_DIAGNOSTIC_KITTI_CAMERA] = {
-        "kitti_camera", CONVERSION, { "camera" },
+        "kitti_camera", INFO, { "camera" },
         "The calibration is that of KITTI's camera {camera}" },
     [FOVEA_DIAGNOSTIC_CALIBRATION_SIZE_UNKNOWN] = {
         "calibration_size_unknown", WARNING, { "width", "height", "cx", "cy" },
@@ -372,18 +373,70 @@ static const FoveaDiagnosticInfo table[] = {
         "have {width}x{height}, and the principal point is ({cx:.0f}, {cy:.0f}). If so, every pose "
         "is wrong" },
     [FOVEA_DIAGNOSTIC_POSE_INVERTED] = {
-        "pose_inverted", WARNING, { "inverse" },
+        "pose_inverted", DEFECT, { "inverse" },
         "The pose must lead from the LiDAR to the camera, and its inverse fits much better" },
     [FOVEA_DIAGNOSTIC_RIG_DRIFTED] = {
         "rig_drifted", WARNING, { "frame", "degrees" },
         "The rig has drifted: at frame {frame} the pose is {degrees:.2f} degrees off" },
     [FOVEA_DIAGNOSTIC_FRAMES_UNMEASURED] = {
-        "frames_unmeasured", WARNING, { "count", "total" },
+        "frames_unmeasured", DEFECT, { "count", "total" },
         "{count} of {total} frames could not be measured: too few of their points meet a depth "
         "that tells anything" },
     [FOVEA_DIAGNOSTIC_SCORES_ALL_ZERO] = {
-        "scores_all_zero", WARNING, { NULL },
+        "scores_all_zero", DEFECT, { NULL },
         "Every score is 0" },
+
+    /* Broken encodes and packages */
+    [FOVEA_DIAGNOSTIC_BLANK_FRAMES] = {
+        "blank_frames", DEFECT, { "count", "total" },
+        "{count} of {total} distorted frames are black or blank where the reference has a picture" },
+    [FOVEA_DIAGNOSTIC_BLANK_REFERENCE] = {
+        "blank_reference", DEFECT, { "count", "total" },
+        "In {count} of {total} frames the reference is black or blank, and the scores there mean "
+        "nothing" },
+    [FOVEA_DIAGNOSTIC_FROZEN_FRAMES] = {
+        "frozen_frames", DEFECT, { "count", "total" },
+        "{count} of {total} distorted frames are frozen while the reference moves" },
+    [FOVEA_DIAGNOSTIC_CHROMA_SWAPPED] = {
+        "chroma_swapped", DEFECT, { "count", "total" },
+        "{count} of {total} distorted frames have their Cb and Cr planes swapped" },
+    [FOVEA_DIAGNOSTIC_COLORS_DIFFER] = {
+        "colors_differ", DEFECT, { "count", "total" },
+        "{count} of {total} distorted frames have other colours than the reference" },
+    [FOVEA_DIAGNOSTIC_INPUTS_SWAPPED] = {
+        "inputs_swapped", DEFECT, { "sharpness" },
+        "The inputs are swapped: the reference looks like an encode of the distorted video, which "
+        "has {sharpness:.2f} times its fine detail" },
+    [FOVEA_DIAGNOSTIC_FRAMES_LOST] = {
+        "frames_lost", DEFECT, { "role", "count" },
+        "The {role} video has lost {count} frame{count=1||s}" },
+    [FOVEA_DIAGNOSTIC_FRAMES_INSERTED] = {
+        "frames_inserted", DEFECT, { "role", "count" },
+        "The {role} video pauses for {count} repeated or inserted frames" },
+    [FOVEA_DIAGNOSTIC_ENDS_EARLY] = {
+        "ends_early", DEFECT, { "role", "other_role" },
+        "The {role} video ends before the {other_role}" },
+    [FOVEA_DIAGNOSTIC_PICTURE_LOST] = {
+        "picture_lost", DEFECT, { "columns", "rows" },
+        "The distorted video has lost {columns} columns and {rows} rows of the reference's picture" },
+    [FOVEA_DIAGNOSTIC_PICTURE_SHIFTED] = {
+        "picture_shifted", DEFECT, { "x", "y" },
+        "The distorted picture is shifted by {x:+d} samples across and {y:+d} down" },
+    [FOVEA_DIAGNOSTIC_TAG_LOST] = {
+        "tag_lost", DEFECT, { "tag", "value" },
+        "The distorted video has lost the {tag} tag, {value}. A player shows it with wrong levels" },
+    [FOVEA_DIAGNOSTIC_INTERRUPTED] = {
+        "interrupted", DEFECT, { NULL },
+        "The run was interrupted" },
+    [FOVEA_DIAGNOSTIC_SEGMENTS_MISSING] = {
+        "segments_missing", DEFECT, { "count", "name" },
+        "The package lacks {count} segment{count=1||s}, the first of them {name}" },
+    [FOVEA_DIAGNOSTIC_KEY_FRAMES_MISALIGNED] = {
+        "key_frames_misaligned", DEFECT, { "time" },
+        "From {time:.3f} s on, the key frames do not line up with those of the other variants" },
+    [FOVEA_DIAGNOSTIC_BIT_RATE_EXCEEDED] = {
+        "bit_rate_exceeded", DEFECT, { "peak", "declared", "time" },
+        "The variant needs {peak:.0f} kbit/s at {time:.3f} s, and the package declares {declared:.0f}" },
 };
 // clang-format on
 
@@ -391,6 +444,8 @@ const FoveaDiagnosticInfo *fovea_diagnostic_info(FoveaDiagnosticCode code)
 {
     return (unsigned)code < (unsigned)COUNT_OF(table) ? &table[code] : NULL;
 }
+
+_Static_assert(COUNT_OF(table) <= MAX_DIAGNOSTIC_CODES, "arrays by code have room");
 
 int fovea_diagnostic_find(const char *name)
 {

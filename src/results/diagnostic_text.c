@@ -163,6 +163,7 @@ static const char *json_members(const FoveaDiagnostic *d, Arena *arena)
 
 const char *fovea_diagnostic_json(const FoveaDiagnostic *d, Arena *arena)
 {
+    static const char *const severities[] = { "info", "warning", "defect" };
     const FoveaDiagnosticInfo *info = fovea_diagnostic_info(d->code);
     char text[DIAGNOSTIC_TEXT_SIZE], frames[2 * NUMBER_SIZE] = "";
 
@@ -180,7 +181,6 @@ const char *fovea_diagnostic_json(const FoveaDiagnostic *d, Arena *arena)
         snprintf(frames, sizeof(frames), ", \"first_frame\": %" PRId64 ", \"last_frame\": %" PRId64,
                  d->frames.first, d->frames.last);
     return fovea_arena_printf(
-        arena, "{ \"code\": \"%s\", \"kind\": \"%s\", \"message\": %s, \"values\": {%s}%s }",
-        info->name, info->kind == FOVEA_KIND_CONVERSION ? "conversion" : "warning", message,
-        members, frames);
+        arena, "{ \"code\": \"%s\", \"severity\": \"%s\", \"message\": %s, \"values\": {%s}%s }",
+        info->name, severities[info->severity], message, members, frames);
 }

@@ -110,7 +110,7 @@ static FoveaFrameRange join_frames(FoveaFrameRange a, FoveaFrameRange b)
 
 static int is_conversion(const FoveaDiagnostic *d)
 {
-    return fovea_diagnostic_info(d->code)->kind == FOVEA_KIND_CONVERSION;
+    return fovea_diagnostic_info(d->code)->severity == FOVEA_SEVERITY_INFO;
 }
 
 static int count_conversions(const FoveaDiagnostics *list, int rendition)

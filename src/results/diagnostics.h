@@ -7,6 +7,7 @@
 #include "base/arena.h"
 
 enum {
+    MAX_DIAGNOSTIC_CODES = 128,
     DIAGNOSTIC_TEXT_SIZE = 8192 /* room for the longest path and what is said about it */
 };
 

@@ -24,14 +24,29 @@ typedef struct Tallies {
     int64_t trailing[SIDES]; /* past the other's end, in the range or not */
 } Tallies;
 
+/* What defects.c keeps. */
+typedef struct Defects {
+    FrameCount lost, inserted, cropped;
+    FrameCount unshown[SIDES]; /* frames past the other video's end */
+    int lost_columns, lost_rows;
+
+    QueuedFrame paired;   /* the latest reference frame that had a distorted frame of its own */
+    QueuedFrame trailing; /* the latest new picture past the reference's end */
+    double paired_time;
+    double pause_seconds; /* of the frames that were added since `paired` */
+    int pause_frames;
+} Defects;
+
 /* The progress of fovea_pairing_register(). */
 typedef struct Registrar {
     int has_started, is_done;
     int level;
     int has_searched;
+    int64_t searched_cuts[SIDES]; /* up to this frame */
+    int cuts[SIDES];
     Geometry fallback;   /* the best that was not good enough to end the search */
     int geometry_checks; /* how many are left, if the first frames were too plain to tell */
-    double reviewed_second;
+    double reviewed_second, reviewed_variance; /* the second is the most so far */
     int contradicted_matrix; /* the one that the distorted pictures have, against their tag */
 } Registrar;
 
@@ -60,6 +75,7 @@ struct FoveaPairing {
     FoveaPairingStep step;
     FoveaPairingStats stats;
     Tallies tallies;
+    Defects defects;
 };
 
 static inline int looks_at_pictures(const FoveaPairing *p)
@@ -119,6 +135,20 @@ double fovea_frame_rate(const FoveaPairing *p, FoveaSide side);
 
 /* Whether the next reference frame, which has no partner, falls to a change of frame rate. */
 int fovea_is_dropped_by_conversion(const FoveaPairing *p);
+
+/* ---- defects.c. The steps in range call these. ---- */
+
+void fovea_judge_pair(FoveaPairing *p, const QueuedFrame *reference);
+void fovea_judge_gap(FoveaPairing *p, const QueuedFrame *reference, int is_past_end);
+void fovea_judge_extra(FoveaPairing *p, const QueuedFrame *frame, int is_trailing);
+
+/* For reference frames that were never added. */
+void fovea_judge_skipped_head(FoveaPairing *p, int64_t frames);
+
+/* Looks for picture outside the common area of a reference frame. */
+int fovea_judge_crop(FoveaPairing *p, int64_t number);
+
+void fovea_report_defects(const FoveaPairing *p, const FoveaPairingReport *to);
 
 /* ---- checksums.c ---- */
 

@@ -15,6 +15,7 @@ enum {
 #define CLEAR_MOTION    1.15
 #define CLEARLY_BETTER  0.85
 #define SLIGHTLY_BETTER 0.98
+#define SMOOTHER        0.92 /* a deinterlacer that blurs fits any lossy encode a little better */
 
 /* ---- Whether the reference is interlaced ---- */
 
@@ -208,7 +209,8 @@ static int run_trial(Trial *t, int bottom_field_first, TrialResult *best)
         return status;
     for (FoveaDeinterlacer d = FOVEA_DEINTERLACER_YADIF;
          best->fields.doubles_rate && d < FOVEA_DEINTERLACER_FIELDMATCH && status >= 0; d++)
-        status = try_deinterlacer(t, d, bottom_field_first, SLIGHTLY_BETTER, best);
+        status = try_deinterlacer(t, d, bottom_field_first,
+                                  d == FOVEA_DEINTERLACER_YADIF ? SLIGHTLY_BETTER : SMOOTHER, best);
     if (status >= 0 && best->fields.deinterlacer)
         status = try_deinterlacer(t, best->fields.deinterlacer, !bottom_field_first,
                                   SLIGHTLY_BETTER, best);

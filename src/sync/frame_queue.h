@@ -27,6 +27,7 @@ typedef struct Match {
     int is_added;          /* it repeats that reference frame, or was inserted after it */
     int is_moved;          /* its time stamp does not lead there */
     int is_unmatched;      /* it is unlike that reference frame, and no other was found */
+    int is_edit;           /* frames were lost or added just before it */
     int is_by_index;       /* it follows the frame before, whatever their times */
     double time, duration; /* of the reference frame */
     float distance;

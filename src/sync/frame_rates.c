@@ -67,6 +67,19 @@ double fovea_frame_rate(const FoveaPairing *p, FoveaSide side)
                           : NAN;
 }
 
+/* Whether the distorted frame after the one on screen comes with no gap in its time stamps or its
+ * pictures. */
+static int is_followed_in_time(const FoveaPairing *p)
+{
+    if (!looks_at_pictures(p) || p->next[FOVEA_DISTORTED] >= p->matcher.decided)
+        return 0;
+    const QueuedFrame *next = frame_of(p, FOVEA_DISTORTED, p->next[FOVEA_DISTORTED]);
+
+    return !next->match.is_edit &&
+           next->given.time - frame_of(p, FOVEA_DISTORTED, p->shown)->given.time <
+               1.5 * p->distorted_interval;
+}
+
 /* It comes sooner after the last pair than the next distorted frame can, or is over before that. */
 int fovea_is_dropped_by_conversion(const FoveaPairing *p)
 {
@@ -75,6 +88,8 @@ int fovea_is_dropped_by_conversion(const FoveaPairing *p)
     const double interval = p->distorted_interval, elapsed = time - p->paired_time;
     const double ratio = interval * p->params.frame_rates[FOVEA_REFERENCE];
 
+    if (is_followed_in_time(p))
+        return 1;
     if (elapsed < interval - ROUNDING ||
         (elapsed < interval + ROUNDING && p->dropped + 1 < ratio - SAME_RATE))
         return 1;

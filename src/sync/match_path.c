@@ -67,7 +67,8 @@ static double time_at(const Search *s, int column)
 {
     const QueuedFrame *nearest = reference_at(s, CLAMP(column, 1, s->past - 1));
 
-    return nearest->time + MAX(nearest->duration, 10 * SAME_TIME) * ((column >= s->past) - (column < 1));
+    return nearest->time +
+           MAX(nearest->duration, 10 * SAME_TIME) * ((column >= s->past) - (column < 1));
 }
 
 /* The column nearest to a time, from `column` on. Of equal times it takes the first. */
@@ -252,6 +253,16 @@ static void offer_steps(const Search *s, int row, int from, float total, int lay
             offer(s, row, 0, MIN(from + 1, s->past), total, origin);
         return;
     }
+    /* At a lower rate, each frame can be any of those that it stands for. */
+    const int jitter =
+        (int)ceil(MIN(frame_at(s, row)->duration / (reference_at(s, from)->duration + SAME_TIME),
+                      MAX_FRAME_STEP) -
+                  1.1);
+
+    if (abs(from - rows[row - 1].expected) <= jitter)
+        for (int column = MAX(rows[row].expected - jitter, from + 1);
+             column <= MIN(rows[row].expected + jitter, s->past - 1); column++)
+            offer(s, row, 0, column, total + COST_ROUNDING, origin);
     const double time = time_at(s, from) + frame_at(s, row)->time - frame_at(s, row - 1)->time;
     const int nearest = nearest_column(s, from, time);
     const double error = time - time_at(s, nearest);

@@ -382,9 +382,12 @@ static void commit(Matcher *m, const View *v, int end, int has_given_up)
             m->history = MAX(m->history, number + (own->is_added && row + 1 < end));
         if (row < w->history && !is_moved)
             continue;
-        frame->match =
-            (Match){ own->column ? PAST_END : BEFORE_START, own->is_added, is_moved || is_shifted,
-                     .is_by_index = m->mode == MATCH_BY_INDEX, .time = NAN };
+        frame->match = (Match){ own->column ? PAST_END : BEFORE_START,
+                                own->is_added,
+                                is_moved || is_shifted,
+                                .is_edit = own->is_edit,
+                                .is_by_index = m->mode == MATCH_BY_INDEX,
+                                .time = NAN };
         if (!reference)
             continue;
         frame->match.reference = w->first[FOVEA_REFERENCE] + own->column - 1;

@@ -97,6 +97,7 @@ static void count_skipped(FoveaPairing *p, FoveaSide side, int64_t count)
     if (side == FOVEA_REFERENCE) {
         t->before_start = (FrameCount){ count, { 0, count - 1 } };
         p->stats.missing = t->lost = p->first_number = count;
+        fovea_judge_skipped_head(p, count);
     } else {
         t->extra = (FrameCount){ count, { 0, 0 } };
         p->stats.extra = t->added = count;
@@ -156,7 +157,7 @@ int fovea_pairing_add(FoveaPairing *p, FoveaSide side, const FoveaPairingFrame *
     const int64_t number = p->stats.added[side]++;
     const int status = number ? FOVEA_OK : take_first_frame(p, side, &own);
 
-    return status < 0 || !aligns_next_frames(p) ? status : fovea_make_thumbnail(p, side, number);
+    return status < 0 || !looks_at_pictures(p) ? status : fovea_make_thumbnail(p, side, number);
 }
 
 void fovea_pairing_end(FoveaPairing *p, FoveaSide side)
@@ -314,6 +315,7 @@ static void step_unpaired(FoveaPairing *p, int64_t number, int is_trailing)
     if (!is_in_range(p, frame->given.time + p->params.offset + p->matcher.shift))
         return;
     p->stats.extra++;
+    fovea_judge_extra(p, frame, is_trailing);
     count(p, &p->tallies.extra);
     if (match->is_added || (match->is_moved && match->reference == BEFORE_START)) {
         p->tallies.added++;
@@ -406,6 +408,8 @@ static int count_gap(FoveaPairing *p, const QueuedFrame *reference)
     p->paired_time = is_converted ? p->paired_time : reference->given.time;
     if (p->step.is_in_range) {
         count(p, kind);
+        if (!is_converted)
+            fovea_judge_gap(p, reference, kind == &t->past_end);
         p->stats.missing += !is_converted;
         p->stats.past_end = t->past_end.count;
         t->lost += is_lost && !is_converted;
@@ -423,6 +427,7 @@ static int count_pair(FoveaPairing *p, const QueuedFrame *reference)
 
     p->dropped = 0;
     p->paired_time = reference->given.time;
+    fovea_judge_pair(p, reference);
     p->has_shown_picture |= shown->variance >= FLAT_VARIANCE;
     if (!p->step.is_in_range)
         return status;

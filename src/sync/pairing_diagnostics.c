@@ -21,26 +21,34 @@ const char *fovea_deinterlacer_name(FoveaDeinterlacer deinterlacer)
     return (unsigned)deinterlacer < (unsigned)COUNT_OF(names) ? names[deinterlacer] : NULL;
 }
 
+/* `is_needed` tells whether a player would guess wrongly without the tag. */
+static void report_tag(const Reporter *r, FoveaSide side, const char *tag, const char *value,
+                       int is_needed)
+{
+    const FoveaFrameRange now = FOVEA_FRAMES(r->pairing->step.number, r->pairing->step.number);
+
+    REPORT(r, FOVEA_DIAGNOSTIC_TAG_INFERRED, now, r->to->roles[side], tag, value);
+    if (side == FOVEA_DISTORTED && is_needed)
+        REPORT(r, FOVEA_DIAGNOSTIC_TAG_LOST, now, tag, value);
+}
+
 static void report_registration(const Reporter *r, FoveaSide side)
 {
     const FoveaRegistration *found = &r->pairing->registration;
     const FoveaRect area = found->areas[side], whole = found->pictures[side];
     const FoveaTags tags = found->tags[side];
     const char *role = r->to->roles[side];
-    const FoveaFrameRange now = FOVEA_FRAMES(r->pairing->step.number, r->pairing->step.number);
 
     if (!same_rect(area, whole))
         REPORT(r, FOVEA_DIAGNOSTIC_CROPPED, FOVEA_WHOLE_VIDEO, role, area.width, area.height,
                area.x, area.y, whole.width, whole.height);
     if (tags.range)
-        REPORT(r, FOVEA_DIAGNOSTIC_TAG_INFERRED, now, role, "range",
-               tags.range == FOVEA_RANGE_FULL ? "full" : "limited");
+        report_tag(r, side, "range", tags.range == FOVEA_RANGE_FULL ? "full" : "limited",
+                   tags.range == FOVEA_RANGE_FULL);
     if (tags.matrix)
-        REPORT(r, FOVEA_DIAGNOSTIC_TAG_INFERRED, now, role, "matrix",
-               fovea_matrix_name(tags.matrix));
+        report_tag(r, side, "matrix", fovea_matrix_name(tags.matrix), 0);
     if (tags.transfer)
-        REPORT(r, FOVEA_DIAGNOSTIC_TAG_INFERRED, now, role, "transfer",
-               fovea_transfer_name(tags.transfer));
+        report_tag(r, side, "transfer", fovea_transfer_name(tags.transfer), 1);
 }
 
 static void report_unpaired(const Reporter *r)
@@ -123,6 +131,7 @@ int fovea_pairing_diagnose(const FoveaPairing *p, const FoveaPairingReport *to)
         return fovea_diagnostics_status(to->list);
     report_unpaired(&r);
     report_timing(&r);
+    fovea_report_defects(p, to);
     if (2 * contradicted->count > p->stats.compared)
         REPORT(&r, FOVEA_DIAGNOSTIC_MATRIX_CONTRADICTED, contradicted->frames, r.role,
                fovea_matrix_name(p->tallies.contradicted_matrix));

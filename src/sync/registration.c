@@ -11,8 +11,10 @@ enum {
     NEIGHBOURS = 2, /* reference frames each way that are tried for a better fit */
     MAX_CLIMB = 24, /* and how far that may lead */
     LATE_CHECKS = 10,
-    SWEEP_PAIRS = 12, /* each way */
-    SWEEP_LEVEL = 4,  /* of the first window that is swept, and then the widest is */
+    MAX_CUTS = 6,        /* of each video, after which a head is looked for */
+    SETTLING_FRAMES = 4, /* that must follow one, to confirm a match */
+    SWEEP_PAIRS = 12,    /* each way */
+    SWEEP_LEVEL = 4,     /* of the first window that is swept, and then the widest is */
 };
 
 /* Errors of a Geometry. */
@@ -255,7 +257,7 @@ static int search_pair(FoveaPairing *p, const int64_t *numbers, Probe *probe, Ge
     Geometry g;
     int status = FOVEA_OK;
 
-    if (best->error < CLOSE_FIT || !can_measure(p, numbers) ||
+    if ((best->error < CLOSE_FIT && best->is_precise) || !can_measure(p, numbers) ||
         (status = fovea_load_pair(p, numbers, &pair)) < 0 ||
         (status = fovea_geometry_search(&pair, &g)) < 0 || g.error > POOR_FIT)
         return status;
@@ -278,6 +280,35 @@ static int is_swept(const FoveaPairing *p, const Probe *probe)
     return probe->is_widest || p->registrar.level == SWEEP_LEVEL;
 }
 
+/* A leader ends in a cut, and the frame after it is the other video's first. */
+static int search_after_cuts(FoveaPairing *p, const int64_t *heads, Probe *probe, Geometry *best)
+{
+    Registrar *r = &p->registrar;
+    const int64_t ends[SIDES] = { probe->ends[0], probe->ends[1] };
+    int status = FOVEA_OK;
+
+    for (int side = 0; side < SIDES && !p->matcher.is_fixed; side++) {
+        int64_t numbers[SIDES] = { heads[0], heads[1] };
+
+        for (numbers[side] = MAX(r->searched_cuts[side], heads[side]) + 1;
+             numbers[side] + SETTLING_FRAMES < ends[side] && r->cuts[side] < MAX_CUTS &&
+             status >= 0;
+             numbers[side]++) {
+            const QueuedFrame *frame = frame_of(p, side, numbers[side]),
+                              *before = frame_of(p, side, numbers[side] - 1);
+
+            r->searched_cuts[side] = numbers[side];
+            if (!exceeds_share(
+                    distance_of(frame, before, covariance_of(p->matcher.finder.dsp, frame, before)),
+                    UNRELATED_SHARE, frame, before))
+                continue;
+            r->cuts[side]++;
+            status = search_pair(p, numbers, probe, best);
+        }
+    }
+    return status;
+}
+
 /* For when the pictures do not match as they lie. Either video may have a leader. */
 static int search_geometry(FoveaPairing *p, Probe *probe, Geometry *best)
 {
@@ -298,6 +329,8 @@ static int search_geometry(FoveaPairing *p, Probe *probe, Geometry *best)
         p->registrar.has_searched = 1;
         status = search_pair(p, heads, probe, best);
     }
+    if (status >= 0)
+        status = search_after_cuts(p, heads, probe, best);
     for (int i = 0; i < SIDES * steps && status >= 0; i++) {
         int64_t numbers[SIDES] = { heads[0], heads[1] };
         const int side = i % SIDES;
@@ -332,7 +365,6 @@ static int find_geometry(FoveaPairing *p, Probe *probe, int *is_settled)
                       shift_of(p, &g) < SMALL_SHIFT;
     r->geometry_checks =
         is_whole(p, &g) && (is_plain || !g.is_precise) && is_matched ? LATE_CHECKS : 0;
-    p->registration.knows_areas = g.error < POOR_FIT;
     if (*is_settled || (g.error < POOR_FIT && price_of(p, &g) < price_of(p, &r->fallback)))
         r->fallback = g;
     /* A shift must not hide a match in time that lies further off. */
@@ -409,7 +441,6 @@ int fovea_pairing_register(FoveaPairing *p, const FoveaRegistration **registrati
         if (status != FOVEA_END)
             return status;
     }
-    p->registration.knows_areas |= has_given_areas(p);
     r->is_done = 1;
     *registration = &p->registration;
     return FOVEA_OK;
@@ -442,11 +473,18 @@ int fovea_registration_review(FoveaPairing *p, const int64_t *numbers)
     const int is_first_detail = r->geometry_checks == LATE_CHECKS;
     const int is_unmatched =
         frame_of(p, FOVEA_DISTORTED, numbers[FOVEA_DISTORTED])->match.is_unmatched;
+    const double variance = frame_of(p, FOVEA_REFERENCE, numbers[FOVEA_REFERENCE])->variance;
     const int is_due = second != r->reviewed_second;
+    const int is_fading_in = variance > 1.5 * r->reviewed_variance + FLAT_VARIANCE;
     int status = FOVEA_OK;
 
     r->reviewed_second = second;
+    r->reviewed_variance = is_fading_in ? variance : r->reviewed_variance;
+    if (p->step.is_in_range && (is_due || !p->stats.compared) &&
+        (status = fovea_judge_crop(p, numbers[FOVEA_REFERENCE])) < 0)
+        return status;
     if (r->geometry_checks && (is_due || is_first_detail) && can_measure(p, numbers))
         status = check_geometry(p, numbers);
-    return status < 0 || !is_due || is_unmatched ? status : fovea_infer_tags(p, numbers);
+    return status < 0 || !(is_due || is_fading_in) || is_unmatched ? status
+                                                                   : fovea_infer_tags(p, numbers);
 }

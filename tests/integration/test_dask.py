@@ -1,7 +1,10 @@
 """fovea-dask, with a scheduler and two workers that are processes of their own, on loopback."""
 
+import csv
+import io
 import json
 import os
+import runpy
 import signal
 import subprocess
 import time
@@ -59,8 +62,8 @@ class Dask(CommandTest):
         (self.folder / "damaged.mp4").write_bytes(data)
         self.derive("dis.mkv", "a, b.mkv", "scale=160:90")
         rows = (
-            "name,source,encodes",
-            'one,ref.mkv,lossy.mp4,"a, b.mkv"',
+            "name,source,encodes,,notes",
+            'one,ref.mkv,lossy.mp4,"a, b.mkv",from ref.mkv',
             "bad,ref.mkv,damaged.mp4,",
             "",
             "100%d, dis.mkv, ref.mkv",
@@ -98,7 +101,7 @@ class Dask(CommandTest):
                 self.assertEqual(got[key], expected[key])
 
         (self.folder / "calls").unlink()
-        times = {path: path.stat().st_mtime_ns for path in (self.folder / "out").rglob("*.*")}
+        times = {path: path.stat().st_mtime_ns for path in (self.folder / "out/one").rglob("*.*")}
         again = self.call(*command, succeeds=False)
         self.assertRegex(again.stderr, r"bad: fovea: '.*damaged.mp4' is damaged")
         self.assertEqual(again.stdout.count("done already"), 2)
@@ -108,10 +111,30 @@ class Dask(CommandTest):
         self.assertIn(
             "Unknown metric", self.call(*command, "--metrics=typo", succeeds=False).stderr
         )
-        self.assertTrue(all(path.exists() for path in times))
+        self.assertFalse((self.folder / "out/one/encode0.json").exists())
+        self.assertIn('errors="1"', (self.folder / "out/one/junit.xml").read_text())
+        self.assertIn("frames", self.load("out/one/earlier/encode0.json"))
 
         (self.folder / "damaged.mp4").write_bytes((self.folder / "lossy.mp4").read_bytes())
         self.assertIn("3 passed", self.call(*command).stdout)
+
+    def test_lists_as_spreadsheets_save_them(self):
+        read_titles = runpy.run_path(str(DASK))["read_titles"]
+        rows = (
+            ("one", "ref.mkv", "dis.mkv", "a, b.mp4", "approved"),
+            ("two", "ref.mkv", "c.mp4", "", ""),
+        )
+        expected = [(name, [str(self.folder / v) for v in rest[:3] if v]) for name, *rest in rows]
+        for delimiter in ",;\t":
+            for head in ((), (("Name", "Source", "720p", "360p", "Status"),)):
+                for start in ("", "\ufeff", f"sep={delimiter}\r\n", "# a list, of titles\n\n"):
+                    text = io.StringIO()
+                    csv.writer(text, delimiter=delimiter).writerows((*head, *rows, ("",) * 5))
+                    (self.folder / "list.csv").write_bytes((start + text.getvalue()).encode())
+                    titles = read_titles(self.folder / "list.csv")
+                    self.assertEqual(
+                        [(t.name, t.videos) for t in titles], expected, text.getvalue()
+                    )
 
     def test_a_scene_on_a_local_cluster(self):
         views = row_of_views(5, 160, 90)

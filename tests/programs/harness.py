@@ -14,6 +14,7 @@ BUILD = Path(os.environ.get("FOVEA_BUILD", SOURCE)).resolve()
 FFMPEG, FFPROBE, FOVEA = (BUILD / "build/bin" / name for name in ("ffmpeg", "ffprobe", "fovea"))
 STAND_IN = BUILD / "build/tests/stand-in"
 FRAMES = 12
+OLDER_LOG = '{"version": "0", "frames": []}'
 FOOTAGE_FRAMES = 48
 ODD_NAME = 'it\'s <b>%d: [a], "b"\n\\ü.mp4'
 
@@ -77,14 +78,14 @@ class ProgramTest(unittest.TestCase):
         for note, pattern in zip(notes, patterns, strict=True):
             self.assertRegex(note, pattern)
             self.assertEqual(log["stderr"].count(note), 1)
-        coded = [d for d in log["fovea"]["diagnostics"] if d["kind"] + "s" == kind]
+        coded = [d for d in log["fovea"]["diagnostics"] if is_info(d) == (kind == "conversions")]
         self.assertEqual(len(coded), len(notes), coded)
         for note, diagnostic in zip(notes, coded, strict=True):
             self.assertTrue(note.startswith(diagnostic["message"]), diagnostic)
 
     def assert_refused(self, graph, message, **arguments):
         """One error of ours, and an older log is left alone."""
-        (self.folder / "older.json").write_text("kept")
+        (self.folder / "older.json").write_text(OLDER_LOG)
         graph = graph.replace("LOG", "log_path=older.json")
         done = self.run_graph(graph, before=("-v", "error"), succeeds=False, **arguments)
         ours = [
@@ -95,7 +96,7 @@ class ProgramTest(unittest.TestCase):
         ]
         self.assertEqual(len(ours), 1, done.stderr)
         self.assertIn(message, ours[0])
-        self.assertEqual((self.folder / "older.json").read_text(), "kept")
+        self.assertEqual((self.folder / "older.json").read_text(), OLDER_LOG)
 
     def follow_page(self, page, leaving_out=()):
         """Runs a page's commands as they are written, and returns what they have printed."""
@@ -182,6 +183,10 @@ class StereoTest(ProgramTest):
 
     def assert_same_maps(self, log, other):
         self.assertTrue(log["maps"] and log["maps"] == other["maps"], "the maps differ")
+
+
+def is_info(diagnostic):
+    return diagnostic["severity"] == "info"
 
 
 def with_stand_in(**more):

@@ -12,6 +12,7 @@ from harness import (
     FOOTAGE_FRAMES,
     FOVEA,
     ODD_NAME,
+    OLDER_LOG,
     SOURCE,
     STAND_IN,
     CommandTest,
@@ -43,7 +44,9 @@ class Compare(CommandTest):
                 done.stdout, rf"(?m)^{name} +\d+x\d+ +\w+ +\d+ +{mean(got):.2f} .* no gate$"
             )
         self.assertEqual(len(self.load("log1.json")["frames"]), FOOTAGE_FRAMES // 2)
-        self.assertEqual(len(self.compare("ref.mkv", "small.mkv", "--hold=1")["frames"]), FOOTAGE_FRAMES)
+        self.assertEqual(
+            len(self.compare("ref.mkv", "small.mkv", "--hold=1")["frames"]), FOOTAGE_FRAMES
+        )
         self.assertNotIn("\r", done.stderr)
         self.ffmpeg("-i", "lossy.mp4", "-c", "copy", "-f", "rawvideo", "packets")
         bits = 8 * (self.folder / "packets").stat().st_size
@@ -134,7 +137,7 @@ class Compare(CommandTest):
         (self.folder / "cut.mkv").write_bytes(whole[: len(whole) // 2])
         for name in ("damaged.mp4", "cut.mkv"):
             done = self.fovea("compare", "ref.mkv", name, "--json=log.json")
-            self.assertRegex(done.stdout, r"no gate, \d+ decoding error")
+            self.assertRegex(done.stdout, r"no gate, .*\d+ decoding error")
             self.assertGreater(self.load("log.json")["fovea"]["inputs"][0]["decoding_errors"], 0)
             self.assert_error(f"'{name}' is damaged", "compare", "ref.mkv", name, "--strict")
 
@@ -164,26 +167,23 @@ class Compare(CommandTest):
         self.assertEqual(log["frames"], self.score("metrics=psnr")["frames"])
 
     def test_bad_input_is_one_error_and_loses_nothing(self):
-        (self.folder / "older.json").write_text("kept")
+        (self.folder / "older.json").write_text(OLDER_LOG)
         (self.folder / "text.mp4").write_text("no video")
-        self.derive("ref.mkv", "hdr.mkv", "lutyuv=y=val/2,setparams=color_trc=smpte2084")
+        self.assert_error(
+            "cannot read the encode 'none.mp4': No such file", "compare", "ref.mkv", "none.mp4"
+        )
+        self.assert_error(
+            "'text.mp4': it is damaged, or of a format", "compare", "ref.mkv", "text.mp4"
+        )
         before = sorted(self.folder.iterdir())
         for message, *arguments in (
-            ("cannot read the encode 'none.mp4': No such file", "none.mp4"),
-            ("'text.mp4': it is damaged, or of a format", "text.mp4"),
-            (
-                "hdr.mkv: The distorted video has the transfer curve",
-                "dis.mkv",
-                "hdr.mkv",
-                "--json=%d.json",
-            ),
             ("Unknown metric", "dis.mkv", "--metrics=best"),
             ("unknown pool 'avg'", "dis.mkv", "--gate=vmaf.avg>1"),
             ("needs a %d", "dis.mkv", "lossy.mp4"),
             ("it is one of the inputs", "dis.mkv", "--report=./dis.mkv"),
-            ("cannot write 'none/junit.xml'", "dis.mkv", "--junit=none/junit.xml"),
-            ("one of the inputs", "dis.mkv", "--model=older.json"),
-            ("two results would go to", "dis.mkv", "--report=older.json"),
+            ("cannot write the JUnit file 'none/junit.xml'", "dis.mkv", "--junit=none/junit.xml"),
+            ("older.json", "dis.mkv", "--model=older.json"),
+            ("another output of this run", "dis.mkv", "--report=older.json"),
             ("--align takes a whole number", "dis.mkv", "--align=some"),
             ("must be a plain file", "/dev/stdin", "--segment=1/2"),
             ("cannot go with --subsample or --sync", "dis.mkv", "--segment=1/2", "--sync=time"),
@@ -195,7 +195,7 @@ class Compare(CommandTest):
             with self.subTest(message):
                 self.assert_error(message, "compare", "--json=older.json", "ref.mkv", *arguments)
         self.assertEqual(sorted(self.folder.iterdir()), before)
-        self.assertEqual((self.folder / "older.json").read_text(), "kept")
+        self.assertEqual((self.folder / "older.json").read_text(), OLDER_LOG)
         self.assertIn(
             "No space left",
             self.fovea("compare", "ref.mkv", "dis.mkv", "--json=/dev/full", status=2).stderr,
@@ -228,7 +228,13 @@ class Segments(CommandTest):
         return parts
 
     def assert_merges(self, source, *encodes, counts=(3, 7)):
-        arguments = (source, *encodes, "--metrics=vmaf+psnr", "--gate=frames.extra<99")
+        arguments = (
+            source,
+            *encodes,
+            "--metrics=vmaf+psnr",
+            "--gate=frames.extra<99",
+            "--allow=all",
+        )
         table = self.fovea("compare", *arguments, "--json=whole%d.json").stdout
         for count in counts:
             merged = self.fovea(
@@ -241,7 +247,7 @@ class Segments(CommandTest):
                     del log["fps"], log["fovea"]["warnings"]
                     log["fovea"].pop("frames_identical", None)
                     log["fovea"]["diagnostics"] = [
-                        d for d in log["fovea"]["diagnostics"] if d["kind"] == "conversion"
+                        d for d in log["fovea"]["diagnostics"] if d["severity"] == "info"
                     ]
                 self.assertEqual(*logs)
 

@@ -43,7 +43,9 @@ class Sizes(FootageTest):
     def test_a_larger_or_reshaped_rendition_gives_a_warning(self):
         larger = self.score(prefix=on_reference("scale=192:108"))
         self.assertRegex(larger["fovea"]["warnings"][0], "larger than the reference.*swapped")
-        self.assertIn("another shape", self.score("align=0", on_distorted("crop=240:180"))["stderr"])
+        self.assertIn(
+            "another aspect ratio", self.score("align=0", on_distorted("crop=240:180"))["stderr"]
+        )
         self.assert_notes(self.score(prefix=on_distorted("scale=240:180")), "warnings")
 
     def test_odd_and_tiny_sizes(self):
@@ -86,7 +88,8 @@ class Formats(FootageTest):
                 log = self.score(prefix=f"[0:v]{dis}[d];[1:v]{ref}[r];[d][r]")
                 self.assertEqual(rows(log), expected)
                 self.assertNotIn("video is converted", log["stderr"])
-                self.assert_notes(log, "warnings")
+                is_gray_alone = "extractplanes" in dis and "extractplanes" not in ref
+                self.assert_notes(log, "warnings", *["lost their colour"] * is_gray_alone)
 
     def test_packed_formats_are_unpacked(self):
         packed = self.derive("dis.mkv", "packed.nut", "format=uyvy422")
@@ -179,7 +182,7 @@ class Colors(FootageTest):
         graph = "[0]setparams=range=unknown[d];[1]setparams=range=pc[r];[d][r]"
         log = self.score(prefix=graph)
         self.assertEqual(rows(log), rows(self.score()))
-        self.assert_notes(log, "warnings")
+        self.assert_notes(log, "warnings", "has lost the range tag")
         self.assert_notes(log, "conversions", "no range tag, and its pictures show that it is full")
         blind = self.score("align=0", graph)
         self.assert_notes(blind, "warnings", "no range tag, and is taken as full range")
@@ -208,7 +211,11 @@ class Colors(FootageTest):
         hlg = "setparams=color_trc=arib-std-b67"
         self.assertIn("pictures show that it is PQ", self.score(prefix=on_reference(PQ))["stderr"])
         graded = f"lutyuv=y=val/2,{PQ}"
-        for prefix in (on_reference(graded), on_distorted(graded), f"[0]{hlg}[d];[1]{PQ}[r];[d][r]"):
+        for prefix in (
+            on_reference(graded),
+            on_distorted(graded),
+            f"[0]{hlg}[d];[1]{PQ}[r];[d][r]",
+        ):
             self.assert_refused(f"{prefix}quality=LOG", "transfer curve")
 
     def test_an_output_that_changes_the_users_scaling_is_not_silent(self):

@@ -4,7 +4,7 @@ import json
 import re
 import unittest
 
-from harness import FOOTAGE_FRAMES, SOURCE, CommandTest, on_distorted, on_reference
+from harness import FOOTAGE_FRAMES, SOURCE, CommandTest, both, on_distorted
 
 LAST = FOOTAGE_FRAMES - 1
 
@@ -36,7 +36,7 @@ class Tables(unittest.TestCase):
 
     def test_the_manual_has_each_code(self):
         rows = re.findall(
-            r"(?m)^\| `(\w+)` \| (warning|conversion) \|([^|]*)\|",
+            r"(?m)^\| `(\w+)` \| (info|warning|defect) \|([^|]*)\|",
             (SOURCE / "doc/warnings.md").read_text(),
         )
         listed = {name: (kind, re.findall(r"`(\w+)`", values)) for name, kind, values in rows}
@@ -73,12 +73,12 @@ class Logs(CommandTest):
         log = self.score("start_frame=5:end_frame=20", dis="small.mkv")
         values = {"role": "distorted", "from_width": 160, "from_height": 90}
         values |= {"to_width": 320, "to_height": 180, "scaler": "bicubic", "on_device": 0}
-        expected = {"code": "scaled", "kind": "conversion", "values": values}
+        expected = {"code": "scaled", "severity": "info", "values": values}
         expected |= {"message": log["fovea"]["conversions"][0], "first_frame": 5, "last_frame": 19}
         self.assertEqual(log["fovea"]["diagnostics"], [expected])
 
     def test_findings_have_their_frames(self):
-        log = self.score(prefix=on_reference("lut=16:128:128:enable='between(n,3,9)'"))
+        log = self.score(prefix=both("lut=16:128:128:enable='between(n,3,9)'"))
         self.assertEqual(
             with_code(log, "flat_reference"), [({"count": 7, "total": FOOTAGE_FRAMES}, 3, 9)]
         )

@@ -58,7 +58,7 @@ class HardwareTests:
         log = self.score("metrics=psnr", f"[0]{edit},hwupload[d];[1]hwupload[r];[d][r]")
         self.assertEqual(log["fovea"]["backend"], self.backend)
         self.assertEqual(log["frames"], expected["frames"])
-        codes = [d["code"] for d in log["fovea"]["diagnostics"] if d["kind"] == "conversion"]
+        codes = [d["code"] for d in log["fovea"]["diagnostics"] if d["severity"] == "info"]
         self.assertEqual(codes, ["cropped", "aligned"])
 
     def assert_like_cpu(self, log, options=EXACT, prefix="", **arguments):

@@ -280,7 +280,7 @@ class Playlists(InputTest):
         self.assert_merges("ref.mkv", name)
         self.assert_merges(name, "lossy.mp4")
         both = self.mux("d/both.mpd", "small.mp4", "e.mp4", options=("-seg_duration", "0.5"))
-        self.assert_like(self.psnr("ref.mkv", both), self.psnr("ref.mkv", "e.mp4"))
+        self.assert_like(self.psnr(both, "ref.mkv"), self.psnr("e.mp4", "ref.mkv"))
         self.assert_like(
             self.psnr("ref.mkv", both, "--encode-stream=v:0"), self.psnr("ref.mkv", "small.mp4")
         )

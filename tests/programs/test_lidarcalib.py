@@ -57,6 +57,7 @@ class LidarCalib(ProgramTest):
         )
 
     def log(self, options="", prefix="", **more):
+        (self.folder / "log.json").unlink(missing_ok=True)
         done = self.run_graph(f"{prefix}{FILTER}:log_path=log.json:{options}".rstrip(":"), **more)
         return {**json.loads((self.folder / "log.json").read_text()), "stderr": done.stderr}
 
@@ -116,6 +117,13 @@ class LidarCalib(ProgramTest):
             result = self.log("mode=solve:start_number=1", succeeds=False, **more)
             self.assertIn(f"The fit FAILED, with the status {result['status']}", result["stderr"])
         self.assert_refused(f"{FILTER}:calib=log.json", "a fit that failed")
+
+    def test_a_pose_outlasts_a_failed_fit_and_a_log(self):
+        self.log("mode=solve")
+        pose = (self.folder / "log.json").read_text()
+        for options in ("mode=solve:start_number=1", "mode=monitor"):
+            self.run_graph(f"trim=end_frame=5,{FILTER}:log_path=log.json:{options}", succeeds=False)
+            self.assertEqual((self.folder / "log.json").read_text(), pose)
 
     def test_the_monitor_notices_when_the_rig_moves(self):
         for i in range(FRAMES):
@@ -188,7 +196,7 @@ class LidarCalib(ProgramTest):
         mirrored = [[-n for n in self.pose[0]], *self.pose[1:]]
         for prefix, options, message in (
             ("", "scans=none%d.bin:LOG", "Cannot read the scan 'none0.bin'"),
-            ("", "mode=solve:start_number=1:LOG", "Cannot read the scan '10.bin'"),
+            ("", "mode=solve:start_number=1:log_path=never.json", "Cannot read the scan '10.bin'"),
             ("", "scans=cut%d.bin:LOG", "'cut0.bin': it is cut off"),
             ("", "scans=short%d.pcd:LOG", "promises 900 points"),
             ("", "scans=0.bin", "Give a pattern"),
@@ -199,7 +207,7 @@ class LidarCalib(ProgramTest):
             ("", "calib=none.txt:LOG", "none.txt"),
             ("", "camera=1:LOG", "P1"),
             ("", "log_path=./calib.txt", "would be lost"),
-            ("", "mode=solve:log_path=none/pose.json", "cannot be written"),
+            ("", "mode=solve:log_path=none/pose.json", "Cannot write the pose"),
             ("", "holdout=1", "holdout takes"),
             ("", "mode=solve:gate=mi.min>1", "takes no gate"),
             ("", "gate=drift_deg.max<1", "drift_deg"),

@@ -383,6 +383,14 @@ class Command(SceneTest):
         self.assertTrue(whole == self.contents("sound"))
         self.assertIn("[5/5]", self.command("broken", "--neighbours=2"))
 
+    def test_a_photograph_that_has_changed_is_solved_again(self):
+        shutil.copytree(self.folder / "images", self.folder / "retaken")
+        self.command("stale", images="retaken")
+        self.ffmpeg("-i", "images/0.png", "-vf", "hflip", "retaken/0.png")
+        self.command("stale", images="retaken")
+        self.command("fresh", images="retaken")
+        self.assertTrue(self.contents("stale") == self.contents("fresh"))
+
     def test_a_users_own_workspace_is_left_alone(self):
         for name in ("images", "sparse"):
             shutil.copytree(self.folder / name, self.folder / "own" / name)

@@ -127,7 +127,9 @@ class Pairing(ProgramTest):
         log = self.score("sync=time", cut)
         self.assertEqual(list(numbered(log)), list(range(3, FRAMES)))
         self.assertEqual(rows(log), rows(self.score(prefix=both("trim=start_frame=3"))))
-        self.assert_notes(log, "warnings", f"^3 of {FRAMES} reference frames lie before")
+        self.assert_notes(
+            log, "warnings", f"^3 of {FRAMES} reference frames lie before", "has lost 3 frames"
+        )
         self.assert_refused(
             on_distorted("setpts=PTS+9/TB") + "quality=sync=time", "no time in common"
         )

@@ -63,6 +63,11 @@ class Registration(CommandTest):
             self.assertEqual(log["frames"][0]["frameNum"], first)
             self.assertNotIn("could not be read", (self.folder / "long.html").read_text())
 
+    def test_a_raw_source_takes_the_rate_that_fits_its_encode(self):
+        self.ffmpeg("-i", "ref.mkv", "ref_320x180.yuv")
+        half = self.derive("dis.mkv", "half.mkv", "framestep=2")
+        self.assertEqual(*(rows(self.compare(s, half)) for s in ("ref_320x180.yuv", "ref.mkv")))
+
     def test_a_crop_that_a_black_start_hides(self):
         self.derive("ref.mkv", "black.mkv", "tpad=start=30")
         boxed = self.derive("black.mkv", "boxed.mkv", "scale=256:144,pad=320:180:32:18")
@@ -80,9 +85,20 @@ class Registration(CommandTest):
         self.assertEqual(codes(self.score(prefix=both("negate"))), [])
 
     def test_segments_give_the_one_pass_or_refuse(self):
-        self.derive("ref.mkv", "film.mkv", f"split[a][b];[b]hflip[c];[a][c]concat,split[a][b];[b]vflip[c];[a][c]concat,{RESTAMP}")
+        self.derive(
+            "ref.mkv",
+            "film.mkv",
+            f"split[a][b];[b]hflip[c];[a][c]concat,split[a][b];[b]vflip[c];[a][c]concat,{RESTAMP}",
+        )
         merged = []
-        for edit in ("crop=320:160", "fps=12", "trim=start_frame=60", "tpad=start=9", "select='n-20'", "select='n-150'"):
+        for edit in (
+            "crop=320:160",
+            "fps=12",
+            "trim=start_frame=60",
+            "tpad=start=9",
+            "select='n-20'",
+            "select='n-150'",
+        ):
             with self.subTest(edit):
                 self.derive("film.mkv", "edit.mkv", f"{edit},gblur,{RESTAMP}")
                 job = ("compare", "film.mkv", "edit.mkv", "--metrics=psnr+motion")

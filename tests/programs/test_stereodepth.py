@@ -114,7 +114,9 @@ class Inputs(StereoTest):
             log = self.match(f"hold={hold}", on_reference("select='not(eq(n,2))'"))
             self.assertEqual([frame["frameNum"] for frame in log["frames"]], numbers)
             self.assertEqual(len(floats(log)), len(numbers) * self.WIDTH * self.HEIGHT)
-            self.assert_notes(log, "warnings", "1 of 4 left frames have no right frame")
+            self.assert_notes(
+                log, "warnings", "1 of 4 left frames have no right frame", "lost 1 frame"
+            )
 
     def test_a_source_outlasts_the_right_view(self):
         log = self.match("output=source", on_reference("trim=end_frame=2"))
@@ -271,7 +273,7 @@ class Verdicts(StereoTest):
         self.assertEqual({k for k, v in rows(log)[1].items() if v is not None}, {"valid"})
         self.assertEqual(series(log, "valid")[1], 0)
         self.assertEqual(sum(map(math.isnan, floats(log))), self.WIDTH * self.HEIGHT)
-        self.assert_notes(log, "warnings", "In 1 of 4 frames nothing could be matched")
+        self.assert_notes(log, "warnings")
 
     def test_a_gate_fails_on_what_was_never_measured(self):
         log = self.match(

@@ -92,16 +92,16 @@ class Endings(ProgramTest):
     def stop(self, name, how, options=""):
         """Stops an endless run once it has logged some frames. Returns its status and its log."""
         log = self.folder / name
-        command = [
-            FFMPEG,
-            "-v",
-            "quiet",
-            "-nostdin",
-            "-lavfi",
-            f"{ENDLESS}log_path={name}{options}",
-        ]
-        with subprocess.Popen([*command, "-f", "null", "-"], cwd=self.folder) as process:
-            while process.poll() is None and not (log.exists() and log.stat().st_size > 5000):
+        graph = f"{ENDLESS}log_path={name}{options}"
+        command = [FFMPEG, "-v", "quiet", "-nostdin", "-lavfi", graph, "-f", "null", "-"]
+
+        def has_rows():
+            return any(
+                f.stat().st_size > 5000 for f in (*self.folder.glob(".fovea*"), log) if f.exists()
+            )
+
+        with subprocess.Popen(command, cwd=self.folder) as process:
+            while process.poll() is None and not has_rows():
                 time.sleep(0.01)
             process.send_signal(how)
         return process.returncode, log.read_text()

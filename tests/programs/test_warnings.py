@@ -1,6 +1,6 @@
 """Videos whose scores mislead, and videos that must not be taken for such."""
 
-from harness import FOOTAGE_FRAMES, FootageTest, both, mean, on_distorted, on_reference, rows
+from harness import FOOTAGE_FRAMES, FootageTest, both, mean, on_distorted, rows
 
 ALL = f"{FOOTAGE_FRAMES} of {FOOTAGE_FRAMES}"
 
@@ -30,7 +30,7 @@ class Warnings(FootageTest):
 
     def test_swapped_inputs(self):
         log = self.score(dis="ref.mkv", ref="dis.mkv")
-        self.assert_notes(log, "warnings", "reference is softer .* may be swapped")
+        self.assert_notes(log, "warnings", "^The inputs are swapped")
 
     def test_sharpening_is_reported_and_neg_does_not_reward_it(self):
         models = "model=vmaf_v0.6.1|vmaf_v0.6.1neg"
@@ -77,5 +77,5 @@ class Warnings(FootageTest):
         self.assertNotIn("identical to", self.score()["stderr"])
 
     def test_flat_reference_frames(self):
-        log = self.score(prefix=on_reference("lut=16:128:128:enable='lt(n,7)'"))
+        log = self.score(prefix=both("lut=16:128:128:enable='lt(n,7)'"))
         self.assert_notes(log, "warnings", f"^7 of {FOOTAGE_FRAMES} reference frames are flat")

@@ -1,6 +1,8 @@
 /* The LiDAR's scores and its fit, on rendered frames. */
 #include <string.h>
 
+#include <stdio.h>
+
 #include "support/rig.h"
 #include "unit.h"
 
@@ -103,8 +105,14 @@ static void a_fit_says_what_it_is_worth(void **unused)
 
     assert_int_equal(right.status, FOVEA_FIT_UNCHANGED);
     assert_memory_equal(&right.pose, &rig.calibration.pose, sizeof(right.pose));
-    assert_int_equal(fit_of(&rig, params, (const double[FOVEA_POSE_AXES]){ 85 }, 1).status,
-                     FOVEA_FIT_LOST);
+    /* A failed fit leaves an earlier pose, and is itself no calibration. */
+    for (int has_earlier = 1; has_earlier >= 0; has_earlier--) {
+        assert_int_equal(fit_of(&rig, params, (const double[FOVEA_POSE_AXES]){ 85 }, 1).status,
+                         FOVEA_FIT_LOST);
+        assert_contains(read_file("fit.json"), has_earlier ? "\"unchanged\"" : "\"lost\"");
+        if (has_earlier)
+            assert_int_equal(remove("fit.json"), 0);
+    }
     assert_int_equal(fovea_lidar_read_calibration(&back, "fit.json", NULL, NULL),
                      FOVEA_ERROR_INVALID);
 

@@ -171,7 +171,7 @@ static void pairing_holds_lost_frames_but_not_those_of_a_lower_rate(void **state
     half.frame_rate = 12.5;
     lossy.count = 38;
     for (int i = 0; i < reference.count; i++) {
-        half.shows[i] = 2 * i;
+        half.shows[i] = 2 * i + (i % 5 == 1 || i % 5 == 4); /* as time stamps round */
         lossy.shows[i] = i < 20 ? i : i + 2;
     }
     Paired paired = pair(DEFAULTS, &half, &reference);

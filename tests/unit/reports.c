@@ -27,7 +27,7 @@ static int open_report(FoveaReport **report, FoveaQuality *quality, const char *
     return fovea_report_open(report, quality, &params);
 }
 
-/* What is in the file after one row, before it is closed. */
+/* What has been written after one row, before the log is closed. */
 static const char *first_row(const char *path, const char *format, const char *const *models)
 {
     static const double values[] = { 0.9999999, 1.0000001, INFINITY, 80, 70 };
@@ -37,10 +37,14 @@ static const char *first_row(const char *path, const char *format, const char *c
     FoveaQuality *quality = open_quality(&messages, models);
     FoveaReport *report = NULL;
 
-    assert_int_equal(open_report(&report, quality, path, format), FOVEA_OK);
+    const FoveaReportParams params = { FOVEA_REPORT_PARAMS_INIT, path, format,
+                                       .file = fopen(path, "w") };
+
+    assert_int_equal(fovea_report_open(&report, quality, &params), FOVEA_OK);
     assert_int_equal(fovea_report_write(report, &scores), FOVEA_OK);
     const char *text = read_file(path);
     assert_int_equal(fovea_report_close(&report), FOVEA_OK);
+    fclose(params.file);
     fovea_quality_close(&quality);
     return text;
 }

@@ -261,21 +261,38 @@ static json_t *pack_fit(const FoveaLidar *l, const FoveaLidarFit *fit)
         pack_scores(fit->held_out), "scenes", fit->scenes, "evaluations", fit->evaluations);
 }
 
+int fovea_lidar_commit_fit(const FoveaLidar *l, const FoveaLidarFit *fit, FoveaOutput **output)
+{
+    const int has_failed = fit->status == FOVEA_FIT_LOST || fit->status == FOVEA_FIT_CONTRADICTED ||
+                           fit->status == FOVEA_FIT_INCONSISTENT;
+
+    if (has_failed && fovea_output_replaces(*output)) {
+        fovea_output_discard(output);
+        fovea_log(&l->log, FOVEA_LOG_WARNING,
+                  "The earlier pose is kept, since this fit has failed");
+        return FOVEA_OK;
+    }
+    FILE *file = fovea_output_file(*output);
+    json_t *root = pack_fit(l, fit);
+    const int lacks_memory =
+        !root ||
+        (json_dumpf(root, file, JSON_INDENT(2) | JSON_REAL_PRECISION(15)) && !ferror(file));
+
+    json_decref(root);
+    if (lacks_memory) {
+        fovea_output_discard(output);
+        return FAIL_MEMORY(&l->log);
+    }
+    fputs("\n", file);
+    return fovea_output_commit(output);
+}
+
 int fovea_lidar_write_fit(const FoveaLidar *l, const FoveaLidarFit *fit, const char *path)
 {
-    json_t *root = pack_fit(l, fit);
+    const FoveaOutputParams params = { FOVEA_OUTPUT_PARAMS_INIT, path, FOVEA_OUTPUT_POSE,
+                                       .log = l->log.callback, .log_opaque = l->log.opaque };
+    FoveaOutput *output = NULL;
+    const int status = fovea_output_open(&output, &params);
 
-    if (!root)
-        return FAIL_MEMORY(&l->log);
-    FILE *file = strcmp(path, "-") != 0 ? fopen(path, "we") : stdout;
-    int error = !file || json_dumpf(root, file, JSON_INDENT(2) | JSON_REAL_PRECISION(15)) ||
-                        fputs("\n", file) < 0 || fflush(file)
-                    ? errno
-                    : 0;
-
-    error = file && file != stdout && fclose(file) && !error ? errno : error;
-    json_decref(root);
-    return error ? FAIL(&l->log, FOVEA_ERROR_IO, "Cannot write the result '%s': %s", path,
-                        strerror(error))
-                 : FOVEA_OK;
+    return status < 0 ? status : fovea_lidar_commit_fit(l, fit, &output);
 }

@@ -2,6 +2,7 @@
 #include "depth/stereo/stereo.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 
 #include "base/abi.h"
@@ -176,6 +177,27 @@ void fovea_stereo_add_time(FoveaStereo *s, StereoStage stage, int64_t ns)
         fovea_profile_add(&s->profile, stage, names[stage], ns);
 }
 
+static int is_blank(const FoveaPicture *picture)
+{
+    const Plane plane = picture_plane(picture, picture->layout == FOVEA_LAYOUT_RGB);
+    int least = INT_MAX, most = 0;
+
+    for (int y = 0; !picture->is_on_device && y < plane.height; y += 4) {
+        for (int x = 0; x < plane.width * plane.step; x += 4 * plane.step) {
+            const void *row = plane_row(&plane, y);
+            const int value = plane.depth > 8
+                                  ? ((const uint16_t *)row)[x] >> (plane.shift + plane.depth - 8)
+                                  : ((const uint8_t *)row)[x];
+
+            least = MIN(least, value);
+            most = MAX(most, value);
+        }
+        if (most - least > 4)
+            return 0;
+    }
+    return !picture->is_on_device;
+}
+
 int fovea_stereo_match(FoveaStereo *s, const FoveaPicture *left, const FoveaPicture *right,
                        const FoveaStereoMeasures **measures)
 {
@@ -200,6 +222,7 @@ int fovea_stereo_match(FoveaStereo *s, const FoveaPicture *left, const FoveaPict
         fovea_stereo_add_time(s, STEREO_STAGE_STEADY, stopwatch_lap(&watch));
     }
     fovea_stereo_measure(s);
+    s->measures.is_blank = is_blank(&views[0].picture) && is_blank(&views[1].picture);
     fovea_stereo_add_time(s, STEREO_STAGE_MEASURE, stopwatch_lap(&watch));
     for (StereoStage stage = 0; stage <= STEREO_STAGE_BLEND; stage++)
         fovea_stereo_add_time(s, stage, stage_ns[stage]);

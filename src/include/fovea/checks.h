@@ -30,6 +30,14 @@ typedef struct FoveaFindings {
     FoveaFrameRange flat_frames, unrelated_frames, colorless_frames;
     FoveaFrameRange slipped_frames;  /* from the first slip to the last frame that is out of step */
     FoveaFrameRange compared_frames; /* those that the levels and the sharpness are measured on */
+    FoveaFrameRange level_frames;    /* or, if the levels are wrong only in a part, that part */
+    int seems_swapped;  /* it is sharper, and the reference looks like an encode of it */
+    int64_t blank;      /* the picture has one shade, and the reference has more */
+    int64_t over_blank; /* the reverse */
+    int64_t frozen;     /* it stands while the reference moves */
+    int64_t chroma_swapped, discolored;
+    FoveaFrameRange blank_frames, over_blank_frames, frozen_frames, chroma_swapped_frames,
+        discolored_frames;
 } FoveaFindings;
 
 /*

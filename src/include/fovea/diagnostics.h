@@ -1,6 +1,6 @@
 /*
- * Warnings and conversions. Each has a stable code, named values and the frames concerned.
- * doc/warnings.md lists the codes.
+ * Defects, warnings and conversions. Each has a stable code, a severity, named values and the
+ * frames concerned. doc/warnings.md lists the codes.
  *
  * Use a list from one thread at a time. Functions that take no list are thread-safe.
  */
@@ -136,12 +136,33 @@ typedef enum FoveaDiagnosticCode {
     FOVEA_DIAGNOSTIC_RIG_DRIFTED,
     FOVEA_DIAGNOSTIC_FRAMES_UNMEASURED,
     FOVEA_DIAGNOSTIC_SCORES_ALL_ZERO,
+
+    /* Broken encodes and packages */
+    FOVEA_DIAGNOSTIC_BLANK_FRAMES,
+    FOVEA_DIAGNOSTIC_BLANK_REFERENCE,
+    FOVEA_DIAGNOSTIC_FROZEN_FRAMES,
+    FOVEA_DIAGNOSTIC_CHROMA_SWAPPED,
+    FOVEA_DIAGNOSTIC_COLORS_DIFFER,
+    FOVEA_DIAGNOSTIC_INPUTS_SWAPPED,
+    FOVEA_DIAGNOSTIC_FRAMES_LOST,
+    FOVEA_DIAGNOSTIC_FRAMES_INSERTED,
+    FOVEA_DIAGNOSTIC_ENDS_EARLY,
+    FOVEA_DIAGNOSTIC_PICTURE_LOST,
+    FOVEA_DIAGNOSTIC_PICTURE_SHIFTED,
+    FOVEA_DIAGNOSTIC_TAG_LOST,
+    FOVEA_DIAGNOSTIC_INTERRUPTED,
+    FOVEA_DIAGNOSTIC_SEGMENTS_MISSING,
+    FOVEA_DIAGNOSTIC_KEY_FRAMES_MISALIGNED,
+    FOVEA_DIAGNOSTIC_BIT_RATE_EXCEEDED,
 } FoveaDiagnosticCode;
 
-typedef enum FoveaDiagnosticKind {
-    FOVEA_KIND_WARNING,    /* the result may mislead */
-    FOVEA_KIND_CONVERSION, /* something was done to an input, or assumed about it */
-} FoveaDiagnosticKind;
+typedef enum FoveaSeverity {
+    FOVEA_SEVERITY_INFO,    /* a conversion: something was done to an input, or assumed about it */
+    FOVEA_SEVERITY_WARNING, /* the result may mislead */
+    /* A viewer would see it and the score does not show it, or the score means nothing. It fails
+     * any gate. */
+    FOVEA_SEVERITY_DEFECT,
+} FoveaSeverity;
 
 #define FOVEA_MAX_DIAGNOSTIC_VALUES 8
 
@@ -155,7 +176,7 @@ typedef enum FoveaDiagnosticKind {
  */
 typedef struct FoveaDiagnosticInfo {
     const char *name; /* stable, in snake_case */
-    FoveaDiagnosticKind kind;
+    FoveaSeverity severity;
     /*
      * The values' names, in their order and ending with NULL. "frame" is always the number of a
      * reference frame, and "count" always a number of occurrences.

@@ -11,6 +11,7 @@
 #include <fovea/lidar.h>
 #include <fovea/map.h>
 #include <fovea/multiview.h>
+#include <fovea/output.h>
 #include <fovea/pairing.h>
 #include <fovea/picture.h>
 #include <fovea/quality.h>

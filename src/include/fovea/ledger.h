@@ -24,6 +24,7 @@ typedef struct FoveaLedgerParams {
     int width, height;
     FoveaBackend backend;
     const char *device;
+    const char *allow; /* as in FoveaQualityParams */
 } FoveaLedgerParams;
 
 #define FOVEA_LEDGER_PARAMS_INIT .struct_size = sizeof(FoveaLedgerParams)
@@ -38,6 +39,7 @@ FOVEA_API int fovea_ledger_add(FoveaLedger *ledger, int64_t frame, double time,
 /* These are as the functions of quality.h that have the same names. */
 FOVEA_API int fovea_ledger_pool(FoveaLedger *ledger, int series, FoveaPool pool, double *value);
 FOVEA_API void fovea_ledger_count_unmatched(FoveaLedger *ledger, int64_t missing, int64_t extra);
+FOVEA_API int fovea_ledger_add_defect(FoveaLedger *ledger, const FoveaDiagnostic *diagnostic);
 FOVEA_API void fovea_ledger_mark_incomplete(FoveaLedger *ledger);
 FOVEA_API int fovea_ledger_verdict(FoveaLedger *ledger, const FoveaVerdict **verdict);
 FOVEA_API void fovea_ledger_close(FoveaLedger **ledger);

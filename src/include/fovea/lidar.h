@@ -12,6 +12,7 @@
 
 #include <fovea/cloud.h>
 #include <fovea/device.h>
+#include <fovea/output.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -148,9 +149,14 @@ FOVEA_API int fovea_lidar_solve(FoveaLidar *lidar, const int *slots, int count, 
 /* "improved", "unchanged", "lost", "contradicted" or "inconsistent". */
 FOVEA_API const char *fovea_fit_status_name(FoveaFitStatus status);
 
-/* As JSON. "-" is standard output. */
+/* As JSON, by the rules of output.h. A fit that has failed does not replace an earlier pose. */
 FOVEA_API int fovea_lidar_write_fit(const FoveaLidar *lidar, const FoveaLidarFit *fit,
                                     const char *path);
+
+/* The same into an output that was opened before the work. It frees that, and clears the pointer.
+ */
+FOVEA_API int fovea_lidar_commit_fit(const FoveaLidar *lidar, const FoveaLidarFit *fit,
+                                     FoveaOutput **output);
 
 /* Bytes of R, G and B: a frame's depths in dim colours, and over them its points at the start.
  * Those that the depths belie are white. */

@@ -99,7 +99,6 @@ typedef struct FoveaRegistration {
      */
     FoveaFields fields;
     int knows_fields; /* the pictures have shown whether the reference needs one */
-    int knows_areas;  /* and that the areas are right */
     int drops_frames; /* reference frames can go unpaired in mid-stream, and motion spans them */
 } FoveaRegistration;
 
@@ -114,7 +113,8 @@ typedef struct FoveaPairingParams {
     FoveaRect areas[2];    /* where one is not empty, the geometry is not searched for */
     /* Steps outside this range of the reference are not counted. 0 leaves a side open. */
     double start_time, end_time;
-    int reads_all[2]; /* that side is read to its end, however long it is */
+    int64_t start_frame, end_frame; /* and outside this range they are no defects */
+    int reads_all[2];               /* that side is read to its end, however long it is */
     int repeats_last; /* the last frame of the shorter video is paired with the rest of the other */
     int pairs_repeats; /* a frame that a higher frame rate has added is paired too */
 
@@ -233,8 +233,8 @@ typedef struct FoveaPairingReport {
     int is_final;         /* the counts are wanted too */
 } FoveaPairingReport;
 
-/* Adds what has been corrected, and at the end which frames had no partner. Returns the list's
- * status. */
+/* Adds what has been corrected, and at the end which frames had no partner, and the defects.
+ * Returns the list's status. */
 FOVEA_API int fovea_pairing_diagnose(const FoveaPairing *pairing, const FoveaPairingReport *report);
 
 /* FFmpeg's name for it, or NULL past the last. */

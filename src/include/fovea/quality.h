@@ -96,6 +96,8 @@ typedef struct FoveaQualityParams {
     const FoveaDevice *device;
     /* If set, fovea_quality_open() adds its warnings to this list, and does not log them. */
     FoveaDiagnostics *diagnostics;
+    /* Codes of defects that do not fail the gate, joined by '|'; or "all". */
+    const char *allow;
 } FoveaQualityParams;
 
 #define FOVEA_QUALITY_PARAMS_INIT .struct_size = sizeof(FoveaQualityParams)
@@ -169,15 +171,27 @@ typedef struct FoveaStretch {
     double mean;
 } FoveaStretch;
 
+typedef struct FoveaDefect {
+    FoveaDiagnosticCode code;
+    int is_allowed;
+    const char *message;
+    int64_t frame; /* the first reference frame concerned */
+    double time;
+} FoveaDefect;
+
 typedef struct FoveaVerdict {
-    int passed; /* there is no gate; or the run is whole, scored a frame and meets every condition
-                 */
+    /* There is no gate; or the run is whole, scored a frame, meets every condition, and has only
+     * allowed defects. */
+    int passed;
     int condition_count;
     const FoveaCondition *conditions;
     /* These are of the lead series: */
     int stretch_count;
     const FoveaStretch *stretches; /* the worst first; they do not overlap */
     double mean_error; /* the standard error that subsampling gives the mean; NaN if unknown */
+    /* One for each code, in the order of their frames: */
+    int defect_count;
+    const FoveaDefect *defects;
 } FoveaVerdict;
 
 /* The key that logs use for a pool; NULL past the last one. */
@@ -235,6 +249,13 @@ FOVEA_API int fovea_quality_aggregate(FoveaQuality *quality, int rendition, int 
  */
 FOVEA_API int fovea_quality_count_unmatched(FoveaQuality *quality, int rendition, int64_t missing,
                                             int64_t extra);
+
+/*
+ * Makes a diagnostic count in a rendition's verdict, if its severity is that of a defect. What
+ * `with_checks` finds counts by itself, once the last frame has been pulled.
+ */
+FOVEA_API int fovea_quality_add_defect(FoveaQuality *quality, int rendition,
+                                       const FoveaDiagnostic *diagnostic);
 
 /* For a run that ends in an error: its gate then fails, whatever the frames so far scored. */
 FOVEA_API void fovea_quality_mark_incomplete(FoveaQuality *quality);

@@ -3,6 +3,7 @@
 #define FOVEA_REPORT_H
 
 #include <fovea/ledger.h>
+#include <fovea/output.h>
 #include <fovea/quality.h>
 
 #ifdef __cplusplus
@@ -19,6 +20,8 @@ typedef struct FoveaReportParams {
     const char *format;
     int rendition;
     int rendition_offset; /* added to it for "%d", where a ladder is spread over several contexts */
+    FILE *file;   /* if set, the log goes there, and it stays open. `path` then only names it */
+    int run_size; /* if not 0, the JSON log says that its run wrote so many logs */
 } FoveaReportParams;
 
 #define FOVEA_REPORT_PARAMS_INIT .struct_size = sizeof(FoveaReportParams)
@@ -43,8 +46,9 @@ typedef enum FoveaReportNote {
 } FoveaReportNote;
 
 /*
- * Creates the file and writes its head, so that a log that cannot be written fails before any
- * scoring. `quality` must outlive the report, whose messages go to the same callback.
+ * Opens the file by the rules of output.h, so that a log that cannot be written fails before any
+ * scoring. JSON and XML appear when the report is closed, and the other formats row by row.
+ * `quality` must outlive the report, whose messages go to the same callback.
  */
 FOVEA_API int fovea_report_open(FoveaReport **report, FoveaQuality *quality,
                                 const FoveaReportParams *params);

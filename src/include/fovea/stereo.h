@@ -74,6 +74,7 @@ typedef struct FoveaStereoMeasures {
     double swapped;         /* 1 if the views seem to be the wrong way round, or else 0 */
     double outside;         /* the share of the scene that lies outside the search */
     double vertical_error;  /* the size of the offset that a fifth of the picture exceeds */
+    int is_blank;           /* both views have one shade. It is 0 for pictures on a device */
 } FoveaStereoMeasures;
 
 /* depth = focal * baseline / (disparity + doffs) */

@@ -1,0 +1,144 @@
+/* The defects that fail a gate, and the option `allow` that waives them. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "quality/context.h"
+#include "results/diagnostics.h"
+
+struct DefectEntry {
+    FoveaDefect defect;
+    struct DefectEntry *next;
+};
+
+static int refuse_code(const char *name, const Log *log)
+{
+    const FoveaDiagnosticInfo *info = NULL;
+    NameList known = { "all" };
+
+    for (int code = 0; (info = fovea_diagnostic_info(code)); code++)
+        if (info->severity == FOVEA_SEVERITY_DEFECT)
+            fovea_name_list_add(&known, info->name);
+    return FAIL(log, FOVEA_ERROR_INVALID, "allow names the unknown code '%s'. It takes: %s", name,
+                known.text);
+}
+
+int fovea_judge_allow(Judge *judge, const char *list, const Log *log)
+{
+    char *text = list ? fovea_arena_printf(judge->arena, "%s", list) : NULL, *rest = NULL;
+
+    if (!text)
+        return list ? FAIL_MEMORY(log) : FOVEA_OK;
+    for (const char *name; (name = strtok_r(text, "|,+ \t\r\n", &rest)); text = NULL) {
+        const int code = fovea_diagnostic_find(name);
+
+        if (code >= 0)
+            judge->is_allowed[code] = 1;
+        else if (!strcasecmp(name, "all"))
+            memset(judge->is_allowed, 1, sizeof(judge->is_allowed));
+        else
+            return refuse_code(name, log);
+    }
+    return FOVEA_OK;
+}
+
+/* Of one code, the earliest counts. */
+int fovea_ledger_add_defect_of(FoveaLedger *l, int rendition, const FoveaDiagnostic *d)
+{
+    char text[DIAGNOSTIC_TEXT_SIZE];
+
+    if (!ledger_has(l, rendition) || fovea_diagnostic_check(d) < 0)
+        return FAIL(&l->log, FOVEA_ERROR_INVALID,
+                    "A diagnostic is invalid, or its rendition does not exist");
+    if (fovea_diagnostic_info(d->code)->severity != FOVEA_SEVERITY_DEFECT)
+        return FOVEA_OK;
+    DefectEntry **entry = &l->judge.defect_lists[rendition];
+    const int64_t frame = MAX(d->frames.first, 0);
+
+    while (*entry && (*entry)->defect.code != d->code)
+        entry = &(*entry)->next;
+    if (*entry && (*entry)->defect.frame <= frame)
+        return FOVEA_OK;
+    const char *message = fovea_diagnostic_text(d, NULL, text, sizeof(text)) < 0
+                              ? NULL
+                              : fovea_arena_printf(l->judge.arena, "%s", text);
+
+    if (!message || (!*entry && !(*entry = ARENA_NEW(l->judge.arena, DefectEntry, 1))))
+        return FAIL_MEMORY(&l->log);
+    (*entry)->defect = (FoveaDefect){ d->code, l->judge.is_allowed[d->code], message, frame, 0 };
+    return FOVEA_OK;
+}
+
+static int add_findings(FoveaLedger *l, int rendition)
+{
+    const FoveaQuality *q = l->quality;
+    FoveaDiagnostics *list = NULL;
+
+    if (!q || !q->inspector || !q->finished || q->info.frames < q->pushed)
+        return FOVEA_OK;
+    int status = fovea_diagnostics_open(
+        &list, &(FoveaDiagnosticsParams){ FOVEA_DIAGNOSTICS_PARAMS_INIT, .log = l->log.callback,
+                                          .log_opaque = l->log.opaque });
+
+    if (status >= 0)
+        status = fovea_quality_diagnose(l->quality, rendition, 1, list, 0);
+    for (const FoveaDiagnostic *d = NULL; status >= 0 && (d = fovea_diagnostics_next(list, d));)
+        status = fovea_ledger_add_defect_of(l, rendition, d);
+    fovea_diagnostics_close(&list);
+    return status;
+}
+
+/* A frame that has no row takes its time from the rows around it. */
+static double time_of_frame(const History *history, int64_t frame)
+{
+    HistoryCursor cursor = { .history = history };
+    double before[2] = { 0, 0 }, rate = 0;
+
+    for (const double *row; (row = fovea_history_next(&cursor));) {
+        if (row[HISTORY_FRAME] > before[HISTORY_FRAME])
+            rate = (row[HISTORY_TIME] - before[HISTORY_TIME]) /
+                   (row[HISTORY_FRAME] - before[HISTORY_FRAME]);
+        if (row[HISTORY_FRAME] > (double)frame)
+            break;
+        memcpy(before, row, sizeof(before));
+    }
+    return before[HISTORY_TIME] + rate * ((double)frame - before[HISTORY_FRAME]);
+}
+
+static int by_frame(const void *a, const void *b)
+{
+    const FoveaDefect *first = a, *second = b;
+
+    if (first->frame != second->frame)
+        return first->frame < second->frame ? -1 : 1;
+    return (int)first->code - (int)second->code;
+}
+
+int fovea_ledger_judge_defects(FoveaLedger *l, int rendition)
+{
+    Judge *judge = &l->judge;
+    FoveaVerdict *verdict = &judge->verdict;
+    const int status = add_findings(l, rendition);
+
+    verdict->defects = judge->defects;
+    for (const DefectEntry *entry = judge->defect_lists[rendition]; entry; entry = entry->next) {
+        FoveaDefect *defect = &judge->defects[verdict->defect_count++];
+
+        *defect = entry->defect;
+        defect->time = time_of_frame(&l->histories[rendition], defect->frame);
+        verdict->passed &= !judge->gate.count || defect->is_allowed;
+    }
+    qsort(judge->defects, verdict->defect_count, sizeof(*judge->defects), by_frame);
+    return status;
+}
+
+int fovea_quality_add_defect(FoveaQuality *q, int rendition, const FoveaDiagnostic *diagnostic)
+{
+    return fovea_ledger_add_defect_of(&q->ledger, rendition, diagnostic);
+}
+
+int fovea_ledger_add_defect(FoveaLedger *l, const FoveaDiagnostic *diagnostic)
+{
+    return fovea_ledger_add_defect_of(l, 0, diagnostic);
+}
