@@ -187,7 +187,8 @@ def record_failure(title: Title, folder: Path, errors: str) -> None:
     (folder / "junit.xml").write_text(
         '<?xml version="1.0" encoding="UTF-8"?>\n<testsuites name="fovea">\n'
         f'<testsuite name={name} tests="1" failures="0" errors="1">\n'
-        f'<testcase classname={name} name="scored"><error message={quoteattr(message)}/></testcase>\n'
+        f'<testcase classname={name} name="scored">'
+        f"<error message={quoteattr(message)}/></testcase>\n"
         "</testsuite>\n</testsuites>\n",
         encoding="utf-8",
     )

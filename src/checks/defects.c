@@ -12,8 +12,10 @@
 #define KEPT_COLOR        0.1
 #define WRONG_COLOR       50.0 /* more than a starved encode's chroma is off by */
 #define WRONG_COLOR_SHARE 0.25
+#define OVERLAY_SHARE     0.2  /* of the picture, which a logo or a subtitle can cover */
 #define SHARPER           1.07 /* an encoder's own noise can add about 5% */
 #define ROUNDING_DETAIL   0.25 /* more than rounding to 8 bits adds */
+#define BANDING_DETAIL    2.0  /* more than the bands of a gradient have */
 #define SLIGHTLY_SHARPER  1.05
 #define AMPLIFIED         1.15 /* the energy of the reference's own detail, after a sharpener */
 #define SCENE_CUT         0.5  /* a jump in the logarithm of the detail */
@@ -40,7 +42,34 @@ static int fills_picture(const Sketch *sketch)
     return sketch->variance > JUDGED_VARIANCE && deviation * deviation > 0.3 * sketch->variance;
 }
 
+/* ---- Overlays ---- */
+
+/* A subtitle's box can outweigh a picture of low contrast, but leaves most of it as it is. */
+static int differs_only_by_overlay(const SketchPair *p)
+{
+    const double offset = 4 * (p->own->mean - p->reference->mean);
+    const double limit = 4 * 0.3 * sqrt(p->reference->variance);
+    int count = 0;
+
+    for (int i = 0; i < SKETCH_CELLS; i++)
+        count += fabs(p->own->cells[i] + offset - p->reference->cells[i]) > limit;
+    return count < OVERLAY_SHARE * SKETCH_CELLS && fills_picture(p->reference);
+}
+
 /* ---- Colour ---- */
+
+static double discolored_share(const SketchPair *p)
+{
+    int count = 0;
+
+    for (int i = 0; i < SKETCH_CHROMA_CELLS; i++) {
+        const int cb = p->own->chroma[0][i] - p->reference->chroma[0][i];
+        const int cr = p->own->chroma[1][i] - p->reference->chroma[1][i];
+
+        count += (cb * cb + cr * cr) / 16.0 > WRONG_COLOR / 2;
+    }
+    return (double)count / SKETCH_CHROMA_CELLS;
+}
 
 static void check_color(FoveaFindings *found, const SketchPair *p)
 {
@@ -63,7 +92,8 @@ static void check_color(FoveaFindings *found, const SketchPair *p)
 
     if (error > LEAST_COLOR && sums[1] < sums[0] / 4)
         fovea_count_frame(&found->chroma_swapped, &found->chroma_swapped_frames, p->frame);
-    else if (error > WRONG_COLOR && error > WRONG_COLOR_SHARE * p->reference->color)
+    else if (error > WRONG_COLOR && error > WRONG_COLOR_SHARE * p->reference->color &&
+             discolored_share(p) > OVERLAY_SHARE)
         fovea_count_frame(&found->discolored, &found->discolored_frames, p->frame);
 }
 
@@ -139,6 +169,7 @@ void fovea_conclude_levels(const DefectFinder *f, FoveaFindings *found, int with
     found->is_sharper = found->sharpness > SHARPER && all->own.detail - all->reference.detail >
                                                           ROUNDING_DETAIL * (double)all->count;
     found->seems_swapped = found->sharpness > SLIGHTLY_SHARPER &&
+                           all->own.detail > BANDING_DETAIL * (double)all->count &&
                            gain * gain / energies < AMPLIFIED &&
                            3 * f->reference_jumps > 2 * f->jumps &&
                            (double)(2 * f->reference_jumps - f->jumps) > 3 * sqrt((double)f->jumps);
@@ -193,7 +224,7 @@ void fovea_find_defects(DefectFinder *f, FoveaFindings *found, const SketchDsp *
     }
     if (p->reference->variance < BLANK_VARIANCE && fills_picture(p->own))
         fovea_count_frame(&found->over_blank, &found->over_blank_frames, p->frame);
-    if (is_judged && !p->is_related)
+    if (is_judged && !p->is_related && !differs_only_by_overlay(p))
         fovea_count_frame(&found->unrelated, &found->unrelated_frames, p->frame);
     if (is_judged && p->correlation > FAITHFUL) {
         add_faithful(&f->all, dsp, p);

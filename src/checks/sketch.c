@@ -1,6 +1,7 @@
 #include "checks/sketch.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -86,6 +87,19 @@ static void average_cells(int16_t *cells, const int *sums, int rows, int width)
     }
 }
 
+double fovea_banding_error(const int16_t cells[SKETCH_CELLS])
+{
+    const double max_error = 4;
+    int sum = 0;
+
+    for (int i = SKETCH_COLUMNS; i < SKETCH_CELLS - SKETCH_COLUMNS; i++)
+        sum += abs(cells[i - SKETCH_COLUMNS] - 2 * cells[i] + cells[i + SKETCH_COLUMNS]);
+    /* In 8-bit steps. A gradient has about 0.3, and a camera's picture 5 or more. */
+    const double curvature = (double)sum / (SKETCH_CELLS * CELL_STEP);
+
+    return max_error / (1 + pow(curvature / 0.7, 6));
+}
+
 void fovea_sketch_from_sums(Sketch *sketch, const SketchDsp *dsp, const SketchSums *sums,
                             const FoveaPicture *picture)
 {
@@ -104,6 +118,7 @@ void fovea_sketch_from_sums(Sketch *sketch, const SketchDsp *dsp, const SketchSu
     sketch->mean = (double)total / (SKETCH_CELLS * CELL_STEP);
     sketch->variance = (double)dsp->dot(sketch->cells, sketch->cells, SKETCH_CELLS) /
                        (SKETCH_CELLS * CELL_STEP * CELL_STEP);
+    sketch->banding = fovea_banding_error(sketch->cells);
     sketch->detail = (double)sums->detail / (SKETCH_ROWS * energy_unit) / picture->width;
     sketch->color = picture->layout == FOVEA_LAYOUT_RGB ? NAN : 0;
     sketch->has_chroma = has_chroma(picture->layout);
@@ -153,6 +168,7 @@ Likeness fovea_sketch_compare(const SketchDsp *dsp, const Sketch *distorted,
     const double correlation =
         spreads > 0 ? MIN(covariance / spreads, 1) : distorted->variance == reference->variance;
 
-    return (Likeness){ (float)correlation,
-                       logf((float)(2 * distorted->variance * (1 - correlation) + LEAST_ERROR)) };
+    const double error = 2 * distorted->variance * (1 - correlation) + reference->banding;
+
+    return (Likeness){ (float)correlation, logf((float)(error + LEAST_ERROR)) };
 }

@@ -9,6 +9,7 @@
 typedef struct Sketch {
     int16_t cells[SKETCH_CELLS]; /* the luma less its mean, in quarters of a step */
     double mean, variance;       /* of the cells */
+    double banding;              /* see fovea_banding_error() */
     double detail;               /* the mean squared step from a sample to the next */
     double color;                /* the chroma's mean squared distance from gray; NaN for RGB */
     int16_t steps[SKETCH_CELLS]; /* from a sample to the next, in halves of a step */
@@ -31,6 +32,12 @@ void fovea_sketch(Sketch *sketch, const Sketcher *sketcher, const FoveaPicture *
 /* Its second half, for a back end that has gathered the sums itself. */
 void fovea_sketch_from_sums(Sketch *sketch, const SketchDsp *dsp, const SketchSums *sums,
                             const FoveaPicture *picture);
+
+/*
+ * The squared error that an encoder's banding can put into these cells. Noise averages out within
+ * a cell, but the bands of a smooth gradient do not, and they lag behind its motion.
+ */
+double fovea_banding_error(const int16_t cells[SKETCH_CELLS]);
 
 /* Whether two pictures have planes of the same kinds and sizes. */
 int fovea_pictures_alike(const FoveaPicture *a, const FoveaPicture *b);

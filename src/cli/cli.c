@@ -2,7 +2,9 @@
 
 #include <math.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -159,9 +161,37 @@ Path cli_cause(int error)
     *cause.text = 0;
     pthread_mutex_unlock(&cause_lock);
     first.text[strcspn(first.text, "\n")] = 0;
+    if (cli_was_interrupted())
+        return (Path){ "the run was interrupted" };
     if (!*first.text)
         av_strerror(error, first.text, sizeof(first.text));
     return first;
+}
+
+/* ---- Signals ---- */
+
+static atomic_int was_interrupted;
+
+static void interrupt(int signal)
+{
+    (void)signal;
+    was_interrupted = 1;
+}
+
+void cli_catch_signals(void)
+{
+    static const int signals[] = { SIGINT, SIGTERM, SIGHUP };
+    const struct sigaction action = { .sa_handler = interrupt, .sa_flags = SA_RESETHAND };
+    struct sigaction old;
+
+    for (int i = 0; i < COUNT_OF(signals); i++)
+        if (!sigaction(signals[i], NULL, &old) && old.sa_handler != SIG_IGN)
+            sigaction(signals[i], &action, NULL);
+}
+
+int cli_was_interrupted(void)
+{
+    return was_interrupted;
 }
 
 /* ---- The bar ---- */

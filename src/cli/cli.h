@@ -56,6 +56,10 @@ Path cli_cause(int error);
  */
 void cli_progress(const char *label, double share);
 
+/* After this, the first SIGINT, SIGTERM or SIGHUP only sets a flag, so that results are written. */
+void cli_catch_signals(void);
+int cli_was_interrupted(void);
+
 /* Reads a JSON file that Fovea wrote. NULL after a message. */
 json_t *cli_read_result(const char *path);
 

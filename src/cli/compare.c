@@ -178,6 +178,7 @@ int compare_main(int argc, char **argv)
     Destinations to = { .json = NULL };
 
     cli_listen_to_ffmpeg();
+    cli_catch_signals();
     const int status = compare(&c, &to, argc, argv);
 
     destinations_close(&to);

@@ -366,6 +366,7 @@ static void describe(Video *video, const Reader *r, const AVFilterLink *link)
                       r->tally.bytes,
                       reader_errors(r),
                       .seconds = r->tally.end_time,
+                      .error_time = r->tally.error_time,
                       .has_jumps = r->shift != 0,
                       .is_gone = !reader_can_reopen(r),
                       .options = r->options,

@@ -35,8 +35,9 @@ typedef struct Video {
     int width, height;
     int64_t frames, bytes, errors;
     double seconds;
-    int has_jumps; /* in its time stamps, which a seek would pass over */
-    int is_gone;   /* its path no longer leads to it */
+    double error_time; /* of the first decoding error */
+    int has_jumps;     /* in its time stamps, which a seek would pass over */
+    int is_gone;       /* its path no longer leads to it */
     InputOptions options;
     int is_variant; /* one stream of a DASH manifest */
 } Video;

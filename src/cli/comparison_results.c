@@ -181,18 +181,36 @@ void destinations_close(Destinations *to)
 
 /* ---- The end ---- */
 
+static FoveaFrameRange frame_at(const Comparison *c, double time)
+{
+    const double number = time * (double)c->source.frames / c->source.seconds;
+    const int64_t frame = number > 0 ? llround(fmin(number, (double)c->source.frames)) : 0;
+
+    return FOVEA_FRAMES(frame, frame);
+}
+
 static int add_defects(const Comparison *c, Outcome *o)
 {
     for (int i = 0; i < 2; i++) {
         const Video *v = i ? &c->source : &o->video;
 
-        if (v->errors && OUTCOME_DIAGNOSE(o, FOVEA_DIAGNOSTIC_DECODING_ERRORS,
-                                          i ? "source" : "encoded", v->errors))
+        if (v->errors &&
+            outcome_diagnose(o, NULL,
+                             FOVEA_DIAGNOSTIC(FOVEA_DIAGNOSTIC_DECODING_ERRORS,
+                                              FOVEA_ALL_RENDITIONS, frame_at(c, v->error_time),
+                                              i ? "source" : "encoded", v->errors)))
             return EXIT_BAD_INPUT;
     }
-    for (const FoveaDiagnostic *d = NULL; (d = fovea_diagnostics_next(o->diagnostics, d));)
-        if (fovea_quality_add_defect(o->result.quality, o->result.index, d) < 0)
+    for (const FoveaDiagnostic *d = NULL; (d = fovea_diagnostics_next(o->diagnostics, d));) {
+        const int time = fovea_diagnostic_value_index(d->code, "time");
+        FoveaDiagnostic defect = *d;
+
+        /* A package is checked before the source's frame rate is known. */
+        if (d->frames.first < 0 && time >= 0 && d->values[time].type == FOVEA_VALUE_DOUBLE)
+            defect.frames = frame_at(c, d->values[time].number);
+        if (fovea_quality_add_defect(o->result.quality, o->result.index, &defect) < 0)
             return cli_fail("out of memory");
+    }
     return outcome_verdict(o) ? 0 : cli_fail("out of memory");
 }
 

@@ -39,6 +39,17 @@ static void print_score(Path *cell, const char *series, double value)
           value);
 }
 
+/* In the order of their codes. Decoding errors are printed with their count instead. */
+static void print_defects(Path *cell, const FoveaVerdict *verdict)
+{
+    const FoveaDiagnosticInfo *info = NULL;
+
+    for (int code = 0; (info = fovea_diagnostic_info(code)); code++)
+        for (int i = 0; i < verdict->defect_count; i++)
+            if ((int)verdict->defects[i].code == code && code != FOVEA_DIAGNOSTIC_DECODING_ERRORS)
+                PRINT(cell, ", %s%s", info->name, verdict->defects[i].is_allowed ? " allowed" : "");
+}
+
 static void print_verdict(Path *cell, const Comparison *c, const Outcome *o)
 {
     const FoveaVerdict *found = outcome_verdict(o),
@@ -49,10 +60,8 @@ static void print_verdict(Path *cell, const Comparison *c, const Outcome *o)
         PRINT(cell, "NO MATCH");
     else
         PRINT(cell, "%s", !verdict ? "no gate" : (verdict->passed ? "passed" : "FAILED"));
-    for (int i = 0; found && i < found->defect_count && !outcome_matches_nothing(o); i++)
-        if (found->defects[i].code != FOVEA_DIAGNOSTIC_DECODING_ERRORS)
-            PRINT(cell, ", %s%s", fovea_diagnostic_info(found->defects[i].code)->name,
-                  found->defects[i].is_allowed ? " allowed" : "");
+    if (found && !outcome_matches_nothing(o))
+        print_defects(cell, found);
     if (errors)
         PRINT(cell, ", %" PRId64 " decoding error%s", errors, errors > 1 ? "s" : "");
 }

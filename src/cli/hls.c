@@ -226,12 +226,19 @@ static void measure_peak(HlsCheck *check, const HlsPlaylist *playlist)
 void hls_check_segments(HlsCheck *check, const char *path)
 {
     HlsPlaylist playlist;
+    double time = 0;
 
     if (hls_read(&playlist, path) < 0 && !check->missing++)
         check->first_missing = printable(path);
-    for (int i = 0; i < playlist.segments.count; i++)
-        if (!find_segment(&playlist.segments.entries[i]) && !check->missing++)
-            check->first_missing = printable(playlist.segments.entries[i].url);
+    for (int i = 0; i < playlist.segments.count; i++) {
+        HlsEntry *segment = &playlist.segments.entries[i];
+
+        if (!find_segment(segment) && !check->missing++) {
+            check->first_missing = printable(segment->url);
+            check->missing_time = time;
+        }
+        time += segment->seconds;
+    }
     measure_peak(check, &playlist);
     hls_free(&playlist);
 }

@@ -33,6 +33,7 @@ void hls_free(HlsPlaylist *playlist);
 typedef struct HlsCheck {
     int missing;
     Path first_missing;
+    double missing_time;
     double peak_bit_rate, peak_time;
 } HlsCheck;
 

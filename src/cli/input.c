@@ -205,6 +205,12 @@ static int set_up(Input *in, const Request *r, const AVInputFormat **format)
     return set_up_raw(in, r);
 }
 
+static int is_interrupted(void *unused)
+{
+    (void)unused;
+    return cli_was_interrupted();
+}
+
 /* No protocol whitelist is set, so FFmpeg's default holds: a local playlist opens only files. */
 static int open_demuxer(Input *in, const Request *r, const AVInputFormat *format)
 {
@@ -222,6 +228,7 @@ static int open_demuxer(Input *in, const Request *r, const AVInputFormat *format
         goto end;
     }
     in->file->pb = in->io;
+    in->file->interrupt_callback.callback = is_interrupted;
     ret = avformat_open_input(&in->file, r->url, format, &options);
 end:
     av_dict_free(&options);

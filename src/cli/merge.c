@@ -199,6 +199,9 @@ static int add_video(Video *v, const Part *part, int index)
     v->is_variant =
         o->stream && json_is_true(json_object_get(video_of(part->head, index), "variant"));
     v->bytes = total ? json_integer_value(total) : av_sat_add64(v->bytes, bytes);
+    if (!v->errors)
+        v->error_time =
+            json_number_value(json_object_get(video_of(part->head, index), "error_time"));
     v->errors = av_sat_add64(v->errors, errors);
     v->seconds = MAX(v->seconds, seconds);
     return 0;

@@ -121,7 +121,7 @@ static int add_hls_variant(Package *p, const HlsEntry *entry, const HlsCheck *sh
     check.peak_bit_rate = 0;
     hls_check_segments(&check, video.path);
     if (check.missing && OUTCOME_DIAGNOSE(o, FOVEA_DIAGNOSTIC_SEGMENTS_MISSING, check.missing,
-                                          check.first_missing.text))
+                                          check.first_missing.text, check.missing_time))
         return EXIT_BAD_INPUT;
     return check_rate(o, check.peak_bit_rate, entry->bandwidth, check.peak_time);
 }
@@ -139,6 +139,14 @@ static int is_repeated(const HlsList *variants, int index)
     return 0;
 }
 
+static int has_url(const HlsList *list, const char *url)
+{
+    for (int i = 0; i < list->count; i++)
+        if (!strcmp(list->entries[i].url, url))
+            return 1;
+    return 0;
+}
+
 static int add_hls(Package *p, const HlsPlaylist *master)
 {
     const HlsEntry *variants = master->variants.entries;
@@ -151,7 +159,7 @@ static int add_hls(Package *p, const HlsPlaylist *master)
     for (int i = 0; i < master->renditions.count; i++)
         hls_check_segments(&shared, master->renditions.entries[i].url);
     for (int i = 0; i < master->variants.count; i++)
-        if (variants[i].is_audio_only)
+        if (variants[i].is_audio_only && !has_url(&master->renditions, variants[i].url))
             hls_check_segments(&shared, variants[i].url);
     for (int i = 0; i < master->variants.count && !status; i++) {
         if (variants[i].is_audio_only || is_repeated(&master->variants, i))
@@ -209,7 +217,17 @@ static double needed_rate(const PacketScan *scan, double buffer_seconds, double 
     return needed;
 }
 
-static int add_representation(Package *p, int index, const char *manifest)
+static int check_gaps(Outcome *o, const PacketScan *scan, const char *manifest, const char *name)
+{
+    const double duration = duration_attribute(manifest, "mediaPresentationDuration");
+    const int count = scan->gaps + (scan->gop_count && scan->end_time < duration - LOST_TAIL);
+
+    return count ? OUTCOME_DIAGNOSE(o, FOVEA_DIAGNOSTIC_SEGMENTS_MISSING, count, name,
+                                    scan->gaps ? scan->gap_time : scan->end_time)
+                 : 0;
+}
+
+static int add_representation(Package *p, int index, const char *manifest, const PacketScan *audio)
 {
     const PacketScan *scan = &p->scans[p->count];
     Video video = p->video;
@@ -225,26 +243,21 @@ static int add_representation(Package *p, int index, const char *manifest)
         return EXIT_BAD_INPUT;
     if (!o)
         return 0;
-    const int lacks_tail =
-        scan->end_time < duration_attribute(manifest, "mediaPresentationDuration") - LOST_TAIL;
-
-    snprintf(text.text, sizeof(text.text), "at %.3f s",
-             scan->gaps ? scan->gap_time : scan->end_time);
-    if ((scan->gaps || lacks_tail) &&
-        OUTCOME_DIAGNOSE(o, FOVEA_DIAGNOSTIC_SEGMENTS_MISSING, scan->gaps + lacks_tail, text.text))
+    if (check_gaps(o, scan, manifest, "the video") || check_gaps(o, audio, manifest, "the audio"))
         return EXIT_BAD_INPUT;
     const double needed = needed_rate(scan, duration_attribute(manifest, "minBufferTime"), &time);
 
     return check_rate(o, needed, scan->declared_bit_rate, time);
 }
 
-static int add_dash(Package *p, const AVFormatContext *file)
+static int add_dash(Package *p, AVFormatContext *file)
 {
+    PacketScan audio = { .gaps = 0 };
     char *manifest = NULL;
     const int ret = manifest_read(&manifest, p->video.path);
     int status = ret < 0
                      ? cli_fail("cannot read the encode '%s': %s", p->video.path, av_err2str(ret))
-                     : 0,
+                     : packets_scan_audio(&audio, file),
         videos = 0;
 
     for (unsigned i = 0; i < file->nb_streams && !status && manifest; i++) {
@@ -254,10 +267,11 @@ static int add_dash(Package *p, const AVFormatContext *file)
         if (avfilter_fovea_video_rank(stream) < 2 ||
             stream->codecpar->codec_id == AV_CODEC_ID_MJPEG)
             continue;
-        status = add_representation(p, (int)i, manifest);
+        status = add_representation(p, (int)i, manifest, &audio);
         videos++;
     }
     av_free(manifest);
+    packets_free(&audio);
     return status || videos ? status : comparison_add_encode(p->comparison, &p->video);
 }
 

@@ -6,7 +6,7 @@
 
 #include "cli/cli.h"
 
-#define LONGEST_GAP 0.5 /* seconds beyond a packet's own duration */
+#define LONGEST_GAP 0.4 /* seconds beyond a packet's own duration */
 
 static int add_packet(PacketScan *scan, const AVPacket *packet, double time, double duration)
 {
@@ -67,6 +67,40 @@ end:
     av_packet_free(&packet);
     av_free(hash);
     reader_close(&r);
+    return status;
+}
+
+int packets_scan_audio(PacketScan *worst, AVFormatContext *file)
+{
+    PacketScan *scans = av_calloc(file->nb_streams + 1, sizeof(*scans));
+    const unsigned count = scans ? file->nb_streams : 0;
+    AVPacket *packet = av_packet_alloc();
+    int status = scans && packet ? 0 : cli_fail("out of memory");
+
+    for (unsigned i = 0; i < count; i++)
+        file->streams[i]->discard = file->streams[i]->codecpar->codec_type == AVMEDIA_TYPE_AUDIO
+                                        ? AVDISCARD_DEFAULT
+                                        : AVDISCARD_ALL;
+    for (; scans && packet && !status && av_read_frame(file, packet) >= 0;
+         av_packet_unref(packet)) {
+        const AVStream *stream = file->streams[packet->stream_index];
+        const double unit = av_q2d(stream->time_base);
+        const double start = (double)MAX(file->start_time, 0) / AV_TIME_BASE;
+
+        if (stream->discard != AVDISCARD_ALL && packet->pts != AV_NOPTS_VALUE &&
+            (unsigned)stream->index < count)
+            status = add_packet(&scans[stream->index], packet, (double)packet->pts * unit - start,
+                                (double)packet->duration * unit);
+    }
+    for (unsigned i = 0; i < count; i++) {
+        if (scans[i].gop_count &&
+            (!worst->gop_count || scans[i].gaps > worst->gaps ||
+             (scans[i].gaps == worst->gaps && scans[i].end_time < worst->end_time)))
+            FFSWAP(PacketScan, *worst, scans[i]);
+        packets_free(&scans[i]);
+    }
+    av_packet_free(&packet);
+    av_free(scans);
     return status;
 }
 

@@ -16,13 +16,16 @@ typedef struct PacketScan {
     Gop *gops;
     int gop_count;
     double end_time;
-    double gap_time; /* where the first gap of over half a second starts; or NaN */
+    double gap_time; /* where the first gap of over 0.4 s starts; or NaN */
     int gaps;
     double declared_seconds, declared_bit_rate; /* by the manifest; 0 if unknown */
 } PacketScan;
 
 /* `model` has the path, role and options. Returns 0, or an exit status after a message. */
 int packets_scan(PacketScan *scan, const Reader *model);
+
+/* Reads an open file's audio streams, and keeps the scan of the one with the most gaps. */
+int packets_scan_audio(PacketScan *worst, AVFormatContext *file);
 
 void packets_free(PacketScan *scan);
 

@@ -209,6 +209,12 @@ static void count_packet(Reader *r, const AVPacket *packet)
         reader_covers(r, time) && !(packet->flags & AV_PKT_FLAG_DISCARD) ? packet->size : 0;
 }
 
+static void count_error(Reader *r)
+{
+    if (reader_covers(r, r->time) && !r->tally.errors++)
+        r->tally.error_time = r->time;
+}
+
 static int feed(Reader *r)
 {
     int ret = av_read_frame(r->file, r->packet);
@@ -253,8 +259,8 @@ static int stamp(Reader *r, AVFrame *frame)
     frame->sample_aspect_ratio = av_guess_sample_aspect_ratio(r->file, r->stream, frame);
     r->next_pts = av_sat_add64(frame->pts, frame->duration);
     r->time = r->first ? reader_time(r, frame->pts) : 0;
-    r->tally.errors += reader_covers(r, r->time) &&
-                       (frame->decode_error_flags || frame->flags & AV_FRAME_FLAG_CORRUPT);
+    if (frame->decode_error_flags || frame->flags & AV_FRAME_FLAG_CORRUPT)
+        count_error(r);
     return 0;
 }
 
@@ -274,6 +280,8 @@ int reader_decode(Reader *r, AVFrame *frame)
 {
     for (int ret; (ret = avcodec_receive_frame(r->decoder, frame)) != 0;) {
         ret = ret == AVERROR(EAGAIN) ? feed(r) : ret;
+        if (cli_was_interrupted())
+            return reader_fail(r, "the run was interrupted");
         if (ret == AVERROR_EOF)
             return 0;
         if (ret == AVERROR(ENOMEM) || ret == AVERROR(EIO))
@@ -283,7 +291,8 @@ int reader_decode(Reader *r, AVFrame *frame)
                                   "--raw-pix-fmt");
         if (ret < 0 && r->refuses_damage)
             return reader_fail(r, "it is cut off or damaged");
-        r->tally.errors += ret < 0 && reader_covers(r, r->time);
+        if (ret < 0)
+            count_error(r);
     }
     if (stamp(r, frame))
         return EXIT_BAD_INPUT;

@@ -25,6 +25,7 @@ typedef struct Mark {
 /* Of the range. */
 typedef struct Tally {
     int64_t frames, bytes, errors;
+    double error_time;     /* of the first damaged frame */
     double end_time;       /* of the latest frame */
     int64_t before, after; /* frames that were given out, but are not in the range */
     Mark entry, exit;      /* the first frames from its start and from its end on */

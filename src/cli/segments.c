@@ -91,13 +91,14 @@ static json_t *pack_options(const InputOptions *o)
 static json_t *pack_video(const Video *v, const Tally *tally, const PacketScan *scan)
 {
     return json_pack(
-        "{s:o, s:o, s:s, s:I, s:b, s:s, s:s, s:i, s:i, s:I, s:I, s:I, s:f, s:o, s:o, s:o}", "name",
-        json_text(v->path), "fingerprint", fingerprint_of(v->path), "checksum", scan->checksum,
-        "total_bytes", (json_int_t)scan->bytes, "variant", v->is_variant, "codec", v->codec,
-        "pixel_format", v->pixel_format, "width", v->width, "height", v->height, "frames",
+        "{s:o, s:o, s:s, s:I, s:b, s:s, s:s, s:i, s:i, s:I, s:I, s:I, s:f, s:f, s:o, s:o, s:o}",
+        "name", json_text(v->path), "fingerprint", fingerprint_of(v->path), "checksum",
+        scan->checksum, "total_bytes", (json_int_t)scan->bytes, "variant", v->is_variant, "codec",
+        v->codec, "pixel_format", v->pixel_format, "width", v->width, "height", v->height, "frames",
         (json_int_t)v->frames, "bytes", (json_int_t)v->bytes, "decoding_errors",
-        (json_int_t)v->errors, "seconds", v->seconds, "entry", pack_mark(&tally->entry), "exit",
-        pack_mark(&tally->exit), "options", pack_options(&v->options));
+        (json_int_t)v->errors, "error_time", v->error_time, "seconds", v->seconds, "entry",
+        pack_mark(&tally->entry), "exit", pack_mark(&tally->exit), "options",
+        pack_options(&v->options));
 }
 
 /* These give NULL if memory ran out. */

@@ -429,8 +429,8 @@ static const FoveaDiagnosticInfo table[] = {
         "interrupted", DEFECT, { NULL },
         "The run was interrupted" },
     [FOVEA_DIAGNOSTIC_SEGMENTS_MISSING] = {
-        "segments_missing", DEFECT, { "count", "name" },
-        "The package lacks {count} segment{count=1||s}, the first of them {name}" },
+        "segments_missing", DEFECT, { "count", "name", "time" },
+        "The package lacks {count} segment{count=1||s}, the first at {time:.3f} s in {name}" },
     [FOVEA_DIAGNOSTIC_KEY_FRAMES_MISALIGNED] = {
         "key_frames_misaligned", DEFECT, { "time" },
         "From {time:.3f} s on, the key frames do not line up with those of the other variants" },

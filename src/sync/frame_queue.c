@@ -47,6 +47,7 @@ int fovea_frame_set_thumbnail(QueuedFrame *frame, Thumbnailer *thumbnailer, Thum
         squares += frame->cells[i] * frame->cells[i];
     }
     frame->variance = squares / (16.0 * SKETCH_CELLS);
+    frame->banding = fovea_banding_error(frame->cells);
     for (int i = 0; i < MAX_FRAME_STEP; i++)
         frame->changes[i] = -1;
     for (int i = 0; i < CACHED_PRODUCTS; i++)

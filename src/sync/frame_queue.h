@@ -4,7 +4,7 @@
 
 #include <fovea/pairing.h>
 
-#include "checks/sketch_dsp.h"
+#include "checks/sketch.h"
 #include "sync/thumbnail.h"
 
 enum {
@@ -39,6 +39,7 @@ typedef struct QueuedFrame {
 
     int16_t cells[SKETCH_CELLS]; /* the thumbnail less its mean, in quarters of a step */
     double variance;
+    double banding;                /* see fovea_banding_error() */
     float changes[MAX_FRAME_STEP]; /* from the frames 1, 2... before it; negative until needed */
     struct {
         int64_t reference;

@@ -197,6 +197,7 @@ static void rate_matches(const Search *s, int row)
               step = step_of(s, row);
     const int expected = s->path->rows[row].expected;
     const float limit = frame->variance < FLAT_VARIANCE ? COST_FLAT_MISMATCH : COST_MISMATCH;
+    const double banding = reference_at(s, CLAMP(expected, 1, s->past - 1))->banding;
     int is_related = 0, is_confirmed = 0, best_column = 0;
     float best = INFINITY;
 
@@ -206,7 +207,7 @@ static void rate_matches(const Search *s, int row)
         const double distance = distance_of(frame, reference, s->products[row & 1][column]);
         const double motion = motion_agreement(s, row, column, step);
 
-        s->costs[column] = logf((float)((distance + ROUNDING_ERROR) * (1.05 - motion)));
+        s->costs[column] = logf((float)((distance + ROUNDING_ERROR) * (1.05 - motion) + banding));
         if (s->costs[column] < best) {
             best = s->costs[column];
             best_column = column;

@@ -24,6 +24,7 @@ enum {
 #define DOUBTED_SHARE 0.1   /* of the variance: more than a starved encode differs by */
 
 #define TIME_STAMP_ROUNDING 0.002
+#define MAX_CONVERSION_LAG  2.2 /* frames */
 
 void fovea_matcher_init(Matcher *m, FrameQueue *queues, FoveaCpuLevel cpu, const Log *log)
 {
@@ -358,6 +359,16 @@ static double shift_of(const Matcher *m)
     return is_shifted ? sum / count : 0;
 }
 
+/* ffmpeg's -r keeps frames in their order until they are over a frame late, and then drops one. */
+static int could_be_converted(const Matcher *m, const QueuedFrame *frame,
+                              const QueuedFrame *reference)
+{
+    const double lag = frame->time + m->index_shift - reference->time;
+
+    return m->rates_differ && frame->duration > reference->duration &&
+           fabs(lag) < MAX_CONVERSION_LAG * frame->duration;
+}
+
 /* Makes the rows before `end` decided. */
 static void commit(Matcher *m, const View *v, int end, int has_given_up)
 {
@@ -365,8 +376,10 @@ static void commit(Matcher *m, const View *v, int end, int has_given_up)
     const double share = m->is_fixed || m->reach ? UNRELATED_SHARE : DOUBTED_SHARE;
     const int is_shifted = m->shift != 0 || v->path->mode != MATCH_BY_TIME;
 
-    if (v->path->mode != m->mode)
+    if (v->path->mode != m->mode) {
         m->history = m->decided;
+        m->index_shift = m->shift;
+    }
     m->mode = v->path->mode;
     for (int row = 0; row < end; row++) {
         const PathRow *own = &v->path->rows[row];
@@ -392,6 +405,7 @@ static void commit(Matcher *m, const View *v, int end, int has_given_up)
             continue;
         frame->match.reference = w->first[FOVEA_REFERENCE] + own->column - 1;
         frame->match.time = reference->time;
+        frame->match.is_by_index &= !could_be_converted(m, frame, reference);
         frame->match.duration = reference->duration;
         frame->match.distance = (float)distance_of_row(m, v, row);
         m->has_matched |= !has_given_up && frame->variance > DETAILED_VARIANCE;

@@ -25,8 +25,9 @@ typedef struct Matcher {
     int64_t decided;        /* the distorted frames before it have their Match */
     int64_t history;        /* the first of them that the next decision looks back at */
     MatchMode mode;
-    double shift; /* from a distorted frame's time to its reference frame's */
-    int level;    /* how many times the window has been widened */
+    double shift;       /* from a distorted frame's time to its reference frame's */
+    double index_shift; /* the shift when matching by index began */
+    int level;          /* how many times the window has been widened */
     int64_t gap_tested;
     int64_t wanted[SIDES]; /* after FOVEA_AGAIN: the queues must reach these numbers */
 

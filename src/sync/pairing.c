@@ -395,6 +395,7 @@ static int count_gap(FoveaPairing *p, const QueuedFrame *reference)
     /* Black that was trimmed is not on the viewer's screen. */
     const int is_trimmed =
         is_lost && shown && MAX(shown->variance, reference->variance) < FLAT_VARIANCE;
+    const int is_after_loss = p->paired_time > p->defects.paired_time && !distorted_is_over(p);
     Tallies *t = &p->tallies;
     FrameCount *kind = &t->in_gaps;
 
@@ -408,7 +409,7 @@ static int count_gap(FoveaPairing *p, const QueuedFrame *reference)
     p->paired_time = is_converted ? p->paired_time : reference->given.time;
     if (p->step.is_in_range) {
         count(p, kind);
-        if (!is_converted)
+        if (!is_converted || is_after_loss)
             fovea_judge_gap(p, reference, kind == &t->past_end);
         p->stats.missing += !is_converted;
         p->stats.past_end = t->past_end.count;

@@ -90,6 +90,8 @@ class Defects(CommandTest):
                     "fps=12000/1001",
                     "fps=20",
                     "fps=60",
+                    "drawbox=280:10:30:16:red:fill",
+                    "drawbox=60:150:200:20:white:fill:enable='between(n,12,30)'",
                     "trim=end_frame=46",
                     f"loop=1:1:20,{RESTAMP}",
                 )
@@ -110,6 +112,19 @@ class Defects(CommandTest):
             with self.subTest(options=options, prefix=prefix):
                 self.assertEqual(defects(self.score(f"{GATE}:{options}", prefix)), [])
         self.assertEqual(defects(self.score(GATE, after=("-frames:v", "10"))), [])
+
+    def test_a_slightly_lower_rate_from_ffmpegs_r_option(self):
+        self.ffmpeg("-i", "dis.mkv", "-r", "22", "-fps_mode", "cfr", "-c:v", "ffv1", "r22.mkv")
+        self.assertEqual(defects(self.score(GATE, dis="r22.mkv")), [])
+
+    def test_the_bands_of_a_slow_gradient(self):
+        self.needs_x264()
+        source = "gradients=384x216:d=4:speed=0.002:seed=1,format=yuv420p10le"
+        self.ffmpeg("-f", "lavfi", "-i", source, "-c:v", "ffv1", "sky.mkv")
+        self.ffmpeg(
+            "-i", "sky.mkv", "-s", "192x108", "-pix_fmt", "yuv420p", "-crf", "38", "sky.mp4"
+        )
+        self.assertEqual(defects(self.score(GATE, dis="sky.mp4", ref="sky.mkv")), [])
 
     def test_without_a_gate_a_defect_is_only_reported(self):
         self.assertEqual(defects(self.score(prefix=on_distorted("swapuv"))), ["chroma_swapped"])

@@ -4,9 +4,10 @@ import csv
 import json
 import re
 import shutil
+import subprocess
 from xml.etree import ElementTree
 
-from harness import CommandTest
+from harness import FOVEA, CommandTest
 
 GATE = ("--metrics=psnr", "--gate=psnr_y.mean>20")
 
@@ -86,11 +87,18 @@ class Packages(DeliveryTest):
             ("hls", "1-0.ts", [False, True, False]),
             ("hls", "3-1.ts", [True, True, True]),
             ("dash", "chunk-stream1-00002.m4s", [False, True, False]),
+            ("dash", "chunk-stream3-00002.m4s", [True, True, True]),
         ):
             with self.subTest(name):
                 manifest = self.make(kind)
                 (self.folder / "p" / name).unlink()
                 self.assert_defect(manifest, "segments_missing", expected)
+
+    def test_a_missing_segment_is_counted_once_and_has_its_time(self):
+        manifest = self.make("hls")
+        (self.folder / "p/3-2.ts").unlink()
+        done = self.fovea("compare", "ref.mkv", manifest, *GATE, status=1)
+        self.assertIn("segments_missing at 0:01.0: The package lacks 1 segment,", done.stdout)
 
     def test_a_missing_variant(self):
         manifest = self.make("hls")
@@ -124,6 +132,22 @@ class Packages(DeliveryTest):
 
 
 class Failures(DeliveryTest):
+    def test_a_signal_leaves_no_passing_result(self):
+        results = (*GATE, "--json=stopped.json", "--csv=stopped.csv")
+        self.fovea("compare", "ref.mkv", "dis.mkv", *results)
+        self.derive("dis.mkv", "dis.nut", "null")
+        command = (FOVEA, "compare", "ref.mkv", "-", *results)
+        with subprocess.Popen(
+            command, cwd=self.folder, stdin=subprocess.PIPE, stderr=subprocess.PIPE
+        ) as run:
+            run.stdin.write((self.folder / "dis.nut").read_bytes()[:2000000])
+            run.terminate()
+            self.assertIn(b"the run was interrupted", run.communicate()[1])
+        self.assertEqual(run.returncode, 2)
+        self.assertFalse(self.load("stopped.json")["fovea"]["gate"]["passed"])
+        self.assertIn(",error,", (self.folder / "stopped.csv").read_text())
+        self.assertEqual(list(self.folder.glob(".*")), [])
+
     def test_an_encode_fails_alone_and_leaves_no_passing_result(self):
         results = (*GATE, "--json=log%d.json", "--junit=junit.xml", "--report=report.html")
         self.fovea("compare", "ref.mkv", "dis.mkv", "dis.mkv", "dis.mkv", *results)

@@ -1,7 +1,6 @@
 /* The LiDAR's scores and its fit, on rendered frames. */
-#include <string.h>
-
 #include <stdio.h>
+#include <string.h>
 
 #include "support/rig.h"
 #include "unit.h"
