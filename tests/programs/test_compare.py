@@ -246,6 +246,8 @@ class Segments(CommandTest):
                 for log in logs:
                     del log["fps"], log["fovea"]["warnings"]
                     log["fovea"].pop("frames_identical", None)
+                    # A segment cannot see that a freeze began in the one before.
+                    log["fovea"]["defects"] = sorted(d["code"] for d in log["fovea"]["defects"])
                     log["fovea"]["diagnostics"] = [
                         d for d in log["fovea"]["diagnostics"] if d["severity"] == "info"
                     ]
