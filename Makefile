@@ -97,7 +97,7 @@ UPDATE = if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
 include $(SRC)/shaders/kernels.mak
 
-CORE_DIRS := base checks depth/* gpu image io metrics metrics/* quality results sync
+CORE_DIRS := base depth/* gpu image metrics metrics/* quality results sync
 UNBUILT_DRIVERS := $(patsubst %,build/obj/src/gpu/%%,$(filter-out $(GPUS),cuda vulkan opencl))
 CORE_ALL := $(filter-out $(UNBUILT_DRIVERS),$(call objects,$(CORE_DIRS:%=src/%/*.c)))
 CORE_SIMD := $(filter %_simd.o,$(CORE_ALL))
@@ -149,7 +149,7 @@ build/ffmpeg/.unpacked: build/ffmpeg-source
 
 ifneq ($(FFMPEG),no)
 PROGRAMS := build/bin/ffmpeg build/bin/ffprobe build/bin/fovea build/bin/fovea-dask
-FILTER_SOURCES := $(wildcard $(SRC)/libavfilter/*)
+FILTER_SOURCES := $(wildcard $(SRC)/libavfilter/Makefile $(SRC)/libavfilter/*/*.[ch])
 all: $(PROGRAMS)
 
 # Its paths are relative to FFmpeg's folder, so the checkout may have a space in its path.
@@ -207,12 +207,12 @@ build/bin/ffmpeg build/bin/ffprobe: build/ffmpeg/.built
 
 # ---- The fovea command ----
 
-CLI := $(call objects,src/cli/*.c) build/obj/commit.o
+CLI := $(call objects,src/cli/*.c src/cli/*/*.c) build/obj/commit.o
 $(CLI): private INCLUDES += -isystem build/ffmpeg $(OPENEXR_CFLAGS)
 $(CLI): build/ffmpeg/.configured | build/ffmpeg/.built
 
-build/obj/src/cli/report.o: $(SRC)/src/cli/report.css $(SRC)/src/cli/report.js
-build/obj/src/cli/report.o: private INCLUDES += -Wa,-I$(SRC)
+build/obj/src/cli/compare/report.o: $(SRC)/src/cli/compare/report.css $(SRC)/src/cli/compare/report.js
+build/obj/src/cli/compare/report.o: private INCLUDES += -Wa,-I$(SRC)
 
 build/commit.c: FORCE
 	$(Q)echo "const char fovea_commit[] = \"$$(git -C $(SRC) describe --always --dirty --abbrev=12 \

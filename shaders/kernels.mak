@@ -1,6 +1,6 @@
 # Compiles each row of table.h for each API. Included by the Makefile.
 
-KERNEL_ROWS := $(shell sed -n 's/^ *ROW(\(.*\), \(.*\), \(.*\), \(.*\)).*/\1.\2.\3.\4/p' $(SRC)/shaders/table.h)
+KERNEL_ROWS := $(shell sed -n 's/^ *ROW(\(.*\), \(.*\), \(.*\), \(.*\)).*/\1.\2.\3.\4/p' $(SRC)/shaders/common/table.h)
 KERNELS := $(basename $(basename $(KERNEL_ROWS)))
 
 # The stem is NAME.VARIANT.
@@ -10,16 +10,16 @@ KERNEL_FLAGS = -I$(SRC) -I$(SRC)/src -MMD -MP -MT $@ -MF $@.d -DKERNEL=$(subst .
 PREPROCESS = $(CC) -E -P -undef -nostdinc -x c $(KERNEL_FLAGS) $<
 
 .SECONDEXPANSION:
-KERNEL_SOURCE = $(SRC)/shaders/$$(basename $$*).kernel $(SRC)/shaders/table.h build/compiler
+KERNEL_SOURCE = $$(wildcard $(SRC)/shaders/*/$$(basename $$*).kernel) $(SRC)/shaders/common/table.h build/compiler
 
 build/kernels/%.ptx: $(KERNEL_SOURCE)
 	$(call STEP,PTX)
 	$(Q)$(CLANG) $(FLAGS_ptx) -O3 -ffp-contract=off -Wall $(filter -Werror,$(CONFIGURED_FLAGS)) \
-	    -I$(SRC)/shaders/clang $(KERNEL_FLAGS) -S $< -o $@
+	    -I$(SRC)/shaders/common/clang $(KERNEL_FLAGS) -S $< -o $@
 
-build/kernels/%.spv: $(KERNEL_SOURCE) $(SRC)/shaders/prologue.glsl
+build/kernels/%.spv: $(KERNEL_SOURCE) $(SRC)/shaders/common/prologue.glsl
 	$(call STEP,SPIRV)
-	$(Q)$(PREPROCESS) -DFOR_vulkan -o $@.text && cat $(SRC)/shaders/prologue.glsl $@.text >$@.comp
+	$(Q)$(PREPROCESS) -DFOR_vulkan -o $@.text && cat $(SRC)/shaders/common/prologue.glsl $@.text >$@.comp
 	$(Q)$(GLSLANG) --quiet --target-env vulkan1.2 $@.comp -o $@ && rm $@.text
 
 # OpenCL's drivers compile from text.

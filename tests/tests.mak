@@ -2,7 +2,7 @@
 
 .PHONY: check check-core check-kernels check-programs
 
-SUPPORT := $(call objects,tests/support/*.c src/cli/scene*.c)
+SUPPORT := $(call objects,tests/support/*.c src/cli/synthetic/*.c)
 $(call objects,tests/*.c tests/*/*.c): private INCLUDES += -I$(SRC)/tests
 
 # ---- T=PATTERN picks tests by name. A T in the environment is not meant for us. ----

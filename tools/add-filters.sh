@@ -26,9 +26,9 @@ insert() { # FILE PATTERN LINE
     rm "$tree/$1.new"
 }
 
-mkdir -p "$tree/libavfilter/fovea"
-for file in "$filters"/*; do
-    cmp -s "$file" "$tree/libavfilter/fovea/${file##*/}" || cp "$file" "$tree/libavfilter/fovea/"
+(cd "$filters" && ls Makefile ./*/*.[ch]) | while read -r file; do
+    cmp -s "$filters/$file" "$tree/libavfilter/fovea/$file" ||
+        install -D -m 644 "$filters/$file" "$tree/libavfilter/fovea/$file"
 done
 
 # FFFilter since FFmpeg 8, AVFilter before.
@@ -60,14 +60,14 @@ insert libavfilter/avfilter_internal.h '^[}] FFFilterGraph;$' '    int fovea_aut
 insert libavfilter/pthread.c '^    if [(]graph->nb_threads == 1[)]' \
     '    graphi->fovea_auto_threads = !graph->nb_threads;'
 
-# The programs' side of libavfilter/fovea/host.h.
+# The programs' side of libavfilter/fovea/hooks/fftools_hooks.h.
 for file in fftools/ffmpeg_enc.c fftools/ffmpeg_filter.c; do
-    insert $file '^#include "ffmpeg.h"$' '#include "libavfilter/fovea/host.h"'
+    insert $file '^#include "ffmpeg.h"$' '#include "libavfilter/fovea/hooks/fftools_hooks.h"'
 done
 insert fftools/ffmpeg_enc.c '^        enc_ctx->width  = frame->width;$' \
     '        if (CONFIG_LIBFOVEA && ost->ist) avfilter_fovea_drop_stale_tags(&ost->st->metadata, ost->ist->st->metadata, frame);'
 for file in fftools/ffmpeg.c fftools/ffprobe.c; do
-    insert $file '^#include "cmdutils.h"$' '#include "libavfilter/fovea/host.h"'
+    insert $file '^#include "cmdutils.h"$' '#include "libavfilter/fovea/hooks/fftools_hooks.h"'
     insert $file '^    init_dynload[(][)];$' '    if (CONFIG_LIBFOVEA) avfilter_fovea_attach();'
 done
 insert fftools/ffprobe.c '^    avformat_network_deinit[(][)];$' \
@@ -80,7 +80,7 @@ insert fftools/ffmpeg_filter.c '^    cleanup_filtergraph[(]fg, fgt[)];$' \
 
 # ffmpeg binds an unlabelled input to the next unused stream, which can be the first file's cover art.
 insert fftools/ffmpeg.h '^[}] InputFilter;$' '    int fovea_wants_main_video;'
-insert fftools/ffmpeg_filter.c '^#include "ffmpeg.h"$' '#include "libavfilter/fovea/ffmpeg_inputs.h"'
+insert fftools/ffmpeg_filter.c '^#include "ffmpeg.h"$' '#include "libavfilter/fovea/hooks/ffmpeg_inputs.h"'
 insert fftools/ffmpeg_filter.c '^        cur->name      = NULL;$' \
     '        if (CONFIG_LIBFOVEA && (ret = fovea_mark_input(ifilter, cur)) < 0) goto fail;'
 insert fftools/ffmpeg_filter.c '^        ist = ist_find_unused[(]type[)];$' \
@@ -96,7 +96,7 @@ insert fftools/ffmpeg_filter.c '"Filtering thread received EOF' \
 insert fftools/ffmpeg_dec.c '^        ret = sch_dec_send[(]dp->sch, dp->sch_idx, 0, dt.frame[)];$' \
     '        for (int i = 0; i < dp->nb_views_requested; i++) { AVFrame *end = dp->views_requested[i].out_idx ? av_frame_alloc() : NULL; if (end && av_frame_copy_props(end, dt.frame) >= 0) sch_dec_send(dp->sch, dp->sch_idx, dp->views_requested[i].out_idx, end); av_frame_free(&end); }'
 
-insert libavcodec/encode.c '^#include "encode.h"$' '#include "libavfilter/fovea/encoder.h"'
+insert libavcodec/encode.c '^#include "encode.h"$' '#include "libavfilter/fovea/hooks/encoder.h"'
 insert libavcodec/encode.c '^    ret = codec->cb.encode[(]avctx, avpkt, frame, got_packet[)];$' \
     '    if ((ret = ff_fovea_follow_size(avctx, frame)) >= 0)'
 

@@ -2,7 +2,7 @@
 # Prints C source that holds the given model files. Usage: embed-models.sh [FILE.json...]
 set -eu
 
-echo '#include "io/model.h"'
+echo '#include "metrics/vmaf/model.h"'
 index=0
 for file; do
     echo "static const unsigned char json${index}[] = {"

@@ -4,8 +4,8 @@
 #include <fovea/common.h>
 
 #include "base/log.h"
-#include "cli/cli.h"
-#include "cli/options.h"
+#include "cli/common/cli.h"
+#include "cli/common/options.h"
 
 static const struct {
     const char *name, *purpose;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "gpu/driver.h"
-#include "shaders/import.h"
+#include "shaders/common/import.h"
 
 /* ---- Memory ---- */
 

@@ -11,10 +11,10 @@
 #include <fovea/device.h>
 
 #include "base/arena.h"
-#include "base/kernel_c.h"
+#include "shaders/common/kernel_c.h"
 #include "base/log.h"
 #include "image/plane.h"
-#include "shaders/table.h"
+#include "shaders/common/table.h"
 
 typedef struct Gpu Gpu;
 
@@ -61,7 +61,7 @@ void fovea_gpu_clear(Gpu *gpu, GpuAddress address, size_t size);
 void fovea_gpu_write(Gpu *gpu, GpuAddress address, const void *data, size_t size);
 GpuAddress fovea_gpu_table(Gpu *gpu, const void *data, size_t size);
 
-/* A plane of 16-bit samples, as shaders/planes.h describes it. */
+/* A plane of 16-bit samples, as shaders/common/planes.h describes it. */
 typedef struct GpuPlane {
     GpuAddress samples;
     int width, height;

@@ -1,11 +1,11 @@
-/* The planes of shaders/planes.h: made from a picture on the host or on the device, and compared.
+/* The planes of shaders/common/planes.h: made from a picture on the host or on the device, and compared.
  */
-#include "shaders/import.h"
+#include "shaders/common/import.h"
 
 #include <string.h>
 
 #include "gpu/driver.h"
-#include "shaders/pair.h"
+#include "shaders/common/pair.h"
 
 size_t fovea_gpu_plane_size(int width, int height)
 {

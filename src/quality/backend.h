@@ -2,7 +2,7 @@
 #ifndef FOVEA_QUALITY_BACKEND_H
 #define FOVEA_QUALITY_BACKEND_H
 
-#include "checks/inspector.h"
+#include "quality/checker.h"
 #include "quality/plan.h"
 #include "quality/selection.h"
 

@@ -5,7 +5,7 @@
  */
 #include "base/profile.h"
 #include "base/workers.h"
-#include "checks/glance_gpu.h"
+#include "quality/frame_check_gpu.h"
 #include "quality/backend.h"
 
 enum {

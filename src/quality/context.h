@@ -4,7 +4,7 @@
 
 #include "base/profile.h"
 #include "quality/backend.h"
-#include "quality/ledger.h"
+#include "results/ledger.h"
 
 struct FoveaQuality {
     Arena arena;

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "io/model.h"
+#include "metrics/vmaf/model.h"
 #include "metrics/metric.h"
 
 typedef struct UserOptions {

@@ -2,7 +2,7 @@
 #ifndef FOVEA_QUALITY_PLAN_H
 #define FOVEA_QUALITY_PLAN_H
 
-#include "io/model.h"
+#include "metrics/vmaf/model.h"
 #include "metrics/metric.h"
 
 typedef struct PlannedMetric {

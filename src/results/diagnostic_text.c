@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/numeric.h"
-#include "io/text.h"
+#include "base/text.h"
 #include "results/diagnostics.h"
 
 enum {

@@ -3,7 +3,7 @@
  * plain C in a _dsp.c file and vector code in a _simd.c file. Floating-point results then agree
  * bit for bit, since every lane goes through the same correctly rounded steps.
  *
- * GPU kernels take the same names from shaders/lanes.h, so a _math.h file serves them too.
+ * GPU kernels take the same names from shaders/common/lanes.h, so a _math.h file serves them too.
  *
  * lf32 and li32 have C's operators. A loop advances by LANES, and may run past its last column.
  */

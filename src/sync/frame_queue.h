@@ -4,7 +4,7 @@
 
 #include <fovea/pairing.h>
 
-#include "checks/sketch.h"
+#include "image/signature.h"
 #include "sync/thumbnail.h"
 
 enum {

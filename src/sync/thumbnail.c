@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "shaders/thumbnail.h"
+#include "shaders/common/thumbnail.h"
 
 enum {
     ROWS_PER_CELL = 6, /* at least, with skips_rows */

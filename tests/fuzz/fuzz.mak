@@ -3,10 +3,12 @@
 .PHONY: check-fuzz fuzz
 
 FUZZ_FLAGS := -fsanitize=fuzzer-no-link,address,undefined,float-cast-overflow -fno-sanitize-recover=all
-FUZZED := $(patsubst %.c,build/fuzz/%.o,$(call sources,tests/fuzz/*.c libavfilter/sei.c src/base/arena.c src/io/*.c \
-    src/quality/ledger.c src/quality/verdict.c src/quality/report*.c src/depth/lidar/lidar.c src/depth/lidar/lidar_files.c \
-    src/depth/multiview/multiview.c src/depth/multiview/multiview_plan.c \
-    src/cli/merge.c src/cli/comparison_*.c src/cli/report_*.c))
+FUZZED := $(patsubst %.c,build/fuzz/%.o,$(call sources,tests/fuzz/*.c libavfilter/common/sei.c \
+    $(addprefix src/base/,arena.c file.c text.c) $(addprefix src/results/,gate.c ledger.c verdict.c report*.c) \
+    src/metrics/vmaf/model_*.c src/depth/common/*.c src/depth/stereo/rig_file.c \
+    $(addprefix src/depth/lidar/,cloud*.c lidar.c lidar_files.c) \
+    $(addprefix src/depth/multiview/,colmap_records.c scene*.c multiview.c multiview_plan.c) \
+    $(addprefix src/cli/compare/,merge.c comparison_*.c report_*.c)))
 
 build/fuzz/%.o: $(SRC)/%.c build/compiler | build/ffmpeg/.built
 	$(call STEP,CC)

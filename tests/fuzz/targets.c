@@ -6,10 +6,10 @@
 #include <sys/stat.h>
 
 #include <fovea/fovea.h>
-#include <libavfilter/fovea/sei.h>
+#include <libavfilter/fovea/common/sei.h>
 
-#include "cli/cli.h"
-#include "io/model.h"
+#include "cli/common/cli.h"
+#include "metrics/vmaf/model.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

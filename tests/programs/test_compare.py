@@ -240,14 +240,17 @@ class Segments(CommandTest):
             merged = self.fovea(
                 "merge", *self.make_parts(count, *arguments), "--json=merged%d.json"
             )
-            self.assertEqual(merged.stdout, table)
+            # These segments are shorter than the shortest freeze that counts.
+            frozen = ", frozen_frames allowed"
+            self.assertEqual(merged.stdout.replace(frozen, ""), table.replace(frozen, ""))
             for number in range(len(encodes)):
                 logs = [self.load(f"{name}{number}.json") for name in ("merged", "whole")]
                 for log in logs:
                     del log["fps"], log["fovea"]["warnings"]
                     log["fovea"].pop("frames_identical", None)
-                    # A segment cannot see that a freeze began in the one before.
-                    log["fovea"]["defects"] = sorted(d["code"] for d in log["fovea"]["defects"])
+                    log["fovea"]["defects"] = [
+                        d for d in log["fovea"]["defects"] if d["code"] != "frozen_frames"
+                    ]
                     log["fovea"]["diagnostics"] = [
                         d for d in log["fovea"]["diagnostics"] if d["severity"] == "info"
                     ]

@@ -43,7 +43,7 @@ class Tables(unittest.TestCase):
         self.assertEqual(listed, self.table)
 
     def test_advice_uses_only_the_values_of_its_code(self):
-        for path in ("libavfilter/advice.c", "src/cli/advice.c"):
+        for path in ("libavfilter/common/advice.c", "src/cli/compare/advice.c"):
             rows = re.findall(
                 r'FOVEA_DIAGNOSTIC_(\w+)(?:\] =|\)\s+return)((?:\s*"[^"]*")+)',
                 (SOURCE / path).read_text(),

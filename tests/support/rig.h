@@ -2,8 +2,8 @@
 #ifndef FOVEA_TESTS_SUPPORT_RIG_H
 #define FOVEA_TESTS_SUPPORT_RIG_H
 
-#include "cli/scene_rig.h"
-#include "depth/geometry.h"
+#include "cli/synthetic/lidar_rig.h"
+#include "depth/common/geometry.h"
 
 enum {
     RIG_MOST_FRAMES = 10

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/scene.h"
+#include "cli/synthetic/room.h"
 #include "image/plane.h"
 
 static SceneCamera camera_of(const PairSpec *spec, int is_right)

@@ -4,7 +4,7 @@
 
 #include "support/video.h"
 
-/* The scene of cli/scene.h. */
+/* The scene of cli/synthetic/room.h. */
 typedef struct PairSpec {
     int width, height, depth; /* a depth of 0 is 8 */
     VideoFormat format;

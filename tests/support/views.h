@@ -1,8 +1,8 @@
-/* A row of views of the scene in cli/scene.h, and what the multi-view solver makes of one. */
+/* A row of views of the scene in cli/synthetic/room.h, and what the multi-view solver makes of one. */
 #ifndef FOVEA_TESTS_VIEWS_H
 #define FOVEA_TESTS_VIEWS_H
 
-#include "cli/scene.h"
+#include "cli/synthetic/room.h"
 #include "support/video.h"
 
 enum {

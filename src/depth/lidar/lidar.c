@@ -7,7 +7,7 @@
 #include <fovea/picture.h>
 
 #include "base/abi.h"
-#include "depth/paint.h"
+#include "depth/common/paint.h"
 
 enum {
     MAX_THREADS = 64,

@@ -8,8 +8,8 @@
 
 #include "base/arena.h"
 #include "base/profile.h"
-#include "base/team.h"
-#include "depth/geometry.h"
+#include "base/slice_threads.h"
+#include "depth/common/geometry.h"
 #include "depth/lidar/lidar_dsp.h"
 
 typedef enum LidarStage {

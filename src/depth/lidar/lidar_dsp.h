@@ -3,7 +3,7 @@
 #define FOVEA_DEPTH_LIDAR_LIDAR_DSP_H
 
 #include "base/cpu.h"
-#include "depth/lidar/lidar_shapes.h"
+#include "shaders/depth/lidar_types.h"
 
 enum {
     LIDAR_BLOCK = 64

@@ -8,7 +8,7 @@
 #include <fovea/picture.h>
 
 #include "depth/lidar/lidar.h"
-#include "io/keyed.h"
+#include "depth/common/calibration_file.h"
 
 enum {
     SCHEMA = 1

@@ -4,7 +4,7 @@
 
 #include "depth/lidar/lidar.h"
 #include "gpu/gpu.h"
-#include "shaders/lidar.h"
+#include "shaders/depth/lidar.h"
 
 _Static_assert((int)LIDAR_BLOCK_POINTS == LIDAR_BLOCK, "a kernel reads the CPU's blocks");
 

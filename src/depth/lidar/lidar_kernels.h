@@ -1,6 +1,6 @@
 /* The kernel of lidar_dsp.h, over lanes.h. */
 #include "depth/lidar/lidar_dsp.h"
-#include "depth/lidar/lidar_math.h"
+#include "shaders/depth/lidar_math.h"
 
 ALWAYS_INLINE int project_through(Landings out, LidarView view, int model, LidarPose pose,
                                   const PointBlock *blocks, const int *indices, int count,

@@ -10,7 +10,7 @@
 #include <fovea/multiview.h>
 
 #include "base/profile.h"
-#include "depth/geometry.h"
+#include "depth/common/geometry.h"
 #include "depth/multiview/multiview_dsp.h"
 #include "depth/sgm/sgm.h"
 

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "depth/multiview/multiview.h"
-#include "depth/multiview/multiview_cells.h"
+#include "shaders/depth/multiview_cells.h"
 
 typedef struct CpuSolver {
     MvSolver solver;

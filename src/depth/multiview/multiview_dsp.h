@@ -3,7 +3,7 @@
 #define FOVEA_DEPTH_MULTIVIEW_MULTIVIEW_DSP_H
 
 #include "base/cpu.h"
-#include "depth/multiview/multiview_shapes.h"
+#include "shaders/depth/multiview_types.h"
 
 enum {
     MV_SLACK = 16, /* entries that kernels may touch past a row */

@@ -2,7 +2,7 @@
  * follows. */
 #include "depth/multiview/multiview.h"
 #include "depth/sgm/sgm_gpu.h"
-#include "shaders/multiview.h"
+#include "shaders/depth/multiview.h"
 
 _Static_assert(sizeof(MvSource) == MV_SOURCE_WORDS * sizeof(uint32_t),
                "a kernel reads it by words");

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "depth/multiview/multiview_dsp.h"
-#include "depth/multiview/multiview_math.h"
+#include "shaders/depth/multiview_math.h"
 
 enum {
     PLAIN_SIDE = 2 * MV_PLAIN_RADIUS + 1

@@ -6,7 +6,7 @@
 #include "base/abi.h"
 #include "base/stats.h"
 #include "depth/multiview/multiview.h"
-#include "depth/paint.h"
+#include "depth/common/paint.h"
 
 static int is_valid(const FoveaDepthMap *map, int at)
 {

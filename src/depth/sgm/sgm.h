@@ -9,7 +9,7 @@
 #define FOVEA_DEPTH_SGM_SGM_H
 
 #include "base/arena.h"
-#include "base/team.h"
+#include "base/slice_threads.h"
 #include "depth/sgm/sgm_dsp.h"
 
 typedef struct SgmShape {

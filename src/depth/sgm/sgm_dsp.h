@@ -6,7 +6,7 @@
 #define FOVEA_DEPTH_SGM_SGM_DSP_H
 
 #include "base/cpu.h"
-#include "depth/sgm/sgm_math.h"
+#include "shaders/depth/sgm_math.h"
 
 /* Points side by side in a row. */
 typedef struct SgmRun {

@@ -1,9 +1,9 @@
-/* Runs the kernels of shaders/sgm.h. */
+/* Runs the kernels of shaders/depth/sgm.h. */
 #ifndef FOVEA_DEPTH_SGM_SGM_GPU_H
 #define FOVEA_DEPTH_SGM_SGM_GPU_H
 
 #include "gpu/gpu.h"
-#include "shaders/sgm.h"
+#include "shaders/depth/sgm.h"
 
 /*
  * Runs a kernel that includes sgm_path.h once for each direction, which is a member of its

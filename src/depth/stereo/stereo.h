@@ -10,8 +10,8 @@
 
 #include "base/profile.h"
 #include "depth/sgm/sgm.h"
-#include "depth/stereo/stereo_cells.h"
-#include "depth/stereo/stereo_probe.h"
+#include "shaders/depth/stereo_cells.h"
+#include "shaders/depth/stereo_probe.h"
 
 typedef enum StereoStage {
     STEREO_STAGE_FEATURES,

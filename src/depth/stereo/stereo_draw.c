@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/abi.h"
-#include "depth/paint.h"
+#include "depth/common/paint.h"
 #include "depth/stereo/stereo.h"
 
 typedef struct Painter {

@@ -6,7 +6,7 @@
 #define FOVEA_DEPTH_STEREO_STEREO_DSP_H
 
 #include "base/cpu.h"
-#include "depth/stereo/stereo_math.h"
+#include "shaders/depth/stereo_math.h"
 
 enum {
     STEREO_SLACK = 128

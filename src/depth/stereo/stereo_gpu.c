@@ -2,7 +2,7 @@
  */
 #include "depth/sgm/sgm_gpu.h"
 #include "depth/stereo/stereo.h"
-#include "shaders/stereo.h"
+#include "shaders/depth/stereo.h"
 
 enum {
     LEFT,

@@ -6,7 +6,7 @@
 #define FOVEA_METRICS_ADM_ADM_DSP_H
 
 #include "base/cpu.h"
-#include "metrics/adm/adm_math.h"
+#include "shaders/quality/adm_math.h"
 
 enum {
     ADM_SLACK = 64

@@ -1,7 +1,7 @@
 /* ADM on a GPU: for each variant, one dispatch for each scale, and one for the totals. */
 #include "metrics/adm/adm.h"
 #include "metrics/metric_gpu.h"
-#include "shaders/adm.h"
+#include "shaders/quality/adm.h"
 
 typedef struct AdmGpu {
     GpuAddress smooth_bands[2]; /* the scales use them in turn */

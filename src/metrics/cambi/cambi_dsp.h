@@ -8,7 +8,7 @@
 #define FOVEA_METRICS_CAMBI_CAMBI_DSP_H
 
 #include "base/cpu.h"
-#include "metrics/cambi/cambi_math.h"
+#include "shaders/quality/cambi_math.h"
 
 enum {
     CAMBI_SLACK = 128,

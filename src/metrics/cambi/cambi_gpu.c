@@ -1,9 +1,9 @@
-/* CAMBI on a GPU. shaders/cambi.h tells how its kernels follow each other. */
+/* CAMBI on a GPU. shaders/quality/cambi.h tells how its kernels follow each other. */
 #include <string.h>
 
 #include "metrics/cambi/cambi.h"
 #include "metrics/metric_gpu.h"
-#include "shaders/cambi.h"
+#include "shaders/quality/cambi.h"
 
 /* Where a picture is resampled. They change only with the size of its encode. */
 typedef struct Picks {

@@ -3,7 +3,7 @@
  * steps. Each kernel is therefore several short loops, whose iterations the processor can overlap.
  */
 #include "metrics/ciede2000/ciede2000_dsp.h"
-#include "metrics/ciede2000/ciede2000_math.h"
+#include "shaders/quality/ciede2000_math.h"
 
 static void to_lab(LabRow *lab, const int16_t *const *rows, int log2_chroma_width, int x, int count)
 {

@@ -4,7 +4,7 @@
 
 #include "image/rows.h"
 #include "image/window.h"
-#include "metrics/motion/motion_math.h"
+#include "shaders/quality/motion_math.h"
 
 enum {
     MOTION_STRIP_ROWS = ROW_BAND,

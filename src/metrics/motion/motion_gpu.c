@@ -1,7 +1,7 @@
 /* Motion on a GPU. Its results are its sums. */
 #include "metrics/metric_gpu.h"
 #include "metrics/motion/motion.h"
-#include "shaders/pair.h"
+#include "shaders/common/pair.h"
 
 static size_t open_plan(const GpuMetric *m, Arena *arena)
 {

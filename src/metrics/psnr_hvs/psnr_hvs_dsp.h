@@ -3,7 +3,7 @@
 #define FOVEA_METRICS_PSNR_HVS_PSNR_HVS_DSP_H
 
 #include "base/cpu.h"
-#include "metrics/psnr_hvs/psnr_hvs_block.h"
+#include "shaders/quality/psnr_hvs_block.h"
 
 enum {
     HVS_GROUP = 16,     /* blocks at a time */

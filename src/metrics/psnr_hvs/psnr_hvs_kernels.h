@@ -1,6 +1,6 @@
 /* The kernels of psnr_hvs_dsp.h, over lanes.h. */
 #include "metrics/psnr_hvs/psnr_hvs_dsp.h"
-#include "metrics/psnr_hvs/psnr_hvs_math.h"
+#include "shaders/quality/psnr_hvs_math.h"
 
 ALWAYS_INLINE void analyse_lanes(HvsGroup *group, int lane, const int16_t *const *rows, int x,
                                  int depth, const HvsWeights *weights)

@@ -3,7 +3,7 @@
 
 #include "metrics/metric_gpu.h"
 #include "metrics/speed_chroma/speed.h"
-#include "shaders/speed.h"
+#include "shaders/quality/speed.h"
 
 typedef struct SpeedStage {
     SpeedArgs args;

@@ -3,7 +3,7 @@
 #define FOVEA_METRICS_SSIM_SSIM_DSP_H
 
 #include "image/floats_dsp.h"
-#include "metrics/ssim/ssim_window.h"
+#include "shaders/quality/ssim_window.h"
 
 /* Windowed sums of the reference x and the distorted picture y. */
 typedef struct SsimMoments {

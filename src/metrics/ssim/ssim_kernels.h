@@ -1,7 +1,7 @@
 /* The kernels of ssim_dsp.h, over lanes.h. */
 #include "image/rows.h"
 #include "metrics/ssim/ssim_dsp.h"
-#include "metrics/ssim/ssim_math.h"
+#include "shaders/quality/ssim_math.h"
 
 static void convert(float *out, const int16_t *row, int width)
 {

@@ -4,7 +4,7 @@
 
 #include "image/floats_dsp.h"
 #include "image/plane.h"
-#include "metrics/ssimulacra2/ssimulacra2_terms.h"
+#include "shaders/quality/ssimulacra2_terms.h"
 
 /* Of one channel of the reference x and the distorted picture y. */
 typedef struct SsimulacraMoments {

@@ -4,8 +4,8 @@
 
 #include "metrics/metric_gpu.h"
 #include "metrics/ssimulacra2/ssimulacra2.h"
-#include "shaders/ssimulacra2.h"
-#include "shaders/sums.h"
+#include "shaders/quality/ssimulacra2.h"
+#include "shaders/common/sums.h"
 
 typedef struct Pyramid {
     GpuAddress xyb[SSIMULACRA_SCALES];

@@ -1,6 +1,6 @@
 /* The kernels of ssimulacra2_dsp.h, over lanes.h. */
 #include "metrics/ssimulacra2/ssimulacra2_dsp.h"
-#include "metrics/ssimulacra2/ssimulacra2_math.h"
+#include "shaders/quality/ssimulacra2_math.h"
 
 ALWAYS_INLINE void load_pixels(lf32 *pixels, float *const *rows, int x)
 {

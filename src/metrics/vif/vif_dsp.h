@@ -9,7 +9,7 @@
 
 #include "image/rows.h"
 #include "image/window.h"
-#include "metrics/vif/vif_math.h"
+#include "shaders/quality/vif_math.h"
 
 enum {
     VIF_STRIP_ROWS = ROW_BAND,

@@ -1,7 +1,7 @@
 /* VIF on a GPU: one dispatch for each scale. */
 #include "metrics/metric_gpu.h"
 #include "metrics/vif/vif.h"
-#include "shaders/vif.h"
+#include "shaders/quality/vif.h"
 
 typedef struct VifGpu {
     GpuAddress logarithms;

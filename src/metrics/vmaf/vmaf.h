@@ -2,7 +2,7 @@
 #ifndef FOVEA_METRICS_VMAF_VMAF_H
 #define FOVEA_METRICS_VMAF_VMAF_H
 
-#include "io/model.h"
+#include "metrics/vmaf/model.h"
 
 /* A model has one output for each member. A collection adds these. */
 enum {

@@ -1,4 +1,4 @@
-/* What shaders/dialect_cuda.h needs of the compiler, for kernels that run as C on the stand-in. */
+/* What shaders/common/dialect_cuda.h needs of the compiler, for kernels that run as C on the stand-in. */
 #ifndef FOVEA_TESTS_CUDA_BUILTINS_H
 #define FOVEA_TESTS_CUDA_BUILTINS_H
 

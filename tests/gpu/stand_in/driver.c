@@ -15,7 +15,7 @@
 
 #include "base/util.h"
 #include "gpu/cuda_api.h"
-#include "shaders/table.h"
+#include "shaders/common/table.h"
 #include "threads.h"
 
 enum {

@@ -1,0 +1,94 @@
+/* What the filters add to libfovea's messages: templates in terms of their options and FFmpeg's. */
+#include "diagnostics.h"
+
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): long strings span lines
+// clang-format off
+static const char *const advice[] = {
+    [FOVEA_DIAGNOSTIC_CROP_FOUND_LATE] =
+        ". Put crop={width}:{height}:{x}:{y} before the distorted input and "
+        "crop={reference_width}:{reference_height}:{reference_x}:{reference_y} before the "
+        "reference",
+    [FOVEA_DIAGNOSTIC_NO_MATCH] =
+        ". ffmpeg applies a rotation tag unless -noautorotate comes before that input. fovea "
+        "compare finds longer offsets",
+    [FOVEA_DIAGNOSTIC_UNRELATED_PICTURES] =
+        ", which ffmpeg applies unless -noautorotate comes before that input",
+    [FOVEA_DIAGNOSTIC_LEVELS_DIFFER] =
+        ", and setparams=range can mend it. VMAF rewards higher contrast",
+    [FOVEA_DIAGNOSTIC_REFERENCE_SOFTER] =
+        ": the reference comes last. Otherwise the encode is sharpened or noisy; the NEG and v1 "
+        "models do not reward that",
+    [FOVEA_DIAGNOSTIC_INPUTS_SWAPPED] =
+        ". The reference comes last",
+    [FOVEA_DIAGNOSTIC_PAIRS_MISTIMED] =
+        ". Leave out ts_sync_mode, and the pictures decide",
+    [FOVEA_DIAGNOSTIC_INTERLACING_DIFFERS] =
+        ": put the same filter, such as bwdif, before this input",
+    [FOVEA_DIAGNOSTIC_TRANSFERS_DIFFER] =
+        ". Unless one was really converted, give both the same with setparams=color_trc",
+    [FOVEA_DIAGNOSTIC_TRANSFERS_INCOMPATIBLE] =
+        ". Convert one; or if only a tag is wrong or missing, give both the same with "
+        "setparams=color_trc",
+    [FOVEA_DIAGNOSTIC_RANGE_UNTAGGED] =
+        "; setparams=range=tv tags it",
+    [FOVEA_DIAGNOSTIC_MATRIX_UNTAGGED] =
+        ". setparams can tag it",
+    [FOVEA_DIAGNOSTIC_GRAY_AS_FULL_RANGE] =
+        "; setparams can tag it",
+    [FOVEA_DIAGNOSTIC_LARGER_THAN_REFERENCE] =
+        ": the reference comes last",
+    [FOVEA_DIAGNOSTIC_MADE_GRAY_UPSTREAM] =
+        ". extractplanes=y keeps the levels",
+    [FOVEA_DIAGNOSTIC_DOWNLOADED_FROM_OTHER_DEVICE] =
+        ". Inputs that come from hwupload or a decoder share the device that -init_hw_device makes",
+    [FOVEA_DIAGNOSTIC_CUDA_ODD_HEIGHT] =
+        "; backend=cuda on software frames keeps it",
+    [FOVEA_DIAGNOSTIC_VULKAN_UPLOAD_UNSAFE] =
+        ". Give the filter software frames and backend=vulkan, or use FFmpeg 8.1 or later",
+    [FOVEA_DIAGNOSTIC_ENDED_EARLY] =
+        ", before end_frame {wanted}",
+    [FOVEA_DIAGNOSTIC_VALUES_OUT_OF_RANGE] =
+        ": with scale={scale} a word holds only values from 0 to {limit}",
+    [FOVEA_DIAGNOSTIC_MAP_SCALED] =
+        ". Scale the video before the filter instead; or for maps of several sizes give "
+        "-noautoscale, and a type of file that takes {format}",
+    [FOVEA_DIAGNOSTIC_MAP_CONVERTED] =
+        ". Floats go into PFM or EXR; scale=256 gives words, for PNG or FFV1; output=color is for "
+        "looking at",
+    [FOVEA_DIAGNOSTIC_HALF_WIDTH_ASSUMED] =
+        ": set layout=sbs",
+    [FOVEA_DIAGNOSTIC_KITTI_CAMERAS] =
+        " (cameras={cameras})",
+    [FOVEA_DIAGNOSTIC_KITTI_COLOR_ASSUMED] =
+        ". Set cameras=gray if they are from image_00 and image_01, and otherwise cameras=color",
+    [FOVEA_DIAGNOSTIC_VIEWS_SWAPPED] =
+        ": try swap={swap}. If the scene lies behind the screen, as in a 3D film, lower "
+        "min_disparity",
+    [FOVEA_DIAGNOSTIC_SEARCH_TOO_NARROW] =
+        ". Change disparities or min_disparity",
+    [FOVEA_DIAGNOSTIC_FRAMES_UNNAMED] =
+        ". Give -export_path_metadata 1 before the input",
+    [FOVEA_DIAGNOSTIC_PHOTOGRAPHS_ROTATED] =
+        ". Give -noautorotate before the input",
+    [FOVEA_DIAGNOSTIC_KITTI_CAMERA] =
+        " (camera={camera})",
+    [FOVEA_DIAGNOSTIC_POSE_INVERTED] =
+        ": pose='{inverse}'",
+    [FOVEA_DIAGNOSTIC_RIG_DRIFTED] =
+        ". mode=solve finds the new one",
+    [FOVEA_DIAGNOSTIC_SCORES_ALL_ZERO] =
+        ". The depths may lie outside min_depth and max_depth, or not be in metres: see "
+        "depth_scale",
+};
+// clang-format on
+// NOLINTEND(bugprone-suspicious-missing-comma)
+
+const char *ff_fovea_advice(AdviceVariant variant, FoveaDiagnosticCode code)
+{
+    if (variant == ADVICE_LIMITED_ALIGN &&
+        (code == FOVEA_DIAGNOSTIC_OUT_OF_STEP || code == FOVEA_DIAGNOSTIC_NO_MATCH))
+        return ". Leave out align and sync, and the pictures decide";
+    if (variant == ADVICE_FRAMESYNC && code == FOVEA_DIAGNOSTIC_OUT_OF_STEP)
+        code = FOVEA_DIAGNOSTIC_PAIRS_MISTIMED;
+    return (size_t)code < FF_ARRAY_ELEMS(advice) ? advice[code] : NULL;
+}

@@ -1,0 +1,157 @@
+#include "config.h"
+
+#include "libavfilter/avfilter_internal.h"
+#include "libavfilter/filters.h"
+#include "libavutil/cpu.h"
+#include "libavutil/hwcontext.h"
+
+#include "av_utils.h"
+
+void ff_fovea_log(void *ctx, FoveaLogLevel level, const char *message)
+{
+    static const int levels[] = {
+        [FOVEA_LOG_ERROR] = AV_LOG_ERROR,
+        [FOVEA_LOG_WARNING] = AV_LOG_WARNING,
+        [FOVEA_LOG_INFO] = AV_LOG_INFO,
+    };
+
+    av_log(ctx, levels[level], "%s\n", message);
+}
+
+int ff_fovea_error(int status)
+{
+    switch (status) {
+    case FOVEA_ERROR_MEMORY:
+        return AVERROR(ENOMEM);
+    case FOVEA_ERROR_IO:
+        return AVERROR(EIO);
+    case FOVEA_ERROR_DEVICE:
+        return AVERROR_EXTERNAL;
+    default:
+        return status < 0 ? AVERROR(EINVAL) : 0;
+    }
+}
+
+FoveaCpuLevel ff_fovea_cpu_level(void)
+{
+    av_unused const int flags = av_get_cpu_flags();
+
+#if ARCH_X86
+    /* Our AVX-512 levels build on AVX2, so -cpuflags -avx2 turns off all. */
+    const int with_avx512 = flags & AV_CPU_FLAG_AVX2 && flags & AV_CPU_FLAG_AVX512;
+
+    if (with_avx512 && fovea_cpu_supported(FOVEA_CPU_AVX512))
+        return FOVEA_CPU_AVX512;
+    if (with_avx512 && fovea_cpu_supported(FOVEA_CPU_AVX512BW))
+        return FOVEA_CPU_AVX512BW;
+    if (flags & AV_CPU_FLAG_AVX2 && fovea_cpu_supported(FOVEA_CPU_AVX2))
+        return FOVEA_CPU_AVX2;
+#elif ARCH_AARCH64
+    if (flags & AV_CPU_FLAG_NEON && fovea_cpu_supported(FOVEA_CPU_NEON))
+        return FOVEA_CPU_NEON;
+#endif
+    return FOVEA_CPU_C;
+}
+
+int ff_fovea_threads(AVFilterContext *ctx)
+{
+    if (!fffiltergraph(ctx->graph)->fovea_auto_threads)
+        return ff_filter_get_nb_threads(ctx);
+    return ctx->nb_threads > 0 ? ctx->nb_threads : av_cpu_count();
+}
+
+static enum AVPixelFormat format_in(const AVBufferRef *pool, enum AVPixelFormat format)
+{
+    return pool ? ((const AVHWFramesContext *)pool->data)->sw_format : format;
+}
+
+enum AVPixelFormat ff_fovea_frame_format(const AVFrame *frame)
+{
+    return format_in(frame->hw_frames_ctx, frame->format);
+}
+
+enum AVPixelFormat ff_fovea_link_format(const AVFilterLink *link)
+{
+    return format_in(ff_filter_link((AVFilterLink *)link)->hw_frames_ctx, link->format);
+}
+
+FoveaReportInput ff_fovea_describe_link(const AVFilterLink *link, const char *role)
+{
+    return (FoveaReportInput){ FOVEA_REPORT_INPUT_INIT, .role = role,
+                               .pixel_format = av_get_pix_fmt_name(ff_fovea_link_format(link)),
+                               .width = link->w, .height = link->h };
+}
+
+int ff_fovea_is_rgb(enum AVPixelFormat format)
+{
+    return !!(av_pix_fmt_desc_get(format)->flags &
+              (AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL | AV_PIX_FMT_FLAG_XYZ));
+}
+
+int ff_fovea_is_gray(enum AVPixelFormat format)
+{
+    return av_pix_fmt_desc_get(format)->nb_components < 3 && !ff_fovea_is_rgb(format);
+}
+
+int ff_fovea_depth(enum AVPixelFormat format)
+{
+    const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(format);
+    /* A Bayer format shares its one sample out among the components. */
+    const int depth =
+        desc->flags & AV_PIX_FMT_FLAG_BAYER ? 8 * desc->comp[0].step : desc->comp[0].depth;
+
+    return av_clip(depth, FOVEA_MIN_DEPTH, FOVEA_MAX_DEPTH);
+}
+
+int ff_fovea_reads_format(enum AVPixelFormat format)
+{
+    const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(format);
+    const uint64_t foreign = AV_PIX_FMT_FLAG_PAL | AV_PIX_FMT_FLAG_BITSTREAM |
+                             AV_PIX_FMT_FLAG_HWACCEL | AV_PIX_FMT_FLAG_BAYER |
+                             AV_PIX_FMT_FLAG_FLOAT | AV_PIX_FMT_FLAG_XYZ;
+    const int depth = desc->comp[0].depth;
+
+    if (desc->flags & foreign || depth < FOVEA_MIN_DEPTH || depth > FOVEA_MAX_DEPTH)
+        return 0;
+    if (depth > 8 && !!(desc->flags & AV_PIX_FMT_FLAG_BE) != HAVE_BIGENDIAN)
+        return 0;
+    /* Each component must have bytes of its own. */
+    if (desc->flags & AV_PIX_FMT_FLAG_RGB)
+        return desc->comp[0].shift == desc->comp[2].shift;
+    /* Gray; or luma in a plane of its own, and U before V. */
+    return desc->nb_components == 1 ||
+           (desc->flags & AV_PIX_FMT_FLAG_PLANAR && !desc->comp[1].offset);
+}
+
+FoveaPicture ff_fovea_picture(const AVFrame *frame)
+{
+    const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(ff_fovea_frame_format(frame));
+    const int is_rgb = !!(desc->flags & AV_PIX_FMT_FLAG_RGB), is_gray = desc->nb_components == 1;
+    FoveaPicture picture = {
+        FOVEA_PICTURE_INIT,
+        .width = frame->width,
+        .height = frame->height,
+        .depth = desc->comp[0].depth,
+        .shift = desc->comp[0].shift,
+        .layout = is_rgb ? FOVEA_LAYOUT_RGB : FOVEA_LAYOUT_GRAY,
+        .log2_chroma_width = desc->log2_chroma_w,
+        .log2_chroma_height = desc->log2_chroma_h,
+        .step = is_rgb ? desc->comp[0].step : 0,
+        .color = {
+            .matrix = is_rgb || is_gray ? 0 : ff_fovea_tag(frame->colorspace),
+            .transfer = ff_fovea_tag(frame->color_trc),
+            .primaries = ff_fovea_tag(frame->color_primaries),
+            .full_range = is_gray ? frame->color_range != AVCOL_RANGE_MPEG
+                                  : frame->color_range == AVCOL_RANGE_JPEG,
+        },
+    };
+
+    if (!is_rgb && !is_gray)
+        picture.layout = desc->comp[2].plane == 2 ? FOVEA_LAYOUT_PLANAR : FOVEA_LAYOUT_SEMIPLANAR;
+    /* A Vulkan frame has only a first. */
+    for (int i = 0; i < FFMIN(desc->nb_components, 3) && frame->data[desc->comp[i].plane]; i++) {
+        picture.data[i] = frame->data[desc->comp[i].plane] + desc->comp[i].offset;
+        picture.stride[i] = frame->linesize[desc->comp[i].plane];
+    }
+    return picture;
+}

@@ -1,0 +1,36 @@
+/*
+ * Changes a frame's size, format, matrix or range. It runs the scale filter in a graph of its own,
+ * and so gives what that filter gives in every release of FFmpeg.
+ */
+#ifndef AVFILTER_FOVEA_COMMON_CONVERTER_H
+#define AVFILTER_FOVEA_COMMON_CONVERTER_H
+
+#include "libavfilter/avfilter.h"
+
+/* It has no padding, so memcmp() compares two. */
+typedef struct Form {
+    int width, height;
+    enum AVPixelFormat format;
+    enum AVColorSpace matrix;
+    enum AVColorRange range;
+} Form;
+
+typedef struct Converter {
+    AVFilterGraph *graph;
+    Form from, to;
+    AVFrame *input, *output; /* the latest: a frame that is held is converted once */
+} Converter;
+
+/* The methods, joined by commas. */
+#define CONVERTER_METHODS "bicubic,bilinear,lanczos,spline,area,neighbor,gauss,sinc"
+
+/*
+ * Takes the frame to have the form `from`, whatever its tags. The result is in `output`. Returns 0
+ * or an error.
+ */
+int ff_fovea_convert(Converter *converter, const AVFrame *frame, const Form *from, const Form *to,
+                     const char *method, int threads);
+
+void ff_fovea_converter_uninit(Converter *converter);
+
+#endif

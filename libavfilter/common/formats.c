@@ -1,0 +1,60 @@
+#include <string.h>
+
+#include "libavfilter/formats.h"
+#include "libavutil/avstring.h"
+#include "libswscale/swscale.h"
+
+#include "device.h"
+#include "formats.h"
+
+int ff_fovea_choose(AVFilterContext *ctx, const char *option, const char *word, const char *list)
+{
+    const size_t length = strlen(word);
+    int place = 0;
+
+    for (const char *at = list; *at; at += strcspn(at, ","), at += !!*at, place++)
+        if (strcspn(at, ",") == length && !av_strncasecmp(at, word, length))
+            return place;
+    av_log(ctx, AV_LOG_ERROR, "Unknown %s '%s'. It can be: %s\n", option, word, list);
+    return AVERROR(EINVAL);
+}
+
+/* Link ends that share a list get the same value. */
+int ff_fovea_offer_formats_if(AVFilterFormatsConfig *in, AVFilterFormatsConfig **outs, int nb_outs,
+                              int (*takes)(enum AVPixelFormat format))
+{
+    AVFilterFormats *formats = NULL;
+    int ret = 0;
+
+    for (const AVPixFmtDescriptor *desc = NULL; ret >= 0 && (desc = av_pix_fmt_desc_next(desc));) {
+        const enum AVPixelFormat format = av_pix_fmt_desc_get_id(desc);
+
+        if ((sws_isSupportedInput(format) || ff_fovea_backend_of(format) != FOVEA_BACKEND_CPU) &&
+            (!takes || takes(format)))
+            ret = ff_add_format(&formats, format);
+    }
+    if (ret < 0 || (ret = ff_formats_ref(formats, &in->formats)) < 0 ||
+        (ret = ff_formats_ref(ff_all_color_spaces(), &in->color_spaces)) < 0 ||
+        (ret = ff_formats_ref(ff_all_color_ranges(), &in->color_ranges)) < 0)
+        return ret;
+    for (int i = 0; i < nb_outs; i++)
+        if ((ret = ff_formats_ref(in->formats, &outs[i]->formats)) < 0 ||
+            (ret = ff_formats_ref(in->color_spaces, &outs[i]->color_spaces)) < 0 ||
+            (ret = ff_formats_ref(in->color_ranges, &outs[i]->color_ranges)) < 0)
+            return ret;
+    return 0;
+}
+
+int ff_fovea_offer_formats(AVFilterFormatsConfig *in, AVFilterFormatsConfig **outs, int nb_outs)
+{
+    return ff_fovea_offer_formats_if(in, outs, nb_outs, NULL);
+}
+
+int ff_fovea_offer_format(AVFilterFormatsConfig *out, enum AVPixelFormat format)
+{
+    int ret = ff_formats_ref(ff_make_formats_list_singleton(format), &out->formats);
+
+    if (ret < 0 || (ret = ff_formats_ref(ff_all_color_spaces(), &out->color_spaces)) < 0)
+        return ret;
+    return ff_formats_ref(ff_all_color_ranges(), &out->color_ranges);
+}

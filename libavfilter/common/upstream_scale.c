@@ -1,0 +1,160 @@
+#include <string.h>
+
+#include "libavutil/avstring.h"
+#include "libavutil/opt.h"
+
+#include "upstream_scale.h"
+
+/* The input of the filter that feeds this link, if it has this name; or NULL. */
+static const AVFilterLink *input_of(const AVFilterLink *link, const char *filter)
+{
+    return strcmp(link->src->filter->name, filter) != 0 ? NULL : link->src->inputs[0];
+}
+
+/* FFmpeg converts in silence for a device that lacks a format. */
+static const AVFilterLink *before_upload(const AVFilterLink *link)
+{
+    return av_match_name(link->src->filter->name, "hwupload,hwupload_cuda") ? link->src->inputs[0]
+                                                                            : link;
+}
+
+/* The input of a scale filter, the user's or FFmpeg's, that feeds this link; or NULL. */
+static const AVFilterLink *before_scaling(const AVFilterLink *link)
+{
+    link = before_upload(link);
+    for (const AVFilterLink *input; (input = input_of(link, "format"));)
+        link = input;
+    return input_of(link, "scale");
+}
+
+Origin ff_fovea_link_origin(const AVFilterLink *link, int looks_back)
+{
+    static const char *const passable =
+        "scale,zscale,format,copy,fps,framestep,null,select,setdar,setparams,setpts,setrange,"
+        "setsar,settb,split,trim,hwdownload,hwmap,hwupload,hwupload_cuda,scale_cuda,scale_npp,"
+        "scale_vulkan";
+    Origin origin = { link->w, link->h, ff_fovea_depth(ff_fovea_link_format(link)) };
+
+    while (looks_back && av_match_name(link->src->filter->name, passable)) {
+        link = link->src->inputs[0];
+        origin.width = FFMIN(origin.width, link->w);
+        origin.height = FFMIN(origin.height, link->h);
+        origin.depth = FFMIN(origin.depth, ff_fovea_depth(ff_fovea_link_format(link)));
+    }
+    return origin;
+}
+
+static int is_yuv(const AVFilterLink *link)
+{
+    return !ff_fovea_is_rgb(ff_fovea_link_format(link)) &&
+           !ff_fovea_is_gray(ff_fovea_link_format(link));
+}
+
+int ff_fovea_link_was_rgb(const AVFilterLink *link)
+{
+    const AVFilterLink *before = before_scaling(link);
+
+    return is_yuv(link) && before && ff_fovea_is_rgb(ff_fovea_link_format(before));
+}
+
+/*
+ * A buffer source lets format negotiation turn an unknown range into limited, and then tags its
+ * frames so. That happens whenever the other input is tagged.
+ */
+static int range_was_assumed(const AVFilterLink *link)
+{
+    int64_t range = 0;
+
+    for (; link->src->nb_inputs == 1; link = link->src->inputs[0]) {
+        const AVFilterContext *filter = link->src;
+        const AVFilterLink *input = filter->inputs[0];
+
+        if (av_match_name(filter->filter->name,
+                          "setparams,setrange,colorspace,zscale,libplacebo") ||
+            !is_yuv(input) || input->color_range == AVCOL_RANGE_JPEG)
+            return 0;
+        if (!strcmp(filter->filter->name, "scale") &&
+            (av_opt_get_int(filter->priv, "out_range", 0, &range) < 0 || range))
+            return 0;
+    }
+    return !strcmp(link->src->filter->name, "buffer") &&
+           av_opt_get_int(link->src->priv, "range", 0, &range) >= 0 && !range;
+}
+
+FoveaTags ff_fovea_frame_tags(const AVFrame *frame, const AVFilterLink *link)
+{
+    const enum AVPixelFormat format = ff_fovea_frame_format(frame);
+    const int was_rgb = ff_fovea_link_was_rgb(link);
+    FoveaTags tags = { .transfer = ff_fovea_tag(frame->color_trc) };
+
+    if (ff_fovea_is_rgb(format) || ff_fovea_is_gray(format))
+        return tags;
+    tags.matrix = ff_fovea_tag(frame->colorspace) || !was_rgb ? ff_fovea_tag(frame->colorspace)
+                                                              : AVCOL_SPC_BT470BG;
+    if (frame->color_range == AVCOL_RANGE_MPEG ? !range_was_assumed(link)
+                                               : frame->color_range || was_rgb)
+        tags.range =
+            frame->color_range == AVCOL_RANGE_JPEG ? FOVEA_RANGE_FULL : FOVEA_RANGE_LIMITED;
+    return tags;
+}
+
+static enum AVColorSpace matrix_of(const AVFilterLink *link)
+{
+    if (link->colorspace == AVCOL_SPC_UNSPECIFIED && ff_fovea_link_was_rgb(link))
+        return AVCOL_SPC_BT470BG;
+    return ff_fovea_matrix(link->colorspace);
+}
+
+static int matrix_was_changed(const AVFilterLink *link)
+{
+    const AVFilterLink *before = before_scaling(link);
+    return before && is_yuv(before) && is_yuv(link) && matrix_of(before) != matrix_of(link);
+}
+
+/* An encoder's demands reach back through the filter too, and can make a scale filter convert. */
+static void note_scaling(Notes *notes, int rendition, const AVFilterLink *link, const char *role)
+{
+    const AVFilterLink *before = before_scaling(link);
+
+    if (!before ||
+        (ff_fovea_link_format(before) == ff_fovea_link_format(link) &&
+         before->colorspace == link->colorspace && before->color_range == link->color_range))
+        return;
+    const int was_asked_for = !av_strstart(before_upload(link)->src->name, "auto_scale", NULL);
+    NOTE(notes,
+         was_asked_for ? FOVEA_DIAGNOSTIC_CONVERTED_UPSTREAM
+                       : FOVEA_DIAGNOSTIC_AUTO_CONVERTED_UPSTREAM,
+         rendition, FOVEA_WHOLE_VIDEO, role, av_get_pix_fmt_name(ff_fovea_link_format(before)),
+         av_color_space_name(before->colorspace), av_color_range_name(before->color_range),
+         av_get_pix_fmt_name(ff_fovea_link_format(link)), av_color_space_name(matrix_of(link)),
+         av_color_range_name(link->color_range));
+}
+
+/* Gray, and a side without tags, are taken to be like the other side. After these they are not. */
+static void note_lopsided(Notes *notes, int rendition, const AVFilterLink *link,
+                          const AVFilterLink *other, const char *role)
+{
+    const AVFilterLink *before = before_scaling(link);
+
+    if (!is_yuv(other))
+        return;
+    if (ff_fovea_is_gray(ff_fovea_link_format(link)) && before &&
+        !ff_fovea_is_gray(ff_fovea_link_format(before)) && other->color_range != AVCOL_RANGE_JPEG)
+        NOTE(notes, FOVEA_DIAGNOSTIC_MADE_GRAY_UPSTREAM, rendition, FOVEA_WHOLE_VIDEO, role);
+    if (matrix_was_changed(link) && matrix_of(other) == AVCOL_SPC_UNSPECIFIED)
+        NOTE(notes, FOVEA_DIAGNOSTIC_MATRIX_CHANGED_UPSTREAM, rendition, FOVEA_WHOLE_VIDEO, role,
+             av_color_space_name(matrix_of(link)));
+}
+
+void ff_fovea_note_links(Notes *notes)
+{
+    AVFilterLink *const *inputs = notes->ctx->inputs;
+    const AVFilterLink *reference = inputs[notes->nb_renditions];
+
+    for (int r = 0; r < notes->nb_renditions; r++) {
+        note_scaling(notes, r, inputs[r], "distorted");
+        note_lopsided(notes, r, inputs[r], reference, "distorted");
+        note_lopsided(notes, r, reference, inputs[r], "reference");
+    }
+    note_scaling(notes, ALL_RENDITIONS, reference, "reference");
+}

@@ -1,0 +1,30 @@
+/* What the filters before an input have done to its video. */
+#ifndef AVFILTER_FOVEA_COMMON_UPSTREAM_SCALE_H
+#define AVFILTER_FOVEA_COMMON_UPSTREAM_SCALE_H
+
+#include "diagnostics.h"
+
+/* A video as it left the decoder, or at its smallest and shallowest since. */
+typedef struct Origin {
+    int width, height, depth;
+} Origin;
+
+/* It can look back through scaling, and through the filters that leave pixels alone. */
+Origin ff_fovea_link_origin(const AVFilterLink *link, int looks_back);
+
+/* The tags of a frame on this link. Only YUV has a matrix and a range. */
+FoveaTags ff_fovea_frame_tags(const AVFrame *frame, const AVFilterLink *link);
+
+/* Whether a scale filter has just made YUV of RGB. With no tag that is limited-range BT.601. */
+int ff_fovea_link_was_rgb(const AVFilterLink *link);
+
+/* BT.601 has two names. */
+static inline enum AVColorSpace ff_fovea_matrix(enum AVColorSpace matrix)
+{
+    return matrix == AVCOL_SPC_SMPTE170M ? AVCOL_SPC_BT470BG : matrix;
+}
+
+/* Notes the conversions that scale filters make just before the inputs. */
+void ff_fovea_note_links(Notes *notes);
+
+#endif

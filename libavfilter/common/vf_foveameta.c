@@ -1,0 +1,54 @@
+/**
+ * @file
+ * Turns the SEI that Fovea's filters attach back into metadata, after a decoder.
+ */
+#include "libavfilter/filters.h"
+#include "libavfilter/video.h"
+
+#include "av_utils.h"
+#include "sei.h"
+
+typedef struct FoveaMetaContext {
+    int warned_of_version, warned_of_damage;
+} FoveaMetaContext;
+
+static void warn_once(AVFilterContext *ctx, int *warned, const char *problem)
+{
+    if (!*warned)
+        av_log(ctx, AV_LOG_WARNING, "Ignoring Fovea SEI that %s\n", problem);
+    *warned = 1;
+}
+
+static int filter_frame(AVFilterLink *inlink, AVFrame *frame)
+{
+    AVFilterContext *ctx = inlink->dst;
+    FoveaMetaContext *s = ctx->priv;
+
+    for (int i = 0; i < frame->nb_side_data; i++) {
+        const int ret = ff_fovea_sei_to_metadata(frame, frame->side_data[i]);
+
+        if (ret == AVERROR_PATCHWELCOME) {
+            warn_once(ctx, &s->warned_of_version, "a later release wrote");
+        } else if (ret == AVERROR_INVALIDDATA) {
+            warn_once(ctx, &s->warned_of_damage, "is damaged");
+        } else if (ret < 0) {
+            av_frame_free(&frame);
+            return ret;
+        }
+    }
+    return ff_filter_frame(ctx->outputs[0], frame);
+}
+
+static const AVFilterPad foveameta_inputs[] = {
+    { .name = "default", .type = AVMEDIA_TYPE_VIDEO, .filter_frame = filter_frame },
+};
+
+const FOVEA_FILTER ff_vf_foveameta = {
+    FOVEA_PUBLIC(name) = "foveameta",
+    FOVEA_PUBLIC(description) =
+        NULL_IF_CONFIG_SMALL("Turn Fovea's SEI messages into frame metadata."),
+    FOVEA_PUBLIC(flags) = AVFILTER_FLAG_METADATA_ONLY,
+    .priv_size = sizeof(FoveaMetaContext),
+    FILTER_INPUTS(foveameta_inputs),
+    FILTER_OUTPUTS(ff_video_default_filterpad),
+};

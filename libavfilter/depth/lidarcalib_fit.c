@@ -1,0 +1,95 @@
+/* The end of lidarcalib's mode=solve. */
+#include "../hooks/fftools_hooks.h"
+#include "lidarcalib.h"
+
+#define LEAST_SCENES 3
+
+void ff_lidarcalib_print_pose(AVBPrint *line, const FoveaPose *pose)
+{
+    for (int i = 0; i < 3; i++)
+        av_bprintf(line, "%s%.6f|%.6f|%.6f|%.6f", i ? "|" : "", pose->rotation[i][0],
+                   pose->rotation[i][1], pose->rotation[i][2], pose->translation[i]);
+}
+
+static void say_pose(const Notes *notes, const char *name, FoveaPose pose)
+{
+    AVBPrint words;
+
+    av_bprint_init(&words, 0, AV_BPRINT_SIZE_AUTOMATIC);
+    ff_lidarcalib_print_pose(&words, &pose);
+    ff_fovea_say(notes, 0, AV_LOG_INFO, "%s: %s", name, words.str);
+}
+
+static void say_scores(const Notes *notes, const char *name, const FoveaLidarScore *both)
+{
+    if (both[1].frames)
+        ff_fovea_say(notes, 0, AV_LOG_INFO, "%s frames: %d, mi from %.4f to %.4f", name,
+                     both[1].frames, both[0].mi, both[1].mi);
+}
+
+static void say_success(const Notes *notes, const FoveaLidarFit *fit, FoveaObjective objective)
+{
+    const double *errors = fit->uncertainty;
+
+    ff_fovea_say(notes, 0, AV_LOG_INFO,
+                 "Status: %s. The best pose is %.3f degrees and %.3f m from the start",
+                 fovea_fit_status_name(fit->status), fit->turn, fit->shift);
+    say_pose(notes, "camera_from_lidar", fit->pose);
+    say_pose(notes, "lidar_from_camera", fovea_pose_inverse(&fit->pose));
+    ff_fovea_say(notes, 0, AV_LOG_INFO,
+                 "Uncertainty about the camera's x, y and z: %.3f %.3f %.3f degrees; along "
+                 "them: %.3f %.3f %.3f m",
+                 errors[0], errors[1], errors[2], errors[3], errors[4], errors[5]);
+    if (fit->touched_bounds)
+        ff_fovea_say(notes, 0, AV_LOG_WARNING,
+                     "The search has touched its bounds. Run it again from this result");
+    if (fit->scenes < LEAST_SCENES)
+        ff_fovea_say(notes, 0, AV_LOG_WARNING,
+                     "The frames show only %d scene%s, which fixes a pose poorly. Take them while "
+                     "the rig moves",
+                     fit->scenes, fit->scenes > 1 ? "s" : "");
+    if (objective == FOVEA_OBJECTIVE_METRIC && 2 * fit->fitted[1].agreeing < fit->fitted[1].pairs)
+        ff_fovea_say(
+            notes, 0, AV_LOG_WARNING,
+            "Only %.0f%% of the points have the camera's depth, so the pose can be further off "
+            "than is stated. The depths may be noisy, or not in metres (depth_scale)",
+            100.0 * (double)fit->fitted[1].agreeing / (double)fit->fitted[1].pairs);
+    if (!fit->held_out[1].frames)
+        ff_fovea_say(notes, 0, AV_LOG_WARNING,
+                     "No frame was held out, so none has checked the fit");
+}
+
+static const char *const failures[] = {
+    [FOVEA_FIT_LOST] = "it has lost most of its points from the picture",
+    [FOVEA_FIT_CONTRADICTED] = "the frames that were held out want another pose",
+    [FOVEA_FIT_INCONSISTENT] =
+        "the frames are too few, too bare or too unlike their scans to single out one pose",
+};
+
+int ff_lidarcalib_fit(LidarCalibContext *s)
+{
+    const Notes *notes = &s->account.notes;
+    const int held_out = s->holdout ? s->kept / s->holdout : 0;
+    const FoveaLidarFit *fit = NULL;
+    int slots[FOVEA_LIDAR_SLOTS];
+
+    for (int i = 0, fitted = 0, held = s->kept - held_out; i < s->kept; i++)
+        slots[held_out && (i + 1) % s->holdout == 0 ? held++ : fitted++] = s->slots[i];
+    int status = fovea_lidar_solve(s->lidar, slots, s->kept, held_out, &fit);
+
+    if (status < 0)
+        return ff_fovea_error(status);
+    say_scores(notes, "Fitted", fit->fitted);
+    say_scores(notes, "Held-out", fit->held_out);
+    if (failures[fit->status])
+        ff_fovea_say(
+            notes, 0, AV_LOG_ERROR,
+            "The fit FAILED, with the status %s: %s. Check that each frame goes with its scan "
+            "(start_number), and the start with overlay=1",
+            fovea_fit_status_name(fit->status), failures[fit->status]);
+    else
+        say_success(notes, fit, s->params.objective);
+    if (s->result && (status = fovea_lidar_commit_fit(s->lidar, fit, &s->result)) < 0)
+        return ff_fovea_error(status);
+    return failures[fit->status] ? ff_fovea_fail_at_exit(AVERROR_EXTERNAL) : 0;
+}

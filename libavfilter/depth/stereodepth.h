@@ -1,0 +1,84 @@
+/* What the parts of the stereodepth filter share. */
+#ifndef AVFILTER_FOVEA_DEPTH_STEREODEPTH_H
+#define AVFILTER_FOVEA_DEPTH_STEREODEPTH_H
+
+#include "depth_results.h"
+#include "../common/frame_mapper.h"
+#include "../common/pairing.h"
+
+#define LAYOUT_WORDS "pair,sbs,tb,sbs_half,tb_half,auto"
+
+typedef enum Layout {
+    LAYOUT_PAIR,
+    LAYOUT_SBS,
+    LAYOUT_TB,
+    LAYOUT_SBS_HALF,
+    LAYOUT_TB_HALF,
+    LAYOUT_AUTO
+} Layout;
+
+/* These follow FoveaStereoOutput. */
+#define OUTPUT_WORDS  "disparity,depth,confidence,color,source"
+#define OUTPUT_SOURCE (FOVEA_STEREO_COLOR + 1)
+
+#define CAMERAS_WORDS "auto,gray,color"
+
+typedef enum Cameras {
+    CAMERAS_AUTO,
+    CAMERAS_GRAY,
+    CAMERAS_COLOR
+} Cameras;
+
+/* Counts for the warnings at the end. */
+typedef struct Doubts {
+    int64_t unmatched_frames, narrow_frames, unfit_pixels;
+    FoveaFrameRange unmatched_range, narrow_range;
+} Doubts;
+
+typedef struct StereoDepthContext {
+    const AVClass *class;
+    Account account;
+
+    char *layout_word, *preset_word, *output_word, *cameras_word, *side_data_word, *sync_word,
+        *backend_word;
+    char *calib;
+    int fill, swap, device;
+
+    /* Options go straight into these too. */
+    FoveaStereoParams params;
+    FoveaStereoRig rig;
+    FoveaStereoDrawing drawing;
+    Pairing pairing;
+
+    Layout layout; /* LAYOUT_AUTO is settled with the links */
+    Cameras cameras;
+    int output, backend;
+    int is_configured; /* unlike in the graph that ffmpeg first builds and throws away */
+    Intake intake;
+    Converter readable[2];
+    FoveaStereo *stereo;
+    Doubts doubts;
+    int64_t end_pts; /* of the last frame that has left */
+} StereoDepthContext;
+
+/* ---- stereodepth_views.c ---- */
+
+/* Settles the packing and a view's size from the input links, and gives its pixels' shape. */
+int ff_stereodepth_find_views(AVFilterContext *ctx, AVRational *sample_aspect_ratio);
+
+/* Then settles the rig, if there is one, in the pixels that a view is stored in. */
+int ff_stereodepth_find_rig(AVFilterContext *ctx);
+
+/* ---- stereodepth_results.c ---- */
+
+/* Once the matcher is open. */
+int ff_stereodepth_open_account(StereoDepthContext *s);
+
+/* Records the latest match, and labels the frame that leaves for it. */
+int ff_stereodepth_record(StereoDepthContext *s, AVFrame *frame, const FoveaPairingStep *step,
+                          const FoveaStereoMeasures *measures);
+
+/* Warns, completes the log, prints the result and applies the gate. */
+int ff_stereodepth_conclude(StereoDepthContext *s);
+
+#endif

@@ -1,0 +1,17 @@
+/* The mean of a series over the last seconds. */
+#ifndef AVFILTER_FOVEA_QUALITY_ROLLING_MEAN_H
+#define AVFILTER_FOVEA_QUALITY_ROLLING_MEAN_H
+
+#include "libavutil/fifo.h"
+
+typedef struct RollingMean {
+    AVFifo *samples;
+    double sum;
+} RollingMean;
+
+/* Adds a value, and gives the mean of those that are less than `seconds` older. */
+int ff_fovea_rolling_add(RollingMean *rolling, double time, double value, double seconds,
+                         double *mean);
+void ff_fovea_rolling_uninit(RollingMean *rolling);
+
+#endif

@@ -1,0 +1,60 @@
+/*
+ * The language of the kernels: the part of C that CUDA, OpenCL C and GLSL share, and these names
+ * for the rest. Each API's header defines:
+ *
+ *   shaders/common/kernel_c.h's names, and the types uint32_t, int64_t and uint64_t
+ *   ALWAYS_INLINE, RARE           start a function; the second keeps it out of the hot path
+ *   UNROLL, ROLLED                go before a loop
+ *   THREAD, GROUP_X, GROUP_Y      which thread of which group this is
+ *   BARRIER()                     waits for the group and its shared memory. All must reach it
+ *   BUFFER_BARRIER()              the same, and for what the group has done to buffers
+ *   load_T(address, i), store_T   element i of an array of u8, u16, u32, u64 or f32
+ *   atomic_add_u32, shared_add    in a buffer and in shared memory; both return the old value
+ *   atomic_max_u32, shared_max    the same places, and no result
+ *   team_sum(value), LEADS_TEAM   the sum over threads that run in step, and whether this one
+ * speaks for them. All threads of the group must call it fma, sqrt, exp2, log2, float_bits,
+ * float_of_bits, floor_log2_u32, count_bits
+ *
+ * There is no binary64, and no float operation but + - and * rounds alike everywhere.
+ */
+#ifndef FOVEA_SHADERS_COMMON_DIALECT_H
+#define FOVEA_SHADERS_COMMON_DIALECT_H
+
+#define IN_KERNEL 1
+
+#if defined(FOR_vulkan)
+#include "shaders/common/dialect_glsl.h"
+#elif defined(FOR_opencl)
+#include "shaders/common/dialect_opencl.h"
+#else
+#include "shaders/common/dialect_cuda.h"
+#endif
+
+#define Buffer GpuAddress
+
+/* As in base/util.h. */
+#define MIN(a, b)          ((a) < (b) ? (a) : (b))
+#define MAX(a, b)          ((a) > (b) ? (a) : (b))
+#define CLAMP(x, low, top) MIN(MAX(x, low), top)
+
+ALWAYS_INLINE int64_t round_shift(int64_t x, int shift)
+{
+    return (x + ((I64(1) << shift) >> 1)) >> shift;
+}
+
+ALWAYS_INLINE uint64_t round_shift_unsigned(uint64_t x, int shift)
+{
+    return (x + ((U64(1) << shift) >> 1)) >> shift;
+}
+
+ALWAYS_INLINE int ceil_shift(int x, int shift)
+{
+    return (x + (1 << shift) - 1) >> shift;
+}
+
+ALWAYS_INLINE int floor_log2(uint64_t x)
+{
+    return U32(x >> 32) != 0U ? 32 + floor_log2_u32(U32(x >> 32)) : floor_log2_u32(U32(x));
+}
+
+#endif

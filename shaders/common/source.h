@@ -1,0 +1,19 @@
+/* Reads a caller's plane, for kernels whose arguments are ImportArgs. */
+#ifndef FOVEA_SHADERS_COMMON_SOURCE_H
+#define FOVEA_SHADERS_COMMON_SOURCE_H
+
+ALWAYS_INLINE GpuAddress source_row(Context k, int y)
+{
+    return args.source + U64(I64(y) * I64(args.stride));
+}
+
+/* Scaled to 16 bits. A sample too large for its depth counts as the largest. */
+ALWAYS_INLINE uint32_t source_sample(Context k, GpuAddress row, int x)
+{
+    if (args.depth == 8)
+        return load_u8(row, x * args.step) << 8;
+    const uint32_t value = load_u16(row, x * args.step) >> args.shift;
+    return MIN(value, (1U << args.depth) - 1U) << (16 - args.depth);
+}
+
+#endif

@@ -1,0 +1,109 @@
+/*
+ * A group follows one path from end to end, and a thread has four of its labels. Before including
+ * this, a kernel defines:
+ *
+ *   args.totals, args.guide, args.grid, args.direction
+ *   SGM_SHARED among its shared memory
+ *   cost_at(k, x, y, label)
+ */
+#ifndef FOVEA_SHADERS_DEPTH_SGM_PATH_H
+#define FOVEA_SHADERS_DEPTH_SGM_PATH_H
+
+/* Loads do not depend on the path. So many steps' are made at once, to wait for the memory once. */
+ENUM(STEPS = 4);
+
+#define IS_VERTICAL (args.direction < SGM_RIGHT)
+#define IS_FIRST    (args.direction == args.grid.first_direction)
+#define LENGTH      (IS_VERTICAL ? args.grid.height : args.grid.width)
+
+STRUCT(Point)
+{
+    int costs[SGM_QUAD];
+    uint32_t earlier, guide;
+    GpuAddress totals;
+};
+
+ALWAYS_INLINE Point read_point(Context k, int step)
+{
+    const int along = args.direction % 2 == 0 ? step : LENGTH - 1 - step;
+    const int x = IS_VERTICAL ? GROUP_X : along, y = IS_VERTICAL ? along : GROUP_X;
+    Point p;
+
+    UNROLL
+    for (int i = 0; i < SGM_QUAD; i++) {
+        const int label = THREAD * SGM_QUAD + i,
+                  cost = cost_at(k, x, y, MIN(label, args.grid.labels - 1));
+
+        p.costs[i] = label < args.grid.labels ? cost : SGM_MOST;
+    }
+    p.totals = args.totals + sgm_offset(args.grid, x, y);
+    p.earlier = !IS_FIRST && THREAD < sgm_words(args.grid) ? load_u32(p.totals, THREAD) : 0U;
+    p.guide = load_u16(args.guide, y * args.grid.pitch + x);
+    return p;
+}
+
+STRUCT(Path)
+{
+    int values[SGM_QUAD];
+    uint32_t guide;
+};
+
+/* The shared values go round, so that one barrier a step is enough. The least is kept upside down.
+ */
+ALWAYS_INLINE Path take_step(Context k, Path before, Point p, int step)
+{
+    const int least = SGM_MOST - I32(group.least[step % 3]);
+    const int below = THREAD > 0 ? group.last[step % 2][THREAD - 1] : SGM_MOST;
+    const int above = THREAD < THREADS - 1 ? group.first[step % 2][THREAD + 1] : SGM_MOST;
+    const int large = sgm_large_penalty(args.grid.penalties, sgm_edge(p.guide, before.guide));
+    uint32_t totals = 0U;
+    int own_least = SGM_MOST;
+    Path path;
+
+    UNROLL
+    for (int i = 0; i < SGM_QUAD; i++) {
+        const int lower = i > 0 ? before.values[MAX(i - 1, 0)] : below;
+        const int upper = i < SGM_QUAD - 1 ? before.values[MIN(i + 1, SGM_QUAD - 1)] : above;
+        const int rise =
+            sgm_rise(before.values[i], MIN(lower, upper), least, args.grid.penalties.small, large);
+        const int earlier =
+            IS_FIRST ? SGM_COST_WEIGHT * p.costs[i] : I32(p.earlier >> 8 * i & 0xffU);
+
+        path.values[i] = MIN(p.costs[i] + rise, SGM_MOST);
+        own_least = MIN(own_least, path.values[i]);
+        totals |= U32(MIN(earlier + rise, SGM_MOST)) << 8 * i;
+    }
+    path.guide = p.guide;
+    if (step < LENGTH && THREAD < sgm_words(args.grid))
+        store_u32(p.totals, THREAD, totals);
+    group.first[(step + 1) % 2][THREAD] = path.values[0];
+    group.last[(step + 1) % 2][THREAD] = path.values[SGM_QUAD - 1];
+    shared_max(group.least[(step + 1) % 3], U32(SGM_MOST - own_least));
+    if (THREAD == 0)
+        group.least[(step + 2) % 3] = 0U;
+    BARRIER();
+    return path;
+}
+
+/* Steps past the end repeat the last point, and store nothing. */
+ALWAYS_INLINE void run(Context k)
+{
+    Path path = { { 0, 0, 0, 0 }, 0U };
+    Point points[STEPS];
+
+    group.first[0][THREAD] = group.last[0][THREAD] = 0;
+    if (THREAD < 2)
+        group.least[THREAD] = THREAD == 0 ? U32(SGM_MOST) : 0U;
+    BARRIER();
+    ROLLED
+    for (int first = 0; first < LENGTH; first += STEPS) {
+        UNROLL
+        for (int i = 0; i < STEPS; i++)
+            points[i] = read_point(k, MIN(first + i, LENGTH - 1));
+        UNROLL
+        for (int i = 0; i < STEPS; i++)
+            path = take_step(k, path, points[i], first + i);
+    }
+}
+
+#endif

@@ -1,0 +1,85 @@
+/*
+ * ADM's first kernel takes one scale of one rendition under one variant, from the wavelet to the
+ * sums of each row. libvmaf rounds those, so a second kernel adds them up.
+ */
+#ifndef FOVEA_SHADERS_QUALITY_ADM_H
+#define FOVEA_SHADERS_QUALITY_ADM_H
+
+#include "shaders/quality/adm_math.h"
+#include "shaders/common/planes.h"
+#include "shaders/common/soft_double.h"
+
+/* A group's positions, with the margin of one that a threshold needs; and without it. */
+ENUM(ADM_PATCH_WIDTH = 32, ADM_PATCH_HEIGHT = 16);
+ENUM(ADM_INNER_WIDTH = ADM_PATCH_WIDTH - 2, ADM_INNER_HEIGHT = ADM_PATCH_HEIGHT - 2);
+
+/* A row has a sum for each band of each part, and then for each band of the reference. */
+ENUM(ADM_WHOLE = ADM_PARTS);
+#define ADM_ROW_SUMS 9
+
+/* Variant 0 reads pictures, and variant 1 the smooth bands of the scale before. */
+STRUCT(AdmArgs)
+{
+    GpuAddress reference, distorted;
+    GpuAddress smooth_bands; /* the reference's and then the rendition's, without padding */
+    GpuAddress rows;
+    Factor gain_limit;
+    int input_width, input_height;
+    int left, right, top, bottom; /* what is transformed */
+    int border_x, border_y;       /* what is not pooled, at each edge */
+    int down_shift, along_shift;
+    int factors[ADM_BANDS];
+    int parts;
+    /* Of each masked band, and then of the reference: see adm_pack_cube(). */
+    int cubes[ADM_BANDS + 1];
+};
+
+ALWAYS_INLINE int adm_pack_cube(AdmCube cube)
+{
+    const int bias_bits = cube.square_bias != U64(0) ? floor_log2(cube.square_bias) + 1 : 0;
+    return bias_bits << 16 | cube.square_shift << 8 | cube.cube_shift;
+}
+
+ALWAYS_INLINE AdmCube adm_unpack_cube(int bits)
+{
+    const AdmCube cube = { U64(1) << (bits >> 16) >> 1, bits >> 8 & 0xff, bits & 0xff };
+    return cube;
+}
+
+/* A group takes a scale, and leaves its rows cleared. */
+STRUCT(AdmTotalArgs)
+{
+    GpuAddress rows, totals;
+    int first_rows[ADM_SCALES + 1];
+    int masked_shifts[ADM_SCALES], reference_shifts[ADM_SCALES];
+};
+
+/* As adm_is_aligned() compares them: each rounded to binary32, and the products in binary64. */
+RARE bool adm_is_within_a_degree_exactly(uint64_t along, uint64_t first, uint64_t second)
+{
+    const Real limit = real_rounded(U64(ADM_COS2_MANTISSA), false, -ADM_COS2_BITS, FLOAT_BITS);
+    const Real product = real_rounded(along, false, 0, FLOAT_BITS);
+    const Real least = real_product(real_product(limit, real_rounded(first, false, 0, FLOAT_BITS)),
+                                    real_rounded(second, false, 0, FLOAT_BITS));
+
+    return !real_is_less(real_product(product, product), least);
+}
+
+/* Whether two vectors point the same way. */
+ALWAYS_INLINE bool adm_is_within_a_degree(int first_x, int first_y, int second_x, int second_y)
+{
+    const int64_t along = I64(first_x) * second_x + I64(first_y) * second_y;
+    const int64_t first = I64(first_x) * first_x + I64(first_y) * first_y;
+    const int64_t second = I64(second_x) * second_x + I64(second_y) * second_y;
+
+    if (along <= 0)
+        return first == 0 || second == 0;
+    const float least = F32(ADM_COS2_MANTISSA) / F32(1 << ADM_COS2_BITS) * F32(first) * F32(second);
+    const float excess = F32(along) * F32(along) - least;
+
+    if (MAX(excess, -excess) <= least * (1.0F / F32(1 << 19)))
+        return adm_is_within_a_degree_exactly(U64(along), U64(first), U64(second));
+    return excess > 0.0F;
+}
+
+#endif

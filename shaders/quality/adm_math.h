@@ -1,0 +1,105 @@
+/* ADM's arithmetic at one position. GPU kernels include this too. */
+#ifndef FOVEA_SHADERS_QUALITY_ADM_MATH_H
+#define FOVEA_SHADERS_QUALITY_ADM_MATH_H
+
+#include "shaders/common/kernel_c.h"
+
+ENUM(ADM_SCALES = 4);
+ENUM(ADM_TAPS = 4);           /* output i is made of inputs 2i - 1 to 2i + 2 */
+ENUM(ADM_PICTURE_SHIFT = 16); /* of both passes at scale 0 */
+ENUM(ADM_RATIO_BITS = 15);
+ENUM(ADM_H = 0, ADM_V = 1, ADM_D = 2, ADM_BANDS = 3);
+/* Which part of the distorted detail is measured, the other being the masker. */
+ENUM(ADM_RESTORED = 0, ADM_ADDITIVE = 1, ADM_PARTS = 2);
+
+/* The four-tap Daubechies pair, with 15 fraction bits: low pass, then high pass. */
+TABLE int adm_wavelet[2][ADM_TAPS] = {
+    { 15826, 27411, 7345, -4240 },
+    { -4240, -7345, 27411, -15826 },
+};
+
+/* cos^2 of one degree, in binary32. */
+ENUM(ADM_COS2_BITS = 24, ADM_COS2_MANTISSA = 16772106);
+
+/* Fixed-point constants of the weighting. Scale 0 has its own. */
+ENUM(ADM_WEIGHT_SHIFT = 28);
+ENUM(ADM_THIRTIETH = 143165577, ADM_FIFTEENTH = 286331153); /* of 2^32 */
+ENUM(ADM_FINE_FRACTION_BITS = 12);
+/* Of 2^17, since the masker is left with 5 fraction bits fewer. */
+ENUM(ADM_FINE_THIRTIETH = 4369, ADM_FINE_FIFTEENTH = 2 * ADM_FINE_THIRTIETH);
+TABLE int adm_fine_masker_shift[ADM_BANDS] = { 15, 15, 17 };
+TABLE int adm_fine_masker_bias[ADM_BANDS] = { 1 << 14, 1 << 14, (1 << 16) - 1 };
+TABLE int adm_fine_threshold_shift[ADM_BANDS] = { 10, 10, 12 };
+
+/* ADM's two edges differ: the first sample is not repeated, and the last one is. */
+ALWAYS_INLINE int adm_reflect(int i, int count)
+{
+    return i < count ? MAX(i, -i) : 2 * count - 1 - i;
+}
+
+/* libvmaf divides by a truncated reciprocal of 15 leading bits. True division gives other scores.
+ */
+ALWAYS_INLINE int adm_restore(int reference, int distorted)
+{
+    if (reference == 0)
+        return 0;
+    const int magnitude = MAX(reference, -reference);
+    const int dropped = MAX(floor_log2(U64(U32(magnitude))) + 1 - ADM_RATIO_BITS, 0);
+    const int inverse = I32((1U << 2 * ADM_RATIO_BITS) / U32(round_shift(magnitude, dropped)));
+    const int64_t ratio =
+        round_shift(I64(reference < 0 ? -inverse : inverse) * distorted, ADM_RATIO_BITS + dropped);
+    const int share = I32(CLAMP(ratio, 0, 1 << ADM_RATIO_BITS));
+
+    return I32(round_shift(I64(share) * reference, ADM_RATIO_BITS));
+}
+
+/* What one band adds to a position: its magnitude, and two shares of its masker's. */
+STRUCT(AdmShares)
+{
+    int magnitude, thirtieth, fifteenth;
+};
+
+ALWAYS_INLINE AdmShares adm_weigh(bool is_fine, int band, int factor, int measured, int masking)
+{
+    int64_t weighted = I64(factor) * measured, masker = I64(factor) * masking;
+    AdmShares shares;
+
+    if (is_fine) {
+        masker = (masker + adm_fine_masker_bias[band]) >> adm_fine_masker_shift[band];
+        const int64_t size = I64(I32(MAX(masker, -masker)));
+        shares.thirtieth = I32(round_shift(size * ADM_FINE_THIRTIETH, ADM_FINE_FRACTION_BITS));
+        shares.fifteenth = I32(round_shift(size * ADM_FINE_FIFTEENTH, ADM_FINE_FRACTION_BITS));
+    } else {
+        weighted = round_shift(weighted, ADM_WEIGHT_SHIFT);
+        masker = round_shift(masker, ADM_WEIGHT_SHIFT);
+        const int64_t size = MAX(masker, -masker);
+        /* Both are one less than the rounded value in libvmaf. */
+        shares.thirtieth = I32(round_shift(size * ADM_THIRTIETH, 32)) - 1;
+        shares.fifteenth = I32(round_shift(size * ADM_FIFTEENTH, 32)) - 1;
+    }
+    shares.magnitude = I32(MAX(weighted, -weighted));
+    return shares;
+}
+
+/* By how much a weighted magnitude exceeds the threshold. */
+ALWAYS_INLINE uint64_t adm_excess(bool is_fine, int band, int magnitude, int64_t threshold)
+{
+    const int64_t excess =
+        magnitude - threshold * (is_fine ? 1 << adm_fine_threshold_shift[band] : 1);
+    return U64(MAX(excess, 0));
+}
+
+/* The cube of e is ((e * e + square_bias) >> square_shift) * e, rounded by cube_shift. */
+STRUCT(AdmCube)
+{
+    uint64_t square_bias;
+    int square_shift, cube_shift;
+};
+
+ALWAYS_INLINE uint64_t adm_cube(uint64_t e, AdmCube cube)
+{
+    const uint64_t square = (e * e + cube.square_bias) >> cube.square_shift;
+    return round_shift_unsigned(square * e, cube.cube_shift);
+}
+
+#endif

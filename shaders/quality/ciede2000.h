@@ -1,0 +1,16 @@
+/* CIEDE2000's kernel gathers one FloatSum. */
+#ifndef FOVEA_SHADERS_QUALITY_CIEDE2000_H
+#define FOVEA_SHADERS_QUALITY_CIEDE2000_H
+
+#include "shaders/common/planes.h"
+
+ENUM(CIEDE_ROWS = 16); /* of a group */
+
+STRUCT(CiedeArgs)
+{
+    GpuAddress reference[3], distorted[3], sum;
+    int width, height;
+    int log2_chroma_width, log2_chroma_height;
+};
+
+#endif

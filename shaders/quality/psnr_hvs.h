@@ -1,0 +1,16 @@
+/* PSNR-HVS's kernel takes one plane, and gathers one FloatSum. */
+#ifndef FOVEA_SHADERS_QUALITY_PSNR_HVS_H
+#define FOVEA_SHADERS_QUALITY_PSNR_HVS_H
+
+#include "shaders/quality/psnr_hvs_block.h"
+#include "shaders/common/planes.h"
+
+STRUCT(HvsArgs)
+{
+    GpuAddress reference, distorted, sum;
+    GpuAddress weights; /* the plane's HvsWeights */
+    int across;         /* blocks */
+    int pitch, depth;
+};
+
+#endif

@@ -1,0 +1,76 @@
+/* VIF's kernel takes one scale of one rendition, and makes the next scale. */
+#ifndef FOVEA_SHADERS_QUALITY_VIF_H
+#define FOVEA_SHADERS_QUALITY_VIF_H
+
+#include "shaders/quality/vif_math.h"
+#include "shaders/common/planes.h"
+#include "shaders/common/soft_double.h"
+
+/* The variants are the scales, and then scale 0 of 8-bit pictures. */
+#define VIF_8BIT_VARIANT 4
+
+/* The sums, as VifScaleSums names them. A dispatch serves a model and its NEG twin. */
+ENUM(VIF_LIMITS = 2);
+ENUM(VIF_SUM_FLAT_COUNT = 0, VIF_SUM_HELD = 1, VIF_SUM_FLAT_VARIANCE = 2, VIF_SUM_PASSED = 3);
+#define VIF_SUM_COUNT 5
+
+STRUCT(VifArgs)
+{
+    GpuAddress reference, distorted, next_reference, next_distorted;
+    GpuAddress logarithms; /* 16 bits for each mantissa from 2^15 up */
+    GpuAddress sums;
+    Factor squared_limits[VIF_LIMITS];
+    int limit_count;
+    int width, height;
+};
+
+/* The distortion as a gain on the reference, plus noise. Both are variances. */
+STRUCT(VifChannel)
+{
+    uint32_t signal, noise;
+};
+
+/* Step for step what vif_dsp.c does in binary64, but for the limit on the gain. */
+RARE VifChannel vif_fit_exactly(uint32_t reference, uint32_t distorted, uint32_t covariance)
+{
+    const uint64_t epsilon = 120892581961462UL; /* VIF_EPSILON * 2^64, rounded down */
+    const int shift = 62 - floor_log2(U64(reference));
+    const Real divisor = real_rounded((U64(reference) << shift) + (epsilon >> (64 - shift)), true,
+                                      -shift, REAL_BITS);
+    const Real gain = real_quotient(real_of(covariance), divisor);
+    const VifChannel channel = {
+        U32(real_floor(real_product(real_product(gain, gain), real_of(reference)))),
+        real_floor_of_rest(distorted, real_product(gain, real_of(covariance))),
+    };
+    return channel;
+}
+
+/*
+ * The same results without binary64. All three moments are positive. The signal and the explained
+ * variance both lie next to the whole number nearest covariance^2 / reference, and the remainder of
+ * that division tells on which side, unless it is within binary64's roundings of the edge.
+ */
+ALWAYS_INLINE VifChannel vif_fit(uint32_t reference, uint32_t distorted, uint32_t covariance)
+{
+    const float inverse = 1.0F / F32(reference);
+    const uint32_t guess = U32(F32(covariance) * F32(covariance) * inverse);
+    const float miss = F32(I64(U64(covariance) * U64(covariance) - U64(guess) * U64(reference)));
+    const uint32_t nearest = guess + U32(I32(miss * inverse + (miss < 0.0F ? -0.5F : 0.5F)));
+    const float rest = F32(I32(covariance * covariance - nearest * reference));
+
+    /* VIF_EPSILON lowers the explained variance once, and the signal twice. */
+    const float lowering = F32(nearest) * F32(VIF_EPSILON);
+    const float explained_rest = rest - lowering, signal_rest = explained_rest - lowering;
+    const float doubt = F32(reference) * (F32(nearest) * 7.0F + F32(distorted) * 2.0F) *
+                            (1.0F / F32(I64(1) << 53)) +
+                        lowering * (1.0F / F32(1 << 19));
+
+    if (MIN(explained_rest * explained_rest, signal_rest * signal_rest) <= doubt * doubt)
+        return vif_fit_exactly(reference, distorted, covariance);
+    const uint32_t explained = nearest + U32(explained_rest > 0.0F);
+    const VifChannel channel = { nearest - U32(signal_rest < 0.0F),
+                                 distorted - MIN(explained, distorted) };
+    return channel;
+}
+
+#endif

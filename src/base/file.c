@@ -1,0 +1,68 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define CANNOT_READ "Cannot read the %s '%s': "
+
+char *fovea_skip_byte_order_mark(char *text)
+{
+    return strncmp(text, "\xef\xbb\xbf", 3) != 0 ? text : text + 3;
+}
+
+int fovea_is_utf16(const char *text)
+{
+    return !strncmp(text, "\xff\xfe", 2) || !strncmp(text, "\xfe\xff", 2);
+}
+
+/* Returns an errno. A pipe has no size, so its room doubles until it has ended. */
+static int read_bytes(WholeFile *file, FILE *stream, size_t most, Arena *arena)
+{
+    struct stat entry;
+
+    if (fstat(fileno(stream), &entry))
+        return errno;
+    if ((uint64_t)entry.st_size > most)
+        return EFBIG;
+    for (size_t room = entry.st_size + 1;; room = MIN(2 * room, most + 1)) {
+        char *bytes = fovea_arena_reserve(arena, room + 1, 1);
+
+        if (!bytes)
+            return ENOMEM;
+        file->bytes = file->size ? memcpy(bytes, file->bytes, file->size) : bytes;
+        file->size += fread(bytes + file->size, 1, room - file->size, stream);
+        if (ferror(stream))
+            return errno;
+        if (file->size < room || file->size > most)
+            return file->size > most ? EFBIG : 0;
+    }
+}
+
+int fovea_file_read(WholeFile *file, const char *path, FileKind kind, Arena *arena, const Log *log)
+{
+    FILE *stream = fopen(path, "rbe");
+
+    *file = (WholeFile){ NULL, 0 };
+    const int error = stream ? read_bytes(file, stream, (size_t)kind.most_mib << 20, arena) : errno;
+
+    if (stream)
+        fclose(stream);
+    if (error == ENOMEM)
+        return FAIL_MEMORY(log);
+    if (error == EFBIG)
+        return FAIL(log, kind.refusal, CANNOT_READ "it is larger than %d MiB", kind.name, path,
+                    kind.most_mib);
+    if (error || !file->bytes)
+        return FAIL(log, FOVEA_ERROR_IO, CANNOT_READ "%s", kind.name, path, strerror(error));
+    if (!kind.is_text)
+        return FOVEA_OK;
+    if (strlen(file->bytes) != file->size)
+        return FAIL(log, kind.refusal, CANNOT_READ "it is binary or UTF-16. " SAVE_AS_UTF8,
+                    kind.name, path);
+    char *text = fovea_skip_byte_order_mark(file->bytes);
+
+    *file = (WholeFile){ text, file->size - (text - file->bytes) };
+    return FOVEA_OK;
+}

@@ -1,0 +1,75 @@
+#include "base/text.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_"
+
+static int is_ascii(char c)
+{
+    return (unsigned char)c < 0x80;
+}
+
+static int fits_xml_name(char c)
+{
+    return strchr(LETTERS "0123456789.-", c) != NULL;
+}
+
+static int fits_subtitle(char c)
+{
+    return !strchr("{}|\r\n", c);
+}
+
+static char *replace_unfit(char *text, int (*fits)(char), char replacement)
+{
+    for (char *c = text; c && *c; c++)
+        if (!fits(*c))
+            *c = replacement;
+    return text;
+}
+
+const char *fovea_json_string(const char *text, Arena *arena)
+{
+    json_t *string = json_string(text);
+
+    if (!string)
+        string = json_string(replace_unfit(fovea_arena_printf(arena, "%s", text), is_ascii, '?'));
+    char *dumped = json_dumps(string, JSON_ENCODE_ANY);
+    const char *quoted = dumped ? fovea_arena_printf(arena, "%s", dumped) : NULL;
+
+    arena->failed |= !dumped;
+    free(dumped);
+    json_decref(string);
+    return quoted;
+}
+
+const char *fovea_xml_name(const char *text, Arena *arena)
+{
+    const int needs_prefix = !strspn(text, LETTERS) || !strcmp(text, "frameNum");
+    return replace_unfit(fovea_arena_printf(arena, "%s%s", needs_prefix ? "_" : "", text),
+                         fits_xml_name, '_');
+}
+
+const char *fovea_csv_field(const char *text, Arena *arena)
+{
+    const int is_formula = strspn(text, "=+-@\t\r") > 0;
+
+    if (!is_formula && !strpbrk(text, ",;\"\r\n"))
+        return text;
+    char *field = ARENA_NEW(arena, char, 2 * strlen(text) + sizeof("\"'\""));
+    char *end = field ? stpcpy(field, is_formula ? "\"'" : "\"") : NULL;
+    for (; end && *text; text++) {
+        if (*text == '"')
+            *end++ = '"';
+        *end++ = *text;
+    }
+    if (end)
+        *end = '"';
+    return field;
+}
+
+const char *fovea_subtitle_text(const char *text, Arena *arena)
+{
+    return replace_unfit(fovea_arena_printf(arena, "%s", text), fits_subtitle, '_');
+}

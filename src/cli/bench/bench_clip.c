@@ -1,0 +1,184 @@
+/* The benchmark's frames: decoded or made up, and scaled, by a filter graph. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <libavfilter/avfilter.h>
+#include <libavfilter/buffersink.h>
+#include <libavutil/opt.h>
+#include <libavutil/pixdesc.h>
+
+#include "cli/bench/bench.h"
+#include "cli/media/pictures.h"
+#include "cli/synthetic/room.h"
+
+/* Moving shapes under grain, so that flat and textured areas both occur. The encode is softer. */
+#define MADE_UP "testsrc2=size=1920x1080,noise=alls=14:allf=t,gblur=sigma=1"
+static const char *const made_up[SIDES] = { MADE_UP, MADE_UP ",scale=960:540" };
+
+/* Returns how many frames it read, or an error. */
+static int read_frames(const Clip *clip, int side, const char *file, int wanted)
+{
+    AVFilterGraph *graph = avfilter_graph_alloc();
+    char formats[64] = "yuv420p|yuv420p10|yuv420p12|yuv420p16", description[256];
+    int count = 0;
+
+    if (clip->is_rgb)
+        snprintf(formats, sizeof(formats), "%s",
+                 !clip->depth ? "rgb24|rgb48" : (clip->depth == 8 ? "rgb24" : "rgb48"));
+    else if (clip->depth)
+        snprintf(formats, sizeof(formats), clip->depth == 8 ? "yuv420p" : "yuv420p%d", clip->depth);
+    snprintf(description, sizeof(description), "%s,scale=%d:%d,format=%s,buffersink@sink",
+             file ? "movie" : made_up[side], clip->size.width, clip->size.height, formats);
+
+    int ret = graph ? cli_build_graph(graph, description, file) : AVERROR(ENOMEM);
+    while (ret >= 0 && count < wanted) {
+        ret = av_buffersink_get_frame(avfilter_graph_get_filter(graph, "buffersink@sink"),
+                                      clip->frames[side][count]);
+        count += ret >= 0;
+    }
+    avfilter_graph_free(&graph);
+    return ret >= 0 || (ret == AVERROR_EOF && count) ? count : ret;
+}
+
+/* Draws a view over a frame's luma. The scene takes three quarters of the search. */
+static int draw_view(AVFrame *frame, int depth, int side, int disparities)
+{
+    const SceneCamera camera = { frame->width, frame->height,
+                                 .position = { side *
+                                               scene_baseline(frame->width, 0.75 * disparities) } };
+    const int ret = av_frame_make_writable(frame);
+
+    for (int y = 0; y < frame->height && ret >= 0; y++) {
+        uint8_t *row = frame->data[0] + (ptrdiff_t)y * frame->linesize[0];
+
+        for (int x = 0; x < frame->width; x++) {
+            const uint8_t gray = scene_point(&camera, x, y).gray;
+
+            if (depth > 8)
+                ((uint16_t *)row)[x] = (uint16_t)(gray << (depth - 8));
+            else
+                row[x] = gray;
+        }
+    }
+    return ret;
+}
+
+static int allocate_frames(Clip *clip)
+{
+    for (int side = 0; side < SIDES; side++) {
+        clip->frames[side] = calloc(clip->count, sizeof(AVFrame *));
+        if (!clip->frames[side])
+            return 0;
+        for (int i = 0; i < clip->count; i++)
+            if (!(clip->frames[side][i] = av_frame_alloc()))
+                return 0;
+    }
+    return 1;
+}
+
+int clip_load(Clip *clip, const BenchOptions *options, Size size, ClipKind kind)
+{
+    const int is_rendered =
+        kind == CLIP_STEREO && !options->files[0]; /* which is slow, so it is one pair */
+    int period = is_rendered ? 1 : options->frames;
+
+    av_log_set_level(AV_LOG_FATAL);
+    *clip = (Clip){
+        .size = size, .is_rgb = kind == CLIP_RGB, .depth = options->depth, .count = options->frames
+    };
+    if (!allocate_frames(clip))
+        return cli_fail("out of memory");
+    for (int side = 0; side < SIDES; side++) {
+        const char *file = options->files[side];
+        const int count = read_frames(clip, side, file, period);
+
+        if (count <= 0)
+            return cli_fail("cannot read video from '%s': %s", file ? file : made_up[side],
+                            av_err2str(count));
+        period = MIN(period, count);
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): frames is at least 2
+        clip->depth = ff_fovea_depth(clip->frames[side][0]->format);
+        if (is_rendered &&
+            draw_view(clip->frames[side][0], clip->depth, side, options->disparities) < 0)
+            return cli_fail("out of memory");
+    }
+    for (int side = 0; side < SIDES; side++) {
+        for (int i = period; i < clip->count; i++) {
+            av_frame_unref(clip->frames[side][i]);
+            if (av_frame_ref(clip->frames[side][i], clip->frames[side][i - period]) < 0)
+                return cli_fail("out of memory");
+        }
+    }
+    return 0;
+}
+
+int clip_add_rungs(Clip *clip)
+{
+    for (int side = SIDES; side < COUNT_OF(clip->frames) && !clip->frames[side]; side++) {
+        AVFrame **frames = clip->frames[side] = calloc(clip->count, sizeof(AVFrame *));
+
+        for (int i = 0; i < clip->count; i++)
+            if (!frames || !(frames[i] = av_frame_clone(clip->frames[SIDE_ENCODE][i])) ||
+                av_frame_make_writable(frames[i]) < 0)
+                return cli_fail("out of memory");
+    }
+    return 0;
+}
+
+static int make_pool(AVBufferRef **pool, const AVFrame *model, FoveaBackend backend)
+{
+    const char *name = fovea_backend_name(backend);
+    AVBufferRef *device = NULL;
+    const int ret = av_hwdevice_ctx_create(&device, av_hwdevice_find_type_by_name(name),
+                                           backend == FOVEA_BACKEND_OPENCL ? "0.0" : NULL, NULL, 0);
+
+    *pool = ret < 0 ? NULL : av_hwframe_ctx_alloc(device);
+    av_buffer_unref(&device);
+    if (!*pool)
+        return ret < 0 ? ret : AVERROR(ENOMEM);
+    AVHWFramesContext *frames = (AVHWFramesContext *)(*pool)->data;
+
+    frames->format = av_get_pix_fmt(name);
+    frames->sw_format = model->format;
+    frames->width = model->width;
+    frames->height = model->height;
+    return av_hwframe_ctx_init(*pool);
+}
+
+static int upload_side(Clip *copy, const Clip *clip, int side, AVBufferRef *pool)
+{
+    AVFrame **frames = copy->frames[side] = calloc(clip->count, sizeof(AVFrame *));
+    int ret = frames ? 0 : AVERROR(ENOMEM);
+
+    for (int i = 0; i < clip->count && ret >= 0; i++) {
+        frames[i] = av_frame_alloc();
+        ret = frames[i] ? av_hwframe_get_buffer(pool, frames[i], 0) : AVERROR(ENOMEM);
+        if (ret >= 0)
+            ret = av_hwframe_transfer_data(frames[i], clip->frames[side][i], 0);
+    }
+    return ret;
+}
+
+int clip_upload(Clip *copy, Device *device, const Clip *clip, int sides, FoveaBackend backend)
+{
+    AVBufferRef *pool = NULL;
+    int ret = make_pool(&pool, clip->frames[SIDE_SOURCE][0], backend);
+
+    *copy = (Clip){ .size = clip->size, .depth = clip->depth, .count = clip->count };
+    for (int side = 0; side < sides && ret >= 0; side++)
+        ret = upload_side(copy, clip, side, pool);
+    if (ret >= 0)
+        ret = ff_fovea_device_adopt(device, pool);
+    av_buffer_unref(&pool);
+    return ret;
+}
+
+void clip_free(Clip *clip)
+{
+    for (int side = 0; side < COUNT_OF(clip->frames); side++) {
+        for (int i = 0; clip->frames[side] && i < clip->count; i++)
+            av_frame_free(&clip->frames[side][i]);
+        free(clip->frames[side]);
+        clip->frames[side] = NULL;
+    }
+}

@@ -1,0 +1,45 @@
+#include "cli/bench/bench_program.h"
+
+#include <errno.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Runs it with all its output going to `output`. Returns its wait status, or -1 with errno set. */
+static int run(const Command *command, FILE *output)
+{
+    posix_spawn_file_actions_t actions;
+    pid_t child = 0;
+    int status = -1;
+
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, fileno(output), STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, fileno(output), STDERR_FILENO);
+    const int error =
+        posix_spawnp(&child, command->argv[0], &actions, NULL, command->argv, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (error)
+        errno = error;
+    else
+        waitpid(child, &status, 0);
+    return status;
+}
+
+Outcome program_run(const Command *command)
+{
+    FILE *output = tmpfile();
+    const double start = bench_now_ms();
+    Outcome outcome = { .status = output ? run(command, output) : -1 };
+    char *line = outcome.first_line;
+
+    outcome.ms = bench_now_ms() - start;
+    if (outcome.status < 0)
+        snprintf(line, sizeof(outcome.first_line), "%s", strerror(errno));
+    else if (fseek(output, 0, SEEK_SET) || !fgets(line, sizeof(outcome.first_line), output))
+        snprintf(line, sizeof(outcome.first_line), "no message");
+    line[strcspn(line, "\r\n")] = '\0';
+    if (output)
+        fclose(output);
+    return outcome;
+}

@@ -1,0 +1,28 @@
+/* Runs a peer's program. */
+#ifndef FOVEA_CLI_BENCH_BENCH_PROGRAM_H
+#define FOVEA_CLI_BENCH_BENCH_PROGRAM_H
+
+#include "cli/bench/bench.h"
+
+typedef struct Command {
+    char text[24][64];
+    char *argv[26]; /* the program, the words above, and NULL */
+    int count;
+} Command;
+
+#define ADD_WORD(command, ...)                                                                     \
+    do {                                                                                           \
+        char *word = (command)->text[(command)->count++];                                          \
+        snprintf(word, sizeof((command)->text[0]), __VA_ARGS__);                                   \
+        (command)->argv[(command)->count] = word;                                                  \
+    } while (0)
+
+typedef struct Outcome {
+    int status; /* its wait status, or -1 if it could not be started */
+    double ms;
+    char first_line[REASON_SIZE / 2]; /* of its output and messages; or why it did not start */
+} Outcome;
+
+Outcome program_run(const Command *command);
+
+#endif

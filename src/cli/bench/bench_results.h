@@ -1,0 +1,26 @@
+/* The benchmark's results: a table as they come, and a JSON file at the end. */
+#ifndef FOVEA_CLI_BENCH_BENCH_RESULTS_H
+#define FOVEA_CLI_BENCH_BENCH_RESULTS_H
+
+#include <jansson.h>
+
+#include "cli/bench/bench.h"
+#include "cli/common/output.h"
+
+typedef struct BenchResults {
+    const BenchOptions *options;
+    json_t *root, *old;
+    FILE *table;
+    Output output;
+} BenchResults;
+
+/* These return 0, or an exit status after a message. Opening checks all that can fail later. */
+int bench_results_open(BenchResults *results, const BenchOptions *options);
+int bench_results_add(BenchResults *results, json_t *cell);
+/* Writes the file only if `status`, which it passes on, is 0. */
+int bench_results_close(BenchResults *results, int status);
+
+/* NaN for a cell that was skipped. */
+double bench_ms(const json_t *cell);
+
+#endif

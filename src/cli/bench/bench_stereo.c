@@ -1,0 +1,70 @@
+/* Times the stereo matcher, from two pictures to a map of floats. The score is the mean disparity.
+ */
+#include <stdlib.h>
+
+#include "cli/bench/bench.h"
+
+/* Returns the mean disparity, which is 0 if nothing is matched. */
+static double match_frame(Runner *r, FoveaStereo *stereo, int index,
+                          const FoveaStereoDrawing *drawing)
+{
+    const FoveaPicture left = runner_picture(r, SIDE_SOURCE, index),
+                       right = runner_picture(r, SIDE_ENCODE, index);
+    const FoveaStereoMeasures *measures = NULL;
+
+    if (fovea_stereo_match(stereo, &left, &right, &measures) < 0 ||
+        fovea_stereo_draw(stereo, drawing) < 0)
+        return 0;
+    return measures->valid > 0 ? measures->disparity.mean : 0;
+}
+
+/* A first pair loads the kernels, and has the system map the memory. */
+static void time_frames(Runner *r, FoveaStereo *stereo, const FoveaStereoDrawing *drawing)
+{
+    const char *device = fovea_stereo_info(stereo)->device;
+    const int count = r->clip->count;
+    int done = 0;
+
+    snprintf(r->timing->device, sizeof(r->timing->device), "%s", device ? device : "");
+    match_frame(r, stereo, 0, drawing);
+    const double start = bench_now_ms();
+
+    for (; !r->timing->reason[0] &&
+           (done < count || (device && bench_now_ms() - start < LEAST_GPU_MS));
+         done++) {
+        const double mean = match_frame(r, stereo, done % count, drawing);
+
+        r->timing->score += done < count ? mean / count : 0;
+    }
+    r->timing->ms = (bench_now_ms() - start) / MAX(done, 1);
+}
+
+void time_stereo(Runner *r)
+{
+    const Size size = r->clip->size;
+    const FoveaStereoParams params = {
+        FOVEA_STEREO_PARAMS_INIT,
+        .width = size.width,
+        .height = size.height,
+        .disparities = r->cell->disparities,
+        .preset = r->cell->workload->preset,
+        .threads = r->cell->threads,
+        .cpu = r->cell->place.level,
+        .device = &r->device.fovea,
+        .log = runner_keep_error,
+        .log_opaque = r->timing,
+    };
+    FoveaStereoDrawing drawing = { FOVEA_STEREO_DRAWING_INIT,
+                                   .stride = size.width * (ptrdiff_t)sizeof(float) };
+    FoveaStereo *stereo = NULL;
+
+    if (fovea_stereo_open(&stereo, &params) < 0)
+        return;
+    drawing.data = calloc(size.height, drawing.stride);
+    if (drawing.data)
+        time_frames(r, stereo, &drawing);
+    else
+        runner_keep_error(r->timing, FOVEA_LOG_ERROR, "out of memory");
+    free(drawing.data);
+    fovea_stereo_close(&stereo);
+}

@@ -1,0 +1,50 @@
+/* What the command adds to libfovea's messages: templates in terms of its options. */
+#include "cli/compare/comparison.h"
+
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): long strings span lines
+// clang-format off
+static const char *const advice[] = {
+    [FOVEA_DIAGNOSTIC_NO_MATCH] =
+        ". --source-filter can repeat what was done to it",
+    [FOVEA_DIAGNOSTIC_LEVELS_DIFFER] =
+        ", and --encode-filter setparams=range=tv or pc can correct it. VMAF rewards higher "
+        "contrast",
+    [FOVEA_DIAGNOSTIC_REFERENCE_SOFTER] =
+        ": the source comes first. Otherwise the encode is sharpened or noisy; the NEG and v1 "
+        "models do not reward that",
+    [FOVEA_DIAGNOSTIC_INPUTS_SWAPPED] =
+        ". The source comes first",
+    [FOVEA_DIAGNOSTIC_INTERLACING_DIFFERS] =
+        ": give the same filter, such as bwdif, with --{role=reference|source|encode}-filter",
+    [FOVEA_DIAGNOSTIC_TRANSFERS_DIFFER] =
+        ". Unless one was really converted, give both the same with --encode-filter "
+        "setparams=color_trc={reference_transfer}",
+    [FOVEA_DIAGNOSTIC_RANGE_UNTAGGED] =
+        "; --{role=reference|source|encode}-filter setparams=range=tv tags it",
+    [FOVEA_DIAGNOSTIC_MATRIX_UNTAGGED] =
+        ". --source-filter setparams=colorspace=NAME can tag it",
+    [FOVEA_DIAGNOSTIC_GRAY_AS_FULL_RANGE] =
+        "; --{role=reference|source|encode}-filter setparams=range=tv tags it as limited",
+    [FOVEA_DIAGNOSTIC_LARGER_THAN_REFERENCE] =
+        ": the source comes first",
+    [FOVEA_DIAGNOSTIC_MADE_GRAY_UPSTREAM] =
+        ". extractplanes=y keeps the levels",
+    [FOVEA_DIAGNOSTIC_DOWNLOADED_FROM_OTHER_DEVICE] =
+        ". Give --hwaccel and --backend the same value",
+    [FOVEA_DIAGNOSTIC_CUDA_ODD_HEIGHT] =
+        "; --backend cuda without --hwaccel keeps it",
+    [FOVEA_DIAGNOSTIC_VULKAN_UPLOAD_UNSAFE] =
+        ". Use --backend vulkan without --hwaccel, or FFmpeg 8.1 or later",
+    [FOVEA_DIAGNOSTIC_LADDER_RANGE_LIMITED] =
+        ". Widen --crfs or --sizes",
+};
+// clang-format on
+// NOLINTEND(bugprone-suspicious-missing-comma)
+
+const char *comparison_advice(const Comparison *c, FoveaDiagnosticCode code)
+{
+    if (c && (c->settings[SETTING_ALIGN] || c->settings[SETTING_SYNC]) &&
+        (code == FOVEA_DIAGNOSTIC_OUT_OF_STEP || code == FOVEA_DIAGNOSTIC_NO_MATCH))
+        return ". Leave out --align and --sync, and the pictures decide";
+    return (int)code < COUNT_OF(advice) ? advice[code] : NULL;
+}

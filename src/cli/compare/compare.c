@@ -1,0 +1,187 @@
+/* `fovea compare`. */
+#include <getopt.h>
+
+#include <libavutil/avstring.h>
+
+#include "cli/compare/comparison.h"
+#include "cli/common/options.h"
+
+static const char usage[] =
+    "Usage: fovea compare [OPTION]... SOURCE ENCODE...\n"
+    "       fovea compare [OPTION]... SOURCE_FOLDER ENCODE_FOLDER\n"
+    "\n"
+    "Scores up to 64 encodes against their source, which is decoded once. The exit status is 1 if\n"
+    "a gate fails. An input is a file, a DASH or HLS playlist, an http(s) URL, an image sequence\n"
+    "such as s%04d.png, raw video such as s_640x360.yuv, or - for standard input.\n"
+    "Each video variant of a package is an encode. The videos of two folders are matched by name.\n"
+    "\n"
+    "  --metrics LIST      joined by '+', as in vmaf+psnr+ssim [vmaf]\n"
+    "  --model LIST        VMAF models, joined by '|': names or JSON files [vmaf_v0.6.1]\n"
+    "  --gate LIST         conditions joined by '|', as in 'vmaf.mean>=80|vmaf.p1>=60'\n"
+    "  --allow LIST        defects that do not fail the gate, joined by '|'; or all\n"
+    "  --json FILE         each frame's scores; with several encodes, %d is the number from 0.\n"
+    "                      For folders, one summary\n"
+    "  --csv FILE          a summary, with a row for each encode\n"
+    "  --report FILE       a page of HTML, with charts and the worst scenes\n"
+    "  --junit FILE        the gates, for a CI server\n"
+    "  --strict            refuse a video with decoding errors, and do not only count them\n"
+    "  --segment K/N       score the Kth of N parts, from 1, into --json, for 'fovea merge'\n"
+    "  --hwaccel NAME      decode and score on a GPU: cuda or vulkan\n"
+    "  --backend NAME      score on cpu, cuda, vulkan or opencl\n"
+    "  --threads N         for the scores and for each decoder [one for each core]\n"
+    "  --sync MODE         pair frames by auto, time or index [auto]\n"
+    "  --hold MODE         score the frame still on screen in a gap: auto, 1 or 0 [auto]\n"
+    "  --align MODE        auto; N to follow only so many lost or added frames in a row; or 0 to\n"
+    "                      trust time stamps, sizes and tags [auto]\n"
+    "  --subsample N       score one frame in N\n"
+    "  --scaler NAME       bicubic, lanczos, bilinear and others [bicubic]\n"
+    "  --metric-options L  METRIC.OPTION=VALUE, joined by '|'\n"
+    "  --source-filter F   an FFmpeg filter chain for the source, applied after rotation\n"
+    "  --encode-filter F   the same for each encode\n"
+    "  --source-stream S   an ffmpeg stream specifier, as in v:1 [the main video]\n"
+    "  --encode-stream S   the same for each encode\n"
+    "  --size WxH          of raw video [from its name]\n"
+    "  --raw-pix-fmt NAME  of raw video [from its name, or yuv420p]\n"
+    "  --frame-rate R      of raw video and image sequences [from the name, or another input's]\n";
+
+/* "auto" is the default, and is stored as that. */
+static int check_settings(Comparison *c)
+{
+    const char **settings = c->settings;
+    int number = 0;
+
+    for (Setting i = SETTING_HOLD; i <= SETTING_ALIGN; i++)
+        if (settings[i] && !strcmp(settings[i], "auto"))
+            settings[i] = NULL;
+    if (settings[SETTING_HOLD] && !av_match_name(settings[SETTING_HOLD], "0,1"))
+        return cli_fail("--hold takes auto, 1 or 0, not '%s'", settings[SETTING_HOLD]);
+    if (settings[SETTING_ALIGN] &&
+        cli_parse_number(&number, "align", settings[SETTING_ALIGN], 0, FOVEA_MAX_ALIGN))
+        return EXIT_BAD_INPUT;
+    if (settings[SETTING_SUBSAMPLE])
+        return cli_parse_number(&number, "subsample", settings[SETTING_SUBSAMPLE], 1, INT_MAX);
+    return 0;
+}
+
+static int check_segment(Comparison *c, const Destinations *to, const char *segment)
+{
+    if (cli_parse_segment(&c->segment, &c->segments, segment))
+        return EXIT_BAD_INPUT;
+    if (!to->json || to->report || to->junit || to->csv || to->is_strict)
+        return cli_fail(
+            "--segment needs --json. Give --report, --junit, --csv and --strict to 'fovea merge'");
+    if (c->source.options.filter || c->encodes[0].video.options.filter)
+        return cli_fail("--segment cannot go with --source-filter or --encode-filter, since a "
+                        "filter can depend on every frame from the start");
+    for (int i = -1; i < c->count; i++) {
+        const char *path = i < 0 ? c->source.path : c->encodes[i].video.path;
+
+        if (input_kind(path) == INPUT_URL)
+            return cli_fail("--segment cannot take the URL '%s', since 'fovea merge' identifies "
+                            "videos by their files. Download it first",
+                            path);
+        if (input_need_reopen(path, "--segment"))
+            return EXIT_BAD_INPUT;
+    }
+    if (!comparison_can_seek(c) || c->settings[SETTING_SUBSAMPLE])
+        return cli_fail("--segment cannot go with --subsample or --sync, which need "
+                        "every frame from the start");
+    return 0;
+}
+
+/* `paths` has the source, and then `count` encodes. A segment needs all of them. */
+static int compare_files(Comparison *c, char **paths, int count, Destinations *to,
+                         const char *segment)
+{
+    Video encode = c->encodes->video;
+    Path path;
+    int status = input_check(&c->source.options, paths, 1 + count);
+
+    c->source.path = paths[0];
+    for (int i = 1; i <= count && !status; i++) {
+        encode.path = paths[i];
+        status = comparison_add_package(c, &encode);
+    }
+    if (status || (segment && (c->failure_count || check_segment(c, to, segment))))
+        return EXIT_BAD_INPUT;
+    if (!segment) {
+        status =
+            destinations_open(to, c->count + c->failure_count, FOVEA_OUTPUT_LOG, paths, 1 + count);
+        status = status ? status : comparison_run_each(c);
+        return status ? status : comparison_conclude(c, to);
+    }
+    const int parts = output_name(&path, to->json, 0) ? c->count : 1;
+
+    status = destinations_open(to, parts, FOVEA_OUTPUT_SEGMENT, paths, 1 + count);
+    status = status ? status : comparison_run(c);
+    return status ? status : segment_write(c, to->logs, parts);
+}
+
+static int compare(Comparison *c, Destinations *to, int argc, char **argv)
+{
+    const char *segment = NULL, *encode_filter = NULL, *encode_stream = NULL;
+    InputOptions *source = &c->source.options;
+    const Option options[] = {
+        { "metrics", .text = &c->settings[SETTING_METRICS], .joiner = "+" },
+        { "model", .text = &c->settings[SETTING_MODEL], .joiner = "|" },
+        { "gate", .text = &c->settings[SETTING_GATE], .joiner = "|" },
+        { "allow", .text = &c->settings[SETTING_ALLOW], .joiner = "|" },
+        { "json", .text = &to->json },
+        { "csv", .text = &to->csv },
+        { "report", .text = &to->report },
+        { "junit", .text = &to->junit },
+        { "strict", .flag = &to->is_strict },
+        { "segment", .text = &segment },
+        { "hwaccel", .text = &c->hwaccel },
+        { "backend", .text = &c->settings[SETTING_BACKEND] },
+        { "threads", .whole = &c->feed.threads, .least = 1, .most = FOVEA_MAX_THREADS },
+        { "sync", .text = &c->settings[SETTING_SYNC] },
+        { "hold", .text = &c->settings[SETTING_HOLD] },
+        { "align", .text = &c->settings[SETTING_ALIGN] },
+        { "subsample", .text = &c->settings[SETTING_SUBSAMPLE] },
+        { "scaler", .text = &c->settings[SETTING_SCALER] },
+        { "metric-options", .text = &c->settings[SETTING_METRIC_OPTIONS], .joiner = "|" },
+        { "source-filter", .text = &source->filter },
+        { "encode-filter", .text = &encode_filter },
+        { "source-stream", .text = &source->stream },
+        { "encode-stream", .text = &encode_stream },
+        { "size", .text = &source->size },
+        { "raw-pix-fmt", .text = &source->pixel_format },
+        { "frame-rate", .text = &source->frame_rate },
+        { .name = NULL },
+    };
+    int status = options_parse(argc, argv, options, usage);
+    const int count = argc - optind - 1;
+
+    if (status)
+        return status;
+    if (count < 1 || count > FOVEA_MAX_RENDITIONS)
+        return cli_fail("give a source and from 1 to %d encodes; see 'fovea compare --help'",
+                        FOVEA_MAX_RENDITIONS);
+    if (check_settings(c))
+        return EXIT_BAD_INPUT;
+    c->feed.label = "Scoring";
+    c->encodes->video.options = *source;
+    c->encodes->video.options.filter = encode_filter;
+    c->encodes->video.options.stream = encode_stream;
+    if (!is_folder(argv[optind]))
+        return compare_files(c, argv + optind, count, to, segment);
+    if (count != 1 || !is_folder(argv[optind + 1]) || segment)
+        return cli_fail(
+            "a folder of sources goes with one folder of encodes, and not with --segment");
+    return input_check(source, NULL, 0) ? EXIT_BAD_INPUT : compare_folders(c, argv + optind, to);
+}
+
+int compare_main(int argc, char **argv)
+{
+    Comparison c = { .count = 0 };
+    Destinations to = { .json = NULL };
+
+    cli_listen_to_ffmpeg();
+    cli_catch_signals();
+    const int status = compare(&c, &to, argc, argv);
+
+    destinations_close(&to);
+    comparison_free(&c);
+    return status;
+}

@@ -1,0 +1,175 @@
+/* A comparison's table, for the terminal and the report. */
+#include <inttypes.h>
+#include <math.h>
+
+#include <libavutil/avstring.h>
+
+#include "cli/compare/comparison.h"
+#include "quality/archive.h"
+
+Path clock_text(double seconds)
+{
+    const int64_t tenths = llround(10 * MAX(seconds, 0));
+    Path clock = { "" };
+
+    if (tenths >= 36000)
+        av_strlcatf(clock.text, sizeof(clock.text), "%" PRId64 ":", tenths / 36000);
+    av_strlcatf(clock.text, sizeof(clock.text), "%0*d:%02d.%d", tenths >= 36000 ? 2 : 1,
+                (int)(tenths / 600 % 60), (int)(tenths / 10 % 60), (int)(tenths % 10));
+    return clock;
+}
+
+enum {
+    COLUMN_NAME,
+    COLUMN_SIZE,
+    COLUMN_CODEC,
+    COLUMN_RATE,
+    COLUMN_MEAN,
+    COLUMN_LOW,
+    COLUMN_WORST,
+    COLUMN_OTHERS /* and after those the verdict */
+};
+
+#define PRINT(cell, ...) av_strlcatf((cell)->text, sizeof((cell)->text), __VA_ARGS__)
+
+static void print_score(Path *cell, const char *series, double value)
+{
+    PRINT(cell, "%.*f",
+          av_strstart(series, "float_", NULL) || av_strstart(series, "integer_", NULL) ? 4 : 2,
+          value);
+}
+
+/* In the order of their codes. Decoding errors are printed with their count instead. */
+static void print_defects(Path *cell, const FoveaVerdict *verdict)
+{
+    const FoveaDiagnosticInfo *info = NULL;
+
+    for (int code = 0; (info = fovea_diagnostic_info(code)); code++)
+        for (int i = 0; i < verdict->defect_count; i++)
+            if ((int)verdict->defects[i].code == code && code != FOVEA_DIAGNOSTIC_DECODING_ERRORS)
+                PRINT(cell, ", %s%s", info->name, verdict->defects[i].is_allowed ? " allowed" : "");
+}
+
+static void print_verdict(Path *cell, const Comparison *c, const Outcome *o)
+{
+    const FoveaVerdict *found = outcome_verdict(o),
+                       *verdict = c->settings[SETTING_GATE] ? found : NULL;
+    const int64_t errors = o->video.errors + c->source.errors;
+
+    if (outcome_matches_nothing(o))
+        PRINT(cell, "NO MATCH");
+    else
+        PRINT(cell, "%s", !verdict ? "no gate" : (verdict->passed ? "passed" : "FAILED"));
+    if (found && !outcome_matches_nothing(o))
+        print_defects(cell, found);
+    if (errors)
+        PRINT(cell, ", %" PRId64 " decoding error%s", errors, errors > 1 ? "s" : "");
+}
+
+static void print_cell(Path *cell, const Outcome *o, int column, const char *series)
+{
+    const FoveaVerdict *verdict = column == COLUMN_WORST ? outcome_verdict(o) : NULL;
+    double value = NAN;
+
+    if (column == COLUMN_NAME) {
+        *cell = printable(video_name(&o->video).text);
+    } else if (column == COLUMN_SIZE) {
+        PRINT(cell, "%dx%d", o->video.width, o->video.height);
+    } else if (column == COLUMN_CODEC) {
+        PRINT(cell, "%s", o->video.codec);
+    } else if (column == COLUMN_RATE) {
+        PRINT(cell, "%.0f", video_kbps(&o->video));
+    } else if (column == COLUMN_LOW) {
+        fovea_quality_percentile(o->result.quality, o->result.index, outcome_info(o)->lead_series,
+                                 archive_lower_is_better(o->result.quality) ? 99 : 1, &value);
+        print_score(cell, series, value);
+    } else if (column != COLUMN_WORST) {
+        print_score(cell, series, outcome_pool(o, series, FOVEA_POOL_MEAN));
+    } else if (verdict && verdict->stretch_count) {
+        print_score(cell, series, verdict->stretches->mean);
+        PRINT(cell, " at %s", clock_text(verdict->stretches->first_time).text);
+    }
+}
+
+int comparison_cell(const Comparison *c, int row, int column, Path *cell)
+{
+    const char *names[MOST_HEADLINES];
+    const int last = COLUMN_OTHERS + comparison_headlines(c, names) - 1;
+    const char *series =
+        names[column >= COLUMN_OTHERS && column < last ? 1 + column - COLUMN_OTHERS : 0];
+    const char *const heads[] = {
+        "encode",      "size", "codec",
+        "kbit/s",      series, archive_lower_is_better(c->encodes->result.quality) ? "p99" : "p1",
+        "worst second"
+    };
+
+    *cell->text = 0;
+    if (row < 0)
+        *cell = printable(column < COLUMN_OTHERS ? heads[column]
+                                                 : (column < last ? series : "verdict"));
+    else if (column < last)
+        print_cell(cell, &c->encodes[row], column, series);
+    else if (column == last)
+        print_verdict(cell, c, &c->encodes[row]);
+    return column <= last;
+}
+
+static int characters_of(const char *text)
+{
+    int count = 0;
+
+    for (; *text; text++)
+        count += (*text & 0xc0) != 0x80;
+    return count;
+}
+
+void comparison_print_table(FILE *file, const Comparison *c)
+{
+    int widths[COLUMN_OTHERS + MOST_HEADLINES] = { 0 }, columns = 0;
+    Path cell;
+
+    for (int row = -1; row < c->count; row++)
+        for (columns = 0; comparison_cell(c, row, columns, &cell); columns++)
+            widths[columns] = MAX(widths[columns], characters_of(cell.text));
+    fprintf(file, "%s: %dx%d %s, %" PRId64 " frames\n\n", printable(c->source.path).text,
+            c->source.width, c->source.height, c->source.codec, c->source.frames);
+    for (int row = -1; row < c->count; row++) {
+        for (int column = 0; comparison_cell(c, row, column, &cell); column++) {
+            const int room = widths[column] - characters_of(cell.text),
+                      is_last = column == columns - 1, is_text = column < COLUMN_RATE;
+
+            fprintf(file, "%*s%s%*s", is_text || is_last ? 0 : room, "", cell.text,
+                    is_last ? 0 : 2 + is_text * room, "");
+        }
+        fputs("\n", file);
+    }
+    for (const Outcome *o = c->encodes; o < c->encodes + c->count; o++)
+        for (int i = 0; outcome_gate_failure(o, i, &cell); i++)
+            if (*cell.text)
+                fprintf(file, "%s FAILED %s\n", printable(video_name(&o->video).text).text,
+                        cell.text);
+    for (int i = 0; i < c->failure_count; i++)
+        fprintf(file, "%s FAILED: %s\n", printable(c->failures[i].name).text, c->failures[i].error);
+}
+
+int outcome_gate_failure(const Outcome *o, int index, Path *text)
+{
+    const FoveaVerdict *verdict = outcome_verdict(o);
+
+    *text->text = 0;
+    if (!verdict || !verdict->condition_count ||
+        index >= verdict->condition_count + verdict->defect_count)
+        return 0;
+    if (index < verdict->condition_count) {
+        if (!verdict->conditions[index].passed)
+            PRINT(text, "%s, at %f", verdict->conditions[index].text,
+                  verdict->conditions[index].value);
+        return 1;
+    }
+    const FoveaDefect *defect = &verdict->defects[index - verdict->condition_count];
+
+    if (!defect->is_allowed)
+        PRINT(text, "%s at %s: %s", fovea_diagnostic_info(defect->code)->name,
+              clock_text(defect->time).text, defect->message);
+    return 1;
+}

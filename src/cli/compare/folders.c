@@ -1,0 +1,175 @@
+/* `fovea compare` of two folders, whose videos are matched by name. */
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include <libavutil/avstring.h>
+
+#include "cli/compare/summary.h"
+
+enum {
+    NO_SOURCE = -1,
+    SEVERAL_SOURCES = -2,
+};
+
+typedef struct Folder {
+    const char *path;
+    struct dirent **entries;
+    int count;
+} Folder;
+
+int is_folder(const char *path)
+{
+    struct stat entry;
+
+    return !stat(path, &entry) && S_ISDIR(entry.st_mode);
+}
+
+/* By its extension. Sound formats take a picture too, as their cover. */
+static int is_video(const struct dirent *entry)
+{
+    const AVOutputFormat *format = av_guess_format(NULL, entry->d_name, NULL);
+
+    if (*entry->d_name == '.' || entry->d_type == DT_DIR ||
+        av_match_ext(entry->d_name, "m4a,m4b,m4s,wma,mka"))
+        return 0;
+    if (av_match_ext(entry->d_name, "yuv,rgb,mts,m2ts,qt,ogv,webm"))
+        return 1;
+    return format && format->video_codec != AV_CODEC_ID_NONE &&
+           format->video_codec != AV_CODEC_ID_PNG && format->video_codec != AV_CODEC_ID_MJPEG;
+}
+
+static int open_folder(Folder *f, const char *path)
+{
+    f->path = path;
+    f->count = scandir(path, &f->entries, is_video, versionsort);
+    if (f->count < 0)
+        return cli_fail("cannot read the folder '%s': %s", path, strerror(errno));
+    return f->count ? 0 : cli_fail("the folder '%s' has no video", path);
+}
+
+static void close_folder(Folder *f)
+{
+    for (int i = 0; i < f->count; i++)
+        free(f->entries[i]);
+    free((void *)f->entries);
+}
+
+static Path path_in(const Folder *f, int index)
+{
+    const size_t length = strlen(f->path);
+    Path path;
+
+    snprintf(path.text, sizeof(path.text), "%s%s%s", f->path, f->path[length - 1] == '/' ? "" : "/",
+             f->entries[index]->d_name);
+    return path;
+}
+
+/* How well an encode's name fits a source's: the same name is best, then the longest stem. 0 is not
+ * at all. */
+static size_t fit_of(const char *encode, const char *source)
+{
+    const char *dot = strrchr(source, '.');
+    const size_t stem = dot ? (size_t)(dot - source) : strlen(source);
+
+    if (!strcmp(encode, source))
+        return SIZE_MAX;
+    return !strncmp(encode, source, stem) && strchr("._- ", encode[stem]) ? stem : 0;
+}
+
+static int source_of(const Folder *sources, const char *encode)
+{
+    int found = NO_SOURCE;
+    size_t best = 0;
+
+    for (int i = 0; i < sources->count; i++) {
+        const size_t fit = fit_of(encode, sources->entries[i]->d_name);
+
+        if (fit && fit >= best)
+            found = fit > best ? i : SEVERAL_SOURCES;
+        best = MAX(best, fit);
+    }
+    return found;
+}
+
+static int add_error(json_t *rows, const char *source, const char *encode, const char *error)
+{
+    cli_fail("%s: %s", *encode ? encode : source, error);
+    return summary_add_error(rows, source, encode, error);
+}
+
+/* Scores the encodes that `matches` gives this source. An error of the options ends the whole run.
+ */
+static int compare_title(const Comparison *model, const Folder *folders, const int *matches,
+                         int source, const Destinations *to, json_t *rows)
+{
+    Comparison *c = malloc(sizeof(*c));
+    const Path path = path_in(&folders[0], source);
+    Video encode = model->encodes->video;
+    int status = 0;
+
+    if (!c)
+        return cli_fail("out of memory");
+    *c = *model;
+    c->source.path = path.text;
+    for (int i = 0; i < folders[1].count && !status; i++) {
+        if (matches[i] != source)
+            continue;
+        encode.path = comparison_keep_text(c, path_in(&folders[1], i).text);
+        status = encode.path ? comparison_add_package(c, &encode) : EXIT_BAD_INPUT;
+    }
+    if (!status && !c->count && !c->failure_count)
+        status = add_error(rows, path.text, "", "no encode has its name");
+    else if (!status && !(status = comparison_run_each(c)) && !(status = comparison_print(c, to)))
+        status = summary_add(rows, c);
+    comparison_free(c);
+    free(c);
+    return status;
+}
+
+static int compare_titles(const Comparison *model, const Folder *folders, const Destinations *to,
+                          json_t *rows)
+{
+    int *matches = calloc(folders[1].count, sizeof(*matches)), status = 0;
+
+    if (!matches)
+        return cli_fail("out of memory");
+    for (int i = 0; i < folders[1].count; i++)
+        matches[i] = source_of(&folders[0], folders[1].entries[i]->d_name);
+    for (int i = 0; i < folders[0].count && !status; i++)
+        status = compare_title(model, folders, matches, i, to, rows);
+    for (int i = 0; i < folders[1].count && !status; i++)
+        if (matches[i] < 0)
+            status = add_error(rows, "", path_in(&folders[1], i).text,
+                               matches[i] == NO_SOURCE ? "no source has its name"
+                                                       : "several sources have its name");
+    free(matches);
+    return status;
+}
+
+int compare_folders(const Comparison *model, char *const *paths, Destinations *to)
+{
+    Folder folders[2] = { { NULL, NULL, 0 }, { NULL, NULL, 0 } };
+    Output json = { .file = NULL };
+    json_t *rows = json_array();
+    int status =
+        to->report ? cli_fail("--report is of one source, so it cannot go with folders") : 0;
+
+    for (int i = 0; i < 2 && !status; i++)
+        status = open_folder(&folders[i], paths[i]);
+    if (!status && is_same_file(paths[0], paths[1]))
+        status = cli_fail("the two folders are the same");
+    status = status ? status : output_open(&json, to->json, FOVEA_OUTPUT_SUMMARY);
+    status = status ? status : destinations_open(to, 0, FOVEA_OUTPUT_SUMMARY, NULL, 0);
+    status = status ? status : compare_titles(model, folders, to, rows);
+    status = status ? status : summary_write_json(&json, rows);
+    status = status ? status : summary_write_csv(&to->csv_file, rows);
+    status = status ? status : summary_write_junit(&to->junit_file, rows);
+    status = status ? status : summary_status(rows);
+    output_discard(&json);
+    close_folder(&folders[0]);
+    close_folder(&folders[1]);
+    json_decref(rows);
+    return status;
+}

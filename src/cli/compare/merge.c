@@ -1,0 +1,481 @@
+/* `fovea merge`: puts the segments' rows back into contexts like those that made them. */
+#include <getopt.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include <libavutil/avstring.h>
+
+#include "cli/common/options.h"
+#include "cli/compare/segments.h"
+#include "quality/archive.h"
+
+static const char usage[] =
+    "Usage: fovea merge [OPTION]... PART...\n"
+    "\n"
+    "Joins what 'fovea compare --segment' has written, in any order, into the result of one pass.\n"
+    "The exit status is 1 if a gate fails.\n"
+    "\n"
+    "  --gate LIST    in place of the parts' own\n"
+    "  --allow LIST   defects that do not fail the gate, in place of the parts' own\n"
+    "  --csv FILE     a summary, with a row for each encode\n"
+    "  --json FILE    each frame's scores; with several encodes, %d is the number from 0\n"
+    "  --report FILE  a page of HTML. It has the worst scenes if the videos are still in their "
+    "places\n"
+    "  --junit FILE   the gates, for a CI server\n"
+    "  --strict       refuse a video with decoding errors, and do not only count them\n";
+
+/* It is read twice, so that only one part's rows are in memory at a time. */
+typedef struct Part {
+    const char *path;
+    json_t *head; /* all but its rows */
+    int number, count;
+} Part;
+
+static json_t *encode_of(const json_t *part, int index)
+{
+    return json_array_get(json_object_get(part, "encodes"), index);
+}
+
+/* The source is -1. */
+static json_t *video_of(const json_t *part, int index)
+{
+    return index < 0 ? json_object_get(part, "source")
+                     : json_object_get(encode_of(part, index), "video");
+}
+
+static int broken(const Part *part, const char *cause)
+{
+    return cli_fail("'%s' is no sound result of 'fovea compare --segment': %s", part->path, cause);
+}
+
+static int load(const Part *part, json_t **root)
+{
+    *root = cli_read_result(part->path);
+    return *root ? 0 : EXIT_BAD_INPUT;
+}
+
+/* ---- Whether they make one job ---- */
+
+static int read_head(Part *part)
+{
+    json_error_t error;
+    int format = 0;
+
+    if (load(part, &part->head))
+        return EXIT_BAD_INPUT;
+    if (json_unpack_ex(part->head, &error, 0, "{s:i, s:i, s:i}", "fovea_segment", &format,
+                       "segment", &part->number, "segments", &part->count))
+        return broken(part, error.text);
+    if (format != SEGMENT_FORMAT)
+        return broken(part, "a later release wrote it");
+    if (part->number < 1 || part->number > part->count || !encode_of(part->head, 0) ||
+        encode_of(part->head, FOVEA_MAX_RENDITIONS))
+        return broken(part, "its number or its count of encodes is out of range");
+    for (int i = 0; encode_of(part->head, i); i++)
+        json_object_del(encode_of(part->head, i), "rows");
+    return 0;
+}
+
+static int differ(const json_t *a, const json_t *b, const char *key)
+{
+    return !json_equal(json_object_get(a, key), json_object_get(b, key));
+}
+
+/* Parts of the first release have no checksum. */
+static int are_other_videos(const json_t *a, const json_t *b)
+{
+    return differ(a, b, "fingerprint") ||
+           ((json_object_get(a, "checksum") || json_object_get(b, "checksum")) &&
+            differ(a, b, "checksum"));
+}
+
+static const char *difference_of(const json_t *a, const json_t *b)
+{
+    for (int i = -1; video_of(a, i); i++) {
+        const json_t *own = json_object_get(video_of(a, i), "options");
+        const json_t *other = json_object_get(video_of(b, i), "options");
+
+        if ((own || other) && !json_equal(own, other))
+            return video_of(b, i) ? "input options" : "encodes";
+    }
+    if (are_other_videos(video_of(a, -1), video_of(b, -1)))
+        return "source";
+    for (int i = 0; encode_of(a, i) || encode_of(b, i); i++)
+        if (are_other_videos(video_of(a, i), video_of(b, i)))
+            return "encodes";
+    if (differ(a, b, "settings") || differ(a, b, "model_files"))
+        return "options or models";
+    return differ(a, b, "segments") ? "count of segments"
+                                    : (differ(a, b, "version") ? "release of Fovea" : NULL);
+}
+
+static int by_number(const void *a, const void *b)
+{
+    return ((const Part *)a)->number - ((const Part *)b)->number;
+}
+
+/* Parts from before registration have no alignment. */
+static const char *misalignment_of(const json_t *encode, const json_t *next)
+{
+    const json_t *own = json_object_get(encode, "alignment"),
+                 *other = json_object_get(next, "alignment");
+
+    if (!own && !other)
+        return NULL;
+    if (differ(own, other, "areas"))
+        return "they find different crops in it";
+    if (!json_equal(json_object_get(own, "exit"), json_object_get(other, "entry")))
+        return "its time stamps or tags needed correcting, and they correct them differently";
+    return NULL;
+}
+
+/* Each has decoded the other's first frame too. */
+static int check_joint(const Part *before, const Part *after)
+{
+    for (int i = -1; video_of(before->head, i); i++)
+        if (!json_equal(json_object_get(video_of(before->head, i), "exit"),
+                        json_object_get(video_of(after->head, i), "entry")))
+            return cli_fail("'%s' and '%s' do not join: '%s' is damaged there, or gives other "
+                            "frames after a seek. Score it in one pass",
+                            before->path, after->path,
+                            json_string_value(json_object_get(video_of(before->head, i), "name")));
+    for (int i = 0; encode_of(before->head, i); i++) {
+        const char *cause = misalignment_of(encode_of(before->head, i), encode_of(after->head, i));
+
+        if (cause)
+            return cli_fail("'%s' and '%s' do not join for '%s': %s. Score it in one pass",
+                            before->path, after->path,
+                            json_string_value(json_object_get(video_of(before->head, i), "name")),
+                            cause);
+    }
+    return 0;
+}
+
+static int check_parts(Part *parts, int count)
+{
+    for (int i = 1; i < count; i++)
+        if (difference_of(parts->head, parts[i].head))
+            return cli_fail("'%s' is of another job than '%s': they differ in their %s",
+                            parts[i].path, parts->path, difference_of(parts->head, parts[i].head));
+    qsort(parts, count, sizeof(*parts), by_number);
+    for (int i = 1; i < count; i++)
+        if (parts[i].number == parts[i - 1].number)
+            return cli_fail("segment %d/%d is there twice: '%s' and '%s'", parts[i].number,
+                            parts->count, parts[i - 1].path, parts[i].path);
+    for (int i = 0; i < parts->count; i++)
+        if (i == count || parts[i].number != i + 1)
+            return cli_fail("segment %d/%d is missing%s", i + 1, parts->count,
+                            parts->count - count > 1 ? ", and others too" : "");
+    for (int i = 1; i < count; i++)
+        if (check_joint(&parts[i - 1], &parts[i]))
+            return EXIT_BAD_INPUT;
+    return 0;
+}
+
+/* ---- Joining them ---- */
+
+static int add_video(Video *v, const Part *part, int index)
+{
+    json_int_t frames = 0, bytes = 0, errors = 0;
+    json_error_t error;
+    InputOptions *o = &v->options;
+    double seconds = 0;
+
+    if (json_unpack_ex(video_of(part->head, index), &error, 0, "{s?{s?s, s?s, s?s, s?s, s?[ii]}}",
+                       "options", "stream", &o->stream, "size", &o->size, "pixel_format",
+                       &o->pixel_format, "frame_rate", &o->frame_rate, "default_rate",
+                       &o->default_rate.num, &o->default_rate.den))
+        return broken(part, error.text);
+    if (json_unpack_ex(video_of(part->head, index), &error, 0,
+                       "{s:s, s:s, s:s, s:i, s:i, s:I, s:I, s:I, s:F}", "name", &v->path, "codec",
+                       &v->codec, "pixel_format", &v->pixel_format, "width", &v->width, "height",
+                       &v->height, "frames", &frames, "bytes", &bytes, "decoding_errors", &errors,
+                       "seconds", &seconds))
+        return broken(part, error.text);
+    v->frames = av_sat_add64(v->frames, frames);
+    const json_t *total = json_object_get(video_of(part->head, index), "total_bytes");
+
+    v->is_variant =
+        o->stream && json_is_true(json_object_get(video_of(part->head, index), "variant"));
+    v->bytes = total ? json_integer_value(total) : av_sat_add64(v->bytes, bytes);
+    if (!v->errors)
+        v->error_time =
+            json_number_value(json_object_get(video_of(part->head, index), "error_time"));
+    v->errors = av_sat_add64(v->errors, errors);
+    v->seconds = MAX(v->seconds, seconds);
+    return 0;
+}
+
+static int add_alignment(Alignment *a, const Part *part, json_t *encode)
+{
+    FoveaRect *own = &a->areas[FOVEA_DISTORTED], *other = &a->areas[FOVEA_REFERENCE];
+    json_int_t compared = 0, unmatched = 0;
+    json_error_t error;
+    int is_corrected = 0;
+
+    if (json_unpack_ex(encode, &error, 0, "{s?{s:[[iiii][iiii]], s:b, s:I, s:I}}", "alignment",
+                       "areas", &own->x, &own->y, &own->width, &own->height, &other->x, &other->y,
+                       &other->width, &other->height, "corrected", &is_corrected, "compared",
+                       &compared, "unmatched", &unmatched))
+        return broken(part, error.text);
+    a->needs_start |= is_corrected;
+    a->compared = av_sat_add64(a->compared, compared);
+    a->unmatched = av_sat_add64(a->unmatched, unmatched);
+    return 0;
+}
+
+static void print_error(void *unused, FoveaLogLevel level, const char *message)
+{
+    if (level == FOVEA_LOG_ERROR)
+        cli_log(unused, level, message);
+}
+
+static int open_context(Comparison *c, const Part *part, int index)
+{
+    FoveaQualityParams p = { FOVEA_QUALITY_PARAMS_INIT, .log = print_error };
+    json_error_t error;
+    int is_gray = 0;
+
+    if (json_unpack_ex(json_object_get(encode_of(part->head, index), "form"), &error, 0,
+                       "{s:i, s:i, s:i, s:b, s:i, s:i}", "width", &p.width, "height", &p.height,
+                       "depth", &p.depth, "gray", &is_gray, "log2_chroma_width",
+                       &p.log2_chroma_width, "log2_chroma_height", &p.log2_chroma_height))
+        return broken(part, error.text);
+    p.layout = is_gray ? FOVEA_LAYOUT_GRAY : FOVEA_LAYOUT_PLANAR;
+    const int status = comparison_open_context(c, p, &c->contexts[index]);
+
+    c->encodes[index].result.quality = c->contexts[index];
+    c->encodes[index].number = index;
+    return status;
+}
+
+/* Returns whether it has so many. */
+static int take_numbers(double *values, const json_t *list, int count)
+{
+    int taken = 0;
+
+    for (const json_t *item; taken < count && (json_is_number(item = json_array_get(list, taken)) ||
+                                               json_is_null(item));
+         taken++)
+        values[taken] += json_is_null(item) ? NAN : json_number_value(item);
+    return taken == count && json_array_size(list) == (size_t)count;
+}
+
+static int add_rows(Outcome *o, const Part *part, const json_t *encode, int64_t first_frame)
+{
+    const FoveaQualityInfo *info = outcome_info(o);
+    const json_t *rows = json_object_get(encode, "rows");
+    const int width = HISTORY_SERIES + info->series_count;
+
+    for (int s = 0; s < info->series_count; s++) {
+        const char *name = json_string_value(json_array_get(json_object_get(encode, "series"), s));
+
+        if (!name || strcmp(name, info->series[s]) != 0)
+            return broken(part, "its series are not those that its options give");
+    }
+    if (!json_is_array(rows) ||
+        !take_numbers(archive_totals(o->result.quality, 0), json_object_get(encode, "totals"),
+                      info->aggregate_count))
+        return broken(part, "it lacks its rows or its totals");
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        double *row = archive_add_row(o->result.quality);
+
+        if (!row)
+            return cli_fail("out of memory");
+        memset(row, 0, width * sizeof(*row));
+        if (!take_numbers(row, json_array_get(rows, i), width) ||
+            !(row[HISTORY_FRAME] >= 0 && row[HISTORY_FRAME] < INT32_MAX) ||
+            !(fabs(row[HISTORY_TIME]) < INT32_MAX))
+            return broken(part, "a row lacks a number, or its frame or its time is out of range");
+        row[HISTORY_FRAME] += (double)first_frame;
+    }
+    return 0;
+}
+
+static int all_warn(const Part *parts, int encode, const char *text)
+{
+    int count = 0;
+
+    for (const Part *part = parts; part < parts + parts->count; part++) {
+        const json_t *list = json_object_get(encode_of(part->head, encode), "warnings");
+        const char *own = NULL;
+
+        for (size_t i = 0;
+             (own = json_string_value(json_array_get(list, i))) && strcmp(own, text) != 0;)
+            i++;
+        count += own != NULL;
+    }
+    return count == parts->count;
+}
+
+/* A warning that counts or numbers frames does so within its segment. */
+static int add_notes(Comparison *c, int encode, const Part *parts, const Part *part)
+{
+    static const char *const keys[] = {
+        [FOVEA_REPORT_WARNING] = "warnings", [FOVEA_REPORT_CONVERSION] = "conversions"
+    };
+    int status = 0;
+
+    for (FoveaReportNote kind = 0; (int)kind < COUNT_OF(keys); kind++) {
+        const json_t *list = json_object_get(encode_of(part->head, encode), keys[kind]);
+        const char *text = NULL;
+
+        for (size_t i = 0; !status && (text = json_string_value(json_array_get(list, i))); i++)
+            if (kind == FOVEA_REPORT_WARNING && part->count > 1 &&
+                (av_isdigit(*text) || !all_warn(parts, encode, text)))
+                status = outcome_note(&c->encodes[encode], kind, "In segment %d/%d, from %s: %s",
+                                      part->number, part->count, clock_text(c->source.seconds).text,
+                                      text);
+            else
+                status = outcome_note(&c->encodes[encode], kind, "%s", text);
+    }
+    return status;
+}
+
+/* Older parts have none. */
+static int add_diagnostics(Outcome *o, const Part *part, const json_t *encode, int64_t first_frame)
+{
+    const json_t *list = json_object_get(encode, "diagnostics");
+
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const int status =
+            segment_merge_diagnostic(o, json_array_get(list, i), part->number, first_frame);
+
+        if (status)
+            return status < 0 ? broken(part, "a diagnostic is malformed") : status;
+    }
+    return 0;
+}
+
+/* No segment can tell that the source is blank throughout. */
+static int note_blank_source(Outcome *o)
+{
+    const int64_t scored = fovea_quality_scored(o->result.quality, 0);
+    int64_t flat = 0;
+
+    for (const FoveaDiagnostic *d = NULL; (d = fovea_diagnostics_next(o->diagnostics, d));)
+        flat = d->code == FOVEA_DIAGNOSTIC_FLAT_REFERENCE ? av_sat_add64(flat, d->values[0].integer)
+                                                          : flat;
+    return scored && flat == scored
+               ? OUTCOME_DIAGNOSE(o, FOVEA_DIAGNOSTIC_BLANK_REFERENCE, flat, scored)
+               : 0;
+}
+
+static int note_unmatched(const Comparison *c, Outcome *o)
+{
+    return o->result.missing || o->result.extra
+               ? OUTCOME_DIAGNOSE(o, FOVEA_DIAGNOSTIC_UNMATCHED_IN_SEGMENTS, o->result.missing,
+                                  c->source.frames, o->result.extra)
+               : 0;
+}
+
+static int add_part(Comparison *c, const Part *parts, const Part *part)
+{
+    json_t *root = NULL;
+    int status = load(part, &root);
+
+    for (int i = 0; i < c->count && !status; i++) {
+        Outcome *o = &c->encodes[i];
+        json_t *encode = encode_of(root, i);
+
+        o->result.missing =
+            av_sat_add64(o->result.missing, json_integer_value(json_object_get(encode, "missing")));
+        o->result.extra =
+            av_sat_add64(o->result.extra, json_integer_value(json_object_get(encode, "extra")));
+        if (add_video(&o->video, part, i) || add_alignment(&o->alignment, part, encode) ||
+            add_rows(o, part, encode, c->source.frames) || add_notes(c, i, parts, part) ||
+            add_diagnostics(o, part, encode, c->source.frames))
+            status = EXIT_BAD_INPUT;
+        fovea_quality_count_unmatched(o->result.quality, 0, o->result.missing, o->result.extra);
+    }
+    json_decref(root);
+    return status ? status : add_video(&c->source, part, -1);
+}
+
+/* Takes the new one. */
+static int is_same(json_t *found, const json_t *stored)
+{
+    const int is_equal = json_equal(found, stored);
+
+    json_decref(found);
+    return is_equal;
+}
+
+static int join(Comparison *c, const Part *parts, int count)
+{
+    int status = 0;
+
+    for (int i = 0; i < SETTINGS_OF_A_JOB; i++)
+        if (!c->settings[i])
+            c->settings[i] = json_string_value(
+                json_object_get(json_object_get(parts->head, "settings"), setting_names[i]));
+    if (!is_same(fingerprints_of_models(c->settings[SETTING_MODEL]),
+                 json_object_get(parts->head, "model_files")))
+        return cli_fail(
+            "a model file of '%s' is missing, or is not the one that the parts were scored with",
+            c->settings[SETTING_MODEL]);
+    while (!status && encode_of(parts->head, c->count))
+        status = open_context(c, parts, c->count++);
+    for (int i = 0; i < count && !status; i++)
+        status = add_part(c, parts, &parts[i]);
+    for (int i = 0; i < c->count && count > 1 && !status; i++)
+        status =
+            note_blank_source(&c->encodes[i]) ? EXIT_BAD_INPUT : note_unmatched(c, &c->encodes[i]);
+    for (int i = -1; i < c->count && !status; i++) {
+        Video *v = i < 0 ? &c->source : &c->encodes[i].video;
+
+        v->is_gone = !is_same(fingerprint_of(v->path),
+                              json_object_get(video_of(parts->head, i), "fingerprint"));
+        if (i >= 0 && !fovea_quality_scored(c->encodes[i].result.quality, 0))
+            status = cli_fail("nothing of '%s' was scored in any segment", v->path);
+    }
+    return status;
+}
+
+static int merge(Comparison *c, Destinations *to, Part *parts, char **paths, int count)
+{
+    for (int i = 0; i < count; i++) {
+        parts[i].path = paths[i];
+        if (read_head(&parts[i]))
+            return EXIT_BAD_INPUT;
+    }
+    if (check_parts(parts, count) || join(c, parts, count))
+        return EXIT_BAD_INPUT;
+    if (destinations_open(to, c->count, FOVEA_OUTPUT_LOG, paths, count))
+        return EXIT_BAD_INPUT;
+    cli_listen_to_ffmpeg();
+    return comparison_conclude(c, to);
+}
+
+int merge_main(int argc, char **argv)
+{
+    Comparison c = { .count = 0 };
+    Destinations to = { .json = NULL };
+    const Option options[] = {
+        { "gate", .text = &c.settings[SETTING_GATE], .joiner = "|" },
+        { "allow", .text = &c.settings[SETTING_ALLOW], .joiner = "|" },
+        { "json", .text = &to.json },
+        { "csv", .text = &to.csv },
+        { "report", .text = &to.report },
+        { "junit", .text = &to.junit },
+        { "strict", .flag = &to.is_strict },
+        { .name = NULL },
+    };
+    int status = options_parse(argc, argv, options, usage);
+    const int count = argc - optind;
+
+    if (status || count < 1)
+        return status ? status : cli_fail("give the parts; see 'fovea merge --help'");
+    Part *parts = calloc(count, sizeof(*parts));
+
+    status = parts ? merge(&c, &to, parts, argv + optind, count) : cli_fail("out of memory");
+    for (int i = 0; i < COUNT_OF(c.contexts); i++)
+        fovea_quality_close(&c.contexts[i]);
+    destinations_close(&to);
+    comparison_free(&c);
+    for (int i = 0; parts && i < count; i++)
+        json_decref(parts[i].head);
+    free(parts);
+    return status;
+}

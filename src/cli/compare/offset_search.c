@@ -1,0 +1,60 @@
+/* Finds a leader or a cut head that is too long for the filter's search, by reading the files
+ * again. */
+#include <libavfilter/buffersink.h>
+#include <libavfilter/fovea/common/av_utils.h>
+
+#include "cli/compare/comparison.h"
+
+typedef struct OffsetSearch {
+    Feed feed;
+    Reader readers[2]; /* by FoveaSide */
+    FoveaLocator *locator;
+    double *offset;
+} OffsetSearch;
+
+static int take_picture(void *opaque, int side, AVFrame *frame)
+{
+    OffsetSearch *s = opaque;
+    const FoveaPicture picture = ff_fovea_picture(frame);
+    const double time =
+        (double)frame->pts * av_q2d(av_buffersink_get_time_base(s->feed.sinks[side]));
+    const int status = fovea_locator_add(s->locator, side, &picture, time, s->offset);
+
+    if (status < 0)
+        return EXIT_BAD_INPUT;
+    return status == FOVEA_OK ? FEED_STOPPED : 0;
+}
+
+static int add_video(OffsetSearch *s, FoveaSide side, const Reader *model)
+{
+    Reader *r = &s->readers[side];
+    AVFilterContext *last = feed_add_filter(&s->feed, "null");
+
+    *r = (Reader){ model->path, model->role, model->options, .threads = model->threads };
+    if (reader_open(r))
+        return EXIT_BAD_INPUT;
+    if (last && (s->feed.error = avfilter_init_str(last, NULL)) >= 0) {
+        feed_add_input(&s->feed, r, "setpts=PTS-STARTPTS,scale=320:180:flags=area,format=yuv420p,",
+                       last, 0);
+        feed_add_output(&s->feed, last, 0);
+    }
+    return 0;
+}
+
+int comparison_find_offset(const Comparison *c, int index, double *offset)
+{
+    OffsetSearch s = { { c->feed.threads, "Searching for the start", take_picture, .opaque = &s },
+                       .offset = offset };
+    int status = fovea_locator_open(&s.locator, cli_log, NULL) < 0 ? EXIT_BAD_INPUT : 0;
+
+    *offset = 0;
+    status = status ? status : add_video(&s, FOVEA_DISTORTED, &c->readers[index]);
+    status = status ? status : add_video(&s, FOVEA_REFERENCE, &c->readers[c->count]);
+    status = status ? status : feed_configure(&s.feed);
+    status = status ? status : feed_run(&s.feed);
+    feed_free(&s.feed);
+    reader_close(&s.readers[FOVEA_DISTORTED]);
+    reader_close(&s.readers[FOVEA_REFERENCE]);
+    fovea_locator_close(&s.locator);
+    return status == FEED_STOPPED ? 0 : status;
+}

@@ -1,0 +1,137 @@
+/* One page of HTML that needs nothing else. */
+#include "cli/compare/report.h"
+
+#include <inttypes.h>
+
+#include "base/embed.h"
+
+EMBED(report_style, "src/cli/compare/report.css")
+EMBED(report_script, "src/cli/compare/report.js")
+
+void report_name(FILE *file, const Comparison *c, int encode)
+{
+    fprintf(file, "<span class=\"name\" style=\"--n:%d\">", encode);
+    put_markup(file, video_name(&c->encodes[encode].video).text);
+    fputs("</span>", file);
+}
+
+static void put_head(FILE *file, const Comparison *c)
+{
+    fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+          "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n<link "
+          "rel=\"icon\" href=\"data:,\">\n<title>",
+          file);
+    put_markup(file, c->source.path);
+    fprintf(file, " - Fovea</title>\n<style>\n%s</style>\n<h1>", report_style);
+    put_markup(file, c->source.path);
+    fputs("</h1>\n", file);
+}
+
+static void put_run(FILE *file, const Comparison *c)
+{
+    const FoveaQualityInfo *info = outcome_info(c->encodes);
+
+    fprintf(file, "<p class=\"aside\">%dx%d, %" PRId64 " frames, %s. Scored by Fovea %s",
+            c->source.width, c->source.height, c->source.frames, clock_text(c->source.seconds).text,
+            fovea_version());
+    for (int i = 0; i < info->model_count; i++) {
+        fputs(i ? ", " : " with ", file);
+        put_markup(file, info->models[i]);
+    }
+    fputs(".</p>\n", file);
+}
+
+static void put_table(FILE *file, const Comparison *c)
+{
+    Path cell;
+
+    fputs("<div class=\"wide\"><table>\n", file);
+    for (int row = -1; row < c->count; row++) {
+        const FoveaVerdict *verdict =
+            row < 0 || !c->settings[SETTING_GATE] ? NULL : outcome_verdict(&c->encodes[row]);
+
+        fprintf(file, "<tr%s>",
+                !verdict ? "" : (verdict->passed ? " class=\"passed\"" : " class=\"failed\""));
+        for (int column = 0; comparison_cell(c, row, column, &cell); column++) {
+            fputs(row < 0 ? "<th>" : "<td>", file);
+            if (row >= 0 && !column)
+                report_name(file, c, row);
+            else
+                put_markup(file, cell.text);
+        }
+        fputs("\n", file);
+    }
+    fputs("</table></div>\n", file);
+}
+
+static void start_item(FILE *file, const Comparison *c, int encode, const char *title, int *count)
+{
+    if (!(*count)++)
+        fprintf(file, "<h2>%s</h2>\n<ul>\n", title);
+    fputs("<li>", file);
+    report_name(file, c, encode);
+    fputs(": ", file);
+}
+
+static void put_failures(FILE *file, const Comparison *c)
+{
+    int count = 0;
+    Path text;
+
+    for (int e = 0; e < c->count; e++) {
+        for (int i = 0; outcome_gate_failure(&c->encodes[e], i, &text); i++) {
+            if (!*text.text)
+                continue;
+            start_item(file, c, e, "Failed gates", &count);
+            put_markup(file, text.text);
+            fputs("\n", file);
+        }
+    }
+    fputs(count ? "</ul>\n" : "", file);
+}
+
+static void put_errors(FILE *file, const Comparison *c)
+{
+    for (int i = 0; i < c->failure_count; i++) {
+        fputs(i ? "<li>" : "<h2>FAILED, with no result</h2>\n<ul>\n<li>", file);
+        put_markup(file, c->failures[i].name);
+        fputs(": ", file);
+        put_markup(file, c->failures[i].error);
+        fputs(i + 1 < c->failure_count ? "\n" : "\n</ul>\n", file);
+    }
+}
+
+static void put_notes(FILE *file, const Comparison *c, FoveaReportNote kind, const char *title)
+{
+    int count = 0;
+
+    for (int e = 0; e < c->count; e++) {
+        for (size_t i = 0; i < json_array_size(c->encodes[e].notes[kind]); i++) {
+            start_item(file, c, e, title, &count);
+            put_markup(file, json_string_value(json_array_get(c->encodes[e].notes[kind], i)));
+            fputs("\n", file);
+        }
+    }
+    fputs(count ? "</ul>\n" : "", file);
+}
+
+int report_write(const Comparison *c, Output *output)
+{
+    FILE *file = output->file;
+
+    put_head(file, c);
+    put_errors(file, c);
+    if (c->count) {
+        put_run(file, c);
+        put_table(file, c);
+        put_failures(file, c);
+        put_notes(file, c, FOVEA_REPORT_WARNING, "Warnings");
+        report_time_charts(file, c);
+        report_rate_chart(file, c);
+        report_scenes(file, c);
+        put_notes(file, c, FOVEA_REPORT_CONVERSION, "Conversions");
+        fprintf(file, "<script>\n%s</script>\n", report_script);
+    }
+    fputs("</html>\n", file);
+    return output_close(output, 0);
+}

@@ -1,0 +1,194 @@
+/* The worst scenes. Each is scored once more, as a range of one frame with its map. */
+#include <stdlib.h>
+
+#include <libavfilter/buffersink.h>
+#include <libavutil/base64.h>
+
+#include "cli/media/pictures.h"
+#include "cli/compare/report.h"
+#include "quality/archive.h"
+
+/* The graph's outputs. */
+enum {
+    PICTURE_ENCODE,
+    PICTURE_MAP,
+    PICTURE_SOURCE,
+    PICTURES
+};
+
+enum {
+    MOST_SCENES = 3, /* of an encode */
+    SCENES_IN_ALL = 24,
+    LONGEST_SIDE = 640,
+    BYTES_IN_ALL = 2000000
+};
+
+typedef struct Scene {
+    Comparison comparison;
+    AVFrame *pictures[PICTURES];
+    int is_labelled; /* the encode's picture is the one that was scored */
+    int64_t frames[PICTURES], first_pts[PICTURES];
+} Scene;
+
+/* Where the encode has no frame of its own, it shows the one before: the last that was scored, or
+ * else the last that is due. */
+static int take_picture(void *scene, int output, AVFrame *frame)
+{
+    Scene *s = scene;
+    const Comparison *c = &s->comparison;
+    const int is_labelled =
+        av_dict_get(frame->metadata, "lavfi.quality.", NULL, AV_DICT_IGNORE_SUFFIX) != NULL;
+
+    /* Times count from an output's first frame, after any filter. Only scored frames have maps. */
+    if (!s->frames[output]++)
+        s->first_pts[output] = frame->pts;
+    const double time = ((double)frame->pts - (double)s->first_pts[output]) *
+                        av_q2d(av_buffersink_get_time_base(c->feed.sinks[output]));
+    const int is_due = output == PICTURE_MAP || time < c->end;
+
+    if (output == PICTURE_ENCODE ? !is_labelled && (s->is_labelled || !is_due) : !is_due)
+        return 0;
+    s->is_labelled |= output == PICTURE_ENCODE && is_labelled;
+    av_frame_free(&s->pictures[output]);
+    s->pictures[output] = av_frame_clone(frame);
+    return 0;
+}
+
+static void put_picture(FILE *file, const AVFrame *frame, Size size, size_t most_bytes,
+                        const char *caption)
+{
+    char *bytes = NULL;
+    size_t count = 0;
+    const int ret = cli_make_thumbnail(&bytes, &count, frame, size.width, size.height, most_bytes);
+    char *text = ret < 0 ? NULL : malloc(AV_BASE64_SIZE(count));
+
+    if (text)
+        fprintf(
+            file,
+            "<figure><img alt=\"%s\" "
+            "src=\"data:image/jpeg;base64,%s\"><figcaption>%s</figcaption></figure>\n",
+            caption,
+            av_base64_encode(text, (int)AV_BASE64_SIZE(count), (const uint8_t *)bytes, (int)count),
+            caption);
+    free(text);
+    free(bytes);
+}
+
+static Size thumbnail_size(const AVFrame *source, int side)
+{
+    const double width =
+        source->width *
+        (source->sample_aspect_ratio.num > 0 ? av_q2d(source->sample_aspect_ratio) : 1);
+    const double factor = MIN(side / MAX(width, source->height), 1);
+
+    return (Size){ MAX((int)(width * factor), 2), MAX((int)(source->height * factor), 2) };
+}
+
+/* A pipe cannot be read again. */
+static int is_at_hand(const Video *video)
+{
+    return !video->is_gone && input_can_reopen(video->path);
+}
+
+static void free_scene(Scene *s)
+{
+    for (int i = 0; i < PICTURES; i++)
+        av_frame_free(&s->pictures[i]);
+    comparison_free(&s->comparison);
+}
+
+/* Scores from `start` to `time`. Returns whether it has the source's picture and the map. */
+static int find_scene(Scene *s, const Comparison *c, const Outcome *o, double start, double time)
+{
+    const char *lead = outcome_info(o)->series[outcome_info(o)->lead_series];
+    const char *map = !strcmp(lead, "cambi") || !strcmp(lead, "ssimulacra2") ? lead : "vif";
+
+    *s = (Scene){ { { [SETTING_METRICS] = map,
+                      [SETTING_MAP] = map,
+                      [SETTING_SCALER] = c->settings[SETTING_SCALER],
+                      [SETTING_SYNC] = c->settings[SETTING_SYNC],
+                      [SETTING_HOLD] = "1",
+                      [SETTING_ALIGN] =
+                          o->alignment.needs_start ? c->settings[SETTING_ALIGN] : "0" },
+                    .start = MAX(start - 1e-6, 0),
+                    .end = time + 1e-6,
+                    .source = c->source,
+                    .encodes[0] = { o->video, .alignment = o->alignment },
+                    .count = 1,
+                    .feed = { c->feed.threads, .take = take_picture, .opaque = s,
+                              .last_output = 1 + PICTURE_MAP } },
+                  .is_labelled = 0 };
+    memcpy(s->comparison.encodes->alignment.hints.areas, o->alignment.areas,
+           sizeof(o->alignment.areas));
+    return is_at_hand(&c->source) && is_at_hand(&o->video) && !comparison_run(&s->comparison) &&
+           s->pictures[PICTURE_SOURCE] && s->pictures[PICTURE_MAP];
+}
+
+static void put_pictures(FILE *file, const Comparison *c, const Outcome *o, double time, int scenes)
+{
+    const double most_held = 10; /* seconds */
+    Scene s;
+    int is_found = find_scene(&s, c, o, time, time);
+
+    /* Times do not tell which picture is held, unless they are what pairs the frames. */
+    if (is_found && !s.is_labelled && !comparison_can_seek(&s.comparison)) {
+        free_scene(&s);
+        is_found = find_scene(&s, c, o, time - most_held, time) && s.is_labelled;
+    }
+    if (is_found && s.pictures[PICTURE_ENCODE]) {
+        const Size size = thumbnail_size(s.pictures[PICTURE_SOURCE],
+                                         scenes > SCENES_IN_ALL ? LONGEST_SIDE / 2 : LONGEST_SIDE);
+        const size_t most_bytes = BYTES_IN_ALL / (PICTURES * scenes);
+
+        put_picture(file, s.pictures[PICTURE_SOURCE], size, most_bytes, "source");
+        put_picture(file, s.pictures[PICTURE_ENCODE], size, most_bytes, "encode");
+        put_picture(file, s.pictures[PICTURE_MAP], size, most_bytes, "damage: white is severe");
+    } else {
+        fputs("<p class=\"aside\">The videos could not be read again for the pictures.</p>\n",
+              file);
+    }
+    free_scene(&s);
+}
+
+static const double *worst_row(const Outcome *o, const FoveaStretch *stretch, int column)
+{
+    HistoryCursor rows = archive_rows(o->result.quality, o->result.index);
+    const double sign = archive_lower_is_better(o->result.quality) ? -1 : 1, *worst = NULL;
+
+    for (const double *row;
+         (row = fovea_history_next(&rows)) && row[HISTORY_FRAME] <= (double)stretch->last_frame;)
+        if (row[HISTORY_FRAME] >= (double)stretch->first_frame &&
+            (!worst || sign * row[column] < sign * worst[column]))
+            worst = row;
+    return worst;
+}
+
+void report_scenes(FILE *file, const Comparison *c)
+{
+    const int each = CLAMP(SCENES_IN_ALL / c->count, 1, MOST_SCENES);
+
+    fputs("<h2>The worst scenes</h2>\n", file);
+    for (int e = 0; e < c->count; e++) {
+        const Outcome *o = &c->encodes[e];
+        const FoveaVerdict *verdict = outcome_verdict(o);
+        const int column = HISTORY_SERIES + outcome_info(o)->lead_series;
+
+        for (int i = 0; verdict && i < MIN(each, verdict->stretch_count); i++) {
+            const double *row = worst_row(o, &verdict->stretches[i], column);
+
+            if (!row)
+                continue;
+            cli_progress("Making the report", (double)(e * each + i) / (c->count * each));
+            fputs("<h3>", file);
+            report_name(file, c, e);
+            fprintf(file,
+                    " <span class=\"aside\">at %s, frame %.0f: %.4g, in a second of "
+                    "%.4g</span></h3>\n<div class=\"scene\">\n",
+                    clock_text(row[HISTORY_TIME]).text, row[HISTORY_FRAME], row[column],
+                    verdict->stretches[i].mean);
+            put_pictures(file, c, o, row[HISTORY_TIME], c->count * each);
+            fputs("</div>\n", file);
+        }
+    }
+    cli_progress(NULL, 0);
+}

@@ -1,0 +1,197 @@
+/* Stores a part of a comparison at full precision. */
+#include "cli/compare/segments.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include <libavutil/adler32.h>
+
+#include "cli/media/packets.h"
+#include "quality/archive.h"
+
+/* Its size, and a sum of pieces from all over it. It tells
+ * quickly whether a path still leads to the same file. */
+static json_t *fingerprint_of_file(const char *path)
+{
+    enum {
+        PIECES = 32,
+        PIECE = 1 << 15
+    };
+    FILE *file = fopen(path, "rbe");
+    uint8_t piece[PIECE];
+    struct stat entry;
+    AVAdler sum = 1;
+
+    if (!file)
+        return NULL;
+    const int is_plain = !fstat(fileno(file), &entry) && S_ISREG(entry.st_mode);
+
+    for (int i = 0; i < PIECES && is_plain; i++)
+        if (!fseeko(file, MAX(entry.st_size - PIECE, 0) * i / (PIECES - 1), SEEK_SET))
+            sum = av_adler32_update(sum, piece, fread(piece, 1, PIECE, file));
+    fclose(file);
+    return is_plain ? json_sprintf("%" PRId64 "-%08" PRIx32, (int64_t)entry.st_size, sum) : NULL;
+}
+
+/* That of the first image, with the count and the total size of all. */
+static json_t *fingerprint_of_sequence(const char *pattern)
+{
+    const int last_start = 4; /* as in the image2 demuxer */
+    json_t *first = NULL;
+    int64_t count = 0, bytes = 0;
+    struct stat entry;
+    Path path;
+
+    for (int i = 0; av_get_frame_filename(path.text, sizeof(path.text), pattern, i) >= 0; i++) {
+        if (!stat(path.text, &entry)) {
+            first = count++ ? first : fingerprint_of_file(path.text);
+            bytes += entry.st_size;
+        } else if (count || i == last_start) {
+            break;
+        }
+    }
+    return first ? json_pack("[oII]", first, (json_int_t)count, (json_int_t)bytes) : NULL;
+}
+
+json_t *fingerprint_of(const char *path)
+{
+    return input_kind(path) == INPUT_SEQUENCE ? fingerprint_of_sequence(path)
+                                              : fingerprint_of_file(path);
+}
+
+json_t *fingerprints_of_models(const char *list)
+{
+    json_t *prints = json_array();
+
+    for (const char *at = list; at && *at; at += strcspn(at, "|") + !!strchr(at, '|')) {
+        Path path;
+
+        snprintf(path.text, sizeof(path.text), "%.*s", (int)strcspn(at, "|"), at);
+        json_array_append_new(prints, fingerprint_of_file(path.text));
+    }
+    return prints;
+}
+
+static json_t *pack_mark(const Mark *mark)
+{
+    return mark->is_set ? json_pack("[fI]", mark->time, (json_int_t)mark->checksum) : json_null();
+}
+
+/* A segment has no filter. */
+static json_t *pack_options(const InputOptions *o)
+{
+    return json_pack("{s:o*, s:s*, s:s*, s:s*, s:[ii]}", "stream",
+                     o->stream ? json_text(o->stream) : NULL, "size", o->size, "pixel_format",
+                     o->pixel_format, "frame_rate", o->frame_rate, "default_rate",
+                     o->default_rate.num, o->default_rate.den);
+}
+
+static json_t *pack_video(const Video *v, const Tally *tally, const PacketScan *scan)
+{
+    return json_pack(
+        "{s:o, s:o, s:s, s:I, s:b, s:s, s:s, s:i, s:i, s:I, s:I, s:I, s:f, s:f, s:o, s:o, s:o}",
+        "name", json_text(v->path), "fingerprint", fingerprint_of(v->path), "checksum",
+        scan->checksum, "total_bytes", (json_int_t)scan->bytes, "variant", v->is_variant, "codec",
+        v->codec, "pixel_format", v->pixel_format, "width", v->width, "height", v->height, "frames",
+        (json_int_t)v->frames, "bytes", (json_int_t)v->bytes, "decoding_errors",
+        (json_int_t)v->errors, "error_time", v->error_time, "seconds", v->seconds, "entry",
+        pack_mark(&tally->entry), "exit", pack_mark(&tally->exit), "options",
+        pack_options(&v->options));
+}
+
+/* These give NULL if memory ran out. */
+static json_t *append(json_t *list, json_t *item)
+{
+    if (!json_array_append_new(list, item))
+        return list;
+    json_decref(list);
+    return NULL;
+}
+
+static json_t *pack_numbers(json_t *list, const double *values, int count)
+{
+    for (int i = 0; i < count; i++)
+        list = append(list, isfinite(values[i]) ? json_real(values[i]) : json_null());
+    return list;
+}
+
+static json_t *pack_alignment(const Alignment *a)
+{
+    const FoveaRect own = a->areas[FOVEA_DISTORTED], other = a->areas[FOVEA_REFERENCE];
+
+    return json_pack("{s:[[iiii][iiii]], s:b, s:I, s:I, s:I, s:I}", "areas", own.x, own.y,
+                     own.width, own.height, other.x, other.y, other.width, other.height,
+                     "corrected", a->needs_start, "compared", (json_int_t)a->compared, "unmatched",
+                     (json_int_t)a->unmatched, "entry", (json_int_t)a->checksums[0], "exit",
+                     (json_int_t)a->checksums[1]);
+}
+
+static json_t *pack_encode(const Comparison *c, const PacketScan *scans, int index)
+{
+    const Outcome *o = &c->encodes[index];
+    const FoveaQualityInfo *info = outcome_info(o);
+    const RenditionResult *r = &o->result;
+    HistoryCursor cursor = archive_rows(r->quality, r->index);
+    json_t *series = json_array(), *rows = json_array();
+
+    for (int s = 0; s < info->series_count; s++)
+        series = append(series, json_text(info->series[s]));
+    for (const double *row; (row = fovea_history_next(&cursor));)
+        rows = append(rows, pack_numbers(json_pack("[I]", (json_int_t)row[HISTORY_FRAME] -
+                                                              c->readers[c->count].tally.before),
+                                         row + HISTORY_TIME, 1 + info->series_count));
+    return json_pack(
+        "{s:o, s:{s:i, s:i, s:i, s:b, s:i, s:i}, s:o, s:I, s:I, s:O?, s:O?, s:o, s:o, s:o, s:o}",
+        "video", pack_video(&o->video, &c->readers[index].tally, &scans[index]), "form", "width",
+        info->width, "height", info->height, "depth", info->depth, "gray", r->is_gray,
+        "log2_chroma_width", r->log2_chroma_width, "log2_chroma_height", r->log2_chroma_height,
+        "alignment", pack_alignment(&o->alignment), "missing", (json_int_t)r->missing, "extra",
+        (json_int_t)r->extra, "warnings", o->notes[FOVEA_REPORT_WARNING], "conversions",
+        o->notes[FOVEA_REPORT_CONVERSION], "diagnostics",
+        segment_pack_diagnostics(o, c->readers[c->count].tally.before, c->source.frames), "totals",
+        pack_numbers(json_array(), archive_totals(r->quality, r->index), info->aggregate_count),
+        "series", series, "rows", rows);
+}
+
+static json_t *pack_segment(const Comparison *c, const PacketScan *scans, int first, int count)
+{
+    json_t *settings = json_object(), *encodes = json_array();
+    int failed = 0;
+
+    for (int i = 0; i < SETTINGS_OF_A_JOB; i++)
+        failed |= c->settings[i] &&
+                  json_object_set_new(settings, setting_names[i], json_text(c->settings[i]));
+    for (int i = first; i < first + count; i++)
+        encodes = append(encodes, failed ? NULL : pack_encode(c, scans, i));
+    return json_pack(
+        "{s:i, s:s, s:i, s:i, s:o, s:o, s:o, s:o}", "fovea_segment", SEGMENT_FORMAT, "version",
+        fovea_version(), "segment", c->segment, "segments", c->segments, "settings", settings,
+        "model_files", fingerprints_of_models(c->settings[SETTING_MODEL]), "source",
+        pack_video(&c->source, &c->readers[c->count].tally, &scans[c->count]), "encodes", encodes);
+}
+
+int segment_write(const Comparison *c, Output *outputs, int count)
+{
+    PacketScan scans[FEED_MOST_ENDS];
+    const int each = c->count / count;
+    int status = 0;
+
+    for (const Outcome *o = c->encodes; o < c->encodes + c->count; o++)
+        if (o->result.is_deinterlaced)
+            return cli_fail("--segment cannot take '%s', since its source must be deinterlaced. "
+                            "Score it in one pass",
+                            o->video.path);
+    for (int i = 0; i <= c->count && !status; i++) {
+        status = packets_scan(&scans[i], &c->readers[i]);
+        packets_free(&scans[i]);
+    }
+    for (int i = 0; i < count && !status; i++) {
+        json_t *root = pack_segment(c, scans, i * each, each);
+
+        status = output_json(&outputs[i], root, JSON_COMPACT);
+        json_decref(root);
+    }
+    return status;
+}

@@ -1,0 +1,383 @@
+/* `fovea ladder`: its options, and what it prints. */
+#include "cli/ladder/ladder.h"
+
+#include <getopt.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include <libavutil/avstring.h>
+#include <libavutil/bprint.h>
+#include <libavutil/parseutils.h>
+
+#include "base/log.h"
+#include "cli/common/options.h"
+
+static const char usage[] =
+    "Usage: fovea ladder [OPTION]... SOURCE\n"
+    "\n"
+    "Encodes samples of the source at several sizes and CRFs, scores them, and proposes rungs at\n"
+    "even steps of VMAF, each with its ffmpeg command. Lists are joined by commas.\n"
+    "\n"
+    "  --encoder NAME      x264, x265 or svtav1 [the first that is built in]\n"
+    "  --preset NAME       the encoder's [medium; 8 for svtav1]\n"
+    "  --sizes LIST        heights, as in 1080,720, or WxH [the source's and up to four smaller]\n"
+    "  --crfs LIST         [five, by the encoder]\n"
+    "  --rungs N           [5]\n"
+    "  --floor X           VMAF of the lowest rung [60]\n"
+    "  --ceiling X         and of the highest [94]\n"
+    "  --target X          instead, find the CRF for this VMAF at each size [the source's], "
+    "within\n"
+    "                      0.5 and in at most six trials. The exit status is 1 if there is none\n"
+    "  --samples N         stretches to encode, from all over the source; 0 for all of it [6]\n"
+    "  --sample-seconds X  [4]\n"
+    "  --pix-fmt NAME      [yuv420p; yuv420p10le for a deeper source, but not with x264]\n"
+    "  --model NAME        the VMAF model [vmaf_v0.6.1]\n"
+    "  --metrics LIST      more means for --json, as in vmaf+psnr [vmaf]\n"
+    "  --json FILE         the trials and the rungs, also for 'fovea bdrate'; - is standard "
+    "output\n"
+    "  --threads N         [one for each core]\n"
+    "  --source-filter F   an FFmpeg filter chain, applied after rotation\n"
+    "  --source-stream S   an ffmpeg stream specifier, as in v:1 [the main video]\n"
+    "  --size WxH          of a raw source [from its name]\n"
+    "  --raw-pix-fmt NAME  of a raw source [from its name, or yuv420p]\n"
+    "  --frame-rate R      of a raw source or an image sequence [from the name, or 25]\n";
+
+enum {
+    FORMAT = 1,
+    USUAL_SIZES = 5,
+    MOST_TRIALS = 6, /* for a target */
+    LEAST_SIDE = 16
+};
+
+#define WORDED_PRESETS                                                                             \
+    "ultrafast,superfast,veryfast,faster,fast,medium,slow,slower,veryslow,placebo"
+
+static const Encoder encoders[] = {
+    { "x264", "libx264", "medium", { 18, 23, 28, 33, 38 }, 1, 51, 0.1, 0.12, 0 },
+    { "x265", "libx265", "medium", { 18, 24, 29, 34, 39 }, 1, 51, 0.1, 0.11, 1 },
+    { "svtav1", "libsvtav1", "8", { 20, 32, 42, 52, 61 }, 1, 63, 1, 0.05, 1 },
+};
+
+typedef struct Job {
+    Ladder ladder;
+    Size sizes[MOST_SIZES];
+    double crfs[MOST_CRFS], target;
+    int size_count, crf_count;
+    RungPlan plan;
+    const char *json;
+    Output output;
+} Job;
+
+/* ---- Setting up ---- */
+
+static int choose_encoder(Ladder *l, const char *word)
+{
+    NameList built = { "" };
+
+    for (const Encoder *e = encoders; e < encoders + COUNT_OF(encoders) && !l->encoder; e++) {
+        if (!avcodec_find_encoder_by_name(e->name))
+            continue;
+        fovea_name_list_add(&built, e->word);
+        l->encoder =
+            !word || !av_strcasecmp(word, e->word) || !av_strcasecmp(word, e->name) ? e : NULL;
+    }
+    if (!l->encoder)
+        return *built.text
+                   ? cli_fail("this build has no encoder '%s'. It has: %s", word, built.text)
+                   : cli_fail("this build has none of x264, x265 and SVT-AV1");
+    l->preset = l->preset ? l->preset : l->encoder->preset;
+    if (!av_isdigit(*l->encoder->preset) && !av_match_name(l->preset, WORDED_PRESETS))
+        return cli_fail("unknown preset '%s'. The presets are: " WORDED_PRESETS, l->preset);
+    if (av_isdigit(*l->encoder->preset) && l->preset[strspn(l->preset, "-0123456789")])
+        return cli_fail("the presets of %s are numbers, and not '%s'", l->encoder->word, l->preset);
+    return 0;
+}
+
+/* A height is the shorter side, so that it suits an upright video too. Sides are even. */
+static Size size_with(Size source, int height)
+{
+    const double factor = (double)height / MIN(source.width, source.height);
+
+    return (Size){ 2 * (int)(source.width * factor / 2 + 0.499),
+                   2 * (int)(source.height * factor / 2 + 0.499) };
+}
+
+static int parse_sizes(Job *job, const char *list, Size source)
+{
+    Path copy = printable(list);
+    char *rest = copy.text;
+
+    for (char *word, *end = NULL; (word = strsep(&rest, ",")); job->size_count++) {
+        const long height = strtol(word, &end, 10);
+        Size size = size_with(source, (int)CLAMP(height, 0, FOVEA_MAX_SIDE));
+
+        if (job->size_count == MOST_SIZES ||
+            (*end && strcmp(end, "p") != 0 &&
+             av_parse_video_size(&size.width, &size.height, word) < 0) ||
+            MIN(size.width, size.height) < LEAST_SIDE || (size.width | size.height) & 1)
+            return cli_fail(
+                "--sizes takes up to %d heights, or WxH with even sides from %d, not '%s'",
+                MOST_SIZES, LEAST_SIDE, word);
+        if (size.width > source.width || size.height > source.height)
+            return cli_fail("the size '%s' is larger than the source, which is %dx%d", word,
+                            source.width, source.height);
+        job->sizes[job->size_count] = size;
+    }
+    return 0;
+}
+
+static void choose_sizes(Job *job, Size source)
+{
+    static const int heights[] = { 2160, 1440, 1080, 720, 540, 360, 240, 144 };
+    const int own = MIN(source.width, source.height);
+
+    job->sizes[job->size_count++] = size_with(source, own);
+    for (int i = 0; i < COUNT_OF(heights) && job->size_count < USUAL_SIZES && isnan(job->target);
+         i++)
+        if (heights[i] < 0.9 * own)
+            job->sizes[job->size_count++] = size_with(source, heights[i]);
+}
+
+/* Samples are taken before the source's filter, so they would defeat one that edits by position. */
+static int edits_timeline(const AVFilterGraph *graph)
+{
+    for (unsigned i = 0; i < graph->nb_filters; i++)
+        if (av_match_name(graph->filters[i]->filter->name, "trim,select,tpad,loop,concat"))
+            return 1;
+    return 0;
+}
+
+/* The graph tells its size and depth after rotation and its filter. */
+static int look_at_source(Job *job, const char *sizes)
+{
+    Ladder *l = &job->ladder;
+    Reader reader = { l->source, "source", l->options, .threads = 1 };
+    Feed feed = { .threads = 1 };
+    AVFilterContext *last = feed_add_filter(&feed, "null");
+    int status = EXIT_BAD_INPUT;
+
+    if (reader_open(&reader) || reader_need_reopen(&reader, "a ladder") ||
+        ladder_describe_input(l, &reader))
+        goto end;
+    if (l->options.size && !reader.input.raw_frame_size) {
+        cli_fail("--size is for a raw source. The sizes of the encodes are --sizes");
+        goto end;
+    }
+    if (last && (feed.error = avfilter_init_str(last, NULL)) >= 0) {
+        feed_add_input(&feed, &reader, "", last, 0);
+        feed_add_output(&feed, last, 0);
+    }
+    if ((status = feed_configure(&feed)) || !last)
+        goto end;
+    const AVFilterLink *link = last->inputs[0];
+    const Size source = { link->w, link->h };
+
+    if (edits_timeline(feed.graph))
+        l->samples = 0;
+    if (!l->pixel_format)
+        l->pixel_format =
+            l->encoder->keeps_depth && ff_fovea_depth(link->format) > 8 ? "yuv420p10le" : "yuv420p";
+    if (sizes)
+        status = parse_sizes(job, sizes, source);
+    else
+        choose_sizes(job, source);
+end:
+    feed_free(&feed);
+    reader_close(&reader);
+    return status;
+}
+
+static int parse_crfs(Job *job, const char *list)
+{
+    const Encoder *e = job->ladder.encoder;
+
+    job->crf_count = USUAL_CRFS;
+    memcpy(job->crfs, e->crfs, sizeof(e->crfs));
+    if (list &&
+        options_parse_list(job->crfs, MOST_CRFS, &job->crf_count,
+                           &(Option){ "crfs", .least = e->least_crf, .most = e->most_crf }, list))
+        return EXIT_BAD_INPUT;
+    for (int i = 0; i < job->crf_count; i++)
+        if (e->crf_step == 1 && job->crfs[i] != floor(job->crfs[i]))
+            return cli_fail("%s takes only whole CRFs", e->word);
+    return 0;
+}
+
+static int set_up(Job *job, int argc, char **argv)
+{
+    Ladder *l = &job->ladder;
+    const char *encoder = NULL, *sizes = NULL, *crfs = NULL;
+    const Option options[] = {
+        { "encoder", .text = &encoder },
+        { "preset", .text = &l->preset },
+        { "sizes", .text = &sizes },
+        { "crfs", .text = &crfs },
+        { "rungs", .whole = &job->plan.wanted, .least = 1, .most = MOST_RUNGS },
+        { "floor", .real = &job->plan.floor, .most = 100 },
+        { "ceiling", .real = &job->plan.ceiling, .most = 100 },
+        { "target", .real = &job->target, .most = 100 },
+        { "samples", .whole = &l->samples, .most = 1000 },
+        { "sample-seconds", .real = &l->sample_seconds, .least = 0.1, .most = 3600 },
+        { "pix-fmt", .text = &l->pixel_format },
+        { "model", .text = &l->model },
+        { "metrics", .text = &l->metrics },
+        { "json", .text = &job->json },
+        { "threads", .whole = &l->threads, .least = 1, .most = FOVEA_MAX_THREADS },
+        { "source-filter", .text = &l->options.filter },
+        { "source-stream", .text = &l->options.stream },
+        { "size", .text = &l->options.size },
+        { "raw-pix-fmt", .text = &l->options.pixel_format },
+        { "frame-rate", .text = &l->options.frame_rate },
+        { .name = NULL },
+    };
+    const int status = options_parse(argc, argv, options, usage);
+
+    if (status || argc - optind != 1)
+        return status ? status : cli_fail("give one source; see 'fovea ladder --help'");
+    if (job->plan.floor > job->plan.ceiling)
+        return cli_fail("--floor lies above --ceiling");
+    if (crfs && !isnan(job->target))
+        return cli_fail("--target chooses its own CRFs, so leave out --crfs");
+    if (l->pixel_format && av_get_pix_fmt(l->pixel_format) == AV_PIX_FMT_NONE)
+        return cli_fail("unknown pixel format '%s'", l->pixel_format);
+    l->source = argv[optind];
+    return input_check(&l->options, argv + optind, 1) || input_need_reopen(l->source, "a ladder") ||
+                   choose_encoder(l, encoder) || parse_crfs(job, crfs) ||
+                   output_check(job->json, argv + optind, 1) ||
+                   output_open(&job->output, job->json, FOVEA_OUTPUT_LADDER) ||
+                   look_at_source(job, sizes)
+               ? EXIT_BAD_INPUT
+               : 0;
+}
+
+/* ---- The result ---- */
+
+static int is_among(const RatePoint *points, int count, int index)
+{
+    while (count && points[count - 1].index != index)
+        count--;
+    return count > 0;
+}
+
+static void print_trial(FILE *file, const Trial *t, const char *remark)
+{
+    fprintf(file, "%5dx%-5d %5g %9.0f %7.2f %7.2f%s\n", t->size.width, t->size.height, t->crf,
+            t->kbps, t->score, t->low, remark);
+}
+
+static void print_result(FILE *file, const Job *job, const RatePoint *hull, int hull_count)
+{
+    static const char head[] = "    size      crf    kbit/s    vmaf      p1\n";
+    const Ladder *l = &job->ladder;
+
+    fprintf(file, "%d trials of %" PRId64 " frames with %s\n%s", l->count, l->frames,
+            l->encoder->name, head);
+    for (int i = 0; i < l->count; i++)
+        print_trial(file, &l->trials[i],
+                    isnan(job->target) && is_among(hull, hull_count, i) ? "  on the hull" : "");
+    fprintf(file, "\n%s\n%s", isnan(job->target) ? "The rungs" : "Nearest to the target", head);
+    for (int i = 0; i < job->plan.count; i++)
+        print_trial(file, job->plan.rungs[i], "");
+    fputs("\n", file);
+    for (int i = 0; i < job->plan.count; i++) {
+        AVBPrint command;
+
+        ladder_command(&command, l, job->plan.rungs[i]);
+        fprintf(file, "%s\n", command.str);
+        av_bprint_finalize(&command, NULL);
+    }
+}
+
+/* Takes the value. */
+static json_t *pack_trial(const Trial *t, const char *key, json_t *value)
+{
+    return json_pack("{s:i, s:i, s:f, s:I, s:f, s:f, s:O, s:o}", "width", t->size.width, "height",
+                     t->size.height, "crf", t->crf, "bit_rate", (json_int_t)llround(1000 * t->kbps),
+                     "vmaf", t->score, "vmaf_p1", t->low, "means", t->means, key, value);
+}
+
+static int write_result(Job *job, const RatePoint *hull, int hull_count)
+{
+    const Ladder *l = &job->ladder;
+    json_t *points = json_array(), *rungs = json_array();
+    int failed = 0;
+
+    for (int i = 0; i < l->count; i++)
+        failed |=
+            json_array_append_new(points, pack_trial(&l->trials[i], "on_hull",
+                                                     json_boolean(is_among(hull, hull_count, i))));
+    for (int i = 0; i < job->plan.count; i++) {
+        AVBPrint command;
+
+        ladder_command(&command, l, job->plan.rungs[i]);
+        failed |= json_array_append_new(
+            rungs, pack_trial(job->plan.rungs[i], "command", json_text(command.str)));
+        av_bprint_finalize(&command, NULL);
+    }
+    json_t *root = json_pack("{s:i, s:s, s:o, s:o, s:s, s:o, s:I, s:o, s:o}", "fovea_ladder",
+                             FORMAT, "version", fovea_version(), "source", json_text(l->source),
+                             "model", json_text(l->model ? l->model : "vmaf_v0.6.1"), "encoder",
+                             l->encoder->name, "preset", json_text(l->preset), "frames",
+                             (json_int_t)l->frames, "points", points, "rungs", rungs);
+    const int status =
+        output_json(&job->output, failed ? NULL : root, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
+
+    json_decref(root);
+    return status;
+}
+
+static int conclude(Job *job)
+{
+    const json_t *warnings = job->ladder.said.notes[FOVEA_REPORT_WARNING];
+    RatePoint hull[MOST_POINTS];
+    const int hull_count = ladder_hull(&job->ladder, NULL, hull);
+    int status = job->json ? write_result(job, hull, hull_count) : 0;
+
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        fprintf(stderr, "fovea: warning: %s\n", json_string_value(json_array_get(warnings, i)));
+    print_result(job->json && !strcmp(job->json, "-") ? stderr : stdout, job, hull, hull_count);
+    for (int i = 0; i < job->plan.count; i++) {
+        const Trial *t = job->plan.rungs[i];
+
+        if (fabs(t->score - job->target) > NEAR_ENOUGH) {
+            cli_fail("no CRF was found for %g at %dx%d: the nearest is %g, with %.2f", job->target,
+                     t->size.width, t->size.height, t->crf, t->score);
+            status = MAX(status, EXIT_GATE_FAILED);
+        }
+    }
+    return status;
+}
+
+static int run(Job *job)
+{
+    Ladder *l = &job->ladder;
+    int status = 0;
+
+    for (int i = 0; i < job->size_count && !status; i++)
+        status = isnan(job->target) ? ladder_try(l, job->sizes[i], job->crfs, job->crf_count)
+                                    : ladder_find(l, job->sizes[i], job->target, MOST_TRIALS,
+                                                  &job->plan.rungs[job->plan.count++]);
+    if (!status && isnan(job->target))
+        status = ladder_find_rungs(l, job->sizes, job->size_count, &job->plan);
+    return status ? status : conclude(job);
+}
+
+int ladder_main(int argc, char **argv)
+{
+    Job job = { { .samples = 6, .sample_seconds = 4 },
+                .target = NAN,
+                .plan = { 60, 94, .wanted = 5 } };
+
+    cli_listen_to_ffmpeg();
+    setenv("SVT_LOG", "0", 0); /* it prints by itself */
+    int status = set_up(&job, argc, argv);
+
+    status = status ? status : run(&job);
+    for (int i = 0; i < job.ladder.count; i++)
+        json_decref(job.ladder.trials[i].means);
+    output_discard(&job.output);
+    av_free(job.ladder.input_arguments);
+    outcome_free_notes(&job.ladder.said);
+    return status;
+}

@@ -1,0 +1,57 @@
+/* The ffmpeg command that encodes a rung. */
+#include <string.h>
+
+#include <libavutil/avstring.h>
+
+#include "cli/ladder/ladder.h"
+
+/* For a POSIX shell. */
+static void add_word(AVBPrint *line, const char *prefix, const char *word)
+{
+    const int is_plain =
+        !word[strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-./_")];
+
+    av_bprintf(line, "%s%s", prefix, is_plain ? "" : "'");
+    for (; *word; word++)
+        av_bprintf(line, *word == '\'' ? "'\\'%c" : "%c", *word);
+    av_bprintf(line, "%s", is_plain ? "" : "'");
+}
+
+int ladder_describe_input(Ladder *l, const Reader *source)
+{
+    const Input *input = &source->input;
+    AVBPrint line;
+
+    av_bprint_init(&line, 0, AV_BPRINT_SIZE_UNLIMITED);
+    if (av_dict_count(input->options))
+        av_bprintf(&line, " -f %s", input->file->iformat->name);
+    for (const AVDictionaryEntry *option = NULL;
+         (option = av_dict_iterate(input->options, option));) {
+        av_bprintf(&line, " -%s", option->key);
+        add_word(&line, " ", option->value);
+    }
+    av_bprintf(&line, " -i %s", input_url_prefix(l->source));
+    add_word(&line, "", l->source);
+    av_bprintf(&line, " -map 0:%d", source->stream->index);
+    if (!av_bprint_is_complete(&line)) {
+        av_bprint_finalize(&line, NULL);
+        return cli_fail("out of memory");
+    }
+    return av_bprint_finalize(&line, &l->input_arguments) < 0 ? cli_fail("out of memory") : 0;
+}
+
+void ladder_command(AVBPrint *line, const Ladder *l, const Trial *t)
+{
+    av_bprint_init(line, 0, AV_BPRINT_SIZE_UNLIMITED);
+    av_bprintf(line, "ffmpeg%s", l->input_arguments);
+    /* Nothing can be appended to a chain that ends in a label, but -s scales after any. */
+    if (l->options.filter) {
+        add_word(line, " -vf ", l->options.filter);
+        av_bprintf(line, " -s %dx%d", t->size.width, t->size.height);
+    } else {
+        av_bprintf(line, " -vf scale=%d:%d", t->size.width, t->size.height);
+    }
+    av_bprintf(line, " -pix_fmt %s -c:v %s", l->pixel_format, l->encoder->name);
+    add_word(line, " -preset ", l->preset);
+    av_bprintf(line, " -crf %g %dx%d-crf%g.mp4", t->crf, t->size.width, t->size.height, t->crf);
+}

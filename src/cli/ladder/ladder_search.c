@@ -1,0 +1,118 @@
+/* Which trials to make: those that find a CRF for a score, and the rungs. */
+#include <math.h>
+
+#include "cli/ladder/ladder.h"
+
+/* VMAF's distance from its top grows by about the same factor with each unit of CRF. */
+static double straightened(double score)
+{
+    return log(MAX(101 - score, 0.1));
+}
+
+/* Of a size's trials, the nearest to the target that are on one side of it, or with 0 on either. */
+static const Trial *nearest_trial(const Ladder *l, Size size, double target, int side,
+                                  const Trial *except)
+{
+    const Trial *nearest = NULL;
+
+    for (const Trial *t = l->trials; t < l->trials + l->count; t++)
+        if (t != except && t->size.width == size.width && t->size.height == size.height &&
+            side * (t->score - target) >= 0 &&
+            (!nearest || fabs(t->score - target) < fabs(nearest->score - target)))
+            nearest = t;
+    return nearest;
+}
+
+/* By the secant through the two nearest trials, but between any that lie on both sides. NaN if no
+ * CRF is left to try. */
+static double next_crf(const Ladder *l, Size size, double target)
+{
+    const Encoder *e = l->encoder;
+    const Trial *nearest = nearest_trial(l, size, target, 0, NULL),
+                *second = nearest_trial(l, size, target, 0, nearest);
+    const Trial *better = nearest_trial(l, size, target, 1, NULL),
+                *worse = nearest_trial(l, size, target, -1, NULL);
+
+    if (!nearest)
+        return e->crfs[1];
+    const double own = straightened(nearest->score),
+                 seen = second ? (own - straightened(second->score)) / (nearest->crf - second->crf)
+                               : e->fall;
+    const double crf =
+        nearest->crf + (straightened(target) - own) / fmin(fmax(seen, e->fall / 20), 3 * e->fall);
+    const double least = better ? better->crf + e->crf_step : e->least_crf,
+                 most = worse ? worse->crf - e->crf_step : e->most_crf;
+
+    return least > most + e->crf_step / 2
+               ? NAN
+               : round(CLAMP(crf, least, most) / e->crf_step) / round(1 / e->crf_step);
+}
+
+int ladder_find(Ladder *l, Size size, double target, int most_trials, const Trial **found)
+{
+    int status = 0;
+
+    for (int tries = 0; !status; tries++) {
+        const double crf = next_crf(l, size, target);
+
+        *found = nearest_trial(l, size, target, 0, NULL);
+        if (tries == most_trials || isnan(crf) ||
+            (*found && fabs((*found)->score - target) <= NEAR_ENOUGH))
+            break;
+        status = ladder_try(l, size, &crf, 1);
+    }
+    return status;
+}
+
+int ladder_hull(const Ladder *l, const Size *only, RatePoint *points)
+{
+    int count = 0;
+
+    for (int i = 0; i < l->count; i++)
+        if (!only ||
+            (l->trials[i].size.width == only->width && l->trials[i].size.height == only->height))
+            points[count++] = (RatePoint){ l->trials[i].kbps, l->trials[i].score, i };
+    return curve_hull(points, count);
+}
+
+/* What a size needs for a score. Below its trials that is at most its least rate, and above them it
+ * is unknown. */
+static double rate_for(const Ladder *l, Size size, double score)
+{
+    RatePoint points[MOST_POINTS];
+    Cubic curve = { .count = ladder_hull(l, &size, points) };
+
+    for (int i = 0; i < curve.count; i++) {
+        curve.x[i] = points[i].quality;
+        curve.y[i] = log(points[i].kbps);
+    }
+    if (score > curve.x[curve.count - 1])
+        return INFINITY;
+    return score > curve.x[0] ? exp(cubic_at(&curve, score)) : points->kbps;
+}
+
+int ladder_find_rungs(Ladder *l, const Size *sizes, int size_count, RungPlan *plan)
+{
+    const int most_trials = 3;
+    RatePoint hull[MOST_POINTS];
+    const int last = ladder_hull(l, NULL, hull) - 1;
+    const double top = MIN(plan->ceiling, hull[last].quality),
+                 bottom = MIN(MAX(plan->floor, hull->quality), top);
+    int status = 0;
+
+    if (top < plan->ceiling - NEAR_ENOUGH || bottom > plan->floor + NEAR_ENOUGH)
+        status = OUTCOME_DIAGNOSE(&l->said, FOVEA_DIAGNOSTIC_LADDER_RANGE_LIMITED, hull->quality,
+                                  hull[last].quality, bottom, top);
+    for (int i = 0; i < plan->wanted && !status; i++) {
+        const double target =
+            top - (top - bottom) * (plan->wanted - 1 - i) / MAX(plan->wanted - 1, 1);
+        const Trial **rung = &plan->rungs[plan->count];
+        const Size *best = sizes;
+
+        for (const Size *size = sizes; size < sizes + size_count; size++)
+            best = rate_for(l, *size, target) < rate_for(l, *best, target) ? size : best;
+        status = ladder_find(l, *best, target, most_trials, rung);
+        plan->count += !plan->count || *rung != rung[-1];
+    }
+    return status;
+}

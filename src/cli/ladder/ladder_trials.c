@@ -1,0 +1,251 @@
+/* Trial encodes, into files that have no names and so cannot be left behind. */
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include <libavfilter/buffersink.h>
+#include <libavutil/opt.h>
+
+#include "cli/ladder/ladder.h"
+
+typedef struct Encode {
+    int descriptor;
+    Path path;
+    AVFormatContext *file;
+    AVCodecContext *encoder;
+} Encode;
+
+typedef struct Batch {
+    const Ladder *ladder;
+    const double *crfs;
+    Encode encodes[MOST_CRFS];
+    int count;
+    Feed feed;
+    AVPacket *packet;
+    int64_t frames, first_pts, next_tick;
+    double seconds;
+} Batch;
+
+static int fail(const Batch *b, int error)
+{
+    return cli_fail("a trial with %s has failed: %s", b->ladder->encoder->name,
+                    cli_cause(error).text);
+}
+
+/* A filter such as setpts leaves the rate unknown. */
+static AVRational frame_rate(const Batch *b)
+{
+    const AVRational rate = av_buffersink_get_frame_rate(b->feed.sinks[0]);
+
+    return rate.num > 0 && rate.den > 0 ? rate : b->feed.readers[0]->rate;
+}
+
+static int open_encoder(const Batch *b, Encode *e, const AVFrame *frame, double crf)
+{
+    AVCodecContext *c = e->encoder =
+        avcodec_alloc_context3(avcodec_find_encoder_by_name(b->ladder->encoder->name));
+
+    if (!c)
+        return AVERROR(ENOMEM);
+    c->width = frame->width;
+    c->height = frame->height;
+    c->pix_fmt = frame->format;
+    c->sample_aspect_ratio = frame->sample_aspect_ratio;
+    c->colorspace = frame->colorspace;
+    c->color_range = frame->color_range;
+    c->color_trc = frame->color_trc;
+    c->color_primaries = frame->color_primaries;
+    c->framerate = frame_rate(b);
+    c->time_base = av_inv_q(c->framerate);
+    c->thread_count = b->ladder->threads;
+    c->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
+    av_opt_set(c->priv_data, "x265-params", "log-level=none", 0);
+    const int ret = av_opt_set(c->priv_data, "preset", b->ladder->preset, 0) |
+                    av_opt_set_double(c->priv_data, "crf", crf, 0);
+
+    return ret < 0 ? ret : avcodec_open2(c, NULL, NULL);
+}
+
+static int open_file(Encode *e)
+{
+    int ret = avformat_alloc_output_context2(&e->file, NULL, "matroska", NULL);
+    AVStream *stream = ret < 0 ? NULL : avformat_new_stream(e->file, NULL);
+
+    if (!stream)
+        return ret < 0 ? ret : AVERROR(ENOMEM);
+    stream->avg_frame_rate = e->encoder->framerate;
+    stream->sample_aspect_ratio = e->encoder->sample_aspect_ratio;
+    if ((ret = avcodec_parameters_from_context(stream->codecpar, e->encoder)) < 0 ||
+        (ret = avio_open(&e->file->pb, e->path.text, AVIO_FLAG_WRITE)) < 0)
+        return ret;
+    return avformat_write_header(e->file, NULL);
+}
+
+/* NULL ends it. */
+static int encode(const Batch *b, const Encode *e, const AVFrame *frame)
+{
+    int ret = avcodec_send_frame(e->encoder, frame);
+
+    while (ret >= 0 && (ret = avcodec_receive_packet(e->encoder, b->packet)) >= 0) {
+        b->packet->duration = 1;
+        av_packet_rescale_ts(b->packet, e->encoder->time_base, e->file->streams[0]->time_base);
+        ret = av_interleaved_write_frame(e->file, b->packet);
+    }
+    return ret == AVERROR_EOF ? av_write_trailer(e->file) : (ret == AVERROR(EAGAIN) ? 0 : ret);
+}
+
+/* To the end of the latest frame. One with no duration lasts as long as the mean of the others. */
+static double seconds_up_to(const Batch *b, const AVFrame *frame, AVRational time_base)
+{
+    const double start = (double)(frame->pts - b->first_pts);
+
+    if (frame->duration > 0)
+        return (start + (double)frame->duration) * av_q2d(time_base);
+    if (start > 0)
+        return (start + start / (double)(b->frames - 1)) * av_q2d(time_base);
+    return (double)b->frames / av_q2d(frame_rate(b));
+}
+
+/* As in ffmpeg, times are in whole frames. Trials are paired by their frames' numbers, so none is
+ * dropped. */
+static int take_frame(void *batch, int output, AVFrame *frame)
+{
+    Batch *b = batch;
+    const AVFilterContext *sink = b->feed.sinks[output];
+    int ret = 0;
+
+    frame->pict_type = AV_PICTURE_TYPE_NONE;
+    b->first_pts = b->frames++ ? b->first_pts : frame->pts;
+    const int64_t due = av_rescale_q(frame->pts - b->first_pts, av_buffersink_get_time_base(sink),
+                                     av_inv_q(frame_rate(b)));
+
+    b->seconds = seconds_up_to(b, frame, av_buffersink_get_time_base(sink));
+    frame->pts = MAX(due, b->next_tick);
+    b->next_tick = frame->pts + 1;
+    frame->duration = 1;
+    for (int i = 0; i < b->count && ret >= 0; i++) {
+        Encode *e = &b->encodes[i];
+
+        if (!e->encoder && (ret = open_encoder(b, e, frame, b->crfs[i])) >= 0)
+            ret = open_file(e);
+        ret = ret < 0 ? ret : encode(b, e, frame);
+    }
+    return ret < 0 ? fail(b, ret) : 0;
+}
+
+static int make_files(Batch *b, int count)
+{
+    const char *folder = getenv("TMPDIR") ? getenv("TMPDIR") : P_tmpdir;
+
+    for (; b->count < count; b->count++) {
+        Encode *e = &b->encodes[b->count];
+        Path name = path_of(folder, "fovea-XXXXXX");
+
+        if ((e->descriptor = mkstemp(name.text)) < 0)
+            return cli_fail("cannot write trials in '%s': %s. Set TMPDIR", folder, strerror(errno));
+        unlink(name.text);
+        e->path = path_of("/proc/self/fd", "%d", e->descriptor);
+    }
+    return 0;
+}
+
+static int encode_samples(Batch *b, Size size)
+{
+    const Ladder *l = b->ladder;
+    Reader reader = { l->source, "source", l->options, .threads = l->threads };
+    AVFilterContext *last = feed_add_filter(&b->feed, "null");
+    int status = reader_open(&reader), ret = 0;
+    char filters[128];
+
+    status = status ? status : reader_choose_samples(&reader, l->samples, l->sample_seconds);
+    snprintf(filters, sizeof(filters), "scale=%d:%d,format=%s,", size.width, size.height,
+             l->pixel_format);
+    if (!status && last && (b->feed.error = avfilter_init_str(last, NULL)) >= 0) {
+        feed_add_input(&b->feed, &reader, filters, last, 0);
+        feed_add_output(&b->feed, last, 0);
+    }
+    status = status ? status : feed_configure(&b->feed);
+    status = status ? status : feed_run(&b->feed);
+    if (!status && !b->frames && !reader.samples)
+        status = cli_fail("--source-filter leaves no frame of '%s'", l->source);
+    if (!status && !b->frames)
+        status = cli_fail("the samples of '%s' have no frames. Try --samples 0", l->source);
+    for (int i = 0; i < b->count && !status; i++)
+        status = (ret = encode(b, &b->encodes[i], NULL)) < 0 ? fail(b, ret) : 0;
+    feed_free(&b->feed);
+    reader_close(&reader);
+    return status;
+}
+
+static int take_outcome(Ladder *l, const Batch *b, const Outcome *o, double crf)
+{
+    const FoveaQualityInfo *info = outcome_info(o);
+    const char *lead = info->series[info->lead_series], *text = NULL;
+    Trial *t = &l->trials[l->count++];
+    int status = 0;
+
+    *t =
+        (Trial){ { o->video.width, o->video.height },        crf,
+                 8e-3 * (double)o->video.bytes / b->seconds, outcome_pool(o, lead, FOVEA_POOL_MEAN),
+                 outcome_pool(o, lead, FOVEA_POOL_P1),       json_object() };
+    for (int s = 0; s < info->series_count && !status; s++)
+        if (json_object_set_new(t->means, printable(info->series[s]).text,
+                                json_real(outcome_pool(o, info->series[s], FOVEA_POOL_MEAN))))
+            status = cli_fail("out of memory");
+    for (size_t i = 0;
+         !status && (text = json_string_value(json_array_get(o->notes[FOVEA_REPORT_WARNING], i)));
+         i++)
+        status = outcome_note(&l->said, FOVEA_REPORT_WARNING, "%s", text);
+    l->frames = o->video.frames;
+    return status;
+}
+
+static int score(Ladder *l, const Batch *b)
+{
+    Comparison c = { { [SETTING_METRICS] = l->metrics,
+                       [SETTING_MODEL] = l->model,
+                       [SETTING_SYNC] = "index",
+                       [SETTING_ALIGN] = "0" },
+                     .samples = l->samples,
+                     .sample_seconds = l->sample_seconds,
+                     .source = { l->source, .options = l->options },
+                     .count = b->count,
+                     .feed = { l->threads, .label = "Scoring" } };
+
+    for (int i = 0; i < b->count; i++)
+        c.encodes[i].video.path = b->encodes[i].path.text;
+    int status = comparison_run(&c);
+
+    if (!status && !outcome_info(c.encodes)->model_count)
+        status = cli_fail("a ladder is built on VMAF, so --metrics must have it");
+    if (!status && c.source.errors)
+        status = outcome_diagnose(&l->said, NULL,
+                                  FOVEA_DIAGNOSTIC(FOVEA_DIAGNOSTIC_LADDER_SOURCE_DAMAGED,
+                                                   FOVEA_ALL_RENDITIONS, FOVEA_WHOLE_VIDEO));
+    for (int i = 0; i < b->count && !status; i++)
+        status = take_outcome(l, b, &c.encodes[i], b->crfs[i]);
+    comparison_free(&c);
+    return status;
+}
+
+int ladder_try(Ladder *l, Size size, const double *crfs, int count)
+{
+    char label[64];
+    Batch b = { l, crfs, .feed = { l->threads, label, take_frame, .opaque = &b },
+                .packet = av_packet_alloc() };
+    int status = b.packet ? make_files(&b, count) : cli_fail("out of memory");
+
+    snprintf(label, sizeof(label), "Encoding %dx%d", size.width, size.height);
+    status = status ? status : encode_samples(&b, size);
+    for (Encode *e = b.encodes; e < b.encodes + b.count; e++) {
+        if (e->file)
+            avio_closep(&e->file->pb);
+        avformat_free_context(e->file);
+        avcodec_free_context(&e->encoder);
+    }
+    status = status ? status : score(l, &b);
+    for (int i = 0; i < b.count; i++)
+        close(b.encodes[i].descriptor);
+    av_packet_free(&b.packet);
+    return status;
+}

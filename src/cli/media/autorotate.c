@@ -1,0 +1,124 @@
+#include "cli/media/autorotate.h"
+
+#include <math.h>
+
+#include <libavfilter/buffersink.h>
+#include <libavfilter/buffersrc.h>
+#include <libavutil/avstring.h>
+#include <libavutil/display.h>
+#include <libavutil/intreadwrite.h>
+
+#include "cli/media/pictures.h"
+
+#define MATRIX_SIZE (9 * sizeof(int32_t))
+
+/* NULL unless the stream has so many bytes of it. */
+static const uint8_t *stream_side_data(const AVStream *stream, enum AVPacketSideDataType type,
+                                       size_t size)
+{
+    const AVCodecParameters *p = stream->codecpar;
+    const AVPacketSideData *data =
+        av_packet_side_data_get(p->coded_side_data, p->nb_coded_side_data, type);
+
+    return data && data->size >= size ? data->data : NULL;
+}
+
+static const int32_t *display_matrix(const AVStream *stream, const AVFrame *frame)
+{
+    const AVFrameSideData *own =
+        frame ? av_frame_get_side_data(frame, AV_FRAME_DATA_DISPLAYMATRIX) : NULL;
+
+    if (own && own->size >= MATRIX_SIZE)
+        return (const int32_t *)own->data;
+    return (const int32_t *)stream_side_data(stream, AV_PKT_DATA_DISPLAYMATRIX, MATRIX_SIZE);
+}
+
+/* The matrix takes (x, y) to (x m0 + y m3, x m1 + y m4). Angles count in whole degrees. */
+static void describe_rotation(char *filters, size_t size, const int32_t *m)
+{
+    const double angle = av_display_rotation_get(m);
+
+    if (isnan(angle))
+        return;
+    const long clockwise = (360 - lround(angle)) % 360;
+    const int is_transposed = clockwise % 180 != 0;
+
+    if (clockwise % 90)
+        av_strlcatf(filters, size, "rotate=%ld*PI/180,", clockwise);
+    else
+        av_strlcatf(filters, size, "%s%s%s", is_transposed ? "transpose=cclock_flip," : "",
+                    m[is_transposed ? 3 : 0] < 0 ? "hflip," : "",
+                    m[is_transposed ? 1 : 4] < 0 ? "vflip," : "");
+}
+
+/* Each filter has a comma after it. */
+static void describe(char *filters, size_t size, const AVStream *stream, const AVFrame *frame)
+{
+    const uint8_t *crop =
+        stream_side_data(stream, AV_PKT_DATA_FRAME_CROPPING, 4 * sizeof(uint32_t));
+    const int32_t *matrix = display_matrix(stream, frame);
+
+    *filters = 0;
+    if (crop) {
+        const unsigned top = AV_RL32(crop), bottom = AV_RL32(crop + 4), left = AV_RL32(crop + 8),
+                       right = AV_RL32(crop + 12);
+
+        if (top || bottom || left || right)
+            av_strlcatf(filters, size, "crop=iw-%u:ih-%u:%u:%u,", left + right, top + bottom, left,
+                        top);
+    }
+    if (matrix)
+        describe_rotation(filters, size, matrix);
+}
+
+int autorotate_is_needed(const AVStream *stream, const AVFrame *frame)
+{
+    char filters[AUTOROTATE_CHAIN_SIZE / 2];
+
+    describe(filters, sizeof(filters), stream, frame);
+    return *filters != 0;
+}
+
+static int rebuild(Autorotate *a, const char *chain, int threads)
+{
+    autorotate_free(a);
+    if (!(a->graph = avfilter_graph_alloc()))
+        return AVERROR(ENOMEM);
+    a->graph->nb_threads = threads;
+    const int ret = cli_build_graph(a->graph, chain, NULL);
+
+    if (ret < 0)
+        return ret;
+    a->source = avfilter_graph_get_filter(a->graph, "buffer@in");
+    a->sink = avfilter_graph_get_filter(a->graph, "buffersink@out");
+    av_strlcpy(a->chain, chain, sizeof(a->chain));
+    return 0;
+}
+
+int autorotate_apply(Autorotate *a, const AVStream *stream, AVFrame *frame, int threads)
+{
+    char filters[AUTOROTATE_CHAIN_SIZE / 2], chain[AUTOROTATE_CHAIN_SIZE] = "";
+    int ret = 0;
+
+    describe(filters, sizeof(filters), stream, frame);
+    if (!*filters)
+        return 0;
+    av_strlcatf(chain, sizeof(chain),
+                "buffer@in=video_size=%dx%d:pix_fmt=%d:sar=%d/%d:colorspace=%d:range=%d:"
+                "time_base=1,%sbuffersink@out",
+                frame->width, frame->height, frame->format, frame->sample_aspect_ratio.num,
+                FFMAX(frame->sample_aspect_ratio.den, 1), frame->colorspace, frame->color_range,
+                filters);
+    if (strcmp(chain, a->chain) != 0 && (ret = rebuild(a, chain, threads)) < 0)
+        return ret;
+    av_frame_remove_side_data(frame, AV_FRAME_DATA_DISPLAYMATRIX);
+    if ((ret = av_buffersrc_add_frame(a->source, frame)) < 0)
+        return ret;
+    return av_buffersink_get_frame(a->sink, frame);
+}
+
+void autorotate_free(Autorotate *a)
+{
+    avfilter_graph_free(&a->graph);
+    *a->chain = 0;
+}

@@ -1,0 +1,232 @@
+/* A part of a video, with exactly the frames that decoding all of it gives there. */
+#include <math.h>
+
+#include <libavutil/adler32.h>
+#include <libavutil/imgutils.h>
+#include <libavutil/parseutils.h>
+
+#include "cli/common/cli.h"
+#include "cli/media/decoder.h"
+
+/* Frames before and after a range. Motion looks two back and one ahead, and pairing one more. */
+enum {
+    CONTEXT = 4
+};
+
+int reader_estimate_duration(Reader *r, int may_count, double *seconds)
+{
+    Reader counter = { r->path, r->role, r->options, .threads = 1 };
+    const AVDictionaryEntry *tag = av_dict_get(r->stream->metadata, "DURATION", NULL, 0);
+    const double unit = av_q2d(r->stream->time_base);
+    int64_t end = 0;
+
+    /* The file's own may be that of its sound. Matroska has each track's end in a tag. */
+    if (r->stream->duration > 0)
+        *seconds = (double)r->stream->duration * unit;
+    else if (tag && av_parse_time(&end, tag->value, 1) >= 0)
+        *seconds = (double)end / AV_TIME_BASE - (double)r->first->pts * unit;
+    else if (r->file->duration > 0 && (r->file->nb_streams == 1 || !may_count))
+        *seconds = (double)r->file->duration / AV_TIME_BASE;
+    else
+        *seconds = NAN;
+    if (*seconds > 0 || !may_count)
+        return 0;
+    const int status = reader_open(&counter);
+
+    for (; !status && av_read_frame(counter.file, counter.packet) >= 0;
+         av_packet_unref(counter.packet))
+        counter.packets += counter.packet->stream_index == counter.stream->index;
+    *seconds = (double)counter.packets / av_q2d(r->rate);
+    reader_close(&counter);
+    return status;
+}
+
+/* ---- Seeking ---- */
+
+static void keep_latest(Reader *r, size_t count)
+{
+    for (AVFrame *frame;
+         av_fifo_can_read(r->ahead) > count && av_fifo_read(r->ahead, &frame, 1) >= 0;)
+        av_frame_free(&frame);
+}
+
+/*
+ * Decodes up to the first frame at `time`, and keeps it with those just before. After a seek,
+ * frames are sound only from a key frame on: in an open GOP those that come earlier lack their
+ * references.
+ */
+static int approach(Reader *r, double time, int is_sound, int *sound_frames)
+{
+    for (*sound_frames = 0;; ++*sound_frames) {
+        AVFrame *frame = av_frame_alloc();
+
+        if (!frame || av_fifo_write(r->ahead, &frame, 1) < 0) {
+            av_frame_free(&frame);
+            return cli_fail("out of memory");
+        }
+        keep_latest(r, CONTEXT + 1);
+        if (reader_decode(r, frame))
+            return EXIT_BAD_INPUT;
+        is_sound |= frame->flags & AV_FRAME_FLAG_KEY;
+        *sound_frames = is_sound ? *sound_frames : -1;
+        if (!frame->buf[0] || r->time >= time)
+            return 0;
+    }
+}
+
+/* A demuxer can accept a seek that its input then cannot do, as with a server that has no ranges.
+ */
+static int can_seek(const Reader *r)
+{
+    return !r->lacks_stamps &&
+           (input_is_playlist(&r->input) || !r->file->pb || r->file->pb->seekable);
+}
+
+/* A container's index can be wrong or coarse, so it goes further back until it lands well. */
+static int seek(Reader *r, double time, int *has_first)
+{
+    int sound_frames = 0;
+
+    for (int tries = 0;; tries++) {
+        const double target =
+            time - (CONTEXT + 1) / av_q2d(r->rate) - (tries ? ldexp(1, 2 * tries - 2) : 0);
+        const int is_near = can_seek(r) && target > 0;
+        const int64_t pts =
+            is_near ? r->first->pts + (int64_t)(target / av_q2d(r->stream->time_base)) : 0;
+        const int has_sought =
+            is_near && av_seek_frame(r->file, r->stream->index, pts, AVSEEK_FLAG_BACKWARD) >= 0;
+
+        keep_latest(r, 0);
+        avcodec_flush_buffers(r->decoder);
+        r->next_pts = AV_NOPTS_VALUE;
+        r->time = -INFINITY;
+        r->tally = (Tally){ .frames = 0 };
+        r->complaints = 0;
+        if ((!has_sought && reader_rewind(r)) || approach(r, time, !has_sought, &sound_frames))
+            return EXIT_BAD_INPUT;
+        *has_first = !has_sought && sound_frames <= CONTEXT;
+        if (!*has_first)
+            r->complaints = 0; /* about the references that it has skipped */
+        if (!has_sought || sound_frames > CONTEXT)
+            return 0;
+    }
+}
+
+/* The filter times and conforms a video by its first frame, so that comes in any case. */
+int reader_choose_range(Reader *r, double *context, double start, double end)
+{
+    AVFrame *frame = NULL;
+    int has_first = 0;
+
+    r->has_range = 1;
+    r->start = start;
+    r->end = end;
+    if (seek(r, *context, &has_first))
+        return EXIT_BAD_INPUT;
+    if (av_fifo_peek(r->ahead, &frame, 1, 0) >= 0 && frame->buf[0])
+        *context = MIN(*context, reader_time(r, frame->pts));
+    if (has_first)
+        return 0;
+    if (!(frame = av_frame_clone(r->first)) || av_fifo_write(r->ahead, &frame, 1) < 0) {
+        av_frame_free(&frame);
+        return cli_fail("out of memory");
+    }
+    for (size_t others = av_fifo_can_read(r->ahead) - 1; others--;) {
+        av_fifo_read(r->ahead, &frame, 1);
+        av_fifo_write(r->ahead, &frame, 1);
+    }
+    return 0;
+}
+
+/* ---- Samples ---- */
+
+static int start_sample(Reader *r)
+{
+    int has_first = 0;
+
+    r->start = (r->sample++ + 0.5) * r->duration / r->samples - r->sample_seconds / 2;
+    r->end = r->start + r->sample_seconds;
+    const int status = seek(r, r->start, &has_first);
+
+    keep_latest(r, 1);
+    return status;
+}
+
+int reader_choose_samples(Reader *r, int count, double seconds)
+{
+    const int status = count ? reader_estimate_duration(r, 1, &r->duration) : 0;
+
+    if (status || !count || r->duration < 1.5 * count * seconds)
+        return status;
+    r->has_range = 1;
+    r->samples = count;
+    r->sample_seconds = seconds;
+    r->sampled_pts = r->first->pts;
+    return start_sample(r);
+}
+
+/* ---- Giving out frames ---- */
+
+static int take(Reader *r, AVFrame *frame)
+{
+    AVFrame *waiting = NULL;
+
+    if (av_fifo_read(r->ahead, &waiting, 1) < 0)
+        return reader_decode(r, frame);
+    av_frame_move_ref(frame, waiting);
+    av_frame_free(&waiting);
+    return 0;
+}
+
+static int next_of_samples(Reader *r, AVFrame *frame)
+{
+    int status = take(r, frame);
+
+    while (!status && frame->buf[0] && reader_time(r, frame->pts) >= r->end) {
+        av_frame_unref(frame);
+        if (r->sample < r->samples && !(status = start_sample(r)))
+            status = take(r, frame);
+    }
+    frame->pts = r->sampled_pts;
+    r->sampled_pts += frame->duration;
+    return status;
+}
+
+static Mark mark_of(const AVFrame *frame, double time)
+{
+    const int size =
+        frame->hw_frames_ctx ? 0 : av_image_get_linesize(frame->format, frame->width, 0);
+    Mark mark = { 1, time, 0 };
+
+    for (int y = 0; size > 0 && y < frame->height; y++)
+        mark.checksum = av_adler32_update(y ? mark.checksum : 1,
+                                          frame->data[0] + (ptrdiff_t)y * frame->linesize[0], size);
+    return mark;
+}
+
+int reader_next(Reader *r, AVFrame *frame)
+{
+    Tally *t = &r->tally;
+
+    if (r->samples)
+        return next_of_samples(r, frame);
+    const int status = t->after < CONTEXT || r->reads_on ? take(r, frame) : 0;
+
+    if (status || !frame->buf[0])
+        return status;
+    const double time = reader_time(r, frame->pts);
+
+    if (r->has_range && ((t->entry.is_set && time < r->start) || (t->exit.is_set && time < r->end)))
+        return reader_fail(r, READER_JUMPS);
+    if (r->has_range && !t->entry.is_set && time >= r->start)
+        t->entry = mark_of(frame, time);
+    if (!t->exit.is_set && time >= r->end)
+        t->exit = mark_of(frame, time);
+    t->before += time < r->start;
+    t->frames += reader_covers(r, time);
+    t->after += time >= r->end;
+    if (reader_covers(r, time))
+        t->end_time =
+            MAX(t->end_time, time + (double)frame->duration * av_q2d(r->stream->time_base));
+    return 0;
+}

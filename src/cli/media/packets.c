@@ -1,0 +1,110 @@
+#include "cli/media/packets.h"
+
+#include <math.h>
+
+#include <libavutil/murmur3.h>
+
+#include "cli/common/cli.h"
+
+#define LONGEST_GAP 0.4 /* seconds beyond a packet's own duration */
+
+static int add_packet(PacketScan *scan, const AVPacket *packet, double time, double duration)
+{
+    if (scan->gop_count && time > scan->end_time + LONGEST_GAP && packet->flags & AV_PKT_FLAG_KEY &&
+        !scan->gaps++)
+        scan->gap_time = scan->end_time;
+    if ((packet->flags & AV_PKT_FLAG_KEY || !scan->gop_count) &&
+        !av_dynarray2_add((void **)&scan->gops, &scan->gop_count, sizeof(Gop),
+                          (const uint8_t *)&(Gop){ time, 0 }))
+        return cli_fail("out of memory");
+    scan->gops[scan->gop_count - 1].bytes += packet->size;
+    scan->bytes += packet->flags & AV_PKT_FLAG_DISCARD ? 0 : packet->size;
+    scan->end_time = MAX(scan->end_time, time + duration);
+    return 0;
+}
+
+static int read_packets(PacketScan *scan, Reader *r, AVPacket *packet, struct AVMurMur3 *hash)
+{
+    const double unit = av_q2d(r->stream->time_base);
+    int64_t first_pts = AV_NOPTS_VALUE;
+    int status = 0;
+
+    for (; !status && av_read_frame(r->file, packet) >= 0; av_packet_unref(packet)) {
+        if (packet->stream_index != r->stream->index)
+            continue;
+        first_pts = first_pts == AV_NOPTS_VALUE ? packet->pts : first_pts;
+        av_murmur3_update(hash, packet->data, packet->size);
+        status = add_packet(
+            scan, packet,
+            packet->pts == AV_NOPTS_VALUE ? scan->end_time
+                                          : ((double)packet->pts - (double)first_pts) * unit,
+            packet->duration > 0 ? (double)packet->duration * unit : 1 / av_q2d(r->rate));
+    }
+    return status;
+}
+
+int packets_scan(PacketScan *scan, const Reader *model)
+{
+    Reader r = { model->path, model->role, model->options, .threads = 1 };
+    struct AVMurMur3 *hash = av_murmur3_alloc();
+    AVPacket *packet = av_packet_alloc();
+    uint8_t sum[16];
+    int status = hash && packet ? reader_rewind(&r) : cli_fail("out of memory");
+
+    *scan = (PacketScan){ .gap_time = NAN };
+    if (status || !hash || !packet)
+        goto end;
+    const AVDictionaryEntry *rate = av_dict_get(r.stream->metadata, "variant_bitrate", NULL, 0);
+
+    scan->declared_bit_rate = rate ? strtod(rate->value, NULL) : 0;
+    scan->declared_seconds = (double)MAX(r.file->duration, 0) / AV_TIME_BASE;
+    av_murmur3_init(hash);
+    status = read_packets(scan, &r, packet, hash);
+    av_murmur3_final(hash, sum);
+    for (int i = 0; i < COUNT_OF(sum); i++)
+        snprintf(scan->checksum + 2 * i, 3, "%02x", sum[i]);
+end:
+    av_packet_free(&packet);
+    av_free(hash);
+    reader_close(&r);
+    return status;
+}
+
+int packets_scan_audio(PacketScan *worst, AVFormatContext *file)
+{
+    PacketScan *scans = av_calloc(file->nb_streams + 1, sizeof(*scans));
+    const unsigned count = scans ? file->nb_streams : 0;
+    AVPacket *packet = av_packet_alloc();
+    int status = scans && packet ? 0 : cli_fail("out of memory");
+
+    for (unsigned i = 0; i < count; i++)
+        file->streams[i]->discard = file->streams[i]->codecpar->codec_type == AVMEDIA_TYPE_AUDIO
+                                        ? AVDISCARD_DEFAULT
+                                        : AVDISCARD_ALL;
+    for (; scans && packet && !status && av_read_frame(file, packet) >= 0;
+         av_packet_unref(packet)) {
+        const AVStream *stream = file->streams[packet->stream_index];
+        const double unit = av_q2d(stream->time_base);
+        const double start = (double)MAX(file->start_time, 0) / AV_TIME_BASE;
+
+        if (stream->discard != AVDISCARD_ALL && packet->pts != AV_NOPTS_VALUE &&
+            (unsigned)stream->index < count)
+            status = add_packet(&scans[stream->index], packet, (double)packet->pts * unit - start,
+                                (double)packet->duration * unit);
+    }
+    for (unsigned i = 0; i < count; i++) {
+        if (scans[i].gop_count &&
+            (!worst->gop_count || scans[i].gaps > worst->gaps ||
+             (scans[i].gaps == worst->gaps && scans[i].end_time < worst->end_time)))
+            FFSWAP(PacketScan, *worst, scans[i]);
+        packets_free(&scans[i]);
+    }
+    av_packet_free(&packet);
+    av_free(scans);
+    return status;
+}
+
+void packets_free(PacketScan *scan)
+{
+    av_freep(&scan->gops);
+}

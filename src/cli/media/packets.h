@@ -1,0 +1,32 @@
+/* What a pass over a video's packets shows, with no decoding. */
+#ifndef FOVEA_CLI_MEDIA_PACKETS_H
+#define FOVEA_CLI_MEDIA_PACKETS_H
+
+#include "cli/media/decoder.h"
+
+/* The packets from one key frame to the next. Times are seconds from the first frame. */
+typedef struct Gop {
+    double time;
+    int64_t bytes;
+} Gop;
+
+typedef struct PacketScan {
+    int64_t bytes;
+    char checksum[33]; /* of all packets, in hexadecimal */
+    Gop *gops;
+    int gop_count;
+    double end_time;
+    double gap_time; /* where the first gap of over 0.4 s starts; or NaN */
+    int gaps;
+    double declared_seconds, declared_bit_rate; /* by the manifest; 0 if unknown */
+} PacketScan;
+
+/* `model` has the path, role and options. Returns 0, or an exit status after a message. */
+int packets_scan(PacketScan *scan, const Reader *model);
+
+/* Reads an open file's audio streams, and keeps the scan of the one with the most gaps. */
+int packets_scan_audio(PacketScan *worst, AVFormatContext *file);
+
+void packets_free(PacketScan *scan);
+
+#endif

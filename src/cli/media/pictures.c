@@ -1,0 +1,138 @@
+#include "cli/media/pictures.h"
+
+#include <stdlib.h>
+
+#include <libavcodec/avcodec.h>
+#include <libavfilter/fovea/common/av_utils.h>
+#include <libavfilter/fovea/common/converter.h>
+#include <libavformat/avformat.h>
+#include <libavutil/pixdesc.h>
+
+#include "cli/common/cli.h"
+#include "cli/media/decoder.h"
+
+static int name_file(AVDictionary **options, const char *file)
+{
+    const int ret = av_dict_set(options, "format_opts", "pattern_type=none", 0);
+
+    return ret < 0 ? ret : av_dict_set(options, "filename", file, 0);
+}
+
+int cli_build_graph(AVFilterGraph *graph, const char *description, const char *file)
+{
+    AVFilterGraphSegment *segment = NULL;
+    AVFilterInOut *inputs = NULL, *outputs = NULL;
+    int ret = avfilter_graph_segment_parse(graph, description, 0, &segment);
+
+    if (ret >= 0 && file)
+        ret = name_file(&segment->chains[0]->filters[0]->opts, file);
+    if (ret >= 0)
+        ret = avfilter_graph_segment_apply(segment, 0, &inputs, &outputs);
+    avfilter_inout_free(&inputs);
+    avfilter_inout_free(&outputs);
+    avfilter_graph_segment_free(&segment);
+    return ret < 0 ? ret : avfilter_graph_config(graph, NULL);
+}
+
+static int make_readable(AVFrame *frame, const AVFrame *decoded)
+{
+    const int is_deep = av_pix_fmt_desc_get(decoded->format)->comp[0].depth > 8;
+    const Form from = { decoded->width, decoded->height, decoded->format, decoded->colorspace,
+                        decoded->color_range };
+    const Form to = { from.width, from.height, is_deep ? AV_PIX_FMT_RGB48 : AV_PIX_FMT_RGB24,
+                      AVCOL_SPC_RGB, AVCOL_RANGE_JPEG };
+    Converter converter = { .graph = NULL };
+
+    if (from.format == AV_PIX_FMT_GRAY8)
+        return av_frame_ref(frame, decoded);
+    int ret = ff_fovea_convert(&converter, decoded, &from, &to, "bicubic", 1);
+
+    ret = ret < 0 ? ret : av_frame_ref(frame, converter.output);
+    ff_fovea_converter_uninit(&converter);
+    return ret;
+}
+
+int cli_read_photo(AVFrame *frame, const char *path)
+{
+    Reader reader = { path, "photograph", .is_picture = 1, .refuses_damage = 1, .threads = 1 };
+    const int status = reader_open(&reader), ret = status ? 0 : make_readable(frame, reader.first);
+
+    reader_close(&reader);
+    return ret < 0 ? cli_fail("cannot read the photograph '%s': %s", path, av_err2str(ret))
+                   : status;
+}
+
+static int encode(FILE *file, enum AVCodecID id, AVFrame *frame, int coarseness)
+{
+    const AVCodec *codec = avcodec_find_encoder(id);
+    AVCodecContext *context = avcodec_alloc_context3(codec);
+    AVPacket *packet = av_packet_alloc();
+    int ret = context && packet ? 0 : AVERROR(ENOMEM);
+
+    if (ret >= 0) {
+        context->width = frame->width;
+        context->height = frame->height;
+        context->pix_fmt = frame->format;
+        context->color_range = AVCOL_RANGE_JPEG;
+        context->time_base = (AVRational){ 1, 1 };
+        context->compression_level = 1;
+        context->flags |= AV_CODEC_FLAG_QSCALE;
+        frame->quality = coarseness * FF_QP2LAMBDA;
+    }
+    if (ret >= 0 && (ret = avcodec_open2(context, codec, NULL)) >= 0 &&
+        (ret = avcodec_send_frame(context, frame)) >= 0 &&
+        (ret = avcodec_receive_packet(context, packet)) >= 0)
+        fwrite(packet->data, 1, packet->size, file);
+    av_packet_free(&packet);
+    avcodec_free_context(&context);
+    return ret;
+}
+
+int cli_write_picture(FILE *file, const char *name, const uint8_t *rgb, int width, int height)
+{
+    const int is_jpeg = av_match_ext(name, "jpg,jpeg");
+    const Form from = { width, height, AV_PIX_FMT_RGB24, AVCOL_SPC_RGB, AVCOL_RANGE_JPEG };
+    const Form yuv = { width, height, AV_PIX_FMT_YUV444P, AVCOL_SPC_BT470BG, AVCOL_RANGE_JPEG };
+    Converter converter = { .graph = NULL };
+    AVFrame *frame = av_frame_alloc();
+
+    if (!frame)
+        return AVERROR(ENOMEM);
+    frame->width = width;
+    frame->height = height;
+    frame->format = from.format;
+    frame->data[0] = (uint8_t *)rgb;
+    frame->linesize[0] = 3 * width;
+    int ret = ff_fovea_convert(&converter, frame, &from, is_jpeg ? &yuv : &from, "bicubic", 1);
+
+    if (ret >= 0)
+        ret = encode(file, is_jpeg ? AV_CODEC_ID_MJPEG : AV_CODEC_ID_PNG, converter.output, 2);
+    ff_fovea_converter_uninit(&converter);
+    av_frame_free(&frame);
+    return ret;
+}
+
+int cli_make_thumbnail(char **bytes, size_t *size, const AVFrame *frame, int width, int height,
+                       size_t most)
+{
+    const int is_untagged = !ff_fovea_tag(frame->colorspace) && !ff_fovea_is_rgb(frame->format) &&
+                            !ff_fovea_is_gray(frame->format);
+    const Form from = { frame->width, frame->height, frame->format,
+                        is_untagged ? AVCOL_SPC_BT709 : frame->colorspace, frame->color_range };
+    const Form to = { width, height, AV_PIX_FMT_YUV420P, AVCOL_SPC_BT470BG, AVCOL_RANGE_JPEG };
+    Converter converter = { .graph = NULL };
+    int ret = ff_fovea_convert(&converter, frame, &from, &to, "bicubic", 1);
+
+    for (int coarseness = 3; ret >= 0 && coarseness < 32 && (!*bytes || *size > most);
+         coarseness += 4) {
+        free(*bytes);
+        *bytes = NULL;
+        FILE *file = open_memstream(bytes, size);
+
+        ret =
+            file ? encode(file, AV_CODEC_ID_MJPEG, converter.output, coarseness) : AVERROR(ENOMEM);
+        ret = file && fclose(file) ? AVERROR(ENOMEM) : ret;
+    }
+    ff_fovea_converter_uninit(&converter);
+    return ret;
+}

@@ -1,0 +1,232 @@
+/* `fovea mvdepth`: solves the views that are not done yet, and when all are, checks them against
+ * each other. */
+#include "cli/mvdepth/mvdepth.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <libavfilter/fovea/common/av_utils.h>
+
+#include "base/profile.h"
+#include "cli/media/pictures.h"
+
+/* A photograph stays loaded if one of so many views to come needs it. */
+enum {
+    LOOK_AHEAD = 4
+};
+
+typedef struct Queue {
+    int *views, count;
+} Queue;
+
+/* ---- Photographs ---- */
+
+static int load(const Job *job, int view)
+{
+    if (fovea_multiview_picture(job->multiview, view))
+        return 0;
+    const Path path = photo_path(job, view);
+    AVFrame *frame = av_frame_alloc();
+    int status = frame ? cli_read_photo(frame, path.text) : cli_fail("out of memory");
+
+    if (!status) {
+        const FoveaPicture photo = ff_fovea_picture(frame);
+
+        status = fovea_multiview_load(job->multiview, view, &photo) < 0 ? EXIT_BAD_INPUT : 0;
+    }
+    av_frame_free(&frame);
+    return status;
+}
+
+/* Calls it for the view and each of its neighbours, until one fails. */
+static int for_each_needed(const Job *job, int view, int (*function)(const Job *, int))
+{
+    int status = function(job, view);
+
+    for (int n = 0; n < plan_of(job, view)->neighbour_count && !status; n++)
+        status = function(job, plan_of(job, view)->neighbours[n]);
+    return status;
+}
+
+static int look_for_photo(const Job *job, int view)
+{
+    const Path path = photo_path(job, view);
+
+    return access(path.text, R_OK)
+               ? cli_fail("cannot read the photograph '%s': %s", path.text, strerror(errno))
+               : 0;
+}
+
+static void unload_unneeded(const Job *job, const Queue *queue, int next)
+{
+    for (int view = 0; plan_of(job, view); view++) {
+        int is_needed = 0;
+
+        for (int i = next; i < MIN(next + LOOK_AHEAD, queue->count) &&
+                           fovea_multiview_picture(job->multiview, view);
+             i++) {
+            const FoveaViewPlan *plan = plan_of(job, queue->views[i]);
+
+            is_needed |= queue->views[i] == view;
+            for (int n = 0; n < plan->neighbour_count; n++)
+                is_needed |= plan->neighbours[n] == view;
+        }
+        if (!is_needed)
+            fovea_multiview_unload(job->multiview, view);
+    }
+}
+
+/* ---- Views ---- */
+
+static int write_picture(const Job *job, int view, const uint8_t *rgb)
+{
+    const FoveaCamera *c = &plan_of(job, view)->camera;
+    Output output;
+
+    if (workspace_output(&output, job, view_path(job, view, FILE_PICTURE)))
+        return EXIT_BAD_INPUT;
+    const int ret = cli_write_picture(output.file, name_of(job, view), rgb, c->width, c->height);
+
+    return output_close(
+        &output,
+        ret < 0 ? cli_fail("cannot write '%s': %s", output.path.text, av_err2str(ret)) : 0);
+}
+
+/* The record goes first and comes last, so that it never stands beside another run's files. */
+static int write_view(const Job *job, int view, const Record *record)
+{
+    for (ViewFile file = FILE_RECORD; file < VIEW_FILES; file++)
+        unlink(view_path(job, view, file).text);
+    int status = job->owns_workspace ? write_picture(job, view, record->rgb) : 0;
+
+    status = status ? status : colmap_write_maps(job, view, &record->map, 0);
+    status = status ? status : exr_write_maps(job, view, &record->map);
+    return status ? status : record_write(record, job, view);
+}
+
+static int solve_view(const Job *job, int view, double *valid)
+{
+    Record record = { .rgb = NULL };
+    FoveaRange range;
+    int status = for_each_needed(job, view, load);
+
+    status = status ? status : record_new(&record, job, view);
+    if (!status && (fovea_multiview_solve(job->multiview, view, &record.map) < 0 ||
+                    fovea_multiview_measure(job->multiview, view, &record.map, valid, &range) < 0))
+        status = EXIT_BAD_INPUT;
+    if (!status) {
+        memcpy(record.rgb, fovea_multiview_picture(job->multiview, view), 3 * pixels_of(job, view));
+        status = write_view(job, view, &record);
+    }
+    record_free(&record);
+    return status;
+}
+
+static int solve_queue(const Job *job, const Queue *queue)
+{
+    const int64_t start = fovea_clock_ns();
+    int status = 0;
+
+    for (int i = 0; i < queue->count && !status; i++) {
+        const FoveaViewPlan *plan = plan_of(job, queue->views[i]);
+        double valid = 0;
+
+        status = solve_view(job, queue->views[i], &valid);
+        unload_unneeded(job, queue, i + 1);
+        if (!status && !job->is_quiet)
+            fprintf(stderr, "[%d/%d] %s: %d neighbours, %d planes, %.0f%% matched; %.0f s to go\n",
+                    i + 1, queue->count, name_of(job, queue->views[i]), plan->neighbour_count,
+                    plan->planes, 100 * valid,
+                    (double)(fovea_clock_ns() - start) * 1e-9 * (queue->count - 1 - i) / (i + 1));
+    }
+    return status;
+}
+
+/* A missing photograph is found before any work is done. */
+static int fill_queue(const Job *job, Queue *queue)
+{
+    int status = 0, solved = 0;
+
+    for (int view = job->first; view < job->end && !status; view++) {
+        const int has_pose = view_of(job, view)->has_pose;
+
+        if (plan_of(job, view)->fault)
+            fprintf(stderr, "fovea: warning: '%s' gets %s map, since it %s\n",
+                    view_of(job, view)->name, has_pose ? "an empty" : "no",
+                    plan_of(job, view)->fault);
+        if (has_pose && view_is_solved(job, view)) {
+            solved++;
+        } else if (has_pose) {
+            queue->views[queue->count++] = view;
+            status = for_each_needed(job, view, look_for_photo);
+        }
+    }
+    if (!status && solved && !job->is_quiet)
+        fprintf(stderr, "%d views are done already\n", solved);
+    return status;
+}
+
+static int finish(const Job *job)
+{
+    int lacking = 0;
+
+    for (int view = 0; view_of(job, view); view++)
+        lacking += view_of(job, view)->has_pose && !view_is_solved(job, view);
+    if (lacking && !job->is_quiet)
+        fprintf(stderr,
+                "%d views are not done yet. The run that finds all done checks them against each "
+                "other\n",
+                lacking);
+    const int status = lacking ? 0 : confirm_views(job);
+
+    return status || lacking ? status : colmap_write_model(job);
+}
+
+static int run(Job *job)
+{
+    const int count = fovea_scene_view_count(job->scene);
+
+    job->end = job->end ? MIN(job->end, count) : count;
+    if (job->first >= count)
+        return cli_fail("--views starts at %d, and the scene's views are 0 to %d", job->first,
+                        count - 1);
+    if (job->segments) {
+        job->first = (int)((int64_t)count * (job->segment - 1) / job->segments);
+        job->end = (int)((int64_t)count * job->segment / job->segments);
+    }
+    Queue queue = { calloc(count, sizeof(int)), 0 };
+
+    job->photo_sums = calloc(count, sizeof(*job->photo_sums));
+    int status =
+        queue.views && job->photo_sums ? fill_queue(job, &queue) : cli_fail("out of memory");
+
+    status = status ? status : workspace_open(job);
+    status = status ? status : solve_queue(job, &queue);
+    free(queue.views);
+    status = status ? status : finish(job);
+    free(job->photo_sums);
+    fovea_multiview_log_profile(job->multiview);
+    return status;
+}
+
+int mvdepth_main(int argc, char **argv)
+{
+    Job job;
+    int status = mvdepth_parse_options(&job, argc, argv);
+
+    if (status)
+        return status;
+    av_log_set_level(AV_LOG_FATAL);
+    status = fovea_scene_open(&job.scene, job.scene_path, cli_log, NULL);
+    job.is_colmap = !access(path_of(job.scene_path, ".").text, F_OK);
+    job.params.scene = job.scene;
+    job.params.device = &job.device;
+    job.params.log = cli_log;
+    status = status < 0 || fovea_multiview_open(&job.multiview, &job.params) < 0 ? EXIT_BAD_INPUT
+                                                                                 : run(&job);
+    fovea_multiview_close(&job.multiview);
+    fovea_scene_close(&job.scene);
+    return status;
+}

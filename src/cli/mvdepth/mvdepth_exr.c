@@ -1,0 +1,182 @@
+/* The maps that Meshroom's DepthMapFilter node reads. */
+#include "cli/mvdepth/mvdepth.h"
+#include "config.h"
+
+#if HAVE_OPENEXR
+
+#include <math.h>
+#include <openexr.h>
+#include <stdlib.h>
+
+#define NO_DEPTH   (-1.0F)
+#define NO_SUPPORT 1.0F /* as a similarity; good ones are negative */
+
+typedef struct Exr {
+    const FoveaCamera *camera;
+    int downscale, is_depth;
+    float *values;
+    exr_context_t context;
+} Exr;
+
+static void ignore_error(exr_const_context_t context, exr_result_t code, const char *message)
+{
+    (void)context;
+    (void)code;
+    (void)message;
+}
+
+/* AliceVision divides P by the downscale, with no regard to the pixels' centres. So it is the map's
+ * own, multiplied. */
+static exr_result_t describe_camera(const Exr *e)
+{
+    const FoveaCamera *c = e->camera;
+    exr_attr_m44d_t projection = { .m[15] = 1 };
+    exr_attr_m33d_t inverse;
+    exr_attr_v3d_t centre;
+
+    for (int j = 0; j < 4; j++) {
+        const double x = j < 3 ? c->rotation[0][j] : c->translation[0],
+                     y = j < 3 ? c->rotation[1][j] : c->translation[1],
+                     z = j < 3 ? c->rotation[2][j] : c->translation[2];
+
+        projection.m[j] = e->downscale * (c->fx * x + c->cx * z);
+        projection.m[4 + j] = e->downscale * (c->fy * y + c->cy * z);
+        projection.m[8 + j] = z;
+        if (j == 3)
+            break;
+        inverse.m[3 * j] = x / c->fx;
+        inverse.m[3 * j + 1] = y / c->fy;
+        inverse.m[3 * j + 2] = z - x * c->cx / c->fx - y * c->cy / c->fy;
+        centre.arr[j] = -(x * c->translation[0] + y * c->translation[1] + z * c->translation[2]);
+    }
+    exr_result_t result = exr_attr_set_int(e->context, 0, "AliceVision:downscale", e->downscale);
+
+    result = result ? result : exr_attr_set_m44d(e->context, 0, "AliceVision:P", &projection);
+    result = result ? result : exr_attr_set_v3d(e->context, 0, "AliceVision:CArr", &centre);
+    return result ? result : exr_attr_set_m33d(e->context, 0, "AliceVision:iCamArr", &inverse);
+}
+
+static exr_result_t describe_depths(const Exr *e)
+{
+    float least = NO_DEPTH, most = NO_DEPTH;
+    int count = 0;
+
+    for (int i = 0; i < e->camera->width * e->camera->height; i++) {
+        if (e->values[i] > 0)
+            least = count++ ? MIN(least, e->values[i]) : e->values[i];
+        most = MAX(most, e->values[i]);
+    }
+    exr_result_t result = exr_attr_set_int(e->context, 0, "AliceVision:nbDepthValues", count);
+
+    result = result ? result : exr_attr_set_float(e->context, 0, "AliceVision:minDepth", least);
+    return result ? result : exr_attr_set_float(e->context, 0, "AliceVision:maxDepth", most);
+}
+
+static exr_result_t write_head(const Exr *e)
+{
+    int part = 0;
+    exr_result_t result = exr_add_part(e->context, "", EXR_STORAGE_SCANLINE, &part);
+
+    result = result ? result
+                    : exr_initialize_required_attr_simple(e->context, part, e->camera->width,
+                                                          e->camera->height, EXR_COMPRESSION_NONE);
+    result = result ? result
+                    : exr_add_channel(e->context, part, "Y",
+                                      e->is_depth ? EXR_PIXEL_FLOAT : EXR_PIXEL_HALF,
+                                      EXR_PERCEPTUALLY_LOGARITHMIC, 1, 1);
+    result = result ? result : describe_camera(e);
+    result = result || !e->is_depth ? result : describe_depths(e);
+    return result ? result : exr_write_header(e->context);
+}
+
+static exr_result_t write_row(const Exr *e, int y)
+{
+    exr_encode_pipeline_t pipeline = EXR_ENCODE_PIPELINE_INITIALIZER;
+    exr_chunk_info_t chunk;
+    exr_result_t result = exr_write_scanline_chunk_info(e->context, 0, y, &chunk);
+
+    if (result || (result = exr_encoding_initialize(e->context, 0, &chunk, &pipeline)))
+        return result;
+    pipeline.channels->encode_from_ptr = (const uint8_t *)(e->values + y * e->camera->width);
+    pipeline.channels->user_data_type = EXR_PIXEL_FLOAT;
+    pipeline.channels->user_bytes_per_element = sizeof(float);
+    pipeline.channels->user_pixel_stride = sizeof(float);
+    pipeline.channels->user_line_stride = e->camera->width * (int)sizeof(float);
+    result = exr_encoding_choose_default_routines(e->context, 0, &pipeline);
+    result = result ? result : exr_encoding_run(e->context, 0, &pipeline);
+    exr_encoding_destroy(e->context, &pipeline);
+    return result;
+}
+
+static int64_t write_bytes(exr_const_context_t context, void *file, const void *bytes,
+                           uint64_t size, uint64_t offset, exr_stream_error_func_ptr_t report)
+{
+    (void)context;
+    (void)report;
+    if (ftello(file) != (off_t)offset && fseeko(file, (off_t)offset, SEEK_SET))
+        return -1;
+    return (int64_t)fwrite(bytes, 1, size, file);
+}
+
+static int write_file(const Job *job, int view, Exr *e)
+{
+    exr_context_initializer_t setup = EXR_DEFAULT_CONTEXT_INITIALIZER;
+    Output output;
+
+    if (workspace_output(&output, job,
+                         view_path(job, view, e->is_depth ? FILE_EXR_DEPTH : FILE_EXR_SIMILARITY)))
+        return EXIT_BAD_INPUT;
+    setup.error_handler_fn = ignore_error;
+    setup.write_fn = write_bytes;
+    setup.user_data = output.file;
+    exr_result_t result =
+        exr_start_write(&e->context, output.path.text, EXR_WRITE_FILE_DIRECTLY, &setup);
+
+    result = result ? result : write_head(e);
+    for (int y = 0; y < e->camera->height && !result; y++)
+        result = write_row(e, y);
+    const exr_result_t finished = exr_finish(&e->context);
+
+    result = result ? result : finished;
+    return output_close(&output, result ? cli_fail("cannot write '%s': %s", output.path.text,
+                                                   exr_get_default_error_message(result))
+                                        : 0);
+}
+
+int exr_write_maps(const Job *job, int view, const FoveaDepthMap *map)
+{
+    const size_t pixels = pixels_of(job, view);
+    Exr e = { &plan_of(job, view)->camera, fovea_multiview_info(job->multiview)->downscale, 1,
+              .values = calloc(pixels, sizeof(float)) };
+    const FoveaMultiviewDrawing drawing = {
+        FOVEA_MULTIVIEW_DRAWING_INIT, FOVEA_MULTIVIEW_RANGE, .data = { e.values },
+        .stride = { e.camera->width * (ptrdiff_t)sizeof(float) }
+    };
+
+    if (!e.values)
+        return cli_fail("out of memory");
+    int status = fovea_multiview_draw(job->multiview, view, map, &drawing) < 0 ? EXIT_BAD_INPUT : 0;
+
+    for (size_t i = 0; i < pixels; i++)
+        e.values[i] = isnan(e.values[i]) ? NO_DEPTH : e.values[i];
+    status = status ? status : write_file(job, view, &e);
+    for (size_t i = 0; i < pixels; i++)
+        e.values[i] =
+            map->similarity[i] > FOVEA_GUESSED_SIMILARITY ? -map->similarity[i] : NO_SUPPORT;
+    e.is_depth = 0;
+    status = status ? status : write_file(job, view, &e);
+    free(e.values);
+    return status;
+}
+
+#else
+
+int exr_write_maps(const Job *job, int view, const FoveaDepthMap *map)
+{
+    (void)job;
+    (void)view;
+    (void)map;
+    return 0;
+}
+
+#endif

@@ -1,0 +1,239 @@
+/*
+ * The COLMAP model of the maps' cameras. It is binary, since in the text form a name cannot have a
+ * space. Views and points are numbered from 1 in their order.
+ */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <libavutil/intfloat.h>
+
+#include "cli/mvdepth/mvdepth.h"
+
+enum {
+    BYTE = 1,
+    ID = sizeof(uint32_t),
+    LONG = sizeof(uint64_t),
+    PINHOLE = 1,
+    GRAY = 128
+};
+
+/* stereo_fusion joins only views that share a point, so a view without any gets one. */
+typedef struct Link {
+    FoveaScenePoint point;
+    int views[1 + FOVEA_MAX_NEIGHBOURS];
+} Link;
+
+typedef struct Model {
+    const Job *job;
+    int posed_views, given_points, links;
+    Link *link_list;
+    int *starts, *ends, *features; /* each view's points, one after another */
+} Model;
+
+static const FoveaScenePoint *point_of(const Model *m, int p)
+{
+    if (p < m->given_points)
+        return fovea_scene_point(m->job->scene, p);
+    return p < m->given_points + m->links ? &m->link_list[p - m->given_points].point : NULL;
+}
+
+static void add_link(Model *m, int view)
+{
+    const FoveaViewPlan *plan = plan_of(m->job, view);
+    const double seen[] = { 0, 0, sqrt(plan->min_depth * plan->max_depth) };
+    Link *link = &m->link_list[m->links++];
+
+    *link = (Link){ { .view_count = 1 + plan->neighbour_count, .views = link->views }, { view } };
+    memcpy(link->views + 1, plan->neighbours, plan->neighbour_count * sizeof(int));
+    for (int i = 0; i < 3; i++)
+        for (int j = 0; j < 3; j++)
+            link->point.position[i] +=
+                plan->camera.rotation[j][i] * (seen[j] - plan->camera.translation[j]);
+}
+
+static int gather(Model *m)
+{
+    const int count = fovea_scene_view_count(m->job->scene);
+    const FoveaScenePoint *point = NULL;
+    int total = 0;
+
+    m->link_list = calloc(count, sizeof(Link));
+    m->starts = calloc(count, sizeof(int));
+    m->ends = calloc(count, sizeof(int));
+    if (!m->link_list || !m->starts || !m->ends)
+        return cli_fail("out of memory");
+    while (fovea_scene_point(m->job->scene, m->given_points))
+        m->given_points++;
+    for (int view = 0; view < count; view++) {
+        m->posed_views += view_of(m->job, view)->has_pose;
+        if (!view_of(m->job, view)->point_count && !plan_of(m->job, view)->fault)
+            add_link(m, view);
+    }
+    for (int p = 0; (point = point_of(m, p)); p++)
+        for (int i = 0; i < point->view_count; i++)
+            m->ends[point->views[i]]++;
+    for (int view = 0; view < count; view++) {
+        m->starts[view] = total;
+        total += m->ends[view];
+        m->ends[view] = m->starts[view];
+    }
+    if (!(m->features = calloc(total + 1, sizeof(int))))
+        return cli_fail("out of memory");
+    for (int p = 0; (point = point_of(m, p)); p++)
+        for (int i = 0; i < point->view_count; i++)
+            m->features[m->ends[point->views[i]]++] = p;
+    return 0;
+}
+
+static void put_whole(FILE *file, uint64_t value, int bytes)
+{
+    for (int i = 0; i < bytes; i++)
+        fputc((uint8_t)(value >> 8 * i), file);
+}
+
+static void put_real(FILE *file, double value)
+{
+    put_whole(file, av_double2int(value), LONG);
+}
+
+static void put_cameras(const Model *m, FILE *file)
+{
+    put_whole(file, m->posed_views, LONG);
+    for (int view = 0; view_of(m->job, view); view++) {
+        const FoveaCamera *c = &plan_of(m->job, view)->camera;
+        const double parameters[] = { c->fx, c->fy, c->cx + 0.5, c->cy + 0.5 };
+
+        if (!view_of(m->job, view)->has_pose)
+            continue;
+        put_whole(file, view + 1, ID);
+        put_whole(file, PINHOLE, ID);
+        put_whole(file, c->width, LONG);
+        put_whole(file, c->height, LONG);
+        for (int i = 0; i < COUNT_OF(parameters); i++)
+            put_real(file, parameters[i]);
+    }
+}
+
+/* Each row of `products` is the quaternion times four of one of its parts. The largest is the most
+ * exact. */
+static void put_pose(FILE *file, const FoveaCamera *c)
+{
+    const double(*r)[3] = c->rotation;
+    const double products[4][4] = {
+        { 1 + r[0][0] + r[1][1] + r[2][2], r[2][1] - r[1][2], r[0][2] - r[2][0],
+          r[1][0] - r[0][1] },
+        { r[2][1] - r[1][2], 1 + r[0][0] - r[1][1] - r[2][2], r[0][1] + r[1][0],
+          r[0][2] + r[2][0] },
+        { r[0][2] - r[2][0], r[0][1] + r[1][0], 1 - r[0][0] + r[1][1] - r[2][2],
+          r[1][2] + r[2][1] },
+        { r[1][0] - r[0][1], r[0][2] + r[2][0], r[1][2] + r[2][1],
+          1 - r[0][0] - r[1][1] + r[2][2] },
+    };
+    int best = 0;
+
+    for (int i = 1; i < 4; i++)
+        best = products[i][i] > products[best][best] ? i : best;
+    for (int i = 0; i < 4; i++)
+        put_real(file, products[best][i] / (2 * sqrt(products[best][best])));
+    for (int i = 0; i < 3; i++)
+        put_real(file, c->translation[i]);
+}
+
+static void put_feature(FILE *file, const FoveaCamera *c, const double *point)
+{
+    double seen[3];
+
+    for (int i = 0; i < 3; i++)
+        seen[i] = c->rotation[i][0] * point[0] + c->rotation[i][1] * point[1] +
+                  c->rotation[i][2] * point[2] + c->translation[i];
+    const double z = MAX(seen[2], 1e-9);
+
+    put_real(file, c->fx * seen[0] / z + c->cx + 0.5);
+    put_real(file, c->fy * seen[1] / z + c->cy + 0.5);
+}
+
+static void put_images(const Model *m, FILE *file)
+{
+    put_whole(file, m->posed_views, LONG);
+    for (int view = 0; view_of(m->job, view); view++) {
+        const FoveaCamera *c = &plan_of(m->job, view)->camera;
+
+        if (!view_of(m->job, view)->has_pose)
+            continue;
+        put_whole(file, view + 1, ID);
+        put_pose(file, c);
+        put_whole(file, view + 1, ID);
+        fprintf(file, "%s%c", name_of(m->job, view), 0);
+        put_whole(file, m->ends[view] - m->starts[view], LONG);
+        for (int i = m->starts[view]; i < m->ends[view]; i++) {
+            put_feature(file, c, point_of(m, m->features[i])->position);
+            put_whole(file, m->features[i] + 1, LONG);
+        }
+    }
+}
+
+/* A view's points are in their order, so each sighting is its next feature. This uses up `ends`. */
+static void put_points(const Model *m, FILE *file)
+{
+    const FoveaScenePoint *point = NULL;
+
+    memset(m->ends, 0, fovea_scene_view_count(m->job->scene) * sizeof(int));
+    put_whole(file, m->given_points + m->links, LONG);
+    for (int p = 0; (point = point_of(m, p)); p++) {
+        int sightings = 0;
+
+        put_whole(file, p + 1, LONG);
+        for (int i = 0; i < 3; i++)
+            put_real(file, point->position[i]);
+        for (int i = 0; i < 3; i++)
+            put_whole(file, GRAY, BYTE);
+        put_real(file, 0); /* its error */
+        for (int i = 0; i < point->view_count; i++)
+            sightings += view_of(m->job, point->views[i])->has_pose;
+        put_whole(file, sightings, LONG);
+        for (int i = 0; i < point->view_count; i++) {
+            if (!view_of(m->job, point->views[i])->has_pose)
+                continue;
+            put_whole(file, point->views[i] + 1, ID);
+            put_whole(file, m->ends[point->views[i]]++, ID);
+        }
+    }
+}
+
+static void put_names(const Model *m, FILE *file)
+{
+    for (int view = 0; view_of(m->job, view); view++)
+        if (view_of(m->job, view)->has_pose)
+            fprintf(file, "%s\n", name_of(m->job, view));
+}
+
+int colmap_write_model(const Job *job)
+{
+    static const struct {
+        const char *name;
+        void (*put)(const Model *, FILE *);
+    } files[] = {
+        { "stereo/fusion.cfg", put_names },
+        { "sparse/cameras.bin", put_cameras },
+        { "sparse/images.bin", put_images },
+        { "sparse/points3D.bin", put_points },
+    };
+    Model model = { .job = job };
+    int status = gather(&model);
+
+    for (int i = 0; i < (job->owns_workspace ? COUNT_OF(files) : 1) && !status; i++) {
+        const Path path = path_of(job->out, "%s", files[i].name);
+        Output output;
+
+        if (is_foreign(job, path) || (status = workspace_output(&output, job, path)))
+            continue;
+        files[i].put(&model, output.file);
+        status = output_close(&output, 0);
+    }
+    free(model.link_list);
+    free(model.starts);
+    free(model.ends);
+    free(model.features);
+    return status;
+}

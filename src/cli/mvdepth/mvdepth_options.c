@@ -1,0 +1,108 @@
+/* The command line of `fovea mvdepth`. */
+#include <float.h>
+#include <getopt.h>
+#include <string.h>
+#include <strings.h>
+
+#include "cli/mvdepth/mvdepth.h"
+#include "cli/common/options.h"
+
+static const char usage[] =
+    "Usage: fovea mvdepth [OPTION]... SCENE IMAGES OUT\n"
+    "\n"
+    "Makes a depth map for each view of SCENE, which is the folder of a COLMAP model or an\n"
+    "AliceVision .sfm file, from the photographs in the folder IMAGES. OUT becomes a workspace "
+    "for\n"
+    "colmap stereo_fusion, and gets Meshroom's maps and points.ply. Views that are done there "
+    "stay.\n"
+    "\n"
+    "  --preset NAME     fast, balanced or accurate [balanced]\n"
+    "  --downscale N     make the maps so many times smaller [1]\n"
+    "  --neighbours N    views to compare each with [6, 8 or 10, by the preset]\n"
+    "  --min-depth X     nearest depth to search [by the sparse points]\n"
+    "  --max-depth X     farthest, likewise\n"
+    "  --tile N          side of the part of a map that is swept at once [1024]\n"
+    "  --views A-B       only these, from 0 in the order of their names; A, or A- to the last\n"
+    "  --segment K/N     or the Kth of N shares of them, from 1\n"
+    "  --backend NAME    cpu, cuda, vulkan or opencl [cpu]\n"
+    "  --device N        the back end's device, as 'fovea doctor' numbers them [0]\n"
+    "  --threads N       [one for each core]\n"
+    "  --profile         print the time spent in each stage\n"
+    "  --quiet           print no progress\n";
+
+static int parse_views(Job *job, const char *given)
+{
+    Path copy = printable(given);
+    char *text = copy.text;
+    const char *first = strsep(&text, "-"), *last = text ? text : first;
+    int status = cli_parse_number(&job->first, "views", first, 0, FOVEA_MAX_VIEWS - 1);
+
+    job->end = 0;
+    if (!status && *last) {
+        status = cli_parse_number(&job->end, "views", last, job->first, FOVEA_MAX_VIEWS - 1);
+        job->end++;
+    }
+    return status;
+}
+
+static int parse_preset(FoveaPreset *preset, const char *word)
+{
+    static const char *const names[] = { [FOVEA_PRESET_FAST] = "fast",
+                                         [FOVEA_PRESET_BALANCED] = "balanced",
+                                         [FOVEA_PRESET_ACCURATE] = "accurate" };
+
+    for (*preset = 0; (int)*preset < COUNT_OF(names); ++*preset)
+        if (!strcasecmp(word, names[*preset]))
+            return 0;
+    return cli_fail("unknown preset '%s'. The presets are: fast, balanced, accurate", word);
+}
+
+static int parse_backend(FoveaBackend *backend, const char *word)
+{
+    for (*backend = 0; fovea_backend_name(*backend); ++*backend)
+        if (!strcasecmp(word, fovea_backend_name(*backend)))
+            return 0;
+    return cli_fail("unknown back end '%s'. The back ends are: cpu, cuda, vulkan, opencl", word);
+}
+
+int mvdepth_parse_options(Job *job, int argc, char **argv)
+{
+    FoveaMultiviewParams *p = &job->params;
+    const char *preset = "balanced", *backend = "cpu", *views = NULL, *segment = NULL;
+    const Option options[] = {
+        { "preset", .text = &preset },
+        { "downscale", .whole = &p->downscale, .least = 1, .most = FOVEA_MAX_DOWNSCALE },
+        { "neighbours", .whole = &p->neighbours, .least = 1, .most = FOVEA_MAX_NEIGHBOURS },
+        { "min-depth", .real = &p->min_depth, .least = FLT_MIN, .most = FLT_MAX },
+        { "max-depth", .real = &p->max_depth, .least = FLT_MIN, .most = FLT_MAX },
+        { "tile", .whole = &p->tile, .least = FOVEA_MIN_TILE, .most = FOVEA_MAX_TILE },
+        { "views", .text = &views },
+        { "segment", .text = &segment },
+        { "backend", .text = &backend },
+        { "device", .whole = &job->device.index, .most = INT_MAX },
+        { "threads", .whole = &p->threads, .least = 1, .most = FOVEA_MAX_THREADS },
+        { "profile", .flag = &p->profile },
+        { "quiet", .flag = &job->is_quiet },
+        { .name = NULL },
+    };
+
+    *job = (Job){ .params = { FOVEA_MULTIVIEW_PARAMS_INIT }, .device = { FOVEA_DEVICE_INIT } };
+    const int status = options_parse(argc, argv, options, usage);
+
+    if (status)
+        return status;
+    if (views && segment)
+        return cli_fail("give --views or --segment, but not both");
+    if (parse_preset(&p->preset, preset) || parse_backend(&job->device.backend, backend) ||
+        (views && parse_views(job, views)) ||
+        (segment && cli_parse_segment(&job->segment, &job->segments, segment)))
+        return EXIT_BAD_INPUT;
+    if (argc - optind != 3 || !*argv[optind + 1] || !*argv[optind + 2])
+        return cli_fail("give SCENE, IMAGES and OUT; see 'fovea mvdepth --help'");
+    if (job->device.index && !job->device.backend)
+        return cli_fail("--device is given, but --backend does not name a GPU's");
+    job->scene_path = argv[optind];
+    job->images = argv[optind + 1];
+    job->out = argv[optind + 2];
+    return 0;
+}

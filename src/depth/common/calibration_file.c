@@ -1,0 +1,98 @@
+#include "depth/common/calibration_file.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/numeric.h"
+#include "base/file.h"
+
+#define BLANKS    " \t"
+#define LINE_ENDS "\r\n"
+
+int fovea_keyed_read(KeyedFile *file, const char *path, Arena *arena, const Log *log)
+{
+    const FileKind kind = { "calibration file", 1, .is_text = 1, FOVEA_ERROR_INVALID };
+    WholeFile whole;
+    const int status = fovea_file_read(&whole, path, kind, arena, log);
+
+    *file = (KeyedFile){ path, log, whole.bytes };
+    return status;
+}
+
+/* What follows the key on the next line that has it, from the start of a line on; or NULL. */
+static const char *find(const char *line, const char *key)
+{
+    for (; *line; line += strcspn(line, LINE_ENDS)) {
+        line += strspn(line, BLANKS LINE_ENDS);
+        if (strncmp(line, key, strlen(key)) != 0)
+            continue;
+        const char *sign = line + strlen(key) + strspn(line + strlen(key), BLANKS);
+
+        if (*sign == ':' || *sign == '=')
+            return sign + 1;
+    }
+    return NULL;
+}
+
+int fovea_keyed_has(const KeyedFile *file, const char *key)
+{
+    return find(file->text, key) != NULL;
+}
+
+/* A comma parts numbers only before a blank, since it may be a decimal one. */
+static const char *skip_gap(const char *at)
+{
+    for (at += strspn(at, BLANKS "[];"); at[0] == ',' && strspn(at + 1, BLANKS);)
+        at += 1 + strspn(at + 1, BLANKS "[];");
+    return at;
+}
+
+/* With `is_repeat`, the numbers must be those that are there already. */
+static int parse(const KeyedFile *file, const char *key, const char *at, double *numbers, int count,
+                 int is_repeat)
+{
+    int found = 0;
+
+    for (at = skip_gap(at); !strchr(LINE_ENDS "#", *at); found++) {
+        char *end = NULL;
+        const double number = strtod(at, &end);
+
+        if (end == at || !isfinite(number) ||
+            (skip_gap(end) == end && !strchr(LINE_ENDS "#", *end)))
+            return FAIL(file->log, FOVEA_ERROR_INVALID,
+                        BROKEN_CALIBRATION "%s has '%.*s', which is not a number", file->path, key,
+                        (int)MIN(strcspn(at, BLANKS LINE_ENDS "];"), 40), at);
+        if (found < count && is_repeat && numbers[found] != number)
+            return FAIL(file->log, FOVEA_ERROR_INVALID,
+                        BROKEN_CALIBRATION "%s is there twice, with other numbers", file->path,
+                        key);
+        if (found < count)
+            numbers[found] = number;
+        at = skip_gap(end);
+    }
+    if (found != count)
+        return FAIL(file->log, FOVEA_ERROR_INVALID, BROKEN_CALIBRATION "%s has %d numbers, not %d",
+                    file->path, key, found, count);
+    return FOVEA_OK;
+}
+
+int fovea_keyed_numbers(const KeyedFile *file, const char *key, double *numbers, int count)
+{
+    const char *at = find(file->text, key);
+    int status = FOVEA_OK;
+
+    if (!at)
+        return FAIL(file->log, FOVEA_ERROR_INVALID, BROKEN_CALIBRATION "it has no %s", file->path,
+                    key);
+    locale_t locale = c_locale_enter();
+
+    if (!locale)
+        return FAIL_MEMORY(file->log);
+    for (int is_repeat = 0; at && status == FOVEA_OK; is_repeat = 1) {
+        status = parse(file, key, at, numbers, count, is_repeat);
+        at = find(at + strcspn(at, LINE_ENDS), key);
+    }
+    c_locale_leave(locale);
+    return status;
+}

@@ -1,0 +1,25 @@
+/* Text files with a key and its numbers on each line, as calibrations are: "P2: 7.2e+02 0" or
+ * "cam0=[1 0; 0 1]". */
+#ifndef FOVEA_DEPTH_COMMON_CALIBRATION_FILE_H
+#define FOVEA_DEPTH_COMMON_CALIBRATION_FILE_H
+
+#include "base/arena.h"
+#include "base/log.h"
+
+typedef struct KeyedFile {
+    const char *path;
+    const Log *log;
+    const char *text;
+} KeyedFile;
+
+int fovea_keyed_read(KeyedFile *file, const char *path, Arena *arena, const Log *log);
+
+int fovea_keyed_has(const KeyedFile *file, const char *key);
+
+/* Fails unless the key is there with just so many numbers. Other keys' lines may hold anything. */
+int fovea_keyed_numbers(const KeyedFile *file, const char *key, double *numbers, int count);
+
+/* Starts a message, whose first argument is the path. */
+#define BROKEN_CALIBRATION "Broken calibration file '%s': "
+
+#endif

@@ -1,0 +1,78 @@
+/* Rigid motions, for the multi-view solver and the LiDAR's pose. The lenses that kernels need are
+ * in lenses.h. */
+#ifndef FOVEA_DEPTH_COMMON_GEOMETRY_H
+#define FOVEA_DEPTH_COMMON_GEOMETRY_H
+
+#include <math.h>
+
+#include <fovea/lidar.h>
+
+#define DEGREE (M_PI / 180)
+
+static inline void move_point(double *out, const double rotation[3][3], const double *translation,
+                              const double *point)
+{
+    for (int i = 0; i < 3; i++)
+        out[i] = rotation[i][0] * point[0] + rotation[i][1] * point[1] + rotation[i][2] * point[2] +
+                 translation[i];
+}
+
+/* `first`, and then `second`. */
+static inline FoveaPose pose_after(const FoveaPose *second, const FoveaPose *first)
+{
+    FoveaPose both;
+
+    for (int i = 0; i < 9; i++) {
+        const double *row = second->rotation[i / 3];
+
+        both.rotation[i / 3][i % 3] = row[0] * first->rotation[0][i % 3] +
+                                      row[1] * first->rotation[1][i % 3] +
+                                      row[2] * first->rotation[2][i % 3];
+    }
+    move_point(both.translation, second->rotation, second->translation, first->translation);
+    return both;
+}
+
+/* Turns about x, then y, then z, all through a point `pivot` metres ahead, and shifts. */
+static inline FoveaPose pose_offset(FoveaPose pose, const double offsets[FOVEA_POSE_AXES],
+                                    double pivot)
+{
+    pose.translation[2] -= pivot;
+    for (int i = 0; i < 3; i++) {
+        const int j = (i + 1) % 3, k = (i + 2) % 3;
+        FoveaPose turn = { .translation = { 0 } };
+
+        turn.rotation[i][i] = 1;
+        turn.rotation[j][j] = turn.rotation[k][k] = cos(offsets[i] * DEGREE);
+        turn.rotation[k][j] = sin(offsets[i] * DEGREE);
+        turn.rotation[j][k] = -turn.rotation[k][j];
+        pose = pose_after(&turn, &pose);
+    }
+    for (int i = 0; i < 3; i++)
+        pose.translation[i] += offsets[3 + i] + (i == 2 ? pivot : 0);
+    return pose;
+}
+
+/* The axis of the turn from one to the other times its degrees, and the difference of their
+ * translations. */
+static inline void pose_difference(double out[FOVEA_POSE_AXES], const FoveaPose *from,
+                                   const FoveaPose *to)
+{
+    const FoveaPose inverse = fovea_pose_inverse(from), turn = pose_after(to, &inverse);
+    const double(*r)[3] = turn.rotation,
+          axis[3] = { r[2][1] - r[1][2], r[0][2] - r[2][0], r[1][0] - r[0][1] };
+    const double sine = hypot(hypot(axis[0], axis[1]), axis[2]),
+                 angle = atan2(sine, r[0][0] + r[1][1] + r[2][2] - 1);
+
+    for (int i = 0; i < 3; i++) {
+        out[i] = sine > 0 ? axis[i] / sine * angle / DEGREE : 0;
+        out[3 + i] = to->translation[i] - from->translation[i];
+    }
+}
+
+static inline double length_of(const double *three)
+{
+    return hypot(hypot(three[0], three[1]), three[2]);
+}
+
+#endif

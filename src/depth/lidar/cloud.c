@@ -1,0 +1,260 @@
+#include "depth/lidar/cloud.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/numeric.h"
+#include "config.h"
+#include "base/file.h"
+
+#if HAVE_LZF
+#include <lzf.h>
+#endif
+
+enum {
+    HEADER_BYTES = 1 << 14,
+    LZF_MOST_RATIO = 88, /* three bytes stand for at most 264 */
+};
+
+static double value_of(const char *bytes, const Coordinate *c, int is_big_endian)
+{
+    uint64_t bits = 0;
+    float single = 0;
+    double real = 0;
+
+    for (int i = 0; i < c->size; i++)
+        bits |= (uint64_t)(uint8_t)bytes[is_big_endian ? c->size - 1 - i : i] << 8 * i;
+    if (c->type != 'F')
+        return (double)bits -
+               (c->type == 'I' && bits >> (8 * c->size - 1) ? ldexp(1, 8 * c->size) : 0);
+    memcpy(&single, &(uint32_t){ (uint32_t)bits }, sizeof(single));
+    memcpy(&real, &bits, sizeof(real));
+    return c->size == sizeof(single) ? single : real;
+}
+
+/* ---- Files with no header ---- */
+
+/* nuScenes has a fifth float, the number of the point's ring. In KITTI's four, no column of five is
+ * whole. */
+static int has_rings(const CloudFile *file)
+{
+    const Coordinate single = { 'F', .size = sizeof(float) };
+    int has_fraction = 0;
+
+    for (const char *at = file->at; file->end - at >= 5 * single.size; at += 5 * single.size) {
+        const double x = value_of(at, &single, 0),
+                     ring = value_of(at + 4 * single.size, &single, 0);
+
+        if (!(ring >= 0 && ring <= UINT8_MAX && ring == floor(ring)))
+            return 0;
+        has_fraction |= x != floor(x);
+    }
+    return has_fraction;
+}
+
+static int describe_bin(const CloudFile *file, Layout *layout)
+{
+    const int64_t size = file->size;
+    const char *extension = strrchr(file->path, '.');
+
+    if (!extension || strcasecmp(extension, ".bin") != 0)
+        return BROKEN_SCAN(
+            file, "it is neither PCD nor PLY in UTF-8, and its name does not end in %s", ".bin");
+    *layout =
+        (Layout){ ENCODING_LITTLE, .size = (has_rings(file) ? 5 : 4) * (int64_t)sizeof(float) };
+    layout->count = size / layout->size;
+    for (int i = 0; i < 3; i++)
+        layout->coordinates[i] =
+            (Coordinate){ 'F', sizeof(float), .offset = i * (int64_t)sizeof(float) };
+    if (!size || size % layout->size)
+        return BROKEN_SCAN(file,
+                           "it is cut off: it has %" PRId64 " bytes, and a point has %" PRId64,
+                           size, layout->size);
+    return FOVEA_OK;
+}
+
+/* ---- Points ---- */
+
+#define TOO_FEW(file, layout)                                                                      \
+    BROKEN_SCAN(file, "its header promises %" PRId64 " points, and it is cut off before that",     \
+                (layout)->count)
+
+static int read_text(FoveaCloud *cloud, CloudFile *file, const Layout *layout)
+{
+    for (int i = 0; i < cloud->count; i++) {
+        file->at += strspn(file->at, " \t\r\n");
+        for (int64_t column = 0; column < layout->columns; column++) {
+            char *start = file->at + strspn(file->at, " \t");
+            const double value = strtod(start, &file->at);
+
+            if (start == file->end)
+                return TOO_FEW(file, layout);
+            if (strchr("\r\n", *start) || file->at == start ||
+                !strchr(column + 1 < layout->columns ? " \t" : " \t\r\n", *file->at))
+                return BROKEN_SCAN(file, "point %d lacks a number, or has something else", i + 1);
+            for (int axis = 0; axis < 3; axis++)
+                cloud->points[i][axis] = column == layout->coordinates[axis].column
+                                             ? (float)value
+                                             : cloud->points[i][axis];
+        }
+        if (!strchr("\r\n", file->at[strspn(file->at, " \t")]))
+            return BROKEN_SCAN(file, "point %d has more numbers than the header says", i + 1);
+    }
+    return FOVEA_OK;
+}
+
+/* Unpacked, a compressed file has each field of all points in turn. */
+static void read_binary(FoveaCloud *cloud, const char *bytes, const Layout *layout)
+{
+    const int is_by_field = layout->encoding == ENCODING_LZF;
+
+    for (int axis = 0; axis < 3; axis++) {
+        const Coordinate c = layout->coordinates[axis];
+        const char *at = bytes + c.offset * (is_by_field ? layout->count : 1);
+
+        for (int i = 0; i < cloud->count; i++)
+            cloud->points[i][axis] = (float)value_of(at + i * (is_by_field ? c.size : layout->size),
+                                                     &c, layout->encoding == ENCODING_BIG);
+    }
+}
+
+static int read_compressed(FoveaCloud *cloud, const CloudFile *file, const Layout *layout)
+{
+#if HAVE_LZF
+    const Coordinate word = { 'U', .size = sizeof(uint32_t) };
+    const int64_t room = file->end - file->at - 2 * word.size, size = layout->count * layout->size;
+    const int64_t packed = room < 0 ? 0 : (int64_t)value_of(file->at, &word, 0);
+
+    if (packed > room || size > LARGE_FILE_MIB << 20)
+        return TOO_FEW(file, layout);
+    char *bytes = malloc(size);
+    const int is_whole =
+        bytes && packed &&
+        lzf_decompress(file->at + 2 * word.size, (unsigned)packed, bytes, (unsigned)size) == size;
+    const int status = is_whole ? FOVEA_OK
+                                : (bytes ? BROKEN_SCAN(file,
+                                                       "it does not unpack to the %" PRId64
+                                                       " points that its header promises",
+                                                       layout->count)
+                                         : FAIL_MEMORY(file->log));
+
+    if (is_whole)
+        read_binary(cloud, bytes, layout);
+    free(bytes);
+    return status;
+#else
+    (void)cloud;
+    (void)layout;
+    return FAIL(file->log, FOVEA_ERROR_UNSUPPORTED,
+                "The scan '%s' is compressed, and this build lacks liblzf", file->path);
+#endif
+}
+
+#define TOO_MANY(log, path)                                                                        \
+    FAIL(log, FOVEA_ERROR_UNSUPPORTED, "The scan '%s' has more than %d points", path,              \
+         FOVEA_MAX_POINTS)
+
+static int check_layout(const CloudFile *file, const Layout *layout)
+{
+    const int64_t room =
+        (file->end - file->at) * (layout->encoding == ENCODING_LZF ? LZF_MOST_RATIO : 1);
+
+    for (int axis = 0; axis < 3; axis++)
+        if (!layout->coordinates[axis].type)
+            return BROKEN_SCAN(file, "its points have no %c", 'x' + axis);
+    if (!layout->encoding || layout->count < 0)
+        return BROKEN_SCAN(file, "its header has no sound %s",
+                           layout->encoding ? "count of points" : "encoding");
+    if (layout->count > room / (layout->encoding == ENCODING_TEXT ? layout->columns : layout->size))
+        return TOO_FEW(file, layout);
+    return layout->count > FOVEA_MAX_POINTS ? TOO_MANY(file->log, file->path) : FOVEA_OK;
+}
+
+/* Reads up to the points. */
+static int describe(CloudFile *file, Layout *layout)
+{
+    char *text = fovea_skip_byte_order_mark(file->at);
+
+    text += strspn(text, " \t\r\n");
+    const int is_ply = !strncmp(text, "ply", 3) && text[3] && strchr(" \t\r\n", text[3]);
+    const int is_pcd = !strncmp(text, "VERSION", 7) || !strncmp(text, "FIELDS", 6) ||
+                       (*text == '#' && strstr(text, "\nFIELDS"));
+
+    if (!is_ply && !is_pcd)
+        return describe_bin(file, layout);
+    file->at = text;
+    return (is_ply ? fovea_read_ply_header : fovea_read_pcd_header)(file, layout);
+}
+
+/* A large file's start tells this, without the time and memory that all of it would take. */
+static int has_too_many_points(const char *path)
+{
+    char start[HEADER_BYTES + 1] = "";
+    struct stat entry;
+    Layout layout = { .count = 0 };
+    FILE *stream =
+        !stat(path, &entry) && entry.st_size > FOVEA_MAX_POINTS ? fopen(path, "rbe") : NULL;
+
+    if (!stream)
+        return 0;
+    CloudFile file = { path, &(Log){ NULL, NULL }, start,
+                       start + fread(start, 1, HEADER_BYTES, stream), entry.st_size };
+
+    fclose(stream);
+    describe(&file, &layout); /* any other fault is left to the reading */
+    return layout.count > FOVEA_MAX_POINTS;
+}
+
+static int read_cloud(FoveaCloud *cloud, CloudFile *file)
+{
+    Layout layout = { .count = 0 };
+    int status = describe(file, &layout);
+
+    if (status < 0 || (status = check_layout(file, &layout)) < 0 || !layout.count)
+        return status;
+    *cloud = (FoveaCloud){ calloc(layout.count, sizeof(*cloud->points)), (int)layout.count };
+    if (!cloud->points)
+        return FAIL_MEMORY(file->log);
+    if (layout.encoding == ENCODING_TEXT)
+        return read_text(cloud, file, &layout);
+    if (layout.encoding == ENCODING_LZF)
+        return read_compressed(cloud, file, &layout);
+    read_binary(cloud, file->at, &layout);
+    return FOVEA_OK;
+}
+
+int fovea_cloud_read(FoveaCloud *cloud, const char *path, FoveaLogCallback callback,
+                     void *log_opaque)
+{
+    const Log log = { callback, log_opaque };
+    const FileKind kind = { "scan", LARGE_FILE_MIB, .refusal = FOVEA_ERROR_UNSUPPORTED };
+    Arena arena = { .blocks = NULL };
+    WholeFile whole;
+
+    *cloud = (FoveaCloud){ NULL, 0 };
+    locale_t locale = c_locale_enter();
+
+    if (!locale)
+        return FAIL_MEMORY(&log);
+    int status = has_too_many_points(path) ? TOO_MANY(&log, path)
+                                           : fovea_file_read(&whole, path, kind, &arena, &log);
+
+    if (status == FOVEA_OK)
+        status = read_cloud(cloud, &(CloudFile){ path, &log, whole.bytes, whole.bytes + whole.size,
+                                                 (int64_t)whole.size });
+    c_locale_leave(locale);
+    fovea_arena_free(&arena);
+    if (status < 0)
+        fovea_cloud_free(cloud);
+    return status;
+}
+
+void fovea_cloud_free(FoveaCloud *cloud)
+{
+    free(cloud->points);
+    *cloud = (FoveaCloud){ NULL, 0 };
+}

@@ -1,0 +1,32 @@
+#include "image/signature_dsp.h"
+
+static void sum_cells(int32_t *sums, const int16_t *upper, const int16_t *lower, int width)
+{
+    for (int cell = 0; cell < SKETCH_COLUMNS; cell++) {
+        sums[cell] = 0;
+        for (int x = sketch_edge(cell, width); x < sketch_edge(cell + 1, width); x++)
+            sums[cell] += upper[x] + lower[x];
+    }
+}
+
+static uint64_t energy(const int16_t *a, const int16_t *b, int count)
+{
+    uint64_t sum = 0;
+
+    for (int x = 0; x < count; x++) {
+        const int64_t difference = (a[x] >> SKETCH_DROPPED_BITS) - (b[x] >> SKETCH_DROPPED_BITS);
+        sum += difference * difference;
+    }
+    return sum;
+}
+
+static int32_t dot(const int16_t *a, const int16_t *b, int count)
+{
+    int32_t sum = 0;
+
+    for (int i = 0; i < count; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
+const SketchDsp fovea_sketch_dsp_c = { sum_cells, energy, dot };

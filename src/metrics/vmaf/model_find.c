@@ -1,0 +1,99 @@
+/* Finds a model among the built-in ones or on disk. */
+#include <errno.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include <fovea/quality.h>
+
+#include "base/numeric.h"
+#include "base/file.h"
+#include "metrics/vmaf/model.h"
+
+/* The phone model is the default one with its transform turned on. */
+static const char phone_name[] = "vmaf_v0.6.1_phone", phone_base[] = "vmaf_v0.6.1";
+
+static const BuiltinModel *find_embedded(const char *name)
+{
+    for (const BuiltinModel *m = fovea_embedded_models; m->name; m++)
+        if (!strcasecmp(m->name, name))
+            return m;
+    return NULL;
+}
+
+const char *fovea_builtin_model(int index)
+{
+    int i = 0;
+
+    for (; fovea_embedded_models[i].name; i++)
+        if (i == index)
+            return fovea_embedded_models[i].name;
+    return i == index && find_embedded(phone_base) ? phone_name : NULL;
+}
+
+/* The file's name without its folder and ".json". */
+static const char *name_of_path(const char *path, Arena *arena)
+{
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    const char *dot = strrchr(name, '.');
+    const size_t length = dot && !strcasecmp(dot, ".json") ? (size_t)(dot - name) : strlen(name);
+
+    return fovea_arena_printf(arena, "%.*s", (int)length, name);
+}
+
+static int refuse_unknown(const ModelReader *reader)
+{
+    NameList known = { "" };
+
+    for (int i = 0; fovea_builtin_model(i); i++)
+        fovea_name_list_add(&known, fovea_builtin_model(i));
+    return FAIL(reader->log, FOVEA_ERROR_MODEL,
+                "Unknown model '%s': there is no such file, and the built-in models are: %s",
+                reader->source, known.text[0] ? known.text : "none");
+}
+
+static int load_file(Model *model, const ModelReader *reader)
+{
+    const FileKind kind = { "model file", MODEL_MAX_MIB, .is_text = 1, FOVEA_ERROR_MODEL };
+    Arena arena = { .blocks = NULL };
+    WholeFile file;
+
+    if (access(reader->source, F_OK) && errno == ENOENT)
+        return refuse_unknown(reader);
+    model->name = name_of_path(reader->source, reader->arena);
+    int status = model->name ? fovea_file_read(&file, reader->source, kind, &arena, reader->log)
+                             : FAIL_MEMORY(reader->log);
+
+    if (status == FOVEA_OK)
+        status = fovea_model_parse_json(model, file.bytes, file.size, reader);
+    fovea_arena_free(&arena);
+    return status;
+}
+
+static int load(Model *model, const ModelReader *reader)
+{
+    const int is_phone = !strcasecmp(reader->source, phone_name);
+    const BuiltinModel *builtin = find_embedded(is_phone ? phone_base : reader->source);
+
+    if (!builtin)
+        return load_file(model, reader);
+    const int status =
+        fovea_model_parse_json(model, (const char *)builtin->json, builtin->size, reader);
+    model->name = is_phone ? phone_name : builtin->name;
+    if (status == FOVEA_OK && is_phone)
+        model->members[0].transform.enabled = 1;
+    return status;
+}
+
+int fovea_model_load(Model *model, const char *source, Arena *arena, const Log *log)
+{
+    const ModelReader reader = { source, arena, log };
+    locale_t locale = c_locale_enter();
+
+    if (!locale)
+        return FAIL_MEMORY(log);
+    const int status = load(model, &reader);
+    c_locale_leave(locale);
+    return status;
+}

@@ -1,0 +1,269 @@
+/* Reads libvmaf's JSON model files. Members that play no part in a score are ignored. */
+#include <jansson.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "metrics/vmaf/model.h"
+
+/* Jansson's message says what was wrong with the member, and `what` says which. */
+#define UNPACK(reader, what, json, ...)                                                            \
+    do {                                                                                           \
+        json_error_t error;                                                                        \
+        if (json_unpack_ex(json, &error, 0, __VA_ARGS__))                                          \
+            return BROKEN_MODEL(reader, "%s: %s", what, error.text);                               \
+    } while (0)
+
+static int is_text(const json_t *json, const char *text)
+{
+    return json_is_string(json) && !strcmp(json_string_value(json), text);
+}
+
+static int read_numbers(double *numbers, const json_t *array, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!json_is_number(json_array_get(array, i)))
+            return 0;
+        numbers[i] = json_number_value(json_array_get(array, i));
+    }
+    return json_array_size(array) == count;
+}
+
+/* libvmaf passes every option through binary32 and six significant digits. */
+static double round_option(double value)
+{
+    char digits[32];
+
+    snprintf(digits, sizeof(digits), "%g", (float)value);
+    return strtod(digits, NULL);
+}
+
+double fovea_model_option_value(const char *text)
+{
+    char *end = NULL;
+    const double value = strtod(text, &end);
+
+    if (!strcasecmp(text, "true") || !strcasecmp(text, "false"))
+        return !strcasecmp(text, "true");
+    return end == text || *end ? NAN : round_option(value);
+}
+
+static double option_value(const json_t *json)
+{
+    if (json_is_string(json))
+        return fovea_model_option_value(json_string_value(json));
+    if (json_is_boolean(json))
+        return json_is_true(json);
+    return json_is_number(json) ? round_option(json_number_value(json)) : NAN;
+}
+
+static int read_options(ModelFeature *feature, json_t *object, const ModelReader *reader)
+{
+    const char *name = NULL;
+    json_t *value = NULL;
+
+    if (!json_is_object(object))
+        return BROKEN_MODEL(reader, "%s", "feature_opts_dicts must hold objects");
+    feature->options = ARENA_NEW(reader->arena, ModelOption, json_object_size(object));
+    json_object_foreach (object, name, value) {
+        const char *copy = fovea_arena_printf(reader->arena, "%s", name);
+        const char *text = json_is_string(value)
+                               ? fovea_arena_printf(reader->arena, "%s", json_string_value(value))
+                               : NULL;
+        if (reader->arena->failed)
+            break;
+        feature->options[feature->option_count++] =
+            (ModelOption){ copy, option_value(value), text };
+    }
+    return FOVEA_OK;
+}
+
+static int read_features(ModelMember *member, json_t *dict, const ModelReader *reader)
+{
+    const json_t *names = json_object_get(dict, "feature_names");
+    const json_t *options = json_object_get(dict, "feature_opts_dicts");
+    const size_t count = json_array_size(names);
+    int status = FOVEA_OK;
+
+    if (count < 1 || count > MODEL_MAX_FEATURES)
+        return BROKEN_MODEL(reader, "feature_names must list 1 to %d names", MODEL_MAX_FEATURES);
+    if (options && json_array_size(options) != count)
+        return BROKEN_MODEL(reader, "feature_opts_dicts must hold %zu objects", count);
+    member->feature_count = (int)count;
+    member->features = ARENA_NEW(reader->arena, ModelFeature, count);
+
+    for (size_t i = 0; i < count && status == FOVEA_OK && !reader->arena->failed; i++) {
+        const char *name = NULL;
+        UNPACK(reader, "feature_names", json_array_get(names, i), "s", &name);
+        member->features[i].name = fovea_arena_printf(reader->arena, "%s", name);
+        if (options)
+            status = read_options(&member->features[i], json_array_get(options, i), reader);
+    }
+    return status == FOVEA_OK && reader->arena->failed ? FAIL_MEMORY(reader->log) : status;
+}
+
+static int read_normalisation(ModelMember *member, const json_t *dict, const ModelReader *reader)
+{
+    const json_t *type = json_object_get(dict, "norm_type");
+    const int count = 1 + member->feature_count;
+    double slopes[1 + MODEL_MAX_FEATURES] = { 0 }, intercepts[1 + MODEL_MAX_FEATURES] = { 0 };
+
+    if (is_text(type, "none")) {
+        for (int i = 0; i < count; i++)
+            slopes[i] = 1;
+    } else if (!is_text(type, "linear_rescale")) {
+        return BROKEN_MODEL(reader, "%s", "norm_type must be 'linear_rescale' or 'none'");
+    } else if (!read_numbers(slopes, json_object_get(dict, "slopes"), count) ||
+               !read_numbers(intercepts, json_object_get(dict, "intercepts"), count)) {
+        return BROKEN_MODEL(reader, "slopes and intercepts must each hold %d numbers", count);
+    }
+    if (slopes[0] == 0)
+        return BROKEN_MODEL(reader, "%s", "the first slope, the score's, is 0");
+
+    member->slope = slopes[0];
+    member->intercept = intercepts[0];
+    for (int i = 1; i < count; i++) {
+        member->features[i - 1].slope = slopes[i];
+        member->features[i - 1].intercept = intercepts[i];
+    }
+    return FOVEA_OK;
+}
+
+static int read_knots(ModelTransform *transform, const json_t *knots, const ModelReader *reader)
+{
+    const size_t count = json_array_size(knots);
+    double(*points)[2] = transform->knots;
+    int valid = count >= 2 && count <= MODEL_MAX_KNOTS;
+
+    for (size_t i = 0; valid && i < count; i++)
+        valid = read_numbers(points[i], json_array_get(knots, i), 2) &&
+                (i == 0 || (points[i][0] > points[i - 1][0] && points[i][1] >= points[i - 1][1]));
+    if (!valid)
+        return BROKEN_MODEL(reader, "knots must be 2 to %d points, x rising and y not falling",
+                            MODEL_MAX_KNOTS);
+    transform->knot_count = (int)count;
+    return FOVEA_OK;
+}
+
+static int read_transform(ModelTransform *transform, json_t *object, const ModelReader *reader)
+{
+    const char *at_most = "", *at_least = "";
+    double *terms = transform->polynomial;
+    json_t *knots = NULL;
+
+    UNPACK(reader, "score_transform", object, "{s?b s?F s?F s?F s?o s?s s?s}", "enabled",
+           &transform->enabled, "p0", &terms[0], "p1", &terms[1], "p2", &terms[2], "knots", &knots,
+           "out_lte_in", &at_most, "out_gte_in", &at_least);
+    transform->has_polynomial = json_object_get(object, "p0") || json_object_get(object, "p1") ||
+                                json_object_get(object, "p2");
+    transform->at_most_input = !strcmp(at_most, "true");
+    transform->at_least_input = !strcmp(at_least, "true");
+    return knots ? read_knots(transform, knots, reader) : FOVEA_OK;
+}
+
+/* The one feature whose name holds `part`, or -1. */
+static int only_feature(const ModelMember *member, const char *part)
+{
+    int found = -1, count = 0;
+
+    for (int f = 0; f < member->feature_count; f++) {
+        if (strstr(member->features[f].name, part)) {
+            found = f;
+            count++;
+        }
+    }
+    return count == 1 && member->features[found].slope != 0 ? found : -1;
+}
+
+static int read_chroma_correction(ModelMember *member, const json_t *json,
+                                  const ModelReader *reader)
+{
+    member->chroma_correction = json_number_value(json);
+    member->chroma_feature = only_feature(member, "speed_chroma");
+    member->luma_feature = only_feature(member, "adm3");
+    if (member->chroma_correction == 0 || member->chroma_feature < 0 || member->luma_feature < 0)
+        return BROKEN_MODEL(reader, "%s",
+                            "chroma_correction_parameter must be a number other than 0, and needs "
+                            "one speed_chroma feature and one adm3 feature");
+    return FOVEA_OK;
+}
+
+static int read_member(ModelMember *member, json_t *object, const ModelReader *reader)
+{
+    json_t *dict = json_object_get(object, "model_dict");
+    const json_t *type = json_object_get(dict, "model_type");
+    const json_t *clip = json_object_get(dict, "score_clip");
+    json_t *transform = json_object_get(dict, "score_transform");
+    const json_t *correction = json_object_get(dict, "chroma_correction_parameter");
+    const char *regression = json_string_value(json_object_get(dict, "model"));
+
+    if (!json_is_object(dict))
+        return BROKEN_MODEL(reader, "%s", "it has no object 'model_dict'");
+    if (!is_text(type, "LIBSVMNUSVR") && !is_text(type, "BOOTSTRAP_LIBSVMNUSVR") &&
+        !is_text(type, "RESIDUEBOOTSTRAP_LIBSVMNUSVR"))
+        return BROKEN_MODEL(reader, "%s",
+                            "model_type must be LIBSVMNUSVR or a bootstrap form of it");
+    if (!regression)
+        return BROKEN_MODEL(reader, "%s", "model_dict has no string 'model'");
+
+    member->clip[0] = -INFINITY;
+    member->clip[1] = INFINITY;
+    if (clip && (!read_numbers(member->clip, clip, 2) || member->clip[0] > member->clip[1]))
+        return BROKEN_MODEL(reader, "%s", "score_clip must be [low, high]");
+
+    int status = read_features(member, dict, reader);
+    if (status == FOVEA_OK)
+        status = read_normalisation(member, dict, reader);
+    if (status == FOVEA_OK && correction)
+        status = read_chroma_correction(member, correction, reader);
+    if (status == FOVEA_OK && transform)
+        status = read_transform(&member->transform, transform, reader);
+    if (status == FOVEA_OK)
+        status = fovea_model_parse_libsvm(&member->regression, regression, member->feature_count,
+                                          reader);
+    return status;
+}
+
+/* A collection's members are named "0", "1" and so on. */
+static json_t *collection_member(json_t *root, int index)
+{
+    char key[16];
+
+    snprintf(key, sizeof(key), "%d", index);
+    return json_object_get(root, key);
+}
+
+static int read_model(Model *model, json_t *root, const ModelReader *reader)
+{
+    const int is_collection = collection_member(root, 0) != NULL;
+    const size_t count = is_collection ? json_object_size(root) : 1;
+    int status = FOVEA_OK;
+
+    if (count > MODEL_MAX_MEMBERS)
+        return BROKEN_MODEL(reader, "it holds more than %d models", MODEL_MAX_MEMBERS);
+    model->member_count = (int)count;
+    model->members = ARENA_NEW(reader->arena, ModelMember, count);
+    if (!model->members)
+        return FAIL_MEMORY(reader->log);
+
+    for (int i = 0; i < model->member_count && status == FOVEA_OK; i++) {
+        json_t *object = is_collection ? collection_member(root, i) : root;
+        status = object ? read_member(&model->members[i], object, reader)
+                        : BROKEN_MODEL(reader, "the collection has no member \"%d\"", i);
+    }
+    return status;
+}
+
+int fovea_model_parse_json(Model *model, const char *text, size_t size, const ModelReader *reader)
+{
+    json_error_t error;
+    json_t *root = json_loadb(text, size, JSON_REJECT_DUPLICATES, &error);
+
+    if (!root)
+        return BROKEN_MODEL(reader, "it is not JSON in UTF-8: line %d: %s", error.line, error.text);
+    const int status = read_model(model, root, reader);
+    json_decref(root);
+    return status;
+}

@@ -1,0 +1,58 @@
+/* Faults that a viewer would see and that a score hides, from the sketches of a pair of frames. */
+#ifndef FOVEA_QUALITY_PICTURE_DEFECTS_H
+#define FOVEA_QUALITY_PICTURE_DEFECTS_H
+
+#include <fovea/checks.h>
+
+#include "image/signature.h"
+
+/* A fainter picture can drown in an encoder's noise. */
+#define JUDGED_VARIANCE 16.0
+
+typedef struct SketchPair {
+    const Sketch *own, *reference;
+    int64_t frame;
+    double time;
+    float correlation; /* of the two */
+    int is_related;    /* to any reference frame nearby */
+} SketchPair;
+
+typedef struct Totals {
+    double variance, mean, detail;
+} Totals;
+
+/* Sums over frames whose pictures correlate closely. */
+typedef struct FaithfulFrames {
+    int64_t count;
+    FoveaFrameRange frames;
+    Totals own, reference;
+    double step_product, step_energy; /* the second is the reference's */
+} FaithfulFrames;
+
+/* One rendition's state. It starts as zeros. */
+typedef struct DefectFinder {
+    FaithfulFrames all, wrong_levels;
+    double log_details[2][2];       /* of each side's last two frames among those */
+    int64_t jumps, reference_jumps; /* frames, and those where the reference's detail jumps more */
+
+    /* The latest frame at which the distorted picture changed: */
+    Sketch still, still_reference;
+    int has_still;
+    /* Frames since then in which the reference has moved on: */
+    int64_t stale_count, counted;
+    FoveaFrameRange stale;
+    double stale_since;
+} DefectFinder;
+
+void fovea_find_defects(DefectFinder *finder, FoveaFindings *found, const SketchDsp *dsp,
+                        const SketchPair *pair);
+
+/* Fills in the levels and the sharpness, from the frames so far. */
+void fovea_conclude_levels(const DefectFinder *finder, FoveaFindings *found, int with_levels);
+
+static inline int sketch_is_flat(const Sketch *sketch)
+{
+    return sketch->variance + sketch->detail < 0.1;
+}
+
+#endif

@@ -1,0 +1,100 @@
+#include "results/gate.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/numeric.h"
+#include "base/file.h"
+
+#define SPACES " \t\r\n"
+
+enum {
+    BELOW = 1,
+    AT = 2,
+    ABOVE = 4,
+};
+
+/* The longer of two that start alike comes first. */
+static const struct {
+    const char *text;
+    int accepts;
+} operators[] = {
+    { ">=", ABOVE | AT }, { "<=", BELOW | AT }, { "==", AT },
+    { ">", ABOVE },       { "<", BELOW },       { "=", AT },
+};
+
+/* The length of the first `length` bytes without the spaces at their end. */
+static int trimmed(const char *text, size_t length)
+{
+    while (length && strchr(SPACES, text[length - 1]))
+        length--;
+    return (int)length;
+}
+
+static int parse_condition(GateCondition *condition, const char *text, Arena *arena, const Log *log)
+{
+    const char *sign = text + strcspn(text, "<>=");
+    const int subject_length = trimmed(text, sign - text);
+
+    for (int i = 0; subject_length && i < COUNT_OF(operators); i++) {
+        if (strncmp(sign, operators[i].text, strlen(operators[i].text)) != 0)
+            continue;
+        const char *number = sign + strlen(operators[i].text);
+        char *end = NULL;
+
+        number += strspn(number, SPACES);
+        condition->bound = strtod(number, &end);
+        if (end == number || end[strspn(end, SPACES)] || !isfinite(condition->bound))
+            break;
+        condition->accepts = operators[i].accepts;
+        condition->subject = fovea_arena_printf(arena, "%.*s", subject_length, text);
+        condition->text = fovea_arena_printf(arena, "%.*s%s%.*s", subject_length, text,
+                                             operators[i].text, (int)(end - number), number);
+        return arena->failed ? FAIL_MEMORY(log) : FOVEA_OK;
+    }
+    return FAIL(
+        log, FOVEA_ERROR_INVALID,
+        "The gate's condition '%s' is not of the form SERIES.POOL>=NUMBER. The operators are "
+        ">=, >, <=, < and ==, and conditions are joined by '|'",
+        text);
+}
+
+static int parse(Gate *gate, char *text, Arena *arena, const Log *log)
+{
+    int status = FOVEA_OK;
+
+    for (const char *piece; status == FOVEA_OK && (piece = strsep(&text, "|\n"));) {
+        piece += strspn(piece, SPACES);
+        if (!*piece)
+            continue;
+        if (gate->count == GATE_MAX_CONDITIONS)
+            return FAIL(log, FOVEA_ERROR_UNSUPPORTED, "The gate has more than %d conditions",
+                        GATE_MAX_CONDITIONS);
+        status = parse_condition(&gate->conditions[gate->count++], piece, arena, log);
+    }
+    return gate->count ? status : FAIL(log, FOVEA_ERROR_INVALID, "The gate has no condition");
+}
+
+int fovea_gate_parse(Gate *gate, const char *text, Arena *arena, const Log *log)
+{
+    if (!text)
+        return FOVEA_OK;
+    if (fovea_is_utf16(text))
+        return FAIL(log, FOVEA_ERROR_INVALID, "The gate is UTF-16. " SAVE_AS_UTF8);
+    char *copy = fovea_arena_printf(arena, "%s", text);
+    locale_t locale = copy ? c_locale_enter() : (locale_t)0;
+
+    if (!locale)
+        return FAIL_MEMORY(log);
+    const int status = parse(gate, fovea_skip_byte_order_mark(copy), arena, log);
+    c_locale_leave(locale);
+    return status;
+}
+
+int fovea_gate_passes(const GateCondition *condition, double value)
+{
+    const int place = (value < condition->bound ? BELOW : 0) |
+                      (value == condition->bound ? AT : 0) | (value > condition->bound ? ABOVE : 0);
+    return (condition->accepts & place) != 0;
+}

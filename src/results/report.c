@@ -1,0 +1,290 @@
+/* The life of a log file. Every write is checked, and reaches the operating system at once. */
+#include "results/report.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/abi.h"
+#include "base/text.h"
+#include "results/diagnostics.h"
+
+static const ReportFormat *find_format(const char *name)
+{
+    for (const ReportFormat *format = fovea_report_formats; format->name; format++)
+        if (!strcasecmp(name, format->name))
+            return format;
+    return NULL;
+}
+
+static int choose_format(FoveaReport *r, const FoveaReportParams *params)
+{
+    const char *dot = strrchr(params->path, '.');
+    NameList known = { "" };
+
+    r->format = find_format(params->format ? params->format : (dot ? dot + 1 : ""));
+    if (!r->format && !params->format)
+        r->format = fovea_report_formats;
+    if (r->format)
+        return FOVEA_OK;
+    for (const ReportFormat *format = fovea_report_formats; format->name; format++)
+        fovea_name_list_add(&known, format->name);
+    return FAIL(&r->ledger->log, FOVEA_ERROR_INVALID,
+                "Unknown log format '%s'. The formats are: %s", params->format, known.text);
+}
+
+static int expand_path(FoveaReport *r, const char *pattern, int number)
+{
+    _Static_assert(FOVEA_MAX_RENDITIONS <= 100, "a rendition's number is no longer than %d");
+    char *end = ARENA_NEW(&r->arena, char, strlen(pattern) + 1);
+
+    r->path = end;
+    if (!end)
+        return FAIL_MEMORY(&r->ledger->log);
+    for (const char *c = pattern; *c; c++) {
+        if (*c != '%')
+            *end++ = *c;
+        else if (*++c == '%')
+            *end++ = '%';
+        else if (*c == 'd')
+            end += snprintf(end, sizeof("%d"), "%u", (unsigned)number % 100);
+        else
+            return FAIL(&r->ledger->log, FOVEA_ERROR_INVALID,
+                        "The log path '%s' has a stray '%%': write %%%% for a percent sign, or %%d "
+                        "for the rendition",
+                        pattern);
+    }
+    return FOVEA_OK;
+}
+
+const char *fovea_report_path(const FoveaReport *r)
+{
+    return r->path;
+}
+
+/* `json` is NULL if making it ran out of memory. */
+static int add_item(FoveaReport *r, int list, const char *json)
+{
+    ReportItem *item = ARENA_NEW(&r->arena, ReportItem, 1);
+    ReportItem **end = &r->lists[list];
+
+    if (!item || !json)
+        return FAIL_MEMORY(&r->ledger->log);
+    for (; *end; end = &(*end)->next)
+        if ((list == LIST_WARNINGS || list == LIST_DIAGNOSTICS) && !strcmp((*end)->json, json))
+            return FOVEA_OK;
+    item->json = json;
+    *end = item;
+    return FOVEA_OK;
+}
+
+int fovea_report_add_note(FoveaReport *r, FoveaReportNote kind, const char *text)
+{
+    return add_item(r, kind == FOVEA_REPORT_CONVERSION ? LIST_CONVERSIONS : LIST_WARNINGS,
+                    fovea_json_string(text, &r->arena));
+}
+
+int fovea_report_add_diagnostic(FoveaReport *r, const FoveaDiagnostic *diagnostic)
+{
+    if (fovea_diagnostic_check(diagnostic) < 0)
+        return FAIL(&r->ledger->log, FOVEA_ERROR_INVALID,
+                    "A diagnostic has an invalid code, values or frames");
+    return add_item(r, LIST_DIAGNOSTICS, fovea_diagnostic_json(diagnostic, &r->arena));
+}
+
+static int add_plan_warning(FoveaReport *r, const FoveaDiagnostic *diagnostic)
+{
+    char text[DIAGNOSTIC_TEXT_SIZE];
+
+    if (fovea_diagnostic_text(diagnostic, NULL, text, sizeof(text)) < 0)
+        return FAIL_MEMORY(&r->ledger->log);
+    const int status = fovea_report_add_note(r, FOVEA_REPORT_WARNING, text);
+
+    return status < 0 ? status : fovea_report_add_diagnostic(r, diagnostic);
+}
+
+/* More members of an input; or NULL. */
+static const char *describe_file(FoveaReport *r, const FoveaReportInput *input)
+{
+    if (!input->name)
+        return "";
+    const char *name = fovea_json_string(input->name, &r->arena);
+    const char *codec = fovea_json_string(input->codec ? input->codec : "", &r->arena);
+
+    return name && codec
+               ? fovea_arena_printf(&r->arena,
+                                    ", \"name\": %s, \"codec\": %s, \"bit_rate\": %" PRId64
+                                    ", \"decoding_errors\": %" PRId64,
+                                    name, codec, input->bit_rate, input->decoding_errors)
+               : NULL;
+}
+
+int fovea_report_add_input(FoveaReport *r, const FoveaReportInput *given)
+{
+    FoveaReportInput input;
+
+    if (!IMPORT_STRUCT(FoveaReportInput, &input, given, frames) || !input.role ||
+        !input.pixel_format)
+        return FAIL(&r->ledger->log, FOVEA_ERROR_INVALID,
+                    "An input lacks its struct_size, role or pixel format");
+    const char *role = fovea_json_string(input.role, &r->arena);
+    const char *format = fovea_json_string(input.pixel_format, &r->arena);
+    const char *file = describe_file(r, &input);
+    if (!role || !format || !file)
+        return FAIL_MEMORY(&r->ledger->log);
+    return add_item(r, LIST_INPUTS,
+                    fovea_arena_printf(&r->arena,
+                                       "{ \"role\": %s, \"width\": %d, \"height\": %d, "
+                                       "\"pixel_format\": %s, \"frames\": %" PRId64 "%s }",
+                                       role, input.width, input.height, format, input.frames,
+                                       file));
+}
+
+static int escape_names(FoveaReport *r)
+{
+    const FoveaQualityInfo *info = r->ledger->info;
+
+    r->names = ARENA_NEW(&r->arena, const char *, info->series_count);
+    for (int s = 0; s < info->series_count && !r->arena.failed; s++)
+        r->names[s] = r->format->escape(info->series[s], &r->arena);
+    for (int i = 0; i < r->ledger->judge.gate.count; i++)
+        r->conditions[i] = r->format->escape(r->ledger->judge.gate.conditions[i].text, &r->arena);
+    if (r->ledger->info->device)
+        r->device = fovea_json_string(r->ledger->info->device, &r->arena);
+    return r->arena.failed ? FAIL_MEMORY(&r->ledger->log) : FOVEA_OK;
+}
+
+static int describe_plan(FoveaReport *r, const Plan *plan)
+{
+    int status = FOVEA_OK;
+
+    for (int m = 0; m < plan->model_count && status == FOVEA_OK; m++) {
+        const char *series = fovea_json_string(plan->series[plan->model_series[m]], &r->arena);
+        const char *source = fovea_json_string(plan->model_sources[m], &r->arena);
+        status = add_item(
+            r, LIST_MODELS,
+            series && source
+                ? fovea_arena_printf(&r->arena, "{ \"series\": %s, \"model\": %s }", series, source)
+                : NULL);
+    }
+    for (int i = 0; i < plan->setting_count && status == FOVEA_OK; i++)
+        status = add_item(r, LIST_OPTIONS, fovea_json_string(plan->settings[i], &r->arena));
+    for (const FoveaDiagnostic *d = NULL;
+         status == FOVEA_OK && (d = fovea_diagnostics_next(plan->diagnostics, d));)
+        status = add_plan_warning(r, d);
+    return status;
+}
+
+static int fail_write(FoveaReport *r)
+{
+    if (r->status == FOVEA_OK)
+        r->status = FAIL(&r->ledger->log, FOVEA_ERROR_IO, "Cannot write the log '%s': %s", r->path,
+                         strerror(errno));
+    return r->status;
+}
+
+static int flush(FoveaReport *r)
+{
+    return fflush(r->file) || ferror(r->file) ? fail_write(r) : r->status;
+}
+
+/* The file is touched last, so that a mistake in the arguments leaves an older log whole. */
+static int start(FoveaReport *r, const FoveaReportParams *params)
+{
+    int status = choose_format(r, params);
+
+    if (status == FOVEA_OK)
+        status = expand_path(r, params->path, params->rendition + params->rendition_offset);
+    if (status == FOVEA_OK)
+        status = escape_names(r);
+    if (status == FOVEA_OK && r->ledger->quality)
+        status = describe_plan(r, &r->ledger->quality->plan);
+    if (status < 0)
+        return status;
+    r->c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!r->c_locale)
+        return FAIL_MEMORY(&r->ledger->log);
+
+    const FoveaOutputParams output = { FOVEA_OUTPUT_PARAMS_INIT, r->path,
+                                       FOVEA_OUTPUT_LOG,         !r->format->tail,
+                                       r->ledger->log.callback,  r->ledger->log.opaque };
+
+    if (!params->file && (status = fovea_output_open(&r->output, &output)) < 0)
+        return status;
+    r->file = params->file ? params->file : fovea_output_file(r->output);
+    r->run_size = params->run_size;
+    if (r->format->head)
+        r->format->head(r);
+    return flush(r);
+}
+
+static int destroy(FoveaReport *r)
+{
+    const int status =
+        r->output && r->status == FOVEA_OK ? fovea_output_commit(&r->output) : r->status;
+
+    fovea_output_discard(&r->output);
+    if (r->c_locale)
+        freelocale(r->c_locale);
+    fovea_arena_free(&r->arena);
+    free(r);
+    return status;
+}
+
+int fovea_report_open_ledger(FoveaReport **report, FoveaLedger *ledger,
+                             const FoveaReportParams *given)
+{
+    FoveaReportParams params;
+
+    *report = NULL;
+    if (!IMPORT_STRUCT(FoveaReportParams, &params, given, rendition) || !params.path ||
+        !ledger_has(ledger, params.rendition) ||
+        (unsigned)params.rendition + params.rendition_offset >= FOVEA_MAX_RENDITIONS)
+        return FAIL(&ledger->log, FOVEA_ERROR_INVALID,
+                    "A log needs its struct_size, a path and a rendition that exists");
+
+    FoveaReport *r = calloc(1, sizeof(*r));
+    if (!r)
+        return FAIL_MEMORY(&ledger->log);
+    r->ledger = ledger;
+    r->rendition = params.rendition;
+    r->status = start(r, &params);
+    if (r->status < 0)
+        return destroy(r);
+    *report = r;
+    return FOVEA_OK;
+}
+
+int fovea_report_open(FoveaReport **report, FoveaQuality *quality, const FoveaReportParams *params)
+{
+    return fovea_report_open_ledger(report, &quality->ledger, params);
+}
+
+int fovea_report_write(FoveaReport *r, const FoveaQualityScores *scores)
+{
+    if (r->status < 0 || !scores->values || !scores->values[r->rendition])
+        return r->status;
+    locale_t before = uselocale(r->c_locale);
+    r->format->row(r, scores);
+    uselocale(before);
+    r->rows++;
+    return flush(r);
+}
+
+int fovea_report_close(FoveaReport **report)
+{
+    FoveaReport *r = *report;
+
+    if (!r)
+        return FOVEA_OK;
+    *report = NULL;
+    if (r->status == FOVEA_OK && r->format->tail) {
+        locale_t before = uselocale(r->c_locale);
+        r->status = r->format->tail(r);
+        uselocale(before);
+        flush(r);
+    }
+    return destroy(r);
+}

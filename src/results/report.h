@@ -1,0 +1,58 @@
+/* What the life of a log file (report.c) and its layouts (report_formats.c) share. */
+#ifndef FOVEA_RESULTS_REPORT_H
+#define FOVEA_RESULTS_REPORT_H
+
+#include <locale.h>
+#include <stdio.h>
+
+#include <fovea/report.h>
+
+#include "quality/context.h"
+
+/* The lists in the "fovea" object of a JSON log. */
+enum {
+    LIST_MODELS,
+    LIST_OPTIONS,
+    LIST_INPUTS,
+    LIST_CONVERSIONS,
+    LIST_WARNINGS,
+    LIST_DIAGNOSTICS,
+    LIST_COUNT
+};
+
+typedef struct ReportItem {
+    struct ReportItem *next;
+    const char *json;
+} ReportItem;
+
+/* Writers run in the C locale, and leave errors in the stream. */
+typedef struct ReportFormat {
+    const char *name;
+    const char *(*escape)(const char *text, Arena *arena);
+    void (*head)(const FoveaReport *report);
+    void (*row)(const FoveaReport *report, const FoveaQualityScores *scores);
+    int (*tail)(const FoveaReport *report);
+} ReportFormat;
+
+/* Ends with a NULL name. The first is the default. */
+extern const ReportFormat fovea_report_formats[];
+
+struct FoveaReport {
+    Arena arena;
+    FoveaLedger *ledger;
+    int rendition;
+    const ReportFormat *format;
+    const char *path;
+    FoveaOutput *output; /* NULL if the file is the caller's */
+    FILE *file;
+    int run_size;
+    locale_t c_locale;
+    const char **names;                          /* of the series, escaped for the format */
+    const char *conditions[GATE_MAX_CONDITIONS]; /* likewise */
+    const char *device;                          /* a GPU's name, as JSON */
+    ReportItem *lists[LIST_COUNT];
+    int64_t rows;
+    int status; /* the first failure, which is logged once and then returned by every call */
+};
+
+#endif

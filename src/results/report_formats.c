@@ -1,0 +1,300 @@
+/* The layouts of the logs. They are libvmaf's, except that what needs the whole run comes last. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/text.h"
+#include "results/report.h"
+
+enum {
+    SCHEMA = 1 /* of the "fovea" object */
+};
+
+static int series_count(const FoveaReport *r)
+{
+    return r->ledger->info->series_count;
+}
+
+/* libvmaf's rule: six decimals, unless they would hide that a value is just above a whole number.
+ */
+static void put_number(const FoveaReport *r, double value)
+{
+    const double fraction = fabs(value) - floor(fabs(value));
+    fprintf(r->file, "%.*f", fraction > 0 && fraction < 1e-6 ? 16 : 6, value);
+}
+
+static void put_json_number(const FoveaReport *r, double value)
+{
+    if (isfinite(value))
+        put_number(r, value);
+    else
+        fputs("null", r->file);
+}
+
+/* Per second of the whole process's processor time, as in libvmaf. */
+static double frames_per_second(const FoveaReport *r)
+{
+    return (double)r->rows * CLOCKS_PER_SEC / (double)MAX(clock() - r->ledger->opened, 1);
+}
+
+static int pooled_series_count(const FoveaReport *r)
+{
+    return r->ledger->histories[r->rendition].frames ? series_count(r) : 0;
+}
+
+/* Their names are our own, and need no escaping. */
+static int aggregate_count(const FoveaReport *r)
+{
+    return r->ledger->histories[r->rendition].frames ? r->ledger->info->aggregate_count : 0;
+}
+
+static double aggregate(const FoveaReport *r, int index)
+{
+    double value = 0;
+
+    fovea_quality_aggregate(r->ledger->quality, r->rendition, index, &value);
+    return value;
+}
+
+static void json_head(const FoveaReport *r)
+{
+    fputs("{\n  \"version\": \"" FOVEA_VERSION "\",\n  \"frames\": [", r->file);
+}
+
+static void json_row(const FoveaReport *r, const FoveaQualityScores *scores)
+{
+    fprintf(r->file,
+            "%s\n    {\n      \"frameNum\": %" PRId64 ",\n      \"time\": ", r->rows ? "," : "",
+            scores->frame);
+    put_json_number(r, scores->time);
+    fputs(",\n      \"metrics\": {", r->file);
+    for (int s = 0; s < series_count(r); s++) {
+        fprintf(r->file, "%s\n        %s: ", s ? "," : "", r->names[s]);
+        put_json_number(r, scores->values[r->rendition][s]);
+    }
+    fputs("\n      }\n    }", r->file);
+}
+
+static void json_member(const FoveaReport *r, const char *key, double value)
+{
+    fprintf(r->file, ", \"%s\": ", key);
+    put_json_number(r, value);
+}
+
+static void json_lead_series(const FoveaReport *r, const FoveaVerdict *verdict)
+{
+    fprintf(r->file, ",\n    \"lead_series\": %s,\n    \"subsample\": %d",
+            r->names[r->ledger->info->lead_series], r->ledger->step);
+    if (!isnan(verdict->mean_error)) {
+        fputs(",\n    \"mean_error\": ", r->file);
+        put_number(r, verdict->mean_error);
+    }
+    fputs(",\n    \"worst_stretches\": [", r->file);
+    for (int i = 0; i < verdict->stretch_count; i++) {
+        const FoveaStretch *stretch = &verdict->stretches[i];
+
+        fprintf(r->file, "\n      { \"first_frame\": %" PRId64 ", \"last_frame\": %" PRId64,
+                stretch->first_frame, stretch->last_frame);
+        json_member(r, "first_time", stretch->first_time);
+        json_member(r, "last_time", stretch->last_time);
+        json_member(r, "mean", stretch->mean);
+        fputs(i + 1 < verdict->stretch_count ? " }," : " }\n    ", r->file);
+    }
+    fputs("]", r->file);
+}
+
+static const char *json_flag(int flag)
+{
+    return flag ? "true" : "false";
+}
+
+/* Their codes need no escaping, and their messages are under "diagnostics". */
+static void json_defects(const FoveaReport *r, const FoveaVerdict *verdict)
+{
+    fputs(",\n    \"defects\": [", r->file);
+    for (int i = 0; i < verdict->defect_count; i++) {
+        const FoveaDefect *defect = &verdict->defects[i];
+
+        fprintf(r->file, "\n      { \"code\": \"%s\", \"frame\": %" PRId64,
+                fovea_diagnostic_info(defect->code)->name, defect->frame);
+        json_member(r, "time", defect->time);
+        fprintf(r->file, ", \"allowed\": %s }%s", json_flag(defect->is_allowed),
+                i + 1 < verdict->defect_count ? "," : "\n    ");
+    }
+    fputs("]", r->file);
+}
+
+static void json_gate(const FoveaReport *r, const FoveaVerdict *verdict)
+{
+    if (!verdict->condition_count)
+        return;
+    fprintf(r->file, ",\n    \"gate\": { \"passed\": %s, \"conditions\": [",
+            json_flag(verdict->passed));
+    for (int i = 0; i < verdict->condition_count; i++) {
+        fprintf(r->file, "%s\n      { \"condition\": %s", i ? "," : "", r->conditions[i]);
+        json_member(r, "value", verdict->conditions[i].value);
+        fprintf(r->file, ", \"passed\": %s }", json_flag(verdict->conditions[i].passed));
+    }
+    fputs("\n    ] }", r->file);
+}
+
+static void json_own_object(const FoveaReport *r, const FoveaVerdict *verdict)
+{
+    static const char *const keys[LIST_COUNT] = {
+        [LIST_MODELS] = "models",     [LIST_OPTIONS] = "metric_options",
+        [LIST_INPUTS] = "inputs",     [LIST_CONVERSIONS] = "conversions",
+        [LIST_WARNINGS] = "warnings", [LIST_DIAGNOSTICS] = "diagnostics",
+    };
+    const int64_t *counts = r->ledger->judge.counts[r->rendition];
+    const FoveaFindings *findings =
+        r->ledger->quality ? fovea_quality_findings(r->ledger->quality, r->rendition) : NULL;
+
+    fprintf(r->file,
+            "  \"fovea\": {\n    \"schema\": %d,\n    \"backend\": \"%s\",\n"
+            "    \"frames_scored\": %" PRId64,
+            SCHEMA, fovea_backend_name(r->ledger->info->backend), r->rows);
+    if (r->device)
+        fprintf(r->file, ",\n    \"device\": %s", r->device);
+    fprintf(r->file, ",\n    \"frames_missing\": %" PRId64 ",\n    \"frames_extra\": %" PRId64,
+            counts[COUNT_MISSING], counts[COUNT_EXTRA]);
+    if (r->run_size)
+        fprintf(r->file, ",\n    \"logs_in_run\": %d", r->run_size);
+    if (findings)
+        fprintf(r->file, ",\n    \"frames_identical\": %" PRId64, findings->identical);
+    for (int i = 0; i < LIST_COUNT; i++) {
+        fprintf(r->file, ",\n    \"%s\": [", keys[i]);
+        for (const ReportItem *item = r->lists[i]; item; item = item->next)
+            fprintf(r->file, "\n      %s%s", item->json, item->next ? "," : "\n    ");
+        fputs("]", r->file);
+    }
+    json_lead_series(r, verdict);
+    json_defects(r, verdict);
+    json_gate(r, verdict);
+    fputs("\n  }\n", r->file);
+}
+
+static int json_tail(const FoveaReport *r)
+{
+    const FoveaVerdict *verdict = NULL;
+    const int judged = fovea_ledger_verdict_of(r->ledger, r->rendition, &verdict);
+
+    if (judged < 0)
+        return judged;
+    fprintf(r->file, "\n  ],\n  \"fps\": %.2f,\n  \"pooled_metrics\": {", frames_per_second(r));
+    for (int s = 0; s < pooled_series_count(r); s++) {
+        fprintf(r->file, "%s\n    %s: {", s ? "," : "", r->names[s]);
+        for (FoveaPool pool = 0; fovea_pool_name(pool); pool++) {
+            double value = 0;
+            const int status = fovea_ledger_pool_of(r->ledger, r->rendition, s, pool, &value);
+            if (status < 0)
+                return status;
+            fprintf(r->file, "%s\n      \"%s\": ", pool ? "," : "", fovea_pool_name(pool));
+            put_json_number(r, value);
+        }
+        fputs("\n    }", r->file);
+    }
+    fputs("\n  },\n  \"aggregate_metrics\": {", r->file);
+    for (int a = 0; a < aggregate_count(r); a++) {
+        fprintf(r->file, "%s\n    \"%s\": ", a ? "," : "", r->ledger->info->aggregates[a]);
+        put_json_number(r, aggregate(r, a));
+    }
+    fputs("\n  },\n", r->file);
+    json_own_object(r, verdict);
+    fputs("}\n", r->file);
+    return FOVEA_OK;
+}
+
+static void jsonl_row(const FoveaReport *r, const FoveaQualityScores *scores)
+{
+    fprintf(r->file, "{\"frameNum\": %" PRId64 ", \"time\": ", scores->frame);
+    put_json_number(r, scores->time);
+    fputs(", \"metrics\": {", r->file);
+    for (int s = 0; s < series_count(r); s++) {
+        fprintf(r->file, "%s%s: ", s ? ", " : "", r->names[s]);
+        put_json_number(r, scores->values[r->rendition][s]);
+    }
+    fputs("}}\n", r->file);
+}
+
+static void put_attribute(const FoveaReport *r, const char *name, double value)
+{
+    fprintf(r->file, " %s=\"", name);
+    put_number(r, value);
+    fputs("\"", r->file);
+}
+
+static void xml_head(const FoveaReport *r)
+{
+    fprintf(r->file,
+            "<VMAF version=\"" FOVEA_VERSION "\">\n"
+            "  <params qualityWidth=\"%d\" qualityHeight=\"%d\" />\n  <frames>\n",
+            r->ledger->info->width, r->ledger->info->height);
+}
+
+static void xml_row(const FoveaReport *r, const FoveaQualityScores *scores)
+{
+    fprintf(r->file, "    <frame frameNum=\"%" PRId64 "\"", scores->frame);
+    for (int s = 0; s < series_count(r); s++)
+        put_attribute(r, r->names[s], scores->values[r->rendition][s]);
+    fputs(" />\n", r->file);
+}
+
+static int xml_tail(const FoveaReport *r)
+{
+    fprintf(r->file, "  </frames>\n  <fyi fps=\"%.2f\" />\n  <pooled_metrics>\n",
+            frames_per_second(r));
+    for (int s = 0; s < pooled_series_count(r); s++) {
+        fprintf(r->file, "    <metric name=\"%s\"", r->names[s]);
+        for (FoveaPool pool = 0; pool <= FOVEA_POOL_HARMONIC_MEAN; pool++) {
+            double value = 0;
+            const int status = fovea_ledger_pool_of(r->ledger, r->rendition, s, pool, &value);
+            if (status < 0)
+                return status;
+            put_attribute(r, fovea_pool_name(pool), value);
+        }
+        fputs(" />\n", r->file);
+    }
+    fputs("  </pooled_metrics>\n  <aggregate_metrics", r->file);
+    for (int a = 0; a < aggregate_count(r); a++)
+        put_attribute(r, r->ledger->info->aggregates[a], aggregate(r, a));
+    fputs(" />\n</VMAF>\n", r->file);
+    return FOVEA_OK;
+}
+
+static void csv_head(const FoveaReport *r)
+{
+    fputs("Frame,", r->file);
+    for (int s = 0; s < series_count(r); s++)
+        fprintf(r->file, "%s,", r->names[s]);
+    fputs("\n", r->file);
+}
+
+static void csv_row(const FoveaReport *r, const FoveaQualityScores *scores)
+{
+    fprintf(r->file, "%" PRId64 ",", scores->frame);
+    for (int s = 0; s < series_count(r); s++) {
+        put_number(r, scores->values[r->rendition][s]);
+        fputs(",", r->file);
+    }
+    fputs("\n", r->file);
+}
+
+static void subtitle_row(const FoveaReport *r, const FoveaQualityScores *scores)
+{
+    fprintf(r->file, "{%" PRId64 "}{%" PRId64 "}frame: %" PRId64 "|", scores->frame,
+            scores->frame + 1, scores->frame);
+    for (int s = 0; s < series_count(r); s++) {
+        fprintf(r->file, "%s: ", r->names[s]);
+        put_number(r, scores->values[r->rendition][s]);
+        fputs("|", r->file);
+    }
+    fputs("\n", r->file);
+}
+
+const ReportFormat fovea_report_formats[] = {
+    { "json", fovea_json_string, json_head, json_row, json_tail },
+    { "xml", fovea_xml_name, xml_head, xml_row, xml_tail },
+    { "csv", fovea_csv_field, csv_head, csv_row, NULL },
+    { "sub", fovea_subtitle_text, NULL, subtitle_row, NULL },
+    { "jsonl", fovea_json_string, NULL, jsonl_row, NULL },
+    { NULL, NULL, NULL, NULL, NULL },
+};

@@ -1,0 +1,212 @@
+#include "results/verdict.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/stats.h"
+#include "results/ledger.h"
+#include "quality/options.h"
+
+static const char *const count_names[FRAME_COUNTS] = { "frames.scored", "frames.missing",
+                                                       "frames.extra" };
+
+static int find_name(const char *const *names, int count, const char *name, size_t length)
+{
+    for (int i = 0; i < count; i++)
+        if (is_named(name, length, names[i]))
+            return i;
+    return -1;
+}
+
+static int refuse_subject(const char *name, const FoveaQualityInfo *info, const Log *log)
+{
+    NameList known = { "" };
+
+    /* The models come last in a log, but are what most gates want, and the list may be cut short.
+     */
+    for (int i = info->series_count - 1; i >= 0; i--)
+        fovea_name_list_add(&known, info->series[i]);
+    return FAIL(
+        log, FOVEA_ERROR_INVALID,
+        "The gate names '%s', which is neither SERIES.POOL, an aggregate, nor frames.scored, "
+        "frames.missing or frames.extra. This run's series are: %s",
+        name, known.text);
+}
+
+static int find_subject(Subject *subject, const char *name, const FoveaQualityInfo *info,
+                        const Log *log)
+{
+    const char *dot = strrchr(name, '.'); /* a series' own name can have dots too */
+    NameList pools = { "" };
+
+    *subject = (Subject){ .kind = SUBJECT_COUNT,
+                          .index = find_name(count_names, FRAME_COUNTS, name, strlen(name)) };
+    if (subject->index >= 0)
+        return FOVEA_OK;
+    *subject = (Subject){ .kind = SUBJECT_AGGREGATE,
+                          .index = find_name(info->aggregates, info->aggregate_count, name,
+                                             strlen(name)) };
+    if (subject->index >= 0)
+        return FOVEA_OK;
+    *subject =
+        (Subject){ .kind = SUBJECT_SERIES,
+                   .index =
+                       dot ? find_name(info->series, info->series_count, name, dot - name) : -1 };
+    if (subject->index < 0)
+        return refuse_subject(name, info, log);
+    for (; fovea_pool_name(subject->pool); subject->pool++) {
+        if (!strcasecmp(dot + 1, fovea_pool_name(subject->pool)))
+            return FOVEA_OK;
+        fovea_name_list_add(&pools, fovea_pool_name(subject->pool));
+    }
+    return FAIL(log, FOVEA_ERROR_INVALID, "The gate names the unknown pool '%s'. The pools are: %s",
+                dot + 1, pools.text);
+}
+
+int fovea_judge_init(Judge *judge, const char *gate, const FoveaQualityInfo *info, Arena *arena,
+                     const Log *log)
+{
+    int status = fovea_gate_parse(&judge->gate, gate, arena, log);
+
+    judge->arena = arena;
+    for (int i = 0; i < judge->gate.count && status == FOVEA_OK; i++)
+        status = find_subject(&judge->subjects[i], judge->gate.conditions[i].subject, info, log);
+    return status;
+}
+
+/* With no frame scored, only the counts have a value. */
+static int evaluate(FoveaLedger *l, int rendition, const Subject *subject, double *value)
+{
+    *value =
+        subject->kind == SUBJECT_COUNT ? (double)l->judge.counts[rendition][subject->index] : NAN;
+    if (subject->kind == SUBJECT_COUNT || !l->histories[rendition].frames)
+        return FOVEA_OK;
+    return subject->kind == SUBJECT_SERIES
+               ? fovea_ledger_pool_of(l, rendition, subject->index, subject->pool, value)
+               : fovea_quality_aggregate(l->quality, rendition, subject->index, value);
+}
+
+/* The scored frames of one series. */
+typedef struct Curve {
+    double *frames, *times, *values;
+    int64_t count;
+} Curve;
+
+/*
+ * One sample in each group has no spread of its own to show, so it is judged by the differences
+ * between neighbouring groups. That errs on the large side where quality changes quickly.
+ */
+static double mean_error(const Curve *curve, int step)
+{
+    const double count = (double)curve->count;
+    double sum = 0;
+
+    if (step == 1)
+        return 0;
+    for (int64_t i = 1; i < curve->count; i++)
+        sum +=
+            (curve->values[i] - curve->values[i - 1]) * (curve->values[i] - curve->values[i - 1]);
+    return count > 1 ? sqrt((1 - 1.0 / step) * sum / (2 * count * (count - 1))) : NAN;
+}
+
+static int64_t frames_in_a_second(const Curve *curve)
+{
+    const double span = curve->times[curve->count - 1] - curve->times[0];
+    const double rate = span > 0 ? (double)(curve->count - 1) / span : 1;
+
+    return (int64_t)CLAMP(round(rate), 1, (double)curve->count);
+}
+
+/* Where the worst `length` values in a row start, or -1. Values that are NaN are taken already. */
+static int64_t worst_start(const Curve *curve, int64_t length, double sign)
+{
+    int64_t worst = -1, free_values = 0;
+    double sum = 0, least = INFINITY;
+
+    for (int64_t i = 0; i < curve->count; i++) {
+        if (isnan(curve->values[i])) {
+            free_values = 0;
+            sum = 0;
+            continue;
+        }
+        sum += sign * (curve->values[i] - (++free_values > length ? curve->values[i - length] : 0));
+        if (free_values >= length && sum < least) {
+            least = sum;
+            worst = i + 1 - length;
+        }
+    }
+    return worst;
+}
+
+/* Overwrites the values. */
+static int find_stretches(FoveaStretch *stretches, const Curve *curve, int lower_is_better)
+{
+    const int64_t length = frames_in_a_second(curve);
+    int count = 0;
+
+    for (int64_t first; count < MAX_STRETCHES &&
+                        (first = worst_start(curve, length, lower_is_better ? -1 : 1)) >= 0;) {
+        const int64_t last = first + length - 1;
+
+        stretches[count++] =
+            (FoveaStretch){ (int64_t)curve->frames[first], (int64_t)curve->frames[last],
+                            curve->times[first], curve->times[last],
+                            fovea_mean(curve->values + first, length) };
+        for (int64_t i = first; i <= last; i++)
+            curve->values[i] = NAN;
+    }
+    return count;
+}
+
+static int describe_lead_series(FoveaLedger *l, int rendition)
+{
+    const History *history = &l->histories[rendition];
+    const Curve curve = { fovea_history_column(history, HISTORY_FRAME),
+                          fovea_history_column(history, HISTORY_TIME),
+                          fovea_history_column(history, HISTORY_SERIES + l->info->lead_series),
+                          history->frames };
+    const int complete = curve.frames && curve.times && curve.values;
+    FoveaVerdict *verdict = &l->judge.verdict;
+
+    if (complete) {
+        verdict->mean_error = mean_error(&curve, l->step);
+        verdict->stretch_count = find_stretches(l->judge.stretches, &curve, l->lower_is_better);
+    }
+    free(curve.frames);
+    free(curve.times);
+    free(curve.values);
+    return complete ? FOVEA_OK : FAIL_MEMORY(&l->log);
+}
+
+int fovea_ledger_verdict_of(FoveaLedger *l, int rendition, const FoveaVerdict **verdict)
+{
+    Judge *judge = &l->judge;
+    int status = FOVEA_OK;
+
+    *verdict = NULL;
+    if (!ledger_has(l, rendition))
+        return FAIL(&l->log, FOVEA_ERROR_INVALID, "There is no rendition %d", rendition);
+    const int64_t scored = l->histories[rendition].frames;
+    judge->counts[rendition][COUNT_SCORED] = scored;
+    judge->verdict =
+        (FoveaVerdict){ .passed = !judge->gate.count || (scored && !judge->is_incomplete),
+                        .condition_count = judge->gate.count,
+                        .conditions = judge->conditions,
+                        .stretches = judge->stretches,
+                        .mean_error = NAN };
+    for (int i = 0; i < judge->gate.count && status == FOVEA_OK; i++) {
+        FoveaCondition *condition = &judge->conditions[i];
+
+        status = evaluate(l, rendition, &judge->subjects[i], &condition->value);
+        condition->text = judge->gate.conditions[i].text;
+        condition->passed = fovea_gate_passes(&judge->gate.conditions[i], condition->value);
+        judge->verdict.passed &= condition->passed;
+    }
+    if (status == FOVEA_OK)
+        status = fovea_ledger_judge_defects(l, rendition);
+    if (status == FOVEA_OK && scored)
+        status = describe_lead_series(l, rendition);
+    if (status == FOVEA_OK)
+        *verdict = &judge->verdict;
+    return status;
+}
