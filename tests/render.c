@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/synthetic/room.h"
 #include "cli/synthetic/lidar_rig.h"
+#include "cli/synthetic/room.h"
 
 #define FRAME_RATE 25.0
 

@@ -7,7 +7,7 @@
 
 #include "av_utils.h"
 
-void ff_fovea_log(void *ctx, FoveaLogLevel level, const char *message)
+void ff_fovea_log_callback(void *ctx, FoveaLogLevel level, const char *message)
 {
     static const int levels[] = {
         [FOVEA_LOG_ERROR] = AV_LOG_ERROR,

@@ -22,10 +22,10 @@
 #define FOVEA_LINKS_HAVE_SIDE_DATA (LIBAVFILTER_VERSION_MAJOR >= 11)
 
 /* FFmpeg 7 lets go of a software frame while Vulkan may still be reading it. */
-#define FOVEA_VULKAN_UPLOADS_ARE_SOUND (LIBAVFILTER_VERSION_MAJOR >= 11)
+#define FOVEA_VULKAN_UPLOADS_ARE_SAFE (LIBAVFILTER_VERSION_MAJOR >= 11)
 
 /* A FoveaLogCallback whose opaque is the AVFilterContext. */
-void ff_fovea_log(void *ctx, FoveaLogLevel level, const char *message);
+void ff_fovea_log_callback(void *ctx, FoveaLogLevel level, const char *message);
 
 /* The AVERROR for a status, or 0 if it is no error. */
 int ff_fovea_error(int status);

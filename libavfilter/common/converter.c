@@ -10,7 +10,7 @@
 /* Without the two flags libswscale's vector code rounds otherwise than its C. */
 static int build_graph(Converter *c, const char *method, int threads)
 {
-    const Form *from = &c->from, *to = &c->to;
+    const FrameFormat *from = &c->from, *to = &c->to;
     AVFilterInOut *inputs = NULL, *outputs = NULL;
     char text[512];
 
@@ -53,8 +53,8 @@ static int run_graph(Converter *c, const AVFrame *frame)
                                              c->output);
 }
 
-int ff_fovea_convert(Converter *c, const AVFrame *frame, const Form *from, const Form *to,
-                     const char *method, int threads)
+int ff_fovea_convert(Converter *c, const AVFrame *frame, const FrameFormat *from,
+                     const FrameFormat *to, const char *method, int threads)
 {
     const int is_new = !c->graph || memcmp(&c->from, from, sizeof(*from)) != 0 ||
                        memcmp(&c->to, to, sizeof(*to)) != 0;

@@ -8,16 +8,16 @@
 #include "libavfilter/avfilter.h"
 
 /* It has no padding, so memcmp() compares two. */
-typedef struct Form {
+typedef struct FrameFormat {
     int width, height;
     enum AVPixelFormat format;
     enum AVColorSpace matrix;
     enum AVColorRange range;
-} Form;
+} FrameFormat;
 
 typedef struct Converter {
     AVFilterGraph *graph;
-    Form from, to;
+    FrameFormat from, to;
     AVFrame *input, *output; /* the latest: a frame that is held is converted once */
 } Converter;
 
@@ -28,8 +28,8 @@ typedef struct Converter {
  * Takes the frame to have the form `from`, whatever its tags. The result is in `output`. Returns 0
  * or an error.
  */
-int ff_fovea_convert(Converter *converter, const AVFrame *frame, const Form *from, const Form *to,
-                     const char *method, int threads);
+int ff_fovea_convert(Converter *converter, const AVFrame *frame, const FrameFormat *from,
+                     const FrameFormat *to, const char *method, int threads);
 
 void ff_fovea_converter_uninit(Converter *converter);
 

@@ -32,9 +32,9 @@ static AVHWFramesContext *pool_of(const Device *device, const void *frame)
 {
     int input = 0;
 
-    while (input + 1 < DEVICE_MAX_INPUTS && device->lent[input].frame != frame)
+    while (input + 1 < DEVICE_MAX_INPUTS && device->borrowed[input].frame != frame)
         input++;
-    return device->lent[input].pool;
+    return device->borrowed[input].pool;
 }
 
 static int acquire_frame(void *device, const void *frame, FoveaVulkanImage *images)
@@ -162,8 +162,8 @@ FoveaPicture ff_fovea_device_picture(Device *device, int input, const AVFrame *f
 {
     FoveaPicture picture = ff_fovea_picture(frame);
 
-    device->lent[input].frame = frame->data[0];
-    device->lent[input].pool = (AVHWFramesContext *)frame->hw_frames_ctx->data;
+    device->borrowed[input].frame = frame->data[0];
+    device->borrowed[input].pool = (AVHWFramesContext *)frame->hw_frames_ctx->data;
     picture.is_on_device = 1;
     return picture;
 }

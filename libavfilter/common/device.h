@@ -16,7 +16,7 @@ typedef struct Device {
     struct {
         const void *frame;
         AVHWFramesContext *pool;
-    } lent[DEVICE_MAX_INPUTS]; /* each input's latest, for Vulkan's callbacks */
+    } borrowed[DEVICE_MAX_INPUTS]; /* each input's latest, for Vulkan's callbacks */
 } Device;
 
 /* The CPU for a format whose frames libfovea cannot read where they are. */

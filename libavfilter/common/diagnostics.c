@@ -7,7 +7,7 @@
 
 #define TEXT_SIZE 2048
 
-void ff_fovea_say(const Notes *notes, int rendition, int level, const char *format, ...)
+void ff_fovea_log(const Diagnostics *diag, int rendition, int level, const char *format, ...)
 {
     char text[TEXT_SIZE];
     va_list args;
@@ -15,10 +15,10 @@ void ff_fovea_say(const Notes *notes, int rendition, int level, const char *form
     va_start(args, format);
     vsnprintf(text, sizeof(text), format, args);
     va_end(args);
-    if (rendition >= 0 && notes->nb_renditions > 1)
-        av_log(notes->ctx, level, "Rendition %d: %s\n", rendition, text);
+    if (rendition >= 0 && diag->nb_renditions > 1)
+        av_log(diag->ctx, level, "Rendition %d: %s\n", rendition, text);
     else
-        av_log(notes->ctx, level, "%s\n", text);
+        av_log(diag->ctx, level, "%s\n", text);
 }
 
 static int is_warning(const FoveaDiagnostic *diagnostic)
@@ -26,45 +26,45 @@ static int is_warning(const FoveaDiagnostic *diagnostic)
     return fovea_diagnostic_info(diagnostic->code)->severity != FOVEA_SEVERITY_INFO;
 }
 
-static int format_text(const Notes *notes, const FoveaDiagnostic *diagnostic, char *text)
+static int format_text(const Diagnostics *diag, const FoveaDiagnostic *diagnostic, char *text)
 {
-    return fovea_diagnostic_text(diagnostic, ff_fovea_advice(notes->advice, diagnostic->code), text,
+    return fovea_diagnostic_text(diagnostic, ff_fovea_advice(diag->advice, diagnostic->code), text,
                                  TEXT_SIZE);
 }
 
-void ff_fovea_say_diagnostic(const Notes *notes, int level, const FoveaDiagnostic *diagnostic)
+void ff_fovea_log_diagnostic(const Diagnostics *diag, int level, const FoveaDiagnostic *diagnostic)
 {
     char text[TEXT_SIZE];
 
-    format_text(notes, diagnostic, text);
-    ff_fovea_say(notes, diagnostic->rendition, level, "%s", text);
+    format_text(diag, diagnostic, text);
+    ff_fovea_log(diag, diagnostic->rendition, level, "%s", text);
 }
 
-static void print_new(void *notes, const FoveaDiagnostic *diagnostic)
+static void print_new(void *diag, const FoveaDiagnostic *diagnostic)
 {
     const int level = is_warning(diagnostic) ? AV_LOG_WARNING : AV_LOG_INFO;
 
-    ff_fovea_say_diagnostic(
-        notes, diagnostic->code == FOVEA_DIAGNOSTIC_NO_MATCH ? AV_LOG_ERROR : level, diagnostic);
+    ff_fovea_log_diagnostic(
+        diag, diagnostic->code == FOVEA_DIAGNOSTIC_NO_MATCH ? AV_LOG_ERROR : level, diagnostic);
 }
 
-FoveaDiagnostics *ff_fovea_diagnostics(Notes *notes)
+FoveaDiagnostics *ff_fovea_diagnostic_list(Diagnostics *diag)
 {
     const FoveaDiagnosticsParams params = { FOVEA_DIAGNOSTICS_PARAMS_INIT, .added = print_new,
-                                            .added_opaque = notes, .log = ff_fovea_log,
-                                            .log_opaque = notes->ctx };
+                                            .added_opaque = diag, .log = ff_fovea_log_callback,
+                                            .log_opaque = diag->ctx };
 
-    if (!notes->list && !notes->failed)
-        notes->failed = fovea_diagnostics_open(&notes->list, &params) < 0;
-    return notes->list;
+    if (!diag->list && !diag->failed)
+        diag->failed = fovea_diagnostics_open(&diag->list, &params) < 0;
+    return diag->list;
 }
 
-int ff_fovea_say_gate(const Notes *notes, int rendition, const FoveaVerdict *verdict)
+int ff_fovea_log_gate(const Diagnostics *diag, int rendition, const FoveaVerdict *verdict)
 {
     for (int i = 0; i < verdict->condition_count; i++) {
         const FoveaCondition *condition = &verdict->conditions[i];
 
-        ff_fovea_say(notes, rendition, condition->passed ? AV_LOG_INFO : AV_LOG_ERROR,
+        ff_fovea_log(diag, rendition, condition->passed ? AV_LOG_INFO : AV_LOG_ERROR,
                      "Gate %s: %s, at %f", condition->passed ? "passed" : "FAILED", condition->text,
                      condition->value);
     }
@@ -73,38 +73,38 @@ int ff_fovea_say_gate(const Notes *notes, int rendition, const FoveaVerdict *ver
         const char *code = fovea_diagnostic_info(defect->code)->name;
 
         if (!defect->is_allowed)
-            ff_fovea_say(notes, rendition, AV_LOG_ERROR,
+            ff_fovea_log(diag, rendition, AV_LOG_ERROR,
                          "Gate FAILED: the defect %s at %.3f s. allow=%s waives it", code,
                          defect->time, code);
     }
     return verdict->passed;
 }
 
-void ff_fovea_say_log(const Notes *notes, int rendition, const FoveaReport *report)
+void ff_fovea_log_report_path(const Diagnostics *diag, int rendition, const FoveaReport *report)
 {
     if (strcmp(fovea_report_path(report), "-") != 0)
-        ff_fovea_say(notes, rendition, AV_LOG_INFO, "Writing the log to %s",
+        ff_fovea_log(diag, rendition, AV_LOG_INFO, "Writing the log to %s",
                      fovea_report_path(report));
 }
 
-void ff_fovea_note_interruption(Notes *notes)
+void ff_fovea_diagnose_interruption(Diagnostics *diag)
 {
     if (ff_fovea_is_interrupted())
-        NOTE(notes, FOVEA_DIAGNOSTIC_INTERRUPTED, ALL_RENDITIONS, current_frame(notes));
+        DIAGNOSE(diag, FOVEA_DIAGNOSTIC_INTERRUPTED, ALL_RENDITIONS, current_frame(diag));
 }
 
-static int add_to_log(const Notes *notes, int rendition, FoveaReport *report)
+static int add_to_log(const Diagnostics *diag, int rendition, FoveaReport *report)
 {
     char text[TEXT_SIZE];
-    int status = notes->list || notes->failed ? fovea_diagnostics_status(notes->list) : FOVEA_OK;
+    int status = diag->list || diag->failed ? fovea_diagnostics_status(diag->list) : FOVEA_OK;
 
     for (const FoveaDiagnostic *d = NULL;
-         status >= 0 && (d = fovea_diagnostics_next(notes->list, d));) {
+         status >= 0 && (d = fovea_diagnostics_next(diag->list, d));) {
         const FoveaReportNote kind = is_warning(d) ? FOVEA_REPORT_WARNING : FOVEA_REPORT_CONVERSION;
 
         if (d->rendition != rendition && d->rendition != ALL_RENDITIONS)
             continue;
-        if ((status = format_text(notes, d, text)) < 0 ||
+        if ((status = format_text(diag, d, text)) < 0 ||
             (status = fovea_report_add_note(report, kind, text)) < 0)
             return status;
         status = fovea_report_add_diagnostic(report, d);
@@ -112,7 +112,7 @@ static int add_to_log(const Notes *notes, int rendition, FoveaReport *report)
     return status;
 }
 
-int ff_fovea_close_log(const Notes *notes, int rendition, FoveaReport **report,
+int ff_fovea_close_log(const Diagnostics *diag, int rendition, FoveaReport **report,
                        const FoveaReportInput *first, const FoveaReportInput *second)
 {
     if (!*report)
@@ -122,13 +122,13 @@ int ff_fovea_close_log(const Notes *notes, int rendition, FoveaReport **report,
     if (status >= 0 && second)
         status = fovea_report_add_input(*report, second);
     if (status >= 0)
-        status = add_to_log(notes, rendition, *report);
+        status = add_to_log(diag, rendition, *report);
     const int closed = fovea_report_close(report);
 
     return ff_fovea_error(status < 0 ? status : closed);
 }
 
-void ff_fovea_notes_uninit(Notes *notes)
+void ff_fovea_diagnostics_uninit(Diagnostics *diag)
 {
-    fovea_diagnostics_close(&notes->list);
+    fovea_diagnostics_close(&diag->list);
 }

@@ -13,7 +13,7 @@ typedef enum AdviceVariant {
     ADVICE_FRAMESYNC,     /* libvmaf's `ts_sync_mode` is */
 } AdviceVariant;
 
-typedef struct Notes {
+typedef struct Diagnostics {
     AVFilterContext *ctx;
     int nb_renditions;
     /* What messages call the sides, by FoveaSide, and what is done with them, as in "scored". */
@@ -23,54 +23,54 @@ typedef struct Notes {
     int64_t frame;          /* the number of the reference frame that is being processed */
     FoveaDiagnostics *list; /* NULL until it is needed */
     int failed;             /* the list could not be opened; completing a log then fails */
-} Notes;
+} Diagnostics;
 
-static inline const char *role_of_input(const Notes *notes, int input)
+static inline const char *role_of_input(const Diagnostics *diag, int input)
 {
-    return notes->roles[input == notes->reference_input ? FOVEA_REFERENCE : FOVEA_DISTORTED];
+    return diag->roles[input == diag->reference_input ? FOVEA_REFERENCE : FOVEA_DISTORTED];
 }
 
-static inline int rendition_of_input(const Notes *notes, int input)
+static inline int rendition_of_input(const Diagnostics *diag, int input)
 {
-    if (input == notes->reference_input)
+    if (input == diag->reference_input)
         return ALL_RENDITIONS;
-    return input - (input > notes->reference_input);
+    return input - (input > diag->reference_input);
 }
 
-static inline FoveaFrameRange current_frame(const Notes *notes)
+static inline FoveaFrameRange current_frame(const Diagnostics *diag)
 {
-    return FOVEA_FRAMES(notes->frame, notes->frame);
+    return FOVEA_FRAMES(diag->frame, diag->frame);
 }
 
 /* The list, opened on first use; or NULL if memory ran out. `notes` must not move afterwards. */
-FoveaDiagnostics *ff_fovea_diagnostics(Notes *notes);
+FoveaDiagnostics *ff_fovea_diagnostic_list(Diagnostics *diag);
 
 /* NOTE(notes, code, rendition, frames, values...). A failure shows when a log is completed. */
-#define NOTE(notes, ...) FOVEA_DIAGNOSE(ff_fovea_diagnostics(notes), __VA_ARGS__)
+#define DIAGNOSE(diag, ...) FOVEA_DIAGNOSE(ff_fovea_diagnostic_list(diag), __VA_ARGS__)
 
 /* A template for fovea_diagnostic_text(), or NULL. */
 const char *ff_fovea_advice(AdviceVariant variant, FoveaDiagnosticCode code);
 
 /* Prints a diagnostic with its advice. It is not kept. */
-void ff_fovea_say_diagnostic(const Notes *notes, int level, const FoveaDiagnostic *diagnostic);
+void ff_fovea_log_diagnostic(const Diagnostics *diag, int level, const FoveaDiagnostic *diagnostic);
 
 /* Prints a line, which in a ladder starts with its rendition's number. It is not kept. */
-void ff_fovea_say(const Notes *notes, int rendition, int level, const char *format, ...)
+void ff_fovea_log(const Diagnostics *diag, int rendition, int level, const char *format, ...)
     av_printf_format(4, 5);
 
 /* Prints each of a gate's conditions and defects, and returns whether it has passed. */
-int ff_fovea_say_gate(const Notes *notes, int rendition, const FoveaVerdict *verdict);
+int ff_fovea_log_gate(const Diagnostics *diag, int rendition, const FoveaVerdict *verdict);
 
 /* A filter graph's escaping can make another name than was meant, so this prints it. */
-void ff_fovea_say_log(const Notes *notes, int rendition, const FoveaReport *report);
+void ff_fovea_log_report_path(const Diagnostics *diag, int rendition, const FoveaReport *report);
 
 /* Adds a defect if the program has been told to stop. */
-void ff_fovea_note_interruption(Notes *notes);
+void ff_fovea_diagnose_interruption(Diagnostics *diag);
 
 /* Completes a log, if it is open, with the notes and the inputs. The second may be NULL. */
-int ff_fovea_close_log(const Notes *notes, int rendition, FoveaReport **report,
+int ff_fovea_close_log(const Diagnostics *diag, int rendition, FoveaReport **report,
                        const FoveaReportInput *first, const FoveaReportInput *second);
 
-void ff_fovea_notes_uninit(Notes *notes);
+void ff_fovea_diagnostics_uninit(Diagnostics *diag);
 
 #endif

@@ -7,21 +7,22 @@
 #include "device.h"
 #include "formats.h"
 
-int ff_fovea_choose(AVFilterContext *ctx, const char *option, const char *word, const char *list)
+int ff_fovea_parse_enum(AVFilterContext *ctx, const char *option, const char *name,
+                        const char *list)
 {
-    const size_t length = strlen(word);
+    const size_t length = strlen(name);
     int place = 0;
 
     for (const char *at = list; *at; at += strcspn(at, ","), at += !!*at, place++)
-        if (strcspn(at, ",") == length && !av_strncasecmp(at, word, length))
+        if (strcspn(at, ",") == length && !av_strncasecmp(at, name, length))
             return place;
-    av_log(ctx, AV_LOG_ERROR, "Unknown %s '%s'. It can be: %s\n", option, word, list);
+    av_log(ctx, AV_LOG_ERROR, "Unknown %s '%s'. It can be: %s\n", option, name, list);
     return AVERROR(EINVAL);
 }
 
 /* Link ends that share a list get the same value. */
-int ff_fovea_offer_formats_if(AVFilterFormatsConfig *in, AVFilterFormatsConfig **outs, int nb_outs,
-                              int (*takes)(enum AVPixelFormat format))
+int ff_fovea_accept_formats_if(AVFilterFormatsConfig *in, AVFilterFormatsConfig **outs, int nb_outs,
+                               int (*takes)(enum AVPixelFormat format))
 {
     AVFilterFormats *formats = NULL;
     int ret = 0;
@@ -45,12 +46,13 @@ int ff_fovea_offer_formats_if(AVFilterFormatsConfig *in, AVFilterFormatsConfig *
     return 0;
 }
 
-int ff_fovea_offer_formats(AVFilterFormatsConfig *in, AVFilterFormatsConfig **outs, int nb_outs)
+int ff_fovea_accept_all_formats(AVFilterFormatsConfig *in, AVFilterFormatsConfig **outs,
+                                int nb_outs)
 {
-    return ff_fovea_offer_formats_if(in, outs, nb_outs, NULL);
+    return ff_fovea_accept_formats_if(in, outs, nb_outs, NULL);
 }
 
-int ff_fovea_offer_format(AVFilterFormatsConfig *out, enum AVPixelFormat format)
+int ff_fovea_set_format(AVFilterFormatsConfig *out, enum AVPixelFormat format)
 {
     int ret = ff_formats_ref(ff_make_formats_list_singleton(format), &out->formats);
 

@@ -5,16 +5,18 @@
 #include "av_utils.h"
 
 /* The word's place in a list joined by commas; or an error, after a message. */
-int ff_fovea_choose(AVFilterContext *ctx, const char *option, const char *word, const char *list);
+int ff_fovea_parse_enum(AVFilterContext *ctx, const char *option, const char *name,
+                        const char *list);
 
 /* Lets an input have any format and tags, which these outputs then share. */
-int ff_fovea_offer_formats(AVFilterFormatsConfig *in, AVFilterFormatsConfig **outs, int nb_outs);
+int ff_fovea_accept_all_formats(AVFilterFormatsConfig *in, AVFilterFormatsConfig **outs,
+                                int nb_outs);
 
 /* The same for the formats that pass a test. */
-int ff_fovea_offer_formats_if(AVFilterFormatsConfig *in, AVFilterFormatsConfig **outs, int nb_outs,
-                              int (*takes)(enum AVPixelFormat format));
+int ff_fovea_accept_formats_if(AVFilterFormatsConfig *in, AVFilterFormatsConfig **outs, int nb_outs,
+                               int (*takes)(enum AVPixelFormat format));
 
 /* For an output of the filter's own making. */
-int ff_fovea_offer_format(AVFilterFormatsConfig *out, enum AVPixelFormat format);
+int ff_fovea_set_format(AVFilterFormatsConfig *out, enum AVPixelFormat format);
 
 #endif

@@ -3,18 +3,18 @@
 #include "frame_mapper.h"
 
 /* The reference's device comes first. */
-int ff_fovea_intake_place(Intake *s, int backend, int index)
+int ff_fovea_mapper_select_device(FrameMapper *s, int backend, int index)
 {
-    const AVFilterContext *ctx = s->notes->ctx;
+    const AVFilterContext *ctx = s->diag->ctx;
 
     for (unsigned i = 0; i < ctx->nb_inputs; i++) {
-        AVFilterLink *link = ctx->inputs[(s->notes->reference_input + i) % ctx->nb_inputs];
+        AVFilterLink *link = ctx->inputs[(s->diag->reference_input + i) % ctx->nb_inputs];
         const int own = ff_fovea_backend_of(link->format);
 
         if (own == FOVEA_BACKEND_CPU || (backend != BACKEND_AUTO && backend != own))
             continue;
         if (!ff_filter_link(link)->hw_frames_ctx) {
-            av_log(s->notes->ctx, AV_LOG_ERROR, "An input has hardware frames, but no device\n");
+            av_log(s->diag->ctx, AV_LOG_ERROR, "An input has hardware frames, but no device\n");
             return AVERROR(EINVAL);
         }
         if (index < 0)
@@ -27,42 +27,42 @@ int ff_fovea_intake_place(Intake *s, int backend, int index)
 }
 
 /* For codes whose only value is the role. */
-static void note_input(const Intake *s, int input, FoveaDiagnosticCode code)
+static void diagnose_input(const FrameMapper *s, int input, FoveaDiagnosticCode code)
 {
-    NOTE(s->notes, code, rendition_of_input(s->notes, input), current_frame(s->notes),
-         role_of_input(s->notes, input));
+    DIAGNOSE(s->diag, code, rendition_of_input(s->diag, input), current_frame(s->diag),
+             role_of_input(s->diag, input));
 }
 
 /* What FFmpeg leaves undone on a device. */
-static int check_hardware_frame(Intake *s, int input, const AVFrame *frame)
+static int check_hardware_frame(FrameMapper *s, int input, const AVFrame *frame)
 {
     const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(ff_fovea_frame_format(frame));
     const AVHWFramesContext *pool = (const AVHWFramesContext *)frame->hw_frames_ctx->data;
 
     if (frame->width > pool->width || frame->height > pool->height) {
-        ff_fovea_say(s->notes, rendition_of_input(s->notes, input), AV_LOG_ERROR,
+        ff_fovea_log(s->diag, rendition_of_input(s->diag, input), AV_LOG_ERROR,
                      "The %s video has grown to %dx%d, and its hardware frames hold only %dx%d. "
                      "Scale it before hwupload, or give the filter software frames and a backend",
-                     role_of_input(s->notes, input), frame->width, frame->height, pool->width,
+                     role_of_input(s->diag, input), frame->width, frame->height, pool->width,
                      pool->height);
         return AVERROR(EINVAL);
     }
     if (frame->crop_top || frame->crop_bottom || frame->crop_left || frame->crop_right) {
-        ff_fovea_say(s->notes, rendition_of_input(s->notes, input), AV_LOG_ERROR,
+        ff_fovea_log(s->diag, rendition_of_input(s->diag, input), AV_LOG_ERROR,
                      "The %s video has a crop that FFmpeg does not apply to hardware frames. Crop "
                      "it before hwupload, or after hwdownload",
-                     role_of_input(s->notes, input));
+                     role_of_input(s->diag, input));
         return AVERROR(EINVAL);
     }
     if (s->reads_chroma && frame->format == AV_PIX_FMT_CUDA &&
         frame->height % (1 << desc->log2_chroma_h))
-        note_input(s, input, FOVEA_DIAGNOSTIC_CUDA_ODD_HEIGHT);
-    if (!FOVEA_VULKAN_UPLOADS_ARE_SOUND && frame->format == AV_PIX_FMT_VULKAN)
-        note_input(s, input, FOVEA_DIAGNOSTIC_VULKAN_UPLOAD_UNSAFE);
+        diagnose_input(s, input, FOVEA_DIAGNOSTIC_CUDA_ODD_HEIGHT);
+    if (!FOVEA_VULKAN_UPLOADS_ARE_SAFE && frame->format == AV_PIX_FMT_VULKAN)
+        diagnose_input(s, input, FOVEA_DIAGNOSTIC_VULKAN_UPLOAD_UNSAFE);
     return 0;
 }
 
-static FoveaDiagnosticCode reason_to_copy(const Intake *s, const AVFrame *frame)
+static FoveaDiagnosticCode reason_to_copy(const FrameMapper *s, const AVFrame *frame)
 {
     if (s->device.fovea.backend == FOVEA_BACKEND_CPU)
         return FOVEA_DIAGNOSTIC_DOWNLOADED;
@@ -71,7 +71,7 @@ static FoveaDiagnosticCode reason_to_copy(const Intake *s, const AVFrame *frame)
     return FOVEA_DIAGNOSTIC_DOWNLOADED_FROM_OTHER_DEVICE;
 }
 
-int ff_fovea_intake_fetch(Intake *s, int input, const AVFrame **frame)
+int ff_fovea_mapper_download(FrameMapper *s, int input, const AVFrame **frame)
 {
     const AVFrame *given = *frame;
 
@@ -83,19 +83,19 @@ int ff_fovea_intake_fetch(Intake *s, int input, const AVFrame **frame)
         return ret;
     ret = ff_fovea_download(&s->downloads[input], frame);
     if (ret < 0)
-        ff_fovea_say(s->notes, rendition_of_input(s->notes, input), AV_LOG_ERROR,
-                     "Cannot copy the %s video from its device: %s", role_of_input(s->notes, input),
+        ff_fovea_log(s->diag, rendition_of_input(s->diag, input), AV_LOG_ERROR,
+                     "Cannot copy the %s video from its device: %s", role_of_input(s->diag, input),
                      av_err2str(ret));
     else
-        note_input(s, input, reason_to_copy(s, given));
+        diagnose_input(s, input, reason_to_copy(s, given));
     return ret;
 }
 
-int ff_fovea_intake_take(Intake *s, int input, const AVFrame **frame, FoveaPicture *picture)
+int ff_fovea_mapper_map(FrameMapper *s, int input, const AVFrame **frame, FoveaPicture *picture)
 {
     const int stays = (*frame)->hw_frames_ctx && ff_fovea_device_reads(&s->device, *frame);
     const int ret =
-        stays ? check_hardware_frame(s, input, *frame) : ff_fovea_intake_fetch(s, input, frame);
+        stays ? check_hardware_frame(s, input, *frame) : ff_fovea_mapper_download(s, input, frame);
 
     if (ret >= 0)
         *picture =
@@ -103,7 +103,7 @@ int ff_fovea_intake_take(Intake *s, int input, const AVFrame **frame, FoveaPictu
     return ret;
 }
 
-void ff_fovea_intake_uninit(Intake *s)
+void ff_fovea_mapper_uninit(FrameMapper *s)
 {
     for (int i = 0; i < DEVICE_MAX_INPUTS; i++)
         ff_fovea_download_uninit(&s->downloads[i]);

@@ -4,8 +4,8 @@
 #include "libavutil/imgutils.h"
 #include "libavutil/mem.h"
 
-#include "upstream_scale.h"
 #include "pairing.h"
+#include "upstream_scale.h"
 
 typedef struct QueuedInput {
     AVFrame *frame;
@@ -63,9 +63,9 @@ static int open_pairing(DistortedInput *in)
         .get_picture = ff_fovea_pairing_get_picture,
         .release = release,
         .deinterlace = in->deinterlacer.graph ? NULL : ff_fovea_pairing_deinterlace,
-        .device = p->intake ? intake_device(p->intake) : NULL,
+        .device = p->mapper ? mapper_device(p->mapper) : NULL,
         .cpu = ff_fovea_cpu_level(),
-        .log = ff_fovea_log,
+        .log = ff_fovea_log_callback,
         .log_opaque = p->ctx,
     };
 
@@ -211,8 +211,9 @@ static int send_to_deinterlacer(DistortedInput *in, AVFrame *frame)
 {
     Pairing *p = in->owner;
     const AVFrame *readable = frame;
-    int ret =
-        frame ? ff_fovea_intake_fetch(p->intake, input_index(in, FOVEA_REFERENCE), &readable) : 0;
+    int ret = frame
+                  ? ff_fovea_mapper_download(p->mapper, input_index(in, FOVEA_REFERENCE), &readable)
+                  : 0;
 
     if (ret >= 0 &&
         (ret = ff_fovea_deinterlacer_send(&in->deinterlacer, readable)) == AVERROR_INPUT_CHANGED)
@@ -327,7 +328,7 @@ static int start_deinterlacing(DistortedInput *in, FoveaFields fields)
 {
     Pairing *p = in->owner;
     const AVFrame *first = in->first[FOVEA_REFERENCE];
-    int ret = ff_fovea_intake_fetch(p->intake, input_index(in, FOVEA_REFERENCE), &first);
+    int ret = ff_fovea_mapper_download(p->mapper, input_index(in, FOVEA_REFERENCE), &first);
 
     if (ret >= 0 &&
         (ret = ff_fovea_deinterlacer_open(&in->deinterlacer, &fields, first, p->reference.link,
@@ -424,7 +425,7 @@ int ff_fovea_pairing_next(Pairing *p, int index, const FoveaPairingStep **step)
         const FoveaRect own = in->stats->late_areas[FOVEA_DISTORTED],
                         other = in->stats->late_areas[FOVEA_REFERENCE];
 
-        ff_fovea_say_diagnostic(p->intake->notes, AV_LOG_ERROR,
+        ff_fovea_log_diagnostic(p->mapper->diag, AV_LOG_ERROR,
                                 FOVEA_DIAGNOSTIC(FOVEA_DIAGNOSTIC_CROP_FOUND_LATE, index,
                                                  FOVEA_WHOLE_VIDEO, own.width, own.height, own.x,
                                                  own.y, other.width, other.height, other.x,
@@ -436,12 +437,12 @@ int ff_fovea_pairing_next(Pairing *p, int index, const FoveaPairingStep **step)
     return 0;
 }
 
-int ff_fovea_pairing_diagnose(const Pairing *p, int index, int is_final, Notes *notes)
+int ff_fovea_pairing_diagnose(const Pairing *p, int index, int is_final, Diagnostics *diag)
 {
-    const FoveaPairingReport report = { ff_fovea_diagnostics(notes),
+    const FoveaPairingReport report = { ff_fovea_diagnostic_list(diag),
                                         index,
-                                        { notes->roles[0], notes->roles[1] },
-                                        notes->done,
+                                        { diag->roles[0], diag->roles[1] },
+                                        diag->done,
                                         is_final };
 
     return ff_fovea_error(fovea_pairing_diagnose(p->inputs[index].pairing, &report));

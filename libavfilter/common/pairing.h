@@ -8,13 +8,13 @@
 #include "libavfilter/filters.h"
 #include "libavutil/fifo.h"
 
+#include "../quality/quality_results.h"
 #include "converter.h"
 #include "deinterlacer.h"
 #include "frame_mapper.h"
-#include "../quality/quality_results.h"
 
 /* The option `sync`. A word's place is its FoveaSync. */
-#define SYNC_WORDS "auto,time,index"
+#define SYNC_NAMES "auto,time,index"
 
 /* The options `hold` and `align` have this for auto. */
 #define PAIRING_AUTO (-1)
@@ -54,8 +54,8 @@ typedef struct Pairing {
     int reference_is_first;              /* of the inputs, and not last */
     int passes_reference, passes_others; /* a side that is passed on is read to its end */
     int repeats_last, pairs_repeats;
-    int is_pushed;  /* the filter reads the links, and calls ff_fovea_pairing_push() */
-    Intake *intake; /* needed unless `align` is 0 */
+    int is_pushed;       /* the filter reads the links, and calls ff_fovea_pairing_push() */
+    FrameMapper *mapper; /* needed unless `align` is 0 */
     PairingHints hints[FOVEA_MAX_RENDITIONS];
 
     AVFilterContext *ctx;
@@ -88,7 +88,7 @@ int ff_fovea_pairing_push(Pairing *pairing, const AVFrame *distorted, const AVFr
 void ff_fovea_pairing_started(Pairing *pairing);
 
 /* Adds what has been corrected, and at the end which frames found no partner. */
-int ff_fovea_pairing_diagnose(const Pairing *pairing, int index, int is_final, Notes *notes);
+int ff_fovea_pairing_diagnose(const Pairing *pairing, int index, int is_final, Diagnostics *diag);
 
 void ff_fovea_pairing_uninit(Pairing *pairing);
 

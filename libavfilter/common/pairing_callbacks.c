@@ -10,13 +10,13 @@ static int fail(Pairing *p, int error)
 /* The tags are what is in question, so the conversion must not depend on them. */
 static int make_readable(DistortedInput *in, FoveaSide side, const AVFrame **frame)
 {
-    const int ret = ff_fovea_intake_fetch(in->owner->intake, input_index(in, side), frame);
+    const int ret = ff_fovea_mapper_download(in->owner->mapper, input_index(in, side), frame);
     const AVFrame *given = *frame;
     const int is_rgb = ff_fovea_is_rgb(given->format), is_gray = ff_fovea_is_gray(given->format);
-    const Form from = { given->width, given->height, given->format,
-                        is_rgb ? AVCOL_SPC_RGB : AVCOL_SPC_UNSPECIFIED,
-                        is_rgb || is_gray ? AVCOL_RANGE_JPEG : given->color_range };
-    Form to = from;
+    const FrameFormat from = { given->width, given->height, given->format,
+                               is_rgb ? AVCOL_SPC_RGB : AVCOL_SPC_UNSPECIFIED,
+                               is_rgb || is_gray ? AVCOL_RANGE_JPEG : given->color_range };
+    FrameFormat to = from;
 
     if (ret < 0)
         return ret;
@@ -35,7 +35,7 @@ int ff_fovea_pairing_get_picture(void *opaque, FoveaSide side, void *given, Fove
         ff_fovea_reads_format(ff_fovea_frame_format(frame)) ? 0 : make_readable(in, side, &frame);
 
     if (ret < 0 ||
-        (ret = ff_fovea_intake_take(in->owner->intake, input_index(in, side), &frame, picture)) < 0)
+        (ret = ff_fovea_mapper_map(in->owner->mapper, input_index(in, side), &frame, picture)) < 0)
         return fail(in->owner, ret);
     return FOVEA_OK;
 }

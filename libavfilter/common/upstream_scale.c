@@ -112,7 +112,8 @@ static int matrix_was_changed(const AVFilterLink *link)
 }
 
 /* An encoder's demands reach back through the filter too, and can make a scale filter convert. */
-static void note_scaling(Notes *notes, int rendition, const AVFilterLink *link, const char *role)
+static void diagnose_scaling(Diagnostics *diag, int rendition, const AVFilterLink *link,
+                             const char *role)
 {
     const AVFilterLink *before = before_scaling(link);
 
@@ -121,18 +122,18 @@ static void note_scaling(Notes *notes, int rendition, const AVFilterLink *link, 
          before->colorspace == link->colorspace && before->color_range == link->color_range))
         return;
     const int was_asked_for = !av_strstart(before_upload(link)->src->name, "auto_scale", NULL);
-    NOTE(notes,
-         was_asked_for ? FOVEA_DIAGNOSTIC_CONVERTED_UPSTREAM
-                       : FOVEA_DIAGNOSTIC_AUTO_CONVERTED_UPSTREAM,
-         rendition, FOVEA_WHOLE_VIDEO, role, av_get_pix_fmt_name(ff_fovea_link_format(before)),
-         av_color_space_name(before->colorspace), av_color_range_name(before->color_range),
-         av_get_pix_fmt_name(ff_fovea_link_format(link)), av_color_space_name(matrix_of(link)),
-         av_color_range_name(link->color_range));
+    DIAGNOSE(diag,
+             was_asked_for ? FOVEA_DIAGNOSTIC_CONVERTED_UPSTREAM
+                           : FOVEA_DIAGNOSTIC_AUTO_CONVERTED_UPSTREAM,
+             rendition, FOVEA_WHOLE_VIDEO, role, av_get_pix_fmt_name(ff_fovea_link_format(before)),
+             av_color_space_name(before->colorspace), av_color_range_name(before->color_range),
+             av_get_pix_fmt_name(ff_fovea_link_format(link)), av_color_space_name(matrix_of(link)),
+             av_color_range_name(link->color_range));
 }
 
 /* Gray, and a side without tags, are taken to be like the other side. After these they are not. */
-static void note_lopsided(Notes *notes, int rendition, const AVFilterLink *link,
-                          const AVFilterLink *other, const char *role)
+static void diagnose_lopsided(Diagnostics *diag, int rendition, const AVFilterLink *link,
+                              const AVFilterLink *other, const char *role)
 {
     const AVFilterLink *before = before_scaling(link);
 
@@ -140,21 +141,21 @@ static void note_lopsided(Notes *notes, int rendition, const AVFilterLink *link,
         return;
     if (ff_fovea_is_gray(ff_fovea_link_format(link)) && before &&
         !ff_fovea_is_gray(ff_fovea_link_format(before)) && other->color_range != AVCOL_RANGE_JPEG)
-        NOTE(notes, FOVEA_DIAGNOSTIC_MADE_GRAY_UPSTREAM, rendition, FOVEA_WHOLE_VIDEO, role);
+        DIAGNOSE(diag, FOVEA_DIAGNOSTIC_MADE_GRAY_UPSTREAM, rendition, FOVEA_WHOLE_VIDEO, role);
     if (matrix_was_changed(link) && matrix_of(other) == AVCOL_SPC_UNSPECIFIED)
-        NOTE(notes, FOVEA_DIAGNOSTIC_MATRIX_CHANGED_UPSTREAM, rendition, FOVEA_WHOLE_VIDEO, role,
-             av_color_space_name(matrix_of(link)));
+        DIAGNOSE(diag, FOVEA_DIAGNOSTIC_MATRIX_CHANGED_UPSTREAM, rendition, FOVEA_WHOLE_VIDEO, role,
+                 av_color_space_name(matrix_of(link)));
 }
 
-void ff_fovea_note_links(Notes *notes)
+void ff_fovea_diagnose_links(Diagnostics *diag)
 {
-    AVFilterLink *const *inputs = notes->ctx->inputs;
-    const AVFilterLink *reference = inputs[notes->nb_renditions];
+    AVFilterLink *const *inputs = diag->ctx->inputs;
+    const AVFilterLink *reference = inputs[diag->nb_renditions];
 
-    for (int r = 0; r < notes->nb_renditions; r++) {
-        note_scaling(notes, r, inputs[r], "distorted");
-        note_lopsided(notes, r, inputs[r], reference, "distorted");
-        note_lopsided(notes, r, reference, inputs[r], "reference");
+    for (int r = 0; r < diag->nb_renditions; r++) {
+        diagnose_scaling(diag, r, inputs[r], "distorted");
+        diagnose_lopsided(diag, r, inputs[r], reference, "distorted");
+        diagnose_lopsided(diag, r, reference, inputs[r], "reference");
     }
-    note_scaling(notes, ALL_RENDITIONS, reference, "reference");
+    diagnose_scaling(diag, ALL_RENDITIONS, reference, "reference");
 }

@@ -25,6 +25,6 @@ static inline enum AVColorSpace ff_fovea_matrix(enum AVColorSpace matrix)
 }
 
 /* Notes the conversions that scale filters make just before the inputs. */
-void ff_fovea_note_links(Notes *notes);
+void ff_fovea_diagnose_links(Diagnostics *diag);
 
 #endif

@@ -47,11 +47,11 @@ AVFrame *ff_fovea_depth_frame(AVFilterLink *link, const AVFrame *source, int wid
     return frame;
 }
 
-void ff_fovea_note_unfit(Notes *notes, int64_t pixels, double scale)
+void ff_fovea_diagnose_unfit(Diagnostics *diag, int64_t pixels, double scale)
 {
     if (pixels)
-        NOTE(notes, FOVEA_DIAGNOSTIC_VALUES_OUT_OF_RANGE, 0, FOVEA_WHOLE_VIDEO, pixels, scale,
-             UINT16_MAX / scale);
+        DIAGNOSE(diag, FOVEA_DIAGNOSTIC_VALUES_OUT_OF_RANGE, 0, FOVEA_WHOLE_VIDEO, pixels, scale,
+                 UINT16_MAX / scale);
 }
 
 /* Only the order of its bytes may differ. */
@@ -61,8 +61,8 @@ static int keeps_values(enum AVPixelFormat from, enum AVPixelFormat to)
 }
 
 /* Words survive a scale filter that the user has asked for. Floats survive none. */
-static void note_scaling(Notes *notes, const AVFilterLink *in, int width, int height,
-                         const AVFilterLink *out, int is_for_looking)
+static void diagnose_scaling(Diagnostics *diag, const AVFilterLink *in, int width, int height,
+                             const AVFilterLink *out, int is_for_looking)
 {
     const int is_float = !!(av_pix_fmt_desc_get(in->format)->flags & AV_PIX_FMT_FLAG_FLOAT),
               is_resized = width != out->w || height != out->h;
@@ -70,15 +70,15 @@ static void note_scaling(Notes *notes, const AVFilterLink *in, int width, int he
                            av_strstart(in->dst->name, "scaler_out", NULL);
 
     if (is_resized && ((is_float && !is_for_looking) || is_unasked))
-        NOTE(notes, FOVEA_DIAGNOSTIC_MAP_SCALED, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO, width, height,
-             out->w, out->h, is_float, av_get_pix_fmt_name(in->format));
+        DIAGNOSE(diag, FOVEA_DIAGNOSTIC_MAP_SCALED, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO, width,
+                 height, out->w, out->h, is_float, av_get_pix_fmt_name(in->format));
     else if (!is_for_looking && !keeps_values(in->format, out->format) && (is_float || is_unasked))
-        NOTE(notes, FOVEA_DIAGNOSTIC_MAP_CONVERTED, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO,
-             av_get_pix_fmt_name(in->format), av_get_pix_fmt_name(out->format), is_float);
+        DIAGNOSE(diag, FOVEA_DIAGNOSTIC_MAP_CONVERTED, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO,
+                 av_get_pix_fmt_name(in->format), av_get_pix_fmt_name(out->format), is_float);
 }
 
-void ff_fovea_note_lossy_output(Notes *notes, const AVFilterLink *link, int width, int height,
-                                int is_for_looking)
+void ff_fovea_diagnose_lossy_output(Diagnostics *diag, const AVFilterLink *link, int width,
+                                    int height, int is_for_looking)
 {
     for (unsigned i = 0; i < link->dst->nb_outputs; i++) {
         const AVFilterLink *next = link->dst->outputs[i];
@@ -86,9 +86,9 @@ void ff_fovea_note_lossy_output(Notes *notes, const AVFilterLink *link, int widt
                   keeps_size = !is_scale && next->w == link->w && next->h == link->h;
 
         if (is_scale)
-            note_scaling(notes, link, width, height, next, is_for_looking);
+            diagnose_scaling(diag, link, width, height, next, is_for_looking);
         if (keeps_values(link->format, next->format))
-            ff_fovea_note_lossy_output(notes, next, keeps_size ? width : next->w,
-                                       keeps_size ? height : next->h, is_for_looking);
+            ff_fovea_diagnose_lossy_output(diag, next, keeps_size ? width : next->w,
+                                           keeps_size ? height : next->h, is_for_looking);
     }
 }

@@ -5,7 +5,7 @@
 #include "../common/diagnostics.h"
 
 /* In the order of FoveaPreset. */
-#define PRESET_WORDS "balanced,fast,accurate"
+#define PRESET_NAMES "balanced,fast,accurate"
 
 static inline enum AVPixelFormat depth_format(int is_color, double scale)
 {
@@ -21,11 +21,11 @@ void ff_fovea_depth_link(AVFilterLink *link);
 AVFrame *ff_fovea_depth_frame(AVFilterLink *link, const AVFrame *source, int width, int height);
 
 /* Warns of values that did not fit a word, if there were any. */
-void ff_fovea_note_unfit(Notes *notes, int64_t pixels, double scale);
+void ff_fovea_diagnose_unfit(Diagnostics *diag, int64_t pixels, double scale);
 
 /* Warns if a scale filter further on spoils a map of this size. One for looking at may be
  * converted. */
-void ff_fovea_note_lossy_output(Notes *notes, const AVFilterLink *link, int width, int height,
-                                int is_for_looking);
+void ff_fovea_diagnose_lossy_output(Diagnostics *diag, const AVFilterLink *link, int width,
+                                    int height, int is_for_looking);
 
 #endif

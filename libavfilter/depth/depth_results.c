@@ -7,13 +7,13 @@
 #include "libavutil/bprint.h"
 #include "libavutil/mem.h"
 
-#include "depth_results.h"
-#include "../hooks/fftools_hooks.h"
 #include "../common/sei.h"
+#include "../hooks/fftools_hooks.h"
+#include "depth_results.h"
 
-int ff_fovea_account_open(Account *a, FoveaLedgerParams *params)
+int ff_fovea_depth_open(DepthResults *a, FoveaLedgerParams *params)
 {
-    a->prefix = av_asprintf("lavfi.%s.", a->notes.ctx->filter->name);
+    a->prefix = av_asprintf("lavfi.%s.", a->diag.ctx->filter->name);
     if (!a->prefix)
         return AVERROR(ENOMEM);
     for (; params->series[a->nb_series]; a->nb_series++) {
@@ -23,12 +23,12 @@ int ff_fovea_account_open(Account *a, FoveaLedgerParams *params)
     }
     params->gate = a->gates.gate;
     params->allow = a->gates.allow;
-    params->log = ff_fovea_log;
-    params->log_opaque = a->notes.ctx;
+    params->log = ff_fovea_log_callback;
+    params->log_opaque = a->diag.ctx;
     return ff_fovea_error(fovea_ledger_open(&a->ledger, params));
 }
 
-void ff_fovea_account_clear(const Account *a, AVFrame *frame)
+void ff_fovea_depth_clear(const DepthResults *a, AVFrame *frame)
 {
     for (int i = 0; i < a->nb_series; i++)
         av_dict_set(&frame->metadata, a->keys[i], NULL, 0);
@@ -36,13 +36,13 @@ void ff_fovea_account_clear(const Account *a, AVFrame *frame)
         ff_fovea_sei_remove(frame, a->prefix);
 }
 
-static int label(const Account *a, AVFrame *frame, const double *values)
+static int label(const DepthResults *a, AVFrame *frame, const double *values)
 {
-    char *keys[ACCOUNT_MAX_SERIES];
-    double known[ACCOUNT_MAX_SERIES];
+    char *keys[DEPTH_MAX_SERIES];
+    double known[DEPTH_MAX_SERIES];
     int count = 0, ret = 0;
 
-    ff_fovea_account_clear(a, frame);
+    ff_fovea_depth_clear(a, frame);
     for (int i = 0; i < a->nb_series && ret >= 0; i++) {
         if (isnan(values[i]))
             continue;
@@ -53,19 +53,19 @@ static int label(const Account *a, AVFrame *frame, const double *values)
     return ret >= 0 && a->with_sei ? ff_fovea_sei_attach(frame, keys, known, count) : ret;
 }
 
-static int open_log(Account *a)
+static int open_log(DepthResults *a)
 {
     const FoveaReportParams params = { FOVEA_REPORT_PARAMS_INIT, .path = a->log_path,
                                        .format = a->log_fmt };
     const int status = fovea_report_open_ledger(&a->report, a->ledger, &params);
 
     if (status >= 0)
-        ff_fovea_say_log(&a->notes, 0, a->report);
+        ff_fovea_log_report_path(&a->diag, 0, a->report);
     return status;
 }
 
-int ff_fovea_account_add(Account *a, AVFrame *frame, int64_t number, double seconds,
-                         const double *values)
+int ff_fovea_depth_add(DepthResults *a, AVFrame *frame, int64_t number, double seconds,
+                       const double *values)
 {
     const FoveaQualityScores row = { .frame = number, .time = seconds, .values = &values };
     int status = a->log_path && !a->rows ? open_log(a) : FOVEA_OK;
@@ -78,109 +78,109 @@ int ff_fovea_account_add(Account *a, AVFrame *frame, int64_t number, double seco
     return status < 0 ? ff_fovea_error(status) : label(a, frame, values);
 }
 
-double ff_fovea_account_pool(const Account *a, int series, FoveaPool pool)
+double ff_fovea_depth_pool(const DepthResults *a, int series, FoveaPool pool)
 {
     double value = NAN;
 
     return a->rows && fovea_ledger_pool(a->ledger, series, pool, &value) >= 0 ? value : NAN;
 }
 
-static int close_log(Account *a)
+static int close_log(DepthResults *a)
 {
     FoveaReportInput *inputs = a->inputs;
 
     for (const FoveaDiagnostic *d = NULL;
-         a->ledger && (d = fovea_diagnostics_next(a->notes.list, d));)
+         a->ledger && (d = fovea_diagnostics_next(a->diag.list, d));)
         if (fovea_ledger_add_defect(a->ledger, d) < 0)
             fovea_ledger_mark_incomplete(a->ledger);
-    return ff_fovea_close_log(&a->notes, 0, &a->report, &inputs[0],
+    return ff_fovea_close_log(&a->diag, 0, &a->report, &inputs[0],
                               inputs[1].role ? &inputs[1] : NULL);
 }
 
-static void print_series(const Account *a, int series)
+static void print_series(const DepthResults *a, int series)
 {
     static const FoveaPool pools[] = { FOVEA_POOL_MEAN, FOVEA_POOL_MIN, FOVEA_POOL_MAX };
     AVBPrint line;
 
     av_bprint_init(&line, 0, AV_BPRINT_SIZE_AUTOMATIC);
     for (size_t i = 0; i < FF_ARRAY_ELEMS(pools); i++) {
-        const double value = ff_fovea_account_pool(a, series, pools[i]);
+        const double value = ff_fovea_depth_pool(a, series, pools[i]);
 
         if (isnan(value))
             return;
         av_bprintf(&line, " %s:%f", fovea_pool_name(pools[i]), value);
     }
-    ff_fovea_say(&a->notes, 0, AV_LOG_INFO, "%s%s", a->keys[series] + strlen(a->prefix), line.str);
+    ff_fovea_log(&a->diag, 0, AV_LOG_INFO, "%s%s", a->keys[series] + strlen(a->prefix), line.str);
 }
 
-void ff_fovea_account_say_run(const Account *a, const char *verb, const char *things,
-                              FoveaBackend backend, const char *device, FoveaCpuLevel cpu,
-                              int threads)
+void ff_fovea_depth_log_run(const DepthResults *a, const char *verb, const char *things,
+                            FoveaBackend backend, const char *device, FoveaCpuLevel cpu,
+                            int threads)
 {
     if (device)
-        ff_fovea_say(&a->notes, 0, AV_LOG_INFO, "%s %" PRId64 " %s (%s:%s)", verb, a->rows, things,
+        ff_fovea_log(&a->diag, 0, AV_LOG_INFO, "%s %" PRId64 " %s (%s:%s)", verb, a->rows, things,
                      fovea_backend_name(backend), device);
     else
-        ff_fovea_say(&a->notes, 0, AV_LOG_INFO, "%s %" PRId64 " %s (cpu:%s threads:%d)", verb,
+        ff_fovea_log(&a->diag, 0, AV_LOG_INFO, "%s %" PRId64 " %s (cpu:%s threads:%d)", verb,
                      a->rows, things, fovea_cpu_name(cpu), threads);
 }
 
-int ff_fovea_account_conclude(Account *a)
+int ff_fovea_depth_finish(DepthResults *a)
 {
     const FoveaVerdict *verdict = NULL;
 
-    ff_fovea_note_interruption(&a->notes);
+    ff_fovea_diagnose_interruption(&a->diag);
     int ret = close_log(a);
 
-    a->is_concluded = 1;
+    a->is_finished = 1;
     if (ret < 0 || (!a->rows && !a->gates.gate))
         return ret;
     if (!a->rows) {
-        ff_fovea_say(&a->notes, 0, AV_LOG_ERROR, "Gate FAILED: no frame was %s", a->notes.done);
+        ff_fovea_log(&a->diag, 0, AV_LOG_ERROR, "Gate FAILED: no frame was %s", a->diag.done);
         return ff_fovea_fail_at_exit(AVERROR_EXTERNAL);
     }
     for (int i = 0; i < a->nb_series; i++)
         print_series(a, i);
     ret = ff_fovea_error(fovea_ledger_verdict(a->ledger, &verdict));
-    return ret < 0 || ff_fovea_say_gate(&a->notes, 0, verdict)
+    return ret < 0 || ff_fovea_log_gate(&a->diag, 0, verdict)
                ? ret
                : ff_fovea_fail_at_exit(AVERROR_EXTERNAL);
 }
 
-void ff_fovea_account_give_up(Account *a)
+void ff_fovea_depth_abort(DepthResults *a)
 {
-    a->is_concluded = 1;
+    a->is_finished = 1;
     if (a->ledger)
         fovea_ledger_mark_incomplete(a->ledger);
     ff_fovea_fail_at_exit(0);
 }
 
-int ff_fovea_account_abandon(AVFilterContext *ctx, int needs_earlier_frames)
+int ff_fovea_depth_abandon(AVFilterContext *ctx, int needs_earlier_frames)
 {
-    Account *a = &((AccountContext *)ctx->priv)->account;
+    DepthResults *a = &((DepthContext *)ctx->priv)->results;
 
     if (!a->log_path && !a->gates.gate && !needs_earlier_frames)
         return 0;
-    ff_fovea_account_give_up(a);
-    NOTE(&a->notes, FOVEA_DIAGNOSTIC_RUN_ABANDONED, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO);
+    ff_fovea_depth_abort(a);
+    DIAGNOSE(&a->diag, FOVEA_DIAGNOSTIC_RUN_ABANDONED, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO);
     return 1;
 }
 
-int ff_fovea_account_activate(AVFilterContext *ctx, int (*advance)(AVFilterContext *ctx))
+int ff_fovea_depth_activate(AVFilterContext *ctx, int (*advance)(AVFilterContext *ctx))
 {
-    Account *a = &((AccountContext *)ctx->priv)->account;
+    DepthResults *a = &((DepthContext *)ctx->priv)->results;
 
-    if (a->is_concluded)
+    if (a->is_finished)
         return FFERROR_NOT_READY;
     const int ret = advance(ctx);
 
     if (ret < 0)
-        ff_fovea_account_give_up(a);
+        ff_fovea_depth_abort(a);
     return ret;
 }
 
-int ff_fovea_account_pull(AVFilterContext *ctx, int (*take)(AVFilterContext *ctx, AVFrame *frame),
-                          int (*end)(AVFilterContext *ctx))
+int ff_fovea_depth_pull(AVFilterContext *ctx, int (*take)(AVFilterContext *ctx, AVFrame *frame),
+                        int (*end)(AVFilterContext *ctx))
 {
     AVFilterLink *inlink = ctx->inputs[0], *outlink = ctx->outputs[0];
     AVFrame *frame = NULL;
@@ -200,7 +200,7 @@ int ff_fovea_account_pull(AVFilterContext *ctx, int (*take)(AVFilterContext *ctx
     return ret;
 }
 
-void ff_fovea_account_uninit(Account *a)
+void ff_fovea_depth_uninit(DepthResults *a)
 {
     if (close_log(a) < 0)
         ff_fovea_fail_at_exit(0);
@@ -209,5 +209,5 @@ void ff_fovea_account_uninit(Account *a)
     for (int i = 0; i < a->nb_series; i++)
         av_freep(&a->keys[i]);
     av_freep(&a->prefix);
-    ff_fovea_notes_uninit(&a->notes);
+    ff_fovea_diagnostics_uninit(&a->diag);
 }

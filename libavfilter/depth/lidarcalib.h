@@ -4,10 +4,10 @@
 
 #include "libavutil/bprint.h"
 
-#include "depth_results.h"
 #include "../common/frame_mapper.h"
+#include "depth_results.h"
 
-#define MODE_WORDS "score,monitor,solve"
+#define MODE_NAMES "score,monitor,solve"
 
 typedef enum Mode {
     MODE_SCORE,
@@ -15,15 +15,15 @@ typedef enum Mode {
     MODE_SOLVE
 } Mode;
 
-#define MOST_KEPT (FOVEA_LIDAR_SLOTS - 1) /* one slot is for the frame that comes */
+#define MAX_KEPT (FOVEA_LIDAR_SLOTS - 1) /* one slot is for the frame that comes */
 
 typedef struct LidarCalibContext {
     const AVClass *class;
-    Account account;
+    DepthResults results;
 
-    char *scans, *calib, *pose_words, *holdout_word, *result_path;
+    char *scans, *calib, *pose_words, *holdout_name, *result_path;
     FoveaOutput *result; /* of mode=solve */
-    char *mode_word, *objective_word, *side_data_word, *backend_word;
+    char *mode_name, *objective_name, *side_data_name, *backend_name;
     int overlay, start_number, window, max_frames, device;
     double depth_scale, max_drift;
     FoveaLidarCalibration calibration;
@@ -31,7 +31,7 @@ typedef struct LidarCalibContext {
 
     Mode mode;
     int holdout, backend;
-    Intake intake;
+    FrameMapper mapper;
     FoveaLidar *lidar;
     float *depths;
     int64_t first_pts, skipped, alarms, first_alarm;

@@ -2,7 +2,7 @@
 #include "../hooks/fftools_hooks.h"
 #include "lidarcalib.h"
 
-#define LEAST_SCENES 3
+#define MIN_SCENES 3
 
 void ff_lidarcalib_print_pose(AVBPrint *line, const FoveaPose *pose)
 {
@@ -11,52 +11,51 @@ void ff_lidarcalib_print_pose(AVBPrint *line, const FoveaPose *pose)
                    pose->rotation[i][1], pose->rotation[i][2], pose->translation[i]);
 }
 
-static void say_pose(const Notes *notes, const char *name, FoveaPose pose)
+static void log_pose(const Diagnostics *diag, const char *name, FoveaPose pose)
 {
     AVBPrint words;
 
     av_bprint_init(&words, 0, AV_BPRINT_SIZE_AUTOMATIC);
     ff_lidarcalib_print_pose(&words, &pose);
-    ff_fovea_say(notes, 0, AV_LOG_INFO, "%s: %s", name, words.str);
+    ff_fovea_log(diag, 0, AV_LOG_INFO, "%s: %s", name, words.str);
 }
 
-static void say_scores(const Notes *notes, const char *name, const FoveaLidarScore *both)
+static void log_scores(const Diagnostics *diag, const char *name, const FoveaLidarScore *both)
 {
     if (both[1].frames)
-        ff_fovea_say(notes, 0, AV_LOG_INFO, "%s frames: %d, mi from %.4f to %.4f", name,
+        ff_fovea_log(diag, 0, AV_LOG_INFO, "%s frames: %d, mi from %.4f to %.4f", name,
                      both[1].frames, both[0].mi, both[1].mi);
 }
 
-static void say_success(const Notes *notes, const FoveaLidarFit *fit, FoveaObjective objective)
+static void log_success(const Diagnostics *diag, const FoveaLidarFit *fit, FoveaObjective objective)
 {
     const double *errors = fit->uncertainty;
 
-    ff_fovea_say(notes, 0, AV_LOG_INFO,
+    ff_fovea_log(diag, 0, AV_LOG_INFO,
                  "Status: %s. The best pose is %.3f degrees and %.3f m from the start",
                  fovea_fit_status_name(fit->status), fit->turn, fit->shift);
-    say_pose(notes, "camera_from_lidar", fit->pose);
-    say_pose(notes, "lidar_from_camera", fovea_pose_inverse(&fit->pose));
-    ff_fovea_say(notes, 0, AV_LOG_INFO,
+    log_pose(diag, "camera_from_lidar", fit->pose);
+    log_pose(diag, "lidar_from_camera", fovea_pose_inverse(&fit->pose));
+    ff_fovea_log(diag, 0, AV_LOG_INFO,
                  "Uncertainty about the camera's x, y and z: %.3f %.3f %.3f degrees; along "
                  "them: %.3f %.3f %.3f m",
                  errors[0], errors[1], errors[2], errors[3], errors[4], errors[5]);
     if (fit->touched_bounds)
-        ff_fovea_say(notes, 0, AV_LOG_WARNING,
+        ff_fovea_log(diag, 0, AV_LOG_WARNING,
                      "The search has touched its bounds. Run it again from this result");
-    if (fit->scenes < LEAST_SCENES)
-        ff_fovea_say(notes, 0, AV_LOG_WARNING,
+    if (fit->scenes < MIN_SCENES)
+        ff_fovea_log(diag, 0, AV_LOG_WARNING,
                      "The frames show only %d scene%s, which fixes a pose poorly. Take them while "
                      "the rig moves",
                      fit->scenes, fit->scenes > 1 ? "s" : "");
     if (objective == FOVEA_OBJECTIVE_METRIC && 2 * fit->fitted[1].agreeing < fit->fitted[1].pairs)
-        ff_fovea_say(
-            notes, 0, AV_LOG_WARNING,
+        ff_fovea_log(
+            diag, 0, AV_LOG_WARNING,
             "Only %.0f%% of the points have the camera's depth, so the pose can be further off "
             "than is stated. The depths may be noisy, or not in metres (depth_scale)",
             100.0 * (double)fit->fitted[1].agreeing / (double)fit->fitted[1].pairs);
     if (!fit->held_out[1].frames)
-        ff_fovea_say(notes, 0, AV_LOG_WARNING,
-                     "No frame was held out, so none has checked the fit");
+        ff_fovea_log(diag, 0, AV_LOG_WARNING, "No frame was held out, so none has checked the fit");
 }
 
 static const char *const failures[] = {
@@ -68,7 +67,7 @@ static const char *const failures[] = {
 
 int ff_lidarcalib_fit(LidarCalibContext *s)
 {
-    const Notes *notes = &s->account.notes;
+    const Diagnostics *diag = &s->results.diag;
     const int held_out = s->holdout ? s->kept / s->holdout : 0;
     const FoveaLidarFit *fit = NULL;
     int slots[FOVEA_LIDAR_SLOTS];
@@ -79,16 +78,16 @@ int ff_lidarcalib_fit(LidarCalibContext *s)
 
     if (status < 0)
         return ff_fovea_error(status);
-    say_scores(notes, "Fitted", fit->fitted);
-    say_scores(notes, "Held-out", fit->held_out);
+    log_scores(diag, "Fitted", fit->fitted);
+    log_scores(diag, "Held-out", fit->held_out);
     if (failures[fit->status])
-        ff_fovea_say(
-            notes, 0, AV_LOG_ERROR,
+        ff_fovea_log(
+            diag, 0, AV_LOG_ERROR,
             "The fit FAILED, with the status %s: %s. Check that each frame goes with its scan "
             "(start_number), and the start with overlay=1",
             fovea_fit_status_name(fit->status), failures[fit->status]);
     else
-        say_success(notes, fit, s->params.objective);
+        log_success(diag, fit, s->params.objective);
     if (s->result && (status = fovea_lidar_commit_fit(s->lidar, fit, &s->result)) < 0)
         return ff_fovea_error(status);
     return failures[fit->status] ? ff_fovea_fail_at_exit(AVERROR_EXTERNAL) : 0;

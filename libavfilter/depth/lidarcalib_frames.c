@@ -82,14 +82,14 @@ static void read_row(float *out, const uint8_t *in, int width, uint64_t flags, d
 static int read_depths(LidarCalibContext *s, const AVFrame *frame)
 {
     const int width = s->calibration.width, height = s->calibration.height;
-    const int ret = ff_fovea_intake_fetch(&s->intake, 0, &frame);
+    const int ret = ff_fovea_mapper_download(&s->mapper, 0, &frame);
 
     if (ret < 0)
         return ret;
     if (!is_depth(frame->format))
-        return refuse_format(s->account.notes.ctx, frame->format);
+        return refuse_format(s->results.diag.ctx, frame->format);
     if (frame->width != width || frame->height != height) {
-        ff_fovea_say(&s->account.notes, 0, AV_LOG_ERROR,
+        ff_fovea_log(&s->results.diag, 0, AV_LOG_ERROR,
                      "The depth maps have changed from %dx%d to %dx%d, and one calibration cannot "
                      "be of both",
                      width, height, frame->width, frame->height);
@@ -130,15 +130,15 @@ static int read_scan(LidarCalibContext *s, FoveaCloud *scan)
     int ret = 0;
 
     av_bprint_init(&path, 0, AV_BPRINT_SIZE_UNLIMITED);
-    if (!name_scan(&path, s->scans, s->start_number + s->account.rows) && s->account.rows) {
-        ff_fovea_say(&s->account.notes, 0, AV_LOG_ERROR,
+    if (!name_scan(&path, s->scans, s->start_number + s->results.rows) && s->results.rows) {
+        ff_fovea_log(&s->results.diag, 0, AV_LOG_ERROR,
                      "There is a second frame, and scans names one file. Give a pattern, such as "
                      "velodyne/%%06d.bin");
         ret = AVERROR(EINVAL);
     } else {
         ret = av_bprint_is_complete(&path)
-                  ? ff_fovea_error(
-                        fovea_cloud_read(scan, path.str, ff_fovea_log, s->account.notes.ctx))
+                  ? ff_fovea_error(fovea_cloud_read(scan, path.str, ff_fovea_log_callback,
+                                                    s->results.diag.ctx))
                   : AVERROR(ENOMEM);
     }
     av_bprint_finalize(&path, NULL);
@@ -162,15 +162,15 @@ static int check_pose(LidarCalibContext *s, const FoveaLidarScore *own)
     av_bprint_init(&words, 0, AV_BPRINT_SIZE_AUTOMATIC);
     ff_lidarcalib_print_pose(&words, &inverse);
     if (!own->projected && !other->projected)
-        ff_fovea_say(&s->account.notes, 0, AV_LOG_ERROR,
+        ff_fovea_log(&s->results.diag, 0, AV_LOG_ERROR,
                      NOTHING_SEEN "Its inverse has none there either");
     else if (!own->projected)
-        ff_fovea_say(&s->account.notes, 0, AV_LOG_ERROR,
+        ff_fovea_log(&s->results.diag, 0, AV_LOG_ERROR,
                      NOTHING_SEEN "Its inverse has %" PRId64 " points there: pose='%s'",
                      other->projected, words.str);
     else if (other->binned > own->binned / 2 && other->frames &&
              !(other->nmi < MUCH_BETTER * own->nmi))
-        NOTE(&s->account.notes, FOVEA_DIAGNOSTIC_POSE_INVERTED, 0, FOVEA_WHOLE_VIDEO, words.str);
+        DIAGNOSE(&s->results.diag, FOVEA_DIAGNOSTIC_POSE_INVERTED, 0, FOVEA_WHOLE_VIDEO, words.str);
     return own->projected ? 0 : AVERROR(EINVAL);
 }
 
@@ -207,7 +207,7 @@ static void drop(LidarCalibContext *s, int index)
 /* Whenever the fit has too many, every second one goes: so they stay evenly spread. */
 void ff_lidarcalib_keep(LidarCalibContext *s)
 {
-    s->kept += s->mode != MODE_SCORE && s->account.rows % s->spacing == 0;
+    s->kept += s->mode != MODE_SCORE && s->results.rows % s->spacing == 0;
     if (s->mode == MODE_MONITOR && s->kept > s->window)
         drop(s, 0);
     if (s->mode == MODE_SOLVE && s->kept > s->max_frames) {

@@ -4,12 +4,12 @@
 
 #include "libavutil/fifo.h"
 
-#include "depth_results.h"
 #include "../common/converter.h"
 #include "../common/frame_mapper.h"
+#include "depth_results.h"
 
 /* These follow FoveaMultiviewOutput. */
-#define OUTPUT_WORDS  "depth,range,similarity,confidence,color,normal,source"
+#define OUTPUT_NAMES  "depth,range,similarity,confidence,color,normal,source"
 #define OUTPUT_SOURCE (FOVEA_MULTIVIEW_NORMAL + 1)
 
 /* A photograph or a map is kept while it has users. */
@@ -21,15 +21,15 @@ typedef struct View {
 
 typedef struct MvDepthContext {
     const AVClass *class;
-    Account account;
+    DepthResults results;
 
-    char *scene_path, *output_word, *preset_word, *side_data_word, *backend_word;
+    char *scene_path, *output_name, *preset_name, *side_data_name, *backend_name;
     int fill, device;
     double scale;
     FoveaMultiviewParams params;
 
     int output, backend;
-    Intake intake;
+    FrameMapper mapper;
     Converter readable;
     FoveaScene *scene;
     FoveaMultiview *multiview;

@@ -62,33 +62,33 @@ static int is_turned_upright(const AVFilterContext *ctx)
     return 0;
 }
 
-static void note_doubts(Notes *notes, const FoveaScene *scene, int has_name)
+static void diagnose_doubts(Diagnostics *diag, const FoveaScene *scene, int has_name)
 {
     if (!has_name && has_several_folders(scene))
-        NOTE(notes, FOVEA_DIAGNOSTIC_FRAMES_UNNAMED, 0, FOVEA_WHOLE_VIDEO,
-             fovea_scene_view(scene, 0)->name, fovea_scene_view(scene, 1)->name);
-    if (is_turned_upright(notes->ctx))
-        NOTE(notes, FOVEA_DIAGNOSTIC_PHOTOGRAPHS_ROTATED, 0, FOVEA_WHOLE_VIDEO);
+        DIAGNOSE(diag, FOVEA_DIAGNOSTIC_FRAMES_UNNAMED, 0, FOVEA_WHOLE_VIDEO,
+                 fovea_scene_view(scene, 0)->name, fovea_scene_view(scene, 1)->name);
+    if (is_turned_upright(diag->ctx))
+        DIAGNOSE(diag, FOVEA_DIAGNOSTIC_PHOTOGRAPHS_ROTATED, 0, FOVEA_WHOLE_VIDEO);
 }
 
 static int find_view(MvDepthContext *s, const AVFrame *frame, int *view)
 {
     const AVDictionaryEntry *tag =
         av_dict_get(frame->metadata, "lavf.image2dec.source_path", NULL, 0);
-    Notes *notes = &s->account.notes;
+    Diagnostics *diag = &s->results.diag;
 
     tag = tag ? tag : av_dict_get(frame->metadata, "lavf.image2dec.source_basename", NULL, 0);
     *view = tag ? fovea_scene_find(s->scene, tag->value) : (int)s->frames;
-    notes->frame = s->frames;
+    diag->frame = s->frames;
     if (!s->frames++)
-        note_doubts(notes, s->scene, tag != NULL);
+        diagnose_doubts(diag, s->scene, tag != NULL);
     s->unnamed_frames += !tag;
     if (*view >= fovea_scene_view_count(s->scene))
         return ff_mvdepth_check_count(s);
     if (tag && *view == FOVEA_NO_VIEW) {
-        NOTE(notes, FOVEA_DIAGNOSTIC_VIEW_UNKNOWN, 0, current_frame(notes), tag->value);
+        DIAGNOSE(diag, FOVEA_DIAGNOSTIC_VIEW_UNKNOWN, 0, current_frame(diag), tag->value);
     } else if (tag && (*view == FOVEA_SEVERAL_VIEWS || s->views[*view].has_come)) {
-        ff_fovea_say(notes, 0, AV_LOG_ERROR, "The scene '%s' has %s named '%s'", s->scene_path,
+        ff_fovea_log(diag, 0, AV_LOG_ERROR, "The scene '%s' has %s named '%s'", s->scene_path,
                      *view < 0 ? "several views" : "one view for two frames", tag->value);
         return AVERROR(EINVAL);
     }
@@ -98,15 +98,15 @@ static int find_view(MvDepthContext *s, const AVFrame *frame, int *view)
 static int load(MvDepthContext *s, int view, const AVFrame *frame)
 {
     const enum AVPixelFormat format = ff_fovea_frame_format(frame);
-    int ret = ff_fovea_intake_fetch(&s->intake, 0, &frame);
+    int ret = ff_fovea_mapper_download(&s->mapper, 0, &frame);
 
     if (ret >= 0 &&
         !(ff_fovea_reads_format(format) && (ff_fovea_is_rgb(format) || ff_fovea_is_gray(format)))) {
-        const Form from = { frame->width, frame->height, format, frame->colorspace,
-                            frame->color_range };
-        const Form to = { frame->width, frame->height,
-                          ff_fovea_depth(format) > 8 ? AV_PIX_FMT_RGB48 : AV_PIX_FMT_RGB24,
-                          AVCOL_SPC_RGB, AVCOL_RANGE_JPEG };
+        const FrameFormat from = { frame->width, frame->height, format, frame->colorspace,
+                                   frame->color_range };
+        const FrameFormat to = { frame->width, frame->height,
+                                 ff_fovea_depth(format) > 8 ? AV_PIX_FMT_RGB48 : AV_PIX_FMT_RGB24,
+                                 AVCOL_SPC_RGB, AVCOL_RANGE_JPEG };
 
         ret = ff_fovea_convert(&s->readable, frame, &from, &to, "bicubic", s->params.threads);
         frame = s->readable.output;
@@ -127,8 +127,8 @@ int ff_mvdepth_take(MvDepthContext *s, const AVFrame *frame, int *view)
         return ret;
     s->views[*view].has_come = 1;
     if (plan_of(s, *view)->fault)
-        NOTE(&s->account.notes, FOVEA_DIAGNOSTIC_VIEW_UNSOLVABLE, 0,
-             current_frame(&s->account.notes), given->name, plan_of(s, *view)->fault);
+        DIAGNOSE(&s->results.diag, FOVEA_DIAGNOSTIC_VIEW_UNSOLVABLE, 0,
+                 current_frame(&s->results.diag), given->name, plan_of(s, *view)->fault);
     if (!given->has_pose)
         *view = FOVEA_NO_VIEW;
     return given->has_pose ? load(s, *view, frame) : 0;
@@ -137,10 +137,10 @@ int ff_mvdepth_take(MvDepthContext *s, const AVFrame *frame, int *view)
 int ff_mvdepth_check_count(const MvDepthContext *s)
 {
     const int count = fovea_scene_view_count(s->scene);
-    const Notes *notes = &s->account.notes;
+    const Diagnostics *diag = &s->results.diag;
 
     if (s->unnamed_frames && s->frames != count) {
-        ff_fovea_say(notes, 0, AV_LOG_ERROR,
+        ff_fovea_log(diag, 0, AV_LOG_ERROR,
                      "The scene '%s' has %d views, and the video has %s%" PRId64
                      " frames. For photographs to be found by name, give -export_path_metadata 1 "
                      "before the input",
@@ -151,7 +151,7 @@ int ff_mvdepth_check_count(const MvDepthContext *s)
         const FoveaSceneView *given = fovea_scene_view(s->scene, view);
 
         if (given->has_pose && !s->views[view].has_come) {
-            ff_fovea_say(notes, 0, AV_LOG_ERROR,
+            ff_fovea_log(diag, 0, AV_LOG_ERROR,
                          "The scene '%s' has %d views, and '%s' is not among the %" PRId64
                          " frames",
                          s->scene_path, count, given->name, s->frames);

@@ -2,11 +2,11 @@
 #ifndef AVFILTER_FOVEA_DEPTH_STEREODEPTH_H
 #define AVFILTER_FOVEA_DEPTH_STEREODEPTH_H
 
-#include "depth_results.h"
 #include "../common/frame_mapper.h"
 #include "../common/pairing.h"
+#include "depth_results.h"
 
-#define LAYOUT_WORDS "pair,sbs,tb,sbs_half,tb_half,auto"
+#define LAYOUT_NAMES "pair,sbs,tb,sbs_half,tb_half,auto"
 
 typedef enum Layout {
     LAYOUT_PAIR,
@@ -18,10 +18,10 @@ typedef enum Layout {
 } Layout;
 
 /* These follow FoveaStereoOutput. */
-#define OUTPUT_WORDS  "disparity,depth,confidence,color,source"
+#define OUTPUT_NAMES  "disparity,depth,confidence,color,source"
 #define OUTPUT_SOURCE (FOVEA_STEREO_COLOR + 1)
 
-#define CAMERAS_WORDS "auto,gray,color"
+#define CAMERAS_NAMES "auto,gray,color"
 
 typedef enum Cameras {
     CAMERAS_AUTO,
@@ -37,10 +37,10 @@ typedef struct Doubts {
 
 typedef struct StereoDepthContext {
     const AVClass *class;
-    Account account;
+    DepthResults results;
 
-    char *layout_word, *preset_word, *output_word, *cameras_word, *side_data_word, *sync_word,
-        *backend_word;
+    char *layout_name, *preset_name, *output_name, *cameras_name, *side_data_name, *sync_name,
+        *backend_name;
     char *calib;
     int fill, swap, device;
 
@@ -54,7 +54,7 @@ typedef struct StereoDepthContext {
     Cameras cameras;
     int output, backend;
     int is_configured; /* unlike in the graph that ffmpeg first builds and throws away */
-    Intake intake;
+    FrameMapper mapper;
     Converter readable[2];
     FoveaStereo *stereo;
     Doubts doubts;
@@ -72,13 +72,13 @@ int ff_stereodepth_find_rig(AVFilterContext *ctx);
 /* ---- stereodepth_results.c ---- */
 
 /* Once the matcher is open. */
-int ff_stereodepth_open_account(StereoDepthContext *s);
+int ff_stereodepth_open_results(StereoDepthContext *s);
 
 /* Records the latest match, and labels the frame that leaves for it. */
 int ff_stereodepth_record(StereoDepthContext *s, AVFrame *frame, const FoveaPairingStep *step,
                           const FoveaStereoMeasures *measures);
 
 /* Warns, completes the log, prints the result and applies the gate. */
-int ff_stereodepth_conclude(StereoDepthContext *s);
+int ff_stereodepth_finish(StereoDepthContext *s);
 
 #endif

@@ -68,12 +68,12 @@ static int read_tag(AVFilterContext *ctx)
 
     s->layout =
         beside ? (is_half ? LAYOUT_SBS_HALF : LAYOUT_SBS) : (is_half ? LAYOUT_TB_HALF : LAYOUT_TB);
-    NOTE(&s->account.notes, FOVEA_DIAGNOSTIC_LAYOUT_DETECTED, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO,
-         beside ? (is_half ? "sbs_half" : "sbs") : (is_half ? "tb_half" : "tb"),
-         is_inverted ? "right" : "left");
+    DIAGNOSE(&s->results.diag, FOVEA_DIAGNOSTIC_LAYOUT_DETECTED, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO,
+             beside ? (is_half ? "sbs_half" : "sbs") : (is_half ? "tb_half" : "tb"),
+             is_inverted ? "right" : "left");
     if (is_half && beside && (s->calib || s->rig.focal > 0))
-        NOTE(&s->account.notes, FOVEA_DIAGNOSTIC_HALF_WIDTH_ASSUMED, ALL_RENDITIONS,
-             FOVEA_WHOLE_VIDEO);
+        DIAGNOSE(&s->results.diag, FOVEA_DIAGNOSTIC_HALF_WIDTH_ASSUMED, ALL_RENDITIONS,
+                 FOVEA_WHOLE_VIDEO);
     return is_inverted;
 }
 
@@ -102,8 +102,8 @@ int ff_stereodepth_find_views(AVFilterContext *ctx, AVRational *sample_aspect_ra
         return is_inverted;
     if (first->w != last->w || first->h != last->h) {
         av_log(ctx, AV_LOG_ERROR, "The views differ in size: the %s is %dx%d and the %s %dx%d\n",
-               role_of_input(&s->account.notes, 0), first->w, first->h,
-               role_of_input(&s->account.notes, 1), last->w, last->h);
+               role_of_input(&s->results.diag, 0), first->w, first->h,
+               role_of_input(&s->results.diag, 1), last->w, last->h);
         return AVERROR(EINVAL);
     }
     if ((beside && first->w % 2) || (stacked && first->h % 2)) {
@@ -142,8 +142,9 @@ static double rig_scale(AVFilterContext *ctx, int width, int height)
                rig->width, rig->height, width, height);
         return 0;
     }
-    NOTE(&s->account.notes, FOVEA_DIAGNOSTIC_CALIBRATION_RESIZED, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO,
-         rig->width, rig->height, width, height, is_cropped ? "cropped" : "scaled");
+    DIAGNOSE(&s->results.diag, FOVEA_DIAGNOSTIC_CALIBRATION_RESIZED, ALL_RENDITIONS,
+             FOVEA_WHOLE_VIDEO, rig->width, rig->height, width, height,
+             is_cropped ? "cropped" : "scaled");
     return is_cropped ? 1 : across;
 }
 
@@ -151,7 +152,7 @@ static int read_calibration(AVFilterContext *ctx)
 {
     StereoDepthContext *s = ctx->priv;
     const int wanted = s->rig.first_camera = s->cameras == CAMERAS_GRAY ? 0 : 2;
-    const int status = fovea_stereo_read_rig(&s->rig, s->calib, ff_fovea_log, ctx),
+    const int status = fovea_stereo_read_rig(&s->rig, s->calib, ff_fovea_log_callback, ctx),
               found = s->rig.first_camera;
 
     if (status < 0 || found < 0)
@@ -159,15 +160,15 @@ static int read_calibration(AVFilterContext *ctx)
     if (found != wanted && s->cameras != CAMERAS_AUTO) {
         av_log(ctx, AV_LOG_ERROR,
                "The calibration file '%s' lacks the cameras %d and %d, which cameras=%s asks for\n",
-               s->calib, wanted, wanted + 1, s->cameras_word);
+               s->calib, wanted, wanted + 1, s->cameras_name);
         return AVERROR(EINVAL);
     }
-    NOTE(&s->account.notes, FOVEA_DIAGNOSTIC_KITTI_CAMERAS, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO,
-         found, found + 1, found ? "color" : "gray");
+    DIAGNOSE(&s->results.diag, FOVEA_DIAGNOSTIC_KITTI_CAMERAS, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO,
+             found, found + 1, found ? "color" : "gray");
     if (found && s->cameras == CAMERAS_AUTO &&
         ff_fovea_is_gray(ff_fovea_link_format(ctx->inputs[0])))
-        NOTE(&s->account.notes, FOVEA_DIAGNOSTIC_KITTI_COLOR_ASSUMED, ALL_RENDITIONS,
-             FOVEA_WHOLE_VIDEO);
+        DIAGNOSE(&s->results.diag, FOVEA_DIAGNOSTIC_KITTI_COLOR_ASSUMED, ALL_RENDITIONS,
+                 FOVEA_WHOLE_VIDEO);
     return 0;
 }
 

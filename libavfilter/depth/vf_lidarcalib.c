@@ -14,9 +14,9 @@
 #include "libavutil/mem.h"
 #include "libavutil/opt.h"
 
+#include "../common/formats.h"
 #include "depth_frames.h"
 #include "lidarcalib.h"
-#include "../common/formats.h"
 
 #define OFFSET(x) offsetof(LidarCalibContext, x)
 #define FLAGS     (AV_OPT_FLAG_FILTERING_PARAM | AV_OPT_FLAG_VIDEO_PARAM)
@@ -26,31 +26,31 @@ static const AVOption lidarcalib_options[] = {
     { "scans",        "pattern of the scans' files, as in velodyne/%06d.bin",                  OFFSET(scans),                    AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
     { "calib",        "KITTI's calibration, or an earlier result",                             OFFSET(calib),                    AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
     { "pose",         "twelve numbers joined by '|': the rows of [R t], LiDAR to camera",      OFFSET(pose_words),               AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
-    { "mode",         "score, monitor or solve",                                               OFFSET(mode_word),                AV_OPT_TYPE_STRING, { .str = "score" }, .flags = FLAGS },
-    { "objective",    "metric or classic",                                                     OFFSET(objective_word),           AV_OPT_TYPE_STRING, { .str = "metric" }, .flags = FLAGS },
-    { "holdout",      "keep one frame in so many out of the fit, to check it; or none",        OFFSET(holdout_word),             AV_OPT_TYPE_STRING, { .str = "5" }, .flags = FLAGS },
+    { "mode",         "score, monitor or solve",                                               OFFSET(mode_name),                AV_OPT_TYPE_STRING, { .str = "score" }, .flags = FLAGS },
+    { "objective",    "metric or classic",                                                     OFFSET(objective_name),           AV_OPT_TYPE_STRING, { .str = "metric" }, .flags = FLAGS },
+    { "holdout",      "keep one frame in so many out of the fit, to check it; or none",        OFFSET(holdout_name),             AV_OPT_TYPE_STRING, { .str = "5" }, .flags = FLAGS },
     { "overlay",      "draw the projected points over the depths",                             OFFSET(overlay),                  AV_OPT_TYPE_BOOL,   { .i64 = 0 }, 0, 1, .flags = FLAGS },
     { "depth_scale",  "what a metre is in gray16",                                             OFFSET(depth_scale),              AV_OPT_TYPE_DOUBLE, { .dbl = 256 }, FLT_MIN, FLT_MAX, .flags = FLAGS },
     { "start_number", "number of the first frame's scan",                                      OFFSET(start_number),             AV_OPT_TYPE_INT,    { .i64 = 0 }, 0, INT_MAX, .flags = FLAGS },
     { "camera",       "which of a KITTI file's cameras the depths are of",                     OFFSET(calibration.kitti_camera), AV_OPT_TYPE_INT,    { .i64 = 2 }, 0, 3, .flags = FLAGS },
     { "min_depth",    "nearest depth that counts (default: 4 m)",                              OFFSET(params.min_depth),         AV_OPT_TYPE_DOUBLE, { .dbl = 0 }, 0, FLT_MAX, .flags = FLAGS },
     { "max_depth",    "farthest depth that counts (default: 80 m)",                            OFFSET(params.max_depth),         AV_OPT_TYPE_DOUBLE, { .dbl = 0 }, 0, FLT_MAX, .flags = FLAGS },
-    { "window",       "frames in the monitor's refit",                                         OFFSET(window),                   AV_OPT_TYPE_INT,    { .i64 = 4 }, 1, MOST_KEPT, .flags = FLAGS },
+    { "window",       "frames in the monitor's refit",                                         OFFSET(window),                   AV_OPT_TYPE_INT,    { .i64 = 4 }, 1, MAX_KEPT, .flags = FLAGS },
     { "max_drift",    "degrees past which the monitor raises its alarm",                       OFFSET(max_drift),                AV_OPT_TYPE_DOUBLE, { .dbl = 0.5 }, 0, 180, .flags = FLAGS },
-    { "max_frames",   "most frames that the fit keeps",                                        OFFSET(max_frames),               AV_OPT_TYPE_INT,    { .i64 = 32 }, 2, MOST_KEPT, .flags = FLAGS },
-    { "log_path",     "file for the fit or for each frame's values; - is standard output",     OFFSET(account.log_path),         AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
-    { "log_fmt",      "json, xml, csv, sub or jsonl (default: by the extension, or json)",     OFFSET(account.log_fmt),          AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
-    { "gate",         "conditions joined by '|' that fail the run, as in drift_deg.max<0.5",   OFFSET(account.gates.gate),             AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
-    { "allow",        "defects that do not fail the gate, joined by '|'; or all",              OFFSET(account.gates.allow),             AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
-    { "side_data",    "none, or sei to attach the values",                                     OFFSET(side_data_word),           AV_OPT_TYPE_STRING, { .str = "none" }, .flags = FLAGS },
+    { "max_frames",   "most frames that the fit keeps",                                        OFFSET(max_frames),               AV_OPT_TYPE_INT,    { .i64 = 32 }, 2, MAX_KEPT, .flags = FLAGS },
+    { "log_path",     "file for the fit or for each frame's values; - is standard output",     OFFSET(results.log_path),         AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
+    { "log_fmt",      "json, xml, csv, sub or jsonl (default: by the extension, or json)",     OFFSET(results.log_fmt),          AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
+    { "gate",         "conditions joined by '|' that fail the run, as in drift_deg.max<0.5",   OFFSET(results.gates.gate),             AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
+    { "allow",        "defects that do not fail the gate, joined by '|'; or all",              OFFSET(results.gates.allow),             AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
+    { "side_data",    "none, or sei to attach the values",                                     OFFSET(side_data_name),           AV_OPT_TYPE_STRING, { .str = "none" }, .flags = FLAGS },
     { "profile",      "print the time spent in each stage",                                    OFFSET(params.profile),           AV_OPT_TYPE_BOOL,   { .i64 = 0 }, 0, 1, .flags = FLAGS },
-    { "backend",      "auto (where the frames are), cpu, cuda, vulkan or opencl",              OFFSET(backend_word),             AV_OPT_TYPE_STRING, { .str = "auto" }, .flags = FLAGS },
+    { "backend",      "auto (where the frames are), cpu, cuda, vulkan or opencl",              OFFSET(backend_name),             AV_OPT_TYPE_STRING, { .str = "auto" }, .flags = FLAGS },
     { "device",       "the back end's device, as 'fovea doctor' numbers them, or -1 for any",  OFFSET(device),                   AV_OPT_TYPE_INT,    { .i64 = -1 }, -1, INT_MAX, .flags = FLAGS },
     { NULL }
 };
 // clang-format on
 
-DEFINE_CLASS_WITH_GATE(lidarcalib, LidarCalibContext, account.gates);
+DEFINE_CLASS_WITH_GATE(lidarcalib, LidarCalibContext, results.gates);
 
 /* The last two are the monitor's. */
 enum {
@@ -68,16 +68,17 @@ enum {
 static int read_keywords(AVFilterContext *ctx)
 {
     LidarCalibContext *s = ctx->priv;
-    const int mode = ff_fovea_choose(ctx, "mode", s->mode_word, MODE_WORDS);
-    const int objective = ff_fovea_choose(ctx, "objective", s->objective_word, "metric,classic");
-    const int side_data = ff_fovea_choose(ctx, "side_data", s->side_data_word, "none,sei");
-    const int backend = ff_fovea_choose(ctx, "backend", s->backend_word, BACKEND_WORDS);
+    const int mode = ff_fovea_parse_enum(ctx, "mode", s->mode_name, MODE_NAMES);
+    const int objective =
+        ff_fovea_parse_enum(ctx, "objective", s->objective_name, "metric,classic");
+    const int side_data = ff_fovea_parse_enum(ctx, "side_data", s->side_data_name, "none,sei");
+    const int backend = ff_fovea_parse_enum(ctx, "backend", s->backend_name, BACKEND_NAMES);
 
     if ((mode | objective | side_data | backend) < 0)
         return AVERROR(EINVAL);
     s->mode = mode;
     s->params.objective = objective;
-    s->account.with_sei = side_data;
+    s->results.with_sei = side_data;
     s->backend = BACKEND_AUTO + backend;
     return 0;
 }
@@ -87,8 +88,8 @@ static int parse_holdout(LidarCalibContext *s)
 {
     char *end = NULL;
 
-    s->holdout = (int)av_clip64(strtol(s->holdout_word, &end, 10), 0, INT_MAX);
-    return !av_strcasecmp(s->holdout_word, "none") || (!*end && s->holdout >= 2);
+    s->holdout = (int)av_clip64(strtol(s->holdout_name, &end, 10), 0, INT_MAX);
+    return !av_strcasecmp(s->holdout_name, "none") || (!*end && s->holdout >= 2);
 }
 
 static int parse_pose(FoveaPose *pose, const char *words)
@@ -127,7 +128,7 @@ static int is_calibration(const char *path, const char *calib)
 
 static const char *conflict_of(LidarCalibContext *s)
 {
-    const Account *a = &s->account;
+    const DepthResults *a = &s->results;
 
     if (!s->scans || !s->calib)
         return "Set scans to a pattern of files, such as velodyne/%06d.bin, and calib to the "
@@ -155,7 +156,7 @@ static av_cold int init(AVFilterContext *ctx)
 {
     LidarCalibContext *s = ctx->priv;
 
-    if (ff_fovea_gate_options_finish(&s->account.gates) < 0)
+    if (ff_fovea_gate_options_finish(&s->results.gates) < 0)
         return AVERROR(ENOMEM);
     const int ret = read_keywords(ctx);
 
@@ -165,10 +166,10 @@ static av_cold int init(AVFilterContext *ctx)
         av_log(ctx, AV_LOG_ERROR, "%s\n", conflict_of(s));
         return AVERROR(EINVAL);
     }
-    s->account.notes = (Notes){
+    s->results.diag = (Diagnostics){
         .ctx = ctx, .nb_renditions = 1, .roles[FOVEA_REFERENCE] = "depth", .done = "scored"
     };
-    s->intake.notes = &s->account.notes;
+    s->mapper.diag = &s->results.diag;
     s->spacing = 1;
     for (int i = 0; i < FOVEA_LIDAR_SLOTS; i++)
         s->slots[i] = i;
@@ -179,9 +180,9 @@ static int query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig **cfg
                          AVFilterFormatsConfig **cfg_out)
 {
     const LidarCalibContext *s = ctx->priv;
-    const int ret = s->overlay ? ff_fovea_offer_format(cfg_out[0], AV_PIX_FMT_RGB24) : 0;
+    const int ret = s->overlay ? ff_fovea_set_format(cfg_out[0], AV_PIX_FMT_RGB24) : 0;
 
-    return ret < 0 ? ret : ff_fovea_offer_formats(cfg_in[0], cfg_out, !s->overlay);
+    return ret < 0 ? ret : ff_fovea_accept_all_formats(cfg_in[0], cfg_out, !s->overlay);
 }
 
 static int config_output(AVFilterLink *outlink)
@@ -210,7 +211,7 @@ static int read_calibration(AVFilterContext *ctx)
     const FoveaPose given = c->pose;
 
     c->struct_size = sizeof(*c);
-    const int status = fovea_lidar_read_calibration(c, s->calib, ff_fovea_log, ctx);
+    const int status = fovea_lidar_read_calibration(c, s->calib, ff_fovea_log_callback, ctx);
 
     if (status < 0)
         return ff_fovea_error(status);
@@ -222,11 +223,11 @@ static int read_calibration(AVFilterContext *ctx)
     }
     if (!c->width && (is_resized(link) || fabs(c->cx / link->w - 0.5) > 0.04 ||
                       fabs(c->cy / link->h - 0.5) > 0.1))
-        NOTE(&s->account.notes, FOVEA_DIAGNOSTIC_CALIBRATION_SIZE_UNKNOWN, 0, FOVEA_WHOLE_VIDEO,
-             link->w, link->h, c->cx, c->cy);
+        DIAGNOSE(&s->results.diag, FOVEA_DIAGNOSTIC_CALIBRATION_SIZE_UNKNOWN, 0, FOVEA_WHOLE_VIDEO,
+                 link->w, link->h, c->cx, c->cy);
     if (c->kitti_camera >= 0)
-        NOTE(&s->account.notes, FOVEA_DIAGNOSTIC_KITTI_CAMERA, 0, FOVEA_WHOLE_VIDEO,
-             c->kitti_camera);
+        DIAGNOSE(&s->results.diag, FOVEA_DIAGNOSTIC_KITTI_CAMERA, 0, FOVEA_WHOLE_VIDEO,
+                 c->kitti_camera);
     c->width = link->w;
     c->height = link->h;
     c->has_pose |= s->pose_words != NULL;
@@ -234,7 +235,7 @@ static int read_calibration(AVFilterContext *ctx)
     return 0;
 }
 
-static int open_account(AVFilterContext *ctx)
+static int open_results(AVFilterContext *ctx)
 {
     LidarCalibContext *s = ctx->priv;
     const char *const names[SERIES + 1] = {
@@ -250,15 +251,15 @@ static int open_account(AVFilterContext *ctx)
                                  .device = info->device };
 
     if (s->mode == MODE_SOLVE)
-        FFSWAP(char *, s->result_path, s->account.log_path);
+        FFSWAP(char *, s->result_path, s->results.log_path);
     const FoveaOutputParams result = { FOVEA_OUTPUT_PARAMS_INIT, s->result_path, FOVEA_OUTPUT_POSE,
-                                       .log = ff_fovea_log, .log_opaque = ctx };
+                                       .log = ff_fovea_log_callback, .log_opaque = ctx };
     const int status = s->result_path ? fovea_output_open(&s->result, &result) : FOVEA_OK;
 
     if (status < 0)
         return ff_fovea_error(status);
-    s->account.inputs[0] = ff_fovea_describe_link(ctx->inputs[0], "depth");
-    return ff_fovea_account_open(&s->account, &params);
+    s->results.inputs[0] = ff_fovea_describe_link(ctx->inputs[0], "depth");
+    return ff_fovea_depth_open(&s->results, &params);
 }
 
 static int start(AVFilterContext *ctx)
@@ -267,17 +268,17 @@ static int start(AVFilterContext *ctx)
     int ret = ff_lidarcalib_check_input(ctx);
 
     if (ret < 0 || (ret = read_calibration(ctx)) < 0 ||
-        (ret = ff_fovea_intake_place(&s->intake, s->backend, s->device)) < 0)
+        (ret = ff_fovea_mapper_select_device(&s->mapper, s->backend, s->device)) < 0)
         return ret;
     s->params.struct_size = sizeof(s->params);
     s->params.calibration = &s->calibration;
     s->params.threads = ff_fovea_threads(ctx);
     s->params.cpu = ff_fovea_cpu_level();
-    s->params.device = intake_device(&s->intake);
-    s->params.log = ff_fovea_log;
-    s->params.log_opaque = s->account.notes.ctx;
+    s->params.device = mapper_device(&s->mapper);
+    s->params.log = ff_fovea_log_callback;
+    s->params.log_opaque = s->results.diag.ctx;
     if ((ret = ff_fovea_error(fovea_lidar_open(&s->lidar, &s->params))) < 0 ||
-        (ret = open_account(ctx)) < 0)
+        (ret = open_results(ctx)) < 0)
         return ret;
     s->depths = av_malloc_array(s->calibration.height, s->calibration.width * sizeof(float));
     return s->depths ? 0 : AVERROR(ENOMEM);
@@ -313,12 +314,12 @@ static int label(LidarCalibContext *s, AVFrame *frame, const FoveaLidarScore *sc
                                     isnan(drift) ? drift : is_alarm };
 
     if (s->mode == MODE_MONITOR ? isnan(drift) : !score->frames)
-        fovea_count_frame(&s->skipped, &s->skipped_frames, s->account.rows);
+        fovea_count_frame(&s->skipped, &s->skipped_frames, s->results.rows);
     if (is_alarm && !s->alarms++)
-        NOTE(&s->account.notes, FOVEA_DIAGNOSTIC_RIG_DRIFTED, 0, current_frame(&s->account.notes),
-             s->account.rows, drift);
+        DIAGNOSE(&s->results.diag, FOVEA_DIAGNOSTIC_RIG_DRIFTED, 0, current_frame(&s->results.diag),
+                 s->results.rows, drift);
     return status < 0 ? ff_fovea_error(status)
-                      : ff_fovea_account_add(&s->account, frame, s->account.rows, seconds, values);
+                      : ff_fovea_depth_add(&s->results, frame, s->results.rows, seconds, values);
 }
 
 /* Takes the frame. */
@@ -327,10 +328,10 @@ static int take_frame(AVFilterContext *ctx, AVFrame *frame)
     LidarCalibContext *s = ctx->priv;
     FoveaLidarScore score = { .frames = 0 };
 
-    s->account.notes.frame = s->account.rows;
+    s->results.diag.frame = s->results.rows;
     int ret = ff_lidarcalib_take(s, frame, &score);
 
-    s->first_pts = s->account.rows ? s->first_pts : frame->pts;
+    s->first_pts = s->results.rows ? s->first_pts : frame->pts;
     const double seconds =
         ((double)frame->pts - (double)s->first_pts) * av_q2d(ctx->inputs[0]->time_base);
 
@@ -345,19 +346,19 @@ static int take_frame(AVFilterContext *ctx, AVFrame *frame)
     return ret < 0 ? ret : ff_filter_frame(ctx->outputs[0], frame);
 }
 
-static int conclude(LidarCalibContext *s)
+static int finish(LidarCalibContext *s)
 {
     const FoveaLidarInfo *info = fovea_lidar_info(s->lidar);
-    Account *a = &s->account;
+    DepthResults *a = &s->results;
 
     a->inputs[0].frames = a->rows;
     if (!a->rows) {
-        ff_fovea_say(&a->notes, 0, AV_LOG_ERROR, "Nothing to score: the depth video has no frames");
+        ff_fovea_log(&a->diag, 0, AV_LOG_ERROR, "Nothing to score: the depth video has no frames");
         return AVERROR(EINVAL);
     }
     if (s->mode != MODE_SOLVE &&
         (s->skipped == a->rows || (a->gates.gate && 2 * s->skipped > a->rows))) {
-        ff_fovea_say(&a->notes, 0, AV_LOG_ERROR,
+        ff_fovea_log(&a->diag, 0, AV_LOG_ERROR,
                      "%" PRId64 " of %" PRId64
                      " frames could not be measured: too few of their points meet a depth that "
                      "tells anything. Check the pose with overlay=1, and depth_scale",
@@ -365,14 +366,14 @@ static int conclude(LidarCalibContext *s)
         return AVERROR(EINVAL);
     }
     if (s->skipped)
-        NOTE(&a->notes, FOVEA_DIAGNOSTIC_FRAMES_UNMEASURED, 0, s->skipped_frames, s->skipped,
-             a->rows);
+        DIAGNOSE(&a->diag, FOVEA_DIAGNOSTIC_FRAMES_UNMEASURED, 0, s->skipped_frames, s->skipped,
+                 a->rows);
     fovea_ledger_count_unmatched(a->ledger, s->skipped, 0);
-    if (ff_fovea_account_pool(a, MI, FOVEA_POOL_MAX) == 0)
-        NOTE(&a->notes, FOVEA_DIAGNOSTIC_SCORES_ALL_ZERO, 0, FOVEA_WHOLE_VIDEO);
-    ff_fovea_account_say_run(a, "Scored", "frames", info->backend, info->device, info->cpu,
-                             info->threads);
-    int ret = ff_fovea_account_conclude(a);
+    if (ff_fovea_depth_pool(a, MI, FOVEA_POOL_MAX) == 0)
+        DIAGNOSE(&a->diag, FOVEA_DIAGNOSTIC_SCORES_ALL_ZERO, 0, FOVEA_WHOLE_VIDEO);
+    ff_fovea_depth_log_run(a, "Scored", "frames", info->backend, info->device, info->cpu,
+                           info->threads);
+    int ret = ff_fovea_depth_finish(a);
 
     if (ret >= 0 && s->mode == MODE_SOLVE)
         ret = ff_lidarcalib_fit(s);
@@ -382,7 +383,7 @@ static int conclude(LidarCalibContext *s)
 
 static int end_input(AVFilterContext *ctx)
 {
-    return conclude(ctx->priv);
+    return finish(ctx->priv);
 }
 
 static int advance(AVFilterContext *ctx)
@@ -395,14 +396,14 @@ static int advance(AVFilterContext *ctx)
         return ret;
     if (ff_outlink_get_status(outlink)) {
         ff_inlink_set_status(inlink, AVERROR_EOF);
-        return conclude(s);
+        return finish(s);
     }
-    return ff_fovea_account_pull(ctx, take_frame, end_input);
+    return ff_fovea_depth_pull(ctx, take_frame, end_input);
 }
 
 static int activate(AVFilterContext *ctx)
 {
-    return ff_fovea_account_activate(ctx, advance);
+    return ff_fovea_depth_activate(ctx, advance);
 }
 
 static av_cold void uninit(AVFilterContext *ctx)
@@ -410,14 +411,14 @@ static av_cold void uninit(AVFilterContext *ctx)
     LidarCalibContext *s = ctx->priv;
 
     /* Under -frames:v or -shortest, the filter never sees the end of its input. */
-    if (s->depths && !s->account.is_concluded && conclude(s) < 0)
-        ff_fovea_account_give_up(&s->account);
-    ff_fovea_account_uninit(&s->account);
+    if (s->depths && !s->results.is_finished && finish(s) < 0)
+        ff_fovea_depth_abort(&s->results);
+    ff_fovea_depth_uninit(&s->results);
     fovea_lidar_close(&s->lidar);
     av_freep(&s->depths);
     fovea_output_discard(&s->result);
     av_freep(&s->result_path);
-    ff_fovea_intake_uninit(&s->intake);
+    ff_fovea_mapper_uninit(&s->mapper);
 }
 
 static const AVFilterPad lidarcalib_inputs[] = {

@@ -11,9 +11,9 @@
 #include "libavutil/mem.h"
 #include "libavutil/opt.h"
 
+#include "../common/formats.h"
 #include "depth_frames.h"
 #include "mvdepth.h"
-#include "../common/formats.h"
 
 #define OFFSET(x) offsetof(MvDepthContext, x)
 #define FLAGS     (AV_OPT_FLAG_FILTERING_PARAM | AV_OPT_FLAG_VIDEO_PARAM)
@@ -21,28 +21,28 @@
 // clang-format off
 static const AVOption mvdepth_options[] = {
     { "scene",      "folder of a COLMAP model, or an AliceVision .sfm file",                  OFFSET(scene_path),         AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
-    { "output",     "depth, range, normal, similarity, confidence, color or source",          OFFSET(output_word),        AV_OPT_TYPE_STRING, { .str = "depth" }, .flags = FLAGS },
+    { "output",     "depth, range, normal, similarity, confidence, color or source",          OFFSET(output_name),        AV_OPT_TYPE_STRING, { .str = "depth" }, .flags = FLAGS },
     { "scale",      "0 for floats, or the factor from a value to a 16-bit word",              OFFSET(scale),              AV_OPT_TYPE_DOUBLE, { .dbl = 0 }, 0, FLT_MAX, .flags = FLAGS },
-    { "preset",     "fast, balanced or accurate",                                             OFFSET(preset_word),        AV_OPT_TYPE_STRING, { .str = "balanced" }, .flags = FLAGS },
+    { "preset",     "fast, balanced or accurate",                                             OFFSET(preset_name),        AV_OPT_TYPE_STRING, { .str = "balanced" }, .flags = FLAGS },
     { "downscale",  "make the maps so many times smaller",                                    OFFSET(params.downscale),   AV_OPT_TYPE_INT,    { .i64 = 1 }, 1, FOVEA_MAX_DOWNSCALE, .flags = FLAGS },
     { "neighbours", "views to compare each with, or 0 for the preset's number",               OFFSET(params.neighbours),  AV_OPT_TYPE_INT,    { .i64 = 0 }, 0, FOVEA_MAX_NEIGHBOURS, .flags = FLAGS },
     { "min_depth",  "nearest depth to search, or 0 to go by the sparse points",               OFFSET(params.min_depth),   AV_OPT_TYPE_DOUBLE, { .dbl = 0 }, 0, FLT_MAX, .flags = FLAGS },
     { "max_depth",  "the same for the farthest",                                              OFFSET(params.max_depth),   AV_OPT_TYPE_DOUBLE, { .dbl = 0 }, 0, FLT_MAX, .flags = FLAGS },
     { "tile",       "side of the part of a map that is swept at once",                        OFFSET(params.tile),        AV_OPT_TYPE_INT,    { .i64 = 1024 }, FOVEA_MIN_TILE, FOVEA_MAX_TILE, .flags = FLAGS },
     { "fill",       "keep the depths that other views do not confirm",                        OFFSET(fill),               AV_OPT_TYPE_BOOL,   { .i64 = 1 }, 0, 1, .flags = FLAGS },
-    { "log_path",   "file for each frame's values, or - for standard output",                 OFFSET(account.log_path),   AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
-    { "log_fmt",    "json, xml, csv, sub or jsonl (default: by the extension, or json)",      OFFSET(account.log_fmt),    AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
-    { "gate",       "conditions joined by '|' that fail the run, as in valid.min>0.5",        OFFSET(account.gates.gate),       AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
-    { "allow",      "defects that do not fail the gate, joined by '|'; or all",               OFFSET(account.gates.allow),       AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
-    { "side_data",  "none, or sei to attach the values",                                      OFFSET(side_data_word),     AV_OPT_TYPE_STRING, { .str = "none" }, .flags = FLAGS },
+    { "log_path",   "file for each frame's values, or - for standard output",                 OFFSET(results.log_path),   AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
+    { "log_fmt",    "json, xml, csv, sub or jsonl (default: by the extension, or json)",      OFFSET(results.log_fmt),    AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
+    { "gate",       "conditions joined by '|' that fail the run, as in valid.min>0.5",        OFFSET(results.gates.gate),       AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
+    { "allow",      "defects that do not fail the gate, joined by '|'; or all",               OFFSET(results.gates.allow),       AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
+    { "side_data",  "none, or sei to attach the values",                                      OFFSET(side_data_name),     AV_OPT_TYPE_STRING, { .str = "none" }, .flags = FLAGS },
     { "profile",    "print the time spent in each stage",                                     OFFSET(params.profile),     AV_OPT_TYPE_BOOL,   { .i64 = 0 }, 0, 1, .flags = FLAGS },
-    { "backend",    "auto (where the frames are), cpu, cuda, vulkan or opencl",               OFFSET(backend_word),       AV_OPT_TYPE_STRING, { .str = "auto" }, .flags = FLAGS },
+    { "backend",    "auto (where the frames are), cpu, cuda, vulkan or opencl",               OFFSET(backend_name),       AV_OPT_TYPE_STRING, { .str = "auto" }, .flags = FLAGS },
     { "device",     "the back end's device, as 'fovea doctor' numbers them, or -1 for any",   OFFSET(device),             AV_OPT_TYPE_INT,    { .i64 = -1 }, -1, INT_MAX, .flags = FLAGS },
     { NULL }
 };
 // clang-format on
 
-DEFINE_CLASS_WITH_GATE(mvdepth, MvDepthContext, account.gates);
+DEFINE_CLASS_WITH_GATE(mvdepth, MvDepthContext, results.gates);
 
 enum {
     MIN,
@@ -68,7 +68,7 @@ static const char *conflict_of(const MvDepthContext *s)
         return "Set scene to the folder of a COLMAP model, or to an AliceVision .sfm file";
     if (s->scale > 0 && s->output >= FOVEA_MULTIVIEW_COLOR)
         return "scale is not for output=color, output=normal or output=source";
-    if (s->account.log_fmt && !s->account.log_path)
+    if (s->results.log_fmt && !s->results.log_path)
         return "log_fmt is set but log_path is not";
     if (s->device >= 0 && s->backend <= FOVEA_BACKEND_CPU)
         return "device is set, but backend does not name a GPU's";
@@ -79,27 +79,27 @@ static av_cold int init(AVFilterContext *ctx)
 {
     MvDepthContext *s = ctx->priv;
 
-    if (ff_fovea_gate_options_finish(&s->account.gates) < 0)
+    if (ff_fovea_gate_options_finish(&s->results.gates) < 0)
         return AVERROR(ENOMEM);
-    const int output = ff_fovea_choose(ctx, "output", s->output_word, OUTPUT_WORDS);
-    const int preset = ff_fovea_choose(ctx, "preset", s->preset_word, PRESET_WORDS);
-    const int side_data = ff_fovea_choose(ctx, "side_data", s->side_data_word, "none,sei");
-    const int backend = ff_fovea_choose(ctx, "backend", s->backend_word, BACKEND_WORDS);
+    const int output = ff_fovea_parse_enum(ctx, "output", s->output_name, OUTPUT_NAMES);
+    const int preset = ff_fovea_parse_enum(ctx, "preset", s->preset_name, PRESET_NAMES);
+    const int side_data = ff_fovea_parse_enum(ctx, "side_data", s->side_data_name, "none,sei");
+    const int backend = ff_fovea_parse_enum(ctx, "backend", s->backend_name, BACKEND_NAMES);
 
     if ((output | preset | side_data | backend) < 0)
         return AVERROR(EINVAL);
     s->output = output;
     s->params.preset = preset;
-    s->account.with_sei = side_data;
+    s->results.with_sei = side_data;
     s->backend = BACKEND_AUTO + backend;
     if (conflict_of(s)) {
         av_log(ctx, AV_LOG_ERROR, "%s\n", conflict_of(s));
         return AVERROR(EINVAL);
     }
-    s->account.notes = (Notes){
+    s->results.diag = (Diagnostics){
         .ctx = ctx, .nb_renditions = 1, .roles[FOVEA_REFERENCE] = "input", .done = "solved"
     };
-    s->intake.notes = &s->account.notes;
+    s->mapper.diag = &s->results.diag;
     s->waiting = av_fifo_alloc2(1, sizeof(Entry), AV_FIFO_FLAG_AUTO_GROW);
     if (!s->waiting)
         return AVERROR(ENOMEM);
@@ -116,13 +116,13 @@ static int query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig **cfg
             ? AV_PIX_FMT_GBRPF32
             : depth_format(s->output == FOVEA_MULTIVIEW_COLOR, s->scale);
     const int passes = s->output == OUTPUT_SOURCE;
-    int ret = passes ? 0 : ff_fovea_offer_format(cfg_out[0], format);
+    int ret = passes ? 0 : ff_fovea_set_format(cfg_out[0], format);
 
     /* PNG wants the other byte order. A scale filter for that would give all maps the first one's
      * size. */
     if (ret >= 0 && !passes && format == AV_PIX_FMT_GRAY16)
         ret = ff_add_format(&cfg_out[0]->formats, av_pix_fmt_swap_endianness(format));
-    return ret < 0 ? ret : ff_fovea_offer_formats(cfg_in[0], cfg_out, passes);
+    return ret < 0 ? ret : ff_fovea_accept_all_formats(cfg_in[0], cfg_out, passes);
 }
 
 static int shrunk(const MvDepthContext *s, int side)
@@ -144,7 +144,7 @@ static int config_output(AVFilterLink *outlink)
     return 0;
 }
 
-static int open_account(AVFilterContext *ctx)
+static int open_results(AVFilterContext *ctx)
 {
     static const char *const names[SERIES + 1] = { "min", "max", "mean", "p1", "p99", "valid" };
     MvDepthContext *s = ctx->priv;
@@ -154,26 +154,27 @@ static int open_account(AVFilterContext *ctx)
                                  .height = ctx->outputs[0]->h, .backend = info->backend,
                                  .device = info->device };
 
-    s->account.inputs[0] = ff_fovea_describe_link(ctx->inputs[0], "input");
-    return ff_fovea_account_open(&s->account, &params);
+    s->results.inputs[0] = ff_fovea_describe_link(ctx->inputs[0], "input");
+    return ff_fovea_depth_open(&s->results, &params);
 }
 
 static int start(AVFilterContext *ctx)
 {
     MvDepthContext *s = ctx->priv;
-    int ret = ff_fovea_error(fovea_scene_open(&s->scene, s->scene_path, ff_fovea_log, ctx));
+    int ret =
+        ff_fovea_error(fovea_scene_open(&s->scene, s->scene_path, ff_fovea_log_callback, ctx));
 
-    if (ret < 0 || (ret = ff_fovea_intake_place(&s->intake, s->backend, s->device)) < 0)
+    if (ret < 0 || (ret = ff_fovea_mapper_select_device(&s->mapper, s->backend, s->device)) < 0)
         return ret;
     s->params.struct_size = sizeof(s->params);
     s->params.scene = s->scene;
     s->params.threads = ff_fovea_threads(ctx);
     s->params.cpu = ff_fovea_cpu_level();
-    s->params.device = intake_device(&s->intake);
-    s->params.log = ff_fovea_log;
-    s->params.log_opaque = s->account.notes.ctx;
+    s->params.device = mapper_device(&s->mapper);
+    s->params.log = ff_fovea_log_callback;
+    s->params.log_opaque = s->results.diag.ctx;
     if ((ret = ff_fovea_error(fovea_multiview_open(&s->multiview, &s->params))) < 0 ||
-        (ret = open_account(ctx)) < 0)
+        (ret = open_results(ctx)) < 0)
         return ret;
     return ff_mvdepth_count_users(s);
 }
@@ -248,9 +249,9 @@ static int complete(AVFilterContext *ctx, int view, AVFrame *frame)
     int ret = 0;
 
     if (draws)
-        ff_fovea_note_lossy_output(&s->account.notes, ctx->outputs[0], frame->width, frame->height,
-                                   s->output > FOVEA_MULTIVIEW_RANGE &&
-                                       s->output != FOVEA_MULTIVIEW_NORMAL);
+        ff_fovea_diagnose_lossy_output(
+            &s->results.diag, ctx->outputs[0], frame->width, frame->height,
+            s->output > FOVEA_MULTIVIEW_RANGE && s->output != FOVEA_MULTIVIEW_NORMAL);
     if (view < 0 && draws)
         draw_nothing(s, frame);
     if (view >= 0 && (ret = ff_mvdepth_solve(s, view, &map)) >= 0 &&
@@ -261,8 +262,7 @@ static int complete(AVFilterContext *ctx, int view, AVFrame *frame)
     av_free(map.depth);
     const double values[SERIES] = { range.min, range.max, range.mean, range.p1, range.p99, valid };
 
-    return ret < 0 ? ret
-                   : ff_fovea_account_add(&s->account, frame, s->account.rows, seconds, values);
+    return ret < 0 ? ret : ff_fovea_depth_add(&s->results, frame, s->results.rows, seconds, values);
 }
 
 /* Takes the entry's frame. */
@@ -283,18 +283,18 @@ static int send(AVFilterContext *ctx, Entry entry)
     return ret < 0 ? ret : ff_filter_frame(ctx->outputs[0], frame);
 }
 
-static int conclude(MvDepthContext *s)
+static int finish(MvDepthContext *s)
 {
-    if (s->account.rows) {
+    if (s->results.rows) {
         const FoveaMultiviewInfo *info = fovea_multiview_info(s->multiview);
 
-        s->account.inputs[0].frames = s->frames;
-        ff_fovea_note_unfit(&s->account.notes, s->unfit_pixels, s->scale);
-        ff_fovea_account_say_run(&s->account, "Made", "maps", info->backend, info->device,
-                                 info->cpu, info->threads);
+        s->results.inputs[0].frames = s->frames;
+        ff_fovea_diagnose_unfit(&s->results.diag, s->unfit_pixels, s->scale);
+        ff_fovea_depth_log_run(&s->results, "Made", "maps", info->backend, info->device, info->cpu,
+                               info->threads);
         fovea_multiview_log_profile(s->multiview);
     }
-    return ff_fovea_account_conclude(&s->account);
+    return ff_fovea_depth_finish(&s->results);
 }
 
 static int end_input(AVFilterContext *ctx)
@@ -302,7 +302,7 @@ static int end_input(AVFilterContext *ctx)
     MvDepthContext *s = ctx->priv;
     const int ret = ff_mvdepth_check_count(s);
 
-    return ret < 0 ? ret : conclude(s);
+    return ret < 0 ? ret : finish(s);
 }
 
 static int advance(AVFilterContext *ctx)
@@ -316,7 +316,7 @@ static int advance(AVFilterContext *ctx)
         return ret;
     if (ff_outlink_get_status(outlink)) {
         ff_inlink_set_status(inlink, AVERROR_EOF);
-        return conclude(s);
+        return finish(s);
     }
     if (av_fifo_peek(s->waiting, &entry, 1, 0) >= 0 &&
         (entry.view < 0 || ff_mvdepth_is_ready(s, entry.view))) {
@@ -324,12 +324,12 @@ static int advance(AVFilterContext *ctx)
         ff_filter_set_ready(ctx, 100);
         return send(ctx, entry);
     }
-    return ff_fovea_account_pull(ctx, take_frame, end_input);
+    return ff_fovea_depth_pull(ctx, take_frame, end_input);
 }
 
 static int activate(AVFilterContext *ctx)
 {
-    return ff_fovea_account_activate(ctx, advance);
+    return ff_fovea_depth_activate(ctx, advance);
 }
 
 static av_cold void uninit(AVFilterContext *ctx)
@@ -337,9 +337,9 @@ static av_cold void uninit(AVFilterContext *ctx)
     MvDepthContext *s = ctx->priv;
 
     /* Under -frames:v or -shortest, the filter never sees the end of its input. */
-    if (s->views && !s->account.is_concluded && conclude(s) < 0)
-        ff_fovea_account_give_up(&s->account);
-    ff_fovea_account_uninit(&s->account);
+    if (s->views && !s->results.is_finished && finish(s) < 0)
+        ff_fovea_depth_abort(&s->results);
+    ff_fovea_depth_uninit(&s->results);
     for (Entry entry; s->waiting && av_fifo_read(s->waiting, &entry, 1) >= 0;)
         av_frame_free(&entry.frame);
     av_fifo_freep2(&s->waiting);
@@ -347,7 +347,7 @@ static av_cold void uninit(AVFilterContext *ctx)
     fovea_multiview_close(&s->multiview);
     fovea_scene_close(&s->scene);
     ff_fovea_converter_uninit(&s->readable);
-    ff_fovea_intake_uninit(&s->intake);
+    ff_fovea_mapper_uninit(&s->mapper);
 }
 
 static const AVFilterPad mvdepth_inputs[] = {

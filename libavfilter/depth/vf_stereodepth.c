@@ -8,8 +8,8 @@
 #include "libavfilter/filters.h"
 #include "libavutil/opt.h"
 
-#include "depth_frames.h"
 #include "../common/formats.h"
+#include "depth_frames.h"
 #include "stereodepth.h"
 
 #define OFFSET(x) offsetof(StereoDepthContext, x)
@@ -17,11 +17,11 @@
 
 // clang-format off
 static const AVOption stereodepth_options[] = {
-    { "layout",        "pair (two inputs), sbs, tb, sbs_half, tb_half, or auto (by side data)", OFFSET(layout_word),          AV_OPT_TYPE_STRING, { .str = "pair" }, .flags = FLAGS },
+    { "layout",        "pair (two inputs), sbs, tb, sbs_half, tb_half, or auto (by side data)", OFFSET(layout_name),          AV_OPT_TYPE_STRING, { .str = "pair" }, .flags = FLAGS },
     { "min_disparity", "least disparity to search for; it may be negative",                     OFFSET(params.min_disparity), AV_OPT_TYPE_INT,    { .i64 = 0 }, -FOVEA_MAX_SIDE, FOVEA_MAX_SIDE, .flags = FLAGS },
     { "disparities",   "number of disparities to search",                                       OFFSET(params.disparities),   AV_OPT_TYPE_INT,    { .i64 = 128 }, 1, FOVEA_MAX_DISPARITIES, .flags = FLAGS },
-    { "preset",        "fast, balanced or accurate",                                            OFFSET(preset_word),          AV_OPT_TYPE_STRING, { .str = "balanced" }, .flags = FLAGS },
-    { "output",        "disparity, depth, confidence, color, or source to measure only",        OFFSET(output_word),          AV_OPT_TYPE_STRING, { .str = "disparity" }, .flags = FLAGS },
+    { "preset",        "fast, balanced or accurate",                                            OFFSET(preset_name),          AV_OPT_TYPE_STRING, { .str = "balanced" }, .flags = FLAGS },
+    { "output",        "disparity, depth, confidence, color, or source to measure only",        OFFSET(output_name),          AV_OPT_TYPE_STRING, { .str = "disparity" }, .flags = FLAGS },
     { "calib",         "KITTI or Middlebury calibration file",                                  OFFSET(calib),                AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
     { "focal",         "focal length in pixels, in place of calib",                             OFFSET(rig.focal),            AV_OPT_TYPE_DOUBLE, { .dbl = 0 }, 0, FLT_MAX, .flags = FLAGS },
     { "baseline",      "distance between the cameras in metres, with focal",                    OFFSET(rig.baseline),         AV_OPT_TYPE_DOUBLE, { .dbl = 0 }, 0, FLT_MAX, .flags = FLAGS },
@@ -29,39 +29,39 @@ static const AVOption stereodepth_options[] = {
     { "fill",          "give doubtful pixels their neighbours' values",                         OFFSET(fill),                 AV_OPT_TYPE_BOOL,   { .i64 = 1 }, 0, 1, .flags = FLAGS },
     { "temporal",      "how much to steady still parts over time",                              OFFSET(params.temporal),      AV_OPT_TYPE_DOUBLE, { .dbl = 0 }, 0, 1, .flags = FLAGS },
     { "scale",         "0 for floats, or the factor from a value to a 16-bit word",             OFFSET(drawing.scale),        AV_OPT_TYPE_DOUBLE, { .dbl = 0 }, 0, FLT_MAX, .flags = FLAGS },
-    { "cameras",       "the pair in a KITTI file: gray, color, or auto (color if it can)",      OFFSET(cameras_word),         AV_OPT_TYPE_STRING, { .str = "auto" }, .flags = FLAGS },
+    { "cameras",       "the pair in a KITTI file: gray, color, or auto (color if it can)",      OFFSET(cameras_name),         AV_OPT_TYPE_STRING, { .str = "auto" }, .flags = FLAGS },
     { "swap",          "take the second view as the left one",                                  OFFSET(swap),                 AV_OPT_TYPE_BOOL,   { .i64 = 0 }, 0, 1, .flags = FLAGS },
     { "color_min",     "disparity at the blue end of output=color (default: the search's)",     OFFSET(drawing.color_min),    AV_OPT_TYPE_DOUBLE, { .dbl = NAN }, -FLT_MAX, FLT_MAX, .flags = FLAGS },
     { "color_max",     "the same for the red end",                                              OFFSET(drawing.color_max),    AV_OPT_TYPE_DOUBLE, { .dbl = NAN }, -FLT_MAX, FLT_MAX, .flags = FLAGS },
     { "max_memory",    "refuse a job that needs more MB than this",                             OFFSET(params.max_memory),    AV_OPT_TYPE_INT,    { .i64 = 4000 }, 1, INT_MAX, .flags = FLAGS },
-    { "sync",          "pair frames by: auto (time from each start), time or index",            OFFSET(sync_word),            AV_OPT_TYPE_STRING, { .str = "auto" }, .flags = FLAGS },
+    { "sync",          "pair frames by: auto (time from each start), time or index",            OFFSET(sync_name),            AV_OPT_TYPE_STRING, { .str = "auto" }, .flags = FLAGS },
     { "hold",          "use the right frame still on screen where one is missing",              OFFSET(pairing.hold),         AV_OPT_TYPE_BOOL,   { .i64 = 1 }, 0, 1, .flags = FLAGS },
-    { "log_path",      "file for each frame's values, or - for standard output",                OFFSET(account.log_path),     AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
-    { "log_fmt",       "json, xml, csv, sub or jsonl (default: by the extension, or json)",     OFFSET(account.log_fmt),      AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
-    { "gate",          "conditions joined by '|' that fail the run, as in near_pct.max<=2",     OFFSET(account.gates.gate),         AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
-    { "allow",         "defects that do not fail the gate, joined by '|'; or all",              OFFSET(account.gates.allow),         AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
-    { "side_data",     "none, or sei to attach the values",                                     OFFSET(side_data_word),       AV_OPT_TYPE_STRING, { .str = "none" }, .flags = FLAGS },
+    { "log_path",      "file for each frame's values, or - for standard output",                OFFSET(results.log_path),     AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
+    { "log_fmt",       "json, xml, csv, sub or jsonl (default: by the extension, or json)",     OFFSET(results.log_fmt),      AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
+    { "gate",          "conditions joined by '|' that fail the run, as in near_pct.max<=2",     OFFSET(results.gates.gate),         AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
+    { "allow",         "defects that do not fail the gate, joined by '|'; or all",              OFFSET(results.gates.allow),         AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
+    { "side_data",     "none, or sei to attach the values",                                     OFFSET(side_data_name),       AV_OPT_TYPE_STRING, { .str = "none" }, .flags = FLAGS },
     { "profile",       "print the time spent in each stage",                                    OFFSET(params.profile),       AV_OPT_TYPE_BOOL,   { .i64 = 0 }, 0, 1, .flags = FLAGS },
-    { "backend",       "auto (where the frames are), cpu, cuda, vulkan or opencl",              OFFSET(backend_word),         AV_OPT_TYPE_STRING, { .str = "auto" }, .flags = FLAGS },
+    { "backend",       "auto (where the frames are), cpu, cuda, vulkan or opencl",              OFFSET(backend_name),         AV_OPT_TYPE_STRING, { .str = "auto" }, .flags = FLAGS },
     { "device",        "the back end's device, as 'fovea doctor' numbers them, or -1 for any",  OFFSET(device),               AV_OPT_TYPE_INT,    { .i64 = -1 }, -1, INT_MAX, .flags = FLAGS },
     { NULL }
 };
 // clang-format on
 
-DEFINE_CLASS_WITH_GATE(stereodepth, StereoDepthContext, account.gates);
+DEFINE_CLASS_WITH_GATE(stereodepth, StereoDepthContext, results.gates);
 
 /* ---- Setting up ---- */
 
 static int read_keywords(AVFilterContext *ctx)
 {
     StereoDepthContext *s = ctx->priv;
-    const int layout = ff_fovea_choose(ctx, "layout", s->layout_word, LAYOUT_WORDS);
-    const int preset = ff_fovea_choose(ctx, "preset", s->preset_word, PRESET_WORDS);
-    const int output = ff_fovea_choose(ctx, "output", s->output_word, OUTPUT_WORDS);
-    const int cameras = ff_fovea_choose(ctx, "cameras", s->cameras_word, CAMERAS_WORDS);
-    const int side_data = ff_fovea_choose(ctx, "side_data", s->side_data_word, "none,sei");
-    const int sync = ff_fovea_choose(ctx, "sync", s->sync_word, SYNC_WORDS);
-    const int backend = ff_fovea_choose(ctx, "backend", s->backend_word, BACKEND_WORDS);
+    const int layout = ff_fovea_parse_enum(ctx, "layout", s->layout_name, LAYOUT_NAMES);
+    const int preset = ff_fovea_parse_enum(ctx, "preset", s->preset_name, PRESET_NAMES);
+    const int output = ff_fovea_parse_enum(ctx, "output", s->output_name, OUTPUT_NAMES);
+    const int cameras = ff_fovea_parse_enum(ctx, "cameras", s->cameras_name, CAMERAS_NAMES);
+    const int side_data = ff_fovea_parse_enum(ctx, "side_data", s->side_data_name, "none,sei");
+    const int sync = ff_fovea_parse_enum(ctx, "sync", s->sync_name, SYNC_NAMES);
+    const int backend = ff_fovea_parse_enum(ctx, "backend", s->backend_name, BACKEND_NAMES);
 
     if ((layout | preset | output | cameras | side_data | sync | backend) < 0)
         return AVERROR(EINVAL);
@@ -69,7 +69,7 @@ static int read_keywords(AVFilterContext *ctx)
     s->params.preset = preset;
     s->output = output;
     s->cameras = cameras;
-    s->account.with_sei = side_data;
+    s->results.with_sei = side_data;
     s->pairing.sync = sync;
     s->backend = BACKEND_AUTO + backend;
     return 0;
@@ -87,7 +87,7 @@ static const char *conflict_of(const StereoDepthContext *s)
         return "output=depth needs a calibration: set calib, or focal and baseline";
     if (s->drawing.scale > 0 && s->output >= FOVEA_STEREO_COLOR)
         return "scale is for maps of numbers, and not for output=color or output=source";
-    if (s->account.log_fmt && !s->account.log_path)
+    if (s->results.log_fmt && !s->results.log_path)
         return "log_fmt is set but log_path is not";
     if (s->device >= 0 && s->backend <= FOVEA_BACKEND_CPU)
         return "device is set, but backend does not name a GPU's";
@@ -98,7 +98,7 @@ static av_cold int init(AVFilterContext *ctx)
 {
     StereoDepthContext *s = ctx->priv;
 
-    if (ff_fovea_gate_options_finish(&s->account.gates) < 0)
+    if (ff_fovea_gate_options_finish(&s->results.gates) < 0)
         return AVERROR(ENOMEM);
     int ret = read_keywords(ctx);
     const int is_pair = s->layout == LAYOUT_PAIR;
@@ -120,14 +120,14 @@ static av_cold int init(AVFilterContext *ctx)
         s->drawing.color_max = s->params.min_disparity + s->params.disparities;
     s->pairing.reference_is_first = !is_pair || !s->swap;
     s->pairing.passes_reference = s->output == OUTPUT_SOURCE;
-    s->account.notes = (Notes){
+    s->results.diag = (Diagnostics){
         .ctx = ctx,
         .nb_renditions = 1,
         .roles = { [FOVEA_REFERENCE] = is_pair ? "left" : "stereo", [FOVEA_DISTORTED] = "right" },
         .done = "measured",
         .reference_input = !s->pairing.reference_is_first,
     };
-    s->intake.notes = &s->account.notes;
+    s->mapper.diag = &s->results.diag;
     for (int i = 0; i <= is_pair && ret >= 0; i++)
         ret = ff_append_inpad(ctx,
                               &(AVFilterPad){ .name = pad_names[i], .type = AVMEDIA_TYPE_VIDEO });
@@ -136,7 +136,7 @@ static av_cold int init(AVFilterContext *ctx)
 
 static int left_input(const StereoDepthContext *s)
 {
-    return s->account.notes.reference_input;
+    return s->results.diag.reference_input;
 }
 
 static int query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig **cfg_in,
@@ -144,13 +144,12 @@ static int query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig **cfg
 {
     const StereoDepthContext *s = ctx->priv;
     const int passes = s->output == OUTPUT_SOURCE;
-    int ret = passes
-                  ? 0
-                  : ff_fovea_offer_format(cfg_out[0], depth_format(s->output == FOVEA_STEREO_COLOR,
-                                                                   s->drawing.scale));
+    int ret = passes ? 0
+                     : ff_fovea_set_format(cfg_out[0], depth_format(s->output == FOVEA_STEREO_COLOR,
+                                                                    s->drawing.scale));
 
     for (int i = 0; i < (int)ctx->nb_inputs && ret >= 0; i++)
-        ret = ff_fovea_offer_formats(cfg_in[i], cfg_out, passes && i == left_input(s));
+        ret = ff_fovea_accept_all_formats(cfg_in[i], cfg_out, passes && i == left_input(s));
     return ret;
 }
 
@@ -185,23 +184,23 @@ static int config_output(AVFilterLink *outlink)
 static int start(AVFilterContext *ctx)
 {
     StereoDepthContext *s = ctx->priv;
-    Notes *notes = &s->account.notes;
-    int ret = ff_fovea_intake_place(&s->intake, s->backend, s->device);
+    Diagnostics *diag = &s->results.diag;
+    int ret = ff_fovea_mapper_select_device(&s->mapper, s->backend, s->device);
 
     s->params.leaves_holes = !s->fill;
     s->params.threads = ff_fovea_threads(ctx);
     s->params.cpu = ff_fovea_cpu_level();
-    s->params.device = intake_device(&s->intake);
-    s->params.log = ff_fovea_log;
-    s->params.log_opaque = notes->ctx;
+    s->params.device = mapper_device(&s->mapper);
+    s->params.log = ff_fovea_log_callback;
+    s->params.log_opaque = diag->ctx;
     if (ret < 0 || (ret = ff_fovea_error(fovea_stereo_open(&s->stereo, &s->params))) < 0 ||
-        (ret = ff_stereodepth_open_account(s)) < 0)
+        (ret = ff_stereodepth_open_results(s)) < 0)
         return ret;
     for (int i = 0; i < (int)ctx->nb_inputs; i++)
-        s->account.inputs[i != left_input(s)] =
-            ff_fovea_describe_link(ctx->inputs[i], role_of_input(notes, i));
+        s->results.inputs[i != left_input(s)] =
+            ff_fovea_describe_link(ctx->inputs[i], role_of_input(diag, i));
     if (s->output <= FOVEA_STEREO_DEPTH)
-        ff_fovea_note_lossy_output(notes, ctx->outputs[0], s->params.width, s->params.height, 0);
+        ff_fovea_diagnose_lossy_output(diag, ctx->outputs[0], s->params.width, s->params.height, 0);
     return ff_fovea_pairing_init(&s->pairing, ctx);
 }
 
@@ -212,20 +211,20 @@ static int take_picture(AVFilterContext *ctx, int input, const AVFrame *frame,
     StereoDepthContext *s = ctx->priv;
     const enum AVPixelFormat format = ff_fovea_frame_format(frame);
 
-    if (frame->width != s->account.inputs->width || frame->height != s->account.inputs->height) {
+    if (frame->width != s->results.inputs->width || frame->height != s->results.inputs->height) {
         av_log(ctx, AV_LOG_ERROR,
                "The %s video has changed from %dx%d to %dx%d. Put a scale filter with a fixed size "
                "before this one\n",
-               role_of_input(&s->account.notes, input), s->account.inputs->width,
-               s->account.inputs->height, frame->width, frame->height);
+               role_of_input(&s->results.diag, input), s->results.inputs->width,
+               s->results.inputs->height, frame->width, frame->height);
         return AVERROR(EINVAL);
     }
     if (!ff_fovea_reads_format(format)) {
         const int is_rgb = ff_fovea_is_rgb(format), is_deep = ff_fovea_depth(format) > 8;
-        const Form from = { frame->width, frame->height, format, AVCOL_SPC_UNSPECIFIED,
-                            AVCOL_RANGE_JPEG };
-        Form to = from;
-        int ret = ff_fovea_intake_fetch(&s->intake, input, &frame);
+        const FrameFormat from = { frame->width, frame->height, format, AVCOL_SPC_UNSPECIFIED,
+                                   AVCOL_RANGE_JPEG };
+        FrameFormat to = from;
+        int ret = ff_fovea_mapper_download(&s->mapper, input, &frame);
 
         if (is_rgb)
             to.format = is_deep ? AV_PIX_FMT_RGB48 : AV_PIX_FMT_RGB24;
@@ -236,7 +235,7 @@ static int take_picture(AVFilterContext *ctx, int input, const AVFrame *frame,
             return ret;
         frame = s->readable[input].output;
     }
-    return ff_fovea_intake_take(&s->intake, input, &frame, picture);
+    return ff_fovea_mapper_map(&s->mapper, input, &frame, picture);
 }
 
 static int match(AVFilterContext *ctx, const FoveaPairingStep *step,
@@ -246,7 +245,7 @@ static int match(AVFilterContext *ctx, const FoveaPairingStep *step,
     const int is_pair = s->layout == LAYOUT_PAIR;
     FoveaPicture left, right;
 
-    s->account.notes.frame = step->number;
+    s->results.diag.frame = step->number;
     int ret = take_picture(ctx, left_input(s), step->reference, &left);
 
     if (ret >= 0 && is_pair)
@@ -284,7 +283,7 @@ static int take_row(AVFilterContext *ctx, const FoveaPairingStep *step)
     if (!frame)
         return AVERROR(ENOMEM);
     s->end_pts = av_sat_add64(frame->pts, frame->duration);
-    ff_fovea_account_clear(&s->account, frame);
+    ff_fovea_depth_clear(&s->results, frame);
     ret = passes ? 0 : draw(s, frame);
     if (ret >= 0 && measures)
         ret = ff_stereodepth_record(s, frame, step, measures);
@@ -300,10 +299,10 @@ static int finish(AVFilterContext *ctx)
 
     if (!p->reference.frames || (s->layout == LAYOUT_PAIR && !p->inputs->input.frames)) {
         av_log(ctx, AV_LOG_ERROR, "Nothing to match: the %s video has no frames\n",
-               s->account.notes.roles[p->reference.frames ? FOVEA_DISTORTED : FOVEA_REFERENCE]);
+               s->results.diag.roles[p->reference.frames ? FOVEA_DISTORTED : FOVEA_REFERENCE]);
         return AVERROR(EINVAL);
     }
-    const int ret = ff_stereodepth_conclude(s);
+    const int ret = ff_stereodepth_finish(s);
 
     if (ret >= 0)
         ff_outlink_set_status(ctx->outputs[0], AVERROR_EOF,
@@ -322,7 +321,7 @@ static int advance(AVFilterContext *ctx)
     if (ff_outlink_get_status(ctx->outputs[0])) {
         for (unsigned i = 0; i < ctx->nb_inputs; i++)
             ff_inlink_set_status(ctx->inputs[i], AVERROR_EOF);
-        return ff_stereodepth_conclude(s);
+        return ff_stereodepth_finish(s);
     }
     int ret = s->stereo ? 0 : start(ctx);
 
@@ -342,7 +341,7 @@ static int advance(AVFilterContext *ctx)
 
 static int activate(AVFilterContext *ctx)
 {
-    return ff_fovea_account_activate(ctx, advance);
+    return ff_fovea_depth_activate(ctx, advance);
 }
 
 static av_cold void uninit(AVFilterContext *ctx)
@@ -350,14 +349,14 @@ static av_cold void uninit(AVFilterContext *ctx)
     StereoDepthContext *s = ctx->priv;
 
     /* Under -frames:v or -shortest, the filter never sees the end of its inputs. */
-    if (s->is_configured && !s->account.is_concluded && ff_stereodepth_conclude(s) < 0)
-        ff_fovea_account_give_up(&s->account);
-    ff_fovea_account_uninit(&s->account);
+    if (s->is_configured && !s->results.is_finished && ff_stereodepth_finish(s) < 0)
+        ff_fovea_depth_abort(&s->results);
+    ff_fovea_depth_uninit(&s->results);
     fovea_stereo_close(&s->stereo);
     ff_fovea_pairing_uninit(&s->pairing);
     for (size_t i = 0; i < FF_ARRAY_ELEMS(s->readable); i++)
         ff_fovea_converter_uninit(&s->readable[i]);
-    ff_fovea_intake_uninit(&s->intake);
+    ff_fovea_mapper_uninit(&s->mapper);
 }
 
 static const AVFilterPad stereodepth_outputs[] = {

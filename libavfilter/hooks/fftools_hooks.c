@@ -61,7 +61,7 @@ static int abandon(AVFilterContext *ctx)
     }
     return (CONFIG_STEREODEPTH_FILTER || CONFIG_MVDEPTH_FILTER || CONFIG_LIDARCALIB_FILTER) &&
            av_match_name(name, "stereodepth,mvdepth,lidarcalib") &&
-           ff_fovea_account_abandon(ctx, strcmp(name, "stereodepth") != 0);
+           ff_fovea_depth_abandon(ctx, strcmp(name, "stereodepth") != 0);
 }
 
 /* ffmpeg rebuilds for a new pool of those whatever its options. */

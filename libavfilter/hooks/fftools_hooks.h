@@ -36,6 +36,6 @@ void ff_fovea_scoring_abandon(AVFilterContext *ctx);
 
 /* The same for a depth filter, if it has a log or a gate, or needs earlier frames. Returns whether
  * it does. */
-int ff_fovea_account_abandon(AVFilterContext *ctx, int needs_earlier_frames);
+int ff_fovea_depth_abandon(AVFilterContext *ctx, int needs_earlier_frames);
 
 #endif

@@ -19,7 +19,7 @@ typedef struct Requests {
 } Requests;
 
 /* Either text may be NULL. */
-int ff_libvmaf_parse_requests(Requests *requests, Notes *notes, const char *models,
+int ff_libvmaf_parse_requests(Requests *requests, Diagnostics *diag, const char *models,
                               const char *feature_list);
 void ff_libvmaf_free_requests(Requests *requests);
 
@@ -28,7 +28,7 @@ typedef struct Pool {
     double percent; /* unless it is negative, this percentile instead */
 } Pool;
 
-int ff_libvmaf_parse_pool(Pool *pool, Notes *notes, const char *text);
+int ff_libvmaf_parse_pool(Pool *pool, Diagnostics *diag, const char *text);
 
 /* CAMBI's maps as libvmaf writes them: a file of raw 16-bit frames for each scale. */
 typedef struct Heatmaps {

@@ -8,7 +8,7 @@
 
 #include "libvmaf.h"
 
-#define REFUSE(notes, ...) (av_log((notes)->ctx, AV_LOG_ERROR, __VA_ARGS__), AVERROR(EINVAL))
+#define REFUSE(diag, ...) (av_log((diag)->ctx, AV_LOG_ERROR, __VA_ARGS__), AVERROR(EINVAL))
 
 static const struct {
     const char *theirs, *ours;
@@ -30,12 +30,12 @@ typedef struct Reader {
     Requests *requests;
     FoveaQualityRequest *request;
     const AVDictionary *pairs;
-    Notes *notes;
+    Diagnostics *diag;
     AVBPrint settings; /* as libfovea's metric_options */
 } Reader;
 
 /* NULL after a message. */
-static const char *metric_named(Notes *notes, const char *name, size_t length)
+static const char *metric_named(Diagnostics *diag, const char *name, size_t length)
 {
     AVBPrint known;
 
@@ -46,7 +46,7 @@ static const char *metric_named(Notes *notes, const char *name, size_t length)
             return features[i].ours;
         av_bprintf(&known, "%s%s", i ? ", " : "", features[i].theirs);
     }
-    av_log(notes->ctx, AV_LOG_ERROR, "Unknown feature '%.*s'. This filter has: %s\n", (int)length,
+    av_log(diag->ctx, AV_LOG_ERROR, "Unknown feature '%.*s'. This filter has: %s\n", (int)length,
            name, known.str);
     return NULL;
 }
@@ -54,11 +54,11 @@ static const char *metric_named(Notes *notes, const char *name, size_t length)
 static int add_setting(Reader *r, const char *metric, const char *option, const char *value)
 {
     if (!strcmp(option, "debug")) {
-        NOTE(r->notes, FOVEA_DIAGNOSTIC_OPTION_IGNORED, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO, option,
-             metric);
+        DIAGNOSE(r->diag, FOVEA_DIAGNOSTIC_OPTION_IGNORED, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO,
+                 option, metric);
     } else if (!strcmp(metric, "cambi") && !strcmp(option, "heatmaps_path")) {
         if (r->requests->heatmaps_path && strcmp(r->requests->heatmaps_path, value) != 0)
-            return REFUSE(r->notes, "There can be only one heatmaps_path\n");
+            return REFUSE(r->diag, "There can be only one heatmaps_path\n");
         r->requests->heatmaps_path = value;
         r->request->draws_map = 1;
     } else {
@@ -71,10 +71,10 @@ static int read_flag(Reader *r, const AVDictionaryEntry *pair, int *flag)
 {
     *flag = av_match_name(pair->value, "true,1");
     if (!*flag && !av_match_name(pair->value, "false,0"))
-        return REFUSE(r->notes, "%s must be true or false, not '%s'\n", pair->key, pair->value);
+        return REFUSE(r->diag, "%s must be true or false, not '%s'\n", pair->key, pair->value);
     if (*flag && strcmp(pair->value, "true") != 0)
-        NOTE(r->notes, FOVEA_DIAGNOSTIC_FLAG_UNLIKE_LIBVMAF, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO,
-             pair->key, pair->value);
+        DIAGNOSE(r->diag, FOVEA_DIAGNOSTIC_FLAG_UNLIKE_LIBVMAF, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO,
+                 pair->key, pair->value);
     return 0;
 }
 
@@ -89,7 +89,7 @@ static int read_model_pair(Reader *r, const AVDictionaryEntry *pair)
     const char *dot = strchr(pair->key, '.');
 
     if (dot) {
-        const char *metric = metric_named(r->notes, pair->key, dot - pair->key);
+        const char *metric = metric_named(r->diag, pair->key, dot - pair->key);
         return metric ? add_setting(r, metric, dot + 1, pair->value) : AVERROR(EINVAL);
     }
     if (!av_strcasecmp(pair->key, "enable_transform"))
@@ -98,7 +98,7 @@ static int read_model_pair(Reader *r, const AVDictionaryEntry *pair)
         return read_flag(r, pair, &r->request->disable_clip);
     if (av_match_name(pair->key, "version,path,name"))
         return 0;
-    return REFUSE(r->notes,
+    return REFUSE(r->diag,
                   "Unknown key '%s' in a model. The keys are: version, path, name, "
                   "enable_transform, disable_clip, FEATURE.OPTION\n",
                   pair->key);
@@ -119,7 +119,7 @@ static int read_model(Reader *r)
     r->request->name = value_of(r, "name");
     r->request->model = version ? version : value_of(r, "path");
     if (!r->request->model)
-        return REFUSE(r->notes, "could not load libvmaf model: it has neither version nor path\n");
+        return REFUSE(r->diag, "could not load libvmaf model: it has neither version nor path\n");
 
     av_bprint_init(&known, 0, AV_BPRINT_SIZE_AUTOMATIC);
     for (int i = 0; version && fovea_builtin_model(i); i++) {
@@ -127,7 +127,7 @@ static int read_model(Reader *r)
         av_bprintf(&known, "%s%s", i ? ", " : "", fovea_builtin_model(i));
     }
     if (version && !is_known)
-        return REFUSE(r->notes, "could not load libvmaf model with version %s. There are: %s\n",
+        return REFUSE(r->diag, "could not load libvmaf model with version %s. There are: %s\n",
                       version, known.str);
     return 0;
 }
@@ -138,8 +138,8 @@ static int read_feature(Reader *r)
     int ret = 0;
 
     if (!name)
-        return REFUSE(r->notes, "A feature needs a name, as in feature=name=psnr\n");
-    const char *metric = r->request->metric = metric_named(r->notes, name, strlen(name));
+        return REFUSE(r->diag, "A feature needs a name, as in feature=name=psnr\n");
+    const char *metric = r->request->metric = metric_named(r->diag, name, strlen(name));
     if (!metric)
         return AVERROR(EINVAL);
     if (!strcmp(metric, "psnr")) /* which the quality filter has on */
@@ -151,18 +151,19 @@ static int read_feature(Reader *r)
     return ret;
 }
 
-static int add_request(Requests *requests, Notes *notes, const char *text, int (*read)(Reader *))
+static int add_request(Requests *requests, Diagnostics *diag, const char *text,
+                       int (*read)(Reader *))
 {
     if (requests->count == MAX_REQUESTS)
-        return REFUSE(notes, "More than %d models and features\n", MAX_REQUESTS);
+        return REFUSE(diag, "More than %d models and features\n", MAX_REQUESTS);
 
     const int index = requests->count++;
     AVDictionary **pairs = &requests->pairs[index];
-    Reader r = { .requests = requests, .request = &requests->entries[index], .notes = notes };
+    Reader r = { .requests = requests, .request = &requests->entries[index], .diag = diag };
     int ret = av_dict_parse_string(pairs, text, "=", ":", 0);
 
     if (ret == AVERROR(EINVAL))
-        return REFUSE(notes, "'%s' is not of the form KEY=VALUE:KEY=VALUE\n", text);
+        return REFUSE(diag, "'%s' is not of the form KEY=VALUE:KEY=VALUE\n", text);
     *r.request = (FoveaQualityRequest){ FOVEA_QUALITY_REQUEST_INIT };
     requests->list[index] = r.request;
     r.pairs = *pairs;
@@ -174,26 +175,26 @@ static int add_request(Requests *requests, Notes *notes, const char *text, int (
     return ret < 0 ? ret : finalized;
 }
 
-static int add_list(Requests *requests, Notes *notes, const char *text, int (*read)(Reader *))
+static int add_list(Requests *requests, Diagnostics *diag, const char *text, int (*read)(Reader *))
 {
     char *copy = av_strdup(text ? text : ""), *rest = NULL;
     int ret = copy ? 0 : AVERROR(ENOMEM);
 
     for (char *from = copy, *entry; ret >= 0 && (entry = av_strtok(from, "|", &rest)); from = NULL)
-        ret = add_request(requests, notes, entry, read);
+        ret = add_request(requests, diag, entry, read);
     av_free(copy);
     return ret;
 }
 
-int ff_libvmaf_parse_requests(Requests *requests, Notes *notes, const char *models,
+int ff_libvmaf_parse_requests(Requests *requests, Diagnostics *diag, const char *models,
                               const char *feature_list)
 {
-    int ret = add_list(requests, notes, models, read_model);
+    int ret = add_list(requests, diag, models, read_model);
 
     if (ret >= 0)
-        ret = add_list(requests, notes, feature_list, read_feature);
+        ret = add_list(requests, diag, feature_list, read_feature);
     if (ret >= 0 && !requests->count)
-        return REFUSE(notes, "There is neither a model nor a feature to compute\n");
+        return REFUSE(diag, "There is neither a model nor a feature to compute\n");
     return ret;
 }
 
@@ -222,17 +223,17 @@ static int find_pool(Pool *pool, const char *text)
     return !*end && pool->percent <= 100;
 }
 
-int ff_libvmaf_parse_pool(Pool *pool, Notes *notes, const char *text)
+int ff_libvmaf_parse_pool(Pool *pool, Diagnostics *diag, const char *text)
 {
     if (!find_pool(pool, text ? text : "mean"))
         return REFUSE(
-            notes,
+            diag,
             "Unknown pool '%s'. It can be: mean, harmonic_mean, min, max, median, stddev, "
             "or a whole percentile as in perc5\n",
             text);
     if (text && av_strcasecmp(text, "mean") != 0 && strcmp(text, "min") != 0 &&
         strcmp(text, "harmonic_mean") != 0)
-        NOTE(notes, FOVEA_DIAGNOSTIC_POOL_UNLIKE_LIBVMAF, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO, "pool",
-             text);
+        DIAGNOSE(diag, FOVEA_DIAGNOSTIC_POOL_UNLIKE_LIBVMAF, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO,
+                 "pool", text);
     return 0;
 }

@@ -3,14 +3,14 @@
 #define AVFILTER_FOVEA_QUALITY_QUALITY_H
 
 #include "../common/gate_options.h"
-#include "../common/upstream_scale.h"
 #include "../common/pairing.h"
+#include "../common/upstream_scale.h"
 #include "regions.h"
 #include "rolling_mean.h"
 #include "scoring.h"
 
 /* The form in which a rendition and the reference are compared. memcmp() compares two. */
-typedef struct Common {
+typedef struct ScoringFormat {
     int width, height, depth;
     int is_gray; /* either side is */
     int log2_chroma_width, log2_chroma_height;
@@ -21,7 +21,7 @@ typedef struct Common {
     FoveaRect area, picture;
     FoveaTags inferred;
     FoveaFields fields;
-} Common;
+} ScoringFormat;
 
 /* How one input gets that form. */
 typedef struct Conformer {
@@ -32,7 +32,7 @@ typedef struct Conformer {
 
 /* What belongs to an engine. */
 typedef struct Group {
-    Common common;
+    ScoringFormat common;
     Conformer reference;
     int drops_frames;    /* a reference frame with no partner is not pushed */
     int64_t next_number; /* of the frame after the last that was */
@@ -42,7 +42,7 @@ typedef struct Group {
 } Group;
 
 /* What belongs to a rendition. */
-typedef struct Outlet {
+typedef struct OutputQueue {
     Conformer conformer;
     Origin origin;
     const FoveaPairingStep *step; /* its next row, which waits for those of the engine's others */
@@ -57,7 +57,7 @@ typedef struct Outlet {
     int64_t damaged[2]; /* by FoveaSide: frames that their decoder has marked */
     FoveaFrameRange damaged_frames[2];
     int64_t sent_unscored; /* frames that could not wait for their metadata */
-} Outlet;
+} OutputQueue;
 
 typedef struct QualityContext {
     const AVClass *class;
@@ -99,13 +99,13 @@ typedef struct QualityContext {
     int is_closing;    /* uninit has begun */
     Pairing pairing;
     Group *groups;
-    Outlet *outlets;
+    OutputQueue *output_queues;
 } QualityContext;
 
 /* Whether a rendition is through with all frames of a side. */
 static inline int input_is_over(const QualityContext *s, int rendition, FoveaSide side)
 {
-    return s->pairing.inputs[rendition].stats->is_over[side] && !s->outlets[rendition].step;
+    return s->pairing.inputs[rendition].stats->is_over[side] && !s->output_queues[rendition].step;
 }
 
 /* ---- quality_run.c: a filter's callbacks, once its options are read ---- */
@@ -128,7 +128,7 @@ int ff_quality_step(AVFilterContext *ctx);
 FoveaRect ff_quality_area_in(const AVFrame *frame, FoveaRect area, FoveaRect picture);
 
 /* From the first frames. `reads` is of the metrics, before their models are known. */
-Common ff_quality_common_form(const AVFilterContext *ctx, int rendition, int reads);
+ScoringFormat ff_quality_scoring_format(const AVFilterContext *ctx, int rendition, int reads);
 
 /* Notes a distorted video that a player would show stretched. */
 void ff_quality_check_shape(AVFilterContext *ctx, int rendition);
@@ -140,19 +140,19 @@ void ff_quality_conformer_uninit(Conformer *conformer);
 
 /* ---- quality_outputs.c ---- */
 
-int ff_quality_outlet_init(AVFilterContext *ctx, int rendition);
+int ff_quality_output_init(AVFilterContext *ctx, int rendition);
 
 /* Queues what a step adds to a rendition's outputs. It must come before the step's push. */
-int ff_quality_outlet_add(AVFilterContext *ctx, int rendition, const FoveaPairingStep *step);
+int ff_quality_output_add(AVFilterContext *ctx, int rendition, const FoveaPairingStep *step);
 
 /* A Scoring's `deliver`. */
-int ff_quality_outlet_deliver(AVFilterContext *ctx, int rendition, const FoveaQualityScores *scores,
+int ff_quality_output_deliver(AVFilterContext *ctx, int rendition, const FoveaQualityScores *scores,
                               const double *values);
 
 /* Sends the frames that wait for nothing, and ends the outputs that will have no more. */
-int ff_quality_outlet_flush(AVFilterContext *ctx, int rendition);
+int ff_quality_output_flush(AVFilterContext *ctx, int rendition);
 
-void ff_quality_outlet_uninit(Outlet *outlet);
+void ff_quality_output_uninit(OutputQueue *output_queue);
 
 /* ---- quality_summary.c ---- */
 

@@ -62,19 +62,19 @@ static enum AVColorRange range_of(FoveaColorRange range)
 }
 
 /* With the tags that count: RGB and gray have none, and `inferred` stands in for missing ones. */
-static Form form_of(const AVFrame *frame, const AVFilterLink *link, FoveaRect area,
-                    FoveaTags inferred)
+static FrameFormat format_of(const AVFrame *frame, const AVFilterLink *link, FoveaRect area,
+                             FoveaTags inferred)
 {
     const FoveaTags tags = ff_fovea_frame_tags(frame, link);
-    Form form = { area.width, area.height, ff_fovea_frame_format(frame), AVCOL_SPC_UNSPECIFIED,
-                  AVCOL_RANGE_UNSPECIFIED };
+    FrameFormat fmt = { area.width, area.height, ff_fovea_frame_format(frame),
+                        AVCOL_SPC_UNSPECIFIED, AVCOL_RANGE_UNSPECIFIED };
 
-    if (!is_yuv(form.format))
-        return form;
-    form.matrix =
+    if (!is_yuv(fmt.format))
+        return fmt;
+    fmt.matrix =
         ff_fovea_tag_or(AVCOL_SPC_UNSPECIFIED, tags.matrix ? tags.matrix : inferred.matrix);
-    form.range = range_of(tags.range ? tags.range : inferred.range);
-    return form;
+    fmt.range = range_of(tags.range ? tags.range : inferred.range);
+    return fmt;
 }
 
 static int first_tag(int preferred, int other)
@@ -86,8 +86,8 @@ static int first_tag(int preferred, int other)
  * An untagged YUV reference is limited range: encoders tag full range, and seldom the other. Beside
  * gray nothing is converted, but RGB must still get some range.
  */
-static enum AVColorRange common_range(const AVFrame *dis, const Form *own, const AVFrame *ref,
-                                      const Form *wanted)
+static enum AVColorRange common_range(const AVFrame *dis, const FrameFormat *own,
+                                      const AVFrame *ref, const FrameFormat *wanted)
 {
     const AVFrame *gray = ff_fovea_is_gray(ff_fovea_frame_format(ref)) ? ref : dis,
                   *other = gray == ref ? dis : ref;
@@ -101,19 +101,19 @@ static enum AVColorRange common_range(const AVFrame *dis, const Form *own, const
     return range ? range : AVCOL_RANGE_MPEG;
 }
 
-Common ff_quality_common_form(const AVFilterContext *ctx, int rendition, int reads)
+ScoringFormat ff_quality_scoring_format(const AVFilterContext *ctx, int rendition, int reads)
 {
     const QualityContext *s = ctx->priv;
     const DistortedInput *in = &s->pairing.inputs[rendition];
     const FoveaRect *areas = in->registration->areas;
     const FoveaTags *inferred = in->registration->tags;
     const AVFrame *dis = in->first[FOVEA_DISTORTED], *ref = in->first[FOVEA_REFERENCE];
-    const Form own =
-        form_of(dis, ctx->inputs[rendition], areas[FOVEA_DISTORTED], inferred[FOVEA_DISTORTED]);
-    const Form wanted =
-        form_of(ref, ctx->inputs[s->renditions], areas[FOVEA_REFERENCE], inferred[FOVEA_REFERENCE]);
+    const FrameFormat own =
+        format_of(dis, ctx->inputs[rendition], areas[FOVEA_DISTORTED], inferred[FOVEA_DISTORTED]);
+    const FrameFormat wanted = format_of(ref, ctx->inputs[s->renditions], areas[FOVEA_REFERENCE],
+                                         inferred[FOVEA_REFERENCE]);
     const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(ff_fovea_frame_format(ref));
-    Common c = {
+    ScoringFormat c = {
         .width = wanted.width,
         .height = wanted.height,
         .depth = FFMAX(ff_fovea_depth(ff_fovea_frame_format(dis)),
@@ -153,37 +153,37 @@ Common ff_quality_common_form(const AVFilterContext *ctx, int rendition, int rea
 /* One frame on its way. */
 typedef struct Task {
     AVFilterContext *ctx;
-    Notes *notes;
+    Diagnostics *diag;
     Engine *engine;
-    const Common *common;
+    const ScoringFormat *common;
     int reads;
     int input, is_reference;
     const char *role;
     const AVFrame *frame;
     FoveaRect area;
-    Form tagged, from; /* as it says, and as it is taken */
+    FrameFormat tagged, from; /* as it says, and as it is taken */
 } Task;
 
 /* A note on the reference concerns only the renditions that are compared with this frame. */
-static void note_input(const Task *t, FoveaDiagnostic *diagnostic)
+static void diagnose_input(const Task *t, FoveaDiagnostic *diagnostic)
 {
-    diagnostic->frames = current_frame(t->notes);
+    diagnostic->frames = current_frame(t->diag);
     for (int i = 0; i < t->engine->nb_members; i++) {
         diagnostic->rendition = t->engine->members[i];
         const FoveaPairingStep *step =
-            ((QualityContext *)t->ctx->priv)->outlets[diagnostic->rendition].step;
+            ((QualityContext *)t->ctx->priv)->output_queues[diagnostic->rendition].step;
 
         if (t->is_reference ? step && step->distorted : diagnostic->rendition == t->input)
-            fovea_diagnostics_add(ff_fovea_diagnostics(t->notes), diagnostic);
+            fovea_diagnostics_add(ff_fovea_diagnostic_list(t->diag), diagnostic);
     }
 }
 
-#define NOTE_INPUT(t, code, ...)                                                                   \
-    note_input(t, FOVEA_DIAGNOSTIC(code, 0, FOVEA_WHOLE_VIDEO, __VA_ARGS__))
+#define DIAGNOSE_INPUT(t, code, ...)                                                               \
+    diagnose_input(t, FOVEA_DIAGNOSTIC(code, 0, FOVEA_WHOLE_VIDEO, __VA_ARGS__))
 
 static void take_tags(Task *t)
 {
-    Form *from = &t->from;
+    FrameFormat *from = &t->from;
 
     *from = t->tagged;
     if (ff_fovea_is_rgb(from->format))
@@ -195,25 +195,25 @@ static void take_tags(Task *t)
     if (from->matrix == AVCOL_SPC_UNSPECIFIED)
         from->matrix = t->common->matrix;
     if (!from->range && t->common->range == AVCOL_RANGE_JPEG)
-        NOTE_INPUT(t, FOVEA_DIAGNOSTIC_RANGE_UNTAGGED, t->role);
+        DIAGNOSE_INPUT(t, FOVEA_DIAGNOSTIC_RANGE_UNTAGGED, t->role);
     if (!from->range)
         from->range = t->common->range ? t->common->range : AVCOL_RANGE_MPEG;
 }
 
 static int cannot_stay(const Task *t)
 {
-    const Common *c = t->common;
+    const ScoringFormat *c = t->common;
 
     return t->from.width != c->width || t->from.height != c->height ||
            !ff_fovea_reads_format(t->from.format) || ff_fovea_depth(t->from.format) > c->depth;
 }
 
 /* Its own colours, at the common size. */
-static Form color_form(const Task *t)
+static FrameFormat color_format(const Task *t)
 {
     const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(t->from.format);
     const int depth = t->common->depth;
-    Form to = t->from;
+    FrameFormat to = t->from;
 
     if (!cannot_stay(t))
         return to;
@@ -228,15 +228,15 @@ static Form color_form(const Task *t)
     return to;
 }
 
-static Form yuv_form(const Task *t)
+static FrameFormat yuv_frame_format(const Task *t)
 {
-    const Common *c = t->common;
+    const ScoringFormat *c = t->common;
     const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(t->from.format);
     const int has_other_chroma =
         t->reads & FOVEA_READS_CHROMA &&
         (!is_yuv(t->from.format) || desc->log2_chroma_w != c->log2_chroma_width ||
          desc->log2_chroma_h != c->log2_chroma_height);
-    Form to = color_form(t);
+    FrameFormat to = color_format(t);
 
     if (ff_fovea_is_gray(to.format) && c->is_gray && !has_other_chroma)
         return to;
@@ -275,45 +275,45 @@ void ff_quality_check_shape(AVFilterContext *ctx, int rendition)
 
     if (fabs(ratio - 1) > SAME_SHAPE &&
         (pixel.num > 0 || own.width != other.width || own.height != other.height))
-        NOTE(&s->scoring.notes, FOVEA_DIAGNOSTIC_SHAPE_DIFFERS, rendition, FOVEA_WHOLE_VIDEO,
-             "distorted");
+        DIAGNOSE(&s->scoring.diag, FOVEA_DIAGNOSTIC_SHAPE_DIFFERS, rendition, FOVEA_WHOLE_VIDEO,
+                 "distorted");
 }
 
-static void note_scaling(const Task *t, const Form *to, int on_device)
+static void diagnose_scaling(const Task *t, const FrameFormat *to, int on_device)
 {
     const QualityContext *s = t->ctx->priv;
     const FoveaRect whole = t->common->picture;
 
-    NOTE_INPUT(t, FOVEA_DIAGNOSTIC_SCALED, t->role, t->from.width, t->from.height, to->width,
-               to->height, s->scaler, on_device);
+    DIAGNOSE_INPUT(t, FOVEA_DIAGNOSTIC_SCALED, t->role, t->from.width, t->from.height, to->width,
+                   to->height, s->scaler, on_device);
     if (t->is_reference)
-        NOTE_INPUT(t, FOVEA_DIAGNOSTIC_SIZE_CHANGES, t->role);
+        DIAGNOSE_INPUT(t, FOVEA_DIAGNOSTIC_SIZE_CHANGES, t->role);
     else if (t->from.width > whole.width || t->from.height > whole.height)
-        NOTE_INPUT(t, FOVEA_DIAGNOSTIC_LARGER_THAN_REFERENCE, t->role);
+        DIAGNOSE_INPUT(t, FOVEA_DIAGNOSTIC_LARGER_THAN_REFERENCE, t->role);
 }
 
-static void describe(AVBPrint *text, const Form *form)
+static void describe(AVBPrint *text, const FrameFormat *fmt)
 {
     av_bprint_init(text, 0, AV_BPRINT_SIZE_AUTOMATIC);
-    av_bprintf(text, "%s", av_get_pix_fmt_name(form->format));
-    if (is_yuv(form->format))
-        av_bprintf(text, " (matrix %s, range %s)", av_color_space_name(form->matrix),
-                   av_color_range_name(form->range));
+    av_bprintf(text, "%s", av_get_pix_fmt_name(fmt->format));
+    if (is_yuv(fmt->format))
+        av_bprintf(text, " (matrix %s, range %s)", av_color_space_name(fmt->matrix),
+                   av_color_range_name(fmt->range));
 }
 
-static void note_conversion(const Task *t, const Form *to)
+static void diagnose_conversion(const Task *t, const FrameFormat *to)
 {
-    const Form *from = &t->from;
+    const FrameFormat *from = &t->from;
     AVBPrint before, after;
 
     if (from->width != to->width || from->height != to->height)
-        note_scaling(t, to, 0);
+        diagnose_scaling(t, to, 0);
     describe(&before, from);
     describe(&after, to);
     if (strcmp(before.str, after.str) != 0)
-        NOTE_INPUT(t, FOVEA_DIAGNOSTIC_CONVERTED, t->role, before.str, after.str);
+        DIAGNOSE_INPUT(t, FOVEA_DIAGNOSTIC_CONVERTED, t->role, before.str, after.str);
     if (ff_fovea_depth(from->format) > t->common->depth)
-        NOTE_INPUT(t, FOVEA_DIAGNOSTIC_DEPTH_REDUCED, t->role, t->common->depth);
+        DIAGNOSE_INPUT(t, FOVEA_DIAGNOSTIC_DEPTH_REDUCED, t->role, t->common->depth);
 }
 
 static int is_cropped(const Task *t)
@@ -321,7 +321,8 @@ static int is_cropped(const Task *t)
     return t->area.width != t->frame->width || t->area.height != t->frame->height;
 }
 
-static int convert_area(const Task *t, Converter *converter, const AVFrame *frame, const Form *to)
+static int convert_area(const Task *t, Converter *converter, const AVFrame *frame,
+                        const FrameFormat *to)
 {
     const QualityContext *s = t->ctx->priv;
     AVFrame *cropped = is_cropped(t) ? av_frame_clone(frame) : NULL;
@@ -341,7 +342,8 @@ static int convert_area(const Task *t, Converter *converter, const AVFrame *fram
     return ret;
 }
 
-static int make_picture(const Task *t, Converter *converter, const Form *to, FoveaPicture *picture)
+static int make_picture(const Task *t, Converter *converter, const FrameFormat *to,
+                        FoveaPicture *picture)
 {
     QualityContext *s = t->ctx->priv;
     const AVFrame *frame = t->frame;
@@ -349,7 +351,7 @@ static int make_picture(const Task *t, Converter *converter, const Form *to, Fov
     int ret = 0;
 
     if (is_converted) {
-        if ((ret = ff_fovea_intake_fetch(&s->scoring.intake, t->input, &frame)) < 0)
+        if ((ret = ff_fovea_mapper_download(&s->scoring.mapper, t->input, &frame)) < 0)
             return ret;
         ret = convert_area(t, converter, frame, to);
         frame = converter->output;
@@ -362,7 +364,7 @@ static int make_picture(const Task *t, Converter *converter, const Form *to, Fov
         return ret;
     }
     if (is_converted)
-        note_conversion(t, to);
+        diagnose_conversion(t, to);
     ret = ff_fovea_scoring_take(&s->scoring, t->engine, t->input, frame, picture);
     if (ret >= 0 && !is_converted && is_cropped(t))
         fovea_picture_crop(picture, &t->area);
@@ -379,16 +381,16 @@ static void complete_color(const Task *t, FoveaColor *color)
     if (ff_fovea_is_gray(t->from.format)) {
         color->full_range = t->frame->color_range != AVCOL_RANGE_MPEG;
         if (color->full_range && !t->common->range)
-            NOTE_INPUT(t, FOVEA_DIAGNOSTIC_GRAY_AS_FULL_RANGE, t->role);
+            DIAGNOSE_INPUT(t, FOVEA_DIAGNOSTIC_GRAY_AS_FULL_RANGE, t->role);
     }
     if (!is_yuv(t->from.format))
         return;
     color->matrix = first_tag(t->tagged.matrix, common->matrix);
     if (!color->matrix)
-        note_input(t, FOVEA_DIAGNOSTIC(FOVEA_DIAGNOSTIC_MATRIX_UNTAGGED, 0, FOVEA_WHOLE_VIDEO));
+        diagnose_input(t, FOVEA_DIAGNOSTIC(FOVEA_DIAGNOSTIC_MATRIX_UNTAGGED, 0, FOVEA_WHOLE_VIDEO));
     else if (!ff_fovea_tag(t->tagged.matrix))
-        NOTE_INPUT(t, FOVEA_DIAGNOSTIC_MATRIX_FROM_OTHER, t->role,
-                   av_color_space_name(color->matrix));
+        DIAGNOSE_INPUT(t, FOVEA_DIAGNOSTIC_MATRIX_FROM_OTHER, t->role,
+                       av_color_space_name(color->matrix));
 }
 
 static int has_cambi(const FoveaQualityInfo *info)
@@ -411,8 +413,8 @@ static void tell_origin(const Task *t, const Origin *origin, FoveaPicture *pictu
     picture->encoded_depth = was_deepened ? origin->depth : ff_fovea_depth(t->from.format);
     if (picture->encoded_width < t->common->width || picture->encoded_height < t->common->height ||
         picture->encoded_depth < t->common->depth)
-        NOTE_INPUT(t, FOVEA_DIAGNOSTIC_CAMBI_ENCODED_FORMAT, t->role, picture->encoded_width,
-                   picture->encoded_height, picture->encoded_depth);
+        DIAGNOSE_INPUT(t, FOVEA_DIAGNOSTIC_CAMBI_ENCODED_FORMAT, t->role, picture->encoded_width,
+                       picture->encoded_height, picture->encoded_depth);
 }
 
 /* A GPU scales a picture that needs nothing else. From here on that counts as having the size. */
@@ -424,20 +426,21 @@ static void leave_scaling_to_device(Task *t)
     sized.from.width = t->common->width;
     sized.from.height = t->common->height;
     if (!fovea_quality_info(t->engine->quality)->device ||
-        !memcmp(&sized.from, &t->from, sizeof(Form)) || strcmp(s->scaler, "bicubic") != 0 ||
+        !memcmp(&sized.from, &t->from, sizeof(FrameFormat)) || strcmp(s->scaler, "bicubic") != 0 ||
         t->frame->flags & AV_FRAME_FLAG_INTERLACED)
         return;
-    const Form to = t->reads & READS_YUV ? yuv_form(&sized) : color_form(&sized);
+    const FrameFormat to = t->reads & READS_YUV ? yuv_frame_format(&sized) : color_format(&sized);
 
     if (memcmp(&sized.from, &to, sizeof(to)) != 0)
         return;
-    note_scaling(t, &to, 1);
+    diagnose_scaling(t, &to, 1);
     t->from = to;
 }
 
 static int make_pictures(const Task *t, Conformer *c)
 {
-    const Form color = color_form(t), yuv = t->reads & READS_YUV ? yuv_form(t) : color;
+    const FrameFormat color = color_format(t),
+                      yuv = t->reads & READS_YUV ? yuv_frame_format(t) : color;
     const int needs_original =
         t->reads & FOVEA_READS_COLOR && memcmp(&color, &yuv, sizeof(yuv)) != 0;
     int ret = make_picture(t, &c->yuv, &yuv, &c->picture);
@@ -449,13 +452,14 @@ static int make_pictures(const Task *t, Conformer *c)
     if (ret >= 0 && t->reads & FOVEA_READS_COLOR)
         complete_color(t, needs_original ? &c->original.color : &c->picture.color);
     if (ret >= 0 && t->reads & READS_YUV && c->picture.depth < t->common->depth)
-        NOTE_INPUT(t, FOVEA_DIAGNOSTIC_DEPTH_RAISED, t->role, c->picture.depth, t->common->depth);
+        DIAGNOSE_INPUT(t, FOVEA_DIAGNOSTIC_DEPTH_RAISED, t->role, c->picture.depth,
+                       t->common->depth);
     return ret;
 }
 
 /* The pictures can show the reference's tags after its form is fixed. The distorted video follows.
  */
-static void aim_at_reference(Common *common, FoveaTags inferred)
+static void aim_at_reference(ScoringFormat *common, FoveaTags inferred)
 {
     if (inferred.matrix)
         common->matrix = inferred.matrix;
@@ -469,14 +473,14 @@ int ff_quality_conform(AVFilterContext *ctx, Engine *engine, int input, const AV
     Group *group = &s->groups[engine - s->scoring.engines];
     const FoveaQualityInfo *info = fovea_quality_info(engine->quality);
     const int is_reference = input == s->renditions;
-    Conformer *conformer = is_reference ? &group->reference : &s->outlets[input].conformer;
+    Conformer *conformer = is_reference ? &group->reference : &s->output_queues[input].conformer;
     const FoveaRegistration *own = is_reference ? NULL : s->pairing.inputs[input].registration;
     const FoveaRect area =
         own ? ff_quality_area_in(frame, own->areas[FOVEA_DISTORTED], own->pictures[FOVEA_DISTORTED])
             : ff_quality_area_in(frame, group->common.area, group->common.picture);
-    Common common = group->common;
+    ScoringFormat common = group->common;
     Task t = { .ctx = ctx,
-               .notes = &s->scoring.notes,
+               .diag = &s->scoring.diag,
                .engine = engine,
                .common = &common,
                .reads = info->reads,
@@ -485,8 +489,8 @@ int ff_quality_conform(AVFilterContext *ctx, Engine *engine, int input, const AV
                .role = is_reference ? "reference" : "distorted",
                .frame = frame,
                .area = area,
-               .tagged = form_of(frame, ctx->inputs[input], area,
-                                 own ? own->tags[FOVEA_DISTORTED] : common.inferred) };
+               .tagged = format_of(frame, ctx->inputs[input], area,
+                                   own ? own->tags[FOVEA_DISTORTED] : common.inferred) };
 
     if (own)
         aim_at_reference(&common, own->tags[FOVEA_REFERENCE]);
@@ -494,10 +498,10 @@ int ff_quality_conform(AVFilterContext *ctx, Engine *engine, int input, const AV
     leave_scaling_to_device(&t);
     if (t.common->is_gray && !ff_fovea_is_gray(ff_fovea_frame_format(frame)) &&
         fovea_metrics_read(s->metrics) & FOVEA_READS_CHROMA)
-        NOTE_INPUT(&t, FOVEA_DIAGNOSTIC_CHROMA_NOT_COMPARED, t.role);
+        DIAGNOSE_INPUT(&t, FOVEA_DIAGNOSTIC_CHROMA_NOT_COMPARED, t.role);
     const int ret = make_pictures(&t, conformer);
     if (ret >= 0 && !is_reference && has_cambi(info))
-        tell_origin(&t, &s->outlets[input].origin, &conformer->picture);
+        tell_origin(&t, &s->output_queues[input].origin, &conformer->picture);
     return ret;
 }
 

@@ -9,8 +9,8 @@
 #include "libavutil/avstring.h"
 #include "libavutil/mem.h"
 
-#include "quality.h"
 #include "../common/sei.h"
+#include "quality.h"
 
 #define KEY_PREFIX "lavfi.quality."
 
@@ -24,11 +24,11 @@ typedef struct Entry {
     int64_t pts, duration; /* of the row's reference frame */
 } Entry;
 
-int ff_quality_outlet_init(AVFilterContext *ctx, int rendition)
+int ff_quality_output_init(AVFilterContext *ctx, int rendition)
 {
     const QualityContext *s = ctx->priv;
     const FoveaQualityInfo *info = rendition_info(&s->scoring, rendition);
-    Outlet *o = &s->outlets[rendition];
+    OutputQueue *o = &s->output_queues[rendition];
 
     o->waiting = av_fifo_alloc2(info->queue_size, sizeof(Entry), AV_FIFO_FLAG_AUTO_GROW);
     o->keys = av_calloc(info->series_count + 1, sizeof(*o->keys));
@@ -44,7 +44,7 @@ int ff_quality_outlet_init(AVFilterContext *ctx, int rendition)
 }
 
 /* Older results must not pass for those of a frame that is not scored now. */
-static AVFrame *clean_copy(const QualityContext *s, const Outlet *o, const AVFrame *given)
+static AVFrame *clean_copy(const QualityContext *s, const OutputQueue *o, const AVFrame *given)
 {
     AVFrame *frame = av_frame_clone(given);
 
@@ -61,7 +61,7 @@ static AVFrame *clean_copy(const QualityContext *s, const Outlet *o, const AVFra
 }
 
 /* Queues a row, a frame or both. The frame is copied. */
-static int add_entry(const QualityContext *s, Outlet *o, Entry entry, const AVFrame *passed)
+static int add_entry(const QualityContext *s, OutputQueue *o, Entry entry, const AVFrame *passed)
 {
     if (!passed && entry.row < 0)
         return 0;
@@ -84,7 +84,7 @@ static int add_entry(const QualityContext *s, Outlet *o, Entry entry, const AVFr
 static int add_interlaced(const QualityContext *s, int rendition, Entry entry, int64_t pts)
 {
     AVFifo *interlaced = s->pairing.inputs[rendition].interlaced;
-    Outlet *o = &s->outlets[rendition];
+    OutputQueue *o = &s->output_queues[rendition];
     AVFrame *last = NULL;
     int ret = 0;
 
@@ -100,12 +100,12 @@ static int add_interlaced(const QualityContext *s, int rendition, Entry entry, i
     return ret;
 }
 
-int ff_quality_outlet_add(AVFilterContext *ctx, int rendition, const FoveaPairingStep *step)
+int ff_quality_output_add(AVFilterContext *ctx, int rendition, const FoveaPairingStep *step)
 {
     const QualityContext *s = ctx->priv;
     const DistortedInput *in = &s->pairing.inputs[rendition];
     const AVFrame *reference = step->reference;
-    Outlet *o = &s->outlets[rendition];
+    OutputQueue *o = &s->output_queues[rendition];
     Entry entry = { .row = -1 };
 
     if (reference && step->distorted && !s->like_libvmaf) {
@@ -146,7 +146,7 @@ static int send(const AVFilterContext *ctx, int index, AVFrame *frame)
 static int send_ready_frames(const AVFilterContext *ctx, int rendition)
 {
     const QualityContext *s = ctx->priv;
-    AVFifo *waiting = s->outlets[rendition].waiting;
+    AVFifo *waiting = s->output_queues[rendition].waiting;
     int ret = 0;
 
     for (Entry entry; ret >= 0 && av_fifo_peek(waiting, &entry, 1, 0) >= 0 && entry.row < 0;) {
@@ -159,7 +159,7 @@ static int send_ready_frames(const AVFilterContext *ctx, int rendition)
 static int label(const QualityContext *s, int rendition, AVFrame *frame, const double *values,
                  double rolling_mean)
 {
-    const Outlet *o = &s->outlets[rendition];
+    const OutputQueue *o = &s->output_queues[rendition];
     int ret = ff_fovea_set_metadata(frame, o->rolling_key, rolling_mean), count = 0;
 
     for (; o->keys[count] && ret >= 0; count++)
@@ -169,7 +169,7 @@ static int label(const QualityContext *s, int rendition, AVFrame *frame, const d
 
 /* Outside the area that is scored it is black. */
 static int send_map(AVFilterLink *link, const FoveaMap *map, const Entry *entry,
-                    const Common *common)
+                    const ScoringFormat *common)
 {
     const int fits = link->w == common->picture.width && link->h == common->picture.height;
     const FoveaRect area = fits ? common->area : (FoveaRect){ 0, 0, link->w, link->h };
@@ -193,10 +193,10 @@ static int use_scores(AVFilterContext *ctx, int rendition, const Entry *entry,
     const FoveaMap *map =
         scores->maps ? &scores->maps[s->scoring.renditions[rendition].index] : NULL;
     AVFilterLink *map_link = s->with_map ? open_output(ctx, s->renditions + rendition) : NULL;
-    const Common *common =
+    const ScoringFormat *common =
         &s->groups[s->scoring.renditions[rendition].engine - s->scoring.engines].common;
     double mean = 0;
-    int ret = ff_fovea_rolling_add(&s->outlets[rendition].rolling, scores->time,
+    int ret = ff_fovea_rolling_add(&s->output_queues[rendition].rolling, scores->time,
                                    values[rendition_info(&s->scoring, rendition)->lead_series],
                                    s->rolling_seconds, &mean);
 
@@ -209,11 +209,11 @@ static int use_scores(AVFilterContext *ctx, int rendition, const Entry *entry,
     return ret >= 0 && map_link ? send_map(map_link, map, entry, common) : ret;
 }
 
-int ff_quality_outlet_deliver(AVFilterContext *ctx, int rendition, const FoveaQualityScores *scores,
+int ff_quality_output_deliver(AVFilterContext *ctx, int rendition, const FoveaQualityScores *scores,
                               const double *values)
 {
     const QualityContext *s = ctx->priv;
-    Outlet *o = &s->outlets[rendition];
+    OutputQueue *o = &s->output_queues[rendition];
     Entry entry;
     int ret = send_ready_frames(ctx, rendition);
 
@@ -234,7 +234,7 @@ int ff_quality_outlet_deliver(AVFilterContext *ctx, int rendition, const FoveaQu
 static int send_all_frames(const AVFilterContext *ctx, int rendition)
 {
     const QualityContext *s = ctx->priv;
-    Outlet *o = &s->outlets[rendition];
+    OutputQueue *o = &s->output_queues[rendition];
     int ret = 0;
 
     for (size_t left = av_fifo_can_read(o->waiting); left && ret >= 0; left--) {
@@ -268,14 +268,14 @@ static int open_output_count(const AVFilterContext *ctx)
 }
 
 /* The last output stays open until the summary is made: with its end a program may stop. */
-int ff_quality_outlet_flush(AVFilterContext *ctx, int rendition)
+int ff_quality_output_flush(AVFilterContext *ctx, int rendition)
 {
     const QualityContext *s = ctx->priv;
-    const Outlet *o = &s->outlets[rendition];
+    const OutputQueue *o = &s->output_queues[rendition];
     const DistortedInput *in = &s->pairing.inputs[rendition];
     const int own_is_over = input_is_over(s, rendition, FOVEA_DISTORTED);
     const int reference_is_over = input_is_over(s, rendition, FOVEA_REFERENCE);
-    const int kept_open = !s->scoring.concluded;
+    const int kept_open = !s->scoring.finished;
     int ret = in->interlaced && reference_is_over
                   ? add_interlaced(s, rendition, (Entry){ .row = -1 }, INT64_MAX)
                   : 0;
@@ -294,7 +294,7 @@ int ff_quality_outlet_flush(AVFilterContext *ctx, int rendition)
     return 0;
 }
 
-void ff_quality_outlet_uninit(Outlet *o)
+void ff_quality_output_uninit(OutputQueue *o)
 {
     for (Entry entry; o->waiting && av_fifo_read(o->waiting, &entry, 1) >= 0;)
         av_frame_free(&entry.frame);

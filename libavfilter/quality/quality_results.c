@@ -28,7 +28,7 @@ RenditionResult ff_fovea_rendition_result(const AVFilterContext *ctx, int rendit
 
     if (!own->engine)
         return (RenditionResult){ .quality = NULL };
-    const Common *common = &s->groups[own->engine - s->scoring.engines].common;
+    const ScoringFormat *common = &s->groups[own->engine - s->scoring.engines].common;
     const DistortedInput *in = &s->pairing.inputs[rendition];
 
     return (RenditionResult){ own->engine->quality,
@@ -43,5 +43,5 @@ RenditionResult ff_fovea_rendition_result(const AVFilterContext *ctx, int rendit
 
 const FoveaDiagnostics *ff_fovea_result_diagnostics(const AVFilterContext *ctx)
 {
-    return ((const QualityContext *)ctx->priv)->scoring.notes.list;
+    return ((const QualityContext *)ctx->priv)->scoring.diag.list;
 }

@@ -15,8 +15,9 @@ int ff_quality_init(AVFilterContext *ctx)
     QualityContext *s = ctx->priv;
 
     s->groups = av_calloc(s->renditions, sizeof(*s->groups));
-    s->outlets = av_calloc(s->renditions, sizeof(*s->outlets));
-    return s->groups && s->outlets ? ff_fovea_gate_options_finish(&s->gates) : AVERROR(ENOMEM);
+    s->output_queues = av_calloc(s->renditions, sizeof(*s->output_queues));
+    return s->groups && s->output_queues ? ff_fovea_gate_options_finish(&s->gates)
+                                         : AVERROR(ENOMEM);
 }
 
 int ff_quality_config_output(AVFilterLink *outlink)
@@ -36,7 +37,7 @@ int ff_quality_config_output(AVFilterLink *outlink)
     if (is_map)
         return 0;
     /* Later, a scale filter's links can be ahead of the frame in hand. */
-    s->outlets[index].origin = ff_fovea_link_origin(ctx->inputs[index], !s->like_libvmaf);
+    s->output_queues[index].origin = ff_fovea_link_origin(ctx->inputs[index], !s->like_libvmaf);
     return av_buffer_replace(&ff_filter_link(outlink)->hw_frames_ctx,
                              ff_filter_link(model)->hw_frames_ctx);
 }
@@ -46,7 +47,7 @@ int ff_quality_config_output(AVFilterLink *outlink)
 static int open_engine(AVFilterContext *ctx, Engine *engine, const Group *group)
 {
     QualityContext *s = ctx->priv;
-    const Common *common = &group->common;
+    const ScoringFormat *common = &group->common;
     /* One more than the limit, so that the library can refuse too many. */
     const char *models[FOVEA_MAX_MODELS + 2] = { NULL };
     char *list = av_strdup(s->model), *rest = NULL;
@@ -98,7 +99,7 @@ static void join_engine(AVFilterContext *ctx, int rendition)
     Scoring *scoring = &s->scoring;
     const int reads =
         fovea_metrics_read(s->metrics) | (s->with_map ? fovea_metrics_read(s->map) : 0);
-    const Common common = ff_quality_common_form(ctx, rendition, reads);
+    const ScoringFormat common = ff_quality_scoring_format(ctx, rendition, reads);
     const int drops_frames = s->pairing.inputs[rendition].registration->drops_frames ||
                              s->pairing.hints[rendition].offset > 0;
     int e = drops_frames ? scoring->nb_engines : 0;
@@ -119,9 +120,9 @@ static int refuse_empty_inputs(const QualityContext *s)
         for (int r = 0; r < s->renditions; r++) {
             if (s->pairing.inputs[r].first[side])
                 continue;
-            ff_fovea_say(&s->scoring.notes, side == FOVEA_REFERENCE ? ALL_RENDITIONS : r,
+            ff_fovea_log(&s->scoring.diag, side == FOVEA_REFERENCE ? ALL_RENDITIONS : r,
                          AV_LOG_ERROR, "Nothing was scored: the %s video has no frames",
-                         s->scoring.notes.roles[side]);
+                         s->scoring.diag.roles[side]);
             return AVERROR(EINVAL);
         }
     }
@@ -136,10 +137,10 @@ int ff_quality_open_inputs(AVFilterContext *ctx)
     ff_fovea_scoring_init(scoring, ctx);
     scoring->log_path = s->log_path;
     scoring->log_fmt = s->log_fmt;
-    s->pairing.intake = &scoring->intake;
+    s->pairing.mapper = &scoring->mapper;
     s->pairing.start_frame = s->start_frame;
     s->pairing.end_frame = FFMAX(s->end_frame, 0);
-    const int ret = ff_fovea_intake_place(&scoring->intake, s->backend, s->device);
+    const int ret = ff_fovea_mapper_select_device(&scoring->mapper, s->backend, s->device);
 
     return ret < 0 ? ret : ff_fovea_pairing_init(&s->pairing, ctx);
 }
@@ -148,14 +149,14 @@ static int start_rendition(AVFilterContext *ctx, int r)
 {
     QualityContext *s = ctx->priv;
     const DistortedInput *in = &s->pairing.inputs[r];
-    const int ret = ff_quality_outlet_init(ctx, r);
+    const int ret = ff_quality_output_init(ctx, r);
 
     ff_quality_check_shape(ctx, r);
     if (in->fields.deinterlacer)
-        NOTE(&s->scoring.notes, FOVEA_DIAGNOSTIC_DEINTERLACED, r, FOVEA_WHOLE_VIDEO,
-             fovea_deinterlacer_name(in->fields.deinterlacer),
-             in->fields.bottom_field_first ? "bottom" : "top", in->fields.doubles_rate,
-             in->fields.decimates);
+        DIAGNOSE(&s->scoring.diag, FOVEA_DIAGNOSTIC_DEINTERLACED, r, FOVEA_WHOLE_VIDEO,
+                 fovea_deinterlacer_name(in->fields.deinterlacer),
+                 in->fields.bottom_field_first ? "bottom" : "top", in->fields.doubles_rate,
+                 in->fields.decimates);
     return ret < 0 ? ret
                    : ff_fovea_check_tags(&s->scoring, r, in->first[FOVEA_DISTORTED],
                                          in->first[FOVEA_REFERENCE], in->registration);
@@ -177,14 +178,14 @@ static int start(AVFilterContext *ctx)
     for (int r = 0; r < s->renditions && ret >= 0; r++)
         ret = start_rendition(ctx, r);
     if (ret >= 0)
-        ff_fovea_note_links(&scoring->notes);
+        ff_fovea_diagnose_links(&scoring->diag);
     ff_fovea_pairing_started(&s->pairing);
     return ret;
 }
 
 /* ---- Running ---- */
 
-static void count_damage(Outlet *o, FoveaSide side, const AVFrame *frame)
+static void count_damage(OutputQueue *o, FoveaSide side, const AVFrame *frame)
 {
     if (frame->decode_error_flags || frame->flags & AV_FRAME_FLAG_CORRUPT)
         fovea_count_frame(&o->damaged[side], &o->damaged_frames[side], o->step->number);
@@ -193,17 +194,17 @@ static void count_damage(Outlet *o, FoveaSide side, const AVFrame *frame)
 static int conform_rendition(AVFilterContext *ctx, Engine *engine, int r, int is_scored)
 {
     QualityContext *s = ctx->priv;
-    const FoveaPairingStep *step = s->outlets[r].step;
-    int ret = ff_fovea_pairing_diagnose(&s->pairing, r, 0, &s->scoring.notes);
+    const FoveaPairingStep *step = s->output_queues[r].step;
+    int ret = ff_fovea_pairing_diagnose(&s->pairing, r, 0, &s->scoring.diag);
 
     if (ret >= 0)
         ret = ff_fovea_check_tags(&s->scoring, r, step->distorted, step->reference,
                                   s->pairing.inputs[r].registration);
     if (step->is_in_range && step->number >= s->start_frame &&
         (s->end_frame < 0 || step->number < s->end_frame)) {
-        count_damage(&s->outlets[r], FOVEA_REFERENCE, step->reference);
+        count_damage(&s->output_queues[r], FOVEA_REFERENCE, step->reference);
         if (!step->is_held)
-            count_damage(&s->outlets[r], FOVEA_DISTORTED, step->distorted);
+            count_damage(&s->output_queues[r], FOVEA_DISTORTED, step->distorted);
     }
     /* Pixels that are not read need no conversion. */
     return ret >= 0 && is_scored ? ff_quality_conform(ctx, engine, r, step->distorted) : ret;
@@ -229,12 +230,12 @@ static int push_row(AVFilterContext *ctx, int e, const FoveaPairingStep *step)
 
     if (!step->distorted && (group->drops_frames || s->like_libvmaf))
         return 0;
-    s->scoring.notes.frame = number;
+    s->scoring.diag.frame = number;
     group->next_number = number + 1;
     int ret = ff_quality_conform(ctx, engine, s->renditions, step->reference);
 
     for (int i = 0; i < engine->nb_members && ret >= 0; i++) {
-        const Outlet *o = &s->outlets[engine->members[i]];
+        const OutputQueue *o = &s->output_queues[engine->members[i]];
 
         if (!o->step || !o->step->distorted)
             continue;
@@ -248,7 +249,7 @@ static int push_row(AVFilterContext *ctx, int e, const FoveaPairingStep *step)
 static int wait_for_row(AVFilterContext *ctx, int r)
 {
     QualityContext *s = ctx->priv;
-    Outlet *o = &s->outlets[r];
+    OutputQueue *o = &s->output_queues[r];
     const FoveaPairingStep *step = NULL;
 
     if (o->step || o->has_ended)
@@ -262,7 +263,7 @@ static int wait_for_row(AVFilterContext *ctx, int r)
         o->step = step;
         return 0;
     }
-    return (ret = ff_quality_outlet_add(ctx, r, step)) < 0 ? ret : 1;
+    return (ret = ff_quality_output_add(ctx, r, step)) < 0 ? ret : 1;
 }
 
 static int step_group(AVFilterContext *ctx, int e)
@@ -277,22 +278,22 @@ static int step_group(AVFilterContext *ctx, int e)
         if ((ret = wait_for_row(ctx, engine->members[i])) && ret != AVERROR(EAGAIN))
             return FFMIN(ret, 0);
         is_blocked |= ret == AVERROR(EAGAIN);
-        step = step ? step : s->outlets[engine->members[i]].step;
+        step = step ? step : s->output_queues[engine->members[i]].step;
     }
     group->has_ended = !is_blocked && !step;
     if (is_blocked || !step)
         return is_blocked ? AVERROR(EAGAIN) : 0;
     group->time = step->time;
     if (!e) /* `enable` is of the first input's frames */
-        s->is_disabled = s->outlets->step && s->outlets->step->is_unscored;
+        s->is_disabled = s->output_queues->step && s->output_queues->step->is_unscored;
     for (int i = 0; i < engine->nb_members && ret >= 0; i++)
-        if (s->outlets[engine->members[i]].step)
-            ret =
-                ff_quality_outlet_add(ctx, engine->members[i], s->outlets[engine->members[i]].step);
+        if (s->output_queues[engine->members[i]].step)
+            ret = ff_quality_output_add(ctx, engine->members[i],
+                                        s->output_queues[engine->members[i]].step);
     if (ret >= 0 && !group->is_finished)
         ret = push_row(ctx, e, step);
     for (int i = 0; i < engine->nb_members; i++)
-        s->outlets[engine->members[i]].step = NULL;
+        s->output_queues[engine->members[i]].step = NULL;
     return ret;
 }
 
@@ -324,13 +325,13 @@ static void finish_if_over(QualityContext *s, int e)
     s->groups[e].is_finished = 1;
 }
 
-static int flush_outlets(AVFilterContext *ctx)
+static int flush_outputs(AVFilterContext *ctx)
 {
     const QualityContext *s = ctx->priv;
     int ret = 0;
 
     for (int r = 0; r < s->renditions && ret >= 0; r++)
-        ret = ff_quality_outlet_flush(ctx, r);
+        ret = ff_quality_output_flush(ctx, r);
     return ret;
 }
 
@@ -347,20 +348,20 @@ int ff_quality_step(AVFilterContext *ctx)
         return result;
     for (int e = 0; e < s->scoring.nb_engines; e++)
         finish_if_over(s, e);
-    if ((ret = ff_fovea_scoring_collect(&s->scoring)) < 0 || (ret = flush_outlets(ctx)) < 0)
+    if ((ret = ff_fovea_scoring_collect(&s->scoring)) < 0 || (ret = flush_outputs(ctx)) < 0)
         return ret;
     return result;
 }
 
 /* Scores the frames still queued, and reports. */
-static int conclude(AVFilterContext *ctx)
+static int finish(AVFilterContext *ctx)
 {
     QualityContext *s = ctx->priv;
     int ret = ff_fovea_scoring_finish(&s->scoring);
 
     if (ret >= 0)
         ret = ff_quality_summarize(ctx);
-    return ret < 0 || !s->scoring.nb_engines ? ret : flush_outlets(ctx);
+    return ret < 0 || !s->scoring.nb_engines ? ret : flush_outputs(ctx);
 }
 
 static int advance(AVFilterContext *ctx)
@@ -376,12 +377,12 @@ static int advance(AVFilterContext *ctx)
     if (closed == ctx->nb_outputs) {
         for (unsigned i = 0; i < ctx->nb_inputs; i++)
             ff_inlink_set_status(ctx->inputs[i], AVERROR_EOF);
-        return conclude(ctx);
+        return finish(ctx);
     }
     const int ret = ff_quality_step(ctx);
 
     if (ret == AVERROR_EOF)
-        return conclude(ctx);
+        return finish(ctx);
     if (ret >= 0)
         ff_filter_set_ready(ctx, 100);
     else if (ret == AVERROR(EAGAIN) && wanted)
@@ -393,11 +394,11 @@ int ff_quality_activate(AVFilterContext *ctx)
 {
     QualityContext *s = ctx->priv;
 
-    if (s->scoring.concluded)
+    if (s->scoring.finished)
         return FFERROR_NOT_READY;
     const int ret = advance(ctx);
     if (ret < 0)
-        ff_fovea_scoring_give_up(&s->scoring);
+        ff_fovea_scoring_abort(&s->scoring);
     return ret;
 }
 
@@ -407,15 +408,15 @@ av_cold void ff_quality_uninit(AVFilterContext *ctx)
 
     /* Under -frames:v or -shortest, the filter never sees the end of its inputs. */
     s->is_closing = 1;
-    if (s->is_configured && !s->scoring.concluded && conclude(ctx) < 0)
-        ff_fovea_scoring_give_up(&s->scoring);
+    if (s->is_configured && !s->scoring.finished && finish(ctx) < 0)
+        ff_fovea_scoring_abort(&s->scoring);
     ff_fovea_pairing_uninit(&s->pairing);
     ff_fovea_scoring_uninit(&s->scoring);
-    for (int r = 0; s->groups && s->outlets && r < s->renditions; r++) {
+    for (int r = 0; s->groups && s->output_queues && r < s->renditions; r++) {
         ff_quality_conformer_uninit(&s->groups[r].reference);
-        ff_quality_outlet_uninit(&s->outlets[r]);
+        ff_quality_output_uninit(&s->output_queues[r]);
     }
     ff_fovea_gate_options_uninit(&s->gates);
     av_freep(&s->groups);
-    av_freep(&s->outlets);
+    av_freep(&s->output_queues);
 }

@@ -15,25 +15,26 @@ static int matches_nothing(const QualityContext *s, int r)
     return fovea_matches_nothing(stats->compared, stats->unmatched);
 }
 
-static int note_rendition(QualityContext *s, int r)
+static int diagnose_rendition(QualityContext *s, int r)
 {
     Rendition *own = &s->scoring.renditions[r];
     const FoveaPairingStats *stats = s->pairing.inputs[r].stats;
     const int64_t end = stats->steps - stats->past_end;
-    Notes *notes = &s->scoring.notes;
+    Diagnostics *diag = &s->scoring.diag;
 
-    ff_fovea_pairing_diagnose(&s->pairing, r, 1, notes);
+    ff_fovea_pairing_diagnose(&s->pairing, r, 1, diag);
     for (int side = 0; side < 2; side++)
-        if (s->outlets[r].damaged[side])
-            NOTE(notes, FOVEA_DIAGNOSTIC_DECODING_ERRORS, r, s->outlets[r].damaged_frames[side],
-                 notes->roles[side], s->outlets[r].damaged[side]);
-    if (s->outlets[r].sent_unscored)
-        NOTE(notes, FOVEA_DIAGNOSTIC_METADATA_MISSING, r, FOVEA_WHOLE_VIDEO,
-             s->outlets[r].sent_unscored);
+        if (s->output_queues[r].damaged[side])
+            DIAGNOSE(diag, FOVEA_DIAGNOSTIC_DECODING_ERRORS, r,
+                     s->output_queues[r].damaged_frames[side], diag->roles[side],
+                     s->output_queues[r].damaged[side]);
+    if (s->output_queues[r].sent_unscored)
+        DIAGNOSE(diag, FOVEA_DIAGNOSTIC_METADATA_MISSING, r, FOVEA_WHOLE_VIDEO,
+                 s->output_queues[r].sent_unscored);
     if (s->end_frame > end)
-        NOTE(notes, FOVEA_DIAGNOSTIC_ENDED_EARLY, r, FOVEA_FRAMES(end, s->end_frame - 1), end,
-             s->end_frame);
-    ff_fovea_note_findings(&s->scoring, r);
+        DIAGNOSE(diag, FOVEA_DIAGNOSTIC_ENDED_EARLY, r, FOVEA_FRAMES(end, s->end_frame - 1), end,
+                 s->end_frame);
+    ff_fovea_diagnose_findings(&s->scoring, r);
     own->input.frames = stats->frames[FOVEA_DISTORTED];
     s->scoring.reference.frames =
         FFMAX(s->scoring.reference.frames, stats->frames[FOVEA_REFERENCE]);
@@ -57,7 +58,7 @@ static int print_series(const Scoring *s, int r, int series, const char *model)
             return ff_fovea_error(status);
         av_bprintf(&line, " %s:%f", fovea_pool_name(pools[i]), value);
     }
-    ff_fovea_say(&s->notes, r, AV_LOG_INFO, "%s%s%s%s", rendition_info(s, r)->series[series],
+    ff_fovea_log(&s->diag, r, AV_LOG_INFO, "%s%s%s%s", rendition_info(s, r)->series[series],
                  line.str, model ? " model:" : "", model ? model : "");
     return 0;
 }
@@ -69,8 +70,8 @@ static int print_aggregate(const Scoring *s, int r, int aggregate)
     const int status = fovea_quality_aggregate(own->engine->quality, own->index, aggregate, &value);
 
     if (status >= 0)
-        ff_fovea_say(&s->notes, r, AV_LOG_INFO, "%s:%f",
-                     rendition_info(s, r)->aggregates[aggregate], value);
+        ff_fovea_log(&s->diag, r, AV_LOG_INFO, "%s:%f", rendition_info(s, r)->aggregates[aggregate],
+                     value);
     return ff_fovea_error(status);
 }
 
@@ -81,11 +82,11 @@ static void print_lead_series(const QualityContext *s, int r, const FoveaVerdict
     const FoveaStretch *worst = verdict->stretches;
 
     if (s->subsample > 1 && !isnan(verdict->mean_error))
-        ff_fovea_say(&s->scoring.notes, r, AV_LOG_INFO,
+        ff_fovea_log(&s->scoring.diag, r, AV_LOG_INFO,
                      "With one frame in %d, the mean of %s has a standard error of %f",
                      s->subsample, name, verdict->mean_error);
     if (verdict->stretch_count)
-        ff_fovea_say(&s->scoring.notes, r, AV_LOG_INFO,
+        ff_fovea_log(&s->scoring.diag, r, AV_LOG_INFO,
                      "The worst stretch is frames %" PRId64 " to %" PRId64
                      " (%.3f to %.3f s), where %s averages %f",
                      worst->first_frame, worst->last_frame, worst->first_time, worst->last_time,
@@ -102,10 +103,10 @@ static int print_result(const QualityContext *s, int r, const FoveaVerdict *verd
     int ret = 0;
 
     if (info->device)
-        ff_fovea_say(&scoring->notes, r, AV_LOG_INFO, "Scored %" PRId64 " frames (%s:%s)",
+        ff_fovea_log(&scoring->diag, r, AV_LOG_INFO, "Scored %" PRId64 " frames (%s:%s)",
                      rendition_scored(scoring, r), fovea_backend_name(info->backend), info->device);
     else
-        ff_fovea_say(&scoring->notes, r, AV_LOG_INFO,
+        ff_fovea_log(&scoring->diag, r, AV_LOG_INFO,
                      "Scored %" PRId64 " frames (cpu:%s threads:%d)", rendition_scored(scoring, r),
                      fovea_cpu_name(info->cpu), info->threads);
     print_lead_series(s, r, verdict);
@@ -136,20 +137,20 @@ static void print_inputs(AVFilterContext *ctx, const Scoring *s)
 static int passes_unscored(const QualityContext *s, int r)
 {
     const FoveaPairingStats *stats = s->scoring.nb_engines ? s->pairing.inputs[r].stats : NULL;
-    const Notes *notes = &s->scoring.notes;
+    const Diagnostics *diag = &s->scoring.diag;
 
     if (stats && stats->pairs)
-        ff_fovea_say(notes, r, AV_LOG_ERROR,
+        ff_fovea_log(diag, r, AV_LOG_ERROR,
                      "Nothing was scored: the range, subsample and enable choose none "
                      "of the %" PRId64 " frames that both videos have",
                      stats->pairs);
     else if (stats && stats->steps)
-        ff_fovea_say(notes, r, AV_LOG_ERROR,
+        ff_fovea_log(diag, r, AV_LOG_ERROR,
                      "Nothing was scored: the videos have no time in common. The distorted one "
                      "starts at %.3f s and the reference at %.3f s",
                      stats->starts[FOVEA_DISTORTED], stats->starts[FOVEA_REFERENCE]);
     else if (s->gates.gate)
-        ff_fovea_say(notes, r, AV_LOG_ERROR, "Gate FAILED: no frame was scored");
+        ff_fovea_log(diag, r, AV_LOG_ERROR, "Gate FAILED: no frame was scored");
     return !(stats && stats->steps) && !s->gates.gate;
 }
 
@@ -167,7 +168,7 @@ static int judge_rendition(AVFilterContext *ctx, int r)
     int ret = ff_fovea_error(fovea_quality_verdict(own->engine->quality, own->index, &verdict));
     if (ret < 0 || (ret = s->print ? s->print(ctx) : print_result(s, r, verdict)) < 0)
         return ret;
-    return ff_fovea_say_gate(&s->scoring.notes, r, verdict);
+    return ff_fovea_log_gate(&s->scoring.diag, r, verdict);
 }
 
 int ff_quality_summarize(AVFilterContext *ctx)
@@ -176,14 +177,14 @@ int ff_quality_summarize(AVFilterContext *ctx)
     Scoring *scoring = &s->scoring;
     int ret = 0, has_scores = 0, passed = 1;
 
-    scoring->notes.ctx = ctx;
-    ff_fovea_note_interruption(&scoring->notes);
+    scoring->diag.ctx = ctx;
+    ff_fovea_diagnose_interruption(&scoring->diag);
     for (int r = 0; r < s->renditions && ret >= 0; r++) {
         has_scores |= rendition_scored(scoring, r) > 0;
         /* A range can lie past the distorted video's end, which a segment must tell. */
         ret =
             rendition_scored(scoring, r) || (scoring->nb_engines && pairing_has_range(&s->pairing))
-                ? note_rendition(s, r)
+                ? diagnose_rendition(s, r)
                 : 0;
     }
     /* The logs are whole before the result shows, for scripts that stop ffmpeg on seeing it. */

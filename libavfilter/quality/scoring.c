@@ -5,13 +5,13 @@
 
 void ff_fovea_scoring_init(Scoring *s, AVFilterContext *ctx)
 {
-    s->notes.ctx = ctx;
-    s->notes.nb_renditions = s->notes.reference_input = s->nb_renditions = (int)ctx->nb_inputs - 1;
-    s->notes.roles[FOVEA_DISTORTED] = "distorted";
-    s->notes.roles[FOVEA_REFERENCE] = "reference";
-    s->notes.done = "scored";
-    s->intake.notes = &s->notes;
-    s->intake.reads_chroma = 1;
+    s->diag.ctx = ctx;
+    s->diag.nb_renditions = s->diag.reference_input = s->nb_renditions = (int)ctx->nb_inputs - 1;
+    s->diag.roles[FOVEA_DISTORTED] = "distorted";
+    s->diag.roles[FOVEA_REFERENCE] = "reference";
+    s->diag.done = "scored";
+    s->mapper.diag = &s->diag;
+    s->mapper.reads_chroma = 1;
     for (int r = 0; r < s->nb_renditions; r++)
         s->renditions[r].input = ff_fovea_describe_link(ctx->inputs[r], "distorted");
     s->reference = ff_fovea_describe_link(ctx->inputs[s->nb_renditions], "reference");
@@ -31,10 +31,10 @@ int ff_fovea_scoring_open(Scoring *s, Engine *engine, FoveaQualityParams *params
 {
     params->renditions = engine->nb_members;
     params->cpu = ff_fovea_cpu_level();
-    params->device = intake_device(&s->intake);
-    params->log = ff_fovea_log;
-    params->log_opaque = s->notes.ctx;
-    params->diagnostics = ff_fovea_diagnostics(&s->notes);
+    params->device = mapper_device(&s->mapper);
+    params->log = ff_fovea_log_callback;
+    params->log_opaque = s->diag.ctx;
+    params->diagnostics = ff_fovea_diagnostic_list(&s->diag);
     engine->held = av_fifo_alloc2(1, sizeof(AVFrame *), AV_FIFO_FLAG_AUTO_GROW);
     if (!engine->held || !params->diagnostics)
         return AVERROR(ENOMEM);
@@ -44,7 +44,7 @@ int ff_fovea_scoring_open(Scoring *s, Engine *engine, FoveaQualityParams *params
 int ff_fovea_scoring_take(Scoring *s, Engine *engine, int input, const AVFrame *frame,
                           FoveaPicture *picture)
 {
-    int ret = ff_fovea_intake_take(&s->intake, input, &frame, picture);
+    int ret = ff_fovea_mapper_map(&s->mapper, input, &frame, picture);
     AVFrame *held = ret < 0 ? NULL : av_frame_clone(frame);
 
     if (!held)
@@ -74,7 +74,7 @@ static int open_logs(Scoring *s)
 
         ret = ff_fovea_error(fovea_report_open(&r->report, r->engine->quality, &params));
         if (ret >= 0)
-            ff_fovea_say_log(&s->notes, i, r->report);
+            ff_fovea_log_report_path(&s->diag, i, r->report);
     }
     return ret;
 }
@@ -85,10 +85,10 @@ static int record(Scoring *s, int rendition, const FoveaQualityScores *scores)
     const int ret = r->report ? ff_fovea_error(fovea_report_write(r->report, scores)) : 0;
 
     /* A live stream cannot wait for its end to hear of a slip. */
-    fovea_quality_diagnose(r->engine->quality, r->index, 0, s->notes.list, rendition);
+    fovea_quality_diagnose(r->engine->quality, r->index, 0, s->diag.list, rendition);
     if (ret < 0 || !s->deliver)
         return ret;
-    return s->deliver(s->notes.ctx, rendition, scores,
+    return s->deliver(s->diag.ctx, rendition, scores,
                       scores->values ? scores->values[r->index] : NULL);
 }
 
@@ -129,7 +129,7 @@ int ff_fovea_scoring_collect(Scoring *s)
 
 int ff_fovea_scoring_finish(Scoring *s)
 {
-    s->concluded = 1;
+    s->finished = 1;
     for (int e = 0; e < s->nb_engines && s->engines[e].quality; e++)
         fovea_quality_finish(s->engines[e].quality);
     return ff_fovea_scoring_collect(s);
@@ -140,8 +140,7 @@ static void add_defects(const Scoring *s, int rendition)
     const Rendition *own = &s->renditions[rendition];
     FoveaQuality *quality = own->engine ? own->engine->quality : NULL;
 
-    for (const FoveaDiagnostic *d = NULL;
-         quality && (d = fovea_diagnostics_next(s->notes.list, d));)
+    for (const FoveaDiagnostic *d = NULL; quality && (d = fovea_diagnostics_next(s->diag.list, d));)
         if ((d->rendition == rendition || d->rendition == ALL_RENDITIONS) &&
             fovea_quality_add_defect(quality, own->index, d) < 0)
             fovea_quality_mark_incomplete(quality);
@@ -155,16 +154,16 @@ int ff_fovea_scoring_close_logs(Scoring *s)
         Rendition *own = &s->renditions[r];
 
         add_defects(s, r);
-        const int ret = ff_fovea_close_log(&s->notes, r, &own->report, &own->input, &s->reference);
+        const int ret = ff_fovea_close_log(&s->diag, r, &own->report, &own->input, &s->reference);
 
         first_error = first_error ? first_error : ret;
     }
     return first_error;
 }
 
-void ff_fovea_scoring_give_up(Scoring *s)
+void ff_fovea_scoring_abort(Scoring *s)
 {
-    s->concluded = 1;
+    s->finished = 1;
     for (int e = 0; e < s->nb_engines && s->engines[e].quality; e++)
         fovea_quality_mark_incomplete(s->engines[e].quality);
     ff_fovea_fail_at_exit(0);
@@ -174,12 +173,12 @@ void ff_fovea_scoring_abandon(AVFilterContext *ctx)
 {
     Scoring *s = &((ScoringContext *)ctx->priv)->scoring;
 
-    if (s->concluded)
+    if (s->finished)
         return;
-    ff_fovea_scoring_give_up(s);
+    ff_fovea_scoring_abort(s);
     s->deliver = NULL;
     ff_fovea_scoring_finish(s);
-    NOTE(&s->notes, FOVEA_DIAGNOSTIC_RUN_ABANDONED, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO);
+    DIAGNOSE(&s->diag, FOVEA_DIAGNOSTIC_RUN_ABANDONED, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO);
 }
 
 void ff_fovea_scoring_uninit(Scoring *s)
@@ -192,6 +191,6 @@ void ff_fovea_scoring_uninit(Scoring *s)
             release_oldest(engine);
         av_fifo_freep2(&engine->held);
     }
-    ff_fovea_intake_uninit(&s->intake);
-    ff_fovea_notes_uninit(&s->notes);
+    ff_fovea_mapper_uninit(&s->mapper);
+    ff_fovea_diagnostics_uninit(&s->diag);
 }

@@ -23,20 +23,20 @@ typedef struct Rendition {
 } Rendition;
 
 typedef struct Scoring {
-    Notes notes;
+    Diagnostics diag;
     const char *log_path, *log_fmt;
     /* Gets each rendition's share of each frame in turn; NULL where that is not scored. */
     int (*deliver)(AVFilterContext *ctx, int rendition, const FoveaQualityScores *scores,
                    const double *values);
     int tolerates_curves; /* mixed transfer curves are only a warning */
 
-    Intake intake; /* it must be placed before an engine opens */
+    FrameMapper mapper; /* it must be placed before an engine opens */
     Rendition renditions[FOVEA_MAX_RENDITIONS];
     Engine engines[FOVEA_MAX_RENDITIONS];
     int nb_renditions, nb_engines;
     FoveaReportInput reference; /* kept, since the links are gone by uninit */
     int logs_are_open;
-    int concluded;
+    int finished;
 } Scoring;
 
 /* Both filters' contexts start so, for what the program asks of them: see host.h. */
@@ -71,7 +71,7 @@ int ff_fovea_scoring_finish(Scoring *s);
 int ff_fovea_scoring_close_logs(Scoring *s);
 
 /* For a run that has failed: it gets no summary, and its logs no passed gate. */
-void ff_fovea_scoring_give_up(Scoring *s);
+void ff_fovea_scoring_abort(Scoring *s);
 
 void ff_fovea_scoring_uninit(Scoring *s);
 
@@ -93,6 +93,6 @@ int ff_fovea_check_tags(Scoring *s, int rendition, const AVFrame *distorted,
                         const AVFrame *reference, const FoveaRegistration *registration);
 
 /* Says all that the checks have found. */
-void ff_fovea_note_findings(Scoring *s, int rendition);
+void ff_fovea_diagnose_findings(Scoring *s, int rendition);
 
 #endif

@@ -35,21 +35,21 @@ static int check_curves(Scoring *s, int rendition, enum AVColorTransferCharacter
     const int both_are_tagged = ff_fovea_tag(own) && ff_fovea_tag(wanted);
 
     if (is_hdr(wanted) && own == wanted && rendition_info(s, rendition)->model_count)
-        NOTE(&s->notes, FOVEA_DIAGNOSTIC_HDR, ALL_RENDITIONS, current_frame(&s->notes),
-             curve_name(wanted));
+        DIAGNOSE(&s->diag, FOVEA_DIAGNOSTIC_HDR, ALL_RENDITIONS, current_frame(&s->diag),
+                 curve_name(wanted));
     if (display_of(own) == display_of(wanted))
         return 0;
     const int is_refused = !is_ordinary(own) || !is_ordinary(wanted);
     const FoveaDiagnostic *mixed = FOVEA_DIAGNOSTIC(
         is_refused ? FOVEA_DIAGNOSTIC_TRANSFERS_INCOMPATIBLE : FOVEA_DIAGNOSTIC_TRANSFERS_DIFFER,
-        rendition, current_frame(&s->notes), curve_name(own), curve_name(wanted));
+        rendition, current_frame(&s->diag), curve_name(own), curve_name(wanted));
 
     if (is_refused && !s->tolerates_curves) {
-        ff_fovea_say_diagnostic(&s->notes, AV_LOG_ERROR, mixed);
+        ff_fovea_log_diagnostic(&s->diag, AV_LOG_ERROR, mixed);
         return AVERROR(EINVAL);
     }
     if (is_refused || both_are_tagged)
-        fovea_diagnostics_add(ff_fovea_diagnostics(&s->notes), mixed);
+        fovea_diagnostics_add(ff_fovea_diagnostic_list(&s->diag), mixed);
     return 0;
 }
 
@@ -60,21 +60,21 @@ int ff_fovea_check_tags(Scoring *s, int rendition, const AVFrame *distorted,
 
     if ((distorted->flags ^ reference->flags) & AV_FRAME_FLAG_INTERLACED &&
         !registration->knows_fields)
-        NOTE(&s->notes, FOVEA_DIAGNOSTIC_INTERLACING_DIFFERS, rendition, current_frame(&s->notes),
-             reference->flags & AV_FRAME_FLAG_INTERLACED ? "reference" : "distorted");
+        DIAGNOSE(&s->diag, FOVEA_DIAGNOSTIC_INTERLACING_DIFFERS, rendition, current_frame(&s->diag),
+                 reference->flags & AV_FRAME_FLAG_INTERLACED ? "reference" : "distorted");
     return check_curves(s, rendition,
                         ff_fovea_tag_or(distorted->color_trc, inferred[FOVEA_DISTORTED].transfer),
                         ff_fovea_tag_or(reference->color_trc, inferred[FOVEA_REFERENCE].transfer));
 }
 
-void ff_fovea_note_findings(Scoring *s, int rendition)
+void ff_fovea_diagnose_findings(Scoring *s, int rendition)
 {
     const Rendition *r = &s->renditions[rendition];
     const FoveaFindings *found = fovea_quality_findings(r->engine->quality, r->index);
 
-    fovea_quality_diagnose(r->engine->quality, r->index, 1, s->notes.list, rendition);
+    fovea_quality_diagnose(r->engine->quality, r->index, 1, s->diag.list, rendition);
     if (found && found->identical)
-        ff_fovea_say(&s->notes, rendition, AV_LOG_INFO,
+        ff_fovea_log(&s->diag, rendition, AV_LOG_INFO,
                      "%" PRId64 " of %" PRId64 " frames identical to the reference",
                      found->identical, rendition_scored(s, rendition));
 }

@@ -13,10 +13,10 @@
 #include "libavutil/mem.h"
 #include "libavutil/opt.h"
 
+#include "../common/formats.h"
 #include "../hooks/fftools_hooks.h"
 #include "libvmaf.h"
 #include "quality.h"
-#include "../common/formats.h"
 
 enum {
     DISTORTED,
@@ -125,7 +125,7 @@ static void read_sync_options(LibvmafContext *s)
         return;
     }
     *pairing = (Pairing){ .sync = FOVEA_SYNC_INDEX, .hold = 1, .is_pushed = 1 };
-    s->quality.scoring.notes.advice = ADVICE_FRAMESYNC;
+    s->quality.scoring.diag.advice = ADVICE_FRAMESYNC;
     fs->opt_eof_action = fs->opt_eof_action == UNSET ? EOF_ACTION_REPEAT : fs->opt_eof_action;
     fs->opt_repeatlast = fs->opt_repeatlast != 0;
     fs->opt_shortest = FFMAX(fs->opt_shortest, 0);
@@ -157,9 +157,9 @@ static int takes_format(enum AVPixelFormat format)
 static int query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig **cfg_in,
                          AVFilterFormatsConfig **cfg_out)
 {
-    const int ret = ff_fovea_offer_formats_if(cfg_in[DISTORTED], cfg_out, 1, takes_format);
+    const int ret = ff_fovea_accept_formats_if(cfg_in[DISTORTED], cfg_out, 1, takes_format);
 
-    return ret < 0 ? ret : ff_fovea_offer_formats_if(cfg_in[REFERENCE], NULL, 0, takes_format);
+    return ret < 0 ? ret : ff_fovea_accept_formats_if(cfg_in[REFERENCE], NULL, 0, takes_format);
 }
 
 /* ---- With ts_sync_mode, FFmpeg's synchroniser makes the pairs ---- */
@@ -224,9 +224,9 @@ static int config_output(AVFilterLink *outlink)
     int ret = ff_quality_open_inputs(ctx);
 
     if (ret < 0 ||
-        (ret = ff_libvmaf_parse_requests(&s->requests, &q->scoring.notes, s->models, s->features)) <
+        (ret = ff_libvmaf_parse_requests(&s->requests, &q->scoring.diag, s->models, s->features)) <
             0 ||
-        (ret = ff_libvmaf_parse_pool(&s->pool, &q->scoring.notes, s->pool_name)) < 0)
+        (ret = ff_libvmaf_parse_pool(&s->pool, &q->scoring.diag, s->pool_name)) < 0)
         return ret;
     q->scored_map = s->requests.heatmaps_path ? "cambi" : NULL;
     q->scoring.deliver = s->requests.heatmaps_path ? write_heatmaps : NULL;
@@ -248,7 +248,7 @@ static int activate(AVFilterContext *ctx)
     if (ret >= 0 && s->fs.eof)
         ret = score_pair(ctx, NULL, NULL);
     if (ret < 0 && ret != FFERROR_NOT_READY)
-        ff_fovea_scoring_give_up(&s->quality.scoring);
+        ff_fovea_scoring_abort(&s->quality.scoring);
     return ret;
 }
 
@@ -257,8 +257,8 @@ static av_cold void uninit(AVFilterContext *ctx)
     LibvmafContext *s = ctx->priv;
 
     if (s->mistimed)
-        NOTE(&s->quality.scoring.notes, FOVEA_DIAGNOSTIC_PAIRS_MISTIMED, 0, s->mistimed_pairs,
-             s->mistimed, s->pairs, s->mistimed_pairs.first);
+        DIAGNOSE(&s->quality.scoring.diag, FOVEA_DIAGNOSTIC_PAIRS_MISTIMED, 0, s->mistimed_pairs,
+                 s->mistimed, s->pairs, s->mistimed_pairs.first);
     ff_quality_uninit(ctx);
     ff_libvmaf_close_heatmaps(&s->heatmaps, ctx);
     ff_libvmaf_free_requests(&s->requests);

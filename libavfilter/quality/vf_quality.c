@@ -11,8 +11,8 @@
 #include "libavutil/mem.h"
 #include "libavutil/opt.h"
 
-#include "quality.h"
 #include "../common/formats.h"
+#include "quality.h"
 
 /* Options are parsed as doubles, which hold whole numbers up to here. */
 #define MAX_FRAME (INT64_C(1) << 53)
@@ -65,12 +65,13 @@ static int read_keywords(AVFilterContext *ctx)
         REGIONS = 2
     };
     QualityContext *s = ctx->priv;
-    const int side_data = ff_fovea_choose(ctx, "side_data", s->side_data, "none,sei,roi,sei+roi");
-    const int sync = ff_fovea_choose(ctx, "sync", s->sync, SYNC_WORDS);
-    const int output = ff_fovea_choose(ctx, "output", s->output, "distorted,reference");
-    const int scaler = ff_fovea_choose(ctx, "scaler", s->scaler, CONVERTER_METHODS);
-    const int map = ff_fovea_choose(ctx, "map", s->map, "none,vif,ssim,cambi,ssimulacra2");
-    const int backend = ff_fovea_choose(ctx, "backend", s->backend_name, BACKEND_WORDS);
+    const int side_data =
+        ff_fovea_parse_enum(ctx, "side_data", s->side_data, "none,sei,roi,sei+roi");
+    const int sync = ff_fovea_parse_enum(ctx, "sync", s->sync, SYNC_NAMES);
+    const int output = ff_fovea_parse_enum(ctx, "output", s->output, "distorted,reference");
+    const int scaler = ff_fovea_parse_enum(ctx, "scaler", s->scaler, CONVERTER_METHODS);
+    const int map = ff_fovea_parse_enum(ctx, "map", s->map, "none,vif,ssim,cambi,ssimulacra2");
+    const int backend = ff_fovea_parse_enum(ctx, "backend", s->backend_name, BACKEND_NAMES);
 
     if ((side_data | sync | output | scaler | map | backend) < 0)
         return AVERROR(EINVAL);
@@ -78,9 +79,9 @@ static int read_keywords(AVFilterContext *ctx)
     s->with_regions = side_data & REGIONS;
     s->with_map = map > 0;
     s->scored_map = s->with_map ? s->map : (s->with_regions ? "vif" : NULL);
-    s->scoring.deliver = ff_quality_outlet_deliver;
+    s->scoring.deliver = ff_quality_output_deliver;
     if (s->pairing.align != PAIRING_AUTO || sync != FOVEA_SYNC_AUTO)
-        s->scoring.notes.advice = ADVICE_LIMITED_ALIGN;
+        s->scoring.diag.advice = ADVICE_LIMITED_ALIGN;
     s->backend = BACKEND_AUTO + backend;
     s->pairing.sync = sync;
     s->pairing.passes_reference = output;
@@ -154,13 +155,13 @@ static int query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig **cfg
 {
     const QualityContext *s = ctx->priv;
     const int passes_reference = s->pairing.passes_reference;
-    int ret = ff_fovea_offer_formats(cfg_in[s->renditions], cfg_out,
-                                     passes_reference ? s->renditions : 0);
+    int ret = ff_fovea_accept_all_formats(cfg_in[s->renditions], cfg_out,
+                                          passes_reference ? s->renditions : 0);
 
     for (int r = 0; r < s->renditions && ret >= 0; r++) {
-        ret = ff_fovea_offer_formats(cfg_in[r], &cfg_out[r], !passes_reference);
+        ret = ff_fovea_accept_all_formats(cfg_in[r], &cfg_out[r], !passes_reference);
         if (ret >= 0 && s->with_map)
-            ret = ff_fovea_offer_format(cfg_out[s->renditions + r], AV_PIX_FMT_GRAY8);
+            ret = ff_fovea_set_format(cfg_out[s->renditions + r], AV_PIX_FMT_GRAY8);
     }
     return ret;
 }

@@ -11,9 +11,9 @@
  *   load_T(address, i), store_T   element i of an array of u8, u16, u32, u64 or f32
  *   atomic_add_u32, shared_add    in a buffer and in shared memory; both return the old value
  *   atomic_max_u32, shared_max    the same places, and no result
- *   team_sum(value), LEADS_TEAM   the sum over threads that run in step, and whether this one
- * speaks for them. All threads of the group must call it fma, sqrt, exp2, log2, float_bits,
- * float_of_bits, floor_log2_u32, count_bits
+ *   subgroup_sum(value), IS_SUBGROUP_LEADER   the sum over threads that run in step, and whether
+ * this one speaks for them. All threads of the group must call it fma, sqrt, exp2, log2,
+ * float_bits, float_of_bits, floor_log2_u32, count_bits
  *
  * There is no binary64, and no float operation but + - and * rounds alike everywhere.
  */

@@ -22,7 +22,7 @@
 
 ENUM(WARP = 32);
 
-ALWAYS_INLINE uint64_t team_sum(uint64_t value)
+ALWAYS_INLINE uint64_t subgroup_sum(uint64_t value)
 {
     UNROLL
     for (int distance = WARP / 2; distance > 0; distance /= 2) {
@@ -32,7 +32,7 @@ ALWAYS_INLINE uint64_t team_sum(uint64_t value)
     return value;
 }
 
-#define LEADS_TEAM (THREAD % WARP == 0)
+#define IS_SUBGROUP_LEADER (THREAD % WARP == 0)
 
 #define fma(a, b, c)      __builtin_fmaf(a, b, c)
 #define sqrt(x)           __builtin_sqrtf(x)

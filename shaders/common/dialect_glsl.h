@@ -55,13 +55,13 @@ ARRAY_OF(ArrayF32, float, 4);
 #define shared_max(place, value)          atomicMax(place, value)
 
 /* In pieces of 24 bits, since sums of 64 are an extension. A subgroup has at most 128 threads. */
-uint64_t team_sum(uint64_t value)
+uint64_t subgroup_sum(uint64_t value)
 {
     const uvec3 sums = subgroupAdd(uvec3(value, value >> 24, value >> 48) & 0xffffffU);
     return U64(sums.x) + (U64(sums.y) << 24) + (U64(sums.z) << 48);
 }
 
-#define LEADS_TEAM subgroupElect()
+#define IS_SUBGROUP_LEADER subgroupElect()
 
 #define float_bits(value)   floatBitsToUint(value)
 #define float_of_bits(bits) uintBitsToFloat(bits)

@@ -25,8 +25,8 @@ _Pragma("OPENCL FP_CONTRACT OFF")
 #define atomic_max_u32(address, i, value) atomic_max(&ELEMENT(uint32_t, address, i), value)
 #define shared_max(place, value)          atomic_max(&(place), value)
 
-#define team_sum(value) (value)
-#define LEADS_TEAM      true
+#define subgroup_sum(value) (value)
+#define IS_SUBGROUP_LEADER  true
 
 #define float_bits(value)   as_uint(value)
 #define float_of_bits(bits) as_float(bits)

@@ -24,7 +24,7 @@ STRUCT(ImportArgs)
 };
 
 /* A group takes a row of cells, or after those a row of chroma. */
-STRUCT(SketchArgs)
+STRUCT(SignatureArgs)
 {
     GpuAddress luma, cb, cr, sums;
     int width, height, chroma_width, chroma_height;

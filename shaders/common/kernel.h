@@ -45,9 +45,9 @@ ALWAYS_INLINE void atomic_add_u64(GpuAddress address, int i, uint64_t value)
 /* All threads of the group must call this and the next two. */
 ALWAYS_INLINE void add_to_sum(Context k, int i, uint64_t own)
 {
-    const uint64_t value = team_sum(own);
+    const uint64_t value = subgroup_sum(own);
 
-    if (LEADS_TEAM && value != U64(0)) {
+    if (IS_SUBGROUP_LEADER && value != U64(0)) {
         const uint32_t before = shared_add(group.halves[2 * i], U32(value));
         const uint32_t high = U32((value + before) >> 32);
         if (high != 0U)

@@ -1,6 +1,7 @@
 /*
  * How a header is spelled if GPU kernels include it too. They compile as CUDA, OpenCL C and GLSL,
- * and GLSL has no typedef, enum, cast or pointer. For them, shaders/common/dialect.h defines these names.
+ * and GLSL has no typedef, enum, cast or pointer. For them, shaders/common/dialect.h defines these
+ * names.
  */
 #ifndef FOVEA_SHADERS_COMMON_KERNEL_C_H
 #define FOVEA_SHADERS_COMMON_KERNEL_C_H

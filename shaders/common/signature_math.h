@@ -4,38 +4,39 @@
 
 #include "shaders/common/kernel_c.h"
 
-ENUM(SKETCH_COLUMNS = 64, SKETCH_ROWS = 36, SKETCH_CELLS = SKETCH_ROWS * SKETCH_COLUMNS);
-ENUM(SKETCH_CHROMA_ROWS = 6); /* of each plane */
-ENUM(SKETCH_CHROMA_CELLS = SKETCH_CHROMA_ROWS * SKETCH_COLUMNS);
+ENUM(SIGNATURE_COLUMNS = 64, SIGNATURE_ROWS = 36,
+     SIGNATURE_CELLS = SIGNATURE_ROWS * SIGNATURE_COLUMNS);
+ENUM(SIGNATURE_CHROMA_ROWS = 6); /* of each plane */
+ENUM(SIGNATURE_CHROMA_CELLS = SIGNATURE_CHROMA_ROWS * SIGNATURE_COLUMNS);
 /* Of a sample that is squared, which leaves halves of an 8-bit step. */
-ENUM(SKETCH_DROPPED_BITS = 7);
+ENUM(SIGNATURE_DROPPED_BITS = 7);
 
 /* Where a cell starts. A row of fewer samples than cells has empty ones. */
-ALWAYS_INLINE int sketch_edge(int cell, int width)
+ALWAYS_INLINE int signature_edge(int cell, int width)
 {
-    return cell * width / SKETCH_COLUMNS;
+    return cell * width / SIGNATURE_COLUMNS;
 }
 
 /* The middle row of band i of `count`. */
-ALWAYS_INLINE int sketch_row(int i, int count, int height)
+ALWAYS_INLINE int signature_row(int i, int count, int height)
 {
     return (2 * i + 1) * height / (2 * count);
 }
 
 /* Where a cell's step to the next sample is taken. It varies with the row, to miss no block edge.
  */
-ALWAYS_INLINE int sketch_step_position(int row, int cell, int width)
+ALWAYS_INLINE int signature_step_position(int row, int cell, int width)
 {
-    return MAX(MIN(sketch_edge(cell, width) + row % 8, width - 2), 0);
+    return MAX(MIN(signature_edge(cell, width) + row % 8, width - 2), 0);
 }
 
-STRUCT(SketchSums)
+STRUCT(SignatureSums)
 {
-    uint64_t detail;                     /* the squared steps along each row of cells */
-    uint64_t color;                      /* the squared chroma */
-    int cells[SKETCH_CELLS];             /* centred samples, from a cell's row and the one above */
-    int steps[SKETCH_CELLS];             /* in the units of SKETCH_DROPPED_BITS */
-    int chroma[2 * SKETCH_CHROMA_CELLS]; /* twice the centred samples of a row; Cb, then Cr */
+    uint64_t detail;            /* the squared steps along each row of cells */
+    uint64_t color;             /* the squared chroma */
+    int cells[SIGNATURE_CELLS]; /* centred samples, from a cell's row and the one above */
+    int steps[SIGNATURE_CELLS]; /* in the units of SIGNATURE_DROPPED_BITS */
+    int chroma[2 * SIGNATURE_CHROMA_CELLS]; /* twice the centred samples of a row; Cb, then Cr */
 };
 
 #endif

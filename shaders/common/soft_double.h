@@ -8,10 +8,10 @@
 
 #include "shaders/common/kernel_c.h"
 
-ENUM(REAL_BITS = 53, FLOAT_BITS = 24);
+ENUM(SOFT_DOUBLE_BITS = 53, FLOAT_BITS = 24);
 
-/* mantissa * 2^exponent. The mantissa has exactly REAL_BITS. */
-STRUCT(Real)
+/* mantissa * 2^exponent. The mantissa has exactly SOFT_DOUBLE_BITS. */
+STRUCT(SoftDouble)
 {
     uint64_t mantissa;
     int exponent;
@@ -26,7 +26,7 @@ STRUCT(Factor)
 };
 
 /* To nearest, ties to even. `is_inexact` says that the true mantissa is a fraction larger. */
-ALWAYS_INLINE Real real_rounded(uint64_t mantissa, bool is_inexact, int exponent, int bits)
+ALWAYS_INLINE SoftDouble soft_rounded(uint64_t mantissa, bool is_inexact, int exponent, int bits)
 {
     const int dropped = MAX(floor_log2(mantissa) + 1 - bits, 0);
     uint64_t kept = mantissa >> dropped;
@@ -37,31 +37,32 @@ ALWAYS_INLINE Real real_rounded(uint64_t mantissa, bool is_inexact, int exponent
         if (rest > tie || (rest == tie && (is_inexact || (kept & U64(1)) != U64(0))))
             kept++;
     }
-    const int raised = REAL_BITS - 1 - floor_log2(kept);
-    const Real result = { raised < 0 ? kept >> 1 : kept << raised, exponent + dropped - raised };
+    const int raised = SOFT_DOUBLE_BITS - 1 - floor_log2(kept);
+    const SoftDouble result = { raised < 0 ? kept >> 1 : kept << raised,
+                                exponent + dropped - raised };
     return result;
 }
 
-ALWAYS_INLINE Real real_of(uint32_t whole)
+ALWAYS_INLINE SoftDouble soft_of(uint32_t whole)
 {
-    return real_rounded(U64(whole), false, 0, REAL_BITS);
+    return soft_rounded(U64(whole), false, 0, SOFT_DOUBLE_BITS);
 }
 
-ALWAYS_INLINE Real real_product(Real a, Real b)
+ALWAYS_INLINE SoftDouble soft_product(SoftDouble a, SoftDouble b)
 {
     const uint64_t a_low = U64(U32(a.mantissa)), a_high = a.mantissa >> 32;
     const uint64_t b_low = U64(U32(b.mantissa)), b_high = b.mantissa >> 32;
     const uint64_t low = a_low * b_low, middle = a_high * b_low + a_low * b_high + (low >> 32);
 
     /* The top 64 of its 106 bits. */
-    return real_rounded((a_high * b_high << 22) + (middle >> 10),
+    return soft_rounded((a_high * b_high << 22) + (middle >> 10),
                         (U32(middle) << 22 | U32(low)) != 0U, a.exponent + b.exponent + 42,
-                        REAL_BITS);
+                        SOFT_DOUBLE_BITS);
 }
 
-ALWAYS_INLINE Real real_quotient(Real a, Real b)
+ALWAYS_INLINE SoftDouble soft_quotient(SoftDouble a, SoftDouble b)
 {
-    const int bits = REAL_BITS + 2;
+    const int bits = SOFT_DOUBLE_BITS + 2;
     uint64_t quotient = U64(0), rest = a.mantissa;
 
     for (int i = 0; i <= bits; i++) {
@@ -70,31 +71,31 @@ ALWAYS_INLINE Real real_quotient(Real a, Real b)
         quotient = 2U * quotient + U64(fits);
         rest = 2U * (fits ? rest - b.mantissa : rest);
     }
-    return real_rounded(quotient, rest != U64(0), a.exponent - b.exponent - bits, REAL_BITS);
+    return soft_rounded(quotient, rest != U64(0), a.exponent - b.exponent - bits, SOFT_DOUBLE_BITS);
 }
 
-ALWAYS_INLINE bool real_is_less(Real a, Real b)
+ALWAYS_INLINE bool soft_is_less(SoftDouble a, SoftDouble b)
 {
     return a.exponent != b.exponent ? a.exponent < b.exponent : a.mantissa < b.mantissa;
 }
 
 /* It must be below 2^53. */
-ALWAYS_INLINE uint64_t real_floor(Real a)
+ALWAYS_INLINE uint64_t soft_floor(SoftDouble a)
 {
     return a.mantissa >> MIN(-a.exponent, 63);
 }
 
 /* whole - a, rounded as binary64 and then down; or 0 if that is negative. */
-ALWAYS_INLINE uint32_t real_floor_of_rest(uint32_t whole, Real a)
+ALWAYS_INLINE uint32_t soft_floor_of_rest(uint32_t whole, SoftDouble a)
 {
-    const uint64_t below = real_floor(a);
+    const uint64_t below = soft_floor(a);
 
     if (below >= U64(whole))
         return 0U;
     const uint32_t above = whole - U32(below);
     const uint64_t fraction = a.mantissa - (below << MIN(-a.exponent, 63));
     /* Half the step from `above` down to the next number, as a power of the fraction's unit. */
-    const int tie = floor_log2(U64(2) * above - U64(1)) - REAL_BITS - 1 - a.exponent;
+    const int tie = floor_log2(U64(2) * above - U64(1)) - SOFT_DOUBLE_BITS - 1 - a.exponent;
     const bool rounds_up = tie < 0 ? fraction == U64(0) : fraction <= U64(1) << MIN(tie, 63);
 
     return rounds_up ? above : above - 1U;
@@ -108,26 +109,26 @@ ALWAYS_INLINE uint32_t real_floor_of_rest(uint32_t whole, Real a)
 static inline Factor factor_of(double value)
 {
     int exponent = 0;
-    const double mantissa = ldexp(frexp(value, &exponent), REAL_BITS);
+    const double mantissa = ldexp(frexp(value, &exponent), SOFT_DOUBLE_BITS);
 
-    return (Factor){ (uint64_t)mantissa, exponent - REAL_BITS, (uint32_t)value };
+    return (Factor){ (uint64_t)mantissa, exponent - SOFT_DOUBLE_BITS, (uint32_t)value };
 }
 #endif
 
 RARE uint64_t times_fraction(uint32_t n, uint64_t mantissa, int exponent)
 {
-    const Real factor = { mantissa, exponent };
-    return real_floor(real_product(real_of(n), factor));
+    const SoftDouble factor = { mantissa, exponent };
+    return soft_floor(soft_product(soft_of(n), factor));
 }
 
 /* n * factor, rounded as binary64 and then down; or `most` if that is less. */
-ALWAYS_INLINE uint32_t times_up_to(uint32_t n, Factor factor, uint32_t most)
+ALWAYS_INLINE uint32_t times_up_to(uint32_t n, Factor factor, uint32_t maximum)
 {
     uint64_t product = U64(n) * U64(factor.whole);
 
-    if (n != 0U && product < U64(most) && factor.mantissa << (64 + factor.exponent) != U64(0))
+    if (n != 0U && product < U64(maximum) && factor.mantissa << (64 + factor.exponent) != U64(0))
         product = times_fraction(n, factor.mantissa, factor.exponent);
-    return U32(MIN(product, U64(most)));
+    return U32(MIN(product, U64(maximum)));
 }
 
 #endif

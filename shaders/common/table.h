@@ -37,7 +37,7 @@
     ROW(psnr_hvs, 0, 64, 4)                                                                        \
     ROW(scale, 0, 128, 2)                                                                          \
     ROW(sgm_choose, 0, 64, 2)                                                                      \
-    ROW(signature, 0, 64, 4)                                                                          \
+    ROW(signature, 0, 64, 4)                                                                       \
     ROW(speed, 0, 64, 4)                                                                           \
     ROW(ssim, 0, 128, 3)                                                                           \
     ROW(ssim, 1, 128, 3)                                                                           \

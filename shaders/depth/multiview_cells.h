@@ -31,7 +31,7 @@ ALWAYS_INLINE float mv_chosen_level(Buffer choices, MvGrid tile, int x, int y)
 
 /* Thickness is what the sweep leaves open, in levels: one, and more where the surface is steep or
  * rough. */
-#define MV_MOST_THICKNESS 3.0F
+#define MV_MAX_THICKNESS 3.0F
 
 ALWAYS_INLINE float mv_thickness(Buffer levels, MvGrid coarse, int x, int y)
 {
@@ -43,7 +43,7 @@ ALWAYS_INLINE float mv_thickness(Buffer levels, MvGrid coarse, int x, int y)
                         load_f32(levels, mv_index(coarse, x - 1 + i % 3, y - 1 + i / 3)) - own,
                     size = MAX(difference, -difference);
 
-        sum += CLAMP(size, 1.0F, MV_MOST_THICKNESS);
+        sum += CLAMP(size, 1.0F, MV_MAX_THICKNESS);
     }
     return sum * 0.125F;
 }

@@ -169,11 +169,11 @@ ALWAYS_INLINE lf32 mv_mean_vote(li32 tally, float doubters)
            (l_at_least(l_to_f32(tally >> MV_TALLY_SHIFT) + doubters, 1.0F) * F32(MV_TALLY_ONE));
 }
 
-ENUM(MV_MOST_COST = 24);
+ENUM(MV_MAX_COST = 24);
 
 ALWAYS_INLINE li32 mv_cost(li32 tally)
 {
-    return l_to_i32((1.0F - mv_mean_vote(tally, 1.0F)) * F32(MV_MOST_COST) + 0.5F);
+    return l_to_i32((1.0F - mv_mean_vote(tally, 1.0F)) * F32(MV_MAX_COST) + 0.5F);
 }
 
 /* ---- The fine search's peak ---- */
@@ -186,8 +186,8 @@ STRUCT(MvPeak)
 #define MV_PULL_HOME                                                                               \
     0.01F /* against the farthest step, so that a flat search stays where it is                    \
            */
-#define MV_TRUST      0.5F
-#define MV_LEAST_MISS 0.05F
+#define MV_TRUST    0.5F
+#define MV_MIN_MISS 0.05F
 
 /* A parabola goes through the best step. It is trusted as far as it is sharp, and near a perfect
  * match. */
@@ -217,7 +217,7 @@ ALWAYS_INLINE MvPeak mv_peak(const li32 tallies[MV_STEPS])
     const lf32 sharpness = l_at_least(2.0F * best - before - after, 1e-5F);
 
     peak.steps += l_min(l_at_least(0.5F * (after - before) / sharpness, -1.0F), l_splat(1.0F));
-    peak.trust = MV_TRUST * sharpness / (1.0F - peak.similarity + MV_LEAST_MISS);
+    peak.trust = MV_TRUST * sharpness / (1.0F - peak.similarity + MV_MIN_MISS);
     return peak;
 }
 

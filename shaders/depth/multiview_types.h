@@ -39,11 +39,11 @@ ENUM(MV_PLANE_GROUP = 8);
 /* The fine search tries so many steps to either side. */
 ENUM(MV_REACH = 4, MV_STEPS = 2 * MV_REACH + 1);
 
-ENUM(MV_PLAIN_RADIUS = 3, MV_MOST_RADIUS = 4);
+ENUM(MV_PLAIN_RADIUS = 3, MV_MAX_RADIUS = 4);
 
 ALWAYS_INLINE int mv_radius(int scale, bool is_weighted)
 {
-    return is_weighted && scale == MV_COARSE ? MV_MOST_RADIUS : MV_PLAIN_RADIUS;
+    return is_weighted && scale == MV_COARSE ? MV_MAX_RADIUS : MV_PLAIN_RADIUS;
 }
 
 #endif

@@ -22,7 +22,7 @@ STRUCT(SgmGrid)
 
 #define SGM_SHARED                                                                                 \
     int first[2][THREADS], last[2][THREADS];                                                       \
-    uint32_t least[3];
+    uint32_t minimum[3];
 
 STRUCT(SgmChooseArgs)
 {

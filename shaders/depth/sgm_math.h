@@ -6,7 +6,7 @@
 
 /* Costs, paths and totals are bytes, and their sums stop at this. So the order of the paths is
  * free. */
-ENUM(SGM_MOST = 255);
+ENUM(SGM_MAX = 255);
 ENUM(SGM_MAX_LABELS = 1024);
 ENUM(SGM_LEVELS = 16); /* from one label to the next */
 
@@ -37,9 +37,9 @@ ALWAYS_INLINE int sgm_edge(uint32_t a, uint32_t b)
 }
 
 /* What a path adds to a label's cost, from its values at the point before. */
-ALWAYS_INLINE int sgm_rise(int same, int neighbour, int least, int small, int large)
+ALWAYS_INLINE int sgm_rise(int same, int neighbour, int minimum, int small, int large)
 {
-    return MIN(MIN(same, neighbour + small) - least, large);
+    return MIN(MIN(same, neighbour + small) - minimum, large);
 }
 
 /*

@@ -34,7 +34,7 @@ ALWAYS_INLINE Point read_point(Context k, int step)
         const int label = THREAD * SGM_QUAD + i,
                   cost = cost_at(k, x, y, MIN(label, args.grid.labels - 1));
 
-        p.costs[i] = label < args.grid.labels ? cost : SGM_MOST;
+        p.costs[i] = label < args.grid.labels ? cost : SGM_MAX;
     }
     p.totals = args.totals + sgm_offset(args.grid, x, y);
     p.earlier = !IS_FIRST && THREAD < sgm_words(args.grid) ? load_u32(p.totals, THREAD) : 0U;
@@ -52,35 +52,35 @@ STRUCT(Path)
  */
 ALWAYS_INLINE Path take_step(Context k, Path before, Point p, int step)
 {
-    const int least = SGM_MOST - I32(group.least[step % 3]);
-    const int below = THREAD > 0 ? group.last[step % 2][THREAD - 1] : SGM_MOST;
-    const int above = THREAD < THREADS - 1 ? group.first[step % 2][THREAD + 1] : SGM_MOST;
+    const int minimum = SGM_MAX - I32(group.minimum[step % 3]);
+    const int below = THREAD > 0 ? group.last[step % 2][THREAD - 1] : SGM_MAX;
+    const int above = THREAD < THREADS - 1 ? group.first[step % 2][THREAD + 1] : SGM_MAX;
     const int large = sgm_large_penalty(args.grid.penalties, sgm_edge(p.guide, before.guide));
     uint32_t totals = 0U;
-    int own_least = SGM_MOST;
+    int own_min = SGM_MAX;
     Path path;
 
     UNROLL
     for (int i = 0; i < SGM_QUAD; i++) {
         const int lower = i > 0 ? before.values[MAX(i - 1, 0)] : below;
         const int upper = i < SGM_QUAD - 1 ? before.values[MIN(i + 1, SGM_QUAD - 1)] : above;
-        const int rise =
-            sgm_rise(before.values[i], MIN(lower, upper), least, args.grid.penalties.small, large);
+        const int rise = sgm_rise(before.values[i], MIN(lower, upper), minimum,
+                                  args.grid.penalties.small, large);
         const int earlier =
             IS_FIRST ? SGM_COST_WEIGHT * p.costs[i] : I32(p.earlier >> 8 * i & 0xffU);
 
-        path.values[i] = MIN(p.costs[i] + rise, SGM_MOST);
-        own_least = MIN(own_least, path.values[i]);
-        totals |= U32(MIN(earlier + rise, SGM_MOST)) << 8 * i;
+        path.values[i] = MIN(p.costs[i] + rise, SGM_MAX);
+        own_min = MIN(own_min, path.values[i]);
+        totals |= U32(MIN(earlier + rise, SGM_MAX)) << 8 * i;
     }
     path.guide = p.guide;
     if (step < LENGTH && THREAD < sgm_words(args.grid))
         store_u32(p.totals, THREAD, totals);
     group.first[(step + 1) % 2][THREAD] = path.values[0];
     group.last[(step + 1) % 2][THREAD] = path.values[SGM_QUAD - 1];
-    shared_max(group.least[(step + 1) % 3], U32(SGM_MOST - own_least));
+    shared_max(group.minimum[(step + 1) % 3], U32(SGM_MAX - own_min));
     if (THREAD == 0)
-        group.least[(step + 2) % 3] = 0U;
+        group.minimum[(step + 2) % 3] = 0U;
     BARRIER();
     return path;
 }
@@ -93,7 +93,7 @@ ALWAYS_INLINE void run(Context k)
 
     group.first[0][THREAD] = group.last[0][THREAD] = 0;
     if (THREAD < 2)
-        group.least[THREAD] = THREAD == 0 ? U32(SGM_MOST) : 0U;
+        group.minimum[THREAD] = THREAD == 0 ? U32(SGM_MAX) : 0U;
     BARRIER();
     ROLLED
     for (int first = 0; first < LENGTH; first += STEPS) {

@@ -2,10 +2,10 @@
 #ifndef FOVEA_SHADERS_DEPTH_STEREO_H
 #define FOVEA_SHADERS_DEPTH_STEREO_H
 
-#include "shaders/depth/stereo_cells.h"
-#include "shaders/depth/stereo_probe.h"
 #include "shaders/common/planes.h"
 #include "shaders/depth/sgm.h"
+#include "shaders/depth/stereo_cells.h"
+#include "shaders/depth/stereo_probe.h"
 
 /* A thread takes a cell. */
 STRUCT(DescribeArgs)

@@ -66,7 +66,7 @@ ALWAYS_INLINE uint32_t stereo_gray(uint32_t red, uint32_t green, uint32_t blue)
 /* ---- Costs ---- */
 
 /* The census does not mind the lighting. The shade, which does, guides it over plain surfaces. */
-ENUM(STEREO_MOST_SLOPE_COST = 8, STEREO_MOST_SHADE_COST = 8);
+ENUM(STEREO_MAX_SLOPE_COST = 8, STEREO_MAX_SHADE_COST = 8);
 
 /* Of one pixel whose match lies outside the picture: between those of a good and a chance match. */
 ENUM(STEREO_OUTSIDE_COST = 14);
@@ -76,8 +76,8 @@ ALWAYS_INLINE int stereo_cost(uint64_t a, uint64_t b)
     const int slopes = stereo_byte(a, STEREO_SLOPE) - stereo_byte(b, STEREO_SLOPE);
     const int shades = stereo_byte(a, STEREO_SHADE) - stereo_byte(b, STEREO_SHADE);
 
-    return count_bits(stereo_census(a ^ b)) + MIN(MAX(slopes, -slopes), STEREO_MOST_SLOPE_COST) +
-           MIN(MAX(shades, -shades), STEREO_MOST_SHADE_COST);
+    return count_bits(stereo_census(a ^ b)) + MIN(MAX(slopes, -slopes), STEREO_MAX_SLOPE_COST) +
+           MIN(MAX(shades, -shades), STEREO_MAX_SHADE_COST);
 }
 
 /* A cell's pixels, in the order that they are taken. Past an odd side the last repeats. */
@@ -129,7 +129,7 @@ ALWAYS_INLINE uint32_t stereo_guide(int shades, uint32_t censuses)
 
 /* ---- From cells to pixels ---- */
 
-ENUM(STEREO_MOST_TAPS = 25);
+ENUM(STEREO_MAX_TAPS = 25);
 ENUM(STEREO_KINSHIP = 64,
      STEREO_WEIGHT_SHIFT = 7); /* cells further off in the guide hardly count */
 ENUM(STEREO_BIN_BITS = 3, STEREO_SAME_SURFACE = 20); /* both are of levels */
@@ -138,13 +138,13 @@ ENUM(STEREO_BIN_BITS = 3, STEREO_SAME_SURFACE = 20); /* both are of levels */
  * A pixel's level, from the cells around it, weighted by how like it they look. Their median, to
  * half a pixel, picks a surface. The mean of the cells on that surface follows its slant.
  */
-ALWAYS_INLINE int stereo_blend(const int levels[STEREO_MOST_TAPS],
-                               const int guides[STEREO_MOST_TAPS], int taps, int shade)
+ALWAYS_INLINE int stereo_blend(const int levels[STEREO_MAX_TAPS], const int guides[STEREO_MAX_TAPS],
+                               int taps, int shade)
 {
-    int weights[STEREO_MOST_TAPS], total = 0, low = levels[0], high = levels[0];
+    int weights[STEREO_MAX_TAPS], total = 0, low = levels[0], high = levels[0];
 
     UNROLL
-    for (int i = 0; i < STEREO_MOST_TAPS; i++) {
+    for (int i = 0; i < STEREO_MAX_TAPS; i++) {
         const int kinship =
             i < taps ? MAX(STEREO_KINSHIP - sgm_edge(U32(guides[i]), U32(4 * shade)), 0) : 0;
 
@@ -160,22 +160,22 @@ ALWAYS_INLINE int stereo_blend(const int levels[STEREO_MOST_TAPS],
         int below = 0;
 
         UNROLL
-        for (int i = 0; i < STEREO_MOST_TAPS; i++)
+        for (int i = 0; i < STEREO_MAX_TAPS; i++)
             below += i < taps && levels[i] >> STEREO_BIN_BITS <= bin ? weights[i] : 0;
         low = 2 * below >= total ? low : bin + 1;
         high = 2 * below >= total ? bin : high;
     }
-    const int least = ((2 * low + 1) << (STEREO_BIN_BITS - 1)) - STEREO_SAME_SURFACE;
+    const int minimum = ((2 * low + 1) << (STEREO_BIN_BITS - 1)) - STEREO_SAME_SURFACE;
     int sum = 0, share = 0;
 
     UNROLL
-    for (int i = 0; i < STEREO_MOST_TAPS; i++) {
-        if (i < taps && U32(levels[i] - least) <= U32(2 * STEREO_SAME_SURFACE)) {
-            sum += weights[i] * (levels[i] - least);
+    for (int i = 0; i < STEREO_MAX_TAPS; i++) {
+        if (i < taps && U32(levels[i] - minimum) <= U32(2 * STEREO_SAME_SURFACE)) {
+            sum += weights[i] * (levels[i] - minimum);
             share += weights[i];
         }
     }
-    return least + (sum + share / 2) / share;
+    return minimum + (sum + share / 2) / share;
 }
 
 #endif

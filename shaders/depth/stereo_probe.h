@@ -10,7 +10,7 @@
 
 ENUM(PROBE_COLUMNS = 10, PROBE_ROWS = 6, PROBES = PROBE_COLUMNS * PROBE_ROWS);
 ENUM(PROBE_WIDTH = 4, PROBE_SAMPLES = 3 * PROBE_WIDTH, PROBE_SPACING = 4); /* of its pixels */
-ENUM(PROBE_MOST_RISE = 32, PROBE_MOST_SHIFT = 2047);
+ENUM(PROBE_MAX_RISE = 32, PROBE_MAX_SHIFT = 2047);
 
 /* The best place, and the costs at it and around it. */
 ENUM(PROBE_AT = 0, PROBE_ABOVE = 1, PROBE_BELOW = 2, PROBE_NEARER = 3, PROBE_FARTHER = 4,
@@ -43,45 +43,45 @@ ALWAYS_INLINE int probe_match(StereoShape s, int probe, int i, int shift)
     return CLAMP(s.width - 1 - probe_x(s, probe, i) + shift, 0, s.width - 1);
 }
 
-ALWAYS_INLINE int probe_most_rise(StereoShape s)
+ALWAYS_INLINE int probe_max_rise(StereoShape s)
 {
-    return CLAMP(s.height / 48, 12, PROBE_MOST_RISE);
+    return CLAMP(s.height / 48, 12, PROBE_MAX_RISE);
 }
 
 /* On the rows where a sound pair has it, it goes far, to tell when the search is too narrow. */
-ALWAYS_INLINE int probe_most_shift(StereoShape s, int rise)
+ALWAYS_INLINE int probe_max_shift(StereoShape s, int rise)
 {
     const int searched = MAX(-s.min_disparity, s.min_disparity + s.labels - 1);
 
-    return MIN(MAX(searched, s.width / (rise >= -1 && rise <= 1 ? 4 : 32)), PROBE_MOST_SHIFT);
+    return MIN(MAX(searched, s.width / (rise >= -1 && rise <= 1 ? 4 : 32)), PROBE_MAX_SHIFT);
 }
 
 /* The shifts that keep it inside the picture. */
 ALWAYS_INLINE int probe_first_shift(StereoShape s, int probe, int rise)
 {
-    return MAX(probe_x(s, probe, PROBE_WIDTH - 1) + 1 - s.width, -probe_most_shift(s, rise));
+    return MAX(probe_x(s, probe, PROBE_WIDTH - 1) + 1 - s.width, -probe_max_shift(s, rise));
 }
 
 ALWAYS_INLINE int probe_last_shift(StereoShape s, int probe, int rise)
 {
-    return MIN(probe_x(s, probe, 0), probe_most_shift(s, rise));
+    return MIN(probe_x(s, probe, 0), probe_max_shift(s, rise));
 }
 
 /* The best place has the greatest rank. */
 ALWAYS_INLINE uint32_t probe_rank(int cost, int rise, int shift)
 {
-    return ~U32(MIN(cost, SGM_MOST) << 20 | (rise + PROBE_MOST_RISE) << 12 |
-                (shift + PROBE_MOST_SHIFT));
+    return ~U32(MIN(cost, SGM_MAX) << 20 | (rise + PROBE_MAX_RISE) << 12 |
+                (shift + PROBE_MAX_SHIFT));
 }
 
 ALWAYS_INLINE int probe_rise(uint32_t rank)
 {
-    return I32(~rank >> 12 & 0xffU) - PROBE_MOST_RISE;
+    return I32(~rank >> 12 & 0xffU) - PROBE_MAX_RISE;
 }
 
 ALWAYS_INLINE int probe_shift(uint32_t rank)
 {
-    return I32(~rank & 0xfffU) - PROBE_MOST_SHIFT;
+    return I32(~rank & 0xfffU) - PROBE_MAX_SHIFT;
 }
 
 #endif

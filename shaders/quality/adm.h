@@ -5,9 +5,9 @@
 #ifndef FOVEA_SHADERS_QUALITY_ADM_H
 #define FOVEA_SHADERS_QUALITY_ADM_H
 
-#include "shaders/quality/adm_math.h"
 #include "shaders/common/planes.h"
 #include "shaders/common/soft_double.h"
+#include "shaders/quality/adm_math.h"
 
 /* A group's positions, with the margin of one that a threshold needs; and without it. */
 ENUM(ADM_PATCH_WIDTH = 32, ADM_PATCH_HEIGHT = 16);
@@ -57,12 +57,14 @@ STRUCT(AdmTotalArgs)
 /* As adm_is_aligned() compares them: each rounded to binary32, and the products in binary64. */
 RARE bool adm_is_within_a_degree_exactly(uint64_t along, uint64_t first, uint64_t second)
 {
-    const Real limit = real_rounded(U64(ADM_COS2_MANTISSA), false, -ADM_COS2_BITS, FLOAT_BITS);
-    const Real product = real_rounded(along, false, 0, FLOAT_BITS);
-    const Real least = real_product(real_product(limit, real_rounded(first, false, 0, FLOAT_BITS)),
-                                    real_rounded(second, false, 0, FLOAT_BITS));
+    const SoftDouble limit =
+        soft_rounded(U64(ADM_COS2_MANTISSA), false, -ADM_COS2_BITS, FLOAT_BITS);
+    const SoftDouble product = soft_rounded(along, false, 0, FLOAT_BITS);
+    const SoftDouble minimum =
+        soft_product(soft_product(limit, soft_rounded(first, false, 0, FLOAT_BITS)),
+                     soft_rounded(second, false, 0, FLOAT_BITS));
 
-    return !real_is_less(real_product(product, product), least);
+    return !soft_is_less(soft_product(product, product), minimum);
 }
 
 /* Whether two vectors point the same way. */
@@ -74,10 +76,11 @@ ALWAYS_INLINE bool adm_is_within_a_degree(int first_x, int first_y, int second_x
 
     if (along <= 0)
         return first == 0 || second == 0;
-    const float least = F32(ADM_COS2_MANTISSA) / F32(1 << ADM_COS2_BITS) * F32(first) * F32(second);
-    const float excess = F32(along) * F32(along) - least;
+    const float minimum =
+        F32(ADM_COS2_MANTISSA) / F32(1 << ADM_COS2_BITS) * F32(first) * F32(second);
+    const float excess = F32(along) * F32(along) - minimum;
 
-    if (MAX(excess, -excess) <= least * (1.0F / F32(1 << 19)))
+    if (MAX(excess, -excess) <= minimum * (1.0F / F32(1 << 19)))
         return adm_is_within_a_degree_exactly(U64(along), U64(first), U64(second));
     return excess > 0.0F;
 }

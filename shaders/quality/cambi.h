@@ -6,8 +6,8 @@
 #ifndef FOVEA_SHADERS_QUALITY_CAMBI_H
 #define FOVEA_SHADERS_QUALITY_CAMBI_H
 
-#include "shaders/quality/cambi_math.h"
 #include "shaders/common/planes.h"
+#include "shaders/quality/cambi_math.h"
 
 ENUM(CAMBI_FLAT_WIDTH = 120,
      CAMBI_FLAT_HEIGHT = 24); /* of a group's part of the resampled picture */

@@ -87,7 +87,7 @@ ALWAYS_INLINE Lab lab_of(const lf32 rgb[3])
 #define HUE_FACTOR       4
 
 /* Far below any visible chroma. It keeps gray from a division by zero, or a subnormal power. */
-#define LEAST_CHROMA (1.0F / (1 << 16))
+#define MIN_CHROMA (1.0F / (1 << 16))
 
 STRUCT(Hue)
 {
@@ -103,7 +103,7 @@ STRUCT(ColorPair)
 /* 0 for gray, and near 1 from a chroma of 50 up. */
 ALWAYS_INLINE lf32 vividness(lf32 chroma)
 {
-    const lf32 c = l_at_least(chroma, LEAST_CHROMA), square = c * c;
+    const lf32 c = l_at_least(chroma, MIN_CHROMA), square = c * c;
     const lf32 seventh = square * square * (square * c);
 
     return l_sqrt(seventh / (seventh + 6103515625.0F)); /* 25^7 */
@@ -169,7 +169,7 @@ ALWAYS_INLINE ColorPair pair_up(const Lab sides[2], lf32 stretch)
         const lf32 a = sides[s].a * stretch, b = sides[s].b;
 
         chroma[s] = l_sqrt(squared_length(a, b));
-        const lf32 inverse = 1 / l_at_least(chroma[s], LEAST_CHROMA);
+        const lf32 inverse = 1 / l_at_least(chroma[s], MIN_CHROMA);
 
         hue[s].cos = a * inverse;
         hue[s].sin = b * inverse;
@@ -191,7 +191,7 @@ ALWAYS_INLINE ColorPair pair_up(const Lab sides[2], lf32 stretch)
 ALWAYS_INLINE lf32 squared_color_difference(ColorPair pair)
 {
     const lf32 x = pair.mean_hue.cos, y = pair.mean_hue.sin, mean = pair.mean_chroma;
-    const lf32 inverse = 1 / l_sqrt(l_at_least(squared_length(x, y), LEAST_CHROMA));
+    const lf32 inverse = 1 / l_sqrt(l_at_least(squared_length(x, y), MIN_CHROMA));
     const Hue mean_hue = { x * inverse, y * inverse };
     const lf32 chroma = pair.chroma_change / l_linear(mean, 0.045F, 1);
     const lf32 hue =

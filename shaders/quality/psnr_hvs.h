@@ -2,8 +2,8 @@
 #ifndef FOVEA_SHADERS_QUALITY_PSNR_HVS_H
 #define FOVEA_SHADERS_QUALITY_PSNR_HVS_H
 
-#include "shaders/quality/psnr_hvs_block.h"
 #include "shaders/common/planes.h"
+#include "shaders/quality/psnr_hvs_block.h"
 
 STRUCT(HvsArgs)
 {

@@ -6,8 +6,8 @@
 #ifndef FOVEA_SHADERS_QUALITY_SSIM_H
 #define FOVEA_SHADERS_QUALITY_SSIM_H
 
-#include "shaders/quality/ssim_window.h"
 #include "shaders/common/pair.h"
+#include "shaders/quality/ssim_window.h"
 
 /* What a group of ssim_halve makes. */
 ENUM(HALVED_WIDTH = 60, HALVED_HEIGHT = 8);

@@ -6,8 +6,8 @@
 #ifndef FOVEA_SHADERS_QUALITY_SSIMULACRA2_H
 #define FOVEA_SHADERS_QUALITY_SSIMULACRA2_H
 
-#include "shaders/quality/ssimulacra2_terms.h"
 #include "shaders/common/planes.h"
+#include "shaders/quality/ssimulacra2_terms.h"
 
 STRUCT(XybArgs)
 {

@@ -2,9 +2,9 @@
 #ifndef FOVEA_SHADERS_QUALITY_VIF_H
 #define FOVEA_SHADERS_QUALITY_VIF_H
 
-#include "shaders/quality/vif_math.h"
 #include "shaders/common/planes.h"
 #include "shaders/common/soft_double.h"
+#include "shaders/quality/vif_math.h"
 
 /* The variants are the scales, and then scale 0 of 8-bit pictures. */
 #define VIF_8BIT_VARIANT 4
@@ -35,12 +35,12 @@ RARE VifChannel vif_fit_exactly(uint32_t reference, uint32_t distorted, uint32_t
 {
     const uint64_t epsilon = 120892581961462UL; /* VIF_EPSILON * 2^64, rounded down */
     const int shift = 62 - floor_log2(U64(reference));
-    const Real divisor = real_rounded((U64(reference) << shift) + (epsilon >> (64 - shift)), true,
-                                      -shift, REAL_BITS);
-    const Real gain = real_quotient(real_of(covariance), divisor);
+    const SoftDouble divisor = soft_rounded((U64(reference) << shift) + (epsilon >> (64 - shift)),
+                                            true, -shift, SOFT_DOUBLE_BITS);
+    const SoftDouble gain = soft_quotient(soft_of(covariance), divisor);
     const VifChannel channel = {
-        U32(real_floor(real_product(real_product(gain, gain), real_of(reference)))),
-        real_floor_of_rest(distorted, real_product(gain, real_of(covariance))),
+        U32(soft_floor(soft_product(soft_product(gain, gain), soft_of(reference)))),
+        soft_floor_of_rest(distorted, soft_product(gain, soft_of(covariance))),
     };
     return channel;
 }

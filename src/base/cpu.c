@@ -45,7 +45,7 @@ FoveaCpuLevel fovea_cpu_best(void)
     return FOVEA_CPU_C;
 }
 
-int fovea_cpu_settle(FoveaCpuLevel *level, const Log *log)
+int fovea_cpu_resolve(FoveaCpuLevel *level, const Log *log)
 {
     if (!fovea_cpu_supported(*level))
         return FAIL(log, FOVEA_ERROR_UNSUPPORTED, "This processor or build lacks the CPU level %s",

@@ -10,7 +10,7 @@
 FoveaCpuLevel fovea_cpu_best(void);
 
 /* Replaces FOVEA_CPU_AUTO by the best level, and refuses one that is not there. */
-int fovea_cpu_settle(FoveaCpuLevel *level, const Log *log);
+int fovea_cpu_resolve(FoveaCpuLevel *level, const Log *log);
 
 /* The cores that this process may run on. */
 int fovea_cpu_count(void);

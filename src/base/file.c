@@ -18,15 +18,15 @@ int fovea_is_utf16(const char *text)
 }
 
 /* Returns an errno. A pipe has no size, so its room doubles until it has ended. */
-static int read_bytes(WholeFile *file, FILE *stream, size_t most, Arena *arena)
+static int read_bytes(FileData *file, FILE *stream, size_t maximum, Arena *arena)
 {
     struct stat entry;
 
     if (fstat(fileno(stream), &entry))
         return errno;
-    if ((uint64_t)entry.st_size > most)
+    if ((uint64_t)entry.st_size > maximum)
         return EFBIG;
-    for (size_t room = entry.st_size + 1;; room = MIN(2 * room, most + 1)) {
+    for (size_t room = entry.st_size + 1;; room = MIN(2 * room, maximum + 1)) {
         char *bytes = fovea_arena_reserve(arena, room + 1, 1);
 
         if (!bytes)
@@ -35,17 +35,17 @@ static int read_bytes(WholeFile *file, FILE *stream, size_t most, Arena *arena)
         file->size += fread(bytes + file->size, 1, room - file->size, stream);
         if (ferror(stream))
             return errno;
-        if (file->size < room || file->size > most)
-            return file->size > most ? EFBIG : 0;
+        if (file->size < room || file->size > maximum)
+            return file->size > maximum ? EFBIG : 0;
     }
 }
 
-int fovea_file_read(WholeFile *file, const char *path, FileKind kind, Arena *arena, const Log *log)
+int fovea_file_read(FileData *file, const char *path, FileKind kind, Arena *arena, const Log *log)
 {
     FILE *stream = fopen(path, "rbe");
 
-    *file = (WholeFile){ NULL, 0 };
-    const int error = stream ? read_bytes(file, stream, (size_t)kind.most_mib << 20, arena) : errno;
+    *file = (FileData){ NULL, 0 };
+    const int error = stream ? read_bytes(file, stream, (size_t)kind.max_mib << 20, arena) : errno;
 
     if (stream)
         fclose(stream);
@@ -53,7 +53,7 @@ int fovea_file_read(WholeFile *file, const char *path, FileKind kind, Arena *are
         return FAIL_MEMORY(log);
     if (error == EFBIG)
         return FAIL(log, kind.refusal, CANNOT_READ "it is larger than %d MiB", kind.name, path,
-                    kind.most_mib);
+                    kind.max_mib);
     if (error || !file->bytes)
         return FAIL(log, FOVEA_ERROR_IO, CANNOT_READ "%s", kind.name, path, strerror(error));
     if (!kind.is_text)
@@ -63,6 +63,6 @@ int fovea_file_read(WholeFile *file, const char *path, FileKind kind, Arena *are
                     kind.name, path);
     char *text = fovea_skip_byte_order_mark(file->bytes);
 
-    *file = (WholeFile){ text, file->size - (text - file->bytes) };
+    *file = (FileData){ text, file->size - (text - file->bytes) };
     return FOVEA_OK;
 }

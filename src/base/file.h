@@ -12,17 +12,17 @@ enum {
 
 typedef struct FileKind {
     const char *name; /* as in "Cannot read the ..." */
-    int most_mib;
+    int max_mib;
     int is_text; /* it then has no zero byte, and a byte order mark is dropped */
     int refusal; /* the status for a file that is too large, or no text */
 } FileKind;
 
-typedef struct WholeFile {
+typedef struct FileData {
     char *bytes; /* a zero follows them */
     size_t size;
-} WholeFile;
+} FileData;
 
-int fovea_file_read(WholeFile *file, const char *path, FileKind kind, Arena *arena, const Log *log);
+int fovea_file_read(FileData *file, const char *path, FileKind kind, Arena *arena, const Log *log);
 
 /* Windows editors start UTF-8 with a byte order mark. */
 char *fovea_skip_byte_order_mark(char *text);

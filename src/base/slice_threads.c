@@ -10,7 +10,7 @@
 #define LINGER_NS 300000
 
 /* Returns whether there was one. */
-static int do_a_share(Team *t)
+static int do_a_share(SliceThreads *t)
 {
     int untaken = t->untaken;
 
@@ -26,9 +26,9 @@ static int do_a_share(Team *t)
     return 1;
 }
 
-static void help(void *team, int thread, int64_t job)
+static void help(void *slices, int thread, int64_t job)
 {
-    Team *t = team;
+    SliceThreads *t = slices;
 
     (void)thread;
     (void)job;
@@ -38,33 +38,33 @@ static void help(void *team, int thread, int64_t job)
     t->helpers--;
 }
 
-int fovea_team_start(Team *team, int threads)
+int fovea_slice_threads_start(SliceThreads *slices, int threads)
 {
-    *team = (Team){ .threads = threads };
-    team->workers = fovea_workers_start(threads, help, team);
-    return team->workers != NULL;
+    *slices = (SliceThreads){ .threads = threads };
+    slices->workers = fovea_workers_start(threads, help, slices);
+    return slices->workers != NULL;
 }
 
 /* The caller takes the shares that no helper has come for. */
-void fovea_team_run(Team *team, TeamWork work, void *opaque, int count)
+void fovea_slice_threads_run(SliceThreads *slices, TeamWork work, void *opaque, int count)
 {
-    team->work = work;
-    team->opaque = opaque;
-    team->count = count;
-    team->unfinished = team->shares = MIN(team->threads, count);
-    team->untaken = team->shares;
-    for (int lacking = team->shares - 1 - team->helpers; lacking > 0; lacking--) {
-        team->helpers++;
-        fovea_workers_submit(team->workers);
+    slices->work = work;
+    slices->opaque = opaque;
+    slices->count = count;
+    slices->unfinished = slices->shares = MIN(slices->threads, count);
+    slices->untaken = slices->shares;
+    for (int lacking = slices->shares - 1 - slices->helpers; lacking > 0; lacking--) {
+        slices->helpers++;
+        fovea_workers_submit(slices->workers);
     }
-    while (do_a_share(team))
+    while (do_a_share(slices))
         continue;
-    for (const int64_t start = fovea_clock_ns(); team->unfinished; sched_yield())
+    for (const int64_t start = fovea_clock_ns(); slices->unfinished; sched_yield())
         if (fovea_clock_ns() - start > LINGER_NS)
             nanosleep(&(struct timespec){ .tv_nsec = LINGER_NS / 10 }, NULL);
 }
 
-void fovea_team_stop(Team *team)
+void fovea_slice_threads_stop(SliceThreads *slices)
 {
-    fovea_workers_stop(&team->workers);
+    fovea_workers_stop(&slices->workers);
 }

@@ -10,7 +10,7 @@
 typedef void (*TeamWork)(void *opaque, int thread, int begin, int end);
 
 /* It must not move. */
-typedef struct Team {
+typedef struct SliceThreads {
     Workers *workers;
     int threads;
     atomic_int helpers;             /* workers that are looking for shares, or have been woken to */
@@ -18,11 +18,11 @@ typedef struct Team {
     TeamWork work;
     void *opaque;
     int count, shares;
-} Team;
+} SliceThreads;
 
 /* Returns 0 if the threads cannot be made. */
-int fovea_team_start(Team *team, int threads);
-void fovea_team_run(Team *team, TeamWork work, void *opaque, int count);
-void fovea_team_stop(Team *team);
+int fovea_slice_threads_start(SliceThreads *slices, int threads);
+void fovea_slice_threads_run(SliceThreads *slices, TeamWork work, void *opaque, int count);
+void fovea_slice_threads_stop(SliceThreads *slices);
 
 #endif

@@ -69,18 +69,18 @@ static Batch *batch_at(const Gpu *gpu, int64_t number)
 static void *with_room(Gpu *gpu, void *list, int count, int *room, size_t size)
 {
     enum {
-        FIRST_ROOM = 64
+        INITIAL_CAPACITY = 64
     };
 
     if (gpu->status < 0 || count < *room)
         return gpu->status < 0 ? NULL : list;
-    void *longer = fovea_arena_alloc(&gpu->arena, 2 * count + FIRST_ROOM, size);
+    void *longer = fovea_arena_alloc(&gpu->arena, 2 * count + INITIAL_CAPACITY, size);
 
     if (!longer) {
         fail_on_host(gpu);
         return NULL;
     }
-    *room = 2 * count + FIRST_ROOM;
+    *room = 2 * count + INITIAL_CAPACITY;
     return count ? memcpy(longer, list, count * size) : longer;
 }
 
@@ -121,7 +121,7 @@ const GpuMemory *fovea_gpu_scratch(Gpu *gpu, size_t size, int is_pinned)
 
     if (!found) {
         Scratch *list =
-            with_room(gpu, b->scratch, b->scratch_count, &b->scratch_room, sizeof(*list));
+            with_room(gpu, b->scratch, b->scratch_count, &b->scratch_capacity, sizeof(*list));
         GpuMemory *memory = allocate(gpu, MAX(size, 2 * outgrown), is_pinned);
 
         b->scratch = list ? list : b->scratch;
@@ -154,11 +154,11 @@ void fovea_gpu_run(Gpu *gpu, Kernel kernel, Grid grid, const void *args, size_t 
 /* In pieces, since Vulkan promises no more than 65535 groups. */
 static void fill(Gpu *gpu, Kernel kernel, GpuAddress address, GpuAddress source, size_t size)
 {
-    const size_t most = (size_t)UINT16_MAX * fovea_gpu_threads(kernel) * sizeof(uint32_t);
+    const size_t maximum = (size_t)UINT16_MAX * fovea_gpu_threads(kernel) * sizeof(uint32_t);
 
-    for (size_t done = 0; done < size; done += most) {
+    for (size_t done = 0; done < size; done += maximum) {
         const FillArgs args = { address + done, source + done,
-                                (int)(MIN(size - done, most) / sizeof(uint32_t)) };
+                                (int)(MIN(size - done, maximum) / sizeof(uint32_t)) };
 
         GPU_RUN(gpu, kernel, grid_of_columns(kernel, args.count, 1, 1), args);
     }

@@ -6,7 +6,7 @@
 #include "gpu/driver.h"
 
 enum {
-    LEAST_CAPABILITY = 52 /* that the PTX is made for */
+    MIN_CAPABILITY = 52 /* that the PTX is made for */
 };
 
 #define MEMBER(name, ...) int (*name)(__VA_ARGS__);
@@ -92,7 +92,7 @@ static void describe(const CudaApi *api, int device, FoveaDeviceInfo *info)
     api->cuDeviceGetName(info->name, sizeof(info->name), device);
     api->cuDeviceGetAttribute(&major, CUDA_CAPABILITY_MAJOR, device);
     api->cuDeviceGetAttribute(&minor, CUDA_CAPABILITY_MINOR, device);
-    if (10 * major + minor < LEAST_CAPABILITY)
+    if (10 * major + minor < MIN_CAPABILITY)
         fovea_gpu_lacks(info, "compute capability 5.2");
 }
 

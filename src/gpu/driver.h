@@ -6,8 +6,8 @@
 
 enum {
     GPU_MAX_BUFFERS = 7, /* in one kernel's arguments */
-    GPU_MOST_THREADS = 256,
-    GPU_MOST_SHARED = 32768, /* bytes for a group */
+    GPU_MAX_THREADS = 256,
+    GPU_MAX_SHARED = 32768, /* bytes for a group */
     GPU_MAX_DEVICES = 32,
 };
 
@@ -76,7 +76,7 @@ typedef struct Batch {
     Command *commands;
     int count, room;
     Scratch *scratch;
-    int scratch_count, scratch_room;
+    int scratch_count, scratch_capacity;
     int mark_count, stages[GPU_MAX_MARKS];
     void *own; /* the driver's: zeros at first */
 } Batch;

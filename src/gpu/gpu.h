@@ -11,9 +11,9 @@
 #include <fovea/device.h>
 
 #include "base/arena.h"
-#include "shaders/common/kernel_c.h"
 #include "base/log.h"
 #include "image/plane.h"
+#include "shaders/common/kernel_c.h"
 #include "shaders/common/table.h"
 
 typedef struct Gpu Gpu;

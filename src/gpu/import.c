@@ -1,4 +1,5 @@
-/* The planes of shaders/common/planes.h: made from a picture on the host or on the device, and compared.
+/* The planes of shaders/common/planes.h: made from a picture on the host or on the device, and
+ * compared.
  */
 #include "shaders/common/import.h"
 

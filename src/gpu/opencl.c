@@ -132,9 +132,9 @@ static void describe(const OpenclApi *api, cl_device_id device, FoveaDeviceInfo 
         fovea_gpu_lacks(info, "OpenCL 1.2");
     if (strcmp(profile, "FULL_PROFILE") != 0 && !strstr(extensions, "cles_khr_int64"))
         fovea_gpu_lacks(info, "64-bit integers");
-    if (shared < GPU_MOST_SHARED)
+    if (shared < GPU_MAX_SHARED)
         fovea_gpu_lacks(info, "32 KiB of local memory");
-    if (threads < GPU_MOST_THREADS)
+    if (threads < GPU_MAX_THREADS)
         fovea_gpu_lacks(info, "work groups of 256");
 }
 

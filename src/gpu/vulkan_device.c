@@ -6,7 +6,7 @@
 
 enum {
     MAX_FAMILIES = 32,
-    MOST_SUBGROUP = 128, /* see team_sum() */
+    MAX_SUBGROUP = 128, /* see subgroup_sum() */
 };
 
 static void name_error(char *name, size_t size, VkResult result)
@@ -158,11 +158,11 @@ static void describe(const VulkanDevice *vk, VkPhysicalDevice physical, FoveaDev
         { !!f.storage8, "storageBuffer8BitAccess" },
         { !!f.addresses, "bufferDeviceAddress" },
         { subgroups.supportedOperations & VK_SUBGROUP_FEATURE_ARITHMETIC_BIT &&
-              subgroups.subgroupSize <= MOST_SUBGROUP,
+              subgroups.subgroupSize <= MAX_SUBGROUP,
           "subgroup arithmetic" },
-        { p.limits.maxComputeSharedMemorySize >= GPU_MOST_SHARED, "32 KiB of shared memory" },
+        { p.limits.maxComputeSharedMemorySize >= GPU_MAX_SHARED, "32 KiB of shared memory" },
         { MIN(p.limits.maxComputeWorkGroupInvocations, p.limits.maxComputeWorkGroupSize[0]) >=
-              GPU_MOST_THREADS,
+              GPU_MAX_THREADS,
           "work groups of 256" },
     };
 

@@ -2,9 +2,9 @@
 
 static void sum_cells(int32_t *sums, const int16_t *upper, const int16_t *lower, int width)
 {
-    for (int cell = 0; cell < SKETCH_COLUMNS; cell++) {
+    for (int cell = 0; cell < SIGNATURE_COLUMNS; cell++) {
         sums[cell] = 0;
-        for (int x = sketch_edge(cell, width); x < sketch_edge(cell + 1, width); x++)
+        for (int x = signature_edge(cell, width); x < signature_edge(cell + 1, width); x++)
             sums[cell] += upper[x] + lower[x];
     }
 }
@@ -14,7 +14,8 @@ static uint64_t energy(const int16_t *a, const int16_t *b, int count)
     uint64_t sum = 0;
 
     for (int x = 0; x < count; x++) {
-        const int64_t difference = (a[x] >> SKETCH_DROPPED_BITS) - (b[x] >> SKETCH_DROPPED_BITS);
+        const int64_t difference =
+            (a[x] >> SIGNATURE_DROPPED_BITS) - (b[x] >> SIGNATURE_DROPPED_BITS);
         sum += difference * difference;
     }
     return sum;
@@ -29,4 +30,4 @@ static int32_t dot(const int16_t *a, const int16_t *b, int count)
     return sum;
 }
 
-const SketchDsp fovea_sketch_dsp_c = { sum_cells, energy, dot };
+const SignatureDsp fovea_signature_dsp_c = { sum_cells, energy, dot };

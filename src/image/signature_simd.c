@@ -24,14 +24,14 @@ ALWAYS_INLINE vu32 sum_each(vu32 *vectors)
 
 static void sum_cells(int32_t *sums, const int16_t *upper, const int16_t *lower, int width)
 {
-    for (int first = 0; first < SKETCH_COLUMNS; first += LANES) {
+    for (int first = 0; first < SIGNATURE_COLUMNS; first += LANES) {
         vu32 cells[LANES];
 
         for (int i = 0; i < LANES; i++) {
-            const int end = sketch_edge(first + i + 1, width);
+            const int end = signature_edge(first + i + 1, width);
             vdot sum = v_dot_start(v_splat(0));
 
-            for (int x = sketch_edge(first + i, width); x < end; x += WORDS) {
+            for (int x = signature_edge(first + i, width); x < end; x += WORDS) {
                 const vu32 inside = first_words(end - x);
                 sum =
                     v_dot_add(v_dot_add(sum, v_load(upper + x), inside), v_load(lower + x), inside);
@@ -48,8 +48,8 @@ static uint64_t energy(const int16_t *a, const int16_t *b, int count)
     vdot sum = v_dot_start(v_splat(0));
 
     for (int x = 0; x < count; x += WORDS) {
-        const vi16 difference = ((vi16)v_load(a + x) >> SKETCH_DROPPED_BITS) -
-                                ((vi16)v_load(b + x) >> SKETCH_DROPPED_BITS);
+        const vi16 difference = ((vi16)v_load(a + x) >> SIGNATURE_DROPPED_BITS) -
+                                ((vi16)v_load(b + x) >> SIGNATURE_DROPPED_BITS);
         sum = v_dot_add(sum, (vu32)difference, (vu32)(difference * (vi16)first_words(count - x)));
     }
     return v_sum_u32(v_dot_end(sum));
@@ -66,4 +66,4 @@ static int32_t dot(const int16_t *a, const int16_t *b, int count)
     return (int32_t)(uint32_t)v_sum_u32(v_dot_end(even) + v_dot_end(odd));
 }
 
-const SketchDsp SIMD_NAME(fovea_sketch_dsp) = { sum_cells, energy, dot };
+const SignatureDsp SIMD_NAME(fovea_signature_dsp) = { sum_cells, energy, dot };

@@ -5,9 +5,9 @@
 #include "quality/context.h"
 
 /* A row has the columns of ledger.h. */
-static inline HistoryCursor archive_rows(const FoveaQuality *q, int rendition)
+static inline ScoreCursor archive_rows(const FoveaQuality *q, int rendition)
 {
-    return (HistoryCursor){ .history = &q->ledger.histories[rendition] };
+    return (ScoreCursor){ .table = &q->ledger.tables[rendition] };
 }
 
 /* The sums that the aggregates are made from. */
@@ -25,9 +25,9 @@ static inline int archive_lower_is_better(const FoveaQuality *q)
 /* Room for the first rendition's next row; or NULL. */
 static inline double *archive_add_row(FoveaQuality *q)
 {
-    return fovea_history_make_room(q->ledger.histories, &q->arena) < 0
+    return fovea_score_table_reserve(q->ledger.tables, &q->arena) < 0
                ? NULL
-               : fovea_history_append(q->ledger.histories);
+               : fovea_score_table_append(q->ledger.tables);
 }
 
 #endif

@@ -23,9 +23,10 @@ typedef struct Job {
     uint64_t present; /* a bit for each rendition */
     double time;
     void *opaque;
-    char *sums;      /* zeros when the job is submitted */
-    FoveaMap *maps;  /* for each rendition; NULL unless the plan draws them */
-    Glance *glances; /* for each picture; NULL without checks. Even WORK_NONE has the reference's */
+    char *sums;     /* zeros when the job is submitted */
+    FoveaMap *maps; /* for each rendition; NULL unless the plan draws them */
+    FrameCheck
+        *checks; /* for each picture; NULL without checks. Even WORK_NONE has the reference's */
     int64_t stage_ns[STAGE_COUNT];
 } Job;
 

@@ -8,7 +8,7 @@
 
 typedef struct Thread {
     FrameReader reader;
-    Sketcher sketcher;
+    SignatureContext signature_context;
     void *workers[METRIC_COUNT];
 } Thread;
 
@@ -59,10 +59,11 @@ static void measure_frame(void *opaque, int thread_index, int64_t number)
 
     if (job->work != WORK_NONE)
         measure_metrics(cpu, thread, number);
-    if (job->glances) {
+    if (job->checks) {
         Stopwatch watch = stopwatch_start(cpu->profile);
 
-        fovea_glance(job->glances, &thread->sketcher, job->pictures, scored_renditions(job));
+        fovea_check_frame(job->checks, &thread->signature_context, job->pictures,
+                          scored_renditions(job));
         job->stage_ns[STAGE_CHECKS] += stopwatch_lap(&watch);
     }
 }
@@ -88,7 +89,7 @@ static void init_thread(Thread *thread, const Plan *plan, const FoveaQualityPara
 {
     fovea_reader_init(&thread->reader, arena, params, plan->rings, plan->reach);
     if (params->with_checks)
-        fovea_sketcher_init(&thread->sketcher, params->width, params->cpu, arena);
+        fovea_signature_context_init(&thread->signature_context, params->width, params->cpu, arena);
     for (int m = 0; m < plan->metric_count; m++)
         thread->workers[m] = plan->metrics[m].metric->new_worker(&plan->metrics[m].setup, arena);
 }

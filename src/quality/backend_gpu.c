@@ -5,11 +5,11 @@
  */
 #include "base/profile.h"
 #include "base/workers.h"
-#include "quality/frame_check_gpu.h"
 #include "quality/backend.h"
+#include "quality/frame_check_gpu.h"
 
 enum {
-    MOST_THREADS = 4
+    MAX_THREADS = 4
 };
 
 typedef struct HeldPicture {
@@ -21,14 +21,14 @@ typedef struct Part {
     const GpuPlan *plan;
     GpuMetric metric;
     size_t offset; /* in a block */
-    void *workers[MOST_THREADS];
+    void *workers[MAX_THREADS];
 } Part;
 
 typedef struct GpuBackend {
     Backend backend;
     const Plan *plan;
     const JobQueue *queue;
-    const SketchDsp *sketch_dsp;
+    const SignatureDsp *signature_dsp;
     Gpu *gpu;
     int width, height, depth, picture_count;
     int profile;
@@ -113,7 +113,7 @@ static void import_reference(GpuBackend *b, const Job *job)
 {
     HeldPicture *held = b->pictures;
     const int slot = luma_slot(b, b->submitted);
-    const int count = job->work == WORK_SCORE || job->glances ? b->plane_count : b->plan->reach > 0;
+    const int count = job->work == WORK_SCORE || job->checks ? b->plane_count : b->plan->reach > 0;
 
     held->buffers[0] = b->lumas[slot].buffer;
     import(b, held, job->pictures, count);
@@ -169,12 +169,13 @@ static void record_part(const GpuBackend *b, const Part *part, const Job *job)
     }
 }
 
-static void record_glances(const GpuBackend *b, const int *renditions, int count)
+static void record_frame_checks(const GpuBackend *b, const int *renditions, int count)
 {
-    fovea_gpu_record_glance(b->gpu, b->results, &b->pictures->picture, NULL);
+    fovea_gpu_record_frame_check(b->gpu, b->results, &b->pictures->picture, NULL);
     for (int nth = 0; nth < count; nth++)
-        fovea_gpu_record_glance(b->gpu, b->results + block_offset(b, nth),
-                                &b->pictures[1 + renditions[nth]].picture, &b->pictures->picture);
+        fovea_gpu_record_frame_check(b->gpu, b->results + block_offset(b, nth),
+                                     &b->pictures[1 + renditions[nth]].picture,
+                                     &b->pictures->picture);
     fovea_gpu_mark(b->gpu, STAGE_CHECKS);
 }
 
@@ -189,8 +190,8 @@ static int submit(Backend *backend)
     fovea_gpu_clear(b->gpu, b->results, block_offset(b, count));
     import_pictures(b, job);
     fovea_gpu_mark(b->gpu, STAGE_READ);
-    if (job->glances)
-        record_glances(b, renditions, count);
+    if (job->checks)
+        record_frame_checks(b, renditions, count);
     for (int m = 0; job->work != WORK_NONE && m < b->plan->metric_count; m++) {
         record_part(b, &b->parts[m], job);
         fovea_gpu_mark(b->gpu, STAGE_METRICS + m);
@@ -209,10 +210,10 @@ static void collect_block(const GpuBackend *b, int thread, const Job *job, const
     const FoveaPicture picture = as_scored(b, &job->pictures[1 + rendition]);
     const FoveaPicture reference = as_scored(b, job->pictures);
 
-    if (job->glances)
-        fovea_gpu_collect_glance(&job->glances[1 + rendition], b->sketch_dsp,
-                                 (const GlanceResults *)block, &picture,
-                                 is_reference ? NULL : &reference);
+    if (job->checks)
+        fovea_gpu_collect_frame_check(&job->checks[1 + rendition], b->signature_dsp,
+                                      (const FrameCheckResults *)block, &picture,
+                                      is_reference ? NULL : &reference);
     for (int m = 0; m < b->plan->metric_count; m++) {
         const Part *part = &b->parts[m];
         const GpuResults results = { block + part->offset, &picture, rendition, is_first,
@@ -279,14 +280,14 @@ int fovea_gpu_backend_threads(const Plan *plan, int allowed)
 {
     for (int m = 0; m < plan->metric_count; m++)
         if (gpu_plan_of(plan->metrics[m].metric)->needs_threads)
-            return MIN(allowed, MOST_THREADS);
+            return MIN(allowed, MAX_THREADS);
     return 1;
 }
 
 static void open_parts(GpuBackend *b, const FoveaQualityParams *params, Arena *arena)
 {
     for (int i = 0; i < COUNT_OF(b->block_sizes); i++)
-        b->block_sizes[i] = params->with_checks ? sizeof(GlanceResults) : sizeof(uint64_t);
+        b->block_sizes[i] = params->with_checks ? sizeof(FrameCheckResults) : sizeof(uint64_t);
     for (int m = 0; m < b->plan->metric_count; m++) {
         const MetricSetup *setup = &b->plan->metrics[m].setup;
         size_t *block_size = &b->block_sizes[!setup->reach];
@@ -316,7 +317,7 @@ int fovea_gpu_backend_open(Backend **backend, const Plan *plan, const JobQueue *
         .backend = { submit, reached, stop, NULL },
         .plan = plan,
         .queue = queue,
-        .sketch_dsp = DSP_FOR_LEVEL(fovea_sketch_dsp, params->cpu),
+        .signature_dsp = DSP_FOR_LEVEL(fovea_signature_dsp, params->cpu),
         .width = params->width,
         .height = params->height,
         .depth = params->depth,

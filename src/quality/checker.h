@@ -7,25 +7,25 @@
 #include "image/signature.h"
 
 /* What a back end finds out about one of a frame's pictures. */
-typedef struct Glance {
-    Sketch sketch;
+typedef struct FrameCheck {
+    Signature signature;
     int is_identical; /* to the reference */
-} Glance;
+} FrameCheck;
 
 /* Both lists have the reference, then each rendition. `wanted` has a bit for each rendition. */
-void fovea_glance(Glance *glances, const Sketcher *sketcher, const FoveaPicture *pictures,
-                  uint64_t wanted);
+void fovea_check_frame(FrameCheck *checks, const SignatureContext *signature_context,
+                       const FoveaPicture *pictures, uint64_t wanted);
 
-typedef struct Inspector Inspector;
+typedef struct Checker Checker;
 
 /* Levels count only if the metrics compare code values. Failure shows in the arena. */
-Inspector *fovea_inspector_new(int renditions, int with_levels, FoveaCpuLevel cpu, Arena *arena);
+Checker *fovea_checker_new(int renditions, int with_levels, FoveaCpuLevel cpu, Arena *arena);
 
 /* Takes each frame in turn, with a bit in `scored` for each rendition that has a glance. */
-void fovea_inspector_add(Inspector *inspector, int64_t frame, double time, const Glance *glances,
-                         uint64_t scored);
+void fovea_checker_add(Checker *checker, int64_t frame, double time, const FrameCheck *checks,
+                       uint64_t scored);
 
 /* `is_over` promises that no more frames will come. */
-const FoveaFindings *fovea_inspector_findings(Inspector *inspector, int rendition, int is_over);
+const FoveaFindings *fovea_checker_findings(Checker *checker, int rendition, int is_over);
 
 #endif

@@ -19,8 +19,8 @@ struct FoveaQuality {
     int failure; /* the back end's */
     int64_t pushed, next_number;
     int finished;
-    Inspector *inspector; /* NULL without checks */
-    double *totals;       /* [rendition][aggregate] */
+    Checker *checker; /* NULL without checks */
+    double *totals;   /* [rendition][aggregate] */
     FoveaQualityScores scores;
     const double *rendition_values[FOVEA_MAX_RENDITIONS];
     int profiling;

@@ -2,13 +2,14 @@
 
 #include "shaders/common/import.h"
 
-void fovea_gpu_record_glance(Gpu *gpu, GpuAddress results, const GpuPicture *picture,
-                             const GpuPicture *reference)
+void fovea_gpu_record_frame_check(Gpu *gpu, GpuAddress results, const GpuPicture *picture,
+                                  const GpuPicture *reference)
 {
     const FoveaPicture *tags = &picture->tags;
     const GpuPlane *planes = picture->planes;
-    const Grid rows = { SKETCH_ROWS + (has_chroma(tags->layout) ? SKETCH_CHROMA_ROWS : 0), 1 };
-    const SketchArgs args = {
+    const Grid rows = { SIGNATURE_ROWS + (has_chroma(tags->layout) ? SIGNATURE_CHROMA_ROWS : 0),
+                        1 };
+    const SignatureArgs args = {
         .luma = planes[tags->layout == FOVEA_LAYOUT_RGB].samples,
         .cb = planes[1].samples,
         .cr = planes[2].samples,
@@ -23,13 +24,14 @@ void fovea_gpu_record_glance(Gpu *gpu, GpuAddress results, const GpuPicture *pic
     if (!reference || !fovea_pictures_alike(tags, &reference->tags))
         return;
     for (int i = 0; i < plane_count(tags); i++)
-        fovea_gpu_add_squared_error(gpu, results + offsetof(GlanceResults, error), &planes[i],
+        fovea_gpu_add_squared_error(gpu, results + offsetof(FrameCheckResults, error), &planes[i],
                                     &reference->planes[i], planes[i].width, planes[i].height);
 }
 
-void fovea_gpu_collect_glance(Glance *glance, const SketchDsp *dsp, const GlanceResults *results,
-                              const FoveaPicture *picture, const FoveaPicture *reference)
+void fovea_gpu_collect_frame_check(FrameCheck *check, const SignatureDsp *dsp,
+                                   const FrameCheckResults *results, const FoveaPicture *picture,
+                                   const FoveaPicture *reference)
 {
-    fovea_sketch_from_sums(&glance->sketch, dsp, &results->sums, picture);
-    glance->is_identical = reference && fovea_pictures_alike(picture, reference) && !results->error;
+    fovea_signature_from_sums(&check->signature, dsp, &results->sums, picture);
+    check->is_identical = reference && fovea_pictures_alike(picture, reference) && !results->error;
 }

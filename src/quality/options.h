@@ -5,8 +5,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "metrics/vmaf/model.h"
 #include "metrics/metric.h"
+#include "metrics/vmaf/model.h"
 
 typedef struct UserOptions {
     const char **settings; /* as they were written */

@@ -8,7 +8,7 @@
 #define FAITHFUL          0.98F /* a correlation that leaves little room for blur */
 #define WRONG_CONTRAST    0.08  /* a confusion of ranges gives 0.14 or 0.16 */
 #define WRONG_BRIGHTNESS  4.0
-#define LEAST_COLOR       9.0
+#define MIN_COLOR         9.0
 #define KEPT_COLOR        0.1
 #define WRONG_COLOR       50.0 /* more than a starved encode's chroma is off by */
 #define WRONG_COLOR_SHARE 0.25
@@ -31,53 +31,54 @@ enum {
 /* ---- Blank pictures ---- */
 
 /* A logo or a subtitle on black has its variance in a few cells. */
-static int fills_picture(const Sketch *sketch)
+static int fills_picture(const Signature *signature)
 {
     int sum = 0;
 
-    for (int i = 0; i < SKETCH_CELLS; i++)
-        sum += abs(sketch->cells[i]);
-    const double deviation = sum / (4.0 * SKETCH_CELLS);
+    for (int i = 0; i < SIGNATURE_CELLS; i++)
+        sum += abs(signature->cells[i]);
+    const double deviation = sum / (4.0 * SIGNATURE_CELLS);
 
-    return sketch->variance > JUDGED_VARIANCE && deviation * deviation > 0.3 * sketch->variance;
+    return signature->variance > JUDGED_VARIANCE &&
+           deviation * deviation > 0.3 * signature->variance;
 }
 
 /* ---- Overlays ---- */
 
 /* A subtitle's box can outweigh a picture of low contrast, but leaves most of it as it is. */
-static int differs_only_by_overlay(const SketchPair *p)
+static int differs_only_by_overlay(const SignaturePair *p)
 {
     const double offset = 4 * (p->own->mean - p->reference->mean);
     const double limit = 4 * 0.3 * sqrt(p->reference->variance);
     int count = 0;
 
-    for (int i = 0; i < SKETCH_CELLS; i++)
+    for (int i = 0; i < SIGNATURE_CELLS; i++)
         count += fabs(p->own->cells[i] + offset - p->reference->cells[i]) > limit;
-    return count < OVERLAY_SHARE * SKETCH_CELLS && fills_picture(p->reference);
+    return count < OVERLAY_SHARE * SIGNATURE_CELLS && fills_picture(p->reference);
 }
 
 /* ---- Colour ---- */
 
-static double discolored_share(const SketchPair *p)
+static double discolored_share(const SignaturePair *p)
 {
     int count = 0;
 
-    for (int i = 0; i < SKETCH_CHROMA_CELLS; i++) {
+    for (int i = 0; i < SIGNATURE_CHROMA_CELLS; i++) {
         const int cb = p->own->chroma[0][i] - p->reference->chroma[0][i];
         const int cr = p->own->chroma[1][i] - p->reference->chroma[1][i];
 
         count += (cb * cb + cr * cr) / 16.0 > WRONG_COLOR / 2;
     }
-    return (double)count / SKETCH_CHROMA_CELLS;
+    return (double)count / SIGNATURE_CHROMA_CELLS;
 }
 
-static void check_color(FoveaFindings *found, const SketchPair *p)
+static void check_color(FoveaFindings *found, const SignaturePair *p)
 {
-    const int16_t(*own)[SKETCH_CHROMA_CELLS] = p->own->chroma,
-          (*other)[SKETCH_CHROMA_CELLS] = p->reference->chroma;
+    const int16_t(*own)[SIGNATURE_CHROMA_CELLS] = p->own->chroma,
+          (*other)[SIGNATURE_CHROMA_CELLS] = p->reference->chroma;
     int sums[2] = { 0, 0 };
 
-    if (p->reference->color > LEAST_COLOR && p->own->color < KEPT_COLOR * p->reference->color) {
+    if (p->reference->color > MIN_COLOR && p->own->color < KEPT_COLOR * p->reference->color) {
         fovea_count_frame(&found->colorless, &found->colorless_frames, p->frame);
         return;
     }
@@ -85,12 +86,12 @@ static void check_color(FoveaFindings *found, const SketchPair *p)
         return;
     for (int is_swapped = 0; is_swapped < 2; is_swapped++)
         for (int plane = 0; plane < 2; plane++)
-            for (int i = 0; i < SKETCH_CHROMA_CELLS; i++)
+            for (int i = 0; i < SIGNATURE_CHROMA_CELLS; i++)
                 sums[is_swapped] += (own[plane][i] - other[plane ^ is_swapped][i]) *
                                     (own[plane][i] - other[plane ^ is_swapped][i]);
-    const double error = sums[0] / (16.0 * SKETCH_CHROMA_CELLS);
+    const double error = sums[0] / (16.0 * SIGNATURE_CHROMA_CELLS);
 
-    if (error > LEAST_COLOR && sums[1] < sums[0] / 4)
+    if (error > MIN_COLOR && sums[1] < sums[0] / 4)
         fovea_count_frame(&found->chroma_swapped, &found->chroma_swapped_frames, p->frame);
     else if (error > WRONG_COLOR && error > WRONG_COLOR_SHARE * p->reference->color &&
              discolored_share(p) > OVERLAY_SHARE)
@@ -99,20 +100,20 @@ static void check_color(FoveaFindings *found, const SketchPair *p)
 
 /* ---- Levels and sharpness ---- */
 
-static void add_to(Totals *totals, const Sketch *sketch)
+static void add_to(Totals *totals, const Signature *signature)
 {
-    totals->variance += sketch->variance;
-    totals->mean += sketch->mean;
-    totals->detail += sketch->detail;
+    totals->variance += signature->variance;
+    totals->mean += signature->mean;
+    totals->detail += signature->detail;
 }
 
-static void add_faithful(FaithfulFrames *sums, const SketchDsp *dsp, const SketchPair *p)
+static void add_faithful(FaithfulFrames *sums, const SignatureDsp *dsp, const SignaturePair *p)
 {
     fovea_count_frame(&sums->count, &sums->frames, p->frame);
     add_to(&sums->own, p->own);
     add_to(&sums->reference, p->reference);
-    sums->step_product += dsp->dot(p->own->steps, p->reference->steps, SKETCH_CELLS);
-    sums->step_energy += dsp->dot(p->reference->steps, p->reference->steps, SKETCH_CELLS);
+    sums->step_product += dsp->dot(p->own->steps, p->reference->steps, SIGNATURE_CELLS);
+    sums->step_energy += dsp->dot(p->reference->steps, p->reference->steps, SIGNATURE_CELLS);
 }
 
 static int are_wrong_levels(double contrast, double brightness)
@@ -130,7 +131,7 @@ static void measure_levels(FoveaFindings *found, const FaithfulFrames *sums)
 
 /* An encode's detail jumps from frame to frame with their types and quantisers. An original's does
  * not. */
-static void count_jumps(DefectFinder *f, const SketchPair *p)
+static void count_jumps(DefectFinder *f, const SignaturePair *p)
 {
     double jumps[2];
 
@@ -150,7 +151,7 @@ static void count_jumps(DefectFinder *f, const SketchPair *p)
 
 /* The inputs are swapped if the reference is softer, jumps like an encode, and was not just
  * sharpened. */
-void fovea_conclude_levels(const DefectFinder *f, FoveaFindings *found, int with_levels)
+void fovea_finish_levels(const DefectFinder *f, FoveaFindings *found, int with_levels)
 {
     const FaithfulFrames *all = &f->all;
 
@@ -177,17 +178,18 @@ void fovea_conclude_levels(const DefectFinder *f, FoveaFindings *found, int with
 
 /* ---- Freezes ---- */
 
-static double change_between(const SketchDsp *dsp, const Sketch *a, const Sketch *b)
+static double change_between(const SignatureDsp *dsp, const Signature *a, const Signature *b)
 {
-    const double covariance = dsp->dot(a->cells, b->cells, SKETCH_CELLS) / (16.0 * SKETCH_CELLS);
+    const double covariance =
+        dsp->dot(a->cells, b->cells, SIGNATURE_CELLS) / (16.0 * SIGNATURE_CELLS);
 
     return a->variance + b->variance - 2 * covariance + (a->mean - b->mean) * (a->mean - b->mean);
 }
 
 /* Noise that the encoder has removed also changes the reference alone, but does not lead it away.
  */
-static void check_freeze(DefectFinder *f, FoveaFindings *found, const SketchDsp *dsp,
-                         const SketchPair *p)
+static void check_freeze(DefectFinder *f, FoveaFindings *found, const SignatureDsp *dsp,
+                         const SignaturePair *p)
 {
     const double own = change_between(dsp, p->own, &f->still);
     const double other = change_between(dsp, p->reference, &f->still_reference);
@@ -213,8 +215,8 @@ static void check_freeze(DefectFinder *f, FoveaFindings *found, const SketchDsp 
     f->has_still = 1;
 }
 
-void fovea_find_defects(DefectFinder *f, FoveaFindings *found, const SketchDsp *dsp,
-                        const SketchPair *p)
+void fovea_find_defects(DefectFinder *f, FoveaFindings *found, const SignatureDsp *dsp,
+                        const SignaturePair *p)
 {
     const int is_judged = p->reference->variance > JUDGED_VARIANCE;
 

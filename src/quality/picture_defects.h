@@ -9,13 +9,13 @@
 /* A fainter picture can drown in an encoder's noise. */
 #define JUDGED_VARIANCE 16.0
 
-typedef struct SketchPair {
-    const Sketch *own, *reference;
+typedef struct SignaturePair {
+    const Signature *own, *reference;
     int64_t frame;
     double time;
     float correlation; /* of the two */
     int is_related;    /* to any reference frame nearby */
-} SketchPair;
+} SignaturePair;
 
 typedef struct Totals {
     double variance, mean, detail;
@@ -36,7 +36,7 @@ typedef struct DefectFinder {
     int64_t jumps, reference_jumps; /* frames, and those where the reference's detail jumps more */
 
     /* The latest frame at which the distorted picture changed: */
-    Sketch still, still_reference;
+    Signature still, still_reference;
     int has_still;
     /* Frames since then in which the reference has moved on: */
     int64_t stale_count, counted;
@@ -44,15 +44,15 @@ typedef struct DefectFinder {
     double stale_since;
 } DefectFinder;
 
-void fovea_find_defects(DefectFinder *finder, FoveaFindings *found, const SketchDsp *dsp,
-                        const SketchPair *pair);
+void fovea_find_defects(DefectFinder *finder, FoveaFindings *found, const SignatureDsp *dsp,
+                        const SignaturePair *pair);
 
 /* Fills in the levels and the sharpness, from the frames so far. */
-void fovea_conclude_levels(const DefectFinder *finder, FoveaFindings *found, int with_levels);
+void fovea_finish_levels(const DefectFinder *finder, FoveaFindings *found, int with_levels);
 
-static inline int sketch_is_flat(const Sketch *sketch)
+static inline int signature_is_flat(const Signature *signature)
 {
-    return sketch->variance + sketch->detail < 0.1;
+    return signature->variance + signature->detail < 0.1;
 }
 
 #endif

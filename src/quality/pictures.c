@@ -94,7 +94,7 @@ int fovea_import_pictures(FoveaPicture *pictures, const FoveaQualityFrame *frame
         if (status == FOVEA_OK && reads & FOVEA_READS_COLOR)
             status = check_color(&in, &pictures[p], &pictures[count + p]);
         if (status == FOVEA_OK &&
-            (quality->inspector || (quality->info.backend && reads & FOVEA_READS_COLOR)))
+            (quality->checker || (quality->info.backend && reads & FOVEA_READS_COLOR)))
             status = check_planes(&in, &pictures[p], PLANES);
     }
     return status;

@@ -22,7 +22,7 @@ static const char *owner_of(const Plan *plan, int metric)
 static int check_size(const Planner *p)
 {
     const FoveaQualityParams *params = p->params;
-    int strictest = -1, least_width = 0, least_height = 0;
+    int strictest = -1, min_width = 0, min_height = 0;
 
     for (int m = 0; m < p->plan->metric_count; m++) {
         const Metric *metric = p->plan->metrics[m].metric;
@@ -30,10 +30,10 @@ static int check_size(const Planner *p)
         const int width = metric->min_side << (chroma ? params->log2_chroma_width : 0);
         const int height = metric->min_side << (chroma ? params->log2_chroma_height : 0);
 
-        if ((params->width < width || params->height < height) && width > least_width) {
+        if ((params->width < width || params->height < height) && width > min_width) {
             strictest = m;
-            least_width = width;
-            least_height = height;
+            min_width = width;
+            min_height = height;
         }
     }
     if (strictest < 0)
@@ -41,7 +41,7 @@ static int check_size(const Planner *p)
     return FAIL(p->log, FOVEA_ERROR_UNSUPPORTED,
                 "A picture of %dx%d is too small for %s%s, which needs at least %dx%d",
                 params->width, params->height, owner_of(p->plan, strictest),
-                p->plan->metrics[strictest].metric->name, least_width, least_height);
+                p->plan->metrics[strictest].metric->name, min_width, min_height);
 }
 
 static int plan_metric(const Planner *p, int index)

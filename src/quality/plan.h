@@ -2,8 +2,8 @@
 #ifndef FOVEA_QUALITY_PLAN_H
 #define FOVEA_QUALITY_PLAN_H
 
-#include "metrics/vmaf/model.h"
 #include "metrics/metric.h"
+#include "metrics/vmaf/model.h"
 
 typedef struct PlannedMetric {
     const Metric *metric;

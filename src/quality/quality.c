@@ -12,7 +12,7 @@
 _Static_assert((int)STAGE_COUNT <= PROFILE_MAX_STAGES, "every stage has a row in the profile");
 
 /* Replaces each default by its value. */
-static int settle_params(FoveaQualityParams *p, const Log *log)
+static int resolve_params(FoveaQualityParams *p, const Log *log)
 {
     if (p->width < 1 || p->height < 1)
         return FAIL(log, FOVEA_ERROR_INVALID, "A picture of %dx%d is empty", p->width, p->height);
@@ -43,11 +43,11 @@ static int settle_params(FoveaQualityParams *p, const Log *log)
     const int threads = p->threads ? p->threads : fovea_cpu_count();
     p->threads = MIN(threads, FOVEA_MAX_THREADS);
     p->renditions = MAX(p->renditions, 1);
-    return fovea_cpu_settle(&p->cpu, log);
+    return fovea_cpu_resolve(&p->cpu, log);
 }
 
 /* Leaves `device` NULL for the CPU, and otherwise points it to the context's copy. */
-static int settle_device(FoveaQuality *q, FoveaQualityParams *p)
+static int resolve_device(FoveaQuality *q, FoveaQualityParams *p)
 {
     if (p->device && !IMPORT_STRUCT(FoveaDevice, &q->device, p->device, vulkan))
         return FAIL(&q->log, FOVEA_ERROR_INVALID, "The device lacks its struct_size");
@@ -71,7 +71,7 @@ static void init_job(Job *job, const FoveaQualityParams *params, const Plan *pla
     job->pictures = ARENA_NEW(arena, FoveaPicture, 2 * (1 + params->renditions));
     job->sums = ARENA_NEW(arena, char, plan->sums_size);
     if (params->with_checks)
-        job->glances = ARENA_NEW(arena, Glance, 1 + params->renditions);
+        job->checks = ARENA_NEW(arena, FrameCheck, 1 + params->renditions);
     if (params->map)
         job->maps = ARENA_NEW(arena, FoveaMap, params->renditions);
     for (int r = 0; job->maps && r < params->renditions; r++)
@@ -81,10 +81,10 @@ static void init_job(Job *job, const FoveaQualityParams *params, const Plan *pla
 static int open_context(FoveaQuality *q, FoveaQualityParams *params)
 {
     const Plan *plan = &q->plan;
-    int status = settle_params(params, &q->log);
+    int status = resolve_params(params, &q->log);
 
     if (status == FOVEA_OK)
-        status = settle_device(q, params);
+        status = resolve_device(q, params);
     if (status == FOVEA_OK)
         status = fovea_plan_build(&q->plan, params, &q->arena, &q->log);
     if (status < 0)
@@ -124,8 +124,8 @@ static int open_context(FoveaQuality *q, FoveaQualityParams *params)
     if ((status = fovea_ledger_init(&q->ledger, params->gate, params->allow, &q->arena)) < 0)
         return status;
     if (params->with_checks)
-        q->inspector = fovea_inspector_new(params->renditions, plan->reads & FOVEA_READS_LUMA,
-                                           params->cpu, &q->arena);
+        q->checker = fovea_checker_new(params->renditions, plan->reads & FOVEA_READS_LUMA,
+                                       params->cpu, &q->arena);
 
     /* A job outlasts its place in the queue, for the frames that look back at it. */
     q->queue.size = q->info.queue_size + 2 * plan->reach;
@@ -261,7 +261,7 @@ static void add_to_profile(FoveaQuality *q, const Job *job)
 {
     fovea_profile_add(&q->profile, STAGE_READ, "read", job->stage_ns[STAGE_READ]);
     fovea_profile_add(&q->profile, STAGE_SCORE, "score", job->stage_ns[STAGE_SCORE]);
-    if (q->inspector)
+    if (q->checker)
         fovea_profile_add(&q->profile, STAGE_CHECKS, "checks", job->stage_ns[STAGE_CHECKS]);
     for (int m = 0; m < q->plan.metric_count; m++)
         fovea_profile_add(&q->profile, STAGE_METRICS + m, q->plan.metrics[m].metric->name,
@@ -285,11 +285,11 @@ static void score_rendition(FoveaQuality *q, int64_t frame, int rendition, doubl
         sums[i] = sums_at(q, frame + i, rendition);
     for (int i = -1; i >= -2 * q->plan.reach && sums[i + 1]; i--)
         sums[i] = sums_at(q, frame + i, rendition);
-    row[HISTORY_FRAME] = (double)job->number;
-    row[HISTORY_TIME] = job->time;
-    fovea_plan_score(&q->plan, sums, rendition, row + HISTORY_SERIES,
+    row[COLUMN_FRAME] = (double)job->number;
+    row[COLUMN_TIME] = job->time;
+    fovea_plan_score(&q->plan, sums, rendition, row + COLUMN_SERIES,
                      q->totals + rendition * q->plan.aggregate_count);
-    q->rendition_values[rendition] = row + HISTORY_SERIES;
+    q->rendition_values[rendition] = row + COLUMN_SERIES;
 }
 
 static int score_frame(FoveaQuality *q, int64_t frame)
@@ -299,12 +299,12 @@ static int score_frame(FoveaQuality *q, int64_t frame)
 
     /* All rows are made sure of first, so that a failure leaves no frame half recorded. */
     for (int r = 0; r < q->info.renditions; r++)
-        if (fovea_history_make_room(&q->ledger.histories[r], &q->arena) < 0)
+        if (fovea_score_table_reserve(&q->ledger.tables[r], &q->arena) < 0)
             return FAIL_MEMORY(&q->log);
     for (int r = 0; r < q->info.renditions; r++) {
         q->rendition_values[r] = NULL;
         if (job->present >> r & 1)
-            score_rendition(q, frame, r, fovea_history_append(&q->ledger.histories[r]));
+            score_rendition(q, frame, r, fovea_score_table_append(&q->ledger.tables[r]));
     }
     job->stage_ns[STAGE_SCORE] += stopwatch_lap(&watch);
     q->scores.values = q->rendition_values;
@@ -317,7 +317,7 @@ static void inspect_frame(FoveaQuality *q, Job *job)
 {
     Stopwatch watch = stopwatch_start(q->profiling);
 
-    fovea_inspector_add(q->inspector, job->number, job->time, job->glances, scored_renditions(job));
+    fovea_checker_add(q->checker, job->number, job->time, job->checks, scored_renditions(job));
     job->stage_ns[STAGE_CHECKS] += stopwatch_lap(&watch);
 }
 
@@ -343,7 +343,7 @@ int fovea_quality_pull(FoveaQuality *q, const FoveaQualityScores **scores)
     q->scores = (FoveaQualityScores){ job->number, job->time, job->opaque, NULL, NULL };
     if (job->work == WORK_SCORE && score_frame(q, frame) < 0)
         return FOVEA_ERROR_MEMORY;
-    if (q->inspector)
+    if (q->checker)
         inspect_frame(q, job);
     if (q->profiling && job->work == WORK_SCORE)
         add_to_profile(q, job);

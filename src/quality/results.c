@@ -5,7 +5,7 @@
 
 int64_t fovea_quality_scored(const FoveaQuality *q, int rendition)
 {
-    return ledger_has(&q->ledger, rendition) ? q->ledger.histories[rendition].frames : 0;
+    return ledger_has(&q->ledger, rendition) ? q->ledger.tables[rendition].frames : 0;
 }
 
 int fovea_quality_pool(FoveaQuality *q, int rendition, int series, FoveaPool pool, double *value)
@@ -20,8 +20,8 @@ int fovea_quality_percentile(FoveaQuality *q, int rendition, int series, double 
         return FAIL(&q->log, FOVEA_ERROR_INVALID, "A percentile lies from 0 to 100");
     if (fovea_ledger_check(&q->ledger, rendition, "series", series, q->info.series_count) < 0)
         return FOVEA_ERROR_INVALID;
-    if (fovea_history_percentile(&q->ledger.histories[rendition], HISTORY_SERIES + series, percent,
-                                 value) < 0)
+    if (fovea_score_table_percentile(&q->ledger.tables[rendition], COLUMN_SERIES + series, percent,
+                                     value) < 0)
         return FAIL_MEMORY(&q->log);
     return FOVEA_OK;
 }
@@ -42,10 +42,10 @@ int fovea_quality_aggregate(FoveaQuality *q, int rendition, int aggregate, doubl
 
 const FoveaFindings *fovea_quality_findings(FoveaQuality *q, int rendition)
 {
-    if (!q->inspector || !ledger_has(&q->ledger, rendition))
+    if (!q->checker || !ledger_has(&q->ledger, rendition))
         return NULL;
-    return fovea_inspector_findings(q->inspector, rendition,
-                                    q->finished && q->info.frames == q->pushed);
+    return fovea_checker_findings(q->checker, rendition,
+                                  q->finished && q->info.frames == q->pushed);
 }
 
 /* A starved encode's chroma can be far off in a frame or two. */
@@ -115,8 +115,8 @@ int fovea_quality_count_unmatched(FoveaQuality *q, int rendition, int64_t missin
 {
     if (!ledger_has(&q->ledger, rendition))
         return FAIL(&q->log, FOVEA_ERROR_INVALID, "There is no rendition %d", rendition);
-    q->ledger.judge.counts[rendition][COUNT_MISSING] = missing;
-    q->ledger.judge.counts[rendition][COUNT_EXTRA] = extra;
+    q->ledger.state.counts[rendition][COUNT_MISSING] = missing;
+    q->ledger.state.counts[rendition][COUNT_EXTRA] = extra;
     return FOVEA_OK;
 }
 

@@ -117,13 +117,13 @@ static void add_model_series(Plan *plan, Arena *arena)
 
 int fovea_plan_series(Plan *plan, Arena *arena, const Log *log)
 {
-    int most = plan->metric_count * METRIC_MAX_VARIANTS * METRIC_MAX_OUTPUTS;
+    int maximum = plan->metric_count * METRIC_MAX_VARIANTS * METRIC_MAX_OUTPUTS;
 
-    plan->aggregates = ARENA_NEW(arena, const char *, most);
-    plan->aggregate_sources = ARENA_NEW(arena, FeatureSource, most);
+    plan->aggregates = ARENA_NEW(arena, const char *, maximum);
+    plan->aggregate_sources = ARENA_NEW(arena, FeatureSource, maximum);
     for (int i = 0; i < plan->model_count; i++)
-        most += fovea_vmaf_output_count(&plan->models[i].model);
-    plan->series = ARENA_NEW(arena, const char *, most);
+        maximum += fovea_vmaf_output_count(&plan->models[i].model);
+    plan->series = ARENA_NEW(arena, const char *, maximum);
     if (arena->failed)
         return FAIL_MEMORY(log);
 

@@ -24,9 +24,9 @@ static int refuse_code(const char *name, const Log *log)
                 known.text);
 }
 
-int fovea_judge_allow(Judge *judge, const char *list, const Log *log)
+int fovea_gate_state_allow(GateState *state, const char *list, const Log *log)
 {
-    char *text = list ? fovea_arena_printf(judge->arena, "%s", list) : NULL, *rest = NULL;
+    char *text = list ? fovea_arena_printf(state->arena, "%s", list) : NULL, *rest = NULL;
 
     if (!text)
         return list ? FAIL_MEMORY(log) : FOVEA_OK;
@@ -34,9 +34,9 @@ int fovea_judge_allow(Judge *judge, const char *list, const Log *log)
         const int code = fovea_diagnostic_find(name);
 
         if (code >= 0)
-            judge->is_allowed[code] = 1;
+            state->is_allowed[code] = 1;
         else if (!strcasecmp(name, "all"))
-            memset(judge->is_allowed, 1, sizeof(judge->is_allowed));
+            memset(state->is_allowed, 1, sizeof(state->is_allowed));
         else
             return refuse_code(name, log);
     }
@@ -53,7 +53,7 @@ int fovea_ledger_add_defect_of(FoveaLedger *l, int rendition, const FoveaDiagnos
                     "A diagnostic is invalid, or its rendition does not exist");
     if (fovea_diagnostic_info(d->code)->severity != FOVEA_SEVERITY_DEFECT)
         return FOVEA_OK;
-    DefectEntry **entry = &l->judge.defect_lists[rendition];
+    DefectEntry **entry = &l->state.defect_lists[rendition];
     const int64_t frame = MAX(d->frames.first, 0);
 
     while (*entry && (*entry)->defect.code != d->code)
@@ -62,11 +62,11 @@ int fovea_ledger_add_defect_of(FoveaLedger *l, int rendition, const FoveaDiagnos
         return FOVEA_OK;
     const char *message = fovea_diagnostic_text(d, NULL, text, sizeof(text)) < 0
                               ? NULL
-                              : fovea_arena_printf(l->judge.arena, "%s", text);
+                              : fovea_arena_printf(l->state.arena, "%s", text);
 
-    if (!message || (!*entry && !(*entry = ARENA_NEW(l->judge.arena, DefectEntry, 1))))
+    if (!message || (!*entry && !(*entry = ARENA_NEW(l->state.arena, DefectEntry, 1))))
         return FAIL_MEMORY(&l->log);
-    (*entry)->defect = (FoveaDefect){ d->code, l->judge.is_allowed[d->code], message, frame, 0 };
+    (*entry)->defect = (FoveaDefect){ d->code, l->state.is_allowed[d->code], message, frame, 0 };
     return FOVEA_OK;
 }
 
@@ -75,7 +75,7 @@ static int add_findings(FoveaLedger *l, int rendition)
     const FoveaQuality *q = l->quality;
     FoveaDiagnostics *list = NULL;
 
-    if (!q || !q->inspector || !q->finished || q->info.frames < q->pushed)
+    if (!q || !q->checker || !q->finished || q->info.frames < q->pushed)
         return FOVEA_OK;
     int status = fovea_diagnostics_open(
         &list, &(FoveaDiagnosticsParams){ FOVEA_DIAGNOSTICS_PARAMS_INIT, .log = l->log.callback,
@@ -90,20 +90,20 @@ static int add_findings(FoveaLedger *l, int rendition)
 }
 
 /* A frame that has no row takes its time from the rows around it. */
-static double time_of_frame(const History *history, int64_t frame)
+static double time_of_frame(const ScoreTable *table, int64_t frame)
 {
-    HistoryCursor cursor = { .history = history };
+    ScoreCursor cursor = { .table = table };
     double before[2] = { 0, 0 }, rate = 0;
 
-    for (const double *row; (row = fovea_history_next(&cursor));) {
-        if (row[HISTORY_FRAME] > before[HISTORY_FRAME])
-            rate = (row[HISTORY_TIME] - before[HISTORY_TIME]) /
-                   (row[HISTORY_FRAME] - before[HISTORY_FRAME]);
-        if (row[HISTORY_FRAME] > (double)frame)
+    for (const double *row; (row = fovea_score_table_next(&cursor));) {
+        if (row[COLUMN_FRAME] > before[COLUMN_FRAME])
+            rate = (row[COLUMN_TIME] - before[COLUMN_TIME]) /
+                   (row[COLUMN_FRAME] - before[COLUMN_FRAME]);
+        if (row[COLUMN_FRAME] > (double)frame)
             break;
         memcpy(before, row, sizeof(before));
     }
-    return before[HISTORY_TIME] + rate * ((double)frame - before[HISTORY_FRAME]);
+    return before[COLUMN_TIME] + rate * ((double)frame - before[COLUMN_FRAME]);
 }
 
 static int by_frame(const void *a, const void *b)
@@ -115,21 +115,21 @@ static int by_frame(const void *a, const void *b)
     return (int)first->code - (int)second->code;
 }
 
-int fovea_ledger_judge_defects(FoveaLedger *l, int rendition)
+int fovea_ledger_collect_defects(FoveaLedger *l, int rendition)
 {
-    Judge *judge = &l->judge;
-    FoveaVerdict *verdict = &judge->verdict;
+    GateState *state = &l->state;
+    FoveaVerdict *verdict = &state->verdict;
     const int status = add_findings(l, rendition);
 
-    verdict->defects = judge->defects;
-    for (const DefectEntry *entry = judge->defect_lists[rendition]; entry; entry = entry->next) {
-        FoveaDefect *defect = &judge->defects[verdict->defect_count++];
+    verdict->defects = state->defects;
+    for (const DefectEntry *entry = state->defect_lists[rendition]; entry; entry = entry->next) {
+        FoveaDefect *defect = &state->defects[verdict->defect_count++];
 
         *defect = entry->defect;
-        defect->time = time_of_frame(&l->histories[rendition], defect->frame);
-        verdict->passed &= !judge->gate.count || defect->is_allowed;
+        defect->time = time_of_frame(&l->tables[rendition], defect->frame);
+        verdict->passed &= !state->gate.count || defect->is_allowed;
     }
-    qsort(judge->defects, verdict->defect_count, sizeof(*judge->defects), by_frame);
+    qsort(state->defects, verdict->defect_count, sizeof(*state->defects), by_frame);
     return status;
 }
 

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/numeric.h"
 #include "base/file.h"
+#include "base/numeric.h"
 
 #define SPACES " \t\r\n"
 
@@ -35,9 +35,9 @@ static int trimmed(const char *text, size_t length)
 static int parse_condition(GateCondition *condition, const char *text, Arena *arena, const Log *log)
 {
     const char *sign = text + strcspn(text, "<>=");
-    const int subject_length = trimmed(text, sign - text);
+    const int operand_length = trimmed(text, sign - text);
 
-    for (int i = 0; subject_length && i < COUNT_OF(operators); i++) {
+    for (int i = 0; operand_length && i < COUNT_OF(operators); i++) {
         if (strncmp(sign, operators[i].text, strlen(operators[i].text)) != 0)
             continue;
         const char *number = sign + strlen(operators[i].text);
@@ -48,8 +48,8 @@ static int parse_condition(GateCondition *condition, const char *text, Arena *ar
         if (end == number || end[strspn(end, SPACES)] || !isfinite(condition->bound))
             break;
         condition->accepts = operators[i].accepts;
-        condition->subject = fovea_arena_printf(arena, "%.*s", subject_length, text);
-        condition->text = fovea_arena_printf(arena, "%.*s%s%.*s", subject_length, text,
+        condition->operand = fovea_arena_printf(arena, "%.*s", operand_length, text);
+        condition->text = fovea_arena_printf(arena, "%.*s%s%.*s", operand_length, text,
                                              operators[i].text, (int)(end - number), number);
         return arena->failed ? FAIL_MEMORY(log) : FOVEA_OK;
     }

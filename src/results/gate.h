@@ -11,7 +11,7 @@ enum {
 
 typedef struct GateCondition {
     const char *text;    /* without spaces */
-    const char *subject; /* what is left of the operator */
+    const char *operand; /* what is left of the operator */
     int accepts;         /* a bit each for below, at and above the bound */
     double bound;
 } GateCondition;

@@ -15,11 +15,11 @@ typedef struct OwnLedger {
 int fovea_ledger_init(FoveaLedger *l, const char *gate, const char *allow, Arena *arena)
 {
     for (int r = 0; r < l->info->renditions; r++)
-        l->histories[r].width = HISTORY_SERIES + l->info->series_count;
+        l->tables[r].width = COLUMN_SERIES + l->info->series_count;
     l->opened = clock();
-    const int status = fovea_judge_init(&l->judge, gate, l->info, arena, &l->log);
+    const int status = fovea_gate_state_init(&l->state, gate, l->info, arena, &l->log);
 
-    return status < 0 ? status : fovea_judge_allow(&l->judge, allow, &l->log);
+    return status < 0 ? status : fovea_gate_state_allow(&l->state, allow, &l->log);
 }
 
 int fovea_ledger_check(const FoveaLedger *l, int rendition, const char *what, int index, int count)
@@ -27,7 +27,7 @@ int fovea_ledger_check(const FoveaLedger *l, int rendition, const char *what, in
     if (!ledger_has(l, rendition) || index < 0 || index >= count)
         return FAIL(&l->log, FOVEA_ERROR_INVALID, "There is no %s %d of rendition %d", what, index,
                     rendition);
-    if (!l->histories[rendition].frames)
+    if (!l->tables[rendition].frames)
         return FAIL(&l->log, FOVEA_ERROR_INVALID, "There are no scores to pool");
     return FOVEA_OK;
 }
@@ -39,7 +39,7 @@ int fovea_ledger_pool_of(const FoveaLedger *l, int rendition, int series, FoveaP
         return FAIL(&l->log, FOVEA_ERROR_INVALID, "There is no pool %d", (int)pool);
     if (fovea_ledger_check(l, rendition, "series", series, l->info->series_count) < 0)
         return FOVEA_ERROR_INVALID;
-    if (fovea_history_pool(&l->histories[rendition], HISTORY_SERIES + series, pool, value) < 0)
+    if (fovea_score_table_pool(&l->tables[rendition], COLUMN_SERIES + series, pool, value) < 0)
         return FAIL_MEMORY(&l->log);
     return FOVEA_OK;
 }
@@ -95,13 +95,13 @@ int fovea_ledger_open(FoveaLedger **ledger, const FoveaLedgerParams *given)
 
 int fovea_ledger_add(FoveaLedger *l, int64_t frame, double time, const double *values)
 {
-    if (fovea_history_make_room(l->histories, &((OwnLedger *)l)->arena) < 0)
+    if (fovea_score_table_reserve(l->tables, &((OwnLedger *)l)->arena) < 0)
         return FAIL_MEMORY(&l->log);
-    double *row = fovea_history_append(l->histories);
+    double *row = fovea_score_table_append(l->tables);
 
-    row[HISTORY_FRAME] = (double)frame;
-    row[HISTORY_TIME] = time;
-    memcpy(row + HISTORY_SERIES, values, l->info->series_count * sizeof(*values));
+    row[COLUMN_FRAME] = (double)frame;
+    row[COLUMN_TIME] = time;
+    memcpy(row + COLUMN_SERIES, values, l->info->series_count * sizeof(*values));
     return FOVEA_OK;
 }
 
@@ -112,13 +112,13 @@ int fovea_ledger_pool(FoveaLedger *l, int series, FoveaPool pool, double *value)
 
 void fovea_ledger_count_unmatched(FoveaLedger *l, int64_t missing, int64_t extra)
 {
-    l->judge.counts[0][COUNT_MISSING] = missing;
-    l->judge.counts[0][COUNT_EXTRA] = extra;
+    l->state.counts[0][COUNT_MISSING] = missing;
+    l->state.counts[0][COUNT_EXTRA] = extra;
 }
 
 void fovea_ledger_mark_incomplete(FoveaLedger *l)
 {
-    l->judge.is_incomplete = 1;
+    l->state.is_incomplete = 1;
 }
 
 int fovea_ledger_verdict(FoveaLedger *l, const FoveaVerdict **verdict)

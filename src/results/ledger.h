@@ -12,9 +12,9 @@
 
 /* The columns of a history. */
 enum {
-    HISTORY_FRAME,
-    HISTORY_TIME,
-    HISTORY_SERIES,
+    COLUMN_FRAME,
+    COLUMN_TIME,
+    COLUMN_SERIES,
 };
 
 struct FoveaLedger {
@@ -23,8 +23,8 @@ struct FoveaLedger {
     FoveaQuality *quality;        /* whose it is, for the models, aggregates and checks; or NULL */
     int step;                     /* of the subsampling */
     int lower_is_better;          /* of the lead series */
-    History histories[FOVEA_MAX_RENDITIONS];
-    Judge judge;
+    ScoreTable tables[FOVEA_MAX_RENDITIONS];
+    GateState state;
     clock_t opened;
 };
 
@@ -44,7 +44,7 @@ int fovea_ledger_add_defect_of(FoveaLedger *ledger, int rendition,
                                const FoveaDiagnostic *diagnostic);
 
 /* Adds the defects to the verdict that is being made. */
-int fovea_ledger_judge_defects(FoveaLedger *ledger, int rendition);
+int fovea_ledger_collect_defects(FoveaLedger *ledger, int rendition);
 
 static inline int ledger_has(const FoveaLedger *ledger, int rendition)
 {

@@ -149,8 +149,8 @@ static int escape_names(FoveaReport *r)
     r->names = ARENA_NEW(&r->arena, const char *, info->series_count);
     for (int s = 0; s < info->series_count && !r->arena.failed; s++)
         r->names[s] = r->format->escape(info->series[s], &r->arena);
-    for (int i = 0; i < r->ledger->judge.gate.count; i++)
-        r->conditions[i] = r->format->escape(r->ledger->judge.gate.conditions[i].text, &r->arena);
+    for (int i = 0; i < r->ledger->state.gate.count; i++)
+        r->conditions[i] = r->format->escape(r->ledger->state.gate.conditions[i].text, &r->arena);
     if (r->ledger->info->device)
         r->device = fovea_json_string(r->ledger->info->device, &r->arena);
     return r->arena.failed ? FAIL_MEMORY(&r->ledger->log) : FOVEA_OK;

@@ -38,13 +38,13 @@ static double frames_per_second(const FoveaReport *r)
 
 static int pooled_series_count(const FoveaReport *r)
 {
-    return r->ledger->histories[r->rendition].frames ? series_count(r) : 0;
+    return r->ledger->tables[r->rendition].frames ? series_count(r) : 0;
 }
 
 /* Their names are our own, and need no escaping. */
 static int aggregate_count(const FoveaReport *r)
 {
-    return r->ledger->histories[r->rendition].frames ? r->ledger->info->aggregate_count : 0;
+    return r->ledger->tables[r->rendition].frames ? r->ledger->info->aggregate_count : 0;
 }
 
 static double aggregate(const FoveaReport *r, int index)
@@ -144,7 +144,7 @@ static void json_own_object(const FoveaReport *r, const FoveaVerdict *verdict)
         [LIST_INPUTS] = "inputs",     [LIST_CONVERSIONS] = "conversions",
         [LIST_WARNINGS] = "warnings", [LIST_DIAGNOSTICS] = "diagnostics",
     };
-    const int64_t *counts = r->ledger->judge.counts[r->rendition];
+    const int64_t *counts = r->ledger->state.counts[r->rendition];
     const FoveaFindings *findings =
         r->ledger->quality ? fovea_quality_findings(r->ledger->quality, r->rendition) : NULL;
 
@@ -175,10 +175,10 @@ static void json_own_object(const FoveaReport *r, const FoveaVerdict *verdict)
 static int json_tail(const FoveaReport *r)
 {
     const FoveaVerdict *verdict = NULL;
-    const int judged = fovea_ledger_verdict_of(r->ledger, r->rendition, &verdict);
+    const int checked = fovea_ledger_verdict_of(r->ledger, r->rendition, &verdict);
 
-    if (judged < 0)
-        return judged;
+    if (checked < 0)
+        return checked;
     fprintf(r->file, "\n  ],\n  \"fps\": %.2f,\n  \"pooled_metrics\": {", frames_per_second(r));
     for (int s = 0; s < pooled_series_count(r); s++) {
         fprintf(r->file, "%s\n    %s: {", s ? "," : "", r->names[s]);

@@ -9,10 +9,10 @@ enum {
     BLOCK_FRAMES = 1024
 };
 
-typedef struct HistoryBlock {
-    struct HistoryBlock *next;
+typedef struct ScoreBlock {
+    struct ScoreBlock *next;
     double values[];
-} HistoryBlock;
+} ScoreBlock;
 
 const char *fovea_pool_name(FoveaPool pool)
 {
@@ -26,72 +26,72 @@ const char *fovea_pool_name(FoveaPool pool)
     return (unsigned)pool < COUNT_OF(names) ? names[pool] : NULL;
 }
 
-int fovea_history_make_room(History *history, Arena *arena)
+int fovea_score_table_reserve(ScoreTable *table, Arena *arena)
 {
-    if (history->frames < history->room)
+    if (table->frames < table->room)
         return FOVEA_OK;
-    HistoryBlock *block = fovea_arena_alloc(
-        arena, 1, sizeof(*block) + sizeof(double) * BLOCK_FRAMES * history->width);
+    ScoreBlock *block =
+        fovea_arena_alloc(arena, 1, sizeof(*block) + sizeof(double) * BLOCK_FRAMES * table->width);
     if (!block)
         return FOVEA_ERROR_MEMORY;
-    *(history->last ? &history->last->next : &history->first) = block;
-    history->last = block;
-    history->room += BLOCK_FRAMES;
+    *(table->last ? &table->last->next : &table->first) = block;
+    table->last = block;
+    table->room += BLOCK_FRAMES;
     return FOVEA_OK;
 }
 
-double *fovea_history_append(History *history)
+double *fovea_score_table_append(ScoreTable *table)
 {
-    return history->last->values + history->frames++ % BLOCK_FRAMES * history->width;
+    return table->last->values + table->frames++ % BLOCK_FRAMES * table->width;
 }
 
 /* It falls to -1 as any value does, and has no meaning below. From there it is the least value. */
 static double harmonic_mean(const double *values, size_t count)
 {
-    double reciprocals = 0, least = values[0];
+    double reciprocals = 0, minimum = values[0];
 
     for (size_t i = 0; i < count; i++) {
-        least = MIN(least, values[i]);
+        minimum = MIN(minimum, values[i]);
         reciprocals += 1 / (values[i] + 1);
     }
-    return least > -1 ? (double)count / reciprocals - 1 : least;
+    return minimum > -1 ? (double)count / reciprocals - 1 : minimum;
 }
 
-const double *fovea_history_next(HistoryCursor *c)
+const double *fovea_score_table_next(ScoreCursor *c)
 {
-    if (c->index == c->history->frames)
+    if (c->index == c->table->frames)
         return NULL;
     if (c->index % BLOCK_FRAMES == 0)
-        c->block = c->index ? c->block->next : c->history->first;
-    return c->block->values + c->index++ % BLOCK_FRAMES * c->history->width;
+        c->block = c->index ? c->block->next : c->table->first;
+    return c->block->values + c->index++ % BLOCK_FRAMES * c->table->width;
 }
 
-double *fovea_history_column(const History *history, int column)
+double *fovea_score_table_column(const ScoreTable *table, int column)
 {
-    HistoryCursor cursor = { .history = history };
-    double *values = calloc(history->frames, sizeof(*values));
+    ScoreCursor cursor = { .table = table };
+    double *values = calloc(table->frames, sizeof(*values));
 
-    for (int64_t i = 0; values && i < history->frames; i++)
-        values[i] = fovea_history_next(&cursor)[column];
+    for (int64_t i = 0; values && i < table->frames; i++)
+        values[i] = fovea_score_table_next(&cursor)[column];
     return values;
 }
 
-/* A column's values that are not NaN, as fovea_history_column() gives them. */
-static double *known_values(const History *history, int column, size_t *count)
+/* A column's values that are not NaN, as fovea_score_table_column() gives them. */
+static double *known_values(const ScoreTable *table, int column, size_t *count)
 {
-    double *values = fovea_history_column(history, column);
+    double *values = fovea_score_table_column(table, column);
 
     *count = 0;
-    for (int64_t i = 0; values && i < history->frames; i++)
+    for (int64_t i = 0; values && i < table->frames; i++)
         if (!isnan(values[i]))
             values[(*count)++] = values[i];
     return values;
 }
 
-int fovea_history_percentile(const History *history, int column, double percent, double *value)
+int fovea_score_table_percentile(const ScoreTable *table, int column, double percent, double *value)
 {
     size_t count = 0;
-    double *values = known_values(history, column, &count);
+    double *values = known_values(table, column, &count);
 
     if (!values)
         return FOVEA_ERROR_MEMORY;
@@ -101,7 +101,7 @@ int fovea_history_percentile(const History *history, int column, double percent,
     return FOVEA_OK;
 }
 
-int fovea_history_pool(const History *history, int column, FoveaPool pool, double *value)
+int fovea_score_table_pool(const ScoreTable *table, int column, FoveaPool pool, double *value)
 {
     static const struct {
         double (*function)(const double *values, size_t count);
@@ -118,9 +118,9 @@ int fovea_history_pool(const History *history, int column, FoveaPool pool, doubl
     };
 
     if (!pools[pool].function)
-        return fovea_history_percentile(history, column, pools[pool].percent, value);
+        return fovea_score_table_percentile(table, column, pools[pool].percent, value);
     size_t count = 0;
-    double *values = known_values(history, column, &count);
+    double *values = known_values(table, column, &count);
     if (!values)
         return FOVEA_ERROR_MEMORY;
     *value = count ? pools[pool].function(values, count) : NAN;

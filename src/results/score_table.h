@@ -6,32 +6,33 @@
 
 #include "base/arena.h"
 
-typedef struct History {
+typedef struct ScoreTable {
     int width; /* values in a frame */
     int64_t frames, room;
-    struct HistoryBlock *first, *last;
-} History;
+    struct ScoreBlock *first, *last;
+} ScoreTable;
 
 /* For one more frame. Only rarely does it allocate. Returns FOVEA_OK or FOVEA_ERROR_MEMORY. */
-int fovea_history_make_room(History *history, Arena *arena);
+int fovea_score_table_reserve(ScoreTable *table, Arena *arena);
 
 /* Where the next frame's values go. There must be room. */
-double *fovea_history_append(History *history);
+double *fovea_score_table_append(ScoreTable *table);
 
-typedef struct HistoryCursor {
-    const History *history;
-    const struct HistoryBlock *block;
+typedef struct ScoreCursor {
+    const ScoreTable *table;
+    const struct ScoreBlock *block;
     int64_t index;
-} HistoryCursor;
+} ScoreCursor;
 
 /* Each frame's values in turn, and then NULL. A cursor starts with only its history. */
-const double *fovea_history_next(HistoryCursor *cursor);
+const double *fovea_score_table_next(ScoreCursor *cursor);
 
 /* A copy, for the caller to free; or NULL if memory ran out. There must be a frame. */
-double *fovea_history_column(const History *history, int column);
+double *fovea_score_table_column(const ScoreTable *table, int column);
 
 /* Returns FOVEA_OK or FOVEA_ERROR_MEMORY. There must be a frame, and `pool` must be valid. */
-int fovea_history_pool(const History *history, int column, FoveaPool pool, double *value);
-int fovea_history_percentile(const History *history, int column, double percent, double *value);
+int fovea_score_table_pool(const ScoreTable *table, int column, FoveaPool pool, double *value);
+int fovea_score_table_percentile(const ScoreTable *table, int column, double percent,
+                                 double *value);
 
 #endif

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "base/stats.h"
-#include "results/ledger.h"
 #include "quality/options.h"
+#include "results/ledger.h"
 
 static const char *const count_names[FRAME_COUNTS] = { "frames.scored", "frames.missing",
                                                        "frames.extra" };
@@ -18,7 +18,7 @@ static int find_name(const char *const *names, int count, const char *name, size
     return -1;
 }
 
-static int refuse_subject(const char *name, const FoveaQualityInfo *info, const Log *log)
+static int refuse_operand(const char *name, const FoveaQualityInfo *info, const Log *log)
 {
     NameList known = { "" };
 
@@ -33,57 +33,57 @@ static int refuse_subject(const char *name, const FoveaQualityInfo *info, const 
         name, known.text);
 }
 
-static int find_subject(Subject *subject, const char *name, const FoveaQualityInfo *info,
+static int find_operand(GateOperand *operand, const char *name, const FoveaQualityInfo *info,
                         const Log *log)
 {
     const char *dot = strrchr(name, '.'); /* a series' own name can have dots too */
     NameList pools = { "" };
 
-    *subject = (Subject){ .kind = SUBJECT_COUNT,
-                          .index = find_name(count_names, FRAME_COUNTS, name, strlen(name)) };
-    if (subject->index >= 0)
+    *operand = (GateOperand){ .kind = OPERAND_COUNT,
+                              .index = find_name(count_names, FRAME_COUNTS, name, strlen(name)) };
+    if (operand->index >= 0)
         return FOVEA_OK;
-    *subject = (Subject){ .kind = SUBJECT_AGGREGATE,
-                          .index = find_name(info->aggregates, info->aggregate_count, name,
-                                             strlen(name)) };
-    if (subject->index >= 0)
+    *operand = (GateOperand){ .kind = OPERAND_AGGREGATE,
+                              .index = find_name(info->aggregates, info->aggregate_count, name,
+                                                 strlen(name)) };
+    if (operand->index >= 0)
         return FOVEA_OK;
-    *subject =
-        (Subject){ .kind = SUBJECT_SERIES,
-                   .index =
-                       dot ? find_name(info->series, info->series_count, name, dot - name) : -1 };
-    if (subject->index < 0)
-        return refuse_subject(name, info, log);
-    for (; fovea_pool_name(subject->pool); subject->pool++) {
-        if (!strcasecmp(dot + 1, fovea_pool_name(subject->pool)))
+    *operand =
+        (GateOperand){ .kind = OPERAND_SERIES,
+                       .index = dot ? find_name(info->series, info->series_count, name, dot - name)
+                                    : -1 };
+    if (operand->index < 0)
+        return refuse_operand(name, info, log);
+    for (; fovea_pool_name(operand->pool); operand->pool++) {
+        if (!strcasecmp(dot + 1, fovea_pool_name(operand->pool)))
             return FOVEA_OK;
-        fovea_name_list_add(&pools, fovea_pool_name(subject->pool));
+        fovea_name_list_add(&pools, fovea_pool_name(operand->pool));
     }
     return FAIL(log, FOVEA_ERROR_INVALID, "The gate names the unknown pool '%s'. The pools are: %s",
                 dot + 1, pools.text);
 }
 
-int fovea_judge_init(Judge *judge, const char *gate, const FoveaQualityInfo *info, Arena *arena,
-                     const Log *log)
+int fovea_gate_state_init(GateState *state, const char *gate, const FoveaQualityInfo *info,
+                          Arena *arena, const Log *log)
 {
-    int status = fovea_gate_parse(&judge->gate, gate, arena, log);
+    int status = fovea_gate_parse(&state->gate, gate, arena, log);
 
-    judge->arena = arena;
-    for (int i = 0; i < judge->gate.count && status == FOVEA_OK; i++)
-        status = find_subject(&judge->subjects[i], judge->gate.conditions[i].subject, info, log);
+    state->arena = arena;
+    for (int i = 0; i < state->gate.count && status == FOVEA_OK; i++)
+        status = find_operand(&state->operands[i], state->gate.conditions[i].operand, info, log);
     return status;
 }
 
 /* With no frame scored, only the counts have a value. */
-static int evaluate(FoveaLedger *l, int rendition, const Subject *subject, double *value)
+static int evaluate(FoveaLedger *l, int rendition, const GateOperand *operand, double *value)
 {
     *value =
-        subject->kind == SUBJECT_COUNT ? (double)l->judge.counts[rendition][subject->index] : NAN;
-    if (subject->kind == SUBJECT_COUNT || !l->histories[rendition].frames)
+        operand->kind == OPERAND_COUNT ? (double)l->state.counts[rendition][operand->index] : NAN;
+    if (operand->kind == OPERAND_COUNT || !l->tables[rendition].frames)
         return FOVEA_OK;
-    return subject->kind == SUBJECT_SERIES
-               ? fovea_ledger_pool_of(l, rendition, subject->index, subject->pool, value)
-               : fovea_quality_aggregate(l->quality, rendition, subject->index, value);
+    return operand->kind == OPERAND_SERIES
+               ? fovea_ledger_pool_of(l, rendition, operand->index, operand->pool, value)
+               : fovea_quality_aggregate(l->quality, rendition, operand->index, value);
 }
 
 /* The scored frames of one series. */
@@ -121,7 +121,7 @@ static int64_t frames_in_a_second(const Curve *curve)
 static int64_t worst_start(const Curve *curve, int64_t length, double sign)
 {
     int64_t worst = -1, free_values = 0;
-    double sum = 0, least = INFINITY;
+    double sum = 0, minimum = INFINITY;
 
     for (int64_t i = 0; i < curve->count; i++) {
         if (isnan(curve->values[i])) {
@@ -130,8 +130,8 @@ static int64_t worst_start(const Curve *curve, int64_t length, double sign)
             continue;
         }
         sum += sign * (curve->values[i] - (++free_values > length ? curve->values[i - length] : 0));
-        if (free_values >= length && sum < least) {
-            least = sum;
+        if (free_values >= length && sum < minimum) {
+            minimum = sum;
             worst = i + 1 - length;
         }
     }
@@ -160,17 +160,17 @@ static int find_stretches(FoveaStretch *stretches, const Curve *curve, int lower
 
 static int describe_lead_series(FoveaLedger *l, int rendition)
 {
-    const History *history = &l->histories[rendition];
-    const Curve curve = { fovea_history_column(history, HISTORY_FRAME),
-                          fovea_history_column(history, HISTORY_TIME),
-                          fovea_history_column(history, HISTORY_SERIES + l->info->lead_series),
-                          history->frames };
+    const ScoreTable *table = &l->tables[rendition];
+    const Curve curve = { fovea_score_table_column(table, COLUMN_FRAME),
+                          fovea_score_table_column(table, COLUMN_TIME),
+                          fovea_score_table_column(table, COLUMN_SERIES + l->info->lead_series),
+                          table->frames };
     const int complete = curve.frames && curve.times && curve.values;
-    FoveaVerdict *verdict = &l->judge.verdict;
+    FoveaVerdict *verdict = &l->state.verdict;
 
     if (complete) {
         verdict->mean_error = mean_error(&curve, l->step);
-        verdict->stretch_count = find_stretches(l->judge.stretches, &curve, l->lower_is_better);
+        verdict->stretch_count = find_stretches(l->state.stretches, &curve, l->lower_is_better);
     }
     free(curve.frames);
     free(curve.times);
@@ -180,33 +180,33 @@ static int describe_lead_series(FoveaLedger *l, int rendition)
 
 int fovea_ledger_verdict_of(FoveaLedger *l, int rendition, const FoveaVerdict **verdict)
 {
-    Judge *judge = &l->judge;
+    GateState *state = &l->state;
     int status = FOVEA_OK;
 
     *verdict = NULL;
     if (!ledger_has(l, rendition))
         return FAIL(&l->log, FOVEA_ERROR_INVALID, "There is no rendition %d", rendition);
-    const int64_t scored = l->histories[rendition].frames;
-    judge->counts[rendition][COUNT_SCORED] = scored;
-    judge->verdict =
-        (FoveaVerdict){ .passed = !judge->gate.count || (scored && !judge->is_incomplete),
-                        .condition_count = judge->gate.count,
-                        .conditions = judge->conditions,
-                        .stretches = judge->stretches,
+    const int64_t scored = l->tables[rendition].frames;
+    state->counts[rendition][COUNT_SCORED] = scored;
+    state->verdict =
+        (FoveaVerdict){ .passed = !state->gate.count || (scored && !state->is_incomplete),
+                        .condition_count = state->gate.count,
+                        .conditions = state->conditions,
+                        .stretches = state->stretches,
                         .mean_error = NAN };
-    for (int i = 0; i < judge->gate.count && status == FOVEA_OK; i++) {
-        FoveaCondition *condition = &judge->conditions[i];
+    for (int i = 0; i < state->gate.count && status == FOVEA_OK; i++) {
+        FoveaCondition *condition = &state->conditions[i];
 
-        status = evaluate(l, rendition, &judge->subjects[i], &condition->value);
-        condition->text = judge->gate.conditions[i].text;
-        condition->passed = fovea_gate_passes(&judge->gate.conditions[i], condition->value);
-        judge->verdict.passed &= condition->passed;
+        status = evaluate(l, rendition, &state->operands[i], &condition->value);
+        condition->text = state->gate.conditions[i].text;
+        condition->passed = fovea_gate_passes(&state->gate.conditions[i], condition->value);
+        state->verdict.passed &= condition->passed;
     }
     if (status == FOVEA_OK)
-        status = fovea_ledger_judge_defects(l, rendition);
+        status = fovea_ledger_collect_defects(l, rendition);
     if (status == FOVEA_OK && scored)
         status = describe_lead_series(l, rendition);
     if (status == FOVEA_OK)
-        *verdict = &judge->verdict;
+        *verdict = &state->verdict;
     return status;
 }

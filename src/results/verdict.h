@@ -4,8 +4,8 @@
 
 #include <fovea/quality.h>
 
-#include "results/gate.h"
 #include "results/diagnostics.h"
+#include "results/gate.h"
 
 enum {
     MAX_STRETCHES = 5
@@ -19,22 +19,22 @@ typedef enum FrameCount {
 } FrameCount;
 
 /* What a condition is about. */
-typedef struct Subject {
+typedef struct GateOperand {
     enum {
-        SUBJECT_SERIES,
-        SUBJECT_AGGREGATE,
-        SUBJECT_COUNT
+        OPERAND_SERIES,
+        OPERAND_AGGREGATE,
+        OPERAND_COUNT
     } kind;
     int index;
     FoveaPool pool;
-} Subject;
+} GateOperand;
 
 typedef struct DefectEntry DefectEntry;
 
-typedef struct Judge {
+typedef struct GateState {
     Arena *arena;
     Gate gate;
-    Subject subjects[GATE_MAX_CONDITIONS];
+    GateOperand operands[GATE_MAX_CONDITIONS];
     int64_t counts[FOVEA_MAX_RENDITIONS][FRAME_COUNTS];
     int is_incomplete;
     uint8_t is_allowed[MAX_DIAGNOSTIC_CODES];
@@ -44,13 +44,13 @@ typedef struct Judge {
     FoveaCondition conditions[GATE_MAX_CONDITIONS];
     FoveaStretch stretches[MAX_STRETCHES];
     FoveaDefect defects[MAX_DIAGNOSTIC_CODES];
-} Judge;
+} GateState;
 
 /* Refuses a gate that names what the run does not have. */
-int fovea_judge_init(Judge *judge, const char *gate, const FoveaQualityInfo *info, Arena *arena,
-                     const Log *log);
+int fovea_gate_state_init(GateState *state, const char *gate, const FoveaQualityInfo *info,
+                          Arena *arena, const Log *log);
 
 /* Takes the option `allow`, which may be NULL. */
-int fovea_judge_allow(Judge *judge, const char *list, const Log *log);
+int fovea_gate_state_allow(GateState *state, const char *list, const Log *log);
 
 #endif

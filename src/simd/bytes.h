@@ -4,7 +4,7 @@
  *   b_min, b_max, b_add and b_sub (both saturate), b_mean (rounds up)
  *   b_previous(before, a), b_next(a, after)   each byte's neighbour to the left, or to the right
  *   b_lookup(table, index)                    of 16 bytes, which b_table() has loaded
- *   b_least(a)                                the least byte, in every place
+ *   b_reduce_min(a)                                the least byte, in every place
  *   b_first_equal(a, b)                       the first place where they agree, or VECTOR_BYTES
  *   w_min, w_max                              of signed words
  */
@@ -43,7 +43,7 @@ ALWAYS_INLINE vu8 b_table(const uint8_t *table)
     return (vu8)vld1q_u8(table);
 }
 
-ALWAYS_INLINE vu8 b_least(vu8 a)
+ALWAYS_INLINE vu8 b_reduce_min(vu8 a)
 {
     return (vu8)vdupq_n_u8(vminvq_u8((uint8x16_t)a));
 }
@@ -98,7 +98,7 @@ ALWAYS_INLINE vu8 b_table(const uint8_t *table)
     return (vu8)EVERY_QUAD(_mm_loadu_si128((const __m128i *)table));
 }
 
-ALWAYS_INLINE vu8 b_least(vu8 a)
+ALWAYS_INLINE vu8 b_reduce_min(vu8 a)
 {
     const __m256i half = LESSER_HALF(a);
     const __m128i quad =

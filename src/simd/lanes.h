@@ -75,9 +75,9 @@ ALWAYS_INLINE lf32 l_times_sign(lf32 a, lf32 sign)
     return l_from_bits(l_bits(a) ^ (l_bits(sign) & INT32_MIN));
 }
 
-ALWAYS_INLINE lf32 l_at_least(lf32 a, float least)
+ALWAYS_INLINE lf32 l_at_least(lf32 a, float minimum)
 {
-    return l_max(a, l_splat(least));
+    return l_max(a, l_splat(minimum));
 }
 
 /* These two are exact for equal arguments, which a GPU's own division and root are not. */

@@ -27,7 +27,7 @@ int fovea_aligner_open(FoveaAligner **aligner, const FoveaAlignerParams *given)
     if (params.reach < 1 || params.reach > FOVEA_MAX_ALIGN)
         return FAIL(&log, FOVEA_ERROR_INVALID, "Alignment reaches from 1 to %d frames, not %d",
                     FOVEA_MAX_ALIGN, params.reach);
-    const int status = fovea_cpu_settle(&params.cpu, &log);
+    const int status = fovea_cpu_resolve(&params.cpu, &log);
     if (status < 0)
         return status;
 

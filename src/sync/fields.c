@@ -112,7 +112,7 @@ static int compare_outputs(Trial *t, void *const *outputs, int count, const Fove
                            double errors[][2], int *best_output)
 {
     Thumbnail *output = t->pairing->scratch;
-    double least = INFINITY;
+    double minimum = INFINITY;
     int status = FOVEA_OK;
 
     for (int i = 0; i < t->frame_count && status >= 0; i++) {
@@ -125,8 +125,8 @@ static int compare_outputs(Trial *t, void *const *outputs, int count, const Fove
             const double error = fovea_thumbnail_fit(output, &t->thumbnails[i]).error + 0.01;
 
             errors[i][n & 1] = MIN(errors[i][n & 1], error);
-            if (i == t->frame_count / 2 && error < least) {
-                least = error;
+            if (i == t->frame_count / 2 && error < minimum) {
+                minimum = error;
                 *best_output = n;
             }
         }

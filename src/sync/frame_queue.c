@@ -32,21 +32,21 @@ void fovea_frame_queue_free(FrameQueue *queue)
 int fovea_frame_set_thumbnail(QueuedFrame *frame, Thumbnailer *thumbnailer, Thumbnail *scratch,
                               const FoveaPicture *picture, Area area)
 {
-    const ThumbnailSpec spec = { area, SKETCH_COLUMNS, SKETCH_ROWS, .skips_rows = 1 };
+    const ThumbnailSpec spec = { area, SIGNATURE_COLUMNS, SIGNATURE_ROWS, .skips_rows = 1 };
     const int status = fovea_thumbnail_luma(thumbnailer, scratch, picture, &spec);
     int total = 0, squares = 0;
 
     if (status < 0)
         return status;
-    for (int i = 0; i < SKETCH_CELLS; i++)
+    for (int i = 0; i < SIGNATURE_CELLS; i++)
         total += frame->cells[i] = (int16_t)(4 * scratch->values[i] + 0.5F);
-    const int mean = (total + SKETCH_CELLS / 2) / SKETCH_CELLS;
+    const int mean = (total + SIGNATURE_CELLS / 2) / SIGNATURE_CELLS;
 
-    for (int i = 0; i < SKETCH_CELLS; i++) {
+    for (int i = 0; i < SIGNATURE_CELLS; i++) {
         frame->cells[i] = (int16_t)(frame->cells[i] - mean);
         squares += frame->cells[i] * frame->cells[i];
     }
-    frame->variance = squares / (16.0 * SKETCH_CELLS);
+    frame->variance = squares / (16.0 * SIGNATURE_CELLS);
     frame->banding = fovea_banding_error(frame->cells);
     for (int i = 0; i < MAX_FRAME_STEP; i++)
         frame->changes[i] = -1;

@@ -37,7 +37,7 @@ typedef struct QueuedFrame {
     FoveaPairingFrame given; /* with `time` and `duration` filled in */
     double time, duration;   /* on the clock that pairs the frames */
 
-    int16_t cells[SKETCH_CELLS]; /* the thumbnail less its mean, in quarters of a step */
+    int16_t cells[SIGNATURE_CELLS]; /* the thumbnail less its mean, in quarters of a step */
     double variance;
     double banding;                /* see fovea_banding_error() */
     float changes[MAX_FRAME_STEP]; /* from the frames 1, 2... before it; negative until needed */

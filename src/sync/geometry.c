@@ -239,11 +239,12 @@ static Span round_axis(AxisMap map, int own, int other, double uncertainty, int 
     if (from_unscaled < tolerance)
         return (Span){ { MAX(-shift, 0), MAX(shift, 0) },
                        { MIN(own, other - shift), MIN(own + shift, other) } };
-    const double least = is_loose ? MAX(tight, 1.5) : tight;
+    const double minimum = is_loose ? MAX(tight, 1.5) : tight;
 
-    return (Span){ { round_crop(-start / map.scale, least / map.scale), round_crop(start, least) },
-                   { own - round_crop((end - other) / map.scale, least / map.scale),
-                     other - round_crop(other - end, least) } };
+    return (
+        Span){ { round_crop(-start / map.scale, minimum / map.scale), round_crop(start, minimum) },
+               { own - round_crop((end - other) / map.scale, minimum / map.scale),
+                 other - round_crop(other - end, minimum) } };
 }
 
 static void round_transform(const PicturePair *pair, const Transform *t, const Step *step,

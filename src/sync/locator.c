@@ -25,7 +25,7 @@ typedef struct KeyFrame {
 } KeyFrame;
 
 struct FoveaLocator {
-    const SketchDsp *dsp;
+    const SignatureDsp *dsp;
     Thumbnailer thumbnailer;
     Thumbnail scratch;
     QueuedFrame latest;
@@ -41,8 +41,8 @@ int fovea_locator_open(FoveaLocator **locator, FoveaLogCallback callback, void *
 
     if (!l)
         return FAIL_MEMORY(&log);
-    fovea_cpu_settle(&cpu, &log);
-    l->dsp = DSP_FOR_LEVEL(fovea_sketch_dsp, cpu);
+    fovea_cpu_resolve(&cpu, &log);
+    l->dsp = DSP_FOR_LEVEL(fovea_signature_dsp, cpu);
     fovea_thumbnailer_init(&l->thumbnailer, cpu, NULL, &log);
     return FOVEA_OK;
 }

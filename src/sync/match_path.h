@@ -40,7 +40,7 @@ typedef struct MatchPath {
 
 typedef struct PathFinder {
     Log log;
-    const SketchDsp *dsp;
+    const SignatureDsp *dsp;
     const FrameQueue *queues;
     void *memory;
     size_t capacity;
@@ -56,9 +56,10 @@ int fovea_path_find(PathFinder *finder, const MatchWindow *window, MatchPath *pa
 void fovea_path_finder_uninit(PathFinder *finder);
 
 /* The covariance of two thumbnails, in squared 8-bit steps. */
-static inline double covariance_of(const SketchDsp *dsp, const QueuedFrame *a, const QueuedFrame *b)
+static inline double covariance_of(const SignatureDsp *dsp, const QueuedFrame *a,
+                                   const QueuedFrame *b)
 {
-    return dsp->dot(a->cells, b->cells, SKETCH_CELLS) / (16.0 * SKETCH_CELLS);
+    return dsp->dot(a->cells, b->cells, SIGNATURE_CELLS) / (16.0 * SIGNATURE_CELLS);
 }
 
 /* Their mean squared difference, after any change of brightness and a small one of contrast. */

@@ -29,7 +29,7 @@ enum {
 void fovea_matcher_init(Matcher *m, FrameQueue *queues, FoveaCpuLevel cpu, const Log *log)
 {
     m->finder.log = *log;
-    m->finder.dsp = DSP_FOR_LEVEL(fovea_sketch_dsp, cpu);
+    m->finder.dsp = DSP_FOR_LEVEL(fovea_signature_dsp, cpu);
     m->finder.queues = m->queues = queues;
     m->gap_tested = -1;
 }
@@ -83,7 +83,7 @@ static int count_ahead(Matcher *m, View *v, FoveaSide side, int level)
     const FrameQueue *queue = &m->queues[side];
     const int64_t first = side == FOVEA_REFERENCE ? m->next_reference : m->decided;
     const int limit = fovea_matcher_frame_limit(m, side),
-              least = side == FOVEA_REFERENCE ? PROOF + 1 : PROOF - 1;
+              minimum = side == FOVEA_REFERENCE ? PROOF + 1 : PROOF - 1;
     const double wanted = (side == FOVEA_REFERENCE ? REFERENCES : STRETCH) * pow(WIDENING, level);
     const double max_seconds = level ? FOVEA_MAX_SEARCH_SECONDS : LOOK_AHEAD_SECONDS;
     double seconds = 0, bytes = 0;
@@ -96,8 +96,8 @@ static int count_ahead(Matcher *m, View *v, FoveaSide side, int level)
         bytes += (double)given->size;
         is_full =
             count + 1 >= limit ||
-            (count + 1 >= least && ((seconds >= max_seconds && !(level && m->reach)) ||
-                                    bytes + (double)given->size > FOVEA_MAX_SEARCH_MIB * 0x1p20));
+            (count + 1 >= minimum && ((seconds >= max_seconds && !(level && m->reach)) ||
+                                      bytes + (double)given->size > FOVEA_MAX_SEARCH_MIB * 0x1p20));
     }
     const int is_short = count < wanted && !is_full;
 
@@ -197,7 +197,7 @@ typedef struct Motion {
 
 static Motion motion_of(const Matcher *m, const View *v, const int *rows, int count)
 {
-    const SketchDsp *dsp = m->finder.dsp;
+    const SignatureDsp *dsp = m->finder.dsp;
     const int lag = (count + 1) / 2, pairs = count - lag;
     Motion sum = { 0, 0, 0 };
 

@@ -26,7 +26,7 @@ static int check_params(FoveaPairingParams *params, FoveaDevice *device, const L
         return FAIL(log, FOVEA_ERROR_INVALID, "The offset is not a finite number");
     if (params->device && !IMPORT_STRUCT(FoveaDevice, device, params->device, vulkan))
         return FAIL(log, FOVEA_ERROR_INVALID, "The device lacks its struct_size");
-    return fovea_cpu_settle(&params->cpu, log);
+    return fovea_cpu_resolve(&params->cpu, log);
 }
 
 int fovea_pairing_open(FoveaPairing **pairing, const FoveaPairingParams *given)

@@ -154,7 +154,7 @@ static int refine_on(FoveaPairing *p, const int64_t *numbers, Geometry *g)
 static int try_neighbours(FoveaPairing *p, const Probe *probe, int64_t *numbers, Geometry *best)
 {
     const int64_t start = numbers[FOVEA_REFERENCE];
-    double least = price_of(p, best) / 1.1;
+    double minimum = price_of(p, best) / 1.1;
 
     for (int direction = -1; direction <= 1; direction += 2) {
         int64_t pair[SIDES] = { numbers[FOVEA_DISTORTED], start + direction };
@@ -168,10 +168,10 @@ static int try_neighbours(FoveaPairing *p, const Probe *probe, int64_t *numbers,
 
             if (status < 0)
                 return status;
-            misses = price_of(p, &g) < least ? 0 : misses + 1;
+            misses = price_of(p, &g) < minimum ? 0 : misses + 1;
             if (misses)
                 continue;
-            least = price_of(p, &g);
+            minimum = price_of(p, &g);
             *best = g;
             numbers[FOVEA_REFERENCE] = pair[1];
         }

@@ -172,7 +172,7 @@ static Rating find_best(Samples *s, const FoveaTags *tags, const Reading *curren
         CHOICES = 2 * MATRICES
     };
     Rating best_rating = { .error = INFINITY };
-    double least = INFINITY;
+    double minimum = INFINITY;
 
     for (int choice = 0; choice < CHOICES * CHOICES; choice++) {
         const Reading readings[SIDES] = { { choice % CHOICES / 2, choice % 2 },
@@ -190,8 +190,8 @@ static Rating find_best(Samples *s, const FoveaTags *tags, const Reading *curren
             continue;
         const Rating rating = rate(s, readings);
 
-        if ((rating.error + 0.02) * factor < least) {
-            least = (rating.error + 0.02) * factor;
+        if ((rating.error + 0.02) * factor < minimum) {
+            minimum = (rating.error + 0.02) * factor;
             best_rating = rating;
             best[0] = readings[0];
             best[1] = readings[1];

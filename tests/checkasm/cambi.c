@@ -6,8 +6,8 @@
 
 enum {
     ROW_SIZE = MAX_WIDTH + 2 * CAMBI_SLACK,
-    LEAST = 70, /* the values that the runs have */
-    MOST = 110,
+    MINIMUM = 70, /* the values that the runs have */
+    MAXIMUM = 110,
 };
 
 /* Three rows of input, and two each from the reference and the tested kernel. */
@@ -18,24 +18,24 @@ static uint16_t *const expected[] = { storage[3] + CAMBI_SLACK, storage[4] + CAM
 static uint16_t *const got[] = { storage[5] + CAMBI_SLACK, storage[6] + CAMBI_SLACK };
 
 /* Runs of random length. With `marks`, most of them are flat. */
-static void fill_runs(uint16_t *row, int least, int most, int marks)
+static void fill_runs(uint16_t *row, int minimum, int maximum, int marks)
 {
     const int longest = 1 << random_in(0, 6);
 
     for (int x = -CAMBI_SLACK, left = 0, value = 0; x < MAX_WIDTH + CAMBI_SLACK; x++, left--) {
         if (!left) {
             left = random_in(1, longest);
-            value = random_in(least, most) | (marks && random_in(0, 3) ? CAMBI_FLAT : 0);
+            value = random_in(minimum, maximum) | (marks && random_in(0, 3) ? CAMBI_FLAT : 0);
         }
         row[x] = value;
     }
 }
 
 /* Both outputs start alike, since some kernels update theirs. */
-static void prepare(int least, int most, int marks)
+static void prepare(int minimum, int maximum, int marks)
 {
     for (int i = 0; i < COUNT_OF(in); i++)
-        fill_runs(in[i], least, most, marks);
+        fill_runs(in[i], minimum, maximum, marks);
     fill_runs(expected[0], 1, 7, 0);
     fill_runs(expected[1], 0, 1, 0);
     memcpy(storage[5], storage[3], 2 * sizeof(storage[3]));
@@ -162,11 +162,11 @@ static void check_find_runs(const CambiDsp *dsp)
         return;
     for (int i = 0; i < WIDTH_COUNT; i++) {
         const int width = test_width(i, 1),
-                  least = i % 2 ? 0 : random_in(1, CAMBI_LARGEST_CODE - 6);
+                  minimum = i % 2 ? 0 : random_in(1, CAMBI_LARGEST_CODE - 6);
 
-        fill_runs(in[0], MAX(least - 2, 0), least + 6, 1);
-        const int count = checkasm_call_ref(run_storage[0], in[0], least, least + 4, width);
-        const int got_count = checkasm_call_new(run_storage[1], in[0], least, least + 4, width);
+        fill_runs(in[0], MAX(minimum - 2, 0), minimum + 6, 1);
+        const int count = checkasm_call_ref(run_storage[0], in[0], minimum, minimum + 4, width);
+        const int got_count = checkasm_call_new(run_storage[1], in[0], minimum, minimum + 4, width);
         if (got_count != count)
             checkasm_fail_func("the count at width %d", width);
         checkasm_check1d(uint32_t, run_storage[0], run_storage[1], count, "runs");
@@ -176,15 +176,15 @@ static void check_find_runs(const CambiDsp *dsp)
 
 static CambiRuns random_runs(uint32_t *runs, int width)
 {
-    fill_runs(in[0], LEAST, random_in(LEAST, MOST), 1);
-    return (CambiRuns){ runs, fovea_cambi_dsp_c.find_runs(runs, in[0], LEAST, MOST, width) };
+    fill_runs(in[0], MINIMUM, random_in(MINIMUM, MAXIMUM), 1);
+    return (CambiRuns){ runs, fovea_cambi_dsp_c.find_runs(runs, in[0], MINIMUM, MAXIMUM, width) };
 }
 
 static CambiCounts new_counts(Arena *arena, int width, int radius)
 {
     CambiCounts counts;
 
-    fovea_cambi_counts_init(&counts, width, radius, MOST, CAMBI_MAX_STEPS, arena);
+    fovea_cambi_counts_init(&counts, width, radius, MAXIMUM, CAMBI_MAX_STEPS, arena);
     if (arena->failed)
         abort();
     return counts;
@@ -209,7 +209,7 @@ static void check_slide(const CambiDsp *dsp)
         checkasm_call_ref(&counts[0], &joining, &leaving);
         checkasm_call_new(&counts[1], &joining, &leaving);
         if (memcmp(counts[0].lines, counts[1].lines,
-                   ((groups - 1) * counts->stride + MOST + 1) * sizeof(CambiLine)) != 0)
+                   ((groups - 1) * counts->stride + MAXIMUM + 1) * sizeof(CambiLine)) != 0)
             checkasm_fail_func("width %d, radius %d", width, radius);
         if (width == MAX_WIDTH)
             checkasm_bench_new(&counts[1], &joining, &leaving);

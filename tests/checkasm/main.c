@@ -11,16 +11,16 @@ FoveaCpuLevel tested_level(void)
     return flags ? (FoveaCpuLevel)floor_log2(flags) : FOVEA_CPU_C;
 }
 
-int random_in(int least, int most)
+int random_in(int minimum, int maximum)
 {
-    return (int)(least + (int64_t)(checkasm_rand_uint32() % ((int64_t)most - least + 1)));
+    return (int)(minimum + (int64_t)(checkasm_rand_uint32() % ((int64_t)maximum - minimum + 1)));
 }
 
-int test_width(int index, int least)
+int test_width(int index, int minimum)
 {
     if (index == WIDTH_COUNT - 1)
         return MAX_WIDTH;
-    return index < 70 ? MAX(index + 1, least) : random_in(71, 1400);
+    return index < 70 ? MAX(index + 1, minimum) : random_in(71, 1400);
 }
 
 void fill_ring(RowRing *ring, Arena *arena, const VideoSpec *spec, int frame)
@@ -39,17 +39,17 @@ void fill_ring(RowRing *ring, Arena *arena, const VideoSpec *spec, int frame)
     }
 }
 
-void fill_floats(float *values, size_t count, float least, float most)
+void fill_floats(float *values, size_t count, float minimum, float maximum)
 {
     for (size_t i = 0; i < count; i++)
-        values[i] = least + (most - least) * (float)checkasm_randf();
+        values[i] = minimum + (maximum - minimum) * (float)checkasm_randf();
 }
 
-void fill_rows(TestRow *rows, int count, float least, float most)
+void fill_rows(TestRow *rows, int count, float minimum, float maximum)
 {
     for (int i = 0; i < count; i++) {
-        fill_floats(rows[i].before, COUNT_OF(rows[i].before), least, most);
-        fill_floats(rows[i].at, COUNT_OF(rows[i].at), least, most);
+        fill_floats(rows[i].before, COUNT_OF(rows[i].before), minimum, maximum);
+        fill_floats(rows[i].at, COUNT_OF(rows[i].at), minimum, maximum);
     }
 }
 
@@ -101,7 +101,7 @@ int main(int argc, const char *argv[])
         { "cambi", check_cambi },
         { "ssimulacra2", check_ssimulacra2 },
         { "speed", check_speed },
-        { "sketch", check_sketch },
+        { "sketch", check_signature },
         { "sgm", check_sgm },
         { "stereo", check_stereo },
         { "multiview", check_multiview },

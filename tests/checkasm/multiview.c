@@ -16,7 +16,7 @@ static uint32_t colors[(SIDE + 1) * PITCH];
 /* A warp that leaves the neighbour at one side. The last round is for timing. */
 static MvWarp prepare_round(int round, int scale, int is_weighted)
 {
-    const int most = round % 2 ? 2 * MV_MIDDLE - 1 : 40, is_last = round == ROUNDS - 1;
+    const int maximum = round % 2 ? 2 * MV_MIDDLE - 1 : 40, is_last = round == ROUNDS - 1;
     MvBlock *b = &expected;
 
     b->width = is_last ? MV_BLOCK_WIDTH : random_in(1, MV_BLOCK_WIDTH);
@@ -24,7 +24,7 @@ static MvWarp prepare_round(int round, int scale, int is_weighted)
     b->radius = mv_radius(scale, is_weighted);
     b->scale = scale;
     for (int i = 0; i < COUNT_OF(values); i++) {
-        values[i] = (uint16_t)random_in(0, most);
+        values[i] = (uint16_t)random_in(0, maximum);
         colors[i] = checkasm_rand_uint32() & 0x070f1f;
     }
     for (int y = 0; y < MV_BLOCK_ROWS; y++) {

@@ -5,38 +5,38 @@
 
 enum {
     POINTS = 64,
-    MOST_STRIDE = 384,
+    MAX_STRIDE = 384,
     ROUNDS = 40,
     BLOCK = 64
 };
 
 typedef struct State {
-    _Alignas(BLOCK) uint8_t totals[POINTS * MOST_STRIDE], paths[POINTS * MOST_STRIDE];
+    _Alignas(BLOCK) uint8_t totals[POINTS * MAX_STRIDE], paths[POINTS * MAX_STRIDE];
     uint8_t leasts[POINTS];
     uint32_t choices[POINTS];
 } State;
 
 static State expected, got;
-static _Alignas(BLOCK) uint8_t costs[POINTS * MOST_STRIDE], earlier[POINTS * MOST_STRIDE],
+static _Alignas(BLOCK) uint8_t costs[POINTS * MAX_STRIDE], earlier[POINTS * MAX_STRIDE],
     large[POINTS + 1];
 
 /* The last round is for timing. Returns the number of labels. */
 static int prepare_round(SgmRun runs[2], int round)
 {
-    const int is_last = round == ROUNDS - 1, most = round % 2 ? SGM_MOST : 60;
-    const int labels = is_last ? 128 : random_in(1, MOST_STRIDE), stride = ALIGN_UP(labels, BLOCK);
+    const int is_last = round == ROUNDS - 1, maximum = round % 2 ? SGM_MAX : 60;
+    const int labels = is_last ? 128 : random_in(1, MAX_STRIDE), stride = ALIGN_UP(labels, BLOCK);
 
-    memset(expected.leasts, SGM_MOST, POINTS);
+    memset(expected.leasts, SGM_MAX, POINTS);
     for (int i = 0; i < POINTS * stride; i++) {
         const int is_label = i % stride < labels;
 
-        costs[i] = (uint8_t)(is_label ? random_in(0, most) : SGM_MOST);
-        earlier[i] = expected.totals[i] = (uint8_t)(is_label ? random_in(0, most) : SGM_MOST);
-        expected.paths[i] = (uint8_t)(is_label ? random_in(0, most) : SGM_MOST);
+        costs[i] = (uint8_t)(is_label ? random_in(0, maximum) : SGM_MAX);
+        earlier[i] = expected.totals[i] = (uint8_t)(is_label ? random_in(0, maximum) : SGM_MAX);
+        expected.paths[i] = (uint8_t)(is_label ? random_in(0, maximum) : SGM_MAX);
         expected.leasts[i / stride] = MIN(expected.leasts[i / stride], expected.paths[i]);
     }
     for (int x = 0; x <= POINTS; x++)
-        large[x] = (uint8_t)random_in(21, SGM_MOST);
+        large[x] = (uint8_t)random_in(21, SGM_MAX);
     got = expected;
     runs[0] = runs[1] = (SgmRun){
         expected.totals, costs, large, random_in(0, 20), is_last ? POINTS : random_in(1, POINTS),

@@ -6,7 +6,7 @@
 /* The last round has the longest rows and the most extreme samples, and so the largest sums. */
 enum {
     ROUNDS = WIDTH_COUNT + 1,
-    CELLS = 36 * SKETCH_COLUMNS,
+    CELLS = 36 * SIGNATURE_COLUMNS,
 };
 
 static int16_t a[FOVEA_MAX_SIDE + ROW_SLACK], b[FOVEA_MAX_SIDE + ROW_SLACK];
@@ -22,9 +22,9 @@ static int prepare_round(int round, int16_t extreme_b)
     return round < WIDTH_COUNT ? test_width(round, 1) : FOVEA_MAX_SIDE;
 }
 
-static void check_sum_cells(const SketchDsp *dsp)
+static void check_sum_cells(const SignatureDsp *dsp)
 {
-    int32_t expected[SKETCH_COLUMNS], got[SKETCH_COLUMNS];
+    int32_t expected[SIGNATURE_COLUMNS], got[SIGNATURE_COLUMNS];
     checkasm_declare(void, int32_t *, const int16_t *, const int16_t *, int);
 
     if (!checkasm_check_func(dsp->sum_cells, "sketch_sum_cells"))
@@ -40,7 +40,7 @@ static void check_sum_cells(const SketchDsp *dsp)
     checkasm_bench_new(got, a, b, MAX_WIDTH);
 }
 
-static void check_energy(const SketchDsp *dsp)
+static void check_energy(const SignatureDsp *dsp)
 {
     checkasm_declare(uint64_t, const int16_t *, const int16_t *, int);
 
@@ -57,13 +57,13 @@ static void check_energy(const SketchDsp *dsp)
     checkasm_bench_new(a, b, MAX_WIDTH);
 }
 
-static void check_dot(const SketchDsp *dsp)
+static void check_dot(const SignatureDsp *dsp)
 {
     checkasm_declare(int32_t, const int16_t *, const int16_t *, int);
 
     if (!checkasm_check_func(dsp->dot, "sketch_dot"))
         return;
-    for (int count = SKETCH_COLUMNS; count <= CELLS; count += SKETCH_COLUMNS) {
+    for (int count = SIGNATURE_COLUMNS; count <= CELLS; count += SIGNATURE_COLUMNS) {
         for (int i = 0; i < count; i++) {
             a[i] = (int16_t)random_in(-900, 900);
             b[i] = (int16_t)(count % 3 ? random_in(-900, 900) : -a[i]);
@@ -76,9 +76,9 @@ static void check_dot(const SketchDsp *dsp)
     checkasm_bench_new(a, b, CELLS);
 }
 
-void check_sketch(void)
+void check_signature(void)
 {
-    const SketchDsp *dsp = DSP_FOR_LEVEL(fovea_sketch_dsp, tested_level());
+    const SignatureDsp *dsp = DSP_FOR_LEVEL(fovea_signature_dsp, tested_level());
 
     check_sum_cells(dsp);
     check_energy(dsp);

@@ -2,24 +2,24 @@
 #include "tests.h"
 
 enum {
-    MOST_ACROSS = 12,
-    MOST_DOWN = 6,
-    MOST_BLOCKS = MOST_ACROSS * MOST_DOWN,
+    MAX_ACROSS = 12,
+    MAX_DOWN = 6,
+    MAX_BLOCKS = MAX_ACROSS * MAX_DOWN,
     ROUNDS = 20,
 };
 
 void check_speed(void)
 {
-    static double band[MOST_BLOCKS * SPEED_AREA], scratch[MOST_ACROSS * SPEED_SIDE];
+    static double band[MAX_BLOCKS * SPEED_AREA], scratch[MAX_ACROSS * SPEED_SIDE];
     const SpeedDsp *dsp = DSP_FOR_LEVEL(fovea_speed_dsp, tested_level());
-    SpeedBlock expected[MOST_BLOCKS], got[MOST_BLOCKS];
+    SpeedBlock expected[MAX_BLOCKS], got[MAX_BLOCKS];
     checkasm_declare(int, SpeedBlock *, const double *, int, int, double, double *);
 
     if (!checkasm_check_func(dsp->describe, "speed_describe"))
         return;
     for (int i = 0; i < ROUNDS; i++) {
-        const int width = SPEED_SIDE * random_in(3, MOST_ACROSS),
-                  height = SPEED_SIDE * random_in(3, MOST_DOWN);
+        const int width = SPEED_SIDE * random_in(3, MAX_ACROSS),
+                  height = SPEED_SIDE * random_in(3, MAX_DOWN);
         const int is_regular = i % 4 != 0; /* the others vary along the rows only */
 
         for (int s = 0; s < COUNT_OF(band); s++)
@@ -33,6 +33,6 @@ void check_speed(void)
             if (expected[b].scale != got[b].scale || expected[b].entropy != got[b].entropy)
                 checkasm_fail_func("block %d at %dx%d", b, width, height);
     }
-    checkasm_bench_new(got, band, MOST_ACROSS * SPEED_SIDE, MOST_DOWN * SPEED_SIDE, 0.19, scratch);
+    checkasm_bench_new(got, band, MAX_ACROSS * SPEED_SIDE, MAX_DOWN * SPEED_SIDE, 0.19, scratch);
     checkasm_report("describe");
 }

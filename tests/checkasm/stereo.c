@@ -6,13 +6,13 @@
 enum {
     STRIDE = MAX_WIDTH + STEREO_SLACK,
     ROW_SIZE = STEREO_FEATURE_BYTES * STRIDE,
-    MOST_LABELS = 256,
+    MAX_LABELS = 256,
     CELLS = 64,
 };
 
 /* Two rows of each view, with a row of room before and after. */
 static uint8_t features[2][4][STEREO_FEATURE_BYTES][STRIDE];
-static _Alignas(FOVEA_ALIGNMENT) uint8_t expected[CELLS * MOST_LABELS], got[CELLS * MOST_LABELS];
+static _Alignas(FOVEA_ALIGNMENT) uint8_t expected[CELLS * MAX_LABELS], got[CELLS * MAX_LABELS];
 
 /* In some rounds most bits are clear, so that costs are low and cells are blank. */
 static void fill_features(int round)
@@ -86,7 +86,7 @@ static void check_costs(const StereoDsp *dsp, int samples)
     for (int i = 0; i < WIDTH_COUNT; i++) {
         const int width = test_width(i, 8), columns = ceil_shift(width, 1);
         /* The labels round up to this stride with every size of vector. */
-        const int stride = width == MAX_WIDTH ? MOST_LABELS : 64 * random_in(1, MOST_LABELS / 64);
+        const int stride = width == MAX_WIDTH ? MAX_LABELS : 64 * random_in(1, MAX_LABELS / 64);
         const int labels = stride - random_in(0, 15);
         const int begin = i % 2 ? 0 : MAX(columns - CELLS, 0), count = MIN(columns, CELLS);
 
@@ -97,7 +97,7 @@ static void check_costs(const StereoDsp *dsp, int samples)
         checkasm_call_new(&m, got, stride, 0, begin, begin + count);
         compare(0, (size_t)count * stride, width);
     }
-    checkasm_bench_new(&m, got, MOST_LABELS, 0, MOST_LABELS, MOST_LABELS + CELLS);
+    checkasm_bench_new(&m, got, MAX_LABELS, 0, MAX_LABELS, MAX_LABELS + CELLS);
 }
 
 static void check_search(const StereoDsp *dsp)
@@ -137,14 +137,14 @@ static void check_blend(const StereoDsp *dsp, int radius)
         return;
     for (int i = 0; i < WIDTH_COUNT; i++) {
         const int columns = test_width(i, 2) / 2,
-                  most = i % 2 ? 60 : SGM_MAX_LABELS * SGM_LEVELS - 1;
+                  maximum = i % 2 ? 60 : SGM_MAX_LABELS * SGM_LEVELS - 1;
 
         fill_features(0);
         for (int y = 0; y < COUNT_OF(levels); y++) {
             cells.levels[y] = levels[y] + radius;
             cells.guides[y] = guides[y] + radius;
             for (int x = 0; x < columns + 2 * radius; x++) {
-                levels[y][x] = (uint16_t)random_in(0, most);
+                levels[y][x] = (uint16_t)random_in(0, maximum);
                 guides[y][x] =
                     (uint16_t)(i % 3 ? random_in(0, 2 * STEREO_BLANK - 1) : 4 * shades[0][0]);
             }

@@ -13,14 +13,14 @@
 /* The level under test. */
 FoveaCpuLevel tested_level(void);
 
-int random_in(int least, int most);
+int random_in(int minimum, int maximum);
 
 /* Every width up to 70 is tried, and then larger ones that cross tiles. The last is for timing. */
 enum {
     WIDTH_COUNT = 80,
     MAX_WIDTH = 1920
 };
-int test_width(int index, int least);
+int test_width(int index, int minimum);
 
 /* RING_ROWS rows of the spec's video. Past the margins they hold random bits. */
 void fill_ring(RowRing *ring, Arena *arena, const VideoSpec *spec, int frame);
@@ -31,8 +31,8 @@ typedef struct TestRow {
     float at[MAX_WIDTH + FLOAT_SLACK];
 } TestRow;
 
-void fill_floats(float *values, size_t count, float least, float most);
-void fill_rows(TestRow *rows, int count, float least, float most);
+void fill_floats(float *values, size_t count, float minimum, float maximum);
+void fill_rows(TestRow *rows, int count, float minimum, float maximum);
 
 /* Bit for bit. A failure is the current kernel's. */
 void compare_floats(const float *expected, const float *got, int count);
@@ -52,7 +52,7 @@ void check_psnr(void);
 void check_psnr_hvs(void);
 void check_rows(void);
 void check_sgm(void);
-void check_sketch(void);
+void check_signature(void);
 void check_speed(void);
 void check_ssim(void);
 void check_ssimulacra2(void);

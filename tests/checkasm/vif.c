@@ -151,11 +151,11 @@ static void random_moments(int i)
 {
     const int32_t u = random_in(VIF_NOISE, 1 << random_in(VIF_NOISE_BITS, 30));
     const int32_t v = random_in(0, 1 << random_in(0, 30));
-    const int32_t most = (int32_t)sqrt((double)u * v);
+    const int32_t maximum = (int32_t)sqrt((double)u * v);
     const int32_t choices[][2] = { { u, u },         { u + 1, u - 1 },
-                                   { v, most },      { v, 0 },
-                                   { 0, 1000 },      { v, random_in(-most, most) },
-                                   { u / 4, u / 2 }, { v, most + 1000 } };
+                                   { v, maximum },   { v, 0 },
+                                   { 0, 1000 },      { v, random_in(-maximum, maximum) },
+                                   { u / 4, u / 2 }, { v, maximum + 1000 } };
     const int32_t *choice = choices[random_in(0, COUNT_OF(choices) - 1)];
 
     reference_variance[i] = u;

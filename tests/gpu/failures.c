@@ -72,7 +72,7 @@ static int match(const Video *video, Messages *messages)
     return m.status < 0 ? m.status : FOVEA_END;
 }
 
-static void fail_each_call(int (*work)(const Video *, Messages *), int least_calls)
+static void fail_each_call(int (*work)(const Video *, Messages *), int min_calls)
 {
     Video video = video_make(&(VideoSpec){ 16, 16, 8, 3, PATTERN_NOISE, DAMAGE_NONE, 1 });
     int status = 0, nth = 0, out_of_memory = 0;
@@ -93,7 +93,7 @@ static void fail_each_call(int (*work)(const Video *, Messages *), int least_cal
         assert_int_equal(counter("stand_in_live_objects"), 0);
     }
     unsetenv("STAND_IN_FAIL");
-    assert_true(nth > least_calls && out_of_memory > 10);
+    assert_true(nth > min_calls && out_of_memory > 10);
     video_free(&video);
 }
 

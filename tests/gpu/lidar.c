@@ -38,7 +38,7 @@ static void every_lens_scores_alike(void **unused)
     for (FoveaCameraModel model = 0; model <= (is_brief ? 0 : FOVEA_CAMERA_MEI); model++)
         assert_like_cpu((FoveaLidarParams){ .objective = model % 2, .profile = !model },
                         is_brief ? rig_make(model, 48, 24, 2, 12)
-                                 : rig_make(model, 131, 50, RIG_MOST_FRAMES, 90));
+                                 : rig_make(model, 131, 50, RIG_MAX_FRAMES, 90));
 }
 
 /* It has many poses in a launch, both rough and whole. */

@@ -131,7 +131,7 @@ static int add_frame(Session *s, FoveaSide side)
 
     *frame = (Frame){ clip_picture(clip, number), number };
     s->result.kept++;
-    s->result.most_kept = MAX(s->result.most_kept, s->result.kept);
+    s->result.max_kept = MAX(s->result.max_kept, s->result.kept);
     return fovea_pairing_add(
         s->pairing, side,
         &(FoveaPairingFrame){ FOVEA_PAIRING_FRAME_INIT, frame,

@@ -42,7 +42,7 @@ typedef struct Paired {
     int status;                      /* FOVEA_END, or an error */
     int partners[MAX_EDITED_FRAMES]; /* of each reference frame: a distorted one, or NO_PARTNER */
     int is_held[MAX_EDITED_FRAMES];
-    int most_kept, kept; /* frames that had been added and not released, at most and at the end */
+    int max_kept, kept; /* frames that had been added and not released, at most and at the end */
     FoveaRegistration registration;
     FoveaPairingStats stats;
 } Paired;

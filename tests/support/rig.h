@@ -6,13 +6,13 @@
 #include "depth/common/geometry.h"
 
 enum {
-    RIG_MOST_FRAMES = 10
+    RIG_MAX_FRAMES = 10
 };
 
 typedef struct Rig {
     FoveaLidarCalibration calibration;
-    RigFrame frames[RIG_MOST_FRAMES];
-    int slots[RIG_MOST_FRAMES], count;
+    RigFrame frames[RIG_MAX_FRAMES];
+    int slots[RIG_MAX_FRAMES], count;
 } Rig;
 
 /* `points` is of each beam. */

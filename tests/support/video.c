@@ -23,9 +23,9 @@ uint32_t random_next(uint32_t *state)
     return scramble(*state += 0x9e3779b9U);
 }
 
-int random_between(uint32_t *state, int least, int most)
+int random_between(uint32_t *state, int minimum, int maximum)
 {
-    return least + (int)(random_next(state) % (uint32_t)(most - least + 1));
+    return minimum + (int)(random_next(state) % (uint32_t)(maximum - minimum + 1));
 }
 
 /* 0 to WHITE. */

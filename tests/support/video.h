@@ -55,7 +55,7 @@ typedef struct Video {
 } Video;
 
 uint32_t random_next(uint32_t *state);
-int random_between(uint32_t *state, int least, int most);
+int random_between(uint32_t *state, int minimum, int maximum);
 
 int video_sample(const VideoSpec *spec, int frame, int x, int y);
 /* All samples are 0. */

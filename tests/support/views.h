@@ -1,4 +1,5 @@
-/* A row of views of the scene in cli/synthetic/room.h, and what the multi-view solver makes of one. */
+/* A row of views of the scene in cli/synthetic/room.h, and what the multi-view solver makes of one.
+ */
 #ifndef FOVEA_TESTS_VIEWS_H
 #define FOVEA_TESTS_VIEWS_H
 
@@ -6,11 +7,11 @@
 #include "support/video.h"
 
 enum {
-    MOST_VIEWS = 7
+    MAX_VIEWS = 7
 };
 
 typedef struct Views {
-    SceneCamera cameras[MOST_VIEWS];
+    SceneCamera cameras[MAX_VIEWS];
     Video photos;
     FoveaScene *scene; /* it has no points */
 } Views;

@@ -7,12 +7,12 @@
 
 static const FoveaQualityParams features = { .metrics = "vif+adm+motion", .threads = 1 };
 
-static VideoSpec random_spec(uint32_t *seed, int least_side, int most_width, int most_height)
+static VideoSpec random_spec(uint32_t *seed, int min_side, int max_width, int max_height)
 {
     VideoSpec spec = { .damage = DAMAGE_NONE };
 
-    spec.width = random_between(seed, least_side, most_width);
-    spec.height = random_between(seed, least_side, most_height);
+    spec.width = random_between(seed, min_side, max_width);
+    spec.height = random_between(seed, min_side, max_height);
     spec.depth = random_between(seed, 0, 1) ? 8 : random_between(seed, 9, 16);
     spec.frames = random_between(seed, 1, 4);
     spec.pattern = random_between(seed, 0, 1) ? PATTERN_SCENE : random_next(seed) % PATTERN_COUNT;
@@ -129,7 +129,7 @@ static void each_metric_agrees_from_its_least_size_up(void **state)
 }
 
 /* With subsampled chroma, these are the very least. */
-static void least_subsampled_pictures_agree(void **state)
+static void min_subsampled_pictures_agree(void **state)
 {
     for (int more = 0; more < 4; more++) {
         const VideoSpec tiny = {
@@ -364,7 +364,7 @@ int test_equality(void)
         cmocka_unit_test(renditions_and_models_equal_runs_of_their_own),
         cmocka_unit_test(layouts_agree),
         cmocka_unit_test(each_metric_agrees_from_its_least_size_up),
-        cmocka_unit_test(least_subsampled_pictures_agree),
+        cmocka_unit_test(min_subsampled_pictures_agree),
         cmocka_unit_test(v1_agrees_from_its_least_size_up),
         cmocka_unit_test(largest_sides_agree_in_the_other_metrics),
         cmocka_unit_test(metrics_together_equal_runs_of_their_own),

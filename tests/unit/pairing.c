@@ -71,12 +71,13 @@ static void edit_at_random(Clip *clip, uint32_t *seed)
 
 static FoveaRect random_crop(uint32_t *seed)
 {
-    const int most = random_between(seed, 0, 1) ? 3 : 12; /* pairs of lines on each side */
-    const int across = random_between(seed, 0, 1) * most;
-    const int left = 2 * random_between(seed, 0, across), top = 2 * random_between(seed, 0, most);
+    const int maximum = random_between(seed, 0, 1) ? 3 : 12; /* pairs of lines on each side */
+    const int across = random_between(seed, 0, 1) * maximum;
+    const int left = 2 * random_between(seed, 0, across),
+              top = 2 * random_between(seed, 0, maximum);
 
     return (FoveaRect){ left, top, 320 - left - 2 * random_between(seed, 0, across),
-                        180 - top - 2 * random_between(seed, 1, most) };
+                        180 - top - 2 * random_between(seed, 1, maximum) };
 }
 
 /* A crop or bars, with or without scaling. Returns whether it is scaled. */
@@ -129,7 +130,7 @@ static void pairing_leaves_a_plain_copy_alone_and_keeps_few_frames(void **state)
     for (int i = 0; i < reference.count; i++)
         assert_int_equal(paired.partners[i], i);
     assert_false(paired.stats.has_moved);
-    assert_in_range(paired.most_kept, 2, 22);
+    assert_in_range(paired.max_kept, 2, 22);
     assert_rect(paired.registration.areas[FOVEA_REFERENCE], FOOTAGE_AREA, 0);
 }
 

@@ -5,41 +5,41 @@
 #include "unit.h"
 
 enum {
-    MOST_WIDTH = 70,
-    MOST_HEIGHT = 40,
-    MOST_LABELS = 300
+    MAX_WIDTH = 70,
+    MAX_HEIGHT = 40,
+    MAX_LABELS = 300
 };
 
-static uint8_t costs[MOST_HEIGHT][MOST_WIDTH][MOST_LABELS];
-static int totals[MOST_HEIGHT][MOST_WIDTH][MOST_LABELS];
-static uint16_t guide[MOST_HEIGHT][MOST_WIDTH];
+static uint8_t costs[MAX_HEIGHT][MAX_WIDTH][MAX_LABELS];
+static int totals[MAX_HEIGHT][MAX_WIDTH][MAX_LABELS];
+static uint16_t guide[MAX_HEIGHT][MAX_WIDTH];
 
 static void give_costs(const void *shape, uint8_t *out, int stride, int y, int begin, int end)
 {
     for (int x = begin; x < end; x++)
         for (int i = 0; i < stride; i++)
-            *out++ = i < ((const SgmShape *)shape)->labels ? costs[y][x][i] : SGM_MOST;
+            *out++ = i < ((const SgmShape *)shape)->labels ? costs[y][x][i] : SGM_MAX;
 }
 
 static void add_path(const SgmShape *s, int x, int y, int dx, int dy)
 {
-    int path[MOST_LABELS] = { 0 }, next[MOST_LABELS];
+    int path[MAX_LABELS] = { 0 }, next[MAX_LABELS];
 
     for (int i = 0; i < s->labels; i++)
         path[i] = costs[y][x][i];
     for (x += dx, y += dy; x >= 0 && x < s->width && y >= 0 && y < s->height; x += dx, y += dy) {
         const int large = sgm_large_penalty(s->penalties, abs(guide[y][x] - guide[y - dy][x - dx]));
-        int least = path[0];
+        int minimum = path[0];
 
         for (int i = 0; i < s->labels; i++)
-            least = MIN(least, path[i]);
+            minimum = MIN(minimum, path[i]);
         for (int i = 0; i < s->labels; i++) {
-            int best = MIN(path[i], least + large);
+            int best = MIN(path[i], minimum + large);
 
             for (int j = MAX(i - 1, 0); j <= MIN(i + 1, s->labels - 1); j++)
                 best = MIN(best, path[j] + s->penalties.small);
-            totals[y][x][i] += best - least;
-            next[i] = costs[y][x][i] + best - least;
+            totals[y][x][i] += best - minimum;
+            next[i] = costs[y][x][i] + best - minimum;
         }
         for (int i = 0; i < s->labels; i++)
             path[i] = next[i];
@@ -71,40 +71,40 @@ static void make_problem(const SgmShape *s, uint32_t *state)
 
 static void check_choice(uint32_t choice, const int *sums, int labels)
 {
-    int label = 0, rival = SGM_MOST;
+    int label = 0, rival = SGM_MAX;
 
     for (int i = 0; i < labels; i++)
-        label = MIN(sums[i], SGM_MOST) < MIN(sums[label], SGM_MOST) ? i : label;
+        label = MIN(sums[i], SGM_MAX) < MIN(sums[label], SGM_MAX) ? i : label;
     for (int i = 0; i < labels; i++)
         rival = abs(i - label) > 1 ? MIN(rival, sums[i]) : rival;
     assert_int_equal(sgm_label(choice), label);
-    assert_int_equal(sgm_best(choice), MIN(sums[label], SGM_MOST));
+    assert_int_equal(sgm_best(choice), MIN(sums[label], SGM_MAX));
     assert_int_equal(sgm_rival(choice), rival);
 }
 
 static void it_follows_the_recurrence(void **unused)
 {
-    static uint32_t choices[MOST_HEIGHT][MOST_WIDTH];
+    static uint32_t choices[MAX_HEIGHT][MAX_WIDTH];
     uint32_t state = 1;
 
     for (int round = 0; round < 24; round++) {
         const FoveaCpuLevel level = FOVEA_CPU_C + round % 4;
-        SgmShape s = { .pitch = MOST_WIDTH, .penalties = { 10, 100 }, .goes_down = round % 3 > 0 };
+        SgmShape s = { .pitch = MAX_WIDTH, .penalties = { 10, 100 }, .goes_down = round % 3 > 0 };
         Arena arena = { .blocks = NULL };
-        Team team;
+        SliceThreads team;
 
-        s.width = random_between(&state, 1, MOST_WIDTH);
-        s.height = random_between(&state, 1, MOST_HEIGHT);
-        s.labels = random_between(&state, 1, MOST_LABELS);
+        s.width = random_between(&state, 1, MAX_WIDTH);
+        s.height = random_between(&state, 1, MAX_HEIGHT);
+        s.labels = random_between(&state, 1, MAX_LABELS);
         make_problem(&s, &state);
-        assert_true(fovea_team_start(&team, 1 + round % 5));
+        assert_true(fovea_slice_threads_start(&team, 1 + round % 5));
         fovea_sgm_run(
             fovea_sgm_new(&s, fovea_cpu_supported(level) ? level : FOVEA_CPU_C, &team, &arena),
             *choices, *guide, give_costs, &s);
         for (int i = 0; i < s.width * s.height; i++)
             check_choice(choices[i / s.width][i % s.width], totals[i / s.width][i % s.width],
                          s.labels);
-        fovea_team_stop(&team);
+        fovea_slice_threads_stop(&team);
         fovea_arena_free(&arena);
     }
 }

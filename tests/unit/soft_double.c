@@ -17,7 +17,7 @@ static uint32_t of_any_size(uint32_t *state, int bits)
     return MAX(value, 1);
 }
 
-static double value_of(Real real)
+static double value_of(SoftDouble real)
 {
     return ldexp((double)real.mantissa, real.exponent);
 }
@@ -29,10 +29,10 @@ static void products_and_quotients_round_alike(void **unused)
     for (int i = 0; i < TRIALS; i++) {
         const uint32_t a = of_any_size(&state, 32), b = of_any_size(&state, 32),
                        c = of_any_size(&state, 32);
-        const Real quotient = real_quotient(real_of(a), real_of(b));
+        const SoftDouble quotient = soft_quotient(soft_of(a), soft_of(b));
 
         assert_near(value_of(quotient), (double)a / b, 0);
-        assert_near(value_of(real_product(quotient, real_of(c))), (double)a / b * c, 0);
+        assert_near(value_of(soft_product(quotient, soft_of(c))), (double)a / b * c, 0);
     }
 }
 
@@ -44,9 +44,10 @@ static void gain_limits_round_alike(void **unused)
     for (int i = 0; i < TRIALS; i++) {
         const double limit = limits[i % COUNT_OF(limits)];
         const uint32_t n = of_any_size(&state, 24) * (i % 2 ? 100 : 1),
-                       most = of_any_size(&state, 31);
+                       maximum = of_any_size(&state, 31);
 
-        assert_int_equal(times_up_to(n, factor_of(limit), most), (uint32_t)fmin(n * limit, most));
+        assert_int_equal(times_up_to(n, factor_of(limit), maximum),
+                         (uint32_t)fmin(n * limit, maximum));
     }
 }
 
@@ -61,9 +62,9 @@ static void vif_fits_alike(void **unused)
         const uint32_t other = (uint32_t)random_between(&state, 1, 32000),
                        off = (uint32_t)random_between(&state, 0, 1);
         const uint32_t distorted = i % 2 ? other * other + off : of_any_size(&state, 30);
-        const uint32_t most = (uint32_t)sqrt((double)reference * distorted);
+        const uint32_t maximum = (uint32_t)sqrt((double)reference * distorted);
         const uint32_t covariance =
-            i % 2 ? root * other + (i % 3 == 0) : 1 + random_next(&state) % most;
+            i % 2 ? root * other + (i % 3 == 0) : 1 + random_next(&state) % maximum;
         const double gain = covariance / (reference + VIF_EPSILON);
         const VifChannel fast = vif_fit(reference, distorted, covariance);
         const VifChannel exact = vif_fit_exactly(reference, distorted, covariance);

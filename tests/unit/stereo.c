@@ -35,14 +35,14 @@ static FoveaStereoMeasures measure(FoveaStereoParams params, PairSpec spec, int 
 }
 
 /* An unknown pixel is wrong too. */
-static double share_wrong(const Match *m, const PairSpec *spec, double most_error, int columns)
+static double share_wrong(const Match *m, const PairSpec *spec, double max_error, int columns)
 {
     int wrong = 0;
 
     for (int y = 0; y < HEIGHT; y++)
         for (int x = 0; x < columns; x++)
             wrong +=
-                !(fabs(m->disparities[y * WIDTH + x] - pair_disparity(spec, x, y)) <= most_error);
+                !(fabs(m->disparities[y * WIDTH + x] - pair_disparity(spec, x, y)) <= max_error);
     return (double)wrong / HEIGHT / columns;
 }
 

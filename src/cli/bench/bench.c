@@ -12,7 +12,7 @@
 #include "cli/bench/bench_results.h"
 
 enum {
-    MOST_SAMPLES_IN_C = 640 * 360 /* for the slow metrics, unless plain C is asked for */
+    MAX_SAMPLES_IN_C = 640 * 360 /* for the slow metrics, unless plain C is asked for */
 };
 
 double bench_now_ms(void)
@@ -56,7 +56,7 @@ static json_t *measure(const Cell *cell, const BenchOptions *o)
     Timing ours[BENCH_RUNS] = { { .ms = 0 } }, theirs[BENCH_RUNS] = { { .ms = 0 } };
 
     if (cell->place.level == FOVEA_CPU_C && !o->levels_are_given && cell->workload->is_slow_in_c &&
-        size.width * size.height > MOST_SAMPLES_IN_C)
+        size.width * size.height > MAX_SAMPLES_IN_C)
         snprintf(ours->reason, REASON_SIZE, "it would take minutes; ask for it with --cpu c");
     if (has_peer && cell->place.backend == FOVEA_BACKEND_CPU && cell->threads > 1)
         snprintf(theirs->reason, REASON_SIZE, "%s is timed on one thread only", peers[peer].name);

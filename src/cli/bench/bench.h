@@ -158,7 +158,7 @@ typedef struct Runner {
 } Runner;
 
 /* A GPU would be done with a clip before it is up to speed. */
-#define LEAST_GPU_MS 500
+#define MIN_GPU_MS 500
 
 /* A FoveaLogCallback that makes an error the reason of a Timing. */
 void runner_keep_error(void *timing, FoveaLogLevel level, const char *message);

@@ -10,14 +10,13 @@
 
 int libvmaf_version(const char *program, char *version, size_t size)
 {
-    const Outcome outcome = program_run(&(Command){ .argv = { (char *)program, "--version" } });
+    const EncodeResult encode = program_run(&(Command){ .argv = { (char *)program, "--version" } });
 
-    snprintf(version, size, "%s", outcome.first_line);
-    if (outcome.status < 0)
-        return cli_fail("cannot run '%s': %s", program, outcome.first_line);
-    return outcome.status
-               ? cli_fail("'%s --version' failed; is it libvmaf's vmaf program?", program)
-               : 0;
+    snprintf(version, size, "%s", encode.first_line);
+    if (encode.status < 0)
+        return cli_fail("cannot run '%s': %s", program, encode.first_line);
+    return encode.status ? cli_fail("'%s --version' failed; is it libvmaf's vmaf program?", program)
+                         : 0;
 }
 
 static void write_frame(FILE *file, const AVFrame *frame, int depth)
@@ -107,13 +106,13 @@ static double time_run(const Peer *peer, const Cell *cell, int frames, int only_
     }
     build_command(&command, peer, cell, log, frames);
     add_work(&command, cell->workload, only_read);
-    const Outcome outcome = program_run(&command);
-    if (outcome.status || strstr(outcome.first_line, "using CPU"))
-        snprintf(timing->reason, REASON_SIZE, "libvmaf failed: %s", outcome.first_line);
+    const EncodeResult encode = program_run(&command);
+    if (encode.status || strstr(encode.first_line, "using CPU"))
+        snprintf(timing->reason, REASON_SIZE, "libvmaf failed: %s", encode.first_line);
     else if (!only_read)
         read_score(log, cell->workload->series, timing);
     fclose(log);
-    return outcome.ms;
+    return encode.ms;
 }
 
 /*

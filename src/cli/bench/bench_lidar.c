@@ -23,12 +23,12 @@ enum {
 static int read_depths(Drive *d, RigFrame *f, const char *path)
 {
     FoveaLidarCalibration *c = &d->calibration;
-    Reader reader = { path, "depth map", .is_picture = 1, .refuses_damage = 1 };
-    int status = reader_open(&reader);
+    VideoDecoder reader = { path, "depth map", .is_picture = 1, .refuses_damage = 1 };
+    int status = decoder_open(&reader);
     const AVFrame *frame = reader.first;
 
     if (status) {
-        reader_close(&reader);
+        decoder_close(&reader);
         return status;
     }
     c->width = c->width ? c->width : frame->width;
@@ -42,7 +42,7 @@ static int read_depths(Drive *d, RigFrame *f, const char *path)
         f->depths[at] = (float)AV_RB16(frame->data[0] + at / c->width * frame->linesize[0] +
                                        at % c->width * 2) /
                         WORDS_A_METRE;
-    reader_close(&reader);
+    decoder_close(&reader);
     return status;
 }
 

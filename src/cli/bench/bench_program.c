@@ -26,20 +26,20 @@ static int run(const Command *command, FILE *output)
     return status;
 }
 
-Outcome program_run(const Command *command)
+EncodeResult program_run(const Command *command)
 {
     FILE *output = tmpfile();
     const double start = bench_now_ms();
-    Outcome outcome = { .status = output ? run(command, output) : -1 };
-    char *line = outcome.first_line;
+    EncodeResult encode = { .status = output ? run(command, output) : -1 };
+    char *line = encode.first_line;
 
-    outcome.ms = bench_now_ms() - start;
-    if (outcome.status < 0)
-        snprintf(line, sizeof(outcome.first_line), "%s", strerror(errno));
-    else if (fseek(output, 0, SEEK_SET) || !fgets(line, sizeof(outcome.first_line), output))
-        snprintf(line, sizeof(outcome.first_line), "no message");
+    encode.ms = bench_now_ms() - start;
+    if (encode.status < 0)
+        snprintf(line, sizeof(encode.first_line), "%s", strerror(errno));
+    else if (fseek(output, 0, SEEK_SET) || !fgets(line, sizeof(encode.first_line), output))
+        snprintf(line, sizeof(encode.first_line), "no message");
     line[strcspn(line, "\r\n")] = '\0';
     if (output)
         fclose(output);
-    return outcome;
+    return encode;
 }

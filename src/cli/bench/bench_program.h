@@ -17,12 +17,12 @@ typedef struct Command {
         (command)->argv[(command)->count] = word;                                                  \
     } while (0)
 
-typedef struct Outcome {
+typedef struct EncodeResult {
     int status; /* its wait status, or -1 if it could not be started */
     double ms;
     char first_line[REASON_SIZE / 2]; /* of its output and messages; or why it did not start */
-} Outcome;
+} EncodeResult;
 
-Outcome program_run(const Command *command);
+EncodeResult program_run(const Command *command);
 
 #endif

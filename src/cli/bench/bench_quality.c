@@ -51,7 +51,7 @@ static void push_clip(Runner *r, FoveaQuality *quality)
 }
 
 /* Goes through the clip until the time is up, and at least once. */
-static void time_passes(Runner *r, FoveaQuality *quality, double least_ms)
+static void time_passes(Runner *r, FoveaQuality *quality, double min_ms)
 {
     const FoveaQualityInfo *info = fovea_quality_info(quality);
     const int64_t before = info->frames;
@@ -59,7 +59,7 @@ static void time_passes(Runner *r, FoveaQuality *quality, double least_ms)
 
     do {
         push_clip(r, quality);
-    } while (bench_now_ms() - start < least_ms && !r->timing->reason[0]);
+    } while (bench_now_ms() - start < min_ms && !r->timing->reason[0]);
     fovea_quality_finish(quality);
     pull_all(quality);
     r->timing->ms = (bench_now_ms() - start) / (double)MAX(info->frames - before, 1);
@@ -82,7 +82,7 @@ static void time_on_gpu(Runner *r, FoveaQuality *quality)
     while (fovea_quality_info(quality)->frames < fovea_quality_info(quality)->queue_size &&
            !r->timing->reason[0])
         push_clip(r, quality);
-    time_passes(r, quality, LEAST_GPU_MS);
+    time_passes(r, quality, MIN_GPU_MS);
 }
 
 void time_quality(Runner *r)

@@ -10,11 +10,11 @@
 
 int ssimulacra2_version(const char *program, char *version, size_t size)
 {
-    const Outcome outcome = program_run(&(Command){ .argv = { (char *)program } });
+    const EncodeResult encode = program_run(&(Command){ .argv = { (char *)program } });
 
-    snprintf(version, size, "%s", outcome.first_line);
-    if (outcome.status < 0)
-        return cli_fail("cannot run '%s': %s", program, outcome.first_line);
+    snprintf(version, size, "%s", encode.first_line);
+    if (encode.status < 0)
+        return cli_fail("cannot run '%s': %s", program, encode.first_line);
     return strstr(version, "SSIMULACRA") ? 0
                                          : cli_fail("'%s' is not the ssimulacra2 tool", program);
 }
@@ -43,10 +43,10 @@ static FILE *write_picture(const AVFrame *frame, int depth, int height)
     return NULL;
 }
 
-static Outcome run_on(const char *program, const Clip *clip, int index, int missing_rows)
+static EncodeResult run_on(const char *program, const Clip *clip, int index, int missing_rows)
 {
     Command command = { .argv = { (char *)program } };
-    Outcome outcome = { .status = -1, .first_line = "cannot write a temporary file" };
+    EncodeResult encode = { .status = -1, .first_line = "cannot write a temporary file" };
     FILE *files[SIDES];
 
     for (int side = 0; side < SIDES; side++) {
@@ -55,11 +55,11 @@ static Outcome run_on(const char *program, const Clip *clip, int index, int miss
         ADD_WORD(&command, "/dev/fd/%d", files[side] ? fileno(files[side]) : -1);
     }
     if (files[SIDE_SOURCE] && files[SIDE_ENCODE])
-        outcome = program_run(&command);
+        encode = program_run(&command);
     for (int side = 0; side < SIDES; side++)
         if (files[side])
             fclose(files[side]);
-    return outcome;
+    return encode;
 }
 
 /* Given pictures of two sizes, the tool reads both and stops. That run is subtracted. */
@@ -70,7 +70,8 @@ void time_ssimulacra2(const char *program, const Cell *cell, Timing *timing)
     if (cell->place.level != fovea_cpu_best())
         snprintf(timing->reason, REASON_SIZE, "the tool runs only at the best CPU level");
     for (int i = 0; i < clip->count && !timing->reason[0]; i++) {
-        const Outcome scoring = run_on(program, clip, i, 0), reading = run_on(program, clip, i, 1);
+        const EncodeResult scoring = run_on(program, clip, i, 0),
+                           reading = run_on(program, clip, i, 1);
         char *end = NULL;
 
         timing->score += strtod(scoring.first_line, &end) / clip->count;

@@ -29,8 +29,8 @@ static void time_frames(Runner *r, FoveaStereo *stereo, const FoveaStereoDrawing
     match_frame(r, stereo, 0, drawing);
     const double start = bench_now_ms();
 
-    for (; !r->timing->reason[0] &&
-           (done < count || (device && bench_now_ms() - start < LEAST_GPU_MS));
+    for (;
+         !r->timing->reason[0] && (done < count || (device && bench_now_ms() - start < MIN_GPU_MS));
          done++) {
         const double mean = match_frame(r, stereo, done % count, drawing);
 

@@ -13,12 +13,12 @@
 #include <libavfilter/avfilter.h>
 #include <libavutil/avstring.h>
 
+#include "base/file.h"
 #include "base/profile.h"
 #include "cli/media/decoder.h"
-#include "base/file.h"
 
 enum {
-    MOST_SEGMENTS = 100000,
+    MAX_SEGMENTS = 100000,
     BAR_WIDTH = 30
 };
 
@@ -71,7 +71,7 @@ json_t *cli_read_result(const char *path)
 {
     const FileKind kind = { "result", LARGE_FILE_MIB, .is_text = 1, FOVEA_ERROR_INVALID };
     Arena arena = { .blocks = NULL };
-    WholeFile file;
+    FileData file;
     json_error_t error;
     json_t *root = NULL;
 
@@ -93,22 +93,22 @@ int cli_parse_segment(int *number, int *count, const char *text)
     char *end = NULL;
     const long own = strtol(text, &end, 10), all = *end == '/' ? strtol(end + 1, &end, 10) : 0;
 
-    if (*end || own < 1 || own > all || all > MOST_SEGMENTS)
+    if (*end || own < 1 || own > all || all > MAX_SEGMENTS)
         return cli_fail("--segment takes K/N, with K from 1 to N and N up to %d, not '%s'",
-                        MOST_SEGMENTS, text);
+                        MAX_SEGMENTS, text);
     *number = (int)own;
     *count = (int)all;
     return 0;
 }
 
-int cli_parse_number(int *number, const char *option, const char *text, int least, int most)
+int cli_parse_number(int *number, const char *option, const char *text, int minimum, int maximum)
 {
     char *end = NULL;
     const long value = strtol(text, &end, 10);
 
-    if (end == text || *end || value < least || value > most)
-        return cli_fail("--%s takes a whole number from %d to %d, not '%s'", option, least, most,
-                        text);
+    if (end == text || *end || value < minimum || value > maximum)
+        return cli_fail("--%s takes a whole number from %d to %d, not '%s'", option, minimum,
+                        maximum, text);
     *number = (int)value;
     return 0;
 }
@@ -140,7 +140,7 @@ static Path cause;
 
 static void listen(void *context, int level, const char *format, va_list args)
 {
-    if ((level & UINT8_MAX) > AV_LOG_ERROR || reader_takes_complaint(context))
+    if ((level & UINT8_MAX) > AV_LOG_ERROR || decoder_count_logged_error(context))
         return;
     pthread_mutex_lock(&cause_lock);
     if (!*cause.text)
@@ -198,7 +198,7 @@ int cli_was_interrupted(void)
 
 void cli_progress(const char *label, double share)
 {
-    const double least_interval = 0.2;
+    const double min_interval = 0.2;
     static double start, drawn; /* in seconds; 0 without a bar */
     const double now = (double)fovea_clock_ns() * 1e-9;
 
@@ -206,7 +206,7 @@ void cli_progress(const char *label, double share)
         fputs("\r\033[K", stderr);
     if (!label)
         start = drawn = 0;
-    if (!label || now - drawn < least_interval)
+    if (!label || now - drawn < min_interval)
         return;
     drawn = now;
     if (!isatty(STDERR_FILENO))

@@ -24,7 +24,7 @@ int cli_fail(const char *format, ...) PRINTF_LIKE(1, 2);
 void cli_hold_error(int is_held);
 
 /* Returns 0, or an exit status after a message. */
-int cli_parse_number(int *number, const char *option, const char *text, int least, int most);
+int cli_parse_number(int *number, const char *option, const char *text, int minimum, int maximum);
 
 /* A FoveaLogCallback that prints on standard error. */
 void cli_log(void *unused, FoveaLogLevel level, const char *message);

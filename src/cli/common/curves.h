@@ -3,7 +3,7 @@
 #define FOVEA_CLI_COMMON_CURVES_H
 
 enum {
-    MOST_POINTS = 1024
+    MAX_POINTS = 1024
 };
 
 typedef struct RatePoint {
@@ -19,7 +19,7 @@ int curve_hull(RatePoint *points, int count);
 
 /* Fritsch and Butland's monotone cubic, through at least two points whose x rises. */
 typedef struct Cubic {
-    double x[MOST_POINTS], y[MOST_POINTS];
+    double x[MAX_POINTS], y[MAX_POINTS];
     int count;
 } Cubic;
 

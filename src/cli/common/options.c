@@ -8,7 +8,7 @@
 #include "cli/common/cli.h"
 
 enum {
-    MOST_OPTIONS = 32,
+    MAX_OPTIONS = 32,
     FIRST_CODE = 256 /* past the letters */
 };
 
@@ -21,12 +21,12 @@ int options_parse_list(double *list, int room, int *count, const Option *range, 
         const double value = strtod(at, &end);
 
         if (end == at || (*end && *end != ',') || *count == room ||
-            !(value >= range->least && value <= range->most))
+            !(value >= range->minimum && value <= range->maximum))
             return room > 1 ? cli_fail("--%s takes up to %d numbers from %g to %g, joined by "
                                        "commas, not '%s'",
-                                       range->name, room, range->least, range->most, text)
+                                       range->name, room, range->minimum, range->maximum, text)
                             : cli_fail("--%s takes a number from %g to %g, not '%s'", range->name,
-                                       range->least, range->most, text);
+                                       range->minimum, range->maximum, text);
         list[(*count)++] = value;
     }
     return 0;
@@ -39,7 +39,7 @@ static int take(const Option *o, const char *value)
     int count = 0;
 
     if (o->whole)
-        return cli_parse_number(o->whole, o->name, value, (int)o->least, (int)o->most);
+        return cli_parse_number(o->whole, o->name, value, (int)o->minimum, (int)o->maximum);
     if (o->real)
         return options_parse_list(o->real, 1, &count, o, value);
     if (o->flag)
@@ -57,10 +57,10 @@ static int take(const Option *o, const char *value)
 
 int options_parse(int argc, char **argv, const Option *options, const char *usage)
 {
-    struct option table[MOST_OPTIONS + 2] = { { "help", no_argument, NULL, 'h' } };
+    struct option table[MAX_OPTIONS + 2] = { { "help", no_argument, NULL, 'h' } };
     int status = 0;
 
-    for (int i = 0; i < MOST_OPTIONS && options[i].name; i++)
+    for (int i = 0; i < MAX_OPTIONS && options[i].name; i++)
         table[1 + i] =
             (struct option){ options[i].name, options[i].flag ? no_argument : required_argument,
                              NULL, FIRST_CODE + i };

@@ -8,7 +8,7 @@ typedef struct Option {
     const char **text;
     int *flag, *whole;
     double *real;
-    double least, most;
+    double minimum, maximum;
     const char *joiner; /* a repeated text is joined by this, and does not replace the earlier */
 } Option;
 

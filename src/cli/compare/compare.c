@@ -3,8 +3,8 @@
 
 #include <libavutil/avstring.h>
 
-#include "cli/compare/comparison.h"
 #include "cli/common/options.h"
+#include "cli/compare/comparison.h"
 
 static const char usage[] =
     "Usage: fovea compare [OPTION]... SOURCE ENCODE...\n"
@@ -108,7 +108,7 @@ static int compare_files(Comparison *c, char **paths, int count, Destinations *t
         status =
             destinations_open(to, c->count + c->failure_count, FOVEA_OUTPUT_LOG, paths, 1 + count);
         status = status ? status : comparison_run_each(c);
-        return status ? status : comparison_conclude(c, to);
+        return status ? status : comparison_finish(c, to);
     }
     const int parts = output_name(&path, to->json, 0) ? c->count : 1;
 
@@ -134,7 +134,7 @@ static int compare(Comparison *c, Destinations *to, int argc, char **argv)
         { "segment", .text = &segment },
         { "hwaccel", .text = &c->hwaccel },
         { "backend", .text = &c->settings[SETTING_BACKEND] },
-        { "threads", .whole = &c->feed.threads, .least = 1, .most = FOVEA_MAX_THREADS },
+        { "threads", .whole = &c->feed.threads, .minimum = 1, .maximum = FOVEA_MAX_THREADS },
         { "sync", .text = &c->settings[SETTING_SYNC] },
         { "hold", .text = &c->settings[SETTING_HOLD] },
         { "align", .text = &c->settings[SETTING_ALIGN] },

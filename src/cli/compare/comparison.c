@@ -21,7 +21,7 @@ Path video_name(const Video *video)
     return name;
 }
 
-int outcome_note(Outcome *o, FoveaReportNote kind, const char *format, ...)
+int encode_note(EncodeResult *o, FoveaReportNote kind, const char *format, ...)
 {
     Path line;
     va_list args;
@@ -106,7 +106,7 @@ static int fit_source_rate(Comparison *c)
     static const AVRational ratios[] = {
         { 6, 5 }, { 5, 4 }, { 2, 1 }, { 5, 2 }, { 3, 1 }, { 4, 1 }
     };
-    Reader *source = &c->readers[c->count], *encode = c->readers;
+    VideoDecoder *source = &c->decoders[c->count], *encode = c->decoders;
     double own = NAN, other = NAN;
 
     while (encode < source && (!encode->first || encode->input.lacks_rate))
@@ -114,33 +114,33 @@ static int fit_source_rate(Comparison *c)
     if (!source->input.lacks_rate || encode == source || c->source.options.default_rate.num ||
         !input_can_reopen(source->path))
         return 0;
-    reader_estimate_duration(source, 0, &own);
-    reader_estimate_duration(encode, 0, &other);
+    decoder_estimate_duration(source, 0, &own);
+    decoder_estimate_duration(encode, 0, &other);
     for (int i = 0; i < COUNT_OF(ratios); i++) {
         if (!(fabs(own / av_q2d(ratios[i]) - other) < 2.5 / av_q2d(encode->rate)))
             continue;
-        Reader faster = { source->path, source->role, source->options, .threads = source->threads,
-                          .device = source->device };
+        VideoDecoder faster = { source->path, source->role, source->options,
+                                .threads = source->threads, .device = source->device };
 
         faster.options.default_rate = av_mul_q(encode->rate, ratios[i]);
-        reader_close(source);
+        decoder_close(source);
         *source = faster;
-        return reader_open(source);
+        return decoder_open(source);
     }
     return 0;
 }
 
 /* `rate` is that of the first input with a rate of its own, or 0/0 so far. */
-static int open_reader(Comparison *c, int input, AVRational *rate)
+static int open_decoder(Comparison *c, int input, AVRational *rate)
 {
     const Video *video = video_of(c, input);
-    Reader *r = &c->readers[input];
+    VideoDecoder *r = &c->decoders[input];
 
-    *r = (Reader){ video->path, input < c->count ? "encode" : "source", video->options,
-                   .threads = c->feed.threads, .device = c->device };
+    *r = (VideoDecoder){ video->path, input < c->count ? "encode" : "source", video->options,
+                         .threads = c->feed.threads, .device = c->device };
     if (!r->options.default_rate.num && input_may_lack_rate(r->path, &r->options))
         r->options.default_rate = *rate;
-    if (reader_open(r) || (c->segments && reader_need_reopen(r, "--segment")) ||
+    if (decoder_open(r) || (c->segments && decoder_need_reopen(r, "--segment")) ||
         (input == c->count && fit_source_rate(c))) {
         c->culprit = input;
         return EXIT_BAD_INPUT;
@@ -163,17 +163,17 @@ static int open_readers(Comparison *c)
             const Video *video = video_of(c, input);
 
             if (input_may_lack_rate(video->path, &video->options) == lacks_rate &&
-                open_reader(c, input, &rate))
+                open_decoder(c, input, &rate))
                 return EXIT_BAD_INPUT;
         }
     }
-    return reader_choose_samples(&c->readers[c->count], c->samples, c->sample_seconds);
+    return decoder_choose_samples(&c->decoders[c->count], c->samples, c->sample_seconds);
 }
 
 /* The time up to which a source that is read from its start is needed. */
 static double source_end(const Comparison *c)
 {
-    const double frames = 4 * FOVEA_MAX_ALIGN / av_q2d(c->readers[c->count].rate);
+    const double frames = 4 * FOVEA_MAX_ALIGN / av_q2d(c->decoders[c->count].rate);
 
     return c->end + (looks_at_pictures(c) ? MAX(frames, FOVEA_MAX_SEARCH_SECONDS) : 0);
 }
@@ -183,7 +183,7 @@ static int choose_range(Comparison *c)
 {
     double duration = 0;
     int status =
-        c->segments > 1 ? reader_estimate_duration(&c->readers[c->count], 1, &duration) : 0;
+        c->segments > 1 ? decoder_estimate_duration(&c->decoders[c->count], 1, &duration) : 0;
 
     if (c->segments) {
         c->start = duration * (c->segment - 1) / c->segments;
@@ -191,19 +191,20 @@ static int choose_range(Comparison *c)
     }
     if (!comparison_can_seek(c)) {
         if (!c->source.options.filter)
-            c->readers[c->count].end = source_end(c);
+            c->decoders[c->count].end = source_end(c);
         return status;
     }
     const int pre_roll = looks_at_pictures(c) ? FOVEA_PAIRING_PRE_ROLL : 0;
-    double context = c->start - (c->start > 0 ? pre_roll / av_q2d(c->readers[c->count].rate) : 0);
+    double context = c->start - (c->start > 0 ? pre_roll / av_q2d(c->decoders[c->count].rate) : 0);
 
     for (int input = c->count; input >= 0 && !status; input--) {
         double own = context;
 
-        status = reader_choose_range(&c->readers[input], &own, c->start > 0 ? c->start : -INFINITY,
-                                     c->end > 0 ? c->end : INFINITY);
+        status =
+            decoder_choose_range(&c->decoders[input], &own, c->start > 0 ? c->start : -INFINITY,
+                                 c->end > 0 ? c->end : INFINITY);
         context = input == c->count ? own : context;
-        c->readers[input].reads_on = looks_at_pictures(c);
+        c->decoders[input].reads_on = looks_at_pictures(c);
     }
     return status;
 }
@@ -228,28 +229,28 @@ static int set_options(const Comparison *c, AVFilterContext *filter)
 
 static int build_graph(Comparison *c)
 {
-    Feed *f = &c->feed;
-    AVFilterContext *filter = c->filter = feed_add_filter(f, "quality");
-    AVFilterContext *split = c->settings[SETTING_MAP] ? feed_add_filter(f, "split") : NULL;
+    GraphRunner *f = &c->feed;
+    AVFilterContext *filter = c->filter = runner_add_filter(f, "quality");
+    AVFilterContext *split = c->settings[SETTING_MAP] ? runner_add_filter(f, "split") : NULL;
     char trim[64] = "";
 
     if (!filter || f->error < 0 || (f->error = set_options(c, filter)) < 0 ||
         (split && ((f->error = avfilter_init_str(split, NULL)) < 0 ||
                    (f->error = avfilter_link(split, 0, filter, c->count)) < 0)))
-        return feed_configure(f);
+        return runner_configure(f);
     for (int i = 0; i < c->count; i++) {
         ff_fovea_set_hints(filter, i, &c->encodes[i].alignment.hints);
-        feed_add_input(f, &c->readers[i], "", filter, i);
+        runner_add_input(f, &c->decoders[i], "", filter, i);
     }
     /* A filter can change times, so the reader cannot tell where the range ends. */
     if (c->end > 0 && c->source.options.filter)
         snprintf(trim, sizeof(trim), "trim=duration=%f,", source_end(c) + 1);
-    feed_add_input(f, &c->readers[c->count], trim, split ? split : filter, split ? 0 : c->count);
+    runner_add_input(f, &c->decoders[c->count], trim, split ? split : filter, split ? 0 : c->count);
     for (int i = 0; i < (int)filter->nb_outputs; i++)
-        feed_add_output(f, filter, i);
+        runner_add_output(f, filter, i);
     if (split)
-        feed_add_output(f, split, 1);
-    return feed_configure(f);
+        runner_add_output(f, split, 1);
+    return runner_configure(f);
 }
 
 /* ---- While it runs ---- */
@@ -257,7 +258,7 @@ static int build_graph(Comparison *c)
 static void stop_at_range_end(Comparison *c)
 {
     for (int i = 0; i <= c->count; i++)
-        c->readers[i].reads_on = 0;
+        c->decoders[i].reads_on = 0;
 }
 
 /* Pairing looks ahead as far as it needs to, until the source frames that it passes on leave the
@@ -266,14 +267,14 @@ static int take_source_frame(void *opaque, int output, AVFrame *frame)
 {
     Comparison *c = opaque;
 
-    if (c->end > 0 && reader_time(&c->readers[c->count], frame->pts) >= c->end)
+    if (c->end > 0 && decoder_time(&c->decoders[c->count], frame->pts) >= c->end)
         c->outputs_past_end |= UINT64_C(1) << output;
     if (av_popcount64(c->outputs_past_end) == c->count)
         stop_at_range_end(c);
     return 0;
 }
 
-/* Returns FEED_STOPPED if the encode has new hints. */
+/* Returns RUNNER_STOPPED if the encode has new hints. */
 static int update_hints(Comparison *c, int index)
 {
     const FoveaPairingStats *stats = ff_fovea_pairing_stats(c->filter, index);
@@ -281,7 +282,7 @@ static int update_hints(Comparison *c, int index)
 
     if (stats && stats->late_areas->width) {
         memcpy(a->hints.areas, stats->late_areas, sizeof(a->hints.areas));
-        return FEED_STOPPED;
+        return RUNNER_STOPPED;
     }
     if (!stats || !stats->lost_start || a->was_searched || c->segments ||
         !is_auto(c, SETTING_ALIGN))
@@ -289,7 +290,7 @@ static int update_hints(Comparison *c, int index)
     a->was_searched = 1;
     if (comparison_find_offset(c, index, &a->hints.offset))
         return EXIT_BAD_INPUT;
-    return a->hints.offset != 0 ? FEED_STOPPED : 0;
+    return a->hints.offset != 0 ? RUNNER_STOPPED : 0;
 }
 
 static int update_all_hints(void *opaque)
@@ -304,12 +305,12 @@ static int update_all_hints(void *opaque)
 static int can_start_again(const Comparison *c)
 {
     for (int i = 0; i <= c->count; i++)
-        if (!reader_can_reopen(&c->readers[i]))
+        if (!decoder_can_reopen(&c->decoders[i]))
             return 0;
     return 1;
 }
 
-/* Returns FEED_STOPPED if it must start again. */
+/* Returns RUNNER_STOPPED if it must start again. */
 static int run_graph(Comparison *c)
 {
     int status = open_readers(c);
@@ -323,18 +324,18 @@ static int run_graph(Comparison *c)
         status = choose_range(c);
     status = status ? status : build_graph(c);
     c->culprit = status ? c->culprit : c->count;
-    status = status ? status : feed_run(&c->feed);
+    status = status ? status : runner_run(&c->feed);
     stop_at_range_end(c);
     if (c->feed.culprit)
-        c->culprit = (int)(c->feed.culprit - c->readers);
+        c->culprit = (int)(c->feed.culprit - c->decoders);
     return status;
 }
 
 void comparison_reset(Comparison *c)
 {
-    feed_free(&c->feed);
-    for (int i = 0; i < COUNT_OF(c->readers); i++)
-        reader_close(&c->readers[i]);
+    runner_free(&c->feed);
+    for (int i = 0; i < COUNT_OF(c->decoders); i++)
+        decoder_close(&c->decoders[i]);
     av_buffer_unref(&c->device);
     c->outputs_past_end = 0;
 }
@@ -342,38 +343,38 @@ void comparison_reset(Comparison *c)
 /* ---- The outcomes ---- */
 
 /* The filter stops reading an encode that is much longer, and a segment must still find its end. */
-static int read_the_rest(Reader *r)
+static int read_the_rest(VideoDecoder *r)
 {
     AVFrame *frame = av_frame_alloc();
     int status = 0;
 
     if (!frame)
         return cli_fail("out of memory");
-    while (!(status = reader_next(r, frame)) && frame->buf[0])
+    while (!(status = decoder_next(r, frame)) && frame->buf[0])
         av_frame_unref(frame);
     av_frame_free(&frame);
     return status;
 }
 
-static void describe(Video *video, const Reader *r, const AVFilterLink *link)
+static void describe(Video *video, const VideoDecoder *r, const AVFilterLink *link)
 {
     *video = (Video){ r->path,
                       avcodec_get_name(r->stream->codecpar->codec_id),
                       av_get_pix_fmt_name(ff_fovea_link_format(link)),
                       link->w,
                       link->h,
-                      r->tally.frames,
-                      r->tally.bytes,
-                      reader_errors(r),
-                      .seconds = r->tally.end_time,
-                      .error_time = r->tally.error_time,
+                      r->decoded.frames,
+                      r->decoded.bytes,
+                      decoder_errors(r),
+                      .seconds = r->decoded.end_time,
+                      .error_time = r->decoded.error_time,
                       .has_jumps = r->shift != 0,
-                      .is_gone = !reader_can_reopen(r),
+                      .is_gone = !decoder_can_reopen(r),
                       .options = r->options,
                       .is_variant = video->is_variant };
 }
 
-static void take_alignment(Outcome *o, const FoveaPairingStats *stats,
+static void take_alignment(EncodeResult *o, const FoveaPairingStats *stats,
                            const FoveaRegistration *found)
 {
     Alignment *a = &o->alignment;
@@ -392,7 +393,7 @@ static void take_alignment(Outcome *o, const FoveaPairingStats *stats,
 static int gather(Comparison *c, int index)
 {
     const AVFilterContext *filter = c->filter;
-    Outcome *o = &c->encodes[index];
+    EncodeResult *o = &c->encodes[index];
     const FoveaDiagnostics *found = ff_fovea_result_diagnostics(filter);
     int status = 0;
 
@@ -406,10 +407,10 @@ static int gather(Comparison *c, int index)
     for (const FoveaDiagnostic *d = NULL; !status && (d = fovea_diagnostics_next(found, d));)
         if ((d->rendition == index || d->rendition == FOVEA_ALL_RENDITIONS) &&
             d->code != FOVEA_DIAGNOSTIC_DECODING_ERRORS)
-            status = outcome_diagnose(o, c, d);
+            status = encode_diagnose(o, c, d);
     for (int i = 0; i < 2 && !status && c->hwaccel; i++)
-        if (!c->readers[i ? c->count : index].first->hw_frames_ctx)
-            status = OUTCOME_DIAGNOSE(o, FOVEA_DIAGNOSTIC_DECODED_ON_HOST, i ? "source" : "encode");
+        if (!c->decoders[i ? c->count : index].first->hw_frames_ctx)
+            status = ENCODE_DIAGNOSE(o, FOVEA_DIAGNOSTIC_DECODED_ON_HOST, i ? "source" : "encode");
     if (!status && (!o->result.quality ||
                     (!c->segments && !fovea_quality_scored(o->result.quality, o->result.index))))
         return cli_fail("nothing of '%s' was scored: %s", o->video.path,
@@ -423,16 +424,16 @@ int comparison_run(Comparison *c)
 
     c->culprit = -1;
     avfilter_fovea_attach(); /* a failed gate is then no error of the graph's */
-    while ((status = run_graph(c)) == FEED_STOPPED) {
+    while ((status = run_graph(c)) == RUNNER_STOPPED) {
         comparison_reset(c);
         cli_cause(0);
     }
     for (int i = 0; i <= c->count && !status; i++) {
         /* A filter such as trim stops reading too, and the bit rate is of the whole file. */
-        const int is_filtered = c->readers[i].options.filter && c->end == 0;
+        const int is_filtered = c->decoders[i].options.filter && c->end == 0;
 
-        status = c->segments || is_filtered ? read_the_rest(&c->readers[i]) : 0;
-        describe(video_of(c, i), &c->readers[i], c->filter->inputs[i]);
+        status = c->segments || is_filtered ? read_the_rest(&c->decoders[i]) : 0;
+        describe(video_of(c, i), &c->decoders[i], c->filter->inputs[i]);
     }
     for (int i = 0; i < c->count && !status; i++) {
         status = gather(c, i);
@@ -445,6 +446,6 @@ void comparison_free(Comparison *c)
 {
     comparison_reset(c);
     for (int i = 0; i < c->count; i++)
-        outcome_free_notes(&c->encodes[i]);
+        encode_free_notes(&c->encodes[i]);
     fovea_arena_free(&c->arena);
 }

@@ -8,8 +8,8 @@
 #include <libavfilter/fovea/quality/quality_results.h>
 
 #include "base/arena.h"
-#include "cli/media/graph_runner.h"
 #include "cli/common/output.h"
+#include "cli/media/graph_runner.h"
 
 /* Options of the quality filter. NULL is its default. */
 typedef enum Setting {
@@ -60,14 +60,14 @@ typedef struct Alignment {
     uint32_t checksums[2];       /* likewise */
 } Alignment;
 
-typedef struct Outcome {
+typedef struct EncodeResult {
     Video video;
     Alignment alignment;
     RenditionResult result;
     json_t *notes[2];              /* strings, by FoveaReportNote */
     FoveaDiagnostics *diagnostics; /* NULL if there are none */
     int number;                    /* among all encodes, those that have failed included */
-} Outcome;
+} EncodeResult;
 
 /* An encode that has no result. */
 typedef struct Failure {
@@ -84,7 +84,7 @@ typedef struct Comparison {
     double start, end;     /* or the range in seconds; 0 leaves a side open */
 
     Video source;
-    Outcome encodes[FOVEA_MAX_RENDITIONS];
+    EncodeResult encodes[FOVEA_MAX_RENDITIONS];
     int count;
     Failure failures[FOVEA_MAX_RENDITIONS];
     int failure_count;
@@ -93,9 +93,9 @@ typedef struct Comparison {
     Arena arena;
     FoveaQuality *contexts[FOVEA_MAX_RENDITIONS]; /* of a merge, which has no filter to own them */
 
-    Reader readers[FEED_MOST_ENDS]; /* the source's comes last */
+    VideoDecoder decoders[RUNNER_MAX_PADS]; /* the source's comes last */
     AVBufferRef *device;
-    Feed feed;
+    GraphRunner feed;
     AVFilterContext *filter;
     uint64_t outputs_past_end; /* a bit for each */
 } Comparison;
@@ -113,20 +113,20 @@ int comparison_open_context(Comparison *c, FoveaQualityParams params, FoveaQuali
 /* Whether its frames can be paired after a seek, as they are from the start. */
 int comparison_can_seek(const Comparison *c);
 
-/* Adds a finished note, unless it has that one. New ones come from outcome_diagnose(). */
-int outcome_note(Outcome *o, FoveaReportNote kind, const char *format, ...) PRINTF_LIKE(3, 4);
+/* Adds a finished note, unless it has that one. New ones come from encode_diagnose(). */
+int encode_note(EncodeResult *o, FoveaReportNote kind, const char *format, ...) PRINTF_LIKE(3, 4);
 
 /* Closes the files and the graph, for another run. */
 void comparison_reset(Comparison *c);
 
 void comparison_free(Comparison *c);
 
-static inline const FoveaQualityInfo *outcome_info(const Outcome *o)
+static inline const FoveaQualityInfo *encode_info(const EncodeResult *o)
 {
     return fovea_quality_info(o->result.quality);
 }
 
-static inline int outcome_matches_nothing(const Outcome *o)
+static inline int encode_matches_nothing(const EncodeResult *o)
 {
     return fovea_matches_nothing(o->alignment.compared, o->alignment.unmatched);
 }
@@ -166,15 +166,15 @@ int comparison_find_offset(const Comparison *c, int index, double *offset);
 const char *comparison_advice(const Comparison *c, FoveaDiagnosticCode code);
 
 /* Adds a diagnostic, and a note with its message and the advice for `c`, which may be NULL. */
-int outcome_diagnose(Outcome *o, const Comparison *c, const FoveaDiagnostic *diagnostic);
+int encode_diagnose(EncodeResult *o, const Comparison *c, const FoveaDiagnostic *diagnostic);
 
-/* OUTCOME_DIAGNOSE(o, code, values...) adds one that concerns the whole video. */
-#define OUTCOME_DIAGNOSE(o, code, ...)                                                             \
-    outcome_diagnose(o, NULL,                                                                      \
-                     FOVEA_DIAGNOSTIC(code, FOVEA_ALL_RENDITIONS, FOVEA_WHOLE_VIDEO, __VA_ARGS__))
+/* ENCODE_DIAGNOSE(o, code, values...) adds one that concerns the whole video. */
+#define ENCODE_DIAGNOSE(o, code, ...)                                                              \
+    encode_diagnose(o, NULL,                                                                       \
+                    FOVEA_DIAGNOSTIC(code, FOVEA_ALL_RENDITIONS, FOVEA_WHOLE_VIDEO, __VA_ARGS__))
 
 /* Frees the notes and the diagnostics. */
-void outcome_free_notes(Outcome *o);
+void encode_free_notes(EncodeResult *o);
 
 /* ---- comparison_results.c ---- */
 
@@ -195,13 +195,13 @@ void destinations_close(Destinations *to);
 int comparison_print(Comparison *c, const Destinations *to);
 
 /* Prints and writes all results. It returns the command's exit status. */
-int comparison_conclude(Comparison *c, Destinations *to);
+int comparison_finish(Comparison *c, Destinations *to);
 
 /* The error of an encode that matches nothing. */
-Path outcome_mismatch(const Comparison *c, const Outcome *o);
+Path encode_mismatch(const Comparison *c, const EncodeResult *o);
 
 enum {
-    MOST_HEADLINES = 6
+    MAX_HEADLINES = 6
 };
 
 /* The series that are shown: the lead one, the other models' and each metric's first. Returns how
@@ -209,11 +209,11 @@ enum {
 int comparison_headlines(const Comparison *c, const char **names);
 
 /* These give -1 and NaN if it has no such series. */
-int outcome_series(const Outcome *o, const char *name);
-double outcome_pool(const Outcome *o, const char *name, FoveaPool pool);
+int encode_series(const EncodeResult *o, const char *name);
+double encode_pool(const EncodeResult *o, const char *name, FoveaPool pool);
 
 /* NULL if memory ran out. */
-const FoveaVerdict *outcome_verdict(const Outcome *o);
+const FoveaVerdict *encode_verdict(const EncodeResult *o);
 
 /* ---- comparison_table.c ---- */
 
@@ -224,7 +224,7 @@ int comparison_cell(const Comparison *c, int row, int column, Path *cell);
 
 /* Goes through a gate's conditions and defects; the text of one that has passed is empty. Returns 0
  * past the last. */
-int outcome_gate_failure(const Outcome *o, int index, Path *text);
+int encode_gate_failure(const EncodeResult *o, int index, Path *text);
 
 Path clock_text(double seconds);
 

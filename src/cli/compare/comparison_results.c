@@ -10,18 +10,18 @@
 
 /* ---- Values ---- */
 
-int outcome_series(const Outcome *o, const char *name)
+int encode_series(const EncodeResult *o, const char *name)
 {
-    int series = outcome_info(o)->series_count - 1;
+    int series = encode_info(o)->series_count - 1;
 
-    while (series >= 0 && strcmp(outcome_info(o)->series[series], name) != 0)
+    while (series >= 0 && strcmp(encode_info(o)->series[series], name) != 0)
         series--;
     return series;
 }
 
-double outcome_pool(const Outcome *o, const char *name, FoveaPool pool)
+double encode_pool(const EncodeResult *o, const char *name, FoveaPool pool)
 {
-    const int series = outcome_series(o, name);
+    const int series = encode_series(o, name);
     double value = NAN;
 
     return series >= 0 &&
@@ -30,7 +30,7 @@ double outcome_pool(const Outcome *o, const char *name, FoveaPool pool)
                : NAN;
 }
 
-const FoveaVerdict *outcome_verdict(const Outcome *o)
+const FoveaVerdict *encode_verdict(const EncodeResult *o)
 {
     const FoveaVerdict *verdict = NULL;
 
@@ -40,13 +40,13 @@ const FoveaVerdict *outcome_verdict(const Outcome *o)
 
 int comparison_headlines(const Comparison *c, const char **names)
 {
-    const FoveaQualityInfo *info = outcome_info(c->encodes);
+    const FoveaQualityInfo *info = encode_info(c->encodes);
     int count = 0;
 
     names[count++] = info->series[info->lead_series];
-    for (int i = 1; i < info->model_count && count < MOST_HEADLINES; i++)
+    for (int i = 1; i < info->model_count && count < MAX_HEADLINES; i++)
         names[count++] = info->series[info->model_series[i]];
-    for (int s = 0; s < info->series_count && count < MOST_HEADLINES; s++)
+    for (int s = 0; s < info->series_count && count < MAX_HEADLINES; s++)
         if (s != info->lead_series &&
             av_match_name(info->series[s],
                           "psnr_y,float_ssim,float_ms_ssim,psnr_hvs,ciede2000,cambi,ssimulacra2"))
@@ -70,19 +70,19 @@ static FoveaReportInput input_of(const Video *v, const char *role)
                                v->errors };
 }
 
-static int fill_log(FoveaReport *log, const Comparison *c, const Outcome *o)
+static int fill_log(FoveaReport *log, const Comparison *c, const EncodeResult *o)
 {
     const FoveaReportInput inputs[] = { input_of(&o->video, "distorted"),
                                         input_of(&c->source, "reference") };
-    HistoryCursor rows = archive_rows(o->result.quality, o->result.index);
+    ScoreCursor rows = archive_rows(o->result.quality, o->result.index);
     const double *values[FOVEA_MAX_RENDITIONS];
     int status = FOVEA_OK;
 
-    for (const double *row; status >= 0 && (row = fovea_history_next(&rows));) {
-        values[o->result.index] = row + HISTORY_SERIES;
+    for (const double *row; status >= 0 && (row = fovea_score_table_next(&rows));) {
+        values[o->result.index] = row + COLUMN_SERIES;
         status =
-            fovea_report_write(log, &(FoveaQualityScores){ (int64_t)row[HISTORY_FRAME],
-                                                           row[HISTORY_TIME], .values = values });
+            fovea_report_write(log, &(FoveaQualityScores){ (int64_t)row[COLUMN_FRAME],
+                                                           row[COLUMN_TIME], .values = values });
     }
     for (int kind = 0; kind < 2 && status >= 0; kind++) {
         status = fovea_report_add_input(log, &inputs[kind]);
@@ -96,7 +96,7 @@ static int fill_log(FoveaReport *log, const Comparison *c, const Outcome *o)
     return status;
 }
 
-static int write_log(const Comparison *c, const Outcome *o, Output *output)
+static int write_log(const Comparison *c, const EncodeResult *o, Output *output)
 {
     const FoveaReportParams params = { FOVEA_REPORT_PARAMS_INIT,
                                        "log",
@@ -189,16 +189,16 @@ static FoveaFrameRange frame_at(const Comparison *c, double time)
     return FOVEA_FRAMES(frame, frame);
 }
 
-static int add_defects(const Comparison *c, Outcome *o)
+static int add_defects(const Comparison *c, EncodeResult *o)
 {
     for (int i = 0; i < 2; i++) {
         const Video *v = i ? &c->source : &o->video;
 
         if (v->errors &&
-            outcome_diagnose(o, NULL,
-                             FOVEA_DIAGNOSTIC(FOVEA_DIAGNOSTIC_DECODING_ERRORS,
-                                              FOVEA_ALL_RENDITIONS, frame_at(c, v->error_time),
-                                              i ? "source" : "encoded", v->errors)))
+            encode_diagnose(o, NULL,
+                            FOVEA_DIAGNOSTIC(FOVEA_DIAGNOSTIC_DECODING_ERRORS, FOVEA_ALL_RENDITIONS,
+                                             frame_at(c, v->error_time), i ? "source" : "encoded",
+                                             v->errors)))
             return EXIT_BAD_INPUT;
     }
     for (const FoveaDiagnostic *d = NULL; (d = fovea_diagnostics_next(o->diagnostics, d));) {
@@ -211,10 +211,10 @@ static int add_defects(const Comparison *c, Outcome *o)
         if (fovea_quality_add_defect(o->result.quality, o->result.index, &defect) < 0)
             return cli_fail("out of memory");
     }
-    return outcome_verdict(o) ? 0 : cli_fail("out of memory");
+    return encode_verdict(o) ? 0 : cli_fail("out of memory");
 }
 
-Path outcome_mismatch(const Comparison *c, const Outcome *o)
+Path encode_mismatch(const Comparison *c, const EncodeResult *o)
 {
     const FoveaDiagnostic *d = fovea_diagnostics_next(o->diagnostics, NULL);
     Path text = { "most of its frames match nothing in the source" };
@@ -234,13 +234,13 @@ static int is_correction(FoveaDiagnosticCode code)
 }
 
 /* An encode that matches nothing gets only that error, since the rest follows from it. */
-static void print_notes(const Comparison *c, const Outcome *o)
+static void print_notes(const Comparison *c, const EncodeResult *o)
 {
     const Path name = printable(video_name(&o->video).text);
     Path text;
 
-    if (outcome_matches_nothing(o)) {
-        cli_fail("%s: %s", name.text, outcome_mismatch(c, o).text);
+    if (encode_matches_nothing(o)) {
+        cli_fail("%s: %s", name.text, encode_mismatch(c, o).text);
         return;
     }
     for (const FoveaDiagnostic *d = NULL; (d = fovea_diagnostics_next(o->diagnostics, d));)
@@ -274,8 +274,8 @@ int comparison_print(Comparison *c, const Destinations *to)
 {
     int status = to->is_strict && c->count ? refuse_damage(c) : 0, has_match = 0;
 
-    for (Outcome *o = c->encodes; o < c->encodes + c->count && !status; o++) {
-        has_match |= !outcome_matches_nothing(o);
+    for (EncodeResult *o = c->encodes; o < c->encodes + c->count && !status; o++) {
+        has_match |= !encode_matches_nothing(o);
         if (!(status = add_defects(c, o)))
             print_notes(c, o);
     }
@@ -285,14 +285,14 @@ int comparison_print(Comparison *c, const Destinations *to)
 }
 
 /* One file that cannot be written does not cost the others. */
-int comparison_conclude(Comparison *c, Destinations *to)
+int comparison_finish(Comparison *c, Destinations *to)
 {
     json_t *rows = json_array();
     int status = comparison_print(c, to);
 
     if (status || (status = summary_add(rows, c)))
         goto end;
-    for (const Outcome *o = c->encodes; o < c->encodes + c->count; o++)
+    for (const EncodeResult *o = c->encodes; o < c->encodes + c->count; o++)
         status |= write_log(c, o, &to->logs[o->number]);
     for (const Failure *f = c->failures; f < c->failures + c->failure_count; f++)
         status |= replace_log(c, f, &to->logs[f->number]);

@@ -50,25 +50,25 @@ static void print_defects(Path *cell, const FoveaVerdict *verdict)
                 PRINT(cell, ", %s%s", info->name, verdict->defects[i].is_allowed ? " allowed" : "");
 }
 
-static void print_verdict(Path *cell, const Comparison *c, const Outcome *o)
+static void print_verdict(Path *cell, const Comparison *c, const EncodeResult *o)
 {
-    const FoveaVerdict *found = outcome_verdict(o),
+    const FoveaVerdict *found = encode_verdict(o),
                        *verdict = c->settings[SETTING_GATE] ? found : NULL;
     const int64_t errors = o->video.errors + c->source.errors;
 
-    if (outcome_matches_nothing(o))
+    if (encode_matches_nothing(o))
         PRINT(cell, "NO MATCH");
     else
         PRINT(cell, "%s", !verdict ? "no gate" : (verdict->passed ? "passed" : "FAILED"));
-    if (found && !outcome_matches_nothing(o))
+    if (found && !encode_matches_nothing(o))
         print_defects(cell, found);
     if (errors)
         PRINT(cell, ", %" PRId64 " decoding error%s", errors, errors > 1 ? "s" : "");
 }
 
-static void print_cell(Path *cell, const Outcome *o, int column, const char *series)
+static void print_cell(Path *cell, const EncodeResult *o, int column, const char *series)
 {
-    const FoveaVerdict *verdict = column == COLUMN_WORST ? outcome_verdict(o) : NULL;
+    const FoveaVerdict *verdict = column == COLUMN_WORST ? encode_verdict(o) : NULL;
     double value = NAN;
 
     if (column == COLUMN_NAME) {
@@ -80,11 +80,11 @@ static void print_cell(Path *cell, const Outcome *o, int column, const char *ser
     } else if (column == COLUMN_RATE) {
         PRINT(cell, "%.0f", video_kbps(&o->video));
     } else if (column == COLUMN_LOW) {
-        fovea_quality_percentile(o->result.quality, o->result.index, outcome_info(o)->lead_series,
+        fovea_quality_percentile(o->result.quality, o->result.index, encode_info(o)->lead_series,
                                  archive_lower_is_better(o->result.quality) ? 99 : 1, &value);
         print_score(cell, series, value);
     } else if (column != COLUMN_WORST) {
-        print_score(cell, series, outcome_pool(o, series, FOVEA_POOL_MEAN));
+        print_score(cell, series, encode_pool(o, series, FOVEA_POOL_MEAN));
     } else if (verdict && verdict->stretch_count) {
         print_score(cell, series, verdict->stretches->mean);
         PRINT(cell, " at %s", clock_text(verdict->stretches->first_time).text);
@@ -93,7 +93,7 @@ static void print_cell(Path *cell, const Outcome *o, int column, const char *ser
 
 int comparison_cell(const Comparison *c, int row, int column, Path *cell)
 {
-    const char *names[MOST_HEADLINES];
+    const char *names[MAX_HEADLINES];
     const int last = COLUMN_OTHERS + comparison_headlines(c, names) - 1;
     const char *series =
         names[column >= COLUMN_OTHERS && column < last ? 1 + column - COLUMN_OTHERS : 0];
@@ -125,7 +125,7 @@ static int characters_of(const char *text)
 
 void comparison_print_table(FILE *file, const Comparison *c)
 {
-    int widths[COLUMN_OTHERS + MOST_HEADLINES] = { 0 }, columns = 0;
+    int widths[COLUMN_OTHERS + MAX_HEADLINES] = { 0 }, columns = 0;
     Path cell;
 
     for (int row = -1; row < c->count; row++)
@@ -143,8 +143,8 @@ void comparison_print_table(FILE *file, const Comparison *c)
         }
         fputs("\n", file);
     }
-    for (const Outcome *o = c->encodes; o < c->encodes + c->count; o++)
-        for (int i = 0; outcome_gate_failure(o, i, &cell); i++)
+    for (const EncodeResult *o = c->encodes; o < c->encodes + c->count; o++)
+        for (int i = 0; encode_gate_failure(o, i, &cell); i++)
             if (*cell.text)
                 fprintf(file, "%s FAILED %s\n", printable(video_name(&o->video).text).text,
                         cell.text);
@@ -152,9 +152,9 @@ void comparison_print_table(FILE *file, const Comparison *c)
         fprintf(file, "%s FAILED: %s\n", printable(c->failures[i].name).text, c->failures[i].error);
 }
 
-int outcome_gate_failure(const Outcome *o, int index, Path *text)
+int encode_gate_failure(const EncodeResult *o, int index, Path *text)
 {
-    const FoveaVerdict *verdict = outcome_verdict(o);
+    const FoveaVerdict *verdict = encode_verdict(o);
 
     *text->text = 0;
     if (!verdict || !verdict->condition_count ||

@@ -8,7 +8,7 @@
 #include "results/diagnostics.h"
 
 /* Adds it without a note. */
-static int add_to_list(Outcome *o, const FoveaDiagnostic *d)
+static int add_to_list(EncodeResult *o, const FoveaDiagnostic *d)
 {
     if ((!o->diagnostics && fovea_diagnostics_open(&o->diagnostics, NULL) < 0) ||
         fovea_diagnostics_add(o->diagnostics, d) < 0)
@@ -16,7 +16,7 @@ static int add_to_list(Outcome *o, const FoveaDiagnostic *d)
     return 0;
 }
 
-int outcome_diagnose(Outcome *o, const Comparison *c, const FoveaDiagnostic *d)
+int encode_diagnose(EncodeResult *o, const Comparison *c, const FoveaDiagnostic *d)
 {
     const int is_warning = fovea_diagnostic_info(d->code)->severity != FOVEA_SEVERITY_INFO;
     char text[DIAGNOSTIC_TEXT_SIZE];
@@ -26,10 +26,10 @@ int outcome_diagnose(Outcome *o, const Comparison *c, const FoveaDiagnostic *d)
         return cli_fail("cannot format a diagnostic: %s", fovea_status_string(status));
     if (add_to_list(o, d))
         return EXIT_BAD_INPUT;
-    return outcome_note(o, is_warning ? FOVEA_REPORT_WARNING : FOVEA_REPORT_CONVERSION, "%s", text);
+    return encode_note(o, is_warning ? FOVEA_REPORT_WARNING : FOVEA_REPORT_CONVERSION, "%s", text);
 }
 
-void outcome_free_notes(Outcome *o)
+void encode_free_notes(EncodeResult *o)
 {
     for (int kind = 0; kind < COUNT_OF(o->notes); kind++)
         json_decref(o->notes[kind]);
@@ -69,7 +69,7 @@ static json_t *pack_diagnostic(FoveaDiagnostic d, int64_t before, int64_t frames
     return json;
 }
 
-json_t *segment_pack_diagnostics(const Outcome *o, int64_t before, int64_t frames)
+json_t *segment_pack_diagnostics(const EncodeResult *o, int64_t before, int64_t frames)
 {
     json_t *list = json_array();
 
@@ -97,7 +97,7 @@ static FoveaValue unpack_value(const json_t *json)
     return (FoveaValue){ FOVEA_VALUE_NONE };
 }
 
-int segment_merge_diagnostic(Outcome *o, json_t *stored, int segment, int64_t first_frame)
+int segment_merge_diagnostic(EncodeResult *o, json_t *stored, int segment, int64_t first_frame)
 {
     FoveaValue values[FOVEA_MAX_DIAGNOSTIC_VALUES + 1] = { { FOVEA_VALUE_NONE } };
     char text[DIAGNOSTIC_TEXT_SIZE];

@@ -17,21 +17,21 @@ int comparison_add_encode(Comparison *c, const Video *video)
     if (number == FOVEA_MAX_RENDITIONS)
         return cli_fail("with '%s' there are more than %d encodes of one source", video->path,
                         FOVEA_MAX_RENDITIONS);
-    c->encodes[c->count++] = (Outcome){ .video = *video, .number = number };
+    c->encodes[c->count++] = (EncodeResult){ .video = *video, .number = number };
     return 0;
 }
 
 /* Takes it off the list. The error has been printed. */
 static int remove_encode(Comparison *c, int index, const char *error)
 {
-    Outcome *o = &c->encodes[index];
+    EncodeResult *o = &c->encodes[index];
     const Failure failure = { o->number, comparison_keep_text(c, video_name(&o->video).text),
                               comparison_keep_text(c, error) };
 
     if (!failure.name || !failure.error)
         return EXIT_BAD_INPUT;
     c->failures[c->failure_count++] = failure;
-    outcome_free_notes(o);
+    encode_free_notes(o);
     memmove(o, o + 1, (--c->count - index) * sizeof(*o));
     return 0;
 }
@@ -77,13 +77,13 @@ static int test_encodes(Comparison *c)
 
     for (int i = 0; i < c->count && !status; i++) {
         const Video *video = &c->encodes[i].video;
-        Reader r = { video->path, "encode", video->options, .threads = 1 };
+        VideoDecoder r = { video->path, "encode", video->options, .threads = 1 };
 
         cli_hold_error(1);
-        const int has_failed = input_can_reopen(r.path) && reader_open(&r);
+        const int has_failed = input_can_reopen(r.path) && decoder_open(&r);
 
         cli_hold_error(0);
-        reader_close(&r);
+        decoder_close(&r);
         status = has_failed ? comparison_fail_encode(c, i--) : 0;
     }
     return status;

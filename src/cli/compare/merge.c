@@ -262,11 +262,11 @@ static int take_numbers(double *values, const json_t *list, int count)
     return taken == count && json_array_size(list) == (size_t)count;
 }
 
-static int add_rows(Outcome *o, const Part *part, const json_t *encode, int64_t first_frame)
+static int add_rows(EncodeResult *o, const Part *part, const json_t *encode, int64_t first_frame)
 {
-    const FoveaQualityInfo *info = outcome_info(o);
+    const FoveaQualityInfo *info = encode_info(o);
     const json_t *rows = json_object_get(encode, "rows");
-    const int width = HISTORY_SERIES + info->series_count;
+    const int width = COLUMN_SERIES + info->series_count;
 
     for (int s = 0; s < info->series_count; s++) {
         const char *name = json_string_value(json_array_get(json_object_get(encode, "series"), s));
@@ -285,10 +285,10 @@ static int add_rows(Outcome *o, const Part *part, const json_t *encode, int64_t 
             return cli_fail("out of memory");
         memset(row, 0, width * sizeof(*row));
         if (!take_numbers(row, json_array_get(rows, i), width) ||
-            !(row[HISTORY_FRAME] >= 0 && row[HISTORY_FRAME] < INT32_MAX) ||
-            !(fabs(row[HISTORY_TIME]) < INT32_MAX))
+            !(row[COLUMN_FRAME] >= 0 && row[COLUMN_FRAME] < INT32_MAX) ||
+            !(fabs(row[COLUMN_TIME]) < INT32_MAX))
             return broken(part, "a row lacks a number, or its frame or its time is out of range");
-        row[HISTORY_FRAME] += (double)first_frame;
+        row[COLUMN_FRAME] += (double)first_frame;
     }
     return 0;
 }
@@ -324,17 +324,18 @@ static int add_notes(Comparison *c, int encode, const Part *parts, const Part *p
         for (size_t i = 0; !status && (text = json_string_value(json_array_get(list, i))); i++)
             if (kind == FOVEA_REPORT_WARNING && part->count > 1 &&
                 (av_isdigit(*text) || !all_warn(parts, encode, text)))
-                status = outcome_note(&c->encodes[encode], kind, "In segment %d/%d, from %s: %s",
-                                      part->number, part->count, clock_text(c->source.seconds).text,
-                                      text);
+                status = encode_note(&c->encodes[encode], kind, "In segment %d/%d, from %s: %s",
+                                     part->number, part->count, clock_text(c->source.seconds).text,
+                                     text);
             else
-                status = outcome_note(&c->encodes[encode], kind, "%s", text);
+                status = encode_note(&c->encodes[encode], kind, "%s", text);
     }
     return status;
 }
 
 /* Older parts have none. */
-static int add_diagnostics(Outcome *o, const Part *part, const json_t *encode, int64_t first_frame)
+static int add_diagnostics(EncodeResult *o, const Part *part, const json_t *encode,
+                           int64_t first_frame)
 {
     const json_t *list = json_object_get(encode, "diagnostics");
 
@@ -349,7 +350,7 @@ static int add_diagnostics(Outcome *o, const Part *part, const json_t *encode, i
 }
 
 /* No segment can tell that the source is blank throughout. */
-static int note_blank_source(Outcome *o)
+static int note_blank_source(EncodeResult *o)
 {
     const int64_t scored = fovea_quality_scored(o->result.quality, 0);
     int64_t flat = 0;
@@ -358,15 +359,15 @@ static int note_blank_source(Outcome *o)
         flat = d->code == FOVEA_DIAGNOSTIC_FLAT_REFERENCE ? av_sat_add64(flat, d->values[0].integer)
                                                           : flat;
     return scored && flat == scored
-               ? OUTCOME_DIAGNOSE(o, FOVEA_DIAGNOSTIC_BLANK_REFERENCE, flat, scored)
+               ? ENCODE_DIAGNOSE(o, FOVEA_DIAGNOSTIC_BLANK_REFERENCE, flat, scored)
                : 0;
 }
 
-static int note_unmatched(const Comparison *c, Outcome *o)
+static int note_unmatched(const Comparison *c, EncodeResult *o)
 {
     return o->result.missing || o->result.extra
-               ? OUTCOME_DIAGNOSE(o, FOVEA_DIAGNOSTIC_UNMATCHED_IN_SEGMENTS, o->result.missing,
-                                  c->source.frames, o->result.extra)
+               ? ENCODE_DIAGNOSE(o, FOVEA_DIAGNOSTIC_UNMATCHED_IN_SEGMENTS, o->result.missing,
+                                 c->source.frames, o->result.extra)
                : 0;
 }
 
@@ -376,7 +377,7 @@ static int add_part(Comparison *c, const Part *parts, const Part *part)
     int status = load(part, &root);
 
     for (int i = 0; i < c->count && !status; i++) {
-        Outcome *o = &c->encodes[i];
+        EncodeResult *o = &c->encodes[i];
         json_t *encode = encode_of(root, i);
 
         o->result.missing =
@@ -445,7 +446,7 @@ static int merge(Comparison *c, Destinations *to, Part *parts, char **paths, int
     if (destinations_open(to, c->count, FOVEA_OUTPUT_LOG, paths, count))
         return EXIT_BAD_INPUT;
     cli_listen_to_ffmpeg();
-    return comparison_conclude(c, to);
+    return comparison_finish(c, to);
 }
 
 int merge_main(int argc, char **argv)

@@ -6,8 +6,8 @@
 #include "cli/compare/comparison.h"
 
 typedef struct OffsetSearch {
-    Feed feed;
-    Reader readers[2]; /* by FoveaSide */
+    GraphRunner feed;
+    VideoDecoder decoders[2]; /* by FoveaSide */
     FoveaLocator *locator;
     double *offset;
 } OffsetSearch;
@@ -22,21 +22,21 @@ static int take_picture(void *opaque, int side, AVFrame *frame)
 
     if (status < 0)
         return EXIT_BAD_INPUT;
-    return status == FOVEA_OK ? FEED_STOPPED : 0;
+    return status == FOVEA_OK ? RUNNER_STOPPED : 0;
 }
 
-static int add_video(OffsetSearch *s, FoveaSide side, const Reader *model)
+static int add_video(OffsetSearch *s, FoveaSide side, const VideoDecoder *model)
 {
-    Reader *r = &s->readers[side];
-    AVFilterContext *last = feed_add_filter(&s->feed, "null");
+    VideoDecoder *r = &s->decoders[side];
+    AVFilterContext *last = runner_add_filter(&s->feed, "null");
 
-    *r = (Reader){ model->path, model->role, model->options, .threads = model->threads };
-    if (reader_open(r))
+    *r = (VideoDecoder){ model->path, model->role, model->options, .threads = model->threads };
+    if (decoder_open(r))
         return EXIT_BAD_INPUT;
     if (last && (s->feed.error = avfilter_init_str(last, NULL)) >= 0) {
-        feed_add_input(&s->feed, r, "setpts=PTS-STARTPTS,scale=320:180:flags=area,format=yuv420p,",
-                       last, 0);
-        feed_add_output(&s->feed, last, 0);
+        runner_add_input(&s->feed, r,
+                         "setpts=PTS-STARTPTS,scale=320:180:flags=area,format=yuv420p,", last, 0);
+        runner_add_output(&s->feed, last, 0);
     }
     return 0;
 }
@@ -48,13 +48,13 @@ int comparison_find_offset(const Comparison *c, int index, double *offset)
     int status = fovea_locator_open(&s.locator, cli_log, NULL) < 0 ? EXIT_BAD_INPUT : 0;
 
     *offset = 0;
-    status = status ? status : add_video(&s, FOVEA_DISTORTED, &c->readers[index]);
-    status = status ? status : add_video(&s, FOVEA_REFERENCE, &c->readers[c->count]);
-    status = status ? status : feed_configure(&s.feed);
-    status = status ? status : feed_run(&s.feed);
-    feed_free(&s.feed);
-    reader_close(&s.readers[FOVEA_DISTORTED]);
-    reader_close(&s.readers[FOVEA_REFERENCE]);
+    status = status ? status : add_video(&s, FOVEA_DISTORTED, &c->decoders[index]);
+    status = status ? status : add_video(&s, FOVEA_REFERENCE, &c->decoders[c->count]);
+    status = status ? status : runner_configure(&s.feed);
+    status = status ? status : runner_run(&s.feed);
+    runner_free(&s.feed);
+    decoder_close(&s.decoders[FOVEA_DISTORTED]);
+    decoder_close(&s.decoders[FOVEA_REFERENCE]);
     fovea_locator_close(&s.locator);
-    return status == FEED_STOPPED ? 0 : status;
+    return status == RUNNER_STOPPED ? 0 : status;
 }

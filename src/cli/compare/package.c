@@ -17,12 +17,12 @@ typedef struct Package {
     Comparison *comparison;
     Video video;
     int count;
-    Outcome *variants[FOVEA_MAX_RENDITIONS]; /* those that can be read */
+    EncodeResult *variants[FOVEA_MAX_RENDITIONS]; /* those that can be read */
     PacketScan scans[FOVEA_MAX_RENDITIONS];
 } Package;
 
 /* Gives NULL for one that cannot be read, which then fails alone. */
-static int add_variant(Package *p, const Video *video, Outcome **added)
+static int add_variant(Package *p, const Video *video, EncodeResult **added)
 {
     Comparison *c = p->comparison;
     PacketScan *scan = &p->scans[p->count];
@@ -32,7 +32,7 @@ static int add_variant(Package *p, const Video *video, Outcome **added)
         return EXIT_BAD_INPUT;
     cli_hold_error(1);
     const int status =
-        packets_scan(scan, &(Reader){ video->path, "encode", video->options, .threads = 1 });
+        packets_scan(scan, &(VideoDecoder){ video->path, "encode", video->options, .threads = 1 });
 
     cli_hold_error(0);
     if (status) {
@@ -90,18 +90,18 @@ static int check_key_frames(const Package *p)
             first = fmin(first, time);
         }
         if (2 * misaligned > p->count - 1 &&
-            OUTCOME_DIAGNOSE(p->variants[i], FOVEA_DIAGNOSTIC_KEY_FRAMES_MISALIGNED, first))
+            ENCODE_DIAGNOSE(p->variants[i], FOVEA_DIAGNOSTIC_KEY_FRAMES_MISALIGNED, first))
             return EXIT_BAD_INPUT;
     }
     return 0;
 }
 
-static int check_rate(Outcome *o, double peak, double declared, double time)
+static int check_rate(EncodeResult *o, double peak, double declared, double time)
 {
     if (!(declared > 0) || peak <= RATE_TOLERANCE * declared)
         return 0;
-    return OUTCOME_DIAGNOSE(o, FOVEA_DIAGNOSTIC_BIT_RATE_EXCEEDED, peak / 1000, declared / 1000,
-                            time);
+    return ENCODE_DIAGNOSE(o, FOVEA_DIAGNOSTIC_BIT_RATE_EXCEEDED, peak / 1000, declared / 1000,
+                           time);
 }
 
 /* ---- HLS ---- */
@@ -111,7 +111,7 @@ static int add_hls_variant(Package *p, const HlsEntry *entry, const HlsCheck *sh
 {
     HlsCheck check = *shared;
     Video video = p->video;
-    Outcome *o = NULL;
+    EncodeResult *o = NULL;
 
     if (!(video.path = comparison_keep_text(p->comparison, entry->url)) ||
         add_variant(p, &video, &o))
@@ -120,8 +120,8 @@ static int add_hls_variant(Package *p, const HlsEntry *entry, const HlsCheck *sh
         return 0;
     check.peak_bit_rate = 0;
     hls_check_segments(&check, video.path);
-    if (check.missing && OUTCOME_DIAGNOSE(o, FOVEA_DIAGNOSTIC_SEGMENTS_MISSING, check.missing,
-                                          check.first_missing.text, check.missing_time))
+    if (check.missing && ENCODE_DIAGNOSE(o, FOVEA_DIAGNOSTIC_SEGMENTS_MISSING, check.missing,
+                                         check.first_missing.text, check.missing_time))
         return EXIT_BAD_INPUT;
     return check_rate(o, check.peak_bit_rate, entry->bandwidth, check.peak_time);
 }
@@ -217,13 +217,14 @@ static double needed_rate(const PacketScan *scan, double buffer_seconds, double 
     return needed;
 }
 
-static int check_gaps(Outcome *o, const PacketScan *scan, const char *manifest, const char *name)
+static int check_gaps(EncodeResult *o, const PacketScan *scan, const char *manifest,
+                      const char *name)
 {
     const double duration = duration_attribute(manifest, "mediaPresentationDuration");
     const int count = scan->gaps + (scan->gop_count && scan->end_time < duration - LOST_TAIL);
 
-    return count ? OUTCOME_DIAGNOSE(o, FOVEA_DIAGNOSTIC_SEGMENTS_MISSING, count, name,
-                                    scan->gaps ? scan->gap_time : scan->end_time)
+    return count ? ENCODE_DIAGNOSE(o, FOVEA_DIAGNOSTIC_SEGMENTS_MISSING, count, name,
+                                   scan->gaps ? scan->gap_time : scan->end_time)
                  : 0;
 }
 
@@ -231,7 +232,7 @@ static int add_representation(Package *p, int index, const char *manifest, const
 {
     const PacketScan *scan = &p->scans[p->count];
     Video video = p->video;
-    Outcome *o = NULL;
+    EncodeResult *o = NULL;
     Path text;
     double time = 0;
 
@@ -280,7 +281,7 @@ static int add_dash(Package *p, AVFormatContext *file)
 /* Whatever cannot be opened here is added as it is, and fails when it is read. */
 static int add_variants(Package *p)
 {
-    Reader probe = { p->video.path, "encode", p->video.options, .threads = 1 };
+    VideoDecoder probe = { p->video.path, "encode", p->video.options, .threads = 1 };
     HlsPlaylist master = { .target_duration = 0 };
     int status = 0;
 
@@ -290,7 +291,7 @@ static int add_variants(Package *p)
 
     cli_hold_error(0);
     probe.file = probe.input.file;
-    const int is_whole = !is_open || reader_can_reopen(&probe);
+    const int is_whole = !is_open || decoder_can_reopen(&probe);
 
     if (is_whole && !strcmp(format, "dash"))
         status = add_dash(p, probe.file);
@@ -300,7 +301,7 @@ static int add_variants(Package *p)
     else
         status = comparison_add_encode(p->comparison, &p->video);
     hls_free(&master);
-    reader_close(&probe);
+    decoder_close(&probe);
     return status;
 }
 

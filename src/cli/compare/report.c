@@ -29,7 +29,7 @@ static void put_head(FILE *file, const Comparison *c)
 
 static void put_run(FILE *file, const Comparison *c)
 {
-    const FoveaQualityInfo *info = outcome_info(c->encodes);
+    const FoveaQualityInfo *info = encode_info(c->encodes);
 
     fprintf(file, "<p class=\"aside\">%dx%d, %" PRId64 " frames, %s. Scored by Fovea %s",
             c->source.width, c->source.height, c->source.frames, clock_text(c->source.seconds).text,
@@ -48,7 +48,7 @@ static void put_table(FILE *file, const Comparison *c)
     fputs("<div class=\"wide\"><table>\n", file);
     for (int row = -1; row < c->count; row++) {
         const FoveaVerdict *verdict =
-            row < 0 || !c->settings[SETTING_GATE] ? NULL : outcome_verdict(&c->encodes[row]);
+            row < 0 || !c->settings[SETTING_GATE] ? NULL : encode_verdict(&c->encodes[row]);
 
         fprintf(file, "<tr%s>",
                 !verdict ? "" : (verdict->passed ? " class=\"passed\"" : " class=\"failed\""));
@@ -79,7 +79,7 @@ static void put_failures(FILE *file, const Comparison *c)
     Path text;
 
     for (int e = 0; e < c->count; e++) {
-        for (int i = 0; outcome_gate_failure(&c->encodes[e], i, &text); i++) {
+        for (int i = 0; encode_gate_failure(&c->encodes[e], i, &text); i++) {
             if (!*text.text)
                 continue;
             start_item(file, c, e, "Failed gates", &count);

@@ -8,9 +8,9 @@
 #include "quality/archive.h"
 
 enum {
-    TICKS = 5,             /* at most */
-    MOST_IN_A_LINE = 1500, /* points */
-    MOST_IN_ALL = 80000
+    TICKS = 5,            /* at most */
+    MAX_IN_A_LINE = 1500, /* points */
+    MAX_IN_ALL = 80000
 };
 
 typedef struct Axis {
@@ -48,14 +48,15 @@ static double percent_of(Axis axis, double value)
 static double round_step(Axis axis)
 {
     static const double clock_steps[] = { 15, 30, 60, 120, 300, 600, 900, 1800, 3600 };
-    const double least = MAX((axis.high - axis.low) / TICKS, axis.kind == AXIS_TIME ? 0.1 : 1e-9);
-    const double unit = axis.kind == AXIS_TIME && least > 3600 ? 3600 : 1;
-    const double power = unit * pow(10, floor(log10(least / unit)));
+    const double minimum = MAX((axis.high - axis.low) / TICKS, axis.kind == AXIS_TIME ? 0.1 : 1e-9);
+    const double unit = axis.kind == AXIS_TIME && minimum > 3600 ? 3600 : 1;
+    const double power = unit * pow(10, floor(log10(minimum / unit)));
 
-    for (int i = 0; axis.kind == AXIS_TIME && least > 10 && i < COUNT_OF(clock_steps); i++)
-        if (clock_steps[i] >= least)
+    for (int i = 0; axis.kind == AXIS_TIME && minimum > 10 && i < COUNT_OF(clock_steps); i++)
+        if (clock_steps[i] >= minimum)
             return clock_steps[i];
-    return power * (least <= power ? 1 : (least <= 2 * power ? 2 : (least <= 5 * power ? 5 : 10)));
+    return power *
+           (minimum <= power ? 1 : (minimum <= 2 * power ? 2 : (minimum <= 5 * power ? 5 : 10)));
 }
 
 static void put_ticks(FILE *file, Axis axis, const char *class)
@@ -98,28 +99,28 @@ static void put_legend(FILE *file, const Comparison *c)
 
 /* ---- Over time ---- */
 
-static int lower_is_better(const Outcome *o, int series)
+static int lower_is_better(const EncodeResult *o, int series)
 {
-    return series == outcome_info(o)->lead_series
+    return series == encode_info(o)->lead_series
                ? archive_lower_is_better(o->result.quality)
-               : cli_lower_is_better(outcome_info(o)->series[series]);
+               : cli_lower_is_better(encode_info(o)->series[series]);
 }
 
 /* The worst frame of each group, at its own time: so no dip is lost, however long the film. */
-static void put_line(FILE *file, const Outcome *o, int series, int64_t group)
+static void put_line(FILE *file, const EncodeResult *o, int series, int64_t group)
 {
-    HistoryCursor rows = archive_rows(o->result.quality, o->result.index);
+    ScoreCursor rows = archive_rows(o->result.quality, o->result.index);
     const double sign = lower_is_better(o, series) ? -1 : 1, *worst = NULL;
-    const int column = HISTORY_SERIES + series;
+    const int column = COLUMN_SERIES + series;
 
-    for (const double *row; (row = fovea_history_next(&rows));) {
+    for (const double *row; (row = fovea_score_table_next(&rows));) {
         worst = isfinite(row[column]) && (!worst || sign * row[column] < sign * worst[column])
                     ? row
                     : worst;
-        if (!worst || (rows.index % group && rows.index < rows.history->frames))
+        if (!worst || (rows.index % group && rows.index < rows.table->frames))
             continue;
-        for (int i = 0; i <= (rows.history->frames == 1); i++) /* a line needs two */
-            fprintf(file, "%.3f,%.5g ", worst[HISTORY_TIME], worst[column]);
+        for (int i = 0; i <= (rows.table->frames == 1); i++) /* a line needs two */
+            fprintf(file, "%.3f,%.5g ", worst[COLUMN_TIME], worst[column]);
         worst = NULL;
     }
 }
@@ -129,8 +130,8 @@ static void put_time_chart(FILE *file, const Comparison *c, const char *name, in
     Axis x = { 0, MAX(c->source.seconds, 0.1), AXIS_TIME }, y = no_values;
 
     for (int e = 0; e < c->count; e++) {
-        include(&y, outcome_pool(&c->encodes[e], name, FOVEA_POOL_MIN));
-        include(&y, outcome_pool(&c->encodes[e], name, FOVEA_POOL_MAX));
+        include(&y, encode_pool(&c->encodes[e], name, FOVEA_POOL_MIN));
+        include(&y, encode_pool(&c->encodes[e], name, FOVEA_POOL_MAX));
     }
     add_margin(&y, 0.04);
     fputs("<h2>", file);
@@ -141,7 +142,7 @@ static void put_time_chart(FILE *file, const Comparison *c, const char *name, in
                 group);
     start_chart(file, "time", x, y);
     for (int e = 0; e < c->count; e++) {
-        const int series = outcome_series(&c->encodes[e], name);
+        const int series = encode_series(&c->encodes[e], name);
 
         fprintf(file, "<polyline style=\"--n:%d\" points=\"", e);
         if (series >= 0)
@@ -154,9 +155,9 @@ static void put_time_chart(FILE *file, const Comparison *c, const char *name, in
 
 void report_time_charts(FILE *file, const Comparison *c)
 {
-    const char *names[MOST_HEADLINES];
+    const char *names[MAX_HEADLINES];
     const int charts = comparison_headlines(c, names),
-              points = MIN(MOST_IN_ALL / (charts * c->count), MOST_IN_A_LINE);
+              points = MIN(MAX_IN_ALL / (charts * c->count), MAX_IN_A_LINE);
     int64_t frames = 1;
 
     for (int e = 0; e < c->count; e++)
@@ -170,14 +171,14 @@ void report_time_charts(FILE *file, const Comparison *c)
 
 void report_rate_chart(FILE *file, const Comparison *c)
 {
-    const char *names[MOST_HEADLINES];
+    const char *names[MAX_HEADLINES];
     const double sign = archive_lower_is_better(c->encodes->result.quality) ? -1 : 1;
     RatePoint points[FOVEA_MAX_RENDITIONS], hull[FOVEA_MAX_RENDITIONS];
     Axis x = { INFINITY, -INFINITY, AXIS_LOG }, y = no_values;
 
     comparison_headlines(c, names);
     for (int e = 0; e < c->count; e++) {
-        const double mean = outcome_pool(&c->encodes[e], *names, FOVEA_POOL_MEAN);
+        const double mean = encode_pool(&c->encodes[e], *names, FOVEA_POOL_MEAN);
 
         hull[e] = points[e] =
             (RatePoint){ MAX(video_kbps(&c->encodes[e].video), 1e-3), sign * mean, e };

@@ -4,8 +4,8 @@
 #include <libavfilter/buffersink.h>
 #include <libavutil/base64.h>
 
-#include "cli/media/pictures.h"
 #include "cli/compare/report.h"
+#include "cli/media/pictures.h"
 #include "quality/archive.h"
 
 /* The graph's outputs. */
@@ -17,7 +17,7 @@ enum {
 };
 
 enum {
-    MOST_SCENES = 3, /* of an encode */
+    MAX_SCENES = 3, /* of an encode */
     SCENES_IN_ALL = 24,
     LONGEST_SIDE = 640,
     BYTES_IN_ALL = 2000000
@@ -54,12 +54,12 @@ static int take_picture(void *scene, int output, AVFrame *frame)
     return 0;
 }
 
-static void put_picture(FILE *file, const AVFrame *frame, Size size, size_t most_bytes,
+static void put_picture(FILE *file, const AVFrame *frame, Size size, size_t max_bytes,
                         const char *caption)
 {
     char *bytes = NULL;
     size_t count = 0;
-    const int ret = cli_make_thumbnail(&bytes, &count, frame, size.width, size.height, most_bytes);
+    const int ret = cli_make_thumbnail(&bytes, &count, frame, size.width, size.height, max_bytes);
     char *text = ret < 0 ? NULL : malloc(AV_BASE64_SIZE(count));
 
     if (text)
@@ -98,9 +98,10 @@ static void free_scene(Scene *s)
 }
 
 /* Scores from `start` to `time`. Returns whether it has the source's picture and the map. */
-static int find_scene(Scene *s, const Comparison *c, const Outcome *o, double start, double time)
+static int find_scene(Scene *s, const Comparison *c, const EncodeResult *o, double start,
+                      double time)
 {
-    const char *lead = outcome_info(o)->series[outcome_info(o)->lead_series];
+    const char *lead = encode_info(o)->series[encode_info(o)->lead_series];
     const char *map = !strcmp(lead, "cambi") || !strcmp(lead, "ssimulacra2") ? lead : "vif";
 
     *s = (Scene){ { { [SETTING_METRICS] = map,
@@ -124,25 +125,26 @@ static int find_scene(Scene *s, const Comparison *c, const Outcome *o, double st
            s->pictures[PICTURE_SOURCE] && s->pictures[PICTURE_MAP];
 }
 
-static void put_pictures(FILE *file, const Comparison *c, const Outcome *o, double time, int scenes)
+static void put_pictures(FILE *file, const Comparison *c, const EncodeResult *o, double time,
+                         int scenes)
 {
-    const double most_held = 10; /* seconds */
+    const double max_held = 10; /* seconds */
     Scene s;
     int is_found = find_scene(&s, c, o, time, time);
 
     /* Times do not tell which picture is held, unless they are what pairs the frames. */
     if (is_found && !s.is_labelled && !comparison_can_seek(&s.comparison)) {
         free_scene(&s);
-        is_found = find_scene(&s, c, o, time - most_held, time) && s.is_labelled;
+        is_found = find_scene(&s, c, o, time - max_held, time) && s.is_labelled;
     }
     if (is_found && s.pictures[PICTURE_ENCODE]) {
         const Size size = thumbnail_size(s.pictures[PICTURE_SOURCE],
                                          scenes > SCENES_IN_ALL ? LONGEST_SIDE / 2 : LONGEST_SIDE);
-        const size_t most_bytes = BYTES_IN_ALL / (PICTURES * scenes);
+        const size_t max_bytes = BYTES_IN_ALL / (PICTURES * scenes);
 
-        put_picture(file, s.pictures[PICTURE_SOURCE], size, most_bytes, "source");
-        put_picture(file, s.pictures[PICTURE_ENCODE], size, most_bytes, "encode");
-        put_picture(file, s.pictures[PICTURE_MAP], size, most_bytes, "damage: white is severe");
+        put_picture(file, s.pictures[PICTURE_SOURCE], size, max_bytes, "source");
+        put_picture(file, s.pictures[PICTURE_ENCODE], size, max_bytes, "encode");
+        put_picture(file, s.pictures[PICTURE_MAP], size, max_bytes, "damage: white is severe");
     } else {
         fputs("<p class=\"aside\">The videos could not be read again for the pictures.</p>\n",
               file);
@@ -150,14 +152,14 @@ static void put_pictures(FILE *file, const Comparison *c, const Outcome *o, doub
     free_scene(&s);
 }
 
-static const double *worst_row(const Outcome *o, const FoveaStretch *stretch, int column)
+static const double *worst_row(const EncodeResult *o, const FoveaStretch *stretch, int column)
 {
-    HistoryCursor rows = archive_rows(o->result.quality, o->result.index);
+    ScoreCursor rows = archive_rows(o->result.quality, o->result.index);
     const double sign = archive_lower_is_better(o->result.quality) ? -1 : 1, *worst = NULL;
 
     for (const double *row;
-         (row = fovea_history_next(&rows)) && row[HISTORY_FRAME] <= (double)stretch->last_frame;)
-        if (row[HISTORY_FRAME] >= (double)stretch->first_frame &&
+         (row = fovea_score_table_next(&rows)) && row[COLUMN_FRAME] <= (double)stretch->last_frame;)
+        if (row[COLUMN_FRAME] >= (double)stretch->first_frame &&
             (!worst || sign * row[column] < sign * worst[column]))
             worst = row;
     return worst;
@@ -165,13 +167,13 @@ static const double *worst_row(const Outcome *o, const FoveaStretch *stretch, in
 
 void report_scenes(FILE *file, const Comparison *c)
 {
-    const int each = CLAMP(SCENES_IN_ALL / c->count, 1, MOST_SCENES);
+    const int each = CLAMP(SCENES_IN_ALL / c->count, 1, MAX_SCENES);
 
     fputs("<h2>The worst scenes</h2>\n", file);
     for (int e = 0; e < c->count; e++) {
-        const Outcome *o = &c->encodes[e];
-        const FoveaVerdict *verdict = outcome_verdict(o);
-        const int column = HISTORY_SERIES + outcome_info(o)->lead_series;
+        const EncodeResult *o = &c->encodes[e];
+        const FoveaVerdict *verdict = encode_verdict(o);
+        const int column = COLUMN_SERIES + encode_info(o)->lead_series;
 
         for (int i = 0; verdict && i < MIN(each, verdict->stretch_count); i++) {
             const double *row = worst_row(o, &verdict->stretches[i], column);
@@ -184,9 +186,9 @@ void report_scenes(FILE *file, const Comparison *c)
             fprintf(file,
                     " <span class=\"aside\">at %s, frame %.0f: %.4g, in a second of "
                     "%.4g</span></h3>\n<div class=\"scene\">\n",
-                    clock_text(row[HISTORY_TIME]).text, row[HISTORY_FRAME], row[column],
+                    clock_text(row[COLUMN_TIME]).text, row[COLUMN_FRAME], row[column],
                     verdict->stretches[i].mean);
-            put_pictures(file, c, o, row[HISTORY_TIME], c->count * each);
+            put_pictures(file, c, o, row[COLUMN_TIME], c->count * each);
             fputs("</div>\n", file);
         }
     }

@@ -88,7 +88,7 @@ static json_t *pack_options(const InputOptions *o)
                      o->default_rate.num, o->default_rate.den);
 }
 
-static json_t *pack_video(const Video *v, const Tally *tally, const PacketScan *scan)
+static json_t *pack_video(const Video *v, const DecodeStats *decoded, const PacketScan *scan)
 {
     return json_pack(
         "{s:o, s:o, s:s, s:I, s:b, s:s, s:s, s:i, s:i, s:I, s:I, s:I, s:f, s:f, s:o, s:o, s:o}",
@@ -97,7 +97,7 @@ static json_t *pack_video(const Video *v, const Tally *tally, const PacketScan *
         v->codec, "pixel_format", v->pixel_format, "width", v->width, "height", v->height, "frames",
         (json_int_t)v->frames, "bytes", (json_int_t)v->bytes, "decoding_errors",
         (json_int_t)v->errors, "error_time", v->error_time, "seconds", v->seconds, "entry",
-        pack_mark(&tally->entry), "exit", pack_mark(&tally->exit), "options",
+        pack_mark(&decoded->entry), "exit", pack_mark(&decoded->exit), "options",
         pack_options(&v->options));
 }
 
@@ -130,27 +130,28 @@ static json_t *pack_alignment(const Alignment *a)
 
 static json_t *pack_encode(const Comparison *c, const PacketScan *scans, int index)
 {
-    const Outcome *o = &c->encodes[index];
-    const FoveaQualityInfo *info = outcome_info(o);
+    const EncodeResult *o = &c->encodes[index];
+    const FoveaQualityInfo *info = encode_info(o);
     const RenditionResult *r = &o->result;
-    HistoryCursor cursor = archive_rows(r->quality, r->index);
+    ScoreCursor cursor = archive_rows(r->quality, r->index);
     json_t *series = json_array(), *rows = json_array();
 
     for (int s = 0; s < info->series_count; s++)
         series = append(series, json_text(info->series[s]));
-    for (const double *row; (row = fovea_history_next(&cursor));)
-        rows = append(rows, pack_numbers(json_pack("[I]", (json_int_t)row[HISTORY_FRAME] -
-                                                              c->readers[c->count].tally.before),
-                                         row + HISTORY_TIME, 1 + info->series_count));
+    for (const double *row; (row = fovea_score_table_next(&cursor));)
+        rows = append(rows, pack_numbers(json_pack("[I]", (json_int_t)row[COLUMN_FRAME] -
+                                                              c->decoders[c->count].decoded.before),
+                                         row + COLUMN_TIME, 1 + info->series_count));
     return json_pack(
         "{s:o, s:{s:i, s:i, s:i, s:b, s:i, s:i}, s:o, s:I, s:I, s:O?, s:O?, s:o, s:o, s:o, s:o}",
-        "video", pack_video(&o->video, &c->readers[index].tally, &scans[index]), "form", "width",
+        "video", pack_video(&o->video, &c->decoders[index].decoded, &scans[index]), "form", "width",
         info->width, "height", info->height, "depth", info->depth, "gray", r->is_gray,
         "log2_chroma_width", r->log2_chroma_width, "log2_chroma_height", r->log2_chroma_height,
         "alignment", pack_alignment(&o->alignment), "missing", (json_int_t)r->missing, "extra",
         (json_int_t)r->extra, "warnings", o->notes[FOVEA_REPORT_WARNING], "conversions",
         o->notes[FOVEA_REPORT_CONVERSION], "diagnostics",
-        segment_pack_diagnostics(o, c->readers[c->count].tally.before, c->source.frames), "totals",
+        segment_pack_diagnostics(o, c->decoders[c->count].decoded.before, c->source.frames),
+        "totals",
         pack_numbers(json_array(), archive_totals(r->quality, r->index), info->aggregate_count),
         "series", series, "rows", rows);
 }
@@ -165,26 +166,27 @@ static json_t *pack_segment(const Comparison *c, const PacketScan *scans, int fi
                   json_object_set_new(settings, setting_names[i], json_text(c->settings[i]));
     for (int i = first; i < first + count; i++)
         encodes = append(encodes, failed ? NULL : pack_encode(c, scans, i));
-    return json_pack(
-        "{s:i, s:s, s:i, s:i, s:o, s:o, s:o, s:o}", "fovea_segment", SEGMENT_FORMAT, "version",
-        fovea_version(), "segment", c->segment, "segments", c->segments, "settings", settings,
-        "model_files", fingerprints_of_models(c->settings[SETTING_MODEL]), "source",
-        pack_video(&c->source, &c->readers[c->count].tally, &scans[c->count]), "encodes", encodes);
+    return json_pack("{s:i, s:s, s:i, s:i, s:o, s:o, s:o, s:o}", "fovea_segment", SEGMENT_FORMAT,
+                     "version", fovea_version(), "segment", c->segment, "segments", c->segments,
+                     "settings", settings, "model_files",
+                     fingerprints_of_models(c->settings[SETTING_MODEL]), "source",
+                     pack_video(&c->source, &c->decoders[c->count].decoded, &scans[c->count]),
+                     "encodes", encodes);
 }
 
 int segment_write(const Comparison *c, Output *outputs, int count)
 {
-    PacketScan scans[FEED_MOST_ENDS];
+    PacketScan scans[RUNNER_MAX_PADS];
     const int each = c->count / count;
     int status = 0;
 
-    for (const Outcome *o = c->encodes; o < c->encodes + c->count; o++)
+    for (const EncodeResult *o = c->encodes; o < c->encodes + c->count; o++)
         if (o->result.is_deinterlaced)
             return cli_fail("--segment cannot take '%s', since its source must be deinterlaced. "
                             "Score it in one pass",
                             o->video.path);
     for (int i = 0; i <= c->count && !status; i++) {
-        status = packets_scan(&scans[i], &c->readers[i]);
+        status = packets_scan(&scans[i], &c->decoders[i]);
         packets_free(&scans[i]);
     }
     for (int i = 0; i < count && !status; i++) {

@@ -20,13 +20,13 @@ json_t *fingerprints_of_models(const char *list);
  * An encode's diagnostics as a JSON array; or NULL if memory ran out. The segment has `frames`
  * source frames, and the filter was given `before` others ahead of them.
  */
-json_t *segment_pack_diagnostics(const Outcome *o, int64_t before, int64_t frames);
+json_t *segment_pack_diagnostics(const EncodeResult *o, int64_t before, int64_t frames);
 
 /*
  * Adds an item of that array, for a segment that starts at `first_frame` of the whole video. It
  * adds no note. Returns 0, an exit status after a message, or -1 without one if the item is
  * malformed.
  */
-int segment_merge_diagnostic(Outcome *o, json_t *stored, int segment, int64_t first_frame);
+int segment_merge_diagnostic(EncodeResult *o, json_t *stored, int segment, int64_t first_frame);
 
 #endif

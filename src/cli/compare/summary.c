@@ -37,21 +37,21 @@ static json_t *pack_checks(const FoveaVerdict *verdict, int has_gate)
                      "conditions", conditions, "defects", defects);
 }
 
-static json_t *pack_means(const Comparison *c, const Outcome *o)
+static json_t *pack_means(const Comparison *c, const EncodeResult *o)
 {
-    const char *names[MOST_HEADLINES];
+    const char *names[MAX_HEADLINES];
     const int count = comparison_headlines(c, names);
     json_t *means = json_object();
 
     for (int i = 0; i < count; i++)
         json_object_set_new(means, printable(names[i]).text,
-                            number_or_null(outcome_pool(o, names[i], FOVEA_POOL_MEAN)));
+                            number_or_null(encode_pool(o, names[i], FOVEA_POOL_MEAN)));
     return means;
 }
 
-static int add_outcome(json_t *rows, const Comparison *c, const Outcome *o)
+static int add_encode(json_t *rows, const Comparison *c, const EncodeResult *o)
 {
-    const FoveaVerdict *verdict = outcome_verdict(o);
+    const FoveaVerdict *verdict = encode_verdict(o);
     const Video *v = &o->video;
     json_t *row = json_pack("{s:o, s:o, s:i, s:i, s:s, s:I, s:I, s:o, s:O*}", "source",
                             json_text(c->source.path), "encode", json_text(video_name(v).text),
@@ -62,9 +62,9 @@ static int add_outcome(json_t *rows, const Comparison *c, const Outcome *o)
     int failed = json_object_update_new(
         row, verdict ? pack_checks(verdict, c->settings[SETTING_GATE] != NULL) : NULL);
 
-    if (outcome_matches_nothing(o))
+    if (encode_matches_nothing(o))
         failed |= json_object_update_new(row, json_pack("{s:s, s:o}", "verdict", "error", "error",
-                                                        json_text(outcome_mismatch(c, o).text)));
+                                                        json_text(encode_mismatch(c, o).text)));
     return json_array_append_new(rows, row) || failed ? cli_fail("out of memory") : 0;
 }
 
@@ -78,14 +78,14 @@ int summary_add_error(json_t *rows, const char *source, const char *encode, cons
 
 int summary_add(json_t *rows, const Comparison *c)
 {
-    const Outcome *o = c->encodes;
+    const EncodeResult *o = c->encodes;
     int status = 0;
 
     for (int number = 0; number < c->count + c->failure_count && !status; number++) {
         const Failure *failure = comparison_failure(c, number);
 
         status = failure ? summary_add_error(rows, c->source.path, failure->name, failure->error)
-                         : add_outcome(rows, c, o++);
+                         : add_encode(rows, c, o++);
     }
     return status;
 }

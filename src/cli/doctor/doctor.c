@@ -20,7 +20,7 @@ static const char usage[] =
 enum {
     SIDE = 336, /* the least at which every metric sees something */
     FRAMES = 2,
-    MOST_SERIES = 64,
+    MAX_SERIES = 64,
     TRIALS = 2,
     VIEW_WIDTH = 160,
     VIEW_HEIGHT = 48,
@@ -47,11 +47,11 @@ typedef struct StereoOutcome {
     double valid, vertical_offset;
 } StereoOutcome;
 
-typedef struct Outcome {
+typedef struct EncodeResult {
     StereoOutcome stereo[PRESETS];
-    double values[TRIALS][FRAMES][MOST_SERIES];
+    double values[TRIALS][FRAMES][MAX_SERIES];
     char fault[512]; /* the first */
-} Outcome;
+} EncodeResult;
 
 /* ---- The picture ---- */
 
@@ -114,18 +114,18 @@ static FoveaPicture draw_ramp(Image *image, int side)
 
 /* ---- Scoring it ---- */
 
-static void keep_error(void *outcome, FoveaLogLevel level, const char *message)
+static void keep_error(void *encode, FoveaLogLevel level, const char *message)
 {
-    Outcome *o = outcome;
+    EncodeResult *o = encode;
 
     if (level == FOVEA_LOG_ERROR && !*o->fault)
         snprintf(o->fault, sizeof(o->fault), "%s", message);
 }
 
-static void take_scores(Outcome *o, const Outcome *expected, int trial,
+static void take_scores(EncodeResult *o, const EncodeResult *expected, int trial,
                         const FoveaQualityInfo *info, const FoveaQualityScores *scores)
 {
-    for (int s = 0; s < MIN(info->series_count, MOST_SERIES); s++) {
+    for (int s = 0; s < MIN(info->series_count, MAX_SERIES); s++) {
         const double value = o->values[trial][scores->frame][s] = scores->values[0][s];
         const double wanted = expected->values[trial][scores->frame][s];
 
@@ -138,7 +138,7 @@ static void take_scores(Outcome *o, const Outcome *expected, int trial,
 }
 
 /* `expected` may be the outcome itself. */
-static void run_trial(Outcome *o, const Outcome *expected, int trial, FoveaCpuLevel cpu,
+static void run_trial(EncodeResult *o, const EncodeResult *expected, int trial, FoveaCpuLevel cpu,
                       const FoveaDevice *device)
 {
     static Image images[FRAMES][2];
@@ -180,10 +180,10 @@ static void run_trial(Outcome *o, const Outcome *expected, int trial, FoveaCpuLe
 }
 
 /* The CPU scales nothing, so this has a known answer: all but the rounding is as it was. */
-static void test_scaling_and_checks(Outcome *o, const FoveaDevice *device)
+static void test_scaling_and_checks(EncodeResult *o, const FoveaDevice *device)
 {
     static Image images[2];
-    const double least_psnr = 60, most_change = 0.01;
+    const double min_psnr = 60, max_change = 0.01;
     const FoveaPicture pictures[] = { draw_ramp(&images[0], SIDE),
                                       draw_ramp(&images[1], SIDE * 2 / 3) },
                        *small = &pictures[1];
@@ -207,16 +207,16 @@ static void test_scaling_and_checks(Outcome *o, const FoveaDevice *device)
     if (fovea_quality_pull(quality, &scores) == FOVEA_OK) {
         const FoveaFindings *found = fovea_quality_findings(quality, 0);
 
-        if (scores->values[0][0] < least_psnr)
+        if (scores->values[0][0] < min_psnr)
             keep_error(o, FOVEA_LOG_ERROR, "it scales a picture wrongly");
-        if (found->flat || !(fabs(found->contrast - 1) < most_change))
+        if (found->flat || !(fabs(found->contrast - 1) < max_change))
             keep_error(o, FOVEA_LOG_ERROR, "its checks misread a picture");
     }
     fovea_quality_close(&quality);
 }
 
-static void match_pair(Outcome *o, const Outcome *expected, FoveaPreset preset, FoveaCpuLevel cpu,
-                       const FoveaDevice *device)
+static void match_pair(EncodeResult *o, const EncodeResult *expected, FoveaPreset preset,
+                       FoveaCpuLevel cpu, const FoveaDevice *device)
 {
     static uint8_t pair[VIEW_HEIGHT][2 * VIEW_WIDTH];
     /* On a GPU, a search of more than 128 has kernels of its own. */
@@ -264,7 +264,7 @@ static void match_pair(Outcome *o, const Outcome *expected, FoveaPreset preset, 
 }
 
 /* Ends the line, and returns whether it failed. */
-static int self_test(Outcome *o, const Outcome *expected, FoveaCpuLevel cpu,
+static int self_test(EncodeResult *o, const EncodeResult *expected, FoveaCpuLevel cpu,
                      const FoveaDevice *device)
 {
     fflush(stdout); /* a driver may take long, or crash */
@@ -281,7 +281,7 @@ static int self_test(Outcome *o, const Outcome *expected, FoveaCpuLevel cpu,
     return !!*o->fault;
 }
 
-static int test_backend(FoveaBackend backend, const Outcome *expected)
+static int test_backend(FoveaBackend backend, const EncodeResult *expected)
 {
     FoveaDevice device = { FOVEA_DEVICE_INIT, .backend = backend };
     FoveaDeviceInfo info;
@@ -292,7 +292,7 @@ static int test_backend(FoveaBackend backend, const Outcome *expected)
         if (*info.fault)
             printf("cannot be used: %s\n", info.fault);
         else
-            failed |= self_test(&(Outcome){ .fault = "" }, expected, FOVEA_CPU_AUTO, &device);
+            failed |= self_test(&(EncodeResult){ .fault = "" }, expected, FOVEA_CPU_AUTO, &device);
     }
     if (!device.index)
         printf("%-7s no device: %s\n", fovea_backend_name(backend), info.fault);
@@ -301,7 +301,7 @@ static int test_backend(FoveaBackend backend, const Outcome *expected)
 
 int doctor_main(int argc, char **argv)
 {
-    Outcome expected = { .fault = "" };
+    EncodeResult expected = { .fault = "" };
     int failed = 0;
 
     if (argc > 1 && strcmp(argv[1], "--help") != 0 && strcmp(argv[1], "-h") != 0)
@@ -316,8 +316,8 @@ int doctor_main(int argc, char **argv)
         if (!fovea_cpu_supported(level))
             continue;
         printf("%-7s %s: ", "cpu", fovea_cpu_name(level));
-        failed |= self_test(level == FOVEA_CPU_C ? &expected : &(Outcome){ .fault = "" }, &expected,
-                            level, NULL);
+        failed |= self_test(level == FOVEA_CPU_C ? &expected : &(EncodeResult){ .fault = "" },
+                            &expected, level, NULL);
     }
     for (FoveaBackend backend = FOVEA_BACKEND_CUDA; fovea_backend_name(backend); backend++)
         failed |= test_backend(backend, &expected);

@@ -20,11 +20,11 @@ static const char usage[] =
     "  --series NAME  such as psnr_y [vmaf]\n"
     "  --json FILE    also write the result as JSON; - is standard output\n";
 
-#define LEAST_OVERLAP 0.5 /* of both curves' range, below which the result is of little worth */
+#define MIN_OVERLAP 0.5 /* of both curves' range, below which the result is of little worth */
 
 typedef struct Set {
     const char *path, *series;
-    RatePoint points[MOST_POINTS];
+    RatePoint points[MAX_POINTS];
     int count;
     json_int_t width, height;
     int has_sizes;       /* several */
@@ -51,8 +51,8 @@ static int add_point(Set *set, const char *path, const json_t *video, const json
             "'%s' has no bit rates. Give the --json of 'fovea ladder' or 'fovea compare'", path);
     if (!json_is_number(mean))
         return cli_fail("'%s' has no mean of the series '%s'; see --series", path, set->series);
-    if (set->count == MOST_POINTS)
-        return cli_fail("'%s' has more than %d points", set->path, MOST_POINTS);
+    if (set->count == MAX_POINTS)
+        return cli_fail("'%s' has more than %d points", set->path, MAX_POINTS);
     set->has_sizes |= set->count && (width != set->width || height != set->height);
     set->width = width;
     set->height = height;
@@ -189,7 +189,7 @@ static int report(const Set *sets, const char *json, Output *output)
     if (strcmp(av_basename(sets[0].source.text), av_basename(sets[1].source.text)) != 0)
         fprintf(stderr, "fovea: warning: the sets are of different sources: '%s' and '%s'\n",
                 sets[0].source.text, sets[1].source.text);
-    if (overlaps[0] < LEAST_OVERLAP)
+    if (overlaps[0] < MIN_OVERLAP)
         fprintf(stderr, "fovea: warning: the curves share only %.0f%% of their range of quality\n",
                 100 * overlaps[0]);
     fprintf(file, "BD-rate: %+.2f%% at the same %s, from %d and %d points\n", rate, series,

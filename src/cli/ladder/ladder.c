@@ -46,8 +46,8 @@ static const char usage[] =
 enum {
     FORMAT = 1,
     USUAL_SIZES = 5,
-    MOST_TRIALS = 6, /* for a target */
-    LEAST_SIDE = 16
+    MAX_TRIALS = 6, /* for a target */
+    MIN_SIDE = 16
 };
 
 #define WORDED_PRESETS                                                                             \
@@ -61,8 +61,8 @@ static const Encoder encoders[] = {
 
 typedef struct Job {
     Ladder ladder;
-    Size sizes[MOST_SIZES];
-    double crfs[MOST_CRFS], target;
+    Size sizes[MAX_SIZES];
+    double crfs[MAX_CRFS], target;
     int size_count, crf_count;
     RungPlan plan;
     const char *json;
@@ -112,13 +112,13 @@ static int parse_sizes(Job *job, const char *list, Size source)
         const long height = strtol(word, &end, 10);
         Size size = size_with(source, (int)CLAMP(height, 0, FOVEA_MAX_SIDE));
 
-        if (job->size_count == MOST_SIZES ||
+        if (job->size_count == MAX_SIZES ||
             (*end && strcmp(end, "p") != 0 &&
              av_parse_video_size(&size.width, &size.height, word) < 0) ||
-            MIN(size.width, size.height) < LEAST_SIDE || (size.width | size.height) & 1)
+            MIN(size.width, size.height) < MIN_SIDE || (size.width | size.height) & 1)
             return cli_fail(
                 "--sizes takes up to %d heights, or WxH with even sides from %d, not '%s'",
-                MOST_SIZES, LEAST_SIDE, word);
+                MAX_SIZES, MIN_SIDE, word);
         if (size.width > source.width || size.height > source.height)
             return cli_fail("the size '%s' is larger than the source, which is %dx%d", word,
                             source.width, source.height);
@@ -152,12 +152,12 @@ static int edits_timeline(const AVFilterGraph *graph)
 static int look_at_source(Job *job, const char *sizes)
 {
     Ladder *l = &job->ladder;
-    Reader reader = { l->source, "source", l->options, .threads = 1 };
-    Feed feed = { .threads = 1 };
-    AVFilterContext *last = feed_add_filter(&feed, "null");
+    VideoDecoder reader = { l->source, "source", l->options, .threads = 1 };
+    GraphRunner feed = { .threads = 1 };
+    AVFilterContext *last = runner_add_filter(&feed, "null");
     int status = EXIT_BAD_INPUT;
 
-    if (reader_open(&reader) || reader_need_reopen(&reader, "a ladder") ||
+    if (decoder_open(&reader) || decoder_need_reopen(&reader, "a ladder") ||
         ladder_describe_input(l, &reader))
         goto end;
     if (l->options.size && !reader.input.raw_frame_size) {
@@ -165,10 +165,10 @@ static int look_at_source(Job *job, const char *sizes)
         goto end;
     }
     if (last && (feed.error = avfilter_init_str(last, NULL)) >= 0) {
-        feed_add_input(&feed, &reader, "", last, 0);
-        feed_add_output(&feed, last, 0);
+        runner_add_input(&feed, &reader, "", last, 0);
+        runner_add_output(&feed, last, 0);
     }
-    if ((status = feed_configure(&feed)) || !last)
+    if ((status = runner_configure(&feed)) || !last)
         goto end;
     const AVFilterLink *link = last->inputs[0];
     const Size source = { link->w, link->h };
@@ -183,8 +183,8 @@ static int look_at_source(Job *job, const char *sizes)
     else
         choose_sizes(job, source);
 end:
-    feed_free(&feed);
-    reader_close(&reader);
+    runner_free(&feed);
+    decoder_close(&reader);
     return status;
 }
 
@@ -195,8 +195,8 @@ static int parse_crfs(Job *job, const char *list)
     job->crf_count = USUAL_CRFS;
     memcpy(job->crfs, e->crfs, sizeof(e->crfs));
     if (list &&
-        options_parse_list(job->crfs, MOST_CRFS, &job->crf_count,
-                           &(Option){ "crfs", .least = e->least_crf, .most = e->most_crf }, list))
+        options_parse_list(job->crfs, MAX_CRFS, &job->crf_count,
+                           &(Option){ "crfs", .minimum = e->min_crf, .maximum = e->max_crf }, list))
         return EXIT_BAD_INPUT;
     for (int i = 0; i < job->crf_count; i++)
         if (e->crf_step == 1 && job->crfs[i] != floor(job->crfs[i]))
@@ -213,17 +213,17 @@ static int set_up(Job *job, int argc, char **argv)
         { "preset", .text = &l->preset },
         { "sizes", .text = &sizes },
         { "crfs", .text = &crfs },
-        { "rungs", .whole = &job->plan.wanted, .least = 1, .most = MOST_RUNGS },
-        { "floor", .real = &job->plan.floor, .most = 100 },
-        { "ceiling", .real = &job->plan.ceiling, .most = 100 },
-        { "target", .real = &job->target, .most = 100 },
-        { "samples", .whole = &l->samples, .most = 1000 },
-        { "sample-seconds", .real = &l->sample_seconds, .least = 0.1, .most = 3600 },
+        { "rungs", .whole = &job->plan.wanted, .minimum = 1, .maximum = MAX_RUNGS },
+        { "floor", .real = &job->plan.floor, .maximum = 100 },
+        { "ceiling", .real = &job->plan.ceiling, .maximum = 100 },
+        { "target", .real = &job->target, .maximum = 100 },
+        { "samples", .whole = &l->samples, .maximum = 1000 },
+        { "sample-seconds", .real = &l->sample_seconds, .minimum = 0.1, .maximum = 3600 },
         { "pix-fmt", .text = &l->pixel_format },
         { "model", .text = &l->model },
         { "metrics", .text = &l->metrics },
         { "json", .text = &job->json },
-        { "threads", .whole = &l->threads, .least = 1, .most = FOVEA_MAX_THREADS },
+        { "threads", .whole = &l->threads, .minimum = 1, .maximum = FOVEA_MAX_THREADS },
         { "source-filter", .text = &l->options.filter },
         { "source-stream", .text = &l->options.stream },
         { "size", .text = &l->options.size },
@@ -330,7 +330,7 @@ static int write_result(Job *job, const RatePoint *hull, int hull_count)
 static int conclude(Job *job)
 {
     const json_t *warnings = job->ladder.said.notes[FOVEA_REPORT_WARNING];
-    RatePoint hull[MOST_POINTS];
+    RatePoint hull[MAX_POINTS];
     const int hull_count = ladder_hull(&job->ladder, NULL, hull);
     int status = job->json ? write_result(job, hull, hull_count) : 0;
 
@@ -356,7 +356,7 @@ static int run(Job *job)
 
     for (int i = 0; i < job->size_count && !status; i++)
         status = isnan(job->target) ? ladder_try(l, job->sizes[i], job->crfs, job->crf_count)
-                                    : ladder_find(l, job->sizes[i], job->target, MOST_TRIALS,
+                                    : ladder_find(l, job->sizes[i], job->target, MAX_TRIALS,
                                                   &job->plan.rungs[job->plan.count++]);
     if (!status && isnan(job->target))
         status = ladder_find_rungs(l, job->sizes, job->size_count, &job->plan);
@@ -378,6 +378,6 @@ int ladder_main(int argc, char **argv)
         json_decref(job.ladder.trials[i].means);
     output_discard(&job.output);
     av_free(job.ladder.input_arguments);
-    outcome_free_notes(&job.ladder.said);
+    encode_free_notes(&job.ladder.said);
     return status;
 }

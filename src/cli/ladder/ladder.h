@@ -4,13 +4,13 @@
 
 #include <libavutil/bprint.h>
 
-#include "cli/compare/comparison.h"
 #include "cli/common/curves.h"
+#include "cli/compare/comparison.h"
 
 enum {
-    MOST_SIZES = 16,
-    MOST_CRFS = 16,
-    MOST_RUNGS = 16,
+    MAX_SIZES = 16,
+    MAX_CRFS = 16,
+    MAX_RUNGS = 16,
     USUAL_CRFS = 5
 };
 
@@ -19,7 +19,7 @@ enum {
 typedef struct Encoder {
     const char *word, *name, *preset; /* ours, and FFmpeg's */
     double crfs[USUAL_CRFS];
-    double least_crf, most_crf, crf_step;
+    double min_crf, max_crf, crf_step;
     double fall;     /* of the logarithm of VMAF's distance from its top, for a unit of CRF */
     int keeps_depth; /* its players take ten bits */
 } Encoder;
@@ -40,16 +40,16 @@ typedef struct Ladder {
     int threads, samples;
     double sample_seconds;
 
-    Trial trials[MOST_POINTS];
+    Trial trials[MAX_POINTS];
     int count;
-    int64_t frames; /* in a trial */
-    Outcome said;   /* only its warnings */
+    int64_t frames;    /* in a trial */
+    EncodeResult said; /* only its warnings */
 } Ladder;
 
 /* ---- ladder_command.c ---- */
 
 /* Sets `input_arguments` from an open reader of the source. */
-int ladder_describe_input(Ladder *ladder, const Reader *source);
+int ladder_describe_input(Ladder *ladder, const VideoDecoder *source);
 
 /* Initialises `line` with a rung's ffmpeg command, for a POSIX shell. */
 void ladder_command(AVBPrint *line, const Ladder *ladder, const Trial *rung);
@@ -62,7 +62,7 @@ int ladder_try(Ladder *ladder, Size size, const double *crfs, int count);
 /* ---- ladder_search.c ---- */
 
 /* Makes trials at a size until one is near enough, and gives the nearest. */
-int ladder_find(Ladder *ladder, Size size, double target, int most_trials, const Trial **found);
+int ladder_find(Ladder *ladder, Size size, double target, int max_trials, const Trial **found);
 
 /* Of all trials, or of those of one size. Returns how many points it has. */
 int ladder_hull(const Ladder *ladder, const Size *only, RatePoint *points);
@@ -70,7 +70,7 @@ int ladder_hull(const Ladder *ladder, const Size *only, RatePoint *points);
 typedef struct RungPlan {
     double floor, ceiling;
     int wanted, count;
-    const Trial *rungs[MOST_RUNGS];
+    const Trial *rungs[MAX_RUNGS];
 } RungPlan;
 
 /* At even steps of quality, each at the size that needs the least rate for it. Every size needs

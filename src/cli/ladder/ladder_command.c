@@ -17,7 +17,7 @@ static void add_word(AVBPrint *line, const char *prefix, const char *word)
     av_bprintf(line, "%s", is_plain ? "" : "'");
 }
 
-int ladder_describe_input(Ladder *l, const Reader *source)
+int ladder_describe_input(Ladder *l, const VideoDecoder *source)
 {
     const Input *input = &source->input;
     AVBPrint line;

@@ -40,15 +40,15 @@ static double next_crf(const Ladder *l, Size size, double target)
                                : e->fall;
     const double crf =
         nearest->crf + (straightened(target) - own) / fmin(fmax(seen, e->fall / 20), 3 * e->fall);
-    const double least = better ? better->crf + e->crf_step : e->least_crf,
-                 most = worse ? worse->crf - e->crf_step : e->most_crf;
+    const double minimum = better ? better->crf + e->crf_step : e->min_crf,
+                 maximum = worse ? worse->crf - e->crf_step : e->max_crf;
 
-    return least > most + e->crf_step / 2
+    return minimum > maximum + e->crf_step / 2
                ? NAN
-               : round(CLAMP(crf, least, most) / e->crf_step) / round(1 / e->crf_step);
+               : round(CLAMP(crf, minimum, maximum) / e->crf_step) / round(1 / e->crf_step);
 }
 
-int ladder_find(Ladder *l, Size size, double target, int most_trials, const Trial **found)
+int ladder_find(Ladder *l, Size size, double target, int max_trials, const Trial **found)
 {
     int status = 0;
 
@@ -56,7 +56,7 @@ int ladder_find(Ladder *l, Size size, double target, int most_trials, const Tria
         const double crf = next_crf(l, size, target);
 
         *found = nearest_trial(l, size, target, 0, NULL);
-        if (tries == most_trials || isnan(crf) ||
+        if (tries == max_trials || isnan(crf) ||
             (*found && fabs((*found)->score - target) <= NEAR_ENOUGH))
             break;
         status = ladder_try(l, size, &crf, 1);
@@ -79,7 +79,7 @@ int ladder_hull(const Ladder *l, const Size *only, RatePoint *points)
  * is unknown. */
 static double rate_for(const Ladder *l, Size size, double score)
 {
-    RatePoint points[MOST_POINTS];
+    RatePoint points[MAX_POINTS];
     Cubic curve = { .count = ladder_hull(l, &size, points) };
 
     for (int i = 0; i < curve.count; i++) {
@@ -93,16 +93,16 @@ static double rate_for(const Ladder *l, Size size, double score)
 
 int ladder_find_rungs(Ladder *l, const Size *sizes, int size_count, RungPlan *plan)
 {
-    const int most_trials = 3;
-    RatePoint hull[MOST_POINTS];
+    const int max_trials = 3;
+    RatePoint hull[MAX_POINTS];
     const int last = ladder_hull(l, NULL, hull) - 1;
     const double top = MIN(plan->ceiling, hull[last].quality),
                  bottom = MIN(MAX(plan->floor, hull->quality), top);
     int status = 0;
 
     if (top < plan->ceiling - NEAR_ENOUGH || bottom > plan->floor + NEAR_ENOUGH)
-        status = OUTCOME_DIAGNOSE(&l->said, FOVEA_DIAGNOSTIC_LADDER_RANGE_LIMITED, hull->quality,
-                                  hull[last].quality, bottom, top);
+        status = ENCODE_DIAGNOSE(&l->said, FOVEA_DIAGNOSTIC_LADDER_RANGE_LIMITED, hull->quality,
+                                 hull[last].quality, bottom, top);
     for (int i = 0; i < plan->wanted && !status; i++) {
         const double target =
             top - (top - bottom) * (plan->wanted - 1 - i) / MAX(plan->wanted - 1, 1);
@@ -111,7 +111,7 @@ int ladder_find_rungs(Ladder *l, const Size *sizes, int size_count, RungPlan *pl
 
         for (const Size *size = sizes; size < sizes + size_count; size++)
             best = rate_for(l, *size, target) < rate_for(l, *best, target) ? size : best;
-        status = ladder_find(l, *best, target, most_trials, rung);
+        status = ladder_find(l, *best, target, max_trials, rung);
         plan->count += !plan->count || *rung != rung[-1];
     }
     return status;

@@ -18,9 +18,9 @@ typedef struct Encode {
 typedef struct Batch {
     const Ladder *ladder;
     const double *crfs;
-    Encode encodes[MOST_CRFS];
+    Encode encodes[MAX_CRFS];
     int count;
-    Feed feed;
+    GraphRunner feed;
     AVPacket *packet;
     int64_t frames, first_pts, next_tick;
     double seconds;
@@ -37,7 +37,7 @@ static AVRational frame_rate(const Batch *b)
 {
     const AVRational rate = av_buffersink_get_frame_rate(b->feed.sinks[0]);
 
-    return rate.num > 0 && rate.den > 0 ? rate : b->feed.readers[0]->rate;
+    return rate.num > 0 && rate.den > 0 ? rate : b->feed.decoders[0]->rate;
 }
 
 static int open_encoder(const Batch *b, Encode *e, const AVFrame *frame, double crf)
@@ -152,50 +152,49 @@ static int make_files(Batch *b, int count)
 static int encode_samples(Batch *b, Size size)
 {
     const Ladder *l = b->ladder;
-    Reader reader = { l->source, "source", l->options, .threads = l->threads };
-    AVFilterContext *last = feed_add_filter(&b->feed, "null");
-    int status = reader_open(&reader), ret = 0;
+    VideoDecoder reader = { l->source, "source", l->options, .threads = l->threads };
+    AVFilterContext *last = runner_add_filter(&b->feed, "null");
+    int status = decoder_open(&reader), ret = 0;
     char filters[128];
 
-    status = status ? status : reader_choose_samples(&reader, l->samples, l->sample_seconds);
+    status = status ? status : decoder_choose_samples(&reader, l->samples, l->sample_seconds);
     snprintf(filters, sizeof(filters), "scale=%d:%d,format=%s,", size.width, size.height,
              l->pixel_format);
     if (!status && last && (b->feed.error = avfilter_init_str(last, NULL)) >= 0) {
-        feed_add_input(&b->feed, &reader, filters, last, 0);
-        feed_add_output(&b->feed, last, 0);
+        runner_add_input(&b->feed, &reader, filters, last, 0);
+        runner_add_output(&b->feed, last, 0);
     }
-    status = status ? status : feed_configure(&b->feed);
-    status = status ? status : feed_run(&b->feed);
+    status = status ? status : runner_configure(&b->feed);
+    status = status ? status : runner_run(&b->feed);
     if (!status && !b->frames && !reader.samples)
         status = cli_fail("--source-filter leaves no frame of '%s'", l->source);
     if (!status && !b->frames)
         status = cli_fail("the samples of '%s' have no frames. Try --samples 0", l->source);
     for (int i = 0; i < b->count && !status; i++)
         status = (ret = encode(b, &b->encodes[i], NULL)) < 0 ? fail(b, ret) : 0;
-    feed_free(&b->feed);
-    reader_close(&reader);
+    runner_free(&b->feed);
+    decoder_close(&reader);
     return status;
 }
 
-static int take_outcome(Ladder *l, const Batch *b, const Outcome *o, double crf)
+static int take_encode(Ladder *l, const Batch *b, const EncodeResult *o, double crf)
 {
-    const FoveaQualityInfo *info = outcome_info(o);
+    const FoveaQualityInfo *info = encode_info(o);
     const char *lead = info->series[info->lead_series], *text = NULL;
     Trial *t = &l->trials[l->count++];
     int status = 0;
 
-    *t =
-        (Trial){ { o->video.width, o->video.height },        crf,
-                 8e-3 * (double)o->video.bytes / b->seconds, outcome_pool(o, lead, FOVEA_POOL_MEAN),
-                 outcome_pool(o, lead, FOVEA_POOL_P1),       json_object() };
+    *t = (Trial){ { o->video.width, o->video.height },        crf,
+                  8e-3 * (double)o->video.bytes / b->seconds, encode_pool(o, lead, FOVEA_POOL_MEAN),
+                  encode_pool(o, lead, FOVEA_POOL_P1),        json_object() };
     for (int s = 0; s < info->series_count && !status; s++)
         if (json_object_set_new(t->means, printable(info->series[s]).text,
-                                json_real(outcome_pool(o, info->series[s], FOVEA_POOL_MEAN))))
+                                json_real(encode_pool(o, info->series[s], FOVEA_POOL_MEAN))))
             status = cli_fail("out of memory");
     for (size_t i = 0;
          !status && (text = json_string_value(json_array_get(o->notes[FOVEA_REPORT_WARNING], i)));
          i++)
-        status = outcome_note(&l->said, FOVEA_REPORT_WARNING, "%s", text);
+        status = encode_note(&l->said, FOVEA_REPORT_WARNING, "%s", text);
     l->frames = o->video.frames;
     return status;
 }
@@ -216,14 +215,14 @@ static int score(Ladder *l, const Batch *b)
         c.encodes[i].video.path = b->encodes[i].path.text;
     int status = comparison_run(&c);
 
-    if (!status && !outcome_info(c.encodes)->model_count)
+    if (!status && !encode_info(c.encodes)->model_count)
         status = cli_fail("a ladder is built on VMAF, so --metrics must have it");
     if (!status && c.source.errors)
-        status = outcome_diagnose(&l->said, NULL,
-                                  FOVEA_DIAGNOSTIC(FOVEA_DIAGNOSTIC_LADDER_SOURCE_DAMAGED,
-                                                   FOVEA_ALL_RENDITIONS, FOVEA_WHOLE_VIDEO));
+        status = encode_diagnose(&l->said, NULL,
+                                 FOVEA_DIAGNOSTIC(FOVEA_DIAGNOSTIC_LADDER_SOURCE_DAMAGED,
+                                                  FOVEA_ALL_RENDITIONS, FOVEA_WHOLE_VIDEO));
     for (int i = 0; i < b->count && !status; i++)
-        status = take_outcome(l, b, &c.encodes[i], b->crfs[i]);
+        status = take_encode(l, b, &c.encodes[i], b->crfs[i]);
     comparison_free(&c);
     return status;
 }

@@ -6,27 +6,27 @@
 
 #include "cli/common/cli.h"
 
-#define MOST_GAP            10 /* seconds, in a format whose clock can jump; ffmpeg has the same */
+#define MAX_GAP             10 /* seconds, in a format whose clock can jump; ffmpeg has the same */
 #define ERROR_PARTIAL_FRAME FFERRTAG('P', 'A', 'R', 'T') /* of raw video from a pipe */
 
-int reader_fail(const Reader *r, const char *cause)
+int decoder_fail(const VideoDecoder *r, const char *cause)
 {
     return cli_fail("cannot read the %s '%s': %s", r->role, r->path, cause);
 }
 
-int reader_takes_complaint(void *context)
+int decoder_count_logged_error(void *context)
 {
     if (!context)
         return 0;
     const AVClass *class = *(const AVClass **)context;
-    Reader *r = NULL;
+    VideoDecoder *r = NULL;
 
     if (class == avformat_get_class())
         r = ((AVFormatContext *)context)->opaque;
     else if (class == avcodec_get_class())
         r = ((AVCodecContext *)context)->opaque;
     if (r)
-        r->complaints++;
+        r->logged_errors++;
     /* A parser's messages have no reader, and are no cause of a later failure either. */
     return r || (class == avcodec_get_class() &&
                  !av_codec_is_encoder(((AVCodecContext *)context)->codec));
@@ -34,7 +34,7 @@ int reader_takes_complaint(void *context)
 
 /* ---- Opening ---- */
 
-static int open_decoder(Reader *r, const AVCodec *codec)
+static int open_decoder(VideoDecoder *r, const AVCodec *codec)
 {
     r->decoder = avcodec_alloc_context3(codec);
     const int ret = r->decoder ? avcodec_parameters_to_context(r->decoder, r->stream->codecpar)
@@ -68,7 +68,7 @@ static int is_tile(const AVFormatContext *file, const AVStream *stream)
 }
 
 /* For a picture, the first stream wins unless it is cover art. */
-static int64_t rank_of(const Reader *r, const AVStream *stream)
+static int64_t rank_of(const VideoDecoder *r, const AVStream *stream)
 {
     const int64_t rank = avfilter_fovea_video_rank(stream);
 
@@ -76,7 +76,7 @@ static int64_t rank_of(const Reader *r, const AVStream *stream)
 }
 
 /* Takes the main video among the streams that the specifier matches, and discards the others. */
-static int choose_stream(Reader *r)
+static int choose_stream(VideoDecoder *r)
 {
     const char *specifier = r->options.stream;
     int64_t best_rank = 0;
@@ -100,14 +100,14 @@ static int choose_stream(Reader *r)
         return cli_fail("the %s '%s' has no video stream that matches '%s'", r->role, r->path,
                         specifier);
     if (!r->stream)
-        return reader_fail(r, "it has no picture");
+        return decoder_fail(r, "it has no picture");
     if (!r->is_picture && !specifier && is_tile(r->file, r->stream))
-        return reader_fail(r, "it is a grid of tiles. Convert it to one picture with ffmpeg");
+        return decoder_fail(r, "it is a grid of tiles. Convert it to one picture with ffmpeg");
     r->stream->discard = AVDISCARD_DEFAULT;
     return 0;
 }
 
-int reader_rewind(Reader *r)
+int decoder_rewind(VideoDecoder *r)
 {
     avcodec_free_context(&r->decoder);
     input_close(&r->input);
@@ -123,9 +123,9 @@ int reader_rewind(Reader *r)
 
     cli_cause(0); /* what probing says is no cause of a later failure */
     if (ret == AVERROR_INVALIDDATA || ret == AVERROR_EOF || ret == AVERROR(EINVAL))
-        return reader_fail(r, "it is damaged, or of a format that this build does not read");
+        return decoder_fail(r, "it is damaged, or of a format that this build does not read");
     if (ret < 0)
-        return reader_fail(r, av_err2str(ret));
+        return decoder_fail(r, av_err2str(ret));
     if (choose_stream(r))
         return EXIT_BAD_INPUT;
     r->rate = av_guess_frame_rate(r->file, r->stream, NULL);
@@ -135,10 +135,10 @@ int reader_rewind(Reader *r)
     if (!codec)
         return cli_fail("cannot read the %s '%s': this build has no decoder for %s", r->role,
                         r->path, avcodec_get_name(r->stream->codecpar->codec_id));
-    return (ret = open_decoder(r, codec)) < 0 ? reader_fail(r, av_err2str(ret)) : 0;
+    return (ret = open_decoder(r, codec)) < 0 ? decoder_fail(r, av_err2str(ret)) : 0;
 }
 
-int reader_open(Reader *r)
+int decoder_open(VideoDecoder *r)
 {
     AVFrame *frame = av_frame_alloc();
 
@@ -150,19 +150,19 @@ int reader_open(Reader *r)
         av_frame_free(&frame);
         return cli_fail("out of memory");
     }
-    if (reader_rewind(r) || reader_decode(r, frame))
+    if (decoder_rewind(r) || decoder_decode(r, frame))
         return EXIT_BAD_INPUT;
     if (!frame->buf[0] && r->file->pb && !r->file->pb->seekable &&
         r->file->iformat == av_find_input_format("mp4"))
-        return reader_fail(r, "an MP4 file that cannot seek must have its index at the start. "
-                              "Write it with -movflags +faststart");
+        return decoder_fail(r, "an MP4 file that cannot seek must have its index at the start. "
+                               "Write it with -movflags +faststart");
     if (!frame->buf[0])
-        return reader_fail(r, "no frame of it can be decoded");
+        return decoder_fail(r, "no frame of it can be decoded");
     r->first = av_frame_clone(frame);
     return r->first ? 0 : cli_fail("out of memory");
 }
 
-int reader_can_reopen(const Reader *r)
+int decoder_can_reopen(const VideoDecoder *r)
 {
     if (!input_can_reopen(r->path))
         return 0;
@@ -172,15 +172,15 @@ int reader_can_reopen(const Reader *r)
     return r->input.kind != INPUT_URL || !r->file->pb || avio_size(r->file->pb) > 0;
 }
 
-int reader_need_reopen(const Reader *r, const char *user)
+int decoder_need_reopen(const VideoDecoder *r, const char *user)
 {
-    if (reader_can_reopen(r))
+    if (decoder_can_reopen(r))
         return 0;
     return cli_fail("%s reads '%s' more than once, so it cannot be a pipe or a live stream", user,
                     r->path);
 }
 
-void reader_close(Reader *r)
+void decoder_close(VideoDecoder *r)
 {
     for (AVFrame *frame; r->ahead && av_fifo_read(r->ahead, &frame, 1) >= 0;)
         av_frame_free(&frame);
@@ -195,34 +195,34 @@ void reader_close(Reader *r)
 
 /* ---- Decoding ---- */
 
-static void count_packet(Reader *r, const AVPacket *packet)
+static void count_packet(VideoDecoder *r, const AVPacket *packet)
 {
-    const int is_stamped = r->first && !r->lacks_stamps && packet->pts != AV_NOPTS_VALUE;
+    const int is_stamped = r->first && !r->lacks_timestamps && packet->pts != AV_NOPTS_VALUE;
     const double time =
-        is_stamped ? reader_time(r, packet->pts) : (double)r->packets / av_q2d(r->rate);
+        is_stamped ? decoder_time(r, packet->pts) : (double)r->packets / av_q2d(r->rate);
 
     r->packets++;
     /* A splice in a transport stream sets this flag too, and a real loss shows in the decoder. */
-    r->complaints +=
+    r->logged_errors +=
         packet->flags & AV_PKT_FLAG_CORRUPT && !(r->file->iformat->flags & AVFMT_TS_DISCONT);
-    r->tally.bytes +=
-        reader_covers(r, time) && !(packet->flags & AV_PKT_FLAG_DISCARD) ? packet->size : 0;
+    r->decoded.bytes +=
+        decoder_covers(r, time) && !(packet->flags & AV_PKT_FLAG_DISCARD) ? packet->size : 0;
 }
 
-static void count_error(Reader *r)
+static void count_error(VideoDecoder *r)
 {
-    if (reader_covers(r, r->time) && !r->tally.errors++)
-        r->tally.error_time = r->time;
+    if (decoder_covers(r, r->time) && !r->decoded.errors++)
+        r->decoded.error_time = r->time;
 }
 
-static int feed(Reader *r)
+static int feed(VideoDecoder *r)
 {
     int ret = av_read_frame(r->file, r->packet);
 
     if (ret < 0 && r->file->pb && r->file->pb->error)
         return AVERROR(EIO);
     if (ret < 0) {
-        r->complaints += ret != AVERROR_EOF;
+        r->logged_errors += ret != AVERROR_EOF;
         return avcodec_send_packet(r->decoder, NULL);
     }
     if (r->packet->stream_index == r->stream->index) {
@@ -235,22 +235,22 @@ static int feed(Reader *r)
     return ret;
 }
 
-static int stamp(Reader *r, AVFrame *frame)
+static int set_timestamp(VideoDecoder *r, AVFrame *frame)
 {
     const AVRational unit = r->stream->time_base;
     const int64_t expected = r->next_pts;
 
-    r->lacks_stamps |= frame->best_effort_timestamp == AV_NOPTS_VALUE && !r->first;
-    if (frame->best_effort_timestamp == AV_NOPTS_VALUE || r->lacks_stamps)
+    r->lacks_timestamps |= frame->best_effort_timestamp == AV_NOPTS_VALUE && !r->first;
+    if (frame->best_effort_timestamp == AV_NOPTS_VALUE || r->lacks_timestamps)
         frame->pts = expected == AV_NOPTS_VALUE ? 0 : expected;
     else
         frame->pts = av_sat_add64(frame->best_effort_timestamp, r->shift);
     const double gap = ((double)frame->pts - (double)expected) * av_q2d(unit);
 
     if (r->file->iformat->flags & AVFMT_TS_DISCONT && expected != AV_NOPTS_VALUE &&
-        (gap > MOST_GAP || gap < -0.5)) {
+        (gap > MAX_GAP || gap < -0.5)) {
         if (r->has_range)
-            return reader_fail(r, READER_JUMPS);
+            return decoder_fail(r, DECODER_JUMPS);
         r->shift += expected - frame->pts;
         frame->pts = expected;
     }
@@ -258,16 +258,16 @@ static int stamp(Reader *r, AVFrame *frame)
         frame->duration = av_rescale_q(1, av_inv_q(r->rate), unit);
     frame->sample_aspect_ratio = av_guess_sample_aspect_ratio(r->file, r->stream, frame);
     r->next_pts = av_sat_add64(frame->pts, frame->duration);
-    r->time = r->first ? reader_time(r, frame->pts) : 0;
+    r->time = r->first ? decoder_time(r, frame->pts) : 0;
     if (frame->decode_error_flags || frame->flags & AV_FRAME_FLAG_CORRUPT)
         count_error(r);
     return 0;
 }
 
-static int rotate(Reader *r, AVFrame *frame)
+static int rotate(VideoDecoder *r, AVFrame *frame)
 {
     if (frame->hw_frames_ctx && autorotate_is_needed(r->stream, frame))
-        return reader_fail(r, "its frames must be rotated, so leave out --hwaccel");
+        return decoder_fail(r, "its frames must be rotated, so leave out --hwaccel");
     const int ret = autorotate_apply(&r->autorotate, r->stream, frame, r->threads);
 
     if (ret < 0)
@@ -276,25 +276,25 @@ static int rotate(Reader *r, AVFrame *frame)
     return 0;
 }
 
-int reader_decode(Reader *r, AVFrame *frame)
+int decoder_decode(VideoDecoder *r, AVFrame *frame)
 {
     for (int ret; (ret = avcodec_receive_frame(r->decoder, frame)) != 0;) {
         ret = ret == AVERROR(EAGAIN) ? feed(r) : ret;
         if (cli_was_interrupted())
-            return reader_fail(r, "the run was interrupted");
+            return decoder_fail(r, "the run was interrupted");
         if (ret == AVERROR_EOF)
             return 0;
         if (ret == AVERROR(ENOMEM) || ret == AVERROR(EIO))
-            return reader_fail(r, av_err2str(ret));
+            return decoder_fail(r, av_err2str(ret));
         if (ret == ERROR_PARTIAL_FRAME)
-            return reader_fail(r, "it is not a whole number of frames. Check --size and "
-                                  "--raw-pix-fmt");
+            return decoder_fail(r, "it is not a whole number of frames. Check --size and "
+                                   "--raw-pix-fmt");
         if (ret < 0 && r->refuses_damage)
-            return reader_fail(r, "it is cut off or damaged");
+            return decoder_fail(r, "it is cut off or damaged");
         if (ret < 0)
             count_error(r);
     }
-    if (stamp(r, frame))
+    if (set_timestamp(r, frame))
         return EXIT_BAD_INPUT;
     return r->is_picture ? 0 : rotate(r, frame);
 }

@@ -1,6 +1,6 @@
 /*
  * The frames of a file's video, through FFmpeg's libraries: decoding (reader.c), and a range or
- * samples of them (reader_range.c). Frames are rotated and cropped as in ffmpeg. Times are seconds
+ * samples of them (decoder_range.c). Frames are rotated and cropped as in ffmpeg. Times are seconds
  * from the first frame.
  */
 #ifndef FOVEA_CLI_MEDIA_DECODER_H
@@ -23,15 +23,15 @@ typedef struct Mark {
 } Mark;
 
 /* Of the range. */
-typedef struct Tally {
+typedef struct DecodeStats {
     int64_t frames, bytes, errors;
     double error_time;     /* of the first damaged frame */
     double end_time;       /* of the latest frame */
     int64_t before, after; /* frames that were given out, but are not in the range */
     Mark entry, exit;      /* the first frames from its start and from its end on */
-} Tally;
+} DecodeStats;
 
-typedef struct Reader {
+typedef struct VideoDecoder {
     /* Set before it is opened: */
     const char *path, *role; /* the latter is for messages, as in "photograph" */
     InputOptions options;
@@ -49,9 +49,9 @@ typedef struct Reader {
     AVFrame *first;
     AVRational rate;
     int64_t packets, next_pts, shift;
-    int lacks_stamps;
-    double time;           /* of the latest frame */
-    atomic_int complaints; /* that FFmpeg has logged */
+    int lacks_timestamps;
+    double time;              /* of the latest frame */
+    atomic_int logged_errors; /* that FFmpeg has logged */
 
     double start, end;
     int reads_on;  /* while it is set, frames past the range are given without limit */
@@ -59,62 +59,62 @@ typedef struct Reader {
     int has_range, samples, sample;
     int64_t sampled_pts;
     double sample_seconds, duration;
-    Tally tally;
-} Reader;
+    DecodeStats decoded;
+} VideoDecoder;
 
 /* Unless one says otherwise, these return 0, or an exit status after a message. */
 
 /* The name needs no escaping. It decodes `first`, which stays. */
-int reader_open(Reader *reader);
+int decoder_open(VideoDecoder *reader);
 
 /* At the end the frame stays empty. */
-int reader_next(Reader *reader, AVFrame *frame);
+int decoder_next(VideoDecoder *reader, AVFrame *frame);
 
 /*
  * Seeks. It then gives the first frame, a few before `context` and all from there to a few past
  * `end`. `context` is at most `start`; the time of the earliest frame before it is left there.
  */
-int reader_choose_range(Reader *reader, double *context, double start, double end);
+int decoder_choose_range(VideoDecoder *reader, double *context, double start, double end);
 
 /* Gives so many stretches from all over the video, as one; or all of it, if that is little more. */
-int reader_choose_samples(Reader *reader, int count, double seconds);
+int decoder_choose_samples(VideoDecoder *reader, int count, double seconds);
 
 /* The same for every reader of a file, but not exact. Without `may_count`, it can be NaN. */
-int reader_estimate_duration(Reader *reader, int may_count, double *seconds);
+int decoder_estimate_duration(VideoDecoder *reader, int may_count, double *seconds);
 
 /* Whether opening its input again gives the same frames: not so for a pipe or a live stream. */
-int reader_can_reopen(const Reader *reader);
+int decoder_can_reopen(const VideoDecoder *reader);
 
 /* Refuses an open reader for which that is not so. `user` is as in input_need_reopen(). */
-int reader_need_reopen(const Reader *reader, const char *user);
+int decoder_need_reopen(const VideoDecoder *reader, const char *user);
 
-void reader_close(Reader *reader);
+void decoder_close(VideoDecoder *reader);
 
-static inline double reader_time(const Reader *reader, int64_t pts)
+static inline double decoder_time(const VideoDecoder *reader, int64_t pts)
 {
     return ((double)pts - (double)reader->first->pts) * av_q2d(reader->stream->time_base);
 }
 
-static inline int reader_covers(const Reader *reader, double time)
+static inline int decoder_covers(const VideoDecoder *reader, double time)
 {
     return time >= reader->start && time < reader->end;
 }
 
 /* Frames and packets that were damaged; or if none was marked so, the errors that were logged. */
-static inline int64_t reader_errors(const Reader *reader)
+static inline int64_t decoder_errors(const VideoDecoder *reader)
 {
-    return reader->tally.errors ? reader->tally.errors : reader->complaints;
+    return reader->decoded.errors ? reader->decoded.errors : reader->logged_errors;
 }
 
 /* For a log callback: returns whether the message is about reading. */
-int reader_takes_complaint(void *context);
+int decoder_count_logged_error(void *context);
 
-/* ---- For reader_range.c ---- */
+/* ---- For decoder_range.c ---- */
 
-#define READER_JUMPS "its time stamps jump, so it can be taken only whole"
+#define DECODER_JUMPS "its time stamps jump, so it can be taken only whole"
 
-int reader_decode(Reader *reader, AVFrame *frame);
-int reader_rewind(Reader *reader);
-int reader_fail(const Reader *reader, const char *cause);
+int decoder_decode(VideoDecoder *reader, AVFrame *frame);
+int decoder_rewind(VideoDecoder *reader);
+int decoder_fail(const VideoDecoder *reader, const char *cause);
 
 #endif

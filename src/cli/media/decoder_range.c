@@ -13,9 +13,9 @@ enum {
     CONTEXT = 4
 };
 
-int reader_estimate_duration(Reader *r, int may_count, double *seconds)
+int decoder_estimate_duration(VideoDecoder *r, int may_count, double *seconds)
 {
-    Reader counter = { r->path, r->role, r->options, .threads = 1 };
+    VideoDecoder counter = { r->path, r->role, r->options, .threads = 1 };
     const AVDictionaryEntry *tag = av_dict_get(r->stream->metadata, "DURATION", NULL, 0);
     const double unit = av_q2d(r->stream->time_base);
     int64_t end = 0;
@@ -31,19 +31,19 @@ int reader_estimate_duration(Reader *r, int may_count, double *seconds)
         *seconds = NAN;
     if (*seconds > 0 || !may_count)
         return 0;
-    const int status = reader_open(&counter);
+    const int status = decoder_open(&counter);
 
     for (; !status && av_read_frame(counter.file, counter.packet) >= 0;
          av_packet_unref(counter.packet))
         counter.packets += counter.packet->stream_index == counter.stream->index;
     *seconds = (double)counter.packets / av_q2d(r->rate);
-    reader_close(&counter);
+    decoder_close(&counter);
     return status;
 }
 
 /* ---- Seeking ---- */
 
-static void keep_latest(Reader *r, size_t count)
+static void keep_latest(VideoDecoder *r, size_t count)
 {
     for (AVFrame *frame;
          av_fifo_can_read(r->ahead) > count && av_fifo_read(r->ahead, &frame, 1) >= 0;)
@@ -55,9 +55,9 @@ static void keep_latest(Reader *r, size_t count)
  * frames are sound only from a key frame on: in an open GOP those that come earlier lack their
  * references.
  */
-static int approach(Reader *r, double time, int is_sound, int *sound_frames)
+static int approach(VideoDecoder *r, double time, int is_valid, int *valid_frames)
 {
-    for (*sound_frames = 0;; ++*sound_frames) {
+    for (*valid_frames = 0;; ++*valid_frames) {
         AVFrame *frame = av_frame_alloc();
 
         if (!frame || av_fifo_write(r->ahead, &frame, 1) < 0) {
@@ -65,10 +65,10 @@ static int approach(Reader *r, double time, int is_sound, int *sound_frames)
             return cli_fail("out of memory");
         }
         keep_latest(r, CONTEXT + 1);
-        if (reader_decode(r, frame))
+        if (decoder_decode(r, frame))
             return EXIT_BAD_INPUT;
-        is_sound |= frame->flags & AV_FRAME_FLAG_KEY;
-        *sound_frames = is_sound ? *sound_frames : -1;
+        is_valid |= frame->flags & AV_FRAME_FLAG_KEY;
+        *valid_frames = is_valid ? *valid_frames : -1;
         if (!frame->buf[0] || r->time >= time)
             return 0;
     }
@@ -76,16 +76,16 @@ static int approach(Reader *r, double time, int is_sound, int *sound_frames)
 
 /* A demuxer can accept a seek that its input then cannot do, as with a server that has no ranges.
  */
-static int can_seek(const Reader *r)
+static int can_seek(const VideoDecoder *r)
 {
-    return !r->lacks_stamps &&
+    return !r->lacks_timestamps &&
            (input_is_playlist(&r->input) || !r->file->pb || r->file->pb->seekable);
 }
 
 /* A container's index can be wrong or coarse, so it goes further back until it lands well. */
-static int seek(Reader *r, double time, int *has_first)
+static int seek(VideoDecoder *r, double time, int *has_first)
 {
-    int sound_frames = 0;
+    int valid_frames = 0;
 
     for (int tries = 0;; tries++) {
         const double target =
@@ -100,20 +100,20 @@ static int seek(Reader *r, double time, int *has_first)
         avcodec_flush_buffers(r->decoder);
         r->next_pts = AV_NOPTS_VALUE;
         r->time = -INFINITY;
-        r->tally = (Tally){ .frames = 0 };
-        r->complaints = 0;
-        if ((!has_sought && reader_rewind(r)) || approach(r, time, !has_sought, &sound_frames))
+        r->decoded = (DecodeStats){ .frames = 0 };
+        r->logged_errors = 0;
+        if ((!has_sought && decoder_rewind(r)) || approach(r, time, !has_sought, &valid_frames))
             return EXIT_BAD_INPUT;
-        *has_first = !has_sought && sound_frames <= CONTEXT;
+        *has_first = !has_sought && valid_frames <= CONTEXT;
         if (!*has_first)
-            r->complaints = 0; /* about the references that it has skipped */
-        if (!has_sought || sound_frames > CONTEXT)
+            r->logged_errors = 0; /* about the references that it has skipped */
+        if (!has_sought || valid_frames > CONTEXT)
             return 0;
     }
 }
 
 /* The filter times and conforms a video by its first frame, so that comes in any case. */
-int reader_choose_range(Reader *r, double *context, double start, double end)
+int decoder_choose_range(VideoDecoder *r, double *context, double start, double end)
 {
     AVFrame *frame = NULL;
     int has_first = 0;
@@ -124,7 +124,7 @@ int reader_choose_range(Reader *r, double *context, double start, double end)
     if (seek(r, *context, &has_first))
         return EXIT_BAD_INPUT;
     if (av_fifo_peek(r->ahead, &frame, 1, 0) >= 0 && frame->buf[0])
-        *context = MIN(*context, reader_time(r, frame->pts));
+        *context = MIN(*context, decoder_time(r, frame->pts));
     if (has_first)
         return 0;
     if (!(frame = av_frame_clone(r->first)) || av_fifo_write(r->ahead, &frame, 1) < 0) {
@@ -140,7 +140,7 @@ int reader_choose_range(Reader *r, double *context, double start, double end)
 
 /* ---- Samples ---- */
 
-static int start_sample(Reader *r)
+static int start_sample(VideoDecoder *r)
 {
     int has_first = 0;
 
@@ -152,9 +152,9 @@ static int start_sample(Reader *r)
     return status;
 }
 
-int reader_choose_samples(Reader *r, int count, double seconds)
+int decoder_choose_samples(VideoDecoder *r, int count, double seconds)
 {
-    const int status = count ? reader_estimate_duration(r, 1, &r->duration) : 0;
+    const int status = count ? decoder_estimate_duration(r, 1, &r->duration) : 0;
 
     if (status || !count || r->duration < 1.5 * count * seconds)
         return status;
@@ -167,22 +167,22 @@ int reader_choose_samples(Reader *r, int count, double seconds)
 
 /* ---- Giving out frames ---- */
 
-static int take(Reader *r, AVFrame *frame)
+static int take(VideoDecoder *r, AVFrame *frame)
 {
     AVFrame *waiting = NULL;
 
     if (av_fifo_read(r->ahead, &waiting, 1) < 0)
-        return reader_decode(r, frame);
+        return decoder_decode(r, frame);
     av_frame_move_ref(frame, waiting);
     av_frame_free(&waiting);
     return 0;
 }
 
-static int next_of_samples(Reader *r, AVFrame *frame)
+static int next_of_samples(VideoDecoder *r, AVFrame *frame)
 {
     int status = take(r, frame);
 
-    while (!status && frame->buf[0] && reader_time(r, frame->pts) >= r->end) {
+    while (!status && frame->buf[0] && decoder_time(r, frame->pts) >= r->end) {
         av_frame_unref(frame);
         if (r->sample < r->samples && !(status = start_sample(r)))
             status = take(r, frame);
@@ -204,9 +204,9 @@ static Mark mark_of(const AVFrame *frame, double time)
     return mark;
 }
 
-int reader_next(Reader *r, AVFrame *frame)
+int decoder_next(VideoDecoder *r, AVFrame *frame)
 {
-    Tally *t = &r->tally;
+    DecodeStats *t = &r->decoded;
 
     if (r->samples)
         return next_of_samples(r, frame);
@@ -214,18 +214,18 @@ int reader_next(Reader *r, AVFrame *frame)
 
     if (status || !frame->buf[0])
         return status;
-    const double time = reader_time(r, frame->pts);
+    const double time = decoder_time(r, frame->pts);
 
     if (r->has_range && ((t->entry.is_set && time < r->start) || (t->exit.is_set && time < r->end)))
-        return reader_fail(r, READER_JUMPS);
+        return decoder_fail(r, DECODER_JUMPS);
     if (r->has_range && !t->entry.is_set && time >= r->start)
         t->entry = mark_of(frame, time);
     if (!t->exit.is_set && time >= r->end)
         t->exit = mark_of(frame, time);
     t->before += time < r->start;
-    t->frames += reader_covers(r, time);
+    t->frames += decoder_covers(r, time);
     t->after += time >= r->end;
-    if (reader_covers(r, time))
+    if (decoder_covers(r, time))
         t->end_time =
             MAX(t->end_time, time + (double)frame->duration * av_q2d(r->stream->time_base));
     return 0;

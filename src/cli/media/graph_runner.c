@@ -10,13 +10,13 @@
 
 /* ---- Building ---- */
 
-static int note(Feed *f, int ret)
+static int note(GraphRunner *f, int ret)
 {
     f->error = f->error < 0 ? f->error : MIN(ret, 0);
     return f->error;
 }
 
-AVFilterContext *feed_add_filter(Feed *f, const char *name)
+AVFilterContext *runner_add_filter(GraphRunner *f, const char *name)
 {
     if (!f->graph && (f->graph = avfilter_graph_alloc()))
         f->graph->nb_threads = f->threads;
@@ -26,7 +26,7 @@ AVFilterContext *feed_add_filter(Feed *f, const char *name)
     return note(f, filter ? 0 : AVERROR(ENOMEM)) < 0 ? NULL : filter;
 }
 
-static int describe_source(AVFilterContext *source, const Reader *r)
+static int describe_source(AVFilterContext *source, const VideoDecoder *r)
 {
     AVBufferSrcParameters *p = av_buffersrc_parameters_alloc();
 
@@ -73,11 +73,11 @@ end:
 }
 
 /* Adds a reader's source and the chain of its options. Leaves their output in `end`. */
-static int add_source(Feed *f, Reader *reader, AVFilterInOut *end)
+static int add_source(GraphRunner *f, VideoDecoder *reader, AVFilterInOut *end)
 {
-    AVFilterContext *source = feed_add_filter(f, "buffer");
+    AVFilterContext *source = runner_add_filter(f, "buffer");
 
-    f->readers[f->source_count] = reader;
+    f->decoders[f->source_count] = reader;
     f->sources[f->source_count++] = source;
     *end = (AVFilterInOut){ .filter_ctx = source };
     if (!source || note(f, describe_source(source, reader)) < 0)
@@ -87,22 +87,23 @@ static int add_source(Feed *f, Reader *reader, AVFilterInOut *end)
 }
 
 /* Configures a reader's chain in a graph of its own, so that an error can name the option. */
-static int try_filter(Reader *reader)
+static int try_filter(VideoDecoder *reader)
 {
-    Feed trial = { .threads = 1 };
+    GraphRunner trial = { .threads = 1 };
     AVFilterInOut end;
 
     if (add_source(&trial, reader, &end) >= 0)
-        feed_add_output(&trial, end.filter_ctx, end.pad_idx);
+        runner_add_output(&trial, end.filter_ctx, end.pad_idx);
     if (trial.error >= 0)
         note(&trial, avfilter_graph_config(trial.graph, NULL));
     const int ret = trial.error;
 
-    feed_free(&trial);
+    runner_free(&trial);
     return ret;
 }
 
-void feed_add_input(Feed *f, Reader *reader, const char *filters, AVFilterContext *to, int input)
+void runner_add_input(GraphRunner *f, VideoDecoder *reader, const char *filters,
+                      AVFilterContext *to, int input)
 {
     AVFilterInOut end;
 
@@ -121,16 +122,16 @@ void feed_add_input(Feed *f, Reader *reader, const char *filters, AVFilterContex
     av_free(chain);
 }
 
-void feed_add_output(Feed *f, AVFilterContext *from, int output)
+void runner_add_output(GraphRunner *f, AVFilterContext *from, int output)
 {
-    AVFilterContext *sink = f->sinks[f->sink_count++] = feed_add_filter(f, "buffersink");
+    AVFilterContext *sink = f->sinks[f->sink_count++] = runner_add_filter(f, "buffersink");
 
     if (sink && note(f, avfilter_init_str(sink, NULL)) >= 0)
         note(f, avfilter_link(from, output, sink, 0));
 }
 
 /* The quality filter knows its inputs only by their numbers. */
-static int fail(Feed *f, int error)
+static int fail(GraphRunner *f, int error)
 {
     const Path cause = cli_cause(error);
     char *rest = NULL;
@@ -139,13 +140,13 @@ static int fail(Feed *f, int error)
 
     if (number < 0 || number >= f->source_count)
         return cli_fail("%s", cause.text);
-    f->culprit = f->readers[number];
+    f->culprit = f->decoders[number];
     return cli_fail("%s%s", f->culprit->path, rest);
 }
 
-int feed_configure(Feed *f)
+int runner_configure(GraphRunner *f)
 {
-    const Reader *r = f->bad_filter;
+    const VideoDecoder *r = f->bad_filter;
 
     if (r)
         return cli_fail("cannot apply --%s-filter to '%s': %s", r->role, r->path,
@@ -157,7 +158,7 @@ int feed_configure(Feed *f)
 /* ---- Running ---- */
 
 /* The quality and scale filters accept a change of size or format, and most others do not. */
-static int refuse_change(const Reader *r, const AVFrame *frame)
+static int refuse_change(const VideoDecoder *r, const AVFrame *frame)
 {
     if (!r->options.filter ||
         (frame->width == r->first->width && frame->height == r->first->height &&
@@ -167,12 +168,12 @@ static int refuse_change(const Reader *r, const AVFrame *frame)
                     r->role, r->path);
 }
 
-static int supply(Feed *f, int input, AVFrame *frame)
+static int supply(GraphRunner *f, int input, AVFrame *frame)
 {
-    Reader *r = f->readers[input];
+    VideoDecoder *r = f->decoders[input];
     double duration = NAN;
 
-    if (reader_next(r, frame) || (frame->buf[0] && refuse_change(r, frame))) {
+    if (decoder_next(r, frame) || (frame->buf[0] && refuse_change(r, frame))) {
         f->culprit = r;
         return EXIT_BAD_INPUT;
     }
@@ -183,7 +184,7 @@ static int supply(Feed *f, int input, AVFrame *frame)
     if (f->label && input == f->source_count - 1) {
         const double start = MAX(r->start, 0);
 
-        reader_estimate_duration(r, 0, &duration);
+        decoder_estimate_duration(r, 0, &duration);
         const double share = MAX(r->time - start, 0) / (fmin(r->end, duration) - start);
 
         cli_progress(f->label, r->samples ? (r->sample - 1 + share) / r->samples
@@ -193,7 +194,7 @@ static int supply(Feed *f, int input, AVFrame *frame)
 }
 
 /* Adds 1 to `open` if the output goes on. */
-static int drain(Feed *f, int output, AVFrame *frame, int *open)
+static int drain(GraphRunner *f, int output, AVFrame *frame, int *open)
 {
     int ret = 0, status = 0;
 
@@ -207,7 +208,7 @@ static int drain(Feed *f, int output, AVFrame *frame, int *open)
     return status || ret == AVERROR(EAGAIN) || ret == AVERROR_EOF ? status : fail(f, ret);
 }
 
-int feed_run(Feed *f)
+int runner_run(GraphRunner *f)
 {
     AVFrame *frame = av_frame_alloc();
     int status = frame ? 0 : cli_fail("out of memory");
@@ -225,7 +226,7 @@ int feed_run(Feed *f)
     return status;
 }
 
-void feed_free(Feed *f)
+void runner_free(GraphRunner *f)
 {
     avfilter_graph_free(&f->graph);
     f->source_count = f->sink_count = f->error = 0;

@@ -8,11 +8,11 @@
 #include "cli/media/decoder.h"
 
 enum {
-    FEED_MOST_ENDS = FOVEA_MAX_RENDITIONS + 1,
-    FEED_STOPPED = -2 /* a callback can end feed_run() with this, which is no error */
+    RUNNER_MAX_PADS = FOVEA_MAX_RENDITIONS + 1,
+    RUNNER_STOPPED = -2 /* a callback can end runner_run() with this, which is no error */
 };
 
-typedef struct Feed {
+typedef struct GraphRunner {
     /* Set by the caller, and all optional: */
     int threads;
     const char *label; /* of the bar, which follows the last reader */
@@ -22,28 +22,28 @@ typedef struct Feed {
     int last_output;            /* from 1: the run ends with this one, and not with all */
 
     AVFilterGraph *graph;
-    Reader *readers[FEED_MOST_ENDS];
-    AVFilterContext *sources[FEED_MOST_ENDS], *sinks[FEED_MOST_ENDS];
+    VideoDecoder *decoders[RUNNER_MAX_PADS];
+    AVFilterContext *sources[RUNNER_MAX_PADS], *sinks[RUNNER_MAX_PADS];
     int source_count, sink_count;
-    const Reader *culprit;    /* of an error, if it is one input's */
-    int error;                /* the first AVERROR in building it */
-    const Reader *bad_filter; /* the reader whose filter option caused that */
-} Feed;
+    const VideoDecoder *culprit;    /* of an error, if it is one input's */
+    int error;                      /* the first AVERROR in building it */
+    const VideoDecoder *bad_filter; /* the reader whose filter option caused that */
+} GraphRunner;
 
 /* A filter, whose options are yet to be set; or NULL after an error. */
-AVFilterContext *feed_add_filter(Feed *feed, const char *name);
+AVFilterContext *runner_add_filter(GraphRunner *feed, const char *name);
 
 /* Leads a reader's frames through the filter chain of its options, and then through these filters,
  * to a filter's input. Each of these has a comma after it. */
-void feed_add_input(Feed *feed, Reader *reader, const char *filters, AVFilterContext *to,
-                    int input);
-void feed_add_output(Feed *feed, AVFilterContext *from, int output);
+void runner_add_input(GraphRunner *feed, VideoDecoder *reader, const char *filters,
+                      AVFilterContext *to, int input);
+void runner_add_output(GraphRunner *feed, AVFilterContext *from, int output);
 
-int feed_configure(Feed *feed);
+int runner_configure(GraphRunner *feed);
 
 /* Until all outputs have ended. Their frames go to `take`. */
-int feed_run(Feed *feed);
+int runner_run(GraphRunner *feed);
 
-void feed_free(Feed *feed);
+void runner_free(GraphRunner *feed);
 
 #endif

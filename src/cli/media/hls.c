@@ -6,8 +6,8 @@
 #include <libavutil/avstring.h>
 #include <libavutil/bprint.h>
 
-#include "cli/media/input.h"
 #include "base/file.h"
+#include "cli/media/input.h"
 
 enum {
     MAX_MANIFEST_BYTES = 64 << 20

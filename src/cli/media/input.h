@@ -12,7 +12,7 @@
 /* How to read one input. All zeros is the default. The strings are borrowed. */
 typedef struct InputOptions {
     const char *stream;       /* an ffmpeg stream specifier */
-    const char *filter;       /* a filter chain, which feed_add_input() applies */
+    const char *filter;       /* a filter chain, which runner_add_input() applies */
     const char *size;         /* of raw video, as WxH */
     const char *pixel_format; /* of raw video */
     const char *frame_rate;   /* of raw video or an image sequence */
@@ -48,7 +48,7 @@ typedef struct Input {
 /* A file that exists under this very name is always that file. */
 InputKind input_kind(const char *path);
 
-/* Whether the name can be opened a second time. reader_can_reopen() also knows live streams. */
+/* Whether the name can be opened a second time. decoder_can_reopen() also knows live streams. */
 int input_can_reopen(const char *path);
 
 /* Refuses an input that cannot. `user` names what needs it, as in "a ladder". */

@@ -23,7 +23,7 @@ static int add_packet(PacketScan *scan, const AVPacket *packet, double time, dou
     return 0;
 }
 
-static int read_packets(PacketScan *scan, Reader *r, AVPacket *packet, struct AVMurMur3 *hash)
+static int read_packets(PacketScan *scan, VideoDecoder *r, AVPacket *packet, struct AVMurMur3 *hash)
 {
     const double unit = av_q2d(r->stream->time_base);
     int64_t first_pts = AV_NOPTS_VALUE;
@@ -43,13 +43,13 @@ static int read_packets(PacketScan *scan, Reader *r, AVPacket *packet, struct AV
     return status;
 }
 
-int packets_scan(PacketScan *scan, const Reader *model)
+int packets_scan(PacketScan *scan, const VideoDecoder *model)
 {
-    Reader r = { model->path, model->role, model->options, .threads = 1 };
+    VideoDecoder r = { model->path, model->role, model->options, .threads = 1 };
     struct AVMurMur3 *hash = av_murmur3_alloc();
     AVPacket *packet = av_packet_alloc();
     uint8_t sum[16];
-    int status = hash && packet ? reader_rewind(&r) : cli_fail("out of memory");
+    int status = hash && packet ? decoder_rewind(&r) : cli_fail("out of memory");
 
     *scan = (PacketScan){ .gap_time = NAN };
     if (status || !hash || !packet)
@@ -66,7 +66,7 @@ int packets_scan(PacketScan *scan, const Reader *model)
 end:
     av_packet_free(&packet);
     av_free(hash);
-    reader_close(&r);
+    decoder_close(&r);
     return status;
 }
 

@@ -22,7 +22,7 @@ typedef struct PacketScan {
 } PacketScan;
 
 /* `model` has the path, role and options. Returns 0, or an exit status after a message. */
-int packets_scan(PacketScan *scan, const Reader *model);
+int packets_scan(PacketScan *scan, const VideoDecoder *model);
 
 /* Reads an open file's audio streams, and keeps the scan of the one with the most gaps. */
 int packets_scan_audio(PacketScan *worst, AVFormatContext *file);

@@ -37,10 +37,10 @@ int cli_build_graph(AVFilterGraph *graph, const char *description, const char *f
 static int make_readable(AVFrame *frame, const AVFrame *decoded)
 {
     const int is_deep = av_pix_fmt_desc_get(decoded->format)->comp[0].depth > 8;
-    const Form from = { decoded->width, decoded->height, decoded->format, decoded->colorspace,
-                        decoded->color_range };
-    const Form to = { from.width, from.height, is_deep ? AV_PIX_FMT_RGB48 : AV_PIX_FMT_RGB24,
-                      AVCOL_SPC_RGB, AVCOL_RANGE_JPEG };
+    const FrameFormat from = { decoded->width, decoded->height, decoded->format,
+                               decoded->colorspace, decoded->color_range };
+    const FrameFormat to = { from.width, from.height, is_deep ? AV_PIX_FMT_RGB48 : AV_PIX_FMT_RGB24,
+                             AVCOL_SPC_RGB, AVCOL_RANGE_JPEG };
     Converter converter = { .graph = NULL };
 
     if (from.format == AV_PIX_FMT_GRAY8)
@@ -54,10 +54,11 @@ static int make_readable(AVFrame *frame, const AVFrame *decoded)
 
 int cli_read_photo(AVFrame *frame, const char *path)
 {
-    Reader reader = { path, "photograph", .is_picture = 1, .refuses_damage = 1, .threads = 1 };
-    const int status = reader_open(&reader), ret = status ? 0 : make_readable(frame, reader.first);
+    VideoDecoder reader = { path, "photograph", .is_picture = 1, .refuses_damage = 1,
+                            .threads = 1 };
+    const int status = decoder_open(&reader), ret = status ? 0 : make_readable(frame, reader.first);
 
-    reader_close(&reader);
+    decoder_close(&reader);
     return ret < 0 ? cli_fail("cannot read the photograph '%s': %s", path, av_err2str(ret))
                    : status;
 }
@@ -91,8 +92,9 @@ static int encode(FILE *file, enum AVCodecID id, AVFrame *frame, int coarseness)
 int cli_write_picture(FILE *file, const char *name, const uint8_t *rgb, int width, int height)
 {
     const int is_jpeg = av_match_ext(name, "jpg,jpeg");
-    const Form from = { width, height, AV_PIX_FMT_RGB24, AVCOL_SPC_RGB, AVCOL_RANGE_JPEG };
-    const Form yuv = { width, height, AV_PIX_FMT_YUV444P, AVCOL_SPC_BT470BG, AVCOL_RANGE_JPEG };
+    const FrameFormat from = { width, height, AV_PIX_FMT_RGB24, AVCOL_SPC_RGB, AVCOL_RANGE_JPEG };
+    const FrameFormat yuv = { width, height, AV_PIX_FMT_YUV444P, AVCOL_SPC_BT470BG,
+                              AVCOL_RANGE_JPEG };
     Converter converter = { .graph = NULL };
     AVFrame *frame = av_frame_alloc();
 
@@ -113,17 +115,19 @@ int cli_write_picture(FILE *file, const char *name, const uint8_t *rgb, int widt
 }
 
 int cli_make_thumbnail(char **bytes, size_t *size, const AVFrame *frame, int width, int height,
-                       size_t most)
+                       size_t maximum)
 {
     const int is_untagged = !ff_fovea_tag(frame->colorspace) && !ff_fovea_is_rgb(frame->format) &&
                             !ff_fovea_is_gray(frame->format);
-    const Form from = { frame->width, frame->height, frame->format,
-                        is_untagged ? AVCOL_SPC_BT709 : frame->colorspace, frame->color_range };
-    const Form to = { width, height, AV_PIX_FMT_YUV420P, AVCOL_SPC_BT470BG, AVCOL_RANGE_JPEG };
+    const FrameFormat from = { frame->width, frame->height, frame->format,
+                               is_untagged ? AVCOL_SPC_BT709 : frame->colorspace,
+                               frame->color_range };
+    const FrameFormat to = { width, height, AV_PIX_FMT_YUV420P, AVCOL_SPC_BT470BG,
+                             AVCOL_RANGE_JPEG };
     Converter converter = { .graph = NULL };
     int ret = ff_fovea_convert(&converter, frame, &from, &to, "bicubic", 1);
 
-    for (int coarseness = 3; ret >= 0 && coarseness < 32 && (!*bytes || *size > most);
+    for (int coarseness = 3; ret >= 0 && coarseness < 32 && (!*bytes || *size > maximum);
          coarseness += 4) {
         free(*bytes);
         *bytes = NULL;

@@ -19,6 +19,6 @@ int cli_write_picture(FILE *file, const char *name, const uint8_t *rgb, int widt
 /* A JPEG that is as fine as fits in `most` bytes. `bytes` starts as NULL, and is the caller's to
  * free. */
 int cli_make_thumbnail(char **bytes, size_t *size, const AVFrame *frame, int width, int height,
-                       size_t most);
+                       size_t maximum);
 
 #endif

@@ -4,7 +4,7 @@
 #include "cli/mvdepth/mvdepth.h"
 
 /* A cloud to look at takes one pixel in so many each way that it comes from no more than this. */
-#define MOST_PIXELS 8e6
+#define MAX_PIXELS 8e6
 
 /* The count is written again at the end, in the same width. */
 #define PLY_HEAD                                                                                   \
@@ -75,7 +75,7 @@ int confirm_views(const Job *job)
         fputs("Checking the views against each other\n", stderr);
     for (int view = 0; view_of(job, view); view++)
         pixels += view_of(job, view)->has_pose ? (double)pixels_of(job, view) : 0;
-    cloud.spacing = (int)ceil(sqrt(pixels / MOST_PIXELS));
+    cloud.spacing = (int)ceil(sqrt(pixels / MAX_PIXELS));
     fprintf(cloud.output.file, PLY_HEAD, cloud.count);
     for (int view = 0; view_of(job, view) && !status; view++)
         status = view_of(job, view)->has_pose ? confirm_view(job, view, &cloud) : 0;

@@ -58,18 +58,18 @@ static exr_result_t describe_camera(const Exr *e)
 
 static exr_result_t describe_depths(const Exr *e)
 {
-    float least = NO_DEPTH, most = NO_DEPTH;
+    float minimum = NO_DEPTH, maximum = NO_DEPTH;
     int count = 0;
 
     for (int i = 0; i < e->camera->width * e->camera->height; i++) {
         if (e->values[i] > 0)
-            least = count++ ? MIN(least, e->values[i]) : e->values[i];
-        most = MAX(most, e->values[i]);
+            minimum = count++ ? MIN(minimum, e->values[i]) : e->values[i];
+        maximum = MAX(maximum, e->values[i]);
     }
     exr_result_t result = exr_attr_set_int(e->context, 0, "AliceVision:nbDepthValues", count);
 
-    result = result ? result : exr_attr_set_float(e->context, 0, "AliceVision:minDepth", least);
-    return result ? result : exr_attr_set_float(e->context, 0, "AliceVision:maxDepth", most);
+    result = result ? result : exr_attr_set_float(e->context, 0, "AliceVision:minDepth", minimum);
+    return result ? result : exr_attr_set_float(e->context, 0, "AliceVision:maxDepth", maximum);
 }
 
 static exr_result_t write_head(const Exr *e)

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "cli/mvdepth/mvdepth.h"
 #include "cli/common/options.h"
+#include "cli/mvdepth/mvdepth.h"
 
 static const char usage[] =
     "Usage: fovea mvdepth [OPTION]... SCENE IMAGES OUT\n"
@@ -71,16 +71,16 @@ int mvdepth_parse_options(Job *job, int argc, char **argv)
     const char *preset = "balanced", *backend = "cpu", *views = NULL, *segment = NULL;
     const Option options[] = {
         { "preset", .text = &preset },
-        { "downscale", .whole = &p->downscale, .least = 1, .most = FOVEA_MAX_DOWNSCALE },
-        { "neighbours", .whole = &p->neighbours, .least = 1, .most = FOVEA_MAX_NEIGHBOURS },
-        { "min-depth", .real = &p->min_depth, .least = FLT_MIN, .most = FLT_MAX },
-        { "max-depth", .real = &p->max_depth, .least = FLT_MIN, .most = FLT_MAX },
-        { "tile", .whole = &p->tile, .least = FOVEA_MIN_TILE, .most = FOVEA_MAX_TILE },
+        { "downscale", .whole = &p->downscale, .minimum = 1, .maximum = FOVEA_MAX_DOWNSCALE },
+        { "neighbours", .whole = &p->neighbours, .minimum = 1, .maximum = FOVEA_MAX_NEIGHBOURS },
+        { "min-depth", .real = &p->min_depth, .minimum = FLT_MIN, .maximum = FLT_MAX },
+        { "max-depth", .real = &p->max_depth, .minimum = FLT_MIN, .maximum = FLT_MAX },
+        { "tile", .whole = &p->tile, .minimum = FOVEA_MIN_TILE, .maximum = FOVEA_MAX_TILE },
         { "views", .text = &views },
         { "segment", .text = &segment },
         { "backend", .text = &backend },
-        { "device", .whole = &job->device.index, .most = INT_MAX },
-        { "threads", .whole = &p->threads, .least = 1, .most = FOVEA_MAX_THREADS },
+        { "device", .whole = &job->device.index, .maximum = INT_MAX },
+        { "threads", .whole = &p->threads, .minimum = 1, .maximum = FOVEA_MAX_THREADS },
         { "profile", .flag = &p->profile },
         { "quiet", .flag = &job->is_quiet },
         { .name = NULL },

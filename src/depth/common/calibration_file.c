@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/numeric.h"
 #include "base/file.h"
+#include "base/numeric.h"
 
 #define BLANKS    " \t"
 #define LINE_ENDS "\r\n"
@@ -13,7 +13,7 @@
 int fovea_keyed_read(KeyedFile *file, const char *path, Arena *arena, const Log *log)
 {
     const FileKind kind = { "calibration file", 1, .is_text = 1, FOVEA_ERROR_INVALID };
-    WholeFile whole;
+    FileData whole;
     const int status = fovea_file_read(&whole, path, kind, arena, log);
 
     *file = (KeyedFile){ path, log, whole.bytes };

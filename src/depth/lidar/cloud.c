@@ -7,9 +7,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/numeric.h"
 #include "config.h"
-#include "base/file.h"
 
 #if HAVE_LZF
 #include <lzf.h>
@@ -17,7 +17,7 @@
 
 enum {
     HEADER_BYTES = 1 << 14,
-    LZF_MOST_RATIO = 88, /* three bytes stand for at most 264 */
+    LZF_MAX_RATIO = 88, /* three bytes stand for at most 264 */
 };
 
 static double value_of(const char *bytes, const Coordinate *c, int is_big_endian)
@@ -161,7 +161,7 @@ static int read_compressed(FoveaCloud *cloud, const CloudFile *file, const Layou
 static int check_layout(const CloudFile *file, const Layout *layout)
 {
     const int64_t room =
-        (file->end - file->at) * (layout->encoding == ENCODING_LZF ? LZF_MOST_RATIO : 1);
+        (file->end - file->at) * (layout->encoding == ENCODING_LZF ? LZF_MAX_RATIO : 1);
 
     for (int axis = 0; axis < 3; axis++)
         if (!layout->coordinates[axis].type)
@@ -233,7 +233,7 @@ int fovea_cloud_read(FoveaCloud *cloud, const char *path, FoveaLogCallback callb
     const Log log = { callback, log_opaque };
     const FileKind kind = { "scan", LARGE_FILE_MIB, .refusal = FOVEA_ERROR_UNSUPPORTED };
     Arena arena = { .blocks = NULL };
-    WholeFile whole;
+    FileData whole;
 
     *cloud = (FoveaCloud){ NULL, 0 };
     locale_t locale = c_locale_enter();

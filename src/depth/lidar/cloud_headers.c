@@ -5,12 +5,12 @@
 #include "depth/lidar/cloud.h"
 
 enum {
-    MOST_WORDS = 256,
-    MOST_REPEATS = 1 << 20
+    MAX_WORDS = 256,
+    MAX_REPEATS = 1 << 20
 };
 
 typedef struct Line {
-    const char *words[MOST_WORDS]; /* "" past the last */
+    const char *words[MAX_WORDS]; /* "" past the last */
     int count;
 } Line;
 
@@ -24,7 +24,7 @@ static int read_line(CloudFile *file, Line *line)
     *end = 0;
     file->at = end + 1;
     line->count = 0;
-    for (int i = 0; i < MOST_WORDS; i++) {
+    for (int i = 0; i < MAX_WORDS; i++) {
         const char *word = line->count == i ? strtok_r(i ? NULL : text, " \t\r", &rest) : NULL;
 
         line->words[i] = word ? word : "";
@@ -50,11 +50,11 @@ static int64_t whole(const char *word)
 /* Returns whether there can be such a field. */
 static int add_field(Layout *layout, const char *name, char type, int64_t size, int64_t repeats)
 {
-    const int is_sound = type && strchr("FIU", type) &&
+    const int is_valid = type && strchr("FIU", type) &&
                          (size == 4 || size == 8 || (type != 'F' && (size == 1 || size == 2))) &&
-                         repeats >= 0 && repeats < MOST_REPEATS;
+                         repeats >= 0 && repeats < MAX_REPEATS;
 
-    if (!is_sound)
+    if (!is_valid)
         return 0;
     if (*name >= 'x' && *name <= 'z' && !name[1] && repeats)
         layout->coordinates[*name - 'x'] =

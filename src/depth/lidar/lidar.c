@@ -103,14 +103,14 @@ static int open_context(FoveaLidar *l)
     }
     if (fault_of(p, &l->calibration))
         return FAIL(&l->log, FOVEA_ERROR_INVALID, "%s", fault_of(p, &l->calibration));
-    const int status = fovea_cpu_settle(&p->cpu, &l->log);
+    const int status = fovea_cpu_resolve(&p->cpu, &l->log);
 
     if (status < 0)
         return status;
     p->threads = MIN(threads, MAX_THREADS);
     l->info = (FoveaLidarInfo){ p->threads, p->cpu, l->device.backend, NULL };
     l->view = view_of(&l->calibration, p->objective == FOVEA_OBJECTIVE_CLASSIC);
-    if (!fovea_team_start(&l->team, p->threads))
+    if (!fovea_slice_threads_start(&l->slices, p->threads))
         return FAIL(&l->log, FOVEA_ERROR_MEMORY, "Cannot start %d threads", p->threads);
     fovea_lidar_init_scoring(l);
     return l->arena.failed ? FAIL_MEMORY(&l->log)
@@ -160,11 +160,11 @@ static void add_point(PointSet *set, const float *point)
     block->z[i] = point[2];
 }
 
-static Ball ball_around(const PointBlock *block, int count)
+static BoundingSphere bounding_sphere(const PointBlock *block, int count)
 {
     const float *const axes[] = { block->x, block->y, block->z };
     float square = 0;
-    Ball ball;
+    BoundingSphere sphere;
 
     for (int axis = 0; axis < COUNT_OF(axes); axis++) {
         float low = axes[axis][0], high = low;
@@ -173,11 +173,11 @@ static Ball ball_around(const PointBlock *block, int count)
             low = MIN(low, axes[axis][i]);
             high = MAX(high, axes[axis][i]);
         }
-        ball.middle[axis] = (low + high) / 2;
+        sphere.middle[axis] = (low + high) / 2;
         square += (high - low) * (high - low) / 4;
     }
-    ball.radius = sqrtf(square);
-    return ball;
+    sphere.radius = sqrtf(square);
+    return sphere;
 }
 
 /* A sensor writes NaN, or its own place, where nothing came back. */
@@ -197,7 +197,7 @@ static void take_scan(Frame *f, const FoveaCloud *scan)
     for (PointSet *set = f->sets; set < f->sets + DETAILS; set++)
         for (int b = 0; b < block_count(set); b++)
             set->balls[b] =
-                ball_around(&set->blocks[b], MIN(set->count - b * LIDAR_BLOCK, LIDAR_BLOCK));
+                bounding_sphere(&set->blocks[b], MIN(set->count - b * LIDAR_BLOCK, LIDAR_BLOCK));
 }
 
 static void take_depths(Frame *f, const LidarView *view, const float *depths, ptrdiff_t stride)
@@ -235,7 +235,7 @@ int fovea_lidar_set_frame(FoveaLidar *l, int slot, const float *depths, ptrdiff_
             scan->count / (detail == DETAIL_ROUGH ? ROUGH_STEP : 1) / LIDAR_BLOCK + 1;
 
         f->sets[detail] = (PointSet){ ARENA_NEW(&f->arena, PointBlock, blocks),
-                                      ARENA_NEW(&f->arena, Ball, blocks), 0 };
+                                      ARENA_NEW(&f->arena, BoundingSphere, blocks), 0 };
     }
     f->bins = ARENA_NEW(&f->arena, uint8_t, ALIGN_UP(pixels, sizeof(uint32_t)));
     f->depths = f->arena.failed ? NULL : ARENA_NEW(&f->arena, float, pixels);
@@ -313,11 +313,11 @@ void fovea_lidar_close(FoveaLidar **lidar)
 
     if (!l)
         return;
-    if (l->counter)
-        l->counter->close(l->counter);
+    if (l->backend)
+        l->backend->close(l->backend);
     for (int slot = 0; slot < FOVEA_LIDAR_SLOTS; slot++)
         fovea_arena_free(&l->frames[slot].arena);
-    fovea_team_stop(&l->team);
+    fovea_slice_threads_stop(&l->slices);
     fovea_arena_free(&l->arena);
     free(l);
     *lidar = NULL;

@@ -28,18 +28,18 @@ typedef enum Detail {
 } Detail;
 
 enum {
-    AGREEING_BINS = 3,               /* apart at most */
-    MOST_POSES = 2 * FOVEA_POSE_AXES /* that are scored at once */
+    AGREEING_BINS = 3,              /* apart at most */
+    MAX_POSES = 2 * FOVEA_POSE_AXES /* that are scored at once */
 };
 
 /* Around a block's points. */
-typedef struct Ball {
+typedef struct BoundingSphere {
     float middle[3], radius;
-} Ball;
+} BoundingSphere;
 
 typedef struct PointSet {
     PointBlock *blocks;
-    Ball *balls;
+    BoundingSphere *balls;
     int count;
 } PointSet;
 
@@ -56,14 +56,14 @@ typedef struct Frame {
     int64_t stamp;               /* differs whenever its points or bins do */
 } Frame;
 
-typedef struct Counter Counter;
+typedef struct HistogramBackend HistogramBackend;
 
-struct Counter {
+struct HistogramBackend {
     /* Fills in a histogram for each pose of each frame, a frame's side by side, and adds to the
      * stages' times. */
-    int (*count)(Counter *counter, uint32_t *histograms, const int *slots, int frames,
+    int (*count)(HistogramBackend *backend, uint32_t *histograms, const int *slots, int frames,
                  const LidarPose *poses, int pose_count, Detail detail, int64_t *stage_ns);
-    void (*close)(Counter *counter);
+    void (*close)(HistogramBackend *backend);
 };
 
 struct FoveaLidar {
@@ -74,8 +74,8 @@ struct FoveaLidar {
     FoveaDevice device;
     FoveaLidarInfo info;
     LidarView view;
-    Team team;
-    Counter *counter;
+    SliceThreads slices;
+    HistogramBackend *backend;
     Frame frames[FOVEA_LIDAR_SLOTS];
     int64_t stamps;
     uint32_t *histograms;

@@ -16,8 +16,8 @@ typedef struct Scratch {
     int64_t stage_ns[LIDAR_STAGES];
 } Scratch;
 
-typedef struct CpuCounter {
-    Counter counter;
+typedef struct CpuHistograms {
+    HistogramBackend backend;
     FoveaLidar *lidar;
     const LidarDsp *dsp;
     Arena arena; /* of the scratch, which grows with the scans */
@@ -30,7 +30,7 @@ typedef struct CpuCounter {
     const LidarPose *poses;
     int pose_count;
     Detail detail;
-} CpuCounter;
+} CpuHistograms;
 
 /* ---- Blocks outside a pinhole's picture are not projected ---- */
 
@@ -64,13 +64,13 @@ static int find_visible(int *visible, const PointSet *set, const LidarView *view
 
     find_sides(sides, view, pose);
     for (int b = 0, end = block_count(set); b < end; b++) {
-        const Ball ball = set->balls[b];
+        const BoundingSphere sphere = set->balls[b];
         int is_outside = 0;
 
         for (int side = 0; side < SIDES; side++)
-            is_outside |= sides[side][0] * ball.middle[0] + sides[side][1] * ball.middle[1] +
-                              sides[side][2] * ball.middle[2] + sides[side][3] <
-                          -leeway * ball.radius;
+            is_outside |= sides[side][0] * sphere.middle[0] + sides[side][1] * sphere.middle[1] +
+                              sides[side][2] * sphere.middle[2] + sides[side][3] <
+                          -leeway * sphere.radius;
         visible[count] = b;
         count += !is_outside || view->model != LENS_PINHOLE;
     }
@@ -105,9 +105,9 @@ static void mark_losers(Scratch *s, int count, size_t pixels)
     s->first += count;
 }
 
-static void count_items(void *counter, int thread, int begin, int end)
+static void count_items(void *backend, int thread, int begin, int end)
 {
-    const CpuCounter *c = counter;
+    const CpuHistograms *c = backend;
     const LidarView *view = &c->lidar->view;
     Scratch *s = &c->scratch[thread];
     const Landings l = s->landings;
@@ -137,7 +137,7 @@ static void count_items(void *counter, int thread, int begin, int end)
 
 /* ---- The counter ---- */
 
-static int make_room(CpuCounter *c, int blocks)
+static int reserve(CpuHistograms *c, int blocks)
 {
     const FoveaLidar *l = c->lidar;
 
@@ -148,7 +148,7 @@ static int make_room(CpuCounter *c, int blocks)
 
     fovea_arena_free(&c->arena);
     c->arena.failed = 0;
-    for (int t = 0; t < l->team.threads; t++)
+    for (int t = 0; t < l->slices.threads; t++)
         c->scratch[t] =
             (Scratch){ { fovea_arena_reserve(&c->arena, points, sizeof(int32_t)),
                          fovea_arena_reserve(&c->arena, points, sizeof(int32_t)),
@@ -161,42 +161,42 @@ static int make_room(CpuCounter *c, int blocks)
     return c->arena.failed ? FAIL_MEMORY(&l->log) : FOVEA_OK;
 }
 
-static int count(Counter *counter, uint32_t *histograms, const int *slots, int frames,
+static int count(HistogramBackend *backend, uint32_t *histograms, const int *slots, int frames,
                  const LidarPose *poses, int pose_count, Detail detail, int64_t *stage_ns)
 {
-    CpuCounter *c = (CpuCounter *)counter;
+    CpuHistograms *c = (CpuHistograms *)backend;
 
     for (int f = 0; f < frames; f++)
-        if (make_room(c, block_count(&c->lidar->frames[slots[f]].sets[DETAIL_FULL])) < 0)
+        if (reserve(c, block_count(&c->lidar->frames[slots[f]].sets[DETAIL_FULL])) < 0)
             return FOVEA_ERROR_MEMORY;
     c->histograms = histograms;
     c->slots = slots;
     c->poses = poses;
     c->pose_count = pose_count;
     c->detail = detail;
-    fovea_team_run(&c->lidar->team, count_items, c, frames * pose_count);
-    for (int i = 0; i < c->lidar->team.threads * LIDAR_STAGES; i++) {
+    fovea_slice_threads_run(&c->lidar->slices, count_items, c, frames * pose_count);
+    for (int i = 0; i < c->lidar->slices.threads * LIDAR_STAGES; i++) {
         stage_ns[i % LIDAR_STAGES] += c->scratch[i / LIDAR_STAGES].stage_ns[i % LIDAR_STAGES];
         c->scratch[i / LIDAR_STAGES].stage_ns[i % LIDAR_STAGES] = 0;
     }
     return FOVEA_OK;
 }
 
-static void close_counter(Counter *counter)
+static void close_backend(HistogramBackend *backend)
 {
-    fovea_arena_free(&((CpuCounter *)counter)->arena);
+    fovea_arena_free(&((CpuHistograms *)backend)->arena);
 }
 
 int fovea_lidar_cpu_open(FoveaLidar *l)
 {
-    CpuCounter *c = ARENA_NEW(&l->arena, CpuCounter, 1);
+    CpuHistograms *c = ARENA_NEW(&l->arena, CpuHistograms, 1);
 
     if (!c)
         return FAIL_MEMORY(&l->log);
-    *c = (CpuCounter){ { count, close_counter },
-                       l,
-                       DSP_FOR_LEVEL(fovea_lidar_dsp, l->params.cpu),
-                       .scratch = ARENA_NEW(&l->arena, Scratch, l->team.threads) };
-    l->counter = &c->counter;
+    *c = (CpuHistograms){ { count, close_backend },
+                          l,
+                          DSP_FOR_LEVEL(fovea_lidar_dsp, l->params.cpu),
+                          .scratch = ARENA_NEW(&l->arena, Scratch, l->slices.threads) };
+    l->backend = &c->backend;
     return c->scratch ? FOVEA_OK : FAIL_MEMORY(&l->log);
 }

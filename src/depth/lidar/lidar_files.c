@@ -7,8 +7,8 @@
 
 #include <fovea/picture.h>
 
-#include "depth/lidar/lidar.h"
 #include "depth/common/calibration_file.h"
+#include "depth/lidar/lidar.h"
 
 enum {
     SCHEMA = 1

@@ -18,8 +18,8 @@ static const Stage following = { { 0.5, 0.05, 10 }, .detail = DETAIL_FULL };
 
 #define OTHER_STARTS 12.0 /* degrees from the given one */
 
-#define LEAST_MI                                                                                   \
-    0.2 /* nats; a true pose has 1 to 3, and one that is 10 degrees off still about 1 */
+#define MIN_MI 0.2 /* nats; a true pose has 1 to 3, and one that is 10 degrees off still about 1   \
+                    */
 
 int fovea_lidar_drift(FoveaLidar *l, const int *slots, int count, double *degrees)
 {
@@ -29,7 +29,7 @@ int fovea_lidar_drift(FoveaLidar *l, const int *slots, int count, double *degree
     const double merit = fovea_lidar_climb(&s, &following, &pose);
 
     pose_difference(difference, &l->calibration.pose, &pose);
-    *degrees = merit < LEAST_MI ? NAN : length_of(difference);
+    *degrees = merit < MIN_MI ? NAN : length_of(difference);
     return s.status;
 }
 
@@ -43,8 +43,8 @@ static FoveaLidarScore score_of(Search *s, const FoveaPose *pose)
     return score;
 }
 
-#define ASKEW      2.0  /* degrees */
-#define LEAST_FALL 0.08 /* of the score; a true fit loses 0.15 to 0.4 */
+#define ASKEW    2.0  /* degrees */
+#define MIN_FALL 0.08 /* of the score; a true fit loses 0.15 to 0.4 */
 
 /* Whether the score falls when the pose is askew, about each axis. The ground alone fixes two. */
 static int is_peak(Search *s, const FoveaPose *pose)
@@ -62,8 +62,8 @@ static int is_peak(Search *s, const FoveaPose *pose)
     }
     fovea_lidar_try(s, scores, poses, COUNT_OF(poses), DETAIL_FULL);
     for (int i = 0; i < 2 * TURNS; i += 2)
-        falls += (scores[i].mi + scores[i + 1].mi) / 2 < (1 - LEAST_FALL) * own->mi;
-    return falls == TURNS && own->mi >= LEAST_MI;
+        falls += (scores[i].mi + scores[i + 1].mi) / 2 < (1 - MIN_FALL) * own->mi;
+    return falls == TURNS && own->mi >= MIN_MI;
 }
 
 typedef struct Candidate {
@@ -99,7 +99,7 @@ static void find_turns(Search *s, Candidate *list)
 static void draw_near(Search *s, FoveaPose *pose)
 {
     static const double pivots[] = { PIVOT, 1.6 * PIVOT, 0.6 * PIVOT };
-    const double least_gain = 0.005;
+    const double min_gain = 0.005;
     Stage stage = nearing;
     double merit = 0;
 
@@ -108,7 +108,7 @@ static void draw_near(Search *s, FoveaPose *pose)
 
         stage.pivot = pivots[i % COUNT_OF(pivots)];
         merit = fovea_lidar_climb(s, &stage, pose);
-        idle = merit > (1 + least_gain) * before ? 0 : idle + 1;
+        idle = merit > (1 + min_gain) * before ? 0 : idle + 1;
     }
 }
 
@@ -239,7 +239,7 @@ static double refit_frames(Search *s, const FoveaPose *pose, double *errors)
     }
     for (int axis = 0; errors && axis < FOVEA_POSE_AXES; axis++) {
         const double resolution =
-            (axis < TURNS ? checking.turn.least : checking.shift.least * s->scale) / 2;
+            (axis < TURNS ? checking.turn.minimum : checking.shift.minimum * s->scale) / 2;
 
         errors[axis] =
             hypot(count > 1 ? fovea_standard_deviation(axes[axis], count) / sqrt(count - 1) : 0,

@@ -17,14 +17,14 @@ typedef struct Cached {
     GpuBuffer blocks[DETAILS], bins;
 } Cached;
 
-typedef struct GpuCounter {
-    Counter counter;
+typedef struct GpuHistograms {
+    HistogramBackend backend;
     const FoveaLidar *lidar;
     Gpu *gpu;
     int64_t batches;
     GpuAddress poses, histograms, pixels;
     Cached cache[FOVEA_LIDAR_SLOTS];
-} GpuCounter;
+} GpuHistograms;
 
 /* Scans differ a little in size, so it takes room to spare. */
 static void upload(Gpu *gpu, GpuBuffer *buffer, const void *data, size_t size)
@@ -35,7 +35,7 @@ static void upload(Gpu *gpu, GpuBuffer *buffer, const void *data, size_t size)
             size);
 }
 
-static void count_frame(GpuCounter *c, int slot, GpuAddress histograms, int pose_count,
+static void count_frame(GpuHistograms *c, int slot, GpuAddress histograms, int pose_count,
                         Detail detail)
 {
     const Frame *f = &c->lidar->frames[slot];
@@ -71,10 +71,10 @@ static void count_frame(GpuCounter *c, int slot, GpuAddress histograms, int pose
     }
 }
 
-static int count(Counter *counter, uint32_t *histograms, const int *slots, int frames,
+static int count(HistogramBackend *backend, uint32_t *histograms, const int *slots, int frames,
                  const LidarPose *poses, int pose_count, Detail detail, int64_t *stage_ns)
 {
-    GpuCounter *c = (GpuCounter *)counter;
+    GpuHistograms *c = (GpuHistograms *)backend;
     const size_t for_a_frame = pose_count * sizeof(uint32_t[LIDAR_HISTOGRAM]);
 
     fovea_gpu_write(c->gpu, c->poses, poses, pose_count * sizeof(*poses));
@@ -94,29 +94,29 @@ static int count(Counter *counter, uint32_t *histograms, const int *slots, int f
     return fovea_gpu_status(c->gpu);
 }
 
-static void close_counter(Counter *counter)
+static void close_backend(HistogramBackend *backend)
 {
-    fovea_gpu_close(&((GpuCounter *)counter)->gpu);
+    fovea_gpu_close(&((GpuHistograms *)backend)->gpu);
 }
 
 int fovea_lidar_gpu_open(FoveaLidar *l)
 {
-    GpuCounter *c = ARENA_NEW(&l->arena, GpuCounter, 1);
+    GpuHistograms *c = ARENA_NEW(&l->arena, GpuHistograms, 1);
 
     if (!c)
         return FAIL_MEMORY(&l->log);
-    c->counter = (Counter){ count, close_counter };
+    c->backend = (HistogramBackend){ count, close_backend };
     c->lidar = l;
-    l->counter = &c->counter;
+    l->backend = &c->backend;
     const int status = fovea_gpu_open(&c->gpu, &l->device, 1, l->params.profile, &l->log);
 
     if (status < 0)
         return status;
     l->info.device = fovea_gpu_name(c->gpu);
-    c->poses = fovea_gpu_alloc(c->gpu, MOST_POSES * sizeof(LidarPose));
+    c->poses = fovea_gpu_alloc(c->gpu, MAX_POSES * sizeof(LidarPose));
     c->histograms =
-        fovea_gpu_alloc(c->gpu, sizeof(uint32_t[FRAMES_IN_A_BATCH][MOST_POSES][LIDAR_HISTOGRAM]));
+        fovea_gpu_alloc(c->gpu, sizeof(uint32_t[FRAMES_IN_A_BATCH][MAX_POSES][LIDAR_HISTOGRAM]));
     c->pixels =
-        fovea_gpu_alloc(c->gpu, MOST_POSES * sizeof(uint64_t) * l->view.width * l->view.height);
+        fovea_gpu_alloc(c->gpu, MAX_POSES * sizeof(uint64_t) * l->view.width * l->view.height);
     return fovea_gpu_status(c->gpu);
 }

@@ -10,7 +10,7 @@ enum {
 
 void fovea_lidar_init_scoring(FoveaLidar *l)
 {
-    l->histograms = fovea_arena_reserve(&l->arena, (size_t)FOVEA_LIDAR_SLOTS * MOST_POSES,
+    l->histograms = fovea_arena_reserve(&l->arena, (size_t)FOVEA_LIDAR_SLOTS * MAX_POSES,
                                         sizeof(uint32_t[LIDAR_HISTOGRAM]));
     l->entropies = ARENA_NEW(&l->arena, double, TABLED_COUNTS);
     for (int n = 1; l->entropies && n < TABLED_COUNTS; n++)
@@ -152,11 +152,11 @@ int fovea_lidar_evaluate(FoveaLidar *l, FoveaLidarScore *scores, const int *slot
                          const FoveaPose *poses, int pose_count, Detail detail)
 {
     int64_t stage_ns[LIDAR_STAGES] = { 0 };
-    LidarPose singles[MOST_POSES] = { { { 0 } } };
+    LidarPose singles[MAX_POSES] = { { { 0 } } };
 
     for (int p = 0; p < pose_count; p++)
         singles[p] = single_pose(&poses[p]);
-    const int status = l->counter->count(l->counter, l->histograms, slots, frames, singles,
+    const int status = l->backend->count(l->backend, l->histograms, slots, frames, singles,
                                          pose_count, detail, stage_ns);
     Stopwatch watch = stopwatch_start(l->params.profile);
 

@@ -3,8 +3,8 @@
 #include <string.h>
 
 enum {
-    MOST_ROUNDS = 60,
-    MOST_NEWTON_STEPS = 8,
+    MAX_ROUNDS = 60,
+    MAX_NEWTON_STEPS = 8,
     SWEEPS = 100 /* of Gauss and Seidel's solver */
 };
 
@@ -41,14 +41,14 @@ static int list_trials(double trials[][FOVEA_POSE_AXES], const Search *s, const 
 {
     int count = 0;
 
-    for (int i = 0; i < MOST_POSES; i++) {
+    for (int i = 0; i < MAX_POSES; i++) {
         const int axis = i / 2;
         const Steps steps = axis < TURNS ? stage->turn : stage->shift;
         const double unit = axis < TURNS ? 1 : s->scale;
         const double moved = CLAMP(offsets[axis] + (i % 2 ? size : -size) * steps.first * unit,
                                    -steps.bound * unit, steps.bound * unit);
 
-        if (size * steps.first < steps.least || moved == offsets[axis])
+        if (size * steps.first < steps.minimum || moved == offsets[axis])
             continue;
         memcpy(trials[count], offsets, sizeof(*trials));
         trials[count++][axis] = moved;
@@ -60,15 +60,15 @@ double fovea_lidar_climb(Search *s, const Stage *stage, FoveaPose *pose)
 {
     const FoveaPose start = *pose;
     const double pivot = stage->pivot * s->scale;
-    double offsets[FOVEA_POSE_AXES] = { 0 }, trials[MOST_POSES][FOVEA_POSE_AXES], size = 1;
-    FoveaLidarScore scores[MOST_POSES];
-    FoveaPose poses[MOST_POSES];
+    double offsets[FOVEA_POSE_AXES] = { 0 }, trials[MAX_POSES][FOVEA_POSE_AXES], size = 1;
+    FoveaLidarScore scores[MAX_POSES];
+    FoveaPose poses[MAX_POSES];
 
     fovea_lidar_try(s, scores, pose, 1, stage->detail);
     double merit = merit_of(stage, scores);
 
     for (int round = 0, count = 0;
-         round < MOST_ROUNDS && (count = list_trials(trials, s, stage, offsets, size)); round++) {
+         round < MAX_ROUNDS && (count = list_trials(trials, s, stage, offsets, size)); round++) {
         const double before = merit;
 
         for (int i = 0; i < count; i++)
@@ -109,16 +109,16 @@ static FoveaPose pose_at(const Search *s, const FoveaPose *from, const double *p
 /* The score's slope along each axis, and the sum of its two sides. */
 static void find_slopes(Search *s, const FoveaPose *pose, double *slopes, double *sums)
 {
-    FoveaLidarScore scores[MOST_POSES];
-    FoveaPose poses[MOST_POSES];
+    FoveaLidarScore scores[MAX_POSES];
+    FoveaPose poses[MAX_POSES];
 
-    for (int i = 0; i < MOST_POSES; i++) {
+    for (int i = 0; i < MAX_POSES; i++) {
         double place[FOVEA_POSE_AXES] = { 0 };
 
         place[i / 2] = i % 2 ? 1 : -1;
         poses[i] = pose_at(s, pose, place);
     }
-    fovea_lidar_try(s, scores, poses, MOST_POSES, DETAIL_FULL);
+    fovea_lidar_try(s, scores, poses, MAX_POSES, DETAIL_FULL);
     for (int i = 0; i < FOVEA_POSE_AXES; i++) {
         slopes[i] = (scores[2 * i + 1].mi - scores[2 * i].mi) / 2;
         sums[i] = scores[2 * i + 1].mi + scores[2 * i].mi;
@@ -164,22 +164,22 @@ static double newton_step(const Search *s, FoveaPose *pose, double bends[][FOVEA
 
 void fovea_lidar_centre(Search *s, FoveaPose *pose)
 {
-    const double least_move = 0.1;
-    const double most_loss = 0.003; /* of the score: the roughness of the top */
+    const double min_move = 0.1;
+    const double max_loss = 0.003; /* of the score: the roughness of the top */
     double bends[FOVEA_POSE_AXES][FOVEA_POSE_AXES], slopes[FOVEA_POSE_AXES], sums[FOVEA_POSE_AXES];
     FoveaLidarScore before, after;
     FoveaPose middle = *pose;
 
     fovea_lidar_try(s, &before, pose, 1, DETAIL_FULL);
-    for (int step = 0, moves = 1; step < MOST_NEWTON_STEPS && moves; step++) {
+    for (int step = 0, moves = 1; step < MAX_NEWTON_STEPS && moves; step++) {
         find_slopes(s, &middle, slopes, sums);
         for (int i = 0; !step && i < FOVEA_POSE_AXES; i++) {
             bends[i][i] = 2 * before.mi - sums[i];
             for (int j = 0; j < i; j++)
                 bends[i][j] = bends[j][i] = find_bend(s, pose, i, j);
         }
-        moves = newton_step(s, &middle, bends, slopes) > least_move;
+        moves = newton_step(s, &middle, bends, slopes) > min_move;
     }
     fovea_lidar_try(s, &after, &middle, 1, DETAIL_FULL);
-    *pose = after.mi >= (1 - most_loss) * before.mi ? middle : *pose;
+    *pose = after.mi >= (1 - max_loss) * before.mi ? middle : *pose;
 }

@@ -10,7 +10,7 @@ enum {
 
 /* In degrees and metres, for a scene that starts at 4 m. Shifts shrink with a nearer one. */
 typedef struct Steps {
-    double first, least, bound;
+    double first, minimum, bound;
 } Steps;
 
 /* A turn and a shift across it nearly cancel, and steps on single axes stall on that ridge, unless

@@ -40,7 +40,7 @@ void fovea_records_open(Records *r, const char *path, int is_binary, const Log *
         r->status =
             FAIL(log, FOVEA_ERROR_IO, "Cannot read the scene '%s': %s", path, strerror(errno));
     else if (is_binary)
-        r->left = fovea_records_whole(r, sizeof(uint64_t));
+        r->left = fovea_records_integer(r, sizeof(uint64_t));
     else
         (void)!fscanf(r->file, "\xef\xbb\xbf"); /* a byte order mark */
 }
@@ -139,7 +139,7 @@ static uint64_t take_bytes(Records *r, int count)
     return r->status < 0 ? 0 : bits;
 }
 
-int64_t fovea_records_whole(Records *r, int bytes)
+int64_t fovea_records_integer(Records *r, int bytes)
 {
     if (r->is_binary)
         return (int64_t)take_bytes(r, bytes);
@@ -151,7 +151,7 @@ int64_t fovea_records_whole(Records *r, int bytes)
     return r->status < 0 ? 0 : value;
 }
 
-double fovea_records_real(Records *r)
+double fovea_records_double(Records *r)
 {
     double value = 0;
 
@@ -183,7 +183,7 @@ const char *fovea_records_name(Records *r)
 
 int64_t fovea_records_start_list(Records *r)
 {
-    return r->is_binary ? fovea_records_whole(r, sizeof(uint64_t)) : 0;
+    return r->is_binary ? fovea_records_integer(r, sizeof(uint64_t)) : 0;
 }
 
 int fovea_records_has_more(Records *r, int64_t *left)

@@ -10,7 +10,7 @@
 #include "base/log.h"
 
 enum {
-    RECORD_MOST_WORD = 4096
+    RECORD_MAX_WORD = 4096
 };
 
 typedef struct Records {
@@ -21,7 +21,7 @@ typedef struct Records {
     int64_t line, left; /* the latter is of a binary file's records */
     int next;           /* a text's character */
     const char *hint;   /* a likely cause, said after any fault; or NULL */
-    char word[RECORD_MOST_WORD];
+    char word[RECORD_MAX_WORD];
 } Records;
 
 void fovea_records_open(Records *r, const char *path, int is_binary, const Log *log);
@@ -38,8 +38,8 @@ int fovea_records_next(Records *r);
 void fovea_records_next_line(Records *r);
 
 /* Each is so many bytes in a binary file. The first is unsigned, but gives -1 for all bits set. */
-int64_t fovea_records_whole(Records *r, int bytes);
-double fovea_records_real(Records *r);
+int64_t fovea_records_integer(Records *r, int bytes);
+double fovea_records_double(Records *r);
 
 /* A text's word; or the rest of its line, or a binary file's string. They last until the next call.
  */

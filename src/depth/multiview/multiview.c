@@ -11,7 +11,7 @@
 enum {
     DEFAULT_TILE = 1024,
     MAX_THREADS = 64,
-    MOST_MEGAPIXELS = 64, /* of a map */
+    MAX_MEGAPIXELS = 64, /* of a map */
 };
 
 static const MvPreset presets[] = {
@@ -37,7 +37,7 @@ static const char *fault_of(const FoveaMultiviewParams *p)
 }
 
 /* Replaces each default by its value. */
-static int settle_params(FoveaMultiviewParams *p, const Log *log)
+static int resolve_params(FoveaMultiviewParams *p, const Log *log)
 {
     if (fault_of(p))
         return FAIL(log, FOVEA_ERROR_INVALID, "%s", fault_of(p));
@@ -47,7 +47,7 @@ static int settle_params(FoveaMultiviewParams *p, const Log *log)
     p->downscale = MAX(p->downscale, 1);
     p->neighbours = p->neighbours ? p->neighbours : presets[p->preset].neighbours;
     p->tile = p->tile ? p->tile : DEFAULT_TILE;
-    return fovea_cpu_settle(&p->cpu, log);
+    return fovea_cpu_resolve(&p->cpu, log);
 }
 
 static int size_views(FoveaMultiview *mv)
@@ -59,18 +59,18 @@ static int size_views(FoveaMultiview *mv)
 
         view->plan.camera = fovea_mv_shrink(&given->camera, mv->params.downscale);
         view->layout = fovea_mv_layout(c, mv->preset->is_weighted);
-        if (given->has_pose && (MIN(c->width, c->height) < MV_LEAST_SIDE ||
-                                c->width * c->height > MOST_MEGAPIXELS * 1000000))
+        if (given->has_pose && (MIN(c->width, c->height) < MV_MIN_SIDE ||
+                                c->width * c->height > MAX_MEGAPIXELS * 1000000))
             return FAIL(&mv->log, FOVEA_ERROR_UNSUPPORTED,
                         "With downscale=%d the map of '%s' would be %dx%d. A map has at least %d "
                         "pixels on a side, and at most %d million",
-                        mv->params.downscale, given->name, c->width, c->height, MV_LEAST_SIDE,
-                        MOST_MEGAPIXELS);
+                        mv->params.downscale, given->name, c->width, c->height, MV_MIN_SIDE,
+                        MAX_MEGAPIXELS);
     }
     return FOVEA_OK;
 }
 
-static void find_most_needs(FoveaMultiview *mv)
+static void find_max_needs(FoveaMultiview *mv)
 {
     const int tile = mv->params.tile / 2 + 2 * MV_TILE_OVERLAP;
 
@@ -79,18 +79,18 @@ static void find_most_needs(FoveaMultiview *mv)
 
         if (!fovea_scene_view(mv->params.scene, (int)(view - mv->views))->has_pose)
             continue;
-        mv->most_pixels = MAX(mv->most_pixels, (size_t)fine.pitch * fine.height);
-        mv->most_memory = MAX(mv->most_memory, view->layout.rgb);
-        mv->most_volume =
-            MAX(mv->most_volume, (size_t)MIN(coarse.width, tile) * MIN(coarse.height, tile) *
-                                     volume_stride(view->plan.planes));
+        mv->max_pixels = MAX(mv->max_pixels, (size_t)fine.pitch * fine.height);
+        mv->max_memory = MAX(mv->max_memory, view->layout.rgb);
+        mv->max_volume =
+            MAX(mv->max_volume, (size_t)MIN(coarse.width, tile) * MIN(coarse.height, tile) *
+                                    volume_stride(view->plan.planes));
     }
 }
 
 static int open_context(FoveaMultiview *mv)
 {
     FoveaMultiviewParams *p = &mv->params;
-    int status = settle_params(p, &mv->log);
+    int status = resolve_params(p, &mv->log);
 
     if (status < 0)
         return status;
@@ -105,8 +105,8 @@ static int open_context(FoveaMultiview *mv)
     mv->view_count = fovea_scene_view_count(p->scene);
     if ((status = size_views(mv)) < 0 || (status = fovea_mv_plan(mv)) < 0)
         return status;
-    find_most_needs(mv);
-    if (!fovea_team_start(&mv->team, p->threads))
+    find_max_needs(mv);
+    if (!fovea_slice_threads_start(&mv->slices, p->threads))
         return FAIL(&mv->log, FOVEA_ERROR_MEMORY, "Cannot start %d threads", p->threads);
     return (mv->device.backend ? fovea_mv_gpu_open : fovea_mv_cpu_open)(mv);
 }
@@ -231,7 +231,7 @@ void fovea_multiview_close(FoveaMultiview **multiview)
         mv->solver->close(mv->solver);
     for (int i = 0; i < mv->view_count; i++)
         fovea_multiview_unload(mv, i);
-    fovea_team_stop(&mv->team);
+    fovea_slice_threads_stop(&mv->slices);
     fovea_arena_free(&mv->arena);
     free(mv);
     *multiview = NULL;

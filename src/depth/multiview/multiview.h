@@ -31,13 +31,13 @@ typedef struct MvPreset {
     int neighbours;
     double
         spacing; /* of the planes: coarse pixels in the neighbour where they are farthest apart */
-    int least_planes; /* near views tell depths apart by fractions of a pixel */
+    int min_planes; /* near views tell depths apart by fractions of a pixel */
     int is_weighted;
     int rounds; /* of optimisation */
 } MvPreset;
 
 enum {
-    MV_LEAST_SIDE = 16,
+    MV_MIN_SIDE = 16,
     MV_TILE_OVERLAP = 32, /* coarse pixels on each side, in which the paths find the surface */
 };
 
@@ -91,12 +91,12 @@ struct FoveaMultiview {
     FoveaDevice device;
     FoveaMultiviewInfo info;
     const MvPreset *preset;
-    Team team;
+    SliceThreads slices;
     MvView *views;
     int view_count;
     int64_t loads;
     /* The most that any view needs: */
-    size_t most_pixels, most_memory, most_volume;
+    size_t max_pixels, max_memory, max_volume;
     MvSolver *solver;
     Profile profile;
 };

@@ -154,9 +154,9 @@ static void sweep(MvSolver *solver, MvArea tile)
 {
     CpuSolver *s = (CpuSolver *)solver;
 
-    fovea_team_run(&s->mv->team, sweep_blocks, s,
-                   cut_into_blocks(s, MV_COARSE, tile) *
-                       (volume_stride(s->job->planes) / MV_PLANE_GROUP));
+    fovea_slice_threads_run(&s->mv->slices, sweep_blocks, s,
+                            cut_into_blocks(s, MV_COARSE, tile) *
+                                (volume_stride(s->job->planes) / MV_PLANE_GROUP));
 }
 
 static void give_costs(const void *solver, uint8_t *costs, int stride, int y, int begin, int end)
@@ -165,7 +165,7 @@ static void give_costs(const void *solver, uint8_t *costs, int stride, int y, in
 
     for (int x = begin; x < end; x++, costs += stride) {
         memcpy(costs, costs_at(s, x, y), s->job->planes);
-        memset(costs + s->job->planes, SGM_MOST, stride - s->job->planes);
+        memset(costs + s->job->planes, SGM_MAX, stride - s->job->planes);
     }
 }
 
@@ -189,12 +189,12 @@ static void aggregate(MvSolver *solver, MvArea tile, MvArea kept)
                              s->job->penalties, 1 };
     const uint16_t *guide = (const uint16_t *)(s->job->own->memory + s->job->own->layout.guide);
     Arena arena = { .blocks = NULL };
-    Sgm *sgm = fovea_sgm_new(&shape, s->mv->params.cpu, &s->mv->team, &arena);
+    Sgm *sgm = fovea_sgm_new(&shape, s->mv->params.cpu, &s->mv->slices, &arena);
 
     s->kept = kept;
     if (!arena.failed) {
         fovea_sgm_run(sgm, s->choices, guide + tile.y * shape.pitch + tile.x, give_costs, s);
-        fovea_team_run(&s->mv->team, keep_rows, s, kept.height);
+        fovea_slice_threads_run(&s->mv->slices, keep_rows, s, kept.height);
     } else if (s->status == FOVEA_OK) {
         s->status = FAIL_MEMORY(&s->mv->log);
     }
@@ -224,7 +224,7 @@ static void descend(MvSolver *solver, int scale, int rounds)
 
     s->scale = scale;
     for (int round = 0; round < rounds; round++) {
-        fovea_team_run(&s->mv->team, descend_rows, s, grid_of(s, scale).height);
+        fovea_slice_threads_run(&s->mv->slices, descend_rows, s, grid_of(s, scale).height);
         swap_levels(s);
     }
 }
@@ -250,7 +250,7 @@ static void upscale(MvSolver *solver)
 {
     CpuSolver *s = (CpuSolver *)solver;
 
-    fovea_team_run(&s->mv->team, upscale_rows, s, grid_of(s, MV_FINE).height);
+    fovea_slice_threads_run(&s->mv->slices, upscale_rows, s, grid_of(s, MV_FINE).height);
     swap_levels(s);
 }
 
@@ -279,8 +279,8 @@ static void refine(MvSolver *solver)
     CpuSolver *s = (CpuSolver *)solver;
     const MvGrid grid = grid_of(s, MV_FINE);
 
-    fovea_team_run(&s->mv->team, refine_blocks, s,
-                   cut_into_blocks(s, MV_FINE, (MvArea){ 0, 0, grid.width, grid.height }));
+    fovea_slice_threads_run(&s->mv->slices, refine_blocks, s,
+                            cut_into_blocks(s, MV_FINE, (MvArea){ 0, 0, grid.width, grid.height }));
 }
 
 static int finish(MvSolver *solver, const float **levels, const float **similarities)
@@ -303,9 +303,9 @@ int fovea_mv_cpu_open(FoveaMultiview *mv)
                     .finish = finish },
         .mv = mv,
         .dsp = DSP_FOR_LEVEL(fovea_multiview_dsp, mv->params.cpu),
-        .blocks = fovea_arena_reserve(&mv->arena, mv->team.threads, sizeof(MvBlock)),
-        .volume = fovea_arena_reserve(&mv->arena, mv->most_volume, 1),
-        .choices = fovea_arena_reserve(&mv->arena, mv->most_pixels, sizeof(uint32_t)),
+        .blocks = fovea_arena_reserve(&mv->arena, mv->slices.threads, sizeof(MvBlock)),
+        .volume = fovea_arena_reserve(&mv->arena, mv->max_volume, 1),
+        .choices = fovea_arena_reserve(&mv->arena, mv->max_pixels, sizeof(uint32_t)),
     };
     float **const planes[] = { &s->levels,  &s->spare,  &s->steps,
                                &s->targets, &s->trusts, &s->similarities };
@@ -313,7 +313,7 @@ int fovea_mv_cpu_open(FoveaMultiview *mv)
     mv->solver = &s->solver;
     for (int i = 0; i < COUNT_OF(planes); i++) {
         float *floats =
-            fovea_arena_reserve(&mv->arena, mv->most_pixels + 2 * MV_SLACK, sizeof(float));
+            fovea_arena_reserve(&mv->arena, mv->max_pixels + 2 * MV_SLACK, sizeof(float));
 
         *planes[i] = floats ? floats + MV_SLACK : NULL;
     }

@@ -7,10 +7,10 @@
 
 enum {
     MV_SLACK = 16, /* entries that kernels may touch past a row */
-    MV_BLOCK_WIDTH = 128 - 2 * MV_MOST_RADIUS,
+    MV_BLOCK_WIDTH = 128 - 2 * MV_MAX_RADIUS,
     MV_BLOCK_HEIGHT = 40,
     MV_BLOCK_PITCH = 128 + MV_SLACK,
-    MV_BLOCK_ROWS = MV_BLOCK_HEIGHT + 2 * MV_MOST_RADIUS,
+    MV_BLOCK_ROWS = MV_BLOCK_HEIGHT + 2 * MV_MAX_RADIUS,
 };
 
 typedef float MvFloats[MV_BLOCK_ROWS][MV_BLOCK_PITCH];

@@ -8,7 +8,7 @@ _Static_assert(sizeof(MvSource) == MV_SOURCE_WORDS * sizeof(uint32_t),
                "a kernel reads it by words");
 
 enum {
-    MOST_SLOTS = 1 + FOVEA_MAX_NEIGHBOURS
+    MAX_SLOTS = 1 + FOVEA_MAX_NEIGHBOURS
 };
 
 typedef struct GpuSolver {
@@ -18,7 +18,7 @@ typedef struct GpuSolver {
     int64_t batches;
     int slot_count;
     size_t slot_size;
-    int64_t stamps[MOST_SLOTS]; /* of the view in each slot */
+    int64_t stamps[MAX_SLOTS]; /* of the view in each slot */
     GpuAddress views, sources[MV_SCALES], volume, totals, choices;
     GpuAddress levels, spare, steps, targets, trusts, similarities;
     const MvJob *job;
@@ -63,7 +63,7 @@ static size_t place_view(GpuSolver *s, const MvView *view)
 static void begin(MvSolver *solver, const MvJob *job)
 {
     GpuSolver *s = (GpuSolver *)solver;
-    MvSource sources[MV_SCALES][MOST_SLOTS];
+    MvSource sources[MV_SCALES][MAX_SLOTS];
 
     s->job = job;
     for (int i = 0; i <= job->count; i++) {
@@ -219,7 +219,7 @@ int fovea_mv_gpu_open(FoveaMultiview *mv)
                     .close = close_solver },
         .mv = mv,
         .slot_count = MIN(1 + mv->params.neighbours, mv->view_count),
-        .slot_size = mv->most_memory,
+        .slot_size = mv->max_memory,
     };
     GpuAddress *const planes[] = { &s->choices, &s->levels, &s->spare,       &s->steps,
                                    &s->targets, &s->trusts, &s->similarities };
@@ -231,11 +231,11 @@ int fovea_mv_gpu_open(FoveaMultiview *mv)
         return status;
     mv->info.device = fovea_gpu_name(s->gpu);
     s->views = fovea_gpu_alloc(s->gpu, s->slot_count * s->slot_size);
-    s->volume = fovea_gpu_alloc(s->gpu, mv->most_volume);
-    s->totals = fovea_gpu_alloc(s->gpu, mv->most_volume);
+    s->volume = fovea_gpu_alloc(s->gpu, mv->max_volume);
+    s->totals = fovea_gpu_alloc(s->gpu, mv->max_volume);
     for (int scale = 0; scale < MV_SCALES; scale++)
-        s->sources[scale] = fovea_gpu_alloc(s->gpu, MOST_SLOTS * sizeof(MvSource));
+        s->sources[scale] = fovea_gpu_alloc(s->gpu, MAX_SLOTS * sizeof(MvSource));
     for (int i = 0; i < COUNT_OF(planes); i++)
-        *planes[i] = fovea_gpu_alloc(s->gpu, mv->most_pixels * sizeof(float));
+        *planes[i] = fovea_gpu_alloc(s->gpu, mv->max_pixels * sizeof(float));
     return fovea_gpu_status(s->gpu);
 }

@@ -140,7 +140,7 @@ ALWAYS_INLINE lf32 correlate_weighted(const MvBlock *b, int x, int y, const floa
 ALWAYS_INLINE void vote_weighted(MvBlock *b, int tally, int scale)
 {
     const int radius = mv_radius(scale, 1);
-    float distances[(2 * MV_MOST_RADIUS + 1) * (2 * MV_MOST_RADIUS + 1)], *next = distances;
+    float distances[(2 * MV_MAX_RADIUS + 1) * (2 * MV_MAX_RADIUS + 1)], *next = distances;
 
     for (int y = -radius; y <= radius; y++)
         for (int x = -radius; x <= radius; x++)

@@ -5,8 +5,8 @@
 
 #include "base/abi.h"
 #include "base/stats.h"
-#include "depth/multiview/multiview.h"
 #include "depth/common/paint.h"
+#include "depth/multiview/multiview.h"
 
 static int is_valid(const FoveaDepthMap *map, int at)
 {
@@ -72,7 +72,7 @@ int fovea_multiview_confirm(FoveaMultiview *mv, int view, const FoveaDepthMap *m
         c.cameras[n] = &mv->views[c.plan->neighbours[n]].plan.camera;
         c.transfers[n] = fovea_mv_transfer(&c.plan->camera, c.cameras[n]);
     }
-    fovea_team_run(&mv->team, check_rows, &c, c.plan->camera.height);
+    fovea_slice_threads_run(&mv->slices, check_rows, &c, c.plan->camera.height);
     fovea_mv_add_time(mv, MV_STAGE_CONFIRM, stopwatch_lap(&watch));
     return FOVEA_OK;
 }
@@ -80,7 +80,7 @@ int fovea_multiview_confirm(FoveaMultiview *mv, int view, const FoveaDepthMap *m
 /* ---- Measures ---- */
 
 enum {
-    MOST_SORTED = 1 << 14
+    MAX_SORTED = 1 << 14
 }; /* depths, evenly picked, for the percentiles */
 
 int fovea_multiview_measure(FoveaMultiview *mv, int view, const FoveaDepthMap *map, double *valid,
@@ -89,8 +89,8 @@ int fovea_multiview_measure(FoveaMultiview *mv, int view, const FoveaDepthMap *m
     if (fovea_mv_check_map(mv, view, map) < 0)
         return FOVEA_ERROR_INVALID;
     const int pixels = mv->views[view].plan.camera.width * mv->views[view].plan.camera.height,
-              interval = pixels / MOST_SORTED + 1;
-    double *picked = malloc(MOST_SORTED * sizeof(*picked)), sum = 0, least = INFINITY, most = 0;
+              interval = pixels / MAX_SORTED + 1;
+    double *picked = malloc(MAX_SORTED * sizeof(*picked)), sum = 0, minimum = INFINITY, maximum = 0;
     int count = 0, picked_count = 0;
 
     if (!picked)
@@ -98,18 +98,18 @@ int fovea_multiview_measure(FoveaMultiview *mv, int view, const FoveaDepthMap *m
     for (int at = 0; at < pixels; at++) {
         if (!is_valid(map, at))
             continue;
-        least = MIN(least, map->depth[at]);
-        most = MAX(most, map->depth[at]);
+        minimum = MIN(minimum, map->depth[at]);
+        maximum = MAX(maximum, map->depth[at]);
         sum += map->depth[at];
         if (count++ % interval == 0)
             picked[picked_count++] = map->depth[at];
     }
     fovea_sort(picked, picked_count);
     *valid = (double)count / pixels;
-    *range =
-        count ? (FoveaRange){ least, most, sum / count, fovea_percentile(picked, picked_count, 1),
-                              fovea_percentile(picked, picked_count, 99) }
-              : (FoveaRange){ NAN, NAN, NAN, NAN, NAN };
+    *range = count ? (FoveaRange){ minimum, maximum, sum / count,
+                                   fovea_percentile(picked, picked_count, 1),
+                                   fovea_percentile(picked, picked_count, 99) }
+                   : (FoveaRange){ NAN, NAN, NAN, NAN, NAN };
     free(picked);
     return FOVEA_OK;
 }
@@ -245,7 +245,8 @@ int fovea_multiview_draw(FoveaMultiview *mv, int view, const FoveaDepthMap *map,
         if (!d->data[i] || llabs(d->stride[i]) < (ptrdiff_t)p.camera->width * p.size)
             return FAIL(&mv->log, FOVEA_ERROR_INVALID,
                         "A drawing lacks its data, or its rows overlap");
-    fovea_team_run(&mv->team, is_normal ? draw_normal_rows : draw_rows, &p, p.camera->height);
+    fovea_slice_threads_run(&mv->slices, is_normal ? draw_normal_rows : draw_rows, &p,
+                            p.camera->height);
     fovea_mv_add_time(mv, MV_STAGE_DRAW, stopwatch_lap(&watch));
     return p.unfit;
 }

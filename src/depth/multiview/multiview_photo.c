@@ -98,7 +98,7 @@ void fovea_mv_mask(FoveaMultiview *mv, int view, const FoveaDepthMap *map)
                 .map = map };
 
     if (is_distorted(&t.given->lens))
-        fovea_team_run(&mv->team, mask_rows, &t, t.view->plan.camera.height);
+        fovea_slice_threads_run(&mv->slices, mask_rows, &t, t.view->plan.camera.height);
 }
 
 /* ---- The fine scale ---- */
@@ -258,9 +258,9 @@ void fovea_mv_take_photo(FoveaMultiview *mv, int index, const FoveaPicture *phot
         t.planes[c] = picture_plane(photo, c % plane_count(photo));
     for (int i = 0; i < COUNT_OF(t.light); i++)
         t.light[i] = (float)(i <= 10 ? i / 255.0 / 12.92 : pow((i / 255.0 + 0.055) / 1.055, 2.4));
-    fovea_team_run(&mv->team, take_fine_rows, &t, l->grids[MV_FINE].height);
-    fovea_team_run(&mv->team, halve_rows, &t, coarse.height);
-    fovea_team_run(&mv->team, keep_detail, &t, coarse.height);
+    fovea_slice_threads_run(&mv->slices, take_fine_rows, &t, l->grids[MV_FINE].height);
+    fovea_slice_threads_run(&mv->slices, halve_rows, &t, coarse.height);
+    fovea_slice_threads_run(&mv->slices, keep_detail, &t, coarse.height);
     for (int i = 0; i < coarse.pitch * coarse.height; i++)
         guide[i] /= VALUE_UNIT;
 }

@@ -6,23 +6,23 @@
 #include "depth/multiview/multiview.h"
 
 enum {
-    LEAST_POINTS = 5,
+    MIN_POINTS = 5,
     ENOUGH_VOTES = 20,
-    MOST_UNTRACKED = 500, /* points that are tried in every view */
-    GRID_SIDE = 6,        /* of the points that are made up, where the scene has none */
+    MAX_UNTRACKED = 500, /* points that are tried in every view */
+    GRID_SIDE = 6,       /* of the points that are made up, where the scene has none */
 };
 
 /* Angles between two views' rays to a point. Small ones tell little of its depth, and at large ones
  * it looks different. */
-#define LEAST_ANGLE (1 * DEGREE)
-#define GOOD_ANGLE  (5 * DEGREE)
-#define WIDE_ANGLE  (20 * DEGREE)
-#define MOST_ANGLE  (70 * DEGREE)
+#define MIN_ANGLE  (1 * DEGREE)
+#define GOOD_ANGLE (5 * DEGREE)
+#define WIDE_ANGLE (20 * DEGREE)
+#define MAX_ANGLE  (70 * DEGREE)
 
 /* The search reaches so far past the points, as a share of their extent and of their own inverse
  * depth. */
-#define WIDENING       0.35
-#define LEAST_WIDENING 0.1
+#define WIDENING     0.35
+#define MIN_WIDENING 0.1
 
 typedef struct Candidate {
     double centre[3], weight;
@@ -123,8 +123,8 @@ static void vote(Planner *p, const double *point, int other)
 {
     Candidate *c = &p->candidates[other];
     const double angle = angle_at(point, p->candidates[p->view].centre, c->centre);
-    const double weight = fmin(fmin((angle - LEAST_ANGLE) / (GOOD_ANGLE - LEAST_ANGLE), 1),
-                               (MOST_ANGLE - angle) / (MOST_ANGLE - WIDE_ANGLE));
+    const double weight = fmin(fmin((angle - MIN_ANGLE) / (GOOD_ANGLE - MIN_ANGLE), 1),
+                               (MAX_ANGLE - angle) / (MAX_ANGLE - WIDE_ANGLE));
 
     if (weight > 0 && fovea_scene_view(p->scene, other)->has_pose) {
         c->votes++;
@@ -180,21 +180,21 @@ static void take_points(Planner *p)
         p->candidates[i].weight = p->candidates[i].votes = 0;
     for (int i = 0; i < view->point_count; i++)
         take_point(p, fovea_scene_point(p->scene, view->points[i]));
-    for (int i = 0; !p->has_tracks && i < p->point_count; i += p->point_count / MOST_UNTRACKED + 1)
+    for (int i = 0; !p->has_tracks && i < p->point_count; i += p->point_count / MAX_UNTRACKED + 1)
         take_point(p, fovea_scene_point(p->scene, i));
-    if (p->count < LEAST_POINTS && p->mv->params.min_depth > 0 && p->mv->params.max_depth > 0)
+    if (p->count < MIN_POINTS && p->mv->params.min_depth > 0 && p->mv->params.max_depth > 0)
         take_made_up_points(p);
 }
 
 static void choose_neighbours(Planner *p, FoveaViewPlan *plan)
 {
-    const int least_votes = CLAMP(p->count / 10, LEAST_POINTS, ENOUGH_VOTES);
+    const int min_votes = CLAMP(p->count / 10, MIN_POINTS, ENOUGH_VOTES);
 
     while (plan->neighbour_count < p->mv->params.neighbours) {
         int best = -1;
 
         for (int i = 0; i < p->mv->view_count; i++)
-            if (p->candidates[i].votes >= least_votes &&
+            if (p->candidates[i].votes >= min_votes &&
                 (best < 0 || p->candidates[i].weight > p->candidates[best].weight))
                 best = i;
         if (best < 0)
@@ -213,7 +213,7 @@ static void choose_depths(const Planner *p, FoveaViewPlan *plan)
     fovea_sort(p->inverse_depths, p->count);
     const double low = fovea_percentile(p->inverse_depths, p->count, 1),
                  high = fovea_percentile(p->inverse_depths, p->count, 99);
-    const double margin = MAX(WIDENING * (high - low), LEAST_WIDENING * high);
+    const double margin = MAX(WIDENING * (high - low), MIN_WIDENING * high);
 
     plan->min_depth = params->min_depth > 0 ? params->min_depth : 1 / (high + margin);
     plan->max_depth = params->max_depth > 0 ? params->max_depth : 1 / MAX(low - margin, low / 2);
@@ -224,7 +224,7 @@ static void choose_depths(const Planner *p, FoveaViewPlan *plan)
 static double greatest_rate(const FoveaMultiview *mv, const FoveaViewPlan *plan,
                             double inverse_depth)
 {
-    double most = 0;
+    double maximum = 0;
 
     for (int n = 0; n < plan->neighbour_count; n++) {
         const Transfer t =
@@ -236,12 +236,12 @@ static double greatest_rate(const FoveaMultiview *mv, const FoveaViewPlan *plan,
             transfer_pixel(at, &t, plan->camera.width * (quarter % 2 ? 0.75 : 0.25),
                            plan->camera.height * (quarter / 2 ? 0.75 : 0.25), inverse_depth);
             if (at[2] > 0.1)
-                most = fmax(most, hypot(t.shift[0] * at[2] - t.shift[2] * at[0],
-                                        t.shift[1] * at[2] - t.shift[2] * at[1]) /
-                                      (at[2] * at[2]));
+                maximum = fmax(maximum, hypot(t.shift[0] * at[2] - t.shift[2] * at[0],
+                                              t.shift[1] * at[2] - t.shift[2] * at[1]) /
+                                            (at[2] * at[2]));
         }
     }
-    return most;
+    return maximum;
 }
 
 static const char *plan_view(Planner *p, FoveaViewPlan *plan)
@@ -249,7 +249,7 @@ static const char *plan_view(Planner *p, FoveaViewPlan *plan)
     if (!fovea_scene_view(p->scene, p->view)->has_pose)
         return "has no pose";
     take_points(p);
-    if (p->count < LEAST_POINTS)
+    if (p->count < MIN_POINTS)
         return "sees too few of the sparse points. Set min_depth and max_depth";
     choose_depths(p, plan);
     if (!(plan->min_depth < plan->max_depth))
@@ -262,7 +262,7 @@ static const char *plan_view(Planner *p, FoveaViewPlan *plan)
         greatest_rate(p->mv, plan, (nearest + farthest) / 2) * (nearest - farthest) / 2;
 
     plan->planes = (int)fmax(fmin(ceil(coarse_pixels / p->mv->preset->spacing) + 1, SGM_MAX_LABELS),
-                             p->mv->preset->least_planes);
+                             p->mv->preset->min_planes);
     p->mv->views[p->view].spacing = coarse_pixels / (plan->planes - 1);
     return NULL;
 }
@@ -302,16 +302,16 @@ int fovea_mv_plan(FoveaMultiview *mv)
 {
     Arena arena = { .blocks = NULL };
     Planner p = { mv, .scene = mv->params.scene };
-    int most_points = 0;
+    int max_points = 0;
 
     while (fovea_scene_point(p.scene, p.point_count))
         p.point_count++;
     for (int i = 0; i < mv->view_count; i++)
-        most_points = MAX(most_points, fovea_scene_view(p.scene, i)->point_count);
-    p.has_tracks = most_points > 0;
+        max_points = MAX(max_points, fovea_scene_view(p.scene, i)->point_count);
+    p.has_tracks = max_points > 0;
     p.candidates = ARENA_NEW(&arena, Candidate, mv->view_count);
     p.inverse_depths = ARENA_NEW(&arena, double,
-                                 (size_t)most_points + mv->view_count + MOST_UNTRACKED +
+                                 (size_t)max_points + mv->view_count + MAX_UNTRACKED +
                                      GRID_SIDE * GRID_SIDE * GRID_SIDE);
     const int status = arena.failed ? FAIL_MEMORY(&mv->log) : plan_views(&p);
 

@@ -9,7 +9,7 @@ enum {
 
 /* In coarse pixels, however close the planes are; and in planes. */
 #define FINE_STEP 0.5
-#define MOST_STEP 4.0
+#define MAX_STEP  4.0
 
 static const SgmPenalties penalties = { 6, 75 };
 
@@ -41,7 +41,7 @@ static int make_job(const FoveaMultiview *mv, int view, MvJob *job)
 
     *job = (MvJob){ &mv->views[view], .count = plan->neighbour_count, .planes = plan->planes,
                     .penalties = penalties };
-    job->step = (float)CLAMP(FINE_STEP / job->own->spacing, FINE_STEP, MOST_STEP);
+    job->step = (float)CLAMP(FINE_STEP / job->own->spacing, FINE_STEP, MAX_STEP);
     for (int n = -1; n < job->count; n++) {
         const int needed = n < 0 ? view : plan->neighbours[n];
 

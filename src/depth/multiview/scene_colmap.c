@@ -42,7 +42,7 @@ static int read_model(Records *r)
     int64_t model = 0;
 
     if (r->is_binary) {
-        model = fovea_records_whole(r, ID);
+        model = fovea_records_integer(r, ID);
         snprintf(r->word, sizeof(r->word), "number %" PRId64, model);
     } else {
         for (const char *name = fovea_records_word(r);
@@ -59,7 +59,7 @@ static int read_model(Records *r)
 
 static int read_side(Records *r)
 {
-    const int64_t side = fovea_records_whole(r, LONG_ID);
+    const int64_t side = fovea_records_integer(r, LONG_ID);
     return (int)CLAMP(side, 0, FOVEA_MAX_SIDE + 1);
 }
 
@@ -68,7 +68,7 @@ static void read_camera(Records *r, Intrinsics *own)
 {
     FoveaCamera *c = &own->camera;
 
-    own->id = (uint32_t)fovea_records_whole(r, ID);
+    own->id = (uint32_t)fovea_records_integer(r, ID);
     const int model = read_model(r);
 
     if (model < 0)
@@ -77,7 +77,7 @@ static void read_camera(Records *r, Intrinsics *own)
     c->height = read_side(r);
     own->lens.is_fisheye = strstr(models[model].name, "FISHEYE") != NULL;
     for (const char *p = models[model].parameters; *p; p++) {
-        const double value = fovea_records_real(r);
+        const double value = fovea_records_double(r);
 
         c->fx = *p == 'f' || *p == 'X' ? value : c->fx;
         c->fy = *p == 'f' || *p == 'Y' ? value : c->fy;
@@ -119,11 +119,11 @@ static void read_pose(Records *r, FoveaCamera *c)
     double q[4], norm = 0;
 
     for (int i = 0; i < COUNT_OF(q); i++) {
-        q[i] = fovea_records_real(r);
+        q[i] = fovea_records_double(r);
         norm += q[i] * q[i];
     }
     for (int i = 0; i < 3; i++)
-        c->translation[i] = fovea_records_real(r);
+        c->translation[i] = fovea_records_double(r);
     if (!(fabs(norm - 1) < 0.1))
         fovea_records_fail(r, "a rotation is not a unit quaternion");
     for (int i = 0; i < 3 && r->status == FOVEA_OK; i++) {
@@ -138,12 +138,12 @@ static void read_pose(Records *r, FoveaCamera *c)
 /* Returns how many of its features are of points. */
 static int64_t read_image(FoveaScene *scene, Records *r)
 {
-    const uint32_t id = (uint32_t)fovea_records_whole(r, ID);
+    const uint32_t id = (uint32_t)fovea_records_integer(r, ID);
     FoveaCamera posed = { .width = 0 };
     int64_t sightings = 0;
 
     read_pose(r, &posed);
-    const uint32_t camera_id = (uint32_t)fovea_records_whole(r, ID);
+    const uint32_t camera_id = (uint32_t)fovea_records_integer(r, ID);
     const Intrinsics *own = fovea_find_by_id(&scene->intrinsics, sizeof(*own), camera_id);
     const char *name = fovea_records_name(r), *fault = fovea_view_name_fault(scene, name);
 
@@ -168,9 +168,9 @@ static int64_t read_image(FoveaScene *scene, Records *r)
         r->is_binary ? NULL : ". The blank line after the image before stands for its features";
     for (int64_t left = fovea_records_start_list(r); fovea_records_has_more(r, &left);) {
         r->hint = NULL;
-        fovea_records_real(r);
-        fovea_records_real(r);
-        sightings += fovea_records_whole(r, LONG_ID) != -1;
+        fovea_records_double(r);
+        fovea_records_double(r);
+        sightings += fovea_records_integer(r, LONG_ID) != -1;
     }
     return sightings;
 }
@@ -183,16 +183,16 @@ static void read_point(FoveaScene *scene, Records *r)
         r->status = FAIL_MEMORY(r->log);
         return;
     }
-    fovea_records_whole(r, LONG_ID);
+    fovea_records_integer(r, LONG_ID);
     for (int i = 0; i < 3; i++)
-        point->position[i] = fovea_records_real(r);
+        point->position[i] = fovea_records_double(r);
     for (int i = 0; i < 3; i++)
-        fovea_records_whole(r, BYTE); /* its colour */
-    fovea_records_real(r);            /* its error */
+        fovea_records_integer(r, BYTE); /* its colour */
+    fovea_records_double(r);            /* its error */
     for (int64_t left = fovea_records_start_list(r); fovea_records_has_more(r, &left);) {
-        const uint32_t image = (uint32_t)fovea_records_whole(r, ID);
+        const uint32_t image = (uint32_t)fovea_records_integer(r, ID);
 
-        fovea_records_whole(r, ID); /* its feature */
+        fovea_records_integer(r, ID); /* its feature */
         const int status = r->status < 0 ? r->status : fovea_scene_add_sighting(scene, image);
 
         if (status == FOVEA_AGAIN)

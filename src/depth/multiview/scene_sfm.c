@@ -74,11 +74,11 @@ static double number(Reader *r, const json_t *object, const char *key)
     return isnan(value) ? 0 : value;
 }
 
-static uint32_t whole(Reader *r, const json_t *object, const char *key, uint32_t most)
+static uint32_t whole(Reader *r, const json_t *object, const char *key, uint32_t maximum)
 {
     const double value = number(r, object, key);
 
-    if (value < 0 || value > most || value != floor(value))
+    if (value < 0 || value > maximum || value != floor(value))
         fail(r, key, "it is not a whole number that can stand here");
     return r->status < 0 ? 0 : (uint32_t)value;
 }
@@ -308,7 +308,7 @@ int fovea_read_sfm(FoveaScene *scene, const char *path)
     const FileKind kind = { "scene", LARGE_FILE_MIB, .refusal = FOVEA_ERROR_UNSUPPORTED };
     Reader reader = { scene, .path = path };
     Arena arena = { .blocks = NULL };
-    WholeFile file;
+    FileData file;
     json_error_t error;
     int read = fovea_file_read(&file, path, kind, &arena, &scene->log);
     json_t *root = NULL;

@@ -11,8 +11,8 @@
 enum {
     PIECE = 64, /* points whose costs are made at once, to stay in the first cache */
     ROWS_FOR_A_THREAD = 8,
-    LEAST_BAND_ROWS = 16, /* with a downward path */
-    MOST_BAND_ROWS = 64,
+    MIN_BAND_ROWS = 16, /* with a downward path */
+    MAX_BAND_ROWS = 64,
 };
 
 typedef struct Scratch {
@@ -27,10 +27,10 @@ typedef struct Front {
 struct Sgm {
     SgmShape shape;
     const SgmDsp *dsp;
-    Team *team;
+    SliceThreads *slices;
     int stride, band_rows;
     size_t row_size;
-    uint8_t large_of_edge[SGM_MOST + 1];
+    uint8_t large_of_edge[SGM_MAX + 1];
     Front upward, *downward; /* the latter for each band */
     uint8_t *band_costs, *band_totals;
     Scratch *scratch; /* for each thread */
@@ -51,9 +51,9 @@ static int stride_of(const SgmShape *shape, FoveaCpuLevel cpu)
 /* Threads meet twice for each band. */
 static int band_rows_of(const SgmShape *shape, int threads)
 {
-    const int shared = threads > 1 ? MIN(threads * ROWS_FOR_A_THREAD, MOST_BAND_ROWS) : 1;
+    const int shared = threads > 1 ? MIN(threads * ROWS_FOR_A_THREAD, MAX_BAND_ROWS) : 1;
 
-    return MIN(MAX(shared, shape->goes_down ? LEAST_BAND_ROWS : 1), shape->height);
+    return MIN(MAX(shared, shape->goes_down ? MIN_BAND_ROWS : 1), shape->height);
 }
 
 static int downward_count(const SgmShape *shape, int band_rows)
@@ -75,9 +75,9 @@ static Front new_front(const Sgm *s, Arena *arena)
                     ARENA_NEW(arena, uint8_t, s->shape.width) };
 }
 
-Sgm *fovea_sgm_new(const SgmShape *shape, FoveaCpuLevel cpu, Team *team, Arena *arena)
+Sgm *fovea_sgm_new(const SgmShape *shape, FoveaCpuLevel cpu, SliceThreads *slices, Arena *arena)
 {
-    const int stride = stride_of(shape, cpu), band_rows = band_rows_of(shape, team->threads);
+    const int stride = stride_of(shape, cpu), band_rows = band_rows_of(shape, slices->threads);
     const size_t row_size = (size_t)shape->width * stride;
     Sgm *s = ARENA_NEW(arena, Sgm, 1);
 
@@ -86,23 +86,23 @@ Sgm *fovea_sgm_new(const SgmShape *shape, FoveaCpuLevel cpu, Team *team, Arena *
     *s = (Sgm){
         .shape = *shape,
         .dsp = DSP_FOR_LEVEL(fovea_sgm_dsp, cpu),
-        .team = team,
+        .slices = slices,
         .stride = stride,
         .band_rows = band_rows,
         .row_size = row_size,
         .downward = ARENA_NEW(arena, Front, downward_count(shape, band_rows)),
         .band_costs = fovea_arena_reserve(arena, band_rows, row_size),
         .band_totals = fovea_arena_reserve(arena, band_rows, row_size),
-        .scratch = ARENA_NEW(arena, Scratch, team->threads),
+        .scratch = ARENA_NEW(arena, Scratch, slices->threads),
     };
     s->upward = new_front(s, arena);
     for (int band = 0; band < downward_count(shape, band_rows) && !arena->failed; band++)
         s->downward[band] = new_front(s, arena);
-    for (int t = 0; t < team->threads && !arena->failed; t++)
+    for (int t = 0; t < slices->threads && !arena->failed; t++)
         s->scratch[t] = (Scratch){ ARENA_NEW(arena, uint8_t, PIECE * stride),
                                    ARENA_NEW(arena, uint8_t, PIECE * stride),
                                    ARENA_NEW(arena, uint8_t, shape->width + 1) };
-    for (int edge = 0; edge <= SGM_MOST; edge++)
+    for (int edge = 0; edge <= SGM_MAX; edge++)
         s->large_of_edge[edge] = (uint8_t)sgm_large_penalty(shape->penalties, edge);
     return s;
 }
@@ -223,10 +223,10 @@ void fovea_sgm_run(Sgm *s, uint32_t *choices, const uint16_t *guide, SgmCosts co
     s->costs = costs;
     s->opaque = opaque;
     if (s->shape.goes_down)
-        fovea_team_run(s->team, note_entries, s, s->shape.width);
+        fovea_slice_threads_run(s->slices, note_entries, s, s->shape.width);
     for (s->band_end = s->shape.height; s->band_end > 0; s->band_end = s->band_top) {
         s->band_top = (s->band_end - 1) / s->band_rows * s->band_rows;
-        fovea_team_run(s->team, add_vertical_paths, s, s->shape.width);
-        fovea_team_run(s->team, finish_rows, s, s->band_end - s->band_top);
+        fovea_slice_threads_run(s->slices, add_vertical_paths, s, s->shape.width);
+        fovea_slice_threads_run(s->slices, finish_rows, s, s->band_end - s->band_top);
     }
 }

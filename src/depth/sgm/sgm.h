@@ -28,7 +28,7 @@ typedef struct Sgm Sgm;
 int64_t fovea_sgm_size(const SgmShape *shape, FoveaCpuLevel cpu, int threads);
 
 /* Failure shows in the arena. */
-Sgm *fovea_sgm_new(const SgmShape *shape, FoveaCpuLevel cpu, Team *team, Arena *arena);
+Sgm *fovea_sgm_new(const SgmShape *shape, FoveaCpuLevel cpu, SliceThreads *slices, Arena *arena);
 
 /* The large penalty falls with steps in the low bytes of `guide`. See sgm_choice(). */
 void fovea_sgm_run(Sgm *sgm, uint32_t *choices, const uint16_t *guide, SgmCosts costs,

@@ -4,25 +4,25 @@
 #include <string.h>
 
 /* Moves a path on to point x, in place. Returns its new least value. */
-static int step(const SgmRun *run, int x, uint8_t *path, int least, int large,
+static int step(const SgmRun *run, int x, uint8_t *path, int minimum, int large,
                 const uint8_t *earlier)
 {
     const uint8_t *costs = run->costs + (size_t)x * run->stride;
     uint8_t *totals = run->totals + (size_t)x * run->stride;
-    int before = SGM_MOST, next_least = SGM_MOST;
+    int before = SGM_MAX, next_min = SGM_MAX;
 
     for (int i = 0; i < run->stride; i++) {
-        const int after = i + 1 < run->stride ? path[i + 1] : SGM_MOST;
-        const int rise = sgm_rise(path[i], MIN(before, after), least, run->small, large);
+        const int after = i + 1 < run->stride ? path[i + 1] : SGM_MAX;
+        const int rise = sgm_rise(path[i], MIN(before, after), minimum, run->small, large);
         const int total =
             rise + (earlier ? earlier[(size_t)x * run->stride + i] : SGM_COST_WEIGHT * costs[i]);
 
         before = path[i];
-        path[i] = (uint8_t)MIN(costs[i] + rise, SGM_MOST);
-        totals[i] = (uint8_t)MIN(total, SGM_MOST);
-        next_least = MIN(next_least, path[i]);
+        path[i] = (uint8_t)MIN(costs[i] + rise, SGM_MAX);
+        totals[i] = (uint8_t)MIN(total, SGM_MAX);
+        next_min = MIN(next_min, path[i]);
     }
-    return next_least;
+    return next_min;
 }
 
 static void advance(const SgmRun *run, uint8_t *paths, uint8_t *leasts, const uint8_t *earlier)
@@ -49,7 +49,7 @@ static void choose(uint32_t *choices, const SgmRun *run, int labels)
 {
     for (int x = 0; x < run->count; x++) {
         const uint8_t *totals = run->totals + (size_t)x * run->stride;
-        int label = 0, rival = SGM_MOST;
+        int label = 0, rival = SGM_MAX;
 
         for (int i = 1; i < labels; i++)
             label = totals[i] < totals[label] ? i : label;

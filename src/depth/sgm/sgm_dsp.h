@@ -1,6 +1,6 @@
 /*
  * The kernels of semi-global matching. A point has `stride` bytes, one for each label. It is
- * rounded up to the table's `block`, and the costs past the last label are SGM_MOST.
+ * rounded up to the table's `block`, and the costs past the last label are SGM_MAX.
  */
 #ifndef FOVEA_DEPTH_SGM_SGM_DSP_H
 #define FOVEA_DEPTH_SGM_SGM_DSP_H

@@ -24,26 +24,26 @@ _Static_assert(SGM_COST_WEIGHT == 2, "step() adds a cost twice");
     }
 
 /* Neighbours come by shuffles: a load that straddles two fresh stores would stall. */
-ALWAYS_INLINE vu8 step(const SgmRun *run, size_t at, uint8_t *path, vu8 least, vu8 large,
+ALWAYS_INLINE vu8 step(const SgmRun *run, size_t at, uint8_t *path, vu8 minimum, vu8 large,
                        const uint8_t *earlier, int has_earlier, int stride)
 {
-    const vu8 small = b_splat(run->small), most = b_splat(SGM_MOST);
-    vu8 before = most, same = b_load(path), next_least = most;
+    const vu8 small = b_splat(run->small), maximum = b_splat(SGM_MAX);
+    vu8 before = maximum, same = b_load(path), next_min = maximum;
 
     for (int i = 0; i < stride; i += VECTOR_BYTES) {
-        const vu8 after = i + VECTOR_BYTES < stride ? b_load(path + i + VECTOR_BYTES) : most;
+        const vu8 after = i + VECTOR_BYTES < stride ? b_load(path + i + VECTOR_BYTES) : maximum;
         const vu8 neighbour = b_min(b_previous(before, same), b_next(same, after));
-        const vu8 rise = b_min(b_min(same, b_add(neighbour, small)) - least, large);
+        const vu8 rise = b_min(b_min(same, b_add(neighbour, small)) - minimum, large);
         const vu8 cost = b_load(run->costs + at + i), value = b_add(cost, rise);
 
         b_store(path + i, value);
         b_store(run->totals + at + i,
                 has_earlier ? b_add(b_load(earlier + at + i), rise) : b_add(value, cost));
-        next_least = i ? b_min(next_least, value) : value;
+        next_min = i ? b_min(next_min, value) : value;
         before = same;
         same = after;
     }
-    return b_least(next_least);
+    return b_reduce_min(next_min);
 }
 
 ALWAYS_INLINE void advance_by(SgmRun run, uint8_t *paths, uint8_t *leasts, const uint8_t *earlier,
@@ -83,16 +83,16 @@ ALWAYS_INLINE void cross_by(SgmRun run, uint8_t *restrict scratch, int stride)
 static void cross(const SgmRun *run,
                   uint8_t *scratch){ FOR_STRIDE(run->stride, cross_by, *run, scratch) }
 
-ALWAYS_INLINE int least_label(const uint8_t *totals, int stride)
+ALWAYS_INLINE int min_label(const uint8_t *totals, int stride)
 {
-    vu8 least = b_load(totals);
+    vu8 minimum = b_load(totals);
     int label = 0;
 
     for (int i = VECTOR_BYTES; i < stride; i += VECTOR_BYTES)
-        least = b_min(least, b_load(totals + i));
-    least = b_least(least);
+        minimum = b_min(minimum, b_load(totals + i));
+    minimum = b_reduce_min(minimum);
     for (int i = stride - VECTOR_BYTES; i >= 0; i -= VECTOR_BYTES) {
-        const int place = b_first_equal(b_load(totals + i), least);
+        const int place = b_first_equal(b_load(totals + i), minimum);
 
         label = place < VECTOR_BYTES ? i + place : label;
     }
@@ -102,21 +102,21 @@ ALWAYS_INLINE int least_label(const uint8_t *totals, int stride)
 ALWAYS_INLINE void choose_by(uint32_t *choices, SgmRun run, int labels, int stride)
 {
     /* From the middle less a label, this hides that label and its neighbours. */
-    static const uint8_t hiding[2 * SGM_MAX_LABELS + 1] = { [SGM_MAX_LABELS - 1] = SGM_MOST,
-                                                            SGM_MOST,
-                                                            SGM_MOST };
+    static const uint8_t hiding[2 * SGM_MAX_LABELS + 1] = { [SGM_MAX_LABELS - 1] = SGM_MAX,
+                                                            SGM_MAX,
+                                                            SGM_MAX };
 
     for (int x = 0; x < run.count; x++)
-        choices[x] = least_label(run.totals + (size_t)x * stride, stride);
+        choices[x] = min_label(run.totals + (size_t)x * stride, stride);
     for (int x = 0; x < run.count; x++) {
         const uint8_t *totals = run.totals + (size_t)x * stride;
         const int label = (int)choices[x];
-        vu8 rivals = b_splat(SGM_MOST);
+        vu8 rivals = b_splat(SGM_MAX);
 
         for (int i = 0; i < stride; i += VECTOR_BYTES)
             rivals =
                 b_min(rivals, b_load(totals + i) | b_load(hiding + SGM_MAX_LABELS - label + i));
-        choices[x] = sgm_choice_among(totals, labels, label, b_least(rivals)[0]);
+        choices[x] = sgm_choice_among(totals, labels, label, b_reduce_min(rivals)[0]);
     }
 }
 

@@ -47,7 +47,7 @@ static int check_search(const FoveaStereoParams *p, const Log *log)
 }
 
 /* Replaces each default by its value. */
-static int settle_params(FoveaStereoParams *p, const Log *log)
+static int resolve_params(FoveaStereoParams *p, const Log *log)
 {
     if (MIN(p->width, p->height) < MIN_SIDE || MAX(p->width, p->height) > FOVEA_MAX_SIDE)
         return FAIL(log, FOVEA_ERROR_UNSUPPORTED,
@@ -66,7 +66,7 @@ static int settle_params(FoveaStereoParams *p, const Log *log)
     p->max_memory = p->max_memory ? p->max_memory : DEFAULT_MEMORY;
     const int status = check_search(p, log);
 
-    return status < 0 ? status : fovea_cpu_settle(&p->cpu, log);
+    return status < 0 ? status : fovea_cpu_resolve(&p->cpu, log);
 }
 
 static StereoPlan plan_of(const FoveaStereoParams *p)
@@ -88,7 +88,7 @@ static StereoPlan plan_of(const FoveaStereoParams *p)
 static int open_context(FoveaStereo *s)
 {
     FoveaStereoParams *p = &s->params;
-    const int status = settle_params(p, &s->log);
+    const int status = resolve_params(p, &s->log);
 
     if (status < 0)
         return status;
@@ -104,7 +104,7 @@ static int open_context(FoveaStereo *s)
                     " MB, and max_memory is %d MB",
                     p->width, p->height, p->disparities, (s->info.memory + MEGABYTE - 1) / MEGABYTE,
                     p->max_memory);
-    if (!fovea_team_start(&s->team, p->threads))
+    if (!fovea_slice_threads_start(&s->slices, p->threads))
         return FAIL(&s->log, FOVEA_ERROR_MEMORY, "Cannot start %d threads", p->threads);
     s->histogram = ARENA_NEW(&s->arena, uint32_t, level_count(&s->plan.shape));
     s->palette = ARENA_NEW(&s->arena, uint32_t, level_count(&s->plan.shape) + STEREO_SURE);
@@ -180,7 +180,7 @@ void fovea_stereo_add_time(FoveaStereo *s, StereoStage stage, int64_t ns)
 static int is_blank(const FoveaPicture *picture)
 {
     const Plane plane = picture_plane(picture, picture->layout == FOVEA_LAYOUT_RGB);
-    int least = INT_MAX, most = 0;
+    int minimum = INT_MAX, maximum = 0;
 
     for (int y = 0; !picture->is_on_device && y < plane.height; y += 4) {
         for (int x = 0; x < plane.width * plane.step; x += 4 * plane.step) {
@@ -189,10 +189,10 @@ static int is_blank(const FoveaPicture *picture)
                                   ? ((const uint16_t *)row)[x] >> (plane.shift + plane.depth - 8)
                                   : ((const uint8_t *)row)[x];
 
-            least = MIN(least, value);
-            most = MAX(most, value);
+            minimum = MIN(minimum, value);
+            maximum = MAX(maximum, value);
         }
-        if (most - least > 4)
+        if (maximum - minimum > 4)
             return 0;
     }
     return !picture->is_on_device;
@@ -218,7 +218,7 @@ int fovea_stereo_match(FoveaStereo *s, const FoveaPicture *left, const FoveaPict
 
     s->maps = maps;
     if (s->steadier) {
-        fovea_steady(s->steadier, &s->team, &maps);
+        fovea_steady(s->steadier, &s->slices, &maps);
         fovea_stereo_add_time(s, STEREO_STAGE_STEADY, stopwatch_lap(&watch));
     }
     fovea_stereo_measure(s);
@@ -244,7 +244,7 @@ void fovea_stereo_close(FoveaStereo **stereo)
         return;
     if (s->matcher && s->matcher->close)
         s->matcher->close(s->matcher);
-    fovea_team_stop(&s->team);
+    fovea_slice_threads_stop(&s->slices);
     fovea_arena_free(&s->arena);
     free(s);
     *stereo = NULL;

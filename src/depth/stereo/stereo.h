@@ -65,7 +65,7 @@ struct FoveaStereo {
     FoveaDevice device;
     FoveaStereoInfo info;
     StereoPlan plan;
-    Team team;
+    SliceThreads slices;
     StereoMatcher *matcher;
     Steadier *steadier; /* NULL without `temporal` */
     StereoMaps maps;    /* of the last match, if that succeeded */
@@ -98,7 +98,7 @@ int64_t fovea_steadier_size(const StereoPlan *plan);
 Steadier *fovea_steadier_new(const StereoPlan *plan, double strength, Arena *arena);
 
 /* Changes the maps' levels. */
-void fovea_steady(Steadier *steadier, Team *team, const StereoMaps *maps);
+void fovea_steady(Steadier *steadier, SliceThreads *slices, const StereoMaps *maps);
 
 /* Fills in the measures and the histogram. */
 void fovea_stereo_measure(FoveaStereo *stereo);

@@ -22,7 +22,7 @@ typedef struct CpuMatcher {
     const StereoPlan *plan;
     const StereoDsp *dsp;
     const RowsDsp *rows_dsp;
-    Team *team;
+    SliceThreads *slices;
     Sgm *sgm;
     int profile;
     const StereoView *views;
@@ -140,7 +140,7 @@ static void find_probes(void *matcher, int thread, int begin, int end)
         Probe *probe = &m->probes[p];
         uint32_t best = 0;
 
-        for (int rise = -probe_most_rise(s); rise <= probe_most_rise(s); rise++) {
+        for (int rise = -probe_max_rise(s); rise <= probe_max_rise(s); rise++) {
             const int first = probe_first_shift(s, p, rise);
             const uint32_t found =
                 search_row(m, p, rise, first, probe_last_shift(s, p, rise) + 1 - first);
@@ -261,20 +261,20 @@ static int match(StereoMatcher *matcher, const StereoView *views, StereoMaps *ma
     Stopwatch watch = stopwatch_start(m->profile);
 
     m->views = views;
-    fovea_team_run(m->team, describe_rows, m, s.rows);
+    fovea_slice_threads_run(m->slices, describe_rows, m, s.rows);
     stage_ns[STEREO_STAGE_FEATURES] += stopwatch_lap(&watch);
-    fovea_team_run(m->team, find_probes, m, PROBES);
+    fovea_slice_threads_run(m->slices, find_probes, m, PROBES);
     stage_ns[STEREO_STAGE_PROBES] += stopwatch_lap(&watch);
     match_view(m, LEFT, m->choices);
     if (m->plan->has_both_views)
         match_view(m, RIGHT, m->others);
     stage_ns[STEREO_STAGE_PATHS] += stopwatch_lap(&watch);
-    fovea_team_run(m->team, check_rows, m, s.rows);
-    fovea_team_run(m->team, clean_rows, m, s.rows);
+    fovea_slice_threads_run(m->slices, check_rows, m, s.rows);
+    fovea_slice_threads_run(m->slices, clean_rows, m, s.rows);
     for (int row = 0; row < s.rows; row++)
         m->source_rows[row] = stereo_row_with_levels(s, m->cell_levels, row);
     stage_ns[STEREO_STAGE_CLEAN] += stopwatch_lap(&watch);
-    fovea_team_run(m->team, blend_rows, m, s.rows);
+    fovea_slice_threads_run(m->slices, blend_rows, m, s.rows);
     stage_ns[STEREO_STAGE_BLEND] += stopwatch_lap(&watch);
     *maps = (StereoMaps){ m->levels, m->points, m->guides[LEFT], m->probes };
     return FOVEA_OK;
@@ -328,10 +328,10 @@ int fovea_stereo_cpu_open(FoveaStereo *stereo)
         .plan = &stereo->plan,
         .dsp = DSP_FOR_LEVEL(fovea_stereo_dsp, stereo->params.cpu),
         .rows_dsp = DSP_FOR_LEVEL(fovea_rows_dsp, stereo->params.cpu),
-        .team = &stereo->team,
-        .sgm = fovea_sgm_new(&stereo->plan.sgm, stereo->params.cpu, &stereo->team, arena),
+        .slices = &stereo->slices,
+        .sgm = fovea_sgm_new(&stereo->plan.sgm, stereo->params.cpu, &stereo->slices, arena),
         .profile = stereo->params.profile,
-        .readers = ARENA_NEW(arena, Reader, stereo->team.threads),
+        .readers = ARENA_NEW(arena, Reader, stereo->slices.threads),
         .cell_levels = new_cells(arena, s, sizeof(uint16_t)),
         .choices = new_cells(arena, s, sizeof(uint32_t)),
         .others = new_cells(arena, s, sizeof(uint32_t)),
@@ -347,7 +347,7 @@ int fovea_stereo_cpu_open(FoveaStereo *stereo)
             (Features){ bytes ? bytes + feature_stride(s) : NULL, feature_stride(s) };
         m->guides[view] = new_cells(arena, s, sizeof(uint16_t));
     }
-    for (int t = 0; t < stereo->team.threads && !arena->failed; t++) {
+    for (int t = 0; t < stereo->slices.threads && !arena->failed; t++) {
         fovea_ring_init(&m->readers[t].ring, arena, s->width, s->height);
         for (int i = 0; i < PLANES; i++)
             m->readers[t].rows[i] = ARENA_NEW(arena, int16_t, s->width);

@@ -119,7 +119,7 @@ int fovea_stereo_draw(FoveaStereo *stereo, const FoveaStereoDrawing *given)
         d->color_max = s->min_disparity + s->labels;
     }
     make_palette(&p);
-    fovea_team_run(&stereo->team, draw_rows, &p, s->height);
+    fovea_slice_threads_run(&stereo->slices, draw_rows, &p, s->height);
     fovea_stereo_add_time(stereo, STEREO_STAGE_DRAW, stopwatch_lap(&watch));
     return p.unfit;
 }

@@ -55,7 +55,7 @@ static void cell_costs(const StereoMatch *m, uint8_t *out, int stride, int colum
             out[label] += stereo_cost(own, feature_from(other + label, m->other.stride));
     }
     for (int label = 0; label < stride; label++)
-        out[label] = label < s.labels ? stereo_cell_cost(s, out[label]) : SGM_MOST;
+        out[label] = label < s.labels ? stereo_cell_cost(s, out[label]) : SGM_MAX;
 }
 
 static void costs(const void *match, uint8_t *out, int stride, int row, int begin, int end)
@@ -75,7 +75,7 @@ static uint32_t search(const uint8_t *const *own, const uint8_t *const *other, p
         for (int i = 0; i < samples; i++)
             cost +=
                 stereo_cost(feature_from(own[i], stride), feature_from(other[i] + place, stride));
-        best = MIN(best, MIN(cost, SGM_MOST) << 16 | place);
+        best = MIN(best, MIN(cost, SGM_MAX) << 16 | place);
     }
     return best;
 }
@@ -84,7 +84,7 @@ static void blend(uint16_t *const *out, const uint8_t *const *shades, const Cell
                   int columns)
 {
     const int side = 2 * cells->radius + 1;
-    int levels[STEREO_MOST_TAPS] = { 0 }, guides[STEREO_MOST_TAPS] = { 0 };
+    int levels[STEREO_MAX_TAPS] = { 0 }, guides[STEREO_MAX_TAPS] = { 0 };
 
     for (int column = 0; column < columns; column++) {
         for (int i = 0; i < side * side; i++) {

@@ -57,7 +57,7 @@ static double share_by_chance(int labels)
 
 /* Faint noise has none of these. */
 enum {
-    LEAST_STEP = 4
+    MIN_STEP = 4
 };
 
 /* Each valid cell counts with its first pixel. */
@@ -77,7 +77,7 @@ static void measure_range(FoveaStereo *stereo)
         for (int x = 0, columns = s->columns; x < columns; x++) {
             showing += guide[x] < STEREO_BLANK;
             convincing += stereo_confidence(points[x]) > STEREO_CONVINCING &&
-                          sgm_edge(guide[x], guide[MAX(x - 2, 0)]) >= LEAST_STEP;
+                          sgm_edge(guide[x], guide[MAX(x - 2, 0)]) >= MIN_STEP;
             if (stereo_confidence(points[x]))
                 histogram[levels[2 * x]]++;
         }
@@ -95,8 +95,8 @@ static void measure_range(FoveaStereo *stereo)
 enum {
     FOUND_COST = 16 * PROBE_SAMPLES, /* the best of many chance matches costs more */
     SHARP_RISE = 3 * PROBE_SAMPLES, /* of the cost on both sides, at a place that is well defined */
-    LEAST_CONTRAST = 6,             /* of the guide under a probe; anywhere would fit a plain one */
-    LEAST_PROBES = 6,
+    MIN_CONTRAST = 6,               /* of the guide under a probe; anywhere would fit a plain one */
+    MIN_PROBES = 6,
 };
 
 static int is_pinned(const Probe *p, int one_side, int other_side)
@@ -116,17 +116,17 @@ static double exact_rise(const Probe *p)
 static int has_contrast(const FoveaStereo *stereo, int probe)
 {
     const StereoShape s = stereo->plan.shape;
-    int least = UINT8_MAX, most = 0;
+    int minimum = UINT8_MAX, maximum = 0;
 
     for (int i = 0; i < PROBE_SAMPLES; i++) {
         const int shade =
             (uint8_t)stereo->maps
                 .guide[probe_y(s, probe, i, 0) / 2 * s.pitch + probe_x(s, probe, i) / 2];
 
-        least = MIN(least, shade);
-        most = MAX(most, shade);
+        minimum = MIN(minimum, shade);
+        maximum = MAX(maximum, shade);
     }
-    return most - least >= LEAST_CONTRAST;
+    return maximum - minimum >= MIN_CONTRAST;
 }
 
 /* How many of the probes around it are found in much the same way. */
@@ -152,7 +152,7 @@ static double percentile_of(const double *rises, double percent, int of_sizes)
         if (!isnan(rises[i]))
             known[count++] = of_sizes ? fabs(rises[i]) : rises[i];
     fovea_sort(known, count);
-    return count >= LEAST_PROBES ? fovea_percentile(known, count, percent) : NAN;
+    return count >= MIN_PROBES ? fovea_percentile(known, count, percent) : NAN;
 }
 
 /* A probe is believed on the word of two around it, or of one and of most others. Noise has few
@@ -203,7 +203,7 @@ static double measure_probes(FoveaStereo *stereo)
         outside += p->shift < s->min_disparity - 1 || p->shift > s->min_disparity + s->labels;
         negative += p->shift < MIN(s->min_disparity, 0) - 1;
     }
-    if (placed < LEAST_PROBES)
+    if (placed < MIN_PROBES)
         return NAN;
     stereo->measures.outside = (double)outside / placed;
     return (double)negative / placed;
@@ -212,18 +212,18 @@ static double measure_probes(FoveaStereo *stereo)
 /* ---- Which eye is which ---- */
 
 enum {
-    LEAST_HIDDEN = 2, /* cells */
-    LEAST_VOTES = 20,
+    MIN_HIDDEN = 2, /* cells */
+    MIN_VOTES = 20,
 };
 
 /* The greatest step in the guide next to the left side of a cell. */
 static int edge_near(const uint16_t *guide, int x, int columns)
 {
-    int most = 0;
+    int maximum = 0;
 
     for (int at = MAX(x - 1, 1); at <= MIN(x + 1, columns - 1); at++)
-        most = MAX(most, sgm_edge(guide[at], guide[at - 1]));
-    return most;
+        maximum = MAX(maximum, sgm_edge(guide[at], guide[at - 1]));
+    return maximum;
 }
 
 /*
@@ -245,11 +245,11 @@ static double share_of_reversed_outlines(const FoveaStereo *stereo)
                 continue;
             const int gap = x - last - 1;
             const int hidden =
-                last < 0 || gap < LEAST_HIDDEN
+                last < 0 || gap < MIN_HIDDEN
                     ? 0
                     : (sgm_level(points[x]) - sgm_level(points[last])) / (2 * SGM_LEVELS);
 
-            if (hidden >= LEAST_HIDDEN && gap <= 2 * hidden) {
+            if (hidden >= MIN_HIDDEN && gap <= 2 * hidden) {
                 const int left = edge_near(guide, last + 1, s->columns),
                           right = edge_near(guide, x, s->columns);
 
@@ -259,7 +259,7 @@ static double share_of_reversed_outlines(const FoveaStereo *stereo)
             last = x;
         }
     }
-    return votes >= LEAST_VOTES ? (double)reversed / votes : NAN;
+    return votes >= MIN_VOTES ? (double)reversed / votes : NAN;
 }
 
 /*

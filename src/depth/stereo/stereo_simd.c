@@ -108,8 +108,8 @@ ALWAYS_INLINE vu8 pixel_costs(const Feature *own, const uint8_t *other, ptrdiff_
     const vu8 shades = b_distance(own->bytes[STEREO_SHADE], b_load(other + STEREO_SHADE * stride));
 
     return sum_by_nibbles(ones, a ^ b ^ c) + sum_by_nibbles(twos, (a & b) | (c & (a | b))) +
-           b_min(slopes, b_splat(STEREO_MOST_SLOPE_COST)) +
-           b_min(shades, b_splat(STEREO_MOST_SHADE_COST));
+           b_min(slopes, b_splat(STEREO_MAX_SLOPE_COST)) +
+           b_min(shades, b_splat(STEREO_MAX_SHADE_COST));
 }
 
 /* Only cells near the picture's sides have these. */
@@ -182,9 +182,9 @@ static uint32_t search(const uint8_t *const *own, const uint8_t *const *other, p
 
             sum = b_add(sum, pixel_costs(&feature, other[i] + first, stride));
         }
-        const vu8 least = b_least(sum);
+        const vu8 minimum = b_reduce_min(sum);
 
-        best = MIN(best, (uint32_t)least[0] << 16 | (first + b_first_equal(sum, least)));
+        best = MIN(best, (uint32_t)minimum[0] << 16 | (first + b_first_equal(sum, minimum)));
     }
     return best;
 }
@@ -192,7 +192,7 @@ static uint32_t search(const uint8_t *const *own, const uint8_t *const *other, p
 /* ---- From cells to pixels ---- */
 
 typedef struct Taps {
-    vi16 levels[STEREO_MOST_TAPS], bins[STEREO_MOST_TAPS], guides[STEREO_MOST_TAPS];
+    vi16 levels[STEREO_MAX_TAPS], bins[STEREO_MAX_TAPS], guides[STEREO_MAX_TAPS];
     vi16 low, high; /* of the bins */
 } Taps;
 
@@ -217,14 +217,14 @@ ALWAYS_INLINE vi16 median_bin(const Taps *t, const vi16 *weights, vi16 total, in
 }
 
 /* A quotient of such small numbers is never rounded up to the next whole one. */
-ALWAYS_INLINE void store_means(int32_t *out, vi16 least, vu16 sum, vi16 share, int is_odd)
+ALWAYS_INLINE void store_means(int32_t *out, vi16 minimum, vu16 sum, vi16 share, int is_odd)
 {
     const vwide_f32 above = __builtin_convertvector(
         __builtin_convertvector(sum + (vu16)(share >> 1), vwide), vwide_f32);
     const vwide_f32 below =
         __builtin_convertvector(__builtin_convertvector(share, vwide), vwide_f32);
-    vwide levels =
-              __builtin_convertvector(least, vwide) + __builtin_convertvector(above / below, vwide),
+    vwide levels = __builtin_convertvector(minimum, vwide) +
+                   __builtin_convertvector(above / below, vwide),
           even;
 
     memcpy(&even, out, sizeof(even));
@@ -234,7 +234,7 @@ ALWAYS_INLINE void store_means(int32_t *out, vi16 least, vu16 sum, vi16 share, i
 
 ALWAYS_INLINE void blend_pixels(int32_t *out, const Taps *t, vi16 shade, int taps, int is_odd)
 {
-    vi16 weights[STEREO_MOST_TAPS], total = w_splat(0), share = w_splat(0);
+    vi16 weights[STEREO_MAX_TAPS], total = w_splat(0), share = w_splat(0);
     vu16 sum = (vu16)w_splat(0);
 
     UNROLL
@@ -245,18 +245,18 @@ ALWAYS_INLINE void blend_pixels(int32_t *out, const Taps *t, vi16 shade, int tap
         weights[i] = (kinship * kinship >> STEREO_WEIGHT_SHIFT) + 1;
         total += weights[i];
     }
-    const vi16 least = (median_bin(t, weights, total, taps) << STEREO_BIN_BITS) +
-                       (int16_t)((1 << (STEREO_BIN_BITS - 1)) - STEREO_SAME_SURFACE);
+    const vi16 minimum = (median_bin(t, weights, total, taps) << STEREO_BIN_BITS) +
+                         (int16_t)((1 << (STEREO_BIN_BITS - 1)) - STEREO_SAME_SURFACE);
 
     UNROLL
     for (int i = 0; i < taps; i++) {
-        const vu16 offset = (vu16)(t->levels[i] - least);
+        const vu16 offset = (vu16)(t->levels[i] - minimum);
         const vi16 weight = weights[i] & (offset <= 2 * STEREO_SAME_SURFACE);
 
         sum += (vu16)weight * offset;
         share += weight;
     }
-    store_means(out, least, sum, share, is_odd);
+    store_means(out, minimum, sum, share, is_odd);
 }
 
 ALWAYS_INLINE void blend_within(uint16_t *const *out, const uint8_t *const *shades,

@@ -11,10 +11,10 @@
 enum {
     FINE_BITS = 4, /* of a kept level, so that a slow average still arrives */
     WEIGHT_ONE = 256,
-    MOST_WEIGHT = 224, /* of the past */
+    MAX_WEIGHT = 224, /* of the past */
     SMALL_CHANGE = 3 * SGM_LEVELS / 2 << FINE_BITS,
     SLIGHT_CHANGE = SGM_LEVELS / 2 << FINE_BITS, /* the same, for a convincing match */
-    MOST_DOUBTS = 3,                             /* frames for which a jump is held off */
+    MAX_DOUBTS = 3,                              /* frames for which a jump is held off */
     DOUBT_SHIFT = 24,
     /* The change in the guide over 3x3 cells: up to the first it is noise, and from the second
      * motion. */
@@ -24,7 +24,7 @@ enum {
 
 struct Steadier {
     const StereoPlan *plan;
-    int most_weight, has_past;
+    int max_weight, has_past;
     const StereoMaps *maps;
     uint8_t *guide, *changes, *weights; /* for each cell; the guide is the last frame's */
     uint32_t *kept; /* for each pixel: its level, and how often that was doubted */
@@ -42,7 +42,7 @@ Steadier *fovea_steadier_new(const StereoPlan *plan, double strength, Arena *are
 
     if (s)
         *s = (Steadier){ .plan = plan,
-                         .most_weight = (int)lround(strength * MOST_WEIGHT),
+                         .max_weight = (int)lround(strength * MAX_WEIGHT),
                          .guide = ARENA_NEW(arena, uint8_t, cells),
                          .changes = ARENA_NEW(arena, uint8_t, cells),
                          .weights = ARENA_NEW(arena, uint8_t, cells),
@@ -76,7 +76,7 @@ static void weigh_rows(void *steadier, int thread, int begin, int end)
             if (moving - x <= s.labels / 2 && stereo_confidence(points[x]) <= STEREO_CONVINCING)
                 change = MOVING;
             st->weights[row * s.pitch + x] =
-                (uint8_t)(st->most_weight * CLAMP(MOVING - change, 0, MOVING - STILL) /
+                (uint8_t)(st->max_weight * CLAMP(MOVING - change, 0, MOVING - STILL) /
                           (MOVING - STILL));
         }
     }
@@ -94,9 +94,8 @@ static uint32_t steady_pixel(uint32_t kept, int level, int weight, int is_convin
 
     if (MAX(past - now, now - past) <= (is_convincing ? SLIGHT_CHANGE : SMALL_CHANGE))
         return (past * weight + now * (WEIGHT_ONE - weight) + WEIGHT_ONE / 2) / WEIGHT_ONE;
-    return !is_convincing && doubts < MOST_DOUBTS * weight / MOST_WEIGHT
-               ? kept + (1U << DOUBT_SHIFT)
-               : (uint32_t)now;
+    return !is_convincing && doubts < MAX_DOUBTS * weight / MAX_WEIGHT ? kept + (1U << DOUBT_SHIFT)
+                                                                       : (uint32_t)now;
 }
 
 static void steady_rows(void *steadier, int thread, int begin, int end)
@@ -121,7 +120,7 @@ static void steady_rows(void *steadier, int thread, int begin, int end)
 
 /* At a cut most cells change, or many are convincingly elsewhere. What is not, such as a plain
  * wall, is another thing all the same. */
-void fovea_steady(Steadier *st, Team *team, const StereoMaps *maps)
+void fovea_steady(Steadier *st, SliceThreads *slices, const StereoMaps *maps)
 {
     const StereoShape s = st->plan->shape;
     int changed = 0, convincing = 0, jumped = 0;
@@ -142,8 +141,8 @@ void fovea_steady(Steadier *st, Team *team, const StereoMaps *maps)
     st->has_past &= 2 * changed < s.rows * s.columns && 4 * jumped < convincing;
     st->maps = maps;
     if (convincing) {
-        fovea_team_run(team, weigh_rows, st, s.rows);
-        fovea_team_run(team, steady_rows, st, s.height);
+        fovea_slice_threads_run(slices, weigh_rows, st, s.rows);
+        fovea_slice_threads_run(slices, steady_rows, st, s.height);
     }
     st->has_past = convincing != 0;
 }

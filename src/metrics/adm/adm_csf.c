@@ -35,12 +35,12 @@ static float watson_weight(int scale, int is_diagonal, double viewing)
 {
     static const float amplitudes[2][ADM_SCALES] = { { 0.67234F, 0.41317F, 0.22727F, 0.11792F },
                                                      { 0.72709F, 0.49428F, 0.28688F, 0.15214F } };
-    const float least_threshold = 0.495F, curvature = 0.466F, best_frequency = 0.401F;
+    const float min_threshold = 0.495F, curvature = 0.466F, best_frequency = 0.401F;
     const float orientation = is_diagonal ? 0.534F : 1;
     const float pixels_per_degree = (float)(viewing * M_PI / 180);
     const float decades =
         (float)log10((double)(2 << scale) * best_frequency * orientation / pixels_per_degree);
-    const float step = (float)(2.0 * least_threshold * pow(10, curvature * decades * decades) /
+    const float step = (float)(2.0 * min_threshold * pow(10, curvature * decades * decades) /
                                amplitudes[is_diagonal][scale]);
 
     return 1 / step;

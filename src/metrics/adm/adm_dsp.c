@@ -55,11 +55,11 @@ static void band_along(int32_t *smooth, const AdmDetail *detail, const int32_t *
 /* An aligned change is one of contrast, and counts as restored up to the gain limit. */
 static int64_t credit_gain(int32_t restored, int32_t distorted, double gain_limit)
 {
-    const double most = restored * gain_limit;
+    const double maximum = restored * gain_limit;
 
     if (restored == 0)
         return 0;
-    return (int64_t)(restored > 0 ? MIN(most, distorted) : MAX(most, distorted));
+    return (int64_t)(restored > 0 ? MIN(maximum, distorted) : MAX(maximum, distorted));
 }
 
 static void match(const AdmMatch *m, const AdmDetail *reference, int with_gain, AdmRange range)

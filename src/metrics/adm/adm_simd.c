@@ -61,9 +61,9 @@ ALWAYS_INLINE vu32 restore(vu32 reference, vu32 distorted, vu32 aligned)
     const vu32 scaled = v_min_u32(toward, v_splat(ONE) << dropped) << (16 - dropped);
     const vu32 ratio = v_mul_shift_u32(reciprocal << 1, scaled, UINT64_C(1) << 31, 32);
     const vu32 large = v_mul_round_i32(v_min_i32(ratio, v_splat(ONE)), reference, ADM_RATIO_BITS);
-    const vu32 most = toward | ~aligned;
+    const vu32 maximum = toward | ~aligned;
     const vu32 kept = v_select(v_less_i32(magnitude, v_splat(SMALL_REFERENCE)),
-                               v_min_u32(magnitude, toward), v_min_u32(v_abs_i32(large), most));
+                               v_min_u32(magnitude, toward), v_min_u32(v_abs_i32(large), maximum));
 
     return (kept ^ sign) - sign;
 }
@@ -172,8 +172,8 @@ ALWAYS_INLINE vu32 credit_gain(vu32 restored, vu32 distorted, uint32_t limit, ui
         return between_zero_and(restored * limit, distorted);
 
     const vu32 sign = v_shift_right_i32(distorted, 31);
-    const vu32 most = v_min_u32(v_abs_i32(restored), v_splat(cap)) * limit;
-    return (v_min_u32(most, v_abs_i32(distorted)) ^ sign) - sign;
+    const vu32 maximum = v_min_u32(v_abs_i32(restored), v_splat(cap)) * limit;
+    return (v_min_u32(maximum, v_abs_i32(distorted)) ^ sign) - sign;
 }
 
 /* Both parts at once, since each is the other's masker. What is not stored is not computed. */

@@ -11,7 +11,7 @@ enum {
     OPT_HALVE_FROM,
     OPT_MAX,
     OPT_SECOND_SHARE,
-    OPT_LEAST_LUMINANCE,
+    OPT_MIN_LUMINANCE,
     OPT_ENCODE_DEPTH,
     OPT_ENCODE_HEIGHT,
     OPT_ENCODE_WIDTH,
@@ -21,7 +21,7 @@ enum {
     OPT_SOURCE_HEIGHT,
     OPT_SOURCE_WIDTH,
     OPT_SHARE,
-    OPT_LEAST_CONTRAST,
+    OPT_MIN_CONTRAST,
     OPT_WINDOW,
 };
 
@@ -33,7 +33,7 @@ static const MetricOption options[] = {
     [OPT_HALVE_FROM] = INTEGER_OPTION("cambi_high_res_speedup", "hrs", 0, 0, 2160),
     [OPT_MAX] = REAL_OPTION("cambi_max_val", "cmxv", 1000, 0, 1000),
     [OPT_SECOND_SHARE] = REAL_OPTION("cambi_topk", "ctpk", 0.6, 0.0001, 1),
-    [OPT_LEAST_LUMINANCE] = REAL_OPTION("cambi_vis_lum_threshold", "vlt", 0, 0, 300),
+    [OPT_MIN_LUMINANCE] = REAL_OPTION("cambi_vis_lum_threshold", "vlt", 0, 0, 300),
     [OPT_ENCODE_DEPTH] = INTEGER_OPTION("enc_bitdepth", "encbd", 0, 6, 16),
     [OPT_ENCODE_HEIGHT] = INTEGER_OPTION("enc_height", "ench", 0, 144, 7680),
     [OPT_ENCODE_WIDTH] = INTEGER_OPTION("enc_width", "encw", 0, 144, 7680),
@@ -43,7 +43,7 @@ static const MetricOption options[] = {
     [OPT_SOURCE_HEIGHT] = INTEGER_OPTION("src_height", "srch", 0, 200, 4320),
     [OPT_SOURCE_WIDTH] = INTEGER_OPTION("src_width", "srcw", 0, 320, 7680),
     [OPT_SHARE] = REAL_OPTION("topk", "topk", 0.6, 0.0001, 1),
-    [OPT_LEAST_CONTRAST] = REAL_OPTION("tvi_threshold", "tvit", 0.019, 0.0001, 1),
+    [OPT_MIN_CONTRAST] = REAL_OPTION("tvi_threshold", "tvit", 0.019, 0.0001, 1),
     [OPT_WINDOW] = INTEGER_OPTION("window_size", "ws", 65, 15, 127),
 };
 
@@ -127,7 +127,7 @@ static int plan_variant(CambiPlan *p, MetricSetup *setup, const double *option, 
                         const Log *log)
 {
     const CambiDisplay display = { option[OPT_DISPLAY] != 0 || option[OPT_SECOND_DISPLAY] != 0,
-                                   option[OPT_LEAST_CONTRAST], option[OPT_LEAST_LUMINANCE] };
+                                   option[OPT_MIN_CONTRAST], option[OPT_MIN_LUMINANCE] };
     const int share =
         option[OPT_SHARE] != options[OPT_SHARE].fallback ? OPT_SHARE : OPT_SECOND_SHARE;
     CambiAnalysis *dis = &p->distorted, *ref = &p->reference;
@@ -284,11 +284,11 @@ static void score(const MetricSetup *setup, const void *const *sums, int renditi
                   double *out)
 {
     const CambiSums *own = (const CambiSums *)sums[0] + variant * setup->renditions + rendition;
-    const double most = setup->variants[variant].options[OPT_MAX];
+    const double maximum = setup->variants[variant].options[OPT_MAX];
 
-    out[OUT_DISTORTED] = fmin(own->distorted, most);
-    out[OUT_REFERENCE] = fmin(own->reference, most);
-    out[OUT_ADDED] = fmin(fmax(own->distorted - own->reference, 0), most);
+    out[OUT_DISTORTED] = fmin(own->distorted, maximum);
+    out[OUT_REFERENCE] = fmin(own->reference, maximum);
+    out[OUT_ADDED] = fmin(fmax(own->distorted - own->reference, 0), maximum);
 }
 
 const Metric fovea_metric_cambi = {

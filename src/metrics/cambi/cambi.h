@@ -15,13 +15,13 @@ enum {
 
 typedef struct CambiDisplay {
     int is_pq;
-    double least_contrast; /* the share by which luminance must change */
-    double least_luminance;
+    double min_contrast; /* the share by which luminance must change */
+    double min_luminance;
 } CambiDisplay;
 
 typedef struct CambiVisibility {
     CambiSteps steps;
-    int least, most; /* the values that take part in an admitted step; none, if least > most */
+    int minimum, maximum; /* the values that take part in an admitted step; none, if least > most */
 } CambiVisibility;
 
 /* Failure shows in the arena. */
@@ -125,8 +125,8 @@ CambiPlane fovea_cambi_picture_add(CambiPicture *picture, const CambiAnalysis *a
 /* ---- Scoring it. One scorer serves all pictures, in turn. ---- */
 
 /* For values up to `most`. Failure shows in the arena. */
-void fovea_cambi_counts_init(CambiCounts *counts, int width, int radius, int most, int step_count,
-                             Arena *arena);
+void fovea_cambi_counts_init(CambiCounts *counts, int width, int radius, int maximum,
+                             int step_count, Arena *arena);
 
 typedef struct CambiScorer CambiScorer;
 

@@ -60,14 +60,14 @@ static void vote(uint16_t *out, const uint16_t *before, const uint16_t *middle,
         out[x] = cambi_vote(before[x], middle[x], after[x]);
 }
 
-static int find_runs(uint32_t *runs, const uint16_t *row, int least, int most, int width)
+static int find_runs(uint32_t *runs, const uint16_t *row, int minimum, int maximum, int width)
 {
     int count = 0;
 
     for (int x = 0, end = 1; x < width; x = end++) {
         while (end < width && end % CAMBI_GROUP && row[end] == row[x])
             end++;
-        if (row[x] >= CAMBI_FLAT + least && row[x] <= CAMBI_FLAT + most)
+        if (row[x] >= CAMBI_FLAT + minimum && row[x] <= CAMBI_FLAT + maximum)
             runs[count++] = make_run(x, end - x, row[x] - CAMBI_FLAT);
     }
     return count;
@@ -101,20 +101,20 @@ static void slide(const CambiCounts *counts, const CambiRuns *joining, const Cam
 static float banding_at(const CambiCounts *counts, const CambiSteps *steps, int x, int value)
 {
     const float own = *count_of(counts, x, value);
-    float most = 0;
+    float maximum = 0;
 
     for (int i = 0; i < steps->count; i++) {
         const float other =
             MAX(*count_of(counts, x, value + i + 1), *count_of(counts, x, value - i - 1));
 
         if (steps->admitted[value * steps->count + i])
-            most = MAX(most, steps->weights[i] * own * other / (own + other));
+            maximum = MAX(maximum, steps->weights[i] * own * other / (own + other));
     }
-    return most;
+    return maximum;
 }
 
 static int find_banding(float *out, const CambiCounts *counts, const CambiRuns *runs,
-                        const CambiSteps *steps, float least, uint16_t *scratch, ptrdiff_t stride)
+                        const CambiSteps *steps, float minimum, uint16_t *scratch, ptrdiff_t stride)
 {
     int count = 0;
 
@@ -125,7 +125,7 @@ static int find_banding(float *out, const CambiCounts *counts, const CambiRuns *
 
         for (unsigned x = run_column(run); x < run_column(run) + run_length(run); x++) {
             out[count] = banding_at(counts, steps, (int)x, (int)run_code(run));
-            count += out[count] > least;
+            count += out[count] > minimum;
         }
     }
     return count;
@@ -136,11 +136,11 @@ const CambiDsp fovea_cambi_dsp_c = {
     vote,     find_runs,       slide,       find_banding,
 };
 
-static void tally(CambiTally *tally, const float *values, int count, float least)
+static void tally(CambiTally *tally, const float *values, int count, float minimum)
 {
     *tally = (CambiTally){ .count = 0 };
     for (int i = 0; i < count; i++) {
-        if (values[i] <= least)
+        if (values[i] <= minimum)
             continue;
         const int whole = (int)values[i];
         tally->count++;

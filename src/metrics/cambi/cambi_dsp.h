@@ -102,7 +102,7 @@ typedef struct CambiDsp {
                  const uint16_t *after, int width);
 
     /* Lists the runs of flat samples with values from `least` to `most`, and returns how many. */
-    int (*find_runs)(uint32_t *runs, const uint16_t *row, int least, int most, int width);
+    int (*find_runs)(uint32_t *runs, const uint16_t *row, int minimum, int maximum, int width);
 
     /* One row joins the windows, and one leaves them. */
     void (*slide)(const CambiCounts *counts, const CambiRuns *joining, const CambiRuns *leaving);
@@ -112,7 +112,8 @@ typedef struct CambiDsp {
      * it listed. Rows of `scratch` are `stride` apart, and there is one more than there are steps.
      */
     int (*find_banding)(float *out, const CambiCounts *counts, const CambiRuns *runs,
-                        const CambiSteps *steps, float least, uint16_t *scratch, ptrdiff_t stride);
+                        const CambiSteps *steps, float minimum, uint16_t *scratch,
+                        ptrdiff_t stride);
 } CambiDsp;
 
 DECLARE_DSP(CambiDsp, fovea_cambi_dsp);
@@ -132,7 +133,7 @@ static inline double cambi_tally_value(CambiTally tally)
 
 typedef struct CambiPoolDsp {
     /* Of the values above `least`. */
-    void (*tally)(CambiTally *tally, const float *values, int count, float least);
+    void (*tally)(CambiTally *tally, const float *values, int count, float minimum);
 
     /* Keeps the values strictly between the two bounds, and returns how many. */
     int (*keep)(float *values, int count, float low, float high);

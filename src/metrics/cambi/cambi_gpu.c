@@ -189,10 +189,10 @@ static double score_picture(const CambiAnalysis *a, const CambiCut *cuts)
         const uint32_t bits = cuts[s].key ? (uint32_t)cuts[s].key + CAMBI_KEY_BASE : 0;
         const uint64_t ties = cambi_wanted(a, s) - cuts[s].above;
         CambiTally one;
-        float least = 0;
+        float minimum = 0;
 
-        memcpy(&least, &bits, sizeof(least));
-        fovea_cambi_pool_dsp_c.tally(&one, &least, 1, 0);
+        memcpy(&minimum, &bits, sizeof(minimum));
+        fovea_cambi_pool_dsp_c.tally(&one, &minimum, 1, 0);
         sums[s] =
             cambi_tally_value((CambiTally){ .whole = cuts[s].whole + ties * one.whole,
                                             .fraction = cuts[s].fraction + ties * one.fraction });

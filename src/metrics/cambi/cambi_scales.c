@@ -47,15 +47,15 @@ static void set_radius(CambiCounts *counts, int radius)
     }
 }
 
-void fovea_cambi_counts_init(CambiCounts *counts, int width, int radius, int most, int step_count,
-                             Arena *arena)
+void fovea_cambi_counts_init(CambiCounts *counts, int width, int radius, int maximum,
+                             int step_count, Arena *arena)
 {
     const int reach = reach_of(radius);
     const int groups = (width + CAMBI_GROUP - 1) / CAMBI_GROUP + 2 * reach;
     /* Steps reach below 0 and above the largest value, where nothing is counted. */
     const int margin = step_count + 1;
     /* An odd number of cache lines, so that the groups of a value fall in different sets. */
-    const int stride = ALIGN_UP(most + 2 * margin, 2) | 2;
+    const int stride = ALIGN_UP(maximum + 2 * margin, 2) | 2;
     CambiLine *lines = fovea_arena_reserve(arena, (size_t)groups * stride, sizeof(*lines));
     CambiLine *ramps = ARENA_NEW(arena, CambiLine, (CAMBI_GROUP + 1) * (2 * reach + 1));
 
@@ -73,7 +73,7 @@ CambiScorer *fovea_cambi_scorer_new(const CambiAnalysis *a, FoveaCpuLevel cpu, A
         return NULL;
     s->dsp = DSP_FOR_LEVEL(fovea_cambi_dsp, cpu);
     s->pool_dsp = DSP_FOR_LEVEL(fovea_cambi_pool_dsp, cpu);
-    fovea_cambi_counts_init(&s->counts, a->width, a->radius, a->visibility->most,
+    fovea_cambi_counts_init(&s->counts, a->width, a->radius, a->visibility->maximum,
                             a->visibility->steps.count, arena);
     s->runs = ARENA_NEW(arena, CambiRuns, run_rows(a));
     for (int i = 0; i < run_rows(a) && !arena->failed; i++)
@@ -134,13 +134,13 @@ static void read_row(CambiScorer *s, const CambiPlane *plane, int y)
     CambiRuns *runs = &s->runs[y % run_rows(s->analysis)];
 
     runs->count =
-        s->dsp->find_runs(runs->runs, row, visibility->least, visibility->most, plane->width);
+        s->dsp->find_runs(runs->runs, row, visibility->minimum, visibility->maximum, plane->width);
     if (y % 2 == 0)
         s->dsp->keep_even(plane->samples + y / 2 * plane->stride, row, ceil_shift(plane->width, 1));
 }
 
 /* Banding is greatest where half of the window has each of two values. */
-static float most_banding(const CambiAnalysis *a)
+static float max_banding(const CambiAnalysis *a)
 {
     const CambiSteps *steps = &a->visibility->steps;
     const int side = 2 * a->radius + 1;
@@ -151,13 +151,13 @@ static float most_banding(const CambiAnalysis *a)
 /* Overwrites `banding`. */
 static void draw_row(const CambiScorer *s, const CambiRuns *runs, float *banding, uint16_t *values)
 {
-    const float most = MAX(most_banding(s->analysis), 1);
+    const float maximum = MAX(max_banding(s->analysis), 1);
 
     s->dsp->find_banding(banding, &s->counts, runs, &s->analysis->visibility->steps, -1, s->scratch,
                          s->stride);
     for (const uint32_t *run = runs->runs; run < runs->runs + runs->count; run++)
         for (unsigned x = run_column(*run); x < run_column(*run) + run_length(*run); x++)
-            values[x] = map_value(*banding++ / most);
+            values[x] = map_value(*banding++ / maximum);
 }
 
 /* The sum of the `wanted` worst samples' banding. */
@@ -200,7 +200,7 @@ double fovea_cambi_combine(const CambiAnalysis *a, const double *sums)
 double fovea_cambi_score(CambiScorer *s, const CambiAnalysis *a, CambiPlane plane, FoveaMap *map)
 {
     const int side = 2 * a->radius + 1;
-    const float shade = most_banding(a) / (float)(side * side * SEVERE_SCORE);
+    const float shade = max_banding(a) / (float)(side * side * SEVERE_SCORE);
     double sums[CAMBI_SCALES] = { 0 };
 
     s->analysis = a;
@@ -210,7 +210,7 @@ double fovea_cambi_score(CambiScorer *s, const CambiAnalysis *a, CambiPlane plan
             map ? fovea_map_add_layer(map, plane.width, plane.height, shade * (float)weight_of(i))
                 : NULL;
 
-        if (a->visibility->least <= a->visibility->most)
+        if (a->visibility->minimum <= a->visibility->maximum)
             sums[i] = pool_scale(s, &plane, cambi_wanted(a, i), layer);
         plane.width = ceil_shift(plane.width, 1);
         plane.height = ceil_shift(plane.height, 1);

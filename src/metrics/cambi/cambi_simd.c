@@ -98,19 +98,19 @@ static void vote(uint16_t *out, const uint16_t *before, const uint16_t *middle,
         const vu32 a = (vu32)(load(before + x) & value_bits), b = (vu32)(own & value_bits);
         const vu32 c = (vu32)(load(after + x) & value_bits);
         const vu32 low = v_min_u16(a, b), high = a ^ b ^ low;
-        const vu32 least = v_min_u16(low, c), rest = low ^ c ^ least;
+        const vu32 minimum = v_min_u16(low, c), rest = low ^ c ^ minimum;
         const vu16 tie = (vu16)((vu16)high == (vu16)rest);
 
-        store(out + x, ((vu16)high & tie) | ((vu16)least & ~tie) | (own & CAMBI_FLAT));
+        store(out + x, ((vu16)high & tie) | ((vu16)minimum & ~tie) | (own & CAMBI_FLAT));
     }
 }
 
 /* ---- Runs and their counts ---- */
 
 /* Lists where the sample changes, and then pairs each such place with the next. */
-static int find_runs(uint32_t *runs, const uint16_t *row, int least, int most, int width)
+static int find_runs(uint32_t *runs, const uint16_t *row, int minimum, int maximum, int width)
 {
-    const uint32_t ignored = most - least + 1;
+    const uint32_t ignored = maximum - minimum + 1;
     int changes = 0, count = 0;
 
     vu32 before = { 0 }, columns = v_lane_index() << RUN_COLUMN_SHIFT;
@@ -120,7 +120,7 @@ static int find_runs(uint32_t *runs, const uint16_t *row, int least, int most, i
         for (int i = 0; i < CAMBI_GROUP; i += LANES) {
             /* Widening extends the mark over the upper half. */
             const vu32 own =
-                v_min_u32(v_widen_words(row + x + i) + (CAMBI_FLAT - least), v_splat(ignored));
+                v_min_u32(v_widen_words(row + x + i) + (CAMBI_FLAT - minimum), v_splat(ignored));
             const vmask starts =
                 ~v_equal(own, v_previous_lanes(i ? before : v_splat(UINT32_MAX), own));
 
@@ -141,7 +141,7 @@ static int find_runs(uint32_t *runs, const uint16_t *row, int least, int most, i
         const vmask wanted =
             v_less_i32(start & UINT16_MAX, v_splat(ignored)) & v_first_lanes(changes - i);
 
-        v_store(runs + count, v_compress(wanted, (start + least) | length << RUN_LENGTH_SHIFT));
+        v_store(runs + count, v_compress(wanted, (start + minimum) | length << RUN_LENGTH_SHIFT));
         count += v_mask_count(wanted);
     }
     return count;
@@ -213,7 +213,7 @@ ALWAYS_INLINE vf32 load_counts(const uint16_t *source)
 }
 
 ALWAYS_INLINE int find_banding_for(float *out, const CambiCounts *counts, const CambiRuns *runs,
-                                   const CambiSteps *steps, float least, uint16_t *scratch,
+                                   const CambiSteps *steps, float minimum, uint16_t *scratch,
                                    ptrdiff_t stride, int step_count)
 {
     const int samples = gather_counts(scratch, stride, *counts, *runs, steps->admitted, step_count);
@@ -221,29 +221,29 @@ ALWAYS_INLINE int find_banding_for(float *out, const CambiCounts *counts, const 
 
     for (int i = 0; i < samples; i += LANES) {
         const vf32 own = load_counts(scratch + i);
-        vf32 most = v_splat_f32(0);
+        vf32 maximum = v_splat_f32(0);
 
         for (int d = 1; d <= step_count; d++) {
             const vf32 other = load_counts(scratch + d * stride + i);
-            most = v_max_f32(most, steps->weights[d - 1] * own * other / (own + other));
+            maximum = v_max_f32(maximum, steps->weights[d - 1] * own * other / (own + other));
         }
-        const vmask banded = v_less_f32(v_splat_f32(least), most) & v_first_lanes(samples - i);
-        v_store(out + count, v_compress(banded, (vu32)most));
+        const vmask banded = v_less_f32(v_splat_f32(minimum), maximum) & v_first_lanes(samples - i);
+        v_store(out + count, v_compress(banded, (vu32)maximum));
         count += v_mask_count(banded);
     }
     return count;
 }
 
 static int find_banding(float *out, const CambiCounts *counts, const CambiRuns *runs,
-                        const CambiSteps *steps, float least, uint16_t *scratch, ptrdiff_t stride)
+                        const CambiSteps *steps, float minimum, uint16_t *scratch, ptrdiff_t stride)
 {
     enum {
         USUAL_STEPS = 4
     };
 
     return steps->count == USUAL_STEPS
-               ? find_banding_for(out, counts, runs, steps, least, scratch, stride, USUAL_STEPS)
-               : find_banding_for(out, counts, runs, steps, least, scratch, stride, steps->count);
+               ? find_banding_for(out, counts, runs, steps, minimum, scratch, stride, USUAL_STEPS)
+               : find_banding_for(out, counts, runs, steps, minimum, scratch, stride, steps->count);
 }
 
 const CambiDsp SIMD_NAME(fovea_cambi_dsp) = {
@@ -253,7 +253,7 @@ const CambiDsp SIMD_NAME(fovea_cambi_dsp) = {
 
 /* ---- Pooling ---- */
 
-static void tally(CambiTally *tally, const float *values, int count, float least)
+static void tally(CambiTally *tally, const float *values, int count, float minimum)
 {
     enum {
         BATCH = LANES << (32 - CAMBI_FRACTION_BITS) /* so many fractions fit in a lane */
@@ -267,7 +267,7 @@ static void tally(CambiTally *tally, const float *values, int count, float least
         for (int i = first; i < MIN(first + BATCH, count); i += LANES) {
             const vu32 all = v_load(values + i);
             const vmask above =
-                v_less_f32(v_splat_f32(least), (vf32)all) & v_first_lanes(count - i);
+                v_less_f32(v_splat_f32(minimum), (vf32)all) & v_first_lanes(count - i);
             const vf32 value = (vf32)v_keep(above, all);
             const vu32 whole = v_f32_to_i32(value);
 

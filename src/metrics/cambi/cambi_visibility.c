@@ -26,7 +26,7 @@ static double luminance(const CambiDisplay *display, int code)
 static int is_visible(const CambiDisplay *display, int code, int step)
 {
     const double base = luminance(display, code);
-    return luminance(display, code + step) - base > display->least_contrast * base;
+    return luminance(display, code + step) - base > display->min_contrast * base;
 }
 
 /* The brightest code at which a step shows. */
@@ -48,7 +48,7 @@ static int dark_limit(const CambiDisplay *display)
 {
     int code = BLACK;
 
-    while (code < WHITE && luminance(display, code) < display->least_luminance)
+    while (code < WHITE && luminance(display, code) < display->min_luminance)
         code++;
     return code > BLACK ? code : 0;
 }
@@ -79,8 +79,8 @@ void fovea_cambi_visibility(CambiVisibility *visibility, const CambiDisplay *dis
         for (int code = first; code <= last; code++)
             admitted[code * step_count + step - 1] = UINT32_MAX;
         if (first <= last) {
-            visibility->least = MIN(visibility->least, MAX(first - step, 0));
-            visibility->most = MAX(visibility->most, MIN(last + step, CAMBI_LARGEST_CODE));
+            visibility->minimum = MIN(visibility->minimum, MAX(first - step, 0));
+            visibility->maximum = MAX(visibility->maximum, MIN(last + step, CAMBI_LARGEST_CODE));
         }
     }
 }

@@ -1,7 +1,7 @@
 /* CIEDE2000 on a GPU. */
 #include "metrics/metric_gpu.h"
-#include "shaders/quality/ciede2000.h"
 #include "shaders/common/sums.h"
+#include "shaders/quality/ciede2000.h"
 
 static size_t open_plan(const GpuMetric *m, Arena *arena)
 {

@@ -141,14 +141,14 @@ static void score(const MetricSetup *setup, const void *const *sums, int renditi
                   double *out)
 {
     const PsnrSums *own = (const PsnrSums *)sums[0] + rendition;
-    const double least = setup->variants[variant].options[OPT_MIN_ERROR];
+    const double minimum = setup->variants[variant].options[OPT_MIN_ERROR];
 
     for (int i = 0; i < PLANES; i++, out += PLANE_OUTPUTS) {
         const double error = (double)(own->error[i] >> 2 * (16 - setup->depth));
         const double peak = peak_error(setup, variant, i);
 
         out[OUT_PSNR] = capped_decibels(
-            peak, error, least > 0 ? ceil(decibels(peak / least)) : 6 * setup->depth + 12);
+            peak, error, minimum > 0 ? ceil(decibels(peak / minimum)) : 6 * setup->depth + 12);
         out[OUT_MSE] = error / ((double)scored_width(setup, i) * scored_height(setup, i));
         out[OUT_AGGREGATE] = error;
     }

@@ -2,8 +2,8 @@
  */
 #include "metrics/metric_gpu.h"
 #include "metrics/psnr_hvs/psnr_hvs.h"
-#include "shaders/quality/psnr_hvs.h"
 #include "shaders/common/sums.h"
+#include "shaders/quality/psnr_hvs.h"
 
 static size_t open_plan(const GpuMetric *m, Arena *arena)
 {

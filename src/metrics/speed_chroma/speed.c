@@ -144,7 +144,7 @@ static double compare_blocks(const SpeedBlock *reference, const SpeedBlock *dist
     const double residue = 1e-7;
     const double *share = shares[(int)option[OPT_MODE]];
     const double threshold = speed_entropy_of((1 + option[OPT_FLOOR]) * option[OPT_NOISE]);
-    double sum = 0, least = 0;
+    double sum = 0, minimum = 0;
 
     for (int i = 0; i < count; i++) {
         const SpeedBlock a = reference[i], b = distorted[i];
@@ -153,9 +153,9 @@ static double compare_blocks(const SpeedBlock *reference, const SpeedBlock *dist
             continue;
         sum += fabs(a.entropy * log(1 + a.scale + share[0] * (b.scale - a.scale)) -
                     b.entropy * log(1 + a.scale + share[1] * (b.scale - a.scale)));
-        least = option[OPT_MODE] == mode_with_residue ? residue : 0;
+        minimum = option[OPT_MODE] == mode_with_residue ? residue : 0;
     }
-    return fmax(sum / M_LN2 / count, least);
+    return fmax(sum / M_LN2 / count, minimum);
 }
 
 static int find_blocks(SpeedBlock *blocks, const SpeedScorer *s, const double *coarse)
@@ -235,12 +235,12 @@ static void score(const MetricSetup *setup, const void *const *sums, int renditi
                   double *out)
 {
     const SpeedSums *own = (const SpeedSums *)sums[0] + variant * setup->renditions + rendition;
-    const double most = setup->variants[variant].options[OPT_MAX];
+    const double maximum = setup->variants[variant].options[OPT_MAX];
 
     for (int c = 0; c < CHROMA_PLANES; c++)
-        out[c] = fmin(own->score[c], most);
-    out[OUT_BOTH] =
-        fmin((own->score[0] + own->score[1]) / MAX(own->measured[0] + own->measured[1], 1), most);
+        out[c] = fmin(own->score[c], maximum);
+    out[OUT_BOTH] = fmin(
+        (own->score[0] + own->score[1]) / MAX(own->measured[0] + own->measured[1], 1), maximum);
 }
 
 const Metric fovea_metric_speed_chroma = {

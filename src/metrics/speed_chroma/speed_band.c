@@ -11,9 +11,9 @@ enum {
 };
 
 /* Sampled, with an odd number of taps and a sum of 1. Its deviation is a share of that number. */
-static int gaussian(Tap *taps, double least_taps, double deviation_share, int centre, int size)
+static int gaussian(Tap *taps, double min_taps, double deviation_share, int centre, int size)
 {
-    const int radius = (int)ceil(fmax(least_taps, 3)) / 2, count = 2 * radius + 1;
+    const int radius = (int)ceil(fmax(min_taps, 3)) / 2, count = 2 * radius + 1;
     const double deviation = deviation_share * count;
     double sum = 0;
 

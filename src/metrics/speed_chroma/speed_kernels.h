@@ -10,7 +10,7 @@
 #include "metrics/speed_chroma/speed_dsp.h"
 #include "simd/lanes.h"
 
-#define LEAST_EIGENVALUE 1e-6
+#define MIN_EIGENVALUE 1e-6
 
 enum {
     BATCH = 8 /* independent sums, taken together */
@@ -165,7 +165,7 @@ static int is_singular(const Tridiagonal *t)
     double pivot = 1;
 
     for (int i = 0; i < SPEED_AREA && pivot > 0; i++)
-        pivot = t->diagonal[i] - LEAST_EIGENVALUE - t->coupling[i] / pivot;
+        pivot = t->diagonal[i] - MIN_EIGENVALUE - t->coupling[i] / pivot;
     return !(pivot > 0);
 }
 

@@ -1,8 +1,8 @@
 /* SSIM and MS-SSIM on a GPU. A level is one of SSIM's variants, or one of MS-SSIM's scales. */
 #include "metrics/metric_gpu.h"
 #include "metrics/ssim/ssim_scale.h"
-#include "shaders/quality/ssim.h"
 #include "shaders/common/sums.h"
+#include "shaders/quality/ssim.h"
 
 /* Both pictures at one size. */
 typedef struct Level {

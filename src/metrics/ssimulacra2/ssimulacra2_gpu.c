@@ -4,8 +4,8 @@
 
 #include "metrics/metric_gpu.h"
 #include "metrics/ssimulacra2/ssimulacra2.h"
-#include "shaders/quality/ssimulacra2.h"
 #include "shaders/common/sums.h"
+#include "shaders/quality/ssimulacra2.h"
 
 typedef struct Pyramid {
     GpuAddress xyb[SSIMULACRA_SCALES];

@@ -15,12 +15,12 @@ typedef struct VifResults {
 
 static GpuAddress upload_logarithms(Gpu *gpu, Arena *arena)
 {
-    const int least = 1 << (VIF_LOG_BITS - 1);
-    uint16_t *table = ARENA_NEW(arena, uint16_t, least);
+    const int minimum = 1 << (VIF_LOG_BITS - 1);
+    uint16_t *table = ARENA_NEW(arena, uint16_t, minimum);
 
-    for (int i = 0; table && i < least; i++)
-        table[i] = (uint16_t)(vif_log2(least + i) - vif_log2(least));
-    return table ? fovea_gpu_table(gpu, table, least * sizeof(*table)) : 0;
+    for (int i = 0; table && i < minimum; i++)
+        table[i] = (uint16_t)(vif_log2(minimum + i) - vif_log2(minimum));
+    return table ? fovea_gpu_table(gpu, table, minimum * sizeof(*table)) : 0;
 }
 
 static size_t open_plan(const GpuMetric *m, Arena *arena)

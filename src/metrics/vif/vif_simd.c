@@ -323,9 +323,9 @@ ALWAYS_INLINE int reference_along(Shape shape, Tile *tile, VifAhead ahead, Span 
     for (int y = 0; y < span.rows; y++) {
         for (int g = 0; g < span.groups; g++) {
             const Cell cell = cell_along(window, &tile->pictures[0], y, g, span);
-            const vu32 most = v_max_i32(v_max_i32(cell.variance[0], cell.variance[1]),
-                                        v_max_i32(cell.variance[2], cell.variance[3]));
-            const int has_texture = v_mask_bits(is_textured(most)) != 0;
+            const vu32 maximum = v_max_i32(v_max_i32(cell.variance[0], cell.variance[1]),
+                                           v_max_i32(cell.variance[2], cell.variance[3]));
+            const int has_texture = v_mask_bits(is_textured(maximum)) != 0;
 
             look_ahead(shape, ahead, y, span.x + g * GROUP);
             store_cell(&tile->reference[y * TILE_GROUPS + g], &cell);

@@ -6,8 +6,8 @@
 
 #include <fovea/quality.h>
 
-#include "base/numeric.h"
 #include "base/file.h"
+#include "base/numeric.h"
 #include "metrics/vmaf/model.h"
 
 /* The phone model is the default one with its transform turned on. */
@@ -57,7 +57,7 @@ static int load_file(Model *model, const ModelReader *reader)
 {
     const FileKind kind = { "model file", MODEL_MAX_MIB, .is_text = 1, FOVEA_ERROR_MODEL };
     Arena arena = { .blocks = NULL };
-    WholeFile file;
+    FileData file;
 
     if (access(reader->source, F_OK) && errno == ENOENT)
         return refuse_unknown(reader);

@@ -1,4 +1,5 @@
-/* What shaders/common/dialect_cuda.h needs of the compiler, for kernels that run as C on the stand-in. */
+/* What shaders/common/dialect_cuda.h needs of the compiler, for kernels that run as C on the
+ * stand-in. */
 #ifndef FOVEA_TESTS_CUDA_BUILTINS_H
 #define FOVEA_TESTS_CUDA_BUILTINS_H
 

@@ -24,7 +24,7 @@ enum {
     HOST_MEMORY = 1,
     TEXTURE_ALIGNMENT = 14,
     ARGS_SIZE = 128,
-    MOST_NESTING = 8,
+    MAX_NESTING = 8,
 };
 
 #define HEAP_SIZE ((size_t)1 << 36)
@@ -93,7 +93,7 @@ KERNEL_TABLE(DECLARE_KERNEL)
 static const Function functions[] = { KERNEL_TABLE(DESCRIBE) };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static _Thread_local Context *contexts[MOST_NESTING];
+static _Thread_local Context *contexts[MAX_NESTING];
 static _Thread_local int depth;
 static Context primary = { .legacy.context = &primary };
 static Allocation *allocations;
@@ -220,7 +220,7 @@ int cuDeviceGetAttribute(int *value, int attribute, int device)
 
 int cuCtxPushCurrent_v2(void *context)
 {
-    REQUIRE(context && depth < MOST_NESTING);
+    REQUIRE(context && depth < MAX_NESTING);
     contexts[depth++] = context;
     return 0;
 }

@@ -5,7 +5,7 @@
 #include <ucontext.h>
 
 enum {
-    MOST_THREADS = 256,
+    MAX_THREADS = 256,
     STACK_SIZE = (1 << 16) + 320, /* so that their tops fall in different sets of the cache */
 };
 
@@ -23,7 +23,7 @@ typedef struct Fiber {
 
 StandInThread stand_in_thread;
 
-static Fiber fibers[MOST_THREADS], scheduler;
+static Fiber fibers[MAX_THREADS], scheduler;
 static void (*running)(const void *);
 static const void *running_args;
 
@@ -73,7 +73,7 @@ static void serve(void)
 
 static void start_fiber(int index)
 {
-    static char stacks[MOST_THREADS][STACK_SIZE];
+    static char stacks[MAX_THREADS][STACK_SIZE];
     static ucontext_t context;
 
     getcontext(&context);
