@@ -1,13 +1,14 @@
 # Included by FFmpeg's libavfilter/Makefile. tools/add-filters.sh copies this folder to libavfilter/fovea.
 fovea_objects = $(patsubst %,fovea/$(1)/%.o,$(2))
 
-FOVEA_COMMON  = $(call fovea_objects,common,advice av_utils device diagnostics formats frame_mapper gate_options)
+FOVEA_COMMON  = $(call fovea_objects,common,device formats frame_mapper gate_options)
 FOVEA_PAIRING = $(call fovea_objects,common,converter deinterlacer pairing pairing_callbacks upstream_scale)
 FOVEA_SCORING = $(call fovea_objects,quality,quality_conform quality_outputs quality_run quality_summary \
                     regions rolling_mean scoring tag_checks) $(FOVEA_PAIRING) $(FOVEA_COMMON)
 FOVEA_DEPTH   = $(call fovea_objects,depth,depth_frames depth_results) $(FOVEA_COMMON)
 
-OBJS-$(CONFIG_LIBFOVEA)              += $(call fovea_objects,hooks,fftools_hooks main_video) fovea/common/sei.o
+OBJS-$(CONFIG_LIBFOVEA)              += $(call fovea_objects,hooks,fftools_hooks main_video) \
+                                        $(call fovea_objects,common,advice av_utils diagnostics exit_status life_cycle sei)
 OBJS-$(CONFIG_FOVEAMETA_FILTER)      += fovea/common/vf_foveameta.o
 OBJS-$(CONFIG_QUALITY_FILTER)        += $(call fovea_objects,quality,vf_quality quality_results) $(FOVEA_SCORING)
 OBJS-$(CONFIG_LIBVMAF_COMPAT_FILTER) += $(call fovea_objects,quality,vf_libvmaf libvmaf_heatmaps libvmaf_options) \

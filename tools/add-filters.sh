@@ -60,14 +60,14 @@ insert libavfilter/avfilter_internal.h '^[}] FFFilterGraph;$' '    int fovea_aut
 insert libavfilter/pthread.c '^    if [(]graph->nb_threads == 1[)]' \
     '    graphi->fovea_auto_threads = !graph->nb_threads;'
 
-# The programs' side of libavfilter/fovea/hooks/fftools_hooks.h.
+# The programs' side of libavfilter/fovea/api/programs.h.
 for file in fftools/ffmpeg_enc.c fftools/ffmpeg_filter.c; do
-    insert $file '^#include "ffmpeg.h"$' '#include "libavfilter/fovea/hooks/fftools_hooks.h"'
+    insert $file '^#include "ffmpeg.h"$' '#include "libavfilter/fovea/api/programs.h"'
 done
 insert fftools/ffmpeg_enc.c '^        enc_ctx->width  = frame->width;$' \
     '        if (CONFIG_LIBFOVEA && ost->ist) avfilter_fovea_drop_stale_tags(&ost->st->metadata, ost->ist->st->metadata, frame);'
 for file in fftools/ffmpeg.c fftools/ffprobe.c; do
-    insert $file '^#include "cmdutils.h"$' '#include "libavfilter/fovea/hooks/fftools_hooks.h"'
+    insert $file '^#include "cmdutils.h"$' '#include "libavfilter/fovea/api/programs.h"'
     insert $file '^    init_dynload[(][)];$' '    if (CONFIG_LIBFOVEA) avfilter_fovea_attach();'
 done
 insert fftools/ffprobe.c '^    avformat_network_deinit[(][)];$' \

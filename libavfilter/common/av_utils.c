@@ -70,7 +70,7 @@ enum AVPixelFormat ff_fovea_frame_format(const AVFrame *frame)
     return format_in(frame->hw_frames_ctx, frame->format);
 }
 
-enum AVPixelFormat ff_fovea_link_format(const AVFilterLink *link)
+enum AVPixelFormat avfilter_fovea_link_format(const AVFilterLink *link)
 {
     return format_in(ff_filter_link((AVFilterLink *)link)->hw_frames_ctx, link->format);
 }
@@ -78,22 +78,23 @@ enum AVPixelFormat ff_fovea_link_format(const AVFilterLink *link)
 FoveaReportInput ff_fovea_describe_link(const AVFilterLink *link, const char *role)
 {
     return (FoveaReportInput){ FOVEA_REPORT_INPUT_INIT, .role = role,
-                               .pixel_format = av_get_pix_fmt_name(ff_fovea_link_format(link)),
+                               .pixel_format =
+                                   av_get_pix_fmt_name(avfilter_fovea_link_format(link)),
                                .width = link->w, .height = link->h };
 }
 
-int ff_fovea_is_rgb(enum AVPixelFormat format)
+int avfilter_fovea_is_rgb(enum AVPixelFormat format)
 {
     return !!(av_pix_fmt_desc_get(format)->flags &
               (AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL | AV_PIX_FMT_FLAG_XYZ));
 }
 
-int ff_fovea_is_gray(enum AVPixelFormat format)
+int avfilter_fovea_is_gray(enum AVPixelFormat format)
 {
-    return av_pix_fmt_desc_get(format)->nb_components < 3 && !ff_fovea_is_rgb(format);
+    return av_pix_fmt_desc_get(format)->nb_components < 3 && !avfilter_fovea_is_rgb(format);
 }
 
-int ff_fovea_depth(enum AVPixelFormat format)
+int avfilter_fovea_depth(enum AVPixelFormat format)
 {
     const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(format);
     /* A Bayer format shares its one sample out among the components. */
@@ -123,7 +124,7 @@ int ff_fovea_reads_format(enum AVPixelFormat format)
            (desc->flags & AV_PIX_FMT_FLAG_PLANAR && !desc->comp[1].offset);
 }
 
-FoveaPicture ff_fovea_picture(const AVFrame *frame)
+FoveaPicture avfilter_fovea_picture(const AVFrame *frame)
 {
     const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(ff_fovea_frame_format(frame));
     const int is_rgb = !!(desc->flags & AV_PIX_FMT_FLAG_RGB), is_gray = desc->nb_components == 1;
@@ -138,9 +139,9 @@ FoveaPicture ff_fovea_picture(const AVFrame *frame)
         .log2_chroma_height = desc->log2_chroma_h,
         .step = is_rgb ? desc->comp[0].step : 0,
         .color = {
-            .matrix = is_rgb || is_gray ? 0 : ff_fovea_tag(frame->colorspace),
-            .transfer = ff_fovea_tag(frame->color_trc),
-            .primaries = ff_fovea_tag(frame->color_primaries),
+            .matrix = is_rgb || is_gray ? 0 : avfilter_fovea_tag(frame->colorspace),
+            .transfer = avfilter_fovea_tag(frame->color_trc),
+            .primaries = avfilter_fovea_tag(frame->color_primaries),
             .full_range = is_gray ? frame->color_range != AVCOL_RANGE_MPEG
                                   : frame->color_range == AVCOL_RANGE_JPEG,
         },

@@ -2,11 +2,10 @@
 #ifndef AVFILTER_FOVEA_COMMON_AV_UTILS_H
 #define AVFILTER_FOVEA_COMMON_AV_UTILS_H
 
-#include <fovea/fovea.h>
-
-#include "libavfilter/avfilter.h"
 #include "libavfilter/version_major.h"
 #include "libavutil/pixdesc.h"
+
+#include "../api/frames.h"
 
 /* FFmpeg 8 moved a filter's public members into a struct of their own. */
 #if LIBAVFILTER_VERSION_MAJOR >= 11
@@ -38,34 +37,17 @@ int ff_fovea_threads(AVFilterContext *ctx);
 
 /* The format of the pixels, for hardware frames too. */
 enum AVPixelFormat ff_fovea_frame_format(const AVFrame *frame);
-enum AVPixelFormat ff_fovea_link_format(const AVFilterLink *link);
 
 /* For a log, but without the count of frames. */
 FoveaReportInput ff_fovea_describe_link(const AVFilterLink *link, const char *role);
 
-/* Palettes and XYZ count as RGB. What is neither that nor gray is YUV. */
-int ff_fovea_is_rgb(enum AVPixelFormat format);
-int ff_fovea_is_gray(enum AVPixelFormat format);
-
-/* The nearest that libfovea takes. */
-int ff_fovea_depth(enum AVPixelFormat format);
-
 /* Whether libfovea reads this format in place. */
 int ff_fovea_reads_format(enum AVPixelFormat format);
-
-/* A matrix, transfer curve or primaries, with 0 for unspecified: H.273 has one code for all. */
-static inline int ff_fovea_tag(int tag)
-{
-    return tag == AVCOL_SPC_UNSPECIFIED ? 0 : tag;
-}
 
 /* The tag, or where that is unspecified another, which may be 0 for unspecified. */
 static inline int ff_fovea_tag_or(int tag, int other)
 {
-    return ff_fovea_tag(tag) || !other ? tag : other;
+    return avfilter_fovea_tag(tag) || !other ? tag : other;
 }
-
-/* The frame's format must be one that libfovea reads. */
-FoveaPicture ff_fovea_picture(const AVFrame *frame);
 
 #endif

@@ -5,7 +5,7 @@
 #include "libavfilter/buffersrc.h"
 #include "libavutil/pixdesc.h"
 
-#include "converter.h"
+#include "../api/converter.h"
 
 /* Without the two flags libswscale's vector code rounds otherwise than its C. */
 static int build_graph(Converter *c, const char *method, int threads)
@@ -53,15 +53,15 @@ static int run_graph(Converter *c, const AVFrame *frame)
                                              c->output);
 }
 
-int ff_fovea_convert(Converter *c, const AVFrame *frame, const FrameFormat *from,
-                     const FrameFormat *to, const char *method, int threads)
+int avfilter_fovea_convert(Converter *c, const AVFrame *frame, const FrameFormat *from,
+                           const FrameFormat *to, const char *method, int threads)
 {
     const int is_new = !c->graph || memcmp(&c->from, from, sizeof(*from)) != 0 ||
                        memcmp(&c->to, to, sizeof(*to)) != 0;
     int ret = 0;
 
     if (is_new) {
-        ff_fovea_converter_uninit(c);
+        avfilter_fovea_converter_uninit(c);
         c->from = *from;
         c->to = *to;
         ret = build_graph(c, method, threads);
@@ -69,11 +69,11 @@ int ff_fovea_convert(Converter *c, const AVFrame *frame, const FrameFormat *from
     if (ret >= 0)
         ret = run_graph(c, frame);
     if (ret < 0)
-        ff_fovea_converter_uninit(c);
+        avfilter_fovea_converter_uninit(c);
     return FFMIN(ret, 0);
 }
 
-void ff_fovea_converter_uninit(Converter *c)
+void avfilter_fovea_converter_uninit(Converter *c)
 {
     av_frame_free(&c->input);
     av_frame_free(&c->output);

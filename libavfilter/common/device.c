@@ -130,7 +130,7 @@ static FoveaDevice handles_of(const AVHWFramesContext *pool)
     return d;
 }
 
-int ff_fovea_device_adopt(Device *device, const AVBufferRef *pool_ref)
+int avfilter_fovea_device_adopt(Device *device, const AVBufferRef *pool_ref)
 {
     const AVHWFramesContext *pool = (const AVHWFramesContext *)pool_ref->data;
 
@@ -155,12 +155,12 @@ int ff_fovea_device_reads(const Device *device, const AVFrame *frame)
     const enum AVPixelFormat format = ff_fovea_frame_format(frame);
 
     return ff_fovea_device_has(device, frame) && ff_fovea_reads_format(format) &&
-           !ff_fovea_is_rgb(format);
+           !avfilter_fovea_is_rgb(format);
 }
 
-FoveaPicture ff_fovea_device_picture(Device *device, int input, const AVFrame *frame)
+FoveaPicture avfilter_fovea_device_picture(Device *device, int input, const AVFrame *frame)
 {
-    FoveaPicture picture = ff_fovea_picture(frame);
+    FoveaPicture picture = avfilter_fovea_picture(frame);
 
     device->borrowed[input].frame = frame->data[0];
     device->borrowed[input].pool = (AVHWFramesContext *)frame->hw_frames_ctx->data;
@@ -168,7 +168,7 @@ FoveaPicture ff_fovea_device_picture(Device *device, int input, const AVFrame *f
     return picture;
 }
 
-void ff_fovea_device_uninit(Device *device)
+void avfilter_fovea_device_uninit(Device *device)
 {
     av_buffer_unref(&device->context);
 }

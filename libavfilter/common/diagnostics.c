@@ -1,9 +1,10 @@
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "../hooks/fftools_hooks.h"
 #include "diagnostics.h"
+#include "exit_status.h"
 
 #define TEXT_SIZE 2048
 
@@ -57,6 +58,18 @@ FoveaDiagnostics *ff_fovea_diagnostic_list(Diagnostics *diag)
     if (!diag->list && !diag->failed)
         diag->failed = fovea_diagnostics_open(&diag->list, &params) < 0;
     return diag->list;
+}
+
+void ff_fovea_log_run(const Diagnostics *diag, int rendition, const char *verb, int64_t count,
+                      const char *things, FoveaBackend backend, const char *device,
+                      FoveaCpuLevel cpu, int threads)
+{
+    if (device)
+        ff_fovea_log(diag, rendition, AV_LOG_INFO, "%s %" PRId64 " %s (%s:%s)", verb, count, things,
+                     fovea_backend_name(backend), device);
+    else
+        ff_fovea_log(diag, rendition, AV_LOG_INFO, "%s %" PRId64 " %s (cpu:%s threads:%d)", verb,
+                     count, things, fovea_cpu_name(cpu), threads);
 }
 
 int ff_fovea_log_gate(const Diagnostics *diag, int rendition, const FoveaVerdict *verdict)

@@ -58,6 +58,11 @@ void ff_fovea_log_diagnostic(const Diagnostics *diag, int level, const FoveaDiag
 void ff_fovea_log(const Diagnostics *diag, int rendition, int level, const char *format, ...)
     av_printf_format(4, 5);
 
+/* Prints a line such as "Matched 5 pairs", and where that was done. `device` is NULL on the CPU. */
+void ff_fovea_log_run(const Diagnostics *diag, int rendition, const char *verb, int64_t count,
+                      const char *things, FoveaBackend backend, const char *device,
+                      FoveaCpuLevel cpu, int threads);
+
 /* Prints each of a gate's conditions and defects, and returns whether it has passed. */
 int ff_fovea_log_gate(const Diagnostics *diag, int rendition, const FoveaVerdict *verdict);
 

@@ -18,7 +18,7 @@ int ff_fovea_mapper_select_device(FrameMapper *s, int backend, int index)
             return AVERROR(EINVAL);
         }
         if (index < 0)
-            return ff_fovea_device_adopt(&s->device, ff_filter_link(link)->hw_frames_ctx);
+            return avfilter_fovea_device_adopt(&s->device, ff_filter_link(link)->hw_frames_ctx);
     }
     s->device.fovea =
         (FoveaDevice){ FOVEA_DEVICE_INIT, .backend = FFMAX(backend, FOVEA_BACKEND_CPU),
@@ -98,8 +98,8 @@ int ff_fovea_mapper_map(FrameMapper *s, int input, const AVFrame **frame, FoveaP
         stays ? check_hardware_frame(s, input, *frame) : ff_fovea_mapper_download(s, input, frame);
 
     if (ret >= 0)
-        *picture =
-            stays ? ff_fovea_device_picture(&s->device, input, *frame) : ff_fovea_picture(*frame);
+        *picture = stays ? avfilter_fovea_device_picture(&s->device, input, *frame)
+                         : avfilter_fovea_picture(*frame);
     return ret;
 }
 
@@ -107,5 +107,5 @@ void ff_fovea_mapper_uninit(FrameMapper *s)
 {
     for (int i = 0; i < DEVICE_MAX_INPUTS; i++)
         ff_fovea_download_uninit(&s->downloads[i]);
-    ff_fovea_device_uninit(&s->device);
+    avfilter_fovea_device_uninit(&s->device);
 }

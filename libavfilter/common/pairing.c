@@ -461,7 +461,7 @@ void ff_fovea_pairing_uninit(Pairing *p)
             if (in->queues[side])
                 drop_queued(in, side, SIZE_MAX);
             av_fifo_freep2(&in->queues[side]);
-            ff_fovea_converter_uninit(&in->readable[side]);
+            avfilter_fovea_converter_uninit(&in->readable[side]);
         }
     }
     av_freep(&p->inputs);

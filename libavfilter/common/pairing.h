@@ -8,8 +8,8 @@
 #include "libavfilter/filters.h"
 #include "libavutil/fifo.h"
 
-#include "../quality/quality_results.h"
-#include "converter.h"
+#include "../api/converter.h"
+#include "../api/quality_results.h"
 #include "deinterlacer.h"
 #include "frame_mapper.h"
 

@@ -12,7 +12,8 @@ static int make_readable(DistortedInput *in, FoveaSide side, const AVFrame **fra
 {
     const int ret = ff_fovea_mapper_download(in->owner->mapper, input_index(in, side), frame);
     const AVFrame *given = *frame;
-    const int is_rgb = ff_fovea_is_rgb(given->format), is_gray = ff_fovea_is_gray(given->format);
+    const int is_rgb = avfilter_fovea_is_rgb(given->format),
+              is_gray = avfilter_fovea_is_gray(given->format);
     const FrameFormat from = { given->width, given->height, given->format,
                                is_rgb ? AVCOL_SPC_RGB : AVCOL_SPC_UNSPECIFIED,
                                is_rgb || is_gray ? AVCOL_RANGE_JPEG : given->color_range };
@@ -21,7 +22,8 @@ static int make_readable(DistortedInput *in, FoveaSide side, const AVFrame **fra
     if (ret < 0)
         return ret;
     to.format = is_rgb ? AV_PIX_FMT_GBRP : (is_gray ? AV_PIX_FMT_GRAY8 : AV_PIX_FMT_YUV422P);
-    const int converted = ff_fovea_convert(&in->readable[side], given, &from, &to, "bilinear", 1);
+    const int converted =
+        avfilter_fovea_convert(&in->readable[side], given, &from, &to, "bilinear", 1);
 
     *frame = in->readable[side].output;
     return converted;

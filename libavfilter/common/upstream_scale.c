@@ -33,28 +33,28 @@ Origin ff_fovea_link_origin(const AVFilterLink *link, int looks_back)
         "scale,zscale,format,copy,fps,framestep,null,select,setdar,setparams,setpts,setrange,"
         "setsar,settb,split,trim,hwdownload,hwmap,hwupload,hwupload_cuda,scale_cuda,scale_npp,"
         "scale_vulkan";
-    Origin origin = { link->w, link->h, ff_fovea_depth(ff_fovea_link_format(link)) };
+    Origin origin = { link->w, link->h, avfilter_fovea_depth(avfilter_fovea_link_format(link)) };
 
     while (looks_back && av_match_name(link->src->filter->name, passable)) {
         link = link->src->inputs[0];
         origin.width = FFMIN(origin.width, link->w);
         origin.height = FFMIN(origin.height, link->h);
-        origin.depth = FFMIN(origin.depth, ff_fovea_depth(ff_fovea_link_format(link)));
+        origin.depth = FFMIN(origin.depth, avfilter_fovea_depth(avfilter_fovea_link_format(link)));
     }
     return origin;
 }
 
 static int is_yuv(const AVFilterLink *link)
 {
-    return !ff_fovea_is_rgb(ff_fovea_link_format(link)) &&
-           !ff_fovea_is_gray(ff_fovea_link_format(link));
+    return !avfilter_fovea_is_rgb(avfilter_fovea_link_format(link)) &&
+           !avfilter_fovea_is_gray(avfilter_fovea_link_format(link));
 }
 
 int ff_fovea_link_was_rgb(const AVFilterLink *link)
 {
     const AVFilterLink *before = before_scaling(link);
 
-    return is_yuv(link) && before && ff_fovea_is_rgb(ff_fovea_link_format(before));
+    return is_yuv(link) && before && avfilter_fovea_is_rgb(avfilter_fovea_link_format(before));
 }
 
 /*
@@ -85,12 +85,13 @@ FoveaTags ff_fovea_frame_tags(const AVFrame *frame, const AVFilterLink *link)
 {
     const enum AVPixelFormat format = ff_fovea_frame_format(frame);
     const int was_rgb = ff_fovea_link_was_rgb(link);
-    FoveaTags tags = { .transfer = ff_fovea_tag(frame->color_trc) };
+    FoveaTags tags = { .transfer = avfilter_fovea_tag(frame->color_trc) };
 
-    if (ff_fovea_is_rgb(format) || ff_fovea_is_gray(format))
+    if (avfilter_fovea_is_rgb(format) || avfilter_fovea_is_gray(format))
         return tags;
-    tags.matrix = ff_fovea_tag(frame->colorspace) || !was_rgb ? ff_fovea_tag(frame->colorspace)
-                                                              : AVCOL_SPC_BT470BG;
+    tags.matrix = avfilter_fovea_tag(frame->colorspace) || !was_rgb
+                      ? avfilter_fovea_tag(frame->colorspace)
+                      : AVCOL_SPC_BT470BG;
     if (frame->color_range == AVCOL_RANGE_MPEG ? !range_was_assumed(link)
                                                : frame->color_range || was_rgb)
         tags.range =
@@ -118,17 +119,18 @@ static void diagnose_scaling(Diagnostics *diag, int rendition, const AVFilterLin
     const AVFilterLink *before = before_scaling(link);
 
     if (!before ||
-        (ff_fovea_link_format(before) == ff_fovea_link_format(link) &&
+        (avfilter_fovea_link_format(before) == avfilter_fovea_link_format(link) &&
          before->colorspace == link->colorspace && before->color_range == link->color_range))
         return;
     const int was_asked_for = !av_strstart(before_upload(link)->src->name, "auto_scale", NULL);
     DIAGNOSE(diag,
              was_asked_for ? FOVEA_DIAGNOSTIC_CONVERTED_UPSTREAM
                            : FOVEA_DIAGNOSTIC_AUTO_CONVERTED_UPSTREAM,
-             rendition, FOVEA_WHOLE_VIDEO, role, av_get_pix_fmt_name(ff_fovea_link_format(before)),
+             rendition, FOVEA_WHOLE_VIDEO, role,
+             av_get_pix_fmt_name(avfilter_fovea_link_format(before)),
              av_color_space_name(before->colorspace), av_color_range_name(before->color_range),
-             av_get_pix_fmt_name(ff_fovea_link_format(link)), av_color_space_name(matrix_of(link)),
-             av_color_range_name(link->color_range));
+             av_get_pix_fmt_name(avfilter_fovea_link_format(link)),
+             av_color_space_name(matrix_of(link)), av_color_range_name(link->color_range));
 }
 
 /* Gray, and a side without tags, are taken to be like the other side. After these they are not. */
@@ -139,8 +141,9 @@ static void diagnose_lopsided(Diagnostics *diag, int rendition, const AVFilterLi
 
     if (!is_yuv(other))
         return;
-    if (ff_fovea_is_gray(ff_fovea_link_format(link)) && before &&
-        !ff_fovea_is_gray(ff_fovea_link_format(before)) && other->color_range != AVCOL_RANGE_JPEG)
+    if (avfilter_fovea_is_gray(avfilter_fovea_link_format(link)) && before &&
+        !avfilter_fovea_is_gray(avfilter_fovea_link_format(before)) &&
+        other->color_range != AVCOL_RANGE_JPEG)
         DIAGNOSE(diag, FOVEA_DIAGNOSTIC_MADE_GRAY_UPSTREAM, rendition, FOVEA_WHOLE_VIDEO, role);
     if (matrix_was_changed(link) && matrix_of(other) == AVCOL_SPC_UNSPECIFIED)
         DIAGNOSE(diag, FOVEA_DIAGNOSTIC_MATRIX_CHANGED_UPSTREAM, rendition, FOVEA_WHOLE_VIDEO, role,

@@ -7,9 +7,20 @@
 #include "libavutil/bprint.h"
 #include "libavutil/mem.h"
 
+#include "../common/exit_status.h"
 #include "../common/sei.h"
-#include "../hooks/fftools_hooks.h"
 #include "depth_results.h"
+
+typedef struct DepthContext {
+    const AVClass *class;
+    DepthResults results;
+} DepthContext;
+
+int ff_fovea_depth_init(DepthResults *a, const FilterCallbacks *callbacks)
+{
+    a->life = (LifeCycle){ .callbacks = callbacks, .diag = &a->diag };
+    return ff_fovea_gate_options_finish(&a->gates);
+}
 
 int ff_fovea_depth_open(DepthResults *a, FoveaLedgerParams *params)
 {
@@ -113,18 +124,6 @@ static void print_series(const DepthResults *a, int series)
     ff_fovea_log(&a->diag, 0, AV_LOG_INFO, "%s%s", a->keys[series] + strlen(a->prefix), line.str);
 }
 
-void ff_fovea_depth_log_run(const DepthResults *a, const char *verb, const char *things,
-                            FoveaBackend backend, const char *device, FoveaCpuLevel cpu,
-                            int threads)
-{
-    if (device)
-        ff_fovea_log(&a->diag, 0, AV_LOG_INFO, "%s %" PRId64 " %s (%s:%s)", verb, a->rows, things,
-                     fovea_backend_name(backend), device);
-    else
-        ff_fovea_log(&a->diag, 0, AV_LOG_INFO, "%s %" PRId64 " %s (cpu:%s threads:%d)", verb,
-                     a->rows, things, fovea_cpu_name(cpu), threads);
-}
-
 int ff_fovea_depth_finish(DepthResults *a)
 {
     const FoveaVerdict *verdict = NULL;
@@ -132,7 +131,7 @@ int ff_fovea_depth_finish(DepthResults *a)
     ff_fovea_diagnose_interruption(&a->diag);
     int ret = close_log(a);
 
-    a->is_finished = 1;
+    a->life.has_ended = 1;
     if (ret < 0 || (!a->rows && !a->gates.gate))
         return ret;
     if (!a->rows) {
@@ -147,57 +146,12 @@ int ff_fovea_depth_finish(DepthResults *a)
                : ff_fovea_fail_at_exit(AVERROR_EXTERNAL);
 }
 
-void ff_fovea_depth_abort(DepthResults *a)
+void ff_fovea_depth_mark_incomplete(AVFilterContext *ctx)
 {
-    a->is_finished = 1;
+    const DepthResults *a = &((DepthContext *)ctx->priv)->results;
+
     if (a->ledger)
         fovea_ledger_mark_incomplete(a->ledger);
-    ff_fovea_fail_at_exit(0);
-}
-
-int ff_fovea_depth_abandon(AVFilterContext *ctx, int needs_earlier_frames)
-{
-    DepthResults *a = &((DepthContext *)ctx->priv)->results;
-
-    if (!a->log_path && !a->gates.gate && !needs_earlier_frames)
-        return 0;
-    ff_fovea_depth_abort(a);
-    DIAGNOSE(&a->diag, FOVEA_DIAGNOSTIC_RUN_ABANDONED, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO);
-    return 1;
-}
-
-int ff_fovea_depth_activate(AVFilterContext *ctx, int (*advance)(AVFilterContext *ctx))
-{
-    DepthResults *a = &((DepthContext *)ctx->priv)->results;
-
-    if (a->is_finished)
-        return FFERROR_NOT_READY;
-    const int ret = advance(ctx);
-
-    if (ret < 0)
-        ff_fovea_depth_abort(a);
-    return ret;
-}
-
-int ff_fovea_depth_pull(AVFilterContext *ctx, int (*take)(AVFilterContext *ctx, AVFrame *frame),
-                        int (*end)(AVFilterContext *ctx))
-{
-    AVFilterLink *inlink = ctx->inputs[0], *outlink = ctx->outputs[0];
-    AVFrame *frame = NULL;
-    int ret = ff_inlink_consume_frame(inlink, &frame), status = 0;
-    int64_t pts = 0;
-
-    if (ret) {
-        ff_filter_set_ready(ctx, 100);
-        return ret < 0 ? ret : take(ctx, frame);
-    }
-    if (ff_inlink_acknowledge_status(inlink, &status, &pts)) {
-        if ((ret = end(ctx)) >= 0)
-            ff_outlink_set_status(outlink, status, pts);
-    } else if (ff_outlink_frame_wanted(outlink)) {
-        ff_inlink_request_frame(inlink);
-    }
-    return ret;
 }
 
 void ff_fovea_depth_uninit(DepthResults *a)

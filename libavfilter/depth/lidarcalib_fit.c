@@ -1,5 +1,5 @@
 /* The end of lidarcalib's mode=solve. */
-#include "../hooks/fftools_hooks.h"
+#include "../common/exit_status.h"
 #include "lidarcalib.h"
 
 #define MIN_SCENES 3

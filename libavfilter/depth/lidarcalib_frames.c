@@ -55,8 +55,8 @@ int ff_lidarcalib_check_input(AVFilterContext *ctx)
     const LidarCalibContext *s = ctx->priv;
     AVFilterLink *link = ctx->inputs[0];
 
-    if (!is_depth(ff_fovea_link_format(link)))
-        return refuse_format(ctx, ff_fovea_link_format(link));
+    if (!is_depth(avfilter_fovea_link_format(link)))
+        return refuse_format(ctx, avfilter_fovea_link_format(link));
     while (
         av_match_name(link->src->filter->name, "null,copy,trim,select,setpts,split,crop,hwupload"))
         link = link->src->inputs[0];

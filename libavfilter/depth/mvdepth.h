@@ -4,7 +4,7 @@
 
 #include "libavutil/fifo.h"
 
-#include "../common/converter.h"
+#include "../api/converter.h"
 #include "../common/frame_mapper.h"
 #include "depth_results.h"
 

@@ -31,6 +31,7 @@ static int needed_map(const MvDepthContext *s, int view, int index)
 int ff_mvdepth_count_users(MvDepthContext *s)
 {
     s->views = av_calloc(fovea_scene_view_count(s->scene), sizeof(*s->views));
+    s->results.life.is_configured = s->views != NULL;
     for (int view = 0; s->views && plan_of(s, view); view++) {
         for (int i = 0, other = 0; (other = needed_view(s, view, i)) >= 0; i++)
             s->views[other].photo_users++;
@@ -100,20 +101,21 @@ static int load(MvDepthContext *s, int view, const AVFrame *frame)
     const enum AVPixelFormat format = ff_fovea_frame_format(frame);
     int ret = ff_fovea_mapper_download(&s->mapper, 0, &frame);
 
-    if (ret >= 0 &&
-        !(ff_fovea_reads_format(format) && (ff_fovea_is_rgb(format) || ff_fovea_is_gray(format)))) {
+    if (ret >= 0 && !(ff_fovea_reads_format(format) &&
+                      (avfilter_fovea_is_rgb(format) || avfilter_fovea_is_gray(format)))) {
         const FrameFormat from = { frame->width, frame->height, format, frame->colorspace,
                                    frame->color_range };
         const FrameFormat to = { frame->width, frame->height,
-                                 ff_fovea_depth(format) > 8 ? AV_PIX_FMT_RGB48 : AV_PIX_FMT_RGB24,
+                                 avfilter_fovea_depth(format) > 8 ? AV_PIX_FMT_RGB48
+                                                                  : AV_PIX_FMT_RGB24,
                                  AVCOL_SPC_RGB, AVCOL_RANGE_JPEG };
 
-        ret = ff_fovea_convert(&s->readable, frame, &from, &to, "bicubic", s->params.threads);
+        ret = avfilter_fovea_convert(&s->readable, frame, &from, &to, "bicubic", s->params.threads);
         frame = s->readable.output;
     }
     if (ret < 0)
         return ret;
-    const FoveaPicture photo = ff_fovea_picture(frame);
+    const FoveaPicture photo = avfilter_fovea_picture(frame);
 
     return ff_fovea_error(fovea_multiview_load(s->multiview, view, &photo));
 }

@@ -53,7 +53,6 @@ typedef struct StereoDepthContext {
     Layout layout; /* LAYOUT_AUTO is settled with the links */
     Cameras cameras;
     int output, backend;
-    int is_configured; /* unlike in the graph that ffmpeg first builds and throws away */
     FrameMapper mapper;
     Converter readable[2];
     FoveaStereo *stereo;
@@ -79,6 +78,6 @@ int ff_stereodepth_record(StereoDepthContext *s, AVFrame *frame, const FoveaPair
                           const FoveaStereoMeasures *measures);
 
 /* Warns, completes the log, prints the result and applies the gate. */
-int ff_stereodepth_finish(StereoDepthContext *s);
+int ff_stereodepth_finish(AVFilterContext *ctx);
 
 #endif

@@ -99,13 +99,14 @@ static void print_run(const StereoDepthContext *s)
 {
     const FoveaStereoInfo *info = fovea_stereo_info(s->stereo);
 
-    ff_fovea_depth_log_run(&s->results, "Matched", "pairs", info->backend, info->device, info->cpu,
-                           info->threads);
+    ff_fovea_log_run(&s->results.diag, 0, "Matched", s->results.rows, "pairs", info->backend,
+                     info->device, info->cpu, info->threads);
     fovea_stereo_log_profile(s->stereo);
 }
 
-int ff_stereodepth_finish(StereoDepthContext *s)
+int ff_stereodepth_finish(AVFilterContext *ctx)
 {
+    StereoDepthContext *s = ctx->priv;
     DepthResults *a = &s->results;
     const FoveaPairingStats *stats = s->pairing.inputs ? s->pairing.inputs->stats : NULL;
 

@@ -166,7 +166,7 @@ static int read_calibration(AVFilterContext *ctx)
     DIAGNOSE(&s->results.diag, FOVEA_DIAGNOSTIC_KITTI_CAMERAS, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO,
              found, found + 1, found ? "color" : "gray");
     if (found && s->cameras == CAMERAS_AUTO &&
-        ff_fovea_is_gray(ff_fovea_link_format(ctx->inputs[0])))
+        avfilter_fovea_is_gray(avfilter_fovea_link_format(ctx->inputs[0])))
         DIAGNOSE(&s->results.diag, FOVEA_DIAGNOSTIC_KITTI_COLOR_ASSUMED, ALL_RENDITIONS,
                  FOVEA_WHOLE_VIDEO);
     return 0;

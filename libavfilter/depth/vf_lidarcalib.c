@@ -152,30 +152,6 @@ static const char *conflict_of(LidarCalibContext *s)
     return NULL;
 }
 
-static av_cold int init(AVFilterContext *ctx)
-{
-    LidarCalibContext *s = ctx->priv;
-
-    if (ff_fovea_gate_options_finish(&s->results.gates) < 0)
-        return AVERROR(ENOMEM);
-    const int ret = read_keywords(ctx);
-
-    if (ret < 0)
-        return ret;
-    if (conflict_of(s)) {
-        av_log(ctx, AV_LOG_ERROR, "%s\n", conflict_of(s));
-        return AVERROR(EINVAL);
-    }
-    s->results.diag = (Diagnostics){
-        .ctx = ctx, .nb_renditions = 1, .roles[FOVEA_REFERENCE] = "depth", .done = "scored"
-    };
-    s->mapper.diag = &s->results.diag;
-    s->spacing = 1;
-    for (int i = 0; i < FOVEA_LIDAR_SLOTS; i++)
-        s->slots[i] = i;
-    return 0;
-}
-
 static int query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig **cfg_in,
                          AVFilterFormatsConfig **cfg_out)
 {
@@ -281,6 +257,7 @@ static int start(AVFilterContext *ctx)
         (ret = open_results(ctx)) < 0)
         return ret;
     s->depths = av_malloc_array(s->calibration.height, s->calibration.width * sizeof(float));
+    s->results.life.is_configured = s->depths != NULL;
     return s->depths ? 0 : AVERROR(ENOMEM);
 }
 
@@ -346,8 +323,9 @@ static int take_frame(AVFilterContext *ctx, AVFrame *frame)
     return ret < 0 ? ret : ff_filter_frame(ctx->outputs[0], frame);
 }
 
-static int finish(LidarCalibContext *s)
+static int finish(AVFilterContext *ctx)
 {
+    LidarCalibContext *s = ctx->priv;
     const FoveaLidarInfo *info = fovea_lidar_info(s->lidar);
     DepthResults *a = &s->results;
 
@@ -371,8 +349,8 @@ static int finish(LidarCalibContext *s)
     fovea_ledger_count_unmatched(a->ledger, s->skipped, 0);
     if (ff_fovea_depth_pool(a, MI, FOVEA_POOL_MAX) == 0)
         DIAGNOSE(&a->diag, FOVEA_DIAGNOSTIC_SCORES_ALL_ZERO, 0, FOVEA_WHOLE_VIDEO);
-    ff_fovea_depth_log_run(a, "Scored", "frames", info->backend, info->device, info->cpu,
-                           info->threads);
+    ff_fovea_log_run(&a->diag, 0, "Scored", a->rows, "frames", info->backend, info->device,
+                     info->cpu, info->threads);
     int ret = ff_fovea_depth_finish(a);
 
     if (ret >= 0 && s->mode == MODE_SOLVE)
@@ -383,7 +361,7 @@ static int finish(LidarCalibContext *s)
 
 static int end_input(AVFilterContext *ctx)
 {
-    return finish(ctx->priv);
+    return finish(ctx);
 }
 
 static int advance(AVFilterContext *ctx)
@@ -396,23 +374,46 @@ static int advance(AVFilterContext *ctx)
         return ret;
     if (ff_outlink_get_status(outlink)) {
         ff_inlink_set_status(inlink, AVERROR_EOF);
-        return finish(s);
+        return finish(ctx);
     }
-    return ff_fovea_depth_pull(ctx, take_frame, end_input);
+    return ff_fovea_pull_frame(ctx, take_frame, end_input);
 }
 
-static int activate(AVFilterContext *ctx)
+static const FilterCallbacks callbacks = {
+    .advance = advance,
+    .finish = finish,
+    .mark_incomplete = ff_fovea_depth_mark_incomplete,
+};
+
+static av_cold int init(AVFilterContext *ctx)
 {
-    return ff_fovea_depth_activate(ctx, advance);
+    LidarCalibContext *s = ctx->priv;
+
+    if (ff_fovea_depth_init(&s->results, &callbacks) < 0)
+        return AVERROR(ENOMEM);
+    const int ret = read_keywords(ctx);
+
+    if (ret < 0)
+        return ret;
+    if (conflict_of(s)) {
+        av_log(ctx, AV_LOG_ERROR, "%s\n", conflict_of(s));
+        return AVERROR(EINVAL);
+    }
+    s->results.diag = (Diagnostics){
+        .ctx = ctx, .nb_renditions = 1, .roles[FOVEA_REFERENCE] = "depth", .done = "scored"
+    };
+    s->mapper.diag = &s->results.diag;
+    s->spacing = 1;
+    for (int i = 0; i < FOVEA_LIDAR_SLOTS; i++)
+        s->slots[i] = i;
+    return 0;
 }
 
 static av_cold void uninit(AVFilterContext *ctx)
 {
     LidarCalibContext *s = ctx->priv;
 
-    /* Under -frames:v or -shortest, the filter never sees the end of its input. */
-    if (s->depths && !s->results.is_finished && finish(s) < 0)
-        ff_fovea_depth_abort(&s->results);
+    ff_fovea_end_run(ctx);
     ff_fovea_depth_uninit(&s->results);
     fovea_lidar_close(&s->lidar);
     av_freep(&s->depths);
@@ -438,7 +439,7 @@ const FOVEA_FILTER ff_vf_lidarcalib = {
     .priv_size = sizeof(LidarCalibContext),
     .init = init,
     .uninit = uninit,
-    .activate = activate,
+    .activate = ff_fovea_activate,
     FILTER_INPUTS(lidarcalib_inputs),
     FILTER_OUTPUTS(lidarcalib_outputs),
     FILTER_QUERY_FUNC2(query_formats),

@@ -75,38 +75,6 @@ static const char *conflict_of(const MvDepthContext *s)
     return NULL;
 }
 
-static av_cold int init(AVFilterContext *ctx)
-{
-    MvDepthContext *s = ctx->priv;
-
-    if (ff_fovea_gate_options_finish(&s->results.gates) < 0)
-        return AVERROR(ENOMEM);
-    const int output = ff_fovea_parse_enum(ctx, "output", s->output_name, OUTPUT_NAMES);
-    const int preset = ff_fovea_parse_enum(ctx, "preset", s->preset_name, PRESET_NAMES);
-    const int side_data = ff_fovea_parse_enum(ctx, "side_data", s->side_data_name, "none,sei");
-    const int backend = ff_fovea_parse_enum(ctx, "backend", s->backend_name, BACKEND_NAMES);
-
-    if ((output | preset | side_data | backend) < 0)
-        return AVERROR(EINVAL);
-    s->output = output;
-    s->params.preset = preset;
-    s->results.with_sei = side_data;
-    s->backend = BACKEND_AUTO + backend;
-    if (conflict_of(s)) {
-        av_log(ctx, AV_LOG_ERROR, "%s\n", conflict_of(s));
-        return AVERROR(EINVAL);
-    }
-    s->results.diag = (Diagnostics){
-        .ctx = ctx, .nb_renditions = 1, .roles[FOVEA_REFERENCE] = "input", .done = "solved"
-    };
-    s->mapper.diag = &s->results.diag;
-    s->waiting = av_fifo_alloc2(1, sizeof(Entry), AV_FIFO_FLAG_AUTO_GROW);
-    if (!s->waiting)
-        return AVERROR(ENOMEM);
-    av_fifo_auto_grow_limit(s->waiting, INT_MAX);
-    return 0;
-}
-
 static int query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig **cfg_in,
                          AVFilterFormatsConfig **cfg_out)
 {
@@ -283,15 +251,16 @@ static int send(AVFilterContext *ctx, Entry entry)
     return ret < 0 ? ret : ff_filter_frame(ctx->outputs[0], frame);
 }
 
-static int finish(MvDepthContext *s)
+static int finish(AVFilterContext *ctx)
 {
+    MvDepthContext *s = ctx->priv;
     if (s->results.rows) {
         const FoveaMultiviewInfo *info = fovea_multiview_info(s->multiview);
 
         s->results.inputs[0].frames = s->frames;
         ff_fovea_diagnose_unfit(&s->results.diag, s->unfit_pixels, s->scale);
-        ff_fovea_depth_log_run(&s->results, "Made", "maps", info->backend, info->device, info->cpu,
-                               info->threads);
+        ff_fovea_log_run(&s->results.diag, 0, "Made", s->results.rows, "maps", info->backend,
+                         info->device, info->cpu, info->threads);
         fovea_multiview_log_profile(s->multiview);
     }
     return ff_fovea_depth_finish(&s->results);
@@ -302,7 +271,7 @@ static int end_input(AVFilterContext *ctx)
     MvDepthContext *s = ctx->priv;
     const int ret = ff_mvdepth_check_count(s);
 
-    return ret < 0 ? ret : finish(s);
+    return ret < 0 ? ret : finish(ctx);
 }
 
 static int advance(AVFilterContext *ctx)
@@ -316,7 +285,7 @@ static int advance(AVFilterContext *ctx)
         return ret;
     if (ff_outlink_get_status(outlink)) {
         ff_inlink_set_status(inlink, AVERROR_EOF);
-        return finish(s);
+        return finish(ctx);
     }
     if (av_fifo_peek(s->waiting, &entry, 1, 0) >= 0 &&
         (entry.view < 0 || ff_mvdepth_is_ready(s, entry.view))) {
@@ -324,21 +293,52 @@ static int advance(AVFilterContext *ctx)
         ff_filter_set_ready(ctx, 100);
         return send(ctx, entry);
     }
-    return ff_fovea_depth_pull(ctx, take_frame, end_input);
+    return ff_fovea_pull_frame(ctx, take_frame, end_input);
 }
 
-static int activate(AVFilterContext *ctx)
+static const FilterCallbacks callbacks = {
+    .advance = advance,
+    .finish = finish,
+    .mark_incomplete = ff_fovea_depth_mark_incomplete,
+};
+
+static av_cold int init(AVFilterContext *ctx)
 {
-    return ff_fovea_depth_activate(ctx, advance);
+    MvDepthContext *s = ctx->priv;
+
+    if (ff_fovea_depth_init(&s->results, &callbacks) < 0)
+        return AVERROR(ENOMEM);
+    const int output = ff_fovea_parse_enum(ctx, "output", s->output_name, OUTPUT_NAMES);
+    const int preset = ff_fovea_parse_enum(ctx, "preset", s->preset_name, PRESET_NAMES);
+    const int side_data = ff_fovea_parse_enum(ctx, "side_data", s->side_data_name, "none,sei");
+    const int backend = ff_fovea_parse_enum(ctx, "backend", s->backend_name, BACKEND_NAMES);
+
+    if ((output | preset | side_data | backend) < 0)
+        return AVERROR(EINVAL);
+    s->output = output;
+    s->params.preset = preset;
+    s->results.with_sei = side_data;
+    s->backend = BACKEND_AUTO + backend;
+    if (conflict_of(s)) {
+        av_log(ctx, AV_LOG_ERROR, "%s\n", conflict_of(s));
+        return AVERROR(EINVAL);
+    }
+    s->results.diag = (Diagnostics){
+        .ctx = ctx, .nb_renditions = 1, .roles[FOVEA_REFERENCE] = "input", .done = "solved"
+    };
+    s->mapper.diag = &s->results.diag;
+    s->waiting = av_fifo_alloc2(1, sizeof(Entry), AV_FIFO_FLAG_AUTO_GROW);
+    if (!s->waiting)
+        return AVERROR(ENOMEM);
+    av_fifo_auto_grow_limit(s->waiting, INT_MAX);
+    return 0;
 }
 
 static av_cold void uninit(AVFilterContext *ctx)
 {
     MvDepthContext *s = ctx->priv;
 
-    /* Under -frames:v or -shortest, the filter never sees the end of its input. */
-    if (s->views && !s->results.is_finished && finish(s) < 0)
-        ff_fovea_depth_abort(&s->results);
+    ff_fovea_end_run(ctx);
     ff_fovea_depth_uninit(&s->results);
     for (Entry entry; s->waiting && av_fifo_read(s->waiting, &entry, 1) >= 0;)
         av_frame_free(&entry.frame);
@@ -346,7 +346,7 @@ static av_cold void uninit(AVFilterContext *ctx)
     ff_mvdepth_free_views(s);
     fovea_multiview_close(&s->multiview);
     fovea_scene_close(&s->scene);
-    ff_fovea_converter_uninit(&s->readable);
+    avfilter_fovea_converter_uninit(&s->readable);
     ff_fovea_mapper_uninit(&s->mapper);
 }
 
@@ -367,7 +367,7 @@ const FOVEA_FILTER ff_vf_mvdepth = {
     .priv_size = sizeof(MvDepthContext),
     .init = init,
     .uninit = uninit,
-    .activate = activate,
+    .activate = ff_fovea_activate,
     FILTER_INPUTS(mvdepth_inputs),
     FILTER_OUTPUTS(mvdepth_outputs),
     FILTER_QUERY_FUNC2(query_formats),

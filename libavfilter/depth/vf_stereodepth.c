@@ -94,46 +94,6 @@ static const char *conflict_of(const StereoDepthContext *s)
     return NULL;
 }
 
-static av_cold int init(AVFilterContext *ctx)
-{
-    StereoDepthContext *s = ctx->priv;
-
-    if (ff_fovea_gate_options_finish(&s->results.gates) < 0)
-        return AVERROR(ENOMEM);
-    int ret = read_keywords(ctx);
-    const int is_pair = s->layout == LAYOUT_PAIR;
-    const char *const pad_names[] = { is_pair ? "left" : "default", "right" };
-
-    if (ret < 0)
-        return ret;
-    if (conflict_of(s)) {
-        av_log(ctx, AV_LOG_ERROR, "%s\n", conflict_of(s));
-        return AVERROR(EINVAL);
-    }
-    s->params.struct_size = sizeof(s->params);
-    s->rig.struct_size = sizeof(s->rig);
-    s->drawing.struct_size = sizeof(s->drawing);
-    s->drawing.output = s->output;
-    if (isnan(s->drawing.color_min))
-        s->drawing.color_min = s->params.min_disparity;
-    if (isnan(s->drawing.color_max))
-        s->drawing.color_max = s->params.min_disparity + s->params.disparities;
-    s->pairing.reference_is_first = !is_pair || !s->swap;
-    s->pairing.passes_reference = s->output == OUTPUT_SOURCE;
-    s->results.diag = (Diagnostics){
-        .ctx = ctx,
-        .nb_renditions = 1,
-        .roles = { [FOVEA_REFERENCE] = is_pair ? "left" : "stereo", [FOVEA_DISTORTED] = "right" },
-        .done = "measured",
-        .reference_input = !s->pairing.reference_is_first,
-    };
-    s->mapper.diag = &s->results.diag;
-    for (int i = 0; i <= is_pair && ret >= 0; i++)
-        ret = ff_append_inpad(ctx,
-                              &(AVFilterPad){ .name = pad_names[i], .type = AVMEDIA_TYPE_VIDEO });
-    return ret;
-}
-
 static int left_input(const StereoDepthContext *s)
 {
     return s->results.diag.reference_input;
@@ -163,7 +123,7 @@ static int config_output(AVFilterLink *outlink)
 
     if (ret < 0 || (ret = ff_stereodepth_find_rig(ctx)) < 0)
         return ret;
-    s->is_configured = 1;
+    s->results.life.is_configured = 1;
     outlink->time_base = left->time_base;
     ff_filter_link(outlink)->frame_rate = ff_filter_link(left)->frame_rate;
     if (s->output == OUTPUT_SOURCE) {
@@ -220,7 +180,8 @@ static int take_picture(AVFilterContext *ctx, int input, const AVFrame *frame,
         return AVERROR(EINVAL);
     }
     if (!ff_fovea_reads_format(format)) {
-        const int is_rgb = ff_fovea_is_rgb(format), is_deep = ff_fovea_depth(format) > 8;
+        const int is_rgb = avfilter_fovea_is_rgb(format),
+                  is_deep = avfilter_fovea_depth(format) > 8;
         const FrameFormat from = { frame->width, frame->height, format, AVCOL_SPC_UNSPECIFIED,
                                    AVCOL_RANGE_JPEG };
         FrameFormat to = from;
@@ -230,8 +191,8 @@ static int take_picture(AVFilterContext *ctx, int input, const AVFrame *frame,
             to.format = is_deep ? AV_PIX_FMT_RGB48 : AV_PIX_FMT_RGB24;
         else
             to.format = is_deep ? AV_PIX_FMT_GRAY16 : AV_PIX_FMT_GRAY8;
-        if (ret < 0 || (ret = ff_fovea_convert(&s->readable[input], frame, &from, &to, "bilinear",
-                                               s->params.threads)) < 0)
+        if (ret < 0 || (ret = avfilter_fovea_convert(&s->readable[input], frame, &from, &to,
+                                                     "bilinear", s->params.threads)) < 0)
             return ret;
         frame = s->readable[input].output;
     }
@@ -302,7 +263,7 @@ static int finish(AVFilterContext *ctx)
                s->results.diag.roles[p->reference.frames ? FOVEA_DISTORTED : FOVEA_REFERENCE]);
         return AVERROR(EINVAL);
     }
-    const int ret = ff_stereodepth_finish(s);
+    const int ret = ff_stereodepth_finish(ctx);
 
     if (ret >= 0)
         ff_outlink_set_status(ctx->outputs[0], AVERROR_EOF,
@@ -321,7 +282,7 @@ static int advance(AVFilterContext *ctx)
     if (ff_outlink_get_status(ctx->outputs[0])) {
         for (unsigned i = 0; i < ctx->nb_inputs; i++)
             ff_inlink_set_status(ctx->inputs[i], AVERROR_EOF);
-        return ff_stereodepth_finish(s);
+        return ff_stereodepth_finish(ctx);
     }
     int ret = s->stereo ? 0 : start(ctx);
 
@@ -339,23 +300,70 @@ static int advance(AVFilterContext *ctx)
     return ret >= 0 && step && step->reference ? take_row(ctx, step) : ret;
 }
 
-static int activate(AVFilterContext *ctx)
+static int can_restart(AVFilterContext *ctx)
 {
-    return ff_fovea_depth_activate(ctx, advance);
+    const StereoDepthContext *s = ctx->priv;
+
+    return !s->results.log_path && !s->results.gates.gate;
+}
+
+static const FilterCallbacks callbacks = {
+    .advance = advance,
+    .finish = ff_stereodepth_finish,
+    .mark_incomplete = ff_fovea_depth_mark_incomplete,
+    .can_restart = can_restart,
+};
+
+static av_cold int init(AVFilterContext *ctx)
+{
+    StereoDepthContext *s = ctx->priv;
+
+    if (ff_fovea_depth_init(&s->results, &callbacks) < 0)
+        return AVERROR(ENOMEM);
+    int ret = read_keywords(ctx);
+    const int is_pair = s->layout == LAYOUT_PAIR;
+    const char *const pad_names[] = { is_pair ? "left" : "default", "right" };
+
+    if (ret < 0)
+        return ret;
+    if (conflict_of(s)) {
+        av_log(ctx, AV_LOG_ERROR, "%s\n", conflict_of(s));
+        return AVERROR(EINVAL);
+    }
+    s->params.struct_size = sizeof(s->params);
+    s->rig.struct_size = sizeof(s->rig);
+    s->drawing.struct_size = sizeof(s->drawing);
+    s->drawing.output = s->output;
+    if (isnan(s->drawing.color_min))
+        s->drawing.color_min = s->params.min_disparity;
+    if (isnan(s->drawing.color_max))
+        s->drawing.color_max = s->params.min_disparity + s->params.disparities;
+    s->pairing.reference_is_first = !is_pair || !s->swap;
+    s->pairing.passes_reference = s->output == OUTPUT_SOURCE;
+    s->results.diag = (Diagnostics){
+        .ctx = ctx,
+        .nb_renditions = 1,
+        .roles = { [FOVEA_REFERENCE] = is_pair ? "left" : "stereo", [FOVEA_DISTORTED] = "right" },
+        .done = "measured",
+        .reference_input = !s->pairing.reference_is_first,
+    };
+    s->mapper.diag = &s->results.diag;
+    for (int i = 0; i <= is_pair && ret >= 0; i++)
+        ret = ff_append_inpad(ctx,
+                              &(AVFilterPad){ .name = pad_names[i], .type = AVMEDIA_TYPE_VIDEO });
+    return ret;
 }
 
 static av_cold void uninit(AVFilterContext *ctx)
 {
     StereoDepthContext *s = ctx->priv;
 
-    /* Under -frames:v or -shortest, the filter never sees the end of its inputs. */
-    if (s->is_configured && !s->results.is_finished && ff_stereodepth_finish(s) < 0)
-        ff_fovea_depth_abort(&s->results);
+    ff_fovea_end_run(ctx);
     ff_fovea_depth_uninit(&s->results);
     fovea_stereo_close(&s->stereo);
     ff_fovea_pairing_uninit(&s->pairing);
     for (size_t i = 0; i < FF_ARRAY_ELEMS(s->readable); i++)
-        ff_fovea_converter_uninit(&s->readable[i]);
+        avfilter_fovea_converter_uninit(&s->readable[i]);
     ff_fovea_mapper_uninit(&s->mapper);
 }
 
@@ -372,7 +380,7 @@ const FOVEA_FILTER ff_vf_stereodepth = {
     .priv_size = sizeof(StereoDepthContext),
     .init = init,
     .uninit = uninit,
-    .activate = activate,
+    .activate = ff_fovea_activate,
     FILTER_OUTPUTS(stereodepth_outputs),
     FILTER_QUERY_FUNC2(query_formats),
 };

@@ -1,8 +1,8 @@
 #include "libavutil/avstring.h"
 #include "libavutil/mem.h"
 
+#include "../api/programs.h"
 #include "ffmpeg_inputs.h"
-#include "main_video.h"
 
 #define COMPARING_FILTERS "quality,libvmaf,libvmaf_cuda,stereodepth"
 

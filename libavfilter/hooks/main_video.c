@@ -1,6 +1,6 @@
 #include "libavutil/parseutils.h"
 
-#include "main_video.h"
+#include "../api/programs.h"
 
 /* Each is worth so many pixels. The first two are ffmpeg's weights. */
 #define DEFAULT_BONUS 5000000

@@ -88,15 +88,15 @@ typedef struct QualityContext {
     int like_libvmaf; /* its series and frame numbers, and frames pass at once with no metadata */
     const FoveaQualityRequest *const *requests;
     int threads;
-    int ends_with_reference;            /* later distorted frames are not passed on */
-    int (*print)(AVFilterContext *ctx); /* the result, in place of the usual summary */
+    int ends_with_reference;              /* later distorted frames are not passed on */
+    int (*advance)(AVFilterContext *ctx); /* if set, it reads the inputs in place of the pairing */
+    int (*print)(AVFilterContext *ctx);   /* the result, in place of the usual summary */
 
     const char *scored_map; /* that the engines make */
     int is_disabled;        /* by the option `enable`, at the latest row */
     int backend;            /* a FoveaBackend, or BACKEND_AUTO */
     int with_sei, with_regions, with_map;
-    int is_configured; /* unlike in the graph that ffmpeg first builds and throws away */
-    int is_closing;    /* uninit has begun */
+    int is_closing; /* uninit has begun */
     Pairing pairing;
     Group *groups;
     OutputQueue *output_queues;
@@ -112,11 +112,10 @@ static inline int input_is_over(const QualityContext *s, int rendition, FoveaSid
 
 int ff_quality_init(AVFilterContext *ctx);
 int ff_quality_config_output(AVFilterLink *outlink);
-int ff_quality_activate(AVFilterContext *ctx);
 void ff_quality_uninit(AVFilterContext *ctx);
 
 /*
- * In place of ff_quality_activate(), for a filter that pushes its frames to the pairing: it opens
+ * For a filter with its own `advance`, which pushes its frames to the pairing: it opens
  * the inputs, and then takes steps until one returns AVERROR(EAGAIN) or AVERROR_EOF.
  */
 int ff_quality_open_inputs(AVFilterContext *ctx);

@@ -15,7 +15,7 @@
 
 static int is_yuv(enum AVPixelFormat format)
 {
-    return !ff_fovea_is_rgb(format) && !ff_fovea_is_gray(format);
+    return !avfilter_fovea_is_rgb(format) && !avfilter_fovea_is_gray(format);
 }
 
 /* The format of this family with at least this depth; or AV_PIX_FMT_NONE. */
@@ -79,7 +79,7 @@ static FrameFormat format_of(const AVFrame *frame, const AVFilterLink *link, Fov
 
 static int first_tag(int preferred, int other)
 {
-    return ff_fovea_tag(preferred) ? preferred : ff_fovea_tag(other);
+    return avfilter_fovea_tag(preferred) ? preferred : avfilter_fovea_tag(other);
 }
 
 /*
@@ -89,13 +89,13 @@ static int first_tag(int preferred, int other)
 static enum AVColorRange common_range(const AVFrame *dis, const FrameFormat *own,
                                       const AVFrame *ref, const FrameFormat *wanted)
 {
-    const AVFrame *gray = ff_fovea_is_gray(ff_fovea_frame_format(ref)) ? ref : dis,
+    const AVFrame *gray = avfilter_fovea_is_gray(ff_fovea_frame_format(ref)) ? ref : dis,
                   *other = gray == ref ? dis : ref;
 
-    if (ff_fovea_is_gray(ff_fovea_frame_format(gray)) &&
-        !ff_fovea_is_rgb(ff_fovea_frame_format(other)))
+    if (avfilter_fovea_is_gray(ff_fovea_frame_format(gray)) &&
+        !avfilter_fovea_is_rgb(ff_fovea_frame_format(other)))
         return AVCOL_RANGE_UNSPECIFIED;
-    if (ff_fovea_is_gray(ff_fovea_frame_format(gray)))
+    if (avfilter_fovea_is_gray(ff_fovea_frame_format(gray)))
         return gray->color_range == AVCOL_RANGE_MPEG ? AVCOL_RANGE_MPEG : AVCOL_RANGE_JPEG;
     const enum AVColorRange range = is_yuv(ff_fovea_frame_format(ref)) ? wanted->range : own->range;
     return range ? range : AVCOL_RANGE_MPEG;
@@ -116,11 +116,11 @@ ScoringFormat ff_quality_scoring_format(const AVFilterContext *ctx, int renditio
     ScoringFormat c = {
         .width = wanted.width,
         .height = wanted.height,
-        .depth = FFMAX(ff_fovea_depth(ff_fovea_frame_format(dis)),
-                       ff_fovea_depth(ff_fovea_frame_format(ref))),
-        .is_gray = ff_fovea_is_gray(ff_fovea_frame_format(dis)) ||
-                   ff_fovea_is_gray(ff_fovea_frame_format(ref)),
-        .matrix = ff_fovea_is_rgb(ff_fovea_frame_format(ref)) ? own.matrix : wanted.matrix,
+        .depth = FFMAX(avfilter_fovea_depth(ff_fovea_frame_format(dis)),
+                       avfilter_fovea_depth(ff_fovea_frame_format(ref))),
+        .is_gray = avfilter_fovea_is_gray(ff_fovea_frame_format(dis)) ||
+                   avfilter_fovea_is_gray(ff_fovea_frame_format(ref)),
+        .matrix = avfilter_fovea_is_rgb(ff_fovea_frame_format(ref)) ? own.matrix : wanted.matrix,
         .range = common_range(dis, &own, ref, &wanted),
         .area = areas[FOVEA_REFERENCE],
         .picture = in->registration->pictures[FOVEA_REFERENCE],
@@ -139,8 +139,8 @@ ScoringFormat ff_quality_scoring_format(const AVFilterContext *ctx, int renditio
                                      &c.log2_chroma_width, &c.log2_chroma_height);
     /* The two sides' defaults could differ, and pass for damage. */
     if (reads & FOVEA_READS_COLOR) {
-        const int has_rgb = ff_fovea_is_rgb(ff_fovea_frame_format(dis)) ||
-                            ff_fovea_is_rgb(ff_fovea_frame_format(ref));
+        const int has_rgb = avfilter_fovea_is_rgb(ff_fovea_frame_format(dis)) ||
+                            avfilter_fovea_is_rgb(ff_fovea_frame_format(ref));
 
         c.color.matrix = first_tag(wanted.matrix, own.matrix);
         c.color.primaries = first_tag(ref->color_primaries, dis->color_primaries);
@@ -186,7 +186,7 @@ static void take_tags(Task *t)
     FrameFormat *from = &t->from;
 
     *from = t->tagged;
-    if (ff_fovea_is_rgb(from->format))
+    if (avfilter_fovea_is_rgb(from->format))
         from->matrix = AVCOL_SPC_RGB;
     if (!is_yuv(from->format)) {
         from->range = AVCOL_RANGE_JPEG;
@@ -205,7 +205,8 @@ static int cannot_stay(const Task *t)
     const ScoringFormat *c = t->common;
 
     return t->from.width != c->width || t->from.height != c->height ||
-           !ff_fovea_reads_format(t->from.format) || ff_fovea_depth(t->from.format) > c->depth;
+           !ff_fovea_reads_format(t->from.format) ||
+           avfilter_fovea_depth(t->from.format) > c->depth;
 }
 
 /* Its own colours, at the common size. */
@@ -219,9 +220,9 @@ static FrameFormat color_format(const Task *t)
         return to;
     to.width = t->common->width;
     to.height = t->common->height;
-    if (ff_fovea_is_gray(to.format)) /* libswscale would raise it as full range */
-        to.format = format_named("gray", FFMIN(ff_fovea_depth(to.format), depth));
-    else if (ff_fovea_is_rgb(to.format))
+    if (avfilter_fovea_is_gray(to.format)) /* libswscale would raise it as full range */
+        to.format = format_named("gray", FFMIN(avfilter_fovea_depth(to.format), depth));
+    else if (avfilter_fovea_is_rgb(to.format))
         to.format = format_named("gbrp", depth);
     else
         to.format = yuv_format(desc->log2_chroma_w, desc->log2_chroma_h, depth);
@@ -238,7 +239,7 @@ static FrameFormat yuv_frame_format(const Task *t)
          desc->log2_chroma_h != c->log2_chroma_height);
     FrameFormat to = color_format(t);
 
-    if (ff_fovea_is_gray(to.format) && c->is_gray && !has_other_chroma)
+    if (avfilter_fovea_is_gray(to.format) && c->is_gray && !has_other_chroma)
         return to;
     if (c->range)
         to.range = c->range;
@@ -249,7 +250,7 @@ static FrameFormat yuv_frame_format(const Task *t)
         to.matrix = AVCOL_SPC_BT470BG; /* as FFmpeg has it */
     /* The library raises the depth by a shift, which would leave full range too dark. */
     const int needs_stretch =
-        to.range == AVCOL_RANGE_JPEG && !c->is_gray && ff_fovea_depth(to.format) < c->depth;
+        to.range == AVCOL_RANGE_JPEG && !c->is_gray && avfilter_fovea_depth(to.format) < c->depth;
     if (has_other_chroma || !is_yuv(t->from.format))
         to.format = yuv_format(c->log2_chroma_width, c->log2_chroma_height, c->depth);
     else if (needs_stretch || to.range != t->from.range || to.matrix != t->from.matrix)
@@ -312,7 +313,7 @@ static void diagnose_conversion(const Task *t, const FrameFormat *to)
     describe(&after, to);
     if (strcmp(before.str, after.str) != 0)
         DIAGNOSE_INPUT(t, FOVEA_DIAGNOSTIC_CONVERTED, t->role, before.str, after.str);
-    if (ff_fovea_depth(from->format) > t->common->depth)
+    if (avfilter_fovea_depth(from->format) > t->common->depth)
         DIAGNOSE_INPUT(t, FOVEA_DIAGNOSTIC_DEPTH_REDUCED, t->role, t->common->depth);
 }
 
@@ -336,8 +337,8 @@ static int convert_area(const Task *t, Converter *converter, const AVFrame *fram
         ret = av_frame_apply_cropping(cropped, AV_FRAME_CROP_UNALIGNED);
     }
     if (ret >= 0)
-        ret = ff_fovea_convert(converter, cropped ? cropped : frame, &t->from, to, s->scaler,
-                               ff_fovea_threads(t->ctx));
+        ret = avfilter_fovea_convert(converter, cropped ? cropped : frame, &t->from, to, s->scaler,
+                                     ff_fovea_threads(t->ctx));
     av_frame_free(&cropped);
     return ret;
 }
@@ -378,7 +379,7 @@ static void complete_color(const Task *t, FoveaColor *color)
     color->primaries = first_tag(t->frame->color_primaries, common->primaries);
     color->transfer = first_tag(t->frame->color_trc, common->transfer);
     color->full_range = t->from.range == AVCOL_RANGE_JPEG;
-    if (ff_fovea_is_gray(t->from.format)) {
+    if (avfilter_fovea_is_gray(t->from.format)) {
         color->full_range = t->frame->color_range != AVCOL_RANGE_MPEG;
         if (color->full_range && !t->common->range)
             DIAGNOSE_INPUT(t, FOVEA_DIAGNOSTIC_GRAY_AS_FULL_RANGE, t->role);
@@ -388,7 +389,7 @@ static void complete_color(const Task *t, FoveaColor *color)
     color->matrix = first_tag(t->tagged.matrix, common->matrix);
     if (!color->matrix)
         diagnose_input(t, FOVEA_DIAGNOSTIC(FOVEA_DIAGNOSTIC_MATRIX_UNTAGGED, 0, FOVEA_WHOLE_VIDEO));
-    else if (!ff_fovea_tag(t->tagged.matrix))
+    else if (!avfilter_fovea_tag(t->tagged.matrix))
         DIAGNOSE_INPUT(t, FOVEA_DIAGNOSTIC_MATRIX_FROM_OTHER, t->role,
                        av_color_space_name(color->matrix));
 }
@@ -406,11 +407,12 @@ static void tell_origin(const Task *t, const Origin *origin, FoveaPicture *pictu
 {
     const AVFilterLink *link = t->ctx->inputs[t->input];
     const int was_scaled = origin->width != link->w || origin->height != link->h;
-    const int was_deepened = origin->depth != ff_fovea_depth(ff_fovea_link_format(link));
+    const int was_deepened =
+        origin->depth != avfilter_fovea_depth(avfilter_fovea_link_format(link));
 
     picture->encoded_width = was_scaled ? origin->width : t->area.width;
     picture->encoded_height = was_scaled ? origin->height : t->area.height;
-    picture->encoded_depth = was_deepened ? origin->depth : ff_fovea_depth(t->from.format);
+    picture->encoded_depth = was_deepened ? origin->depth : avfilter_fovea_depth(t->from.format);
     if (picture->encoded_width < t->common->width || picture->encoded_height < t->common->height ||
         picture->encoded_depth < t->common->depth)
         DIAGNOSE_INPUT(t, FOVEA_DIAGNOSTIC_CAMBI_ENCODED_FORMAT, t->role, picture->encoded_width,
@@ -496,7 +498,7 @@ int ff_quality_conform(AVFilterContext *ctx, Engine *engine, int input, const AV
         aim_at_reference(&common, own->tags[FOVEA_REFERENCE]);
     take_tags(&t);
     leave_scaling_to_device(&t);
-    if (t.common->is_gray && !ff_fovea_is_gray(ff_fovea_frame_format(frame)) &&
+    if (t.common->is_gray && !avfilter_fovea_is_gray(ff_fovea_frame_format(frame)) &&
         fovea_metrics_read(s->metrics) & FOVEA_READS_CHROMA)
         DIAGNOSE_INPUT(&t, FOVEA_DIAGNOSTIC_CHROMA_NOT_COMPARED, t.role);
     const int ret = make_pictures(&t, conformer);
@@ -507,6 +509,6 @@ int ff_quality_conform(AVFilterContext *ctx, Engine *engine, int input, const AV
 
 void ff_quality_conformer_uninit(Conformer *conformer)
 {
-    ff_fovea_converter_uninit(&conformer->yuv);
-    ff_fovea_converter_uninit(&conformer->color);
+    avfilter_fovea_converter_uninit(&conformer->yuv);
+    avfilter_fovea_converter_uninit(&conformer->color);
 }

@@ -275,7 +275,7 @@ int ff_quality_output_flush(AVFilterContext *ctx, int rendition)
     const DistortedInput *in = &s->pairing.inputs[rendition];
     const int own_is_over = input_is_over(s, rendition, FOVEA_DISTORTED);
     const int reference_is_over = input_is_over(s, rendition, FOVEA_REFERENCE);
-    const int kept_open = !s->scoring.finished;
+    const int kept_open = !s->scoring.life.has_ended;
     int ret = in->interlaced && reference_is_over
                   ? add_interlaced(s, rendition, (Entry){ .row = -1 }, INT64_MAX)
                   : 0;

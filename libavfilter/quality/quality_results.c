@@ -1,27 +1,27 @@
-#include "quality_results.h"
+#include "../api/quality_results.h"
 
 #include "quality.h"
 
-void ff_fovea_set_hints(AVFilterContext *ctx, int rendition, const PairingHints *hints)
+void avfilter_fovea_set_hints(AVFilterContext *ctx, int rendition, const PairingHints *hints)
 {
     ((QualityContext *)ctx->priv)->pairing.hints[rendition] = *hints;
 }
 
-const FoveaPairingStats *ff_fovea_pairing_stats(const AVFilterContext *ctx, int rendition)
+const FoveaPairingStats *avfilter_fovea_pairing_stats(const AVFilterContext *ctx, int rendition)
 {
     const Pairing *p = &((const QualityContext *)ctx->priv)->pairing;
 
     return rendition < p->nb_inputs ? p->inputs[rendition].stats : NULL;
 }
 
-const FoveaRegistration *ff_fovea_registration(const AVFilterContext *ctx, int rendition)
+const FoveaRegistration *avfilter_fovea_registration(const AVFilterContext *ctx, int rendition)
 {
     const Pairing *p = &((const QualityContext *)ctx->priv)->pairing;
 
     return rendition < p->nb_inputs ? p->inputs[rendition].registration : NULL;
 }
 
-RenditionResult ff_fovea_rendition_result(const AVFilterContext *ctx, int rendition)
+RenditionResult avfilter_fovea_rendition_result(const AVFilterContext *ctx, int rendition)
 {
     const QualityContext *s = ctx->priv;
     const Rendition *own = &s->scoring.renditions[rendition];
@@ -41,7 +41,7 @@ RenditionResult ff_fovea_rendition_result(const AVFilterContext *ctx, int rendit
                               in->fields.deinterlacer != FOVEA_DEINTERLACER_NONE };
 }
 
-const FoveaDiagnostics *ff_fovea_result_diagnostics(const AVFilterContext *ctx)
+const FoveaDiagnostics *avfilter_fovea_result_diagnostics(const AVFilterContext *ctx)
 {
     return ((const QualityContext *)ctx->priv)->scoring.diag.list;
 }

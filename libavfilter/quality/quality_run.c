@@ -7,18 +7,7 @@
 #include "libavutil/avstring.h"
 #include "libavutil/mem.h"
 
-#include "../hooks/fftools_hooks.h"
 #include "quality.h"
-
-int ff_quality_init(AVFilterContext *ctx)
-{
-    QualityContext *s = ctx->priv;
-
-    s->groups = av_calloc(s->renditions, sizeof(*s->groups));
-    s->output_queues = av_calloc(s->renditions, sizeof(*s->output_queues));
-    return s->groups && s->output_queues ? ff_fovea_gate_options_finish(&s->gates)
-                                         : AVERROR(ENOMEM);
-}
 
 int ff_quality_config_output(AVFilterLink *outlink)
 {
@@ -33,7 +22,7 @@ int ff_quality_config_output(AVFilterLink *outlink)
     outlink->time_base = model->time_base;
     outlink->sample_aspect_ratio = model->sample_aspect_ratio;
     ff_filter_link(outlink)->frame_rate = ff_filter_link(model)->frame_rate;
-    s->is_configured = 1;
+    s->scoring.life.is_configured = 1;
     if (is_map)
         return 0;
     /* Later, a scale filter's links can be ahead of the frame in hand. */
@@ -369,6 +358,8 @@ static int advance(AVFilterContext *ctx)
     QualityContext *s = ctx->priv;
     unsigned closed = 0, wanted = 0;
 
+    if (s->advance)
+        return s->advance(ctx);
     for (unsigned i = 0; i < ctx->nb_outputs; i++) {
         closed += !!ff_outlink_get_status(ctx->outputs[i]);
         wanted +=
@@ -390,26 +381,46 @@ static int advance(AVFilterContext *ctx)
     return ret == AVERROR(EAGAIN) ? 0 : ret;
 }
 
-int ff_quality_activate(AVFilterContext *ctx)
+static void mark_incomplete(AVFilterContext *ctx)
 {
     QualityContext *s = ctx->priv;
 
-    if (s->scoring.finished)
-        return FFERROR_NOT_READY;
-    const int ret = advance(ctx);
-    if (ret < 0)
-        ff_fovea_scoring_abort(&s->scoring);
-    return ret;
+    ff_fovea_scoring_mark_incomplete(&s->scoring);
+}
+
+static void flush_log(AVFilterContext *ctx)
+{
+    QualityContext *s = ctx->priv;
+
+    s->scoring.deliver = NULL;
+    ff_fovea_scoring_finish(&s->scoring);
+}
+
+static const FilterCallbacks callbacks = {
+    .advance = advance,
+    .finish = finish,
+    .mark_incomplete = mark_incomplete,
+    .flush_log = flush_log,
+};
+
+av_cold int ff_quality_init(AVFilterContext *ctx)
+{
+    QualityContext *s = ctx->priv;
+
+    s->scoring.life = (LifeCycle){ .callbacks = &callbacks, .diag = &s->scoring.diag };
+    s->groups = av_calloc(s->renditions, sizeof(*s->groups));
+    s->output_queues = av_calloc(s->renditions, sizeof(*s->output_queues));
+    if (!s->groups || !s->output_queues)
+        return AVERROR(ENOMEM);
+    return ff_fovea_gate_options_finish(&s->gates);
 }
 
 av_cold void ff_quality_uninit(AVFilterContext *ctx)
 {
     QualityContext *s = ctx->priv;
 
-    /* Under -frames:v or -shortest, the filter never sees the end of its inputs. */
     s->is_closing = 1;
-    if (s->is_configured && !s->scoring.finished && finish(ctx) < 0)
-        ff_fovea_scoring_abort(&s->scoring);
+    ff_fovea_end_run(ctx);
     ff_fovea_pairing_uninit(&s->pairing);
     ff_fovea_scoring_uninit(&s->scoring);
     for (int r = 0; s->groups && s->output_queues && r < s->renditions; r++) {

@@ -5,7 +5,7 @@
 #include "libavutil/avstring.h"
 #include "libavutil/bprint.h"
 
-#include "../hooks/fftools_hooks.h"
+#include "../common/exit_status.h"
 #include "quality.h"
 
 static int matches_nothing(const QualityContext *s, int r)
@@ -102,13 +102,8 @@ static int print_result(const QualityContext *s, int r, const FoveaVerdict *verd
     const int with_features = av_strcasecmp(s->metrics, "vmaf") != 0;
     int ret = 0;
 
-    if (info->device)
-        ff_fovea_log(&scoring->diag, r, AV_LOG_INFO, "Scored %" PRId64 " frames (%s:%s)",
-                     rendition_scored(scoring, r), fovea_backend_name(info->backend), info->device);
-    else
-        ff_fovea_log(&scoring->diag, r, AV_LOG_INFO,
-                     "Scored %" PRId64 " frames (cpu:%s threads:%d)", rendition_scored(scoring, r),
-                     fovea_cpu_name(info->cpu), info->threads);
+    ff_fovea_log_run(&scoring->diag, r, "Scored", rendition_scored(scoring, r), "frames",
+                     info->backend, info->device, info->cpu, info->threads);
     print_lead_series(s, r, verdict);
 
     for (int i = 0; with_features && i < nb_features && ret >= 0; i++)

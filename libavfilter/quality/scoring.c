@@ -1,6 +1,6 @@
 #include "libavutil/mem.h"
 
-#include "../hooks/fftools_hooks.h"
+#include "../common/exit_status.h"
 #include "scoring.h"
 
 void ff_fovea_scoring_init(Scoring *s, AVFilterContext *ctx)
@@ -129,7 +129,7 @@ int ff_fovea_scoring_collect(Scoring *s)
 
 int ff_fovea_scoring_finish(Scoring *s)
 {
-    s->finished = 1;
+    s->life.has_ended = 1;
     for (int e = 0; e < s->nb_engines && s->engines[e].quality; e++)
         fovea_quality_finish(s->engines[e].quality);
     return ff_fovea_scoring_collect(s);
@@ -161,24 +161,10 @@ int ff_fovea_scoring_close_logs(Scoring *s)
     return first_error;
 }
 
-void ff_fovea_scoring_abort(Scoring *s)
+void ff_fovea_scoring_mark_incomplete(Scoring *s)
 {
-    s->finished = 1;
     for (int e = 0; e < s->nb_engines && s->engines[e].quality; e++)
         fovea_quality_mark_incomplete(s->engines[e].quality);
-    ff_fovea_fail_at_exit(0);
-}
-
-void ff_fovea_scoring_abandon(AVFilterContext *ctx)
-{
-    Scoring *s = &((ScoringContext *)ctx->priv)->scoring;
-
-    if (s->finished)
-        return;
-    ff_fovea_scoring_abort(s);
-    s->deliver = NULL;
-    ff_fovea_scoring_finish(s);
-    DIAGNOSE(&s->diag, FOVEA_DIAGNOSTIC_RUN_ABANDONED, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO);
 }
 
 void ff_fovea_scoring_uninit(Scoring *s)

@@ -7,6 +7,7 @@
 #include "libavutil/fifo.h"
 
 #include "../common/frame_mapper.h"
+#include "../common/life_cycle.h"
 
 /* Scores the renditions that can share the work on the reference. */
 typedef struct Engine {
@@ -23,6 +24,7 @@ typedef struct Rendition {
 } Rendition;
 
 typedef struct Scoring {
+    LifeCycle life; /* so a filter's context has its Scoring right after the AVClass */
     Diagnostics diag;
     const char *log_path, *log_fmt;
     /* Gets each rendition's share of each frame in turn; NULL where that is not scored. */
@@ -36,14 +38,7 @@ typedef struct Scoring {
     int nb_renditions, nb_engines;
     FoveaReportInput reference; /* kept, since the links are gone by uninit */
     int logs_are_open;
-    int finished;
 } Scoring;
-
-/* Both filters' contexts start so, for what the program asks of them: see host.h. */
-typedef struct ScoringContext {
-    const AVClass *class;
-    Scoring scoring;
-} ScoringContext;
 
 /* The reference is the last input. */
 void ff_fovea_scoring_init(Scoring *s, AVFilterContext *ctx);
@@ -70,8 +65,8 @@ int ff_fovea_scoring_finish(Scoring *s);
 /* Gives the verdicts their defects, and completes the logs with the inputs and the notes. */
 int ff_fovea_scoring_close_logs(Scoring *s);
 
-/* For a run that has failed: it gets no summary, and its logs no passed gate. */
-void ff_fovea_scoring_abort(Scoring *s);
+/* Makes the gate fail in the logs. */
+void ff_fovea_scoring_mark_incomplete(Scoring *s);
 
 void ff_fovea_scoring_uninit(Scoring *s);
 

@@ -32,7 +32,7 @@ static const char *curve_name(enum AVColorTransferCharacteristic curve)
 static int check_curves(Scoring *s, int rendition, enum AVColorTransferCharacteristic own,
                         enum AVColorTransferCharacteristic wanted)
 {
-    const int both_are_tagged = ff_fovea_tag(own) && ff_fovea_tag(wanted);
+    const int both_are_tagged = avfilter_fovea_tag(own) && avfilter_fovea_tag(wanted);
 
     if (is_hdr(wanted) && own == wanted && rendition_info(s, rendition)->model_count)
         DIAGNOSE(&s->diag, FOVEA_DIAGNOSTIC_HDR, ALL_RENDITIONS, current_frame(&s->diag),

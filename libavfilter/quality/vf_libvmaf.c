@@ -14,7 +14,6 @@
 #include "libavutil/opt.h"
 
 #include "../common/formats.h"
-#include "../hooks/fftools_hooks.h"
 #include "libvmaf.h"
 #include "quality.h"
 
@@ -213,6 +212,14 @@ static int take_frames(FFFrameSync *fs)
     return ret < 0 ? ret : ff_filter_frame(ctx->outputs[0], distorted);
 }
 
+static int advance_framesync(AVFilterContext *ctx)
+{
+    LibvmafContext *s = ctx->priv;
+    const int ret = ff_framesync_activate(&s->fs);
+
+    return ret >= 0 && s->fs.eof ? score_pair(ctx, NULL, NULL) : ret;
+}
+
 /* ---- Running ---- */
 
 /* Not in init, which ffmpeg also runs on a graph that it throws away. */
@@ -234,22 +241,8 @@ static int config_output(AVFilterLink *outlink)
         (ret = ff_framesync_init_dualinput(&s->fs, ctx)) < 0)
         return ret;
     s->fs.on_event = take_frames;
+    q->advance = advance_framesync;
     return ff_framesync_configure(&s->fs);
-}
-
-static int activate(AVFilterContext *ctx)
-{
-    LibvmafContext *s = ctx->priv;
-
-    if (!s->quality.pairing.is_pushed)
-        return ff_quality_activate(ctx);
-    int ret = ff_framesync_activate(&s->fs);
-
-    if (ret >= 0 && s->fs.eof)
-        ret = score_pair(ctx, NULL, NULL);
-    if (ret < 0 && ret != FFERROR_NOT_READY)
-        ff_fovea_scoring_abort(&s->quality.scoring);
-    return ret;
 }
 
 static av_cold void uninit(AVFilterContext *ctx)
@@ -279,7 +272,7 @@ static const AVFilterPad libvmaf_outputs[] = {
     FOVEA_PUBLIC(priv_class) = &libvmaf_class,                                                     \
     FOVEA_PUBLIC(flags) = AVFILTER_FLAG_SUPPORT_TIMELINE_INTERNAL | AVFILTER_FLAG_METADATA_ONLY,   \
     .priv_size = sizeof(LibvmafContext), .preinit = preinit, .init = init, .uninit = uninit,       \
-    .flags_internal = FF_FILTER_FLAG_HWFRAME_AWARE, .activate = activate,                          \
+    .flags_internal = FF_FILTER_FLAG_HWFRAME_AWARE, .activate = ff_fovea_activate,                 \
     FILTER_INPUTS(libvmaf_inputs), FILTER_OUTPUTS(libvmaf_outputs)
 
 const FOVEA_FILTER ff_vf_libvmaf_compat = {

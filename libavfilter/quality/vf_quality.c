@@ -177,6 +177,6 @@ const FOVEA_FILTER ff_vf_quality = {
     .priv_size = sizeof(QualityContext),
     .init = init,
     .uninit = ff_quality_uninit,
-    .activate = ff_quality_activate,
+    .activate = ff_fovea_activate,
     FILTER_QUERY_FUNC2(query_formats),
 };

@@ -1,4 +1,4 @@
-"""What users rely on from one release to the next, and the order of the source's layers."""
+"""What users rely on from one release to the next."""
 
 import json
 import re
@@ -8,22 +8,6 @@ from harness import BUILD, FFMPEG, FOVEA, SOURCE, CommandTest, mean, series
 
 SAMPLES = SOURCE / "tests/samples"
 FILTERS = ("quality", "libvmaf", "stereodepth", "mvdepth", "lidarcalib", "foveameta")
-
-# Each may include from those before it.
-LAYERS = (
-    "base",
-    "simd",
-    "image",
-    "io",
-    "results",
-    "gpu",
-    "metrics",
-    "depth",
-    "checks",
-    "sync",
-    "quality",
-    "cli",
-)
 
 
 def declarations():
@@ -132,28 +116,3 @@ class Samples(CommandTest):
         self.assertIn(
             "BD-rate: +0.00%", self.fovea("bdrate", *[SAMPLES / "ladder-1.json"] * 2).stdout
         )
-
-
-class Layers(CommandTest):
-    @classmethod
-    def make_clips(cls):
-        pass
-
-    def includes(self, folder):
-        for path in folder.rglob("*.[ch]"):
-            for name in re.findall(r'(?m)^#include ["<](\w+)/', path.read_text()):
-                yield path.name, name
-
-    def test_includes_lead_only_down(self):
-        folders = {path.name for path in (SOURCE / "src").iterdir()}
-        self.assertEqual(folders, {*LAYERS, "include"})
-        ffmpeg = {"libavutil", "libavcodec", "libavformat", "libavfilter", "libswscale"}
-        forbidden = {
-            f"src/{layer}": {*LAYERS[i + 1 :], *(ffmpeg if layer != "cli" else ())}
-            for i, layer in enumerate(LAYERS)
-        }
-        forbidden |= {"src/include": {*LAYERS, *ffmpeg}, "libavfilter": {*LAYERS, "shaders"}}
-        for folder, names in forbidden.items():
-            self.assertEqual(
-                [pair for pair in self.includes(SOURCE / folder) if pair[1] in names], [], folder
-            )

@@ -5,7 +5,9 @@
 #include <stdio.h>
 
 #include <fovea/fovea.h>
-#include <libavfilter/fovea/common/device.h>
+#include <libavfilter/fovea/api/device.h>
+#include <libavfilter/fovea/api/frames.h>
+#include <libavutil/pixdesc.h>
 
 #include "cli/common/cli.h"
 #include "cli/synthetic/lidar_rig.h"

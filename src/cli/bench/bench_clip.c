@@ -97,7 +97,7 @@ int clip_load(Clip *clip, const BenchOptions *options, Size size, ClipKind kind)
                             av_err2str(count));
         period = MIN(period, count);
         // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): frames is at least 2
-        clip->depth = ff_fovea_depth(clip->frames[side][0]->format);
+        clip->depth = avfilter_fovea_depth(clip->frames[side][0]->format);
         if (is_rendered &&
             draw_view(clip->frames[side][0], clip->depth, side, options->disparities) < 0)
             return cli_fail("out of memory");
@@ -168,7 +168,7 @@ int clip_upload(Clip *copy, Device *device, const Clip *clip, int sides, FoveaBa
     for (int side = 0; side < sides && ret >= 0; side++)
         ret = upload_side(copy, clip, side, pool);
     if (ret >= 0)
-        ret = ff_fovea_device_adopt(device, pool);
+        ret = avfilter_fovea_device_adopt(device, pool);
     av_buffer_unref(&pool);
     return ret;
 }

@@ -10,8 +10,9 @@ void runner_keep_error(void *timing, FoveaLogLevel level, const char *message)
 FoveaPicture runner_picture(Runner *r, int side, int index)
 {
     const AVFrame *frame = r->clip->frames[side][index];
-    FoveaPicture picture = frame->hw_frames_ctx ? ff_fovea_device_picture(&r->device, side, frame)
-                                                : ff_fovea_picture(frame);
+    FoveaPicture picture = frame->hw_frames_ctx
+                               ? avfilter_fovea_device_picture(&r->device, side, frame)
+                               : avfilter_fovea_picture(frame);
 
     picture.color = (FoveaColor){ 0 }; /* the peers get no tags either */
     return picture;
@@ -50,5 +51,5 @@ void time_fovea(const Cell *cell, Timing *timing)
     else if (find_frames(&r, &copy))
         (cell->workload->is_stereo ? time_stereo : time_quality)(&r);
     clip_free(&copy);
-    ff_fovea_device_uninit(&r.device);
+    avfilter_fovea_device_uninit(&r.device);
 }

@@ -4,9 +4,10 @@
 #include <math.h>
 #include <strings.h>
 
-#include <libavfilter/fovea/hooks/fftools_hooks.h>
+#include <libavfilter/fovea/api/programs.h>
 #include <libavutil/avstring.h>
 #include <libavutil/opt.h>
+#include <libavutil/pixdesc.h>
 
 const char *const setting_names[SETTINGS] = { "metrics", "model",     "metric_options", "scaler",
                                               "gate",    "allow",     "sync",           "hold",
@@ -239,7 +240,7 @@ static int build_graph(Comparison *c)
                    (f->error = avfilter_link(split, 0, filter, c->count)) < 0)))
         return runner_configure(f);
     for (int i = 0; i < c->count; i++) {
-        ff_fovea_set_hints(filter, i, &c->encodes[i].alignment.hints);
+        avfilter_fovea_set_hints(filter, i, &c->encodes[i].alignment.hints);
         runner_add_input(f, &c->decoders[i], "", filter, i);
     }
     /* A filter can change times, so the reader cannot tell where the range ends. */
@@ -277,7 +278,7 @@ static int take_source_frame(void *opaque, int output, AVFrame *frame)
 /* Returns RUNNER_STOPPED if the encode has new hints. */
 static int update_hints(Comparison *c, int index)
 {
-    const FoveaPairingStats *stats = ff_fovea_pairing_stats(c->filter, index);
+    const FoveaPairingStats *stats = avfilter_fovea_pairing_stats(c->filter, index);
     Alignment *a = &c->encodes[index].alignment;
 
     if (stats && stats->late_areas->width) {
@@ -360,7 +361,7 @@ static void describe(Video *video, const VideoDecoder *r, const AVFilterLink *li
 {
     *video = (Video){ r->path,
                       avcodec_get_name(r->stream->codecpar->codec_id),
-                      av_get_pix_fmt_name(ff_fovea_link_format(link)),
+                      av_get_pix_fmt_name(avfilter_fovea_link_format(link)),
                       link->w,
                       link->h,
                       r->decoded.frames,
@@ -394,15 +395,15 @@ static int gather(Comparison *c, int index)
 {
     const AVFilterContext *filter = c->filter;
     EncodeResult *o = &c->encodes[index];
-    const FoveaDiagnostics *found = ff_fovea_result_diagnostics(filter);
+    const FoveaDiagnostics *found = avfilter_fovea_result_diagnostics(filter);
     int status = 0;
 
-    o->result = ff_fovea_rendition_result(filter, index);
+    o->result = avfilter_fovea_rendition_result(filter, index);
     if (o->result.quality && fovea_diagnostics_status(found) < 0)
         return cli_fail("out of memory");
     if (o->result.quality)
-        take_alignment(o, ff_fovea_pairing_stats(filter, index),
-                       ff_fovea_registration(filter, index));
+        take_alignment(o, avfilter_fovea_pairing_stats(filter, index),
+                       avfilter_fovea_registration(filter, index));
     /* The readers count decoding errors, and see more of them than the filter. */
     for (const FoveaDiagnostic *d = NULL; !status && (d = fovea_diagnostics_next(found, d));)
         if ((d->rendition == index || d->rendition == FOVEA_ALL_RENDITIONS) &&

@@ -5,7 +5,7 @@
 #ifndef FOVEA_CLI_COMPARE_COMPARISON_H
 #define FOVEA_CLI_COMPARE_COMPARISON_H
 
-#include <libavfilter/fovea/quality/quality_results.h>
+#include <libavfilter/fovea/api/quality_results.h>
 
 #include "base/arena.h"
 #include "cli/common/output.h"

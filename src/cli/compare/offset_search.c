@@ -1,7 +1,7 @@
 /* Finds a leader or a cut head that is too long for the filter's search, by reading the files
  * again. */
 #include <libavfilter/buffersink.h>
-#include <libavfilter/fovea/common/av_utils.h>
+#include <libavfilter/fovea/api/frames.h>
 
 #include "cli/compare/comparison.h"
 
@@ -15,7 +15,7 @@ typedef struct OffsetSearch {
 static int take_picture(void *opaque, int side, AVFrame *frame)
 {
     OffsetSearch *s = opaque;
-    const FoveaPicture picture = ff_fovea_picture(frame);
+    const FoveaPicture picture = avfilter_fovea_picture(frame);
     const double time =
         (double)frame->pts * av_q2d(av_buffersink_get_time_base(s->feed.sinks[side]));
     const int status = fovea_locator_add(s->locator, side, &picture, time, s->offset);

@@ -1,7 +1,7 @@
 /* An HLS or DASH package: a row for each video variant, and the checks of its segments. */
 #include <math.h>
 
-#include <libavfilter/fovea/hooks/main_video.h>
+#include <libavfilter/fovea/api/programs.h>
 #include <libavutil/avstring.h>
 #include <libavutil/parseutils.h>
 

@@ -9,6 +9,7 @@
 #include <libavutil/avstring.h>
 #include <libavutil/bprint.h>
 #include <libavutil/parseutils.h>
+#include <libavutil/pixdesc.h>
 
 #include "base/log.h"
 #include "cli/common/options.h"
@@ -176,8 +177,9 @@ static int look_at_source(Job *job, const char *sizes)
     if (edits_timeline(feed.graph))
         l->samples = 0;
     if (!l->pixel_format)
-        l->pixel_format =
-            l->encoder->keeps_depth && ff_fovea_depth(link->format) > 8 ? "yuv420p10le" : "yuv420p";
+        l->pixel_format = l->encoder->keeps_depth && avfilter_fovea_depth(link->format) > 8
+                              ? "yuv420p10le"
+                              : "yuv420p";
     if (sizes)
         status = parse_sizes(job, sizes, source);
     else

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include <libavfilter/fovea/hooks/main_video.h>
+#include <libavfilter/fovea/api/programs.h>
 
 #include "cli/common/cli.h"
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include <libavcodec/avcodec.h>
-#include <libavfilter/fovea/common/av_utils.h>
-#include <libavfilter/fovea/common/converter.h>
+#include <libavfilter/fovea/api/converter.h>
+#include <libavfilter/fovea/api/frames.h>
 #include <libavformat/avformat.h>
 #include <libavutil/pixdesc.h>
 
@@ -45,10 +45,10 @@ static int make_readable(AVFrame *frame, const AVFrame *decoded)
 
     if (from.format == AV_PIX_FMT_GRAY8)
         return av_frame_ref(frame, decoded);
-    int ret = ff_fovea_convert(&converter, decoded, &from, &to, "bicubic", 1);
+    int ret = avfilter_fovea_convert(&converter, decoded, &from, &to, "bicubic", 1);
 
     ret = ret < 0 ? ret : av_frame_ref(frame, converter.output);
-    ff_fovea_converter_uninit(&converter);
+    avfilter_fovea_converter_uninit(&converter);
     return ret;
 }
 
@@ -105,11 +105,12 @@ int cli_write_picture(FILE *file, const char *name, const uint8_t *rgb, int widt
     frame->format = from.format;
     frame->data[0] = (uint8_t *)rgb;
     frame->linesize[0] = 3 * width;
-    int ret = ff_fovea_convert(&converter, frame, &from, is_jpeg ? &yuv : &from, "bicubic", 1);
+    int ret =
+        avfilter_fovea_convert(&converter, frame, &from, is_jpeg ? &yuv : &from, "bicubic", 1);
 
     if (ret >= 0)
         ret = encode(file, is_jpeg ? AV_CODEC_ID_MJPEG : AV_CODEC_ID_PNG, converter.output, 2);
-    ff_fovea_converter_uninit(&converter);
+    avfilter_fovea_converter_uninit(&converter);
     av_frame_free(&frame);
     return ret;
 }
@@ -117,15 +118,16 @@ int cli_write_picture(FILE *file, const char *name, const uint8_t *rgb, int widt
 int cli_make_thumbnail(char **bytes, size_t *size, const AVFrame *frame, int width, int height,
                        size_t maximum)
 {
-    const int is_untagged = !ff_fovea_tag(frame->colorspace) && !ff_fovea_is_rgb(frame->format) &&
-                            !ff_fovea_is_gray(frame->format);
+    const int is_untagged = !avfilter_fovea_tag(frame->colorspace) &&
+                            !avfilter_fovea_is_rgb(frame->format) &&
+                            !avfilter_fovea_is_gray(frame->format);
     const FrameFormat from = { frame->width, frame->height, frame->format,
                                is_untagged ? AVCOL_SPC_BT709 : frame->colorspace,
                                frame->color_range };
     const FrameFormat to = { width, height, AV_PIX_FMT_YUV420P, AVCOL_SPC_BT470BG,
                              AVCOL_RANGE_JPEG };
     Converter converter = { .graph = NULL };
-    int ret = ff_fovea_convert(&converter, frame, &from, &to, "bicubic", 1);
+    int ret = avfilter_fovea_convert(&converter, frame, &from, &to, "bicubic", 1);
 
     for (int coarseness = 3; ret >= 0 && coarseness < 32 && (!*bytes || *size > maximum);
          coarseness += 4) {
@@ -137,6 +139,6 @@ int cli_make_thumbnail(char **bytes, size_t *size, const AVFrame *frame, int wid
             file ? encode(file, AV_CODEC_ID_MJPEG, converter.output, coarseness) : AVERROR(ENOMEM);
         ret = file && fclose(file) ? AVERROR(ENOMEM) : ret;
     }
-    ff_fovea_converter_uninit(&converter);
+    avfilter_fovea_converter_uninit(&converter);
     return ret;
 }

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include <libavfilter/fovea/common/av_utils.h>
+#include <libavfilter/fovea/api/frames.h>
 
 #include "base/profile.h"
 #include "cli/media/pictures.h"
@@ -32,7 +32,7 @@ static int load(const Job *job, int view)
     int status = frame ? cli_read_photo(frame, path.text) : cli_fail("out of memory");
 
     if (!status) {
-        const FoveaPicture photo = ff_fovea_picture(frame);
+        const FoveaPicture photo = avfilter_fovea_picture(frame);
 
         status = fovea_multiview_load(job->multiview, view, &photo) < 0 ? EXIT_BAD_INPUT : 0;
     }

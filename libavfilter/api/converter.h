@@ -2,8 +2,8 @@
  * Changes a frame's size, format, matrix or range. It runs the scale filter in a graph of its own,
  * and so gives what that filter gives in every release of FFmpeg.
  */
-#ifndef AVFILTER_FOVEA_COMMON_CONVERTER_H
-#define AVFILTER_FOVEA_COMMON_CONVERTER_H
+#ifndef AVFILTER_FOVEA_API_CONVERTER_H
+#define AVFILTER_FOVEA_API_CONVERTER_H
 
 #include "libavfilter/avfilter.h"
 
@@ -28,9 +28,9 @@ typedef struct Converter {
  * Takes the frame to have the form `from`, whatever its tags. The result is in `output`. Returns 0
  * or an error.
  */
-int ff_fovea_convert(Converter *converter, const AVFrame *frame, const FrameFormat *from,
-                     const FrameFormat *to, const char *method, int threads);
+int avfilter_fovea_convert(Converter *converter, const AVFrame *frame, const FrameFormat *from,
+                           const FrameFormat *to, const char *method, int threads);
 
-void ff_fovea_converter_uninit(Converter *converter);
+void avfilter_fovea_converter_uninit(Converter *converter);
 
 #endif

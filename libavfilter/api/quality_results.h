@@ -1,8 +1,8 @@
 /* What the fovea command takes from a quality filter. All is valid until the filter is freed. */
-#ifndef AVFILTER_FOVEA_QUALITY_QUALITY_RESULTS_H
-#define AVFILTER_FOVEA_QUALITY_QUALITY_RESULTS_H
+#ifndef AVFILTER_FOVEA_API_QUALITY_RESULTS_H
+#define AVFILTER_FOVEA_API_QUALITY_RESULTS_H
 
-#include "../common/av_utils.h"
+#include "frames.h"
 
 /* What an earlier run has found out about a distorted input: see FoveaPairingParams. */
 typedef struct PairingHints {
@@ -11,11 +11,11 @@ typedef struct PairingHints {
 } PairingHints;
 
 /* For a filter that has not had a frame yet. The frames that `offset` skips are not passed on. */
-void ff_fovea_set_hints(AVFilterContext *ctx, int rendition, const PairingHints *hints);
+void avfilter_fovea_set_hints(AVFilterContext *ctx, int rendition, const PairingHints *hints);
 
 /* These can be asked at any time, and give NULL until the filter knows. */
-const FoveaPairingStats *ff_fovea_pairing_stats(const AVFilterContext *ctx, int rendition);
-const FoveaRegistration *ff_fovea_registration(const AVFilterContext *ctx, int rendition);
+const FoveaPairingStats *avfilter_fovea_pairing_stats(const AVFilterContext *ctx, int rendition);
+const FoveaRegistration *avfilter_fovea_registration(const AVFilterContext *ctx, int rendition);
 
 typedef struct RenditionResult {
     FoveaQuality *quality;                              /* NULL if the filter has not started */
@@ -25,9 +25,9 @@ typedef struct RenditionResult {
     int is_deinterlaced; /* its reference */
 } RenditionResult;
 
-RenditionResult ff_fovea_rendition_result(const AVFilterContext *ctx, int rendition);
+RenditionResult avfilter_fovea_rendition_result(const AVFilterContext *ctx, int rendition);
 
 /* The diagnostics of all renditions; or NULL if the filter has not started. */
-const FoveaDiagnostics *ff_fovea_result_diagnostics(const AVFilterContext *ctx);
+const FoveaDiagnostics *avfilter_fovea_result_diagnostics(const AVFilterContext *ctx);
 
 #endif

@@ -1,0 +1,29 @@
+/* Describes FFmpeg's frames and pixel formats to libfovea. */
+#ifndef AVFILTER_FOVEA_API_FRAMES_H
+#define AVFILTER_FOVEA_API_FRAMES_H
+
+#include <fovea/fovea.h>
+
+#include "libavfilter/avfilter.h"
+
+/* The software pixel format of a link, even if it carries hardware frames. */
+enum AVPixelFormat avfilter_fovea_link_format(const AVFilterLink *link);
+
+/* Palette and XYZ formats count as RGB. A format that is neither RGB nor gray is YUV. */
+int avfilter_fovea_is_rgb(enum AVPixelFormat format);
+int avfilter_fovea_is_gray(enum AVPixelFormat format);
+
+/* The bit depth that libfovea supports and that is nearest to this format's. */
+int avfilter_fovea_depth(enum AVPixelFormat format);
+
+/* A matrix, transfer or primaries tag, with 0 for unspecified: H.273 uses one code for all three.
+ */
+static inline int avfilter_fovea_tag(int tag)
+{
+    return tag == AVCOL_SPC_UNSPECIFIED ? 0 : tag;
+}
+
+/* Points a picture at a software frame's pixels. libfovea must support the frame's format. */
+FoveaPicture avfilter_fovea_picture(const AVFrame *frame);
+
+#endif

@@ -1,0 +1,35 @@
+/*
+ * What ffmpeg, ffprobe and the fovea command exchange with the filters beyond libavfilter's own
+ * API. The series in patches/ adds the calls to FFmpeg's programs. Other programs need none of
+ * them.
+ */
+#ifndef AVFILTER_FOVEA_API_PROGRAMS_H
+#define AVFILTER_FOVEA_API_PROGRAMS_H
+
+#include "libavfilter/avfilter.h"
+#include "libavformat/avformat.h"
+
+/* Tells the filters that the program will call avfilter_fovea_exit_status() before it exits. */
+void avfilter_fovea_attach(void);
+
+/* Returns `status`, or non-zero if a filter has failed where it could not return an error. */
+int avfilter_fovea_exit_status(int status);
+
+/* Tells the filters that the user has stopped the program. Safe to call from a signal handler. */
+void avfilter_fovea_interrupt(void);
+
+/* Returns an error if reconfiguring this graph, which may be NULL, would split a result in two. */
+int avfilter_fovea_refuse_rebuild(AVFilterGraph *graph);
+
+/* Removes the tags that an output stream has inherited, but which its first frame contradicts. */
+void avfilter_fovea_drop_stale_tags(AVDictionary **tags, const AVDictionary *input_tags,
+                                    const AVFrame *frame);
+
+/*
+ * Ranks a stream: the first with the highest rank is the main video. 0 means that it is no video.
+ * Moving pictures rank above thumbnails, and those above cover art. Within each class the order is
+ * that of ffmpeg's automatic stream selection.
+ */
+int64_t avfilter_fovea_video_rank(const AVStream *stream);
+
+#endif
