@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 # Targets: all (the default), check, gpu-check, fuzz, demo, deps, install, uninstall, dist, deb, clean,
 # distclean. V=1 shows the commands, and T=PATTERN picks tests by name. See doc/building.md.
 

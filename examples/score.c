@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Prints the VMAF of each frame of two raw 8-bit gray videos, and their mean.
  *

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 # Included by FFmpeg's libavfilter/Makefile. tools/add-filters.sh copies this folder to libavfilter/fovea.
 fovea_objects = $(patsubst %,fovea/$(1)/%.o,$(2))
 

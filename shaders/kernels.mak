@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 # Compiles each row of table.h for each API. Included by the Makefile.
 
 KERNEL_ROWS := $(shell sed -n 's/^ *ROW(\(.*\), \(.*\), \(.*\), \(.*\)).*/\1.\2.\3.\4/p' $(SRC)/shaders/common/table.h)

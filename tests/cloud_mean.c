@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Prints the count and the mean of a cloud's points. */
 #include <stdio.h>
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Writes the scene as raw video: stereo pairs side by side, a row of views, their true maps, or a
  * rig's depths. */
 #include <stdio.h>

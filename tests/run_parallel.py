@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Runs a folder's unittest classes on all cores. The tests of one class stay in one process."""
 
 import argparse

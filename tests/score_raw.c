@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Prints every score of two raw YUV videos in full, so that CPU levels, thread counts and
  * architectures can be compared bit for bit.

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 # The tests. Included by the Makefile.
 
 .PHONY: check check-core check-kernels check-programs

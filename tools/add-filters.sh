@@ -1,4 +1,5 @@
 #!/bin/sh
+# SPDX-License-Identifier: LGPL-2.1-or-later
 # Adds Fovea's filters to an FFmpeg source tree. Running it again updates them.
 # Usage: add-filters.sh FFMPEG_TREE     Then configure that tree with --enable-libfovea,
 # and with --enable-libvmaf-compat for the filters called libvmaf and libvmaf_cuda.

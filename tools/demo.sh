@@ -1,4 +1,5 @@
 #!/bin/sh
+# SPDX-License-Identifier: LGPL-2.1-or-later
 # Makes a short clip and a ladder of it, scores that, and writes a report. Usage: demo.sh PROGRAMS FOLDER
 set -eu
 

@@ -1,4 +1,5 @@
 #!/bin/sh
+# SPDX-License-Identifier: LGPL-2.1-or-later
 # Installs the Debian packages that the build and the tests need, and any others that are named.
 # On a system without apt it lists them.
 set -eu

@@ -1,4 +1,5 @@
 #!/bin/sh
+# SPDX-License-Identifier: LGPL-2.1-or-later
 # Prints C source that holds the given model files. Usage: embed-models.sh [FILE.json...]
 set -eu
 

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 # shellcheck shell=bash
 # Completes the fovea command. The words come from its own --help, so they cannot fall behind it.
 

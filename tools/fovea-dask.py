@@ -1,4 +1,5 @@
 #!/usr/bin/env python3
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Runs the fovea command on Dask: a list of titles in segments, or the views of a scene.
 
 Every worker must see the files at the same paths. Options after -- go to fovea.

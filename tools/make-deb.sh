@@ -1,4 +1,5 @@
 #!/bin/sh
+# SPDX-License-Identifier: LGPL-2.1-or-later
 # Packs what is installed in FOLDER/debian/fovea, and leaves the package beside FOLDER.
 # Usage: make-deb.sh FOLDER VERSION
 set -eu

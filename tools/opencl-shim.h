@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * FFmpeg finds this as <CL/cl.h>, so that it starts on a machine with no OpenCL loader. The build
  * adds a line for each function, which makes its name look the function up.

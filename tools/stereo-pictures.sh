@@ -1,4 +1,5 @@
 #!/bin/sh
+# SPDX-License-Identifier: LGPL-2.1-or-later
 # Makes doc/stereo.png from the project's own scene. Run it in the build folder, after `make check`.
 set -eu
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Changes a frame's size, format, matrix or range. It runs the scale filter in a graph of its own,
  * and so gives what that filter gives in every release of FFmpeg.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Lets libfovea read hardware frames in place, on their own device. */
 #ifndef AVFILTER_FOVEA_API_DEVICE_H
 #define AVFILTER_FOVEA_API_DEVICE_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Describes FFmpeg's frames and pixel formats to libfovea. */
 #ifndef AVFILTER_FOVEA_API_FRAMES_H
 #define AVFILTER_FOVEA_API_FRAMES_H

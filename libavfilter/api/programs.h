@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * What ffmpeg, ffprobe and the fovea command exchange with the filters beyond libavfilter's own
  * API. The series in patches/ adds the calls to FFmpeg's programs. Other programs need none of

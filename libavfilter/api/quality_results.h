@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the fovea command takes from a quality filter. All is valid until the filter is freed. */
 #ifndef AVFILTER_FOVEA_API_QUALITY_RESULTS_H
 #define AVFILTER_FOVEA_API_QUALITY_RESULTS_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the filters add to libfovea's messages: templates in terms of their options and FFmpeg's. */
 #include "diagnostics.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Translates between FFmpeg's types and libfovea's, for all the filters. */
 #ifndef AVFILTER_FOVEA_COMMON_AV_UTILS_H
 #define AVFILTER_FOVEA_COMMON_AV_UTILS_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Runs one of FFmpeg's deinterlacers or its inverse telecine, in a graph of its own. */
 #ifndef AVFILTER_FOVEA_COMMON_DEINTERLACER_H
 #define AVFILTER_FOVEA_COMMON_DEINTERLACER_H

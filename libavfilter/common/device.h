@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Tests whether libfovea can read a hardware frame in place, and downloads those that it cannot. */
 #ifndef AVFILTER_FOVEA_COMMON_DEVICE_H
 #define AVFILTER_FOVEA_COMMON_DEVICE_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A filter's list of diagnostics: each is printed once with its advice, and kept for the logs. */
 #ifndef AVFILTER_FOVEA_COMMON_DIAGNOSTICS_H
 #define AVFILTER_FOVEA_COMMON_DIAGNOSTICS_H

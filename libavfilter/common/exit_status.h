@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* State that the filters share with the program: its exit status, and whether it was stopped. */
 #ifndef AVFILTER_FOVEA_COMMON_EXIT_STATUS_H
 #define AVFILTER_FOVEA_COMMON_EXIT_STATUS_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the filters share in reading their options and offering their formats. */
 #ifndef AVFILTER_FOVEA_COMMON_FORMATS_H
 #define AVFILTER_FOVEA_COMMON_FORMATS_H

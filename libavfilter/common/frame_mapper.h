@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Chooses where a filter works, and gets each frame there. */
 #ifndef AVFILTER_FOVEA_COMMON_FRAME_MAPPER_H
 #define AVFILTER_FOVEA_COMMON_FRAME_MAPPER_H

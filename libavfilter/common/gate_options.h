@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The options `gate` and `allow`. Unlike other options, a repeated one adds to the earlier. */
 #ifndef AVFILTER_FOVEA_COMMON_GATE_OPTIONS_H
 #define AVFILTER_FOVEA_COMMON_GATE_OPTIONS_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * The life cycle of every filter that has results. A run ends in one of three ways:
  *

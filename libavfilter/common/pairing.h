@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Feeds a filter's inputs to libfovea's pairing, one for each distorted input. For stereo, the left
  * view is the reference, and there is one distorted input or none.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Gives libfovea's pairing the pixels of AVFrames, as they are or deinterlaced. */
 #include "pairing.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Per-frame results as unregistered SEI, which can outlast an encode. doc/side-data.md has the
  * format. */
 #ifndef AVFILTER_FOVEA_COMMON_SEI_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the filters before an input have done to its video. */
 #ifndef AVFILTER_FOVEA_COMMON_UPSTREAM_SCALE_H
 #define AVFILTER_FOVEA_COMMON_UPSTREAM_SCALE_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /**
  * @file
  * Turns the SEI that Fovea's filters attach back into metadata, after a decoder.

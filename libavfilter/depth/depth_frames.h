@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Maps of depth and the like, as frames that an output can keep. */
 #ifndef AVFILTER_FOVEA_DEPTH_DEPTH_FRAMES_H
 #define AVFILTER_FOVEA_DEPTH_DEPTH_FRAMES_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A depth filter's values for each frame: as metadata and SEI, in a log, pooled, and against a
  * gate. */
 #ifndef AVFILTER_FOVEA_DEPTH_DEPTH_RESULTS_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the parts of the lidarcalib filter share. */
 #ifndef AVFILTER_FOVEA_DEPTH_LIDARCALIB_H
 #define AVFILTER_FOVEA_DEPTH_LIDARCALIB_H

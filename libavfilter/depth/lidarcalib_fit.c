@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The end of lidarcalib's mode=solve. */
 #include "../common/exit_status.h"
 #include "lidarcalib.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Depth maps and their scans, on their way into lidarcalib's slots. */
 #include <inttypes.h>
 #include <limits.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the parts of the mvdepth filter share. */
 #ifndef AVFILTER_FOVEA_DEPTH_MVDEPTH_H
 #define AVFILTER_FOVEA_DEPTH_MVDEPTH_H

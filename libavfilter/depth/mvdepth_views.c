@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Which frame is which view, and how long each photograph and map is kept. */
 #include <inttypes.h>
 #include <string.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the parts of the stereodepth filter share. */
 #ifndef AVFILTER_FOVEA_DEPTH_STEREODEPTH_H
 #define AVFILTER_FOVEA_DEPTH_STEREODEPTH_H

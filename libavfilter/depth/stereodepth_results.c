@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the stereodepth filter tells of each frame, and at the end. */
 #include <inttypes.h>
 #include <math.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Where the stereodepth filter finds its two views, and the rig that they are of. */
 #include <math.h>
 

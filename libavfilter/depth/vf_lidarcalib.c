@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /**
  * @file
  * Scores, watches or finds the pose between a LiDAR and a camera of depths, with libfovea.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /**
  * @file
  * Gives each photograph of a calibrated scene a depth map, with libfovea.

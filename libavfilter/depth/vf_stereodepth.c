@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /**
  * @file
  * Finds disparity or depth in a rectified pair of views with libfovea, and checks the pair.

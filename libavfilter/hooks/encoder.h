@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* For libavcodec, which tools/add-filters.sh has include this. */
 #ifndef AVFILTER_FOVEA_HOOKS_ENCODER_H
 #define AVFILTER_FOVEA_HOOKS_ENCODER_H

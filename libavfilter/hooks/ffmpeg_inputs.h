@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Binds the unlabelled inputs of the filters that compare videos to one file each. This is linked
  * into the ffmpeg program, and tools/add-filters.sh adds the calls.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The hooks that ffmpeg calls when it opens an encoder or reconfigures a filter graph. */
 #include <string.h>
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the parts of the libvmaf filter share. */
 #ifndef AVFILTER_FOVEA_QUALITY_LIBVMAF_H
 #define AVFILTER_FOVEA_QUALITY_LIBVMAF_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reads the text options of FFmpeg's libvmaf filter. */
 #include <stdlib.h>
 #include <string.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the parts of the quality filter share. The libvmaf filter runs on them too. */
 #ifndef AVFILTER_FOVEA_QUALITY_QUALITY_H
 #define AVFILTER_FOVEA_QUALITY_QUALITY_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Brings each input of the quality filter to the form in which it is compared, and says how. */
 #include <math.h>
 #include <stdio.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * What leaves the quality filter: each rendition's frames with their scores, and its maps. Frames
  * leave a few behind those that enter, since several are scored at once.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The run of a scoring filter: registration, its engines, and a step at a time through the pairs.
  */
 #include <math.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Marks the most damaged blocks of a picture as regions of interest, for an encoder to favour. */
 #ifndef AVFILTER_FOVEA_QUALITY_REGIONS_H
 #define AVFILTER_FOVEA_QUALITY_REGIONS_H

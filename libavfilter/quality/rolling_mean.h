@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The mean of a series over the last seconds. */
 #ifndef AVFILTER_FOVEA_QUALITY_ROLLING_MEAN_H
 #define AVFILTER_FOVEA_QUALITY_ROLLING_MEAN_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * A run of libfovea inside a filter: its engines, the frames that they are reading, and its logs.
  */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Tells the user why scores may not mean what they seem to. */
 #include <inttypes.h>
 

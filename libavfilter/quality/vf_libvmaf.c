@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /**
  * @file
  * FFmpeg's libvmaf and libvmaf_cuda filters on libfovea: their options and their output, over the

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /**
  * @file
  * Scores distorted videos against their reference with libfovea, and passes them on with the scores

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * The language of the kernels: the part of C that CUDA, OpenCL C and GLSL share, and these names
  * for the rest. Each API's header defines:

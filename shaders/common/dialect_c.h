@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What CUDA and OpenCL C spell alike. GLOBAL is the address space of buffers. */
 #ifndef FOVEA_SHADERS_COMMON_DIALECT_C_H
 #define FOVEA_SHADERS_COMMON_DIALECT_C_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * The dialect for CUDA. It needs no CUDA toolkit: clang makes PTX from its own built-ins. The
  * tests' stand-in driver compiles the same text as C, with a cuda_builtins.h of its own.

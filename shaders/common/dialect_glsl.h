@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * The dialect for Vulkan. The C preprocessor runs first, and prologue.glsl goes before its output.
  * Buffers are reached by their addresses in push constants, so there are no descriptors.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The dialect for OpenCL C 1.2. It has no subgroups, so each thread is a team of its own. */
 #ifndef FOVEA_SHADERS_COMMON_DIALECT_OPENCL_H
 #define FOVEA_SHADERS_COMMON_DIALECT_OPENCL_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The kernels that prepare a frame: fill, unpack, scale and sketch. */
 #ifndef FOVEA_SHADERS_COMMON_IMPORT_H
 #define FOVEA_SHADERS_COMMON_IMPORT_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * How a header is spelled if GPU kernels include it too. They compile as CUDA, OpenCL C and GLSL,
  * and GLSL has no typedef, enum, cast or pointer. For them, shaders/common/dialect.h defines these

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * The names of simd/lanes.h and simd/powers.h for a kernel, where a lane is a thread. Here results
  * are close to the CPU's and not the same: drivers may fuse steps, and powers are the device's.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The arguments of the kernels that turn two planes into sums: psnr, motion and ssim. */
 #ifndef FOVEA_SHADERS_COMMON_PAIR_H
 #define FOVEA_SHADERS_COMMON_PAIR_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * The form in which all metrics find a picture on the device, whatever its source: planes of 16-bit
  * samples, scaled as in image/rows.h but not centred. Their rows are padded to whole cache lines.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Where a sketch looks, and what it gathers. GPU kernels include this too. */
 #ifndef FOVEA_SHADERS_COMMON_SIGNATURE_MATH_H
 #define FOVEA_SHADERS_COMMON_SIGNATURE_MATH_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Binary64 arithmetic on positive numbers, in integers. libvmaf's integer metrics contain a few
  * such roundings, and many GPUs have no binary64 or a slow one. Kernels estimate first, and come

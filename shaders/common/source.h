@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reads a caller's plane, for kernels whose arguments are ImportArgs. */
 #ifndef FOVEA_SHADERS_COMMON_SOURCE_H
 #define FOVEA_SHADERS_COMMON_SOURCE_H

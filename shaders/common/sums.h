@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A sum of floats that is the same in any order: each term is cut into two fixed-point parts. */
 #ifndef FOVEA_SHADERS_COMMON_SUMS_H
 #define FOVEA_SHADERS_COMMON_SUMS_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * The kernels. A row has the name of a file here, the VARIANT that it is compiled as, the THREADS
  * of a group, and how many BUFFERS its arguments start with. The Makefile reads the rows too.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The thumbnail kernel, and the cell layout that it shares with the CPU. */
 #ifndef FOVEA_SHADERS_COMMON_THUMBNAIL_H
 #define FOVEA_SHADERS_COMMON_THUMBNAIL_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Where a camera sees a point, over lanes. GPU kernels include this too. */
 #ifndef FOVEA_SHADERS_DEPTH_LENSES_H
 #define FOVEA_SHADERS_DEPTH_LENSES_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The LiDAR's kernel. A thread takes a point, and a row of groups a pose. */
 #ifndef FOVEA_SHADERS_DEPTH_LIDAR_H
 #define FOVEA_SHADERS_DEPTH_LIDAR_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* From a point to its pixel and its bin, over lanes. GPU kernels include this too. */
 #ifndef FOVEA_SHADERS_DEPTH_LIDAR_MATH_H
 #define FOVEA_SHADERS_DEPTH_LIDAR_MATH_H

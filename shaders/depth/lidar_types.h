@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the LiDAR's kernels work on, on the CPU and on a GPU. */
 #ifndef FOVEA_SHADERS_DEPTH_LIDAR_TYPES_H
 #define FOVEA_SHADERS_DEPTH_LIDAR_TYPES_H

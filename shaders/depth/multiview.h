@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The multi-view solver's kernels. The views that a job needs lie in one buffer, `views`. */
 #ifndef FOVEA_SHADERS_DEPTH_MULTIVIEW_H
 #define FOVEA_SHADERS_DEPTH_MULTIVIEW_H

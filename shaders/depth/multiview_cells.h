@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* From the sweep's choices to where the fine search starts. GPU kernels include this too. */
 #ifndef FOVEA_SHADERS_DEPTH_MULTIVIEW_CELLS_H
 #define FOVEA_SHADERS_DEPTH_MULTIVIEW_CELLS_H

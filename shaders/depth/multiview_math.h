@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The multi-view solver's steps for one pixel, over lanes. GPU kernels include this too. */
 #ifndef FOVEA_SHADERS_DEPTH_MULTIVIEW_MATH_H
 #define FOVEA_SHADERS_DEPTH_MULTIVIEW_MATH_H

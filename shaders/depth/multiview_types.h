@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * What the multi-view solver's kernels work on, on the CPU and on a GPU.
  *

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Semi-global matching on a GPU. A kernel that includes sgm_path.h takes all the paths of one
  * direction, with costs of its own. After the last of those, sgm_choose gives each point's choice.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Semi-global matching's arithmetic at one point. GPU kernels include this too. */
 #ifndef FOVEA_SHADERS_DEPTH_SGM_MATH_H
 #define FOVEA_SHADERS_DEPTH_SGM_MATH_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * A group follows one path from end to end, and a thread has four of its labels. Before including
  * this, a kernel defines:

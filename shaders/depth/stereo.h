@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The stereo matcher's kernels. A view's features are 64 bits for each pixel, with no padding. */
 #ifndef FOVEA_SHADERS_DEPTH_STEREO_H
 #define FOVEA_SHADERS_DEPTH_STEREO_H

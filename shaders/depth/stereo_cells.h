@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * From the cells' choices to a level for each. GPU kernels include this too.
  *

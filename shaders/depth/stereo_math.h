@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * The stereo matcher's arithmetic at one place. GPU kernels include this too.
  *

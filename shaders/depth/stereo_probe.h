@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Probes are patches that are looked for in the other view above and below their row too, and on
  * both sides whatever the search. They show what dense matching cannot. GPU kernels include this

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * ADM's first kernel takes one scale of one rendition under one variant, from the wavelet to the
  * sums of each row. libvmaf rounds those, so a second kernel adds them up.

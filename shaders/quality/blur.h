@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Blurs several terms of two float planes over a tile, in the order of image/floats_kernels.h.
  * Before including this, a kernel defines RADIUS, the TABLE `taps`, and `terms` in its shared

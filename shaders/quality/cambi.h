@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * CAMBI's kernels. cambi_flat makes the first scale and marks its flat areas, cambi_vote filters
  * each scale, and cambi_count finds the banding of all five. The least value that is pooled is then

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* CAMBI's samples. GPU kernels include this too. */
 #ifndef FOVEA_SHADERS_QUALITY_CAMBI_MATH_H
 #define FOVEA_SHADERS_QUALITY_CAMBI_MATH_H

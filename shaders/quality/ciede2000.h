@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* CIEDE2000's kernel gathers one FloatSum. */
 #ifndef FOVEA_SHADERS_QUALITY_CIEDE2000_H
 #define FOVEA_SHADERS_QUALITY_CIEDE2000_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* CIEDE2000's steps for one pixel. GPU kernels include this too. */
 #ifndef FOVEA_SHADERS_QUALITY_CIEDE2000_MATH_H
 #define FOVEA_SHADERS_QUALITY_CIEDE2000_MATH_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Motion's window. GPU kernels include this too. */
 #ifndef FOVEA_SHADERS_QUALITY_MOTION_MATH_H
 #define FOVEA_SHADERS_QUALITY_MOTION_MATH_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The shape of PSNR-HVS's blocks, and their weights. GPU kernels include this too. */
 #ifndef FOVEA_SHADERS_QUALITY_PSNR_HVS_BLOCK_H
 #define FOVEA_SHADERS_QUALITY_PSNR_HVS_BLOCK_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* PSNR-HVS's arithmetic on one block. GPU kernels include this too. */
 #ifndef FOVEA_SHADERS_QUALITY_PSNR_HVS_MATH_H
 #define FOVEA_SHADERS_QUALITY_PSNR_HVS_MATH_H

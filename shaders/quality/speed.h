@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* SpEED's kernel makes the coarse plane. That has one sample in 256, and the host takes it from
  * there. */
 #ifndef FOVEA_SHADERS_QUALITY_SPEED_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * The kernels of SSIM and MS-SSIM. Variant 0 of ssim and of ssim_halve reads a plane of planes.h,
  * and variant 1 floats with no padding. ssim's arguments are those of pair.h, with a FloatSum for

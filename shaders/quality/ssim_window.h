@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* SSIM's window, and the terms that are summed over its places. GPU kernels include this too. */
 #ifndef FOVEA_SHADERS_QUALITY_SSIM_WINDOW_H
 #define FOVEA_SHADERS_QUALITY_SSIM_WINDOW_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * SSIMULACRA 2's kernels. A scale is three planes of floats, one after the other and with no
  * padding. ssimulacra2_color makes a scale's XYB and the next one's linear light: variant 0 from a

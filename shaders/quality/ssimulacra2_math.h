@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* SSIMULACRA 2's arithmetic for one pixel. GPU kernels include this too. */
 #ifndef FOVEA_SHADERS_QUALITY_SSIMULACRA2_MATH_H
 #define FOVEA_SHADERS_QUALITY_SSIMULACRA2_MATH_H

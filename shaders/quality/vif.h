@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* VIF's kernel takes one scale of one rendition, and makes the next scale. */
 #ifndef FOVEA_SHADERS_QUALITY_VIF_H
 #define FOVEA_SHADERS_QUALITY_VIF_H

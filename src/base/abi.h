@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reads a public struct from a caller that may have been built against another release. */
 #ifndef FOVEA_BASE_ABI_H
 #define FOVEA_BASE_ABI_H

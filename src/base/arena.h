@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Owns many allocations and frees them together, so that set-up code needs no clean-up paths. */
 #ifndef FOVEA_BASE_ARENA_H
 #define FOVEA_BASE_ARENA_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The processor, and the choice of a module's kernels for it. */
 #ifndef FOVEA_BASE_CPU_H
 #define FOVEA_BASE_CPU_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A file as an array of char, with a zero after it. The assembler takes files in much faster than a
  * compiler takes lists of numbers. */
 #ifndef FOVEA_BASE_EMBED_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reads a user's file whole, up to the limit of its kind. */
 #ifndef FOVEA_BASE_FILE_H
 #define FOVEA_BASE_FILE_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Messages to the caller's callback. */
 #ifndef FOVEA_BASE_LOG_H
 #define FOVEA_BASE_LOG_H

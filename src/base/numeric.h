@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Numbers in files are read and written the same way whatever the program's locale. */
 #ifndef FOVEA_BASE_NUMERIC_H
 #define FOVEA_BASE_NUMERIC_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Wall-clock time spent in each stage of a pipeline. */
 #ifndef FOVEA_BASE_PROFILE_H
 #define FOVEA_BASE_PROFILE_H

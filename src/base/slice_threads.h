@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Threads that share out one job and all finish it. The caller is one of them. */
 #ifndef FOVEA_BASE_SLICE_THREADS_H
 #define FOVEA_BASE_SLICE_THREADS_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Statistics of a list of values. Sums run in list order, as libvmaf's do. */
 #ifndef FOVEA_BASE_STATS_H
 #define FOVEA_BASE_STATS_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Makes any name safe as text in a log. Each returns NULL if memory ran out. */
 #ifndef FOVEA_BASE_TEXT_H
 #define FOVEA_BASE_TEXT_H

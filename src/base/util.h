@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Small helpers for the whole core. */
 #ifndef FOVEA_BASE_UTIL_H
 #define FOVEA_BASE_UTIL_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Threads that run numbered jobs. Jobs start in order, and may end in any. */
 #ifndef FOVEA_BASE_WORKERS_H
 #define FOVEA_BASE_WORKERS_H

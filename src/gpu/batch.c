@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Memory, and the recording of batches. Once each has held the largest frame, nothing is allocated.
  */
 #include <string.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The GPU layer on CUDA's driver API. Uploads have a stream of their own, to run beside the
  * kernels. */
 #include <stdio.h>

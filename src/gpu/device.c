@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Finds devices, opens and closes them, and words their failures. */
 #include <dlfcn.h>
 #include <stdarg.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What each API implements, and the parts of a Gpu that it sees. */
 #ifndef FOVEA_GPU_DRIVER_H
 #define FOVEA_GPU_DRIVER_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * One way to use a GPU, whatever its API. Work is recorded into a batch, and submitted at once. It
  * runs in order, so a kernel sees all that the ones before it wrote, in any batch.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The planes of shaders/common/planes.h: made from a picture on the host or on the device, and
  * compared.
  */

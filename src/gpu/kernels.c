@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The kernels as the build has compiled them for each API. */
 #include "base/embed.h"
 #include "config.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * The GPU layer on OpenCL 1.2. That has no addresses, so each buffer gets a made-up one, and a
  * kernel gets the buffers beside its offsets. Uploads have a queue of their own.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The GPU layer on Vulkan 1.2: a command buffer for each batch, and buffers by their addresses. */
 #include "gpu/vulkan.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the Vulkan driver's parts share: the device (vulkan_device.c), and the work on it
  * (vulkan.c). */
 #ifndef FOVEA_GPU_VULKAN_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Finds a Vulkan device or takes the caller's, and checks that it has what the kernels need. */
 #include <stdio.h>
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Rows of floats, for the metrics that are defined in floating point. */
 #ifndef FOVEA_IMAGE_FLOATS_H
 #define FOVEA_IMAGE_FLOATS_H

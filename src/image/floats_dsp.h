@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Kernels on float rows that several metrics share. */
 #ifndef FOVEA_IMAGE_FLOATS_DSP_H
 #define FOVEA_IMAGE_FLOATS_DSP_H

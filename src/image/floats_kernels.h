@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The kernels of floats_dsp.h, over lanes.h. */
 #include "image/floats_dsp.h"
 #include "simd/lanes.h"

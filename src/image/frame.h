@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reads a frame's pictures into rings, a band at a time and once for all metrics. */
 #ifndef FOVEA_IMAGE_FRAME_H
 #define FOVEA_IMAGE_FRAME_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* How a metric fills in a FoveaMap. */
 #ifndef FOVEA_IMAGE_MAP_H
 #define FOVEA_IMAGE_MAP_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* One component of a caller's picture, whatever the layout. */
 #ifndef FOVEA_IMAGE_PLANE_H
 #define FOVEA_IMAGE_PLANE_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "image/reducer.h"
 
 Taps fovea_taps_merge(const Tap *taps, int count, Arena *arena)

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Shrinks a plane from top to bottom as its rows arrive, by any weights. */
 #ifndef FOVEA_IMAGE_REDUCER_H
 #define FOVEA_IMAGE_REDUCER_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "image/rows.h"
 
 void fovea_ring_init(RowRing *ring, Arena *arena, int width, int height)

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * The first stage of every metric: a plane's most recent rows, in one format whatever the source.
  *

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Kernels that bring a row into the format of rows.h. They touch exactly `width` samples. */
 #ifndef FOVEA_IMAGE_ROWS_DSP_H
 #define FOVEA_IMAGE_ROWS_DSP_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The source row may end at a page's end, so its last vector overlaps the one before. */
 #include "image/rows_dsp.h"
 #include "simd/simd.h"

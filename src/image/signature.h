@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A picture in a few thousand numbers, from a few of its rows: enough to tell it from the next. */
 #ifndef FOVEA_IMAGE_SIGNATURE_H
 #define FOVEA_IMAGE_SIGNATURE_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "image/signature_dsp.h"
 
 static void sum_cells(int32_t *sums, const int16_t *upper, const int16_t *lower, int width)

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A symmetric blur window whose integer taps add up to 2^WINDOW_BITS. */
 #ifndef FOVEA_IMAGE_WINDOW_H
 #define FOVEA_IMAGE_WINDOW_H

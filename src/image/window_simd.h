@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Applies a window to signed words that are held in pairs: each lane has two neighbouring samples.
  * Down a column these come from two interleaved rows; along a row they are simply adjacent.

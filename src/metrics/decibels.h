@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Ratios in decibels, kept finite. */
 #ifndef FOVEA_METRICS_DECIBELS_H
 #define FOVEA_METRICS_DECIBELS_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * What the engine knows of a metric. A metric measures a frame into exact sums, and then turns the
  * sums into scores. Only the first step depends on the back end.

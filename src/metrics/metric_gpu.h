@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * A metric's first step on a GPU: it records kernels for a pair of pictures, and later turns their
  * results into the sums that the CPU would have gathered. One plan serves every API.

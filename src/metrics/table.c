@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "metrics/metric.h"
 
 #define DECLARE(name) extern const Metric fovea_metric_##name;

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The table of metrics. A row names the Metric fovea_metric_NAME. */
 #ifndef FOVEA_METRICS_TABLE_H
 #define FOVEA_METRICS_TABLE_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A context's scores at full precision, to be stored and to be put back into another. */
 #ifndef FOVEA_QUALITY_ARCHIVE_H
 #define FOVEA_QUALITY_ARCHIVE_H

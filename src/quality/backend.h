@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A back end measures frames into the plan's sums. All that follows is common to back ends. */
 #ifndef FOVEA_QUALITY_BACKEND_H
 #define FOVEA_QUALITY_BACKEND_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Each thread measures whole frames. It walks down a frame once, a band of rows at a time, and all
  * metrics take each band while it is still in the cache.

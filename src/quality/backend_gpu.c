@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * A frame is one batch on a GPU: its pictures are brought in, each metric records its kernels, and
  * one download takes all their results back. Batches run in order, so they share their buffers.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Follows the sketches of a run's frames, and keeps what they show of each rendition. */
 #ifndef FOVEA_QUALITY_CHECKER_H
 #define FOVEA_QUALITY_CHECKER_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The state behind a FoveaQuality. */
 #ifndef FOVEA_QUALITY_CONTEXT_H
 #define FOVEA_QUALITY_CONTEXT_H

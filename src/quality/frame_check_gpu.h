@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What fovea_check_frame() finds out, on a GPU. */
 #ifndef FOVEA_QUALITY_FRAME_CHECK_GPU_H
 #define FOVEA_QUALITY_FRAME_CHECK_GPU_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The values of a metric's options: its defaults, then a model's, then the user's. */
 #ifndef FOVEA_QUALITY_OPTIONS_H
 #define FOVEA_QUALITY_OPTIONS_H

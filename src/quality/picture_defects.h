@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Faults that a viewer would see and that a score hides, from the sketches of a pair of frames. */
 #ifndef FOVEA_QUALITY_PICTURE_DEFECTS_H
 #define FOVEA_QUALITY_PICTURE_DEFECTS_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Takes in the pictures of a frame from the caller. */
 #ifndef FOVEA_QUALITY_PICTURES_H
 #define FOVEA_QUALITY_PICTURES_H

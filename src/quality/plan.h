@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Turns a list of metrics and models into the work to do and the series to report. */
 #ifndef FOVEA_QUALITY_PLAN_H
 #define FOVEA_QUALITY_PLAN_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The public interface: checks what the caller gives, and keeps the queue of frames in order. */
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Turns the metrics and models that are asked for into variants of metrics. */
 #include <math.h>
 #include <string.h>

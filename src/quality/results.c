@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The public interface to what the frames pulled so far come to. */
 #include <stdlib.h>
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "quality/selection.h"
 
 /* The output function of the SplitMix64 generator. Stored logs depend on it, so it never changes.

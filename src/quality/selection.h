@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Which frames are scored. It depends on a frame's number alone, so ranges join exactly. */
 #ifndef FOVEA_QUALITY_SELECTION_H
 #define FOVEA_QUALITY_SELECTION_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The series of a plan: libvmaf's names in libvmaf's order, and each frame's values. */
 #include <string.h>
 

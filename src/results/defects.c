@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The defects that fail a gate, and the option `allow` that waives them. */
 #include <math.h>
 #include <stdlib.h>

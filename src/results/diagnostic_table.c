@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A row for each code. Names, and the names and order of values, never change. */
 #include <string.h>
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Turns a diagnostic into a message, or into JSON. */
 #include <inttypes.h>
 #include <math.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the library shares about diagnostics beyond the public interface. */
 #ifndef FOVEA_RESULTS_DIAGNOSTICS_H
 #define FOVEA_RESULTS_DIAGNOSTICS_H

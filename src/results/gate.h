@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The text of a gate: conditions such as "vmaf.mean>=80", joined by '|'. */
 #ifndef FOVEA_RESULTS_GATE_H
 #define FOVEA_RESULTS_GATE_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What pools, verdicts and logs are made from: a FoveaQuality's own scores, or a caller's values.
  */
 #ifndef FOVEA_RESULTS_LEDGER_H

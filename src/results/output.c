@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * A result is written to a hidden file beside its place, and then renamed. That file's name follows
  * from the result's, and it is locked, so it also keeps a second writer out.

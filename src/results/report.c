@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The life of a log file. Every write is checked, and reaches the operating system at once. */
 #include "results/report.h"
 

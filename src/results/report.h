@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the life of a log file (report.c) and its layouts (report_formats.c) share. */
 #ifndef FOVEA_RESULTS_REPORT_H
 #define FOVEA_RESULTS_REPORT_H

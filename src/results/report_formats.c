@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The layouts of the logs. They are libvmaf's, except that what needs the whole run comes last. */
 #include <inttypes.h>
 #include <math.h>

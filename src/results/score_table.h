@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Every score so far, kept because percentiles need them all: eight bytes a value. */
 #ifndef FOVEA_RESULTS_SCORE_TABLE_H
 #define FOVEA_RESULTS_SCORE_TABLE_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What a run comes to: its gate, its worst stretches, and how sure its mean is. */
 #ifndef FOVEA_RESULTS_VERDICT_H
 #define FOVEA_RESULTS_VERDICT_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The operations of simd.h for AVX2 with FMA. */
 #ifndef FOVEA_SIMD_AVX2_H
 #define FOVEA_SIMD_AVX2_H

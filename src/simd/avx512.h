@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The operations of simd.h for AVX-512 F, BW, DQ and VL, with or without VNNI. */
 #ifndef FOVEA_SIMD_AVX512_H
 #define FOVEA_SIMD_AVX512_H

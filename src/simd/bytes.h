@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Vectors of unsigned bytes, and the few operations on words that go with them.
  *

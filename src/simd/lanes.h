@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Arithmetic on one number, or on a vector of them. A kernel that is written over these names is
  * plain C in a _dsp.c file and vector code in a _simd.c file. Floating-point results then agree

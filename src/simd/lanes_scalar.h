@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The operations of lanes.h on one number. These are their definitions. */
 #ifndef FOVEA_SIMD_LANES_SCALAR_H
 #define FOVEA_SIMD_LANES_SCALAR_H

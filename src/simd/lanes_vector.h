@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The operations of lanes.h on a vector. lanes_scalar.h defines them. */
 #ifndef FOVEA_SIMD_LANES_VECTOR_H
 #define FOVEA_SIMD_LANES_VECTOR_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The operations of simd.h for 64-bit Arm. */
 #ifndef FOVEA_SIMD_NEON_H
 #define FOVEA_SIMD_NEON_H

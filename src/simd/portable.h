@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What AVX2 and NEON share, having neither mask registers nor rounding modes in instructions. */
 #ifndef FOVEA_SIMD_PORTABLE_H
 #define FOVEA_SIMD_PORTABLE_H

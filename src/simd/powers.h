@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Powers of positive, normal numbers, over lanes.h. The C library's are slow and differ between
  * machines. The polynomials are minimax fits.

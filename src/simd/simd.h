@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Vectors for the *_simd.c files, each of which is compiled once for every instruction set.
  *

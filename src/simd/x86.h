@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What AVX2 and AVX-512 spell alike. X86(name) and xint are those of the width in hand. */
 #ifndef FOVEA_SIMD_X86_H
 #define FOVEA_SIMD_X86_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* fovea/align.h: the matcher alone, for callers that keep and pair their frames themselves. */
 #include <fovea/align.h>
 

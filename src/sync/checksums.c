@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Checksums of a pairing's state, by which runs over adjacent ranges can tell that they join. */
 #include "sync/context.h"
 

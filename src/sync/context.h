@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the parts of a FoveaPairing share. */
 #ifndef FOVEA_SYNC_CONTEXT_H
 #define FOVEA_SYNC_CONTEXT_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Judges what registration has made up for. Bars, a few lines and a leader are no defects. */
 #include <math.h>
 

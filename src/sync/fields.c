@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Finds out whether the distorted video was deinterlaced, and how, by trying the same. */
 #include <math.h>
 

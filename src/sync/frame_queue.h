@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The recent frames of one video, by their numbers: their times, thumbnails and matches. */
 #ifndef FOVEA_SYNC_FRAME_QUEUE_H
 #define FOVEA_SYNC_FRAME_QUEUE_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Tells a steady conversion of the frame rate from lost frames. */
 #include <math.h>
 

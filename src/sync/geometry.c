@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Lucas-Kanade registration of the four edges, from coarse thumbnails to fine ones. */
 #include "sync/geometry.h"
 

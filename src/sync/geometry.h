@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Finds the area that two pictures have in common: one may be cropped, padded, shifted or scaled.
  */
 #ifndef FOVEA_SYNC_GEOMETRY_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* First guesses at a geometry: from black bars, and by looking for one picture within the other. */
 #include <math.h>
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Keeps a few distinct frames from the head of each video, and each one's best match in the other
  * so far. The head is found when several in a row have matches that are spaced as they are.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * The cheapest way to match a window of distorted frames with reference frames, by dynamic
  * programming as in an edit distance. A step that the time stamps predict is free, a lost or added

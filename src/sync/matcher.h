@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Decides which reference frame each distorted frame shows. It looks a few frames ahead, and
  * widens its window only while the pictures do not confirm what it would decide.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Gives the frames back in pairs. Each reference frame gets the distorted frame that a player would
  * show at its time, unless the matcher has moved that.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Tells what a pairing has corrected, and which frames found no partner. */
 #include <math.h>
 #include <stdio.h>

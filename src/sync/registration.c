@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Settles geometry, tags and fields from the first frames. Each needs a pair that shows the same
  * moment, and finding one needs the geometry; so the two alternate while the window widens.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Where a range, a matrix or an HDR transfer curve is not tagged, the pictures choose one. */
 #include <math.h>
 

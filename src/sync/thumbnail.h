@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Shrinks a part of a picture by averaging, on the CPU or on the device that holds the picture.
  * Both give the same bits. Registration sees pictures only through these thumbnails.

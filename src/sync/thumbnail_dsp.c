@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "sync/thumbnail_dsp.h"
 
 static void add_row(int32_t *sums, const int16_t *row, int weight, int width)

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The kernel of a thumbnail. Rows are those of image/rows.h, with ROW_SLACK past their end. */
 #ifndef FOVEA_SYNC_THUMBNAIL_DSP_H
 #define FOVEA_SYNC_THUMBNAIL_DSP_H

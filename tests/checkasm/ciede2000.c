@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "metrics/ciede2000/ciede2000_dsp.h"
 #include "tests.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "image/floats_dsp.h"
 #include "tests.h"
 

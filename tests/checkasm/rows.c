@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "tests.h"
 
 /* Rows start at any sample. The whole target is compared, so a write past the width shows. */

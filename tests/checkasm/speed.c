@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "metrics/speed_chroma/speed_dsp.h"
 #include "tests.h"
 

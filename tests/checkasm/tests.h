@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Compares each vector kernel with its plain C. `checkasm --bench` times them. */
 #ifndef FOVEA_TESTS_CHECKASM_TESTS_H
 #define FOVEA_TESTS_CHECKASM_TESTS_H

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 # Fuzzing. Included by tests.mak. Only the parsers and what they feed are instrumented.
 
 .PHONY: check-fuzz fuzz

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Runs the fuzzers from small seeds of our own making.
 
 Usage: run.py BUILD_FOLDER [--keep] [-LIBFUZZER_FLAG]... [TARGET]...

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* libFuzzer targets for each parser. FUZZ_TARGET names one, and run.py gives it its seeds. */
 #include <getopt.h>
 #include <stdio.h>

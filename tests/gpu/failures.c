@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What only the stand-in driver can show: failures, and what is allocated. */
 #include <dlfcn.h>
 #include <stdio.h>

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 # The tests on GPUs. Included by tests.mak.
 
 .PHONY: check-gpu check-stand-in gpu-check $(GPUS:%=check-%)

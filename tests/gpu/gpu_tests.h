@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the GPU tests share. Each test runs on the device that the command line names. */
 #ifndef FOVEA_TESTS_GPU_GPU_TESTS_H
 #define FOVEA_TESTS_GPU_GPU_TESTS_H

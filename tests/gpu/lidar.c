@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The LiDAR's scores are the CPU's, but for rounding. */
 #include "gpu/gpu_tests.h"
 #include "support/rig.h"

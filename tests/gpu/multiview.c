@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The multi-view solver gives the CPU's depths, but for rounding. */
 #include <math.h>
 

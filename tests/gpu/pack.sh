@@ -1,4 +1,5 @@
 #!/bin/sh
+# SPDX-License-Identifier: LGPL-2.1-or-later
 # Packs what run.sh needs on a machine with a GPU and nothing installed. Usage: pack.sh FOLDER
 # SANITIZER names the folder of NVIDIA's compute-sanitizer, and LIBVMAF_CUDA libvmaf's vmaf program
 # built with CUDA. Without them, run.sh looks for the first on that machine and does without the second.

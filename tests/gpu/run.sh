@@ -1,4 +1,5 @@
 #!/bin/sh
+# SPDX-License-Identifier: LGPL-2.1-or-later
 # Tests and times Fovea on this machine's GPU. `make gpu-check` packs it with all that it needs.
 # Usage: run.sh [RESULTS_FOLDER [STEP]...]    The steps are doctor equality nvdec sanitizer bench.
 # BACKENDS limits the back ends, and BENCH_OPTIONS adds to those of `fovea bench`.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A GPU against the CPU, on the same pictures. */
 #include <math.h>
 #include <stdio.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The stereo matcher gives the CPU's bits. */
 #include "support/stereo.h"
 #include "gpu/gpu_tests.h"

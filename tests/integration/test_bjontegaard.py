@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """fovea bdrate against the bjontegaard package, on seeded random curves."""
 
 import json

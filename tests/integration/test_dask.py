@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """fovea-dask, with a scheduler and two workers that are processes of their own, on loopback."""
 
 import csv

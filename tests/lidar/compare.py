@@ -1,4 +1,5 @@
 #!/usr/bin/python3
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Checks lidarcalib on the shared KITTI frames, against NumPy and against KITTI's calibration.
 
 Usage: compare.py BUILD_FOLDER SHARED_FOLDER [STARTS [--speed]]

@@ -1,4 +1,5 @@
 #!/usr/bin/python3
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Scores mvdepth on the shared scenes: sofa against its sensor, and temple through COLMAP's fusion.
 
 Usage: compare.py BUILD_FOLDER SHARED_FOLDER

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Views of the rendered scene, and their cameras in each format that mvdepth reads."""
 
 import json

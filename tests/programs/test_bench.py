@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """fovea bench. Nothing here depends on how long anything takes."""
 
 import json

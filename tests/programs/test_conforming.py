@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """How the quality filter brings videos of other sizes, formats and colours to one form."""
 
 from harness import (

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The codes, values and frames of warnings and conversions, and each front end's advice."""
 
 import json

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The quality filter's options, formats, results and errors."""
 
 import csv

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Hardware frames through ffmpeg, on each back end that has a device here."""
 
 import json

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """fovea compare and fovea ladder see the pictures that ffmpeg sees."""
 
 import functools

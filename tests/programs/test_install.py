@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What `make install` leaves, used as a stranger would use it."""
 
 import os

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The source tree keeps its structure: includes lead one way, and nothing depends on itself."""
 
 import graphlib

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The libvmaf filter: FFmpeg's options and habits, and the command lines of its users."""
 
 import csv

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Input past a stated limit is refused, with little memory and little work."""
 
 import json

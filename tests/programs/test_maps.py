@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Pictures of where the damage is, and regions of interest made from them."""
 
 import re

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The metrics beside VMAF v0, through the filter: formats, tags, logs and refusals."""
 
 import json

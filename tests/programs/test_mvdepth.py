@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The mvdepth filter and command, on the rendered scene."""
 
 import json

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The commands of doc/recipes.md, as they are written there."""
 
 import json

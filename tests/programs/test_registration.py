@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Encodes as people make them score as the pair that is prepared by hand, with no option."""
 
 import json

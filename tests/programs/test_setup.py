@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """configure, and the scripts that find the build's inputs. No test here reaches a network."""
 
 import os

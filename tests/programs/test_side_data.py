@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Scores as SEI, through a real encoder and back."""
 
 import json

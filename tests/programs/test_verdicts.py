@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Gates, ranges, subsampling and the worst stretches; and every way that a run can end."""
 
 import csv

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Videos whose scores mislead, and videos that must not be taken for such."""
 
 from harness import FOOTAGE_FRAMES, FootageTest, both, mean, on_distorted, rows

@@ -1,4 +1,5 @@
 #!/usr/bin/python3
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Scores stereodepth's presets on the shared pairs, and can time them beside OpenCV's SGBM.
 
 Usage: compare.py BUILD_FOLDER SHARED_FOLDER [--speed [CPU_LEVEL]]

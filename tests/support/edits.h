@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Made-up footage, edited copies of it, and their pairing. */
 #ifndef FOVEA_TESTS_EDITS_H
 #define FOVEA_TESTS_EDITS_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Rendered frames of a camera and a LiDAR. */
 #ifndef FOVEA_TESTS_SUPPORT_RIG_H
 #define FOVEA_TESTS_SUPPORT_RIG_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Stereo pairs for the tests, and what the matcher makes of them. */
 #ifndef FOVEA_TESTS_STEREO_H
 #define FOVEA_TESTS_STEREO_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Made-up videos for the tests. Only integer arithmetic goes into them, so all machines agree. */
 #ifndef FOVEA_TESTS_VIDEO_H
 #define FOVEA_TESTS_VIDEO_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A row of views of the scene in cli/synthetic/room.h, and what the multi-view solver makes of one.
  */
 #ifndef FOVEA_TESTS_VIEWS_H

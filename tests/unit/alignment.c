@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Videos that are cut and padded at random, against the aligner and the check for slips. */
 #include <math.h>
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Files of points. Each sound one holds (1, 2, -3) and (0.5, 5, 6). */
 #include <math.h>
 #include <stdio.h>

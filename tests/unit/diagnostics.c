@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The table of diagnostics, their text, and lists of them. */
 #include <jansson.h>
 #include <locale.h>

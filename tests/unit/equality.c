@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Properties over seeded random videos: ways of running that must give the same bits. */
 #include <math.h>
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Renditions that start late, end early or have gaps; settings of single models; and maps. */
 #include <stdlib.h>
 #include <string.h>

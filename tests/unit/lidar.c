@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The LiDAR's scores and its fit, on rendered frames. */
 #include <stdio.h>
 #include <string.h>

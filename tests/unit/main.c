@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>

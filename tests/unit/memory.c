@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* How much the library allocates, when, and what it does if it cannot. The linker sends it here. */
 #include <errno.h>
 #include <jansson.h>

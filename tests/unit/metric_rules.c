@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The rules of doc/metrics.md: finite numbers, limits, options, and where libvmaf is not followed.
  */
 #include <math.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * The numbers of VMAF v1 and of the metrics that stand alone. Each figure is of the middle frame of
  * a made-up video. Unless a test says otherwise, it was measured with libvmaf 3.2.0's scalar code.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Model files: what their members do, how users save them, and how they break. */
 #include <math.h>
 #include <stdio.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The multi-view solver, on a scene whose depths are known. */
 #include <math.h>
 

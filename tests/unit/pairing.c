@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Registration and pairing, on copies of made-up footage that are edited at random. */
 #include <math.h>
 #include <stdlib.h>

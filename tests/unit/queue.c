@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The interface: what it refuses, the order of calls, and pooling. */
 #include <math.h>
 #include <stdlib.h>

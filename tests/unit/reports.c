@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The logs' layouts, byte for byte, and their failures. */
 #include <locale.h>
 #include <math.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Calibration files, with numbers that are made up. */
 #include <math.h>
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * The numbers are libvmaf's. Each figure here was measured with libvmaf 3.2.0's scalar code, on the
  * made-up videos of support/video.c. Unless a test says otherwise, it is of frame 1.

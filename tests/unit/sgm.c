@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Semi-global matching against its recurrence, written out with no care for time or memory. */
 #include <stdlib.h>
 

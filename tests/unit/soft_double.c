@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The kernels' integer stand-ins for binary64, against the real thing. */
 #include "metrics/adm/adm_dsp.h"
 #include "shaders/quality/adm.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The stereo matcher, on a scene whose disparities are known. */
 #include <math.h>
 

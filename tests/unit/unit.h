@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the unit tests share. Each file holds one group. */
 #ifndef FOVEA_TESTS_UNIT_UNIT_H
 #define FOVEA_TESTS_UNIT_UNIT_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Gates, the choice of frames, and the worst stretches. */
 #include <math.h>
 #include <string.h>

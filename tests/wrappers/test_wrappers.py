@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Runs the real easyVmaf and ffmpeg-quality-metrics, which must be on the PATH, on our ffmpeg."""
 
 import csv

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What dialect_cuda.h needs of the compiler, as clang has it. */
 #ifndef FOVEA_SHADERS_COMMON_CLANG_CUDA_BUILTINS_H
 #define FOVEA_SHADERS_COMMON_CLANG_CUDA_BUILTINS_H

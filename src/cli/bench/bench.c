@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* `fovea bench`: times each cell, and gathers the results as JSON, from which the table is printed.
  */
 #include "cli/bench/bench.h"

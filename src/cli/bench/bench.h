@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The parts of `fovea bench`. */
 #ifndef FOVEA_CLI_BENCH_BENCH_H
 #define FOVEA_CLI_BENCH_BENCH_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The benchmark's frames: decoded or made up, and scaled, by a filter graph. */
 #include <stdio.h>
 #include <stdlib.h>

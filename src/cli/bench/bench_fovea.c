@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Gets the benchmark's frames to libfovea. Every failure is a message, which becomes the reason. */
 #include "cli/bench/bench.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Times libvmaf's vmaf program on the benchmark's frames. */
 #include <errno.h>
 #include <jansson.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Times the LiDAR's poses and its fit. The score is the mutual information. */
 #include <stdlib.h>
 #include <unistd.h>

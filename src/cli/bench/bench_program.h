@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Runs a peer's program. */
 #ifndef FOVEA_CLI_BENCH_BENCH_PROGRAM_H
 #define FOVEA_CLI_BENCH_BENCH_PROGRAM_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Times FFmpeg's psnr filter on the benchmark's frames. They reach it by reference, never copied.
  */
 #include <math.h>

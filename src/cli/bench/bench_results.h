@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The benchmark's results: a table as they come, and a JSON file at the end. */
 #ifndef FOVEA_CLI_BENCH_BENCH_RESULTS_H
 #define FOVEA_CLI_BENCH_BENCH_RESULTS_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Times SSIMULACRA 2's reference tool on the benchmark's frames. It takes one pair of files a run.
  */
 #include <stdlib.h>

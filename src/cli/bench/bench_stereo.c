@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Times the stereo matcher, from two pictures to a map of floats. The score is the mean disparity.
  */
 #include <stdlib.h>

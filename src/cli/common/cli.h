@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the subcommands of the fovea program share. */
 #ifndef FOVEA_CLI_COMMON_CLI_H
 #define FOVEA_CLI_COMMON_CLI_H

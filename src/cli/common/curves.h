@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Curves of quality against bit rate. */
 #ifndef FOVEA_CLI_COMMON_CURVES_H
 #define FOVEA_CLI_COMMON_CURVES_H

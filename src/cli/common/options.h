@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A command's options, from a table. */
 #ifndef FOVEA_CLI_COMMON_OPTIONS_H
 #define FOVEA_CLI_COMMON_OPTIONS_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The command's result files, over fovea/output.h, and the text that goes into them. */
 #ifndef FOVEA_CLI_COMMON_OUTPUT_H
 #define FOVEA_CLI_COMMON_OUTPUT_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the command adds to libfovea's messages: templates in terms of its options. */
 #include "cli/compare/comparison.h"
 

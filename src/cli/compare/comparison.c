@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Runs the quality filter over files. */
 #include "cli/compare/comparison.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Encodes that are scored against their source, and what is made of that. Unless one says
  * otherwise, a function returns 0, or an exit status after a message.

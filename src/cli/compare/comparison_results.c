@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What a comparison has found, and the files that it goes to. */
 #include <inttypes.h>
 #include <math.h>

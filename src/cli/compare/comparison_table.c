@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A comparison's table, for the terminal and the report. */
 #include <inttypes.h>
 #include <math.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* An encode's diagnostics: their text in the command's terms, and their form in a segment's file.
  */
 #include <math.h>

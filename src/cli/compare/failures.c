@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A comparison's list of encodes, of which one that cannot be read fails alone. */
 #include "cli/compare/comparison.h"
 

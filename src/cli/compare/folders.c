@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* `fovea compare` of two folders, whose videos are matched by name. */
 #include <dirent.h>
 #include <errno.h>

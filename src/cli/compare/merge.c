@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* `fovea merge`: puts the segments' rows back into contexts like those that made them. */
 #include <getopt.h>
 #include <inttypes.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Finds a leader or a cut head that is too long for the filter's search, by reading the files
  * again. */
 #include <libavfilter/buffersink.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* An HLS or DASH package: a row for each video variant, and the checks of its segments. */
 #include <math.h>
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* One page of HTML that needs nothing else. */
 #include "cli/compare/report.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The parts of the HTML report. An encode's colour comes from its number, as the style `--n`. */
 #ifndef FOVEA_CLI_COMPARE_REPORT_H
 #define FOVEA_CLI_COMPARE_REPORT_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 // Shows, under the pointer, each line's nearest point. The lines' own coordinates are the data.
 "use strict";
 

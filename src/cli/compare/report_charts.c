@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The report's charts. Lines are SVG in the data's units, which stretches; labels are HTML, which
  * does not. */
 #include <inttypes.h>

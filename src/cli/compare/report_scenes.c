@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The worst scenes. Each is scored once more, as a range of one frame with its map. */
 #include <stdlib.h>
 

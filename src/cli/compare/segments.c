@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Stores a part of a comparison at full precision. */
 #include "cli/compare/segments.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What writing a segment (segments.c) and merging them (merge.c) share. doc/cluster.md has the
  * format. */
 #ifndef FOVEA_CLI_COMPARE_SEGMENTS_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * A row for each encode, of one comparison or of many, and the files that are made of those rows.
  * The rows are a JSON array, whose objects doc/command.md describes. Functions return 0, or an exit

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* `fovea doctor`: lists what this machine can score on, and checks each against plain C. */
 #include <math.h>
 #include <stdio.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* `fovea bdrate`: Bjontegaard's differences between two sets of results. */
 #include <getopt.h>
 #include <math.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* `fovea ladder`: its options, and what it prints. */
 #include "cli/ladder/ladder.h"
 

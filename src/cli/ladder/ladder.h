@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The parts of `fovea ladder`. They return 0, or an exit status after a message. */
 #ifndef FOVEA_CLI_LADDER_LADDER_H
 #define FOVEA_CLI_LADDER_LADDER_H

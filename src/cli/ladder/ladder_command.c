@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The ffmpeg command that encodes a rung. */
 #include <string.h>
 

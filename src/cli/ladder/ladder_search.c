@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Which trials to make: those that find a CRF for a score, and the rungs. */
 #include <math.h>
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Trial encodes, into files that have no names and so cannot be left behind. */
 #include <errno.h>
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Applies a container's crop and each frame's display matrix, as ffmpeg does by default. */
 #ifndef FOVEA_CLI_MEDIA_AUTOROTATE_H
 #define FOVEA_CLI_MEDIA_AUTOROTATE_H

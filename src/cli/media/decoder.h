@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * The frames of a file's video, through FFmpeg's libraries: decoding (reader.c), and a range or
  * samples of them (decoder_range.c). Frames are rotated and cropped as in ffmpeg. Times are seconds

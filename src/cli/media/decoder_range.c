@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A part of a video, with exactly the frames that decoding all of it gives there. */
 #include <math.h>
 

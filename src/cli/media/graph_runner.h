@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A filter graph whose inputs are readers. These return 0, or an exit status after a message. */
 #ifndef FOVEA_CLI_MEDIA_GRAPH_RUNNER_H
 #define FOVEA_CLI_MEDIA_GRAPH_RUNNER_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reads HLS playlists for what FFmpeg's demuxer passes over: missing segments and declared rates.
  */
 #ifndef FOVEA_CLI_MEDIA_HLS_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * What an input's name and options stand for, and opening its demuxer. Unless one says otherwise,
  * a function returns 0, or an exit status after a message.

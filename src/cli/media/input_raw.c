@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The format of raw video, from names such as crowd_1920x1080_50fps_yuv422p10le.yuv. */
 #include <math.h>
 #include <stdio.h>

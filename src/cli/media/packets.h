@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What a pass over a video's packets shows, with no decoding. */
 #ifndef FOVEA_CLI_MEDIA_PACKETS_H
 #define FOVEA_CLI_MEDIA_PACKETS_H

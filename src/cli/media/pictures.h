@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Pictures from files and to files, through FFmpeg's libraries. Errors are AVERRORs. */
 #ifndef FOVEA_CLI_MEDIA_PICTURES_H
 #define FOVEA_CLI_MEDIA_PICTURES_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* `fovea mvdepth`: solves the views that are not done yet, and when all are, checks them against
  * each other. */
 #include "cli/mvdepth/mvdepth.h"

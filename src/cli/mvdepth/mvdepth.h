@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The parts of `fovea mvdepth`. Unless one says otherwise, it returns 0, or an exit status after a
  * message. */
 #ifndef FOVEA_CLI_MVDEPTH_MVDEPTH_H

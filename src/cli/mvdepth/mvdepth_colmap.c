@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* COLMAP's depth and normal maps. */
 #include <math.h>
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The check between views, and the cloud of what passes it. */
 #include <math.h>
 

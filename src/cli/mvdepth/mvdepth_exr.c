@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The maps that Meshroom's DepthMapFilter node reads. */
 #include "cli/mvdepth/mvdepth.h"
 #include "config.h"

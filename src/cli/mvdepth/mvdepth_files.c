@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What lies where in OUT, and how a file gets there whole. */
 #include <errno.h>
 #include <stdlib.h>

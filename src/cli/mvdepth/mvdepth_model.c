@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * The COLMAP model of the maps' cameras. It is binary, since in the text form a name cannot have a
  * space. Views and points are numbered from 1 in their order.

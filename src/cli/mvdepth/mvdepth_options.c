@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The command line of `fovea mvdepth`. */
 #include <float.h>
 #include <getopt.h>

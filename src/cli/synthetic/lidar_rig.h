@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A camera of depths and a LiDAR, in the rendered room at the size of a yard. */
 #ifndef FOVEA_CLI_SYNTHETIC_LIDAR_RIG_H
 #define FOVEA_CLI_SYNTHETIC_LIDAR_RIG_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A room with known depths, ray-traced for the benchmark, the doctor, the tests and the manual. */
 #ifndef FOVEA_CLI_SYNTHETIC_ROOM_H
 #define FOVEA_CLI_SYNTHETIC_ROOM_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Text files with a key and its numbers on each line, as calibrations are: "P2: 7.2e+02 0" or
  * "cam0=[1 0; 0 1]". */
 #ifndef FOVEA_DEPTH_COMMON_CALIBRATION_FILE_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Rigid motions, for the multi-view solver and the LiDAR's pose. The lenses that kernels need are
  * in lenses.h. */
 #ifndef FOVEA_DEPTH_COMMON_GEOMETRY_H

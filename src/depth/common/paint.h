@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* How a map's values are written out. */
 #ifndef FOVEA_DEPTH_COMMON_PAINT_H
 #define FOVEA_DEPTH_COMMON_PAINT_H

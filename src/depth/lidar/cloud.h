@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the readers of point clouds share. A header is read into a Layout, which says where the
  * coordinates are. */
 #ifndef FOVEA_DEPTH_LIDAR_CLOUD_H

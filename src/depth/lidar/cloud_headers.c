@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The headers of PCD and PLY files. */
 #include <stdlib.h>
 #include <string.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The LiDAR's public interface: it checks what the caller gives, and keeps the frames. */
 #include "depth/lidar/lidar.h"
 

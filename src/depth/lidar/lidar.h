@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * What the parts of the LiDAR's calibration share: the public interface (lidar.c), scoring poses
  * (lidar_score.c) with histograms from the CPU or a GPU (lidar_cpu.c, lidar_gpu.c), the search

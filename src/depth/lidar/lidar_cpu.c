@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Histograms on the CPU. A thread takes one pose of one frame at a time. */
 #include <string.h>
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The LiDAR's kernel. */
 #ifndef FOVEA_DEPTH_LIDAR_LIDAR_DSP_H
 #define FOVEA_DEPTH_LIDAR_LIDAR_DSP_H

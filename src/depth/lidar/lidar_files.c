@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Calibrations from KITTI's files, and a fit as JSON, which is a calibration too. */
 #include <errno.h>
 #include <jansson.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The stages of a fit and of a check for drift, and the judgement of what they have found. */
 #include <stdlib.h>
 

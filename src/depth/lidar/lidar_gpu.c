@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Histograms on a GPU. A frame is uploaded once, all its poses are one launch, and only histograms
  * return. */
 #include <string.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* From frames and poses to mutual information. The classic objective's 32 bins are pairs of the 64.
  */
 #include <string.h>

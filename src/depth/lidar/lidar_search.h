@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Ways uphill in mutual information. */
 #ifndef FOVEA_DEPTH_LIDAR_LIDAR_SEARCH_H
 #define FOVEA_DEPTH_LIDAR_LIDAR_SEARCH_H

@@ -1,2 +1,3 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The vector builds of lidar_kernels.h. */
 #include "depth/lidar/lidar_kernels.h"

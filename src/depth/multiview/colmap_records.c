@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "depth/multiview/colmap_records.h"
 
 #include <errno.h>

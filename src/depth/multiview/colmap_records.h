@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Reads records of numbers from a file that is either lines of text or packed little-endian. The
  * first failure is logged with its place and stays, and from then on all values are 0.

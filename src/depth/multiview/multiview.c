@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The multi-view solver's public interface: it checks what the caller gives, and keeps the views.
  */
 #include "depth/multiview/multiview.h"

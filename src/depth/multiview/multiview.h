@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * What the multi-view solver's parts share: the public interface (multiview.c), planning the views
  * (multiview_plan.c), taking in photographs (multiview_photo.c), the order of the stages

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The multi-view solver on the CPU. All threads share each stage. */
 #include <string.h>
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The multi-view solver's kernels. The search takes a block at a time, which stays in the cache. */
 #ifndef FOVEA_DEPTH_MULTIVIEW_MULTIVIEW_DSP_H
 #define FOVEA_DEPTH_MULTIVIEW_MULTIVIEW_DSP_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The multi-view solver on a GPU. A tile's sweep and paths are one batch, and so is all that
  * follows. */
 #include "depth/multiview/multiview.h"

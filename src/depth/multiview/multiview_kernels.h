@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The kernels of multiview_dsp.h, over lanes.h. */
 #include <math.h>
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What is done with a solved map: the check against its neighbours, its measures, and drawing it.
  */
 #include <stdatomic.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Turns a photograph into the pictures that are matched: undistorted, shrunk, and at two scales. */
 #include <math.h>
 #include <string.h>

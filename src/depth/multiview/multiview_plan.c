@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Chooses each view's neighbours and planes, from the sparse points. */
 #include <math.h>
 #include <string.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The order of the stages, for either solver. */
 #include <math.h>
 

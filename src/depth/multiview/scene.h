@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the readers of scenes share. */
 #ifndef FOVEA_DEPTH_MULTIVIEW_SCENE_H
 #define FOVEA_DEPTH_MULTIVIEW_SCENE_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* COLMAP's models. The text and the binary form have the same fields in the same order. */
 #include <inttypes.h>
 #include <math.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* AliceVision's .sfm files: JSON in which numbers are strings, and an empty list is "". */
 #include <jansson.h>
 #include <math.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * It comes up a band of rows at a time: it adds the vertical paths by columns, and then finishes
  * each of the band's rows. A sweep before that notes how the downward paths enter each band, from

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Semi-global matching (Hirschmüller) along four paths or three, over any costs of a byte. It gives
  * each point of a grid the label whose cost, with penalties for changes between neighbours, is

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * The kernels of semi-global matching. A point has `stride` bytes, one for each label. It is
  * rounded up to the table's `block`, and the costs past the last label are SGM_MAX.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Runs the kernels of shaders/depth/sgm.h. */
 #ifndef FOVEA_DEPTH_SGM_SGM_GPU_H
 #define FOVEA_DEPTH_SGM_SGM_GPU_H

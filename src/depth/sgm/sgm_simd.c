@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A vector holds labels of one point. */
 #include "depth/sgm/sgm_dsp.h"
 #include "simd/bytes.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A stereo rig from KITTI's or Middlebury's calibration file. */
 #include <math.h>
 #include <stdio.h>

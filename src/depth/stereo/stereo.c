@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The stereo matcher's public interface: it checks what the caller gives, and plans the work. */
 #include "depth/stereo/stereo.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * What the stereo matcher's parts share: the public interface (stereo.c), the two matchers
  * (stereo_cpu.c, stereo_gpu.c), and what follows on the host (stereo_steady.c, stereo_measure.c,

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Draws a match. Each level, or each confidence, is turned into its sample once. */
 #include <math.h>
 #include <stdatomic.h>

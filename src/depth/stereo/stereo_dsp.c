@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "depth/stereo/stereo_dsp.h"
 
 #include "image/rows.h"

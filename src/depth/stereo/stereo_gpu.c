@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The stereo matcher on a GPU. A pair is one batch, and the paths of a direction are one dispatch.
  */
 #include "depth/sgm/sgm_gpu.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What a match tells of the pair: its range of disparities, and signs that it is not sound. */
 #include <math.h>
 #include <stdlib.h>

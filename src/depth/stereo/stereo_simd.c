@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* For costs, a vector holds labels of one cell. Otherwise it holds pixels or cells of a row. */
 #include "depth/stereo/stereo_dsp.h"
 #include "simd/bytes.h"

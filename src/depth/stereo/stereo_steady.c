@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Steadies the levels over time, where the picture is still. A small change there is averaged, and
  * a jump must be convincing, or last, before it is believed. Where the picture moves, the new level

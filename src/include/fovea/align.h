@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Puts a distorted video back in step with its reference, by the content of its pictures: after an
  * offset, dropped frames or added ones. It keeps a small sketch of each picture, and no pixels.

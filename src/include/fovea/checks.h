@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Signs that scores do not mean what they seem to. FoveaQualityParams.with_checks looks for them.
  */
 #ifndef FOVEA_CHECKS_H

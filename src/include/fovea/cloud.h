@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Point clouds from KITTI's and nuScenes' .bin, PCD and PLY files. */
 #ifndef FOVEA_CLOUD_H
 #define FOVEA_CLOUD_H

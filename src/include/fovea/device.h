@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* GPUs: which there are, and how to name one. Drivers are loaded when they are first needed. */
 #ifndef FOVEA_DEVICE_H
 #define FOVEA_DEVICE_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Defects, warnings and conversions. Each has a stable code, a severity, named values and the
  * frames concerned. doc/warnings.md lists the codes.

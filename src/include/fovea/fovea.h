@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* libfovea: all public headers. */
 #ifndef FOVEA_FOVEA_H
 #define FOVEA_FOVEA_H

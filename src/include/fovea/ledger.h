@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Keeps series of per-frame values of the caller's own, for the pools, gates and logs that a
  * FoveaQuality has. A value may be NaN where it is unknown; pools leave those out.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * The pose between a LiDAR and a camera, by the mutual information of their depths.
  *

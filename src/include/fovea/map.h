@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Where in a picture a metric finds the damage. */
 #ifndef FOVEA_MAP_H
 #define FOVEA_MAP_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * A depth map for each view of a scene, from the views around it. Load a view and its neighbours,
  * solve it, and unload what is no longer needed.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Result files. A result replaces only an empty file or an earlier result of its type, appears
  * whole or not at all, and has one writer at a time. Standard output ("-"), pipes and devices are

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Registration and pairing: works out how a distorted video relates to its reference, in time,
  * geometry, colour tags and fields, and then gives the frames back in pairs. Time stamps, sizes and

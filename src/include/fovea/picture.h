@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A view of pixels that the caller owns. */
 #ifndef FOVEA_PICTURE_H
 #define FOVEA_PICTURE_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Full-reference video quality: push frames, pull their scores in the same order.
  *

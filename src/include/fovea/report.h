@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Writes one rendition's scores to a log file, in libvmaf's layouts, row by row. */
 #ifndef FOVEA_REPORT_H
 #define FOVEA_REPORT_H

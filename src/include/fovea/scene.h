@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Calibrated views and their sparse points, from a COLMAP model or an AliceVision .sfm file. */
 #ifndef FOVEA_SCENE_H
 #define FOVEA_SCENE_H

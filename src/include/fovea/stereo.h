@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Depth from a rectified pair of views: match a pair, then draw the map that is wanted.
  *

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * The detail loss and additive impairment measures (Li and others), as libvmaf's integer code
  * defines them. Each wavelet coefficient of the distorted picture is split into a part that

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What ADM's parts share: the plan (adm.c), its weights (adm_csf.c) and the rows (adm_rows.c). */
 #ifndef FOVEA_METRICS_ADM_ADM_H
 #define FOVEA_METRICS_ADM_ADM_H

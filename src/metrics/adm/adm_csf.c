@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* How sensitive the eye is to each band of each scale, for a display and a viewing distance. */
 #include <math.h>
 

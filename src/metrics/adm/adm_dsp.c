@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* ADM's kernels in plain C: the definition that the vector code must match bit for bit. */
 #include "metrics/adm/adm_dsp.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * ADM's kernels. Each takes rows and a range of columns, end excluded. A kernel may read and write
  * anything within ADM_SLACK entries of that range, and only the range counts toward a sum.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* ADM on a GPU: for each variant, one dispatch for each scale, and one for the totals. */
 #include "metrics/adm/adm.h"
 #include "metrics/metric_gpu.h"

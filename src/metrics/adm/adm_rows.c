@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Drives ADM's kernels over a frame. The scales run as a cascade, a row at a time, so no band ever
  * exists as a plane; and only the rows and columns that reach a score are transformed.

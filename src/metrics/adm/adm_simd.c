@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * ADM's kernels in vector code, one position in each 32-bit lane.
  *

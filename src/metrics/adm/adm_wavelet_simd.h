@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* ADM's wavelet transform. Part of adm_simd.c. */
 #ifndef FOVEA_METRICS_ADM_ADM_WAVELET_SIMD_H
 #define FOVEA_METRICS_ADM_ADM_WAVELET_SIMD_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * CAMBI (Tandon and others): how visible the steps are between flat areas of the luma. It needs no
  * reference, and 0 means no banding. This file plans the work and gives the scores.

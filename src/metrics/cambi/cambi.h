@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * What CAMBI's parts share: the plan and the score (cambi.c), what the eye can see
  * (cambi_visibility.c), the picture with its flat areas marked (cambi_picture.c), its banding at

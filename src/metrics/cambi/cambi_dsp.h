@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * CAMBI's kernels. They may read and write CAMBI_SLACK entries past either end of a row.
  *

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* CAMBI on a GPU. shaders/quality/cambi.h tells how its kernels follow each other. */
 #include <string.h>
 

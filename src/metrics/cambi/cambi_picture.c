@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Turns rows into CAMBI's first scale: resampled, as ten-bit codes, smoothed, with flat areas
  * marked. Each step needs rows below its own, so each runs a little behind the one before.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Sums the largest values without sorting them: each round sets aside one side of a pivot. */
 #include <math.h>
 

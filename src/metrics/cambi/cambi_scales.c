@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Finds a picture's banding at each of five scales. Each scale overwrites the one before. */
 #include <math.h>
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* CAMBI's kernels in vector code. */
 #include "metrics/cambi/cambi_dsp.h"
 #include "simd/simd.h"

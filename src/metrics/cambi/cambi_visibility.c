@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Which steps between two codes a viewer can see. Codes are always read as limited range. */
 #include <math.h>
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The mean CIEDE2000 colour difference, on libvmaf's logarithmic scale. Colour tags play no part.
  */
 #include "image/floats.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* CIEDE2000 on a GPU. */
 #include "metrics/metric_gpu.h"
 #include "shaders/common/sums.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * The kernels of ciede2000_dsp.h, over lanes.h. One pixel is a chain of some hundred dependent
  * steps. Each kernel is therefore several short loops, whose iterations the processor can overlap.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Motion, as libvmaf's integer code defines it: the mean magnitude of the blurred difference
  * between reference frames. The distorted pictures play no part.

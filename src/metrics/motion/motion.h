@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What motion's plan (motion.c) shares with its form for GPUs (motion_gpu.c). */
 #ifndef FOVEA_METRICS_MOTION_MOTION_H
 #define FOVEA_METRICS_MOTION_MOTION_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Motion's kernel in plain C: the definition that the vector code must match bit for bit. */
 #include "metrics/motion/motion_dsp.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Motion's kernel. */
 #ifndef FOVEA_METRICS_MOTION_MOTION_DSP_H
 #define FOVEA_METRICS_MOTION_MOTION_DSP_H

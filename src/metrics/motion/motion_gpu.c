@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Motion on a GPU. Its results are its sums. */
 #include "metrics/metric_gpu.h"
 #include "metrics/motion/motion.h"

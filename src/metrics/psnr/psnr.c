@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Peak signal to noise ratio of each plane: for each frame, and from the whole video's error. */
 #include "metrics/psnr/psnr.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "metrics/psnr/psnr_dsp.h"
 
 static uint64_t square(int64_t difference)

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* PSNR's kernels: sums of squared differences. Only `width` samples of a row are read. */
 #ifndef FOVEA_METRICS_PSNR_PSNR_DSP_H
 #define FOVEA_METRICS_PSNR_PSNR_DSP_H

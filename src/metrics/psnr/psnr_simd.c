@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Every factor is at most 255 in magnitude, so a lane holds the sum of the widest band. */
 #include "metrics/psnr/psnr_dsp.h"
 #include "simd/simd.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * PSNR of block transforms, weighted by contrast sensitivity and less what texture masks
  * (PSNR-HVS-M), with Daala's transform and tables as libvmaf has them.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* PSNR-HVS's kernels. Each lane holds a block of its own, so nothing is ever transposed. */
 #ifndef FOVEA_METRICS_PSNR_HVS_PSNR_HVS_DSP_H
 #define FOVEA_METRICS_PSNR_HVS_PSNR_HVS_DSP_H

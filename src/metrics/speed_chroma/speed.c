@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * SpEED (Bampis and others) on the chroma planes: how the local entropies of a coarse band differ.
  * It is how the VMAF v1 models see colour.

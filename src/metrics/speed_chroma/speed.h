@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * What SpEED's parts share: the options and the score (speed.c), the way from a plane to its coarse
  * band (speed_band.c), and the band's entropies (speed_dsp.h).

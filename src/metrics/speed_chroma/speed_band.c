@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * libvmaf scales and blurs the whole plane, and keeps one sample in 256. Both steps are linear, so
  * here they are folded into one set of weights for each sample that is kept.

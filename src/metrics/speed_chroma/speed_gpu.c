@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* SpEED on a GPU. The device makes the coarse planes, and the host takes them from there. */
 #include <string.h>
 

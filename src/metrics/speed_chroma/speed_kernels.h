@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Models the band's patches as a Gaussian scale mixture. No eigenvalue is ever found: a Cholesky
  * factor gives each block's scale, and a tridiagonal form gives the determinant in its entropy.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Structural similarity of the luma at five scales: libvmaf's float_ms_ssim. */
 #include <math.h>
 

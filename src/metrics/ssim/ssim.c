@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Structural similarity of the luma, after it is shrunk to about 256 lines: libvmaf's float_ssim.
  */
 #include "metrics/ssim/ssim_scale.h"

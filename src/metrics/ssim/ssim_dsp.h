@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The kernels of SSIM and MS-SSIM. Their floats are 8-bit code values, whatever the depth. */
 #ifndef FOVEA_METRICS_SSIM_SSIM_DSP_H
 #define FOVEA_METRICS_SSIM_SSIM_DSP_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* SSIM and MS-SSIM on a GPU. A level is one of SSIM's variants, or one of MS-SSIM's scales. */
 #include "metrics/metric_gpu.h"
 #include "metrics/ssim/ssim_scale.h"

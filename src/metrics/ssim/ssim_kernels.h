@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The kernels of ssim_dsp.h, over lanes.h. */
 #include "image/rows.h"
 #include "metrics/ssim/ssim_dsp.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "metrics/ssim/ssim_scale.h"
 
 #include <string.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What SSIM and MS-SSIM share: the comparison of pictures at one size, and their options. */
 #ifndef FOVEA_METRICS_SSIM_SSIM_SCALE_H
 #define FOVEA_METRICS_SSIM_SSIM_SCALE_H

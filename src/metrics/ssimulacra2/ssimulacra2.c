@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * SSIMULACRA 2.1 (Sneyers): three error maps in an opponent colour space at six scales, weighted to
  * fit opinion scores. This file plans the work and turns the maps' sums into a score.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * What SSIMULACRA 2's parts share: the plan and the score (ssimulacra2.c), the way from a picture's
  * tags to linear light (ssimulacra2_color.c) and the rows (ssimulacra2_rows.c).

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The way from a picture's samples to linear light, which the metric itself leaves open. */
 #include "metrics/ssimulacra2/ssimulacra2.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* SSIMULACRA 2's kernels. A picture's row is three float rows. */
 #ifndef FOVEA_METRICS_SSIMULACRA2_SSIMULACRA2_DSP_H
 #define FOVEA_METRICS_SSIMULACRA2_SSIMULACRA2_DSP_H

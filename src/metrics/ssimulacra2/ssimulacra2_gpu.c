@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* SSIMULACRA 2 on a GPU: each picture becomes a pyramid of XYB, and the two are compared. */
 #include <math.h>
 #include <string.h>

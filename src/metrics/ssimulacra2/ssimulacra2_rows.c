@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Drives SSIMULACRA 2's kernels over a frame. The scales run as a cascade, a row at a time. */
 #include <string.h>
 

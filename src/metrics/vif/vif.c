@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Visual information fidelity (Sheikh and Bovik), as libvmaf's integer code defines it: the share
  * of the reference's local variation that survives in the distorted picture, at four scales.

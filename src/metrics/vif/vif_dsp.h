@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * VIF's kernels. A strip of rows becomes lists of the local moments at its textured positions, and
  * those lists become information. Moments are in squared 8-bit code values, with 16 fraction bits.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* VIF on a GPU: one dispatch for each scale. */
 #include "metrics/metric_gpu.h"
 #include "metrics/vif/vif.h"

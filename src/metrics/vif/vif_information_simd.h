@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* VIF's lists of moments become information. Part of vif_simd.c. */
 #ifndef FOVEA_METRICS_VIF_VIF_INFORMATION_SIMD_H
 #define FOVEA_METRICS_VIF_VIF_INFORMATION_SIMD_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A VMAF model file, read into plain structs. */
 #ifndef FOVEA_METRICS_VMAF_MODEL_H
 #define FOVEA_METRICS_VMAF_MODEL_H

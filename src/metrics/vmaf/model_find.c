@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Finds a model among the built-in ones or on disk. */
 #include <errno.h>
 #include <string.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reads libvmaf's JSON model files. Members that play no part in a score are ignored. */
 #include <jansson.h>
 #include <math.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reads the regression that a model file holds as LIBSVM's text. */
 #include <math.h>
 #include <stdlib.h>

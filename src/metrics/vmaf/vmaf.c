@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The order of every operation here is libvmaf's, so that the bits are too. */
 #include "metrics/vmaf/vmaf.h"
 

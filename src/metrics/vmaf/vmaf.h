@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Turns a frame's features into a model's score. */
 #ifndef FOVEA_METRICS_VMAF_VMAF_H
 #define FOVEA_METRICS_VMAF_VMAF_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What shaders/common/dialect_cuda.h needs of the compiler, for kernels that run as C on the
  * stand-in. */
 #ifndef FOVEA_TESTS_CUDA_BUILTINS_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * A libcuda.so.1 for tests, which is never installed. It runs the kernels as C, so it says nothing
  * of the PTX, of warps or of speed. It is stricter than the real one: work waits until something

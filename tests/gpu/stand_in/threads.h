@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Runs a kernel's threads in turns on one of the host's, switching at each barrier. */
 #ifndef FOVEA_TESTS_STAND_IN_THREADS_H
 #define FOVEA_TESTS_STAND_IN_THREADS_H
