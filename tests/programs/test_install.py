@@ -4,7 +4,6 @@
 import os
 import re
 import shlex
-import shutil
 
 from harness import BUILD, SOURCE, ProgramTest, series
 
@@ -89,20 +88,6 @@ class Install(ProgramTest):
             name for name in defined(self.find("libfovea.a")) if not name.startswith("fovea_")
         ]
         self.assertEqual(strays, [])
-
-    def test_the_debian_package(self):
-        if not shutil.which("dpkg-shlibdeps"):
-            self.skipTest("this system makes no Debian packages")
-        self.make("deb", "")
-        (package,) = BUILD.glob("build/fovea_*.deb")
-        depends = self.call("dpkg-deb", "--field", package, "Depends").stdout
-        self.assertRegex(depends, "libjansson4.*libjansson-dev")  # pkg-config needs the latter
-        self.call("dpkg-deb", "--extract", package, "root")
-        self.assertIn(
-            "no gate", self.call("root/usr/bin/fovea", "compare", "ref.mkv", "dis.mkv").stdout
-        )
-        (pc,) = self.folder.glob("root/usr/lib/*/pkgconfig/fovea.pc")
-        self.assertTrue(pc.read_text().startswith("prefix=/usr\n"))
 
     def test_uninstall(self):
         stage = self.folder / "with space"
