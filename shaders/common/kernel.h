@@ -44,9 +44,9 @@ ALWAYS_INLINE void atomic_add_u64(GpuAddress address, int i, uint64_t value)
 
 #if SUMS
 /* All threads of the group must call this and the next two. */
-ALWAYS_INLINE void add_to_sum(Context k, int i, uint64_t own)
+ALWAYS_INLINE void add_to_sum(Context k, int i, uint64_t term)
 {
-    const uint64_t value = subgroup_sum(own);
+    const uint64_t value = subgroup_sum(term);
 
     if (IS_SUBGROUP_LEADER && value != U64(0)) {
         const uint32_t before = shared_add(group.halves[2 * i], U32(value));
@@ -57,9 +57,9 @@ ALWAYS_INLINE void add_to_sum(Context k, int i, uint64_t own)
 }
 
 /* Takes two sums: see FloatSum. */
-ALWAYS_INLINE void add_to_float_sum(Context k, int i, float own)
+ALWAYS_INLINE void add_to_float_sum(Context k, int i, float term)
 {
-    const float scaled = own * F32(1 << FLOAT_SUM_COARSE_BITS);
+    const float scaled = term * F32(1 << FLOAT_SUM_COARSE_BITS);
     const int64_t coarse = I64(scaled);
 
     add_to_sum(k, 2 * i, U64(coarse));
@@ -67,7 +67,7 @@ ALWAYS_INLINE void add_to_float_sum(Context k, int i, float own)
 }
 
 /* Adds the group's sums to those in a buffer. */
-ALWAYS_INLINE void deliver_sums(Context k, GpuAddress sums)
+ALWAYS_INLINE void flush_sums(Context k, GpuAddress sums)
 {
     BARRIER();
     if (THREAD < SUMS)

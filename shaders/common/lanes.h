@@ -21,7 +21,7 @@
 #define l_less(a, b)              ((a) < (b))
 #define l_select(mask, yes, no)   ((mask) ? (yes) : (no))
 #define l_pow(x, power)           exp2(log2(x) * (power))
-#define l_at_least(a, minimum)    l_max(a, F32(minimum))
+#define l_at_least(a, bound)      l_max(a, F32(bound))
 #define l_mix(v, weights, offset)                                                                  \
     l_fma((v)[2], (weights)[2], l_fma((v)[1], (weights)[1], l_fma((v)[0], (weights)[0], offset)))
 

@@ -23,7 +23,7 @@ STRUCT(Factor)
 {
     uint64_t mantissa;
     int exponent;
-    uint32_t whole; /* rounded down */
+    uint32_t integer; /* rounded down */
 };
 
 /* To nearest, ties to even. `is_inexact` says that the true mantissa is a fraction larger. */
@@ -33,9 +33,9 @@ ALWAYS_INLINE SoftDouble soft_rounded(uint64_t mantissa, bool is_inexact, int ex
     uint64_t kept = mantissa >> dropped;
 
     if (dropped > 0) {
-        const uint64_t rest = mantissa - (kept << dropped), tie = U64(1) << (dropped - 1);
+        const uint64_t remain = mantissa - (kept << dropped), tie = U64(1) << (dropped - 1);
 
-        if (rest > tie || (rest == tie && (is_inexact || (kept & U64(1)) != U64(0))))
+        if (remain > tie || (remain == tie && (is_inexact || (kept & U64(1)) != U64(0))))
             kept++;
     }
     const int raised = SOFT_DOUBLE_BITS - 1 - floor_log2(kept);
@@ -44,9 +44,9 @@ ALWAYS_INLINE SoftDouble soft_rounded(uint64_t mantissa, bool is_inexact, int ex
     return result;
 }
 
-ALWAYS_INLINE SoftDouble soft_of(uint32_t whole)
+ALWAYS_INLINE SoftDouble soft_of(uint32_t integer)
 {
-    return soft_rounded(U64(whole), false, 0, SOFT_DOUBLE_BITS);
+    return soft_rounded(U64(integer), false, 0, SOFT_DOUBLE_BITS);
 }
 
 ALWAYS_INLINE SoftDouble soft_product(SoftDouble a, SoftDouble b)
@@ -64,15 +64,16 @@ ALWAYS_INLINE SoftDouble soft_product(SoftDouble a, SoftDouble b)
 ALWAYS_INLINE SoftDouble soft_quotient(SoftDouble a, SoftDouble b)
 {
     const int bits = SOFT_DOUBLE_BITS + 2;
-    uint64_t quotient = U64(0), rest = a.mantissa;
+    uint64_t quotient = U64(0), remain = a.mantissa;
 
     for (int i = 0; i <= bits; i++) {
-        const bool fits = rest >= b.mantissa;
+        const bool fits = remain >= b.mantissa;
 
         quotient = 2U * quotient + U64(fits);
-        rest = 2U * (fits ? rest - b.mantissa : rest);
+        remain = 2U * (fits ? remain - b.mantissa : remain);
     }
-    return soft_rounded(quotient, rest != U64(0), a.exponent - b.exponent - bits, SOFT_DOUBLE_BITS);
+    return soft_rounded(quotient, remain != U64(0), a.exponent - b.exponent - bits,
+                        SOFT_DOUBLE_BITS);
 }
 
 ALWAYS_INLINE bool soft_is_less(SoftDouble a, SoftDouble b)
@@ -87,13 +88,13 @@ ALWAYS_INLINE uint64_t soft_floor(SoftDouble a)
 }
 
 /* whole - a, rounded as binary64 and then down; or 0 if that is negative. */
-ALWAYS_INLINE uint32_t soft_floor_of_rest(uint32_t whole, SoftDouble a)
+ALWAYS_INLINE uint32_t soft_floor_of_rest(uint32_t integer, SoftDouble a)
 {
     const uint64_t below = soft_floor(a);
 
-    if (below >= U64(whole))
+    if (below >= U64(integer))
         return 0U;
-    const uint32_t above = whole - U32(below);
+    const uint32_t above = integer - U32(below);
     const uint64_t fraction = a.mantissa - (below << MIN(-a.exponent, 63));
     /* Half the step from `above` down to the next number, as a power of the fraction's unit. */
     const int tie = floor_log2(U64(2) * above - U64(1)) - SOFT_DOUBLE_BITS - 1 - a.exponent;
@@ -123,13 +124,13 @@ RARE uint64_t times_fraction(uint32_t n, uint64_t mantissa, int exponent)
 }
 
 /* n * factor, rounded as binary64 and then down; or `most` if that is less. */
-ALWAYS_INLINE uint32_t times_up_to(uint32_t n, Factor factor, uint32_t maximum)
+ALWAYS_INLINE uint32_t times_up_to(uint32_t n, Factor factor, uint32_t limit)
 {
-    uint64_t product = U64(n) * U64(factor.whole);
+    uint64_t product = U64(n) * U64(factor.integer);
 
-    if (n != 0U && product < U64(maximum) && factor.mantissa << (64 + factor.exponent) != U64(0))
+    if (n != 0U && product < U64(limit) && factor.mantissa << (64 + factor.exponent) != U64(0))
         product = times_fraction(n, factor.mantissa, factor.exponent);
-    return U32(MIN(product, U64(maximum)));
+    return U32(MIN(product, U64(limit)));
 }
 
 #endif

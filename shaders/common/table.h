@@ -12,10 +12,10 @@
     ROW(adm_total, 0, 256, 2)                                                                      \
     ROW(cambi_count, 0, 64, 3)                                                                     \
     ROW(cambi_flat, 0, 128, 3)                                                                     \
-    ROW(cambi_pick, 0, 32, 3)                                                                      \
-    ROW(cambi_tally, 0, 256, 3)                                                                    \
-    ROW(cambi_tally, 1, 256, 3)                                                                    \
-    ROW(cambi_vote, 0, 128, 2)                                                                     \
+    ROW(cambi_histogram, 0, 256, 3)                                                                \
+    ROW(cambi_histogram, 1, 256, 3)                                                                \
+    ROW(cambi_mode, 0, 128, 2)                                                                     \
+    ROW(cambi_select, 0, 32, 3)                                                                    \
     ROW(ciede2000, 0, 128, 7)                                                                      \
     ROW(fill, 0, 256, 1)                                                                           \
     ROW(fill, 1, 256, 2)                                                                           \
@@ -42,9 +42,9 @@
     ROW(speed, 0, 64, 4)                                                                           \
     ROW(ssim, 0, 128, 3)                                                                           \
     ROW(ssim, 1, 128, 3)                                                                           \
+    ROW(ssim_downscale, 0, 128, 2)                                                                 \
     ROW(ssim_halve, 0, 128, 2)                                                                     \
     ROW(ssim_halve, 1, 128, 2)                                                                     \
-    ROW(ssim_shrink, 0, 128, 2)                                                                    \
     ROW(ssimulacra2, 0, 128, 3)                                                                    \
     ROW(ssimulacra2_color, 0, 128, 6)                                                              \
     ROW(ssimulacra2_color, 1, 128, 3)                                                              \

@@ -15,20 +15,20 @@ ENUM(ADM_PATCH_WIDTH = 32, ADM_PATCH_HEIGHT = 16);
 ENUM(ADM_INNER_WIDTH = ADM_PATCH_WIDTH - 2, ADM_INNER_HEIGHT = ADM_PATCH_HEIGHT - 2);
 
 /* A row has a sum for each band of each part, and then for each band of the reference. */
-ENUM(ADM_WHOLE = ADM_PARTS);
+ENUM(ADM_REFERENCE = ADM_PARTS);
 #define ADM_ROW_SUMS 9
 
 /* Variant 0 reads pictures, and variant 1 the smooth bands of the scale before. */
 STRUCT(AdmArgs)
 {
     GpuAddress reference, distorted;
-    GpuAddress smooth_bands; /* the reference's and then the rendition's, without padding */
+    GpuAddress approx_bands; /* the reference's and then the rendition's, without padding */
     GpuAddress rows;
     Factor gain_limit;
     int input_width, input_height;
     int left, right, top, bottom; /* what is transformed */
     int border_x, border_y;       /* what is not pooled, at each edge */
-    int down_shift, along_shift;
+    int vertical_shift, horizontal_shift;
     int factors[ADM_BANDS];
     int parts;
     /* Of each masked band, and then of the reference: see adm_pack_cube(). */
@@ -56,33 +56,32 @@ STRUCT(AdmTotalArgs)
 };
 
 /* As adm_is_aligned() compares them: each rounded to binary32, and the products in binary64. */
-RARE bool adm_is_within_a_degree_exactly(uint64_t along, uint64_t first, uint64_t second)
+RARE bool adm_is_within_a_degree_exactly(uint64_t dot_product, uint64_t first, uint64_t second)
 {
     const SoftDouble limit =
         soft_rounded(U64(ADM_COS2_MANTISSA), false, -ADM_COS2_BITS, FLOAT_BITS);
-    const SoftDouble product = soft_rounded(along, false, 0, FLOAT_BITS);
-    const SoftDouble minimum =
+    const SoftDouble product = soft_rounded(dot_product, false, 0, FLOAT_BITS);
+    const SoftDouble bound =
         soft_product(soft_product(limit, soft_rounded(first, false, 0, FLOAT_BITS)),
                      soft_rounded(second, false, 0, FLOAT_BITS));
 
-    return !soft_is_less(soft_product(product, product), minimum);
+    return !soft_is_less(soft_product(product, product), bound);
 }
 
 /* Whether two vectors point the same way. */
 ALWAYS_INLINE bool adm_is_within_a_degree(int first_x, int first_y, int second_x, int second_y)
 {
-    const int64_t along = I64(first_x) * second_x + I64(first_y) * second_y;
+    const int64_t dot_product = I64(first_x) * second_x + I64(first_y) * second_y;
     const int64_t first = I64(first_x) * first_x + I64(first_y) * first_y;
     const int64_t second = I64(second_x) * second_x + I64(second_y) * second_y;
 
-    if (along <= 0)
+    if (dot_product <= 0)
         return first == 0 || second == 0;
-    const float minimum =
-        F32(ADM_COS2_MANTISSA) / F32(1 << ADM_COS2_BITS) * F32(first) * F32(second);
-    const float excess = F32(along) * F32(along) - minimum;
+    const float bound = F32(ADM_COS2_MANTISSA) / F32(1 << ADM_COS2_BITS) * F32(first) * F32(second);
+    const float excess = F32(dot_product) * F32(dot_product) - bound;
 
-    if (MAX(excess, -excess) <= minimum * (1.0F / F32(1 << 19)))
-        return adm_is_within_a_degree_exactly(U64(along), U64(first), U64(second));
+    if (MAX(excess, -excess) <= bound * (1.0F / F32(1 << 19)))
+        return adm_is_within_a_degree_exactly(U64(dot_product), U64(first), U64(second));
     return excess > 0.0F;
 }
 

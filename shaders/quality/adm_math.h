@@ -25,12 +25,12 @@ ENUM(ADM_COS2_BITS = 24, ADM_COS2_MANTISSA = 16772106);
 /* Fixed-point constants of the weighting. Scale 0 has its own. */
 ENUM(ADM_WEIGHT_SHIFT = 28);
 ENUM(ADM_THIRTIETH = 143165577, ADM_FIFTEENTH = 286331153); /* of 2^32 */
-ENUM(ADM_FINE_FRACTION_BITS = 12);
+ENUM(ADM_SCALE0_FRACTION_BITS = 12);
 /* Of 2^17, since the masker is left with 5 fraction bits fewer. */
-ENUM(ADM_FINE_THIRTIETH = 4369, ADM_FINE_FIFTEENTH = 2 * ADM_FINE_THIRTIETH);
-TABLE int adm_fine_masker_shift[ADM_BANDS] = { 15, 15, 17 };
-TABLE int adm_fine_masker_bias[ADM_BANDS] = { 1 << 14, 1 << 14, (1 << 16) - 1 };
-TABLE int adm_fine_threshold_shift[ADM_BANDS] = { 10, 10, 12 };
+ENUM(ADM_SCALE0_THIRTIETH = 4369, ADM_SCALE0_FIFTEENTH = 2 * ADM_SCALE0_THIRTIETH);
+TABLE int adm_scale0_masker_shift[ADM_BANDS] = { 15, 15, 17 };
+TABLE int adm_scale0_masker_bias[ADM_BANDS] = { 1 << 14, 1 << 14, (1 << 16) - 1 };
+TABLE int adm_scale0_threshold_shift[ADM_BANDS] = { 10, 10, 12 };
 
 /* ADM's two edges differ: the first sample is not repeated, and the last one is. */
 ALWAYS_INLINE int adm_reflect(int i, int count)
@@ -60,16 +60,16 @@ STRUCT(AdmShares)
     int magnitude, thirtieth, fifteenth;
 };
 
-ALWAYS_INLINE AdmShares adm_weigh(bool is_fine, int band, int factor, int measured, int masking)
+ALWAYS_INLINE AdmShares adm_weigh(bool is_scale0, int band, int factor, int measured, int masking)
 {
     int64_t weighted = I64(factor) * measured, masker = I64(factor) * masking;
     AdmShares shares;
 
-    if (is_fine) {
-        masker = (masker + adm_fine_masker_bias[band]) >> adm_fine_masker_shift[band];
+    if (is_scale0) {
+        masker = (masker + adm_scale0_masker_bias[band]) >> adm_scale0_masker_shift[band];
         const int64_t size = I64(I32(MAX(masker, -masker)));
-        shares.thirtieth = I32(round_shift(size * ADM_FINE_THIRTIETH, ADM_FINE_FRACTION_BITS));
-        shares.fifteenth = I32(round_shift(size * ADM_FINE_FIFTEENTH, ADM_FINE_FRACTION_BITS));
+        shares.thirtieth = I32(round_shift(size * ADM_SCALE0_THIRTIETH, ADM_SCALE0_FRACTION_BITS));
+        shares.fifteenth = I32(round_shift(size * ADM_SCALE0_FIFTEENTH, ADM_SCALE0_FRACTION_BITS));
     } else {
         weighted = round_shift(weighted, ADM_WEIGHT_SHIFT);
         masker = round_shift(masker, ADM_WEIGHT_SHIFT);
@@ -83,10 +83,10 @@ ALWAYS_INLINE AdmShares adm_weigh(bool is_fine, int band, int factor, int measur
 }
 
 /* By how much a weighted magnitude exceeds the threshold. */
-ALWAYS_INLINE uint64_t adm_excess(bool is_fine, int band, int magnitude, int64_t threshold)
+ALWAYS_INLINE uint64_t adm_excess(bool is_scale0, int band, int magnitude, int64_t threshold)
 {
     const int64_t excess =
-        magnitude - threshold * (is_fine ? 1 << adm_fine_threshold_shift[band] : 1);
+        magnitude - threshold * (is_scale0 ? 1 << adm_scale0_threshold_shift[band] : 1);
     return U64(MAX(excess, 0));
 }
 

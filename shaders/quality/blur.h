@@ -17,7 +17,7 @@ ENUM(BLUR_ROWS = TILE_HEIGHT + 2 * RADIUS, BLUR_COLUMNS = TILE_RUN + 2 * RADIUS)
     sum = fma(list[(first) + RADIUS], taps[0], sum)
 
 /* The thread's column starts RADIUS rows above the tile. */
-ALWAYS_INLINE void blur_down(Context k, int term, const float column[BLUR_ROWS])
+ALWAYS_INLINE void blur_vertical(Context k, int term, const float column[BLUR_ROWS])
 {
     UNROLL
     for (int row = 0; row < TILE_HEIGHT; row++) {
@@ -28,7 +28,7 @@ ALWAYS_INLINE void blur_down(Context k, int term, const float column[BLUR_ROWS])
 }
 
 /* After a barrier. */
-ALWAYS_INLINE void blur_along(Context k, int term, OUT float blurred[TILE_RUN])
+ALWAYS_INLINE void blur_horizontal(Context k, int term, OUT float blurred[TILE_RUN])
 {
     float row[BLUR_COLUMNS];
 

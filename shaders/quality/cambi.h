@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * CAMBI's kernels. cambi_flat makes the first scale and marks its flat areas, cambi_vote filters
+ * CAMBI's kernels. cambi_flat makes the first scale and marks its flat areas, cambi_mode3 filters
  * each scale, and cambi_count finds the banding of all five. The least value that is pooled is then
- * found ten bits at a time, by cambi_tally and cambi_pick in turns.
+ * found ten bits at a time, by cambi_histogram and cambi_select in turns.
  */
 #ifndef FOVEA_SHADERS_QUALITY_CAMBI_H
 #define FOVEA_SHADERS_QUALITY_CAMBI_H
@@ -12,18 +12,18 @@
 
 ENUM(CAMBI_FLAT_WIDTH = 120,
      CAMBI_FLAT_HEIGHT = 24); /* of a group's part of the resampled picture */
-ENUM(CAMBI_VOTE_HEIGHT = 8);
+ENUM(CAMBI_MODE_HEIGHT = 8);
 
 STRUCT(CambiFlatArgs)
 {
     GpuAddress luma, marked;
-    GpuAddress picks; /* the luma's column for each of `width`, and then its rows */
+    GpuAddress indices; /* the luma's column for each of `width`, and then its rows */
     int luma_pitch;
     int width, height;
     int halved, smooths, threshold;
 };
 
-STRUCT(CambiVoteArgs)
+STRUCT(CambiModeArgs)
 {
     GpuAddress before, filtered;
     int width, height, pitch;
@@ -52,21 +52,21 @@ ENUM(CAMBI_KEY_BASE = 0x3f000000 - 1); /* a half's bits, less one */
 ENUM(CAMBI_DIGITS = 3, CAMBI_DIGIT_BITS = 10, CAMBI_BINS = 1 << CAMBI_DIGIT_BITS);
 
 /* Of one scale. All members are 64 bits, and kernels know them by their places. */
-STRUCT(CambiCut)
+STRUCT(CambiCutoff)
 {
-    uint64_t whole, fraction; /* the sum of the values above the cut */
-    uint64_t key;             /* of the least pooled value: the digits that are known so far */
-    uint64_t above;           /* how many values have greater digits */
+    uint64_t integer, fraction; /* the sum of the values above the cut */
+    uint64_t key;               /* of the least pooled value: the digits that are known so far */
+    uint64_t above;             /* how many values have greater digits */
 };
 
-ENUM(CAMBI_CUT_KEY = 2, CAMBI_CUT_ABOVE = 3, CAMBI_CUT_SIZE = 32);
+ENUM(CAMBI_CUTOFF_KEY = 2, CAMBI_CUTOFF_ABOVE = 3, CAMBI_CUTOFF_SIZE = 32);
 
 STRUCT(CambiPoolArgs)
 {
-    GpuAddress banding, cuts;
-    GpuAddress bins; /* CAMBI_BINS for each scale; cambi_pick leaves them cleared */
+    GpuAddress banding, cutoffs;
+    GpuAddress bins; /* CAMBI_BINS for each scale; cambi_select leaves them cleared */
     CambiStack stack;
-    int wanted[CAMBI_SCALES];
+    int top_k[CAMBI_SCALES];
     int shift; /* of the digit in hand */
 };
 

@@ -23,7 +23,7 @@ ALWAYS_INLINE int cambi_code(int value)
 }
 
 /* The value that occurs twice, or else the least. It keeps the middle sample's mark. */
-ALWAYS_INLINE int cambi_vote(int before, int middle, int after)
+ALWAYS_INLINE int cambi_mode3(int before, int middle, int after)
 {
     const int a = before & ~CAMBI_FLAT, b = middle & ~CAMBI_FLAT, c = after & ~CAMBI_FLAT;
 

@@ -43,12 +43,12 @@ ALWAYS_INLINE lf32 to_linear(lf32 value)
     return l_select(l_less(l_splat(knee), value), curved, value * (1 / 12.92F));
 }
 
-ALWAYS_INLINE lf32 to_perceptual(lf32 share)
+ALWAYS_INLINE lf32 to_perceptual(lf32 relative)
 {
     const float knee = 216.0F / 24389;
 
-    return l_select(l_less(l_splat(knee), share), l_cbrt(l_at_least(share, knee)),
-                    l_linear(share, 24389.0F / 27 / 116, 16.0F / 116));
+    return l_select(l_less(l_splat(knee), relative), l_cbrt(l_at_least(relative, knee)),
+                    l_linear(relative, 24389.0F / 27 / 116, 16.0F / 116));
 }
 
 ALWAYS_INLINE lf32 squared_length(lf32 x, lf32 y)
@@ -63,7 +63,7 @@ STRUCT(Lab)
 };
 
 /* One of R, G and B, from centred samples. */
-ALWAYS_INLINE lf32 light_of(const lf32 yuv[3], int channel)
+ALWAYS_INLINE lf32 linear_rgb_of(const lf32 yuv[3], int channel)
 {
     return to_linear(l_mix(yuv, to_rgb[channel], LUMA_OFFSET));
 }
@@ -102,7 +102,7 @@ STRUCT(ColorPair)
 };
 
 /* 0 for gray, and near 1 from a chroma of 50 up. */
-ALWAYS_INLINE lf32 vividness(lf32 chroma)
+ALWAYS_INLINE lf32 chroma_weight(lf32 chroma)
 {
     const lf32 c = l_at_least(chroma, MIN_CHROMA), square = c * c;
     const lf32 seventh = square * square * (square * c);
@@ -142,7 +142,7 @@ ALWAYS_INLINE lf32 cubic(lf32 x, float a, float b, float c, float d)
 }
 
 /* sin(60 degrees * exp(-((hue - 275 degrees) / 25 degrees)^2)): the turn of blue's ellipses. */
-ALWAYS_INLINE lf32 blue_turn(Hue hue)
+ALWAYS_INLINE lf32 blue_rotation(Hue hue)
 {
     /* The bell's 16th root, in 1 - cos(hue - 275 degrees) up to 1; then sin(x * 60 degrees) / x. */
     const lf32 away = add_wave(l_splat(1), -1, hue, 0.0871557427F, -0.996194698F);
@@ -157,10 +157,10 @@ ALWAYS_INLINE lf32 blue_turn(Hue hue)
 /* The a* axis is stretched where both colours are dull. */
 ALWAYS_INLINE lf32 stretch_of(Lab first, Lab second)
 {
-    return l_linear(vividness((first.chroma + second.chroma) * 0.5F), -0.5F, 1.5F);
+    return l_linear(chroma_weight((first.chroma + second.chroma) * 0.5F), -0.5F, 1.5F);
 }
 
-ALWAYS_INLINE ColorPair pair_up(const Lab sides[2], lf32 stretch)
+ALWAYS_INLINE ColorPair color_pair_of(const Lab sides[2], lf32 stretch)
 {
     lf32 chroma[2];
     Hue hue[2];
@@ -175,15 +175,16 @@ ALWAYS_INLINE ColorPair pair_up(const Lab sides[2], lf32 stretch)
         hue[s].cos = a * inverse;
         hue[s].sin = b * inverse;
     }
-    const lf32 turn = hue[0].cos * hue[1].sin - hue[0].sin * hue[1].cos;
+    const lf32 cross_product = hue[0].cos * hue[1].sin - hue[0].sin * hue[1].cos;
     const Hue chord = { hue[1].cos - hue[0].cos, hue[1].sin - hue[0].sin };
     const ColorPair pair = {
         (chroma[0] + chroma[1]) * 0.5F,
         chroma[1] - chroma[0],
-        l_times_sign(l_sqrt(chroma[0] * chroma[1] * squared_length(chord.cos, chord.sin)), turn),
+        l_times_sign(l_sqrt(chroma[0] * chroma[1] * squared_length(chord.cos, chord.sin)),
+                     cross_product),
         /* The hues' sum and the chord's normal both point halfway, and never both vanish. */
-        { hue[0].cos + hue[1].cos + l_times_sign(chord.sin, turn),
-          hue[0].sin + hue[1].sin - l_times_sign(chord.cos, turn) },
+        { hue[0].cos + hue[1].cos + l_times_sign(chord.sin, cross_product),
+          hue[0].sin + hue[1].sin - l_times_sign(chord.cos, cross_product) },
     };
 
     return pair;
@@ -197,12 +198,12 @@ ALWAYS_INLINE lf32 squared_color_difference(ColorPair pair)
     const lf32 chroma = pair.chroma_change / l_linear(mean, 0.045F, 1);
     const lf32 hue =
         pair.hue_change / l_linear(mean * hue_tolerance(mean_hue), 0.015F * HUE_FACTOR, HUE_FACTOR);
-    const lf32 coupling = vividness(mean) * -2 * blue_turn(mean_hue);
+    const lf32 coupling = chroma_weight(mean) * -2 * blue_rotation(mean_hue);
 
     return l_fma(chroma, l_fma(coupling, hue, chroma), hue * hue);
 }
 
-ALWAYS_INLINE lf32 whole_difference(Lab first, Lab second, lf32 squared_color)
+ALWAYS_INLINE lf32 delta_e(Lab first, Lab second, lf32 squared_color)
 {
     const lf32 from_middle = l_linear(first.lightness + second.lightness, 0.5F, -50);
     const lf32 square = from_middle * from_middle, root = l_sqrt(square + 20);

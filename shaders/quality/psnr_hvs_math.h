@@ -83,7 +83,7 @@ STRUCT(Quarter)
 
 /* The variance within the quarters, as a share of the block's. An edge has little, and masks
  * little. */
-ALWAYS_INLINE lf32 texture_share(const Quarter quarters[QUARTERS])
+ALWAYS_INLINE lf32 variance_ratio(const Quarter quarters[QUARTERS])
 {
     const float unbiased = (QUARTER_AREA / (QUARTER_AREA - 1.0F)) / (HVS_AREA / (HVS_AREA - 1.0F));
     const li32 sum = quarters[0].sum + quarters[1].sum + quarters[2].sum + quarters[3].sum;
@@ -104,7 +104,7 @@ ALWAYS_INLINE lf32 texture_share(const Quarter quarters[QUARTERS])
 /* `energy` is that of the frequencies, each weighted by its `masking`. */
 ALWAYS_INLINE lf32 masking_of(lf32 energy, const Quarter quarters[QUARTERS])
 {
-    return l_sqrt(energy * texture_share(quarters)) * (1.0F / 32);
+    return l_sqrt(energy * variance_ratio(quarters)) * (1.0F / 32);
 }
 
 /* What is seen of the change in one frequency. */

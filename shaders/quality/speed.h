@@ -6,12 +6,13 @@
 
 #include "shaders/common/planes.h"
 
-/* For each output, an axis has `reach` + 1 words: its first input, and its weights as floats. */
+/* For each output, an axis has `tap_count` + 1 words: its first input, and its weights as floats.
+ */
 STRUCT(SpeedArgs)
 {
     GpuAddress plane, coarse;
-    GpuAddress along, down;
-    int along_reach, down_reach;
+    GpuAddress horizontal, vertical;
+    int horizontal_taps, vertical_taps;
     int pitch; /* of the plane */
     int width; /* of the coarse plane */
 };

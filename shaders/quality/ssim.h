@@ -13,11 +13,11 @@
 /* What a group of ssim_halve makes. */
 ENUM(HALVED_WIDTH = 60, HALVED_HEIGHT = 8);
 
-STRUCT(ShrinkArgs)
+STRUCT(DownscaleArgs)
 {
-    GpuAddress plane, shrunk;
+    GpuAddress plane, downscaled;
     int width, height, pitch;
-    int shrunk_width, shrunk_height;
+    int downscaled_width, downscaled_height;
     int factor;
     float unit; /* of the sum over a box, in code values */
 };

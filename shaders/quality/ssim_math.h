@@ -12,8 +12,8 @@
 #endif
 
 /* (0.01 * 255)^2 and (0.03 * 255)^2, as binary32 arithmetic yields them. */
-#define LUMINANCE_FLOOR 6.50249958F
-#define CONTRAST_FLOOR  58.5224953F
+#define SSIM_C1 6.50249958F
+#define SSIM_C2 58.5224953F
 
 #define TO_CODE_VALUES (1.0F / 256)
 
@@ -33,7 +33,7 @@ ALWAYS_INLINE lf32 low_pass(const lf32 around[2 * HALVING_RADIUS + 1])
 
 STRUCT(Statistics)
 {
-    lf32 luminance_above, luminance_below; /* a fraction */
+    lf32 luminance_numerator, luminance_denominator; /* a fraction */
     lf32 x_variance, y_variance, covariance;
 };
 
@@ -46,8 +46,8 @@ ALWAYS_INLINE Statistics statistics_of(lf32 x, lf32 y, lf32 xx, lf32 yy, lf32 xy
     const lf32 covariance = l_fma(-x, y, xy);
     Statistics s;
 
-    s.luminance_above = l_fma(x + x, y, l_splat(LUMINANCE_FLOOR));
-    s.luminance_below = l_fma(x - y, x - y, s.luminance_above);
+    s.luminance_numerator = l_fma(x + x, y, l_splat(SSIM_C1));
+    s.luminance_denominator = l_fma(x - y, x - y, s.luminance_numerator);
     s.x_variance = l_at_least(l_fma(-x, x, xx), 0);
     s.y_variance = l_at_least(l_fma(-y, y, yy), 0);
     /* The window sums to more than 1, so on flat areas it comes out negative. */
@@ -59,8 +59,8 @@ ALWAYS_INLINE Statistics statistics_of(lf32 x, lf32 y, lf32 xx, lf32 yy, lf32 xy
 /* In the product of contrast and structure, the deviations cancel. */
 ALWAYS_INLINE lf32 similarity_of(Statistics s)
 {
-    return l_ratio(s.luminance_above * l_linear(s.covariance, 2, CONTRAST_FLOOR),
-                   s.luminance_below * (s.x_variance + s.y_variance + CONTRAST_FLOOR));
+    return l_ratio(s.luminance_numerator * l_linear(s.covariance, 2, SSIM_C2),
+                   s.luminance_denominator * (s.x_variance + s.y_variance + SSIM_C2));
 }
 
 STRUCT(Factors)
@@ -70,12 +70,11 @@ STRUCT(Factors)
 
 ALWAYS_INLINE Factors factors_of(Statistics s)
 {
-    const lf32 deviations =
-        l_linear(l_geometric_mean(s.x_variance, s.y_variance), 2, CONTRAST_FLOOR);
+    const lf32 deviations = l_linear(l_geometric_mean(s.x_variance, s.y_variance), 2, SSIM_C2);
     const Factors factors = {
-        l_ratio(s.luminance_above, s.luminance_below),
-        l_ratio(deviations, s.x_variance + s.y_variance + CONTRAST_FLOOR),
-        l_ratio(l_linear(s.covariance, 2, CONTRAST_FLOOR), deviations),
+        l_ratio(s.luminance_numerator, s.luminance_denominator),
+        l_ratio(deviations, s.x_variance + s.y_variance + SSIM_C2),
+        l_ratio(l_linear(s.covariance, 2, SSIM_C2), deviations),
     };
 
     return factors;

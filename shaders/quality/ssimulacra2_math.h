@@ -12,7 +12,7 @@
 #endif
 
 /* Clips to the range from black to white. */
-ALWAYS_INLINE lf32 follow_curve(lf32 value, TransferCurve curve)
+ALWAYS_INLINE lf32 apply_transfer(lf32 value, TransferCurve curve)
 {
     const lf32 upper = l_min(l_at_least(value, curve.knee), l_splat(1));
 

@@ -12,7 +12,8 @@
 
 /* The sums, as VifScaleSums names them. A dispatch serves a model and its NEG twin. */
 ENUM(VIF_LIMITS = 2);
-ENUM(VIF_SUM_FLAT_COUNT = 0, VIF_SUM_HELD = 1, VIF_SUM_FLAT_VARIANCE = 2, VIF_SUM_PASSED = 3);
+ENUM(VIF_SUM_FLAT_COUNT = 0, VIF_SUM_REFERENCE_INFO = 1, VIF_SUM_FLAT_VARIANCE = 2,
+     VIF_SUM_DISTORTED_INFO = 3);
 #define VIF_SUM_COUNT 5
 
 STRUCT(VifArgs)
@@ -55,18 +56,21 @@ ALWAYS_INLINE VifChannel vif_fit(uint32_t reference, uint32_t distorted, uint32_
 {
     const float inverse = 1.0F / F32(reference);
     const uint32_t guess = U32(F32(covariance) * F32(covariance) * inverse);
-    const float miss = F32(I64(U64(covariance) * U64(covariance) - U64(guess) * U64(reference)));
-    const uint32_t nearest = guess + U32(I32(miss * inverse + (miss < 0.0F ? -0.5F : 0.5F)));
+    const float residual =
+        F32(I64(U64(covariance) * U64(covariance) - U64(guess) * U64(reference)));
+    const uint32_t nearest =
+        guess + U32(I32(residual * inverse + (residual < 0.0F ? -0.5F : 0.5F)));
     const float rest = F32(I32(covariance * covariance - nearest * reference));
 
     /* VIF_EPSILON lowers the explained variance once, and the signal twice. */
     const float lowering = F32(nearest) * F32(VIF_EPSILON);
     const float explained_rest = rest - lowering, signal_rest = explained_rest - lowering;
-    const float doubt = F32(reference) * (F32(nearest) * 7.0F + F32(distorted) * 2.0F) *
-                            (1.0F / F32(I64(1) << 53)) +
-                        lowering * (1.0F / F32(1 << 19));
+    const float error_bound = F32(reference) * (F32(nearest) * 7.0F + F32(distorted) * 2.0F) *
+                                  (1.0F / F32(I64(1) << 53)) +
+                              lowering * (1.0F / F32(1 << 19));
 
-    if (MIN(explained_rest * explained_rest, signal_rest * signal_rest) <= doubt * doubt)
+    if (MIN(explained_rest * explained_rest, signal_rest * signal_rest) <=
+        error_bound * error_bound)
         return vif_fit_exactly(reference, distorted, covariance);
     const uint32_t explained = nearest + U32(explained_rest > 0.0F);
     const VifChannel channel = { nearest - U32(signal_rest < 0.0F),

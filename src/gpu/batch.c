@@ -8,7 +8,7 @@
 
 /* ---- Memory ---- */
 
-static void fail_on_host(Gpu *gpu)
+static void fail_out_of_memory(Gpu *gpu)
 {
     if (gpu->status == FOVEA_OK)
         gpu->status = FAIL_MEMORY(&gpu->log);
@@ -20,20 +20,20 @@ static GpuMemory *allocate(Gpu *gpu, size_t size, int is_pinned)
     GpuMemory *memory = gpu->status < 0 ? NULL : ARENA_NEW(&gpu->arena, GpuMemory, 1);
 
     if (!memory) {
-        fail_on_host(gpu);
+        fail_out_of_memory(gpu);
         return NULL;
     }
-    *memory = (GpuMemory){ .next = gpu->memories,
+    *memory = (GpuMemory){ .next = gpu->allocations,
                            .size = ALIGN_UP(MAX(size, 1), FOVEA_ALIGNMENT),
                            .is_pinned = is_pinned };
-    gpu->memories = memory;
+    gpu->allocations = memory;
     gpu->driver->allocate(gpu, memory);
     return gpu->status < 0 ? NULL : memory;
 }
 
 const GpuMemory *fovea_gpu_memory_at(const Gpu *gpu, GpuAddress address)
 {
-    const GpuMemory *memory = gpu->memories;
+    const GpuMemory *memory = gpu->allocations;
 
     while (memory && (memory->is_pinned || address - memory->address >= memory->size))
         memory = memory->next;
@@ -67,28 +67,29 @@ static Batch *batch_at(const Gpu *gpu, int64_t number)
 }
 
 /* Returns the list with room for one more, or NULL. */
-static void *with_room(Gpu *gpu, void *list, int count, int *room, size_t size)
+static void *ensure_capacity(Gpu *gpu, void *list, int count, int *capacity, size_t size)
 {
     enum {
         INITIAL_CAPACITY = 64
     };
 
-    if (gpu->status < 0 || count < *room)
+    if (gpu->status < 0 || count < *capacity)
         return gpu->status < 0 ? NULL : list;
-    void *longer = fovea_arena_alloc(&gpu->arena, 2 * count + INITIAL_CAPACITY, size);
+    void *grown = fovea_arena_alloc(&gpu->arena, 2 * count + INITIAL_CAPACITY, size);
 
-    if (!longer) {
-        fail_on_host(gpu);
+    if (!grown) {
+        fail_out_of_memory(gpu);
         return NULL;
     }
-    *room = 2 * count + INITIAL_CAPACITY;
-    return count ? memcpy(longer, list, count * size) : longer;
+    *capacity = 2 * count + INITIAL_CAPACITY;
+    return count ? memcpy(grown, list, count * size) : grown;
 }
 
 Command *fovea_gpu_record(Gpu *gpu, CommandKind kind)
 {
     Batch *b = batch_at(gpu, gpu->submitted);
-    Command *commands = with_room(gpu, b->commands, b->count, &b->room, sizeof(*commands));
+    Command *commands =
+        ensure_capacity(gpu, b->commands, b->count, &b->capacity, sizeof(*commands));
 
     if (!commands)
         return NULL;
@@ -98,17 +99,17 @@ Command *fovea_gpu_record(Gpu *gpu, CommandKind kind)
 }
 
 /* The smallest that fits; or failing that, the size of the largest. */
-static Scratch *find_scratch(const Batch *b, size_t size, int is_pinned, size_t *outgrown)
+static Scratch *find_scratch(const Batch *b, size_t size, int is_pinned, size_t *largest_free)
 {
     Scratch *best = NULL;
 
     for (int i = 0; i < b->scratch_count; i++) {
-        const size_t own = b->scratch[i].memory->size;
+        const size_t available = b->scratch[i].memory->size;
 
-        if (b->scratch[i].is_taken || b->scratch[i].memory->is_pinned != is_pinned)
+        if (b->scratch[i].in_use || b->scratch[i].memory->is_pinned != is_pinned)
             continue;
-        *outgrown = MAX(*outgrown, own);
-        if (own >= size && (!best || own < best->memory->size))
+        *largest_free = MAX(*largest_free, available);
+        if (available >= size && (!best || available < best->memory->size))
             best = &b->scratch[i];
     }
     return best;
@@ -117,13 +118,13 @@ static Scratch *find_scratch(const Batch *b, size_t size, int is_pinned, size_t 
 const GpuMemory *fovea_gpu_scratch(Gpu *gpu, size_t size, int is_pinned)
 {
     Batch *b = batch_at(gpu, gpu->submitted);
-    size_t outgrown = 0;
-    Scratch *found = find_scratch(b, size, is_pinned, &outgrown);
+    size_t largest_free = 0;
+    Scratch *found = find_scratch(b, size, is_pinned, &largest_free);
 
     if (!found) {
         Scratch *list =
-            with_room(gpu, b->scratch, b->scratch_count, &b->scratch_capacity, sizeof(*list));
-        GpuMemory *memory = allocate(gpu, MAX(size, 2 * outgrown), is_pinned);
+            ensure_capacity(gpu, b->scratch, b->scratch_count, &b->scratch_capacity, sizeof(*list));
+        GpuMemory *memory = allocate(gpu, MAX(size, 2 * largest_free), is_pinned);
 
         b->scratch = list ? list : b->scratch;
         if (!list || !memory)
@@ -131,7 +132,7 @@ const GpuMemory *fovea_gpu_scratch(Gpu *gpu, size_t size, int is_pinned)
         found = &list[b->scratch_count++];
         found->memory = memory;
     }
-    found->is_taken = 1;
+    found->in_use = 1;
     return gpu->status < 0 ? NULL : found->memory;
 }
 
@@ -155,11 +156,11 @@ void fovea_gpu_run(Gpu *gpu, Kernel kernel, Grid grid, const void *args, size_t 
 /* In pieces, since Vulkan promises no more than 65535 groups. */
 static void fill(Gpu *gpu, Kernel kernel, GpuAddress address, GpuAddress source, size_t size)
 {
-    const size_t maximum = (size_t)UINT16_MAX * fovea_gpu_threads(kernel) * sizeof(uint32_t);
+    const size_t max_bytes = (size_t)UINT16_MAX * fovea_gpu_threads(kernel) * sizeof(uint32_t);
 
-    for (size_t done = 0; done < size; done += maximum) {
+    for (size_t done = 0; done < size; done += max_bytes) {
         const FillArgs args = { address + done, source + done,
-                                (int)(MIN(size - done, maximum) / sizeof(uint32_t)) };
+                                (int)(MIN(size - done, max_bytes) / sizeof(uint32_t)) };
 
         GPU_RUN(gpu, kernel, grid_of_columns(kernel, args.count, 1, 1), args);
     }
@@ -204,7 +205,7 @@ void fovea_gpu_write(Gpu *gpu, GpuAddress address, const void *data, size_t size
     fill(gpu, KERNEL_fill_1, address, uploaded, size);
 }
 
-GpuAddress fovea_gpu_table(Gpu *gpu, const void *data, size_t size)
+GpuAddress fovea_gpu_upload_table(Gpu *gpu, const void *data, size_t size)
 {
     const GpuAddress address = fovea_gpu_alloc(gpu, size);
 
@@ -229,13 +230,13 @@ const void *fovea_gpu_download(Gpu *gpu, GpuAddress address, size_t size)
 void fovea_gpu_mark(Gpu *gpu, int stage)
 {
     Batch *b = batch_at(gpu, gpu->submitted);
-    Command *command = gpu->with_marks && b->mark_count < GPU_MAX_MARKS
-                           ? fovea_gpu_record(gpu, COMMAND_MARK)
+    Command *command = gpu->with_timestamps && b->timestamp_count < GPU_MAX_MARKS
+                           ? fovea_gpu_record(gpu, COMMAND_TIMESTAMP)
                            : NULL;
 
     if (command) {
-        command->mark = b->mark_count;
-        b->stages[b->mark_count++] = stage;
+        command->timestamp = b->timestamp_count;
+        b->stages[b->timestamp_count++] = stage;
     }
 }
 
@@ -252,12 +253,12 @@ int fovea_gpu_reached(Gpu *gpu, int64_t batch, int wait, int64_t *stage_ns)
 {
     Batch *b = batch_at(gpu, batch);
 
-    if (gpu->status < 0 || !gpu->driver->has_ended(gpu, b, wait))
+    if (gpu->status < 0 || !gpu->driver->is_complete(gpu, b, wait))
         return gpu->status;
-    for (int i = 1; i < b->mark_count; i++)
-        stage_ns[b->stages[i]] += gpu->driver->mark_ns(gpu, b, i);
+    for (int i = 1; i < b->timestamp_count; i++)
+        stage_ns[b->stages[i]] += gpu->driver->elapsed_ns(gpu, b, i);
     for (int i = 0; i < b->scratch_count; i++)
-        b->scratch[i].is_taken = 0;
-    b->count = b->mark_count = 0;
+        b->scratch[i].in_use = 0;
+    b->count = b->timestamp_count = 0;
     return gpu->status < 0 ? gpu->status : 1;
 }

@@ -29,9 +29,9 @@ typedef struct Cuda {
 enum {
     EVENT_PRODUCED,
     EVENT_UPLOADED,
-    EVENT_ENDED,
-    EVENT_MARKS,
-    EVENT_COUNT = EVENT_MARKS + GPU_MAX_MARKS,
+    EVENT_COMPLETE,
+    EVENT_TIMESTAMPS,
+    EVENT_COUNT = EVENT_TIMESTAMPS + GPU_MAX_MARKS,
 };
 
 typedef struct CudaBatch {
@@ -49,22 +49,22 @@ static int check(Gpu *gpu, int result, const char *call)
 {
     if (result)
         fovea_gpu_fail_call(gpu, result == CUDA_OUT_OF_MEMORY, call,
-                            error_name(&((Cuda *)gpu->own)->api, result));
+                            error_name(&((Cuda *)gpu->priv)->api, result));
     return !result;
 }
 
 /* Whether it succeeded. Nothing is called after a failure. */
-#define CALL(call) (gpu->status == FOVEA_OK && check(gpu, ((Cuda *)gpu->own)->api.call, #call))
+#define CALL(call) (gpu->status == FOVEA_OK && check(gpu, ((Cuda *)gpu->priv)->api.call, #call))
 
 /* The context is current only inside these, since the thread is the caller's. */
-static int enter(Gpu *gpu)
+static int push_context(Gpu *gpu)
 {
-    const Cuda *c = gpu->own;
+    const Cuda *c = gpu->priv;
 
     return c->context && check(gpu, c->api.cuCtxPushCurrent_v2(c->context), "cuCtxPushCurrent");
 }
 
-static void leave(const Cuda *c)
+static void pop_context(const Cuda *c)
 {
     void *context = NULL;
 
@@ -94,7 +94,7 @@ static void describe(const CudaApi *api, int device, FoveaDeviceInfo *info)
     api->cuDeviceGetAttribute(&major, CUDA_CAPABILITY_MAJOR, device);
     api->cuDeviceGetAttribute(&minor, CUDA_CAPABILITY_MINOR, device);
     if (10 * major + minor < MIN_CAPABILITY)
-        fovea_gpu_lacks(info, "compute capability 5.2");
+        fovea_gpu_add_missing(info, "compute capability 5.2");
 }
 
 static int list(FoveaDeviceInfo *infos)
@@ -112,24 +112,25 @@ static int list(FoveaDeviceInfo *infos)
 
 static void create_streams(Gpu *gpu)
 {
-    Cuda *c = gpu->own;
+    Cuda *c = gpu->priv;
 
     if (!CALL(cuStreamCreate(&c->stream, CUDA_STREAM_NON_BLOCKING)) ||
         !CALL(cuStreamCreate(&c->upload_stream, CUDA_STREAM_NON_BLOCKING)))
         return;
     for (int b = 0; b < gpu->batch_count; b++) {
-        void **events = ((CudaBatch *)gpu->batches[b].own)->events;
+        void **events = ((CudaBatch *)gpu->batches[b].priv)->events;
 
-        for (int i = 0; i < (gpu->with_marks ? EVENT_COUNT : EVENT_MARKS); i++)
-            if (!CALL(cuEventCreate(
-                    &events[i], i < EVENT_MARKS ? CUDA_EVENT_UNTIMED | CUDA_EVENT_BLOCKING : 0)))
+        for (int i = 0; i < (gpu->with_timestamps ? EVENT_COUNT : EVENT_TIMESTAMPS); i++)
+            if (!CALL(cuEventCreate(&events[i], i < EVENT_TIMESTAMPS
+                                                    ? CUDA_EVENT_UNTIMED | CUDA_EVENT_BLOCKING
+                                                    : 0)))
                 return;
     }
 }
 
 static void open_device(Gpu *gpu, const FoveaDevice *device)
 {
-    Cuda *c = gpu->own;
+    Cuda *c = gpu->priv;
 
     if (!load_api(&c->api, &gpu->info))
         return;
@@ -138,32 +139,32 @@ static void open_device(Gpu *gpu, const FoveaDevice *device)
     if (!c->context)
         c->owns_context = CALL(cuDeviceGet(&c->device, device->index)) &&
                           CALL(cuDevicePrimaryCtxRetain(&c->context, c->device));
-    if (!enter(gpu))
+    if (!push_context(gpu))
         return;
     if (CALL(cuCtxGetDevice(&c->device)))
         describe(&c->api, c->device, &gpu->info);
     create_streams(gpu);
-    leave(c);
+    pop_context(c);
 }
 
-static void wait_for_all(Gpu *gpu)
+static void wait_idle(Gpu *gpu)
 {
-    const Cuda *c = gpu->own;
+    const Cuda *c = gpu->priv;
 
-    if (!enter(gpu))
+    if (!push_context(gpu))
         return;
     c->api.cuStreamSynchronize(c->upload_stream);
     c->api.cuStreamSynchronize(c->stream);
-    leave(c);
+    pop_context(c);
 }
 
 static void close_device(Gpu *gpu)
 {
-    const Cuda *c = gpu->own;
+    const Cuda *c = gpu->priv;
 
-    if (enter(gpu)) {
+    if (push_context(gpu)) {
         for (int b = 0; b < gpu->batch_count; b++) {
-            void **events = ((CudaBatch *)gpu->batches[b].own)->events;
+            void **events = ((CudaBatch *)gpu->batches[b].priv)->events;
 
             for (int i = 0; i < EVENT_COUNT && events[i]; i++)
                 c->api.cuEventDestroy_v2(events[i]);
@@ -175,7 +176,7 @@ static void close_device(Gpu *gpu)
             c->api.cuStreamDestroy_v2(c->stream);
         if (c->upload_stream)
             c->api.cuStreamDestroy_v2(c->upload_stream);
-        leave(c);
+        pop_context(c);
     }
     if (c->owns_context)
         c->api.cuDevicePrimaryCtxRelease(c->device);
@@ -187,52 +188,52 @@ static void allocate(Gpu *gpu, GpuMemory *memory)
 {
     CudaPointer pointer = 0;
 
-    if (!enter(gpu))
+    if (!push_context(gpu))
         return;
     if (memory->is_pinned ? CALL(cuMemAllocHost_v2(&memory->host, memory->size))
                           : CALL(cuMemAlloc_v2(&pointer, memory->size)))
         memory->address = pointer;
-    leave(gpu->own);
+    pop_context(gpu->priv);
 }
 
 static void release(Gpu *gpu, GpuMemory *memory)
 {
-    const Cuda *c = gpu->own;
+    const Cuda *c = gpu->priv;
 
-    if (!enter(gpu))
+    if (!push_context(gpu))
         return;
     if (memory->host)
         c->api.cuMemFreeHost(memory->host);
     if (memory->address)
         c->api.cuMemFree_v2(memory->address);
-    leave(c);
+    pop_context(c);
 }
 
 static void load(Gpu *gpu, Kernel kernel)
 {
-    Cuda *c = gpu->own;
+    Cuda *c = gpu->priv;
 
-    if (!enter(gpu))
+    if (!push_context(gpu))
         return;
     if (CALL(cuModuleLoadData(&c->modules[kernel], fovea_kernels[kernel].cuda.begin)))
         (void)CALL(cuModuleGetFunction(&c->functions[kernel], c->modules[kernel],
                                        fovea_kernels[kernel].name));
-    leave(c);
+    pop_context(c);
 }
 
 /* ---- Batches ---- */
 
 /* Makes the kernels wait for all that another stream holds now. */
-static int follow(Gpu *gpu, void *other, void *event)
+static int wait_for_stream(Gpu *gpu, void *other, void *event)
 {
-    const Cuda *c = gpu->own;
+    const Cuda *c = gpu->priv;
 
     return CALL(cuEventRecord(event, other)) && CALL(cuStreamWaitEvent(c->stream, event, 0));
 }
 
-static int play(Gpu *gpu, Command *command, void **events)
+static int enqueue(Gpu *gpu, Command *command, void **events)
 {
-    const Cuda *c = gpu->own;
+    const Cuda *c = gpu->priv;
     void *args = command->run.args;
 
     switch (command->kind) {
@@ -245,8 +246,8 @@ static int play(Gpu *gpu, Command *command, void **events)
             cuMemcpyDtoHAsync_v2(command->transfer.pinned->host,
                                  command->transfer.device->address + command->transfer.offset,
                                  command->transfer.size, c->stream));
-    case COMMAND_MARK:
-        return CALL(cuEventRecord(events[EVENT_MARKS + command->mark], c->stream));
+    case COMMAND_TIMESTAMP:
+        return CALL(cuEventRecord(events[EVENT_TIMESTAMPS + command->timestamp], c->stream));
     default:
         return 1;
     }
@@ -254,49 +255,49 @@ static int play(Gpu *gpu, Command *command, void **events)
 
 static void submit(Gpu *gpu, Batch *batch)
 {
-    const Cuda *c = gpu->own;
-    void **events = ((CudaBatch *)batch->own)->events;
+    const Cuda *c = gpu->priv;
+    void **events = ((CudaBatch *)batch->priv)->events;
     Command *const end = batch->commands + batch->count;
     int uploads = 0;
 
-    if (!enter(gpu))
+    if (!push_context(gpu))
         return;
     for (const Command *command = batch->commands; command < end; command++)
         if (command->kind == COMMAND_UPLOAD)
             uploads += CALL(cuMemcpyHtoDAsync_v2(command->transfer.device->address,
                                                  command->transfer.pinned->host,
                                                  command->transfer.size, c->upload_stream));
-    int is_well = (!uploads || follow(gpu, c->upload_stream, events[EVENT_UPLOADED])) &&
-                  (c->owns_context || follow(gpu, c->producer, events[EVENT_PRODUCED]));
+    int ok = (!uploads || wait_for_stream(gpu, c->upload_stream, events[EVENT_UPLOADED])) &&
+             (c->owns_context || wait_for_stream(gpu, c->producer, events[EVENT_PRODUCED]));
 
-    for (Command *command = batch->commands; command < end && is_well; command++)
-        is_well = play(gpu, command, events);
-    (void)CALL(cuEventRecord(events[EVENT_ENDED], c->stream));
-    leave(c);
+    for (Command *command = batch->commands; command < end && ok; command++)
+        ok = enqueue(gpu, command, events);
+    (void)CALL(cuEventRecord(events[EVENT_COMPLETE], c->stream));
+    pop_context(c);
 }
 
-static int has_ended(Gpu *gpu, Batch *batch, int wait)
+static int is_complete(Gpu *gpu, Batch *batch, int wait)
 {
-    const Cuda *c = gpu->own;
-    void *event = ((CudaBatch *)batch->own)->events[EVENT_ENDED];
+    const Cuda *c = gpu->priv;
+    void *event = ((CudaBatch *)batch->priv)->events[EVENT_COMPLETE];
 
-    if (!enter(gpu))
+    if (!push_context(gpu))
         return 0;
     const int result = wait ? c->api.cuEventSynchronize(event) : c->api.cuEventQuery(event);
 
-    leave(c);
+    pop_context(c);
     return result != CUDA_NOT_READY &&
            check(gpu, result, wait ? "cuEventSynchronize" : "cuEventQuery");
 }
 
-static int64_t mark_ns(Gpu *gpu, Batch *batch, int mark)
+static int64_t elapsed_ns(Gpu *gpu, Batch *batch, int timestamp)
 {
-    void **marks = ((CudaBatch *)batch->own)->events + EVENT_MARKS;
+    void **timestamps = ((CudaBatch *)batch->priv)->events + EVENT_TIMESTAMPS;
     float ms = 0;
 
-    if (enter(gpu)) {
-        (void)CALL(cuEventElapsedTime(&ms, marks[mark - 1], marks[mark]));
-        leave(gpu->own);
+    if (push_context(gpu)) {
+        (void)CALL(cuEventElapsedTime(&ms, timestamps[timestamp - 1], timestamps[timestamp]));
+        pop_context(gpu->priv);
     }
     return (int64_t)(ms * 1e6);
 }
@@ -308,11 +309,11 @@ const GpuDriver fovea_gpu_cuda = {
     .list = list,
     .open = open_device,
     .close = close_device,
-    .wait_for_all = wait_for_all,
+    .wait_idle = wait_idle,
     .allocate = allocate,
     .release = release,
     .load = load,
     .submit = submit,
-    .has_ended = has_ended,
-    .mark_ns = mark_ns,
+    .is_complete = is_complete,
+    .elapsed_ns = elapsed_ns,
 };

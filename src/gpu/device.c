@@ -63,7 +63,7 @@ int fovea_gpu_load_library(const char *file, const char *const *names, void *fun
     return !!function;
 }
 
-void fovea_gpu_lacks(FoveaDeviceInfo *info, const char *feature)
+void fovea_gpu_add_missing(FoveaDeviceInfo *info, const char *feature)
 {
     const size_t used = strlen(info->fault);
 
@@ -102,7 +102,7 @@ const char *fovea_gpu_name(const Gpu *gpu)
     return gpu->info.name;
 }
 
-static int check_choice(const FoveaDevice *device, const Log *log)
+static int check_device(const FoveaDevice *device, const Log *log)
 {
     const char *name = fovea_backend_name(device->backend);
     FoveaDeviceInfo info;
@@ -124,32 +124,33 @@ static int check_choice(const FoveaDevice *device, const Log *log)
 
 static void open_driver(Gpu *gpu, const FoveaDevice *device, int batches)
 {
-    void *own = fovea_arena_alloc(&gpu->arena, 1, gpu->driver->state_size);
+    void *priv = fovea_arena_alloc(&gpu->arena, 1, gpu->driver->state_size);
 
     gpu->batches = ARENA_NEW(&gpu->arena, Batch, batches);
     for (int i = 0; i < batches && !gpu->arena.failed; i++)
-        gpu->batches[i].own = fovea_arena_alloc(&gpu->arena, 1, gpu->driver->batch_size);
+        gpu->batches[i].priv = fovea_arena_alloc(&gpu->arena, 1, gpu->driver->batch_size);
     if (gpu->arena.failed) {
         gpu->status = FAIL_MEMORY(&gpu->log);
         return;
     }
-    gpu->own = own;
+    gpu->priv = priv;
     gpu->batch_count = batches;
     gpu->driver->open(gpu, device);
     if (*gpu->info.fault)
         fovea_gpu_fail(gpu, FOVEA_ERROR_DEVICE, "cannot be used: %s", gpu->info.fault);
 }
 
-int fovea_gpu_open(Gpu **gpu, const FoveaDevice *device, int batches, int with_marks,
+int fovea_gpu_open(Gpu **gpu, const FoveaDevice *device, int batches, int with_timestamps,
                    const Log *log)
 {
-    int status = check_choice(device, log);
+    int status = check_device(device, log);
 
     *gpu = status < 0 ? NULL : calloc(1, sizeof(**gpu));
     if (!*gpu)
         return status < 0 ? status : FAIL_MEMORY(log);
-    **gpu =
-        (Gpu){ .driver = backends[device->backend].driver, .log = *log, .with_marks = with_marks };
+    **gpu = (Gpu){ .driver = backends[device->backend].driver,
+                   .log = *log,
+                   .with_timestamps = with_timestamps };
     open_driver(*gpu, device, batches);
     status = (*gpu)->status;
     if (status < 0)
@@ -164,10 +165,10 @@ void fovea_gpu_close(Gpu **gpu)
     if (!g)
         return;
     g->log.callback = NULL; /* a result that is not pulled cannot be wrong */
-    if (g->own) {
-        if (g->memories)
-            g->driver->wait_for_all(g);
-        for (GpuMemory *memory = g->memories; memory; memory = memory->next)
+    if (g->priv) {
+        if (g->allocations)
+            g->driver->wait_idle(g);
+        for (GpuMemory *memory = g->allocations; memory; memory = memory->next)
             g->driver->release(g, memory);
         g->driver->close(g);
     }

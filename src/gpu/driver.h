@@ -39,7 +39,7 @@ typedef enum CommandKind {
     COMMAND_COPY_IMAGE,
     COMMAND_RUN,
     COMMAND_DOWNLOAD,
-    COMMAND_MARK,
+    COMMAND_TIMESTAMP,
 } CommandKind;
 
 typedef struct Command {
@@ -63,23 +63,23 @@ typedef struct Command {
             size_t size;
             uint64_t args[GPU_MAX_ARGS / 8];
         } run;
-        int mark; /* its place in the batch */
+        int timestamp; /* its place in the batch */
     };
 } Command;
 
 /* Memory that a batch uses, and keeps for the next one in its place. */
 typedef struct Scratch {
     GpuMemory *memory;
-    int is_taken;
+    int in_use;
 } Scratch;
 
 typedef struct Batch {
     Command *commands;
-    int count, room;
+    int count, capacity;
     Scratch *scratch;
     int scratch_count, scratch_capacity;
-    int mark_count, stages[GPU_MAX_MARKS];
-    void *own; /* the driver's: zeros at first */
+    int timestamp_count, stages[GPU_MAX_MARKS];
+    void *priv; /* the driver's: zeros at first */
 } Batch;
 
 /* A call that fails does so through fovea_gpu_fail(). close() must take what open() left half made.
@@ -87,37 +87,37 @@ typedef struct Batch {
 typedef struct GpuDriver {
     const char *title;
     size_t state_size, batch_size;
-    int takes_images;   /* a picture on the device has those, and not addresses */
+    int uses_images;    /* a picture on the device has those, and not addresses */
     int writes_to_host; /* pinned memory has an address, and a kernel does the downloads */
 
     /* Fills in up to GPU_MAX_DEVICES and returns how many. With none, the first has the reason. */
     int (*list)(FoveaDeviceInfo *infos);
     /* Names the device, and says what it lacks; or else gets it and the batches ready. */
     void (*open)(Gpu *gpu, const FoveaDevice *device);
-    void (*close)(Gpu *gpu); /* before it, wait_for_all() and release() have run */
-    void (*wait_for_all)(Gpu *gpu);
+    void (*close)(Gpu *gpu); /* before it, wait_idle() and release() have run */
+    void (*wait_idle)(Gpu *gpu);
 
     void (*allocate)(Gpu *gpu, GpuMemory *memory);
     void (*release)(Gpu *gpu, GpuMemory *memory);
     void (*load)(Gpu *gpu, Kernel kernel);
 
     void (*submit)(Gpu *gpu, Batch *batch);
-    int (*has_ended)(Gpu *gpu, Batch *batch, int wait);
+    int (*is_complete)(Gpu *gpu, Batch *batch, int wait);
     /* Of a batch that has ended: the time between a mark and the one before. */
-    int64_t (*mark_ns)(Gpu *gpu, Batch *batch, int mark);
+    int64_t (*elapsed_ns)(Gpu *gpu, Batch *batch, int timestamp);
 } GpuDriver;
 
 extern const GpuDriver fovea_gpu_cuda, fovea_gpu_vulkan, fovea_gpu_opencl;
 
 struct Gpu {
     const GpuDriver *driver;
-    void *own; /* the driver's: zeros at first */
+    void *priv; /* the driver's: zeros at first */
     Log log;
     Arena arena;
     int status;
     FoveaDeviceInfo info;
-    int with_marks;
-    GpuMemory *memories;
+    int with_timestamps;
+    GpuMemory *allocations;
     int is_loaded[KERNEL_COUNT];
     Batch *batches;
     int batch_count;
@@ -131,7 +131,7 @@ void fovea_gpu_fail(Gpu *gpu, int status, const char *format, ...) PRINTF_LIKE(3
 void fovea_gpu_fail_call(Gpu *gpu, int is_out_of_memory, const char *call, const char *cause);
 
 /* Adds to what a device lacks. */
-void fovea_gpu_lacks(FoveaDeviceInfo *info, const char *feature);
+void fovea_gpu_add_missing(FoveaDeviceInfo *info, const char *feature);
 
 /* The device's memory that holds an address. */
 const GpuMemory *fovea_gpu_memory_at(const Gpu *gpu, GpuAddress address);

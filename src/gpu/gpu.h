@@ -31,7 +31,7 @@ enum {
 };
 
 /* At most `batches` may be submitted and not yet reached. */
-int fovea_gpu_open(Gpu **gpu, const FoveaDevice *device, int batches, int with_marks,
+int fovea_gpu_open(Gpu **gpu, const FoveaDevice *device, int batches, int with_timestamps,
                    const Log *log);
 
 /* Waits for all that was submitted. */
@@ -60,7 +60,7 @@ void fovea_gpu_clear(Gpu *gpu, GpuAddress address, size_t size);
 
 /* `data` is copied before these two return. */
 void fovea_gpu_write(Gpu *gpu, GpuAddress address, const void *data, size_t size);
-GpuAddress fovea_gpu_table(Gpu *gpu, const void *data, size_t size);
+GpuAddress fovea_gpu_upload_table(Gpu *gpu, const void *data, size_t size);
 
 /* A plane of 16-bit samples, as shaders/common/planes.h describes it. */
 typedef struct GpuPlane {
@@ -91,10 +91,10 @@ typedef struct Grid {
 } Grid;
 
 /* Covers an area with groups that each take a part of this size. */
-static inline Grid grid_over(int width, int height, int part_width, int part_height)
+static inline Grid grid_over(int width, int height, int tile_width, int tile_height)
 {
-    return (Grid){ (width + part_width - 1) / part_width,
-                   (height + part_height - 1) / part_height };
+    return (Grid){ (width + tile_width - 1) / tile_width,
+                   (height + tile_height - 1) / tile_height };
 }
 
 int fovea_gpu_threads(Kernel kernel);

@@ -68,7 +68,7 @@ static Source copy_image(Gpu *gpu, const FoveaPicture *picture, int index, const
 }
 
 /* Interleaved chroma comes over once, with the first of its two components. */
-static Source bring_over(Gpu *gpu, const FoveaPicture *picture, int index, Source before)
+static Source import_plane(Gpu *gpu, const FoveaPicture *picture, int index, Source before)
 {
     const Plane plane = picture_plane(picture, index);
     const int bytes = sample_bytes(plane.depth);
@@ -82,12 +82,12 @@ static Source bring_over(Gpu *gpu, const FoveaPicture *picture, int index, Sourc
     const int left = picture->left >> plane.log2_width, top = picture->top >> plane.log2_height;
     const ptrdiff_t left_bytes = (ptrdiff_t)left * plane.step * bytes;
     Source source = { (uintptr_t)plane.data, plane.stride };
-    Plane from_corner = plane;
+    Plane uncropped = plane;
 
-    from_corner.width += left;
-    from_corner.height += top;
-    if (gpu->driver->takes_images)
-        source = copy_image(gpu, picture, index, &from_corner, row_bytes + left_bytes);
+    uncropped.width += left;
+    uncropped.height += top;
+    if (gpu->driver->uses_images)
+        source = copy_image(gpu, picture, index, &uncropped, row_bytes + left_bytes);
     source.address += top * source.stride + left_bytes;
     return source;
 }
@@ -101,7 +101,7 @@ void fovea_gpu_import(Gpu *gpu, const GpuPlane *planes, int count, const FoveaPi
         const Plane plane = picture_plane(picture, i);
         const GpuPlane *to = &planes[i];
 
-        source = bring_over(gpu, picture, i, source);
+        source = import_plane(gpu, picture, i, source);
         const ImportArgs args = {
             .source = source.address,
             .plane = to->samples,

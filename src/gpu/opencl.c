@@ -43,9 +43,9 @@ typedef struct Opencl {
 
 enum {
     EVENT_UPLOADED,
-    EVENT_ENDED,
-    EVENT_MARKS,
-    EVENT_COUNT = EVENT_MARKS + GPU_MAX_MARKS,
+    EVENT_COMPLETE,
+    EVENT_TIMESTAMPS,
+    EVENT_COUNT = EVENT_TIMESTAMPS + GPU_MAX_MARKS,
 };
 
 typedef struct OpenclBatch {
@@ -70,7 +70,7 @@ static int check(Gpu *gpu, cl_int result, const char *call)
 #define CALL(call) (gpu->status == FOVEA_OK && check(gpu, cl->api.call, #call))
 
 /* The same for a call that returns an object, and has `result` for its last argument. */
-#define MAKE(object, call)                                                                         \
+#define CREATE(object, call)                                                                       \
     (gpu->status == FOVEA_OK && ((object) = cl->api.call, check(gpu, result, #call)))
 
 static cl_mem buffer_of(const GpuMemory *memory)
@@ -121,22 +121,22 @@ static void describe(const OpenclApi *api, cl_device_id device, FoveaDeviceInfo 
     cl_ulong shared = 0;
     size_t threads = 0;
 
-#define ASK(what, value) api->clGetDeviceInfo(device, what, sizeof(value), &(value), NULL)
-    ASK(CL_DEVICE_NAME, info->name);
-    ASK(CL_DEVICE_VERSION, version);
-    ASK(CL_DEVICE_PROFILE, profile);
-    ASK(CL_DEVICE_EXTENSIONS, extensions);
-    ASK(CL_DEVICE_LOCAL_MEM_SIZE, shared);
-    ASK(CL_DEVICE_MAX_WORK_GROUP_SIZE, threads);
-#undef ASK
+#define QUERY(what, value) api->clGetDeviceInfo(device, what, sizeof(value), &(value), NULL)
+    QUERY(CL_DEVICE_NAME, info->name);
+    QUERY(CL_DEVICE_VERSION, version);
+    QUERY(CL_DEVICE_PROFILE, profile);
+    QUERY(CL_DEVICE_EXTENSIONS, extensions);
+    QUERY(CL_DEVICE_LOCAL_MEM_SIZE, shared);
+    QUERY(CL_DEVICE_MAX_WORK_GROUP_SIZE, threads);
+#undef QUERY
     if (strcmp(version, "OpenCL 1.2") < 0)
-        fovea_gpu_lacks(info, "OpenCL 1.2");
+        fovea_gpu_add_missing(info, "OpenCL 1.2");
     if (strcmp(profile, "FULL_PROFILE") != 0 && !strstr(extensions, "cles_khr_int64"))
-        fovea_gpu_lacks(info, "64-bit integers");
+        fovea_gpu_add_missing(info, "64-bit integers");
     if (shared < GPU_MAX_SHARED)
-        fovea_gpu_lacks(info, "32 KiB of local memory");
+        fovea_gpu_add_missing(info, "32 KiB of local memory");
     if (threads < GPU_MAX_THREADS)
-        fovea_gpu_lacks(info, "work groups of 256");
+        fovea_gpu_add_missing(info, "work groups of 256");
 }
 
 static int list(FoveaDeviceInfo *infos)
@@ -153,7 +153,7 @@ static int list(FoveaDeviceInfo *infos)
 static void open_device(Gpu *gpu, const FoveaDevice *device)
 {
     cl_device_id devices[GPU_MAX_DEVICES] = { NULL };
-    Opencl *cl = gpu->own;
+    Opencl *cl = gpu->priv;
     cl_int result = CL_SUCCESS;
 
     if (!load_api(&cl->api, &gpu->info))
@@ -167,16 +167,16 @@ static void open_device(Gpu *gpu, const FoveaDevice *device)
         return;
     if (!cl->context)
         cl->owns_context =
-            MAKE(cl->context, clCreateContext(NULL, 1, &cl->device, NULL, NULL, &result));
-    if (MAKE(cl->upload_queue, clCreateCommandQueue(cl->context, cl->device, 0, &result)))
-        (void)MAKE(cl->queue,
-                   clCreateCommandQueue(cl->context, cl->device,
-                                        gpu->with_marks ? CL_QUEUE_PROFILING_ENABLE : 0, &result));
+            CREATE(cl->context, clCreateContext(NULL, 1, &cl->device, NULL, NULL, &result));
+    if (CREATE(cl->upload_queue, clCreateCommandQueue(cl->context, cl->device, 0, &result)))
+        (void)CREATE(cl->queue, clCreateCommandQueue(
+                                    cl->context, cl->device,
+                                    gpu->with_timestamps ? CL_QUEUE_PROFILING_ENABLE : 0, &result));
 }
 
-static void wait_for_all(Gpu *gpu)
+static void wait_idle(Gpu *gpu)
 {
-    const Opencl *cl = gpu->own;
+    const Opencl *cl = gpu->priv;
 
     cl->api.clFinish(cl->upload_queue);
     cl->api.clFinish(cl->queue);
@@ -192,10 +192,10 @@ static void release_events(const Opencl *cl, OpenclBatch *batch)
 
 static void close_device(Gpu *gpu)
 {
-    const Opencl *cl = gpu->own;
+    const Opencl *cl = gpu->priv;
 
     for (int b = 0; b < gpu->batch_count; b++)
-        release_events(cl, gpu->batches[b].own);
+        release_events(cl, gpu->batches[b].priv);
     for (int k = 0; k < KERNEL_COUNT; k++)
         if (cl->kernels[k])
             cl->api.clReleaseKernel(cl->kernels[k]);
@@ -212,18 +212,18 @@ static void close_device(Gpu *gpu)
 /* A mapped buffer of the host's is how OpenCL gives out pinned memory. */
 static void allocate(Gpu *gpu, GpuMemory *memory)
 {
-    Opencl *cl = gpu->own;
+    Opencl *cl = gpu->priv;
     cl_mem buffer = NULL;
     cl_int result = CL_SUCCESS;
 
-    if (!MAKE(buffer, clCreateBuffer(cl->context, memory->is_pinned ? CL_MEM_ALLOC_HOST_PTR : 0,
-                                     memory->size, NULL, &result)))
+    if (!CREATE(buffer, clCreateBuffer(cl->context, memory->is_pinned ? CL_MEM_ALLOC_HOST_PTR : 0,
+                                       memory->size, NULL, &result)))
         return;
     memory->handles[0] = buffer;
     if (memory->is_pinned) {
-        (void)MAKE(memory->host,
-                   clEnqueueMapBuffer(cl->upload_queue, buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
-                                      0, memory->size, 0, NULL, NULL, &result));
+        (void)CREATE(memory->host, clEnqueueMapBuffer(cl->upload_queue, buffer, CL_TRUE,
+                                                      CL_MAP_READ | CL_MAP_WRITE, 0, memory->size,
+                                                      0, NULL, NULL, &result));
     } else {
         memory->address = cl->next_address + FOVEA_ALIGNMENT;
         cl->next_address = memory->address + memory->size;
@@ -232,7 +232,7 @@ static void allocate(Gpu *gpu, GpuMemory *memory)
 
 static void release(Gpu *gpu, GpuMemory *memory)
 {
-    const Opencl *cl = gpu->own;
+    const Opencl *cl = gpu->priv;
 
     if (memory->host) {
         cl->api.clEnqueueUnmapMemObject(cl->queue, buffer_of(memory), memory->host, 0, NULL, NULL);
@@ -246,11 +246,11 @@ static void load(Gpu *gpu, Kernel kernel)
 {
     const KernelInfo *info = &fovea_kernels[kernel];
     const char *text = info->opencl.begin;
-    Opencl *cl = gpu->own;
+    Opencl *cl = gpu->priv;
     cl_program program = NULL;
     cl_int result = CL_SUCCESS;
 
-    if (!MAKE(program, clCreateProgramWithSource(cl->context, 1, &text, NULL, &result)))
+    if (!CREATE(program, clCreateProgramWithSource(cl->context, 1, &text, NULL, &result)))
         return;
     result = cl->api.clBuildProgram(program, 1, &cl->device, "-cl-std=CL1.2 -w", NULL, NULL);
     if (result == CL_BUILD_PROGRAM_FAILURE) {
@@ -262,7 +262,7 @@ static void load(Gpu *gpu, Kernel kernel)
                        (int)strcspn(reason, "\n"), reason);
     }
     if (check(gpu, result, "clBuildProgram"))
-        (void)MAKE(cl->kernels[kernel], clCreateKernel(program, info->name, &result));
+        (void)CREATE(cl->kernels[kernel], clCreateKernel(program, info->name, &result));
     cl->api.clReleaseProgram(program);
 }
 
@@ -270,10 +270,10 @@ static void load(Gpu *gpu, Kernel kernel)
 
 static int launch(Gpu *gpu, Command *command)
 {
-    const Opencl *cl = gpu->own;
+    const Opencl *cl = gpu->priv;
     const KernelInfo *info = &fovea_kernels[command->run.kernel];
-    const size_t group[] = { info->threads, 1 };
-    const size_t all[] = { group[0] * command->run.grid.x, command->run.grid.y };
+    const size_t local_size[] = { info->threads, 1 };
+    const size_t global_size[] = { local_size[0] * command->run.grid.x, command->run.grid.y };
     cl_kernel kernel = cl->kernels[command->run.kernel];
 
     for (int i = 0; i < GPU_MAX_BUFFERS; i++) {
@@ -286,12 +286,13 @@ static int launch(Gpu *gpu, Command *command)
             return 0;
     }
     return CALL(clSetKernelArg(kernel, 0, command->run.size, command->run.args)) &&
-           CALL(clEnqueueNDRangeKernel(cl->queue, kernel, 2, NULL, all, group, 0, NULL, NULL));
+           CALL(clEnqueueNDRangeKernel(cl->queue, kernel, 2, NULL, global_size, local_size, 0, NULL,
+                                       NULL));
 }
 
 static int copy_image(Gpu *gpu, const Command *command)
 {
-    const Opencl *cl = gpu->own;
+    const Opencl *cl = gpu->priv;
     const size_t corner[3] = { 0 }, size[3] = { command->image.width, command->image.height, 1 };
 
     return CALL(clEnqueueCopyImageToBuffer(
@@ -299,9 +300,9 @@ static int copy_image(Gpu *gpu, const Command *command)
         buffer_of(command->image.device), corner, size, 0, 0, NULL, NULL));
 }
 
-static int play(Gpu *gpu, Command *command, cl_event *events)
+static int enqueue(Gpu *gpu, Command *command, cl_event *events)
 {
-    const Opencl *cl = gpu->own;
+    const Opencl *cl = gpu->priv;
 
     switch (command->kind) {
     case COMMAND_RUN:
@@ -312,9 +313,9 @@ static int play(Gpu *gpu, Command *command, cl_event *events)
         return CALL(clEnqueueReadBuffer(cl->queue, buffer_of(command->transfer.device), CL_FALSE,
                                         command->transfer.offset, command->transfer.size,
                                         command->transfer.pinned->host, 0, NULL, NULL));
-    case COMMAND_MARK:
-        return CALL(
-            clEnqueueMarkerWithWaitList(cl->queue, 0, NULL, &events[EVENT_MARKS + command->mark]));
+    case COMMAND_TIMESTAMP:
+        return CALL(clEnqueueMarkerWithWaitList(cl->queue, 0, NULL,
+                                                &events[EVENT_TIMESTAMPS + command->timestamp]));
     default:
         return 1;
     }
@@ -322,34 +323,34 @@ static int play(Gpu *gpu, Command *command, cl_event *events)
 
 static void submit(Gpu *gpu, Batch *batch)
 {
-    const Opencl *cl = gpu->own;
-    cl_event *events = ((OpenclBatch *)batch->own)->events;
+    const Opencl *cl = gpu->priv;
+    cl_event *events = ((OpenclBatch *)batch->priv)->events;
     Command *const end = batch->commands + batch->count;
     int uploads = 0;
 
-    release_events(cl, batch->own);
+    release_events(cl, batch->priv);
     for (const Command *command = batch->commands; command < end; command++)
         if (command->kind == COMMAND_UPLOAD)
             uploads += CALL(clEnqueueWriteBuffer(
                 cl->upload_queue, buffer_of(command->transfer.device), CL_FALSE, 0,
                 command->transfer.size, command->transfer.pinned->host, 0, NULL, NULL));
-    int is_well =
+    int ok =
         !uploads ||
         (CALL(clEnqueueMarkerWithWaitList(cl->upload_queue, 0, NULL, &events[EVENT_UPLOADED])) &&
          CALL(clFlush(cl->upload_queue)) &&
          CALL(clEnqueueBarrierWithWaitList(cl->queue, 1, &events[EVENT_UPLOADED], NULL)));
 
-    for (Command *command = batch->commands; command < end && is_well; command++)
-        is_well = play(gpu, command, events);
-    if (CALL(clEnqueueMarkerWithWaitList(cl->queue, 0, NULL, &events[EVENT_ENDED])))
+    for (Command *command = batch->commands; command < end && ok; command++)
+        ok = enqueue(gpu, command, events);
+    if (CALL(clEnqueueMarkerWithWaitList(cl->queue, 0, NULL, &events[EVENT_COMPLETE])))
         (void)CALL(clFlush(cl->queue));
 }
 
 /* The state of an event that has failed is its error. */
-static int has_ended(Gpu *gpu, Batch *batch, int wait)
+static int is_complete(Gpu *gpu, Batch *batch, int wait)
 {
-    const Opencl *cl = gpu->own;
-    cl_event event = ((OpenclBatch *)batch->own)->events[EVENT_ENDED];
+    const Opencl *cl = gpu->priv;
+    cl_event event = ((OpenclBatch *)batch->priv)->events[EVENT_COMPLETE];
     cl_int state = CL_QUEUED;
 
     return (!wait || CALL(clWaitForEvents(1, &event))) &&
@@ -358,14 +359,14 @@ static int has_ended(Gpu *gpu, Batch *batch, int wait)
            check(gpu, MIN(state, CL_SUCCESS), "a command") && state == CL_COMPLETE;
 }
 
-static int64_t mark_ns(Gpu *gpu, Batch *batch, int mark)
+static int64_t elapsed_ns(Gpu *gpu, Batch *batch, int timestamp)
 {
-    const Opencl *cl = gpu->own;
-    const cl_event *marks = ((OpenclBatch *)batch->own)->events + EVENT_MARKS;
+    const Opencl *cl = gpu->priv;
+    const cl_event *timestamps = ((OpenclBatch *)batch->priv)->events + EVENT_TIMESTAMPS;
     cl_ulong times[2] = { 0, 0 };
 
     for (int i = 0; i < 2; i++)
-        (void)CALL(clGetEventProfilingInfo(marks[mark - 1 + i], CL_PROFILING_COMMAND_END,
+        (void)CALL(clGetEventProfilingInfo(timestamps[timestamp - 1 + i], CL_PROFILING_COMMAND_END,
                                            sizeof(*times), &times[i], NULL));
     return (int64_t)(times[1] - times[0]);
 }
@@ -374,15 +375,15 @@ const GpuDriver fovea_gpu_opencl = {
     .title = "OpenCL",
     .state_size = sizeof(Opencl),
     .batch_size = sizeof(OpenclBatch),
-    .takes_images = 1,
+    .uses_images = 1,
     .list = list,
     .open = open_device,
     .close = close_device,
-    .wait_for_all = wait_for_all,
+    .wait_idle = wait_idle,
     .allocate = allocate,
     .release = release,
     .load = load,
     .submit = submit,
-    .has_ended = has_ended,
-    .mark_ns = mark_ns,
+    .is_complete = is_complete,
+    .elapsed_ns = elapsed_ns,
 };

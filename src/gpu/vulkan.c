@@ -11,24 +11,24 @@ enum {
 };
 
 /* A frame of the caller's that the batch being submitted reads. */
-typedef struct HeldFrame {
+typedef struct AcquiredFrame {
     const void *frame;
     FoveaVulkanImage images[FOVEA_MAX_VULKAN_IMAGES];
     int count;
-} HeldFrame;
+} AcquiredFrame;
 
 typedef struct Vulkan {
     VulkanDevice device; /* first, so that `gpu->own` is either */
     VkPipelineLayout layout;
     VkPipeline pipelines[KERNEL_COUNT];
-    HeldFrame held[MAX_FRAMES];
-    int held_count;
+    AcquiredFrame acquired[MAX_FRAMES];
+    int acquired_count;
 } Vulkan;
 
 typedef struct VulkanBatch {
     VkCommandPool pool;
     VkCommandBuffer commands;
-    VkQueryPool marks;
+    VkQueryPool timestamps;
     VkFence fence;
     int is_pending;
 } VulkanBatch;
@@ -41,14 +41,14 @@ typedef struct VulkanBatch {
 
 static int create_batch(Gpu *gpu, VulkanBatch *b)
 {
-    const VulkanDevice *vk = gpu->own;
+    const VulkanDevice *vk = gpu->priv;
     const VkCommandPoolCreateInfo pool = { TYPED(COMMAND_POOL_CREATE_INFO),
                                            .flags = VK_COMMAND_POOL_CREATE_TRANSIENT_BIT,
-                                           .queueFamilyIndex = vk->given.queue_family };
+                                           .queueFamilyIndex = vk->params.queue_family };
     const VkFenceCreateInfo fence = { TYPED(FENCE_CREATE_INFO) };
-    const VkQueryPoolCreateInfo marks = { TYPED(QUERY_POOL_CREATE_INFO),
-                                          .queryType = VK_QUERY_TYPE_TIMESTAMP,
-                                          .queryCount = GPU_MAX_MARKS };
+    const VkQueryPoolCreateInfo timestamps = { TYPED(QUERY_POOL_CREATE_INFO),
+                                               .queryType = VK_QUERY_TYPE_TIMESTAMP,
+                                               .queryCount = GPU_MAX_MARKS };
 
     if (!CALL(vkCreateCommandPool(vk->handle, &pool, NULL, &b->pool)))
         return 0;
@@ -58,7 +58,8 @@ static int create_batch(Gpu *gpu, VulkanBatch *b)
 
     return CALL(vkAllocateCommandBuffers(vk->handle, &commands, &b->commands)) &&
            CALL(vkCreateFence(vk->handle, &fence, NULL, &b->fence)) &&
-           (!gpu->with_marks || CALL(vkCreateQueryPool(vk->handle, &marks, NULL, &b->marks)));
+           (!gpu->with_timestamps ||
+            CALL(vkCreateQueryPool(vk->handle, &timestamps, NULL, &b->timestamps)));
 }
 
 static void open_device(Gpu *gpu, const FoveaDevice *device)
@@ -67,25 +68,25 @@ static void open_device(Gpu *gpu, const FoveaDevice *device)
     const VkPipelineLayoutCreateInfo layout = { TYPED(PIPELINE_LAYOUT_CREATE_INFO),
                                                 .pushConstantRangeCount = 1,
                                                 .pPushConstantRanges = &args };
-    Vulkan *v = gpu->own;
+    Vulkan *v = gpu->priv;
     VulkanDevice *vk = &v->device;
 
     fovea_vulkan_open(vk, gpu, device);
-    if (vk->queue && gpu->with_marks && !vk->tick_mask)
-        fovea_gpu_lacks(&gpu->info, "the timestamps that a profile needs");
+    if (vk->queue && gpu->with_timestamps && !vk->tick_mask)
+        fovea_gpu_add_missing(&gpu->info, "the timestamps that a profile needs");
     if (!vk->queue || !CALL(vkCreatePipelineLayout(vk->handle, &layout, NULL, &v->layout)))
         return;
-    for (int b = 0; b < gpu->batch_count && create_batch(gpu, gpu->batches[b].own);)
+    for (int b = 0; b < gpu->batch_count && create_batch(gpu, gpu->batches[b].priv);)
         b++;
 }
 
 /* By the fences, since the queue may be others' too. */
-static void wait_for_all(Gpu *gpu)
+static void wait_idle(Gpu *gpu)
 {
-    const VulkanDevice *vk = gpu->own;
+    const VulkanDevice *vk = gpu->priv;
 
     for (int i = 0; i < gpu->batch_count; i++) {
-        const VulkanBatch *b = gpu->batches[i].own;
+        const VulkanBatch *b = gpu->batches[i].priv;
 
         if (b->is_pending)
             vk->api.vkWaitForFences(vk->handle, 1, &b->fence, VK_TRUE, UINT64_MAX);
@@ -94,14 +95,14 @@ static void wait_for_all(Gpu *gpu)
 
 static void close_device(Gpu *gpu)
 {
-    const Vulkan *v = gpu->own;
+    const Vulkan *v = gpu->priv;
     const VulkanDevice *vk = &v->device;
 
     for (int i = 0; vk->queue && i < gpu->batch_count; i++) {
-        const VulkanBatch *b = gpu->batches[i].own;
+        const VulkanBatch *b = gpu->batches[i].priv;
 
         vk->api.vkDestroyCommandPool(vk->handle, b->pool, NULL);
-        vk->api.vkDestroyQueryPool(vk->handle, b->marks, NULL);
+        vk->api.vkDestroyQueryPool(vk->handle, b->timestamps, NULL);
         vk->api.vkDestroyFence(vk->handle, b->fence, NULL);
     }
     for (int k = 0; vk->queue && k < KERNEL_COUNT; k++)
@@ -133,7 +134,7 @@ static uint32_t memory_type(const VulkanDevice *vk, uint32_t allowed, VkMemoryPr
 
 static void allocate(Gpu *gpu, GpuMemory *memory)
 {
-    const VulkanDevice *vk = gpu->own;
+    const VulkanDevice *vk = gpu->priv;
     const VkBufferCreateInfo create = {
         TYPED(BUFFER_CREATE_INFO),
         .size = memory->size,
@@ -177,7 +178,7 @@ static void allocate(Gpu *gpu, GpuMemory *memory)
 
 static void release(Gpu *gpu, GpuMemory *memory)
 {
-    const VulkanDevice *vk = gpu->own;
+    const VulkanDevice *vk = gpu->priv;
 
     vk->api.vkDestroyBuffer(vk->handle, BUFFER(memory), NULL);
     vk->api.vkFreeMemory(vk->handle, ALLOCATION(memory), NULL);
@@ -189,7 +190,7 @@ static void load(Gpu *gpu, Kernel kernel)
     const VkShaderModuleCreateInfo module = { TYPED(SHADER_MODULE_CREATE_INFO),
                                               .codeSize = code->end - code->begin,
                                               .pCode = (const uint32_t *)code->begin };
-    Vulkan *v = gpu->own;
+    Vulkan *v = gpu->priv;
     const VulkanDevice *vk = &v->device;
     VkComputePipelineCreateInfo pipeline = {
         TYPED(COMPUTE_PIPELINE_CREATE_INFO),
@@ -208,19 +209,20 @@ static void load(Gpu *gpu, Kernel kernel)
 /* ---- The caller's frames ---- */
 
 /* After `split`, two pictures are one frame. It gets ready for copies when it is first met. */
-static const HeldFrame *hold(Vulkan *v, VkCommandBuffer commands, const void *frame)
+static const AcquiredFrame *acquire_frame(Vulkan *v, VkCommandBuffer commands, const void *frame)
 {
     const VulkanDevice *vk = &v->device;
-    HeldFrame *held = v->held;
+    AcquiredFrame *acquired = v->acquired;
 
-    while (held < v->held + v->held_count && held->frame != frame)
-        held++;
-    if (held < v->held + v->held_count)
-        return held;
-    v->held_count++;
-    held->frame = frame;
-    held->count = vk->given.acquire(vk->given.opaque, frame, held->images);
-    for (FoveaVulkanImage *image = held->images; image < held->images + held->count; image++) {
+    while (acquired < v->acquired + v->acquired_count && acquired->frame != frame)
+        acquired++;
+    if (acquired < v->acquired + v->acquired_count)
+        return acquired;
+    v->acquired_count++;
+    acquired->frame = frame;
+    acquired->count = vk->params.acquire(vk->params.opaque, frame, acquired->images);
+    for (FoveaVulkanImage *image = acquired->images; image < acquired->images + acquired->count;
+         image++) {
         const VkImageMemoryBarrier barrier = {
             TYPED(IMAGE_MEMORY_BARRIER),
             .dstAccessMask = VK_ACCESS_TRANSFER_READ_BIT,
@@ -238,14 +240,14 @@ static const HeldFrame *hold(Vulkan *v, VkCommandBuffer commands, const void *fr
                                      &barrier);
         image->layout = barrier.newLayout;
     }
-    return held;
+    return acquired;
 }
 
 static void copy_image(Vulkan *v, VkCommandBuffer commands, const Command *command)
 {
-    const HeldFrame *held = hold(v, commands, command->image.data[0]);
+    const AcquiredFrame *acquired = acquire_frame(v, commands, command->image.data[0]);
     const int plane = command->image.plane,
-              is_multiplane = held->count < command->image.plane_count;
+              is_multiplane = acquired->count < command->image.plane_count;
     const VkBufferImageCopy region = {
         .imageSubresource = { is_multiplane ? VK_IMAGE_ASPECT_PLANE_0_BIT << plane
                                             : VK_IMAGE_ASPECT_COLOR_BIT,
@@ -253,9 +255,9 @@ static void copy_image(Vulkan *v, VkCommandBuffer commands, const Command *comma
         .imageExtent = { command->image.width, command->image.height, 1 },
     };
 
-    v->device.api.vkCmdCopyImageToBuffer(commands, held->images[is_multiplane ? 0 : plane].image,
-                                         VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL,
-                                         BUFFER(command->image.device), 1, &region);
+    v->device.api.vkCmdCopyImageToBuffer(
+        commands, acquired->images[is_multiplane ? 0 : plane].image,
+        VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL, BUFFER(command->image.device), 1, &region);
 }
 
 /* ---- Batches ---- */
@@ -276,7 +278,7 @@ static void barrier(const VulkanDevice *vk, VkCommandBuffer commands, VkPipeline
  * These go first, and can run beside the batch before. A barrier from kernels to copies would stop
  * that, which is why downloads are kernels.
  */
-static void record_arrival(Vulkan *v, VkCommandBuffer commands, const Command *command)
+static void record_copy(Vulkan *v, VkCommandBuffer commands, const Command *command)
 {
     if (command->kind == COMMAND_UPLOAD)
         v->device.api.vkCmdCopyBuffer(commands, BUFFER(command->transfer.pinned),
@@ -299,27 +301,28 @@ static void record_work(const Vulkan *v, const VulkanBatch *b, const Command *co
         vk->api.vkCmdPushConstants(b->commands, v->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
                                    (uint32_t)command->run.size, command->run.args);
         vk->api.vkCmdDispatch(b->commands, command->run.grid.x, command->run.grid.y, 1);
-    } else if (command->kind == COMMAND_MARK) {
-        vk->api.vkCmdWriteTimestamp(b->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, b->marks,
-                                    command->mark);
+    } else if (command->kind == COMMAND_TIMESTAMP) {
+        vk->api.vkCmdWriteTimestamp(b->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
+                                    b->timestamps, command->timestamp);
     }
 }
 
 static int submit_commands(Gpu *gpu, const VulkanBatch *b)
 {
-    Vulkan *v = gpu->own;
+    Vulkan *v = gpu->priv;
     const VulkanDevice *vk = &v->device;
     VkSemaphore semaphores[MAX_IMAGES];
     VkPipelineStageFlags stages[MAX_IMAGES];
     uint64_t awaited[MAX_IMAGES], signalled[MAX_IMAGES];
     uint32_t count = 0;
 
-    for (HeldFrame *held = v->held; held < v->held + v->held_count; held++) {
-        for (int i = 0; i < held->count; i++, count++) {
-            semaphores[count] = held->images[i].semaphore;
+    for (AcquiredFrame *acquired = v->acquired; acquired < v->acquired + v->acquired_count;
+         acquired++) {
+        for (int i = 0; i < acquired->count; i++, count++) {
+            semaphores[count] = acquired->images[i].semaphore;
             stages[count] = VK_PIPELINE_STAGE_TRANSFER_BIT;
-            awaited[count] = held->images[i].value++;
-            signalled[count] = held->images[i].value;
+            awaited[count] = acquired->images[i].value++;
+            signalled[count] = acquired->images[i].value;
         }
     }
     const VkTimelineSemaphoreSubmitInfo values = { TYPED(TIMELINE_SEMAPHORE_SUBMIT_INFO),
@@ -339,12 +342,12 @@ static int submit_commands(Gpu *gpu, const VulkanBatch *b)
         .pSignalSemaphores = semaphores,
     };
 
-    if (vk->given.lock_queue)
-        vk->given.lock_queue(vk->given.opaque, 1);
+    if (vk->params.lock_queue)
+        vk->params.lock_queue(vk->params.opaque, 1);
     const int is_submitted = CALL(vkQueueSubmit(vk->queue, 1, &info, b->fence));
 
-    if (vk->given.lock_queue)
-        vk->given.lock_queue(vk->given.opaque, 0);
+    if (vk->params.lock_queue)
+        vk->params.lock_queue(vk->params.opaque, 0);
     return is_submitted;
 }
 
@@ -352,31 +355,33 @@ static void submit(Gpu *gpu, Batch *batch)
 {
     const VkCommandBufferBeginInfo begin = { TYPED(COMMAND_BUFFER_BEGIN_INFO),
                                              .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT };
-    Vulkan *v = gpu->own;
+    Vulkan *v = gpu->priv;
     const VulkanDevice *vk = &v->device;
-    VulkanBatch *b = batch->own;
+    VulkanBatch *b = batch->priv;
 
     if (!CALL(vkResetFences(vk->handle, 1, &b->fence)) ||
         !CALL(vkResetCommandPool(vk->handle, b->pool, 0)) ||
         !CALL(vkBeginCommandBuffer(b->commands, &begin)))
         return;
-    if (b->marks)
-        vk->api.vkCmdResetQueryPool(b->commands, b->marks, 0, GPU_MAX_MARKS);
+    if (b->timestamps)
+        vk->api.vkCmdResetQueryPool(b->commands, b->timestamps, 0, GPU_MAX_MARKS);
     for (int i = 0; i < batch->count; i++)
-        record_arrival(v, b->commands, &batch->commands[i]);
+        record_copy(v, b->commands, &batch->commands[i]);
     for (int i = 0; i < batch->count; i++)
         record_work(v, b, &batch->commands[i]);
     barrier(vk, b->commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_PIPELINE_STAGE_HOST_BIT);
     b->is_pending = CALL(vkEndCommandBuffer(b->commands)) && submit_commands(gpu, b);
-    for (const HeldFrame *held = v->held; held < v->held + v->held_count; held++)
-        vk->given.release(vk->given.opaque, held->frame, b->is_pending ? held->images : NULL);
-    v->held_count = 0;
+    for (const AcquiredFrame *acquired = v->acquired; acquired < v->acquired + v->acquired_count;
+         acquired++)
+        vk->params.release(vk->params.opaque, acquired->frame,
+                           b->is_pending ? acquired->images : NULL);
+    v->acquired_count = 0;
 }
 
-static int has_ended(Gpu *gpu, Batch *batch, int wait)
+static int is_complete(Gpu *gpu, Batch *batch, int wait)
 {
-    const VulkanDevice *vk = gpu->own;
-    VulkanBatch *b = batch->own;
+    const VulkanDevice *vk = gpu->priv;
+    VulkanBatch *b = batch->priv;
     const VkResult result =
         vk->api.vkWaitForFences(vk->handle, 1, &b->fence, VK_TRUE, wait ? UINT64_MAX : 0);
 
@@ -384,13 +389,13 @@ static int has_ended(Gpu *gpu, Batch *batch, int wait)
     return result != VK_TIMEOUT && fovea_vulkan_check(gpu, result, "vkWaitForFences");
 }
 
-static int64_t mark_ns(Gpu *gpu, Batch *batch, int mark)
+static int64_t elapsed_ns(Gpu *gpu, Batch *batch, int timestamp)
 {
-    const VulkanDevice *vk = gpu->own;
+    const VulkanDevice *vk = gpu->priv;
     uint64_t ticks[2] = { 0, 0 };
 
-    (void)CALL(vkGetQueryPoolResults(vk->handle, ((VulkanBatch *)batch->own)->marks, mark - 1, 2,
-                                     sizeof(ticks), ticks, sizeof(*ticks),
+    (void)CALL(vkGetQueryPoolResults(vk->handle, ((VulkanBatch *)batch->priv)->timestamps,
+                                     timestamp - 1, 2, sizeof(ticks), ticks, sizeof(*ticks),
                                      VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT));
     return (int64_t)((double)((ticks[1] - ticks[0]) & vk->tick_mask) * vk->tick_ns);
 }
@@ -399,16 +404,16 @@ const GpuDriver fovea_gpu_vulkan = {
     .title = "Vulkan",
     .state_size = sizeof(Vulkan),
     .batch_size = sizeof(VulkanBatch),
-    .takes_images = 1,
+    .uses_images = 1,
     .writes_to_host = 1,
     .list = fovea_vulkan_list,
     .open = open_device,
     .close = close_device,
-    .wait_for_all = wait_for_all,
+    .wait_idle = wait_idle,
     .allocate = allocate,
     .release = release,
     .load = load,
     .submit = submit,
-    .has_ended = has_ended,
-    .mark_ns = mark_ns,
+    .is_complete = is_complete,
+    .elapsed_ns = elapsed_ns,
 };

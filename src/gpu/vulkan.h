@@ -34,8 +34,8 @@ typedef struct VulkanApi {
 
 typedef struct VulkanDevice {
     VulkanApi api;
-    FoveaVulkan given; /* the instance and the queue's family are there for our own device too */
-    int is_own;
+    FoveaVulkan params; /* the instance and the queue's family are there for our own device too */
+    int owns_device;
     VkPhysicalDevice physical;
     VkDevice handle;
     VkQueue queue;

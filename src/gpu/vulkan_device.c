@@ -10,7 +10,7 @@ enum {
     MAX_SUBGROUP = 128, /* see subgroup_sum() */
 };
 
-static void name_error(char *name, size_t size, VkResult result)
+static void format_error(char *name, size_t size, VkResult result)
 {
     static const char *const names[] = {
         [-VK_ERROR_OUT_OF_HOST_MEMORY] = "VK_ERROR_OUT_OF_HOST_MEMORY",
@@ -32,7 +32,7 @@ int fovea_vulkan_check(Gpu *gpu, VkResult result, const char *call)
 
     if (result == VK_SUCCESS)
         return 1;
-    name_error(cause, sizeof(cause), result);
+    format_error(cause, sizeof(cause), result);
     fovea_gpu_fail_call(
         gpu, result == VK_ERROR_OUT_OF_HOST_MEMORY || result == VK_ERROR_OUT_OF_DEVICE_MEMORY, call,
         cause);
@@ -42,19 +42,19 @@ int fovea_vulkan_check(Gpu *gpu, VkResult result, const char *call)
 /* ---- The instance ---- */
 
 #define FIND(vk, name)                                                                             \
-    ((PFN_##name)((PFN_vkGetInstanceProcAddr)(vk)->given.get_instance_proc_addr)(                  \
-        (vk)->given.instance, #name))
+    ((PFN_##name)((PFN_vkGetInstanceProcAddr)(vk)->params.get_instance_proc_addr)(                 \
+        (vk)->params.instance, #name))
 
 static int load_api(VulkanDevice *vk, FoveaDeviceInfo *info)
 {
-    int is_whole = 1;
+    int found_all = 1;
 
-#define LOAD(name) is_whole &= !!(vk->api.name = FIND(vk, name));
+#define LOAD(name) found_all &= !!(vk->api.name = FIND(vk, name));
     VULKAN_FUNCTIONS(LOAD)
 #undef LOAD
-    if (!is_whole)
-        fovea_gpu_lacks(info, "a loader for Vulkan 1.2");
-    return is_whole;
+    if (!found_all)
+        fovea_gpu_add_missing(info, "a loader for Vulkan 1.2");
+    return found_all;
 }
 
 static int create_instance(VulkanDevice *vk, FoveaDeviceInfo *info)
@@ -67,17 +67,17 @@ static int create_instance(VulkanDevice *vk, FoveaDeviceInfo *info)
     VkInstance instance = VK_NULL_HANDLE;
     char cause[64];
 
-    if (!fovea_gpu_load_library("libvulkan.so.1", names, &vk->given.get_instance_proc_addr, info))
+    if (!fovea_gpu_load_library("libvulkan.so.1", names, &vk->params.get_instance_proc_addr, info))
         return 0;
     const VkResult result = FIND(vk, vkCreateInstance)(&create, NULL, &instance);
 
     if (result != VK_SUCCESS) {
-        name_error(cause, sizeof(cause), result);
+        format_error(cause, sizeof(cause), result);
         snprintf(info->fault, sizeof(info->fault), "vkCreateInstance gave %s", cause);
         return 0;
     }
-    vk->given.instance = instance;
-    vk->is_own = 1;
+    vk->params.instance = instance;
+    vk->owns_device = 1;
     return load_api(vk, info);
 }
 
@@ -93,33 +93,33 @@ static Features read_features(const VkPhysicalDeviceFeatures2 *chain)
 {
     Features f = { .int64 = chain && chain->features.shaderInt64 };
 
-#define TAKE(type, name, member, field)                                                            \
+#define READ_FEATURE(type, name, member, field)                                                    \
     if (link->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##name##_FEATURES)                        \
     f.field |= ((const VkPhysicalDevice##type##Features *)link)->member
     for (const VkBaseInStructure *link = chain ? chain->pNext : NULL; link; link = link->pNext) {
-        TAKE(Vulkan11, VULKAN_1_1, storageBuffer16BitAccess, storage16);
-        TAKE(16BitStorage, 16BIT_STORAGE, storageBuffer16BitAccess, storage16);
-        TAKE(Vulkan12, VULKAN_1_2, storageBuffer8BitAccess, storage8);
-        TAKE(8BitStorage, 8BIT_STORAGE, storageBuffer8BitAccess, storage8);
-        TAKE(Vulkan12, VULKAN_1_2, bufferDeviceAddress, addresses);
-        TAKE(BufferDeviceAddress, BUFFER_DEVICE_ADDRESS, bufferDeviceAddress, addresses);
+        READ_FEATURE(Vulkan11, VULKAN_1_1, storageBuffer16BitAccess, storage16);
+        READ_FEATURE(16BitStorage, 16BIT_STORAGE, storageBuffer16BitAccess, storage16);
+        READ_FEATURE(Vulkan12, VULKAN_1_2, storageBuffer8BitAccess, storage8);
+        READ_FEATURE(8BitStorage, 8BIT_STORAGE, storageBuffer8BitAccess, storage8);
+        READ_FEATURE(Vulkan12, VULKAN_1_2, bufferDeviceAddress, addresses);
+        READ_FEATURE(BufferDeviceAddress, BUFFER_DEVICE_ADDRESS, bufferDeviceAddress, addresses);
     }
-#undef TAKE
+#undef READ_FEATURE
     return f;
 }
 
 typedef struct FeatureChain {
     VkPhysicalDeviceFeatures2 first;
-    VkPhysicalDeviceVulkan11Features of_1_1;
-    VkPhysicalDeviceVulkan12Features of_1_2;
+    VkPhysicalDeviceVulkan11Features vulkan11;
+    VkPhysicalDeviceVulkan12Features vulkan12;
 } FeatureChain;
 
 /* With those that the kernels use turned on. */
 static void link_features(FeatureChain *c)
 {
     *c = (FeatureChain){
-        { TYPED(PHYSICAL_DEVICE_FEATURES_2), .pNext = &c->of_1_1, .features.shaderInt64 = 1 },
-        { TYPED(PHYSICAL_DEVICE_VULKAN_1_1_FEATURES), .pNext = &c->of_1_2,
+        { TYPED(PHYSICAL_DEVICE_FEATURES_2), .pNext = &c->vulkan11, .features.shaderInt64 = 1 },
+        { TYPED(PHYSICAL_DEVICE_VULKAN_1_1_FEATURES), .pNext = &c->vulkan12,
           .storageBuffer16BitAccess = 1 },
         { TYPED(PHYSICAL_DEVICE_VULKAN_1_2_FEATURES), .storageBuffer8BitAccess = 1,
           .bufferDeviceAddress = 1 },
@@ -144,14 +144,14 @@ static void describe(const VulkanDevice *vk, VkPhysicalDevice physical, FoveaDev
 
     snprintf(info->name, sizeof(info->name), "%s", p.deviceName);
     if (p.apiVersion < VK_API_VERSION_1_2) {
-        fovea_gpu_lacks(info, "Vulkan 1.2");
+        fovea_gpu_add_missing(info, "Vulkan 1.2");
         return;
     }
     link_features(&chain);
     vk->api.vkGetPhysicalDeviceFeatures2(physical, &chain.first);
-    const Features f = read_features(vk->is_own ? &chain.first : vk->given.features);
+    const Features f = read_features(vk->owns_device ? &chain.first : vk->params.features);
     const struct {
-        int is_there;
+        int is_supported;
         const char *name;
     } needs[] = {
         { !!f.int64, "shaderInt64" },
@@ -168,8 +168,8 @@ static void describe(const VulkanDevice *vk, VkPhysicalDevice physical, FoveaDev
     };
 
     for (int i = 0; i < COUNT_OF(needs); i++)
-        if (!needs[i].is_there)
-            fovea_gpu_lacks(info, needs[i].name);
+        if (!needs[i].is_supported)
+            fovea_gpu_add_missing(info, needs[i].name);
 }
 
 static int find_devices(const VulkanDevice *vk, VkPhysicalDevice *devices)
@@ -183,7 +183,7 @@ static int find_devices(const VulkanDevice *vk, VkPhysicalDevice *devices)
     uint32_t found_count = GPU_MAX_DEVICES;
     int count = 0;
 
-    if (vk->api.vkEnumeratePhysicalDevices(vk->given.instance, &found_count, found) < 0)
+    if (vk->api.vkEnumeratePhysicalDevices(vk->params.instance, &found_count, found) < 0)
         return 0;
     for (int k = 0; k < COUNT_OF(order); k++)
         for (uint32_t i = 0; i < found_count; i++)
@@ -195,7 +195,7 @@ static int find_devices(const VulkanDevice *vk, VkPhysicalDevice *devices)
 int fovea_vulkan_list(FoveaDeviceInfo *infos)
 {
     VkPhysicalDevice devices[GPU_MAX_DEVICES];
-    VulkanDevice vk = { .is_own = 0 };
+    VulkanDevice vk = { .owns_device = 0 };
     const int count = create_instance(&vk, infos) ? find_devices(&vk, devices) : 0;
 
     for (int i = 0; i < count; i++)
@@ -210,7 +210,7 @@ static void create_device(VulkanDevice *vk, Gpu *gpu, const VkQueueFamilyPropert
                           uint32_t count)
 {
     const float priority = 1;
-    uint32_t *family = &vk->given.queue_family;
+    uint32_t *family = &vk->params.queue_family;
     FeatureChain features;
 
     while (*family + 1 < count && !(families[*family].queueFlags & VK_QUEUE_COMPUTE_BIT))
@@ -232,8 +232,8 @@ static int find_physical(VulkanDevice *vk, Gpu *gpu, const FoveaDevice *device)
     if (!device->context) {
         if (create_instance(vk, &gpu->info) && device->index < find_devices(vk, devices))
             vk->physical = devices[device->index];
-    } else if (!IMPORT_STRUCT(FoveaVulkan, &vk->given, device->vulkan, release)) {
-        fovea_gpu_lacks(&gpu->info, "its FoveaVulkan");
+    } else if (!IMPORT_STRUCT(FoveaVulkan, &vk->params, device->vulkan, release)) {
+        fovea_gpu_add_missing(&gpu->info, "its FoveaVulkan");
     } else if (load_api(vk, &gpu->info)) {
         vk->physical = device->physical;
         vk->handle = device->context;
@@ -241,7 +241,7 @@ static int find_physical(VulkanDevice *vk, Gpu *gpu, const FoveaDevice *device)
     if (vk->physical)
         describe(vk, vk->physical, &gpu->info);
     else if (!*gpu->info.fault)
-        fovea_gpu_lacks(&gpu->info, "its VkPhysicalDevice");
+        fovea_gpu_add_missing(&gpu->info, "its VkPhysicalDevice");
     return !*gpu->info.fault;
 }
 
@@ -253,17 +253,17 @@ void fovea_vulkan_open(VulkanDevice *vk, Gpu *gpu, const FoveaDevice *device)
     if (!find_physical(vk, gpu, device))
         return;
     vk->api.vkGetPhysicalDeviceQueueFamilyProperties(vk->physical, &count, families);
-    if (vk->is_own)
+    if (vk->owns_device)
         create_device(vk, gpu, families, count);
     if (gpu->status < 0)
         return;
-    const VkDeviceQueueInfo2 queue = { TYPED(DEVICE_QUEUE_INFO_2), .flags = vk->given.queue_flags,
-                                       .queueFamilyIndex = vk->given.queue_family };
-    const uint32_t tick_bits = families[vk->given.queue_family].timestampValidBits;
+    const VkDeviceQueueInfo2 queue = { TYPED(DEVICE_QUEUE_INFO_2), .flags = vk->params.queue_flags,
+                                       .queueFamilyIndex = vk->params.queue_family };
+    const uint32_t tick_bits = families[vk->params.queue_family].timestampValidBits;
 
     vk->api.vkGetDeviceQueue2(vk->handle, &queue, &vk->queue);
     if (!vk->queue)
-        fovea_gpu_lacks(&gpu->info, "its compute queue");
+        fovea_gpu_add_missing(&gpu->info, "its compute queue");
     vk->api.vkGetPhysicalDeviceMemoryProperties(vk->physical, &vk->memory);
     vk->tick_ns = properties_of(vk, vk->physical, NULL).limits.timestampPeriod;
     vk->tick_mask = tick_bits ? UINT64_MAX >> (64 - tick_bits) : 0;
@@ -271,8 +271,8 @@ void fovea_vulkan_open(VulkanDevice *vk, Gpu *gpu, const FoveaDevice *device)
 
 void fovea_vulkan_close(const VulkanDevice *vk)
 {
-    if (vk->is_own && vk->handle)
+    if (vk->owns_device && vk->handle)
         vk->api.vkDestroyDevice(vk->handle, NULL);
-    if (vk->is_own)
-        vk->api.vkDestroyInstance(vk->given.instance, NULL);
+    if (vk->owns_device)
+        vk->api.vkDestroyInstance(vk->params.instance, NULL);
 }

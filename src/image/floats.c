@@ -32,7 +32,7 @@ void fovea_float_ring_init(FloatRing *ring, Arena *arena, int width, int rows, i
     *ring = (FloatRing){ samples ? samples + FLOAT_MARGIN - aligned : NULL, stride, rows };
 }
 
-double fovea_columns_take(float *columns, int width)
+double fovea_flush_column_sums(float *columns, int width)
 {
     /* Several sums, so that no addition waits for the one before. */
     double parts[LINE] = { 0 }, total = 0;

@@ -46,12 +46,12 @@ enum {
 };
 
 /* Whether the columns should be taken now that they reach down to row `end`. */
-static inline int columns_are_due(int end, int height)
+static inline int column_sums_are_due(int end, int height)
 {
     return end % COLUMN_SUM_ROWS == 0 || end >= height;
 }
 
 /* Returns the total, and clears the row. */
-double fovea_columns_take(float *columns, int width);
+double fovea_flush_column_sums(float *columns, int width);
 
 #endif

@@ -26,8 +26,9 @@ ALWAYS_INLINE lf32 load_term(BlurTerm term, const float *a_row, const float *b_r
     return term == BLUR_SUM_OF_SQUARES ? l_fma(a, a, b * b) : (a - b) * (a - b);
 }
 
-ALWAYS_INLINE void blur_down(BlurTile *tile, BlurTerm term, const float *const *a,
-                             const float *const *b, int x, int count, const lf32 *taps, int radius)
+ALWAYS_INLINE void blur_vertical(BlurTile *tile, BlurTerm term, const float *const *a,
+                                 const float *const *b, int x, int count, const lf32 *taps,
+                                 int radius)
 {
     for (int i = 0; i < count + 2 * radius; i += LANES) {
         lf32 column[BLUR_MAX_INPUT_ROWS];
@@ -43,7 +44,7 @@ ALWAYS_INLINE void blur_down(BlurTile *tile, BlurTerm term, const float *const *
 }
 
 /* In place: a result overwrites only what no later one reads. */
-ALWAYS_INLINE void blur_along(BlurTile *tile, int count, const lf32 *taps, int radius)
+ALWAYS_INLINE void blur_horizontal(BlurTile *tile, int count, const lf32 *taps, int radius)
 {
     for (int y = 0; y < BLUR_ROWS; y++) {
         for (int i = 0; i < count; i += LANES) {
@@ -67,14 +68,14 @@ ALWAYS_INLINE void blur_with_radius(BlurTile *tile, BlurTerm term, const float *
     for (int i = 0; i <= radius; i++)
         taps[i] = l_splat(window->taps[i]);
     if (term == BLUR_A)
-        blur_down(tile, BLUR_A, a, a, x, count, taps, radius);
+        blur_vertical(tile, BLUR_A, a, a, x, count, taps, radius);
     else if (term == BLUR_A_TIMES_B)
-        blur_down(tile, BLUR_A_TIMES_B, a, b, x, count, taps, radius);
+        blur_vertical(tile, BLUR_A_TIMES_B, a, b, x, count, taps, radius);
     else if (term == BLUR_SUM_OF_SQUARES)
-        blur_down(tile, BLUR_SUM_OF_SQUARES, a, b, x, count, taps, radius);
+        blur_vertical(tile, BLUR_SUM_OF_SQUARES, a, b, x, count, taps, radius);
     else
-        blur_down(tile, BLUR_SQUARED_DIFFERENCE, a, b, x, count, taps, radius);
-    blur_along(tile, count, taps, radius);
+        blur_vertical(tile, BLUR_SQUARED_DIFFERENCE, a, b, x, count, taps, radius);
+    blur_horizontal(tile, count, taps, radius);
 }
 
 static void blur(BlurTile *tile, BlurTerm term, const float *const *a, const float *const *b, int x,

@@ -34,43 +34,43 @@ enum {
 };
 
 /* One layer across a strip. A coarse layer's row serves several of the picture's. */
-typedef struct Spread {
+typedef struct LayerStrip {
     int columns[STRIP];
     int row;
     float shades[STRIP];
-} Spread;
+} LayerStrip;
 
-static void spread_row(Spread *spread, const FoveaMapLayer *layer, int row, int count)
+static void resample_row(LayerStrip *strip, const FoveaMapLayer *layer, int row, int count)
 {
     const uint16_t *values = map_row(layer, row);
     const float gain = layer->weight * UINT8_MAX / UINT16_MAX;
 
-    for (int x = 0; spread->row != row && x < count; x++)
-        spread->shades[x] = gain * (float)values[spread->columns[x]];
-    spread->row = row;
+    for (int x = 0; strip->row != row && x < count; x++)
+        strip->shades[x] = gain * (float)values[strip->columns[x]];
+    strip->row = row;
 }
 
 void fovea_map_draw(const FoveaMap *map, uint8_t *pixels, ptrdiff_t stride, int width, int height)
 {
-    Spread spreads[FOVEA_MAX_MAP_LAYERS] = { { .row = 0 } };
+    LayerStrip strips[FOVEA_MAX_MAP_LAYERS] = { { .row = 0 } };
 
     for (int left = 0; left < width; left += STRIP) {
         const int count = MIN(width - left, STRIP);
 
         for (int i = 0; i < map->layer_count; i++) {
-            spreads[i].row = -1;
+            strips[i].row = -1;
             for (int x = 0; x < count; x++)
-                spreads[i].columns[x] = nearest(left + x, width, map->layers[i].width);
+                strips[i].columns[x] = nearest(left + x, width, map->layers[i].width);
         }
         for (int y = 0; y < height; y++) {
             uint8_t *out = pixels + y * stride + left;
             float sums[STRIP] = { 0 };
 
             for (int i = 0; i < map->layer_count; i++) {
-                spread_row(&spreads[i], &map->layers[i], nearest(y, height, map->layers[i].height),
-                           count);
+                resample_row(&strips[i], &map->layers[i], nearest(y, height, map->layers[i].height),
+                             count);
                 for (int x = 0; x < count; x++)
-                    sums[x] += spreads[i].shades[x];
+                    sums[x] += strips[i].shades[x];
             }
             for (int x = 0; x < count; x++)
                 out[x] = (uint8_t)MIN((int)sums[x], UINT8_MAX);

@@ -19,9 +19,9 @@ static inline uint16_t *map_row(const FoveaMapLayer *layer, int y)
 }
 
 /* For a share of the layer's weight. */
-static inline uint16_t map_value(float share)
+static inline uint16_t map_value(float fraction)
 {
-    const float value = share * UINT16_MAX;
+    const float value = fraction * UINT16_MAX;
     return (uint16_t)CLAMP(value, 0, UINT16_MAX);
 }
 

@@ -40,17 +40,17 @@ const char *fovea_picture_fault(const FoveaPicture *picture, int planes)
 
 void fovea_picture_crop(FoveaPicture *picture, const FoveaRect *area)
 {
-    const FoveaPicture whole = *picture;
+    const FoveaPicture uncropped = *picture;
 
     picture->width = area->width;
     picture->height = area->height;
-    if (whole.is_on_device) {
+    if (uncropped.is_on_device) {
         picture->left += area->x;
         picture->top += area->y;
         return;
     }
-    for (int i = 0; i < plane_count(&whole); i++) {
-        const Plane plane = picture_plane(&whole, i);
+    for (int i = 0; i < plane_count(&uncropped); i++) {
+        const Plane plane = picture_plane(&uncropped, i);
 
         if (plane.data)
             picture->data[i] =

@@ -25,13 +25,14 @@ void fovea_row_read(int16_t *row, const RowsDsp *dsp, const Plane *plane, int y)
     const void *source = plane_row(plane, y);
 
     if (plane->depth == 8 && plane->step == 1)
-        dsp->unpack_bytes(row, source, plane->width);
+        dsp->unpack_8bit(row, source, plane->width);
     else if (plane->depth == 8)
-        dsp->pick_bytes(row, source, plane->width, plane->step);
+        dsp->unpack_strided_8bit(row, source, plane->width, plane->step);
     else if (plane->step == 1)
-        dsp->unpack_words(row, source, plane->width, plane->depth, plane->shift);
+        dsp->unpack_16bit(row, source, plane->width, plane->depth, plane->shift);
     else
-        dsp->pick_words(row, source, plane->width, plane->depth, plane->shift, plane->step);
+        dsp->unpack_strided_16bit(row, source, plane->width, plane->depth, plane->shift,
+                                  plane->step);
 }
 
 void fovea_ring_read(const RowRing *ring, const RowsDsp *dsp, const Plane *plane, int begin,

@@ -3,14 +3,14 @@
 
 #include "base/util.h"
 
-static void pick_bytes(int16_t *row, const uint8_t *source, int width, int step)
+static void unpack_strided_8bit(int16_t *row, const uint8_t *source, int width, int step)
 {
     for (int x = 0; x < width; x++)
         row[x] = (int16_t)((source[x * step] << 8) - SAMPLE_CENTRE);
 }
 
-static void pick_words(int16_t *row, const uint16_t *source, int width, int depth, int shift,
-                       int step)
+static void unpack_strided_16bit(int16_t *row, const uint16_t *source, int width, int depth,
+                                 int shift, int step)
 {
     const int largest = (1 << depth) - 1;
 
@@ -19,14 +19,15 @@ static void pick_words(int16_t *row, const uint16_t *source, int width, int dept
             (int16_t)((MIN(source[x * step] >> shift, largest) << (16 - depth)) - SAMPLE_CENTRE);
 }
 
-static void unpack_bytes(int16_t *row, const uint8_t *source, int width)
+static void unpack_8bit(int16_t *row, const uint8_t *source, int width)
 {
-    pick_bytes(row, source, width, 1);
+    unpack_strided_8bit(row, source, width, 1);
 }
 
-static void unpack_words(int16_t *row, const uint16_t *source, int width, int depth, int shift)
+static void unpack_16bit(int16_t *row, const uint16_t *source, int width, int depth, int shift)
 {
-    pick_words(row, source, width, depth, shift, 1);
+    unpack_strided_16bit(row, source, width, depth, shift, 1);
 }
 
-const RowsDsp fovea_rows_dsp_c = { unpack_bytes, unpack_words, pick_bytes, pick_words };
+const RowsDsp fovea_rows_dsp_c = { unpack_8bit, unpack_16bit, unpack_strided_8bit,
+                                   unpack_strided_16bit };

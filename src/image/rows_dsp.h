@@ -14,13 +14,13 @@ enum {
 };
 
 typedef struct RowsDsp {
-    void (*unpack_bytes)(int16_t *row, const uint8_t *source, int width);
+    void (*unpack_8bit)(int16_t *row, const uint8_t *source, int width);
     /* Drops `shift` low bits. A sample too large for its depth counts as the largest. */
-    void (*unpack_words)(int16_t *row, const uint16_t *source, int width, int depth, int shift);
+    void (*unpack_16bit)(int16_t *row, const uint16_t *source, int width, int depth, int shift);
     /* The same two for samples that lie `step` apart, among those of other planes. */
-    void (*pick_bytes)(int16_t *row, const uint8_t *source, int width, int step);
-    void (*pick_words)(int16_t *row, const uint16_t *source, int width, int depth, int shift,
-                       int step);
+    void (*unpack_strided_8bit)(int16_t *row, const uint8_t *source, int width, int step);
+    void (*unpack_strided_16bit)(int16_t *row, const uint16_t *source, int width, int depth,
+                                 int shift, int step);
 } RowsDsp;
 
 DECLARE_DSP(RowsDsp, fovea_rows_dsp);

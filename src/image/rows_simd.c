@@ -8,12 +8,12 @@ ALWAYS_INLINE vu32 centre_bytes(const uint8_t *source)
     return v_flip_words(v_widen_bytes(source) << 8);
 }
 
-static void unpack_bytes(int16_t *row, const uint8_t *source, int width)
+static void unpack_8bit(int16_t *row, const uint8_t *source, int width)
 {
     const int last = width - WORDS;
 
     if (last < 0) {
-        fovea_rows_dsp_c.unpack_bytes(row, source, width);
+        fovea_rows_dsp_c.unpack_8bit(row, source, width);
         return;
     }
     int x = 0;
@@ -36,12 +36,12 @@ ALWAYS_INLINE vu32 centre_words(vu32 words, int depth, int shift)
     return v_flip_words(v_min_u16(samples, v_splat_pair(largest, largest)) << (16 - depth));
 }
 
-static void unpack_words(int16_t *row, const uint16_t *source, int width, int depth, int shift)
+static void unpack_16bit(int16_t *row, const uint16_t *source, int width, int depth, int shift)
 {
     const int last = width - WORDS;
 
     if (last < 0) {
-        fovea_rows_dsp_c.unpack_words(row, source, width, depth, shift);
+        fovea_rows_dsp_c.unpack_16bit(row, source, width, depth, shift);
         return;
     }
     for (int x = 0; x < last; x += WORDS) {
@@ -52,7 +52,7 @@ static void unpack_words(int16_t *row, const uint16_t *source, int width, int de
 }
 
 /* A vector reads a little past its last sample, so the row's end is left to plain C. */
-static void pick_bytes(int16_t *row, const uint8_t *source, int width, int step)
+static void unpack_strided_8bit(int16_t *row, const uint8_t *source, int width, int step)
 {
     int x = 0;
 
@@ -65,18 +65,19 @@ static void pick_bytes(int16_t *row, const uint8_t *source, int width, int step)
                                         v_load_bytes_apart(source + LANES * step, step));
         v_store(row + x, v_flip_words((vu32)((vu16)words << 8)));
     }
-    fovea_rows_dsp_c.pick_bytes(row + x, source, width - x, step);
+    fovea_rows_dsp_c.unpack_strided_8bit(row + x, source, width - x, step);
 }
 
-static void pick_words(int16_t *row, const uint16_t *source, int width, int depth, int shift,
-                       int step)
+static void unpack_strided_16bit(int16_t *row, const uint16_t *source, int width, int depth,
+                                 int shift, int step)
 {
     int x = 0;
 
     for (; step == 2 && x + WORDS < width; x += WORDS, source += 2 * WORDS)
         v_store(row + x,
                 centre_words(v_even_words(v_load(source), v_load(source + WORDS)), depth, shift));
-    fovea_rows_dsp_c.pick_words(row + x, source, width - x, depth, shift, step);
+    fovea_rows_dsp_c.unpack_strided_16bit(row + x, source, width - x, depth, shift, step);
 }
 
-const RowsDsp SIMD_NAME(fovea_rows_dsp) = { unpack_bytes, unpack_words, pick_bytes, pick_words };
+const RowsDsp SIMD_NAME(fovea_rows_dsp) = { unpack_8bit, unpack_16bit, unpack_strided_8bit,
+                                            unpack_strided_16bit };

@@ -165,13 +165,13 @@ int fovea_pictures_equal(const SignatureContext *s, const FoveaPicture *a, const
 Similarity fovea_signature_compare(const SignatureDsp *dsp, const Signature *distorted,
                                    const Signature *reference)
 {
-    const double spreads = sqrt(distorted->variance * reference->variance);
+    const double deviations = sqrt(distorted->variance * reference->variance);
     const double covariance =
         (double)dsp->dot(distorted->cells, reference->cells, SIGNATURE_CELLS) /
         (SIGNATURE_CELLS * CELL_STEP * CELL_STEP);
     /* One flat picture is like any other. */
-    const double correlation =
-        spreads > 0 ? MIN(covariance / spreads, 1) : distorted->variance == reference->variance;
+    const double correlation = deviations > 0 ? MIN(covariance / deviations, 1)
+                                              : distorted->variance == reference->variance;
 
     const double error = 2 * distorted->variance * (1 - correlation) + reference->banding;
 

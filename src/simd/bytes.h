@@ -73,14 +73,14 @@ ALWAYS_INLINE int b_first_equal(vu8 a, vu8 b)
 #define PREVIOUS_QUADS(before, a) _mm512_alignr_epi64((xint)(a), (xint)(before), 6)
 #define NEXT_QUADS(a, after)      _mm512_alignr_epi64((xint)(after), (xint)(a), 2)
 #define EQUAL_BITS(a, b)          _mm512_cmpeq_epi8_mask((xint)(a), (xint)(b))
-#define LESSER_HALF(a)                                                                             \
+#define MIN_OF_HALVES(a)                                                                           \
     _mm256_min_epu8(_mm512_castsi512_si256((xint)(a)), _mm512_extracti64x4_epi64((xint)(a), 1))
 #define EVERY_QUAD _mm512_broadcast_i32x4
 #else
 #define PREVIOUS_QUADS(before, a) _mm256_permute2x128_si256((xint)(before), (xint)(a), 0x21)
 #define NEXT_QUADS                PREVIOUS_QUADS
 #define EQUAL_BITS(a, b)          (uint32_t) _mm256_movemask_epi8((xint)((a) == (b)))
-#define LESSER_HALF(a)            (xint)(a)
+#define MIN_OF_HALVES(a)          (xint)(a)
 #define EVERY_QUAD                _mm256_broadcastsi128_si256
 #endif
 
@@ -101,7 +101,7 @@ ALWAYS_INLINE vu8 b_table(const uint8_t *table)
 
 ALWAYS_INLINE vu8 b_reduce_min(vu8 a)
 {
-    const __m256i half = LESSER_HALF(a);
+    const __m256i half = MIN_OF_HALVES(a);
     const __m128i quad =
         _mm_min_epu8(_mm256_castsi256_si128(half), _mm256_extracti128_si256(half, 1));
 

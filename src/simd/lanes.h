@@ -76,9 +76,9 @@ ALWAYS_INLINE lf32 l_times_sign(lf32 a, lf32 sign)
     return l_from_bits(l_bits(a) ^ (l_bits(sign) & INT32_MIN));
 }
 
-ALWAYS_INLINE lf32 l_at_least(lf32 a, float minimum)
+ALWAYS_INLINE lf32 l_at_least(lf32 a, float bound)
 {
-    return l_max(a, l_splat(minimum));
+    return l_max(a, l_splat(bound));
 }
 
 /* These two are exact for equal arguments, which a GPU's own division and root are not. */

@@ -32,11 +32,11 @@ ALWAYS_INLINE lf32 l_pow(lf32 x, float power)
     };
     /* Adding this rounds to a whole number, which the sum's low bits then hold. */
     const float rounder = 0x1.8p23F;
-    const lf32 logarithm = l_log2(x), whole = l_linear(logarithm, power, rounder);
-    const lf32 fraction = l_scale_add(logarithm, power, rounder - whole);
+    const lf32 logarithm = l_log2(x), integer = l_linear(logarithm, power, rounder);
+    const lf32 fraction = l_scale_add(logarithm, power, rounder - integer);
 
     return l_from_bits(l_bits(l_polynomial(fraction, terms, COUNT_OF(terms))) +
-                       l_shift_left(l_bits(whole), MANTISSA_BITS));
+                       l_shift_left(l_bits(integer), MANTISSA_BITS));
 }
 
 /* Within 3e-7 of the result. */
@@ -50,9 +50,9 @@ ALWAYS_INLINE lf32 l_cbrt(lf32 x)
     const lf32 inverse =
         l_from_bits(l_to_i32(l_linear(l_to_f32(l_bits(x)), -1.0F / 3, (float)0x54a1f000)));
     const lf32 guess = x * inverse * inverse;
-    const lf32 miss = l_fma(-guess, inverse, l_splat(1));
+    const lf32 residual = l_fma(-guess, inverse, l_splat(1));
 
-    return guess * l_polynomial(miss, terms, COUNT_OF(terms));
+    return guess * l_polynomial(residual, terms, COUNT_OF(terms));
 }
 
 #endif

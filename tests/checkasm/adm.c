@@ -8,7 +8,7 @@
 
 /* The largest magnitudes that a picture can give. */
 enum {
-    FINE_LIMIT = 22930,
+    SCALE0_LIMIT = 22930,
     COARSE_LIMIT = 2103000000,
     COLUMN_LIMIT = 1257000000, /* between the two passes */
 };
@@ -98,13 +98,13 @@ static void fill_words(int count, int end, int limit)
     }
 }
 
-static void check_picture_down(const AdmDsp *dsp)
+static void check_picture_vertical(const AdmDsp *dsp)
 {
     const int16_t *rows[] = { word_row(IN, 0), word_row(IN, 1), word_row(IN, 2), word_row(IN, 3) };
     AdmRange range;
     checkasm_declare(void, int16_t *, int16_t *, const int16_t *const *, AdmRange);
 
-    if (!checkasm_check_func(dsp->picture_down, "adm_picture_down"))
+    if (!checkasm_check_func(dsp->picture_vertical, "adm_picture_vertical"))
         return;
     for (int i = 0; i < ROUNDS; i++) {
         range = random_range(i);
@@ -118,14 +118,14 @@ static void check_picture_down(const AdmDsp *dsp)
     checkasm_bench_new(word_row(GOT, 0), word_row(GOT, 1), rows, range);
 }
 
-static void check_picture_along(const AdmDsp *dsp)
+static void check_picture_horizontal(const AdmDsp *dsp)
 {
     const AdmDetail expected = detail(EXPECTED, 1), got = detail(GOT, 1);
     AdmRange range;
     checkasm_declare(void, int32_t *, const AdmDetail *, const int16_t *, const int16_t *,
                      AdmRange);
 
-    if (!checkasm_check_func(dsp->picture_along, "adm_picture_along"))
+    if (!checkasm_check_func(dsp->picture_horizontal, "adm_picture_horizontal"))
         return;
     for (int i = 0; i < ROUNDS; i++) {
         range = random_range(i);
@@ -137,19 +137,19 @@ static void check_picture_along(const AdmDsp *dsp)
     checkasm_bench_new(row(GOT, 0), &got, word_row(IN, 0), word_row(IN, 1), range);
 }
 
-static void check_band_down(const AdmDsp *dsp)
+static void check_band_vertical(const AdmDsp *dsp)
 {
     const int32_t *rows[] = { row(IN, 0), row(IN, 1), row(IN, 2), row(IN, 3) };
     AdmRange range;
     checkasm_declare(void, int32_t *, int32_t *, const int32_t *const *, int, AdmRange);
 
-    if (!checkasm_check_func(dsp->band_down, "adm_band_down"))
+    if (!checkasm_check_func(dsp->band_vertical, "adm_band_vertical"))
         return;
     for (int i = 0; i < ROUNDS; i++) {
         const int shift = 16 * random_in(0, 1);
 
         range = random_range(i);
-        fill(0, ADM_TAPS, range, shift ? COARSE_LIMIT : FINE_LIMIT);
+        fill(0, ADM_TAPS, range, shift ? COARSE_LIMIT : SCALE0_LIMIT);
         checkasm_call_ref(row(EXPECTED, 0), row(EXPECTED, 1), rows, shift, range);
         checkasm_call_new(row(GOT, 0), row(GOT, 1), rows, shift, range);
         compare_rows(2, range);
@@ -157,14 +157,14 @@ static void check_band_down(const AdmDsp *dsp)
     checkasm_bench_new(row(GOT, 0), row(GOT, 1), rows, 16, range);
 }
 
-static void check_band_along(const AdmDsp *dsp)
+static void check_band_horizontal(const AdmDsp *dsp)
 {
     const AdmDetail expected = detail(EXPECTED, 1), got = detail(GOT, 1);
     AdmRange range;
     checkasm_declare(void, int32_t *, const AdmDetail *, const int32_t *, const int32_t *, int,
                      AdmRange);
 
-    if (!checkasm_check_func(dsp->band_along, "adm_band_along"))
+    if (!checkasm_check_func(dsp->band_horizontal, "adm_band_horizontal"))
         return;
     for (int i = 0; i < ROUNDS; i++) {
         const int shift = random_in(15, 16);
@@ -197,7 +197,7 @@ static void fill_details(AdmRange range, int32_t limit)
 
 static void check_match(const AdmDsp *dsp)
 {
-    static const int32_t limits[] = { 16383, FINE_LIMIT, 1 << 22, COARSE_LIMIT };
+    static const int32_t limits[] = { 16383, SCALE0_LIMIT, 1 << 22, COARSE_LIMIT };
     const AdmDetail reference = detail(IN, 0);
     const AdmMatch expected = { detail(IN, 3), detail(EXPECTED, 0), row(EXPECTED, 3) };
     const AdmMatch got = { detail(IN, 3), detail(GOT, 0), row(GOT, 3) };
@@ -238,7 +238,7 @@ static void check_weigh(const AdmDsp *dsp, int scale)
         for (int b = 0; b < ADM_BANDS; b++)
             weights.factor[b] = largest_factors[scale][b] / random_in(1, 3);
         /* The coarsest scale has the largest factors, but half the range at most. */
-        fill_details(range, scale ? COARSE_LIMIT / 2 : FINE_LIMIT);
+        fill_details(range, scale ? COARSE_LIMIT / 2 : SCALE0_LIMIT);
         fovea_adm_dsp_c.match(&match, &reference, weights.gain_limit > 1, range);
         checkasm_call_ref(expected, &match, &weights, range);
         checkasm_call_new(got, &match, &weights, range);
@@ -291,7 +291,7 @@ static void check_energy(const AdmDsp *dsp, int scale)
         return;
     for (int i = 0; i < ROUNDS; i++) {
         range = random_range(i);
-        fill(0, ADM_BANDS, range, scale ? COARSE_LIMIT : FINE_LIMIT);
+        fill(0, ADM_BANDS, range, scale ? COARSE_LIMIT : SCALE0_LIMIT);
         checkasm_call_ref(expected, &in, &cube, range);
         checkasm_call_new(got, &in, &cube, range);
         compare_sums(expected, got, range);
@@ -303,10 +303,10 @@ void check_adm(void)
 {
     const AdmDsp *dsp = DSP_FOR_LEVEL(fovea_adm_dsp, tested_level());
 
-    check_picture_down(dsp);
-    check_picture_along(dsp);
-    check_band_down(dsp);
-    check_band_along(dsp);
+    check_picture_vertical(dsp);
+    check_picture_horizontal(dsp);
+    check_band_vertical(dsp);
+    check_band_horizontal(dsp);
     checkasm_report("wavelet");
     check_match(dsp);
     checkasm_report("match");

@@ -7,8 +7,8 @@
 
 enum {
     ROW_SIZE = MAX_WIDTH + 2 * CAMBI_SLACK,
-    MINIMUM = 70, /* the values that the runs have */
-    MAXIMUM = 110,
+    MIN_CODE = 70, /* the values that the runs have */
+    MAX_CODE = 110,
 };
 
 /* Three rows of input, and two each from the reference and the tested kernel. */
@@ -19,24 +19,24 @@ static uint16_t *const expected[] = { storage[3] + CAMBI_SLACK, storage[4] + CAM
 static uint16_t *const got[] = { storage[5] + CAMBI_SLACK, storage[6] + CAMBI_SLACK };
 
 /* Runs of random length. With `marks`, most of them are flat. */
-static void fill_runs(uint16_t *row, int minimum, int maximum, int marks)
+static void fill_runs(uint16_t *row, int min_code, int max_code, int marks)
 {
     const int longest = 1 << random_in(0, 6);
 
     for (int x = -CAMBI_SLACK, left = 0, value = 0; x < MAX_WIDTH + CAMBI_SLACK; x++, left--) {
         if (!left) {
             left = random_in(1, longest);
-            value = random_in(minimum, maximum) | (marks && random_in(0, 3) ? CAMBI_FLAT : 0);
+            value = random_in(min_code, max_code) | (marks && random_in(0, 3) ? CAMBI_FLAT : 0);
         }
         row[x] = value;
     }
 }
 
 /* Both outputs start alike, since some kernels update theirs. */
-static void prepare(int minimum, int maximum, int marks)
+static void prepare(int min_code, int max_code, int marks)
 {
     for (int i = 0; i < COUNT_OF(in); i++)
-        fill_runs(in[i], minimum, maximum, marks);
+        fill_runs(in[i], min_code, max_code, marks);
     fill_runs(expected[0], 1, 7, 0);
     fill_runs(expected[1], 0, 1, 0);
     memcpy(storage[5], storage[3], 2 * sizeof(storage[3]));
@@ -84,11 +84,11 @@ static void check_smooth_codes(const CambiDsp *dsp)
     checkasm_bench_new(got[1], got[0], samples, MAX_WIDTH);
 }
 
-static void check_count_level(const CambiDsp *dsp)
+static void check_count_zero_gradient(const CambiDsp *dsp)
 {
     checkasm_declare(void, uint16_t *, uint16_t *, const uint16_t *, const uint16_t *, int);
 
-    if (!checkasm_check_func(dsp->count_level, "cambi_count_level"))
+    if (!checkasm_check_func(dsp->count_zero_gradient, "cambi_count_zero_gradient"))
         return;
     for (int i = 0; i < WIDTH_COUNT; i++) {
         const int width = test_width(i, 1);
@@ -136,11 +136,11 @@ static void check_keep_even(const CambiDsp *dsp)
     checkasm_bench_new(got[0], in[0], MAX_WIDTH / 2);
 }
 
-static void check_vote(const CambiDsp *dsp)
+static void check_mode_filter(const CambiDsp *dsp)
 {
     checkasm_declare(void, uint16_t *, const uint16_t *, const uint16_t *, const uint16_t *, int);
 
-    if (!checkasm_check_func(dsp->vote, "cambi_vote"))
+    if (!checkasm_check_func(dsp->mode_filter, "cambi_mode_filter"))
         return;
     for (int i = 0; i < WIDTH_COUNT; i++) {
         const int width = test_width(i, 1);
@@ -163,11 +163,12 @@ static void check_find_runs(const CambiDsp *dsp)
         return;
     for (int i = 0; i < WIDTH_COUNT; i++) {
         const int width = test_width(i, 1),
-                  minimum = i % 2 ? 0 : random_in(1, CAMBI_LARGEST_CODE - 6);
+                  min_code = i % 2 ? 0 : random_in(1, CAMBI_LARGEST_CODE - 6);
 
-        fill_runs(in[0], MAX(minimum - 2, 0), minimum + 6, 1);
-        const int count = checkasm_call_ref(run_storage[0], in[0], minimum, minimum + 4, width);
-        const int got_count = checkasm_call_new(run_storage[1], in[0], minimum, minimum + 4, width);
+        fill_runs(in[0], MAX(min_code - 2, 0), min_code + 6, 1);
+        const int count = checkasm_call_ref(run_storage[0], in[0], min_code, min_code + 4, width);
+        const int got_count =
+            checkasm_call_new(run_storage[1], in[0], min_code, min_code + 4, width);
         if (got_count != count)
             checkasm_fail_func("the count at width %d", width);
         checkasm_check1d(uint32_t, run_storage[0], run_storage[1], count, "runs");
@@ -177,15 +178,15 @@ static void check_find_runs(const CambiDsp *dsp)
 
 static CambiRuns random_runs(uint32_t *runs, int width)
 {
-    fill_runs(in[0], MINIMUM, random_in(MINIMUM, MAXIMUM), 1);
-    return (CambiRuns){ runs, fovea_cambi_dsp_c.find_runs(runs, in[0], MINIMUM, MAXIMUM, width) };
+    fill_runs(in[0], MIN_CODE, random_in(MIN_CODE, MAX_CODE), 1);
+    return (CambiRuns){ runs, fovea_cambi_dsp_c.find_runs(runs, in[0], MIN_CODE, MAX_CODE, width) };
 }
 
 static CambiCounts new_counts(Arena *arena, int width, int radius)
 {
     CambiCounts counts;
 
-    fovea_cambi_counts_init(&counts, width, radius, MAXIMUM, CAMBI_MAX_STEPS, arena);
+    fovea_cambi_counts_init(&counts, width, radius, MAX_CODE, CAMBI_MAX_STEPS, arena);
     if (arena->failed)
         abort();
     return counts;
@@ -210,7 +211,7 @@ static void check_slide(const CambiDsp *dsp)
         checkasm_call_ref(&counts[0], &joining, &leaving);
         checkasm_call_new(&counts[1], &joining, &leaving);
         if (memcmp(counts[0].lines, counts[1].lines,
-                   ((groups - 1) * counts->stride + MAXIMUM + 1) * sizeof(CambiLine)) != 0)
+                   ((groups - 1) * counts->stride + MAX_CODE + 1) * sizeof(CambiLine)) != 0)
             checkasm_fail_func("width %d, radius %d", width, radius);
         if (width == MAX_WIDTH)
             checkasm_bench_new(&counts[1], &joining, &leaving);
@@ -256,13 +257,13 @@ static void check_find_banding(const CambiDsp *dsp)
     }
 }
 
-static void check_tally(const CambiPoolDsp *dsp)
+static void check_sum_above(const CambiPoolDsp *dsp)
 {
     static float values[20000 + CAMBI_SLACK];
-    CambiTally tallies[2];
-    checkasm_declare(void, CambiTally *, const float *, int, float);
+    CambiTotal tallies[2];
+    checkasm_declare(void, CambiTotal *, const float *, int, float);
 
-    if (!checkasm_check_func(dsp->tally, "cambi_tally"))
+    if (!checkasm_check_func(dsp->sum_above, "cambi_sum_above"))
         return;
     /* Large fractions, which would overflow a lane that took too many. */
     fill_floats(values, COUNT_OF(values), 0.9F, 1);
@@ -278,12 +279,12 @@ static void check_tally(const CambiPoolDsp *dsp)
     checkasm_bench_new(&tallies[1], values, MAX_WIDTH, 100);
 }
 
-static void check_keep(const CambiPoolDsp *dsp)
+static void check_keep_between(const CambiPoolDsp *dsp)
 {
     static TestRow lists[2];
     checkasm_declare(int, float *, int, float, float);
 
-    if (!checkasm_check_func(dsp->keep, "cambi_keep"))
+    if (!checkasm_check_func(dsp->keep_between, "cambi_keep_between"))
         return;
     for (int i = 0; i < WIDTH_COUNT; i++) {
         const int count = test_width(i, 1);
@@ -308,17 +309,17 @@ void check_cambi(void)
 
     check_codes(dsp);
     check_smooth_codes(dsp);
-    check_count_level(dsp);
+    check_count_zero_gradient(dsp);
     check_mark_flat(dsp, 0);
     check_mark_flat(dsp, 1);
     check_keep_even(dsp);
-    check_vote(dsp);
+    check_mode_filter(dsp);
     checkasm_report("picture");
     check_find_runs(dsp);
     check_slide(dsp);
     check_find_banding(dsp);
     checkasm_report("banding");
-    check_tally(pool);
-    check_keep(pool);
+    check_sum_above(pool);
+    check_keep_between(pool);
     checkasm_report("pool");
 }

@@ -21,7 +21,7 @@ static void check_bytes(const PsnrDsp *dsp)
     const uint8_t *last_of_b = b + (ROW_BAND - 1) * STRIDE;
     checkasm_declare(uint64_t, const uint8_t *, ptrdiff_t, const uint8_t *, ptrdiff_t, int, int);
 
-    if (!checkasm_check_func(dsp->error_of_bytes, "psnr_bytes"))
+    if (!checkasm_check_func(dsp->sse_8bit, "psnr_bytes"))
         return;
     checkasm_randomize(a, sizeof(a));
     checkasm_randomize(b, sizeof(b));
@@ -45,7 +45,7 @@ static void check_words(const PsnrDsp *dsp)
     static int16_t a[STRIDE], b[STRIDE];
     checkasm_declare(uint64_t, const int16_t *, const int16_t *, int);
 
-    if (!checkasm_check_func(dsp->error_of_words, "psnr_words"))
+    if (!checkasm_check_func(dsp->sse_16bit, "psnr_words"))
         return;
     checkasm_randomize(a, sizeof(a));
     checkasm_randomize(b, sizeof(b));

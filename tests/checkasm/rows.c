@@ -16,7 +16,7 @@ static void check_bytes(const RowsDsp *dsp)
 {
     checkasm_declare(void, int16_t *, const uint8_t *, int);
 
-    if (!checkasm_check_func(dsp->unpack_bytes, "unpack_bytes"))
+    if (!checkasm_check_func(dsp->unpack_8bit, "unpack_8bit"))
         return;
     for (int i = 0; i < WIDTH_COUNT; i++) {
         const int width = test_width(i, 1);
@@ -34,7 +34,7 @@ static void check_words(const RowsDsp *dsp)
 {
     checkasm_declare(void, int16_t *, const uint16_t *, int, int, int);
 
-    if (!checkasm_check_func(dsp->unpack_words, "unpack_words"))
+    if (!checkasm_check_func(dsp->unpack_16bit, "unpack_16bit"))
         return;
     for (int i = 0; i < WIDTH_COUNT; i++) {
         const int width = test_width(i, 1), depth = random_in(9, 16);
@@ -48,11 +48,11 @@ static void check_words(const RowsDsp *dsp)
     checkasm_bench_new(got, source, MAX_WIDTH, 10, 0);
 }
 
-static void check_pick_bytes(const RowsDsp *dsp)
+static void check_strided_8bit(const RowsDsp *dsp)
 {
     checkasm_declare(void, int16_t *, const uint8_t *, int, int);
 
-    if (!checkasm_check_func(dsp->pick_bytes, "pick_bytes"))
+    if (!checkasm_check_func(dsp->unpack_strided_8bit, "unpack_strided_8bit"))
         return;
     for (int i = 0; i < 4 * WIDTH_COUNT; i++) {
         const int width = test_width(i / 4, 1), step = 2 + i % 4;
@@ -66,11 +66,11 @@ static void check_pick_bytes(const RowsDsp *dsp)
     checkasm_bench_new(got, (const uint8_t *)source, MAX_WIDTH, 2);
 }
 
-static void check_pick_words(const RowsDsp *dsp)
+static void check_strided_16bit(const RowsDsp *dsp)
 {
     checkasm_declare(void, int16_t *, const uint16_t *, int, int, int, int);
 
-    if (!checkasm_check_func(dsp->pick_words, "pick_words"))
+    if (!checkasm_check_func(dsp->unpack_strided_16bit, "unpack_strided_16bit"))
         return;
     for (int i = 0; i < 2 * WIDTH_COUNT; i++) {
         const int width = test_width(i / 2, 1), step = 2 + i % 2, depth = random_in(9, 16);
@@ -90,7 +90,7 @@ void check_rows(void)
 
     check_bytes(dsp);
     check_words(dsp);
-    check_pick_bytes(dsp);
-    check_pick_words(dsp);
+    check_strided_8bit(dsp);
+    check_strided_16bit(dsp);
     checkasm_report("unpack");
 }

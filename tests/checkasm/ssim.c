@@ -41,12 +41,12 @@ static void check_average(const SsimDsp *dsp)
     checkasm_bench_new(got->at, in->at, 4, MAX_WIDTH / 4);
 }
 
-static void check_halve_down(const SsimDsp *dsp)
+static void check_halve_vertical(const SsimDsp *dsp)
 {
     const float *rows[COUNT_OF(in)];
     checkasm_declare(void, float *, const float *const *, int);
 
-    if (!checkasm_check_func(dsp->halve_down, "ssim_halve_down"))
+    if (!checkasm_check_func(dsp->halve_vertical, "ssim_halve_vertical"))
         return;
     fill_rows(in, COUNT_OF(in), -50, 300);
     for (int i = 0; i < WIDTH_COUNT; i++) {
@@ -61,11 +61,11 @@ static void check_halve_down(const SsimDsp *dsp)
     checkasm_bench_new(got->at, rows, MAX_WIDTH);
 }
 
-static void check_halve_along(const SsimDsp *dsp)
+static void check_halve_horizontal(const SsimDsp *dsp)
 {
     checkasm_declare(void, float *, const float *, int);
 
-    if (!checkasm_check_func(dsp->halve_along, "ssim_halve_along"))
+    if (!checkasm_check_func(dsp->halve_horizontal, "ssim_halve_horizontal"))
         return;
     for (int i = 0; i < WIDTH_COUNT; i++) {
         const int count = (test_width(i, 1) + 1) / 2;
@@ -127,8 +127,8 @@ void check_ssim(void)
 
     check_convert(dsp);
     check_average(dsp);
-    check_halve_down(dsp);
-    check_halve_along(dsp);
+    check_halve_vertical(dsp);
+    check_halve_horizontal(dsp);
     checkasm_report("shrink");
     check_terms(dsp->add_product, "product");
     check_terms(dsp->add_factors, "factors");

@@ -32,8 +32,7 @@ static void check_to_light(const SsimulacraDsp *dsp)
                                        .color = { 1, transfers[i % 4], i % 5 ? 1 : 9,
                                                   random_in(0, 1) } };
 
-        if (fovea_light_conversion(&conversion, &picture, CURVE_BY_TAGS, "", &(Log){ NULL, NULL }) <
-            0)
+        if (fovea_light_conversion(&conversion, &picture, CURVE_AUTO, "", &(Log){ NULL, NULL }) < 0)
             checkasm_fail_func("the tags were refused");
         checkasm_randomize(planes, sizeof(planes));
         checkasm_call_ref(expected_rows, rows, &conversion, width);

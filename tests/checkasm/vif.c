@@ -118,11 +118,11 @@ static void check_moments(const VifDsp *dsp, int scale, int is_8bit)
 static int32_t reference_variance[LIST_SIZE], variance[LIST_SIZE], covariance[LIST_SIZE];
 
 /* One entry at a time, so that no two errors can cancel: every mantissa, at three magnitudes. */
-static void check_held(const VifDsp *dsp)
+static void check_reference_info(const VifDsp *dsp)
 {
     checkasm_declare(int64_t, int32_t *, int);
 
-    if (!checkasm_check_func(dsp->held, "vif_held"))
+    if (!checkasm_check_func(dsp->reference_info, "vif_reference_info"))
         return;
     for (int i = 0; i < 3 << 15; i++) {
         const int shift = (int[]){ 3, 9, 14 }[i >> 15];
@@ -164,13 +164,13 @@ static void random_moments(int i)
     covariance[i] = choice[1];
 }
 
-static void check_passed(const VifDsp *dsp)
+static void check_distorted_info(const VifDsp *dsp)
 {
     static const double limits[] = { 100, 1, 1.2 };
     int64_t expected[COUNT_OF(limits)] = { 0 }, got[COUNT_OF(limits)] = { 0 };
     checkasm_declare(void, int32_t *, int32_t *, int32_t *, int, const double *, int, int64_t *);
 
-    if (!checkasm_check_func(dsp->passed, "vif_passed"))
+    if (!checkasm_check_func(dsp->distorted_info, "vif_distorted_info"))
         return;
     for (int i = 0; i < 20 * WIDTH_COUNT; i++) {
         const int count = test_width(i % WIDTH_COUNT, 1) - 1,
@@ -186,13 +186,13 @@ static void check_passed(const VifDsp *dsp)
     checkasm_bench_new(reference_variance, variance, covariance, MAX_WIDTH - 1, limits, 1, got);
 }
 
-static void check_lost(const VifDsp *dsp)
+static void check_lost_info(const VifDsp *dsp)
 {
     static int32_t expected[LIST_SIZE], got[LIST_SIZE];
     checkasm_declare(void, int32_t *, const int32_t *, const int32_t *, const int32_t *, int,
                      double);
 
-    if (!checkasm_check_func(dsp->lost, "vif_lost"))
+    if (!checkasm_check_func(dsp->lost_info, "vif_lost_info"))
         return;
     for (int i = 0; i < WIDTH_COUNT; i++) {
         const int count = test_width(i, 1) - 1;
@@ -215,8 +215,8 @@ void check_vif(void)
     for (int scale = 0; scale < VIF_SCALES; scale++)
         check_moments(dsp, scale, 0);
     checkasm_report("moments");
-    check_held(dsp);
-    check_passed(dsp);
-    check_lost(dsp);
+    check_reference_info(dsp);
+    check_distorted_info(dsp);
+    check_lost_info(dsp);
     checkasm_report("information");
 }

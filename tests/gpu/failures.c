@@ -80,10 +80,10 @@ static void fail_each_call(int (*work)(const Video *, Messages *), int min_calls
 
     while (status != FOVEA_END) {
         Messages messages;
-        char wish[32];
+        char setting[32];
 
-        snprintf(wish, sizeof(wish), "cu:%d", ++nth);
-        setenv("STAND_IN_FAIL", wish, 1);
+        snprintf(setting, sizeof(setting), "cu:%d", ++nth);
+        setenv("STAND_IN_FAIL", setting, 1);
         status = work(&video, &messages);
         assert_int_equal(messages.errors, status != FOVEA_END);
         if (status != FOVEA_END)

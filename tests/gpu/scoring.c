@@ -88,7 +88,7 @@ static void gray_and_rgb_have_colour_too(void **unused)
             VIDEO_GRAY);
 }
 
-static void options_count_alike(void **unused)
+static void options_agree(void **unused)
 {
     static const char *const options[] = {
         "vif.vif_enhn_gain_limit=1.1|adm.adm_enhn_gain_limit=1.2|motion.motion_five_frame_window=1",
@@ -104,7 +104,7 @@ static void options_count_alike(void **unused)
                 VIDEO_GRAY);
 }
 
-static void banding_counts_alike(void **unused)
+static void cambi_options_agree(void **unused)
 {
     static const char *const options[] = {
         "",
@@ -211,7 +211,7 @@ static void other_sizes_are_scaled(void **unused)
         video_free(&videos[i]);
 }
 
-static void what_a_gpu_lacks_is_refused(void **unused)
+static void bad_indices_and_maps_are_refused(void **unused)
 {
     Messages messages;
     FoveaDevice other = device;
@@ -249,7 +249,7 @@ static void a_picture_on_an_unknown_device_is_refused(void **unused)
 
 int test_scoring(void)
 {
-    const struct CMUnitTest briefly[] = {
+    const struct CMUnitTest brief_tests[] = {
         cmocka_unit_test(every_kernel_runs),
         cmocka_unit_test(other_sizes_are_scaled),
     };
@@ -257,14 +257,14 @@ int test_scoring(void)
         cmocka_unit_test(integer_metrics_have_the_same_bits),
         cmocka_unit_test(float_metrics_agree),
         cmocka_unit_test(gray_and_rgb_have_colour_too),
-        cmocka_unit_test(options_count_alike),
-        cmocka_unit_test(banding_counts_alike),
+        cmocka_unit_test(options_agree),
+        cmocka_unit_test(cambi_options_agree),
         cmocka_unit_test(several_models_agree),
         cmocka_unit_test(ladders_and_their_checks_agree),
-        cmocka_unit_test(what_a_gpu_lacks_is_refused),
+        cmocka_unit_test(bad_indices_and_maps_are_refused),
         cmocka_unit_test(a_picture_on_an_unknown_device_is_refused),
     };
-    const int failed = cmocka_run_group_tests(briefly, NULL, NULL);
+    const int failed = cmocka_run_group_tests(brief_tests, NULL, NULL);
 
     return failed + (is_brief ? 0 : cmocka_run_group_tests(scoring, NULL, NULL));
 }

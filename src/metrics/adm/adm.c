@@ -91,24 +91,24 @@ static AdmRange plan_axis(AdmAxis *const *axes, int scale, int input_size)
 /* libvmaf's shifts, which keep every sum within 64 bits. */
 static void plan_shifts(AdmScale *scale, int s)
 {
-    static const int down_shifts[] = { ADM_PICTURE_SHIFT, 0, 16, 16 };
-    static const int along_shifts[] = { ADM_PICTURE_SHIFT, 15, 16, 15 };
+    static const int vertical_shifts[] = { ADM_PICTURE_SHIFT, 0, 16, 16 };
+    static const int horizontal_shifts[] = { ADM_PICTURE_SHIFT, 15, 16, 15 };
     static const int detail_bits[] = { 6, 21, 19, 18 };
     static const int reference_square_shifts[] = { 0, 31, 30, 31 };
     static const struct {
         int bits, square_shift, spare_bits;
-    } fine_excess[ADM_BANDS] = { { 27, 29, 4 }, { 27, 29, 4 }, { 29, 30, 3 } };
+    } scale0_excess[ADM_BANDS] = { { 27, 29, 4 }, { 27, 29, 4 }, { 29, 30, 3 } };
     const int pooled_width = length(scale->x.pooled), pooled_height = length(scale->y.pooled);
     AdmCube *cube = &scale->reference_cube;
 
-    scale->down_shift = down_shifts[s];
-    scale->along_shift = along_shifts[s];
+    scale->vertical_shift = vertical_shifts[s];
+    scale->horizontal_shift = horizontal_shifts[s];
 
     scale->masked_row_shift = ceil_log2(scale->y.size);
     for (int b = 0; b < ADM_BANDS; b++) {
-        const int bits = s ? detail_bits[s] + 32 - ADM_WEIGHT_SHIFT : fine_excess[b].bits;
-        const int square_shift = s ? 30 : fine_excess[b].square_shift;
-        const int cube_shift = ceil_log2(scale->x.size) - (s ? 0 : fine_excess[b].spare_bits);
+        const int bits = s ? detail_bits[s] + 32 - ADM_WEIGHT_SHIFT : scale0_excess[b].bits;
+        const int square_shift = s ? 30 : scale0_excess[b].square_shift;
+        const int cube_shift = ceil_log2(scale->x.size) - (s ? 0 : scale0_excess[b].spare_bits);
 
         scale->masked_cubes[b] =
             (AdmCube){ UINT64_C(1) << (square_shift - 1), square_shift, cube_shift };
@@ -209,9 +209,9 @@ static float pool_reference(const uint64_t *totals, const AdmScale *scale, const
 }
 
 /* Only without noise can the reference have no energy. Then nothing counts as lost or added. */
-static double share(double part, double whole, double if_empty)
+static double ratio_or(double numerator, double denominator, double if_empty)
 {
-    return whole > 0 ? part / whole : if_empty;
+    return denominator > 0 ? numerator / denominator : if_empty;
 }
 
 static void score(const MetricSetup *setup, const void *const *sums, int rendition, int variant,
@@ -223,28 +223,28 @@ static void score(const MetricSetup *setup, const void *const *sums, int renditi
     const double negligible = 1e-10 * setup->width * setup->height / (1920 * 1080);
     const AdmTotals *reference = sums[0];
     const AdmTotals *masked = reference + adm_totals_index(p, rendition, p->first_energy[variant]);
-    double restored = 0, additive = 0, whole = 0;
+    double restored = 0, additive = 0, reference_total = 0;
 
     for (int s = 0; s < ADM_SCALES; s++) {
         const AdmScale *scale = &p->scales[s];
         const int skip = s == 0 && option[OPT_SKIP_SCALE0] != 0;
         const double part = skip ? 0 : pool_masked(masked[ADM_RESTORED].band[s], scale, noise);
-        const double all =
+        const double scale_total =
             skip ? 1e-10F
                  : pool_reference(reference->band[s], scale, p->csf[variant].weight[s], noise);
 
-        out[OUT_SCALE0 + s] = share(part, all, 1);
+        out[OUT_SCALE0 + s] = ratio_or(part, scale_total, 1);
         restored += part;
-        whole += all;
+        reference_total += scale_total;
         if (!skip && p->weights[variant][s].parts > ADM_ADDITIVE)
             additive += pool_masked(masked[ADM_ADDITIVE].band[s], scale, 0);
     }
     restored = restored < negligible ? 0 : restored;
-    whole = whole < negligible ? 0 : whole;
+    reference_total = reference_total < negligible ? 0 : reference_total;
 
     const double weight = option[OPT_DETAIL_WEIGHT];
-    out[OUT_ADM2] = share(restored, whole, 1);
-    out[OUT_AIM] = share(additive, whole, 0);
+    out[OUT_ADM2] = ratio_or(restored, reference_total, 1);
+    out[OUT_AIM] = ratio_or(additive, reference_total, 0);
     out[OUT_ADM3] =
         fmax(out[OUT_ADM2] * weight + (1 - out[OUT_AIM]) * (1 - weight), option[OPT_MIN]);
 }

@@ -17,7 +17,7 @@ typedef struct AdmAxis {
 
 typedef struct AdmScale {
     AdmAxis x, y;
-    int down_shift, along_shift;
+    int vertical_shift, horizontal_shift;
     /* A row's sum of cubes is rounded by the row shift before it joins the total. */
     AdmCube masked_cubes[ADM_BANDS], reference_cube;
     int masked_row_shift, reference_row_shift;

@@ -60,9 +60,9 @@ static int find_table(int mode, int display_height, double distance)
 
 int fovea_adm_csf(AdmCsf *csf, int mode, int display_height, double distance, const Log *log)
 {
-    static const int fine_bits[ADM_BANDS] = { 21, 21, 23 };
+    static const int scale0_bits[ADM_BANDS] = { 21, 21, 23 };
     /* libvmaf has these as constants, a little above what the weights give. */
-    static const int32_t standard_fine_factors[ADM_BANDS] = { 36453, 36453, 49417 };
+    static const int32_t standard_scale0_factors[ADM_BANDS] = { 36453, 36453, 49417 };
     const double viewing = distance * display_height;
     const int table = find_table(mode, display_height, distance);
 
@@ -84,11 +84,11 @@ int fovea_adm_csf(AdmCsf *csf, int mode, int display_height, double distance, co
             else
                 csf->weight[s][b] =
                     (b == ADM_D ? tables[table].diagonal : tables[table].straight)[s];
-            csf->factor[s][b] = (int32_t)ldexp(csf->weight[s][b], s ? 32 : fine_bits[b]);
+            csf->factor[s][b] = (int32_t)ldexp(csf->weight[s][b], s ? 32 : scale0_bits[b]);
         }
     }
     if (mode == MODE_WATSON && viewing - STANDARD_VIEWING < 1e-8)
         for (int b = 0; b < ADM_BANDS; b++)
-            csf->factor[0][b] = standard_fine_factors[b];
+            csf->factor[0][b] = standard_scale0_factors[b];
     return FOVEA_OK;
 }

@@ -10,57 +10,58 @@ static int32_t wavelet(int is_high, int64_t a, int64_t b, int64_t c, int64_t d, 
     return (int32_t)round_shift(taps[0] * a + taps[1] * b + taps[2] * c + taps[3] * d, shift);
 }
 
-#define DOWN(is_high, rows, x, shift)                                                              \
+#define VERTICAL(is_high, rows, x, shift)                                                          \
     wavelet(is_high, (rows)[0][x], (rows)[1][x], (rows)[2][x], (rows)[3][x], shift)
-#define ALONG(is_high, at, shift) wavelet(is_high, (at)[-1], (at)[0], (at)[1], (at)[2], shift)
+#define HORIZONTAL(is_high, at, shift) wavelet(is_high, (at)[-1], (at)[0], (at)[1], (at)[2], shift)
 
-static void picture_down(int16_t *low, int16_t *high, const int16_t *const *rows, AdmRange range)
+static void picture_vertical(int16_t *low, int16_t *high, const int16_t *const *rows,
+                             AdmRange range)
 {
     for (int x = range.begin; x < range.end; x++) {
-        low[x] = (int16_t)DOWN(0, rows, x, ADM_PICTURE_SHIFT);
-        high[x] = (int16_t)DOWN(1, rows, x, ADM_PICTURE_SHIFT);
+        low[x] = (int16_t)VERTICAL(0, rows, x, ADM_PICTURE_SHIFT);
+        high[x] = (int16_t)VERTICAL(1, rows, x, ADM_PICTURE_SHIFT);
     }
 }
 
-static void picture_along(int32_t *smooth, const AdmDetail *detail, const int16_t *low,
-                          const int16_t *high, AdmRange range)
+static void picture_horizontal(int32_t *approx, const AdmDetail *detail, const int16_t *low,
+                               const int16_t *high, AdmRange range)
 {
     for (ptrdiff_t x = range.begin; x < range.end; x++) {
-        smooth[x] = ALONG(0, low + 2 * x, ADM_PICTURE_SHIFT);
-        detail->band[ADM_V][x] = ALONG(1, low + 2 * x, ADM_PICTURE_SHIFT);
-        detail->band[ADM_H][x] = ALONG(0, high + 2 * x, ADM_PICTURE_SHIFT);
-        detail->band[ADM_D][x] = ALONG(1, high + 2 * x, ADM_PICTURE_SHIFT);
+        approx[x] = HORIZONTAL(0, low + 2 * x, ADM_PICTURE_SHIFT);
+        detail->band[ADM_V][x] = HORIZONTAL(1, low + 2 * x, ADM_PICTURE_SHIFT);
+        detail->band[ADM_H][x] = HORIZONTAL(0, high + 2 * x, ADM_PICTURE_SHIFT);
+        detail->band[ADM_D][x] = HORIZONTAL(1, high + 2 * x, ADM_PICTURE_SHIFT);
     }
 }
 
-static void band_down(int32_t *low, int32_t *high, const int32_t *const *rows, int shift,
-                      AdmRange range)
+static void band_vertical(int32_t *low, int32_t *high, const int32_t *const *rows, int shift,
+                          AdmRange range)
 {
     for (int x = range.begin; x < range.end; x++) {
-        low[x] = DOWN(0, rows, x, shift);
-        high[x] = DOWN(1, rows, x, shift);
+        low[x] = VERTICAL(0, rows, x, shift);
+        high[x] = VERTICAL(1, rows, x, shift);
     }
 }
 
-static void band_along(int32_t *smooth, const AdmDetail *detail, const int32_t *low,
-                       const int32_t *high, int shift, AdmRange range)
+static void band_horizontal(int32_t *approx, const AdmDetail *detail, const int32_t *low,
+                            const int32_t *high, int shift, AdmRange range)
 {
     for (ptrdiff_t x = range.begin; x < range.end; x++) {
-        smooth[x] = ALONG(0, low + 2 * x, shift);
-        detail->band[ADM_V][x] = ALONG(1, low + 2 * x, shift);
-        detail->band[ADM_H][x] = ALONG(0, high + 2 * x, shift);
-        detail->band[ADM_D][x] = ALONG(1, high + 2 * x, shift);
+        approx[x] = HORIZONTAL(0, low + 2 * x, shift);
+        detail->band[ADM_V][x] = HORIZONTAL(1, low + 2 * x, shift);
+        detail->band[ADM_H][x] = HORIZONTAL(0, high + 2 * x, shift);
+        detail->band[ADM_D][x] = HORIZONTAL(1, high + 2 * x, shift);
     }
 }
 
 /* An aligned change is one of contrast, and counts as restored up to the gain limit. */
-static int64_t credit_gain(int32_t restored, int32_t distorted, double gain_limit)
+static int64_t apply_gain_limit(int32_t restored, int32_t distorted, double gain_limit)
 {
-    const double maximum = restored * gain_limit;
+    const double amplified = restored * gain_limit;
 
     if (restored == 0)
         return 0;
-    return (int64_t)(restored > 0 ? MIN(maximum, distorted) : MAX(maximum, distorted));
+    return (int64_t)(restored > 0 ? MIN(amplified, distorted) : MAX(amplified, distorted));
 }
 
 static void match(const AdmMatch *m, const AdmDetail *reference, int with_gain, AdmRange range)
@@ -73,7 +74,7 @@ static void match(const AdmMatch *m, const AdmDetail *reference, int with_gain, 
             const int32_t restored = adm_restore(reference->band[b][x], distorted);
 
             m->restored.band[b][x] =
-                aligned ? (int32_t)credit_gain(restored, distorted, 1) : restored;
+                aligned ? (int32_t)apply_gain_limit(restored, distorted, 1) : restored;
         }
         if (with_gain)
             m->aligned[x] = -aligned;
@@ -89,7 +90,7 @@ static void weigh_part(const AdmWeighted *out, const AdmMatch *m, const AdmWeigh
         for (int b = 0; b < ADM_BANDS; b++) {
             const int32_t distorted = m->distorted.band[b][x], plain = m->restored.band[b][x];
             const int64_t restored = w->gain_limit > 1 && m->aligned[x]
-                                         ? credit_gain(plain, distorted, w->gain_limit)
+                                         ? apply_gain_limit(plain, distorted, w->gain_limit)
                                          : plain;
             const int32_t pieces[ADM_PARTS] = { (int32_t)restored, distorted - (int32_t)restored };
             const AdmShares shares =
@@ -137,5 +138,12 @@ static void energy(uint64_t *sums, const AdmDetail *detail, const AdmCube *cube,
 }
 
 const AdmDsp fovea_adm_dsp_c = {
-    picture_down, picture_along, band_down, band_along, match, weigh, masked_energy, energy,
+    picture_vertical,
+    picture_horizontal,
+    band_vertical,
+    band_horizontal,
+    match,
+    weigh,
+    masked_energy,
+    energy,
 };

@@ -47,15 +47,16 @@ typedef struct AdmWeighted {
 
 typedef struct AdmDsp {
     /* The transform of a picture (rows.h), down the columns and then along both results. */
-    void (*picture_down)(int16_t *low, int16_t *high, const int16_t *const *rows, AdmRange range);
-    void (*picture_along)(int32_t *smooth, const AdmDetail *detail, const int16_t *low,
-                          const int16_t *high, AdmRange range);
+    void (*picture_vertical)(int16_t *low, int16_t *high, const int16_t *const *rows,
+                             AdmRange range);
+    void (*picture_horizontal)(int32_t *approx, const AdmDetail *detail, const int16_t *low,
+                               const int16_t *high, AdmRange range);
     /* The same for the smooth band of the scale before. `shift` is 15 or 16; or 0 going */
     /* down from scale 0, whose inputs fit in words. */
-    void (*band_down)(int32_t *low, int32_t *high, const int32_t *const *rows, int shift,
-                      AdmRange range);
-    void (*band_along)(int32_t *smooth, const AdmDetail *detail, const int32_t *low,
-                       const int32_t *high, int shift, AdmRange range);
+    void (*band_vertical)(int32_t *low, int32_t *high, const int32_t *const *rows, int shift,
+                          AdmRange range);
+    void (*band_horizontal)(int32_t *approx, const AdmDetail *detail, const int32_t *low,
+                            const int32_t *high, int shift, AdmRange range);
 
     /* Fills in `restored` as at a gain limit of 1; and `with_gain`, `aligned` for higher limits. */
     void (*match)(const AdmMatch *match, const AdmDetail *reference, int with_gain, AdmRange range);

@@ -5,13 +5,13 @@
 #include "shaders/quality/adm.h"
 
 typedef struct AdmGpu {
-    GpuAddress smooth_bands[2]; /* the scales use them in turn */
+    GpuAddress approx_bands[2]; /* the scales use them in turn */
     AdmTotalArgs total;
 } AdmGpu;
 
 /* There is one for each variant. */
 typedef struct AdmResults {
-    uint64_t totals[ADM_SCALES][ADM_WHOLE + 1][ADM_BANDS];
+    uint64_t totals[ADM_SCALES][ADM_REFERENCE + 1][ADM_BANDS];
 } AdmResults;
 
 #define ROW_SIZE sizeof(uint64_t[ADM_ROW_SUMS])
@@ -28,8 +28,8 @@ static size_t open_plan(const GpuMetric *m, Arena *arena)
     AdmGpu *a = m->state;
 
     (void)arena;
-    for (int i = 0; i < COUNT_OF(a->smooth_bands); i++)
-        a->smooth_bands[i] = fovea_gpu_alloc(m->gpu, 2 * band_size(&plan->scales[i]));
+    for (int i = 0; i < COUNT_OF(a->approx_bands); i++)
+        a->approx_bands[i] = fovea_gpu_alloc(m->gpu, 2 * band_size(&plan->scales[i]));
     for (int s = 0; s < ADM_SCALES; s++) {
         a->total.first_rows[s + 1] = a->total.first_rows[s] + plan->scales[s].y.size;
         a->total.masked_shifts[s] = plan->scales[s].masked_row_shift;
@@ -44,11 +44,11 @@ static void record_scale(const GpuMetric *m, const GpuPair *pair, const AdmWeigh
     const AdmGpu *a = m->state;
     const int s = weights->scale;
     const AdmScale *scale = &((const AdmPlan *)m->setup->plan)->scales[s];
-    const GpuAddress before = a->smooth_bands[(s + 1) % 2];
+    const GpuAddress before = a->approx_bands[(s + 1) % 2];
     AdmArgs args = {
         .reference = s ? before : pair->reference->planes[0].samples,
         .distorted = s ? before + band_size(scale - 1) : pair->distorted->planes[0].samples,
-        .smooth_bands = a->smooth_bands[s % 2],
+        .approx_bands = a->approx_bands[s % 2],
         .rows = a->total.rows + a->total.first_rows[s] * ROW_SIZE,
         .gain_limit = factor_of(weights->gain_limit),
         .input_width = scale->x.input_size,
@@ -59,8 +59,8 @@ static void record_scale(const GpuMetric *m, const GpuPair *pair, const AdmWeigh
         .bottom = scale->y.transformed.end,
         .border_x = scale->x.pooled.begin,
         .border_y = scale->y.pooled.begin,
-        .down_shift = scale->down_shift,
-        .along_shift = scale->along_shift,
+        .vertical_shift = scale->vertical_shift,
+        .horizontal_shift = scale->horizontal_shift,
         .parts = weights->parts,
         .cubes[ADM_BANDS] = adm_pack_cube(scale->reference_cube),
     };
@@ -89,7 +89,7 @@ static void record(const GpuMetric *m, const GpuPair *pair)
     }
 }
 
-static void take_part(AdmTotals *totals, const AdmResults *found, int part)
+static void copy_totals(AdmTotals *totals, const AdmResults *found, int part)
 {
     for (int s = 0; s < ADM_SCALES; s++)
         for (int b = 0; b < ADM_BANDS; b++)
@@ -102,10 +102,10 @@ static void collect(const GpuMetric *m, const GpuResults *results, void *sums)
     const AdmResults *found = results->data;
     AdmTotals *totals = sums;
 
-    take_part(totals, found, ADM_WHOLE);
+    copy_totals(totals, found, ADM_REFERENCE);
     for (int v = 0; v < plan->variant_count; v++)
         for (int part = 0; part < plan->weights[v]->parts; part++)
-            take_part(
+            copy_totals(
                 &totals[adm_totals_index(plan, results->rendition, plan->first_energy[v] + part)],
                 &found[v], part);
 }

@@ -14,12 +14,12 @@ typedef struct WeightedRing {
     AdmWeighted rows[NEIGHBOUR_ROWS];
 } WeightedRing;
 
-typedef struct SmoothRing {
+typedef struct ApproxRing {
     int32_t *rows[ADM_TAPS];
-} SmoothRing;
+} ApproxRing;
 
 typedef struct Level {
-    SmoothRing *smooth;     /* for each picture */
+    ApproxRing *approx;     /* for each picture */
     WeightedRing *weighted; /* for each energy of each rendition */
     int next_row;
 } Level;
@@ -76,13 +76,13 @@ void *fovea_adm_new_worker(const MetricSetup *setup, Arena *arena)
         Level *level = &w->levels[s];
         const int width = plan->scales[s].x.size;
 
-        level->smooth = ARENA_NEW(arena, SmoothRing, pictures);
+        level->approx = ARENA_NEW(arena, ApproxRing, pictures);
         level->weighted = ARENA_NEW(arena, WeightedRing, rings);
         if (arena->failed)
             return NULL;
         for (int p = 0; p < pictures; p++)
             for (int i = 0; i < ADM_TAPS; i++)
-                level->smooth[p].rows[i] = new_row(arena, width);
+                level->approx[p].rows[i] = new_row(arena, width);
         for (int i = 0; i < rings; i++)
             init_weighted_ring(&level->weighted[i], arena, width);
     }
@@ -96,7 +96,7 @@ void *fovea_adm_new_worker(const MetricSetup *setup, Arena *arena)
         (row)[(count) + 1] = (row)[(count)-2];                                                     \
     } while (0)
 
-static void transform_picture(const AdmWorker *w, const RowRing *ring, int y, int32_t *smooth,
+static void transform_picture(const AdmWorker *w, const RowRing *ring, int y, int32_t *approx,
                               const AdmDetail *detail)
 {
     const AdmScale *scale = &w->plan->scales[0];
@@ -107,38 +107,39 @@ static void transform_picture(const AdmWorker *w, const RowRing *ring, int y, in
 
     for (int i = 0; i < ADM_TAPS; i++)
         rows[i] = ring_slot(ring, adm_reflect(2 * y - 1 + i, ring->height));
-    w->dsp->picture_down(low, high, rows, scale->x.input);
+    w->dsp->picture_vertical(low, high, rows, scale->x.input);
     REFLECT_EDGES(low, ring->width);
     REFLECT_EDGES(high, ring->width);
-    w->dsp->picture_along(smooth, detail, low, high, scale->x.transformed);
+    w->dsp->picture_horizontal(approx, detail, low, high, scale->x.transformed);
 }
 
-static void transform_band(const AdmWorker *w, const AdmScale *scale, const SmoothRing *ring, int y,
-                           int32_t *smooth, const AdmDetail *detail)
+static void transform_band(const AdmWorker *w, const AdmScale *scale, const ApproxRing *ring, int y,
+                           int32_t *approx, const AdmDetail *detail)
 {
     const int32_t *rows[ADM_TAPS];
 
     for (int i = 0; i < ADM_TAPS; i++)
         rows[i] = ring->rows[adm_reflect(2 * y - 1 + i, scale->y.input_size) % ADM_TAPS];
-    w->dsp->band_down(w->low, w->high, rows, scale->down_shift, scale->x.input);
+    w->dsp->band_vertical(w->low, w->high, rows, scale->vertical_shift, scale->x.input);
     REFLECT_EDGES(w->low, scale->x.input_size);
     REFLECT_EDGES(w->high, scale->x.input_size);
-    w->dsp->band_along(smooth, detail, w->low, w->high, scale->along_shift, scale->x.transformed);
+    w->dsp->band_horizontal(approx, detail, w->low, w->high, scale->horizontal_shift,
+                            scale->x.transformed);
 }
 
 static void transform(const AdmWorker *w, const FrameRows *frame, int s, int y, int picture,
                       const AdmDetail *detail)
 {
-    int32_t *smooth = w->levels[s].smooth[picture].rows[y % ADM_TAPS];
+    int32_t *approx = w->levels[s].approx[picture].rows[y % ADM_TAPS];
 
     if (s == 0)
-        transform_picture(w, &frame->planes[0][picture], y, smooth, detail);
+        transform_picture(w, &frame->planes[0][picture], y, approx, detail);
     else
-        transform_band(w, &w->plan->scales[s], &w->levels[s - 1].smooth[picture], y, smooth,
+        transform_band(w, &w->plan->scales[s], &w->levels[s - 1].approx[picture], y, approx,
                        detail);
 }
 
-static int holds(AdmRange range, int i)
+static int in_range(AdmRange range, int i)
 {
     return i >= range.begin && i < range.end;
 }
@@ -156,7 +157,7 @@ static void pool_masked_row(const AdmWorker *w, const WeightedRing *ring, int s,
     const AdmWeighted *rows[NEIGHBOUR_ROWS];
     uint64_t sums[ADM_BANDS];
 
-    if (!holds(scale->y.pooled, y))
+    if (!in_range(scale->y.pooled, y))
         return;
     for (int i = 0; i < NEIGHBOUR_ROWS; i++)
         rows[i] = &ring->rows[adm_reflect(y - 1 + i, scale->y.size) % NEIGHBOUR_ROWS];
@@ -195,14 +196,14 @@ static void measure_row(const AdmWorker *w, const FrameRows *frame, int s, int y
     const AdmScale *scale = &w->plan->scales[s];
 
     transform(w, frame, s, y, 0, &w->reference);
-    if (holds(scale->y.pooled, y)) {
+    if (in_range(scale->y.pooled, y)) {
         uint64_t row_sums[ADM_BANDS];
         w->dsp->energy(row_sums, &w->reference, &scale->reference_cube, scale->x.pooled);
         add_row(sums->band[s], row_sums, scale->reference_row_shift);
     }
     for (int r = 0; r < w->renditions; r++) {
         transform(w, frame, s, y, 1 + r, &w->match.distorted);
-        if (holds(scale->y.weighted, y))
+        if (in_range(scale->y.weighted, y))
             measure_rendition_row(w, r, s, y, sums);
     }
 }

@@ -62,9 +62,9 @@ ALWAYS_INLINE vu32 restore(vu32 reference, vu32 distorted, vu32 aligned)
     const vu32 scaled = v_min_u32(toward, v_splat(ONE) << dropped) << (16 - dropped);
     const vu32 ratio = v_mul_shift_u32(reciprocal << 1, scaled, UINT64_C(1) << 31, 32);
     const vu32 large = v_mul_round_i32(v_min_i32(ratio, v_splat(ONE)), reference, ADM_RATIO_BITS);
-    const vu32 maximum = toward | ~aligned;
+    const vu32 bound = toward | ~aligned;
     const vu32 kept = v_select(v_less_i32(magnitude, v_splat(SMALL_REFERENCE)),
-                               v_min_u32(magnitude, toward), v_min_u32(v_abs_i32(large), maximum));
+                               v_min_u32(magnitude, toward), v_min_u32(v_abs_i32(large), bound));
 
     return (kept ^ sign) - sign;
 }
@@ -93,9 +93,9 @@ ALWAYS_INLINE unsigned estimate_aligned(int32_t *aligned, const vu32 *reference,
 ALWAYS_INLINE void find_aligned(const AdmMatch *m, const AdmDetail *reference_rows,
                                 const vu32 *reference, const vu32 *distorted, int x, AdmRange range)
 {
-    for (unsigned doubtful = estimate_aligned(m->aligned + x, reference, distorted); doubtful;
-         doubtful &= doubtful - 1) {
-        const int at = x + __builtin_ctz(doubtful);
+    for (unsigned ambiguous = estimate_aligned(m->aligned + x, reference, distorted); ambiguous;
+         ambiguous &= ambiguous - 1) {
+        const int at = x + __builtin_ctz(ambiguous);
         if (at >= range.begin && at < range.end)
             m->aligned[at] = -adm_is_aligned(reference_rows, &m->distorted, at);
     }
@@ -141,18 +141,18 @@ typedef struct Weighted {
 } Weighted;
 
 /* At scale 0 every product fits in 32 bits. */
-ALWAYS_INLINE Weighted weigh_fine(vu32 part, uint32_t factor, int band)
+ALWAYS_INLINE Weighted weigh_scale0(vu32 part, uint32_t factor, int band)
 {
-    const uint32_t half = 1 << (ADM_FINE_FRACTION_BITS - 1);
+    const uint32_t half = 1 << (ADM_SCALE0_FRACTION_BITS - 1);
     const vu32 product = part * factor;
     const vu32 weighted = v_abs_i32(
-        v_shift_right_i32(product + adm_fine_masker_bias[band], adm_fine_masker_shift[band]));
+        v_shift_right_i32(product + adm_scale0_masker_bias[band], adm_scale0_masker_shift[band]));
     /* The weighted masker fits in a word. */
-    const vu32 scaled =
-        v_dot_end(v_dot_add(v_dot_start(v_splat(half / 2)), weighted, v_splat(ADM_FINE_THIRTIETH)));
+    const vu32 scaled = v_dot_end(
+        v_dot_add(v_dot_start(v_splat(half / 2)), weighted, v_splat(ADM_SCALE0_THIRTIETH)));
 
-    return (Weighted){ v_abs_i32(product), (scaled + half / 2) >> ADM_FINE_FRACTION_BITS,
-                       scaled >> (ADM_FINE_FRACTION_BITS - 1) };
+    return (Weighted){ v_abs_i32(product), (scaled + half / 2) >> ADM_SCALE0_FRACTION_BITS,
+                       scaled >> (ADM_SCALE0_FRACTION_BITS - 1) };
 }
 
 /* Leaves it to the caller to take one off both fractions. */
@@ -165,21 +165,22 @@ ALWAYS_INLINE Weighted weigh_coarse(vu32 part, uint32_t factor)
                        v_mul_shift_u32(weighted, v_splat(ADM_FIFTEENTH), half, 32) };
 }
 
-/* credit_gain() of adm_dsp.c for a whole limit. From `cap` up, the product exceeds any detail. */
-ALWAYS_INLINE vu32 credit_gain(vu32 restored, vu32 distorted, uint32_t limit, uint32_t cap,
-                               int is_fine)
+/* apply_gain_limit() of adm_dsp.c for a whole limit. From `cap` up, the product exceeds any detail.
+ */
+ALWAYS_INLINE vu32 apply_gain_limit(vu32 restored, vu32 distorted, uint32_t limit, uint32_t cap,
+                                    int is_scale0)
 {
-    if (is_fine)
+    if (is_scale0)
         return between_zero_and(restored * limit, distorted);
 
     const vu32 sign = v_shift_right_i32(distorted, 31);
-    const vu32 maximum = v_min_u32(v_abs_i32(restored), v_splat(cap)) * limit;
-    return (v_min_u32(maximum, v_abs_i32(distorted)) ^ sign) - sign;
+    const vu32 amplified = v_min_u32(v_abs_i32(restored), v_splat(cap)) * limit;
+    return (v_min_u32(amplified, v_abs_i32(distorted)) ^ sign) - sign;
 }
 
 /* Both parts at once, since each is the other's masker. What is not stored is not computed. */
 ALWAYS_INLINE void weigh_rows(const AdmWeighted *given, AdmMatch m, AdmWeights w, AdmRange range,
-                              int is_fine, int parts)
+                              int is_scale0, int parts)
 {
     const uint32_t limit = (uint32_t)w.gain_limit, cap = INT32_MAX / limit + 1;
     const AdmWeighted out[ADM_PARTS] = { given[0], given[parts - 1] };
@@ -194,14 +195,15 @@ ALWAYS_INLINE void weigh_rows(const AdmWeighted *given, AdmMatch m, AdmWeights w
 
             if (limit > 1) {
                 const vu32 aligned = v_load(m.aligned + x);
-                restored = (credit_gain(restored, distorted, limit, cap, is_fine) & aligned) |
-                           (restored & ~aligned);
+                restored =
+                    (apply_gain_limit(restored, distorted, limit, cap, is_scale0) & aligned) |
+                    (restored & ~aligned);
             }
             UNROLL
             for (int part = 0; part < ADM_PARTS; part++) {
                 const vu32 value = part == ADM_RESTORED ? restored : distorted - restored;
-                const Weighted weighted =
-                    is_fine ? weigh_fine(value, w.factor[b], b) : weigh_coarse(value, w.factor[b]);
+                const Weighted weighted = is_scale0 ? weigh_scale0(value, w.factor[b], b)
+                                                    : weigh_coarse(value, w.factor[b]);
 
                 if (part < parts)
                     v_store(out[part].signal.band[b] + x, weighted.signal);
@@ -212,7 +214,7 @@ ALWAYS_INLINE void weigh_rows(const AdmWeighted *given, AdmMatch m, AdmWeights w
         UNROLL
         for (int part = 0; part < parts; part++) {
             v_store(out[part].spread + x,
-                    is_fine ? thirtieths[part] : thirtieths[part] - ADM_BANDS);
+                    is_scale0 ? thirtieths[part] : thirtieths[part] - ADM_BANDS);
             v_store(out[part].centre + x, fifteenths[part] - thirtieths[part]);
         }
     }
@@ -265,7 +267,7 @@ typedef struct Excess {
     size_t counts[ADM_BANDS];
 } Excess;
 
-ALWAYS_INLINE void list_excess(Excess *excess, const AdmWeighted *rows, int is_fine, int first,
+ALWAYS_INLINE void list_excess(Excess *excess, const AdmWeighted *rows, int is_scale0, int first,
                                AdmRange range)
 {
     vu32 before = spread_of_column(rows, first - LANES), here = spread_of_column(rows, first);
@@ -279,11 +281,11 @@ ALWAYS_INLINE void list_excess(Excess *excess, const AdmWeighted *rows, int is_f
 
         UNROLL
         for (int b = 0; b < ADM_BANDS; b++) {
-            const int shift = adm_fine_threshold_shift[b];
+            const int shift = adm_scale0_threshold_shift[b];
             const vu32 signal = v_load(rows[1].signal.band[b] + x);
             /* No signal reaches the largest threshold that can be shifted. */
             const vu32 scaled =
-                is_fine ? v_min_u32(threshold, v_splat(INT32_MAX >> shift)) << shift : threshold;
+                is_scale0 ? v_min_u32(threshold, v_splat(INT32_MAX >> shift)) << shift : threshold;
             const vmask shows = v_less_i32(scaled, signal);
 
             v_store(excess->values[b] + counts[b], v_compress(shows, signal - scaled));
@@ -300,15 +302,15 @@ ALWAYS_INLINE void list_excess(Excess *excess, const AdmWeighted *rows, int is_f
 }
 
 /* Most signals are masked, so the rest are packed together before they are cubed. */
-ALWAYS_INLINE void masked_energy_rows(uint64_t *sums, const AdmWeighted *const *given, int is_fine,
-                                      const AdmCube *cubes, AdmRange range)
+ALWAYS_INLINE void masked_energy_rows(uint64_t *sums, const AdmWeighted *const *given,
+                                      int is_scale0, const AdmCube *cubes, AdmRange range)
 {
     const AdmWeighted rows[] = { *given[0], *given[1], *given[2] };
     vu64 totals[ADM_BANDS] = { { 0 } };
     Excess excess;
 
     for (int x = ALIGN_DOWN(range.begin, LANES); x < range.end; x += EXCESS_COLUMNS) {
-        list_excess(&excess, rows, is_fine, x, range);
+        list_excess(&excess, rows, is_scale0, x, range);
         UNROLL
         for (int b = 0; b < ADM_BANDS; b++)
             for (size_t i = 0; i < excess.counts[b]; i += LANES)
@@ -351,5 +353,12 @@ static void energy(uint64_t *sums, const AdmDetail *detail, const AdmCube *cube,
 }
 
 const AdmDsp SIMD_NAME(fovea_adm_dsp) = {
-    picture_down, picture_along, band_down, band_along, match, weigh, masked_energy, energy,
+    picture_vertical,
+    picture_horizontal,
+    band_vertical,
+    band_horizontal,
+    match,
+    weigh,
+    masked_energy,
+    energy,
 };

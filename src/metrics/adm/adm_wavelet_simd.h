@@ -16,7 +16,8 @@ ALWAYS_INLINE vu32 wavelet(int is_high, vu32 first, vu32 second, uint32_t start)
     return v_dot_end(v_dot_add(dot, second, v_splat_pair(taps[2], taps[3])));
 }
 
-static void picture_down(int16_t *low, int16_t *high, const int16_t *const *rows, AdmRange range)
+static void picture_vertical(int16_t *low, int16_t *high, const int16_t *const *rows,
+                             AdmRange range)
 {
     const uint32_t half = 1 << (ADM_PICTURE_SHIFT - 1);
     const int16_t *r0 = rows[0], *r1 = rows[1], *r2 = rows[2], *r3 = rows[3];
@@ -34,12 +35,12 @@ static void picture_down(int16_t *low, int16_t *high, const int16_t *const *rows
     }
 }
 
-static void picture_along(int32_t *smooth, const AdmDetail *detail, const int16_t *low,
-                          const int16_t *high, AdmRange range)
+static void picture_horizontal(int32_t *approx, const AdmDetail *detail, const int16_t *low,
+                               const int16_t *high, AdmRange range)
 {
     const uint32_t half = 1 << (ADM_PICTURE_SHIFT - 1);
     const int16_t *const in[2] = { low, high };
-    int32_t *const out[2][2] = { { smooth, detail->band[ADM_V] },
+    int32_t *const out[2][2] = { { approx, detail->band[ADM_V] },
                                  { detail->band[ADM_H], detail->band[ADM_D] } };
 
     for (ptrdiff_t x = ALIGN_DOWN(range.begin, LANES); x < range.end; x += LANES) {
@@ -77,8 +78,8 @@ ALWAYS_INLINE void wavelet_wide(int32_t *low_out, int32_t *high_out, const vu32 
     }
 }
 
-static void band_down(int32_t *low, int32_t *high, const int32_t *const *rows, int shift,
-                      AdmRange range)
+static void band_vertical(int32_t *low, int32_t *high, const int32_t *const *rows, int shift,
+                          AdmRange range)
 {
     const int32_t *r0 = rows[0], *r1 = rows[1], *r2 = rows[2], *r3 = rows[3];
 
@@ -95,7 +96,8 @@ static void band_down(int32_t *low, int32_t *high, const int32_t *const *rows, i
     }
 }
 
-ALWAYS_INLINE void wide_along(int32_t *low_out, int32_t *high_out, const int32_t *centre, int shift)
+ALWAYS_INLINE void wide_horizontal(int32_t *low_out, int32_t *high_out, const int32_t *centre,
+                                   int shift)
 {
     vu32 in[ADM_TAPS];
 
@@ -108,14 +110,14 @@ ALWAYS_INLINE void wide_along(int32_t *low_out, int32_t *high_out, const int32_t
     wavelet_wide(low_out, high_out, in, shift);
 }
 
-static void band_along(int32_t *smooth, const AdmDetail *detail, const int32_t *low,
-                       const int32_t *high, int shift, AdmRange range)
+static void band_horizontal(int32_t *approx, const AdmDetail *detail, const int32_t *low,
+                            const int32_t *high, int shift, AdmRange range)
 {
     const AdmDetail out = *detail;
 
     for (ptrdiff_t x = ALIGN_DOWN(range.begin, LANES); x < range.end; x += LANES) {
-        wide_along(smooth + x, out.band[ADM_V] + x, low + 2 * x, shift);
-        wide_along(out.band[ADM_H] + x, out.band[ADM_D] + x, high + 2 * x, shift);
+        wide_horizontal(approx + x, out.band[ADM_V] + x, low + 2 * x, shift);
+        wide_horizontal(out.band[ADM_H] + x, out.band[ADM_D] + x, high + 2 * x, shift);
     }
 }
 

@@ -8,10 +8,10 @@
 #include <math.h>
 
 enum {
-    OPT_SECOND_DISPLAY,
+    OPT_DISPLAY_ALIAS,
     OPT_HALVE_FROM,
     OPT_MAX,
-    OPT_SECOND_SHARE,
+    OPT_TOP_K_ALIAS,
     OPT_MIN_LUMINANCE,
     OPT_ENCODE_DEPTH,
     OPT_ENCODE_HEIGHT,
@@ -21,7 +21,7 @@ enum {
     OPT_LOG2_STEPS,
     OPT_SOURCE_HEIGHT,
     OPT_SOURCE_WIDTH,
-    OPT_SHARE,
+    OPT_TOP_K,
     OPT_MIN_CONTRAST,
     OPT_WINDOW,
 };
@@ -30,10 +30,10 @@ static const char *const displays[] = { "bt1886", "pq", NULL };
 
 /* libvmaf has two names for the display and for the share. */
 static const MetricOption options[] = {
-    [OPT_SECOND_DISPLAY] = KEYWORD_OPTION("cambi_eotf", "ceot", displays),
+    [OPT_DISPLAY_ALIAS] = KEYWORD_OPTION("cambi_eotf", "ceot", displays),
     [OPT_HALVE_FROM] = INTEGER_OPTION("cambi_high_res_speedup", "hrs", 0, 0, 2160),
     [OPT_MAX] = REAL_OPTION("cambi_max_val", "cmxv", 1000, 0, 1000),
-    [OPT_SECOND_SHARE] = REAL_OPTION("cambi_topk", "ctpk", 0.6, 0.0001, 1),
+    [OPT_TOP_K_ALIAS] = REAL_OPTION("cambi_topk", "ctpk", 0.6, 0.0001, 1),
     [OPT_MIN_LUMINANCE] = REAL_OPTION("cambi_vis_lum_threshold", "vlt", 0, 0, 300),
     [OPT_ENCODE_DEPTH] = INTEGER_OPTION("enc_bitdepth", "encbd", 0, 6, 16),
     [OPT_ENCODE_HEIGHT] = INTEGER_OPTION("enc_height", "ench", 0, 144, 7680),
@@ -43,7 +43,7 @@ static const MetricOption options[] = {
     [OPT_LOG2_STEPS] = INTEGER_OPTION("max_log_contrast", "mlc", 2, 0, 5),
     [OPT_SOURCE_HEIGHT] = INTEGER_OPTION("src_height", "srch", 0, 200, 4320),
     [OPT_SOURCE_WIDTH] = INTEGER_OPTION("src_width", "srcw", 0, 320, 7680),
-    [OPT_SHARE] = REAL_OPTION("topk", "topk", 0.6, 0.0001, 1),
+    [OPT_TOP_K] = REAL_OPTION("topk", "topk", 0.6, 0.0001, 1),
     [OPT_MIN_CONTRAST] = REAL_OPTION("tvi_threshold", "tvit", 0.019, 0.0001, 1),
     [OPT_WINDOW] = INTEGER_OPTION("window_size", "ws", 65, 15, 127),
 };
@@ -68,7 +68,7 @@ enum {
 typedef struct CambiStage {
     CambiScorer *scorer;
     CambiPicture *distorted[FOVEA_MAX_RENDITIONS];
-    CambiPicture *reference[MANNERS];
+    CambiPicture *reference[CAMBI_PREPROCESSINGS];
 } CambiStage;
 
 typedef struct CambiWorker {
@@ -114,7 +114,8 @@ static int plan_window(CambiAnalysis *a, int window_option, const Log *log)
 }
 
 /* A size counts only if both its sides are given. */
-static int take_size(CambiAnalysis *a, const double *option, int width, int height, const Log *log)
+static int read_size_options(CambiAnalysis *a, const double *option, int width, int height,
+                             const Log *log)
 {
     if ((option[width] == 0) != (option[height] == 0))
         return FAIL(log, FOVEA_ERROR_INVALID, "cambi needs %s and %s together", options[width].name,
@@ -127,21 +128,21 @@ static int take_size(CambiAnalysis *a, const double *option, int width, int heig
 static int plan_variant(CambiPlan *p, MetricSetup *setup, const double *option, Arena *arena,
                         const Log *log)
 {
-    const CambiDisplay display = { option[OPT_DISPLAY] != 0 || option[OPT_SECOND_DISPLAY] != 0,
+    const CambiDisplay display = { option[OPT_DISPLAY] != 0 || option[OPT_DISPLAY_ALIAS] != 0,
                                    option[OPT_MIN_CONTRAST], option[OPT_MIN_LUMINANCE] };
-    const int share =
-        option[OPT_SHARE] != options[OPT_SHARE].fallback ? OPT_SHARE : OPT_SECOND_SHARE;
+    const int top_k_option =
+        option[OPT_TOP_K] != options[OPT_TOP_K].fallback ? OPT_TOP_K : OPT_TOP_K_ALIAS;
     CambiAnalysis *dis = &p->distorted, *ref = &p->reference;
 
     fovea_cambi_visibility(&p->visibility, &display, 1 << (int)option[OPT_LOG2_STEPS], arena);
     p->with_reference = option[OPT_WITH_REFERENCE] != 0;
     *dis = *ref = (CambiAnalysis){ .input_width = setup->width,
                                    .input_height = setup->height,
-                                   .pooled_share = option[share],
+                                   .top_k_fraction = option[top_k_option],
                                    .visibility = &p->visibility };
-    int status = take_size(dis, option, OPT_ENCODE_WIDTH, OPT_ENCODE_HEIGHT, log);
+    int status = read_size_options(dis, option, OPT_ENCODE_WIDTH, OPT_ENCODE_HEIGHT, log);
     if (status == FOVEA_OK)
-        status = take_size(ref, option, OPT_SOURCE_WIDTH, OPT_SOURCE_HEIGHT, log);
+        status = read_size_options(ref, option, OPT_SOURCE_WIDTH, OPT_SOURCE_HEIGHT, log);
     if (option[OPT_HALVE_FROM] != 0 && !is_halving_height((int)option[OPT_HALVE_FROM]))
         FOVEA_DIAGNOSE(setup->diagnostics, FOVEA_DIAGNOSTIC_CAMBI_SPEEDUP_IGNORED,
                        FOVEA_ALL_RENDITIONS, FOVEA_WHOLE_VIDEO);
@@ -193,7 +194,7 @@ static void init_stage(CambiStage *stage, const MetricSetup *setup, int variant,
 
     for (int r = 0; r < setup->renditions; r++)
         stage->distorted[r] = fovea_cambi_picture_new(&p->distorted, setup->cpu, arena);
-    for (int i = 0; p->with_reference && i < MANNERS; i++) {
+    for (int i = 0; p->with_reference && i < CAMBI_PREPROCESSINGS; i++) {
         stage->reference[i] = i && setup->renditions == 1
                                   ? stage->reference[0]
                                   : fovea_cambi_picture_new(&p->reference, setup->cpu, arena);
@@ -251,25 +252,26 @@ static void measure_variant(const CambiWorker *w, int v, const FrameRows *frame,
     const CambiStage *stage = &w->stages[v];
     const RowRing *rings = frame->planes[0];
     const int is_last = end == rings->height;
-    double reference[MANNERS] = { NAN, NAN, NAN, NAN };
+    double reference[CAMBI_PREPROCESSINGS] = { NAN, NAN, NAN, NAN };
 
     for (int r = 0; r < w->setup->renditions; r++) {
         const CambiAnalysis own = fovea_cambi_analysis(w->setup, v, &frame->pictures[1 + r]);
-        const int manner = cambi_manner(&own);
+        const int preprocessing = cambi_preprocessing(&own);
         CambiPlane plane =
             fovea_cambi_picture_add(stage->distorted[r], &own, &rings[1 + r], begin, end);
 
         if (is_last)
             sums[r].distorted = fovea_cambi_score(stage->scorer, &own, plane,
                                                   variant->draws_map ? &frame->maps[r] : NULL);
-        if (p->with_reference && isnan(reference[manner])) {
+        if (p->with_reference && isnan(reference[preprocessing])) {
             const CambiAnalysis source = fovea_cambi_source_analysis(w->setup, v, &own);
 
-            plane = fovea_cambi_picture_add(stage->reference[manner], &source, rings, begin, end);
-            reference[manner] =
+            plane = fovea_cambi_picture_add(stage->reference[preprocessing], &source, rings, begin,
+                                            end);
+            reference[preprocessing] =
                 is_last ? fovea_cambi_score(stage->scorer, &source, plane, NULL) : 0;
         }
-        sums[r].reference = p->with_reference ? reference[manner] : 0;
+        sums[r].reference = p->with_reference ? reference[preprocessing] : 0;
     }
 }
 
@@ -285,11 +287,11 @@ static void score(const MetricSetup *setup, const void *const *sums, int renditi
                   double *out)
 {
     const CambiSums *own = (const CambiSums *)sums[0] + variant * setup->renditions + rendition;
-    const double maximum = setup->variants[variant].options[OPT_MAX];
+    const double max_score = setup->variants[variant].options[OPT_MAX];
 
-    out[OUT_DISTORTED] = fmin(own->distorted, maximum);
-    out[OUT_REFERENCE] = fmin(own->reference, maximum);
-    out[OUT_ADDED] = fmin(fmax(own->distorted - own->reference, 0), maximum);
+    out[OUT_DISTORTED] = fmin(own->distorted, max_score);
+    out[OUT_REFERENCE] = fmin(own->reference, max_score);
+    out[OUT_ADDED] = fmin(fmax(own->distorted - own->reference, 0), max_score);
 }
 
 const Metric fovea_metric_cambi = {

@@ -22,7 +22,8 @@ typedef struct CambiDisplay {
 
 typedef struct CambiVisibility {
     CambiSteps steps;
-    int minimum, maximum; /* the values that take part in an admitted step; none, if least > most */
+    int min_code,
+        max_code; /* the values that take part in an admitted step; none, if least > most */
 } CambiVisibility;
 
 /* Failure shows in the arena. */
@@ -39,7 +40,7 @@ typedef struct CambiAnalysis {
     int halved;        /* 1 if the first scale is half that size */
     int radius;        /* of the window */
     int smooths;       /* to take the dither out of video under 10 bits */
-    double pooled_share;
+    double top_k_fraction;
     const CambiVisibility *visibility;
 } CambiAnalysis;
 
@@ -50,16 +51,16 @@ static inline int cambi_flat_threshold(const CambiAnalysis *a)
 }
 
 /* How many of a scale's samples are pooled. */
-static inline int64_t cambi_wanted(const CambiAnalysis *a, int scale)
+static inline int64_t cambi_top_k(const CambiAnalysis *a, int scale)
 {
     const int area =
         ceil_shift(a->width, a->halved + scale) * ceil_shift(a->height, a->halved + scale);
 
-    return MAX((int64_t)(a->pooled_share * area), 1);
+    return MAX((int64_t)(a->top_k_fraction * area), 1);
 }
 
 /* The input's column or row for each of the analysis. */
-void fovea_cambi_plan_picks(int *picks, int input_size, int size);
+void fovea_cambi_resample_indices(int *indices, int input_size, int size);
 
 /* The score, from each scale's sum of pooled values. */
 double fovea_cambi_combine(const CambiAnalysis *analysis, const double *sums);
@@ -68,7 +69,7 @@ double fovea_cambi_combine(const CambiAnalysis *analysis, const double *sums);
 
 /* The reference is smoothed and halved, or not, as each rendition is. */
 enum {
-    MANNERS = 4
+    CAMBI_PREPROCESSINGS = 4
 };
 
 /* Of one variant. */
@@ -83,7 +84,7 @@ typedef struct CambiSums {
     double distorted, reference;
 } CambiSums;
 
-static inline int cambi_manner(const CambiAnalysis *a)
+static inline int cambi_preprocessing(const CambiAnalysis *a)
 {
     return 2 * a->halved + a->smooths;
 }
@@ -126,7 +127,7 @@ CambiPlane fovea_cambi_picture_add(CambiPicture *picture, const CambiAnalysis *a
 /* ---- Scoring it. One scorer serves all pictures, in turn. ---- */
 
 /* For values up to `most`. Failure shows in the arena. */
-void fovea_cambi_counts_init(CambiCounts *counts, int width, int radius, int maximum,
+void fovea_cambi_counts_init(CambiCounts *counts, int width, int radius, int max_code,
                              int step_count, Arena *arena);
 
 typedef struct CambiScorer CambiScorer;
@@ -138,8 +139,7 @@ CambiScorer *fovea_cambi_scorer_new(const CambiAnalysis *a, FoveaCpuLevel cpu, A
 double fovea_cambi_score(CambiScorer *scorer, const CambiAnalysis *analysis, CambiPlane plane,
                          FoveaMap *map);
 
-/* The sum of the `wanted` largest values, or of all if there are fewer. Overwrites them. */
-double fovea_cambi_sum_of_largest(const CambiPoolDsp *dsp, float *values, int count,
-                                  int64_t wanted);
+/* The sum of the `top_k` largest values, or of all if there are fewer. Overwrites them. */
+double fovea_cambi_sum_of_largest(const CambiPoolDsp *dsp, float *values, int count, int64_t top_k);
 
 #endif

@@ -25,14 +25,14 @@ static void to_smooth_codes(uint16_t *out, uint16_t *pairs, const int16_t *row, 
     }
 }
 
-static void count_level(uint16_t *sums, uint16_t *levels, const uint16_t *upper,
-                        const uint16_t *lower, int width)
+static void count_zero_gradient(uint16_t *sums, uint16_t *zero_gradients, const uint16_t *upper,
+                                const uint16_t *lower, int width)
 {
     for (int x = 0; x < width; x++) {
-        const int level = (upper[x] == upper[x + 1]) & (upper[x] == lower[x]);
+        const int is_zero = (upper[x] == upper[x + 1]) & (upper[x] == lower[x]);
 
-        sums[x] += level - levels[x];
-        levels[x] = level;
+        sums[x] += is_zero - zero_gradients[x];
+        zero_gradients[x] = is_zero;
     }
 }
 
@@ -40,11 +40,11 @@ static void mark_flat(uint16_t *out, const uint16_t *row, const uint16_t *sums, 
                       int halved, int count)
 {
     for (int x = 0; x < count; x++) {
-        int level = 0;
+        int zero_count = 0;
 
         for (int i = -CAMBI_FLAT_RADIUS; i <= CAMBI_FLAT_RADIUS; i++)
-            level += sums[(x << halved) + i];
-        out[x] = row[x << halved] | (level > threshold ? CAMBI_FLAT : 0);
+            zero_count += sums[(x << halved) + i];
+        out[x] = row[x << halved] | (zero_count > threshold ? CAMBI_FLAT : 0);
     }
 }
 
@@ -54,21 +54,21 @@ static void keep_even(uint16_t *out, const uint16_t *row, int count)
         out[x] = row[2 * x];
 }
 
-static void vote(uint16_t *out, const uint16_t *before, const uint16_t *middle,
-                 const uint16_t *after, int width)
+static void mode_filter(uint16_t *out, const uint16_t *before, const uint16_t *middle,
+                        const uint16_t *after, int width)
 {
     for (int x = 0; x < width; x++)
-        out[x] = cambi_vote(before[x], middle[x], after[x]);
+        out[x] = cambi_mode3(before[x], middle[x], after[x]);
 }
 
-static int find_runs(uint32_t *runs, const uint16_t *row, int minimum, int maximum, int width)
+static int find_runs(uint32_t *runs, const uint16_t *row, int min_code, int max_code, int width)
 {
     int count = 0;
 
     for (int x = 0, end = 1; x < width; x = end++) {
         while (end < width && end % CAMBI_GROUP && row[end] == row[x])
             end++;
-        if (row[x] >= CAMBI_FLAT + minimum && row[x] <= CAMBI_FLAT + maximum)
+        if (row[x] >= CAMBI_FLAT + min_code && row[x] <= CAMBI_FLAT + max_code)
             runs[count++] = make_run(x, end - x, row[x] - CAMBI_FLAT);
     }
     return count;
@@ -101,21 +101,22 @@ static void slide(const CambiCounts *counts, const CambiRuns *joining, const Cam
 
 static float banding_at(const CambiCounts *counts, const CambiSteps *steps, int x, int value)
 {
-    const float own = *count_of(counts, x, value);
-    float maximum = 0;
+    const float same = *count_of(counts, x, value);
+    float strongest = 0;
 
     for (int i = 0; i < steps->count; i++) {
         const float other =
             MAX(*count_of(counts, x, value + i + 1), *count_of(counts, x, value - i - 1));
 
-        if (steps->admitted[value * steps->count + i])
-            maximum = MAX(maximum, steps->weights[i] * own * other / (own + other));
+        if (steps->visible[value * steps->count + i])
+            strongest = MAX(strongest, steps->weights[i] * same * other / (same + other));
     }
-    return maximum;
+    return strongest;
 }
 
 static int find_banding(float *out, const CambiCounts *counts, const CambiRuns *runs,
-                        const CambiSteps *steps, float minimum, uint16_t *scratch, ptrdiff_t stride)
+                        const CambiSteps *steps, float threshold, uint16_t *scratch,
+                        ptrdiff_t stride)
 {
     int count = 0;
 
@@ -126,31 +127,31 @@ static int find_banding(float *out, const CambiCounts *counts, const CambiRuns *
 
         for (unsigned x = run_column(run); x < run_column(run) + run_length(run); x++) {
             out[count] = banding_at(counts, steps, (int)x, (int)run_code(run));
-            count += out[count] > minimum;
+            count += out[count] > threshold;
         }
     }
     return count;
 }
 
 const CambiDsp fovea_cambi_dsp_c = {
-    to_codes, to_smooth_codes, count_level, mark_flat,    keep_even,
-    vote,     find_runs,       slide,       find_banding,
+    to_codes,  to_smooth_codes, count_zero_gradient, mark_flat, keep_even, mode_filter,
+    find_runs, slide,           find_banding,
 };
 
-static void tally(CambiTally *tally, const float *values, int count, float minimum)
+static void sum_above(CambiTotal *total, const float *values, int count, float threshold)
 {
-    *tally = (CambiTally){ .count = 0 };
+    *total = (CambiTotal){ .count = 0 };
     for (int i = 0; i < count; i++) {
-        if (values[i] <= minimum)
+        if (values[i] <= threshold)
             continue;
-        const int whole = (int)values[i];
-        tally->count++;
-        tally->whole += whole;
-        tally->fraction += (int)((values[i] - (float)whole) * (1 << CAMBI_FRACTION_BITS));
+        const int integer = (int)values[i];
+        total->count++;
+        total->integer += integer;
+        total->fraction += (int)((values[i] - (float)integer) * (1 << CAMBI_FRACTION_BITS));
     }
 }
 
-static int keep(float *values, int count, float low, float high)
+static int keep_between(float *values, int count, float low, float high)
 {
     int kept = 0;
 
@@ -160,4 +161,4 @@ static int keep(float *values, int count, float low, float high)
     return kept;
 }
 
-const CambiPoolDsp fovea_cambi_pool_dsp_c = { tally, keep };
+const CambiPoolDsp fovea_cambi_pool_dsp_c = { sum_above, keep_between };

@@ -67,7 +67,7 @@ typedef struct CambiSteps {
     int count;
     float weights[CAMBI_MAX_STEPS];
     const uint32_t
-        *admitted; /* [value][step less one]: all ones if it is visible there, or else 0 */
+        *visible; /* [value][step less one]: all ones if it is visible there, or else 0 */
 } CambiSteps;
 
 typedef struct CambiDsp {
@@ -82,11 +82,12 @@ typedef struct CambiDsp {
     void (*to_smooth_codes)(uint16_t *out, uint16_t *pairs, const int16_t *row, int width);
 
     /*
-     * A sample is level if it equals the one to its right and the one below. `levels` has a 1 for
-     * each such sample of an earlier row, and gets this row's. `sums` changes by the difference.
+     * A sample is level if it equals the one to its right and the one below. `zero_gradients` has a
+     * 1 for each such sample of an earlier row, and gets this row's. `sums` changes by the
+     * difference.
      */
-    void (*count_level)(uint16_t *sums, uint16_t *levels, const uint16_t *upper,
-                        const uint16_t *lower, int width);
+    void (*count_zero_gradient)(uint16_t *sums, uint16_t *zero_gradients, const uint16_t *upper,
+                                const uint16_t *lower, int width);
 
     /*
      * Marks the samples for which the `sums` within CAMBI_FLAT_RADIUS exceed the threshold. With
@@ -98,12 +99,12 @@ typedef struct CambiDsp {
     /* Gives `count` samples from the even columns. `out` may be `row`. */
     void (*keep_even)(uint16_t *out, const uint16_t *row, int count);
 
-    /* cambi_vote() of each column. */
-    void (*vote)(uint16_t *out, const uint16_t *before, const uint16_t *middle,
-                 const uint16_t *after, int width);
+    /* cambi_mode3() of each column. */
+    void (*mode_filter)(uint16_t *out, const uint16_t *before, const uint16_t *middle,
+                        const uint16_t *after, int width);
 
     /* Lists the runs of flat samples with values from `least` to `most`, and returns how many. */
-    int (*find_runs)(uint32_t *runs, const uint16_t *row, int minimum, int maximum, int width);
+    int (*find_runs)(uint32_t *runs, const uint16_t *row, int min_code, int max_code, int width);
 
     /* One row joins the windows, and one leaves them. */
     void (*slide)(const CambiCounts *counts, const CambiRuns *joining, const CambiRuns *leaving);
@@ -113,7 +114,7 @@ typedef struct CambiDsp {
      * it listed. Rows of `scratch` are `stride` apart, and there is one more than there are steps.
      */
     int (*find_banding)(float *out, const CambiCounts *counts, const CambiRuns *runs,
-                        const CambiSteps *steps, float minimum, uint16_t *scratch,
+                        const CambiSteps *steps, float threshold, uint16_t *scratch,
                         ptrdiff_t stride);
 } CambiDsp;
 
@@ -122,22 +123,22 @@ DECLARE_DSP(CambiDsp, fovea_cambi_dsp);
 /* ---- Pooling ---- */
 
 /* An exact sum, the same in any order. */
-typedef struct CambiTally {
+typedef struct CambiTotal {
     int64_t count;
-    uint64_t whole, fraction;
-} CambiTally;
+    uint64_t integer, fraction;
+} CambiTotal;
 
-static inline double cambi_tally_value(CambiTally tally)
+static inline double cambi_total_value(CambiTotal sum_above)
 {
-    return (double)tally.whole + (double)tally.fraction / (1 << CAMBI_FRACTION_BITS);
+    return (double)sum_above.integer + (double)sum_above.fraction / (1 << CAMBI_FRACTION_BITS);
 }
 
 typedef struct CambiPoolDsp {
     /* Of the values above `least`. */
-    void (*tally)(CambiTally *tally, const float *values, int count, float minimum);
+    void (*sum_above)(CambiTotal *total, const float *values, int count, float threshold);
 
     /* Keeps the values strictly between the two bounds, and returns how many. */
-    int (*keep)(float *values, int count, float low, float high);
+    int (*keep_between)(float *values, int count, float low, float high);
 } CambiPoolDsp;
 
 DECLARE_DSP(CambiPoolDsp, fovea_cambi_pool_dsp);

@@ -7,21 +7,21 @@
 #include "shaders/quality/cambi.h"
 
 /* Where a picture is resampled. They change only with the size of its encode. */
-typedef struct Picks {
+typedef struct ResampleTable {
     GpuBuffer buffer;
     int width, height;
-} Picks;
+} ResampleTable;
 
 typedef struct CambiStage {
     GpuAddress steps;
-    Picks distorted[FOVEA_MAX_RENDITIONS], reference;
+    ResampleTable distorted[FOVEA_MAX_RENDITIONS], reference;
     unsigned recorded; /* the manners in which the frame in hand has had its reference taken */
 } CambiStage;
 
 /* A thread has one for each variant. */
 typedef struct CambiCollector {
     unsigned collected; /* likewise */
-    double reference_scores[MANNERS];
+    double reference_scores[CAMBI_PREPROCESSINGS];
 } CambiCollector;
 
 /* All analyses use the buffers in turn. */
@@ -29,26 +29,26 @@ typedef struct CambiGpu {
     CambiStage stages[METRIC_MAX_VARIANTS];
     GpuBuffer marked, filtered, banding;
     GpuAddress bins;
-    int picks[2 * FOVEA_MAX_SIDE];
+    int indices[2 * FOVEA_MAX_SIDE];
 } CambiGpu;
 
 /* There is one for each variant. */
 typedef struct CambiResults {
-    CambiCut distorted[CAMBI_SCALES], reference[CAMBI_SCALES];
+    CambiCutoff distorted[CAMBI_SCALES], reference[CAMBI_SCALES];
 } CambiResults;
 
 static GpuAddress upload_steps(Gpu *gpu, const CambiSteps *steps)
 {
     struct {
-        uint32_t admitted[CAMBI_LARGEST_CODE + 1];
+        uint32_t visible[CAMBI_LARGEST_CODE + 1];
         float weights[CAMBI_MAX_STEPS];
-    } table = { .admitted = { 0 } };
+    } table = { .visible = { 0 } };
 
     for (int code = 0; code <= CAMBI_LARGEST_CODE; code++)
         for (int i = 0; i < steps->count; i++)
-            table.admitted[code] |= steps->admitted[code * steps->count + i] & 1U << i;
+            table.visible[code] |= steps->visible[code * steps->count + i] & 1U << i;
     memcpy(table.weights, steps->weights, sizeof(table.weights));
-    return fovea_gpu_table(gpu, &table, sizeof(table));
+    return fovea_gpu_upload_table(gpu, &table, sizeof(table));
 }
 
 static size_t open_plan(const GpuMetric *m, Arena *arena)
@@ -65,19 +65,19 @@ static size_t open_plan(const GpuMetric *m, Arena *arena)
 
 /* ---- One picture ---- */
 
-static GpuAddress update_picks(const GpuMetric *m, Picks *picks, const CambiAnalysis *a)
+static GpuAddress update_indices(const GpuMetric *m, ResampleTable *indices, const CambiAnalysis *a)
 {
     const size_t size = sizeof(int) * (a->width + a->height);
-    int *list = ((CambiGpu *)m->state)->picks;
+    int *list = ((CambiGpu *)m->state)->indices;
 
-    if (picks->width != a->width || picks->height != a->height) {
-        picks->width = a->width;
-        picks->height = a->height;
-        fovea_cambi_plan_picks(list, a->input_width, a->width);
-        fovea_cambi_plan_picks(list + a->width, a->input_height, a->height);
-        fovea_gpu_write(m->gpu, fovea_gpu_reserve(m->gpu, &picks->buffer, size), list, size);
+    if (indices->width != a->width || indices->height != a->height) {
+        indices->width = a->width;
+        indices->height = a->height;
+        fovea_cambi_resample_indices(list, a->input_width, a->width);
+        fovea_cambi_resample_indices(list + a->width, a->input_height, a->height);
+        fovea_gpu_write(m->gpu, fovea_gpu_reserve(m->gpu, &indices->buffer, size), list, size);
     }
-    return picks->buffer.address;
+    return indices->buffer.address;
 }
 
 static CambiStack stack_of(const CambiAnalysis *a)
@@ -101,14 +101,14 @@ static Grid grid_of_stack(Kernel kernel, const CambiStack *stack)
 }
 
 static GpuAddress mark_flat_areas(const GpuMetric *m, const CambiAnalysis *a, const GpuPlane *luma,
-                                  Picks *picks)
+                                  ResampleTable *indices)
 {
     const size_t size =
         fovea_gpu_plane_size(ceil_shift(a->width, a->halved), ceil_shift(a->height, a->halved));
     const CambiFlatArgs args = {
         .luma = luma->samples,
         .marked = fovea_gpu_reserve(m->gpu, &((CambiGpu *)m->state)->marked, size),
-        .picks = update_picks(m, picks, a),
+        .indices = update_indices(m, indices, a),
         .luma_pitch = plane_pitch(luma->width),
         .width = a->width,
         .height = a->height,
@@ -127,15 +127,15 @@ static GpuAddress filter_scales(const GpuMetric *m, const CambiStack *stack, Gpu
     const GpuAddress filtered =
         fovea_gpu_reserve(m->gpu, &((CambiGpu *)m->state)->filtered,
                           sizeof(uint16_t) * samples_before(stack, CAMBI_SCALES));
-    CambiVoteArgs args = { .before = marked, .pitch = plane_pitch(stack->width) };
+    CambiModeArgs args = { .before = marked, .pitch = plane_pitch(stack->width) };
 
     for (int s = 0; s < CAMBI_SCALES; s++) {
         args.filtered = filtered + sizeof(uint16_t) * samples_before(stack, s);
         args.width = ceil_shift(stack->width, s);
         args.height = ceil_shift(stack->height, s);
         args.halves = s > 0;
-        GPU_RUN(m->gpu, KERNEL_cambi_vote_0,
-                grid_of_columns(KERNEL_cambi_vote_0, args.width, args.height, CAMBI_VOTE_HEIGHT),
+        GPU_RUN(m->gpu, KERNEL_cambi_mode_0,
+                grid_of_columns(KERNEL_cambi_mode_0, args.width, args.height, CAMBI_MODE_HEIGHT),
                 args);
         args.before = args.filtered;
     }
@@ -143,30 +143,31 @@ static GpuAddress filter_scales(const GpuMetric *m, const CambiStack *stack, Gpu
 }
 
 static void pool(const GpuMetric *m, const CambiAnalysis *a, const CambiStack *stack,
-                 GpuAddress cuts)
+                 GpuAddress cutoffs)
 {
     const CambiGpu *c = m->state;
     const Grid scales = { CAMBI_SCALES, 1 };
     CambiPoolArgs args = {
-        .banding = c->banding.address, .cuts = cuts, .bins = c->bins, .stack = *stack
+        .banding = c->banding.address, .cutoffs = cutoffs, .bins = c->bins, .stack = *stack
     };
 
     for (int s = 0; s < CAMBI_SCALES; s++)
-        args.wanted[s] = (int)cambi_wanted(a, s);
+        args.top_k[s] = (int)cambi_top_k(a, s);
     for (int digit = CAMBI_DIGITS - 1; digit >= 0; digit--) {
         args.shift = digit * CAMBI_DIGIT_BITS;
-        GPU_RUN(m->gpu, KERNEL_cambi_tally_0, grid_of_stack(KERNEL_cambi_tally_0, stack), args);
-        GPU_RUN(m->gpu, KERNEL_cambi_pick_0, scales, args);
+        GPU_RUN(m->gpu, KERNEL_cambi_histogram_0, grid_of_stack(KERNEL_cambi_histogram_0, stack),
+                args);
+        GPU_RUN(m->gpu, KERNEL_cambi_select_0, scales, args);
     }
-    GPU_RUN(m->gpu, KERNEL_cambi_tally_1, grid_of_stack(KERNEL_cambi_tally_1, stack), args);
+    GPU_RUN(m->gpu, KERNEL_cambi_histogram_1, grid_of_stack(KERNEL_cambi_histogram_1, stack), args);
 }
 
 static void record_picture(const GpuMetric *m, const CambiStage *stage, const CambiAnalysis *a,
-                           const GpuPicture *picture, Picks *picks, GpuAddress cuts)
+                           const GpuPicture *picture, ResampleTable *indices, GpuAddress cutoffs)
 {
     const CambiStack stack = stack_of(a);
     const GpuAddress filtered =
-        filter_scales(m, &stack, mark_flat_areas(m, a, picture->planes, picks));
+        filter_scales(m, &stack, mark_flat_areas(m, a, picture->planes, indices));
     const CambiCountArgs args = {
         .filtered = filtered,
         .banding = fovea_gpu_reserve(m->gpu, &((CambiGpu *)m->state)->banding,
@@ -178,25 +179,25 @@ static void record_picture(const GpuMetric *m, const CambiStage *stage, const Ca
     };
 
     GPU_RUN(m->gpu, KERNEL_cambi_count_0, grid_of_stack(KERNEL_cambi_count_0, &stack), args);
-    pool(m, a, &stack, cuts);
+    pool(m, a, &stack, cutoffs);
 }
 
 /* Values that equal the cut make up the wanted number. */
-static double score_picture(const CambiAnalysis *a, const CambiCut *cuts)
+static double score_picture(const CambiAnalysis *a, const CambiCutoff *cutoffs)
 {
     double sums[CAMBI_SCALES];
 
     for (int s = 0; s < CAMBI_SCALES; s++) {
-        const uint32_t bits = cuts[s].key ? (uint32_t)cuts[s].key + CAMBI_KEY_BASE : 0;
-        const uint64_t ties = cambi_wanted(a, s) - cuts[s].above;
-        CambiTally one;
-        float minimum = 0;
+        const uint32_t bits = cutoffs[s].key ? (uint32_t)cutoffs[s].key + CAMBI_KEY_BASE : 0;
+        const uint64_t ties = cambi_top_k(a, s) - cutoffs[s].above;
+        CambiTotal one;
+        float cutoff_value = 0;
 
-        memcpy(&minimum, &bits, sizeof(minimum));
-        fovea_cambi_pool_dsp_c.tally(&one, &minimum, 1, 0);
-        sums[s] =
-            cambi_tally_value((CambiTally){ .whole = cuts[s].whole + ties * one.whole,
-                                            .fraction = cuts[s].fraction + ties * one.fraction });
+        memcpy(&cutoff_value, &bits, sizeof(cutoff_value));
+        fovea_cambi_pool_dsp_c.sum_above(&one, &cutoff_value, 1, 0);
+        sums[s] = cambi_total_value(
+            (CambiTotal){ .integer = cutoffs[s].integer + ties * one.integer,
+                          .fraction = cutoffs[s].fraction + ties * one.fraction });
     }
     return fovea_cambi_combine(a, sums);
 }
@@ -209,7 +210,7 @@ static int reference_is_due(const GpuMetric *m, int v, const CambiAnalysis *enco
 {
     const unsigned before = is_first ? 0 : *taken;
 
-    *taken = before | 1U << cambi_manner(encode);
+    *taken = before | 1U << cambi_preprocessing(encode);
     return ((const CambiPlan *)m->setup->plan)[v].with_reference && *taken != before;
 }
 
@@ -241,7 +242,7 @@ static void collect(const GpuMetric *m, const GpuResults *results, void *sums)
         const CambiAnalysis own = fovea_cambi_analysis(m->setup, v, results->distorted);
         const CambiAnalysis source = fovea_cambi_source_analysis(m->setup, v, &own);
         const CambiResults *found = (const CambiResults *)results->data + v;
-        double *reference = &collector->reference_scores[cambi_manner(&own)];
+        double *reference = &collector->reference_scores[cambi_preprocessing(&own)];
 
         if (reference_is_due(m, v, &own, results->is_first, &collector->collected))
             *reference = score_picture(&source, found->reference);

@@ -24,9 +24,9 @@ struct CambiPicture {
     int threshold;
     int *columns, *rows; /* the input's, for each of the analysis */
     int next_row;
-    int16_t *picked;
-    uint16_t *pairs, *level_sums;
-    Rows codes, levels;
+    int16_t *resampled;
+    uint16_t *pairs, *zero_gradient_sums;
+    Rows codes, zero_gradients;
     CambiPlane plane;
 };
 
@@ -48,13 +48,13 @@ static uint16_t *row_of(const Rows *rows, int y)
 }
 
 /* It picks samples without a filter. The running binary32 sum is part of the definition. */
-void fovea_cambi_plan_picks(int *picks, int input_size, int size)
+void fovea_cambi_resample_indices(int *indices, int input_size, int size)
 {
     const float ratio = (float)input_size / (float)size;
     float position = ratio / 2 - 0.5F;
 
     for (int i = 0; i < size; i++) {
-        picks[i] = MIN((int)(position + 0.5), input_size - 1);
+        indices[i] = MIN((int)(position + 0.5), input_size - 1);
         position += ratio;
     }
 }
@@ -71,9 +71,9 @@ CambiPicture *fovea_cambi_picture_new(const CambiAnalysis *a, FoveaCpuLevel cpu,
         .rows = ARENA_NEW(arena, int, a->height),
         .pairs = fovea_cambi_rows(arena, a->width, 1),
         .codes = new_rows(arena, a->width, KEPT_ROWS),
-        .levels = new_rows(arena, a->width, FLAT_SIDE),
-        .level_sums = fovea_cambi_rows(arena, a->width, 1),
-        .picked = ARENA_NEW(arena, int16_t, a->width + CAMBI_SLACK),
+        .zero_gradients = new_rows(arena, a->width, FLAT_SIDE),
+        .zero_gradient_sums = fovea_cambi_rows(arena, a->width, 1),
+        .resampled = ARENA_NEW(arena, int16_t, a->width + CAMBI_SLACK),
         .plane.samples = fovea_cambi_rows(arena, a->width, a->height),
     };
     return p;
@@ -84,13 +84,14 @@ static void start(CambiPicture *p, const CambiAnalysis *a)
     p->analysis = *a;
     p->next_row = 0;
     p->threshold = cambi_flat_threshold(a);
-    fovea_cambi_plan_picks(p->columns, a->input_width, a->width);
-    fovea_cambi_plan_picks(p->rows, a->input_height, a->height);
+    fovea_cambi_resample_indices(p->columns, a->input_width, a->width);
+    fovea_cambi_resample_indices(p->rows, a->input_height, a->height);
     p->plane.width = ceil_shift(a->width, a->halved);
     p->plane.height = ceil_shift(a->height, a->halved);
     p->plane.stride = cambi_stride(p->plane.width);
-    memset(p->level_sums, 0, a->width * sizeof(uint16_t));
-    memset(p->levels.first, 0, p->levels.count * p->levels.stride * sizeof(uint16_t));
+    memset(p->zero_gradient_sums, 0, a->width * sizeof(uint16_t));
+    memset(p->zero_gradients.first, 0,
+           p->zero_gradients.count * p->zero_gradients.stride * sizeof(uint16_t));
 }
 
 /* The sums must hold the rows within CAMBI_FLAT_RADIUS of y. */
@@ -100,9 +101,9 @@ static void mark_row(const CambiPicture *p, int y)
 
     if (y < 0 || (a->halved && y % 2))
         return;
-    memset(p->level_sums + a->width, 0, CAMBI_FLAT_RADIUS * sizeof(uint16_t));
+    memset(p->zero_gradient_sums + a->width, 0, CAMBI_FLAT_RADIUS * sizeof(uint16_t));
     p->dsp->mark_flat(p->plane.samples + (y >> a->halved) * p->plane.stride, row_of(&p->codes, y),
-                      p->level_sums, p->threshold, a->halved, p->plane.width);
+                      p->zero_gradient_sums, p->threshold, a->halved, p->plane.width);
 }
 
 /* A neighbour outside the picture counts as equal. */
@@ -110,8 +111,9 @@ static void count_row(const CambiPicture *p, int y)
 {
     const CambiAnalysis *a = &p->analysis;
 
-    p->dsp->count_level(p->level_sums, row_of(&p->levels, y), row_of(&p->codes, y),
-                        row_of(&p->codes, MIN(y + 1, a->height - 1)), a->width);
+    p->dsp->count_zero_gradient(p->zero_gradient_sums, row_of(&p->zero_gradients, y),
+                                row_of(&p->codes, y), row_of(&p->codes, MIN(y + 1, a->height - 1)),
+                                a->width);
     mark_row(p, y - CAMBI_FLAT_RADIUS);
 }
 
@@ -122,10 +124,10 @@ static void finish(const CambiPicture *p)
 
     count_row(p, a->height - 1);
     for (int y = a->height; y < a->height + CAMBI_FLAT_RADIUS; y++) {
-        const uint16_t *leaving = row_of(&p->levels, y);
+        const uint16_t *leaving = row_of(&p->zero_gradients, y);
 
         for (int x = 0; x < a->width; x++)
-            p->level_sums[x] -= leaving[x];
+            p->zero_gradient_sums[x] -= leaving[x];
         mark_row(p, y - CAMBI_FLAT_RADIUS);
     }
 }
@@ -163,8 +165,8 @@ static void add_row(const CambiPicture *p, const int16_t *row, int y)
 
     if (a->width != a->input_width) {
         for (int x = 0; x < a->width; x++)
-            p->picked[x] = row[p->columns[x]];
-        row = p->picked;
+            p->resampled[x] = row[p->columns[x]];
+        row = p->resampled;
     }
     if (a->smooths) {
         add_smoothed(p, y - 1, row);

@@ -10,44 +10,44 @@ enum {
 };
 
 /* About the least of the wanted values. */
-static float choose_pivot(const float *values, int count, int64_t wanted)
+static float choose_pivot(const float *values, int count, int64_t top_k)
 {
     double samples[SAMPLES];
 
     for (int i = 0; i < SAMPLES; i++)
         samples[i] = values[(int64_t)count * i / SAMPLES];
     fovea_sort(samples, SAMPLES);
-    return (float)samples[SAMPLES - 1 - wanted * SAMPLES / count];
+    return (float)samples[SAMPLES - 1 - top_k * SAMPLES / count];
 }
 
-static void add(CambiTally *total, const CambiTally *part, int64_t times)
+static void add(CambiTotal *total, const CambiTotal *part, int64_t times)
 {
     total->count += part->count * times;
-    total->whole += part->whole * times;
+    total->integer += part->integer * times;
     total->fraction += part->fraction * times;
 }
 
-double fovea_cambi_sum_of_largest(const CambiPoolDsp *dsp, float *values, int count, int64_t wanted)
+double fovea_cambi_sum_of_largest(const CambiPoolDsp *dsp, float *values, int count, int64_t top_k)
 {
-    CambiTally total = { .count = 0 }, part;
+    CambiTotal total = { .count = 0 }, part;
 
-    while (total.count < wanted && count > wanted - total.count) {
-        const float pivot[CAMBI_SLACK] = { choose_pivot(values, count, wanted - total.count) };
+    while (total.count < top_k && count > top_k - total.count) {
+        const float pivot[CAMBI_SLACK] = { choose_pivot(values, count, top_k - total.count) };
 
-        dsp->tally(&part, values, count, *pivot);
-        if (total.count + part.count > wanted) {
-            count = dsp->keep(values, count, *pivot, INFINITY);
+        dsp->sum_above(&part, values, count, *pivot);
+        if (total.count + part.count > top_k) {
+            count = dsp->keep_between(values, count, *pivot, INFINITY);
             continue;
         }
         add(&total, &part, 1);
         const int64_t at_most_pivot = count - part.count;
-        count = dsp->keep(values, count, 0, *pivot);
-        dsp->tally(&part, pivot, 1, 0);
-        add(&total, &part, MIN(at_most_pivot - count, wanted - total.count));
+        count = dsp->keep_between(values, count, 0, *pivot);
+        dsp->sum_above(&part, pivot, 1, 0);
+        add(&total, &part, MIN(at_most_pivot - count, top_k - total.count));
     }
-    if (total.count < wanted) {
-        dsp->tally(&part, values, count, 0);
+    if (total.count < top_k) {
+        dsp->sum_above(&part, values, count, 0);
         add(&total, &part, 1);
     }
-    return cambi_tally_value(total);
+    return cambi_total_value(total);
 }

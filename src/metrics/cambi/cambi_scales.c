@@ -5,7 +5,7 @@
 #include "metrics/cambi/cambi.h"
 
 enum {
-    VOTERS = 3,
+    MODE_TAPS = 3,
     SEVERE_SCORE = 24, /* white in a map */
 };
 
@@ -15,7 +15,8 @@ struct CambiScorer {
     const CambiPoolDsp *pool_dsp;
     CambiCounts counts; /* all 0 between scales, since every row that joins also leaves */
     CambiRuns *runs;    /* a ring: the window's rows, and one that leaves it */
-    uint16_t *voted;    /* a ring of VOTERS rows after the first pass, then one after the second */
+    uint16_t
+        *filtered; /* a ring of MODE_TAPS rows after the first pass, then one after the second */
     uint16_t *scratch;
     ptrdiff_t stride; /* of both */
     float *banding;
@@ -48,7 +49,7 @@ static void set_radius(CambiCounts *counts, int radius)
     }
 }
 
-void fovea_cambi_counts_init(CambiCounts *counts, int width, int radius, int maximum,
+void fovea_cambi_counts_init(CambiCounts *counts, int width, int radius, int max_code,
                              int step_count, Arena *arena)
 {
     const int reach = reach_of(radius);
@@ -56,7 +57,7 @@ void fovea_cambi_counts_init(CambiCounts *counts, int width, int radius, int max
     /* Steps reach below 0 and above the largest value, where nothing is counted. */
     const int margin = step_count + 1;
     /* An odd number of cache lines, so that the groups of a value fall in different sets. */
-    const int stride = ALIGN_UP(maximum + 2 * margin, 2) | 2;
+    const int stride = ALIGN_UP(max_code + 2 * margin, 2) | 2;
     CambiLine *lines = fovea_arena_reserve(arena, (size_t)groups * stride, sizeof(*lines));
     CambiLine *ramps = ARENA_NEW(arena, CambiLine, (CAMBI_GROUP + 1) * (2 * reach + 1));
 
@@ -74,13 +75,13 @@ CambiScorer *fovea_cambi_scorer_new(const CambiAnalysis *a, FoveaCpuLevel cpu, A
         return NULL;
     s->dsp = DSP_FOR_LEVEL(fovea_cambi_dsp, cpu);
     s->pool_dsp = DSP_FOR_LEVEL(fovea_cambi_pool_dsp, cpu);
-    fovea_cambi_counts_init(&s->counts, a->width, a->radius, a->visibility->maximum,
+    fovea_cambi_counts_init(&s->counts, a->width, a->radius, a->visibility->max_code,
                             a->visibility->steps.count, arena);
     s->runs = ARENA_NEW(arena, CambiRuns, run_rows(a));
     for (int i = 0; i < run_rows(a) && !arena->failed; i++)
         s->runs[i].runs = ARENA_NEW(arena, uint32_t, a->width + CAMBI_SLACK);
     s->stride = cambi_stride(a->width);
-    s->voted = fovea_cambi_rows(arena, a->width, VOTERS + 1);
+    s->filtered = fovea_cambi_rows(arena, a->width, MODE_TAPS + 1);
     s->scratch = fovea_cambi_rows(arena, a->width, 1 + a->visibility->steps.count);
     s->banding =
         fovea_arena_reserve(arena, (size_t)a->width * a->height + CAMBI_SLACK, sizeof(float));
@@ -89,10 +90,10 @@ CambiScorer *fovea_cambi_scorer_new(const CambiAnalysis *a, FoveaCpuLevel cpu, A
 
 static uint16_t *first_pass(const CambiScorer *s, int y)
 {
-    return s->voted + y % VOTERS * s->stride;
+    return s->filtered + y % MODE_TAPS * s->stride;
 }
 
-static void vote_along(const CambiScorer *s, const CambiPlane *plane, int y)
+static void filter_horizontal(const CambiScorer *s, const CambiPlane *plane, int y)
 {
     const uint16_t *row = plane->samples + y * plane->stride;
     uint16_t *out = first_pass(s, y);
@@ -100,7 +101,7 @@ static void vote_along(const CambiScorer *s, const CambiPlane *plane, int y)
     /* The first scale has left the near caches since it was made. */
     for (int x = 0; x < plane->width; x += FOVEA_ALIGNMENT / sizeof(*row))
         prefetch(row + x, 2 * plane->stride * (ptrdiff_t)sizeof(*row));
-    s->dsp->vote(out, row - 1, row, row + 1, plane->width);
+    s->dsp->mode_filter(out, row - 1, row, row + 1, plane->width);
     out[0] = row[0];
     out[plane->width - 1] = row[plane->width - 1];
 }
@@ -108,15 +109,16 @@ static void vote_along(const CambiScorer *s, const CambiPlane *plane, int y)
 /* Removes lone samples. The top and bottom rows get neither pass, though they vote on the next. */
 static const uint16_t *filtered_row(const CambiScorer *s, const CambiPlane *plane, int y)
 {
-    uint16_t *out = s->voted + VOTERS * s->stride;
+    uint16_t *out = s->filtered + MODE_TAPS * s->stride;
 
     if (y == 0)
-        vote_along(s, plane, 0);
+        filter_horizontal(s, plane, 0);
     if (y + 1 < plane->height)
-        vote_along(s, plane, y + 1);
+        filter_horizontal(s, plane, y + 1);
     if (y == 0 || y + 1 == plane->height)
         return plane->samples + y * plane->stride;
-    s->dsp->vote(out, first_pass(s, y - 1), first_pass(s, y), first_pass(s, y + 1), plane->width);
+    s->dsp->mode_filter(out, first_pass(s, y - 1), first_pass(s, y), first_pass(s, y + 1),
+                        plane->width);
     return out;
 }
 
@@ -134,8 +136,8 @@ static void read_row(CambiScorer *s, const CambiPlane *plane, int y)
     const uint16_t *row = filtered_row(s, plane, y);
     CambiRuns *runs = &s->runs[y % run_rows(s->analysis)];
 
-    runs->count =
-        s->dsp->find_runs(runs->runs, row, visibility->minimum, visibility->maximum, plane->width);
+    runs->count = s->dsp->find_runs(runs->runs, row, visibility->min_code, visibility->max_code,
+                                    plane->width);
     if (y % 2 == 0)
         s->dsp->keep_even(plane->samples + y / 2 * plane->stride, row, ceil_shift(plane->width, 1));
 }
@@ -152,17 +154,17 @@ static float max_banding(const CambiAnalysis *a)
 /* Overwrites `banding`. */
 static void draw_row(const CambiScorer *s, const CambiRuns *runs, float *banding, uint16_t *values)
 {
-    const float maximum = MAX(max_banding(s->analysis), 1);
+    const float full_scale = MAX(max_banding(s->analysis), 1);
 
     s->dsp->find_banding(banding, &s->counts, runs, &s->analysis->visibility->steps, -1, s->scratch,
                          s->stride);
     for (const uint32_t *run = runs->runs; run < runs->runs + runs->count; run++)
         for (unsigned x = run_column(*run); x < run_column(*run) + run_length(*run); x++)
-            values[x] = map_value(*banding++ / maximum);
+            values[x] = map_value(*banding++ / full_scale);
 }
 
-/* The sum of the `wanted` worst samples' banding. */
-static double pool_scale(CambiScorer *s, const CambiPlane *plane, int64_t wanted,
+/* The sum of the `top_k` worst samples' banding. */
+static double pool_scale(CambiScorer *s, const CambiPlane *plane, int64_t top_k,
                          const FoveaMapLayer *layer)
 {
     const CambiAnalysis *a = s->analysis;
@@ -180,7 +182,7 @@ static double pool_scale(CambiScorer *s, const CambiPlane *plane, int64_t wanted
         count += s->dsp->find_banding(s->banding + count, &s->counts, middle, &a->visibility->steps,
                                       0, s->scratch, s->stride);
     }
-    return fovea_cambi_sum_of_largest(s->pool_dsp, s->banding, count, wanted);
+    return fovea_cambi_sum_of_largest(s->pool_dsp, s->banding, count, top_k);
 }
 
 static int weight_of(int scale)
@@ -194,7 +196,7 @@ double fovea_cambi_combine(const CambiAnalysis *a, const double *sums)
     double score = 0;
 
     for (int i = 0; i < CAMBI_SCALES; i++)
-        score += sums[i] / (double)cambi_wanted(a, i) * weight_of(i);
+        score += sums[i] / (double)cambi_top_k(a, i) * weight_of(i);
     return score / (side * side);
 }
 
@@ -211,8 +213,8 @@ double fovea_cambi_score(CambiScorer *s, const CambiAnalysis *a, CambiPlane plan
             map ? fovea_map_add_layer(map, plane.width, plane.height, shade * (float)weight_of(i))
                 : NULL;
 
-        if (a->visibility->minimum <= a->visibility->maximum)
-            sums[i] = pool_scale(s, &plane, cambi_wanted(a, i), layer);
+        if (a->visibility->min_code <= a->visibility->max_code)
+            sums[i] = pool_scale(s, &plane, cambi_top_k(a, i), layer);
         plane.width = ceil_shift(plane.width, 1);
         plane.height = ceil_shift(plane.height, 1);
     }

@@ -36,23 +36,23 @@ static void to_smooth_codes(uint16_t *out, uint16_t *pairs, const int16_t *row, 
     }
 }
 
-static void count_level(uint16_t *sums, uint16_t *levels, const uint16_t *upper,
-                        const uint16_t *lower, int width)
+static void count_zero_gradient(uint16_t *sums, uint16_t *zero_gradients, const uint16_t *upper,
+                                const uint16_t *lower, int width)
 {
     for (int x = 0; x < width; x += WORDS) {
         const vu16 own = load(upper + x);
         const vu16 differs = (own ^ load(upper + x + 1)) | (own ^ load(lower + x));
-        const vu16 level = (vu16)v_min_u16((vu32)differs, v_splat_pair(1, 1)) ^ 1;
+        const vu16 is_zero = (vu16)v_min_u16((vu32)differs, v_splat_pair(1, 1)) ^ 1;
 
-        store(sums + x, load(sums + x) + level - load(levels + x));
-        store(levels + x, level);
+        store(sums + x, load(sums + x) + is_zero - load(zero_gradients + x));
+        store(zero_gradients + x, is_zero);
     }
 }
 
 /* The mark is the sign of what the level samples leave of the threshold. */
-ALWAYS_INLINE vu16 marked(const uint16_t *row, vu16 level, int threshold)
+ALWAYS_INLINE vu16 marked(const uint16_t *row, vu16 zero_count, int threshold)
 {
-    return load(row) | (((uint16_t)threshold - level) & CAMBI_FLAT);
+    return load(row) | (((uint16_t)threshold - zero_count) & CAMBI_FLAT);
 }
 
 /* Only the even words are right. Their seven columns are three whole lanes and half of another. */
@@ -73,12 +73,12 @@ static void mark_flat(uint16_t *out, const uint16_t *row, const uint16_t *sums, 
                 v_even_words(mark_even(row + 2 * x, sums + 2 * x, threshold),
                              mark_even(row + 2 * x + WORDS, sums + 2 * x + WORDS, threshold)));
     for (int x = 0; !halved && x < count; x += WORDS) {
-        vu16 level = { 0 };
+        vu16 zero_count = { 0 };
 
         UNROLL
         for (int i = -CAMBI_FLAT_RADIUS; i <= CAMBI_FLAT_RADIUS; i++)
-            level += load(sums + x + i);
-        store(out + x, marked(row + x, level, threshold));
+            zero_count += load(sums + x + i);
+        store(out + x, marked(row + x, zero_count, threshold));
     }
 }
 
@@ -89,8 +89,8 @@ static void keep_even(uint16_t *out, const uint16_t *row, int count)
 }
 
 /* The least of three wins, unless the other two are equal. */
-static void vote(uint16_t *out, const uint16_t *before, const uint16_t *middle,
-                 const uint16_t *after, int width)
+static void mode_filter(uint16_t *out, const uint16_t *before, const uint16_t *middle,
+                        const uint16_t *after, int width)
 {
     const uint16_t value_bits = CAMBI_FLAT - 1;
 
@@ -99,19 +99,19 @@ static void vote(uint16_t *out, const uint16_t *before, const uint16_t *middle,
         const vu32 a = (vu32)(load(before + x) & value_bits), b = (vu32)(own & value_bits);
         const vu32 c = (vu32)(load(after + x) & value_bits);
         const vu32 low = v_min_u16(a, b), high = a ^ b ^ low;
-        const vu32 minimum = v_min_u16(low, c), rest = low ^ c ^ minimum;
+        const vu32 smallest = v_min_u16(low, c), rest = low ^ c ^ smallest;
         const vu16 tie = (vu16)((vu16)high == (vu16)rest);
 
-        store(out + x, ((vu16)high & tie) | ((vu16)minimum & ~tie) | (own & CAMBI_FLAT));
+        store(out + x, ((vu16)high & tie) | ((vu16)smallest & ~tie) | (own & CAMBI_FLAT));
     }
 }
 
 /* ---- Runs and their counts ---- */
 
 /* Lists where the sample changes, and then pairs each such place with the next. */
-static int find_runs(uint32_t *runs, const uint16_t *row, int minimum, int maximum, int width)
+static int find_runs(uint32_t *runs, const uint16_t *row, int min_code, int max_code, int width)
 {
-    const uint32_t ignored = maximum - minimum + 1;
+    const uint32_t ignored = max_code - min_code + 1;
     int changes = 0, count = 0;
 
     vu32 before = { 0 }, columns = v_lane_index() << RUN_COLUMN_SHIFT;
@@ -121,7 +121,7 @@ static int find_runs(uint32_t *runs, const uint16_t *row, int minimum, int maxim
         for (int i = 0; i < CAMBI_GROUP; i += LANES) {
             /* Widening extends the mark over the upper half. */
             const vu32 own =
-                v_min_u32(v_widen_words(row + x + i) + (CAMBI_FLAT - minimum), v_splat(ignored));
+                v_min_u32(v_widen_words(row + x + i) + (CAMBI_FLAT - min_code), v_splat(ignored));
             const vmask starts =
                 ~v_equal(own, v_previous_lanes(i ? before : v_splat(UINT32_MAX), own));
 
@@ -142,7 +142,7 @@ static int find_runs(uint32_t *runs, const uint16_t *row, int minimum, int maxim
         const vmask wanted =
             v_less_i32(start & UINT16_MAX, v_splat(ignored)) & v_first_lanes(changes - i);
 
-        v_store(runs + count, v_compress(wanted, (start + minimum) | length << RUN_LENGTH_SHIFT));
+        v_store(runs + count, v_compress(wanted, (start + min_code) | length << RUN_LENGTH_SHIFT));
         count += v_mask_count(wanted);
     }
     return count;
@@ -184,7 +184,7 @@ static void slide(const CambiCounts *counts, const CambiRuns *joining, const Cam
 
 /* Packs the counts that the runs' samples need side by side. Each store's excess is overwritten. */
 ALWAYS_INLINE int gather_counts(uint16_t *scratch, ptrdiff_t stride, CambiCounts counts,
-                                CambiRuns runs, const uint32_t *admitted, int step_count)
+                                CambiRuns runs, const uint32_t *visible, int step_count)
 {
     const CambiLine *lines = counts.lines + counts.reach * counts.stride;
     size_t count = 0;
@@ -194,7 +194,7 @@ ALWAYS_INLINE int gather_counts(uint16_t *scratch, ptrdiff_t stride, CambiCounts
         const uint16_t *own =
             lines[run_column(run) / CAMBI_GROUP * counts.stride + run_code(run)].at +
             run_column(run) % CAMBI_GROUP;
-        const uint32_t *masks = admitted + (size_t)run_code(run) * step_count;
+        const uint32_t *masks = visible + (size_t)run_code(run) * step_count;
 
         LINE(scratch + count) = LINE(own);
         for (int d = 1; d <= step_count; d++) {
@@ -214,76 +214,79 @@ ALWAYS_INLINE vf32 load_counts(const uint16_t *source)
 }
 
 ALWAYS_INLINE int find_banding_for(float *out, const CambiCounts *counts, const CambiRuns *runs,
-                                   const CambiSteps *steps, float minimum, uint16_t *scratch,
+                                   const CambiSteps *steps, float threshold, uint16_t *scratch,
                                    ptrdiff_t stride, int step_count)
 {
-    const int samples = gather_counts(scratch, stride, *counts, *runs, steps->admitted, step_count);
+    const int samples = gather_counts(scratch, stride, *counts, *runs, steps->visible, step_count);
     int count = 0;
 
     for (int i = 0; i < samples; i += LANES) {
         const vf32 own = load_counts(scratch + i);
-        vf32 maximum = v_splat_f32(0);
+        vf32 strongest = v_splat_f32(0);
 
         for (int d = 1; d <= step_count; d++) {
             const vf32 other = load_counts(scratch + d * stride + i);
-            maximum = v_max_f32(maximum, steps->weights[d - 1] * own * other / (own + other));
+            strongest = v_max_f32(strongest, steps->weights[d - 1] * own * other / (own + other));
         }
-        const vmask banded = v_less_f32(v_splat_f32(minimum), maximum) & v_first_lanes(samples - i);
-        v_store(out + count, v_compress(banded, (vu32)maximum));
+        const vmask banded =
+            v_less_f32(v_splat_f32(threshold), strongest) & v_first_lanes(samples - i);
+        v_store(out + count, v_compress(banded, (vu32)strongest));
         count += v_mask_count(banded);
     }
     return count;
 }
 
 static int find_banding(float *out, const CambiCounts *counts, const CambiRuns *runs,
-                        const CambiSteps *steps, float minimum, uint16_t *scratch, ptrdiff_t stride)
+                        const CambiSteps *steps, float threshold, uint16_t *scratch,
+                        ptrdiff_t stride)
 {
     enum {
         USUAL_STEPS = 4
     };
 
     return steps->count == USUAL_STEPS
-               ? find_banding_for(out, counts, runs, steps, minimum, scratch, stride, USUAL_STEPS)
-               : find_banding_for(out, counts, runs, steps, minimum, scratch, stride, steps->count);
+               ? find_banding_for(out, counts, runs, steps, threshold, scratch, stride, USUAL_STEPS)
+               : find_banding_for(out, counts, runs, steps, threshold, scratch, stride,
+                                  steps->count);
 }
 
 const CambiDsp SIMD_NAME(fovea_cambi_dsp) = {
-    to_codes, to_smooth_codes, count_level, mark_flat,    keep_even,
-    vote,     find_runs,       slide,       find_banding,
+    to_codes,  to_smooth_codes, count_zero_gradient, mark_flat, keep_even, mode_filter,
+    find_runs, slide,           find_banding,
 };
 
 /* ---- Pooling ---- */
 
-static void tally(CambiTally *tally, const float *values, int count, float minimum)
+static void sum_above(CambiTotal *total, const float *values, int count, float threshold)
 {
     enum {
         BATCH = LANES << (32 - CAMBI_FRACTION_BITS) /* so many fractions fit in a lane */
     };
 
-    *tally = (CambiTally){ .count = 0 };
+    *total = (CambiTotal){ .count = 0 };
     for (int first = 0; first < count; first += BATCH) {
-        vu32 wholes = { 0 }, fractions = { 0 };
+        vu32 integers = { 0 }, fractions = { 0 };
         int chosen = 0;
 
         for (int i = first; i < MIN(first + BATCH, count); i += LANES) {
             const vu32 all = v_load(values + i);
             const vmask above =
-                v_less_f32(v_splat_f32(minimum), (vf32)all) & v_first_lanes(count - i);
+                v_less_f32(v_splat_f32(threshold), (vf32)all) & v_first_lanes(count - i);
             const vf32 value = (vf32)v_keep(above, all);
-            const vu32 whole = v_f32_to_i32(value);
+            const vu32 integer = v_f32_to_i32(value);
 
-            wholes += whole;
+            integers += integer;
             fractions +=
-                v_f32_to_i32((value - v_i32_to_f32(whole)) * (float)(1 << CAMBI_FRACTION_BITS));
+                v_f32_to_i32((value - v_i32_to_f32(integer)) * (float)(1 << CAMBI_FRACTION_BITS));
             chosen += v_mask_count(above);
         }
-        tally->count += chosen;
-        tally->whole += v_sum_u32(wholes);
-        tally->fraction += v_sum_u32(fractions);
+        total->count += chosen;
+        total->integer += v_sum_u32(integers);
+        total->fraction += v_sum_u32(fractions);
     }
 }
 
-static int keep(float *values, int count, float low, float high)
+static int keep_between(float *values, int count, float low, float high)
 {
     int kept = 0;
 
@@ -298,4 +301,4 @@ static int keep(float *values, int count, float low, float high)
     return kept;
 }
 
-const CambiPoolDsp SIMD_NAME(fovea_cambi_pool_dsp) = { tally, keep };
+const CambiPoolDsp SIMD_NAME(fovea_cambi_pool_dsp) = { sum_above, keep_between };

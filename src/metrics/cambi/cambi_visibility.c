@@ -67,21 +67,21 @@ static float weight_of(int step)
 void fovea_cambi_visibility(CambiVisibility *visibility, const CambiDisplay *display,
                             int step_count, Arena *arena)
 {
-    uint32_t *admitted = ARENA_NEW(arena, uint32_t, (CAMBI_LARGEST_CODE + 1) * step_count);
+    uint32_t *visible = ARENA_NEW(arena, uint32_t, (CAMBI_LARGEST_CODE + 1) * step_count);
     const int dark = dark_limit(display);
 
     *visibility =
-        (CambiVisibility){ { .count = step_count, .admitted = admitted }, CAMBI_LARGEST_CODE, 0 };
-    for (int step = 1; admitted && step <= step_count; step++) {
+        (CambiVisibility){ { .count = step_count, .visible = visible }, CAMBI_LARGEST_CODE, 0 };
+    for (int step = 1; visible && step <= step_count; step++) {
         /* libvmaf compares the dark limit with a code that it has raised by the number of steps. */
         const int first = MAX(dark + 1 - step - step_count, 0), last = bright_limit(display, step);
 
         visibility->steps.weights[step - 1] = weight_of(step);
         for (int code = first; code <= last; code++)
-            admitted[code * step_count + step - 1] = UINT32_MAX;
+            visible[code * step_count + step - 1] = UINT32_MAX;
         if (first <= last) {
-            visibility->minimum = MIN(visibility->minimum, MAX(first - step, 0));
-            visibility->maximum = MAX(visibility->maximum, MIN(last + step, CAMBI_LARGEST_CODE));
+            visibility->min_code = MIN(visibility->min_code, MAX(first - step, 0));
+            visibility->max_code = MAX(visibility->max_code, MIN(last + step, CAMBI_LARGEST_CODE));
         }
     }
 }

@@ -64,8 +64,8 @@ static void measure(void *worker, const FrameRows *frame, int begin, int end, vo
             }
         }
     }
-    for (int r = 0; columns_are_due(end, setup->height) && r < setup->renditions; r++)
-        ((double *)sums)[r] += fovea_columns_take(w->columns[r], setup->width);
+    for (int r = 0; column_sums_are_due(end, setup->height) && r < setup->renditions; r++)
+        ((double *)sums)[r] += fovea_flush_column_sums(w->columns[r], setup->width);
 }
 
 static void score(const MetricSetup *setup, const void *const *sums, int rendition, int variant,

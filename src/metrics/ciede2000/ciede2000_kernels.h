@@ -16,7 +16,7 @@ static void to_lab(LabRow *lab, const int16_t *const *rows, int log2_chroma_widt
                               l_to_f32(l_load_repeated(rows[2], x + i, log2_chroma_width)) };
         UNROLL
         for (int c = 0; c < 3; c++)
-            l_store(planes[c] + i, light_of(yuv, c));
+            l_store(planes[c] + i, linear_rgb_of(yuv, c));
     }
     for (int i = 0; i < count; i += LANES) {
         const lf32 rgb[3] = { l_load(planes[0] + i), l_load(planes[1] + i), l_load(planes[2] + i) };
@@ -44,12 +44,12 @@ static void add_difference(float *columns, const LabRow *reference, const LabRow
     for (int i = 0, v = 0; i < count; i += LANES, v++)
         scratch[v] = stretch_of(lab_at(reference, i), lab_at(distorted, i));
     for (int i = 0, v = 0; i < count; i += LANES, v++)
-        pairs[v] = pair_up((const Lab[]){ lab_at(reference, i), lab_at(distorted, i) }, scratch[v]);
+        pairs[v] =
+            color_pair_of((const Lab[]){ lab_at(reference, i), lab_at(distorted, i) }, scratch[v]);
     for (int i = 0, v = 0; i < count; i += LANES, v++)
         scratch[v] = squared_color_difference(pairs[v]);
     for (int i = 0, v = 0; i < count; i += LANES, v++)
-        l_add_to(columns + i,
-                 whole_difference(lab_at(reference, i), lab_at(distorted, i), scratch[v]));
+        l_add_to(columns + i, delta_e(lab_at(reference, i), lab_at(distorted, i), scratch[v]));
 }
 
 const CiedeDsp SIMD_NAME(fovea_ciede2000_dsp) = { to_lab, add_difference };

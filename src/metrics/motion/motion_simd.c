@@ -25,7 +25,7 @@ typedef struct Span {
     int x, columns, rows;
 } Span;
 
-ALWAYS_INLINE int vectors_down(Span span)
+ALWAYS_INLINE int vectors_vertical(Span span)
 {
     return (ROW_MARGIN + ALIGN_UP(span.columns, WORDS) + MOTION_RADIUS + WORDS - 1) / WORDS;
 }
@@ -38,7 +38,7 @@ ALWAYS_INLINE void load_column(vu32 *out, const int16_t *const *rows, int x)
 }
 
 /* sums[0] gets the even columns and sums[1] the odd ones. */
-ALWAYS_INLINE void filter_down(const vu32 *rows, uint32_t start, vu32 sums[2][ROWS])
+ALWAYS_INLINE void filter_vertical(const vu32 *rows, uint32_t start, vu32 sums[2][ROWS])
 {
     UNROLL
     for (int odd = 0; odd < 2; odd++) {
@@ -52,11 +52,11 @@ ALWAYS_INLINE void filter_down(const vu32 *rows, uint32_t start, vu32 sums[2][RO
 }
 
 /* Returns whether every difference fitted in a word. */
-ALWAYS_INLINE int narrow_down(WordPlane *out, Span span)
+ALWAYS_INLINE int narrow_vertical(WordPlane *out, Span span)
 {
     vu32 overflow = { 0 };
 
-    for (int v = 0; v < vectors_down(span); v++) {
+    for (int v = 0; v < vectors_vertical(span); v++) {
         vu32 rows[MOTION_INPUT_ROWS], later[MOTION_INPUT_ROWS], sums[2][ROWS];
 
         load_column(rows, span.earlier, span.x + v * WORDS);
@@ -67,7 +67,7 @@ ALWAYS_INLINE int narrow_down(WordPlane *out, Span span)
             rows[y] = (vu32)((vu16)rows[y] - (vu16)later[y]);
             overflow |= rows[y] ^ saturated;
         }
-        filter_down(rows, WINDOW_HALF, sums);
+        filter_vertical(rows, WINDOW_HALF, sums);
         UNROLL
         for (int y = 0; y < ROWS; y++)
             out->rows[y][v] = v_high_halves(sums[0][y], sums[1][y]);
@@ -76,15 +76,15 @@ ALWAYS_INLINE int narrow_down(WordPlane *out, Span span)
 }
 
 /* Blurs each picture alone and subtracts the sums. The result is 2 * halves + bits. */
-ALWAYS_INLINE void wide_down(WordPlane *halves, WordPlane *bits, Span span)
+ALWAYS_INLINE void wide_vertical(WordPlane *halves, WordPlane *bits, Span span)
 {
-    for (int v = 0; v < vectors_down(span); v++) {
+    for (int v = 0; v < vectors_vertical(span); v++) {
         vu32 rows[MOTION_INPUT_ROWS], earlier[2][ROWS], later[2][ROWS];
 
         load_column(rows, span.earlier, span.x + v * WORDS);
-        filter_down(rows, WINDOW_HALF, earlier);
+        filter_vertical(rows, WINDOW_HALF, earlier);
         load_column(rows, span.later, span.x + v * WORDS);
-        filter_down(rows, 0, later);
+        filter_vertical(rows, 0, later);
         UNROLL
         for (int y = 0; y < ROWS; y++) {
             vu32 half[2];
@@ -100,7 +100,8 @@ ALWAYS_INLINE void wide_down(WordPlane *halves, WordPlane *bits, Span span)
     }
 }
 
-ALWAYS_INLINE void filter_along(const WordPlane *plane, int y, int x, uint32_t start, vu32 *sums)
+ALWAYS_INLINE void filter_horizontal(const WordPlane *plane, int y, int x, uint32_t start,
+                                     vu32 *sums)
 {
     const int16_t *centre = (const int16_t *)plane->rows[y] + ROW_MARGIN + x;
     const vu32 pairs[] = { v_load(centre - 2), v_load(centre), v_load(centre + 2) };
@@ -109,7 +110,7 @@ ALWAYS_INLINE void filter_along(const WordPlane *plane, int y, int x, uint32_t s
 }
 
 /* Without `bits`, `words` holds the whole values. */
-ALWAYS_INLINE uint64_t sum_along(const WordPlane *words, const WordPlane *bits, Span span)
+ALWAYS_INLINE uint64_t sum_horizontal(const WordPlane *words, const WordPlane *bits, Span span)
 {
     vu64 total = { 0 };
 
@@ -118,9 +119,9 @@ ALWAYS_INLINE uint64_t sum_along(const WordPlane *words, const WordPlane *bits, 
 
         for (int y = 0; y < span.rows; y++) {
             vu32 sums[2], bit_sums[2];
-            filter_along(words, y, x, bits ? 0 : WINDOW_HALF, sums);
+            filter_horizontal(words, y, x, bits ? 0 : WINDOW_HALF, sums);
             if (bits)
-                filter_along(bits, y, x, WINDOW_HALF, bit_sums);
+                filter_horizontal(bits, y, x, WINDOW_HALF, bit_sums);
             UNROLL
             for (int odd = 0; odd < 2; odd++)
                 magnitudes[odd] += v_abs_i32(
@@ -144,11 +145,11 @@ static uint64_t difference(const int16_t *const *earlier, const int16_t *const *
         const Span span = { earlier, later, x, MIN(width - x, TILE_COLUMNS), height };
         WordPlane words, bits;
 
-        if (narrow_down(&words, span)) {
-            sum += sum_along(&words, NULL, span);
+        if (narrow_vertical(&words, span)) {
+            sum += sum_horizontal(&words, NULL, span);
         } else {
-            wide_down(&words, &bits, span);
-            sum += sum_along(&words, &bits, span);
+            wide_vertical(&words, &bits, span);
+            sum += sum_horizontal(&words, &bits, span);
         }
     }
     return sum;

@@ -88,18 +88,16 @@ static uint64_t band_error(const PsnrWorker *w, const FrameRows *frame, int pict
     uint64_t sum = 0;
 
     if (a.depth == 8 && b.depth == 8 && a.step == 1 && b.step == 1)
-        return w->dsp->error_of_bytes((const uint8_t *)plane_row(&a, begin), a.stride,
-                                      (const uint8_t *)plane_row(&b, begin), b.stride, width,
-                                      end - begin)
+        return w->dsp->sse_8bit((const uint8_t *)plane_row(&a, begin), a.stride,
+                                (const uint8_t *)plane_row(&b, begin), b.stride, width, end - begin)
                << 16;
     for (int y = begin; y < end; y++) {
         if (rings) {
-            sum +=
-                w->dsp->error_of_words(ring_slot(rings, y), ring_slot(rings + picture, y), width);
+            sum += w->dsp->sse_16bit(ring_slot(rings, y), ring_slot(rings + picture, y), width);
         } else {
             fovea_row_read(w->rows[0], w->rows_dsp, &a, y);
             fovea_row_read(w->rows[1], w->rows_dsp, &b, y);
-            sum += w->dsp->error_of_words(w->rows[0], w->rows[1], width);
+            sum += w->dsp->sse_16bit(w->rows[0], w->rows[1], width);
         }
     }
     return sum;
@@ -142,14 +140,14 @@ static void score(const MetricSetup *setup, const void *const *sums, int renditi
                   double *out)
 {
     const PsnrSums *own = (const PsnrSums *)sums[0] + rendition;
-    const double minimum = setup->variants[variant].options[OPT_MIN_ERROR];
+    const double min_sse = setup->variants[variant].options[OPT_MIN_ERROR];
 
     for (int i = 0; i < PLANES; i++, out += PLANE_OUTPUTS) {
         const double error = (double)(own->error[i] >> 2 * (16 - setup->depth));
         const double peak = peak_error(setup, variant, i);
 
         out[OUT_PSNR] = capped_decibels(
-            peak, error, minimum > 0 ? ceil(decibels(peak / minimum)) : 6 * setup->depth + 12);
+            peak, error, min_sse > 0 ? ceil(decibels(peak / min_sse)) : 6 * setup->depth + 12);
         out[OUT_MSE] = error / ((double)scored_width(setup, i) * scored_height(setup, i));
         out[OUT_AGGREGATE] = error;
     }

@@ -6,8 +6,8 @@ static uint64_t square(int64_t difference)
     return difference * difference;
 }
 
-static uint64_t error_of_bytes(const uint8_t *a, ptrdiff_t a_stride, const uint8_t *b,
-                               ptrdiff_t b_stride, int width, int height)
+static uint64_t sse_8bit(const uint8_t *a, ptrdiff_t a_stride, const uint8_t *b, ptrdiff_t b_stride,
+                         int width, int height)
 {
     uint64_t sum = 0;
 
@@ -21,7 +21,7 @@ static uint64_t error_of_bytes(const uint8_t *a, ptrdiff_t a_stride, const uint8
     return sum;
 }
 
-static uint64_t error_of_words(const int16_t *a, const int16_t *b, int width)
+static uint64_t sse_16bit(const int16_t *a, const int16_t *b, int width)
 {
     uint64_t sum = 0;
 
@@ -30,4 +30,4 @@ static uint64_t error_of_words(const int16_t *a, const int16_t *b, int width)
     return sum;
 }
 
-const PsnrDsp fovea_psnr_dsp_c = { error_of_bytes, error_of_words };
+const PsnrDsp fovea_psnr_dsp_c = { sse_8bit, sse_16bit };

@@ -7,10 +7,10 @@
 
 typedef struct PsnrDsp {
     /* Of at most ROW_BAND rows, in place. */
-    uint64_t (*error_of_bytes)(const uint8_t *a, ptrdiff_t a_stride, const uint8_t *b,
-                               ptrdiff_t b_stride, int width, int height);
+    uint64_t (*sse_8bit)(const uint8_t *a, ptrdiff_t a_stride, const uint8_t *b, ptrdiff_t b_stride,
+                         int width, int height);
     /* Of a row of rows.h. */
-    uint64_t (*error_of_words)(const int16_t *a, const int16_t *b, int width);
+    uint64_t (*sse_16bit)(const int16_t *a, const int16_t *b, int width);
 } PsnrDsp;
 
 DECLARE_DSP(PsnrDsp, fovea_psnr_dsp);

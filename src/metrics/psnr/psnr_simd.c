@@ -13,14 +13,14 @@ ALWAYS_INLINE uint64_t total(vdot dot)
     return v_sum_u32(v_dot_end(dot));
 }
 
-static uint64_t error_of_bytes(const uint8_t *a, ptrdiff_t a_stride, const uint8_t *b,
-                               ptrdiff_t b_stride, int width, int height)
+static uint64_t sse_8bit(const uint8_t *a, ptrdiff_t a_stride, const uint8_t *b, ptrdiff_t b_stride,
+                         int width, int height)
 {
-    const int bytes_ahead = 1024, whole = ALIGN_DOWN(width, VECTOR_BYTES);
+    const int bytes_ahead = 1024, vector_width = ALIGN_DOWN(width, VECTOR_BYTES);
     vdot even = v_dot_start(v_splat(0)), odd = even;
 
     for (int y = 0; y < height; y++) {
-        for (int x = 0; x < whole; x += VECTOR_BYTES) {
+        for (int x = 0; x < vector_width; x += VECTOR_BYTES) {
             const uint8_t *from_a = a + y * a_stride + x, *from_b = b + y * b_stride + x;
             const vu16 first = (vu16)v_load(from_a), second = (vu16)v_load(from_b);
             const vu16 low = (first & 255) - (second & 255), high = (first >> 8) - (second >> 8);
@@ -32,12 +32,12 @@ static uint64_t error_of_bytes(const uint8_t *a, ptrdiff_t a_stride, const uint8
         }
     }
     return v_sum_u32(v_dot_end(even) + v_dot_end(odd)) +
-           fovea_psnr_dsp_c.error_of_bytes(a + whole, a_stride, b + whole, b_stride, width - whole,
-                                           height);
+           fovea_psnr_dsp_c.sse_8bit(a + vector_width, a_stride, b + vector_width, b_stride,
+                                     width - vector_width, height);
 }
 
 /* A difference has 17 bits. Its magnitude is squared as two bytes. */
-static uint64_t error_of_words(const int16_t *a, const int16_t *b, int width)
+static uint64_t sse_16bit(const int16_t *a, const int16_t *b, int width)
 {
     vdot highs = v_dot_start(v_splat(0)), mixed = highs, lows = highs;
     int x = 0;
@@ -53,7 +53,7 @@ static uint64_t error_of_words(const int16_t *a, const int16_t *b, int width)
         lows = add_products(lows, low, low);
     }
     return (total(highs) << 16) + (total(mixed) << 9) + total(lows) +
-           fovea_psnr_dsp_c.error_of_words(a + x, b + x, width - x);
+           fovea_psnr_dsp_c.sse_16bit(a + x, b + x, width - x);
 }
 
-const PsnrDsp SIMD_NAME(fovea_psnr_dsp) = { error_of_bytes, error_of_words };
+const PsnrDsp SIMD_NAME(fovea_psnr_dsp) = { sse_8bit, sse_16bit };

@@ -128,9 +128,9 @@ static void measure_block_row(HvsWorker *w, const RowRing *rings, int plane, int
                             weights);
         }
     }
-    if (columns_are_due(block_y + 1, blocks_in(scored_height(setup, plane))))
+    if (column_sums_are_due(block_y + 1, blocks_in(scored_height(setup, plane))))
         for (int r = 0; r < setup->renditions; r++)
-            sums[r].error[plane] += fovea_columns_take(w->columns[r][plane], across);
+            sums[r].error[plane] += fovea_flush_column_sums(w->columns[r][plane], across);
 }
 
 static void measure(void *worker, const FrameRows *frame, int begin, int end, void *sums)
@@ -146,7 +146,7 @@ static void measure(void *worker, const FrameRows *frame, int begin, int end, vo
 static void score(const MetricSetup *setup, const void *const *sums, int rendition, int variant,
                   double *out)
 {
-    static const double shares[PLANES] = { 0.8, 0.1, 0.1 };
+    static const double plane_weights[PLANES] = { 0.8, 0.1, 0.1 };
     const HvsSums *own = (const HvsSums *)sums[0] + rendition;
     const double peak = (1 << setup->depth) - 1;
     double combined = 0;
@@ -158,7 +158,7 @@ static void score(const MetricSetup *setup, const void *const *sums, int renditi
         const double error = own->error[i] / (HVS_AREA * blocks);
 
         out[i] = capped_decibels(peak * peak, error, DECIBEL_CEILING);
-        combined += shares[i] * error;
+        combined += plane_weights[i] * error;
     }
     out[OUT_COMBINED] = capped_decibels(peak * peak, combined, DECIBEL_CEILING);
 }

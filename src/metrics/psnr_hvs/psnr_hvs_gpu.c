@@ -9,7 +9,8 @@
 static size_t open_plan(const GpuMetric *m, Arena *arena)
 {
     (void)arena;
-    *(GpuAddress *)m->state = fovea_gpu_table(m->gpu, m->setup->plan, PLANES * sizeof(HvsWeights));
+    *(GpuAddress *)m->state =
+        fovea_gpu_upload_table(m->gpu, m->setup->plan, PLANES * sizeof(HvsWeights));
     return PLANES * sizeof(FloatSum);
 }
 

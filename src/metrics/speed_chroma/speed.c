@@ -40,7 +40,7 @@ static const MetricOutput outputs[] = {
 };
 
 typedef struct CoarsePlane {
-    Reducer reducer;
+    Downscaler downscaler;
     double *samples;
 } CoarsePlane;
 
@@ -110,8 +110,8 @@ static void init_stage(SpeedStage *stage, const MetricSetup *setup, int variant,
     for (int i = 0; i < (1 + setup->renditions) * CHROMA_PLANES && !arena->failed; i++) {
         CoarsePlane *plane = &stage->pictures[i / CHROMA_PLANES][i % CHROMA_PLANES];
 
-        fovea_reducer_init(&plane->reducer, arena, p->y.wide, p->x.input_size, p->y.size,
-                           setup->cpu);
+        fovea_downscaler_init(&plane->downscaler, arena, p->y.wide, p->x.input_size, p->y.size,
+                              setup->cpu);
         plane->samples = ARENA_NEW(arena, double, area);
     }
 }
@@ -145,7 +145,7 @@ static double compare_blocks(const SpeedBlock *reference, const SpeedBlock *dist
     const double residue = 1e-7;
     const double *share = shares[(int)option[OPT_MODE]];
     const double threshold = speed_entropy_of((1 + option[OPT_FLOOR]) * option[OPT_NOISE]);
-    double sum = 0, minimum = 0;
+    double sum = 0, min_score = 0;
 
     for (int i = 0; i < count; i++) {
         const SpeedBlock a = reference[i], b = distorted[i];
@@ -154,9 +154,9 @@ static double compare_blocks(const SpeedBlock *reference, const SpeedBlock *dist
             continue;
         sum += fabs(a.entropy * log(1 + a.scale + share[0] * (b.scale - a.scale)) -
                     b.entropy * log(1 + a.scale + share[1] * (b.scale - a.scale)));
-        minimum = option[OPT_MODE] == mode_with_residue ? residue : 0;
+        min_score = option[OPT_MODE] == mode_with_residue ? residue : 0;
     }
-    return fmax(sum / M_LN2 / count, minimum);
+    return fmax(sum / M_LN2 / count, min_score);
 }
 
 static int find_blocks(SpeedBlock *blocks, const SpeedScorer *s, const double *coarse)
@@ -168,7 +168,7 @@ static int find_blocks(SpeedBlock *blocks, const SpeedScorer *s, const double *c
                             s->scratch);
 }
 
-void fovea_speed_take_reference(SpeedScorer *s, int c, const double *coarse)
+void fovea_speed_set_reference(SpeedScorer *s, int c, const double *coarse)
 {
     s->is_regular[c] = find_blocks(s->reference[c], s, coarse);
 }
@@ -183,17 +183,17 @@ void fovea_speed_compare(const SpeedScorer *s, int c, const double *coarse, Spee
 
 static void compare_planes(SpeedStage *stage, int renditions, int c, SpeedSums *sums)
 {
-    fovea_speed_take_reference(&stage->scorer, c, stage->pictures[0][c].samples);
+    fovea_speed_set_reference(&stage->scorer, c, stage->pictures[0][c].samples);
     for (int r = 0; r < renditions; r++)
         fovea_speed_compare(&stage->scorer, c, stage->pictures[1 + r][c].samples, &sums[r]);
 }
 
-static void read_needed_rows(const SpeedWorker *w, const Reducer *reducer, Plane source, int begin,
-                             int end)
+static void read_needed_rows(const SpeedWorker *w, const Downscaler *downscaler, Plane source,
+                             int begin, int end)
 {
-    const Taps *taps = reducer->taps;
+    const Taps *taps = downscaler->taps;
 
-    for (int i = reducer->done; i < reducer->height && taps[i].first < end; i++)
+    for (int i = downscaler->done; i < downscaler->height && taps[i].first < end; i++)
         for (int y = MAX(begin, taps[i].first); y < MIN(end, taps[i].end); y++)
             fovea_row_read(ring_slot(&w->ring, y), w->dsp, &source, y);
 }
@@ -206,11 +206,12 @@ static void add_band(const SpeedWorker *w, int variant, const FrameRows *frame, 
     CoarsePlane *plane = &w->stages[variant].pictures[p][c];
 
     if (begin == 0)
-        plane->reducer.done = 0;
+        plane->downscaler.done = 0;
     if (ring == &w->ring)
-        read_needed_rows(w, &plane->reducer, picture_plane(&frame->pictures[p], 1 + c), begin, end);
-    for (const float *row; (row = fovea_reducer_next(&plane->reducer, ring, begin, end));)
-        fovea_speed_coarse_row(plane->samples + (plane->reducer.done - 1) * x->size, row, x);
+        read_needed_rows(w, &plane->downscaler, picture_plane(&frame->pictures[p], 1 + c), begin,
+                         end);
+    for (const float *row; (row = fovea_downscaler_next(&plane->downscaler, ring, begin, end));)
+        fovea_speed_coarse_row(plane->samples + (plane->downscaler.done - 1) * x->size, row, x);
 }
 
 static void measure(void *worker, const FrameRows *frame, int begin, int end, void *sums)
@@ -236,12 +237,12 @@ static void score(const MetricSetup *setup, const void *const *sums, int renditi
                   double *out)
 {
     const SpeedSums *own = (const SpeedSums *)sums[0] + variant * setup->renditions + rendition;
-    const double maximum = setup->variants[variant].options[OPT_MAX];
+    const double max_score = setup->variants[variant].options[OPT_MAX];
 
     for (int c = 0; c < CHROMA_PLANES; c++)
-        out[c] = fmin(own->score[c], maximum);
+        out[c] = fmin(own->score[c], max_score);
     out[OUT_BOTH] = fmin(
-        (own->score[0] + own->score[1]) / MAX(own->measured[0] + own->measured[1], 1), maximum);
+        (own->score[0] + own->score[1]) / MAX(own->measured[0] + own->measured[1], 1), max_score);
 }
 
 const Metric fovea_metric_speed_chroma = {

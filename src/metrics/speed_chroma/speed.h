@@ -6,7 +6,7 @@
 #ifndef FOVEA_METRICS_SPEED_CHROMA_SPEED_H
 #define FOVEA_METRICS_SPEED_CHROMA_SPEED_H
 
-#include "image/reducer.h"
+#include "image/downscaler.h"
 #include "metrics/metric.h"
 #include "metrics/speed_chroma/speed_dsp.h"
 
@@ -66,7 +66,7 @@ void fovea_speed_scorer_init(SpeedScorer *scorer, const MetricSetup *setup, int 
                              Arena *arena);
 
 /* Both take the coarse plane of chroma plane c. The reference's serves all renditions. */
-void fovea_speed_take_reference(SpeedScorer *scorer, int c, const double *coarse);
+void fovea_speed_set_reference(SpeedScorer *scorer, int c, const double *coarse);
 void fovea_speed_compare(const SpeedScorer *scorer, int c, const double *coarse, SpeedSums *sums);
 
 #endif

@@ -12,10 +12,10 @@ enum {
 };
 
 /* Sampled, with an odd number of taps and a sum of 1. Its deviation is a share of that number. */
-static int gaussian(Tap *taps, double min_taps, double deviation_share, int centre, int size)
+static int gaussian(Tap *taps, double min_taps, double relative_deviation, int centre, int size)
 {
     const int radius = (int)ceil(fmax(min_taps, 3)) / 2, count = 2 * radius + 1;
-    const double deviation = deviation_share * count;
+    const double deviation = relative_deviation * count;
     double sum = 0;
 
     for (int i = 0; i < count; i++) {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* SpEED's own kernel. Its pass over the picture is that of image/reducer.h. */
+/* SpEED's own kernel. Its pass over the picture is that of image/downscaler.h. */
 #ifndef FOVEA_METRICS_SPEED_CHROMA_SPEED_DSP_H
 #define FOVEA_METRICS_SPEED_CHROMA_SPEED_DSP_H
 

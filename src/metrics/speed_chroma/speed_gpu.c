@@ -21,22 +21,22 @@ typedef struct SpeedCollector {
 
 /* Every output gets as many taps as the widest. Those that it lacks are 0, and lie inside the
  * plane. */
-static GpuAddress upload_axis(Gpu *gpu, const SpeedAxis *axis, int *reach, Arena *arena)
+static GpuAddress upload_axis(Gpu *gpu, const SpeedAxis *axis, int *tap_count, Arena *arena)
 {
     for (int i = 0; i < axis->size; i++)
-        *reach = MAX(*reach, axis->wide[i].end - axis->wide[i].first);
-    const size_t count = (size_t)axis->size * (*reach + 1);
-    uint32_t *words = ARENA_NEW(arena, uint32_t, count);
+        *tap_count = MAX(*tap_count, axis->wide[i].end - axis->wide[i].first);
+    const size_t count = (size_t)axis->size * (*tap_count + 1);
+    uint32_t *table = ARENA_NEW(arena, uint32_t, count);
 
-    for (int i = 0; words && i < axis->size; i++) {
+    for (int i = 0; table && i < axis->size; i++) {
         const Taps *taps = &axis->wide[i];
-        uint32_t *own = words + i * (*reach + 1);
+        uint32_t *entry = table + i * (*tap_count + 1);
 
-        own[0] = MIN(taps->first, axis->input_size - *reach);
-        memcpy(own + 1 + (taps->first - own[0]), taps->weights,
+        entry[0] = MIN(taps->first, axis->input_size - *tap_count);
+        memcpy(entry + 1 + (taps->first - entry[0]), taps->weights,
                (taps->end - taps->first) * sizeof(float));
     }
-    return words ? fovea_gpu_table(gpu, words, count * sizeof(*words)) : 0;
+    return table ? fovea_gpu_upload_table(gpu, table, count * sizeof(*table)) : 0;
 }
 
 static size_t open_plan(const GpuMetric *m, Arena *arena)
@@ -49,8 +49,8 @@ static size_t open_plan(const GpuMetric *m, Arena *arena)
 
         if (!p->block_count)
             continue;
-        stage->args.along = upload_axis(m->gpu, &p->x, &stage->args.along_reach, arena);
-        stage->args.down = upload_axis(m->gpu, &p->y, &stage->args.down_reach, arena);
+        stage->args.horizontal = upload_axis(m->gpu, &p->x, &stage->args.horizontal_taps, arena);
+        stage->args.vertical = upload_axis(m->gpu, &p->y, &stage->args.vertical_taps, arena);
         stage->args.width = p->x.size;
         stage->area = (size_t)p->x.size * p->y.size;
         stage->height = p->y.size;
@@ -124,7 +124,7 @@ static void collect(const GpuMetric *m, const GpuResults *results, void *sums)
 
         for (int c = 0; stage->area && c < CHROMA_PLANES; c++) {
             if (results->is_first)
-                fovea_speed_take_reference(&w->scorer, c, widen(w->coarse, stage, results, 1, c));
+                fovea_speed_set_reference(&w->scorer, c, widen(w->coarse, stage, results, 1, c));
             fovea_speed_compare(&w->scorer, c, widen(w->coarse, stage, results, 0, c), own);
         }
     }

@@ -24,7 +24,7 @@ typedef struct Matrix {
 typedef struct Band {
     const double *samples;
     int width, height;
-    int across, down; /* how many places a patch has */
+    int across, vertical; /* how many places a patch has */
 } Band;
 
 static double dot(const double *a, const double *b, int count)
@@ -79,11 +79,11 @@ static void sliding_means(double *means, const Band *band, int dx, int dy, int a
 {
     const int first = MAX(-dx, 0), count = band->width - abs(dx), width = band->width;
     const double *a = band->samples + first, *b = alone ? NULL : a + dy * width + dx;
-    const double patches = (double)band->across * band->down;
+    const double patches = (double)band->across * band->vertical;
 
-    sum_rows(columns, a, b, width, band->down - 1, count);
+    sum_rows(columns, a, b, width, band->vertical - 1, count);
     for (int top = 0; top + dy < SPEED_SIDE; top++) {
-        const int y = top + band->down - 1;
+        const int y = top + band->vertical - 1;
 
         add_row(columns, 1, a + y * width, b ? b + y * width : NULL, count);
         double sum = 0;
@@ -151,9 +151,9 @@ static void tridiagonalise(Tridiagonal *out, Matrix m)
         for (int i = 0; i < n; i++)
             for (int j = 0; j < n; j++)
                 image[j] += weight * normal[i] * m.at[i][j];
-        const double along = weight / 2 * dot(image, normal, n);
+        const double horizontal = weight / 2 * dot(image, normal, n);
         for (int i = 0; i < n; i++)
-            image[i] -= along * normal[i];
+            image[i] -= horizontal * normal[i];
         for (int i = 0; i < n; i++)
             for (int j = 0; j < n; j++)
                 m.at[i][j] -= normal[i] * image[j] + image[i] * normal[j];

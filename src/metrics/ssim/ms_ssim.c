@@ -72,9 +72,9 @@ static void halve(const MsSsimWorker *w, const SsimScale *from, int y)
         for (int i = 0; i < COUNT_OF(rows); i++)
             rows[i] = float_slot(&from->rings[p],
                                  mirror_repeating(2 * y - HALVING_RADIUS + i, from->height));
-        from->dsp->halve_down(w->low_passed, rows, from->width);
+        from->dsp->halve_vertical(w->low_passed, rows, from->width);
         fovea_float_row_mirror(w->low_passed, from->width, HALVING_RADIUS);
-        from->dsp->halve_along(float_slot(&to->rings[p], y), w->low_passed, to->width);
+        from->dsp->halve_horizontal(float_slot(&to->rings[p], y), w->low_passed, to->width);
     }
 }
 
@@ -126,7 +126,7 @@ static void score(const MetricSetup *setup, const void *const *sums, int renditi
                 product *= pow(fmax(mean, 0), weights[s]);
         }
     }
-    out[OUT_MS_SSIM] = fovea_ssim_express(setup, variant, product);
+    out[OUT_MS_SSIM] = fovea_ssim_final_score(setup, variant, product);
 }
 
 const Metric fovea_metric_ms_ssim = {

@@ -30,7 +30,7 @@ enum {
 
 typedef struct SsimStage {
     SsimScale scale;
-    Reducer *reducers; /* for each picture */
+    Downscaler *downscalers; /* for each picture */
 } SsimStage;
 
 typedef struct SsimWorker {
@@ -39,13 +39,13 @@ typedef struct SsimWorker {
 } SsimWorker;
 
 /* An odd side gains one, whatever the factor. */
-static int shrunk(int side, int factor)
+static int downscaled(int side, int factor)
 {
     return factor > 1 ? side / factor + side % 2 : side;
 }
 
 /* A box is centred on its sample, and not aligned with the corner. */
-static void plan_rows(Shrinking *s, int height, Arena *arena)
+static void plan_rows(SsimDownscale *s, int height, Arena *arena)
 {
     s->rows = ARENA_NEW(arena, Taps, s->height);
     for (int y = 0; y < s->height && !arena->failed; y++) {
@@ -59,7 +59,7 @@ static void plan_rows(Shrinking *s, int height, Arena *arena)
 
 static int plan(MetricSetup *setup, Arena *arena, const Log *log)
 {
-    Shrinking *plans = setup->plan = ARENA_NEW(arena, Shrinking, setup->variant_count);
+    SsimDownscale *plans = setup->plan = ARENA_NEW(arena, SsimDownscale, setup->variant_count);
 
     for (int v = 0; v < setup->variant_count && !arena->failed; v++) {
         MetricVariant *variant = &setup->variants[v];
@@ -67,8 +67,8 @@ static int plan(MetricSetup *setup, Arena *arena, const Log *log)
         const int factor =
             given ? given : MAX((MIN(setup->width, setup->height) + LINES / 2) / LINES, 1);
 
-        plans[v] = (Shrinking){ factor, shrunk(setup->width, factor), shrunk(setup->height, factor),
-                                NULL };
+        plans[v] = (SsimDownscale){ factor, downscaled(setup->width, factor),
+                                    downscaled(setup->height, factor), NULL };
         if (MIN(plans[v].width, plans[v].height) < SSIM_SIDE)
             return FAIL(
                 log, FOVEA_ERROR_UNSUPPORTED,
@@ -89,7 +89,7 @@ static void *new_worker(const MetricSetup *setup, Arena *arena)
     SsimMoments *moments = ARENA_NEW(arena, SsimMoments, 1);
 
     for (int v = 0; v < setup->variant_count && !arena->failed; v++) {
-        const Shrinking *s = (const Shrinking *)setup->plan + v;
+        const SsimDownscale *s = (const SsimDownscale *)setup->plan + v;
         SsimStage *stage = &w->stages[v];
 
         w->setup = setup;
@@ -102,16 +102,16 @@ static void *new_worker(const MetricSetup *setup, Arena *arena)
             .map_row = setup->variants[v].draws_map ? fovea_float_row(arena, BLUR_COLUMNS) : NULL,
         };
         fovea_ssim_scale_init(&stage->scale, setup, arena);
-        stage->reducers = ARENA_NEW(arena, Reducer, 1 + setup->renditions);
+        stage->downscalers = ARENA_NEW(arena, Downscaler, 1 + setup->renditions);
         for (int p = 0; s->rows && p <= setup->renditions && !arena->failed; p++)
-            fovea_reducer_init(&stage->reducers[p], arena, s->rows, setup->width, s->height,
-                               setup->cpu);
+            fovea_downscaler_init(&stage->downscalers[p], arena, s->rows, setup->width, s->height,
+                                  setup->cpu);
     }
     return w;
 }
 
-static void measure_whole(const SsimScale *scale, const RowRing *rings, int begin, int end,
-                          SsimSums *sums)
+static void measure_full_size(const SsimScale *scale, const RowRing *rings, int begin, int end,
+                              SsimSums *sums)
 {
     for (int y = begin; y < end; y++) {
         for (int p = 0; p <= scale->renditions; p++)
@@ -121,24 +121,24 @@ static void measure_whole(const SsimScale *scale, const RowRing *rings, int begi
     }
 }
 
-static void measure_shrunk(const SsimStage *stage, int factor, const RowRing *rings, int begin,
-                           int end, SsimSums *sums)
+static void measure_downscaled(const SsimStage *stage, int factor, const RowRing *rings, int begin,
+                               int end, SsimSums *sums)
 {
     const SsimScale *scale = &stage->scale;
 
     for (int p = 0; begin == 0 && p <= scale->renditions; p++)
-        stage->reducers[p].done = 0;
+        stage->downscalers[p].done = 0;
     /* The pictures' rows are complete at the same moments. */
-    for (int y = stage->reducers->done;; y++) {
+    for (int y = stage->downscalers->done;; y++) {
         for (int p = 0; p <= scale->renditions; p++) {
-            float *columns = fovea_reducer_next(&stage->reducers[p], &rings[p], begin, end);
+            float *columns = fovea_downscaler_next(&stage->downscalers[p], &rings[p], begin, end);
             if (!columns)
                 continue;
             fovea_float_row_mirror(columns, rings->width, (factor + 1) / 2);
             scale->dsp->average(float_slot(&scale->rings[p], y), columns - factor / 2, factor,
                                 scale->width);
         }
-        if (stage->reducers->done == y)
+        if (stage->downscalers->done == y)
             return;
         fovea_ssim_scale_add_row(scale, y, sums);
     }
@@ -149,7 +149,7 @@ static void measure(void *worker, const FrameRows *frame, int begin, int end, vo
     SsimWorker *w = worker;
 
     for (int v = 0; v < w->setup->variant_count; v++) {
-        const int factor = ((const Shrinking *)w->setup->plan)[v].factor;
+        const int factor = ((const SsimDownscale *)w->setup->plan)[v].factor;
         SsimSums *own = (SsimSums *)sums + v * w->setup->renditions;
         SsimScale *scale = &w->stages[v].scale;
 
@@ -158,20 +158,20 @@ static void measure(void *worker, const FrameRows *frame, int begin, int end, vo
             fovea_map_add_layer(&frame->maps[r], scale->width, scale->height,
                                 1 / (1 - SEVERE_SIMILARITY));
         if (factor == 1)
-            measure_whole(scale, frame->planes[0], begin, end, own);
+            measure_full_size(scale, frame->planes[0], begin, end, own);
         else
-            measure_shrunk(&w->stages[v], factor, frame->planes[0], begin, end, own);
+            measure_downscaled(&w->stages[v], factor, frame->planes[0], begin, end, own);
     }
 }
 
 static void score(const MetricSetup *setup, const void *const *sums, int rendition, int variant,
                   double *out)
 {
-    const Shrinking *s = (const Shrinking *)setup->plan + variant;
+    const SsimDownscale *s = (const SsimDownscale *)setup->plan + variant;
     const SsimSums *own = (const SsimSums *)sums[0] + variant * setup->renditions + rendition;
 
-    out[OUT_SSIM] =
-        fovea_ssim_express(setup, variant, fovea_ssim_mean(own, SSIM_PRODUCT, s->width, s->height));
+    out[OUT_SSIM] = fovea_ssim_final_score(setup, variant,
+                                           fovea_ssim_mean(own, SSIM_PRODUCT, s->width, s->height));
     for (int t = 0; t < SSIM_PRODUCT; t++)
         out[OUT_FACTORS + t] = fovea_ssim_mean(own, t, s->width, s->height);
 }

@@ -22,8 +22,8 @@ typedef struct SsimDsp {
     void (*average)(float *out, const float *sums, int side, int count);
 
     /* MS-SSIM's low pass: down 2 * HALVING_RADIUS + 1 rows, and then at every second column. */
-    void (*halve_down)(float *out, const float *const *rows, int width);
-    void (*halve_along)(float *out, const float *row, int count);
+    void (*halve_vertical)(float *out, const float *const *rows, int width);
+    void (*halve_horizontal)(float *out, const float *row, int count);
 
     /* Both add `count` columns of a tile's rows `begin` to `end` to column sums, from column x on.
      */

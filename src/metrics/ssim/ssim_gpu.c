@@ -9,7 +9,7 @@
 typedef struct Level {
     GpuAddress planes[2];
     int width, height;
-    int is_shrunk; /* so they are floats of its own, and not the frame's planes */
+    int is_downscaled; /* so they are floats of its own, and not the frame's planes */
 } Level;
 
 typedef struct SsimGpu {
@@ -21,13 +21,13 @@ typedef struct SsimGpu {
 
 /* ---- What they share ---- */
 
-static void add_level(const GpuMetric *m, int width, int height, int is_shrunk)
+static void add_level(const GpuMetric *m, int width, int height, int is_downscaled)
 {
     SsimGpu *s = m->state;
     Level *level = &s->levels[s->count++];
 
-    *level = (Level){ .width = width, .height = height, .is_shrunk = is_shrunk };
-    for (int p = 0; is_shrunk && p < 2; p++)
+    *level = (Level){ .width = width, .height = height, .is_downscaled = is_downscaled };
+    for (int p = 0; is_downscaled && p < 2; p++)
         level->planes[p] = fovea_gpu_alloc(m->gpu, sizeof(float) * width * height);
 }
 
@@ -41,21 +41,21 @@ static Level level_of_pair(const GpuPair *pair)
 
 static int pitch_of(const Level *level)
 {
-    return level->is_shrunk ? level->width : plane_pitch(level->width);
+    return level->is_downscaled ? level->width : plane_pitch(level->width);
 }
 
-static void shrink(const GpuMetric *m, const GpuPair *pair, const Level *from, const Level *to,
-                   Kernel kernel, Grid grid, int factor)
+static void downscale(const GpuMetric *m, const GpuPair *pair, const Level *from, const Level *to,
+                      Kernel kernel, Grid grid, int factor)
 {
     for (int p = !pair->is_first; p < 2; p++) {
-        const ShrinkArgs args = {
+        const DownscaleArgs args = {
             .plane = from->planes[p],
-            .shrunk = to->planes[p],
+            .downscaled = to->planes[p],
             .width = from->width,
             .height = from->height,
             .pitch = pitch_of(from),
-            .shrunk_width = to->width,
-            .shrunk_height = to->height,
+            .downscaled_width = to->width,
+            .downscaled_height = to->height,
             .factor = factor,
             .unit = 1.0F / (float)(256 * factor * factor),
         };
@@ -69,7 +69,7 @@ static void compare(const GpuMetric *m, const Level *level, GpuAddress results)
     const PairArgs args = { level->planes[0], level->planes[1], results,
                             level->width,     level->height,    pitch_of(level) };
 
-    GPU_RUN(m->gpu, KERNEL_ssim_0 + level->is_shrunk,
+    GPU_RUN(m->gpu, KERNEL_ssim_0 + level->is_downscaled,
             grid_over(positions(level->width), positions(level->height), TILE_WIDTH, TILE_HEIGHT),
             args);
 }
@@ -88,7 +88,7 @@ static void collect(const GpuMetric *m, const GpuResults *results, void *sums)
 
 static size_t open_ssim(const GpuMetric *m, Arena *arena)
 {
-    const Shrinking *plans = m->setup->plan;
+    const SsimDownscale *plans = m->setup->plan;
 
     (void)arena;
     for (int v = 0; v < m->setup->variant_count; v++)
@@ -99,15 +99,15 @@ static size_t open_ssim(const GpuMetric *m, Arena *arena)
 static void record_ssim(const GpuMetric *m, const GpuPair *pair)
 {
     const SsimGpu *s = m->state;
-    const Level whole = level_of_pair(pair);
+    const Level full_size = level_of_pair(pair);
 
     for (int v = 0; v < s->count; v++) {
-        const Level *level = s->levels[v].is_shrunk ? &s->levels[v] : &whole;
+        const Level *level = s->levels[v].is_downscaled ? &s->levels[v] : &full_size;
 
-        if (level->is_shrunk)
-            shrink(m, pair, &whole, level, KERNEL_ssim_shrink_0,
-                   grid_of_columns(KERNEL_ssim_shrink_0, level->width, level->height, 1),
-                   ((const Shrinking *)m->setup->plan)[v].factor);
+        if (level->is_downscaled)
+            downscale(m, pair, &full_size, level, KERNEL_ssim_downscale_0,
+                      grid_of_columns(KERNEL_ssim_downscale_0, level->width, level->height, 1),
+                      ((const SsimDownscale *)m->setup->plan)[v].factor);
         compare(m, level, pair->results + v * LEVEL_RESULTS);
     }
 }
@@ -136,9 +136,9 @@ static void record_ms_ssim(const GpuMetric *m, const GpuPair *pair)
     levels[0] = level_of_pair(pair);
     for (int i = 0; i < MS_SSIM_SCALES; i++) {
         if (i > 0)
-            shrink(m, pair, &levels[i - 1], &levels[i],
-                   KERNEL_ssim_halve_0 + levels[i - 1].is_shrunk,
-                   grid_over(levels[i].width, levels[i].height, HALVED_WIDTH, HALVED_HEIGHT), 2);
+            downscale(m, pair, &levels[i - 1], &levels[i],
+                      KERNEL_ssim_halve_0 + levels[i - 1].is_downscaled,
+                      grid_over(levels[i].width, levels[i].height, HALVED_WIDTH, HALVED_HEIGHT), 2);
         compare(m, &levels[i], pair->results + i * LEVEL_RESULTS);
     }
 }

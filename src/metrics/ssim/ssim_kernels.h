@@ -36,7 +36,7 @@ static void average(float *out, const float *sums, int side, int count)
     }
 }
 
-static void halve_down(float *out, const float *const *rows, int width)
+static void halve_vertical(float *out, const float *const *rows, int width)
 {
     for (int x = 0; x < width; x += LANES) {
         lf32 column[2 * HALVING_RADIUS + 1];
@@ -48,7 +48,7 @@ static void halve_down(float *out, const float *const *rows, int width)
     }
 }
 
-static void halve_along(float *out, const float *row, int count)
+static void halve_horizontal(float *out, const float *row, int count)
 {
     for (int x = 0; x < count; x += LANES) {
         lf32 around[2 * HALVING_RADIUS + 2];
@@ -99,5 +99,5 @@ static void add_factors(float *const *columns, const SsimMoments *moments, int x
 }
 
 const SsimDsp SIMD_NAME(fovea_ssim_dsp) = {
-    convert, average, halve_down, halve_along, add_product, add_factors,
+    convert, average, halve_vertical, halve_horizontal, add_product, add_factors,
 };

@@ -81,11 +81,11 @@ void fovea_ssim_scale_add_row(const SsimScale *scale, int y, SsimSums *sums)
     const int top = ALIGN_DOWN(end - 1, BLUR_ROWS);
     compare_strip(scale, top, end - top);
 
-    for (int r = 0; columns_are_due(end, height) && r < scale->renditions; r++)
+    for (int r = 0; column_sums_are_due(end, height) && r < scale->renditions; r++)
         for (int t = 0; t < SSIM_TERMS; t++)
             if (t == SSIM_PRODUCT ? scale->with_product : scale->with_factors)
                 sums[r].terms[t] +=
-                    fovea_columns_take(scale->columns[r][t], positions(scale->width));
+                    fovea_flush_column_sums(scale->columns[r][t], positions(scale->width));
 }
 
 double fovea_ssim_mean(const SsimSums *sums, int term, int width, int height)
@@ -93,7 +93,7 @@ double fovea_ssim_mean(const SsimSums *sums, int term, int width, int height)
     return (float)(sums->terms[term] / ((double)positions(width) * positions(height)));
 }
 
-double fovea_ssim_express(const MetricSetup *setup, int variant, double score)
+double fovea_ssim_final_score(const MetricSetup *setup, int variant, double score)
 {
     const double *option = setup->variants[variant].options;
     const double peak = (1 << setup->depth) - 1;

@@ -3,7 +3,7 @@
 #ifndef FOVEA_METRICS_SSIM_SSIM_SCALE_H
 #define FOVEA_METRICS_SSIM_SSIM_SCALE_H
 
-#include "image/reducer.h"
+#include "image/downscaler.h"
 #include "metrics/metric.h"
 #include "metrics/ssim/ssim_dsp.h"
 
@@ -23,11 +23,11 @@ enum {
 };
 
 /* SSIM's plan has one for each variant: how it shrinks the pictures. */
-typedef struct Shrinking {
+typedef struct SsimDownscale {
     int factor;
     int width, height;
     Taps *rows;
-} Shrinking;
+} SsimDownscale;
 
 /* Of one rendition at one scale, over all the places where the window fits. */
 typedef struct SsimSums {
@@ -56,6 +56,6 @@ void fovea_ssim_scale_add_row(const SsimScale *scale, int y, SsimSums *sums);
 double fovea_ssim_mean(const SsimSums *sums, int term, int width, int height);
 
 /* The score as the variant's options want it: as it is, or in decibels. */
-double fovea_ssim_express(const MetricSetup *setup, int variant, double score);
+double fovea_ssim_final_score(const MetricSetup *setup, int variant, double score);
 
 #endif

@@ -12,7 +12,7 @@ enum {
 };
 
 static const char *const curve_names[] = {
-    [CURVE_BY_TAGS] = "auto", [CURVE_SRGB] = "srgb", [CURVE_BT1886] = "bt1886", NULL
+    [CURVE_AUTO] = "auto", [CURVE_SRGB] = "srgb", [CURVE_BT1886] = "bt1886", NULL
 };
 
 static const MetricOption options[] = { KEYWORD_OPTION("transfer", NULL, curve_names) };
@@ -77,7 +77,7 @@ static int accept(const MetricSetup *setup, const FoveaPicture *picture, const c
     return fovea_light_conversion(&conversion, picture, p->curve, role, log);
 }
 
-static double to_opinion(double weighted_error)
+static double to_score(double weighted_error)
 {
     const double x = 0.9562382616834844 * weighted_error;
     const double bent =
@@ -104,7 +104,7 @@ static void score(const MetricSetup *setup, const void *const *sums, int renditi
             }
         }
     }
-    *out = to_opinion(error);
+    *out = to_score(error);
 }
 
 const Metric fovea_metric_ssimulacra2 = {

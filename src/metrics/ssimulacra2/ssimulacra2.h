@@ -15,7 +15,7 @@ enum {
 
 /* The values of the option `transfer`. */
 typedef enum CurveChoice {
-    CURVE_BY_TAGS,
+    CURVE_AUTO,
     CURVE_SRGB,
     CURVE_BT1886,
 } CurveChoice;

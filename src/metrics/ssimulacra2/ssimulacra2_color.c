@@ -65,7 +65,7 @@ static double area(const double *a, const double *b, const double *c)
 }
 
 /* How much of primary i is in a colour whose X, Y and Z add up to 1. */
-static double share(const double (*corners)[2], int i, const double *color)
+static double barycentric(const double (*corners)[2], int i, const double *color)
 {
     const double *b = corners[(i + 1) % PLANES], *c = corners[(i + 2) % PLANES];
     return area(color, b, c) / area(corners[i], b, c);
@@ -79,8 +79,8 @@ static void plan_primaries(LightConversion *c, const double (*from)[2])
     c->has_other_primaries = from != to;
     for (int i = 0; i < PLANES; i++)
         for (int j = 0; j < PLANES; j++)
-            c->to_bt709[i][j] =
-                (float)(share(from, j, d65) * share(to, i, from[j]) / share(to, i, d65));
+            c->to_bt709[i][j] = (float)(barycentric(from, j, d65) * barycentric(to, i, from[j]) /
+                                        barycentric(to, i, d65));
 }
 
 static void plan_matrix(LightConversion *c, const FoveaPicture *picture, LumaWeights k)
@@ -121,7 +121,7 @@ int fovea_light_conversion(LightConversion *conversion, const FoveaPicture *pict
     unsigned transfer = tag_or(
         tags->transfer, picture->layout == FOVEA_LAYOUT_RGB ? TRANSFER_SRGB : TRANSFER_BT709);
 
-    if (curve != CURVE_BY_TAGS)
+    if (curve != CURVE_AUTO)
         transfer = curve == CURVE_SRGB ? TRANSFER_SRGB : TRANSFER_BT709;
     if (matrix >= COUNT_OF(matrices) || matrices[matrix].red == 0)
         return FAIL(log, FOVEA_ERROR_UNSUPPORTED,

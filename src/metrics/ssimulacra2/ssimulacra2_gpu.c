@@ -50,7 +50,7 @@ static size_t open_plan(const GpuMetric *m, Arena *arena)
 }
 
 /* The tags have been accepted. */
-static void follow_tags(const GpuMetric *m, Pyramid *pyramid, const FoveaPicture *tags)
+static void update_conversion(const GpuMetric *m, Pyramid *pyramid, const FoveaPicture *tags)
 {
     LightConversion conversion;
 
@@ -71,7 +71,7 @@ static void build_pyramid(const GpuMetric *m, Pyramid *pyramid, const GpuPicture
                      .log2_chroma_width = last.log2_width,
                      .log2_chroma_height = last.log2_height };
 
-    follow_tags(m, pyramid, &picture->tags);
+    update_conversion(m, pyramid, &picture->tags);
     /* Gray's chroma has no weight. */
     for (int i = 0; i < PLANES; i++)
         args.planes[i] = picture->planes[i % plane_count(&picture->tags)].samples;

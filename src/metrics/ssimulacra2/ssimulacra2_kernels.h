@@ -21,7 +21,7 @@ static void to_light(float *const *rgb, const int16_t *const *rows,
                                   l_to_f32(l_load_repeated(rows[2], x, c.log2_chroma_width)) };
         UNROLL
         for (int i = 0; i < PLANES; i++)
-            l_store(rgb[i] + x, follow_curve(l_mix(in, c.to_rgb[i], c.offset[i]), c.curve));
+            l_store(rgb[i] + x, apply_transfer(l_mix(in, c.to_rgb[i], c.offset[i]), c.curve));
     }
     for (int x = 0; c.has_other_primaries && x < width; x += LANES) {
         lf32 in[PLANES];

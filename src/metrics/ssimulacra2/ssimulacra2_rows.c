@@ -74,7 +74,7 @@ void *fovea_ssimulacra2_new_worker(const MetricSetup *setup, Arena *arena)
     return w;
 }
 
-static int counts(const double *weights, int map)
+static int has_weight(const double *weights, int map)
 {
     return weights[map] != 0 || weights[MAPS + map] != 0;
 }
@@ -133,8 +133,8 @@ static void compare_strip(SsimulacraWorker *w, int s, int c, int top, int rows)
     const float *inputs[1 + FOVEA_MAX_RENDITIONS][INPUT_ROWS];
     SsimulacraMoments *m = &w->moments;
     Tile t = { .weights = weights,
-               .with_structure = counts(weights, MAP_STRUCTURE),
-               .with_edges = counts(weights, MAP_ADDED) || counts(weights, MAP_LOST),
+               .with_structure = has_weight(weights, MAP_STRUCTURE),
+               .with_edges = has_weight(weights, MAP_ADDED) || has_weight(weights, MAP_LOST),
                .reference = inputs[0],
                .rows = rows };
 
@@ -168,10 +168,10 @@ static void measure_strip(SsimulacraWorker *w, int s, int top, SsimulacraSums *s
 
     for (int c = 0; c < PLANES; c++) {
         compare_strip(w, s, c, top, end - top);
-        for (int r = 0; columns_are_due(end, scale->height) && r < w->renditions; r++)
+        for (int r = 0; column_sums_are_due(end, scale->height) && r < w->renditions; r++)
             for (int i = 0; i < MAP_SUMS; i++)
                 sums[r].maps[s][c][i] +=
-                    fovea_columns_take(scale->pictures[1 + r][c].columns[i], scale->width);
+                    fovea_flush_column_sums(scale->pictures[1 + r][c].columns[i], scale->width);
     }
 }
 

@@ -92,17 +92,17 @@ static void add_information(const VifWorker *w, const VifStrip *strip, int textu
 {
     const VifPlan *p = w->setup->plan;
     int32_t *reference_variance = strip->pictures[0].variance;
-    const int64_t held = w->dsp->held(reference_variance, textured);
+    const int64_t reference_info = w->dsp->reference_info(reference_variance, textured);
 
     for (int r = 0; r < w->setup->renditions; r++) {
         const VifPicture *picture = &strip->pictures[1 + r];
         VifScaleSums *sum = &sums[r].scales[strip->scale];
 
         sum->flat_count += strip->width * strip->height - textured;
-        sum->held += held;
+        sum->reference_info += reference_info;
         sum->flat_variance += picture->flat_variance;
-        w->dsp->passed(reference_variance, picture->variance, picture->covariance, textured,
-                       p->gain_limits, p->gain_count, sum->passed);
+        w->dsp->distorted_info(reference_variance, picture->variance, picture->covariance, textured,
+                               p->gain_limits, p->gain_count, sum->distorted_info);
     }
 }
 
@@ -115,8 +115,8 @@ static void draw_strip(const VifWorker *w, const VifStrip *strip, int y, int tex
         const VifPicture *picture = &strip->pictures[1 + r];
         uint16_t *values = map_row(&w->maps[r].layers[strip->scale], y);
 
-        w->dsp->lost(w->losses, strip->pictures->variance, picture->variance, picture->covariance,
-                     textured, p->map_gain_limit);
+        w->dsp->lost_info(w->losses, strip->pictures->variance, picture->variance,
+                          picture->covariance, textured, p->map_gain_limit);
         for (int i = 0; i < textured; i++)
             values[w->positions[i]] = map_value((float)w->losses[i] / (MAP_BITS * VIF_LOG_ONE));
     }
@@ -179,8 +179,8 @@ static void measure(void *worker, const FrameRows *frame, int begin, int end, vo
     for (int p = 0; p <= w->setup->renditions; p++) {
         const Plane luma = picture_plane(&frame->pictures[p], 0);
 
-        w->pictures[p].ahead =
-            (VifAhead){ luma.data, end * luma.stride, luma.stride, sample_bytes(luma.depth) };
+        w->pictures[p].next_band =
+            (VifPrefetch){ luma.data, end * luma.stride, luma.stride, sample_bytes(luma.depth) };
     }
     advance(w, frame->planes[0], 0, end, sums);
 }
@@ -191,10 +191,11 @@ static double scale_score(const VifScaleSums *sum, int gain)
     /* A flat position counts as one unit, less its distorted variance over the largest possible. */
     const double flat = (double)sum->flat_count;
     const double flat_loss = (double)sum->flat_variance / 16384 / (255 * 255);
-    const float passed = (float)((double)sum->passed[gain] / VIF_LOG_ONE + (flat - flat_loss));
-    const float held = (float)((double)sum->held / VIF_LOG_ONE + flat);
+    const float distorted_info =
+        (float)((double)sum->distorted_info[gain] / VIF_LOG_ONE + (flat - flat_loss));
+    const float reference_info = (float)((double)sum->reference_info / VIF_LOG_ONE + flat);
 
-    return passed / held;
+    return distorted_info / reference_info;
 }
 
 static void score(const MetricSetup *setup, const void *const *sums, int rendition, int variant,

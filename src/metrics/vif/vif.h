@@ -14,9 +14,9 @@ typedef struct VifPlan {
 } VifPlan;
 
 typedef struct VifScaleSums {
-    int64_t flat_count, held; /* these two depend on the reference alone */
+    int64_t flat_count, reference_info; /* these two depend on the reference alone */
     uint64_t flat_variance;
-    int64_t passed[VIF_MAX_GAINS];
+    int64_t distorted_info[VIF_MAX_GAINS];
 } VifScaleSums;
 
 /* A frame has one for each rendition. */

@@ -146,7 +146,7 @@ static int moments(const VifStrip *strip)
     return count;
 }
 
-static int64_t held(int32_t *reference_variance, int count)
+static int64_t reference_info(int32_t *reference_variance, int count)
 {
     int64_t sum = 0;
 
@@ -156,8 +156,8 @@ static int64_t held(int32_t *reference_variance, int count)
 }
 
 /* The distortion is modelled as a gain on the reference, plus noise. */
-static void passed(int32_t *reference_variance, int32_t *variance, int32_t *covariance, int count,
-                   const double *gain_limits, int gain_count, int64_t *sums)
+static void distorted_info(int32_t *reference_variance, int32_t *variance, int32_t *covariance,
+                           int count, const double *gain_limits, int gain_count, int64_t *sums)
 {
     for (int i = 0; i < count; i++) {
         if (covariance[i] <= 0 || variance[i] == 0)
@@ -174,16 +174,16 @@ static void passed(int32_t *reference_variance, int32_t *variance, int32_t *cova
     }
 }
 
-static void lost(int32_t *out, const int32_t *reference_variance, const int32_t *variance,
-                 const int32_t *covariance, int count, double gain_limit)
+static void lost_info(int32_t *out, const int32_t *reference_variance, const int32_t *variance,
+                      const int32_t *covariance, int count, double gain_limit)
 {
     for (int i = 0; i < count; i++) {
         int32_t one[] = { reference_variance[i], variance[i], covariance[i] };
         int64_t kept = 0;
 
-        passed(&one[0], &one[1], &one[2], 1, &gain_limit, 1, &kept);
-        out[i] = (int32_t)(held(one, 1) - kept);
+        distorted_info(&one[0], &one[1], &one[2], 1, &gain_limit, 1, &kept);
+        out[i] = (int32_t)(reference_info(one, 1) - kept);
     }
 }
 
-const VifDsp fovea_vif_dsp_c = { scratch_size, moments, held, passed, lost };
+const VifDsp fovea_vif_dsp_c = { scratch_size, moments, reference_info, distorted_info, lost_info };

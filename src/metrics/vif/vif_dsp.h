@@ -36,10 +36,10 @@ static inline int64_t vif_log2(int64_t n)
 }
 
 /* The source's next band, which is far from the caches until a kernel asks for it. */
-typedef struct VifAhead {
+typedef struct VifPrefetch {
     const char *data;               /* only ever prefetched, so any address will do */
     ptrdiff_t offset, stride, step; /* in bytes: to the band, the next row and the next sample */
-} VifAhead;
+} VifPrefetch;
 
 typedef struct VifPicture {
     const int16_t *rows[VIF_INPUT_ROWS]; /* from ROW_MARGIN rows above the strip */
@@ -47,7 +47,7 @@ typedef struct VifPicture {
     int32_t *variance;                   /* out: a list. A rendition's is never negative */
     int32_t *covariance;                 /* out, renditions only: a list */
     uint64_t flat_variance;              /* out, renditions only: summed over flat positions */
-    VifAhead ahead;
+    VifPrefetch next_band;
 } VifPicture;
 
 typedef struct VifStrip {
@@ -67,15 +67,15 @@ typedef struct VifDsp {
     int (*moments)(const VifStrip *strip);
 
     /* The information that the reference holds. */
-    int64_t (*held)(int32_t *reference_variance, int count);
+    int64_t (*reference_info)(int32_t *reference_variance, int count);
 
     /* Adds the information that a rendition passes on, under each gain limit, to `sums`. */
-    void (*passed)(int32_t *reference_variance, int32_t *variance, int32_t *covariance, int count,
-                   const double *gain_limits, int gain_count, int64_t *sums);
+    void (*distorted_info)(int32_t *reference_variance, int32_t *variance, int32_t *covariance,
+                           int count, const double *gain_limits, int gain_count, int64_t *sums);
 
     /* Lists what is held less what is passed on, for a map. */
-    void (*lost)(int32_t *out, const int32_t *reference_variance, const int32_t *variance,
-                 const int32_t *covariance, int count, double gain_limit);
+    void (*lost_info)(int32_t *out, const int32_t *reference_variance, const int32_t *variance,
+                      const int32_t *covariance, int count, double gain_limit);
 } VifDsp;
 
 DECLARE_DSP(VifDsp, fovea_vif_dsp);

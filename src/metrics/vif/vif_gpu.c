@@ -16,12 +16,12 @@ typedef struct VifResults {
 
 static GpuAddress upload_logarithms(Gpu *gpu, Arena *arena)
 {
-    const int minimum = 1 << (VIF_LOG_BITS - 1);
-    uint16_t *table = ARENA_NEW(arena, uint16_t, minimum);
+    const int first_mantissa = 1 << (VIF_LOG_BITS - 1);
+    uint16_t *table = ARENA_NEW(arena, uint16_t, first_mantissa);
 
-    for (int i = 0; table && i < minimum; i++)
-        table[i] = (uint16_t)(vif_log2(minimum + i) - vif_log2(minimum));
-    return table ? fovea_gpu_table(gpu, table, minimum * sizeof(*table)) : 0;
+    for (int i = 0; table && i < first_mantissa; i++)
+        table[i] = (uint16_t)(vif_log2(first_mantissa + i) - vif_log2(first_mantissa));
+    return table ? fovea_gpu_upload_table(gpu, table, first_mantissa * sizeof(*table)) : 0;
 }
 
 static size_t open_plan(const GpuMetric *m, Arena *arena)
@@ -83,10 +83,11 @@ static void collect(const GpuMetric *m, const GpuResults *results, void *sums)
         VifScaleSums *own = &((VifSums *)sums)[results->rendition].scales[s];
 
         own->flat_count = found->sums[s][VIF_SUM_FLAT_COUNT];
-        own->held = found->sums[s][VIF_SUM_HELD];
+        own->reference_info = found->sums[s][VIF_SUM_REFERENCE_INFO];
         own->flat_variance = found->sums[s][VIF_SUM_FLAT_VARIANCE];
         for (int g = 0; g < plan->gain_count; g++)
-            own->passed[g] = found[g / VIF_LIMITS].sums[s][VIF_SUM_PASSED + g % VIF_LIMITS];
+            own->distorted_info[g] =
+                found[g / VIF_LIMITS].sums[s][VIF_SUM_DISTORTED_INFO + g % VIF_LIMITS];
     }
 }
 

@@ -43,7 +43,7 @@ ALWAYS_INLINE vu32 fixed_log2(vu32 n)
 }
 
 /* Zeros past the end of a list count for nothing. A strip's sums fit 32 bits in each lane. */
-static int64_t held(int32_t *reference_variance, int count)
+static int64_t reference_info(int32_t *reference_variance, int count)
 {
     const vu32 noise_log = fixed_log2(v_splat(VIF_NOISE));
     vu32 sum = { 0 };
@@ -95,8 +95,8 @@ ALWAYS_INLINE vu32 limited_signal(const Channel *channel, double gain_limit)
 }
 
 /* In steps, since one long chain from the division to the logarithm would leave the core idle. */
-static void passed(int32_t *reference_variance, int32_t *variance, int32_t *covariance, int count,
-                   const double *gain_limits, int gain_count, int64_t *sums)
+static void distorted_info(int32_t *reference_variance, int32_t *variance, int32_t *covariance,
+                           int count, const double *gain_limits, int gain_count, int64_t *sums)
 {
     vu32 noise_logs = { 0 }, total_logs[VIF_MAX_GAINS];
     Channel channels[BATCH];
@@ -127,8 +127,8 @@ static void passed(int32_t *reference_variance, int32_t *variance, int32_t *cova
         sums[g] += (int64_t)v_sum_u32(total_logs[g] - noise_logs);
 }
 
-static void lost(int32_t *out, const int32_t *reference_variance, const int32_t *variance,
-                 const int32_t *covariance, int count, double gain_limit)
+static void lost_info(int32_t *out, const int32_t *reference_variance, const int32_t *variance,
+                      const int32_t *covariance, int count, double gain_limit)
 {
     const vu32 noise_log = fixed_log2(v_splat(VIF_NOISE));
 

@@ -95,8 +95,8 @@ ALWAYS_INLINE void stage(Staged *out, int pair, int h, const int16_t *const *row
 }
 
 /* Also stages the input, whose loads and shuffles then hide behind these multiplies. */
-ALWAYS_INLINE void mean_down(const Window *window, FilteredRow *out, int group, Staged *staged,
-                             const int16_t *const *rows, int x)
+ALWAYS_INLINE void mean_vertical(const Window *window, FilteredRow *out, int group, Staged *staged,
+                                 const int16_t *const *rows, int x)
 {
     UNROLL
     for (int h = 0; h < 2; h++) {
@@ -120,7 +120,8 @@ ALWAYS_INLINE void mean_down(const Window *window, FilteredRow *out, int group, 
     }
 }
 
-ALWAYS_INLINE void halve_down(const Window *window, FilteredRow *out, int group, const Staged *in)
+ALWAYS_INLINE void halve_vertical(const Window *window, FilteredRow *out, int group,
+                                  const Staged *in)
 {
     for (int h = 0; h < 2; h++) {
         vu32 sums[2][ROWS];
@@ -141,8 +142,8 @@ ALWAYS_INLINE void halve_down(const Window *window, FilteredRow *out, int group,
  */
 #define LOW_PLANE_START (SIGN_BIT + WINDOW_HALF)
 
-ALWAYS_INLINE void product_plane_down(const Window *window, const vu32 *a, const vu32 *b,
-                                      int is_low, vu32 *out)
+ALWAYS_INLINE void product_plane_vertical(const Window *window, const vu32 *a, const vu32 *b,
+                                          int is_low, vu32 *out)
 {
     WindowSums sums;
 
@@ -155,8 +156,8 @@ ALWAYS_INLINE void product_plane_down(const Window *window, const vu32 *a, const
     window_end(&sums, window, ROWS / 2, out);
 }
 
-ALWAYS_INLINE void product_down(Shape shape, FilteredProduct *out, int group, const Staged *a,
-                                const Staged *b)
+ALWAYS_INLINE void product_vertical(Shape shape, FilteredProduct *out, int group, const Staged *a,
+                                    const Staged *b)
 {
     const Window *window = &vif_windows[shape.scale];
 
@@ -164,10 +165,10 @@ ALWAYS_INLINE void product_down(Shape shape, FilteredProduct *out, int group, co
         vu32 sums[2][ROWS], low[ROWS];
         UNROLL
         for (int p = 0; p < 2; p++) {
-            product_plane_down(window, a->pairs[2 * h + p], b->pairs[2 * h + p], 0, sums[p]);
+            product_plane_vertical(window, a->pairs[2 * h + p], b->pairs[2 * h + p], 0, sums[p]);
             if (shape.is_8bit) /* the low plane is all zeros */
                 continue;
-            product_plane_down(window, a->pairs[2 * h + p], b->pairs[2 * h + p], 1, low);
+            product_plane_vertical(window, a->pairs[2 * h + p], b->pairs[2 * h + p], 1, low);
             UNROLL
             for (int y = 0; y < ROWS; y++)
                 sums[p][y] += low[y] >> WINDOW_BITS;
@@ -190,7 +191,7 @@ ALWAYS_INLINE void carry(FilteredRow *rows, int count)
 }
 
 /* Fills in a picture's Filtered for this tile. Its first group was the last of the tile before. */
-ALWAYS_INLINE void filter_down(Shape shape, Tile *tile, const VifStrip *strip, int p, Span span)
+ALWAYS_INLINE void filter_vertical(Shape shape, Tile *tile, const VifStrip *strip, int p, Span span)
 {
     const Window *window = &vif_windows[shape.scale];
     Filtered *out = &tile->pictures[p];
@@ -212,20 +213,20 @@ ALWAYS_INLINE void filter_down(Shape shape, Tile *tile, const VifStrip *strip, i
     for (int g = span.x ? 1 : 0; g <= span.groups; g++) {
         Staged *in = p ? &tile->rendition_input : &tile->reference_input[g];
 
-        mean_down(window, out->mean, g, in, strip->pictures[p].rows,
-                  span.x + g * GROUP - ROW_MARGIN);
+        mean_vertical(window, out->mean, g, in, strip->pictures[p].rows,
+                      span.x + g * GROUP - ROW_MARGIN);
         if (shape.scale + 1 < VIF_SCALES)
-            halve_down(window + 1, out->halved, g, in);
-        product_down(shape, &out->square, g, in, in);
+            halve_vertical(window + 1, out->halved, g, in);
+        product_vertical(shape, &out->square, g, in, in);
         if (crossed >> g & 1)
-            product_down(shape, &out->cross, g, &tile->reference_input[g], in);
+            product_vertical(shape, &out->cross, g, &tile->reference_input[g], in);
     }
 }
 
 /* ---- Along the rows ---- */
 
-ALWAYS_INLINE void filter_along(const Window *window, const FilteredRow *row, int group,
-                                uint32_t start, vu32 *out)
+ALWAYS_INLINE void filter_horizontal(const Window *window, const FilteredRow *row, int group,
+                                     uint32_t start, vu32 *out)
 {
     WindowSums sums;
 
@@ -238,25 +239,25 @@ ALWAYS_INLINE void filter_along(const Window *window, const FilteredRow *row, in
     window_end(&sums, window, PHASES / 2, out);
 }
 
-ALWAYS_INLINE void halve_along(const Window *window, const FilteredRow *in,
-                               const VifPicture *picture, Span span)
+ALWAYS_INLINE void halve_horizontal(const Window *window, const FilteredRow *in,
+                                    const VifPicture *picture, Span span)
 {
     for (int y = 0; y < ROWS / 2; y++) {
         for (int g = 0; g < span.groups; g++) {
             vu32 sums[PHASES];
-            filter_along(window, &in[y], g, WINDOW_HALF, sums);
+            filter_horizontal(window, &in[y], g, WINDOW_HALF, sums);
             v_store(picture->halved[y] + (span.x + g * GROUP) / 2, v_high_halves(sums[0], sums[2]));
         }
     }
 }
 
-ALWAYS_INLINE void product_along(const Window *window, const FilteredProduct *in, int y, int group,
-                                 vu32 *out)
+ALWAYS_INLINE void product_horizontal(const Window *window, const FilteredProduct *in, int y,
+                                      int group, vu32 *out)
 {
     vu32 low[PHASES];
 
-    filter_along(window, &in->low[y], group, LOW_PLANE_START, low);
-    filter_along(window, &in->high[y], group, 0, out);
+    filter_horizontal(window, &in->low[y], group, LOW_PLANE_START, low);
+    filter_horizontal(window, &in->high[y], group, 0, out);
     UNROLL
     for (int p = 0; p < PHASES; p++)
         out[p] += low[p] >> WINDOW_BITS;
@@ -269,13 +270,14 @@ ALWAYS_INLINE vu32 product_of_means(vu32 a, vu32 b)
 }
 
 /* Columns past the picture's edge get a variance of zero, and so count for nothing. */
-ALWAYS_INLINE Cell cell_along(const Window *window, const Filtered *in, int y, int group, Span span)
+ALWAYS_INLINE Cell cell_horizontal(const Window *window, const Filtered *in, int y, int group,
+                                   Span span)
 {
     const int columns = span.columns - group * GROUP;
     Cell cell;
 
-    filter_along(window, &in->mean[y], group, SIGN_BIT, cell.mean);
-    product_along(window, &in->square, y, group, cell.variance);
+    filter_horizontal(window, &in->mean[y], group, SIGN_BIT, cell.mean);
+    product_horizontal(window, &in->square, y, group, cell.variance);
     UNROLL
     for (int p = 0; p < PHASES; p++)
         cell.variance[p] -= product_of_means(cell.mean[p], cell.mean[p]);
@@ -303,19 +305,19 @@ ALWAYS_INLINE vmask is_textured(vu32 reference_variance)
 }
 
 /* This pass is bound by its multiplies, so memory is idle. A cell asks for its own columns. */
-ALWAYS_INLINE void look_ahead(Shape shape, VifAhead ahead, int y, int x)
+ALWAYS_INLINE void prefetch_next_band(Shape shape, VifPrefetch next_band, int y, int x)
 {
-    const ptrdiff_t first = ahead.offset + y * ahead.stride + x * ahead.step;
+    const ptrdiff_t first = next_band.offset + y * next_band.stride + x * next_band.step;
 
     if (shape.scale == 0)
-        prefetch(ahead.data, first);
+        prefetch(next_band.data, first);
     if (shape.scale == 0 && !shape.is_8bit && 2 * GROUP > FOVEA_ALIGNMENT)
-        prefetch(ahead.data, first + FOVEA_ALIGNMENT);
+        prefetch(next_band.data, first + FOVEA_ALIGNMENT);
 }
 
 /* Returns the number of textured cells. They are listed without a branch, which would miss often.
  */
-ALWAYS_INLINE int reference_along(Shape shape, Tile *tile, VifAhead ahead, Span span)
+ALWAYS_INLINE int reference_horizontal(Shape shape, Tile *tile, VifPrefetch next_band, Span span)
 {
     const Window *window = &vif_windows[shape.scale];
     unsigned groups = 0;
@@ -323,12 +325,12 @@ ALWAYS_INLINE int reference_along(Shape shape, Tile *tile, VifAhead ahead, Span 
 
     for (int y = 0; y < span.rows; y++) {
         for (int g = 0; g < span.groups; g++) {
-            const Cell cell = cell_along(window, &tile->pictures[0], y, g, span);
-            const vu32 maximum = v_max_i32(v_max_i32(cell.variance[0], cell.variance[1]),
-                                           v_max_i32(cell.variance[2], cell.variance[3]));
-            const int has_texture = v_mask_bits(is_textured(maximum)) != 0;
+            const Cell cell = cell_horizontal(window, &tile->pictures[0], y, g, span);
+            const vu32 max_variance = v_max_i32(v_max_i32(cell.variance[0], cell.variance[1]),
+                                                v_max_i32(cell.variance[2], cell.variance[3]));
+            const int has_texture = v_mask_bits(is_textured(max_variance)) != 0;
 
-            look_ahead(shape, ahead, y, span.x + g * GROUP);
+            prefetch_next_band(shape, next_band, y, span.x + g * GROUP);
             store_cell(&tile->reference[y * TILE_GROUPS + g], &cell);
             tile->textured[textured] = y * TILE_GROUPS + g;
             textured += has_texture;
@@ -340,8 +342,8 @@ ALWAYS_INLINE int reference_along(Shape shape, Tile *tile, VifAhead ahead, Span 
 }
 
 /* Returns the sum of the variances at flat positions. */
-ALWAYS_INLINE uint64_t rendition_along(Shape shape, Tile *tile, const Filtered *in, VifAhead ahead,
-                                       Span span)
+ALWAYS_INLINE uint64_t rendition_horizontal(Shape shape, Tile *tile, const Filtered *in,
+                                            VifPrefetch next_band, Span span)
 {
     const Window *window = &vif_windows[shape.scale];
     /* A tile's variances can overflow a lane, but their high words cannot. */
@@ -350,7 +352,7 @@ ALWAYS_INLINE uint64_t rendition_along(Shape shape, Tile *tile, const Filtered *
     for (int y = 0; y < span.rows; y++) {
         for (int g = 0; g < span.groups; g++) {
             const Cell *reference = &tile->reference[y * TILE_GROUPS + g];
-            Cell cell = cell_along(window, in, y, g, span);
+            Cell cell = cell_horizontal(window, in, y, g, span);
             vu32 flat[PHASES];
             UNROLL
             for (int p = 0; p < PHASES; p++) {
@@ -363,7 +365,7 @@ ALWAYS_INLINE uint64_t rendition_along(Shape shape, Tile *tile, const Filtered *
                 wrapped += flat[p] + flat[p + 1];
                 high += (flat[p] + flat[p + 1]) >> 16;
             }
-            look_ahead(shape, ahead, y, span.x + g * GROUP);
+            prefetch_next_band(shape, next_band, y, span.x + g * GROUP);
             store_cell(&tile->rendition[y * TILE_GROUPS + g], &cell);
         }
     }
@@ -410,8 +412,8 @@ ALWAYS_INLINE void list_rendition(const Window *window, const Tile *tile, const 
         const Cell *reference = &tile->reference[index], *rendition = &tile->rendition[index];
         vu32 covariance[PHASES];
 
-        product_along(window, &in->cross, (int)(index / TILE_GROUPS), (int)(index % TILE_GROUPS),
-                      covariance);
+        product_horizontal(window, &in->cross, (int)(index / TILE_GROUPS),
+                           (int)(index % TILE_GROUPS), covariance);
         UNROLL
         for (int p = 0; p < PHASES; p++) {
             const vmask textured = is_textured(reference->variance[p]);
@@ -442,17 +444,17 @@ ALWAYS_INLINE int moments_of_shape(Shape shape, const VifStrip *strip)
             VifPicture *picture = &strip->pictures[p];
             const Filtered *filtered = &tile->pictures[p];
 
-            filter_down(shape, tile, strip, p, span);
+            filter_vertical(shape, tile, strip, p, span);
             if (shape.scale + 1 < VIF_SCALES)
-                halve_along(window + 1, filtered->halved, picture, span);
+                halve_horizontal(window + 1, filtered->halved, picture, span);
             if (p == 0) {
-                cells = reference_along(shape, tile, picture->ahead, span);
+                cells = reference_horizontal(shape, tile, picture->next_band, span);
                 count = list_reference(tile, cells, picture->variance, count);
                 if (strip->positions)
                     list_positions(tile, cells, strip->width, span, strip->positions + listed);
             } else {
                 picture->flat_variance +=
-                    rendition_along(shape, tile, filtered, picture->ahead, span);
+                    rendition_horizontal(shape, tile, filtered, picture->next_band, span);
                 list_rendition(window, tile, filtered, cells, picture->variance + listed,
                                picture->covariance + listed);
             }
@@ -481,4 +483,5 @@ static int moments(const VifStrip *strip)
                                                : by_scale[strip->scale](strip);
 }
 
-const VifDsp SIMD_NAME(fovea_vif_dsp) = { scratch_size, moments, held, passed, lost };
+const VifDsp SIMD_NAME(fovea_vif_dsp) = { scratch_size, moments, reference_info, distorted_info,
+                                          lost_info };

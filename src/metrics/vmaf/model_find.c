@@ -43,7 +43,7 @@ static const char *name_of_path(const char *path, Arena *arena)
     return fovea_arena_printf(arena, "%.*s", (int)length, name);
 }
 
-static int refuse_unknown(const ModelReader *reader)
+static int fail_unknown_model(const ModelReader *reader)
 {
     NameList known = { "" };
 
@@ -61,7 +61,7 @@ static int load_file(Model *model, const ModelReader *reader)
     FileData file;
 
     if (access(reader->source, F_OK) && errno == ENOENT)
-        return refuse_unknown(reader);
+        return fail_unknown_model(reader);
     model->name = name_of_path(reader->source, reader->arena);
     int status = model->name ? fovea_file_read(&file, reader->source, kind, &arena, reader->log)
                              : FAIL_MEMORY(reader->log);

@@ -17,7 +17,7 @@
             return BROKEN_MODEL(reader, "%s: %s", what, error.text);                               \
     } while (0)
 
-static int is_text(const json_t *json, const char *text)
+static int equals_string(const json_t *json, const char *text)
 {
     return json_is_string(json) && !strcmp(json_string_value(json), text);
 }
@@ -111,10 +111,10 @@ static int read_normalisation(ModelMember *member, const json_t *dict, const Mod
     const int count = 1 + member->feature_count;
     double slopes[1 + MODEL_MAX_FEATURES] = { 0 }, intercepts[1 + MODEL_MAX_FEATURES] = { 0 };
 
-    if (is_text(type, "none")) {
+    if (equals_string(type, "none")) {
         for (int i = 0; i < count; i++)
             slopes[i] = 1;
-    } else if (!is_text(type, "linear_rescale")) {
+    } else if (!equals_string(type, "linear_rescale")) {
         return BROKEN_MODEL(reader, "%s", "norm_type must be 'linear_rescale' or 'none'");
     } else if (!read_numbers(slopes, json_object_get(dict, "slopes"), count) ||
                !read_numbers(intercepts, json_object_get(dict, "intercepts"), count)) {
@@ -165,7 +165,7 @@ static int read_transform(ModelTransform *transform, json_t *object, const Model
 }
 
 /* The one feature whose name holds `part`, or -1. */
-static int only_feature(const ModelMember *member, const char *part)
+static int find_unique_feature(const ModelMember *member, const char *part)
 {
     int found = -1, count = 0;
 
@@ -182,8 +182,8 @@ static int read_chroma_correction(ModelMember *member, const json_t *json,
                                   const ModelReader *reader)
 {
     member->chroma_correction = json_number_value(json);
-    member->chroma_feature = only_feature(member, "speed_chroma");
-    member->luma_feature = only_feature(member, "adm3");
+    member->chroma_feature = find_unique_feature(member, "speed_chroma");
+    member->luma_feature = find_unique_feature(member, "adm3");
     if (member->chroma_correction == 0 || member->chroma_feature < 0 || member->luma_feature < 0)
         return BROKEN_MODEL(reader, "%s",
                             "chroma_correction_parameter must be a number other than 0, and needs "
@@ -202,8 +202,8 @@ static int read_member(ModelMember *member, json_t *object, const ModelReader *r
 
     if (!json_is_object(dict))
         return BROKEN_MODEL(reader, "%s", "it has no object 'model_dict'");
-    if (!is_text(type, "LIBSVMNUSVR") && !is_text(type, "BOOTSTRAP_LIBSVMNUSVR") &&
-        !is_text(type, "RESIDUEBOOTSTRAP_LIBSVMNUSVR"))
+    if (!equals_string(type, "LIBSVMNUSVR") && !equals_string(type, "BOOTSTRAP_LIBSVMNUSVR") &&
+        !equals_string(type, "RESIDUEBOOTSTRAP_LIBSVMNUSVR"))
         return BROKEN_MODEL(reader, "%s",
                             "model_type must be LIBSVMNUSVR or a bootstrap form of it");
     if (!regression)

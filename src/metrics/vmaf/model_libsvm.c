@@ -10,41 +10,41 @@
 #define SPACES BLANKS "\n"
 
 enum {
-    QUOTED = 40 /* the most characters of a bad word that a message repeats */
+    MAX_QUOTED = 40 /* the most characters of a bad word that a message repeats */
 };
 
-typedef struct Word {
+typedef struct Token {
     const char *text;
     size_t length;
-} Word;
+} Token;
 
 /* The next word after any of `skipped`. It is empty at the end of a line or of the text. */
-static Word next_word(const char **cursor, const char *skipped)
+static Token next_token(const char **cursor, const char *skipped)
 {
     const char *start = *cursor + strspn(*cursor, skipped);
-    const Word word = { start, strcspn(start, SPACES) };
+    const Token token = { start, strcspn(start, SPACES) };
 
-    *cursor = start + word.length;
-    return word;
+    *cursor = start + token.length;
+    return token;
 }
 
-static int word_is(Word word, const char *text)
+static int token_is(Token token, const char *text)
 {
-    return word.length == strlen(text) && !memcmp(word.text, text, word.length);
+    return token.length == strlen(text) && !memcmp(token.text, text, token.length);
 }
 
-static int quoted_length(Word word)
+static int quoted_length(Token token)
 {
-    return (int)MIN(word.length, QUOTED);
+    return (int)MIN(token.length, MAX_QUOTED);
 }
 
 /* NaN unless the whole word is a finite number. */
-static double word_number(Word word)
+static double token_number(Token token)
 {
     char *end = NULL;
-    const double value = strtod(word.text, &end);
+    const double value = strtod(token.text, &end);
 
-    return word.length && end == word.text + word.length && isfinite(value) ? value : NAN;
+    return token.length && end == token.text + token.length && isfinite(value) ? value : NAN;
 }
 
 static int parse_header(ModelRegression *regression, const char **cursor, const ModelReader *reader)
@@ -53,22 +53,22 @@ static int parse_header(ModelRegression *regression, const char **cursor, const 
     int is_regression = 0, is_radial = 0;
 
     regression->gamma = regression->rho = NAN;
-    for (Word key = next_word(cursor, SPACES); !word_is(key, "SV");
-         key = next_word(cursor, SPACES)) {
-        const Word value = next_word(cursor, BLANKS);
+    for (Token key = next_token(cursor, SPACES); !token_is(key, "SV");
+         key = next_token(cursor, SPACES)) {
+        const Token value = next_token(cursor, BLANKS);
 
         if (!key.length)
             return BROKEN_MODEL(reader, "%s", "the regression has no line 'SV'");
-        if (word_is(key, "svm_type"))
-            is_regression = word_is(value, "nu_svr") || word_is(value, "epsilon_svr");
-        else if (word_is(key, "kernel_type"))
-            is_radial = word_is(value, "rbf");
-        else if (word_is(key, "gamma"))
-            regression->gamma = word_number(value);
-        else if (word_is(key, "rho"))
-            regression->rho = word_number(value);
-        else if (word_is(key, "total_sv"))
-            count = word_number(value);
+        if (token_is(key, "svm_type"))
+            is_regression = token_is(value, "nu_svr") || token_is(value, "epsilon_svr");
+        else if (token_is(key, "kernel_type"))
+            is_radial = token_is(value, "rbf");
+        else if (token_is(key, "gamma"))
+            regression->gamma = token_number(value);
+        else if (token_is(key, "rho"))
+            regression->rho = token_number(value);
+        else if (token_is(key, "total_sv"))
+            count = token_number(value);
         *cursor += strcspn(*cursor, "\n");
     }
     if (!is_regression || !is_radial)
@@ -87,26 +87,26 @@ static int parse_header(ModelRegression *regression, const char **cursor, const 
 static int parse_vector(double *vector, int number, const char **cursor, int feature_count,
                         const ModelReader *reader)
 {
-    Word word = next_word(cursor, SPACES);
+    Token token = next_token(cursor, SPACES);
     long previous = 0;
 
-    if (!word.length)
+    if (!token.length)
         return BROKEN_MODEL(reader, "support vector %d is missing", number);
-    vector[0] = word_number(word);
+    vector[0] = token_number(token);
     while (!isnan(vector[previous])) {
-        word = next_word(cursor, BLANKS);
-        if (!word.length)
+        token = next_token(cursor, BLANKS);
+        if (!token.length)
             return FOVEA_OK;
 
         char *colon = NULL;
-        const long index = strtol(word.text, &colon, 10);
+        const long index = strtol(token.text, &colon, 10);
         if (*colon != ':' || index <= previous || index > feature_count)
             break;
-        vector[index] = word_number((Word){ colon + 1, word.text + word.length - (colon + 1) });
+        vector[index] = token_number((Token){ colon + 1, token.text + token.length - (colon + 1) });
         previous = index;
     }
     return BROKEN_MODEL(reader, "support vector %d has the bad entry '%.*s'", number,
-                        quoted_length(word), word.text);
+                        quoted_length(token), token.text);
 }
 
 int fovea_model_parse_libsvm(ModelRegression *regression, const char *text, int feature_count,
@@ -123,7 +123,7 @@ int fovea_model_parse_libsvm(ModelRegression *regression, const char *text, int 
     for (int i = 0; i < regression->vector_count && status == FOVEA_OK; i++)
         status =
             parse_vector(regression->vectors + i * stride, i + 1, &text, feature_count, reader);
-    if (status == FOVEA_OK && next_word(&text, SPACES).length)
+    if (status == FOVEA_OK && next_token(&text, SPACES).length)
         return BROKEN_MODEL(reader, "there are more support vectors than total_sv, %d",
                             regression->vector_count);
     return status;

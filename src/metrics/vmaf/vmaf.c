@@ -70,7 +70,7 @@ static double regress(const ModelMember *member, const double *values, const int
 }
 
 /* The first and last segments run on outward. */
-static double follow_knots(const ModelTransform *transform, double x)
+static double interpolate_knots(const ModelTransform *transform, double x)
 {
     int i = 1;
 
@@ -90,7 +90,7 @@ static double transform_and_clip(const ModelMember *member, double raw)
         if (transform->has_polynomial)
             score = p[0] + p[1] * raw + p[2] * raw * raw;
         if (transform->knot_count)
-            score = follow_knots(transform, score);
+            score = interpolate_knots(transform, score);
         if (transform->at_most_input)
             score = MIN(score, raw);
         if (transform->at_least_input)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Shrinks a plane from top to bottom as its rows arrive, by any weights. */
-#ifndef FOVEA_IMAGE_REDUCER_H
-#define FOVEA_IMAGE_REDUCER_H
+#ifndef FOVEA_IMAGE_DOWNSCALER_H
+#define FOVEA_IMAGE_DOWNSCALER_H
 
 #include "image/floats_dsp.h"
 #include "image/rows.h"
@@ -21,25 +21,25 @@ typedef struct Tap {
 Taps fovea_taps_merge(const Tap *taps, int count, Arena *arena);
 
 enum {
-    REDUCER_OPEN_ROWS = 4 /* the most outputs that one input row may be part of */
+    DOWNSCALER_PENDING_ROWS = 4 /* the most outputs that one input row may be part of */
 };
 
-typedef struct Reducer {
+typedef struct Downscaler {
     const FloatsDsp *dsp;
     const Taps *taps;  /* of each output row; neither `first` nor `end` ever falls */
     int width, height; /* of the output */
-    FloatRing open;
+    FloatRing pending;
     int done; /* rows; set it to 0 for each frame */
-} Reducer;
+} Downscaler;
 
 /* Failure shows in the arena. */
-void fovea_reducer_init(Reducer *reducer, Arena *arena, const Taps *taps, int width, int height,
-                        FoveaCpuLevel cpu);
+void fovea_downscaler_init(Downscaler *downscaler, Arena *arena, const Taps *taps, int width,
+                           int height, FoveaCpuLevel cpu);
 
 /*
  * Takes the band of rows `begin` to `end`. Call it until it returns NULL. Each other result is the
  * next output row, in the units of rows.h, and is the caller's until the next call.
  */
-float *fovea_reducer_next(Reducer *reducer, const RowRing *ring, int begin, int end);
+float *fovea_downscaler_next(Downscaler *downscaler, const RowRing *ring, int begin, int end);
 
 #endif
