@@ -17,7 +17,9 @@ static void fail_out_of_memory(Gpu *gpu)
 /* The driver releases even what it could only half allocate. */
 static GpuMemory *allocate(Gpu *gpu, size_t size, int is_pinned)
 {
-    GpuMemory *memory = gpu->status < 0 ? NULL : ARENA_NEW(&gpu->arena, GpuMemory, 1);
+    if (gpu->status < 0)
+        return NULL;
+    GpuMemory *memory = ARENA_NEW(&gpu->arena, GpuMemory, 1);
 
     if (!memory) {
         fail_out_of_memory(gpu);
@@ -44,9 +46,10 @@ GpuAddress fovea_gpu_alloc(Gpu *gpu, size_t size)
 {
     const GpuMemory *memory = allocate(gpu, size, 0);
 
-    if (memory)
-        fovea_gpu_clear(gpu, memory->address, memory->size);
-    return memory ? memory->address : 0;
+    if (!memory)
+        return 0;
+    fovea_gpu_clear(gpu, memory->address, memory->size);
+    return memory->address;
 }
 
 /* What is outgrown stays allocated, as earlier batches may be using it. Doubling bounds that. */
@@ -73,8 +76,10 @@ static void *ensure_capacity(Gpu *gpu, void *list, int count, int *capacity, siz
         INITIAL_CAPACITY = 64
     };
 
-    if (gpu->status < 0 || count < *capacity)
-        return gpu->status < 0 ? NULL : list;
+    if (gpu->status < 0)
+        return NULL;
+    if (count < *capacity)
+        return list;
     void *grown = fovea_arena_alloc(&gpu->arena, 2 * count + INITIAL_CAPACITY, size);
 
     if (!grown) {
@@ -124,10 +129,13 @@ const GpuMemory *fovea_gpu_scratch(Gpu *gpu, size_t size, int is_pinned)
     if (!found) {
         Scratch *list =
             ensure_capacity(gpu, b->scratch, b->scratch_count, &b->scratch_capacity, sizeof(*list));
+
+        if (!list)
+            return NULL;
+        b->scratch = list;
         GpuMemory *memory = allocate(gpu, MAX(size, 2 * largest_free), is_pinned);
 
-        b->scratch = list ? list : b->scratch;
-        if (!list || !memory)
+        if (!memory)
             return NULL;
         found = &list[b->scratch_count++];
         found->memory = memory;
@@ -222,22 +230,24 @@ const void *fovea_gpu_download(Gpu *gpu, GpuAddress address, size_t size)
                         size);
     const GpuMemory *pinned = fovea_gpu_scratch(gpu, size, 1);
 
-    if (pinned)
-        fill(gpu, KERNEL_fill_1, pinned->address, address, size);
-    return pinned ? pinned->host : NULL;
+    if (!pinned)
+        return NULL;
+    fill(gpu, KERNEL_fill_1, pinned->address, address, size);
+    return pinned->host;
 }
 
 void fovea_gpu_mark(Gpu *gpu, int stage)
 {
     Batch *b = batch_at(gpu, gpu->submitted);
-    Command *command = gpu->with_timestamps && b->timestamp_count < GPU_MAX_MARKS
-                           ? fovea_gpu_record(gpu, COMMAND_TIMESTAMP)
-                           : NULL;
 
-    if (command) {
-        command->timestamp = b->timestamp_count;
-        b->stages[b->timestamp_count++] = stage;
-    }
+    if (!gpu->with_timestamps || b->timestamp_count >= GPU_MAX_MARKS)
+        return;
+    Command *command = fovea_gpu_record(gpu, COMMAND_TIMESTAMP);
+
+    if (!command)
+        return;
+    command->timestamp = b->timestamp_count;
+    b->stages[b->timestamp_count++] = stage;
 }
 
 /* ---- Running ---- */

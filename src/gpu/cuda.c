@@ -82,7 +82,7 @@ static int load_api(CudaApi *api, FoveaDeviceInfo *info)
     const int result = api->cuInit(0);
 
     if (result)
-        snprintf(info->fault, sizeof(info->fault), "cuInit gave %s", error_name(api, result));
+        snprintf(info->fault, sizeof(info->fault), "cuInit returned %s", error_name(api, result));
     return !result;
 }
 
@@ -267,12 +267,15 @@ static void submit(Gpu *gpu, Batch *batch)
             uploads += CALL(cuMemcpyHtoDAsync_v2(command->transfer.device->address,
                                                  command->transfer.pinned->host,
                                                  command->transfer.size, c->upload_stream));
-    int ok = (!uploads || wait_for_stream(gpu, c->upload_stream, events[EVENT_UPLOADED])) &&
-             (c->owns_context || wait_for_stream(gpu, c->producer, events[EVENT_PRODUCED]));
-
-    for (Command *command = batch->commands; command < end && ok; command++)
-        ok = enqueue(gpu, command, events);
+    if (uploads && !wait_for_stream(gpu, c->upload_stream, events[EVENT_UPLOADED]))
+        goto done;
+    if (!c->owns_context && !wait_for_stream(gpu, c->producer, events[EVENT_PRODUCED]))
+        goto done;
+    for (Command *command = batch->commands; command < end; command++)
+        if (!enqueue(gpu, command, events))
+            goto done;
     (void)CALL(cuEventRecord(events[EVENT_COMPLETE], c->stream));
+done:
     pop_context(c);
 }
 
@@ -295,10 +298,10 @@ static int64_t elapsed_ns(Gpu *gpu, Batch *batch, int timestamp)
     void **timestamps = ((CudaBatch *)batch->priv)->events + EVENT_TIMESTAMPS;
     float ms = 0;
 
-    if (push_context(gpu)) {
-        (void)CALL(cuEventElapsedTime(&ms, timestamps[timestamp - 1], timestamps[timestamp]));
-        pop_context(gpu->priv);
-    }
+    if (!push_context(gpu))
+        return 0;
+    (void)CALL(cuEventElapsedTime(&ms, timestamps[timestamp - 1], timestamps[timestamp]));
+    pop_context(gpu->priv);
     return (int64_t)(ms * 1e6);
 }
 

@@ -38,13 +38,15 @@ static int describe(FoveaBackend backend, int index, FoveaDeviceInfo *info)
         strcpy(info->fault, "this build of Fovea was configured without it");
     else if (!count)
         snprintf(info->fault, sizeof(info->fault), "%s",
-                 *infos->fault ? infos->fault : "its driver finds none");
+                 *infos->fault ? infos->fault : "its driver reports no devices");
     return count;
 }
 
 int fovea_device_describe(FoveaBackend backend, int index, FoveaDeviceInfo *info)
 {
-    return index < describe(backend, index, info) && index >= 0 ? FOVEA_OK : FOVEA_END;
+    const int count = describe(backend, index, info);
+
+    return index >= 0 && index < count ? FOVEA_OK : FOVEA_END;
 }
 
 int fovea_gpu_load_library(const char *file, const char *const *names, void *functions,
@@ -88,7 +90,7 @@ void fovea_gpu_fail(Gpu *gpu, int status, const char *format, ...)
 void fovea_gpu_fail_call(Gpu *gpu, int is_out_of_memory, const char *call, const char *cause)
 {
     fovea_gpu_fail(gpu, is_out_of_memory ? FOVEA_ERROR_MEMORY : FOVEA_ERROR_DEVICE,
-                   "%s: %.*s gave %s", is_out_of_memory ? "is out of memory" : "has failed",
+                   "%s: %.*s returned %s", is_out_of_memory ? "is out of memory" : "has failed",
                    (int)strcspn(call, "("), call, cause);
 }
 
@@ -117,7 +119,8 @@ static int check_device(const FoveaDevice *device, const Log *log)
         return FAIL(log, FOVEA_ERROR_DEVICE, "The %s back end has no device: %s", name, info.fault);
     if (device->index < 0 || device->index >= count)
         return FAIL(log, FOVEA_ERROR_DEVICE,
-                    "The %s back end has no device %d: its last is %d. 'fovea doctor' lists them",
+                    "The %s back end has no device %d: the highest index is %d. 'fovea doctor' "
+                    "lists the devices",
                     name, device->index, count - 1);
     return FOVEA_OK;
 }
@@ -145,9 +148,12 @@ int fovea_gpu_open(Gpu **gpu, const FoveaDevice *device, int batches, int with_t
 {
     int status = check_device(device, log);
 
-    *gpu = status < 0 ? NULL : calloc(1, sizeof(**gpu));
+    *gpu = NULL;
+    if (status < 0)
+        return status;
+    *gpu = calloc(1, sizeof(**gpu));
     if (!*gpu)
-        return status < 0 ? status : FAIL_MEMORY(log);
+        return FAIL_MEMORY(log);
     **gpu = (Gpu){ .driver = backends[device->backend].driver,
                    .log = *log,
                    .with_timestamps = with_timestamps };

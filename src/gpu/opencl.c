@@ -136,7 +136,7 @@ static void describe(const OpenclApi *api, cl_device_id device, FoveaDeviceInfo 
     if (shared < GPU_MAX_SHARED)
         fovea_gpu_add_missing(info, "32 KiB of local memory");
     if (threads < GPU_MAX_THREADS)
-        fovea_gpu_add_missing(info, "work groups of 256");
+        fovea_gpu_add_missing(info, "workgroups of 256 threads");
 }
 
 static int list(FoveaDeviceInfo *infos)
@@ -168,10 +168,11 @@ static void open_device(Gpu *gpu, const FoveaDevice *device)
     if (!cl->context)
         cl->owns_context =
             CREATE(cl->context, clCreateContext(NULL, 1, &cl->device, NULL, NULL, &result));
-    if (CREATE(cl->upload_queue, clCreateCommandQueue(cl->context, cl->device, 0, &result)))
-        (void)CREATE(cl->queue, clCreateCommandQueue(
-                                    cl->context, cl->device,
-                                    gpu->with_timestamps ? CL_QUEUE_PROFILING_ENABLE : 0, &result));
+    if (!CREATE(cl->upload_queue, clCreateCommandQueue(cl->context, cl->device, 0, &result)))
+        return;
+    (void)CREATE(cl->queue, clCreateCommandQueue(
+                                cl->context, cl->device,
+                                gpu->with_timestamps ? CL_QUEUE_PROFILING_ENABLE : 0, &result));
 }
 
 static void wait_idle(Gpu *gpu)
@@ -321,6 +322,16 @@ static int enqueue(Gpu *gpu, Command *command, cl_event *events)
     }
 }
 
+/* Makes the kernel queue wait for the uploads that are queued now. Returns 0 on failure. */
+static int wait_for_uploads(Gpu *gpu, cl_event *event)
+{
+    const Opencl *cl = gpu->priv;
+
+    return CALL(clEnqueueMarkerWithWaitList(cl->upload_queue, 0, NULL, event)) &&
+           CALL(clFlush(cl->upload_queue)) &&
+           CALL(clEnqueueBarrierWithWaitList(cl->queue, 1, event, NULL));
+}
+
 static void submit(Gpu *gpu, Batch *batch)
 {
     const Opencl *cl = gpu->priv;
@@ -334,14 +345,11 @@ static void submit(Gpu *gpu, Batch *batch)
             uploads += CALL(clEnqueueWriteBuffer(
                 cl->upload_queue, buffer_of(command->transfer.device), CL_FALSE, 0,
                 command->transfer.size, command->transfer.pinned->host, 0, NULL, NULL));
-    int ok =
-        !uploads ||
-        (CALL(clEnqueueMarkerWithWaitList(cl->upload_queue, 0, NULL, &events[EVENT_UPLOADED])) &&
-         CALL(clFlush(cl->upload_queue)) &&
-         CALL(clEnqueueBarrierWithWaitList(cl->queue, 1, &events[EVENT_UPLOADED], NULL)));
-
-    for (Command *command = batch->commands; command < end && ok; command++)
-        ok = enqueue(gpu, command, events);
+    if (uploads && !wait_for_uploads(gpu, &events[EVENT_UPLOADED]))
+        return;
+    for (Command *command = batch->commands; command < end; command++)
+        if (!enqueue(gpu, command, events))
+            return;
     if (CALL(clEnqueueMarkerWithWaitList(cl->queue, 0, NULL, &events[EVENT_COMPLETE])))
         (void)CALL(clFlush(cl->queue));
 }
@@ -353,10 +361,12 @@ static int is_complete(Gpu *gpu, Batch *batch, int wait)
     cl_event event = ((OpenclBatch *)batch->priv)->events[EVENT_COMPLETE];
     cl_int state = CL_QUEUED;
 
-    return (!wait || CALL(clWaitForEvents(1, &event))) &&
-           CALL(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(state), &state,
-                               NULL)) &&
-           check(gpu, MIN(state, CL_SUCCESS), "a command") && state == CL_COMPLETE;
+    if (wait && !CALL(clWaitForEvents(1, &event)))
+        return 0;
+    if (!CALL(
+            clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(state), &state, NULL)))
+        return 0;
+    return check(gpu, MIN(state, CL_SUCCESS), "a command") && state == CL_COMPLETE;
 }
 
 static int64_t elapsed_ns(Gpu *gpu, Batch *batch, int timestamp)

@@ -72,12 +72,15 @@ static void open_device(Gpu *gpu, const FoveaDevice *device)
     VulkanDevice *vk = &v->device;
 
     fovea_vulkan_open(vk, gpu, device);
-    if (vk->queue && gpu->with_timestamps && !vk->tick_mask)
-        fovea_gpu_add_missing(&gpu->info, "the timestamps that a profile needs");
-    if (!vk->queue || !CALL(vkCreatePipelineLayout(vk->handle, &layout, NULL, &v->layout)))
+    if (!vk->queue)
         return;
-    for (int b = 0; b < gpu->batch_count && create_batch(gpu, gpu->batches[b].priv);)
-        b++;
+    if (gpu->with_timestamps && !vk->tick_mask)
+        fovea_gpu_add_missing(&gpu->info, "timestamp queries, which profiling needs");
+    if (!CALL(vkCreatePipelineLayout(vk->handle, &layout, NULL, &v->layout)))
+        return;
+    for (int b = 0; b < gpu->batch_count; b++)
+        if (!create_batch(gpu, gpu->batches[b].priv))
+            return;
 }
 
 /* By the fences, since the queue may be others' too. */
@@ -150,7 +153,7 @@ static void allocate(Gpu *gpu, GpuMemory *memory)
 
     if (!CALL(vkCreateBuffer(vk->handle, &create, NULL, &buffer)))
         return;
-    memory->handles[0] = buffer;
+    BUFFER(memory) = buffer;
     vk->api.vkGetBufferMemoryRequirements(vk->handle, buffer, &needs);
     const VkMemoryAllocateInfo info = {
         TYPED(MEMORY_ALLOCATE_INFO),
@@ -166,7 +169,7 @@ static void allocate(Gpu *gpu, GpuMemory *memory)
 
     if (!CALL(vkAllocateMemory(vk->handle, &info, NULL, &allocation)))
         return;
-    memory->handles[1] = allocation;
+    ALLOCATION(memory) = allocation;
     if (!CALL(vkBindBufferMemory(vk->handle, buffer, allocation, 0)))
         return;
     if (memory->is_pinned)

@@ -73,7 +73,7 @@ static int create_instance(VulkanDevice *vk, FoveaDeviceInfo *info)
 
     if (result != VK_SUCCESS) {
         format_error(cause, sizeof(cause), result);
-        snprintf(info->fault, sizeof(info->fault), "vkCreateInstance gave %s", cause);
+        snprintf(info->fault, sizeof(info->fault), "vkCreateInstance returned %s", cause);
         return 0;
     }
     vk->params.instance = instance;
@@ -164,7 +164,7 @@ static void describe(const VulkanDevice *vk, VkPhysicalDevice physical, FoveaDev
         { p.limits.maxComputeSharedMemorySize >= GPU_MAX_SHARED, "32 KiB of shared memory" },
         { MIN(p.limits.maxComputeWorkGroupInvocations, p.limits.maxComputeWorkGroupSize[0]) >=
               GPU_MAX_THREADS,
-          "work groups of 256" },
+          "workgroups of 256 threads" },
     };
 
     for (int i = 0; i < COUNT_OF(needs); i++)

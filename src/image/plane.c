@@ -18,7 +18,6 @@ static const char *plane_fault(const FoveaPicture *picture, int index)
 const char *fovea_picture_fault(const FoveaPicture *picture, int planes)
 {
     const int bytes = sample_bytes(picture->depth);
-    const char *fault = NULL;
 
     if (picture->is_on_device)
         return "is on a device, and this context was not given that device";
@@ -27,15 +26,19 @@ const char *fovea_picture_fault(const FoveaPicture *picture, int planes)
         return "is empty or too large";
     if (picture->depth < FOVEA_MIN_DEPTH || picture->depth > FOVEA_MAX_DEPTH ||
         picture->shift < 0 || picture->shift > 8 * bytes - picture->depth)
-        return "has a depth or shift that no sample can have";
+        return "has an invalid bit depth or shift";
     if (planes > 1 &&
         !is_valid_layout(picture->layout, picture->log2_chroma_width, picture->log2_chroma_height))
         return "has an unknown layout or chroma subsampling";
     if (picture->step < 0 || picture->step % bytes)
-        return "has a step that is not a number of samples";
-    for (int i = 0; !fault && i < MIN(planes, plane_count(picture)); i++)
-        fault = plane_fault(picture, i);
-    return fault;
+        return "has a step that is not a multiple of the sample size";
+    for (int i = 0; i < MIN(planes, plane_count(picture)); i++) {
+        const char *fault = plane_fault(picture, i);
+
+        if (fault)
+            return fault;
+    }
+    return NULL;
 }
 
 void fovea_picture_crop(FoveaPicture *picture, const FoveaRect *area)

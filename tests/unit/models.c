@@ -147,7 +147,7 @@ static void adm_settings_without_weights(void **state)
         { "\"feature_opts_dicts\": [{\"adm_csf_mode\": 1}]", "adm_csf_mode 1" },
         { "\"feature_opts_dicts\": [{\"adm_csf_mode\": 2, \"adm_norm_view_dist\": 4}]",
           "no weights" },
-        { "\"feature_opts_dicts\": [{\"adm_norm_view_dist\": 2}]", "the least is 3240" },
+        { "\"feature_opts_dicts\": [{\"adm_norm_view_dist\": 2}]", "must be at least 3240" },
     };
 
     for (int i = 0; i < COUNT_OF(cases); i++) {

@@ -69,9 +69,10 @@ int fovea_adm_csf(AdmCsf *csf, int mode, int display_height, double distance, co
     if (mode == MODE_BARTEN)
         return FAIL(log, FOVEA_ERROR_MODEL, "adm_csf_mode 1 is not supported; 0, 2 and 3 are");
     if (viewing < STANDARD_VIEWING)
-        return FAIL(log, FOVEA_ERROR_MODEL,
-                    "adm_norm_view_dist times adm_ref_display_height is %g; the least is %d",
-                    viewing, STANDARD_VIEWING);
+        return FAIL(
+            log, FOVEA_ERROR_MODEL,
+            "adm_norm_view_dist times adm_ref_display_height is %g, but must be at least %d",
+            viewing, STANDARD_VIEWING);
     if (mode != MODE_WATSON && table < 0)
         return FAIL(log, FOVEA_ERROR_MODEL,
                     "adm_csf_mode %d has no weights for a display of %d lines at %g heights", mode,

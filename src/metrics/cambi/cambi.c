@@ -97,7 +97,7 @@ static int plan_window(CambiAnalysis *a, int window_option, const Log *log)
 {
     const char *what = a->width == a->input_width && a->height == a->input_height
                            ? "A picture"
-                           : "The options' size";
+                           : "The requested size";
 
     a->radius = radius_of(a, window_option);
     if (MAX(a->width, a->height) < MIN_LONGER_SIDE)
@@ -141,8 +141,11 @@ static int plan_variant(CambiPlan *p, MetricSetup *setup, const double *option, 
                                    .top_k_fraction = option[top_k_option],
                                    .visibility = &p->visibility };
     int status = read_size_options(dis, option, OPT_ENCODE_WIDTH, OPT_ENCODE_HEIGHT, log);
-    if (status == FOVEA_OK)
-        status = read_size_options(ref, option, OPT_SOURCE_WIDTH, OPT_SOURCE_HEIGHT, log);
+    if (status < 0)
+        return status;
+    status = read_size_options(ref, option, OPT_SOURCE_WIDTH, OPT_SOURCE_HEIGHT, log);
+    if (status < 0)
+        return status;
     if (option[OPT_HALVE_FROM] != 0 && !is_halving_height((int)option[OPT_HALVE_FROM]))
         FOVEA_DIAGNOSE(setup->diagnostics, FOVEA_DIAGNOSTIC_CAMBI_SPEEDUP_IGNORED,
                        FOVEA_ALL_RENDITIONS, FOVEA_WHOLE_VIDEO);
@@ -158,25 +161,26 @@ static int plan_variant(CambiPlan *p, MetricSetup *setup, const double *option, 
         dis->height = setup->height;
     }
     dis->halved = ref->halved = is_halved(dis, (int)option[OPT_HALVE_FROM]);
-    if (status == FOVEA_OK)
-        status = plan_window(dis, (int)option[OPT_WINDOW], log);
-    if (status == FOVEA_OK && p->with_reference)
-        status = plan_window(ref, (int)option[OPT_WINDOW], log);
-    return status;
+    status = plan_window(dis, (int)option[OPT_WINDOW], log);
+    if (status < 0)
+        return status;
+    return p->with_reference ? plan_window(ref, (int)option[OPT_WINDOW], log) : FOVEA_OK;
 }
 
 static int plan(MetricSetup *setup, Arena *arena, const Log *log)
 {
     CambiPlan *plans = setup->plan = ARENA_NEW(arena, CambiPlan, setup->variant_count);
-    int status = FOVEA_OK;
 
-    for (int v = 0; v < setup->variant_count && status == FOVEA_OK && !arena->failed; v++) {
-        status = plan_variant(&plans[v], setup, setup->variants[v].options, arena, log);
+    for (int v = 0; v < setup->variant_count && !arena->failed; v++) {
+        const int status = plan_variant(&plans[v], setup, setup->variants[v].options, arena, log);
+
+        if (status < 0)
+            return status;
         if (!plans[v].with_reference)
             setup->variants[v].left_out = ~(1U << OUT_DISTORTED);
     }
     setup->sums_size = sizeof(CambiSums) * setup->variant_count * setup->renditions;
-    return status == FOVEA_OK && arena->failed ? FAIL_MEMORY(log) : status;
+    return arena->failed ? FAIL_MEMORY(log) : FOVEA_OK;
 }
 
 /* The plan has checked only its own sizes against the limit of the window. */

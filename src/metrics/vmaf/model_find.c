@@ -63,8 +63,9 @@ static int load_file(Model *model, const ModelReader *reader)
     if (access(reader->source, F_OK) && errno == ENOENT)
         return fail_unknown_model(reader);
     model->name = name_of_path(reader->source, reader->arena);
-    int status = model->name ? fovea_file_read(&file, reader->source, kind, &arena, reader->log)
-                             : FAIL_MEMORY(reader->log);
+    if (!model->name)
+        return FAIL_MEMORY(reader->log);
+    int status = fovea_file_read(&file, reader->source, kind, &arena, reader->log);
 
     if (status == FOVEA_OK)
         status = fovea_model_parse_json(model, file.bytes, file.size, reader);
@@ -81,10 +82,12 @@ static int load(Model *model, const ModelReader *reader)
         return load_file(model, reader);
     const int status =
         fovea_model_parse_json(model, (const char *)builtin->json, builtin->size, reader);
+    if (status < 0)
+        return status;
     model->name = is_phone ? phone_name : builtin->name;
-    if (status == FOVEA_OK && is_phone)
+    if (is_phone)
         model->members[0].transform.enabled = 1;
-    return status;
+    return FOVEA_OK;
 }
 
 int fovea_model_load(Model *model, const char *source, Arena *arena, const Log *log)

@@ -74,7 +74,7 @@ static int read_options(ModelFeature *feature, json_t *object, const ModelReader
                                ? fovea_arena_printf(reader->arena, "%s", json_string_value(value))
                                : NULL;
         if (reader->arena->failed)
-            break;
+            return FAIL_MEMORY(reader->log);
         feature->options[feature->option_count++] =
             (ModelOption){ copy, option_value(value), text };
     }
@@ -86,7 +86,6 @@ static int read_features(ModelMember *member, json_t *dict, const ModelReader *r
     const json_t *names = json_object_get(dict, "feature_names");
     const json_t *options = json_object_get(dict, "feature_opts_dicts");
     const size_t count = json_array_size(names);
-    int status = FOVEA_OK;
 
     if (count < 1 || count > MODEL_MAX_FEATURES)
         return BROKEN_MODEL(reader, "feature_names must list 1 to %d names", MODEL_MAX_FEATURES);
@@ -95,14 +94,18 @@ static int read_features(ModelMember *member, json_t *dict, const ModelReader *r
     member->feature_count = (int)count;
     member->features = ARENA_NEW(reader->arena, ModelFeature, count);
 
-    for (size_t i = 0; i < count && status == FOVEA_OK && !reader->arena->failed; i++) {
+    for (size_t i = 0; i < count && !reader->arena->failed; i++) {
         const char *name = NULL;
         UNPACK(reader, "feature_names", json_array_get(names, i), "s", &name);
         member->features[i].name = fovea_arena_printf(reader->arena, "%s", name);
-        if (options)
-            status = read_options(&member->features[i], json_array_get(options, i), reader);
+        if (!options)
+            continue;
+        const int status = read_options(&member->features[i], json_array_get(options, i), reader);
+
+        if (status < 0)
+            return status;
     }
-    return status == FOVEA_OK && reader->arena->failed ? FAIL_MEMORY(reader->log) : status;
+    return reader->arena->failed ? FAIL_MEMORY(reader->log) : FOVEA_OK;
 }
 
 static int read_normalisation(ModelMember *member, const json_t *dict, const ModelReader *reader)
@@ -215,16 +218,22 @@ static int read_member(ModelMember *member, json_t *object, const ModelReader *r
         return BROKEN_MODEL(reader, "%s", "score_clip must be [low, high]");
 
     int status = read_features(member, dict, reader);
-    if (status == FOVEA_OK)
-        status = read_normalisation(member, dict, reader);
-    if (status == FOVEA_OK && correction)
+    if (status < 0)
+        return status;
+    status = read_normalisation(member, dict, reader);
+    if (status < 0)
+        return status;
+    if (correction) {
         status = read_chroma_correction(member, correction, reader);
-    if (status == FOVEA_OK && transform)
+        if (status < 0)
+            return status;
+    }
+    if (transform) {
         status = read_transform(&member->transform, transform, reader);
-    if (status == FOVEA_OK)
-        status = fovea_model_parse_libsvm(&member->regression, regression, member->feature_count,
-                                          reader);
-    return status;
+        if (status < 0)
+            return status;
+    }
+    return fovea_model_parse_libsvm(&member->regression, regression, member->feature_count, reader);
 }
 
 /* A collection's members are named "0", "1" and so on. */
@@ -240,7 +249,6 @@ static int read_model(Model *model, json_t *root, const ModelReader *reader)
 {
     const int is_collection = collection_member(root, 0) != NULL;
     const size_t count = is_collection ? json_object_size(root) : 1;
-    int status = FOVEA_OK;
 
     if (count > MODEL_MAX_MEMBERS)
         return BROKEN_MODEL(reader, "it holds more than %d models", MODEL_MAX_MEMBERS);
@@ -249,12 +257,17 @@ static int read_model(Model *model, json_t *root, const ModelReader *reader)
     if (!model->members)
         return FAIL_MEMORY(reader->log);
 
-    for (int i = 0; i < model->member_count && status == FOVEA_OK; i++) {
+    for (int i = 0; i < model->member_count; i++) {
         json_t *object = is_collection ? collection_member(root, i) : root;
-        status = object ? read_member(&model->members[i], object, reader)
-                        : BROKEN_MODEL(reader, "the collection has no member \"%d\"", i);
+
+        if (!object)
+            return BROKEN_MODEL(reader, "the collection has no member \"%d\"", i);
+        const int status = read_member(&model->members[i], object, reader);
+
+        if (status < 0)
+            return status;
     }
-    return status;
+    return FOVEA_OK;
 }
 
 int fovea_model_parse_json(Model *model, const char *text, size_t size, const ModelReader *reader)

@@ -120,11 +120,14 @@ int fovea_model_parse_libsvm(ModelRegression *regression, const char *text, int 
     regression->vectors = ARENA_NEW(reader->arena, double, regression->vector_count *stride);
     if (!regression->vectors)
         return FAIL_MEMORY(reader->log);
-    for (int i = 0; i < regression->vector_count && status == FOVEA_OK; i++)
+    for (int i = 0; i < regression->vector_count; i++) {
         status =
             parse_vector(regression->vectors + i * stride, i + 1, &text, feature_count, reader);
-    if (status == FOVEA_OK && next_token(&text, SPACES).length)
+        if (status < 0)
+            return status;
+    }
+    if (next_token(&text, SPACES).length)
         return BROKEN_MODEL(reader, "there are more support vectors than total_sv, %d",
                             regression->vector_count);
-    return status;
+    return FOVEA_OK;
 }
