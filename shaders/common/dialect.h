@@ -1,22 +1,23 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * The language of the kernels: the part of C that CUDA, OpenCL C and GLSL share, and these names
- * for the rest. Each API's header defines:
+ * The language of the kernels: the subset of C that CUDA, OpenCL C and GLSL share, plus these
+ * names, which each API's header defines:
  *
- *   shaders/common/kernel_c.h's names, and the types uint32_t, int64_t and uint64_t
- *   ALWAYS_INLINE, RARE           start a function; the second keeps it out of the hot path
- *   UNROLL, ROLLED                go before a loop
- *   THREAD, GROUP_X, GROUP_Y      which thread of which group this is
- *   BARRIER()                     waits for the group and its shared memory. All must reach it
- *   BUFFER_BARRIER()              the same, and for what the group has done to buffers
- *   load_T(address, i), store_T   element i of an array of u8, u16, u32, u64 or f32
- *   atomic_add_u32, shared_add    in a buffer and in shared memory; both return the old value
- *   atomic_max_u32, shared_max    the same places, and no result
- *   subgroup_sum(value), IS_SUBGROUP_LEADER   the sum over threads that run in step, and whether
- * this one speaks for them. All threads of the group must call it fma, sqrt, exp2, log2,
- * float_bits, float_of_bits, floor_log2_u32, count_bits
+ *   the names of shaders/common/kernel_c.h, and the types uint32_t, int64_t and uint64_t
+ *   ALWAYS_INLINE, RARE          function prefixes; RARE keeps a function out of the hot path
+ *   UNROLL, ROLLED               loop prefixes
+ *   THREAD, GROUP_X, GROUP_Y     the thread's index in its workgroup, and the workgroup's index
+ *   BARRIER()                    synchronises the workgroup and its shared memory; all of its
+ *                                threads must reach it
+ *   BUFFER_BARRIER()             the same, and also orders the workgroup's accesses to buffers
+ *   load_T(address, i), store_T  element i of an array of u8, u16, u32, u64 or f32
+ *   atomic_add_u32, shared_add   on a buffer and on shared memory; both return the old value
+ *   atomic_max_u32, shared_max   likewise, but without a result
+ *   subgroup_sum(value)          the sum over a subgroup; all threads of the workgroup must call it
+ *   IS_SUBGROUP_LEADER           true for one thread of each subgroup
+ *   fma, sqrt, exp2, log2, float_bits, float_of_bits, floor_log2_u32, count_bits
  *
- * There is no binary64, and no float operation but + - and * rounds alike everywhere.
+ * There is no double, and only the float operations +, - and * round identically on all devices.
  */
 #ifndef FOVEA_SHADERS_COMMON_DIALECT_H
 #define FOVEA_SHADERS_COMMON_DIALECT_H

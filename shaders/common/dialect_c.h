@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What CUDA and OpenCL C spell alike. GLOBAL is the address space of buffers. */
+/* Shared by the CUDA and OpenCL C dialects. GLOBAL is the address space of buffers. */
 #ifndef FOVEA_SHADERS_COMMON_DIALECT_C_H
 #define FOVEA_SHADERS_COMMON_DIALECT_C_H
 

@@ -55,7 +55,10 @@ ARRAY_OF(ArrayF32, float, 4);
 #define atomic_max_u32(address, i, value) atomicMax(ArrayU32(address).at[i], value)
 #define shared_max(place, value)          atomicMax(place, value)
 
-/* In pieces of 24 bits, since sums of 64 are an extension. A subgroup has at most 128 threads. */
+/*
+ * Sums in 24-bit pieces, since 64-bit subgroup arithmetic is an extension. A subgroup has at most
+ * 128 threads.
+ */
 uint64_t subgroup_sum(uint64_t value)
 {
     const uvec3 sums = subgroupAdd(uvec3(value, value >> 24, value >> 48) & 0xffffffU);

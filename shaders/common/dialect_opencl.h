@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The dialect for OpenCL C 1.2. It has no subgroups, so each thread is a team of its own. */
+/* The dialect for OpenCL C 1.2. It has no subgroups, so each thread is a subgroup of one. */
 #ifndef FOVEA_SHADERS_COMMON_DIALECT_OPENCL_H
 #define FOVEA_SHADERS_COMMON_DIALECT_OPENCL_H
 
@@ -46,7 +46,10 @@ _Pragma("OPENCL FP_CONTRACT OFF")
         __local Shared *memory;                                                                    \
     }
 
-/* A struct cannot bring buffers in. Its addresses come as offsets, and the buffers beside it. */
+/*
+ * A struct argument cannot hold buffers, so it holds offsets, and the buffers are passed
+ * separately.
+ */
 #define BUFFER(i) __global char *buffer##i
 #define RESOLVE(i)                                                                                 \
     if (BUFFERS > (i))                                                                             \

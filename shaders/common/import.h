@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The kernels that prepare a frame: fill, unpack, scale and sketch. */
+/* The arguments of the kernels that prepare a frame: fill, unpack, scale and signature. */
 #ifndef FOVEA_SHADERS_COMMON_IMPORT_H
 #define FOVEA_SHADERS_COMMON_IMPORT_H
 
@@ -21,10 +21,10 @@ STRUCT(ImportArgs)
     int step;   /* in samples */
     int depth, shift;
     int width, height;
-    int scaled_depth; /* what a scaled sample is rounded to */
+    int scaled_depth; /* the bit depth that scaled samples are rounded to */
 };
 
-/* A group takes a row of cells, or after those a row of chroma. */
+/* Each workgroup processes one row of luma cells; the last ones process a row of chroma cells. */
 STRUCT(SignatureArgs)
 {
     GpuAddress luma, cb, cr, sums;

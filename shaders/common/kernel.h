@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * Makes a file a kernel. Before including this, it defines:
+ * The entry point of a kernel. Before including this file, a kernel defines:
  *
  *   ARGS     the struct of its arguments, which it reads as `args`
- *   SHARED   the members of `group`, the memory that a group's threads share (optional)
- *   SUMS     how many 64-bit sums it gathers (optional)
+ *   SHARED   the members of `group`, the workgroup's shared memory (optional)
+ *   SUMS     the number of 64-bit sums that it accumulates (optional)
  *
  * Afterwards it defines run(). Any function that uses `args` or `group` takes a `Context k`. The
  * build sets KERNEL, VARIANT, THREADS and BUFFERS from the kernel's row in table.h.
@@ -31,7 +31,7 @@ STRUCT(Shared)
 
 DECLARE_CONTEXT;
 
-/* By halves, since atomics of 64 bits are an extension. */
+/* Adds in two halves, since 64-bit atomics are an extension. */
 ALWAYS_INLINE void atomic_add_u64(GpuAddress address, int i, uint64_t value)
 {
     if (value == U64(0))
@@ -43,7 +43,7 @@ ALWAYS_INLINE void atomic_add_u64(GpuAddress address, int i, uint64_t value)
 }
 
 #if SUMS
-/* All threads of the group must call this and the next two. */
+/* All threads of the workgroup must call this and the next two. */
 ALWAYS_INLINE void add_to_sum(Context k, int i, uint64_t term)
 {
     const uint64_t value = subgroup_sum(term);
@@ -56,7 +56,7 @@ ALWAYS_INLINE void add_to_sum(Context k, int i, uint64_t term)
     }
 }
 
-/* Takes two sums: see FloatSum. */
+/* Uses two of the sums: see FloatSum. */
 ALWAYS_INLINE void add_to_float_sum(Context k, int i, float term)
 {
     const float scaled = term * F32(1 << FLOAT_SUM_COARSE_BITS);
@@ -66,7 +66,7 @@ ALWAYS_INLINE void add_to_float_sum(Context k, int i, float term)
     add_to_sum(k, 2 * i + 1, U64(I64((scaled - F32(coarse)) * F32(I64(1) << FLOAT_SUM_FINE_BITS))));
 }
 
-/* Adds the group's sums to those in a buffer. */
+/* Adds the workgroup's sums to those in a buffer. */
 ALWAYS_INLINE void flush_sums(Context k, GpuAddress sums)
 {
     BARRIER();

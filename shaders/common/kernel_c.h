@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * How a header is spelled if GPU kernels include it too. They compile as CUDA, OpenCL C and GLSL,
- * and GLSL has no typedef, enum, cast or pointer. For them, shaders/common/dialect.h defines these
- * names.
+ * The C definitions for headers that GPU kernels also include. Kernels compile as CUDA, OpenCL C
+ * and GLSL, and GLSL has no typedef, enum, cast or pointer. In kernels, shaders/common/dialect.h
+ * defines these names.
  */
 #ifndef FOVEA_SHADERS_COMMON_KERNEL_C_H
 #define FOVEA_SHADERS_COMMON_KERNEL_C_H
@@ -29,7 +29,7 @@
 #define U64(x) ((uint64_t)(x))
 #define F32(x) ((float)(x))
 
-/* A place in a GPU's memory. Bytes can be added to it. */
+/* A byte address in GPU memory. */
 typedef uint64_t GpuAddress;
 
 /* An array that such a header reads or writes. In a kernel it is a GpuAddress. */

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * The names of simd/lanes.h and simd/powers.h for a kernel, where a lane is a thread. Here results
- * are close to the CPU's and not the same: drivers may fuse steps, and powers are the device's.
+ * The operations of simd/lanes.h and simd/powers.h for GPU kernels, where a lane is a thread.
+ * Results are close to the CPU's but not identical: drivers may fuse operations, and powers use the
+ * device's instructions.
  */
 #ifndef FOVEA_SHADERS_COMMON_LANES_H
 #define FOVEA_SHADERS_COMMON_LANES_H
@@ -55,7 +56,7 @@ ALWAYS_INLINE float l_geometric_mean(float a, float b)
     return a == b ? a : sqrt(a * b);
 }
 
-/* The device's power is off by some last bits, which a step of Newton's takes out. */
+/* One Newton step corrects the last bits of the device's power function. */
 ALWAYS_INLINE float l_cbrt(float x)
 {
     const float inverse = l_pow(x, -1.0F / 3.0F), guess = x * inverse * inverse;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * The form in which all metrics find a picture on the device, whatever its source: planes of 16-bit
- * samples, scaled as in image/rows.h but not centred. Their rows are padded to whole cache lines.
+ * The format of pictures on the device, for all metrics and all sources: planes of 16-bit samples,
+ * scaled as in image/rows.h but not centred. Rows are padded to a multiple of the cache line.
  */
 #ifndef FOVEA_SHADERS_COMMON_PLANES_H
 #define FOVEA_SHADERS_COMMON_PLANES_H
@@ -16,13 +16,16 @@ ALWAYS_INLINE int plane_pitch(int width)
     return (width + PLANE_ALIGNMENT - 1) & -PLANE_ALIGNMENT;
 }
 
-/* A group that works sample by sample takes a block of this size, each thread four in a row. */
+/*
+ * In kernels that work on single samples, a workgroup processes a block of this size, and each
+ * thread four adjacent samples.
+ */
 ENUM(QUAD = 4, BLOCK_WIDTH = 128, BLOCK_HEIGHT = 32);
 
 /*
- * A group that blurs takes a tile. First each of its 128 threads goes down a column of the tile or
- * of its margins, and leaves the results in shared memory. Then each goes along a run of a row.
- * With an odd run and this pitch, no two threads of a warp meet in one bank.
+ * In kernels that blur, a workgroup processes a tile. Each of its 128 threads first filters one
+ * column of the tile or its margins into shared memory, and then filters a run of one row. An odd
+ * run length and this pitch avoid bank conflicts within a warp.
  */
 ENUM(TILE_WIDTH = 112, TILE_HEIGHT = 8, TILE_RUN = 7, TILE_PITCH = 144);
 
@@ -41,7 +44,7 @@ ALWAYS_INLINE float centred_value(GpuAddress plane, int i)
     return F32(I32(load_u16(plane, i)) - PLANE_CENTRE);
 }
 
-/* As image/rows.h and image/floats.h have them. */
+/* The same as in image/rows.h and image/floats.h. */
 ALWAYS_INLINE int mirror(int i, int count)
 {
     const int positive = MAX(i, -i);

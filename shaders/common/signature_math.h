@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Where a sketch looks, and what it gathers. GPU kernels include this too. */
+/* The sample positions and sums of a signature. GPU kernels include this too. */
 #ifndef FOVEA_SHADERS_COMMON_SIGNATURE_MATH_H
 #define FOVEA_SHADERS_COMMON_SIGNATURE_MATH_H
 
@@ -9,10 +9,10 @@ ENUM(SIGNATURE_COLUMNS = 64, SIGNATURE_ROWS = 36,
      SIGNATURE_CELLS = SIGNATURE_ROWS * SIGNATURE_COLUMNS);
 ENUM(SIGNATURE_CHROMA_ROWS = 6); /* of each plane */
 ENUM(SIGNATURE_CHROMA_CELLS = SIGNATURE_CHROMA_ROWS * SIGNATURE_COLUMNS);
-/* Of a sample that is squared, which leaves halves of an 8-bit step. */
+/* The low bits dropped before squaring a sample, which leaves half 8-bit code values. */
 ENUM(SIGNATURE_DROPPED_BITS = 7);
 
-/* Where a cell starts. A row of fewer samples than cells has empty ones. */
+/* Returns a cell's first column. Some cells are empty if the row has fewer samples than cells. */
 ALWAYS_INLINE int signature_edge(int cell, int width)
 {
     return cell * width / SIGNATURE_COLUMNS;
@@ -24,7 +24,9 @@ ALWAYS_INLINE int signature_row(int i, int count, int height)
     return (2 * i + 1) * height / (2 * count);
 }
 
-/* Where a cell's step to the next sample is taken. It varies with the row, to miss no block edge.
+/*
+ * Returns the column where a cell's horizontal gradient is sampled. It varies with the row, so that
+ * no block edge is missed.
  */
 ALWAYS_INLINE int signature_step_position(int row, int cell, int width)
 {
@@ -33,7 +35,7 @@ ALWAYS_INLINE int signature_step_position(int row, int cell, int width)
 
 STRUCT(SignatureSums)
 {
-    uint64_t detail;            /* the squared steps along each row of cells */
+    uint64_t detail;            /* the squared horizontal gradients of each sampled row */
     uint64_t color;             /* the squared chroma */
     int cells[SIGNATURE_CELLS]; /* centred samples, from a cell's row and the one above */
     int steps[SIGNATURE_CELLS]; /* in the units of SIGNATURE_DROPPED_BITS */

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * Binary64 arithmetic on positive numbers, in integers. libvmaf's integer metrics contain a few
- * such roundings, and many GPUs have no binary64 or a slow one. Kernels estimate first, and come
- * here only where the estimate is in doubt.
+ * Double-precision arithmetic on positive numbers, emulated with integers. libvmaf's integer
+ * metrics contain a few double roundings, and many GPUs have slow doubles or none. Kernels estimate
+ * first, and use this only where the estimate could round either way.
  */
 #ifndef FOVEA_SHADERS_COMMON_SOFT_DOUBLE_H
 #define FOVEA_SHADERS_COMMON_SOFT_DOUBLE_H
@@ -18,7 +18,7 @@ STRUCT(SoftDouble)
     int exponent;
 };
 
-/* A Real of at least 1, for kernels' arguments. */
+/* A double of at least 1, in a form that kernels can take as an argument. */
 STRUCT(Factor)
 {
     uint64_t mantissa;
@@ -81,13 +81,13 @@ ALWAYS_INLINE bool soft_is_less(SoftDouble a, SoftDouble b)
     return a.exponent != b.exponent ? a.exponent < b.exponent : a.mantissa < b.mantissa;
 }
 
-/* It must be below 2^53. */
+/* `a` must be below 2^53. */
 ALWAYS_INLINE uint64_t soft_floor(SoftDouble a)
 {
     return a.mantissa >> MIN(-a.exponent, 63);
 }
 
-/* whole - a, rounded as binary64 and then down; or 0 if that is negative. */
+/* Returns integer - a, rounded to a double and then down; or 0 if that is negative. */
 ALWAYS_INLINE uint32_t soft_floor_of_rest(uint32_t integer, SoftDouble a)
 {
     const uint64_t below = soft_floor(a);
@@ -123,7 +123,7 @@ RARE uint64_t times_fraction(uint32_t n, uint64_t mantissa, int exponent)
     return soft_floor(soft_product(soft_of(n), factor));
 }
 
-/* n * factor, rounded as binary64 and then down; or `most` if that is less. */
+/* Returns n * factor, rounded to a double and then down, and at most `limit`. */
 ALWAYS_INLINE uint32_t times_up_to(uint32_t n, Factor factor, uint32_t limit)
 {
     uint64_t product = U64(n) * U64(factor.integer);

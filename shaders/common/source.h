@@ -8,7 +8,7 @@ ALWAYS_INLINE GpuAddress source_row(Context k, int y)
     return args.source + U64(I64(y) * I64(args.stride));
 }
 
-/* Scaled to 16 bits. A sample too large for its depth counts as the largest. */
+/* Returns the sample scaled to 16 bits, clamped if it exceeds the bit depth. */
 ALWAYS_INLINE uint32_t source_sample(Context k, GpuAddress row, int x)
 {
     if (args.depth == 8)

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A sum of floats that is the same in any order: each term is cut into two fixed-point parts. */
+/* A float sum that does not depend on order: each term is split into two fixed-point parts. */
 #ifndef FOVEA_SHADERS_COMMON_SUMS_H
 #define FOVEA_SHADERS_COMMON_SUMS_H
 
 #include "shaders/common/kernel_c.h"
 
-/* That leaves room for 2^26 terms, and for a total of 2^55. */
+/* These allow 2^26 terms, and a total of 2^55. */
 ENUM(FLOAT_SUM_COARSE_BITS = 8, FLOAT_SUM_FINE_BITS = 36);
 
 STRUCT(FloatSum)

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * The kernels. A row has the name of a file here, the VARIANT that it is compiled as, the THREADS
- * of a group, and how many BUFFERS its arguments start with. The Makefile reads the rows too.
+ * The table of kernels. A row has the name of a .kernel file, the VARIANT that it is compiled as,
+ * the THREADS of a workgroup, and the number of BUFFERS that its arguments start with.
+ * shaders/kernels.mak reads the rows too.
  */
 #ifndef FOVEA_SHADERS_COMMON_TABLE_H
 #define FOVEA_SHADERS_COMMON_TABLE_H

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * ADM's first kernel takes one scale of one rendition under one variant, from the wavelet to the
- * sums of each row. libvmaf rounds those, so a second kernel adds them up.
+ * ADM's GPU kernels. adm processes one scale of one rendition and variant, from the wavelet
+ * transform to the sums of each row. libvmaf rounds those sums, so adm_total adds them up
+ * separately.
  */
 #ifndef FOVEA_SHADERS_QUALITY_ADM_H
 #define FOVEA_SHADERS_QUALITY_ADM_H
@@ -10,7 +11,7 @@
 #include "shaders/common/soft_double.h"
 #include "shaders/quality/adm_math.h"
 
-/* A group's positions, with the margin of one that a threshold needs; and without it. */
+/* The positions of a workgroup, with and without the margin of one that the threshold needs. */
 ENUM(ADM_PATCH_WIDTH = 32, ADM_PATCH_HEIGHT = 16);
 ENUM(ADM_INNER_WIDTH = ADM_PATCH_WIDTH - 2, ADM_INNER_HEIGHT = ADM_PATCH_HEIGHT - 2);
 
@@ -18,7 +19,7 @@ ENUM(ADM_INNER_WIDTH = ADM_PATCH_WIDTH - 2, ADM_INNER_HEIGHT = ADM_PATCH_HEIGHT 
 ENUM(ADM_REFERENCE = ADM_PARTS);
 #define ADM_ROW_SUMS 9
 
-/* Variant 0 reads pictures, and variant 1 the smooth bands of the scale before. */
+/* Variant 0 reads pictures, and variant 1 the approximation bands of the previous scale. */
 STRUCT(AdmArgs)
 {
     GpuAddress reference, distorted;
@@ -26,12 +27,12 @@ STRUCT(AdmArgs)
     GpuAddress rows;
     Factor gain_limit;
     int input_width, input_height;
-    int left, right, top, bottom; /* what is transformed */
-    int border_x, border_y;       /* what is not pooled, at each edge */
+    int left, right, top, bottom; /* the area that is transformed */
+    int border_x, border_y;       /* the margin that is not pooled, at each edge */
     int vertical_shift, horizontal_shift;
     int factors[ADM_BANDS];
     int parts;
-    /* Of each masked band, and then of the reference: see adm_pack_cube(). */
+    /* For each masked band, and then for the reference: see adm_pack_cube(). */
     int cubes[ADM_BANDS + 1];
 };
 
@@ -47,7 +48,7 @@ ALWAYS_INLINE AdmCube adm_unpack_cube(int bits)
     return cube;
 }
 
-/* A group takes a scale, and leaves its rows cleared. */
+/* A workgroup sums one scale, and clears its rows. */
 STRUCT(AdmTotalArgs)
 {
     GpuAddress rows, totals;
@@ -55,7 +56,7 @@ STRUCT(AdmTotalArgs)
     int masked_shifts[ADM_SCALES], reference_shifts[ADM_SCALES];
 };
 
-/* As adm_is_aligned() compares them: each rounded to binary32, and the products in binary64. */
+/* Matches adm_is_aligned(): each input is rounded to a float, and the products to doubles. */
 RARE bool adm_is_within_a_degree_exactly(uint64_t dot_product, uint64_t first, uint64_t second)
 {
     const SoftDouble limit =

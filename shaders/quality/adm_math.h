@@ -19,7 +19,7 @@ TABLE int adm_wavelet[2][ADM_TAPS] = {
     { -4240, -7345, 27411, -15826 },
 };
 
-/* cos^2 of one degree, in binary32. */
+/* cos^2 of one degree, in single precision. */
 ENUM(ADM_COS2_BITS = 24, ADM_COS2_MANTISSA = 16772106);
 
 /* Fixed-point constants of the weighting. Scale 0 has its own. */
@@ -38,7 +38,9 @@ ALWAYS_INLINE int adm_reflect(int i, int count)
     return i < count ? MAX(i, -i) : 2 * count - 1 - i;
 }
 
-/* libvmaf divides by a truncated reciprocal of 15 leading bits. True division gives other scores.
+/*
+ * libvmaf multiplies by a truncated reciprocal of the 15 leading bits. True division would give
+ * different scores.
  */
 ALWAYS_INLINE int adm_restore(int reference, int distorted)
 {
@@ -54,7 +56,7 @@ ALWAYS_INLINE int adm_restore(int reference, int distorted)
     return I32(round_shift(I64(share) * reference, ADM_RATIO_BITS));
 }
 
-/* What one band adds to a position: its magnitude, and two shares of its masker's. */
+/* One band's contribution to a position: its magnitude, and 1/30 and 1/15 of its masker's. */
 STRUCT(AdmShares)
 {
     int magnitude, thirtieth, fifteenth;

@@ -16,7 +16,7 @@ ENUM(BLUR_ROWS = TILE_HEIGHT + 2 * RADIUS, BLUR_COLUMNS = TILE_RUN + 2 * RADIUS)
         sum = fma(list[(first) + t] + list[(first) + 2 * RADIUS - t], taps[RADIUS - t], sum);      \
     sum = fma(list[(first) + RADIUS], taps[0], sum)
 
-/* The thread's column starts RADIUS rows above the tile. */
+/* `column` starts RADIUS rows above the tile. */
 ALWAYS_INLINE void blur_vertical(Context k, int term, const float column[BLUR_ROWS])
 {
     UNROLL
@@ -27,7 +27,7 @@ ALWAYS_INLINE void blur_vertical(Context k, int term, const float column[BLUR_RO
     }
 }
 
-/* After a barrier. */
+/* Call this after a barrier. */
 ALWAYS_INLINE void blur_horizontal(Context k, int term, OUT float blurred[TILE_RUN])
 {
     float row[BLUR_COLUMNS];

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * CAMBI's kernels. cambi_flat makes the first scale and marks its flat areas, cambi_mode3 filters
- * each scale, and cambi_count finds the banding of all five. The least value that is pooled is then
- * found ten bits at a time, by cambi_histogram and cambi_select in turns.
+ * CAMBI's GPU kernels. cambi_flat makes the first scale and marks its flat areas, cambi_mode
+ * filters each scale, and cambi_count computes the banding of all five. A radix select then finds
+ * the smallest pooled value, ten bits at a time, by alternating cambi_histogram and cambi_select.
  */
 #ifndef FOVEA_SHADERS_QUALITY_CAMBI_H
 #define FOVEA_SHADERS_QUALITY_CAMBI_H
@@ -10,14 +10,14 @@
 #include "shaders/common/planes.h"
 #include "shaders/quality/cambi_math.h"
 
-ENUM(CAMBI_FLAT_WIDTH = 120,
-     CAMBI_FLAT_HEIGHT = 24); /* of a group's part of the resampled picture */
+/* The part of the resampled picture that a workgroup processes. */
+ENUM(CAMBI_FLAT_WIDTH = 120, CAMBI_FLAT_HEIGHT = 24);
 ENUM(CAMBI_MODE_HEIGHT = 8);
 
 STRUCT(CambiFlatArgs)
 {
     GpuAddress luma, marked;
-    GpuAddress indices; /* the luma's column for each of `width`, and then its rows */
+    GpuAddress indices; /* the source column of each output column, then the rows */
     int luma_pitch;
     int width, height;
     int halved, smooths, threshold;
@@ -30,7 +30,7 @@ STRUCT(CambiModeArgs)
     int halves; /* 1 to take every second sample of `before` */
 };
 
-/* The scales lie one below the other, all with one pitch. Each starts a new strip of rows. */
+/* The scales are stacked vertically with one pitch. Each starts a new strip of rows. */
 ENUM(CAMBI_STRIP = 32);
 
 STRUCT(CambiStack)
@@ -39,7 +39,7 @@ STRUCT(CambiStack)
     int first_strips[CAMBI_SCALES + 1];
 };
 
-/* In `steps`, a word for each code has a bit for each admitted step. The steps' weights follow. */
+/* `steps` has a 32-bit mask of the visible steps for each code, followed by the steps' weights. */
 STRUCT(CambiCountArgs)
 {
     GpuAddress filtered, banding, steps;
@@ -47,15 +47,15 @@ STRUCT(CambiCountArgs)
     int radius, step_count;
 };
 
-/* A key sorts as its banding does. It is 0 for none. */
-ENUM(CAMBI_KEY_BASE = 0x3f000000 - 1); /* a half's bits, less one */
+/* A radix key sorts in the same order as its banding value. It is 0 for no banding. */
+ENUM(CAMBI_KEY_BASE = 0x3f000000 - 1); /* the bits of 0.5F, minus one */
 ENUM(CAMBI_DIGITS = 3, CAMBI_DIGIT_BITS = 10, CAMBI_BINS = 1 << CAMBI_DIGIT_BITS);
 
-/* Of one scale. All members are 64 bits, and kernels know them by their places. */
+/* The radix select's state for one scale. Kernels access the 64-bit members by index. */
 STRUCT(CambiCutoff)
 {
-    uint64_t integer, fraction; /* the sum of the values above the cut */
-    uint64_t key;               /* of the least pooled value: the digits that are known so far */
+    uint64_t integer, fraction; /* the sum of the values above the cutoff */
+    uint64_t key;               /* of the smallest pooled value: the digits found so far */
     uint64_t above;             /* how many values have greater digits */
 };
 
@@ -64,10 +64,10 @@ ENUM(CAMBI_CUTOFF_KEY = 2, CAMBI_CUTOFF_ABOVE = 3, CAMBI_CUTOFF_SIZE = 32);
 STRUCT(CambiPoolArgs)
 {
     GpuAddress banding, cutoffs;
-    GpuAddress bins; /* CAMBI_BINS for each scale; cambi_select leaves them cleared */
+    GpuAddress bins; /* a histogram for each scale; cambi_select clears them */
     CambiStack stack;
     int top_k[CAMBI_SCALES];
-    int shift; /* of the digit in hand */
+    int shift; /* of the current digit */
 };
 
 #ifdef IN_KERNEL

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* CIEDE2000's kernel gathers one FloatSum. */
+/* CIEDE2000's GPU kernel accumulates one FloatSum. */
 #ifndef FOVEA_SHADERS_QUALITY_CIEDE2000_H
 #define FOVEA_SHADERS_QUALITY_CIEDE2000_H
 
 #include "shaders/common/planes.h"
 
-ENUM(CIEDE_ROWS = 16); /* of a group */
+ENUM(CIEDE_ROWS = 16); /* of a workgroup */
 
 STRUCT(CiedeArgs)
 {

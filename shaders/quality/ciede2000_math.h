@@ -25,7 +25,7 @@ TABLE float to_rgb[3][3] = {
     { LUMA_SCALE, 2.12798F * CHROMA_SCALE, 0 },
 };
 
-/* From linear sRGB, as shares of D65 white. */
+/* From linear sRGB, relative to D65 white. */
 #define WHITE_X 0.95047F
 #define WHITE_Z 1.08883F
 TABLE float to_xyz[3][3] = {
@@ -87,7 +87,7 @@ ALWAYS_INLINE Lab lab_of(const lf32 rgb[3])
 #define LIGHTNESS_FACTOR 0.65F
 #define HUE_FACTOR       4
 
-/* Far below any visible chroma. It keeps gray from a division by zero, or a subnormal power. */
+/* Far below any visible chroma. It avoids a division by zero and subnormal powers for gray. */
 #define MIN_CHROMA (1.0F / (1 << 16))
 
 STRUCT(Hue)
@@ -123,7 +123,7 @@ ALWAYS_INLINE lf32 add_wave(lf32 sum, float weight, Hue hue, float cosine, float
     return l_scale_add(hue.cos, weight * cosine, l_scale_add(hue.sin, weight * sine, sum));
 }
 
-/* How the tolerance for a change of hue varies round the circle: the CIE's T. */
+/* The CIE's T: how the tolerance for a hue difference varies with the hue. */
 ALWAYS_INLINE lf32 hue_tolerance(Hue once)
 {
     const Hue twice = add_angles(once, once);
@@ -135,16 +135,19 @@ ALWAYS_INLINE lf32 hue_tolerance(Hue once)
     return add_wave(sum, -0.20F, add_angles(twice, twice), 0.453990500F, 0.891006524F);
 }
 
-/* The lowest power's term is first. */
+/* Returns a + b * x + c * x^2 + d * x^3. */
 ALWAYS_INLINE lf32 cubic(lf32 x, float a, float b, float c, float d)
 {
     return l_fma(l_fma(l_linear(x, d, c), x, l_splat(b)), x, l_splat(a));
 }
 
-/* sin(60 degrees * exp(-((hue - 275 degrees) / 25 degrees)^2)): the turn of blue's ellipses. */
+/* The rotation term for blue hues: sin(60 degrees * exp(-((hue - 275 degrees) / 25 degrees)^2)). */
 ALWAYS_INLINE lf32 blue_rotation(Hue hue)
 {
-    /* The bell's 16th root, in 1 - cos(hue - 275 degrees) up to 1; then sin(x * 60 degrees) / x. */
+    /*
+     * Two polynomial fits: the Gaussian's 16th root, as a function of 1 - cos(hue - 275 degrees) up
+     * to 1; then sin(x * 60 degrees) / x.
+     */
     const lf32 away = add_wave(l_splat(1), -1, hue, 0.0871557427F, -0.996194698F);
     lf32 bell = cubic(l_min(away, l_splat(1)), 1, -0.656562388F, 0.106129654F, -0.00459636236F);
 
@@ -154,7 +157,7 @@ ALWAYS_INLINE lf32 blue_rotation(Hue hue)
     return bell * cubic(bell * bell, 1.04719746F, -0.191395745F, 0.0104893856F, -0.000265783805F);
 }
 
-/* The a* axis is stretched where both colours are dull. */
+/* The a* axis is stretched where the mean chroma is low. */
 ALWAYS_INLINE lf32 stretch_of(Lab first, Lab second)
 {
     return l_linear(chroma_weight((first.chroma + second.chroma) * 0.5F), -0.5F, 1.5F);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* PSNR-HVS's kernel takes one plane, and gathers one FloatSum. */
+/* PSNR-HVS's GPU kernel processes one plane, and accumulates one FloatSum. */
 #ifndef FOVEA_SHADERS_QUALITY_PSNR_HVS_H
 #define FOVEA_SHADERS_QUALITY_PSNR_HVS_H
 

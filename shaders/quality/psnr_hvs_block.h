@@ -8,12 +8,12 @@
 ENUM(HVS_SIDE = 8, HVS_AREA = HVS_SIDE * HVS_SIDE);
 ENUM(HVS_STEP = 7); /* neighbouring blocks share a row or a column */
 
-/* For each frequency of a plane. The first entry is the mean's, which is never masked. */
+/* The weights of each DCT coefficient of a plane. The first is DC, which is never masked. */
 STRUCT(HvsWeights)
 {
     float sensitivity[HVS_AREA];
-    float masking[HVS_AREA];  /* how much this frequency's energy masks; 0 for the mean */
-    float maskable[HVS_AREA]; /* how much error a unit of masking hides; 0 for the mean */
+    float masking[HVS_AREA];  /* how much this coefficient's energy masks; 0 for DC */
+    float maskable[HVS_AREA]; /* how much error a unit of masking hides; 0 for DC */
 };
 
 ALWAYS_INLINE int blocks_in(int side)

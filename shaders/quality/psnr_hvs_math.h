@@ -75,14 +75,16 @@ ALWAYS_INLINE void transform(OUT li32 frequencies[HVS_SIDE], const li32 x[HVS_SI
 
 ENUM(QUARTERS = 4, QUARTER_AREA = HVS_AREA / QUARTERS);
 
-/* Of centred samples, which keeps all that follows within 31 bits. */
+/* Sums of centred samples, which keeps all later arithmetic within 31 bits. */
 STRUCT(Quarter)
 {
     li32 sum, squares;
 };
 
-/* The variance within the quarters, as a share of the block's. An edge has little, and masks
- * little. */
+/*
+ * Returns the variance within the quarters, relative to the block's. It is low at an edge, which
+ * masks little.
+ */
 ALWAYS_INLINE lf32 variance_ratio(const Quarter quarters[QUARTERS])
 {
     const float unbiased = (QUARTER_AREA / (QUARTER_AREA - 1.0F)) / (HVS_AREA / (HVS_AREA - 1.0F));
@@ -107,7 +109,7 @@ ALWAYS_INLINE lf32 masking_of(lf32 energy, const Quarter quarters[QUARTERS])
     return l_sqrt(energy * variance_ratio(quarters)) * (1.0F / 32);
 }
 
-/* What is seen of the change in one frequency. */
+/* Returns the visible part of the change in one coefficient. */
 ALWAYS_INLINE lf32 visible_error(lf32 change, lf32 masking, float maskable, float sensitivity)
 {
     return l_at_least(l_scale_add(-masking, maskable, l_abs(change)), 0) * sensitivity;

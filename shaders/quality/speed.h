@@ -1,13 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* SpEED's kernel makes the coarse plane. That has one sample in 256, and the host takes it from
- * there. */
+/* SpEED's GPU kernel makes the coarse plane, which has one sample in 256. The CPU does the rest. */
 #ifndef FOVEA_SHADERS_QUALITY_SPEED_H
 #define FOVEA_SHADERS_QUALITY_SPEED_H
 
 #include "shaders/common/planes.h"
 
-/* For each output, an axis has `tap_count` + 1 words: its first input, and its weights as floats.
- */
+/* An axis's table has, for each output, the index of its first input and then its float weights. */
 STRUCT(SpeedArgs)
 {
     GpuAddress plane, coarse;

@@ -10,7 +10,7 @@
 #include "shaders/common/pair.h"
 #include "shaders/quality/ssim_window.h"
 
-/* What a group of ssim_halve makes. */
+/* The output size of one workgroup of ssim_halve. */
 ENUM(HALVED_WIDTH = 60, HALVED_HEIGHT = 8);
 
 STRUCT(DownscaleArgs)
@@ -19,7 +19,7 @@ STRUCT(DownscaleArgs)
     int width, height, pitch;
     int downscaled_width, downscaled_height;
     int factor;
-    float unit; /* of the sum over a box, in code values */
+    float unit; /* converts the sum over a box to code values */
 };
 
 #ifdef IN_KERNEL

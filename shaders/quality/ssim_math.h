@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* SSIM's arithmetic at one place. GPU kernels include this too. */
+/* SSIM's arithmetic at one window position. GPU kernels include this too. */
 #ifndef FOVEA_SHADERS_QUALITY_SSIM_MATH_H
 #define FOVEA_SHADERS_QUALITY_SSIM_MATH_H
 
@@ -11,7 +11,7 @@
 #include "simd/lanes.h"
 #endif
 
-/* (0.01 * 255)^2 and (0.03 * 255)^2, as binary32 arithmetic yields them. */
+/* (0.01 * 255)^2 and (0.03 * 255)^2, as single precision arithmetic yields them. */
 #define SSIM_C1 6.50249958F
 #define SSIM_C2 58.5224953F
 

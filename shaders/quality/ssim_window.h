@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* SSIM's window, and the terms that are summed over its places. GPU kernels include this too. */
+/* SSIM's window, and the terms summed over its positions. GPU kernels include this too. */
 #ifndef FOVEA_SHADERS_QUALITY_SSIM_WINDOW_H
 #define FOVEA_SHADERS_QUALITY_SSIM_WINDOW_H
 
@@ -13,7 +13,7 @@ ENUM(SSIM_RADIUS = 5, SSIM_SIDE = 2 * SSIM_RADIUS + 1, HALVING_RADIUS = 4);
 /* The fourth is the product of the other three. */
 ENUM(SSIM_LUMINANCE = 0, SSIM_CONTRAST = 1, SSIM_STRUCTURE = 2, SSIM_PRODUCT = 3, SSIM_TERMS = 4);
 
-/* How many places the window has along a side. */
+/* Returns the number of window positions along a side. */
 ALWAYS_INLINE int positions(int side)
 {
     return side - 2 * SSIM_RADIUS;

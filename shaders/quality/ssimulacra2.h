@@ -19,12 +19,12 @@ STRUCT(XybArgs)
     int log2_chroma_width, log2_chroma_height;
 };
 
-/* `sums` has MAP_SUMS FloatSums for each channel. Three rows of groups take a row of tiles. */
+/* `sums` has MAP_SUMS FloatSums for each channel. Three rows of workgroups share a row of tiles. */
 STRUCT(SsimulacraArgs)
 {
     GpuAddress reference, distorted, sums;
     int width, height;
-    float gain; /* of the fourth powers, which are too small for a FloatSum as they are */
+    float gain; /* scales the fourth powers, which are otherwise too small for a FloatSum */
 };
 
 #ifdef IN_KERNEL

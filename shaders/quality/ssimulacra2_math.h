@@ -45,8 +45,8 @@ ALWAYS_INLINE void xyb_of(OUT lf32 xyb[3], const lf32 light[3])
 }
 
 /*
- * One less a form of SSIM. Its covariance is written through the variance of the difference. That
- * saves a blur, and the small result no longer comes from subtracting large numbers.
+ * Returns 1 minus a form of SSIM. The covariance is expressed through the variance of the
+ * difference, which saves a blur and avoids cancellation.
  */
 ALWAYS_INLINE lf32 structure_error(lf32 x, lf32 y, lf32 sum_of_squares, lf32 squared_difference)
 {
@@ -57,7 +57,7 @@ ALWAYS_INLINE lf32 structure_error(lf32 x, lf32 y, lf32 sum_of_squares, lf32 squ
     return l_fma(shift, variances - change, change) / variances;
 }
 
-/* Of each picture's sample less its blur. It is positive where an edge is added. */
+/* The arguments are each picture's sample minus its blur. Positive where an edge is added. */
 ALWAYS_INLINE lf32 edge_gain(lf32 reference, lf32 distorted)
 {
     return (l_abs(distorted) - l_abs(reference)) / (l_abs(reference) + 1);

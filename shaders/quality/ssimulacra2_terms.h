@@ -7,7 +7,7 @@
 
 ENUM(SSIMULACRA_RADIUS = 4);
 
-/* What the reference tool's recursive filter comes to in exact arithmetic: nearly a Gaussian. */
+/* The exact impulse response of the reference tool's recursive filter: nearly a Gaussian. */
 #define SSIMULACRA_TAPS 0.264621105F, 0.212928592F, 0.109335373F, 0.0360111147F, 0.00941436781F
 
 /* Up to the knee it is value * slope, and above (value * scale + shift)^power. */

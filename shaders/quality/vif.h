@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* VIF's kernel takes one scale of one rendition, and makes the next scale. */
+/* VIF's GPU kernel processes one scale of one rendition, and makes the next scale. */
 #ifndef FOVEA_SHADERS_QUALITY_VIF_H
 #define FOVEA_SHADERS_QUALITY_VIF_H
 
@@ -10,7 +10,7 @@
 /* The variants are the scales, and then scale 0 of 8-bit pictures. */
 #define VIF_8BIT_VARIANT 4
 
-/* The sums, as VifScaleSums names them. A dispatch serves a model and its NEG twin. */
+/* The members of VifScaleSums. One dispatch serves two gain limits, such as a model and its NEG. */
 ENUM(VIF_LIMITS = 2);
 ENUM(VIF_SUM_FLAT_COUNT = 0, VIF_SUM_REFERENCE_INFO = 1, VIF_SUM_FLAT_VARIANCE = 2,
      VIF_SUM_DISTORTED_INFO = 3);
@@ -32,7 +32,7 @@ STRUCT(VifChannel)
     uint32_t signal, noise;
 };
 
-/* Step for step what vif_dsp.c does in binary64, but for the limit on the gain. */
+/* Emulates the double arithmetic of vif_dsp.c step by step, except for the gain limit. */
 RARE VifChannel vif_fit_exactly(uint32_t reference, uint32_t distorted, uint32_t covariance)
 {
     const uint64_t epsilon = 120892581961462UL; /* VIF_EPSILON * 2^64, rounded down */
@@ -48,9 +48,9 @@ RARE VifChannel vif_fit_exactly(uint32_t reference, uint32_t distorted, uint32_t
 }
 
 /*
- * The same results without binary64. All three moments are positive. The signal and the explained
- * variance both lie next to the whole number nearest covariance^2 / reference, and the remainder of
- * that division tells on which side, unless it is within binary64's roundings of the edge.
+ * Gives the same results without doubles. All three moments must be positive. The signal and the
+ * explained variance both lie next to the integer nearest covariance^2 / reference. The remainder
+ * of that division tells on which side, unless it is within double rounding error of the boundary.
  */
 ALWAYS_INLINE VifChannel vif_fit(uint32_t reference, uint32_t distorted, uint32_t covariance)
 {

@@ -6,7 +6,7 @@
 #include "shaders/common/kernel_c.h"
 
 ENUM(VIF_SCALES = 4);
-/* The eye's noise, 2.0. A position whose reference varies less than this is flat. */
+/* The visual noise variance, 2.0. A position with a lower reference variance is flat. */
 ENUM(VIF_NOISE_BITS = 17, VIF_NOISE = 1 << VIF_NOISE_BITS);
 ENUM(VIF_LOG_ONE = 2048); /* the unit of information */
 ENUM(VIF_LOG_BITS = 16);  /* how many leading bits libvmaf's logarithm sees */

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Memory, and the recording of batches. Once each has held the largest frame, nothing is allocated.
+/*
+ * Allocates GPU memory and records batches. Nothing more is allocated once each batch has held the
+ * largest frame.
  */
 #include <string.h>
 
@@ -14,7 +16,7 @@ static void fail_out_of_memory(Gpu *gpu)
         gpu->status = FAIL_MEMORY(&gpu->log);
 }
 
-/* The driver releases even what it could only half allocate. */
+/* The allocation is listed first, so that the driver releases it even if it fails halfway. */
 static GpuMemory *allocate(Gpu *gpu, size_t size, int is_pinned)
 {
     if (gpu->status < 0)
@@ -52,7 +54,10 @@ GpuAddress fovea_gpu_alloc(Gpu *gpu, size_t size)
     return memory->address;
 }
 
-/* What is outgrown stays allocated, as earlier batches may be using it. Doubling bounds that. */
+/*
+ * The old buffer stays allocated, since earlier batches may still use it. Doubling the size bounds
+ * the waste.
+ */
 GpuAddress fovea_gpu_reserve(Gpu *gpu, GpuBuffer *buffer, size_t size)
 {
     if (size > buffer->size) {
@@ -62,14 +67,14 @@ GpuAddress fovea_gpu_reserve(Gpu *gpu, GpuBuffer *buffer, size_t size)
     return buffer->address;
 }
 
-/* ---- The batch in hand ---- */
+/* ---- The batch being recorded ---- */
 
 static Batch *batch_at(const Gpu *gpu, int64_t number)
 {
     return &gpu->batches[number % gpu->batch_count];
 }
 
-/* Returns the list with room for one more, or NULL. */
+/* Returns the list, grown if needed to hold one more element, or NULL on failure. */
 static void *ensure_capacity(Gpu *gpu, void *list, int count, int *capacity, size_t size)
 {
     enum {
@@ -103,7 +108,7 @@ Command *fovea_gpu_record(Gpu *gpu, CommandKind kind)
     return &commands[b->count++];
 }
 
-/* The smallest that fits; or failing that, the size of the largest. */
+/* Returns the smallest free buffer that fits, or NULL. Also reports the largest free size. */
 static Scratch *find_scratch(const Batch *b, size_t size, int is_pinned, size_t *largest_free)
 {
     Scratch *best = NULL;
@@ -161,7 +166,7 @@ void fovea_gpu_run(Gpu *gpu, Kernel kernel, Grid grid, const void *args, size_t 
     memcpy(command->run.args, args, size);
 }
 
-/* In pieces, since Vulkan promises no more than 65535 groups. */
+/* Splits the dispatch, since Vulkan guarantees only 65535 workgroups. */
 static void fill(Gpu *gpu, Kernel kernel, GpuAddress address, GpuAddress source, size_t size)
 {
     const size_t max_bytes = (size_t)UINT16_MAX * fovea_gpu_threads(kernel) * sizeof(uint32_t);
@@ -202,7 +207,7 @@ void *fovea_gpu_upload(Gpu *gpu, size_t size, GpuAddress *address)
     return transfer(gpu, COMMAND_UPLOAD, device, 0, size);
 }
 
-/* By way of scratch memory, since uploads do not wait for earlier work. */
+/* Goes through scratch memory, since uploads do not wait for earlier work. */
 void fovea_gpu_write(Gpu *gpu, GpuAddress address, const void *data, size_t size)
 {
     GpuAddress uploaded = 0;

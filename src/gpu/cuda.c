@@ -1,13 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The GPU layer on CUDA's driver API. Uploads have a stream of their own, to run beside the
- * kernels. */
+/* The CUDA driver API back end. Uploads use a separate stream, to overlap with kernels. */
 #include <stdio.h>
 
 #include "gpu/cuda_api.h"
 #include "gpu/driver.h"
 
 enum {
-    MIN_CAPABILITY = 52 /* that the PTX is made for */
+    MIN_CAPABILITY = 52 /* the compute capability that the PTX targets, times 10 */
 };
 
 #define MEMBER(name, ...) int (*name)(__VA_ARGS__);
@@ -53,10 +52,10 @@ static int check(Gpu *gpu, int result, const char *call)
     return !result;
 }
 
-/* Whether it succeeded. Nothing is called after a failure. */
+/* Returns whether the call succeeded. Skips it after an earlier failure. */
 #define CALL(call) (gpu->status == FOVEA_OK && check(gpu, ((Cuda *)gpu->priv)->api.call, #call))
 
-/* The context is current only inside these, since the thread is the caller's. */
+/* The thread belongs to the caller, so the context is current only between a push and a pop. */
 static int push_context(Gpu *gpu)
 {
     const Cuda *c = gpu->priv;
@@ -223,7 +222,7 @@ static void load(Gpu *gpu, Kernel kernel)
 
 /* ---- Batches ---- */
 
-/* Makes the kernels wait for all that another stream holds now. */
+/* Makes the kernel stream wait for the work that is now queued on `other`. */
 static int wait_for_stream(Gpu *gpu, void *other, void *event)
 {
     const Cuda *c = gpu->priv;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The part of CUDA's driver API that Fovea calls. With it the build needs no CUDA toolkit. */
+/* The subset of CUDA's driver API that Fovea calls, so that the build needs no CUDA toolkit. */
 #ifndef FOVEA_GPU_CUDA_API_H
 #define FOVEA_GPU_CUDA_API_H
 

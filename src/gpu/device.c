@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Finds devices, opens and closes them, and words their failures. */
+/* Lists, opens and closes devices, and reports their errors. */
 #include <dlfcn.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -26,7 +26,7 @@ const char *fovea_backend_name(FoveaBackend backend)
     return (unsigned)backend < COUNT_OF(backends) ? backends[backend].name : NULL;
 }
 
-/* Past the end, `info` has the reason for an empty list. Returns how many there are. */
+/* Returns the number of devices. If there are none, `info->fault` says why. */
 static int describe(FoveaBackend backend, int index, FoveaDeviceInfo *info)
 {
     const GpuDriver *driver = fovea_backend_name(backend) ? backends[backend].driver : NULL;
@@ -170,7 +170,7 @@ void fovea_gpu_close(Gpu **gpu)
 
     if (!g)
         return;
-    g->log.callback = NULL; /* a result that is not pulled cannot be wrong */
+    g->log.callback = NULL; /* nobody will read the pending results, so ignore errors */
     if (g->priv) {
         if (g->allocations)
             g->driver->wait_idle(g);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What each API implements, and the parts of a Gpu that it sees. */
+/* The interface that each GPU API implements, and the Gpu state that it shares. */
 #ifndef FOVEA_GPU_DRIVER_H
 #define FOVEA_GPU_DRIVER_H
 
@@ -8,12 +8,12 @@
 enum {
     GPU_MAX_BUFFERS = 7, /* in one kernel's arguments */
     GPU_MAX_THREADS = 256,
-    GPU_MAX_SHARED = 32768, /* bytes for a group */
+    GPU_MAX_SHARED = 32768, /* bytes of shared memory for each workgroup */
     GPU_MAX_DEVICES = 32,
 };
 
 typedef struct KernelCode {
-    const char *begin, *end; /* a zero follows */
+    const char *begin, *end; /* followed by a NUL byte */
 } KernelCode;
 
 typedef struct KernelInfo {
@@ -24,7 +24,7 @@ typedef struct KernelInfo {
 
 extern const KernelInfo fovea_kernels[KERNEL_COUNT];
 
-/* One allocation: on the device, or pinned in the host's memory. */
+/* One allocation of device memory or pinned host memory. */
 typedef struct GpuMemory {
     struct GpuMemory *next;
     size_t size;
@@ -45,15 +45,15 @@ typedef enum CommandKind {
 typedef struct Command {
     CommandKind kind;
     union {
-        /* An upload's target is used by no earlier work that can still be running. */
+        /* The target of an upload must not be in use by earlier work that may still be running. */
         struct {
             const GpuMemory *pinned, *device;
             size_t offset, size; /* the offset is in the device's memory */
         } transfer;
-        /* The rows arrive with no padding. */
+        /* The rows are copied without padding. */
         struct {
             const void *data[PLANES]; /* the picture's */
-            int plane, plane_count;   /* interleaved chroma is one */
+            int plane, plane_count;   /* interleaved chroma counts as one plane */
             int width, height;
             const GpuMemory *device;
         } image;
@@ -63,11 +63,11 @@ typedef struct Command {
             size_t size;
             uint64_t args[GPU_MAX_ARGS / 8];
         } run;
-        int timestamp; /* its place in the batch */
+        int timestamp; /* its index in the batch */
     };
 } Command;
 
-/* Memory that a batch uses, and keeps for the next one in its place. */
+/* Temporary memory of a batch. It is reused by the next batch in the same slot. */
 typedef struct Scratch {
     GpuMemory *memory;
     int in_use;
@@ -79,22 +79,24 @@ typedef struct Batch {
     Scratch *scratch;
     int scratch_count, scratch_capacity;
     int timestamp_count, stages[GPU_MAX_MARKS];
-    void *priv; /* the driver's: zeros at first */
+    void *priv; /* the driver's state, initially zeroed */
 } Batch;
 
-/* A call that fails does so through fovea_gpu_fail(). close() must take what open() left half made.
- */
+/* Functions report errors through fovea_gpu_fail(). close() must handle a partly opened device. */
 typedef struct GpuDriver {
     const char *title;
     size_t state_size, batch_size;
-    int uses_images;    /* a picture on the device has those, and not addresses */
-    int writes_to_host; /* pinned memory has an address, and a kernel does the downloads */
+    int uses_images;    /* device pictures are image handles, not addresses */
+    int writes_to_host; /* kernels can address pinned memory, and do the downloads */
 
-    /* Fills in up to GPU_MAX_DEVICES and returns how many. With none, the first has the reason. */
+    /*
+     * Describes up to GPU_MAX_DEVICES devices and returns their number. If there are none,
+     * infos[0].fault says why.
+     */
     int (*list)(FoveaDeviceInfo *infos);
-    /* Names the device, and says what it lacks; or else gets it and the batches ready. */
+    /* Fills in gpu->info. If the device is usable, also prepares it and the batches. */
     void (*open)(Gpu *gpu, const FoveaDevice *device);
-    void (*close)(Gpu *gpu); /* before it, wait_idle() and release() have run */
+    void (*close)(Gpu *gpu); /* called after wait_idle() and release() */
     void (*wait_idle)(Gpu *gpu);
 
     void (*allocate)(Gpu *gpu, GpuMemory *memory);
@@ -103,7 +105,7 @@ typedef struct GpuDriver {
 
     void (*submit)(Gpu *gpu, Batch *batch);
     int (*is_complete)(Gpu *gpu, Batch *batch, int wait);
-    /* Of a batch that has ended: the time between a mark and the one before. */
+    /* Returns the time between a timestamp of a completed batch and the previous one. */
     int64_t (*elapsed_ns)(Gpu *gpu, Batch *batch, int timestamp);
 } GpuDriver;
 
@@ -111,7 +113,7 @@ extern const GpuDriver fovea_gpu_cuda, fovea_gpu_vulkan, fovea_gpu_opencl;
 
 struct Gpu {
     const GpuDriver *driver;
-    void *priv; /* the driver's: zeros at first */
+    void *priv; /* the driver's state, initially zeroed */
     Log log;
     Arena arena;
     int status;
@@ -124,34 +126,35 @@ struct Gpu {
     int64_t submitted;
 };
 
-/* Only the first failure is logged. */
+/* Sets the Gpu's status. Only the first failure is logged. */
 void fovea_gpu_fail(Gpu *gpu, int status, const char *format, ...) PRINTF_LIKE(3, 4);
 
-/* For a failed call of the API. `cause` is its name for the error. */
+/* Reports a failed API call. `cause` is the API's name for the error. */
 void fovea_gpu_fail_call(Gpu *gpu, int is_out_of_memory, const char *call, const char *cause);
 
-/* Adds to what a device lacks. */
+/* Appends a missing feature to `info->fault`. */
 void fovea_gpu_add_missing(FoveaDeviceInfo *info, const char *feature);
 
-/* The device's memory that holds an address. */
+/* Returns the device allocation that contains an address, or NULL. */
 const GpuMemory *fovea_gpu_memory_at(const Gpu *gpu, GpuAddress address);
 
 /*
- * Opens a driver's library, and finds each of the names, which end in NULL. Returns 0 with a fault
- * if it cannot. The library is never closed, as drivers leave threads behind.
+ * Loads a driver's library and resolves the NULL-terminated `names` into `functions`. On failure,
+ * sets `info->fault` and returns 0. The library is never unloaded, since drivers leave threads
+ * running.
  */
 int fovea_gpu_load_library(const char *file, const char *const *names, void *functions,
                            FoveaDeviceInfo *info);
 
 /* ---- For import.c ---- */
 
-/* Adds a command to the batch in hand. NULL after a failure. */
+/* Appends a command to the current batch. Returns NULL after a failure. */
 Command *fovea_gpu_record(Gpu *gpu, CommandKind kind);
 
-/* Memory for the batch in hand alone. NULL after a failure. */
+/* Returns memory that is valid for the current batch only, or NULL after a failure. */
 const GpuMemory *fovea_gpu_scratch(Gpu *gpu, size_t size, int is_pinned);
 
-/* Records an upload. Returns where its bytes are to be put, or NULL after a failure. */
+/* Records an upload. Returns the staging memory to fill, or NULL after a failure. */
 void *fovea_gpu_upload(Gpu *gpu, size_t size, GpuAddress *address);
 
 #endif

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * One way to use a GPU, whatever its API. Work is recorded into a batch, and submitted at once. It
- * runs in order, so a kernel sees all that the ones before it wrote, in any batch.
+ * A common interface to CUDA, Vulkan and OpenCL. Commands are recorded into a batch, which is
+ * submitted as a whole. They run in order, so a kernel sees the writes of all earlier kernels, in
+ * any batch.
  *
- * The first failure is logged and stays, and all later calls do nothing. So one check of
- * fovea_gpu_status() can follow several calls.
+ * The first error is logged and is sticky: all later calls do nothing. One check of
+ * fovea_gpu_status() can therefore follow several calls.
  */
 #ifndef FOVEA_GPU_GPU_H
 #define FOVEA_GPU_GPU_H
@@ -19,46 +20,49 @@
 
 typedef struct Gpu Gpu;
 
-/* A kernel's variants follow each other. */
+/* The variants of a kernel have consecutive values. */
 #define KERNEL_INDEX(name, variant, threads, buffers) KERNEL_##name##_##variant,
 typedef enum Kernel {
     KERNEL_TABLE(KERNEL_INDEX) KERNEL_COUNT
 } Kernel;
 
 enum {
-    GPU_MAX_ARGS = 128, /* bytes: the least that Vulkan promises */
+    GPU_MAX_ARGS = 128, /* bytes: the push constant size that Vulkan guarantees */
     GPU_MAX_MARKS = 32,
 };
 
-/* At most `batches` may be submitted and not yet reached. */
+/*
+ * `batches` is the maximum number in flight: submitted, but not yet completed by
+ * fovea_gpu_reached(). `with_timestamps` enables fovea_gpu_mark().
+ */
 int fovea_gpu_open(Gpu **gpu, const FoveaDevice *device, int batches, int with_timestamps,
                    const Log *log);
 
-/* Waits for all that was submitted. */
+/* Waits for all submitted work, then frees the Gpu. */
 void fovea_gpu_close(Gpu **gpu);
 
 int fovea_gpu_status(const Gpu *gpu);
 const char *fovea_gpu_name(const Gpu *gpu);
 
-/* ---- Memory. All is freed with the Gpu. ---- */
+/* ---- Memory. All of it is freed with the Gpu. ---- */
 
-/* It starts as zeros. */
+/* Allocates zeroed device memory. Returns 0 on failure. */
 GpuAddress fovea_gpu_alloc(Gpu *gpu, size_t size);
 
-/* For a size that depends on the pictures. Start it as zeros. */
+/* A buffer that grows on demand. Initialise it to zero. */
 typedef struct GpuBuffer {
     GpuAddress address;
     size_t size;
 } GpuBuffer;
 
-/* Loses the contents if it has to grow. */
+/* Grows the buffer to at least `size` bytes. Growing discards the contents. */
 GpuAddress fovea_gpu_reserve(Gpu *gpu, GpuBuffer *buffer, size_t size);
 
 /* ---- Recording. Sizes are multiples of 4. ---- */
 
 void fovea_gpu_clear(Gpu *gpu, GpuAddress address, size_t size);
 
-/* `data` is copied before these two return. */
+/* Both copy `data` before they return. The second also allocates the device memory. */
 void fovea_gpu_write(Gpu *gpu, GpuAddress address, const void *data, size_t size);
 GpuAddress fovea_gpu_upload_table(Gpu *gpu, const void *data, size_t size);
 
@@ -70,27 +74,30 @@ typedef struct GpuPlane {
 
 size_t fovea_gpu_plane_size(int width, int height);
 
-/* fovea_picture_fault() of a picture that may be on this device, which may be the CPU. */
+/* Like fovea_picture_fault(), but also accepts pictures in the memory of `device`. */
 const char *fovea_gpu_picture_fault(const FoveaDevice *device, const FoveaPicture *picture,
                                     int planes);
 
 /*
- * Brings a picture's first `count` planes to the device, from wherever it is. If their sizes are
- * not the picture's they are scaled, to samples of `scaled_depth` bits.
+ * Copies the first `count` planes of a host or device picture into `planes`. A plane whose size
+ * differs from the picture's is scaled, and rounded to `scaled_depth` bits.
  */
 void fovea_gpu_import(Gpu *gpu, const GpuPlane *planes, int count, const FoveaPicture *picture,
                       int scaled_depth);
 
-/* Adds the squared differences in the top left of two planes of one size to a 64-bit sum. */
+/*
+ * Adds the squared error over the top left `width` x `height` samples of two equally sized planes
+ * to a 64-bit sum.
+ */
 void fovea_gpu_add_squared_error(Gpu *gpu, GpuAddress sum, const GpuPlane *a, const GpuPlane *b,
                                  int width, int height);
 
-/* How many groups there are each way. */
+/* The number of workgroups in each dimension. */
 typedef struct Grid {
     int x, y;
 } Grid;
 
-/* Covers an area with groups that each take a part of this size. */
+/* Returns the grid that covers an area with one workgroup for each tile. */
 static inline Grid grid_over(int width, int height, int tile_width, int tile_height)
 {
     return (Grid){ (width + tile_width - 1) / tile_width,
@@ -99,7 +106,7 @@ static inline Grid grid_over(int width, int height, int tile_width, int tile_hei
 
 int fovea_gpu_threads(Kernel kernel);
 
-/* For a kernel whose threads take a column each. */
+/* Returns the grid for a kernel in which each thread processes `rows` rows of one column. */
 static inline Grid grid_of_columns(Kernel kernel, int width, int height, int rows)
 {
     return grid_over(width, height, fovea_gpu_threads(kernel), rows);
@@ -113,20 +120,23 @@ void fovea_gpu_run(Gpu *gpu, Kernel kernel, Grid grid, const void *args, size_t 
         fovea_gpu_run(gpu, kernel, grid, &(args), sizeof(args));                                   \
     } while (0)
 
-/* The result is there from when the batch is reached until its place is used again. */
+/* Records a download. The data is valid from when the batch completes until its slot is reused. */
 const void *fovea_gpu_download(Gpu *gpu, GpuAddress address, size_t size);
 
-/* Ends a stage, which the device times if the Gpu has marks. A batch's first only starts the clock.
+/*
+ * Records a timestamp query that ends `stage`, if timestamps are enabled. The first one of a batch
+ * only starts the clock.
  */
 void fovea_gpu_mark(Gpu *gpu, int stage);
 
-/* ---- Running. The first batch is batch 0. ---- */
+/* ---- Running. Batches are numbered from 0. ---- */
 
 int fovea_gpu_submit(Gpu *gpu);
 
 /*
- * Returns 1 if a batch has ended, and then adds its stages' times to `stage_ns`; 0 if it has not;
- * or an error. With `wait` it blocks. Each batch must be reached once, in order.
+ * Polls a batch, or with `wait` blocks on it. Returns 1 if it has completed, and then adds the time
+ * of each stage to `stage_ns`; 0 if it has not; or an error. Batches must be completed in order,
+ * once each.
  */
 int fovea_gpu_reached(Gpu *gpu, int64_t batch, int wait, int64_t *stage_ns);
 

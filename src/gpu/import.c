@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The planes of shaders/common/planes.h: made from a picture on the host or on the device, and
- * compared.
+/*
+ * Imports host and device pictures into the format of shaders/common/planes.h, and compares them.
  */
 #include "shaders/common/import.h"
 
@@ -24,7 +24,7 @@ const char *fovea_gpu_picture_fault(const FoveaDevice *device, const FoveaPictur
     if (picture->is_on_device && (unsigned)(picture->left | picture->top) >= FOVEA_MAX_SIDE)
         return "starts outside its planes";
     checked.is_on_device = picture->is_on_device && !(device->backend && device->context);
-    /* Images have no strides, and Vulkan's come as one frame. */
+    /* Images have no strides, and a Vulkan picture has a single frame handle. */
     for (int i = 0; picture->is_on_device && device->backend != FOVEA_BACKEND_CUDA && i < PLANES;
          i++) {
         checked.stride[i] = 2 * sizeof(uint16_t) * FOVEA_MAX_SIDE;
@@ -33,7 +33,7 @@ const char *fovea_gpu_picture_fault(const FoveaDevice *device, const FoveaPictur
     return fovea_picture_fault(&checked, planes);
 }
 
-/* A component where kernels can read it. */
+/* A picture component in memory that kernels can read. */
 typedef struct Source {
     GpuAddress address;
     ptrdiff_t stride;
@@ -67,7 +67,7 @@ static Source copy_image(Gpu *gpu, const FoveaPicture *picture, int index, const
     return (Source){ device->address, row_bytes };
 }
 
-/* Interleaved chroma comes over once, with the first of its two components. */
+/* Interleaved chroma is copied once, with its first component. */
 static Source import_plane(Gpu *gpu, const FoveaPicture *picture, int index, Source before)
 {
     const Plane plane = picture_plane(picture, index);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The kernels as the build has compiled them for each API. */
+/* Embeds the compiled kernels for each API. */
 #include "base/embed.h"
 #include "config.h"
 #include "gpu/driver.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * The GPU layer on OpenCL 1.2. That has no addresses, so each buffer gets a made-up one, and a
- * kernel gets the buffers beside its offsets. Uploads have a queue of their own.
+ * The OpenCL 1.2 back end. OpenCL has no device addresses, so each buffer is given a synthetic one,
+ * and a kernel receives buffers and offsets separately. Uploads use a separate queue.
  */
 #define CL_TARGET_OPENCL_VERSION 120
 
@@ -66,10 +66,10 @@ static int check(Gpu *gpu, cl_int result, const char *call)
     return 0;
 }
 
-/* Whether it succeeded. Nothing is called after a failure. */
+/* Returns whether the call succeeded. Skips it after an earlier failure. */
 #define CALL(call) (gpu->status == FOVEA_OK && check(gpu, cl->api.call, #call))
 
-/* The same for a call that returns an object, and has `result` for its last argument. */
+/* Like CALL, for a function that returns an object and takes `&result` as its last argument. */
 #define CREATE(object, call)                                                                       \
     (gpu->status == FOVEA_OK && ((object) = cl->api.call, check(gpu, result, #call)))
 
@@ -87,7 +87,7 @@ static int load_api(OpenclApi *api, FoveaDeviceInfo *info)
     return fovea_gpu_load_library("libOpenCL.so.1", names, api, info);
 }
 
-/* GPUs first. */
+/* Lists the devices of all platforms, GPUs first. */
 static int find_devices(const OpenclApi *api, cl_device_id *devices)
 {
     static const cl_device_type kinds[] = { CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_ALL };
@@ -210,7 +210,7 @@ static void close_device(Gpu *gpu)
 
 /* ---- Memory and kernels ---- */
 
-/* A mapped buffer of the host's is how OpenCL gives out pinned memory. */
+/* OpenCL provides pinned memory by mapping a buffer that is allocated on the host. */
 static void allocate(Gpu *gpu, GpuMemory *memory)
 {
     Opencl *cl = gpu->priv;
@@ -354,7 +354,7 @@ static void submit(Gpu *gpu, Batch *batch)
         (void)CALL(clFlush(cl->queue));
 }
 
-/* The state of an event that has failed is its error. */
+/* A failed event has its error code as its execution status. */
 static int is_complete(Gpu *gpu, Batch *batch, int wait)
 {
     const Opencl *cl = gpu->priv;

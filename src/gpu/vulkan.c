@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The GPU layer on Vulkan 1.2: a command buffer for each batch, and buffers by their addresses. */
+/* The Vulkan 1.2 back end. Each batch has a command buffer, and kernels use device addresses. */
 #include "gpu/vulkan.h"
 
 #include <fovea/quality.h>
 
-/* Each picture of a frame, and each one's original. */
+/* A batch can read the reference, each rendition, and the original of each. */
 enum {
     MAX_FRAMES = 2 * (1 + FOVEA_MAX_RENDITIONS),
     MAX_IMAGES = MAX_FRAMES * FOVEA_MAX_VULKAN_IMAGES,
 };
 
-/* A frame of the caller's that the batch being submitted reads. */
+/* A frame of the caller's that the current submission reads. */
 typedef struct AcquiredFrame {
     const void *frame;
     FoveaVulkanImage images[FOVEA_MAX_VULKAN_IMAGES];
@@ -18,7 +18,7 @@ typedef struct AcquiredFrame {
 } AcquiredFrame;
 
 typedef struct Vulkan {
-    VulkanDevice device; /* first, so that `gpu->own` is either */
+    VulkanDevice device; /* first, so that `gpu->priv` points to both */
     VkPipelineLayout layout;
     VkPipeline pipelines[KERNEL_COUNT];
     AcquiredFrame acquired[MAX_FRAMES];
@@ -83,7 +83,7 @@ static void open_device(Gpu *gpu, const FoveaDevice *device)
             return;
 }
 
-/* By the fences, since the queue may be others' too. */
+/* Waits on the fences, since the queue may be shared with the caller. */
 static void wait_idle(Gpu *gpu)
 {
     const VulkanDevice *vk = gpu->priv;
@@ -117,7 +117,7 @@ static void close_device(Gpu *gpu)
 
 /* ---- Memory and kernels ---- */
 
-/* Vulkan promises a type with the needed properties, and lists the faster ones first. */
+/* Vulkan guarantees a type with the needed properties, and lists faster types first. */
 static uint32_t memory_type(const VulkanDevice *vk, uint32_t allowed, VkMemoryPropertyFlags needed,
                             VkMemoryPropertyFlags preferred)
 {
@@ -211,7 +211,10 @@ static void load(Gpu *gpu, Kernel kernel)
 
 /* ---- The caller's frames ---- */
 
-/* After `split`, two pictures are one frame. It gets ready for copies when it is first met. */
+/*
+ * Acquires a frame and transitions its images for copying, once in each batch. Two pictures can
+ * share a frame, as after FFmpeg's `split` filter.
+ */
 static const AcquiredFrame *acquire_frame(Vulkan *v, VkCommandBuffer commands, const void *frame)
 {
     const VulkanDevice *vk = &v->device;
@@ -265,7 +268,7 @@ static void copy_image(Vulkan *v, VkCommandBuffer commands, const Command *comma
 
 /* ---- Batches ---- */
 
-/* All that was written before is then seen by the work at the stages `after`. */
+/* Makes all earlier writes visible to the pipeline stages `after`. */
 static void barrier(const VulkanDevice *vk, VkCommandBuffer commands, VkPipelineStageFlags before,
                     VkPipelineStageFlags after)
 {
@@ -278,8 +281,8 @@ static void barrier(const VulkanDevice *vk, VkCommandBuffer commands, VkPipeline
 }
 
 /*
- * These go first, and can run beside the batch before. A barrier from kernels to copies would stop
- * that, which is why downloads are kernels.
+ * Copies are recorded first, so that they can overlap the previous batch. A barrier from compute to
+ * transfer would prevent that, which is why downloads are done by kernels.
  */
 static void record_copy(Vulkan *v, VkCommandBuffer commands, const Command *command)
 {

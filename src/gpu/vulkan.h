@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What the Vulkan driver's parts share: the device (vulkan_device.c), and the work on it
- * (vulkan.c). */
+/* Shared by the Vulkan device setup (vulkan_device.c) and the command submission (vulkan.c). */
 #ifndef FOVEA_GPU_VULKAN_H
 #define FOVEA_GPU_VULKAN_H
 
@@ -34,25 +33,25 @@ typedef struct VulkanApi {
 
 typedef struct VulkanDevice {
     VulkanApi api;
-    FoveaVulkan params; /* the instance and the queue's family are there for our own device too */
+    FoveaVulkan params; /* instance and queue_family are also set for a device that we own */
     int owns_device;
     VkPhysicalDevice physical;
     VkDevice handle;
     VkQueue queue;
     VkPhysicalDeviceMemoryProperties memory;
     double tick_ns;
-    uint64_t tick_mask; /* 0 if the queue has no clock */
+    uint64_t tick_mask; /* 0 if the queue has no timestamps */
 } VulkanDevice;
 
 int fovea_vulkan_list(FoveaDeviceInfo *infos);
 
-/* It has a queue if this succeeds. */
+/* `vk->queue` is set only on success. */
 void fovea_vulkan_open(VulkanDevice *vk, Gpu *gpu, const FoveaDevice *device);
 void fovea_vulkan_close(const VulkanDevice *vk);
 
 int fovea_vulkan_check(Gpu *gpu, VkResult result, const char *call);
 
-/* Whether it succeeded. Nothing is called after a failure. */
+/* Returns whether the call succeeded. Skips it after an earlier failure. */
 #define CALL(call) (gpu->status == FOVEA_OK && fovea_vulkan_check(gpu, vk->api.call, #call))
 
 /* Starts a struct's initialiser. */

@@ -81,14 +81,14 @@ static int create_instance(VulkanDevice *vk, FoveaDeviceInfo *info)
     return load_api(vk, info);
 }
 
-/* ---- What a device has ---- */
+/* ---- Device features ---- */
 
 /* The features that the kernels use. */
 typedef struct Features {
     VkBool32 int64, storage16, storage8, addresses;
 } Features;
 
-/* Each is in the struct of its Vulkan version, or in that of its extension. */
+/* A feature can be in the struct of its Vulkan version or in that of its extension. */
 static Features read_features(const VkPhysicalDeviceFeatures2 *chain)
 {
     Features f = { .int64 = chain && chain->features.shaderInt64 };
@@ -114,7 +114,7 @@ typedef struct FeatureChain {
     VkPhysicalDeviceVulkan12Features vulkan12;
 } FeatureChain;
 
-/* With those that the kernels use turned on. */
+/* Builds a chain with the features that the kernels use enabled. */
 static void link_features(FeatureChain *c)
 {
     *c = (FeatureChain){
@@ -135,7 +135,7 @@ static VkPhysicalDeviceProperties properties_of(const VulkanDevice *vk, VkPhysic
     return all.properties;
 }
 
-/* The caller's device counts with the features that it was made with. */
+/* For the caller's device, only the features that it was created with count. */
 static void describe(const VulkanDevice *vk, VkPhysicalDevice physical, FoveaDeviceInfo *info)
 {
     VkPhysicalDeviceSubgroupProperties subgroups = { TYPED(PHYSICAL_DEVICE_SUBGROUP_PROPERTIES) };

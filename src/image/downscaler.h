@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Shrinks a plane from top to bottom as its rows arrive, by any weights. */
+/* Downscales a plane vertically, with arbitrary filter weights, as its rows arrive. */
 #ifndef FOVEA_IMAGE_DOWNSCALER_H
 #define FOVEA_IMAGE_DOWNSCALER_H
 
@@ -17,28 +17,28 @@ typedef struct Tap {
     double weight;
 } Tap;
 
-/* Takes taps in any order, and adds up those of the same input. Failure shows in the arena. */
+/* Merges taps in any order, adding those with the same index. Sets arena->failed on failure. */
 Taps fovea_taps_merge(const Tap *taps, int count, Arena *arena);
 
 enum {
-    DOWNSCALER_PENDING_ROWS = 4 /* the most outputs that one input row may be part of */
+    DOWNSCALER_PENDING_ROWS = 4 /* the maximum number of outputs that one input row feeds */
 };
 
 typedef struct Downscaler {
     const FloatsDsp *dsp;
-    const Taps *taps;  /* of each output row; neither `first` nor `end` ever falls */
+    const Taps *taps;  /* of each output row; `first` and `end` never decrease */
     int width, height; /* of the output */
     FloatRing pending;
-    int done; /* rows; set it to 0 for each frame */
+    int done; /* finished output rows; reset it to 0 for each frame */
 } Downscaler;
 
-/* Failure shows in the arena. */
+/* Sets arena->failed on failure. */
 void fovea_downscaler_init(Downscaler *downscaler, Arena *arena, const Taps *taps, int width,
                            int height, FoveaCpuLevel cpu);
 
 /*
- * Takes the band of rows `begin` to `end`. Call it until it returns NULL. Each other result is the
- * next output row, in the units of rows.h, and is the caller's until the next call.
+ * Consumes input rows `begin` to `end`. Call it repeatedly until it returns NULL. Each other call
+ * returns the next output row, in the units of rows.h, which is valid until the next call.
  */
 float *fovea_downscaler_next(Downscaler *downscaler, const RowRing *ring, int begin, int end);
 

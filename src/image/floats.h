@@ -6,11 +6,11 @@
 #include "base/arena.h"
 
 enum {
-    FLOAT_MARGIN = 48, /* the most that is read left of a row */
+    FLOAT_MARGIN = 48, /* the maximum reach to the left of a row */
     FLOAT_SLACK = 128, /* kernels may read and write this far past its end */
 };
 
-/* Its first sample is aligned. NULL on failure. */
+/* Allocates a row whose first sample is aligned. Returns NULL on failure. */
 float *fovea_float_row(Arena *arena, int width);
 
 /* Reflects about the edge, so that the edge sample is repeated. */
@@ -22,14 +22,17 @@ static inline int mirror_repeating(int i, int count)
 
 void fovea_float_row_mirror(float *row, int width, int margin);
 
-/* A plane's most recent rows. */
+/* A ring buffer of a plane's most recent rows. */
 typedef struct FloatRing {
     float *first;
     ptrdiff_t stride;
     int rows;
 } FloatRing;
 
-/* Column `aligned` of each row is, from -FLOAT_MARGIN to 0. Failure shows in the arena. */
+/*
+ * `aligned` is the column, from -FLOAT_MARGIN to 0, that is aligned in each row. Sets arena->failed
+ * on failure.
+ */
 void fovea_float_ring_init(FloatRing *ring, Arena *arena, int width, int rows, int aligned);
 
 static inline float *float_slot(const FloatRing *ring, int y)
@@ -38,20 +41,20 @@ static inline float *float_slot(const FloatRing *ring, int y)
 }
 
 /*
- * Sums over a picture are kept column by column, in float rows. Their order then does not depend on
- * the vector width, and what kernels compute past the last column is simply never taken.
+ * Sums over a picture are accumulated for each column, in a float row. The order of additions then
+ * does not depend on the vector width, and results past the last column are ignored.
  */
 enum {
     COLUMN_SUM_ROWS = 64 /* a float holds this many terms with little loss */
 };
 
-/* Whether the columns should be taken now that they reach down to row `end`. */
+/* Returns whether to flush the column sums once the rows before `end` have been added. */
 static inline int column_sums_are_due(int end, int height)
 {
     return end % COLUMN_SUM_ROWS == 0 || end >= height;
 }
 
-/* Returns the total, and clears the row. */
+/* Returns the total of the column sums, and clears them. */
 double fovea_flush_column_sums(float *columns, int width);
 
 #endif

@@ -8,7 +8,7 @@
 
 enum {
     BLUR_MAX_RADIUS = 5,
-    BLUR_ROWS = 8, /* a tile is small enough for five of them to stay in the first cache */
+    BLUR_ROWS = 8, /* five tiles fit in the L1 cache */
     BLUR_COLUMNS = 112,
     BLUR_MAX_INPUT_ROWS = BLUR_ROWS + 2 * BLUR_MAX_RADIUS,
 };
@@ -22,7 +22,7 @@ typedef struct BlurTile {
     _Alignas(FOVEA_ALIGNMENT) float rows[BLUR_ROWS][BLUR_COLUMNS + 16];
 } BlurTile;
 
-/* What is blurred, of the two planes a and b. */
+/* The function of planes a and b that is blurred. */
 typedef enum BlurTerm {
     BLUR_A,
     BLUR_A_TIMES_B,
@@ -32,13 +32,13 @@ typedef enum BlurTerm {
 
 typedef struct FloatsDsp {
     /*
-     * Gives `count` columns of a tile. Each plane is BLUR_ROWS + 2 * radius rows. The first result
-     * is that of the window whose top left corner is column x of the first row.
+     * Computes `count` columns of a tile. Each plane has BLUR_ROWS + 2 * radius rows. The first
+     * output is for the window whose top left corner is at column x of the first row.
      */
     void (*blur)(BlurTile *tile, BlurTerm term, const float *const *a, const float *const *b, int x,
                  int count, const BlurWindow *window);
 
-    /* Adds weighted rows of rows.h to `sums`, or with `is_first` replaces it. */
+    /* Adds weighted rows, in the format of rows.h, to `sums`. `is_first` clears `sums` first. */
     void (*add_rows)(float *sums, const int16_t *const *rows, const float *weights, int count,
                      int width, int is_first);
 } FloatsDsp;

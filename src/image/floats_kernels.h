@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The kernels of floats_dsp.h, over lanes.h. */
+/* The kernels of floats_dsp.h, written with simd/lanes.h. */
 #include "image/floats_dsp.h"
 #include "simd/lanes.h"
 
-/* Folds the two sides first, which halves the multiplies. The small taps are summed first. */
+/* Adds symmetric inputs first, which halves the multiplies. Small taps are summed first. */
 ALWAYS_INLINE lf32 filter(const lf32 *first, const lf32 *taps, int radius)
 {
     lf32 sum = (first[0] + first[2 * radius]) * taps[radius];
@@ -43,7 +43,7 @@ ALWAYS_INLINE void blur_vertical(BlurTile *tile, BlurTerm term, const float *con
     }
 }
 
-/* In place: a result overwrites only what no later one reads. */
+/* Works in place: an output overwrites only inputs that are no longer needed. */
 ALWAYS_INLINE void blur_horizontal(BlurTile *tile, int count, const lf32 *taps, int radius)
 {
     for (int y = 0; y < BLUR_ROWS; y++) {

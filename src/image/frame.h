@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Reads a frame's pictures into rings, a band at a time and once for all metrics. */
+/*
+ * Reads a frame's pictures into ring buffers, one band of rows at a time, for all metrics to share.
+ */
 #ifndef FOVEA_IMAGE_FRAME_H
 #define FOVEA_IMAGE_FRAME_H
 
@@ -12,19 +14,19 @@ enum {
     FRAME_MAX_EARLIER = 2
 };
 
-/* A picture in the form that it came in: gray, YUV with its own subsampling, or RGB. */
+/* A picture in its original format: gray, YUV with its own subsampling, or RGB. */
 typedef struct ColorRows {
     const FoveaPicture *picture;
     RowRing planes[PLANES];
 } ColorRows;
 
-/* Each list has the reference, then each rendition. Only the rings that were asked for exist. */
+/* Each array has the reference, then each rendition. Only the requested rings exist. */
 typedef struct FrameRows {
     const FoveaPicture *pictures;
     const RowRing *planes[PLANES]; /* FOVEA_READS_LUMA, then the two of FOVEA_READS_CHROMA */
     const ColorRows *colors;       /* FOVEA_READS_COLOR */
     const RowRing *earlier[FRAME_MAX_EARLIER]; /* the luma of earlier references, or NULL */
-    FoveaMap *maps; /* one for each rendition, empty at first; for the metric that draws them */
+    FoveaMap *maps; /* one for each rendition, initially empty; for the metric that draws maps */
 } FrameRows;
 
 typedef struct FrameReader {
@@ -38,16 +40,18 @@ typedef struct FrameReader {
     int task_count;
 } FrameReader;
 
-/* `rings` is a combination of FoveaReads. Failure shows in the arena. */
+/* `rings` is a combination of FoveaReads. Sets arena->failed on failure. */
 void fovea_reader_init(FrameReader *reader, Arena *arena, const FoveaQualityParams *params,
                        int rings, int earlier_count);
 
-/* `earlier` has the references 1 and 2 frames back, or NULL. `references_only` reads no more than
- * their luma and this one's. */
+/*
+ * Starts a frame. `earlier` has the references 1 and 2 frames back, or NULL. With
+ * `references_only`, only the luma of those and of the current reference is read.
+ */
 const FrameRows *fovea_reader_start(FrameReader *reader, const FoveaPicture *pictures,
                                     const FoveaPicture *const *earlier, int references_only);
 
-/* Adds luma rows `begin` to `end`, and the chroma rows that go with them. */
+/* Reads luma rows `begin` to `end`, and the corresponding chroma rows. */
 void fovea_reader_read(const FrameReader *reader, int begin, int end);
 
 #endif

@@ -23,7 +23,7 @@ FoveaMapLayer *fovea_map_add_layer(FoveaMap *map, int width, int height, float w
     return layer;
 }
 
-/* Which of `to` samples lies under the middle of sample i of `from`. */
+/* Returns which of `to` samples lies under the centre of sample i of `from`. */
 static int nearest(int i, int from, int to)
 {
     return (int)((2 * (int64_t)i + 1) * to / (2 * (int64_t)from));
@@ -33,7 +33,7 @@ enum {
     STRIP = 256 /* columns that are drawn together */
 };
 
-/* One layer across a strip. A coarse layer's row serves several of the picture's. */
+/* One row of a layer, resampled across a strip. It is reused while the layer's row is the same. */
 typedef struct LayerStrip {
     int columns[STRIP];
     int row;
@@ -93,7 +93,7 @@ static double mean_under(const FoveaMapLayer *layer, const FoveaMapBlock *block,
     return (double)sum / UINT16_MAX / (right - left) / (bottom - top);
 }
 
-/* Equal blocks keep their order in the picture, whichever sort the C library has. */
+/* Ties are broken by position, so that the order does not depend on the C library's qsort(). */
 static int worst_first(const void *first, const void *second)
 {
     const FoveaMapBlock *a = first, *b = second;

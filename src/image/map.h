@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* How a metric fills in a FoveaMap. */
+/* Helpers for metrics that fill in a FoveaMap. */
 #ifndef FOVEA_IMAGE_MAP_H
 #define FOVEA_IMAGE_MAP_H
 
@@ -7,10 +7,12 @@
 
 #include "base/arena.h"
 
-/* Gives it room for a picture of this size and its halvings. Failure shows in the arena. */
+/*
+ * Allocates layers for a picture of this size and each halved size. Sets arena->failed on failure.
+ */
 void fovea_map_init(FoveaMap *map, Arena *arena, int width, int height);
 
-/* Its values start as 0. */
+/* Appends a zeroed layer. */
 FoveaMapLayer *fovea_map_add_layer(FoveaMap *map, int width, int height, float weight);
 
 static inline uint16_t *map_row(const FoveaMapLayer *layer, int y)
@@ -18,7 +20,7 @@ static inline uint16_t *map_row(const FoveaMapLayer *layer, int y)
     return layer->values + (ptrdiff_t)y * layer->width;
 }
 
-/* For a share of the layer's weight. */
+/* Converts a fraction of the layer's weight to a map value. */
 static inline uint16_t map_value(float fraction)
 {
     const float value = fraction * UINT16_MAX;

@@ -73,13 +73,16 @@ static inline const char *plane_row(const Plane *plane, int y)
     return plane->data + y * plane->stride;
 }
 
-/* From a row's first sample to the end of its last. */
+/* Returns the bytes from the start of a row's first sample to the end of its last. */
 static inline ptrdiff_t plane_row_bytes(const Plane *plane)
 {
     return ((ptrdiff_t)(plane->width - 1) * plane->step + 1) * sample_bytes(plane->depth);
 }
 
-/* Why its first planes cannot be read, as the end of a sentence about it; or NULL if they can. */
+/*
+ * Validates the first `planes` planes. Returns NULL if they can be read, or else the reason, worded
+ * to follow "The picture".
+ */
 const char *fovea_picture_fault(const FoveaPicture *picture, int planes);
 
 #endif

@@ -33,26 +33,26 @@ static inline int mirror(int i, int count)
     return i < count ? i : MAX(2 * (count - 1) - i, 0);
 }
 
-/* Where row y is to be written. */
+/* Returns the storage for row y. */
 static inline int16_t *ring_slot(const RowRing *ring, int y)
 {
     return ring->first + y % RING_ROWS * ring->stride;
 }
 
-/* `count` rows from row y on, mirrored where they lie outside the plane. */
+/* Gets pointers to `count` rows from row y on, mirrored where they lie outside the plane. */
 static inline void ring_rows(const RowRing *ring, int y, int count, const int16_t **rows)
 {
     for (int i = 0; i < count; i++)
         rows[i] = ring_slot(ring, mirror(y + i, ring->height));
 }
 
-/* The sample, scaled to 16 bits and no longer centred. */
+/* Undoes the centring, which leaves the sample scaled to 16 bits. */
 static inline uint16_t uncentred(int16_t sample)
 {
     return (uint16_t)(sample + SAMPLE_CENTRE);
 }
 
-/* Failure shows in the arena. */
+/* Sets arena->failed on failure. */
 void fovea_ring_init(RowRing *ring, Arena *arena, int width, int height);
 
 void fovea_row_mirror_margins(int16_t *row, int width);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The source row may end at a page's end, so its last vector overlaps the one before. */
+/* A source row may end at a page boundary, so its last vector overlaps the previous one. */
 #include "image/rows_dsp.h"
 #include "simd/simd.h"
 

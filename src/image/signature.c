@@ -6,12 +6,12 @@
 #include <string.h>
 
 enum {
-    STEP = 256,    /* an 8-bit step in a row */
-    CELL_STEP = 4, /* and in a cell */
+    STEP = 256,    /* one 8-bit code value, in the units of a row */
+    CELL_STEP = 4, /* the same, in the units of a cell */
     ENERGY_STEP = STEP >> SIGNATURE_DROPPED_BITS,
 };
 
-/* Rounding alone leaves about this much between two copies of a picture. */
+/* Rounding alone causes about this much squared error between two copies of a picture. */
 #define MIN_ERROR 0.02
 
 void fovea_signature_context_init(SignatureContext *signature_context, int width, FoveaCpuLevel cpu,
@@ -23,7 +23,7 @@ void fovea_signature_context_init(SignatureContext *signature_context, int width
         signature_context->rows[i] = ARENA_NEW(arena, int16_t, width + ROW_SLACK);
 }
 
-/* A cell's two rows lie side by side, as the memory then gives the second for less. */
+/* Each cell samples two adjacent rows, since the second is then cheap to fetch from memory. */
 static void sum_luma(SignatureSums *sums, const SignatureContext *s, const Plane *luma)
 {
     for (int i = 0; i < SIGNATURE_ROWS; i++) {
@@ -79,7 +79,7 @@ static void average_cells(int16_t *cells, const int *sums, int rows, int width)
     for (int i = 0; i < SIGNATURE_COLUMNS; i++) {
         const int samples = 2 * (signature_edge(i + 1, width) - signature_edge(i, width));
 
-        /* A little high, so that equal samples give their value in a cell of any width. */
+        /* Biased upward, so that a constant cell truncates to its value at any width. */
         scales[i] = samples ? 1.000001F * CELL_STEP / STEP / (float)samples : 0;
     }
     for (int row = 0; row < rows; row++, cells += SIGNATURE_COLUMNS, sums += SIGNATURE_COLUMNS) {
@@ -98,7 +98,7 @@ double fovea_banding_error(const int16_t cells[SIGNATURE_CELLS])
 
     for (int i = SIGNATURE_COLUMNS; i < SIGNATURE_CELLS - SIGNATURE_COLUMNS; i++)
         sum += abs(cells[i - SIGNATURE_COLUMNS] - 2 * cells[i] + cells[i + SIGNATURE_COLUMNS]);
-    /* In 8-bit steps. A gradient has about 0.3, and a camera's picture 5 or more. */
+    /* In 8-bit code values. A gradient has about 0.3, and camera footage 5 or more. */
     const double curvature = (double)sum / (SIGNATURE_CELLS * CELL_STEP);
 
     return max_error / (1 + pow(curvature / 0.7, 6));
@@ -169,7 +169,7 @@ Similarity fovea_signature_compare(const SignatureDsp *dsp, const Signature *dis
     const double covariance =
         (double)dsp->dot(distorted->cells, reference->cells, SIGNATURE_CELLS) /
         (SIGNATURE_CELLS * CELL_STEP * CELL_STEP);
-    /* One flat picture is like any other. */
+    /* All flat pictures count as fully correlated with each other. */
     const double correlation = deviations > 0 ? MIN(covariance / deviations, 1)
                                               : distorted->variance == reference->variance;
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The kernels of a sketch. Rows are those of rows.h, and may be read ROW_SLACK past their end. */
+/* The signature kernels. Rows have the format of rows.h, and may be read ROW_SLACK past the end. */
 #ifndef FOVEA_IMAGE_SIGNATURE_DSP_H
 #define FOVEA_IMAGE_SIGNATURE_DSP_H
 

@@ -43,7 +43,7 @@ static void sum_cells(int32_t *sums, const int16_t *upper, const int16_t *lower,
     }
 }
 
-/* A difference has ten bits, so a lane holds the squares of the longest row. */
+/* A difference has ten bits, so a lane can sum the squares of the longest row. */
 static uint64_t energy(const int16_t *a, const int16_t *b, int count)
 {
     vdot sum = v_dot_start(v_splat(0));

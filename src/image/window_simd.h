@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * Applies a window to signed words that are held in pairs: each lane has two neighbouring samples.
- * Down a column these come from two interleaved rows; along a row they are simply adjacent.
+ * Applies a window to signed 16-bit samples held in pairs: each lane has two neighbours. For
+ * vertical filtering they come from two interleaved rows; for horizontal filtering they are
+ * adjacent.
  */
 #ifndef FOVEA_IMAGE_WINDOW_SIMD_H
 #define FOVEA_IMAGE_WINDOW_SIMD_H
@@ -29,7 +30,7 @@ typedef struct WindowSums {
     vdot dots[2 * WINDOW_MAX_PAIRS];
 } WindowSums;
 
-/* A centre tap too large for a signed word is halved, like all the others. They are even. */
+/* If the centre tap exceeds INT16_MAX, all taps are halved. They are even in that case. */
 ALWAYS_INLINE int window_halving(const Window *window)
 {
     return window->taps[0] > INT16_MAX;
@@ -67,7 +68,7 @@ ALWAYS_INLINE void window_end(const WindowSums *sums, const Window *window, int 
     UNROLL                                                                                         \
     for (int(index) = -window_reach(window); (index) < (count) + window_reach(window); (index)++)
 
-/* All three steps, for inputs that are at hand. */
+/* Runs all three steps on inputs that are already loaded. */
 ALWAYS_INLINE void window_filter(const Window *window, const vu32 *pairs, int count, uint32_t start,
                                  vu32 *out)
 {

@@ -17,7 +17,7 @@ static inline double decibels(double power_ratio)
     return log(power_ratio) * (10 / M_LN10);
 }
 
-/* The decibels by which `signal` exceeds `noise`, or the ceiling if that is less. */
+/* Returns the ratio of `signal` to `noise` in decibels, at most `ceiling`. */
 static inline double capped_decibels(double signal, double noise, double ceiling)
 {
     return noise > 0 ? fmin(decibels(signal / noise), ceiling) : ceiling;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * What the engine knows of a metric. A metric measures a frame into exact sums, and then turns the
- * sums into scores. Only the first step depends on the back end.
+ * The interface between the engine and a metric. A metric measures a frame into exact sums, and
+ * then turns the sums into scores. Only the first step depends on the back end.
  */
 #ifndef FOVEA_METRICS_METRIC_H
 #define FOVEA_METRICS_METRIC_H
@@ -25,15 +25,15 @@ typedef enum OptionType {
     OPTION_REAL,
     OPTION_INTEGER,
     OPTION_FLAG,
-    OPTION_KEYWORD, /* its value is the keyword's place in the list */
+    OPTION_KEYWORD, /* its value is the keyword's index in the list */
 } OptionType;
 
-/* An option that a user or a model file can set. A table of them is in byte order of `name`. */
+/* An option that a user or a model file can set. Tables are sorted by `name`, as by strcmp(). */
 typedef struct MetricOption {
     const char *name;
     const char *suffix; /* added to the series' names when the value is not the default */
     OptionType type;
-    double fallback, min, max;   /* a fallback outside the range stands for "not set" */
+    double fallback, min, max;   /* the default; if out of range, it means "not set" */
     const char *const *keywords; /* ending in NULL */
 } MetricOption;
 
@@ -58,17 +58,17 @@ typedef struct MetricOption {
 typedef struct MetricOutput {
     const char *name;      /* in logs */
     const char *long_name; /* in model files, if that differs */
-    int costly;            /* needs work of its own, so is left out unless asked for */
+    int costly;            /* needs extra work, so is computed only on request */
     int late;              /* libvmaf logs it after the other outputs of all metrics */
-    int is_bare;           /* has no suffixes if its metric is named, as in libvmaf */
-    int is_aggregate;      /* no series: its values are added up, for Metric.aggregate */
+    int is_bare;           /* gets no option suffixes if the user named the metric, as in libvmaf */
+    int is_aggregate;      /* not a series: its values are summed for Metric.aggregate */
 } MetricOutput;
 
 /* A metric with one set of option values. The variants of a metric share all work that they can. */
 typedef struct MetricVariant {
     double options[METRIC_MAX_OPTIONS];
     int with_costly;
-    int is_named; /* among the metrics, and not only needed by a model */
+    int is_named; /* requested by the user, and not only needed by a model */
     int draws_map;
     uint32_t left_out; /* plan() sets a bit for each output that this variant does not have */
 } MetricVariant;
@@ -81,14 +81,17 @@ typedef struct MetricSetup {
     FoveaDiagnostics *diagnostics; /* for plan()'s warnings; the caller checks its status */
     int variant_count;
     MetricVariant variants[METRIC_MAX_VARIANTS];
-    /* Start as the metric's `reads`. plan() may lower them: */
-    int reads; /* what the pictures must have */
-    int rings; /* the part of that which measure() takes from the rings */
+    /* Initially the metric's `reads`. plan() may clear bits: */
+    int reads; /* the planes that pictures must have */
+    int rings; /* those that measure() reads from the rings */
     /* Filled in by plan(): */
     void *plan;       /* the metric's own; read-only afterwards */
     size_t sums_size; /* of one frame's sums, for all renditions and variants */
-    int reach;        /* how many earlier and later frames a score depends on; with any, only the
-                         references' luma may be read */
+    /*
+     * How many earlier and later frames a score depends on. If it is not 0, the metric may read
+     * only the references' luma.
+     */
+    int reach;
 } MetricSetup;
 
 typedef struct Metric {
@@ -104,22 +107,23 @@ typedef struct Metric {
 
     int (*plan)(MetricSetup *setup, Arena *arena, const Log *log);
 
-    /* Optional. Refuses a picture for its tags, which can change from frame to frame. */
+    /* Optional. Validates a picture's colour tags, which can change from frame to frame. */
     int (*accept)(const MetricSetup *setup, const FoveaPicture *picture, const char *role,
                   const Log *log);
 
-    /* One thread's buffers. Failure shows in the arena. */
+    /* Allocates one thread's buffers. Sets arena->failed on failure. */
     void *(*new_worker)(const MetricSetup *setup, Arena *arena);
 
     /*
-     * Takes a frame from top to bottom. Rows `begin` to `end` have just joined the rings: a band of
-     * ROW_BAND rows, or fewer at the bottom. The sums start as zeros.
+     * Called for each band of a frame, from top to bottom. Rows `begin` to `end` have just been
+     * added to the rings: ROW_BAND rows, or fewer at the bottom. The sums start as zeros.
      */
     void (*measure)(void *worker, const FrameRows *frame, int begin, int end, void *sums);
 
     /*
      * Fills in the outputs. sums[i] belongs to the frame i later, for i from -reach to reach, and
-     * is NULL outside the rendition. As far again back, it tells only that.
+     * is NULL if the rendition has no such frame. Entries from -2 * reach up to -reach may only be
+     * tested for NULL.
      */
     void (*score)(const MetricSetup *setup, const void *const *sums, int rendition, int variant,
                   double *outputs);
@@ -142,13 +146,13 @@ static inline int scored_height(const MetricSetup *setup, int plane)
     return setup->height >> (plane ? setup->log2_chroma_height : 0);
 }
 
-/* How many of those rows have arrived when the luma's have up to `end`. */
+/* Returns how many of a plane's scored rows are available once the luma rows before `end` are. */
 static inline int scored_rows(const MetricSetup *setup, int plane, int end)
 {
     return end >> (plane ? setup->log2_chroma_height : 0);
 }
 
-/* The place of `value` in a list of distinct values, which it joins if it is new. */
+/* Returns the index of `value` in a list of distinct values, appending it if it is new. */
 static inline int distinct_index(double *list, int *count, double value)
 {
     int i = 0;

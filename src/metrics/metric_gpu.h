@@ -9,21 +9,23 @@
 #include "gpu/gpu.h"
 #include "metrics/metric.h"
 
-/* Only the planes that the plan reads are there. */
+/* Only the planes that the plan reads are valid. */
 typedef struct GpuPicture {
     FoveaPicture tags; /* with the size that it has been scaled to */
     GpuPlane planes[PLANES];
 } GpuPicture;
 
-/* A frame's scored renditions come in turn. A metric with a reach gets each frame once, with none.
+/*
+ * A frame's scored renditions are recorded in turn. A metric with a reach gets each frame once,
+ * without a distorted picture.
  */
 typedef struct GpuPair {
     const GpuPicture *reference, *distorted;
     const GpuPicture *colors[2];               /* of those two, for FOVEA_READS_COLOR */
     const GpuPlane *earlier[METRIC_MAX_REACH]; /* the luma of earlier references, or NULL */
     int rendition;
-    int is_first;       /* of the frame, so the reference's own work is due */
-    GpuAddress results; /* zeros */
+    int is_first;       /* the frame's first pair, which also does the reference's work */
+    GpuAddress results; /* initially zeroed */
 } GpuPair;
 
 typedef struct GpuResults {
@@ -36,20 +38,19 @@ typedef struct GpuResults {
 typedef struct GpuMetric {
     const MetricSetup *setup;
     Gpu *gpu;
-    void *state; /* the metric's own: zeros at first */
+    void *state; /* the metric's state, initially zeroed */
 } GpuMetric;
 
 typedef struct GpuPlan {
     size_t state_size;
-    /* Returns the size of a pair's results. Failure shows in the Gpu, or in the arena. */
+    /* Returns the size of a pair's results. Errors are left in the Gpu's status or the arena. */
     size_t (*open)(const GpuMetric *m, Arena *arena);
     void (*record)(const GpuMetric *m, const GpuPair *pair);
-    /* A thread takes a frame's pairs in the order that they were recorded. `sums` are the frame's.
-     */
+    /* One thread collects a frame's pairs, in recording order. `sums` are the frame's. */
     void (*collect)(const GpuMetric *m, const GpuResults *results, void *sums);
-    /* Optional: what one thread needs to collect. Failure shows in the arena. */
+    /* Optional. Allocates one thread's state for collect(). Sets arena->failed on failure. */
     void *(*new_worker)(const MetricSetup *setup, Arena *arena);
-    int needs_threads; /* collecting takes about as long as a fast GPU does */
+    int needs_threads; /* collect() takes about as long as the kernels on a fast GPU */
 } GpuPlan;
 
 #define DECLARE_GPU_PLAN(name) extern const GpuPlan fovea_gpu_plan_##name;

@@ -5,9 +5,9 @@
  *   b_min, b_max, b_add and b_sub (both saturate), b_mean (rounds up)
  *   b_previous(before, a), b_next(a, after)   each byte's neighbour to the left, or to the right
  *   b_lookup(table, index)                    of 16 bytes, which b_table() has loaded
- *   b_reduce_min(a)                                the least byte, in every place
- *   b_first_equal(a, b)                       the first place where they agree, or VECTOR_BYTES
- *   w_min, w_max                              of signed words
+ *   b_reduce_min(a)                           the smallest byte, broadcast
+ *   b_first_equal(a, b)                       the index of the first equal byte, or VECTOR_BYTES
+ *   w_min, w_max                              of signed 16-bit integers
  */
 #ifndef FOVEA_SIMD_BYTES_H
 #define FOVEA_SIMD_BYTES_H
@@ -68,7 +68,7 @@ ALWAYS_INLINE int b_first_equal(vu8 a, vu8 b)
         return (vi16)X86(op##_epi16)((xint)a, (xint)b);                                            \
     }
 
-/* Bytes move only within 128 bits, so those are first moved by whole steps. */
+/* Byte shifts work only within 128-bit lanes, so those lanes are shifted first. */
 #if VECTOR_BYTES == 64
 #define PREVIOUS_QUADS(before, a) _mm512_alignr_epi64((xint)(a), (xint)(before), 6)
 #define NEXT_QUADS(a, after)      _mm512_alignr_epi64((xint)(after), (xint)(a), 2)
@@ -145,7 +145,7 @@ ALWAYS_INLINE vu8 b_distance(vu8 a, vu8 b)
     return b_sub(a, b) | b_sub(b, a);
 }
 
-/* All ones at the places from `begin` to `end`, which may lie outside the vector. */
+/* Returns all ones in bytes `begin` to `end`. The bounds may lie outside the vector. */
 ALWAYS_INLINE vu8 b_places(int begin, int end)
 {
     const vu8 places = (vu8)(v_lane_index() * 0x04040404 + 0x03020100);

@@ -81,7 +81,7 @@ ALWAYS_INLINE lf32 l_at_least(lf32 a, float bound)
     return l_max(a, l_splat(bound));
 }
 
-/* These two are exact for equal arguments, which a GPU's own division and root are not. */
+/* These two are exact for equal arguments, unlike a GPU's division and square root. */
 ALWAYS_INLINE lf32 l_ratio(lf32 a, lf32 b)
 {
     return a / b;
@@ -103,7 +103,7 @@ ALWAYS_INLINE lf32 l_linear(lf32 a, float factor, float term)
     return l_fma(a, l_splat(factor), l_splat(term));
 }
 
-/* The lowest power's term is first. */
+/* terms[i] is the coefficient of x^i. */
 ALWAYS_INLINE lf32 l_polynomial(lf32 x, const float *terms, int count)
 {
     lf32 sum = l_splat(terms[count - 1]);
@@ -114,7 +114,7 @@ ALWAYS_INLINE lf32 l_polynomial(lf32 x, const float *terms, int count)
     return sum;
 }
 
-/* weights . in + offset, for three components. */
+/* Returns the dot product of three inputs and weights, plus an offset. */
 ALWAYS_INLINE lf32 l_mix(const lf32 *in, const float *weights, float offset)
 {
     return l_scale_add(in[2], weights[2],

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The operations of lanes.h on one number. These are their definitions. */
+/* The scalar versions of the operations of lanes.h, which define their meaning. */
 #ifndef FOVEA_SIMD_LANES_SCALAR_H
 #define FOVEA_SIMD_LANES_SCALAR_H
 
@@ -69,13 +69,13 @@ ALWAYS_INLINE li32 l_load_words(const int16_t *source)
     return *source;
 }
 
-/* Each lane's word, and above it the next one. */
+/* Loads words[index] into the low half of each lane, and the next word into the high half. */
 ALWAYS_INLINE li32 l_gather(const uint16_t *words, li32 index)
 {
     return (int32_t)(words[index] | (uint32_t)words[index + 1] << 16);
 }
 
-/* Stores the chosen lanes one after the other, and may write LANES. Returns their count. */
+/* Stores the selected lanes contiguously and returns their count. May write LANES values. */
 ALWAYS_INLINE int l_store_chosen(void *target, lmask mask, li32 a)
 {
     memcpy(target, &a, sizeof(a));

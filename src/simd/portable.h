@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What AVX2 and NEON share, having neither mask registers nor rounding modes in instructions. */
+/* Shared by AVX2 and NEON, which have no mask registers and no per-instruction rounding modes. */
 #ifndef FOVEA_SIMD_PORTABLE_H
 #define FOVEA_SIMD_PORTABLE_H
 
@@ -36,7 +36,7 @@ ALWAYS_INLINE vu32 v_select(vmask mask, vu32 yes, vu32 no)
     return (yes & (vu32)mask) | (no & ~(vu32)mask);
 }
 
-/* For v_compress(): the lanes that an 8-bit mask chooses, four bits each, the first lowest. */
+/* For v_compress(): the indices of the lanes set in an 8-bit mask, four bits each, lowest first. */
 #define LANE_PLACED(mask, n)                                                                       \
     (((mask) >> (n)&1U) * (n) << 4 * __builtin_popcount((mask) & ((1 << (n)) - 1)))
 #define LANE_ORDER(m)                                                                              \

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * Powers of positive, normal numbers, over lanes.h. The C library's are slow and differ between
- * machines. The polynomials are minimax fits.
+ * Powers of positive, normal numbers, written with lanes.h. The C library's functions are slow and
+ * differ between machines. The polynomials are minimax fits.
  */
 #ifndef FOVEA_SIMD_POWERS_H
 #define FOVEA_SIMD_POWERS_H
@@ -24,13 +24,13 @@ ALWAYS_INLINE lf32 l_log2(lf32 x)
     return l_fma(excess, l_polynomial(excess, terms, COUNT_OF(terms)), l_to_f32(exponent));
 }
 
-/* Within 1e-6 of the result, for results from 0.001 to 1000. */
+/* The relative error is below 1e-6, for results from 0.001 to 1000. */
 ALWAYS_INLINE lf32 l_pow(lf32 x, float power)
 {
     static const float terms[] = {
         1, 0.693147004F, 0.240222424F, 0.0555073358F, 0.00967151299F, 0.00132647273F
     };
-    /* Adding this rounds to a whole number, which the sum's low bits then hold. */
+    /* Adding this rounds to an integer, which ends up in the low bits of the sum. */
     const float rounder = 0x1.8p23F;
     const lf32 logarithm = l_log2(x), integer = l_linear(logarithm, power, rounder);
     const lf32 fraction = l_scale_add(logarithm, power, rounder - integer);
@@ -39,10 +39,10 @@ ALWAYS_INLINE lf32 l_pow(lf32 x, float power)
                        l_shift_left(l_bits(integer), MANTISSA_BITS));
 }
 
-/* Within 3e-7 of the result. */
+/* The relative error is below 3e-7. */
 ALWAYS_INLINE lf32 l_cbrt(lf32 x)
 {
-    /* (1 - miss)^(-2/3), for a miss of at most 0.103. */
+    /* (1 - residual)^(-2/3), for a residual of at most 0.103. */
     static const float terms[] = {
         1, 0.666666746F, 0.555529952F, 0.493785948F, 0.459095299F, 0.430042386F
     };

@@ -32,8 +32,9 @@
  *   v_top16_to_f32(a)              a float whose 16 leading bits are a's, not rounded up
  *
  *   vmask                          one truth value for each lane:
- *   v_less_i32, v_less_f32, v_select(mask, yes, no), v_mask_bits(mask), v_equal, v_any_bits(a,
- * bits), v_compress(mask, a)            the chosen lanes first, and anything after them
+ *       v_less_i32, v_less_f32, v_equal, v_select(mask, yes, no), v_mask_bits(mask)
+ *   v_any_bits(a, bits)            whether any lane has any of these bits set
+ *   v_compress(mask, a)            the selected lanes first; the rest are undefined
  */
 #ifndef FOVEA_SIMD_SIMD_H
 #define FOVEA_SIMD_SIMD_H

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What AVX2 and AVX-512 spell alike. X86(name) and xint are those of the width in hand. */
+/* Shared by AVX2 and AVX-512. X86(name) and xint stand for the current vector width. */
 #ifndef FOVEA_SIMD_X86_H
 #define FOVEA_SIMD_X86_H
 

@@ -47,7 +47,7 @@ static AdmWeighted weighted(int set, int first)
     return (AdmWeighted){ detail(set, first), row(set, first + 3), row(set, first + 4) };
 }
 
-/* The last round has the whole width, for timing. */
+/* The last round uses the full width, for benchmarking. */
 static AdmRange random_range(int round)
 {
     const int width = test_width(round % WIDTH_COUNT, 1);
@@ -56,7 +56,7 @@ static AdmRange random_range(int round)
     return (AdmRange){ begin, begin + width };
 }
 
-/* Of any magnitude up to the limit, which itself comes often, as do 0 and powers of two. */
+/* Returns a value of any magnitude up to the limit. The limit, 0 and powers of two are frequent. */
 static int32_t random_value(int32_t limit)
 {
     const int64_t power = INT64_C(1) << random_in(0, ceil_log2(limit));
@@ -178,7 +178,9 @@ static void check_band_horizontal(const AdmDsp *dsp)
     checkasm_bench_new(row(GOT, 0), &got, row(IN, 0), row(IN, 1), 16, range);
 }
 
-/* The reference in rows 0 to 2, and the distorted detail in 3 to 5: often turned by about 1 degree.
+/*
+ * Fills rows 0 to 2 with the reference's detail, and rows 3 to 5 with the distorted detail, which
+ * is often rotated by about 1 degree.
  */
 static void fill_details(AdmRange range, int32_t limit)
 {

@@ -32,7 +32,7 @@ static void fill_runs(uint16_t *row, int min_code, int max_code, int marks)
     }
 }
 
-/* Both outputs start alike, since some kernels update theirs. */
+/* Both outputs start equal, since some kernels update them in place. */
 static void prepare(int min_code, int max_code, int marks)
 {
     for (int i = 0; i < COUNT_OF(in); i++)
@@ -236,7 +236,7 @@ static void check_find_banding(const CambiDsp *dsp)
         CambiVisibility visibility;
         CambiRuns runs = none;
 
-        /* This display admits only some steps at these values. */
+        /* On this display, only some steps are visible at these codes. */
         fovea_cambi_visibility(&visibility, &(CambiDisplay){ 0, 0.06, 0.1 },
                                i % 2 ? 4 : 1 << random_in(0, 5), &arena);
         for (int y = 0; y < 9; y++) {
@@ -265,7 +265,7 @@ static void check_sum_above(const CambiPoolDsp *dsp)
 
     if (!checkasm_check_func(dsp->sum_above, "cambi_sum_above"))
         return;
-    /* Large fractions, which would overflow a lane that took too many. */
+    /* Large fractions, which would overflow a lane that summed too many. */
     fill_floats(values, COUNT_OF(values), 0.9F, 1);
     fill_floats(values, 1000, 0.5F, 70000);
     for (int i = 0; i < WIDTH_COUNT; i++) {

@@ -45,7 +45,7 @@ static void check_difference(const CiedeDsp *dsp)
     for (int count = 1; count <= CIEDE_COLUMNS; count += 5) {
         fill_planes();
         fovea_ciede2000_dsp_c.to_lab(&colors[0], rows, 0, 0, CIEDE_COLUMNS);
-        /* From no change to any. */
+        /* Differences range from none to arbitrary. */
         for (int i = 0; i < 3 * CIEDE_COLUMNS; i++)
             planes[i % 3][i / 3] =
                 (int16_t)(planes[i % 3][i / 3] ^ random_in(0, (1 << i / 3 % 16) - 1));

@@ -21,7 +21,7 @@ void check_motion(void)
         for (int f = 0; f < 2; f++) {
             RowRing ring;
             fill_ring(&ring, &arena, &spec, first + f);
-            /* The vector code chooses its path by all that it reads. Let it choose both. */
+            /* The vector code picks its 16-bit or 17-bit path from the data. Exercise both. */
             for (int y = 0; i % 4 && y < RING_ROWS; y++)
                 checkasm_clear(ring_slot(&ring, y) + spec.width + ROW_MARGIN,
                                ROW_SLACK * sizeof(int16_t));

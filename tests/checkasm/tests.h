@@ -23,7 +23,7 @@ enum {
 };
 int test_width(int index, int minimum);
 
-/* RING_ROWS rows of the spec's video. Past the margins they hold random bits. */
+/* Fills RING_ROWS rows from the spec's video, with random bits past the margins. */
 void fill_ring(RowRing *ring, Arena *arena, const VideoSpec *spec, int frame);
 
 /* A row of up to MAX_WIDTH floats, with room on both sides for what kernels touch. */
@@ -35,11 +35,11 @@ typedef struct TestRow {
 void fill_floats(float *values, size_t count, float minimum, float maximum);
 void fill_rows(TestRow *rows, int count, float minimum, float maximum);
 
-/* Bit for bit. A failure is the current kernel's. */
+/* Compares bit for bit, and reports a mismatch against the current kernel. */
 void compare_floats(const float *expected, const float *got, int count);
 void compare_rows_of_floats(const TestRow *expected, const TestRow *got, int rows, int count);
 
-/* A made-up video of this width, with a random depth up to `deepest`. */
+/* Returns a synthetic video of this width, with a random bit depth up to `deepest`. */
 VideoSpec random_video(int width, int deepest);
 
 void check_adm(void);

@@ -11,7 +11,7 @@ enum {
     LIST_SIZE = VIF_STRIP_ROWS * MAX_WIDTH + VIF_LIST_SLACK,
 };
 
-/* Everything that the lists say of one position. */
+/* The list entries of one position. */
 typedef struct Position {
     int32_t variance[PICTURES], covariance[PICTURES], place;
 } Position;
@@ -37,7 +37,7 @@ static Position *sorted_positions(const VifStrip *strip, int count, Arena *arena
     return positions;
 }
 
-/* The reference kernel can be of any lower level, so there is scratch enough for each. */
+/* The reference kernel can be of any lower CPU level, so the scratch must suit them all. */
 static VifStrip with_outputs(VifStrip strip, const RowRing *rings, Arena *arena)
 {
     const int list_size = VIF_STRIP_ROWS * strip.width + VIF_LIST_SLACK;
@@ -147,7 +147,7 @@ static void check_reference_info(const VifDsp *dsp)
     checkasm_bench_new(reference_variance, MAX_WIDTH);
 }
 
-/* Moments as pictures give them, with the ties and zeros that identical and flat ones do. */
+/* Makes realistic moments, including the ties and zeros of identical and flat pictures. */
 static void random_moments(int i)
 {
     const int32_t u = random_in(VIF_NOISE, 1 << random_in(VIF_NOISE_BITS, 30));

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What only the stand-in driver can show: failures, and what is allocated. */
+/* Tests that need the stand-in driver: injected failures, and allocation counts. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What dialect_cuda.h needs of the compiler, as clang has it. */
+/* The compiler built-ins that dialect_cuda.h needs, for clang. */
 #ifndef FOVEA_SHADERS_COMMON_CLANG_CUDA_BUILTINS_H
 #define FOVEA_SHADERS_COMMON_CLANG_CUDA_BUILTINS_H
 
@@ -19,7 +19,7 @@
 #define cuda_atomic_add(place, value)                                                              \
     ((unsigned)__nvvm_atom_add_gen_i((int *)(place), (int)(value)))
 #define cuda_atomic_max(place, value) __nvvm_atom_max_gen_ui(place, value)
-/* With the thread of the warp whose number differs in these bits. */
+/* A butterfly shuffle: reads the value of the lane whose index differs in these bits. */
 #define cuda_exchange(value, bits)                                                                 \
     ((unsigned)__nvvm_shfl_sync_bfly_i32(~0U, (int)(value), bits, 31))
 

@@ -25,7 +25,7 @@ enum {
     OPT_SKIP_SCALE0,
 };
 
-/* The two CSF scales change the names only, outside mode 1. */
+/* Except in CSF mode 1, the two CSF scales change only the series' names. */
 static const MetricOption options[] = {
     [OPT_CSF_DIAGONAL_SCALE] = REAL_OPTION("adm_csf_diag_scale", "scfd", 1, 0, 50),
     [OPT_CSF_MODE] = INTEGER_OPTION("adm_csf_mode", "csf", 0, 0, 3),
@@ -66,7 +66,7 @@ static int length(AdmRange range)
     return range.end - range.begin;
 }
 
-/* Plans this scale and the coarser ones. Returns what this scale reads of the one before. */
+/* Plans this scale and the coarser ones. Returns the range that it reads of the previous scale. */
 static AdmRange plan_axis(AdmAxis *const *axes, int scale, int input_size)
 {
     AdmAxis *axis = axes[scale];
@@ -169,13 +169,13 @@ static int plan(MetricSetup *setup, Arena *arena, const Log *log)
     return FOVEA_OK;
 }
 
-/* Not quite the cube root: libvmaf's exponent is a third in binary32. */
+/* Not quite the cube root: libvmaf's exponent is a third in single precision. */
 static float root(double energy)
 {
     return (float)pow((double)(float)energy, (double)(1.0F / 3));
 }
 
-/* Sums in binary32, and in this order. */
+/* Sums in single precision, and in this order. */
 static float pool_bands(const double *energies, const AdmScale *scale, double noise_weight)
 {
     const float noise =
@@ -208,7 +208,9 @@ static float pool_reference(const uint64_t *totals, const AdmScale *scale, const
     return pool_bands(energies, scale, noise_weight);
 }
 
-/* Only without noise can the reference have no energy. Then nothing counts as lost or added. */
+/*
+ * The reference can have zero energy only if the noise weight is 0. Nothing is then lost or added.
+ */
 static double ratio_or(double numerator, double denominator, double if_empty)
 {
     return denominator > 0 ? numerator / denominator : if_empty;

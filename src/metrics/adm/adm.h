@@ -6,10 +6,10 @@
 #include "metrics/adm/adm_dsp.h"
 #include "metrics/metric.h"
 
-/* One axis of one scale. Each range holds the one after it. */
+/* One axis of one scale. Each range contains the next. */
 typedef struct AdmAxis {
     int input_size, size;
-    AdmRange input;       /* of the scale before, for `transformed` */
+    AdmRange input;       /* of the previous scale, for `transformed` */
     AdmRange transformed; /* `weighted`, and what the next scale reads */
     AdmRange weighted;    /* `pooled` and one more on each side */
     AdmRange pooled;      /* the middle 80% */
@@ -18,7 +18,7 @@ typedef struct AdmAxis {
 typedef struct AdmScale {
     AdmAxis x, y;
     int vertical_shift, horizontal_shift;
-    /* A row's sum of cubes is rounded by the row shift before it joins the total. */
+    /* A row's sum of cubes is rounded by the row shift before it is added to the total. */
     AdmCube masked_cubes[ADM_BANDS], reference_cube;
     int masked_row_shift, reference_row_shift;
     /* Fraction bits of the totals. */

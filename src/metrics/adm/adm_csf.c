@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* How sensitive the eye is to each band of each scale, for a display and a viewing distance. */
+/* ADM's contrast sensitivity function: a weight for each band, display and viewing distance. */
 #include <math.h>
 
 #include "metrics/adm/adm.h"

@@ -23,7 +23,7 @@ typedef struct AdmDetail {
     int32_t *band[ADM_BANDS];
 } AdmDetail;
 
-/* A row of the distorted picture's detail, set against the reference's. */
+/* A row of the distorted picture's detail bands, compared with the reference's. */
 typedef struct AdmMatch {
     AdmDetail distorted;
     AdmDetail restored; /* the reference's detail, scaled by how much of it survives: 0 to 1 */
@@ -32,10 +32,10 @@ typedef struct AdmMatch {
 
 typedef struct AdmWeights {
     int scale;
-    int32_t factor[ADM_BANDS]; /* contrast sensitivity: 21, 21 and 23 fraction bits at scale 0, */
-                               /* and 32 at the others */
+    /* Contrast sensitivity, with 21, 21 and 23 fraction bits at scale 0, and 32 at the others. */
+    int32_t factor[ADM_BANDS];
     double gain_limit;
-    int parts; /* how many of them are measured */
+    int parts; /* 1, or ADM_PARTS to measure the additive part too */
 } AdmWeights;
 
 /* One weighted row. The last two are sums over the masker's bands. */
@@ -46,28 +46,34 @@ typedef struct AdmWeighted {
 } AdmWeighted;
 
 typedef struct AdmDsp {
-    /* The transform of a picture (rows.h), down the columns and then along both results. */
+    /* The wavelet transform of a picture (rows.h): vertical, then horizontal on both results. */
     void (*picture_vertical)(int16_t *low, int16_t *high, const int16_t *const *rows,
                              AdmRange range);
     void (*picture_horizontal)(int32_t *approx, const AdmDetail *detail, const int16_t *low,
                                const int16_t *high, AdmRange range);
-    /* The same for the smooth band of the scale before. `shift` is 15 or 16; or 0 going */
-    /* down from scale 0, whose inputs fit in words. */
+    /*
+     * The same for the approximation band of the previous scale. `shift` is 15 or 16, or 0 for the
+     * vertical pass over scale 0's band, whose values fit in 16 bits.
+     */
     void (*band_vertical)(int32_t *low, int32_t *high, const int32_t *const *rows, int shift,
                           AdmRange range);
     void (*band_horizontal)(int32_t *approx, const AdmDetail *detail, const int32_t *low,
                             const int32_t *high, int shift, AdmRange range);
 
-    /* Fills in `restored` as at a gain limit of 1; and `with_gain`, `aligned` for higher limits. */
+    /* Fills in `restored` for a gain limit of 1. `with_gain` also fills in `aligned`. */
     void (*match)(const AdmMatch *match, const AdmDetail *reference, int with_gain, AdmRange range);
 
-    /* Splits the distorted detail into its restored and additive parts, and weights them. */
-    /* `out` has a row for each part that is measured. */
+    /*
+     * Splits the distorted detail into its restored and additive parts, and weights them. `out` has
+     * a row for each part that is measured.
+     */
     void (*weigh)(const AdmWeighted *out, const AdmMatch *match, const AdmWeights *weights,
                   AdmRange range);
 
-    /* For each band, the cubes of what exceeds the threshold. rows[1] is the row, between the */
-    /* one above and the one below, whose `spread` is read one column past the range. */
+    /*
+     * Sums, for each band, the cubes of the excess over the threshold. rows[1] is the current row,
+     * between its two neighbours. `spread` is read one column past the range.
+     */
     void (*masked_energy)(uint64_t *sums, const AdmWeighted *const *rows, int scale,
                           const AdmCube *cubes, AdmRange range);
 
@@ -77,7 +83,7 @@ typedef struct AdmDsp {
 
 DECLARE_DSP(AdmDsp, fovea_adm_dsp);
 
-/* The direction test at one position. Vector code turns to it where its estimate is in doubt. */
+/* The exact angle test at one position. Vector code calls it where its estimate is ambiguous. */
 static inline int adm_is_aligned(const AdmDetail *reference, const AdmDetail *distorted, int x)
 {
     const int64_t rh = reference->band[ADM_H][x], rv = reference->band[ADM_V][x];

@@ -9,14 +9,14 @@ typedef struct AdmGpu {
     AdmTotalArgs total;
 } AdmGpu;
 
-/* There is one for each variant. */
+/* The results of one variant. */
 typedef struct AdmResults {
     uint64_t totals[ADM_SCALES][ADM_REFERENCE + 1][ADM_BANDS];
 } AdmResults;
 
 #define ROW_SIZE sizeof(uint64_t[ADM_ROW_SUMS])
 
-/* Of one picture. */
+/* Returns the bytes of one picture's band. */
 static size_t band_size(const AdmScale *scale)
 {
     return sizeof(int32_t) * scale->x.size * scale->y.size;

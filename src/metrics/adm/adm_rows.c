@@ -9,7 +9,7 @@ enum {
     NEIGHBOUR_ROWS = 3
 };
 
-/* The last rows that one energy of one rendition has weighted. */
+/* The most recent weighted rows of one energy of one rendition. */
 typedef struct WeightedRing {
     AdmWeighted rows[NEIGHBOUR_ROWS];
 } WeightedRing;
@@ -29,7 +29,7 @@ typedef struct AdmWorker {
     const AdmDsp *dsp;
     int renditions;
     Level levels[ADM_SCALES];
-    /* Done with before the next row starts, so all scales and renditions share them. */
+    /* Scratch for one row, shared by all scales and renditions. */
     int32_t *low, *high;
     AdmDetail reference;
     AdmMatch match;
@@ -100,8 +100,7 @@ static void transform_picture(const AdmWorker *w, const RowRing *ring, int y, in
                               const AdmDetail *detail)
 {
     const AdmScale *scale = &w->plan->scales[0];
-    /* Twice as many columns as a band has, at half the size. They align as the picture's rows do.
-     */
+    /* Reuses the 32-bit rows for twice as many 16-bit columns, aligned like the picture's rows. */
     int16_t *low = (int16_t *)w->low + ROW_MARGIN, *high = (int16_t *)w->high + ROW_MARGIN;
     const int16_t *rows[ADM_TAPS];
 

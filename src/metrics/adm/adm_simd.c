@@ -38,7 +38,7 @@ enum {
     SMALL_REFERENCE = 1 << (ADM_RATIO_BITS - 1)
 };
 
-/* restore() of adm_dsp.c for any magnitude, and no more than the distorted value where aligned. */
+/* adm_restore() for any magnitude, limited to the distorted value where aligned. */
 ALWAYS_INLINE vu32 restore(vu32 reference, vu32 distorted, vu32 aligned)
 {
     enum {
@@ -56,7 +56,7 @@ ALWAYS_INLINE vu32 restore(vu32 reference, vu32 distorted, vu32 aligned)
     vu32 reciprocal = v_f32_to_i32((float)(ONE * ONE) / v_i32_to_f32(leading));
     reciprocal += v_shift_right_i32(ONE * ONE - reciprocal * leading, 31);
 
-    /* The distorted value toward the reference's side, up to where the ratio is surely 1. */
+    /* The distorted value, signed like the reference and clamped where the ratio is certainly 1. */
     const vu32 sign = v_shift_right_i32(reference, 31);
     const vu32 toward = v_max_i32((distorted ^ sign) - sign, v_splat(0));
     const vu32 scaled = v_min_u32(toward, v_splat(ONE) << dropped) << (16 - dropped);
@@ -70,7 +70,8 @@ ALWAYS_INLINE vu32 restore(vu32 reference, vu32 distorted, vu32 aligned)
 }
 
 /*
- * The direction test in binary32. Returns the lanes that are too close to the limit for that.
+ * The direction test in single precision. Returns the lanes that are too close to the limit for
+ * that.
  *
  * Near the limit nothing cancels in the sums. Each side of the comparison is then off by at most
  * ten roundings of 2^-24, and each side of the exact test by two: 24 in all, and the margin is 32.
@@ -155,7 +156,7 @@ ALWAYS_INLINE Weighted weigh_scale0(vu32 part, uint32_t factor, int band)
                        scaled >> (ADM_SCALE0_FRACTION_BITS - 1) };
 }
 
-/* Leaves it to the caller to take one off both fractions. */
+/* The caller must subtract 1 from both fractions. */
 ALWAYS_INLINE Weighted weigh_coarse(vu32 part, uint32_t factor)
 {
     const uint64_t half = UINT64_C(1) << 31;
@@ -165,7 +166,9 @@ ALWAYS_INLINE Weighted weigh_coarse(vu32 part, uint32_t factor)
                        v_mul_shift_u32(weighted, v_splat(ADM_FIFTEENTH), half, 32) };
 }
 
-/* apply_gain_limit() of adm_dsp.c for a whole limit. From `cap` up, the product exceeds any detail.
+/*
+ * apply_gain_limit() of adm_dsp.c for an integer limit. From `cap` up, the product exceeds any
+ * coefficient.
  */
 ALWAYS_INLINE vu32 apply_gain_limit(vu32 restored, vu32 distorted, uint32_t limit, uint32_t cap,
                                     int is_scale0)

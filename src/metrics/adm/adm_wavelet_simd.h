@@ -83,7 +83,7 @@ static void band_vertical(int32_t *low, int32_t *high, const int32_t *const *row
 {
     const int32_t *r0 = rows[0], *r1 = rows[1], *r2 = rows[2], *r3 = rows[3];
 
-    /* Only the smooth band of scale 0 comes without a shift, and it fits in words. */
+    /* Only the approximation band of scale 0 has no shift, and it fits in 16 bits. */
     for (int x = ALIGN_DOWN(range.begin, LANES); !shift && x < range.end; x += LANES) {
         const vu32 first = v_low_halves(v_load(r0 + x), v_load(r1 + x));
         const vu32 second = v_low_halves(v_load(r2 + x), v_load(r3 + x));

@@ -28,7 +28,7 @@ enum {
 
 static const char *const displays[] = { "bt1886", "pq", NULL };
 
-/* libvmaf has two names for the display and for the share. */
+/* libvmaf has two names each for the EOTF and for the top-k fraction. */
 static const MetricOption options[] = {
     [OPT_DISPLAY_ALIAS] = KEYWORD_OPTION("cambi_eotf", "ceot", displays),
     [OPT_HALVE_FROM] = INTEGER_OPTION("cambi_high_res_speedup", "hrs", 0, 0, 2160),
@@ -62,7 +62,7 @@ static const MetricOutput outputs[] = {
 
 enum {
     MIN_LONGER_SIDE = 216,
-    UNDITHERED_DEPTH = 10, /* shallower video is smoothed, to take its dither out */
+    UNDITHERED_DEPTH = 10, /* video with fewer bits is smoothed to remove dither */
 };
 
 typedef struct CambiStage {
@@ -113,7 +113,7 @@ static int plan_window(CambiAnalysis *a, int window_option, const Log *log)
     return FOVEA_OK;
 }
 
-/* A size counts only if both its sides are given. */
+/* Reads a pair of width and height options, which must be given together. */
 static int read_size_options(CambiAnalysis *a, const double *option, int width, int height,
                              const Log *log)
 {
@@ -152,7 +152,7 @@ static int plan_variant(CambiPlan *p, MetricSetup *setup, const double *option, 
     if (option[OPT_SOURCE_WIDTH] != 0 && !p->with_reference)
         FOVEA_DIAGNOSE(setup->diagnostics, FOVEA_DIAGNOSTIC_CAMBI_SOURCE_SIZE_IGNORED,
                        FOVEA_ALL_RENDITIONS, FOVEA_WHOLE_VIDEO);
-    /* An encode that was scaled down for scoring has lost what its size would tell. */
+    /* If the encode was downscaled for scoring, its original size no longer applies. */
     if (dis->width > setup->width || dis->height > setup->height) {
         FOVEA_DIAGNOSE(setup->diagnostics, FOVEA_DIAGNOSTIC_CAMBI_ENCODE_SIZE_IGNORED,
                        FOVEA_ALL_RENDITIONS, FOVEA_WHOLE_VIDEO, dis->width, dis->height,
@@ -183,7 +183,7 @@ static int plan(MetricSetup *setup, Arena *arena, const Log *log)
     return arena->failed ? FAIL_MEMORY(log) : FOVEA_OK;
 }
 
-/* The plan has checked only its own sizes against the limit of the window. */
+/* Clamps the radius, since plan() checked the window limit only for the sizes that it knew. */
 static CambiAnalysis with_halving(CambiAnalysis a, int halved, const double *option)
 {
     a.halved = halved;
@@ -220,7 +220,9 @@ static void *new_worker(const MetricSetup *setup, Arena *arena)
     return w;
 }
 
-/* The options have the last word. An encode that is too small counts as the least that will do. */
+/*
+ * Options override the picture's tags. An encoded size that is too small is raised to the minimum.
+ */
 CambiAnalysis fovea_cambi_analysis(const MetricSetup *setup, int variant,
                                    const FoveaPicture *encode)
 {

@@ -11,46 +11,45 @@
 #include "metrics/metric.h"
 
 enum {
-    CAMBI_MAX_WINDOW = 181 /* a count must fit in a signed word */
+    CAMBI_MAX_WINDOW = 181 /* a count must fit in an int16_t */
 };
 
 typedef struct CambiDisplay {
     int is_pq;
-    double min_contrast; /* the share by which luminance must change */
+    double min_contrast; /* the relative change in luminance that is visible */
     double min_luminance;
 } CambiDisplay;
 
 typedef struct CambiVisibility {
     CambiSteps steps;
-    int min_code,
-        max_code; /* the values that take part in an admitted step; none, if least > most */
+    int min_code, max_code; /* the codes that can be in a visible step; none if min > max */
 } CambiVisibility;
 
-/* Failure shows in the arena. */
+/* Sets arena->failed on failure. */
 void fovea_cambi_visibility(CambiVisibility *visibility, const CambiDisplay *display,
                             int step_count, Arena *arena);
 
 /*
- * How a picture is analysed. That follows the size at which it was encoded, so pictures and scorers
- * are made for the largest analysis that they may meet.
+ * The parameters for analysing a picture. They depend on its encoded size, so CambiPicture and
+ * CambiScorer are allocated for the largest analysis that they may get.
  */
 typedef struct CambiAnalysis {
     int input_width, input_height;
     int width, height; /* after resampling */
     int halved;        /* 1 if the first scale is half that size */
     int radius;        /* of the window */
-    int smooths;       /* to take the dither out of video under 10 bits */
+    int smooths;       /* removes dither from video of under 10 bits */
     double top_k_fraction;
     const CambiVisibility *visibility;
 } CambiAnalysis;
 
-/* A larger picture must be flatter. */
+/* The zero-gradient count above which a sample is flat. It rises with the picture's size. */
 static inline int cambi_flat_threshold(const CambiAnalysis *a)
 {
     return (15 + 3 * ceil_log2((a->width / 64) * (a->height / 64))) / 2;
 }
 
-/* How many of a scale's samples are pooled. */
+/* Returns how many of a scale's samples are pooled. */
 static inline int64_t cambi_top_k(const CambiAnalysis *a, int scale)
 {
     const int area =
@@ -59,7 +58,7 @@ static inline int64_t cambi_top_k(const CambiAnalysis *a, int scale)
     return MAX((int64_t)(a->top_k_fraction * area), 1);
 }
 
-/* The input's column or row for each of the analysis. */
+/* Fills in the source index of each output column or row, for nearest-neighbour resampling. */
 void fovea_cambi_resample_indices(int *indices, int input_size, int size);
 
 /* The score, from each scale's sum of pooled values. */
@@ -67,19 +66,19 @@ double fovea_cambi_combine(const CambiAnalysis *analysis, const double *sums);
 
 /* ---- The plan ---- */
 
-/* The reference is smoothed and halved, or not, as each rendition is. */
+/* The reference is preprocessed like each rendition: smoothed or not, and halved or not. */
 enum {
     CAMBI_PREPROCESSINGS = 4
 };
 
-/* Of one variant. */
+/* The plan of one variant. */
 typedef struct CambiPlan {
     CambiVisibility visibility;
-    CambiAnalysis distorted, reference; /* unless a picture tells of another size */
+    CambiAnalysis distorted, reference; /* unless a picture has its own encoded size */
     int with_reference;
 } CambiPlan;
 
-/* Of one rendition under one variant. */
+/* The scores of one rendition and variant. */
 typedef struct CambiSums {
     double distorted, reference;
 } CambiSums;
@@ -89,7 +88,7 @@ static inline int cambi_preprocessing(const CambiAnalysis *a)
     return 2 * a->halved + a->smooths;
 }
 
-/* That of an encode; and that of the reference which it is compared with. */
+/* Return the analysis of an encode, and that of the reference that it is compared with. */
 CambiAnalysis fovea_cambi_analysis(const MetricSetup *setup, int variant,
                                    const FoveaPicture *encode);
 CambiAnalysis fovea_cambi_source_analysis(const MetricSetup *setup, int variant,
@@ -97,14 +96,14 @@ CambiAnalysis fovea_cambi_source_analysis(const MetricSetup *setup, int variant,
 
 /* ---- Rows ---- */
 
-/* A row's slack is shared with the next one's, whose samples it must not reach. */
+/* Adjacent rows share their slack, so the stride keeps it clear of the next row's samples. */
 static inline ptrdiff_t cambi_stride(int width)
 {
     const int line = FOVEA_ALIGNMENT / sizeof(uint16_t);
     return ALIGN_UP(width + CAMBI_SLACK, line) | line;
 }
 
-/* Its first sample is aligned. NULL on failure. */
+/* Allocates rows whose first sample is aligned. Returns NULL on failure. */
 uint16_t *fovea_cambi_rows(Arena *arena, int width, int count);
 
 /* ---- The first scale's samples, made as the rows arrive ---- */
@@ -117,22 +116,22 @@ typedef struct CambiPlane {
 
 typedef struct CambiPicture CambiPicture;
 
-/* Failure shows in the arena. */
+/* Sets arena->failed on failure. */
 CambiPicture *fovea_cambi_picture_new(const CambiAnalysis *a, FoveaCpuLevel cpu, Arena *arena);
 
-/* Takes a band. The plane is complete after the last one. */
+/* Consumes a band of rows. The plane is complete after the last band. */
 CambiPlane fovea_cambi_picture_add(CambiPicture *picture, const CambiAnalysis *analysis,
                                    const RowRing *ring, int begin, int end);
 
-/* ---- Scoring it. One scorer serves all pictures, in turn. ---- */
+/* ---- Scoring. One scorer serves all pictures in turn. ---- */
 
-/* For values up to `most`. Failure shows in the arena. */
+/* Allocates histograms for codes up to `max_code`. Sets arena->failed on failure. */
 void fovea_cambi_counts_init(CambiCounts *counts, int width, int radius, int max_code,
                              int step_count, Arena *arena);
 
 typedef struct CambiScorer CambiScorer;
 
-/* Failure shows in the arena. */
+/* Sets arena->failed on failure. */
 CambiScorer *fovea_cambi_scorer_new(const CambiAnalysis *a, FoveaCpuLevel cpu, Arena *arena);
 
 /* Overwrites the plane. `map` may be NULL. */

@@ -2,8 +2,8 @@
 /*
  * CAMBI's kernels. They may read and write CAMBI_SLACK entries past either end of a row.
  *
- * The costly step is counting each value in the window around each sample. Banding is long runs of
- * equal samples, so the counts are kept, and read, a run at a time.
+ * The costly step is the histogram of the window around each sample. Banding consists of long runs
+ * of equal samples, so the histograms are updated and read a run at a time.
  */
 #ifndef FOVEA_METRICS_CAMBI_CAMBI_DSP_H
 #define FOVEA_METRICS_CAMBI_CAMBI_DSP_H
@@ -13,7 +13,7 @@
 
 enum {
     CAMBI_SLACK = 128,
-    CAMBI_GROUP = 16, /* columns; no run leaves its group */
+    CAMBI_GROUP = 16, /* columns; a run never crosses a group boundary */
 };
 
 /* A run is a first column, a length and a value in 32 bits. */
@@ -52,7 +52,7 @@ typedef struct CambiLine {
     uint16_t at[CAMBI_GROUP];
 } CambiLine;
 
-/* For each value, how often it is in the window around each column of the row in hand. */
+/* The histogram of the window around each column of the current row. */
 typedef struct CambiCounts {
     CambiLine *lines; /* [group * stride + value]; from `reach` groups left of the picture */
     ptrdiff_t stride;
@@ -62,29 +62,28 @@ typedef struct CambiCounts {
     CambiLine *ramps;
 } CambiCounts;
 
-/* The differences of value that count as a band's edge: 1 to `count`. */
+/* The code differences that count as a band's edge: 1 to `count`. */
 typedef struct CambiSteps {
     int count;
     float weights[CAMBI_MAX_STEPS];
-    const uint32_t
-        *visible; /* [value][step less one]: all ones if it is visible there, or else 0 */
+    const uint32_t *visible; /* [code][step - 1]: all ones if the step is visible, or else 0 */
 } CambiSteps;
 
 typedef struct CambiDsp {
-    /* From a row of rows.h. */
+    /* Converts a row of rows.h to 10-bit codes. */
     void (*to_codes)(uint16_t *out, const int16_t *row, int width);
 
     /*
-     * The same for the row above, with each code the mean of 2x2, rounded down. `pairs` has that
-     * row's sums of two neighbours, and gets this row's. It and the next read one column past the
-     * width.
+     * The same for the previous row, with each code the mean of 2x2 samples, rounded down. `pairs`
+     * holds that row's sums of two neighbours, and is updated to this row's. This kernel and the
+     * next read one column past the width.
      */
     void (*to_smooth_codes)(uint16_t *out, uint16_t *pairs, const int16_t *row, int width);
 
     /*
-     * A sample is level if it equals the one to its right and the one below. `zero_gradients` has a
-     * 1 for each such sample of an earlier row, and gets this row's. `sums` changes by the
-     * difference.
+     * A sample has zero gradient if it equals its right and lower neighbours. `zero_gradients` has
+     * a 1 for each such sample of an earlier row, and is updated to this row's. `sums` changes by
+     * the difference.
      */
     void (*count_zero_gradient)(uint16_t *sums, uint16_t *zero_gradients, const uint16_t *upper,
                                 const uint16_t *lower, int width);
@@ -96,22 +95,22 @@ typedef struct CambiDsp {
     void (*mark_flat)(uint16_t *out, const uint16_t *row, const uint16_t *sums, int threshold,
                       int halved, int count);
 
-    /* Gives `count` samples from the even columns. `out` may be `row`. */
+    /* Copies `count` samples from the even columns. `out` may be `row`. */
     void (*keep_even)(uint16_t *out, const uint16_t *row, int count);
 
     /* cambi_mode3() of each column. */
     void (*mode_filter)(uint16_t *out, const uint16_t *before, const uint16_t *middle,
                         const uint16_t *after, int width);
 
-    /* Lists the runs of flat samples with values from `least` to `most`, and returns how many. */
+    /* Lists the runs of flat samples from `min_code` to `max_code`, and returns their number. */
     int (*find_runs)(uint32_t *runs, const uint16_t *row, int min_code, int max_code, int width);
 
-    /* One row joins the windows, and one leaves them. */
+    /* Adds one row to the histograms, and removes another. */
     void (*slide)(const CambiCounts *counts, const CambiRuns *joining, const CambiRuns *leaving);
 
     /*
-     * Lists the banding at each sample of the runs, if it exceeds `least`, and returns how many
-     * it listed. Rows of `scratch` are `stride` apart, and there is one more than there are steps.
+     * Lists the banding values above `threshold` at the samples of the runs, and returns their
+     * number. `scratch` has one row more than there are steps, `stride` apart.
      */
     int (*find_banding)(float *out, const CambiCounts *counts, const CambiRuns *runs,
                         const CambiSteps *steps, float threshold, uint16_t *scratch,
@@ -134,7 +133,7 @@ static inline double cambi_total_value(CambiTotal sum_above)
 }
 
 typedef struct CambiPoolDsp {
-    /* Of the values above `least`. */
+    /* Counts and sums the values above `threshold`. */
     void (*sum_above)(CambiTotal *total, const float *values, int count, float threshold);
 
     /* Keeps the values strictly between the two bounds, and returns how many. */

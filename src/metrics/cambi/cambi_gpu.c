@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* CAMBI on a GPU. shaders/quality/cambi.h tells how its kernels follow each other. */
+/* CAMBI on a GPU. shaders/quality/cambi.h describes the sequence of kernels. */
 #include <string.h>
 
 #include "metrics/cambi/cambi.h"
 #include "metrics/metric_gpu.h"
 #include "shaders/quality/cambi.h"
 
-/* Where a picture is resampled. They change only with the size of its encode. */
+/* A picture's resampling indices. They change only with its encoded size. */
 typedef struct ResampleTable {
     GpuBuffer buffer;
     int width, height;
@@ -15,12 +15,12 @@ typedef struct ResampleTable {
 typedef struct CambiStage {
     GpuAddress steps;
     ResampleTable distorted[FOVEA_MAX_RENDITIONS], reference;
-    unsigned recorded; /* the manners in which the frame in hand has had its reference taken */
+    unsigned recorded; /* a bit for each preprocessing of the current reference */
 } CambiStage;
 
-/* A thread has one for each variant. */
+/* One thread's state for one variant. */
 typedef struct CambiCollector {
-    unsigned collected; /* likewise */
+    unsigned collected; /* as CambiStage.recorded */
     double reference_scores[CAMBI_PREPROCESSINGS];
 } CambiCollector;
 
@@ -32,7 +32,7 @@ typedef struct CambiGpu {
     int indices[2 * FOVEA_MAX_SIDE];
 } CambiGpu;
 
-/* There is one for each variant. */
+/* The results of one variant. */
 typedef struct CambiResults {
     CambiCutoff distorted[CAMBI_SCALES], reference[CAMBI_SCALES];
 } CambiResults;
@@ -182,7 +182,7 @@ static void record_picture(const GpuMetric *m, const CambiStage *stage, const Ca
     pool(m, a, &stack, cutoffs);
 }
 
-/* Values that equal the cut make up the wanted number. */
+/* Values equal to the cutoff make up the rest of the top k. */
 static double score_picture(const CambiAnalysis *a, const CambiCutoff *cutoffs)
 {
     double sums[CAMBI_SCALES];
@@ -204,7 +204,7 @@ static double score_picture(const CambiAnalysis *a, const CambiCutoff *cutoffs)
 
 /* ---- A pair ---- */
 
-/* Whether the reference is yet to be taken in this encode's manner. */
+/* Returns whether the reference still has to be scored with this encode's preprocessing. */
 static int reference_is_due(const GpuMetric *m, int v, const CambiAnalysis *encode, int is_first,
                             unsigned *taken)
 {

@@ -22,7 +22,7 @@ struct CambiPicture {
     CambiAnalysis analysis;
     const CambiDsp *dsp;
     int threshold;
-    int *columns, *rows; /* the input's, for each of the analysis */
+    int *columns, *rows; /* the source index of each output column and row */
     int next_row;
     int16_t *resampled;
     uint16_t *pairs, *zero_gradient_sums;
@@ -47,7 +47,7 @@ static uint16_t *row_of(const Rows *rows, int y)
     return rows->first + y % rows->count * rows->stride;
 }
 
-/* It picks samples without a filter. The running binary32 sum is part of the definition. */
+/* No filter is applied. Accumulating the position in a float is part of CAMBI's definition. */
 void fovea_cambi_resample_indices(int *indices, int input_size, int size)
 {
     const float ratio = (float)input_size / (float)size;
@@ -117,7 +117,7 @@ static void count_row(const CambiPicture *p, int y)
     mark_row(p, y - CAMBI_FLAT_RADIUS);
 }
 
-/* Rows below the picture have no level sample. */
+/* Rows below the picture add nothing to the zero-gradient sums. */
 static void finish(const CambiPicture *p)
 {
     const CambiAnalysis *a = &p->analysis;
@@ -132,7 +132,7 @@ static void finish(const CambiPicture *p)
     }
 }
 
-/* Row y has just joined `codes`. */
+/* Call this when row y has been added to `codes`. */
 static void add_codes(const CambiPicture *p, int y)
 {
     const int width = p->analysis.width;

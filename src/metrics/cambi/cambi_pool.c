@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Sums the largest values without sorting them: each round sets aside one side of a pivot. */
+/* Sums the k largest values by quickselect: each round removes one side of a pivot. */
 #include <math.h>
 
 #include "base/stats.h"
@@ -9,7 +9,7 @@ enum {
     SAMPLES = 63
 };
 
-/* About the least of the wanted values. */
+/* Estimates the k-th largest value from a sample. */
 static float choose_pivot(const float *values, int count, int64_t top_k)
 {
     double samples[SAMPLES];

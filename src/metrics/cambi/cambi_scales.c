@@ -10,13 +10,12 @@ enum {
 };
 
 struct CambiScorer {
-    const CambiAnalysis *analysis; /* of the picture in hand */
+    const CambiAnalysis *analysis; /* of the current picture */
     const CambiDsp *dsp;
     const CambiPoolDsp *pool_dsp;
-    CambiCounts counts; /* all 0 between scales, since every row that joins also leaves */
+    CambiCounts counts; /* all 0 between scales, since each added row is also removed */
     CambiRuns *runs;    /* a ring: the window's rows, and one that leaves it */
-    uint16_t
-        *filtered; /* a ring of MODE_TAPS rows after the first pass, then one after the second */
+    uint16_t *filtered; /* a ring of MODE_TAPS horizontally filtered rows, then the output row */
     uint16_t *scratch;
     ptrdiff_t stride; /* of both */
     float *banding;
@@ -32,7 +31,7 @@ static int reach_of(int radius)
     return (radius + CAMBI_GROUP - 1) / CAMBI_GROUP;
 }
 
-/* At most the radius that the counts were made for. */
+/* `radius` must not exceed the one that the histograms were allocated for. */
 static void set_radius(CambiCounts *counts, int radius)
 {
     const int reach = reach_of(radius), span = 2 * reach + 1;
@@ -98,7 +97,7 @@ static void filter_horizontal(const CambiScorer *s, const CambiPlane *plane, int
     const uint16_t *row = plane->samples + y * plane->stride;
     uint16_t *out = first_pass(s, y);
 
-    /* The first scale has left the near caches since it was made. */
+    /* The first scale has left the L1 and L2 caches since it was made. */
     for (int x = 0; x < plane->width; x += FOVEA_ALIGNMENT / sizeof(*row))
         prefetch(row + x, 2 * plane->stride * (ptrdiff_t)sizeof(*row));
     s->dsp->mode_filter(out, row - 1, row, row + 1, plane->width);
@@ -106,7 +105,10 @@ static void filter_horizontal(const CambiScorer *s, const CambiPlane *plane, int
     out[plane->width - 1] = row[plane->width - 1];
 }
 
-/* Removes lone samples. The top and bottom rows get neither pass, though they vote on the next. */
+/*
+ * Applies the mode filter. The top and bottom rows are output unfiltered, but are inputs to their
+ * neighbours.
+ */
 static const uint16_t *filtered_row(const CambiScorer *s, const CambiPlane *plane, int y)
 {
     uint16_t *out = s->filtered + MODE_TAPS * s->stride;
@@ -122,14 +124,14 @@ static const uint16_t *filtered_row(const CambiScorer *s, const CambiPlane *plan
     return out;
 }
 
-/* Rows outside the picture have none. */
+/* Rows outside the picture have no runs. */
 static const CambiRuns *runs_of(const CambiScorer *s, const CambiPlane *plane, int y)
 {
     static const CambiRuns none = { NULL, 0 };
     return y >= 0 && y < plane->height ? &s->runs[y % run_rows(s->analysis)] : &none;
 }
 
-/* Lists the runs of row y, and leaves its share of the next scale in rows that are done with. */
+/* Lists the runs of row y, and writes its part of the next scale over rows that are finished. */
 static void read_row(CambiScorer *s, const CambiPlane *plane, int y)
 {
     const CambiVisibility *visibility = s->analysis->visibility;
@@ -163,7 +165,7 @@ static void draw_row(const CambiScorer *s, const CambiRuns *runs, float *banding
             values[x] = map_value(*banding++ / full_scale);
 }
 
-/* The sum of the `top_k` worst samples' banding. */
+/* Returns the sum of the `top_k` largest banding values. */
 static double pool_scale(CambiScorer *s, const CambiPlane *plane, int64_t top_k,
                          const FoveaMapLayer *layer)
 {

@@ -49,7 +49,7 @@ static void count_zero_gradient(uint16_t *sums, uint16_t *zero_gradients, const 
     }
 }
 
-/* The mark is the sign of what the level samples leave of the threshold. */
+/* The flat bit is the sign of threshold - zero_count. */
 ALWAYS_INLINE vu16 marked(const uint16_t *row, vu16 zero_count, int threshold)
 {
     return load(row) | (((uint16_t)threshold - zero_count) & CAMBI_FLAT);
@@ -88,7 +88,7 @@ static void keep_even(uint16_t *out, const uint16_t *row, int count)
         v_store(out + x, v_even_words(v_load(row + 2 * x), v_load(row + 2 * x + WORDS)));
 }
 
-/* The least of three wins, unless the other two are equal. */
+/* The result is the smallest of the three, unless the other two are equal. */
 static void mode_filter(uint16_t *out, const uint16_t *before, const uint16_t *middle,
                         const uint16_t *after, int width)
 {
@@ -108,7 +108,7 @@ static void mode_filter(uint16_t *out, const uint16_t *before, const uint16_t *m
 
 /* ---- Runs and their counts ---- */
 
-/* Lists where the sample changes, and then pairs each such place with the next. */
+/* Lists the columns where the value changes, then pairs each with the next. */
 static int find_runs(uint32_t *runs, const uint16_t *row, int min_code, int max_code, int width)
 {
     const uint32_t ignored = max_code - min_code + 1;
@@ -119,7 +119,7 @@ static int find_runs(uint32_t *runs, const uint16_t *row, int min_code, int max_
     for (int x = 0; x < width; x += CAMBI_GROUP) {
         UNROLL
         for (int i = 0; i < CAMBI_GROUP; i += LANES) {
-            /* Widening extends the mark over the upper half. */
+            /* Sign extension spreads the flat bit over the upper half. */
             const vu32 own =
                 v_min_u32(v_widen_words(row + x + i) + (CAMBI_FLAT - min_code), v_splat(ignored));
             const vmask starts =
@@ -260,7 +260,7 @@ const CambiDsp SIMD_NAME(fovea_cambi_dsp) = {
 static void sum_above(CambiTotal *total, const float *values, int count, float threshold)
 {
     enum {
-        BATCH = LANES << (32 - CAMBI_FRACTION_BITS) /* so many fractions fit in a lane */
+        BATCH = LANES << (32 - CAMBI_FRACTION_BITS) /* this many fractions fit in the lanes */
     };
 
     *total = (CambiTotal){ .count = 0 };

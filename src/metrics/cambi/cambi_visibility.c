@@ -30,7 +30,7 @@ static int is_visible(const CambiDisplay *display, int code, int step)
     return luminance(display, code + step) - base > display->min_contrast * base;
 }
 
-/* The brightest code at which a step shows. */
+/* Returns the brightest code at which a step is visible. */
 static int bright_limit(const CambiDisplay *display, int step)
 {
     int code = BLACK;

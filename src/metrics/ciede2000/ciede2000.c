@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The mean CIEDE2000 colour difference, on libvmaf's logarithmic scale. Colour tags play no part.
- */
+/* The mean CIEDE2000 colour difference, on libvmaf's logarithmic scale. Colour tags are ignored. */
 #include "image/floats.h"
 #include "metrics/ciede2000/ciede2000_dsp.h"
 #include "metrics/decibels.h"

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* CIEDE2000's kernels. They take a stretch of a row, so that their floats stay in the first cache.
- */
+/* CIEDE2000's kernels. They process part of a row, so that their floats stay in the L1 cache. */
 #ifndef FOVEA_METRICS_CIEDE2000_CIEDE2000_DSP_H
 #define FOVEA_METRICS_CIEDE2000_CIEDE2000_DSP_H
 

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * The kernels of ciede2000_dsp.h, over lanes.h. One pixel is a chain of some hundred dependent
- * steps. Each kernel is therefore several short loops, whose iterations the processor can overlap.
+ * The kernels of ciede2000_dsp.h, written with simd/lanes.h. One pixel is a chain of some hundred
+ * dependent steps. Each kernel is therefore several short loops, whose iterations the processor can
+ * overlap.
  */
 #include "metrics/ciede2000/ciede2000_dsp.h"
 #include "shaders/quality/ciede2000_math.h"

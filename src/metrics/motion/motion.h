@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What motion's plan (motion.c) shares with its form for GPUs (motion_gpu.c). */
+/* What motion's plan (motion.c) shares with its GPU version (motion_gpu.c). */
 #ifndef FOVEA_METRICS_MOTION_MOTION_H
 #define FOVEA_METRICS_MOTION_MOTION_H
 
@@ -10,7 +10,7 @@ enum {
 };
 
 typedef struct MotionSums {
-    uint64_t difference[MAX_LAG]; /* by the lag less one */
+    uint64_t difference[MAX_LAG]; /* indexed by lag - 1 */
 } MotionSums;
 
 typedef struct MotionPlan {

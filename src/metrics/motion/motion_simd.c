@@ -51,7 +51,7 @@ ALWAYS_INLINE void filter_vertical(const vu32 *rows, uint32_t start, vu32 sums[2
     }
 }
 
-/* Returns whether every difference fitted in a word. */
+/* Returns whether every difference fitted in 16 bits. */
 ALWAYS_INLINE int narrow_vertical(WordPlane *out, Span span)
 {
     vu32 overflow = { 0 };
@@ -109,7 +109,7 @@ ALWAYS_INLINE void filter_horizontal(const WordPlane *plane, int y, int x, uint3
     window_filter(&motion_window, pairs + 1, 1, start, sums);
 }
 
-/* Without `bits`, `words` holds the whole values. */
+/* If `bits` is NULL, `words` holds the complete values. */
 ALWAYS_INLINE uint64_t sum_horizontal(const WordPlane *words, const WordPlane *bits, Span span)
 {
     vu64 total = { 0 };

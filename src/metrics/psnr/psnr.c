@@ -111,8 +111,10 @@ static void add_rows(const PsnrWorker *w, const FrameRows *frame, int plane, int
             sums[r].error[plane] += band_error(w, frame, 1 + r, plane, y, MIN(y + ROW_BAND, end));
 }
 
-/* A plane that is being read anyway is taken while it is in the cache. Memory gives any other
- * fastest in one piece. */
+/*
+ * A plane that is in the rings anyway is processed band by band, while it is cached. Any other is
+ * read fastest in one pass.
+ */
 static void measure(void *worker, const FrameRows *frame, int begin, int end, void *sums)
 {
     const PsnrWorker *w = worker;
@@ -126,7 +128,7 @@ static void measure(void *worker, const FrameRows *frame, int begin, int end, vo
     }
 }
 
-/* The squared error of a plane that is wrong by the peak everywhere. */
+/* Returns the squared error of a plane in which every sample is off by the peak value. */
 static double peak_error(const MetricSetup *setup, int variant, int plane)
 {
     const double peak = setup->variants[variant].options[OPT_REDUCED_PEAK] != 0
@@ -153,7 +155,7 @@ static void score(const MetricSetup *setup, const void *const *sums, int renditi
     }
 }
 
-/* No error at all counts as about half a unit. */
+/* Zero error counts as about half a unit. */
 static double aggregate(const MetricSetup *setup, int variant, int output, double total,
                         int64_t frames)
 {

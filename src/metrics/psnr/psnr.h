@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What PSNR's plan (psnr.c) shares with its form for GPUs (psnr_gpu.c). */
+/* What PSNR's plan (psnr.c) shares with its GPU version (psnr_gpu.c). */
 #ifndef FOVEA_METRICS_PSNR_PSNR_H
 #define FOVEA_METRICS_PSNR_PSNR_H
 

@@ -6,10 +6,10 @@
 #include "image/rows.h"
 
 typedef struct PsnrDsp {
-    /* Of at most ROW_BAND rows, in place. */
+    /* Reads at most ROW_BAND rows directly from the pictures. */
     uint64_t (*sse_8bit)(const uint8_t *a, ptrdiff_t a_stride, const uint8_t *b, ptrdiff_t b_stride,
                          int width, int height);
-    /* Of a row of rows.h. */
+    /* Reads one row in the format of rows.h. */
     uint64_t (*sse_16bit)(const int16_t *a, const int16_t *b, int width);
 } PsnrDsp;
 

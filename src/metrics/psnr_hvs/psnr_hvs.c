@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * PSNR of block transforms, weighted by contrast sensitivity and less what texture masks
- * (PSNR-HVS-M), with Daala's transform and tables as libvmaf has them.
+ * PSNR-HVS-M: the PSNR of DCT blocks, weighted by contrast sensitivity and reduced by texture
+ * masking. It uses Daala's transform and tables, as libvmaf does.
  */
 #include "metrics/psnr_hvs/psnr_hvs.h"
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What PSNR-HVS's plan (psnr_hvs.c), the HvsWeights of each plane, shares with psnr_hvs_gpu.c. */
+/* Shared by psnr_hvs.c and psnr_hvs_gpu.c. The plan is an HvsWeights for each plane. */
 #ifndef FOVEA_METRICS_PSNR_HVS_PSNR_HVS_H
 #define FOVEA_METRICS_PSNR_HVS_PSNR_HVS_H
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* PSNR-HVS on a GPU. The state is the address of the weights, and a result is a sum for each plane.
+/*
+ * PSNR-HVS on a GPU. The state is the address of the weights; the results are a sum for each plane.
  */
 #include "metrics/metric_gpu.h"
 #include "metrics/psnr_hvs/psnr_hvs.h"

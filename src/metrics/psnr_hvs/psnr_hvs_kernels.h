@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The kernels of psnr_hvs_dsp.h, over lanes.h. */
+/* The kernels of psnr_hvs_dsp.h, written with simd/lanes.h. */
 #include "metrics/psnr_hvs/psnr_hvs_dsp.h"
 #include "shaders/quality/psnr_hvs_math.h"
 

@@ -52,7 +52,7 @@ typedef struct SpeedStage {
 typedef struct SpeedWorker {
     const MetricSetup *setup;
     const RowsDsp *dsp;
-    RowRing ring; /* for any plane's band, unless another metric has the chroma read */
+    RowRing ring; /* for one plane's band, unless another metric has the chroma in rings */
     SpeedStage stages[METRIC_MAX_VARIANTS];
 } SpeedWorker;
 
@@ -79,7 +79,7 @@ static int plan(MetricSetup *setup, Arena *arena, const Log *log)
             FOVEA_DIAGNOSE(setup->diagnostics, FOVEA_DIAGNOSTIC_TOO_SMALL_FOR_SPEED_CHROMA,
                            FOVEA_ALL_RENDITIONS, FOVEA_WHOLE_VIDEO, setup->width, setup->height);
     }
-    setup->rings = 0; /* nearly half the rows play no part */
+    setup->rings = 0; /* nearly half of the rows are never read */
     setup->sums_size = sizeof(SpeedSums) * setup->variant_count * setup->renditions;
     return arena->failed ? FAIL_MEMORY(log) : FOVEA_OK;
 }
@@ -133,8 +133,10 @@ static void *new_worker(const MetricSetup *setup, Arena *arena)
 static double compare_blocks(const SpeedBlock *reference, const SpeedBlock *distorted, int count,
                              const double *option)
 {
-    /* By mode: the distorted block's share in the weight of the reference's entropy, and of its
-     * own. */
+    /*
+     * For each mode, how much the distorted block's scale contributes to the weight of the
+     * reference's entropy, and to that of its own.
+     */
     static const double shares[][2] = { { 0, 1 },   { 0, 0 },    { 1, 1 },   { 0.5, 0.5 },
                                         { 0, 0.5 }, { 0, 0.25 }, { 0, 0.75 } };
     /*

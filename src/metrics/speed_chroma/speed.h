@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * What SpEED's parts share: the options and the score (speed.c), the way from a plane to its coarse
- * band (speed_band.c), and the band's entropies (speed_dsp.h).
+ * Shared by SpEED's options and score (speed.c), the filters from a plane to its coarse band
+ * (speed_band.c), and the band's entropies (speed_dsp.h).
  */
 #ifndef FOVEA_METRICS_SPEED_CHROMA_SPEED_H
 #define FOVEA_METRICS_SPEED_CHROMA_SPEED_H
@@ -28,30 +28,30 @@ typedef struct SpeedAxis {
     Taps *narrow; /* the coarse plane's own blur */
 } SpeedAxis;
 
-/* Failure shows in the arena. */
+/* Sets arena->failed on failure. */
 void fovea_speed_plan_axis(SpeedAxis *axis, int input_size, const SpeedFilters *filters,
                            Arena *arena);
 
 /* Completes a row of the coarse plane, which has been filtered down the columns. */
 void fovea_speed_coarse_row(double *out, const float *row, const SpeedAxis *x);
 
-/* The coarse plane less its blur, cropped. `scratch` holds a row of the coarse plane. */
+/* Computes the coarse plane minus its blur, cropped. `scratch` holds a row of the coarse plane. */
 void fovea_speed_band(double *band, const double *coarse, const SpeedAxis *x, const SpeedAxis *y,
                       double *scratch);
 
-/* Of one variant. */
+/* The plan of one variant. */
 typedef struct SpeedPlan {
     SpeedAxis x, y;
-    int block_count; /* 0 if there are too few patches for any covariance to be regular */
+    int block_count; /* 0 if there are too few patches for an invertible covariance */
 } SpeedPlan;
 
-/* Of one rendition under one variant. */
+/* The scores of one rendition and variant. */
 typedef struct SpeedSums {
     int measured[CHROMA_PLANES]; /* 0 if the plane is singular in either picture */
     double score[CHROMA_PLANES];
 } SpeedSums;
 
-/* Takes one variant from the coarse planes to the sums. */
+/* Computes one variant's sums from the coarse planes. */
 typedef struct SpeedScorer {
     const SpeedPlan *plan;
     const double *options;
@@ -61,11 +61,11 @@ typedef struct SpeedScorer {
     int is_regular[CHROMA_PLANES]; /* of the reference */
 } SpeedScorer;
 
-/* Failure shows in the arena. */
+/* Sets arena->failed on failure. */
 void fovea_speed_scorer_init(SpeedScorer *scorer, const MetricSetup *setup, int variant,
                              Arena *arena);
 
-/* Both take the coarse plane of chroma plane c. The reference's serves all renditions. */
+/* Both read the coarse plane of chroma plane c. The reference's serves all renditions. */
 void fovea_speed_set_reference(SpeedScorer *scorer, int c, const double *coarse);
 void fovea_speed_compare(const SpeedScorer *scorer, int c, const double *coarse, SpeedSums *sums);
 

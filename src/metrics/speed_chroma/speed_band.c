@@ -11,7 +11,9 @@ enum {
     MAX_TAPS = 37 /* at the largest kernel scale */
 };
 
-/* Sampled, with an odd number of taps and a sum of 1. Its deviation is a share of that number. */
+/*
+ * A sampled Gaussian with an odd tap count and a sum of 1. The deviation is relative to that count.
+ */
 static int gaussian(Tap *taps, double min_taps, double relative_deviation, int centre, int size)
 {
     const int radius = (int)ceil(fmax(min_taps, 3)) / 2, count = 2 * radius + 1;
@@ -29,7 +31,10 @@ static int gaussian(Tap *taps, double min_taps, double relative_deviation, int c
     return count;
 }
 
-/* Replaces a tap on the scaled plane by two on the input. Positions are libvmaf's, in binary32. */
+/*
+ * Replaces a tap on the scaled plane by two on the input. Positions are libvmaf's, in single
+ * precision.
+ */
 static void unscale(Tap *out, Tap tap, int input_size, int scaled_size, int is_bilinear)
 {
     const float ratio = (float)input_size / (float)scaled_size;

@@ -17,7 +17,7 @@ typedef struct SpeedBlock {
     double entropy;
 } SpeedBlock;
 
-/* Of a block whose components all have this variance. */
+/* Returns the entropy of a block whose components all have this variance. */
 static inline double speed_entropy_of(double variance)
 {
     return SPEED_AREA * log(2 * M_PI * M_E * variance) / M_LN2;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* SpEED on a GPU. The device makes the coarse planes, and the host takes them from there. */
+/* SpEED on a GPU. The device makes the coarse planes, and the CPU does the rest. */
 #include <string.h>
 
 #include "metrics/metric_gpu.h"
@@ -13,14 +13,13 @@ typedef struct SpeedStage {
     size_t offset; /* in the results: of the rendition's two coarse planes, then the reference's */
 } SpeedStage;
 
-/* A thread has one for each variant. */
+/* One thread's state for one variant. */
 typedef struct SpeedCollector {
     SpeedScorer scorer;
     double *coarse;
 } SpeedCollector;
 
-/* Every output gets as many taps as the widest. Those that it lacks are 0, and lie inside the
- * plane. */
+/* Pads every output to the largest tap count, with zero weights on inputs inside the plane. */
 static GpuAddress upload_axis(Gpu *gpu, const SpeedAxis *axis, int *tap_count, Arena *arena)
 {
     for (int i = 0; i < axis->size; i++)

@@ -24,7 +24,7 @@ typedef struct Matrix {
 typedef struct Band {
     const double *samples;
     int width, height;
-    int across, vertical; /* how many places a patch has */
+    int across, vertical; /* the number of patch positions */
 } Band;
 
 static double dot(const double *a, const double *b, int count)
@@ -47,8 +47,7 @@ static void add_row(double *restrict sums, double sign, const double *a, const d
         sums[i] += sign * (b ? a[i] * b[i] : a[i]);
 }
 
-/* The sum of add_row() over many rows. A batch of columns stays in registers, the last overlapping.
- */
+/* add_row() over many rows. A batch of columns stays in registers; the last batch overlaps. */
 static void sum_rows(double *sums, const double *a, const double *b, int stride, int rows,
                      int count)
 {
@@ -116,7 +115,7 @@ static void find_covariance(Matrix *covariance, const Band *band, double *scratc
     }
 }
 
-/* ---- Its two factorisations ---- */
+/* ---- Factorisations of the covariance ---- */
 
 /* The lower factor, with its diagonal inverted. The matrix must be positive definite. */
 static void cholesky(Matrix *factor, const Matrix *m)
@@ -129,7 +128,7 @@ static void cholesky(Matrix *factor, const Matrix *m)
     }
 }
 
-/* It has the same eigenvalues as the matrix that it was made from. */
+/* A tridiagonal matrix with the same eigenvalues as the covariance. */
 typedef struct Tridiagonal {
     double diagonal[SPEED_AREA];
     double coupling[SPEED_AREA]; /* the square of the entry left of the diagonal */
@@ -160,7 +159,7 @@ static void tridiagonalise(Tridiagonal *out, Matrix m)
     }
 }
 
-/* As many eigenvalues lie below a number as there are negative pivots with it subtracted. */
+/* The number of eigenvalues below x equals the number of negative pivots of the matrix minus x. */
 static int is_singular(const Tridiagonal *t)
 {
     double pivot = 1;
@@ -170,7 +169,7 @@ static int is_singular(const Tridiagonal *t)
     return !(pivot > 0);
 }
 
-/* ---- The blocks. Several are taken at once, so that their chains of steps overlap. ---- */
+/* ---- The blocks. They are batched, so that their dependency chains overlap. ---- */
 
 static void find_scales(double *scales, double (*vectors)[BATCH], const Matrix *factor)
 {

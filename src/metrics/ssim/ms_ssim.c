@@ -78,7 +78,10 @@ static void halve(const MsSsimWorker *w, const SsimScale *from, int y)
     }
 }
 
-/* Takes the row that has just joined a scale's rings, and all that it completes below. */
+/*
+ * Processes the row just added to a scale's rings, and the rows that it completes in coarser
+ * scales.
+ */
 static void add_row(MsSsimWorker *w, int s, SsimSums *sums)
 {
     const SsimScale *scale = &w->scales[s];
@@ -106,7 +109,7 @@ static void measure(void *worker, const FrameRows *frame, int begin, int end, vo
     }
 }
 
-/* libvmaf takes the mean of each term apart. The literature takes that of their product. */
+/* libvmaf averages each term separately, whereas the literature averages their product. */
 static void score(const MetricSetup *setup, const void *const *sums, int rendition, int variant,
                   double *out)
 {
@@ -121,7 +124,7 @@ static void score(const MetricSetup *setup, const void *const *sums, int renditi
                 fovea_ssim_mean(own, t, ceil_shift(setup->width, s), ceil_shift(setup->height, s));
 
             out[OUT_FACTORS + t * MS_SSIM_SCALES + s] = mean;
-            /* A negative mean, as of an inverted picture, is no similarity at all. */
+            /* A negative mean, as for an inverted picture, counts as zero similarity. */
             if (t != SSIM_LUMINANCE || s == MS_SSIM_SCALES - 1)
                 product *= pow(fmax(mean, 0), weights[s]);
         }

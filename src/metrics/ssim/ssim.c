@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Structural similarity of the luma, after it is shrunk to about 256 lines: libvmaf's float_ssim.
- */
+/* Structural similarity of the luma, downscaled to about 256 lines: libvmaf's float_ssim. */
 #include "metrics/ssim/ssim_scale.h"
 
 enum {
@@ -38,7 +37,7 @@ typedef struct SsimWorker {
     SsimStage stages[METRIC_MAX_VARIANTS];
 } SsimWorker;
 
-/* An odd side gains one, whatever the factor. */
+/* An odd side gets one extra sample, whatever the factor. */
 static int downscaled(int side, int factor)
 {
     return factor > 1 ? side / factor + side % 2 : side;
@@ -128,7 +127,7 @@ static void measure_downscaled(const SsimStage *stage, int factor, const RowRing
 
     for (int p = 0; begin == 0 && p <= scale->renditions; p++)
         stage->downscalers[p].done = 0;
-    /* The pictures' rows are complete at the same moments. */
+    /* All pictures complete an output row in the same iteration. */
     for (int y = stage->downscalers->done;; y++) {
         for (int p = 0; p <= scale->renditions; p++) {
             float *columns = fovea_downscaler_next(&stage->downscalers[p], &rings[p], begin, end);

@@ -25,8 +25,7 @@ typedef struct SsimDsp {
     void (*halve_vertical)(float *out, const float *const *rows, int width);
     void (*halve_horizontal)(float *out, const float *row, int count);
 
-    /* Both add `count` columns of a tile's rows `begin` to `end` to column sums, from column x on.
-     */
+    /* Both add `count` columns of a tile's rows `begin` to `end` to the column sums from x on. */
     void (*add_product)(float *const *columns, const SsimMoments *moments, int x, int count,
                         int begin, int end);
     void (*add_factors)(float *const *columns, const SsimMoments *moments, int x, int count,

@@ -9,7 +9,7 @@
 typedef struct Level {
     GpuAddress planes[2];
     int width, height;
-    int is_downscaled; /* so they are floats of its own, and not the frame's planes */
+    int is_downscaled; /* the planes are separate float buffers, not the frame's */
 } Level;
 
 typedef struct SsimGpu {

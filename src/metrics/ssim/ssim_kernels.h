@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The kernels of ssim_dsp.h, over lanes.h. */
+/* The kernels of ssim_dsp.h, written with simd/lanes.h. */
 #include "image/rows.h"
 #include "metrics/ssim/ssim_dsp.h"
 #include "shaders/quality/ssim_math.h"

@@ -25,7 +25,7 @@ void fovea_ssim_scale_init(SsimScale *scale, const MetricSetup *setup, Arena *ar
             scale->columns[r][t] = fovea_float_row(arena, scale->width);
 }
 
-/* Draws one less the similarity, at the middle of each window. */
+/* Draws 1 - SSIM at the centre of each window. */
 static void draw_tile(const SsimScale *scale, const FoveaMap *map, int x, int count, int top,
                       int rows)
 {

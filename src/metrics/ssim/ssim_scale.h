@@ -22,14 +22,14 @@ enum {
     MS_SSIM_SCALES = 5
 };
 
-/* SSIM's plan has one for each variant: how it shrinks the pictures. */
+/* How one variant of SSIM downscales the pictures. */
 typedef struct SsimDownscale {
     int factor;
     int width, height;
     Taps *rows;
 } SsimDownscale;
 
-/* Of one rendition at one scale, over all the places where the window fits. */
+/* The sums of one rendition at one scale, over all window positions. */
 typedef struct SsimSums {
     double terms[SSIM_TERMS];
 } SsimSums;
@@ -43,19 +43,21 @@ typedef struct SsimScale {
     float *(*columns)[SSIM_TERMS]; /* for each rendition */
     SsimMoments *moments;          /* scratch, which scales can share */
     float *map_row;                /* scratch, or NULL if this scale draws no map */
-    FoveaMap *maps;                /* of the frame in hand */
+    FoveaMap *maps;                /* of the current frame */
 } SsimScale;
 
-/* Completes a scale whose size, `with_` members and moments are set. Failure shows in the arena. */
+/*
+ * Completes a scale whose size, `with_` members and moments are set. Sets arena->failed on failure.
+ */
 void fovea_ssim_scale_init(SsimScale *scale, const MetricSetup *setup, Arena *arena);
 
-/* Call it each time that row y has joined all the rings. There are sums for each rendition. */
+/* Call this once row y is in all the rings. `sums` has an entry for each rendition. */
 void fovea_ssim_scale_add_row(const SsimScale *scale, int y, SsimSums *sums);
 
-/* Rounded to binary32, as libvmaf's is. */
+/* Rounded to single precision, as libvmaf's is. */
 double fovea_ssim_mean(const SsimSums *sums, int term, int width, int height);
 
-/* The score as the variant's options want it: as it is, or in decibels. */
+/* Converts the score to decibels if the variant's options ask for that. */
 double fovea_ssim_final_score(const MetricSetup *setup, int variant, double score);
 
 #endif

@@ -59,7 +59,9 @@ static int plan(MetricSetup *setup, Arena *arena, const Log *log)
     p->scale_count = 1;
     while (p->scale_count < SSIMULACRA_SCALES && ceil_shift(side, p->scale_count - 1) >= MIN_SIDE)
         p->scale_count++;
-    /* With fewer scales the reference tool still takes the lines in turn, whatever they were for.
+    /*
+     * With fewer scales, the reference tool still takes consecutive rows of the table, whichever
+     * scale they were fitted for.
      */
     for (int s = 0; s < p->scale_count; s++)
         for (int c = 0; c < PLANES; c++)

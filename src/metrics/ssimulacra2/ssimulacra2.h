@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * What SSIMULACRA 2's parts share: the plan and the score (ssimulacra2.c), the way from a picture's
- * tags to linear light (ssimulacra2_color.c) and the rows (ssimulacra2_rows.c).
+ * Shared by SSIMULACRA 2's plan and score (ssimulacra2.c), the conversion to linear light
+ * (ssimulacra2_color.c) and the row processing (ssimulacra2_rows.c).
  */
 #ifndef FOVEA_METRICS_SSIMULACRA2_SSIMULACRA2_H
 #define FOVEA_METRICS_SSIMULACRA2_SSIMULACRA2_H
@@ -26,12 +26,12 @@ typedef struct SsimulacraPlan {
     const double *weights[SSIMULACRA_SCALES][PLANES]; /* MAP_SUMS each */
 } SsimulacraPlan;
 
-/* Of one rendition. */
+/* The sums of one rendition. */
 typedef struct SsimulacraSums {
     double maps[SSIMULACRA_SCALES][PLANES][MAP_SUMS];
 } SsimulacraSums;
 
-/* Refuses tags that it cannot follow. `role` is for the message. */
+/* Fails for unsupported colour tags. `role` names the picture in the error message. */
 int fovea_light_conversion(LightConversion *conversion, const FoveaPicture *picture,
                            CurveChoice curve, const char *role, const Log *log);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The way from a picture's samples to linear light, which the metric itself leaves open. */
+/* Converts a picture's samples to linear light, which the metric's definition leaves open. */
 #include "metrics/ssimulacra2/ssimulacra2.h"
 
 /* The codes of ITU-T H.273. */
@@ -25,13 +25,13 @@ static const LumaWeights matrices[] = {
     [9] = { 0.2627, 0.0593 }, /* BT.2020, non-constant luminance */
 };
 
-/* Its knee only keeps the logarithm away from 0. */
+/* The knee only keeps the logarithm's argument above 0. */
 #define PURE_POWER(power)                                                                          \
     {                                                                                              \
         0x1p-20F, 0, 1, 0, power                                                                   \
     }
 
-/* A camera's curve stands for the display that goes with it, which is BT.1886's. */
+/* A camera's transfer curve maps to the EOTF of the matching display, which is BT.1886. */
 static const TransferCurve curves[] = {
     [TRANSFER_BT709] = PURE_POWER(2.4F),
     [4] = PURE_POWER(2.2F),  /* BT.470 M */

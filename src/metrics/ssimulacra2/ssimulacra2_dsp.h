@@ -7,7 +7,7 @@
 #include "image/plane.h"
 #include "shaders/quality/ssimulacra2_terms.h"
 
-/* Of one channel of the reference x and the distorted picture y. */
+/* The moments of one channel of the reference x and the distorted picture y. */
 typedef struct SsimulacraMoments {
     BlurTile x, y, sum_of_squares, squared_difference;
 } SsimulacraMoments;

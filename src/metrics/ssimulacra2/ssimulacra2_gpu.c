@@ -11,7 +11,7 @@
 typedef struct Pyramid {
     GpuAddress xyb[SSIMULACRA_SCALES];
     GpuAddress conversion;
-    unsigned char written[sizeof(LightConversion)]; /* what that holds */
+    unsigned char written[sizeof(LightConversion)]; /* a copy of what `conversion` holds */
 } Pyramid;
 
 typedef struct SsimulacraGpu {
@@ -49,7 +49,7 @@ static size_t open_plan(const GpuMetric *m, Arena *arena)
     return plan->scale_count * sizeof(ScaleResults);
 }
 
-/* The tags have been accepted. */
+/* The tags were validated when the frame was pushed. */
 static void update_conversion(const GpuMetric *m, Pyramid *pyramid, const FoveaPicture *tags)
 {
     LightConversion conversion;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The kernels of ssimulacra2_dsp.h, over lanes.h. */
+/* The kernels of ssimulacra2_dsp.h, written with simd/lanes.h. */
 #include "metrics/ssimulacra2/ssimulacra2_dsp.h"
 #include "shaders/quality/ssimulacra2_math.h"
 

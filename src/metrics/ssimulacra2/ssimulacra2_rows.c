@@ -34,8 +34,8 @@ typedef struct SsimulacraWorker {
     int renditions;
     Scale scales[SSIMULACRA_SCALES];
     LightConversion *conversions; /* for each picture */
-    const float *zeros;           /* what the blur finds outside the picture */
-    FoveaMap *damage;             /* of the frame in hand */
+    const float *zeros;           /* the padding outside the picture */
+    FoveaMap *damage;             /* of the current frame */
     float *errors[MAP_SUMS];      /* scratch, or NULL if no damage is drawn */
 } SsimulacraWorker;
 
@@ -82,7 +82,7 @@ static int has_weight(const double *weights, int map)
 /* A piece of one channel of a pair of pictures. Its moments are the worker's. */
 typedef struct Tile {
     const double *weights;
-    int with_structure, with_edges; /* most weights are 0, and a map that has none is not made */
+    int with_structure, with_edges; /* most weights are 0, and their maps are skipped */
     const float *const *reference, *const *distorted;
     int x, count, rows;
 } Tile;
@@ -181,7 +181,7 @@ static void light_rows(float **rows, const Channel *channels, int y)
         rows[c] = float_slot(&channels[c].light, y);
 }
 
-/* Takes one picture's row y of linear light. Makes its XYB, and its share of the next scale. */
+/* Converts one picture's row y from linear light to XYB, and downscales it for the next scale. */
 static void convert_row(const SsimulacraWorker *w, int s, int p, int y)
 {
     const Scale *scale = &w->scales[s];

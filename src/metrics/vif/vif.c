@@ -106,7 +106,7 @@ static void add_information(const VifWorker *w, const VifStrip *strip, int textu
     }
 }
 
-/* Flat positions hold no information, and stay 0. */
+/* Flat positions have no information, and stay 0. */
 static void draw_strip(const VifWorker *w, const VifStrip *strip, int y, int textured)
 {
     const VifPlan *p = w->setup->plan;
@@ -185,10 +185,10 @@ static void measure(void *worker, const FrameRows *frame, int begin, int end, vo
     advance(w, frame->planes[0], 0, end, sums);
 }
 
-/* The roundings to binary32 are libvmaf's, and show in the sixth decimal. */
+/* The roundings to single precision are libvmaf's, and show in the sixth decimal. */
 static double scale_score(const VifScaleSums *sum, int gain)
 {
-    /* A flat position counts as one unit, less its distorted variance over the largest possible. */
+    /* A flat position counts as 1, minus its distorted variance over the largest possible. */
     const double flat = (double)sum->flat_count;
     const double flat_loss = (double)sum->flat_variance / 16384 / (255 * 255);
     const float distorted_info =

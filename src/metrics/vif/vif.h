@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What VIF's plan (vif.c) shares with its form for GPUs (vif_gpu.c). */
+/* What VIF's plan (vif.c) shares with its GPU version (vif_gpu.c). */
 #ifndef FOVEA_METRICS_VIF_VIF_H
 #define FOVEA_METRICS_VIF_VIF_H
 

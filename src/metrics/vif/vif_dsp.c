@@ -73,7 +73,7 @@ static void find_mean(const VifStrip *strip, const VifPicture *picture, int y, u
         out[x] = (uint32_t)blurred[x];
 }
 
-/* The local covariance of two pictures; the variance if they are one. */
+/* Computes the local covariance of two pictures, or the variance if they are the same. */
 static void covary(const VifStrip *strip, const VifPicture *a, const uint32_t *mean_a,
                    const VifPicture *b, const uint32_t *mean_b, int y, int32_t *out)
 {
@@ -84,7 +84,7 @@ static void covary(const VifStrip *strip, const VifPicture *a, const uint32_t *m
                            round_shift_unsigned((uint64_t)mean_a[x] * mean_b[x], 32));
 }
 
-/* The blur that makes a scale is that scale's own window. */
+/* Downscaling to a scale uses that scale's window. */
 static void halve(const VifStrip *strip, const VifPicture *picture)
 {
     for (int y = 0; y < VIF_STRIP_ROWS; y += 2) {

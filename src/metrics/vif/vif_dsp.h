@@ -26,7 +26,7 @@ static const Window vif_windows[VIF_SCALES] = {
     { 1, { VIF_TAPS_3 } },
 };
 
-/* libvmaf's logarithm sees only 16 leading bits, and is rounded to binary32 on its way. */
+/* libvmaf's logarithm sees only 16 leading bits, and is rounded to single precision on its way. */
 static inline int64_t vif_log2(int64_t n)
 {
     const int dropped = floor_log2(n) + 1 - VIF_LOG_BITS;
@@ -35,7 +35,7 @@ static inline int64_t vif_log2(int64_t n)
     return (int64_t)floor(VIF_LOG_ONE * (leading + dropped) + 0.5);
 }
 
-/* The source's next band, which is far from the caches until a kernel asks for it. */
+/* The source's next band of rows, for kernels to prefetch. */
 typedef struct VifPrefetch {
     const char *data;               /* only ever prefetched, so any address will do */
     ptrdiff_t offset, stride, step; /* in bytes: to the band, the next row and the next sample */
@@ -63,17 +63,21 @@ typedef struct VifStrip {
 typedef struct VifDsp {
     size_t (*scratch_size)(int width, int picture_count);
 
-    /* Returns the length of the lists. Their order is the kernel's own, and the same in all. */
+    /*
+     * Returns the length of the lists. Their order depends on the kernel, but is the same for all.
+     */
     int (*moments)(const VifStrip *strip);
 
-    /* The information that the reference holds. */
+    /* Returns the information in the reference: VIF's denominator. */
     int64_t (*reference_info)(int32_t *reference_variance, int count);
 
-    /* Adds the information that a rendition passes on, under each gain limit, to `sums`. */
+    /*
+     * Adds the information that survives in a rendition, VIF's numerator, to a sum for each limit.
+     */
     void (*distorted_info)(int32_t *reference_variance, int32_t *variance, int32_t *covariance,
                            int count, const double *gain_limits, int gain_count, int64_t *sums);
 
-    /* Lists what is held less what is passed on, for a map. */
+    /* Lists the difference between the two at each position, for a map. */
     void (*lost_info)(int32_t *out, const int32_t *reference_variance, const int32_t *variance,
                       const int32_t *covariance, int count, double gain_limit);
 } VifDsp;

@@ -9,7 +9,7 @@ typedef struct VifGpu {
     GpuAddress pyramid[VIF_SCALES + 1][2]; /* of both pictures; scale 0 is the frame's own */
 } VifGpu;
 
-/* There is one for each VIF_LIMITS gain limits. */
+/* The results of one dispatch, which covers VIF_LIMITS gain limits. */
 typedef struct VifResults {
     int64_t sums[VIF_SCALES][VIF_SUM_COUNT];
 } VifResults;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* VIF's lists of moments become information. Part of vif_simd.c. */
+/* Computes VIF's information from the lists of moments. Part of vif_simd.c. */
 #ifndef FOVEA_METRICS_VIF_VIF_INFORMATION_SIMD_H
 #define FOVEA_METRICS_VIF_VIF_INFORMATION_SIMD_H
 
@@ -25,7 +25,7 @@ ALWAYS_INLINE vu32 fixed_log2(vu32 n)
     };
     static const float reciprocals[8] = { 0.94121629F,  0.84203589F,  0.762025177F, 0.695712388F,
                                           0.639917374F, 0.592594743F, 0.551751435F, 0.516163111F };
-    /* Each middle's logarithm, less SEGMENT_UNITS for every segment before it. */
+    /* The logarithm of each segment's middle, minus SEGMENT_UNITS for every segment before it. */
     static const float middles[8] = { ROUNDER + 179, ROUNDER + 252, ROUNDER + 291, ROUNDER + 304,
                                       ROUNDER + 295, ROUNDER + 266, ROUNDER + 221, ROUNDER + 162 };
     static const float quartic[4] = { -740.255371F, 987.539001F, -1477.3197F, 2954.63696F };
@@ -68,7 +68,9 @@ ALWAYS_INLINE void fit_channel(Channel *channel, vu32 reference_variance, vu32 v
                                vu32 covariance)
 {
     const vu32 zero = v_splat(0);
-    /* Where nothing is passed on, a covariance of 0 makes the gain 0 and the logarithms equal. */
+    /*
+     * Where no information survives, a zero covariance makes the gain 0 and the logarithms equal.
+     */
     const vu32 useful = v_keep(v_less_i32(zero, variance), v_max_i32(covariance, zero));
     vf64 residual[2];
 

@@ -7,7 +7,7 @@
  *
  * A lane covers four neighbouring columns, called phases, so a vector covers a group of 4 * LANES
  * columns. Along a row, ten loads then feed all four phases. A strip is cut into tiles of a few
- * groups, which stay in the near caches between the pass down the columns and the pass along
+ * groups, which stay in the L1 and L2 caches between the pass down the columns and the pass along
  * the rows. The first pass runs one group ahead, since the second reads into the next group.
  */
 #include "image/window_simd.h"
@@ -77,7 +77,7 @@ static size_t scratch_size(int width, int picture_count)
     return sizeof(Tile) + picture_count * sizeof(Filtered);
 }
 
-/* ---- Down the columns ---- */
+/* ---- Vertical pass ---- */
 
 /* Interleaves two rows into phases 2h and 2h + 1 of a pair. `x` is where the group starts. */
 ALWAYS_INLINE void stage(Staged *out, int pair, int h, const int16_t *const *rows, int x)
@@ -136,9 +136,9 @@ ALWAYS_INLINE void halve_vertical(const Window *window, FilteredRow *out, int gr
 }
 
 /*
- * The rounded blur of a 32-bit quantity, less 2^31, comes from two planes of flipped words. It is
- * the high plane's sum plus the high word of the low plane's, if that starts here: undoing the
- * plane's flip, and rounding.
+ * The rounded blur of a 32-bit quantity, minus 2^31, comes from two planes of flipped words. It is
+ * the high plane's sum plus the high word of the low plane's sum. The latter starts from this
+ * value, which undoes the plane's flip and rounds.
  */
 #define LOW_PLANE_START (SIGN_BIT + WINDOW_HALF)
 
@@ -195,8 +195,10 @@ ALWAYS_INLINE void filter_vertical(Shape shape, Tile *tile, const VifStrip *stri
 {
     const Window *window = &vif_windows[shape.scale];
     Filtered *out = &tile->pictures[p];
-    /* Only textured cells need the covariance. They read into the next group, and the next tile's
-     * are not known yet. */
+    /*
+     * Only textured cells need the covariance. They read into the next group, and the next tile's
+     * are not known yet.
+     */
     const unsigned crossed =
         p ? tile->textured_groups | tile->textured_groups << 1 | 1U << TILE_GROUPS : 0;
 
@@ -223,7 +225,7 @@ ALWAYS_INLINE void filter_vertical(Shape shape, Tile *tile, const VifStrip *stri
     }
 }
 
-/* ---- Along the rows ---- */
+/* ---- Horizontal pass ---- */
 
 ALWAYS_INLINE void filter_horizontal(const Window *window, const FilteredRow *row, int group,
                                      uint32_t start, vu32 *out)
@@ -304,7 +306,7 @@ ALWAYS_INLINE vmask is_textured(vu32 reference_variance)
     return v_less_i32(v_splat(VIF_NOISE - 1), reference_variance);
 }
 
-/* This pass is bound by its multiplies, so memory is idle. A cell asks for its own columns. */
+/* This pass is limited by multiplies, so memory is idle. Each cell prefetches its own columns. */
 ALWAYS_INLINE void prefetch_next_band(Shape shape, VifPrefetch next_band, int y, int x)
 {
     const ptrdiff_t first = next_band.offset + y * next_band.stride + x * next_band.step;
@@ -315,7 +317,9 @@ ALWAYS_INLINE void prefetch_next_band(Shape shape, VifPrefetch next_band, int y,
         prefetch(next_band.data, first + FOVEA_ALIGNMENT);
 }
 
-/* Returns the number of textured cells. They are listed without a branch, which would miss often.
+/*
+ * Returns the number of textured cells. The list is built without a branch, which would often be
+ * mispredicted.
  */
 ALWAYS_INLINE int reference_horizontal(Shape shape, Tile *tile, VifPrefetch next_band, Span span)
 {

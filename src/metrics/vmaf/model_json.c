@@ -9,7 +9,7 @@
 
 #include "metrics/vmaf/model.h"
 
-/* Jansson's message says what was wrong with the member, and `what` says which. */
+/* Jansson's message gives the cause, and `what` names the member. */
 #define UNPACK(reader, what, json, ...)                                                            \
     do {                                                                                           \
         json_error_t error;                                                                        \
@@ -32,7 +32,7 @@ static int read_numbers(double *numbers, const json_t *array, size_t count)
     return json_array_size(array) == count;
 }
 
-/* libvmaf passes every option through binary32 and six significant digits. */
+/* libvmaf passes every option through single precision and six significant digits. */
 static double round_option(double value)
 {
     char digits[32];
@@ -167,7 +167,7 @@ static int read_transform(ModelTransform *transform, json_t *object, const Model
     return knots ? read_knots(transform, knots, reader) : FOVEA_OK;
 }
 
-/* The one feature whose name holds `part`, or -1. */
+/* Returns the only feature whose name contains `part`, or -1. */
 static int find_unique_feature(const ModelMember *member, const char *part)
 {
     int found = -1, count = 0;

@@ -10,7 +10,7 @@
 #define SPACES BLANKS "\n"
 
 enum {
-    MAX_QUOTED = 40 /* the most characters of a bad word that a message repeats */
+    MAX_QUOTED = 40 /* the maximum length of a bad token in an error message */
 };
 
 typedef struct Token {
@@ -18,7 +18,10 @@ typedef struct Token {
     size_t length;
 } Token;
 
-/* The next word after any of `skipped`. It is empty at the end of a line or of the text. */
+/*
+ * Returns the next token after any `skipped` characters. It is empty at the end of a line or the
+ * text.
+ */
 static Token next_token(const char **cursor, const char *skipped)
 {
     const char *start = *cursor + strspn(*cursor, skipped);
@@ -38,7 +41,7 @@ static int quoted_length(Token token)
     return (int)MIN(token.length, MAX_QUOTED);
 }
 
-/* NaN unless the whole word is a finite number. */
+/* Returns NaN unless the entire token is a finite number. */
 static double token_number(Token token)
 {
     char *end = NULL;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The order of every operation here is libvmaf's, so that the bits are too. */
+/* Evaluates a model. Operations are in libvmaf's order, so that the results are bit-exact. */
 #include "metrics/vmaf/vmaf.h"
 
 #include <math.h>
@@ -69,7 +69,7 @@ static double regress(const ModelMember *member, const double *values, const int
     return (sum - regression->rho - member->intercept) / member->slope;
 }
 
-/* The first and last segments run on outward. */
+/* The first and last segments are extrapolated. */
 static double interpolate_knots(const ModelTransform *transform, double x)
 {
     int i = 1;
@@ -101,7 +101,9 @@ static double transform_and_clip(const ModelMember *member, double raw)
     return score > member->clip[1] ? member->clip[1] : score;
 }
 
-/* Of the raw scores of all members but the first. Sorts them. */
+/*
+ * Computes the bootstrap statistics from the raw scores of all members but the first. Sorts `raw`.
+ */
 static void summarise(const ModelMember *member, double *raw, int count, double *statistics)
 {
     const double step = 0.01; /* for the slope of the transform at the mean */

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What shaders/common/dialect_cuda.h needs of the compiler, for kernels that run as C on the
- * stand-in. */
+/*
+ * What shaders/common/dialect_cuda.h needs of the compiler, for kernels that run as C on the
+ * stand-in.
+ */
 #ifndef FOVEA_TESTS_CUDA_BUILTINS_H
 #define FOVEA_TESTS_CUDA_BUILTINS_H
 
@@ -14,7 +16,7 @@
 #define UNROLL
 #define ROLLED
 
-/* Shared memory starts as rubbish. */
+/* Shared memory starts with garbage in it. */
 #define ENTRY                                                                                      \
     static void entry(ARGS arguments);                                                             \
     void KERNEL(const void *given)                                                                 \

@@ -137,7 +137,7 @@ static void unlock(const int *is_locked)
 #define LOCK                                                                                       \
     __attribute__((cleanup(unlock), unused)) const int is_locked = !pthread_mutex_lock(&lock)
 
-/* Starts a call that needs a context and can fail. Those that free cannot. */
+/* Starts a call that needs a context and can fail. Calls that free an object never fail. */
 #define ENTER                                                                                      \
     LOCK;                                                                                          \
     REQUIRE(depth > 0);                                                                            \
@@ -208,7 +208,7 @@ int cuDeviceGetName(char *name, int size, int device)
     return device;
 }
 
-/* STAND_IN_MAJOR makes it an older one. */
+/* STAND_IN_MAJOR overrides the major compute capability. */
 int cuDeviceGetAttribute(int *value, int attribute, int device)
 {
     const char *major = getenv("STAND_IN_MAJOR");
@@ -380,7 +380,7 @@ int cuEventSynchronize(void *event)
     return wait_for(((Event *)event)->stream, ((Event *)event)->place);
 }
 
-/* Nothing is ready when it is first asked for. */
+/* The first query of an event always reports that it is not ready. */
 int cuEventQuery(void *event)
 {
     Event *e = event;
@@ -479,7 +479,7 @@ int cuMemFreeHost(void *pointer)
     return forget(pointer);
 }
 
-/* As with the real driver, memory that is not pinned is done with when the call returns. */
+/* As in the real driver, pageable memory is no longer accessed after the call returns. */
 int cuMemcpy2DAsync_v2(const Copy *given, void *stream)
 {
     Copy copy = *given;

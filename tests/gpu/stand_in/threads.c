@@ -40,7 +40,7 @@ static void save_and_jump(Fiber *from, Fiber *to)
         jump(to);
 }
 
-/* Called so, the compiler cannot assume that it keeps any scratch register. */
+/* Calling through a volatile pointer makes the compiler assume all scratch registers are lost. */
 static void (*volatile switch_to)(Fiber *from, Fiber *to) = save_and_jump;
 
 static void halt(Halt why)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Runs a kernel's threads in turns on one of the host's, switching at each barrier. */
+/* Runs a kernel's threads as fibers on one host thread, switching at each barrier. */
 #ifndef FOVEA_TESTS_STAND_IN_THREADS_H
 #define FOVEA_TESTS_STAND_IN_THREADS_H
 
@@ -17,7 +17,7 @@ extern __attribute__((visibility("hidden"))) StandInThread stand_in_thread;
 void stand_in_barrier(void);
 unsigned stand_in_exchange(unsigned value, int bits);
 
-/* Every second launch takes its threads and groups backward, so that a missing barrier shows. */
+/* Every second launch runs its threads and workgroups in reverse, to expose missing barriers. */
 void stand_in_launch(void (*kernel)(const void *), const void *args, int groups_x, int groups_y,
                      int threads);
 
