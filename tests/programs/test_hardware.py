@@ -275,7 +275,7 @@ class Doctor(ProgramTest):
         text = self.doctor(succeeds=False, STAND_IN_SKIP="adm_1")
         self.assertRegex(text, "stand-in: FAILED: integer_adm2.* plain C gives")
         self.assertIn("scales a picture wrongly", self.doctor(False, STAND_IN_SKIP="scale_0"))
-        self.assertIn("checks misread", self.doctor(False, STAND_IN_SKIP="sketch_0"))
+        self.assertIn("checks misread", self.doctor(False, STAND_IN_SKIP="signature_0"))
         self.assertIn("stereo pair otherwise", self.doctor(False, STAND_IN_SKIP="stereo_blend_1"))
 
     def test_a_back_end_with_no_driver_is_an_error(self):
