@@ -56,7 +56,7 @@
     ROW(stereo_clean, 2, 128, 6)                                                                   \
     ROW(stereo_clean, 3, 32, 6)                                                                    \
     ROW(stereo_clean, 4, 32, 6)                                                                    \
-    ROW(stereo_describe, 0, 128, 5)                                                                \
+    ROW(stereo_features, 0, 128, 5)                                                                \
     ROW(stereo_path, 0, 32, 4)                                                                     \
     ROW(stereo_path, 1, 32, 4)                                                                     \
     ROW(stereo_path, 2, 32, 4)                                                                     \

@@ -3,7 +3,7 @@
 #ifndef FOVEA_SHADERS_DEPTH_MULTIVIEW_H
 #define FOVEA_SHADERS_DEPTH_MULTIVIEW_H
 
-#include "shaders/depth/multiview_cells.h"
+#include "shaders/depth/multiview_levels.h"
 #include "shaders/depth/sgm.h"
 
 /* Its offsets are in units of this many bytes, so that they fit a word. */

@@ -8,7 +8,7 @@
 #include <fovea/picture.h>
 
 #include "base/abi.h"
-#include "depth/common/paint.h"
+#include "depth/common/map_samples.h"
 
 enum {
     MAX_THREADS = 64,

@@ -19,8 +19,9 @@ static const Stage following = { { 0.5, 0.05, 10 }, .detail = DETAIL_FULL };
 
 #define OTHER_STARTS 12.0 /* degrees from the given one */
 
-#define MIN_MI 0.2 /* nats; a true pose has 1 to 3, and one that is 10 degrees off still about 1   \
-                    */
+#define MIN_MI                                                                                     \
+    0.2 /* nats; a true pose has 1 to 3, and one that is 10 degrees off still about 1              \
+         */
 
 int fovea_lidar_drift(FoveaLidar *l, const int *slots, int count, double *degrees)
 {

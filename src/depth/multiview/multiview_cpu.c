@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "depth/multiview/multiview.h"
-#include "shaders/depth/multiview_cells.h"
+#include "shaders/depth/multiview_levels.h"
 
 typedef struct CpuSolver {
     MvSolver solver;

@@ -6,7 +6,7 @@
 
 #include "base/abi.h"
 #include "base/stats.h"
-#include "depth/common/paint.h"
+#include "depth/common/map_samples.h"
 #include "depth/multiview/multiview.h"
 
 static int is_valid(const FoveaDepthMap *map, int at)

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "base/abi.h"
-#include "depth/common/paint.h"
+#include "depth/common/map_samples.h"
 #include "depth/stereo/stereo.h"
 
 typedef struct Painter {

@@ -64,8 +64,8 @@ static void describe_view(GpuMatcher *m, const StereoView *view, int index)
     }
     if (index == LEFT || !m->is_packed)
         fovea_gpu_import(m->gpu, planes, count, picture, picture->depth);
-    GPU_RUN(m->gpu, KERNEL_stereo_describe_0,
-            grid_of_columns(KERNEL_stereo_describe_0, args.shape.columns, args.shape.rows, 1),
+    GPU_RUN(m->gpu, KERNEL_stereo_features_0,
+            grid_of_columns(KERNEL_stereo_features_0, args.shape.columns, args.shape.rows, 1),
             args);
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* From the sweep's choices to where the fine search starts. GPU kernels include this too. */
-#ifndef FOVEA_SHADERS_DEPTH_MULTIVIEW_CELLS_H
-#define FOVEA_SHADERS_DEPTH_MULTIVIEW_CELLS_H
+#ifndef FOVEA_SHADERS_DEPTH_MULTIVIEW_LEVELS_H
+#define FOVEA_SHADERS_DEPTH_MULTIVIEW_LEVELS_H
 
 #include "shaders/depth/multiview_types.h"
 #include "shaders/depth/sgm_math.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* How a map's values are written out. */
-#ifndef FOVEA_DEPTH_COMMON_PAINT_H
-#define FOVEA_DEPTH_COMMON_PAINT_H
+#ifndef FOVEA_DEPTH_COMMON_MAP_SAMPLES_H
+#define FOVEA_DEPTH_COMMON_MAP_SAMPLES_H
 
 #include <math.h>
 #include <string.h>
