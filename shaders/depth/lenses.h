@@ -13,25 +13,26 @@
 
 #define LENS_TINY 1e-9F
 
-STRUCT(Seen)
+STRUCT(ImagePoint)
 {
     lf32 u, v;
-    lf32 room; /* the camera has it only if this exceeds LENS_TINY */
+    lf32 margin; /* the camera has it only if this exceeds LENS_TINY */
 };
 
-ALWAYS_INLINE Seen lens_project(Lens lens, int model, lf32 x, lf32 y, lf32 z, lf32 range_squared)
+ALWAYS_INLINE ImagePoint lens_project(Lens lens, int model, lf32 x, lf32 y, lf32 z,
+                                      lf32 range_squared)
 {
     lf32 divisor = z;
-    Seen seen;
+    ImagePoint point;
 
-    seen.room = z;
+    point.margin = z;
     if (model != LENS_PINHOLE) {
         const lf32 range = l_sqrt(range_squared), shifted = z + range * lens.xi;
 
         divisor = model == LENS_MEI ? shifted
                                     : l_sqrt(x * x + y * y + shifted * shifted) * lens.alpha +
                                           shifted * (1.0F - lens.alpha);
-        seen.room = l_min(divisor, model == LENS_MEI ? z : z + range * lens.rear);
+        point.margin = l_min(divisor, model == LENS_MEI ? z : z + range * lens.fov_limit);
     }
     const lf32 inverse = 1.0F / l_at_least(divisor, LENS_TINY);
     lf32 m = x * inverse, n = y * inverse;
@@ -43,9 +44,9 @@ ALWAYS_INLINE Seen lens_project(Lens lens, int model, lf32 x, lf32 y, lf32 z, lf
         m = gain * m + twice * lens.p1 + (e + 2.0F * m * m) * lens.p2;
         n = gain * n + twice * lens.p2 + (e + 2.0F * n * n) * lens.p1;
     }
-    seen.u = m * lens.fx + lens.cx;
-    seen.v = n * lens.fy + lens.cy;
-    return seen;
+    point.u = m * lens.fx + lens.cx;
+    point.v = n * lens.fy + lens.cy;
+    return point;
 }
 
 #endif

@@ -6,9 +6,9 @@
 #include "shaders/depth/lidar_types.h"
 
 /* Its variants, in their order. Each projects again, which is cheaper than to keep the landings. */
-#define LIDAR_CLAIM 0 /* notes each pixel's least range */
-#define LIDAR_COUNT 1
-#define LIDAR_CLEAR 2 /* leaves the pixels as zeros again */
+#define LIDAR_ZBUFFER 0 /* notes each pixel's least range */
+#define LIDAR_COUNT   1
+#define LIDAR_CLEAR   2 /* leaves the pixels as zeros again */
 
 ENUM(LIDAR_BLOCK_POINTS = 64);
 

@@ -5,9 +5,9 @@
 
 #include "shaders/depth/lenses.h"
 
-STRUCT(Landing)
+STRUCT(Projection)
 {
-    lf32 room; /* positive if it is in the picture; the rest means nothing otherwise */
+    lf32 margin; /* positive if it is in the picture; the rest means nothing otherwise */
     li32 pixel, bin;
     lf32 range_squared;
 };
@@ -21,10 +21,11 @@ ALWAYS_INLINE li32 lidar_round(lf32 coordinate, int size)
            0x400000;
 }
 
-ALWAYS_INLINE Landing lidar_land(LidarView view, int model, LidarPose pose, lf32 x, lf32 y, lf32 z)
+ALWAYS_INLINE Projection lidar_project(LidarView view, int model, LidarPose pose, lf32 x, lf32 y,
+                                       lf32 z)
 {
     lf32 q[3];
-    Landing l;
+    Projection l;
 
     UNROLL
     for (int i = 0; i < 3; i++)
@@ -32,19 +33,19 @@ ALWAYS_INLINE Landing lidar_land(LidarView view, int model, LidarPose pose, lf32
                            l_scale_add(y, pose.rows[4 * i + 1],
                                        l_linear(z, pose.rows[4 * i + 2], pose.rows[4 * i + 3])));
     l.range_squared = l_fma(q[0], q[0], l_fma(q[1], q[1], q[2] * q[2]));
-    const Seen seen = lens_project(view.lens, model, q[0], q[1], q[2], l.range_squared);
-    const li32 column = lidar_round(seen.u, view.width), row = lidar_round(seen.v, view.height);
+    const ImagePoint point = lens_project(view.lens, model, q[0], q[1], q[2], l.range_squared);
+    const li32 column = lidar_round(point.u, view.width), row = lidar_round(point.v, view.height);
     const lf32 feature = view.is_classic != 0 ? l_sqrt(l_fma(x, x, l_fma(y, y, z * z)))
                                               : 1.0F / l_at_least(q[2], LENS_TINY);
-    const lf32 place = (feature - view.low) * view.scale, outside = l_splat(F32(LIDAR_OUTSIDE));
+    const lf32 position = (feature - view.low) * view.scale, outside = l_splat(F32(LIDAR_OUTSIDE));
 
     /* Any of these that is negative sets the sign. */
-    l.room =
-        l_min(seen.room - LENS_TINY,
+    l.margin =
+        l_min(point.margin - LENS_TINY,
               l_to_f32(column | row | (view.width - 1 - column) | (view.height - 1 - row)) + 0.5F);
     l.pixel = row * view.width + column;
-    l.bin = l_to_i32(l_select(l_less(l_min(place, outside - place), l_splat(0.0F)), outside,
-                              l_min(place, outside - 1.0F)));
+    l.bin = l_to_i32(l_select(l_less(l_min(position, outside - position), l_splat(0.0F)), outside,
+                              l_min(position, outside - 1.0F)));
     return l;
 }
 

@@ -10,7 +10,7 @@ ENUM(LENS_PINHOLE = 0, LENS_DOUBLE_SPHERE = 1, LENS_MEI = 2); /* as FoveaCameraM
 STRUCT(Lens)
 {
     float fx, fy, cx, cy, xi, alpha, k1, k2, p1, p2;
-    float rear; /* a double sphere sees to -rear times a point's range behind it */
+    float fov_limit; /* a double sphere sees to -rear times a point's range behind it */
 };
 
 /* The rows of [R t]. */

@@ -27,8 +27,8 @@ ENUM(MV_SQUARE = 16);
 STRUCT(MvSearchArgs)
 {
     GpuAddress views, sources;
-    GpuAddress levels, steps, trusts, similarities; /* of the fine scale */
-    GpuAddress found;                               /* the volume, or the targets */
+    GpuAddress levels, steps, data_weights, similarities; /* of the fine scale */
+    GpuAddress results;                                   /* the volume, or the targets */
     MvArea area;
     int neighbours, groups;
 };
@@ -42,14 +42,14 @@ STRUCT(MvPathArgs)
 };
 
 /* The variants of multiview_level. A thread takes a pixel of `area`. */
-#define MV_KEEP    0
+#define MV_MEDIAN  0
 #define MV_UPSCALE 1
 #define MV_SMOOTH  2
 #define MV_DESCEND 3
 
 STRUCT(MvLevelArgs)
 {
-    GpuAddress from, to, steps, targets, trusts;
+    GpuAddress from, to, steps, targets, data_weights;
     MvGrid from_grid;
     MvArea area;
     int to_pitch, from_x, from_y; /* the latter two are a tile's place */

@@ -36,12 +36,12 @@ ALWAYS_INLINE float mv_chosen_level(Buffer choices, MvGrid tile, int x, int y)
 
 ALWAYS_INLINE float mv_thickness(Buffer levels, MvGrid coarse, int x, int y)
 {
-    const float own = load_f32(levels, mv_index(coarse, x, y));
+    const float centre = load_f32(levels, mv_index(coarse, x, y));
     float sum = -1.0F; /* the middle's */
 
     for (int i = 0; i < 9; i++) {
         const float difference =
-                        load_f32(levels, mv_index(coarse, x - 1 + i % 3, y - 1 + i / 3)) - own,
+                        load_f32(levels, mv_index(coarse, x - 1 + i % 3, y - 1 + i / 3)) - centre,
                     size = MAX(difference, -difference);
 
         sum += CLAMP(size, 1.0F, MV_MAX_THICKNESS);
@@ -49,27 +49,27 @@ ALWAYS_INLINE float mv_thickness(Buffer levels, MvGrid coarse, int x, int y)
     return sum * 0.125F;
 }
 
-#define MV_OTHER_SURFACE 8.0F /* levels */
+#define MV_SURFACE_GAP 8.0F /* levels */
 
 /* Bilinear, but a coarse pixel counts the less the more it is off the nearest one's surface. */
 ALWAYS_INLINE float mv_upscaled_level(Buffer levels, MvGrid coarse, int x, int y)
 {
-    const float own = load_f32(levels, mv_index(coarse, x / 2, y / 2));
+    const float centre = load_f32(levels, mv_index(coarse, x / 2, y / 2));
     float sum = 0.0F, total = 0.0F;
 
     for (int i = 0; i < 4; i++) {
         const float difference = load_f32(levels, mv_index(coarse, x / 2 + i % 2 * (x % 2 * 2 - 1),
                                                            y / 2 + i / 2 * (y % 2 * 2 - 1))) -
-                                 own;
-        const float kinship =
-            1.0F - difference * difference * (1.0F / (MV_OTHER_SURFACE * MV_OTHER_SURFACE));
-        const int nearness = (3 - i % 2 * 2) * (3 - i / 2 * 2);
-        const float weight = MAX(kinship, 0.0F) * F32(nearness);
+                                 centre;
+        const float affinity =
+            1.0F - difference * difference * (1.0F / (MV_SURFACE_GAP * MV_SURFACE_GAP));
+        const int bilinear = (3 - i % 2 * 2) * (3 - i / 2 * 2);
+        const float weight = MAX(affinity, 0.0F) * F32(bilinear);
 
         sum += weight * difference;
         total += weight;
     }
-    return own + sum / total;
+    return centre + sum / total;
 }
 
 #endif

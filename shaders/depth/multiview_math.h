@@ -13,50 +13,50 @@
 
 /* ---- Looking a pixel up in a neighbour ---- */
 
-STRUCT(MvPlace)
+STRUCT(MvPosition)
 {
     li32 at; /* the pixel above and left of it, moved into the picture */
     lf32 right, down;
-    lf32 room; /* negative if it had to be moved, or is behind the camera */
+    lf32 margin; /* negative if it had to be moved, or is behind the camera */
 };
 
-ALWAYS_INLINE MvPlace mv_project(MvWarp w, lf32 x, float y, lf32 level)
+ALWAYS_INLINE MvPosition mv_project(MvWarp w, lf32 x, float y, lf32 level)
 {
-    lf32 seen[3];
-    MvPlace p;
+    lf32 projected[3];
+    MvPosition p;
 
     UNROLL
     for (int i = 0; i < 3; i++)
-        seen[i] = x * w.matrix[3 * i] + (y * w.matrix[3 * i + 1] + w.matrix[3 * i + 2]) +
-                  level * w.shift[i];
-    const lf32 inverse = 1.0F / l_at_least(seen[2], 1e-6F), u = seen[0] * inverse,
-               v = seen[1] * inverse;
+        projected[i] = x * w.matrix[3 * i] + (y * w.matrix[3 * i + 1] + w.matrix[3 * i + 2]) +
+                       level * w.shift[i];
+    const lf32 inverse = 1.0F / l_at_least(projected[2], 1e-6F), u = projected[0] * inverse,
+               v = projected[1] * inverse;
     const lf32 column = l_min(l_at_least(u, 0.0F), l_splat(F32(w.grid.width - 1)));
     const lf32 row = l_min(l_at_least(v, 0.0F), l_splat(F32(w.grid.height - 1)));
 
     p.at = l_to_i32(row) * w.grid.pitch + l_to_i32(column);
     p.right = column - l_to_f32(l_to_i32(column));
     p.down = row - l_to_f32(l_to_i32(row));
-    p.room = l_min(0.25F - l_max(l_abs(u - column), l_abs(v - row)), seen[2]);
+    p.margin = l_min(0.25F - l_max(l_abs(u - column), l_abs(v - row)), projected[2]);
     return p;
 }
 
-ALWAYS_INLINE lf32 mv_between(li32 pair, lf32 share)
+ALWAYS_INLINE lf32 mv_lerp(li32 pair, lf32 fraction)
 {
-    return l_to_f32(pair & 0xffff) + share * l_to_f32((pair >> 16) - (pair & 0xffff));
+    return l_to_f32(pair & 0xffff) + fraction * l_to_f32((pair >> 16) - (pair & 0xffff));
 }
 
 /* Centred, and rounded so that a patch's sums are exact. */
-ALWAYS_INLINE li32 mv_value_at(Buffer values, int pitch, MvPlace p)
+ALWAYS_INLINE li32 mv_value_at(Buffer values, int pitch, MvPosition p)
 {
-    const lf32 upper = mv_between(l_gather(values, p.at), p.right),
-               lower = mv_between(l_gather(values, p.at + pitch), p.right);
+    const lf32 upper = mv_lerp(l_gather(values, p.at), p.right),
+               lower = mv_lerp(l_gather(values, p.at + pitch), p.right);
 
-    return l_to_i32(upper + p.down * (lower - upper) + 0.5F) - MV_MIDDLE;
+    return l_to_i32(upper + p.down * (lower - upper) + 0.5F) - MV_MID_VALUE;
 }
 
 /* The nearest pixel's bytes of L*, a* and b*. */
-ALWAYS_INLINE li32 mv_color_at(Buffer colors, int pitch, MvPlace p)
+ALWAYS_INLINE li32 mv_color_at(Buffer colors, int pitch, MvPosition p)
 {
     return l_gather(colors,
                     2 * (p.at + l_to_i32(p.right + 0.5F) + l_to_i32(p.down + 0.5F) * pitch));
@@ -75,9 +75,9 @@ ALWAYS_INLINE float mv_noise(int scale)
     return scale == MV_COARSE ? 5.0F : 25.0F;
 }
 
-ALWAYS_INLINE lf32 mv_correlation(lf32 covariance, lf32 own, lf32 other, int scale)
+ALWAYS_INLINE lf32 mv_correlation(lf32 covariance, lf32 ref, lf32 other, int scale)
 {
-    return covariance / l_sqrt((own + mv_noise(scale)) * (other + mv_noise(scale)));
+    return covariance / l_sqrt((ref + mv_noise(scale)) * (other + mv_noise(scale)));
 }
 
 ENUM(MV_PLAIN_AREA = (2 * MV_PLAIN_RADIUS + 1) * (2 * MV_PLAIN_RADIUS + 1));
@@ -86,13 +86,14 @@ ENUM(MV_PLAIN_AREA = (2 * MV_PLAIN_RADIUS + 1) * (2 * MV_PLAIN_RADIUS + 1));
  * texture. */
 ALWAYS_INLINE lf32 mv_covariance(li32 products, li32 a, li32 b)
 {
-    const float share = 1.0F / F32(MV_PLAIN_AREA);
-    const li32 a_mean = l_to_i32(l_to_f32(a) * share), b_mean = l_to_i32(l_to_f32(b) * share);
+    const float inverse_area = 1.0F / F32(MV_PLAIN_AREA);
+    const li32 a_mean = l_to_i32(l_to_f32(a) * inverse_area),
+               b_mean = l_to_i32(l_to_f32(b) * inverse_area);
     const li32 a_rest = a - a_mean * MV_PLAIN_AREA, b_rest = b - b_mean * MV_PLAIN_AREA;
 
     return (l_to_f32(products - a_mean * b - b_mean * a_rest) -
-            l_to_f32(a_rest) * l_to_f32(b_rest) * share) *
-           share;
+            l_to_f32(a_rest) * l_to_f32(b_rest) * inverse_area) *
+           inverse_area;
 }
 
 /* A sample of a weighted patch has the view's value, L*, a* and b*, and then the neighbour's. */
@@ -104,12 +105,12 @@ STRUCT(MvMoments)
 };
 
 /* One is lost at these distances in colour, and of twice this in space. */
-ALWAYS_INLINE float mv_color_reach(int scale)
+ALWAYS_INLINE float mv_color_falloff(int scale)
 {
     return scale == MV_COARSE ? 5.5F : 15.5F;
 }
 
-#define MV_SPACE_REACH 8.0F
+#define MV_SPACE_FALLOFF 8.0F
 
 /*
  * Takes a sample less the patch's middle one. Its weight is exp(-(both views' colour distances) /
@@ -121,9 +122,10 @@ ALWAYS_INLINE MvMoments mv_add_sample(MvMoments m, const lf32 d[MV_SAMPLE], floa
 {
     const lf32 squares = l_fma(d[1], d[1], l_fma(d[2], d[2], d[3] * d[3])) +
                          l_fma(d[5], d[5], l_fma(d[6], d[6], d[7] * d[7]));
-    lf32 weight = l_at_least(l_linear(l_sqrt(squares), -1.4142135F / 16.0F / mv_color_reach(scale),
-                                      1.0F - distance * (2.0F / 16.0F / MV_SPACE_REACH)),
-                             0.125F);
+    lf32 weight =
+        l_at_least(l_linear(l_sqrt(squares), -1.4142135F / 16.0F / mv_color_falloff(scale),
+                            1.0F - distance * (2.0F / 16.0F / MV_SPACE_FALLOFF)),
+                   0.125F);
 
     UNROLL
     for (int i = 0; i < 4; i++)
@@ -141,10 +143,11 @@ ALWAYS_INLINE MvMoments mv_add_sample(MvMoments m, const lf32 d[MV_SAMPLE], floa
 
 ALWAYS_INLINE lf32 mv_weighted_correlation(MvMoments m, int scale)
 {
-    const lf32 share = 1.0F / m.weight, a = m.a * share, b = m.b * share;
+    const lf32 inverse_weight = 1.0F / m.weight, a = m.a * inverse_weight, b = m.b * inverse_weight;
 
-    return mv_correlation(m.ab * share - a * b, l_at_least(m.aa * share - a * a, 0.0F),
-                          l_at_least(m.bb * share - b * b, 0.0F), scale);
+    return mv_correlation(m.ab * inverse_weight - a * b,
+                          l_at_least(m.aa * inverse_weight - a * a, 0.0F),
+                          l_at_least(m.bb * inverse_weight - b * b, 0.0F), scale);
 }
 
 /* ---- The neighbours together ---- */
@@ -155,19 +158,19 @@ ALWAYS_INLINE lf32 mv_weighted_correlation(MvMoments m, int scale)
  */
 ENUM(MV_TALLY_ONE = 1 << 14, MV_TALLY_SHIFT = 20);
 
-ALWAYS_INLINE li32 mv_vote(lf32 correlation, lf32 room)
+ALWAYS_INLINE li32 mv_vote(lf32 correlation, lf32 margin)
 {
     const lf32 vote = l_min(l_at_least(correlation, 0.0F), l_splat(1.0F)) * F32(MV_TALLY_ONE) +
                       F32(1 << MV_TALLY_SHIFT);
 
-    return l_to_i32(l_select(l_less(l_splat(0.0F), room), vote, l_splat(0.0F)));
+    return l_to_i32(l_select(l_less(l_splat(0.0F), margin), vote, l_splat(0.0F)));
 }
 
 /* With `doubters` more neighbours that see no likeness, so that few cannot outvote many. */
-ALWAYS_INLINE lf32 mv_mean_vote(li32 tally, float doubters)
+ALWAYS_INLINE lf32 mv_mean_vote(li32 tally, float prior_votes)
 {
     return l_to_f32(tally & ((1 << MV_TALLY_SHIFT) - 1)) /
-           (l_at_least(l_to_f32(tally >> MV_TALLY_SHIFT) + doubters, 1.0F) * F32(MV_TALLY_ONE));
+           (l_at_least(l_to_f32(tally >> MV_TALLY_SHIFT) + prior_votes, 1.0F) * F32(MV_TALLY_ONE));
 }
 
 ENUM(MV_MAX_COST = 24);
@@ -181,14 +184,14 @@ ALWAYS_INLINE li32 mv_cost(li32 tally)
 
 STRUCT(MvPeak)
 {
-    lf32 steps, trust, similarity;
+    lf32 steps, data_weight, similarity;
 };
 
-#define MV_PULL_HOME                                                                               \
+#define MV_CENTRE_BIAS                                                                             \
     0.01F /* against the farthest step, so that a flat search stays where it is                    \
            */
-#define MV_TRUST    0.5F
-#define MV_MIN_MISS 0.05F
+#define MV_DATA_WEIGHT  0.5F
+#define MV_MIN_RESIDUAL 0.05F
 
 /* A parabola goes through the best step. It is trusted as far as it is sharp, and near a perfect
  * match. */
@@ -200,41 +203,43 @@ ALWAYS_INLINE MvPeak mv_peak(const li32 tallies[MV_STEPS])
     UNROLL
     for (int i = 0; i < MV_STEPS; i++)
         votes[i] = mv_mean_vote(tallies[i], 1.0F) -
-                   MV_PULL_HOME * F32((i - MV_REACH) * (i - MV_REACH)) / F32(MV_REACH * MV_REACH);
+                   MV_CENTRE_BIAS * F32((i - MV_SEARCH_RADIUS) * (i - MV_SEARCH_RADIUS)) /
+                       F32(MV_SEARCH_RADIUS * MV_SEARCH_RADIUS);
     lf32 best = l_splat(-1.0F), before = best, after = best;
 
     peak.steps = peak.similarity = best;
     UNROLL
     for (int i = 1; i < MV_STEPS - 1; i++) {
-        const lf32 earlier = best;
+        const lf32 previous_best = best;
 
         best = l_max(best, votes[i]);
-        before = l_select(l_less(earlier, best), votes[i - 1], before);
-        after = l_select(l_less(earlier, best), votes[i + 1], after);
-        peak.steps = l_select(l_less(earlier, best), l_splat(F32(i - MV_REACH)), peak.steps);
+        before = l_select(l_less(previous_best, best), votes[i - 1], before);
+        after = l_select(l_less(previous_best, best), votes[i + 1], after);
+        peak.steps =
+            l_select(l_less(previous_best, best), l_splat(F32(i - MV_SEARCH_RADIUS)), peak.steps);
         peak.similarity =
-            l_select(l_less(earlier, best), mv_mean_vote(tallies[i], 0.0F), peak.similarity);
+            l_select(l_less(previous_best, best), mv_mean_vote(tallies[i], 0.0F), peak.similarity);
     }
     const lf32 sharpness = l_at_least(2.0F * best - before - after, 1e-5F);
 
     peak.steps += l_min(l_at_least(0.5F * (after - before) / sharpness, -1.0F), l_splat(1.0F));
-    peak.trust = MV_TRUST * sharpness / (1.0F - peak.similarity + MV_MIN_MISS);
+    peak.data_weight = MV_DATA_WEIGHT * sharpness / (1.0F - peak.similarity + MV_MIN_RESIDUAL);
     return peak;
 }
 
 /* ---- Optimisation ---- */
 
 #define MV_EDGE    2.0F /* levels between adjacent pixels, from where they let go of each other */
-#define MV_INERTIA 1e-3F
+#define MV_DAMPING 1e-3F
 
 /*
  * One step of descent on trust * (level - target)^2, plus a robust penalty on the differences from
  * the four adjacent levels. The gradient is scaled by the curvature. A flat surface is an even
  * slope of levels, and so stays as it is.
  */
-ALWAYS_INLINE lf32 mv_descend(lf32 level, const lf32 adjacent[4], lf32 target, lf32 trust)
+ALWAYS_INLINE lf32 mv_descend(lf32 level, const lf32 adjacent[4], lf32 target, lf32 data_weight)
 {
-    lf32 pull = trust * (target - level), curvature = trust + MV_INERTIA;
+    lf32 pull = data_weight * (target - level), curvature = data_weight + MV_DAMPING;
 
     UNROLL
     for (int i = 0; i < 4; i++) {

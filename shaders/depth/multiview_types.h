@@ -14,7 +14,7 @@
 ENUM(MV_COARSE = 0, MV_FINE = 1, MV_SCALES = 2);
 
 /* Pictures are words of 12 bits. They have a row and a column to spare. */
-ENUM(MV_VALUE_BITS = 12, MV_MIDDLE = 1 << (MV_VALUE_BITS - 1));
+ENUM(MV_VALUE_BITS = 12, MV_MID_VALUE = 1 << (MV_VALUE_BITS - 1));
 
 STRUCT(MvGrid)
 {
@@ -38,7 +38,7 @@ STRUCT(MvWarp)
 ENUM(MV_PLANE_GROUP = 8);
 
 /* The fine search tries so many steps to either side. */
-ENUM(MV_REACH = 4, MV_STEPS = 2 * MV_REACH + 1);
+ENUM(MV_SEARCH_RADIUS = 4, MV_STEPS = 2 * MV_SEARCH_RADIUS + 1);
 
 ENUM(MV_PLAIN_RADIUS = 3, MV_MAX_RADIUS = 4);
 

@@ -23,7 +23,7 @@ STRUCT(SgmGrid)
 
 #define SGM_SHARED                                                                                 \
     int first[2][THREADS], last[2][THREADS];                                                       \
-    uint32_t minimum[3];
+    uint32_t min_cost[3];
 
 STRUCT(SgmChooseArgs)
 {

@@ -20,14 +20,14 @@ ENUM(SGM_COST_WEIGHT = 2);
 /* For a step of one label, and for a larger one where the guide is even. */
 STRUCT(SgmPenalties)
 {
-    int small, large;
+    int p1, p2;
 };
 
 ENUM(SGM_HALVING_EDGE = 6); /* a step in the guide that halves the large penalty */
 
-ALWAYS_INLINE int sgm_large_penalty(SgmPenalties p, int edge)
+ALWAYS_INLINE int sgm_adaptive_p2(SgmPenalties p, int edge)
 {
-    return MAX(p.large * SGM_HALVING_EDGE / (SGM_HALVING_EDGE + edge), p.small + 1);
+    return MAX(p.p2 * SGM_HALVING_EDGE / (SGM_HALVING_EDGE + edge), p.p1 + 1);
 }
 
 /* Of two guides' low bytes. */
@@ -38,9 +38,9 @@ ALWAYS_INLINE int sgm_edge(uint32_t a, uint32_t b)
 }
 
 /* What a path adds to a label's cost, from its values at the point before. */
-ALWAYS_INLINE int sgm_rise(int same, int neighbour, int minimum, int small, int large)
+ALWAYS_INLINE int sgm_increment(int same, int neighbour, int min_cost, int p1, int p2)
 {
-    return MIN(MIN(same, neighbour + small) - minimum, large);
+    return MIN(MIN(same, neighbour + p1) - min_cost, p2);
 }
 
 /*
@@ -48,13 +48,13 @@ ALWAYS_INLINE int sgm_rise(int same, int neighbour, int minimum, int small, int 
  * Of equal totals the first counts. Between labels the totals are taken as a V.
  */
 ALWAYS_INLINE uint32_t sgm_choice(int label, bool is_inner, int before, int best, int after,
-                                  int rival)
+                                  int second_best)
 {
     const int slope = MAX(MAX(before, after) - best, 1);
-    const int raised = (SGM_LEVELS * (before - after + slope) + slope) / (2 * slope);
-    const int fraction = is_inner ? MAX(raised, 1) - SGM_LEVELS / 2 : 0;
+    const int rounded = (SGM_LEVELS * (before - after + slope) + slope) / (2 * slope);
+    const int fraction = is_inner ? MAX(rounded, 1) - SGM_LEVELS / 2 : 0;
 
-    return U32(label * SGM_LEVELS + fraction) | U32(best) << 16 | U32(rival) << 24;
+    return U32(label * SGM_LEVELS + fraction) | U32(best) << 16 | U32(second_best) << 24;
 }
 
 ALWAYS_INLINE int sgm_level(uint32_t choice)
@@ -72,7 +72,7 @@ ALWAYS_INLINE int sgm_best(uint32_t choice)
     return I32(choice >> 16 & 0xffU);
 }
 
-ALWAYS_INLINE int sgm_rival(uint32_t choice)
+ALWAYS_INLINE int sgm_second_best(uint32_t choice)
 {
     return I32(choice >> 24);
 }

@@ -20,7 +20,7 @@ ENUM(STEPS = 4);
 STRUCT(Point)
 {
     int costs[SGM_QUAD];
-    uint32_t earlier, guide;
+    uint32_t previous, guide;
     GpuAddress totals;
 };
 
@@ -38,7 +38,7 @@ ALWAYS_INLINE Point read_point(Context k, int step)
         p.costs[i] = label < args.grid.labels ? cost : SGM_MAX;
     }
     p.totals = args.totals + sgm_offset(args.grid, x, y);
-    p.earlier = !IS_FIRST && THREAD < sgm_words(args.grid) ? load_u32(p.totals, THREAD) : 0U;
+    p.previous = !IS_FIRST && THREAD < sgm_words(args.grid) ? load_u32(p.totals, THREAD) : 0U;
     p.guide = load_u16(args.guide, y * args.grid.pitch + x);
     return p;
 }
@@ -53,35 +53,35 @@ STRUCT(Path)
  */
 ALWAYS_INLINE Path take_step(Context k, Path before, Point p, int step)
 {
-    const int minimum = SGM_MAX - I32(group.minimum[step % 3]);
+    const int min_cost = SGM_MAX - I32(group.min_cost[step % 3]);
     const int below = THREAD > 0 ? group.last[step % 2][THREAD - 1] : SGM_MAX;
     const int above = THREAD < THREADS - 1 ? group.first[step % 2][THREAD + 1] : SGM_MAX;
-    const int large = sgm_large_penalty(args.grid.penalties, sgm_edge(p.guide, before.guide));
+    const int p2 = sgm_adaptive_p2(args.grid.penalties, sgm_edge(p.guide, before.guide));
     uint32_t totals = 0U;
-    int own_min = SGM_MAX;
+    int thread_min = SGM_MAX;
     Path path;
 
     UNROLL
     for (int i = 0; i < SGM_QUAD; i++) {
         const int lower = i > 0 ? before.values[MAX(i - 1, 0)] : below;
         const int upper = i < SGM_QUAD - 1 ? before.values[MIN(i + 1, SGM_QUAD - 1)] : above;
-        const int rise = sgm_rise(before.values[i], MIN(lower, upper), minimum,
-                                  args.grid.penalties.small, large);
-        const int earlier =
-            IS_FIRST ? SGM_COST_WEIGHT * p.costs[i] : I32(p.earlier >> 8 * i & 0xffU);
+        const int increment = sgm_increment(before.values[i], MIN(lower, upper), min_cost,
+                                            args.grid.penalties.p1, p2);
+        const int previous =
+            IS_FIRST ? SGM_COST_WEIGHT * p.costs[i] : I32(p.previous >> 8 * i & 0xffU);
 
-        path.values[i] = MIN(p.costs[i] + rise, SGM_MAX);
-        own_min = MIN(own_min, path.values[i]);
-        totals |= U32(MIN(earlier + rise, SGM_MAX)) << 8 * i;
+        path.values[i] = MIN(p.costs[i] + increment, SGM_MAX);
+        thread_min = MIN(thread_min, path.values[i]);
+        totals |= U32(MIN(previous + increment, SGM_MAX)) << 8 * i;
     }
     path.guide = p.guide;
     if (step < LENGTH && THREAD < sgm_words(args.grid))
         store_u32(p.totals, THREAD, totals);
     group.first[(step + 1) % 2][THREAD] = path.values[0];
     group.last[(step + 1) % 2][THREAD] = path.values[SGM_QUAD - 1];
-    shared_max(group.minimum[(step + 1) % 3], U32(SGM_MAX - own_min));
+    shared_max(group.min_cost[(step + 1) % 3], U32(SGM_MAX - thread_min));
     if (THREAD == 0)
-        group.minimum[(step + 2) % 3] = 0U;
+        group.min_cost[(step + 2) % 3] = 0U;
     BARRIER();
     return path;
 }
@@ -94,7 +94,7 @@ ALWAYS_INLINE void run(Context k)
 
     group.first[0][THREAD] = group.last[0][THREAD] = 0;
     if (THREAD < 2)
-        group.minimum[THREAD] = THREAD == 0 ? U32(SGM_MAX) : 0U;
+        group.min_cost[THREAD] = THREAD == 0 ? U32(SGM_MAX) : 0U;
     BARRIER();
     ROLLED
     for (int first = 0; first < LENGTH; first += STEPS) {

@@ -9,7 +9,7 @@
 #include "shaders/depth/stereo_probe.h"
 
 /* A thread takes a cell. */
-STRUCT(DescribeArgs)
+STRUCT(FeatureArgs)
 {
     GpuAddress features, guide;
     GpuAddress planes[3]; /* only the first, unless `is_rgb` */
@@ -29,7 +29,7 @@ STRUCT(ProbeArgs)
  */
 STRUCT(StereoPathArgs)
 {
-    GpuAddress totals, guide, own, other;
+    GpuAddress totals, guide, ref, other;
     StereoShape shape;
     SgmGrid grid;
     int direction;
@@ -45,7 +45,7 @@ STRUCT(StereoPathArgs)
 
 STRUCT(CleanArgs)
 {
-    GpuAddress choices, others, guide, points, cell_levels, source_rows;
+    GpuAddress choices, others, guide, estimates, cell_levels, source_rows;
     StereoShape shape;
     int has_both_views;
 };

@@ -9,12 +9,12 @@
 
 #include "shaders/depth/stereo_math.h"
 
-ENUM(STEREO_SURE = 255);
-ENUM(STEREO_CONVINCING = STEREO_SURE * 2 / 5); /* above this a match is seldom wrong */
+ENUM(STEREO_MAX_CONFIDENCE = 255);
+ENUM(STEREO_RELIABLE = STEREO_MAX_CONFIDENCE * 2 / 5); /* above this a match is seldom wrong */
 
-ALWAYS_INLINE int stereo_confidence(uint32_t point)
+ALWAYS_INLINE int stereo_confidence(uint32_t estimate)
 {
-    return I32(point >> 16);
+    return I32(estimate >> 16);
 }
 
 /* ---- The check against the other view ---- */
@@ -34,22 +34,22 @@ ALWAYS_INLINE uint32_t stereo_claim(uint32_t choice)
 
 ALWAYS_INLINE bool stereo_wins_claim(uint32_t choice, uint32_t greatest)
 {
-    const int apart = I32(~greatest % U32(SGM_MAX_LABELS)) - sgm_label(choice);
-    return MAX(apart, -apart) <= 1;
+    const int difference = I32(~greatest % U32(SGM_MAX_LABELS)) - sgm_label(choice);
+    return MAX(difference, -difference) <= 1;
 }
 
-ALWAYS_INLINE bool stereo_is_near(uint32_t a, uint32_t b, int reach)
+ALWAYS_INLINE bool stereo_is_near(uint32_t a, uint32_t b, int tolerance)
 {
-    const int apart = sgm_level(a) - sgm_level(b);
-    return MAX(apart, -apart) <= reach;
+    const int difference = sgm_level(a) - sgm_level(b);
+    return MAX(difference, -difference) <= tolerance;
 }
 
-ENUM(STEREO_VIEWS_APART = SGM_LEVELS);
+ENUM(STEREO_LR_TOLERANCE = SGM_LEVELS);
 
 /* `others` has the greatest claims; or with `has_both_views` the choices of the mirrored right
  * view. */
-ALWAYS_INLINE bool stereo_is_confirmed(StereoShape s, Buffer others, bool has_both_views,
-                                       int column, int row, uint32_t choice)
+ALWAYS_INLINE bool stereo_passes_lr_check(StereoShape s, Buffer others, bool has_both_views,
+                                          int column, int row, uint32_t choice)
 {
     const int target = stereo_target(s, column, choice), mirrored = s.width - 1 - target,
               first = row * s.pitch;
@@ -58,54 +58,55 @@ ALWAYS_INLINE bool stereo_is_confirmed(StereoShape s, Buffer others, bool has_bo
         return false;
     if (!has_both_views)
         return stereo_wins_claim(choice, load_u32(others, first + target / 2));
-    return stereo_is_near(choice, load_u32(others, first + mirrored / 2), STEREO_VIEWS_APART) ||
+    return stereo_is_near(choice, load_u32(others, first + mirrored / 2), STEREO_LR_TOLERANCE) ||
            stereo_is_near(choice, load_u32(others, first + MIN((mirrored + 1) / 2, s.columns - 1)),
-                          STEREO_VIEWS_APART);
+                          STEREO_LR_TOLERANCE);
 }
 
 /* The confidence is by how much the best total beats its rival. */
-ALWAYS_INLINE uint32_t stereo_point(uint32_t choice, uint32_t guide, bool is_confirmed)
+ALWAYS_INLINE uint32_t stereo_estimate(uint32_t choice, uint32_t guide, bool is_consistent)
 {
-    const int rival = sgm_rival(choice),
-              confidence = STEREO_SURE * (rival - sgm_best(choice)) / MAX(rival, 1);
+    const int second_best = sgm_second_best(choice),
+              confidence =
+                  STEREO_MAX_CONFIDENCE * (second_best - sgm_best(choice)) / MAX(second_best, 1);
 
     return U32(sgm_level(choice)) |
-           U32(is_confirmed && (guide & U32(STEREO_BLANK)) == 0U ? confidence : 0) << 16;
+           U32(is_consistent && (guide & U32(STEREO_BLANK)) == 0U ? confidence : 0) << 16;
 }
 
 /* ---- Speckles: regions too small to be believed ---- */
 
-ENUM(STEREO_SPECKLE = 12, STEREO_SAME_REGION = SGM_LEVELS);
+ENUM(STEREO_MAX_SPECKLE = 12, STEREO_SAME_REGION = SGM_LEVELS);
 
-ALWAYS_INLINE bool stereo_is_joined(uint32_t point, uint32_t other)
+ALWAYS_INLINE bool stereo_is_connected(uint32_t estimate, uint32_t other)
 {
-    return stereo_confidence(other) != 0 && stereo_is_near(point, other, STEREO_SAME_REGION);
+    return stereo_confidence(other) != 0 && stereo_is_near(estimate, other, STEREO_SAME_REGION);
 }
 
 /* Spreads from a cell that is no hole, until it has met more than a speckle has. */
-ALWAYS_INLINE bool stereo_is_speckle(StereoShape s, Buffer points, int column, int row)
+ALWAYS_INLINE bool stereo_is_speckle(StereoShape s, Buffer estimates, int column, int row)
 {
-    int met[STEREO_SPECKLE], count = 1;
+    int visited[STEREO_MAX_SPECKLE], count = 1;
 
-    met[0] = row << 16 | column;
+    visited[0] = row << 16 | column;
     for (int next = 0; next < count; next++) {
-        const int x = met[next] & 0xffff, y = met[next] >> 16;
-        const uint32_t own = load_u32(points, y * s.pitch + x);
+        const int x = visited[next] & 0xffff, y = visited[next] >> 16;
+        const uint32_t current = load_u32(estimates, y * s.pitch + x);
 
         for (int side = 0; side < 4; side++) {
             const int to_x = x + I32(side == 0) - I32(side == 1),
                       to_y = y + I32(side == 2) - I32(side == 3);
-            int earlier = 0;
+            int index = 0;
 
             if (to_x < 0 || to_x >= s.columns || to_y < 0 || to_y >= s.rows ||
-                !stereo_is_joined(own, load_u32(points, to_y * s.pitch + to_x)))
+                !stereo_is_connected(current, load_u32(estimates, to_y * s.pitch + to_x)))
                 continue;
-            while (earlier < count && met[earlier] != (to_y << 16 | to_x))
-                earlier++;
-            if (earlier == STEREO_SPECKLE)
+            while (index < count && visited[index] != (to_y << 16 | to_x))
+                index++;
+            if (index == STEREO_MAX_SPECKLE)
                 return false;
-            met[earlier] = to_y << 16 | to_x;
-            count = MAX(count, earlier + 1);
+            visited[index] = to_y << 16 | to_x;
+            count = MAX(count, index + 1);
         }
     }
     return true;
@@ -115,38 +116,38 @@ ALWAYS_INLINE bool stereo_is_speckle(StereoShape s, Buffer points, int column, i
 
 ENUM(STEREO_NO_LEVEL = 0xffff);
 
-ENUM(STEREO_GENTLE_SLANT = 8); /* in levels from cell to cell */
+ENUM(STEREO_MAX_SLANT = 8); /* in levels from cell to cell */
 
 /*
  * A cell in a gap, `along` of `across` cells from the point before it. Where that and the point
  * after it could be of one surface, the gap is a plain part of it. Otherwise it is most likely what
  * a near thing hides from the other view, and so of the farther surface.
  */
-ALWAYS_INLINE int stereo_filling(int before, int after, int along, int across)
+ALWAYS_INLINE int stereo_fill_level(int before, int after, int along, int across)
 {
     const int low = MIN(before, after), high = MAX(before, after);
 
-    if (high == STEREO_NO_LEVEL || high - low > STEREO_GENTLE_SLANT * across)
+    if (high == STEREO_NO_LEVEL || high - low > STEREO_MAX_SLANT * across)
         return low;
     return (before * (across - along) + after * along) / across;
 }
 
 /* A row with no point is left at STEREO_NO_LEVEL. */
-ALWAYS_INLINE void stereo_fill_row(StereoShape s, Buffer levels, Buffer points, int row)
+ALWAYS_INLINE void stereo_fill_row(StereoShape s, Buffer levels, Buffer estimates, int row)
 {
     const int first = row * s.pitch;
     int begin = 0, before = STEREO_NO_LEVEL;
 
     for (int x = 0; x <= s.columns; x++) {
-        const uint32_t point = x < s.columns ? load_u32(points, first + x) : ~0U;
+        const uint32_t estimate = x < s.columns ? load_u32(estimates, first + x) : ~0U;
 
-        if (stereo_confidence(point) == 0)
+        if (stereo_confidence(estimate) == 0)
             continue;
         for (int hole = begin; hole < x; hole++)
-            store_u16(
-                levels, first + hole,
-                U32(stereo_filling(before, sgm_level(point), hole + 1 - begin, x + 1 - begin)));
-        before = sgm_level(point);
+            store_u16(levels, first + hole,
+                      U32(stereo_fill_level(before, sgm_level(estimate), hole + 1 - begin,
+                                            x + 1 - begin)));
+        before = sgm_level(estimate);
         begin = x + 1;
         if (x < s.columns)
             store_u16(levels, first + x, U32(before));

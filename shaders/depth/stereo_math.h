@@ -22,9 +22,9 @@ STRUCT(StereoShape)
 /* ---- A pixel's feature: three bytes of census, its slope, and its shade ---- */
 
 ENUM(STEREO_RINGS = 3, STEREO_RING = 8, STEREO_RADIUS = 1 << (STEREO_RINGS - 1));
-ENUM(STEREO_SLOPE = STEREO_RINGS, STEREO_SHADE = STEREO_RINGS + 1,
+ENUM(STEREO_GRADIENT = STEREO_RINGS, STEREO_LUMA = STEREO_RINGS + 1,
      STEREO_FEATURE_BYTES = STEREO_RINGS + 2);
-ENUM(STEREO_SHADE_BITS = 6, STEREO_FLAT_SLOPE = 128);
+ENUM(STEREO_LUMA_BITS = 6, STEREO_ZERO_GRADIENT = 128);
 
 /* Ring r has the pixels 2^r away in these directions. A bit says that one is darker than the
  * middle. */
@@ -33,19 +33,20 @@ TABLE int stereo_ring_y[STEREO_RING] = { -1, -1, -1, 0, 0, 1, 1, 1 };
 
 /* `around` has the rings' 16-bit samples in turn. The slope is half of Sobel's, of their top bytes.
  */
-ALWAYS_INLINE uint64_t stereo_feature(int middle, const int around[STEREO_RINGS * STEREO_RING])
+ALWAYS_INLINE uint64_t stereo_feature(int centre, const int around[STEREO_RINGS * STEREO_RING])
 {
     uint32_t census = 0U;
-    int slope = 0;
+    int gradient = 0;
 
     UNROLL
     for (int i = 0; i < STEREO_RINGS * STEREO_RING; i++)
-        census |= U32(around[i] < middle) << i;
+        census |= U32(around[i] < centre) << i;
     UNROLL
     for (int i = 0; i < STEREO_RING; i++)
-        slope += stereo_ring_x[i] * (stereo_ring_y[i] == 0 ? 2 : 1) * (around[i] >> 8);
-    return U64(census) | U64(CLAMP((slope >> 1) + STEREO_FLAT_SLOPE, 0, 255)) << 8 * STEREO_SLOPE |
-           U64(middle >> (16 - STEREO_SHADE_BITS)) << 8 * STEREO_SHADE;
+        gradient += stereo_ring_x[i] * (stereo_ring_y[i] == 0 ? 2 : 1) * (around[i] >> 8);
+    return U64(census) |
+           U64(CLAMP((gradient >> 1) + STEREO_ZERO_GRADIENT, 0, 255)) << 8 * STEREO_GRADIENT |
+           U64(centre >> (16 - STEREO_LUMA_BITS)) << 8 * STEREO_LUMA;
 }
 
 ALWAYS_INLINE int stereo_byte(uint64_t feature, int which)
@@ -67,18 +68,19 @@ ALWAYS_INLINE uint32_t stereo_gray(uint32_t red, uint32_t green, uint32_t blue)
 /* ---- Costs ---- */
 
 /* The census does not mind the lighting. The shade, which does, guides it over plain surfaces. */
-ENUM(STEREO_MAX_SLOPE_COST = 8, STEREO_MAX_SHADE_COST = 8);
+ENUM(STEREO_MAX_GRADIENT_COST = 8, STEREO_MAX_LUMA_COST = 8);
 
 /* Of one pixel whose match lies outside the picture: between those of a good and a chance match. */
 ENUM(STEREO_OUTSIDE_COST = 14);
 
 ALWAYS_INLINE int stereo_cost(uint64_t a, uint64_t b)
 {
-    const int slopes = stereo_byte(a, STEREO_SLOPE) - stereo_byte(b, STEREO_SLOPE);
-    const int shades = stereo_byte(a, STEREO_SHADE) - stereo_byte(b, STEREO_SHADE);
+    const int gradients = stereo_byte(a, STEREO_GRADIENT) - stereo_byte(b, STEREO_GRADIENT);
+    const int lumas = stereo_byte(a, STEREO_LUMA) - stereo_byte(b, STEREO_LUMA);
 
-    return count_bits(stereo_census(a ^ b)) + MIN(MAX(slopes, -slopes), STEREO_MAX_SLOPE_COST) +
-           MIN(MAX(shades, -shades), STEREO_MAX_SHADE_COST);
+    return count_bits(stereo_census(a ^ b)) +
+           MIN(MAX(gradients, -gradients), STEREO_MAX_GRADIENT_COST) +
+           MIN(MAX(lumas, -lumas), STEREO_MAX_LUMA_COST);
 }
 
 /* A cell's pixels, in the order that they are taken. Past an odd side the last repeats. */
@@ -123,15 +125,15 @@ ALWAYS_INLINE int stereo_cell_cost(StereoShape s, int sum)
 ENUM(STEREO_BLANK = 0x100);
 
 /* Takes the sum of the four shades, and the four censuses or-ed together. */
-ALWAYS_INLINE uint32_t stereo_guide(int shades, uint32_t censuses)
+ALWAYS_INLINE uint32_t stereo_guide(int lumas, uint32_t censuses)
 {
-    return U32(shades | (censuses == 0U ? STEREO_BLANK : 0));
+    return U32(lumas | (censuses == 0U ? STEREO_BLANK : 0));
 }
 
 /* ---- From cells to pixels ---- */
 
 ENUM(STEREO_MAX_TAPS = 25);
-ENUM(STEREO_KINSHIP = 64,
+ENUM(STEREO_MAX_AFFINITY = 64,
      STEREO_WEIGHT_SHIFT = 7); /* cells further off in the guide hardly count */
 ENUM(STEREO_BIN_BITS = 3, STEREO_SAME_SURFACE = 20); /* both are of levels */
 
@@ -140,16 +142,16 @@ ENUM(STEREO_BIN_BITS = 3, STEREO_SAME_SURFACE = 20); /* both are of levels */
  * half a pixel, picks a surface. The mean of the cells on that surface follows its slant.
  */
 ALWAYS_INLINE int stereo_blend(const int levels[STEREO_MAX_TAPS], const int guides[STEREO_MAX_TAPS],
-                               int taps, int shade)
+                               int taps, int luma)
 {
     int weights[STEREO_MAX_TAPS], total = 0, low = levels[0], high = levels[0];
 
     UNROLL
     for (int i = 0; i < STEREO_MAX_TAPS; i++) {
-        const int kinship =
-            i < taps ? MAX(STEREO_KINSHIP - sgm_edge(U32(guides[i]), U32(4 * shade)), 0) : 0;
+        const int affinity =
+            i < taps ? MAX(STEREO_MAX_AFFINITY - sgm_edge(U32(guides[i]), U32(4 * luma)), 0) : 0;
 
-        weights[i] = i < taps ? (kinship * kinship >> STEREO_WEIGHT_SHIFT) + 1 : 0;
+        weights[i] = i < taps ? (affinity * affinity >> STEREO_WEIGHT_SHIFT) + 1 : 0;
         total += weights[i];
         low = i < taps ? MIN(low, levels[i]) : low;
         high = i < taps ? MAX(high, levels[i]) : high;
@@ -166,17 +168,17 @@ ALWAYS_INLINE int stereo_blend(const int levels[STEREO_MAX_TAPS], const int guid
         low = 2 * below >= total ? low : bin + 1;
         high = 2 * below >= total ? bin : high;
     }
-    const int minimum = ((2 * low + 1) << (STEREO_BIN_BITS - 1)) - STEREO_SAME_SURFACE;
-    int sum = 0, share = 0;
+    const int base = ((2 * low + 1) << (STEREO_BIN_BITS - 1)) - STEREO_SAME_SURFACE;
+    int sum = 0, weight_sum = 0;
 
     UNROLL
     for (int i = 0; i < STEREO_MAX_TAPS; i++) {
-        if (i < taps && U32(levels[i] - minimum) <= U32(2 * STEREO_SAME_SURFACE)) {
-            sum += weights[i] * (levels[i] - minimum);
-            share += weights[i];
+        if (i < taps && U32(levels[i] - base) <= U32(2 * STEREO_SAME_SURFACE)) {
+            sum += weights[i] * (levels[i] - base);
+            weight_sum += weights[i];
         }
     }
-    return minimum + (sum + share / 2) / share;
+    return base + (sum + weight_sum / 2) / weight_sum;
 }
 
 #endif

@@ -6,13 +6,13 @@
 
 enum {
     BLOCKS = 8,
-    ROOM = (BLOCKS + 1) * LIDAR_BLOCK
+    CAPACITY = (BLOCKS + 1) * LIDAR_BLOCK
 };
 
-typedef struct Room {
-    int32_t pixels[ROOM], bins[ROOM];
-    float ranges[ROOM];
-} Room;
+typedef struct Buffers {
+    int32_t pixels[CAPACITY], bins[CAPACITY];
+    float ranges[CAPACITY];
+} Buffers;
 
 static void check_model(int model)
 {
@@ -20,15 +20,15 @@ static void check_model(int model)
     static const LidarPose pose = { { 0.02F, -1, 0, 0.1F, 0, 0.03F, -1, 0.2F, 1, 0.02F, 0,
                                       -0.3F } };
     static PointBlock blocks[BLOCKS];
-    static Room expected, got;
-    const Landings first = { expected.pixels, expected.bins, expected.ranges },
-                   second = { got.pixels, got.bins, got.ranges };
+    static Buffers expected, got;
+    const Projections first = { expected.pixels, expected.bins, expected.ranges },
+                      second = { got.pixels, got.bins, got.ranges };
     LidarView view = { { 300, 310, 400, 300, 0.4F, 0.6F, -0.1F, 0.02F, 0.003F, -0.004F, 0.7F },
                        model,
                        801,
                        603,
                        .low = 0.02F };
-    checkasm_declare(int, const Landings *, const LidarView *, const LidarPose *,
+    checkasm_declare(int, const Projections *, const LidarView *, const LidarPose *,
                      const PointBlock *, const int *, int, int);
 
     if (!checkasm_check_func(DSP_FOR_LEVEL(fovea_lidar_dsp, tested_level())->project,
@@ -46,10 +46,10 @@ static void check_model(int model)
         }
         const int count =
             checkasm_call_ref(&first, &view, &pose, blocks, indices, COUNT_OF(indices), points);
-        const int own =
+        const int got_count =
             checkasm_call_new(&second, &view, &pose, blocks, indices, COUNT_OF(indices), points);
 
-        if (count < LIDAR_BLOCK || own != count ||
+        if (count < LIDAR_BLOCK || got_count != count ||
             memcmp(expected.pixels, got.pixels, count * sizeof(int32_t)) != 0 ||
             memcmp(expected.bins, got.bins, count * sizeof(int32_t)) != 0)
             checkasm_fail_func("%d points", points);

@@ -6,7 +6,7 @@
 
 enum {
     SIDE = 160,
-    PITCH = SIDE + MV_SLACK,
+    PITCH = SIDE + MV_PADDING,
     ROUNDS = 4
 };
 
@@ -17,7 +17,7 @@ static uint32_t colors[(SIDE + 1) * PITCH];
 /* A warp that leaves the neighbour at one side. The last round is for timing. */
 static MvWarp prepare_round(int round, int scale, int is_weighted)
 {
-    const int maximum = round % 2 ? 2 * MV_MIDDLE - 1 : 40, is_last = round == ROUNDS - 1;
+    const int limit = round % 2 ? 2 * MV_MID_VALUE - 1 : 40, is_last = round == ROUNDS - 1;
     MvBlock *b = &expected;
 
     b->width = is_last ? MV_BLOCK_WIDTH : random_in(1, MV_BLOCK_WIDTH);
@@ -25,7 +25,7 @@ static MvWarp prepare_round(int round, int scale, int is_weighted)
     b->radius = mv_radius(scale, is_weighted);
     b->scale = scale;
     for (int i = 0; i < COUNT_OF(values); i++) {
-        values[i] = (uint16_t)random_in(0, maximum);
+        values[i] = (uint16_t)random_in(0, limit);
         colors[i] = checkasm_rand_uint32() & 0x070f1f;
     }
     for (int y = 0; y < MV_BLOCK_ROWS; y++) {
@@ -34,8 +34,8 @@ static MvWarp prepare_round(int round, int scale, int is_weighted)
         fill_floats(b->steps[y], MV_BLOCK_PITCH, 0.5F, 1.5F);
         for (int x = 0; x < MV_BLOCK_PITCH; x++) {
             b->xs[x] = (float)x;
-            b->own[y][x] = values[y * PITCH + x] - MV_MIDDLE;
-            b->own_colors[y][x] = (int32_t)colors[y * PITCH + x];
+            b->ref[y][x] = values[y * PITCH + x] - MV_MID_VALUE;
+            b->ref_colors[y][x] = (int32_t)colors[y * PITCH + x];
             for (int i = 0; i < MV_STEPS; i++)
                 b->tallies[i][y][x] = random_in(0, 3) << 20 | random_in(0, 3 << 14);
         }

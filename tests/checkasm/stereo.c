@@ -5,7 +5,7 @@
 #include "tests.h"
 
 enum {
-    STRIDE = MAX_WIDTH + STEREO_SLACK,
+    STRIDE = MAX_WIDTH + STEREO_PADDING,
     ROW_SIZE = STEREO_FEATURE_BYTES * STRIDE,
     MAX_LABELS = 256,
     CELLS = 64,
@@ -22,8 +22,8 @@ static void fill_features(int round)
 
     checkasm_randomize(features, sizeof(features));
     for (size_t i = 0; i < sizeof(features); i++) {
-        if (i / STRIDE % STEREO_FEATURE_BYTES == STEREO_SHADE)
-            bytes[i] >>= 8 - STEREO_SHADE_BITS;
+        if (i / STRIDE % STEREO_FEATURE_BYTES == STEREO_LUMA)
+            bytes[i] >>= 8 - STEREO_LUMA_BITS;
         else if (round % 2)
             bytes[i] = bytes[i] < 16 ? bytes[i] : 0;
     }
@@ -35,12 +35,12 @@ static void compare(size_t start, size_t size, int width)
         checkasm_fail_func("width %d", width);
 }
 
-static void check_describe(const StereoDsp *dsp)
+static void check_features(const StereoDsp *dsp)
 {
     const int16_t *rows[2 * STEREO_RADIUS + 1];
     checkasm_declare(void, uint8_t *, ptrdiff_t, const int16_t *const *, int, int);
 
-    if (!checkasm_check_func(dsp->describe, "stereo_describe"))
+    if (!checkasm_check_func(dsp->compute_features, "stereo_features"))
         return;
     for (int i = 0; i < WIDTH_COUNT; i++) {
         const VideoSpec spec = random_video(test_width(i, 2 * STEREO_RADIUS), 16);
@@ -79,7 +79,7 @@ static void check_guide(const StereoDsp *dsp)
 
 static void check_costs(const StereoDsp *dsp, int samples)
 {
-    StereoMatch m = { .own = { *features[0][1], STRIDE }, .other = { *features[1][1], STRIDE } };
+    StereoMatch m = { .ref = { *features[0][1], STRIDE }, .other = { *features[1][1], STRIDE } };
     checkasm_declare(void, const void *, uint8_t *, int, int, int, int);
 
     if (!checkasm_check_func(dsp->costs, "stereo_costs_%d", samples))
@@ -103,26 +103,26 @@ static void check_costs(const StereoDsp *dsp, int samples)
 
 static void check_search(const StereoDsp *dsp)
 {
-    const uint8_t *own[12], *other[COUNT_OF(own)];
+    const uint8_t *ref[12], *other[COUNT_OF(ref)];
     checkasm_declare(uint32_t, const uint8_t *const *, const uint8_t *const *, ptrdiff_t, int, int);
 
     if (!checkasm_check_func(dsp->search, "stereo_search"))
         return;
-    for (int i = 0; i < COUNT_OF(own); i++) {
-        own[i] = *features[0][i % 4] + i;
+    for (int i = 0; i < COUNT_OF(ref); i++) {
+        ref[i] = *features[0][i % 4] + i;
         other[i] = *features[1][i % 4] + i;
     }
     for (int i = 0; i < WIDTH_COUNT; i++) {
         const int count = test_width(i, 1);
 
         fill_features(i);
-        const uint32_t wanted = checkasm_call_ref(own, other, STRIDE, COUNT_OF(own), count);
-        const uint32_t found = checkasm_call_new(own, other, STRIDE, COUNT_OF(own), count);
+        const uint32_t wanted = checkasm_call_ref(ref, other, STRIDE, COUNT_OF(ref), count);
+        const uint32_t found = checkasm_call_new(ref, other, STRIDE, COUNT_OF(ref), count);
 
         if (found != wanted)
             checkasm_fail_func("count %d", count);
     }
-    checkasm_bench_new(own, other, STRIDE, COUNT_OF(own), MAX_WIDTH);
+    checkasm_bench_new(ref, other, STRIDE, COUNT_OF(ref), MAX_WIDTH);
 }
 
 static void check_blend(const StereoDsp *dsp, int radius)
@@ -130,7 +130,7 @@ static void check_blend(const StereoDsp *dsp, int radius)
     static uint16_t levels[5][STRIDE], guides[5][STRIDE];
     uint16_t *const wanted[] = { (uint16_t *)expected, (uint16_t *)expected + STRIDE },
                     *const found[] = { (uint16_t *)got, (uint16_t *)got + STRIDE };
-    const uint8_t *const shades[] = { features[0][1][STEREO_SHADE], features[0][2][STEREO_SHADE] };
+    const uint8_t *const lumas[] = { features[0][1][STEREO_LUMA], features[0][2][STEREO_LUMA] };
     CellRows cells = { .radius = radius };
     checkasm_declare(void, uint16_t *const *, const uint8_t *const *, const CellRows *, int);
 
@@ -138,31 +138,31 @@ static void check_blend(const StereoDsp *dsp, int radius)
         return;
     for (int i = 0; i < WIDTH_COUNT; i++) {
         const int columns = test_width(i, 2) / 2,
-                  maximum = i % 2 ? 60 : SGM_MAX_LABELS * SGM_LEVELS - 1;
+                  limit = i % 2 ? 60 : SGM_MAX_LABELS * SGM_LEVELS - 1;
 
         fill_features(0);
         for (int y = 0; y < COUNT_OF(levels); y++) {
             cells.levels[y] = levels[y] + radius;
             cells.guides[y] = guides[y] + radius;
             for (int x = 0; x < columns + 2 * radius; x++) {
-                levels[y][x] = (uint16_t)random_in(0, maximum);
+                levels[y][x] = (uint16_t)random_in(0, limit);
                 guides[y][x] =
-                    (uint16_t)(i % 3 ? random_in(0, 2 * STEREO_BLANK - 1) : 4 * shades[0][0]);
+                    (uint16_t)(i % 3 ? random_in(0, 2 * STEREO_BLANK - 1) : 4 * lumas[0][0]);
             }
         }
-        checkasm_call_ref(wanted, shades, &cells, columns);
-        checkasm_call_new(found, shades, &cells, columns);
+        checkasm_call_ref(wanted, lumas, &cells, columns);
+        checkasm_call_new(found, lumas, &cells, columns);
         for (int y = 0; y < 2; y++)
             compare(y * sizeof(*levels), columns * sizeof(uint16_t[2]), columns);
     }
-    checkasm_bench_new(found, shades, &cells, MAX_WIDTH / 2);
+    checkasm_bench_new(found, lumas, &cells, MAX_WIDTH / 2);
 }
 
 void check_stereo(void)
 {
     const StereoDsp *dsp = DSP_FOR_LEVEL(fovea_stereo_dsp, tested_level());
 
-    check_describe(dsp);
+    check_features(dsp);
     check_guide(dsp);
     for (int samples = 1; samples <= 4; samples *= 2)
         check_costs(dsp, samples);

@@ -6,12 +6,12 @@
 /* The second time a frame has changed, and the device must take it anew. */
 static void assert_like_cpu(FoveaLidarParams params, Rig rig)
 {
-    static const double askew[FOVEA_POSE_AXES] = { 1, -0.5 };
+    static const double offsets[FOVEA_POSE_AXES] = { 1, -0.5 };
     FoveaLidar *lidars[2] = { NULL, NULL };
 
     for (int i = 0; i < 2; i++) {
         params.device = i ? &device : NULL;
-        assert_int_equal(rig_open(&lidars[i], params, &rig, askew), FOVEA_OK);
+        assert_int_equal(rig_open(&lidars[i], params, &rig, offsets), FOVEA_OK);
     }
     for (int round = 0; round < 2; round++) {
         const FoveaLidarScore *scores[2];
@@ -34,7 +34,7 @@ static void assert_like_cpu(FoveaLidarParams params, Rig rig)
     rig_destroy(&rig);
 }
 
-static void every_lens_scores_alike(void **unused)
+static void every_camera_model_matches_cpu(void **unused)
 {
     for (FoveaCameraModel model = 0; model <= (is_brief ? 0 : FOVEA_CAMERA_MEI); model++)
         assert_like_cpu((FoveaLidarParams){ .objective = model % 2, .profile = !model },
@@ -43,9 +43,9 @@ static void every_lens_scores_alike(void **unused)
 }
 
 /* It has many poses in a launch, both rough and whole. */
-static void a_fit_ends_alike(void **unused)
+static void fit_matches_cpu(void **unused)
 {
-    static const double askew[FOVEA_POSE_AXES] = { 2, -3, 1, 0.1 };
+    static const double offsets[FOVEA_POSE_AXES] = { 2, -3, 1, 0.1 };
     Rig rig = rig_make(FOVEA_CAMERA_PINHOLE, 200, 70, 1, 40);
     double difference[FOVEA_POSE_AXES];
     FoveaPose poses[2];
@@ -55,7 +55,7 @@ static void a_fit_ends_alike(void **unused)
         FoveaLidar *lidar = NULL;
 
         assert_int_equal(
-            rig_open(&lidar, (FoveaLidarParams){ .device = i ? &device : NULL }, &rig, askew),
+            rig_open(&lidar, (FoveaLidarParams){ .device = i ? &device : NULL }, &rig, offsets),
             FOVEA_OK);
         assert_int_equal(fovea_lidar_solve(lidar, rig.slots, 1, 0, &fit), FOVEA_OK);
         poses[i] = fit->pose;
@@ -69,9 +69,9 @@ static void a_fit_ends_alike(void **unused)
 
 int test_calibrating(void)
 {
-    const struct CMUnitTest lidar[] = { cmocka_unit_test(every_lens_scores_alike),
-                                        cmocka_unit_test(a_fit_ends_alike) };
-    const struct CMUnitTest brief[] = { cmocka_unit_test(every_lens_scores_alike) };
+    const struct CMUnitTest lidar[] = { cmocka_unit_test(every_camera_model_matches_cpu),
+                                        cmocka_unit_test(fit_matches_cpu) };
+    const struct CMUnitTest brief[] = { cmocka_unit_test(every_camera_model_matches_cpu) };
 
     return is_brief ? cmocka_run_group_tests(brief, NULL, NULL)
                     : cmocka_run_group_tests(lidar, NULL, NULL);

@@ -16,12 +16,12 @@ static void assert_like_cpu(FoveaMultiviewParams params, Views views, int count)
     for (int i = 0; i < count; i++) {
         Solved expected = solve_with(on_cpu, i * (views.photos.frames - 1)),
                got = solve_with(on_gpu, i * (views.photos.frames - 1));
-        double apart = 0;
+        double difference = 0;
 
         assert_near(solved_agree(&expected, &got, 0.001), 1, 0.01);
         for (int at = 0; at < got.count; at++)
-            apart += fabsf(got.map.similarity[at] - expected.map.similarity[at]);
-        assert_near(apart / got.count, 0, 0.002);
+            difference += fabsf(got.map.similarity[at] - expected.map.similarity[at]);
+        assert_near(difference / got.count, 0, 0.002);
         solved_free(&expected);
         solved_free(&got);
     }

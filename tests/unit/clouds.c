@@ -97,7 +97,7 @@ static void every_format_gives_the_same_points(void **unused)
 }
 
 /* The last line end may be missing; and a .bin has no count, so it can end with any point. */
-static void every_cut_is_one_error(void **unused)
+static void every_truncation_is_one_error(void **unused)
 {
     for (int i = 0; i < COUNT_OF(samples); i++) {
         for (Sample cut = samples[i]; cut.size-- > 0;) {
@@ -146,7 +146,7 @@ static void a_broken_file_names_its_fault(void **unused)
 int test_clouds(void)
 {
     const struct CMUnitTest clouds[] = { cmocka_unit_test(every_format_gives_the_same_points),
-                                         cmocka_unit_test(every_cut_is_one_error),
+                                         cmocka_unit_test(every_truncation_is_one_error),
                                          cmocka_unit_test(a_broken_file_names_its_fault) };
 
     return cmocka_run_group_tests(clouds, NULL, NULL);

@@ -72,7 +72,7 @@ static void a_score_follows_its_definition(void **unused)
     fovea_lidar_close(&lidar);
 }
 
-static void every_lens_recovers(void **unused)
+static void every_camera_model_recovers_the_pose(void **unused)
 {
     for (FoveaCameraModel model = 0; model <= FOVEA_CAMERA_MEI; model++) {
         Rig rig = rig_make(model, 480, model ? 240 : 160, 4, 160);
@@ -96,7 +96,7 @@ static void every_lens_recovers(void **unused)
     }
 }
 
-static void a_fit_says_what_it_is_worth(void **unused)
+static void fit_status_is_correct(void **unused)
 {
     const FoveaLidarParams params = { .threads = 2 };
     Rig rig = rig_make(FOVEA_CAMERA_PINHOLE, 320, 108, 3, 100);
@@ -146,8 +146,8 @@ static void levels_and_threads_agree(void **unused)
     }
 }
 
-#define P2   ": 700 0 600 44 0 710 170 0.2 0 0 1 0.003\n"
-#define TURN ": 0 -1 0 1 0 0 0 0 1\n"
+#define P2       ": 700 0 600 44 0 710 170 0.2 0 0 1 0.003\n"
+#define ROTATION ": 0 -1 0 1 0 0 0 0 1\n"
 
 static void kittis_three_layouts_are_one_pose(void **unused)
 {
@@ -157,10 +157,10 @@ static void kittis_three_layouts_are_one_pose(void **unused)
                                        { 1, 0, 0, 0.303 } };
 
     write_file("object.txt",
-               "P2" P2 "R0_rect" TURN "Tr_velo_to_cam: 0 -1 0 0.1 0 0 -1 0.2 1 0 0 0.3\n");
+               "P2" P2 "R0_rect" ROTATION "Tr_velo_to_cam: 0 -1 0 0.1 0 0 -1 0.2 1 0 0 0.3\n");
     write_file("odometry.txt", "P2" P2 "Tr: 0 0 1 -0.2 0 -1 0 0.1 1 0 0 0.3\n");
     write_file("calib_cam_to_cam.txt",
-               "calib_time: 01-Jan-2000 10:00:00\nR_rect_00" TURN "P_rect_02" P2);
+               "calib_time: 01-Jan-2000 10:00:00\nR_rect_00" ROTATION "P_rect_02" P2);
     write_file("calib_velo_to_cam.txt", "R: 0 -1 0 0 0 -1 1 0 0\nT: 0.1 0.2 0.3\n");
     for (int i = 0; i < COUNT_OF(paths); i++) {
         FoveaLidarCalibration c = { FOVEA_LIDAR_CALIBRATION_INIT, .kitti_camera = 2 };
@@ -177,8 +177,8 @@ int test_lidar(void)
 {
     const struct CMUnitTest lidar[] = {
         cmocka_unit_test(a_score_follows_its_definition),
-        cmocka_unit_test(every_lens_recovers),
-        cmocka_unit_test(a_fit_says_what_it_is_worth),
+        cmocka_unit_test(every_camera_model_recovers_the_pose),
+        cmocka_unit_test(fit_status_is_correct),
         cmocka_unit_test(levels_and_threads_agree),
         cmocka_unit_test(kittis_three_layouts_are_one_pose),
     };

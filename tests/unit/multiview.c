@@ -37,7 +37,7 @@ static double median_error(FoveaMultiviewParams params, const Views *views)
     return fovea_percentile(errors, s.count, 50);
 }
 
-static void it_finds_the_scene(void **unused)
+static void depths_match_the_scene(void **unused)
 {
     Views views = views_render(COUNT, WIDTH, HEIGHT, 0);
 
@@ -53,7 +53,7 @@ static void it_finds_the_scene(void **unused)
 }
 
 /* The second lens leaves the map's corners outside the photograph. */
-static void it_undoes_a_lens(void **unused)
+static void lens_distortion_is_removed(void **unused)
 {
     for (int i = 0; i < 2; i++) {
         Views views = views_render(COUNT, WIDTH, HEIGHT, i ? 0.2 : -0.2);
@@ -113,7 +113,7 @@ static void every_level_and_thread_count_gives_the_same_bits(void **unused)
     }
 }
 
-static void the_check_between_views_keeps_the_right_depths(void **unused)
+static void consistency_check_keeps_correct_depths(void **unused)
 {
     Views views = views_render(COUNT, WIDTH, HEIGHT, 0);
     const float *others[COUNT];
@@ -199,11 +199,11 @@ static void misuse_is_one_error(void **unused)
 int test_multiview(void)
 {
     const struct CMUnitTest multiview[] = {
-        cmocka_unit_test(it_finds_the_scene),
-        cmocka_unit_test(it_undoes_a_lens),
+        cmocka_unit_test(depths_match_the_scene),
+        cmocka_unit_test(lens_distortion_is_removed),
         cmocka_unit_test(tiles_leave_no_seams),
         cmocka_unit_test(every_level_and_thread_count_gives_the_same_bits),
-        cmocka_unit_test(the_check_between_views_keeps_the_right_depths),
+        cmocka_unit_test(consistency_check_keeps_correct_depths),
         cmocka_unit_test(true_depths_give_true_normals_and_ranges),
         cmocka_unit_test(misuse_is_one_error),
     };

@@ -50,7 +50,7 @@ static void a_text_model_is_read_as_it_is_saved(void **unused)
     }
 }
 
-static void folders_tell_views_of_one_name_apart(void **unused)
+static void folders_distinguish_equal_file_names(void **unused)
 {
     FoveaScene *scene = NULL;
     Messages messages;
@@ -213,7 +213,7 @@ int test_scenes(void)
 {
     const struct CMUnitTest scenes[] = {
         cmocka_unit_test(a_text_model_is_read_as_it_is_saved),
-        cmocka_unit_test(folders_tell_views_of_one_name_apart),
+        cmocka_unit_test(folders_distinguish_equal_file_names),
         cmocka_unit_test(colmaps_lenses_become_opencvs),
         cmocka_unit_test(a_broken_model_is_one_error_with_its_place),
         cmocka_unit_test(each_version_of_sfm_gives_the_same_camera),

@@ -36,7 +36,8 @@ static FoveaStereoMeasures measure(FoveaStereoParams params, PairSpec spec, int 
 }
 
 /* An unknown pixel is wrong too. */
-static double share_wrong(const Match *m, const PairSpec *spec, double max_error, int columns)
+static double bad_pixel_fraction(const Match *m, const PairSpec *spec, double max_error,
+                                 int columns)
 {
     int wrong = 0;
 
@@ -56,9 +57,10 @@ static void each_preset_finds_the_scene(void **unused)
         Match m = match_spec((FoveaStereoParams){ .preset = i % 3, .min_disparity = -spec.shift },
                              spec, 0);
 
-        assert_near(share_wrong(&m, &spec, 2, WIDTH), 0, 0.05);
-        assert_near(share_wrong(&m, &spec, 0.25, WIDTH), 0, 0.25);
-        assert_near(share_wrong(&m, &spec, 2, 8), 0, 0.05); /* which the right view does not show */
+        assert_near(bad_pixel_fraction(&m, &spec, 2, WIDTH), 0, 0.05);
+        assert_near(bad_pixel_fraction(&m, &spec, 0.25, WIDTH), 0, 0.25);
+        assert_near(bad_pixel_fraction(&m, &spec, 2, 8), 0,
+                    0.05); /* which the right view does not show */
         assert_near(m.measures.disparity.p1, 10 - spec.shift, 0.5);  /* the wall */
         assert_near(m.measures.disparity.p99, 38.5 - spec.shift, 1); /* the near ball */
         assert_near(m.measures.valid, 0.9, 0.07);
@@ -79,7 +81,7 @@ static void holes_are_the_pixels_without_confidence(void **unused)
         assert_true(isfinite(whole.disparities[i]) && whole.confidences[i] <= 1);
     }
     assert_near(1 - (double)holes / PIXELS, whole.measures.valid, 1e-9);
-    assert_near(share_wrong(&holed, &scene, 2, WIDTH) - (double)holes / PIXELS, 0, 0.02);
+    assert_near(bad_pixel_fraction(&holed, &scene, 2, WIDTH) - (double)holes / PIXELS, 0, 0.02);
     match_free(&whole);
     match_free(&holed);
 }
@@ -131,7 +133,7 @@ static void a_blank_pair_has_no_values(void **unused)
     }
 }
 
-static void an_unsound_pair_is_told(void **unused)
+static void misaligned_and_swapped_pairs_are_detected(void **unused)
 {
     const FoveaStereoParams parallel = { 0 },
                             converged = { .min_disparity = -32, .disparities = 64 };
@@ -155,24 +157,23 @@ enum {
     FRAMES = 10
 };
 
-typedef struct Film {
+typedef struct Sequence {
     double flicker; /* the mean change of a pixel between the last two frames */
     Match last;
-} Film;
+} Sequence;
 
 /* With `is_cut`, the right view jumps before the last frame. */
-static Film film(double temporal, double seconds_a_frame, int is_cut, PairSpec *spec)
+static Sequence run_sequence(double temporal, double frame_duration, int is_cut, PairSpec *spec)
 {
     const FoveaStereoParams params = { FOVEA_STEREO_PARAMS_INIT, WIDTH, HEIGHT,
                                        .disparities = SEARCH, .temporal = temporal };
     FoveaStereo *stereo = NULL;
-    Film f = { .flicker = 0 };
+    Sequence f = { .flicker = 0 };
 
     assert_int_equal(fovea_stereo_open(&stereo, &params), FOVEA_OK);
     for (int frame = 0; frame < FRAMES; frame++) {
-        *spec =
-            (PairSpec){ WIDTH,      HEIGHT,       .nearest = 40, .time = frame * seconds_a_frame,
-                        .noise = 6, .seed = frame };
+        *spec = (PairSpec){ WIDTH,      HEIGHT,       .nearest = 40, .time = frame * frame_duration,
+                            .noise = 6, .seed = frame };
         if (is_cut && frame < FRAMES - 1)
             *spec = (PairSpec){ WIDTH, HEIGHT, .nearest = 40, .shift = 6 };
         Video pair = pair_render(spec);
@@ -189,14 +190,14 @@ static Film film(double temporal, double seconds_a_frame, int is_cut, PairSpec *
     return f;
 }
 
-static void temporal_steadies_a_still_scene(void **unused)
+static void temporal_smooths_a_static_scene(void **unused)
 {
     PairSpec spec;
-    Film plain = film(0, 0, 0, &spec), steady = film(1, 0, 0, &spec);
+    Sequence plain = run_sequence(0, 0, 0, &spec), steady = run_sequence(1, 0, 0, &spec);
 
     assert_near(steady.flicker / plain.flicker, 0, 0.4);
-    assert_true(share_wrong(&steady.last, &spec, 0.25, WIDTH) <
-                share_wrong(&plain.last, &spec, 0.25, WIDTH));
+    assert_true(bad_pixel_fraction(&steady.last, &spec, 0.25, WIDTH) <
+                bad_pixel_fraction(&plain.last, &spec, 0.25, WIDTH));
     match_free(&plain.last);
     match_free(&steady.last);
 }
@@ -204,18 +205,18 @@ static void temporal_steadies_a_still_scene(void **unused)
 static void temporal_leaves_no_trail(void **unused)
 {
     PairSpec spec;
-    Film plain = film(0, 0.1, 0, &spec), steady = film(1, 0.1, 0, &spec);
+    Sequence plain = run_sequence(0, 0.1, 0, &spec), steady = run_sequence(1, 0.1, 0, &spec);
 
-    assert_true(share_wrong(&steady.last, &spec, 2, WIDTH) <
-                share_wrong(&plain.last, &spec, 2, WIDTH) + 0.001);
+    assert_true(bad_pixel_fraction(&steady.last, &spec, 2, WIDTH) <
+                bad_pixel_fraction(&plain.last, &spec, 2, WIDTH) + 0.001);
     match_free(&plain.last);
     match_free(&steady.last);
 }
 
-static void temporal_starts_afresh_at_a_cut(void **unused)
+static void temporal_resets_at_a_scene_cut(void **unused)
 {
     PairSpec spec;
-    Film plain = film(0, 0, 1, &spec), steady = film(1, 0, 1, &spec);
+    Sequence plain = run_sequence(0, 0, 1, &spec), steady = run_sequence(1, 0, 1, &spec);
 
     assert_true(match_is_same(&plain.last, &steady.last));
     match_free(&plain.last);
@@ -292,10 +293,10 @@ int test_stereo(void)
         cmocka_unit_test(holes_are_the_pixels_without_confidence),
         cmocka_unit_test(every_level_and_thread_count_gives_the_same_bits),
         cmocka_unit_test(a_blank_pair_has_no_values),
-        cmocka_unit_test(an_unsound_pair_is_told),
-        cmocka_unit_test(temporal_steadies_a_still_scene),
+        cmocka_unit_test(misaligned_and_swapped_pairs_are_detected),
+        cmocka_unit_test(temporal_smooths_a_static_scene),
         cmocka_unit_test(temporal_leaves_no_trail),
-        cmocka_unit_test(temporal_starts_afresh_at_a_cut),
+        cmocka_unit_test(temporal_resets_at_a_scene_cut),
         cmocka_unit_test(bad_parameters_are_one_error),
         cmocka_unit_test(a_refused_pair_leaves_nothing_to_draw),
     };

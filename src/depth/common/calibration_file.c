@@ -11,13 +11,13 @@
 #define BLANKS    " \t"
 #define LINE_ENDS "\r\n"
 
-int fovea_keyed_read(KeyedFile *file, const char *path, Arena *arena, const Log *log)
+int fovea_calibration_read(CalibrationFile *file, const char *path, Arena *arena, const Log *log)
 {
     const FileKind kind = { "calibration file", 1, .is_text = 1, FOVEA_ERROR_INVALID };
-    FileData whole;
-    const int status = fovea_file_read(&whole, path, kind, arena, log);
+    FileData data;
+    const int status = fovea_file_read(&data, path, kind, arena, log);
 
-    *file = (KeyedFile){ path, log, whole.bytes };
+    *file = (CalibrationFile){ path, log, data.bytes };
     return status;
 }
 
@@ -28,21 +28,21 @@ static const char *find(const char *line, const char *key)
         line += strspn(line, BLANKS LINE_ENDS);
         if (strncmp(line, key, strlen(key)) != 0)
             continue;
-        const char *sign = line + strlen(key) + strspn(line + strlen(key), BLANKS);
+        const char *separator = line + strlen(key) + strspn(line + strlen(key), BLANKS);
 
-        if (*sign == ':' || *sign == '=')
-            return sign + 1;
+        if (*separator == ':' || *separator == '=')
+            return separator + 1;
     }
     return NULL;
 }
 
-int fovea_keyed_has(const KeyedFile *file, const char *key)
+int fovea_calibration_has(const CalibrationFile *file, const char *key)
 {
     return find(file->text, key) != NULL;
 }
 
 /* A comma parts numbers only before a blank, since it may be a decimal one. */
-static const char *skip_gap(const char *at)
+static const char *skip_separators(const char *at)
 {
     for (at += strspn(at, BLANKS "[];"); at[0] == ',' && strspn(at + 1, BLANKS);)
         at += 1 + strspn(at + 1, BLANKS "[];");
@@ -50,17 +50,17 @@ static const char *skip_gap(const char *at)
 }
 
 /* With `is_repeat`, the numbers must be those that are there already. */
-static int parse(const KeyedFile *file, const char *key, const char *at, double *numbers, int count,
-                 int is_repeat)
+static int parse(const CalibrationFile *file, const char *key, const char *at, double *numbers,
+                 int count, int is_repeat)
 {
     int found = 0;
 
-    for (at = skip_gap(at); !strchr(LINE_ENDS "#", *at); found++) {
+    for (at = skip_separators(at); !strchr(LINE_ENDS "#", *at); found++) {
         char *end = NULL;
         const double number = strtod(at, &end);
 
         if (end == at || !isfinite(number) ||
-            (skip_gap(end) == end && !strchr(LINE_ENDS "#", *end)))
+            (skip_separators(end) == end && !strchr(LINE_ENDS "#", *end)))
             return FAIL(file->log, FOVEA_ERROR_INVALID,
                         BROKEN_CALIBRATION "%s has '%.*s', which is not a number", file->path, key,
                         (int)MIN(strcspn(at, BLANKS LINE_ENDS "];"), 40), at);
@@ -70,7 +70,7 @@ static int parse(const KeyedFile *file, const char *key, const char *at, double 
                         key);
         if (found < count)
             numbers[found] = number;
-        at = skip_gap(end);
+        at = skip_separators(end);
     }
     if (found != count)
         return FAIL(file->log, FOVEA_ERROR_INVALID, BROKEN_CALIBRATION "%s has %d numbers, not %d",
@@ -78,7 +78,8 @@ static int parse(const KeyedFile *file, const char *key, const char *at, double 
     return FOVEA_OK;
 }
 
-int fovea_keyed_numbers(const KeyedFile *file, const char *key, double *numbers, int count)
+int fovea_calibration_numbers(const CalibrationFile *file, const char *key, double *numbers,
+                              int count)
 {
     const char *at = find(file->text, key);
     int status = FOVEA_OK;

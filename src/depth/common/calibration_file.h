@@ -7,18 +7,19 @@
 #include "base/arena.h"
 #include "base/log.h"
 
-typedef struct KeyedFile {
+typedef struct CalibrationFile {
     const char *path;
     const Log *log;
     const char *text;
-} KeyedFile;
+} CalibrationFile;
 
-int fovea_keyed_read(KeyedFile *file, const char *path, Arena *arena, const Log *log);
+int fovea_calibration_read(CalibrationFile *file, const char *path, Arena *arena, const Log *log);
 
-int fovea_keyed_has(const KeyedFile *file, const char *key);
+int fovea_calibration_has(const CalibrationFile *file, const char *key);
 
 /* Fails unless the key is there with just so many numbers. Other keys' lines may hold anything. */
-int fovea_keyed_numbers(const KeyedFile *file, const char *key, double *numbers, int count);
+int fovea_calibration_numbers(const CalibrationFile *file, const char *key, double *numbers,
+                              int count);
 
 /* Starts a message, whose first argument is the path. */
 #define BROKEN_CALIBRATION "Broken calibration file '%s': "

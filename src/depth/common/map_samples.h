@@ -9,16 +9,16 @@
 #include "base/util.h"
 
 /* Above a word's bits in a sample. */
-#define DOES_NOT_FIT (1U << 16)
+#define SAMPLE_OVERFLOW (1U << 16)
 
 /* From far to near: dark blue, through green and yellow, to dark red. The bytes are in memory's
  * order. */
-static inline uint32_t paint_color(double place)
+static inline uint32_t color_sample(double position)
 {
     static const uint8_t knots[][3] = { { 40, 20, 90 },   { 50, 100, 230 }, { 30, 200, 210 },
                                         { 110, 235, 90 }, { 245, 215, 50 }, { 245, 115, 25 },
                                         { 150, 15, 15 } };
-    const double along = CLAMP(place, 0, 1) * (COUNT_OF(knots) - 1);
+    const double along = CLAMP(position, 0, 1) * (COUNT_OF(knots) - 1);
     const int knot = MIN((int)along, COUNT_OF(knots) - 2);
     uint8_t bytes[4] = { 0 };
     uint32_t color = 0;
@@ -32,7 +32,7 @@ static inline uint32_t paint_color(double place)
 
 /* A float's bits, or with a scale a word. A known value never becomes the word for an unknown one,
  * unless it does not fit. */
-static inline uint32_t paint_number(double value, double scale)
+static inline uint32_t value_sample(double value, double scale)
 {
     const float single = (float)value;
     uint32_t bits = 0;
@@ -41,14 +41,14 @@ static inline uint32_t paint_number(double value, double scale)
         memcpy(&bits, &single, sizeof(bits));
         return bits;
     }
-    const double word = round(value * scale);
+    const double integer = round(value * scale);
 
     if (isnan(value))
         return 0;
-    return word < 0 || word > UINT16_MAX ? DOES_NOT_FIT : (uint32_t)MAX(word, 1);
+    return integer < 0 || integer > UINT16_MAX ? SAMPLE_OVERFLOW : (uint32_t)MAX(integer, 1);
 }
 
-static inline int paint_size(int is_color, double scale)
+static inline int bytes_per_sample(int is_color, double scale)
 {
     if (is_color)
         return 3;
@@ -56,12 +56,12 @@ static inline int paint_size(int is_color, double scale)
 }
 
 /* Returns whether it did not fit. */
-ALWAYS_INLINE int paint_store(char *out, uint32_t sample, int size)
+ALWAYS_INLINE int store_map_sample(char *out, uint32_t sample, int size)
 {
-    const uint16_t word = (uint16_t)sample;
+    const uint16_t integer = (uint16_t)sample;
 
-    memcpy(out, size == sizeof(word) ? (const void *)&word : &sample, size);
-    return size == sizeof(word) && sample == DOES_NOT_FIT;
+    memcpy(out, size == sizeof(integer) ? (const void *)&integer : &sample, size);
+    return size == sizeof(integer) && sample == SAMPLE_OVERFLOW;
 }
 
 #endif

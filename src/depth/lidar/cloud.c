@@ -21,11 +21,11 @@ enum {
     LZF_MAX_RATIO = 88, /* three bytes stand for at most 264 */
 };
 
-static double value_of(const char *bytes, const Coordinate *c, int is_big_endian)
+static double read_number(const char *bytes, const Coordinate *c, int is_big_endian)
 {
     uint64_t bits = 0;
     float single = 0;
-    double real = 0;
+    double wide = 0;
 
     for (int i = 0; i < c->size; i++)
         bits |= (uint64_t)(uint8_t)bytes[is_big_endian ? c->size - 1 - i : i] << 8 * i;
@@ -33,8 +33,8 @@ static double value_of(const char *bytes, const Coordinate *c, int is_big_endian
         return (double)bits -
                (c->type == 'I' && bits >> (8 * c->size - 1) ? ldexp(1, 8 * c->size) : 0);
     memcpy(&single, &(uint32_t){ (uint32_t)bits }, sizeof(single));
-    memcpy(&real, &bits, sizeof(real));
-    return c->size == sizeof(single) ? single : real;
+    memcpy(&wide, &bits, sizeof(wide));
+    return c->size == sizeof(single) ? single : wide;
 }
 
 /* ---- Files with no header ---- */
@@ -47,8 +47,8 @@ static int has_rings(const CloudFile *file)
     int has_fraction = 0;
 
     for (const char *at = file->at; file->end - at >= 5 * single.size; at += 5 * single.size) {
-        const double x = value_of(at, &single, 0),
-                     ring = value_of(at + 4 * single.size, &single, 0);
+        const double x = read_number(at, &single, 0),
+                     ring = read_number(at + 4 * single.size, &single, 0);
 
         if (!(ring >= 0 && ring <= UINT8_MAX && ring == floor(ring)))
             return 0;
@@ -57,7 +57,7 @@ static int has_rings(const CloudFile *file)
     return has_fraction;
 }
 
-static int describe_bin(const CloudFile *file, Layout *layout)
+static int guess_bin_layout(const CloudFile *file, Layout *layout)
 {
     const int64_t size = file->size;
     const char *extension = strrchr(file->path, '.');
@@ -80,7 +80,7 @@ static int describe_bin(const CloudFile *file, Layout *layout)
 
 /* ---- Points ---- */
 
-#define TOO_FEW(file, layout)                                                                      \
+#define TRUNCATED(file, layout)                                                                    \
     BROKEN_SCAN(file, "its header promises %" PRId64 " points, and it is cut off before that",     \
                 (layout)->count)
 
@@ -93,7 +93,7 @@ static int read_text(FoveaCloud *cloud, CloudFile *file, const Layout *layout)
             const double value = strtod(start, &file->at);
 
             if (start == file->end)
-                return TOO_FEW(file, layout);
+                return TRUNCATED(file, layout);
             if (strchr("\r\n", *start) || file->at == start ||
                 !strchr(column + 1 < layout->columns ? " \t" : " \t\r\n", *file->at))
                 return BROKEN_SCAN(file, "point %d lacks a number, or has something else", i + 1);
@@ -118,8 +118,9 @@ static void read_binary(FoveaCloud *cloud, const char *bytes, const Layout *layo
         const char *at = bytes + c.offset * (is_by_field ? layout->count : 1);
 
         for (int i = 0; i < cloud->count; i++)
-            cloud->points[i][axis] = (float)value_of(at + i * (is_by_field ? c.size : layout->size),
-                                                     &c, layout->encoding == ENCODING_BIG);
+            cloud->points[i][axis] =
+                (float)read_number(at + i * (is_by_field ? c.size : layout->size), &c,
+                                   layout->encoding == ENCODING_BIG);
     }
 }
 
@@ -127,11 +128,12 @@ static int read_compressed(FoveaCloud *cloud, const CloudFile *file, const Layou
 {
 #if HAVE_LZF
     const Coordinate word = { 'U', .size = sizeof(uint32_t) };
-    const int64_t room = file->end - file->at - 2 * word.size, size = layout->count * layout->size;
-    const int64_t packed = room < 0 ? 0 : (int64_t)value_of(file->at, &word, 0);
+    const int64_t capacity = file->end - file->at - 2 * word.size,
+                  size = layout->count * layout->size;
+    const int64_t packed = capacity < 0 ? 0 : (int64_t)read_number(file->at, &word, 0);
 
-    if (packed > room || size > LARGE_FILE_MIB << 20)
-        return TOO_FEW(file, layout);
+    if (packed > capacity || size > LARGE_FILE_MIB << 20)
+        return TRUNCATED(file, layout);
     char *bytes = malloc(size);
     const int is_whole =
         bytes && packed &&
@@ -161,7 +163,7 @@ static int read_compressed(FoveaCloud *cloud, const CloudFile *file, const Layou
 
 static int check_layout(const CloudFile *file, const Layout *layout)
 {
-    const int64_t room =
+    const int64_t capacity =
         (file->end - file->at) * (layout->encoding == ENCODING_LZF ? LZF_MAX_RATIO : 1);
 
     for (int axis = 0; axis < 3; axis++)
@@ -170,13 +172,14 @@ static int check_layout(const CloudFile *file, const Layout *layout)
     if (!layout->encoding || layout->count < 0)
         return BROKEN_SCAN(file, "its header has no sound %s",
                            layout->encoding ? "count of points" : "encoding");
-    if (layout->count > room / (layout->encoding == ENCODING_TEXT ? layout->columns : layout->size))
-        return TOO_FEW(file, layout);
+    if (layout->count >
+        capacity / (layout->encoding == ENCODING_TEXT ? layout->columns : layout->size))
+        return TRUNCATED(file, layout);
     return layout->count > FOVEA_MAX_POINTS ? TOO_MANY(file->log, file->path) : FOVEA_OK;
 }
 
 /* Reads up to the points. */
-static int describe(CloudFile *file, Layout *layout)
+static int read_header(CloudFile *file, Layout *layout)
 {
     char *text = fovea_skip_byte_order_mark(file->at);
 
@@ -186,7 +189,7 @@ static int describe(CloudFile *file, Layout *layout)
                        (*text == '#' && strstr(text, "\nFIELDS"));
 
     if (!is_ply && !is_pcd)
-        return describe_bin(file, layout);
+        return guess_bin_layout(file, layout);
     file->at = text;
     return (is_ply ? fovea_read_ply_header : fovea_read_pcd_header)(file, layout);
 }
@@ -206,14 +209,14 @@ static int has_too_many_points(const char *path)
                        start + fread(start, 1, HEADER_BYTES, stream), entry.st_size };
 
     fclose(stream);
-    describe(&file, &layout); /* any other fault is left to the reading */
+    read_header(&file, &layout); /* any other fault is left to the reading */
     return layout.count > FOVEA_MAX_POINTS;
 }
 
 static int read_cloud(FoveaCloud *cloud, CloudFile *file)
 {
     Layout layout = { .count = 0 };
-    int status = describe(file, &layout);
+    int status = read_header(file, &layout);
 
     if (status < 0 || (status = check_layout(file, &layout)) < 0 || !layout.count)
         return status;
@@ -234,7 +237,7 @@ int fovea_cloud_read(FoveaCloud *cloud, const char *path, FoveaLogCallback callb
     const Log log = { callback, log_opaque };
     const FileKind kind = { "scan", LARGE_FILE_MIB, .refusal = FOVEA_ERROR_UNSUPPORTED };
     Arena arena = { .blocks = NULL };
-    FileData whole;
+    FileData pose_key;
 
     *cloud = (FoveaCloud){ NULL, 0 };
     locale_t locale = c_locale_enter();
@@ -242,11 +245,12 @@ int fovea_cloud_read(FoveaCloud *cloud, const char *path, FoveaLogCallback callb
     if (!locale)
         return FAIL_MEMORY(&log);
     int status = has_too_many_points(path) ? TOO_MANY(&log, path)
-                                           : fovea_file_read(&whole, path, kind, &arena, &log);
+                                           : fovea_file_read(&pose_key, path, kind, &arena, &log);
 
     if (status == FOVEA_OK)
-        status = read_cloud(cloud, &(CloudFile){ path, &log, whole.bytes, whole.bytes + whole.size,
-                                                 (int64_t)whole.size });
+        status = read_cloud(cloud,
+                            &(CloudFile){ path, &log, pose_key.bytes,
+                                          pose_key.bytes + pose_key.size, (int64_t)pose_key.size });
     c_locale_leave(locale);
     fovea_arena_free(&arena);
     if (status < 0)

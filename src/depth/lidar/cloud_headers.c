@@ -40,7 +40,7 @@ static int starts_with(const Line *line, const char *word)
 }
 
 /* Or -1. */
-static int64_t whole(const char *word)
+static int64_t pose_key(const char *word)
 {
     char *end = NULL;
     const long long value = strtoll(word, &end, 10);
@@ -108,15 +108,15 @@ int fovea_read_pcd_header(CloudFile *file, Layout *layout)
             return BROKEN_SCAN(file, "its header has no %s, or is cut off", keys[key]);
     for (int i = 1; i < lines[FIELDS].count; i++)
         if (!add_field(layout, lines[FIELDS].words[i], *lines[TYPE].words[i],
-                       whole(lines[SIZE].words[i]),
-                       lines[COUNT].count ? whole(lines[COUNT].words[i]) : 1))
+                       pose_key(lines[SIZE].words[i]),
+                       lines[COUNT].count ? pose_key(lines[COUNT].words[i]) : 1))
             return BROKEN_SCAN(file, "the field '%.40s' has no sound SIZE, TYPE or COUNT",
                                lines[FIELDS].words[i]);
     layout->encoding = encoding_of(lines[DATA].words[1]);
     if (lines[POINTS].count)
-        layout->count = whole(lines[POINTS].words[1]);
-    else if (__builtin_mul_overflow(whole(lines[WIDTH].words[1]),
-                                    lines[HEIGHT].count ? whole(lines[HEIGHT].words[1]) : 1,
+        layout->count = pose_key(lines[POINTS].words[1]);
+    else if (__builtin_mul_overflow(pose_key(lines[WIDTH].words[1]),
+                                    lines[HEIGHT].count ? pose_key(lines[HEIGHT].words[1]) : 1,
                                     &layout->count))
         layout->count = -1;
     return FOVEA_OK;
@@ -152,8 +152,8 @@ int fovea_read_ply_header(CloudFile *file, Layout *layout)
         if (starts_with(&line, "element")) {
             is_in_vertex = !strcmp(line.words[1], "vertex");
             has_vertex |= is_in_vertex;
-            layout->count = is_in_vertex ? whole(line.words[2]) : layout->count;
-            if (!has_vertex && whole(line.words[2]))
+            layout->count = is_in_vertex ? pose_key(line.words[2]) : layout->count;
+            if (!has_vertex && pose_key(line.words[2]))
                 return BROKEN_SCAN(
                     file, "its first element is '%.40s', and only 'vertex' is supported there",
                     line.words[1]);

@@ -12,10 +12,10 @@
 
 enum {
     MAX_THREADS = 64,
-    ROUGH_STEP = 4
+    COARSE_STEP = 4
 };
 
-#define FARTHEST_POINT 1e6F /* metres; squares of less stay finite */
+#define MAX_RANGE 1e6F /* metres; squares of less stay finite */
 
 FoveaPose fovea_pose_inverse(const FoveaPose *pose)
 {
@@ -45,11 +45,11 @@ static const char *pose_fault(const FoveaPose *pose)
                                   r[1][(i + 2) % 3] * r[2][(i + 1) % 3]);
     if (determinant < 0)
         return "The pose is no rotation, but a mirroring";
-    return length_of(pose->translation) < FARTHEST_POINT ? NULL
-                                                         : "The pose's translation is out of range";
+    return length_of(pose->translation) < MAX_RANGE ? NULL
+                                                    : "The pose's translation is out of range";
 }
 
-static const char *fault_of(const FoveaLidarParams *p, const FoveaLidarCalibration *c)
+static const char *params_fault(const FoveaLidarParams *p, const FoveaLidarCalibration *c)
 {
     if ((unsigned)p->objective > FOVEA_OBJECTIVE_CLASSIC || (unsigned)c->model > FOVEA_CAMERA_MEI ||
         p->threads < 0)
@@ -102,8 +102,8 @@ static int open_context(FoveaLidar *l)
         p->min_depth = p->min_depth == 0 ? 4 : p->min_depth;
         p->max_depth = p->max_depth == 0 ? 80 : p->max_depth;
     }
-    if (fault_of(p, &l->calibration))
-        return FAIL(&l->log, FOVEA_ERROR_INVALID, "%s", fault_of(p, &l->calibration));
+    if (params_fault(p, &l->calibration))
+        return FAIL(&l->log, FOVEA_ERROR_INVALID, "%s", params_fault(p, &l->calibration));
     const int status = fovea_cpu_resolve(&p->cpu, &l->log);
 
     if (status < 0)
@@ -146,9 +146,9 @@ const FoveaLidarInfo *fovea_lidar_info(const FoveaLidar *l)
 
 /* ---- Frames ---- */
 
-static void widen(Span *span, double value)
+static void widen(Interval *interval, double value)
 {
-    *span = (Span){ MIN(span->low, value), MAX(span->high, value) };
+    *interval = (Interval){ MIN(interval->low, value), MAX(interval->high, value) };
 }
 
 static void add_point(PointSet *set, const float *point)
@@ -174,7 +174,7 @@ static BoundingSphere bounding_sphere(const PointBlock *block, int count)
             low = MIN(low, axes[axis][i]);
             high = MAX(high, axes[axis][i]);
         }
-        sphere.middle[axis] = (low + high) / 2;
+        sphere.centre[axis] = (low + high) / 2;
         square += (high - low) * (high - low) / 4;
     }
     sphere.radius = sqrtf(square);
@@ -182,26 +182,26 @@ static BoundingSphere bounding_sphere(const PointBlock *block, int count)
 }
 
 /* A sensor writes NaN, or its own place, where nothing came back. */
-static void take_scan(Frame *f, const FoveaCloud *scan)
+static void copy_scan(Frame *f, const FoveaCloud *scan)
 {
     for (int i = 0; i < scan->count; i++) {
         const float *p = scan->points[i],
                     range = sqrtf(fmaf(p[0], p[0], fmaf(p[1], p[1], p[2] * p[2])));
 
-        if (!(range > 0 && range < FARTHEST_POINT))
+        if (!(range > 0 && range < MAX_RANGE))
             continue;
         widen(&f->ranges, range);
-        if (f->sets[DETAIL_FULL].count % ROUGH_STEP == 0)
-            add_point(&f->sets[DETAIL_ROUGH], p);
+        if (f->sets[DETAIL_FULL].count % COARSE_STEP == 0)
+            add_point(&f->sets[DETAIL_COARSE], p);
         add_point(&f->sets[DETAIL_FULL], p);
     }
     for (PointSet *set = f->sets; set < f->sets + DETAILS; set++)
         for (int b = 0; b < block_count(set); b++)
-            set->balls[b] =
+            set->spheres[b] =
                 bounding_sphere(&set->blocks[b], MIN(set->count - b * LIDAR_BLOCK, LIDAR_BLOCK));
 }
 
-static void take_depths(Frame *f, const LidarView *view, const float *depths, ptrdiff_t stride)
+static void copy_depths(Frame *f, const LidarView *view, const float *depths, ptrdiff_t stride)
 {
     for (int y = 0; y < view->height; y++) {
         const float *row = (const float *)((const char *)depths + y * stride);
@@ -233,7 +233,7 @@ int fovea_lidar_set_frame(FoveaLidar *l, int slot, const float *depths, ptrdiff_
     *f = (Frame){ .values = { INFINITY, 0 }, .ranges = { INFINITY, 0 } };
     for (int detail = 0; detail < DETAILS; detail++) {
         const int blocks =
-            scan->count / (detail == DETAIL_ROUGH ? ROUGH_STEP : 1) / LIDAR_BLOCK + 1;
+            scan->count / (detail == DETAIL_COARSE ? COARSE_STEP : 1) / LIDAR_BLOCK + 1;
 
         f->sets[detail] = (PointSet){ ARENA_NEW(&f->arena, PointBlock, blocks),
                                       ARENA_NEW(&f->arena, BoundingSphere, blocks), 0 };
@@ -242,35 +242,35 @@ int fovea_lidar_set_frame(FoveaLidar *l, int slot, const float *depths, ptrdiff_
     f->depths = f->arena.failed ? NULL : ARENA_NEW(&f->arena, float, pixels);
     if (!f->depths)
         return FAIL_MEMORY(&l->log);
-    take_scan(f, scan);
-    take_depths(f, &l->view, depths, stride);
+    copy_scan(f, scan);
+    copy_depths(f, &l->view, depths, stride);
     fovea_lidar_add_time(l, LIDAR_STAGE_INITIALISATION, stopwatch_lap(&watch));
     return FOVEA_OK;
 }
 
 /* ---- The overlay ---- */
 
-static void paint_pixel(uint8_t *out, int bin, int is_dim)
+static void draw_pixel(uint8_t *out, int bin, int is_dim)
 {
-    const uint32_t color = bin < LIDAR_BINS ? paint_color((bin + 0.5) / LIDAR_BINS)
+    const uint32_t color = bin < LIDAR_BINS ? color_sample((bin + 0.5) / LIDAR_BINS)
                                             : (bin == LIDAR_OUTSIDE ? 0x80808080U : 0);
     const uint32_t shown = is_dim ? color >> 1 & 0x7f7f7f7f : color;
 
     memcpy(out, &shown, 3);
 }
 
-static void paint_point(uint8_t *out, int bin, int beneath)
+static void draw_point(uint8_t *out, int bin, int beneath)
 {
     if (MAX(bin, beneath) < LIDAR_BINS && abs(bin - beneath) > AGREEING_BINS)
         memset(out, UINT8_MAX, 3);
     else
-        paint_pixel(out, bin, 0);
+        draw_pixel(out, bin, 0);
 }
 
 int fovea_lidar_draw(FoveaLidar *l, int slot, uint8_t *rgb, ptrdiff_t stride)
 {
     const int status = fovea_lidar_prepare(l, &slot, 1, 1), width = l->view.width;
-    const LidarPose pose = single_pose(&l->calibration.pose);
+    const LidarPose pose = pose_to_float(&l->calibration.pose);
     int32_t pixels[2 * LIDAR_BLOCK], bins[2 * LIDAR_BLOCK];
     float ranges[2 * LIDAR_BLOCK];
 
@@ -280,15 +280,15 @@ int fovea_lidar_draw(FoveaLidar *l, int slot, uint8_t *rgb, ptrdiff_t stride)
     const PointSet *set = &f->sets[DETAIL_FULL];
 
     for (int at = 0; at < width * l->view.height; at++)
-        paint_pixel(rgb + at / width * stride + 3 * (at % width), f->bins[at], 1);
+        draw_pixel(rgb + at / width * stride + 3 * (at % width), f->bins[at], 1);
     for (int b = 0; b < block_count(set); b++) {
         const int count = DSP_FOR_LEVEL(fovea_lidar_dsp, l->params.cpu)
-                              ->project(&(Landings){ pixels, bins, ranges }, &l->view, &pose,
+                              ->project(&(Projections){ pixels, bins, ranges }, &l->view, &pose,
                                         set->blocks, &b, 1, set->count);
 
         for (int i = 0; i < count; i++)
             for (int x = pixels[i] % width; x < MIN(pixels[i] % width + 2, width); x++)
-                paint_point(rgb + pixels[i] / width * stride + 3 * x, bins[i], f->bins[pixels[i]]);
+                draw_point(rgb + pixels[i] / width * stride + 3 * x, bins[i], f->bins[pixels[i]]);
     }
     return FOVEA_OK;
 }

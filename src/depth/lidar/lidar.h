@@ -24,7 +24,7 @@ typedef enum LidarStage {
 /* A rough score is of every fourth point, with half as many bins. */
 typedef enum Detail {
     DETAIL_FULL,
-    DETAIL_ROUGH,
+    DETAIL_COARSE,
     DETAILS
 } Detail;
 
@@ -35,26 +35,26 @@ enum {
 
 /* Around a block's points. */
 typedef struct BoundingSphere {
-    float middle[3], radius;
+    float centre[3], radius;
 } BoundingSphere;
 
 typedef struct PointSet {
     PointBlock *blocks;
-    BoundingSphere *balls;
+    BoundingSphere *spheres;
     int count;
 } PointSet;
 
-typedef struct Span {
+typedef struct Interval {
     double low, high;
-} Span;
+} Interval;
 
 typedef struct Frame {
     Arena arena;
     float *depths; /* NULL while the slot is empty */
     uint8_t *bins; /* of each pixel, over `binned` */
     PointSet sets[DETAILS];
-    Span values, ranges, binned; /* the first two are its own depths' and points' */
-    int64_t stamp;               /* differs whenever its points or bins do */
+    Interval values, ranges, binned; /* the first two are its own depths' and points' */
+    int64_t stamp;                   /* differs whenever its points or bins do */
 } Frame;
 
 typedef struct HistogramBackend HistogramBackend;
@@ -91,7 +91,7 @@ static inline int block_count(const PointSet *set)
     return (set->count + LIDAR_BLOCK - 1) / LIDAR_BLOCK;
 }
 
-static inline LidarPose single_pose(const FoveaPose *pose)
+static inline LidarPose pose_to_float(const FoveaPose *pose)
 {
     LidarPose single;
 

@@ -5,11 +5,11 @@
 #include "depth/lidar/lidar.h"
 
 enum {
-    LOSER = -1 /* as a bin */
+    OCCLUDED = -1 /* as a bin */
 };
 
 typedef struct Scratch {
-    Landings landings;
+    Projections projections;
     int *visible; /* blocks */
     /* For each pixel, `first` plus the index of its nearest point. What is less is of an earlier
      * pose. */
@@ -23,7 +23,7 @@ typedef struct CpuHistograms {
     const LidarDsp *dsp;
     Arena arena; /* of the scratch, which grows with the scans */
     Scratch *scratch;
-    int room; /* in blocks */
+    int capacity; /* in blocks */
 
     /* In hand: */
     uint32_t *histograms;
@@ -40,7 +40,7 @@ enum {
 };
 
 /* In the LiDAR's frame, with unit normals that point inward, a pixel outside the picture. */
-static void find_sides(float sides[SIDES][4], const LidarView *view, const LidarPose *pose)
+static void frustum_planes(float sides[SIDES][4], const LidarView *view, const LidarPose *pose)
 {
     for (int side = 0; side < SIDES; side++) {
         const int axis = side / 2;
@@ -59,19 +59,19 @@ static void find_sides(float sides[SIDES][4], const LidarView *view, const Lidar
 static int find_visible(int *visible, const PointSet *set, const LidarView *view,
                         const LidarPose *pose)
 {
-    const float leeway = 1.01F; /* for a pose that is a rotation to three decimals */
+    const float tolerance = 1.01F; /* for a pose that is a rotation to three decimals */
     float sides[SIDES][4];
     int count = 0;
 
-    find_sides(sides, view, pose);
+    frustum_planes(sides, view, pose);
     for (int b = 0, end = block_count(set); b < end; b++) {
-        const BoundingSphere sphere = set->balls[b];
+        const BoundingSphere sphere = set->spheres[b];
         int is_outside = 0;
 
         for (int side = 0; side < SIDES; side++)
-            is_outside |= sides[side][0] * sphere.middle[0] + sides[side][1] * sphere.middle[1] +
-                              sides[side][2] * sphere.middle[2] + sides[side][3] <
-                          -leeway * sphere.radius;
+            is_outside |= sides[side][0] * sphere.centre[0] + sides[side][1] * sphere.centre[1] +
+                              sides[side][2] * sphere.centre[2] + sides[side][3] <
+                          -tolerance * sphere.radius;
         visible[count] = b;
         count += !is_outside || view->model != LENS_PINHOLE;
     }
@@ -80,9 +80,9 @@ static int find_visible(int *visible, const PointSet *set, const LidarView *view
 
 /* ---- One histogram ---- */
 
-static void mark_losers(Scratch *s, int count, size_t pixels)
+static void mark_occluded(Scratch *s, int count, size_t pixels)
 {
-    const Landings l = s->landings;
+    const Projections l = s->projections;
     uint32_t *nearest = s->nearest;
 
     if (s->first > UINT32_MAX - FOVEA_MAX_POINTS) {
@@ -97,7 +97,7 @@ static void mark_losers(Scratch *s, int count, size_t pixels)
         if (__builtin_expect(before >= first, 0)) {
             const int is_nearer = l.ranges_squared[i] < l.ranges_squared[before - first];
 
-            l.bins[is_nearer ? before - first : (uint32_t)i] = LOSER;
+            l.bins[is_nearer ? before - first : (uint32_t)i] = OCCLUDED;
             if (!is_nearer)
                 continue;
         }
@@ -111,7 +111,7 @@ static void count_items(void *backend, int thread, int begin, int end)
     const CpuHistograms *c = backend;
     const LidarView *view = &c->lidar->view;
     Scratch *s = &c->scratch[thread];
-    const Landings l = s->landings;
+    const Projections l = s->projections;
     Stopwatch watch = stopwatch_start(c->lidar->params.profile);
 
     for (int item = begin; item < end; item++) {
@@ -125,11 +125,11 @@ static void count_items(void *backend, int thread, int begin, int end)
 
         s->stage_ns[LIDAR_STAGE_PROJECTION] += stopwatch_lap(&watch);
         if (c->detail == DETAIL_FULL)
-            mark_losers(s, count, (size_t)view->width * view->height);
+            mark_occluded(s, count, (size_t)view->width * view->height);
         s->stage_ns[LIDAR_STAGE_VISIBILITY] += stopwatch_lap(&watch);
         memset(histogram, 0, LIDAR_PROJECTED * sizeof(*histogram));
         for (int i = 0; i < count; i++)
-            if (l.bins[i] != LOSER)
+            if (l.bins[i] != OCCLUDED)
                 histogram[rows[l.pixels[i]] * LIDAR_COLUMNS + l.bins[i]]++;
         histogram[LIDAR_PROJECTED] = count;
         s->stage_ns[LIDAR_STAGE_HISTOGRAM] += stopwatch_lap(&watch);
@@ -142,10 +142,10 @@ static int reserve(CpuHistograms *c, int blocks)
 {
     const FoveaLidar *l = c->lidar;
 
-    if (blocks < c->room)
+    if (blocks < c->capacity)
         return FOVEA_OK;
-    const int room = 2 * blocks + 1;
-    const size_t points = (size_t)room * LIDAR_BLOCK;
+    const int capacity = 2 * blocks + 1;
+    const size_t points = (size_t)capacity * LIDAR_BLOCK;
 
     fovea_arena_free(&c->arena);
     c->arena.failed = 0;
@@ -154,11 +154,11 @@ static int reserve(CpuHistograms *c, int blocks)
             (Scratch){ { fovea_arena_reserve(&c->arena, points, sizeof(int32_t)),
                          fovea_arena_reserve(&c->arena, points, sizeof(int32_t)),
                          fovea_arena_reserve(&c->arena, points, sizeof(float)) },
-                       ARENA_NEW(&c->arena, int, room),
+                       ARENA_NEW(&c->arena, int, capacity),
                        fovea_arena_reserve(&c->arena, (size_t)l->view.width * l->view.height,
                                            sizeof(uint32_t)),
                        .first = 1 };
-    c->room = c->arena.failed ? 0 : room;
+    c->capacity = c->arena.failed ? 0 : capacity;
     return c->arena.failed ? FAIL_MEMORY(&l->log) : FOVEA_OK;
 }
 

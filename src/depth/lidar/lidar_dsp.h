@@ -16,15 +16,15 @@ typedef struct PointBlock {
 } PointBlock;
 
 /* Of the points in the picture. Each has room for a block more. */
-typedef struct Landings {
+typedef struct Projections {
     int32_t *pixels, *bins;
     float *ranges_squared;
-} Landings;
+} Projections;
 
 typedef struct LidarDsp {
     /* Of the blocks with these indices, in a scan of so many points. Returns how many points have
      * landed. */
-    int (*project)(const Landings *out, const LidarView *view, const LidarPose *pose,
+    int (*project)(const Projections *out, const LidarView *view, const LidarPose *pose,
                    const PointBlock *blocks, const int *indices, int count, int points);
 } LidarDsp;
 

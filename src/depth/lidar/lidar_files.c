@@ -46,52 +46,54 @@ static FoveaPose pose_of_rows(const double *rows)
     return pose;
 }
 
-static const char *first_key(const KeyedFile *file, const char *const *keys)
+static const char *first_key(const CalibrationFile *file, const char *const *keys)
 {
-    while (*keys && !fovea_keyed_has(file, *keys))
+    while (*keys && !fovea_calibration_has(file, *keys))
         keys++;
     return *keys;
 }
 
 /* From the LiDAR to the first camera, rectified. `lidar` is the raw layout's second file, or the
  * same. */
-static int read_kitti_pose(FoveaLidarCalibration *c, const KeyedFile *file, const KeyedFile *lidar)
+static int read_kitti_pose(FoveaLidarCalibration *c, const CalibrationFile *file,
+                           const CalibrationFile *lidar)
 {
-    const char *rectifying =
+    const char *rectification_key =
         first_key(file, (const char *const[]){ "R0_rect", "R_rect_00", "R_rect", NULL });
-    const char *whole =
+    const char *pose_key =
         first_key(file, (const char *const[]){ "Tr_velo_to_cam", "Tr_velo_cam", "Tr", NULL });
     FoveaPose rectified = { .rotation = { { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } } };
     double numbers[12];
     int status = FOVEA_OK;
 
-    c->has_pose = whole || fovea_keyed_has(lidar, "R");
+    c->has_pose = pose_key || fovea_calibration_has(lidar, "R");
     if (!c->has_pose)
         return FOVEA_OK;
-    if (whole && (status = fovea_keyed_numbers(file, whole, numbers, 12)) == FOVEA_OK)
+    if (pose_key && (status = fovea_calibration_numbers(file, pose_key, numbers, 12)) == FOVEA_OK)
         c->pose = pose_of_rows(numbers);
-    if (!whole && (status = fovea_keyed_numbers(lidar, "R", numbers, 9)) == FOVEA_OK) {
+    if (!pose_key && (status = fovea_calibration_numbers(lidar, "R", numbers, 9)) == FOVEA_OK) {
         memcpy(c->pose.rotation, numbers, sizeof(c->pose.rotation));
-        status = fovea_keyed_numbers(lidar, "T", c->pose.translation, 3);
+        status = fovea_calibration_numbers(lidar, "T", c->pose.translation, 3);
     }
-    if (status == FOVEA_OK && rectifying &&
-        (status = fovea_keyed_numbers(file, rectifying, numbers, 9)) == FOVEA_OK)
+    if (status == FOVEA_OK && rectification_key &&
+        (status = fovea_calibration_numbers(file, rectification_key, numbers, 9)) == FOVEA_OK)
         memcpy(rectified.rotation, numbers, sizeof(rectified.rotation));
     c->pose = pose_after(&rectified, &c->pose);
     return status;
 }
 
-static int read_kitti(FoveaLidarCalibration *c, const KeyedFile *file, const KeyedFile *lidar)
+static int read_kitti(FoveaLidarCalibration *c, const CalibrationFile *file,
+                      const CalibrationFile *lidar)
 {
     char plain[] = "P0", raw[] = "P_rect_00", size_key[] = "S_rect_00";
     double p[12], size[2] = { 0 };
 
     plain[1] = raw[8] = size_key[8] = (char)('0' + c->kitti_camera);
-    int status =
-        fovea_keyed_numbers(file, fovea_keyed_has(file, raw) ? raw : plain, p, COUNT_OF(p));
+    int status = fovea_calibration_numbers(file, fovea_calibration_has(file, raw) ? raw : plain, p,
+                                           COUNT_OF(p));
 
-    if (status == FOVEA_OK && fovea_keyed_has(file, size_key))
-        status = fovea_keyed_numbers(file, size_key, size, COUNT_OF(size));
+    if (status == FOVEA_OK && fovea_calibration_has(file, size_key))
+        status = fovea_calibration_numbers(file, size_key, size, COUNT_OF(size));
     if (status < 0 || (status = read_kitti_pose(c, file, lidar)) < 0)
         return status;
     c->width = (int)CLAMP(size[0], 0, FOVEA_MAX_SIDE);
@@ -145,7 +147,7 @@ static int unpack(FoveaLidarCalibration *c, json_t *root, json_error_t *error)
     return !*error->text;
 }
 
-static int read_json(FoveaLidarCalibration *c, const KeyedFile *file)
+static int read_json(FoveaLidarCalibration *c, const CalibrationFile *file)
 {
     json_error_t error;
     json_t *root = json_loads(file->text, JSON_REJECT_DUPLICATES, &error);
@@ -169,10 +171,12 @@ static int read_calibration(FoveaLidarCalibration *c, const char *path, Arena *a
     const char *first =
                    is_folder ? fovea_arena_printf(arena, "%s/calib_cam_to_cam.txt", path) : path,
                *second = fovea_arena_printf(arena, "%s/calib_velo_to_cam.txt", path);
-    KeyedFile file, lidar;
-    int status = arena->failed ? FAIL_MEMORY(log) : fovea_keyed_read(&file, first, arena, log);
+    CalibrationFile file, lidar;
+    int status =
+        arena->failed ? FAIL_MEMORY(log) : fovea_calibration_read(&file, first, arena, log);
 
-    if (status < 0 || (is_folder && (status = fovea_keyed_read(&lidar, second, arena, log)) < 0))
+    if (status < 0 ||
+        (is_folder && (status = fovea_calibration_read(&lidar, second, arena, log)) < 0))
         return status;
     return file.text[strspn(file.text, " \t\r\n")] == '{'
                ? read_json(c, &file)

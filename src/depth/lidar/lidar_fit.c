@@ -5,19 +5,23 @@
 #include "base/stats.h"
 #include "depth/lidar/lidar_search.h"
 
-static const Stage finding = { { 4, 0.5, 25 }, .detail = DETAIL_ROUGH, .counts_points = 1 };
+static const Stage find_rotation = { { 4, 0.5, 25 },
+                                     .detail = DETAIL_COARSE,
+                                     .weights_by_count = 1 };
 /* Before a shift can make up for what counting points has cost. */
-static const Stage aiming = { { 4, 0.5, 12 }, .detail = DETAIL_ROUGH };
-static const Stage nearing = { { 1, 0.2, 5 }, { 0.2, 0.04, 1 }, PIVOT, .detail = DETAIL_ROUGH };
-static const Stage settling = {
+static const Stage refine_rotation = { { 4, 0.5, 12 }, .detail = DETAIL_COARSE };
+static const Stage coarse_pose = {
+    { 1, 0.2, 5 }, { 0.2, 0.04, 1 }, PIVOT, .detail = DETAIL_COARSE
+};
+static const Stage fine_pose = {
     { 0.2, 0.1, 2 }, { 0.05, 0.025, 0.5 }, PIVOT, .detail = DETAIL_FULL
 };
-static const Stage checking = {
+static const Stage single_frame = {
     { 0.4, 0.1, 3 }, { 0.08, 0.02, 0.5 }, PIVOT, .detail = DETAIL_FULL
 };
-static const Stage following = { { 0.5, 0.05, 10 }, .detail = DETAIL_FULL };
+static const Stage track_drift = { { 0.5, 0.05, 10 }, .detail = DETAIL_FULL };
 
-#define OTHER_STARTS 12.0 /* degrees from the given one */
+#define RESTART_ANGLE 12.0 /* degrees from the given one */
 
 #define MIN_MI                                                                                     \
     0.2 /* nats; a true pose has 1 to 3, and one that is 10 degrees off still about 1              \
@@ -25,10 +29,10 @@ static const Stage following = { { 0.5, 0.05, 10 }, .detail = DETAIL_FULL };
 
 int fovea_lidar_drift(FoveaLidar *l, const int *slots, int count, double *degrees)
 {
-    Search s = fovea_lidar_search(l, slots, count, count);
+    Search s = fovea_lidar_start_search(l, slots, count, count);
     FoveaPose pose = l->calibration.pose;
     double difference[FOVEA_POSE_AXES];
-    const double merit = fovea_lidar_climb(&s, &following, &pose);
+    const double merit = fovea_lidar_compass_search(&s, &track_drift, &pose);
 
     pose_difference(difference, &l->calibration.pose, &pose);
     *degrees = merit < MIN_MI ? NAN : length_of(difference);
@@ -41,31 +45,31 @@ static FoveaLidarScore score_of(Search *s, const FoveaPose *pose)
 {
     FoveaLidarScore score;
 
-    fovea_lidar_try(s, &score, pose, 1, DETAIL_FULL);
+    fovea_lidar_score_poses(s, &score, pose, 1, DETAIL_FULL);
     return score;
 }
 
-#define ASKEW    2.0  /* degrees */
-#define MIN_FALL 0.08 /* of the score; a true fit loses 0.15 to 0.4 */
+#define TEST_ANGLE 2.0  /* degrees */
+#define MIN_DROP   0.08 /* of the score; a true fit loses 0.15 to 0.4 */
 
 /* Whether the score falls when the pose is askew, about each axis. The ground alone fixes two. */
 static int is_peak(Search *s, const FoveaPose *pose)
 {
-    FoveaLidarScore scores[2 * TURNS + 1];
-    FoveaPose poses[2 * TURNS + 1];
-    const FoveaLidarScore *own = &scores[2 * TURNS];
-    int falls = 0;
+    FoveaLidarScore scores[2 * ROTATION_AXES + 1];
+    FoveaPose poses[2 * ROTATION_AXES + 1];
+    const FoveaLidarScore *centre = &scores[2 * ROTATION_AXES];
+    int drops = 0;
 
     for (int i = 0; i < COUNT_OF(poses); i++) {
         double offsets[FOVEA_POSE_AXES] = { 0 };
 
-        offsets[i / 2] = i == 2 * TURNS ? 0 : (i % 2 ? ASKEW : -ASKEW);
+        offsets[i / 2] = i == 2 * ROTATION_AXES ? 0 : (i % 2 ? TEST_ANGLE : -TEST_ANGLE);
         poses[i] = pose_offset(*pose, offsets, 0);
     }
-    fovea_lidar_try(s, scores, poses, COUNT_OF(poses), DETAIL_FULL);
-    for (int i = 0; i < 2 * TURNS; i += 2)
-        falls += (scores[i].mi + scores[i + 1].mi) / 2 < (1 - MIN_FALL) * own->mi;
-    return falls == TURNS && own->mi >= MIN_MI;
+    fovea_lidar_score_poses(s, scores, poses, COUNT_OF(poses), DETAIL_FULL);
+    for (int i = 0; i < 2 * ROTATION_AXES; i += 2)
+        drops += (scores[i].mi + scores[i + 1].mi) / 2 < (1 - MIN_DROP) * centre->mi;
+    return drops == ROTATION_AXES && centre->mi >= MIN_MI;
 }
 
 typedef struct Candidate {
@@ -75,41 +79,41 @@ typedef struct Candidate {
 } Candidate;
 
 enum {
-    CANDIDATES = 1 + 2 * TURNS
+    CANDIDATES = 1 + 2 * ROTATION_AXES
 };
 
 /* From the start, and from one each way about each axis. The best comes first. */
-static void find_turns(Search *s, Candidate *list)
+static void find_rotations(Search *s, Candidate *list)
 {
     for (int i = 0; i < CANDIDATES; i++) {
         double offsets[FOVEA_POSE_AXES] = { 0 };
 
-        offsets[i / 2] = i == 2 * TURNS ? 0 : (i % 2 ? OTHER_STARTS : -OTHER_STARTS);
-        Candidate own = { .pose = pose_offset(s->lidar->calibration.pose, offsets, 0) };
-        int place = i;
+        offsets[i / 2] = i == 2 * ROTATION_AXES ? 0 : (i % 2 ? RESTART_ANGLE : -RESTART_ANGLE);
+        Candidate candidate = { .pose = pose_offset(s->lidar->calibration.pose, offsets, 0) };
+        int position = i;
 
         s->touched_bounds = 0;
-        own.merit = fovea_lidar_climb(s, &finding, &own.pose);
-        own.touched_bounds = s->touched_bounds;
-        for (; place && list[place - 1].merit <= own.merit; place--)
-            list[place] = list[place - 1];
-        list[place] = own;
+        candidate.merit = fovea_lidar_compass_search(s, &find_rotation, &candidate.pose);
+        candidate.touched_bounds = s->touched_bounds;
+        for (; position && list[position - 1].merit <= candidate.merit; position--)
+            list[position] = list[position - 1];
+        list[position] = candidate;
     }
 }
 
 /* Each pivot can follow another ridge: that of the things at its distance. */
-static void draw_near(Search *s, FoveaPose *pose)
+static void refine_with_pivots(Search *s, FoveaPose *pose)
 {
     static const double pivots[] = { PIVOT, 1.6 * PIVOT, 0.6 * PIVOT };
     const double min_gain = 0.005;
-    Stage stage = nearing;
+    Stage stage = coarse_pose;
     double merit = 0;
 
     for (int i = 0, idle = 0; i < 4 * COUNT_OF(pivots) && idle < COUNT_OF(pivots) - 1; i++) {
         const double before = merit;
 
         stage.pivot = pivots[i % COUNT_OF(pivots)];
-        merit = fovea_lidar_climb(s, &stage, pose);
+        merit = fovea_lidar_compass_search(s, &stage, pose);
         idle = merit > (1 + min_gain) * before ? 0 : idle + 1;
     }
 }
@@ -120,12 +124,12 @@ static int find_peak(Search *s, FoveaLidarFit *fit)
     Candidate list[CANDIDATES];
     int found = 0;
 
-    find_turns(s, list);
+    find_rotations(s, list);
     for (Candidate *c = list; c < list + CANDIDATES && !found; c++) {
         s->touched_bounds = c->touched_bounds;
-        fovea_lidar_climb(s, &aiming, &c->pose);
-        draw_near(s, &c->pose);
-        fovea_lidar_climb(s, &settling, &c->pose);
+        fovea_lidar_compass_search(s, &refine_rotation, &c->pose);
+        refine_with_pivots(s, &c->pose);
+        fovea_lidar_compass_search(s, &fine_pose, &c->pose);
         found = is_peak(s, &c->pose);
         if (found || c == list) {
             fit->pose = c->pose;
@@ -184,25 +188,26 @@ static int find_scenes(const Search *s, int *scenes)
  * score about as well. */
 static void search_around(Search *s, FoveaPose *pose, double *spread)
 {
-    const double distance = 0.5, alike = 0.01;
+    const double distance = 0.5, tolerance = 0.01;
     Candidate list[CANDIDATES], *best = list;
 
     for (int i = 0; i < CANDIDATES; i++) {
         double offsets[FOVEA_POSE_AXES] = { 0 };
 
-        if (i < 2 * TURNS)
-            offsets[TURNS + i / 2] = (i % 2 ? distance : -distance) * s->scale;
+        if (i < 2 * ROTATION_AXES)
+            offsets[ROTATION_AXES + i / 2] = (i % 2 ? distance : -distance) * s->scale;
         list[i].pose = pose_offset(*pose, offsets, 0);
-        fovea_lidar_climb(s, &aiming, &list[i].pose);
-        draw_near(s, &list[i].pose);
-        list[i].merit = fovea_lidar_climb(s, &settling, &list[i].pose);
+        fovea_lidar_compass_search(s, &refine_rotation, &list[i].pose);
+        refine_with_pivots(s, &list[i].pose);
+        list[i].merit = fovea_lidar_compass_search(s, &fine_pose, &list[i].pose);
         best = list[i].merit > best->merit ? &list[i] : best;
     }
     for (const Candidate *c = list; c < list + CANDIDATES; c++) {
         double difference[FOVEA_POSE_AXES];
 
         pose_difference(difference, &best->pose, &c->pose);
-        for (int axis = 0; axis < FOVEA_POSE_AXES && c->merit >= (1 - alike) * best->merit; axis++)
+        for (int axis = 0; axis < FOVEA_POSE_AXES && c->merit >= (1 - tolerance) * best->merit;
+             axis++)
             spread[axis] = MAX(spread[axis], fabs(difference[axis]));
     }
     *pose = best->pose;
@@ -211,59 +216,62 @@ static void search_around(Search *s, FoveaPose *pose, double *spread)
 /* ---- The verdict ---- */
 
 /* Degrees between the fit and a frame's own, which scatter by about 0.2. */
-#define AGREED_TURN 0.6
+#define MAX_DISAGREEMENT 0.6
 
 /* What lies within both is as near as the method can tell, and a gain below this is what it finds
  * in any rig. */
-#define SAME_TURN  0.3
-#define SAME_SHIFT 0.15
-#define SAME_GAIN  0.03
+#define SAME_ROTATION    0.3
+#define SAME_TRANSLATION 0.15
+#define SAME_GAIN        0.03
 
 /* Fits each frame by itself. Gives the median turn that those take, and the standard error on each
  * axis. */
 static double refit_frames(Search *s, const FoveaPose *pose, double *errors)
 {
-    double axes[FOVEA_POSE_AXES][FOVEA_LIDAR_SLOTS], turns[FOVEA_LIDAR_SLOTS];
+    double axes[FOVEA_POSE_AXES][FOVEA_LIDAR_SLOTS], angles[FOVEA_LIDAR_SLOTS];
     int count = 0;
 
     for (int f = 0; f < s->frames; f++) {
         Search alone = { s->lidar, s->slots + f, 1, s->status, .scale = s->scale };
         double difference[FOVEA_POSE_AXES];
-        FoveaPose own = *pose;
-        const double merit = fovea_lidar_climb(&alone, &checking, &own);
+        FoveaPose refitted = *pose;
+        const double merit = fovea_lidar_compass_search(&alone, &single_frame, &refitted);
 
         s->status = alone.status;
-        pose_difference(difference, pose, &own);
+        pose_difference(difference, pose, &refitted);
         for (int axis = 0; axis < FOVEA_POSE_AXES; axis++)
             axes[axis][count] = difference[axis];
-        turns[count] = length_of(difference);
+        angles[count] = length_of(difference);
         count += merit >= 0;
     }
     for (int axis = 0; errors && axis < FOVEA_POSE_AXES; axis++) {
         const double resolution =
-            (axis < TURNS ? checking.turn.minimum : checking.shift.minimum * s->scale) / 2;
+            (axis < ROTATION_AXES ? single_frame.rotation.smallest
+                                  : single_frame.translation.smallest * s->scale) /
+            2;
 
         errors[axis] =
             hypot(count > 1 ? fovea_standard_deviation(axes[axis], count) / sqrt(count - 1) : 0,
                   resolution);
     }
-    fovea_sort(turns, count);
-    return count ? fovea_percentile(turns, count, 50) : NAN;
+    fovea_sort(angles, count);
+    return count ? fovea_percentile(angles, count, 50) : NAN;
 }
 
-static FoveaFitStatus judge(const Search *s, Search *held, const FoveaLidarFit *fit, int has_peak)
+static FoveaFitStatus fit_status(const Search *s, Search *held, const FoveaLidarFit *fit,
+                                 int has_peak)
 {
     const FoveaLidarScore *before = &fit->fitted[0], *after = &fit->fitted[1];
     const double gain = after->mi / before->mi - 1;
 
     if (2 * after->frames <= before->frames || 2 * after->pairs < before->pairs)
         return FOVEA_FIT_LOST;
-    if (!has_peak || !(fit->disagreement <= AGREED_TURN))
+    if (!has_peak || !(fit->disagreement <= MAX_DISAGREEMENT))
         return FOVEA_FIT_INCONSISTENT;
     if (fit->held_out[1].mi < (1 - SAME_GAIN) * fit->held_out[0].mi ||
-        refit_frames(held, &fit->pose, NULL) > 2 * AGREED_TURN)
+        refit_frames(held, &fit->pose, NULL) > 2 * MAX_DISAGREEMENT)
         return FOVEA_FIT_CONTRADICTED;
-    return fit->turn < SAME_TURN && fit->shift < SAME_SHIFT * s->scale && gain < SAME_GAIN
+    return fit->turn < SAME_ROTATION && fit->shift < SAME_TRANSLATION * s->scale && gain < SAME_GAIN
                ? FOVEA_FIT_UNCHANGED
                : FOVEA_FIT_IMPROVED;
 }
@@ -272,7 +280,7 @@ int fovea_lidar_solve(FoveaLidar *l, const int *slots, int count, int held_out,
                       const FoveaLidarFit **result)
 {
     const FoveaPose *start = &l->calibration.pose;
-    Search s = fovea_lidar_search(l, slots, count, count - held_out);
+    Search s = fovea_lidar_start_search(l, slots, count, count - held_out);
     FoveaLidarFit *fit = &l->fit;
     double difference[FOVEA_POSE_AXES];
 
@@ -282,30 +290,31 @@ int fovea_lidar_solve(FoveaLidar *l, const int *slots, int count, int held_out,
     *fit = (FoveaLidarFit){ .evaluations = 0 };
     double spread[FOVEA_POSE_AXES] = { 0 };
     int scenes[FOVEA_LIDAR_SLOTS] = { 0 }, has_peak = find_peak(&s, fit);
-    Search few = { l, scenes, fit->scenes = find_scenes(&s, scenes), s.status, .scale = s.scale };
+    Search distinct = { l, scenes, fit->scenes = find_scenes(&s, scenes), s.status,
+                        .scale = s.scale };
 
     if (has_peak && fit->scenes <= FEW_SCENES)
-        search_around(&few, &fit->pose, spread);
-    s.status = few.status;
+        search_around(&distinct, &fit->pose, spread);
+    s.status = distinct.status;
     if (has_peak)
-        fovea_lidar_centre(&s, &fit->pose);
-    has_peak &=
-        length_of(spread) < 2 * SAME_TURN && length_of(spread + TURNS) < 2 * SAME_SHIFT * s.scale;
-    fit->evaluations = s.evaluations + few.evaluations;
-    fit->disagreement = refit_frames(&few, &fit->pose, fit->uncertainty);
-    s.status = MIN(s.status, few.status);
+        fovea_lidar_centre_on_peak(&s, &fit->pose);
+    has_peak &= length_of(spread) < 2 * SAME_ROTATION &&
+                length_of(spread + ROTATION_AXES) < 2 * SAME_TRANSLATION * s.scale;
+    fit->evaluations = s.evaluations + distinct.evaluations;
+    fit->disagreement = refit_frames(&distinct, &fit->pose, fit->uncertainty);
+    s.status = MIN(s.status, distinct.status);
     for (int axis = 0; axis < FOVEA_POSE_AXES; axis++)
         fit->uncertainty[axis] = MAX(fit->uncertainty[axis], spread[axis]);
     pose_difference(difference, start, &fit->pose);
     fit->turn = length_of(difference);
-    fit->shift = length_of(difference + TURNS);
+    fit->shift = length_of(difference + ROTATION_AXES);
     Search held = { l, slots + s.frames, held_out, s.status, .scale = s.scale };
 
     for (int i = 0; i < 2; i++) {
         fit->fitted[i] = score_of(&s, i ? &fit->pose : start);
         fit->held_out[i] = score_of(&held, i ? &fit->pose : start);
     }
-    fit->status = judge(&s, &held, fit, has_peak);
+    fit->status = fit_status(&s, &held, fit, has_peak);
     fit->pose = fit->status == FOVEA_FIT_UNCHANGED ? *start : fit->pose;
     *result = s.status < 0 || held.status < 0 ? NULL : fit;
     return MIN(s.status, held.status);

@@ -10,7 +10,7 @@
 _Static_assert((int)LIDAR_BLOCK_POINTS == LIDAR_BLOCK, "a kernel reads the CPU's blocks");
 
 enum {
-    FRAMES_IN_A_BATCH = 8 /* each has three marks */
+    FRAMES_PER_BATCH = 8 /* each has three marks */
 };
 
 typedef struct Cached {
@@ -60,7 +60,7 @@ static void count_frame(GpuHistograms *c, int slot, GpuAddress histograms, int p
                              f->sets[detail].count,
                              detail == DETAIL_FULL };
     const Grid grid = grid_of_columns(KERNEL_lidar_0, args.points, pose_count, 1);
-    static const LidarStage stages[] = { [LIDAR_CLAIM] = LIDAR_STAGE_PROJECTION,
+    static const LidarStage stages[] = { [LIDAR_ZBUFFER] = LIDAR_STAGE_PROJECTION,
                                          [LIDAR_COUNT] = LIDAR_STAGE_HISTOGRAM,
                                          [LIDAR_CLEAR] = LIDAR_STAGE_VISIBILITY };
 
@@ -76,21 +76,21 @@ static int count(HistogramBackend *backend, uint32_t *histograms, const int *slo
                  const LidarPose *poses, int pose_count, Detail detail, int64_t *stage_ns)
 {
     GpuHistograms *c = (GpuHistograms *)backend;
-    const size_t for_a_frame = pose_count * sizeof(uint32_t[LIDAR_HISTOGRAM]);
+    const size_t frame_size = pose_count * sizeof(uint32_t[LIDAR_HISTOGRAM]);
 
     fovea_gpu_write(c->gpu, c->poses, poses, pose_count * sizeof(*poses));
-    for (int first = 0; first < frames; first += FRAMES_IN_A_BATCH) {
-        const int size = MIN(frames - first, FRAMES_IN_A_BATCH);
+    for (int first = 0; first < frames; first += FRAMES_PER_BATCH) {
+        const int size = MIN(frames - first, FRAMES_PER_BATCH);
 
-        fovea_gpu_clear(c->gpu, c->histograms, size * for_a_frame);
+        fovea_gpu_clear(c->gpu, c->histograms, size * frame_size);
         fovea_gpu_mark(c->gpu, LIDAR_STAGE_PROJECTION);
         for (int f = 0; f < size; f++)
-            count_frame(c, slots[first + f], c->histograms + f * for_a_frame, pose_count, detail);
-        const void *found = fovea_gpu_download(c->gpu, c->histograms, size * for_a_frame);
+            count_frame(c, slots[first + f], c->histograms + f * frame_size, pose_count, detail);
+        const void *found = fovea_gpu_download(c->gpu, c->histograms, size * frame_size);
 
         fovea_gpu_submit(c->gpu);
         if (fovea_gpu_reached(c->gpu, c->batches++, 1, stage_ns) > 0)
-            memcpy((char *)histograms + first * for_a_frame, found, size * for_a_frame);
+            memcpy((char *)histograms + first * frame_size, found, size * frame_size);
     }
     return fovea_gpu_status(c->gpu);
 }
@@ -116,7 +116,7 @@ int fovea_lidar_gpu_open(FoveaLidar *l)
     l->info.device = fovea_gpu_name(c->gpu);
     c->poses = fovea_gpu_alloc(c->gpu, MAX_POSES * sizeof(LidarPose));
     c->histograms =
-        fovea_gpu_alloc(c->gpu, sizeof(uint32_t[FRAMES_IN_A_BATCH][MAX_POSES][LIDAR_HISTOGRAM]));
+        fovea_gpu_alloc(c->gpu, sizeof(uint32_t[FRAMES_PER_BATCH][MAX_POSES][LIDAR_HISTOGRAM]));
     c->pixels =
         fovea_gpu_alloc(c->gpu, MAX_POSES * sizeof(uint64_t) * l->view.width * l->view.height);
     return fovea_gpu_status(c->gpu);

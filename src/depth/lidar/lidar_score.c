@@ -20,22 +20,24 @@ void fovea_lidar_init_scoring(FoveaLidar *l)
 
 /* ---- Spans and bins ---- */
 
-static Span joined(Span a, Span b)
+static Interval interval_union(Interval a, Interval b)
 {
-    return (Span){ MIN(a.low, b.low), MAX(a.high, b.high) };
+    return (Interval){ MIN(a.low, b.low), MAX(a.high, b.high) };
 }
 
 /* One of no width is widened, and an empty one can be any. */
-static Span settled(Span span)
+static Interval nonempty_interval(Interval interval)
 {
-    const double margin = 1e-6 * MAX(span.low, 1);
+    const double margin = 1e-6 * MAX(interval.low, 1);
 
-    if (span.low > span.high)
-        return (Span){ 0, 1 };
-    return span.low < span.high ? span : (Span){ span.low - margin, span.high + margin };
+    if (interval.low > interval.high)
+        return (Interval){ 0, 1 };
+    return interval.low < interval.high
+               ? interval
+               : (Interval){ interval.low - margin, interval.high + margin };
 }
 
-static void bin_depths(FoveaLidar *l, Frame *f, Span span)
+static void bin_depths(FoveaLidar *l, Frame *f, Interval interval)
 {
     const float *restrict depths = f->depths;
     uint8_t *restrict bins = f->bins;
@@ -43,20 +45,21 @@ static void bin_depths(FoveaLidar *l, Frame *f, Span span)
 
     for (int at = 0, end = l->view.width * l->view.height; at < end; at++) {
         const double feature = is_classic ? depths[at] : 1.0 / depths[at];
-        const double place = LIDAR_BINS * (feature - span.low) / (span.high - span.low);
-        const int bin =
-            place >= 0 && place <= LIDAR_BINS ? (int)MIN(place, LIDAR_BINS - 1) : LIDAR_OUTSIDE;
+        const double position =
+            LIDAR_BINS * (feature - interval.low) / (interval.high - interval.low);
+        const int bin = position >= 0 && position <= LIDAR_BINS ? (int)MIN(position, LIDAR_BINS - 1)
+                                                                : LIDAR_OUTSIDE;
 
         bins[at] = (uint8_t)(depths[at] > 0 ? bin : LIDAR_NO_DEPTH);
     }
-    f->binned = span;
+    f->binned = interval;
     f->stamp = ++l->stamps;
 }
 
 int fovea_lidar_prepare(FoveaLidar *l, const int *slots, int count, int fitted)
 {
     const FoveaLidarParams *p = &l->params;
-    Span values = { INFINITY, 0 }, ranges = values;
+    Interval values = { INFINITY, 0 }, ranges = values;
     Stopwatch watch = stopwatch_start(p->profile);
 
     if (fitted < 1 || fitted > count || count > FOVEA_LIDAR_SLOTS)
@@ -65,14 +68,14 @@ int fovea_lidar_prepare(FoveaLidar *l, const int *slots, int count, int fitted)
     for (int i = 0; i < count; i++) {
         if (slots[i] < 0 || slots[i] >= FOVEA_LIDAR_SLOTS || !l->frames[slots[i]].depths)
             return FAIL(&l->log, FOVEA_ERROR_INVALID, "The slot %d holds no frame", slots[i]);
-        values = i < fitted ? joined(values, l->frames[slots[i]].values) : values;
-        ranges = i < fitted ? joined(ranges, l->frames[slots[i]].ranges) : ranges;
+        values = i < fitted ? interval_union(values, l->frames[slots[i]].values) : values;
+        ranges = i < fitted ? interval_union(ranges, l->frames[slots[i]].ranges) : ranges;
     }
     if (p->max_depth > 0)
-        values = ranges = l->view.is_classic ? (Span){ p->min_depth, p->max_depth }
-                                             : (Span){ 1 / p->max_depth, 1 / p->min_depth };
-    values = settled(values);
-    ranges = settled(ranges);
+        values = ranges = l->view.is_classic ? (Interval){ p->min_depth, p->max_depth }
+                                             : (Interval){ 1 / p->max_depth, 1 / p->min_depth };
+    values = nonempty_interval(values);
+    ranges = nonempty_interval(ranges);
     l->view.low = (float)ranges.low;
     l->view.scale = (float)(LIDAR_BINS / (ranges.high - ranges.low));
     for (int i = 0; i < count; i++) {
@@ -156,7 +159,7 @@ int fovea_lidar_evaluate(FoveaLidar *l, FoveaLidarScore *scores, const int *slot
     LidarPose singles[MAX_POSES] = { { { 0 } } };
 
     for (int p = 0; p < pose_count; p++)
-        singles[p] = single_pose(&poses[p]);
+        singles[p] = pose_to_float(&poses[p]);
     const int status = l->backend->count(l->backend, l->histograms, slots, frames, singles,
                                          pose_count, detail, stage_ns);
     Stopwatch watch = stopwatch_start(l->params.profile);
@@ -168,7 +171,7 @@ int fovea_lidar_evaluate(FoveaLidar *l, FoveaLidarScore *scores, const int *slot
             const uint32_t *histogram =
                 l->histograms + (size_t)(f * pose_count + p) * LIDAR_HISTOGRAM;
 
-            if (l->view.is_classic || detail == DETAIL_ROUGH)
+            if (l->view.is_classic || detail == DETAIL_COARSE)
                 add_frame(l, score, histogram, 1);
             else
                 add_frame(l, score, histogram, 0);

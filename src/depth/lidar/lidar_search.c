@@ -9,7 +9,7 @@ enum {
     SWEEPS = 100 /* of Gauss and Seidel's solver */
 };
 
-Search fovea_lidar_search(FoveaLidar *l, const int *slots, int count, int fitted)
+Search fovea_lidar_start_search(FoveaLidar *l, const int *slots, int count, int fitted)
 {
     const double scale = l->view.is_classic ? 1 : MIN(l->params.min_depth / 4, 1);
 
@@ -17,8 +17,8 @@ Search fovea_lidar_search(FoveaLidar *l, const int *slots, int count, int fitted
                      .scale = scale };
 }
 
-void fovea_lidar_try(Search *s, FoveaLidarScore *scores, const FoveaPose *poses, int count,
-                     Detail detail)
+void fovea_lidar_score_poses(Search *s, FoveaLidarScore *scores, const FoveaPose *poses, int count,
+                             Detail detail)
 {
     for (int i = 0; i < count; i++)
         scores[i] = (FoveaLidarScore){ .mi = NAN, .nmi = NAN };
@@ -30,7 +30,7 @@ void fovea_lidar_try(Search *s, FoveaLidarScore *scores, const FoveaPose *poses,
 
 static double merit_of(const Stage *stage, const FoveaLidarScore *score)
 {
-    return score->frames ? score->mi * (stage->counts_points ? (double)score->binned : 1) : -1;
+    return score->frames ? score->mi * (stage->weights_by_count ? (double)score->binned : 1) : -1;
 }
 
 /* ---- The compass search ---- */
@@ -44,12 +44,12 @@ static int list_trials(double trials[][FOVEA_POSE_AXES], const Search *s, const 
 
     for (int i = 0; i < MAX_POSES; i++) {
         const int axis = i / 2;
-        const Steps steps = axis < TURNS ? stage->turn : stage->shift;
-        const double unit = axis < TURNS ? 1 : s->scale;
+        const Steps steps = axis < ROTATION_AXES ? stage->rotation : stage->translation;
+        const double unit = axis < ROTATION_AXES ? 1 : s->scale;
         const double moved = CLAMP(offsets[axis] + (i % 2 ? size : -size) * steps.first * unit,
                                    -steps.bound * unit, steps.bound * unit);
 
-        if (size * steps.first < steps.minimum || moved == offsets[axis])
+        if (size * steps.first < steps.smallest || moved == offsets[axis])
             continue;
         memcpy(trials[count], offsets, sizeof(*trials));
         trials[count++][axis] = moved;
@@ -57,7 +57,7 @@ static int list_trials(double trials[][FOVEA_POSE_AXES], const Search *s, const 
     return count;
 }
 
-double fovea_lidar_climb(Search *s, const Stage *stage, FoveaPose *pose)
+double fovea_lidar_compass_search(Search *s, const Stage *stage, FoveaPose *pose)
 {
     const FoveaPose start = *pose;
     const double pivot = stage->pivot * s->scale;
@@ -65,7 +65,7 @@ double fovea_lidar_climb(Search *s, const Stage *stage, FoveaPose *pose)
     FoveaLidarScore scores[MAX_POSES];
     FoveaPose poses[MAX_POSES];
 
-    fovea_lidar_try(s, scores, pose, 1, stage->detail);
+    fovea_lidar_score_poses(s, scores, pose, 1, stage->detail);
     double merit = merit_of(stage, scores);
 
     for (int round = 0, count = 0;
@@ -74,7 +74,7 @@ double fovea_lidar_climb(Search *s, const Stage *stage, FoveaPose *pose)
 
         for (int i = 0; i < count; i++)
             poses[i] = pose_offset(start, trials[i], pivot);
-        fovea_lidar_try(s, scores, poses, count, stage->detail);
+        fovea_lidar_score_poses(s, scores, poses, count, stage->detail);
         for (int i = 0; i < count; i++) {
             if (merit_of(stage, &scores[i]) <= merit + 1e-9)
                 continue;
@@ -86,8 +86,8 @@ double fovea_lidar_climb(Search *s, const Stage *stage, FoveaPose *pose)
     }
     for (int axis = 0; axis < FOVEA_POSE_AXES; axis++)
         if (offsets[axis] != 0 &&
-            fabs(offsets[axis]) >=
-                (axis < TURNS ? stage->turn.bound : stage->shift.bound * s->scale))
+            fabs(offsets[axis]) >= (axis < ROTATION_AXES ? stage->rotation.bound
+                                                         : stage->translation.bound * s->scale))
             s->touched_bounds |= 1U << axis;
     return merit;
 }
@@ -95,92 +95,93 @@ double fovea_lidar_climb(Search *s, const Stage *stage, FoveaPose *pose)
 /* ---- The middle of the peak. Its top is rough, and a compass stalls on its ridges; differences
  * across its whole width are smooth. ---- */
 
-static const double widths[FOVEA_POSE_AXES] = { 0.125, 0.125, 0.125, 0.025, 0.025, 0.075 };
+static const double peak_widths[FOVEA_POSE_AXES] = { 0.125, 0.125, 0.125, 0.025, 0.025, 0.075 };
 
 /* `place` is in widths. */
-static FoveaPose pose_at(const Search *s, const FoveaPose *from, const double *place)
+static FoveaPose pose_at(const Search *s, const FoveaPose *from, const double *position)
 {
     double offsets[FOVEA_POSE_AXES];
 
     for (int i = 0; i < FOVEA_POSE_AXES; i++)
-        offsets[i] = place[i] * widths[i] * (i < TURNS ? 1 : s->scale);
+        offsets[i] = position[i] * peak_widths[i] * (i < ROTATION_AXES ? 1 : s->scale);
     return pose_offset(*from, offsets, PIVOT * s->scale);
 }
 
 /* The score's slope along each axis, and the sum of its two sides. */
-static void find_slopes(Search *s, const FoveaPose *pose, double *slopes, double *sums)
+static void find_gradient(Search *s, const FoveaPose *pose, double *gradient, double *sums)
 {
     FoveaLidarScore scores[MAX_POSES];
     FoveaPose poses[MAX_POSES];
 
     for (int i = 0; i < MAX_POSES; i++) {
-        double place[FOVEA_POSE_AXES] = { 0 };
+        double position[FOVEA_POSE_AXES] = { 0 };
 
-        place[i / 2] = i % 2 ? 1 : -1;
-        poses[i] = pose_at(s, pose, place);
+        position[i / 2] = i % 2 ? 1 : -1;
+        poses[i] = pose_at(s, pose, position);
     }
-    fovea_lidar_try(s, scores, poses, MAX_POSES, DETAIL_FULL);
+    fovea_lidar_score_poses(s, scores, poses, MAX_POSES, DETAIL_FULL);
     for (int i = 0; i < FOVEA_POSE_AXES; i++) {
-        slopes[i] = (scores[2 * i + 1].mi - scores[2 * i].mi) / 2;
+        gradient[i] = (scores[2 * i + 1].mi - scores[2 * i].mi) / 2;
         sums[i] = scores[2 * i + 1].mi + scores[2 * i].mi;
     }
 }
 
 /* Minus the second derivative across two axes. */
-static double find_bend(Search *s, const FoveaPose *pose, int first, int second)
+static double cross_curvature(Search *s, const FoveaPose *pose, int first, int second)
 {
     FoveaLidarScore corners[4];
     FoveaPose poses[4];
 
     for (int i = 0; i < COUNT_OF(poses); i++) {
-        double place[FOVEA_POSE_AXES] = { 0 };
+        double position[FOVEA_POSE_AXES] = { 0 };
 
-        place[first] = i % 2 ? 1 : -1;
-        place[second] = i / 2 ? 1 : -1;
-        poses[i] = pose_at(s, pose, place);
+        position[first] = i % 2 ? 1 : -1;
+        position[second] = i / 2 ? 1 : -1;
+        poses[i] = pose_at(s, pose, position);
     }
-    fovea_lidar_try(s, corners, poses, COUNT_OF(poses), DETAIL_FULL);
+    fovea_lidar_score_poses(s, corners, poses, COUNT_OF(poses), DETAIL_FULL);
     return (corners[1].mi + corners[2].mi - corners[0].mi - corners[3].mi) / 4;
 }
 
 /* To the top of the paraboloid, but by no more than a width. An axis without a bend stays. Returns
  * how far, in widths. */
-static double newton_step(const Search *s, FoveaPose *pose, double bends[][FOVEA_POSE_AXES],
-                          const double *slopes)
+static double newton_step(const Search *s, FoveaPose *pose, double curvatures[][FOVEA_POSE_AXES],
+                          const double *gradient)
 {
-    double place[FOVEA_POSE_AXES] = { 0 };
+    double position[FOVEA_POSE_AXES] = { 0 };
 
     for (int sweep = 0; sweep < SWEEPS * FOVEA_POSE_AXES; sweep++) {
         const int i = sweep % FOVEA_POSE_AXES;
-        double slope = slopes[i];
+        double slope = gradient[i];
 
         for (int j = 0; j < FOVEA_POSE_AXES; j++)
-            slope -= bends[i][j] * place[j];
-        if (bends[i][i] > 0 && isfinite(slope))
-            place[i] = CLAMP(place[i] + slope / bends[i][i], -1, 1);
+            slope -= curvatures[i][j] * position[j];
+        if (curvatures[i][i] > 0 && isfinite(slope))
+            position[i] = CLAMP(position[i] + slope / curvatures[i][i], -1, 1);
     }
-    *pose = pose_at(s, pose, place);
-    return hypot(length_of(place), length_of(place + TURNS));
+    *pose = pose_at(s, pose, position);
+    return hypot(length_of(position), length_of(position + ROTATION_AXES));
 }
 
-void fovea_lidar_centre(Search *s, FoveaPose *pose)
+void fovea_lidar_centre_on_peak(Search *s, FoveaPose *pose)
 {
     const double min_move = 0.1;
     const double max_loss = 0.003; /* of the score: the roughness of the top */
-    double bends[FOVEA_POSE_AXES][FOVEA_POSE_AXES], slopes[FOVEA_POSE_AXES], sums[FOVEA_POSE_AXES];
+    double curvatures[FOVEA_POSE_AXES][FOVEA_POSE_AXES], gradient[FOVEA_POSE_AXES],
+        sums[FOVEA_POSE_AXES];
     FoveaLidarScore before, after;
-    FoveaPose middle = *pose;
+    FoveaPose centre = *pose;
 
-    fovea_lidar_try(s, &before, pose, 1, DETAIL_FULL);
+    fovea_lidar_score_poses(s, &before, pose, 1, DETAIL_FULL);
     for (int step = 0, moves = 1; step < MAX_NEWTON_STEPS && moves; step++) {
-        find_slopes(s, &middle, slopes, sums);
+        find_gradient(s, &centre, gradient, sums);
         for (int i = 0; !step && i < FOVEA_POSE_AXES; i++) {
-            bends[i][i] = 2 * before.mi - sums[i];
+            curvatures[i][i] = 2 * before.mi - sums[i];
             for (int j = 0; j < i; j++)
-                bends[i][j] = bends[j][i] = find_bend(s, pose, i, j);
+                curvatures[i][j] = curvatures[j][i] = cross_curvature(s, pose, i, j);
         }
-        moves = newton_step(s, &middle, bends, slopes) > min_move;
+        moves = newton_step(s, &centre, curvatures, gradient) > min_move;
     }
-    fovea_lidar_try(s, &after, &middle, 1, DETAIL_FULL);
-    *pose = after.mi >= (1 - max_loss) * before.mi ? middle : *pose;
+    fovea_lidar_score_poses(s, &after, &centre, 1, DETAIL_FULL);
+    *pose = after.mi >= (1 - max_loss) * before.mi ? centre : *pose;
 }

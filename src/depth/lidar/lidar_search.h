@@ -6,12 +6,12 @@
 #include "depth/lidar/lidar.h"
 
 enum {
-    TURNS = 3 /* the first of the axes */
+    ROTATION_AXES = 3 /* the first of the axes */
 };
 
 /* In degrees and metres, for a scene that starts at 4 m. Shifts shrink with a nearer one. */
 typedef struct Steps {
-    double first, minimum, bound;
+    double first, smallest, bound;
 } Steps;
 
 /* A turn and a shift across it nearly cancel, and steps on single axes stall on that ridge, unless
@@ -20,10 +20,10 @@ typedef struct Steps {
 
 /* A compass search: a step each way on every axis, and half the steps when none gains. */
 typedef struct Stage {
-    Steps turn, shift;
+    Steps rotation, translation;
     double pivot;
     Detail detail;
-    int counts_points; /* far from the answer, a few points alone can score well */
+    int weights_by_count; /* far from the answer, a few points alone can score well */
 } Stage;
 
 /* The first failure stays. */
@@ -36,15 +36,15 @@ typedef struct Search {
 } Search;
 
 /* Over the first `fitted` of the slots. */
-Search fovea_lidar_search(FoveaLidar *l, const int *slots, int count, int fitted);
+Search fovea_lidar_start_search(FoveaLidar *l, const int *slots, int count, int fitted);
 
-void fovea_lidar_try(Search *s, FoveaLidarScore *scores, const FoveaPose *poses, int count,
-                     Detail detail);
+void fovea_lidar_score_poses(Search *s, FoveaLidarScore *scores, const FoveaPose *poses, int count,
+                             Detail detail);
 
 /* Moves the pose, and returns its merit, which is negative if it has no score. */
-double fovea_lidar_climb(Search *s, const Stage *stage, FoveaPose *pose);
+double fovea_lidar_compass_search(Search *s, const Stage *stage, FoveaPose *pose);
 
 /* Moves a pose that is near the peak to its middle. */
-void fovea_lidar_centre(Search *s, FoveaPose *pose);
+void fovea_lidar_centre_on_peak(Search *s, FoveaPose *pose);
 
 #endif

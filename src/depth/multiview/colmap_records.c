@@ -100,14 +100,14 @@ int fovea_records_next(Records *r)
     return 0;
 }
 
-static const char *take_text(Records *r, int takes_blanks)
+static const char *read_text(Records *r, int allows_blanks)
 {
     size_t length = 0;
 
     if (!line_has_more(r))
         fovea_records_fail(r, r->next == EOF ? "the file is cut off" : "a value is missing");
     for (; r->status == FOVEA_OK && !is_line_end(r->next) &&
-           (takes_blanks || (r->next != ' ' && r->next != '\t'));
+           (allows_blanks || (r->next != ' ' && r->next != '\t'));
          advance(r)) {
         r->word[length++] = (char)r->next;
         if (length == sizeof(r->word) - 1)
@@ -121,12 +121,12 @@ static const char *take_text(Records *r, int takes_blanks)
 
 const char *fovea_records_word(Records *r)
 {
-    return take_text(r, 0);
+    return read_text(r, 0);
 }
 
 /* ---- Either ---- */
 
-static uint64_t take_bytes(Records *r, int count)
+static uint64_t read_bytes(Records *r, int count)
 {
     uint64_t bits = 0;
 
@@ -143,7 +143,7 @@ static uint64_t take_bytes(Records *r, int count)
 int64_t fovea_records_integer(Records *r, int bytes)
 {
     if (r->is_binary)
-        return (int64_t)take_bytes(r, bytes);
+        return (int64_t)read_bytes(r, bytes);
     char *end = NULL;
     const long long value = strtoll(fovea_records_word(r), &end, 10);
 
@@ -157,7 +157,7 @@ double fovea_records_double(Records *r)
     double value = 0;
 
     if (r->is_binary) {
-        const uint64_t bits = take_bytes(r, sizeof(value));
+        const uint64_t bits = read_bytes(r, sizeof(value));
 
         memcpy(&value, &bits, sizeof(value));
     } else {
@@ -175,8 +175,8 @@ double fovea_records_double(Records *r)
 const char *fovea_records_name(Records *r)
 {
     if (!r->is_binary)
-        return take_text(r, 1);
-    for (size_t length = 0; (r->word[length] = (char)take_bytes(r, 1)); length++)
+        return read_text(r, 1);
+    for (size_t length = 0; (r->word[length] = (char)read_bytes(r, 1)); length++)
         if (length == sizeof(r->word) - 2)
             fovea_records_fail(r, "a name is too long");
     return r->word;

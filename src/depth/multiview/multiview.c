@@ -21,7 +21,7 @@ static const MvPreset presets[] = {
     [FOVEA_PRESET_ACCURATE] = { 10, 1, 96, 1, 300 },
 };
 
-static const char *fault_of(const FoveaMultiviewParams *p)
+static const char *params_fault(const FoveaMultiviewParams *p)
 {
     if (!p->scene || (unsigned)p->preset >= COUNT_OF(presets) || p->threads < 0)
         return "The scene is missing, the preset is unknown, or threads is negative";
@@ -40,8 +40,8 @@ static const char *fault_of(const FoveaMultiviewParams *p)
 /* Replaces each default by its value. */
 static int resolve_params(FoveaMultiviewParams *p, const Log *log)
 {
-    if (fault_of(p))
-        return FAIL(log, FOVEA_ERROR_INVALID, "%s", fault_of(p));
+    if (params_fault(p))
+        return FAIL(log, FOVEA_ERROR_INVALID, "%s", params_fault(p));
     const int threads = p->threads ? p->threads : fovea_cpu_count();
 
     p->threads = MIN(threads, MAX_THREADS);
@@ -58,7 +58,7 @@ static int size_views(FoveaMultiview *mv)
         MvView *view = &mv->views[i];
         const FoveaCamera *c = &view->plan.camera;
 
-        view->plan.camera = fovea_mv_shrink(&given->camera, mv->params.downscale);
+        view->plan.camera = fovea_mv_downscale_camera(&given->camera, mv->params.downscale);
         view->layout = fovea_mv_layout(c, mv->preset->is_weighted);
         if (given->has_pose && (MIN(c->width, c->height) < MV_MIN_SIDE ||
                                 c->width * c->height > MAX_MEGAPIXELS * 1000000))
@@ -71,7 +71,7 @@ static int size_views(FoveaMultiview *mv)
     return FOVEA_OK;
 }
 
-static void find_max_needs(FoveaMultiview *mv)
+static void find_max_sizes(FoveaMultiview *mv)
 {
     const int tile = mv->params.tile / 2 + 2 * MV_TILE_OVERLAP;
 
@@ -106,7 +106,7 @@ static int open_context(FoveaMultiview *mv)
     mv->view_count = fovea_scene_view_count(p->scene);
     if ((status = size_views(mv)) < 0 || (status = fovea_mv_plan(mv)) < 0)
         return status;
-    find_max_needs(mv);
+    find_max_sizes(mv);
     if (!fovea_slice_threads_start(&mv->slices, p->threads))
         return FAIL(&mv->log, FOVEA_ERROR_MEMORY, "Cannot start %d threads", p->threads);
     return (mv->device.backend ? fovea_mv_gpu_open : fovea_mv_cpu_open)(mv);
@@ -196,7 +196,7 @@ int fovea_multiview_load(FoveaMultiview *mv, int index, const FoveaPicture *give
     if (!mv->views[index].memory)
         return FAIL_MEMORY(&mv->log);
     mv->views[index].stamp = ++mv->loads;
-    fovea_mv_take_photo(mv, index, &photo);
+    fovea_mv_preprocess(mv, index, &photo);
     fovea_mv_add_time(mv, MV_STAGE_LOAD, stopwatch_lap(&watch));
     return FOVEA_OK;
 }

@@ -60,7 +60,7 @@ typedef struct MvView {
 
 /* One view to be solved. */
 typedef struct MvJob {
-    const MvView *own, *others[FOVEA_MAX_NEIGHBOURS];
+    const MvView *ref, *others[FOVEA_MAX_NEIGHBOURS];
     int count, planes;
     MvWarp warps[MV_SCALES][FOVEA_MAX_NEIGHBOURS];
     SgmPenalties penalties;
@@ -118,7 +118,7 @@ typedef struct Transfer {
     double matrix[3][3], shift[3];
 } Transfer;
 
-Transfer fovea_mv_transfer(const FoveaCamera *own, const FoveaCamera *other);
+Transfer fovea_mv_transfer(const FoveaCamera *ref, const FoveaCamera *other);
 
 static inline void transfer_pixel(double *out, const Transfer *t, double x, double y,
                                   double inverse_depth)
@@ -129,13 +129,13 @@ static inline void transfer_pixel(double *out, const Transfer *t, double x, doub
 }
 
 /* For pictures whose pixels are the means of `factor` by `factor`. */
-FoveaCamera fovea_mv_shrink(const FoveaCamera *camera, int factor);
+FoveaCamera fovea_mv_downscale_camera(const FoveaCamera *camera, int factor);
 
 /* Fills in the views' plans, and the info's depths. */
 int fovea_mv_plan(FoveaMultiview *mv);
 
 /* Fills in a view's memory, which starts as zeros. */
-void fovea_mv_take_photo(FoveaMultiview *mv, int index, const FoveaPicture *photo);
+void fovea_mv_preprocess(FoveaMultiview *mv, int index, const FoveaPicture *photo);
 
 /* Makes unknown the pixels that the lens leaves outside the photograph. */
 void fovea_mv_mask(FoveaMultiview *mv, int view, const FoveaDepthMap *map);

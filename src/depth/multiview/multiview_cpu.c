@@ -12,7 +12,7 @@ typedef struct CpuSolver {
     MvBlock *blocks; /* for each thread */
     uint8_t *volume;
     uint32_t *choices;
-    float *levels, *spare, *steps, *targets, *trusts, *similarities;
+    float *levels, *spare, *steps, *targets, *data_weights, *similarities;
 
     /* In hand: */
     const MvJob *job;
@@ -34,7 +34,7 @@ static MvPicture picture_of(const CpuSolver *s, const MvView *view)
 
 static MvGrid grid_of(const CpuSolver *s, int scale)
 {
-    return s->job->own->layout.grids[scale];
+    return s->job->ref->layout.grids[scale];
 }
 
 static void swap_levels(CpuSolver *s)
@@ -64,9 +64,9 @@ static void end_stage(MvSolver *solver, MvStage stage)
 /* The sweep starts from level 0, in steps of 1. Returns the block's area. */
 static MvArea fill_block(const CpuSolver *s, MvBlock *b, int index)
 {
-    const MvPicture own = picture_of(s, s->job->own);
+    const MvPicture ref = picture_of(s, s->job->ref);
     const int column = index % s->across, row = index / s->across,
-              radius = mv_radius(s->scale, own.colors != NULL);
+              radius = mv_radius(s->scale, ref.colors != NULL);
     const int left = column * s->area.width / s->across, top = row * s->area.height / s->down;
     const MvArea area = { s->area.x + left, s->area.y + top,
                           (column + 1) * s->area.width / s->across - left,
@@ -77,24 +77,24 @@ static MvArea fill_block(const CpuSolver *s, MvBlock *b, int index)
     b->radius = radius;
     b->scale = s->scale;
     for (int x = 0; x < area.width + 2 * radius; x++)
-        b->xs[x] = (float)CLAMP(area.x - radius + x, 0, own.grid.width - 1);
+        b->xs[x] = (float)CLAMP(area.x - radius + x, 0, ref.grid.width - 1);
     for (int y = 0; y < area.height + 2 * radius; y++) {
-        b->ys[y] = (float)CLAMP(area.y - radius + y, 0, own.grid.height - 1);
+        b->ys[y] = (float)CLAMP(area.y - radius + y, 0, ref.grid.height - 1);
         for (int x = 0; x < area.width + 2 * radius; x++) {
-            const int at = mv_index(own.grid, area.x - radius + x, area.y - radius + y);
+            const int at = mv_index(ref.grid, area.x - radius + x, area.y - radius + y);
 
-            b->own[y][x] = own.values[at] - MV_MIDDLE;
-            b->own_colors[y][x] = own.colors ? (int32_t)own.colors[at] : 0;
+            b->ref[y][x] = ref.values[at] - MV_MID_VALUE;
+            b->ref_colors[y][x] = ref.colors ? (int32_t)ref.colors[at] : 0;
             b->levels[y][x] = s->scale == MV_FINE ? s->levels[at] : 0;
             b->steps[y][x] = s->scale == MV_FINE ? s->steps[at] : 1;
         }
     }
-    s->dsp->prepare(b, own.colors != NULL);
+    s->dsp->prepare(b, ref.colors != NULL);
     return area;
 }
 
 /* Steps that follow each other read much the same pixels of a neighbour. */
-static void take_votes(const CpuSolver *s, MvBlock *b, int first_step, int count)
+static void collect_votes(const CpuSolver *s, MvBlock *b, int first_step, int count)
 {
     for (int i = 0; i < count; i++)
         memset(b->tallies[i], 0, b->height * sizeof(b->tallies[i][0]));
@@ -106,7 +106,7 @@ static void take_votes(const CpuSolver *s, MvBlock *b, int first_step, int count
     }
 }
 
-static int cut_into_blocks(CpuSolver *s, int scale, MvArea area)
+static int split_into_blocks(CpuSolver *s, int scale, MvArea area)
 {
     s->scale = scale;
     s->area = area;
@@ -137,7 +137,7 @@ static void sweep_blocks(void *solver, int thread, int begin, int end)
 
         if (item == begin || !first)
             area = fill_block(s, b, item / groups);
-        take_votes(s, b, first, count);
+        collect_votes(s, b, first, count);
         for (int i = 0; i < count; i++)
             s->dsp->cost(b, i);
         for (int y = 0; y < area.height; y++) {
@@ -156,11 +156,11 @@ static void sweep(MvSolver *solver, MvArea tile)
     CpuSolver *s = (CpuSolver *)solver;
 
     fovea_slice_threads_run(&s->mv->slices, sweep_blocks, s,
-                            cut_into_blocks(s, MV_COARSE, tile) *
+                            split_into_blocks(s, MV_COARSE, tile) *
                                 (volume_stride(s->job->planes) / MV_PLANE_GROUP));
 }
 
-static void give_costs(const void *solver, uint8_t *costs, int stride, int y, int begin, int end)
+static void copy_costs(const void *solver, uint8_t *costs, int stride, int y, int begin, int end)
 {
     const CpuSolver *s = solver;
 
@@ -170,7 +170,7 @@ static void give_costs(const void *solver, uint8_t *costs, int stride, int y, in
     }
 }
 
-static void keep_rows(void *solver, int thread, int begin, int end)
+static void filter_rows(void *solver, int thread, int begin, int end)
 {
     const CpuSolver *s = solver;
     const MvGrid tile = { s->area.width, s->area.height, grid_of(s, MV_COARSE).pitch };
@@ -188,14 +188,14 @@ static void aggregate(MvSolver *solver, MvArea tile, MvArea kept)
     const SgmShape shape = { tile.width,        tile.height,
                              s->job->planes,    grid_of(s, MV_COARSE).pitch,
                              s->job->penalties, 1 };
-    const uint16_t *guide = (const uint16_t *)(s->job->own->memory + s->job->own->layout.guide);
+    const uint16_t *guide = (const uint16_t *)(s->job->ref->memory + s->job->ref->layout.guide);
     Arena arena = { .blocks = NULL };
     Sgm *sgm = fovea_sgm_new(&shape, s->mv->params.cpu, &s->mv->slices, &arena);
 
     s->kept = kept;
     if (!arena.failed) {
-        fovea_sgm_run(sgm, s->choices, guide + tile.y * shape.pitch + tile.x, give_costs, s);
-        fovea_slice_threads_run(&s->mv->slices, keep_rows, s, kept.height);
+        fovea_sgm_run(sgm, s->choices, guide + tile.y * shape.pitch + tile.x, copy_costs, s);
+        fovea_slice_threads_run(&s->mv->slices, filter_rows, s, kept.height);
     } else if (s->status == FOVEA_OK) {
         s->status = FAIL_MEMORY(&s->mv->log);
     }
@@ -215,7 +215,7 @@ static void descend_rows(void *solver, int thread, int begin, int end)
                                       s->levels + mv_index(grid, 0, y + 1) };
 
         s->dsp->descend(s->spare + at, rows, s->scale == MV_FINE ? s->targets + at : NULL,
-                        s->trusts + at, grid.width);
+                        s->data_weights + at, grid.width);
     }
 }
 
@@ -258,14 +258,14 @@ static void upscale(MvSolver *solver)
 static void refine_blocks(void *solver, int thread, int begin, int end)
 {
     const CpuSolver *s = solver;
-    float *const planes[] = { s->targets, s->trusts, s->similarities };
+    float *const planes[] = { s->targets, s->data_weights, s->similarities };
     float rows[COUNT_OF(planes)][MV_BLOCK_PITCH];
     MvBlock *b = &s->blocks[thread];
 
     for (int index = begin; index < end; index++) {
         const MvArea area = fill_block(s, b, index);
 
-        take_votes(s, b, -MV_REACH, MV_STEPS);
+        collect_votes(s, b, -MV_SEARCH_RADIUS, MV_STEPS);
         for (int y = 0; y < area.height; y++) {
             s->dsp->peak(rows, b, y);
             for (int i = 0; i < COUNT_OF(planes); i++)
@@ -280,8 +280,9 @@ static void refine(MvSolver *solver)
     CpuSolver *s = (CpuSolver *)solver;
     const MvGrid grid = grid_of(s, MV_FINE);
 
-    fovea_slice_threads_run(&s->mv->slices, refine_blocks, s,
-                            cut_into_blocks(s, MV_FINE, (MvArea){ 0, 0, grid.width, grid.height }));
+    fovea_slice_threads_run(
+        &s->mv->slices, refine_blocks, s,
+        split_into_blocks(s, MV_FINE, (MvArea){ 0, 0, grid.width, grid.height }));
 }
 
 static int finish(MvSolver *solver, const float **levels, const float **similarities)
@@ -308,15 +309,15 @@ int fovea_mv_cpu_open(FoveaMultiview *mv)
         .volume = fovea_arena_reserve(&mv->arena, mv->max_volume, 1),
         .choices = fovea_arena_reserve(&mv->arena, mv->max_pixels, sizeof(uint32_t)),
     };
-    float **const planes[] = { &s->levels,  &s->spare,  &s->steps,
-                               &s->targets, &s->trusts, &s->similarities };
+    float **const planes[] = { &s->levels,  &s->spare,        &s->steps,
+                               &s->targets, &s->data_weights, &s->similarities };
 
     mv->solver = &s->solver;
     for (int i = 0; i < COUNT_OF(planes); i++) {
         float *floats =
-            fovea_arena_reserve(&mv->arena, mv->max_pixels + 2 * MV_SLACK, sizeof(float));
+            fovea_arena_reserve(&mv->arena, mv->max_pixels + 2 * MV_PADDING, sizeof(float));
 
-        *planes[i] = floats ? floats + MV_SLACK : NULL;
+        *planes[i] = floats ? floats + MV_PADDING : NULL;
     }
     return mv->arena.failed ? FAIL_MEMORY(&mv->log) : FOVEA_OK;
 }

@@ -7,10 +7,10 @@
 #include "shaders/depth/multiview_types.h"
 
 enum {
-    MV_SLACK = 16, /* entries that kernels may touch past a row */
+    MV_PADDING = 16, /* entries that kernels may touch past a row */
     MV_BLOCK_WIDTH = 128 - 2 * MV_MAX_RADIUS,
     MV_BLOCK_HEIGHT = 40,
-    MV_BLOCK_PITCH = 128 + MV_SLACK,
+    MV_BLOCK_PITCH = 128 + MV_PADDING,
     MV_BLOCK_ROWS = MV_BLOCK_HEIGHT + 2 * MV_MAX_RADIUS,
 };
 
@@ -28,14 +28,14 @@ typedef struct MvBlock {
     /* The caller fills these in, with a margin of `radius` all round. */
     _Alignas(FOVEA_ALIGNMENT) float xs[MV_BLOCK_PITCH];
     MvFloats levels, steps;
-    MvInts own, own_colors;
+    MvInts ref, ref_colors;
     float ys[MV_BLOCK_ROWS];
     int width, height, radius, scale;
 
     _Alignas(FOVEA_ALIGNMENT) MvInts tallies[MV_STEPS]; /* without the margin */
 
-    MvInts other, own_sums;
-    MvFloats room, own_variances, samples[8];
+    MvInts other, ref_sums;
+    MvFloats margin, ref_variances, samples[8];
 } MvBlock;
 
 typedef struct MultiviewDsp {
@@ -53,8 +53,8 @@ typedef struct MultiviewDsp {
 
     /* mv_descend() of a row. `rows` are the one above, its own, and the one below; `targets` may be
      * NULL. */
-    void (*descend)(float *out, const float *const *rows, const float *targets, const float *trusts,
-                    int width);
+    void (*descend)(float *out, const float *const *rows, const float *targets,
+                    const float *data_weights, int width);
 } MultiviewDsp;
 
 DECLARE_DSP(MultiviewDsp, fovea_multiview_dsp);

@@ -21,19 +21,19 @@ typedef struct GpuSolver {
     size_t slot_size;
     int64_t stamps[MAX_SLOTS]; /* of the view in each slot */
     GpuAddress views, sources[MV_SCALES], volume, totals, choices;
-    GpuAddress levels, spare, steps, targets, trusts, similarities;
+    GpuAddress levels, spare, steps, targets, data_weights, similarities;
     const MvJob *job;
     GpuAddress guide;
 } GpuSolver;
 
 static MvGrid grid_of(const GpuSolver *s, int scale)
 {
-    return s->job->own->layout.grids[scale];
+    return s->job->ref->layout.grids[scale];
 }
 
 static const MvView *view_of(const MvJob *job, int index)
 {
-    return index ? job->others[index - 1] : job->own;
+    return index ? job->others[index - 1] : job->ref;
 }
 
 static int is_needed(const MvJob *job, int64_t stamp)
@@ -46,7 +46,7 @@ static int is_needed(const MvJob *job, int64_t stamp)
 }
 
 /* Returns its offset. Most of a view's neighbours are still there from the view before. */
-static size_t place_view(GpuSolver *s, const MvView *view)
+static size_t upload_view(GpuSolver *s, const MvView *view)
 {
     int slot = 0;
 
@@ -69,7 +69,7 @@ static void begin(MvSolver *solver, const MvJob *job)
     s->job = job;
     for (int i = 0; i <= job->count; i++) {
         const MvLayout *l = &view_of(job, i)->layout;
-        const size_t offset = place_view(s, view_of(job, i));
+        const size_t offset = upload_view(s, view_of(job, i));
 
         for (int scale = 0; scale < MV_SCALES; scale++)
             sources[scale][i] =
@@ -104,7 +104,7 @@ static void end_stage(MvSolver *solver, MvStage stage)
 static void search(const GpuSolver *s, int scale, MvArea area, GpuAddress found, int groups)
 {
     const MvSearchArgs args = {
-        s->views, s->sources[scale], s->levels, s->steps, s->trusts, s->similarities, found,
+        s->views, s->sources[scale], s->levels, s->steps, s->data_weights, s->similarities, found,
         area,     s->job->count,     groups
     };
     Grid grid = grid_over(area.width, area.height, MV_SQUARE, MV_SQUARE);
@@ -129,7 +129,7 @@ static MvLevelArgs level_args(const GpuSolver *s, int from_scale, int to_scale)
                           s->spare,
                           s->steps,
                           s->targets,
-                          s->trusts,
+                          s->data_weights,
                           grid_of(s, from_scale),
                           { 0, 0, to.width, to.height },
                           .to_pitch = to.pitch,
@@ -162,7 +162,7 @@ static void aggregate(MvSolver *solver, MvArea tile, MvArea kept)
     keep.from_x = tile.x;
     keep.from_y = tile.y;
     keep.area = kept;
-    run_level(s, MV_KEEP, keep);
+    run_level(s, MV_MEDIAN, keep);
 }
 
 static void replace_levels(GpuSolver *s, int variant, int from_scale, int to_scale)
@@ -222,8 +222,8 @@ int fovea_mv_gpu_open(FoveaMultiview *mv)
         .slot_count = MIN(1 + mv->params.neighbours, mv->view_count),
         .slot_size = mv->max_memory,
     };
-    GpuAddress *const planes[] = { &s->choices, &s->levels, &s->spare,       &s->steps,
-                                   &s->targets, &s->trusts, &s->similarities };
+    GpuAddress *const planes[] = { &s->choices, &s->levels,       &s->spare,       &s->steps,
+                                   &s->targets, &s->data_weights, &s->similarities };
 
     mv->solver = &s->solver;
     const int status = fovea_gpu_open(&s->gpu, &mv->device, 1, mv->params.profile, &mv->log);

@@ -27,14 +27,14 @@ ALWAYS_INLINE void slide(Columns *c, const MvBlock *b, int y, int drops)
 {
     for (int x = 0, end = b->width + PLAIN_SIDE - 1; x < end; x += LANES) {
         const li32 added = l_load_i32(&b->other[y][x]);
-        li32 changes[SUMS] = { added, added * added, added * l_load_i32(&b->own[y][x]) };
+        li32 changes[SUMS] = { added, added * added, added * l_load_i32(&b->ref[y][x]) };
 
         if (drops) {
             const li32 dropped = l_load_i32(&b->other[y - PLAIN_SIDE][x]);
 
             changes[VALUES] -= dropped;
             changes[SQUARES] = (added - dropped) * (added + dropped);
-            changes[PRODUCTS] -= dropped * l_load_i32(&b->own[y - PLAIN_SIDE][x]);
+            changes[PRODUCTS] -= dropped * l_load_i32(&b->ref[y - PLAIN_SIDE][x]);
         }
         UNROLL
         for (int i = 0; i < SUMS; i++)
@@ -64,18 +64,18 @@ ALWAYS_INLINE li32 patch_sum(const Columns *c, int which, int x)
     return sum;
 }
 
-static void describe_own_patches(MvBlock *b)
+static void sum_ref_patches(MvBlock *b)
 {
     Columns c;
 
-    memcpy(b->other, b->own, sizeof(b->own));
+    memcpy(b->other, b->ref, sizeof(b->ref));
     for (int y = 0; y < b->height; y++) {
         slide_to(&c, b, y);
         for (int x = 0; x < b->width; x += LANES) {
             const li32 sum = patch_sum(&c, VALUES, x);
 
-            l_store_i32(&b->own_sums[y][x], sum);
-            l_store(&b->own_variances[y][x], mv_covariance(patch_sum(&c, SQUARES, x), sum, sum));
+            l_store_i32(&b->ref_sums[y][x], sum);
+            l_store(&b->ref_variances[y][x], mv_covariance(patch_sum(&c, SQUARES, x), sum, sum));
         }
     }
 }
@@ -85,10 +85,10 @@ ALWAYS_INLINE void add_vote(MvBlock *b, int tally, int x, int y, lf32 correlatio
     int32_t *at = &b->tallies[tally][y][x];
 
     l_store_i32(at, l_load_i32(at) +
-                        mv_vote(correlation, l_load(&b->room[y + b->radius][x + b->radius])));
+                        mv_vote(correlation, l_load(&b->margin[y + b->radius][x + b->radius])));
 }
 
-static void vote_plainly(MvBlock *b, int tally)
+static void vote_unweighted(MvBlock *b, int tally)
 {
     const int width = b->width, scale = b->scale;
     Columns c;
@@ -100,8 +100,8 @@ static void vote_plainly(MvBlock *b, int tally)
 
             add_vote(b, tally, x, y,
                      mv_correlation(mv_covariance(patch_sum(&c, PRODUCTS, x), sum,
-                                                  l_load_i32(&b->own_sums[y][x])),
-                                    l_load(&b->own_variances[y][x]),
+                                                  l_load_i32(&b->ref_sums[y][x])),
+                                    l_load(&b->ref_variances[y][x]),
                                     mv_covariance(patch_sum(&c, SQUARES, x), sum, sum), scale));
         }
     }
@@ -122,16 +122,16 @@ ALWAYS_INLINE lf32 correlate_weighted(const MvBlock *b, int x, int y, const floa
 {
     const int radius = mv_radius(scale, 1);
     MvMoments m = { .weight = l_splat(0) };
-    lf32 middle[MV_SAMPLE], differences[MV_SAMPLE];
+    lf32 centre[MV_SAMPLE], differences[MV_SAMPLE];
 
     UNROLL
     for (int i = 0; i < MV_SAMPLE; i++)
-        middle[i] = l_load(&b->samples[i][y + radius][x + radius]);
+        centre[i] = l_load(&b->samples[i][y + radius][x + radius]);
     for (int down = 0; down <= 2 * radius; down++) {
         for (int right = 0; right <= 2 * radius; right++) {
             UNROLL
             for (int i = 0; i < MV_SAMPLE; i++)
-                differences[i] = l_load(&b->samples[i][y + down][x + right]) - middle[i];
+                differences[i] = l_load(&b->samples[i][y + down][x + right]) - centre[i];
             m = mv_add_sample(m, differences, *distances++, scale);
         }
     }
@@ -158,10 +158,10 @@ static void prepare(MvBlock *b, int is_weighted)
     _Static_assert(COUNT_OF(b->samples) == MV_SAMPLE, "a plane for each channel of both views");
 
     if (!is_weighted)
-        describe_own_patches(b);
+        sum_ref_patches(b);
     for (int y = 0; is_weighted && y < b->height + 2 * b->radius; y++)
         for (int x = 0; x < b->width + 2 * b->radius; x += LANES)
-            store_sample(b, 0, x, y, l_load_i32(&b->own[y][x]), l_load_i32(&b->own_colors[y][x]));
+            store_sample(b, 0, x, y, l_load_i32(&b->ref[y][x]), l_load_i32(&b->ref_colors[y][x]));
 }
 
 ALWAYS_INLINE void warp_block(MvBlock *b, MvWarp warp, MvPicture other, float step, int is_weighted)
@@ -172,15 +172,15 @@ ALWAYS_INLINE void warp_block(MvBlock *b, MvWarp warp, MvPicture other, float st
         const float row = b->ys[y];
 
         for (int x = 0; x < width; x += LANES) {
-            const MvPlace place =
+            const MvPosition position =
                 mv_project(warp, l_load(&b->xs[x]), row,
                            l_load(&b->levels[y][x]) + l_load(&b->steps[y][x]) * step);
-            const li32 value = mv_value_at(other.values, warp.grid.pitch, place);
+            const li32 value = mv_value_at(other.values, warp.grid.pitch, position);
 
-            l_store(&b->room[y][x], place.room);
+            l_store(&b->margin[y][x], position.margin);
             if (is_weighted)
                 store_sample(b, MV_CHANNELS, x, y, value,
-                             mv_color_at(other.colors, warp.grid.pitch, place));
+                             mv_color_at(other.colors, warp.grid.pitch, position));
             else
                 l_store_i32(&b->other[y][x], value);
         }
@@ -191,7 +191,7 @@ static void vote(MvBlock *b, const MvWarp *warp, const MvPicture *other, int ste
 {
     if (!other->colors) {
         warp_block(b, *warp, *other, (float)step, 0);
-        vote_plainly(b, tally);
+        vote_unweighted(b, tally);
         return;
     }
     warp_block(b, *warp, *other, (float)step, 1);
@@ -222,28 +222,28 @@ static void peak(float (*out)[MV_BLOCK_PITCH], const MvBlock *b, int y)
         const MvPeak found = mv_peak(tallies);
 
         l_store(&out[0][x], l_load(levels + x) + l_load(steps + x) * found.steps);
-        l_store(&out[1][x], found.trust);
+        l_store(&out[1][x], found.data_weight);
         l_store(&out[2][x], found.similarity);
     }
 }
 
 /* At the picture's sides a pixel is its own neighbour. */
-static void descend(float *out, const float *const *given, const float *targets,
-                    const float *trusts, int width)
+static void descend(float *out, const float *const *rows, const float *targets,
+                    const float *data_weights, int width)
 {
     static const float lanes[] = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 };
-    const float *above = given[0], *own = given[1], *below = given[2];
+    const float *above = rows[0], *row = rows[1], *below = rows[2];
 
     for (int x = 0; x < width; x += LANES) {
-        const lf32 level = l_load(own + x), column = l_load(lanes) + (float)x;
-        const lf32 adjacent[4] = { l_select(l_less(l_splat(0), column), l_load(own + x - 1), level),
+        const lf32 level = l_load(row + x), column = l_load(lanes) + (float)x;
+        const lf32 adjacent[4] = { l_select(l_less(l_splat(0), column), l_load(row + x - 1), level),
                                    l_select(l_less(column, l_splat((float)(width - 1))),
-                                            l_load(own + x + 1), level),
+                                            l_load(row + x + 1), level),
                                    l_load(above + x), l_load(below + x) };
 
-        l_store(out + x, targets
-                             ? mv_descend(level, adjacent, l_load(targets + x), l_load(trusts + x))
-                             : mv_descend(level, adjacent, level, l_splat(0)));
+        l_store(out + x,
+                targets ? mv_descend(level, adjacent, l_load(targets + x), l_load(data_weights + x))
+                        : mv_descend(level, adjacent, level, l_splat(0)));
     }
 }
 

@@ -16,21 +16,21 @@ static int is_valid(const FoveaDepthMap *map, int at)
 
 /* ---- The check between views ---- */
 
-#define SAME_DEPTH 0.01
+#define DEPTH_TOLERANCE 0.01
 
 enum {
-    WITNESSES = 2
+    MIN_CONSISTENT_VIEWS = 2
 };
 
-typedef struct Checker {
+typedef struct ConsistencyCheck {
     const FoveaViewPlan *plan;
     const FoveaDepthMap *map;
     const float *const *others;
     const FoveaCamera *cameras[FOVEA_MAX_NEIGHBOURS];
     Transfer transfers[FOVEA_MAX_NEIGHBOURS];
-} Checker;
+} ConsistencyCheck;
 
-static int confirms(const Checker *c, int n, int x, int y, double depth)
+static int confirms(const ConsistencyCheck *c, int n, int x, int y, double depth)
 {
     const FoveaCamera *other = c->cameras[n];
     double at[3];
@@ -40,21 +40,21 @@ static int confirms(const Checker *c, int n, int x, int y, double depth)
 
     return column >= 0 && row >= 0 && column < other->width && row < other->height &&
            fabs(c->others[n][(int)row * other->width + (int)column] - expected) <=
-               SAME_DEPTH * expected;
+               DEPTH_TOLERANCE * expected;
 }
 
-static void check_rows(void *checker, int thread, int begin, int end)
+static void check_rows(void *check, int thread, int begin, int end)
 {
-    const Checker *c = checker;
+    const ConsistencyCheck *c = check;
     const int width = c->plan->camera.width, count = c->plan->neighbour_count;
 
     (void)thread;
     for (int at = begin * width; at < end * width; at++) {
-        int lacking = CLAMP(count, 1, WITNESSES);
+        int needed = CLAMP(count, 1, MIN_CONSISTENT_VIEWS);
 
-        for (int n = 0; n < count && lacking && is_valid(c->map, at); n++)
-            lacking -= confirms(c, n, at % width, at / width, c->map->depth[at]);
-        if (lacking)
+        for (int n = 0; n < count && needed && is_valid(c->map, at); n++)
+            needed -= confirms(c, n, at % width, at / width, c->map->depth[at]);
+        if (needed)
             c->map->depth[at] = NAN;
     }
 }
@@ -63,7 +63,7 @@ int fovea_multiview_confirm(FoveaMultiview *mv, int view, const FoveaDepthMap *m
                             const float *const *others)
 {
     Stopwatch watch = stopwatch_start(mv->params.profile);
-    Checker c = { fovea_multiview_plan(mv, view), map, .others = others };
+    ConsistencyCheck c = { fovea_multiview_plan(mv, view), map, .others = others };
 
     if (fovea_mv_check_map(mv, view, map) < 0)
         return FOVEA_ERROR_INVALID;
@@ -91,42 +91,42 @@ int fovea_multiview_measure(FoveaMultiview *mv, int view, const FoveaDepthMap *m
         return FOVEA_ERROR_INVALID;
     const int pixels = mv->views[view].plan.camera.width * mv->views[view].plan.camera.height,
               interval = pixels / MAX_SORTED + 1;
-    double *picked = malloc(MAX_SORTED * sizeof(*picked)), sum = 0, minimum = INFINITY, maximum = 0;
-    int count = 0, picked_count = 0;
+    double *sampled = malloc(MAX_SORTED * sizeof(*sampled)), sum = 0, low = INFINITY, high = 0;
+    int count = 0, sampled_count = 0;
 
-    if (!picked)
+    if (!sampled)
         return FAIL_MEMORY(&mv->log);
     for (int at = 0; at < pixels; at++) {
         if (!is_valid(map, at))
             continue;
-        minimum = MIN(minimum, map->depth[at]);
-        maximum = MAX(maximum, map->depth[at]);
+        low = MIN(low, map->depth[at]);
+        high = MAX(high, map->depth[at]);
         sum += map->depth[at];
         if (count++ % interval == 0)
-            picked[picked_count++] = map->depth[at];
+            sampled[sampled_count++] = map->depth[at];
     }
-    fovea_sort(picked, picked_count);
+    fovea_sort(sampled, sampled_count);
     *valid = (double)count / pixels;
-    *range = count ? (FoveaRange){ minimum, maximum, sum / count,
-                                   fovea_percentile(picked, picked_count, 1),
-                                   fovea_percentile(picked, picked_count, 99) }
-                   : (FoveaRange){ NAN, NAN, NAN, NAN, NAN };
-    free(picked);
+    *range =
+        count ? (FoveaRange){ low, high, sum / count, fovea_percentile(sampled, sampled_count, 1),
+                              fovea_percentile(sampled, sampled_count, 99) }
+              : (FoveaRange){ NAN, NAN, NAN, NAN, NAN };
+    free(sampled);
     return FOVEA_OK;
 }
 
 /* ---- Drawing ---- */
 
-typedef struct Painter {
+typedef struct DrawContext {
     const FoveaMultiviewInfo *info;
     const FoveaCamera *camera;
     const FoveaDepthMap *map;
     FoveaMultiviewDrawing drawing;
     int size;
-    atomic_int unfit;
-} Painter;
+    atomic_int overflows;
+} DrawContext;
 
-static uint32_t sample_at(const Painter *p, int x, int y)
+static uint32_t sample_at(const DrawContext *p, int x, int y)
 {
     const FoveaCamera *c = p->camera;
     const int at = y * c->width + x;
@@ -135,32 +135,32 @@ static uint32_t sample_at(const Painter *p, int x, int y)
 
     switch (p->drawing.output) {
     case FOVEA_MULTIVIEW_RANGE:
-        return paint_number(depth * sqrt(1 + across * across + down * down), scale);
+        return value_sample(depth * sqrt(1 + across * across + down * down), scale);
     case FOVEA_MULTIVIEW_SIMILARITY:
-        return paint_number(isnan(depth) ? NAN : p->map->similarity[at], scale);
+        return value_sample(isnan(depth) ? NAN : p->map->similarity[at], scale);
     case FOVEA_MULTIVIEW_CONFIDENCE:
-        return is_valid(p->map, at) ? paint_number(p->map->similarity[at], scale) : 0;
+        return is_valid(p->map, at) ? value_sample(p->map->similarity[at], scale) : 0;
     case FOVEA_MULTIVIEW_COLOR:
         return isnan(depth) ? 0
-                            : paint_color((1 / depth - 1 / p->info->max_depth) /
-                                          (1 / p->info->min_depth - 1 / p->info->max_depth));
+                            : color_sample((1 / depth - 1 / p->info->max_depth) /
+                                           (1 / p->info->min_depth - 1 / p->info->max_depth));
     default:
-        return paint_number(depth, scale);
+        return value_sample(depth, scale);
     }
 }
 
-static void draw_rows(void *painter, int thread, int begin, int end)
+static void draw_rows(void *context, int thread, int begin, int end)
 {
-    Painter *p = painter;
-    int unfit = 0;
+    DrawContext *p = context;
+    int overflows = 0;
 
     (void)thread;
     for (int y = begin; y < end; y++)
         for (int x = 0; x < p->camera->width; x++)
-            unfit +=
-                paint_store((char *)p->drawing.data[0] + y * p->drawing.stride[0] + x * p->size,
-                            sample_at(p, x, y), p->size);
-    p->unfit += unfit;
+            overflows += store_map_sample((char *)p->drawing.data[0] + y * p->drawing.stride[0] +
+                                              x * p->size,
+                                          sample_at(p, x, y), p->size);
+    p->overflows += overflows;
 }
 
 enum {
@@ -171,10 +171,11 @@ enum {
 
 /* A plane is linear in inverse depth. Gives the least-squares slope of that, through the pixel and
  * over its own surface. */
-static void fit_slope(const Painter *p, int x, int y, double *slope)
+static void fit_slope(const DrawContext *p, int x, int y, double *slope)
 {
     const FoveaCamera *c = p->camera;
-    const float own = p->map->depth[y * c->width + x], reach = (float)(SAME_SURFACE * own / c->fx);
+    const float centre = p->map->depth[y * c->width + x],
+                max_difference = (float)(SAME_SURFACE * centre / c->fx);
     float xx = 1e-3F, xy = 0, yy = 1e-3F, xz = 0,
           yz = 0; /* so that a lone pixel faces the camera */
 
@@ -182,15 +183,15 @@ static void fit_slope(const Painter *p, int x, int y, double *slope)
         for (int i = MAX(-NORMAL_RADIUS, -x); i <= MIN(NORMAL_RADIUS, c->width - 1 - x); i++) {
             const float other = p->map->depth[(y + j) * c->width + x + i];
 
-            if (!(fabsf(other - own) <= reach))
+            if (!(fabsf(other - centre) <= max_difference))
                 continue;
-            const float rise = own / other - 1;
+            const float change = centre / other - 1;
 
             xx += (float)(i * i);
             xy += (float)(i * j);
             yy += (float)(j * j);
-            xz += (float)i * rise;
-            yz += (float)j * rise;
+            xz += (float)i * change;
+            yz += (float)j * change;
         }
     }
     const double determinant = (double)xx * yy - (double)xy * xy;
@@ -199,9 +200,9 @@ static void fit_slope(const Painter *p, int x, int y, double *slope)
     slope[1] = ((double)yz * xx - (double)xz * xy) / determinant;
 }
 
-static void draw_normal_rows(void *painter, int thread, int begin, int end)
+static void draw_normal_rows(void *context, int thread, int begin, int end)
 {
-    const Painter *p = painter;
+    const DrawContext *p = context;
     const FoveaCamera *c = p->camera;
 
     (void)thread;
@@ -229,7 +230,7 @@ int fovea_multiview_draw(FoveaMultiview *mv, int view, const FoveaDepthMap *map,
                          const FoveaMultiviewDrawing *given)
 {
     Stopwatch watch = stopwatch_start(mv->params.profile);
-    Painter p = { &mv->info, .map = map };
+    DrawContext p = { &mv->info, .map = map };
     const FoveaMultiviewDrawing *d = &p.drawing;
 
     if (fovea_mv_check_map(mv, view, map) < 0)
@@ -241,7 +242,7 @@ int fovea_multiview_draw(FoveaMultiview *mv, int view, const FoveaDepthMap *map,
     const int is_normal = d->output >= FOVEA_MULTIVIEW_NORMAL;
 
     p.camera = &mv->views[view].plan.camera;
-    p.size = paint_size(d->output == FOVEA_MULTIVIEW_COLOR, is_normal ? 0 : d->scale);
+    p.size = bytes_per_sample(d->output == FOVEA_MULTIVIEW_COLOR, is_normal ? 0 : d->scale);
     for (int i = 0; i < (is_normal ? 3 : 1); i++)
         if (!d->data[i] || llabs(d->stride[i]) < (ptrdiff_t)p.camera->width * p.size)
             return FAIL(&mv->log, FOVEA_ERROR_INVALID,
@@ -249,5 +250,5 @@ int fovea_multiview_draw(FoveaMultiview *mv, int view, const FoveaDepthMap *map,
     fovea_slice_threads_run(&mv->slices, is_normal ? draw_normal_rows : draw_rows, &p,
                             p.camera->height);
     fovea_mv_add_time(mv, MV_STAGE_DRAW, stopwatch_lap(&watch));
-    return p.unfit;
+    return p.overflows;
 }

@@ -22,8 +22,8 @@ enum {
 
 /* The search reaches so far past the points, as a share of their extent and of their own inverse
  * depth. */
-#define WIDENING     0.35
-#define MIN_WIDENING 0.1
+#define RANGE_MARGIN     0.35
+#define MIN_RANGE_MARGIN 0.1
 
 typedef struct Candidate {
     double centre[3], weight;
@@ -41,7 +41,7 @@ typedef struct Planner {
 
 /* ---- Geometry ---- */
 
-FoveaCamera fovea_mv_shrink(const FoveaCamera *camera, int factor)
+FoveaCamera fovea_mv_downscale_camera(const FoveaCamera *camera, int factor)
 {
     FoveaCamera c = *camera;
 
@@ -54,42 +54,42 @@ FoveaCamera fovea_mv_shrink(const FoveaCamera *camera, int factor)
     return c;
 }
 
-static void to_world(double *out, const FoveaCamera *c, const double *seen)
+static void to_world(double *out, const FoveaCamera *c, const double *in_camera)
 {
     for (int i = 0; i < 3; i++) {
         out[i] = 0;
         for (int j = 0; j < 3; j++)
-            out[i] += c->rotation[j][i] * (seen[j] - c->translation[j]);
+            out[i] += c->rotation[j][i] * (in_camera[j] - c->translation[j]);
     }
 }
 
 /* As a multiple of (x, y, 1) in the other's pixels. */
-static void carry_over(double *out, const FoveaCamera *own, const FoveaCamera *other,
-                       const double *seen)
+static void reproject(double *out, const FoveaCamera *ref, const FoveaCamera *other,
+                      const double *in_camera)
 {
     double world[3];
 
-    to_world(world, own, seen);
+    to_world(world, ref, in_camera);
     to_camera(out, other, world);
     out[0] = other->fx * out[0] + other->cx * out[2];
     out[1] = other->fy * out[1] + other->cy * out[2];
 }
 
-Transfer fovea_mv_transfer(const FoveaCamera *own, const FoveaCamera *other)
+Transfer fovea_mv_transfer(const FoveaCamera *ref, const FoveaCamera *other)
 {
-    const double columns[3][3] = { { 1 / own->fx, 0, 0 },
-                                   { 0, 1 / own->fy, 0 },
-                                   { -own->cx / own->fx, -own->cy / own->fy, 1 } };
-    FoveaCamera from = *own, to = *other;
+    const double columns[3][3] = { { 1 / ref->fx, 0, 0 },
+                                   { 0, 1 / ref->fy, 0 },
+                                   { -ref->cx / ref->fx, -ref->cy / ref->fy, 1 } };
+    FoveaCamera from = *ref, to = *other;
     Transfer t;
 
-    carry_over(t.shift, own, other, (const double[3]){ 0 });
+    reproject(t.shift, ref, other, (const double[3]){ 0 });
     memset(from.translation, 0, sizeof(from.translation));
     memset(to.translation, 0, sizeof(to.translation));
     for (int j = 0; j < 3; j++) {
         double column[3];
 
-        carry_over(column, &from, &to, columns[j]);
+        reproject(column, &from, &to, columns[j]);
         for (int i = 0; i < 3; i++)
             t.matrix[i][j] = column[i];
     }
@@ -98,12 +98,12 @@ Transfer fovea_mv_transfer(const FoveaCamera *own, const FoveaCamera *other)
 
 static int is_in_view(const FoveaCamera *c, const double *point)
 {
-    double seen[3];
+    double in_camera[3];
 
-    to_camera(seen, c, point);
-    return seen[2] > 0 &&
-           fabs(c->fx * seen[0] / seen[2] + c->cx - c->width / 2.0) < c->width / 2.0 &&
-           fabs(c->fy * seen[1] / seen[2] + c->cy - c->height / 2.0) < c->height / 2.0;
+    to_camera(in_camera, c, point);
+    return in_camera[2] > 0 &&
+           fabs(c->fx * in_camera[0] / in_camera[2] + c->cx - c->width / 2.0) < c->width / 2.0 &&
+           fabs(c->fy * in_camera[1] / in_camera[2] + c->cy - c->height / 2.0) < c->height / 2.0;
 }
 
 /* ---- Votes ---- */
@@ -134,16 +134,16 @@ static void vote(Planner *p, const double *point, int other)
 }
 
 /* Without a track, every view that it lies in front of is taken to see it. */
-static void take_point(Planner *p, const FoveaScenePoint *point)
+static void add_point(Planner *p, const FoveaScenePoint *point)
 {
-    const FoveaCamera *own = &p->mv->views[p->view].plan.camera;
-    double seen[3];
+    const FoveaCamera *ref = &p->mv->views[p->view].plan.camera;
+    double in_camera[3];
 
-    to_camera(seen, own, point->position);
-    if (!(seen[2] > 0 && isnormal(1 / seen[2])) ||
-        (!point->view_count && !is_in_view(own, point->position)))
+    to_camera(in_camera, ref, point->position);
+    if (!(in_camera[2] > 0 && isnormal(1 / in_camera[2])) ||
+        (!point->view_count && !is_in_view(ref, point->position)))
         return;
-    p->inverse_depths[p->count++] = 1 / seen[2];
+    p->inverse_depths[p->count++] = 1 / in_camera[2];
     for (int i = 0; i < point->view_count; i++)
         vote(p, point->position, point->views[i]);
     for (int other = 0; !point->view_count && other < p->mv->view_count; other++)
@@ -153,7 +153,7 @@ static void take_point(Planner *p, const FoveaScenePoint *point)
 
 /* Their depths go by equal ratios, so that some are in the others' sight however wide the search.
  */
-static void take_made_up_points(Planner *p)
+static void add_grid_points(Planner *p)
 {
     const FoveaCamera *c = &p->mv->views[p->view].plan.camera;
     const double farthest = p->mv->params.max_depth, nearest = p->mv->params.min_depth;
@@ -162,17 +162,18 @@ static void take_made_up_points(Planner *p)
         const int steps[3] = { i % GRID_SIDE, i / GRID_SIDE % GRID_SIDE,
                                i / GRID_SIDE / GRID_SIDE };
         const double z = nearest * pow(farthest / nearest, (steps[2] + 0.5) / GRID_SIDE);
-        const double seen[3] = { z * (c->width * (steps[0] + 0.5) / GRID_SIDE - c->cx) / c->fx,
-                                 z * (c->height * (steps[1] + 0.5) / GRID_SIDE - c->cy) / c->fy,
-                                 z };
+        const double in_camera[3] = { z * (c->width * (steps[0] + 0.5) / GRID_SIDE - c->cx) / c->fx,
+                                      z * (c->height * (steps[1] + 0.5) / GRID_SIDE - c->cy) /
+                                          c->fy,
+                                      z };
         FoveaScenePoint point = { .view_count = 0 };
 
-        to_world(point.position, c, seen);
-        take_point(p, &point);
+        to_world(point.position, c, in_camera);
+        add_point(p, &point);
     }
 }
 
-static void take_points(Planner *p)
+static void add_points(Planner *p)
 {
     const FoveaSceneView *view = fovea_scene_view(p->scene, p->view);
 
@@ -180,11 +181,11 @@ static void take_points(Planner *p)
     for (int i = 0; i < p->mv->view_count; i++)
         p->candidates[i].weight = p->candidates[i].votes = 0;
     for (int i = 0; i < view->point_count; i++)
-        take_point(p, fovea_scene_point(p->scene, view->points[i]));
+        add_point(p, fovea_scene_point(p->scene, view->points[i]));
     for (int i = 0; !p->has_tracks && i < p->point_count; i += p->point_count / MAX_UNTRACKED + 1)
-        take_point(p, fovea_scene_point(p->scene, i));
+        add_point(p, fovea_scene_point(p->scene, i));
     if (p->count < MIN_POINTS && p->mv->params.min_depth > 0 && p->mv->params.max_depth > 0)
-        take_made_up_points(p);
+        add_grid_points(p);
 }
 
 static void choose_neighbours(Planner *p, FoveaViewPlan *plan)
@@ -214,7 +215,7 @@ static void choose_depths(const Planner *p, FoveaViewPlan *plan)
     fovea_sort(p->inverse_depths, p->count);
     const double low = fovea_percentile(p->inverse_depths, p->count, 1),
                  high = fovea_percentile(p->inverse_depths, p->count, 99);
-    const double margin = MAX(WIDENING * (high - low), MIN_WIDENING * high);
+    const double margin = MAX(RANGE_MARGIN * (high - low), MIN_RANGE_MARGIN * high);
 
     plan->min_depth = params->min_depth > 0 ? params->min_depth : 1 / (high + margin);
     plan->max_depth = params->max_depth > 0 ? params->max_depth : 1 / MAX(low - margin, low / 2);
@@ -222,10 +223,10 @@ static void choose_depths(const Planner *p, FoveaViewPlan *plan)
 
 /* The most that a pixel moves in a neighbour for a unit of inverse depth, in the middle of the
  * search. */
-static double greatest_rate(const FoveaMultiview *mv, const FoveaViewPlan *plan,
-                            double inverse_depth)
+static double max_parallax_rate(const FoveaMultiview *mv, const FoveaViewPlan *plan,
+                                double inverse_depth)
 {
-    double maximum = 0;
+    double rate = 0;
 
     for (int n = 0; n < plan->neighbour_count; n++) {
         const Transfer t =
@@ -237,19 +238,19 @@ static double greatest_rate(const FoveaMultiview *mv, const FoveaViewPlan *plan,
             transfer_pixel(at, &t, plan->camera.width * (quarter % 2 ? 0.75 : 0.25),
                            plan->camera.height * (quarter / 2 ? 0.75 : 0.25), inverse_depth);
             if (at[2] > 0.1)
-                maximum = fmax(maximum, hypot(t.shift[0] * at[2] - t.shift[2] * at[0],
-                                              t.shift[1] * at[2] - t.shift[2] * at[1]) /
-                                            (at[2] * at[2]));
+                rate = fmax(rate, hypot(t.shift[0] * at[2] - t.shift[2] * at[0],
+                                        t.shift[1] * at[2] - t.shift[2] * at[1]) /
+                                      (at[2] * at[2]));
         }
     }
-    return maximum;
+    return rate;
 }
 
 static const char *plan_view(Planner *p, FoveaViewPlan *plan)
 {
     if (!fovea_scene_view(p->scene, p->view)->has_pose)
         return "has no pose";
-    take_points(p);
+    add_points(p);
     if (p->count < MIN_POINTS)
         return "sees too few of the sparse points. Set min_depth and max_depth";
     choose_depths(p, plan);
@@ -260,7 +261,7 @@ static const char *plan_view(Planner *p, FoveaViewPlan *plan)
         return "has no neighbour that sees the same things from 1 to 70 degrees away";
     const double nearest = 1 / plan->min_depth, farthest = 1 / plan->max_depth;
     const double coarse_pixels =
-        greatest_rate(p->mv, plan, (nearest + farthest) / 2) * (nearest - farthest) / 2;
+        max_parallax_rate(p->mv, plan, (nearest + farthest) / 2) * (nearest - farthest) / 2;
 
     plan->planes = (int)fmax(fmin(ceil(coarse_pixels / p->mv->preset->spacing) + 1, SGM_MAX_LABELS),
                              p->mv->preset->min_planes);

@@ -8,17 +8,17 @@
 
 enum {
     VALUE_UNIT = 1 << (MV_VALUE_BITS - 8),
-    DETAIL_RADIUS = 3, /* the coarse picture is what differs from the mean this far around */
+    HIGH_PASS_RADIUS = 3, /* the coarse picture is what differs from the mean this far around */
 };
 
-typedef struct Taker {
-    const FoveaSceneView *given;
+typedef struct Preprocessor {
+    const FoveaSceneView *source;
     const MvView *view;
     int factor, is_distorted, is_weighted;
     Plane planes[PLANES];
-    float light[256]; /* of each byte of sRGB */
+    float linear[256]; /* of each byte of sRGB */
     const FoveaDepthMap *map;
-} Taker;
+} Preprocessor;
 
 MvLayout fovea_mv_layout(const FoveaCamera *camera, int is_weighted)
 {
@@ -29,7 +29,7 @@ MvLayout fovea_mv_layout(const FoveaCamera *camera, int is_weighted)
         const int width = ceil_shift(camera->width, scale == MV_COARSE),
                   height = ceil_shift(camera->height, scale == MV_COARSE);
 
-        l.grids[scale] = (MvGrid){ width, height, ALIGN_UP(width + 1, MV_SLACK) };
+        l.grids[scale] = (MvGrid){ width, height, ALIGN_UP(width + 1, MV_PADDING) };
         counts[scale] = (size_t)l.grids[scale].pitch * (height + 1);
         l.values[scale] = used;
         l.colors[scale] = used + counts[scale] * sizeof(uint16_t);
@@ -72,42 +72,42 @@ static void distort(const FoveaSceneView *view, double *at)
     at[1] = c->cy + c->fy * (y * factor + 2 * p[1] * x * y + p[0] * (r2 + 2 * y * y));
 }
 
-static void mask_rows(void *taker, int thread, int begin, int end)
+static void mask_rows(void *preprocessor, int thread, int begin, int end)
 {
-    const Taker *t = taker;
-    const FoveaCamera *full = &t->given->camera;
-    const int width = t->view->plan.camera.width;
+    const Preprocessor *pre = preprocessor;
+    const FoveaCamera *full = &pre->source->camera;
+    const int width = pre->view->plan.camera.width;
 
     (void)thread;
     for (int y = begin; y < end; y++) {
         for (int x = 0; x < width; x++) {
-            double at[] = { (x + 0.5) * t->factor - 0.5, (y + 0.5) * t->factor - 0.5 };
+            double at[] = { (x + 0.5) * pre->factor - 0.5, (y + 0.5) * pre->factor - 0.5 };
 
-            distort(t->given, at);
+            distort(pre->source, at);
             if (at[0] >= -0.5 && at[1] >= -0.5 && at[0] <= full->width - 0.5 &&
                 at[1] <= full->height - 0.5)
                 continue;
-            t->map->depth[y * width + x] = NAN;
-            t->map->similarity[y * width + x] = 0;
+            pre->map->depth[y * width + x] = NAN;
+            pre->map->similarity[y * width + x] = 0;
         }
     }
 }
 
 void fovea_mv_mask(FoveaMultiview *mv, int view, const FoveaDepthMap *map)
 {
-    Taker t = { fovea_scene_view(mv->params.scene, view), &mv->views[view], mv->params.downscale,
-                .map = map };
+    Preprocessor pre = { fovea_scene_view(mv->params.scene, view), &mv->views[view],
+                         mv->params.downscale, .map = map };
 
-    if (is_distorted(&t.given->lens))
-        fovea_slice_threads_run(&mv->slices, mask_rows, &t, t.view->plan.camera.height);
+    if (is_distorted(&pre.source->lens))
+        fovea_slice_threads_run(&mv->slices, mask_rows, &pre, pre.view->plan.camera.height);
 }
 
 /* ---- The fine scale ---- */
 
-ALWAYS_INLINE void add_pixel(float *rgb, const Taker *t, int x, int y, float weight)
+ALWAYS_INLINE void add_pixel(float *rgb, const Preprocessor *pre, int x, int y, float weight)
 {
     for (int c = 0; c < PLANES; c++) {
-        const Plane *p = &t->planes[c];
+        const Plane *p = &pre->planes[c];
         const void *row = plane_row(p, y);
 
         rgb[c] += weight * (float)(p->depth > 8 ? ((const uint16_t *)row)[x * p->step] >> p->shift
@@ -115,31 +115,31 @@ ALWAYS_INLINE void add_pixel(float *rgb, const Taker *t, int x, int y, float wei
     }
 }
 
-static void add_undistorted(float *rgb, const Taker *t, int x, int y)
+static void add_undistorted(float *rgb, const Preprocessor *pre, int x, int y)
 {
-    const int width = t->planes->width, height = t->planes->height;
+    const int width = pre->planes->width, height = pre->planes->height;
     double at[] = { x, y };
 
-    distort(t->given, at);
+    distort(pre->source, at);
     const double u = at[0] > 0 ? MIN(at[0], width - 1) : 0,
                  v = at[1] > 0 ? MIN(at[1], height - 1) : 0;
     const int left = MIN((int)u, width - 2), top = MIN((int)v, height - 2);
     const float right = (float)(u - left), down = (float)(v - top);
 
     for (int i = 0; i < 4; i++)
-        add_pixel(rgb, t, left + i % 2, top + i / 2,
+        add_pixel(rgb, pre, left + i % 2, top + i / 2,
                   (i % 2 ? right : 1 - right) * (i / 2 ? down : 1 - down));
 }
 
-static float lab_curve(float share)
+static float lab_curve(float ratio)
 {
-    return share > 0.008856F ? cbrtf(share) : 7.787F * share + 16.0F / 116;
+    return ratio > 0.008856F ? cbrtf(ratio) : 7.787F * ratio + 16.0F / 116;
 }
 
 /* CIE L*a*b* under D65, times 2.55, with a* and b* about 128. */
-static uint32_t color_of(const Taker *t, const uint8_t *rgb)
+static uint32_t color_of(const Preprocessor *pre, const uint8_t *rgb)
 {
-    const float r = t->light[rgb[0]], g = t->light[rgb[1]], b = t->light[rgb[2]];
+    const float r = pre->linear[rgb[0]], g = pre->linear[rgb[1]], b = pre->linear[rgb[2]];
     const float x = lab_curve(0.4339F * r + 0.3762F * g + 0.1899F * b),
                 y = lab_curve(0.2126F * r + 0.7152F * g + 0.0722F * b),
                 z = lab_curve(0.0177F * r + 0.1095F * g + 0.8728F * b);
@@ -152,27 +152,27 @@ static uint32_t color_of(const Taker *t, const uint8_t *rgb)
     return color;
 }
 
-static void take_fine_rows(void *taker, int thread, int begin, int end)
+static void downscale_rows(void *preprocessor, int thread, int begin, int end)
 {
-    const Taker *t = taker;
-    const MvLayout *l = &t->view->layout;
+    const Preprocessor *pre = preprocessor;
+    const MvLayout *l = &pre->view->layout;
     const MvGrid grid = l->grids[MV_FINE];
     const float to_byte =
-        255.0F / (float)((1 << t->planes->depth) - 1) / (float)(t->factor * t->factor);
-    uint16_t *values = (uint16_t *)(t->view->memory + l->values[MV_FINE]);
-    uint32_t *colors = (uint32_t *)(t->view->memory + l->colors[MV_FINE]);
+        255.0F / (float)((1 << pre->planes->depth) - 1) / (float)(pre->factor * pre->factor);
+    uint16_t *values = (uint16_t *)(pre->view->memory + l->values[MV_FINE]);
+    uint32_t *colors = (uint32_t *)(pre->view->memory + l->colors[MV_FINE]);
 
     (void)thread;
     for (int y = begin; y < end; y++) {
-        uint8_t *bytes = (uint8_t *)t->view->memory + l->rgb + (size_t)y * grid.width * PLANES;
+        uint8_t *bytes = (uint8_t *)pre->view->memory + l->rgb + (size_t)y * grid.width * PLANES;
 
         for (int x = 0; x < grid.width; x++, bytes += PLANES) {
             float rgb[PLANES] = { 0 };
 
-            for (int row = y * t->factor; row < (y + 1) * t->factor; row++)
-                for (int column = x * t->factor; column < (x + 1) * t->factor; column++)
-                    t->is_distorted ? add_undistorted(rgb, t, column, row)
-                                    : add_pixel(rgb, t, column, row, 1);
+            for (int row = y * pre->factor; row < (y + 1) * pre->factor; row++)
+                for (int column = x * pre->factor; column < (x + 1) * pre->factor; column++)
+                    pre->is_distorted ? add_undistorted(rgb, pre, column, row)
+                                      : add_pixel(rgb, pre, column, row, 1);
             for (int c = 0; c < PLANES; c++) {
                 rgb[c] = MIN(rgb[c] * to_byte, UINT8_MAX);
                 bytes[c] = (uint8_t)(rgb[c] +
@@ -181,20 +181,20 @@ static void take_fine_rows(void *taker, int thread, int begin, int end)
             values[y * grid.pitch + x] =
                 (uint16_t)((0.299F * rgb[0] + 0.587F * rgb[1] + 0.114F * rgb[2]) * VALUE_UNIT +
                            0.5F); // NOLINT(bugprone-incorrect-roundings)
-            if (t->is_weighted)
-                colors[y * grid.pitch + x] = color_of(t, bytes);
+            if (pre->is_weighted)
+                colors[y * grid.pitch + x] = color_of(pre, bytes);
         }
     }
 }
 
 /* ---- The coarse scale. Its means wait in the guide's place. ---- */
 
-static void halve_rows(void *taker, int thread, int begin, int end)
+static void halve_rows(void *preprocessor, int thread, int begin, int end)
 {
-    const Taker *t = taker;
-    const MvLayout *l = &t->view->layout;
+    const Preprocessor *pre = preprocessor;
+    const MvLayout *l = &pre->view->layout;
     const MvGrid fine = l->grids[MV_FINE], coarse = l->grids[MV_COARSE];
-    char *memory = t->view->memory;
+    char *memory = pre->view->memory;
 
     (void)thread;
     for (int y = begin; y < end; y++) {
@@ -206,14 +206,14 @@ static void halve_rows(void *taker, int thread, int begin, int end)
                 const int at = MIN(2 * y + i / 2, fine.height - 1) * fine.pitch +
                                MIN(2 * x + i % 2, fine.width - 1);
                 const uint32_t color =
-                    t->is_weighted ? load_u32(memory + l->colors[MV_FINE], at) : 0;
+                    pre->is_weighted ? load_u32(memory + l->colors[MV_FINE], at) : 0;
 
                 sum += (int)load_u16(memory + l->values[MV_FINE], at);
                 even += color & 0xff00ff;
                 odd += color & 0xff00;
             }
             store_u16(memory + l->guide, y * coarse.pitch + x, sum / 4);
-            if (t->is_weighted)
+            if (pre->is_weighted)
                 ((uint32_t *)(memory + l->colors[MV_COARSE]))[y * coarse.pitch + x] =
                     (even / 4 & 0xff00ff) | (odd / 4 & 0xff00);
         }
@@ -221,47 +221,48 @@ static void halve_rows(void *taker, int thread, int begin, int end)
 }
 
 /* Shading and vignetting make ramps on plain surfaces, and one ramp correlates with any other. */
-static void keep_detail(void *taker, int thread, int begin, int end)
+static void high_pass_rows(void *preprocessor, int thread, int begin, int end)
 {
-    const Taker *t = taker;
-    const MvLayout *l = &t->view->layout;
+    const Preprocessor *pre = preprocessor;
+    const MvLayout *l = &pre->view->layout;
     const MvGrid grid = l->grids[MV_COARSE];
-    const uint16_t *means = (const uint16_t *)(t->view->memory + l->guide);
-    const int side = 2 * DETAIL_RADIUS + 1;
+    const uint16_t *means = (const uint16_t *)(pre->view->memory + l->guide);
+    const int side = 2 * HIGH_PASS_RADIUS + 1;
 
     (void)thread;
     for (int y = begin; y < end; y++) {
         for (int x = 0; x < grid.width; x++) {
             int sum = side * side / 2;
 
-            for (int j = y - DETAIL_RADIUS; j <= y + DETAIL_RADIUS; j++)
-                for (int i = x - DETAIL_RADIUS; i <= x + DETAIL_RADIUS; i++)
+            for (int j = y - HIGH_PASS_RADIUS; j <= y + HIGH_PASS_RADIUS; j++)
+                for (int i = x - HIGH_PASS_RADIUS; i <= x + HIGH_PASS_RADIUS; i++)
                     sum += means[CLAMP(j, 0, grid.height - 1) * grid.pitch +
                                  CLAMP(i, 0, grid.width - 1)];
-            const int detail = MV_MIDDLE + means[y * grid.pitch + x] - sum / (side * side);
+            const int detail = MV_MID_VALUE + means[y * grid.pitch + x] - sum / (side * side);
 
-            store_u16(t->view->memory + l->values[MV_COARSE], y * grid.pitch + x,
-                      CLAMP(detail, 0, 2 * MV_MIDDLE - 1));
+            store_u16(pre->view->memory + l->values[MV_COARSE], y * grid.pitch + x,
+                      CLAMP(detail, 0, 2 * MV_MID_VALUE - 1));
         }
     }
 }
 
-void fovea_mv_take_photo(FoveaMultiview *mv, int index, const FoveaPicture *photo)
+void fovea_mv_preprocess(FoveaMultiview *mv, int index, const FoveaPicture *photo)
 {
-    Taker t = { fovea_scene_view(mv->params.scene, index), &mv->views[index], mv->params.downscale,
-                .is_weighted = mv->preset->is_weighted };
-    const MvLayout *l = &t.view->layout;
+    Preprocessor pre = { fovea_scene_view(mv->params.scene, index), &mv->views[index],
+                         mv->params.downscale, .is_weighted = mv->preset->is_weighted };
+    const MvLayout *l = &pre.view->layout;
     const MvGrid coarse = l->grids[MV_COARSE];
-    uint16_t *guide = (uint16_t *)(t.view->memory + l->guide);
+    uint16_t *guide = (uint16_t *)(pre.view->memory + l->guide);
 
-    t.is_distorted = is_distorted(&t.given->lens);
+    pre.is_distorted = is_distorted(&pre.source->lens);
     for (int c = 0; c < PLANES; c++)
-        t.planes[c] = picture_plane(photo, c % plane_count(photo));
-    for (int i = 0; i < COUNT_OF(t.light); i++)
-        t.light[i] = (float)(i <= 10 ? i / 255.0 / 12.92 : pow((i / 255.0 + 0.055) / 1.055, 2.4));
-    fovea_slice_threads_run(&mv->slices, take_fine_rows, &t, l->grids[MV_FINE].height);
-    fovea_slice_threads_run(&mv->slices, halve_rows, &t, coarse.height);
-    fovea_slice_threads_run(&mv->slices, keep_detail, &t, coarse.height);
+        pre.planes[c] = picture_plane(photo, c % plane_count(photo));
+    for (int i = 0; i < COUNT_OF(pre.linear); i++)
+        pre.linear[i] =
+            (float)(i <= 10 ? i / 255.0 / 12.92 : pow((i / 255.0 + 0.055) / 1.055, 2.4));
+    fovea_slice_threads_run(&mv->slices, downscale_rows, &pre, l->grids[MV_FINE].height);
+    fovea_slice_threads_run(&mv->slices, halve_rows, &pre, coarse.height);
+    fovea_slice_threads_run(&mv->slices, high_pass_rows, &pre, coarse.height);
     for (int i = 0; i < coarse.pitch * coarse.height; i++)
         guide[i] /= VALUE_UNIT;
 }

@@ -19,19 +19,19 @@ static double plane_step(const FoveaViewPlan *plan)
     return (1 / plan->min_depth - 1 / plan->max_depth) / (plan->planes - 1);
 }
 
-static MvWarp warp_of(const MvView *own, const MvView *other, int scale)
+static MvWarp warp_of(const MvView *ref, const MvView *other, int scale)
 {
     const int factor = scale == MV_COARSE ? 2 : 1;
-    const FoveaCamera from = fovea_mv_shrink(&own->plan.camera, factor),
-                      to = fovea_mv_shrink(&other->plan.camera, factor);
+    const FoveaCamera from = fovea_mv_downscale_camera(&ref->plan.camera, factor),
+                      to = fovea_mv_downscale_camera(&other->plan.camera, factor);
     const Transfer t = fovea_mv_transfer(&from, &to);
     MvWarp warp = { .grid = other->layout.grids[scale] };
 
     for (int i = 0; i < 3; i++) {
         for (int j = 0; j < 3; j++)
             warp.matrix[3 * i + j] =
-                (float)(t.matrix[i][j] + (j == 2 ? t.shift[i] / own->plan.max_depth : 0));
-        warp.shift[i] = (float)(t.shift[i] * plane_step(&own->plan));
+                (float)(t.matrix[i][j] + (j == 2 ? t.shift[i] / ref->plan.max_depth : 0));
+        warp.shift[i] = (float)(t.shift[i] * plane_step(&ref->plan));
     }
     return warp;
 }
@@ -42,7 +42,7 @@ static int make_job(const FoveaMultiview *mv, int view, MvJob *job)
 
     *job = (MvJob){ &mv->views[view], .count = plan->neighbour_count, .planes = plan->planes,
                     .penalties = penalties };
-    job->step = (float)CLAMP(FINE_STEP / job->own->spacing, FINE_STEP, MAX_STEP);
+    job->step = (float)CLAMP(FINE_STEP / job->ref->spacing, FINE_STEP, MAX_STEP);
     for (int n = -1; n < job->count; n++) {
         const int needed = n < 0 ? view : plan->neighbours[n];
 
@@ -53,7 +53,7 @@ static int make_job(const FoveaMultiview *mv, int view, MvJob *job)
     for (int n = 0; n < job->count; n++) {
         job->others[n] = &mv->views[plan->neighbours[n]];
         for (int scale = 0; scale < MV_SCALES; scale++)
-            job->warps[scale][n] = warp_of(job->own, job->others[n], scale);
+            job->warps[scale][n] = warp_of(job->ref, job->others[n], scale);
     }
     return FOVEA_OK;
 }
@@ -85,7 +85,7 @@ static void run_stages(const FoveaMultiview *mv, const MvJob *job)
     MvSolver *s = mv->solver;
 
     s->begin(s, job);
-    sweep_tiles(s, job->own->layout.grids[MV_COARSE], mv->params.tile / 2);
+    sweep_tiles(s, job->ref->layout.grids[MV_COARSE], mv->params.tile / 2);
     s->descend(s, MV_COARSE, SMOOTHING_ROUNDS);
     s->end_stage(s, MV_STAGE_SMOOTH);
     s->upscale(s);

@@ -16,13 +16,13 @@
 
 void *fovea_list_add(List *list, size_t size)
 {
-    if (list->count == list->room) {
-        const int room = list->room < INT_MAX / 2 ? MAX(2 * list->room, 16) : 0;
-        void *items = room ? reallocarray(list->items, room, size) : NULL;
+    if (list->count == list->capacity) {
+        const int capacity = list->capacity < INT_MAX / 2 ? MAX(2 * list->capacity, 16) : 0;
+        void *items = capacity ? reallocarray(list->items, capacity, size) : NULL;
 
         if (!items)
             return NULL;
-        *list = (List){ items, list->count, room };
+        *list = (List){ items, list->count, capacity };
     }
     return memset((char *)list->items + list->count++ * size, 0, size);
 }
@@ -70,7 +70,7 @@ const char *fovea_view_name_fault(const FoveaScene *scene, const char *name)
 }
 
 /* Scenes come from Windows too. */
-static const char *without_folders(const char *path)
+static const char *file_name_of(const char *path)
 {
     for (size_t length = 0; path[length = strcspn(path, "/\\")];)
         path += length + 1;
@@ -85,7 +85,7 @@ FoveaSceneView *fovea_scene_add_view(FoveaScene *scene, uint32_t id, const char 
     for (char *c = copy; view && (c = strchr(c, '\\'));)
         *c = '/';
     if (view)
-        *view = (FoveaSceneView){ copy, without_folders(copy), .id = id };
+        *view = (FoveaSceneView){ copy, file_name_of(copy), .id = id };
     return view;
 }
 
@@ -98,7 +98,7 @@ static int compare_views(const void *first, const void *second)
     return by_name ? by_name : compare_ids(&a->id, &b->id);
 }
 
-int fovea_scene_order_views(FoveaScene *scene, const char *path)
+int fovea_scene_sort_views(FoveaScene *scene, const char *path)
 {
     const FoveaSceneView *views = scene->views.items;
 
@@ -122,7 +122,7 @@ int fovea_scene_order_views(FoveaScene *scene, const char *path)
                     : FOVEA_OK;
 }
 
-int fovea_scene_add_sighting(FoveaScene *scene, uint32_t view_id)
+int fovea_scene_add_observation(FoveaScene *scene, uint32_t view_id)
 {
     const ViewIndex *index = fovea_find_by_id(&scene->view_indices, sizeof(*index), view_id);
     int *entry = index ? fovea_list_add(&scene->tracks, sizeof(*entry)) : NULL;
@@ -215,7 +215,7 @@ int fovea_scene_view_count(const FoveaScene *scene)
     return scene->views.count;
 }
 
-static size_t common_tail(const char *a, const char *b)
+static size_t common_suffix_length(const char *a, const char *b)
 {
     const size_t a_length = strlen(a), b_length = strlen(b);
     size_t length = 0;
@@ -228,13 +228,14 @@ static size_t common_tail(const char *a, const char *b)
 int fovea_scene_find(const FoveaScene *scene, const char *path)
 {
     const FoveaSceneView *views = scene->views.items;
-    const char *file_name = without_folders(path);
+    const char *file_name = file_name_of(path);
     int found = FOVEA_NO_VIEW;
     size_t longest = 0;
 
     for (int i = 0; i < scene->views.count; i++) {
-        const size_t length =
-            strcmp(views[i].file_name, file_name) != 0 ? 0 : common_tail(views[i].name, path);
+        const size_t length = strcmp(views[i].file_name, file_name) != 0
+                                  ? 0
+                                  : common_suffix_length(views[i].name, path);
 
         if (length && length >= longest)
             found = length > longest ? i : FOVEA_SEVERAL_VIEWS;

@@ -11,7 +11,7 @@
 /* It grows as a file is read, so a false count in the file takes no memory. */
 typedef struct List {
     void *items;
-    int count, room;
+    int count, capacity;
 } List;
 
 /* Returns a new last item, as zeros; or NULL. */
@@ -48,11 +48,11 @@ const char *fovea_view_name_fault(const FoveaScene *scene, const char *name);
 FoveaSceneView *fovea_scene_add_view(FoveaScene *scene, uint32_t id, const char *name);
 
 /* Once all views are added, and before any point. `path` is of their file. */
-int fovea_scene_order_views(FoveaScene *scene, const char *path);
+int fovea_scene_sort_views(FoveaScene *scene, const char *path);
 
 /* Adds a view to the last point's track. Returns FOVEA_AGAIN, in silence, if there is no such view.
  */
-int fovea_scene_add_sighting(FoveaScene *scene, uint32_t view_id);
+int fovea_scene_add_observation(FoveaScene *scene, uint32_t view_id);
 
 int fovea_read_colmap(FoveaScene *scene, const char *given);
 int fovea_read_sfm(FoveaScene *scene, const char *path);

@@ -65,18 +65,18 @@ static int read_side(Records *r)
 }
 
 /* COLMAP has the centres of pixels at halves. */
-static void read_camera(Records *r, Intrinsics *own)
+static void read_camera(Records *r, Intrinsics *intrinsics)
 {
-    FoveaCamera *c = &own->camera;
+    FoveaCamera *c = &intrinsics->camera;
 
-    own->id = (uint32_t)fovea_records_integer(r, ID);
+    intrinsics->id = (uint32_t)fovea_records_integer(r, ID);
     const int model = read_model(r);
 
     if (model < 0)
         return;
     c->width = read_side(r);
     c->height = read_side(r);
-    own->lens.is_fisheye = strstr(models[model].name, "FISHEYE") != NULL;
+    intrinsics->lens.is_fisheye = strstr(models[model].name, "FISHEYE") != NULL;
     for (const char *p = models[model].parameters; *p; p++) {
         const double value = fovea_records_double(r);
 
@@ -85,9 +85,9 @@ static void read_camera(Records *r, Intrinsics *own)
         if (*p == 'x' || *p == 'y')
             *(*p == 'x' ? &c->cx : &c->cy) = value - 0.5;
         else if (*p == 'p' || *p == 'q')
-            own->lens.tangential[*p - 'p'] = value;
+            intrinsics->lens.tangential[*p - 'p'] = value;
         else if (*p <= '5')
-            own->lens.radial[*p - '0'] = value;
+            intrinsics->lens.radial[*p - '0'] = value;
     }
     if (fovea_intrinsics_fault(c))
         fovea_records_fail(r, "%s", fovea_intrinsics_fault(c));
@@ -96,10 +96,10 @@ static void read_camera(Records *r, Intrinsics *own)
 static void read_cameras(FoveaScene *scene, Records *r)
 {
     while (fovea_records_next(r)) {
-        Intrinsics *own = fovea_list_add(&scene->intrinsics, sizeof(*own));
+        Intrinsics *intrinsics = fovea_list_add(&scene->intrinsics, sizeof(*intrinsics));
 
-        if (own)
-            read_camera(r, own);
+        if (intrinsics)
+            read_camera(r, intrinsics);
         else
             r->status = FAIL_MEMORY(r->log);
         /* The other two files are checked against each other. */
@@ -141,27 +141,28 @@ static int64_t read_image(FoveaScene *scene, Records *r)
 {
     const uint32_t id = (uint32_t)fovea_records_integer(r, ID);
     FoveaCamera posed = { .width = 0 };
-    int64_t sightings = 0;
+    int64_t observations = 0;
 
     read_pose(r, &posed);
     const uint32_t camera_id = (uint32_t)fovea_records_integer(r, ID);
-    const Intrinsics *own = fovea_find_by_id(&scene->intrinsics, sizeof(*own), camera_id);
+    const Intrinsics *intrinsics =
+        fovea_find_by_id(&scene->intrinsics, sizeof(*intrinsics), camera_id);
     const char *name = fovea_records_name(r), *fault = fovea_view_name_fault(scene, name);
 
     if (fault)
         fovea_records_fail(r, "%s", fault);
-    if (!own)
+    if (!intrinsics)
         fovea_records_fail(r, "the file of cameras has no camera %u", camera_id);
     FoveaSceneView *view =
-        own && r->status == FOVEA_OK ? fovea_scene_add_view(scene, id, name) : NULL;
+        intrinsics && r->status == FOVEA_OK ? fovea_scene_add_view(scene, id, name) : NULL;
 
     if (!view) {
         r->status = r->status < 0 ? r->status : FAIL_MEMORY(r->log);
         return 0;
     }
     view->has_pose = 1;
-    view->lens = own->lens;
-    view->camera = own->camera;
+    view->lens = intrinsics->lens;
+    view->camera = intrinsics->camera;
     memcpy(view->camera.rotation, posed.rotation, sizeof(posed.rotation));
     memcpy(view->camera.translation, posed.translation, sizeof(posed.translation));
     fovea_records_next_line(r);
@@ -171,9 +172,9 @@ static int64_t read_image(FoveaScene *scene, Records *r)
         r->hint = NULL;
         fovea_records_double(r);
         fovea_records_double(r);
-        sightings += fovea_records_integer(r, LONG_ID) != -1;
+        observations += fovea_records_integer(r, LONG_ID) != -1;
     }
-    return sightings;
+    return observations;
 }
 
 static void read_point(FoveaScene *scene, Records *r)
@@ -194,7 +195,7 @@ static void read_point(FoveaScene *scene, Records *r)
         const uint32_t image = (uint32_t)fovea_records_integer(r, ID);
 
         fovea_records_integer(r, ID); /* its feature */
-        const int status = r->status < 0 ? r->status : fovea_scene_add_sighting(scene, image);
+        const int status = r->status < 0 ? r->status : fovea_scene_add_observation(scene, image);
 
         if (status == FOVEA_AGAIN)
             fovea_records_fail(r, "the file of images has no image %u, and may be cut off", image);
@@ -225,7 +226,7 @@ int fovea_read_colmap(FoveaScene *scene, const char *given)
     const char *paths[COUNT_OF(names)];
     int is_binary = 0;
     const char *folder = find_model(scene, given, &is_binary);
-    int64_t sightings = 0;
+    int64_t observations = 0;
     Records r;
 
     for (int i = 0; folder && i < COUNT_OF(names); i++)
@@ -245,19 +246,19 @@ int fovea_read_colmap(FoveaScene *scene, const char *given)
 
     fovea_records_open(&r, paths[1], is_binary, &scene->log);
     while (fovea_records_next(&r))
-        sightings += read_image(scene, &r);
+        observations += read_image(scene, &r);
     const int status =
-        fovea_records_close(&r) < 0 ? r.status : fovea_scene_order_views(scene, paths[1]);
+        fovea_records_close(&r) < 0 ? r.status : fovea_scene_sort_views(scene, paths[1]);
 
     if (status < 0)
         return status;
     fovea_records_open(&r, paths[2], is_binary, &scene->log);
     while (fovea_records_next(&r))
         read_point(scene, &r);
-    if (scene->tracks.count < sightings)
+    if (scene->tracks.count < observations)
         fovea_records_fail(
             &r,
             "the file seems cut off: it has %d sightings of points, and the images have %" PRId64,
-            scene->tracks.count, sightings);
+            scene->tracks.count, observations);
     return fovea_records_close(&r);
 }

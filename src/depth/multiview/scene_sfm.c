@@ -15,7 +15,7 @@
 #define NEWEST                       VERSION(1, 2, 11)
 
 /* The first failure stays. */
-typedef struct Reader {
+typedef struct SfmReader {
     FoveaScene *scene;
     const char *path;
     int status;
@@ -23,21 +23,21 @@ typedef struct Reader {
     const char *list; /* and the entry of it that is being read */
     size_t index;
     List poses;
-} Reader;
+} SfmReader;
 
 typedef struct Pose {
     uint32_t id;
     double rotation[3][3], centre[3];
 } Pose;
 
-static void fail(Reader *r, const char *key, const char *fault)
+static void fail(SfmReader *r, const char *key, const char *fault)
 {
     if (r->status == FOVEA_OK)
         r->status = FAIL(&r->scene->log, FOVEA_ERROR_INVALID, BROKEN_SCENE ", %s[%zu]%s%s: %s",
                          r->path, r->list, r->index, *key ? "." : "", key, fault);
 }
 
-static void refuse(Reader *r, const char *what, const char *name)
+static void unsupported(SfmReader *r, const char *what, const char *name)
 {
     if (r->status == FOVEA_OK)
         r->status = FAIL(&r->scene->log, FOVEA_ERROR_UNSUPPORTED,
@@ -45,7 +45,7 @@ static void refuse(Reader *r, const char *what, const char *name)
                          r->path, r->list, r->index, what, name);
 }
 
-static void *add(Reader *r, List *list, size_t size)
+static void *add(SfmReader *r, List *list, size_t size)
 {
     void *item = fovea_list_add(list, size);
 
@@ -66,7 +66,7 @@ static double number_of(const json_t *json)
     return end != text && !*end && isfinite(value) ? value : NAN;
 }
 
-static double number(Reader *r, const json_t *object, const char *key)
+static double read_number(SfmReader *r, const json_t *object, const char *key)
 {
     const double value = number_of(json_object_get(object, key));
 
@@ -75,16 +75,17 @@ static double number(Reader *r, const json_t *object, const char *key)
     return isnan(value) ? 0 : value;
 }
 
-static uint32_t whole(Reader *r, const json_t *object, const char *key, uint32_t maximum)
+static uint32_t read_integer(SfmReader *r, const json_t *object, const char *key, uint32_t limit)
 {
-    const double value = number(r, object, key);
+    const double value = read_number(r, object, key);
 
-    if (value < 0 || value > maximum || value != floor(value))
+    if (value < 0 || value > limit || value != floor(value))
         fail(r, key, "it is not a whole number that can stand here");
     return r->status < 0 ? 0 : (uint32_t)value;
 }
 
-static void numbers(Reader *r, const json_t *object, const char *key, double *values, size_t count)
+static void read_numbers(SfmReader *r, const json_t *object, const char *key, double *values,
+                         size_t count)
 {
     const json_t *list = json_object_get(object, key);
 
@@ -103,27 +104,27 @@ static const char *text_of(const json_t *object, const char *key, const char *ot
 
 /* ---- Cameras ---- */
 
-static void read_focal_lengths(Reader *r, const json_t *json, FoveaCamera *c)
+static void read_focal_lengths(SfmReader *r, const json_t *json, FoveaCamera *c)
 {
     if (r->version < VERSION(1, 2, 0)) {
-        c->fx = c->fy = number(r, json, "pxFocalLength");
+        c->fx = c->fy = read_number(r, json, "pxFocalLength");
     } else if (r->version < VERSION(1, 2, 2)) {
         double both[2];
 
-        numbers(r, json, "pxFocalLength", both, 2);
+        read_numbers(r, json, "pxFocalLength", both, 2);
         c->fx = both[0];
         c->fy = both[1];
     } else {
         const double focal =
-            number(r, json, "focalLength") * c->width / number(r, json, "sensorWidth");
-        const double ratio = number(r, json, "pixelRatio");
+            read_number(r, json, "focalLength") * c->width / read_number(r, json, "sensorWidth");
+        const double ratio = read_number(r, json, "pixelRatio");
 
         c->fx = r->version < VERSION(1, 2, 11) ? focal : focal / ratio;
         c->fy = r->version < VERSION(1, 2, 5) ? focal / ratio : c->fx * ratio;
     }
 }
 
-static void read_lens(Reader *r, const json_t *json, FoveaLens *lens)
+static void read_lens(SfmReader *r, const json_t *json, FoveaLens *lens)
 {
     static const struct {
         const char *name, *older_name;
@@ -142,38 +143,38 @@ static void read_lens(Reader *r, const json_t *json, FoveaLens *lens)
            strcmp(name, models[model].older_name) != 0)
         model++;
     if (name != type && strcmp(type, "pinhole") != 0)
-        refuse(r, "the camera type", type);
+        unsupported(r, "the camera type", type);
     if (strcmp(undistortion, "none") != 0)
-        refuse(r, "the lens model", undistortion);
+        unsupported(r, "the lens model", undistortion);
     if (model == COUNT_OF(models)) {
-        refuse(r, "the lens model", name);
+        unsupported(r, "the lens model", name);
         return;
     }
     if (models[model].radial)
-        numbers(r, json, "distortionParams", terms,
-                models[model].radial + models[model].tangential);
+        read_numbers(r, json, "distortionParams", terms,
+                     models[model].radial + models[model].tangential);
     lens->is_fisheye = !strcmp(models[model].name, "fisheye");
     memcpy(lens->radial, terms, models[model].radial * sizeof(*terms));
     memcpy(lens->tangential, terms + models[model].radial,
            models[model].tangential * sizeof(*terms));
 }
 
-static void read_intrinsics(Reader *r, const json_t *json)
+static void read_intrinsics(SfmReader *r, const json_t *json)
 {
-    Intrinsics *own = add(r, &r->scene->intrinsics, sizeof(*own));
+    Intrinsics *intrinsics = add(r, &r->scene->intrinsics, sizeof(*intrinsics));
     const int is_offset = r->version >= VERSION(1, 2, 1);
     double centre[2];
 
-    if (!own)
+    if (!intrinsics)
         return;
-    FoveaCamera *c = &own->camera;
+    FoveaCamera *c = &intrinsics->camera;
 
-    own->id = whole(r, json, "intrinsicId", UINT32_MAX);
-    c->width = (int)whole(r, json, "width", INT32_MAX);
-    c->height = (int)whole(r, json, "height", INT32_MAX);
-    read_lens(r, json, &own->lens);
+    intrinsics->id = read_integer(r, json, "intrinsicId", UINT32_MAX);
+    c->width = (int)read_integer(r, json, "width", INT32_MAX);
+    c->height = (int)read_integer(r, json, "height", INT32_MAX);
+    read_lens(r, json, &intrinsics->lens);
     read_focal_lengths(r, json, c);
-    numbers(r, json, "principalPoint", centre, 2);
+    read_numbers(r, json, "principalPoint", centre, 2);
     c->cx = centre[0] + (is_offset ? c->width / 2.0 : 0);
     c->cy = centre[1] + (is_offset ? c->height / 2.0 : 0);
     if (fovea_intrinsics_fault(c))
@@ -181,7 +182,7 @@ static void read_intrinsics(Reader *r, const json_t *json)
 }
 
 /* The rotation is by columns. */
-static void read_pose(Reader *r, const json_t *json)
+static void read_pose(SfmReader *r, const json_t *json)
 {
     const json_t *transform = json_object_get(json_object_get(json, "pose"), "transform");
     Pose *pose = add(r, &r->poses, sizeof(*pose));
@@ -189,9 +190,9 @@ static void read_pose(Reader *r, const json_t *json)
 
     if (!pose)
         return;
-    pose->id = whole(r, json, "poseId", UINT32_MAX);
-    numbers(r, transform, "rotation", m, COUNT_OF(m));
-    numbers(r, transform, "center", pose->centre, 3);
+    pose->id = read_integer(r, json, "poseId", UINT32_MAX);
+    read_numbers(r, transform, "rotation", m, COUNT_OF(m));
+    read_numbers(r, transform, "center", pose->centre, 3);
     for (int i = 0; i < COUNT_OF(m); i++) {
         const double *a = m + i / 3 * 3, *b = m + i % 3 * 3;
 
@@ -208,55 +209,58 @@ static void read_pose(Reader *r, const json_t *json)
 /* ---- Views and points ---- */
 
 /* NULL if the view names none, or one that is not there. */
-static const void *find_part(Reader *r, const json_t *view, const char *key, const List *list,
-                             size_t size)
+static const void *find_referenced(SfmReader *r, const json_t *view, const char *key,
+                                   const List *list, size_t size)
 {
     return json_object_get(view, key)
-               ? fovea_find_by_id(list, size, whole(r, view, key, UINT32_MAX))
+               ? fovea_find_by_id(list, size, read_integer(r, view, key, UINT32_MAX))
                : NULL;
 }
 
-static void read_view(Reader *r, const json_t *json)
+static void read_view(SfmReader *r, const json_t *json)
 {
     const char *name = text_of(json, "path", ""), *fault = fovea_view_name_fault(r->scene, name);
-    const Intrinsics *own = find_part(r, json, "intrinsicId", &r->scene->intrinsics, sizeof(*own));
-    const Pose *pose = find_part(r, json, "poseId", &r->poses, sizeof(*pose));
+    const Intrinsics *intrinsics =
+        find_referenced(r, json, "intrinsicId", &r->scene->intrinsics, sizeof(*intrinsics));
+    const Pose *pose = find_referenced(r, json, "poseId", &r->poses, sizeof(*pose));
     FoveaSceneView *view =
-        fovea_scene_add_view(r->scene, whole(r, json, "viewId", UINT32_MAX), name);
+        fovea_scene_add_view(r->scene, read_integer(r, json, "viewId", UINT32_MAX), name);
 
     if (fault)
         fail(r, "path", fault);
     if (json_object_get(json, "rigId") &&
         strcmp(text_of(json, "isPoseIndependant", "true"), "true") != 0)
-        refuse(r, "a pose within the rig", text_of(json, "rigId", ""));
+        unsupported(r, "a pose within the rig", text_of(json, "rigId", ""));
     if (!view || r->status < 0) {
         r->status = r->status < 0 ? r->status : FAIL_MEMORY(&r->scene->log);
         return;
     }
-    view->camera.width = (int)whole(r, json, "width", FOVEA_MAX_SIDE);
-    view->camera.height = (int)whole(r, json, "height", FOVEA_MAX_SIDE);
-    if (!own || !pose)
+    view->camera.width = (int)read_integer(r, json, "width", FOVEA_MAX_SIDE);
+    view->camera.height = (int)read_integer(r, json, "height", FOVEA_MAX_SIDE);
+    if (!intrinsics || !pose)
         return;
-    if (view->camera.width != own->camera.width || view->camera.height != own->camera.height)
+    if (view->camera.width != intrinsics->camera.width ||
+        view->camera.height != intrinsics->camera.height)
         fail(r, "", "its size is not that of its intrinsics");
     view->has_pose = 1;
-    view->camera = own->camera;
-    view->lens = own->lens;
+    view->camera = intrinsics->camera;
+    view->lens = intrinsics->lens;
     memcpy(view->camera.rotation, pose->rotation, sizeof(pose->rotation));
     for (int i = 0; i < 9; i++)
         view->camera.translation[i / 3] -= pose->rotation[i / 3][i % 3] * pose->centre[i % 3];
 }
 
-static void read_point(Reader *r, const json_t *json)
+static void read_point(SfmReader *r, const json_t *json)
 {
-    const json_t *sightings = json_object_get(json, "observations");
+    const json_t *observations = json_object_get(json, "observations");
     FoveaScenePoint *point = add(r, &r->scene->points, sizeof(*point));
 
     if (point)
-        numbers(r, json, "X", point->position, 3);
-    for (size_t i = 0; i < json_array_size(sightings) && r->status == FOVEA_OK; i++) {
-        const uint32_t view = whole(r, json_array_get(sightings, i), "observationId", UINT32_MAX);
-        const int status = r->status < 0 ? r->status : fovea_scene_add_sighting(r->scene, view);
+        read_numbers(r, json, "X", point->position, 3);
+    for (size_t i = 0; i < json_array_size(observations) && r->status == FOVEA_OK; i++) {
+        const uint32_t view =
+            read_integer(r, json_array_get(observations, i), "observationId", UINT32_MAX);
+        const int status = r->status < 0 ? r->status : fovea_scene_add_observation(r->scene, view);
 
         if (status == FOVEA_AGAIN)
             fail(r, "observations", "one is of a view that the file lacks");
@@ -265,8 +269,8 @@ static void read_point(Reader *r, const json_t *json)
     }
 }
 
-static void read_list(Reader *r, const json_t *root, const char *key,
-                      void (*read)(Reader *, const json_t *))
+static void read_list(SfmReader *r, const json_t *root, const char *key,
+                      void (*read)(SfmReader *, const json_t *))
 {
     const json_t *list = json_object_get(root, key);
 
@@ -275,7 +279,7 @@ static void read_list(Reader *r, const json_t *root, const char *key,
         read(r, json_array_get(list, r->index));
 }
 
-static int read_root(Reader *r, const json_t *root)
+static int read_root(SfmReader *r, const json_t *root)
 {
     const json_t *parts = json_object_get(root, "version");
     const double major = number_of(json_array_get(parts, 0)),
@@ -298,7 +302,7 @@ static int read_root(Reader *r, const json_t *root)
         return FAIL(&r->scene->log, FOVEA_ERROR_INVALID,
                     BROKEN_SCENE ": two intrinsics or two poses have one id", r->path);
     read_list(r, root, "views", read_view);
-    r->status = r->status < 0 ? r->status : fovea_scene_order_views(r->scene, r->path);
+    r->status = r->status < 0 ? r->status : fovea_scene_sort_views(r->scene, r->path);
     read_list(r, root, "structure", read_point);
     return r->status;
 }
@@ -307,7 +311,7 @@ int fovea_read_sfm(FoveaScene *scene, const char *path)
 {
     /* Not read as text: a binary file is more likely another format of scene, as is said below. */
     const FileKind kind = { "scene", LARGE_FILE_MIB, .refusal = FOVEA_ERROR_UNSUPPORTED };
-    Reader reader = { scene, .path = path };
+    SfmReader reader = { scene, .path = path };
     Arena arena = { .blocks = NULL };
     FileData file;
     json_error_t error;

@@ -10,20 +10,20 @@
 #include <string.h>
 
 enum {
-    PIECE = 64, /* points whose costs are made at once, to stay in the first cache */
-    ROWS_FOR_A_THREAD = 8,
+    CHUNK = 64, /* points whose costs are made at once, to stay in the first cache */
+    ROWS_PER_THREAD = 8,
     MIN_BAND_ROWS = 16, /* with a downward path */
     MAX_BAND_ROWS = 64,
 };
 
 typedef struct Scratch {
-    uint8_t *costs, *totals, *large;
+    uint8_t *costs, *totals, *p2;
 } Scratch;
 
 /* Where the vertical paths stand, in each column. */
-typedef struct Front {
-    uint8_t *paths, *leasts;
-} Front;
+typedef struct PathState {
+    uint8_t *paths, *minima;
+} PathState;
 
 struct Sgm {
     SgmShape shape;
@@ -31,8 +31,8 @@ struct Sgm {
     SliceThreads *slices;
     int stride, band_rows;
     size_t row_size;
-    uint8_t large_of_edge[SGM_MAX + 1];
-    Front upward, *downward; /* the latter for each band */
+    uint8_t p2_by_edge[SGM_MAX + 1];
+    PathState upward, *downward; /* the latter for each band */
     uint8_t *band_costs, *band_totals;
     Scratch *scratch; /* for each thread */
 
@@ -52,14 +52,14 @@ static int stride_of(const SgmShape *shape, FoveaCpuLevel cpu)
 /* Threads meet twice for each band. */
 static int band_rows_of(const SgmShape *shape, int threads)
 {
-    const int shared = threads > 1 ? MIN(threads * ROWS_FOR_A_THREAD, MAX_BAND_ROWS) : 1;
+    const int shared = threads > 1 ? MIN(threads * ROWS_PER_THREAD, MAX_BAND_ROWS) : 1;
 
-    return MIN(MAX(shared, shape->goes_down ? MIN_BAND_ROWS : 1), shape->height);
+    return MIN(MAX(shared, shape->has_down_path ? MIN_BAND_ROWS : 1), shape->height);
 }
 
 static int downward_count(const SgmShape *shape, int band_rows)
 {
-    return shape->goes_down ? (shape->height + band_rows - 1) / band_rows : 0;
+    return shape->has_down_path ? (shape->height + band_rows - 1) / band_rows : 0;
 }
 
 int64_t fovea_sgm_size(const SgmShape *shape, FoveaCpuLevel cpu, int threads)
@@ -67,13 +67,13 @@ int64_t fovea_sgm_size(const SgmShape *shape, FoveaCpuLevel cpu, int threads)
     const int band_rows = band_rows_of(shape, threads);
     const int64_t rows = downward_count(shape, band_rows) + 1 + 2 * band_rows;
 
-    return (rows * shape->width + (int64_t)threads * 2 * PIECE) * stride_of(shape, cpu);
+    return (rows * shape->width + (int64_t)threads * 2 * CHUNK) * stride_of(shape, cpu);
 }
 
-static Front new_front(const Sgm *s, Arena *arena)
+static PathState new_path_state(const Sgm *s, Arena *arena)
 {
-    return (Front){ fovea_arena_reserve(arena, 1, s->row_size),
-                    ARENA_NEW(arena, uint8_t, s->shape.width) };
+    return (PathState){ fovea_arena_reserve(arena, 1, s->row_size),
+                        ARENA_NEW(arena, uint8_t, s->shape.width) };
 }
 
 Sgm *fovea_sgm_new(const SgmShape *shape, FoveaCpuLevel cpu, SliceThreads *slices, Arena *arena)
@@ -91,82 +91,84 @@ Sgm *fovea_sgm_new(const SgmShape *shape, FoveaCpuLevel cpu, SliceThreads *slice
         .stride = stride,
         .band_rows = band_rows,
         .row_size = row_size,
-        .downward = ARENA_NEW(arena, Front, downward_count(shape, band_rows)),
+        .downward = ARENA_NEW(arena, PathState, downward_count(shape, band_rows)),
         .band_costs = fovea_arena_reserve(arena, band_rows, row_size),
         .band_totals = fovea_arena_reserve(arena, band_rows, row_size),
         .scratch = ARENA_NEW(arena, Scratch, slices->threads),
     };
-    s->upward = new_front(s, arena);
+    s->upward = new_path_state(s, arena);
     for (int band = 0; band < downward_count(shape, band_rows) && !arena->failed; band++)
-        s->downward[band] = new_front(s, arena);
+        s->downward[band] = new_path_state(s, arena);
     for (int t = 0; t < slices->threads && !arena->failed; t++)
-        s->scratch[t] = (Scratch){ ARENA_NEW(arena, uint8_t, PIECE * stride),
-                                   ARENA_NEW(arena, uint8_t, PIECE * stride),
+        s->scratch[t] = (Scratch){ ARENA_NEW(arena, uint8_t, CHUNK * stride),
+                                   ARENA_NEW(arena, uint8_t, CHUNK * stride),
                                    ARENA_NEW(arena, uint8_t, shape->width + 1) };
     for (int edge = 0; edge <= SGM_MAX; edge++)
-        s->large_of_edge[edge] = (uint8_t)sgm_large_penalty(shape->penalties, edge);
+        s->p2_by_edge[edge] = (uint8_t)sgm_adaptive_p2(shape->penalties, edge);
     return s;
 }
 
-static void find_penalties(const Sgm *s, uint8_t *restrict large, const uint16_t *guide,
+static void find_penalties(const Sgm *s, uint8_t *restrict p2, const uint16_t *guide,
                            const uint16_t *before, int count)
 {
     for (int x = 0; x < count; x++)
-        large[x] = (uint8_t)sgm_edge(guide[x], before[x]);
+        p2[x] = (uint8_t)sgm_edge(guide[x], before[x]);
     for (int x = 0; x < count; x++)
-        large[x] = s->large_of_edge[large[x]];
+        p2[x] = s->p2_by_edge[p2[x]];
 }
 
 /* A piece of a row. */
-typedef struct Piece {
+typedef struct Chunk {
     int x, y, count;
     uint8_t *costs, *totals;
-} Piece;
+} Chunk;
 
-static Piece piece_in_band(const Sgm *s, int x, int y, int count)
+static Chunk chunk_in_band(const Sgm *s, int x, int y, int count)
 {
     const size_t at = (y - s->band_top) * s->row_size + (size_t)x * s->stride;
-    return (Piece){ x, y, count, s->band_costs + at, s->band_totals + at };
+    return (Chunk){ x, y, count, s->band_costs + at, s->band_totals + at };
 }
 
-static void find_costs(const Sgm *s, Piece p)
+static void find_costs(const Sgm *s, Chunk p)
 {
     s->costs(s->opaque, p.costs, s->stride, p.y, p.x, p.x + p.count);
 }
 
 /* Takes a front a row on, which is `step` from its own. Its rises are added to the piece's totals,
  * or start them. */
-static void advance(const Sgm *s, const Scratch *scratch, Front front, Piece p, int step, int adds)
+static void advance(const Sgm *s, const Scratch *scratch, PathState state, Chunk p, int step,
+                    int adds)
 {
     const int before = CLAMP(p.y - step, 0, s->shape.height - 1);
-    const SgmRun run = { p.totals, p.costs,  scratch->large, s->shape.penalties.small,
-                         p.count,  s->stride };
-    uint8_t *paths = front.paths + (size_t)p.x * s->stride;
+    const SgmRun run = {
+        p.totals, p.costs, scratch->p2, s->shape.penalties.p1, p.count, s->stride
+    };
+    uint8_t *paths = state.paths + (size_t)p.x * s->stride;
 
     if (before == p.y) {
         memset(paths, 0, (size_t)p.count * s->stride);
-        memset(front.leasts + p.x, 0, p.count);
+        memset(state.minima + p.x, 0, p.count);
     }
-    find_penalties(s, scratch->large, s->guide + p.y * s->shape.pitch + p.x,
+    find_penalties(s, scratch->p2, s->guide + p.y * s->shape.pitch + p.x,
                    s->guide + before * s->shape.pitch + p.x, p.count);
-    s->dsp->advance(&run, paths, front.leasts + p.x, adds ? p.totals : NULL);
+    s->dsp->advance(&run, paths, state.minima + p.x, adds ? p.totals : NULL);
 }
 
-static void note_entries(void *sgm, int thread, int begin, int end)
+static void store_band_entries(void *sgm, int thread, int begin, int end)
 {
     const Sgm *s = sgm;
     const Scratch *scratch = &s->scratch[thread];
 
     for (int band = 1; band < downward_count(&s->shape, s->band_rows); band++) {
-        const Front from = s->downward[band - 1], to = s->downward[band];
+        const PathState from = s->downward[band - 1], to = s->downward[band];
 
-        for (int x = begin; x < end; x += PIECE) {
+        for (int x = begin; x < end; x += CHUNK) {
             const size_t at = (size_t)x * s->stride;
-            Piece p = { x, (band - 1) * s->band_rows, MIN(end - x, PIECE), scratch->costs,
+            Chunk p = { x, (band - 1) * s->band_rows, MIN(end - x, CHUNK), scratch->costs,
                         scratch->totals };
 
             memcpy(to.paths + at, from.paths + at, (size_t)p.count * s->stride);
-            memcpy(to.leasts + x, from.leasts + x, p.count);
+            memcpy(to.minima + x, from.minima + x, p.count);
             for (; p.y < band * s->band_rows; p.y++) {
                 find_costs(s, p);
                 advance(s, scratch, to, p, 1, 0);
@@ -180,18 +182,19 @@ static void add_vertical_paths(void *sgm, int thread, int begin, int end)
     const Sgm *s = sgm;
     const Scratch *scratch = &s->scratch[thread];
 
-    for (int x = begin; x < end; x += PIECE) {
-        const int count = MIN(end - x, PIECE);
+    for (int x = begin; x < end; x += CHUNK) {
+        const int count = MIN(end - x, CHUNK);
 
         for (int y = s->band_top; y < s->band_end; y++) {
-            const Piece p = piece_in_band(s, x, y, count);
+            const Chunk p = chunk_in_band(s, x, y, count);
 
             find_costs(s, p);
-            if (s->shape.goes_down)
+            if (s->shape.has_down_path)
                 advance(s, scratch, s->downward[y / s->band_rows], p, 1, 0);
         }
         for (int y = s->band_end - 1; y >= s->band_top; y--)
-            advance(s, scratch, s->upward, piece_in_band(s, x, y, count), -1, s->shape.goes_down);
+            advance(s, scratch, s->upward, chunk_in_band(s, x, y, count), -1,
+                    s->shape.has_down_path);
     }
 }
 
@@ -204,13 +207,12 @@ static void finish_rows(void *sgm, int thread, int begin, int end)
         const int first = (s->band_top + row) * s->shape.pitch;
         const SgmRun run = { s->band_totals + row * s->row_size,
                              s->band_costs + row * s->row_size,
-                             scratch->large,
-                             s->shape.penalties.small,
+                             scratch->p2,
+                             s->shape.penalties.p1,
                              s->shape.width,
                              s->stride };
 
-        find_penalties(s, scratch->large + 1, s->guide + first + 1, s->guide + first,
-                       run.count - 1);
+        find_penalties(s, scratch->p2 + 1, s->guide + first + 1, s->guide + first, run.count - 1);
         s->dsp->cross(&run, scratch->costs);
         s->dsp->choose(s->choices + first, &run, s->shape.labels);
     }
@@ -223,8 +225,8 @@ void fovea_sgm_run(Sgm *s, uint32_t *choices, const uint16_t *guide, SgmCosts co
     s->guide = guide;
     s->costs = costs;
     s->opaque = opaque;
-    if (s->shape.goes_down)
-        fovea_slice_threads_run(s->slices, note_entries, s, s->shape.width);
+    if (s->shape.has_down_path)
+        fovea_slice_threads_run(s->slices, store_band_entries, s, s->shape.width);
     for (s->band_end = s->shape.height; s->band_end > 0; s->band_end = s->band_top) {
         s->band_top = (s->band_end - 1) / s->band_rows * s->band_rows;
         fovea_slice_threads_run(s->slices, add_vertical_paths, s, s->shape.width);

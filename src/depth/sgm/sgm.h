@@ -17,7 +17,7 @@ typedef struct SgmShape {
     int width, height, labels;
     int pitch; /* of the guide and the choices */
     SgmPenalties penalties;
-    int goes_down; /* as well as up, left and right */
+    int has_down_path; /* as well as up, left and right */
 } SgmShape;
 
 /* Fills in points `begin` to `end` of row y, as sgm_dsp.h lays them out. Any thread may call it. */

@@ -13,8 +13,8 @@
 typedef struct SgmRun {
     uint8_t *totals;
     const uint8_t *costs;
-    const uint8_t *large; /* each point's penalty, from the point before it on the path */
-    int small;
+    const uint8_t *p2; /* each point's penalty, from the point before it on the path */
+    int p1;
     int count, stride;
 } SgmRun;
 
@@ -25,7 +25,7 @@ typedef struct SgmDsp {
      * Takes a vertical path a row further at each point. `paths` and their `leasts` start as zeros.
      * The rises are added to `earlier`, or without that to the weighted costs.
      */
-    void (*advance)(const SgmRun *run, uint8_t *paths, uint8_t *leasts, const uint8_t *earlier);
+    void (*advance)(const SgmRun *run, uint8_t *paths, uint8_t *minima, const uint8_t *previous);
 
     /* Adds both paths along a whole row. `large` has one more entry, and `scratch` two points. */
     void (*cross)(const SgmRun *run, uint8_t *scratch);
@@ -35,12 +35,13 @@ typedef struct SgmDsp {
 
 DECLARE_DSP(SgmDsp, fovea_sgm_dsp);
 
-static inline uint32_t sgm_choice_among(const uint8_t *totals, int labels, int label, int rival)
+static inline uint32_t sgm_choice_among(const uint8_t *totals, int labels, int label,
+                                        int second_best)
 {
     const int is_inner = label > 0 && label < labels - 1;
 
     return sgm_choice(label, is_inner, totals[label - is_inner], totals[label],
-                      totals[label + is_inner], rival);
+                      totals[label + is_inner], second_best);
 }
 
 #endif

@@ -25,21 +25,21 @@ _Static_assert(SGM_COST_WEIGHT == 2, "step() adds a cost twice");
     }
 
 /* Neighbours come by shuffles: a load that straddles two fresh stores would stall. */
-ALWAYS_INLINE vu8 step(const SgmRun *run, size_t at, uint8_t *path, vu8 minimum, vu8 large,
-                       const uint8_t *earlier, int has_earlier, int stride)
+ALWAYS_INLINE vu8 step(const SgmRun *run, size_t at, uint8_t *path, vu8 min_cost, vu8 p2,
+                       const uint8_t *previous, int has_earlier, int stride)
 {
-    const vu8 small = b_splat(run->small), maximum = b_splat(SGM_MAX);
-    vu8 before = maximum, same = b_load(path), next_min = maximum;
+    const vu8 p1 = b_splat(run->p1), max_cost = b_splat(SGM_MAX);
+    vu8 before = max_cost, same = b_load(path), next_min = max_cost;
 
     for (int i = 0; i < stride; i += VECTOR_BYTES) {
-        const vu8 after = i + VECTOR_BYTES < stride ? b_load(path + i + VECTOR_BYTES) : maximum;
+        const vu8 after = i + VECTOR_BYTES < stride ? b_load(path + i + VECTOR_BYTES) : max_cost;
         const vu8 neighbour = b_min(b_previous(before, same), b_next(same, after));
-        const vu8 rise = b_min(b_min(same, b_add(neighbour, small)) - minimum, large);
-        const vu8 cost = b_load(run->costs + at + i), value = b_add(cost, rise);
+        const vu8 increment = b_min(b_min(same, b_add(neighbour, p1)) - min_cost, p2);
+        const vu8 cost = b_load(run->costs + at + i), value = b_add(cost, increment);
 
         b_store(path + i, value);
         b_store(run->totals + at + i,
-                has_earlier ? b_add(b_load(earlier + at + i), rise) : b_add(value, cost));
+                has_earlier ? b_add(b_load(previous + at + i), increment) : b_add(value, cost));
         next_min = i ? b_min(next_min, value) : value;
         before = same;
         same = after;
@@ -47,23 +47,23 @@ ALWAYS_INLINE vu8 step(const SgmRun *run, size_t at, uint8_t *path, vu8 minimum,
     return b_reduce_min(next_min);
 }
 
-ALWAYS_INLINE void advance_by(SgmRun run, uint8_t *paths, uint8_t *leasts, const uint8_t *earlier,
+ALWAYS_INLINE void advance_by(SgmRun run, uint8_t *paths, uint8_t *minima, const uint8_t *previous,
                               int has_earlier, int stride)
 {
     for (int x = 0; x < run.count; x++) {
         const size_t at = (size_t)x * stride;
 
-        leasts[x] = step(&run, at, paths + at, b_splat(leasts[x]), b_splat(run.large[x]), earlier,
+        minima[x] = step(&run, at, paths + at, b_splat(minima[x]), b_splat(run.p2[x]), previous,
                          has_earlier, stride)[0];
     }
 }
 
-static void advance(const SgmRun *run, uint8_t *paths, uint8_t *leasts, const uint8_t *earlier)
+static void advance(const SgmRun *run, uint8_t *paths, uint8_t *minima, const uint8_t *previous)
 {
-    if (earlier) {
-        FOR_STRIDE(run->stride, advance_by, *run, paths, leasts, earlier, 1)
+    if (previous) {
+        FOR_STRIDE(run->stride, advance_by, *run, paths, minima, previous, 1)
     } else {
-        FOR_STRIDE(run->stride, advance_by, *run, paths, leasts, NULL, 0)
+        FOR_STRIDE(run->stride, advance_by, *run, paths, minima, NULL, 0)
     }
 }
 
@@ -74,10 +74,10 @@ ALWAYS_INLINE void cross_by(SgmRun run, uint8_t *restrict scratch, int stride)
 
     memset(scratch, 0, 2 * (size_t)stride);
     for (int x = 0, other = run.count - 1; x < run.count; x++, other--) {
-        rightward = step(&run, (size_t)x * stride, scratch, rightward, b_splat(run.large[x]),
+        rightward = step(&run, (size_t)x * stride, scratch, rightward, b_splat(run.p2[x]),
                          run.totals, 1, stride);
         leftward = step(&run, (size_t)other * stride, scratch + stride, leftward,
-                        b_splat(run.large[other + 1]), run.totals, 1, stride);
+                        b_splat(run.p2[other + 1]), run.totals, 1, stride);
     }
 }
 
@@ -86,16 +86,16 @@ static void cross(const SgmRun *run,
 
 ALWAYS_INLINE int min_label(const uint8_t *totals, int stride)
 {
-    vu8 minimum = b_load(totals);
+    vu8 min_cost = b_load(totals);
     int label = 0;
 
     for (int i = VECTOR_BYTES; i < stride; i += VECTOR_BYTES)
-        minimum = b_min(minimum, b_load(totals + i));
-    minimum = b_reduce_min(minimum);
+        min_cost = b_min(min_cost, b_load(totals + i));
+    min_cost = b_reduce_min(min_cost);
     for (int i = stride - VECTOR_BYTES; i >= 0; i -= VECTOR_BYTES) {
-        const int place = b_first_equal(b_load(totals + i), minimum);
+        const int position = b_first_equal(b_load(totals + i), min_cost);
 
-        label = place < VECTOR_BYTES ? i + place : label;
+        label = position < VECTOR_BYTES ? i + position : label;
     }
     return label;
 }
@@ -103,21 +103,22 @@ ALWAYS_INLINE int min_label(const uint8_t *totals, int stride)
 ALWAYS_INLINE void choose_by(uint32_t *choices, SgmRun run, int labels, int stride)
 {
     /* From the middle less a label, this hides that label and its neighbours. */
-    static const uint8_t hiding[2 * SGM_MAX_LABELS + 1] = { [SGM_MAX_LABELS - 1] = SGM_MAX,
-                                                            SGM_MAX,
-                                                            SGM_MAX };
+    static const uint8_t exclusion_mask[2 * SGM_MAX_LABELS + 1] = { [SGM_MAX_LABELS - 1] = SGM_MAX,
+                                                                    SGM_MAX,
+                                                                    SGM_MAX };
 
     for (int x = 0; x < run.count; x++)
         choices[x] = min_label(run.totals + (size_t)x * stride, stride);
     for (int x = 0; x < run.count; x++) {
         const uint8_t *totals = run.totals + (size_t)x * stride;
         const int label = (int)choices[x];
-        vu8 rivals = b_splat(SGM_MAX);
+        vu8 second_best = b_splat(SGM_MAX);
 
         for (int i = 0; i < stride; i += VECTOR_BYTES)
-            rivals =
-                b_min(rivals, b_load(totals + i) | b_load(hiding + SGM_MAX_LABELS - label + i));
-        choices[x] = sgm_choice_among(totals, labels, label, b_reduce_min(rivals)[0]);
+            second_best =
+                b_min(second_best,
+                      b_load(totals + i) | b_load(exclusion_mask + SGM_MAX_LABELS - label + i));
+        choices[x] = sgm_choice_among(totals, labels, label, b_reduce_min(second_best)[0]);
     }
 }
 

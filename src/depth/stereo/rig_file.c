@@ -14,9 +14,9 @@ enum {
     OFFSET = 3, /* of KITTI's, which has four columns: the focal length times the shift */
 };
 
-#define METRES_IN_A_MILLIMETRE 1e-3
+#define METRES_PER_MILLIMETRE 1e-3
 
-static int take_size(FoveaStereoRig *rig, const KeyedFile *file, const double *size)
+static int set_size(FoveaStereoRig *rig, const CalibrationFile *file, const double *size)
 {
     if (!(MIN(size[0], size[1]) >= 1 && MAX(size[0], size[1]) <= INT32_MAX))
         return FAIL(file->log, FOVEA_ERROR_INVALID, BROKEN_CALIBRATION "no picture has its size",
@@ -26,24 +26,24 @@ static int take_size(FoveaStereoRig *rig, const KeyedFile *file, const double *s
     return FOVEA_OK;
 }
 
-static int read_middlebury(FoveaStereoRig *rig, const KeyedFile *file)
+static int read_middlebury(FoveaStereoRig *rig, const CalibrationFile *file)
 {
     double left[9], right[9], size[2];
-    int status = fovea_keyed_numbers(file, "cam0", left, COUNT_OF(left));
+    int status = fovea_calibration_numbers(file, "cam0", left, COUNT_OF(left));
 
-    if (status < 0 || (status = fovea_keyed_numbers(file, "baseline", &rig->baseline, 1)) < 0)
+    if (status < 0 || (status = fovea_calibration_numbers(file, "baseline", &rig->baseline, 1)) < 0)
         return status;
     rig->focal = left[FOCAL];
-    rig->baseline *= METRES_IN_A_MILLIMETRE;
-    if (fovea_keyed_has(file, "doffs") || !fovea_keyed_has(file, "cam1"))
-        status = fovea_keyed_numbers(file, "doffs", &rig->doffs, 1);
-    else if ((status = fovea_keyed_numbers(file, "cam1", right, COUNT_OF(right))) == FOVEA_OK)
+    rig->baseline *= METRES_PER_MILLIMETRE;
+    if (fovea_calibration_has(file, "doffs") || !fovea_calibration_has(file, "cam1"))
+        status = fovea_calibration_numbers(file, "doffs", &rig->doffs, 1);
+    else if ((status = fovea_calibration_numbers(file, "cam1", right, COUNT_OF(right))) == FOVEA_OK)
         rig->doffs = right[CENTRE] - left[CENTRE];
-    if (status < 0 || !fovea_keyed_has(file, "width") ||
-        (status = fovea_keyed_numbers(file, "width", size, 1)) < 0 ||
-        (status = fovea_keyed_numbers(file, "height", size + 1, 1)) < 0)
+    if (status < 0 || !fovea_calibration_has(file, "width") ||
+        (status = fovea_calibration_numbers(file, "width", size, 1)) < 0 ||
+        (status = fovea_calibration_numbers(file, "height", size + 1, 1)) < 0)
         return status;
-    return take_size(rig, file, size);
+    return set_size(rig, file, size);
 }
 
 /* The raw data's files spell the keys otherwise than the benchmarks' do. */
@@ -51,7 +51,7 @@ typedef struct KittiKeys {
     char left[16], right[16], size[16];
 } KittiKeys;
 
-static int find_kitti_pair(KittiKeys *keys, const KeyedFile *file, int camera)
+static int find_kitti_pair(KittiKeys *keys, const CalibrationFile *file, int camera)
 {
     for (int is_raw = 0; is_raw < 2; is_raw++) {
         const char *start = is_raw ? "P_rect_0" : "P";
@@ -59,18 +59,19 @@ static int find_kitti_pair(KittiKeys *keys, const KeyedFile *file, int camera)
         snprintf(keys->left, sizeof(keys->left), "%s%c", start, '0' + camera);
         snprintf(keys->right, sizeof(keys->right), "%s%c", start, '1' + camera);
         snprintf(keys->size, sizeof(keys->size), "S_rect_0%c", '0' + camera);
-        if (fovea_keyed_has(file, keys->left) || fovea_keyed_has(file, keys->right))
+        if (fovea_calibration_has(file, keys->left) || fovea_calibration_has(file, keys->right))
             return 1;
     }
     return 0;
 }
 
-static int read_kitti(FoveaStereoRig *rig, const KeyedFile *file, const KittiKeys *keys)
+static int read_kitti(FoveaStereoRig *rig, const CalibrationFile *file, const KittiKeys *keys)
 {
     double left[12], right[12], size[2];
-    int status = fovea_keyed_numbers(file, keys->left, left, COUNT_OF(left));
+    int status = fovea_calibration_numbers(file, keys->left, left, COUNT_OF(left));
 
-    if (status < 0 || (status = fovea_keyed_numbers(file, keys->right, right, COUNT_OF(right))) < 0)
+    if (status < 0 ||
+        (status = fovea_calibration_numbers(file, keys->right, right, COUNT_OF(right))) < 0)
         return status;
     if (fabs(left[FOCAL] - right[FOCAL]) > 1e-3 * fabs(left[FOCAL]))
         return FAIL(file->log, FOVEA_ERROR_INVALID,
@@ -80,17 +81,17 @@ static int read_kitti(FoveaStereoRig *rig, const KeyedFile *file, const KittiKey
     rig->focal = left[FOCAL];
     rig->baseline = (left[OFFSET] - right[OFFSET]) / left[FOCAL];
     rig->doffs = right[CENTRE] - left[CENTRE];
-    if (!fovea_keyed_has(file, keys->size) ||
-        (status = fovea_keyed_numbers(file, keys->size, size, 2)) < 0)
+    if (!fovea_calibration_has(file, keys->size) ||
+        (status = fovea_calibration_numbers(file, keys->size, size, 2)) < 0)
         return status;
-    return take_size(rig, file, size);
+    return set_size(rig, file, size);
 }
 
-static int read_rig(FoveaStereoRig *rig, const KeyedFile *file, int wanted_camera)
+static int read_rig(FoveaStereoRig *rig, const CalibrationFile *file, int wanted_camera)
 {
     KittiKeys keys;
 
-    if (fovea_keyed_has(file, "cam0"))
+    if (fovea_calibration_has(file, "cam0"))
         return read_middlebury(rig, file);
     for (int i = 0; i < 2; i++) {
         rig->first_camera = i ? 2 - wanted_camera : wanted_camera;
@@ -107,12 +108,12 @@ int fovea_stereo_read_rig(FoveaStereoRig *rig, const char *path, FoveaLogCallbac
 {
     const Log log = { callback, log_opaque };
     Arena arena = { .blocks = NULL };
-    KeyedFile file;
+    CalibrationFile file;
 
     if (!rig || rig->struct_size < sizeof(*rig) || !path)
         return FAIL(&log, FOVEA_ERROR_INVALID, "A rig lacks its struct_size or its path");
     FoveaStereoRig found = { .struct_size = rig->struct_size, .first_camera = -1 };
-    int status = fovea_keyed_read(&file, path, &arena, &log);
+    int status = fovea_calibration_read(&file, path, &arena, &log);
 
     if (status == FOVEA_OK)
         status = read_rig(&found, &file, rig->first_camera == 2 ? 2 : 0);

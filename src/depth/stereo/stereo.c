@@ -16,15 +16,15 @@ enum {
     DEFAULT_MEMORY = 4000,
     MEGABYTE = 1000000,
     MIN_SIDE = 2 * STEREO_RADIUS,
-    MAX_THREADS = 64, /* a band of rows has work for no more */
-    PITCH_SLACK = 64, /* a vector of words past the last cell, and the next row's margin */
+    MAX_THREADS = 64,   /* a band of rows has work for no more */
+    PITCH_PADDING = 64, /* a vector of words past the last cell, and the next row's margin */
 };
 
 /* The penalties grow with the costs, and so with the samples. */
 static const struct {
     int samples;
     SgmPenalties penalties;
-    int goes_down, has_both_views, blend_radius;
+    int has_down_path, has_both_views, blend_radius;
 } presets[] = {
     [FOVEA_PRESET_FAST] = { 1, { 7, 64 }, 0, 0, 1 },
     [FOVEA_PRESET_BALANCED] = { 2, { 12, 120 }, 1, 0, 2 },
@@ -73,13 +73,13 @@ static int resolve_params(FoveaStereoParams *p, const Log *log)
 static StereoPlan plan_of(const FoveaStereoParams *p)
 {
     const int columns = ceil_shift(p->width, 1), rows = ceil_shift(p->height, 1);
-    const int pitch = ALIGN_UP(columns, FOVEA_ALIGNMENT / 2) + PITCH_SLACK;
+    const int pitch = ALIGN_UP(columns, FOVEA_ALIGNMENT / 2) + PITCH_PADDING;
 
     return (StereoPlan){
         .shape = { p->width, p->height, columns, rows, pitch, p->min_disparity, p->disparities,
                    presets[p->preset].samples },
         .sgm = { columns, rows, p->disparities, pitch, presets[p->preset].penalties,
-                 presets[p->preset].goes_down },
+                 presets[p->preset].has_down_path },
         .has_both_views = presets[p->preset].has_both_views,
         .blend_radius = presets[p->preset].blend_radius,
         .level_pitch = 2 * pitch,
@@ -98,7 +98,7 @@ static int open_context(FoveaStereo *s)
     s->plan = plan_of(p);
     s->info = (FoveaStereoInfo){ p->threads, p->cpu, s->device.backend, NULL, 0 };
     s->info.memory = (s->device.backend ? fovea_stereo_gpu_size : fovea_stereo_cpu_size)(s) +
-                     (p->temporal > 0 ? fovea_steadier_size(&s->plan) : 0);
+                     (p->temporal > 0 ? fovea_stereo_temporal_size(&s->plan) : 0);
     if (s->info.memory > (int64_t)p->max_memory * MEGABYTE)
         return FAIL(&s->log, FOVEA_ERROR_MEMORY,
                     "Views of %dx%d with %d disparities need %" PRId64
@@ -108,9 +108,10 @@ static int open_context(FoveaStereo *s)
     if (!fovea_slice_threads_start(&s->slices, p->threads))
         return FAIL(&s->log, FOVEA_ERROR_MEMORY, "Cannot start %d threads", p->threads);
     s->histogram = ARENA_NEW(&s->arena, uint32_t, level_count(&s->plan.shape));
-    s->palette = ARENA_NEW(&s->arena, uint32_t, level_count(&s->plan.shape) + STEREO_SURE);
+    s->palette =
+        ARENA_NEW(&s->arena, uint32_t, level_count(&s->plan.shape) + STEREO_MAX_CONFIDENCE);
     if (p->temporal > 0)
-        s->steadier = fovea_steadier_new(&s->plan, p->temporal, &s->arena);
+        s->temporal = fovea_stereo_temporal_new(&s->plan, p->temporal, &s->arena);
     if (s->arena.failed)
         return FAIL_MEMORY(&s->log);
     return (s->device.backend ? fovea_stereo_gpu_open : fovea_stereo_cpu_open)(s);
@@ -142,8 +143,8 @@ const FoveaStereoInfo *fovea_stereo_info(const FoveaStereo *s)
     return &s->info;
 }
 
-static int take_view(const FoveaStereo *s, StereoView *view, const FoveaPicture *given,
-                     int is_right)
+static int import_view(const FoveaStereo *s, StereoView *view, const FoveaPicture *given,
+                       int is_right)
 {
     const FoveaPacking packing = s->params.packing;
     const int is_beside =
@@ -181,7 +182,7 @@ void fovea_stereo_add_time(FoveaStereo *s, StereoStage stage, int64_t ns)
 static int is_blank(const FoveaPicture *picture)
 {
     const Plane plane = picture_plane(picture, picture->layout == FOVEA_LAYOUT_RGB);
-    int minimum = INT_MAX, maximum = 0;
+    int low = INT_MAX, high = 0;
 
     for (int y = 0; !picture->is_on_device && y < plane.height; y += 4) {
         for (int x = 0; x < plane.width * plane.step; x += 4 * plane.step) {
@@ -190,10 +191,10 @@ static int is_blank(const FoveaPicture *picture)
                                   ? ((const uint16_t *)row)[x] >> (plane.shift + plane.depth - 8)
                                   : ((const uint8_t *)row)[x];
 
-            minimum = MIN(minimum, value);
-            maximum = MAX(maximum, value);
+            low = MIN(low, value);
+            high = MAX(high, value);
         }
-        if (maximum - minimum > 4)
+        if (high - low > 4)
             return 0;
     }
     return !picture->is_on_device;
@@ -205,12 +206,12 @@ int fovea_stereo_match(FoveaStereo *s, const FoveaPicture *left, const FoveaPict
     int64_t stage_ns[STEREO_STAGES] = { 0 };
     StereoView views[2];
     StereoMaps maps;
-    int status = take_view(s, &views[0], left, 0);
+    int status = import_view(s, &views[0], left, 0);
 
     *measures = NULL;
     s->maps.levels = NULL;
     if (status == FOVEA_OK)
-        status = take_view(s, &views[1], s->params.packing ? left : right, 1);
+        status = import_view(s, &views[1], s->params.packing ? left : right, 1);
     if (status == FOVEA_OK)
         status = s->matcher->match(s->matcher, views, &maps, stage_ns);
     if (status < 0)
@@ -218,9 +219,9 @@ int fovea_stereo_match(FoveaStereo *s, const FoveaPicture *left, const FoveaPict
     Stopwatch watch = stopwatch_start(s->params.profile);
 
     s->maps = maps;
-    if (s->steadier) {
-        fovea_steady(s->steadier, &s->slices, &maps);
-        fovea_stereo_add_time(s, STEREO_STAGE_STEADY, stopwatch_lap(&watch));
+    if (s->temporal) {
+        fovea_stereo_temporal_apply(s->temporal, &s->slices, &maps);
+        fovea_stereo_add_time(s, STEREO_STAGE_TEMPORAL, stopwatch_lap(&watch));
     }
     fovea_stereo_measure(s);
     s->measures.is_blank = is_blank(&views[0].picture) && is_blank(&views[1].picture);

@@ -20,7 +20,7 @@ typedef enum StereoStage {
     STEREO_STAGE_PATHS,
     STEREO_STAGE_CLEAN,
     STEREO_STAGE_BLEND,
-    STEREO_STAGE_STEADY,
+    STEREO_STAGE_TEMPORAL,
     STEREO_STAGE_MEASURE,
     STEREO_STAGE_DRAW,
     STEREO_STAGES
@@ -43,7 +43,7 @@ typedef struct StereoView {
 /* What a matcher gives. It is the matcher's, and lasts until its next match. */
 typedef struct StereoMaps {
     uint16_t *levels; /* of each pixel; they mean nothing if all cells are holes */
-    const uint32_t *points;
+    const uint32_t *estimates;
     const uint16_t *guide;
     const Probe *probes;
 } StereoMaps;
@@ -57,7 +57,7 @@ struct StereoMatcher {
     void (*close)(StereoMatcher *matcher); /* optional; the arena frees the memory */
 };
 
-typedef struct Steadier Steadier;
+typedef struct TemporalFilter TemporalFilter;
 
 struct FoveaStereo {
     Arena arena;
@@ -68,8 +68,8 @@ struct FoveaStereo {
     StereoPlan plan;
     SliceThreads slices;
     StereoMatcher *matcher;
-    Steadier *steadier; /* NULL without `temporal` */
-    StereoMaps maps;    /* of the last match, if that succeeded */
+    TemporalFilter *temporal; /* NULL without `temporal` */
+    StereoMaps maps;          /* of the last match, if that succeeded */
     FoveaStereoMeasures measures;
     uint32_t *histogram; /* of the valid cells' levels */
     uint32_t *palette;   /* what each level is drawn as */
@@ -95,11 +95,12 @@ int64_t fovea_stereo_gpu_size(const FoveaStereo *stereo);
 int fovea_stereo_gpu_open(FoveaStereo *stereo);
 
 /* Failure shows in the arena. */
-int64_t fovea_steadier_size(const StereoPlan *plan);
-Steadier *fovea_steadier_new(const StereoPlan *plan, double strength, Arena *arena);
+int64_t fovea_stereo_temporal_size(const StereoPlan *plan);
+TemporalFilter *fovea_stereo_temporal_new(const StereoPlan *plan, double strength, Arena *arena);
 
 /* Changes the maps' levels. */
-void fovea_steady(Steadier *steadier, SliceThreads *slices, const StereoMaps *maps);
+void fovea_stereo_temporal_apply(TemporalFilter *temporal, SliceThreads *slices,
+                                 const StereoMaps *maps);
 
 /* Fills in the measures and the histogram. */
 void fovea_stereo_measure(FoveaStereo *stereo);

@@ -13,10 +13,10 @@ enum {
     MARGIN = FOVEA_ALIGNMENT / 2, /* before a plane of cells */
 };
 
-typedef struct Reader {
+typedef struct GrayRows {
     RowRing ring;
     int16_t *rows[PLANES];
-} Reader;
+} GrayRows;
 
 typedef struct CpuMatcher {
     StereoMatcher matcher;
@@ -27,12 +27,12 @@ typedef struct CpuMatcher {
     Sgm *sgm;
     int profile;
     const StereoView *views;
-    Reader *readers; /* for each thread */
+    GrayRows *gray_rows; /* for each thread */
 
     Features features[VIEWS];
     /* Planes of cells: */
     uint16_t *guides[VIEWS], *cell_levels;
-    uint32_t *choices, *others, *points;
+    uint32_t *choices, *others, *estimates;
     int *source_rows; /* for each row of cells, the one whose levels stand for it */
     uint16_t *levels;
     Probe probes[PROBES];
@@ -50,18 +50,18 @@ static Plane plane_of_view(const CpuMatcher *m, const StereoView *view, int inde
     return plane;
 }
 
-static void read_gray(const CpuMatcher *m, const Reader *reader, int view, int y)
+static void read_gray(const CpuMatcher *m, const GrayRows *gray_rows, int view, int y)
 {
     const int width = m->plan->shape.width,
               is_rgb = m->views[view].picture.layout == FOVEA_LAYOUT_RGB;
-    int16_t *restrict out = ring_slot(&reader->ring, y);
-    int16_t *restrict gray = reader->rows[0];
-    const int16_t *restrict green = reader->rows[1], *restrict blue = reader->rows[2];
+    int16_t *restrict out = ring_slot(&gray_rows->ring, y);
+    int16_t *restrict gray = gray_rows->rows[0];
+    const int16_t *restrict green = gray_rows->rows[1], *restrict blue = gray_rows->rows[2];
 
     for (int i = 0; i < (is_rgb ? PLANES : 1); i++) {
         const Plane plane = plane_of_view(m, &m->views[view], i);
 
-        fovea_row_read(i ? reader->rows[i] : gray, m->rows_dsp, &plane, y);
+        fovea_row_read(i ? gray_rows->rows[i] : gray, m->rows_dsp, &plane, y);
     }
     for (int x = 0; is_rgb && x < width; x++)
         gray[x] =
@@ -81,7 +81,8 @@ static void extend_row(uint16_t *row, int columns)
     row[columns + 1] = row[columns] = row[columns - 1];
 }
 
-static void describe_view(const CpuMatcher *m, const Reader *reader, int view, int begin, int end)
+static void compute_view_features(const CpuMatcher *m, const GrayRows *gray_rows, int view,
+                                  int begin, int end)
 {
     const StereoShape s = m->plan->shape;
     const Features f = m->features[view];
@@ -95,9 +96,9 @@ static void describe_view(const CpuMatcher *m, const Reader *reader, int view, i
             uint8_t *out = features_at(f, 0, y);
 
             for (; next < MIN(y + STEREO_RADIUS + 1, s.height); next++)
-                read_gray(m, reader, view, next);
-            ring_rows(&reader->ring, y - STEREO_RADIUS, COUNT_OF(rows), rows);
-            m->dsp->describe(out, f.stride, rows, view == LEFT ? 1 : -1, s.width);
+                read_gray(m, gray_rows, view, next);
+            ring_rows(&gray_rows->ring, y - STEREO_RADIUS, COUNT_OF(rows), rows);
+            m->dsp->compute_features(out, f.stride, rows, view == LEFT ? 1 : -1, s.width);
             for (int i = 0; i < STEREO_FEATURE_BYTES; i++)
                 out[i * f.stride + s.width] = out[i * f.stride + s.width - 1];
         }
@@ -107,28 +108,28 @@ static void describe_view(const CpuMatcher *m, const Reader *reader, int view, i
     }
 }
 
-static void describe_rows(void *matcher, int thread, int begin, int end)
+static void compute_feature_rows(void *matcher, int thread, int begin, int end)
 {
     const CpuMatcher *m = matcher;
 
     for (int view = 0; view < VIEWS; view++)
-        describe_view(m, &m->readers[thread], view, begin, end);
+        compute_view_features(m, &m->gray_rows[thread], view, begin, end);
 }
 
 /* ---- Probes ---- */
 
 /* As StereoDsp.search has it. */
-static uint32_t search_row(const CpuMatcher *m, int probe, int rise, int first_shift, int count)
+static uint32_t search_row(const CpuMatcher *m, int probe, int dy, int first_shift, int count)
 {
     const StereoShape s = m->plan->shape;
-    const uint8_t *own[PROBE_SAMPLES], *other[PROBE_SAMPLES];
+    const uint8_t *ref[PROBE_SAMPLES], *other[PROBE_SAMPLES];
 
     for (int i = 0; i < PROBE_SAMPLES; i++) {
-        own[i] = features_at(m->features[LEFT], probe_x(s, probe, i), probe_y(s, probe, i, 0));
+        ref[i] = features_at(m->features[LEFT], probe_x(s, probe, i), probe_y(s, probe, i, 0));
         other[i] = features_at(m->features[RIGHT], probe_match(s, probe, i, first_shift),
-                               probe_y(s, probe, i, rise));
+                               probe_y(s, probe, i, dy));
     }
-    return m->dsp->search(own, other, m->features[LEFT].stride, PROBE_SAMPLES, count);
+    return m->dsp->search(ref, other, m->features[LEFT].stride, PROBE_SAMPLES, count);
 }
 
 static void find_probes(void *matcher, int thread, int begin, int end)
@@ -141,17 +142,17 @@ static void find_probes(void *matcher, int thread, int begin, int end)
         Probe *probe = &m->probes[p];
         uint32_t best = 0;
 
-        for (int rise = -probe_max_rise(s); rise <= probe_max_rise(s); rise++) {
-            const int first = probe_first_shift(s, p, rise);
+        for (int dy = -probe_max_dy(s); dy <= probe_max_dy(s); dy++) {
+            const int first = probe_first_shift(s, p, dy);
             const uint32_t found =
-                search_row(m, p, rise, first, probe_last_shift(s, p, rise) + 1 - first);
+                search_row(m, p, dy, first, probe_last_shift(s, p, dy) + 1 - first);
 
-            best = MAX(best, probe_rank((int)(found >> 16), rise, first + (int)(found & 0xffff)));
+            best = MAX(best, probe_rank((int)(found >> 16), dy, first + (int)(found & 0xffff)));
         }
-        probe->rise = probe_rise(best);
+        probe->dy = probe_dy(best);
         probe->shift = probe_shift(best);
         for (int i = 0; i < PROBE_COSTS; i++)
-            probe->costs[i] = (int)(search_row(m, p, probe->rise + probe_around_rise[i],
+            probe->costs[i] = (int)(search_row(m, p, probe->dy + probe_around_dy[i],
                                                probe->shift + probe_around_shift[i], 1) >>
                                     16);
     }
@@ -189,9 +190,9 @@ static void check_rows(void *matcher, int thread, int begin, int end)
         if (!has_both_views)
             claim_row(m, row);
         for (int x = 0; x < s.columns; x++)
-            choices[x] =
-                stereo_point(choices[x], guide[x],
-                             stereo_is_confirmed(s, m->others, has_both_views, x, row, choices[x]));
+            choices[x] = stereo_estimate(
+                choices[x], guide[x],
+                stereo_passes_lr_check(s, m->others, has_both_views, x, row, choices[x]));
     }
 }
 
@@ -204,17 +205,18 @@ static void clean_rows(void *matcher, int thread, int begin, int end)
     (void)thread;
     for (int row = begin; row < end; row++) {
         const uint32_t *checked = m->choices + row * s.pitch;
-        uint32_t *points = m->points + row * s.pitch, before = 0;
+        uint32_t *estimates = m->estimates + row * s.pitch, before = 0;
 
         for (int x = 0; x < s.columns; x++) {
-            const uint32_t point = checked[x];
-            const int is_kept = !stereo_confidence(point) || stereo_is_joined(point, before) ||
-                                (row > begin && stereo_is_joined(point, points[x - s.pitch])) ||
-                                !stereo_is_speckle(s, m->choices, x, row);
+            const uint32_t estimate = checked[x];
+            const int is_kept =
+                !stereo_confidence(estimate) || stereo_is_connected(estimate, before) ||
+                (row > begin && stereo_is_connected(estimate, estimates[x - s.pitch])) ||
+                !stereo_is_speckle(s, m->choices, x, row);
 
-            before = points[x] = is_kept ? point : (uint32_t)sgm_level(point);
+            before = estimates[x] = is_kept ? estimate : (uint32_t)sgm_level(estimate);
         }
-        stereo_fill_row(s, m->cell_levels, m->points, row);
+        stereo_fill_row(s, m->cell_levels, m->estimates, row);
         extend_row(m->cell_levels + row * s.pitch, s.columns);
     }
 }
@@ -223,16 +225,16 @@ static void blend_rows(void *matcher, int thread, int begin, int end)
 {
     const CpuMatcher *m = matcher;
     const StereoShape s = m->plan->shape;
-    const ptrdiff_t to_shades = STEREO_SHADE * m->features[LEFT].stride;
+    const ptrdiff_t to_lumas = STEREO_LUMA * m->features[LEFT].stride;
     CellRows cells = { .radius = m->plan->blend_radius };
 
     (void)thread;
     for (int row = begin; row < end; row++) {
         uint16_t *const out[] = { m->levels + 2 * row * m->plan->level_pitch,
                                   m->levels + (2 * row + 1) * m->plan->level_pitch };
-        const uint8_t *const shades[] = {
-            features_at(m->features[LEFT], 0, 2 * row) + to_shades,
-            features_at(m->features[LEFT], 0, stereo_sample_y(s, row, 1)) + to_shades
+        const uint8_t *const lumas[] = {
+            features_at(m->features[LEFT], 0, 2 * row) + to_lumas,
+            features_at(m->features[LEFT], 0, stereo_sample_y(s, row, 1)) + to_lumas
         };
 
         for (int i = 0; i <= 2 * cells.radius; i++) {
@@ -241,7 +243,7 @@ static void blend_rows(void *matcher, int thread, int begin, int end)
             cells.levels[i] = m->cell_levels + m->source_rows[other] * s.pitch;
             cells.guides[i] = m->guides[LEFT] + other * s.pitch;
         }
-        m->dsp->blend(out, shades, &cells, s.columns);
+        m->dsp->blend(out, lumas, &cells, s.columns);
     }
 }
 
@@ -262,7 +264,7 @@ static int match(StereoMatcher *matcher, const StereoView *views, StereoMaps *ma
     Stopwatch watch = stopwatch_start(m->profile);
 
     m->views = views;
-    fovea_slice_threads_run(m->slices, describe_rows, m, s.rows);
+    fovea_slice_threads_run(m->slices, compute_feature_rows, m, s.rows);
     stage_ns[STEREO_STAGE_FEATURES] += stopwatch_lap(&watch);
     fovea_slice_threads_run(m->slices, find_probes, m, PROBES);
     stage_ns[STEREO_STAGE_PROBES] += stopwatch_lap(&watch);
@@ -277,7 +279,7 @@ static int match(StereoMatcher *matcher, const StereoView *views, StereoMaps *ma
     stage_ns[STEREO_STAGE_CLEAN] += stopwatch_lap(&watch);
     fovea_slice_threads_run(m->slices, blend_rows, m, s.rows);
     stage_ns[STEREO_STAGE_BLEND] += stopwatch_lap(&watch);
-    *maps = (StereoMaps){ m->levels, m->points, m->guides[LEFT], m->probes };
+    *maps = (StereoMaps){ m->levels, m->estimates, m->guides[LEFT], m->probes };
     return FOVEA_OK;
 }
 
@@ -285,7 +287,7 @@ static int match(StereoMatcher *matcher, const StereoView *views, StereoMaps *ma
 
 static ptrdiff_t feature_stride(const StereoShape *s)
 {
-    return ALIGN_UP(s->width + STEREO_SLACK, FOVEA_ALIGNMENT) | FOVEA_ALIGNMENT;
+    return ALIGN_UP(s->width + STEREO_PADDING, FOVEA_ALIGNMENT) | FOVEA_ALIGNMENT;
 }
 
 /* With room on both sides for the matches that lie outside. */
@@ -302,11 +304,11 @@ static size_t cell_count(const StereoShape *s)
 int64_t fovea_stereo_cpu_size(const FoveaStereo *stereo)
 {
     const StereoShape *s = &stereo->plan.shape;
-    const size_t for_a_cell = sizeof(uint16_t[VIEWS + 1 + 4]) + sizeof(uint32_t[3]);
-    const size_t for_a_thread = (RING_ROWS + PLANES) * sizeof(int16_t) * feature_stride(s);
+    const size_t per_cell = sizeof(uint16_t[VIEWS + 1 + 4]) + sizeof(uint32_t[3]);
+    const size_t per_thread = (RING_ROWS + PLANES) * sizeof(int16_t) * feature_stride(s);
 
-    return (int64_t)(VIEWS * features_size(s) + cell_count(s) * for_a_cell +
-                     stereo->params.threads * for_a_thread) +
+    return (int64_t)(VIEWS * features_size(s) + cell_count(s) * per_cell +
+                     stereo->params.threads * per_thread) +
            fovea_sgm_size(&stereo->plan.sgm, stereo->params.cpu, stereo->params.threads);
 }
 
@@ -332,11 +334,11 @@ int fovea_stereo_cpu_open(FoveaStereo *stereo)
         .slices = &stereo->slices,
         .sgm = fovea_sgm_new(&stereo->plan.sgm, stereo->params.cpu, &stereo->slices, arena),
         .profile = stereo->params.profile,
-        .readers = ARENA_NEW(arena, Reader, stereo->slices.threads),
+        .gray_rows = ARENA_NEW(arena, GrayRows, stereo->slices.threads),
         .cell_levels = new_cells(arena, s, sizeof(uint16_t)),
         .choices = new_cells(arena, s, sizeof(uint32_t)),
         .others = new_cells(arena, s, sizeof(uint32_t)),
-        .points = new_cells(arena, s, sizeof(uint32_t)),
+        .estimates = new_cells(arena, s, sizeof(uint32_t)),
         .source_rows = ARENA_NEW(arena, int, s->rows),
         .levels = new_cells(arena, s, sizeof(uint16_t[4])),
     };
@@ -349,9 +351,9 @@ int fovea_stereo_cpu_open(FoveaStereo *stereo)
         m->guides[view] = new_cells(arena, s, sizeof(uint16_t));
     }
     for (int t = 0; t < stereo->slices.threads && !arena->failed; t++) {
-        fovea_ring_init(&m->readers[t].ring, arena, s->width, s->height);
+        fovea_ring_init(&m->gray_rows[t].ring, arena, s->width, s->height);
         for (int i = 0; i < PLANES; i++)
-            m->readers[t].rows[i] = ARENA_NEW(arena, int16_t, s->width);
+            m->gray_rows[t].rows[i] = ARENA_NEW(arena, int16_t, s->width);
     }
     return arena->failed ? FAIL_MEMORY(&stereo->log) : FOVEA_OK;
 }

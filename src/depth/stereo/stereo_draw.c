@@ -8,13 +8,13 @@
 #include "depth/common/map_samples.h"
 #include "depth/stereo/stereo.h"
 
-typedef struct Painter {
+typedef struct DrawContext {
     const FoveaStereo *stereo;
     FoveaStereoDrawing drawing;
     uint32_t unknown;
     int sample_size;
-    atomic_int unfit;
-} Painter;
+    atomic_int overflows;
+} DrawContext;
 
 double fovea_stereo_depth(const FoveaStereoRig *rig, double disparity)
 {
@@ -24,19 +24,19 @@ double fovea_stereo_depth(const FoveaStereoRig *rig, double disparity)
 static uint32_t sample_of(const FoveaStereoDrawing *d, double value)
 {
     if (d->output != FOVEA_STEREO_COLOR)
-        return paint_number(value, d->scale);
-    return isnan(value) ? 0 : paint_color((value - d->color_min) / (d->color_max - d->color_min));
+        return value_sample(value, d->scale);
+    return isnan(value) ? 0 : color_sample((value - d->color_min) / (d->color_max - d->color_min));
 }
 
-static void make_palette(Painter *p)
+static void make_palette(DrawContext *p)
 {
     const StereoShape *s = &p->stereo->plan.shape;
     const FoveaStereoDrawing *d = &p->drawing;
     uint32_t *palette = p->stereo->palette;
 
     if (d->output == FOVEA_STEREO_CONFIDENCE) {
-        for (int i = 0; i <= STEREO_SURE; i++)
-            palette[i] = i ? sample_of(d, (double)i / STEREO_SURE) : 0;
+        for (int i = 0; i <= STEREO_MAX_CONFIDENCE; i++)
+            palette[i] = i ? sample_of(d, (double)i / STEREO_MAX_CONFIDENCE) : 0;
         return;
     }
     p->unknown = sample_of(d, NAN);
@@ -49,43 +49,43 @@ static void make_palette(Painter *p)
 }
 
 /* Returns how many did not fit. */
-ALWAYS_INLINE int draw_row(const Painter *p, int y, int sample_size)
+ALWAYS_INLINE int draw_row(const DrawContext *p, int y, int sample_size)
 {
     const FoveaStereo *stereo = p->stereo;
     const uint32_t *palette = stereo->palette,
-                   *points = stereo->maps.points + y / 2 * stereo->plan.shape.pitch;
+                   *estimates = stereo->maps.estimates + y / 2 * stereo->plan.shape.pitch;
     const uint16_t *levels = stereo->maps.levels + y * stereo->plan.level_pitch;
     const int is_confidence = p->drawing.output == FOVEA_STEREO_CONFIDENCE;
     /* Otherwise every pixel is known, or none. */
-    const int is_by_cell =
+    const int is_per_cell =
         stereo->measures.valid > 0 && (is_confidence || stereo->params.leaves_holes);
     const int everywhere = stereo->measures.valid > 0;
     const uint32_t unknown = p->unknown;
     char *out = (char *)p->drawing.data + y * p->drawing.stride;
-    int unfit = 0;
+    int overflows = 0;
 
     for (int x = 0, width = stereo->plan.shape.width; x < width; x++, out += sample_size) {
-        const int confidence = is_by_cell ? stereo_confidence(points[x / 2]) : everywhere;
+        const int confidence = is_per_cell ? stereo_confidence(estimates[x / 2]) : everywhere;
         const uint32_t sample =
             confidence ? palette[is_confidence ? confidence : levels[x]] : unknown;
 
-        unfit += paint_store(out, sample, sample_size);
+        overflows += store_map_sample(out, sample, sample_size);
     }
-    return unfit;
+    return overflows;
 }
 
-static void draw_rows(void *painter, int thread, int begin, int end)
+static void draw_rows(void *context, int thread, int begin, int end)
 {
-    Painter *p = painter;
+    DrawContext *p = context;
 
     (void)thread;
     for (int y = begin; y < end; y++)
-        p->unfit += p->sample_size == 2
-                        ? draw_row(p, y, 2)
-                        : (p->sample_size == 3 ? draw_row(p, y, 3) : draw_row(p, y, 4));
+        p->overflows += p->sample_size == 2
+                            ? draw_row(p, y, 2)
+                            : (p->sample_size == 3 ? draw_row(p, y, 3) : draw_row(p, y, 4));
 }
 
-static const char *fault_of(const Painter *p)
+static const char *drawing_fault(const DrawContext *p)
 {
     const FoveaStereoDrawing *d = &p->drawing;
 
@@ -107,14 +107,15 @@ int fovea_stereo_draw(FoveaStereo *stereo, const FoveaStereoDrawing *given)
 {
     const StereoShape *s = &stereo->plan.shape;
     Stopwatch watch = stopwatch_start(stereo->params.profile);
-    Painter p = { .stereo = stereo };
+    DrawContext p = { .stereo = stereo };
     FoveaStereoDrawing *d = &p.drawing;
 
     if (!IMPORT_STRUCT(FoveaStereoDrawing, d, given, stride))
         return FAIL(&stereo->log, FOVEA_ERROR_INVALID, "A drawing lacks its struct_size");
-    p.sample_size = paint_size(d->output == FOVEA_STEREO_COLOR, d->scale);
-    if (fault_of(&p))
-        return FAIL(&stereo->log, FOVEA_ERROR_INVALID, "Cannot make a drawing: %s", fault_of(&p));
+    p.sample_size = bytes_per_sample(d->output == FOVEA_STEREO_COLOR, d->scale);
+    if (drawing_fault(&p))
+        return FAIL(&stereo->log, FOVEA_ERROR_INVALID, "Cannot make a drawing: %s",
+                    drawing_fault(&p));
     if (d->color_min == d->color_max) {
         d->color_min = s->min_disparity;
         d->color_max = s->min_disparity + s->labels;
@@ -122,5 +123,5 @@ int fovea_stereo_draw(FoveaStereo *stereo, const FoveaStereoDrawing *given)
     make_palette(&p);
     fovea_slice_threads_run(&stereo->slices, draw_rows, &p, s->height);
     fovea_stereo_add_time(stereo, STEREO_STAGE_DRAW, stopwatch_lap(&watch));
-    return p.unfit;
+    return p.overflows;
 }

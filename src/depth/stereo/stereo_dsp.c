@@ -3,17 +3,17 @@
 
 #include "image/rows.h"
 
-static void describe(uint8_t *out, ptrdiff_t stride, const int16_t *const *rows, int step,
-                     int width)
+static void compute_features(uint8_t *out, ptrdiff_t stride, const int16_t *const *rows, int step,
+                             int width)
 {
     for (int x = 0; x < width; x++) {
         int around[STEREO_RINGS * STEREO_RING];
 
         for (int i = 0; i < COUNT_OF(around); i++) {
-            const int reach = 1 << i / STEREO_RING;
+            const int radius = 1 << i / STEREO_RING;
 
-            around[i] = uncentred(rows[STEREO_RADIUS + reach * stereo_ring_y[i % STEREO_RING]]
-                                      [x + step * reach * stereo_ring_x[i % STEREO_RING]]);
+            around[i] = uncentred(rows[STEREO_RADIUS + radius * stereo_ring_y[i % STEREO_RING]]
+                                      [x + step * radius * stereo_ring_x[i % STEREO_RING]]);
         }
         const uint64_t feature = stereo_feature(uncentred(rows[STEREO_RADIUS][x]), around);
 
@@ -27,15 +27,15 @@ static void guide(uint16_t *out, const uint8_t *upper, const uint8_t *lower, ptr
 {
     for (int x = 0; x < columns; x++) {
         uint32_t censuses = 0;
-        int shades = 0;
+        int lumas = 0;
 
         for (int i = 0; i < 4; i++) {
             const uint64_t feature = feature_from((i / 2 ? lower : upper) + 2 * x + i % 2, stride);
 
-            shades += stereo_byte(feature, STEREO_SHADE);
+            lumas += stereo_byte(feature, STEREO_LUMA);
             censuses |= stereo_census(feature);
         }
-        out[x] = (uint16_t)stereo_guide(shades, censuses);
+        out[x] = (uint16_t)stereo_guide(lumas, censuses);
     }
 }
 
@@ -49,11 +49,11 @@ static void cell_costs(const StereoMatch *m, uint8_t *out, int stride, int colum
         out[label] = label >= begin && label < end ? 0 : s.samples * STEREO_OUTSIDE_COST;
     for (int i = 0; i < s.samples; i++) {
         const int x = stereo_sample_x(s, column, i), y = stereo_sample_y(s, row, i);
-        const uint64_t own = feature_from(features_at(m->own, x, y), m->own.stride);
+        const uint64_t ref = feature_from(features_at(m->ref, x, y), m->ref.stride);
         const uint8_t *other = features_at(m->other, stereo_first_match(s, x), y);
 
         for (int label = begin; label < end; label++)
-            out[label] += stereo_cost(own, feature_from(other + label, m->other.stride));
+            out[label] += stereo_cost(ref, feature_from(other + label, m->other.stride));
     }
     for (int label = 0; label < stride; label++)
         out[label] = label < s.labels ? stereo_cell_cost(s, out[label]) : SGM_MAX;
@@ -65,23 +65,23 @@ static void costs(const void *match, uint8_t *out, int stride, int row, int begi
         cell_costs(match, out, stride, column, row);
 }
 
-static uint32_t search(const uint8_t *const *own, const uint8_t *const *other, ptrdiff_t stride,
+static uint32_t search(const uint8_t *const *ref, const uint8_t *const *other, ptrdiff_t stride,
                        int samples, int count)
 {
     uint32_t best = UINT32_MAX;
 
-    for (int place = 0; place < count; place++) {
+    for (int position = 0; position < count; position++) {
         uint32_t cost = 0;
 
         for (int i = 0; i < samples; i++)
-            cost +=
-                stereo_cost(feature_from(own[i], stride), feature_from(other[i] + place, stride));
-        best = MIN(best, MIN(cost, SGM_MAX) << 16 | place);
+            cost += stereo_cost(feature_from(ref[i], stride),
+                                feature_from(other[i] + position, stride));
+        best = MIN(best, MIN(cost, SGM_MAX) << 16 | position);
     }
     return best;
 }
 
-static void blend(uint16_t *const *out, const uint8_t *const *shades, const CellRows *cells,
+static void blend(uint16_t *const *out, const uint8_t *const *lumas, const CellRows *cells,
                   int columns)
 {
     const int side = 2 * cells->radius + 1;
@@ -94,8 +94,8 @@ static void blend(uint16_t *const *out, const uint8_t *const *shades, const Cell
         }
         for (int i = 0; i < 4; i++)
             out[i / 2][2 * column + i % 2] = (uint16_t)stereo_blend(
-                levels, guides, side * side, shades[i / 2][2 * column + i % 2]);
+                levels, guides, side * side, lumas[i / 2][2 * column + i % 2]);
     }
 }
 
-const StereoDsp fovea_stereo_dsp_c = { describe, guide, costs, search, blend };
+const StereoDsp fovea_stereo_dsp_c = { compute_features, guide, costs, search, blend };

@@ -10,7 +10,7 @@
 #include "shaders/depth/stereo_math.h"
 
 enum {
-    STEREO_SLACK = 128
+    STEREO_PADDING = 128
 };
 
 /* Before and after them lies enough memory for any match that a search can name. */
@@ -36,7 +36,7 @@ static inline uint64_t feature_from(const uint8_t *bytes, ptrdiff_t stride)
 /* One view against the other. */
 typedef struct StereoMatch {
     StereoShape shape;
-    Features own, other;
+    Features ref, other;
 } StereoMatch;
 
 /* The cells within `radius` of a row of them. Each row can be read that far past both ends. */
@@ -47,8 +47,8 @@ typedef struct CellRows {
 
 typedef struct StereoDsp {
     /* `rows` are those of image/rows.h within STEREO_RADIUS. If they are mirrored, `step` is -1. */
-    void (*describe)(uint8_t *out, ptrdiff_t stride, const int16_t *const *rows, int step,
-                     int width);
+    void (*compute_features)(uint8_t *out, ptrdiff_t stride, const int16_t *const *rows, int step,
+                             int width);
 
     /* Of a row of cells, from its two rows of features, whose last entries repeat. */
     void (*guide)(uint16_t *out, const uint8_t *upper, const uint8_t *lower, ptrdiff_t stride,
@@ -58,11 +58,11 @@ typedef struct StereoDsp {
     void (*costs)(const void *match, uint8_t *costs, int stride, int row, int begin, int end);
 
     /* The least cost of `count` places of a patch, times 2^16, plus the first place that has it. */
-    uint32_t (*search)(const uint8_t *const *own, const uint8_t *const *other, ptrdiff_t stride,
+    uint32_t (*search)(const uint8_t *const *ref, const uint8_t *const *other, ptrdiff_t stride,
                        int samples, int count);
 
     /* stereo_blend() of the two rows of pixels of a row of cells. */
-    void (*blend)(uint16_t *const *out, const uint8_t *const *shades, const CellRows *cells,
+    void (*blend)(uint16_t *const *out, const uint8_t *const *lumas, const CellRows *cells,
                   int columns);
 } StereoDsp;
 

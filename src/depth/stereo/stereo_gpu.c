@@ -27,7 +27,7 @@ static SgmGrid grid_of(const StereoPlan *plan)
 {
     const SgmShape *s = &plan->sgm;
     return (SgmGrid){ s->width, s->height,    s->labels,
-                      s->pitch, s->penalties, s->goes_down ? SGM_DOWN : SGM_UP };
+                      s->pitch, s->penalties, s->has_down_path ? SGM_DOWN : SGM_UP };
 }
 
 static size_t cell_count(const StereoShape *s)
@@ -41,12 +41,12 @@ static size_t features_size(const StereoShape *s)
 }
 
 /* A packed picture comes over once, with its first view. */
-static void describe_view(GpuMatcher *m, const StereoView *view, int index)
+static void compute_view_features(GpuMatcher *m, const StereoView *view, int index)
 {
     const FoveaPicture *picture = &view->picture;
     const int count = picture->layout == FOVEA_LAYOUT_RGB ? PLANES : 1;
     GpuPlane planes[PLANES];
-    DescribeArgs args = {
+    FeatureArgs args = {
         .features = m->features[index],
         .guide = m->guides[index],
         .shape = m->plan->shape,
@@ -110,7 +110,8 @@ static void blend(const GpuMatcher *m, StereoMaps *maps)
     GPU_RUN(m->gpu, kernel, grid_of_columns(kernel, s->width, s->height, 1), args);
     maps->levels =
         (uint16_t *)fovea_gpu_download(m->gpu, m->levels, cell_count(s) * sizeof(uint16_t[4]));
-    maps->points = fovea_gpu_download(m->gpu, m->cells.points, cell_count(s) * sizeof(uint32_t));
+    maps->estimates =
+        fovea_gpu_download(m->gpu, m->cells.estimates, cell_count(s) * sizeof(uint32_t));
     maps->guide = fovea_gpu_download(m->gpu, m->guides[LEFT], cell_count(s) * sizeof(uint16_t));
     maps->probes = fovea_gpu_download(m->gpu, m->probes, PROBES * sizeof(Probe));
 }
@@ -124,7 +125,7 @@ static int match(StereoMatcher *matcher, const StereoView *views, StereoMaps *ma
 
     fovea_gpu_mark(m->gpu, STEREO_STAGE_FEATURES);
     for (int view = 0; view < VIEWS; view++)
-        describe_view(m, &views[view], view);
+        compute_view_features(m, &views[view], view);
     fovea_gpu_mark(m->gpu, STEREO_STAGE_FEATURES);
     GPU_RUN(m->gpu, KERNEL_stereo_probe_0, each_probe, probes);
     fovea_gpu_mark(m->gpu, STEREO_STAGE_PROBES);
@@ -188,7 +189,7 @@ int fovea_stereo_gpu_open(FoveaStereo *stereo)
                             .has_both_views = stereo->plan.has_both_views };
     m->cells.choices = fovea_gpu_alloc(m->gpu, 2 * words);
     m->cells.others = fovea_gpu_alloc(m->gpu, 2 * words);
-    m->cells.points = fovea_gpu_alloc(m->gpu, 2 * words);
+    m->cells.estimates = fovea_gpu_alloc(m->gpu, 2 * words);
     m->cells.cell_levels = fovea_gpu_alloc(m->gpu, words);
     m->cells.source_rows = fovea_gpu_alloc(m->gpu, s->rows * sizeof(uint32_t));
     return fovea_gpu_status(m->gpu);

@@ -26,15 +26,15 @@ ALWAYS_INLINE void store_narrow(uint8_t *target, vi16 a)
 
 /* ---- Features ---- */
 
-static void describe(uint8_t *out, ptrdiff_t stride, const int16_t *const *given, int step,
-                     int width)
+static void compute_features(uint8_t *out, ptrdiff_t stride, const int16_t *const *source_rows,
+                             int step, int width)
 {
     const int16_t *rows[2 * STEREO_RADIUS + 1];
 
-    memcpy(rows, given, sizeof(rows));
+    memcpy(rows, source_rows, sizeof(rows));
     for (int x = 0; x < width; x += WORDS) {
-        const vi16 middle = w_load(rows[STEREO_RADIUS] + x);
-        vi16 slope = w_splat(0);
+        const vi16 centre = w_load(rows[STEREO_RADIUS] + x);
+        vi16 gradient = w_splat(0);
 
         UNROLL
         for (int r = 0; r < STEREO_RINGS; r++) {
@@ -45,17 +45,18 @@ static void describe(uint8_t *out, ptrdiff_t stride, const int16_t *const *given
                 const vi16 other = w_load(rows[STEREO_RADIUS + stereo_ring_y[i] * (1 << r)] + x +
                                           step * stereo_ring_x[i] * (1 << r));
 
-                census = census + census - (other < middle);
+                census = census + census - (other < centre);
                 if (r == 0)
-                    slope +=
+                    gradient +=
                         (other >> 8) * w_splat(stereo_ring_x[i] * (stereo_ring_y[i] == 0 ? 2 : 1));
             }
             store_narrow(out + r * stride + x, census);
         }
-        store_narrow(out + STEREO_SLOPE * stride + x,
-                     w_min(w_max((slope >> 1) + STEREO_FLAT_SLOPE, w_splat(0)), w_splat(255)));
-        store_narrow(out + STEREO_SHADE * stride + x,
-                     (vi16)((vu16)v_flip_words((vu32)middle) >> (16 - STEREO_SHADE_BITS)));
+        store_narrow(
+            out + STEREO_GRADIENT * stride + x,
+            w_min(w_max((gradient >> 1) + STEREO_ZERO_GRADIENT, w_splat(0)), w_splat(255)));
+        store_narrow(out + STEREO_LUMA * stride + x,
+                     (vi16)((vu16)v_flip_words((vu32)centre) >> (16 - STEREO_LUMA_BITS)));
     }
 }
 
@@ -64,15 +65,15 @@ static void guide(uint16_t *out, const uint8_t *upper, const uint8_t *lower, ptr
                   int columns)
 {
     for (int x = 0; x < columns; x += WORDS, upper += VECTOR_BYTES, lower += VECTOR_BYTES) {
-        const vi16 shades =
-            w_load(upper + STEREO_SHADE * stride) + w_load(lower + STEREO_SHADE * stride);
+        const vi16 lumas =
+            w_load(upper + STEREO_LUMA * stride) + w_load(lower + STEREO_LUMA * stride);
         vi16 censuses = w_splat(0);
 
         UNROLL
         for (int r = 0; r < STEREO_RINGS; r++)
             censuses |= w_load(upper + r * stride) | w_load(lower + r * stride);
         v_store(out + x,
-                (vu32)(((shades & 0xff) + (shades >> 8)) | ((censuses == 0) & STEREO_BLANK)));
+                (vu32)(((lumas & 0xff) + (lumas >> 8)) | ((censuses == 0) & STEREO_BLANK)));
     }
 }
 
@@ -99,18 +100,19 @@ ALWAYS_INLINE vu8 sum_by_nibbles(const uint8_t *values, vu8 a)
 }
 
 /* A full adder turns the three bytes of differing bits into two: the ones, and the twos. */
-ALWAYS_INLINE vu8 pixel_costs(const Feature *own, const uint8_t *other, ptrdiff_t stride)
+ALWAYS_INLINE vu8 pixel_costs(const Feature *ref, const uint8_t *other, ptrdiff_t stride)
 {
     static const uint8_t ones[16] = { 0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4 };
     static const uint8_t twos[16] = { 0, 2, 2, 4, 2, 4, 4, 6, 2, 4, 4, 6, 4, 6, 6, 8 };
-    const vu8 a = own->bytes[0] ^ b_load(other), b = own->bytes[1] ^ b_load(other + stride);
-    const vu8 c = own->bytes[2] ^ b_load(other + 2 * stride);
-    const vu8 slopes = b_distance(own->bytes[STEREO_SLOPE], b_load(other + STEREO_SLOPE * stride));
-    const vu8 shades = b_distance(own->bytes[STEREO_SHADE], b_load(other + STEREO_SHADE * stride));
+    const vu8 a = ref->bytes[0] ^ b_load(other), b = ref->bytes[1] ^ b_load(other + stride);
+    const vu8 c = ref->bytes[2] ^ b_load(other + 2 * stride);
+    const vu8 gradients =
+        b_distance(ref->bytes[STEREO_GRADIENT], b_load(other + STEREO_GRADIENT * stride));
+    const vu8 lumas = b_distance(ref->bytes[STEREO_LUMA], b_load(other + STEREO_LUMA * stride));
 
     return sum_by_nibbles(ones, a ^ b ^ c) + sum_by_nibbles(twos, (a & b) | (c & (a | b))) +
-           b_min(slopes, b_splat(STEREO_MAX_SLOPE_COST)) +
-           b_min(shades, b_splat(STEREO_MAX_SHADE_COST));
+           b_min(gradients, b_splat(STEREO_MAX_GRADIENT_COST)) +
+           b_min(lumas, b_splat(STEREO_MAX_LUMA_COST));
 }
 
 /* Only cells near the picture's sides have these. */
@@ -135,13 +137,13 @@ ALWAYS_INLINE void costs_of(StereoMatch m, uint8_t *out, int stride, int row, in
 
     for (int column = begin; column < end; column++, out += stride) {
         const uint8_t *others[4];
-        Feature own[4];
+        Feature ref[4];
 
         UNROLL
         for (int i = 0; i < samples; i++) {
             const int x = stereo_sample_x(s, column, i), y = stereo_sample_y(s, row, i);
 
-            own[i] = splat_feature(features_at(m.own, x, y), m.own.stride);
+            ref[i] = splat_feature(features_at(m.ref, x, y), m.ref.stride);
             others[i] = features_at(m.other, stereo_first_match(s, x), y);
         }
         for (int label = 0; label < stride; label += VECTOR_BYTES) {
@@ -149,7 +151,7 @@ ALWAYS_INLINE void costs_of(StereoMatch m, uint8_t *out, int stride, int row, in
 
             UNROLL
             for (int i = 0; i < samples; i++)
-                sum += pixel_costs(&own[i], others[i] + label, m.own.stride);
+                sum += pixel_costs(&ref[i], others[i] + label, m.ref.stride);
             sum = samples > 2 ? b_mean(sum, b_splat(0)) : sum;
             b_store(out + label, label + VECTOR_BYTES < stride ? sum : sum | past_the_last);
         }
@@ -170,7 +172,7 @@ static void costs(const void *match, uint8_t *out, int stride, int row, int begi
         costs_of(*m, out, stride, row, begin, end, 4);
 }
 
-static uint32_t search(const uint8_t *const *own, const uint8_t *const *other, ptrdiff_t stride,
+static uint32_t search(const uint8_t *const *ref, const uint8_t *const *other, ptrdiff_t stride,
                        int samples, int count)
 {
     uint32_t best = UINT32_MAX;
@@ -179,13 +181,13 @@ static uint32_t search(const uint8_t *const *own, const uint8_t *const *other, p
         vu8 sum = b_places(count - first, VECTOR_BYTES);
 
         for (int i = 0; i < samples; i++) {
-            const Feature feature = splat_feature(own[i], stride);
+            const Feature feature = splat_feature(ref[i], stride);
 
             sum = b_add(sum, pixel_costs(&feature, other[i] + first, stride));
         }
-        const vu8 minimum = b_reduce_min(sum);
+        const vu8 min_cost = b_reduce_min(sum);
 
-        best = MIN(best, (uint32_t)minimum[0] << 16 | (first + b_first_equal(sum, minimum)));
+        best = MIN(best, (uint32_t)min_cost[0] << 16 | (first + b_first_equal(sum, min_cost)));
     }
     return best;
 }
@@ -218,14 +220,14 @@ ALWAYS_INLINE vi16 median_bin(const Taps *t, const vi16 *weights, vi16 total, in
 }
 
 /* A quotient of such small numbers is never rounded up to the next whole one. */
-ALWAYS_INLINE void store_means(int32_t *out, vi16 minimum, vu16 sum, vi16 share, int is_odd)
+ALWAYS_INLINE void store_means(int32_t *out, vi16 base, vu16 sum, vi16 weight_sum, int is_odd)
 {
     const vwide_f32 above = __builtin_convertvector(
-        __builtin_convertvector(sum + (vu16)(share >> 1), vwide), vwide_f32);
+        __builtin_convertvector(sum + (vu16)(weight_sum >> 1), vwide), vwide_f32);
     const vwide_f32 below =
-        __builtin_convertvector(__builtin_convertvector(share, vwide), vwide_f32);
-    vwide levels = __builtin_convertvector(minimum, vwide) +
-                   __builtin_convertvector(above / below, vwide),
+        __builtin_convertvector(__builtin_convertvector(weight_sum, vwide), vwide_f32);
+    vwide levels =
+              __builtin_convertvector(base, vwide) + __builtin_convertvector(above / below, vwide),
           even;
 
     memcpy(&even, out, sizeof(even));
@@ -233,34 +235,34 @@ ALWAYS_INLINE void store_means(int32_t *out, vi16 minimum, vu16 sum, vi16 share,
     memcpy(out, &levels, sizeof(levels));
 }
 
-ALWAYS_INLINE void blend_pixels(int32_t *out, const Taps *t, vi16 shade, int taps, int is_odd)
+ALWAYS_INLINE void blend_pixels(int32_t *out, const Taps *t, vi16 luma, int taps, int is_odd)
 {
-    vi16 weights[STEREO_MAX_TAPS], total = w_splat(0), share = w_splat(0);
+    vi16 weights[STEREO_MAX_TAPS], total = w_splat(0), weight_sum = w_splat(0);
     vu16 sum = (vu16)w_splat(0);
 
     UNROLL
     for (int i = 0; i < taps; i++) {
-        const vi16 kinship = (vi16)b_sub((vu8)w_splat(STEREO_KINSHIP),
-                                         b_distance((vu8)t->guides[i], (vu8)(shade << 2)));
+        const vi16 affinity = (vi16)b_sub((vu8)w_splat(STEREO_MAX_AFFINITY),
+                                          b_distance((vu8)t->guides[i], (vu8)(luma << 2)));
 
-        weights[i] = (kinship * kinship >> STEREO_WEIGHT_SHIFT) + 1;
+        weights[i] = (affinity * affinity >> STEREO_WEIGHT_SHIFT) + 1;
         total += weights[i];
     }
-    const vi16 minimum = (median_bin(t, weights, total, taps) << STEREO_BIN_BITS) +
-                         (int16_t)((1 << (STEREO_BIN_BITS - 1)) - STEREO_SAME_SURFACE);
+    const vi16 base = (median_bin(t, weights, total, taps) << STEREO_BIN_BITS) +
+                      (int16_t)((1 << (STEREO_BIN_BITS - 1)) - STEREO_SAME_SURFACE);
 
     UNROLL
     for (int i = 0; i < taps; i++) {
-        const vu16 offset = (vu16)(t->levels[i] - minimum);
+        const vu16 offset = (vu16)(t->levels[i] - base);
         const vi16 weight = weights[i] & (offset <= 2 * STEREO_SAME_SURFACE);
 
         sum += (vu16)weight * offset;
-        share += weight;
+        weight_sum += weight;
     }
-    store_means(out, minimum, sum, share, is_odd);
+    store_means(out, base, sum, weight_sum, is_odd);
 }
 
-ALWAYS_INLINE void blend_within(uint16_t *const *out, const uint8_t *const *shades,
+ALWAYS_INLINE void blend_within(uint16_t *const *out, const uint8_t *const *lumas,
                                 const CellRows *cells, int columns, int radius)
 {
     const int side = 2 * radius + 1;
@@ -278,7 +280,7 @@ ALWAYS_INLINE void blend_within(uint16_t *const *out, const uint8_t *const *shad
             t.high = i ? w_max(t.high, t.bins[i]) : t.bins[i];
         }
         for (int i = 0; i < 4; i++) {
-            const vu16 both = (vu16)v_load(shades[i / 2] + 2 * column);
+            const vu16 both = (vu16)v_load(lumas[i / 2] + 2 * column);
 
             blend_pixels((int32_t *)(out[i / 2] + 2 * column), &t,
                          (vi16)(i % 2 ? both >> 8 : both & 0xff), side * side, i % 2);
@@ -286,13 +288,13 @@ ALWAYS_INLINE void blend_within(uint16_t *const *out, const uint8_t *const *shad
     }
 }
 
-static void blend(uint16_t *const *out, const uint8_t *const *shades, const CellRows *cells,
+static void blend(uint16_t *const *out, const uint8_t *const *lumas, const CellRows *cells,
                   int columns)
 {
     if (cells->radius == 1)
-        blend_within(out, shades, cells, columns, 1);
+        blend_within(out, lumas, cells, columns, 1);
     else
-        blend_within(out, shades, cells, columns, 2);
+        blend_within(out, lumas, cells, columns, 2);
 }
 
-const StereoDsp SIMD_NAME(fovea_stereo_dsp) = { describe, guide, costs, search, blend };
+const StereoDsp SIMD_NAME(fovea_stereo_dsp) = { compute_features, guide, costs, search, blend };
