@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Where a camera sees a point, over lanes. GPU kernels include this too. */
+/*
+ * Camera models: projects points to image coordinates, a vector of lanes at a time. GPU kernels
+ * include this too.
+ */
 #ifndef FOVEA_SHADERS_DEPTH_LENSES_H
 #define FOVEA_SHADERS_DEPTH_LENSES_H
 
@@ -16,7 +19,7 @@
 STRUCT(ImagePoint)
 {
     lf32 u, v;
-    lf32 margin; /* the camera has it only if this exceeds LENS_TINY */
+    lf32 margin; /* the projection is valid only if this exceeds LENS_TINY */
 };
 
 ALWAYS_INLINE ImagePoint lens_project(Lens lens, int model, lf32 x, lf32 y, lf32 z,

@@ -1,22 +1,28 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The LiDAR's kernel. A thread takes a point, and a row of groups a pose. */
+/* The LiDAR histogram kernel. Each thread handles one point, and each row of groups one pose. */
 #ifndef FOVEA_SHADERS_DEPTH_LIDAR_H
 #define FOVEA_SHADERS_DEPTH_LIDAR_H
 
 #include "shaders/depth/lidar_types.h"
 
-/* Its variants, in their order. Each projects again, which is cheaper than to keep the landings. */
-#define LIDAR_ZBUFFER 0 /* notes each pixel's least range */
+/*
+ * Kernel variants, in the order they run. Each projects the points again, which is cheaper than
+ * storing the projections.
+ */
+#define LIDAR_ZBUFFER 0 /* records the smallest range in each pixel */
 #define LIDAR_COUNT   1
-#define LIDAR_CLEAR   2 /* leaves the pixels as zeros again */
+#define LIDAR_CLEAR   2 /* resets the z-buffer to zeros */
 
 ENUM(LIDAR_BLOCK_POINTS = 64);
 
 STRUCT(LidarArgs)
 {
     GpuAddress blocks, bins, poses, histograms;
-    GpuAddress pixels; /* two words for each, and for each pose: the nearest point's key, and
-                          whether one has won */
+    /*
+     * Z-buffer: for each pose and pixel, the nearest point's key and a "counted" flag, 32 bits
+     * each.
+     */
+    GpuAddress pixels;
     LidarView view;
     int points, tests_visibility;
 };

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* From a point to its pixel and its bin, over lanes. GPU kernels include this too. */
+/* Maps a LiDAR point to its pixel and histogram bin. GPU kernels include this too. */
 #ifndef FOVEA_SHADERS_DEPTH_LIDAR_MATH_H
 #define FOVEA_SHADERS_DEPTH_LIDAR_MATH_H
 
@@ -7,13 +7,15 @@
 
 STRUCT(Projection)
 {
-    lf32 margin; /* positive if it is in the picture; the rest means nothing otherwise */
+    lf32 margin; /* positive inside the picture; otherwise the other members are undefined */
     li32 pixel, bin;
     lf32 range_squared;
 };
 
-/* To the nearest, and halves to even: a sum of this size has no fraction, and the number in its low
- * bits. */
+/*
+ * Rounds to nearest, ties to even. Adding 1.5 * 2^23 leaves a float with no fraction, and with the
+ * integer in its low mantissa bits.
+ */
 ALWAYS_INLINE li32 lidar_round(lf32 coordinate, int size)
 {
     return (l_bits(l_min(l_at_least(coordinate, -1.0F), l_splat(F32(size))) + 12582912.0F) &
@@ -39,7 +41,7 @@ ALWAYS_INLINE Projection lidar_project(LidarView view, int model, LidarPose pose
                                               : 1.0F / l_at_least(q[2], LENS_TINY);
     const lf32 position = (feature - view.low) * view.scale, outside = l_splat(F32(LIDAR_OUTSIDE));
 
-    /* Any of these that is negative sets the sign. */
+    /* The bitwise OR is negative if any of its operands is. */
     l.margin =
         l_min(point.margin - LENS_TINY,
               l_to_f32(column | row | (view.width - 1 - column) | (view.height - 1 - row)) + 0.5F);

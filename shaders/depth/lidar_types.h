@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What the LiDAR's kernels work on, on the CPU and on a GPU. */
+/* Types that the LiDAR kernels share between the CPU and the GPU. */
 #ifndef FOVEA_SHADERS_DEPTH_LIDAR_TYPES_H
 #define FOVEA_SHADERS_DEPTH_LIDAR_TYPES_H
 
@@ -10,7 +10,7 @@ ENUM(LENS_PINHOLE = 0, LENS_DOUBLE_SPHERE = 1, LENS_MEI = 2); /* as FoveaCameraM
 STRUCT(Lens)
 {
     float fx, fy, cx, cy, xi, alpha, k1, k2, p1, p2;
-    float fov_limit; /* a double sphere sees to -rear times a point's range behind it */
+    float fov_limit; /* the double sphere model is valid for z > -fov_limit * range */
 };
 
 /* The rows of [R t]. */
@@ -20,9 +20,9 @@ STRUCT(LidarPose)
 };
 
 /*
- * A histogram has a row for each of the camera's bins, and a column for each of the scan's. One
- * more of each is for values outside the span, and a last row for pixels without a depth. The
- * count of projected points follows.
+ * The joint histogram has a row for each bin of the depth map and a column for each bin of the
+ * scan. An extra row and column count values outside the binned range, and the last row counts
+ * pixels without a depth. The number of projected points follows the rows.
  */
 ENUM(LIDAR_BINS = 64, LIDAR_OUTSIDE = LIDAR_BINS, LIDAR_NO_DEPTH = LIDAR_BINS + 1,
      LIDAR_COLUMNS = LIDAR_BINS + 1);
@@ -33,7 +33,7 @@ STRUCT(LidarView)
     Lens lens;
     int model, width, height;
     int is_classic;
-    float low, scale; /* a point's feature is in bin (feature - low) * scale */
+    float low, scale; /* a point's bin is (feature - low) * scale */
 };
 
 #endif

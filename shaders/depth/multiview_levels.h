@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* From the sweep's choices to where the fine search starts. GPU kernels include this too. */
+/*
+ * Filters and upsamples the plane sweep's result, to give the starting levels of the fine search.
+ * GPU kernels include this too.
+ */
 #ifndef FOVEA_SHADERS_DEPTH_MULTIVIEW_LEVELS_H
 #define FOVEA_SHADERS_DEPTH_MULTIVIEW_LEVELS_H
 
@@ -17,7 +20,7 @@ ALWAYS_INLINE int mv_median(const int three[3])
     return CLAMP(three[2], low, high);
 }
 
-/* The best level, but a median of medians, which takes out single wrong choices. */
+/* Returns the winning level after a 3x3 median of medians, which removes isolated outliers. */
 ALWAYS_INLINE float mv_chosen_level(Buffer choices, MvGrid tile, int x, int y)
 {
     int rows[3], row[3];
@@ -30,14 +33,16 @@ ALWAYS_INLINE float mv_chosen_level(Buffer choices, MvGrid tile, int x, int y)
     return F32(mv_median(rows)) * (1.0F / F32(SGM_LEVELS));
 }
 
-/* Thickness is what the sweep leaves open, in levels: one, and more where the surface is steep or
- * rough. */
+/*
+ * Thickness is the depth uncertainty that the sweep leaves, in levels. It is 1, or more where the
+ * surface is steep or rough.
+ */
 #define MV_MAX_THICKNESS 3.0F
 
 ALWAYS_INLINE float mv_thickness(Buffer levels, MvGrid coarse, int x, int y)
 {
     const float centre = load_f32(levels, mv_index(coarse, x, y));
-    float sum = -1.0F; /* the middle's */
+    float sum = -1.0F; /* cancels the centre pixel's term */
 
     for (int i = 0; i < 9; i++) {
         const float difference =
@@ -49,9 +54,12 @@ ALWAYS_INLINE float mv_thickness(Buffer levels, MvGrid coarse, int x, int y)
     return sum * 0.125F;
 }
 
-#define MV_SURFACE_GAP 8.0F /* levels */
+#define MV_SURFACE_GAP 8.0F /* levels; a larger difference is another surface */
 
-/* Bilinear, but a coarse pixel counts the less the more it is off the nearest one's surface. */
+/*
+ * Edge-aware bilinear upsampling: a coarse pixel's weight falls as its level departs from that of
+ * the nearest coarse pixel.
+ */
 ALWAYS_INLINE float mv_upscaled_level(Buffer levels, MvGrid coarse, int x, int y)
 {
     const float centre = load_f32(levels, mv_index(coarse, x / 2, y / 2));

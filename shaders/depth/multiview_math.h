@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The multi-view solver's steps for one pixel, over lanes. GPU kernels include this too. */
+/* Per-pixel arithmetic of the multi-view solver. GPU kernels include this too. */
 #ifndef FOVEA_SHADERS_DEPTH_MULTIVIEW_MATH_H
 #define FOVEA_SHADERS_DEPTH_MULTIVIEW_MATH_H
 
@@ -11,13 +11,13 @@
 #include "simd/lanes.h"
 #endif
 
-/* ---- Looking a pixel up in a neighbour ---- */
+/* ---- Sampling a neighbour ---- */
 
 STRUCT(MvPosition)
 {
-    li32 at; /* the pixel above and left of it, moved into the picture */
+    li32 at; /* index of the top-left pixel, clamped to the picture */
     lf32 right, down;
-    lf32 margin; /* negative if it had to be moved, or is behind the camera */
+    lf32 margin; /* negative outside the picture or behind the camera */
 };
 
 ALWAYS_INLINE MvPosition mv_project(MvWarp w, lf32 x, float y, lf32 level)
@@ -46,7 +46,7 @@ ALWAYS_INLINE lf32 mv_lerp(li32 pair, lf32 fraction)
     return l_to_f32(pair & 0xffff) + fraction * l_to_f32((pair >> 16) - (pair & 0xffff));
 }
 
-/* Centred, and rounded so that a patch's sums are exact. */
+/* Returns a bilinear sample, centred on 0 and rounded so that a patch's sums are exact. */
 ALWAYS_INLINE li32 mv_value_at(Buffer values, int pitch, MvPosition p)
 {
     const lf32 upper = mv_lerp(l_gather(values, p.at), p.right),
@@ -55,7 +55,7 @@ ALWAYS_INLINE li32 mv_value_at(Buffer values, int pitch, MvPosition p)
     return l_to_i32(upper + p.down * (lower - upper) + 0.5F) - MV_MID_VALUE;
 }
 
-/* The nearest pixel's bytes of L*, a* and b*. */
+/* Returns the L*, a* and b* bytes of the nearest pixel. */
 ALWAYS_INLINE li32 mv_color_at(Buffer colors, int pitch, MvPosition p)
 {
     return l_gather(colors,
@@ -67,9 +67,9 @@ ALWAYS_INLINE lf32 mv_channel(li32 color, int channel)
     return l_to_f32(color >> 8 * channel & 0xff);
 }
 
-/* ---- Comparing patches ---- */
+/* ---- Zero-mean normalised cross-correlation (ZNCC) of patches ---- */
 
-/* A variance that is added to each patch's, so that a flat one correlates with nothing. */
+/* Added to each patch's variance, so that a textureless patch correlates with nothing. */
 ALWAYS_INLINE float mv_noise(int scale)
 {
     return scale == MV_COARSE ? 5.0F : 25.0F;
@@ -82,8 +82,10 @@ ALWAYS_INLINE lf32 mv_correlation(lf32 covariance, lf32 ref, lf32 other, int sca
 
 ENUM(MV_PLAIN_AREA = (2 * MV_PLAIN_RADIUS + 1) * (2 * MV_PLAIN_RADIUS + 1));
 
-/* Of a plain patch, from its sums. Whole means are taken off first, or floats would lose a faint
- * texture. */
+/*
+ * Returns the covariance of two unweighted patches from their sums. The integer parts of the means
+ * are subtracted first, since floats would otherwise lose faint texture.
+ */
 ALWAYS_INLINE lf32 mv_covariance(li32 products, li32 a, li32 b)
 {
     const float inverse_area = 1.0F / F32(MV_PLAIN_AREA);
@@ -96,7 +98,7 @@ ALWAYS_INLINE lf32 mv_covariance(li32 products, li32 a, li32 b)
            inverse_area;
 }
 
-/* A sample of a weighted patch has the view's value, L*, a* and b*, and then the neighbour's. */
+/* A weighted patch's sample is the reference's value, L*, a* and b*, then the neighbour's. */
 ENUM(MV_CHANNELS = 4, MV_SAMPLE = 2 * MV_CHANNELS);
 
 STRUCT(MvMoments)
@@ -104,7 +106,7 @@ STRUCT(MvMoments)
     lf32 weight, a, b, aa, bb, ab;
 };
 
-/* One is lost at these distances in colour, and of twice this in space. */
+/* The colour distance at which a sample's weight falls by a factor of e. */
 ALWAYS_INLINE float mv_color_falloff(int scale)
 {
     return scale == MV_COARSE ? 5.5F : 15.5F;
@@ -113,9 +115,12 @@ ALWAYS_INLINE float mv_color_falloff(int scale)
 #define MV_SPACE_FALLOFF 8.0F
 
 /*
- * Takes a sample less the patch's middle one. Its weight is exp(-(both views' colour distances) /
- * colour reach - 2 distance / space reach). Those two are taken as alike, which saves a root, and
- * the exponential is a sixteenth power.
+ * Adds a sample with an adaptive support weight. `d` is the sample minus the patch's centre, and
+ * `distance` is how far it is from the centre, in pixels.
+ *
+ * The weight is exp(-(sum of both views' colour distances) / colour falloff - 2 * distance / space
+ * falloff). The two colour distances are assumed equal, which saves a square root, and exp(-x) is
+ * approximated by (1 - x / 16)^16.
  */
 ALWAYS_INLINE MvMoments mv_add_sample(MvMoments m, const lf32 d[MV_SAMPLE], float distance,
                                       int scale)
@@ -150,11 +155,12 @@ ALWAYS_INLINE lf32 mv_weighted_correlation(MvMoments m, int scale)
                           l_at_least(m.bb * inverse_weight - b * b, 0.0F), scale);
 }
 
-/* ---- The neighbours together ---- */
+/* ---- Combining the neighbours ---- */
 
 /*
- * A tally has the sum of the correlations, and above that how many neighbours see the place. None
- * counts below 0, so one in which the place is hidden does no harm.
+ * A tally packs the sum of the neighbours' correlations (low bits) and the number of neighbours
+ * that see the point (high bits). Negative correlations count as 0, so a neighbour in which the
+ * point is occluded does no harm.
  */
 ENUM(MV_TALLY_ONE = 1 << 14, MV_TALLY_SHIFT = 20);
 
@@ -166,7 +172,10 @@ ALWAYS_INLINE li32 mv_vote(lf32 correlation, lf32 margin)
     return l_to_i32(l_select(l_less(l_splat(0.0F), margin), vote, l_splat(0.0F)));
 }
 
-/* With `doubters` more neighbours that see no likeness, so that few cannot outvote many. */
+/*
+ * Returns the mean correlation, with `prior_votes` extra votes of 0 so that a point seen by few
+ * neighbours cannot beat one seen by many.
+ */
 ALWAYS_INLINE lf32 mv_mean_vote(li32 tally, float prior_votes)
 {
     return l_to_f32(tally & ((1 << MV_TALLY_SHIFT) - 1)) /
@@ -180,21 +189,22 @@ ALWAYS_INLINE li32 mv_cost(li32 tally)
     return l_to_i32((1.0F - mv_mean_vote(tally, 1.0F)) * F32(MV_MAX_COST) + 0.5F);
 }
 
-/* ---- The fine search's peak ---- */
+/* ---- Sub-step peak of the fine search ---- */
 
 STRUCT(MvPeak)
 {
     lf32 steps, data_weight, similarity;
 };
 
-#define MV_CENTRE_BIAS                                                                             \
-    0.01F /* against the farthest step, so that a flat search stays where it is                    \
-           */
+/* The penalty on the farthest step, so that a search with flat scores stays where it is. */
+#define MV_CENTRE_BIAS  0.01F
 #define MV_DATA_WEIGHT  0.5F
 #define MV_MIN_RESIDUAL 0.05F
 
-/* A parabola goes through the best step. It is trusted as far as it is sharp, and near a perfect
- * match. */
+/*
+ * Fits a parabola through the best step and its two neighbours. The data weight grows with the
+ * sharpness of the peak and with its closeness to a perfect match.
+ */
 ALWAYS_INLINE MvPeak mv_peak(const li32 tallies[MV_STEPS])
 {
     lf32 votes[MV_STEPS];
@@ -229,13 +239,13 @@ ALWAYS_INLINE MvPeak mv_peak(const li32 tallies[MV_STEPS])
 
 /* ---- Optimisation ---- */
 
-#define MV_EDGE    2.0F /* levels between adjacent pixels, from where they let go of each other */
+#define MV_EDGE    2.0F /* levels; adjacent pixels further apart barely smooth each other */
 #define MV_DAMPING 1e-3F
 
 /*
- * One step of descent on trust * (level - target)^2, plus a robust penalty on the differences from
- * the four adjacent levels. The gradient is scaled by the curvature. A flat surface is an even
- * slope of levels, and so stays as it is.
+ * One step of gradient descent on data_weight * (level - target)^2 plus a robust penalty on the
+ * differences from the four adjacent levels. The gradient is scaled by the curvature. A planar
+ * surface is a linear ramp of levels, so it is left unchanged.
  */
 ALWAYS_INLINE lf32 mv_descend(lf32 level, const lf32 adjacent[4], lf32 target, lf32 data_weight)
 {

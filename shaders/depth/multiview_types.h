@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * What the multi-view solver's kernels work on, on the CPU and on a GPU.
+ * Types that the multi-view kernels share between the CPU and the GPU.
  *
- * A view has two scales: the fine one of its maps, and the coarse one of half that size. Planes are
- * evenly spaced in inverse depth, and a level is a place among them: 0 at the farthest, and 1 more
- * for each.
+ * A view has two scales: fine, which is the size of its depth map, and coarse, which is half that
+ * size. The sweep's planes are evenly spaced in inverse depth. A level is a fractional plane index,
+ * with 0 at the farthest plane.
  */
 #ifndef FOVEA_SHADERS_DEPTH_MULTIVIEW_TYPES_H
 #define FOVEA_SHADERS_DEPTH_MULTIVIEW_TYPES_H
@@ -13,7 +13,7 @@
 
 ENUM(MV_COARSE = 0, MV_FINE = 1, MV_SCALES = 2);
 
-/* Pictures are words of 12 bits. They have a row and a column to spare. */
+/* Pictures hold 12-bit values in 16-bit integers, with one row and one column of padding. */
 ENUM(MV_VALUE_BITS = 12, MV_MID_VALUE = 1 << (MV_VALUE_BITS - 1));
 
 STRUCT(MvGrid)
@@ -26,18 +26,17 @@ STRUCT(MvArea)
     int x, y, width, height;
 };
 
-/* A pixel at a level is seen in a neighbour at matrix * (x, y, 1) + level * shift. */
+/* At a given level, pixel (x, y) projects to matrix * (x, y, 1) + level * shift in a neighbour. */
 STRUCT(MvWarp)
 {
     float matrix[9], shift[3];
     MvGrid grid; /* the neighbour's */
 };
 
-/* The coarse volume has a byte for each plane of each pixel, with room for whole groups of planes.
- */
+/* The cost volume has a byte per pixel and plane. Planes are padded to a multiple of this. */
 ENUM(MV_PLANE_GROUP = 8);
 
-/* The fine search tries so many steps to either side. */
+/* The fine search tries MV_SEARCH_RADIUS steps on each side of the starting level. */
 ENUM(MV_SEARCH_RADIUS = 4, MV_STEPS = 2 * MV_SEARCH_RADIUS + 1);
 
 ENUM(MV_PLAIN_RADIUS = 3, MV_MAX_RADIUS = 4);

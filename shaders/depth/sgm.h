@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * Semi-global matching on a GPU. A kernel that includes sgm_path.h takes all the paths of one
- * direction, with costs of its own. After the last of those, sgm_choose gives each point's choice.
+ * Semi-global matching on a GPU. A kernel that includes sgm_path.h supplies the matching costs and
+ * aggregates all paths of one direction. After the last direction, sgm_choose picks each point's
+ * label.
  *
- * The totals have a word for each four labels of each point.
+ * The totals (aggregated costs) are bytes, packed four labels to a 32-bit word.
  */
 #ifndef FOVEA_SHADERS_DEPTH_SGM_H
 #define FOVEA_SHADERS_DEPTH_SGM_H
@@ -36,7 +37,7 @@ ALWAYS_INLINE int sgm_words(SgmGrid grid)
     return (grid.labels + SGM_QUAD - 1) / SGM_QUAD;
 }
 
-/* Where a point's totals start, in bytes. */
+/* Returns the byte offset of a point's totals. */
 ALWAYS_INLINE uint64_t sgm_offset(SgmGrid grid, int x, int y)
 {
     return U64(y * grid.width + x) * U64(sgm_words(grid) * 4);

@@ -1,51 +1,54 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Semi-global matching's arithmetic at one point. GPU kernels include this too. */
+/* Per-point arithmetic of semi-global matching. GPU kernels include this too. */
 #ifndef FOVEA_SHADERS_DEPTH_SGM_MATH_H
 #define FOVEA_SHADERS_DEPTH_SGM_MATH_H
 
 #include "shaders/common/kernel_c.h"
 
-/* Costs, paths and totals are bytes, and their sums stop at this. So the order of the paths is
- * free. */
+/*
+ * Matching costs, path costs and totals (aggregated costs) are bytes, and sums saturate at this
+ * value. The order in which paths are added therefore does not matter.
+ */
 ENUM(SGM_MAX = 255);
 ENUM(SGM_MAX_LABELS = 1024);
-ENUM(SGM_LEVELS = 16); /* from one label to the next */
+ENUM(SGM_LEVELS = 16); /* sub-label resolution: levels per label */
 
 /*
- * A total is what the paths have added to a point's cost, and that cost twice. The usual four
- * times gives it more weight than it has in the energy (Drory and others).
+ * A total is the sum of the paths' increments plus twice the point's matching cost. The usual four
+ * times gives that cost more weight than it has in the energy (Drory and others).
  */
 ENUM(SGM_COST_WEIGHT = 2);
 
-/* For a step of one label, and for a larger one where the guide is even. */
+/* P1 penalises a change of one label. P2 penalises a larger change where the guide is flat. */
 STRUCT(SgmPenalties)
 {
     int p1, p2;
 };
 
-ENUM(SGM_HALVING_EDGE = 6); /* a step in the guide that halves the large penalty */
+ENUM(SGM_HALVING_EDGE = 6); /* the guide difference that halves P2 */
 
 ALWAYS_INLINE int sgm_adaptive_p2(SgmPenalties p, int edge)
 {
     return MAX(p.p2 * SGM_HALVING_EDGE / (SGM_HALVING_EDGE + edge), p.p1 + 1);
 }
 
-/* Of two guides' low bytes. */
+/* Returns the absolute difference between the low bytes of two guide values. */
 ALWAYS_INLINE int sgm_edge(uint32_t a, uint32_t b)
 {
     const int step = I32(a & 0xffU) - I32(b & 0xffU);
     return MAX(step, -step);
 }
 
-/* What a path adds to a label's cost, from its values at the point before. */
+/* Returns what a path adds to a label's cost, given the path costs at the previous point. */
 ALWAYS_INLINE int sgm_increment(int same, int neighbour, int min_cost, int p1, int p2)
 {
     return MIN(MIN(same, neighbour + p1) - min_cost, p2);
 }
 
 /*
- * A choice has the level, the least total, and the least of the labels that are not next to it.
- * Of equal totals the first counts. Between labels the totals are taken as a V.
+ * Packs a choice: the winning level (bits 0-15), its total (16-23), and the lowest total among the
+ * labels not adjacent to the winner (24-31). Ties go to the lowest label. The sub-label fraction
+ * comes from an equiangular (V-shaped) fit.
  */
 ALWAYS_INLINE uint32_t sgm_choice(int label, bool is_inner, int before, int best, int after,
                                   int second_best)

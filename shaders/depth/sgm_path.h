@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * A group follows one path from end to end, and a thread has four of its labels. Before including
- * this, a kernel defines:
+ * Aggregates costs along one SGM direction. Each thread group follows one path from end to end, and
+ * each thread handles four labels. Before including this, a kernel defines:
  *
  *   args.totals, args.guide, args.grid, args.direction
  *   SGM_SHARED among its shared memory
@@ -10,7 +10,7 @@
 #ifndef FOVEA_SHADERS_DEPTH_SGM_PATH_H
 #define FOVEA_SHADERS_DEPTH_SGM_PATH_H
 
-/* Loads do not depend on the path. So many steps' are made at once, to wait for the memory once. */
+/* Loads do not depend on the path, so this many steps are loaded at once to hide their latency. */
 ENUM(STEPS = 4);
 
 #define IS_VERTICAL (args.direction < SGM_RIGHT)
@@ -49,7 +49,9 @@ STRUCT(Path)
     uint32_t guide;
 };
 
-/* The shared values go round, so that one barrier a step is enough. The least is kept upside down.
+/*
+ * The shared values rotate between buffers, so one barrier per step is enough. The minimum is
+ * stored as SGM_MAX - minimum, so that shared_max() can find it.
  */
 ALWAYS_INLINE Path take_step(Context k, Path before, Point p, int step)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The stereo matcher's kernels. A view's features are 64 bits for each pixel, with no padding. */
+/* Arguments of the stereo kernels. A view's features are 64 bits per pixel, with no padding. */
 #ifndef FOVEA_SHADERS_DEPTH_STEREO_H
 #define FOVEA_SHADERS_DEPTH_STEREO_H
 
@@ -8,24 +8,26 @@
 #include "shaders/depth/stereo_cells.h"
 #include "shaders/depth/stereo_probe.h"
 
-/* A thread takes a cell. */
+/* Each thread handles one cell. */
 STRUCT(FeatureArgs)
 {
     GpuAddress features, guide;
     GpuAddress planes[3]; /* only the first, unless `is_rgb` */
     StereoShape shape;
-    int plane_pitch, x, y; /* of the view within them */
+    int plane_pitch, x, y; /* x and y are the view's origin in the planes */
     int is_rgb, is_mirrored;
 };
 
-/* A group takes a probe. */
+/* Each thread group handles one probe. */
 STRUCT(ProbeArgs)
 {
     GpuAddress left, right, probes;
     StereoShape shape;
 };
 
-/* The variants are for 1, 2 and 4 samples: first with groups for 128 labels, then 256, then 1024.
+/*
+ * The variants of stereo_path compare 1, 2 or 4 pixels per cell: first for up to 128 labels, then
+ * 256, then 1024.
  */
 STRUCT(StereoPathArgs)
 {
@@ -35,7 +37,9 @@ STRUCT(StereoPathArgs)
     int direction;
 };
 
-/* The variants of stereo_clean, in their order. A thread takes a cell, or for the last two a row.
+/*
+ * The variants of stereo_clean, in the order they run. Each thread handles one cell, or one row in
+ * the last two.
  */
 #define CLEAN_CLAIM     0
 #define CLEAN_CHECK     1
@@ -50,7 +54,7 @@ STRUCT(CleanArgs)
     int has_both_views;
 };
 
-/* A thread takes a pixel. The variant is the radius less one. */
+/* Each thread handles one pixel. The variant is the radius minus 1. */
 STRUCT(BlendArgs)
 {
     GpuAddress levels, features, guide, cell_levels, source_rows;

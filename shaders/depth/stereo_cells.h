@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * From the cells' choices to a level for each. GPU kernels include this too.
+ * Post-processing of the cells' disparities: left-right check, speckle removal and hole filling.
+ * GPU kernels include this too.
  *
- * A point is a cell's level, and above that its confidence. That is 0 for a hole, and at most 255.
+ * An estimate packs a cell's level (low 16 bits) and its confidence, from 0 for a hole to 255.
  */
 #ifndef FOVEA_SHADERS_DEPTH_STEREO_CELLS_H
 #define FOVEA_SHADERS_DEPTH_STEREO_CELLS_H
@@ -10,22 +11,24 @@
 #include "shaders/depth/stereo_math.h"
 
 ENUM(STEREO_MAX_CONFIDENCE = 255);
-ENUM(STEREO_RELIABLE = STEREO_MAX_CONFIDENCE * 2 / 5); /* above this a match is seldom wrong */
+ENUM(STEREO_RELIABLE = STEREO_MAX_CONFIDENCE * 2 / 5); /* matches above this are seldom wrong */
 
 ALWAYS_INLINE int stereo_confidence(uint32_t estimate)
 {
     return I32(estimate >> 16);
 }
 
-/* ---- The check against the other view ---- */
+/* ---- Left-right check ---- */
 
-/* Where a cell's first pixel is found in the other view. */
+/* Returns the x in the other view that a cell's first pixel matches. */
 ALWAYS_INLINE int stereo_target(StereoShape s, int column, uint32_t choice)
 {
     return 2 * column - s.min_disparity - sgm_label(choice);
 }
 
-/* Of the cells that land on one of the other view's, the one with the greatest claim is seen there.
+/*
+ * Several cells can match the same cell of the other view. The one with the greatest claim, which
+ * means the lowest total, is taken to be visible there.
  */
 ALWAYS_INLINE uint32_t stereo_claim(uint32_t choice)
 {
@@ -46,8 +49,10 @@ ALWAYS_INLINE bool stereo_is_near(uint32_t a, uint32_t b, int tolerance)
 
 ENUM(STEREO_LR_TOLERANCE = SGM_LEVELS);
 
-/* `others` has the greatest claims; or with `has_both_views` the choices of the mirrored right
- * view. */
+/*
+ * `others` holds the greatest claims or, with `has_both_views`, the choices of the mirrored right
+ * view.
+ */
 ALWAYS_INLINE bool stereo_passes_lr_check(StereoShape s, Buffer others, bool has_both_views,
                                           int column, int row, uint32_t choice)
 {
@@ -63,7 +68,7 @@ ALWAYS_INLINE bool stereo_passes_lr_check(StereoShape s, Buffer others, bool has
                           STEREO_LR_TOLERANCE);
 }
 
-/* The confidence is by how much the best total beats its rival. */
+/* The confidence is the relative margin between the best total and the second best. */
 ALWAYS_INLINE uint32_t stereo_estimate(uint32_t choice, uint32_t guide, bool is_consistent)
 {
     const int second_best = sgm_second_best(choice),
@@ -74,7 +79,7 @@ ALWAYS_INLINE uint32_t stereo_estimate(uint32_t choice, uint32_t guide, bool is_
            U32(is_consistent && (guide & U32(STEREO_BLANK)) == 0U ? confidence : 0) << 16;
 }
 
-/* ---- Speckles: regions too small to be believed ---- */
+/* ---- Speckle removal: small connected regions become holes ---- */
 
 ENUM(STEREO_MAX_SPECKLE = 12, STEREO_SAME_REGION = SGM_LEVELS);
 
@@ -83,7 +88,7 @@ ALWAYS_INLINE bool stereo_is_connected(uint32_t estimate, uint32_t other)
     return stereo_confidence(other) != 0 && stereo_is_near(estimate, other, STEREO_SAME_REGION);
 }
 
-/* Spreads from a cell that is no hole, until it has met more than a speckle has. */
+/* Flood-fills from a valid cell, and stops once the region is larger than a speckle. */
 ALWAYS_INLINE bool stereo_is_speckle(StereoShape s, Buffer estimates, int column, int row)
 {
     int visited[STEREO_MAX_SPECKLE], count = 1;
@@ -112,16 +117,17 @@ ALWAYS_INLINE bool stereo_is_speckle(StereoShape s, Buffer estimates, int column
     return true;
 }
 
-/* ---- Holes ---- */
+/* ---- Hole filling ---- */
 
 ENUM(STEREO_NO_LEVEL = 0xffff);
 
-ENUM(STEREO_MAX_SLANT = 8); /* in levels from cell to cell */
+ENUM(STEREO_MAX_SLANT = 8); /* levels per cell */
 
 /*
- * A cell in a gap, `along` of `across` cells from the point before it. Where that and the point
- * after it could be of one surface, the gap is a plain part of it. Otherwise it is most likely what
- * a near thing hides from the other view, and so of the farther surface.
+ * Returns the level of a cell in a gap. The valid cells on its two sides are `across` cells apart,
+ * and it is `along` cells from the first. If both sides could belong to one surface, the gap is a
+ * textureless part of it and is interpolated. Otherwise the gap is most likely an occlusion, and
+ * takes the level of the farther surface.
  */
 ALWAYS_INLINE int stereo_fill_level(int before, int after, int along, int across)
 {
@@ -132,7 +138,7 @@ ALWAYS_INLINE int stereo_fill_level(int before, int after, int along, int across
     return (before * (across - along) + after * along) / across;
 }
 
-/* A row with no point is left at STEREO_NO_LEVEL. */
+/* A row with no valid cell is filled with STEREO_NO_LEVEL. */
 ALWAYS_INLINE void stereo_fill_row(StereoShape s, Buffer levels, Buffer estimates, int row)
 {
     const int first = row * s.pitch;
@@ -154,7 +160,7 @@ ALWAYS_INLINE void stereo_fill_row(StereoShape s, Buffer levels, Buffer estimate
     }
 }
 
-/* The nearest row that has levels; or its own, if none has. */
+/* Returns the nearest row that has levels, or `row` itself if none has. */
 ALWAYS_INLINE int stereo_row_with_levels(StereoShape s, Buffer levels, int row)
 {
     for (int i = 0; i < 2 * s.rows; i++) {

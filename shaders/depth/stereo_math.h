@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * The stereo matcher's arithmetic at one place. GPU kernels include this too.
+ * Per-pixel arithmetic of the stereo matcher. GPU kernels include this too.
  *
- * Matching is by cells of 2x2 pixels, but at every whole disparity: a quarter of the work, for
- * about the same errors. A level is a disparity less the least one, in units of 1 / SGM_LEVELS.
+ * Matching works on cells of 2x2 pixels, but at every integer disparity. That is a quarter of the
+ * work for about the same error. A label is a disparity minus min_disparity, and a level is the
+ * same in units of 1 / SGM_LEVELS.
  */
 #ifndef FOVEA_SHADERS_DEPTH_STEREO_MATH_H
 #define FOVEA_SHADERS_DEPTH_STEREO_MATH_H
@@ -16,22 +17,26 @@ STRUCT(StereoShape)
     int columns, rows; /* of cells */
     int pitch;         /* of each plane of cells */
     int min_disparity, labels;
-    int samples; /* of a cell's pixels that are compared: 1, the 2 of a diagonal, or 4 */
+    int samples; /* pixels compared per cell: 1, 2 (a diagonal) or 4 */
 };
 
-/* ---- A pixel's feature: three bytes of census, its slope, and its shade ---- */
+/* ---- A pixel's feature: a 24-bit census transform, its horizontal gradient and its luma ---- */
 
 ENUM(STEREO_RINGS = 3, STEREO_RING = 8, STEREO_RADIUS = 1 << (STEREO_RINGS - 1));
 ENUM(STEREO_GRADIENT = STEREO_RINGS, STEREO_LUMA = STEREO_RINGS + 1,
      STEREO_FEATURE_BYTES = STEREO_RINGS + 2);
 ENUM(STEREO_LUMA_BITS = 6, STEREO_ZERO_GRADIENT = 128);
 
-/* Ring r has the pixels 2^r away in these directions. A bit says that one is darker than the
- * middle. */
+/*
+ * Census ring r holds the pixels at a distance of 2^r in these directions. A bit is set if its
+ * pixel is darker than the centre.
+ */
 TABLE int stereo_ring_x[STEREO_RING] = { -1, 0, 1, -1, 1, -1, 0, 1 };
 TABLE int stereo_ring_y[STEREO_RING] = { -1, -1, -1, 0, 0, 1, 1, 1 };
 
-/* `around` has the rings' 16-bit samples in turn. The slope is half of Sobel's, of their top bytes.
+/*
+ * `around` holds the 16-bit samples of each ring in turn. The gradient is half the horizontal Sobel
+ * response of their top 8 bits.
  */
 ALWAYS_INLINE uint64_t stereo_feature(int centre, const int around[STEREO_RINGS * STEREO_RING])
 {
@@ -59,18 +64,18 @@ ALWAYS_INLINE uint32_t stereo_census(uint64_t feature)
     return U32(feature) & 0xffffffU;
 }
 
-/* BT.601's, of samples of 16 bits. */
+/* Returns the BT.601 luma of 16-bit samples. */
 ALWAYS_INLINE uint32_t stereo_gray(uint32_t red, uint32_t green, uint32_t blue)
 {
     return (77U * red + 150U * green + 29U * blue) >> 8;
 }
 
-/* ---- Costs ---- */
+/* ---- Matching costs ---- */
 
-/* The census does not mind the lighting. The shade, which does, guides it over plain surfaces. */
+/* The census cost ignores lighting changes. The luma cost does not, but helps on flat surfaces. */
 ENUM(STEREO_MAX_GRADIENT_COST = 8, STEREO_MAX_LUMA_COST = 8);
 
-/* Of one pixel whose match lies outside the picture: between those of a good and a chance match. */
+/* The cost of a pixel whose match is outside the picture: between a good and a random match. */
 ENUM(STEREO_OUTSIDE_COST = 14);
 
 ALWAYS_INLINE int stereo_cost(uint64_t a, uint64_t b)
@@ -83,7 +88,7 @@ ALWAYS_INLINE int stereo_cost(uint64_t a, uint64_t b)
            MIN(MAX(lumas, -lumas), STEREO_MAX_LUMA_COST);
 }
 
-/* A cell's pixels, in the order that they are taken. Past an odd side the last repeats. */
+/* Coordinates of a cell's i-th compared pixel. With an odd size, the last pixel repeats. */
 ALWAYS_INLINE int stereo_sample_x(StereoShape s, int column, int i)
 {
     return MIN(2 * column + i % 2, s.width - 1);
@@ -95,15 +100,15 @@ ALWAYS_INLINE int stereo_sample_y(StereoShape s, int row, int i)
 }
 
 /*
- * The right view's features are kept mirrored. So for either view, the matches of a pixel lie in
- * the other's row in the order of their labels, from this place on.
+ * The right view's features are stored mirrored. For either view, a pixel's candidate matches are
+ * then consecutive in the other view's row, in label order. Returns the x of the first one.
  */
 ALWAYS_INLINE int stereo_first_match(StereoShape s, int x)
 {
     return s.width - 1 - x + s.min_disparity;
 }
 
-/* The labels at which all of a cell lies inside the other view. */
+/* The range of labels for which the whole cell matches inside the other view. */
 ALWAYS_INLINE int stereo_first_inside(StereoShape s, int column)
 {
     return -stereo_first_match(s, stereo_sample_x(s, column, 1));
@@ -114,32 +119,33 @@ ALWAYS_INLINE int stereo_end_inside(StereoShape s, int column)
     return s.width - stereo_first_match(s, 2 * column);
 }
 
-/* Four pixels count as two, so that totals fit a byte. */
+/* A sum over four pixels is halved, so that totals fit in a byte. */
 ALWAYS_INLINE int stereo_cell_cost(StereoShape s, int sum)
 {
     return s.samples > 2 ? (sum + 1) >> 1 : sum;
 }
 
-/* ---- A cell's guide: the sum of its shades, and whether it shows nothing ---- */
+/* ---- A cell's guide: the sum of its lumas, and a flag for a cell with no texture ---- */
 
 ENUM(STEREO_BLANK = 0x100);
 
-/* Takes the sum of the four shades, and the four censuses or-ed together. */
+/* `lumas` is the sum of the four lumas, and `censuses` the bitwise OR of the four censuses. */
 ALWAYS_INLINE uint32_t stereo_guide(int lumas, uint32_t censuses)
 {
     return U32(lumas | (censuses == 0U ? STEREO_BLANK : 0));
 }
 
-/* ---- From cells to pixels ---- */
+/* ---- Upsampling from cells to pixels ---- */
 
 ENUM(STEREO_MAX_TAPS = 25);
-ENUM(STEREO_MAX_AFFINITY = 64,
-     STEREO_WEIGHT_SHIFT = 7); /* cells further off in the guide hardly count */
-ENUM(STEREO_BIN_BITS = 3, STEREO_SAME_SURFACE = 20); /* both are of levels */
+/* A cell's weight is minimal if its guide differs from the pixel's by this much. */
+ENUM(STEREO_MAX_AFFINITY = 64, STEREO_WEIGHT_SHIFT = 7);
+ENUM(STEREO_BIN_BITS = 3, STEREO_SAME_SURFACE = 20); /* both apply to levels */
 
 /*
- * A pixel's level, from the cells around it, weighted by how like it they look. Their median, to
- * half a pixel, picks a surface. The mean of the cells on that surface follows its slant.
+ * Returns a pixel's level from the surrounding cells, weighted by luma similarity. Their weighted
+ * median, to half a pixel of disparity, selects a surface. The weighted mean of the cells on that
+ * surface then follows its slant.
  */
 ALWAYS_INLINE int stereo_blend(const int levels[STEREO_MAX_TAPS], const int guides[STEREO_MAX_TAPS],
                                int taps, int luma)

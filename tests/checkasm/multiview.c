@@ -14,7 +14,7 @@ static MvBlock expected, got;
 static uint16_t values[(SIDE + 1) * PITCH];
 static uint32_t colors[(SIDE + 1) * PITCH];
 
-/* A warp that leaves the neighbour at one side. The last round is for timing. */
+/* Returns a warp that leaves the neighbour's picture on one side. The last round is for timing. */
 static MvWarp prepare_round(int round, int scale, int is_weighted)
 {
     const int limit = round % 2 ? 2 * MV_MID_VALUE - 1 : 40, is_last = round == ROUNDS - 1;
@@ -53,7 +53,7 @@ static void compare_tallies(void)
             checkasm_fail_func("row %d of %dx%d", y, got.width, got.height);
 }
 
-/* What `prepare` leaves shows in the votes. */
+/* This also tests `prepare`, whose results affect the votes. */
 static void check_vote(const MultiviewDsp *dsp, int scale, int is_weighted)
 {
     const MvPicture other = { { SIDE, SIDE, PITCH }, values, is_weighted ? colors : NULL };
@@ -72,7 +72,7 @@ static void check_vote(const MultiviewDsp *dsp, int scale, int is_weighted)
         checkasm_call_new(&got, &warp, &other, 8, 1);
         compare_tallies();
     }
-    warp.matrix[8] = -1; /* nothing is seen, so the tallies do not overflow */
+    warp.matrix[8] = -1; /* nothing is visible, so the tallies do not overflow */
     checkasm_bench_new(&got, &warp, &other, 8, 1);
 }
 

@@ -11,7 +11,7 @@ enum {
     CELLS = 64,
 };
 
-/* Two rows of each view, with a row of room before and after. */
+/* Two rows of each view, with a row of padding before and after. */
 static uint8_t features[2][4][STEREO_FEATURE_BYTES][STRIDE];
 static _Alignas(FOVEA_ALIGNMENT) uint8_t expected[CELLS * MAX_LABELS], got[CELLS * MAX_LABELS];
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The LiDAR's scores are the CPU's, but for rounding. */
+/* LiDAR scores on the GPU match the CPU's, apart from rounding. */
 #include "gpu/gpu_tests.h"
 #include "support/rig.h"
 
-/* The second time a frame has changed, and the device must take it anew. */
+/* The second round changes a frame, which the GPU must upload again. */
 static void assert_like_cpu(FoveaLidarParams params, Rig rig)
 {
     static const double offsets[FOVEA_POSE_AXES] = { 1, -0.5 };
@@ -42,7 +42,7 @@ static void every_camera_model_matches_cpu(void **unused)
                                  : rig_make(model, 131, 50, RIG_MAX_FRAMES, 90));
 }
 
-/* It has many poses in a launch, both rough and whole. */
+/* A fit scores many poses in each launch, at both coarse and full detail. */
 static void fit_matches_cpu(void **unused)
 {
     static const double offsets[FOVEA_POSE_AXES] = { 2, -3, 1, 0.1 };

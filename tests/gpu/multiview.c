@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The multi-view solver gives the CPU's depths, but for rounding. */
+/* Multi-view depths on the GPU match the CPU's, apart from rounding. */
 #include <math.h>
 
 #include "gpu/gpu_tests.h"
 #include "support/views.h"
 
-/* One context takes several views, so that some of their neighbours are on the device already. */
+/* One context solves several views, so that some neighbours are already cached on the GPU. */
 static void assert_like_cpu(FoveaMultiviewParams params, Views views, int count)
 {
     FoveaMultiview *on_cpu = NULL, *on_gpu = NULL;
@@ -47,7 +47,7 @@ static void weighted_patches(void **unused)
                     views_render(3, 49, 32, 0), 1);
 }
 
-/* Each size of group has a kernel of its own. */
+/* Each thread group size has its own kernel variant. */
 static void many_planes(void **unused)
 {
     for (int i = 0; i < 2; i++)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The stereo matcher gives the CPU's bits. */
+/* The stereo matcher on the GPU is bit-exact with the CPU. */
 #include "support/stereo.h"
 #include "gpu/gpu_tests.h"
 
@@ -27,7 +27,7 @@ static void random_pairs(void **unused)
     }
 }
 
-/* Each size of group has kernels of its own. */
+/* Each thread group size has its own kernel variants. */
 static void wide_searches(void **unused)
 {
     for (uint32_t i = 0; i < 6; i++) {

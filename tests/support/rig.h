@@ -16,11 +16,11 @@ typedef struct Rig {
     int slots[RIG_MAX_FRAMES], count;
 } Rig;
 
-/* `points` is of each beam. */
+/* `points` is the number of points per beam. */
 Rig rig_make(FoveaCameraModel model, int width, int height, int count, int points);
 void rig_destroy(Rig *rig);
 
-/* With all its frames, at the true pose but for these offsets, which may be NULL. */
+/* Opens a context with all the frames. It starts at the true pose plus `offsets`, unless NULL. */
 int rig_open(FoveaLidar **lidar, FoveaLidarParams params, const Rig *rig, const double *offsets);
 
 #endif

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A row of views of the scene in cli/synthetic/room.h, and what the multi-view solver makes of one.
- */
+/* Renders a row of views of cli/synthetic/room.h, and runs the multi-view solver on them. */
 #ifndef FOVEA_TESTS_VIEWS_H
 #define FOVEA_TESTS_VIEWS_H
 
@@ -20,8 +19,9 @@ typedef struct Views {
 Views views_render(int count, int width, int height, double radial);
 void views_free(Views *views);
 
-/* Sets the scene and the depths of the search, opens a context, and loads every view. Returns a
- * status. */
+/*
+ * Sets the scene and the depth range, opens a context and loads every view. Returns a FoveaStatus.
+ */
 int views_open(FoveaMultiview **multiview, FoveaMultiviewParams params, const Views *views);
 
 typedef struct Solved {
@@ -30,9 +30,9 @@ typedef struct Solved {
 } Solved;
 
 Solved solve_with(FoveaMultiview *multiview, int view);
-/* In a context of its own. */
+/* Solves a view in a new context. */
 Solved solve_view(FoveaMultiviewParams params, const Views *views, int view);
-/* The share of the pixels whose depths are within this share of each other. */
+/* Returns the fraction of pixels whose depths agree to within the relative `tolerance`. */
 double solved_agree(const Solved *a, const Solved *b, double tolerance);
 void solved_free(Solved *solved);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Files of points. Each sound one holds (1, 2, -3) and (0.5, 5, 6). */
+/* Point cloud files. Each valid sample holds (1, 2, -3) and (0.5, 5, 6). */
 #include <math.h>
 #include <stdio.h>
 
@@ -96,7 +96,7 @@ static void every_format_gives_the_same_points(void **unused)
     fovea_cloud_free(&cloud);
 }
 
-/* The last line end may be missing; and a .bin has no count, so it can end with any point. */
+/* Two truncations are valid: a missing final newline, and a .bin that ends after any point. */
 static void every_truncation_is_one_error(void **unused)
 {
     for (int i = 0; i < COUNT_OF(samples); i++) {

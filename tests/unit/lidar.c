@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The LiDAR's scores and its fit, on rendered frames. */
+/* LiDAR scores and fits, on rendered frames. */
 #include <stdio.h>
 #include <string.h>
 
@@ -38,7 +38,7 @@ static void a_score_follows_its_definition(void **unused)
                                       .has_pose = 1,
                                       .pose.rotation = { { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } } };
     float depths[PIXELS];
-    /* One that is hidden, one behind, two that are no points, and two at halves of a pixel. */
+    /* Extra points: one occluded, one behind the camera, two invalid, and two on pixel borders. */
     float points[PIXELS + 6][3] = { { 0, 0, 50 },  { 0, 0, -8 },   { 0, 0, 0 },
                                     { NAN, 0, 8 }, { -32, 0, 64 }, { 608, 0, 64 } };
     Rig rig = { c, { { depths, { points, COUNT_OF(points) } } }, .count = 1 };
@@ -105,7 +105,7 @@ static void fit_status_is_correct(void **unused)
 
     assert_int_equal(right.status, FOVEA_FIT_UNCHANGED);
     assert_memory_equal(&right.pose, &rig.calibration.pose, sizeof(right.pose));
-    /* A failed fit leaves an earlier pose, and is itself no calibration. */
+    /* A failed fit keeps an earlier pose file, and cannot be read as a calibration. */
     for (int has_earlier = 1; has_earlier >= 0; has_earlier--) {
         assert_int_equal(fit_of(&rig, params, (const double[FOVEA_POSE_AXES]){ 85 }, 1).status,
                          FOVEA_FIT_LOST);
@@ -121,7 +121,7 @@ static void fit_status_is_correct(void **unused)
     assert_true(rig_render(&rig.frames[2], &moved, 2, 100));
     assert_int_equal(fit_of(&rig, params, far_off, 1).status, FOVEA_FIT_CONTRADICTED);
 
-    /* A blank wall is the same from many poses. */
+    /* A blank wall looks the same from many poses. */
     for (int i = 0; i < rig.count * 320 * 108; i++)
         rig.frames[i % rig.count].depths[i / rig.count] = 20;
     assert_int_equal(fit_of(&rig, params, NULL, 0).status, FOVEA_FIT_INCONSISTENT);

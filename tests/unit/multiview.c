@@ -14,7 +14,7 @@ enum {
     MIDDLE = COUNT / 2
 };
 
-/* As a share of the depth. An unknown pixel has a large one. */
+/* Returns the relative depth error. An unknown pixel has a large one. */
 static double error_at(const Solved *s, SceneCamera camera, int at)
 {
     camera.radial = 0;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Calibration files, with numbers that are made up. */
+/* Stereo calibration files, with synthetic numbers. */
 #include <math.h>
 
 #include "unit.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Scene files, with numbers that are made up. */
+/* Scene files, with synthetic numbers. */
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -134,7 +134,7 @@ static void a_broken_model_is_one_error_with_its_place(void **unused)
     }
 }
 
-/* Quotes are written as ' here. */
+/* Single quotes in the arguments become double quotes in the file. */
 static int open_sfm(FoveaScene **scene, const char *version, const char *intrinsics,
                     Messages *messages)
 {

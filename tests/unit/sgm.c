@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Semi-global matching against its recurrence, written out with no care for time or memory. */
+/* Tests semi-global matching against a naive implementation of its recurrence. */
 #include <stdlib.h>
 
 #include "depth/sgm/sgm.h"

@@ -35,7 +35,7 @@ static FoveaStereoMeasures measure(FoveaStereoParams params, PairSpec spec, int 
     return m.measures;
 }
 
-/* An unknown pixel is wrong too. */
+/* Unknown pixels count as wrong. */
 static double bad_pixel_fraction(const Match *m, const PairSpec *spec, double max_error,
                                  int columns)
 {
@@ -59,9 +59,8 @@ static void each_preset_finds_the_scene(void **unused)
 
         assert_near(bad_pixel_fraction(&m, &spec, 2, WIDTH), 0, 0.05);
         assert_near(bad_pixel_fraction(&m, &spec, 0.25, WIDTH), 0, 0.25);
-        assert_near(bad_pixel_fraction(&m, &spec, 2, 8), 0,
-                    0.05); /* which the right view does not show */
-        assert_near(m.measures.disparity.p1, 10 - spec.shift, 0.5);  /* the wall */
+        assert_near(bad_pixel_fraction(&m, &spec, 2, 8), 0, 0.05);  /* occluded in the right view */
+        assert_near(m.measures.disparity.p1, 10 - spec.shift, 0.5); /* the wall */
         assert_near(m.measures.disparity.p99, 38.5 - spec.shift, 1); /* the near ball */
         assert_near(m.measures.valid, 0.9, 0.07);
         match_free(&m);
@@ -151,7 +150,7 @@ static void misaligned_and_swapped_pairs_are_detected(void **unused)
     assert_true(measure((FoveaStereoParams){ .disparities = 14 }, scene, 0).outside > 0.2);
 }
 
-/* ---- Over time ---- */
+/* ---- Temporal smoothing ---- */
 
 enum {
     FRAMES = 10
@@ -223,7 +222,7 @@ static void temporal_resets_at_a_scene_cut(void **unused)
     match_free(&steady.last);
 }
 
-/* ---- Refusals ---- */
+/* ---- Invalid arguments ---- */
 
 static void bad_parameters_are_one_error(void **unused)
 {

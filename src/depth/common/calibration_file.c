@@ -21,7 +21,7 @@ int fovea_calibration_read(CalibrationFile *file, const char *path, Arena *arena
     return status;
 }
 
-/* What follows the key on the next line that has it, from the start of a line on; or NULL. */
+/* Searches from the start of a line for `key`. Returns the text after its ':' or '=', or NULL. */
 static const char *find(const char *line, const char *key)
 {
     for (; *line; line += strcspn(line, LINE_ENDS)) {
@@ -41,7 +41,7 @@ int fovea_calibration_has(const CalibrationFile *file, const char *key)
     return find(file->text, key) != NULL;
 }
 
-/* A comma parts numbers only before a blank, since it may be a decimal one. */
+/* A comma is a separator only if a blank follows, since it could be a decimal comma. */
 static const char *skip_separators(const char *at)
 {
     for (at += strspn(at, BLANKS "[];"); at[0] == ',' && strspn(at + 1, BLANKS);)
@@ -49,7 +49,9 @@ static const char *skip_separators(const char *at)
     return at;
 }
 
-/* With `is_repeat`, the numbers must be those that are there already. */
+/*
+ * With `is_repeat`, the key has been parsed before, and its numbers must equal those in `numbers`.
+ */
 static int parse(const CalibrationFile *file, const char *key, const char *at, double *numbers,
                  int count, int is_repeat)
 {

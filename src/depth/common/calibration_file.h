@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Text files with a key and its numbers on each line, as calibrations are: "P2: 7.2e+02 0" or
- * "cam0=[1 0; 0 1]". */
+/*
+ * Reads calibration files in which each line has a key and its numbers, such as "P2: 7.2e+02 0" or
+ * "cam0=[1 0; 0 1]".
+ */
 #ifndef FOVEA_DEPTH_COMMON_CALIBRATION_FILE_H
 #define FOVEA_DEPTH_COMMON_CALIBRATION_FILE_H
 
@@ -17,11 +19,11 @@ int fovea_calibration_read(CalibrationFile *file, const char *path, Arena *arena
 
 int fovea_calibration_has(const CalibrationFile *file, const char *key);
 
-/* Fails unless the key is there with just so many numbers. Other keys' lines may hold anything. */
+/* Fails unless the key is present with exactly `count` numbers. Other lines may hold anything. */
 int fovea_calibration_numbers(const CalibrationFile *file, const char *key, double *numbers,
                               int count);
 
-/* Starts a message, whose first argument is the path. */
+/* The prefix of an error message. Its argument is the path. */
 #define BROKEN_CALIBRATION "Broken calibration file '%s': "
 
 #endif

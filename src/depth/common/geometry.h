@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Rigid motions, for the multi-view solver and the LiDAR's pose. The lenses that kernels need are
- * in lenses.h. */
+/*
+ * Rigid transforms, for the multi-view solver and LiDAR calibration. The camera models that kernels
+ * need are in shaders/depth/lenses.h.
+ */
 #ifndef FOVEA_DEPTH_COMMON_GEOMETRY_H
 #define FOVEA_DEPTH_COMMON_GEOMETRY_H
 
@@ -18,7 +20,7 @@ static inline void move_point(double *out, const double rotation[3][3], const do
                  translation[i];
 }
 
-/* `first`, and then `second`. */
+/* Composes two poses: `first` is applied, then `second`. */
 static inline FoveaPose pose_after(const FoveaPose *second, const FoveaPose *first)
 {
     FoveaPose both;
@@ -34,7 +36,11 @@ static inline FoveaPose pose_after(const FoveaPose *second, const FoveaPose *fir
     return both;
 }
 
-/* Turns about x, then y, then z, all through a point `pivot` metres ahead, and shifts. */
+/*
+ * Rotates about x, then y, then z, with the axes through a point `pivot` metres ahead of the
+ * camera, and then translates. The offsets are three angles in degrees and three distances in
+ * metres.
+ */
 static inline FoveaPose pose_offset(FoveaPose pose, const double offsets[FOVEA_POSE_AXES],
                                     double pivot)
 {
@@ -54,8 +60,10 @@ static inline FoveaPose pose_offset(FoveaPose pose, const double offsets[FOVEA_P
     return pose;
 }
 
-/* The axis of the turn from one to the other times its degrees, and the difference of their
- * translations. */
+/*
+ * Gives the rotation from one pose to the other as an axis-angle vector in degrees, followed by the
+ * difference of their translations.
+ */
 static inline void pose_difference(double out[FOVEA_POSE_AXES], const FoveaPose *from,
                                    const FoveaPose *to)
 {

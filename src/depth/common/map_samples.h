@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* How a map's values are written out. */
+/* Converts the values of a depth or disparity map to output samples. */
 #ifndef FOVEA_DEPTH_COMMON_MAP_SAMPLES_H
 #define FOVEA_DEPTH_COMMON_MAP_SAMPLES_H
 
@@ -8,11 +8,13 @@
 
 #include "base/util.h"
 
-/* Above a word's bits in a sample. */
+/* Marks a value that is out of range for a 16-bit sample. */
 #define SAMPLE_OVERFLOW (1U << 16)
 
-/* From far to near: dark blue, through green and yellow, to dark red. The bytes are in memory's
- * order. */
+/*
+ * Maps 0 (far) to 1 (near) onto dark blue, green, yellow and dark red. The result holds R, G and B
+ * in memory order.
+ */
 static inline uint32_t color_sample(double position)
 {
     static const uint8_t knots[][3] = { { 40, 20, 90 },   { 50, 100, 230 }, { 30, 200, 210 },
@@ -30,8 +32,10 @@ static inline uint32_t color_sample(double position)
     return color;
 }
 
-/* A float's bits, or with a scale a word. A known value never becomes the word for an unknown one,
- * unless it does not fit. */
+/*
+ * With a scale of 0, returns the bits of a float. Otherwise returns value * scale as a 16-bit
+ * integer, or SAMPLE_OVERFLOW. Since 0 means unknown, a known value that rounds to 0 becomes 1.
+ */
 static inline uint32_t value_sample(double value, double scale)
 {
     const float single = (float)value;
@@ -55,7 +59,7 @@ static inline int bytes_per_sample(int is_color, double scale)
     return (int)(scale == 0 ? sizeof(float) : sizeof(uint16_t));
 }
 
-/* Returns whether it did not fit. */
+/* Returns 1 if the sample overflowed, in which case 0 is stored. */
 ALWAYS_INLINE int store_map_sample(char *out, uint32_t sample, int size)
 {
     const uint16_t integer = (uint16_t)sample;

@@ -18,7 +18,7 @@
 
 enum {
     HEADER_BYTES = 1 << 14,
-    LZF_MAX_RATIO = 88, /* three bytes stand for at most 264 */
+    LZF_MAX_RATIO = 88, /* 3 compressed bytes expand to at most 264 */
 };
 
 static double read_number(const char *bytes, const Coordinate *c, int is_big_endian)
@@ -37,10 +37,12 @@ static double read_number(const char *bytes, const Coordinate *c, int is_big_end
     return c->size == sizeof(single) ? single : wide;
 }
 
-/* ---- Files with no header ---- */
+/* ---- Headerless .bin files ---- */
 
-/* nuScenes has a fifth float, the number of the point's ring. In KITTI's four, no column of five is
- * whole. */
+/*
+ * Detects nuScenes' layout, whose fifth float per point is an integer ring index. KITTI has four
+ * floats per point, so when it is read in fives no column holds only integers.
+ */
 static int has_rings(const CloudFile *file)
 {
     const Coordinate single = { 'F', .size = sizeof(float) };
@@ -108,7 +110,7 @@ static int read_text(FoveaCloud *cloud, CloudFile *file, const Layout *layout)
     return FOVEA_OK;
 }
 
-/* Unpacked, a compressed file has each field of all points in turn. */
+/* Decompressed PCD data is planar: it holds one field of all points, then the next field. */
 static void read_binary(FoveaCloud *cloud, const char *bytes, const Layout *layout)
 {
     const int is_by_field = layout->encoding == ENCODING_LZF;
@@ -178,7 +180,7 @@ static int check_layout(const CloudFile *file, const Layout *layout)
     return layout->count > FOVEA_MAX_POINTS ? TOO_MANY(file->log, file->path) : FOVEA_OK;
 }
 
-/* Reads up to the points. */
+/* Detects the format and reads the header, leaving `file` at the first point. */
 static int read_header(CloudFile *file, Layout *layout)
 {
     char *text = fovea_skip_byte_order_mark(file->at);
@@ -194,7 +196,7 @@ static int read_header(CloudFile *file, Layout *layout)
     return (is_ply ? fovea_read_ply_header : fovea_read_pcd_header)(file, layout);
 }
 
-/* A large file's start tells this, without the time and memory that all of it would take. */
+/* Checks only the start of a large file, to save the time and memory of reading all of it. */
 static int has_too_many_points(const char *path)
 {
     char start[HEADER_BYTES + 1] = "";
@@ -209,7 +211,7 @@ static int has_too_many_points(const char *path)
                        start + fread(start, 1, HEADER_BYTES, stream), entry.st_size };
 
     fclose(stream);
-    read_header(&file, &layout); /* any other fault is left to the reading */
+    read_header(&file, &layout); /* other errors are reported by the full read */
     return layout.count > FOVEA_MAX_POINTS;
 }
 

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What the readers of point clouds share. A header is read into a Layout, which says where the
- * coordinates are. */
+/*
+ * Shared by the point cloud readers. A header is parsed into a Layout, which locates the
+ * coordinates.
+ */
 #ifndef FOVEA_DEPTH_LIDAR_CLOUD_H
 #define FOVEA_DEPTH_LIDAR_CLOUD_H
 
@@ -11,8 +13,8 @@
 typedef struct CloudFile {
     const char *path;
     const Log *log;
-    char *at, *end; /* what is not read yet; a zero follows it */
-    int64_t size;   /* of all the file, which may go on past `end` */
+    char *at, *end; /* the unread bytes, which are followed by a zero */
+    int64_t size;   /* of the whole file, which may extend past `end` */
 } CloudFile;
 
 typedef enum Encoding {
@@ -24,21 +26,21 @@ typedef enum Encoding {
 } Encoding;
 
 typedef struct Coordinate {
-    char type; /* F, I or U; or 0 if the file lacks it */
+    char type; /* F (float), I (signed) or U (unsigned); 0 if the file lacks this coordinate */
     int size;
-    int64_t offset, column; /* in a point's bytes, and among its numbers */
+    int64_t offset, column; /* within a point: in bytes, and in numbers */
 } Coordinate;
 
 typedef struct Layout {
     Encoding encoding;
-    int64_t count, size, columns; /* the last two are of a point */
+    int64_t count, size, columns; /* points; bytes per point; numbers per point */
     Coordinate coordinates[3];
 } Layout;
 
 #define BROKEN_SCAN(file, format, ...)                                                             \
     FAIL((file)->log, FOVEA_ERROR_INVALID, "Broken scan '%s': " format, (file)->path, __VA_ARGS__)
 
-/* Each reads up to the points. */
+/* Each parses a header and leaves `file` at the first point. */
 int fovea_read_pcd_header(CloudFile *file, Layout *layout);
 int fovea_read_ply_header(CloudFile *file, Layout *layout);
 

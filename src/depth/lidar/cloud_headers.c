@@ -15,7 +15,7 @@ typedef struct Line {
     int count;
 } Line;
 
-/* Splits it in place. Returns 0 at the file's end. */
+/* Splits the next line into words, in place. Returns 0 at the end of the file. */
 static int read_line(CloudFile *file, Line *line)
 {
     char *text = file->at, *end = memchr(text, '\n', file->end - text), *rest = NULL;
@@ -39,7 +39,7 @@ static int starts_with(const Line *line, const char *word)
     return !strcmp(line->words[0], word);
 }
 
-/* Or -1. */
+/* Returns -1 unless the word is a non-negative integer. */
 static int64_t pose_key(const char *word)
 {
     char *end = NULL;
@@ -48,7 +48,7 @@ static int64_t pose_key(const char *word)
     return end == word || *end || value < 0 ? -1 : value;
 }
 
-/* Returns whether there can be such a field. */
+/* Returns 0 if the field's type, size or count is invalid. */
 static int add_field(Layout *layout, const char *name, char type, int64_t size, int64_t repeats)
 {
     const int is_valid = type && strchr("FIU", type) &&

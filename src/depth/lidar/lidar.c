@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The LiDAR's public interface: it checks what the caller gives, and keeps the frames. */
+/*
+ * The public interface of LiDAR calibration: validates parameters, stores frames, draws overlays.
+ */
 #include "depth/lidar/lidar.h"
 
 #include <stdlib.h>
@@ -15,7 +17,7 @@ enum {
     COARSE_STEP = 4
 };
 
-#define MAX_RANGE 1e6F /* metres; squares of less stay finite */
+#define MAX_RANGE 1e6F /* metres; squares of smaller ranges stay finite */
 
 FoveaPose fovea_pose_inverse(const FoveaPose *pose)
 {
@@ -30,7 +32,7 @@ FoveaPose fovea_pose_inverse(const FoveaPose *pose)
 
 /* ---- Opening ---- */
 
-/* Three decimals are enough. */
+/* Returns why a pose is invalid, or NULL. The rotation need only be accurate to three decimals. */
 static const char *pose_fault(const FoveaPose *pose)
 {
     const FoveaPose inverse = fovea_pose_inverse(pose), both = pose_after(pose, &inverse);
@@ -124,7 +126,7 @@ int fovea_lidar_open(FoveaLidar **lidar, const FoveaLidarParams *given)
 
     *lidar = NULL;
     if (!IMPORT_STRUCT(FoveaLidarParams, &params, given, log_opaque))
-        return FOVEA_ERROR_INVALID; /* not even the callback can be trusted */
+        return FOVEA_ERROR_INVALID; /* the log callback cannot be read either */
 
     const Log log = { params.log, params.log_opaque };
     FoveaLidar *l = calloc(1, sizeof(*l));
@@ -181,7 +183,7 @@ static BoundingSphere bounding_sphere(const PointBlock *block, int count)
     return sphere;
 }
 
-/* A sensor writes NaN, or its own place, where nothing came back. */
+/* Skips NaN points and points at the origin, which sensors write for beams with no return. */
 static void copy_scan(Frame *f, const FoveaCloud *scan)
 {
     for (int i = 0; i < scan->count; i++) {

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * What the parts of the LiDAR's calibration share: the public interface (lidar.c), scoring poses
- * (lidar_score.c) with histograms from the CPU or a GPU (lidar_cpu.c, lidar_gpu.c), the search
- * (lidar_search.c), its stages and its verdict (lidar_fit.c), and its files (lidar_files.c).
+ * Internals of LiDAR-camera calibration. lidar.c is the public interface. lidar_score.c computes
+ * mutual information from the histograms of lidar_cpu.c or lidar_gpu.c. lidar_search.c has the
+ * optimisers, lidar_fit.c the stages and status of a fit, and lidar_files.c the file formats.
  */
 #ifndef FOVEA_DEPTH_LIDAR_LIDAR_H
 #define FOVEA_DEPTH_LIDAR_LIDAR_H
@@ -21,7 +21,7 @@ typedef enum LidarStage {
     LIDAR_STAGES
 } LidarStage;
 
-/* A rough score is of every fourth point, with half as many bins. */
+/* A coarse score uses every fourth point and half as many bins. */
 typedef enum Detail {
     DETAIL_FULL,
     DETAIL_COARSE,
@@ -29,11 +29,11 @@ typedef enum Detail {
 } Detail;
 
 enum {
-    AGREEING_BINS = 3,              /* apart at most */
-    MAX_POSES = 2 * FOVEA_POSE_AXES /* that are scored at once */
+    AGREEING_BINS = 3,              /* bins at most this far apart agree */
+    MAX_POSES = 2 * FOVEA_POSE_AXES /* scored in one call */
 };
 
-/* Around a block's points. */
+/* Encloses the points of a block. */
 typedef struct BoundingSphere {
     float centre[3], radius;
 } BoundingSphere;
@@ -51,17 +51,19 @@ typedef struct Interval {
 typedef struct Frame {
     Arena arena;
     float *depths; /* NULL while the slot is empty */
-    uint8_t *bins; /* of each pixel, over `binned` */
+    uint8_t *bins; /* each pixel's bin, over the range `binned` */
     PointSet sets[DETAILS];
-    Interval values, ranges, binned; /* the first two are its own depths' and points' */
-    int64_t stamp;                   /* differs whenever its points or bins do */
+    Interval values, ranges, binned; /* of the depths, of the points' ranges, of the bins */
+    int64_t stamp;                   /* changes whenever the points or bins do */
 } Frame;
 
 typedef struct HistogramBackend HistogramBackend;
 
 struct HistogramBackend {
-    /* Fills in a histogram for each pose of each frame, a frame's side by side, and adds to the
-     * stages' times. */
+    /*
+     * Fills in a histogram for each frame and pose, at index frame * pose_count + pose, and adds
+     * the time spent to `stage_ns`.
+     */
     int (*count)(HistogramBackend *backend, uint32_t *histograms, const int *slots, int frames,
                  const LidarPose *poses, int pose_count, Detail detail, int64_t *stage_ns);
     void (*close)(HistogramBackend *backend);
@@ -101,17 +103,17 @@ static inline LidarPose pose_to_float(const FoveaPose *pose)
     return single;
 }
 
-/* Each sets `counter`, even if it then fails. */
+/* Each sets `lidar->backend` first, so that it can be closed after a failure. */
 int fovea_lidar_cpu_open(FoveaLidar *lidar);
 int fovea_lidar_gpu_open(FoveaLidar *lidar);
 
-/* Failure shows in the arena. */
+/* On failure, sets `lidar->arena.failed`. */
 void fovea_lidar_init_scoring(FoveaLidar *lidar);
 
-/* Checks the slots, settles the spans by the first `fitted` of them, and bins them all. */
+/* Validates the slots, derives the binned ranges from the first `fitted`, and bins every frame. */
 int fovea_lidar_prepare(FoveaLidar *lidar, const int *slots, int count, int fitted);
 
-/* Of prepared frames, at each pose. */
+/* Scores prepared frames at each pose. */
 int fovea_lidar_evaluate(FoveaLidar *lidar, FoveaLidarScore *scores, const int *slots, int frames,
                          const FoveaPose *poses, int pose_count, Detail detail);
 

@@ -1,18 +1,20 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Histograms on the CPU. A thread takes one pose of one frame at a time. */
+/* Joint histograms on the CPU. Each work item is one frame at one pose. */
 #include <string.h>
 
 #include "depth/lidar/lidar.h"
 
 enum {
-    OCCLUDED = -1 /* as a bin */
+    OCCLUDED = -1 /* replaces the bin of an occluded point */
 };
 
 typedef struct Scratch {
     Projections projections;
-    int *visible; /* blocks */
-    /* For each pixel, `first` plus the index of its nearest point. What is less is of an earlier
-     * pose. */
+    int *visible; /* indices of the blocks that may be in the picture */
+    /*
+     * The z-buffer: for each pixel, `first` plus the index of its nearest point. Smaller values are
+     * left over from earlier poses, which saves clearing the buffer.
+     */
     uint32_t *nearest, first;
     int64_t stage_ns[LIDAR_STAGES];
 } Scratch;
@@ -21,11 +23,11 @@ typedef struct CpuHistograms {
     HistogramBackend backend;
     FoveaLidar *lidar;
     const LidarDsp *dsp;
-    Arena arena; /* of the scratch, which grows with the scans */
+    Arena arena; /* holds the scratch buffers, which grow with the scans */
     Scratch *scratch;
     int capacity; /* in blocks */
 
-    /* In hand: */
+    /* The current call: */
     uint32_t *histograms;
     const int *slots;
     const LidarPose *poses;
@@ -33,13 +35,16 @@ typedef struct CpuHistograms {
     Detail detail;
 } CpuHistograms;
 
-/* ---- Blocks outside a pinhole's picture are not projected ---- */
+/* ---- Frustum culling of blocks, for pinhole cameras ---- */
 
 enum {
     SIDES = 4
 };
 
-/* In the LiDAR's frame, with unit normals that point inward, a pixel outside the picture. */
+/*
+ * Computes the frustum's planes in the LiDAR's frame, with unit normals that point inward. The
+ * planes lie one pixel outside the picture.
+ */
 static void frustum_planes(float sides[SIDES][4], const LidarView *view, const LidarPose *pose)
 {
     for (int side = 0; side < SIDES; side++) {
@@ -59,7 +64,7 @@ static void frustum_planes(float sides[SIDES][4], const LidarView *view, const L
 static int find_visible(int *visible, const PointSet *set, const LidarView *view,
                         const LidarPose *pose)
 {
-    const float tolerance = 1.01F; /* for a pose that is a rotation to three decimals */
+    const float tolerance = 1.01F; /* a rotation may be accurate to only three decimals */
     float sides[SIDES][4];
     int count = 0;
 
@@ -136,7 +141,7 @@ static void count_items(void *backend, int thread, int begin, int end)
     }
 }
 
-/* ---- The counter ---- */
+/* ---- The back end ---- */
 
 static int reserve(CpuHistograms *c, int blocks)
 {

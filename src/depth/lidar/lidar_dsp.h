@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The LiDAR's kernel. */
+/* The LiDAR projection kernel. */
 #ifndef FOVEA_DEPTH_LIDAR_LIDAR_DSP_H
 #define FOVEA_DEPTH_LIDAR_LIDAR_DSP_H
 
@@ -10,20 +10,22 @@ enum {
     LIDAR_BLOCK = 64
 };
 
-/* Points that follow each other in a scan. */
+/* Consecutive points of a scan. */
 typedef struct PointBlock {
     float x[LIDAR_BLOCK], y[LIDAR_BLOCK], z[LIDAR_BLOCK];
 } PointBlock;
 
-/* Of the points in the picture. Each has room for a block more. */
+/* The points that project into the picture. Each array needs one block of padding. */
 typedef struct Projections {
     int32_t *pixels, *bins;
     float *ranges_squared;
 } Projections;
 
 typedef struct LidarDsp {
-    /* Of the blocks with these indices, in a scan of so many points. Returns how many points have
-     * landed. */
+    /*
+     * Projects the `count` blocks listed in `indices`, from a scan of `points` points. Returns how
+     * many points fall in the picture.
+     */
     int (*project)(const Projections *out, const LidarView *view, const LidarPose *pose,
                    const PointBlock *blocks, const int *indices, int count, int points);
 } LidarDsp;

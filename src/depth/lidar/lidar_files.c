@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Calibrations from KITTI's files, and a fit as JSON, which is a calibration too. */
+/* Reads calibrations from KITTI's files, and reads and writes fits as JSON. */
 #include <errno.h>
 #include <jansson.h>
 #include <stdio.h>
@@ -17,7 +17,7 @@ enum {
 
 static const char *const model_names[] = { "pinhole", "double_sphere", "mei" };
 
-/* With the models that have each, as bits. */
+/* The intrinsic parameters. `models` has a bit for each FoveaCameraModel that uses one. */
 static const struct {
     const char *name;
     size_t offset;
@@ -102,7 +102,7 @@ static int read_kitti(FoveaLidarCalibration *c, const CalibrationFile *file,
     c->cx = p[2];
     c->fy = p[5];
     c->cy = p[6];
-    /* The last column is K times this camera's shift from the first. */
+    /* The last column is K times this camera's translation from camera 0. */
     c->pose.translation[0] += (p[3] - c->cx * p[11]) / c->fx;
     c->pose.translation[1] += (p[7] - c->cy * p[11]) / c->fy;
     c->pose.translation[2] += p[11];

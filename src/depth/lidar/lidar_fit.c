@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The stages of a fit and of a check for drift, and the judgement of what they have found. */
+/* The stages of a fit and of the drift check, and the tests that decide a fit's status. */
 #include <stdlib.h>
 
 #include "base/stats.h"
@@ -8,7 +8,7 @@
 static const Stage find_rotation = { { 4, 0.5, 25 },
                                      .detail = DETAIL_COARSE,
                                      .weights_by_count = 1 };
-/* Before a shift can make up for what counting points has cost. */
+/* Removes the bias of weighting by point count, before a translation can compensate for it. */
 static const Stage refine_rotation = { { 4, 0.5, 12 }, .detail = DETAIL_COARSE };
 static const Stage coarse_pose = {
     { 1, 0.2, 5 }, { 0.2, 0.04, 1 }, PIVOT, .detail = DETAIL_COARSE
@@ -21,11 +21,10 @@ static const Stage single_frame = {
 };
 static const Stage track_drift = { { 0.5, 0.05, 10 }, .detail = DETAIL_FULL };
 
-#define RESTART_ANGLE 12.0 /* degrees from the given one */
+#define RESTART_ANGLE 12.0 /* degrees from the given pose */
 
-#define MIN_MI                                                                                     \
-    0.2 /* nats; a true pose has 1 to 3, and one that is 10 degrees off still about 1              \
-         */
+/* In nats. The true pose scores 1 to 3, and a pose that is 10 degrees off still about 1. */
+#define MIN_MI 0.2
 
 int fovea_lidar_drift(FoveaLidar *l, const int *slots, int count, double *degrees)
 {
@@ -52,7 +51,10 @@ static FoveaLidarScore score_of(Search *s, const FoveaPose *pose)
 #define TEST_ANGLE 2.0  /* degrees */
 #define MIN_DROP   0.08 /* of the score; a true fit loses 0.15 to 0.4 */
 
-/* Whether the score falls when the pose is askew, about each axis. The ground alone fixes two. */
+/*
+ * Returns whether the score drops when the pose is rotated about each of the three axes. The ground
+ * plane alone constrains two of them.
+ */
 static int is_peak(Search *s, const FoveaPose *pose)
 {
     FoveaLidarScore scores[2 * ROTATION_AXES + 1];
@@ -82,7 +84,10 @@ enum {
     CANDIDATES = 1 + 2 * ROTATION_AXES
 };
 
-/* From the start, and from one each way about each axis. The best comes first. */
+/*
+ * Searches for the rotation from the starting pose, and from an offset in each direction about each
+ * axis. Sorts the results, best first.
+ */
 static void find_rotations(Search *s, Candidate *list)
 {
     for (int i = 0; i < CANDIDATES; i++) {
@@ -101,7 +106,7 @@ static void find_rotations(Search *s, Candidate *list)
     }
 }
 
-/* Each pivot can follow another ridge: that of the things at its distance. */
+/* Cycles through several pivots, since each follows the ridge of the objects at its distance. */
 static void refine_with_pivots(Search *s, FoveaPose *pose)
 {
     static const double pivots[] = { PIVOT, 1.6 * PIVOT, 0.6 * PIVOT };
@@ -118,7 +123,10 @@ static void refine_with_pivots(Search *s, FoveaPose *pose)
     }
 }
 
-/* Takes the first candidate that leads to a peak, or else the first. Returns whether one does. */
+/*
+ * Refines the candidates in turn, and returns whether one reaches a peak. The fit takes that
+ * candidate, or else the first.
+ */
 static int find_peak(Search *s, FoveaLidarFit *fit)
 {
     Candidate list[CANDIDATES];
@@ -139,7 +147,7 @@ static int find_peak(Search *s, FoveaLidarFit *fit)
     return found;
 }
 
-/* ---- Few scenes, as from a parked vehicle. Their frames agree whatever the pose. ---- */
+/* ---- Few distinct scenes, as from a parked vehicle, whose frames agree at any pose ---- */
 
 enum {
     FEW_SCENES = 4
@@ -167,7 +175,7 @@ static int has_depths(const FoveaLidar *l, const Frame *f)
     return 0;
 }
 
-/* Lists a slot of each. */
+/* Lists one slot for each distinct scene, and returns their number. */
 static int find_scenes(const Search *s, int *scenes)
 {
     const Frame *frames = s->lidar->frames;
@@ -184,8 +192,10 @@ static int find_scenes(const Search *s, int *scenes)
     return count;
 }
 
-/* Searches again from each side, takes the best, and gives how far on each axis those lie that
- * score about as well. */
+/*
+ * Restarts the search from an offset in each direction along each axis, and keeps the best pose.
+ * `spread` receives, for each axis, the largest distance to a pose that scores about as well.
+ */
 static void search_around(Search *s, FoveaPose *pose, double *spread)
 {
     const double distance = 0.5, tolerance = 0.01;
@@ -213,19 +223,23 @@ static void search_around(Search *s, FoveaPose *pose, double *spread)
     *pose = best->pose;
 }
 
-/* ---- The verdict ---- */
+/* ---- The fit's status ---- */
 
-/* Degrees between the fit and a frame's own, which scatter by about 0.2. */
+/* Degrees allowed between the joint fit and a single frame's fit. Those scatter by about 0.2. */
 #define MAX_DISAGREEMENT 0.6
 
-/* What lies within both is as near as the method can tell, and a gain below this is what it finds
- * in any rig. */
+/*
+ * A change below both limits (degrees and metres) is within the method's precision, and a relative
+ * gain below SAME_GAIN is found even on a correctly calibrated rig.
+ */
 #define SAME_ROTATION    0.3
 #define SAME_TRANSLATION 0.15
 #define SAME_GAIN        0.03
 
-/* Fits each frame by itself. Gives the median turn that those take, and the standard error on each
- * axis. */
+/*
+ * Fits each frame alone. Returns the median rotation from `pose`, in degrees. `errors`, unless
+ * NULL, receives the standard error on each axis.
+ */
 static double refit_frames(Search *s, const FoveaPose *pose, double *errors)
 {
     double axes[FOVEA_POSE_AXES][FOVEA_LIDAR_SLOTS], angles[FOVEA_LIDAR_SLOTS];

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Histograms on a GPU. A frame is uploaded once, all its poses are one launch, and only histograms
- * return. */
+/*
+ * Joint histograms on a GPU. Each frame is uploaded once, one launch covers all its poses, and only
+ * the histograms are downloaded.
+ */
 #include <string.h>
 
 #include "depth/lidar/lidar.h"
@@ -10,7 +12,7 @@
 _Static_assert((int)LIDAR_BLOCK_POINTS == LIDAR_BLOCK, "a kernel reads the CPU's blocks");
 
 enum {
-    FRAMES_PER_BATCH = 8 /* each has three marks */
+    FRAMES_PER_BATCH = 8 /* each frame takes three timing marks */
 };
 
 typedef struct Cached {
@@ -27,7 +29,7 @@ typedef struct GpuHistograms {
     Cached cache[FOVEA_LIDAR_SLOTS];
 } GpuHistograms;
 
-/* Scans differ a little in size, so it takes room to spare. */
+/* Scans vary slightly in size, so a buffer grows by a quarter more than it needs. */
 static void upload(Gpu *gpu, GpuBuffer *buffer, const void *data, size_t size)
 {
     if (size)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The kernel of lidar_dsp.h, over lanes.h. */
+/* The kernel of lidar_dsp.h, written with simd/lanes.h. */
 #include "depth/lidar/lidar_dsp.h"
 #include "shaders/depth/lidar_math.h"
 

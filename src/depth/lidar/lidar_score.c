@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* From frames and poses to mutual information. The classic objective's 32 bins are pairs of the 64.
+/*
+ * Computes the mutual information of frames at given poses. The classic objective and coarse scores
+ * merge the 64 bins in pairs, to give 32.
  */
 #include <string.h>
 
@@ -25,7 +27,7 @@ static Interval interval_union(Interval a, Interval b)
     return (Interval){ MIN(a.low, b.low), MAX(a.high, b.high) };
 }
 
-/* One of no width is widened, and an empty one can be any. */
+/* Widens an interval of zero width, and replaces an empty one by [0, 1]. */
 static Interval nonempty_interval(Interval interval)
 {
     const double margin = 1e-6 * MAX(interval.low, 1);
@@ -98,7 +100,7 @@ static double n_ln_n(const FoveaLidar *l, uint32_t n)
 
 static double sum_of_entropies(const FoveaLidar *l, const uint32_t *counts, int size)
 {
-    double sums[4] = { 0 }; /* apart, so that they do not wait for each other */
+    double sums[4] = { 0 }; /* independent sums, which can be added in parallel */
 
     for (int i = 0; i < size; i += COUNT_OF(sums))
         for (int j = 0; j < COUNT_OF(sums); j++)
@@ -106,7 +108,7 @@ static double sum_of_entropies(const FoveaLidar *l, const uint32_t *counts, int 
     return sums[0] + sums[1] + sums[2] + sums[3];
 }
 
-/* Adds a frame's counts, and its scores if it has any. With `shift` 1, bins are taken in pairs. */
+/* Adds a frame's counts, and its scores if it has enough pairs. A `shift` of 1 merges bin pairs. */
 ALWAYS_INLINE void add_frame(const FoveaLidar *l, FoveaLidarScore *score, const uint32_t *histogram,
                              int shift)
 {

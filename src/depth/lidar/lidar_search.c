@@ -6,7 +6,7 @@
 enum {
     MAX_ROUNDS = 60,
     MAX_NEWTON_STEPS = 8,
-    SWEEPS = 100 /* of Gauss and Seidel's solver */
+    SWEEPS = 100 /* Gauss-Seidel iterations */
 };
 
 Search fovea_lidar_start_search(FoveaLidar *l, const int *slots, int count, int fitted)
@@ -35,8 +35,10 @@ static double merit_of(const Stage *stage, const FoveaLidarScore *score)
 
 /* ---- The compass search ---- */
 
-/* Returns how many there are: none once all axes rest. `size` is of the steps, as a share of the
- * first. */
+/*
+ * Lists the offsets to try next and returns their number, which is 0 once every axis has converged.
+ * `size` is the step size relative to the stage's first step.
+ */
 static int list_trials(double trials[][FOVEA_POSE_AXES], const Search *s, const Stage *stage,
                        const double *offsets, double size)
 {
@@ -92,12 +94,15 @@ double fovea_lidar_compass_search(Search *s, const Stage *stage, FoveaPose *pose
     return merit;
 }
 
-/* ---- The middle of the peak. Its top is rough, and a compass stalls on its ridges; differences
- * across its whole width are smooth. ---- */
+/* ---- Centring on the peak ---- */
 
+/*
+ * The top of the peak is noisy, and a compass search stalls on its ridges. Finite differences
+ * across these widths, in degrees and metres, are smooth.
+ */
 static const double peak_widths[FOVEA_POSE_AXES] = { 0.125, 0.125, 0.125, 0.025, 0.025, 0.075 };
 
-/* `place` is in widths. */
+/* `position` is in units of peak_widths. */
 static FoveaPose pose_at(const Search *s, const FoveaPose *from, const double *position)
 {
     double offsets[FOVEA_POSE_AXES];
@@ -107,7 +112,7 @@ static FoveaPose pose_at(const Search *s, const FoveaPose *from, const double *p
     return pose_offset(*from, offsets, PIVOT * s->scale);
 }
 
-/* The score's slope along each axis, and the sum of its two sides. */
+/* Gives the central difference of the score along each axis, and the sum of its two samples. */
 static void find_gradient(Search *s, const FoveaPose *pose, double *gradient, double *sums)
 {
     FoveaLidarScore scores[MAX_POSES];
@@ -126,7 +131,7 @@ static void find_gradient(Search *s, const FoveaPose *pose, double *gradient, do
     }
 }
 
-/* Minus the second derivative across two axes. */
+/* Returns minus the mixed second derivative of the score along two axes. */
 static double cross_curvature(Search *s, const FoveaPose *pose, int first, int second)
 {
     FoveaLidarScore corners[4];
@@ -143,8 +148,10 @@ static double cross_curvature(Search *s, const FoveaPose *pose, int first, int s
     return (corners[1].mi + corners[2].mi - corners[0].mi - corners[3].mi) / 4;
 }
 
-/* To the top of the paraboloid, but by no more than a width. An axis without a bend stays. Returns
- * how far, in widths. */
+/*
+ * Moves towards the top of the fitted paraboloid, by at most one peak width on each axis. Axes
+ * without curvature do not move. Returns the distance moved, in peak widths.
+ */
 static double newton_step(const Search *s, FoveaPose *pose, double curvatures[][FOVEA_POSE_AXES],
                           const double *gradient)
 {
@@ -166,7 +173,7 @@ static double newton_step(const Search *s, FoveaPose *pose, double curvatures[][
 void fovea_lidar_centre_on_peak(Search *s, FoveaPose *pose)
 {
     const double min_move = 0.1;
-    const double max_loss = 0.003; /* of the score: the roughness of the top */
+    const double max_loss = 0.003; /* relative; the noise at the top of the peak */
     double curvatures[FOVEA_POSE_AXES][FOVEA_POSE_AXES], gradient[FOVEA_POSE_AXES],
         sums[FOVEA_POSE_AXES];
     FoveaLidarScore before, after;

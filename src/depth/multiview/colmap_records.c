@@ -43,7 +43,7 @@ void fovea_records_open(Records *r, const char *path, int is_binary, const Log *
     else if (is_binary)
         r->left = fovea_records_integer(r, sizeof(uint64_t));
     else
-        (void)!fscanf(r->file, "\xef\xbb\xbf"); /* a byte order mark */
+        (void)!fscanf(r->file, "\xef\xbb\xbf"); /* skips a byte order mark */
 }
 
 int fovea_records_close(Records *r)
@@ -64,7 +64,7 @@ static int is_line_end(int c)
     return c == '\n' || c == '\r' || c == EOF;
 }
 
-/* Skips blanks. */
+/* Skips blanks, and returns whether the line holds anything more. */
 static int line_has_more(Records *r)
 {
     while (r->status == FOVEA_OK && (r->next == ' ' || r->next == '\t'))
@@ -124,7 +124,7 @@ const char *fovea_records_word(Records *r)
     return read_text(r, 0);
 }
 
-/* ---- Either ---- */
+/* ---- Text or binary ---- */
 
 static uint64_t read_bytes(Records *r, int count)
 {

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The multi-view solver's public interface: it checks what the caller gives, and keeps the views.
- */
+/* The public interface of the multi-view solver: validates parameters and stores the views. */
 #include "depth/multiview/multiview.h"
 
 #include <math.h>
@@ -118,7 +117,7 @@ int fovea_multiview_open(FoveaMultiview **multiview, const FoveaMultiviewParams 
 
     *multiview = NULL;
     if (!IMPORT_STRUCT(FoveaMultiviewParams, &params, given, log_opaque))
-        return FOVEA_ERROR_INVALID; /* not even the callback can be trusted */
+        return FOVEA_ERROR_INVALID; /* the log callback cannot be read either */
 
     const Log log = { params.log, params.log_opaque };
     FoveaMultiview *mv = calloc(1, sizeof(*mv));

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * What the multi-view solver's parts share: the public interface (multiview.c), planning the views
- * (multiview_plan.c), taking in photographs (multiview_photo.c), the order of the stages
- * (multiview_solve.c) and their two solvers (multiview_cpu.c, multiview_gpu.c), and what is done
- * with a map on the host (multiview_maps.c).
+ * Internals of the multi-view stereo solver. multiview.c is the public interface. multiview_plan.c
+ * selects neighbours and depth planes, and multiview_preprocess.c prepares the photographs.
+ * multiview_solve.c orders the stages, which multiview_cpu.c and multiview_gpu.c implement.
+ * multiview_maps.c checks, measures and draws solved maps on the host.
  */
 #ifndef FOVEA_DEPTH_MULTIVIEW_MULTIVIEW_H
 #define FOVEA_DEPTH_MULTIVIEW_MULTIVIEW_H
@@ -30,19 +30,19 @@ typedef enum MvStage {
 
 typedef struct MvPreset {
     int neighbours;
-    double
-        spacing; /* of the planes: coarse pixels in the neighbour where they are farthest apart */
-    int min_planes; /* near views tell depths apart by fractions of a pixel */
+    /* Between planes, in coarse pixels of the neighbour in which they are farthest apart. */
+    double spacing;
+    int min_planes; /* nearby views resolve depth by fractions of a pixel */
     int is_weighted;
     int rounds; /* of optimisation */
 } MvPreset;
 
 enum {
     MV_MIN_SIDE = 16,
-    MV_TILE_OVERLAP = 32, /* coarse pixels on each side, in which the paths find the surface */
+    MV_TILE_OVERLAP = 32, /* coarse pixels on each side, for the SGM paths to converge */
 };
 
-/* Where the parts of a loaded view lie in its memory, in bytes. A solver reads up to `rgb`. */
+/* Byte offsets of a loaded view's parts in its memory. Solvers read only what precedes `rgb`. */
 typedef struct MvLayout {
     MvGrid grids[MV_SCALES];
     size_t values[MV_SCALES], colors[MV_SCALES], guide, rgb, size;
@@ -55,7 +55,7 @@ typedef struct MvView {
     MvLayout layout;
     double spacing; /* of its planes, as in MvPreset */
     char *memory;   /* NULL unless it is loaded */
-    int64_t stamp;  /* differs each time that any view is loaded */
+    int64_t stamp;  /* unique to each load of any view */
 } MvView;
 
 /* One view to be solved. */
@@ -64,22 +64,24 @@ typedef struct MvJob {
     int count, planes;
     MvWarp warps[MV_SCALES][FOVEA_MAX_NEIGHBOURS];
     SgmPenalties penalties;
-    float step; /* of the fine search, in levels, for a thickness of one */
+    float step; /* of the fine search, in levels, at a thickness of 1 */
 } MvJob;
 
 typedef struct MvSolver MvSolver;
 
-/* The stages, in their order. They work on the solver's own planes of levels. A failure shows in
- * finish(). */
+/*
+ * The stages, in the order they run. They work on maps of levels that the solver owns. Errors are
+ * returned by finish().
+ */
 struct MvSolver {
     void (*begin)(MvSolver *solver, const MvJob *job);
     void (*sweep)(MvSolver *solver, MvArea tile);
     void (*aggregate)(MvSolver *solver, MvArea tile, MvArea kept);
-    void (*descend)(MvSolver *solver, int scale, int rounds); /* the fine scale has targets */
+    void (*descend)(MvSolver *solver, int scale, int rounds); /* has a data term if fine */
     void (*upscale)(MvSolver *solver);
     void (*refine)(MvSolver *solver);
     void (*end_stage)(MvSolver *solver, MvStage stage);
-    /* The planes have the fine grid, and last until the next job. */
+    /* The maps use the fine grid, and are valid until the next job. */
     int (*finish)(MvSolver *solver, const float **levels, const float **similarities);
     void (*close)(MvSolver *solver); /* optional; the arena frees the memory */
     int64_t stage_ns[MV_STAGES];
@@ -96,7 +98,7 @@ struct FoveaMultiview {
     MvView *views;
     int view_count;
     int64_t loads;
-    /* The most that any view needs: */
+    /* The largest sizes that any view needs: */
     size_t max_pixels, max_memory, max_volume;
     MvSolver *solver;
     Profile profile;
@@ -112,8 +114,10 @@ static inline void to_camera(double *out, const FoveaCamera *c, const double *po
     move_point(out, c->rotation, c->translation, point);
 }
 
-/* A pixel of `own` at an inverse depth is seen in `other` at matrix * (x, y, 1) + inverse depth *
- * shift. */
+/*
+ * A pixel of the reference camera at a given inverse depth projects to matrix * (x, y, 1) + inverse
+ * depth * shift in the other camera.
+ */
 typedef struct Transfer {
     double matrix[3][3], shift[3];
 } Transfer;
@@ -128,23 +132,23 @@ static inline void transfer_pixel(double *out, const Transfer *t, double x, doub
                  inverse_depth * t->shift[i];
 }
 
-/* For pictures whose pixels are the means of `factor` by `factor`. */
+/* Returns the camera of a picture that is downscaled by averaging `factor` x `factor` pixels. */
 FoveaCamera fovea_mv_downscale_camera(const FoveaCamera *camera, int factor);
 
-/* Fills in the views' plans, and the info's depths. */
+/* Fills in each view's plan, and the depth range in `mv->info`. */
 int fovea_mv_plan(FoveaMultiview *mv);
 
-/* Fills in a view's memory, which starts as zeros. */
+/* Fills in a view's memory, which must be zeroed. */
 void fovea_mv_preprocess(FoveaMultiview *mv, int index, const FoveaPicture *photo);
 
-/* Makes unknown the pixels that the lens leaves outside the photograph. */
+/* Marks as unknown the pixels that lens distortion maps outside the photograph. */
 void fovea_mv_mask(FoveaMultiview *mv, int view, const FoveaDepthMap *map);
 
-/* Each sets `solver`, even if it then fails. */
+/* Each sets `mv->solver` first, so that it can be closed after a failure. */
 int fovea_mv_cpu_open(FoveaMultiview *mv);
 int fovea_mv_gpu_open(FoveaMultiview *mv);
 
-/* Logs an error unless there is such a view, and the map has its planes. */
+/* Fails with a message unless the view exists and the map has both its buffers. */
 int fovea_mv_check_map(const FoveaMultiview *mv, int view, const FoveaDepthMap *map);
 
 void fovea_mv_add_time(FoveaMultiview *mv, MvStage stage, int64_t ns);

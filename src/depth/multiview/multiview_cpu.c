@@ -14,11 +14,11 @@ typedef struct CpuSolver {
     uint32_t *choices;
     float *levels, *spare, *steps, *targets, *data_weights, *similarities;
 
-    /* In hand: */
+    /* The current job: */
     const MvJob *job;
     int scale, status;
     MvArea area, kept;
-    int across, down; /* the area's blocks */
+    int across, down; /* blocks in `area` */
     Stopwatch watch;
 } CpuSolver;
 
@@ -59,9 +59,9 @@ static void end_stage(MvSolver *solver, MvStage stage)
     solver->stage_ns[stage] += stopwatch_lap(&((CpuSolver *)solver)->watch);
 }
 
-/* ---- Both searches ---- */
+/* ---- Shared by the plane sweep and the fine search ---- */
 
-/* The sweep starts from level 0, in steps of 1. Returns the block's area. */
+/* Loads a block and returns its area. The plane sweep starts at level 0, with steps of 1. */
 static MvArea fill_block(const CpuSolver *s, MvBlock *b, int index)
 {
     const MvPicture ref = picture_of(s, s->job->ref);
@@ -93,7 +93,7 @@ static MvArea fill_block(const CpuSolver *s, MvBlock *b, int index)
     return area;
 }
 
-/* Steps that follow each other read much the same pixels of a neighbour. */
+/* Steps are the inner loop, since consecutive ones read mostly the same pixels of a neighbour. */
 static void collect_votes(const CpuSolver *s, MvBlock *b, int first_step, int count)
 {
     for (int i = 0; i < count; i++)
@@ -115,14 +115,15 @@ static int split_into_blocks(CpuSolver *s, int scale, MvArea area)
     return s->across * s->down;
 }
 
-/* ---- The sweep ---- */
+/* ---- The plane sweep ---- */
 
 static uint8_t *costs_at(const CpuSolver *s, int x, int y)
 {
     return s->volume + ((size_t)y * s->area.width + x) * volume_stride(s->job->planes);
 }
 
-/* An item is a group of planes of a block, so that even a small picture has work for many threads.
+/*
+ * A work item is one group of planes of one block, so even a small picture occupies many threads.
  */
 static void sweep_blocks(void *solver, int thread, int begin, int end)
 {
@@ -202,7 +203,7 @@ static void aggregate(MvSolver *solver, MvArea tile, MvArea kept)
     fovea_arena_free(&arena);
 }
 
-/* ---- What follows it ---- */
+/* ---- Smoothing, upsampling and refinement ---- */
 
 static void descend_rows(void *solver, int thread, int begin, int end)
 {

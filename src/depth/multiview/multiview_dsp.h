@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The multi-view solver's kernels. The search takes a block at a time, which stays in the cache. */
+/* The multi-view solver's kernels. They search one block at a time, so that it stays in cache. */
 #ifndef FOVEA_DEPTH_MULTIVIEW_MULTIVIEW_DSP_H
 #define FOVEA_DEPTH_MULTIVIEW_MULTIVIEW_DSP_H
 
@@ -25,7 +25,7 @@ typedef struct MvPicture {
 } MvPicture;
 
 typedef struct MvBlock {
-    /* The caller fills these in, with a margin of `radius` all round. */
+    /* The caller fills these in, with a margin of `radius` on all sides. */
     _Alignas(FOVEA_ALIGNMENT) float xs[MV_BLOCK_PITCH];
     MvFloats levels, steps;
     MvInts ref, ref_colors;
@@ -39,20 +39,22 @@ typedef struct MvBlock {
 } MvBlock;
 
 typedef struct MultiviewDsp {
-    /* Once the caller has filled a block in. */
+    /* Precomputes the reference view's data, once the caller has filled in the block. */
     void (*prepare)(MvBlock *block, int is_weighted);
 
-    /* Adds a neighbour's votes on the levels that are `step` steps on, to one of the tallies. */
+    /* Adds a neighbour's votes for the levels `levels + step * steps` to `tallies[tally]`. */
     void (*vote)(MvBlock *block, const MvWarp *warp, const MvPicture *other, int step, int tally);
 
-    /* Turns a tally into costs. */
+    /* Converts a tally to matching costs, in place. */
     void (*cost)(MvBlock *block, int tally);
 
-    /* Gives a row's refined levels, their trust and their similarity, in this order. */
+    /* Gives a row's refined levels, data weights and similarities, in this order. */
     void (*peak)(float (*out)[MV_BLOCK_PITCH], const MvBlock *block, int y);
 
-    /* mv_descend() of a row. `rows` are the one above, its own, and the one below; `targets` may be
-     * NULL. */
+    /*
+     * Applies mv_descend() to a row. `rows` are the row above, the row itself and the row below.
+     * `targets` may be NULL.
+     */
     void (*descend)(float *out, const float *const *rows, const float *targets,
                     const float *data_weights, int width);
 } MultiviewDsp;

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The multi-view solver on a GPU. A tile's sweep and paths are one batch, and so is all that
- * follows. */
+/*
+ * The multi-view solver on a GPU. Each tile's plane sweep and SGM form one batch, and all later
+ * stages form another.
+ */
 #include "depth/multiview/multiview.h"
 #include "depth/sgm/sgm_gpu.h"
 #include "shaders/depth/multiview.h"
@@ -45,7 +47,10 @@ static int is_needed(const MvJob *job, int64_t stamp)
     return index <= job->count;
 }
 
-/* Returns its offset. Most of a view's neighbours are still there from the view before. */
+/*
+ * Uploads a view unless it is cached, and returns its offset. Most of a view's neighbours are still
+ * cached from the previous view.
+ */
 static size_t upload_view(GpuSolver *s, const MvView *view)
 {
     int slot = 0;

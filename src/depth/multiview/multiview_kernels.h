@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The kernels of multiview_dsp.h, over lanes.h. */
+/* The kernels of multiview_dsp.h, written with simd/lanes.h. */
 #include <math.h>
 
 #include "depth/multiview/multiview_dsp.h"
@@ -9,7 +9,7 @@ enum {
     PLAIN_SIDE = 2 * MV_PLAIN_RADIUS + 1
 };
 
-/* ---- Plain patches: sums run down the columns, and are then added along the rows ---- */
+/* ---- Unweighted patches: running sums down the columns, then added along the rows ---- */
 
 enum {
     VALUES,
@@ -22,7 +22,7 @@ typedef struct Columns {
     _Alignas(FOVEA_ALIGNMENT) int32_t sums[SUMS][MV_BLOCK_PITCH];
 } Columns;
 
-/* Adds row y, and takes off the one that the patches leave. */
+/* Adds row y to the column sums and, with `drops`, subtracts the row that leaves the window. */
 ALWAYS_INLINE void slide(Columns *c, const MvBlock *b, int y, int drops)
 {
     for (int x = 0, end = b->width + PLAIN_SIDE - 1; x < end; x += LANES) {
@@ -42,7 +42,7 @@ ALWAYS_INLINE void slide(Columns *c, const MvBlock *b, int y, int drops)
     }
 }
 
-/* Brings the columns to the patches of row y, which must be the next. */
+/* Advances the column sums to the patches of row y. Rows must be visited in order. */
 ALWAYS_INLINE void slide_to(Columns *c, const MvBlock *b, int y)
 {
     if (y) {
@@ -151,7 +151,7 @@ ALWAYS_INLINE void vote_weighted(MvBlock *b, int tally, int scale)
             add_vote(b, tally, x, y, correlate_weighted(b, x, y, distances, scale));
 }
 
-/* ---- The table's ---- */
+/* ---- Entry points ---- */
 
 static void prepare(MvBlock *b, int is_weighted)
 {
@@ -227,7 +227,7 @@ static void peak(float (*out)[MV_BLOCK_PITCH], const MvBlock *b, int y)
     }
 }
 
-/* At the picture's sides a pixel is its own neighbour. */
+/* At the left and right edges, a pixel stands in for its missing neighbour. */
 static void descend(float *out, const float *const *rows, const float *targets,
                     const float *data_weights, int width)
 {

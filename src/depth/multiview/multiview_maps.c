@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What is done with a solved map: the check against its neighbours, its measures, and drawing it.
- */
+/* Works on solved depth maps: the consistency check between views, statistics and drawing. */
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -14,7 +13,7 @@ static int is_valid(const FoveaDepthMap *map, int at)
     return map->similarity[at] > FOVEA_GUESSED_SIMILARITY && !isnan(map->depth[at]);
 }
 
-/* ---- The check between views ---- */
+/* ---- Geometric consistency check ---- */
 
 #define DEPTH_TOLERANCE 0.01
 
@@ -78,11 +77,11 @@ int fovea_multiview_confirm(FoveaMultiview *mv, int view, const FoveaDepthMap *m
     return FOVEA_OK;
 }
 
-/* ---- Measures ---- */
+/* ---- Statistics ---- */
 
 enum {
-    MAX_SORTED = 1 << 14
-}; /* depths, evenly picked, for the percentiles */
+    MAX_SORTED = 1 << 14 /* evenly sampled depths from which percentiles are taken */
+};
 
 int fovea_multiview_measure(FoveaMultiview *mv, int view, const FoveaDepthMap *map, double *valid,
                             FoveaRange *range)
@@ -167,17 +166,19 @@ enum {
     NORMAL_RADIUS = 3
 };
 
-#define SAME_SURFACE 30 /* pixels' footprints, as a difference in depth */
+#define SAME_SURFACE 30 /* the largest depth difference, in pixel footprints */
 
-/* A plane is linear in inverse depth. Gives the least-squares slope of that, through the pixel and
- * over its own surface. */
+/*
+ * Inverse depth is linear over a plane. Gives its least-squares slope through the pixel, using only
+ * the pixels on the same surface.
+ */
 static void fit_slope(const DrawContext *p, int x, int y, double *slope)
 {
     const FoveaCamera *c = p->camera;
     const float centre = p->map->depth[y * c->width + x],
                 max_difference = (float)(SAME_SURFACE * centre / c->fx);
-    float xx = 1e-3F, xy = 0, yy = 1e-3F, xz = 0,
-          yz = 0; /* so that a lone pixel faces the camera */
+    /* The small initial sums make an isolated pixel face the camera. */
+    float xx = 1e-3F, xy = 0, yy = 1e-3F, xz = 0, yz = 0;
 
     for (int j = MAX(-NORMAL_RADIUS, -y); j <= MIN(NORMAL_RADIUS, c->height - 1 - y); j++) {
         for (int i = MAX(-NORMAL_RADIUS, -x); i <= MIN(NORMAL_RADIUS, c->width - 1 - x); i++) {

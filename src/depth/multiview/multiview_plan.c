@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Chooses each view's neighbours and planes, from the sparse points. */
+/* Selects each view's neighbours and depth planes from the sparse points. */
 #include <math.h>
 #include <string.h>
 
@@ -9,19 +9,23 @@
 enum {
     MIN_POINTS = 5,
     ENOUGH_VOTES = 20,
-    MAX_UNTRACKED = 500, /* points that are tried in every view */
-    GRID_SIDE = 6,       /* of the points that are made up, where the scene has none */
+    MAX_UNTRACKED = 500, /* points tried in each view of a scene without tracks */
+    GRID_SIDE = 6,       /* of the synthetic grid that replaces missing points */
 };
 
-/* Angles between two views' rays to a point. Small ones tell little of its depth, and at large ones
- * it looks different. */
+/*
+ * Triangulation angles between two views' rays to a point. Small angles give little depth
+ * information, and at large ones the point looks too different.
+ */
 #define MIN_ANGLE  (1 * DEGREE)
 #define GOOD_ANGLE (5 * DEGREE)
 #define WIDE_ANGLE (20 * DEGREE)
 #define MAX_ANGLE  (70 * DEGREE)
 
-/* The search reaches so far past the points, as a share of their extent and of their own inverse
- * depth. */
+/*
+ * The search extends past the sparse points by the larger of these: a fraction of their range of
+ * inverse depth, and a fraction of the nearest one's inverse depth.
+ */
 #define RANGE_MARGIN     0.35
 #define MIN_RANGE_MARGIN 0.1
 
@@ -36,7 +40,7 @@ typedef struct Planner {
     int point_count, has_tracks;
     Candidate *candidates; /* for each view */
     double *inverse_depths;
-    int view, count; /* in hand, and of its inverse depths */
+    int view, count; /* the current view, and its number of inverse depths */
 } Planner;
 
 /* ---- Geometry ---- */
@@ -63,7 +67,7 @@ static void to_world(double *out, const FoveaCamera *c, const double *in_camera)
     }
 }
 
-/* As a multiple of (x, y, 1) in the other's pixels. */
+/* Projects a point from one camera's frame to homogeneous pixel coordinates in another. */
 static void reproject(double *out, const FoveaCamera *ref, const FoveaCamera *other,
                       const double *in_camera)
 {
@@ -106,7 +110,7 @@ static int is_in_view(const FoveaCamera *c, const double *point)
            fabs(c->fy * in_camera[1] / in_camera[2] + c->cy - c->height / 2.0) < c->height / 2.0;
 }
 
-/* ---- Votes ---- */
+/* ---- Neighbour selection ---- */
 
 static double angle_at(const double *point, const double *a, const double *b)
 {
@@ -133,7 +137,7 @@ static void vote(Planner *p, const double *point, int other)
     }
 }
 
-/* Without a track, every view that it lies in front of is taken to see it. */
+/* A point without a track is assumed to be visible in every view whose frustum contains it. */
 static void add_point(Planner *p, const FoveaScenePoint *point)
 {
     const FoveaCamera *ref = &p->mv->views[p->view].plan.camera;
@@ -151,8 +155,7 @@ static void add_point(Planner *p, const FoveaScenePoint *point)
             vote(p, point->position, other);
 }
 
-/* Their depths go by equal ratios, so that some are in the others' sight however wide the search.
- */
+/* The depths are spaced geometrically, so that other views see some however wide the range is. */
 static void add_grid_points(Planner *p)
 {
     const FoveaCamera *c = &p->mv->views[p->view].plan.camera;
@@ -206,7 +209,7 @@ static void choose_neighbours(Planner *p, FoveaViewPlan *plan)
     }
 }
 
-/* ---- Planes ---- */
+/* ---- Depth planes ---- */
 
 static void choose_depths(const Planner *p, FoveaViewPlan *plan)
 {
@@ -221,8 +224,10 @@ static void choose_depths(const Planner *p, FoveaViewPlan *plan)
     plan->max_depth = params->max_depth > 0 ? params->max_depth : 1 / MAX(low - margin, low / 2);
 }
 
-/* The most that a pixel moves in a neighbour for a unit of inverse depth, in the middle of the
- * search. */
+/*
+ * Returns the largest displacement in any neighbour, in pixels per unit of inverse depth, at the
+ * given inverse depth.
+ */
 static double max_parallax_rate(const FoveaMultiview *mv, const FoveaViewPlan *plan,
                                 double inverse_depth)
 {

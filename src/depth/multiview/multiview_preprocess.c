@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Turns a photograph into the pictures that are matched: undistorted, shrunk, and at two scales. */
+/* Prepares a photograph for matching: undistorts it, downscales it, and builds both scales. */
 #include <math.h>
 #include <string.h>
 
@@ -8,7 +8,7 @@
 
 enum {
     VALUE_UNIT = 1 << (MV_VALUE_BITS - 8),
-    HIGH_PASS_RADIUS = 3, /* the coarse picture is what differs from the mean this far around */
+    HIGH_PASS_RADIUS = 3, /* of the local mean that the coarse scale subtracts */
 };
 
 typedef struct Preprocessor {
@@ -16,7 +16,7 @@ typedef struct Preprocessor {
     const MvView *view;
     int factor, is_distorted, is_weighted;
     Plane planes[PLANES];
-    float linear[256]; /* of each byte of sRGB */
+    float linear[256]; /* linear light for each sRGB byte */
     const FoveaDepthMap *map;
 } Preprocessor;
 
@@ -41,7 +41,7 @@ MvLayout fovea_mv_layout(const FoveaCamera *camera, int is_weighted)
     return l;
 }
 
-/* ---- The lens ---- */
+/* ---- Lens distortion ---- */
 
 static int is_distorted(const FoveaLens *lens)
 {
@@ -52,7 +52,7 @@ static int is_distorted(const FoveaLens *lens)
     return has_terms || lens->is_fisheye;
 }
 
-/* Moves a pixel of an ideal camera to where the photograph has it. */
+/* Maps a pixel of the undistorted camera to its position in the photograph. */
 static void distort(const FoveaSceneView *view, double *at)
 {
     const FoveaCamera *c = &view->camera;
@@ -136,7 +136,7 @@ static float lab_curve(float ratio)
     return ratio > 0.008856F ? cbrtf(ratio) : 7.787F * ratio + 16.0F / 116;
 }
 
-/* CIE L*a*b* under D65, times 2.55, with a* and b* about 128. */
+/* Returns CIE L*a*b* under D65, scaled by 2.55, with 128 added to a* and b*. */
 static uint32_t color_of(const Preprocessor *pre, const uint8_t *rgb)
 {
     const float r = pre->linear[rgb[0]], g = pre->linear[rgb[1]], b = pre->linear[rgb[2]];
@@ -175,19 +175,20 @@ static void downscale_rows(void *preprocessor, int thread, int begin, int end)
                                       : add_pixel(rgb, pre, column, row, 1);
             for (int c = 0; c < PLANES; c++) {
                 rgb[c] = MIN(rgb[c] * to_byte, UINT8_MAX);
-                bytes[c] = (uint8_t)(rgb[c] +
-                                     0.5F); // NOLINT(bugprone-incorrect-roundings): it is positive
+                // NOLINTNEXTLINE(bugprone-incorrect-roundings): the value is not negative
+                bytes[c] = (uint8_t)(rgb[c] + 0.5F);
             }
             values[y * grid.pitch + x] =
+                // NOLINTNEXTLINE(bugprone-incorrect-roundings): the value is not negative
                 (uint16_t)((0.299F * rgb[0] + 0.587F * rgb[1] + 0.114F * rgb[2]) * VALUE_UNIT +
-                           0.5F); // NOLINT(bugprone-incorrect-roundings)
+                           0.5F);
             if (pre->is_weighted)
                 colors[y * grid.pitch + x] = color_of(pre, bytes);
         }
     }
 }
 
-/* ---- The coarse scale. Its means wait in the guide's place. ---- */
+/* ---- The coarse scale. The 2x2 means are kept in the guide's buffer. ---- */
 
 static void halve_rows(void *preprocessor, int thread, int begin, int end)
 {
@@ -200,7 +201,7 @@ static void halve_rows(void *preprocessor, int thread, int begin, int end)
     for (int y = begin; y < end; y++) {
         for (int x = 0; x < coarse.width; x++) {
             int sum = 2;
-            uint32_t even = 0x20002, odd = 0x200; /* the colour's bytes, with room between them */
+            uint32_t even = 0x20002, odd = 0x200; /* colour bytes, spaced to allow carries */
 
             for (int i = 0; i < 4; i++) {
                 const int at = MIN(2 * y + i / 2, fine.height - 1) * fine.pitch +
@@ -220,7 +221,10 @@ static void halve_rows(void *preprocessor, int thread, int begin, int end)
     }
 }
 
-/* Shading and vignetting make ramps on plain surfaces, and one ramp correlates with any other. */
+/*
+ * Subtracts the local mean. Shading and vignetting make ramps on textureless surfaces, and any two
+ * ramps correlate.
+ */
 static void high_pass_rows(void *preprocessor, int thread, int begin, int end)
 {
     const Preprocessor *pre = preprocessor;

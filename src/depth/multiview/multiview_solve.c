@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The order of the stages, for either solver. */
+/* Runs the multi-view stages in order, on the CPU or the GPU solver. */
 #include <math.h>
 
 #include "depth/multiview/multiview.h"
@@ -8,7 +8,9 @@ enum {
     SMOOTHING_ROUNDS = 10
 };
 
-/* In coarse pixels, however close the planes are; and in planes. */
+/*
+ * The fine search's step in coarse pixels, however close the planes are, and its limit in planes.
+ */
 #define FINE_STEP 0.5
 #define MAX_STEP  4.0
 
@@ -58,8 +60,10 @@ static int make_job(const FoveaMultiview *mv, int view, MvJob *job)
     return FOVEA_OK;
 }
 
-/* Tiles have the same planes and neighbours, and all later stages take the whole picture. So they
- * leave no seams. */
+/*
+ * Tiles leave no seams: they share their planes and neighbours, and all later stages work on the
+ * whole picture.
+ */
 static void sweep_tiles(MvSolver *s, MvGrid grid, int side)
 {
     const int across = (grid.width + side - 1) / side, down = (grid.height + side - 1) / side;

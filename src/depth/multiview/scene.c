@@ -50,7 +50,7 @@ void *fovea_find_by_id(const List *list, size_t size, uint32_t id)
     return list->count ? bsearch(&id, list->items, list->count, size, compare_ids) : NULL;
 }
 
-/* ---- For the readers ---- */
+/* ---- Helpers for the file readers ---- */
 
 const char *fovea_intrinsics_fault(const FoveaCamera *c)
 {
@@ -69,7 +69,7 @@ const char *fovea_view_name_fault(const FoveaScene *scene, const char *name)
     return *name ? "a photograph's name has a control character" : NULL;
 }
 
-/* Scenes come from Windows too. */
+/* Accepts Windows path separators too. */
 static const char *file_name_of(const char *path)
 {
     for (size_t length = 0; path[length = strcspn(path, "/\\")];)
@@ -137,7 +137,7 @@ int fovea_scene_add_observation(FoveaScene *scene, uint32_t view_id)
 
 /* ---- The public interface ---- */
 
-/* Gives each point its views, and each view its points. */
+/* Points each point at its list of views, and builds each view's list of points. */
 static int link_tracks(FoveaScene *scene)
 {
     FoveaSceneView *views = scene->views.items;

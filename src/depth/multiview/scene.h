@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What the readers of scenes share. */
+/* Shared by the scene file readers. */
 #ifndef FOVEA_DEPTH_MULTIVIEW_SCENE_H
 #define FOVEA_DEPTH_MULTIVIEW_SCENE_H
 
@@ -8,16 +8,19 @@
 #include "base/arena.h"
 #include "base/log.h"
 
-/* It grows as a file is read, so a false count in the file takes no memory. */
+/* A growable array. It grows as items are read, so a bogus count in a file allocates nothing. */
 typedef struct List {
     void *items;
     int count, capacity;
 } List;
 
-/* Returns a new last item, as zeros; or NULL. */
+/* Appends a zeroed item and returns it, or NULL if out of memory. */
 void *fovea_list_add(List *list, size_t size);
 
-/* The items of these two lists start with a uint32_t. Sorting returns a repeated one, or NULL. */
+/*
+ * For lists whose items start with a uint32_t id. Sorting returns a duplicate id, or NULL if there
+ * is none. Finding needs a sorted list.
+ */
 const uint32_t *fovea_sort_by_id(List *list, size_t size);
 void *fovea_find_by_id(const List *list, size_t size, uint32_t id);
 
@@ -40,17 +43,18 @@ struct FoveaScene {
     List tracks; /* each point's views in turn, as ints */
 };
 
-/* Why a camera or a name cannot be, as a sentence without its stop; or NULL. */
+/* Each returns why its argument is invalid, as a lower-case clause, or NULL if it is valid. */
 const char *fovea_intrinsics_fault(const FoveaCamera *camera);
 const char *fovea_view_name_fault(const FoveaScene *scene, const char *name);
 
-/* Copies the name. NULL if memory ran out. */
+/* Copies the name. Returns NULL if out of memory. */
 FoveaSceneView *fovea_scene_add_view(FoveaScene *scene, uint32_t id, const char *name);
 
-/* Once all views are added, and before any point. `path` is of their file. */
+/* Call after adding all views and before adding any point. `path` is used in messages. */
 int fovea_scene_sort_views(FoveaScene *scene, const char *path);
 
-/* Adds a view to the last point's track. Returns FOVEA_AGAIN, in silence, if there is no such view.
+/*
+ * Adds a view to the last point's track. Returns FOVEA_AGAIN, with no message, for an unknown id.
  */
 int fovea_scene_add_observation(FoveaScene *scene, uint32_t view_id);
 

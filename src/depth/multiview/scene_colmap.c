@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* COLMAP's models. The text and the binary form have the same fields in the same order. */
+/* Reads COLMAP models. The text and binary formats have the same fields in the same order. */
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -17,8 +17,9 @@ enum {
 };
 
 /*
- * By their numbers. The parameters are f for both focal lengths, or X and Y for each; x and y for
- * the principal point; the radial terms from 0; and p and q for the tangential ones.
+ * Camera models, indexed by COLMAP's model id, with a character for each parameter: f is both focal
+ * lengths, X and Y are one each, x and y are the principal point, digits are radial coefficients,
+ * and p and q are tangential ones. Models without parameters are unsupported.
  */
 static const struct {
     const char *name, *parameters;
@@ -37,7 +38,7 @@ static const struct {
     { "RAD_TAN_THIN_PRISM_FISHEYE", NULL },
 };
 
-/* Returns one that can be read, or -1. */
+/* Returns the index of a supported camera model, or -1 on error. */
 static int read_model(Records *r)
 {
     int64_t model = 0;
@@ -64,7 +65,7 @@ static int read_side(Records *r)
     return (int)CLAMP(side, 0, FOVEA_MAX_SIDE + 1);
 }
 
-/* COLMAP has the centres of pixels at halves. */
+/* COLMAP puts pixel centres at half-integer coordinates, and Fovea at integers. */
 static void read_camera(Records *r, Intrinsics *intrinsics)
 {
     FoveaCamera *c = &intrinsics->camera;
@@ -102,7 +103,7 @@ static void read_cameras(FoveaScene *scene, Records *r)
             read_camera(r, intrinsics);
         else
             r->status = FAIL_MEMORY(r->log);
-        /* The other two files are checked against each other. */
+        /* The other two files need no such warning, since they are checked against each other. */
         if (r->status == FOVEA_OK && r->next == EOF)
             fovea_log(r->log, FOVEA_LOG_WARNING,
                       "The scene file '%s' has no line end after its last number, '%.40s', and may "
@@ -136,7 +137,7 @@ static void read_pose(Records *r, FoveaCamera *c)
     }
 }
 
-/* Returns how many of its features are of points. */
+/* Returns how many of the image's 2D points are observations of 3D points. */
 static int64_t read_image(FoveaScene *scene, Records *r)
 {
     const uint32_t id = (uint32_t)fovea_records_integer(r, ID);
@@ -189,12 +190,12 @@ static void read_point(FoveaScene *scene, Records *r)
     for (int i = 0; i < 3; i++)
         point->position[i] = fovea_records_double(r);
     for (int i = 0; i < 3; i++)
-        fovea_records_integer(r, BYTE); /* its colour */
-    fovea_records_double(r);            /* its error */
+        fovea_records_integer(r, BYTE); /* colour */
+    fovea_records_double(r);            /* reprojection error */
     for (int64_t left = fovea_records_start_list(r); fovea_records_has_more(r, &left);) {
         const uint32_t image = (uint32_t)fovea_records_integer(r, ID);
 
-        fovea_records_integer(r, ID); /* its feature */
+        fovea_records_integer(r, ID); /* index of the 2D point */
         const int status = r->status < 0 ? r->status : fovea_scene_add_observation(scene, image);
 
         if (status == FOVEA_AGAIN)
@@ -204,7 +205,7 @@ static void read_point(FoveaScene *scene, Records *r)
     }
 }
 
-/* The mapper leaves its models in numbered folders. */
+/* COLMAP's mapper writes its models to numbered subfolders. */
 static const char *find_model(FoveaScene *scene, const char *folder, int *is_binary)
 {
     static const char *const places[] = { "", "/0", "/sparse", "/sparse/0" };

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* AliceVision's .sfm files: JSON in which numbers are strings, and an empty list is "". */
+/* Reads AliceVision .sfm files: JSON in which numbers are strings and an empty list is "". */
 #include <jansson.h>
 #include <math.h>
 #include <stdio.h>
@@ -14,13 +14,13 @@
 #define VERSION(major, minor, patch) (((major)*1000 + (minor)) * 1000 + (patch))
 #define NEWEST                       VERSION(1, 2, 11)
 
-/* The first failure stays. */
+/* `status` keeps the first error. */
 typedef struct SfmReader {
     FoveaScene *scene;
     const char *path;
     int status;
     double version;
-    const char *list; /* and the entry of it that is being read */
+    const char *list; /* the list being read; `index` is the current entry */
     size_t index;
     List poses;
 } SfmReader;
@@ -53,7 +53,7 @@ static void *add(SfmReader *r, List *list, size_t size)
     return item;
 }
 
-/* Or NaN. */
+/* Returns NaN unless the value is a finite number, or a string that holds one. */
 static double number_of(const json_t *json)
 {
     const char *text = json_string_value(json);
@@ -181,7 +181,7 @@ static void read_intrinsics(SfmReader *r, const json_t *json)
         fail(r, "", fovea_intrinsics_fault(c));
 }
 
-/* The rotation is by columns. */
+/* The rotation matrix is stored in column-major order. */
 static void read_pose(SfmReader *r, const json_t *json)
 {
     const json_t *transform = json_object_get(json_object_get(json, "pose"), "transform");
@@ -208,7 +208,9 @@ static void read_pose(SfmReader *r, const json_t *json)
 
 /* ---- Views and points ---- */
 
-/* NULL if the view names none, or one that is not there. */
+/*
+ * Returns the item whose id the view gives under `key`, or NULL if the key or the item is missing.
+ */
 static const void *find_referenced(SfmReader *r, const json_t *view, const char *key,
                                    const List *list, size_t size)
 {

@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * It comes up a band of rows at a time: it adds the vertical paths by columns, and then finishes
- * each of the band's rows. A sweep before that notes how the downward paths enter each band, from
- * where they are followed again. That is as quick as keeping their totals, in a sixteenth of the
- * room.
+ * Bands of rows are processed from the bottom up. For each band, the vertical paths are aggregated
+ * by columns, and then each row gets its horizontal paths and its choices. A first pass stores the
+ * state of the downward paths where they enter each band, and they are recomputed from there. That
+ * is as fast as storing their totals, in a sixteenth of the memory.
  */
 #include "depth/sgm/sgm.h"
 
 #include <string.h>
 
 enum {
-    CHUNK = 64, /* points whose costs are made at once, to stay in the first cache */
+    CHUNK = 64, /* points whose costs are computed at once, to stay in L1 cache */
     ROWS_PER_THREAD = 8,
     MIN_BAND_ROWS = 16, /* with a downward path */
     MAX_BAND_ROWS = 64,
@@ -20,7 +20,7 @@ typedef struct Scratch {
     uint8_t *costs, *totals, *p2;
 } Scratch;
 
-/* Where the vertical paths stand, in each column. */
+/* The path costs of a vertical path in each column, and their minima. */
 typedef struct PathState {
     uint8_t *paths, *minima;
 } PathState;
@@ -32,11 +32,11 @@ struct Sgm {
     int stride, band_rows;
     size_t row_size;
     uint8_t p2_by_edge[SGM_MAX + 1];
-    PathState upward, *downward; /* the latter for each band */
+    PathState upward, *downward; /* `downward` has one for each band */
     uint8_t *band_costs, *band_totals;
     Scratch *scratch; /* for each thread */
 
-    /* Of the run in hand: */
+    /* The current run: */
     uint32_t *choices;
     const uint16_t *guide;
     SgmCosts costs;
@@ -49,7 +49,7 @@ static int stride_of(const SgmShape *shape, FoveaCpuLevel cpu)
     return ALIGN_UP(shape->labels, DSP_FOR_LEVEL(fovea_sgm_dsp, cpu)->block);
 }
 
-/* Threads meet twice for each band. */
+/* Threads synchronise twice for each band. */
 static int band_rows_of(const SgmShape *shape, int threads)
 {
     const int shared = threads > 1 ? MIN(threads * ROWS_PER_THREAD, MAX_BAND_ROWS) : 1;
@@ -117,7 +117,7 @@ static void find_penalties(const Sgm *s, uint8_t *restrict p2, const uint16_t *g
         p2[x] = s->p2_by_edge[p2[x]];
 }
 
-/* A piece of a row. */
+/* Consecutive points of a row. */
 typedef struct Chunk {
     int x, y, count;
     uint8_t *costs, *totals;
@@ -134,8 +134,10 @@ static void find_costs(const Sgm *s, Chunk p)
     s->costs(s->opaque, p.costs, s->stride, p.y, p.x, p.x + p.count);
 }
 
-/* Takes a front a row on, which is `step` from its own. Its rises are added to the piece's totals,
- * or start them. */
+/*
+ * Advances vertical paths by one row, in the direction `step`. With `adds`, their increments are
+ * added to the chunk's totals. Otherwise they initialise the totals.
+ */
 static void advance(const Sgm *s, const Scratch *scratch, PathState state, Chunk p, int step,
                     int adds)
 {

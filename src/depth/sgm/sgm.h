@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * Semi-global matching (Hirschmüller) along four paths or three, over any costs of a byte. It gives
- * each point of a grid the label whose cost, with penalties for changes between neighbours, is
- * least.
+ * Semi-global matching (Hirschmüller) along three or four paths, over any 8-bit matching costs. It
+ * gives each point of a grid the label that minimises its cost plus penalties for label changes
+ * between neighbours.
  *
- * It keeps no volume of costs. The downward path has it ask for each one twice.
+ * No cost volume is stored. With the downward path, most costs are requested twice.
  */
 #ifndef FOVEA_DEPTH_SGM_SGM_H
 #define FOVEA_DEPTH_SGM_SGM_H
@@ -17,21 +17,24 @@ typedef struct SgmShape {
     int width, height, labels;
     int pitch; /* of the guide and the choices */
     SgmPenalties penalties;
-    int has_down_path; /* as well as up, left and right */
+    int has_down_path; /* in addition to up, left and right */
 } SgmShape;
 
-/* Fills in points `begin` to `end` of row y, as sgm_dsp.h lays them out. Any thread may call it. */
+/*
+ * Computes the costs of points [begin, end) of row y, in the layout of sgm_dsp.h. It is called from
+ * several threads at once.
+ */
 typedef void (*SgmCosts)(const void *opaque, uint8_t *costs, int stride, int y, int begin, int end);
 
 typedef struct Sgm Sgm;
 
-/* In bytes. */
+/* Returns the memory that fovea_sgm_new() needs, in bytes. */
 int64_t fovea_sgm_size(const SgmShape *shape, FoveaCpuLevel cpu, int threads);
 
-/* Failure shows in the arena. */
+/* On failure, sets `arena->failed`. */
 Sgm *fovea_sgm_new(const SgmShape *shape, FoveaCpuLevel cpu, SliceThreads *slices, Arena *arena);
 
-/* The large penalty falls with steps in the low bytes of `guide`. See sgm_choice(). */
+/* P2 falls at edges in the low bytes of `guide`. sgm_choice() describes the output. */
 void fovea_sgm_run(Sgm *sgm, uint32_t *choices, const uint16_t *guide, SgmCosts costs,
                    const void *opaque);
 

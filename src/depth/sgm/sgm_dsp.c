@@ -4,7 +4,7 @@
 #include <assert.h>
 #include <string.h>
 
-/* Moves a path on to point x, in place. Returns its new least value. */
+/* Advances a path to point x, in place. Returns the minimum of its new costs. */
 static int step(const SgmRun *run, int x, uint8_t *path, int min_cost, int p2,
                 const uint8_t *previous)
 {

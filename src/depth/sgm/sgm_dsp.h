@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * The kernels of semi-global matching. A point has `stride` bytes, one for each label. It is
- * rounded up to the table's `block`, and the costs past the last label are SGM_MAX.
+ * The kernels of semi-global matching. Each point has `stride` bytes: one for each label, padded
+ * with SGM_MAX to a multiple of SgmDsp.block.
  */
 #ifndef FOVEA_DEPTH_SGM_SGM_DSP_H
 #define FOVEA_DEPTH_SGM_SGM_DSP_H
@@ -9,11 +9,11 @@
 #include "base/cpu.h"
 #include "shaders/depth/sgm_math.h"
 
-/* Points side by side in a row. */
+/* Consecutive points of a row. */
 typedef struct SgmRun {
     uint8_t *totals;
     const uint8_t *costs;
-    const uint8_t *p2; /* each point's penalty, from the point before it on the path */
+    const uint8_t *p2; /* between each point and the previous one on the path */
     int p1;
     int count, stride;
 } SgmRun;
@@ -22,12 +22,15 @@ typedef struct SgmDsp {
     int block;
 
     /*
-     * Takes a vertical path a row further at each point. `paths` and their `leasts` start as zeros.
-     * The rises are added to `earlier`, or without that to the weighted costs.
+     * Advances a vertical path by one row at each point. `paths` and `minima` start as zeros. The
+     * totals become the increments plus `previous`, or plus the weighted costs if that is NULL.
      */
     void (*advance)(const SgmRun *run, uint8_t *paths, uint8_t *minima, const uint8_t *previous);
 
-    /* Adds both paths along a whole row. `large` has one more entry, and `scratch` two points. */
+    /*
+     * Adds both horizontal paths of a whole row. `run->p2` needs count + 1 entries, and `scratch`
+     * space for two points.
+     */
     void (*cross)(const SgmRun *run, uint8_t *scratch);
 
     void (*choose)(uint32_t *choices, const SgmRun *run, int labels);

@@ -7,8 +7,9 @@
 #include "shaders/depth/sgm.h"
 
 /*
- * Runs a kernel that includes sgm_path.h once for each direction, which is a member of its
- * arguments, and then chooses. Every `variant_step` variants on, it has groups for more labels.
+ * Runs a kernel that includes sgm_path.h once for each direction, and then sgm_choose. `direction`
+ * points into `args`. Kernel variants that are `variant_step` apart handle increasing numbers of
+ * labels.
  */
 static inline void fovea_sgm_run_on_gpu(Gpu *gpu, Kernel kernel, int variant_step, const void *args,
                                         size_t size, int *direction, SgmChooseArgs choose)

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A vector holds labels of one point. */
+/* Vectorised semi-global matching. Each vector holds consecutive labels of one point. */
 #include "depth/sgm/sgm_dsp.h"
 #include "simd/bytes.h"
 
 _Static_assert(SGM_COST_WEIGHT == 2, "step() adds a cost twice");
 
-/* A search of up to four vectors gets code of its own, with no loop over them. */
+/* Specialises for strides of up to four vectors, so that the loop over vectors is unrolled. */
 #define FOR_STRIDE(stride, function, ...)                                                          \
     switch ((stride) / VECTOR_BYTES) {                                                             \
     case 1:                                                                                        \
@@ -24,7 +24,7 @@ _Static_assert(SGM_COST_WEIGHT == 2, "step() adds a cost twice");
         function(__VA_ARGS__, stride);                                                             \
     }
 
-/* Neighbours come by shuffles: a load that straddles two fresh stores would stall. */
+/* Adjacent labels come from shuffles, since a load that straddles two recent stores would stall. */
 ALWAYS_INLINE vu8 step(const SgmRun *run, size_t at, uint8_t *path, vu8 min_cost, vu8 p2,
                        const uint8_t *previous, int has_earlier, int stride)
 {
@@ -61,13 +61,13 @@ ALWAYS_INLINE void advance_by(SgmRun run, uint8_t *paths, uint8_t *minima, const
 static void advance(const SgmRun *run, uint8_t *paths, uint8_t *minima, const uint8_t *previous)
 {
     if (previous) {
-        FOR_STRIDE(run->stride, advance_by, *run, paths, minima, previous, 1)
+        FOR_STRIDE(run->stride, advance_by, *run, paths, minima, previous, 1);
     } else {
-        FOR_STRIDE(run->stride, advance_by, *run, paths, minima, NULL, 0)
+        FOR_STRIDE(run->stride, advance_by, *run, paths, minima, NULL, 0);
     }
 }
 
-/* Each step waits for the least value of the one before, so the two paths take turns. */
+/* Each step waits for the previous step's minimum, so the two paths are interleaved. */
 ALWAYS_INLINE void cross_by(SgmRun run, uint8_t *restrict scratch, int stride)
 {
     vu8 rightward = b_splat(0), leftward = b_splat(0);
@@ -81,8 +81,10 @@ ALWAYS_INLINE void cross_by(SgmRun run, uint8_t *restrict scratch, int stride)
     }
 }
 
-static void cross(const SgmRun *run,
-                  uint8_t *scratch){ FOR_STRIDE(run->stride, cross_by, *run, scratch) }
+static void cross(const SgmRun *run, uint8_t *scratch)
+{
+    FOR_STRIDE(run->stride, cross_by, *run, scratch);
+}
 
 ALWAYS_INLINE int min_label(const uint8_t *totals, int stride)
 {
@@ -102,7 +104,7 @@ ALWAYS_INLINE int min_label(const uint8_t *totals, int stride)
 
 ALWAYS_INLINE void choose_by(uint32_t *choices, SgmRun run, int labels, int stride)
 {
-    /* From the middle less a label, this hides that label and its neighbours. */
+    /* Read from offset SGM_MAX_LABELS - label, this masks that label and its two neighbours. */
     static const uint8_t exclusion_mask[2 * SGM_MAX_LABELS + 1] = { [SGM_MAX_LABELS - 1] = SGM_MAX,
                                                                     SGM_MAX,
                                                                     SGM_MAX };
@@ -124,7 +126,7 @@ ALWAYS_INLINE void choose_by(uint32_t *choices, SgmRun run, int labels, int stri
 
 static void choose(uint32_t *choices, const SgmRun *run, int labels)
 {
-    FOR_STRIDE(run->stride, choose_by, choices, *run, labels)
+    FOR_STRIDE(run->stride, choose_by, choices, *run, labels);
 }
 
 const SgmDsp SIMD_NAME(fovea_sgm_dsp) = { VECTOR_BYTES, advance, cross, choose };

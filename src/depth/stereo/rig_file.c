@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A stereo rig from KITTI's or Middlebury's calibration file. */
+/* Reads a stereo rig from a KITTI or Middlebury calibration file. */
 #include <math.h>
 #include <stdio.h>
 
@@ -7,11 +7,11 @@
 
 #include "depth/common/calibration_file.h"
 
-/* Places in a camera's matrix of three rows. */
+/* Indices into a row-major camera matrix. */
 enum {
     FOCAL = 0,
     CENTRE = 2,
-    OFFSET = 3, /* of KITTI's, which has four columns: the focal length times the shift */
+    OFFSET = 3, /* in KITTI's 3x4 matrices: the focal length times the x translation */
 };
 
 #define METRES_PER_MILLIMETRE 1e-3
@@ -46,7 +46,7 @@ static int read_middlebury(FoveaStereoRig *rig, const CalibrationFile *file)
     return set_size(rig, file, size);
 }
 
-/* The raw data's files spell the keys otherwise than the benchmarks' do. */
+/* KITTI's raw data and its benchmarks use different key names. */
 typedef struct KittiKeys {
     char left[16], right[16], size[16];
 } KittiKeys;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The stereo matcher's public interface: it checks what the caller gives, and plans the work. */
+/* The public interface of the stereo matcher: validates parameters and plans the work. */
 #include "depth/stereo/stereo.h"
 
 #include <inttypes.h>
@@ -16,11 +16,11 @@ enum {
     DEFAULT_MEMORY = 4000,
     MEGABYTE = 1000000,
     MIN_SIDE = 2 * STEREO_RADIUS,
-    MAX_THREADS = 64,   /* a band of rows has work for no more */
-    PITCH_PADDING = 64, /* a vector of words past the last cell, and the next row's margin */
+    MAX_THREADS = 64,   /* a band of rows cannot occupy more */
+    PITCH_PADDING = 64, /* one vector past the last cell, plus the next row's margin */
 };
 
-/* The penalties grow with the costs, and so with the samples. */
+/* The penalties scale with the costs, and so with the number of pixels compared per cell. */
 static const struct {
     int samples;
     SgmPenalties penalties;
@@ -123,7 +123,7 @@ int fovea_stereo_open(FoveaStereo **stereo, const FoveaStereoParams *given)
 
     *stereo = NULL;
     if (!IMPORT_STRUCT(FoveaStereoParams, &params, given, log_opaque))
-        return FOVEA_ERROR_INVALID; /* not even the callback can be trusted */
+        return FOVEA_ERROR_INVALID; /* the log callback cannot be read either */
 
     const Log log = { params.log, params.log_opaque };
     FoveaStereo *s = calloc(1, sizeof(*s));

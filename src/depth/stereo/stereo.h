@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * What the stereo matcher's parts share: the public interface (stereo.c), the two matchers
- * (stereo_cpu.c, stereo_gpu.c), and what follows on the host (stereo_steady.c, stereo_measure.c,
- * stereo_draw.c).
+ * Internals of the stereo matcher. stereo.c is the public interface, and stereo_cpu.c and
+ * stereo_gpu.c do the matching. stereo_temporal.c, stereo_measure.c and stereo_draw.c then run on
+ * the host.
  */
 #ifndef FOVEA_DEPTH_STEREO_STEREO_H
 #define FOVEA_DEPTH_STEREO_STEREO_H
@@ -29,7 +29,7 @@ typedef enum StereoStage {
 typedef struct StereoPlan {
     StereoShape shape;
     SgmShape sgm;
-    int has_both_views; /* the right view is matched too, to check the left */
+    int has_both_views; /* the right view is matched too, for the left-right check */
     int blend_radius;
     int level_pitch; /* of the pixels' levels */
 } StereoPlan;
@@ -40,9 +40,9 @@ typedef struct StereoView {
     int x, y;
 } StereoView;
 
-/* What a matcher gives. It is the matcher's, and lasts until its next match. */
+/* A matcher's results. The matcher owns them, and they are valid until its next match. */
 typedef struct StereoMaps {
-    uint16_t *levels; /* of each pixel; they mean nothing if all cells are holes */
+    uint16_t *levels; /* per pixel; undefined if all cells are holes */
     const uint32_t *estimates;
     const uint16_t *guide;
     const Probe *probes;
@@ -51,7 +51,7 @@ typedef struct StereoMaps {
 typedef struct StereoMatcher StereoMatcher;
 
 struct StereoMatcher {
-    /* Takes the left view and the right, and adds to the stages' times. */
+    /* `views` holds the left view, then the right. Adds the time spent to `stage_ns`. */
     int (*match)(StereoMatcher *matcher, const StereoView *views, StereoMaps *maps,
                  int64_t *stage_ns);
     void (*close)(StereoMatcher *matcher); /* optional; the arena frees the memory */
@@ -72,7 +72,7 @@ struct FoveaStereo {
     StereoMaps maps;          /* of the last match, if that succeeded */
     FoveaStereoMeasures measures;
     uint32_t *histogram; /* of the valid cells' levels */
-    uint32_t *palette;   /* what each level is drawn as */
+    uint32_t *palette;   /* the output sample for each level or confidence */
     Profile profile;
 };
 
@@ -88,17 +88,20 @@ static inline double disparity_of(const StereoShape *shape, double level)
 
 void fovea_stereo_add_time(FoveaStereo *stereo, StereoStage stage, int64_t ns);
 
-/* Each matcher's need in bytes, and its opening, which sets `matcher` even if it then fails. */
+/*
+ * The _size functions return the memory needed, in bytes. The _open functions set `stereo->matcher`
+ * first, so that it can be closed after a failure.
+ */
 int64_t fovea_stereo_cpu_size(const FoveaStereo *stereo);
 int fovea_stereo_cpu_open(FoveaStereo *stereo);
 int64_t fovea_stereo_gpu_size(const FoveaStereo *stereo);
 int fovea_stereo_gpu_open(FoveaStereo *stereo);
 
-/* Failure shows in the arena. */
+/* The first returns the memory needed, in bytes. On failure, the second sets `arena->failed`. */
 int64_t fovea_stereo_temporal_size(const StereoPlan *plan);
 TemporalFilter *fovea_stereo_temporal_new(const StereoPlan *plan, double strength, Arena *arena);
 
-/* Changes the maps' levels. */
+/* Smooths `maps->levels` over time, in place. */
 void fovea_stereo_temporal_apply(TemporalFilter *temporal, SliceThreads *slices,
                                  const StereoMaps *maps);
 

@@ -33,7 +33,7 @@ typedef struct CpuMatcher {
     /* Planes of cells: */
     uint16_t *guides[VIEWS], *cell_levels;
     uint32_t *choices, *others, *estimates;
-    int *source_rows; /* for each row of cells, the one whose levels stand for it */
+    int *source_rows; /* for each row of cells, the row whose levels it uses */
     uint16_t *levels;
     Probe probes[PROBES];
 } CpuMatcher;
@@ -74,7 +74,7 @@ static void read_gray(const CpuMatcher *m, const GrayRows *gray_rows, int view, 
     fovea_row_mirror_margins(out, width);
 }
 
-/* The edge cells repeat as far as a blend reads. */
+/* Replicates the edge cells as far as the upsampling reads. */
 static void extend_row(uint16_t *row, int columns)
 {
     row[-2] = row[-1] = row[0];
@@ -118,7 +118,7 @@ static void compute_feature_rows(void *matcher, int thread, int begin, int end)
 
 /* ---- Probes ---- */
 
-/* As StereoDsp.search has it. */
+/* Returns the cost and position, packed as by StereoDsp.search. */
 static uint32_t search_row(const CpuMatcher *m, int probe, int dy, int first_shift, int count)
 {
     const StereoShape s = m->plan->shape;
@@ -158,7 +158,7 @@ static void find_probes(void *matcher, int thread, int begin, int end)
     }
 }
 
-/* ---- Cleaning ---- */
+/* ---- Left-right check, speckle removal and hole filling ---- */
 
 static void claim_row(const CpuMatcher *m, int row)
 {
@@ -175,7 +175,7 @@ static void claim_row(const CpuMatcher *m, int row)
     }
 }
 
-/* Turns the choices into points. */
+/* Applies the left-right check, replacing the choices with estimates. */
 static void check_rows(void *matcher, int thread, int begin, int end)
 {
     const CpuMatcher *m = matcher;
@@ -196,7 +196,7 @@ static void check_rows(void *matcher, int thread, int begin, int end)
     }
 }
 
-/* A cell that joins one already kept is no speckle, so few need a search. */
+/* A cell connected to one that was kept is not a speckle, so few cells need a flood fill. */
 static void clean_rows(void *matcher, int thread, int begin, int end)
 {
     const CpuMatcher *m = matcher;
@@ -247,7 +247,7 @@ static void blend_rows(void *matcher, int thread, int begin, int end)
     }
 }
 
-/* ---- A pair ---- */
+/* ---- Matching a pair ---- */
 
 static void match_view(const CpuMatcher *m, int view, uint32_t *choices)
 {
@@ -290,7 +290,7 @@ static ptrdiff_t feature_stride(const StereoShape *s)
     return ALIGN_UP(s->width + STEREO_PADDING, FOVEA_ALIGNMENT) | FOVEA_ALIGNMENT;
 }
 
-/* With room on both sides for the matches that lie outside. */
+/* Includes padding at both ends for matches that fall outside the picture. */
 static size_t features_size(const StereoShape *s)
 {
     return (STEREO_FEATURE_BYTES * (size_t)s->height + 3) * feature_stride(s);

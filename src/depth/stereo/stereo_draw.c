@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Draws a match. Each level, or each confidence, is turned into its sample once. */
+/* Draws the result of a match, through a lookup table from levels or confidences to samples. */
 #include <math.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -48,7 +48,7 @@ static void make_palette(DrawContext *p)
     }
 }
 
-/* Returns how many did not fit. */
+/* Returns the number of samples that overflowed. */
 ALWAYS_INLINE int draw_row(const DrawContext *p, int y, int sample_size)
 {
     const FoveaStereo *stereo = p->stereo;
@@ -56,7 +56,7 @@ ALWAYS_INLINE int draw_row(const DrawContext *p, int y, int sample_size)
                    *estimates = stereo->maps.estimates + y / 2 * stereo->plan.shape.pitch;
     const uint16_t *levels = stereo->maps.levels + y * stereo->plan.level_pitch;
     const int is_confidence = p->drawing.output == FOVEA_STEREO_CONFIDENCE;
-    /* Otherwise every pixel is known, or none. */
+    /* Unless this is set, either all pixels are known or none is. */
     const int is_per_cell =
         stereo->measures.valid > 0 && (is_confidence || stereo->params.leaves_holes);
     const int everywhere = stereo->measures.valid > 0;

@@ -13,7 +13,7 @@ enum {
     STEREO_PADDING = 128
 };
 
-/* Before and after them lies enough memory for any match that a search can name. */
+/* The buffer is padded at both ends for any match that the search range allows. */
 typedef struct Features {
     uint8_t *bytes;
     ptrdiff_t stride;
@@ -33,35 +33,40 @@ static inline uint64_t feature_from(const uint8_t *bytes, ptrdiff_t stride)
     return feature;
 }
 
-/* One view against the other. */
+/* The features of the reference view and of the view that is searched. */
 typedef struct StereoMatch {
     StereoShape shape;
     Features ref, other;
 } StereoMatch;
 
-/* The cells within `radius` of a row of them. Each row can be read that far past both ends. */
+/* The rows of cells within `radius` of one row. Each can be read `radius` past both ends. */
 typedef struct CellRows {
     const uint16_t *levels[5], *guides[5];
     int radius;
 } CellRows;
 
 typedef struct StereoDsp {
-    /* `rows` are those of image/rows.h within STEREO_RADIUS. If they are mirrored, `step` is -1. */
+    /*
+     * Computes a row of features. `rows` are the image/rows.h rows within STEREO_RADIUS of it, and
+     * `step` is -1 if they are mirrored.
+     */
     void (*compute_features)(uint8_t *out, ptrdiff_t stride, const int16_t *const *rows, int step,
                              int width);
 
-    /* Of a row of cells, from its two rows of features, whose last entries repeat. */
+    /*
+     * Computes the guide of a row of cells from two rows of features, padded by their last entry.
+     */
     void (*guide)(uint16_t *out, const uint8_t *upper, const uint8_t *lower, ptrdiff_t stride,
                   int columns);
 
-    /* An SgmCosts of a StereoMatch. */
+    /* An SgmCosts callback. `match` is a StereoMatch. */
     void (*costs)(const void *match, uint8_t *costs, int stride, int row, int begin, int end);
 
-    /* The least cost of `count` places of a patch, times 2^16, plus the first place that has it. */
+    /* Tries a patch at `count` positions. Returns the lowest cost << 16 | its first position. */
     uint32_t (*search)(const uint8_t *const *ref, const uint8_t *const *other, ptrdiff_t stride,
                        int samples, int count);
 
-    /* stereo_blend() of the two rows of pixels of a row of cells. */
+    /* Applies stereo_blend() to the two rows of pixels in a row of cells. */
     void (*blend)(uint16_t *const *out, const uint8_t *const *lumas, const CellRows *cells,
                   int columns);
 } StereoDsp;

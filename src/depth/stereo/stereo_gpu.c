@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The stereo matcher on a GPU. A pair is one batch, and the paths of a direction are one dispatch.
- */
+/* The stereo matcher on a GPU. Each pair is one batch, and each SGM direction one dispatch. */
 #include "depth/sgm/sgm_gpu.h"
 #include "depth/stereo/stereo.h"
 #include "shaders/depth/stereo.h"
@@ -9,7 +8,7 @@ enum {
     LEFT,
     RIGHT,
     VIEWS,
-    SAMPLE_CHOICES = 3, /* the variants of stereo_path that have groups of one size */
+    SAMPLE_CHOICES = 3, /* stereo_path variants for each group size */
 };
 
 typedef struct GpuMatcher {
@@ -40,7 +39,7 @@ static size_t features_size(const StereoShape *s)
     return sizeof(uint64_t) * s->width * s->height;
 }
 
-/* A packed picture comes over once, with its first view. */
+/* A packed picture is uploaded once, with the left view. */
 static void compute_view_features(GpuMatcher *m, const StereoView *view, int index)
 {
     const FoveaPicture *picture = &view->picture;
@@ -147,7 +146,7 @@ static void close_matcher(StereoMatcher *matcher)
     fovea_gpu_close(&((GpuMatcher *)matcher)->gpu);
 }
 
-/* With the pinned memory, and for views of gray or YUV of 16 bits. */
+/* Includes pinned host memory, and assumes 16-bit gray or YUV views. */
 int64_t fovea_stereo_gpu_size(const FoveaStereo *stereo)
 {
     const StereoShape *s = &stereo->plan.shape;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What a match tells of the pair: its range of disparities, and signs that it is not sound. */
+/* Statistics of a match: its disparity range, and signs of misaligned or swapped views. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,9 +7,9 @@
 #include "base/stats.h"
 #include "depth/stereo/stereo.h"
 
-/* ---- The range ---- */
+/* ---- Disparity range ---- */
 
-/* A disparity, or with a rig its depth. */
+/* Returns a level's disparity, or its depth if there is a rig. */
 static double value_of(const StereoShape *s, const FoveaStereoRig *rig, int level)
 {
     return rig ? fovea_stereo_depth(rig, disparity_of(s, level)) : disparity_of(s, level);
@@ -48,20 +48,20 @@ FoveaRange fovea_stereo_depth_range(const FoveaStereo *stereo, const FoveaStereo
 }
 
 /*
- * Noise over a blank picture has chance matches, and the more the narrower the search. Without the
- * probes' word, a pair is valid only if more of its cells are convincing than chance would make.
+ * Noise on a blank picture gives chance matches, and more of them with a narrower search. Unless
+ * the probes have matched, a pair is valid only if its fraction of reliable cells exceeds this.
  */
 static double chance_fraction(int labels)
 {
     return 0.005 + 1.5 / labels;
 }
 
-/* Faint noise has none of these. */
+/* The guide difference that a reliable cell needs. Faint noise never reaches it. */
 enum {
     MIN_EDGE = 4
 };
 
-/* Each valid cell counts with its first pixel. */
+/* Each valid cell is represented by its top-left pixel. */
 static void measure_range(FoveaStereo *stereo)
 {
     const StereoShape *s = &stereo->plan.shape;
@@ -91,13 +91,12 @@ static void measure_range(FoveaStereo *stereo)
     m->disparity = range_of(stereo, NULL);
 }
 
-/* ---- The probes ---- */
+/* ---- Probes ---- */
 
 enum {
     MAX_MATCH_COST = 16 * PROBE_SAMPLES, /* the best of many chance matches costs more */
-    MIN_SHARPNESS =
-        3 * PROBE_SAMPLES, /* of the cost on both sides, at a place that is well defined */
-    MIN_CONTRAST = 6,      /* of the guide under a probe; anywhere would fit a plain one */
+    MIN_SHARPNESS = 3 * PROBE_SAMPLES,   /* cost increase on both sides of a well-defined minimum */
+    MIN_CONTRAST = 6, /* of the guide under a probe; a flat patch matches anywhere */
     MIN_PROBES = 6,
 };
 
@@ -131,7 +130,7 @@ static int has_contrast(const FoveaStereo *stereo, int probe)
     return high - low >= MIN_CONTRAST;
 }
 
-/* How many of the probes around it are found in much the same way. */
+/* Returns how many adjacent probes have about the same displacement. */
 static int support_of(const Probe *probes, const double *offsets, int probe, int width)
 {
     int support = 0;
@@ -144,7 +143,7 @@ static int support_of(const Probe *probes, const double *offsets, int probe, int
     return support;
 }
 
-/* Of the values that are not NaN; or NaN, if those are few. */
+/* Returns a percentile of the values that are not NaN, or NaN if there are too few. */
 static double percentile_of(const double *offsets, double percent, int is_absolute)
 {
     double known[PROBES];
@@ -157,8 +156,10 @@ static double percentile_of(const double *offsets, double percent, int is_absolu
     return count >= MIN_PROBES ? fovea_percentile(known, count, percent) : NAN;
 }
 
-/* A probe is believed on the word of two around it, or of one and of most others. Noise has few
- * such. */
+/*
+ * A probe is accepted if two adjacent probes support it, or if one does and it agrees with the
+ * majority. Few matches of noise pass this test.
+ */
 static void measure_vertical_offset(FoveaStereo *stereo)
 {
     const Probe *probes = stereo->maps.probes;
@@ -188,14 +189,17 @@ static void measure_vertical_offset(FoveaStereo *stereo)
     stereo->measures.vertical_error = 3 * count > found ? percentile_of(accepted, 80, 1) : NAN;
 }
 
-/* Returns the share that lies below both the search and 0, or NaN. */
+/*
+ * Sets measures.outside. Returns the fraction of probes whose disparity is both negative and below
+ * the search range, or NaN if too few have matched.
+ */
 static double measure_probes(FoveaStereo *stereo)
 {
     const StereoShape *s = &stereo->plan.shape;
     const double dy = stereo->measures.vertical_offset;
     int matched = 0, outside = 0, negative = 0;
 
-    /* One that is found on another row than most is found wrongly. */
+    /* A probe that matches on a different row from the majority is a false match. */
     for (int i = 0; i < PROBES; i++) {
         const Probe *p = &stereo->maps.probes[i];
 
@@ -212,14 +216,14 @@ static double measure_probes(FoveaStereo *stereo)
     return (double)negative / matched;
 }
 
-/* ---- Which eye is which ---- */
+/* ---- Detecting swapped views ---- */
 
 enum {
     MIN_OCCLUSION = 2, /* cells */
     MIN_VOTES = 20,
 };
 
-/* The greatest step in the guide next to the left side of a cell. */
+/* Returns the largest guide difference near the left edge of cell x. */
 static int edge_near(const uint16_t *guide, int x, int columns)
 {
     int strongest = 0;
@@ -230,9 +234,9 @@ static int edge_near(const uint16_t *guide, int x, int columns)
 }
 
 /*
- * A left view has a strip, left of each near object, that the right view lacks. The strip is
- * background, so the object's outline is at its right end. With swapped views it is at the left.
- * Returns the share of such strips that say so, or NaN.
+ * Left of each near object, the left view has a strip that is occluded in the right view. The strip
+ * is background, so the object's outline is at its right end. With swapped views the outline is at
+ * the left end. Returns the fraction of strips that look swapped, or NaN if there are too few.
  */
 static double reversed_outline_fraction(const FoveaStereo *stereo)
 {
@@ -266,8 +270,9 @@ static double reversed_outline_fraction(const FoveaStereo *stereo)
 }
 
 /*
- * A search from 0 up is for parallel cameras, which have no negative disparity unless they are
- * swapped. Outlines tell nothing if much of the scene is outside the search.
+ * A search that starts at 0 or above implies parallel cameras, which give negative disparities only
+ * if swapped. Other searches use the outlines, which are no evidence if much of the scene is
+ * outside the search range.
  */
 static double detect_swap(const FoveaStereo *stereo, double negative)
 {

@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* For costs, a vector holds labels of one cell. Otherwise it holds pixels or cells of a row. */
+/*
+ * Vectorised stereo kernels. For matching costs, a vector holds labels of one cell. Elsewhere it
+ * holds pixels or cells of a row.
+ */
 #include "depth/stereo/stereo_dsp.h"
 #include "simd/bytes.h"
 
-/* As many as a vector has words. */
+/* These have as many lanes as a vector of 16-bit integers. */
 typedef uint8_t vnarrow __attribute__((vector_size(WORDS)));
 typedef int32_t vwide __attribute__((vector_size(4 * WORDS)));
 typedef float vwide_f32 __attribute__((vector_size(4 * WORDS)));
@@ -60,7 +63,7 @@ static void compute_features(uint8_t *out, ptrdiff_t stride, const int16_t *cons
     }
 }
 
-/* A word holds a cell's two bytes. */
+/* Each 16-bit lane holds the two bytes of one cell. */
 static void guide(uint16_t *out, const uint8_t *upper, const uint8_t *lower, ptrdiff_t stride,
                   int columns)
 {
@@ -77,7 +80,7 @@ static void guide(uint16_t *out, const uint8_t *upper, const uint8_t *lower, ptr
     }
 }
 
-/* ---- Costs ---- */
+/* ---- Matching costs ---- */
 
 typedef struct Feature {
     vu8 bytes[STEREO_FEATURE_BYTES];
@@ -99,7 +102,10 @@ ALWAYS_INLINE vu8 sum_by_nibbles(const uint8_t *values, vu8 a)
     return b_lookup(table, a & 15) + b_lookup(table, (vu8)((vu16)a >> 4) & 15);
 }
 
-/* A full adder turns the three bytes of differing bits into two: the ones, and the twos. */
+/*
+ * The Hamming distance uses a full adder, which reduces three bytes of differing bits to two: one
+ * of weight 1 and one of weight 2.
+ */
 ALWAYS_INLINE vu8 pixel_costs(const Feature *ref, const uint8_t *other, ptrdiff_t stride)
 {
     static const uint8_t ones[16] = { 0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4 };
@@ -115,7 +121,7 @@ ALWAYS_INLINE vu8 pixel_costs(const Feature *ref, const uint8_t *other, ptrdiff_
            b_min(lumas, b_splat(STEREO_MAX_LUMA_COST));
 }
 
-/* Only cells near the picture's sides have these. */
+/* Sets the costs of matches outside the picture, which only cells near its sides have. */
 static void mark_outside(StereoShape s, uint8_t *out, int stride, int column)
 {
     const vu8 outside = b_splat(stereo_cell_cost(s, s.samples * STEREO_OUTSIDE_COST));
@@ -192,14 +198,14 @@ static uint32_t search(const uint8_t *const *ref, const uint8_t *const *other, p
     return best;
 }
 
-/* ---- From cells to pixels ---- */
+/* ---- Upsampling from cells to pixels ---- */
 
 typedef struct Taps {
     vi16 levels[STEREO_MAX_TAPS], bins[STEREO_MAX_TAPS], guides[STEREO_MAX_TAPS];
     vi16 low, high; /* of the bins */
 } Taps;
 
-/* All lanes go on until the last has its bin. */
+/* Finds the weighted median by bisection. All lanes iterate until the last has converged. */
 ALWAYS_INLINE vi16 median_bin(const Taps *t, const vi16 *weights, vi16 total, int taps)
 {
     vi16 low = t->low, high = t->high;
@@ -219,7 +225,7 @@ ALWAYS_INLINE vi16 median_bin(const Taps *t, const vi16 *weights, vi16 total, in
     return low;
 }
 
-/* A quotient of such small numbers is never rounded up to the next whole one. */
+/* Float division is safe: a quotient of such small numbers never rounds up to the next integer. */
 ALWAYS_INLINE void store_means(int32_t *out, vi16 base, vu16 sum, vi16 weight_sum, int is_odd)
 {
     const vwide_f32 above = __builtin_convertvector(
@@ -271,7 +277,7 @@ ALWAYS_INLINE void blend_within(uint16_t *const *out, const uint8_t *const *luma
     for (int column = 0; column < columns; column += WORDS) {
         UNROLL
         for (int i = 0; i < side * side; i++) {
-            /* What lies past the row must not upset the search. */
+            /* The mask keeps garbage past the row's end from upsetting the bisection. */
             t.levels[i] = w_load(cells->levels[i / side] + column - radius + i % side) &
                           (SGM_MAX_LABELS * SGM_LEVELS - 1);
             t.guides[i] = w_load(cells->guides[i / side] + column - radius + i % side);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * Steadies the levels over time, where the picture is still. A small change there is averaged, and
- * a jump must be convincing, or last, before it is believed. Where the picture moves, the new level
- * is taken as it is.
+ * Temporal smoothing of disparities where the picture is static. Small changes are averaged. A jump
+ * is accepted only if its match is reliable or if it persists. Where the picture moves, the new
+ * disparity is used unchanged.
  */
 #include <math.h>
 #include <stdlib.h>
@@ -10,15 +10,17 @@
 #include "depth/stereo/stereo.h"
 
 enum {
-    FINE_BITS = 4, /* of a kept level, so that a slow average still arrives */
+    FINE_BITS = 4, /* extra precision, so that a slow average still converges */
     WEIGHT_ONE = 256,
-    MAX_WEIGHT = 224, /* of the past */
+    MAX_WEIGHT = 224, /* of the history */
     SMALL_CHANGE = 3 * SGM_LEVELS / 2 << FINE_BITS,
-    RELIABLE_CHANGE = SGM_LEVELS / 2 << FINE_BITS, /* the same, for a convincing match */
-    MAX_REJECTIONS = 3,                            /* frames for which a jump is held off */
+    RELIABLE_CHANGE = SGM_LEVELS / 2 << FINE_BITS, /* SMALL_CHANGE for a reliable match */
+    MAX_REJECTIONS = 3,                            /* frames for which a jump is rejected */
     REJECTION_SHIFT = 24,
-    /* The change in the guide over 3x3 cells: up to the first it is noise, and from the second
-     * motion. */
+    /*
+     * Thresholds on the change of the guide, summed over 3x3 cells. Up to STILL it is noise, and
+     * from MOVING it is motion.
+     */
     STILL = 9 * 3,
     MOVING = 9 * 6,
 };
@@ -27,8 +29,8 @@ struct TemporalFilter {
     const StereoPlan *plan;
     int max_weight, has_history;
     const StereoMaps *maps;
-    uint8_t *guide, *changes, *weights; /* for each cell; the guide is the last frame's */
-    uint32_t *history; /* for each pixel: its level, and how often that was doubted */
+    uint8_t *guide, *changes, *weights; /* per cell; `guide` is the previous frame's */
+    uint32_t *history; /* per pixel: the smoothed level, and its count of rejected jumps */
 };
 
 int64_t fovea_stereo_temporal_size(const StereoPlan *plan)
@@ -51,8 +53,10 @@ TemporalFilter *fovea_stereo_temporal_new(const StereoPlan *plan, double strengt
     return s;
 }
 
-/* A moving thing also changes what the right view hides, which lies to its left and has no good
- * match. */
+/*
+ * A moving object also changes the area that it occludes in the right view. That area lies to its
+ * left and has no reliable match, so it counts as moving too.
+ */
 static void weigh_rows(void *temporal, int thread, int begin, int end)
 {
     const TemporalFilter *t = temporal;
@@ -120,8 +124,10 @@ static void smooth_rows(void *temporal, int thread, int begin, int end)
     }
 }
 
-/* At a cut most cells change, or many are convincingly elsewhere. What is not, such as a plain
- * wall, is another thing all the same. */
+/*
+ * At a scene cut, most cells change or many reliable ones jump. The history is then dropped
+ * everywhere, since areas that look unchanged, such as a plain wall, show something else too.
+ */
 void fovea_stereo_temporal_apply(TemporalFilter *t, SliceThreads *slices, const StereoMaps *maps)
 {
     const StereoShape s = t->plan->shape;
