@@ -124,10 +124,11 @@ static void a_broken_file_names_its_fault(void **unused)
         const char *message;
     } cases[] = {
         { SAMPLE("a.pcd", XYZ "POINTS 9000000000000000000\nDATA binary\n" FIRST),
-          "promises 9000000000000000000 points" },
-        { SAMPLE("a.pcd", XYZ "POINTS 1\nDATA ascii\n1,5 2 3\n"), "point 1 lacks a number" },
+          "declares 9000000000000000000 points" },
+        { SAMPLE("a.pcd", XYZ "POINTS 1\nDATA ascii\n1,5 2 3\n"),
+          "point 1 has a missing or invalid number" },
         { SAMPLE("a.pcd", XYZ "POINTS 1\nDATA ascii\n1 2 3 4\n"), "more numbers" },
-        { SAMPLE("a.pcd", XYZ "POINTS -1\nDATA ascii\n"), "count of points" },
+        { SAMPLE("a.pcd", XYZ "POINTS -1\nDATA ascii\n"), "no valid point count" },
         { SAMPLE("a.pcd", "FIELDS x y\nSIZE 4 4\nTYPE F F\nPOINTS 0\nDATA ascii\n"), "have no z" },
         { SAMPLE("a.pcd", "FIELDS x y z\nSIZE 4 4 3\nTYPE F F F\nPOINTS 0\nDATA ascii\n"),
           "the field 'z'" },

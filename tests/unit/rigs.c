@@ -65,8 +65,8 @@ static void a_broken_file_is_one_error(void **unused)
         { CAMERA "\ndoffs=20\n", "it has no baseline" },
         { CAMERA "\ndoffs=20\nbaseline=193,5\n", "'193,5', which is not a number" },
         { CAMERA "\ndoffs=nan\nbaseline=193\n", "'nan', which is not a number" },
-        { CAMERA "\ndoffs=20\nbaseline=193\nbaseline=80\n", "baseline is there twice" },
-        { CAMERA "\ndoffs=20\nbaseline=193\nwidth=0\nheight=9\n", "no picture has its size" },
+        { CAMERA "\ndoffs=20\nbaseline=193\nbaseline=80\n", "baseline appears twice" },
+        { CAMERA "\ndoffs=20\nbaseline=193\nwidth=0\nheight=9\n", "picture size is out of range" },
     };
 
     for (int i = 0; i < COUNT_OF(cases); i++) {

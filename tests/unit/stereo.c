@@ -237,7 +237,7 @@ static void bad_parameters_are_one_error(void **unused)
           "from -100 to -92 is wider" },
         { { .width = 2000, .height = 50, .disparities = 1025 }, "1 to 1024 disparities, not 1025" },
         { { .width = 200, .height = 7 }, "200x7 cannot be matched" },
-        { { .width = 200, .height = 50, .temporal = NAN }, "temporal lies from 0 to 1" },
+        { { .width = 200, .height = 50, .temporal = NAN }, "temporal must be from 0 to 1" },
         { { .width = 200, .height = 50, .preset = 3 }, "preset or the packing is unknown" },
         { { .width = 16384, .height = 16384, .disparities = 1024 },
           " MB, and max_memory is 4000 MB" },

@@ -68,7 +68,7 @@ static int parse(const CalibrationFile *file, const char *key, const char *at, d
                         (int)MIN(strcspn(at, BLANKS LINE_ENDS "];"), 40), at);
         if (found < count && is_repeat && numbers[found] != number)
             return FAIL(file->log, FOVEA_ERROR_INVALID,
-                        BROKEN_CALIBRATION "%s is there twice, with other numbers", file->path,
+                        BROKEN_CALIBRATION "%s appears twice with different numbers", file->path,
                         key);
         if (found < count)
             numbers[found] = number;
@@ -93,8 +93,10 @@ int fovea_calibration_numbers(const CalibrationFile *file, const char *key, doub
 
     if (!locale)
         return FAIL_MEMORY(file->log);
-    for (int is_repeat = 0; at && status == FOVEA_OK; is_repeat = 1) {
+    for (int is_repeat = 0; at; is_repeat = 1) {
         status = parse(file, key, at, numbers, count, is_repeat);
+        if (status < 0)
+            break;
         at = find(at + strcspn(at, LINE_ENDS), key);
     }
     c_locale_leave(locale);

@@ -83,7 +83,7 @@ static int guess_bin_layout(const CloudFile *file, Layout *layout)
 /* ---- Points ---- */
 
 #define TRUNCATED(file, layout)                                                                    \
-    BROKEN_SCAN(file, "its header promises %" PRId64 " points, and it is cut off before that",     \
+    BROKEN_SCAN(file, "its header declares %" PRId64 " points, but the file is cut off",           \
                 (layout)->count)
 
 static int read_text(FoveaCloud *cloud, CloudFile *file, const Layout *layout)
@@ -98,11 +98,10 @@ static int read_text(FoveaCloud *cloud, CloudFile *file, const Layout *layout)
                 return TRUNCATED(file, layout);
             if (strchr("\r\n", *start) || file->at == start ||
                 !strchr(column + 1 < layout->columns ? " \t" : " \t\r\n", *file->at))
-                return BROKEN_SCAN(file, "point %d lacks a number, or has something else", i + 1);
+                return BROKEN_SCAN(file, "point %d has a missing or invalid number", i + 1);
             for (int axis = 0; axis < 3; axis++)
-                cloud->points[i][axis] = column == layout->coordinates[axis].column
-                                             ? (float)value
-                                             : cloud->points[i][axis];
+                if (column == layout->coordinates[axis].column)
+                    cloud->points[i][axis] = (float)value;
         }
         if (!strchr("\r\n", file->at[strspn(file->at, " \t")]))
             return BROKEN_SCAN(file, "point %d has more numbers than the header says", i + 1);
@@ -137,20 +136,19 @@ static int read_compressed(FoveaCloud *cloud, const CloudFile *file, const Layou
     if (packed > capacity || size > LARGE_FILE_MIB << 20)
         return TRUNCATED(file, layout);
     char *bytes = malloc(size);
-    const int is_whole =
-        bytes && packed &&
-        lzf_decompress(file->at + 2 * word.size, (unsigned)packed, bytes, (unsigned)size) == size;
-    const int status = is_whole ? FOVEA_OK
-                                : (bytes ? BROKEN_SCAN(file,
-                                                       "it does not unpack to the %" PRId64
-                                                       " points that its header promises",
-                                                       layout->count)
-                                         : FAIL_MEMORY(file->log));
 
-    if (is_whole)
-        read_binary(cloud, bytes, layout);
+    if (!bytes)
+        return FAIL_MEMORY(file->log);
+    if (!packed ||
+        lzf_decompress(file->at + 2 * word.size, (unsigned)packed, bytes, (unsigned)size) != size) {
+        free(bytes);
+        return BROKEN_SCAN(
+            file, "it does not decompress to the %" PRId64 " points that its header declares",
+            layout->count);
+    }
+    read_binary(cloud, bytes, layout);
     free(bytes);
-    return status;
+    return FOVEA_OK;
 #else
     (void)cloud;
     (void)layout;
@@ -172,12 +170,14 @@ static int check_layout(const CloudFile *file, const Layout *layout)
         if (!layout->coordinates[axis].type)
             return BROKEN_SCAN(file, "its points have no %c", 'x' + axis);
     if (!layout->encoding || layout->count < 0)
-        return BROKEN_SCAN(file, "its header has no sound %s",
-                           layout->encoding ? "count of points" : "encoding");
+        return BROKEN_SCAN(file, "its header has no valid %s",
+                           layout->encoding ? "point count" : "encoding");
     if (layout->count >
         capacity / (layout->encoding == ENCODING_TEXT ? layout->columns : layout->size))
         return TRUNCATED(file, layout);
-    return layout->count > FOVEA_MAX_POINTS ? TOO_MANY(file->log, file->path) : FOVEA_OK;
+    if (layout->count > FOVEA_MAX_POINTS)
+        return TOO_MANY(file->log, file->path);
+    return FOVEA_OK;
 }
 
 /* Detects the format and reads the header, leaving `file` at the first point. */
@@ -220,7 +220,10 @@ static int read_cloud(FoveaCloud *cloud, CloudFile *file)
     Layout layout = { .count = 0 };
     int status = read_header(file, &layout);
 
-    if (status < 0 || (status = check_layout(file, &layout)) < 0 || !layout.count)
+    if (status < 0)
+        return status;
+    status = check_layout(file, &layout);
+    if (status < 0 || !layout.count)
         return status;
     *cloud = (FoveaCloud){ calloc(layout.count, sizeof(*cloud->points)), (int)layout.count };
     if (!cloud->points)
@@ -233,26 +236,34 @@ static int read_cloud(FoveaCloud *cloud, CloudFile *file)
     return FOVEA_OK;
 }
 
+static int read_file(FoveaCloud *cloud, const char *path, Arena *arena, const Log *log)
+{
+    const FileKind kind = { "scan", LARGE_FILE_MIB, .refusal = FOVEA_ERROR_UNSUPPORTED };
+    FileData data;
+
+    if (has_too_many_points(path))
+        return TOO_MANY(log, path);
+    const int status = fovea_file_read(&data, path, kind, arena, log);
+
+    if (status < 0)
+        return status;
+    return read_cloud(
+        cloud, &(CloudFile){ path, log, data.bytes, data.bytes + data.size, (int64_t)data.size });
+}
+
 int fovea_cloud_read(FoveaCloud *cloud, const char *path, FoveaLogCallback callback,
                      void *log_opaque)
 {
     const Log log = { callback, log_opaque };
-    const FileKind kind = { "scan", LARGE_FILE_MIB, .refusal = FOVEA_ERROR_UNSUPPORTED };
     Arena arena = { .blocks = NULL };
-    FileData pose_key;
 
     *cloud = (FoveaCloud){ NULL, 0 };
     locale_t locale = c_locale_enter();
 
     if (!locale)
         return FAIL_MEMORY(&log);
-    int status = has_too_many_points(path) ? TOO_MANY(&log, path)
-                                           : fovea_file_read(&pose_key, path, kind, &arena, &log);
+    const int status = read_file(cloud, path, &arena, &log);
 
-    if (status == FOVEA_OK)
-        status = read_cloud(cloud,
-                            &(CloudFile){ path, &log, pose_key.bytes,
-                                          pose_key.bytes + pose_key.size, (int64_t)pose_key.size });
     c_locale_leave(locale);
     fovea_arena_free(&arena);
     if (status < 0)

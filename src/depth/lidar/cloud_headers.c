@@ -101,7 +101,8 @@ int fovea_read_pcd_header(CloudFile *file, Layout *layout)
 
     while (!lines[DATA].count && read_line(file, &line))
         for (int key = 0; key < KEYS; key++)
-            lines[key] = starts_with(&line, keys[key]) ? line : lines[key];
+            if (starts_with(&line, keys[key]))
+                lines[key] = line;
     for (int key = 0; key < KEYS; key++)
         if (!lines[key].count &&
             (key <= TYPE || key == DATA || (key == WIDTH && !lines[POINTS].count)))
@@ -110,7 +111,7 @@ int fovea_read_pcd_header(CloudFile *file, Layout *layout)
         if (!add_field(layout, lines[FIELDS].words[i], *lines[TYPE].words[i],
                        pose_key(lines[SIZE].words[i]),
                        lines[COUNT].count ? pose_key(lines[COUNT].words[i]) : 1))
-            return BROKEN_SCAN(file, "the field '%.40s' has no sound SIZE, TYPE or COUNT",
+            return BROKEN_SCAN(file, "the field '%.40s' has an invalid SIZE, TYPE or COUNT",
                                lines[FIELDS].words[i]);
     layout->encoding = encoding_of(lines[DATA].words[1]);
     if (lines[POINTS].count)
@@ -152,7 +153,8 @@ int fovea_read_ply_header(CloudFile *file, Layout *layout)
         if (starts_with(&line, "element")) {
             is_in_vertex = !strcmp(line.words[1], "vertex");
             has_vertex |= is_in_vertex;
-            layout->count = is_in_vertex ? pose_key(line.words[2]) : layout->count;
+            if (is_in_vertex)
+                layout->count = pose_key(line.words[2]);
             if (!has_vertex && pose_key(line.words[2]))
                 return BROKEN_SCAN(
                     file, "its first element is '%.40s', and only 'vertex' is supported there",

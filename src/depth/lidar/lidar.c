@@ -10,10 +10,10 @@
 #include <fovea/picture.h>
 
 #include "base/abi.h"
+#include "depth/common/context.h"
 #include "depth/common/map_samples.h"
 
 enum {
-    MAX_THREADS = 64,
     COARSE_STEP = 4
 };
 
@@ -41,34 +41,39 @@ static const char *pose_fault(const FoveaPose *pose)
 
     for (int i = 0; i < 9; i++)
         if (!(fabs(both.rotation[i / 3][i % 3] - (i / 3 == i % 3)) < 0.005))
-            return "The pose is no rotation: its rows are not of unit length and at right angles";
+            return "The pose is not a rotation: its rows are not orthonormal";
     for (int i = 0; i < 3; i++)
         determinant += r[0][i] * (r[1][(i + 1) % 3] * r[2][(i + 2) % 3] -
                                   r[1][(i + 2) % 3] * r[2][(i + 1) % 3]);
     if (determinant < 0)
-        return "The pose is no rotation, but a mirroring";
-    return length_of(pose->translation) < MAX_RANGE ? NULL
-                                                    : "The pose's translation is out of range";
+        return "The pose is a reflection, not a rotation";
+    if (!(length_of(pose->translation) < MAX_RANGE))
+        return "The pose's translation is out of range";
+    return NULL;
 }
 
 static const char *params_fault(const FoveaLidarParams *p, const FoveaLidarCalibration *c)
 {
-    if ((unsigned)p->objective > FOVEA_OBJECTIVE_CLASSIC || (unsigned)c->model > FOVEA_CAMERA_MEI ||
-        p->threads < 0)
-        return "The objective or the camera's model is unknown, or threads is negative";
+    if ((unsigned)p->objective > FOVEA_OBJECTIVE_CLASSIC)
+        return "The objective is unknown";
+    if ((unsigned)c->model > FOVEA_CAMERA_MEI)
+        return "The camera model is unknown";
+    if (p->threads < 0)
+        return "threads must not be negative";
     if (MIN(c->width, c->height) < 1 || MAX(c->width, c->height) > FOVEA_MAX_SIDE)
-        return "A depth map's sides must be from 1 to 16384";
+        return "A depth map's width and height must be from 1 to 16384";
     if (!(c->fx > 0 && c->fy > 0 &&
-          isfinite(c->fx + c->fy + c->cx + c->cy + c->xi + c->k1 + c->k2 + c->p1 + c->p2)) ||
-        (c->model == FOVEA_CAMERA_DOUBLE_SPHERE &&
-         !(c->alpha > 0 && c->alpha < 1 && fabs(c->xi) <= 1)))
-        return "The camera's focal lengths must be positive; and a double sphere's alpha from 0 to "
-               "1, and its xi from -1 to 1";
+          isfinite(c->fx + c->fy + c->cx + c->cy + c->xi + c->k1 + c->k2 + c->p1 + c->p2)))
+        return "The camera's focal lengths must be positive, and all its parameters finite";
+    if (c->model == FOVEA_CAMERA_DOUBLE_SPHERE &&
+        !(c->alpha > 0 && c->alpha < 1 && fabs(c->xi) <= 1))
+        return "A double sphere camera's alpha must be between 0 and 1, and its xi from -1 to 1";
     if (!(p->min_depth >= 0 && p->min_depth < p->max_depth && isfinite(p->max_depth)) &&
         (p->min_depth != 0 || p->max_depth != 0))
         return "min_depth must be below max_depth";
-    return c->has_pose ? pose_fault(&c->pose)
-                       : "There is no pose to start from: the calibration has none, so set pose";
+    if (!c->has_pose)
+        return "There is no pose to start from: the calibration has none, so set pose";
+    return pose_fault(&c->pose);
 }
 
 static LidarView view_of(const FoveaLidarCalibration *c, int is_classic)
@@ -94,30 +99,34 @@ static LidarView view_of(const FoveaLidarCalibration *c, int is_classic)
 static int open_context(FoveaLidar *l)
 {
     FoveaLidarParams *p = &l->params;
-    const int threads = p->threads ? p->threads : fovea_cpu_count();
 
-    if (!IMPORT_STRUCT(FoveaLidarCalibration, &l->calibration, p->calibration, kitti_camera) ||
-        (p->device && !IMPORT_STRUCT(FoveaDevice, &l->device, p->device, vulkan)))
-        return FAIL(&l->log, FOVEA_ERROR_INVALID,
-                    "The calibration is missing, or it or the device lacks its struct_size");
+    if (!IMPORT_STRUCT(FoveaLidarCalibration, &l->calibration, p->calibration, kitti_camera))
+        return FAIL(&l->log, FOVEA_ERROR_INVALID, "The calibration or its struct_size is missing");
+    int status = import_device(&l->device, p->device, &l->log);
+
+    if (status < 0)
+        return status;
     if (p->objective == FOVEA_OBJECTIVE_METRIC) {
         p->min_depth = p->min_depth == 0 ? 4 : p->min_depth;
         p->max_depth = p->max_depth == 0 ? 80 : p->max_depth;
     }
-    if (params_fault(p, &l->calibration))
-        return FAIL(&l->log, FOVEA_ERROR_INVALID, "%s", params_fault(p, &l->calibration));
-    const int status = fovea_cpu_resolve(&p->cpu, &l->log);
+    const char *fault = params_fault(p, &l->calibration);
 
+    if (fault)
+        return FAIL(&l->log, FOVEA_ERROR_INVALID, "%s", fault);
+    status = fovea_cpu_resolve(&p->cpu, &l->log);
     if (status < 0)
         return status;
-    p->threads = MIN(threads, MAX_THREADS);
+    p->threads = resolve_threads(p->threads);
     l->info = (FoveaLidarInfo){ p->threads, p->cpu, l->device.backend, NULL };
     l->view = view_of(&l->calibration, p->objective == FOVEA_OBJECTIVE_CLASSIC);
-    if (!fovea_slice_threads_start(&l->slices, p->threads))
-        return FAIL(&l->log, FOVEA_ERROR_MEMORY, "Cannot start %d threads", p->threads);
+    status = start_threads(&l->slices, p->threads, &l->log);
+    if (status < 0)
+        return status;
     fovea_lidar_init_scoring(l);
-    return l->arena.failed ? FAIL_MEMORY(&l->log)
-                           : (l->device.backend ? fovea_lidar_gpu_open : fovea_lidar_cpu_open)(l);
+    if (l->arena.failed)
+        return FAIL_MEMORY(&l->log);
+    return l->device.backend ? fovea_lidar_gpu_open(l) : fovea_lidar_cpu_open(l);
 }
 
 int fovea_lidar_open(FoveaLidar **lidar, const FoveaLidarParams *given)
@@ -224,11 +233,14 @@ int fovea_lidar_set_frame(FoveaLidar *l, int slot, const float *depths, ptrdiff_
     const size_t pixels = (size_t)l->view.width * l->view.height;
     Stopwatch watch = stopwatch_start(l->params.profile);
 
-    if (slot < 0 || slot >= FOVEA_LIDAR_SLOTS || !depths ||
-        llabs(stride) < l->view.width * (ptrdiff_t)sizeof(float) || !scan || scan->count < 0 ||
-        scan->count > FOVEA_MAX_POINTS)
+    if (slot < 0 || slot >= FOVEA_LIDAR_SLOTS)
+        return FAIL(&l->log, FOVEA_ERROR_INVALID, "There is no slot %d", slot);
+    if (!depths || llabs(stride) < l->view.width * (ptrdiff_t)sizeof(float))
         return FAIL(&l->log, FOVEA_ERROR_INVALID,
-                    "There is no slot %d, or its depths or its scan are not sound", slot);
+                    "The depth map for slot %d is missing, or its stride is too small", slot);
+    if (!scan || scan->count < 0 || scan->count > FOVEA_MAX_POINTS)
+        return FAIL(&l->log, FOVEA_ERROR_INVALID,
+                    "The scan for slot %d is missing, or its point count is out of range", slot);
     Frame *f = &l->frames[slot];
 
     fovea_arena_free(&f->arena);

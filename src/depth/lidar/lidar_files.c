@@ -53,8 +53,38 @@ static const char *first_key(const CalibrationFile *file, const char *const *key
     return *keys;
 }
 
-/* From the LiDAR to the first camera, rectified. `lidar` is the raw layout's second file, or the
- * same. */
+/* Leaves `rotation` alone on failure. */
+static int read_rotation(double rotation[3][3], const CalibrationFile *file, const char *key)
+{
+    double numbers[9];
+    const int status = fovea_calibration_numbers(file, key, numbers, COUNT_OF(numbers));
+
+    if (status < 0)
+        return status;
+    memcpy(rotation, numbers, sizeof(numbers));
+    return FOVEA_OK;
+}
+
+/* Reads the 3x4 matrix under `key`, or without a key the raw data's R and T from `lidar`. */
+static int read_extrinsics(FoveaPose *pose, const CalibrationFile *file, const char *key,
+                           const CalibrationFile *lidar)
+{
+    double rows[12];
+    const int status = key ? fovea_calibration_numbers(file, key, rows, COUNT_OF(rows))
+                           : read_rotation(pose->rotation, lidar, "R");
+
+    if (status < 0)
+        return status;
+    if (!key)
+        return fovea_calibration_numbers(lidar, "T", pose->translation, 3);
+    *pose = pose_of_rows(rows);
+    return FOVEA_OK;
+}
+
+/*
+ * Reads the pose from the LiDAR to rectified camera 0, if there is one. `lidar` is the raw data's
+ * second file, or the same as `file`.
+ */
 static int read_kitti_pose(FoveaLidarCalibration *c, const CalibrationFile *file,
                            const CalibrationFile *lidar)
 {
@@ -63,23 +93,19 @@ static int read_kitti_pose(FoveaLidarCalibration *c, const CalibrationFile *file
     const char *pose_key =
         first_key(file, (const char *const[]){ "Tr_velo_to_cam", "Tr_velo_cam", "Tr", NULL });
     FoveaPose rectified = { .rotation = { { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } } };
-    double numbers[12];
-    int status = FOVEA_OK;
 
     c->has_pose = pose_key || fovea_calibration_has(lidar, "R");
     if (!c->has_pose)
         return FOVEA_OK;
-    if (pose_key && (status = fovea_calibration_numbers(file, pose_key, numbers, 12)) == FOVEA_OK)
-        c->pose = pose_of_rows(numbers);
-    if (!pose_key && (status = fovea_calibration_numbers(lidar, "R", numbers, 9)) == FOVEA_OK) {
-        memcpy(c->pose.rotation, numbers, sizeof(c->pose.rotation));
-        status = fovea_calibration_numbers(lidar, "T", c->pose.translation, 3);
-    }
-    if (status == FOVEA_OK && rectification_key &&
-        (status = fovea_calibration_numbers(file, rectification_key, numbers, 9)) == FOVEA_OK)
-        memcpy(rectified.rotation, numbers, sizeof(rectified.rotation));
+    int status = read_extrinsics(&c->pose, file, pose_key, lidar);
+
+    if (status < 0)
+        return status;
+    if (rectification_key &&
+        (status = read_rotation(rectified.rotation, file, rectification_key)) < 0)
+        return status;
     c->pose = pose_after(&rectified, &c->pose);
-    return status;
+    return FOVEA_OK;
 }
 
 static int read_kitti(FoveaLidarCalibration *c, const CalibrationFile *file,
@@ -92,9 +118,13 @@ static int read_kitti(FoveaLidarCalibration *c, const CalibrationFile *file,
     int status = fovea_calibration_numbers(file, fovea_calibration_has(file, raw) ? raw : plain, p,
                                            COUNT_OF(p));
 
-    if (status == FOVEA_OK && fovea_calibration_has(file, size_key))
-        status = fovea_calibration_numbers(file, size_key, size, COUNT_OF(size));
-    if (status < 0 || (status = read_kitti_pose(c, file, lidar)) < 0)
+    if (status < 0)
+        return status;
+    if (fovea_calibration_has(file, size_key) &&
+        (status = fovea_calibration_numbers(file, size_key, size, COUNT_OF(size))) < 0)
+        return status;
+    status = read_kitti_pose(c, file, lidar);
+    if (status < 0)
         return status;
     c->width = (int)CLAMP(size[0], 0, FOVEA_MAX_SIDE);
     c->height = (int)CLAMP(size[1], 0, FOVEA_MAX_SIDE);
@@ -138,12 +168,12 @@ static int unpack(FoveaLidarCalibration *c, json_t *root, json_error_t *error)
     *error->text = 0;
     if ((int)c->model == COUNT_OF(model_names))
         snprintf(error->text, sizeof(error->text),
-                 "the camera's model can be pinhole, double_sphere or mei");
+                 "the camera model must be pinhole, double_sphere or mei");
     if (strcmp(status, "improved") != 0 && strcmp(status, "unchanged") != 0)
         snprintf(error->text, sizeof(error->text),
-                 "it is of a fit that failed, with the status '%.40s'", status);
+                 "it holds a fit that failed, with the status '%.40s'", status);
     if (schema != SCHEMA)
-        snprintf(error->text, sizeof(error->text), "a later release wrote it");
+        snprintf(error->text, sizeof(error->text), "it was written by a later release of Fovea");
     return !*error->text;
 }
 
@@ -151,16 +181,18 @@ static int read_json(FoveaLidarCalibration *c, const CalibrationFile *file)
 {
     json_error_t error;
     json_t *root = json_loads(file->text, JSON_REJECT_DUPLICATES, &error);
-    int status = root ? FOVEA_OK
-                      : FAIL(file->log, FOVEA_ERROR_INVALID, BROKEN_CALIBRATION "line %d: %s",
-                             file->path, error.line, error.text);
 
-    if (root && !unpack(c, root, &error))
-        status =
-            FAIL(file->log, FOVEA_ERROR_INVALID, BROKEN_CALIBRATION "%s", file->path, error.text);
-    c->kitti_camera = -1;
+    if (!root)
+        return FAIL(file->log, FOVEA_ERROR_INVALID, BROKEN_CALIBRATION "line %d: %s", file->path,
+                    error.line, error.text);
+    const int is_valid = unpack(c, root, &error);
+
     json_decref(root);
-    return status;
+    if (!is_valid)
+        return FAIL(file->log, FOVEA_ERROR_INVALID, BROKEN_CALIBRATION "%s", file->path,
+                    error.text);
+    c->kitti_camera = -1;
+    return FOVEA_OK;
 }
 
 static int read_calibration(FoveaLidarCalibration *c, const char *path, Arena *arena,
@@ -172,15 +204,18 @@ static int read_calibration(FoveaLidarCalibration *c, const char *path, Arena *a
                    is_folder ? fovea_arena_printf(arena, "%s/calib_cam_to_cam.txt", path) : path,
                *second = fovea_arena_printf(arena, "%s/calib_velo_to_cam.txt", path);
     CalibrationFile file, lidar;
-    int status =
-        arena->failed ? FAIL_MEMORY(log) : fovea_calibration_read(&file, first, arena, log);
 
-    if (status < 0 ||
-        (is_folder && (status = fovea_calibration_read(&lidar, second, arena, log)) < 0))
+    if (arena->failed)
+        return FAIL_MEMORY(log);
+    int status = fovea_calibration_read(&file, first, arena, log);
+
+    if (status < 0)
         return status;
-    return file.text[strspn(file.text, " \t\r\n")] == '{'
-               ? read_json(c, &file)
-               : read_kitti(c, &file, is_folder ? &lidar : &file);
+    if (is_folder && (status = fovea_calibration_read(&lidar, second, arena, log)) < 0)
+        return status;
+    if (file.text[strspn(file.text, " \t\r\n")] == '{')
+        return read_json(c, &file);
+    return read_kitti(c, &file, is_folder ? &lidar : &file);
 }
 
 int fovea_lidar_read_calibration(FoveaLidarCalibration *c, const char *path,
@@ -190,8 +225,9 @@ int fovea_lidar_read_calibration(FoveaLidarCalibration *c, const char *path,
     Arena arena = { .blocks = NULL };
 
     if (!c || c->struct_size < sizeof(*c) || !path || (unsigned)c->kitti_camera > 3)
-        return FAIL(&log, FOVEA_ERROR_INVALID,
-                    "A calibration lacks its struct_size, its path or its KITTI camera");
+        return FAIL(
+            &log, FOVEA_ERROR_INVALID,
+            "Reading a calibration needs a struct_size, a path and a kitti_camera from 0 to 3");
     FoveaLidarCalibration found = { c->struct_size, .kitti_camera = c->kitti_camera };
     const int status = read_calibration(&found, path, &arena, &log);
 
@@ -299,5 +335,7 @@ int fovea_lidar_write_fit(const FoveaLidar *l, const FoveaLidarFit *fit, const c
     FoveaOutput *output = NULL;
     const int status = fovea_output_open(&output, &params);
 
-    return status < 0 ? status : fovea_lidar_commit_fit(l, fit, &output);
+    if (status < 0)
+        return status;
+    return fovea_lidar_commit_fit(l, fit, &output);
 }

@@ -329,9 +329,12 @@ int fovea_lidar_solve(FoveaLidar *l, const int *slots, int count, int held_out,
         fit->held_out[i] = score_of(&held, i ? &fit->pose : start);
     }
     fit->status = fit_status(&s, &held, fit, has_peak);
-    fit->pose = fit->status == FOVEA_FIT_UNCHANGED ? *start : fit->pose;
-    *result = s.status < 0 || held.status < 0 ? NULL : fit;
-    return MIN(s.status, held.status);
+    if (fit->status == FOVEA_FIT_UNCHANGED)
+        fit->pose = *start;
+    if (s.status < 0 || held.status < 0)
+        return MIN(s.status, held.status);
+    *result = fit;
+    return FOVEA_OK;
 }
 
 const char *fovea_fit_status_name(FoveaFitStatus status)

@@ -69,9 +69,11 @@ int fovea_lidar_prepare(FoveaLidar *l, const int *slots, int count, int fitted)
                     "From 1 to %d frames are needed, besides those held out", FOVEA_LIDAR_SLOTS);
     for (int i = 0; i < count; i++) {
         if (slots[i] < 0 || slots[i] >= FOVEA_LIDAR_SLOTS || !l->frames[slots[i]].depths)
-            return FAIL(&l->log, FOVEA_ERROR_INVALID, "The slot %d holds no frame", slots[i]);
-        values = i < fitted ? interval_union(values, l->frames[slots[i]].values) : values;
-        ranges = i < fitted ? interval_union(ranges, l->frames[slots[i]].ranges) : ranges;
+            return FAIL(&l->log, FOVEA_ERROR_INVALID, "Slot %d holds no frame", slots[i]);
+        if (i < fitted) {
+            values = interval_union(values, l->frames[slots[i]].values);
+            ranges = interval_union(ranges, l->frames[slots[i]].ranges);
+        }
     }
     if (p->max_depth > 0)
         values = ranges = l->view.is_classic ? (Interval){ p->min_depth, p->max_depth }
@@ -192,9 +194,13 @@ int fovea_lidar_score(FoveaLidar *l, const int *slots, int count, const FoveaPos
 {
     int status = fovea_lidar_prepare(l, slots, count, count);
 
-    if (status == FOVEA_OK)
-        status = fovea_lidar_evaluate(l, &l->score, slots, count,
-                                      pose ? pose : &l->calibration.pose, 1, DETAIL_FULL);
-    *score = status < 0 ? NULL : &l->score;
-    return status;
+    *score = NULL;
+    if (status < 0)
+        return status;
+    status = fovea_lidar_evaluate(l, &l->score, slots, count, pose ? pose : &l->calibration.pose, 1,
+                                  DETAIL_FULL);
+    if (status < 0)
+        return status;
+    *score = &l->score;
+    return FOVEA_OK;
 }

@@ -190,5 +190,6 @@ void fovea_lidar_centre_on_peak(Search *s, FoveaPose *pose)
         moves = newton_step(s, &centre, curvatures, gradient) > min_move;
     }
     fovea_lidar_score_poses(s, &after, &centre, 1, DETAIL_FULL);
-    *pose = after.mi >= (1 - max_loss) * before.mi ? centre : *pose;
+    if (after.mi >= (1 - max_loss) * before.mi)
+        *pose = centre;
 }

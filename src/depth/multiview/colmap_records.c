@@ -48,12 +48,13 @@ void fovea_records_open(Records *r, const char *path, int is_binary, const Log *
 
 int fovea_records_close(Records *r)
 {
-    if (r->file && r->is_binary && getc(r->file) != EOF)
-        fovea_records_fail(r, "there is more after the last record");
-    if (r->file && ferror(r->file))
+    if (!r->file)
+        return r->status;
+    if (r->is_binary && getc(r->file) != EOF)
+        fovea_records_fail(r, "there is extra data after the last record");
+    if (ferror(r->file))
         fovea_records_fail(r, "it cannot be read");
-    if (r->file)
-        fclose(r->file);
+    fclose(r->file);
     return r->status;
 }
 
@@ -148,7 +149,7 @@ int64_t fovea_records_integer(Records *r, int bytes)
     const long long value = strtoll(fovea_records_word(r), &end, 10);
 
     if (*end || (bytes < 8 && (value < 0 || value >> 8 * bytes)))
-        fovea_records_fail(r, "'%.40s' is not a whole number that can stand here", r->word);
+        fovea_records_fail(r, "'%.40s' is not an integer in the allowed range", r->word);
     return r->status < 0 ? 0 : value;
 }
 

@@ -6,11 +6,11 @@
 #include <stdlib.h>
 
 #include "base/abi.h"
+#include "depth/common/context.h"
 #include "image/plane.h"
 
 enum {
     DEFAULT_TILE = 1024,
-    MAX_THREADS = 64,
     MAX_MEGAPIXELS = 64, /* of a map */
 };
 
@@ -22,14 +22,18 @@ static const MvPreset presets[] = {
 
 static const char *params_fault(const FoveaMultiviewParams *p)
 {
-    if (!p->scene || (unsigned)p->preset >= COUNT_OF(presets) || p->threads < 0)
-        return "The scene is missing, the preset is unknown, or threads is negative";
+    if (!p->scene)
+        return "The scene is missing";
+    if ((unsigned)p->preset >= COUNT_OF(presets))
+        return "The preset is unknown";
+    if (p->threads < 0)
+        return "threads must not be negative";
     if (p->downscale < 0 || p->downscale > FOVEA_MAX_DOWNSCALE)
-        return "downscale is from 1 to 16";
+        return "downscale must be from 1 to 16";
     if (p->neighbours < 0 || p->neighbours > FOVEA_MAX_NEIGHBOURS)
-        return "neighbours is from 1 to 16";
+        return "neighbours must be from 1 to 16";
     if (p->tile && (p->tile < FOVEA_MIN_TILE || p->tile > FOVEA_MAX_TILE))
-        return "tile is from 64 to 4096";
+        return "tile must be from 64 to 4096";
     if (!(p->min_depth >= 0 && p->max_depth >= 0 && isfinite(p->min_depth + p->max_depth)) ||
         (p->max_depth > 0 && p->min_depth >= p->max_depth))
         return "min_depth must be below max_depth, and both positive";
@@ -39,11 +43,11 @@ static const char *params_fault(const FoveaMultiviewParams *p)
 /* Replaces each default by its value. */
 static int resolve_params(FoveaMultiviewParams *p, const Log *log)
 {
-    if (params_fault(p))
-        return FAIL(log, FOVEA_ERROR_INVALID, "%s", params_fault(p));
-    const int threads = p->threads ? p->threads : fovea_cpu_count();
+    const char *fault = params_fault(p);
 
-    p->threads = MIN(threads, MAX_THREADS);
+    if (fault)
+        return FAIL(log, FOVEA_ERROR_INVALID, "%s", fault);
+    p->threads = resolve_threads(p->threads);
     p->downscale = MAX(p->downscale, 1);
     p->neighbours = p->neighbours ? p->neighbours : presets[p->preset].neighbours;
     p->tile = p->tile ? p->tile : DEFAULT_TILE;
@@ -94,8 +98,9 @@ static int open_context(FoveaMultiview *mv)
 
     if (status < 0)
         return status;
-    if (p->device && !IMPORT_STRUCT(FoveaDevice, &mv->device, p->device, vulkan))
-        return FAIL(&mv->log, FOVEA_ERROR_INVALID, "The device lacks its struct_size");
+    status = import_device(&mv->device, p->device, &mv->log);
+    if (status < 0)
+        return status;
     mv->preset = &presets[p->preset];
     mv->info =
         (FoveaMultiviewInfo){ p->threads, p->cpu, mv->device.backend, .downscale = p->downscale };
@@ -103,12 +108,17 @@ static int open_context(FoveaMultiview *mv)
     if (!mv->views)
         return FAIL_MEMORY(&mv->log);
     mv->view_count = fovea_scene_view_count(p->scene);
-    if ((status = size_views(mv)) < 0 || (status = fovea_mv_plan(mv)) < 0)
+    status = size_views(mv);
+    if (status < 0)
+        return status;
+    status = fovea_mv_plan(mv);
+    if (status < 0)
         return status;
     find_max_sizes(mv);
-    if (!fovea_slice_threads_start(&mv->slices, p->threads))
-        return FAIL(&mv->log, FOVEA_ERROR_MEMORY, "Cannot start %d threads", p->threads);
-    return (mv->device.backend ? fovea_mv_gpu_open : fovea_mv_cpu_open)(mv);
+    status = start_threads(&mv->slices, p->threads, &mv->log);
+    if (status < 0)
+        return status;
+    return mv->device.backend ? fovea_mv_gpu_open(mv) : fovea_mv_cpu_open(mv);
 }
 
 int fovea_multiview_open(FoveaMultiview **multiview, const FoveaMultiviewParams *given)
@@ -144,9 +154,11 @@ const FoveaViewPlan *fovea_multiview_plan(const FoveaMultiview *mv, int view)
 
 int fovea_mv_check_map(const FoveaMultiview *mv, int view, const FoveaDepthMap *map)
 {
-    if (!fovea_multiview_plan(mv, view) || !map || !map->depth || !map->similarity)
-        return FAIL(&mv->log, FOVEA_ERROR_INVALID, "There is no view %d, or its map lacks a plane",
-                    view);
+    if (!fovea_multiview_plan(mv, view))
+        return FAIL(&mv->log, FOVEA_ERROR_INVALID, "There is no view %d", view);
+    if (!map || !map->depth || !map->similarity)
+        return FAIL(&mv->log, FOVEA_ERROR_INVALID,
+                    "The map of view %d needs both a depth and a similarity buffer", view);
     return FOVEA_OK;
 }
 
@@ -165,7 +177,7 @@ static int check_photo(const FoveaMultiview *mv, const FoveaSceneView *view,
 {
     const FoveaCamera *c = &view->camera;
     const char *fault = photo->is_on_device || has_chroma(photo->layout)
-                            ? "must be gray or RGB, and on the host"
+                            ? "must be gray or RGB, and in host memory"
                             : fovea_picture_fault(photo, plane_count(photo));
 
     if (photo->width != c->width || photo->height != c->height)
@@ -173,10 +185,11 @@ static int check_photo(const FoveaMultiview *mv, const FoveaSceneView *view,
                     "The photograph '%s' is %dx%d, and the scene has it as %dx%d%s", view->name,
                     photo->width, photo->height, c->width, c->height,
                     photo->width == c->height && photo->height == c->width
-                        ? ". It may have been turned upright: with ffmpeg, give -noautorotate"
+                        ? ". It may have been rotated on loading: pass -noautorotate to ffmpeg"
                         : "");
-    return fault ? FAIL(&mv->log, FOVEA_ERROR_INVALID, "The photograph '%s' %s", view->name, fault)
-                 : FOVEA_OK;
+    if (fault)
+        return FAIL(&mv->log, FOVEA_ERROR_INVALID, "The photograph '%s' %s", view->name, fault);
+    return FOVEA_OK;
 }
 
 int fovea_multiview_load(FoveaMultiview *mv, int index, const FoveaPicture *given)
@@ -185,9 +198,11 @@ int fovea_multiview_load(FoveaMultiview *mv, int index, const FoveaPicture *give
     Stopwatch watch = stopwatch_start(mv->params.profile);
     FoveaPicture photo;
 
-    if (!view || !view->has_pose || !IMPORT_STRUCT(FoveaPicture, &photo, given, stride))
+    if (!view || !view->has_pose)
+        return FAIL(&mv->log, FOVEA_ERROR_INVALID, "There is no view %d with a pose", index);
+    if (!IMPORT_STRUCT(FoveaPicture, &photo, given, stride))
         return FAIL(&mv->log, FOVEA_ERROR_INVALID,
-                    "There is no view %d with a pose, or its picture lacks its struct_size", index);
+                    "The picture of view %d or its struct_size is missing", index);
     if (check_photo(mv, view, &photo) < 0)
         return FOVEA_ERROR_INVALID;
     fovea_multiview_unload(mv, index);

@@ -236,10 +236,10 @@ int fovea_multiview_draw(FoveaMultiview *mv, int view, const FoveaDepthMap *map,
 
     if (fovea_mv_check_map(mv, view, map) < 0)
         return FOVEA_ERROR_INVALID;
-    if (!IMPORT_STRUCT(FoveaMultiviewDrawing, &p.drawing, given, stride) ||
-        (unsigned)d->output > FOVEA_MULTIVIEW_CAMERA_NORMAL || !(d->scale >= 0))
-        return FAIL(&mv->log, FOVEA_ERROR_INVALID,
-                    "A drawing lacks its struct_size, or its output or scale is out of range");
+    if (!IMPORT_STRUCT(FoveaMultiviewDrawing, &p.drawing, given, stride))
+        return FAIL(&mv->log, FOVEA_ERROR_INVALID, "The drawing or its struct_size is missing");
+    if ((unsigned)d->output > FOVEA_MULTIVIEW_CAMERA_NORMAL || !(d->scale >= 0))
+        return FAIL(&mv->log, FOVEA_ERROR_INVALID, "The drawing's output or scale is out of range");
     const int is_normal = d->output >= FOVEA_MULTIVIEW_NORMAL;
 
     p.camera = &mv->views[view].plan.camera;
@@ -247,7 +247,7 @@ int fovea_multiview_draw(FoveaMultiview *mv, int view, const FoveaDepthMap *map,
     for (int i = 0; i < (is_normal ? 3 : 1); i++)
         if (!d->data[i] || llabs(d->stride[i]) < (ptrdiff_t)p.camera->width * p.size)
             return FAIL(&mv->log, FOVEA_ERROR_INVALID,
-                        "A drawing lacks its data, or its rows overlap");
+                        "The drawing's data is missing, or its stride is too small");
     fovea_slice_threads_run(&mv->slices, is_normal ? draw_normal_rows : draw_rows, &p,
                             p.camera->height);
     fovea_mv_add_time(mv, MV_STAGE_DRAW, stopwatch_lap(&watch));

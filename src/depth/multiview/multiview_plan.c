@@ -260,10 +260,10 @@ static const char *plan_view(Planner *p, FoveaViewPlan *plan)
         return "sees too few of the sparse points. Set min_depth and max_depth";
     choose_depths(p, plan);
     if (!(plan->min_depth < plan->max_depth))
-        return "has all its sparse points beyond min_depth or max_depth";
+        return "has all its sparse points outside the range from min_depth to max_depth";
     choose_neighbours(p, plan);
     if (!plan->neighbour_count)
-        return "has no neighbour that sees the same things from 1 to 70 degrees away";
+        return "has no neighbour that sees the same points at an angle of 1 to 70 degrees";
     const double nearest = 1 / plan->min_depth, farthest = 1 / plan->max_depth;
     const double coarse_pixels =
         max_parallax_rate(p->mv, plan, (nearest + farthest) / 2) * (nearest - farthest) / 2;
@@ -300,7 +300,7 @@ static int plan_views(Planner *p)
     mv->info.max_depth = median_depth(p, 1);
     if (isnan(mv->info.min_depth))
         return FAIL(&mv->log, FOVEA_ERROR_INVALID,
-                    "No view of the scene can have a depth map: '%s', for one, %s",
+                    "No view of the scene can have a depth map. For example, '%s' %s",
                     fovea_scene_view(p->scene, example)->name, mv->views[example].plan.fault);
     return FOVEA_OK;
 }

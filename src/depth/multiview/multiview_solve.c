@@ -126,12 +126,15 @@ int fovea_multiview_solve(FoveaMultiview *mv, int index, const FoveaDepthMap *ma
         return status;
     const MvView *view = &mv->views[index];
 
-    for (int i = 0; view->plan.fault && i < view->plan.camera.width * view->plan.camera.height;
-         i++) {
-        map->depth[i] = NAN;
-        map->similarity[i] = 0;
+    if (view->plan.fault) {
+        for (int i = 0; i < view->plan.camera.width * view->plan.camera.height; i++) {
+            map->depth[i] = NAN;
+            map->similarity[i] = 0;
+        }
+        return FOVEA_OK;
     }
-    if (view->plan.fault || (status = make_job(mv, index, &job)) < 0)
+    status = make_job(mv, index, &job);
+    if (status < 0)
         return status;
     run_stages(mv, &job);
     status = mv->solver->finish(mv->solver, &levels, &similarities);

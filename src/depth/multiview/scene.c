@@ -55,9 +55,10 @@ void *fovea_find_by_id(const List *list, size_t size, uint32_t id)
 const char *fovea_intrinsics_fault(const FoveaCamera *c)
 {
     if (MIN(c->width, c->height) < 1 || MAX(c->width, c->height) > FOVEA_MAX_SIDE)
-        return "a camera's sides must be from 1 to 16384";
-    return c->fx > 0 && c->fy > 0 && isfinite(c->fx + c->fy) ? NULL
-                                                             : "a focal length must be positive";
+        return "a camera's width and height must be from 1 to 16384";
+    if (!(c->fx > 0 && c->fy > 0 && isfinite(c->fx + c->fy)))
+        return "a focal length must be positive";
+    return NULL;
 }
 
 const char *fovea_view_name_fault(const FoveaScene *scene, const char *name)
@@ -82,10 +83,11 @@ FoveaSceneView *fovea_scene_add_view(FoveaScene *scene, uint32_t id, const char 
     char *copy = fovea_arena_printf(&scene->arena, "%s", name);
     FoveaSceneView *view = copy ? fovea_list_add(&scene->views, sizeof(*view)) : NULL;
 
-    for (char *c = copy; view && (c = strchr(c, '\\'));)
+    if (!view)
+        return NULL;
+    for (char *c = copy; (c = strchr(c, '\\'));)
         *c = '/';
-    if (view)
-        *view = (FoveaSceneView){ copy, file_name_of(copy), .id = id };
+    *view = (FoveaSceneView){ copy, file_name_of(copy), .id = id };
     return view;
 }
 
@@ -117,18 +119,22 @@ int fovea_scene_sort_views(FoveaScene *scene, const char *path)
     }
     const uint32_t *repeated = fovea_sort_by_id(&scene->view_indices, sizeof(ViewIndex));
 
-    return repeated ? FAIL(&scene->log, FOVEA_ERROR_INVALID,
-                           BROKEN_SCENE ": two views have the id %u", path, *repeated)
-                    : FOVEA_OK;
+    if (repeated)
+        return FAIL(&scene->log, FOVEA_ERROR_INVALID, BROKEN_SCENE ": two views have the id %u",
+                    path, *repeated);
+    return FOVEA_OK;
 }
 
 int fovea_scene_add_observation(FoveaScene *scene, uint32_t view_id)
 {
     const ViewIndex *index = fovea_find_by_id(&scene->view_indices, sizeof(*index), view_id);
-    int *entry = index ? fovea_list_add(&scene->tracks, sizeof(*entry)) : NULL;
+
+    if (!index)
+        return FOVEA_AGAIN;
+    int *entry = fovea_list_add(&scene->tracks, sizeof(*entry));
 
     if (!entry)
-        return index ? FAIL_MEMORY(&scene->log) : FOVEA_AGAIN;
+        return FAIL_MEMORY(&scene->log);
     *entry = index->view;
     ((FoveaScenePoint *)scene->points.items)[scene->points.count - 1].view_count++;
     ((FoveaSceneView *)scene->views.items)[index->view].point_count++;
@@ -177,7 +183,9 @@ static int read_scene(FoveaScene *scene, const char *path)
     const int status = (S_ISDIR(file.st_mode) ? fovea_read_colmap : fovea_read_sfm)(scene, path);
 
     c_locale_leave(locale);
-    return status < 0 ? status : link_tracks(scene);
+    if (status < 0)
+        return status;
+    return link_tracks(scene);
 }
 
 int fovea_scene_open(FoveaScene **scene, const char *path, FoveaLogCallback callback,

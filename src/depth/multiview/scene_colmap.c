@@ -53,8 +53,8 @@ static int read_model(Records *r)
     }
     if (r->status == FOVEA_OK && (model >= COUNT_OF(models) || !models[model].parameters))
         r->status = FAIL(r->log, FOVEA_ERROR_UNSUPPORTED,
-                         "The scene '%s' has the camera model %.40s, which cannot be undistorted "
-                         "here. Run colmap image_undistorter first",
+                         "The scene '%s' has the camera model %.40s, which Fovea cannot undistort. "
+                         "Run colmap image_undistorter first",
                          r->path, model < COUNT_OF(models) ? models[model].name : r->word);
     return r->status < 0 ? -1 : (int)model;
 }
@@ -113,7 +113,7 @@ static void read_cameras(FoveaScene *scene, Records *r)
     const uint32_t *repeated = fovea_sort_by_id(&scene->intrinsics, sizeof(Intrinsics));
 
     if (repeated)
-        fovea_records_fail(r, "the camera %u has been there twice", *repeated);
+        fovea_records_fail(r, "camera %u is defined twice", *repeated);
 }
 
 static void read_pose(Records *r, FoveaCamera *c)
@@ -153,12 +153,13 @@ static int64_t read_image(FoveaScene *scene, Records *r)
     if (fault)
         fovea_records_fail(r, "%s", fault);
     if (!intrinsics)
-        fovea_records_fail(r, "the file of cameras has no camera %u", camera_id);
-    FoveaSceneView *view =
-        intrinsics && r->status == FOVEA_OK ? fovea_scene_add_view(scene, id, name) : NULL;
+        fovea_records_fail(r, "the cameras file has no camera %u", camera_id);
+    if (!intrinsics || r->status < 0)
+        return 0;
+    FoveaSceneView *view = fovea_scene_add_view(scene, id, name);
 
     if (!view) {
-        r->status = r->status < 0 ? r->status : FAIL_MEMORY(r->log);
+        r->status = FAIL_MEMORY(r->log);
         return 0;
     }
     view->has_pose = 1;
@@ -167,8 +168,9 @@ static int64_t read_image(FoveaScene *scene, Records *r)
     memcpy(view->camera.rotation, posed.rotation, sizeof(posed.rotation));
     memcpy(view->camera.translation, posed.translation, sizeof(posed.translation));
     fovea_records_next_line(r);
-    r->hint =
-        r->is_binary ? NULL : ". The blank line after the image before stands for its features";
+    r->hint = r->is_binary
+                  ? NULL
+                  : ". The blank line after the previous image was read as its list of 2D points";
     for (int64_t left = fovea_records_start_list(r); fovea_records_has_more(r, &left);) {
         r->hint = NULL;
         fovea_records_double(r);
@@ -196,10 +198,12 @@ static void read_point(FoveaScene *scene, Records *r)
         const uint32_t image = (uint32_t)fovea_records_integer(r, ID);
 
         fovea_records_integer(r, ID); /* index of the 2D point */
-        const int status = r->status < 0 ? r->status : fovea_scene_add_observation(scene, image);
+        if (r->status < 0)
+            return;
+        const int status = fovea_scene_add_observation(scene, image);
 
         if (status == FOVEA_AGAIN)
-            fovea_records_fail(r, "the file of images has no image %u, and may be cut off", image);
+            fovea_records_fail(r, "the images file has no image %u, and may be cut off", image);
         else
             r->status = status;
     }
@@ -248,8 +252,9 @@ int fovea_read_colmap(FoveaScene *scene, const char *given)
     fovea_records_open(&r, paths[1], is_binary, &scene->log);
     while (fovea_records_next(&r))
         observations += read_image(scene, &r);
-    const int status =
-        fovea_records_close(&r) < 0 ? r.status : fovea_scene_sort_views(scene, paths[1]);
+    if (fovea_records_close(&r) < 0)
+        return r.status;
+    const int status = fovea_scene_sort_views(scene, paths[1]);
 
     if (status < 0)
         return status;
@@ -257,9 +262,9 @@ int fovea_read_colmap(FoveaScene *scene, const char *given)
     while (fovea_records_next(&r))
         read_point(scene, &r);
     if (scene->tracks.count < observations)
-        fovea_records_fail(
-            &r,
-            "the file seems cut off: it has %d sightings of points, and the images have %" PRId64,
-            scene->tracks.count, observations);
+        fovea_records_fail(&r,
+                           "the file seems cut off: it has %d observations of points, but the "
+                           "images have %" PRId64,
+                           scene->tracks.count, observations);
     return fovea_records_close(&r);
 }

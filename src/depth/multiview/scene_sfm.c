@@ -49,7 +49,8 @@ static void *add(SfmReader *r, List *list, size_t size)
 {
     void *item = fovea_list_add(list, size);
 
-    r->status = item ? r->status : FAIL_MEMORY(&r->scene->log);
+    if (!item)
+        r->status = FAIL_MEMORY(&r->scene->log);
     return item;
 }
 
@@ -70,9 +71,11 @@ static double read_number(SfmReader *r, const json_t *object, const char *key)
 {
     const double value = number_of(json_object_get(object, key));
 
-    if (isnan(value))
+    if (isnan(value)) {
         fail(r, key, "it is missing, or not a number");
-    return isnan(value) ? 0 : value;
+        return 0;
+    }
+    return value;
 }
 
 static uint32_t read_integer(SfmReader *r, const json_t *object, const char *key, uint32_t limit)
@@ -80,7 +83,7 @@ static uint32_t read_integer(SfmReader *r, const json_t *object, const char *key
     const double value = read_number(r, object, key);
 
     if (value < 0 || value > limit || value != floor(value))
-        fail(r, key, "it is not a whole number that can stand here");
+        fail(r, key, "it is not an integer in the allowed range");
     return r->status < 0 ? 0 : (uint32_t)value;
 }
 
@@ -90,7 +93,7 @@ static void read_numbers(SfmReader *r, const json_t *object, const char *key, do
     const json_t *list = json_object_get(object, key);
 
     if (json_array_size(list) != count)
-        fail(r, key, "it is missing, or has the wrong count of numbers");
+        fail(r, key, "it is missing, or has the wrong length");
     for (size_t i = 0; i < count; i++)
         if (isnan(values[i] = number_of(json_array_get(list, i))))
             fail(r, key, "it holds something that is not a number");
@@ -203,7 +206,7 @@ static void read_pose(SfmReader *r, const json_t *json)
     if (m[0] * (m[4] * m[8] - m[5] * m[7]) + m[1] * (m[5] * m[6] - m[3] * m[8]) +
             m[2] * (m[3] * m[7] - m[4] * m[6]) <
         0)
-        fail(r, "rotation", "it is a mirroring");
+        fail(r, "rotation", "it is a reflection, not a rotation");
 }
 
 /* ---- Views and points ---- */
@@ -233,8 +236,10 @@ static void read_view(SfmReader *r, const json_t *json)
     if (json_object_get(json, "rigId") &&
         strcmp(text_of(json, "isPoseIndependant", "true"), "true") != 0)
         unsupported(r, "a pose within the rig", text_of(json, "rigId", ""));
-    if (!view || r->status < 0) {
-        r->status = r->status < 0 ? r->status : FAIL_MEMORY(&r->scene->log);
+    if (r->status < 0)
+        return;
+    if (!view) {
+        r->status = FAIL_MEMORY(&r->scene->log);
         return;
     }
     view->camera.width = (int)read_integer(r, json, "width", FOVEA_MAX_SIDE);
@@ -243,7 +248,7 @@ static void read_view(SfmReader *r, const json_t *json)
         return;
     if (view->camera.width != intrinsics->camera.width ||
         view->camera.height != intrinsics->camera.height)
-        fail(r, "", "its size is not that of its intrinsics");
+        fail(r, "", "its size differs from that of its intrinsics");
     view->has_pose = 1;
     view->camera = intrinsics->camera;
     view->lens = intrinsics->lens;
@@ -262,10 +267,13 @@ static void read_point(SfmReader *r, const json_t *json)
     for (size_t i = 0; i < json_array_size(observations) && r->status == FOVEA_OK; i++) {
         const uint32_t view =
             read_integer(r, json_array_get(observations, i), "observationId", UINT32_MAX);
-        const int status = r->status < 0 ? r->status : fovea_scene_add_observation(r->scene, view);
+
+        if (r->status < 0)
+            return;
+        const int status = fovea_scene_add_observation(r->scene, view);
 
         if (status == FOVEA_AGAIN)
-            fail(r, "observations", "one is of a view that the file lacks");
+            fail(r, "observations", "one refers to a view that is not in the file");
         else
             r->status = status;
     }
@@ -291,54 +299,63 @@ static int read_root(SfmReader *r, const json_t *root)
     r->version = VERSION(major, minor, patch);
     if (isnan(r->version))
         return FAIL(&r->scene->log, FOVEA_ERROR_INVALID,
-                    BROKEN_SCENE ": it has no version, as AliceVision's files have", r->path);
+                    BROKEN_SCENE ": it has no version, so it is not an AliceVision file", r->path);
     if (r->version > NEWEST)
         return FAIL(
             &r->scene->log, FOVEA_ERROR_UNSUPPORTED,
-            "The scene '%s' is of version %g.%g.%g, and 1.2.11 is the newest that can be read",
+            "The scene '%s' has version %g.%g.%g, but the newest supported version is 1.2.11",
             r->path, major, minor, patch);
     read_list(r, root, "intrinsics", read_intrinsics);
     read_list(r, root, "poses", read_pose);
-    if (r->status == FOVEA_OK && (fovea_sort_by_id(&r->scene->intrinsics, sizeof(Intrinsics)) ||
-                                  fovea_sort_by_id(&r->poses, sizeof(Pose))))
+    if (r->status < 0)
+        return r->status;
+    if (fovea_sort_by_id(&r->scene->intrinsics, sizeof(Intrinsics)) ||
+        fovea_sort_by_id(&r->poses, sizeof(Pose)))
         return FAIL(&r->scene->log, FOVEA_ERROR_INVALID,
-                    BROKEN_SCENE ": two intrinsics or two poses have one id", r->path);
+                    BROKEN_SCENE ": two intrinsics or two poses have the same id", r->path);
     read_list(r, root, "views", read_view);
-    r->status = r->status < 0 ? r->status : fovea_scene_sort_views(r->scene, r->path);
+    if (r->status < 0)
+        return r->status;
+    r->status = fovea_scene_sort_views(r->scene, r->path);
     read_list(r, root, "structure", read_point);
     return r->status;
 }
 
-int fovea_read_sfm(FoveaScene *scene, const char *path)
+static int load_json(json_t **root, const char *path, Arena *arena, const Log *log)
 {
-    /* Not read as text: a binary file is more likely another format of scene, as is said below. */
+    /* Not read as text: a binary file is probably another scene format, which gets a hint below. */
     const FileKind kind = { "scene", LARGE_FILE_MIB, .refusal = FOVEA_ERROR_UNSUPPORTED };
-    SfmReader reader = { scene, .path = path };
-    Arena arena = { .blocks = NULL };
     FileData file;
     json_error_t error;
-    int read = fovea_file_read(&file, path, kind, &arena, &scene->log);
-    json_t *root = NULL;
+    const int status = fovea_file_read(&file, path, kind, arena, log);
 
-    if (read >= 0 && fovea_is_utf16(file.bytes))
-        read = FAIL(&scene->log, FOVEA_ERROR_INVALID, BROKEN_SCENE ": it is UTF-16. " SAVE_AS_UTF8,
-                    path);
-    if (read >= 0) {
-        const char *text = fovea_skip_byte_order_mark(file.bytes);
+    if (status < 0)
+        return status;
+    if (fovea_is_utf16(file.bytes))
+        return FAIL(log, FOVEA_ERROR_INVALID, BROKEN_SCENE ": it is UTF-16. " SAVE_AS_UTF8, path);
+    const char *text = fovea_skip_byte_order_mark(file.bytes);
 
-        root = json_loadb(text, file.size - (text - file.bytes), JSON_DECODE_INT_AS_REAL, &error);
-    }
-    fovea_arena_free(&arena);
-    if (read < 0)
-        return read;
-    const int status =
-        root ? read_root(&reader, root)
-             : FAIL(&scene->log, FOVEA_ERROR_INVALID, BROKEN_SCENE ", line %d, column %d: %s%s",
-                    path, error.line, error.column, error.text,
+    *root = json_loadb(text, file.size - (text - file.bytes), JSON_DECODE_INT_AS_REAL, &error);
+    if (!*root)
+        return FAIL(log, FOVEA_ERROR_INVALID, BROKEN_SCENE ", line %d, column %d: %s%s", path,
+                    error.line, error.column, error.text,
                     error.position < 40
                         ? ". A scene is an .sfm file, or the folder of a COLMAP model"
                         : "");
+    return FOVEA_OK;
+}
 
+int fovea_read_sfm(FoveaScene *scene, const char *path)
+{
+    SfmReader reader = { scene, .path = path };
+    Arena arena = { .blocks = NULL };
+    json_t *root = NULL;
+    int status = load_json(&root, path, &arena, &scene->log);
+
+    fovea_arena_free(&arena);
+    if (status < 0)
+        return status;
+    status = read_root(&reader, root);
     json_decref(root);
     free(reader.poses.items);
     return status;

@@ -19,28 +19,42 @@ enum {
 static int set_size(FoveaStereoRig *rig, const CalibrationFile *file, const double *size)
 {
     if (!(MIN(size[0], size[1]) >= 1 && MAX(size[0], size[1]) <= INT32_MAX))
-        return FAIL(file->log, FOVEA_ERROR_INVALID, BROKEN_CALIBRATION "no picture has its size",
-                    file->path);
+        return FAIL(file->log, FOVEA_ERROR_INVALID,
+                    BROKEN_CALIBRATION "its picture size is out of range", file->path);
     rig->width = (int)lround(size[0]);
     rig->height = (int)lround(size[1]);
     return FOVEA_OK;
 }
 
+/* Without a doffs key, it is the difference between the cameras' principal points. */
+static int read_doffs(FoveaStereoRig *rig, const CalibrationFile *file, const double *left)
+{
+    double right[9];
+
+    if (fovea_calibration_has(file, "doffs") || !fovea_calibration_has(file, "cam1"))
+        return fovea_calibration_numbers(file, "doffs", &rig->doffs, 1);
+    const int status = fovea_calibration_numbers(file, "cam1", right, COUNT_OF(right));
+
+    if (status < 0)
+        return status;
+    rig->doffs = right[CENTRE] - left[CENTRE];
+    return FOVEA_OK;
+}
+
 static int read_middlebury(FoveaStereoRig *rig, const CalibrationFile *file)
 {
-    double left[9], right[9], size[2];
-    int status = fovea_calibration_numbers(file, "cam0", left, COUNT_OF(left));
+    double left[9], size[2];
+    int status = FOVEA_OK;
 
-    if (status < 0 || (status = fovea_calibration_numbers(file, "baseline", &rig->baseline, 1)) < 0)
+    if ((status = fovea_calibration_numbers(file, "cam0", left, COUNT_OF(left))) < 0 ||
+        (status = fovea_calibration_numbers(file, "baseline", &rig->baseline, 1)) < 0 ||
+        (status = read_doffs(rig, file, left)) < 0)
         return status;
     rig->focal = left[FOCAL];
     rig->baseline *= METRES_PER_MILLIMETRE;
-    if (fovea_calibration_has(file, "doffs") || !fovea_calibration_has(file, "cam1"))
-        status = fovea_calibration_numbers(file, "doffs", &rig->doffs, 1);
-    else if ((status = fovea_calibration_numbers(file, "cam1", right, COUNT_OF(right))) == FOVEA_OK)
-        rig->doffs = right[CENTRE] - left[CENTRE];
-    if (status < 0 || !fovea_calibration_has(file, "width") ||
-        (status = fovea_calibration_numbers(file, "width", size, 1)) < 0 ||
+    if (!fovea_calibration_has(file, "width"))
+        return FOVEA_OK;
+    if ((status = fovea_calibration_numbers(file, "width", size, 1)) < 0 ||
         (status = fovea_calibration_numbers(file, "height", size + 1, 1)) < 0)
         return status;
     return set_size(rig, file, size);
@@ -70,8 +84,10 @@ static int read_kitti(FoveaStereoRig *rig, const CalibrationFile *file, const Ki
     double left[12], right[12], size[2];
     int status = fovea_calibration_numbers(file, keys->left, left, COUNT_OF(left));
 
-    if (status < 0 ||
-        (status = fovea_calibration_numbers(file, keys->right, right, COUNT_OF(right))) < 0)
+    if (status < 0)
+        return status;
+    status = fovea_calibration_numbers(file, keys->right, right, COUNT_OF(right));
+    if (status < 0)
         return status;
     if (fabs(left[FOCAL] - right[FOCAL]) > 1e-3 * fabs(left[FOCAL]))
         return FAIL(file->log, FOVEA_ERROR_INVALID,
@@ -81,8 +97,10 @@ static int read_kitti(FoveaStereoRig *rig, const CalibrationFile *file, const Ki
     rig->focal = left[FOCAL];
     rig->baseline = (left[OFFSET] - right[OFFSET]) / left[FOCAL];
     rig->doffs = right[CENTRE] - left[CENTRE];
-    if (!fovea_calibration_has(file, keys->size) ||
-        (status = fovea_calibration_numbers(file, keys->size, size, 2)) < 0)
+    if (!fovea_calibration_has(file, keys->size))
+        return FOVEA_OK;
+    status = fovea_calibration_numbers(file, keys->size, size, 2);
+    if (status < 0)
         return status;
     return set_size(rig, file, size);
 }
@@ -111,19 +129,23 @@ int fovea_stereo_read_rig(FoveaStereoRig *rig, const char *path, FoveaLogCallbac
     CalibrationFile file;
 
     if (!rig || rig->struct_size < sizeof(*rig) || !path)
-        return FAIL(&log, FOVEA_ERROR_INVALID, "A rig lacks its struct_size or its path");
+        return FAIL(&log, FOVEA_ERROR_INVALID, "Reading a rig needs a struct_size and a path");
     FoveaStereoRig found = { .struct_size = rig->struct_size, .first_camera = -1 };
     int status = fovea_calibration_read(&file, path, &arena, &log);
 
-    if (status == FOVEA_OK)
-        status = read_rig(&found, &file, rig->first_camera == 2 ? 2 : 0);
-    if (status == FOVEA_OK &&
-        !(found.focal > 0 && found.baseline > 0 && isfinite(found.baseline + found.doffs)))
+    if (status < 0)
+        goto end;
+    status = read_rig(&found, &file, rig->first_camera == 2 ? 2 : 0);
+    if (status < 0)
+        goto end;
+    if (!(found.focal > 0 && found.baseline > 0 && isfinite(found.baseline + found.doffs))) {
         status =
             FAIL(&log, FOVEA_ERROR_INVALID,
                  BROKEN_CALIBRATION "its focal length and its baseline must be positive", path);
-    if (status == FOVEA_OK)
-        *rig = found;
+        goto end;
+    }
+    *rig = found;
+end:
     fovea_arena_free(&arena);
     return status;
 }

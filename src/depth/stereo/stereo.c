@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "base/abi.h"
+#include "depth/common/context.h"
 #include "gpu/gpu.h"
 
 _Static_assert(FOVEA_MAX_DISPARITIES == SGM_MAX_LABELS, "a label is a disparity");
@@ -16,7 +17,6 @@ enum {
     DEFAULT_MEMORY = 4000,
     MEGABYTE = 1000000,
     MIN_SIDE = 2 * STEREO_RADIUS,
-    MAX_THREADS = 64,   /* a band of rows cannot occupy more */
     PITCH_PADDING = 64, /* one vector past the last cell, plus the next row's margin */
 };
 
@@ -36,7 +36,7 @@ static int check_search(const FoveaStereoParams *p, const Log *log)
     const int64_t last = (int64_t)p->min_disparity + p->disparities - 1;
 
     if (p->disparities < 1 || p->disparities > FOVEA_MAX_DISPARITIES)
-        return FAIL(log, FOVEA_ERROR_INVALID, "A search has 1 to %d disparities, not %d",
+        return FAIL(log, FOVEA_ERROR_INVALID, "The search must have 1 to %d disparities, not %d",
                     FOVEA_MAX_DISPARITIES, p->disparities);
     if (p->disparities > p->width || p->min_disparity <= -p->width || last >= p->width)
         return FAIL(log, FOVEA_ERROR_INVALID,
@@ -52,22 +52,23 @@ static int resolve_params(FoveaStereoParams *p, const Log *log)
 {
     if (MIN(p->width, p->height) < MIN_SIDE || MAX(p->width, p->height) > FOVEA_MAX_SIDE)
         return FAIL(log, FOVEA_ERROR_UNSUPPORTED,
-                    "A view of %dx%d cannot be matched: its sides must be from %d to %d", p->width,
-                    p->height, MIN_SIDE, FOVEA_MAX_SIDE);
+                    "A view of %dx%d cannot be matched: its width and height must be from %d to %d",
+                    p->width, p->height, MIN_SIDE, FOVEA_MAX_SIDE);
     if ((unsigned)p->preset >= COUNT_OF(presets) ||
         (unsigned)p->packing > FOVEA_PACKING_RIGHT_ON_TOP)
         return FAIL(log, FOVEA_ERROR_INVALID, "The preset or the packing is unknown");
-    if (!(p->temporal >= 0 && p->temporal <= 1) || p->threads < 0 || p->max_memory < 0)
-        return FAIL(log, FOVEA_ERROR_INVALID,
-                    "temporal lies from 0 to 1, and neither threads nor max_memory is negative");
-    const int threads = p->threads ? p->threads : fovea_cpu_count();
-
-    p->threads = MIN(threads, MAX_THREADS);
+    if (!(p->temporal >= 0 && p->temporal <= 1))
+        return FAIL(log, FOVEA_ERROR_INVALID, "temporal must be from 0 to 1");
+    if (p->threads < 0 || p->max_memory < 0)
+        return FAIL(log, FOVEA_ERROR_INVALID, "threads and max_memory must not be negative");
+    p->threads = resolve_threads(p->threads);
     p->disparities = p->disparities ? p->disparities : DEFAULT_DISPARITIES;
     p->max_memory = p->max_memory ? p->max_memory : DEFAULT_MEMORY;
     const int status = check_search(p, log);
 
-    return status < 0 ? status : fovea_cpu_resolve(&p->cpu, log);
+    if (status < 0)
+        return status;
+    return fovea_cpu_resolve(&p->cpu, log);
 }
 
 static StereoPlan plan_of(const FoveaStereoParams *p)
@@ -89,12 +90,13 @@ static StereoPlan plan_of(const FoveaStereoParams *p)
 static int open_context(FoveaStereo *s)
 {
     FoveaStereoParams *p = &s->params;
-    const int status = resolve_params(p, &s->log);
+    int status = resolve_params(p, &s->log);
 
     if (status < 0)
         return status;
-    if (p->device && !IMPORT_STRUCT(FoveaDevice, &s->device, p->device, vulkan))
-        return FAIL(&s->log, FOVEA_ERROR_INVALID, "The device lacks its struct_size");
+    status = import_device(&s->device, p->device, &s->log);
+    if (status < 0)
+        return status;
     s->plan = plan_of(p);
     s->info = (FoveaStereoInfo){ p->threads, p->cpu, s->device.backend, NULL, 0 };
     s->info.memory = (s->device.backend ? fovea_stereo_gpu_size : fovea_stereo_cpu_size)(s) +
@@ -105,8 +107,9 @@ static int open_context(FoveaStereo *s)
                     " MB, and max_memory is %d MB",
                     p->width, p->height, p->disparities, (s->info.memory + MEGABYTE - 1) / MEGABYTE,
                     p->max_memory);
-    if (!fovea_slice_threads_start(&s->slices, p->threads))
-        return FAIL(&s->log, FOVEA_ERROR_MEMORY, "Cannot start %d threads", p->threads);
+    status = start_threads(&s->slices, p->threads, &s->log);
+    if (status < 0)
+        return status;
     s->histogram = ARENA_NEW(&s->arena, uint32_t, level_count(&s->plan.shape));
     s->palette =
         ARENA_NEW(&s->arena, uint32_t, level_count(&s->plan.shape) + STEREO_MAX_CONFIDENCE);
@@ -114,7 +117,7 @@ static int open_context(FoveaStereo *s)
         s->temporal = fovea_stereo_temporal_new(&s->plan, p->temporal, &s->arena);
     if (s->arena.failed)
         return FAIL_MEMORY(&s->log);
-    return (s->device.backend ? fovea_stereo_gpu_open : fovea_stereo_cpu_open)(s);
+    return s->device.backend ? fovea_stereo_gpu_open(s) : fovea_stereo_cpu_open(s);
 }
 
 int fovea_stereo_open(FoveaStereo **stereo, const FoveaStereoParams *given)
@@ -165,9 +168,11 @@ static int import_view(const FoveaStereo *s, StereoView *view, const FoveaPictur
     const char *fault = fovea_gpu_picture_fault(&s->device, picture,
                                                 picture->layout == FOVEA_LAYOUT_RGB ? PLANES : 1);
 
+    if (fault)
+        return FAIL(&s->log, FOVEA_ERROR_INVALID, "The %s picture %s", role, fault);
     view->x = is_second && is_beside ? s->params.width : 0;
     view->y = is_second && is_stacked ? s->params.height : 0;
-    return fault ? FAIL(&s->log, FOVEA_ERROR_INVALID, "The %s picture %s", role, fault) : FOVEA_OK;
+    return FOVEA_OK;
 }
 
 void fovea_stereo_add_time(FoveaStereo *s, StereoStage stage, int64_t ns)
@@ -184,7 +189,9 @@ static int is_blank(const FoveaPicture *picture)
     const Plane plane = picture_plane(picture, picture->layout == FOVEA_LAYOUT_RGB);
     int low = INT_MAX, high = 0;
 
-    for (int y = 0; !picture->is_on_device && y < plane.height; y += 4) {
+    if (picture->is_on_device)
+        return 0;
+    for (int y = 0; y < plane.height; y += 4) {
         for (int x = 0; x < plane.width * plane.step; x += 4 * plane.step) {
             const void *row = plane_row(&plane, y);
             const int value = plane.depth > 8
@@ -197,7 +204,7 @@ static int is_blank(const FoveaPicture *picture)
         if (high - low > 4)
             return 0;
     }
-    return !picture->is_on_device;
+    return 1;
 }
 
 int fovea_stereo_match(FoveaStereo *s, const FoveaPicture *left, const FoveaPicture *right,
@@ -210,10 +217,12 @@ int fovea_stereo_match(FoveaStereo *s, const FoveaPicture *left, const FoveaPict
 
     *measures = NULL;
     s->maps.levels = NULL;
-    if (status == FOVEA_OK)
-        status = import_view(s, &views[1], s->params.packing ? left : right, 1);
-    if (status == FOVEA_OK)
-        status = s->matcher->match(s->matcher, views, &maps, stage_ns);
+    if (status < 0)
+        return status;
+    status = import_view(s, &views[1], s->params.packing ? left : right, 1);
+    if (status < 0)
+        return status;
+    status = s->matcher->match(s->matcher, views, &maps, stage_ns);
     if (status < 0)
         return status;
     Stopwatch watch = stopwatch_start(s->params.profile);

@@ -90,7 +90,7 @@ static const char *drawing_fault(const DrawContext *p)
     const FoveaStereoDrawing *d = &p->drawing;
 
     if (!p->stereo->maps.levels)
-        return "there is no match to draw";
+        return "no pair has been matched";
     if ((unsigned)d->output > FOVEA_STEREO_COLOR || !(d->scale >= 0) ||
         !isfinite(d->scale + d->color_min + d->color_max))
         return "its output is unknown, or a number is out of range";
@@ -99,7 +99,7 @@ static const char *drawing_fault(const DrawContext *p)
           isfinite(d->rig->focal + d->rig->baseline + d->rig->doffs)))
         return "depth needs a rig with a focal length and a baseline";
     if (!d->data || llabs(d->stride) < (ptrdiff_t)p->stereo->plan.shape.width * p->sample_size)
-        return "it lacks its data, or its rows overlap";
+        return "its data is missing, or its stride is too small";
     return NULL;
 }
 
@@ -111,11 +111,12 @@ int fovea_stereo_draw(FoveaStereo *stereo, const FoveaStereoDrawing *given)
     FoveaStereoDrawing *d = &p.drawing;
 
     if (!IMPORT_STRUCT(FoveaStereoDrawing, d, given, stride))
-        return FAIL(&stereo->log, FOVEA_ERROR_INVALID, "A drawing lacks its struct_size");
+        return FAIL(&stereo->log, FOVEA_ERROR_INVALID, "The drawing or its struct_size is missing");
     p.sample_size = bytes_per_sample(d->output == FOVEA_STEREO_COLOR, d->scale);
-    if (drawing_fault(&p))
-        return FAIL(&stereo->log, FOVEA_ERROR_INVALID, "Cannot make a drawing: %s",
-                    drawing_fault(&p));
+    const char *fault = drawing_fault(&p);
+
+    if (fault)
+        return FAIL(&stereo->log, FOVEA_ERROR_INVALID, "Cannot make a drawing: %s", fault);
     if (d->color_min == d->color_max) {
         d->color_min = s->min_disparity;
         d->color_max = s->min_disparity + s->labels;
