@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Calibrated views and their sparse points, from a COLMAP model or an AliceVision .sfm file. */
+/*
+ * Reads calibrated views and their sparse points from a COLMAP model or an AliceVision .sfm file.
+ *
+ * Thread safety: an open scene never changes, so any number of threads may read it until it is
+ * closed.
+ */
 #ifndef FOVEA_SCENE_H
 #define FOVEA_SCENE_H
 
@@ -15,53 +20,80 @@ extern "C" {
 
 typedef struct FoveaScene FoveaScene;
 
-/* Axes are x right, y down and z ahead. Whole coordinates are the centres of pixels. */
+/*
+ * A pinhole camera, in pixels. Its axes are x right, y down and z forward. Pixel centres are at
+ * integer coordinates.
+ */
 typedef struct FoveaCamera {
     int width, height;
     double fx, fy, cx, cy;
     double rotation[3][3], translation[3]; /* from the world to the camera */
 } FoveaCamera;
 
-/* OpenCV's two models. All zeros is no distortion. */
+/* Lens distortion, in OpenCV's standard or fisheye model. All zeros means no distortion. */
 typedef struct FoveaLens {
     int is_fisheye;
     double radial[6], tangential[2];
 } FoveaLens;
 
 typedef struct FoveaSceneView {
-    const char *name;      /* as the scene has it, perhaps with folders */
-    const char *file_name; /* without them */
-    uint32_t id;
-    int has_pose; /* without one, only the camera's size is known */
+    const char *name;      /* the photograph's path in the scene, with '/' between folders */
+    const char *file_name; /* the last component of `name` */
+    uint32_t id;           /* as in the scene file */
+    int has_pose;          /* if 0, only the camera's width and height are set */
     FoveaCamera camera;
     FoveaLens lens;
     int point_count;
-    const int *points; /* those that it sees */
+    const int *points; /* indices of the points that this view observes */
 } FoveaSceneView;
 
 typedef struct FoveaScenePoint {
     double position[3];
     int view_count;
-    const int *views;
+    const int *views; /* indices of the views that observe this point */
 } FoveaScenePoint;
 
-/* `path` is a folder with a COLMAP model, text or binary, or else an .sfm file. */
+/*
+ * Reads a scene into *scene, which the caller frees with fovea_scene_close(). On failure *scene is
+ * NULL. `log` may be NULL, and is used only during this call.
+ *
+ * `path` is an .sfm file, or a folder with a text or binary COLMAP model. The model may also be in
+ * the subfolder 0, sparse or sparse/0.
+ *
+ * Returns FOVEA_OK; FOVEA_ERROR_IO if a file is missing or cannot be read; FOVEA_ERROR_INVALID if
+ * it is malformed, or has no views or more than FOVEA_MAX_VIEWS; FOVEA_ERROR_UNSUPPORTED for an
+ * unsupported camera model, camera rig, file version or file size; or FOVEA_ERROR_MEMORY.
+ */
 FOVEA_API int fovea_scene_open(FoveaScene **scene, const char *path, FoveaLogCallback log,
                                void *log_opaque);
 
-/* Views are in the order of their file names. Both give NULL past the last. */
+/*
+ * Returns a view, or NULL if `index` is out of range. Views are sorted by file name. The scene owns
+ * the view, which is valid until the scene is closed.
+ */
 FOVEA_API const FoveaSceneView *fovea_scene_view(const FoveaScene *scene, int index);
+
+/*
+ * Returns a sparse point, or NULL if `index` is out of range. The scene owns the point, which is
+ * valid until the scene is closed.
+ */
 FOVEA_API const FoveaScenePoint *fovea_scene_point(const FoveaScene *scene, int index);
 
+/* Returns the number of views, which is at least 1. */
 FOVEA_API int fovea_scene_view_count(const FoveaScene *scene);
 
 #define FOVEA_NO_VIEW       (-1)
 #define FOVEA_SEVERAL_VIEWS (-2)
 
-/* The view of a photograph, by its file name; and by its folders, if several have that name. */
+/*
+ * Finds the view that has the same file name as `path`. If several do, it picks the one whose full
+ * name shares the longest ending with `path`.
+ *
+ * Returns the view's index, FOVEA_NO_VIEW, or FOVEA_SEVERAL_VIEWS for a tie. Nothing is logged.
+ */
 FOVEA_API int fovea_scene_find(const FoveaScene *scene, const char *path);
 
-/* Frees the scene and clears the pointer. */
+/* Frees the scene and sets *scene to NULL. Does nothing if it is NULL already. */
 FOVEA_API void fovea_scene_close(FoveaScene **scene);
 
 #ifdef __cplusplus

@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * Depth from a rectified pair of views: match a pair, then draw the map that is wanted.
+ * Disparity and depth from a rectified stereo pair. Open a context, match a pair with
+ * fovea_stereo_match(), then get each map that you need with fovea_stereo_draw().
  *
- * A disparity is the left view's x less the right view's, in pixels, and maps are of the left view.
- * Every CPU level, thread count and back end gives the same bits. Use a context from one thread at
- * a time.
+ * A disparity is a point's x in the left view minus its x in the right view, in pixels. Maps are
+ * aligned with the left view. Results are bit-exact across CPU levels, thread counts and back ends.
+ *
+ * Thread safety: use a context from one thread at a time. Different contexts are independent.
+ * Functions that take no context may be called from any thread.
  */
 #ifndef FOVEA_STEREO_H
 #define FOVEA_STEREO_H
@@ -30,7 +33,7 @@ typedef enum FoveaPreset {
     FOVEA_PRESET_ACCURATE,
 } FoveaPreset;
 
-/* Where the views are. One picture that has both is twice a view's width or height. */
+/* How two views are packed into one picture, which is twice as wide or as high as a view. */
 typedef enum FoveaPacking {
     FOVEA_PACKING_NONE,
     FOVEA_PACKING_LEFT_RIGHT,
@@ -43,14 +46,14 @@ typedef struct FoveaStereoParams {
     size_t struct_size;
     int width, height; /* of one view */
     FoveaPacking packing;
-    int min_disparity, disparities; /* the search; 0 disparities means 128 */
+    int min_disparity, disparities; /* the search range; 0 disparities means 128 */
     FoveaPreset preset;
-    int leaves_holes; /* doubtful pixels are unknown, and not filled from their neighbours */
-    double temporal;  /* from 0 to 1: how much still parts are steadied by earlier frames */
-    int max_memory;   /* in MB; a job that needs more is refused. 0 means 4000 */
-    int threads;      /* 0 means one for each core */
+    int leaves_holes; /* leave unmatched pixels unknown, instead of filling them in */
+    double temporal;  /* strength of temporal smoothing in static areas, from 0 (off) to 1 */
+    int max_memory;   /* a limit in MB, checked on opening; 0 means 4000 */
+    int threads;      /* 0 means one for each core; at most 64 are used */
     FoveaCpuLevel cpu;
-    const FoveaDevice *device; /* NULL is the CPU */
+    const FoveaDevice *device; /* NULL selects the CPU */
     int profile;               /* time the stages, for fovea_stereo_log_profile() */
     FoveaLogCallback log;
     void *log_opaque;
@@ -58,91 +61,124 @@ typedef struct FoveaStereoParams {
 
 #define FOVEA_STEREO_PARAMS_INIT .struct_size = sizeof(FoveaStereoParams)
 
-/* What a context has settled on. Valid until it is closed. */
+/* The settings that a context uses, with the defaults resolved. */
 typedef struct FoveaStereoInfo {
     int threads;
     FoveaCpuLevel cpu;
     FoveaBackend backend;
     const char *device; /* the GPU's name; NULL on the CPU */
-    int64_t memory;     /* bytes */
+    int64_t memory;     /* the estimated need, in bytes */
 } FoveaStereoInfo;
 
-/* Of one pair. What could not be measured is NaN. */
+/* Statistics of one pair. A value that could not be measured is NaN. */
 typedef struct FoveaStereoMeasures {
-    double valid;           /* the share of the picture that was matched, and not filled in */
-    FoveaRange disparity;   /* of that part */
-    double vertical_offset; /* how many pixels lower the right view shows things */
-    double swapped;         /* 1 if the views seem to be the wrong way round, or else 0 */
-    double outside;         /* the share of the scene that lies outside the search */
-    double vertical_error;  /* the size of the offset that a fifth of the picture exceeds */
-    int is_blank;           /* both views have one shade. It is 0 for pictures on a device */
+    double valid;           /* the fraction of the picture that was matched, not filled in */
+    FoveaRange disparity;   /* over that fraction */
+    double vertical_offset; /* how far the right view is shifted down, in pixels (median) */
+    double swapped;         /* 1 if the left and right views seem swapped, otherwise 0 */
+    double outside;         /* the fraction of the scene outside the search range */
+    double vertical_error;  /* the 80th percentile of the absolute vertical offset */
+    int is_blank;           /* each view is one flat shade; always 0 for GPU pictures */
 } FoveaStereoMeasures;
 
-/* depth = focal * baseline / (disparity + doffs) */
+/* The calibration of a stereo camera: depth = focal * baseline / (disparity + doffs). */
 typedef struct FoveaStereoRig {
     size_t struct_size;
-    double focal, doffs; /* in pixels */
+    double focal, doffs; /* in pixels; doffs is the right principal point's x minus the left's */
     double baseline;     /* in metres */
-    int width, height;   /* of the pictures that it is for, or 0 if that is not known */
-    int first_camera;    /* of a KITTI file's pair: 0 or 2. It is -1 for other files */
+    int width, height;   /* of the calibrated pictures, or 0 if unknown */
+    int first_camera;    /* the left camera of a KITTI pair, 0 or 2; -1 for other files */
 } FoveaStereoRig;
 
 #define FOVEA_STEREO_RIG_INIT .struct_size = sizeof(FoveaStereoRig)
 
 typedef enum FoveaStereoOutput {
     FOVEA_STEREO_DISPARITY,
-    FOVEA_STEREO_DEPTH,      /* in metres; it needs the rig */
-    FOVEA_STEREO_CONFIDENCE, /* from 0, where a pixel was not matched, to 1 */
-    FOVEA_STEREO_COLOR,      /* bytes of R, G and B, to look at; black where it is unknown */
+    FOVEA_STEREO_DEPTH,      /* in metres; needs `rig` */
+    FOVEA_STEREO_CONFIDENCE, /* from 0 (unmatched) to 1 */
+    FOVEA_STEREO_COLOR,      /* a packed 8-bit RGB visualisation; black where unknown */
 } FoveaStereoOutput;
 
+/* Selects a map, and describes the caller's buffer for it, which has the size of one view. */
 typedef struct FoveaStereoDrawing {
     size_t struct_size;
     FoveaStereoOutput output;
-    /* 0 gives floats, with NaN for unknown. Otherwise 16-bit words of value * scale, with 0 for
-     * that. */
+    /*
+     * 0 gives floats, with NaN for unknown. A positive scale gives 16-bit unsigned integers of
+     * value * scale, with 0 for unknown. FOVEA_STEREO_COLOR does not use it.
+     */
     double scale;
     const FoveaStereoRig *rig;
-    double color_min, color_max; /* the disparities at the palette's ends; if equal, the search's */
+    /* The disparities at the ends of the palette. If they are equal, the search range is used. */
+    double color_min, color_max;
     void *data;
     ptrdiff_t stride; /* in bytes */
 } FoveaStereoDrawing;
 
 #define FOVEA_STEREO_DRAWING_INIT .struct_size = sizeof(FoveaStereoDrawing)
 
-/* Allocates all that is needed. Nothing in `params` is kept. */
+/*
+ * Creates a matcher in *stereo, which the caller frees with fovea_stereo_close(). On failure
+ * *stereo is NULL. The parameters are copied, but `log_opaque` and any GPU objects that `device`
+ * refers to must outlive the context.
+ *
+ * Returns FOVEA_OK; FOVEA_ERROR_INVALID for a parameter out of range, or a search wider than a
+ * view; FOVEA_ERROR_UNSUPPORTED for a width or height outside 8 to FOVEA_MAX_SIDE, or an
+ * unavailable CPU level; FOVEA_ERROR_MEMORY, also if the job needs more than `max_memory`; or
+ * FOVEA_ERROR_DEVICE. If `params` is NULL or its struct_size is too small, no message is logged.
+ */
 FOVEA_API int fovea_stereo_open(FoveaStereo **stereo, const FoveaStereoParams *params);
 
+/* Returns the context's settings. The context owns them, and they are valid until it is closed. */
 FOVEA_API const FoveaStereoInfo *fovea_stereo_info(const FoveaStereo *stereo);
 
 /*
- * The pictures may be of any layouts and depths, and are done with on return. With a packing,
- * `right` is NULL. The measures are valid until the next match.
+ * Matches a pair, and keeps the result for fovea_stereo_draw(). The pictures may have any layout
+ * and bit depth, and are not used after the call returns. With a packing, `left` holds both views
+ * and `right` is ignored. With `temporal`, pass pairs in display order.
+ *
+ * *measures belongs to the context and is valid until the next match. On failure it is NULL, and
+ * there is no result to draw.
+ *
+ * Returns FOVEA_OK; FOVEA_ERROR_INVALID for a missing or invalid picture, or one of the wrong size;
+ * or, on a GPU, FOVEA_ERROR_DEVICE or FOVEA_ERROR_MEMORY.
  */
 FOVEA_API int fovea_stereo_match(FoveaStereo *stereo, const FoveaPicture *left,
                                  const FoveaPicture *right, const FoveaStereoMeasures **measures);
 
-/* Of what the last match found valid, and nearer than infinity. */
+/*
+ * Returns the range of depths, in metres, over the valid pixels of the last successful match.
+ * Points at or beyond infinity are left out. If no points remain, every member is NaN.
+ */
 FOVEA_API FoveaRange fovea_stereo_depth_range(const FoveaStereo *stereo, const FoveaStereoRig *rig);
 
-/* Draws the last match. Returns how many pixels had a value that words cannot hold, and got 0; or
- * an error. */
+/*
+ * Writes a map of the last match to `drawing->data`. It may be called several times for one match.
+ *
+ * Returns the number of pixels whose value does not fit in a 16-bit sample and was written as 0; or
+ * FOVEA_ERROR_INVALID if the drawing is invalid or there is no result to draw.
+ */
 FOVEA_API int fovea_stereo_draw(FoveaStereo *stereo, const FoveaStereoDrawing *drawing);
 
-/* Sends a table of the stages' times to the log callback, if `profile` was set. */
+/* Logs a table of the time spent in each stage, at FOVEA_LOG_INFO, if `profile` was set. */
 FOVEA_API void fovea_stereo_log_profile(const FoveaStereo *stereo);
 
-/* Frees the context and clears the pointer. */
+/* Frees the context and sets *stereo to NULL. Does nothing if it is NULL already. */
 FOVEA_API void fovea_stereo_close(FoveaStereo **stereo);
 
 /*
- * Reads a KITTI or Middlebury calibration into a rig whose struct_size is set. A KITTI file has a
- * gray and a colour pair of cameras: `first_camera` says which is wanted, if it has both.
+ * Reads a KITTI or Middlebury calibration file into `rig`, whose struct_size must be set. A KITTI
+ * file can describe a gray pair (cameras 0 and 1) and a colour pair (2 and 3). Set
+ * `rig->first_camera` to 0 or 2 to choose between them; a file with only one pair gives that pair.
+ * On failure `rig` is unchanged. `log` may be NULL.
+ *
+ * Returns FOVEA_OK; FOVEA_ERROR_IO if the file cannot be read; FOVEA_ERROR_INVALID for a bad
+ * argument or a malformed file; or FOVEA_ERROR_MEMORY.
  */
 FOVEA_API int fovea_stereo_read_rig(FoveaStereoRig *rig, const char *path, FoveaLogCallback log,
                                     void *log_opaque);
 
-/* NaN for a point at or beyond infinity. */
+/* Converts a disparity to a depth in metres. Returns NaN for a point at or beyond infinity. */
 FOVEA_API double fovea_stereo_depth(const FoveaStereoRig *rig, double disparity);
 
 #ifdef __cplusplus
