@@ -20,7 +20,7 @@ void fovea_lidar_init_scoring(FoveaLidar *l)
         l->entropies[n] = n * log(n);
 }
 
-/* ---- Spans and bins ---- */
+/* ---- Value ranges and bins ---- */
 
 static Interval interval_union(Interval a, Interval b)
 {

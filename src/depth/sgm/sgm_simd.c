@@ -26,7 +26,7 @@ _Static_assert(SGM_COST_WEIGHT == 2, "step() adds a cost twice");
 
 /* Adjacent labels come from shuffles, since a load that straddles two recent stores would stall. */
 ALWAYS_INLINE vu8 step(const SgmRun *run, size_t at, uint8_t *path, vu8 min_cost, vu8 p2,
-                       const uint8_t *previous, int has_earlier, int stride)
+                       const uint8_t *previous, int has_previous, int stride)
 {
     const vu8 p1 = b_splat(run->p1), max_cost = b_splat(SGM_MAX);
     vu8 before = max_cost, same = b_load(path), next_min = max_cost;
@@ -39,7 +39,7 @@ ALWAYS_INLINE vu8 step(const SgmRun *run, size_t at, uint8_t *path, vu8 min_cost
 
         b_store(path + i, value);
         b_store(run->totals + at + i,
-                has_earlier ? b_add(b_load(previous + at + i), increment) : b_add(value, cost));
+                has_previous ? b_add(b_load(previous + at + i), increment) : b_add(value, cost));
         next_min = i ? b_min(next_min, value) : value;
         before = same;
         same = after;
@@ -48,13 +48,13 @@ ALWAYS_INLINE vu8 step(const SgmRun *run, size_t at, uint8_t *path, vu8 min_cost
 }
 
 ALWAYS_INLINE void advance_by(SgmRun run, uint8_t *paths, uint8_t *minima, const uint8_t *previous,
-                              int has_earlier, int stride)
+                              int has_previous, int stride)
 {
     for (int x = 0; x < run.count; x++) {
         const size_t at = (size_t)x * stride;
 
         minima[x] = step(&run, at, paths + at, b_splat(minima[x]), b_splat(run.p2[x]), previous,
-                         has_earlier, stride)[0];
+                         has_previous, stride)[0];
     }
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * The stereo matcher's kernels. A row of features is STEREO_FEATURE_BYTES rows of bytes, `stride`
- * apart. Kernels may read and write STEREO_SLACK entries past a row's end.
+ * apart. Kernels may read and write STEREO_PADDING entries past a row's end.
  */
 #ifndef FOVEA_DEPTH_STEREO_STEREO_DSP_H
 #define FOVEA_DEPTH_STEREO_STEREO_DSP_H
