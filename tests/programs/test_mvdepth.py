@@ -245,12 +245,12 @@ class Filter(SceneTest):
                 "scale=96:54,mvdepth=scene=sparse",
                 "'0.png' is 96x54, and the scene has it as 320x180",
             ),
-            (by_order, "transpose,mvdepth=scene=sparse", "give -noautorotate"),
+            (by_order, "transpose,mvdepth=scene=sparse", "pass -noautorotate"),
             (by_order, "mvdepth=scene=cut", "cut/images.bin', byte 200: the file is cut off"),
             (by_order, "mvdepth=scene=images", "has no COLMAP model"),
             (by_order, "mvdepth=scene=none", "Cannot read the scene 'none'"),
             (by_order, "mvdepth", "Set scene"),
-            (by_order, "mvdepth=scene=sparse:min_depth=50", "has all its sparse points beyond"),
+            (by_order, "mvdepth=scene=sparse:min_depth=50", "has all its sparse points outside"),
         ):
             with self.subTest(message):
                 said = self.ffmpeg(
