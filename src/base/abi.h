@@ -9,7 +9,7 @@
  * Copies the members that both sides know and zeroes the others. Returns 0 if `theirs` is NULL or
  * shorter than `least`, the size that it had in the first release.
  */
-int fovea_import_struct(void *ours, size_t size, const void *theirs, size_t minimum);
+int fovea_import_struct(void *ours, size_t size, const void *theirs, size_t min_size);
 
 /* `last` is the member that ended the struct in the first release. */
 #define IMPORT_STRUCT(type, ours, theirs, last)                                                    \

@@ -23,7 +23,7 @@ static size_t block_size(size_t count, size_t size)
 }
 
 /* The data starts at the first aligned address after the link. */
-static void *adopt(Arena *arena, ArenaBlock *block)
+static void *link_block(Arena *arena, ArenaBlock *block)
 {
     if (!block) {
         arena->failed = 1;
@@ -40,14 +40,14 @@ void *fovea_arena_alloc(Arena *arena, size_t count, size_t size)
     void *memory = NULL;
 
     if (bytes == SIZE_MAX || posix_memalign(&memory, FOVEA_ALIGNMENT, bytes))
-        return adopt(arena, NULL);
-    return adopt(arena, memset(memory, 0, bytes));
+        return link_block(arena, NULL);
+    return link_block(arena, memset(memory, 0, bytes));
 }
 
 void *fovea_arena_reserve(Arena *arena, size_t count, size_t size)
 {
     const size_t bytes = block_size(count, size);
-    return adopt(arena, bytes == SIZE_MAX ? NULL : calloc(1, bytes));
+    return link_block(arena, bytes == SIZE_MAX ? NULL : calloc(1, bytes));
 }
 
 char *fovea_arena_printf(Arena *arena, const char *format, ...)

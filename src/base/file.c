@@ -19,25 +19,25 @@ int fovea_is_utf16(const char *text)
 }
 
 /* Returns an errno. A pipe has no size, so its room doubles until it has ended. */
-static int read_bytes(FileData *file, FILE *stream, size_t maximum, Arena *arena)
+static int read_bytes(FileData *file, FILE *stream, size_t max_size, Arena *arena)
 {
     struct stat entry;
 
     if (fstat(fileno(stream), &entry))
         return errno;
-    if ((uint64_t)entry.st_size > maximum)
+    if ((uint64_t)entry.st_size > max_size)
         return EFBIG;
-    for (size_t room = entry.st_size + 1;; room = MIN(2 * room, maximum + 1)) {
-        char *bytes = fovea_arena_reserve(arena, room + 1, 1);
+    for (size_t capacity = entry.st_size + 1;; capacity = MIN(2 * capacity, max_size + 1)) {
+        char *bytes = fovea_arena_reserve(arena, capacity + 1, 1);
 
         if (!bytes)
             return ENOMEM;
         file->bytes = file->size ? memcpy(bytes, file->bytes, file->size) : bytes;
-        file->size += fread(bytes + file->size, 1, room - file->size, stream);
+        file->size += fread(bytes + file->size, 1, capacity - file->size, stream);
         if (ferror(stream))
             return errno;
-        if (file->size < room || file->size > maximum)
-            return file->size > maximum ? EFBIG : 0;
+        if (file->size < capacity || file->size > max_size)
+            return file->size > max_size ? EFBIG : 0;
     }
 }
 

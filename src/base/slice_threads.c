@@ -8,61 +8,62 @@
 #include "base/util.h"
 
 /* Runs follow each other closely, and to wake a thread can take as long as one of them. */
-#define LINGER_NS 300000
+#define SPIN_NS 300000
 
 /* Returns whether there was one. */
-static int do_a_share(SliceThreads *t)
+static int run_next_slice(SliceThreads *slices)
 {
-    int untaken = t->untaken;
+    int unclaimed = slices->unclaimed;
 
-    while (untaken && !atomic_compare_exchange_weak(&t->untaken, &untaken, untaken - 1))
+    while (unclaimed &&
+           !atomic_compare_exchange_weak(&slices->unclaimed, &unclaimed, unclaimed - 1))
         continue;
-    if (!untaken)
+    if (!unclaimed)
         return 0;
-    const int64_t share = t->shares - untaken;
+    const int64_t slice = slices->slice_count - unclaimed;
 
-    t->work(t->opaque, (int)share, (int)(share * t->count / t->shares),
-            (int)((share + 1) * t->count / t->shares));
-    t->unfinished--;
+    slices->work(slices->opaque, (int)slice, (int)(slice * slices->count / slices->slice_count),
+                 (int)((slice + 1) * slices->count / slices->slice_count));
+    slices->unfinished--;
     return 1;
 }
 
-static void help(void *slices, int thread, int64_t job)
+static void run_worker(void *opaque, int thread, int64_t job)
 {
-    SliceThreads *t = slices;
+    SliceThreads *slices = opaque;
 
     (void)thread;
     (void)job;
-    for (int64_t busy = fovea_clock_ns(); fovea_clock_ns() - busy < LINGER_NS; sched_yield())
-        if (do_a_share(t))
+    for (int64_t busy = fovea_clock_ns(); fovea_clock_ns() - busy < SPIN_NS; sched_yield())
+        if (run_next_slice(slices))
             busy = fovea_clock_ns();
-    t->helpers--;
+    slices->awake_workers--;
 }
 
 int fovea_slice_threads_start(SliceThreads *slices, int threads)
 {
     *slices = (SliceThreads){ .threads = threads };
-    slices->workers = fovea_workers_start(threads, help, slices);
+    slices->workers = fovea_workers_start(threads, run_worker, slices);
     return slices->workers != NULL;
 }
 
 /* The caller takes the shares that no helper has come for. */
-void fovea_slice_threads_run(SliceThreads *slices, TeamWork work, void *opaque, int count)
+void fovea_slice_threads_run(SliceThreads *slices, SliceFunction work, void *opaque, int count)
 {
     slices->work = work;
     slices->opaque = opaque;
     slices->count = count;
-    slices->unfinished = slices->shares = MIN(slices->threads, count);
-    slices->untaken = slices->shares;
-    for (int lacking = slices->shares - 1 - slices->helpers; lacking > 0; lacking--) {
-        slices->helpers++;
+    slices->unfinished = slices->slice_count = MIN(slices->threads, count);
+    slices->unclaimed = slices->slice_count;
+    for (int needed = slices->slice_count - 1 - slices->awake_workers; needed > 0; needed--) {
+        slices->awake_workers++;
         fovea_workers_submit(slices->workers);
     }
-    while (do_a_share(slices))
+    while (run_next_slice(slices))
         continue;
     for (const int64_t start = fovea_clock_ns(); slices->unfinished; sched_yield())
-        if (fovea_clock_ns() - start > LINGER_NS)
-            nanosleep(&(struct timespec){ .tv_nsec = LINGER_NS / 10 }, NULL);
+        if (fovea_clock_ns() - start > SPIN_NS)
+            nanosleep(&(struct timespec){ .tv_nsec = SPIN_NS / 10 }, NULL);
 }
 
 void fovea_slice_threads_stop(SliceThreads *slices)

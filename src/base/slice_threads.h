@@ -8,22 +8,22 @@
 #include "base/workers.h"
 
 /* Does items `begin` to `end`. No two calls at once have the same `thread`. */
-typedef void (*TeamWork)(void *opaque, int thread, int begin, int end);
+typedef void (*SliceFunction)(void *opaque, int thread, int begin, int end);
 
 /* It must not move. */
 typedef struct SliceThreads {
     Workers *workers;
     int threads;
-    atomic_int helpers;             /* workers that are looking for shares, or have been woken to */
-    atomic_int untaken, unfinished; /* shares of the run in hand */
-    TeamWork work;
+    atomic_int awake_workers; /* workers that are looking for shares, or have been woken to */
+    atomic_int unclaimed, unfinished; /* shares of the run in hand */
+    SliceFunction work;
     void *opaque;
-    int count, shares;
+    int count, slice_count;
 } SliceThreads;
 
 /* Returns 0 if the threads cannot be made. */
 int fovea_slice_threads_start(SliceThreads *slices, int threads);
-void fovea_slice_threads_run(SliceThreads *slices, TeamWork work, void *opaque, int count);
+void fovea_slice_threads_run(SliceThreads *slices, SliceFunction work, void *opaque, int count);
 void fovea_slice_threads_stop(SliceThreads *slices);
 
 #endif

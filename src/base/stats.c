@@ -23,7 +23,7 @@ double fovea_standard_deviation(const double *values, size_t count)
     return sqrt(sum / (double)count);
 }
 
-static int rising(const void *a, const void *b)
+static int ascending(const void *a, const void *b)
 {
     const double x = *(const double *)a, y = *(const double *)b;
     return (x > y) - (x < y);
@@ -31,7 +31,7 @@ static int rising(const void *a, const void *b)
 
 void fovea_sort(double *values, size_t count)
 {
-    qsort(values, count, sizeof(*values), rising);
+    qsort(values, count, sizeof(*values), ascending);
 }
 
 double fovea_percentile(const double *sorted, size_t count, double percent)

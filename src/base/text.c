@@ -12,20 +12,20 @@ static int is_ascii(char c)
     return (unsigned char)c < 0x80;
 }
 
-static int fits_xml_name(char c)
+static int is_xml_name_char(char c)
 {
     return strchr(LETTERS "0123456789.-", c) != NULL;
 }
 
-static int fits_subtitle(char c)
+static int is_subtitle_char(char c)
 {
     return !strchr("{}|\r\n", c);
 }
 
-static char *replace_unfit(char *text, int (*fits)(char), char replacement)
+static char *replace_invalid(char *text, int (*is_valid)(char), char replacement)
 {
     for (char *c = text; c && *c; c++)
-        if (!fits(*c))
+        if (!is_valid(*c))
             *c = replacement;
     return text;
 }
@@ -35,7 +35,7 @@ const char *fovea_json_string(const char *text, Arena *arena)
     json_t *string = json_string(text);
 
     if (!string)
-        string = json_string(replace_unfit(fovea_arena_printf(arena, "%s", text), is_ascii, '?'));
+        string = json_string(replace_invalid(fovea_arena_printf(arena, "%s", text), is_ascii, '?'));
     char *dumped = json_dumps(string, JSON_ENCODE_ANY);
     const char *quoted = dumped ? fovea_arena_printf(arena, "%s", dumped) : NULL;
 
@@ -48,8 +48,8 @@ const char *fovea_json_string(const char *text, Arena *arena)
 const char *fovea_xml_name(const char *text, Arena *arena)
 {
     const int needs_prefix = !strspn(text, LETTERS) || !strcmp(text, "frameNum");
-    return replace_unfit(fovea_arena_printf(arena, "%s%s", needs_prefix ? "_" : "", text),
-                         fits_xml_name, '_');
+    return replace_invalid(fovea_arena_printf(arena, "%s%s", needs_prefix ? "_" : "", text),
+                           is_xml_name_char, '_');
 }
 
 const char *fovea_csv_field(const char *text, Arena *arena)
@@ -72,5 +72,5 @@ const char *fovea_csv_field(const char *text, Arena *arena)
 
 const char *fovea_subtitle_text(const char *text, Arena *arena)
 {
-    return replace_unfit(fovea_arena_printf(arena, "%s", text), fits_subtitle, '_');
+    return replace_invalid(fovea_arena_printf(arena, "%s", text), is_subtitle_char, '_');
 }

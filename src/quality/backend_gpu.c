@@ -13,17 +13,17 @@ enum {
     MAX_THREADS = 4
 };
 
-typedef struct HeldPicture {
+typedef struct DevicePicture {
     GpuPicture picture;
     GpuBuffer buffers[PLANES];
-} HeldPicture;
+} DevicePicture;
 
-typedef struct Part {
+typedef struct MetricState {
     const GpuPlan *plan;
     GpuMetric metric;
     size_t offset; /* in a block */
     void *workers[MAX_THREADS];
-} Part;
+} MetricState;
 
 typedef struct GpuBackend {
     Backend backend;
@@ -34,9 +34,9 @@ typedef struct GpuBackend {
     int width, height, depth, picture_count;
     int profile;
     int plane_count; /* that are read of a scored frame's pictures */
-    Part parts[METRIC_COUNT];
+    MetricState metrics[METRIC_COUNT];
 
-    HeldPicture *pictures; /* as in a Job */
+    DevicePicture *pictures; /* as in a Job */
     struct {
         GpuBuffer buffer;
         GpuPlane plane;
@@ -85,9 +85,9 @@ static FoveaPicture as_scored(const GpuBackend *b, const FoveaPicture *given)
     return picture;
 }
 
-static void import(const GpuBackend *b, HeldPicture *held, const FoveaPicture *given, int count)
+static void import(const GpuBackend *b, DevicePicture *target, const FoveaPicture *given, int count)
 {
-    GpuPicture *picture = &held->picture;
+    GpuPicture *picture = &target->picture;
     /* A shift keeps only the limited range's levels. */
     const int may_deepen = has_chroma(given->layout) && !given->color.full_range;
 
@@ -97,7 +97,7 @@ static void import(const GpuBackend *b, HeldPicture *held, const FoveaPicture *g
         const Plane plane = picture_plane(&picture->tags, i);
         const size_t size = fovea_gpu_plane_size(plane.width, plane.height);
 
-        picture->planes[i] = (GpuPlane){ fovea_gpu_reserve(b->gpu, &held->buffers[i], size),
+        picture->planes[i] = (GpuPlane){ fovea_gpu_reserve(b->gpu, &target->buffers[i], size),
                                          plane.width, plane.height };
     }
     fovea_gpu_import(b->gpu, picture->planes, count, given,
@@ -112,14 +112,14 @@ static int luma_slot(const GpuBackend *b, int64_t frame)
 /* Even a frame that is not scored may be the one that a later frame looks back at. */
 static void import_reference(GpuBackend *b, const Job *job)
 {
-    HeldPicture *held = b->pictures;
+    DevicePicture *target = b->pictures;
     const int slot = luma_slot(b, b->submitted);
     const int count = job->work == WORK_SCORE || job->checks ? b->plane_count : b->plan->reach > 0;
 
-    held->buffers[0] = b->lumas[slot].buffer;
-    import(b, held, job->pictures, count);
-    b->lumas[slot].buffer = held->buffers[0];
-    b->lumas[slot].plane = held->picture.planes[0];
+    target->buffers[0] = b->lumas[slot].buffer;
+    import(b, target, job->pictures, count);
+    b->lumas[slot].buffer = target->buffers[0];
+    b->lumas[slot].plane = target->picture.planes[0];
 }
 
 static int has_original(const GpuBackend *b, const Job *job, int p)
@@ -147,17 +147,17 @@ static const GpuPicture *color_of(const GpuBackend *b, const Job *job, int p)
 
 /* ---- Recording ---- */
 
-static void record_part(const GpuBackend *b, const Part *part, const Job *job)
+static void record_metric(const GpuBackend *b, const MetricState *state, const Job *job)
 {
     int renditions[FOVEA_MAX_RENDITIONS];
     GpuPair pair = { .reference = &b->pictures->picture,
                      .colors = { color_of(b, job, 0) },
-                     .results = b->results + part->offset };
+                     .results = b->results + state->offset };
 
-    if (part->metric.setup->reach) {
+    if (state->metric.setup->reach) {
         for (int i = 0; i < b->plan->reach && i < b->submitted; i++)
             pair.earlier[i] = &b->lumas[luma_slot(b, b->submitted - 1 - i)].plane;
-        part->plan->record(&part->metric, &pair);
+        state->plan->record(&state->metric, &pair);
         return;
     }
     for (int nth = 0, count = list_scored(job, renditions); nth < count; nth++) {
@@ -165,8 +165,8 @@ static void record_part(const GpuBackend *b, const Part *part, const Job *job)
         pair.distorted = &b->pictures[1 + pair.rendition].picture;
         pair.colors[1] = color_of(b, job, 1 + pair.rendition);
         pair.is_first = nth == 0;
-        pair.results = b->results + block_offset(b, nth) + part->offset;
-        part->plan->record(&part->metric, &pair);
+        pair.results = b->results + block_offset(b, nth) + state->offset;
+        state->plan->record(&state->metric, &pair);
     }
 }
 
@@ -194,7 +194,7 @@ static int submit(Backend *backend)
     if (job->checks)
         record_frame_checks(b, renditions, count);
     for (int m = 0; job->work != WORK_NONE && m < b->plan->metric_count; m++) {
-        record_part(b, &b->parts[m], job);
+        record_metric(b, &b->metrics[m], job);
         fovea_gpu_mark(b->gpu, STAGE_METRICS + m);
     }
     b->downloads[b->submitted++ % b->queue->size] =
@@ -216,13 +216,13 @@ static void collect_block(const GpuBackend *b, int thread, const Job *job, const
                                       (const FrameCheckResults *)block, &picture,
                                       is_reference ? NULL : &reference);
     for (int m = 0; m < b->plan->metric_count; m++) {
-        const Part *part = &b->parts[m];
-        const GpuResults results = { block + part->offset, &picture, rendition, is_first,
-                                     part->workers[thread] };
+        const MetricState *state = &b->metrics[m];
+        const GpuResults results = { block + state->offset, &picture, rendition, is_first,
+                                     state->workers[thread] };
 
-        if ((part->metric.setup->reach > 0) == is_reference)
-            part->plan->collect(&part->metric, &results,
-                                job->sums + b->plan->metrics[m].sums_offset);
+        if ((state->metric.setup->reach > 0) == is_reference)
+            state->plan->collect(&state->metric, &results,
+                                 job->sums + b->plan->metrics[m].sums_offset);
     }
 }
 
@@ -285,24 +285,24 @@ int fovea_gpu_backend_threads(const Plan *plan, int allowed)
     return 1;
 }
 
-static void open_parts(GpuBackend *b, const FoveaQualityParams *params, Arena *arena)
+static void open_metrics(GpuBackend *b, const FoveaQualityParams *params, Arena *arena)
 {
     for (int i = 0; i < COUNT_OF(b->block_sizes); i++)
         b->block_sizes[i] = params->with_checks ? sizeof(FrameCheckResults) : sizeof(uint64_t);
     for (int m = 0; m < b->plan->metric_count; m++) {
         const MetricSetup *setup = &b->plan->metrics[m].setup;
         size_t *block_size = &b->block_sizes[!setup->reach];
-        Part *part = &b->parts[m];
+        MetricState *state = &b->metrics[m];
 
-        part->plan = gpu_plan_of(b->plan->metrics[m].metric);
-        part->metric =
-            (GpuMetric){ setup, b->gpu, fovea_arena_alloc(arena, 1, part->plan->state_size) };
-        for (int t = 0; part->plan->new_worker && t < params->threads; t++)
-            part->workers[t] = part->plan->new_worker(setup, arena);
+        state->plan = gpu_plan_of(b->plan->metrics[m].metric);
+        state->metric =
+            (GpuMetric){ setup, b->gpu, fovea_arena_alloc(arena, 1, state->plan->state_size) };
+        for (int t = 0; state->plan->new_worker && t < params->threads; t++)
+            state->workers[t] = state->plan->new_worker(setup, arena);
         if (arena->failed)
             return;
-        part->offset = *block_size;
-        *block_size += ALIGN_UP(part->plan->open(&part->metric, arena), sizeof(uint64_t));
+        state->offset = *block_size;
+        *block_size += ALIGN_UP(state->plan->open(&state->metric, arena), sizeof(uint64_t));
     }
     b->results = fovea_gpu_alloc(b->gpu, block_offset(b, b->picture_count - 1));
 }
@@ -325,7 +325,7 @@ int fovea_gpu_backend_open(Backend **backend, const Plan *plan, const JobQueue *
         .picture_count = 1 + params->renditions,
         .profile = params->profile,
         .plane_count = params->with_checks || plan->reads != FOVEA_READS_LUMA ? PLANES : 1,
-        .pictures = ARENA_NEW(arena, HeldPicture, 2 * (1 + params->renditions)),
+        .pictures = ARENA_NEW(arena, DevicePicture, 2 * (1 + params->renditions)),
         .downloads = ARENA_NEW(arena, const char *, queue->size),
     };
     const int status = arena->failed
@@ -338,7 +338,7 @@ int fovea_gpu_backend_open(Backend **backend, const Plan *plan, const JobQueue *
         return status;
     *backend = &b->backend;
     b->backend.device = fovea_gpu_name(b->gpu);
-    open_parts(b, params, arena);
+    open_metrics(b, params, arena);
     if (fovea_gpu_status(b->gpu) < 0)
         return fovea_gpu_status(b->gpu);
     if (arena->failed)

@@ -15,19 +15,19 @@ enum {
 #define SLIP_EVIDENCE 4.0F /* in the units of a Similarity */
 
 /* The case that a rendition lies at some other offset than it did. */
-typedef struct Suspicion {
+typedef struct OffsetCandidate {
     float evidence;
     int frames;
     int64_t since;
-} Suspicion;
+} OffsetCandidate;
 
-typedef struct Track {
+typedef struct RenditionState {
     FoveaFindings findings;
     Signature signatures[REACH + 1]; /* a ring, of the frames that wait for later references */
     int offset;
-    Suspicion suspicions[OFFSETS];
+    OffsetCandidate candidates[OFFSETS];
     DefectFinder finder;
-} Track;
+} RenditionState;
 
 struct Checker {
     const SignatureDsp *dsp;
@@ -39,7 +39,7 @@ struct Checker {
         double time;
         uint64_t scored;
     } frames[OFFSETS]; /* a ring */
-    Track *tracks;
+    RenditionState *states;
 };
 
 void fovea_check_frame(FrameCheck *checks, const SignatureContext *signature_context,
@@ -57,124 +57,127 @@ void fovea_check_frame(FrameCheck *checks, const SignatureContext *signature_con
 
 Checker *fovea_checker_new(int renditions, int with_levels, FoveaCpuLevel cpu, Arena *arena)
 {
-    Checker *in = ARENA_NEW(arena, Checker, 1);
+    Checker *checker = ARENA_NEW(arena, Checker, 1);
 
-    if (!in)
+    if (!checker)
         return NULL;
-    in->dsp = DSP_FOR_LEVEL(fovea_signature_dsp, cpu);
-    in->renditions = renditions;
-    in->with_levels = with_levels;
-    in->tracks = ARENA_NEW(arena, Track, renditions);
-    return in;
+    checker->dsp = DSP_FOR_LEVEL(fovea_signature_dsp, cpu);
+    checker->renditions = renditions;
+    checker->with_levels = with_levels;
+    checker->states = ARENA_NEW(arena, RenditionState, renditions);
+    return checker;
 }
 
 /*
  * Evidence for an offset adds up while it fits as well as any, and clearly better than the one in
  * force. So a frozen or held picture, which fits another offset each time, proves none.
  */
-static void follow_offset(Track *track, const Similarity *at, int best, int64_t frame)
+static void track_offset(RenditionState *state, const Similarity *at, int best, int64_t frame)
 {
-    const float in_force = at[track->offset].distance;
-    Suspicion *suspicions = track->suspicions + REACH;
+    const float current = at[state->offset].distance;
+    OffsetCandidate *candidates = state->candidates + REACH;
     int strongest = 0;
 
     for (int k = -REACH; k <= REACH; k++) {
-        Suspicion *s = &suspicions[k];
-        const float gain = in_force - at[k].distance - SIGNATURE_DOUBT;
+        OffsetCandidate *s = &candidates[k];
+        const float gain = current - at[k].distance - SIGNATURE_DOUBT;
 
         if (at[k].correlation < SIGNATURE_RELATED || s->evidence + gain <= 0 ||
             at[k].distance > at[best].distance + SIGNATURE_DOUBT)
-            *s = (Suspicion){ .frames = 0 };
+            *s = (OffsetCandidate){ .frames = 0 };
         else
-            *s = (Suspicion){ s->evidence + gain, s->frames + 1, s->frames ? s->since : frame };
-        if (s->evidence > suspicions[strongest].evidence)
+            *s = (OffsetCandidate){ s->evidence + gain, s->frames + 1,
+                                    s->frames ? s->since : frame };
+        if (s->evidence > candidates[strongest].evidence)
             strongest = k;
     }
-    if (suspicions[strongest].evidence < SLIP_EVIDENCE ||
-        suspicions[strongest].frames < SLIP_FRAMES)
+    if (candidates[strongest].evidence < SLIP_EVIDENCE ||
+        candidates[strongest].frames < SLIP_FRAMES)
         return;
-    if (!track->findings.slips++) {
-        track->findings.slip_frame = suspicions[strongest].since;
-        track->findings.slip_offset = strongest;
-        track->findings.slipped_frames = FOVEA_FRAMES(suspicions[strongest].since, frame);
+    if (!state->findings.slips++) {
+        state->findings.slip_frame = candidates[strongest].since;
+        state->findings.slip_offset = strongest;
+        state->findings.slipped_frames = FOVEA_FRAMES(candidates[strongest].since, frame);
     }
-    track->offset = strongest;
-    memset(track->suspicions, 0, sizeof(track->suspicions));
+    state->offset = strongest;
+    memset(state->candidates, 0, sizeof(state->candidates));
 }
 
-static const Signature *reference_at(const Checker *in, int64_t index)
+static const Signature *reference_at(const Checker *checker, int64_t index)
 {
-    return index >= 0 && index < in->added ? &in->frames[index % OFFSETS].reference : NULL;
+    return index >= 0 && index < checker->added ? &checker->frames[index % OFFSETS].reference
+                                                : NULL;
 }
 
-static void check_picture(const Checker *in, Track *track, int64_t index)
+static void check_picture(const Checker *checker, RenditionState *state, int64_t index)
 {
-    const Signature *own = &track->signatures[index % COUNT_OF(track->signatures)];
-    const Signature *reference = reference_at(in, index + track->offset);
+    const Signature *distorted = &state->signatures[index % COUNT_OF(state->signatures)];
+    const Signature *reference = reference_at(checker, index + state->offset);
     Similarity similarities[OFFSETS], *at = similarities + REACH;
-    FoveaFindings *found = &track->findings;
-    const int64_t frame = in->frames[index % OFFSETS].number;
-    int best = track->offset;
+    FoveaFindings *found = &state->findings;
+    const int64_t frame = checker->frames[index % OFFSETS].number;
+    int best = state->offset;
 
-    if (track->offset)
+    if (state->offset)
         found->slipped_frames.last = frame;
     if (!reference)
         return;
     for (int k = -REACH; k <= REACH; k++) {
-        const Signature *other = reference_at(in, index + k);
-        at[k] = other ? fovea_signature_compare(in->dsp, own, other) : (Similarity){ 0, INFINITY };
+        const Signature *other = reference_at(checker, index + k);
+        at[k] = other ? fovea_signature_compare(checker->dsp, distorted, other)
+                      : (Similarity){ 0, INFINITY };
     }
     for (int k = -REACH; k <= REACH; k++)
         best = at[k].distance < at[best].distance ? k : best;
 
-    const SignaturePair pair = { own,
+    const SignaturePair pair = { distorted,
                                  reference,
                                  frame,
-                                 in->frames[index % OFFSETS].time,
-                                 at[track->offset].correlation,
+                                 checker->frames[index % OFFSETS].time,
+                                 at[state->offset].correlation,
                                  at[best].correlation >= SIGNATURE_RELATED };
 
-    fovea_find_defects(&track->finder, found, in->dsp, &pair);
-    follow_offset(track, at, best, frame);
+    fovea_find_defects(&state->finder, found, checker->dsp, &pair);
+    track_offset(state, at, best, frame);
 }
 
-static void check_frame(Checker *in)
+static void check_frame(Checker *checker)
 {
-    for (int r = 0; r < in->renditions; r++)
-        if (in->frames[in->checked % OFFSETS].scored >> r & 1)
-            check_picture(in, &in->tracks[r], in->checked);
-    in->checked++;
+    for (int r = 0; r < checker->renditions; r++)
+        if (checker->frames[checker->checked % OFFSETS].scored >> r & 1)
+            check_picture(checker, &checker->states[r], checker->checked);
+    checker->checked++;
 }
 
-void fovea_checker_add(Checker *in, int64_t frame, double time, const FrameCheck *checks,
+void fovea_checker_add(Checker *checker, int64_t frame, double time, const FrameCheck *checks,
                        uint64_t scored)
 {
     const Signature *reference = &checks->signature;
 
-    in->frames[in->added % OFFSETS].reference = *reference;
-    in->frames[in->added % OFFSETS].number = frame;
-    in->frames[in->added % OFFSETS].time = time;
-    in->frames[in->added % OFFSETS].scored = scored;
-    for (int r = 0; r < in->renditions; r++) {
-        Track *track = &in->tracks[r];
+    checker->frames[checker->added % OFFSETS].reference = *reference;
+    checker->frames[checker->added % OFFSETS].number = frame;
+    checker->frames[checker->added % OFFSETS].time = time;
+    checker->frames[checker->added % OFFSETS].scored = scored;
+    for (int r = 0; r < checker->renditions; r++) {
+        RenditionState *state = &checker->states[r];
 
         if (!(scored >> r & 1))
             continue;
-        track->signatures[in->added % COUNT_OF(track->signatures)] = checks[1 + r].signature;
-        track->findings.identical += checks[1 + r].is_identical;
+        state->signatures[checker->added % COUNT_OF(state->signatures)] = checks[1 + r].signature;
+        state->findings.identical += checks[1 + r].is_identical;
         if (signature_is_flat(reference))
-            fovea_count_frame(&track->findings.flat, &track->findings.flat_frames, frame);
+            fovea_count_frame(&state->findings.flat, &state->findings.flat_frames, frame);
     }
-    if (++in->added > REACH)
-        check_frame(in);
+    if (++checker->added > REACH)
+        check_frame(checker);
 }
 
-const FoveaFindings *fovea_checker_findings(Checker *in, int rendition, int is_over)
+const FoveaFindings *fovea_checker_findings(Checker *checker, int rendition, int is_over)
 {
-    Track *track = &in->tracks[rendition];
+    RenditionState *state = &checker->states[rendition];
 
-    while (is_over && in->checked < in->added)
-        check_frame(in);
-    fovea_finish_levels(&track->finder, &track->findings, in->with_levels);
-    return &track->findings;
+    while (is_over && checker->checked < checker->added)
+        check_frame(checker);
+    fovea_finish_levels(&state->finder, &state->findings, checker->with_levels);
+    return &state->findings;
 }

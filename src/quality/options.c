@@ -75,7 +75,7 @@ int fovea_options_of_feature(MetricVariant *variant, const Metric *metric,
     return FOVEA_OK;
 }
 
-static int refuse_metric(const char *name, const Log *log)
+static int fail_unknown_metric(const char *name, const Log *log)
 {
     NameList known = { "" };
 
@@ -86,7 +86,7 @@ static int refuse_metric(const char *name, const Log *log)
                 "There are no options for '%s'. These metrics have some: %s", name, known.text);
 }
 
-static int refuse_option(const Metric *metric, const char *name, const Log *log)
+static int fail_unknown_option(const Metric *metric, const char *name, const Log *log)
 {
     NameList known = { "" };
 
@@ -109,10 +109,10 @@ static int parse_setting(UserOptions *user, char *setting, const Log *log)
     while (m < METRIC_COUNT && strcasecmp(setting, fovea_metrics[m]->name) != 0)
         m++;
     if (m == METRIC_COUNT || !fovea_metrics[m]->option_count)
-        return refuse_metric(setting, log);
+        return fail_unknown_metric(setting, log);
     const int index = find_option(fovea_metrics[m], name);
     if (index < 0)
-        return refuse_option(fovea_metrics[m], name, log);
+        return fail_unknown_option(fovea_metrics[m], name, log);
 
     const MetricOption *option = &fovea_metrics[m]->options[index];
     user->given[m] |= 1U << index;

@@ -6,7 +6,7 @@
 
 /* In 8-bit steps, or their squares. */
 #define BLANK_VARIANCE    1.0
-#define FAITHFUL          0.98F /* a correlation that leaves little room for blur */
+#define HIGH_CORRELATION  0.98F /* a correlation that leaves little room for blur */
 #define WRONG_CONTRAST    0.08  /* a confusion of ranges gives 0.14 or 0.16 */
 #define WRONG_BRIGHTNESS  4.0
 #define MIN_COLOR         9.0
@@ -40,63 +40,64 @@ static int fills_picture(const Signature *signature)
         sum += abs(signature->cells[i]);
     const double deviation = sum / (4.0 * SIGNATURE_CELLS);
 
-    return signature->variance > JUDGED_VARIANCE &&
+    return signature->variance > MIN_CHECKED_VARIANCE &&
            deviation * deviation > 0.3 * signature->variance;
 }
 
 /* ---- Overlays ---- */
 
 /* A subtitle's box can outweigh a picture of low contrast, but leaves most of it as it is. */
-static int differs_only_by_overlay(const SignaturePair *p)
+static int differs_only_by_overlay(const SignaturePair *pair)
 {
-    const double offset = 4 * (p->own->mean - p->reference->mean);
-    const double limit = 4 * 0.3 * sqrt(p->reference->variance);
+    const double offset = 4 * (pair->distorted->mean - pair->reference->mean);
+    const double limit = 4 * 0.3 * sqrt(pair->reference->variance);
     int count = 0;
 
     for (int i = 0; i < SIGNATURE_CELLS; i++)
-        count += fabs(p->own->cells[i] + offset - p->reference->cells[i]) > limit;
-    return count < OVERLAY_SHARE * SIGNATURE_CELLS && fills_picture(p->reference);
+        count += fabs(pair->distorted->cells[i] + offset - pair->reference->cells[i]) > limit;
+    return count < OVERLAY_SHARE * SIGNATURE_CELLS && fills_picture(pair->reference);
 }
 
 /* ---- Colour ---- */
 
-static double discolored_share(const SignaturePair *p)
+static double discolored_share(const SignaturePair *pair)
 {
     int count = 0;
 
     for (int i = 0; i < SIGNATURE_CHROMA_CELLS; i++) {
-        const int cb = p->own->chroma[0][i] - p->reference->chroma[0][i];
-        const int cr = p->own->chroma[1][i] - p->reference->chroma[1][i];
+        const int cb = pair->distorted->chroma[0][i] - pair->reference->chroma[0][i];
+        const int cr = pair->distorted->chroma[1][i] - pair->reference->chroma[1][i];
 
         count += (cb * cb + cr * cr) / 16.0 > WRONG_COLOR / 2;
     }
     return (double)count / SIGNATURE_CHROMA_CELLS;
 }
 
-static void check_color(FoveaFindings *found, const SignaturePair *p)
+static void check_color(FoveaFindings *found, const SignaturePair *pair)
 {
-    const int16_t(*own)[SIGNATURE_CHROMA_CELLS] = p->own->chroma,
-          (*other)[SIGNATURE_CHROMA_CELLS] = p->reference->chroma;
+    const int16_t(*distorted)[SIGNATURE_CHROMA_CELLS] = pair->distorted->chroma,
+          (*reference)[SIGNATURE_CHROMA_CELLS] = pair->reference->chroma;
     int sums[2] = { 0, 0 };
 
-    if (p->reference->color > MIN_COLOR && p->own->color < KEPT_COLOR * p->reference->color) {
-        fovea_count_frame(&found->colorless, &found->colorless_frames, p->frame);
+    if (pair->reference->color > MIN_COLOR &&
+        pair->distorted->color < KEPT_COLOR * pair->reference->color) {
+        fovea_count_frame(&found->colorless, &found->colorless_frames, pair->frame);
         return;
     }
-    if (!p->own->has_chroma || !p->reference->has_chroma || p->correlation < 0.9F)
+    if (!pair->distorted->has_chroma || !pair->reference->has_chroma || pair->correlation < 0.9F)
         return;
     for (int is_swapped = 0; is_swapped < 2; is_swapped++)
         for (int plane = 0; plane < 2; plane++)
             for (int i = 0; i < SIGNATURE_CHROMA_CELLS; i++)
-                sums[is_swapped] += (own[plane][i] - other[plane ^ is_swapped][i]) *
-                                    (own[plane][i] - other[plane ^ is_swapped][i]);
+                sums[is_swapped] += (distorted[plane][i] - reference[plane ^ is_swapped][i]) *
+                                    (distorted[plane][i] - reference[plane ^ is_swapped][i]);
     const double error = sums[0] / (16.0 * SIGNATURE_CHROMA_CELLS);
 
     if (error > MIN_COLOR && sums[1] < sums[0] / 4)
-        fovea_count_frame(&found->chroma_swapped, &found->chroma_swapped_frames, p->frame);
-    else if (error > WRONG_COLOR && error > WRONG_COLOR_SHARE * p->reference->color &&
-             discolored_share(p) > OVERLAY_SHARE)
-        fovea_count_frame(&found->discolored, &found->discolored_frames, p->frame);
+        fovea_count_frame(&found->chroma_swapped, &found->chroma_swapped_frames, pair->frame);
+    else if (error > WRONG_COLOR && error > WRONG_COLOR_SHARE * pair->reference->color &&
+             discolored_share(pair) > OVERLAY_SHARE)
+        fovea_count_frame(&found->discolored, &found->discolored_frames, pair->frame);
 }
 
 /* ---- Levels and sharpness ---- */
@@ -108,13 +109,14 @@ static void add_to(Totals *totals, const Signature *signature)
     totals->detail += signature->detail;
 }
 
-static void add_faithful(FaithfulFrames *sums, const SignatureDsp *dsp, const SignaturePair *p)
+static void add_correlated(CorrelatedFrames *sums, const SignatureDsp *dsp,
+                           const SignaturePair *pair)
 {
-    fovea_count_frame(&sums->count, &sums->frames, p->frame);
-    add_to(&sums->own, p->own);
-    add_to(&sums->reference, p->reference);
-    sums->step_product += dsp->dot(p->own->steps, p->reference->steps, SIGNATURE_CELLS);
-    sums->step_energy += dsp->dot(p->reference->steps, p->reference->steps, SIGNATURE_CELLS);
+    fovea_count_frame(&sums->count, &sums->frames, pair->frame);
+    add_to(&sums->distorted, pair->distorted);
+    add_to(&sums->reference, pair->reference);
+    sums->step_product += dsp->dot(pair->distorted->steps, pair->reference->steps, SIGNATURE_CELLS);
+    sums->step_energy += dsp->dot(pair->reference->steps, pair->reference->steps, SIGNATURE_CELLS);
 }
 
 static int are_wrong_levels(double contrast, double brightness)
@@ -122,59 +124,60 @@ static int are_wrong_levels(double contrast, double brightness)
     return fabs(contrast - 1) > WRONG_CONTRAST || fabs(brightness) > WRONG_BRIGHTNESS;
 }
 
-static void measure_levels(FoveaFindings *found, const FaithfulFrames *sums)
+static void measure_levels(FoveaFindings *found, const CorrelatedFrames *sums)
 {
-    found->contrast = sqrt(sums->own.variance / sums->reference.variance);
-    found->brightness = (sums->own.mean - sums->reference.mean) / (double)sums->count;
+    found->contrast = sqrt(sums->distorted.variance / sums->reference.variance);
+    found->brightness = (sums->distorted.mean - sums->reference.mean) / (double)sums->count;
     found->has_wrong_levels = are_wrong_levels(found->contrast, found->brightness);
     found->level_frames = sums->frames;
 }
 
 /* An encode's detail jumps from frame to frame with their types and quantisers. An original's does
  * not. */
-static void count_jumps(DefectFinder *f, const SignaturePair *p)
+static void count_jumps(DefectFinder *finder, const SignaturePair *pair)
 {
     double jumps[2];
 
     for (int side = 0; side < 2; side++) {
-        const double now = log((side ? p->reference : p->own)->detail + 0.01);
-        double *before = f->log_details[side];
+        const double now = log((side ? pair->reference : pair->distorted)->detail + 0.01);
+        double *before = finder->log_details[side];
 
         jumps[side] = fabs(now - 2 * before[0] + before[1]);
         before[1] = before[0];
         before[0] = now;
     }
-    if (f->all.count > 2 && MAX(jumps[0], jumps[1]) < SCENE_CUT && jumps[0] != jumps[1]) {
-        f->jumps++;
-        f->reference_jumps += jumps[1] > jumps[0];
+    if (finder->all.count > 2 && MAX(jumps[0], jumps[1]) < SCENE_CUT && jumps[0] != jumps[1]) {
+        finder->jumps++;
+        finder->reference_jumps += jumps[1] > jumps[0];
     }
 }
 
 /* The inputs are swapped if the reference is softer, jumps like an encode, and was not just
  * sharpened. */
-void fovea_finish_levels(const DefectFinder *f, FoveaFindings *found, int with_levels)
+void fovea_finish_levels(const DefectFinder *finder, FoveaFindings *found, int with_levels)
 {
-    const FaithfulFrames *all = &f->all;
+    const CorrelatedFrames *all = &finder->all;
 
     found->contrast = found->sharpness = 1;
     found->compared_frames = all->frames;
     if (!all->count || !with_levels)
         return;
-    const double energies = all->own.variance / all->reference.variance;
+    const double energies = all->distorted.variance / all->reference.variance;
     const double gain = all->step_energy > 0 ? all->step_product / all->step_energy : 1;
 
     measure_levels(found, all);
-    if (!found->has_wrong_levels && f->wrong_levels.count >= LEVEL_FRAMES)
-        measure_levels(found, &f->wrong_levels);
+    if (!found->has_wrong_levels && finder->wrong_levels.count >= LEVEL_FRAMES)
+        measure_levels(found, &finder->wrong_levels);
     if (all->reference.detail > 0)
-        found->sharpness = all->own.detail / all->reference.detail / energies;
-    found->is_sharper = found->sharpness > SHARPER && all->own.detail - all->reference.detail >
-                                                          ROUNDING_DETAIL * (double)all->count;
-    found->seems_swapped = found->sharpness > SLIGHTLY_SHARPER &&
-                           all->own.detail > BANDING_DETAIL * (double)all->count &&
-                           gain * gain / energies < AMPLIFIED &&
-                           3 * f->reference_jumps > 2 * f->jumps &&
-                           (double)(2 * f->reference_jumps - f->jumps) > 3 * sqrt((double)f->jumps);
+        found->sharpness = all->distorted.detail / all->reference.detail / energies;
+    found->is_sharper =
+        found->sharpness > SHARPER &&
+        all->distorted.detail - all->reference.detail > ROUNDING_DETAIL * (double)all->count;
+    found->seems_swapped =
+        found->sharpness > SLIGHTLY_SHARPER &&
+        all->distorted.detail > BANDING_DETAIL * (double)all->count &&
+        gain * gain / energies < AMPLIFIED && 3 * finder->reference_jumps > 2 * finder->jumps &&
+        (double)(2 * finder->reference_jumps - finder->jumps) > 3 * sqrt((double)finder->jumps);
 }
 
 /* ---- Freezes ---- */
@@ -189,53 +192,54 @@ static double change_between(const SignatureDsp *dsp, const Signature *a, const 
 
 /* Noise that the encoder has removed also changes the reference alone, but does not lead it away.
  */
-static void check_freeze(DefectFinder *f, FoveaFindings *found, const SignatureDsp *dsp,
-                         const SignaturePair *p)
+static void check_freeze(DefectFinder *finder, FoveaFindings *found, const SignatureDsp *dsp,
+                         const SignaturePair *pair)
 {
-    const double own = change_between(dsp, p->own, &f->still);
-    const double other = change_between(dsp, p->reference, &f->still_reference);
-    const double lag = change_between(dsp, p->own, p->reference) -
-                       change_between(dsp, p->own, &f->still_reference);
+    const double distorted = change_between(dsp, pair->distorted, &finder->still);
+    const double reference_change = change_between(dsp, pair->reference, &finder->still_reference);
+    const double lag = change_between(dsp, pair->distorted, pair->reference) -
+                       change_between(dsp, pair->distorted, &finder->still_reference);
 
-    if (f->has_still && other > CLEAR_CHANGE && own < 0.05 * other && lag > 0.6 * other) {
-        f->stale_since = f->stale_count ? f->stale_since : p->time;
-        fovea_count_frame(&f->stale_count, &f->stale, p->frame);
-        if (p->time - f->stale_since < FREEZE_SECONDS)
+    if (finder->has_still && reference_change > CLEAR_CHANGE &&
+        distorted < 0.05 * reference_change && lag > 0.6 * reference_change) {
+        finder->stale_since = finder->stale_count ? finder->stale_since : pair->time;
+        fovea_count_frame(&finder->stale_count, &finder->stale, pair->frame);
+        if (pair->time - finder->stale_since < FREEZE_SECONDS)
             return;
-        found->frozen_frames =
-            FOVEA_FRAMES(found->frozen ? found->frozen_frames.first : f->stale.first, p->frame);
-        found->frozen += f->stale_count - f->counted;
-        f->counted = f->stale_count;
+        found->frozen_frames = FOVEA_FRAMES(
+            found->frozen ? found->frozen_frames.first : finder->stale.first, pair->frame);
+        found->frozen += finder->stale_count - finder->counted;
+        finder->counted = finder->stale_count;
         return;
     }
-    f->stale_count = f->counted = 0;
-    if (f->has_still && own < STILL_CHANGE)
+    finder->stale_count = finder->counted = 0;
+    if (finder->has_still && distorted < STILL_CHANGE)
         return;
-    f->still = *p->own;
-    f->still_reference = *p->reference;
-    f->has_still = 1;
+    finder->still = *pair->distorted;
+    finder->still_reference = *pair->reference;
+    finder->has_still = 1;
 }
 
-void fovea_find_defects(DefectFinder *f, FoveaFindings *found, const SignatureDsp *dsp,
-                        const SignaturePair *p)
+void fovea_find_defects(DefectFinder *finder, FoveaFindings *found, const SignatureDsp *dsp,
+                        const SignaturePair *pair)
 {
-    const int is_judged = p->reference->variance > JUDGED_VARIANCE;
+    const int has_detail = pair->reference->variance > MIN_CHECKED_VARIANCE;
 
-    if (is_judged && p->own->variance < BLANK_VARIANCE) {
-        fovea_count_frame(&found->blank, &found->blank_frames, p->frame);
+    if (has_detail && pair->distorted->variance < BLANK_VARIANCE) {
+        fovea_count_frame(&found->blank, &found->blank_frames, pair->frame);
         return;
     }
-    if (p->reference->variance < BLANK_VARIANCE && fills_picture(p->own))
-        fovea_count_frame(&found->over_blank, &found->over_blank_frames, p->frame);
-    if (is_judged && !p->is_related && !differs_only_by_overlay(p))
-        fovea_count_frame(&found->unrelated, &found->unrelated_frames, p->frame);
-    if (is_judged && p->correlation > FAITHFUL) {
-        add_faithful(&f->all, dsp, p);
-        count_jumps(f, p);
-        if (are_wrong_levels(sqrt(p->own->variance / p->reference->variance),
-                             p->own->mean - p->reference->mean))
-            add_faithful(&f->wrong_levels, dsp, p);
+    if (pair->reference->variance < BLANK_VARIANCE && fills_picture(pair->distorted))
+        fovea_count_frame(&found->over_blank, &found->over_blank_frames, pair->frame);
+    if (has_detail && !pair->is_related && !differs_only_by_overlay(pair))
+        fovea_count_frame(&found->unrelated, &found->unrelated_frames, pair->frame);
+    if (has_detail && pair->correlation > HIGH_CORRELATION) {
+        add_correlated(&finder->all, dsp, pair);
+        count_jumps(finder, pair);
+        if (are_wrong_levels(sqrt(pair->distorted->variance / pair->reference->variance),
+                             pair->distorted->mean - pair->reference->mean))
+            add_correlated(&finder->wrong_levels, dsp, pair);
     }
-    check_color(found, p);
-    check_freeze(f, found, dsp, p);
+    check_color(found, pair);
+    check_freeze(finder, found, dsp, pair);
 }

@@ -8,10 +8,10 @@
 #include "image/signature.h"
 
 /* A fainter picture can drown in an encoder's noise. */
-#define JUDGED_VARIANCE 16.0
+#define MIN_CHECKED_VARIANCE 16.0
 
 typedef struct SignaturePair {
-    const Signature *own, *reference;
+    const Signature *distorted, *reference;
     int64_t frame;
     double time;
     float correlation; /* of the two */
@@ -23,16 +23,16 @@ typedef struct Totals {
 } Totals;
 
 /* Sums over frames whose pictures correlate closely. */
-typedef struct FaithfulFrames {
+typedef struct CorrelatedFrames {
     int64_t count;
     FoveaFrameRange frames;
-    Totals own, reference;
+    Totals distorted, reference;
     double step_product, step_energy; /* the second is the reference's */
-} FaithfulFrames;
+} CorrelatedFrames;
 
 /* One rendition's state. It starts as zeros. */
 typedef struct DefectFinder {
-    FaithfulFrames all, wrong_levels;
+    CorrelatedFrames all, wrong_levels;
     double log_details[2][2];       /* of each side's last two frames among those */
     int64_t jumps, reference_jumps; /* frames, and those where the reference's detail jumps more */
 

@@ -11,33 +11,34 @@ typedef struct Importer {
     const char *role;
 } Importer;
 
-#define REFUSE(in, format, ...)                                                                    \
+#define FAIL_PICTURE(in, format, ...)                                                              \
     FAIL(&(in)->quality->log, FOVEA_ERROR_INVALID, "Frame %" PRId64 ": the %s picture" format,     \
          (in)->quality->pushed, (in)->role, __VA_ARGS__)
 
-static int import(const Importer *in, FoveaPicture *picture, const FoveaPicture *given, int deepest)
+static int import(const Importer *in, FoveaPicture *picture, const FoveaPicture *given,
+                  int max_depth)
 {
     const FoveaQualityInfo *info = &in->quality->info;
 
     if (!IMPORT_STRUCT(FoveaPicture, picture, given, stride))
-        return REFUSE(in, "%s", " or its struct_size is missing");
+        return FAIL_PICTURE(in, "%s", " or its struct_size is missing");
     if (!info->backend && (picture->width != info->width || picture->height != info->height))
-        return REFUSE(in, " is %dx%d, not %dx%d", picture->width, picture->height, info->width,
-                      info->height);
-    if (picture->depth > deepest)
-        return REFUSE(in, " has %d bits; the video has %d", picture->depth, info->depth);
+        return FAIL_PICTURE(in, " is %dx%d, not %dx%d", picture->width, picture->height,
+                            info->width, info->height);
+    if (picture->depth > max_depth)
+        return FAIL_PICTURE(in, " has %d bits; the video has %d", picture->depth, info->depth);
     if ((picture->encoded_width || picture->encoded_height) &&
         (MIN(picture->encoded_width, picture->encoded_height) < 1 ||
          MAX(picture->encoded_width, picture->encoded_height) > FOVEA_MAX_SIDE))
-        return REFUSE(in, " cannot have been encoded at %dx%d", picture->encoded_width,
-                      picture->encoded_height);
+        return FAIL_PICTURE(in, " cannot have been encoded at %dx%d", picture->encoded_width,
+                            picture->encoded_height);
     return FOVEA_OK;
 }
 
 static int check_planes(const Importer *in, const FoveaPicture *picture, int count)
 {
     const char *fault = fovea_gpu_picture_fault(&in->quality->device, picture, count);
-    return fault ? REFUSE(in, " %s", fault) : FOVEA_OK;
+    return fault ? FAIL_PICTURE(in, " %s", fault) : FOVEA_OK;
 }
 
 static int check_yuv(const Importer *in, const FoveaPicture *picture)
@@ -47,11 +48,12 @@ static int check_yuv(const Importer *in, const FoveaPicture *picture)
     const int with_chroma = plan->reads & FOVEA_READS_CHROMA;
 
     if (picture->layout == FOVEA_LAYOUT_RGB)
-        return REFUSE(in, "%s", " is RGB, and these metrics need YUV");
+        return FAIL_PICTURE(in, "%s", " is RGB, and these metrics need YUV");
     if (with_chroma &&
         (!has_chroma(picture->layout) || picture->log2_chroma_width != setup->log2_chroma_width ||
          picture->log2_chroma_height != setup->log2_chroma_height))
-        return REFUSE(in, "%s", "'s chroma is missing, or is not subsampled as the video's is");
+        return FAIL_PICTURE(in, "%s",
+                            "'s chroma is missing, or is not subsampled as the video's is");
     return check_planes(in, picture, with_chroma ? PLANES : 1);
 }
 

@@ -140,7 +140,7 @@ static int open_context(FoveaQuality *q, FoveaQualityParams *params)
 }
 
 /* Passes the plan's warnings to the caller's list, or without one to the log callback. */
-static int announce_plan(const FoveaQuality *q, FoveaDiagnostics *list)
+static int report_plan_warnings(const FoveaQuality *q, FoveaDiagnostics *list)
 {
     char text[DIAGNOSTIC_TEXT_SIZE];
 
@@ -169,7 +169,7 @@ int fovea_quality_open(FoveaQuality **quality, const FoveaQualityParams *given)
     q->log = log;
     int status = open_context(q, &params);
     if (status == FOVEA_OK)
-        status = announce_plan(q, params.diagnostics);
+        status = report_plan_warnings(q, params.diagnostics);
     if (status < 0) {
         fovea_quality_close(&q);
         return status;
@@ -216,7 +216,7 @@ static void start_job(const FoveaQuality *q, Job *job, const FoveaQualityFrame *
 }
 
 /* A back end that has failed has lost frames, so no gate can pass. */
-static int note_failure(FoveaQuality *q, int status)
+static int record_failure(FoveaQuality *q, int status)
 {
     if (status < 0) {
         q->failure = status;
@@ -250,7 +250,7 @@ int fovea_quality_push(FoveaQuality *q, const FoveaQualityFrame *given)
     start_job(q, job, &frame);
     q->next_number = job->number + 1;
     q->pushed++;
-    return note_failure(q, q->backend->submit(q->backend));
+    return record_failure(q, q->backend->submit(q->backend));
 }
 
 void fovea_quality_finish(FoveaQuality *q)
@@ -314,7 +314,7 @@ static int score_frame(FoveaQuality *q, int64_t frame)
     return FOVEA_OK;
 }
 
-static void inspect_frame(FoveaQuality *q, Job *job)
+static void check_frame(FoveaQuality *q, Job *job)
 {
     Stopwatch watch = stopwatch_start(q->profiling);
 
@@ -338,14 +338,14 @@ int fovea_quality_pull(FoveaQuality *q, const FoveaQualityScores **scores)
     const int is_reached = q->backend->reached(q->backend, MIN(last_needed, q->pushed - 1),
                                                q->finished || queue_is_full(q));
     if (is_reached <= 0)
-        return is_reached < 0 ? note_failure(q, is_reached) : FOVEA_AGAIN;
+        return is_reached < 0 ? record_failure(q, is_reached) : FOVEA_AGAIN;
 
     Job *job = job_at(&q->queue, frame);
     q->scores = (FoveaQualityScores){ job->number, job->time, job->opaque, NULL, NULL };
     if (job->work == WORK_SCORE && score_frame(q, frame) < 0)
         return FOVEA_ERROR_MEMORY;
     if (q->checker)
-        inspect_frame(q, job);
+        check_frame(q, job);
     if (q->profiling && job->work == WORK_SCORE)
         add_to_profile(q, job);
     q->info.frames++;

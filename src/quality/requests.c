@@ -15,7 +15,7 @@ typedef struct Planner {
     UserOptions user;
     /* The request in hand: */
     FoveaQualityRequest request;
-    UserOptions own;
+    UserOptions request_options;
 } Planner;
 
 static int same_options(const MetricVariant *a, const MetricVariant *b)
@@ -39,7 +39,7 @@ static int request(const Planner *p, const Metric *metric, MetricVariant *varian
     int m = 0, v = 0;
 
     fovea_options_override(&p->user, metric, variant);
-    fovea_options_override(&p->own, metric, variant);
+    fovea_options_override(&p->request_options, metric, variant);
     while (m < plan->metric_count && plan->metrics[m].metric != metric)
         m++;
     if (m == plan->metric_count)
@@ -109,7 +109,7 @@ static void adjust_model(const Planner *p, PlannedModel *planned)
 static void warn_of_unused_options(const Planner *p, const PlannedModel *planned)
 {
     for (int m = 0; m < METRIC_COUNT; m++) {
-        if (p->own.given[m] && !model_uses(p->plan, planned, fovea_metrics[m])) {
+        if (p->request_options.given[m] && !model_uses(p->plan, planned, fovea_metrics[m])) {
             FOVEA_DIAGNOSE(p->plan->diagnostics, FOVEA_DIAGNOSTIC_MODEL_OPTIONS_UNUSED,
                            FOVEA_ALL_RENDITIONS, FOVEA_WHOLE_VIDEO, p->request.model,
                            fovea_metrics[m]->name);
@@ -255,12 +255,13 @@ static int request_each(Planner *p, const FoveaQualityRequest *const *requests)
             !request->model == !request->metric)
             return FAIL(p->log, FOVEA_ERROR_INVALID,
                         "A request needs its struct_size, and either a model or a metric");
-        p->own = (UserOptions){ .setting_count = 0 };
-        status = fovea_options_parse(&p->own, request->metric_options, p->arena, p->log);
+        p->request_options = (UserOptions){ .setting_count = 0 };
+        status =
+            fovea_options_parse(&p->request_options, request->metric_options, p->arena, p->log);
         if (status == FOVEA_OK)
             status = request->model ? request_model(p) : request_by_names(p, request->metric, NULL);
     }
-    p->own = (UserOptions){ .setting_count = 0 };
+    p->request_options = (UserOptions){ .setting_count = 0 };
     return status;
 }
 

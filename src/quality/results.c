@@ -50,7 +50,7 @@ const FoveaFindings *fovea_quality_findings(FoveaQuality *q, int rendition)
 }
 
 /* A starved encode's chroma can be far off in a frame or two. */
-static int is_lasting(int64_t count, int64_t scored)
+static int is_persistent(int64_t count, int64_t scored)
 {
     return count && count >= MIN(3, scored);
 }
@@ -58,9 +58,9 @@ static int is_lasting(int64_t count, int64_t scored)
 static void diagnose_totals(const FoveaQuality *q, FoveaDiagnostics *list, int r,
                             const FoveaFindings *found, int64_t scored)
 {
-    const Selection *part = &q->selection;
-    const int is_all_flat =
-        found->flat == scored && !part->start && part->end == INT64_MAX && !part->is_sparse;
+    const Selection *selection = &q->selection;
+    const int is_all_flat = found->flat == scored && !selection->start &&
+                            selection->end == INT64_MAX && !selection->is_sparse;
     const struct {
         FoveaDiagnosticCode code;
         int64_t count;
@@ -73,11 +73,11 @@ static void diagnose_totals(const FoveaQuality *q, FoveaDiagnostics *list, int r
         { FOVEA_DIAGNOSTIC_FLAT_REFERENCE,
           is_all_flat || found->flat <= found->over_blank ? 0 : found->flat, found->flat_frames },
         { FOVEA_DIAGNOSTIC_FROZEN_FRAMES, found->frozen, found->frozen_frames },
-        { FOVEA_DIAGNOSTIC_COLOR_LOST, is_lasting(found->colorless, scored) * found->colorless,
+        { FOVEA_DIAGNOSTIC_COLOR_LOST, is_persistent(found->colorless, scored) * found->colorless,
           found->colorless_frames },
         { FOVEA_DIAGNOSTIC_CHROMA_SWAPPED, found->chroma_swapped, found->chroma_swapped_frames },
-        { FOVEA_DIAGNOSTIC_COLORS_DIFFER, is_lasting(found->discolored, scored) * found->discolored,
-          found->discolored_frames },
+        { FOVEA_DIAGNOSTIC_COLORS_DIFFER,
+          is_persistent(found->discolored, scored) * found->discolored, found->discolored_frames },
     };
 
     if (found->slips > 1)

@@ -91,17 +91,17 @@ static int link_inputs(Plan *plan, int model, const Log *log)
 
 static void add_model_series(Plan *plan, Arena *arena)
 {
-    const char *usual = "vmaf";
+    const char *default_name = "vmaf";
 
     for (int i = 0; i < plan->model_count; i++)
-        if (usual && plan->models[i].name && !strcmp(plan->models[i].name, usual))
-            usual = NULL;
+        if (default_name && plan->models[i].name && !strcmp(plan->models[i].name, default_name))
+            default_name = NULL;
     for (int i = 0; i < plan->model_count; i++) {
         const char *name = plan->models[i].name;
 
         if (!name) {
-            name = usual ? usual : plan->models[i].model.name;
-            usual = NULL;
+            name = default_name ? default_name : plan->models[i].model.name;
+            default_name = NULL;
         }
         plan->model_series[i] = add_series(plan, name);
     }
@@ -118,13 +118,13 @@ static void add_model_series(Plan *plan, Arena *arena)
 
 int fovea_plan_series(Plan *plan, Arena *arena, const Log *log)
 {
-    int maximum = plan->metric_count * METRIC_MAX_VARIANTS * METRIC_MAX_OUTPUTS;
+    int capacity = plan->metric_count * METRIC_MAX_VARIANTS * METRIC_MAX_OUTPUTS;
 
-    plan->aggregates = ARENA_NEW(arena, const char *, maximum);
-    plan->aggregate_sources = ARENA_NEW(arena, FeatureSource, maximum);
+    plan->aggregates = ARENA_NEW(arena, const char *, capacity);
+    plan->aggregate_sources = ARENA_NEW(arena, FeatureSource, capacity);
     for (int i = 0; i < plan->model_count; i++)
-        maximum += fovea_vmaf_output_count(&plan->models[i].model);
-    plan->series = ARENA_NEW(arena, const char *, maximum);
+        capacity += fovea_vmaf_output_count(&plan->models[i].model);
+    plan->series = ARENA_NEW(arena, const char *, capacity);
     if (arena->failed)
         return FAIL_MEMORY(log);
 
@@ -154,21 +154,21 @@ static void score_metric(const PlannedMetric *planned, const char *const *sums, 
 {
     const MetricSetup *setup = &planned->setup;
     const void *window[METRIC_WINDOW] = { NULL };
-    const void **own = window + METRIC_LOOK_BACK;
+    const void **metric_sums = window + METRIC_LOOK_BACK;
 
     for (int i = -2 * setup->reach; i <= setup->reach; i++)
-        own[i] = sums[i] ? sums[i] + planned->sums_offset : NULL;
+        metric_sums[i] = sums[i] ? sums[i] + planned->sums_offset : NULL;
     for (int v = 0; v < setup->variant_count; v++) {
         double outputs[METRIC_MAX_OUTPUTS];
 
-        planned->metric->score(setup, own, rendition, v, outputs);
+        planned->metric->score(setup, metric_sums, rendition, v, outputs);
         for (int o = 0; o < planned->metric->output_count; o++) {
-            const int place = planned->series[v][o];
+            const int index = planned->series[v][o];
 
-            if (place >= 0 && planned->metric->outputs[o].is_aggregate)
-                totals[place] += outputs[o];
-            else if (place >= 0)
-                values[place] = outputs[o];
+            if (index >= 0 && planned->metric->outputs[o].is_aggregate)
+                totals[index] += outputs[o];
+            else if (index >= 0)
+                values[index] = outputs[o];
         }
     }
 }

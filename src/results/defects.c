@@ -13,7 +13,7 @@ struct DefectEntry {
     struct DefectEntry *next;
 };
 
-static int refuse_code(const char *name, const Log *log)
+static int fail_unknown_code(const char *name, const Log *log)
 {
     const FoveaDiagnosticInfo *info = NULL;
     NameList known = { "all" };
@@ -39,22 +39,22 @@ int fovea_gate_state_allow(GateState *state, const char *list, const Log *log)
         else if (!strcasecmp(name, "all"))
             memset(state->is_allowed, 1, sizeof(state->is_allowed));
         else
-            return refuse_code(name, log);
+            return fail_unknown_code(name, log);
     }
     return FOVEA_OK;
 }
 
 /* Of one code, the earliest counts. */
-int fovea_ledger_add_defect_of(FoveaLedger *l, int rendition, const FoveaDiagnostic *d)
+int fovea_ledger_add_defect_of(FoveaLedger *ledger, int rendition, const FoveaDiagnostic *d)
 {
     char text[DIAGNOSTIC_TEXT_SIZE];
 
-    if (!ledger_has(l, rendition) || fovea_diagnostic_check(d) < 0)
-        return FAIL(&l->log, FOVEA_ERROR_INVALID,
+    if (!ledger_has(ledger, rendition) || fovea_diagnostic_check(d) < 0)
+        return FAIL(&ledger->log, FOVEA_ERROR_INVALID,
                     "A diagnostic is invalid, or its rendition does not exist");
     if (fovea_diagnostic_info(d->code)->severity != FOVEA_SEVERITY_DEFECT)
         return FOVEA_OK;
-    DefectEntry **entry = &l->state.defect_lists[rendition];
+    DefectEntry **entry = &ledger->state.defect_lists[rendition];
     const int64_t frame = MAX(d->frames.first, 0);
 
     while (*entry && (*entry)->defect.code != d->code)
@@ -63,29 +63,31 @@ int fovea_ledger_add_defect_of(FoveaLedger *l, int rendition, const FoveaDiagnos
         return FOVEA_OK;
     const char *message = fovea_diagnostic_text(d, NULL, text, sizeof(text)) < 0
                               ? NULL
-                              : fovea_arena_printf(l->state.arena, "%s", text);
+                              : fovea_arena_printf(ledger->state.arena, "%s", text);
 
-    if (!message || (!*entry && !(*entry = ARENA_NEW(l->state.arena, DefectEntry, 1))))
-        return FAIL_MEMORY(&l->log);
-    (*entry)->defect = (FoveaDefect){ d->code, l->state.is_allowed[d->code], message, frame, 0 };
+    if (!message || (!*entry && !(*entry = ARENA_NEW(ledger->state.arena, DefectEntry, 1))))
+        return FAIL_MEMORY(&ledger->log);
+    (*entry)->defect =
+        (FoveaDefect){ d->code, ledger->state.is_allowed[d->code], message, frame, 0 };
     return FOVEA_OK;
 }
 
-static int add_findings(FoveaLedger *l, int rendition)
+static int add_findings(FoveaLedger *ledger, int rendition)
 {
-    const FoveaQuality *q = l->quality;
+    const FoveaQuality *q = ledger->quality;
     FoveaDiagnostics *list = NULL;
 
     if (!q || !q->checker || !q->finished || q->info.frames < q->pushed)
         return FOVEA_OK;
     int status = fovea_diagnostics_open(
-        &list, &(FoveaDiagnosticsParams){ FOVEA_DIAGNOSTICS_PARAMS_INIT, .log = l->log.callback,
-                                          .log_opaque = l->log.opaque });
+        &list,
+        &(FoveaDiagnosticsParams){ FOVEA_DIAGNOSTICS_PARAMS_INIT, .log = ledger->log.callback,
+                                   .log_opaque = ledger->log.opaque });
 
     if (status >= 0)
-        status = fovea_quality_diagnose(l->quality, rendition, 1, list, 0);
+        status = fovea_quality_diagnose(ledger->quality, rendition, 1, list, 0);
     for (const FoveaDiagnostic *d = NULL; status >= 0 && (d = fovea_diagnostics_next(list, d));)
-        status = fovea_ledger_add_defect_of(l, rendition, d);
+        status = fovea_ledger_add_defect_of(ledger, rendition, d);
     fovea_diagnostics_close(&list);
     return status;
 }
@@ -116,18 +118,18 @@ static int by_frame(const void *a, const void *b)
     return (int)first->code - (int)second->code;
 }
 
-int fovea_ledger_collect_defects(FoveaLedger *l, int rendition)
+int fovea_ledger_collect_defects(FoveaLedger *ledger, int rendition)
 {
-    GateState *state = &l->state;
+    GateState *state = &ledger->state;
     FoveaVerdict *verdict = &state->verdict;
-    const int status = add_findings(l, rendition);
+    const int status = add_findings(ledger, rendition);
 
     verdict->defects = state->defects;
     for (const DefectEntry *entry = state->defect_lists[rendition]; entry; entry = entry->next) {
         FoveaDefect *defect = &state->defects[verdict->defect_count++];
 
         *defect = entry->defect;
-        defect->time = time_of_frame(&l->tables[rendition], defect->frame);
+        defect->time = time_of_frame(&ledger->tables[rendition], defect->frame);
         verdict->passed &= !state->gate.count || defect->is_allowed;
     }
     qsort(state->defects, verdict->defect_count, sizeof(*state->defects), by_frame);
@@ -139,7 +141,7 @@ int fovea_quality_add_defect(FoveaQuality *q, int rendition, const FoveaDiagnost
     return fovea_ledger_add_defect_of(&q->ledger, rendition, diagnostic);
 }
 
-int fovea_ledger_add_defect(FoveaLedger *l, const FoveaDiagnostic *diagnostic)
+int fovea_ledger_add_defect(FoveaLedger *ledger, const FoveaDiagnostic *diagnostic)
 {
-    return fovea_ledger_add_defect_of(l, 0, diagnostic);
+    return fovea_ledger_add_defect_of(ledger, 0, diagnostic);
 }

@@ -63,12 +63,12 @@ int fovea_diagnostics_open(FoveaDiagnostics **list, const FoveaDiagnosticsParams
         return FOVEA_ERROR_INVALID; /* not even the callback can be trusted */
 
     const Log log = { params.log, params.log_opaque };
-    FoveaDiagnostics *own = calloc(1, sizeof(*own));
-    if (!own)
+    FoveaDiagnostics *created = calloc(1, sizeof(*created));
+    if (!created)
         return FAIL_MEMORY(&log);
-    own->params = params;
-    own->end = &own->first;
-    *list = own;
+    created->params = params;
+    created->end = &created->first;
+    *list = created;
     return FOVEA_OK;
 }
 

@@ -26,7 +26,7 @@ static const struct {
 };
 
 /* The length of the first `length` bytes without the spaces at their end. */
-static int trimmed(const char *text, size_t length)
+static int trimmed_length(const char *text, size_t length)
 {
     while (length && strchr(SPACES, text[length - 1]))
         length--;
@@ -36,7 +36,7 @@ static int trimmed(const char *text, size_t length)
 static int parse_condition(GateCondition *condition, const char *text, Arena *arena, const Log *log)
 {
     const char *sign = text + strcspn(text, "<>=");
-    const int operand_length = trimmed(text, sign - text);
+    const int operand_length = trimmed_length(text, sign - text);
 
     for (int i = 0; operand_length && i < COUNT_OF(operators); i++) {
         if (strncmp(sign, operators[i].text, strlen(operators[i].text)) != 0)
@@ -95,7 +95,8 @@ int fovea_gate_parse(Gate *gate, const char *text, Arena *arena, const Log *log)
 
 int fovea_gate_passes(const GateCondition *condition, double value)
 {
-    const int place = (value < condition->bound ? BELOW : 0) |
-                      (value == condition->bound ? AT : 0) | (value > condition->bound ? ABOVE : 0);
-    return (condition->accepts & place) != 0;
+    const int relation = (value < condition->bound ? BELOW : 0) |
+                         (value == condition->bound ? AT : 0) |
+                         (value > condition->bound ? ABOVE : 0);
+    return (condition->accepts & relation) != 0;
 }

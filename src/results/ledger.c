@@ -7,60 +7,62 @@
 #include "base/abi.h"
 
 /* A caller's. */
-typedef struct OwnLedger {
+typedef struct StandaloneLedger {
     FoveaLedger ledger;
     FoveaQualityInfo info;
     Arena arena;
-} OwnLedger;
+} StandaloneLedger;
 
-int fovea_ledger_init(FoveaLedger *l, const char *gate, const char *allow, Arena *arena)
+int fovea_ledger_init(FoveaLedger *ledger, const char *gate, const char *allow, Arena *arena)
 {
-    for (int r = 0; r < l->info->renditions; r++)
-        l->tables[r].width = COLUMN_SERIES + l->info->series_count;
-    l->opened = clock();
-    const int status = fovea_gate_state_init(&l->state, gate, l->info, arena, &l->log);
+    for (int r = 0; r < ledger->info->renditions; r++)
+        ledger->tables[r].width = COLUMN_SERIES + ledger->info->series_count;
+    ledger->opened = clock();
+    const int status =
+        fovea_gate_state_init(&ledger->state, gate, ledger->info, arena, &ledger->log);
 
-    return status < 0 ? status : fovea_gate_state_allow(&l->state, allow, &l->log);
+    return status < 0 ? status : fovea_gate_state_allow(&ledger->state, allow, &ledger->log);
 }
 
-int fovea_ledger_check(const FoveaLedger *l, int rendition, const char *what, int index, int count)
+int fovea_ledger_check(const FoveaLedger *ledger, int rendition, const char *what, int index,
+                       int count)
 {
-    if (!ledger_has(l, rendition) || index < 0 || index >= count)
-        return FAIL(&l->log, FOVEA_ERROR_INVALID, "There is no %s %d of rendition %d", what, index,
-                    rendition);
-    if (!l->tables[rendition].frames)
-        return FAIL(&l->log, FOVEA_ERROR_INVALID, "There are no scores to pool");
+    if (!ledger_has(ledger, rendition) || index < 0 || index >= count)
+        return FAIL(&ledger->log, FOVEA_ERROR_INVALID, "There is no %s %d of rendition %d", what,
+                    index, rendition);
+    if (!ledger->tables[rendition].frames)
+        return FAIL(&ledger->log, FOVEA_ERROR_INVALID, "There are no scores to pool");
     return FOVEA_OK;
 }
 
-int fovea_ledger_pool_of(const FoveaLedger *l, int rendition, int series, FoveaPool pool,
+int fovea_ledger_pool_of(const FoveaLedger *ledger, int rendition, int series, FoveaPool pool,
                          double *value)
 {
     if (!fovea_pool_name(pool))
-        return FAIL(&l->log, FOVEA_ERROR_INVALID, "There is no pool %d", (int)pool);
-    if (fovea_ledger_check(l, rendition, "series", series, l->info->series_count) < 0)
+        return FAIL(&ledger->log, FOVEA_ERROR_INVALID, "There is no pool %d", (int)pool);
+    if (fovea_ledger_check(ledger, rendition, "series", series, ledger->info->series_count) < 0)
         return FOVEA_ERROR_INVALID;
-    if (fovea_score_table_pool(&l->tables[rendition], COLUMN_SERIES + series, pool, value) < 0)
-        return FAIL_MEMORY(&l->log);
+    if (fovea_score_table_pool(&ledger->tables[rendition], COLUMN_SERIES + series, pool, value) < 0)
+        return FAIL_MEMORY(&ledger->log);
     return FOVEA_OK;
 }
 
 /* ---- The public interface ---- */
 
-static int describe(OwnLedger *own, const FoveaLedgerParams *p)
+static int init_standalone(StandaloneLedger *standalone, const FoveaLedgerParams *p)
 {
     int count = 0;
 
     while (p->series && p->series[count])
         count++;
     if (p->lead_series < 0 || p->lead_series >= count || !fovea_backend_name(p->backend))
-        return FAIL(&own->ledger.log, FOVEA_ERROR_INVALID,
+        return FAIL(&standalone->ledger.log, FOVEA_ERROR_INVALID,
                     "A ledger lacks its lead series, or its back end is unknown");
-    const char **series = ARENA_NEW(&own->arena, const char *, count);
+    const char **series = ARENA_NEW(&standalone->arena, const char *, count);
 
     for (int i = 0; series && i < count; i++)
-        series[i] = fovea_arena_printf(&own->arena, "%s", p->series[i]);
-    own->info = (FoveaQualityInfo){
+        series[i] = fovea_arena_printf(&standalone->arena, "%s", p->series[i]);
+    standalone->info = (FoveaQualityInfo){
         .width = p->width,
         .height = p->height,
         .renditions = 1,
@@ -68,10 +70,11 @@ static int describe(OwnLedger *own, const FoveaLedgerParams *p)
         .series = series,
         .lead_series = p->lead_series,
         .backend = p->backend,
-        .device = p->device ? fovea_arena_printf(&own->arena, "%s", p->device) : NULL,
+        .device = p->device ? fovea_arena_printf(&standalone->arena, "%s", p->device) : NULL,
     };
-    return own->arena.failed ? FAIL_MEMORY(&own->ledger.log)
-                             : fovea_ledger_init(&own->ledger, p->gate, p->allow, &own->arena);
+    return standalone->arena.failed
+               ? FAIL_MEMORY(&standalone->ledger.log)
+               : fovea_ledger_init(&standalone->ledger, p->gate, p->allow, &standalone->arena);
 }
 
 int fovea_ledger_open(FoveaLedger **ledger, const FoveaLedgerParams *given)
@@ -83,56 +86,56 @@ int fovea_ledger_open(FoveaLedger **ledger, const FoveaLedgerParams *given)
         return FOVEA_ERROR_INVALID; /* not even the callback can be trusted */
 
     const Log log = { params.log, params.log_opaque };
-    OwnLedger *own = calloc(1, sizeof(*own));
-    if (!own)
+    StandaloneLedger *standalone = calloc(1, sizeof(*standalone));
+    if (!standalone)
         return FAIL_MEMORY(&log);
-    own->ledger = (FoveaLedger){ .log = log, .info = &own->info, .step = 1 };
-    *ledger = &own->ledger;
-    const int status = describe(own, &params);
+    standalone->ledger = (FoveaLedger){ .log = log, .info = &standalone->info, .step = 1 };
+    *ledger = &standalone->ledger;
+    const int status = init_standalone(standalone, &params);
     if (status < 0)
         fovea_ledger_close(ledger);
     return status;
 }
 
-int fovea_ledger_add(FoveaLedger *l, int64_t frame, double time, const double *values)
+int fovea_ledger_add(FoveaLedger *ledger, int64_t frame, double time, const double *values)
 {
-    if (fovea_score_table_reserve(l->tables, &((OwnLedger *)l)->arena) < 0)
-        return FAIL_MEMORY(&l->log);
-    double *row = fovea_score_table_append(l->tables);
+    if (fovea_score_table_reserve(ledger->tables, &((StandaloneLedger *)ledger)->arena) < 0)
+        return FAIL_MEMORY(&ledger->log);
+    double *row = fovea_score_table_append(ledger->tables);
 
     row[COLUMN_FRAME] = (double)frame;
     row[COLUMN_TIME] = time;
-    memcpy(row + COLUMN_SERIES, values, l->info->series_count * sizeof(*values));
+    memcpy(row + COLUMN_SERIES, values, ledger->info->series_count * sizeof(*values));
     return FOVEA_OK;
 }
 
-int fovea_ledger_pool(FoveaLedger *l, int series, FoveaPool pool, double *value)
+int fovea_ledger_pool(FoveaLedger *ledger, int series, FoveaPool pool, double *value)
 {
-    return fovea_ledger_pool_of(l, 0, series, pool, value);
+    return fovea_ledger_pool_of(ledger, 0, series, pool, value);
 }
 
-void fovea_ledger_count_unmatched(FoveaLedger *l, int64_t missing, int64_t extra)
+void fovea_ledger_count_unmatched(FoveaLedger *ledger, int64_t missing, int64_t extra)
 {
-    l->state.counts[0][COUNT_MISSING] = missing;
-    l->state.counts[0][COUNT_EXTRA] = extra;
+    ledger->state.counts[0][COUNT_MISSING] = missing;
+    ledger->state.counts[0][COUNT_EXTRA] = extra;
 }
 
-void fovea_ledger_mark_incomplete(FoveaLedger *l)
+void fovea_ledger_mark_incomplete(FoveaLedger *ledger)
 {
-    l->state.is_incomplete = 1;
+    ledger->state.is_incomplete = 1;
 }
 
-int fovea_ledger_verdict(FoveaLedger *l, const FoveaVerdict **verdict)
+int fovea_ledger_verdict(FoveaLedger *ledger, const FoveaVerdict **verdict)
 {
-    return fovea_ledger_verdict_of(l, 0, verdict);
+    return fovea_ledger_verdict_of(ledger, 0, verdict);
 }
 
 void fovea_ledger_close(FoveaLedger **ledger)
 {
-    OwnLedger *own = (OwnLedger *)*ledger;
+    StandaloneLedger *standalone = (StandaloneLedger *)*ledger;
 
-    if (own)
-        fovea_arena_free(&own->arena);
-    free(own);
+    if (standalone)
+        fovea_arena_free(&standalone->arena);
+    free(standalone);
     *ledger = NULL;
 }

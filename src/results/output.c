@@ -52,18 +52,18 @@ static const struct {
 struct FoveaOutput {
     Log log;
     FoveaOutputType type;
-    char name[PATH_MAX];    /* as it was given */
-    char path[PATH_MAX];    /* with its links followed */
-    char partial[PATH_MAX]; /* the hidden file; empty if there is none */
-    int lock;               /* a descriptor of that, or -1 */
+    char name[PATH_MAX];      /* as it was given */
+    char path[PATH_MAX];      /* with its links followed */
+    char temp_path[PATH_MAX]; /* the hidden file; empty if there is none */
+    int lock;                 /* a descriptor of that, or -1 */
     int is_in_place, replaces;
     FILE *file;
 };
 
-static int fail(const FoveaOutput *o, const char *cause)
+static int fail(const FoveaOutput *out, const char *cause)
 {
-    return FAIL(&o->log, FOVEA_ERROR_IO, "Cannot write the %s '%s': %s", types[o->type].name,
-                o->name, cause);
+    return FAIL(&out->log, FOVEA_ERROR_IO, "Cannot write the %s '%s': %s", types[out->type].name,
+                out->name, cause);
 }
 
 /* ---- What is there ---- */
@@ -99,20 +99,20 @@ static int has_type(const char *path, FoveaOutputType type)
 }
 
 /* Gives the earlier file's status, with a mode of 0 if there is none. */
-static int check_earlier(FoveaOutput *o, struct stat *earlier)
+static int check_existing(FoveaOutput *out, struct stat *existing)
 {
-    if (stat(o->path, earlier)) {
-        earlier->st_mode = 0;
-        return errno == ENOENT ? FOVEA_OK : fail(o, strerror(errno));
+    if (stat(out->path, existing)) {
+        existing->st_mode = 0;
+        return errno == ENOENT ? FOVEA_OK : fail(out, strerror(errno));
     }
-    o->replaces = earlier->st_size > 0;
-    if (o->replaces && !has_type(o->path, o->type))
-        return FAIL(&o->log, FOVEA_ERROR_IO,
+    out->replaces = existing->st_size > 0;
+    if (out->replaces && !has_type(out->path, out->type))
+        return FAIL(&out->log, FOVEA_ERROR_IO,
                     "Cannot write the %s '%s': that file exists, and is not an earlier %s. Choose "
                     "another name, or delete it",
-                    types[o->type].name, o->name, types[o->type].name);
-    if (!(earlier->st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)) || access(o->path, W_OK))
-        return fail(o, "it is read-only");
+                    types[out->type].name, out->name, types[out->type].name);
+    if (!(existing->st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)) || access(out->path, W_OK))
+        return fail(out, "it is read-only");
     return FOVEA_OK;
 }
 
@@ -124,16 +124,16 @@ static char *base_name(char *path)
 }
 
 /* A link stays one, even if what it leads to does not exist yet. */
-static int follow_links(FoveaOutput *o)
+static int follow_links(FoveaOutput *out)
 {
     char target[PATH_MAX];
     ssize_t length = 0;
 
-    for (int links = 0; (length = readlink(o->path, target, sizeof(target) - 1)) > 0; links++) {
-        char *start = *target == '/' ? o->path : base_name(o->path);
+    for (int links = 0; (length = readlink(out->path, target, sizeof(target) - 1)) > 0; links++) {
+        char *start = *target == '/' ? out->path : base_name(out->path);
 
-        if (links == MAX_LINKS || start + length >= o->path + sizeof(o->path))
-            return fail(o, strerror(ELOOP));
+        if (links == MAX_LINKS || start + length >= out->path + sizeof(out->path))
+            return fail(out, strerror(ELOOP));
         *(char *)mempcpy(start, target, length) = 0;
     }
     return FOVEA_OK;
@@ -142,43 +142,45 @@ static int follow_links(FoveaOutput *o)
 /* ---- Claiming it ---- */
 
 /* A file system without locks keeps no one out. */
-static int lock(const FoveaOutput *o, int descriptor)
+static int lock(const FoveaOutput *out, int descriptor)
 {
-    if (flock(descriptor, LOCK_EX | (o->type == FOVEA_OUTPUT_OWNED ? 0 : LOCK_NB)) &&
+    if (flock(descriptor, LOCK_EX | (out->type == FOVEA_OUTPUT_OWNED ? 0 : LOCK_NB)) &&
         errno == EWOULDBLOCK)
-        return fail(o, "another run, or another output of this run, is writing it");
+        return fail(out, "another run, or another output of this run, is writing it");
     return FOVEA_OK;
 }
 
-static int name_partial(FoveaOutput *o)
+static int name_temp_file(FoveaOutput *out)
 {
-    const char *name = base_name(o->path);
+    const char *name = base_name(out->path);
     uint64_t hash = 0xcbf29ce484222325; /* FNV-1a */
 
     for (const char *c = name; *c; c++)
         hash = (hash ^ (uint8_t)*c) * 0x100000001b3;
-    const int length = snprintf(o->partial, sizeof(o->partial), "%.*s.fovea-%016" PRIx64 ".part",
-                                (int)(name - o->path), o->path, hash);
+    const int length =
+        snprintf(out->temp_path, sizeof(out->temp_path), "%.*s.fovea-%016" PRIx64 ".part",
+                 (int)(name - out->path), out->path, hash);
 
-    return length < (int)sizeof(o->partial) ? FOVEA_OK : fail(o, strerror(ENAMETOOLONG));
+    return length < (int)sizeof(out->temp_path) ? FOVEA_OK : fail(out, strerror(ENAMETOOLONG));
 }
 
 /* Takes over what a run that was killed has left. In a folder that takes no new file, `lock` stays
  * -1. */
-static int claim_partial(FoveaOutput *o)
+static int claim_temp_file(FoveaOutput *out)
 {
-    while (o->lock < 0) {
-        const int descriptor = open(o->partial, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+    while (out->lock < 0) {
+        const int descriptor =
+            open(out->temp_path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
         struct stat opened, named;
 
         if (descriptor < 0)
-            return errno == EACCES || errno == EROFS ? FOVEA_OK : fail(o, strerror(errno));
-        const int status = lock(o, descriptor);
+            return errno == EACCES || errno == EROFS ? FOVEA_OK : fail(out, strerror(errno));
+        const int status = lock(out, descriptor);
 
         /* The writer before may have just renamed it. */
-        if (status == FOVEA_OK && !fstat(descriptor, &opened) && !stat(o->partial, &named) &&
+        if (status == FOVEA_OK && !fstat(descriptor, &opened) && !stat(out->temp_path, &named) &&
             opened.st_ino == named.st_ino)
-            o->lock = descriptor;
+            out->lock = descriptor;
         else
             close(descriptor);
         if (status < 0)
@@ -187,43 +189,43 @@ static int claim_partial(FoveaOutput *o)
     return FOVEA_OK;
 }
 
-static int open_regular_file(FoveaOutput *o, int is_streamed)
+static int open_regular_file(FoveaOutput *out, int is_streamed)
 {
-    struct stat earlier;
-    int status = follow_links(o);
+    struct stat existing;
+    int status = follow_links(out);
 
-    if (status < 0 || (status = name_partial(o)) < 0 || (status = claim_partial(o)) < 0 ||
-        (status = check_earlier(o, &earlier)) < 0)
+    if (status < 0 || (status = name_temp_file(out)) < 0 || (status = claim_temp_file(out)) < 0 ||
+        (status = check_existing(out, &existing)) < 0)
         return status;
-    o->is_in_place = is_streamed || o->lock < 0;
-    const int descriptor = o->is_in_place ? open(o->path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666)
-                                          : fcntl(o->lock, F_DUPFD_CLOEXEC, 0);
+    out->is_in_place = is_streamed || out->lock < 0;
+    const int descriptor = out->is_in_place ? open(out->path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666)
+                                            : fcntl(out->lock, F_DUPFD_CLOEXEC, 0);
 
     if (descriptor < 0)
-        return fail(o, strerror(errno));
-    if (!(o->file = fdopen(descriptor, "w"))) {
+        return fail(out, strerror(errno));
+    if (!(out->file = fdopen(descriptor, "w"))) {
         close(descriptor);
-        return FAIL_MEMORY(&o->log);
+        return FAIL_MEMORY(&out->log);
     }
-    if ((status = lock(o, descriptor)) < 0)
+    if ((status = lock(out, descriptor)) < 0)
         return status;
-    if (!o->is_in_place && earlier.st_mode)
-        fchmod(descriptor, earlier.st_mode & ACCESSPERMS);
-    return ftruncate(descriptor, 0) ? fail(o, strerror(errno)) : FOVEA_OK;
+    if (!out->is_in_place && existing.st_mode)
+        fchmod(descriptor, existing.st_mode & ACCESSPERMS);
+    return ftruncate(descriptor, 0) ? fail(out, strerror(errno)) : FOVEA_OK;
 }
 
-static int open_file(FoveaOutput *o, const FoveaOutputParams *params)
+static int open_file(FoveaOutput *out, const FoveaOutputParams *params)
 {
-    const int length = snprintf(o->name, sizeof(o->name), "%s", params->path);
+    const int length = snprintf(out->name, sizeof(out->name), "%s", params->path);
 
-    if (!length || length >= (int)sizeof(o->name))
-        return fail(o, strerror(length ? ENAMETOOLONG : ENOENT));
-    memcpy(o->path, o->name, sizeof(o->path));
-    if (strcmp(o->path, "-") != 0 && !is_stream(o->path))
-        return open_regular_file(o, params->is_streamed);
-    o->is_in_place = 1;
-    o->file = strcmp(o->path, "-") != 0 ? fopen(o->path, "ae") : stdout;
-    return o->file ? FOVEA_OK : fail(o, strerror(errno));
+    if (!length || length >= (int)sizeof(out->name))
+        return fail(out, strerror(length ? ENAMETOOLONG : ENOENT));
+    memcpy(out->path, out->name, sizeof(out->path));
+    if (strcmp(out->path, "-") != 0 && !is_stream(out->path))
+        return open_regular_file(out, params->is_streamed);
+    out->is_in_place = 1;
+    out->file = strcmp(out->path, "-") != 0 ? fopen(out->path, "ae") : stdout;
+    return out->file ? FOVEA_OK : fail(out, strerror(errno));
 }
 
 int fovea_output_open(FoveaOutput **output, const FoveaOutputParams *given)
@@ -237,86 +239,86 @@ int fovea_output_open(FoveaOutput **output, const FoveaOutputParams *given)
 
     if (!params.path || (unsigned)params.type >= (unsigned)COUNT_OF(types))
         return FAIL(&log, FOVEA_ERROR_INVALID, "An output needs a path and a known type");
-    FoveaOutput *o = *output = calloc(1, sizeof(*o));
+    FoveaOutput *out = *output = calloc(1, sizeof(*out));
 
-    if (!o)
+    if (!out)
         return FAIL_MEMORY(&log);
-    o->log = log;
-    o->type = params.type;
-    o->lock = -1;
-    const int status = open_file(o, &params);
+    out->log = log;
+    out->type = params.type;
+    out->lock = -1;
+    const int status = open_file(out, &params);
 
     if (status < 0)
         fovea_output_discard(output);
     return status;
 }
 
-FILE *fovea_output_file(const FoveaOutput *o)
+FILE *fovea_output_file(const FoveaOutput *out)
 {
-    return o->file;
+    return out->file;
 }
 
-int fovea_output_replaces(const FoveaOutput *o)
+int fovea_output_replaces(const FoveaOutput *out)
 {
-    return o->replaces;
+    return out->replaces;
 }
 
 /* ---- Closing it ---- */
 
 /* A file that is mounted into a container cannot be renamed over. */
-static int copy_into_place(const FoveaOutput *o)
+static int copy_into_place(const FoveaOutput *out)
 {
-    const int descriptor = open(o->path, O_WRONLY | O_TRUNC | O_CLOEXEC);
+    const int descriptor = open(out->path, O_WRONLY | O_TRUNC | O_CLOEXEC);
     ssize_t copied = descriptor < 0 ? -1 : 1;
 
     for (off_t offset = 0; copied > 0;)
-        copied = sendfile(descriptor, o->lock, &offset, INT_MAX);
-    return (descriptor >= 0 && close(descriptor)) || copied < 0 ? fail(o, strerror(errno))
+        copied = sendfile(descriptor, out->lock, &offset, INT_MAX);
+    return (descriptor >= 0 && close(descriptor)) || copied < 0 ? fail(out, strerror(errno))
                                                                 : FOVEA_OK;
 }
 
 /* Something else may have come to lie there during the run. */
-static int put_in_place(FoveaOutput *o)
+static int move_into_place(FoveaOutput *out)
 {
-    struct stat earlier;
-    const int status =
-        fsync(o->lock) && errno != EINVAL ? fail(o, strerror(errno)) : check_earlier(o, &earlier);
+    struct stat existing;
+    const int status = fsync(out->lock) && errno != EINVAL ? fail(out, strerror(errno))
+                                                           : check_existing(out, &existing);
 
     if (status < 0)
         return status;
-    if (rename(o->partial, o->path))
-        return errno == EBUSY ? copy_into_place(o) : fail(o, strerror(errno));
-    *o->partial = 0;
+    if (rename(out->temp_path, out->path))
+        return errno == EBUSY ? copy_into_place(out) : fail(out, strerror(errno));
+    *out->temp_path = 0;
     return FOVEA_OK;
 }
 
 int fovea_output_commit(FoveaOutput **output)
 {
-    FoveaOutput *o = *output;
-    int status =
-        fflush(o->file) || ferror(o->file) ? fail(o, strerror(errno ? errno : EIO)) : FOVEA_OK;
+    FoveaOutput *out = *output;
+    int status = fflush(out->file) || ferror(out->file) ? fail(out, strerror(errno ? errno : EIO))
+                                                        : FOVEA_OK;
 
-    if (o->file != stdout && fclose(o->file) && status == FOVEA_OK)
-        status = fail(o, strerror(errno));
-    o->file = NULL;
-    if (status == FOVEA_OK && !o->is_in_place)
-        status = put_in_place(o);
+    if (out->file != stdout && fclose(out->file) && status == FOVEA_OK)
+        status = fail(out, strerror(errno));
+    out->file = NULL;
+    if (status == FOVEA_OK && !out->is_in_place)
+        status = move_into_place(out);
     fovea_output_discard(output);
     return status;
 }
 
 void fovea_output_discard(FoveaOutput **output)
 {
-    FoveaOutput *o = *output;
+    FoveaOutput *out = *output;
 
-    if (!o)
+    if (!out)
         return;
-    if (o->file && o->file != stdout)
-        fclose(o->file);
-    if (o->lock >= 0 && *o->partial)
-        unlink(o->partial);
-    if (o->lock >= 0)
-        close(o->lock);
-    free(o);
+    if (out->file && out->file != stdout)
+        fclose(out->file);
+    if (out->lock >= 0 && *out->temp_path)
+        unlink(out->temp_path);
+    if (out->lock >= 0)
+        close(out->lock);
+    free(out);
     *output = NULL;
 }

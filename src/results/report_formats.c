@@ -138,7 +138,7 @@ static void json_gate(const FoveaReport *r, const FoveaVerdict *verdict)
     fputs("\n    ] }", r->file);
 }
 
-static void json_own_object(const FoveaReport *r, const FoveaVerdict *verdict)
+static void json_fovea_object(const FoveaReport *r, const FoveaVerdict *verdict)
 {
     static const char *const keys[LIST_COUNT] = {
         [LIST_MODELS] = "models",     [LIST_OPTIONS] = "metric_options",
@@ -199,7 +199,7 @@ static int json_tail(const FoveaReport *r)
         put_json_number(r, aggregate(r, a));
     }
     fputs("\n  },\n", r->file);
-    json_own_object(r, verdict);
+    json_fovea_object(r, verdict);
     fputs("}\n", r->file);
     return FOVEA_OK;
 }

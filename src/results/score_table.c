@@ -29,7 +29,7 @@ const char *fovea_pool_name(FoveaPool pool)
 
 int fovea_score_table_reserve(ScoreTable *table, Arena *arena)
 {
-    if (table->frames < table->room)
+    if (table->frames < table->capacity)
         return FOVEA_OK;
     ScoreBlock *block =
         fovea_arena_alloc(arena, 1, sizeof(*block) + sizeof(double) * BLOCK_FRAMES * table->width);
@@ -37,7 +37,7 @@ int fovea_score_table_reserve(ScoreTable *table, Arena *arena)
         return FOVEA_ERROR_MEMORY;
     *(table->last ? &table->last->next : &table->first) = block;
     table->last = block;
-    table->room += BLOCK_FRAMES;
+    table->capacity += BLOCK_FRAMES;
     return FOVEA_OK;
 }
 

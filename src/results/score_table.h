@@ -9,7 +9,7 @@
 
 typedef struct ScoreTable {
     int width; /* values in a frame */
-    int64_t frames, room;
+    int64_t frames, capacity;
     struct ScoreBlock *first, *last;
 } ScoreTable;
 

@@ -19,7 +19,7 @@ static int find_name(const char *const *names, int count, const char *name, size
     return -1;
 }
 
-static int refuse_operand(const char *name, const FoveaQualityInfo *info, const Log *log)
+static int fail_unknown_operand(const char *name, const FoveaQualityInfo *info, const Log *log)
 {
     NameList known = { "" };
 
@@ -54,7 +54,7 @@ static int find_operand(GateOperand *operand, const char *name, const FoveaQuali
                        .index = dot ? find_name(info->series, info->series_count, name, dot - name)
                                     : -1 };
     if (operand->index < 0)
-        return refuse_operand(name, info, log);
+        return fail_unknown_operand(name, info, log);
     for (; fovea_pool_name(operand->pool); operand->pool++) {
         if (!strcasecmp(dot + 1, fovea_pool_name(operand->pool)))
             return FOVEA_OK;
@@ -76,15 +76,16 @@ int fovea_gate_state_init(GateState *state, const char *gate, const FoveaQuality
 }
 
 /* With no frame scored, only the counts have a value. */
-static int evaluate(FoveaLedger *l, int rendition, const GateOperand *operand, double *value)
+static int evaluate(FoveaLedger *ledger, int rendition, const GateOperand *operand, double *value)
 {
-    *value =
-        operand->kind == OPERAND_COUNT ? (double)l->state.counts[rendition][operand->index] : NAN;
-    if (operand->kind == OPERAND_COUNT || !l->tables[rendition].frames)
+    *value = operand->kind == OPERAND_COUNT
+                 ? (double)ledger->state.counts[rendition][operand->index]
+                 : NAN;
+    if (operand->kind == OPERAND_COUNT || !ledger->tables[rendition].frames)
         return FOVEA_OK;
     return operand->kind == OPERAND_SERIES
-               ? fovea_ledger_pool_of(l, rendition, operand->index, operand->pool, value)
-               : fovea_quality_aggregate(l->quality, rendition, operand->index, value);
+               ? fovea_ledger_pool_of(ledger, rendition, operand->index, operand->pool, value)
+               : fovea_quality_aggregate(ledger->quality, rendition, operand->index, value);
 }
 
 /* The scored frames of one series. */
@@ -121,18 +122,18 @@ static int64_t frames_in_a_second(const Curve *curve)
 /* Where the worst `length` values in a row start, or -1. Values that are NaN are taken already. */
 static int64_t worst_start(const Curve *curve, int64_t length, double sign)
 {
-    int64_t worst = -1, free_values = 0;
-    double sum = 0, minimum = INFINITY;
+    int64_t worst = -1, run_length = 0;
+    double sum = 0, worst_sum = INFINITY;
 
     for (int64_t i = 0; i < curve->count; i++) {
         if (isnan(curve->values[i])) {
-            free_values = 0;
+            run_length = 0;
             sum = 0;
             continue;
         }
-        sum += sign * (curve->values[i] - (++free_values > length ? curve->values[i - length] : 0));
-        if (free_values >= length && sum < minimum) {
-            minimum = sum;
+        sum += sign * (curve->values[i] - (++run_length > length ? curve->values[i - length] : 0));
+        if (run_length >= length && sum < worst_sum) {
+            worst_sum = sum;
             worst = i + 1 - length;
         }
     }
@@ -159,35 +160,36 @@ static int find_stretches(FoveaStretch *stretches, const Curve *curve, int lower
     return count;
 }
 
-static int describe_lead_series(FoveaLedger *l, int rendition)
+static int describe_lead_series(FoveaLedger *ledger, int rendition)
 {
-    const ScoreTable *table = &l->tables[rendition];
-    const Curve curve = { fovea_score_table_column(table, COLUMN_FRAME),
-                          fovea_score_table_column(table, COLUMN_TIME),
-                          fovea_score_table_column(table, COLUMN_SERIES + l->info->lead_series),
-                          table->frames };
+    const ScoreTable *table = &ledger->tables[rendition];
+    const Curve curve = {
+        fovea_score_table_column(table, COLUMN_FRAME), fovea_score_table_column(table, COLUMN_TIME),
+        fovea_score_table_column(table, COLUMN_SERIES + ledger->info->lead_series), table->frames
+    };
     const int complete = curve.frames && curve.times && curve.values;
-    FoveaVerdict *verdict = &l->state.verdict;
+    FoveaVerdict *verdict = &ledger->state.verdict;
 
     if (complete) {
-        verdict->mean_error = mean_error(&curve, l->step);
-        verdict->stretch_count = find_stretches(l->state.stretches, &curve, l->lower_is_better);
+        verdict->mean_error = mean_error(&curve, ledger->step);
+        verdict->stretch_count =
+            find_stretches(ledger->state.stretches, &curve, ledger->lower_is_better);
     }
     free(curve.frames);
     free(curve.times);
     free(curve.values);
-    return complete ? FOVEA_OK : FAIL_MEMORY(&l->log);
+    return complete ? FOVEA_OK : FAIL_MEMORY(&ledger->log);
 }
 
-int fovea_ledger_verdict_of(FoveaLedger *l, int rendition, const FoveaVerdict **verdict)
+int fovea_ledger_verdict_of(FoveaLedger *ledger, int rendition, const FoveaVerdict **verdict)
 {
-    GateState *state = &l->state;
+    GateState *state = &ledger->state;
     int status = FOVEA_OK;
 
     *verdict = NULL;
-    if (!ledger_has(l, rendition))
-        return FAIL(&l->log, FOVEA_ERROR_INVALID, "There is no rendition %d", rendition);
-    const int64_t scored = l->tables[rendition].frames;
+    if (!ledger_has(ledger, rendition))
+        return FAIL(&ledger->log, FOVEA_ERROR_INVALID, "There is no rendition %d", rendition);
+    const int64_t scored = ledger->tables[rendition].frames;
     state->counts[rendition][COUNT_SCORED] = scored;
     state->verdict =
         (FoveaVerdict){ .passed = !state->gate.count || (scored && !state->is_incomplete),
@@ -198,15 +200,15 @@ int fovea_ledger_verdict_of(FoveaLedger *l, int rendition, const FoveaVerdict **
     for (int i = 0; i < state->gate.count && status == FOVEA_OK; i++) {
         FoveaCondition *condition = &state->conditions[i];
 
-        status = evaluate(l, rendition, &state->operands[i], &condition->value);
+        status = evaluate(ledger, rendition, &state->operands[i], &condition->value);
         condition->text = state->gate.conditions[i].text;
         condition->passed = fovea_gate_passes(&state->gate.conditions[i], condition->value);
         state->verdict.passed &= condition->passed;
     }
     if (status == FOVEA_OK)
-        status = fovea_ledger_collect_defects(l, rendition);
+        status = fovea_ledger_collect_defects(ledger, rendition);
     if (status == FOVEA_OK && scored)
-        status = describe_lead_series(l, rendition);
+        status = describe_lead_series(ledger, rendition);
     if (status == FOVEA_OK)
         *verdict = &state->verdict;
     return status;

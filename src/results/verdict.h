@@ -12,12 +12,12 @@ enum {
     MAX_STRETCHES = 5
 };
 
-typedef enum FrameCount {
+typedef enum FrameCountKind {
     COUNT_SCORED,
     COUNT_MISSING,
     COUNT_EXTRA,
     FRAME_COUNTS
-} FrameCount;
+} FrameCountKind;
 
 /* What a condition is about. */
 typedef struct GateOperand {

@@ -14,7 +14,7 @@ typedef struct FrameCount {
     FoveaFrameRange frames;
 } FrameCount;
 
-typedef struct Tallies {
+typedef struct Counters {
     /* Reference frames with no distorted frame of their own: */
     FrameCount before_start, in_gaps, past_end, converted;
     FrameCount extra; /* distorted frames with no reference frame */
@@ -23,12 +23,12 @@ typedef struct Tallies {
     FrameCount by_index, contradicted;
     int contradicted_matrix;
     int64_t trailing[SIDES]; /* past the other's end, in the range or not */
-} Tallies;
+} Counters;
 
 /* What defects.c keeps. */
 typedef struct Defects {
     FrameCount lost, inserted, cropped;
-    FrameCount unshown[SIDES]; /* frames past the other video's end */
+    FrameCount past_end[SIDES]; /* frames past the other video's end */
     int lost_columns, lost_rows;
 
     QueuedFrame paired;   /* the latest reference frame that had a distorted frame of its own */
@@ -39,7 +39,7 @@ typedef struct Defects {
 } Defects;
 
 /* The progress of fovea_pairing_register(). */
-typedef struct Registrar {
+typedef struct RegistrationState {
     int has_started, is_done;
     int level;
     int has_searched;
@@ -47,9 +47,9 @@ typedef struct Registrar {
     int cuts[SIDES];
     Geometry fallback;   /* the best that was not good enough to end the search */
     int geometry_checks; /* how many are left, if the first frames were too plain to tell */
-    double reviewed_second, reviewed_variance; /* the second is the most so far */
+    double checked_second, checked_variance; /* the second is the most so far */
     int contradicted_matrix; /* the one that the distorted pictures have, against their tag */
-} Registrar;
+} RegistrationState;
 
 struct FoveaPairing {
     FoveaPairingParams params;
@@ -59,7 +59,7 @@ struct FoveaPairing {
     Thumbnailer thumbnailer;
     Thumbnail scratch[SIDES * PLANES];
 
-    Registrar registrar;
+    RegistrationState progress;
     FoveaRegistration registration;
     double distorted_interval; /* the steady time between its frames */
 
@@ -71,15 +71,15 @@ struct FoveaPairing {
     int dropped;        /* reference frames since the last pair */
     double paired_time; /* that pair's */
     int has_shown_picture;
-    void *lent[SIDES]; /* frames to release: the latest reference, and one without a partner */
+    void *borrowed[SIDES]; /* frames to release: the latest reference, and one without a partner */
 
     FoveaPairingStep step;
     FoveaPairingStats stats;
-    Tallies tallies;
+    Counters counters;
     Defects defects;
 };
 
-static inline int looks_at_pictures(const FoveaPairing *p)
+static inline int uses_pictures(const FoveaPairing *p)
 {
     return p->params.align != FOVEA_ALIGN_OFF;
 }
@@ -90,7 +90,7 @@ static inline QueuedFrame *frame_of(const FoveaPairing *p, FoveaSide side, int64
 }
 
 /* Whether a side has this frame. If not, and it may yet come, it is asked for. */
-static inline int has_frame(FoveaPairing *p, FoveaSide side, int64_t number)
+static inline int request_frame(FoveaPairing *p, FoveaSide side, int64_t number)
 {
     p->wants[side] |= number >= p->queues[side].end && !p->queues[side].has_ended;
     return number < p->queues[side].end;
@@ -124,7 +124,7 @@ Area fovea_common_area(const FoveaPairing *p, FoveaSide side, const FoveaPicture
 int fovea_make_thumbnail(FoveaPairing *p, FoveaSide side, int64_t number);
 
 /* Looks at a pair once a second, for what the first frames could not show. */
-int fovea_registration_review(FoveaPairing *p, const int64_t *numbers);
+int fovea_registration_recheck(FoveaPairing *p, const int64_t *numbers);
 
 /* ---- frame_rates.c ---- */
 
@@ -139,15 +139,15 @@ int fovea_is_dropped_by_conversion(const FoveaPairing *p);
 
 /* ---- defects.c. The steps in range call these. ---- */
 
-void fovea_judge_pair(FoveaPairing *p, const QueuedFrame *reference);
-void fovea_judge_gap(FoveaPairing *p, const QueuedFrame *reference, int is_past_end);
-void fovea_judge_extra(FoveaPairing *p, const QueuedFrame *frame, int is_trailing);
+void fovea_classify_pair(FoveaPairing *p, const QueuedFrame *reference);
+void fovea_classify_gap(FoveaPairing *p, const QueuedFrame *reference, int is_past_end);
+void fovea_classify_extra(FoveaPairing *p, const QueuedFrame *frame, int is_trailing);
 
 /* For reference frames that were never added. */
-void fovea_judge_skipped_head(FoveaPairing *p, int64_t frames);
+void fovea_classify_skipped_head(FoveaPairing *p, int64_t frames);
 
 /* Looks for picture outside the common area of a reference frame. */
-int fovea_judge_crop(FoveaPairing *p, int64_t number);
+int fovea_check_crop(FoveaPairing *p, int64_t number);
 
 void fovea_report_defects(const FoveaPairing *p, const FoveaPairingReport *to);
 

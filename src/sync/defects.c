@@ -15,7 +15,7 @@ static int64_t current_number(const FoveaPairing *p)
     return p->first_number + p->next[FOVEA_REFERENCE];
 }
 
-static int is_judged(const FoveaPairing *p, int64_t number)
+static int counts_as_defect(const FoveaPairing *p, int64_t number)
 {
     return number >= p->params.start_frame &&
            (!p->params.end_frame || number < p->params.end_frame);
@@ -23,7 +23,7 @@ static int is_judged(const FoveaPairing *p, int64_t number)
 
 static void count(const FoveaPairing *p, FrameCount *counter)
 {
-    if (is_judged(p, current_number(p)))
+    if (counts_as_defect(p, current_number(p)))
         fovea_count_frame(&counter->count, &counter->frames, current_number(p));
 }
 
@@ -36,7 +36,7 @@ static double distance_between(const FoveaPairing *p, const QueuedFrame *a, cons
 
 /* A repeat that the encoder has left out is not missed, nor is a frame that rounding has cost a
  * change of rate. */
-static int is_missed(const FoveaPairing *p, const QueuedFrame *reference)
+static int is_visible_loss(const FoveaPairing *p, const QueuedFrame *reference)
 {
     const QueuedFrame *shown = p->shown < 0 ? NULL : frame_of(p, FOVEA_DISTORTED, p->shown);
     const int is_converted = shown && p->matcher.rates_differ && !shown->match.is_by_index;
@@ -45,19 +45,19 @@ static int is_missed(const FoveaPairing *p, const QueuedFrame *reference)
     if (shown && !shown->match.is_by_index &&
         elapsed < (is_converted ? 1.45 : 0.9) * p->distorted_interval)
         return 0;
-    if (!looks_at_pictures(p))
+    if (!uses_pictures(p))
         return 1;
     if (!shown)
         return reference->variance >= FLAT_VARIANCE;
     return distance_between(p, reference, &p->defects.paired) > MIN_VISIBLE_CHANGE;
 }
 
-void fovea_judge_pair(FoveaPairing *p, const QueuedFrame *reference)
+void fovea_classify_pair(FoveaPairing *p, const QueuedFrame *reference)
 {
     Defects *d = &p->defects;
 
     if (d->pause_seconds >= PAUSE_SECONDS && p->step.is_in_range &&
-        is_judged(p, current_number(p))) {
+        counts_as_defect(p, current_number(p))) {
         d->inserted.frames = FOVEA_FRAMES(
             d->inserted.count ? d->inserted.frames.first : current_number(p), current_number(p));
         d->inserted.count += d->pause_frames;
@@ -65,28 +65,28 @@ void fovea_judge_pair(FoveaPairing *p, const QueuedFrame *reference)
     d->pause_seconds = 0;
     d->pause_frames = 0;
     d->paired_time = reference->given.time;
-    if (looks_at_pictures(p))
+    if (uses_pictures(p))
         d->paired = *reference;
 }
 
-void fovea_judge_gap(FoveaPairing *p, const QueuedFrame *reference, int is_past_end)
+void fovea_classify_gap(FoveaPairing *p, const QueuedFrame *reference, int is_past_end)
 {
-    if (is_past_end && (!looks_at_pictures(p) || reference->variance >= FLAT_VARIANCE))
-        count(p, &p->defects.unshown[FOVEA_REFERENCE]);
-    else if (!is_past_end && is_missed(p, reference))
+    if (is_past_end && (!uses_pictures(p) || reference->variance >= FLAT_VARIANCE))
+        count(p, &p->defects.past_end[FOVEA_REFERENCE]);
+    else if (!is_past_end && is_visible_loss(p, reference))
         count(p, &p->defects.lost);
 }
 
-void fovea_judge_skipped_head(FoveaPairing *p, int64_t frames)
+void fovea_classify_skipped_head(FoveaPairing *p, int64_t frames)
 {
-    if (is_judged(p, MIN(p->params.start_frame, frames - 1)))
+    if (counts_as_defect(p, MIN(p->params.start_frame, frames - 1)))
         p->defects.lost =
             (FrameCount){ frames - p->params.start_frame, { p->params.start_frame, frames - 1 } };
 }
 
 /* After the reference's end, black and a still card are padding. Moving pictures mean that it is
  * cut short. */
-void fovea_judge_extra(FoveaPairing *p, const QueuedFrame *frame, int is_trailing)
+void fovea_classify_extra(FoveaPairing *p, const QueuedFrame *frame, int is_trailing)
 {
     Defects *d = &p->defects;
 
@@ -96,17 +96,17 @@ void fovea_judge_extra(FoveaPairing *p, const QueuedFrame *frame, int is_trailin
     }
     if (!is_trailing)
         return;
-    if (!looks_at_pictures(p) || (frame->variance >= FLAT_VARIANCE &&
-                                  distance_between(p, frame, &d->trailing) > FLAT_VARIANCE)) {
-        count(p, &d->unshown[FOVEA_DISTORTED]);
-        if (looks_at_pictures(p))
+    if (!uses_pictures(p) || (frame->variance >= FLAT_VARIANCE &&
+                              distance_between(p, frame, &d->trailing) > FLAT_VARIANCE)) {
+        count(p, &d->past_end[FOVEA_DISTORTED]);
+        if (uses_pictures(p))
             d->trailing = *frame;
     }
 }
 
 /* ---- Geometry ---- */
 
-int fovea_judge_crop(FoveaPairing *p, int64_t number)
+int fovea_check_crop(FoveaPairing *p, int64_t number)
 {
     const FoveaRect area = p->registration.areas[FOVEA_REFERENCE],
                     whole = p->registration.pictures[FOVEA_REFERENCE];
@@ -135,9 +135,10 @@ int fovea_judge_crop(FoveaPairing *p, int64_t number)
 }
 
 /* Along one axis: each picture sticks out at another end. In the distorted video's samples. */
-static int shift_along(int own_start, int own_end, int other_start, int other_end)
+static int shift_along(int distorted_start, int distorted_end, int reference_start,
+                       int reference_end)
 {
-    return (other_end ? own_start : 0) - (other_start ? own_end : 0);
+    return (reference_end ? distorted_start : 0) - (reference_start ? distorted_end : 0);
 }
 
 static void report_shift(const FoveaPairing *p, const FoveaPairingReport *to)
@@ -173,10 +174,10 @@ void fovea_report_defects(const FoveaPairing *p, const FoveaPairingReport *to)
         /* At a lower rate, the last frame stands for several of the other video. */
         const double each = ceil(fmax((side == FOVEA_REFERENCE ? ratio : 1 / ratio) - 0.01, 1));
 
-        if ((double)d->unshown[side].count > (FEW_FRAMES + 1) * each - 1 ||
-            (side == FOVEA_REFERENCE && d->unshown[side].count > p->stats.pairs * (int64_t)each))
+        if ((double)d->past_end[side].count > (FEW_FRAMES + 1) * each - 1 ||
+            (side == FOVEA_REFERENCE && d->past_end[side].count > p->stats.pairs * (int64_t)each))
             FOVEA_DIAGNOSE(to->list, FOVEA_DIAGNOSTIC_ENDS_EARLY, to->rendition,
-                           d->unshown[side].frames, to->roles[!side], to->roles[side]);
+                           d->past_end[side].frames, to->roles[!side], to->roles[side]);
     }
     if (d->cropped.count)
         FOVEA_DIAGNOSE(to->list, FOVEA_DIAGNOSTIC_PICTURE_LOST, to->rendition, d->cropped.frames,

@@ -49,12 +49,13 @@ static double field_difference(const Thumbnail *even, const Thumbnail *odd)
  */
 static Scan scan_of(const Thumbnail *a, const Thumbnail *b)
 {
-    const double own = MAX(field_difference(a, a), field_difference(b, b));
+    const double within = MAX(field_difference(a, a), field_difference(b, b));
     const double first = field_difference(a, b), second = field_difference(b, a);
 
-    if (MAX(first, second) < CLEAR_MOTION * MIN(own, MIN(first, second)))
-        return MIN(first, second) > own * (1 + CLEAR_MOTION) / 2 ? SCAN_PROGRESSIVE : SCAN_UNKNOWN;
-    return MIN(first, second) > CLEAR_MOTION * own ? SCAN_PROGRESSIVE : SCAN_INTERLACED;
+    if (MAX(first, second) < CLEAR_MOTION * MIN(within, MIN(first, second)))
+        return MIN(first, second) > within * (1 + CLEAR_MOTION) / 2 ? SCAN_PROGRESSIVE
+                                                                    : SCAN_UNKNOWN;
+    return MIN(first, second) > CLEAR_MOTION * within ? SCAN_PROGRESSIVE : SCAN_INTERLACED;
 }
 
 static int find_scan(FoveaPairing *p, int64_t first, int64_t end, Scan *scan)
@@ -113,7 +114,7 @@ static int compare_outputs(Trial *t, void *const *outputs, int count, const Fove
                            double errors[][2], int *best_output)
 {
     Thumbnail *output = t->pairing->scratch;
-    double minimum = INFINITY;
+    double min_error = INFINITY;
     int status = FOVEA_OK;
 
     for (int i = 0; i < t->frame_count && status >= 0; i++) {
@@ -126,8 +127,8 @@ static int compare_outputs(Trial *t, void *const *outputs, int count, const Fove
             const double error = fovea_thumbnail_fit(output, &t->thumbnails[i]).error + 0.01;
 
             errors[i][n & 1] = MIN(errors[i][n & 1], error);
-            if (i == t->frame_count / 2 && error < minimum) {
-                minimum = error;
+            if (i == t->frame_count / 2 && error < min_error) {
+                min_error = error;
                 *best_output = n;
             }
         }
@@ -136,7 +137,7 @@ static int compare_outputs(Trial *t, void *const *outputs, int count, const Fove
 }
 
 /* The geometry was fitted to woven frames, where motion between the fields passes for a shift. */
-static int rate_outputs(Trial *t, void *const *outputs, int count, TrialResult *result)
+static int score_outputs(Trial *t, void *const *outputs, int count, TrialResult *result)
 {
     FoveaPairing *p = t->pairing;
     Geometry geometry = { { p->registration.areas[0], p->registration.areas[1] }, 1, 0 };
@@ -174,7 +175,7 @@ static int try_deinterlacer(Trial *t, FoveaDeinterlacer deinterlacer, int bottom
     void *outputs[2 * TRIAL_REFERENCES];
     const int count = params->deinterlace(params->opaque, &result.fields, t->references,
                                           t->reference_count, outputs);
-    const int status = count > 0 ? rate_outputs(t, outputs, count, &result) : count;
+    const int status = count > 0 ? score_outputs(t, outputs, count, &result) : count;
 
     for (int i = 0; i < count; i++)
         release_frame(t->pairing, &outputs[i]);
@@ -198,10 +199,10 @@ static int run_trial(Trial *t, int bottom_field_first, TrialResult *best)
 {
     const int is_film = has_film_rate(t->pairing);
     const double enough = is_film ? SLIGHTLY_BETTER : CLEARLY_BETTER;
-    TrialResult plain = { .error = INFINITY };
-    int status = rate_outputs(t, t->references, t->reference_count, &plain);
+    TrialResult unfiltered = { .error = INFINITY };
+    int status = score_outputs(t, t->references, t->reference_count, &unfiltered);
 
-    *best = plain;
+    *best = unfiltered;
     if (status < 0 ||
         (status = try_deinterlacer(t, FOVEA_DEINTERLACER_FIELDMATCH, bottom_field_first, enough,
                                    best)) < 0 ||
@@ -215,8 +216,8 @@ static int run_trial(Trial *t, int bottom_field_first, TrialResult *best)
     if (status >= 0 && best->fields.deinterlacer)
         status = try_deinterlacer(t, best->fields.deinterlacer, !bottom_field_first,
                                   SLIGHTLY_BETTER, best);
-    if (best->error > enough * plain.error)
-        *best = plain;
+    if (best->error > enough * unfiltered.error)
+        *best = unfiltered;
     return status;
 }
 

@@ -35,21 +35,21 @@ int fovea_compare_frame_rates(FoveaPairing *p)
 {
     const FoveaPairingParams *params = &p->params;
 
-    if (params->hold == FOVEA_HOLD_AUTO || looks_at_pictures(p)) {
-        has_frame(p, FOVEA_DISTORTED, MEASURED_FRAMES - 1);
-        has_frame(p, FOVEA_REFERENCE, MEASURED_FRAMES - 1);
+    if (params->hold == FOVEA_HOLD_AUTO || uses_pictures(p)) {
+        request_frame(p, FOVEA_DISTORTED, MEASURED_FRAMES - 1);
+        request_frame(p, FOVEA_REFERENCE, MEASURED_FRAMES - 1);
     }
     if (p->wants[FOVEA_DISTORTED] || p->wants[FOVEA_REFERENCE])
         return FOVEA_AGAIN;
-    const double own = steady_interval(p, FOVEA_DISTORTED),
-                 other = steady_interval(p, FOVEA_REFERENCE);
+    const double distorted = steady_interval(p, FOVEA_DISTORTED),
+                 reference = steady_interval(p, FOVEA_REFERENCE);
     const double shortest = shortest_interval(p, FOVEA_REFERENCE);
-    const int is_slower =
-        own > other * (1 + SAME_RATE) ||
-        (shortest < own - ROUNDING && shortest_interval(p, FOVEA_DISTORTED) > shortest + ROUNDING);
+    const int is_slower = distorted > reference * (1 + SAME_RATE) ||
+                          (shortest < distorted - ROUNDING &&
+                           shortest_interval(p, FOVEA_DISTORTED) > shortest + ROUNDING);
 
-    p->distorted_interval = own;
-    p->matcher.rates_differ = fabs(own - other) > SAME_RATE * other;
+    p->distorted_interval = distorted;
+    p->matcher.rates_differ = fabs(distorted - reference) > SAME_RATE * reference;
     p->registration.drops_frames =
         params->hold == FOVEA_HOLD_NEVER ||
         (params->hold == FOVEA_HOLD_AUTO && params->sync != FOVEA_SYNC_INDEX && is_slower);
@@ -72,7 +72,7 @@ double fovea_frame_rate(const FoveaPairing *p, FoveaSide side)
  * pictures. */
 static int is_followed_in_time(const FoveaPairing *p)
 {
-    if (!looks_at_pictures(p) || p->next[FOVEA_DISTORTED] >= p->matcher.decided)
+    if (!uses_pictures(p) || p->next[FOVEA_DISTORTED] >= p->matcher.decided)
         return 0;
     const QueuedFrame *next = frame_of(p, FOVEA_DISTORTED, p->next[FOVEA_DISTORTED]);
 

@@ -15,7 +15,7 @@ enum {
 #define MIN_SHARE     0.15  /* of either picture's side that must be common */
 #define LOOSE_SHARE   0.008 /* of a side */
 #define ABOUT_AS_GOOD 1.15  /* a factor between errors */
-#define SETTLED       0.08  /* cells: a smaller correction ends a level */
+#define CONVERGED     0.08  /* cells: a smaller correction ends a level */
 /* Smoothed cells are far from independent, so the least-squares error is too hopeful by this. */
 #define UNCERTAINTY_FACTOR 6.0
 
@@ -45,11 +45,12 @@ static int find_overlap(const PicturePair *pair, const Transform *t, Area *areas
 
     for (int axis = 0; axis < 2; axis++) {
         const AxisMap map = t->axes[axis];
-        const double own = side_of(&pair->pictures[FOVEA_DISTORTED], axis) * map.scale;
-        const double other = side_of(&pair->pictures[FOVEA_REFERENCE], axis);
-        const double start = MAX(map.offset, 0), length = MIN(map.offset + own, other) - start;
+        const double distorted = side_of(&pair->pictures[FOVEA_DISTORTED], axis) * map.scale;
+        const double reference = side_of(&pair->pictures[FOVEA_REFERENCE], axis);
+        const double start = MAX(map.offset, 0),
+                     length = MIN(map.offset + distorted, reference) - start;
 
-        if (!(length > MIN_SHARE * MAX(own, other)))
+        if (!(length > MIN_SHARE * MAX(distorted, reference)))
             return 0;
         starts[FOVEA_REFERENCE][axis] = start;
         lengths[FOVEA_REFERENCE][axis] = length;
@@ -84,17 +85,19 @@ typedef struct Equations {
 } Equations;
 
 /* Cells that fit badly, as under a logo or a subtitle, count less. */
-static void gather(Equations *e, const Thumbnail *own, const Thumbnail *other)
+static void accumulate(Equations *e, const Thumbnail *distorted, const Thumbnail *reference)
 {
-    const LinearFit fit = fovea_thumbnail_fit(other, own);
+    const LinearFit fit = fovea_thumbnail_fit(reference, distorted);
     const float gain = fit.gain > 0.2 ? (float)(1 / fit.gain) : 1, bias = (float)fit.bias;
     const float softness = (float)(1 / (8 * fit.error * gain * gain + 0.05));
-    const int width = own->width, height = own->height, step = width > FINEST / 4 ? 2 : 1;
+    const int width = distorted->width, height = distorted->height,
+              step = width > FINEST / 4 ? 2 : 1;
 
     *e = (Equations){ .residual = 0 };
     for (int y = MARGIN; y < height - MARGIN; y += step) {
         for (int x = MARGIN; x < width - MARGIN; x += step) {
-            const float *d = own->values + y * width + x, *r = other->values + y * width + x;
+            const float *d = distorted->values + y * width + x,
+                        *r = reference->values + y * width + x;
             const float dx = (d[1] - d[-1]) * gain, dy = (d[width] - d[-width]) * gain;
             const float rx = r[1] - r[-1], ry = r[width] - r[-width];
             const float residual = (*d - bias) * gain - *r;
@@ -141,12 +144,13 @@ typedef struct Step {
 
 static int shrink_both(const PicturePair *pair, const Area *areas, int width)
 {
-    const Area *own = &areas[FOVEA_DISTORTED], *other = &areas[FOVEA_REFERENCE];
-    const double cell = MAX(other->width, other->height) / width;
-    ThumbnailSpec spec = { .width = (int)MIN(other->width / cell, MIN(own->width, other->width)),
-                           .height =
-                               (int)MIN(other->height / cell, MIN(own->height, other->height)),
-                           .skips_rows = 1 };
+    const Area *distorted = &areas[FOVEA_DISTORTED], *reference = &areas[FOVEA_REFERENCE];
+    const double cell = MAX(reference->width, reference->height) / width;
+    ThumbnailSpec spec = {
+        .width = (int)MIN(reference->width / cell, MIN(distorted->width, reference->width)),
+        .height = (int)MIN(reference->height / cell, MIN(distorted->height, reference->height)),
+        .skips_rows = 1
+    };
 
     spec.width = MAX(spec.width, 4 * MARGIN);
     spec.height = MAX(spec.height, 4 * MARGIN);
@@ -175,7 +179,7 @@ static int take_step(const PicturePair *pair, Transform *t, int width, Step *ste
 
     if (status < 0)
         return status;
-    gather(&e, &thumbnails[FOVEA_DISTORTED], &thumbnails[FOVEA_REFERENCE]);
+    accumulate(&e, &thumbnails[FOVEA_DISTORTED], &thumbnails[FOVEA_REFERENCE]);
     solve(&e);
     step->error = 1 - e.gradient_product / sqrt(e.gradients[0] * e.gradients[1] + 1e-9);
 
@@ -221,31 +225,33 @@ static int round_crop(double samples, double tolerance)
  * Of three explanations, the plainest that is about as near: no crop, no scaling, or both. A loose
  * rounding allows for the shifts that a starved encoder leaves.
  */
-static Span round_axis(AxisMap map, int own, int other, double uncertainty, int is_loose,
+static Span round_axis(AxisMap map, int distorted, int reference, double uncertainty, int is_loose,
                        int *is_precise)
 {
-    const double start = map.offset, end = map.offset + map.scale * own;
+    const double start = map.offset, end = map.offset + map.scale * distorted;
     const double tight =
         CLAMP(3 * uncertainty, 0.55 * MAX(1, map.scale / 1.5), 3 * MAX(1, map.scale));
     const double tolerance =
-        is_loose ? MAX(tight, MAX(1.5 * map.scale, LOOSE_SHARE * other)) : tight;
-    const int unit = is_loose ? 2 : 1, shift = unit * (int)lround((start + end - own) / (2 * unit));
-    const double from_whole = MAX(fabs(start), fabs(end - other));
-    const double from_unscaled = MAX(fabs(start - shift), fabs(end - own - shift));
+        is_loose ? MAX(tight, MAX(1.5 * map.scale, LOOSE_SHARE * reference)) : tight;
+    const int unit = is_loose ? 2 : 1,
+              shift = unit * (int)lround((start + end - distorted) / (2 * unit));
+    const double from_whole = MAX(fabs(start), fabs(end - reference));
+    const double from_unscaled = MAX(fabs(start - shift), fabs(end - distorted - shift));
 
     *is_precise &=
         uncertainty < (MIN(from_whole, from_unscaled) < tolerance ? 1 : 0.4) * MAX(1, map.scale);
-    if (from_whole < tolerance && from_whole <= from_unscaled + (own == other ? tolerance : 0))
-        return (Span){ { 0, 0 }, { own, other } };
+    if (from_whole < tolerance &&
+        from_whole <= from_unscaled + (distorted == reference ? tolerance : 0))
+        return (Span){ { 0, 0 }, { distorted, reference } };
     if (from_unscaled < tolerance)
         return (Span){ { MAX(-shift, 0), MAX(shift, 0) },
-                       { MIN(own, other - shift), MIN(own + shift, other) } };
-    const double minimum = is_loose ? MAX(tight, 1.5) : tight;
+                       { MIN(distorted, reference - shift), MIN(distorted + shift, reference) } };
+    const double min_crop = is_loose ? MAX(tight, 1.5) : tight;
 
-    return (
-        Span){ { round_crop(-start / map.scale, minimum / map.scale), round_crop(start, minimum) },
-               { own - round_crop((end - other) / map.scale, minimum / map.scale),
-                 other - round_crop(other - end, minimum) } };
+    return (Span){ { round_crop(-start / map.scale, min_crop / map.scale),
+                     round_crop(start, min_crop) },
+                   { distorted - round_crop((end - reference) / map.scale, min_crop / map.scale),
+                     reference - round_crop(reference - end, min_crop) } };
 }
 
 static void round_transform(const PicturePair *pair, const Transform *t, const Step *step,
@@ -297,22 +303,22 @@ int fovea_geometry_fit(const PicturePair *pair, Transform t, int max_width, Geom
 
     max_width = MIN(max_width, FINEST);
     for (int width = COARSEST; width <= max_width; width *= 2) {
-        for (int i = 0; i < MAX_ITERATIONS && (!i || step.size > SETTLED); i++) {
+        for (int i = 0; i < MAX_ITERATIONS && (!i || step.size > CONVERGED); i++) {
             const int status = take_step(pair, &t, width, &step);
 
             if (status < 0)
                 return status;
         }
     }
-    Geometry plain;
+    Geometry loose;
 
     round_transform(pair, &t, &step, 0, g);
-    round_transform(pair, &t, &step, 1, &plain);
+    round_transform(pair, &t, &step, 1, &loose);
     int status = measure(pair, g, max_width);
 
-    if (status >= 0 && !same_areas(g->areas, plain.areas) &&
-        (status = measure(pair, &plain, max_width)) >= 0 && plain.error < ABOUT_AS_GOOD * g->error)
-        *g = plain;
+    if (status >= 0 && !same_areas(g->areas, loose.areas) &&
+        (status = measure(pair, &loose, max_width)) >= 0 && loose.error < ABOUT_AS_GOOD * g->error)
+        *g = loose;
     return status;
 }
 

@@ -195,7 +195,7 @@ static int prepare(TemplateSearch *s, const PicturePair *pair)
 }
 
 /* Gives a candidate each for a crop that keeps its shape, the full width, and the full height. */
-static int look_within(TemplateSearch *s, const PicturePair *pair, Area active, Candidate *found)
+static int match_template(TemplateSearch *s, const PicturePair *pair, Area active, Candidate *found)
 {
     const double margin = (1 - TEMPLATE_SHARE) / 2;
     const double shape =
@@ -237,7 +237,7 @@ static int find_candidates(const PicturePair *pair, Candidate *candidates, int c
     for (int side = 0; side < SIDES && status >= 0; side++) {
         s->inner = side;
         s->outer = &pair->pictures[!side];
-        status = look_within(s, pair, active[side], candidates + 1 + 3 * side);
+        status = match_template(s, pair, active[side], candidates + 1 + 3 * side);
     }
     free(s);
     if (status < 0)
@@ -256,11 +256,11 @@ int fovea_geometry_search(const PicturePair *pair, Geometry *best)
                         1,
                         0 };
     for (int i = 0; i <= CANDIDATES && status >= 0 && candidates[i].correlation > 0.7; i++) {
-        Geometry own;
+        Geometry fitted;
 
-        status = fovea_geometry_fit(pair, candidates[i].transform, COARSE_WIDTH, &own);
-        if (status >= 0 && own.error < best->error)
-            *best = own;
+        status = fovea_geometry_fit(pair, candidates[i].transform, COARSE_WIDTH, &fitted);
+        if (status >= 0 && fitted.error < best->error)
+            *best = fitted;
     }
     if (status < 0 || best->error > 0.4) {
         best->error = 1;

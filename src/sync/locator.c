@@ -12,13 +12,13 @@
 
 enum {
     MAX_KEY_FRAMES = 48,
-    CHAIN = 5,
+    CHAIN_LENGTH = 5,
 };
 
 #define SPACING       0.4  /* seconds between key frames, at least */
 #define MATCHED_SHARE 0.05 /* of the variance */
 #define RATE_RATIO    1.4  /* the most by which a nominal rate is taken to be wrong */
-#define LEFT_OVER     1.0  /* seconds */
+#define OFFSET_MARGIN 1.0  /* seconds */
 
 typedef struct KeyFrame {
     QueuedFrame frame;
@@ -76,8 +76,8 @@ static const KeyFrame *find_chain(const KeyFrame *keys, int count)
             length = 0;
         else
             length = ratio < RATE_RATIO && ratio > 1 / RATE_RATIO ? length + 1 : 1;
-        if (length == CHAIN)
-            return key + 1 - CHAIN;
+        if (length == CHAIN_LENGTH)
+            return key + 1 - CHAIN_LENGTH;
     }
     return NULL;
 }
@@ -110,7 +110,7 @@ int fovea_locator_add(FoveaLocator *l, FoveaSide side, const FoveaPicture *given
 
     if (!first)
         return FOVEA_AGAIN;
-    const double leader = MAX(first->time - first->frame.time - LEFT_OVER, 0);
+    const double leader = MAX(first->time - first->frame.time - OFFSET_MARGIN, 0);
 
     *offset = side == FOVEA_REFERENCE ? leader : -leader;
     return FOVEA_OK;

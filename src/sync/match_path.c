@@ -18,7 +18,7 @@
 #define COST_EARLY_EDIT    0.001F /* of two equally good places for an edit, the later wins */
 
 /* So much of a difference can be the encoder's doing, which lets pictures lag. */
-#define DOUBT 0.6F
+#define COST_TOLERANCE 0.6F
 
 #define ROUNDING_ERROR 0.02 /* between two thumbnails of one picture */
 #define SAME_MOTION    0.4  /* a squared correlation of two changes that is no accident */
@@ -180,17 +180,19 @@ static double motion_agreement(const Search *s, int row, int column, int step)
     const float *now = s->products[row & 1], *before = s->products[~row & 1];
     const double product =
         now[column] - now[column - step] - before[column] + before[column - step];
-    const double own = change_of(s, frame_at(s, row), frame_at(s, row - 1), 1);
-    const double other =
+    const double distorted_change = change_of(s, frame_at(s, row), frame_at(s, row - 1), 1);
+    const double reference_change =
         change_of(s, reference_at(s, column), reference_at(s, column - step), step);
 
-    return product > 0
-               ? MIN(product * product / ((own + ROUNDING_ERROR) * (other + ROUNDING_ERROR)), 1)
-               : 0;
+    return product > 0 ? MIN(product * product /
+                                 ((distorted_change + ROUNDING_ERROR) *
+                                  (reference_change + ROUNDING_ERROR)),
+                             1)
+                       : 0;
 }
 
 /* Fills in `costs`. Outside the window they are those of leaving the frame without a partner. */
-static void rate_matches(const Search *s, int row)
+static void compute_match_costs(const Search *s, int row)
 {
     const QueuedFrame *frame = frame_at(s, row);
     const Band band = band_of(s, row);
@@ -218,7 +220,8 @@ static void rate_matches(const Search *s, int row)
         }
     }
     for (int column = first; column <= last; column++)
-        s->costs[column] = is_related ? CLAMP(s->costs[column] - best - DOUBT, 0, limit) : 0;
+        s->costs[column] =
+            is_related ? CLAMP(s->costs[column] - best - COST_TOLERANCE, 0, limit) : 0;
     const float unmoved = expected >= first && expected <= last ? s->costs[expected] : 0;
 
     s->costs[0] = s->costs[s->past] = is_confirmed ? limit : unmoved;
@@ -233,7 +236,7 @@ static uint16_t *origins_of(const Search *s, int row, int layer)
     return s->origins + ((size_t)row * LAYERS + layer) * s->columns;
 }
 
-static void offer(const Search *s, int row, int layer, int column, float total, int origin)
+static void relax(const Search *s, int row, int layer, int column, float total, int origin)
 {
     if (total < s->totals[row & 1][layer][column]) {
         s->totals[row & 1][layer][column] = total;
@@ -242,17 +245,17 @@ static void offer(const Search *s, int row, int layer, int column, float total, 
 }
 
 /* Offers the steps from a column that are no edit. */
-static void offer_steps(const Search *s, int row, int from, float total, int layer)
+static void relax_steps(const Search *s, int row, int from, float total, int layer)
 {
     const PathRow *rows = s->path->rows;
     const int origin = 4 * from + layer, step = rows[row].expected - rows[row - 1].expected;
     const int is_expected = from == rows[row - 1].expected;
 
     if (is_expected)
-        offer(s, row, 0, rows[row].expected, total, origin);
+        relax(s, row, 0, rows[row].expected, total, origin);
     if (!from || from == s->past || s->path->mode == MATCH_BY_INDEX) {
         if (from || layer)
-            offer(s, row, 0, MIN(from + 1, s->past), total, origin);
+            relax(s, row, 0, MIN(from + 1, s->past), total, origin);
         return;
     }
     /* At a lower rate, each frame can be any of those that it stands for. */
@@ -264,18 +267,18 @@ static void offer_steps(const Search *s, int row, int from, float total, int lay
     if (abs(from - rows[row - 1].expected) <= jitter)
         for (int column = MAX(rows[row].expected - jitter, from + 1);
              column <= MIN(rows[row].expected + jitter, s->past - 1); column++)
-            offer(s, row, 0, column, total + COST_ROUNDING, origin);
+            relax(s, row, 0, column, total + COST_ROUNDING, origin);
     const double time = time_at(s, from) + frame_at(s, row)->time - frame_at(s, row - 1)->time;
     const int nearest = nearest_column(s, from, time);
     const double error = time - time_at(s, nearest);
     const int other = nearest + (error > 0 ? 1 : -1);
     const int is_edge = !rows[row - 1].expected || rows[row].expected == s->past;
 
-    offer(s, row, 0, nearest, total + (nearest - from == step || is_edge ? 0 : COST_NEAREST),
+    relax(s, row, 0, nearest, total + (nearest - from == step || is_edge ? 0 : COST_NEAREST),
           origin);
     if (other >= from && other <= s->past &&
         fabs(error) > 0.1 * fabs(time_at(s, other) - time_at(s, nearest)))
-        offer(s, row, 0, other, total + (other - from == step ? 0 : COST_ROUNDING), origin);
+        relax(s, row, 0, other, total + (other - from == step ? 0 : COST_ROUNDING), origin);
 }
 
 static void enter_row(const Search *s, int row)
@@ -287,7 +290,7 @@ static void enter_row(const Search *s, int row)
     int skip_origin = 0;
 
     for (int column = from.first; column <= band_of(s, row).last; column++) {
-        offer(s, row, 0, column, skip, skip_origin);
+        relax(s, row, 0, column, skip, skip_origin);
         skip += COST_SKIPPED;
         if (column > from.last)
             continue;
@@ -296,9 +299,9 @@ static void enter_row(const Search *s, int row)
 
         if (total == INFINITY)
             continue;
-        offer_steps(s, row, column, total, layer);
-        offer(s, row, 1, column, before[1][column], 4 * column + 3);
-        offer(s, row, 1, column, before[0][column] + edit, 4 * column + 2);
+        relax_steps(s, row, column, total, layer);
+        relax(s, row, 1, column, before[1][column], 4 * column + 3);
+        relax(s, row, 1, column, before[0][column] + edit, 4 * column + 2);
         if (total + edit < skip) {
             skip = total + edit;
             skip_origin = 4 * column + 2 + layer;
@@ -314,11 +317,11 @@ static void enter_first_row(const Search *s)
     for (int column = MAX(band.first, !!expected); column <= band.last; column++) {
         const int distance = abs(column - expected);
 
-        offer(s, 0, 0, column, distance ? COST_EDIT + COST_SKIPPED * (float)distance : 0,
+        relax(s, 0, 0, column, distance ? COST_EDIT + COST_SKIPPED * (float)distance : 0,
               distance ? 2 : 0);
     }
     if (!band.first)
-        offer(s, 0, 1, 0, COST_EDIT, 2);
+        relax(s, 0, 1, 0, COST_EDIT, 2);
 }
 
 static void add_row(const Search *s, int row)
@@ -332,7 +335,7 @@ static void add_row(const Search *s, int row)
         enter_row(s, row);
     else
         enter_first_row(s);
-    rate_matches(s, row);
+    compute_match_costs(s, row);
     for (int column = band.first; column <= band.last; column++) {
         totals[0][column] += s->costs[column];
         totals[1][column] += MIN(s->costs[column], s->costs[0]) + COST_ADDED;
@@ -358,9 +361,9 @@ static void trace_back(const Search *s)
     s->path->cost = totals[layer][column];
     for (int row = s->rows - 1; row >= 0; row--) {
         const int origin = origins_of(s, row, layer)[column];
-        PathRow *own = &s->path->rows[row];
+        PathRow *step = &s->path->rows[row];
 
-        *own = (PathRow){ column, own->expected, layer, origin >> 1 & 1, own->edge };
+        *step = (PathRow){ column, step->expected, layer, origin >> 1 & 1, step->edge };
         column = origin >> 2;
         layer = origin & 1;
     }

@@ -4,10 +4,10 @@
 #include <math.h>
 
 enum {
-    STRETCH = 7,     /* frames that are judged together, and the usual look-ahead */
-    REFERENCES = 11, /* the usual look-ahead in the reference */
-    PROOF = 3,       /* frames that must follow an edit */
-    DUE = 6,         /* a frame is decided once its reference frame is this near */
+    RUN_FRAMES = 7,            /* frames that are judged together, and the usual look-ahead */
+    REFERENCE_LOOK_AHEAD = 11, /* the usual look-ahead in the reference */
+    CONFIRMING_FRAMES = 3,     /* frames that must follow an edit */
+    DUE_DISTANCE = 6,          /* a frame is decided once its reference frame is this near */
 };
 
 #define LOOK_AHEAD_SECONDS 0.7
@@ -22,10 +22,10 @@ enum {
 #define CODING_ERROR  1.5   /* an ordinary encode differs less from its reference */
 #define SAME_MOTION   0.5   /* a correlation */
 #define CLOSE_SHARE   0.005 /* of the variance */
-#define DOUBTED_SHARE 0.1   /* of the variance: more than a starved encode differs by */
+#define SUSPECT_SHARE 0.1   /* of the variance: more than a starved encode differs by */
 
-#define TIME_STAMP_ROUNDING 0.002
-#define MAX_CONVERSION_LAG  2.2 /* frames */
+#define TIMESTAMP_ROUNDING 0.002
+#define MAX_CONVERSION_LAG 2.2 /* frames */
 
 void fovea_matcher_init(Matcher *m, FrameQueue *queues, FoveaCpuLevel cpu, const Log *log)
 {
@@ -71,7 +71,7 @@ static const QueuedFrame *reference_of_row(const Matcher *m, const View *v, int 
 
 int fovea_matcher_frame_limit(const Matcher *m, FoveaSide side)
 {
-    const int frames = m->reach + m->reach / 2 + STRETCH + 1;
+    const int frames = m->reach + m->reach / 2 + RUN_FRAMES + 1;
 
     if (!m->reach)
         return FOVEA_MAX_SEARCH_FRAMES;
@@ -84,8 +84,9 @@ static int count_ahead(Matcher *m, View *v, FoveaSide side, int level)
     const FrameQueue *queue = &m->queues[side];
     const int64_t first = side == FOVEA_REFERENCE ? m->next_reference : m->decided;
     const int limit = fovea_matcher_frame_limit(m, side),
-              minimum = side == FOVEA_REFERENCE ? PROOF + 1 : PROOF - 1;
-    const double wanted = (side == FOVEA_REFERENCE ? REFERENCES : STRETCH) * pow(WIDENING, level);
+              min_frames = side == FOVEA_REFERENCE ? CONFIRMING_FRAMES + 1 : CONFIRMING_FRAMES - 1;
+    const double wanted =
+        (side == FOVEA_REFERENCE ? REFERENCE_LOOK_AHEAD : RUN_FRAMES) * pow(WIDENING, level);
     const double max_seconds = level ? FOVEA_MAX_SEARCH_SECONDS : LOOK_AHEAD_SECONDS;
     double seconds = 0, bytes = 0;
     int count = 0, is_full = 0;
@@ -96,9 +97,9 @@ static int count_ahead(Matcher *m, View *v, FoveaSide side, int level)
         seconds += given->duration;
         bytes += (double)given->size;
         is_full =
-            count + 1 >= limit ||
-            (count + 1 >= minimum && ((seconds >= max_seconds && !(level && m->reach)) ||
-                                      bytes + (double)given->size > FOVEA_MAX_SEARCH_MIB * 0x1p20));
+            count + 1 >= limit || (count + 1 >= min_frames &&
+                                   ((seconds >= max_seconds && !(level && m->reach)) ||
+                                    bytes + (double)given->size > FOVEA_MAX_SEARCH_MIB * 0x1p20));
     }
     const int is_short = count < wanted && !is_full;
 
@@ -120,7 +121,7 @@ static void add_history(const Matcher *m, MatchWindow *w)
 
         if (reference < oldest || reference >= end)
             break;
-        first_reference = MIN(first_reference, MAX(reference - PROOF - 1, oldest));
+        first_reference = MIN(first_reference, MAX(reference - CONFIRMING_FRAMES - 1, oldest));
     }
     w->history = (int)(m->decided - first);
     w->first[FOVEA_DISTORTED] = first;
@@ -154,28 +155,29 @@ static int same_expectation(const MatchPath *a, const MatchPath *b, int rows)
 static int find_path(Matcher *m, View *v, int level)
 {
     MatchWindow *w = &v->window;
-    MatchPath *own = v->path = fovea_path_expect(&m->finder, w, m->mode);
+    MatchPath *current = v->path = fovea_path_expect(&m->finder, w, m->mode);
     int *rows = &w->count[FOVEA_DISTORTED], status = FOVEA_OK;
 
     /* A frame whose reference frames are not in view has no evidence for staying where it is. */
     while (!level && !v->is_complete[FOVEA_REFERENCE] && *rows > w->history + 1 &&
-           own->rows[*rows - 1].expected > w->count[FOVEA_REFERENCE]) {
+           current->rows[*rows - 1].expected > w->count[FOVEA_REFERENCE]) {
         v->is_complete[FOVEA_DISTORTED] = 0;
         --*rows;
     }
-    if (m->is_fixed || (status = fovea_path_find(&m->finder, w, own)) < 0)
+    if (m->is_fixed || (status = fovea_path_find(&m->finder, w, current)) < 0)
         return status;
     /* Where the rates agree, the time stamps take over again as soon as they can. */
-    const float price =
+    const float switch_cost =
         m->rates_differ ? COST_OF_OTHER_RATE : (m->mode == MATCH_BY_TIME ? COST_OF_MODE : -1e-3F);
-    if (own->cost <= price)
+    if (current->cost <= switch_cost)
         return FOVEA_OK;
     MatchPath *other = fovea_path_expect(&m->finder, w, !m->mode);
 
-    if (price > 0 && same_expectation(own, other, *rows) && !m->rates_differ)
+    if (switch_cost > 0 && same_expectation(current, other, *rows) && !m->rates_differ)
         return FOVEA_OK;
-    if ((status = fovea_path_find(&m->finder, w, other)) >= 0 && other->cost + price < own->cost) {
-        other->cost_without_edits = own->cost_without_edits;
+    if ((status = fovea_path_find(&m->finder, w, other)) >= 0 &&
+        other->cost + switch_cost < current->cost) {
+        other->cost_without_edits = current->cost_without_edits;
         v->path = other;
     }
     return status;
@@ -228,12 +230,12 @@ static double usual_distance(const Matcher *m)
 }
 
 /* Judges the rows before `end`. */
-static Agreement judge(const Matcher *m, const View *v, int end)
+static Agreement classify_matches(const Matcher *m, const View *v, int end)
 {
     const double usual = usual_distance(m);
-    int rows[STRETCH], count = 0, flat = 0, unusual = 0, doubted = 0, unrelated = 0;
+    int rows[RUN_FRAMES], count = 0, flat = 0, unusual = 0, suspect = 0, unrelated = 0;
 
-    for (int row = MAX(end - STRETCH, 0); row < end; row++) {
+    for (int row = MAX(end - RUN_FRAMES, 0); row < end; row++) {
         const QueuedFrame *frame = frame_of_row(m, v, row),
                           *reference = reference_of_row(m, v, row);
 
@@ -244,7 +246,7 @@ static Agreement judge(const Matcher *m, const View *v, int end)
         rows[count++] = row;
         flat += MAX(frame->variance, reference->variance) < DETAILED_VARIANCE;
         unusual += distance > usual;
-        doubted += exceeds_share(distance, DOUBTED_SHARE, frame, reference);
+        suspect += exceeds_share(distance, SUSPECT_SHARE, frame, reference);
         unrelated += exceeds_share(distance, UNRELATED_SHARE, frame, reference);
     }
     const Motion motion = motion_of(m, v, rows, count);
@@ -256,9 +258,9 @@ static Agreement judge(const Matcher *m, const View *v, int end)
         return AGREEMENT_NONE;
     if (2 * flat >= count)
         return AGREEMENT_FLAT;
-    if (correlation > (2 * doubted > count ? 0.8 : SAME_MOTION))
+    if (correlation > (2 * suspect > count ? 0.8 : SAME_MOTION))
         return AGREEMENT_CONFIRMED;
-    if (2 * doubted > count || (moves && 2 * unusual > count))
+    if (2 * suspect > count || (moves && 2 * unusual > count))
         return AGREEMENT_NONE;
     return moves ? AGREEMENT_UNCLEAR : AGREEMENT_STILL;
 }
@@ -293,11 +295,11 @@ static int ends_in_matches(const View *v, int end)
         (v->is_complete[FOVEA_DISTORTED] && end == w->count[FOVEA_DISTORTED]) ||
         (v->is_complete[FOVEA_REFERENCE] && v->path->rows[end - 1].column == last_column);
 
-    for (int row = end - (is_last ? 1 : PROOF); row < end; row++) {
-        const PathRow *own = &v->path->rows[MAX(row, 0)];
+    for (int row = end - (is_last ? 1 : CONFIRMING_FRAMES); row < end; row++) {
+        const PathRow *step = &v->path->rows[MAX(row, 0)];
 
-        if (row < 0 || own->is_added || own->column < 1 || own->column > last_column ||
-            (own->edge && own->edge != own->column))
+        if (row < 0 || step->is_added || step->column < 1 || step->column > last_column ||
+            (step->edge && step->edge != step->column))
             return 0;
     }
     return 1;
@@ -308,7 +310,7 @@ static int is_close(const Matcher *m, const View *v, int end)
 {
     const double usual = usual_distance(m);
 
-    for (int row = MAX(end - PROOF, 0); row < end; row++)
+    for (int row = MAX(end - CONFIRMING_FRAMES, 0); row < end; row++)
         if (reference_of_row(m, v, row) &&
             distance_of_row(m, v, row) <
                 MAX(usual, CLOSE_SHARE * frame_of_row(m, v, row)->variance))
@@ -317,7 +319,7 @@ static int is_close(const Matcher *m, const View *v, int end)
 }
 
 /* The end of the last stretch that bears the path out, or 0. */
-static int find_proof(const Matcher *m, const View *v, Agreement *agreement)
+static int find_confirmation(const Matcher *m, const View *v, Agreement *agreement)
 {
     const MatchWindow *w = &v->window;
     const int is_last_resort =
@@ -327,9 +329,9 @@ static int find_proof(const Matcher *m, const View *v, Agreement *agreement)
         if (!ends_in_matches(v, end) || exceeds_reach(m, v, end) ||
             (!v->is_widest && has_edit(v, end) && !is_close(m, v, end)))
             continue;
-        *agreement = judge(m, v, end);
+        *agreement = classify_matches(m, v, end);
         if (*agreement >= (is_last_resort ? AGREEMENT_UNCLEAR : AGREEMENT_STILL) ||
-            (*agreement == AGREEMENT_FLAT && end - STRETCH >= w->history && !has_edit(v, end)))
+            (*agreement == AGREEMENT_FLAT && end - RUN_FRAMES >= w->history && !has_edit(v, end)))
             return end;
     }
     return 0;
@@ -353,7 +355,7 @@ static double shift_of(const Matcher *m)
         sum += difference;
         count++;
         is_shifted |= frame->match.is_moved &&
-                      fabs(difference) > frame->match.duration / 2 + TIME_STAMP_ROUNDING;
+                      fabs(difference) > frame->match.duration / 2 + TIMESTAMP_ROUNDING;
     }
     if (!count)
         return m->shift;
@@ -371,10 +373,10 @@ static int could_be_converted(const Matcher *m, const QueuedFrame *frame,
 }
 
 /* Makes the rows before `end` decided. */
-static void commit(Matcher *m, const View *v, int end, int has_given_up)
+static void commit(Matcher *m, const View *v, int end, int is_unconfirmed)
 {
     const MatchWindow *w = &v->window;
-    const double share = m->is_fixed || m->reach ? UNRELATED_SHARE : DOUBTED_SHARE;
+    const double share = m->is_fixed || m->reach ? UNRELATED_SHARE : SUSPECT_SHARE;
     const int is_shifted = m->shift != 0 || v->path->mode != MATCH_BY_TIME;
 
     if (v->path->mode != m->mode) {
@@ -383,34 +385,34 @@ static void commit(Matcher *m, const View *v, int end, int has_given_up)
     }
     m->mode = v->path->mode;
     for (int row = 0; row < end; row++) {
-        const PathRow *own = &v->path->rows[row];
+        const PathRow *step = &v->path->rows[row];
         const int64_t number = w->first[FOVEA_DISTORTED] + row;
         const QueuedFrame *reference = reference_of_row(m, v, row);
         QueuedFrame *frame = distorted_frame(m, number);
         /* Where two rates drift apart, the frame before a move lies midway between two others. */
-        const int is_moved = own->is_added || own->column != own->expected ||
+        const int is_moved = step->is_added || step->column != step->expected ||
                              (m->rates_differ && row + 1 < w->count[FOVEA_DISTORTED] &&
-                              own[1].column != own[1].expected);
+                              step[1].column != step[1].expected);
 
-        if (own->is_edit)
-            m->history = MAX(m->history, number + (own->is_added && row + 1 < end));
+        if (step->is_edit)
+            m->history = MAX(m->history, number + (step->is_added && row + 1 < end));
         if (row < w->history && !is_moved)
             continue;
-        frame->match = (Match){ own->column ? PAST_END : BEFORE_START,
-                                own->is_added,
+        frame->match = (Match){ step->column ? PAST_END : BEFORE_START,
+                                step->is_added,
                                 is_moved || is_shifted,
-                                .is_edit = own->is_edit,
+                                .is_edit = step->is_edit,
                                 .is_by_index = m->mode == MATCH_BY_INDEX,
                                 .time = NAN };
         if (!reference)
             continue;
-        frame->match.reference = w->first[FOVEA_REFERENCE] + own->column - 1;
+        frame->match.reference = w->first[FOVEA_REFERENCE] + step->column - 1;
         frame->match.time = reference->time;
         frame->match.is_by_index &= !could_be_converted(m, frame, reference);
         frame->match.duration = reference->duration;
         frame->match.distance = (float)distance_of_row(m, v, row);
-        m->has_matched |= !has_given_up && frame->variance > DETAILED_VARIANCE;
-        frame->match.is_unmatched = has_given_up && reference->variance > DETAILED_VARIANCE &&
+        m->has_matched |= !is_unconfirmed && frame->variance > DETAILED_VARIANCE;
+        frame->match.is_unmatched = is_unconfirmed && reference->variance > DETAILED_VARIANCE &&
                                     exceeds_share(frame->match.distance, share, frame, reference);
     }
     m->decided = w->first[FOVEA_DISTORTED] + end;
@@ -425,10 +427,10 @@ static int is_due(Matcher *m, const View *v)
     const int expected = fovea_path_expect(&m->finder, w, m->mode)->rows[w->history].expected;
 
     return expected <= w->count[FOVEA_REFERENCE]
-               ? w->first[FOVEA_REFERENCE] + expected - 1 <= m->next_reference + DUE
+               ? w->first[FOVEA_REFERENCE] + expected - 1 <= m->next_reference + DUE_DISTANCE
                : v->is_complete[FOVEA_REFERENCE] &&
                      w->count[FOVEA_REFERENCE] <=
-                         m->next_reference - w->first[FOVEA_REFERENCE] + DUE;
+                         m->next_reference - w->first[FOVEA_REFERENCE] + DUE_DISTANCE;
 }
 
 /* Time stamps that leap ahead are believed, unless the pictures plainly go on without a gap. */
@@ -444,14 +446,15 @@ static int bridge_gap(Matcher *m, View *v)
         return FOVEA_ERROR_MEMORY;
     const int end = w->count[FOVEA_DISTORTED];
 
-    if (end - w->history < 2 || has_edit(v, end) || judge(m, v, end) != AGREEMENT_CONFIRMED)
+    if (end - w->history < 2 || has_edit(v, end) ||
+        classify_matches(m, v, end) != AGREEMENT_CONFIRMED)
         return MATCH_NOT_DUE;
     commit(m, v, w->history + 1, 0);
     return FOVEA_OK;
 }
 
 /* Leaves frames where they are. Half of a search is kept, for the next to reach back to. */
-static void give_up(Matcher *m, View *v)
+static void keep_expected_matches(Matcher *m, View *v)
 {
     const MatchWindow *w = &v->window;
     const int ahead = w->count[FOVEA_DISTORTED] - w->history;
@@ -465,7 +468,7 @@ static void give_up(Matcher *m, View *v)
 }
 
 /* Whether the next frame can stay where it is expected, with no need of proof. */
-static int is_plain(const Matcher *m, const View *v)
+static int stays_in_place(const Matcher *m, const View *v)
 {
     const MatchWindow *w = &v->window;
     int end = w->history + 1;
@@ -477,15 +480,16 @@ static int is_plain(const Matcher *m, const View *v)
     const int is_repeated =
         w->history + 1 < w->count[FOVEA_DISTORTED] && v->path->rows[w->history + 1].is_added;
 
-    return !has_edit(v, w->history + 1) && !is_repeated && judge(m, v, end) != AGREEMENT_NONE;
+    return !has_edit(v, w->history + 1) && !is_repeated &&
+           classify_matches(m, v, end) != AGREEMENT_NONE;
 }
 
 /* The last frames of a proof stay open, but the next decision needs a match to go on from. */
-static int end_of_decision(const View *v, int proof_end)
+static int end_of_decision(const View *v, int confirmed_end)
 {
-    int end = MAX(proof_end - PROOF, v->window.history) + 1;
+    int end = MAX(confirmed_end - CONFIRMING_FRAMES, v->window.history) + 1;
 
-    while (end < proof_end && v->path->rows[end - 1].is_added)
+    while (end < confirmed_end && v->path->rows[end - 1].is_added)
         end++;
     return end;
 }
@@ -504,13 +508,13 @@ int fovea_matcher_decide(Matcher *m)
         if ((status = find_path(m, &v, m->level)) < 0)
             return status;
         const int next = v.window.history + 1;
-        const int stays = !m->level && is_plain(m, &v);
-        const int end = stays || m->is_fixed ? 0 : find_proof(m, &v, &agreement);
+        const int stays = !m->level && stays_in_place(m, &v);
+        const int end = stays || m->is_fixed ? 0 : find_confirmation(m, &v, &agreement);
 
         if (stays || end)
             commit(m, &v, stays ? next : end_of_decision(&v, end), 0);
         else if (v.is_widest || m->is_fixed)
-            give_up(m, &v);
+            keep_expected_matches(m, &v);
         else
             continue;
         return FOVEA_OK;
@@ -529,7 +533,7 @@ int fovea_matcher_probe(Matcher *m, int level, Probe *probe)
     *probe = (Probe){ .is_widest = v.is_widest };
     for (int side = 0; side < SIDES; side++)
         probe->ends[side] = w->first[side] + w->count[side];
-    int end = m->is_fixed ? 0 : find_proof(m, &v, &probe->agreement);
+    int end = m->is_fixed ? 0 : find_confirmation(m, &v, &probe->agreement);
 
     if (!end) {
         const int is_open =
@@ -538,12 +542,12 @@ int fovea_matcher_probe(Matcher *m, int level, Probe *probe)
         v.path = fovea_path_expect(&m->finder, w, m->mode);
         for (end = w->count[FOVEA_DISTORTED]; end > 1 && !reference_of_row(m, &v, end - 1);)
             end--;
-        probe->agreement = is_open ? AGREEMENT_NONE : judge(m, &v, end);
+        probe->agreement = is_open ? AGREEMENT_NONE : classify_matches(m, &v, end);
     } else {
-        probe->is_proven = 1;
+        probe->is_confirmed = 1;
     }
     /* The last detailed match but one, which has frames on both sides. */
-    for (int row = MAX(end - STRETCH, 0), found = 0; row < end && !(found && row == end - 1);
+    for (int row = MAX(end - RUN_FRAMES, 0), found = 0; row < end && !(found && row == end - 1);
          row++) {
         if (!reference_of_row(m, &v, row) || v.path->rows[row].is_added ||
             (found && frame_of_row(m, &v, row)->variance < DETAILED_VARIANCE))

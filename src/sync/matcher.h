@@ -49,7 +49,7 @@ typedef enum Agreement {
 typedef struct Probe {
     int64_t ends[SIDES];
     int is_widest;
-    int is_proven; /* a decision at this level would not need a wider window */
+    int is_confirmed; /* a decision at this level would not need a wider window */
     Agreement agreement;
     int64_t pair[SIDES]; /* a match from that stretch */
 } Probe;

@@ -70,16 +70,16 @@ static void set_times(FoveaPairing *p, FoveaSide side, QueuedFrame *frame)
     const FoveaPairingFrame *before =
         number ? &frame_of(p, side, number - 1)->given : &(FoveaPairingFrame){ 0 };
     const double rate = p->params.frame_rates[side];
-    FoveaPairingFrame *own = &frame->given;
+    FoveaPairingFrame *given = &frame->given;
 
-    if (!isfinite(own->time))
-        own->time = before->time + before->duration;
-    if (!(own->duration > 0))
-        own->duration = own->time > before->time ? own->time - before->time
-                                                 : (rate > 0 ? 1 / rate : before->duration);
-    frame->time = own->time + (p->params.sync == FOVEA_SYNC_TIME ? own->start : 0) +
+    if (!isfinite(given->time))
+        given->time = before->time + before->duration;
+    if (!(given->duration > 0))
+        given->duration = given->time > before->time ? given->time - before->time
+                                                     : (rate > 0 ? 1 / rate : before->duration);
+    frame->time = given->time + (p->params.sync == FOVEA_SYNC_TIME ? given->start : 0) +
                   (side == FOVEA_DISTORTED ? p->params.offset : 0);
-    frame->duration = own->duration;
+    frame->duration = given->duration;
     if (p->params.sync == FOVEA_SYNC_INDEX) {
         frame->time = (double)number;
         frame->duration = 1;
@@ -88,7 +88,7 @@ static void set_times(FoveaPairing *p, FoveaSide side, QueuedFrame *frame)
 
 static void count_skipped(FoveaPairing *p, FoveaSide side, int64_t count)
 {
-    Tallies *t = &p->tallies;
+    Counters *t = &p->counters;
 
     p->stats.frames[side] += count;
     p->stats.has_moved |= p->params.offset != 0;
@@ -98,7 +98,7 @@ static void count_skipped(FoveaPairing *p, FoveaSide side, int64_t count)
     if (side == FOVEA_REFERENCE) {
         t->before_start = (FrameCount){ count, { 0, count - 1 } };
         p->stats.missing = t->lost = p->first_number = count;
-        fovea_judge_skipped_head(p, count);
+        fovea_classify_skipped_head(p, count);
     } else {
         t->extra = (FrameCount){ count, { 0, 0 } };
         p->stats.extra = t->added = count;
@@ -128,37 +128,37 @@ static int take_first_frame(FoveaPairing *p, FoveaSide side, const FoveaPairingF
 
 static int aligns_next_frames(const FoveaPairing *p)
 {
-    return looks_at_pictures(p) && !p->stats.is_over[FOVEA_DISTORTED] &&
+    return uses_pictures(p) && !p->stats.is_over[FOVEA_DISTORTED] &&
            !p->stats.is_over[FOVEA_REFERENCE];
 }
 
 int fovea_pairing_add(FoveaPairing *p, FoveaSide side, const FoveaPairingFrame *given)
 {
-    FoveaPairingFrame own;
+    FoveaPairingFrame imported;
 
-    if (!IMPORT_STRUCT(FoveaPairingFrame, &own, given, skipped) || !own.frame)
+    if (!IMPORT_STRUCT(FoveaPairingFrame, &imported, given, skipped) || !imported.frame)
         return FAIL(&p->log, FOVEA_ERROR_INVALID, "A frame lacks its struct_size or its pointer");
-    const int is_valid =
-        (unsigned)side < SIDES && !p->queues[side].has_ended && MIN(own.width, own.height) > 0;
+    const int is_valid = (unsigned)side < SIDES && !p->queues[side].has_ended &&
+                         MIN(imported.width, imported.height) > 0;
     QueuedFrame *frame = is_valid ? fovea_frame_queue_append(&p->queues[side]) : NULL;
 
     if (!frame) {
-        release_frame(p, &own.frame);
+        release_frame(p, &imported.frame);
         return is_valid ? FAIL_MEMORY(&p->log)
                         : FAIL(&p->log, FOVEA_ERROR_INVALID,
                                "A frame is empty, or comes after its video's end");
     }
-    if (!(own.sample_aspect_ratio > 0))
-        own.sample_aspect_ratio = 1;
-    frame->given = own;
+    if (!(imported.sample_aspect_ratio > 0))
+        imported.sample_aspect_ratio = 1;
+    frame->given = imported;
     frame->variance = 0;
     set_times(p, side, frame);
     p->wants[side] = 0;
     p->stats.frames[side] += is_in_range(p, frame->given.time);
     const int64_t number = p->stats.added[side]++;
-    const int status = number ? FOVEA_OK : take_first_frame(p, side, &own);
+    const int status = number ? FOVEA_OK : take_first_frame(p, side, &imported);
 
-    return status < 0 || !looks_at_pictures(p) ? status : fovea_make_thumbnail(p, side, number);
+    return status < 0 || !uses_pictures(p) ? status : fovea_make_thumbnail(p, side, number);
 }
 
 void fovea_pairing_end(FoveaPairing *p, FoveaSide side)
@@ -187,7 +187,7 @@ void fovea_pairing_close(FoveaPairing **pairing)
     for (int side = 0; side < SIDES; side++) {
         for (int64_t number = p->queues[side].first; number < p->queues[side].end; number++)
             release_frame(p, &frame_of(p, side, number)->given.frame);
-        release_frame(p, &p->lent[side]);
+        release_frame(p, &p->borrowed[side]);
         fovea_frame_queue_free(&p->queues[side]);
     }
     for (int i = 0; i < COUNT_OF(p->scratch); i++)
@@ -285,7 +285,7 @@ static void count(FoveaPairing *p, FrameCount *counter)
 /* The longer video may be endless. */
 static void count_trailing(FoveaPairing *p, FoveaSide side)
 {
-    if (++p->tallies.trailing[side] <= FOVEA_MAX_TRAILING_FRAMES || p->params.reads_all[side] ||
+    if (++p->counters.trailing[side] <= FOVEA_MAX_TRAILING_FRAMES || p->params.reads_all[side] ||
         p->params.repeats_last || p->queues[side].has_ended)
         return;
     p->queues[side].has_ended = p->stats.was_cut_off[side] = 1;
@@ -297,14 +297,14 @@ static void step_unpaired(FoveaPairing *p, int64_t number, int is_trailing)
     QueuedFrame *frame = frame_of(p, FOVEA_DISTORTED, number);
     const Match *match = &frame->match;
     const int repeats =
-        is_trailing && (match->reference != p->next[FOVEA_REFERENCE] - 1 || !looks_at_pictures(p))
+        is_trailing && (match->reference != p->next[FOVEA_REFERENCE] - 1 || !uses_pictures(p))
             ? p->params.repeats_last
             : p->params.pairs_repeats && !match->is_added &&
                   match->reference == p->next[FOVEA_REFERENCE] - 1;
     FoveaPairingStep *step = &p->step;
 
-    step->distorted = p->lent[FOVEA_DISTORTED] = frame->given.frame;
-    step->reference = repeats ? p->lent[FOVEA_REFERENCE] : NULL;
+    step->distorted = p->borrowed[FOVEA_DISTORTED] = frame->given.frame;
+    step->reference = repeats ? p->borrowed[FOVEA_REFERENCE] : NULL;
     step->is_repeat = step->reference != NULL;
     step->is_held = 0;
     step->is_unscored = frame->given.is_unscored;
@@ -316,11 +316,11 @@ static void step_unpaired(FoveaPairing *p, int64_t number, int is_trailing)
     if (!is_in_range(p, frame->given.time + p->params.offset + p->matcher.shift))
         return;
     p->stats.extra++;
-    fovea_judge_extra(p, frame, is_trailing);
-    count(p, &p->tallies.extra);
+    fovea_classify_extra(p, frame, is_trailing);
+    count(p, &p->counters.extra);
     if (match->is_added || (match->is_moved && match->reference == BEFORE_START)) {
-        p->tallies.added++;
-        count(p, &p->tallies.edits);
+        p->counters.added++;
+        count(p, &p->counters.edits);
     }
 }
 
@@ -341,12 +341,12 @@ static int clear_screen(FoveaPairing *p, int is_trailing)
  * Brings the screen up to a reference frame, which is NULL past the last. Returns FOVEA_END when it
  * is there; FOVEA_OK with the step of a frame that has no partner; or FOVEA_AGAIN.
  */
-static int catch_up(FoveaPairing *p, const QueuedFrame *reference)
+static int advance_distorted(FoveaPairing *p, const QueuedFrame *reference)
 {
-    for (int64_t *number = &p->next[FOVEA_DISTORTED]; has_frame(p, FOVEA_DISTORTED, *number);) {
+    for (int64_t *number = &p->next[FOVEA_DISTORTED]; request_frame(p, FOVEA_DISTORTED, *number);) {
         const QueuedFrame *next = frame_of(p, FOVEA_DISTORTED, *number);
 
-        if (reference && looks_at_pictures(p) && *number >= p->matcher.decided) {
+        if (reference && uses_pictures(p) && *number >= p->matcher.decided) {
             const int status = matcher_result(p, fovea_matcher_decide(&p->matcher));
 
             if (status != FOVEA_OK)
@@ -397,7 +397,7 @@ static int count_gap(FoveaPairing *p, const QueuedFrame *reference)
     const int is_trimmed =
         is_lost && shown && MAX(shown->variance, reference->variance) < FLAT_VARIANCE;
     const int is_after_loss = p->paired_time > p->defects.paired_time && !distorted_is_over(p);
-    Tallies *t = &p->tallies;
+    Counters *t = &p->counters;
     FrameCount *kind = &t->in_gaps;
 
     if (is_converted)
@@ -411,7 +411,7 @@ static int count_gap(FoveaPairing *p, const QueuedFrame *reference)
     if (p->step.is_in_range) {
         count(p, kind);
         if (!is_converted || is_after_loss)
-            fovea_judge_gap(p, reference, kind == &t->past_end);
+            fovea_classify_gap(p, reference, kind == &t->past_end);
         p->stats.missing += !is_converted;
         p->stats.past_end = t->past_end.count;
         t->lost += is_lost && !is_converted;
@@ -425,21 +425,21 @@ static int count_pair(FoveaPairing *p, const QueuedFrame *reference)
 {
     const QueuedFrame *shown = shown_frame(p);
     const int64_t numbers[SIDES] = { p->shown, p->next[FOVEA_REFERENCE] };
-    const int status = looks_at_pictures(p) ? fovea_registration_review(p, numbers) : FOVEA_OK;
+    const int status = uses_pictures(p) ? fovea_registration_recheck(p, numbers) : FOVEA_OK;
 
     p->dropped = 0;
     p->paired_time = reference->given.time;
-    fovea_judge_pair(p, reference);
+    fovea_classify_pair(p, reference);
     p->has_shown_picture |= shown->variance >= FLAT_VARIANCE;
     if (!p->step.is_in_range)
         return status;
     p->stats.compared++;
     p->stats.unmatched += shown->match.is_unmatched;
     if (shown->match.is_by_index)
-        count(p, &p->tallies.by_index);
-    if (p->registrar.contradicted_matrix) {
-        count(p, &p->tallies.contradicted);
-        p->tallies.contradicted_matrix = p->registrar.contradicted_matrix;
+        count(p, &p->counters.by_index);
+    if (p->progress.contradicted_matrix) {
+        count(p, &p->counters.contradicted);
+        p->counters.contradicted_matrix = p->progress.contradicted_matrix;
     }
     return status;
 }
@@ -465,8 +465,8 @@ static int step_reference(FoveaPairing *p, QueuedFrame *reference)
     p->stats.pairs += p->step.distorted != NULL;
     p->stats.steps = p->step.number + 1;
     p->matcher.next_reference = ++p->next[FOVEA_REFERENCE];
-    release_frame(p, &p->lent[FOVEA_REFERENCE]);
-    p->lent[FOVEA_REFERENCE] = reference->given.frame;
+    release_frame(p, &p->borrowed[FOVEA_REFERENCE]);
+    p->borrowed[FOVEA_REFERENCE] = reference->given.frame;
     reference->given.frame = NULL;
     if (distorted_is_over(p))
         count_trailing(p, FOVEA_REFERENCE);
@@ -477,15 +477,15 @@ static int take_step(FoveaPairing *p)
 {
     const int64_t number = p->next[FOVEA_REFERENCE];
     QueuedFrame *reference =
-        has_frame(p, FOVEA_REFERENCE, number) ? frame_of(p, FOVEA_REFERENCE, number) : NULL;
+        request_frame(p, FOVEA_REFERENCE, number) ? frame_of(p, FOVEA_REFERENCE, number) : NULL;
 
     if (p->registration.drops_frames)
-        has_frame(p, FOVEA_REFERENCE, number + 1);
+        request_frame(p, FOVEA_REFERENCE, number + 1);
     if (p->wants[FOVEA_REFERENCE]) {
-        has_frame(p, FOVEA_DISTORTED, p->next[FOVEA_DISTORTED]);
+        request_frame(p, FOVEA_DISTORTED, p->next[FOVEA_DISTORTED]);
         return FOVEA_AGAIN;
     }
-    const int status = catch_up(p, reference);
+    const int status = advance_distorted(p, reference);
 
     if (status != FOVEA_END || !reference)
         return status;
@@ -506,7 +506,7 @@ int fovea_pairing_next(FoveaPairing *p, const FoveaPairingStep **step)
         return FAIL(&p->log, FOVEA_ERROR_INVALID,
                     "The reference must be deinterlaced before it is paired");
     p->wants[FOVEA_DISTORTED] = p->wants[FOVEA_REFERENCE] = 0;
-    release_frame(p, &p->lent[FOVEA_DISTORTED]);
+    release_frame(p, &p->borrowed[FOVEA_DISTORTED]);
     if (!aligns_next_frames(p))
         p->matcher.history = p->matcher.decided = p->next[FOVEA_DISTORTED];
     fovea_matcher_trim(&p->matcher, p->shown < 0 ? p->next[FOVEA_DISTORTED] : p->shown);

@@ -55,7 +55,7 @@ static void report_registration(const Reporter *r, FoveaSide side)
 static void report_unpaired(const Reporter *r)
 {
     const FoveaPairing *p = r->pairing;
-    const Tallies *t = &p->tallies;
+    const Counters *t = &p->counters;
     const int64_t references = p->stats.frames[FOVEA_REFERENCE];
     const char *action = r->to->action;
 
@@ -82,7 +82,7 @@ static void report_unpaired(const Reporter *r)
 static void report_timing(const Reporter *r)
 {
     const FoveaPairing *p = r->pairing;
-    const Tallies *t = &p->tallies;
+    const Counters *t = &p->counters;
     const double rate = fovea_frame_rate(p, FOVEA_DISTORTED),
                  other_rate = fovea_frame_rate(p, FOVEA_REFERENCE);
     const double *starts = p->stats.starts;
@@ -124,7 +124,7 @@ static void report_failure(const Reporter *r)
 int fovea_pairing_diagnose(const FoveaPairing *p, const FoveaPairingReport *to)
 {
     const Reporter r = { p, to, to->roles[FOVEA_DISTORTED], to->roles[FOVEA_REFERENCE] };
-    const FrameCount *contradicted = &p->tallies.contradicted;
+    const FrameCount *contradicted = &p->counters.contradicted;
 
     for (int side = 0; side < SIDES; side++)
         report_registration(&r, side);
@@ -135,7 +135,7 @@ int fovea_pairing_diagnose(const FoveaPairing *p, const FoveaPairingReport *to)
     fovea_report_defects(p, to);
     if (2 * contradicted->count > p->stats.compared)
         REPORT(&r, FOVEA_DIAGNOSTIC_MATRIX_CONTRADICTED, contradicted->frames, r.role,
-               fovea_matrix_name(p->tallies.contradicted_matrix));
+               fovea_matrix_name(p->counters.contradicted_matrix));
     if (fovea_matches_nothing(p->stats.compared, p->stats.unmatched))
         report_failure(&r);
     return fovea_diagnostics_status(to->list);

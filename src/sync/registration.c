@@ -9,13 +9,13 @@
 #include "sync/context.h"
 
 enum {
-    NEIGHBOURS = 2, /* reference frames each way that are tried for a better fit */
+    MAX_MISSES = 2, /* reference frames each way that are tried for a better fit */
     MAX_CLIMB = 24, /* and how far that may lead */
     LATE_CHECKS = 10,
-    MAX_CUTS = 6,        /* of each video, after which a head is looked for */
-    SETTLING_FRAMES = 4, /* that must follow one, to confirm a match */
-    SWEEP_PAIRS = 12,    /* each way */
-    SWEEP_LEVEL = 4,     /* of the first window that is swept, and then the widest is */
+    MAX_CUTS = 6,         /* of each video, after which a head is looked for */
+    FRAMES_AFTER_CUT = 4, /* that must follow one, to confirm a match */
+    SWEEP_PAIRS = 12,     /* each way */
+    SWEEP_LEVEL = 4,      /* of the first window that is swept, and then the widest is */
 };
 
 /* Errors of a Geometry. */
@@ -123,7 +123,7 @@ static double shift_of(const FoveaPairing *p, const Geometry *g)
 }
 
 /* Its error, raised for being a less likely thing to have happened. */
-static double price_of(const FoveaPairing *p, const Geometry *g)
+static double cost_of(const FoveaPairing *p, const Geometry *g)
 {
     return (g->error + 0.003) * (is_whole(p, g) ? 1 : (shift_of(p, g) > 0 ? 1.3 : 1.1));
 }
@@ -155,24 +155,24 @@ static int refine_on(FoveaPairing *p, const int64_t *numbers, Geometry *g)
 static int try_neighbours(FoveaPairing *p, const Probe *probe, int64_t *numbers, Geometry *best)
 {
     const int64_t start = numbers[FOVEA_REFERENCE];
-    double minimum = price_of(p, best) / 1.1;
+    double min_cost = cost_of(p, best) / 1.1;
 
     for (int direction = -1; direction <= 1; direction += 2) {
         int64_t pair[SIDES] = { numbers[FOVEA_DISTORTED], start + direction };
         Geometry g = *best;
 
         for (int misses = 0;
-             misses < NEIGHBOURS && llabs(pair[1] - start) <= MAX_CLIMB && pair[1] >= 0 &&
+             misses < MAX_MISSES && llabs(pair[1] - start) <= MAX_CLIMB && pair[1] >= 0 &&
              pair[1] < probe->ends[FOVEA_REFERENCE] && can_measure(p, pair);
              pair[1] += direction) {
             const int status = refine_on(p, pair, &g);
 
             if (status < 0)
                 return status;
-            misses = price_of(p, &g) < minimum ? 0 : misses + 1;
+            misses = cost_of(p, &g) < min_cost ? 0 : misses + 1;
             if (misses)
                 continue;
-            minimum = price_of(p, &g);
+            min_cost = cost_of(p, &g);
             *best = g;
             numbers[FOVEA_REFERENCE] = pair[1];
         }
@@ -183,8 +183,9 @@ static int try_neighbours(FoveaPairing *p, const Probe *probe, int64_t *numbers,
 /* Stripes and gradients fit at many scales, and only a full search tells a shift from a pan. */
 static int is_plausible(const FoveaPairing *p, const Geometry *g)
 {
-    const FoveaRect own = g->areas[FOVEA_DISTORTED], other = g->areas[FOVEA_REFERENCE];
-    const double stretch = (double)own.width * other.height / ((double)own.height * other.width);
+    const FoveaRect distorted = g->areas[FOVEA_DISTORTED], reference = g->areas[FOVEA_REFERENCE];
+    const double stretch =
+        (double)distorted.width * reference.height / ((double)distorted.height * reference.width);
     const double shown =
         stretch *
         frame_of(p, FOVEA_DISTORTED, p->queues[FOVEA_DISTORTED].end - 1)
@@ -241,10 +242,10 @@ static int try_geometry(FoveaPairing *p, const Geometry *guess, Probe *probe, Ge
     if (same_areas(guess->areas, before.areas))
         return FOVEA_OK;
     if ((status = set_areas(p, guess->areas)) < 0 ||
-        (status = fovea_matcher_probe(&p->matcher, p->registrar.level, &other)) < 0 ||
+        (status = fovea_matcher_probe(&p->matcher, p->progress.level, &other)) < 0 ||
         (status = fit_probe(p, &other, &g)) < 0)
         return status;
-    if (g.error > POOR_FIT || price_of(p, &g) > price_of(p, best))
+    if (g.error > POOR_FIT || cost_of(p, &g) > cost_of(p, best))
         return set_areas(p, before.areas);
     *best = g;
     *probe = other;
@@ -278,13 +279,13 @@ static int64_t first_detailed(const FoveaPairing *p, FoveaSide side, int64_t end
 
 static int is_swept(const FoveaPairing *p, const Probe *probe)
 {
-    return probe->is_widest || p->registrar.level == SWEEP_LEVEL;
+    return probe->is_widest || p->progress.level == SWEEP_LEVEL;
 }
 
 /* A leader ends in a cut, and the frame after it is the other video's first. */
 static int search_after_cuts(FoveaPairing *p, const int64_t *heads, Probe *probe, Geometry *best)
 {
-    Registrar *r = &p->registrar;
+    RegistrationState *r = &p->progress;
     const int64_t ends[SIDES] = { probe->ends[0], probe->ends[1] };
     int status = FOVEA_OK;
 
@@ -292,7 +293,7 @@ static int search_after_cuts(FoveaPairing *p, const int64_t *heads, Probe *probe
         int64_t numbers[SIDES] = { heads[0], heads[1] };
 
         for (numbers[side] = MAX(r->searched_cuts[side], heads[side]) + 1;
-             numbers[side] + SETTLING_FRAMES < ends[side] && r->cuts[side] < MAX_CUTS &&
+             numbers[side] + FRAMES_AFTER_CUT < ends[side] && r->cuts[side] < MAX_CUTS &&
              status >= 0;
              numbers[side]++) {
             const QueuedFrame *frame = frame_of(p, side, numbers[side]),
@@ -326,8 +327,8 @@ static int search_geometry(FoveaPairing *p, Probe *probe, Geometry *best)
                                   (status = fovea_geometry_from_bars(&pair, &bars)) < 0 ||
                                   (status = try_geometry(p, &bars, probe, best)) < 0))
         return status;
-    if (!p->registrar.has_searched && can_measure(p, heads)) {
-        p->registrar.has_searched = 1;
+    if (!p->progress.has_searched && can_measure(p, heads)) {
+        p->progress.has_searched = 1;
         status = search_pair(p, heads, probe, best);
     }
     if (status >= 0)
@@ -343,9 +344,9 @@ static int search_geometry(FoveaPairing *p, Probe *probe, Geometry *best)
 }
 
 /* Sets the areas from this window. `is_settled` tells whether a wider one is not needed. */
-static int find_geometry(FoveaPairing *p, Probe *probe, int *is_settled)
+static int find_geometry(FoveaPairing *p, Probe *probe, int *is_final)
 {
-    Registrar *r = &p->registrar;
+    RegistrationState *r = &p->progress;
     Geometry g;
     int status = fit_probe(p, probe, &g);
 
@@ -356,20 +357,20 @@ static int find_geometry(FoveaPairing *p, Probe *probe, int *is_settled)
     if (status < 0)
         return status;
     const int is_matched = probe->agreement != AGREEMENT_NONE,
-              is_plain = !can_measure(p, probe->pair);
+              lacks_detail = !can_measure(p, probe->pair);
 
     if (is_whole(p, &g))
-        *is_settled = is_matched && (has_same_shape(p) || (g.is_precise && g.error < POOR_FIT));
+        *is_final = is_matched && (has_same_shape(p) || (g.is_precise && g.error < POOR_FIT));
     else
-        *is_settled = (probe->is_proven || p->matcher.is_fixed) && g.is_precise &&
-                      g.error < (r->level < SWEEP_LEVEL ? CLOSE_FIT : GOOD_FIT) &&
-                      shift_of(p, &g) < SMALL_SHIFT;
+        *is_final = (probe->is_confirmed || p->matcher.is_fixed) && g.is_precise &&
+                    g.error < (r->level < SWEEP_LEVEL ? CLOSE_FIT : GOOD_FIT) &&
+                    shift_of(p, &g) < SMALL_SHIFT;
     r->geometry_checks =
-        is_whole(p, &g) && (is_plain || !g.is_precise) && is_matched ? LATE_CHECKS : 0;
-    if (*is_settled || (g.error < POOR_FIT && price_of(p, &g) < price_of(p, &r->fallback)))
+        is_whole(p, &g) && (lacks_detail || !g.is_precise) && is_matched ? LATE_CHECKS : 0;
+    if (*is_final || (g.error < POOR_FIT && cost_of(p, &g) < cost_of(p, &r->fallback)))
         r->fallback = g;
     /* A shift must not hide a match in time that lies further off. */
-    if (!*is_settled && !probe->is_widest && shift_of(p, &r->fallback) >= SMALL_SHIFT)
+    if (!*is_final && !probe->is_widest && shift_of(p, &r->fallback) >= SMALL_SHIFT)
         return set_areas(p, p->registration.pictures);
     return set_areas(p, r->fallback.areas);
 }
@@ -392,11 +393,11 @@ static int examine_window(FoveaPairing *p)
 {
     FoveaRegistration *result = &p->registration;
     Probe probe;
-    int is_settled = 1;
-    int status = matcher_result(p, fovea_matcher_probe(&p->matcher, p->registrar.level, &probe));
+    int is_final = 1;
+    int status = matcher_result(p, fovea_matcher_probe(&p->matcher, p->progress.level, &probe));
 
     if (status != FOVEA_OK ||
-        (!has_given_areas(p) && (status = find_geometry(p, &probe, &is_settled)) < 0))
+        (!has_given_areas(p) && (status = find_geometry(p, &probe, &is_final)) < 0))
         return status;
     const int is_matched = probe.agreement != AGREEMENT_NONE;
 
@@ -410,18 +411,18 @@ static int examine_window(FoveaPairing *p)
     const int lacks_fields = only_reference_is_interlaced(p) && !result->knows_fields;
     const int is_last = probe.is_widest || (p->matcher.is_fixed && !is_matched);
 
-    if (!is_last && (!is_settled || !is_matched || lacks_fields))
+    if (!is_last && (!is_final || !is_matched || lacks_fields))
         return FOVEA_OK;
     if (lacks_fields)
         result->fields = fovea_guess_deinterlacer(p);
-    p->matcher.level = probe.is_proven ? p->registrar.level : 0;
+    p->matcher.level = probe.is_confirmed ? p->progress.level : 0;
     status = is_matched ? fovea_infer_tags(p, probe.pair) : FOVEA_OK;
     return status < 0 ? status : FOVEA_END;
 }
 
 int fovea_pairing_register(FoveaPairing *p, const FoveaRegistration **registration)
 {
-    Registrar *r = &p->registrar;
+    RegistrationState *r = &p->progress;
     int status = FOVEA_OK;
 
     *registration = r->is_done ? &p->registration : NULL;
@@ -429,14 +430,14 @@ int fovea_pairing_register(FoveaPairing *p, const FoveaRegistration **registrati
         return FOVEA_OK;
     p->wants[FOVEA_DISTORTED] = p->wants[FOVEA_REFERENCE] = 0;
     if (!r->has_started) {
-        has_frame(p, FOVEA_DISTORTED, 0);
-        has_frame(p, FOVEA_REFERENCE, 0);
+        request_frame(p, FOVEA_DISTORTED, 0);
+        request_frame(p, FOVEA_REFERENCE, 0);
         if ((status = fovea_compare_frame_rates(p)) != FOVEA_OK)
             return status;
         r->has_started = 1;
         r->fallback = geometry_of(p->registration.areas);
     }
-    if (looks_at_pictures(p) && p->queues[FOVEA_DISTORTED].end && p->queues[FOVEA_REFERENCE].end) {
+    if (uses_pictures(p) && p->queues[FOVEA_DISTORTED].end && p->queues[FOVEA_REFERENCE].end) {
         while ((status = examine_window(p)) == FOVEA_OK)
             r->level++;
         if (status != FOVEA_END)
@@ -459,7 +460,7 @@ static int check_geometry(FoveaPairing *p, const int64_t *numbers)
         (status = confirm(p, numbers, &g)) < 0)
         return status;
     g.is_precise &= g.error < GOOD_FIT;
-    p->registrar.geometry_checks = g.is_precise ? 0 : p->registrar.geometry_checks - 1;
+    p->progress.geometry_checks = g.is_precise ? 0 : p->progress.geometry_checks - 1;
     if (is_whole(p, &g) || !g.is_precise || shift_of(p, &g) >= SMALL_SHIFT)
         return FOVEA_OK;
     p->stats.late_areas[FOVEA_DISTORTED] = g.areas[FOVEA_DISTORTED];
@@ -467,22 +468,22 @@ static int check_geometry(FoveaPairing *p, const int64_t *numbers)
     return FOVEA_ERROR_UNSUPPORTED;
 }
 
-int fovea_registration_review(FoveaPairing *p, const int64_t *numbers)
+int fovea_registration_recheck(FoveaPairing *p, const int64_t *numbers)
 {
-    Registrar *r = &p->registrar;
+    RegistrationState *r = &p->progress;
     const double second = floor(frame_of(p, FOVEA_REFERENCE, numbers[FOVEA_REFERENCE])->given.time);
     const int is_first_detail = r->geometry_checks == LATE_CHECKS;
     const int is_unmatched =
         frame_of(p, FOVEA_DISTORTED, numbers[FOVEA_DISTORTED])->match.is_unmatched;
     const double variance = frame_of(p, FOVEA_REFERENCE, numbers[FOVEA_REFERENCE])->variance;
-    const int is_due = second != r->reviewed_second;
-    const int is_fading_in = variance > 1.5 * r->reviewed_variance + FLAT_VARIANCE;
+    const int is_due = second != r->checked_second;
+    const int is_fading_in = variance > 1.5 * r->checked_variance + FLAT_VARIANCE;
     int status = FOVEA_OK;
 
-    r->reviewed_second = second;
-    r->reviewed_variance = is_fading_in ? variance : r->reviewed_variance;
+    r->checked_second = second;
+    r->checked_variance = is_fading_in ? variance : r->checked_variance;
     if (p->step.is_in_range && (is_due || !p->stats.compared) &&
-        (status = fovea_judge_crop(p, numbers[FOVEA_REFERENCE])) < 0)
+        (status = fovea_check_crop(p, numbers[FOVEA_REFERENCE])) < 0)
         return status;
     if (r->geometry_checks && (is_due || is_first_detail) && can_measure(p, numbers))
         status = check_geometry(p, numbers);

@@ -36,9 +36,9 @@ static const struct {
                          { MATRIX_BT2020, 0.2627F, 0.0593F } };
 
 /* How a side's samples are read. The matrix is a place in `matrices`. */
-typedef struct Reading {
+typedef struct Encoding {
     int matrix, is_full;
-} Reading;
+} Encoding;
 
 typedef struct Samples {
     const Thumbnail *planes[SIDES];
@@ -66,10 +66,10 @@ const char *fovea_transfer_name(int transfer)
 }
 
 /* Converts a side to limited-range BT.709. */
-static void read_side(Samples *s, FoveaSide side, Reading reading)
+static void convert_side(Samples *s, FoveaSide side, Encoding encoding)
 {
     const Thumbnail *planes = s->planes[side];
-    const float kr = matrices[reading.matrix].red, kb = matrices[reading.matrix].blue;
+    const float kr = matrices[encoding.matrix].red, kb = matrices[encoding.matrix].blue;
     const float to_r = matrices[1].red, to_b = matrices[1].blue;
 
     for (int i = 0; i < CELLS; i++) {
@@ -77,8 +77,8 @@ static void read_side(Samples *s, FoveaSide side, Reading reading)
               b = planes[2].values[i] / 255;
 
         if (!s->is_rgb[side]) {
-            const float y = reading.is_full ? r : (planes[0].values[i] - 16) / 219;
-            const float chroma_range = reading.is_full ? 255 : 224;
+            const float y = encoding.is_full ? r : (planes[0].values[i] - 16) / 219;
+            const float chroma_range = encoding.is_full ? 255 : 224;
 
             r = y + 2 * (1 - kr) * (planes[2].values[i] - 128) / chroma_range;
             b = y + 2 * (1 - kb) * (planes[1].values[i] - 128) / chroma_range;
@@ -92,18 +92,18 @@ static void read_side(Samples *s, FoveaSide side, Reading reading)
     }
 }
 
-typedef struct Rating {
+typedef struct Mismatch {
     double error, luma_error;
     double fitted_error; /* if each plane could have any contrast and brightness */
     LinearFit fit;       /* of the luma: what any other contrast and brightness would leave */
-} Rating;
+} Mismatch;
 
-static Rating rate(Samples *s, const Reading *readings)
+static Mismatch measure_mismatch(Samples *s, const Encoding *encodings)
 {
-    Rating rating = { .error = 0 };
+    Mismatch mismatch = { .error = 0 };
 
     for (int side = 0; side < SIDES; side++)
-        read_side(s, side, readings[side]);
+        convert_side(s, side, encodings[side]);
     for (int plane = 0; plane < PLANES; plane++) {
         const LinearFit fit = fovea_thumbnail_fit(
             &(Thumbnail){ COLUMNS, ROWS, s->values[FOVEA_REFERENCE][plane], 0 },
@@ -118,20 +118,20 @@ static Rating rate(Samples *s, const Reading *readings)
         }
         const double bias = fabsf(sum) / CELLS, excess = MAX(bias - ROUNDING_BIAS, 0);
 
-        rating.error +=
+        mismatch.error +=
             (MAX(squares / CELLS - bias * bias, 0) + excess * excess) * (plane ? 0.25 : 1);
-        rating.fitted_error += fit.error * (plane ? 0.25 : 1);
+        mismatch.fitted_error += fit.error * (plane ? 0.25 : 1);
         if (!plane) {
-            rating.luma_error = rating.error;
-            rating.fit = fit;
+            mismatch.luma_error = mismatch.error;
+            mismatch.fit = fit;
         }
     }
-    return rating;
+    return mismatch;
 }
 
 /* Whether a reading leaves far less error than another, and no more than coding or a grade
  * explains. */
-static int is_clearly_better(const Rating *a, const Rating *b)
+static int is_clearly_better(const Mismatch *a, const Mismatch *b)
 {
     return a->error < 0.5 * b->error && b->error - a->error > CLEAR_DIFFERENCE &&
            a->error < 1.5 * b->fitted_error + CLEAR_DIFFERENCE &&
@@ -143,8 +143,8 @@ static int is_clearly_better(const Rating *a, const Rating *b)
  * Without a tag, a side has what the pictures have said before, or else the other's. Only a
  * reference never takes full range from the other, since encoders tag that and seldom the opposite.
  */
-static void current_readings(const FoveaPairing *p, const FoveaTags *tags, const int *is_rgb,
-                             Reading *readings)
+static void current_encodings(const FoveaPairing *p, const FoveaTags *tags, const int *is_rgb,
+                              Encoding *encodings)
 {
     const FoveaTags *inferred = p->registration.tags;
     int codes[SIDES];
@@ -159,50 +159,51 @@ static void current_readings(const FoveaPairing *p, const FoveaTags *tags, const
     for (int side = 0; side < SIDES; side++) {
         const int code = codes[side] ? codes[side] : codes[!side];
 
-        readings[side].matrix = code ? find_matrix(code) : 0;
-        readings[side].is_full =
+        encodings[side].matrix = code ? find_matrix(code) : 0;
+        encodings[side].is_full =
             (ranges[side] || side == FOVEA_REFERENCE ? ranges[side] : ranges[!side]) ==
             FOVEA_RANGE_FULL;
     }
 }
 
 /* Tries every reading of the sides' untagged properties. A change must be worth its while. */
-static Rating find_best(Samples *s, const FoveaTags *tags, const Reading *current, Reading *best)
+static Mismatch find_best(Samples *s, const FoveaTags *tags, const Encoding *current,
+                          Encoding *best)
 {
     enum {
         CHOICES = 2 * MATRICES
     };
-    Rating best_rating = { .error = INFINITY };
-    double minimum = INFINITY;
+    Mismatch best_mismatch = { .error = INFINITY };
+    double min_cost = INFINITY;
 
     for (int choice = 0; choice < CHOICES * CHOICES; choice++) {
-        const Reading readings[SIDES] = { { choice % CHOICES / 2, choice % 2 },
-                                          { choice / CHOICES / 2, choice / CHOICES % 2 } };
+        const Encoding encodings[SIDES] = { { choice % CHOICES / 2, choice % 2 },
+                                            { choice / CHOICES / 2, choice / CHOICES % 2 } };
         double factor = 1;
 
         for (int side = 0; side < SIDES; side++) {
-            if (readings[side].matrix != current[side].matrix)
+            if (encodings[side].matrix != current[side].matrix)
                 factor *= tags[side].matrix || s->is_rgb[side] ? INFINITY
-                                                               : 1.2 + 0.1 * readings[side].matrix;
-            if (readings[side].is_full != current[side].is_full)
+                                                               : 1.2 + 0.1 * encodings[side].matrix;
+            if (encodings[side].is_full != current[side].is_full)
                 factor *= tags[side].range || s->is_rgb[side] ? INFINITY : 1.4;
         }
         if (isinf(factor))
             continue;
-        const Rating rating = rate(s, readings);
+        const Mismatch mismatch = measure_mismatch(s, encodings);
 
-        if ((rating.error + 0.02) * factor < minimum) {
-            minimum = (rating.error + 0.02) * factor;
-            best_rating = rating;
-            best[0] = readings[0];
-            best[1] = readings[1];
+        if ((mismatch.error + 0.02) * factor < min_cost) {
+            min_cost = (mismatch.error + 0.02) * factor;
+            best_mismatch = mismatch;
+            best[0] = encodings[0];
+            best[1] = encodings[1];
         }
     }
-    return best_rating;
+    return best_mismatch;
 }
 
-static void adopt(FoveaPairing *p, const Samples *s, const FoveaTags *tags, const Reading *current,
-                  const Reading *best)
+static void store_inferred_tags(FoveaPairing *p, const Samples *s, const FoveaTags *tags,
+                                const Encoding *current, const Encoding *best)
 {
     const int changes_matrix =
         best[0].matrix != current[0].matrix || best[1].matrix != current[1].matrix;
@@ -220,18 +221,18 @@ static void adopt(FoveaPairing *p, const Samples *s, const FoveaTags *tags, cons
 }
 
 /* The matrix that the distorted pictures have against their tag, or 0. */
-static int contradicting_matrix(Samples *s, const Reading *current, const Rating *rating)
+static int contradicting_matrix(Samples *s, const Encoding *current, const Mismatch *mismatch)
 {
-    Rating best = *rating;
+    Mismatch best = *mismatch;
     int code = 0;
 
     for (int matrix = 0; matrix < MATRICES; matrix++) {
-        const Reading readings[SIDES] = { { matrix, current[FOVEA_DISTORTED].is_full },
-                                          current[FOVEA_REFERENCE] };
-        const Rating other = rate(s, readings);
+        const Encoding encodings[SIDES] = { { matrix, current[FOVEA_DISTORTED].is_full },
+                                            current[FOVEA_REFERENCE] };
+        const Mismatch other = measure_mismatch(s, encodings);
 
-        if (other.error < best.error && other.error < 0.25 * rating->error &&
-            is_clearly_better(&other, rating)) {
+        if (other.error < best.error && other.error < 0.25 * mismatch->error &&
+            is_clearly_better(&other, mismatch)) {
             best = other;
             code = matrices[matrix].code;
         }
@@ -240,11 +241,11 @@ static int contradicting_matrix(Samples *s, const Reading *current, const Rating
 }
 
 /* Equal code values mean that only the tag was lost; a tone map changes them. */
-static void infer_transfer(FoveaPairing *p, const FoveaTags *tags, const Rating *rating)
+static void infer_transfer(FoveaPairing *p, const FoveaTags *tags, const Mismatch *mismatch)
 {
-    const int is_same = rating->luma_error < 2 + 0.02 * rating->fit.variance;
-    const int is_related =
-        rating->fit.variance > DETAILED_VARIANCE && rating->fit.error < 0.2 * rating->fit.variance;
+    const int is_same = mismatch->luma_error < 2 + 0.02 * mismatch->fit.variance;
+    const int is_related = mismatch->fit.variance > DETAILED_VARIANCE &&
+                           mismatch->fit.error < 0.2 * mismatch->fit.variance;
 
     for (int side = 0; side < SIDES; side++) {
         const int other = tags[!side].transfer;
@@ -259,7 +260,7 @@ int fovea_infer_tags(FoveaPairing *p, const int64_t *numbers)
 {
     Samples s;
     FoveaTags tags[SIDES];
-    Reading current[SIDES], best[SIDES];
+    Encoding current[SIDES], best[SIDES];
     PicturePair pair;
     int status = fovea_load_pair(p, numbers, &pair);
 
@@ -277,26 +278,26 @@ int fovea_infer_tags(FoveaPairing *p, const int64_t *numbers)
     }
     if (status < 0)
         return status;
-    current_readings(p, tags, s.is_rgb, current);
+    current_encodings(p, tags, s.is_rgb, current);
     if (current[0].matrix < 0 || current[1].matrix < 0)
         return FOVEA_OK;
-    Rating rating = rate(&s, current);
+    Mismatch mismatch = measure_mismatch(&s, current);
 
-    p->registrar.contradicted_matrix = 0;
-    if (rating.error > CLEAR_DIFFERENCE) {
-        const Rating other = find_best(&s, tags, current, best);
+    p->progress.contradicted_matrix = 0;
+    if (mismatch.error > CLEAR_DIFFERENCE) {
+        const Mismatch other = find_best(&s, tags, current, best);
 
-        if (is_clearly_better(&other, &rating)) {
-            adopt(p, &s, tags, current, best);
-            rating = other;
+        if (is_clearly_better(&other, &mismatch)) {
+            store_inferred_tags(p, &s, tags, current, best);
+            mismatch = other;
         } else if (tags[FOVEA_DISTORTED].matrix && !s.is_rgb[FOVEA_DISTORTED]) {
-            p->registrar.contradicted_matrix = contradicting_matrix(&s, current, &rating);
+            p->progress.contradicted_matrix = contradicting_matrix(&s, current, &mismatch);
         }
     }
     if (!tags[FOVEA_DISTORTED].range && !s.is_rgb[FOVEA_DISTORTED] &&
         current[FOVEA_DISTORTED].is_full && !p->registration.tags[FOVEA_DISTORTED].range &&
-        rating.luma_error < 2 * rating.fit.error + ROUNDING_ERROR)
+        mismatch.luma_error < 2 * mismatch.fit.error + ROUNDING_ERROR)
         p->registration.tags[FOVEA_DISTORTED].range = FOVEA_RANGE_FULL;
-    infer_transfer(p, tags, &rating);
+    infer_transfer(p, tags, &mismatch);
     return FOVEA_OK;
 }
