@@ -28,4 +28,7 @@ struct FoveaQuality {
     Profile profile;
 };
 
+/* The callbacks of a FoveaQuality's ledger, whose owner is the FoveaQuality. */
+extern const LedgerCallbacks fovea_quality_ledger_callbacks;
+
 #endif

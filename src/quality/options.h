@@ -17,12 +17,6 @@ typedef struct UserOptions {
     double values[METRIC_COUNT][METRIC_MAX_OPTIONS];
 } UserOptions;
 
-/* Whether the first `length` bytes of `word` are this keyword. */
-static inline int is_named(const char *word, size_t length, const char *name)
-{
-    return strlen(name) == length && !strncasecmp(word, name, length);
-}
-
 MetricVariant fovea_options_default(const Metric *metric);
 
 /* Notes an option that the metric does not have in `unknown`, since libvmaf ignores it. */

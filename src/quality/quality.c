@@ -119,9 +119,14 @@ static int open_context(FoveaQuality *q, FoveaQualityParams *params)
                                 .is_sparse = params->is_sparse };
     q->totals = ARENA_NEW(&q->arena, double, params->renditions * plan->aggregate_count);
     q->profiling = params->profile;
-    q->ledger = (FoveaLedger){ q->log, &q->info, q, q->selection.step,
-                               .lower_is_better =
-                                   !plan->model_count && plan->metrics[0].metric->lower_is_better };
+    q->ledger = (FoveaLedger){
+        .log = q->log,
+        .info = &q->info,
+        .callbacks = &fovea_quality_ledger_callbacks,
+        .owner = q,
+        .step = q->selection.step,
+        .lower_is_better = !plan->model_count && plan->metrics[0].metric->lower_is_better,
+    };
     if ((status = fovea_ledger_init(&q->ledger, params->gate, params->allow, &q->arena)) < 0)
         return status;
     if (params->with_checks)

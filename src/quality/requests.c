@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/abi.h"
+#include "base/text.h"
 #include "quality/options.h"
 #include "quality/plan.h"
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "quality/context.h"
+#include "results/report.h"
 
 int64_t fovea_quality_scored(const FoveaQuality *q, int rendition)
 {
@@ -41,12 +42,16 @@ int fovea_quality_aggregate(FoveaQuality *q, int rendition, int aggregate, doubl
     return FOVEA_OK;
 }
 
+static int is_drained(const FoveaQuality *q)
+{
+    return q->finished && q->info.frames == q->pushed;
+}
+
 const FoveaFindings *fovea_quality_findings(FoveaQuality *q, int rendition)
 {
     if (!q->checker || !ledger_has(&q->ledger, rendition))
         return NULL;
-    return fovea_checker_findings(q->checker, rendition,
-                                  q->finished && q->info.frames == q->pushed);
+    return fovea_checker_findings(q->checker, rendition, is_drained(q));
 }
 
 /* A starved encode's chroma can be far off in a frame or two. */
@@ -130,3 +135,73 @@ int fovea_quality_verdict(FoveaQuality *q, int rendition, const FoveaVerdict **v
 {
     return fovea_ledger_verdict_of(&q->ledger, rendition, verdict);
 }
+
+int fovea_quality_add_defect(FoveaQuality *q, int rendition, const FoveaDiagnostic *diagnostic)
+{
+    return fovea_ledger_add_defect_of(&q->ledger, rendition, diagnostic);
+}
+
+int fovea_report_open(FoveaReport **report, FoveaQuality *quality, const FoveaReportParams *params)
+{
+    return fovea_report_open_ledger(report, &quality->ledger, params);
+}
+
+/* ---- The ledger's callbacks ---- */
+
+static int get_aggregate(void *owner, int rendition, int index, double *value)
+{
+    return fovea_quality_aggregate(owner, rendition, index, value);
+}
+
+static const FoveaFindings *get_findings(void *owner, int rendition)
+{
+    return fovea_quality_findings(owner, rendition);
+}
+
+/* Findings can change until the last frame has been pulled, so they count only after that. */
+static int add_found_defects(void *owner, int rendition)
+{
+    FoveaQuality *q = owner;
+    const FoveaDiagnosticsParams params = { FOVEA_DIAGNOSTICS_PARAMS_INIT, .log = q->log.callback,
+                                            .log_opaque = q->log.opaque };
+    FoveaDiagnostics *list = NULL;
+
+    if (!q->checker || !is_drained(q))
+        return FOVEA_OK;
+    int status = fovea_diagnostics_open(&list, &params);
+
+    if (status < 0)
+        return status;
+    status = fovea_quality_diagnose(q, rendition, 1, list, 0);
+    for (const FoveaDiagnostic *d = NULL; status >= 0 && (d = fovea_diagnostics_next(list, d));)
+        status = fovea_quality_add_defect(q, rendition, d);
+    fovea_diagnostics_close(&list);
+    return status;
+}
+
+static int describe_models(void *owner, FoveaReport *report)
+{
+    const Plan *plan = &((const FoveaQuality *)owner)->plan;
+    int status = FOVEA_OK;
+
+    for (int m = 0; m < plan->model_count; m++) {
+        status = fovea_report_add_model(report, plan->series[plan->model_series[m]],
+                                        plan->model_sources[m]);
+        if (status < 0)
+            return status;
+    }
+    for (int i = 0; i < plan->setting_count; i++)
+        if ((status = fovea_report_add_metric_option(report, plan->settings[i])) < 0)
+            return status;
+    for (const FoveaDiagnostic *d = NULL; (d = fovea_diagnostics_next(plan->diagnostics, d));)
+        if ((status = fovea_report_add_warning(report, d)) < 0)
+            return status;
+    return FOVEA_OK;
+}
+
+const LedgerCallbacks fovea_quality_ledger_callbacks = {
+    .aggregate = get_aggregate,
+    .findings = get_findings,
+    .add_defects = add_found_defects,
+    .describe_models = describe_models,
+};

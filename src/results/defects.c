@@ -5,8 +5,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "quality/context.h"
 #include "results/diagnostics.h"
+#include "results/ledger.h"
 
 struct DefectEntry {
     FoveaDefect defect;
@@ -72,26 +72,6 @@ int fovea_ledger_add_defect_of(FoveaLedger *ledger, int rendition, const FoveaDi
     return FOVEA_OK;
 }
 
-static int add_findings(FoveaLedger *ledger, int rendition)
-{
-    const FoveaQuality *q = ledger->quality;
-    FoveaDiagnostics *list = NULL;
-
-    if (!q || !q->checker || !q->finished || q->info.frames < q->pushed)
-        return FOVEA_OK;
-    int status = fovea_diagnostics_open(
-        &list,
-        &(FoveaDiagnosticsParams){ FOVEA_DIAGNOSTICS_PARAMS_INIT, .log = ledger->log.callback,
-                                   .log_opaque = ledger->log.opaque });
-
-    if (status >= 0)
-        status = fovea_quality_diagnose(ledger->quality, rendition, 1, list, 0);
-    for (const FoveaDiagnostic *d = NULL; status >= 0 && (d = fovea_diagnostics_next(list, d));)
-        status = fovea_ledger_add_defect_of(ledger, rendition, d);
-    fovea_diagnostics_close(&list);
-    return status;
-}
-
 /* A frame that has no row takes its time from the rows around it. */
 static double time_of_frame(const ScoreTable *table, int64_t frame)
 {
@@ -122,8 +102,12 @@ int fovea_ledger_collect_defects(FoveaLedger *ledger, int rendition)
 {
     GateState *state = &ledger->state;
     FoveaVerdict *verdict = &state->verdict;
-    const int status = add_findings(ledger, rendition);
+    if (ledger->callbacks) {
+        const int status = ledger->callbacks->add_defects(ledger->owner, rendition);
 
+        if (status < 0)
+            return status;
+    }
     verdict->defects = state->defects;
     for (const DefectEntry *entry = state->defect_lists[rendition]; entry; entry = entry->next) {
         FoveaDefect *defect = &state->defects[verdict->defect_count++];
@@ -133,12 +117,7 @@ int fovea_ledger_collect_defects(FoveaLedger *ledger, int rendition)
         verdict->passed &= !state->gate.count || defect->is_allowed;
     }
     qsort(state->defects, verdict->defect_count, sizeof(*state->defects), by_frame);
-    return status;
-}
-
-int fovea_quality_add_defect(FoveaQuality *q, int rendition, const FoveaDiagnostic *diagnostic)
-{
-    return fovea_ledger_add_defect_of(&q->ledger, rendition, diagnostic);
+    return FOVEA_OK;
 }
 
 int fovea_ledger_add_defect(FoveaLedger *ledger, const FoveaDiagnostic *diagnostic)

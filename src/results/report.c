@@ -95,7 +95,7 @@ int fovea_report_add_diagnostic(FoveaReport *r, const FoveaDiagnostic *diagnosti
     return add_item(r, LIST_DIAGNOSTICS, fovea_diagnostic_json(diagnostic, &r->arena));
 }
 
-static int add_plan_warning(FoveaReport *r, const FoveaDiagnostic *diagnostic)
+int fovea_report_add_warning(FoveaReport *r, const FoveaDiagnostic *diagnostic)
 {
     char text[DIAGNOSTIC_TEXT_SIZE];
 
@@ -103,7 +103,26 @@ static int add_plan_warning(FoveaReport *r, const FoveaDiagnostic *diagnostic)
         return FAIL_MEMORY(&r->ledger->log);
     const int status = fovea_report_add_note(r, FOVEA_REPORT_WARNING, text);
 
-    return status < 0 ? status : fovea_report_add_diagnostic(r, diagnostic);
+    if (status < 0)
+        return status;
+    return fovea_report_add_diagnostic(r, diagnostic);
+}
+
+int fovea_report_add_model(FoveaReport *r, const char *series, const char *source)
+{
+    const char *series_json = fovea_json_string(series, &r->arena);
+    const char *source_json = fovea_json_string(source, &r->arena);
+
+    if (!series_json || !source_json)
+        return FAIL_MEMORY(&r->ledger->log);
+    return add_item(r, LIST_MODELS,
+                    fovea_arena_printf(&r->arena, "{ \"series\": %s, \"model\": %s }", series_json,
+                                       source_json));
+}
+
+int fovea_report_add_metric_option(FoveaReport *r, const char *setting)
+{
+    return add_item(r, LIST_OPTIONS, fovea_json_string(setting, &r->arena));
 }
 
 /* More members of an input; or NULL. */
@@ -157,27 +176,6 @@ static int escape_names(FoveaReport *r)
     return r->arena.failed ? FAIL_MEMORY(&r->ledger->log) : FOVEA_OK;
 }
 
-static int describe_plan(FoveaReport *r, const Plan *plan)
-{
-    int status = FOVEA_OK;
-
-    for (int m = 0; m < plan->model_count && status == FOVEA_OK; m++) {
-        const char *series = fovea_json_string(plan->series[plan->model_series[m]], &r->arena);
-        const char *source = fovea_json_string(plan->model_sources[m], &r->arena);
-        status = add_item(
-            r, LIST_MODELS,
-            series && source
-                ? fovea_arena_printf(&r->arena, "{ \"series\": %s, \"model\": %s }", series, source)
-                : NULL);
-    }
-    for (int i = 0; i < plan->setting_count && status == FOVEA_OK; i++)
-        status = add_item(r, LIST_OPTIONS, fovea_json_string(plan->settings[i], &r->arena));
-    for (const FoveaDiagnostic *d = NULL;
-         status == FOVEA_OK && (d = fovea_diagnostics_next(plan->diagnostics, d));)
-        status = add_plan_warning(r, d);
-    return status;
-}
-
 static int fail_write(FoveaReport *r)
 {
     if (r->status == FOVEA_OK)
@@ -194,23 +192,24 @@ static int flush(FoveaReport *r)
 /* The file is touched last, so that a mistake in the arguments leaves an older log whole. */
 static int start(FoveaReport *r, const FoveaReportParams *params)
 {
-    int status = choose_format(r, params);
+    const FoveaLedger *ledger = r->ledger;
+    int status = FOVEA_OK;
 
-    if (status == FOVEA_OK)
-        status = expand_path(r, params->path, params->rendition + params->rendition_offset);
-    if (status == FOVEA_OK)
-        status = escape_names(r);
-    if (status == FOVEA_OK && r->ledger->quality)
-        status = describe_plan(r, &r->ledger->quality->plan);
-    if (status < 0)
+    if ((status = choose_format(r, params)) < 0 ||
+        (status = expand_path(r, params->path, params->rendition + params->rendition_offset)) < 0 ||
+        (status = escape_names(r)) < 0)
+        return status;
+    if (ledger->callbacks && (status = ledger->callbacks->describe_models(ledger->owner, r)) < 0)
         return status;
     r->c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     if (!r->c_locale)
         return FAIL_MEMORY(&r->ledger->log);
 
-    const FoveaOutputParams output = { FOVEA_OUTPUT_PARAMS_INIT, r->path,
-                                       FOVEA_OUTPUT_LOG,         !r->format->tail,
-                                       r->ledger->log.callback,  r->ledger->log.opaque };
+    const FoveaOutputParams output = {
+        FOVEA_OUTPUT_PARAMS_INIT,    .path = r->path,
+        .type = FOVEA_OUTPUT_LOG,    .is_streamed = !r->format->tail,
+        .log = ledger->log.callback, .log_opaque = ledger->log.opaque,
+    };
 
     if (!params->file && (status = fovea_output_open(&r->output, &output)) < 0)
         return status;
@@ -256,11 +255,6 @@ int fovea_report_open_ledger(FoveaReport **report, FoveaLedger *ledger,
         return destroy(r);
     *report = r;
     return FOVEA_OK;
-}
-
-int fovea_report_open(FoveaReport **report, FoveaQuality *quality, const FoveaReportParams *params)
-{
-    return fovea_report_open_ledger(report, &quality->ledger, params);
 }
 
 int fovea_report_write(FoveaReport *r, const FoveaQualityScores *scores)

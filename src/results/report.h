@@ -8,7 +8,7 @@
 
 #include <fovea/report.h>
 
-#include "quality/context.h"
+#include "results/ledger.h"
 
 /* The lists in the "fovea" object of a JSON log. */
 enum {
@@ -55,5 +55,13 @@ struct FoveaReport {
     int64_t rows;
     int status; /* the first failure, which is logged once and then returned by every call */
 };
+
+/* ---- For LedgerCallbacks.describe_models ---- */
+
+int fovea_report_add_model(FoveaReport *report, const char *series, const char *source);
+int fovea_report_add_metric_option(FoveaReport *report, const char *setting);
+
+/* Lists the diagnostic under both "warnings" and "diagnostics". */
+int fovea_report_add_warning(FoveaReport *report, const FoveaDiagnostic *diagnostic);
 
 #endif

@@ -52,7 +52,7 @@ static double aggregate(const FoveaReport *r, int index)
 {
     double value = 0;
 
-    fovea_quality_aggregate(r->ledger->quality, r->rendition, index, &value);
+    r->ledger->callbacks->aggregate(r->ledger->owner, r->rendition, index, &value);
     return value;
 }
 
@@ -147,7 +147,8 @@ static void json_fovea_object(const FoveaReport *r, const FoveaVerdict *verdict)
     };
     const int64_t *counts = r->ledger->state.counts[r->rendition];
     const FoveaFindings *findings =
-        r->ledger->quality ? fovea_quality_findings(r->ledger->quality, r->rendition) : NULL;
+        r->ledger->callbacks ? r->ledger->callbacks->findings(r->ledger->owner, r->rendition)
+                             : NULL;
 
     fprintf(r->file,
             "  \"fovea\": {\n    \"schema\": %d,\n    \"backend\": \"%s\",\n"

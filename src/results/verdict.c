@@ -3,9 +3,11 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
+#include <strings.h>
 
 #include "base/stats.h"
-#include "quality/options.h"
+#include "base/text.h"
 #include "results/ledger.h"
 
 static const char *const count_names[FRAME_COUNTS] = { "frames.scored", "frames.missing",
@@ -78,14 +80,16 @@ int fovea_gate_state_init(GateState *state, const char *gate, const FoveaQuality
 /* With no frame scored, only the counts have a value. */
 static int evaluate(FoveaLedger *ledger, int rendition, const GateOperand *operand, double *value)
 {
-    *value = operand->kind == OPERAND_COUNT
-                 ? (double)ledger->state.counts[rendition][operand->index]
-                 : NAN;
-    if (operand->kind == OPERAND_COUNT || !ledger->tables[rendition].frames)
+    if (operand->kind == OPERAND_COUNT) {
+        *value = (double)ledger->state.counts[rendition][operand->index];
         return FOVEA_OK;
-    return operand->kind == OPERAND_SERIES
-               ? fovea_ledger_pool_of(ledger, rendition, operand->index, operand->pool, value)
-               : fovea_quality_aggregate(ledger->quality, rendition, operand->index, value);
+    }
+    *value = NAN;
+    if (!ledger->tables[rendition].frames)
+        return FOVEA_OK;
+    if (operand->kind == OPERAND_SERIES)
+        return fovea_ledger_pool_of(ledger, rendition, operand->index, operand->pool, value);
+    return ledger->callbacks->aggregate(ledger->owner, rendition, operand->index, value);
 }
 
 /* The scored frames of one series. */
