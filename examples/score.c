@@ -16,7 +16,7 @@ static void print_message(void *opaque, FoveaLogLevel level, const char *message
     fprintf(stderr, "%s%s\n", level == FOVEA_LOG_ERROR ? "error: " : "", message);
 }
 
-/* Fovea reads pixels in place, so a frame's buffer is free only once its scores are out. */
+/* Fovea reads pixels in place, so a frame's buffer is free only once its scores are pulled. */
 static int print_ready_scores(FoveaQuality *quality)
 {
     const int vmaf = fovea_quality_info(quality)->model_series[0];
@@ -28,15 +28,15 @@ static int print_ready_scores(FoveaQuality *quality)
     return status < 0 ? status : FOVEA_OK;
 }
 
-static int score(FoveaQuality *quality, FILE *source, FILE *encode)
+/* `buffers` has space for queue_size pairs of frames, the most that are ever in use at once. */
+static int score_frames(FoveaQuality *quality, FILE *source, FILE *encode, unsigned char *buffers)
 {
     const FoveaQualityInfo *info = fovea_quality_info(quality);
     const size_t size = (size_t)info->width * info->height;
-    /* No more frames than queue_size are ever in use, so that many buffers can take turns. */
-    unsigned char *buffers = malloc(2 * size * info->queue_size);
-    int status = buffers ? FOVEA_OK : FOVEA_ERROR_MEMORY;
+    double mean;
+    int status;
 
-    for (size_t n = 0; status == FOVEA_OK; n++) {
+    for (size_t n = 0;; n++) {
         unsigned char *pixels = buffers + 2 * size * (n % info->queue_size);
         const FoveaPicture reference = {
             FOVEA_PICTURE_INIT, .width = info->width, .height = info->height,
@@ -50,22 +50,34 @@ static int score(FoveaQuality *quality, FILE *source, FILE *encode)
         distorted.data[0] = pixels + size;
         if (fread(pixels, size, 1, source) != 1 || fread(pixels + size, size, 1, encode) != 1)
             break;
-        status = fovea_quality_push(quality, &frame);
-        if (status == FOVEA_OK)
-            status = print_ready_scores(quality);
+        if ((status = fovea_quality_push(quality, &frame)) < 0)
+            return status;
+        if ((status = print_ready_scores(quality)) < 0)
+            return status;
     }
 
     fovea_quality_finish(quality);
-    if (status == FOVEA_OK)
-        status = print_ready_scores(quality);
+    if ((status = print_ready_scores(quality)) < 0)
+        return status;
+    status = fovea_quality_pool(quality, 0, info->model_series[0], FOVEA_POOL_MEAN, &mean);
+    if (status < 0)
+        return status;
+    printf("mean: %f\n", mean);
+    return FOVEA_OK;
+}
 
-    double mean;
-    if (status == FOVEA_OK)
-        status = fovea_quality_pool(quality, 0, info->model_series[0], FOVEA_POOL_MEAN, &mean);
-    if (status == FOVEA_OK)
-        printf("mean: %f\n", mean);
+static int score(const FoveaQualityParams *params, FILE *source, FILE *encode)
+{
+    FoveaQuality *quality;
+    int status = fovea_quality_open(&quality, params);
 
-    fovea_quality_close(&quality); /* before the pixels go */
+    if (status < 0)
+        return status;
+    const FoveaQualityInfo *info = fovea_quality_info(quality);
+    unsigned char *buffers = malloc((size_t)2 * info->width * info->height * info->queue_size);
+
+    status = buffers ? score_frames(quality, source, encode, buffers) : FOVEA_ERROR_MEMORY;
+    fovea_quality_close(&quality); /* first, since its threads may still be reading pixels */
     free(buffers);
     return status;
 }
@@ -85,13 +97,12 @@ int main(int argc, char **argv)
     };
     FILE *source = fopen(argv[3], "rb");
     FILE *encode = source ? fopen(argv[4], "rb") : NULL;
-    FoveaQuality *quality;
     int status = FOVEA_ERROR_IO;
 
     if (!encode)
         perror(source ? argv[4] : argv[3]);
-    else if ((status = fovea_quality_open(&quality, &params)) == FOVEA_OK)
-        status = score(quality, source, encode);
+    else
+        status = score(&params, source, encode);
     if (source)
         fclose(source);
     if (encode)

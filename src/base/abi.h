@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Reads a public struct from a caller that may have been built against another release. */
+/* Imports a public struct from a caller that may have been built against another release. */
 #ifndef FOVEA_BASE_ABI_H
 #define FOVEA_BASE_ABI_H
 
@@ -7,7 +7,7 @@
 
 /*
  * Copies the members that both sides know and zeroes the others. Returns 0 if `theirs` is NULL or
- * shorter than `least`, the size that it had in the first release.
+ * shorter than `min_size`, its size in the first release.
  */
 int fovea_import_struct(void *ours, size_t size, const void *theirs, size_t min_size);
 

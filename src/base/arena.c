@@ -11,7 +11,7 @@ typedef struct ArenaBlock {
     struct ArenaBlock *next;
 } ArenaBlock;
 
-/* SIZE_MAX if it overflows. */
+/* Returns the size of a block with its header, or SIZE_MAX on overflow. */
 static size_t block_size(size_t count, size_t size)
 {
     size_t bytes = 0;
@@ -22,7 +22,7 @@ static size_t block_size(size_t count, size_t size)
     return bytes;
 }
 
-/* The data starts at the first aligned address after the link. */
+/* Adds a block, which may be NULL, and returns the first aligned address after its header. */
 static void *link_block(Arena *arena, ArenaBlock *block)
 {
     if (!block) {

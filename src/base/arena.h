@@ -10,9 +10,9 @@ typedef struct Arena {
     int failed; /* stays set once an allocation has failed: one check can follow several calls */
 } Arena;
 
-/* Zeroed, and aligned to FOVEA_ALIGNMENT. NULL on failure. */
+/* Returns zeroed memory that is aligned to FOVEA_ALIGNMENT, or NULL on failure. */
 void *fovea_arena_alloc(Arena *arena, size_t count, size_t size);
-/* The same, for room that may go unused: pages that are never written cost nothing. */
+/* The same, for memory that may go unused: pages that are never written cost nothing. */
 void *fovea_arena_reserve(Arena *arena, size_t count, size_t size);
 char *fovea_arena_printf(Arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 void fovea_arena_free(Arena *arena);

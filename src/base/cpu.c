@@ -50,7 +50,7 @@ int fovea_cpu_resolve(FoveaCpuLevel *level, const Log *log)
 {
     if (!fovea_cpu_supported(*level))
         return FAIL(log, FOVEA_ERROR_UNSUPPORTED, "This processor or build lacks the CPU level %s",
-                    fovea_cpu_name(*level) ? fovea_cpu_name(*level) : "asked for");
+                    fovea_cpu_name(*level) ? fovea_cpu_name(*level) : "that was requested");
     if (*level == FOVEA_CPU_AUTO)
         *level = fovea_cpu_best();
     return FOVEA_OK;

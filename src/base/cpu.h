@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The processor, and the choice of a module's kernels for it. */
+/* CPU detection, and selection of a module's kernels. */
 #ifndef FOVEA_BASE_CPU_H
 #define FOVEA_BASE_CPU_H
 
@@ -10,10 +10,10 @@
 
 FoveaCpuLevel fovea_cpu_best(void);
 
-/* Replaces FOVEA_CPU_AUTO by the best level, and refuses one that is not there. */
+/* Replaces FOVEA_CPU_AUTO by the best level. Fails if the level is not supported. */
 int fovea_cpu_resolve(FoveaCpuLevel *level, const Log *log);
 
-/* The cores that this process may run on. */
+/* Returns the number of cores that this process may run on. */
 int fovea_cpu_count(void);
 
 /*

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A file as an array of char, with a zero after it. The assembler takes files in much faster than a
- * compiler takes lists of numbers. */
+/*
+ * Embeds a file as a NUL-terminated char array. The assembler's .incbin is much faster than
+ * compiling a list of numbers.
+ */
 #ifndef FOVEA_BASE_EMBED_H
 #define FOVEA_BASE_EMBED_H
 

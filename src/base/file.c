@@ -18,7 +18,7 @@ int fovea_is_utf16(const char *text)
     return !strncmp(text, "\xff\xfe", 2) || !strncmp(text, "\xfe\xff", 2);
 }
 
-/* Returns an errno. A pipe has no size, so its room doubles until it has ended. */
+/* Returns 0 or an errno value. A pipe has no size, so the buffer doubles until the data fits. */
 static int read_bytes(FileData *file, FILE *stream, size_t max_size, Arena *arena)
 {
     struct stat entry;

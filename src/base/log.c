@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "base/log.h"
 
-#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
+
 enum {
-    MAX_MESSAGE = 8192 /* room for the longest path and what is said about it */
+    MAX_MESSAGE = 8192 /* enough for the longest path and a sentence about it */
 };
 
 void fovea_log(const Log *log, FoveaLogLevel level, const char *format, ...)
@@ -21,10 +22,7 @@ void fovea_log(const Log *log, FoveaLogLevel level, const char *format, ...)
     vsnprintf(message, sizeof(message), format, args);
     va_end(args);
 
-    /* A name that we quote must not start a line of its own or steer the terminal. */
-    for (char *c = message; *c; c++)
-        if (iscntrl((unsigned char)*c))
-            *c = '?';
+    fovea_mask_control_characters(message);
     log->callback(log->opaque, level, message);
 }
 

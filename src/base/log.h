@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Messages to the caller's callback. */
+/* Sends messages to the caller's log callback. */
 #ifndef FOVEA_BASE_LOG_H
 #define FOVEA_BASE_LOG_H
 
@@ -14,11 +14,11 @@ typedef struct Log {
 
 void fovea_log(const Log *log, FoveaLogLevel level, const char *format, ...) PRINTF_LIKE(3, 4);
 
-/* Logs an error and has the value `status`. */
+/* Logs an error and evaluates to `status`. */
 #define FAIL(log, status, ...) (fovea_log(log, FOVEA_LOG_ERROR, __VA_ARGS__), (status))
 #define FAIL_MEMORY(log)       FAIL(log, FOVEA_ERROR_MEMORY, "Out of memory")
 
-/* The choices that a message offers, joined by commas. Cut short if they do not fit. */
+/* A comma-separated list of valid names for an error message. It is truncated if too long. */
 typedef struct NameList {
     char text[768];
 } NameList;

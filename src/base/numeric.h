@@ -5,7 +5,7 @@
 
 #include <locale.h>
 
-/* Puts this thread in the C locale. Returns what to restore, or 0 if memory ran out. */
+/* Switches this thread to the C locale. Returns the previous one, or 0 if memory ran out. */
 static inline locale_t c_locale_enter(void)
 {
     locale_t c = newlocale(LC_ALL_MASK, "C", (locale_t)0);

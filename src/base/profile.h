@@ -20,7 +20,7 @@ typedef struct Profile {
 
 int64_t fovea_clock_ns(void);
 
-/* Times consecutive steps. One that is off never reads the clock. */
+/* Times consecutive steps. A stopwatch that is off never reads the clock. */
 typedef struct Stopwatch {
     int on;
     int64_t last_ns;

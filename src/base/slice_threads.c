@@ -7,10 +7,10 @@
 #include "base/profile.h"
 #include "base/util.h"
 
-/* Runs follow each other closely, and to wake a thread can take as long as one of them. */
+/* How long an idle worker spins. Runs follow closely, and a wake-up can take as long as a run. */
 #define SPIN_NS 300000
 
-/* Returns whether there was one. */
+/* Claims a slice and runs it. Returns 0 if none was left. */
 static int run_next_slice(SliceThreads *slices)
 {
     int unclaimed = slices->unclaimed;
@@ -47,7 +47,7 @@ int fovea_slice_threads_start(SliceThreads *slices, int threads)
     return slices->workers != NULL;
 }
 
-/* The caller takes the shares that no helper has come for. */
+/* The calling thread runs every slice that no worker has claimed. */
 void fovea_slice_threads_run(SliceThreads *slices, SliceFunction work, void *opaque, int count)
 {
     slices->work = work;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Threads that share out one job and all finish it. The caller is one of them. */
+/* Splits a range of items into slices and runs them in parallel, also on the calling thread. */
 #ifndef FOVEA_BASE_SLICE_THREADS_H
 #define FOVEA_BASE_SLICE_THREADS_H
 
@@ -7,22 +7,24 @@
 
 #include "base/workers.h"
 
-/* Does items `begin` to `end`. No two calls at once have the same `thread`. */
+/* Processes the items in [begin, end). Concurrent calls never have the same `thread`. */
 typedef void (*SliceFunction)(void *opaque, int thread, int begin, int end);
 
-/* It must not move. */
+/* Do not copy or move it after fovea_slice_threads_start(). */
 typedef struct SliceThreads {
     Workers *workers;
     int threads;
-    atomic_int awake_workers; /* workers that are looking for shares, or have been woken to */
-    atomic_int unclaimed, unfinished; /* shares of the run in hand */
+    atomic_int awake_workers;         /* workers that are spinning, or have been woken */
+    atomic_int unclaimed, unfinished; /* slices of the current run */
     SliceFunction work;
     void *opaque;
     int count, slice_count;
 } SliceThreads;
 
-/* Returns 0 if the threads cannot be made. */
+/* Returns 0 if the threads cannot be created. */
 int fovea_slice_threads_start(SliceThreads *slices, int threads);
+
+/* Processes `count` items, and returns when all are done. */
 void fovea_slice_threads_run(SliceThreads *slices, SliceFunction work, void *opaque, int count);
 void fovea_slice_threads_stop(SliceThreads *slices);
 

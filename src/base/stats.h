@@ -7,7 +7,7 @@
 
 double fovea_mean(const double *values, size_t count);
 
-/* Of the population. */
+/* Returns the population standard deviation. */
 double fovea_standard_deviation(const double *values, size_t count);
 
 void fovea_sort(double *values, size_t count);

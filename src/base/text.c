@@ -12,6 +12,11 @@ static int is_ascii(char c)
     return (unsigned char)c < 0x80;
 }
 
+static int is_not_control(char c)
+{
+    return (unsigned char)c >= ' ' && c != 0x7f;
+}
+
 static int is_xml_name_char(char c)
 {
     return strchr(LETTERS "0123456789.-", c) != NULL;
@@ -28,6 +33,11 @@ static char *replace_invalid(char *text, int (*is_valid)(char), char replacement
         if (!is_valid(*c))
             *c = replacement;
     return text;
+}
+
+void fovea_mask_control_characters(char *text)
+{
+    replace_invalid(text, is_not_control, '?');
 }
 
 const char *fovea_json_string(const char *text, Arena *arena)
@@ -59,14 +69,16 @@ const char *fovea_csv_field(const char *text, Arena *arena)
     if (!is_formula && !strpbrk(text, ",;\"\r\n"))
         return text;
     char *field = ARENA_NEW(arena, char, 2 * strlen(text) + sizeof("\"'\""));
-    char *end = field ? stpcpy(field, is_formula ? "\"'" : "\"") : NULL;
-    for (; end && *text; text++) {
+    if (!field)
+        return NULL;
+    char *end = stpcpy(field, is_formula ? "\"'" : "\"");
+
+    for (; *text; text++) {
         if (*text == '"')
             *end++ = '"';
         *end++ = *text;
     }
-    if (end)
-        *end = '"';
+    *end = '"';
     return field;
 }
 

@@ -14,18 +14,24 @@ static inline int is_named(const char *word, size_t length, const char *name)
     return strlen(name) == length && !strncasecmp(word, name, length);
 }
 
+/*
+ * Replaces each control character by '?', so that a quoted name cannot start a new line or send
+ * escape sequences to the terminal.
+ */
+void fovea_mask_control_characters(char *text);
+
 /* ---- Escaping. Each function returns NULL if memory ran out. ---- */
 
-/* With its quotes. If the text is not UTF-8, each byte outside ASCII becomes '?'. */
+/* Returns a quoted JSON string. If the text is not UTF-8, each non-ASCII byte becomes '?'. */
 const char *fovea_json_string(const char *text, Arena *arena);
 
-/* Series are attribute names in XML, which have no escapes: other characters become '_'. */
+/* Returns an XML attribute name. Names have no escapes, so invalid characters become '_'. */
 const char *fovea_xml_name(const char *text, Arena *arena);
 
-/* Quoted where it must be, and never a formula to a spreadsheet. */
+/* Returns a CSV field, quoted if necessary, that a spreadsheet will not evaluate as a formula. */
 const char *fovea_csv_field(const char *text, Arena *arena);
 
-/* The characters that MicroDVD gives a meaning become '_'. */
+/* Returns MicroDVD subtitle text, in which that format's special characters become '_'. */
 const char *fovea_subtitle_text(const char *text, Arena *arena);
 
 #endif

@@ -23,12 +23,12 @@
 #define UNROLL _Pragma("GCC unroll 32")
 #endif
 
-/* A cache line, and the widest vector. */
+/* The size of a cache line, and of the widest vector. */
 enum {
     FOVEA_ALIGNMENT = 64
 };
 
-/* Asks for a line to be brought to the second cache. The address may lie outside the object. */
+/* Prefetches a cache line into L2. The address may lie outside the object. */
 ALWAYS_INLINE void prefetch(const void *base, ptrdiff_t bytes)
 {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): as a pointer, the sum could be undefined

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A back end measures frames into the plan's sums. All that follows is common to back ends. */
+/* A backend computes each metric's sums for a frame. Scoring the sums is common to all backends. */
 #ifndef FOVEA_QUALITY_BACKEND_H
 #define FOVEA_QUALITY_BACKEND_H
 
@@ -7,7 +7,7 @@
 #include "quality/plan.h"
 #include "quality/selection.h"
 
-/* What is timed: reading the pictures, scoring, checking, then each of the plan's metrics. */
+/* The profiled stages: reading, scoring, checking, then one for each of the plan's metrics. */
 enum {
     STAGE_READ,
     STAGE_SCORE,
@@ -16,9 +16,9 @@ enum {
     STAGE_COUNT = STAGE_METRICS + METRIC_COUNT,
 };
 
-/* A frame's place in the queue. */
+/* One frame in the queue. */
 typedef struct Job {
-    FoveaPicture *pictures; /* the reference, each rendition, then room for their originals */
+    FoveaPicture *pictures; /* the reference, each rendition, then their originals */
     Work work;
     int64_t number;
     uint64_t present; /* a bit for each rendition */
@@ -26,8 +26,8 @@ typedef struct Job {
     void *opaque;
     char *sums;     /* zeros when the job is submitted */
     FoveaMap *maps; /* for each rendition; NULL unless the plan draws them */
-    FrameCheck
-        *checks; /* for each picture; NULL without checks. Even WORK_NONE has the reference's */
+    /* One for each picture, or NULL without checks. The reference's is set even for WORK_NONE. */
+    FrameCheck *checks;
     int64_t stage_ns[STAGE_COUNT];
 } Job;
 
@@ -36,7 +36,7 @@ static inline uint64_t scored_renditions(const Job *job)
     return job->work == WORK_SCORE ? job->present : 0;
 }
 
-/* A ring. The plan's reach of jobs before one that is being measured are still in it. */
+/* A ring buffer. While a job is being measured, the Plan.reach jobs before it stay in the ring. */
 typedef struct JobQueue {
     Job *jobs;
     int size;
@@ -52,10 +52,12 @@ typedef struct Backend Backend;
 struct Backend {
     /* Starts on the next frame; the first is frame 0. */
     int (*submit)(Backend *backend);
-    /* 1 if the sums of this frame and all before it are complete, 0 if not, or an error. Can wait.
+    /*
+     * Returns 1 if the sums of this frame and all earlier ones are complete, 0 if not, or an error.
+     * With `wait`, blocks until they are.
      */
     int (*reached)(Backend *backend, int64_t frame, int wait);
-    /* After this nothing reads a picture. The arena frees the memory. */
+    /* After this call no picture is read. The arena frees the memory. */
     void (*stop)(Backend *backend);
     const char *device; /* a GPU's name */
 };
@@ -63,16 +65,16 @@ struct Backend {
 int fovea_cpu_backend_open(Backend **backend, const Plan *plan, const JobQueue *queue,
                            const FoveaQualityParams *params, Arena *arena, const Log *log);
 
-/* How many of the host's threads a plan needs beside a GPU. */
+/* Returns the number of CPU threads that a plan needs with a GPU backend. */
 int fovea_gpu_backend_threads(const Plan *plan, int allowed);
 
-/* One is being recorded, one uploaded and one scored; and each thread has one. */
+/* One frame is being recorded, one uploaded and one scored, plus one for each CPU thread. */
 static inline int gpu_frames_in_flight(int threads)
 {
     return 3 + (threads > 1 ? threads : 0);
 }
 
-/* It can fail and yet give a back end, which must then be stopped. */
+/* Can set *backend even on failure. The caller must then stop it. */
 int fovea_gpu_backend_open(Backend **backend, const Plan *plan, const JobQueue *queue,
                            const FoveaQualityParams *params, Arena *arena, const Log *log);
 

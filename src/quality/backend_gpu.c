@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * A frame is one batch on a GPU: its pictures are brought in, each metric records its kernels, and
- * one download takes all their results back. Batches run in order, so they share their buffers.
- * Threads of the host then turn the results into sums.
+ * Each frame is one GPU batch: import the pictures, record each metric's kernels, and download all
+ * results at once. Batches run in order, so they share their buffers. CPU threads then turn the
+ * results into sums.
  */
 #include "base/profile.h"
 #include "base/workers.h"
@@ -21,7 +21,7 @@ typedef struct DevicePicture {
 typedef struct MetricState {
     const GpuPlan *plan;
     GpuMetric metric;
-    size_t offset; /* in a block */
+    size_t offset; /* of its results within a block */
     void *workers[MAX_THREADS];
 } MetricState;
 
@@ -33,16 +33,19 @@ typedef struct GpuBackend {
     Gpu *gpu;
     int width, height, depth, picture_count;
     int profile;
-    int plane_count; /* that are read of a scored frame's pictures */
+    int plane_count; /* planes that are read from a scored frame */
     MetricState metrics[METRIC_COUNT];
 
     DevicePicture *pictures; /* as in a Job */
     struct {
         GpuBuffer buffer;
         GpuPlane plane;
-    } lumas[1 + METRIC_MAX_REACH]; /* a ring, of the references' */
+    } lumas[1 + METRIC_MAX_REACH]; /* a ring of the latest reference luma planes */
 
-    /* A block for the reference, and one for each scored rendition. Each starts with its glance. */
+    /*
+     * One block for the reference, then one for each scored rendition. With checks, each block
+     * starts with its FrameCheckResults.
+     */
     GpuAddress results;
     size_t block_sizes[2];
     const char **downloads; /* for each job */
@@ -52,7 +55,7 @@ typedef struct GpuBackend {
 
 /* ---- The results ---- */
 
-/* Of the nth scored rendition; or past the last. */
+/* Returns the offset of the nth scored rendition's block, or the total size if there are n. */
 static size_t block_offset(const GpuBackend *b, int nth)
 {
     return b->block_sizes[0] + nth * b->block_sizes[1];
@@ -71,7 +74,7 @@ static int list_scored(const Job *job, int *renditions)
 
 /* ---- The pictures ---- */
 
-/* A picture that is scaled here tells CAMBI of its own size. */
+/* Describes a picture after scaling. Its own size becomes the encoded size, for CAMBI. */
 static FoveaPicture as_scored(const GpuBackend *b, const FoveaPicture *given)
 {
     FoveaPicture picture = *given;
@@ -88,7 +91,7 @@ static FoveaPicture as_scored(const GpuBackend *b, const FoveaPicture *given)
 static void import(const GpuBackend *b, DevicePicture *target, const FoveaPicture *given, int count)
 {
     GpuPicture *picture = &target->picture;
-    /* A shift keeps only the limited range's levels. */
+    /* Raising the depth by a shift is correct only for limited range. */
     const int may_deepen = has_chroma(given->layout) && !given->color.full_range;
 
     picture->tags = as_scored(b, given);
@@ -109,7 +112,7 @@ static int luma_slot(const GpuBackend *b, int64_t frame)
     return (int)(frame % (1 + b->plan->reach));
 }
 
-/* Even a frame that is not scored may be the one that a later frame looks back at. */
+/* Keeps the luma even of an unscored frame, since a later frame's motion may need it. */
 static void import_reference(GpuBackend *b, const Job *job)
 {
     DevicePicture *target = b->pictures;
@@ -240,7 +243,7 @@ static void collect_frame(void *backend, int thread, int64_t frame)
     job->stage_ns[STAGE_SCORE] += stopwatch_lap(&watch);
 }
 
-/* Later frames that have ended are handed on too, so that the threads have several. */
+/* Also hands later finished frames to the collector threads, to keep them busy. */
 static int reached(Backend *backend, int64_t frame, int wait)
 {
     GpuBackend *b = (GpuBackend *)backend;
@@ -328,11 +331,11 @@ int fovea_gpu_backend_open(Backend **backend, const Plan *plan, const JobQueue *
         .pictures = ARENA_NEW(arena, DevicePicture, 2 * (1 + params->renditions)),
         .downloads = ARENA_NEW(arena, const char *, queue->size),
     };
-    const int status = arena->failed
-                           ? FAIL_MEMORY(log)
-                           : fovea_gpu_open(&b->gpu, params->device,
-                                            gpu_frames_in_flight(params->threads) + plan->reach,
-                                            params->profile, log);
+    if (arena->failed)
+        return FAIL_MEMORY(log);
+    const int status =
+        fovea_gpu_open(&b->gpu, params->device, gpu_frames_in_flight(params->threads) + plan->reach,
+                       params->profile, log);
 
     if (status < 0)
         return status;
@@ -344,7 +347,7 @@ int fovea_gpu_backend_open(Backend **backend, const Plan *plan, const JobQueue *
     if (arena->failed)
         return FAIL_MEMORY(log);
     b->collectors = fovea_workers_start(params->threads, collect_frame, b);
-    return b->collectors
-               ? FOVEA_OK
-               : FAIL(log, FOVEA_ERROR_MEMORY, "Cannot start %d threads", params->threads);
+    if (!b->collectors)
+        return FAIL(log, FOVEA_ERROR_MEMORY, "Cannot start %d threads", params->threads);
+    return FOVEA_OK;
 }

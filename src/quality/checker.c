@@ -9,12 +9,12 @@
 enum {
     REACH = FOVEA_MAX_SLIP,
     OFFSETS = 2 * REACH + 1,
-    SLIP_FRAMES = 3, /* the fewest that can prove a slip */
+    SLIP_FRAMES = 3, /* the fewest frames that can prove a slip */
 };
 
 #define SLIP_EVIDENCE 4.0F /* in the units of a Similarity */
 
-/* The case that a rendition lies at some other offset than it did. */
+/* The evidence that a rendition has slipped to one particular offset from the reference. */
 typedef struct OffsetCandidate {
     float evidence;
     int frames;
@@ -23,7 +23,7 @@ typedef struct OffsetCandidate {
 
 typedef struct RenditionState {
     FoveaFindings findings;
-    Signature signatures[REACH + 1]; /* a ring, of the frames that wait for later references */
+    Signature signatures[REACH + 1]; /* a ring of frames that wait for later references */
     int offset;
     OffsetCandidate candidates[OFFSETS];
     DefectFinder finder;
@@ -69,8 +69,9 @@ Checker *fovea_checker_new(int renditions, int with_levels, FoveaCpuLevel cpu, A
 }
 
 /*
- * Evidence for an offset adds up while it fits as well as any, and clearly better than the one in
- * force. So a frozen or held picture, which fits another offset each time, proves none.
+ * Evidence for an offset accumulates while it fits about as well as the best, and clearly better
+ * than the current one. A frozen or held picture fits a different offset each time, so it proves
+ * none.
  */
 static void track_offset(RenditionState *state, const Similarity *at, int best, int64_t frame)
 {

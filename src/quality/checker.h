@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Follows the sketches of a run's frames, and keeps what they show of each rendition. */
+/* Compares the signatures of a run's frames, and keeps each rendition's FoveaFindings. */
 #ifndef FOVEA_QUALITY_CHECKER_H
 #define FOVEA_QUALITY_CHECKER_H
 
@@ -7,22 +7,25 @@
 
 #include "image/signature.h"
 
-/* What a back end finds out about one of a frame's pictures. */
+/* What a backend computes for the checks from one picture. */
 typedef struct FrameCheck {
     Signature signature;
     int is_identical; /* to the reference */
 } FrameCheck;
 
-/* Both lists have the reference, then each rendition. `wanted` has a bit for each rendition. */
+/*
+ * `checks` and `pictures` hold the reference, then each rendition. `wanted` has a bit for each
+ * rendition.
+ */
 void fovea_check_frame(FrameCheck *checks, const SignatureContext *signature_context,
                        const FoveaPicture *pictures, uint64_t wanted);
 
 typedef struct Checker Checker;
 
-/* Levels count only if the metrics compare code values. Failure shows in the arena. */
+/* Set `with_levels` only if the metrics compare code values. Failure sets arena->failed. */
 Checker *fovea_checker_new(int renditions, int with_levels, FoveaCpuLevel cpu, Arena *arena);
 
-/* Takes each frame in turn, with a bit in `scored` for each rendition that has a glance. */
+/* Adds the next frame. `scored` has a bit for each rendition that has a FrameCheck. */
 void fovea_checker_add(Checker *checker, int64_t frame, double time, const FrameCheck *checks,
                        uint64_t scored);
 

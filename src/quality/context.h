@@ -17,7 +17,7 @@ struct FoveaQuality {
     JobQueue queue;
     FoveaDevice device;
     Backend *backend;
-    int failure; /* the back end's */
+    int failure; /* the backend's error, once it has failed */
     int64_t pushed, next_number;
     int finished;
     Checker *checker; /* NULL without checks */

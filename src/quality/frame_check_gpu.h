@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What fovea_check_frame() finds out, on a GPU. */
+/* The GPU version of fovea_check_frame(). */
 #ifndef FOVEA_QUALITY_FRAME_CHECK_GPU_H
 #define FOVEA_QUALITY_FRAME_CHECK_GPU_H
 
@@ -8,10 +8,10 @@
 
 typedef struct FrameCheckResults {
     SignatureSums sums;
-    uint64_t error; /* against the reference, over all planes */
+    uint64_t error; /* squared error against the reference, over all planes */
 } FrameCheckResults;
 
-/* The results start as zeros. The reference's own glance has NULL for `reference`. */
+/* The results must start as zeros. When `picture` is the reference, `reference` is NULL. */
 void fovea_gpu_record_frame_check(Gpu *gpu, GpuAddress results, const GpuPicture *picture,
                                   const GpuPicture *reference);
 

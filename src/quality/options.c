@@ -3,6 +3,8 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
+#include <strings.h>
 
 MetricVariant fovea_options_default(const Metric *metric)
 {
@@ -21,7 +23,7 @@ static int find_option(const Metric *metric, const char *name)
     return -1;
 }
 
-/* NaN if the option does not take this value. */
+/* Returns the value, or NaN if it is not valid for this option. */
 static double checked_value(const MetricOption *option, const ModelOption *given)
 {
     const double value = given->value;
@@ -39,7 +41,7 @@ static double checked_value(const MetricOption *option, const ModelOption *given
     return option->type == OPTION_REAL || value == floor(value) ? value : NAN;
 }
 
-/* What follows "must be". */
+/* Describes the valid values, for the end of a "must be" message. */
 static NameList allowed_values(const MetricOption *option)
 {
     NameList list = { "" };
@@ -96,7 +98,7 @@ static int fail_unknown_option(const Metric *metric, const char *name, const Log
                 metric->name, known.text);
 }
 
-/* Cuts `setting` into its three parts. */
+/* Parses METRIC.OPTION=VALUE. Modifies `setting`. */
 static int parse_setting(UserOptions *user, char *setting, const Log *log)
 {
     char *name = strchr(setting, '.'), *text = strchr(setting, '=');
@@ -127,17 +129,21 @@ static int parse_setting(UserOptions *user, char *setting, const Log *log)
 int fovea_options_parse(UserOptions *user, const char *text, Arena *arena, const Log *log)
 {
     char *settings = fovea_arena_printf(arena, "%s", text ? text : ""), *rest = NULL;
-    int status = FOVEA_OK;
 
     if (settings)
         user->settings = ARENA_NEW(arena, const char *, strlen(settings) / 2 + 1);
-    for (char *setting;
-         status == FOVEA_OK && !arena->failed && (setting = strtok_r(settings, "| \t\r\n", &rest));
-         settings = NULL) {
+    if (arena->failed)
+        return FAIL_MEMORY(log);
+    for (char *setting; (setting = strtok_r(settings, "| \t\r\n", &rest)); settings = NULL) {
         user->settings[user->setting_count++] = fovea_arena_printf(arena, "%s", setting);
-        status = parse_setting(user, setting, log);
+        if (arena->failed)
+            return FAIL_MEMORY(log);
+        const int status = parse_setting(user, setting, log);
+
+        if (status < 0)
+            return status;
     }
-    return status == FOVEA_OK && arena->failed ? FAIL_MEMORY(log) : status;
+    return FOVEA_OK;
 }
 
 void fovea_options_override(const UserOptions *user, const Metric *metric, MetricVariant *variant)

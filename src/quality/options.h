@@ -3,23 +3,23 @@
 #ifndef FOVEA_QUALITY_OPTIONS_H
 #define FOVEA_QUALITY_OPTIONS_H
 
-#include <string.h>
-#include <strings.h>
-
 #include "metrics/metric.h"
 #include "metrics/vmaf/model.h"
 
 typedef struct UserOptions {
     const char **settings; /* as they were written */
     int setting_count;
-    /* Both are in the order of the table of metrics. */
+    /* Both arrays are indexed like fovea_metrics[]. */
     uint32_t given[METRIC_COUNT]; /* a bit for each option */
     double values[METRIC_COUNT][METRIC_MAX_OPTIONS];
 } UserOptions;
 
 MetricVariant fovea_options_default(const Metric *metric);
 
-/* Notes an option that the metric does not have in `unknown`, since libvmaf ignores it. */
+/*
+ * Applies the options of a model's feature. An unknown option is no error, as in libvmaf; its name
+ * is stored in *unknown.
+ */
 int fovea_options_of_feature(MetricVariant *variant, const Metric *metric,
                              const ModelFeature *feature, const char *source, const char **unknown,
                              const Log *log);

@@ -4,14 +4,14 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* In 8-bit steps, or their squares. */
+/* Levels are in 8-bit code values, and variances and errors in their squares. */
 #define BLANK_VARIANCE    1.0
-#define HIGH_CORRELATION  0.98F /* a correlation that leaves little room for blur */
-#define WRONG_CONTRAST    0.08  /* a confusion of ranges gives 0.14 or 0.16 */
+#define HIGH_CORRELATION  0.98F /* leaves little room for blur */
+#define WRONG_CONTRAST    0.08  /* a wrong range gives 0.14 or 0.16 */
 #define WRONG_BRIGHTNESS  4.0
 #define MIN_COLOR         9.0
 #define KEPT_COLOR        0.1
-#define WRONG_COLOR       50.0 /* more than a starved encode's chroma is off by */
+#define WRONG_COLOR       50.0 /* above the chroma error of a very low bit rate */
 #define WRONG_COLOR_SHARE 0.25
 #define OVERLAY_SHARE     0.2  /* of the picture, which a logo or a subtitle can cover */
 #define SHARPER           1.07 /* an encoder's own noise can add about 5% */
@@ -26,12 +26,13 @@
 #define FREEZE_SECONDS 0.4
 
 enum {
-    LEVEL_FRAMES = 24, /* with wrong levels, which are then a defect in a video of any length */
+    /* This many frames with wrong levels are a defect in a video of any length. */
+    LEVEL_FRAMES = 24,
 };
 
 /* ---- Blank pictures ---- */
 
-/* A logo or a subtitle on black has its variance in a few cells. */
+/* Returns whether the variance is spread over the picture, unlike that of a logo on black. */
 static int fills_picture(const Signature *signature)
 {
     int sum = 0;
@@ -46,7 +47,7 @@ static int fills_picture(const Signature *signature)
 
 /* ---- Overlays ---- */
 
-/* A subtitle's box can outweigh a picture of low contrast, but leaves most of it as it is. */
+/* A subtitle's box can dominate a low-contrast picture, but leaves most cells unchanged. */
 static int differs_only_by_overlay(const SignaturePair *pair)
 {
     const double offset = 4 * (pair->distorted->mean - pair->reference->mean);
@@ -132,8 +133,10 @@ static void measure_levels(FoveaFindings *found, const CorrelatedFrames *sums)
     found->level_frames = sums->frames;
 }
 
-/* An encode's detail jumps from frame to frame with their types and quantisers. An original's does
- * not. */
+/*
+ * Counts which side's detail fluctuates more. An encode's detail jumps from frame to frame with the
+ * frame type and quantiser; an original's does not.
+ */
 static void count_jumps(DefectFinder *finder, const SignaturePair *pair)
 {
     double jumps[2];
@@ -152,8 +155,10 @@ static void count_jumps(DefectFinder *finder, const SignaturePair *pair)
     }
 }
 
-/* The inputs are swapped if the reference is softer, jumps like an encode, and was not just
- * sharpened. */
+/*
+ * The inputs count as swapped if the reference is softer and its detail jumps like an encode's,
+ * unless the distorted video was merely sharpened.
+ */
 void fovea_finish_levels(const DefectFinder *finder, FoveaFindings *found, int with_levels)
 {
     const CorrelatedFrames *all = &finder->all;
@@ -190,18 +195,21 @@ static double change_between(const SignatureDsp *dsp, const Signature *a, const 
     return a->variance + b->variance - 2 * covariance + (a->mean - b->mean) * (a->mean - b->mean);
 }
 
-/* Noise that the encoder has removed also changes the reference alone, but does not lead it away.
+/*
+ * A frame is frozen if it stays the same while the reference moves away from it. Noise that the
+ * encoder removed also changes only the reference, but does not increase the distance between the
+ * two.
  */
 static void check_freeze(DefectFinder *finder, FoveaFindings *found, const SignatureDsp *dsp,
                          const SignaturePair *pair)
 {
-    const double distorted = change_between(dsp, pair->distorted, &finder->still);
+    const double distorted_change = change_between(dsp, pair->distorted, &finder->still);
     const double reference_change = change_between(dsp, pair->reference, &finder->still_reference);
     const double lag = change_between(dsp, pair->distorted, pair->reference) -
                        change_between(dsp, pair->distorted, &finder->still_reference);
 
     if (finder->has_still && reference_change > CLEAR_CHANGE &&
-        distorted < 0.05 * reference_change && lag > 0.6 * reference_change) {
+        distorted_change < 0.05 * reference_change && lag > 0.6 * reference_change) {
         finder->stale_since = finder->stale_count ? finder->stale_since : pair->time;
         fovea_count_frame(&finder->stale_count, &finder->stale, pair->frame);
         if (pair->time - finder->stale_since < FREEZE_SECONDS)
@@ -213,7 +221,7 @@ static void check_freeze(DefectFinder *finder, FoveaFindings *found, const Signa
         return;
     }
     finder->stale_count = finder->counted = 0;
-    if (finder->has_still && distorted < STILL_CHANGE)
+    if (finder->has_still && distorted_change < STILL_CHANGE)
         return;
     finder->still = *pair->distorted;
     finder->still_reference = *pair->reference;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Faults that a viewer would see and that a score hides, from the sketches of a pair of frames. */
+/* Finds defects that a viewer would see but a score hides, from the signatures of frame pairs. */
 #ifndef FOVEA_QUALITY_PICTURE_DEFECTS_H
 #define FOVEA_QUALITY_PICTURE_DEFECTS_H
 
@@ -7,15 +7,15 @@
 
 #include "image/signature.h"
 
-/* A fainter picture can drown in an encoder's noise. */
+/* A picture with less variance can be lost in an encoder's noise. */
 #define MIN_CHECKED_VARIANCE 16.0
 
 typedef struct SignaturePair {
     const Signature *distorted, *reference;
     int64_t frame;
     double time;
-    float correlation; /* of the two */
-    int is_related;    /* to any reference frame nearby */
+    float correlation; /* between the two signatures */
+    int is_related;    /* the picture resembles some nearby reference frame */
 } SignaturePair;
 
 typedef struct Totals {
@@ -27,14 +27,15 @@ typedef struct CorrelatedFrames {
     int64_t count;
     FoveaFrameRange frames;
     Totals distorted, reference;
-    double step_product, step_energy; /* the second is the reference's */
+    /* Dot products: distorted by reference, reference by itself. */
+    double step_product, step_energy;
 } CorrelatedFrames;
 
-/* One rendition's state. It starts as zeros. */
+/* The state for one rendition. Initialise it to zeros. */
 typedef struct DefectFinder {
     CorrelatedFrames all, wrong_levels;
-    double log_details[2][2];       /* of each side's last two frames among those */
-    int64_t jumps, reference_jumps; /* frames, and those where the reference's detail jumps more */
+    double log_details[2][2];       /* [side][age], of the last two correlated frames */
+    int64_t jumps, reference_jumps; /* all, and those where the reference jumps more */
 
     /* The latest frame at which the distorted picture changed: */
     Signature still, still_reference;

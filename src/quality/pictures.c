@@ -63,42 +63,61 @@ static int check_color(const Importer *in, FoveaPicture *picture, FoveaPicture *
     int status = FOVEA_OK;
 
     if (picture->original) {
-        status = import(in, original, picture->original, FOVEA_MAX_DEPTH);
+        if ((status = import(in, original, picture->original, FOVEA_MAX_DEPTH)) < 0)
+            return status;
         picture->original = original;
         picture = original;
     }
-    if (status == FOVEA_OK)
-        status = check_planes(in, picture, PLANES);
-    for (int m = 0; m < plan->metric_count && status == FOVEA_OK; m++)
-        if (plan->metrics[m].metric->accept)
-            status = plan->metrics[m].metric->accept(&plan->metrics[m].setup, picture, in->role,
-                                                     &in->quality->log);
-    return status;
+    if ((status = check_planes(in, picture, PLANES)) < 0)
+        return status;
+    for (int m = 0; m < plan->metric_count; m++) {
+        const PlannedMetric *planned = &plan->metrics[m];
+
+        if (!planned->metric->accept)
+            continue;
+        status = planned->metric->accept(&planned->setup, picture, in->role, &in->quality->log);
+        if (status < 0)
+            return status;
+    }
+    return FOVEA_OK;
+}
+
+static int import_and_check(const Importer *in, FoveaPicture *picture, FoveaPicture *original,
+                            const FoveaPicture *given)
+{
+    const FoveaQuality *quality = in->quality;
+    const int reads = quality->plan.reads;
+    int status = import(in, picture, given, quality->info.depth);
+
+    if (status < 0)
+        return status;
+    if (reads & (FOVEA_READS_LUMA | FOVEA_READS_CHROMA) && (status = check_yuv(in, picture)) < 0)
+        return status;
+    if (reads & FOVEA_READS_COLOR && (status = check_color(in, picture, original)) < 0)
+        return status;
+    if (quality->checker || (quality->info.backend && reads & FOVEA_READS_COLOR))
+        return check_planes(in, picture, PLANES);
+    return FOVEA_OK;
 }
 
 int fovea_import_pictures(FoveaPicture *pictures, const FoveaQualityFrame *frame,
                           const FoveaQuality *quality)
 {
-    const int count = 1 + quality->info.renditions, reads = quality->plan.reads;
-    int status = FOVEA_OK;
+    const int count = 1 + quality->info.renditions;
 
-    for (int p = 0; p < count && status == FOVEA_OK; p++) {
+    for (int p = 0; p < count; p++) {
         const Importer in = { quality, p ? "distorted" : "reference" };
+        const FoveaPicture *given = p ? frame->distorted[p - 1] : frame->reference;
 
-        /* A rendition that is not there is measured as the reference, and never scored. */
-        if (p && !frame->distorted[p - 1]) {
+        /* The reference stands in for an absent rendition, which is never scored. */
+        if (p && !given) {
             pictures[p] = pictures[0];
             continue;
         }
-        status = import(&in, &pictures[p], p ? frame->distorted[p - 1] : frame->reference,
-                        quality->info.depth);
-        if (status == FOVEA_OK && reads & (FOVEA_READS_LUMA | FOVEA_READS_CHROMA))
-            status = check_yuv(&in, &pictures[p]);
-        if (status == FOVEA_OK && reads & FOVEA_READS_COLOR)
-            status = check_color(&in, &pictures[p], &pictures[count + p]);
-        if (status == FOVEA_OK &&
-            (quality->checker || (quality->info.backend && reads & FOVEA_READS_COLOR)))
-            status = check_planes(&in, &pictures[p], PLANES);
+        const int status = import_and_check(&in, &pictures[p], &pictures[count + p], given);
+
+        if (status < 0)
+            return status;
     }
-    return status;
+    return FOVEA_OK;
 }

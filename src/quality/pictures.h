@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Takes in the pictures of a frame from the caller. */
+/* Imports and validates the pictures of a pushed frame. */
 #ifndef FOVEA_QUALITY_PICTURES_H
 #define FOVEA_QUALITY_PICTURES_H
 

@@ -10,7 +10,7 @@ typedef struct Planner {
     const Log *log;
 } Planner;
 
-/* For messages: users may not know that a model is why a metric runs. */
+/* Returns a prefix for messages, since users may not know that a model is why a metric runs. */
 static const char *owner_of(const Plan *plan, int metric)
 {
     for (int i = 0; i < plan->model_count; i++)
@@ -83,13 +83,14 @@ static int build(Planner *p)
         return FAIL_MEMORY(p->log);
     int status = fovea_plan_requests(p->plan, p->params, p->arena, p->log);
 
-    if (status == FOVEA_OK)
-        status = check_size(p);
-    for (int m = 0; m < p->plan->metric_count && status == FOVEA_OK; m++)
-        status = plan_metric(p, m);
-    if (status == FOVEA_OK && fovea_diagnostics_status(p->plan->diagnostics) < 0)
+    if (status < 0 || (status = check_size(p)) < 0)
+        return status;
+    for (int m = 0; m < p->plan->metric_count; m++)
+        if ((status = plan_metric(p, m)) < 0)
+            return status;
+    if (fovea_diagnostics_status(p->plan->diagnostics) < 0)
         return FAIL_MEMORY(p->log);
-    return status < 0 ? status : fovea_plan_series(p->plan, p->arena, p->log);
+    return fovea_plan_series(p->plan, p->arena, p->log);
 }
 
 int fovea_plan_build(Plan *plan, const FoveaQualityParams *params, Arena *arena, const Log *log)

@@ -10,11 +10,11 @@ typedef struct PlannedMetric {
     const Metric *metric;
     MetricSetup setup;
     size_t sums_offset; /* within a frame's sums */
-    /* Each output's series, or its aggregate; -1 if it is left out. */
+    /* The index of each output's series or aggregate, or -1 if the output is omitted. */
     int series[METRIC_MAX_VARIANTS][METRIC_MAX_OUTPUTS];
 } PlannedMetric;
 
-/* Which output a model's feature, or an aggregate, is. */
+/* Identifies the metric output behind a model's feature, or behind an aggregate. */
 typedef struct FeatureSource {
     int metric, variant, output;
 } FeatureSource;
@@ -23,8 +23,8 @@ typedef struct PlannedModel {
     Model model;
     const char *name;        /* of its series, if the user chose one */
     FeatureSource **sources; /* [member][feature] */
-    int **inputs;            /* the same, as series */
-    int extra_series;        /* of the first of a collection's further outputs */
+    int **inputs;            /* [member][feature], as series indices */
+    int extra_series;        /* where a model collection's further series start */
 } PlannedModel;
 
 typedef struct Plan {
@@ -43,14 +43,14 @@ typedef struct Plan {
     int setting_count;
     FoveaDiagnostics *diagnostics; /* the plan's owner closes it, also after a failure */
     size_t sums_size;              /* of one frame */
-    int reach;                     /* the greatest of the metrics' */
-    int reads, rings;              /* those of all the metrics, combined */
+    int reach;                     /* the most neighbouring frames that any metric needs */
+    int reads, rings;              /* FoveaReads bits of all the metrics, combined */
 } Plan;
 
 /* The size, depth, renditions and CPU level in `params` must be valid, with no default left. */
 int fovea_plan_build(Plan *plan, const FoveaQualityParams *params, Arena *arena, const Log *log);
 
-/* Its first step: fills in the models, and the metrics with their variants. Needs the C locale. */
+/* The first step of building: fills in the models, metrics and variants. Needs the C locale. */
 int fovea_plan_requests(Plan *plan, const FoveaQualityParams *params, Arena *arena, const Log *log);
 
 static inline int model_uses(const Plan *plan, const PlannedModel *planned, const Metric *metric)
@@ -65,8 +65,8 @@ static inline int model_uses(const Plan *plan, const PlannedModel *planned, cons
 int fovea_plan_series(Plan *plan, Arena *arena, const Log *log);
 
 /*
- * Gives one rendition's series for a frame, and adds to the totals of its aggregates. sums[i] is as
- * in Metric.score, for the plan's reach.
+ * Computes one rendition's series for a frame, and adds to the totals of its aggregates. `sums` is
+ * indexed as in Metric.score, for the plan's reach.
  */
 void fovea_plan_score(const Plan *plan, const char *const *sums, int rendition, double *values,
                       double *totals);

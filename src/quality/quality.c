@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The public interface: checks what the caller gives, and keeps the queue of frames in order. */
+/* The life cycle of a FoveaQuality: validates the parameters, and runs the queue of frames. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,8 +29,8 @@ static int resolve_params(FoveaQualityParams *p, const Log *log)
     if (!has_chroma(p->layout))
         p->log2_chroma_width = p->log2_chroma_height = 0;
     if (p->renditions < 0 || p->renditions > FOVEA_MAX_RENDITIONS)
-        return FAIL(log, FOVEA_ERROR_INVALID, "%d renditions: the limit is %d", p->renditions,
-                    FOVEA_MAX_RENDITIONS);
+        return FAIL(log, FOVEA_ERROR_INVALID, "Cannot score %d renditions: the limit is %d",
+                    p->renditions, FOVEA_MAX_RENDITIONS);
     if (p->start_frame < 0 || p->end_frame < 0 || (p->end_frame && p->end_frame <= p->start_frame))
         return FAIL(log, FOVEA_ERROR_INVALID,
                     "There are no frames from start_frame %" PRId64 " to end_frame %" PRId64
@@ -66,7 +66,7 @@ static int frames_in_flight(const FoveaQualityParams *p)
     return p->threads > 1 ? p->threads + 1 + p->threads / 2 : 1;
 }
 
-/* Failure shows in the arena. */
+/* Failure sets arena->failed. */
 static void init_job(Job *job, const FoveaQualityParams *params, const Plan *plan, Arena *arena)
 {
     job->pictures = ARENA_NEW(arena, FoveaPicture, 2 * (1 + params->renditions));
@@ -84,11 +84,8 @@ static int open_context(FoveaQuality *q, FoveaQualityParams *params)
     const Plan *plan = &q->plan;
     int status = resolve_params(params, &q->log);
 
-    if (status == FOVEA_OK)
-        status = resolve_device(q, params);
-    if (status == FOVEA_OK)
-        status = fovea_plan_build(&q->plan, params, &q->arena, &q->log);
-    if (status < 0)
+    if (status < 0 || (status = resolve_device(q, params)) < 0 ||
+        (status = fovea_plan_build(&q->plan, params, &q->arena, &q->log)) < 0)
         return status;
 
     if (params->device)
@@ -133,15 +130,16 @@ static int open_context(FoveaQuality *q, FoveaQualityParams *params)
         q->checker = fovea_checker_new(params->renditions, plan->reads & FOVEA_READS_LUMA,
                                        params->cpu, &q->arena);
 
-    /* A job outlasts its place in the queue, for the frames that look back at it. */
+    /* A job stays in the ring after it is pulled, because later frames look back at it. */
     q->queue.size = q->info.queue_size + 2 * plan->reach;
     q->queue.jobs = ARENA_NEW(&q->arena, Job, q->queue.size);
     for (int i = 0; i < q->queue.size && !q->arena.failed; i++)
         init_job(&q->queue.jobs[i], params, plan, &q->arena);
     if (q->arena.failed)
         return FAIL_MEMORY(&q->log);
-    return (params->device ? fovea_gpu_backend_open : fovea_cpu_backend_open)(
-        &q->backend, plan, &q->queue, params, &q->arena, &q->log);
+    if (params->device)
+        return fovea_gpu_backend_open(&q->backend, plan, &q->queue, params, &q->arena, &q->log);
+    return fovea_cpu_backend_open(&q->backend, plan, &q->queue, params, &q->arena, &q->log);
 }
 
 /* Passes the plan's warnings to the caller's list, or without one to the log callback. */
@@ -150,11 +148,14 @@ static int report_plan_warnings(const FoveaQuality *q, FoveaDiagnostics *list)
     char text[DIAGNOSTIC_TEXT_SIZE];
 
     for (const FoveaDiagnostic *d = NULL; (d = fovea_diagnostics_next(q->plan.diagnostics, d));) {
-        if ((list ? fovea_diagnostics_add(list, d)
-                  : fovea_diagnostic_text(d, NULL, text, sizeof(text))) < 0)
+        if (list) {
+            if (fovea_diagnostics_add(list, d) < 0)
+                return FAIL_MEMORY(&q->log);
+            continue;
+        }
+        if (fovea_diagnostic_text(d, NULL, text, sizeof(text)) < 0)
             return FAIL_MEMORY(&q->log);
-        if (!list)
-            fovea_log(&q->log, FOVEA_LOG_WARNING, "%s", text);
+        fovea_log(&q->log, FOVEA_LOG_WARNING, "%s", text);
     }
     return FOVEA_OK;
 }
@@ -165,7 +166,7 @@ int fovea_quality_open(FoveaQuality **quality, const FoveaQualityParams *given)
 
     *quality = NULL;
     if (!IMPORT_STRUCT(FoveaQualityParams, &params, given, log_opaque))
-        return FOVEA_ERROR_INVALID; /* not even the callback can be trusted */
+        return FOVEA_ERROR_INVALID; /* the log callback cannot be trusted either */
 
     const Log log = { params.log, params.log_opaque };
     FoveaQuality *q = calloc(1, sizeof(*q));
@@ -173,9 +174,7 @@ int fovea_quality_open(FoveaQuality **quality, const FoveaQualityParams *given)
         return FAIL_MEMORY(&log);
     q->log = log;
     int status = open_context(q, &params);
-    if (status == FOVEA_OK)
-        status = report_plan_warnings(q, params.diagnostics);
-    if (status < 0) {
+    if (status < 0 || (status = report_plan_warnings(q, params.diagnostics)) < 0) {
         fovea_quality_close(&q);
         return status;
     }
@@ -220,7 +219,7 @@ static void start_job(const FoveaQuality *q, Job *job, const FoveaQualityFrame *
     memset(job->stage_ns, 0, sizeof(job->stage_ns));
 }
 
-/* A back end that has failed has lost frames, so no gate can pass. */
+/* A backend that has failed has lost frames, so no gate can pass. */
 static int record_failure(FoveaQuality *q, int status)
 {
     if (status < 0) {
@@ -241,10 +240,13 @@ int fovea_quality_push(FoveaQuality *q, const FoveaQualityFrame *given)
         return FAIL(&q->log, FOVEA_ERROR_INVALID, "A frame was pushed after the end of the video");
     if (!IMPORT_STRUCT(FoveaQualityFrame, &frame, given, opaque) || !frame.distorted)
         return FAIL(&q->log, FOVEA_ERROR_INVALID, "A frame lacks its struct_size or its pictures");
-    if (frame.skipped < 0 || frame.skipped > INT32_MAX ||
-        (!q->selection.is_sparse && (frame.skipped || frame.is_unscored)))
+    if (frame.skipped < 0 || frame.skipped > INT32_MAX)
         return FAIL(&q->log, FOVEA_ERROR_INVALID,
-                    "A frame's skipped is out of range, or it or is_unscored lacks is_sparse");
+                    "A frame's count of skipped frames is out of range");
+    if (!q->selection.is_sparse && (frame.skipped || frame.is_unscored))
+        return FAIL(
+            &q->log, FOVEA_ERROR_INVALID,
+            "A frame sets skipped or is_unscored, but the context was opened without is_sparse");
     if (queue_is_full(q))
         return FOVEA_AGAIN;
 
@@ -274,7 +276,7 @@ static void add_to_profile(FoveaQuality *q, const Job *job)
                           job->stage_ns[STAGE_METRICS + m]);
 }
 
-/* NULL where the rendition has no picture. */
+/* Returns a frame's sums, or NULL if the rendition has no picture there. */
 static const char *sums_at(const FoveaQuality *q, int64_t frame, int rendition)
 {
     const Job *job = frame >= 0 && frame < q->pushed ? job_at(&q->queue, frame) : NULL;
@@ -303,7 +305,7 @@ static int score_frame(FoveaQuality *q, int64_t frame)
     Job *job = job_at(&q->queue, frame);
     Stopwatch watch = stopwatch_start(q->profiling);
 
-    /* All rows are made sure of first, so that a failure leaves no frame half recorded. */
+    /* Reserve all rows first, so that a failure leaves no frame half recorded. */
     for (int r = 0; r < q->info.renditions; r++)
         if (fovea_score_table_reserve(&q->ledger.tables[r], &q->arena) < 0)
             return FAIL_MEMORY(&q->log);
@@ -330,7 +332,7 @@ static void check_frame(FoveaQuality *q, Job *job)
 int fovea_quality_pull(FoveaQuality *q, const FoveaQualityScores **scores)
 {
     const int64_t frame = q->info.frames;
-    /* These later frames give it their sums, and are also the last to read its pixels. */
+    /* Later frames up to this one contribute sums to this frame, and read its pixels. */
     const int64_t last_needed = frame + q->plan.reach;
 
     *scores = NULL;
@@ -342,8 +344,10 @@ int fovea_quality_pull(FoveaQuality *q, const FoveaQualityScores **scores)
         return FOVEA_AGAIN;
     const int is_reached = q->backend->reached(q->backend, MIN(last_needed, q->pushed - 1),
                                                q->finished || queue_is_full(q));
-    if (is_reached <= 0)
-        return is_reached < 0 ? record_failure(q, is_reached) : FOVEA_AGAIN;
+    if (is_reached < 0)
+        return record_failure(q, is_reached);
+    if (!is_reached)
+        return FOVEA_AGAIN;
 
     Job *job = job_at(&q->queue, frame);
     q->scores = (FoveaQualityScores){ job->number, job->time, job->opaque, NULL, NULL };

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Turns the metrics and models that are asked for into variants of metrics. */
+/* Turns the requested metrics and models into variants: a metric with one set of options. */
 #include <math.h>
 #include <string.h>
 
@@ -14,7 +14,7 @@ typedef struct Planner {
     Arena *arena;
     const Log *log;
     UserOptions user;
-    /* The request in hand: */
+    /* The current request: */
     FoveaQualityRequest request;
     UserOptions request_options;
 } Planner;
@@ -32,7 +32,7 @@ static int is_map_metric(const Planner *p, const Metric *metric)
     return p->params->map && !strcasecmp(p->params->map, metric->name);
 }
 
-/* Adds a variant, or merges it with one that has the same options, and says where it is. */
+/* Adds a variant, or merges it with one that has the same options. Stores its index in `where`. */
 static int request(const Planner *p, const Metric *metric, MetricVariant *variant,
                    FeatureSource *where)
 {
@@ -89,7 +89,9 @@ static int request_feature(const Planner *p, const ModelFeature *feature, const 
     MetricVariant variant = fovea_options_default(metric);
     variant.with_costly = metric->outputs[where->output].costly || p->params->like_libvmaf;
     const int status = fovea_options_of_feature(&variant, metric, feature, source, unknown, p->log);
-    return status < 0 ? status : request(p, metric, &variant, where);
+    if (status < 0)
+        return status;
+    return request(p, metric, &variant, where);
 }
 
 static void adjust_model(const Planner *p, PlannedModel *planned)
@@ -161,19 +163,21 @@ static int request_models(Planner *p)
 {
     static const char *const fallback[] = { "vmaf_v0.6.1", NULL };
     const char *const *sources = p->params->models ? p->params->models : fallback;
-    int status = FOVEA_OK;
 
     if (!*sources)
         return FAIL(p->log, FOVEA_ERROR_INVALID,
                     "The metric vmaf needs a model, and none is named");
-    for (; *sources && status == FOVEA_OK; sources++) {
+    for (; *sources; sources++) {
         p->request.model = *sources;
-        status = request_model(p);
+        const int status = request_model(p);
+
+        if (status < 0)
+            return status;
     }
-    return status;
+    return FOVEA_OK;
 }
 
-/* Lists the metrics in the order named. VMAF is not a row of the table, so it is noted apart. */
+/* Lists the metrics in the order given. VMAF is not in fovea_metrics[], so it has a flag. */
 static int parse_metrics(const char *text, const Metric **list, int *count, int *with_vmaf,
                          const Log *log)
 {
@@ -209,7 +213,7 @@ int fovea_metrics_read(const char *metrics)
     const Metric *list[METRIC_COUNT];
     int count = 0, with_vmaf = 0;
 
-    /* A list with a fault is refused when a context is opened. */
+    /* An invalid list counts as luma here. fovea_quality_open() rejects it. */
     const int status = parse_metrics(metrics, list, &count, &with_vmaf, &(Log){ NULL, NULL });
     int reads = with_vmaf || status < 0 ? FOVEA_READS_LUMA : 0;
     while (count--)
@@ -233,37 +237,43 @@ static int request_by_names(Planner *p, const char *metrics, const char *const *
     int count = 0, with_vmaf = 0;
     int status = parse_metrics(metrics, list, &count, &with_vmaf, p->log);
 
-    if (status == FOVEA_OK && with_vmaf)
-        status = request_models(p);
-    else if (status == FOVEA_OK && models)
-        status = FAIL(p->log, FOVEA_ERROR_INVALID,
-                      "A model is named, but vmaf is not among the metrics '%s'", metrics);
-    for (int i = 0; i < count && status == FOVEA_OK; i++)
-        status = request_metric(p, list[i]);
-    return status;
+    if (status < 0)
+        return status;
+    if (!with_vmaf && models)
+        return FAIL(p->log, FOVEA_ERROR_INVALID,
+                    "A model is named, but vmaf is not among the metrics '%s'", metrics);
+    if (with_vmaf && (status = request_models(p)) < 0)
+        return status;
+    for (int i = 0; i < count; i++)
+        if ((status = request_metric(p, list[i])) < 0)
+            return status;
+    return FOVEA_OK;
 }
 
 static int request_each(Planner *p, const FoveaQualityRequest *const *requests)
 {
     const FoveaQualityRequest *request = &p->request;
-    int status = FOVEA_OK;
 
     if (!*requests || p->params->metrics || p->params->models)
         return FAIL(p->log, FOVEA_ERROR_INVALID,
                     "A list of requests needs an entry, and excludes metrics and models");
-    for (; *requests && status == FOVEA_OK; requests++) {
+    for (; *requests; requests++) {
         if (!IMPORT_STRUCT(FoveaQualityRequest, &p->request, *requests, draws_map) ||
             !request->model == !request->metric)
             return FAIL(p->log, FOVEA_ERROR_INVALID,
                         "A request needs its struct_size, and either a model or a metric");
         p->request_options = (UserOptions){ .setting_count = 0 };
-        status =
+        int status =
             fovea_options_parse(&p->request_options, request->metric_options, p->arena, p->log);
-        if (status == FOVEA_OK)
-            status = request->model ? request_model(p) : request_by_names(p, request->metric, NULL);
+
+        if (status < 0)
+            return status;
+        status = request->model ? request_model(p) : request_by_names(p, request->metric, NULL);
+        if (status < 0)
+            return status;
     }
     p->request_options = (UserOptions){ .setting_count = 0 };
-    return status;
+    return FOVEA_OK;
 }
 
 static MetricSetup *setup_of(Plan *plan, const Metric *metric)
@@ -274,7 +284,7 @@ static MetricSetup *setup_of(Plan *plan, const Metric *metric)
     return NULL;
 }
 
-/* Leaves one variant that draws: the first that was asked to, or else the first of all. */
+/* Chooses the one variant that draws the map: the first with `draws_map`, or else the first. */
 static int request_map(const Planner *p)
 {
     NameList known = { "" };
@@ -317,12 +327,15 @@ int fovea_plan_requests(Plan *plan, const FoveaQualityParams *params, Arena *are
     Planner p = { .plan = plan, .params = params, .arena = arena, .log = log };
     int status = fovea_options_parse(&p.user, params->metric_options, arena, log);
 
+    if (status < 0)
+        return status;
     plan->settings = p.user.settings;
     plan->setting_count = p.user.setting_count;
-    if (status == FOVEA_OK)
-        status = params->requests ? request_each(&p, params->requests)
-                                  : request_by_names(&p, params->metrics, params->models);
-    if (status == FOVEA_OK && params->map)
-        status = request_map(&p);
-    return status < 0 ? status : check_user_options(&p);
+    status = params->requests ? request_each(&p, params->requests)
+                              : request_by_names(&p, params->metrics, params->models);
+    if (status < 0)
+        return status;
+    if (params->map && (status = request_map(&p)) < 0)
+        return status;
+    return check_user_options(&p);
 }

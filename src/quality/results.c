@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The public interface to what the frames pulled so far come to. */
+/* The results of the frames pulled so far: pools, aggregates, findings, verdicts and logs. */
 #include <stdlib.h>
 
 #include "quality/context.h"
@@ -19,7 +19,7 @@ int fovea_quality_percentile(FoveaQuality *q, int rendition, int series, double 
                              double *value)
 {
     if (!(percent >= 0 && percent <= 100))
-        return FAIL(&q->log, FOVEA_ERROR_INVALID, "A percentile lies from 0 to 100");
+        return FAIL(&q->log, FOVEA_ERROR_INVALID, "A percentile must be from 0 to 100");
     if (fovea_ledger_check(&q->ledger, rendition, "series", series, q->info.series_count) < 0)
         return FOVEA_ERROR_INVALID;
     if (fovea_score_table_percentile(&q->ledger.tables[rendition], COLUMN_SERIES + series, percent,
@@ -54,7 +54,7 @@ const FoveaFindings *fovea_quality_findings(FoveaQuality *q, int rendition)
     return fovea_checker_findings(q->checker, rendition, is_drained(q));
 }
 
-/* A starved encode's chroma can be far off in a frame or two. */
+/* At a very low bit rate, chroma can be far off in a frame or two without being a defect. */
 static int is_persistent(int64_t count, int64_t scored)
 {
     return count && count >= MIN(3, scored);

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "quality/selection.h"
 
-/* The output function of the SplitMix64 generator. Stored logs depend on it, so it never changes.
- */
+/* The output function of SplitMix64. Stored logs depend on it, so it must never change. */
 static uint64_t scramble(uint64_t x)
 {
     x = (x + 1) * UINT64_C(0x9e3779b97f4a7c15);
@@ -11,7 +10,7 @@ static uint64_t scramble(uint64_t x)
     return x ^ x >> 31;
 }
 
-/* One frame of each group, at a place that varies. A fixed one could always fall on a key frame. */
+/* Picks a pseudo-random frame in each group. A fixed position could always be a key frame. */
 int fovea_selection_has(const Selection *s, int64_t frame)
 {
     return frame >= s->start && frame < s->end &&

@@ -5,7 +5,7 @@
 #include "metrics/vmaf/vmaf.h"
 #include "quality/plan.h"
 
-/* Each option that is not at its default adds a piece, whether or not it affects this output. */
+/* Each option with a non-default value adds a suffix, whether or not it affects this output. */
 static const char *output_name(const Metric *metric, const MetricVariant *variant, int output,
                                Arena *arena)
 {
@@ -34,7 +34,7 @@ static int add_series(Plan *plan, const char *name)
     return plan->series_count++;
 }
 
-/* Returns the place of its series or aggregate, or -1. */
+/* Returns the index of the output's series or aggregate, or -1 if it is omitted. */
 static int add_output(Plan *plan, FeatureSource source, Arena *arena)
 {
     const Metric *metric = plan->metrics[source.metric].metric;

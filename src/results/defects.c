@@ -27,10 +27,12 @@ static int fail_unknown_code(const char *name, const Log *log)
 
 int fovea_gate_state_allow(GateState *state, const char *list, const Log *log)
 {
-    char *text = list ? fovea_arena_printf(state->arena, "%s", list) : NULL, *rest = NULL;
+    if (!list)
+        return FOVEA_OK;
+    char *text = fovea_arena_printf(state->arena, "%s", list), *rest = NULL;
 
     if (!text)
-        return list ? FAIL_MEMORY(log) : FOVEA_OK;
+        return FAIL_MEMORY(log);
     for (const char *name; (name = strtok_r(text, "|,+ \t\r\n", &rest)); text = NULL) {
         const int code = fovea_diagnostic_find(name);
 
@@ -44,7 +46,7 @@ int fovea_gate_state_allow(GateState *state, const char *list, const Log *log)
     return FOVEA_OK;
 }
 
-/* Of one code, the earliest counts. */
+/* Keeps only the earliest defect of each code. */
 int fovea_ledger_add_defect_of(FoveaLedger *ledger, int rendition, const FoveaDiagnostic *d)
 {
     char text[DIAGNOSTIC_TEXT_SIZE];
@@ -61,9 +63,9 @@ int fovea_ledger_add_defect_of(FoveaLedger *ledger, int rendition, const FoveaDi
         entry = &(*entry)->next;
     if (*entry && (*entry)->defect.frame <= frame)
         return FOVEA_OK;
-    const char *message = fovea_diagnostic_text(d, NULL, text, sizeof(text)) < 0
-                              ? NULL
-                              : fovea_arena_printf(ledger->state.arena, "%s", text);
+    if (fovea_diagnostic_text(d, NULL, text, sizeof(text)) < 0)
+        return FAIL_MEMORY(&ledger->log);
+    const char *message = fovea_arena_printf(ledger->state.arena, "%s", text);
 
     if (!message || (!*entry && !(*entry = ARENA_NEW(ledger->state.arena, DefectEntry, 1))))
         return FAIL_MEMORY(&ledger->log);
@@ -72,7 +74,7 @@ int fovea_ledger_add_defect_of(FoveaLedger *ledger, int rendition, const FoveaDi
     return FOVEA_OK;
 }
 
-/* A frame that has no row takes its time from the rows around it. */
+/* Returns a frame's time. If the frame has no row, the time is estimated from the nearest rows. */
 static double time_of_frame(const ScoreTable *table, int64_t frame)
 {
     ScoreCursor cursor = { .table = table };

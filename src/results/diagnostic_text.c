@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Turns a diagnostic into a message, or into JSON. */
+/* Formats a diagnostic as a message, from its template, or as JSON. */
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -13,22 +13,21 @@ enum {
     NUMBER_SIZE = 64
 };
 
-/* A terminated string in a buffer. What does not fit is dropped. */
+/* A NUL-terminated string in a fixed buffer. Text that does not fit is dropped. */
 typedef struct Text {
     char *data;
     size_t size, length;
 } Text;
 
-/* A name that we quote must not start a line of its own or steer the terminal. */
 static void append(Text *text, const char *part, size_t length)
 {
-    for (size_t i = 0; i < length && text->length + 1 < text->size; i++)
-        text->data[text->length++] =
-            (char)((unsigned char)part[i] < ' ' || part[i] == 0x7f ? '?' : part[i]);
+    length = MIN(length, text->size - 1 - text->length);
+    memcpy(text->data + text->length, part, length);
+    text->length += length;
     text->data[text->length] = '\0';
 }
 
-/* `number` is a buffer of NUMBER_SIZE, which the result may point to. */
+/* Returns the value as text. Numbers are written to `number`, a buffer of NUMBER_SIZE bytes. */
 static const char *plain_value(const FoveaValue *value, char *number)
 {
     if (value->type == FOVEA_VALUE_TEXT)
@@ -40,7 +39,7 @@ static const char *plain_value(const FoveaValue *value, char *number)
     return number;
 }
 
-/* Follows a format such as "+.2f}". Returns whether that is well formed. */
+/* Appends the value in a format such as "+.2f}". Returns 0 if the format is malformed. */
 static int append_formatted(Text *text, const FoveaValue *value, const char *format)
 {
     const int has_sign = *format == '+';
@@ -64,7 +63,7 @@ static int append_formatted(Text *text, const FoveaValue *value, const char *for
     return 1;
 }
 
-/* Follows a choice such as "1|frame|frames}". Returns whether that is well formed. */
+/* Appends one branch of a choice such as "1|frame|frames}". Returns 0 if it is malformed. */
 static int append_choice(Text *text, const char *value, const char *choice)
 {
     const size_t length = strcspn(choice, "|}");
@@ -80,7 +79,7 @@ static int append_choice(Text *text, const char *value, const char *choice)
     return 1;
 }
 
-/* `name` follows an opening brace that is closed. Returns whether it is well formed. */
+/* Expands the placeholder at `name`, which has a closing brace. Returns 0 if it is malformed. */
 static int append_placeholder(Text *text, const FoveaDiagnostic *d, const char *name)
 {
     const char *rest = name + strcspn(name, ":=}");
@@ -100,7 +99,7 @@ static int append_placeholder(Text *text, const FoveaDiagnostic *d, const char *
     return 1;
 }
 
-/* Returns whether the template is well formed. */
+/* Appends the expanded template. Returns 0 if it is malformed. */
 static int expand(Text *text, const FoveaDiagnostic *d, const char *template)
 {
     for (const char *at = template;;) {
@@ -133,10 +132,11 @@ int fovea_diagnostic_text(const FoveaDiagnostic *d, const char *advice, char *da
                          (!advice || expand(&text, d, advice));
 
     c_locale_leave(before);
+    fovea_mask_control_characters(data);
     return is_valid ? FOVEA_OK : FOVEA_ERROR_INVALID;
 }
 
-/* These need the C locale, and return NULL if memory ran out. */
+/* The next two functions need the C locale, and return NULL if memory ran out. */
 static const char *json_value(const FoveaValue *value, Arena *arena)
 {
     if (value->type == FOVEA_VALUE_TEXT)

@@ -14,7 +14,7 @@ enum {
 };
 
 typedef struct Entry {
-    FoveaDiagnostic diagnostic; /* first, so that a pointer to it is one to the entry */
+    FoveaDiagnostic diagnostic; /* must be first: pointers to it are cast to Entry */
     struct Entry *next, *next_in_bucket;
     FoveaValue values[FOVEA_MAX_DIAGNOSTIC_VALUES + 1];
 } Entry;
@@ -23,7 +23,7 @@ struct FoveaDiagnostics {
     Arena arena;
     FoveaDiagnosticsParams params;
     Entry *first, **end;
-    Entry *buckets[BUCKETS]; /* by code and rendition */
+    Entry *buckets[BUCKETS]; /* hashed by code and rendition */
     int status;
 };
 
@@ -60,7 +60,7 @@ int fovea_diagnostics_open(FoveaDiagnostics **list, const FoveaDiagnosticsParams
 
     *list = NULL;
     if (given && !IMPORT_STRUCT(FoveaDiagnosticsParams, &params, given, log_opaque))
-        return FOVEA_ERROR_INVALID; /* not even the callback can be trusted */
+        return FOVEA_ERROR_INVALID; /* the log callback cannot be trusted either */
 
     const Log log = { params.log, params.log_opaque };
     FoveaDiagnostics *created = calloc(1, sizeof(*created));
@@ -123,7 +123,7 @@ static int count_conversions(const FoveaDiagnostics *list, int rendition)
     return count;
 }
 
-/* NULL if memory ran out. */
+/* Returns NULL if memory ran out. */
 static Entry *copy_to_entry(const FoveaDiagnostic *d, int value_count, Arena *arena)
 {
     Entry *entry = ARENA_NEW(arena, Entry, 1);

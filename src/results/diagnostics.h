@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What the library shares about diagnostics beyond the public interface. */
+/* The internal interface of diagnostics. */
 #ifndef FOVEA_RESULTS_DIAGNOSTICS_H
 #define FOVEA_RESULTS_DIAGNOSTICS_H
 
@@ -9,16 +9,16 @@
 
 enum {
     MAX_DIAGNOSTIC_CODES = 128,
-    DIAGNOSTIC_TEXT_SIZE = 8192 /* room for the longest path and what is said about it */
+    DIAGNOSTIC_TEXT_SIZE = 8192 /* enough for the longest path and a sentence about it */
 };
 
-/* The number of its values; or -1 if its code is unknown or its values or frames are invalid. */
+/* Returns the number of values, or -1 if the code, the values or the frames are invalid. */
 int fovea_diagnostic_check(const FoveaDiagnostic *diagnostic);
 
-/* The index of the value with this name, or -1. The code must be known. */
+/* Returns the index of the value with this name, or -1. The code must be valid. */
 int fovea_diagnostic_value_index(FoveaDiagnosticCode code, const char *name);
 
-/* A valid diagnostic as a JSON object on one line. NULL if memory ran out. */
+/* Formats a valid diagnostic as a one-line JSON object. Returns NULL if memory ran out. */
 const char *fovea_diagnostic_json(const FoveaDiagnostic *diagnostic, Arena *arena);
 
 #endif

@@ -16,7 +16,7 @@ enum {
     ABOVE = 4,
 };
 
-/* The longer of two that start alike comes first. */
+/* An operator must come before any that is a prefix of it. */
 static const struct {
     const char *text;
     int accepts;
@@ -25,7 +25,7 @@ static const struct {
     { ">", ABOVE },       { "<", BELOW },       { "=", AT },
 };
 
-/* The length of the first `length` bytes without the spaces at their end. */
+/* Returns `length` without trailing white space. */
 static int trimmed_length(const char *text, size_t length)
 {
     while (length && strchr(SPACES, text[length - 1]))
@@ -63,18 +63,21 @@ static int parse_condition(GateCondition *condition, const char *text, Arena *ar
 
 static int parse(Gate *gate, char *text, Arena *arena, const Log *log)
 {
-    int status = FOVEA_OK;
-
-    for (const char *piece; status == FOVEA_OK && (piece = strsep(&text, "|\n"));) {
+    for (const char *piece; (piece = strsep(&text, "|\n"));) {
         piece += strspn(piece, SPACES);
         if (!*piece)
             continue;
         if (gate->count == GATE_MAX_CONDITIONS)
             return FAIL(log, FOVEA_ERROR_UNSUPPORTED, "The gate has more than %d conditions",
                         GATE_MAX_CONDITIONS);
-        status = parse_condition(&gate->conditions[gate->count++], piece, arena, log);
+        const int status = parse_condition(&gate->conditions[gate->count++], piece, arena, log);
+
+        if (status < 0)
+            return status;
     }
-    return gate->count ? status : FAIL(log, FOVEA_ERROR_INVALID, "The gate has no condition");
+    if (!gate->count)
+        return FAIL(log, FOVEA_ERROR_INVALID, "The gate has no condition");
+    return FOVEA_OK;
 }
 
 int fovea_gate_parse(Gate *gate, const char *text, Arena *arena, const Log *log)

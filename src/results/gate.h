@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The text of a gate: conditions such as "vmaf.mean>=80", joined by '|'. */
+/* Parses a gate: conditions such as "vmaf.mean>=80", joined by '|'. */
 #ifndef FOVEA_RESULTS_GATE_H
 #define FOVEA_RESULTS_GATE_H
 
@@ -12,7 +12,7 @@ enum {
 
 typedef struct GateCondition {
     const char *text;    /* without spaces */
-    const char *operand; /* what is left of the operator */
+    const char *operand; /* the text before the operator */
     int accepts;         /* a bit each for below, at and above the bound */
     double bound;
 } GateCondition;
@@ -22,7 +22,7 @@ typedef struct Gate {
     int count;
 } Gate;
 
-/* NULL is no gate. Text without a condition is refused, since it would let everything pass. */
+/* NULL means no gate. Text without a condition is an error, since it would let everything pass. */
 int fovea_gate_parse(Gate *gate, const char *text, Arena *arena, const Log *log);
 
 /* NaN passes no condition. */

@@ -6,7 +6,7 @@
 
 #include "base/abi.h"
 
-/* A caller's. */
+/* A ledger from fovea_ledger_open(), which owns its info and its memory. */
 typedef struct StandaloneLedger {
     FoveaLedger ledger;
     FoveaQualityInfo info;
@@ -21,7 +21,9 @@ int fovea_ledger_init(FoveaLedger *ledger, const char *gate, const char *allow, 
     const int status =
         fovea_gate_state_init(&ledger->state, gate, ledger->info, arena, &ledger->log);
 
-    return status < 0 ? status : fovea_gate_state_allow(&ledger->state, allow, &ledger->log);
+    if (status < 0)
+        return status;
+    return fovea_gate_state_allow(&ledger->state, allow, &ledger->log);
 }
 
 int fovea_ledger_check(const FoveaLedger *ledger, int rendition, const char *what, int index,
@@ -57,7 +59,7 @@ static int init_standalone(StandaloneLedger *standalone, const FoveaLedgerParams
         count++;
     if (p->lead_series < 0 || p->lead_series >= count || !fovea_backend_name(p->backend))
         return FAIL(&standalone->ledger.log, FOVEA_ERROR_INVALID,
-                    "A ledger lacks its lead series, or its back end is unknown");
+                    "The ledger's lead_series is not one of its series, or its backend is unknown");
     const char **series = ARENA_NEW(&standalone->arena, const char *, count);
 
     for (int i = 0; series && i < count; i++)
@@ -72,9 +74,9 @@ static int init_standalone(StandaloneLedger *standalone, const FoveaLedgerParams
         .backend = p->backend,
         .device = p->device ? fovea_arena_printf(&standalone->arena, "%s", p->device) : NULL,
     };
-    return standalone->arena.failed
-               ? FAIL_MEMORY(&standalone->ledger.log)
-               : fovea_ledger_init(&standalone->ledger, p->gate, p->allow, &standalone->arena);
+    if (standalone->arena.failed)
+        return FAIL_MEMORY(&standalone->ledger.log);
+    return fovea_ledger_init(&standalone->ledger, p->gate, p->allow, &standalone->arena);
 }
 
 int fovea_ledger_open(FoveaLedger **ledger, const FoveaLedgerParams *given)
@@ -83,7 +85,7 @@ int fovea_ledger_open(FoveaLedger **ledger, const FoveaLedgerParams *given)
 
     *ledger = NULL;
     if (!IMPORT_STRUCT(FoveaLedgerParams, &params, given, device))
-        return FOVEA_ERROR_INVALID; /* not even the callback can be trusted */
+        return FOVEA_ERROR_INVALID; /* the log callback cannot be trusted either */
 
     const Log log = { params.log, params.log_opaque };
     StandaloneLedger *standalone = calloc(1, sizeof(*standalone));

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * A result is written to a hidden file beside its place, and then renamed. That file's name follows
- * from the result's, and it is locked, so it also keeps a second writer out.
+ * Writes a result to a hidden temporary file in the same folder, then renames it into place. The
+ * temporary file's name is derived from the result's, and the file is locked, which excludes a
+ * second writer.
  */
 #include <fovea/output.h>
 
@@ -21,12 +22,15 @@
 #include "base/log.h"
 
 enum {
-    HEAD_SIZE = 3 * PATH_MAX, /* a report's title has a path */
+    HEAD_SIZE = 3 * PATH_MAX, /* an HTML report's title contains a path */
     MAX_LINKS = 40,
     MAX_PATTERNS = 7,
 };
 
-/* Patterns for a file's first line, or for the head of JSON or markup without its white space. */
+/*
+ * The fnmatch() patterns that identify each type of result. They are matched, without white space,
+ * against the first line, or against the first HEAD_SIZE bytes of JSON or markup.
+ */
 static const struct {
     const char *name;
     const char *patterns[MAX_PATTERNS];
@@ -53,9 +57,9 @@ struct FoveaOutput {
     Log log;
     FoveaOutputType type;
     char name[PATH_MAX];      /* as it was given */
-    char path[PATH_MAX];      /* with its links followed */
-    char temp_path[PATH_MAX]; /* the hidden file; empty if there is none */
-    int lock;                 /* a descriptor of that, or -1 */
+    char path[PATH_MAX];      /* with symbolic links resolved */
+    char temp_path[PATH_MAX]; /* empty if there is no temporary file */
+    int lock;                 /* the temporary file's descriptor, or -1 */
     int is_in_place, replaces;
     FILE *file;
 };
@@ -66,7 +70,7 @@ static int fail(const FoveaOutput *out, const char *cause)
                 out->name, cause);
 }
 
-/* ---- What is there ---- */
+/* ---- The existing file ---- */
 
 static int is_stream(const char *path)
 {
@@ -98,7 +102,7 @@ static int has_type(const char *path, FoveaOutputType type)
     return 0;
 }
 
-/* Gives the earlier file's status, with a mode of 0 if there is none. */
+/* Checks that the existing file may be replaced. Sets st_mode to 0 if there is none. */
 static int check_existing(FoveaOutput *out, struct stat *existing)
 {
     if (stat(out->path, existing)) {
@@ -123,7 +127,7 @@ static char *base_name(char *path)
     return slash ? slash + 1 : path;
 }
 
-/* A link stays one, even if what it leads to does not exist yet. */
+/* Resolves symbolic links, even dangling ones, so that the rename does not replace the link. */
 static int follow_links(FoveaOutput *out)
 {
     char target[PATH_MAX];
@@ -139,9 +143,9 @@ static int follow_links(FoveaOutput *out)
     return FOVEA_OK;
 }
 
-/* ---- Claiming it ---- */
+/* ---- Opening ---- */
 
-/* A file system without locks keeps no one out. */
+/* Succeeds without locking on a file system that has no locks. */
 static int lock(const FoveaOutput *out, int descriptor)
 {
     if (flock(descriptor, LOCK_EX | (out->type == FOVEA_OUTPUT_OWNED ? 0 : LOCK_NB)) &&
@@ -161,11 +165,15 @@ static int name_temp_file(FoveaOutput *out)
         snprintf(out->temp_path, sizeof(out->temp_path), "%.*s.fovea-%016" PRIx64 ".part",
                  (int)(name - out->path), out->path, hash);
 
-    return length < (int)sizeof(out->temp_path) ? FOVEA_OK : fail(out, strerror(ENAMETOOLONG));
+    if (length >= (int)sizeof(out->temp_path))
+        return fail(out, strerror(ENAMETOOLONG));
+    return FOVEA_OK;
 }
 
-/* Takes over what a run that was killed has left. In a folder that takes no new file, `lock` stays
- * -1. */
+/*
+ * Creates and locks the temporary file, or reuses one that a killed run left behind. Leaves `lock`
+ * at -1 if the folder is not writable.
+ */
 static int claim_temp_file(FoveaOutput *out)
 {
     while (out->lock < 0) {
@@ -177,7 +185,7 @@ static int claim_temp_file(FoveaOutput *out)
             return errno == EACCES || errno == EROFS ? FOVEA_OK : fail(out, strerror(errno));
         const int status = lock(out, descriptor);
 
-        /* The writer before may have just renamed it. */
+        /* The previous writer may have renamed the file since we opened it. */
         if (status == FOVEA_OK && !fstat(descriptor, &opened) && !stat(out->temp_path, &named) &&
             opened.st_ino == named.st_ino)
             out->lock = descriptor;
@@ -263,26 +271,30 @@ int fovea_output_replaces(const FoveaOutput *out)
     return out->replaces;
 }
 
-/* ---- Closing it ---- */
+/* ---- Closing ---- */
 
-/* A file that is mounted into a container cannot be renamed over. */
+/* The fallback for a file that is bind-mounted into a container, which rename() cannot replace. */
 static int copy_into_place(const FoveaOutput *out)
 {
     const int descriptor = open(out->path, O_WRONLY | O_TRUNC | O_CLOEXEC);
-    ssize_t copied = descriptor < 0 ? -1 : 1;
+    ssize_t copied = 1;
 
+    if (descriptor < 0)
+        return fail(out, strerror(errno));
     for (off_t offset = 0; copied > 0;)
         copied = sendfile(descriptor, out->lock, &offset, INT_MAX);
-    return (descriptor >= 0 && close(descriptor)) || copied < 0 ? fail(out, strerror(errno))
-                                                                : FOVEA_OK;
+    if (close(descriptor) || copied < 0)
+        return fail(out, strerror(errno));
+    return FOVEA_OK;
 }
 
-/* Something else may have come to lie there during the run. */
+/* Checks the destination again, since another file may have appeared there during the run. */
 static int move_into_place(FoveaOutput *out)
 {
     struct stat existing;
-    const int status = fsync(out->lock) && errno != EINVAL ? fail(out, strerror(errno))
-                                                           : check_existing(out, &existing);
+    if (fsync(out->lock) && errno != EINVAL)
+        return fail(out, strerror(errno));
+    const int status = check_existing(out, &existing);
 
     if (status < 0)
         return status;
@@ -295,8 +307,10 @@ static int move_into_place(FoveaOutput *out)
 int fovea_output_commit(FoveaOutput **output)
 {
     FoveaOutput *out = *output;
-    int status = fflush(out->file) || ferror(out->file) ? fail(out, strerror(errno ? errno : EIO))
-                                                        : FOVEA_OK;
+    int status = FOVEA_OK;
+
+    if (fflush(out->file) || ferror(out->file))
+        status = fail(out, strerror(errno ? errno : EIO));
 
     if (out->file != stdout && fclose(out->file) && status == FOVEA_OK)
         status = fail(out, strerror(errno));

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The life of a log file. Every write is checked, and reaches the operating system at once. */
+/* Opens, writes and closes a log. Every write is checked and flushed at once. */
 #include "results/report.h"
 
 #include <errno.h>
@@ -65,7 +65,7 @@ const char *fovea_report_path(const FoveaReport *r)
     return r->path;
 }
 
-/* `json` is NULL if making it ran out of memory. */
+/* Appends to one of the lists. A NULL `json` means that formatting it ran out of memory. */
 static int add_item(FoveaReport *r, int list, const char *json)
 {
     ReportItem *item = ARENA_NEW(&r->arena, ReportItem, 1);
@@ -125,7 +125,7 @@ int fovea_report_add_metric_option(FoveaReport *r, const char *setting)
     return add_item(r, LIST_OPTIONS, fovea_json_string(setting, &r->arena));
 }
 
-/* More members of an input; or NULL. */
+/* Returns the JSON members that describe an input's file, or NULL if memory ran out. */
 static const char *describe_file(FoveaReport *r, const FoveaReportInput *input)
 {
     if (!input->name)
@@ -133,12 +133,12 @@ static const char *describe_file(FoveaReport *r, const FoveaReportInput *input)
     const char *name = fovea_json_string(input->name, &r->arena);
     const char *codec = fovea_json_string(input->codec ? input->codec : "", &r->arena);
 
-    return name && codec
-               ? fovea_arena_printf(&r->arena,
-                                    ", \"name\": %s, \"codec\": %s, \"bit_rate\": %" PRId64
-                                    ", \"decoding_errors\": %" PRId64,
-                                    name, codec, input->bit_rate, input->decoding_errors)
-               : NULL;
+    if (!name || !codec)
+        return NULL;
+    return fovea_arena_printf(&r->arena,
+                              ", \"name\": %s, \"codec\": %s, \"bit_rate\": %" PRId64
+                              ", \"decoding_errors\": %" PRId64,
+                              name, codec, input->bit_rate, input->decoding_errors);
 }
 
 int fovea_report_add_input(FoveaReport *r, const FoveaReportInput *given)
@@ -189,7 +189,7 @@ static int flush(FoveaReport *r)
     return fflush(r->file) || ferror(r->file) ? fail_write(r) : r->status;
 }
 
-/* The file is touched last, so that a mistake in the arguments leaves an older log whole. */
+/* Opens the file last, so that a mistake in the arguments leaves an existing log intact. */
 static int start(FoveaReport *r, const FoveaReportParams *params)
 {
     const FoveaLedger *ledger = r->ledger;

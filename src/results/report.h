@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What the life of a log file (report.c) and its layouts (report_formats.c) share. */
+/* The state of a log, shared by report.c and the writers in report_formats.c. */
 #ifndef FOVEA_RESULTS_REPORT_H
 #define FOVEA_RESULTS_REPORT_H
 
@@ -26,7 +26,7 @@ typedef struct ReportItem {
     const char *json;
 } ReportItem;
 
-/* Writers run in the C locale, and leave errors in the stream. */
+/* The writers run in the C locale. They do not check for errors; the caller checks the stream. */
 typedef struct ReportFormat {
     const char *name;
     const char *(*escape)(const char *text, Arena *arena);
@@ -48,8 +48,8 @@ struct FoveaReport {
     FILE *file;
     int run_size;
     locale_t c_locale;
-    const char **names;                          /* of the series, escaped for the format */
-    const char *conditions[GATE_MAX_CONDITIONS]; /* likewise */
+    const char **names;                          /* series names, escaped for the format */
+    const char *conditions[GATE_MAX_CONDITIONS]; /* gate conditions, escaped too */
     const char *device;                          /* a GPU's name, as JSON */
     ReportItem *lists[LIST_COUNT];
     int64_t rows;

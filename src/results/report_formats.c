@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The layouts of the logs. They are libvmaf's, except that what needs the whole run comes last. */
+/* The log formats. They are libvmaf's, except that values that need the whole run come last. */
 #include <inttypes.h>
 #include <math.h>
 
@@ -15,8 +15,7 @@ static int series_count(const FoveaReport *r)
     return r->ledger->info->series_count;
 }
 
-/* libvmaf's rule: six decimals, unless they would hide that a value is just above a whole number.
- */
+/* As in libvmaf: six decimals, or 16 if the value is just above an integer. */
 static void put_number(const FoveaReport *r, double value)
 {
     const double fraction = fabs(value) - floor(fabs(value));
@@ -31,7 +30,7 @@ static void put_json_number(const FoveaReport *r, double value)
         fputs("null", r->file);
 }
 
-/* Per second of the whole process's processor time, as in libvmaf. */
+/* Returns frames per second of the whole process's CPU time, as libvmaf does. */
 static double frames_per_second(const FoveaReport *r)
 {
     return (double)r->rows * CLOCKS_PER_SEC / (double)MAX(clock() - r->ledger->opened, 1);
@@ -42,7 +41,7 @@ static int pooled_series_count(const FoveaReport *r)
     return r->ledger->tables[r->rendition].frames ? series_count(r) : 0;
 }
 
-/* Their names are our own, and need no escaping. */
+/* Aggregates have built-in names, which need no escaping. */
 static int aggregate_count(const FoveaReport *r)
 {
     return r->ledger->tables[r->rendition].frames ? r->ledger->info->aggregate_count : 0;
@@ -108,7 +107,7 @@ static const char *json_flag(int flag)
     return flag ? "true" : "false";
 }
 
-/* Their codes need no escaping, and their messages are under "diagnostics". */
+/* Defect codes need no escaping. The messages are listed under "diagnostics". */
 static void json_defects(const FoveaReport *r, const FoveaVerdict *verdict)
 {
     fputs(",\n    \"defects\": [", r->file);
@@ -177,10 +176,10 @@ static void json_fovea_object(const FoveaReport *r, const FoveaVerdict *verdict)
 static int json_tail(const FoveaReport *r)
 {
     const FoveaVerdict *verdict = NULL;
-    const int checked = fovea_ledger_verdict_of(r->ledger, r->rendition, &verdict);
+    const int verdict_status = fovea_ledger_verdict_of(r->ledger, r->rendition, &verdict);
 
-    if (checked < 0)
-        return checked;
+    if (verdict_status < 0)
+        return verdict_status;
     fprintf(r->file, "\n  ],\n  \"fps\": %.2f,\n  \"pooled_metrics\": {", frames_per_second(r));
     for (int s = 0; s < pooled_series_count(r); s++) {
         fprintf(r->file, "%s\n    %s: {", s ? "," : "", r->names[s]);

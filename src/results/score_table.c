@@ -46,7 +46,7 @@ double *fovea_score_table_append(ScoreTable *table)
     return table->last->values + table->frames++ % BLOCK_FRAMES * table->width;
 }
 
-/* It falls to -1 as any value does, and has no meaning below. From there it is the least value. */
+/* libvmaf's harmonic mean. It is undefined if a value is -1 or less; the minimum is used then. */
 static double harmonic_mean(const double *values, size_t count)
 {
     double reciprocals = 0, minimum = values[0];
@@ -77,7 +77,7 @@ double *fovea_score_table_column(const ScoreTable *table, int column)
     return values;
 }
 
-/* A column's values that are not NaN, as fovea_score_table_column() gives them. */
+/* Returns a column without its NaNs, for the caller to free, or NULL if memory ran out. */
 static double *known_values(const ScoreTable *table, int column, size_t *count)
 {
     double *values = fovea_score_table_column(table, column);

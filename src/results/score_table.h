@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Every score so far, kept because percentiles need them all: eight bytes a value. */
+/* Stores every score of a run, at eight bytes each, because percentiles need them all. */
 #ifndef FOVEA_RESULTS_SCORE_TABLE_H
 #define FOVEA_RESULTS_SCORE_TABLE_H
 
@@ -8,15 +8,15 @@
 #include "base/arena.h"
 
 typedef struct ScoreTable {
-    int width; /* values in a frame */
+    int width; /* values in each row */
     int64_t frames, capacity;
     struct ScoreBlock *first, *last;
 } ScoreTable;
 
-/* For one more frame. Only rarely does it allocate. Returns FOVEA_OK or FOVEA_ERROR_MEMORY. */
+/* Makes sure that one more row fits. Allocates rarely. Returns FOVEA_OK or FOVEA_ERROR_MEMORY. */
 int fovea_score_table_reserve(ScoreTable *table, Arena *arena);
 
-/* Where the next frame's values go. There must be room. */
+/* Adds a row and returns it for the caller to fill. Call fovea_score_table_reserve() first. */
 double *fovea_score_table_append(ScoreTable *table);
 
 typedef struct ScoreCursor {
@@ -25,13 +25,16 @@ typedef struct ScoreCursor {
     int64_t index;
 } ScoreCursor;
 
-/* Each frame's values in turn, and then NULL. A cursor starts with only its history. */
+/* Returns the next row, or NULL after the last. Start a cursor with only `table` set. */
 const double *fovea_score_table_next(ScoreCursor *cursor);
 
-/* A copy, for the caller to free; or NULL if memory ran out. There must be a frame. */
+/* Copies a column of a non-empty table. The caller frees it. Returns NULL if memory ran out. */
 double *fovea_score_table_column(const ScoreTable *table, int column);
 
-/* Returns FOVEA_OK or FOVEA_ERROR_MEMORY. There must be a frame, and `pool` must be valid. */
+/*
+ * These return FOVEA_OK or FOVEA_ERROR_MEMORY. The table must have a row, and `pool` must be valid.
+ * NaNs are ignored.
+ */
 int fovea_score_table_pool(const ScoreTable *table, int column, FoveaPool pool, double *value);
 int fovea_score_table_percentile(const ScoreTable *table, int column, double percent,
                                  double *value);

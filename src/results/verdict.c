@@ -25,8 +25,7 @@ static int fail_unknown_operand(const char *name, const FoveaQualityInfo *info, 
 {
     NameList known = { "" };
 
-    /* The models come last in a log, but are what most gates want, and the list may be cut short.
-     */
+    /* Reversed, because most gates want the models, which come last, and the list may be cut. */
     for (int i = info->series_count - 1; i >= 0; i--)
         fovea_name_list_add(&known, info->series[i]);
     return FAIL(
@@ -39,7 +38,7 @@ static int fail_unknown_operand(const char *name, const FoveaQualityInfo *info, 
 static int find_operand(GateOperand *operand, const char *name, const FoveaQualityInfo *info,
                         const Log *log)
 {
-    const char *dot = strrchr(name, '.'); /* a series' own name can have dots too */
+    const char *dot = strrchr(name, '.'); /* a series name can contain dots too */
     NameList pools = { "" };
 
     *operand = (GateOperand){ .kind = OPERAND_COUNT,
@@ -69,12 +68,17 @@ static int find_operand(GateOperand *operand, const char *name, const FoveaQuali
 int fovea_gate_state_init(GateState *state, const char *gate, const FoveaQualityInfo *info,
                           Arena *arena, const Log *log)
 {
+    state->arena = arena;
     int status = fovea_gate_parse(&state->gate, gate, arena, log);
 
-    state->arena = arena;
-    for (int i = 0; i < state->gate.count && status == FOVEA_OK; i++)
+    if (status < 0)
+        return status;
+    for (int i = 0; i < state->gate.count; i++) {
         status = find_operand(&state->operands[i], state->gate.conditions[i].operand, info, log);
-    return status;
+        if (status < 0)
+            return status;
+    }
+    return FOVEA_OK;
 }
 
 /* With no frame scored, only the counts have a value. */
@@ -99,8 +103,9 @@ typedef struct Curve {
 } Curve;
 
 /*
- * One sample in each group has no spread of its own to show, so it is judged by the differences
- * between neighbouring groups. That errs on the large side where quality changes quickly.
+ * Estimates the standard error of a subsampled mean. There is only one sample in each group, so the
+ * variance comes from the differences between neighbouring groups. That overestimates it where
+ * quality changes quickly.
  */
 static double mean_error(const Curve *curve, int step)
 {
@@ -123,7 +128,7 @@ static int64_t frames_in_a_second(const Curve *curve)
     return (int64_t)CLAMP(round(rate), 1, (double)curve->count);
 }
 
-/* Where the worst `length` values in a row start, or -1. Values that are NaN are taken already. */
+/* Returns the start of the worst run of `length` values without a NaN, or -1. */
 static int64_t worst_start(const Curve *curve, int64_t length, double sign)
 {
     int64_t worst = -1, run_length = 0;
@@ -144,7 +149,7 @@ static int64_t worst_start(const Curve *curve, int64_t length, double sign)
     return worst;
 }
 
-/* Overwrites the values. */
+/* Finds the worst stretches and returns their number. Overwrites their values with NaN. */
 static int find_stretches(FoveaStretch *stretches, const Curve *curve, int lower_is_better)
 {
     const int64_t length = frames_in_a_second(curve);
@@ -201,19 +206,20 @@ int fovea_ledger_verdict_of(FoveaLedger *ledger, int rendition, const FoveaVerdi
                         .conditions = state->conditions,
                         .stretches = state->stretches,
                         .mean_error = NAN };
-    for (int i = 0; i < state->gate.count && status == FOVEA_OK; i++) {
+    for (int i = 0; i < state->gate.count; i++) {
         FoveaCondition *condition = &state->conditions[i];
 
         status = evaluate(ledger, rendition, &state->operands[i], &condition->value);
+        if (status < 0)
+            return status;
         condition->text = state->gate.conditions[i].text;
         condition->passed = fovea_gate_passes(&state->gate.conditions[i], condition->value);
         state->verdict.passed &= condition->passed;
     }
-    if (status == FOVEA_OK)
-        status = fovea_ledger_collect_defects(ledger, rendition);
-    if (status == FOVEA_OK && scored)
-        status = describe_lead_series(ledger, rendition);
-    if (status == FOVEA_OK)
-        *verdict = &state->verdict;
-    return status;
+    if ((status = fovea_ledger_collect_defects(ledger, rendition)) < 0)
+        return status;
+    if (scored && (status = describe_lead_series(ledger, rendition)) < 0)
+        return status;
+    *verdict = &state->verdict;
+    return FOVEA_OK;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What a run comes to: its gate, its worst stretches, and how sure its mean is. */
+/* The verdict on a run: its gate, its worst stretches and the standard error of its mean. */
 #ifndef FOVEA_RESULTS_VERDICT_H
 #define FOVEA_RESULTS_VERDICT_H
 
@@ -19,7 +19,7 @@ typedef enum FrameCountKind {
     FRAME_COUNTS
 } FrameCountKind;
 
-/* What a condition is about. */
+/* The left side of a gate condition. */
 typedef struct GateOperand {
     enum {
         OPERAND_SERIES,
@@ -47,11 +47,11 @@ typedef struct GateState {
     FoveaDefect defects[MAX_DIAGNOSTIC_CODES];
 } GateState;
 
-/* Refuses a gate that names what the run does not have. */
+/* Parses the gate. Fails if it names a series, aggregate or pool that the run does not have. */
 int fovea_gate_state_init(GateState *state, const char *gate, const FoveaQualityInfo *info,
                           Arena *arena, const Log *log);
 
-/* Takes the option `allow`, which may be NULL. */
+/* Parses the option `allow`, which may be NULL. */
 int fovea_gate_state_allow(GateState *state, const char *list, const Log *log);
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* fovea/align.h: the matcher alone, for callers that keep and pair their frames themselves. */
+/* Implements fovea/align.h: the matcher alone, for callers that keep and pair frames themselves. */
 #include <fovea/align.h>
 
 #include <math.h>
@@ -26,8 +26,9 @@ int fovea_aligner_open(FoveaAligner **aligner, const FoveaAlignerParams *given)
         return FOVEA_ERROR_INVALID;
     const Log log = { params.log, params.log_opaque };
     if (params.reach < 1 || params.reach > FOVEA_MAX_ALIGN)
-        return FAIL(&log, FOVEA_ERROR_INVALID, "Alignment reaches from 1 to %d frames, not %d",
-                    FOVEA_MAX_ALIGN, params.reach);
+        return FAIL(&log, FOVEA_ERROR_INVALID,
+                    "The alignment range must be from 1 to %d frames, not %d", FOVEA_MAX_ALIGN,
+                    params.reach);
     const int status = fovea_cpu_resolve(&params.cpu, &log);
     if (status < 0)
         return status;

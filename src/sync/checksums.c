@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Checksums of a pairing's state, by which runs over adjacent ranges can tell that they join. */
+/*
+ * Hashes the pairing state that decides the next pairs. Runs over adjacent ranges compare the
+ * hashes at their common boundary, to tell whether they join as a single run would.
+ */
 #include "sync/context.h"
 
 /* FNV-1a. */
@@ -24,7 +27,7 @@ static uint32_t add_frame(uint32_t hash, const QueuedFrame *frame)
                match->is_moved);
 }
 
-/* It has times and no frame numbers, which a run that begins with a seek does not know. */
+/* Uses times rather than frame numbers, which a run that begins with a seek does not know. */
 static uint32_t checksum_of(const FoveaPairing *p)
 {
     const FoveaRegistration *r = &p->registration;

@@ -1,14 +1,24 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What the parts of a FoveaPairing share. */
+/*
+ * The state of a FoveaPairing, and the interfaces between its parts:
+ *
+ * - pairing.c takes frames in and returns steps.
+ * - registration.c finds the common area (geometry.c), the deinterlacer (fields.c) and missing
+ *   colour tags (tags.c) from the first frames.
+ * - matcher.c decides which reference frame each distorted frame shows (match_path.c).
+ * - defects.c and pairing_diagnostics.c report what was corrected.
+ *
+ * A distorted frame is "on screen" from its own time until the next one's, as in a player.
+ */
 #ifndef FOVEA_SYNC_CONTEXT_H
 #define FOVEA_SYNC_CONTEXT_H
 
 #include "sync/geometry.h"
 #include "sync/matcher.h"
 
-#define SAME_RATE 0.0005 /* less than the thousandth by which the NTSC rates differ */
+#define SAME_RATE 0.0005 /* below the 0.1% between NTSC and integer rates */
 
-/* Frames of one kind, with the reference frames at which they occur. */
+/* A number of frames, and the range of reference frames in which they occur. */
 typedef struct FrameCount {
     int64_t count;
     FoveaFrameRange frames;
@@ -18,14 +28,14 @@ typedef struct Counters {
     /* Reference frames with no distorted frame of their own: */
     FrameCount before_start, in_gaps, past_end, converted;
     FrameCount extra; /* distorted frames with no reference frame */
-    FrameCount edits; /* where the pictures have moved a frame, and so found frames that were */
+    FrameCount edits; /* where matching by content found lost or added frames */
     int64_t lost, added;
     FrameCount by_index, contradicted;
     int contradicted_matrix;
-    int64_t trailing[SIDES]; /* past the other's end, in the range or not */
+    int64_t trailing[SIDES]; /* frames past the other video's end, in range or not */
 } Counters;
 
-/* What defects.c keeps. */
+/* The state of defects.c. */
 typedef struct Defects {
     FrameCount lost, inserted, cropped;
     FrameCount past_end[SIDES]; /* frames past the other video's end */
@@ -43,12 +53,12 @@ typedef struct RegistrationState {
     int has_started, is_done;
     int level;
     int has_searched;
-    int64_t searched_cuts[SIDES]; /* up to this frame */
+    int64_t searched_cuts[SIDES]; /* the last frame that was checked for a scene cut */
     int cuts[SIDES];
-    Geometry fallback;   /* the best that was not good enough to end the search */
-    int geometry_checks; /* how many are left, if the first frames were too plain to tell */
-    double checked_second, checked_variance; /* the second is the most so far */
-    int contradicted_matrix; /* the one that the distorted pictures have, against their tag */
+    Geometry fallback;   /* the best so far, if none was good enough to stop at */
+    int geometry_checks; /* checks left, if the first frames had too little detail */
+    double checked_second, checked_variance; /* the variance is the highest so far */
+    int contradicted_matrix; /* the matrix of the distorted pictures, if not their tag's */
 } RegistrationState;
 
 struct FoveaPairing {
@@ -61,7 +71,7 @@ struct FoveaPairing {
 
     RegistrationState progress;
     FoveaRegistration registration;
-    double distorted_interval; /* the steady time between its frames */
+    double distorted_interval; /* the regular interval between distorted frames */
 
     int wants[SIDES];
     int64_t first_number; /* of the first reference frame that was added */
@@ -69,9 +79,9 @@ struct FoveaPairing {
     int64_t shown;        /* the distorted frame on screen, or -1 */
     int shown_is_paired;
     int dropped;        /* reference frames since the last pair */
-    double paired_time; /* that pair's */
+    double paired_time; /* the time of that pair */
     int has_shown_picture;
-    void *borrowed[SIDES]; /* frames to release: the latest reference, and one without a partner */
+    void *borrowed[SIDES]; /* held by the caller: the latest reference, and an unmatched frame */
 
     FoveaPairingStep step;
     FoveaPairingStats stats;
@@ -89,14 +99,14 @@ static inline QueuedFrame *frame_of(const FoveaPairing *p, FoveaSide side, int64
     return queued(&p->queues[side], number);
 }
 
-/* Whether a side has this frame. If not, and it may yet come, it is asked for. */
+/* Returns whether a side has this frame. If not, and the video has not ended, asks for more. */
 static inline int request_frame(FoveaPairing *p, FoveaSide side, int64_t number)
 {
     p->wants[side] |= number >= p->queues[side].end && !p->queues[side].has_ended;
     return number < p->queues[side].end;
 }
 
-/* Passes on a result of the matcher, and asks for the frames that it lacks. */
+/* Returns the matcher's status. After FOVEA_AGAIN, asks for the frames that the matcher needs. */
 static inline int matcher_result(FoveaPairing *p, int status)
 {
     for (int side = 0; side < SIDES && status == FOVEA_AGAIN; side++)
@@ -115,15 +125,15 @@ static inline void release_frame(const FoveaPairing *p, void **frame)
 
 int fovea_load_picture(const FoveaPairing *p, FoveaSide side, void *frame, FoveaPicture *picture);
 
-/* The pictures of two frames, by their numbers. */
+/* Loads the pictures of two frames. `numbers` is indexed by FoveaSide. */
 int fovea_load_pair(FoveaPairing *p, const int64_t *numbers, PicturePair *pair);
 
-/* The common area in a picture, which may have another size than its video's first. */
+/* Returns the common area, scaled if the picture's size differs from its video's first frame. */
 Area fovea_common_area(const FoveaPairing *p, FoveaSide side, const FoveaPicture *picture);
 
 int fovea_make_thumbnail(FoveaPairing *p, FoveaSide side, int64_t number);
 
-/* Looks at a pair once a second, for what the first frames could not show. */
+/* Rechecks crop, geometry and tags once a second, since the first frames may not show them. */
 int fovea_registration_recheck(FoveaPairing *p, const int64_t *numbers);
 
 /* ---- frame_rates.c ---- */
@@ -131,29 +141,29 @@ int fovea_registration_recheck(FoveaPairing *p, const int64_t *numbers);
 /* Sets `distorted_interval` and the registration's `drops_frames`. It can return FOVEA_AGAIN. */
 int fovea_compare_frame_rates(FoveaPairing *p);
 
-/* A side's nominal or measured frame rate, or NaN. */
+/* Returns a side's nominal or measured frame rate, or NaN. */
 double fovea_frame_rate(const FoveaPairing *p, FoveaSide side);
 
-/* Whether the next reference frame, which has no partner, falls to a change of frame rate. */
+/* Returns whether frame rate conversion dropped the next reference frame, which is unmatched. */
 int fovea_is_dropped_by_conversion(const FoveaPairing *p);
 
-/* ---- defects.c. The steps in range call these. ---- */
+/* ---- defects.c: called for the steps that are in range ---- */
 
 void fovea_classify_pair(FoveaPairing *p, const QueuedFrame *reference);
 void fovea_classify_gap(FoveaPairing *p, const QueuedFrame *reference, int is_past_end);
 void fovea_classify_extra(FoveaPairing *p, const QueuedFrame *frame, int is_trailing);
 
-/* For reference frames that were never added. */
+/* Counts reference frames that were skipped before the first added one as lost. */
 void fovea_classify_skipped_head(FoveaPairing *p, int64_t frames);
 
-/* Looks for picture outside the common area of a reference frame. */
+/* Checks whether a reference frame has content, rather than bars, outside the common area. */
 int fovea_check_crop(FoveaPairing *p, int64_t number);
 
 void fovea_report_defects(const FoveaPairing *p, const FoveaPairingReport *to);
 
 /* ---- checksums.c ---- */
 
-/* Is called before each reference frame's step. */
+/* Call this before each reference frame's step. */
 void fovea_take_checksums(FoveaPairing *p, double time);
 
 /* ---- tags.c ---- */
@@ -161,19 +171,19 @@ void fovea_take_checksums(FoveaPairing *p, double time);
 /* Updates the registration's tags from a pair of frames. */
 int fovea_infer_tags(FoveaPairing *p, const int64_t *numbers);
 
-/* Of the codes that it can give. */
+/* These name only the codes that fovea_infer_tags() can give. */
 const char *fovea_matrix_name(int matrix);
 const char *fovea_transfer_name(int transfer);
 
 /* ---- fields.c ---- */
 
 /*
- * Sets the registration's `fields` and `knows_fields` from the frames around a pair, which end at
- * `ends`. Without motion it cannot know.
+ * Sets the registration's `fields` and `knows_fields` from the frames around a pair, up to `ends`.
+ * The result is unknown if those frames have no motion.
  */
 int fovea_find_deinterlacer(FoveaPairing *p, const int64_t *numbers, const int64_t *ends);
 
-/* What the flags and the frame rates suggest. */
+/* Guesses the deinterlacer from the interlacing flags and the frame rates alone. */
 FoveaFields fovea_guess_deinterlacer(const FoveaPairing *p);
 
 #endif

@@ -1,12 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Judges what registration has made up for. Bars, a few lines and a leader are no defects. */
+/*
+ * Decides which of the differences that pairing corrected are defects: those that a viewer would
+ * notice, such as lost frames, pauses, an early end or cropped content. Black bars, a few cropped
+ * lines and a leader are not defects.
+ */
 #include <math.h>
 
 #include "sync/context.h"
 
 #define FEW_LINES          8
 #define FEW_LINES_SHARE    0.015 /* of a side, if that is more */
-#define FEW_FRAMES         2     /* of the encode, at its end */
+#define FEW_FRAMES         2     /* distorted frames that may be missing at the end */
 #define MIN_VISIBLE_CHANGE 0.25  /* in squared 8-bit steps of a thumbnail */
 #define PAUSE_SECONDS      0.4
 
@@ -34,8 +38,10 @@ static double distance_between(const FoveaPairing *p, const QueuedFrame *a, cons
 
 /* ---- Time ---- */
 
-/* A repeat that the encoder has left out is not missed, nor is a frame that rounding has cost a
- * change of rate. */
+/*
+ * Returns whether a viewer would miss this reference frame. That excludes a duplicate that the
+ * encoder left out, and a frame lost to rounding in a frame rate conversion.
+ */
 static int is_visible_loss(const FoveaPairing *p, const QueuedFrame *reference)
 {
     const QueuedFrame *shown = p->shown < 0 ? NULL : frame_of(p, FOVEA_DISTORTED, p->shown);
@@ -84,8 +90,10 @@ void fovea_classify_skipped_head(FoveaPairing *p, int64_t frames)
             (FrameCount){ frames - p->params.start_frame, { p->params.start_frame, frames - 1 } };
 }
 
-/* After the reference's end, black and a still card are padding. Moving pictures mean that it is
- * cut short. */
+/*
+ * After the reference's end, black frames and a still card are padding. Moving pictures mean that
+ * the reference was cut short.
+ */
 void fovea_classify_extra(FoveaPairing *p, const QueuedFrame *frame, int is_trailing)
 {
     Defects *d = &p->defects;
@@ -113,11 +121,12 @@ int fovea_check_crop(FoveaPairing *p, int64_t number)
     const QueuedFrame *frame = frame_of(p, FOVEA_REFERENCE, number);
     FoveaPicture picture;
     Area active;
-    int status = FOVEA_OK;
-
     if (same_rect(area, whole) || frame->variance < DETAILED_VARIANCE ||
-        frame->given.width != whole.width || frame->given.height != whole.height ||
-        (status = fovea_load_picture(p, FOVEA_REFERENCE, frame->given.frame, &picture)) < 0 ||
+        frame->given.width != whole.width || frame->given.height != whole.height)
+        return FOVEA_OK;
+    int status = fovea_load_picture(p, FOVEA_REFERENCE, frame->given.frame, &picture);
+
+    if (status < 0 ||
         (status = fovea_find_active_area(&p->thumbnailer, p->scratch, &picture, &active)) < 0)
         return status;
     const double lost[2] = {
@@ -134,7 +143,10 @@ int fovea_check_crop(FoveaPairing *p, int64_t number)
     return FOVEA_OK;
 }
 
-/* Along one axis: each picture sticks out at another end. In the distorted video's samples. */
+/*
+ * Returns the shift along one axis, in distorted samples, from the margins outside the common area.
+ * The pictures are shifted if each has a margin at the opposite end.
+ */
 static int shift_along(int distorted_start, int distorted_end, int reference_start,
                        int reference_end)
 {

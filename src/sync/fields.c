@@ -1,18 +1,22 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Finds out whether the distorted video was deinterlaced, and how, by trying the same. */
+/*
+ * Finds out whether the distorted video was deinterlaced, and how. First it looks for combing in
+ * the reference. If there is some, it runs each deinterlacer over a few reference frames, and keeps
+ * the one whose output is closest to the distorted frames.
+ */
 #include <math.h>
 
 #include "sync/context.h"
 
 enum {
-    COMB_FRAMES = 3, /* in a row; with two more, a telecine's five have a combed one */
+    COMB_FRAMES = 3, /* consecutive; five always include a combed frame of a telecine */
     COMB_COLUMNS = 96,
-    TRIAL_FRAMES = 4, /* distorted ones: one cycle of a telecine */
+    TRIAL_FRAMES = 4, /* distorted frames: one telecine cycle */
     TRIAL_REFERENCES = 8,
     TRIAL_COLUMNS = 256,
 };
 
-/* Factors between errors. */
+/* Ratios of two errors. */
 #define CLEAR_MOTION    1.15
 #define CLEARLY_BETTER  0.85
 #define SLIGHTLY_BETTER 0.98
@@ -26,7 +30,7 @@ typedef enum Scan {
     SCAN_INTERLACED,
 } Scan;
 
-/* How much one picture's odd rows differ from what another's even rows predict. */
+/* Returns how much one picture's odd rows differ from what another's even rows predict. */
 static double field_difference(const Thumbnail *even, const Thumbnail *odd)
 {
     const int width = even->width;
@@ -69,7 +73,7 @@ static int find_scan(FoveaPairing *p, int64_t first, int64_t end, Scan *scan)
 
         if (status < 0)
             return status;
-        /* The middle of the picture is enough, at its own height. */
+        /* The middle of the picture is enough. Rows are not scaled, to keep the fields apart. */
         const int top = picture.height / 8 & ~1,
                   rows = MIN(picture.height - 2 * top, THUMBNAIL_MAX_SIDE);
         const ThumbnailSpec spec = { { 0, top, picture.width, rows }, COMB_COLUMNS, rows, 0 };
@@ -105,11 +109,12 @@ static int shrink(const Trial *t, Thumbnail *thumbnail, FoveaSide side, void *fr
     FoveaPicture picture;
     const int status = fovea_load_picture(t->pairing, side, frame, &picture);
 
-    return status < 0 ? status
-                      : fovea_thumbnail_luma(&t->pairing->thumbnailer, thumbnail, &picture, &spec);
+    if (status < 0)
+        return status;
+    return fovea_thumbnail_luma(&t->pairing->thumbnailer, thumbnail, &picture, &spec);
 }
 
-/* Gives each distorted frame's least error among the even outputs and among the odd ones. */
+/* Finds each distorted frame's lowest error among the even outputs and among the odd ones. */
 static int compare_outputs(Trial *t, void *const *outputs, int count, const FoveaRect *areas,
                            double errors[][2], int *best_output)
 {
@@ -117,13 +122,16 @@ static int compare_outputs(Trial *t, void *const *outputs, int count, const Fove
     double min_error = INFINITY;
     int status = FOVEA_OK;
 
-    for (int i = 0; i < t->frame_count && status >= 0; i++) {
+    for (int i = 0; i < t->frame_count; i++) {
         errors[i][0] = errors[i][1] = INFINITY;
         status = shrink(t, &t->thumbnails[i], FOVEA_DISTORTED, t->frames[i], areas);
+        if (status < 0)
+            return status;
     }
-    for (int n = 0; n < count && status >= 0; n++) {
-        status = shrink(t, output, FOVEA_REFERENCE, outputs[n], areas);
-        for (int i = 0; i < t->frame_count && status >= 0; i++) {
+    for (int n = 0; n < count; n++) {
+        if ((status = shrink(t, output, FOVEA_REFERENCE, outputs[n], areas)) < 0)
+            return status;
+        for (int i = 0; i < t->frame_count; i++) {
             const double error = fovea_thumbnail_fit(output, &t->thumbnails[i]).error + 0.01;
 
             errors[i][n & 1] = MIN(errors[i][n & 1], error);
@@ -133,10 +141,13 @@ static int compare_outputs(Trial *t, void *const *outputs, int count, const Fove
             }
         }
     }
-    return status;
+    return FOVEA_OK;
 }
 
-/* The geometry was fitted to woven frames, where motion between the fields passes for a shift. */
+/*
+ * Scores a deinterlacer's output. The geometry is refined first: it was fitted to interlaced
+ * frames, where motion between the fields looks like a shift.
+ */
 static int score_outputs(Trial *t, void *const *outputs, int count, TrialResult *result)
 {
     FoveaPairing *p = t->pairing;
@@ -194,7 +205,7 @@ static int has_film_rate(const FoveaPairing *p)
     return fabs(rate_ratio(p) - 0.8) < 0.01;
 }
 
-/* Four frames for five speak for a telecine. */
+/* Tries the deinterlacers and field orders. A rate ratio of 4:5 favours inverse telecine. */
 static int run_trial(Trial *t, int bottom_field_first, TrialResult *best)
 {
     const int is_film = has_film_rate(t->pairing);

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Tells a steady conversion of the frame rate from lost frames. */
+/*
+ * Tells a frame rate conversion from lost frames. Each video's frame interval comes from its
+ * nominal rate and its first timestamps. A reference frame that falls within one distorted interval
+ * of the last pair was dropped by the conversion.
+ */
 #include <math.h>
 
 #include "sync/context.h"
@@ -8,9 +12,9 @@ enum {
     MEASURED_FRAMES = 5
 };
 
-#define ROUNDING 0.0015 /* seconds: of an interval between time stamps in milliseconds */
+#define ROUNDING 0.0015 /* seconds: the error of an interval between millisecond timestamps */
 
-/* The shortest time between two of the first frames, or infinity. */
+/* Returns the shortest interval among the first frames, or infinity. */
 static double shortest_interval(const FoveaPairing *p, FoveaSide side)
 {
     double shortest = INFINITY;
@@ -21,7 +25,9 @@ static double shortest_interval(const FoveaPairing *p, FoveaSide side)
     return shortest;
 }
 
-/* Filters such as select leave the nominal rate too high. */
+/*
+ * Prefers the measured interval where filters such as select have left the nominal rate too high.
+ */
 static double steady_interval(const FoveaPairing *p, FoveaSide side)
 {
     const double rate = p->params.frame_rates[side], shortest = shortest_interval(p, side);
@@ -68,8 +74,7 @@ double fovea_frame_rate(const FoveaPairing *p, FoveaSide side)
                           : NAN;
 }
 
-/* Whether the distorted frame after the one on screen comes with no gap in its time stamps or its
- * pictures. */
+/* Returns whether the next distorted frame follows with no gap in its timestamp or its content. */
 static int is_followed_in_time(const FoveaPairing *p)
 {
     if (!uses_pictures(p) || p->next[FOVEA_DISTORTED] >= p->matcher.decided)
@@ -81,7 +86,10 @@ static int is_followed_in_time(const FoveaPairing *p)
                1.5 * p->distorted_interval;
 }
 
-/* It comes sooner after the last pair than the next distorted frame can, or is over before that. */
+/*
+ * A frame counts as dropped if it follows the last pair sooner than the next distorted frame can,
+ * or if it is shorter than a distorted frame.
+ */
 int fovea_is_dropped_by_conversion(const FoveaPairing *p)
 {
     const int64_t number = p->next[FOVEA_REFERENCE];

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Lucas-Kanade registration of the four edges, from coarse thumbnails to fine ones. */
+/*
+ * Refines a geometry by Lucas-Kanade registration, from coarse thumbnails to fine ones. The four
+ * unknowns are the positions of the common area's edges in the reference. The result is then
+ * rounded to whole samples, preferring no crop and no scaling.
+ */
 #include "sync/geometry.h"
 
 #include <math.h>
@@ -14,9 +18,9 @@ enum {
 
 #define MIN_SHARE     0.15  /* of either picture's side that must be common */
 #define LOOSE_SHARE   0.008 /* of a side */
-#define ABOUT_AS_GOOD 1.15  /* a factor between errors */
+#define ABOUT_AS_GOOD 1.15  /* a ratio of two errors */
 #define CONVERGED     0.08  /* cells: a smaller correction ends a level */
-/* Smoothed cells are far from independent, so the least-squares error is too hopeful by this. */
+/* Smoothed cells are correlated, so least squares underestimates the error by about this factor. */
 #define UNCERTAINTY_FACTOR 6.0
 
 static int side_of(const FoveaPicture *picture, int axis)
@@ -77,14 +81,14 @@ static void smooth(const Thumbnail *t)
         v[i] = 0.25F * (v[i] + v[i - 1] + v[i - t->width] + v[i - t->width - 1]);
 }
 
-/* The least-squares problem for how far the edges are off, in cells. */
+/* The normal equations for the corrections of the four edges, in cells. */
 typedef struct Equations {
-    double matrix[EDGES][2 * EDGES + 1]; /* beside it the identity, and then the right side */
+    double matrix[EDGES][2 * EDGES + 1]; /* augmented with the identity and the right side */
     double residual, weights;
     double gradients[SIDES], gradient_product;
 } Equations;
 
-/* Cells that fit badly, as under a logo or a subtitle, count less. */
+/* Builds the equations. Outliers, such as cells under a logo or subtitle, get less weight. */
 static void accumulate(Equations *e, const Thumbnail *distorted, const Thumbnail *reference)
 {
     const LinearFit fit = fovea_thumbnail_fit(reference, distorted);
@@ -137,7 +141,7 @@ static void solve(Equations *e)
 }
 
 typedef struct Step {
-    double error;          /* before it */
+    double error;          /* before the step */
     double size;           /* in cells */
     double uncertainty[2]; /* of each axis's edges, in the reference's samples */
 } Step;
@@ -222,8 +226,8 @@ static int round_crop(double samples, double tolerance)
 }
 
 /*
- * Of three explanations, the plainest that is about as near: no crop, no scaling, or both. A loose
- * rounding allows for the shifts that a starved encoder leaves.
+ * Rounds one axis to the simplest case within tolerance: scaled only, cropped only, or both.
+ * `is_loose` allows for the small shifts that a very low bit rate causes.
  */
 static Span round_axis(AxisMap map, int distorted, int reference, double uncertainty, int is_loose,
                        int *is_precise)
@@ -316,10 +320,13 @@ int fovea_geometry_fit(const PicturePair *pair, Transform t, int max_width, Geom
     round_transform(pair, &t, &step, 1, &loose);
     int status = measure(pair, g, max_width);
 
-    if (status >= 0 && !same_areas(g->areas, loose.areas) &&
-        (status = measure(pair, &loose, max_width)) >= 0 && loose.error < ABOUT_AS_GOOD * g->error)
+    if (status < 0 || same_areas(g->areas, loose.areas))
+        return status;
+    if ((status = measure(pair, &loose, max_width)) < 0)
+        return status;
+    if (loose.error < ABOUT_AS_GOOD * g->error)
         *g = loose;
-    return status;
+    return FOVEA_OK;
 }
 
 /* Most pairs need no correction, which one step at the finest level shows. */
@@ -337,8 +344,9 @@ int fovea_geometry_refine(const PicturePair *pair, Geometry *g)
     g->is_precise = found.is_precise;
     if (same_areas(found.areas, g->areas) && step.size < 0.25 && step.error < 0.3)
         return FOVEA_OK;
-    if ((status = fovea_geometry_fit(pair, transform_of(g), FINEST, &found)) >= 0 &&
-        (found.error <= g->error || same_areas(found.areas, g->areas)))
+    if ((status = fovea_geometry_fit(pair, transform_of(g), FINEST, &found)) < 0)
+        return status;
+    if (found.error <= g->error || same_areas(found.areas, g->areas))
         *g = found;
-    return status;
+    return FOVEA_OK;
 }

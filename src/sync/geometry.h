@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Finds the area that two pictures have in common: one may be cropped, padded, shifted or scaled.
- */
+/* Finds the common area of two pictures, where one may be cropped, padded, shifted or scaled. */
 #ifndef FOVEA_SYNC_GEOMETRY_H
 #define FOVEA_SYNC_GEOMETRY_H
 
 #include "sync/frame_queue.h"
 
-/* Two pictures that should show the same moment. Arrays are by FoveaSide. */
+/* Two pictures that should show the same moment. Arrays are indexed by FoveaSide. */
 typedef struct PicturePair {
     Thumbnailer *thumbnailer;
     Thumbnail *scratch; /* SIDES of them */
@@ -16,7 +15,7 @@ typedef struct PicturePair {
 
 typedef struct Geometry {
     FoveaRect areas[SIDES];
-    double error;   /* 1 less the correlation of the gradients: 0 is a perfect fit */
+    double error;   /* 1 minus the correlation of the gradients: 0 is a perfect fit */
     int is_precise; /* the pictures have enough detail to place the edges to a sample */
 } Geometry;
 
@@ -30,19 +29,19 @@ static inline int same_areas(const FoveaRect *a, const FoveaRect *b)
     return same_rect(a[0], b[0]) && same_rect(a[1], b[1]);
 }
 
-/* Sets the error that the geometry has as it is. */
+/* Sets the geometry's error, without changing its areas. */
 int fovea_geometry_measure(const PicturePair *pair, Geometry *geometry);
 
 /* Corrects a geometry that is within a few percent, and sets its error. */
 int fovea_geometry_refine(const PicturePair *pair, Geometry *geometry);
 
-/* The best geometry from a search over positions and scales: geometry_search.c. */
+/* Finds the best geometry by a search over positions and scales. */
 int fovea_geometry_search(const PicturePair *pair, Geometry *geometry);
 
-/* Lays the parts within the black bars on one another. */
+/* Returns the geometry that maps one picture's area inside its black bars onto the other's. */
 int fovea_geometry_from_bars(const PicturePair *pair, Geometry *geometry);
 
-/* The part of a picture within its black bars. `scratch` is overwritten. */
+/* Finds the area inside a picture's black bars. `scratch` is overwritten. */
 int fovea_find_active_area(Thumbnailer *thumbnailer, Thumbnail *scratch,
                            const FoveaPicture *picture, Area *area);
 

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* First guesses at a geometry: from black bars, and by looking for one picture within the other. */
+/*
+ * Finds initial geometries for geometry.c to refine. One comes from the black bars. The others come
+ * from template matching: the middle of each picture is searched for in the other, at many scales,
+ * by normalised cross-correlation.
+ */
 #include <math.h>
 #include <stdlib.h>
 
@@ -9,13 +13,13 @@ enum {
     BAR_CELLS = 1024, /* across a bar; along it there are BAR_SAMPLES */
     BAR_SAMPLES = 16,
     IMAGE_SIDE = 128,   /* of the thumbnail that is searched */
-    TEMPLATE_SIDE = 12, /* of the one that is looked for */
+    TEMPLATE_SIDE = 12, /* of the template */
     MAX_GRID = 160,
     CANDIDATES = 3,
-    COARSE_WIDTH = 64, /* at which they are compared */
+    COARSE_WIDTH = 64, /* the thumbnail width at which candidates are compared */
 };
 
-#define TEMPLATE_SHARE 0.8 /* the middle of a picture is looked for, so that it may stick out */
+#define TEMPLATE_SHARE 0.8 /* only the middle is used, so that the edges may lie outside */
 #define MIN_ZOOM       0.4
 #define ZOOM_STEP      1.06
 #define BLACK_LEVEL    28.0F
@@ -65,12 +69,14 @@ int fovea_find_active_area(Thumbnailer *thumbnailer, Thumbnail *scratch,
 
 static int find_active_areas(const PicturePair *pair, Area *areas)
 {
-    int status = FOVEA_OK;
+    for (int side = 0; side < SIDES; side++) {
+        const int status = fovea_find_active_area(pair->thumbnailer, pair->scratch,
+                                                  &pair->pictures[side], &areas[side]);
 
-    for (int side = 0; side < SIDES && status >= 0; side++)
-        status = fovea_find_active_area(pair->thumbnailer, pair->scratch, &pair->pictures[side],
-                                        &areas[side]);
-    return status;
+        if (status < 0)
+            return status;
+    }
+    return FOVEA_OK;
 }
 
 int fovea_geometry_from_bars(const PicturePair *pair, Geometry *g)
@@ -79,11 +85,13 @@ int fovea_geometry_from_bars(const PicturePair *pair, Geometry *g)
     const int status = find_active_areas(pair, areas);
 
     *g = (Geometry){ .error = 1 };
-    for (int side = 0; side < SIDES && status >= 0; side++)
+    if (status < 0)
+        return status;
+    for (int side = 0; side < SIDES; side++)
         g->areas[side] =
             (FoveaRect){ (int)areas[side].x, (int)areas[side].y, MAX((int)areas[side].width, 1),
                          MAX((int)areas[side].height, 1) };
-    return status;
+    return FOVEA_OK;
 }
 
 /* ---- Template matching ---- */
@@ -94,16 +102,16 @@ typedef struct Candidate {
 } Candidate;
 
 typedef struct TemplateSearch {
-    FoveaSide inner; /* the side that is looked for */
-    Area part;       /* of it */
+    FoveaSide inner; /* the side that gives the template */
+    Area part;       /* the template's area in that picture */
     const FoveaPicture *outer;
     float template[TEMPLATE_SIDE][TEMPLATE_SIDE]; /* with mean 0 and norm 1 */
     double integral[IMAGE_SIDE + 1][IMAGE_SIDE + 1];
-    float grid[MAX_GRID]
-              [MAX_GRID]; /* the outer picture in the template's cells, half a cell apart */
+    /* The outer picture, averaged over cells of the template's size that are half a cell apart. */
+    float grid[MAX_GRID][MAX_GRID];
 } TemplateSearch;
 
-/* The sum of the thumbnail up to a point, which may lie between its cells. */
+/* Samples the integral image at a point, with bilinear interpolation. */
 static double integral_at(const TemplateSearch *s, double x, double y)
 {
     const int column = MIN((int)x, IMAGE_SIDE - 1), row = MIN((int)y, IMAGE_SIDE - 1);
@@ -130,7 +138,7 @@ static float correlation_at(const TemplateSearch *s, int x, int y)
     return product / sqrtf(MAX(squares - sum * sum / (TEMPLATE_SIDE * TEMPLATE_SIDE), 0) + 1);
 }
 
-/* Tries each position of a template that covers these shares of the outer picture. */
+/* Tries each position of a template whose size is these fractions of the outer picture. */
 static void try_size(TemplateSearch *s, double width, double height, Candidate *best)
 {
     const double step_x = width * IMAGE_SIDE / (2 * TEMPLATE_SIDE);
@@ -194,7 +202,7 @@ static int prepare(TemplateSearch *s, const PicturePair *pair)
     return FOVEA_OK;
 }
 
-/* Gives a candidate each for a crop that keeps its shape, the full width, and the full height. */
+/* Finds three candidates: a crop with the same aspect ratio, at full width, and at full height. */
 static int match_template(TemplateSearch *s, const PicturePair *pair, Area active, Candidate *found)
 {
     const double margin = (1 - TEMPLATE_SHARE) / 2;
@@ -206,14 +214,16 @@ static int match_template(TemplateSearch *s, const PicturePair *pair, Area activ
                       TEMPLATE_SHARE * active.width, TEMPLATE_SHARE * active.height };
     const int status = prepare(s, pair);
 
-    for (int i = -1; status >= 0 && pow(ZOOM_STEP, -i) > MIN_ZOOM; i++) {
+    if (status < 0)
+        return status;
+    for (int i = -1; pow(ZOOM_STEP, -i) > MIN_ZOOM; i++) {
         const double size = TEMPLATE_SHARE * pow(ZOOM_STEP, -i);
 
         try_size(s, size * MIN(shape, 1), size * MIN(1 / shape, 1), &found[0]);
         try_size(s, TEMPLATE_SHARE, size, &found[1]);
         try_size(s, size, TEMPLATE_SHARE, &found[2]);
     }
-    return status;
+    return FOVEA_OK;
 }
 
 static int by_correlation(const void *a, const void *b)
@@ -224,7 +234,7 @@ static int by_correlation(const void *a, const void *b)
     return (first < second) - (first > second);
 }
 
-/* The first is that of the bars, and the best of the others follow. */
+/* The first candidate comes from the black bars. The others follow, best first. */
 static int find_candidates(const PicturePair *pair, Candidate *candidates, int count)
 {
     TemplateSearch *s = calloc(1, sizeof(*s));

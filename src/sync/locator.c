@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * Keeps a few distinct frames from the head of each video, and each one's best match in the other
- * so far. The head is found when several in a row have matches that are spaced as they are.
+ * Finds an offset of any length. It keeps thumbnails of a few distinct frames from the start of
+ * each video, and the best match of each in the other video so far. The offset is found when
+ * CHAIN_LENGTH consecutive ones have matches with about the same spacing.
  */
 #include <math.h>
 #include <stdlib.h>
@@ -17,8 +18,8 @@ enum {
 
 #define SPACING       0.4  /* seconds between key frames, at least */
 #define MATCHED_SHARE 0.05 /* of the variance */
-#define RATE_RATIO    1.4  /* the most by which a nominal rate is taken to be wrong */
-#define OFFSET_MARGIN 1.0  /* seconds */
+#define RATE_RATIO    1.4  /* the largest factor by which a nominal rate may be wrong */
+#define OFFSET_MARGIN 1.0  /* seconds that are left for the pairing to find */
 
 typedef struct KeyFrame {
     QueuedFrame frame;
@@ -64,7 +65,7 @@ static void keep_if_distinct(FoveaLocator *l, FoveaSide side)
         l->keys[side][l->counts[side]++] = (KeyFrame){ l->latest, INFINITY, 0 };
 }
 
-/* The first key frame of a chain, or NULL. */
+/* Returns the first key frame of a chain of consistent matches, or NULL. */
 static const KeyFrame *find_chain(const KeyFrame *keys, int count)
 {
     for (int i = 0, length = 0; i < count; i++) {

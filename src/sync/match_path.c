@@ -1,4 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * A Viterbi search over a matrix whose rows are distorted frames and whose columns are reference
+ * frames. Each cell has two states: the frame matches that reference frame, or was added after it.
+ * An "edit" is a run of lost or added frames.
+ */
 #include "sync/match_path.h"
 
 #include <math.h>
@@ -11,17 +16,17 @@
 #define COST_MISMATCH      4.0F /* at most */
 #define COST_FLAT_MISMATCH 0.5F
 #define COST_EDIT          2.5F
-#define COST_ADDED         0.02F  /* for each frame, beside the edit */
-#define COST_SKIPPED       0.002F /* likewise */
+#define COST_ADDED         0.02F  /* for each added frame, on top of the edit */
+#define COST_SKIPPED       0.002F /* for each lost frame, on top of the edit */
 #define COST_NEAREST       0.2F   /* a step to the nearest time, where another was expected */
 #define COST_ROUNDING      0.6F   /* or to the frame on the other side of that time */
 #define COST_EARLY_EDIT    0.001F /* of two equally good places for an edit, the later wins */
 
-/* So much of a difference can be the encoder's doing, which lets pictures lag. */
+/* A cost difference up to this can come from the encoder, which lets pictures lag. */
 #define COST_TOLERANCE 0.6F
 
 #define ROUNDING_ERROR 0.02 /* between two thumbnails of one picture */
-#define SAME_MOTION    0.4  /* a squared correlation of two changes that is no accident */
+#define SAME_MOTION    0.4  /* a squared correlation of two changes that is significant */
 #define SAME_TIME      1e-6
 
 enum {
@@ -34,7 +39,7 @@ typedef struct Search {
     const PathFinder *finder;
     const MatchWindow *window;
     MatchPath *path;
-    int rows, columns, past; /* the last is the column past the window */
+    int rows, columns, past; /* `past` is the column after the window */
 
     float *products[2];       /* of this row and the one before */
     float *costs;             /* of this row's matches */
@@ -62,7 +67,7 @@ static Search search_of(const PathFinder *finder, const MatchWindow *window, Mat
                      references + 2, .past = references + 1 };
 }
 
-/* ---- What the time stamps predict ---- */
+/* ---- What the timestamps predict ---- */
 
 static double time_at(const Search *s, int column)
 {
@@ -72,7 +77,7 @@ static double time_at(const Search *s, int column)
            MAX(nearest->duration, 10 * SAME_TIME) * ((column >= s->past) - (column < 1));
 }
 
-/* The column nearest to a time, from `column` on. Of equal times it takes the first. */
+/* Returns the column nearest to a time, from `column` on. Among equal times the first wins. */
 static int nearest_column(const Search *s, int column, double time)
 {
     while (column < s->past &&
@@ -114,9 +119,9 @@ MatchPath *fovea_path_expect(PathFinder *finder, const MatchWindow *window, Matc
     return path;
 }
 
-/* ---- What the pictures say ---- */
+/* ---- Match costs ---- */
 
-/* The columns that a row can have, the last included. */
+/* The range of columns that a row may match, inclusive. */
 typedef struct Band {
     int first, last;
 } Band;
@@ -130,7 +135,7 @@ static Band band_of(const Search *s, int row)
                    row < history ? MIN(centre + HISTORY_BAND, s->past - 1) : s->past };
 }
 
-/* How many reference frames lie between a row and the one before. */
+/* Returns the expected number of reference frames between a row and the previous one. */
 static int step_of(const Search *s, int row)
 {
     const PathRow *rows = s->path->rows;
@@ -140,7 +145,7 @@ static int step_of(const Search *s, int row)
                : 1;
 }
 
-/* The next row needs them too. */
+/* Computes a row's covariances with the reference frames, including those the next row needs. */
 static void find_products(const Search *s, int row, float *products)
 {
     QueuedFrame *frame = frame_at(s, row);
@@ -170,8 +175,8 @@ static float change_of(const Search *s, QueuedFrame *frame, const QueuedFrame *e
 }
 
 /*
- * The squared correlation of how the two videos have just changed. Coding errors and logos mostly
- * stay from frame to frame, so this tells frames apart that the distance alone cannot.
+ * Returns the squared correlation of the two videos' frame differences. Coding errors and logos
+ * mostly persist from frame to frame, so this separates frames that the distance alone cannot.
  */
 static double motion_agreement(const Search *s, int row, int column, int step)
 {
@@ -191,7 +196,7 @@ static double motion_agreement(const Search *s, int row, int column, int step)
                        : 0;
 }
 
-/* Fills in `costs`. Outside the window they are those of leaving the frame without a partner. */
+/* Fills in `costs`. The columns outside the window get the cost of leaving the frame unmatched. */
 static void compute_match_costs(const Search *s, int row)
 {
     const QueuedFrame *frame = frame_at(s, row);
@@ -244,7 +249,7 @@ static void relax(const Search *s, int row, int layer, int column, float total, 
     }
 }
 
-/* Offers the steps from a column that are no edit. */
+/* Relaxes the transitions from a column that are not edits. */
 static void relax_steps(const Search *s, int row, int from, float total, int layer)
 {
     const PathRow *rows = s->path->rows;
@@ -258,7 +263,7 @@ static void relax_steps(const Search *s, int row, int from, float total, int lay
             relax(s, row, 0, MIN(from + 1, s->past), total, origin);
         return;
     }
-    /* At a lower rate, each frame can be any of those that it stands for. */
+    /* At a lower frame rate, a frame can be any of the reference frames that it spans. */
     const int jitter =
         (int)ceil(MIN(frame_at(s, row)->duration / (reference_at(s, from)->duration + SAME_TIME),
                       MAX_FRAME_STEP) -
@@ -374,7 +379,7 @@ static int offset_of(const PathRow *row)
     return row->column - row->expected;
 }
 
-/* Edits that soon cancel each other are a freeze or other damage, which is scored where it is. */
+/* Removes edits that soon cancel out. They are a freeze or other damage, to be scored in place. */
 static void drop_cancelling_edits(const Search *s)
 {
     PathRow *rows = s->path->rows;
@@ -400,7 +405,9 @@ static double distance_at(const Search *s, int row, int column)
     return distance_of(frame, reference, covariance_of(s->finder->dsp, frame, reference));
 }
 
-/* A match and the frames added after it share a reference frame. A much closer one takes it over.
+/*
+ * A match and the frames added after it share one reference frame. If an added frame is much closer
+ * to it, that frame becomes the match.
  */
 static void prefer_closer_frames(const Search *s)
 {

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * The cheapest way to match a window of distorted frames with reference frames, by dynamic
- * programming as in an edit distance. A step that the time stamps predict is free, a lost or added
- * frame has a price, and so has a match that is clearly worse than that frame's best.
+ * Finds the cheapest way to match a window of distorted frames with reference frames, by dynamic
+ * programming as in an edit distance. A step that the timestamps predict is free. A lost or added
+ * frame has a cost, and so has a match that is clearly worse than that frame's best.
  */
 #ifndef FOVEA_SYNC_MATCH_PATH_H
 #define FOVEA_SYNC_MATCH_PATH_H
@@ -19,10 +19,10 @@ typedef enum MatchMode {
 typedef struct MatchWindow {
     int64_t first[SIDES];
     int count[SIDES];
-    int history;  /* the first so many rows have been decided */
+    int history;  /* the number of leading rows that are already decided */
     double shift; /* as in a Matcher */
-    int64_t
-        next_by_index; /* the first row's reference frame in that mode, if there is no history */
+                  /* With MATCH_BY_INDEX and no history: the first row's reference frame. */
+    int64_t next_by_index;
 } MatchWindow;
 
 /* Column 0 lies before the window, and the one after its last reference frame lies past it. */
@@ -56,14 +56,14 @@ int fovea_path_find(PathFinder *finder, const MatchWindow *window, MatchPath *pa
 
 void fovea_path_finder_uninit(PathFinder *finder);
 
-/* The covariance of two thumbnails, in squared 8-bit steps. */
+/* Returns the covariance of two thumbnails, in squared 8-bit steps. */
 static inline double covariance_of(const SignatureDsp *dsp, const QueuedFrame *a,
                                    const QueuedFrame *b)
 {
     return dsp->dot(a->cells, b->cells, SIGNATURE_CELLS) / (16.0 * SIGNATURE_CELLS);
 }
 
-/* Their mean squared difference, after any change of brightness and a small one of contrast. */
+/* Returns the mean squared difference, ignoring brightness and small changes of contrast. */
 static inline double distance_of(const QueuedFrame *distorted, const QueuedFrame *reference,
                                  double covariance)
 {
@@ -72,14 +72,14 @@ static inline double distance_of(const QueuedFrame *distorted, const QueuedFrame
     return MAX(distorted->variance + gain * (gain * reference->variance - 2 * covariance), 0);
 }
 
-/* Whether a distance is more than a share of what there is to see. */
+/* Returns whether a distance exceeds this fraction of the larger of the frames' variances. */
 static inline int exceeds_share(double distance, double share, const QueuedFrame *a,
                                 const QueuedFrame *b)
 {
     return distance > share * MAX(a->variance, b->variance) + FLAT_VARIANCE;
 }
 
-/* Pictures that differ by this share show different things. */
+/* Pictures whose distance exceeds this fraction of their variance show different things. */
 #define UNRELATED_SHARE 0.4
 
 #endif

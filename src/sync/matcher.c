@@ -1,12 +1,18 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * Each decision opens a window on the undecided frames, finds the cheapest path through it
+ * (match_path.c), and checks that the pictures confirm the path: they must be alike and move alike.
+ * If they do, the first frames are committed. If not, the window is widened by one level. If even
+ * the widest confirms nothing, frames stay where their timestamps put them.
+ */
 #include "sync/matcher.h"
 
 #include <math.h>
 
 enum {
-    RUN_FRAMES = 7,            /* frames that are judged together, and the usual look-ahead */
+    RUN_FRAMES = 7,            /* frames that are classified together, and the usual look-ahead */
     REFERENCE_LOOK_AHEAD = 11, /* the usual look-ahead in the reference */
-    CONFIRMING_FRAMES = 3,     /* frames that must follow an edit */
+    CONFIRMING_FRAMES = 3,     /* matches that must follow an edit */
     DUE_DISTANCE = 6,          /* a frame is decided once its reference frame is this near */
 };
 
@@ -22,7 +28,7 @@ enum {
 #define CODING_ERROR  1.5   /* an ordinary encode differs less from its reference */
 #define SAME_MOTION   0.5   /* a correlation */
 #define CLOSE_SHARE   0.005 /* of the variance */
-#define SUSPECT_SHARE 0.1   /* of the variance: more than a starved encode differs by */
+#define SUSPECT_SHARE 0.1   /* of the variance: more than a very low bit rate explains */
 
 #define TIMESTAMP_ROUNDING 0.002
 #define MAX_CONVERSION_LAG 2.2 /* frames */
@@ -49,7 +55,7 @@ static QueuedFrame *distorted_frame(const Matcher *m, int64_t number)
 
 typedef struct View {
     MatchWindow window;
-    int is_complete[SIDES]; /* it has that video's last frame */
+    int is_complete[SIDES]; /* the window includes that video's last frame */
     int is_widest;
     MatchPath *path;
 } View;
@@ -59,7 +65,7 @@ static const QueuedFrame *frame_of_row(const Matcher *m, const View *v, int row)
     return distorted_frame(m, v->window.first[FOVEA_DISTORTED] + row);
 }
 
-/* NULL if the row's match lies outside the window. */
+/* Returns the row's reference frame, or NULL if that lies outside the window. */
 static const QueuedFrame *reference_of_row(const Matcher *m, const View *v, int row)
 {
     const int column = v->path->rows[row].column;
@@ -78,7 +84,7 @@ int fovea_matcher_frame_limit(const Matcher *m, FoveaSide side)
     return side == FOVEA_REFERENCE ? frames + m->reach : frames;
 }
 
-/* Counts a side's undecided frames in the window of a level. Returns whether it has all. */
+/* Counts a side's undecided frames in the window of a level. Returns 0 if it needs more frames. */
 static int count_ahead(Matcher *m, View *v, FoveaSide side, int level)
 {
     const FrameQueue *queue = &m->queues[side];
@@ -158,7 +164,7 @@ static int find_path(Matcher *m, View *v, int level)
     MatchPath *current = v->path = fovea_path_expect(&m->finder, w, m->mode);
     int *rows = &w->count[FOVEA_DISTORTED], status = FOVEA_OK;
 
-    /* A frame whose reference frames are not in view has no evidence for staying where it is. */
+    /* Leave out frames whose reference frames lie beyond the window: nothing can confirm them. */
     while (!level && !v->is_complete[FOVEA_REFERENCE] && *rows > w->history + 1 &&
            current->rows[*rows - 1].expected > w->count[FOVEA_REFERENCE]) {
         v->is_complete[FOVEA_DISTORTED] = 0;
@@ -166,7 +172,7 @@ static int find_path(Matcher *m, View *v, int level)
     }
     if (m->is_fixed || (status = fovea_path_find(&m->finder, w, current)) < 0)
         return status;
-    /* Where the rates agree, the time stamps take over again as soon as they can. */
+    /* Where the frame rates agree, return to matching by timestamp as soon as possible. */
     const float switch_cost =
         m->rates_differ ? COST_OF_OTHER_RATE : (m->mode == MATCH_BY_TIME ? COST_OF_MODE : -1e-3F);
     if (current->cost <= switch_cost)
@@ -175,15 +181,16 @@ static int find_path(Matcher *m, View *v, int level)
 
     if (switch_cost > 0 && same_expectation(current, other, *rows) && !m->rates_differ)
         return FOVEA_OK;
-    if ((status = fovea_path_find(&m->finder, w, other)) >= 0 &&
-        other->cost + switch_cost < current->cost) {
+    if ((status = fovea_path_find(&m->finder, w, other)) < 0)
+        return status;
+    if (other->cost + switch_cost < current->cost) {
         other->cost_without_edits = current->cost_without_edits;
         v->path = other;
     }
-    return status;
+    return FOVEA_OK;
 }
 
-/* ---- Judging a path ---- */
+/* ---- Confirming a path ---- */
 
 static double distance_of_row(const Matcher *m, const View *v, int row)
 {
@@ -193,7 +200,7 @@ static double distance_of_row(const Matcher *m, const View *v, int row)
                      : 0;
 }
 
-/* How the two videos change over a stretch, in squared 8-bit steps. */
+/* The energy of each video's change over a run of frames, and their product. */
 typedef struct Motion {
     double distorted, reference, product;
 } Motion;
@@ -219,7 +226,7 @@ static Motion motion_of(const Matcher *m, const View *v, const int *rows, int co
     return sum;
 }
 
-/* A distance that the frames before have had too is the encoder's doing. */
+/* Returns the largest distance that coding error explains, based on the recent matches. */
 static double usual_distance(const Matcher *m)
 {
     double sum = 0;
@@ -229,7 +236,7 @@ static double usual_distance(const Matcher *m)
     return MAX(CODING_ERROR, 3 * sum / (double)MAX(m->decided - m->history, 1));
 }
 
-/* Judges the rows before `end`. */
+/* Classifies the last RUN_FRAMES rows before `end`. */
 static Agreement classify_matches(const Matcher *m, const View *v, int end)
 {
     const double usual = usual_distance(m);
@@ -286,7 +293,7 @@ static int exceeds_reach(const Matcher *m, const View *v, int end)
     return 0;
 }
 
-/* Whether the rows just before `end` are plain matches, clear of the window's edge. */
+/* Returns whether the rows just before `end` are ordinary matches, clear of the window's edge. */
 static int ends_in_matches(const View *v, int end)
 {
     const MatchWindow *w = &v->window;
@@ -305,7 +312,7 @@ static int ends_in_matches(const View *v, int end)
     return 1;
 }
 
-/* In a pan, frames that are well out of step still move alike. */
+/* Returns whether a recent match is close. In a pan, even misaligned frames move alike. */
 static int is_close(const Matcher *m, const View *v, int end)
 {
     const double usual = usual_distance(m);
@@ -318,7 +325,7 @@ static int is_close(const Matcher *m, const View *v, int end)
     return 0;
 }
 
-/* The end of the last stretch that bears the path out, or 0. */
+/* Returns the end of the last run of frames that confirms the path, or 0. */
 static int find_confirmation(const Matcher *m, const View *v, Agreement *agreement)
 {
     const MatchWindow *w = &v->window;
@@ -339,7 +346,7 @@ static int find_confirmation(const Matcher *m, const View *v, Agreement *agreeme
 
 /* ---- Deciding ---- */
 
-/* The mean difference of the times since the last edit; or 0 while the time stamps hold. */
+/* Returns the mean time offset of the matches since the last edit, or 0 if the timestamps hold. */
 static double shift_of(const Matcher *m)
 {
     const int64_t first = m->mode == MATCH_BY_INDEX ? m->decided - 1 : m->history;
@@ -372,7 +379,7 @@ static int could_be_converted(const Matcher *m, const QueuedFrame *frame,
            fabs(lag) < MAX_CONVERSION_LAG * frame->duration;
 }
 
-/* Makes the rows before `end` decided. */
+/* Stores the matches of the rows before `end`, which become decided. */
 static void commit(Matcher *m, const View *v, int end, int is_unconfirmed)
 {
     const MatchWindow *w = &v->window;
@@ -433,7 +440,7 @@ static int is_due(Matcher *m, const View *v)
                          m->next_reference - w->first[FOVEA_REFERENCE] + DUE_DISTANCE;
 }
 
-/* Time stamps that leap ahead are believed, unless the pictures plainly go on without a gap. */
+/* Trusts a jump in the timestamps, unless the pictures clearly continue without a gap. */
 static int bridge_gap(Matcher *m, View *v)
 {
     const MatchWindow *w = &v->window;
@@ -453,7 +460,10 @@ static int bridge_gap(Matcher *m, View *v)
     return FOVEA_OK;
 }
 
-/* Leaves frames where they are. Half of a search is kept, for the next to reach back to. */
+/*
+ * Commits frames at their expected positions. After a wide search, half of the window stays
+ * undecided, so that the next search overlaps it.
+ */
 static void keep_expected_matches(Matcher *m, View *v)
 {
     const MatchWindow *w = &v->window;
@@ -467,13 +477,13 @@ static void keep_expected_matches(Matcher *m, View *v)
     commit(m, v, end, 1);
 }
 
-/* Whether the next frame can stay where it is expected, with no need of proof. */
+/* Returns whether the next frame can stay at its expected position without confirmation. */
 static int stays_in_place(const Matcher *m, const View *v)
 {
     const MatchWindow *w = &v->window;
     int end = w->history + 1;
 
-    /* Frames past the reference's end say nothing of this one. */
+    /* Frames past the reference's end are no evidence about this one. */
     while (end < w->count[FOVEA_DISTORTED] &&
            (reference_of_row(m, v, end) || !reference_of_row(m, v, w->history)))
         end++;
@@ -484,7 +494,10 @@ static int stays_in_place(const Matcher *m, const View *v)
            classify_matches(m, v, end) != AGREEMENT_NONE;
 }
 
-/* The last frames of a proof stay open, but the next decision needs a match to go on from. */
+/*
+ * Returns how many rows to commit. The confirming frames stay undecided, but the last committed row
+ * must be a match, for the next decision to continue from.
+ */
 static int end_of_decision(const View *v, int confirmed_end)
 {
     int end = MAX(confirmed_end - CONFIRMING_FRAMES, v->window.history) + 1;
@@ -546,7 +559,7 @@ int fovea_matcher_probe(Matcher *m, int level, Probe *probe)
     } else {
         probe->is_confirmed = 1;
     }
-    /* The last detailed match but one, which has frames on both sides. */
+    /* Prefer the last detailed match before the final row, so that it has frames on both sides. */
     for (int row = MAX(end - RUN_FRAMES, 0), found = 0; row < end && !(found && row == end - 1);
          row++) {
         if (!reference_of_row(m, &v, row) || v.path->rows[row].is_added ||

@@ -24,7 +24,7 @@ typedef struct Matcher {
 
     int64_t next_reference; /* the caller is done with those before it */
     int64_t decided;        /* the distorted frames before it have their Match */
-    int64_t history;        /* the first of them that the next decision looks back at */
+    int64_t history;        /* the first decided frame that the next decision looks back at */
     MatchMode mode;
     double shift;       /* from a distorted frame's time to its reference frame's */
     double index_shift; /* the shift when matching by index began */
@@ -32,11 +32,11 @@ typedef struct Matcher {
     int64_t gap_tested;
     int64_t wanted[SIDES]; /* after FOVEA_AGAIN: the queues must reach these numbers */
 
-    int has_matched; /* a detailed frame */
-    int lost_start;  /* a search has failed before that */
+    int has_matched; /* a frame with detail has been matched */
+    int lost_start;  /* a search failed before any such match */
 } Matcher;
 
-/* What the pictures say of a stretch of matches. */
+/* How well the pictures confirm a run of matches, from worst to best. */
 typedef enum Agreement {
     AGREEMENT_NONE,
     AGREEMENT_FLAT,
@@ -45,32 +45,32 @@ typedef enum Agreement {
     AGREEMENT_CONFIRMED,
 } Agreement;
 
-/* The undecided frames of a window, and the best stretch of matches among them. */
+/* The result of fovea_matcher_probe(): a window's extent, and its best run of matches. */
 typedef struct Probe {
     int64_t ends[SIDES];
     int is_widest;
     int is_confirmed; /* a decision at this level would not need a wider window */
     Agreement agreement;
-    int64_t pair[SIDES]; /* a match from that stretch */
+    int64_t pair[SIDES]; /* the frame numbers of one match from that run */
 } Probe;
 
-/* `matcher` starts as zeros. */
+/* `matcher` must be zeroed. */
 void fovea_matcher_init(Matcher *matcher, FrameQueue *queues, FoveaCpuLevel cpu, const Log *log);
 void fovea_matcher_uninit(Matcher *matcher);
 
 /*
- * Decides at least one more frame, of which there must be one. Returns FOVEA_OK, FOVEA_AGAIN,
+ * Decides at least one more frame; there must be an undecided one. Returns FOVEA_OK, FOVEA_AGAIN,
  * MATCH_NOT_DUE or an error.
  */
 int fovea_matcher_decide(Matcher *matcher);
 
-/* Looks at the window of a level, and decides nothing. It can return FOVEA_AGAIN too. */
+/* Examines the window of a level without deciding anything. Can return FOVEA_AGAIN. */
 int fovea_matcher_probe(Matcher *matcher, int level, Probe *probe);
 
-/* The most undecided frames of a side that the widest window has. */
+/* Returns the most undecided frames of a side that the widest window holds. */
 int fovea_matcher_frame_limit(const Matcher *matcher, FoveaSide side);
 
-/* Takes the frames that no decision will need off the queues, but none from `kept` on. */
+/* Drops the frames that no decision will need, but no distorted frame from `kept` on. */
 void fovea_matcher_trim(Matcher *matcher, int64_t kept);
 
 #endif

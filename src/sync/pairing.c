@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * Gives the frames back in pairs. Each reference frame gets the distorted frame that a player would
- * show at its time, unless the matcher has moved that.
+ * Returns the frames in pairs. It works like a player: for each reference frame it advances the
+ * distorted video to that time, and pairs the reference with the frame then on screen. Where the
+ * matcher has moved a frame, the matched time replaces the timestamp.
  */
 #include <math.h>
 #include <stdlib.h>
@@ -19,8 +20,9 @@ static int check_params(FoveaPairingParams *params, FoveaDevice *device, const L
     if ((unsigned)params->sync > FOVEA_SYNC_INDEX || (unsigned)params->hold > FOVEA_HOLD_ALWAYS)
         return FAIL(log, FOVEA_ERROR_INVALID, "The value of sync or hold is unknown");
     if (params->align < FOVEA_ALIGN_OFF || params->align > FOVEA_MAX_ALIGN)
-        return FAIL(log, FOVEA_ERROR_INVALID, "Alignment reaches up to %d frames, not %d",
-                    FOVEA_MAX_ALIGN, params->align);
+        return FAIL(log, FOVEA_ERROR_INVALID,
+                    "The alignment range can be at most %d frames, not %d", FOVEA_MAX_ALIGN,
+                    params->align);
     if (params->align != FOVEA_ALIGN_OFF && !params->get_picture)
         return FAIL(log, FOVEA_ERROR_INVALID, "Alignment needs get_picture");
     if (!isfinite(params->offset))
@@ -138,15 +140,17 @@ int fovea_pairing_add(FoveaPairing *p, FoveaSide side, const FoveaPairingFrame *
 
     if (!IMPORT_STRUCT(FoveaPairingFrame, &imported, given, skipped) || !imported.frame)
         return FAIL(&p->log, FOVEA_ERROR_INVALID, "A frame lacks its struct_size or its pointer");
-    const int is_valid = (unsigned)side < SIDES && !p->queues[side].has_ended &&
-                         MIN(imported.width, imported.height) > 0;
-    QueuedFrame *frame = is_valid ? fovea_frame_queue_append(&p->queues[side]) : NULL;
+    if ((unsigned)side >= SIDES || p->queues[side].has_ended ||
+        MIN(imported.width, imported.height) <= 0) {
+        release_frame(p, &imported.frame);
+        return FAIL(&p->log, FOVEA_ERROR_INVALID,
+                    "A frame is empty, or comes after its video's end");
+    }
+    QueuedFrame *frame = fovea_frame_queue_append(&p->queues[side]);
 
     if (!frame) {
         release_frame(p, &imported.frame);
-        return is_valid ? FAIL_MEMORY(&p->log)
-                        : FAIL(&p->log, FOVEA_ERROR_INVALID,
-                               "A frame is empty, or comes after its video's end");
+        return FAIL_MEMORY(&p->log);
     }
     if (!(imported.sample_aspect_ratio > 0))
         imported.sample_aspect_ratio = 1;
@@ -158,7 +162,9 @@ int fovea_pairing_add(FoveaPairing *p, FoveaSide side, const FoveaPairingFrame *
     const int64_t number = p->stats.added[side]++;
     const int status = number ? FOVEA_OK : take_first_frame(p, side, &imported);
 
-    return status < 0 || !uses_pictures(p) ? status : fovea_make_thumbnail(p, side, number);
+    if (status < 0 || !uses_pictures(p))
+        return status;
+    return fovea_make_thumbnail(p, side, number);
 }
 
 void fovea_pairing_end(FoveaPairing *p, FoveaSide side)
@@ -212,7 +218,7 @@ static Span span_of(const QueuedFrame *frame)
     return (Span){ match->time, match->is_by_index ? match->duration : frame->duration };
 }
 
-/* Half of the shorter frame: more than any rounding of time stamps, and less than a real step. */
+/* Returns half of the shorter duration: above any timestamp rounding, and below a real step. */
 static double tolerance(Span a, Span b)
 {
     return MAX(MIN(a.duration, b.duration) / 2 - SAME_TIME, SAME_TIME);
@@ -223,7 +229,10 @@ static const QueuedFrame *shown_frame(const FoveaPairing *p)
     return p->shown < 0 ? NULL : frame_of(p, FOVEA_DISTORTED, p->shown);
 }
 
-/* Nothing is held past the distorted video's end. A frame's only chance is given some slack. */
+/*
+ * Returns whether the last distorted frame has ended by this reference frame's time. A frame that
+ * has not been paired yet gets some slack.
+ */
 static int last_frame_is_gone(const FoveaPairing *p, Span reference)
 {
     const Span shown = span_of(shown_frame(p));
@@ -232,7 +241,10 @@ static int last_frame_is_gone(const FoveaPairing *p, Span reference)
     return !p->params.repeats_last && reference.time >= shown.time + shown.duration + slack;
 }
 
-/* Containers give nominal durations and even equal time stamps, so being due is not enough. */
+/*
+ * Returns whether the next frame should replace the one on screen. Its time alone is not enough,
+ * since containers give nominal durations and even duplicate timestamps.
+ */
 static int is_due_by_time(const FoveaPairing *p, Span next, Span reference)
 {
     if (next.time > reference.time + tolerance(next, reference))
@@ -249,11 +261,11 @@ static int is_due_by_time(const FoveaPairing *p, Span next, Span reference)
     return next.time <= MAX(shown.time, reference.time) + SAME_TIME;
 }
 
-/* What becomes of the next distorted frame before the next reference frame. */
+/* What to do with the next distorted frame before the next reference frame's step. */
 typedef enum Action {
     ACTION_WAIT,
     ACTION_SHOW,
-    ACTION_SKIP, /* it has no partner */
+    ACTION_SKIP, /* it is unmatched */
 } Action;
 
 static Action action_for(const FoveaPairing *p, const QueuedFrame *next,
@@ -282,7 +294,7 @@ static void count(FoveaPairing *p, FrameCount *counter)
                       p->first_number + p->next[FOVEA_REFERENCE]);
 }
 
-/* The longer video may be endless. */
+/* Stops reading after FOVEA_MAX_TRAILING_FRAMES, since the longer video may be endless. */
 static void count_trailing(FoveaPairing *p, FoveaSide side)
 {
     if (++p->counters.trailing[side] <= FOVEA_MAX_TRAILING_FRAMES || p->params.reads_all[side] ||
@@ -291,7 +303,7 @@ static void count_trailing(FoveaPairing *p, FoveaSide side)
     p->queues[side].has_ended = p->stats.was_cut_off[side] = 1;
 }
 
-/* Makes the step of a distorted frame that has had no partner. */
+/* Fills in the step for a distorted frame that was never paired. */
 static void step_unpaired(FoveaPairing *p, int64_t number, int is_trailing)
 {
     QueuedFrame *frame = frame_of(p, FOVEA_DISTORTED, number);
@@ -324,7 +336,7 @@ static void step_unpaired(FoveaPairing *p, int64_t number, int is_trailing)
     }
 }
 
-/* Takes the frame off the screen. Returns whether that has made a step. */
+/* Takes the current frame off the screen. Returns whether that produced a step. */
 static int clear_screen(FoveaPairing *p, int is_trailing)
 {
     const int64_t shown = p->shown;
@@ -338,8 +350,9 @@ static int clear_screen(FoveaPairing *p, int is_trailing)
 }
 
 /*
- * Brings the screen up to a reference frame, which is NULL past the last. Returns FOVEA_END when it
- * is there; FOVEA_OK with the step of a frame that has no partner; or FOVEA_AGAIN.
+ * Advances the distorted video to a reference frame, or to its end if that is NULL. Returns
+ * FOVEA_END once it is there, FOVEA_OK with the step of an unmatched frame, FOVEA_AGAIN or an
+ * error.
  */
 static int advance_distorted(FoveaPairing *p, const QueuedFrame *reference)
 {
@@ -383,8 +396,7 @@ static int distorted_is_over(const FoveaPairing *p)
     return queue->has_ended && p->next[FOVEA_DISTORTED] == queue->end && p->shown < 0;
 }
 
-/* Counts a reference frame with no distorted frame of its own. Returns whether one is held for it.
- */
+/* Counts an unmatched reference frame. Returns whether the frame on screen is held for it. */
 static int count_gap(FoveaPairing *p, const QueuedFrame *reference)
 {
     const QueuedFrame *shown = shown_frame(p);
@@ -393,7 +405,7 @@ static int count_gap(FoveaPairing *p, const QueuedFrame *reference)
         next < p->matcher.decided && frame_of(p, FOVEA_DISTORTED, next)->match.is_moved;
     const int is_converted = shown && p->registration.drops_frames && !shown->match.is_by_index &&
                              fovea_is_dropped_by_conversion(p);
-    /* Black that was trimmed is not on the viewer's screen. */
+    /* No frame is held for black frames that were trimmed from the encode. */
     const int is_trimmed =
         is_lost && shown && MAX(shown->variance, reference->variance) < FLAT_VARIANCE;
     const int is_after_loss = p->paired_time > p->defects.paired_time && !distorted_is_over(p);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Tells what a pairing has corrected, and which frames found no partner. */
+/* Reports what a pairing has corrected, and which frames were unmatched. */
 #include <math.h>
 #include <stdio.h>
 

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * Settles geometry, tags and fields from the first frames. Each needs a pair that shows the same
- * moment, and finding one needs the geometry; so the two alternate while the window widens.
+ * Finds the geometry, colour tags and deinterlacer from the first frames. Each needs a pair of
+ * frames that show the same moment, but finding such a pair needs the geometry. So the search in
+ * time (the matcher) and the search in space alternate, while the matcher's window widens.
  */
 #include <math.h>
 #include <stdlib.h>
@@ -9,16 +10,16 @@
 #include "sync/context.h"
 
 enum {
-    MAX_MISSES = 2, /* reference frames each way that are tried for a better fit */
-    MAX_CLIMB = 24, /* and how far that may lead */
+    MAX_MISSES = 2, /* neighbouring reference frames without a better fit that end a search */
+    MAX_CLIMB = 24, /* the most frames that such a search may move */
     LATE_CHECKS = 10,
-    MAX_CUTS = 6,         /* of each video, after which a head is looked for */
-    FRAMES_AFTER_CUT = 4, /* that must follow one, to confirm a match */
-    SWEEP_PAIRS = 12,     /* each way */
-    SWEEP_LEVEL = 4,      /* of the first window that is swept, and then the widest is */
+    MAX_CUTS = 6,         /* scene cuts in each video that are tried as the end of a leader */
+    FRAMES_AFTER_CUT = 4, /* frames that must follow a cut, to confirm a match */
+    SWEEP_PAIRS = 12,     /* evenly spaced frames of each video that a sweep tries */
+    SWEEP_LEVEL = 4,      /* the window level of the first sweep; the widest gets another */
 };
 
-/* Errors of a Geometry. */
+/* Thresholds for Geometry.error. */
 #define CLOSE_FIT    0.06 /* a pan or zoom that is out of step seldom fits so well */
 #define GOOD_FIT     0.3
 #define POOR_FIT     0.6
@@ -64,23 +65,26 @@ int fovea_make_thumbnail(FoveaPairing *p, FoveaSide side, int64_t number)
     FoveaPicture picture;
     const int status = fovea_load_picture(p, side, frame->given.frame, &picture);
 
-    return status < 0 ? status
-                      : fovea_frame_set_thumbnail(frame, &p->thumbnailer, p->scratch, &picture,
-                                                  fovea_common_area(p, side, &picture));
+    if (status < 0)
+        return status;
+    return fovea_frame_set_thumbnail(frame, &p->thumbnailer, p->scratch, &picture,
+                                     fovea_common_area(p, side, &picture));
 }
 
 static int set_areas(FoveaPairing *p, const FoveaRect *areas)
 {
-    int status = FOVEA_OK;
-
     if (same_areas(areas, p->registration.areas))
         return FOVEA_OK;
     for (int side = 0; side < SIDES; side++) {
         p->registration.areas[side] = areas[side];
-        for (int64_t number = 0; number < p->queues[side].end && status >= 0; number++)
-            status = fovea_make_thumbnail(p, side, number);
+        for (int64_t number = 0; number < p->queues[side].end; number++) {
+            const int status = fovea_make_thumbnail(p, side, number);
+
+            if (status < 0)
+                return status;
+        }
     }
-    return status;
+    return FOVEA_OK;
 }
 
 /* Geometry is measured only on frames of their videos' first sizes. */
@@ -109,7 +113,10 @@ static int is_whole(const FoveaPairing *p, const Geometry *g)
     return same_areas(g->areas, p->registration.pictures);
 }
 
-/* How far the pictures are shifted against each other, as a share of a side: both stick out. */
+/*
+ * Returns the shift between the pictures as a fraction of a side. It is 0 unless both pictures
+ * extend beyond the common area.
+ */
 static double shift_of(const FoveaPairing *p, const Geometry *g)
 {
     const FoveaRect *whole = p->registration.pictures;
@@ -122,13 +129,13 @@ static double shift_of(const FoveaPairing *p, const Geometry *g)
     return MAX(across, down);
 }
 
-/* Its error, raised for being a less likely thing to have happened. */
+/* Returns the geometry's error, with a penalty for a crop and a larger one for a shift. */
 static double cost_of(const FoveaPairing *p, const Geometry *g)
 {
     return (g->error + 0.003) * (is_whole(p, g) ? 1 : (shift_of(p, g) > 0 ? 1.3 : 1.1));
 }
 
-/* Whether scaling alone explains the sizes, given that they are rounded to even numbers. */
+/* Returns whether scaling alone explains the sizes, given that they are rounded to even numbers. */
 static int has_same_shape(const FoveaPairing *p)
 {
     const FoveaPairingFrame *a = &frame_of(p, FOVEA_DISTORTED, 0)->given,
@@ -148,10 +155,14 @@ static int refine_on(FoveaPairing *p, const int64_t *numbers, Geometry *g)
     PicturePair pair;
     const int status = fovea_load_pair(p, numbers, &pair);
 
-    return status < 0 ? status : fovea_geometry_refine(&pair, g);
+    if (status < 0)
+        return status;
+    return fovea_geometry_refine(&pair, g);
 }
 
-/* In a pan, a frame too early or late passes for a shift. The right one fits best. */
+/*
+ * Tries nearby reference frames, since in a pan a frame that is early or late looks like a shift.
+ */
 static int try_neighbours(FoveaPairing *p, const Probe *probe, int64_t *numbers, Geometry *best)
 {
     const int64_t start = numbers[FOVEA_REFERENCE];
@@ -180,7 +191,10 @@ static int try_neighbours(FoveaPairing *p, const Probe *probe, int64_t *numbers,
     return FOVEA_OK;
 }
 
-/* Stripes and gradients fit at many scales, and only a full search tells a shift from a pan. */
+/*
+ * Rejects extreme stretches, since stripes and gradients fit at many scales. Accepts a large shift
+ * only after a full search in time, which alone can tell it from a pan.
+ */
 static int is_plausible(const FoveaPairing *p, const Geometry *g)
 {
     const FoveaRect distorted = g->areas[FOVEA_DISTORTED], reference = g->areas[FOVEA_REFERENCE];
@@ -198,7 +212,10 @@ static int is_plausible(const FoveaPairing *p, const Geometry *g)
            (g->error < GOOD_FIT && !p->matcher.reach && !p->matcher.is_fixed);
 }
 
-/* Takes a geometry back unless it is clearly better than none, or is a crop with no scaling. */
+/*
+ * Resets a geometry to the whole pictures unless it fits clearly better. A crop without scaling
+ * only has to fit as well.
+ */
 static int confirm(FoveaPairing *p, const int64_t *numbers, Geometry *g)
 {
     const FoveaRect *areas = g->areas;
@@ -208,7 +225,9 @@ static int confirm(FoveaPairing *p, const int64_t *numbers, Geometry *g)
     PicturePair pair;
     int status = FOVEA_OK;
 
-    if (is_whole(p, g) || (status = fovea_load_pair(p, numbers, &pair)) < 0 ||
+    if (is_whole(p, g))
+        return FOVEA_OK;
+    if ((status = fovea_load_pair(p, numbers, &pair)) < 0 ||
         (status = fovea_geometry_measure(&pair, &whole)) < 0)
         return status;
     whole.is_precise = g->is_precise;
@@ -218,7 +237,7 @@ static int confirm(FoveaPairing *p, const int64_t *numbers, Geometry *g)
     return FOVEA_OK;
 }
 
-/* Fits the geometry to the probe's pair, starting from the one in force. */
+/* Fits the geometry to the probe's pair, starting from the current one. */
 static int fit_probe(FoveaPairing *p, Probe *probe, Geometry *g)
 {
     *g = geometry_of(p->registration.areas);
@@ -226,9 +245,12 @@ static int fit_probe(FoveaPairing *p, Probe *probe, Geometry *g)
         return FOVEA_OK;
     int status = refine_on(p, probe->pair, g);
 
-    if (status >= 0 && !is_whole(p, g) && !p->matcher.is_fixed)
-        status = try_neighbours(p, probe, probe->pair, g);
-    return status < 0 ? status : confirm(p, probe->pair, g);
+    if (status < 0)
+        return status;
+    if (!is_whole(p, g) && !p->matcher.is_fixed &&
+        (status = try_neighbours(p, probe, probe->pair, g)) < 0)
+        return status;
+    return confirm(p, probe->pair, g);
 }
 
 /* Looks for matches under another geometry, and takes it if they then fit better. */
@@ -259,8 +281,9 @@ static int search_pair(FoveaPairing *p, const int64_t *numbers, Probe *probe, Ge
     Geometry g;
     int status = FOVEA_OK;
 
-    if ((best->error < CLOSE_FIT && best->is_precise) || !can_measure(p, numbers) ||
-        (status = fovea_load_pair(p, numbers, &pair)) < 0 ||
+    if ((best->error < CLOSE_FIT && best->is_precise) || !can_measure(p, numbers))
+        return FOVEA_OK;
+    if ((status = fovea_load_pair(p, numbers, &pair)) < 0 ||
         (status = fovea_geometry_search(&pair, &g)) < 0 || g.error > POOR_FIT)
         return status;
     if (!p->matcher.is_fixed && (status = try_neighbours(p, probe, climbed, &g)) < 0)
@@ -282,19 +305,19 @@ static int is_swept(const FoveaPairing *p, const Probe *probe)
     return probe->is_widest || p->progress.level == SWEEP_LEVEL;
 }
 
-/* A leader ends in a cut, and the frame after it is the other video's first. */
+/*
+ * Pairs the frame after each scene cut with the other video's first, since a leader ends in a cut.
+ */
 static int search_after_cuts(FoveaPairing *p, const int64_t *heads, Probe *probe, Geometry *best)
 {
     RegistrationState *r = &p->progress;
     const int64_t ends[SIDES] = { probe->ends[0], probe->ends[1] };
-    int status = FOVEA_OK;
 
     for (int side = 0; side < SIDES && !p->matcher.is_fixed; side++) {
         int64_t numbers[SIDES] = { heads[0], heads[1] };
 
         for (numbers[side] = MAX(r->searched_cuts[side], heads[side]) + 1;
-             numbers[side] + FRAMES_AFTER_CUT < ends[side] && r->cuts[side] < MAX_CUTS &&
-             status >= 0;
+             numbers[side] + FRAMES_AFTER_CUT < ends[side] && r->cuts[side] < MAX_CUTS;
              numbers[side]++) {
             const QueuedFrame *frame = frame_of(p, side, numbers[side]),
                               *before = frame_of(p, side, numbers[side] - 1);
@@ -305,13 +328,16 @@ static int search_after_cuts(FoveaPairing *p, const int64_t *heads, Probe *probe
                     UNRELATED_SHARE, frame, before))
                 continue;
             r->cuts[side]++;
-            status = search_pair(p, numbers, probe, best);
+            const int status = search_pair(p, numbers, probe, best);
+
+            if (status < 0)
+                return status;
         }
     }
-    return status;
+    return FOVEA_OK;
 }
 
-/* For when the pictures do not match as they lie. Either video may have a leader. */
+/* Searches for a geometry when the current one does not match. Either video may have a leader. */
 static int search_geometry(FoveaPairing *p, Probe *probe, Geometry *best)
 {
     const int64_t ends[SIDES] = { probe->ends[0], probe->ends[1] };
@@ -329,32 +355,35 @@ static int search_geometry(FoveaPairing *p, Probe *probe, Geometry *best)
         return status;
     if (!p->progress.has_searched && can_measure(p, heads)) {
         p->progress.has_searched = 1;
-        status = search_pair(p, heads, probe, best);
+        if ((status = search_pair(p, heads, probe, best)) < 0)
+            return status;
     }
-    if (status >= 0)
-        status = search_after_cuts(p, heads, probe, best);
-    for (int i = 0; i < SIDES * steps && status >= 0; i++) {
+    if ((status = search_after_cuts(p, heads, probe, best)) < 0)
+        return status;
+    for (int i = 0; i < SIDES * steps; i++) {
         int64_t numbers[SIDES] = { heads[0], heads[1] };
         const int side = i % SIDES;
 
         numbers[side] += (lasts[side] - heads[side]) * (i / SIDES + 1) / steps;
-        status = search_pair(p, numbers, probe, best);
+        if ((status = search_pair(p, numbers, probe, best)) < 0)
+            return status;
     }
-    return status;
+    return FOVEA_OK;
 }
 
-/* Sets the areas from this window. `is_settled` tells whether a wider one is not needed. */
+/* Sets the areas from this window. Sets *is_final if no wider window is needed. */
 static int find_geometry(FoveaPairing *p, Probe *probe, int *is_final)
 {
     RegistrationState *r = &p->progress;
     Geometry g;
     int status = fit_probe(p, probe, &g);
 
+    if (status < 0)
+        return status;
     const double bound = is_swept(p, probe) && !is_whole(p, &g) ? CLOSE_FIT : POOR_FIT;
 
-    if (status >= 0 && g.error > bound && (probe->agreement != AGREEMENT_FLAT || r->level))
-        status = search_geometry(p, probe, &g);
-    if (status < 0)
+    if (g.error > bound && (probe->agreement != AGREEMENT_FLAT || r->level) &&
+        (status = search_geometry(p, probe, &g)) < 0)
         return status;
     const int is_matched = probe->agreement != AGREEMENT_NONE,
               lacks_detail = !can_measure(p, probe->pair);
@@ -375,7 +404,7 @@ static int find_geometry(FoveaPairing *p, Probe *probe, int *is_final)
     return set_areas(p, r->fallback.areas);
 }
 
-/* ---- The order of it all ---- */
+/* ---- Registration ---- */
 
 static int has_given_areas(const FoveaPairing *p)
 {
@@ -388,7 +417,7 @@ static int only_reference_is_interlaced(const FoveaPairing *p)
            !frame_of(p, FOVEA_DISTORTED, 0)->given.is_interlaced;
 }
 
-/* Returns FOVEA_END if this window was enough. */
+/* Returns FOVEA_END if this window was enough, and FOVEA_OK if a wider one is needed. */
 static int examine_window(FoveaPairing *p)
 {
     FoveaRegistration *result = &p->registration;
@@ -416,8 +445,9 @@ static int examine_window(FoveaPairing *p)
     if (lacks_fields)
         result->fields = fovea_guess_deinterlacer(p);
     p->matcher.level = probe.is_confirmed ? p->progress.level : 0;
-    status = is_matched ? fovea_infer_tags(p, probe.pair) : FOVEA_OK;
-    return status < 0 ? status : FOVEA_END;
+    if (is_matched && (status = fovea_infer_tags(p, probe.pair)) < 0)
+        return status;
+    return FOVEA_END;
 }
 
 int fovea_pairing_register(FoveaPairing *p, const FoveaRegistration **registration)
@@ -448,7 +478,10 @@ int fovea_pairing_register(FoveaPairing *p, const FoveaRegistration **registrati
     return FOVEA_OK;
 }
 
-/* The scores have begun at the full size, so another geometry comes too late. */
+/*
+ * Checks the geometry after pairing has begun. It is too late to change it, so a crop is stored in
+ * `late_areas` and the step fails.
+ */
 static int check_geometry(FoveaPairing *p, const int64_t *numbers)
 {
     Geometry g = geometry_of(p->registration.areas);
@@ -485,8 +518,10 @@ int fovea_registration_recheck(FoveaPairing *p, const int64_t *numbers)
     if (p->step.is_in_range && (is_due || !p->stats.compared) &&
         (status = fovea_check_crop(p, numbers[FOVEA_REFERENCE])) < 0)
         return status;
-    if (r->geometry_checks && (is_due || is_first_detail) && can_measure(p, numbers))
-        status = check_geometry(p, numbers);
-    return status < 0 || !(is_due || is_fading_in) || is_unmatched ? status
-                                                                   : fovea_infer_tags(p, numbers);
+    if (r->geometry_checks && (is_due || is_first_detail) && can_measure(p, numbers) &&
+        (status = check_geometry(p, numbers)) < 0)
+        return status;
+    if ((is_due || is_fading_in) && !is_unmatched)
+        return fovea_infer_tags(p, numbers);
+    return FOVEA_OK;
 }

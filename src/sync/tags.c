@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Where a range, a matrix or an HDR transfer curve is not tagged, the pictures choose one. */
+/*
+ * Infers a missing range, matrix or HDR transfer tag from the pictures. It converts small
+ * thumbnails of a pair to one colour space under each possible range and matrix, and takes the
+ * combination with the least error if that is clearly better than the current one.
+ */
 #include <math.h>
 
 #include "sync/context.h"
@@ -25,7 +29,7 @@ enum {
 #define CLEAR_DIFFERENCE 0.25
 #define ROUNDING_ERROR   0.7
 
-/* In 8-bit steps: libswscale's fast conversions shift the levels so far. */
+/* In 8-bit steps: libswscale's fast conversions shift levels by up to this much. */
 #define ROUNDING_BIAS 1.5
 
 static const struct {
@@ -35,7 +39,7 @@ static const struct {
                          { MATRIX_BT709, 0.2126F, 0.0722F },
                          { MATRIX_BT2020, 0.2627F, 0.0593F } };
 
-/* How a side's samples are read. The matrix is a place in `matrices`. */
+/* An interpretation of one side's samples. `matrix` is an index into `matrices`. */
 typedef struct Encoding {
     int matrix, is_full;
 } Encoding;
@@ -43,10 +47,10 @@ typedef struct Encoding {
 typedef struct Samples {
     const Thumbnail *planes[SIDES];
     int is_rgb[SIDES];
-    float values[SIDES][PLANES][CELLS]; /* by the latest readings */
+    float values[SIDES][PLANES][CELLS]; /* the output of convert_side() */
 } Samples;
 
-/* Its place in `matrices`, or -1. */
+/* Returns the code's index in `matrices`, or -1. */
 static int find_matrix(int code)
 {
     for (int i = 0; i < MATRICES; i++)
@@ -95,7 +99,7 @@ static void convert_side(Samples *s, FoveaSide side, Encoding encoding)
 typedef struct Mismatch {
     double error, luma_error;
     double fitted_error; /* if each plane could have any contrast and brightness */
-    LinearFit fit;       /* of the luma: what any other contrast and brightness would leave */
+    LinearFit fit;       /* of the luma alone */
 } Mismatch;
 
 static Mismatch measure_mismatch(Samples *s, const Encoding *encodings)
@@ -129,8 +133,10 @@ static Mismatch measure_mismatch(Samples *s, const Encoding *encodings)
     return mismatch;
 }
 
-/* Whether a reading leaves far less error than another, and no more than coding or a grade
- * explains. */
+/*
+ * Returns whether `a` has far less error than `b`, and no more than coding or colour grading
+ * explains.
+ */
 static int is_clearly_better(const Mismatch *a, const Mismatch *b)
 {
     return a->error < 0.5 * b->error && b->error - a->error > CLEAR_DIFFERENCE &&
@@ -140,8 +146,8 @@ static int is_clearly_better(const Mismatch *a, const Mismatch *b)
 }
 
 /*
- * Without a tag, a side has what the pictures have said before, or else the other's. Only a
- * reference never takes full range from the other, since encoders tag that and seldom the opposite.
+ * An untagged side uses what was inferred earlier, or else the other side's tag. But the reference
+ * never inherits full range, since encoders tag full range and seldom tag limited range.
  */
 static void current_encodings(const FoveaPairing *p, const FoveaTags *tags, const int *is_rgb,
                               Encoding *encodings)
@@ -166,7 +172,7 @@ static void current_encodings(const FoveaPairing *p, const FoveaTags *tags, cons
     }
 }
 
-/* Tries every reading of the sides' untagged properties. A change must be worth its while. */
+/* Tries every value of the untagged properties. A change from the current value has a penalty. */
 static Mismatch find_best(Samples *s, const FoveaTags *tags, const Encoding *current,
                           Encoding *best)
 {
@@ -220,7 +226,7 @@ static void store_inferred_tags(FoveaPairing *p, const Samples *s, const FoveaTa
     }
 }
 
-/* The matrix that the distorted pictures have against their tag, or 0. */
+/* Returns the matrix that the distorted pictures use if it differs from their tag, or 0. */
 static int contradicting_matrix(Samples *s, const Encoding *current, const Mismatch *mismatch)
 {
     Mismatch best = *mismatch;
@@ -264,7 +270,9 @@ int fovea_infer_tags(FoveaPairing *p, const int64_t *numbers)
     PicturePair pair;
     int status = fovea_load_pair(p, numbers, &pair);
 
-    for (int side = 0; side < SIDES && status >= 0; side++) {
+    if (status < 0)
+        return status;
+    for (int side = 0; side < SIDES; side++) {
         const FoveaPicture *picture = &pair.pictures[side];
         const ThumbnailSpec spec = { fovea_common_area(p, side, picture), COLUMNS, ROWS, 1 };
 
@@ -275,9 +283,9 @@ int fovea_infer_tags(FoveaPairing *p, const int64_t *numbers)
         s.is_rgb[side] = picture->layout == FOVEA_LAYOUT_RGB;
         status = fovea_thumbnail_planes(&p->thumbnailer, &p->scratch[side * PLANES], PLANES,
                                         picture, &spec);
+        if (status < 0)
+            return status;
     }
-    if (status < 0)
-        return status;
     current_encodings(p, tags, s.is_rgb, current);
     if (current[0].matrix < 0 || current[1].matrix < 0)
         return FOVEA_OK;

@@ -185,7 +185,7 @@ static int shrink_on_gpu(Thumbnailer *t, Thumbnail *out, int count, const FoveaP
     return FOVEA_OK;
 }
 
-/* ---- Either ---- */
+/* ---- Entry points ---- */
 
 int fovea_thumbnail_planes(Thumbnailer *t, Thumbnail *planes, int count,
                            const FoveaPicture *picture, const ThumbnailSpec *given)

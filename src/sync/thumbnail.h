@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * Shrinks a part of a picture by averaging, on the CPU or on the device that holds the picture.
- * Both give the same bits. Registration sees pictures only through these thumbnails.
+ * Downscales an area of a picture with a box filter, on the CPU or on the GPU that holds the
+ * picture. Both give the same bits. Registration sees pictures only through these thumbnails.
  */
 #ifndef FOVEA_SYNC_THUMBNAIL_H
 #define FOVEA_SYNC_THUMBNAIL_H
@@ -15,12 +15,12 @@ enum {
     THUMBNAIL_MAX_SIDE = 4096,
 };
 
-/* In luma samples, which may be fractions. */
+/* A rectangle in luma samples, with fractional coordinates. */
 typedef struct Area {
     double x, y, width, height;
 } Area;
 
-/* Values are in 8-bit steps, row after row. Start it as zeros; its memory is reused. */
+/* Values are on the 8-bit scale, row by row. Initialise it to zeros; its memory is reused. */
 typedef struct Thumbnail {
     int width, height;
     float *values;
@@ -30,7 +30,7 @@ typedef struct Thumbnail {
 typedef struct ThumbnailSpec {
     Area area;
     int width, height; /* of the thumbnail */
-    int skips_rows;    /* about six rows of each cell are enough */
+    int skips_rows;    /* reads only about six rows of each cell, for speed */
 } ThumbnailSpec;
 
 typedef struct Thumbnailer {
@@ -57,7 +57,7 @@ static inline FoveaRect whole_picture(const FoveaPicture *picture)
     return (FoveaRect){ 0, 0, picture->width, picture->height };
 }
 
-/* `thumbnailer` starts as zeros. `device` may be NULL. */
+/* `thumbnailer` must be zeroed. `device` may be NULL. */
 void fovea_thumbnailer_init(Thumbnailer *thumbnailer, FoveaCpuLevel cpu, const FoveaDevice *device,
                             const Log *log);
 void fovea_thumbnailer_uninit(Thumbnailer *thumbnailer);
@@ -77,7 +77,7 @@ void fovea_thumbnail_free(Thumbnail *thumbnail);
 /* The least-squares line from one thumbnail's values to those of another of the same size. */
 typedef struct LinearFit {
     double gain, bias;
-    double variance; /* of the second */
+    double variance; /* of the second thumbnail */
     double error;    /* its mean squared distance from the line */
 } LinearFit;
 

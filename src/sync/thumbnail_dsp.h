@@ -6,8 +6,7 @@
 #include "base/cpu.h"
 
 typedef struct ThumbnailDsp {
-    /* Adds weight times each sample to its column's sum. The weight is positive, and has 15 bits.
-     */
+    /* Adds weight * row[x] to sums[x]. The weight is positive and fits in 15 bits. */
     void (*add_row)(int32_t *sums, const int16_t *row, int weight, int width);
 } ThumbnailDsp;
 
