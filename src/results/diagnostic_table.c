@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A row for each code. Names, and the names and order of values, never change. */
+/* One row for each code. A code's name, and the names and order of its values, never change. */
 #include <string.h>
 
 #include <fovea/diagnostics.h>
@@ -37,7 +37,7 @@ static const FoveaDiagnosticInfo table[] = {
         "picture's {width}x{height}" },
     [FOVEA_DIAGNOSTIC_TOO_SMALL_FOR_SPEED_CHROMA] = {
         "too_small_for_speed_chroma", WARNING, { "width", "height" },
-        "A picture of {width}x{height} is too small for speed_chroma to see anything, so it is 0. "
+        "A picture of {width}x{height} is too small for speed_chroma, so that feature is 0. "
         "A VMAF v1 model then estimates the colour error from the luma" },
 
     /* The checks of the pictures */
@@ -97,7 +97,7 @@ static const FoveaDiagnosticInfo table[] = {
     [FOVEA_DIAGNOSTIC_STARTS_DIFFER] = {
         "starts_differ", INFO, { "role", "start", "other_role", "other_start" },
         "The starts differ: the {role} video's is at {start:.3f} s and the {other_role}'s at "
-        "{other_start:.3f} s. Each is timed from its own" },
+        "{other_start:.3f} s. Each is timed from its own first frame" },
     [FOVEA_DIAGNOSTIC_ALIGNED] = {
         "aligned", INFO, { "frame", "role", "lost", "added" },
         "Aligned by content from frame {frame} on: the {role} video has lost {lost} frames and "
@@ -105,10 +105,10 @@ static const FoveaDiagnosticInfo table[] = {
     [FOVEA_DIAGNOSTIC_PAIRS_MISTIMED] = {
         "pairs_mistimed", WARNING, { "count", "total", "frame" },
         "{count} of {total} pairs, from number {frame} on, are of frames with different times: the "
-        "time stamps are rounded, or the starts, rates or lengths differ" },
+        "timestamps are rounded, or the starts, rates or lengths differ" },
     [FOVEA_DIAGNOSTIC_UNMATCHED_IN_SEGMENTS] = {
         "unmatched_in_segments", WARNING, { "missing", "total", "extra" },
-        "In all, {missing} of the source's {total} frames have none of their own in the encode, "
+        "In all, {missing} of the source's {total} frames have no match in the encode, "
         "and {extra} of the encode's were not scored" },
 
     /* Registration */
@@ -123,7 +123,7 @@ static const FoveaDiagnosticInfo table[] = {
         "at {other_rate:.5g}, so frames are paired in their order" },
     [FOVEA_DIAGNOSTIC_TIME_STAMPS_IGNORED] = {
         "time_stamps_ignored", INFO, { "frame" },
-        "The time stamps disagree with the pictures, first at frame {frame}. There, frames are "
+        "The timestamps disagree with the pictures, first at frame {frame}. There, frames are "
         "paired in their order" },
     [FOVEA_DIAGNOSTIC_CROPPED] = {
         "cropped", INFO,
@@ -136,7 +136,7 @@ static const FoveaDiagnosticInfo table[] = {
           "reference_y" },
         "The videos have only {width}x{height}+{x}+{y} of the distorted one and "
         "{reference_width}x{reference_height}+{reference_x}+{reference_y} of the reference in "
-        "common. Their first frames were too plain to show that in time" },
+        "common. Their first frames had too little detail to show that before scoring began" },
     [FOVEA_DIAGNOSTIC_TAG_INFERRED] = {
         "tag_inferred", INFO, { "role", "tag", "value" },
         "The {role} video has no {tag} tag, and its pictures show that it is {value}" },
@@ -170,7 +170,8 @@ static const FoveaDiagnosticInfo table[] = {
     [FOVEA_DIAGNOSTIC_TRANSFERS_INCOMPATIBLE] = {
         "transfers_incompatible", DEFECT, { "transfer", "reference_transfer" },
         "The distorted video has the transfer curve {transfer} and the reference "
-        "{reference_transfer}. Their samples mean different light, so no score would mean anything" },
+        "{reference_transfer}. Their code values are not comparable, so any score would be "
+        "meaningless" },
     [FOVEA_DIAGNOSTIC_RANGE_UNTAGGED] = {
         "range_untagged", DEFECT, { "role" },
         "The {role} video has no range tag, and is taken as full range like the other. If it is "
@@ -211,7 +212,8 @@ static const FoveaDiagnosticInfo table[] = {
         "The {role} video is raised from {from_depth} to {to_depth} bits by a shift" },
     [FOVEA_DIAGNOSTIC_DEPTH_REDUCED] = {
         "depth_reduced", WARNING, { "role", "depth" },
-        "The {role} video gets deeper after its first frame, and is cut to {depth} bits" },
+        "The {role} video has a higher bit depth after its first frame, and is reduced to "
+        "{depth} bits" },
     [FOVEA_DIAGNOSTIC_CHROMA_NOT_COMPARED] = {
         "chroma_not_compared", WARNING, { "role" },
         "The {role} video has chroma that is not compared, since the other is gray" },
@@ -264,7 +266,7 @@ static const FoveaDiagnosticInfo table[] = {
     /* The run */
     [FOVEA_DIAGNOSTIC_RUN_ABANDONED] = {
         "run_abandoned", DEFECT, { NULL },
-        "The run was given up where an input changed its size, format or tags" },
+        "The run was aborted where an input changed its size, format or tags" },
     [FOVEA_DIAGNOSTIC_ENDED_EARLY] = {
         "ended_early", DEFECT, { "frame", "wanted" },
         "The scoring ended at frame {frame}" },
@@ -288,10 +290,10 @@ static const FoveaDiagnosticInfo table[] = {
         "The option {option} of {metric} is ignored" },
     [FOVEA_DIAGNOSTIC_FLAG_UNLIKE_LIBVMAF] = {
         "flag_unlike_libvmaf", WARNING, { "option", "value" },
-        "{option}={value} is obeyed. With the real libvmaf only the word true is" },
+        "{option}={value} is applied. The real libvmaf accepts only the word true" },
     [FOVEA_DIAGNOSTIC_POOL_UNLIKE_LIBVMAF] = {
         "pool_unlike_libvmaf", WARNING, { "option", "value" },
-        "{option}={value} is obeyed. With the real libvmaf it gives the mean" },
+        "{option}={value} is applied. The real libvmaf would give the mean instead" },
 
     /* Depth maps */
     [FOVEA_DIAGNOSTIC_VALUES_OUT_OF_RANGE] = {
@@ -336,15 +338,15 @@ static const FoveaDiagnosticInfo table[] = {
     [FOVEA_DIAGNOSTIC_VERTICAL_ERROR] = {
         "vertical_error", DEFECT, { "pixels" },
         "In parts of the picture the views are {pixels:.1f} pixels apart vertically, as if one "
-        "were turned or zoomed. The pair is not rectified, and its disparities cannot be trusted" },
+        "were rotated or zoomed. The pair is not rectified, and its disparities cannot be trusted" },
     [FOVEA_DIAGNOSTIC_SEARCH_TOO_NARROW] = {
         "search_too_narrow", DEFECT, { "count", "total", "min", "max" },
         "In {count} of {total} frames a part of the scene lies outside the search, from {min} to "
         "{max}, and has wrong values" },
     [FOVEA_DIAGNOSTIC_FEW_MATCHES] = {
         "few_matches", DEFECT, { "percent" },
-        "Only {percent:.0f}% of a picture could be matched. The views may be very plain or noisy, "
-        "or not a rectified pair" },
+        "Only {percent:.0f}% of a picture could be matched. The views may lack texture, be noisy, "
+        "or not be a rectified pair" },
     [FOVEA_DIAGNOSTIC_NO_MATCHES] = {
         "no_matches", DEFECT, { "count", "total" },
         "In {count} of {total} frames almost nothing could be matched, so they were not measured" },
@@ -356,7 +358,7 @@ static const FoveaDiagnosticInfo table[] = {
         "their folders: '{first_name}', '{second_name}' and so on" },
     [FOVEA_DIAGNOSTIC_PHOTOGRAPHS_ROTATED] = {
         "photographs_rotated", WARNING, { NULL },
-        "FFmpeg turns the photographs upright, and a scene has them as they are stored" },
+        "FFmpeg rotates the photographs upright, but a scene describes them as they are stored" },
     [FOVEA_DIAGNOSTIC_VIEW_UNKNOWN] = {
         "view_unknown", DEFECT, { "name" },
         "The scene has no view named '{name}', so its map is empty" },
@@ -381,8 +383,8 @@ static const FoveaDiagnosticInfo table[] = {
         "The rig has drifted: at frame {frame} the pose is {degrees:.2f} degrees off" },
     [FOVEA_DIAGNOSTIC_FRAMES_UNMEASURED] = {
         "frames_unmeasured", DEFECT, { "count", "total" },
-        "{count} of {total} frames could not be measured: too few of their points meet a depth "
-        "that tells anything" },
+        "{count} of {total} frames could not be measured: too few of their points fall on usable "
+        "depth values" },
     [FOVEA_DIAGNOSTIC_SCORES_ALL_ZERO] = {
         "scores_all_zero", DEFECT, { NULL },
         "Every score is 0" },
@@ -446,7 +448,8 @@ const FoveaDiagnosticInfo *fovea_diagnostic_info(FoveaDiagnosticCode code)
     return (unsigned)code < (unsigned)COUNT_OF(table) ? &table[code] : NULL;
 }
 
-_Static_assert(COUNT_OF(table) <= MAX_DIAGNOSTIC_CODES, "arrays by code have room");
+_Static_assert(COUNT_OF(table) <= MAX_DIAGNOSTIC_CODES,
+               "every code fits in arrays indexed by code");
 
 int fovea_diagnostic_find(const char *name)
 {

@@ -262,7 +262,7 @@ class Verdicts(StereoTest):
                 r"[34]\.\d pixels lower than the left",
             ),
             ("swap=1:min_disparity=-2", "", "wrong way round"),
-            ("", on_reference("scale=iw:ih+8,crop=iw:ih-8"), "as if one were turned or zoomed"),
+            ("", on_reference("scale=iw:ih+8,crop=iw:ih-8"), "as if one were rotated or zoomed"),
             ("min_disparity=12", "", "outside the search, from 12 to 51"),
         ):
             with self.subTest(warnings[0]):

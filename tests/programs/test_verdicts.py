@@ -138,7 +138,7 @@ class Endings(ProgramTest):
         given_up = self.score("gate=vmaf.min>0", before=reading, succeeds=False, **options)
         self.assertIn("-reinit_filter 0", given_up["stderr"])
         self.assertNotIn("vmaf mean:", given_up["stderr"])
-        self.assertIn("given up", given_up["fovea"]["warnings"][-1])
+        self.assertIn("aborted", given_up["fovea"]["warnings"][-1])
         self.assertFalse(given_up["fovea"]["gate"]["passed"])
         kept = given_up["frames"][:-1]  # the last has no frame after it, for its motion
         self.assertEqual(kept, whole["frames"][: len(kept)])
