@@ -70,10 +70,32 @@ class Install(ProgramTest):
                 [float(x) for x in re.findall(r"frame \d+: (.*)", done.stdout)], expected
             )
 
-    def test_each_header_compiles_alone(self):
+    def test_each_header_compiles_alone_as_c_and_cxx(self):
+        cxx = shlex.split(os.environ.get("CXX", "c++"))
+        flags = ("-Wextra", "-pedantic", "-fsyntax-only", *self.pkg_config("--cflags"))
         for header in self.find("fovea.h").parent.iterdir():
-            flags = ("-std=c99", "-pedantic", "-fsyntax-only", "-x", "c")
-            self.compile(*flags, *self.pkg_config("--cflags"), header)
+            with self.subTest(header.name):
+                (self.folder / "alone.c").write_text(f"#include <fovea/{header.name}>\n")
+                self.compile("-std=c99", *flags, "alone.c")
+                self.call(*cxx, "-std=c++11", "-Wall", "-Werror", *flags, "-x", "c++", "alone.c")
+
+    def test_the_version_numbers_agree_with_the_string(self):
+        (self.folder / "version.c").write_text(
+            "#include <stdio.h>\n"
+            "#include <fovea/fovea.h>\n"
+            "#if FOVEA_VERSION_INT < FOVEA_MAKE_VERSION(0, 0, 255)\n"
+            "#error the version cannot be compared\n"
+            "#endif\n"
+            "int main(void) {\n"
+            '    printf("%s %d.%d.%d %d", FOVEA_VERSION, FOVEA_VERSION_MAJOR,\n'
+            "           FOVEA_VERSION_MINOR, FOVEA_VERSION_PATCH, FOVEA_VERSION_INT);\n"
+            "}\n"
+        )
+        self.compile("version.c", *self.pkg_config("--cflags"), "-o", "version")
+        string, numbers, integer = self.call("./version").stdout.split()
+        self.assertEqual([numbers], self.pkg_config("--modversion"))
+        self.assertEqual(numbers, string)
+        self.assertEqual(int(integer), int.from_bytes(map(int, string.split(".")), "big"))
 
     def test_symbols(self):
         def defined(*arguments):

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Defects, warnings and conversions. Each has a stable code, a severity, named values and the
- * frames concerned. doc/warnings.md lists the codes.
+ * frames concerned. doc/reference/diagnostics.md lists the codes.
  *
  * Use a list from one thread at a time. Functions that take no list are thread-safe.
  */
@@ -236,7 +236,9 @@ FOVEA_API int fovea_diagnostic_text(const FoveaDiagnostic *diagnostic, const cha
 
 typedef struct FoveaDiagnostics FoveaDiagnostics;
 
-/* For each rendition. A stream that keeps changing its size could otherwise add them without end.
+/*
+ * The limit for each rendition. A stream that keeps changing size could otherwise add them without
+ * end.
  */
 #define FOVEA_MAX_CONVERSIONS 100
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* libfovea: all public headers. */
+/* libfovea: includes all public headers. common.h states the conventions that they share. */
 #ifndef FOVEA_FOVEA_H
 #define FOVEA_FOVEA_H
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Registration and pairing: works out how a distorted video relates to its reference, in time,
- * geometry, colour tags and fields, and then gives the frames back in pairs. Time stamps, sizes and
+ * geometry, colour tags and fields, and then gives the frames back in pairs. Timestamps, sizes and
  * tags are the first guess, and the pictures decide.
  *
  *     while ((status = fovea_pairing_next(pairing, &step)) != FOVEA_END)
@@ -12,8 +12,7 @@
  *                 fovea_pairing_add() its next frame, or fovea_pairing_end()
  *
  * Frames are the caller's own pointers. The result depends only on the two videos, and not on the
- * order in which their frames are added. Use a context from one thread at a time; the callbacks run
- * on that thread. After an error it can only be closed.
+ * order in which their frames are added.
  */
 #ifndef FOVEA_PAIRING_H
 #define FOVEA_PAIRING_H
@@ -33,21 +32,25 @@ extern "C" {
 #define FOVEA_MAX_SEARCH_FRAMES  1536
 #define FOVEA_MAX_SEARCH_MIB     6144
 
-/* Of the longer video's frames past the other's end, so many are counted. See `reads_all`. */
+/* The most frames that are read past the other video's end, unless `reads_all` is set. */
 #define FOVEA_MAX_TRAILING_FRAMES 1000
 
-/* After a seek, give so many reference frames before `start_time`. See `checksums`. */
+/* After a seek, add this many reference frames before `start_time`. See `checksums`. */
 #define FOVEA_PAIRING_PRE_ROLL 48
 
+/*
+ * Use a pairing from one thread at a time; its callbacks run on that thread. After an error, you
+ * can read its stats and diagnostics and close it, but not continue.
+ */
 typedef struct FoveaPairing FoveaPairing;
 
 typedef enum FoveaSync {
     FOVEA_SYNC_AUTO,  /* each video's clock runs from its own first frame */
-    FOVEA_SYNC_TIME,  /* the time stamps as they are */
+    FOVEA_SYNC_TIME,  /* the timestamps as they are */
     FOVEA_SYNC_INDEX, /* frame n with frame n */
 } FoveaSync;
 
-/* Whether a reference frame with no distorted frame of its own is paired with the one before. */
+/* Whether a reference frame with no distorted frame of its own is paired with the previous one. */
 typedef enum FoveaHold {
     FOVEA_HOLD_AUTO, /* unless a steady conversion of the frame rate has dropped it */
     FOVEA_HOLD_NEVER,
@@ -55,7 +58,7 @@ typedef enum FoveaHold {
 } FoveaHold;
 
 enum {
-    FOVEA_ALIGN_OFF = -1, /* no picture is looked at */
+    FOVEA_ALIGN_OFF = -1, /* pixels are never read */
     FOVEA_ALIGN_AUTO = 0, /* frames are moved in time only with FOVEA_SYNC_AUTO */
 };
 
@@ -88,15 +91,15 @@ typedef struct FoveaTags {
     FoveaColorRange range;
 } FoveaTags;
 
-/* Arrays are by FoveaSide. */
+/* How the two videos relate. Arrays are indexed by FoveaSide. */
 typedef struct FoveaRegistration {
-    /* The area that both videos show, within first frames of these sizes. */
+    /* The area that both videos show, and the sizes of their first frames, which it refers to. */
     FoveaRect areas[2], pictures[2];
-    /* What the pictures say where a tag is missing, or else 0. These can change at any step. */
+    /* Tags inferred from the pictures where one is missing, or else 0. Any step can change them. */
     FoveaTags tags[2];
     /*
-     * If it names a deinterlacer, this pairing goes no further. Put the reference through that, and
-     * give both videos to a new pairing that has no `deinterlace`.
+     * If this names a deinterlacer, the pairing cannot continue. Run the reference through that
+     * deinterlacer, and give both videos to a new pairing that has no `deinterlace` callback.
      */
     FoveaFields fields;
     int knows_fields; /* the pictures have shown whether the reference needs one */
@@ -107,34 +110,40 @@ typedef struct FoveaPairingParams {
     size_t struct_size;
     FoveaSync sync;
     FoveaHold hold;
-    /* Or the most frames in a row that may be lost or added, up to FOVEA_MAX_ALIGN. */
+    /*
+     * FOVEA_ALIGN_OFF, FOVEA_ALIGN_AUTO, or the longest run of lost or added frames to look for, up
+     * to FOVEA_MAX_ALIGN.
+     */
     int align;
     double frame_rates[2]; /* nominal, by FoveaSide; 0 if unknown */
     double offset;         /* a first guess: seconds to add to the distorted video's times */
-    FoveaRect areas[2];    /* where one is not empty, the geometry is not searched for */
-    /* Steps outside this range of the reference are not counted. 0 leaves a side open. */
+    FoveaRect areas[2];    /* if either is not empty, no geometry is searched for */
+    /*
+     * Steps outside this range of reference times, in seconds, are not counted. 0 means no bound.
+     */
     double start_time, end_time;
-    int64_t start_frame, end_frame; /* and outside this range they are no defects */
+    int64_t start_frame, end_frame; /* no defects are counted outside these frames */
     int reads_all[2];               /* that side is read to its end, however long it is */
     int repeats_last; /* the last frame of the shorter video is paired with the rest of the other */
     int pairs_repeats; /* a frame that a higher frame rate has added is paired too */
 
     void *opaque;
     /*
-     * Gives a frame's pixels, which must stay valid until the next call for that side. Returns a
-     * FoveaStatus. It can be NULL with FOVEA_ALIGN_OFF.
+     * Describes a frame's pixels, which must stay valid until the next call for that side. Returns
+     * a FoveaStatus. It can be NULL with FOVEA_ALIGN_OFF.
      */
     int (*get_picture)(void *opaque, FoveaSide side, void *frame, FoveaPicture *picture);
-    /* Is called once for each frame that was added or that `deinterlace` made. Optional. */
+    /* Optional. Called once for each frame that was added, or that `deinterlace` made. */
     void (*release)(void *opaque, void *frame);
     /*
-     * Puts `count` consecutive reference frames through a deinterlacer, and gives at most twice as
-     * many new ones. Returns how many, 0 if it lacks that deinterlacer, or an error. Optional.
+     * Optional. Runs `count` consecutive reference frames through a deinterlacer, and stores up to
+     * 2 * count new frames in `output`. Returns their number, 0 if that deinterlacer is not
+     * available, or an error.
      */
     int (*deinterlace)(void *opaque, const FoveaFields *fields, void *const *frames, int count,
                        void **output);
 
-    const FoveaDevice *device; /* of the pictures that have is_on_device; it must stay open */
+    const FoveaDevice *device; /* for pictures with is_on_device; it must stay open */
     FoveaCpuLevel cpu;
     FoveaLogCallback log;
     void *log_opaque;
@@ -145,7 +154,7 @@ typedef struct FoveaPairingParams {
 typedef struct FoveaPairingFrame {
     size_t struct_size;
     void *frame;
-    double start;    /* the time stamp of its video's first frame, in seconds */
+    double start;    /* the timestamp of its video's first frame, in seconds */
     double time;     /* seconds after that; NaN if unknown */
     double duration; /* 0 if unknown */
     int width, height;
@@ -153,112 +162,164 @@ typedef struct FoveaPairingFrame {
     size_t size;                /* in bytes, for FOVEA_MAX_SEARCH_MIB */
     FoveaTags tags;
     int is_interlaced, bottom_field_first;
-    int is_unscored; /* of a distorted frame; only handed back */
-    int64_t skipped; /* of a video's first: how many were left out before it, as `offset` allows */
+    int is_unscored; /* for a distorted frame; copied to its steps */
+    int64_t skipped; /* for a video's first frame: frames omitted before it, as `offset` allows */
 } FoveaPairingFrame;
 
 #define FOVEA_PAIRING_FRAME_INIT .struct_size = sizeof(FoveaPairingFrame)
 
-/* Each frame of either video is in a step. Their order is kept. */
+/* A pair, or an unmatched frame. Every frame of both videos appears in a step, in order. */
 typedef struct FoveaPairingStep {
-    void *reference; /* NULL for a distorted frame that has no partner */
-    void *distorted; /* NULL for a reference frame that has none */
+    void *reference; /* NULL for an unmatched distorted frame */
+    void *distorted; /* NULL for an unmatched reference frame */
     int is_held;     /* the distorted frame was in an earlier step */
-    int is_repeat;   /* the reference frame was; see `repeats_last` and `pairs_repeats` */
+    int is_repeat;   /* likewise the reference; see `repeats_last` and `pairs_repeats` */
     /* Of the reference frame: */
     int64_t number;
     double time;
     int is_in_range;
-    int is_unscored; /* as the distorted frame that is on screen was added */
+    int is_unscored; /* copied from the current distorted frame */
 } FoveaPairingStep;
 
-/* Counts are of the range, unless they say otherwise. Arrays are by FoveaSide. */
+/* Counts cover the range from start_time to end_time, unless noted. Arrays are by FoveaSide. */
 typedef struct FoveaPairingStats {
-    int64_t added[2], frames[2]; /* the first is of all */
+    int64_t added[2], frames[2]; /* `added` includes frames out of range */
     int is_over[2];              /* all its frames have been in a step */
     int was_cut_off[2];          /* at FOVEA_MAX_TRAILING_FRAMES */
     double starts[2];
-    int64_t steps, pairs;        /* of all: reference frames so far, and those with a partner */
+    int64_t steps, pairs;        /* in range or not: reference frames so far, and those paired */
     int64_t missing, extra;      /* as in fovea_quality_count_unmatched() */
-    int64_t past_end;            /* of `missing` */
+    int64_t past_end;            /* the missing frames that lie past the distorted video's end */
     int64_t compared, unmatched; /* pairs, and those whose pictures have nothing in common */
-    int has_moved;               /* a frame is not where its time stamp puts it */
+    int has_moved;               /* a frame was paired against its timestamp */
     int lost_start;              /* the search for the first match has failed */
     /*
-     * Checksums of all that decides the next pairs, at the start and at the end of the range. If
-     * one run's end has the checksum of another's start, the two join as a single run would.
+     * Checksums of the state that decides the next pairs, at the start and at the end of the range.
+     * If one run's end checksum equals another's start checksum, the two join as a single run
+     * would.
      */
     uint32_t checksums[2];
     /*
-     * Areas that the first frames were too plain to show. The step that finds them fails with
-     * FOVEA_ERROR_UNSUPPORTED and no message; a new pairing can be given them.
+     * Common areas that were found late, because the first frames had too little detail. The step
+     * that finds them fails with FOVEA_ERROR_UNSUPPORTED and no message. Pass them to a new pairing
+     * as `areas`.
      */
     FoveaRect late_areas[2];
 } FoveaPairingStats;
 
-/* Whether so many pairs are unmatched that the scores mean nothing. */
+/* Returns whether so many pairs are unmatched that the scores are meaningless. */
 static inline int fovea_matches_nothing(int64_t compared, int64_t unmatched)
 {
     return unmatched > compared / 2;
 }
 
+/*
+ * Creates a pairing, which you free with fovea_pairing_close().
+ *
+ * @return FOVEA_OK; FOVEA_ERROR_INVALID for a bad parameter; FOVEA_ERROR_UNSUPPORTED for the CPU
+ *     level; or FOVEA_ERROR_MEMORY.
+ */
 FOVEA_API int fovea_pairing_open(FoveaPairing **pairing, const FoveaPairingParams *params);
 
-/* After FOVEA_AGAIN: whether it needs another frame of that side. */
+/* After FOVEA_AGAIN, returns whether the pairing needs another frame of this side. */
 FOVEA_API int fovea_pairing_wants(const FoveaPairing *pairing, FoveaSide side);
 
-/* Takes the frame, even if it fails. */
+/*
+ * Adds a side's next frame.
+ *
+ * @param frame The struct is copied. The pairing owns frame->frame until it passes it to `release`,
+ *     even if this call fails, provided that the struct has its struct_size.
+ * @return FOVEA_OK, or:
+ * - FOVEA_ERROR_INVALID for an invalid frame, picture or area, or after fovea_pairing_end();
+ * - FOVEA_ERROR_UNSUPPORTED for a first frame that exceeds FOVEA_MAX_SIDE;
+ * - FOVEA_ERROR_MEMORY, FOVEA_ERROR_DEVICE, or an error from `get_picture`.
+ */
 FOVEA_API int fovea_pairing_add(FoveaPairing *pairing, FoveaSide side,
                                 const FoveaPairingFrame *frame);
 
+/* Tells the pairing that this side has no more frames. */
 FOVEA_API void fovea_pairing_end(FoveaPairing *pairing, FoveaSide side);
 
 /*
- * Gives the registration, which is valid until the pairing is closed; or returns FOVEA_AGAIN for
- * more frames. The first step calls it too.
+ * Finds how the videos relate, from their first frames. fovea_pairing_next() does this too, so call
+ * it only if you need the result before the first step.
+ *
+ * @param registration Receives a struct that is valid until the pairing is closed; or NULL without
+ *     FOVEA_OK.
+ * @return FOVEA_OK; FOVEA_AGAIN if more frames are needed; FOVEA_ERROR_INVALID for an invalid
+ *     picture; FOVEA_ERROR_MEMORY; FOVEA_ERROR_DEVICE; or an error from a callback.
  */
 FOVEA_API int fovea_pairing_register(FoveaPairing *pairing, const FoveaRegistration **registration);
 
-/* Gives a step, whose frames are valid until the next call; or FOVEA_AGAIN; or FOVEA_END. */
+/*
+ * Returns the next step.
+ *
+ * @param step Receives the step, or NULL without FOVEA_OK. The step and its frames are valid until
+ *     the next call. The pairing still owns the frames.
+ * @return FOVEA_OK, or:
+ * - FOVEA_AGAIN if more frames are needed, or FOVEA_END after the last step;
+ * - FOVEA_ERROR_INVALID if the registration names a deinterlacer;
+ * - FOVEA_ERROR_UNSUPPORTED if it has found `late_areas`;
+ * - any error of fovea_pairing_register().
+ */
 FOVEA_API int fovea_pairing_next(FoveaPairing *pairing, const FoveaPairingStep **step);
 
-/* Valid until the pairing is closed, and kept up to date. */
+/* Returns the pairing's counts, which stay up to date and valid until it is closed. */
 FOVEA_API const FoveaPairingStats *fovea_pairing_stats(const FoveaPairing *pairing);
 
-/* Where diagnostics go, and the words that they use. */
+/* The list that diagnostics are added to, and the words that their messages use. */
 typedef struct FoveaPairingReport {
     FoveaDiagnostics *list;
     int rendition;
     const char *roles[2]; /* by FoveaSide, as in "distorted" and "reference" */
     const char *action;   /* what is done with a pair, as in "scored" */
-    int is_final;         /* the counts are wanted too */
+    int is_final;         /* also report the counts and the defects */
 } FoveaPairingReport;
 
-/* Adds what has been corrected, and at the end which frames had no partner, and the defects.
- * Returns the list's status. */
+/*
+ * Adds diagnostics for the corrections so far to report->list. With `is_final`, which you set once
+ * after the last step, it also adds the unmatched frames, the timing and the defects.
+ *
+ * @return The list's status.
+ */
 FOVEA_API int fovea_pairing_diagnose(const FoveaPairing *pairing, const FoveaPairingReport *report);
 
-/* FFmpeg's name for it, or NULL past the last. */
+/* Returns the static name of the FFmpeg filter, "none", or NULL past the last deinterlacer. */
 FOVEA_API const char *fovea_deinterlacer_name(FoveaDeinterlacer deinterlacer);
 
-/* Releases the frames that it holds, frees the context and clears the pointer. */
+/* Releases the frames that the pairing holds, frees it and sets *pairing to NULL. */
 FOVEA_API void fovea_pairing_close(FoveaPairing **pairing);
 
 /* ---- Offsets of any length ---- */
 
-/* Finds one video's first seconds in the other. It keeps no pixels, and its memory is fixed. */
+/*
+ * Finds the first seconds of either video in the other. It keeps no pixels, and its memory use is
+ * fixed. Use a locator from one thread at a time.
+ */
 typedef struct FoveaLocator FoveaLocator;
 
+/*
+ * Creates a locator, which you free with fovea_locator_close().
+ *
+ * @param log May be NULL.
+ * @return FOVEA_OK or FOVEA_ERROR_MEMORY.
+ */
 FOVEA_API int fovea_locator_open(FoveaLocator **locator, FoveaLogCallback log, void *log_opaque);
 
 /*
- * Takes the pictures of the two videos in turns. Times are seconds from each one's
- * first frame. Returns FOVEA_AGAIN until it has found them; and then FOVEA_OK, with an `offset` for
- * FoveaPairingParams that leaves about a second for the pairing to find.
+ * Adds a side's next picture. Alternate between the two videos.
+ *
+ * @param picture In host memory. It is read only during the call.
+ * @param time Seconds from that video's first frame.
+ * @param offset With FOVEA_OK, receives a value for FoveaPairingParams.offset. It leaves about a
+ *     second for the pairing to find.
+ * @return FOVEA_OK once the offset is found; FOVEA_AGAIN until then; FOVEA_ERROR_INVALID for an
+ *     invalid picture; or FOVEA_ERROR_MEMORY.
  */
 FOVEA_API int fovea_locator_add(FoveaLocator *locator, FoveaSide side, const FoveaPicture *picture,
                                 double time, double *offset);
 
+/* Frees the locator and sets *locator to NULL. */
 FOVEA_API void fovea_locator_close(FoveaLocator **locator);
 
 #ifdef __cplusplus

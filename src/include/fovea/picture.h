@@ -22,21 +22,21 @@ typedef enum FoveaLayout {
     FOVEA_LAYOUT_RGB,        /* data[] points to the first R, G and B; see `step` */
 } FoveaLayout;
 
-/* What the samples mean. The codes are those of ITU-T H.273, as FFmpeg's are; 0 is unspecified. */
+/* Colour tags. The codes are those of ITU-T H.273, as in FFmpeg, but 0 means unspecified. */
 typedef struct FoveaColor {
     int matrix, transfer, primaries;
     int full_range; /* of gray and YUV; RGB always has it */
 } FoveaColor;
 
-/* A part of a picture, in luma samples. */
+/* A rectangle in a picture, in luma samples. */
 typedef struct FoveaRect {
     int x, y, width, height;
 } FoveaRect;
 
 /*
- * A sample is one byte at depth 8, and otherwise a 16-bit word in the machine's byte order.
- * Rows need no alignment beyond their samples', and nothing is read past a row's last sample.
- * A subsampled chroma side is rounded up.
+ * A sample is one byte at depth 8, and otherwise a 16-bit integer in the machine's byte order. Rows
+ * need only the alignment of a sample, and nothing is read past a row's last sample. The sizes of
+ * subsampled chroma planes are rounded up.
  */
 typedef struct FoveaPicture {
     size_t struct_size;
@@ -49,14 +49,15 @@ typedef struct FoveaPicture {
     ptrdiff_t stride[4]; /* in bytes; may be negative */
     int step;            /* bytes from one pixel of packed RGB to the next; 0 for planes */
     FoveaColor color;
-    /* What this one was converted from, at the same size, for metrics with FOVEA_READS_COLOR. */
+    /* Optional: the picture before conversion, at the same size, for FOVEA_READS_COLOR metrics. */
     const struct FoveaPicture *original;
-    /* Of a distorted picture that was scaled or deepened after decoding, for CAMBI; or else 0. */
+    /* For CAMBI: the encoded size and depth, if they were changed after decoding; or else 0. */
     int encoded_width, encoded_height, encoded_depth;
 
     /*
-     * The pixels are gray or YUV in the caller's device. For CUDA, data[] has device pointers. For
-     * OpenCL it has each plane's image, and for Vulkan data[0] is the frame that FoveaVulkan takes.
+     * Set if the pixels are on the caller's GPU; they must then be gray or YUV. For CUDA, data[]
+     * holds device pointers. For OpenCL it holds each plane's image. For Vulkan, data[0] is the
+     * frame that the FoveaVulkan callbacks take.
      */
     int is_on_device;
     /* With is_on_device: the column and row of those planes at which the picture starts. */
@@ -65,7 +66,11 @@ typedef struct FoveaPicture {
 
 #define FOVEA_PICTURE_INIT .struct_size = sizeof(FoveaPicture)
 
-/* Narrows a picture to an area within it, with no copy. Chroma starts at the sample that covers it.
+/*
+ * Crops a picture by changing the struct; no pixel is copied. Chroma starts at the sample that
+ * covers the area's corner. `original` is not cropped.
+ *
+ * @param area Must lie within the picture. That is not checked.
  */
 FOVEA_API void fovea_picture_crop(FoveaPicture *picture, const FoveaRect *area);
 

@@ -11,18 +11,24 @@
 extern "C" {
 #endif
 
+/*
+ * A report reads the FoveaQuality or FoveaLedger that it was opened on, and uses its log callback.
+ * Use that object and all its reports from one thread at a time.
+ */
 typedef struct FoveaReport FoveaReport;
 
 typedef struct FoveaReportParams {
     size_t struct_size;
     /* "-" is standard output. "%d" stands for the rendition, and "%%" for a percent sign. */
     const char *path;
-    /* json, xml, csv, sub or jsonl. NULL goes by the path's extension, and failing that is json. */
+    /*
+     * json, xml, csv, sub or jsonl. NULL chooses by the path's extension, with json as the default.
+     */
     const char *format;
     int rendition;
-    int rendition_offset; /* added to it for "%d", where a ladder is spread over several contexts */
-    FILE *file;   /* if set, the log goes there, and it stays open. `path` then only names it */
-    int run_size; /* if not 0, the JSON log says that its run wrote so many logs */
+    int rendition_offset; /* added to `rendition` for "%d", if a ladder spans several contexts */
+    FILE *file;   /* optional stream to write to, which you close; `path` then only names it */
+    int run_size; /* if not 0, the number of logs that this run writes, for the JSON log */
 } FoveaReportParams;
 
 #define FOVEA_REPORT_PARAMS_INIT .struct_size = sizeof(FoveaReportParams)
@@ -34,7 +40,7 @@ typedef struct FoveaReportInput {
     const char *pixel_format;
     int width, height;
     int64_t frames;
-    /* Of its file, and only logged with a name: */
+    /* The input's file. These are logged only if `name` is set. */
     const char *name, *codec;
     int64_t bit_rate, decoding_errors;
 } FoveaReportInput;
@@ -47,35 +53,63 @@ typedef enum FoveaReportNote {
 } FoveaReportNote;
 
 /*
- * Opens the file by the rules of output.h, so that a log that cannot be written fails before any
- * scoring. JSON and XML appear when the report is closed, and the other formats row by row.
- * `quality` must outlive the report, whose messages go to the same callback.
+ * Opens a log by the rules of output.h, so that one that cannot be written fails before any
+ * scoring. JSON and XML files appear when the report is closed; the other formats appear row by
+ * row.
+ *
+ * @param quality Must outlive the report, as must `params->file`.
+ * @return FOVEA_OK; FOVEA_ERROR_INVALID for a bad path, format or rendition; FOVEA_ERROR_IO; or
+ *     FOVEA_ERROR_MEMORY.
  */
 FOVEA_API int fovea_report_open(FoveaReport **report, FoveaQuality *quality,
                                 const FoveaReportParams *params);
 
-/* The same for a ledger, which is like a context with one rendition. */
+/* As fovea_report_open(), for a ledger. Its only rendition is number 0. */
 FOVEA_API int fovea_report_open_ledger(FoveaReport **report, FoveaLedger *ledger,
                                        const FoveaReportParams *params);
 
-/* With "%d" and "%%" replaced. It is valid until the report is closed. */
+/* Returns the path with "%d" and "%%" expanded. It is valid until the report is closed. */
 FOVEA_API const char *fovea_report_path(const FoveaReport *report);
 
-/* Writes one row and hands it to the operating system. A frame that is not scored has none. */
+/*
+ * Writes a frame's row and flushes it. Writes nothing if the rendition was not scored in that
+ * frame.
+ *
+ * @param scores From fovea_quality_pull(). For a ledger, fill in `frame`, `time` and values[0].
+ * @return FOVEA_OK or FOVEA_ERROR_IO. After a failed write, later writes and the close fail too,
+ *     with no further message.
+ */
 FOVEA_API int fovea_report_write(FoveaReport *report, const FoveaQualityScores *scores);
 
-/* These add to the "fovea" object at the end of a JSON log. */
+/*
+ * Adds an entry to "inputs" in the "fovea" object that ends a JSON log. Other formats omit it.
+ *
+ * @return FOVEA_OK; FOVEA_ERROR_INVALID if the struct_size, role or pixel format is missing; or
+ *     FOVEA_ERROR_MEMORY.
+ */
 FOVEA_API int fovea_report_add_input(FoveaReport *report, const FoveaReportInput *input);
+
+/*
+ * Adds a text to "warnings" or "conversions" in that object. A repeated warning is listed once.
+ *
+ * @return FOVEA_OK or FOVEA_ERROR_MEMORY.
+ */
 FOVEA_API int fovea_report_add_note(FoveaReport *report, FoveaReportNote kind, const char *text);
 
 /*
- * Copies a diagnostic into "diagnostics" in that object, unless the same is there. It adds no note.
- * The warnings of fovea_quality_open() are in both places already. Returns FOVEA_OK,
- * FOVEA_ERROR_INVALID or FOVEA_ERROR_MEMORY.
+ * Adds a diagnostic to "diagnostics" in that object, unless an equal one is there. It adds no note.
+ * The warnings of fovea_quality_open() are already in both lists.
+ *
+ * @return FOVEA_OK, FOVEA_ERROR_INVALID for an invalid diagnostic, or FOVEA_ERROR_MEMORY.
  */
 FOVEA_API int fovea_report_add_diagnostic(FoveaReport *report, const FoveaDiagnostic *diagnostic);
 
-/* Writes the pools, closes the file and clears the pointer. Fails if any write has failed. */
+/*
+ * Writes the pooled scores and, in JSON, the verdict, and commits the file. Frees the report and
+ * sets *report to NULL, even on failure.
+ *
+ * @return FOVEA_OK; FOVEA_ERROR_IO if any write has failed; or FOVEA_ERROR_MEMORY.
+ */
 FOVEA_API int fovea_report_close(FoveaReport **report);
 
 #ifdef __cplusplus
