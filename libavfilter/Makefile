@@ -2,10 +2,10 @@
 # Included by FFmpeg's libavfilter/Makefile. tools/add-filters.sh copies this folder to libavfilter/fovea.
 fovea_objects = $(patsubst %,fovea/$(1)/%.o,$(2))
 
-FOVEA_COMMON  = $(call fovea_objects,common,device formats frame_mapper gate_options)
+FOVEA_COMMON  = $(call fovea_objects,common,device formats frame_mapper options)
 FOVEA_PAIRING = $(call fovea_objects,common,converter deinterlacer pairing pairing_callbacks upstream_scale)
-FOVEA_SCORING = $(call fovea_objects,quality,quality_conform quality_outputs quality_run quality_summary \
-                    regions rolling_mean scoring tag_checks) $(FOVEA_PAIRING) $(FOVEA_COMMON)
+FOVEA_SCORING = $(call fovea_objects,quality,quality_convert quality_outputs quality_run quality_summary \
+                    regions rolling_mean quality_engine quality_checks) $(FOVEA_PAIRING) $(FOVEA_COMMON)
 FOVEA_DEPTH   = $(call fovea_objects,depth,depth_frames depth_results) $(FOVEA_COMMON)
 
 OBJS-$(CONFIG_LIBFOVEA)              += $(call fovea_objects,hooks,fftools_hooks main_video) \

@@ -105,7 +105,7 @@ int avfilter_fovea_depth(enum AVPixelFormat format)
     return av_clip(depth, FOVEA_MIN_DEPTH, FOVEA_MAX_DEPTH);
 }
 
-int ff_fovea_reads_format(enum AVPixelFormat format)
+int ff_fovea_supports_format(enum AVPixelFormat format)
 {
     const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(format);
     const uint64_t foreign = AV_PIX_FMT_FLAG_PAL | AV_PIX_FMT_FLAG_BITSTREAM |

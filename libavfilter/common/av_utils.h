@@ -43,7 +43,7 @@ enum AVPixelFormat ff_fovea_frame_format(const AVFrame *frame);
 FoveaReportInput ff_fovea_describe_link(const AVFilterLink *link, const char *role);
 
 /* Whether libfovea reads this format in place. */
-int ff_fovea_reads_format(enum AVPixelFormat format);
+int ff_fovea_supports_format(enum AVPixelFormat format);
 
 /* The tag, or where that is unspecified another, which may be 0 for unspecified. */
 static inline int ff_fovea_tag_or(int tag, int other)

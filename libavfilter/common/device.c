@@ -143,7 +143,7 @@ int avfilter_fovea_device_adopt(Device *device, const AVBufferRef *pool_ref)
     return av_buffer_replace(&device->context, pool->device_ref);
 }
 
-int ff_fovea_device_has(const Device *device, const AVFrame *frame)
+int ff_fovea_device_owns(const Device *device, const AVFrame *frame)
 {
     const FoveaDevice own = handles_of((const AVHWFramesContext *)frame->hw_frames_ctx->data);
 
@@ -151,11 +151,11 @@ int ff_fovea_device_has(const Device *device, const AVFrame *frame)
            own.stream == device->fovea.stream;
 }
 
-int ff_fovea_device_reads(const Device *device, const AVFrame *frame)
+int ff_fovea_device_can_read(const Device *device, const AVFrame *frame)
 {
     const enum AVPixelFormat format = ff_fovea_frame_format(frame);
 
-    return ff_fovea_device_has(device, frame) && ff_fovea_reads_format(format) &&
+    return ff_fovea_device_owns(device, frame) && ff_fovea_supports_format(format) &&
            !avfilter_fovea_is_rgb(format);
 }
 

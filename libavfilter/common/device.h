@@ -10,8 +10,8 @@
 FoveaBackend ff_fovea_backend_of(enum AVPixelFormat format);
 
 /* Whether a hardware frame is on this device, and whether libfovea can read it there. */
-int ff_fovea_device_has(const Device *device, const AVFrame *frame);
-int ff_fovea_device_reads(const Device *device, const AVFrame *frame);
+int ff_fovea_device_owns(const Device *device, const AVFrame *frame);
+int ff_fovea_device_can_read(const Device *device, const AVFrame *frame);
 
 typedef struct Download {
     AVFrame *input, *output; /* the latest frame, so that a held frame is downloaded once */

@@ -126,7 +126,7 @@ static int add_to_log(const Diagnostics *diag, int rendition, FoveaReport *repor
     return status;
 }
 
-int ff_fovea_close_log(const Diagnostics *diag, int rendition, FoveaReport **report,
+int ff_fovea_close_report(const Diagnostics *diag, int rendition, FoveaReport **report,
                        const FoveaReportInput *first, const FoveaReportInput *second)
 {
     if (!*report)

@@ -74,7 +74,7 @@ void ff_fovea_log_report_path(const Diagnostics *diag, int rendition, const Fove
 void ff_fovea_diagnose_interruption(Diagnostics *diag);
 
 /* Completes a log, if it is open, with the notes and the inputs. The second may be NULL. */
-int ff_fovea_close_log(const Diagnostics *diag, int rendition, FoveaReport **report,
+int ff_fovea_close_report(const Diagnostics *diag, int rendition, FoveaReport **report,
                        const FoveaReportInput *first, const FoveaReportInput *second);
 
 void ff_fovea_diagnostics_uninit(Diagnostics *diag);

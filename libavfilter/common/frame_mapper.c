@@ -67,7 +67,7 @@ static FoveaDiagnosticCode reason_to_copy(const FrameMapper *s, const AVFrame *f
 {
     if (s->device.fovea.backend == FOVEA_BACKEND_CPU)
         return FOVEA_DIAGNOSTIC_DOWNLOADED;
-    if (ff_fovea_device_has(&s->device, frame))
+    if (ff_fovea_device_owns(&s->device, frame))
         return FOVEA_DIAGNOSTIC_DOWNLOADED_TO_CONVERT;
     return FOVEA_DIAGNOSTIC_DOWNLOADED_FROM_OTHER_DEVICE;
 }
@@ -94,7 +94,7 @@ int ff_fovea_mapper_download(FrameMapper *s, int input, const AVFrame **frame)
 
 int ff_fovea_mapper_map(FrameMapper *s, int input, const AVFrame **frame, FoveaPicture *picture)
 {
-    const int stays = (*frame)->hw_frames_ctx && ff_fovea_device_reads(&s->device, *frame);
+    const int stays = (*frame)->hw_frames_ctx && ff_fovea_device_can_read(&s->device, *frame);
     const int ret =
         stays ? check_hardware_frame(s, input, *frame) : ff_fovea_mapper_download(s, input, frame);
 

@@ -57,7 +57,7 @@ static int open_pairing(DistortedInput *in)
         .end_time = p->end_time,
         .start_frame = p->start_frame,
         .end_frame = p->end_frame,
-        .reads_all = { p->passes_others, p->passes_reference || !in->input.link },
+        .reads_all = { p->passes_distorted, p->passes_reference || !in->input.link },
         .repeats_last = p->repeats_last,
         .pairs_repeats = p->pairs_repeats,
         .opaque = in,
@@ -384,7 +384,7 @@ int ff_fovea_pairing_register(Pairing *p)
     return result;
 }
 
-void ff_fovea_pairing_started(Pairing *p)
+void ff_fovea_pairing_free_first_frames(Pairing *p)
 {
     for (int i = 0; i < 2 * p->nb_inputs; i++)
         av_frame_free(&p->inputs[i / 2].first[i % 2]);
@@ -451,7 +451,7 @@ int ff_fovea_pairing_diagnose(const Pairing *p, int index, int is_final, Diagnos
 
 void ff_fovea_pairing_uninit(Pairing *p)
 {
-    ff_fovea_pairing_started(p);
+    ff_fovea_pairing_free_first_frames(p);
     for (DistortedInput *in = p->inputs; in && in < p->inputs + p->nb_inputs; in++) {
         fovea_pairing_close(&in->pairing);
         ff_fovea_deinterlacer_close(&in->deinterlacer);

@@ -53,7 +53,7 @@ typedef struct Pairing {
     double start_time, end_time;
     int64_t start_frame, end_frame;
     int reference_is_first;              /* of the inputs, and not last */
-    int passes_reference, passes_others; /* a side that is passed on is read to its end */
+    int passes_reference, passes_distorted; /* a side that is passed on is read to its end */
     int repeats_last, pairs_repeats;
     int is_pushed;       /* the filter reads the links, and calls ff_fovea_pairing_push() */
     FrameMapper *mapper; /* needed unless `align` is 0 */
@@ -86,7 +86,7 @@ void ff_fovea_pairing_request(Pairing *pairing);
 int ff_fovea_pairing_push(Pairing *pairing, const AVFrame *distorted, const AVFrame *reference);
 
 /* Frees the `first` frames. */
-void ff_fovea_pairing_started(Pairing *pairing);
+void ff_fovea_pairing_free_first_frames(Pairing *pairing);
 
 /* Adds what has been corrected, and at the end which frames found no partner. */
 int ff_fovea_pairing_diagnose(const Pairing *pairing, int index, int is_final, Diagnostics *diag);

@@ -35,7 +35,7 @@ int ff_fovea_pairing_get_picture(void *opaque, FoveaSide side, void *given, Fove
     DistortedInput *in = opaque;
     const AVFrame *frame = given;
     int ret =
-        ff_fovea_reads_format(ff_fovea_frame_format(frame)) ? 0 : make_readable(in, side, &frame);
+        ff_fovea_supports_format(ff_fovea_frame_format(frame)) ? 0 : make_readable(in, side, &frame);
 
     if (ret < 0 ||
         (ret = ff_fovea_mapper_map(in->owner->mapper, input_index(in, side), &frame, picture)) < 0)

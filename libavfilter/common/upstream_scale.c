@@ -28,13 +28,13 @@ static const AVFilterLink *before_scaling(const AVFilterLink *link)
     return input_of(link, "scale");
 }
 
-Origin ff_fovea_link_origin(const AVFilterLink *link, int looks_back)
+SourceFormat ff_fovea_source_format(const AVFilterLink *link, int looks_back)
 {
     static const char *const passable =
         "scale,zscale,format,copy,fps,framestep,null,select,setdar,setparams,setpts,setrange,"
         "setsar,settb,split,trim,hwdownload,hwmap,hwupload,hwupload_cuda,scale_cuda,scale_npp,"
         "scale_vulkan";
-    Origin origin = { link->w, link->h, avfilter_fovea_depth(avfilter_fovea_link_format(link)) };
+    SourceFormat origin = { link->w, link->h, avfilter_fovea_depth(avfilter_fovea_link_format(link)) };
 
     while (looks_back && av_match_name(link->src->filter->name, passable)) {
         link = link->src->inputs[0];
@@ -104,7 +104,7 @@ static enum AVColorSpace matrix_of(const AVFilterLink *link)
 {
     if (link->colorspace == AVCOL_SPC_UNSPECIFIED && ff_fovea_link_was_rgb(link))
         return AVCOL_SPC_BT470BG;
-    return ff_fovea_matrix(link->colorspace);
+    return ff_fovea_canonical_matrix(link->colorspace);
 }
 
 static int matrix_was_changed(const AVFilterLink *link)
@@ -151,7 +151,7 @@ static void diagnose_lopsided(Diagnostics *diag, int rendition, const AVFilterLi
                  av_color_space_name(matrix_of(link)));
 }
 
-void ff_fovea_diagnose_links(Diagnostics *diag)
+void ff_fovea_diagnose_upstream(Diagnostics *diag)
 {
     AVFilterLink *const *inputs = diag->ctx->inputs;
     const AVFilterLink *reference = inputs[diag->nb_renditions];

@@ -22,14 +22,14 @@ static void drop_stale_side_data(AVFrameSideData ***side_data, int *count)
     }
 }
 
-void ff_fovea_depth_link(AVFilterLink *link)
+void ff_fovea_depth_clean_link(AVFilterLink *link)
 {
 #if FOVEA_LINKS_HAVE_SIDE_DATA
     drop_stale_side_data(&link->side_data, &link->nb_side_data);
 #endif
 }
 
-AVFrame *ff_fovea_depth_frame(AVFilterLink *link, const AVFrame *source, int width, int height)
+AVFrame *ff_fovea_depth_alloc_frame(AVFilterLink *link, const AVFrame *source, int width, int height)
 {
     AVFrame *frame = ff_get_video_buffer(link, width, height);
 
@@ -48,7 +48,7 @@ AVFrame *ff_fovea_depth_frame(AVFilterLink *link, const AVFrame *source, int wid
     return frame;
 }
 
-void ff_fovea_diagnose_unfit(Diagnostics *diag, int64_t pixels, double scale)
+void ff_fovea_diagnose_out_of_range(Diagnostics *diag, int64_t pixels, double scale)
 {
     if (pixels)
         DIAGNOSE(diag, FOVEA_DIAGNOSTIC_VALUES_OUT_OF_RANGE, 0, FOVEA_WHOLE_VIDEO, pixels, scale,

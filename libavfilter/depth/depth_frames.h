@@ -16,13 +16,13 @@ static inline enum AVPixelFormat depth_format(int is_color, double scale)
 }
 
 /* Takes off an output the side data that it has inherited, but which is not true of a map. */
-void ff_fovea_depth_link(AVFilterLink *link);
+void ff_fovea_depth_clean_link(AVFilterLink *link);
 
 /* An empty map, with the timing and metadata of the frame that it is of; or NULL. */
-AVFrame *ff_fovea_depth_frame(AVFilterLink *link, const AVFrame *source, int width, int height);
+AVFrame *ff_fovea_depth_alloc_frame(AVFilterLink *link, const AVFrame *source, int width, int height);
 
 /* Warns of values that did not fit a word, if there were any. */
-void ff_fovea_diagnose_unfit(Diagnostics *diag, int64_t pixels, double scale);
+void ff_fovea_diagnose_out_of_range(Diagnostics *diag, int64_t pixels, double scale);
 
 /* Warns if a scale filter further on spoils a map of this size. One for looking at may be
  * converted. */

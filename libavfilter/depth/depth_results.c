@@ -105,7 +105,7 @@ static int close_log(DepthResults *a)
          a->ledger && (d = fovea_diagnostics_next(a->diag.list, d));)
         if (fovea_ledger_add_defect(a->ledger, d) < 0)
             fovea_ledger_mark_incomplete(a->ledger);
-    return ff_fovea_close_log(&a->diag, 0, &a->report, &inputs[0],
+    return ff_fovea_close_report(&a->diag, 0, &a->report, &inputs[0],
                               inputs[1].role ? &inputs[1] : NULL);
 }
 

@@ -4,7 +4,7 @@
 #ifndef AVFILTER_FOVEA_DEPTH_DEPTH_RESULTS_H
 #define AVFILTER_FOVEA_DEPTH_DEPTH_RESULTS_H
 
-#include "../common/gate_options.h"
+#include "../common/options.h"
 #include "../common/life_cycle.h"
 
 #define DEPTH_MAX_SERIES 16

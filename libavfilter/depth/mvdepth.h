@@ -36,7 +36,7 @@ typedef struct MvDepthContext {
     FoveaMultiview *multiview;
     View *views;
     AVFifo *waiting; /* frames whose maps have not left yet */
-    int64_t frames, unnamed_frames, unfit_pixels;
+    int64_t frames, unnamed_frames, out_of_range_pixels;
     int64_t first_pts;
 } MvDepthContext;
 

@@ -102,7 +102,7 @@ static int load(MvDepthContext *s, int view, const AVFrame *frame)
     const enum AVPixelFormat format = ff_fovea_frame_format(frame);
     int ret = ff_fovea_mapper_download(&s->mapper, 0, &frame);
 
-    if (ret >= 0 && !(ff_fovea_reads_format(format) &&
+    if (ret >= 0 && !(ff_fovea_supports_format(format) &&
                       (avfilter_fovea_is_rgb(format) || avfilter_fovea_is_gray(format)))) {
         const FrameFormat from = { frame->width, frame->height, format, frame->colorspace,
                                    frame->color_range };

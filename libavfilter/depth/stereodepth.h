@@ -32,7 +32,7 @@ typedef enum Cameras {
 
 /* Counts for the warnings at the end. */
 typedef struct Doubts {
-    int64_t unmatched_frames, narrow_frames, unfit_pixels;
+    int64_t unmatched_frames, narrow_frames, out_of_range_pixels;
     FoveaFrameRange unmatched_range, narrow_range;
 } Doubts;
 

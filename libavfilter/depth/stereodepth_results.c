@@ -93,7 +93,7 @@ static void diagnose_doubts(StereoDepthContext *s)
     if (d->unmatched_frames)
         DIAGNOSE(&a->diag, FOVEA_DIAGNOSTIC_NO_MATCHES, 0, d->unmatched_range, d->unmatched_frames,
                  a->rows);
-    ff_fovea_diagnose_unfit(&a->diag, d->unfit_pixels, s->drawing.scale);
+    ff_fovea_diagnose_out_of_range(&a->diag, d->out_of_range_pixels, s->drawing.scale);
 }
 
 static void print_run(const StereoDepthContext *s)

@@ -66,7 +66,7 @@ enum {
 
 /* ---- Setting up ---- */
 
-static int read_keywords(AVFilterContext *ctx)
+static int parse_options(AVFilterContext *ctx)
 {
     LidarCalibContext *s = ctx->priv;
     const int mode = ff_fovea_parse_enum(ctx, "mode", s->mode_name, MODE_NAMES);
@@ -268,7 +268,7 @@ static int draw_overlay(AVFilterContext *ctx, AVFrame **frame)
 {
     LidarCalibContext *s = ctx->priv;
     AVFrame *picture =
-        ff_fovea_depth_frame(ctx->outputs[0], *frame, (*frame)->width, (*frame)->height);
+        ff_fovea_depth_alloc_frame(ctx->outputs[0], *frame, (*frame)->width, (*frame)->height);
 
     av_frame_free(frame);
     *frame = picture;
@@ -392,7 +392,7 @@ static av_cold int init(AVFilterContext *ctx)
 
     if (ff_fovea_depth_init(&s->results, &callbacks) < 0)
         return AVERROR(ENOMEM);
-    const int ret = read_keywords(ctx);
+    const int ret = parse_options(ctx);
 
     if (ret < 0)
         return ret;

@@ -109,7 +109,7 @@ static int config_output(AVFilterLink *outlink)
                                  ff_filter_link(inlink)->hw_frames_ctx);
     outlink->w = shrunk(s, inlink->w);
     outlink->h = shrunk(s, inlink->h);
-    ff_fovea_depth_link(outlink);
+    ff_fovea_depth_clean_link(outlink);
     return 0;
 }
 
@@ -201,7 +201,7 @@ static int draw(MvDepthContext *s, int view, const FoveaDepthMap *map, const AVF
         for (int x = 0; x < frame->width; x++)
             row[x] = av_bswap16(row[x]);
     }
-    s->unfit_pixels += FFMAX(unfit, 0);
+    s->out_of_range_pixels += FFMAX(unfit, 0);
     return ff_fovea_error(unfit);
 }
 
@@ -241,7 +241,7 @@ static int send(AVFilterContext *ctx, Entry entry)
     AVFrame *frame = entry.frame;
 
     if (s->output != OUTPUT_SOURCE) {
-        frame = ff_fovea_depth_frame(ctx->outputs[0], frame, shrunk(s, frame->width),
+        frame = ff_fovea_depth_alloc_frame(ctx->outputs[0], frame, shrunk(s, frame->width),
                                      shrunk(s, frame->height));
         av_frame_free(&entry.frame);
     }
@@ -259,7 +259,7 @@ static int finish(AVFilterContext *ctx)
         const FoveaMultiviewInfo *info = fovea_multiview_info(s->multiview);
 
         s->results.inputs[0].frames = s->frames;
-        ff_fovea_diagnose_unfit(&s->results.diag, s->unfit_pixels, s->scale);
+        ff_fovea_diagnose_out_of_range(&s->results.diag, s->out_of_range_pixels, s->scale);
         ff_fovea_log_run(&s->results.diag, 0, "Made", s->results.rows, "maps", info->backend,
                          info->device, info->cpu, info->threads);
         fovea_multiview_log_profile(s->multiview);

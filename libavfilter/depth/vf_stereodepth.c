@@ -53,7 +53,7 @@ DEFINE_CLASS_WITH_GATE(stereodepth, StereoDepthContext, results.gates);
 
 /* ---- Setting up ---- */
 
-static int read_keywords(AVFilterContext *ctx)
+static int parse_options(AVFilterContext *ctx)
 {
     StereoDepthContext *s = ctx->priv;
     const int layout = ff_fovea_parse_enum(ctx, "layout", s->layout_name, LAYOUT_NAMES);
@@ -135,7 +135,7 @@ static int config_output(AVFilterLink *outlink)
     outlink->w = s->params.width;
     outlink->h = s->params.height;
     outlink->sample_aspect_ratio = pixel_shape;
-    ff_fovea_depth_link(outlink);
+    ff_fovea_depth_clean_link(outlink);
     return 0;
 }
 
@@ -180,7 +180,7 @@ static int take_picture(AVFilterContext *ctx, int input, const AVFrame *frame,
                s->results.inputs->height, frame->width, frame->height);
         return AVERROR(EINVAL);
     }
-    if (!ff_fovea_reads_format(format)) {
+    if (!ff_fovea_supports_format(format)) {
         const int is_rgb = avfilter_fovea_is_rgb(format),
                   is_deep = avfilter_fovea_depth(format) > 8;
         const FrameFormat from = { frame->width, frame->height, format, AVCOL_SPC_UNSPECIFIED,
@@ -223,7 +223,7 @@ static int draw(StereoDepthContext *s, const AVFrame *frame)
     s->drawing.stride = frame->linesize[0];
     const int unfit = fovea_stereo_draw(s->stereo, &s->drawing);
 
-    s->doubts.unfit_pixels += FFMAX(unfit, 0);
+    s->doubts.out_of_range_pixels += FFMAX(unfit, 0);
     return ff_fovea_error(unfit);
 }
 
@@ -239,7 +239,7 @@ static int take_row(AVFilterContext *ctx, const FoveaPairingStep *step)
     if (ret < 0 || (!is_whole && !passes))
         return ret;
     AVFrame *frame = passes ? av_frame_clone(step->reference)
-                            : ff_fovea_depth_frame(ctx->outputs[0], step->reference,
+                            : ff_fovea_depth_alloc_frame(ctx->outputs[0], step->reference,
                                                    s->params.width, s->params.height);
 
     if (!frame)
@@ -296,7 +296,7 @@ static int advance(AVFilterContext *ctx)
             ff_fovea_pairing_request(&s->pairing);
         return 0;
     }
-    ff_fovea_pairing_started(&s->pairing);
+    ff_fovea_pairing_free_first_frames(&s->pairing);
     ff_filter_set_ready(ctx, 100);
     return ret >= 0 && step && step->reference ? take_row(ctx, step) : ret;
 }
@@ -321,7 +321,7 @@ static av_cold int init(AVFilterContext *ctx)
 
     if (ff_fovea_depth_init(&s->results, &callbacks) < 0)
         return AVERROR(ENOMEM);
-    int ret = read_keywords(ctx);
+    int ret = parse_options(ctx);
     const int is_pair = s->layout == LAYOUT_PAIR;
     const char *const pad_names[] = { is_pair ? "left" : "default", "right" };
 

@@ -3,7 +3,7 @@
 #ifndef AVFILTER_FOVEA_QUALITY_QUALITY_H
 #define AVFILTER_FOVEA_QUALITY_QUALITY_H
 
-#include "../common/gate_options.h"
+#include "../common/options.h"
 #include "../common/pairing.h"
 #include "../common/upstream_scale.h"
 #include "regions.h"
@@ -45,7 +45,7 @@ typedef struct Group {
 /* What belongs to a rendition. */
 typedef struct OutputQueue {
     Conformer conformer;
-    Origin origin;
+    SourceFormat origin;
     const FoveaPairingStep *step; /* its next row, which waits for those of the engine's others */
     int has_ended;                /* its pairing */
     AVFifo *waiting; /* frames, in order, that are being scored or wait behind one that is */

@@ -27,7 +27,7 @@ int ff_quality_config_output(AVFilterLink *outlink)
     if (is_map)
         return 0;
     /* Later, a scale filter's links can be ahead of the frame in hand. */
-    s->output_queues[index].origin = ff_fovea_link_origin(ctx->inputs[index], !s->like_libvmaf);
+    s->output_queues[index].origin = ff_fovea_source_format(ctx->inputs[index], !s->like_libvmaf);
     return av_buffer_replace(&ff_filter_link(outlink)->hw_frames_ctx,
                              ff_filter_link(model)->hw_frames_ctx);
 }
@@ -168,8 +168,8 @@ static int start(AVFilterContext *ctx)
     for (int r = 0; r < s->renditions && ret >= 0; r++)
         ret = start_rendition(ctx, r);
     if (ret >= 0)
-        ff_fovea_diagnose_links(&scoring->diag);
-    ff_fovea_pairing_started(&s->pairing);
+        ff_fovea_diagnose_upstream(&scoring->diag);
+    ff_fovea_pairing_free_first_frames(&s->pairing);
     return ret;
 }
 

@@ -118,7 +118,7 @@ static void read_sync_options(LibvmafContext *s)
     if (fs->opt_ts_sync_mode == UNSET) {
         *pairing = (Pairing){ .hold = PAIRING_AUTO,
                               .align = PAIRING_AUTO,
-                              .passes_others = !ends_all,
+                              .passes_distorted = !ends_all,
                               .repeats_last = repeats && !ends_all && !passes,
                               .pairs_repeats = 1 };
         s->quality.ends_with_reference = ends_all;

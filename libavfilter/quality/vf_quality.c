@@ -59,7 +59,7 @@ DEFINE_CLASS_WITH_GATE(quality, QualityContext, gates);
 
 /* ---- Setting up ---- */
 
-static int read_keywords(AVFilterContext *ctx)
+static int parse_options(AVFilterContext *ctx)
 {
     enum {
         SEI = 1,
@@ -86,7 +86,7 @@ static int read_keywords(AVFilterContext *ctx)
     s->backend = BACKEND_AUTO + backend;
     s->pairing.sync = sync;
     s->pairing.passes_reference = output;
-    s->pairing.passes_others = !output;
+    s->pairing.passes_distorted = !output;
     for (char *c = (char *)s->scaler; *c; c++)
         *c = (char)av_tolower(*c);
     return 0;
@@ -134,7 +134,7 @@ static int add_pads(AVFilterContext *ctx, int count, const char *name, int is_in
 static av_cold int init(AVFilterContext *ctx)
 {
     QualityContext *s = ctx->priv;
-    int ret = read_keywords(ctx);
+    int ret = parse_options(ctx);
 
     if (ret < 0)
         return ret;

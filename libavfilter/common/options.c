@@ -3,7 +3,7 @@
 #include "libavutil/error.h"
 #include "libavutil/mem.h"
 
-#include "gate_options.h"
+#include "options.h"
 
 static int append(char **list, char **value)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The options `gate` and `allow`. Unlike other options, a repeated one adds to the earlier. */
-#ifndef AVFILTER_FOVEA_COMMON_GATE_OPTIONS_H
-#define AVFILTER_FOVEA_COMMON_GATE_OPTIONS_H
+#ifndef AVFILTER_FOVEA_COMMON_OPTIONS_H
+#define AVFILTER_FOVEA_COMMON_OPTIONS_H
 
 #include "libavutil/opt.h"
 

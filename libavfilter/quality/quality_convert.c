@@ -206,7 +206,7 @@ static int cannot_stay(const Task *t)
     const ScoringFormat *c = t->common;
 
     return t->from.width != c->width || t->from.height != c->height ||
-           !ff_fovea_reads_format(t->from.format) ||
+           !ff_fovea_supports_format(t->from.format) ||
            avfilter_fovea_depth(t->from.format) > c->depth;
 }
 
@@ -245,7 +245,7 @@ static FrameFormat yuv_frame_format(const Task *t)
     if (c->range)
         to.range = c->range;
     if (c->matrix != AVCOL_SPC_UNSPECIFIED &&
-        ff_fovea_matrix(c->matrix) != ff_fovea_matrix(to.matrix))
+        ff_fovea_canonical_matrix(c->matrix) != ff_fovea_canonical_matrix(to.matrix))
         to.matrix = c->matrix;
     if (to.matrix == AVCOL_SPC_RGB)
         to.matrix = AVCOL_SPC_BT470BG; /* as FFmpeg has it */
@@ -404,7 +404,7 @@ static int has_cambi(const FoveaQualityInfo *info)
 }
 
 /* Banding is judged as it was encoded, before any scaling or deepening here or in the graph. */
-static void tell_origin(const Task *t, const Origin *origin, FoveaPicture *picture)
+static void tell_origin(const Task *t, const SourceFormat *origin, FoveaPicture *picture)
 {
     const AVFilterLink *link = t->ctx->inputs[t->input];
     const int was_scaled = origin->width != link->w || origin->height != link->h;

@@ -155,7 +155,7 @@ int ff_fovea_scoring_close_logs(Scoring *s)
         Rendition *own = &s->renditions[r];
 
         add_defects(s, r);
-        const int ret = ff_fovea_close_log(&s->diag, r, &own->report, &own->input, &s->reference);
+        const int ret = ff_fovea_close_report(&s->diag, r, &own->report, &own->input, &s->reference);
 
         first_error = first_error ? first_error : ret;
     }
