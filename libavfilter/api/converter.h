@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * Changes a frame's size, format, matrix or range. It runs the scale filter in a graph of its own,
- * and so gives what that filter gives in every release of FFmpeg.
+ * Converts a frame's size, pixel format, matrix or range. It runs the scale filter in a private
+ * graph, so the result matches that filter's in every release of FFmpeg.
  */
 #ifndef AVFILTER_FOVEA_API_CONVERTER_H
 #define AVFILTER_FOVEA_API_CONVERTER_H
 
 #include "libavfilter/avfilter.h"
 
-/* It has no padding, so memcmp() compares two. */
+/* The struct has no padding, so it can be compared with memcmp(). */
 typedef struct FrameFormat {
     int width, height;
     enum AVPixelFormat format;
@@ -19,15 +19,15 @@ typedef struct FrameFormat {
 typedef struct Converter {
     AVFilterGraph *graph;
     FrameFormat from, to;
-    AVFrame *input, *output; /* the latest: a frame that is held is converted once */
+    AVFrame *input, *output; /* the latest frame, so that a held frame is converted once */
 } Converter;
 
-/* The methods, joined by commas. */
+/* The valid scaling methods. */
 #define CONVERTER_METHODS "bicubic,bilinear,lanczos,spline,area,neighbor,gauss,sinc"
 
 /*
- * Takes the frame to have the form `from`, whatever its tags. The result is in `output`. Returns 0
- * or an error.
+ * Converts a frame, treating it as `from` whatever its tags say. The result is in `output` until
+ * the next call. A Converter starts zeroed. Returns 0 or an AVERROR.
  */
 int avfilter_fovea_convert(Converter *converter, const AVFrame *frame, const FrameFormat *from,
                            const FrameFormat *to, const char *method, int threads);

@@ -14,11 +14,10 @@ enum AVPixelFormat avfilter_fovea_link_format(const AVFilterLink *link);
 int avfilter_fovea_is_rgb(enum AVPixelFormat format);
 int avfilter_fovea_is_gray(enum AVPixelFormat format);
 
-/* The bit depth that libfovea supports and that is nearest to this format's. */
+/* The nearest bit depth to this format's that libfovea supports. */
 int avfilter_fovea_depth(enum AVPixelFormat format);
 
-/* A matrix, transfer or primaries tag, with 0 for unspecified: H.273 uses one code for all three.
- */
+/* Maps an unspecified matrix, transfer or primaries tag to 0. H.273 gives all three one code. */
 static inline int avfilter_fovea_tag(int tag)
 {
     return tag == AVCOL_SPC_UNSPECIFIED ? 0 : tag;

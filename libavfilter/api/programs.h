@@ -27,9 +27,9 @@ void avfilter_fovea_drop_stale_tags(AVDictionary **tags, const AVDictionary *inp
                                     const AVFrame *frame);
 
 /*
- * Ranks a stream: the first with the highest rank is the main video. 0 means that it is no video.
- * Moving pictures rank above thumbnails, and those above cover art. Within each class the order is
- * that of ffmpeg's automatic stream selection.
+ * Ranks a stream: the first with the highest rank is the main video, and 0 means that it is not
+ * video. Moving pictures rank above thumbnails, and thumbnails above cover art. Within each class
+ * the order is that of ffmpeg's automatic stream selection.
  */
 int64_t avfilter_fovea_video_rank(const AVStream *stream);
 
