@@ -38,7 +38,7 @@ FoveaCpuLevel ff_fovea_cpu_level(void)
     av_unused const int flags = av_get_cpu_flags();
 
 #if ARCH_X86
-    /* Our AVX-512 levels build on AVX2, so -cpuflags -avx2 turns off all. */
+    /* The AVX-512 levels build on AVX2, so -cpuflags -avx2 disables them too. */
     const int with_avx512 = flags & AV_CPU_FLAG_AVX2 && flags & AV_CPU_FLAG_AVX512;
 
     if (with_avx512 && fovea_cpu_supported(FOVEA_CPU_AVX512))
@@ -61,19 +61,42 @@ int ff_fovea_threads(AVFilterContext *ctx)
     return ctx->nb_threads > 0 ? ctx->nb_threads : av_cpu_count();
 }
 
-static enum AVPixelFormat format_in(const AVBufferRef *pool, enum AVPixelFormat format)
+int ff_fovea_graph_open(AVFilterGraph **graph, const char *description, int threads)
+{
+    AVFilterInOut *inputs = NULL, *outputs = NULL;
+
+    *graph = avfilter_graph_alloc();
+    if (!*graph)
+        return AVERROR(ENOMEM);
+    (*graph)->nb_threads = threads;
+    const int ret = avfilter_graph_parse2(*graph, description, &inputs, &outputs);
+
+    avfilter_inout_free(&inputs);
+    avfilter_inout_free(&outputs);
+    if (ret < 0)
+        return ret;
+    return avfilter_graph_config(*graph, NULL);
+}
+
+int ff_fovea_copy_hw_frames_ctx(AVFilterLink *outlink, AVFilterLink *inlink)
+{
+    return av_buffer_replace(&ff_filter_link(outlink)->hw_frames_ctx,
+                             ff_filter_link(inlink)->hw_frames_ctx);
+}
+
+static enum AVPixelFormat software_format(const AVBufferRef *pool, enum AVPixelFormat format)
 {
     return pool ? ((const AVHWFramesContext *)pool->data)->sw_format : format;
 }
 
 enum AVPixelFormat ff_fovea_frame_format(const AVFrame *frame)
 {
-    return format_in(frame->hw_frames_ctx, frame->format);
+    return software_format(frame->hw_frames_ctx, frame->format);
 }
 
 enum AVPixelFormat avfilter_fovea_link_format(const AVFilterLink *link)
 {
-    return format_in(ff_filter_link((AVFilterLink *)link)->hw_frames_ctx, link->format);
+    return software_format(ff_filter_link((AVFilterLink *)link)->hw_frames_ctx, link->format);
 }
 
 FoveaReportInput ff_fovea_describe_link(const AVFilterLink *link, const char *role)
@@ -98,7 +121,7 @@ int avfilter_fovea_is_gray(enum AVPixelFormat format)
 int avfilter_fovea_depth(enum AVPixelFormat format)
 {
     const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(format);
-    /* A Bayer format shares its one sample out among the components. */
+    /* A Bayer format's descriptor divides the bits of one sample among the components. */
     const int depth =
         desc->flags & AV_PIX_FMT_FLAG_BAYER ? 8 * desc->comp[0].step : desc->comp[0].depth;
 
@@ -108,19 +131,19 @@ int avfilter_fovea_depth(enum AVPixelFormat format)
 int ff_fovea_supports_format(enum AVPixelFormat format)
 {
     const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(format);
-    const uint64_t foreign = AV_PIX_FMT_FLAG_PAL | AV_PIX_FMT_FLAG_BITSTREAM |
-                             AV_PIX_FMT_FLAG_HWACCEL | AV_PIX_FMT_FLAG_BAYER |
-                             AV_PIX_FMT_FLAG_FLOAT | AV_PIX_FMT_FLAG_XYZ;
+    const uint64_t unsupported = AV_PIX_FMT_FLAG_PAL | AV_PIX_FMT_FLAG_BITSTREAM |
+                                 AV_PIX_FMT_FLAG_HWACCEL | AV_PIX_FMT_FLAG_BAYER |
+                                 AV_PIX_FMT_FLAG_FLOAT | AV_PIX_FMT_FLAG_XYZ;
     const int depth = desc->comp[0].depth;
 
-    if (desc->flags & foreign || depth < FOVEA_MIN_DEPTH || depth > FOVEA_MAX_DEPTH)
+    if (desc->flags & unsupported || depth < FOVEA_MIN_DEPTH || depth > FOVEA_MAX_DEPTH)
         return 0;
     if (depth > 8 && !!(desc->flags & AV_PIX_FMT_FLAG_BE) != HAVE_BIGENDIAN)
         return 0;
-    /* Each component must have bytes of its own. */
+    /* RGB components must not share bytes. */
     if (desc->flags & AV_PIX_FMT_FLAG_RGB)
         return desc->comp[0].shift == desc->comp[2].shift;
-    /* Gray; or luma in a plane of its own, and U before V. */
+    /* Gray, or YUV with a separate luma plane and U before V. */
     return desc->nb_components == 1 ||
            (desc->flags & AV_PIX_FMT_FLAG_PLANAR && !desc->comp[1].offset);
 }
@@ -150,7 +173,7 @@ FoveaPicture avfilter_fovea_picture(const AVFrame *frame)
 
     if (!is_rgb && !is_gray)
         picture.layout = desc->comp[2].plane == 2 ? FOVEA_LAYOUT_PLANAR : FOVEA_LAYOUT_SEMIPLANAR;
-    /* A Vulkan frame has only a first. */
+    /* A Vulkan frame has only data[0]. */
     for (int i = 0; i < FFMIN(desc->nb_components, 3) && frame->data[desc->comp[i].plane]; i++) {
         picture.data[i] = frame->data[desc->comp[i].plane] + desc->comp[i].offset;
         picture.stride[i] = frame->linesize[desc->comp[i].plane];

@@ -15,40 +15,54 @@
 #else
 #define FOVEA_FILTER         AVFilter
 #define FOVEA_PUBLIC(member) .member
-/* Of the supported versions, only 7.1 has this rule of style. */
+/* Of the supported versions, only 7.1 enables this warning. */
 #pragma GCC diagnostic ignored "-Wdeclaration-after-statement"
 #endif
 
 #define FOVEA_LINKS_HAVE_SIDE_DATA (LIBAVFILTER_VERSION_MAJOR >= 11)
 
-/* FFmpeg 7 lets go of a software frame while Vulkan may still be reading it. */
+/* FFmpeg 7 releases a software frame while Vulkan may still be reading it. */
 #define FOVEA_VULKAN_UPLOADS_ARE_SAFE (LIBAVFILTER_VERSION_MAJOR >= 11)
+
+/* Logs an error message, and evaluates to AVERROR(EINVAL). */
+#define REJECT(ctx, ...) (av_log(ctx, AV_LOG_ERROR, __VA_ARGS__), AVERROR(EINVAL))
 
 /* A FoveaLogCallback whose opaque is the AVFilterContext. */
 void ff_fovea_log_callback(void *ctx, FoveaLogLevel level, const char *message);
 
-/* The AVERROR for a status, or 0 if it is no error. */
+/* Converts a FoveaStatus to an AVERROR, or to 0 if it is not an error. */
 int ff_fovea_error(int status);
 
-/* The best level that -cpuflags allows. */
+/* The highest SIMD level that the CPU has and -cpuflags allows. */
 FoveaCpuLevel ff_fovea_cpu_level(void);
 
-/* The filter's own "threads", or else the graph's, or else one for each core. */
+/* The thread count: the filter's `threads` option, or else the graph's, or else one per core. */
 int ff_fovea_threads(AVFilterContext *ctx);
 
-/* The format of the pixels, for hardware frames too. */
+/* Builds and configures a graph from its description. The caller frees it, even on failure. */
+int ff_fovea_graph_open(AVFilterGraph **graph, const char *description, int threads);
+
+/* Gives an output the hardware frames context, if any, of the input that it passes through. */
+int ff_fovea_copy_hw_frames_ctx(AVFilterLink *outlink, AVFilterLink *inlink);
+
+/* The software pixel format of a frame, even if it is a hardware frame. */
 enum AVPixelFormat ff_fovea_frame_format(const AVFrame *frame);
 
-/* For a log, but without the count of frames. */
+/* Describes an input for the log file. The frame count is left at 0. */
 FoveaReportInput ff_fovea_describe_link(const AVFilterLink *link, const char *role);
 
-/* Whether libfovea reads this format in place. */
+/* Whether libfovea can read this pixel format without conversion. */
 int ff_fovea_supports_format(enum AVPixelFormat format);
 
-/* The tag, or where that is unspecified another, which may be 0 for unspecified. */
-static inline int ff_fovea_tag_or(int tag, int other)
+static inline int ff_fovea_is_yuv(enum AVPixelFormat format)
 {
-    return avfilter_fovea_tag(tag) || !other ? tag : other;
+    return !avfilter_fovea_is_rgb(format) && !avfilter_fovea_is_gray(format);
+}
+
+/* Returns `fallback` if the colour tag is unspecified and `fallback` is not 0, or else the tag. */
+static inline int ff_fovea_tag_or(int tag, int fallback)
+{
+    return avfilter_fovea_tag(tag) || !fallback ? tag : fallback;
 }
 
 #endif

@@ -14,16 +14,16 @@ static void describe_filters(char *text, size_t size, const FoveaFields *fields)
 
     if (fields->deinterlacer == FOVEA_DEINTERLACER_FIELDMATCH)
         snprintf(text, size, "%s=order=%s%s", name, parity, fields->decimates ? ",decimate" : "");
-    else /* For each of them, mode 0 gives a frame for a frame, and mode 1 for a field. */
+    else /* In all these filters, mode 0 outputs one frame per frame, and mode 1 one per field. */
         snprintf(text, size, "%s=mode=%d:parity=%s", name, !!fields->doubles_rate, parity);
 }
 
 int ff_fovea_deinterlacer_open(Deinterlacer *d, const FoveaFields *fields, const AVFrame *first,
                                AVFilterLink *link, int threads)
 {
-    const AVRational given = ff_filter_link(link)->frame_rate;
-    const AVRational rate = given.num > 0 && given.den > 0 ? given : (AVRational){ 30000, 1001 };
-    AVFilterInOut *inputs = NULL, *outputs = NULL;
+    const AVRational link_rate = ff_filter_link(link)->frame_rate;
+    const AVRational rate =
+        link_rate.num > 0 && link_rate.den > 0 ? link_rate : (AVRational){ 30000, 1001 };
     char filters[64], text[320];
 
     if (!avfilter_get_by_name(fovea_deinterlacer_name(fields->deinterlacer)) ||
@@ -36,18 +36,14 @@ int ff_fovea_deinterlacer_open(Deinterlacer *d, const FoveaFields *fields, const
              first->width, first->height, first->format, first->colorspace, first->color_range,
              link->time_base.num, link->time_base.den, rate.num, rate.den,
              first->sample_aspect_ratio.num, FFMAX(first->sample_aspect_ratio.den, 1), filters);
-    *d = (Deinterlacer){ avfilter_graph_alloc(), .width = first->width, first->height,
-                         first->format };
-    if (!d->graph)
-        return AVERROR(ENOMEM);
-    d->graph->nb_threads = threads;
-    const int ret = avfilter_graph_parse2(d->graph, text, &inputs, &outputs);
+    *d = (Deinterlacer){ .width = first->width, .height = first->height, .format = first->format };
+    const int ret = ff_fovea_graph_open(&d->graph, text, threads);
 
-    avfilter_inout_free(&inputs);
-    avfilter_inout_free(&outputs);
+    if (ret < 0)
+        return ret;
     d->source = avfilter_graph_get_filter(d->graph, "buffer@in");
     d->sink = avfilter_graph_get_filter(d->graph, "buffersink@out");
-    return ret < 0 ? ret : avfilter_graph_config(d->graph, NULL);
+    return 0;
 }
 
 int ff_fovea_deinterlacer_send(Deinterlacer *d, const AVFrame *frame)
@@ -62,15 +58,18 @@ int ff_fovea_deinterlacer_send(Deinterlacer *d, const AVFrame *frame)
 
 int ff_fovea_deinterlacer_receive(Deinterlacer *d, AVFrame **frame)
 {
-    if (!(*frame = av_frame_alloc()))
+    *frame = av_frame_alloc();
+    if (!*frame)
         return AVERROR(ENOMEM);
     const int ret = av_buffersink_get_frame(d->sink, *frame);
 
-    if (ret < 0)
+    if (ret < 0) {
         av_frame_free(frame);
-    else /* fieldmatch leaves the flag on frames that it has not changed */
-        (*frame)->flags &= ~AV_FRAME_FLAG_INTERLACED;
-    return ret;
+        return ret;
+    }
+    /* fieldmatch leaves the flag on frames that it has not changed. */
+    (*frame)->flags &= ~AV_FRAME_FLAG_INTERLACED;
+    return 0;
 }
 
 void ff_fovea_deinterlacer_close(Deinterlacer *d)

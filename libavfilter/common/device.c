@@ -29,7 +29,7 @@ FoveaBackend ff_fovea_backend_of(enum AVPixelFormat format)
 
 #if CONFIG_VULKAN
 
-static AVHWFramesContext *pool_of(const Device *device, const void *frame)
+static AVHWFramesContext *find_pool(const Device *device, const void *frame)
 {
     int input = 0;
 
@@ -40,7 +40,7 @@ static AVHWFramesContext *pool_of(const Device *device, const void *frame)
 
 static int acquire_frame(void *device, const void *frame, FoveaVulkanImage *images)
 {
-    AVHWFramesContext *pool = pool_of(device, frame);
+    AVHWFramesContext *pool = find_pool(device, frame);
     AVVkFrame *f = (AVVkFrame *)frame;
     int count = 0;
 
@@ -53,7 +53,7 @@ static int acquire_frame(void *device, const void *frame, FoveaVulkanImage *imag
 
 static void release_frame(void *device, const void *frame, const FoveaVulkanImage *images)
 {
-    AVHWFramesContext *pool = pool_of(device, frame);
+    AVHWFramesContext *pool = find_pool(device, frame);
     AVVkFrame *f = (AVVkFrame *)frame;
 
     for (int i = 0; images && i < FOVEA_MAX_VULKAN_IMAGES && f->img[i]; i++) {
@@ -64,7 +64,7 @@ static void release_frame(void *device, const void *frame, const FoveaVulkanImag
     ((AVVulkanFramesContext *)pool->hwctx)->unlock_frame(pool, f);
 }
 
-/* FFmpeg 9 deprecates this, but still needs it unless the driver's queues lock themselves. */
+/* FFmpeg 9 deprecates queue locking, but needs it unless the driver synchronises its queues. */
 static void lock_queue(void *opaque, int locked)
 {
 #if !defined(FF_API_VULKAN_SYNC_QUEUES) || FF_API_VULKAN_SYNC_QUEUES
@@ -103,9 +103,9 @@ static void describe_vulkan(Device *device, const AVVulkanDeviceContext *vk)
 
 #endif
 
-/* ---- All three ---- */
+/* ---- All back ends ---- */
 
-static FoveaDevice handles_of(const AVHWFramesContext *pool)
+static FoveaDevice describe_device(const AVHWFramesContext *pool)
 {
     av_unused const void *hw = pool->device_ctx->hwctx;
     FoveaDevice d = { FOVEA_DEVICE_INIT, .backend = ff_fovea_backend_of(pool->format) };
@@ -135,7 +135,7 @@ int avfilter_fovea_device_adopt(Device *device, const AVBufferRef *pool_ref)
 {
     const AVHWFramesContext *pool = (const AVHWFramesContext *)pool_ref->data;
 
-    device->fovea = handles_of(pool);
+    device->fovea = describe_device(pool);
 #if CONFIG_VULKAN
     if (device->fovea.backend == FOVEA_BACKEND_VULKAN)
         describe_vulkan(device, pool->device_ctx->hwctx);
@@ -145,10 +145,11 @@ int avfilter_fovea_device_adopt(Device *device, const AVBufferRef *pool_ref)
 
 int ff_fovea_device_owns(const Device *device, const AVFrame *frame)
 {
-    const FoveaDevice own = handles_of((const AVHWFramesContext *)frame->hw_frames_ctx->data);
+    const FoveaDevice other =
+        describe_device((const AVHWFramesContext *)frame->hw_frames_ctx->data);
 
-    return own.context && own.context == device->fovea.context &&
-           own.stream == device->fovea.stream;
+    return other.context && other.context == device->fovea.context &&
+           other.stream == device->fovea.stream;
 }
 
 int ff_fovea_device_can_read(const Device *device, const AVFrame *frame)
@@ -172,40 +173,4 @@ FoveaPicture avfilter_fovea_device_picture(Device *device, int input, const AVFr
 void avfilter_fovea_device_uninit(Device *device)
 {
     av_buffer_unref(&device->context);
-}
-
-/* ---- To the host ---- */
-
-static int copy_to_host(Download *d, const AVFrame *frame)
-{
-    ff_fovea_download_uninit(d);
-    d->input = av_frame_clone(frame);
-    d->output = av_frame_alloc();
-    if (!d->input || !d->output)
-        return AVERROR(ENOMEM);
-    d->output->format = ff_fovea_frame_format(frame);
-    const int ret = av_hwframe_transfer_data(d->output, frame, 0);
-
-    return ret < 0 ? ret : av_frame_copy_props(d->output, frame);
-}
-
-/* `input` keeps its pixels, so no other frame can have them. */
-int ff_fovea_download(Download *d, const AVFrame **frame)
-{
-    if (!(*frame)->hw_frames_ctx)
-        return 0;
-    const int ret =
-        d->input && d->input->data[0] == (*frame)->data[0] ? 0 : copy_to_host(d, *frame);
-
-    if (ret < 0)
-        ff_fovea_download_uninit(d);
-    else
-        *frame = d->output;
-    return ret;
-}
-
-void ff_fovea_download_uninit(Download *d)
-{
-    av_frame_free(&d->input);
-    av_frame_free(&d->output);
 }

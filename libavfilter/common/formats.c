@@ -1,41 +1,26 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include <string.h>
-
 #include "libavfilter/formats.h"
-#include "libavutil/avstring.h"
 #include "libswscale/swscale.h"
 
 #include "device.h"
 #include "formats.h"
 
-int ff_fovea_parse_enum(AVFilterContext *ctx, const char *option, const char *name,
-                        const char *list)
-{
-    const size_t length = strlen(name);
-    int place = 0;
-
-    for (const char *at = list; *at; at += strcspn(at, ","), at += !!*at, place++)
-        if (strcspn(at, ",") == length && !av_strncasecmp(at, name, length))
-            return place;
-    av_log(ctx, AV_LOG_ERROR, "Unknown %s '%s'. It can be: %s\n", option, name, list);
-    return AVERROR(EINVAL);
-}
-
-/* Link ends that share a list get the same value. */
+/* Links that share a list negotiate the same value. */
 int ff_fovea_accept_formats_if(AVFilterFormatsConfig *in, AVFilterFormatsConfig **outs, int nb_outs,
-                               int (*takes)(enum AVPixelFormat format))
+                               int (*accepts)(enum AVPixelFormat format))
 {
     AVFilterFormats *formats = NULL;
-    int ret = 0;
+    int ret;
 
-    for (const AVPixFmtDescriptor *desc = NULL; ret >= 0 && (desc = av_pix_fmt_desc_next(desc));) {
+    for (const AVPixFmtDescriptor *desc = NULL; (desc = av_pix_fmt_desc_next(desc));) {
         const enum AVPixelFormat format = av_pix_fmt_desc_get_id(desc);
 
-        if ((sws_isSupportedInput(format) || ff_fovea_backend_of(format) != FOVEA_BACKEND_CPU) &&
-            (!takes || takes(format)))
-            ret = ff_add_format(&formats, format);
+        if (!sws_isSupportedInput(format) && ff_fovea_backend_of(format) == FOVEA_BACKEND_CPU)
+            continue;
+        if ((!accepts || accepts(format)) && (ret = ff_add_format(&formats, format)) < 0)
+            return ret;
     }
-    if (ret < 0 || (ret = ff_formats_ref(formats, &in->formats)) < 0 ||
+    if ((ret = ff_formats_ref(formats, &in->formats)) < 0 ||
         (ret = ff_formats_ref(ff_all_color_spaces(), &in->color_spaces)) < 0 ||
         (ret = ff_formats_ref(ff_all_color_ranges(), &in->color_ranges)) < 0)
         return ret;

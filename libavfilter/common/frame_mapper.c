@@ -3,21 +3,20 @@
 
 #include "frame_mapper.h"
 
-/* The reference's device comes first. */
+/* If the inputs are on different devices, the reference's is preferred. */
 int ff_fovea_mapper_select_device(FrameMapper *s, int backend, int index)
 {
     const AVFilterContext *ctx = s->diag->ctx;
 
     for (unsigned i = 0; i < ctx->nb_inputs; i++) {
         AVFilterLink *link = ctx->inputs[(s->diag->reference_input + i) % ctx->nb_inputs];
-        const int own = ff_fovea_backend_of(link->format);
+        const int link_backend = ff_fovea_backend_of(link->format);
 
-        if (own == FOVEA_BACKEND_CPU || (backend != BACKEND_AUTO && backend != own))
+        if (link_backend == FOVEA_BACKEND_CPU ||
+            (backend != BACKEND_AUTO && backend != link_backend))
             continue;
-        if (!ff_filter_link(link)->hw_frames_ctx) {
-            av_log(s->diag->ctx, AV_LOG_ERROR, "An input has hardware frames, but no device\n");
-            return AVERROR(EINVAL);
-        }
+        if (!ff_filter_link(link)->hw_frames_ctx)
+            return REJECT(s->diag->ctx, "An input has hardware frames, but no device\n");
         if (index < 0)
             return avfilter_fovea_device_adopt(&s->device, ff_filter_link(link)->hw_frames_ctx);
     }
@@ -27,14 +26,14 @@ int ff_fovea_mapper_select_device(FrameMapper *s, int backend, int index)
     return 0;
 }
 
-/* For codes whose only value is the role. */
+/* Adds a diagnostic whose only value is the input's role. */
 static void diagnose_input(const FrameMapper *s, int input, FoveaDiagnosticCode code)
 {
     DIAGNOSE(s->diag, code, rendition_of_input(s->diag, input), current_frame(s->diag),
              role_of_input(s->diag, input));
 }
 
-/* What FFmpeg leaves undone on a device. */
+/* Checks for the cases that FFmpeg does not handle in hardware frames. */
 static int check_hardware_frame(FrameMapper *s, int input, const AVFrame *frame)
 {
     const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(ff_fovea_frame_format(frame));
@@ -63,7 +62,7 @@ static int check_hardware_frame(FrameMapper *s, int input, const AVFrame *frame)
     return 0;
 }
 
-static FoveaDiagnosticCode reason_to_copy(const FrameMapper *s, const AVFrame *frame)
+static FoveaDiagnosticCode download_reason(const FrameMapper *s, const AVFrame *frame)
 {
     if (s->device.fovea.backend == FOVEA_BACKEND_CPU)
         return FOVEA_DIAGNOSTIC_DOWNLOADED;
@@ -74,34 +73,37 @@ static FoveaDiagnosticCode reason_to_copy(const FrameMapper *s, const AVFrame *f
 
 int ff_fovea_mapper_download(FrameMapper *s, int input, const AVFrame **frame)
 {
-    const AVFrame *given = *frame;
+    const AVFrame *hw_frame = *frame;
+    int ret;
 
-    if (!given->hw_frames_ctx)
+    if (!hw_frame->hw_frames_ctx)
         return 0;
-    int ret = check_hardware_frame(s, input, given);
-
-    if (ret < 0)
+    if ((ret = check_hardware_frame(s, input, hw_frame)) < 0)
         return ret;
-    ret = ff_fovea_download(&s->downloads[input], frame);
-    if (ret < 0)
+    if ((ret = ff_fovea_download(&s->downloads[input], frame)) < 0) {
         ff_fovea_log(s->diag, rendition_of_input(s->diag, input), AV_LOG_ERROR,
-                     "Cannot copy the %s video from its device: %s", role_of_input(s->diag, input),
-                     av_err2str(ret));
-    else
-        diagnose_input(s, input, reason_to_copy(s, given));
-    return ret;
+                     "Cannot download the %s video from its device: %s",
+                     role_of_input(s->diag, input), av_err2str(ret));
+        return ret;
+    }
+    diagnose_input(s, input, download_reason(s, hw_frame));
+    return 0;
 }
 
 int ff_fovea_mapper_map(FrameMapper *s, int input, const AVFrame **frame, FoveaPicture *picture)
 {
-    const int stays = (*frame)->hw_frames_ctx && ff_fovea_device_can_read(&s->device, *frame);
-    const int ret =
-        stays ? check_hardware_frame(s, input, *frame) : ff_fovea_mapper_download(s, input, frame);
+    int ret;
 
-    if (ret >= 0)
-        *picture = stays ? avfilter_fovea_device_picture(&s->device, input, *frame)
-                         : avfilter_fovea_picture(*frame);
-    return ret;
+    if ((*frame)->hw_frames_ctx && ff_fovea_device_can_read(&s->device, *frame)) {
+        if ((ret = check_hardware_frame(s, input, *frame)) < 0)
+            return ret;
+        *picture = avfilter_fovea_device_picture(&s->device, input, *frame);
+        return 0;
+    }
+    if ((ret = ff_fovea_mapper_download(s, input, frame)) < 0)
+        return ret;
+    *picture = avfilter_fovea_picture(*frame);
+    return 0;
 }
 
 void ff_fovea_mapper_uninit(FrameMapper *s)

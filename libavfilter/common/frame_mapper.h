@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Chooses where a filter works, and gets each frame there. */
+/* Selects the device that a filter computes on, and maps or downloads frames for it. */
 #ifndef AVFILTER_FOVEA_COMMON_FRAME_MAPPER_H
 #define AVFILTER_FOVEA_COMMON_FRAME_MAPPER_H
 
 #include "device.h"
 #include "diagnostics.h"
+#include "download.h"
 
-/* The option `backend`. A word's place, plus BACKEND_AUTO, is its FoveaBackend. */
+/* The values of the option `backend`. A name's index plus BACKEND_AUTO is its FoveaBackend. */
 #define BACKEND_NAMES "auto,cpu,cuda,vulkan,opencl"
-#define BACKEND_AUTO  (-1) /* that of the frames */
+#define BACKEND_AUTO  (-1) /* the back end of the input frames */
 
 typedef struct FrameMapper {
     Diagnostics *diag;
@@ -17,19 +18,19 @@ typedef struct FrameMapper {
     Download downloads[DEVICE_MAX_INPUTS];
 } FrameMapper;
 
-/* A negative index prefers the device that the frames are on. */
+/* Selects the device. A negative index prefers the device that the input frames are on. */
 int ff_fovea_mapper_select_device(FrameMapper *s, int backend, int index);
 
-/* For libfovea's parameters, once it is placed. */
+/* The selected device for libfovea's parameters, or NULL for the CPU. */
 static inline const FoveaDevice *mapper_device(const FrameMapper *mapper)
 {
     return mapper->device.fovea.backend != FOVEA_BACKEND_CPU ? &mapper->device.fovea : NULL;
 }
 
-/* Replaces a hardware frame by its copy on the host, and says so. */
+/* Replaces a hardware frame by a copy in system memory, and adds a diagnostic about it. */
 int ff_fovea_mapper_download(FrameMapper *s, int input, const AVFrame **frame);
 
-/* Gives the picture of a frame whose format libfovea reads. The frame is fetched if it must be. */
+/* Maps a frame in a supported format to a picture. Downloads it if it cannot be read in place. */
 int ff_fovea_mapper_map(FrameMapper *s, int input, const AVFrame **frame, FoveaPicture *picture);
 
 void ff_fovea_mapper_uninit(FrameMapper *s);

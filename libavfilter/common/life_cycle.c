@@ -4,32 +4,38 @@
 #include "exit_status.h"
 #include "life_cycle.h"
 
-typedef struct ContextHead {
-    const AVClass *class;
-    LifeCycle life;
-} ContextHead;
-
-static LifeCycle *life_cycle_of(const AVFilterContext *ctx)
+void ff_fovea_base_init(AVFilterContext *ctx, const FilterCallbacks *callbacks)
 {
-    return &((ContextHead *)ctx->priv)->life;
+    FilterBase *base = ctx->priv;
+
+    base->callbacks = callbacks;
+    base->diag.ctx = ctx;
+    base->mapper.diag = &base->diag;
+}
+
+void ff_fovea_base_uninit(FilterBase *base)
+{
+    ff_fovea_mapper_uninit(&base->mapper);
+    ff_fovea_diagnostics_uninit(&base->diag);
+    ff_fovea_options_uninit(&base->options);
 }
 
 static void abort_run(AVFilterContext *ctx)
 {
-    LifeCycle *life = life_cycle_of(ctx);
+    FilterBase *base = ctx->priv;
 
-    life->has_ended = 1;
-    life->callbacks->mark_incomplete(ctx);
+    base->has_ended = 1;
+    base->callbacks->mark_incomplete(ctx);
     ff_fovea_fail_at_exit(0);
 }
 
 int ff_fovea_activate(AVFilterContext *ctx)
 {
-    const LifeCycle *life = life_cycle_of(ctx);
+    const FilterBase *base = ctx->priv;
 
-    if (life->has_ended)
+    if (base->has_ended)
         return FFERROR_NOT_READY;
-    const int ret = life->callbacks->advance(ctx);
+    const int ret = base->callbacks->activate(ctx);
 
     if (ret < 0 && ret != FFERROR_NOT_READY)
         abort_run(ctx);
@@ -38,9 +44,9 @@ int ff_fovea_activate(AVFilterContext *ctx)
 
 void ff_fovea_end_run(AVFilterContext *ctx)
 {
-    const LifeCycle *life = life_cycle_of(ctx);
+    const FilterBase *base = ctx->priv;
 
-    if (life->is_configured && !life->has_ended && life->callbacks->finish(ctx) < 0)
+    if (base->is_configured && !base->has_ended && base->callbacks->finish(ctx) < 0)
         abort_run(ctx);
 }
 
@@ -48,37 +54,51 @@ int ff_fovea_abandon(AVFilterContext *ctx)
 {
     if (((const FOVEA_FILTER *)ctx->filter)->activate != ff_fovea_activate)
         return 0;
-    const LifeCycle *life = life_cycle_of(ctx);
-    const FilterCallbacks *callbacks = life->callbacks;
+    FilterBase *base = ctx->priv;
+    const FilterCallbacks *callbacks = base->callbacks;
 
     if (callbacks->can_restart && callbacks->can_restart(ctx))
         return 0;
-    if (life->has_ended)
+    if (base->has_ended)
         return 1;
     abort_run(ctx);
     if (callbacks->flush_log)
         callbacks->flush_log(ctx);
-    DIAGNOSE(life->diag, FOVEA_DIAGNOSTIC_RUN_ABANDONED, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO);
+    DIAGNOSE(&base->diag, FOVEA_DIAGNOSTIC_RUN_ABANDONED, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO);
     return 1;
 }
 
-int ff_fovea_pull_frame(AVFilterContext *ctx, int (*take)(AVFilterContext *ctx, AVFrame *frame),
-                        int (*end)(AVFilterContext *ctx))
+int ff_fovea_forward_eof_back(AVFilterContext *ctx)
+{
+    for (unsigned i = 0; i < ctx->nb_outputs; i++)
+        if (!ff_outlink_get_status(ctx->outputs[i]))
+            return 0;
+    for (unsigned i = 0; i < ctx->nb_inputs; i++)
+        ff_inlink_set_status(ctx->inputs[i], AVERROR_EOF);
+    return 1;
+}
+
+int ff_fovea_pull_frame(AVFilterContext *ctx,
+                        int (*filter_frame)(AVFilterContext *ctx, AVFrame *frame),
+                        int (*on_eof)(AVFilterContext *ctx))
 {
     AVFilterLink *inlink = ctx->inputs[0], *outlink = ctx->outputs[0];
     AVFrame *frame = NULL;
     int ret = ff_inlink_consume_frame(inlink, &frame), status = 0;
     int64_t pts = 0;
 
-    if (ret) {
+    if (ret < 0)
+        return ret;
+    if (ret > 0) {
         ff_filter_set_ready(ctx, 100);
-        return ret < 0 ? ret : take(ctx, frame);
+        return filter_frame(ctx, frame);
     }
     if (ff_inlink_acknowledge_status(inlink, &status, &pts)) {
-        if ((ret = end(ctx)) >= 0)
-            ff_outlink_set_status(outlink, status, pts);
+        if ((ret = on_eof(ctx)) < 0)
+            return ret;
+        ff_outlink_set_status(outlink, status, pts);
     } else if (ff_outlink_frame_wanted(outlink)) {
         ff_inlink_request_frame(inlink);
     }
-    return ret;
+    return 0;
 }

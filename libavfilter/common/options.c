@@ -1,10 +1,28 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include <string.h>
+
 #include "libavutil/avstring.h"
-#include "libavutil/error.h"
 #include "libavutil/mem.h"
 
+#include "frame_mapper.h"
 #include "options.h"
 
+int ff_fovea_parse_enum(AVFilterContext *ctx, const char *option, const char *value,
+                        const char *list)
+{
+    const char *name = list;
+
+    for (int index = 0; *name; index++) {
+        const size_t length = strcspn(name, ",");
+
+        if (length == strlen(value) && !av_strncasecmp(name, value, length))
+            return index;
+        name += length + (name[length] == ',');
+    }
+    return REJECT(ctx, "Unknown %s '%s'. It can be: %s\n", option, value, list);
+}
+
+/* Moves a value, if there is one, to the end of a list joined by '|'. */
 static int append(char **list, char **value)
 {
     if (!*value)
@@ -17,24 +35,37 @@ static int append(char **list, char **value)
     return joined ? 0 : AVERROR(ENOMEM);
 }
 
-void ff_fovea_gate_options_collect(GateOptions *o)
+void ff_fovea_options_collect(CommonOptions *options)
 {
-    if (!o->is_final &&
-        (append(&o->earlier[0], &o->gate) < 0 || append(&o->earlier[1], &o->allow) < 0))
-        o->error = AVERROR(ENOMEM);
+    if (options->is_final)
+        return;
+    if (append(&options->earlier_gates, &options->gate) < 0 ||
+        append(&options->earlier_allows, &options->allow) < 0)
+        options->error = AVERROR(ENOMEM);
 }
 
-int ff_fovea_gate_options_finish(GateOptions *o)
+int ff_fovea_options_init(AVFilterContext *ctx, CommonOptions *options)
 {
-    ff_fovea_gate_options_collect(o);
-    o->is_final = 1;
-    FFSWAP(char *, o->gate, o->earlier[0]);
-    FFSWAP(char *, o->allow, o->earlier[1]);
-    return o->error;
+    ff_fovea_options_collect(options);
+    options->is_final = 1;
+    FFSWAP(char *, options->gate, options->earlier_gates);
+    FFSWAP(char *, options->allow, options->earlier_allows);
+    if (options->error)
+        return options->error;
+    const int backend = ff_fovea_parse_enum(ctx, "backend", options->backend_name, BACKEND_NAMES);
+
+    if (backend < 0)
+        return backend;
+    options->backend = BACKEND_AUTO + backend;
+    if (options->device >= 0 && options->backend <= FOVEA_BACKEND_CPU)
+        return REJECT(ctx, "device is set, but backend does not name a GPU back end\n");
+    if (options->log_fmt && !options->log_path)
+        return REJECT(ctx, "log_fmt is set but log_path is not\n");
+    return 0;
 }
 
-void ff_fovea_gate_options_uninit(GateOptions *o)
+void ff_fovea_options_uninit(CommonOptions *options)
 {
-    av_freep(&o->earlier[0]);
-    av_freep(&o->earlier[1]);
+    av_freep(&options->earlier_gates);
+    av_freep(&options->earlier_allows);
 }

@@ -8,29 +8,29 @@
 #include "pairing.h"
 #include "upstream_scale.h"
 
-typedef struct QueuedInput {
+typedef struct QueuedFrame {
     AVFrame *frame;
-    int is_disabled; /* by the option `enable` */
-} QueuedInput;
+    int is_disabled; /* the timeline option `enable` was off for this frame */
+} QueuedFrame;
 
-static InputLink *link_of(DistortedInput *in, FoveaSide side)
+static InputLink *side_link(DistortedInput *in, FoveaSide side)
 {
     return side == FOVEA_REFERENCE ? &in->owner->reference : &in->input;
 }
 
-static int error_of(const Pairing *p, int status)
+static int pairing_error(const Pairing *p, int status)
 {
     return status < 0 && p->error ? p->error : ff_fovea_error(status);
 }
 
 /* ---- Opening ---- */
 
-static double rate_of(AVRational rate)
+static double ratio_or_zero(AVRational rate)
 {
     return rate.num > 0 && rate.den > 0 ? av_q2d(rate) : 0;
 }
 
-static void release(void *opaque, void *frame)
+static void release_frame(void *opaque, void *frame)
 {
     av_frame_free((AVFrame **)&frame);
 }
@@ -49,8 +49,9 @@ static int open_pairing(DistortedInput *in)
                                         : (p->hold ? FOVEA_HOLD_ALWAYS : FOVEA_HOLD_NEVER),
         .align =
             p->align == PAIRING_AUTO ? FOVEA_ALIGN_AUTO : (p->align ? p->align : FOVEA_ALIGN_OFF),
-        .frame_rates = { in->input.link ? rate_of(ff_filter_link(in->input.link)->frame_rate) : 0,
-                         rate_of(reference_rate) },
+        .frame_rates = { in->input.link ? ratio_or_zero(ff_filter_link(in->input.link)->frame_rate)
+                                        : 0,
+                         ratio_or_zero(reference_rate) },
         .offset = hints->offset,
         .areas = { hints->areas[0], hints->areas[1] },
         .start_time = p->start_time,
@@ -62,7 +63,7 @@ static int open_pairing(DistortedInput *in)
         .pairs_repeats = p->pairs_repeats,
         .opaque = in,
         .get_picture = ff_fovea_pairing_get_picture,
-        .release = release,
+        .release = release_frame,
         .deinterlace = in->deinterlacer.graph ? NULL : ff_fovea_pairing_deinterlace,
         .device = p->mapper ? mapper_device(p->mapper) : NULL,
         .cpu = ff_fovea_cpu_level(),
@@ -72,11 +73,12 @@ static int open_pairing(DistortedInput *in)
 
     fovea_pairing_close(&in->pairing);
     in->stats = NULL;
-    const int ret = ff_fovea_error(fovea_pairing_open(&in->pairing, &params));
+    const int status = fovea_pairing_open(&in->pairing, &params);
 
-    if (ret >= 0)
-        in->stats = fovea_pairing_stats(in->pairing);
-    return ret;
+    if (status < 0)
+        return ff_fovea_error(status);
+    in->stats = fovea_pairing_stats(in->pairing);
+    return 0;
 }
 
 static InputLink describe_link(AVFilterLink *link)
@@ -101,7 +103,7 @@ int ff_fovea_pairing_init(Pairing *p, AVFilterContext *ctx)
         p->nb_inputs++;
         for (int side = 0; side < 2; side++)
             if (!(in->queues[side] =
-                      av_fifo_alloc2(1, sizeof(QueuedInput), AV_FIFO_FLAG_AUTO_GROW)))
+                      av_fifo_alloc2(1, sizeof(QueuedFrame), AV_FIFO_FLAG_AUTO_GROW)))
                 return AVERROR(ENOMEM);
         const int ret = open_pairing(in);
 
@@ -113,7 +115,8 @@ int ff_fovea_pairing_init(Pairing *p, AVFilterContext *ctx)
 
 /* ---- From the links to the queues ---- */
 
-static double seconds_of(const InputLink *input, const AVFrame *frame)
+/* Seconds since the input's first frame, or NaN if unknown. */
+static double frame_time(const InputLink *input, const AVFrame *frame)
 {
     if (frame->pts == AV_NOPTS_VALUE || input->first_pts == AV_NOPTS_VALUE)
         return NAN;
@@ -125,32 +128,39 @@ static int enqueue(DistortedInput *in, FoveaSide side, const AVFrame *frame)
     const double offset = in->owner->hints[in - in->owner->inputs].offset;
     const int is_skipped =
         offset != 0 && !in->stats->added[side] && !av_fifo_can_read(in->queues[side]) &&
-        seconds_of(link_of(in, side), frame) < (side == FOVEA_REFERENCE ? offset : -offset);
+        frame_time(side_link(in, side), frame) < (side == FOVEA_REFERENCE ? offset : -offset);
 
     in->skipped[side] += is_skipped;
     if (is_skipped || in->stats->was_cut_off[side])
         return 0;
-    QueuedInput queued = { av_frame_clone(frame), in->owner->ctx->is_disabled };
-    const int ret = queued.frame ? av_fifo_write(in->queues[side], &queued, 1) : AVERROR(ENOMEM);
+    QueuedFrame queued = { av_frame_clone(frame), in->owner->ctx->is_disabled };
+
+    if (!queued.frame)
+        return AVERROR(ENOMEM);
+    const int ret = av_fifo_write(in->queues[side], &queued, 1);
 
     if (ret < 0)
         av_frame_free(&queued.frame);
     return ret;
 }
 
-/* A frame of the reference goes to every input. */
+/* Queues a distorted frame for its own input, or a reference frame for every input. */
 static int distribute(DistortedInput *in, FoveaSide side, const AVFrame *frame)
 {
     const Pairing *p = in->owner;
-    InputLink *input = link_of(in, side);
-    int ret = 0;
+    InputLink *input = side_link(in, side);
 
     if (!input->frames++)
         input->first_pts = frame->pts;
-    for (int i = 0; i < p->nb_inputs && ret >= 0; i++)
-        if (side == FOVEA_REFERENCE || in == &p->inputs[i])
-            ret = enqueue(&p->inputs[i], side, frame);
-    return ret;
+    if (side == FOVEA_DISTORTED)
+        return enqueue(in, side, frame);
+    for (int i = 0; i < p->nb_inputs; i++) {
+        const int ret = enqueue(&p->inputs[i], side, frame);
+
+        if (ret < 0)
+            return ret;
+    }
+    return 0;
 }
 
 int ff_fovea_pairing_push(Pairing *p, const AVFrame *distorted, const AVFrame *reference)
@@ -161,37 +171,54 @@ int ff_fovea_pairing_push(Pairing *p, const AVFrame *distorted, const AVFrame *r
     }
     const int ret = distribute(p->inputs, FOVEA_DISTORTED, distorted);
 
-    return ret < 0 ? ret : distribute(p->inputs, FOVEA_REFERENCE, reference);
+    if (ret < 0)
+        return ret;
+    return distribute(p->inputs, FOVEA_REFERENCE, reference);
 }
 
-/* Gives the side's next frame, which the caller then owns; AVERROR(EAGAIN); or AVERROR_EOF. */
-static int read_queue(DistortedInput *in, FoveaSide side, QueuedInput *next)
+/* Queues the link's next frame or records its end. Returns AVERROR(EAGAIN) if it has neither. */
+static int read_link(DistortedInput *in, FoveaSide side)
 {
-    InputLink *input = link_of(in, side);
+    InputLink *input = side_link(in, side);
+    AVFrame *frame = NULL;
+    int ret = ff_inlink_consume_frame(input->link, &frame), status = 0;
+
+    input->needs_frame = 0;
+    if (ret < 0)
+        return ret;
+    if (ret > 0) {
+        ret = distribute(in, side, frame);
+        av_frame_free(&frame);
+        return ret;
+    }
+    if (ff_inlink_acknowledge_status(input->link, &status, &input->end_pts)) {
+        input->has_ended = 1;
+        return status == AVERROR_EOF ? 0 : status;
+    }
+    input->needs_frame = 1;
+    return AVERROR(EAGAIN);
+}
+
+/* Gets a side's next frame, which the caller owns, or returns AVERROR(EAGAIN) or AVERROR_EOF. */
+static int read_queue(DistortedInput *in, FoveaSide side, QueuedFrame *next)
+{
     AVFifo *queue = in->queues[side];
 
-    while (av_fifo_can_read(queue) == in->read[side]) {
-        AVFrame *frame = NULL;
-        int status = 0, ret = 0;
+    while (av_fifo_can_read(queue) == in->nb_peeked[side]) {
+        if (side_link(in, side)->has_ended)
+            return AVERROR_EOF;
+        if (in->owner->is_pushed)
+            return AVERROR(EAGAIN);
+        const int ret = read_link(in, side);
 
-        if (input->has_ended || in->owner->is_pushed)
-            return input->has_ended ? AVERROR_EOF : AVERROR(EAGAIN);
-        if ((ret = ff_inlink_consume_frame(input->link, &frame)) > 0)
-            ret = distribute(in, side, frame);
-        else if (!ret && ff_inlink_acknowledge_status(input->link, &status, &input->end_pts))
-            ret = status == AVERROR_EOF ? 0 : status;
-        else if (!ret)
-            ret = AVERROR(EAGAIN);
-        av_frame_free(&frame);
-        input->has_ended = status != 0;
-        input->is_wanted = ret == AVERROR(EAGAIN);
         if (ret < 0)
             return ret;
     }
     if (in->registration || in->fields.deinterlacer)
         return av_fifo_read(queue, next, 1);
-    av_fifo_peek(queue, next, 1, in->read[side]++);
-    return (next->frame = av_frame_clone(next->frame)) ? 0 : AVERROR(ENOMEM);
+    av_fifo_peek(queue, next, 1, in->nb_peeked[side]++);
+    next->frame = av_frame_clone(next->frame);
+    return next->frame ? 0 : AVERROR(ENOMEM);
 }
 
 void ff_fovea_pairing_request(Pairing *p)
@@ -199,141 +226,165 @@ void ff_fovea_pairing_request(Pairing *p)
     for (int i = 0; i <= p->nb_inputs; i++) {
         InputLink *input = i < p->nb_inputs ? &p->inputs[i].input : &p->reference;
 
-        if (input->is_wanted && !input->has_ended)
+        if (input->needs_frame && !input->has_ended)
             ff_inlink_request_frame(input->link);
-        input->is_wanted = 0;
+        input->needs_frame = 0;
     }
 }
 
 /* ---- From the queues to the pairing ---- */
 
-/* Takes the frame, or NULL for the end. */
+/* Takes ownership of the frame. NULL ends the video. */
 static int send_to_deinterlacer(DistortedInput *in, AVFrame *frame)
 {
-    Pairing *p = in->owner;
-    const AVFrame *readable = frame;
-    int ret = frame
-                  ? ff_fovea_mapper_download(p->mapper, input_index(in, FOVEA_REFERENCE), &readable)
-                  : 0;
+    const Pairing *p = in->owner;
+    const AVFrame *sw_frame = frame;
 
-    if (ret >= 0 &&
-        (ret = ff_fovea_deinterlacer_send(&in->deinterlacer, readable)) == AVERROR_INPUT_CHANGED)
+    if (!frame)
+        return ff_fovea_deinterlacer_send(&in->deinterlacer, NULL);
+    int ret = ff_fovea_mapper_download(p->mapper, input_index(in, FOVEA_REFERENCE), &sw_frame);
+
+    if (ret < 0)
+        goto end;
+    ret = ff_fovea_deinterlacer_send(&in->deinterlacer, sw_frame);
+    if (ret == AVERROR_INPUT_CHANGED)
         av_log(p->ctx, AV_LOG_ERROR,
-               "The reference is being deinterlaced, and changes its size or format\n");
-    if (ret >= 0 && frame && in->interlaced &&
-        (ret = av_fifo_write(in->interlaced, &frame, 1)) >= 0)
+               "The reference changes its size or format while it is being deinterlaced\n");
+    if (ret < 0 || !in->interlaced)
+        goto end;
+    if ((ret = av_fifo_write(in->interlaced, &frame, 1)) >= 0)
         return 0;
+
+end:
     av_frame_free(&frame);
     return ret;
 }
 
-/* Its time stamps are then in the link's time base, but `seconds` and `duration` are exact. */
-static int read_deinterlaced(DistortedInput *in, AVFrame **frame, FoveaPairingFrame *described)
+/*
+ * Gets the next deinterlaced reference frame. Its timestamps are rounded to the link's time base,
+ * but the time and duration in `desc` are exact.
+ */
+static int read_deinterlaced(DistortedInput *in, AVFrame **frame, FoveaPairingFrame *desc)
 {
     const InputLink *input = &in->owner->reference;
-    const AVRational unit = av_buffersink_get_time_base(in->deinterlacer.sink);
+    const AVRational sink_time_base = av_buffersink_get_time_base(in->deinterlacer.sink);
     int ret = 0;
 
     while ((ret = ff_fovea_deinterlacer_receive(&in->deinterlacer, frame)) == AVERROR(EAGAIN)) {
-        QueuedInput next = { .frame = NULL };
+        QueuedFrame next = { .frame = NULL };
 
-        if (((ret = read_queue(in, FOVEA_REFERENCE, &next)) < 0 && ret != AVERROR_EOF) ||
-            (ret = send_to_deinterlacer(in, next.frame)) < 0)
+        ret = read_queue(in, FOVEA_REFERENCE, &next);
+        if (ret < 0 && ret != AVERROR_EOF)
+            return ret;
+        if ((ret = send_to_deinterlacer(in, next.frame)) < 0)
             return ret;
     }
     if (ret < 0)
         return ret;
     AVFrame *f = *frame;
 
-    described->time =
-        f->pts == AV_NOPTS_VALUE ? NAN : (double)f->pts * av_q2d(unit) - described->start;
-    described->duration = 1 / av_q2d(av_buffersink_get_frame_rate(in->deinterlacer.sink));
-    f->pts =
-        av_rescale_q_rnd(f->pts, unit, input->time_base, AV_ROUND_NEAR_INF | AV_ROUND_PASS_MINMAX);
-    f->duration = llrint(described->duration / av_q2d(input->time_base));
+    desc->time =
+        f->pts == AV_NOPTS_VALUE ? NAN : (double)f->pts * av_q2d(sink_time_base) - desc->start;
+    desc->duration = 1 / av_q2d(av_buffersink_get_frame_rate(in->deinterlacer.sink));
+    f->pts = av_rescale_q_rnd(f->pts, sink_time_base, input->time_base,
+                              AV_ROUND_NEAR_INF | AV_ROUND_PASS_MINMAX);
+    f->duration = llrint(desc->duration / av_q2d(input->time_base));
     return 0;
 }
 
-static int describe_next(DistortedInput *in, FoveaSide side, FoveaPairingFrame *described)
+/* Gets a side's next frame, described for fovea_pairing_add(). */
+static int get_next_frame(DistortedInput *in, FoveaSide side, FoveaPairingFrame *desc)
 {
-    const InputLink *input = link_of(in, side);
+    const InputLink *input = side_link(in, side);
     const int is_deinterlaced = side == FOVEA_REFERENCE && in->fields.deinterlacer;
-    QueuedInput next = { .frame = NULL };
+    QueuedFrame next = { .frame = NULL };
     int ret = is_deinterlaced ? 0 : read_queue(in, side, &next);
 
-    described->start = input->first_pts == AV_NOPTS_VALUE
-                           ? 0
-                           : (double)input->first_pts * av_q2d(input->time_base);
-    if (ret < 0 || (is_deinterlaced && (ret = read_deinterlaced(in, &next.frame, described)) < 0))
+    desc->start = input->first_pts == AV_NOPTS_VALUE
+                      ? 0
+                      : (double)input->first_pts * av_q2d(input->time_base);
+    if (ret < 0 || (is_deinterlaced && (ret = read_deinterlaced(in, &next.frame, desc)) < 0))
         return ret;
-    const AVFrame *frame = described->frame = next.frame;
+    const AVFrame *frame = desc->frame = next.frame;
 
     if (!is_deinterlaced) {
-        described->time = seconds_of(input, frame);
-        described->duration = (double)frame->duration * av_q2d(input->time_base);
+        desc->time = frame_time(input, frame);
+        desc->duration = (double)frame->duration * av_q2d(input->time_base);
     }
-    described->width = frame->width;
-    described->height = frame->height;
-    described->sample_aspect_ratio = rate_of(frame->sample_aspect_ratio);
-    described->size = FFMAX(
+    desc->width = frame->width;
+    desc->height = frame->height;
+    desc->sample_aspect_ratio = ratio_or_zero(frame->sample_aspect_ratio);
+    desc->size = FFMAX(
         av_image_get_buffer_size(ff_fovea_frame_format(frame), frame->width, frame->height, 1), 0);
-    described->tags = ff_fovea_frame_tags(frame, input->link);
-    described->is_interlaced = !!(frame->flags & AV_FRAME_FLAG_INTERLACED);
-    described->bottom_field_first =
-        described->is_interlaced && !(frame->flags & AV_FRAME_FLAG_TOP_FIELD_FIRST);
-    described->is_unscored = next.is_disabled;
-    described->skipped = in->skipped[side];
+    desc->tags = ff_fovea_frame_tags(frame, input->link);
+    desc->is_interlaced = !!(frame->flags & AV_FRAME_FLAG_INTERLACED);
+    desc->bottom_field_first =
+        desc->is_interlaced && !(frame->flags & AV_FRAME_FLAG_TOP_FIELD_FIRST);
+    desc->is_unscored = next.is_disabled;
+    desc->skipped = in->skipped[side];
     return 0;
 }
 
-/* Adds a frame of each side that is wanted. Returns AVERROR(EAGAIN) if it could add nothing. */
-static int supply(DistortedInput *in)
+/* Gives libfovea a side's next frame or its end. Returns AVERROR(EAGAIN) if there is neither. */
+static int feed_side(DistortedInput *in, FoveaSide side)
 {
-    int result = AVERROR(EAGAIN);
+    FoveaPairingFrame desc = { FOVEA_PAIRING_FRAME_INIT };
+    const int ret = get_next_frame(in, side, &desc);
+
+    if (ret == AVERROR_EOF) {
+        fovea_pairing_end(in->pairing, side);
+        return 0;
+    }
+    if (ret < 0)
+        return ret;
+    const int is_first = !in->stats->added[side];
+    const int status = fovea_pairing_add(in->pairing, side, &desc);
+
+    if (status < 0)
+        return pairing_error(in->owner, status);
+    if (is_first && !(in->first[side] = av_frame_clone(desc.frame)))
+        return AVERROR(ENOMEM);
+    return 0;
+}
+
+/* Feeds each side that libfovea asks for. Returns AVERROR(EAGAIN) if none could be fed. */
+static int feed_pairing(DistortedInput *in)
+{
+    int has_fed = 0;
 
     for (int side = FOVEA_REFERENCE; side >= FOVEA_DISTORTED; side--) {
-        FoveaPairingFrame described = { FOVEA_PAIRING_FRAME_INIT };
-        int ret = fovea_pairing_wants(in->pairing, side) ? describe_next(in, side, &described)
-                                                         : AVERROR(EAGAIN);
-
-        if (ret == AVERROR(EAGAIN))
+        if (!fovea_pairing_wants(in->pairing, side))
             continue;
-        result = 0;
-        if (ret == AVERROR_EOF) {
-            fovea_pairing_end(in->pairing, side);
-            continue;
-        }
-        if (ret < 0)
-            return ret;
-        const int is_first = !in->stats->added[side];
+        const int ret = feed_side(in, side);
 
-        if ((ret = error_of(in->owner, fovea_pairing_add(in->pairing, side, &described))) < 0)
+        if (ret < 0 && ret != AVERROR(EAGAIN))
             return ret;
-        if (is_first && !(in->first[side] = av_frame_clone(described.frame)))
-            return AVERROR(ENOMEM);
+        has_fed |= ret >= 0;
     }
-    return result;
+    return has_fed ? 0 : AVERROR(EAGAIN);
 }
 
 /* ---- Registering ---- */
 
 static void drop_queued(DistortedInput *in, FoveaSide side, size_t count)
 {
-    for (QueuedInput queued; count-- && av_fifo_read(in->queues[side], &queued, 1) >= 0;)
+    for (QueuedFrame queued; count-- && av_fifo_read(in->queues[side], &queued, 1) >= 0;)
         av_frame_free(&queued.frame);
-    in->read[side] = 0;
+    in->nb_peeked[side] = 0;
 }
 
-/* Begins again with the same frames, those of the reference deinterlaced. */
+/* Restarts the pairing on the queued frames, with the reference deinterlaced. */
 static int start_deinterlacing(DistortedInput *in, FoveaFields fields)
 {
     Pairing *p = in->owner;
     const AVFrame *first = in->first[FOVEA_REFERENCE];
     int ret = ff_fovea_mapper_download(p->mapper, input_index(in, FOVEA_REFERENCE), &first);
 
-    if (ret >= 0 &&
-        (ret = ff_fovea_deinterlacer_open(&in->deinterlacer, &fields, first, p->reference.link,
-                                          ff_fovea_threads(p->ctx))) == AVERROR_FILTER_NOT_FOUND)
+    if (ret < 0)
+        return ret;
+    ret = ff_fovea_deinterlacer_open(&in->deinterlacer, &fields, first, p->reference.link,
+                                     ff_fovea_threads(p->ctx));
+    if (ret == AVERROR_FILTER_NOT_FOUND)
         av_log(
             p->ctx, AV_LOG_ERROR, "The reference needs the filter %s%s, which this FFmpeg lacks\n",
             fovea_deinterlacer_name(fields.deinterlacer), fields.decimates ? " and decimate" : "");
@@ -345,7 +396,7 @@ static int start_deinterlacing(DistortedInput *in, FoveaFields fields)
     in->fields = fields;
     for (int side = 0; side < 2; side++) {
         av_frame_free(&in->first[side]);
-        in->read[side] = 0;
+        in->nb_peeked[side] = 0;
     }
     return open_pairing(in);
 }
@@ -353,19 +404,23 @@ static int start_deinterlacing(DistortedInput *in, FoveaFields fields)
 static int register_input(DistortedInput *in)
 {
     while (!in->registration) {
-        const FoveaRegistration *found = NULL;
-        const int status = fovea_pairing_register(in->pairing, &found);
-        int ret = status == FOVEA_AGAIN ? supply(in) : error_of(in->owner, status);
+        const FoveaRegistration *registration = NULL;
+        const int status = fovea_pairing_register(in->pairing, &registration);
+        int ret;
 
-        if (ret >= 0 && found && found->fields.deinterlacer) {
-            ret = start_deinterlacing(in, found->fields);
-        } else if (found) {
-            in->registration = found;
-            drop_queued(in, FOVEA_DISTORTED, in->read[FOVEA_DISTORTED]);
-            drop_queued(in, FOVEA_REFERENCE, in->read[FOVEA_REFERENCE]);
+        if (status == FOVEA_AGAIN) {
+            if ((ret = feed_pairing(in)) < 0)
+                return ret;
+        } else if (status < 0) {
+            return pairing_error(in->owner, status);
+        } else if (registration->fields.deinterlacer) {
+            if ((ret = start_deinterlacing(in, registration->fields)) < 0)
+                return ret;
+        } else {
+            in->registration = registration;
+            for (int side = 0; side < 2; side++)
+                drop_queued(in, side, in->nb_peeked[side]);
         }
-        if (ret < 0)
-            return ret;
     }
     return 0;
 }
@@ -386,8 +441,9 @@ int ff_fovea_pairing_register(Pairing *p)
 
 void ff_fovea_pairing_free_first_frames(Pairing *p)
 {
-    for (int i = 0; i < 2 * p->nb_inputs; i++)
-        av_frame_free(&p->inputs[i / 2].first[i % 2]);
+    for (int i = 0; i < p->nb_inputs; i++)
+        for (int side = 0; side < 2; side++)
+            av_frame_free(&p->inputs[i].first[side]);
 }
 
 /* ---- Steps ---- */
@@ -399,8 +455,8 @@ static void close_link(InputLink *input)
     input->has_ended = 1;
 }
 
-/* Stops reading an endless video that no pairing needs any more. */
-static void close_unread_links(Pairing *p, DistortedInput *in)
+/* Closes the inputs that no pairing needs any more, since they may be endless. */
+static void close_unneeded_links(Pairing *p, DistortedInput *in)
 {
     int reads_reference = 0;
 
@@ -415,26 +471,34 @@ static void close_unread_links(Pairing *p, DistortedInput *in)
         close_link(&p->reference);
 }
 
+static void log_late_crop(const Pairing *p, int index)
+{
+    const FoveaRect *areas = p->inputs[index].stats->late_areas;
+    const FoveaRect dist = areas[FOVEA_DISTORTED], ref = areas[FOVEA_REFERENCE];
+
+    ff_fovea_log_diagnostic(p->mapper->diag, AV_LOG_ERROR,
+                            FOVEA_DIAGNOSTIC(FOVEA_DIAGNOSTIC_CROP_FOUND_LATE, index,
+                                             FOVEA_WHOLE_VIDEO, dist.width, dist.height, dist.x,
+                                             dist.y, ref.width, ref.height, ref.x, ref.y));
+}
+
 int ff_fovea_pairing_next(Pairing *p, int index, const FoveaPairingStep **step)
 {
     DistortedInput *in = &p->inputs[index];
-    int status = FOVEA_OK, ret = register_input(in);
+    int status, ret;
 
-    while (ret >= 0 && (status = fovea_pairing_next(in->pairing, step)) == FOVEA_AGAIN)
-        ret = supply(in);
-    if (status == FOVEA_ERROR_UNSUPPORTED && in->stats->late_areas->width) {
-        const FoveaRect own = in->stats->late_areas[FOVEA_DISTORTED],
-                        other = in->stats->late_areas[FOVEA_REFERENCE];
-
-        ff_fovea_log_diagnostic(p->mapper->diag, AV_LOG_ERROR,
-                                FOVEA_DIAGNOSTIC(FOVEA_DIAGNOSTIC_CROP_FOUND_LATE, index,
-                                                 FOVEA_WHOLE_VIDEO, own.width, own.height, own.x,
-                                                 own.y, other.width, other.height, other.x,
-                                                 other.y));
-    }
-    if (ret < 0 || status != FOVEA_OK)
-        return ret < 0 ? ret : (status == FOVEA_END ? AVERROR_EOF : error_of(p, status));
-    close_unread_links(p, in);
+    if ((ret = register_input(in)) < 0)
+        return ret;
+    while ((status = fovea_pairing_next(in->pairing, step)) == FOVEA_AGAIN)
+        if ((ret = feed_pairing(in)) < 0)
+            return ret;
+    if (status == FOVEA_END)
+        return AVERROR_EOF;
+    if (status == FOVEA_ERROR_UNSUPPORTED && in->stats->late_areas->width)
+        log_late_crop(p, index);
+    if (status < 0)
+        return pairing_error(p, status);
+    close_unneeded_links(p, in);
     return 0;
 }
 
@@ -443,7 +507,7 @@ int ff_fovea_pairing_diagnose(const Pairing *p, int index, int is_final, Diagnos
     const FoveaPairingReport report = { ff_fovea_diagnostic_list(diag),
                                         index,
                                         { diag->roles[0], diag->roles[1] },
-                                        diag->done,
+                                        diag->action,
                                         is_final };
 
     return ff_fovea_error(fovea_pairing_diagnose(p->inputs[index].pairing, &report));
@@ -462,7 +526,7 @@ void ff_fovea_pairing_uninit(Pairing *p)
             if (in->queues[side])
                 drop_queued(in, side, SIZE_MAX);
             av_fifo_freep2(&in->queues[side]);
-            avfilter_fovea_converter_uninit(&in->readable[side]);
+            avfilter_fovea_converter_uninit(&in->converters[side]);
         }
     }
     av_freep(&p->inputs);

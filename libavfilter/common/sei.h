@@ -1,27 +1,30 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Per-frame results as unregistered SEI, which can outlast an encode. doc/side-data.md has the
- * format. */
+/*
+ * Per-frame results as frame metadata, and as unregistered SEI, which can survive an encode.
+ * doc/reference/formats.md describes the SEI format.
+ */
 #ifndef AVFILTER_FOVEA_COMMON_SEI_H
 #define AVFILTER_FOVEA_COMMON_SEI_H
 
 #include "libavutil/frame.h"
 
-/* Sets a metadata entry as all the filters write them. `key` is the whole key. */
+/* Sets one metadata entry. Keys have the form "lavfi.FILTER.NAME". */
 int ff_fovea_set_metadata(AVFrame *frame, const char *key, double value);
 
 /*
- * Attaches one message. The keys are those of the metadata, "lavfi.FILTER.NAME". The frame must
- * have none of that filter already.
+ * Sets a metadata entry for each value and, with `with_sei`, attaches one SEI message with all of
+ * them. The frame must not have a message from the same filter already.
  */
-int ff_fovea_sei_attach(AVFrame *frame, char *const *keys, const double *values, int count);
+int ff_fovea_attach_values(AVFrame *frame, char *const *keys, const double *values, int count,
+                           int with_sei);
 
-/* Removes the messages whose keys start with this, such as "lavfi.quality.". */
+/* Removes the SEI messages whose keys start with a prefix, such as "lavfi.quality.". */
 void ff_fovea_sei_remove(AVFrame *frame, const char *prefix);
 
 /*
- * Turns one item of the frame's side data into metadata, if it is a message of ours. Returns
- * AVERROR_PATCHWELCOME for a later version and AVERROR_INVALIDDATA for a broken one, and then sets
- * nothing.
+ * Converts one item of the frame's side data to metadata, if it is a Fovea SEI message. Returns
+ * AVERROR_PATCHWELCOME for a later version and AVERROR_INVALIDDATA for a malformed message, and
+ * then sets nothing.
  */
 int ff_fovea_sei_to_metadata(AVFrame *frame, const AVFrameSideData *side_data);
 

@@ -6,52 +6,55 @@
 
 #include "upstream_scale.h"
 
-/* The input of the filter that feeds this link, if it has this name; or NULL. */
-static const AVFilterLink *input_of(const AVFilterLink *link, const char *filter)
+/* Returns the input of the filter that feeds this link if it has the given name, or else NULL. */
+static const AVFilterLink *upstream_input(const AVFilterLink *link, const char *filter)
 {
     return strcmp(link->src->filter->name, filter) != 0 ? NULL : link->src->inputs[0];
 }
 
-/* FFmpeg converts in silence for a device that lacks a format. */
+/* Skips an upload: FFmpeg silently converts before it if the device lacks the format. */
 static const AVFilterLink *before_upload(const AVFilterLink *link)
 {
     return av_match_name(link->src->filter->name, "hwupload,hwupload_cuda") ? link->src->inputs[0]
                                                                             : link;
 }
 
-/* The input of a scale filter, the user's or FFmpeg's, that feeds this link; or NULL. */
+/*
+ * Returns the input of the scale filter, explicit or auto-inserted, that feeds this link, or NULL.
+ */
 static const AVFilterLink *before_scaling(const AVFilterLink *link)
 {
     link = before_upload(link);
-    for (const AVFilterLink *input; (input = input_of(link, "format"));)
+    for (const AVFilterLink *input; (input = upstream_input(link, "format"));)
         link = input;
-    return input_of(link, "scale");
+    return upstream_input(link, "scale");
 }
 
-SourceFormat ff_fovea_source_format(const AVFilterLink *link, int looks_back)
+SourceFormat ff_fovea_source_format(const AVFilterLink *link, int search_upstream)
 {
-    static const char *const passable =
+    static const char *const transparent_filters =
         "scale,zscale,format,copy,fps,framestep,null,select,setdar,setparams,setpts,setrange,"
         "setsar,settb,split,trim,hwdownload,hwmap,hwupload,hwupload_cuda,scale_cuda,scale_npp,"
         "scale_vulkan";
-    SourceFormat origin = { link->w, link->h, avfilter_fovea_depth(avfilter_fovea_link_format(link)) };
+    SourceFormat source = { link->w, link->h,
+                            avfilter_fovea_depth(avfilter_fovea_link_format(link)) };
 
-    while (looks_back && av_match_name(link->src->filter->name, passable)) {
+    while (search_upstream && av_match_name(link->src->filter->name, transparent_filters)) {
         link = link->src->inputs[0];
-        origin.width = FFMIN(origin.width, link->w);
-        origin.height = FFMIN(origin.height, link->h);
-        origin.depth = FFMIN(origin.depth, avfilter_fovea_depth(avfilter_fovea_link_format(link)));
+        source.width = FFMIN(source.width, link->w);
+        source.height = FFMIN(source.height, link->h);
+        source.depth = FFMIN(source.depth, avfilter_fovea_depth(avfilter_fovea_link_format(link)));
     }
-    return origin;
+    return source;
 }
 
 static int is_yuv(const AVFilterLink *link)
 {
-    return !avfilter_fovea_is_rgb(avfilter_fovea_link_format(link)) &&
-           !avfilter_fovea_is_gray(avfilter_fovea_link_format(link));
+    return ff_fovea_is_yuv(avfilter_fovea_link_format(link));
 }
 
-int ff_fovea_link_was_rgb(const AVFilterLink *link)
+/* Whether a scale filter has just converted RGB to YUV. Untagged, that is limited-range BT.601. */
+static int converted_from_rgb(const AVFilterLink *link)
 {
     const AVFilterLink *before = before_scaling(link);
 
@@ -84,25 +87,25 @@ static int range_was_assumed(const AVFilterLink *link)
 
 FoveaTags ff_fovea_frame_tags(const AVFrame *frame, const AVFilterLink *link)
 {
-    const enum AVPixelFormat format = ff_fovea_frame_format(frame);
-    const int was_rgb = ff_fovea_link_was_rgb(link);
+    const int was_rgb = converted_from_rgb(link);
     FoveaTags tags = { .transfer = avfilter_fovea_tag(frame->color_trc) };
 
-    if (avfilter_fovea_is_rgb(format) || avfilter_fovea_is_gray(format))
+    if (!ff_fovea_is_yuv(ff_fovea_frame_format(frame)))
         return tags;
-    tags.matrix = avfilter_fovea_tag(frame->colorspace) || !was_rgb
-                      ? avfilter_fovea_tag(frame->colorspace)
-                      : AVCOL_SPC_BT470BG;
-    if (frame->color_range == AVCOL_RANGE_MPEG ? !range_was_assumed(link)
-                                               : frame->color_range || was_rgb)
-        tags.range =
-            frame->color_range == AVCOL_RANGE_JPEG ? FOVEA_RANGE_FULL : FOVEA_RANGE_LIMITED;
+    tags.matrix = avfilter_fovea_tag(frame->colorspace);
+    if (!tags.matrix && was_rgb)
+        tags.matrix = AVCOL_SPC_BT470BG;
+    if (frame->color_range == AVCOL_RANGE_JPEG)
+        tags.range = FOVEA_RANGE_FULL;
+    else if (frame->color_range == AVCOL_RANGE_MPEG ? !range_was_assumed(link)
+                                                    : frame->color_range || was_rgb)
+        tags.range = FOVEA_RANGE_LIMITED;
     return tags;
 }
 
-static enum AVColorSpace matrix_of(const AVFilterLink *link)
+static enum AVColorSpace link_matrix(const AVFilterLink *link)
 {
-    if (link->colorspace == AVCOL_SPC_UNSPECIFIED && ff_fovea_link_was_rgb(link))
+    if (link->colorspace == AVCOL_SPC_UNSPECIFIED && converted_from_rgb(link))
         return AVCOL_SPC_BT470BG;
     return ff_fovea_canonical_matrix(link->colorspace);
 }
@@ -110,10 +113,10 @@ static enum AVColorSpace matrix_of(const AVFilterLink *link)
 static int matrix_was_changed(const AVFilterLink *link)
 {
     const AVFilterLink *before = before_scaling(link);
-    return before && is_yuv(before) && is_yuv(link) && matrix_of(before) != matrix_of(link);
+    return before && is_yuv(before) && is_yuv(link) && link_matrix(before) != link_matrix(link);
 }
 
-/* An encoder's demands reach back through the filter too, and can make a scale filter convert. */
+/* An encoder's format constraints propagate back through our filter, and can cause this too. */
 static void diagnose_scaling(Diagnostics *diag, int rendition, const AVFilterLink *link,
                              const char *role)
 {
@@ -123,20 +126,24 @@ static void diagnose_scaling(Diagnostics *diag, int rendition, const AVFilterLin
         (avfilter_fovea_link_format(before) == avfilter_fovea_link_format(link) &&
          before->colorspace == link->colorspace && before->color_range == link->color_range))
         return;
-    const int was_asked_for = !av_strstart(before_upload(link)->src->name, "auto_scale", NULL);
+    const int is_explicit = !av_strstart(before_upload(link)->src->name, "auto_scale", NULL);
     DIAGNOSE(diag,
-             was_asked_for ? FOVEA_DIAGNOSTIC_CONVERTED_UPSTREAM
-                           : FOVEA_DIAGNOSTIC_AUTO_CONVERTED_UPSTREAM,
+             is_explicit ? FOVEA_DIAGNOSTIC_CONVERTED_UPSTREAM
+                         : FOVEA_DIAGNOSTIC_AUTO_CONVERTED_UPSTREAM,
              rendition, FOVEA_WHOLE_VIDEO, role,
              av_get_pix_fmt_name(avfilter_fovea_link_format(before)),
              av_color_space_name(before->colorspace), av_color_range_name(before->color_range),
              av_get_pix_fmt_name(avfilter_fovea_link_format(link)),
-             av_color_space_name(matrix_of(link)), av_color_range_name(link->color_range));
+             av_color_space_name(link_matrix(link)), av_color_range_name(link->color_range));
 }
 
-/* Gray, and a side without tags, are taken to be like the other side. After these they are not. */
-static void diagnose_lopsided(Diagnostics *diag, int rendition, const AVFilterLink *link,
-                              const AVFilterLink *other, const char *role)
+/*
+ * A gray or untagged input is assumed to have the other input's range and matrix. Reports the
+ * upstream conversions that make this assumption wrong.
+ */
+static void diagnose_one_sided_conversion(Diagnostics *diag, int rendition,
+                                          const AVFilterLink *link, const AVFilterLink *other,
+                                          const char *role)
 {
     const AVFilterLink *before = before_scaling(link);
 
@@ -146,9 +153,9 @@ static void diagnose_lopsided(Diagnostics *diag, int rendition, const AVFilterLi
         !avfilter_fovea_is_gray(avfilter_fovea_link_format(before)) &&
         other->color_range != AVCOL_RANGE_JPEG)
         DIAGNOSE(diag, FOVEA_DIAGNOSTIC_MADE_GRAY_UPSTREAM, rendition, FOVEA_WHOLE_VIDEO, role);
-    if (matrix_was_changed(link) && matrix_of(other) == AVCOL_SPC_UNSPECIFIED)
+    if (matrix_was_changed(link) && link_matrix(other) == AVCOL_SPC_UNSPECIFIED)
         DIAGNOSE(diag, FOVEA_DIAGNOSTIC_MATRIX_CHANGED_UPSTREAM, rendition, FOVEA_WHOLE_VIDEO, role,
-                 av_color_space_name(matrix_of(link)));
+                 av_color_space_name(link_matrix(link)));
 }
 
 void ff_fovea_diagnose_upstream(Diagnostics *diag)
@@ -158,8 +165,8 @@ void ff_fovea_diagnose_upstream(Diagnostics *diag)
 
     for (int r = 0; r < diag->nb_renditions; r++) {
         diagnose_scaling(diag, r, inputs[r], "distorted");
-        diagnose_lopsided(diag, r, inputs[r], reference, "distorted");
-        diagnose_lopsided(diag, r, reference, inputs[r], "reference");
+        diagnose_one_sided_conversion(diag, r, inputs[r], reference, "distorted");
+        diagnose_one_sided_conversion(diag, r, reference, inputs[r], "reference");
     }
     diagnose_scaling(diag, ALL_RENDITIONS, reference, "reference");
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /**
  * @file
- * Turns the SEI that Fovea's filters attach back into metadata, after a decoder.
+ * Converts the SEI messages of Fovea's filters back to frame metadata after decoding.
  */
 #include "libavfilter/filters.h"
 #include "libavfilter/video.h"
@@ -10,7 +10,7 @@
 #include "sei.h"
 
 typedef struct FoveaMetaContext {
-    int warned_of_version, warned_of_damage;
+    int warned_version, warned_invalid;
 } FoveaMetaContext;
 
 static void warn_once(AVFilterContext *ctx, int *warned, const char *problem)
@@ -29,9 +29,9 @@ static int filter_frame(AVFilterLink *inlink, AVFrame *frame)
         const int ret = ff_fovea_sei_to_metadata(frame, frame->side_data[i]);
 
         if (ret == AVERROR_PATCHWELCOME) {
-            warn_once(ctx, &s->warned_of_version, "a later release wrote");
+            warn_once(ctx, &s->warned_version, "a later release wrote");
         } else if (ret == AVERROR_INVALIDDATA) {
-            warn_once(ctx, &s->warned_of_damage, "is damaged");
+            warn_once(ctx, &s->warned_invalid, "is damaged");
         } else if (ret < 0) {
             av_frame_free(&frame);
             return ret;
@@ -47,7 +47,7 @@ static const AVFilterPad foveameta_inputs[] = {
 const FOVEA_FILTER ff_vf_foveameta = {
     FOVEA_PUBLIC(name) = "foveameta",
     FOVEA_PUBLIC(description) =
-        NULL_IF_CONFIG_SMALL("Turn Fovea's SEI messages into frame metadata."),
+        NULL_IF_CONFIG_SMALL("Convert Fovea's SEI messages to frame metadata."),
     FOVEA_PUBLIC(flags) = AVFILTER_FLAG_METADATA_ONLY,
     .priv_size = sizeof(FoveaMetaContext),
     FILTER_INPUTS(foveameta_inputs),

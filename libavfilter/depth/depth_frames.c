@@ -1,5 +1,4 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include <inttypes.h>
 #include <string.h>
 
 #include "libavfilter/video.h"
@@ -7,7 +6,10 @@
 
 #include "depth_frames.h"
 
-/* The rest is about packed views, colours, film grain or the source's bitstream. */
+/*
+ * Keeps only geometry and timecodes. The rest describes packed views, colour, film grain or the
+ * source's bitstream.
+ */
 static void drop_stale_side_data(AVFrameSideData ***side_data, int *count)
 {
     for (int i = 0; i < *count;) {
@@ -29,7 +31,8 @@ void ff_fovea_depth_clean_link(AVFilterLink *link)
 #endif
 }
 
-AVFrame *ff_fovea_depth_alloc_frame(AVFilterLink *link, const AVFrame *source, int width, int height)
+AVFrame *ff_fovea_depth_alloc_frame(AVFilterLink *link, const AVFrame *source, int width,
+                                    int height)
 {
     AVFrame *frame = ff_get_video_buffer(link, width, height);
 
@@ -55,31 +58,32 @@ void ff_fovea_diagnose_out_of_range(Diagnostics *diag, int64_t pixels, double sc
                  UINT16_MAX / scale);
 }
 
-/* Only the order of its bytes may differ. */
+/* Whether two formats differ at most in byte order. */
 static int keeps_values(enum AVPixelFormat from, enum AVPixelFormat to)
 {
     return to == from || to == av_pix_fmt_swap_endianness(from);
 }
 
-/* Words survive a scale filter that the user has asked for. Floats survive none. */
+/* An explicit scale filter is acceptable for 16-bit maps. Any scale filter damages float maps. */
 static void diagnose_scaling(Diagnostics *diag, const AVFilterLink *in, int width, int height,
-                             const AVFilterLink *out, int is_for_looking)
+                             const AVFilterLink *out, int is_for_viewing)
 {
     const int is_float = !!(av_pix_fmt_desc_get(in->format)->flags & AV_PIX_FMT_FLAG_FLOAT),
               is_resized = width != out->w || height != out->h;
-    const int is_unasked = av_strstart(in->dst->name, "auto_scale", NULL) ||
-                           av_strstart(in->dst->name, "scaler_out", NULL);
+    const int is_auto_inserted = av_strstart(in->dst->name, "auto_scale", NULL) ||
+                                 av_strstart(in->dst->name, "scaler_out", NULL);
 
-    if (is_resized && ((is_float && !is_for_looking) || is_unasked))
+    if (is_resized && ((is_float && !is_for_viewing) || is_auto_inserted))
         DIAGNOSE(diag, FOVEA_DIAGNOSTIC_MAP_SCALED, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO, width,
                  height, out->w, out->h, is_float, av_get_pix_fmt_name(in->format));
-    else if (!is_for_looking && !keeps_values(in->format, out->format) && (is_float || is_unasked))
+    else if (!is_for_viewing && !keeps_values(in->format, out->format) &&
+             (is_float || is_auto_inserted))
         DIAGNOSE(diag, FOVEA_DIAGNOSTIC_MAP_CONVERTED, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO,
                  av_get_pix_fmt_name(in->format), av_get_pix_fmt_name(out->format), is_float);
 }
 
 void ff_fovea_diagnose_lossy_output(Diagnostics *diag, const AVFilterLink *link, int width,
-                                    int height, int is_for_looking)
+                                    int height, int is_for_viewing)
 {
     for (unsigned i = 0; i < link->dst->nb_outputs; i++) {
         const AVFilterLink *next = link->dst->outputs[i];
@@ -87,9 +91,9 @@ void ff_fovea_diagnose_lossy_output(Diagnostics *diag, const AVFilterLink *link,
                   keeps_size = !is_scale && next->w == link->w && next->h == link->h;
 
         if (is_scale)
-            diagnose_scaling(diag, link, width, height, next, is_for_looking);
+            diagnose_scaling(diag, link, width, height, next, is_for_viewing);
         if (keeps_values(link->format, next->format))
             ff_fovea_diagnose_lossy_output(diag, next, keeps_size ? width : next->w,
-                                           keeps_size ? height : next->h, is_for_looking);
+                                           keeps_size ? height : next->h, is_for_viewing);
     }
 }

@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
-#include "libavfilter/filters.h"
 #include "libavutil/avstring.h"
 #include "libavutil/bprint.h"
 #include "libavutil/mem.h"
@@ -12,157 +10,181 @@
 #include "../common/sei.h"
 #include "depth_results.h"
 
+/* The first members of every depth filter's private context. */
 typedef struct DepthContext {
-    const AVClass *class;
+    FilterBase base;
     DepthResults results;
 } DepthContext;
 
-int ff_fovea_depth_init(DepthResults *a, const FilterCallbacks *callbacks)
+int ff_fovea_depth_init(AVFilterContext *ctx, const FilterCallbacks *callbacks, const char *role,
+                        const char *action)
 {
-    a->life = (LifeCycle){ .callbacks = callbacks, .diag = &a->diag };
-    return ff_fovea_gate_options_finish(&a->gates);
+    DepthContext *s = ctx->priv;
+
+    ff_fovea_base_init(ctx, callbacks);
+    s->base.diag.nb_renditions = 1;
+    s->base.diag.roles[FOVEA_REFERENCE] = role;
+    s->base.diag.action = action;
+    s->results.base = &s->base;
+    const int side_data = ff_fovea_parse_enum(ctx, "side_data", s->results.side_data, "none,sei");
+
+    if (side_data < 0)
+        return side_data;
+    s->results.with_sei = side_data;
+    return ff_fovea_options_init(ctx, &s->base.options);
 }
 
-int ff_fovea_depth_open(DepthResults *a, FoveaLedgerParams *params)
+int ff_fovea_depth_open(DepthResults *r, FoveaLedgerParams *params)
 {
-    a->prefix = av_asprintf("lavfi.%s.", a->diag.ctx->filter->name);
-    if (!a->prefix)
+    AVFilterContext *ctx = r->base->diag.ctx;
+
+    r->prefix = av_asprintf("lavfi.%s.", ctx->filter->name);
+    if (!r->prefix)
         return AVERROR(ENOMEM);
-    for (; params->series[a->nb_series]; a->nb_series++) {
-        a->keys[a->nb_series] = av_asprintf("%s%s", a->prefix, params->series[a->nb_series]);
-        if (!a->keys[a->nb_series])
+    for (; params->series[r->nb_series]; r->nb_series++) {
+        r->keys[r->nb_series] = av_asprintf("%s%s", r->prefix, params->series[r->nb_series]);
+        if (!r->keys[r->nb_series])
             return AVERROR(ENOMEM);
     }
-    params->gate = a->gates.gate;
-    params->allow = a->gates.allow;
+    params->gate = r->base->options.gate;
+    params->allow = r->base->options.allow;
     params->log = ff_fovea_log_callback;
-    params->log_opaque = a->diag.ctx;
-    return ff_fovea_error(fovea_ledger_open(&a->ledger, params));
+    params->log_opaque = ctx;
+    return ff_fovea_error(fovea_ledger_open(&r->ledger, params));
 }
 
-void ff_fovea_depth_clear(const DepthResults *a, AVFrame *frame)
+void ff_fovea_depth_clear(const DepthResults *r, AVFrame *frame)
 {
-    for (int i = 0; i < a->nb_series; i++)
-        av_dict_set(&frame->metadata, a->keys[i], NULL, 0);
-    if (a->with_sei)
-        ff_fovea_sei_remove(frame, a->prefix);
+    for (int i = 0; i < r->nb_series; i++)
+        av_dict_set(&frame->metadata, r->keys[i], NULL, 0);
+    if (r->with_sei)
+        ff_fovea_sei_remove(frame, r->prefix);
 }
 
-static int label(const DepthResults *a, AVFrame *frame, const double *values)
+static int attach_known_values(const DepthResults *r, AVFrame *frame, const double *values)
 {
     char *keys[DEPTH_MAX_SERIES];
     double known[DEPTH_MAX_SERIES];
-    int count = 0, ret = 0;
+    int count = 0;
 
-    ff_fovea_depth_clear(a, frame);
-    for (int i = 0; i < a->nb_series && ret >= 0; i++) {
+    for (int i = 0; i < r->nb_series; i++) {
         if (isnan(values[i]))
             continue;
-        keys[count] = a->keys[i];
+        keys[count] = r->keys[i];
         known[count++] = values[i];
-        ret = ff_fovea_set_metadata(frame, a->keys[i], values[i]);
     }
-    return ret >= 0 && a->with_sei ? ff_fovea_sei_attach(frame, keys, known, count) : ret;
+    ff_fovea_depth_clear(r, frame);
+    return ff_fovea_attach_values(frame, keys, known, count, r->with_sei);
 }
 
-static int open_log(DepthResults *a)
+static int open_log(DepthResults *r)
 {
-    const FoveaReportParams params = { FOVEA_REPORT_PARAMS_INIT, .path = a->log_path,
-                                       .format = a->log_fmt };
-    const int status = fovea_report_open_ledger(&a->report, a->ledger, &params);
+    const FoveaReportParams params = { FOVEA_REPORT_PARAMS_INIT, .path = r->base->options.log_path,
+                                       .format = r->base->options.log_fmt };
+    const int status = fovea_report_open_ledger(&r->report, r->ledger, &params);
 
-    if (status >= 0)
-        ff_fovea_log_report_path(&a->diag, 0, a->report);
-    return status;
+    if (status < 0)
+        return ff_fovea_error(status);
+    ff_fovea_log_report_path(&r->base->diag, 0, r->report);
+    return 0;
 }
 
-int ff_fovea_depth_add(DepthResults *a, AVFrame *frame, int64_t number, double seconds,
+int ff_fovea_depth_add(DepthResults *r, AVFrame *frame, int64_t number, double seconds,
                        const double *values)
 {
-    const FoveaQualityScores row = { .frame = number, .time = seconds, .values = &values };
-    int status = a->log_path && !a->rows ? open_log(a) : FOVEA_OK;
+    const FoveaQualityScores scores = { .frame = number, .time = seconds, .values = &values };
+    int ret;
 
-    if (status >= 0)
-        status = fovea_ledger_add(a->ledger, number, seconds, values);
-    a->rows += status >= 0;
-    if (status >= 0 && a->report)
-        status = fovea_report_write(a->report, &row);
-    return status < 0 ? ff_fovea_error(status) : label(a, frame, values);
+    if (r->base->options.log_path && !r->nb_frames && (ret = open_log(r)) < 0)
+        return ret;
+    if ((ret = ff_fovea_error(fovea_ledger_add(r->ledger, number, seconds, values))) < 0)
+        return ret;
+    r->nb_frames++;
+    if (r->report && (ret = ff_fovea_error(fovea_report_write(r->report, &scores))) < 0)
+        return ret;
+    return attach_known_values(r, frame, values);
 }
 
-double ff_fovea_depth_pool(const DepthResults *a, int series, FoveaPool pool)
+double ff_fovea_depth_pool(const DepthResults *r, int series, FoveaPool pool)
 {
     double value = NAN;
 
-    return a->rows && fovea_ledger_pool(a->ledger, series, pool, &value) >= 0 ? value : NAN;
+    if (!r->nb_frames || fovea_ledger_pool(r->ledger, series, pool, &value) < 0)
+        return NAN;
+    return value;
 }
 
-static int close_log(DepthResults *a)
+/* Adds the defects to the verdict, and closes the log file. */
+static int close_log(DepthResults *r)
 {
-    FoveaReportInput *inputs = a->inputs;
+    if (!r->ledger)
+        return 0;
+    const Diagnostics *diag = &r->base->diag;
 
-    for (const FoveaDiagnostic *d = NULL;
-         a->ledger && (d = fovea_diagnostics_next(a->diag.list, d));)
-        if (fovea_ledger_add_defect(a->ledger, d) < 0)
-            fovea_ledger_mark_incomplete(a->ledger);
-    return ff_fovea_close_report(&a->diag, 0, &a->report, &inputs[0],
-                              inputs[1].role ? &inputs[1] : NULL);
+    for (const FoveaDiagnostic *d = NULL; (d = fovea_diagnostics_next(diag->list, d));)
+        if (fovea_ledger_add_defect(r->ledger, d) < 0)
+            fovea_ledger_mark_incomplete(r->ledger);
+    return ff_fovea_close_report(diag, 0, &r->report, &r->inputs[0],
+                                 r->inputs[1].role ? &r->inputs[1] : NULL);
 }
 
-static void print_series(const DepthResults *a, int series)
+static void print_series(const DepthResults *r, int series)
 {
     static const FoveaPool pools[] = { FOVEA_POOL_MEAN, FOVEA_POOL_MIN, FOVEA_POOL_MAX };
     AVBPrint line;
 
     av_bprint_init(&line, 0, AV_BPRINT_SIZE_AUTOMATIC);
     for (size_t i = 0; i < FF_ARRAY_ELEMS(pools); i++) {
-        const double value = ff_fovea_depth_pool(a, series, pools[i]);
+        const double value = ff_fovea_depth_pool(r, series, pools[i]);
 
         if (isnan(value))
             return;
         av_bprintf(&line, " %s:%f", fovea_pool_name(pools[i]), value);
     }
-    ff_fovea_log(&a->diag, 0, AV_LOG_INFO, "%s%s", a->keys[series] + strlen(a->prefix), line.str);
+    ff_fovea_log(&r->base->diag, 0, AV_LOG_INFO, "%s%s", r->keys[series] + strlen(r->prefix),
+                 line.str);
 }
 
-int ff_fovea_depth_finish(DepthResults *a)
+int ff_fovea_depth_finish(DepthResults *r)
 {
+    Diagnostics *diag = &r->base->diag;
     const FoveaVerdict *verdict = NULL;
+    int ret;
 
-    ff_fovea_diagnose_interruption(&a->diag);
-    int ret = close_log(a);
-
-    a->life.has_ended = 1;
-    if (ret < 0 || (!a->rows && !a->gates.gate))
+    r->base->has_ended = 1;
+    ff_fovea_diagnose_interruption(diag);
+    if ((ret = close_log(r)) < 0)
         return ret;
-    if (!a->rows) {
-        ff_fovea_log(&a->diag, 0, AV_LOG_ERROR, "Gate FAILED: no frame was %s", a->diag.done);
+    if (!r->nb_frames) {
+        if (!r->base->options.gate)
+            return 0;
+        ff_fovea_log(diag, 0, AV_LOG_ERROR, "Gate FAILED: no frame was %s", diag->action);
         return ff_fovea_fail_at_exit(AVERROR_EXTERNAL);
     }
-    for (int i = 0; i < a->nb_series; i++)
-        print_series(a, i);
-    ret = ff_fovea_error(fovea_ledger_verdict(a->ledger, &verdict));
-    return ret < 0 || ff_fovea_log_gate(&a->diag, 0, verdict)
-               ? ret
-               : ff_fovea_fail_at_exit(AVERROR_EXTERNAL);
+    for (int i = 0; i < r->nb_series; i++)
+        print_series(r, i);
+    if ((ret = ff_fovea_error(fovea_ledger_verdict(r->ledger, &verdict))) < 0)
+        return ret;
+    return ff_fovea_log_gate(diag, 0, verdict) ? 0 : ff_fovea_fail_at_exit(AVERROR_EXTERNAL);
 }
 
 void ff_fovea_depth_mark_incomplete(AVFilterContext *ctx)
 {
-    const DepthResults *a = &((DepthContext *)ctx->priv)->results;
+    const DepthContext *s = ctx->priv;
 
-    if (a->ledger)
-        fovea_ledger_mark_incomplete(a->ledger);
+    if (s->results.ledger)
+        fovea_ledger_mark_incomplete(s->results.ledger);
 }
 
-void ff_fovea_depth_uninit(DepthResults *a)
+void ff_fovea_depth_uninit(AVFilterContext *ctx)
 {
-    if (close_log(a) < 0)
+    DepthResults *r = &((DepthContext *)ctx->priv)->results;
+
+    ff_fovea_end_run(ctx);
+    if (close_log(r) < 0)
         ff_fovea_fail_at_exit(0);
-    fovea_ledger_close(&a->ledger);
-    ff_fovea_gate_options_uninit(&a->gates);
-    for (int i = 0; i < a->nb_series; i++)
-        av_freep(&a->keys[i]);
-    av_freep(&a->prefix);
-    ff_fovea_diagnostics_uninit(&a->diag);
+    fovea_ledger_close(&r->ledger);
+    for (int i = 0; i < r->nb_series; i++)
+        av_freep(&r->keys[i]);
+    av_freep(&r->prefix);
 }

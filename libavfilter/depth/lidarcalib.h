@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What the parts of the lidarcalib filter share. */
+/* The private context of the lidarcalib filter. */
 #ifndef AVFILTER_FOVEA_DEPTH_LIDARCALIB_H
 #define AVFILTER_FOVEA_DEPTH_LIDARCALIB_H
 
 #include "libavutil/bprint.h"
 
-#include "../common/frame_mapper.h"
 #include "depth_results.h"
 
 #define MODE_NAMES "score,monitor,solve"
@@ -16,50 +15,60 @@ typedef enum Mode {
     MODE_SOLVE
 } Mode;
 
-#define MAX_KEPT (FOVEA_LIDAR_SLOTS - 1) /* one slot is for the frame that comes */
+#define MAX_KEPT (FOVEA_LIDAR_SLOTS - 1) /* one slot is reserved for the incoming frame */
 
 typedef struct LidarCalibContext {
-    const AVClass *class;
+    FilterBase base;
     DepthResults results;
 
-    char *scans, *calib, *pose_words, *holdout_name, *result_path;
-    FoveaOutput *result; /* of mode=solve */
-    char *mode_name, *objective_name, *side_data_name, *backend_name;
-    int overlay, start_number, window, max_frames, device;
+    char *scans, *calib, *pose_text, *holdout_name, *mode_name, *objective_name;
+    int overlay, start_number, window, max_frames;
     double depth_scale, max_drift;
     FoveaLidarCalibration calibration;
     FoveaLidarParams params;
 
     Mode mode;
-    int holdout, backend;
-    FrameMapper mapper;
+    int holdout;
+    char *result_path; /* with mode=solve, log_path names the file for the pose */
+    FoveaOutput *result;
     FoveaLidar *lidar;
     float *depths;
-    int64_t first_pts, skipped, alarms, first_alarm;
+    int64_t first_pts, alarms;
+    int64_t skipped; /* frames that could not be measured */
     FoveaFrameRange skipped_frames;
     int is_pose_checked;
 
-    /* The first `kept` are of the window or the fit, oldest first. The next is for a new frame. */
-    int slots[FOVEA_LIDAR_SLOTS], kept;
-    int64_t spacing; /* of the fit's frames */
+    /*
+     * The first `nb_kept` slots hold the frames of the monitor's window or of the fit, oldest
+     * first. The next slot is for the incoming frame.
+     */
+    int slots[FOVEA_LIDAR_SLOTS], nb_kept;
+    int64_t spacing; /* the fit keeps one frame in this many */
 } LidarCalibContext;
+
+/* ---- lidarcalib_input.c ---- */
+
+/* These two log and return an error unless a pixel format, or the input link, is depth. */
+int ff_lidarcalib_check_format(AVFilterContext *ctx, enum AVPixelFormat format);
+int ff_lidarcalib_check_input(AVFilterContext *ctx);
+
+/* Reads the option `calib`. The option `pose`, if set, replaces the file's pose. */
+int ff_lidarcalib_read_calibration(AVFilterContext *ctx);
 
 /* ---- lidarcalib_frames.c ---- */
 
-int ff_lidarcalib_check_input(AVFilterContext *ctx);
+/* Loads a frame and its scan into the next slot, and scores them. */
+int ff_lidarcalib_load(LidarCalibContext *s, const AVFrame *frame, FoveaLidarScore *score);
 
-/* Puts a frame and its scan into the next slot, and scores them. */
-int ff_lidarcalib_take(LidarCalibContext *s, const AVFrame *frame, FoveaLidarScore *score);
-
-/* Keeps the frame that was taken last, if the mode has a use for it, and perhaps drops others. */
+/* Keeps the last loaded frame if the mode needs it, and drops older frames to make room. */
 void ff_lidarcalib_keep(LidarCalibContext *s);
 
 /* ---- lidarcalib_fit.c ---- */
 
-/* As the option `pose` takes it. */
+/* Formats a pose in the syntax of the option `pose`. */
 void ff_lidarcalib_print_pose(AVBPrint *line, const FoveaPose *pose);
 
-/* Fits the frames that were kept, and reports. */
+/* Fits the pose to the kept frames, prints it and writes the result file. */
 int ff_lidarcalib_fit(LidarCalibContext *s);
 
 #endif

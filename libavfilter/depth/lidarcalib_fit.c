@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The end of lidarcalib's mode=solve. */
+/* Fits and reports the pose at the end of lidarcalib's mode=solve. */
 #include "../common/exit_status.h"
 #include "lidarcalib.h"
 
@@ -14,18 +14,19 @@ void ff_lidarcalib_print_pose(AVBPrint *line, const FoveaPose *pose)
 
 static void log_pose(const Diagnostics *diag, const char *name, FoveaPose pose)
 {
-    AVBPrint words;
+    AVBPrint text;
 
-    av_bprint_init(&words, 0, AV_BPRINT_SIZE_AUTOMATIC);
-    ff_lidarcalib_print_pose(&words, &pose);
-    ff_fovea_log(diag, 0, AV_LOG_INFO, "%s: %s", name, words.str);
+    av_bprint_init(&text, 0, AV_BPRINT_SIZE_AUTOMATIC);
+    ff_lidarcalib_print_pose(&text, &pose);
+    ff_fovea_log(diag, 0, AV_LOG_INFO, "%s: %s", name, text.str);
 }
 
-static void log_scores(const Diagnostics *diag, const char *name, const FoveaLidarScore *both)
+/* `scores` holds the scores before and after the fit. */
+static void log_scores(const Diagnostics *diag, const char *name, const FoveaLidarScore *scores)
 {
-    if (both[1].frames)
+    if (scores[1].frames)
         ff_fovea_log(diag, 0, AV_LOG_INFO, "%s frames: %d, mi from %.4f to %.4f", name,
-                     both[1].frames, both[0].mi, both[1].mi);
+                     scores[1].frames, scores[0].mi, scores[1].mi);
 }
 
 static void log_success(const Diagnostics *diag, const FoveaLidarFit *fit, FoveaObjective objective)
@@ -43,39 +44,40 @@ static void log_success(const Diagnostics *diag, const FoveaLidarFit *fit, Fovea
                  errors[0], errors[1], errors[2], errors[3], errors[4], errors[5]);
     if (fit->touched_bounds)
         ff_fovea_log(diag, 0, AV_LOG_WARNING,
-                     "The search has touched its bounds. Run it again from this result");
+                     "The search has reached its bounds. Run it again from this result");
     if (fit->scenes < MIN_SCENES)
         ff_fovea_log(diag, 0, AV_LOG_WARNING,
-                     "The frames show only %d scene%s, which fixes a pose poorly. Take them while "
-                     "the rig moves",
+                     "The frames show only %d scene%s, which constrains the pose poorly. Record "
+                     "them while the rig moves",
                      fit->scenes, fit->scenes > 1 ? "s" : "");
     if (objective == FOVEA_OBJECTIVE_METRIC && 2 * fit->fitted[1].agreeing < fit->fitted[1].pairs)
         ff_fovea_log(
             diag, 0, AV_LOG_WARNING,
-            "Only %.0f%% of the points have the camera's depth, so the pose can be further off "
-            "than is stated. The depths may be noisy, or not in metres (depth_scale)",
+            "Only %.0f%% of the points agree with the depth map, so the pose can be less accurate "
+            "than stated. The depths may be noisy, or not in metres (depth_scale)",
             100.0 * (double)fit->fitted[1].agreeing / (double)fit->fitted[1].pairs);
     if (!fit->held_out[1].frames)
-        ff_fovea_log(diag, 0, AV_LOG_WARNING, "No frame was held out, so none has checked the fit");
+        ff_fovea_log(diag, 0, AV_LOG_WARNING, "No frame was held out, so the fit is not validated");
 }
 
 static const char *const failures[] = {
-    [FOVEA_FIT_LOST] = "it has lost most of its points from the picture",
-    [FOVEA_FIT_CONTRADICTED] = "the frames that were held out want another pose",
+    [FOVEA_FIT_LOST] = "the pose projects most of the points outside the picture",
+    [FOVEA_FIT_CONTRADICTED] = "the held-out frames favour a different pose",
     [FOVEA_FIT_INCONSISTENT] =
-        "the frames are too few, too bare or too unlike their scans to single out one pose",
+        "the frames are too few, have too little structure or differ too much from their scans "
+        "to determine one pose",
 };
 
 int ff_lidarcalib_fit(LidarCalibContext *s)
 {
-    const Diagnostics *diag = &s->results.diag;
-    const int held_out = s->holdout ? s->kept / s->holdout : 0;
+    const Diagnostics *diag = &s->base.diag;
+    const int held_out = s->holdout ? s->nb_kept / s->holdout : 0;
     const FoveaLidarFit *fit = NULL;
     int slots[FOVEA_LIDAR_SLOTS];
 
-    for (int i = 0, fitted = 0, held = s->kept - held_out; i < s->kept; i++)
+    for (int i = 0, fitted = 0, held = s->nb_kept - held_out; i < s->nb_kept; i++)
         slots[held_out && (i + 1) % s->holdout == 0 ? held++ : fitted++] = s->slots[i];
-    int status = fovea_lidar_solve(s->lidar, slots, s->kept, held_out, &fit);
+    int status = fovea_lidar_solve(s->lidar, slots, s->nb_kept, held_out, &fit);
 
     if (status < 0)
         return ff_fovea_error(status);
@@ -84,8 +86,8 @@ int ff_lidarcalib_fit(LidarCalibContext *s)
     if (failures[fit->status])
         ff_fovea_log(
             diag, 0, AV_LOG_ERROR,
-            "The fit FAILED, with the status %s: %s. Check that each frame goes with its scan "
-            "(start_number), and the start with overlay=1",
+            "The fit FAILED, with the status %s: %s. Check that each frame has the right scan "
+            "(start_number), and check the initial pose with overlay=1",
             fovea_fit_status_name(fit->status), failures[fit->status]);
     else
         log_success(diag, fit, s->params.objective);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Which frame is which view, and how long each photograph and map is kept. */
+/* Matches frames to the scene's views, and keeps each photograph and map while it is needed. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -8,38 +8,39 @@
 
 #include "mvdepth.h"
 
-static const FoveaViewPlan *plan_of(const MvDepthContext *s, int view)
+static const FoveaViewPlan *view_plan(const MvDepthContext *s, int view)
 {
     return fovea_multiview_plan(s->multiview, view);
 }
 
-/* The view itself, and then its neighbours; or -1 past the last. */
-static int needed_view(const MvDepthContext *s, int view, int index)
+/* Iterates over the photographs that a view's solve needs: its own, its neighbours', then -1. */
+static int needed_photo(const MvDepthContext *s, int view, int index)
 {
-    const FoveaViewPlan *plan = plan_of(s, view);
+    const FoveaViewPlan *plan = view_plan(s, view);
 
     if (index > plan->neighbour_count)
         return -1;
     return index ? plan->neighbours[index - 1] : view;
 }
 
-/* The same for the maps that go into its output. */
+/* Iterates over the maps that a view's output needs. Only fill=0 needs the neighbours'. */
 static int needed_map(const MvDepthContext *s, int view, int index)
 {
-    return s->fill && index ? -1 : needed_view(s, view, index);
+    return s->fill && index ? -1 : needed_photo(s, view, index);
 }
 
-int ff_mvdepth_count_users(MvDepthContext *s)
+int ff_mvdepth_init_views(MvDepthContext *s)
 {
     s->views = av_calloc(fovea_scene_view_count(s->scene), sizeof(*s->views));
-    s->results.life.is_configured = s->views != NULL;
-    for (int view = 0; s->views && plan_of(s, view); view++) {
-        for (int i = 0, other = 0; (other = needed_view(s, view, i)) >= 0; i++)
-            s->views[other].photo_users++;
+    if (!s->views)
+        return AVERROR(ENOMEM);
+    for (int view = 0; view_plan(s, view); view++) {
+        for (int i = 0, other = 0; (other = needed_photo(s, view, i)) >= 0; i++)
+            s->views[other].photo_refs++;
         for (int i = 0, other = 0; (other = needed_map(s, view, i)) >= 0; i++)
-            s->views[other].map_users++;
+            s->views[other].map_refs++;
     }
-    return s->views ? 0 : AVERROR(ENOMEM);
+    return 0;
 }
 
 /* ---- Frames ---- */
@@ -55,8 +56,8 @@ static int has_several_folders(const FoveaScene *scene)
     return 0;
 }
 
-/* The filters that ffmpeg puts in to turn a picture upright have no names of their own. */
-static int is_turned_upright(const AVFilterContext *ctx)
+/* ffmpeg names the filters that it inserts for autorotation after their type alone. */
+static int is_autorotated(const AVFilterContext *ctx)
 {
     for (; ctx->nb_inputs; ctx = ctx->inputs[0]->src)
         if (av_match_name(ctx->name, "hflip,vflip,rotate,transpose"))
@@ -64,46 +65,48 @@ static int is_turned_upright(const AVFilterContext *ctx)
     return 0;
 }
 
-static void diagnose_doubts(Diagnostics *diag, const FoveaScene *scene, int has_name)
+static void diagnose_input(Diagnostics *diag, const FoveaScene *scene, int has_name)
 {
     if (!has_name && has_several_folders(scene))
         DIAGNOSE(diag, FOVEA_DIAGNOSTIC_FRAMES_UNNAMED, 0, FOVEA_WHOLE_VIDEO,
                  fovea_scene_view(scene, 0)->name, fovea_scene_view(scene, 1)->name);
-    if (is_turned_upright(diag->ctx))
+    if (is_autorotated(diag->ctx))
         DIAGNOSE(diag, FOVEA_DIAGNOSTIC_PHOTOGRAPHS_ROTATED, 0, FOVEA_WHOLE_VIDEO);
 }
 
 static int find_view(MvDepthContext *s, const AVFrame *frame, int *view)
 {
-    const AVDictionaryEntry *tag =
+    const AVDictionaryEntry *name =
         av_dict_get(frame->metadata, "lavf.image2dec.source_path", NULL, 0);
-    Diagnostics *diag = &s->results.diag;
+    Diagnostics *diag = &s->base.diag;
 
-    tag = tag ? tag : av_dict_get(frame->metadata, "lavf.image2dec.source_basename", NULL, 0);
-    *view = tag ? fovea_scene_find(s->scene, tag->value) : (int)s->frames;
+    if (!name)
+        name = av_dict_get(frame->metadata, "lavf.image2dec.source_basename", NULL, 0);
+    *view = name ? fovea_scene_find(s->scene, name->value) : (int)s->frames;
     diag->frame = s->frames;
     if (!s->frames++)
-        diagnose_doubts(diag, s->scene, tag != NULL);
-    s->unnamed_frames += !tag;
+        diagnose_input(diag, s->scene, name != NULL);
+    s->unnamed_frames += !name;
     if (*view >= fovea_scene_view_count(s->scene))
         return ff_mvdepth_check_count(s);
-    if (tag && *view == FOVEA_NO_VIEW) {
-        DIAGNOSE(diag, FOVEA_DIAGNOSTIC_VIEW_UNKNOWN, 0, current_frame(diag), tag->value);
-    } else if (tag && (*view == FOVEA_SEVERAL_VIEWS || s->views[*view].has_come)) {
+    if (name && *view == FOVEA_NO_VIEW) {
+        DIAGNOSE(diag, FOVEA_DIAGNOSTIC_VIEW_UNKNOWN, 0, current_frame(diag), name->value);
+    } else if (name && (*view == FOVEA_SEVERAL_VIEWS || s->views[*view].has_arrived)) {
         ff_fovea_log(diag, 0, AV_LOG_ERROR, "The scene '%s' has %s named '%s'", s->scene_path,
-                     *view < 0 ? "several views" : "one view for two frames", tag->value);
+                     *view < 0 ? "several views" : "one view for two frames", name->value);
         return AVERROR(EINVAL);
     }
     return 0;
 }
 
-static int load(MvDepthContext *s, int view, const AVFrame *frame)
+static int load_photo(MvDepthContext *s, int view, const AVFrame *frame)
 {
     const enum AVPixelFormat format = ff_fovea_frame_format(frame);
-    int ret = ff_fovea_mapper_download(&s->mapper, 0, &frame);
+    int ret = ff_fovea_mapper_download(&s->base.mapper, 0, &frame);
 
-    if (ret >= 0 && !(ff_fovea_supports_format(format) &&
-                      (avfilter_fovea_is_rgb(format) || avfilter_fovea_is_gray(format)))) {
+    if (ret < 0)
+        return ret;
+    if (!ff_fovea_supports_format(format) || ff_fovea_is_yuv(format)) {
         const FrameFormat from = { frame->width, frame->height, format, frame->colorspace,
                                    frame->color_range };
         const FrameFormat to = { frame->width, frame->height,
@@ -111,53 +114,56 @@ static int load(MvDepthContext *s, int view, const AVFrame *frame)
                                                                   : AV_PIX_FMT_RGB24,
                                  AVCOL_SPC_RGB, AVCOL_RANGE_JPEG };
 
-        ret = avfilter_fovea_convert(&s->readable, frame, &from, &to, "bicubic", s->params.threads);
-        frame = s->readable.output;
+        ret =
+            avfilter_fovea_convert(&s->converter, frame, &from, &to, "bicubic", s->params.threads);
+        if (ret < 0)
+            return ret;
+        frame = s->converter.output;
     }
-    if (ret < 0)
-        return ret;
     const FoveaPicture photo = avfilter_fovea_picture(frame);
 
     return ff_fovea_error(fovea_multiview_load(s->multiview, view, &photo));
 }
 
-int ff_mvdepth_take(MvDepthContext *s, const AVFrame *frame, int *view)
+int ff_mvdepth_add_frame(MvDepthContext *s, const AVFrame *frame, int *view)
 {
     const int ret = find_view(s, frame, view);
-    const FoveaSceneView *given = fovea_scene_view(s->scene, *view);
+    const FoveaSceneView *scene_view = fovea_scene_view(s->scene, *view);
 
-    if (ret < 0 || !given)
+    if (ret < 0 || !scene_view)
         return ret;
-    s->views[*view].has_come = 1;
-    if (plan_of(s, *view)->fault)
-        DIAGNOSE(&s->results.diag, FOVEA_DIAGNOSTIC_VIEW_UNSOLVABLE, 0,
-                 current_frame(&s->results.diag), given->name, plan_of(s, *view)->fault);
-    if (!given->has_pose)
+    s->views[*view].has_arrived = 1;
+    if (view_plan(s, *view)->fault)
+        DIAGNOSE(&s->base.diag, FOVEA_DIAGNOSTIC_VIEW_UNSOLVABLE, 0, current_frame(&s->base.diag),
+                 scene_view->name, view_plan(s, *view)->fault);
+    if (!scene_view->has_pose) {
         *view = FOVEA_NO_VIEW;
-    return given->has_pose ? load(s, *view, frame) : 0;
+        return 0;
+    }
+    return load_photo(s, *view, frame);
 }
 
 int ff_mvdepth_check_count(const MvDepthContext *s)
 {
     const int count = fovea_scene_view_count(s->scene);
-    const Diagnostics *diag = &s->results.diag;
+    const Diagnostics *diag = &s->base.diag;
 
     if (s->unnamed_frames && s->frames != count) {
         ff_fovea_log(diag, 0, AV_LOG_ERROR,
                      "The scene '%s' has %d views, and the video has %s%" PRId64
-                     " frames. For photographs to be found by name, give -export_path_metadata 1 "
+                     " frames. To match photographs by file name, put -export_path_metadata 1 "
                      "before the input",
                      s->scene_path, count, s->frames > count ? "at least " : "", s->frames);
         return AVERROR(EINVAL);
     }
     for (int view = 0; view < count; view++) {
-        const FoveaSceneView *given = fovea_scene_view(s->scene, view);
+        const FoveaSceneView *scene_view = fovea_scene_view(s->scene, view);
 
-        if (given->has_pose && !s->views[view].has_come) {
+        if (scene_view->has_pose && !s->views[view].has_arrived) {
             ff_fovea_log(diag, 0, AV_LOG_ERROR,
                          "The scene '%s' has %d views, and '%s' is not among the %" PRId64
                          " frames",
-                         s->scene_path, count, given->name, s->frames);
+                         s->scene_path, count, scene_view->name, s->frames);
             return AVERROR(EINVAL);
         }
     }
@@ -169,65 +175,68 @@ int ff_mvdepth_check_count(const MvDepthContext *s)
 int ff_mvdepth_is_ready(const MvDepthContext *s, int view)
 {
     for (int i = 0, solved = 0; (solved = needed_map(s, view, i)) >= 0; i++)
-        for (int j = 0, other = 0; (other = needed_view(s, solved, j)) >= 0; j++)
-            if (!s->views[other].has_come)
+        for (int j = 0, other = 0; (other = needed_photo(s, solved, j)) >= 0; j++)
+            if (!s->views[other].has_arrived)
                 return 0;
     return 1;
 }
 
-static size_t pixels_of(const MvDepthContext *s, int view)
+static size_t map_pixels(const MvDepthContext *s, int view)
 {
-    return (size_t)plan_of(s, view)->camera.width * plan_of(s, view)->camera.height;
+    return (size_t)view_plan(s, view)->camera.width * view_plan(s, view)->camera.height;
 }
 
-/* One block holds both planes. */
-static int new_map(const MvDepthContext *s, int view, FoveaDepthMap *map)
+/* One allocation holds both planes. */
+static int alloc_map(const MvDepthContext *s, int view, FoveaDepthMap *map)
 {
-    map->depth = av_malloc_array(pixels_of(s, view), sizeof(float[2]));
-    map->similarity = map->depth ? map->depth + pixels_of(s, view) : NULL;
-    return map->depth ? 0 : AVERROR(ENOMEM);
+    map->depth = av_malloc_array(map_pixels(s, view), sizeof(float[2]));
+    if (!map->depth)
+        return AVERROR(ENOMEM);
+    map->similarity = map->depth + map_pixels(s, view);
+    return 0;
 }
 
 static int solve_once(MvDepthContext *s, int view)
 {
-    View *own = &s->views[view];
+    View *v = &s->views[view];
+    int ret;
 
-    if (own->is_solved)
+    if (v->is_solved)
         return 0;
-    own->is_solved = 1;
-    int ret = new_map(s, view, &own->map);
-
-    if (ret >= 0)
-        ret = ff_fovea_error(fovea_multiview_solve(s->multiview, view, &own->map));
-    for (int i = 0, other = 0; (other = needed_view(s, view, i)) >= 0; i++)
-        if (!--s->views[other].photo_users)
+    v->is_solved = 1;
+    if ((ret = alloc_map(s, view, &v->map)) < 0 ||
+        (ret = ff_fovea_error(fovea_multiview_solve(s->multiview, view, &v->map))) < 0)
+        return ret;
+    for (int i = 0, other = 0; (other = needed_photo(s, view, i)) >= 0; i++)
+        if (!--s->views[other].photo_refs)
             fovea_multiview_unload(s->multiview, other);
-    return ret;
+    return 0;
 }
 
 int ff_mvdepth_solve(MvDepthContext *s, int view, FoveaDepthMap *map)
 {
     const float *depths[1 + FOVEA_MAX_NEIGHBOURS];
-    int ret = new_map(s, view, map);
+    int ret = alloc_map(s, view, map);
 
-    for (int i = 0, other = 0; ret >= 0 && (other = needed_map(s, view, i)) >= 0; i++) {
-        ret = solve_once(s, other);
-        depths[i] = s->views[other].map.depth;
-    }
     if (ret < 0)
         return ret;
-    memcpy(map->depth, s->views[view].map.depth, pixels_of(s, view) * sizeof(float[2]));
+    for (int i = 0, other = 0; (other = needed_map(s, view, i)) >= 0; i++) {
+        if ((ret = solve_once(s, other)) < 0)
+            return ret;
+        depths[i] = s->views[other].map.depth;
+    }
+    memcpy(map->depth, s->views[view].map.depth, map_pixels(s, view) * sizeof(float[2]));
     if (!s->fill)
         ret = ff_fovea_error(fovea_multiview_confirm(s->multiview, view, map, depths + 1));
     for (int i = 0, other = 0; (other = needed_map(s, view, i)) >= 0; i++)
-        if (!--s->views[other].map_users)
+        if (!--s->views[other].map_refs)
             av_freep(&s->views[other].map.depth);
     return ret;
 }
 
 void ff_mvdepth_free_views(MvDepthContext *s)
 {
-    for (int view = 0; s->views && plan_of(s, view); view++)
+    for (int view = 0; s->views && view_plan(s, view); view++)
         av_free(s->views[view].map.depth);
     av_freep(&s->views);
 }

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What the parts of the stereodepth filter share. */
+/* The private context of the stereodepth filter. */
 #ifndef AVFILTER_FOVEA_DEPTH_STEREODEPTH_H
 #define AVFILTER_FOVEA_DEPTH_STEREODEPTH_H
 
-#include "../common/frame_mapper.h"
 #include "../common/pairing.h"
 #include "depth_results.h"
 
@@ -18,7 +17,7 @@ typedef enum Layout {
     LAYOUT_AUTO
 } Layout;
 
-/* These follow FoveaStereoOutput. */
+/* The values of the option `output`: those of FoveaStereoOutput in order, then "source". */
 #define OUTPUT_NAMES  "disparity,depth,confidence,color,source"
 #define OUTPUT_SOURCE (FOVEA_STEREO_COLOR + 1)
 
@@ -31,54 +30,56 @@ typedef enum Cameras {
 } Cameras;
 
 /* Counts for the warnings at the end. */
-typedef struct Doubts {
-    int64_t unmatched_frames, narrow_frames, out_of_range_pixels;
+typedef struct WarningCounts {
+    int64_t unmatched_frames; /* with almost no valid pixels */
+    int64_t narrow_frames;    /* with much of the scene outside the disparity range */
+    int64_t out_of_range_pixels;
     FoveaFrameRange unmatched_range, narrow_range;
-} Doubts;
+} WarningCounts;
 
 typedef struct StereoDepthContext {
-    const AVClass *class;
+    FilterBase base;
     DepthResults results;
 
-    char *layout_name, *preset_name, *output_name, *cameras_name, *side_data_name, *sync_name,
-        *backend_name;
+    char *layout_name, *preset_name, *output_name, *cameras_name, *sync_name;
     char *calib;
-    int fill, swap, device;
+    int fill, swap;
 
-    /* Options go straight into these too. */
+    /* Some options are stored directly in these. */
     FoveaStereoParams params;
     FoveaStereoRig rig;
     FoveaStereoDrawing drawing;
     Pairing pairing;
 
-    Layout layout; /* LAYOUT_AUTO is settled with the links */
+    Layout layout; /* LAYOUT_AUTO is resolved when the links are configured */
     Cameras cameras;
-    int output, backend;
-    FrameMapper mapper;
-    Converter readable[2];
+    int output;
+    Converter converters[2]; /* for pixel formats that libfovea cannot read */
     FoveaStereo *stereo;
-    Doubts doubts;
-    int64_t end_pts; /* of the last frame that has left */
+    WarningCounts counts;
+    int64_t end_pts; /* the end of the last output frame */
 } StereoDepthContext;
 
 /* ---- stereodepth_views.c ---- */
 
-/* Settles the packing and a view's size from the input links, and gives its pixels' shape. */
+/* Determines the packing, and a view's size and sample aspect ratio, from the input links. */
 int ff_stereodepth_find_views(AVFilterContext *ctx, AVRational *sample_aspect_ratio);
 
-/* Then settles the rig, if there is one, in the pixels that a view is stored in. */
+/* ---- stereodepth_rig.c ---- */
+
+/* Reads the calibration, if any, and scales it to the views' size, which must be known. */
 int ff_stereodepth_find_rig(AVFilterContext *ctx);
 
 /* ---- stereodepth_results.c ---- */
 
-/* Once the matcher is open. */
+/* Call it once the matcher is open. */
 int ff_stereodepth_open_results(StereoDepthContext *s);
 
-/* Records the latest match, and labels the frame that leaves for it. */
+/* Records the latest match's measures, and attaches them to its output frame. */
 int ff_stereodepth_record(StereoDepthContext *s, AVFrame *frame, const FoveaPairingStep *step,
                           const FoveaStereoMeasures *measures);
 
-/* Warns, completes the log, prints the result and applies the gate. */
+/* Adds the final warnings, closes the log, prints the results and applies the gate. */
 int ff_stereodepth_finish(AVFilterContext *ctx);
 
 #endif

@@ -1,163 +1,253 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What the parts of the quality filter share. The libvmaf filter runs on them too. */
+/* The private context of the quality filter. The libvmaf filter is built on it too. */
 #ifndef AVFILTER_FOVEA_QUALITY_QUALITY_H
 #define AVFILTER_FOVEA_QUALITY_QUALITY_H
 
-#include "../common/options.h"
+#include "../common/life_cycle.h"
 #include "../common/pairing.h"
 #include "../common/upstream_scale.h"
 #include "regions.h"
 #include "rolling_mean.h"
-#include "scoring.h"
 
-/* The form in which a rendition and the reference are compared. memcmp() compares two. */
+/* The format in which a rendition is compared with the reference. memcmp() can compare two. */
 typedef struct ScoringFormat {
     int width, height, depth;
-    int is_gray; /* either side is */
+    int is_gray; /* either input is gray */
     int log2_chroma_width, log2_chroma_height;
-    enum AVColorSpace matrix; /* unspecified leaves each side its own */
+    enum AVColorSpace matrix; /* if unspecified, each input keeps its own */
     enum AVColorRange range;  /* likewise */
-    FoveaColor color;         /* for sides without tags, if a metric reads each by its own */
-    /* What registration has made of the reference: */
+    FoveaColor color;         /* defaults for untagged inputs, for the colour metrics */
+    /* The reference's registration: */
     FoveaRect area, picture;
     FoveaTags inferred;
     FoveaFields fields;
 } ScoringFormat;
 
-/* How one input gets that form. */
-typedef struct Conformer {
-    Converter yuv;   /* for the metrics that compare code values */
-    Converter color; /* for those that read each picture by its tags: it is only scaled */
-    FoveaPicture picture, original;
-} Conformer;
+/* One input's latest frame in the scoring format, and the converters that produce it. */
+typedef struct InputPicture {
+    FoveaPicture picture;  /* for the metrics that compare code values */
+    FoveaPicture original; /* only scaled, for the colour metrics, which go by its tags */
+    Converter converter, original_converter;
+} InputPicture;
 
-/* What belongs to an engine. */
-typedef struct Group {
-    ScoringFormat common;
-    Conformer reference;
-    int drops_frames;    /* a reference frame with no partner is not pushed */
-    int64_t next_number; /* of the frame after the last that was */
-    double time;         /* of the last reference frame */
-    int is_finished;     /* the engine takes no more */
-    int has_ended;       /* and the pairings give no more */
-} Group;
+typedef struct Rendition Rendition;
 
-/* What belongs to a rendition. */
-typedef struct OutputQueue {
-    Conformer conformer;
-    SourceFormat origin;
-    const FoveaPairingStep *step; /* its next row, which waits for those of the engine's others */
-    int has_ended;                /* its pairing */
-    AVFifo *waiting; /* frames, in order, that are being scored or wait behind one that is */
-    int unscored_rows;
-    int64_t end_pts; /* of the last row's reference frame */
-    int idle_run;    /* entries since the last row */
-    char **keys;     /* of each series in the frames' metadata */
+/* One FoveaQuality. It scores all the renditions that can share the work on the reference. */
+typedef struct Engine {
+    FoveaQuality *quality;
+    Rendition *renditions[FOVEA_MAX_RENDITIONS];
+    int nb_renditions;
+    ScoringFormat format;
+    InputPicture reference;
+    AVFifo *held_frames; /* the AVFrames that libfovea is reading; a NULL follows each push's */
+
+    int drops_frames;    /* unmatched reference frames are not pushed */
+    int64_t next_number; /* the last pushed frame's number plus 1 */
+    double time;         /* of the last reference frame, in seconds */
+    int is_finished;     /* fovea_quality_finish() has been called */
+    int has_ended;       /* all its renditions' pairings have ended */
+} Engine;
+
+/* One distorted input, from its pairing to its output and its log. */
+struct Rendition {
+    int index; /* of its input, and of its output */
+
+    DistortedInput *input;
+    const FoveaPairingStep *step; /* its next step, held until the engine's others have theirs */
+    int has_ended;                /* its pairing has returned AVERROR_EOF */
+    SourceFormat source;
+    int64_t nb_corrupt[2]; /* frames with decoding errors, by FoveaSide */
+    FoveaFrameRange corrupt_range[2];
+
+    Engine *engine; /* NULL until the filter has started */
+    int slot;       /* its index among the engine's renditions */
+    InputPicture distorted;
+
+    FoveaReport *report;
+    FoveaReportInput report_input;
+
+    AVFifo *output_queue;  /* frames that are being scored, or that wait behind one that is */
+    int nb_pending;        /* queue entries that wait for a score */
+    int nb_since_pair;     /* entries queued since the last pair */
+    int64_t nb_sent_early; /* frames that were sent before their scores were ready */
+    int64_t end_pts;       /* the end of the last pair's reference frame */
+    char **keys;           /* each series' metadata key, then NULL */
     char *rolling_key;
     RollingMean rolling;
-    int64_t damaged[2]; /* by FoveaSide: frames that their decoder has marked */
-    FoveaFrameRange damaged_frames[2];
-    int64_t sent_unscored; /* frames that could not wait for their metadata */
-} OutputQueue;
+};
 
 typedef struct QualityContext {
-    const AVClass *class;
-    Scoring scoring;
+    FilterBase base;
 
+    /* Options: */
     char *metrics;
     char *metric_options;
     char *model;
-    char *log_path;
-    char *log_fmt;
     int profile;
     int64_t start_frame, end_frame;
     int subsample;
-    GateOptions gates;
     double rolling_seconds;
     char *side_data;
-    int renditions;
+    int nb_renditions; /* also the index of the reference input */
     char *sync;
     const char *scaler;
     int checks;
     char *output;
     char *map;
     RegionOptions regions;
-    char *backend_name;
-    int device;
 
-    /* For the libvmaf filter: */
-    int like_libvmaf; /* its series and frame numbers, and frames pass at once with no metadata */
+    /* Derived from the options: */
+    const char *map_metric; /* the metric whose map the engines compute, or NULL */
+    int with_sei, with_regions, with_map;
+    /* Optional. Receives each frame's scores in order. `values` is NULL if it was not scored. */
+    int (*on_scores)(AVFilterContext *ctx, Rendition *r, const FoveaQualityScores *scores,
+                     const double *values);
+
+    /*
+     * Set only by the libvmaf filter. With `like_libvmaf`, series and frame numbers are libvmaf's,
+     * frames pass at once with no metadata, and incompatible transfer functions are only a warning.
+     */
+    int like_libvmaf;
     const FoveaQualityRequest *const *requests;
     int threads;
-    int ends_with_reference;              /* later distorted frames are not passed on */
-    int (*advance)(AVFilterContext *ctx); /* if set, it reads the inputs in place of the pairing */
-    int (*print)(AVFilterContext *ctx);   /* the result, in place of the usual summary */
+    int ends_with_reference;               /* later distorted frames are not passed through */
+    int (*activate)(AVFilterContext *ctx); /* if set, reads the inputs in place of the pairing */
+    int (*print_result)(AVFilterContext *ctx); /* replaces the usual summary */
 
-    const char *scored_map; /* that the engines make */
-    int is_disabled;        /* by the option `enable`, at the latest row */
-    int backend;            /* a FoveaBackend, or BACKEND_AUTO */
-    int with_sei, with_regions, with_map;
-    int is_closing; /* uninit has begun */
     Pairing pairing;
-    Group *groups;
-    OutputQueue *output_queues;
+    Rendition renditions[FOVEA_MAX_RENDITIONS];
+    Engine engines[FOVEA_MAX_RENDITIONS];
+    int nb_engines;
+    FoveaReportInput reference_input; /* a copy, since the links are gone by uninit */
+    int logs_are_open;
+    int is_disabled; /* the timeline option `enable` is off at the latest reference frame */
+    int is_closing;  /* uninit has begun */
 } QualityContext;
 
-/* Whether a rendition is through with all frames of a side. */
-static inline int input_is_over(const QualityContext *s, int rendition, FoveaSide side)
+/* Whether a rendition has processed all the frames of a side. */
+static inline int side_is_over(const Rendition *r, FoveaSide side)
 {
-    return s->pairing.inputs[rendition].stats->is_over[side] && !s->output_queues[rendition].step;
+    return r->input->stats->is_over[side] && !r->step;
 }
 
-/* ---- quality_run.c: a filter's callbacks, once its options are read ---- */
+static inline const FoveaQualityInfo *rendition_info(const Rendition *r)
+{
+    return fovea_quality_info(r->engine->quality);
+}
 
-int ff_quality_init(AVFilterContext *ctx);
-int ff_quality_config_output(AVFilterLink *outlink);
+static inline int64_t scored_frames(const Rendition *r)
+{
+    return r->engine && r->engine->quality ? fovea_quality_scored(r->engine->quality, r->slot) : 0;
+}
+
+/* ---- quality_run.c: the life cycle ---- */
+
+/* Call it in `init`, once `nb_renditions` is set. */
+void ff_quality_init(AVFilterContext *ctx);
 void ff_quality_uninit(AVFilterContext *ctx);
 
 /*
- * For a filter with its own `advance`, which pushes its frames to the pairing: it opens
- * the inputs, and then takes steps until one returns AVERROR(EAGAIN) or AVERROR_EOF.
+ * Processes one pairing step. A filter with its own `activate` pushes frames to the pairing, and
+ * then calls this until it returns AVERROR(EAGAIN) or AVERROR_EOF.
  */
-int ff_quality_open_inputs(AVFilterContext *ctx);
 int ff_quality_step(AVFilterContext *ctx);
 
-/* ---- quality_conform.c ---- */
+/* ---- quality_setup.c ---- */
 
-/* The area that is scored. A frame may have another size than its video's first, `picture`. */
-FoveaRect ff_quality_area_in(const AVFrame *frame, FoveaRect area, FoveaRect picture);
+int ff_quality_config_output(AVFilterLink *outlink);
 
-/* From the first frames. `reads` is of the metrics, before their models are known. */
-ScoringFormat ff_quality_scoring_format(const AVFilterContext *ctx, int rendition, int reads);
+/* Selects the device and opens the pairing. ff_quality_start() does so if the filter has not. */
+int ff_quality_open_inputs(AVFilterContext *ctx);
 
-/* Notes a distorted video that a player would show stretched. */
-void ff_quality_check_shape(AVFilterContext *ctx, int rendition);
+/* Opens the engines. Returns AVERROR(EAGAIN) until all inputs are registered. */
+int ff_quality_start(AVFilterContext *ctx);
 
-/* Fills in the conformer's picture, and has the engine hold it. `input` is the filter's. */
-int ff_quality_conform(AVFilterContext *ctx, Engine *engine, int input, const AVFrame *frame);
+/* ---- quality_format.c ---- */
 
-void ff_quality_conformer_uninit(Conformer *conformer);
+/* The format of a family such as "gbrp" with at least this depth, or AV_PIX_FMT_NONE. */
+enum AVPixelFormat ff_quality_find_format(const char *family, int depth);
+
+/* The planar YUV format with this subsampling, or 4:4:4 if FFmpeg has none. */
+enum AVPixelFormat ff_quality_yuv_format(int log2_width, int log2_height, int depth);
+
+/* Rescales the scored area from `picture`, the size of a video's first frame, to this frame's. */
+FoveaRect ff_quality_rescale_area(const AVFrame *frame, FoveaRect area, FoveaRect picture);
+
+/* The format of a frame's area. `inferred` fills in missing tags. RGB and gray get no tags. */
+FrameFormat ff_quality_tagged_format(const AVFrame *frame, const AVFilterLink *link, FoveaRect area,
+                                     FoveaTags inferred);
+
+/* Chooses the format from the first frames. `reads` is fovea_metrics_read() of the metrics. */
+ScoringFormat ff_quality_scoring_format(const AVFilterContext *ctx, const Rendition *r, int reads);
+
+/* Applies the reference's tags that registration has inferred since the format was chosen. */
+void ff_quality_update_format(ScoringFormat *format, FoveaTags inferred);
+
+/* Returns the first of two colour tags that is specified, or 0. */
+static inline int first_tag(int preferred, int fallback)
+{
+    return avfilter_fovea_tag(preferred) ? preferred : avfilter_fovea_tag(fallback);
+}
+
+/* ---- quality_convert.c ---- */
+
+/* Converts a frame of a filter input into its InputPicture, for the engine's next push. */
+int ff_quality_convert(AVFilterContext *ctx, Engine *engine, int input, const AVFrame *frame);
+
+void ff_quality_picture_uninit(InputPicture *picture);
+
+/* ---- quality_checks.c ---- */
+
+/* Warns if a rendition's display aspect ratio differs from the reference's. */
+void ff_quality_check_aspect_ratio(QualityContext *s, const Rendition *r);
+
+/* Warns of tags that make the scores doubtful, and rejects those that make them meaningless. */
+int ff_quality_check_tags(QualityContext *s, const Rendition *r, const AVFrame *distorted,
+                          const AVFrame *reference);
+
+/* ---- quality_engine.c ---- */
+
+/* Opens an engine, once its format and its renditions are set. */
+int ff_quality_engine_open(AVFilterContext *ctx, Engine *engine);
+
+/* Maps a frame to a picture, and holds a reference to it until the next push has been scored. */
+int ff_quality_engine_map(QualityContext *s, Engine *engine, int input, const AVFrame *frame,
+                          FoveaPicture *picture);
+
+/* The first push opens the logs, so an error before it leaves existing log files untouched. */
+int ff_quality_engine_push(AVFilterContext *ctx, Engine *engine, const FoveaQualityFrame *frame);
+
+/* Logs the scores that are ready in any engine, and passes them to `on_scores`. */
+int ff_quality_collect_scores(AVFilterContext *ctx);
+
+void ff_quality_engine_uninit(Engine *engine);
+
+/* ---- quality_logs.c ---- */
+
+int ff_quality_open_logs(QualityContext *s);
+
+/* Adds the defects to the verdicts, and closes all logs. Returns the first error. */
+int ff_quality_close_logs(QualityContext *s);
 
 /* ---- quality_outputs.c ---- */
 
-int ff_quality_output_init(AVFilterContext *ctx, int rendition);
+int ff_quality_output_init(Rendition *r);
 
-/* Queues what a step adds to a rendition's outputs. It must come before the step's push. */
-int ff_quality_output_add(AVFilterContext *ctx, int rendition, const FoveaPairingStep *step);
+/* Queues a step's output frame. Call it before the step is pushed to the engine. */
+int ff_quality_output_add(const QualityContext *s, Rendition *r, const FoveaPairingStep *step);
 
-/* A Scoring's `deliver`. */
-int ff_quality_output_deliver(AVFilterContext *ctx, int rendition, const FoveaQualityScores *scores,
-                              const double *values);
+/* The quality filter's `on_scores`: attaches the scores to their frame and sends it. */
+int ff_quality_output_scores(AVFilterContext *ctx, Rendition *r, const FoveaQualityScores *scores,
+                             const double *values);
 
-/* Sends the frames that wait for nothing, and ends the outputs that will have no more. */
-int ff_quality_output_flush(AVFilterContext *ctx, int rendition);
+/* Sends the frames that need no score, and closes the outputs that will get no more frames. */
+int ff_quality_output_flush(AVFilterContext *ctx, Rendition *r);
 
-void ff_quality_output_uninit(OutputQueue *output_queue);
+void ff_quality_output_uninit(Rendition *r);
 
 /* ---- quality_summary.c ---- */
 
-/* Notes frames that found no partner, completes the logs, prints the result and applies the gate.
- */
+/* Adds the final diagnostics, closes the logs, prints the results and applies the gate. */
 int ff_quality_summarize(AVFilterContext *ctx);
 
 #endif

@@ -1,81 +1,98 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Tells the user why scores may not mean what they seem to. */
-#include <inttypes.h>
+/* Checks that the inputs' aspect ratios, interlacing and transfer functions are comparable. */
+#include <math.h>
 
-#include "scoring.h"
+#include "quality.h"
 
-static int is_hdr(enum AVColorTransferCharacteristic curve)
+/* Rounding widths to multiples of 2 or more changes a small rendition's ratio by this much. */
+#define ASPECT_TOLERANCE 0.03
+
+static double display_aspect_ratio(FoveaRect area, AVRational sar)
 {
-    return curve == AVCOL_TRC_SMPTE2084 || curve == AVCOL_TRC_ARIB_STD_B67;
+    return (sar.num > 0 ? av_q2d(sar) : 1) * area.width / area.height;
 }
 
-/* Curves that are near a power of 2.2 or 2.4, which tools put for one another. No tag means one. */
-static int is_ordinary(enum AVColorTransferCharacteristic curve)
+void ff_quality_check_aspect_ratio(QualityContext *s, const Rendition *r)
 {
-    return !is_hdr(curve) && curve != AVCOL_TRC_LINEAR && curve != AVCOL_TRC_LOG &&
-           curve != AVCOL_TRC_LOG_SQRT && curve != AVCOL_TRC_SMPTE428 && curve < AVCOL_TRC_NB;
+    const DistortedInput *in = r->input;
+    const FoveaRect dist = in->registration->areas[FOVEA_DISTORTED];
+    const FoveaRect ref = in->registration->areas[FOVEA_REFERENCE];
+    const AVRational ref_sar = in->first[FOVEA_REFERENCE]->sample_aspect_ratio;
+    const double ratio =
+        display_aspect_ratio(dist, in->first[FOVEA_DISTORTED]->sample_aspect_ratio) /
+        display_aspect_ratio(ref, ref_sar);
+
+    /* A raw reference has no sample aspect ratio, so any encode of the same size may match it. */
+    if (ref_sar.num <= 0 && dist.width == ref.width && dist.height == ref.height)
+        return;
+    if (fabs(ratio - 1) > ASPECT_TOLERANCE)
+        DIAGNOSE(&s->base.diag, FOVEA_DIAGNOSTIC_SHAPE_DIFFERS, r->index, FOVEA_WHOLE_VIDEO,
+                 "distorted");
 }
 
-/* These are shown on the same display. */
-static enum AVColorTransferCharacteristic display_of(enum AVColorTransferCharacteristic curve)
+static int is_hdr(enum AVColorTransferCharacteristic trc)
 {
-    return curve == AVCOL_TRC_SMPTE170M || curve == AVCOL_TRC_BT2020_10 ||
-                   curve == AVCOL_TRC_BT2020_12
-               ? AVCOL_TRC_BT709
-               : curve;
+    return trc == AVCOL_TRC_SMPTE2084 || trc == AVCOL_TRC_ARIB_STD_B67;
 }
 
-static const char *curve_name(enum AVColorTransferCharacteristic curve)
+/* Whether it is near gamma 2.2 or 2.4, or untagged. Tools often mislabel these as each other. */
+static int is_sdr_gamma(enum AVColorTransferCharacteristic trc)
 {
-    return av_color_transfer_name(curve) ? av_color_transfer_name(curve) : "unknown";
+    return !is_hdr(trc) && trc != AVCOL_TRC_LINEAR && trc != AVCOL_TRC_LOG &&
+           trc != AVCOL_TRC_LOG_SQRT && trc != AVCOL_TRC_SMPTE428 && trc < AVCOL_TRC_NB;
 }
 
-static int check_curves(Scoring *s, int rendition, enum AVColorTransferCharacteristic own,
-                        enum AVColorTransferCharacteristic wanted)
+/* BT.601 and BT.2020 are displayed with the same transfer function as BT.709. */
+static enum AVColorTransferCharacteristic canonical_transfer(enum AVColorTransferCharacteristic trc)
 {
-    const int both_are_tagged = avfilter_fovea_tag(own) && avfilter_fovea_tag(wanted);
+    if (trc == AVCOL_TRC_SMPTE170M || trc == AVCOL_TRC_BT2020_10 || trc == AVCOL_TRC_BT2020_12)
+        return AVCOL_TRC_BT709;
+    return trc;
+}
 
-    if (is_hdr(wanted) && own == wanted && rendition_info(s, rendition)->model_count)
-        DIAGNOSE(&s->diag, FOVEA_DIAGNOSTIC_HDR, ALL_RENDITIONS, current_frame(&s->diag),
-                 curve_name(wanted));
-    if (display_of(own) == display_of(wanted))
+static const char *transfer_name(enum AVColorTransferCharacteristic trc)
+{
+    return av_color_transfer_name(trc) ? av_color_transfer_name(trc) : "unknown";
+}
+
+static int check_transfers(QualityContext *s, const Rendition *r,
+                           enum AVColorTransferCharacteristic dist,
+                           enum AVColorTransferCharacteristic ref)
+{
+    Diagnostics *diag = &s->base.diag;
+
+    if (is_hdr(ref) && dist == ref && rendition_info(r)->model_count)
+        DIAGNOSE(diag, FOVEA_DIAGNOSTIC_HDR, ALL_RENDITIONS, current_frame(diag),
+                 transfer_name(ref));
+    if (canonical_transfer(dist) == canonical_transfer(ref))
         return 0;
-    const int is_refused = !is_ordinary(own) || !is_ordinary(wanted);
-    const FoveaDiagnostic *mixed = FOVEA_DIAGNOSTIC(
-        is_refused ? FOVEA_DIAGNOSTIC_TRANSFERS_INCOMPATIBLE : FOVEA_DIAGNOSTIC_TRANSFERS_DIFFER,
-        rendition, current_frame(&s->diag), curve_name(own), curve_name(wanted));
+    const int is_incompatible = !is_sdr_gamma(dist) || !is_sdr_gamma(ref);
+    const FoveaDiagnostic *mismatch =
+        FOVEA_DIAGNOSTIC(is_incompatible ? FOVEA_DIAGNOSTIC_TRANSFERS_INCOMPATIBLE
+                                         : FOVEA_DIAGNOSTIC_TRANSFERS_DIFFER,
+                         r->index, current_frame(diag), transfer_name(dist), transfer_name(ref));
 
-    if (is_refused && !s->tolerates_curves) {
-        ff_fovea_log_diagnostic(&s->diag, AV_LOG_ERROR, mixed);
+    if (is_incompatible && !s->like_libvmaf) {
+        ff_fovea_log_diagnostic(diag, AV_LOG_ERROR, mismatch);
         return AVERROR(EINVAL);
     }
-    if (is_refused || both_are_tagged)
-        fovea_diagnostics_add(ff_fovea_diagnostic_list(&s->diag), mixed);
+    if (is_incompatible || (avfilter_fovea_tag(dist) && avfilter_fovea_tag(ref)))
+        fovea_diagnostics_add(ff_fovea_diagnostic_list(diag), mismatch);
     return 0;
 }
 
-int ff_fovea_check_tags(Scoring *s, int rendition, const AVFrame *distorted,
-                        const AVFrame *reference, const FoveaRegistration *registration)
+int ff_quality_check_tags(QualityContext *s, const Rendition *r, const AVFrame *distorted,
+                          const AVFrame *reference)
 {
+    const FoveaRegistration *registration = r->input->registration;
     const FoveaTags *inferred = registration->tags;
+    Diagnostics *diag = &s->base.diag;
 
     if ((distorted->flags ^ reference->flags) & AV_FRAME_FLAG_INTERLACED &&
         !registration->knows_fields)
-        DIAGNOSE(&s->diag, FOVEA_DIAGNOSTIC_INTERLACING_DIFFERS, rendition, current_frame(&s->diag),
+        DIAGNOSE(diag, FOVEA_DIAGNOSTIC_INTERLACING_DIFFERS, r->index, current_frame(diag),
                  reference->flags & AV_FRAME_FLAG_INTERLACED ? "reference" : "distorted");
-    return check_curves(s, rendition,
-                        ff_fovea_tag_or(distorted->color_trc, inferred[FOVEA_DISTORTED].transfer),
-                        ff_fovea_tag_or(reference->color_trc, inferred[FOVEA_REFERENCE].transfer));
-}
-
-void ff_fovea_diagnose_findings(Scoring *s, int rendition)
-{
-    const Rendition *r = &s->renditions[rendition];
-    const FoveaFindings *found = fovea_quality_findings(r->engine->quality, r->index);
-
-    fovea_quality_diagnose(r->engine->quality, r->index, 1, s->diag.list, rendition);
-    if (found && found->identical)
-        ff_fovea_log(&s->diag, rendition, AV_LOG_INFO,
-                     "%" PRId64 " of %" PRId64 " frames identical to the reference",
-                     found->identical, rendition_scored(s, rendition));
+    return check_transfers(
+        s, r, ff_fovea_tag_or(distorted->color_trc, inferred[FOVEA_DISTORTED].transfer),
+        ff_fovea_tag_or(reference->color_trc, inferred[FOVEA_REFERENCE].transfer));
 }

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Brings each input of the quality filter to the form in which it is compared, and says how. */
-#include <math.h>
-#include <stdio.h>
+/* Converts each input frame to the scoring format, and reports the conversions. */
 #include <string.h>
 
 #include "libavutil/avstring.h"
@@ -11,387 +9,231 @@
 
 #define READS_YUV (FOVEA_READS_LUMA | FOVEA_READS_CHROMA)
 
-/* Widths are rounded to even numbers or more, which moves a small rendition's shape this much. */
-#define SAME_SHAPE 0.03
-
-static int is_yuv(enum AVPixelFormat format)
-{
-    return !avfilter_fovea_is_rgb(format) && !avfilter_fovea_is_gray(format);
-}
-
-/* The format of this family with at least this depth; or AV_PIX_FMT_NONE. */
-static enum AVPixelFormat format_named(const char *family, int depth)
-{
-    enum AVPixelFormat format = depth == 8 ? av_get_pix_fmt(family) : AV_PIX_FMT_NONE;
-    char name[32];
-
-    for (; format == AV_PIX_FMT_NONE && depth <= FOVEA_MAX_DEPTH; depth++) {
-        snprintf(name, sizeof(name), "%s%d", family, depth);
-        format = av_get_pix_fmt(name);
-    }
-    return format;
-}
-
-/* 4:4:4 where FFmpeg has no format with that subsampling. */
-static enum AVPixelFormat yuv_format(int log2_width, int log2_height, int depth)
-{
-    static const char *const families[3][3] = { { "yuv444p", "yuv440p" },
-                                                { "yuv422p", "yuv420p" },
-                                                { "yuv411p", NULL, "yuv410p" } };
-    const char *family = families[log2_width][log2_height];
-    const enum AVPixelFormat format = family ? format_named(family, depth) : AV_PIX_FMT_NONE;
-
-    return format != AV_PIX_FMT_NONE ? format : format_named("yuv444p", depth);
-}
-
-FoveaRect ff_quality_area_in(const AVFrame *frame, FoveaRect area, FoveaRect picture)
-{
-    const int left = (int)av_rescale(area.x, frame->width, picture.width);
-    const int top = (int)av_rescale(area.y, frame->height, picture.height);
-    const int right = (int)av_rescale(area.x + area.width, frame->width, picture.width);
-    const int bottom = (int)av_rescale(area.y + area.height, frame->height, picture.height);
-
-    if (right <= left || bottom <= top)
-        return (FoveaRect){ 0, 0, frame->width, frame->height };
-    return (FoveaRect){ left, top, right - left, bottom - top };
-}
-
-static enum AVColorRange range_of(FoveaColorRange range)
-{
-    return range ? (range == FOVEA_RANGE_FULL ? AVCOL_RANGE_JPEG : AVCOL_RANGE_MPEG)
-                 : AVCOL_RANGE_UNSPECIFIED;
-}
-
-/* With the tags that count: RGB and gray have none, and `inferred` stands in for missing ones. */
-static FrameFormat format_of(const AVFrame *frame, const AVFilterLink *link, FoveaRect area,
-                             FoveaTags inferred)
-{
-    const FoveaTags tags = ff_fovea_frame_tags(frame, link);
-    FrameFormat fmt = { area.width, area.height, ff_fovea_frame_format(frame),
-                        AVCOL_SPC_UNSPECIFIED, AVCOL_RANGE_UNSPECIFIED };
-
-    if (!is_yuv(fmt.format))
-        return fmt;
-    fmt.matrix =
-        ff_fovea_tag_or(AVCOL_SPC_UNSPECIFIED, tags.matrix ? tags.matrix : inferred.matrix);
-    fmt.range = range_of(tags.range ? tags.range : inferred.range);
-    return fmt;
-}
-
-static int first_tag(int preferred, int other)
-{
-    return avfilter_fovea_tag(preferred) ? preferred : avfilter_fovea_tag(other);
-}
-
-/*
- * An untagged YUV reference is limited range: encoders tag full range, and seldom the other. Beside
- * gray nothing is converted, but RGB must still get some range.
- */
-static enum AVColorRange common_range(const AVFrame *dis, const FrameFormat *own,
-                                      const AVFrame *ref, const FrameFormat *wanted)
-{
-    const AVFrame *gray = avfilter_fovea_is_gray(ff_fovea_frame_format(ref)) ? ref : dis,
-                  *other = gray == ref ? dis : ref;
-
-    if (avfilter_fovea_is_gray(ff_fovea_frame_format(gray)) &&
-        !avfilter_fovea_is_rgb(ff_fovea_frame_format(other)))
-        return AVCOL_RANGE_UNSPECIFIED;
-    if (avfilter_fovea_is_gray(ff_fovea_frame_format(gray)))
-        return gray->color_range == AVCOL_RANGE_MPEG ? AVCOL_RANGE_MPEG : AVCOL_RANGE_JPEG;
-    const enum AVColorRange range = is_yuv(ff_fovea_frame_format(ref)) ? wanted->range : own->range;
-    return range ? range : AVCOL_RANGE_MPEG;
-}
-
-ScoringFormat ff_quality_scoring_format(const AVFilterContext *ctx, int rendition, int reads)
-{
-    const QualityContext *s = ctx->priv;
-    const DistortedInput *in = &s->pairing.inputs[rendition];
-    const FoveaRect *areas = in->registration->areas;
-    const FoveaTags *inferred = in->registration->tags;
-    const AVFrame *dis = in->first[FOVEA_DISTORTED], *ref = in->first[FOVEA_REFERENCE];
-    const FrameFormat own =
-        format_of(dis, ctx->inputs[rendition], areas[FOVEA_DISTORTED], inferred[FOVEA_DISTORTED]);
-    const FrameFormat wanted = format_of(ref, ctx->inputs[s->renditions], areas[FOVEA_REFERENCE],
-                                         inferred[FOVEA_REFERENCE]);
-    const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(ff_fovea_frame_format(ref));
-    ScoringFormat c = {
-        .width = wanted.width,
-        .height = wanted.height,
-        .depth = FFMAX(avfilter_fovea_depth(ff_fovea_frame_format(dis)),
-                       avfilter_fovea_depth(ff_fovea_frame_format(ref))),
-        .is_gray = avfilter_fovea_is_gray(ff_fovea_frame_format(dis)) ||
-                   avfilter_fovea_is_gray(ff_fovea_frame_format(ref)),
-        .matrix = avfilter_fovea_is_rgb(ff_fovea_frame_format(ref)) ? own.matrix : wanted.matrix,
-        .range = common_range(dis, &own, ref, &wanted),
-        .area = areas[FOVEA_REFERENCE],
-        .picture = in->registration->pictures[FOVEA_REFERENCE],
-        .inferred = inferred[FOVEA_REFERENCE],
-        .fields = in->fields,
-    };
-
-    /* FFmpeg's libvmaf filter has no gray format, and making YUV of it moves the scores. */
-    if (s->like_libvmaf && c.is_gray) {
-        c.is_gray = 0;
-        c.range = own.range == AVCOL_RANGE_JPEG || wanted.range == AVCOL_RANGE_JPEG
-                      ? AVCOL_RANGE_JPEG
-                      : AVCOL_RANGE_MPEG;
-    }
-    av_pix_fmt_get_chroma_sub_sample(yuv_format(desc->log2_chroma_w, desc->log2_chroma_h, c.depth),
-                                     &c.log2_chroma_width, &c.log2_chroma_height);
-    /* The two sides' defaults could differ, and pass for damage. */
-    if (reads & FOVEA_READS_COLOR) {
-        const int has_rgb = avfilter_fovea_is_rgb(ff_fovea_frame_format(dis)) ||
-                            avfilter_fovea_is_rgb(ff_fovea_frame_format(ref));
-
-        c.color.matrix = first_tag(wanted.matrix, own.matrix);
-        c.color.primaries = first_tag(ref->color_primaries, dis->color_primaries);
-        c.color.transfer = first_tag(first_tag(ref->color_trc, dis->color_trc),
-                                     has_rgb ? AVCOL_TRC_IEC61966_2_1 : 0);
-    }
-    return c;
-}
-
-/* One frame on its way. */
-typedef struct Task {
+/* The state of one frame's conversion. */
+typedef struct Conversion {
     AVFilterContext *ctx;
     Diagnostics *diag;
     Engine *engine;
-    const ScoringFormat *common;
-    int reads;
+    const ScoringFormat *scoring;
+    int reads; /* FOVEA_READS_* flags of the engine's metrics */
     int input, is_reference;
     const char *role;
     const AVFrame *frame;
     FoveaRect area;
-    FrameFormat tagged, from; /* as it says, and as it is taken */
-} Task;
+    FrameFormat tagged; /* the frame's format with the tags that it has */
+    FrameFormat from;   /* the same with defaults for missing tags */
+} Conversion;
 
-/* A note on the reference concerns only the renditions that are compared with this frame. */
-static void diagnose_input(const Task *t, FoveaDiagnostic *diagnostic)
+/* A diagnostic about the reference goes only to the renditions that are paired with this frame. */
+static void diagnose_input(const Conversion *c, FoveaDiagnostic *diagnostic)
 {
-    diagnostic->frames = current_frame(t->diag);
-    for (int i = 0; i < t->engine->nb_members; i++) {
-        diagnostic->rendition = t->engine->members[i];
-        const FoveaPairingStep *step =
-            ((QualityContext *)t->ctx->priv)->output_queues[diagnostic->rendition].step;
+    diagnostic->frames = current_frame(c->diag);
+    for (int i = 0; i < c->engine->nb_renditions; i++) {
+        const Rendition *r = c->engine->renditions[i];
 
-        if (t->is_reference ? step && step->distorted : diagnostic->rendition == t->input)
-            fovea_diagnostics_add(ff_fovea_diagnostic_list(t->diag), diagnostic);
+        diagnostic->rendition = r->index;
+        if (c->is_reference ? r->step && r->step->distorted : r->index == c->input)
+            fovea_diagnostics_add(ff_fovea_diagnostic_list(c->diag), diagnostic);
     }
 }
 
-#define DIAGNOSE_INPUT(t, code, ...)                                                               \
-    diagnose_input(t, FOVEA_DIAGNOSTIC(code, 0, FOVEA_WHOLE_VIDEO, __VA_ARGS__))
+#define DIAGNOSE_INPUT(c, code, ...)                                                               \
+    diagnose_input(c, FOVEA_DIAGNOSTIC(code, 0, FOVEA_WHOLE_VIDEO, __VA_ARGS__))
 
-static void take_tags(Task *t)
+static void resolve_tags(Conversion *c)
 {
-    FrameFormat *from = &t->from;
+    FrameFormat *from = &c->from;
 
-    *from = t->tagged;
+    *from = c->tagged;
     if (avfilter_fovea_is_rgb(from->format))
         from->matrix = AVCOL_SPC_RGB;
-    if (!is_yuv(from->format)) {
+    if (!ff_fovea_is_yuv(from->format)) {
         from->range = AVCOL_RANGE_JPEG;
         return;
     }
     if (from->matrix == AVCOL_SPC_UNSPECIFIED)
-        from->matrix = t->common->matrix;
-    if (!from->range && t->common->range == AVCOL_RANGE_JPEG)
-        DIAGNOSE_INPUT(t, FOVEA_DIAGNOSTIC_RANGE_UNTAGGED, t->role);
+        from->matrix = c->scoring->matrix;
+    if (!from->range && c->scoring->range == AVCOL_RANGE_JPEG)
+        DIAGNOSE_INPUT(c, FOVEA_DIAGNOSTIC_RANGE_UNTAGGED, c->role);
     if (!from->range)
-        from->range = t->common->range ? t->common->range : AVCOL_RANGE_MPEG;
+        from->range = c->scoring->range ? c->scoring->range : AVCOL_RANGE_MPEG;
 }
 
-static int cannot_stay(const Task *t)
+static int needs_conversion(const Conversion *c)
 {
-    const ScoringFormat *c = t->common;
+    const ScoringFormat *scoring = c->scoring;
 
-    return t->from.width != c->width || t->from.height != c->height ||
-           !ff_fovea_supports_format(t->from.format) ||
-           avfilter_fovea_depth(t->from.format) > c->depth;
+    return c->from.width != scoring->width || c->from.height != scoring->height ||
+           !ff_fovea_supports_format(c->from.format) ||
+           avfilter_fovea_depth(c->from.format) > scoring->depth;
 }
 
-/* Its own colours, at the common size. */
-static FrameFormat color_format(const Task *t)
+/* The target format for the colour metrics: the frame's own colour space at the scoring size. */
+static FrameFormat color_target(const Conversion *c)
 {
-    const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(t->from.format);
-    const int depth = t->common->depth;
-    FrameFormat to = t->from;
+    const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(c->from.format);
+    const int depth = c->scoring->depth;
+    FrameFormat to = c->from;
 
-    if (!cannot_stay(t))
+    if (!needs_conversion(c))
         return to;
-    to.width = t->common->width;
-    to.height = t->common->height;
-    if (avfilter_fovea_is_gray(to.format)) /* libswscale would raise it as full range */
-        to.format = format_named("gray", FFMIN(avfilter_fovea_depth(to.format), depth));
+    to.width = c->scoring->width;
+    to.height = c->scoring->height;
+    if (avfilter_fovea_is_gray(to.format)) /* libswscale would raise its depth as full range */
+        to.format = ff_quality_find_format("gray", FFMIN(avfilter_fovea_depth(to.format), depth));
     else if (avfilter_fovea_is_rgb(to.format))
-        to.format = format_named("gbrp", depth);
+        to.format = ff_quality_find_format("gbrp", depth);
     else
-        to.format = yuv_format(desc->log2_chroma_w, desc->log2_chroma_h, depth);
+        to.format = ff_quality_yuv_format(desc->log2_chroma_w, desc->log2_chroma_h, depth);
     return to;
 }
 
-static FrameFormat yuv_frame_format(const Task *t)
+/* The target format for the metrics that compare code values. */
+static FrameFormat yuv_target(const Conversion *c)
 {
-    const ScoringFormat *c = t->common;
-    const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(t->from.format);
+    const ScoringFormat *scoring = c->scoring;
+    const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(c->from.format);
     const int has_other_chroma =
-        t->reads & FOVEA_READS_CHROMA &&
-        (!is_yuv(t->from.format) || desc->log2_chroma_w != c->log2_chroma_width ||
-         desc->log2_chroma_h != c->log2_chroma_height);
-    FrameFormat to = color_format(t);
+        c->reads & FOVEA_READS_CHROMA &&
+        (!ff_fovea_is_yuv(c->from.format) || desc->log2_chroma_w != scoring->log2_chroma_width ||
+         desc->log2_chroma_h != scoring->log2_chroma_height);
+    FrameFormat to = color_target(c);
 
-    if (avfilter_fovea_is_gray(to.format) && c->is_gray && !has_other_chroma)
+    if (avfilter_fovea_is_gray(to.format) && scoring->is_gray && !has_other_chroma)
         return to;
-    if (c->range)
-        to.range = c->range;
-    if (c->matrix != AVCOL_SPC_UNSPECIFIED &&
-        ff_fovea_canonical_matrix(c->matrix) != ff_fovea_canonical_matrix(to.matrix))
-        to.matrix = c->matrix;
+    if (scoring->range)
+        to.range = scoring->range;
+    if (scoring->matrix != AVCOL_SPC_UNSPECIFIED &&
+        ff_fovea_canonical_matrix(scoring->matrix) != ff_fovea_canonical_matrix(to.matrix))
+        to.matrix = scoring->matrix;
     if (to.matrix == AVCOL_SPC_RGB)
-        to.matrix = AVCOL_SPC_BT470BG; /* as FFmpeg has it */
-    /* The library raises the depth by a shift, which would leave full range too dark. */
-    const int needs_stretch =
-        to.range == AVCOL_RANGE_JPEG && !c->is_gray && avfilter_fovea_depth(to.format) < c->depth;
-    if (has_other_chroma || !is_yuv(t->from.format))
-        to.format = yuv_format(c->log2_chroma_width, c->log2_chroma_height, c->depth);
-    else if (needs_stretch || to.range != t->from.range || to.matrix != t->from.matrix)
-        to.format = yuv_format(desc->log2_chroma_w, desc->log2_chroma_h, c->depth);
+        to.matrix = AVCOL_SPC_BT470BG; /* FFmpeg's default */
+    /* libfovea raises the bit depth by a shift, which would leave full range too dark. */
+    const int needs_rescale = to.range == AVCOL_RANGE_JPEG && !scoring->is_gray &&
+                              avfilter_fovea_depth(to.format) < scoring->depth;
+    if (has_other_chroma || !ff_fovea_is_yuv(c->from.format))
+        to.format = ff_quality_yuv_format(scoring->log2_chroma_width, scoring->log2_chroma_height,
+                                          scoring->depth);
+    else if (needs_rescale || to.range != c->from.range || to.matrix != c->from.matrix)
+        to.format = ff_quality_yuv_format(desc->log2_chroma_w, desc->log2_chroma_h, scoring->depth);
     return to;
 }
 
-static double shape_of(FoveaRect area, AVRational pixel)
+static void diagnose_scaling(const Conversion *c, const FrameFormat *to, int on_device)
 {
-    return (pixel.num > 0 ? av_q2d(pixel) : 1) * area.width / area.height;
-}
+    const QualityContext *s = c->ctx->priv;
+    const FoveaRect reference = c->scoring->picture;
 
-/* A raw reference has no sample aspect ratio, and says nothing of an encode of its own size. */
-void ff_quality_check_shape(AVFilterContext *ctx, int rendition)
-{
-    QualityContext *s = ctx->priv;
-    const DistortedInput *in = &s->pairing.inputs[rendition];
-    const FoveaRect own = in->registration->areas[FOVEA_DISTORTED],
-                    other = in->registration->areas[FOVEA_REFERENCE];
-    const AVRational pixel = in->first[FOVEA_REFERENCE]->sample_aspect_ratio;
-    const double ratio =
-        shape_of(own, in->first[FOVEA_DISTORTED]->sample_aspect_ratio) / shape_of(other, pixel);
-
-    if (fabs(ratio - 1) > SAME_SHAPE &&
-        (pixel.num > 0 || own.width != other.width || own.height != other.height))
-        DIAGNOSE(&s->scoring.diag, FOVEA_DIAGNOSTIC_SHAPE_DIFFERS, rendition, FOVEA_WHOLE_VIDEO,
-                 "distorted");
-}
-
-static void diagnose_scaling(const Task *t, const FrameFormat *to, int on_device)
-{
-    const QualityContext *s = t->ctx->priv;
-    const FoveaRect whole = t->common->picture;
-
-    DIAGNOSE_INPUT(t, FOVEA_DIAGNOSTIC_SCALED, t->role, t->from.width, t->from.height, to->width,
+    DIAGNOSE_INPUT(c, FOVEA_DIAGNOSTIC_SCALED, c->role, c->from.width, c->from.height, to->width,
                    to->height, s->scaler, on_device);
-    if (t->is_reference)
-        DIAGNOSE_INPUT(t, FOVEA_DIAGNOSTIC_SIZE_CHANGES, t->role);
-    else if (t->from.width > whole.width || t->from.height > whole.height)
-        DIAGNOSE_INPUT(t, FOVEA_DIAGNOSTIC_LARGER_THAN_REFERENCE, t->role);
+    if (c->is_reference)
+        DIAGNOSE_INPUT(c, FOVEA_DIAGNOSTIC_SIZE_CHANGES, c->role);
+    else if (c->from.width > reference.width || c->from.height > reference.height)
+        DIAGNOSE_INPUT(c, FOVEA_DIAGNOSTIC_LARGER_THAN_REFERENCE, c->role);
 }
 
-static void describe(AVBPrint *text, const FrameFormat *fmt)
+static void describe_format(AVBPrint *text, const FrameFormat *fmt)
 {
     av_bprint_init(text, 0, AV_BPRINT_SIZE_AUTOMATIC);
     av_bprintf(text, "%s", av_get_pix_fmt_name(fmt->format));
-    if (is_yuv(fmt->format))
+    if (ff_fovea_is_yuv(fmt->format))
         av_bprintf(text, " (matrix %s, range %s)", av_color_space_name(fmt->matrix),
                    av_color_range_name(fmt->range));
 }
 
-static void diagnose_conversion(const Task *t, const FrameFormat *to)
+static void diagnose_conversion(const Conversion *c, const FrameFormat *to)
 {
-    const FrameFormat *from = &t->from;
+    const FrameFormat *from = &c->from;
     AVBPrint before, after;
 
     if (from->width != to->width || from->height != to->height)
-        diagnose_scaling(t, to, 0);
-    describe(&before, from);
-    describe(&after, to);
+        diagnose_scaling(c, to, 0);
+    describe_format(&before, from);
+    describe_format(&after, to);
     if (strcmp(before.str, after.str) != 0)
-        DIAGNOSE_INPUT(t, FOVEA_DIAGNOSTIC_CONVERTED, t->role, before.str, after.str);
-    if (avfilter_fovea_depth(from->format) > t->common->depth)
-        DIAGNOSE_INPUT(t, FOVEA_DIAGNOSTIC_DEPTH_REDUCED, t->role, t->common->depth);
+        DIAGNOSE_INPUT(c, FOVEA_DIAGNOSTIC_CONVERTED, c->role, before.str, after.str);
+    if (avfilter_fovea_depth(from->format) > c->scoring->depth)
+        DIAGNOSE_INPUT(c, FOVEA_DIAGNOSTIC_DEPTH_REDUCED, c->role, c->scoring->depth);
 }
 
-static int is_cropped(const Task *t)
+static int is_cropped(const Conversion *c)
 {
-    return t->area.width != t->frame->width || t->area.height != t->frame->height;
+    return c->area.width != c->frame->width || c->area.height != c->frame->height;
 }
 
-static int convert_area(const Task *t, Converter *converter, const AVFrame *frame,
+static int convert_area(const Conversion *c, Converter *converter, const AVFrame *frame,
                         const FrameFormat *to)
 {
-    const QualityContext *s = t->ctx->priv;
-    AVFrame *cropped = is_cropped(t) ? av_frame_clone(frame) : NULL;
-    int ret = is_cropped(t) && !cropped ? AVERROR(ENOMEM) : 0;
+    const QualityContext *s = c->ctx->priv;
+    const int threads = ff_fovea_threads(c->ctx);
 
-    if (cropped) {
-        cropped->crop_left = t->area.x;
-        cropped->crop_top = t->area.y;
-        cropped->crop_right = frame->width - t->area.x - t->area.width;
-        cropped->crop_bottom = frame->height - t->area.y - t->area.height;
-        ret = av_frame_apply_cropping(cropped, AV_FRAME_CROP_UNALIGNED);
-    }
-    if (ret >= 0)
-        ret = avfilter_fovea_convert(converter, cropped ? cropped : frame, &t->from, to, s->scaler,
-                                     ff_fovea_threads(t->ctx));
+    if (!is_cropped(c))
+        return avfilter_fovea_convert(converter, frame, &c->from, to, s->scaler, threads);
+    AVFrame *cropped = av_frame_clone(frame);
+
+    if (!cropped)
+        return AVERROR(ENOMEM);
+    cropped->crop_left = c->area.x;
+    cropped->crop_top = c->area.y;
+    cropped->crop_right = frame->width - c->area.x - c->area.width;
+    cropped->crop_bottom = frame->height - c->area.y - c->area.height;
+    int ret = av_frame_apply_cropping(cropped, AV_FRAME_CROP_UNALIGNED);
+
+    if (ret < 0)
+        goto end;
+    ret = avfilter_fovea_convert(converter, cropped, &c->from, to, s->scaler, threads);
+
+end:
     av_frame_free(&cropped);
     return ret;
 }
 
-static int make_picture(const Task *t, Converter *converter, const FrameFormat *to,
+static int make_picture(const Conversion *c, Converter *converter, const FrameFormat *to,
                         FoveaPicture *picture)
 {
-    QualityContext *s = t->ctx->priv;
-    const AVFrame *frame = t->frame;
-    const int is_converted = memcmp(&t->from, to, sizeof(*to)) != 0;
-    int ret = 0;
+    QualityContext *s = c->ctx->priv;
+    const AVFrame *frame = c->frame;
+    int ret;
 
-    if (is_converted) {
-        if ((ret = ff_fovea_mapper_download(&s->scoring.mapper, t->input, &frame)) < 0)
+    if (!memcmp(&c->from, to, sizeof(*to))) {
+        if ((ret = ff_quality_engine_map(s, c->engine, c->input, frame, picture)) < 0)
             return ret;
-        ret = convert_area(t, converter, frame, to);
-        frame = converter->output;
+        if (is_cropped(c))
+            fovea_picture_crop(picture, &c->area);
+        return 0;
     }
-    if (ret < 0) {
-        av_log(t->ctx, AV_LOG_ERROR,
-               "libswscale cannot turn the %s video's %dx%d %s into %dx%d %s\n", t->role,
-               t->from.width, t->from.height, av_get_pix_fmt_name(t->from.format), to->width,
+    if ((ret = ff_fovea_mapper_download(&s->base.mapper, c->input, &frame)) < 0)
+        return ret;
+    if ((ret = convert_area(c, converter, frame, to)) < 0) {
+        av_log(c->ctx, AV_LOG_ERROR,
+               "libswscale cannot convert the %s video from %dx%d %s to %dx%d %s\n", c->role,
+               c->from.width, c->from.height, av_get_pix_fmt_name(c->from.format), to->width,
                to->height, av_get_pix_fmt_name(to->format));
         return ret;
     }
-    if (is_converted)
-        diagnose_conversion(t, to);
-    ret = ff_fovea_scoring_take(&s->scoring, t->engine, t->input, frame, picture);
-    if (ret >= 0 && !is_converted && is_cropped(t))
-        fovea_picture_crop(picture, &t->area);
-    return ret;
+    diagnose_conversion(c, to);
+    return ff_quality_engine_map(s, c->engine, c->input, converter->output, picture);
 }
 
-static void complete_color(const Task *t, FoveaColor *color)
+static void set_color_tags(const Conversion *c, FoveaColor *color)
 {
-    const FoveaColor *common = &t->common->color;
+    const FoveaColor *defaults = &c->scoring->color;
 
-    color->primaries = first_tag(t->frame->color_primaries, common->primaries);
-    color->transfer = first_tag(t->frame->color_trc, common->transfer);
-    color->full_range = t->from.range == AVCOL_RANGE_JPEG;
-    if (avfilter_fovea_is_gray(t->from.format)) {
-        color->full_range = t->frame->color_range != AVCOL_RANGE_MPEG;
-        if (color->full_range && !t->common->range)
-            DIAGNOSE_INPUT(t, FOVEA_DIAGNOSTIC_GRAY_AS_FULL_RANGE, t->role);
+    color->primaries = first_tag(c->frame->color_primaries, defaults->primaries);
+    color->transfer = first_tag(c->frame->color_trc, defaults->transfer);
+    color->full_range = c->from.range == AVCOL_RANGE_JPEG;
+    if (avfilter_fovea_is_gray(c->from.format)) {
+        color->full_range = c->frame->color_range != AVCOL_RANGE_MPEG;
+        if (color->full_range && !c->scoring->range)
+            DIAGNOSE_INPUT(c, FOVEA_DIAGNOSTIC_GRAY_AS_FULL_RANGE, c->role);
     }
-    if (!is_yuv(t->from.format))
+    if (!ff_fovea_is_yuv(c->from.format))
         return;
-    color->matrix = first_tag(t->tagged.matrix, common->matrix);
+    color->matrix = first_tag(c->tagged.matrix, defaults->matrix);
     if (!color->matrix)
-        diagnose_input(t, FOVEA_DIAGNOSTIC(FOVEA_DIAGNOSTIC_MATRIX_UNTAGGED, 0, FOVEA_WHOLE_VIDEO));
-    else if (!avfilter_fovea_tag(t->tagged.matrix))
-        DIAGNOSE_INPUT(t, FOVEA_DIAGNOSTIC_MATRIX_FROM_OTHER, t->role,
+        diagnose_input(c, FOVEA_DIAGNOSTIC(FOVEA_DIAGNOSTIC_MATRIX_UNTAGGED, 0, FOVEA_WHOLE_VIDEO));
+    else if (!avfilter_fovea_tag(c->tagged.matrix))
+        DIAGNOSE_INPUT(c, FOVEA_DIAGNOSTIC_MATRIX_FROM_OTHER, c->role,
                        av_color_space_name(color->matrix));
 }
 
@@ -403,113 +245,112 @@ static int has_cambi(const FoveaQualityInfo *info)
     return 0;
 }
 
-/* Banding is judged as it was encoded, before any scaling or deepening here or in the graph. */
-static void tell_origin(const Task *t, const SourceFormat *origin, FoveaPicture *picture)
+/* CAMBI needs the size and bit depth of the encode, before any conversion here or upstream. */
+static void set_encoded_format(const Conversion *c, const SourceFormat *source,
+                               FoveaPicture *picture)
 {
-    const AVFilterLink *link = t->ctx->inputs[t->input];
-    const int was_scaled = origin->width != link->w || origin->height != link->h;
-    const int was_deepened =
-        origin->depth != avfilter_fovea_depth(avfilter_fovea_link_format(link));
+    const AVFilterLink *link = c->ctx->inputs[c->input];
+    const int was_scaled = source->width != link->w || source->height != link->h;
+    const int depth_changed =
+        source->depth != avfilter_fovea_depth(avfilter_fovea_link_format(link));
 
-    picture->encoded_width = was_scaled ? origin->width : t->area.width;
-    picture->encoded_height = was_scaled ? origin->height : t->area.height;
-    picture->encoded_depth = was_deepened ? origin->depth : avfilter_fovea_depth(t->from.format);
-    if (picture->encoded_width < t->common->width || picture->encoded_height < t->common->height ||
-        picture->encoded_depth < t->common->depth)
-        DIAGNOSE_INPUT(t, FOVEA_DIAGNOSTIC_CAMBI_ENCODED_FORMAT, t->role, picture->encoded_width,
+    picture->encoded_width = was_scaled ? source->width : c->area.width;
+    picture->encoded_height = was_scaled ? source->height : c->area.height;
+    picture->encoded_depth = depth_changed ? source->depth : avfilter_fovea_depth(c->from.format);
+    if (picture->encoded_width < c->scoring->width ||
+        picture->encoded_height < c->scoring->height || picture->encoded_depth < c->scoring->depth)
+        DIAGNOSE_INPUT(c, FOVEA_DIAGNOSTIC_CAMBI_ENCODED_FORMAT, c->role, picture->encoded_width,
                        picture->encoded_height, picture->encoded_depth);
 }
 
-/* A GPU scales a picture that needs nothing else. From here on that counts as having the size. */
-static void leave_scaling_to_device(Task *t)
+/* Lets the GPU scale a frame that needs no other conversion. `from` then has the scoring size. */
+static void leave_scaling_to_device(Conversion *c)
 {
-    const QualityContext *s = t->ctx->priv;
-    Task sized = *t;
+    const QualityContext *s = c->ctx->priv;
+    Conversion scaled = *c;
 
-    sized.from.width = t->common->width;
-    sized.from.height = t->common->height;
-    if (!fovea_quality_info(t->engine->quality)->device ||
-        !memcmp(&sized.from, &t->from, sizeof(FrameFormat)) || strcmp(s->scaler, "bicubic") != 0 ||
-        t->frame->flags & AV_FRAME_FLAG_INTERLACED)
+    scaled.from.width = c->scoring->width;
+    scaled.from.height = c->scoring->height;
+    if (!fovea_quality_info(c->engine->quality)->device ||
+        !memcmp(&scaled.from, &c->from, sizeof(FrameFormat)) || strcmp(s->scaler, "bicubic") != 0 ||
+        c->frame->flags & AV_FRAME_FLAG_INTERLACED)
         return;
-    const FrameFormat to = t->reads & READS_YUV ? yuv_frame_format(&sized) : color_format(&sized);
+    const FrameFormat to = c->reads & READS_YUV ? yuv_target(&scaled) : color_target(&scaled);
 
-    if (memcmp(&sized.from, &to, sizeof(to)) != 0)
+    if (memcmp(&scaled.from, &to, sizeof(to)) != 0)
         return;
-    diagnose_scaling(t, &to, 1);
-    t->from = to;
+    diagnose_scaling(c, &to, 1);
+    c->from = to;
 }
 
-static int make_pictures(const Task *t, Conformer *c)
+static int make_pictures(const Conversion *c, InputPicture *out)
 {
-    const FrameFormat color = color_format(t),
-                      yuv = t->reads & READS_YUV ? yuv_frame_format(t) : color;
+    const FrameFormat color = color_target(c);
+    const FrameFormat yuv = c->reads & READS_YUV ? yuv_target(c) : color;
     const int needs_original =
-        t->reads & FOVEA_READS_COLOR && memcmp(&color, &yuv, sizeof(yuv)) != 0;
-    int ret = make_picture(t, &c->yuv, &yuv, &c->picture);
+        c->reads & FOVEA_READS_COLOR && memcmp(&color, &yuv, sizeof(yuv)) != 0;
+    int ret;
 
-    if (ret >= 0 && needs_original) {
-        ret = make_picture(t, &c->color, &color, &c->original);
-        c->picture.original = &c->original;
+    if ((ret = make_picture(c, &out->converter, &yuv, &out->picture)) < 0)
+        return ret;
+    if (needs_original) {
+        if ((ret = make_picture(c, &out->original_converter, &color, &out->original)) < 0)
+            return ret;
+        out->picture.original = &out->original;
     }
-    if (ret >= 0 && t->reads & FOVEA_READS_COLOR)
-        complete_color(t, needs_original ? &c->original.color : &c->picture.color);
-    if (ret >= 0 && t->reads & READS_YUV && c->picture.depth < t->common->depth)
-        DIAGNOSE_INPUT(t, FOVEA_DIAGNOSTIC_DEPTH_RAISED, t->role, c->picture.depth,
-                       t->common->depth);
-    return ret;
+    if (c->reads & FOVEA_READS_COLOR)
+        set_color_tags(c, needs_original ? &out->original.color : &out->picture.color);
+    if (c->reads & READS_YUV && out->picture.depth < c->scoring->depth)
+        DIAGNOSE_INPUT(c, FOVEA_DIAGNOSTIC_DEPTH_RAISED, c->role, out->picture.depth,
+                       c->scoring->depth);
+    return 0;
 }
 
-/* The pictures can show the reference's tags after its form is fixed. The distorted video follows.
- */
-static void aim_at_reference(ScoringFormat *common, FoveaTags inferred)
-{
-    if (inferred.matrix)
-        common->matrix = inferred.matrix;
-    if (inferred.range)
-        common->range = range_of(inferred.range);
-}
-
-int ff_quality_conform(AVFilterContext *ctx, Engine *engine, int input, const AVFrame *frame)
+int ff_quality_convert(AVFilterContext *ctx, Engine *engine, int input, const AVFrame *frame)
 {
     QualityContext *s = ctx->priv;
-    Group *group = &s->groups[engine - s->scoring.engines];
     const FoveaQualityInfo *info = fovea_quality_info(engine->quality);
-    const int is_reference = input == s->renditions;
-    Conformer *conformer = is_reference ? &group->reference : &s->output_queues[input].conformer;
-    const FoveaRegistration *own = is_reference ? NULL : s->pairing.inputs[input].registration;
-    const FoveaRect area =
-        own ? ff_quality_area_in(frame, own->areas[FOVEA_DISTORTED], own->pictures[FOVEA_DISTORTED])
-            : ff_quality_area_in(frame, group->common.area, group->common.picture);
-    ScoringFormat common = group->common;
-    Task t = { .ctx = ctx,
-               .diag = &s->scoring.diag,
-               .engine = engine,
-               .common = &common,
-               .reads = info->reads,
-               .input = input,
-               .is_reference = is_reference,
-               .role = is_reference ? "reference" : "distorted",
-               .frame = frame,
-               .area = area,
-               .tagged = format_of(frame, ctx->inputs[input], area,
-                                   own ? own->tags[FOVEA_DISTORTED] : common.inferred) };
+    Rendition *r = input < s->nb_renditions ? &s->renditions[input] : NULL;
+    InputPicture *out = r ? &r->distorted : &engine->reference;
+    ScoringFormat scoring = engine->format;
+    FoveaTags inferred = scoring.inferred;
+    Conversion c = { .ctx = ctx,
+                     .diag = &s->base.diag,
+                     .engine = engine,
+                     .scoring = &scoring,
+                     .reads = info->reads,
+                     .input = input,
+                     .is_reference = !r,
+                     .role = role_of_input(&s->base.diag, input),
+                     .frame = frame };
 
-    if (own)
-        aim_at_reference(&common, own->tags[FOVEA_REFERENCE]);
-    take_tags(&t);
-    leave_scaling_to_device(&t);
-    if (t.common->is_gray && !avfilter_fovea_is_gray(ff_fovea_frame_format(frame)) &&
+    if (r) {
+        const FoveaRegistration *reg = r->input->registration;
+
+        c.area = ff_quality_rescale_area(frame, reg->areas[FOVEA_DISTORTED],
+                                         reg->pictures[FOVEA_DISTORTED]);
+        inferred = reg->tags[FOVEA_DISTORTED];
+        ff_quality_update_format(&scoring, reg->tags[FOVEA_REFERENCE]);
+    } else {
+        c.area = ff_quality_rescale_area(frame, scoring.area, scoring.picture);
+    }
+    c.tagged = ff_quality_tagged_format(frame, ctx->inputs[input], c.area, inferred);
+    resolve_tags(&c);
+    leave_scaling_to_device(&c);
+    if (scoring.is_gray && !avfilter_fovea_is_gray(ff_fovea_frame_format(frame)) &&
         fovea_metrics_read(s->metrics) & FOVEA_READS_CHROMA)
-        DIAGNOSE_INPUT(&t, FOVEA_DIAGNOSTIC_CHROMA_NOT_COMPARED, t.role);
-    const int ret = make_pictures(&t, conformer);
-    if (ret >= 0 && !is_reference && has_cambi(info))
-        tell_origin(&t, &s->output_queues[input].origin, &conformer->picture);
-    return ret;
+        DIAGNOSE_INPUT(&c, FOVEA_DIAGNOSTIC_CHROMA_NOT_COMPARED, c.role);
+    const int ret = make_pictures(&c, out);
+
+    if (ret < 0)
+        return ret;
+    if (r && has_cambi(info))
+        set_encoded_format(&c, &r->source, &out->picture);
+    return 0;
 }
 
-void ff_quality_conformer_uninit(Conformer *conformer)
+void ff_quality_picture_uninit(InputPicture *picture)
 {
-    avfilter_fovea_converter_uninit(&conformer->yuv);
-    avfilter_fovea_converter_uninit(&conformer->color);
+    avfilter_fovea_converter_uninit(&picture->converter);
+    avfilter_fovea_converter_uninit(&picture->original_converter);
 }

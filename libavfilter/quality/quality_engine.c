@@ -1,183 +1,158 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Runs libfovea's quality engine: pushes frames, holds them while they are read, pulls scores. */
+#include "libavutil/avstring.h"
 #include "libavutil/mem.h"
 
-#include "../common/exit_status.h"
-#include "scoring.h"
+#include "quality.h"
 
-void ff_fovea_scoring_init(Scoring *s, AVFilterContext *ctx)
+/* The engine's share of the filter's threads. */
+static int engine_threads(AVFilterContext *ctx, const Engine *engine)
 {
-    s->diag.ctx = ctx;
-    s->diag.nb_renditions = s->diag.reference_input = s->nb_renditions = (int)ctx->nb_inputs - 1;
-    s->diag.roles[FOVEA_DISTORTED] = "distorted";
-    s->diag.roles[FOVEA_REFERENCE] = "reference";
-    s->diag.done = "scored";
-    s->mapper.diag = &s->diag;
-    s->mapper.reads_chroma = 1;
-    for (int r = 0; r < s->nb_renditions; r++)
-        s->renditions[r].input = ff_fovea_describe_link(ctx->inputs[r], "distorted");
-    s->reference = ff_fovea_describe_link(ctx->inputs[s->nb_renditions], "reference");
+    const QualityContext *s = ctx->priv;
+    const int threads = s->threads ? s->threads : ff_fovea_threads(ctx);
+    const int share = (threads * engine->nb_renditions + s->nb_renditions - 1) / s->nb_renditions;
+
+    /* An engine with one thread runs on the filter's thread, and would block the other engines. */
+    return FFMAX(share, FFMIN(threads, 2));
 }
 
-Engine *ff_fovea_scoring_join(Scoring *s, Engine *engine, int rendition)
+int ff_quality_engine_open(AVFilterContext *ctx, Engine *engine)
 {
-    if (!engine)
-        engine = &s->engines[s->nb_engines++];
-    s->renditions[rendition].engine = engine;
-    s->renditions[rendition].index = engine->nb_members;
-    engine->members[engine->nb_members++] = rendition;
-    return engine;
-}
+    QualityContext *s = ctx->priv;
+    const ScoringFormat *fmt = &engine->format;
+    /* Room for one model over the limit, so that libfovea can report the excess. */
+    const char *models[FOVEA_MAX_MODELS + 2] = { NULL };
+    const FoveaQualityParams params = {
+        FOVEA_QUALITY_PARAMS_INIT,
+        .width = fmt->width,
+        .height = fmt->height,
+        .depth = fmt->depth,
+        .layout = fmt->is_gray ? FOVEA_LAYOUT_GRAY : FOVEA_LAYOUT_PLANAR,
+        .log2_chroma_width = fmt->log2_chroma_width,
+        .log2_chroma_height = fmt->log2_chroma_height,
+        .renditions = engine->nb_renditions,
+        .metrics = s->metrics,
+        .metric_options = s->metric_options,
+        .models = s->model ? models : NULL,
+        .requests = s->requests,
+        .like_libvmaf = s->like_libvmaf,
+        .start_frame = s->start_frame,
+        .end_frame = FFMAX(s->end_frame, 0),
+        .subsample = s->subsample,
+        .gate = s->base.options.gate,
+        .allow = s->base.options.allow,
+        .profile = s->profile,
+        .is_sparse = (engine->drops_frames && !s->like_libvmaf) || ctx->enable_str ||
+                     pairing_has_time_range(&s->pairing),
+        .with_checks = s->checks,
+        .map = s->map_metric,
+        .threads = engine_threads(ctx, engine),
+        .cpu = ff_fovea_cpu_level(),
+        .device = mapper_device(&s->base.mapper),
+        .log = ff_fovea_log_callback,
+        .log_opaque = ctx,
+        .diagnostics = ff_fovea_diagnostic_list(&s->base.diag),
+    };
 
-int ff_fovea_scoring_open(Scoring *s, Engine *engine, FoveaQualityParams *params)
-{
-    params->renditions = engine->nb_members;
-    params->cpu = ff_fovea_cpu_level();
-    params->device = mapper_device(&s->mapper);
-    params->log = ff_fovea_log_callback;
-    params->log_opaque = s->diag.ctx;
-    params->diagnostics = ff_fovea_diagnostic_list(&s->diag);
-    engine->held = av_fifo_alloc2(1, sizeof(AVFrame *), AV_FIFO_FLAG_AUTO_GROW);
-    if (!engine->held || !params->diagnostics)
+    engine->held_frames = av_fifo_alloc2(1, sizeof(AVFrame *), AV_FIFO_FLAG_AUTO_GROW);
+    if (!engine->held_frames || !params.diagnostics)
         return AVERROR(ENOMEM);
-    return ff_fovea_error(fovea_quality_open(&engine->quality, params));
+    char *list = av_strdup(s->model), *saveptr = NULL;
+
+    if (s->model && !list)
+        return AVERROR(ENOMEM);
+    for (int i = 0; i <= FOVEA_MAX_MODELS; i++)
+        models[i] = av_strtok(i ? NULL : list, "|", &saveptr);
+    const int status = fovea_quality_open(&engine->quality, &params);
+
+    av_free(list);
+    return ff_fovea_error(status);
 }
 
-int ff_fovea_scoring_take(Scoring *s, Engine *engine, int input, const AVFrame *frame,
+int ff_quality_engine_map(QualityContext *s, Engine *engine, int input, const AVFrame *frame,
                           FoveaPicture *picture)
 {
-    int ret = ff_fovea_mapper_map(&s->mapper, input, &frame, picture);
-    AVFrame *held = ret < 0 ? NULL : av_frame_clone(frame);
+    int ret = ff_fovea_mapper_map(&s->base.mapper, input, &frame, picture);
+
+    if (ret < 0)
+        return ret;
+    AVFrame *held = av_frame_clone(frame);
 
     if (!held)
-        return ret < 0 ? ret : AVERROR(ENOMEM);
-    ret = av_fifo_write(engine->held, &held, 1);
-    if (ret < 0)
+        return AVERROR(ENOMEM);
+    if ((ret = av_fifo_write(engine->held_frames, &held, 1)) < 0)
         av_frame_free(&held);
     return ret;
 }
 
-static void release_oldest(Engine *engine)
+/* Frees the frames of the oldest push. */
+static void release_frames(Engine *engine)
 {
-    for (AVFrame *frame; av_fifo_read(engine->held, &frame, 1) >= 0 && frame;)
+    for (AVFrame *frame; av_fifo_read(engine->held_frames, &frame, 1) >= 0 && frame;)
         av_frame_free(&frame);
 }
 
-static int open_logs(Scoring *s)
+static int record_scores(AVFilterContext *ctx, Rendition *r, const FoveaQualityScores *scores)
 {
-    int ret = 0;
+    const QualityContext *s = ctx->priv;
+    const int status = r->report ? fovea_report_write(r->report, scores) : FOVEA_OK;
 
-    s->logs_are_open = 1;
-    for (int i = 0; s->log_path && i < s->nb_renditions && ret >= 0; i++) {
-        Rendition *r = &s->renditions[i];
-        const FoveaReportParams params = { FOVEA_REPORT_PARAMS_INIT, .path = s->log_path,
-                                           .format = s->log_fmt, .rendition = r->index,
-                                           .rendition_offset = i - r->index };
-
-        ret = ff_fovea_error(fovea_report_open(&r->report, r->engine->quality, &params));
-        if (ret >= 0)
-            ff_fovea_log_report_path(&s->diag, i, r->report);
-    }
-    return ret;
+    /* Report problems as they occur, since a live stream may never end. */
+    fovea_quality_diagnose(r->engine->quality, r->slot, 0, s->base.diag.list, r->index);
+    if (status < 0)
+        return ff_fovea_error(status);
+    if (!s->on_scores)
+        return 0;
+    return s->on_scores(ctx, r, scores, scores->values ? scores->values[r->slot] : NULL);
 }
 
-static int record(Scoring *s, int rendition, const FoveaQualityScores *scores)
-{
-    const Rendition *r = &s->renditions[rendition];
-    const int ret = r->report ? ff_fovea_error(fovea_report_write(r->report, scores)) : 0;
-
-    /* A live stream cannot wait for its end to hear of a slip. */
-    fovea_quality_diagnose(r->engine->quality, r->index, 0, s->diag.list, rendition);
-    if (ret < 0 || !s->deliver)
-        return ret;
-    return s->deliver(s->diag.ctx, rendition, scores,
-                      scores->values ? scores->values[r->index] : NULL);
-}
-
-static int collect(Scoring *s, Engine *engine)
+static int pull_scores(AVFilterContext *ctx, Engine *engine)
 {
     const FoveaQualityScores *scores = NULL;
-    int ret = 0, status = FOVEA_OK;
+    int status, ret;
 
-    while (ret >= 0 && (status = fovea_quality_pull(engine->quality, &scores)) == FOVEA_OK) {
-        release_oldest(engine);
-        for (int i = 0; i < engine->nb_members && ret >= 0; i++)
-            ret = record(s, engine->members[i], scores);
+    while ((status = fovea_quality_pull(engine->quality, &scores)) == FOVEA_OK) {
+        release_frames(engine);
+        for (int i = 0; i < engine->nb_renditions; i++)
+            if ((ret = record_scores(ctx, engine->renditions[i], scores)) < 0)
+                return ret;
     }
-    return ret < 0 ? ret : ff_fovea_error(status);
+    return ff_fovea_error(status);
 }
 
-/* The engine's queue has room, since a pull waits when it is full. */
-int ff_fovea_scoring_push(Scoring *s, Engine *engine, const FoveaQualityFrame *frame)
+/* libfovea's queue always has room here, since fovea_quality_pull() blocks while it is full. */
+int ff_quality_engine_push(AVFilterContext *ctx, Engine *engine, const FoveaQualityFrame *frame)
 {
-    const AVFrame *end = NULL;
-    int ret = av_fifo_write(engine->held, &end, 1);
+    QualityContext *s = ctx->priv;
+    const AVFrame *separator = NULL;
+    int ret;
 
-    if (ret >= 0)
-        ret = ff_fovea_error(fovea_quality_push(engine->quality, frame));
-    if (ret >= 0 && !s->logs_are_open)
-        ret = open_logs(s);
-    return ret < 0 ? ret : collect(s, engine);
+    if ((ret = av_fifo_write(engine->held_frames, &separator, 1)) < 0)
+        return ret;
+    if ((ret = ff_fovea_error(fovea_quality_push(engine->quality, frame))) < 0)
+        return ret;
+    if (!s->logs_are_open && (ret = ff_quality_open_logs(s)) < 0)
+        return ret;
+    return pull_scores(ctx, engine);
 }
 
-int ff_fovea_scoring_collect(Scoring *s)
+int ff_quality_collect_scores(AVFilterContext *ctx)
 {
-    int ret = 0;
+    QualityContext *s = ctx->priv;
 
-    for (int e = 0; e < s->nb_engines && s->engines[e].quality && ret >= 0; e++)
-        ret = collect(s, &s->engines[e]);
-    return ret;
-}
+    for (int i = 0; i < s->nb_engines && s->engines[i].quality; i++) {
+        const int ret = pull_scores(ctx, &s->engines[i]);
 
-int ff_fovea_scoring_finish(Scoring *s)
-{
-    s->life.has_ended = 1;
-    for (int e = 0; e < s->nb_engines && s->engines[e].quality; e++)
-        fovea_quality_finish(s->engines[e].quality);
-    return ff_fovea_scoring_collect(s);
-}
-
-static void add_defects(const Scoring *s, int rendition)
-{
-    const Rendition *own = &s->renditions[rendition];
-    FoveaQuality *quality = own->engine ? own->engine->quality : NULL;
-
-    for (const FoveaDiagnostic *d = NULL; quality && (d = fovea_diagnostics_next(s->diag.list, d));)
-        if ((d->rendition == rendition || d->rendition == ALL_RENDITIONS) &&
-            fovea_quality_add_defect(quality, own->index, d) < 0)
-            fovea_quality_mark_incomplete(quality);
-}
-
-int ff_fovea_scoring_close_logs(Scoring *s)
-{
-    int first_error = 0;
-
-    for (int r = 0; r < s->nb_renditions; r++) {
-        Rendition *own = &s->renditions[r];
-
-        add_defects(s, r);
-        const int ret = ff_fovea_close_report(&s->diag, r, &own->report, &own->input, &s->reference);
-
-        first_error = first_error ? first_error : ret;
+        if (ret < 0)
+            return ret;
     }
-    return first_error;
+    return 0;
 }
 
-void ff_fovea_scoring_mark_incomplete(Scoring *s)
+void ff_quality_engine_uninit(Engine *engine)
 {
-    for (int e = 0; e < s->nb_engines && s->engines[e].quality; e++)
-        fovea_quality_mark_incomplete(s->engines[e].quality);
-}
-
-void ff_fovea_scoring_uninit(Scoring *s)
-{
-    if (ff_fovea_scoring_close_logs(s) < 0)
-        ff_fovea_fail_at_exit(0);
-    for (Engine *engine = s->engines; engine < s->engines + s->nb_engines; engine++) {
-        fovea_quality_close(&engine->quality);
-        while (engine->held && av_fifo_can_read(engine->held))
-            release_oldest(engine);
-        av_fifo_freep2(&engine->held);
-    }
-    ff_fovea_mapper_uninit(&s->mapper);
-    ff_fovea_diagnostics_uninit(&s->diag);
+    fovea_quality_close(&engine->quality);
+    while (engine->held_frames && av_fifo_can_read(engine->held_frames))
+        release_frames(engine);
+    av_fifo_freep2(&engine->held_frames);
 }

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * What leaves the quality filter: each rendition's frames with their scores, and its maps. Frames
- * leave a few behind those that enter, since several are scored at once.
+ * The outputs of the quality filter: each rendition's frames with their scores, and its maps. The
+ * output lags a few frames behind the input, since several frames are scored at once.
  */
 #include <string.h>
 
-#include "libavfilter/filters.h"
 #include "libavfilter/video.h"
 #include "libavutil/avstring.h"
 #include "libavutil/mem.h"
@@ -15,116 +14,119 @@
 
 #define KEY_PREFIX "lavfi.quality."
 
-/* The most frames that may wait behind a score. */
+/* The maximum number of frames that may wait behind a pending score. */
 #define MAX_WAITING 128
 
-/* A frame that is to leave, a row that is being scored, or both. */
+/* An entry of the output queue: a frame to send, a pair whose score is pending, or both. */
 typedef struct Entry {
     AVFrame *frame;
-    int64_t row;           /* its number, or -1 */
-    int64_t pts, duration; /* of the row's reference frame */
+    int64_t number;        /* of the pair's reference frame, or -1 if there is no pair */
+    int64_t pts, duration; /* of the same frame */
 } Entry;
 
-int ff_quality_output_init(AVFilterContext *ctx, int rendition)
-{
-    const QualityContext *s = ctx->priv;
-    const FoveaQualityInfo *info = rendition_info(&s->scoring, rendition);
-    OutputQueue *o = &s->output_queues[rendition];
+#define NO_PAIR ((Entry){ .number = -1 })
 
-    o->waiting = av_fifo_alloc2(info->queue_size, sizeof(Entry), AV_FIFO_FLAG_AUTO_GROW);
-    o->keys = av_calloc(info->series_count + 1, sizeof(*o->keys));
-    o->rolling_key = av_asprintf(KEY_PREFIX "%s_rolling_mean", info->series[info->lead_series]);
-    if (!o->waiting || !o->keys || !o->rolling_key)
+int ff_quality_output_init(Rendition *r)
+{
+    const FoveaQualityInfo *info = rendition_info(r);
+
+    r->output_queue = av_fifo_alloc2(info->queue_size, sizeof(Entry), AV_FIFO_FLAG_AUTO_GROW);
+    r->keys = av_calloc(info->series_count + 1, sizeof(*r->keys));
+    r->rolling_key = av_asprintf(KEY_PREFIX "%s_rolling_mean", info->series[info->lead_series]);
+    if (!r->output_queue || !r->keys || !r->rolling_key)
         return AVERROR(ENOMEM);
     for (int i = 0; i < info->series_count; i++) {
-        o->keys[i] = av_asprintf(KEY_PREFIX "%s", info->series[i]);
-        if (!o->keys[i])
+        r->keys[i] = av_asprintf(KEY_PREFIX "%s", info->series[i]);
+        if (!r->keys[i])
             return AVERROR(ENOMEM);
     }
     return 0;
 }
 
-/* Older results must not pass for those of a frame that is not scored now. */
-static AVFrame *clean_copy(const QualityContext *s, const OutputQueue *o, const AVFrame *given)
-{
-    AVFrame *frame = av_frame_clone(given);
+/* ---- Queueing ---- */
 
-    if (!frame)
-        return NULL;
-    for (int i = 0; o->keys[i]; i++)
-        av_dict_set(&frame->metadata, o->keys[i], NULL, 0);
-    av_dict_set(&frame->metadata, o->rolling_key, NULL, 0);
+/* Removes an earlier run's results, which an unscored frame would otherwise pass on as new. */
+static void remove_stale_results(const QualityContext *s, const Rendition *r, AVFrame *frame)
+{
+    for (int i = 0; r->keys[i]; i++)
+        av_dict_set(&frame->metadata, r->keys[i], NULL, 0);
+    av_dict_set(&frame->metadata, r->rolling_key, NULL, 0);
     if (s->with_sei)
         ff_fovea_sei_remove(frame, KEY_PREFIX);
     if (s->with_regions)
         av_frame_remove_side_data(frame, AV_FRAME_DATA_REGIONS_OF_INTEREST);
-    return frame;
 }
 
-/* Queues a row, a frame or both. The frame is copied. */
-static int add_entry(const QualityContext *s, OutputQueue *o, Entry entry, const AVFrame *passed)
+/* Queues an entry with a new reference to the frame, which may be NULL. */
+static int add_entry(const QualityContext *s, Rendition *r, Entry entry, const AVFrame *frame)
 {
-    if (!passed && entry.row < 0)
-        return 0;
-    if (passed &&
-        !(entry.frame = s->like_libvmaf ? av_frame_clone(passed) : clean_copy(s, o, passed)))
-        return AVERROR(ENOMEM);
-    const int ret = av_fifo_write(o->waiting, &entry, 1);
+    const int is_pair = entry.number >= 0;
 
-    if (ret < 0)
+    if (!frame && !is_pair)
+        return 0;
+    if (frame) {
+        entry.frame = av_frame_clone(frame);
+        if (!entry.frame)
+            return AVERROR(ENOMEM);
+        if (!s->like_libvmaf)
+            remove_stale_results(s, r, entry.frame);
+    }
+    const int ret = av_fifo_write(r->output_queue, &entry, 1);
+
+    if (ret < 0) {
         av_frame_free(&entry.frame);
-    o->unscored_rows += entry.row >= 0;
-    o->idle_run = entry.row >= 0 ? 0 : o->idle_run + 1;
-    return ret;
+        return ret;
+    }
+    r->nb_pending += is_pair;
+    r->nb_since_pair = is_pair ? 0 : r->nb_since_pair + 1;
+    return 0;
 }
 
 /*
- * A reference that is deinterlaced passes on as it came. This queues its frames up to a time stamp,
- * the last of them with the entry's row.
+ * A reference that is deinterlaced for scoring is passed through interlaced. This queues its frames
+ * up to `pts`. The last of them gets the entry's scores.
  */
-static int add_interlaced(const QualityContext *s, int rendition, Entry entry, int64_t pts)
+static int add_interlaced(const QualityContext *s, Rendition *r, Entry entry, int64_t pts)
 {
-    AVFifo *interlaced = s->pairing.inputs[rendition].interlaced;
-    OutputQueue *o = &s->output_queues[rendition];
-    AVFrame *last = NULL;
-    int ret = 0;
+    AVFifo *interlaced = r->input->interlaced;
+    AVFrame *last = NULL, *next;
+    int ret;
 
-    for (AVFrame *next; ret >= 0 && av_fifo_peek(interlaced, &next, 1, 0) >= 0 && next->pts <= pts;
-         last = next) {
-        av_fifo_drain2(interlaced, 1);
-        ret = add_entry(s, o, (Entry){ .row = -1 }, last);
+    while (av_fifo_peek(interlaced, &next, 1, 0) >= 0 && next->pts <= pts) {
+        ret = add_entry(s, r, NO_PAIR, last);
         av_frame_free(&last);
+        if (ret < 0)
+            return ret;
+        av_fifo_read(interlaced, &last, 1);
     }
-    if (ret >= 0)
-        ret = add_entry(s, o, entry, last);
+    ret = add_entry(s, r, entry, last);
     av_frame_free(&last);
     return ret;
 }
 
-int ff_quality_output_add(AVFilterContext *ctx, int rendition, const FoveaPairingStep *step)
+int ff_quality_output_add(const QualityContext *s, Rendition *r, const FoveaPairingStep *step)
 {
-    const QualityContext *s = ctx->priv;
-    const DistortedInput *in = &s->pairing.inputs[rendition];
     const AVFrame *reference = step->reference;
-    OutputQueue *o = &s->output_queues[rendition];
-    Entry entry = { .row = -1 };
+    Entry entry = NO_PAIR;
 
     if (reference && step->distorted && !s->like_libvmaf) {
         entry = (Entry){ NULL, step->number, reference->pts, reference->duration };
-        o->end_pts = av_sat_add64(entry.pts, entry.duration);
+        r->end_pts = av_sat_add64(entry.pts, entry.duration);
     }
-    if (in->interlaced && reference)
-        return add_interlaced(s, rendition, entry, reference->pts);
+    if (r->input->interlaced && reference)
+        return add_interlaced(s, r, entry, reference->pts);
     if (s->pairing.passes_reference)
-        return add_entry(s, o, entry, reference);
+        return add_entry(s, r, entry, reference);
     if (s->pairing.is_pushed || step->is_held ||
-        (s->ends_with_reference && !reference && in->stats->is_over[FOVEA_REFERENCE]))
-        return add_entry(s, o, entry, NULL);
-    return add_entry(s, o, entry, step->distorted);
+        (s->ends_with_reference && !reference && r->input->stats->is_over[FOVEA_REFERENCE]))
+        return add_entry(s, r, entry, NULL);
+    return add_entry(s, r, entry, step->distorted);
 }
 
-/* The links are gone by uninit. */
-static AVFilterLink *open_output(const AVFilterContext *ctx, int index)
+/* ---- Sending ---- */
+
+/* Returns an output's link, or NULL if it is closed. The links are gone by uninit. */
+static AVFilterLink *live_output(const AVFilterContext *ctx, int index)
 {
     const QualityContext *s = ctx->priv;
 
@@ -133,10 +135,10 @@ static AVFilterLink *open_output(const AVFilterContext *ctx, int index)
     return ctx->outputs[index];
 }
 
-/* Takes the frame, which may be NULL. */
-static int send(const AVFilterContext *ctx, int index, AVFrame *frame)
+/* Takes ownership of the frame, which may be NULL. */
+static int send_frame(const AVFilterContext *ctx, const Rendition *r, AVFrame *frame)
 {
-    AVFilterLink *link = open_output(ctx, index);
+    AVFilterLink *link = live_output(ctx, r->index);
 
     if (link && frame)
         return ff_filter_frame(link, frame);
@@ -144,36 +146,49 @@ static int send(const AVFilterContext *ctx, int index, AVFrame *frame)
     return 0;
 }
 
-static int send_ready_frames(const AVFilterContext *ctx, int rendition)
+/* Sends the frames that come before the first pending score. */
+static int send_ready_frames(const AVFilterContext *ctx, const Rendition *r)
 {
-    const QualityContext *s = ctx->priv;
-    AVFifo *waiting = s->output_queues[rendition].waiting;
-    int ret = 0;
+    Entry entry;
 
-    for (Entry entry; ret >= 0 && av_fifo_peek(waiting, &entry, 1, 0) >= 0 && entry.row < 0;) {
-        av_fifo_drain2(waiting, 1);
-        ret = send(ctx, rendition, entry.frame);
+    while (av_fifo_peek(r->output_queue, &entry, 1, 0) >= 0 && entry.number < 0) {
+        av_fifo_drain2(r->output_queue, 1);
+        const int ret = send_frame(ctx, r, entry.frame);
+
+        if (ret < 0)
+            return ret;
     }
-    return ret;
+    return 0;
 }
 
-static int label(const QualityContext *s, int rendition, AVFrame *frame, const double *values,
-                 double rolling_mean)
+/*
+ * A score needs the next pair, for motion. Across a long gap, frames would pile up behind it, so
+ * this sends them all. The entries of pending scores stay queued, without their frames.
+ */
+static int send_all_frames(const AVFilterContext *ctx, Rendition *r)
 {
-    const OutputQueue *o = &s->output_queues[rendition];
-    int ret = ff_fovea_set_metadata(frame, o->rolling_key, rolling_mean), count = 0;
+    for (size_t left = av_fifo_can_read(r->output_queue); left; left--) {
+        Entry entry;
 
-    for (; o->keys[count] && ret >= 0; count++)
-        ret = ff_fovea_set_metadata(frame, o->keys[count], values[count]);
-    return ret >= 0 && s->with_sei ? ff_fovea_sei_attach(frame, o->keys, values, count) : ret;
+        av_fifo_read(r->output_queue, &entry, 1);
+        r->nb_sent_early += entry.frame && entry.number >= 0;
+        const int ret = send_frame(ctx, r, entry.frame);
+
+        if (ret < 0)
+            return ret;
+        entry.frame = NULL;
+        if (entry.number >= 0)
+            av_fifo_write(r->output_queue, &entry, 1);
+    }
+    return 0;
 }
 
-/* Outside the area that is scored it is black. */
+/* The map is black outside the scored area. */
 static int send_map(AVFilterLink *link, const FoveaMap *map, const Entry *entry,
-                    const ScoringFormat *common)
+                    const ScoringFormat *fmt)
 {
-    const int fits = link->w == common->picture.width && link->h == common->picture.height;
-    const FoveaRect area = fits ? common->area : (FoveaRect){ 0, 0, link->w, link->h };
+    const int same_size = link->w == fmt->picture.width && link->h == fmt->picture.height;
+    const FoveaRect area = same_size ? fmt->area : (FoveaRect){ 0, 0, link->w, link->h };
     AVFrame *frame = ff_get_video_buffer(link, link->w, link->h);
 
     if (!frame)
@@ -187,123 +202,99 @@ static int send_map(AVFilterLink *link, const FoveaMap *map, const Entry *entry,
     return ff_filter_frame(link, frame);
 }
 
-static int use_scores(AVFilterContext *ctx, int rendition, const Entry *entry,
-                      const FoveaQualityScores *scores, const double *values)
+/* Attaches the scores to the entry's frame, if it has one, and sends the map. */
+static int apply_scores(AVFilterContext *ctx, Rendition *r, const Entry *entry,
+                        const FoveaQualityScores *scores, const double *values)
 {
     const QualityContext *s = ctx->priv;
-    const FoveaMap *map =
-        scores->maps ? &scores->maps[s->scoring.renditions[rendition].index] : NULL;
-    AVFilterLink *map_link = s->with_map ? open_output(ctx, s->renditions + rendition) : NULL;
-    const ScoringFormat *common =
-        &s->groups[s->scoring.renditions[rendition].engine - s->scoring.engines].common;
+    const FoveaQualityInfo *info = rendition_info(r);
+    const ScoringFormat *fmt = &r->engine->format;
+    const FoveaMap *map = scores->maps ? &scores->maps[r->slot] : NULL;
+    AVFilterLink *map_link = s->with_map ? live_output(ctx, s->nb_renditions + r->index) : NULL;
+    AVFrame *frame = entry->frame;
     double mean = 0;
-    int ret = ff_fovea_rolling_add(&s->output_queues[rendition].rolling, scores->time,
-                                   values[rendition_info(&s->scoring, rendition)->lead_series],
+    int ret = ff_fovea_rolling_add(&r->rolling, scores->time, values[info->lead_series],
                                    s->rolling_seconds, &mean);
 
-    if (ret >= 0 && entry->frame)
-        ret = label(s, rendition, entry->frame, values, mean);
-    if (ret >= 0 && entry->frame && s->with_regions)
-        ret = ff_fovea_mark_regions(entry->frame, map,
-                                    ff_quality_area_in(entry->frame, common->area, common->picture),
-                                    &s->regions);
-    return ret >= 0 && map_link ? send_map(map_link, map, entry, common) : ret;
-}
-
-int ff_quality_output_deliver(AVFilterContext *ctx, int rendition, const FoveaQualityScores *scores,
-                              const double *values)
-{
-    const QualityContext *s = ctx->priv;
-    OutputQueue *o = &s->output_queues[rendition];
-    Entry entry;
-    int ret = send_ready_frames(ctx, rendition);
-
-    if (ret < 0 || av_fifo_peek(o->waiting, &entry, 1, 0) < 0 || entry.row != scores->frame)
-        return ret;
-    av_fifo_drain2(o->waiting, 1);
-    o->unscored_rows--;
-    ret = values ? use_scores(ctx, rendition, &entry, scores, values) : 0;
     if (ret < 0)
-        av_frame_free(&entry.frame);
-    return ret < 0 ? ret : send(ctx, rendition, entry.frame);
+        return ret;
+    if (frame) {
+        const FoveaRect area = ff_quality_rescale_area(frame, fmt->area, fmt->picture);
+
+        if ((ret = ff_fovea_set_metadata(frame, r->rolling_key, mean)) < 0 ||
+            (ret = ff_fovea_attach_values(frame, r->keys, values, info->series_count,
+                                          s->with_sei)) < 0)
+            return ret;
+        if (s->with_regions && (ret = ff_fovea_mark_regions(frame, map, area, &s->regions)) < 0)
+            return ret;
+    }
+    return map_link ? send_map(map_link, map, entry, fmt) : 0;
 }
 
-/*
- * A score needs the next row, for motion. Across a long gap the frames would pile up behind it, so
- * they are sent on. The rows among them stay, for the log.
- */
-static int send_all_frames(const AVFilterContext *ctx, int rendition)
+int ff_quality_output_scores(AVFilterContext *ctx, Rendition *r, const FoveaQualityScores *scores,
+                             const double *values)
+{
+    Entry entry;
+    int ret = send_ready_frames(ctx, r);
+
+    if (ret < 0)
+        return ret;
+    if (av_fifo_peek(r->output_queue, &entry, 1, 0) < 0 || entry.number != scores->frame)
+        return 0;
+    av_fifo_drain2(r->output_queue, 1);
+    r->nb_pending--;
+    if (values && (ret = apply_scores(ctx, r, &entry, scores, values)) < 0) {
+        av_frame_free(&entry.frame);
+        return ret;
+    }
+    return send_frame(ctx, r, entry.frame);
+}
+
+/* The last output stays open until the summary is printed, since a program may stop at its EOF. */
+static void close_output(const AVFilterContext *ctx, int index, int64_t pts)
 {
     const QualityContext *s = ctx->priv;
-    OutputQueue *o = &s->output_queues[rendition];
-    int ret = 0;
+    AVFilterLink *link = live_output(ctx, index);
+    int nb_live = 0;
 
-    for (size_t left = av_fifo_can_read(o->waiting); left && ret >= 0; left--) {
-        Entry entry;
-
-        av_fifo_read(o->waiting, &entry, 1);
-        o->sent_unscored += entry.frame && entry.row >= 0;
-        ret = send(ctx, rendition, entry.frame);
-        entry.frame = NULL;
-        if (entry.row >= 0)
-            av_fifo_write(o->waiting, &entry, 1);
-    }
-    return ret;
-}
-
-static void end_output(const AVFilterContext *ctx, int index, int64_t pts)
-{
-    AVFilterLink *link = open_output(ctx, index);
-
-    if (link)
+    for (unsigned i = 0; i < ctx->nb_outputs; i++)
+        nb_live += !!live_output(ctx, (int)i);
+    if (link && (nb_live > 1 || s->base.has_ended))
         ff_outlink_set_status(link, AVERROR_EOF, pts);
 }
 
-static int open_output_count(const AVFilterContext *ctx)
-{
-    int count = 0;
-
-    for (unsigned i = 0; i < ctx->nb_outputs; i++)
-        count += !!open_output(ctx, (int)i);
-    return count;
-}
-
-/* The last output stays open until the summary is made: with its end a program may stop. */
-int ff_quality_output_flush(AVFilterContext *ctx, int rendition)
+int ff_quality_output_flush(AVFilterContext *ctx, Rendition *r)
 {
     const QualityContext *s = ctx->priv;
-    const OutputQueue *o = &s->output_queues[rendition];
-    const DistortedInput *in = &s->pairing.inputs[rendition];
-    const int own_is_over = input_is_over(s, rendition, FOVEA_DISTORTED);
-    const int reference_is_over = input_is_over(s, rendition, FOVEA_REFERENCE);
-    const int kept_open = !s->scoring.life.has_ended;
-    int ret = in->interlaced && reference_is_over
-                  ? add_interlaced(s, rendition, (Entry){ .row = -1 }, INT64_MAX)
-                  : 0;
+    const int distorted_is_over = side_is_over(r, FOVEA_DISTORTED);
+    const int reference_is_over = side_is_over(r, FOVEA_REFERENCE);
+    int ret;
 
-    if (ret >= 0)
-        ret = o->idle_run > MAX_WAITING ? send_all_frames(ctx, rendition)
-                                        : send_ready_frames(ctx, rendition);
-    if (ret < 0 || o->unscored_rows || s->pairing.is_pushed)
+    if (r->input->interlaced && reference_is_over &&
+        (ret = add_interlaced(s, r, NO_PAIR, INT64_MAX)) < 0)
         return ret;
-    if (s->with_map && (own_is_over || reference_is_over) && open_output_count(ctx) > kept_open)
-        end_output(ctx, s->renditions + rendition, o->end_pts);
-    if ((s->pairing.passes_reference ? reference_is_over : own_is_over) &&
-        open_output_count(ctx) > kept_open)
-        end_output(ctx, rendition,
-                   s->pairing.passes_reference ? s->pairing.reference.end_pts : in->input.end_pts);
+    ret = r->nb_since_pair > MAX_WAITING ? send_all_frames(ctx, r) : send_ready_frames(ctx, r);
+    if (ret < 0)
+        return ret;
+    if (r->nb_pending || s->pairing.is_pushed)
+        return 0;
+    if (s->with_map && (distorted_is_over || reference_is_over))
+        close_output(ctx, s->nb_renditions + r->index, r->end_pts);
+    if (s->pairing.passes_reference && reference_is_over)
+        close_output(ctx, r->index, s->pairing.reference.end_pts);
+    if (!s->pairing.passes_reference && distorted_is_over)
+        close_output(ctx, r->index, r->input->input.end_pts);
     return 0;
 }
 
-void ff_quality_output_uninit(OutputQueue *o)
+void ff_quality_output_uninit(Rendition *r)
 {
-    for (Entry entry; o->waiting && av_fifo_read(o->waiting, &entry, 1) >= 0;)
+    for (Entry entry; r->output_queue && av_fifo_read(r->output_queue, &entry, 1) >= 0;)
         av_frame_free(&entry.frame);
-    av_fifo_freep2(&o->waiting);
-    for (int i = 0; o->keys && o->keys[i]; i++)
-        av_free(o->keys[i]);
-    av_freep(&o->keys);
-    av_freep(&o->rolling_key);
-    ff_fovea_rolling_uninit(&o->rolling);
-    ff_quality_conformer_uninit(&o->conformer);
+    av_fifo_freep2(&r->output_queue);
+    for (int i = 0; r->keys && r->keys[i]; i++)
+        av_free(r->keys[i]);
+    av_freep(&r->keys);
+    av_freep(&r->rolling_key);
+    ff_fovea_rolling_uninit(&r->rolling);
 }

@@ -24,25 +24,23 @@ const FoveaRegistration *avfilter_fovea_registration(const AVFilterContext *ctx,
 
 RenditionResult avfilter_fovea_rendition_result(const AVFilterContext *ctx, int rendition)
 {
-    const QualityContext *s = ctx->priv;
-    const Rendition *own = &s->scoring.renditions[rendition];
+    const Rendition *r = &((const QualityContext *)ctx->priv)->renditions[rendition];
 
-    if (!own->engine)
+    if (!r->engine)
         return (RenditionResult){ .quality = NULL };
-    const ScoringFormat *common = &s->groups[own->engine - s->scoring.engines].common;
-    const DistortedInput *in = &s->pairing.inputs[rendition];
-
-    return (RenditionResult){ own->engine->quality,
-                              own->index,
-                              common->is_gray,
-                              common->log2_chroma_width,
-                              common->log2_chroma_height,
-                              in->stats->missing,
-                              in->stats->extra,
-                              in->fields.deinterlacer != FOVEA_DEINTERLACER_NONE };
+    return (RenditionResult){
+        .quality = r->engine->quality,
+        .index = r->slot,
+        .is_gray = r->engine->format.is_gray,
+        .log2_chroma_width = r->engine->format.log2_chroma_width,
+        .log2_chroma_height = r->engine->format.log2_chroma_height,
+        .missing = r->input->stats->missing,
+        .extra = r->input->stats->extra,
+        .is_deinterlaced = r->input->fields.deinterlacer != FOVEA_DEINTERLACER_NONE,
+    };
 }
 
 const FoveaDiagnostics *avfilter_fovea_result_diagnostics(const AVFilterContext *ctx)
 {
-    return ((const QualityContext *)ctx->priv)->scoring.diag.list;
+    return ((const QualityContext *)ctx->priv)->base.diag.list;
 }

@@ -1,419 +1,288 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The run of a scoring filter: registration, its engines, and a step at a time through the pairs.
- */
-#include <math.h>
-#include <string.h>
-
-#include "libavfilter/filters.h"
-#include "libavutil/avstring.h"
-#include "libavutil/mem.h"
-
+/* The main loop and life cycle of the quality and libvmaf filters. */
+#include "../common/exit_status.h"
 #include "quality.h"
 
-int ff_quality_config_output(AVFilterLink *outlink)
-{
-    AVFilterContext *ctx = outlink->src;
-    QualityContext *s = ctx->priv;
-    const int index = FF_OUTLINK_IDX(outlink), is_map = index >= s->renditions;
-    AVFilterLink *model =
-        ctx->inputs[is_map || s->pairing.passes_reference ? s->renditions : index];
+/* ---- Pairing steps ---- */
 
-    outlink->w = model->w;
-    outlink->h = model->h;
-    outlink->time_base = model->time_base;
-    outlink->sample_aspect_ratio = model->sample_aspect_ratio;
-    ff_filter_link(outlink)->frame_rate = ff_filter_link(model)->frame_rate;
-    s->scoring.life.is_configured = 1;
-    if (is_map)
-        return 0;
-    /* Later, a scale filter's links can be ahead of the frame in hand. */
-    s->output_queues[index].origin = ff_fovea_source_format(ctx->inputs[index], !s->like_libvmaf);
-    return av_buffer_replace(&ff_filter_link(outlink)->hw_frames_ctx,
-                             ff_filter_link(model)->hw_frames_ctx);
+static void count_corrupt(Rendition *r, FoveaSide side, const AVFrame *frame)
+{
+    if (frame->decode_error_flags || frame->flags & AV_FRAME_FLAG_CORRUPT)
+        fovea_count_frame(&r->nb_corrupt[side], &r->corrupt_range[side], r->step->number);
 }
 
-/* ---- Starting, once each input is registered ---- */
-
-static int open_engine(AVFilterContext *ctx, Engine *engine, const Group *group)
+static int check_pair(QualityContext *s, Rendition *r)
 {
-    QualityContext *s = ctx->priv;
-    const ScoringFormat *common = &group->common;
-    /* One more than the limit, so that the library can refuse too many. */
-    const char *models[FOVEA_MAX_MODELS + 2] = { NULL };
-    char *list = av_strdup(s->model), *rest = NULL;
-    const int threads = s->threads ? s->threads : ff_fovea_threads(ctx);
-    const int share = (threads * engine->nb_members + s->renditions - 1) / s->renditions;
-    FoveaQualityParams params = {
-        FOVEA_QUALITY_PARAMS_INIT,
-        .width = common->width,
-        .height = common->height,
-        .depth = common->depth,
-        .layout = common->is_gray ? FOVEA_LAYOUT_GRAY : FOVEA_LAYOUT_PLANAR,
-        .log2_chroma_width = common->log2_chroma_width,
-        .log2_chroma_height = common->log2_chroma_height,
-        .metrics = s->metrics,
-        .metric_options = s->metric_options,
-        .models = s->model ? models : NULL,
-        .requests = s->requests,
-        .like_libvmaf = s->like_libvmaf,
-        /* An engine with one thread works on the filter's, and would hold up the others. */
-        .threads = FFMAX(share, FFMIN(threads, 2)),
-        .start_frame = s->start_frame,
-        .end_frame = FFMAX(s->end_frame, 0),
-        .subsample = s->subsample,
-        .gate = s->gates.gate,
-        .allow = s->gates.allow,
-        .profile = s->profile,
-        .is_sparse = (group->drops_frames && !s->like_libvmaf) || ctx->enable_str ||
-                     pairing_has_range(&s->pairing),
-        .with_checks = s->checks,
-        .map = s->scored_map,
-    };
+    const FoveaPairingStep *step = r->step;
+    int ret;
 
-    if (s->model && !list)
-        return AVERROR(ENOMEM);
-    for (int i = 0; i <= FOVEA_MAX_MODELS; i++)
-        models[i] = av_strtok(i ? NULL : list, "|", &rest);
-    const int ret = ff_fovea_scoring_open(&s->scoring, engine, &params);
-    av_free(list);
-    return ret;
-}
-
-/*
- * Renditions share an engine if they see the same reference. One that drops frames has its own
- * motion, and so its own engine.
- */
-static void join_engine(AVFilterContext *ctx, int rendition)
-{
-    QualityContext *s = ctx->priv;
-    Scoring *scoring = &s->scoring;
-    const int reads =
-        fovea_metrics_read(s->metrics) | (s->with_map ? fovea_metrics_read(s->map) : 0);
-    const ScoringFormat common = ff_quality_scoring_format(ctx, rendition, reads);
-    const int drops_frames = s->pairing.inputs[rendition].registration->drops_frames ||
-                             s->pairing.hints[rendition].offset > 0;
-    int e = drops_frames ? scoring->nb_engines : 0;
-
-    while (e < scoring->nb_engines && (s->groups[e].drops_frames ||
-                                       memcmp(&s->groups[e].common, &common, sizeof(common)) != 0))
-        e++;
-    s->groups[e].common = common;
-    s->groups[e].drops_frames = drops_frames;
-    s->groups[e].time = -INFINITY;
-    ff_fovea_scoring_join(scoring, e < scoring->nb_engines ? &scoring->engines[e] : NULL,
-                          rendition);
-}
-
-static int refuse_empty_inputs(const QualityContext *s)
-{
-    for (int side = FOVEA_DISTORTED; side <= FOVEA_REFERENCE; side++) {
-        for (int r = 0; r < s->renditions; r++) {
-            if (s->pairing.inputs[r].first[side])
-                continue;
-            ff_fovea_log(&s->scoring.diag, side == FOVEA_REFERENCE ? ALL_RENDITIONS : r,
-                         AV_LOG_ERROR, "Nothing was scored: the %s video has no frames",
-                         s->scoring.diag.roles[side]);
-            return AVERROR(EINVAL);
-        }
+    if ((ret = ff_fovea_pairing_diagnose(&s->pairing, r->index, 0, &s->base.diag)) < 0 ||
+        (ret = ff_quality_check_tags(s, r, step->distorted, step->reference)) < 0)
+        return ret;
+    if (step->is_in_range && step->number >= s->start_frame &&
+        (s->end_frame < 0 || step->number < s->end_frame)) {
+        count_corrupt(r, FOVEA_REFERENCE, step->reference);
+        if (!step->is_held)
+            count_corrupt(r, FOVEA_DISTORTED, step->distorted);
     }
     return 0;
 }
 
-int ff_quality_open_inputs(AVFilterContext *ctx)
+/* Pushes the step's reference frame to the engine, with each rendition's matching frame. */
+static int push_frames(AVFilterContext *ctx, Engine *engine, const FoveaPairingStep *step)
 {
     QualityContext *s = ctx->priv;
-    Scoring *scoring = &s->scoring;
-
-    ff_fovea_scoring_init(scoring, ctx);
-    scoring->log_path = s->log_path;
-    scoring->log_fmt = s->log_fmt;
-    s->pairing.mapper = &scoring->mapper;
-    s->pairing.start_frame = s->start_frame;
-    s->pairing.end_frame = FFMAX(s->end_frame, 0);
-    const int ret = ff_fovea_mapper_select_device(&scoring->mapper, s->backend, s->device);
-
-    return ret < 0 ? ret : ff_fovea_pairing_init(&s->pairing, ctx);
-}
-
-static int start_rendition(AVFilterContext *ctx, int r)
-{
-    QualityContext *s = ctx->priv;
-    const DistortedInput *in = &s->pairing.inputs[r];
-    const int ret = ff_quality_output_init(ctx, r);
-
-    ff_quality_check_shape(ctx, r);
-    if (in->fields.deinterlacer)
-        DIAGNOSE(&s->scoring.diag, FOVEA_DIAGNOSTIC_DEINTERLACED, r, FOVEA_WHOLE_VIDEO,
-                 fovea_deinterlacer_name(in->fields.deinterlacer),
-                 in->fields.bottom_field_first ? "bottom" : "top", in->fields.doubles_rate,
-                 in->fields.decimates);
-    return ret < 0 ? ret
-                   : ff_fovea_check_tags(&s->scoring, r, in->first[FOVEA_DISTORTED],
-                                         in->first[FOVEA_REFERENCE], in->registration);
-}
-
-static int start(AVFilterContext *ctx)
-{
-    QualityContext *s = ctx->priv;
-    Scoring *scoring = &s->scoring;
-    int ret = s->pairing.inputs ? 0 : ff_quality_open_inputs(ctx);
-
-    if (ret < 0 || (ret = ff_fovea_pairing_register(&s->pairing)) < 0 ||
-        (ret = refuse_empty_inputs(s)) < 0)
-        return ret;
-    for (int r = 0; r < s->renditions; r++)
-        join_engine(ctx, r);
-    for (int e = 0; e < scoring->nb_engines && ret >= 0; e++)
-        ret = open_engine(ctx, &scoring->engines[e], &s->groups[e]);
-    for (int r = 0; r < s->renditions && ret >= 0; r++)
-        ret = start_rendition(ctx, r);
-    if (ret >= 0)
-        ff_fovea_diagnose_upstream(&scoring->diag);
-    ff_fovea_pairing_free_first_frames(&s->pairing);
-    return ret;
-}
-
-/* ---- Running ---- */
-
-static void count_damage(OutputQueue *o, FoveaSide side, const AVFrame *frame)
-{
-    if (frame->decode_error_flags || frame->flags & AV_FRAME_FLAG_CORRUPT)
-        fovea_count_frame(&o->damaged[side], &o->damaged_frames[side], o->step->number);
-}
-
-static int conform_rendition(AVFilterContext *ctx, Engine *engine, int r, int is_scored)
-{
-    QualityContext *s = ctx->priv;
-    const FoveaPairingStep *step = s->output_queues[r].step;
-    int ret = ff_fovea_pairing_diagnose(&s->pairing, r, 0, &s->scoring.diag);
-
-    if (ret >= 0)
-        ret = ff_fovea_check_tags(&s->scoring, r, step->distorted, step->reference,
-                                  s->pairing.inputs[r].registration);
-    if (step->is_in_range && step->number >= s->start_frame &&
-        (s->end_frame < 0 || step->number < s->end_frame)) {
-        count_damage(&s->output_queues[r], FOVEA_REFERENCE, step->reference);
-        if (!step->is_held)
-            count_damage(&s->output_queues[r], FOVEA_DISTORTED, step->distorted);
-    }
-    /* Pixels that are not read need no conversion. */
-    return ret >= 0 && is_scored ? ff_quality_conform(ctx, engine, r, step->distorted) : ret;
-}
-
-/* Scores a reference frame, that of `step`, against the partner that each of the engine's members
- * has. */
-static int push_row(AVFilterContext *ctx, int e, const FoveaPairingStep *step)
-{
-    QualityContext *s = ctx->priv;
-    Engine *engine = &s->scoring.engines[e];
-    Group *group = &s->groups[e];
     const FoveaPicture *distorted[FOVEA_MAX_RENDITIONS] = { NULL };
-    /* libvmaf numbers the pairs, and not the reference's frames. */
-    const int64_t number = s->like_libvmaf ? group->next_number : step->number;
+    /* libvmaf numbers the pairs, not the reference frames. */
+    const int64_t number = s->like_libvmaf ? engine->next_number : step->number;
     const FoveaQualityFrame frame = { FOVEA_QUALITY_FRAME_INIT,
-                                      .reference = &group->reference.picture,
+                                      .reference = &engine->reference.picture,
                                       .distorted = distorted,
                                       .time = step->time,
-                                      .skipped = number - group->next_number,
+                                      .skipped = number - engine->next_number,
                                       .is_unscored = s->is_disabled || !step->is_in_range };
     const int is_scored = !frame.is_unscored && fovea_quality_selects(engine->quality, number);
+    int ret;
 
-    if (!step->distorted && (group->drops_frames || s->like_libvmaf))
+    if (!step->distorted && (engine->drops_frames || s->like_libvmaf))
         return 0;
-    s->scoring.diag.frame = number;
-    group->next_number = number + 1;
-    int ret = ff_quality_conform(ctx, engine, s->renditions, step->reference);
+    s->base.diag.frame = number;
+    engine->next_number = number + 1;
+    if ((ret = ff_quality_convert(ctx, engine, s->nb_renditions, step->reference)) < 0)
+        return ret;
+    for (int i = 0; i < engine->nb_renditions; i++) {
+        Rendition *r = engine->renditions[i];
 
-    for (int i = 0; i < engine->nb_members && ret >= 0; i++) {
-        const OutputQueue *o = &s->output_queues[engine->members[i]];
-
-        if (!o->step || !o->step->distorted)
+        if (!r->step || !r->step->distorted)
             continue;
-        distorted[i] = is_scored ? &o->conformer.picture : frame.reference;
-        ret = conform_rendition(ctx, engine, engine->members[i], is_scored);
+        if ((ret = check_pair(s, r)) < 0)
+            return ret;
+        if (is_scored && (ret = ff_quality_convert(ctx, engine, r->index, r->step->distorted)) < 0)
+            return ret;
+        /* An unscored frame's pixels are not read, so the reference can stand in for it. */
+        distorted[i] = is_scored ? &r->distorted.picture : frame.reference;
     }
-    return ret < 0 ? ret : ff_fovea_scoring_push(&s->scoring, engine, &frame);
+    return ff_quality_engine_push(ctx, engine, &frame);
 }
 
-/* Gets a rendition's next step with a reference frame. Returns 1 if it has passed one without. */
-static int wait_for_row(AVFilterContext *ctx, int r)
+/*
+ * Gets a rendition's next step, unless it has one or has ended. A step with no reference frame goes
+ * straight to the output, and then this returns 1.
+ */
+static int fetch_step(QualityContext *s, Rendition *r)
 {
-    QualityContext *s = ctx->priv;
-    OutputQueue *o = &s->output_queues[r];
     const FoveaPairingStep *step = NULL;
 
-    if (o->step || o->has_ended)
+    if (r->step || r->has_ended)
         return 0;
-    int ret = ff_fovea_pairing_next(&s->pairing, r, &step);
+    int ret = ff_fovea_pairing_next(&s->pairing, r->index, &step);
 
-    o->has_ended = ret == AVERROR_EOF;
-    if (ret < 0)
-        return o->has_ended ? 0 : ret;
-    if (step->reference) {
-        o->step = step;
+    if (ret == AVERROR_EOF) {
+        r->has_ended = 1;
         return 0;
     }
-    return (ret = ff_quality_output_add(ctx, r, step)) < 0 ? ret : 1;
+    if (ret < 0)
+        return ret;
+    if (step->reference) {
+        r->step = step;
+        return 0;
+    }
+    if ((ret = ff_quality_output_add(s, r, step)) < 0)
+        return ret;
+    return 1;
 }
 
-static int step_group(AVFilterContext *ctx, int e)
+/* Processes an engine's next reference frame, once all its renditions have reached it. */
+static int step_engine(AVFilterContext *ctx, Engine *engine)
 {
     QualityContext *s = ctx->priv;
-    const Engine *engine = &s->scoring.engines[e];
-    Group *group = &s->groups[e];
     const FoveaPairingStep *step = NULL;
     int is_blocked = 0, ret = 0;
 
-    for (int i = 0; i < engine->nb_members; i++) {
-        if ((ret = wait_for_row(ctx, engine->members[i])) && ret != AVERROR(EAGAIN))
+    for (int i = 0; i < engine->nb_renditions; i++) {
+        ret = fetch_step(s, engine->renditions[i]);
+        if (ret == AVERROR(EAGAIN))
+            is_blocked = 1;
+        else if (ret)
             return FFMIN(ret, 0);
-        is_blocked |= ret == AVERROR(EAGAIN);
-        step = step ? step : s->output_queues[engine->members[i]].step;
+        if (!step)
+            step = engine->renditions[i]->step;
     }
-    group->has_ended = !is_blocked && !step;
-    if (is_blocked || !step)
-        return is_blocked ? AVERROR(EAGAIN) : 0;
-    group->time = step->time;
-    if (!e) /* `enable` is of the first input's frames */
-        s->is_disabled = s->output_queues->step && s->output_queues->step->is_unscored;
-    for (int i = 0; i < engine->nb_members && ret >= 0; i++)
-        if (s->output_queues[engine->members[i]].step)
-            ret = ff_quality_output_add(ctx, engine->members[i],
-                                        s->output_queues[engine->members[i]].step);
-    if (ret >= 0 && !group->is_finished)
-        ret = push_row(ctx, e, step);
-    for (int i = 0; i < engine->nb_members; i++)
-        s->output_queues[engine->members[i]].step = NULL;
-    return ret;
+    if (is_blocked)
+        return AVERROR(EAGAIN);
+    if (!step) {
+        engine->has_ended = 1;
+        return 0;
+    }
+    engine->time = step->time;
+    /* FFmpeg evaluates `enable` on the frames of the first input, which is in the first engine. */
+    if (engine == s->engines)
+        s->is_disabled = s->renditions[0].step && s->renditions[0].step->is_unscored;
+    for (int i = 0; i < engine->nb_renditions; i++) {
+        Rendition *r = engine->renditions[i];
+
+        if (r->step && (ret = ff_quality_output_add(s, r, r->step)) < 0)
+            return ret;
+    }
+    if (!engine->is_finished && (ret = push_frames(ctx, engine, step)) < 0)
+        return ret;
+    for (int i = 0; i < engine->nb_renditions; i++)
+        engine->renditions[i]->step = NULL;
+    return 0;
 }
 
-/* The group that is furthest behind goes first, so that no reference frames pile up for it. */
-static int take_step(AVFilterContext *ctx)
+/* Picks the engine that is furthest behind, so that no reference frames pile up in its queues. */
+static Engine *next_engine(QualityContext *s)
 {
-    const QualityContext *s = ctx->priv;
-    int behind = -1;
+    Engine *next = NULL;
 
-    for (int e = 0; e < s->scoring.nb_engines; e++)
-        if (!s->groups[e].has_ended && (behind < 0 || s->groups[e].time < s->groups[behind].time))
-            behind = e;
-    return behind < 0 ? AVERROR_EOF : step_group(ctx, behind);
+    for (Engine *engine = s->engines; engine < s->engines + s->nb_engines; engine++)
+        if (!engine->has_ended && (!next || engine->time < next->time))
+            next = engine;
+    return next;
 }
 
-/* The last scores must not wait for the rest of a longer video. */
-static void finish_if_over(QualityContext *s, int e)
+/* Finishes an engine early, so that its last scores do not wait for the end of a longer input. */
+static void finish_engine_if_over(const QualityContext *s, Engine *engine)
 {
-    const Engine *engine = &s->scoring.engines[e];
+    for (int i = 0; i < engine->nb_renditions; i++) {
+        const Rendition *r = engine->renditions[i];
 
-    for (int i = 0; i < engine->nb_members; i++) {
-        const int r = engine->members[i];
-
-        if (!input_is_over(s, r, FOVEA_DISTORTED) &&
-            (s->like_libvmaf || !input_is_over(s, r, FOVEA_REFERENCE)))
+        if (!side_is_over(r, FOVEA_DISTORTED) &&
+            (s->like_libvmaf || !side_is_over(r, FOVEA_REFERENCE)))
             return;
     }
     fovea_quality_finish(engine->quality);
-    s->groups[e].is_finished = 1;
+    engine->is_finished = 1;
 }
 
 static int flush_outputs(AVFilterContext *ctx)
 {
-    const QualityContext *s = ctx->priv;
-    int ret = 0;
+    QualityContext *s = ctx->priv;
 
-    for (int r = 0; r < s->renditions && ret >= 0; r++)
-        ret = ff_quality_output_flush(ctx, r);
-    return ret;
+    for (int i = 0; i < s->nb_renditions; i++) {
+        const int ret = ff_quality_output_flush(ctx, &s->renditions[i]);
+
+        if (ret < 0)
+            return ret;
+    }
+    return 0;
 }
 
 int ff_quality_step(AVFilterContext *ctx)
 {
     QualityContext *s = ctx->priv;
-    int ret = s->scoring.nb_engines ? 0 : start(ctx);
+    int ret;
 
-    if (ret < 0)
+    if (!s->nb_engines && (ret = ff_quality_start(ctx)) < 0)
         return ret;
-    const int result = take_step(ctx);
+    Engine *engine = next_engine(s);
+
+    if (!engine)
+        return AVERROR_EOF;
+    const int result = step_engine(ctx, engine);
 
     if (result < 0 && result != AVERROR(EAGAIN))
         return result;
-    for (int e = 0; e < s->scoring.nb_engines; e++)
-        finish_if_over(s, e);
-    if ((ret = ff_fovea_scoring_collect(&s->scoring)) < 0 || (ret = flush_outputs(ctx)) < 0)
+    for (int i = 0; i < s->nb_engines; i++)
+        finish_engine_if_over(s, &s->engines[i]);
+    if ((ret = ff_quality_collect_scores(ctx)) < 0 || (ret = flush_outputs(ctx)) < 0)
         return ret;
     return result;
 }
 
-/* Scores the frames still queued, and reports. */
-static int finish(AVFilterContext *ctx)
+/* ---- Life cycle ---- */
+
+/* Scores the frames that are still queued. No more can be pushed afterwards. */
+static int drain_engines(AVFilterContext *ctx)
 {
     QualityContext *s = ctx->priv;
-    int ret = ff_fovea_scoring_finish(&s->scoring);
 
-    if (ret >= 0)
-        ret = ff_quality_summarize(ctx);
-    return ret < 0 || !s->scoring.nb_engines ? ret : flush_outputs(ctx);
+    s->base.has_ended = 1;
+    for (int i = 0; i < s->nb_engines && s->engines[i].quality; i++)
+        fovea_quality_finish(s->engines[i].quality);
+    return ff_quality_collect_scores(ctx);
 }
 
-static int advance(AVFilterContext *ctx)
+static int finish(AVFilterContext *ctx)
+{
+    const QualityContext *s = ctx->priv;
+    int ret;
+
+    if ((ret = drain_engines(ctx)) < 0 || (ret = ff_quality_summarize(ctx)) < 0)
+        return ret;
+    return s->nb_engines ? flush_outputs(ctx) : 0;
+}
+
+static int any_output_wants_frame(const AVFilterContext *ctx)
+{
+    for (unsigned i = 0; i < ctx->nb_outputs; i++)
+        if (ff_outlink_frame_wanted(ctx->outputs[i]) && !ff_outlink_get_status(ctx->outputs[i]))
+            return 1;
+    return 0;
+}
+
+static int activate(AVFilterContext *ctx)
 {
     QualityContext *s = ctx->priv;
-    unsigned closed = 0, wanted = 0;
 
-    if (s->advance)
-        return s->advance(ctx);
-    for (unsigned i = 0; i < ctx->nb_outputs; i++) {
-        closed += !!ff_outlink_get_status(ctx->outputs[i]);
-        wanted +=
-            ff_outlink_frame_wanted(ctx->outputs[i]) && !ff_outlink_get_status(ctx->outputs[i]);
-    }
-    if (closed == ctx->nb_outputs) {
-        for (unsigned i = 0; i < ctx->nb_inputs; i++)
-            ff_inlink_set_status(ctx->inputs[i], AVERROR_EOF);
+    if (s->activate)
+        return s->activate(ctx);
+    if (ff_fovea_forward_eof_back(ctx))
         return finish(ctx);
-    }
+    /* Ask first: sending a frame clears the output's request. */
+    const int is_wanted = any_output_wants_frame(ctx);
     const int ret = ff_quality_step(ctx);
 
     if (ret == AVERROR_EOF)
         return finish(ctx);
-    if (ret >= 0)
-        ff_filter_set_ready(ctx, 100);
-    else if (ret == AVERROR(EAGAIN) && wanted)
-        ff_fovea_pairing_request(&s->pairing);
-    return ret == AVERROR(EAGAIN) ? 0 : ret;
+    if (ret == AVERROR(EAGAIN)) {
+        if (is_wanted)
+            ff_fovea_pairing_request(&s->pairing);
+        return 0;
+    }
+    if (ret < 0)
+        return ret;
+    ff_filter_set_ready(ctx, 100);
+    return 0;
 }
 
 static void mark_incomplete(AVFilterContext *ctx)
 {
-    QualityContext *s = ctx->priv;
+    const QualityContext *s = ctx->priv;
 
-    ff_fovea_scoring_mark_incomplete(&s->scoring);
+    for (int i = 0; i < s->nb_engines && s->engines[i].quality; i++)
+        fovea_quality_mark_incomplete(s->engines[i].quality);
 }
 
 static void flush_log(AVFilterContext *ctx)
 {
     QualityContext *s = ctx->priv;
 
-    s->scoring.deliver = NULL;
-    ff_fovea_scoring_finish(&s->scoring);
+    s->on_scores = NULL;
+    drain_engines(ctx);
 }
 
 static const FilterCallbacks callbacks = {
-    .advance = advance,
+    .activate = activate,
     .finish = finish,
     .mark_incomplete = mark_incomplete,
     .flush_log = flush_log,
 };
 
-av_cold int ff_quality_init(AVFilterContext *ctx)
+av_cold void ff_quality_init(AVFilterContext *ctx)
 {
     QualityContext *s = ctx->priv;
+    Diagnostics *diag = &s->base.diag;
 
-    s->scoring.life = (LifeCycle){ .callbacks = &callbacks, .diag = &s->scoring.diag };
-    s->groups = av_calloc(s->renditions, sizeof(*s->groups));
-    s->output_queues = av_calloc(s->renditions, sizeof(*s->output_queues));
-    if (!s->groups || !s->output_queues)
-        return AVERROR(ENOMEM);
-    return ff_fovea_gate_options_finish(&s->gates);
+    ff_fovea_base_init(ctx, &callbacks);
+    diag->nb_renditions = diag->reference_input = s->nb_renditions;
+    diag->roles[FOVEA_DISTORTED] = "distorted";
+    diag->roles[FOVEA_REFERENCE] = "reference";
+    diag->action = "scored";
+    s->base.mapper.reads_chroma = 1;
+    for (int i = 0; i < s->nb_renditions; i++)
+        s->renditions[i].index = i;
 }
 
 av_cold void ff_quality_uninit(AVFilterContext *ctx)
@@ -423,12 +292,15 @@ av_cold void ff_quality_uninit(AVFilterContext *ctx)
     s->is_closing = 1;
     ff_fovea_end_run(ctx);
     ff_fovea_pairing_uninit(&s->pairing);
-    ff_fovea_scoring_uninit(&s->scoring);
-    for (int r = 0; s->groups && s->output_queues && r < s->renditions; r++) {
-        ff_quality_conformer_uninit(&s->groups[r].reference);
-        ff_quality_output_uninit(&s->output_queues[r]);
+    if (ff_quality_close_logs(s) < 0)
+        ff_fovea_fail_at_exit(0);
+    for (int i = 0; i < s->nb_engines; i++) {
+        ff_quality_engine_uninit(&s->engines[i]);
+        ff_quality_picture_uninit(&s->engines[i].reference);
     }
-    ff_fovea_gate_options_uninit(&s->gates);
-    av_freep(&s->groups);
-    av_freep(&s->output_queues);
+    for (int i = 0; i < s->nb_renditions; i++) {
+        ff_quality_output_uninit(&s->renditions[i]);
+        ff_quality_picture_uninit(&s->renditions[i].distorted);
+    }
+    ff_fovea_base_uninit(&s->base);
 }

@@ -6,10 +6,10 @@
 #include "regions.h"
 
 #define MACROBLOCK    16
-#define BLOCKS_ACROSS 18 /* the shorter side, at most: 64 samples each at 1080p */
+#define BLOCKS_ACROSS 18 /* the maximum along the shorter side: 64 pixels each at 1080p */
 
-static int attach(AVFrame *frame, const FoveaMapBlock *blocks, int count, FoveaRect area,
-                  AVRational offset)
+static int attach_regions(AVFrame *frame, const FoveaMapBlock *blocks, int count, FoveaRect area,
+                          AVRational offset)
 {
     AVFrameSideData *side_data = av_frame_new_side_data(frame, AV_FRAME_DATA_REGIONS_OF_INTEREST,
                                                         count * sizeof(AVRegionOfInterest));
@@ -36,16 +36,16 @@ static int divide_up(int a, int b)
 int ff_fovea_mark_regions(AVFrame *frame, const FoveaMap *map, FoveaRect area,
                           const RegionOptions *options)
 {
-    const int side =
+    const int block_size =
         MACROBLOCK * divide_up(FFMIN(area.width, area.height), MACROBLOCK * BLOCKS_ACROSS);
-    const int total = divide_up(area.width, side) * divide_up(area.height, side);
+    const int total = divide_up(area.width, block_size) * divide_up(area.height, block_size);
     FoveaMapBlock *blocks = av_calloc(total, sizeof(*blocks));
 
     if (!blocks)
         return AVERROR(ENOMEM);
-    const int damaged = fovea_map_rank_blocks(map, area.width, area.height, side, blocks);
-    const int count = FFMIN(damaged, (int)ceil(options->share * total));
-    const int ret = count ? attach(frame, blocks, count, area, options->offset) : 0;
+    const int distorted = fovea_map_rank_blocks(map, area.width, area.height, block_size, blocks);
+    const int count = FFMIN(distorted, (int)ceil(options->share * total));
+    const int ret = count ? attach_regions(frame, blocks, count, area, options->offset) : 0;
     av_free(blocks);
     return ret;
 }

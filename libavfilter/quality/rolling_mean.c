@@ -5,10 +5,10 @@
 
 #include "rolling_mean.h"
 
-/* In case time stamps stand still. */
+/* Bounds the memory if timestamps do not advance. */
 #define MAX_SAMPLES (1 << 20)
 
-/* More than any rounding of time stamps, so that containers agree on what is in the window. */
+/* In seconds. Exceeds any rounding of timestamps, so the window is the same in all containers. */
 #define TIME_MARGIN 0.002
 
 typedef struct Sample {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The mean of a series over the last seconds. */
+/* The mean of a series over a sliding window of time. */
 #ifndef AVFILTER_FOVEA_QUALITY_ROLLING_MEAN_H
 #define AVFILTER_FOVEA_QUALITY_ROLLING_MEAN_H
 
@@ -10,7 +10,7 @@ typedef struct RollingMean {
     double sum;
 } RollingMean;
 
-/* Adds a value, and gives the mean of those that are less than `seconds` older. */
+/* Adds a value at `time`, and outputs the mean of the values that are less than `seconds` older. */
 int ff_fovea_rolling_add(RollingMean *rolling, double time, double value, double seconds,
                          double *mean);
 void ff_fovea_rolling_uninit(RollingMean *rolling);

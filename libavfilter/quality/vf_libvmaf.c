@@ -1,80 +1,54 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /**
  * @file
- * FFmpeg's libvmaf and libvmaf_cuda filters on libfovea: their options and their output, over the
- * run of the quality filter.
+ * Replacements for FFmpeg's libvmaf and libvmaf_cuda filters, with the same options and output.
+ * They are built on the quality filter.
  */
 #include "config_components.h"
 
-#include <math.h>
-
-#include "libavfilter/filters.h"
-#include "libavfilter/framesync.h"
 #include "libavutil/avstring.h"
 #include "libavutil/mem.h"
 #include "libavutil/opt.h"
 
 #include "../common/formats.h"
 #include "libvmaf.h"
-#include "quality.h"
 
-enum {
-    DISTORTED,
-    REFERENCE
-};
-
-/* The value of a synchroniser's option that the user has not set. */
+/* The value of a framesync option that the user has not set. */
 #define UNSET (-1)
 
-typedef struct LibvmafContext {
-    QualityContext quality;
-
-    char *log_path;
-    char *pool_name;
-    char *models;
-    char *features;
-
-    FFFrameSync fs; /* holds its options, and pairs the frames if ts_sync_mode is set */
-    Requests requests;
-    Pool pool;
-    Heatmaps heatmaps;
-    int64_t pairs, mistimed;
-    FoveaFrameRange mistimed_pairs;
-} LibvmafContext;
-
 #define OFFSET(x) offsetof(LibvmafContext, x)
-#define FLAGS     (AV_OPT_FLAG_FILTERING_PARAM | AV_OPT_FLAG_VIDEO_PARAM)
 
 // clang-format off
 static const AVOption libvmaf_options[] = {
-    { "log_path",    "file for each frame's scores, or - for standard output",  OFFSET(log_path),  AV_OPT_TYPE_STRING, { .str = NULL },  .flags = FLAGS },
-    { "log_fmt",     "xml, json, csv, sub or jsonl",                            OFFSET(quality.log_fmt), AV_OPT_TYPE_STRING, { .str = "xml" }, .flags = FLAGS },
-    { "pool",        "mean, harmonic_mean, min, or a percentile as in perc5",   OFFSET(pool_name), AV_OPT_TYPE_STRING, { .str = NULL },  .flags = FLAGS },
-    { "n_threads",   "threads, or 0 for one for each core",                     OFFSET(quality.threads), AV_OPT_TYPE_INT,    { .i64 = 0 }, 0, INT_MAX, .flags = FLAGS },
-    { "n_subsample", "score every so many frames",                              OFFSET(quality.subsample), AV_OPT_TYPE_INT,    { .i64 = 1 }, 1, INT_MAX, .flags = FLAGS },
-    { "model",       "models joined by '|', each version=NAME or path=FILE",    OFFSET(models),    AV_OPT_TYPE_STRING, { .str = "version=vmaf_v0.6.1" }, .flags = FLAGS },
-    { "feature",     "more metrics joined by '|', as in name=psnr",             OFFSET(features),  AV_OPT_TYPE_STRING, { .str = NULL },  .flags = FLAGS },
+    { "log_path",    "log file for per-frame scores, or - for standard output",               OFFSET(log_path),                     AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
+    { "log_fmt",     "log format: xml, json, csv, sub or jsonl",                              OFFSET(quality.base.options.log_fmt), AV_OPT_TYPE_STRING, { .str = "xml" }, .flags = FLAGS },
+    { "pool",        "pooling method: mean, harmonic_mean, min, or a percentile as in perc5", OFFSET(pool_name),                    AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
+    { "n_threads",   "number of threads, or 0 for one per core",                              OFFSET(quality.threads),              AV_OPT_TYPE_INT,    { .i64 = 0 }, 0, INT_MAX, .flags = FLAGS },
+    { "n_subsample", "score every Nth frame",                                                 OFFSET(quality.subsample),            AV_OPT_TYPE_INT,    { .i64 = 1 }, 1, INT_MAX, .flags = FLAGS },
+    { "model",       "models joined by '|', each version=NAME or path=FILE",                  OFFSET(models),                       AV_OPT_TYPE_STRING, { .str = "version=vmaf_v0.6.1" }, .flags = FLAGS },
+    { "feature",     "additional metrics joined by '|', as in name=psnr",                     OFFSET(features),                     AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
     { NULL }
 };
 // clang-format on
 
 FRAMESYNC_DEFINE_CLASS(libvmaf, LibvmafContext, fs);
 
-static int write_heatmaps(AVFilterContext *ctx, int rendition, const FoveaQualityScores *scores,
+static int write_heatmaps(AVFilterContext *ctx, Rendition *r, const FoveaQualityScores *scores,
                           const double *values)
 {
     LibvmafContext *s = ctx->priv;
 
-    return values ? ff_libvmaf_write_heatmaps(&s->heatmaps, ctx, s->requests.heatmaps_path,
-                                              scores->maps, scores->frame)
-                  : 0;
+    if (!values)
+        return 0;
+    return ff_libvmaf_write_heatmaps(&s->heatmaps, ctx, s->requests.heatmaps_path, scores->maps,
+                                     scores->frame);
 }
 
-/* Scripts read all the rest of the line as a number. */
+/* Scripts parse everything after "VMAF score:" as a number, so nothing may follow it. */
 static int print_scores(AVFilterContext *ctx)
 {
     LibvmafContext *s = ctx->priv;
-    FoveaQuality *quality = s->quality.scoring.engines->quality;
+    FoveaQuality *quality = s->quality.engines[0].quality;
     const FoveaQualityInfo *info = fovea_quality_info(quality);
     const int ret = ff_libvmaf_close_heatmaps(&s->heatmaps, ctx);
 
@@ -84,17 +58,15 @@ static int print_scores(AVFilterContext *ctx)
         const int series = info->model_series[i];
         double score = 0;
         const int status =
-            s->pool.percent < 0
-                ? fovea_quality_pool(quality, 0, series, s->pool.kind, &score)
-                : fovea_quality_percentile(quality, 0, series, s->pool.percent, &score);
+            s->pool.percentile < 0
+                ? fovea_quality_pool(quality, 0, series, s->pool.method, &score)
+                : fovea_quality_percentile(quality, 0, series, s->pool.percentile, &score);
         if (status < 0)
             return ff_fovea_error(status);
         av_log(ctx, AV_LOG_INFO, "VMAF score: %f\n", score);
     }
     return 0;
 }
-
-/* ---- Setting up ---- */
 
 static av_cold int preinit(AVFilterContext *ctx)
 {
@@ -105,8 +77,8 @@ static av_cold int preinit(AVFilterContext *ctx)
     return 0;
 }
 
-/* Only what the user has asked for counts. By default the last frame is not repeated. */
-static void read_sync_options(LibvmafContext *s)
+/* Applies only the framesync options that were set. By default the last frame is not repeated. */
+static void apply_framesync_options(LibvmafContext *s)
 {
     FFFrameSync *fs = &s->fs;
     Pairing *pairing = &s->quality.pairing;
@@ -125,8 +97,9 @@ static void read_sync_options(LibvmafContext *s)
         return;
     }
     *pairing = (Pairing){ .sync = FOVEA_SYNC_INDEX, .hold = 1, .is_pushed = 1 };
-    s->quality.scoring.diag.advice = ADVICE_FRAMESYNC;
-    fs->opt_eof_action = fs->opt_eof_action == UNSET ? EOF_ACTION_REPEAT : fs->opt_eof_action;
+    s->quality.base.diag.advice = ADVICE_FRAMESYNC;
+    if (fs->opt_eof_action == UNSET)
+        fs->opt_eof_action = EOF_ACTION_REPEAT;
     fs->opt_repeatlast = fs->opt_repeatlast != 0;
     fs->opt_shortest = FFMAX(fs->opt_shortest, 0);
 }
@@ -135,21 +108,26 @@ static av_cold int init(AVFilterContext *ctx)
 {
     LibvmafContext *s = ctx->priv;
     QualityContext *q = &s->quality;
+    CommonOptions *options = &q->base.options;
 
-    read_sync_options(s);
-    q->renditions = q->checks = q->like_libvmaf = q->scoring.tolerates_curves = 1;
-    q->end_frame = q->device = -1;
-    q->backend = BACKEND_AUTO;
+    q->nb_renditions = 1;
+    q->like_libvmaf = 1;
+    q->checks = 1;
+    q->end_frame = -1;
     q->scaler = "bicubic";
     q->requests = s->requests.list;
-    q->print = print_scores;
-    /* Here a path is taken as it is. */
-    if (s->log_path && !(q->log_path = av_strireplace(s->log_path, "%", "%%")))
+    q->print_result = print_scores;
+    ff_quality_init(ctx);
+    apply_framesync_options(s);
+    options->backend = BACKEND_AUTO;
+    options->device = -1;
+    /* Unlike in the quality filter, log_path is not a pattern. */
+    if (s->log_path && !(options->log_path = av_strireplace(s->log_path, "%", "%%")))
         return AVERROR(ENOMEM);
-    return ff_quality_init(ctx);
+    return 0;
 }
 
-static int takes_format(enum AVPixelFormat format)
+static int is_software_format(enum AVPixelFormat format)
 {
     return !(av_pix_fmt_desc_get(format)->flags & AV_PIX_FMT_FLAG_HWACCEL);
 }
@@ -157,112 +135,53 @@ static int takes_format(enum AVPixelFormat format)
 static int query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig **cfg_in,
                          AVFilterFormatsConfig **cfg_out)
 {
-    const int ret = ff_fovea_accept_formats_if(cfg_in[DISTORTED], cfg_out, 1, takes_format);
+    const int ret =
+        ff_fovea_accept_formats_if(cfg_in[INPUT_DISTORTED], cfg_out, 1, is_software_format);
 
-    return ret < 0 ? ret : ff_fovea_accept_formats_if(cfg_in[REFERENCE], NULL, 0, takes_format);
-}
-
-/* ---- With ts_sync_mode, FFmpeg's synchroniser makes the pairs ---- */
-
-/* Rounded time stamps, another start or another length all show as a partner from another time. */
-static void count_pair(LibvmafContext *s, const AVFrame *reference)
-{
-    AVFilterLink *link = s->fs.parent->inputs[REFERENCE];
-    const AVRational rate = ff_filter_link(link)->frame_rate;
-    const double apart = fabs((double)s->fs.in[DISTORTED].pts - (double)s->fs.in[REFERENCE].pts) *
-                         av_q2d(s->fs.time_base);
-    const double duration = reference->duration > 0
-                                ? (double)reference->duration * av_q2d(link->time_base)
-                                : (rate.num > 0 ? av_q2d(av_inv_q(rate)) : 0);
-
-    if (apart > duration * 0.51)
-        fovea_count_frame(&s->mistimed, &s->mistimed_pairs, s->pairs);
-    s->pairs++;
-}
-
-/* NULLs end the videos. */
-static int score_pair(AVFilterContext *ctx, const AVFrame *distorted, const AVFrame *reference)
-{
-    LibvmafContext *s = ctx->priv;
-    int ret = ff_fovea_pairing_push(&s->quality.pairing, distorted, reference);
-
-    while (ret >= 0)
-        ret = ff_quality_step(ctx);
-    return ret == AVERROR(EAGAIN) || ret == AVERROR_EOF ? 0 : ret;
-}
-
-static int take_frames(FFFrameSync *fs)
-{
-    AVFilterContext *ctx = fs->parent;
-    AVFrame *distorted = NULL, *reference = NULL;
-    int ret = ff_framesync_dualinput_get(fs, &distorted, &reference);
-
-    /* That leaves the reference out where `enable` is off, but motion needs it. */
-    if (ret >= 0)
-        ret = ff_framesync_get_frame(fs, REFERENCE, &reference, 0);
-    if (ret >= 0 && reference) {
-        const int64_t pts = reference->pts;
-
-        count_pair(ctx->priv, reference);
-        reference->pts = av_rescale_q(fs->pts, fs->time_base, ctx->inputs[REFERENCE]->time_base);
-        ret = score_pair(ctx, distorted, reference);
-        reference->pts = pts;
-    }
     if (ret < 0)
-        av_frame_free(&distorted);
-    return ret < 0 ? ret : ff_filter_frame(ctx->outputs[0], distorted);
+        return ret;
+    return ff_fovea_accept_formats_if(cfg_in[INPUT_REFERENCE], NULL, 0, is_software_format);
 }
 
-static int advance_framesync(AVFilterContext *ctx)
-{
-    LibvmafContext *s = ctx->priv;
-    const int ret = ff_framesync_activate(&s->fs);
-
-    return ret >= 0 && s->fs.eof ? score_pair(ctx, NULL, NULL) : ret;
-}
-
-/* ---- Running ---- */
-
-/* Not in init, which ffmpeg also runs on a graph that it throws away. */
+/* The options are parsed here because ffmpeg also runs `init` on a graph that it discards. */
 static int config_output(AVFilterLink *outlink)
 {
     AVFilterContext *ctx = outlink->src;
     LibvmafContext *s = ctx->priv;
     QualityContext *q = &s->quality;
-    int ret = ff_quality_open_inputs(ctx);
+    Diagnostics *diag = &q->base.diag;
+    int ret;
 
-    if (ret < 0 ||
-        (ret = ff_libvmaf_parse_requests(&s->requests, &q->scoring.diag, s->models, s->features)) <
-            0 ||
-        (ret = ff_libvmaf_parse_pool(&s->pool, &q->scoring.diag, s->pool_name)) < 0)
+    if ((ret = ff_quality_open_inputs(ctx)) < 0 ||
+        (ret = ff_libvmaf_parse_requests(&s->requests, diag, s->models, s->features)) < 0 ||
+        (ret = ff_libvmaf_parse_pool(&s->pool, diag, s->pool_name)) < 0)
         return ret;
-    q->scored_map = s->requests.heatmaps_path ? "cambi" : NULL;
-    q->scoring.deliver = s->requests.heatmaps_path ? write_heatmaps : NULL;
-    if ((ret = ff_quality_config_output(outlink)) < 0 || !q->pairing.is_pushed ||
-        (ret = ff_framesync_init_dualinput(&s->fs, ctx)) < 0)
+    if (s->requests.heatmaps_path) {
+        q->map_metric = "cambi";
+        q->on_scores = write_heatmaps;
+    }
+    if ((ret = ff_quality_config_output(outlink)) < 0)
         return ret;
-    s->fs.on_event = take_frames;
-    q->advance = advance_framesync;
-    return ff_framesync_configure(&s->fs);
+    return q->pairing.is_pushed ? ff_libvmaf_configure_framesync(ctx) : 0;
 }
 
 static av_cold void uninit(AVFilterContext *ctx)
 {
     LibvmafContext *s = ctx->priv;
 
-    if (s->mistimed)
-        DIAGNOSE(&s->quality.scoring.diag, FOVEA_DIAGNOSTIC_PAIRS_MISTIMED, 0, s->mistimed_pairs,
-                 s->mistimed, s->pairs, s->mistimed_pairs.first);
+    if (s->nb_mistimed)
+        DIAGNOSE(&s->quality.base.diag, FOVEA_DIAGNOSTIC_PAIRS_MISTIMED, 0, s->mistimed_range,
+                 s->nb_mistimed, s->nb_pairs, s->mistimed_range.first);
     ff_quality_uninit(ctx);
     ff_libvmaf_close_heatmaps(&s->heatmaps, ctx);
     ff_libvmaf_free_requests(&s->requests);
     ff_framesync_uninit(&s->fs);
-    av_freep(&s->quality.log_path);
+    av_freep(&s->quality.base.options.log_path);
 }
 
 static const AVFilterPad libvmaf_inputs[] = {
-    [DISTORTED] = { .name = "main", .type = AVMEDIA_TYPE_VIDEO },
-    [REFERENCE] = { .name = "reference", .type = AVMEDIA_TYPE_VIDEO },
+    [INPUT_DISTORTED] = { .name = "main", .type = AVMEDIA_TYPE_VIDEO },
+    [INPUT_REFERENCE] = { .name = "reference", .type = AVMEDIA_TYPE_VIDEO },
 };
 
 static const AVFilterPad libvmaf_outputs[] = {

@@ -15,49 +15,44 @@
 #include "../common/formats.h"
 #include "quality.h"
 
-/* Options are parsed as doubles, which hold whole numbers up to here. */
+/* Options are parsed as doubles, which represent integers exactly up to here. */
 #define MAX_FRAME (INT64_C(1) << 53)
 
 #define OFFSET(x) offsetof(QualityContext, x)
-#define FLAGS     (AV_OPT_FLAG_FILTERING_PARAM | AV_OPT_FLAG_VIDEO_PARAM)
 
 // clang-format off
 static const AVOption quality_options[] = {
-    { "metrics",        "metrics joined by '+', as in vmaf+psnr+ssim",                          OFFSET(metrics),        AV_OPT_TYPE_STRING, { .str = "vmaf" }, .flags = FLAGS },
-    { "model",          "VMAF models joined by '|': names or JSON files (default vmaf_v0.6.1)", OFFSET(model),          AV_OPT_TYPE_STRING, { .str = NULL },   .flags = FLAGS },
-    { "log_path",       "file for each frame's scores, or - for standard output",               OFFSET(log_path),       AV_OPT_TYPE_STRING, { .str = NULL },   .flags = FLAGS },
-    { "log_fmt",        "json, xml, csv, sub or jsonl (default: by the extension, or json)",    OFFSET(log_fmt),        AV_OPT_TYPE_STRING, { .str = NULL },   .flags = FLAGS },
-    { "profile",        "print the time spent in each stage",                                   OFFSET(profile),        AV_OPT_TYPE_BOOL,   { .i64 = 0 }, 0, 1, .flags = FLAGS },
-    { "metric_options", "METRIC.OPTION=VALUE joined by '|', as in cambi.full_ref=1",            OFFSET(metric_options), AV_OPT_TYPE_STRING, { .str = NULL },   .flags = FLAGS },
-    { "start_frame",    "first reference frame to score",                                       OFFSET(start_frame),    AV_OPT_TYPE_INT64,  { .i64 = 0 }, 0, MAX_FRAME, .flags = FLAGS },
-    { "end_frame",      "first reference frame not to score, or -1 for the end",                OFFSET(end_frame),      AV_OPT_TYPE_INT64,  { .i64 = -1 }, -1, MAX_FRAME, .flags = FLAGS },
-    { "start_time",     "score the reference from this many seconds after its first frame",     OFFSET(pairing.start_time), AV_OPT_TYPE_DOUBLE, { .dbl = 0 }, 0, FLT_MAX, .flags = FLAGS },
-    { "end_time",       "and up to this many, excluded; or 0 for the end",                      OFFSET(pairing.end_time), AV_OPT_TYPE_DOUBLE, { .dbl = 0 }, 0, FLT_MAX, .flags = FLAGS },
-    { "subsample",      "score one frame in so many",                                           OFFSET(subsample),      AV_OPT_TYPE_INT,    { .i64 = 1 }, 1, INT_MAX, .flags = FLAGS },
-    { "gate",           "conditions joined by '|' that fail the run, as in vmaf.p1>=60",        OFFSET(gates.gate),           AV_OPT_TYPE_STRING, { .str = NULL },   .flags = FLAGS },
-    { "allow",          "defects that do not fail the gate, joined by '|'; or all",             OFFSET(gates.allow),           AV_OPT_TYPE_STRING, { .str = NULL },   .flags = FLAGS },
-    { "rolling",        "seconds in the metadata's rolling mean",                               OFFSET(rolling_seconds), AV_OPT_TYPE_DOUBLE, { .dbl = 5 }, 0, 3600, .flags = FLAGS },
-    { "side_data",      "none; or sei, roi or sei+roi to attach those",                         OFFSET(side_data),      AV_OPT_TYPE_STRING, { .str = "none" }, .flags = FLAGS },
-    { "renditions",     "number of distorted inputs",                                           OFFSET(renditions),     AV_OPT_TYPE_INT,    { .i64 = 1 }, 1, FOVEA_MAX_RENDITIONS, .flags = FLAGS },
-    { "sync",           "pair frames by: auto (time from each start), time or index",           OFFSET(sync),           AV_OPT_TYPE_STRING, { .str = "auto" }, .flags = FLAGS },
-    { "hold",           "score the frame still on screen in a gap; auto: not at a lower rate",  OFFSET(pairing.hold),   AV_OPT_TYPE_BOOL,   { .i64 = PAIRING_AUTO }, PAIRING_AUTO, 1, .flags = FLAGS },
-    { "align",          "follow up to so many lost or added frames in a row; 0: no registration", OFFSET(pairing.align), AV_OPT_TYPE_INT,  { .i64 = PAIRING_AUTO }, PAIRING_AUTO, FOVEA_MAX_ALIGN, .flags = FLAGS, .unit = "align" },
-        { "auto",       "register the videos by their pictures, searching as far as is needed", 0,                      AV_OPT_TYPE_CONST,  { .i64 = PAIRING_AUTO }, .flags = FLAGS, .unit = "align" },
-    { "scaler",         "how to scale to the reference: bicubic, lanczos, bilinear and others", OFFSET(scaler),         AV_OPT_TYPE_STRING, { .str = "bicubic" }, .flags = FLAGS },
-    { "checks",         "look at the pictures for signs that the scores mislead",               OFFSET(checks),         AV_OPT_TYPE_BOOL,   { .i64 = 1 }, 0, 1, .flags = FLAGS },
-    { "output",         "the video that passes through: distorted or reference",                OFFSET(output),         AV_OPT_TYPE_STRING, { .str = "distorted" }, .flags = FLAGS },
-    { "map",            "none; or vif, ssim, cambi or ssimulacra2 for outputs of its damage",   OFFSET(map),            AV_OPT_TYPE_STRING, { .str = "none" }, .flags = FLAGS },
-    { "roi_share",      "share of the blocks that side_data=roi marks",                         OFFSET(regions.share),  AV_OPT_TYPE_DOUBLE, { .dbl = 0.15 }, 0, 1, .flags = FLAGS },
-    { "roi_offset",     "their quantiser's offset, as a share of its range",                    OFFSET(regions.offset), AV_OPT_TYPE_RATIONAL, { .dbl = -0.1 }, -1, 1, .flags = FLAGS },
-    { "backend",        "auto (where the frames are), cpu, cuda, vulkan or opencl",             OFFSET(backend_name),   AV_OPT_TYPE_STRING, { .str = "auto" }, .flags = FLAGS },
-    { "device",         "the back end's device, as 'fovea doctor' numbers them, or -1 for any", OFFSET(device),         AV_OPT_TYPE_INT,    { .i64 = -1 }, -1, INT_MAX, .flags = FLAGS },
+    { "metrics",        "metrics to compute, joined by '+', as in vmaf+psnr+ssim",                              OFFSET(metrics),               AV_OPT_TYPE_STRING,   { .str = "vmaf" }, .flags = FLAGS },
+    { "model",          "VMAF models joined by '|': names or JSON files (default vmaf_v0.6.1)",                 OFFSET(model),                 AV_OPT_TYPE_STRING,   { .str = NULL }, .flags = FLAGS },
+    { "log_path",       "log file for per-frame scores, or - for standard output",                              OFFSET(base.options.log_path), AV_OPT_TYPE_STRING,   { .str = NULL }, .flags = FLAGS },
+    LOG_FMT_OPTION,
+    { "profile",        "print the time spent in each stage",                                                   OFFSET(profile),               AV_OPT_TYPE_BOOL,     { .i64 = 0 }, 0, 1, .flags = FLAGS },
+    { "metric_options", "METRIC.OPTION=VALUE joined by '|', as in cambi.full_ref=1",                            OFFSET(metric_options),        AV_OPT_TYPE_STRING,   { .str = NULL }, .flags = FLAGS },
+    { "start_frame",    "first reference frame to score",                                                       OFFSET(start_frame),           AV_OPT_TYPE_INT64,    { .i64 = 0 }, 0, MAX_FRAME, .flags = FLAGS },
+    { "end_frame",      "first reference frame not to score, or -1 for the end",                                OFFSET(end_frame),             AV_OPT_TYPE_INT64,    { .i64 = -1 }, -1, MAX_FRAME, .flags = FLAGS },
+    { "start_time",     "start of the range to score, in seconds from the reference's first frame",             OFFSET(pairing.start_time),    AV_OPT_TYPE_DOUBLE,   { .dbl = 0 }, 0, FLT_MAX, .flags = FLAGS },
+    { "end_time",       "end of that range in seconds (exclusive), or 0 for the end",                           OFFSET(pairing.end_time),      AV_OPT_TYPE_DOUBLE,   { .dbl = 0 }, 0, FLT_MAX, .flags = FLAGS },
+    { "subsample",      "score every Nth frame",                                                                OFFSET(subsample),             AV_OPT_TYPE_INT,      { .i64 = 1 }, 1, INT_MAX, .flags = FLAGS },
+    GATE_OPTIONS("vmaf.p1>=60"),
+    { "rolling",        "window of the rolling mean in the metadata, in seconds",                               OFFSET(rolling_seconds),       AV_OPT_TYPE_DOUBLE,   { .dbl = 5 }, 0, 3600, .flags = FLAGS },
+    { "side_data",      "side data to attach: none, sei, roi or sei+roi",                                       OFFSET(side_data),             AV_OPT_TYPE_STRING,   { .str = "none" }, .flags = FLAGS },
+    { "renditions",     "number of distorted inputs",                                                           OFFSET(nb_renditions),         AV_OPT_TYPE_INT,      { .i64 = 1 }, 1, FOVEA_MAX_RENDITIONS, .flags = FLAGS },
+    { "sync",           "how to pair frames: auto (by time from each start), time or index",                    OFFSET(sync),                  AV_OPT_TYPE_STRING,   { .str = "auto" }, .flags = FLAGS },
+    { "hold",           "score the previous frame where one is missing (auto: unless the frame rate is lower)", OFFSET(pairing.hold),          AV_OPT_TYPE_BOOL,     { .i64 = PAIRING_AUTO }, PAIRING_AUTO, 1, .flags = FLAGS },
+    { "align",          "maximum run of dropped or added frames to follow, or 0 for no registration",           OFFSET(pairing.align),         AV_OPT_TYPE_INT,      { .i64 = PAIRING_AUTO }, PAIRING_AUTO, FOVEA_MAX_ALIGN, .flags = FLAGS, .unit = "align" },
+        { "auto",       "register the videos by their content, searching as far as needed",                     0,                             AV_OPT_TYPE_CONST,    { .i64 = PAIRING_AUTO }, .flags = FLAGS, .unit = "align" },
+    { "scaler",         "method for scaling to the reference, such as bicubic, lanczos or bilinear",            OFFSET(scaler),                AV_OPT_TYPE_STRING,   { .str = "bicubic" }, .flags = FLAGS },
+    { "checks",         "check the pictures for problems that make the scores misleading",                      OFFSET(checks),                AV_OPT_TYPE_BOOL,     { .i64 = 1 }, 0, 1, .flags = FLAGS },
+    { "output",         "video to pass through: distorted or reference",                                        OFFSET(output),                AV_OPT_TYPE_STRING,   { .str = "distorted" }, .flags = FLAGS },
+    { "map",            "add distortion map outputs: none, vif, ssim, cambi or ssimulacra2",                    OFFSET(map),                   AV_OPT_TYPE_STRING,   { .str = "none" }, .flags = FLAGS },
+    { "roi_share",      "fraction of the blocks that side_data=roi marks",                                      OFFSET(regions.share),         AV_OPT_TYPE_DOUBLE,   { .dbl = 0.15 }, 0, 1, .flags = FLAGS },
+    { "roi_offset",     "quantiser offset of the marked blocks, as a fraction of its range",                    OFFSET(regions.offset),        AV_OPT_TYPE_RATIONAL, { .dbl = -0.1 }, -1, 1, .flags = FLAGS },
+    BACKEND_OPTIONS,
     { NULL }
 };
 // clang-format on
 
-DEFINE_CLASS_WITH_GATE(quality, QualityContext, gates);
-
-/* ---- Setting up ---- */
+DEFINE_CLASS_WITH_GATE(quality, QualityContext);
 
 static int parse_options(AVFilterContext *ctx)
 {
@@ -72,18 +67,16 @@ static int parse_options(AVFilterContext *ctx)
     const int output = ff_fovea_parse_enum(ctx, "output", s->output, "distorted,reference");
     const int scaler = ff_fovea_parse_enum(ctx, "scaler", s->scaler, CONVERTER_METHODS);
     const int map = ff_fovea_parse_enum(ctx, "map", s->map, "none,vif,ssim,cambi,ssimulacra2");
-    const int backend = ff_fovea_parse_enum(ctx, "backend", s->backend_name, BACKEND_NAMES);
 
-    if ((side_data | sync | output | scaler | map | backend) < 0)
+    if ((side_data | sync | output | scaler | map) < 0)
         return AVERROR(EINVAL);
     s->with_sei = side_data & SEI;
     s->with_regions = side_data & REGIONS;
     s->with_map = map > 0;
-    s->scored_map = s->with_map ? s->map : (s->with_regions ? "vif" : NULL);
-    s->scoring.deliver = ff_quality_output_deliver;
+    s->map_metric = s->with_map ? s->map : (s->with_regions ? "vif" : NULL);
+    s->on_scores = ff_quality_output_scores;
     if (s->pairing.align != PAIRING_AUTO || sync != FOVEA_SYNC_AUTO)
-        s->scoring.diag.advice = ADVICE_LIMITED_ALIGN;
-    s->backend = BACKEND_AUTO + backend;
+        s->base.diag.advice = ADVICE_LIMITED_ALIGN;
     s->pairing.sync = sync;
     s->pairing.passes_reference = output;
     s->pairing.passes_distorted = !output;
@@ -92,79 +85,83 @@ static int parse_options(AVFilterContext *ctx)
     return 0;
 }
 
-static int names_the_rendition(const char *path)
+static int has_number_pattern(const char *path)
 {
     while ((path = strchr(path, '%')) && path[1] == '%')
         path += 2;
     return path && path[1] == 'd';
 }
 
-static const char *conflict_of(const QualityContext *s)
+static int check_options(AVFilterContext *ctx)
 {
-    if (s->log_fmt && !s->log_path)
-        return "log_fmt is set but log_path is not";
-    if (s->renditions > 1 && s->log_path && !names_the_rendition(s->log_path))
-        return "Each rendition has a log of its own, so log_path needs a %d for its number";
+    const QualityContext *s = ctx->priv;
+    const char *log_path = s->base.options.log_path;
+
+    if (s->nb_renditions > 1 && log_path && !has_number_pattern(log_path))
+        return REJECT(ctx,
+                      "Each rendition has its own log, so log_path needs a %%d for its number\n");
     if (s->with_regions && !s->pairing.passes_reference)
-        return "side_data=roi is for a second encode of the reference, and needs output=reference";
-    if (s->device >= 0 && s->backend <= FOVEA_BACKEND_CPU)
-        return "device is set, but backend does not name a GPU's";
+        return REJECT(
+            ctx,
+            "side_data=roi is for a second encode of the reference, and needs output=reference\n");
     if (s->pairing.end_time > 0 && s->pairing.end_time <= s->pairing.start_time)
-        return "end_time must lie after start_time";
-    return s->end_frame ? NULL : "There are no frames before end_frame 0";
+        return REJECT(ctx, "end_time must be greater than start_time\n");
+    if (!s->end_frame)
+        return REJECT(ctx, "There are no frames before end_frame 0\n");
+    return 0;
 }
 
 static int add_pads(AVFilterContext *ctx, int count, const char *name, int is_input)
 {
-    int ret = 0;
-
-    for (int i = 0; i < count && ret >= 0; i++) {
+    for (int i = 0; i < count; i++) {
         AVFilterPad pad = { .name = count > 1 ? av_asprintf("%s%d", name, i) : av_strdup(name),
                             .type = AVMEDIA_TYPE_VIDEO,
                             .config_props = is_input ? NULL : ff_quality_config_output };
 
         if (!pad.name)
             return AVERROR(ENOMEM);
-        ret =
+        const int ret =
             is_input ? ff_append_inpad_free_name(ctx, &pad) : ff_append_outpad_free_name(ctx, &pad);
+
+        if (ret < 0)
+            return ret;
     }
-    return ret;
+    return 0;
 }
 
 static av_cold int init(AVFilterContext *ctx)
 {
     QualityContext *s = ctx->priv;
-    int ret = parse_options(ctx);
+    int ret;
 
-    if (ret < 0)
+    ff_quality_init(ctx);
+    if ((ret = ff_fovea_options_init(ctx, &s->base.options)) < 0 ||
+        (ret = parse_options(ctx)) < 0 || (ret = check_options(ctx)) < 0)
         return ret;
-    if (conflict_of(s)) {
-        av_log(ctx, AV_LOG_ERROR, "%s\n", conflict_of(s));
-        return AVERROR(EINVAL);
-    }
-    if ((ret = ff_quality_init(ctx)) < 0 ||
-        (ret = add_pads(ctx, s->renditions, "distorted", 1)) < 0 ||
+    if ((ret = add_pads(ctx, s->nb_renditions, "distorted", 1)) < 0 ||
         (ret = add_pads(ctx, 1, "reference", 1)) < 0 ||
-        (ret = add_pads(ctx, s->renditions, "default", 0)) < 0)
+        (ret = add_pads(ctx, s->nb_renditions, "default", 0)) < 0)
         return ret;
-    return add_pads(ctx, s->with_map ? s->renditions : 0, "map", 0);
+    return s->with_map ? add_pads(ctx, s->nb_renditions, "map", 0) : 0;
 }
 
-/* Each input has lists of its own. With common ones, FFmpeg would convert the reference. */
+/* Each input gets its own format lists. With shared lists, FFmpeg would convert the reference. */
 static int query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig **cfg_in,
                          AVFilterFormatsConfig **cfg_out)
 {
     const QualityContext *s = ctx->priv;
-    const int passes_reference = s->pairing.passes_reference;
-    int ret = ff_fovea_accept_all_formats(cfg_in[s->renditions], cfg_out,
-                                          passes_reference ? s->renditions : 0);
+    const int count = s->nb_renditions, passes_reference = s->pairing.passes_reference;
+    int ret = ff_fovea_accept_all_formats(cfg_in[count], cfg_out, passes_reference ? count : 0);
 
-    for (int r = 0; r < s->renditions && ret >= 0; r++) {
-        ret = ff_fovea_accept_all_formats(cfg_in[r], &cfg_out[r], !passes_reference);
-        if (ret >= 0 && s->with_map)
-            ret = ff_fovea_set_format(cfg_out[s->renditions + r], AV_PIX_FMT_GRAY8);
+    if (ret < 0)
+        return ret;
+    for (int i = 0; i < count; i++) {
+        if ((ret = ff_fovea_accept_all_formats(cfg_in[i], &cfg_out[i], !passes_reference)) < 0)
+            return ret;
+        if (s->with_map && (ret = ff_fovea_set_format(cfg_out[count + i], AV_PIX_FMT_GRAY8)) < 0)
+            return ret;
     }
-    return ret;
+    return 0;
 }
 
 const FOVEA_FILTER ff_vf_quality = {

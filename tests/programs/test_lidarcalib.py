@@ -213,7 +213,7 @@ class LidarCalib(ProgramTest):
             ("", "mode=solve:gate=mi.min>1", "takes no gate"),
             ("", "gate=drift_deg.max<1", "drift_deg"),
             ("", "min_depth=90:LOG", "min_depth must be below"),
-            ("scale,format=gray,", "LOG", "is no depth map"),
+            ("scale,format=gray,", "LOG", "is not a depth map"),
             (
                 "scale,format=gray,stereodepth=layout=tb:disparities=16,",
                 "LOG",

@@ -328,7 +328,7 @@ class Verdicts(StereoTest):
             ("", "max_memory=1", " MB, and max_memory is 1 MB"),
             ("", "preset=best", "It can be: balanced,fast,accurate"),
             ("", "gate='vmaf.mean>1'", "vmaf"),
-            ("", "output=color:scale=256", "scale is for maps of numbers"),
+            ("", "output=color:scale=256", "scale does not apply"),
             (on_reference("trim=end_frame=0:start_frame=9"), "", "the right video has no frames"),
             (on_reference("setpts=PTS+9/TB"), "sync=time", "no time in common"),
             (alone, "layout=auto", "needs Stereo3D side data"),

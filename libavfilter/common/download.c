@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "libavutil/hwcontext.h"
+
+#include "av_utils.h"
+#include "download.h"
+
+static int transfer(Download *download, const AVFrame *frame)
+{
+    ff_fovea_download_uninit(download);
+    download->input = av_frame_clone(frame);
+    download->output = av_frame_alloc();
+    if (!download->input || !download->output)
+        return AVERROR(ENOMEM);
+    download->output->format = ff_fovea_frame_format(frame);
+    const int ret = av_hwframe_transfer_data(download->output, frame, 0);
+
+    if (ret < 0)
+        return ret;
+    return av_frame_copy_props(download->output, frame);
+}
+
+int ff_fovea_download(Download *download, const AVFrame **frame)
+{
+    if (!(*frame)->hw_frames_ctx)
+        return 0;
+    /* `input` holds a reference to its buffers, so equal pointers mean the same frame. */
+    if (!download->input || download->input->data[0] != (*frame)->data[0]) {
+        const int ret = transfer(download, *frame);
+
+        if (ret < 0) {
+            ff_fovea_download_uninit(download);
+            return ret;
+        }
+    }
+    *frame = download->output;
+    return 0;
+}
+
+void ff_fovea_download_uninit(Download *download)
+{
+    av_frame_free(&download->input);
+    av_frame_free(&download->output);
+}

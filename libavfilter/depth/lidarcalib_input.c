@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Checks that lidarcalib's input is depth in metres, and reads the calibration for it. */
+#include <math.h>
+#include <string.h>
+
+#include "libavutil/avstring.h"
+#include "libavutil/mem.h"
+
+#include "lidarcalib.h"
+
+int ff_lidarcalib_check_format(AVFilterContext *ctx, enum AVPixelFormat format)
+{
+    if (format == AV_PIX_FMT_GRAYF32LE || format == AV_PIX_FMT_GRAYF32BE ||
+        format == AV_PIX_FMT_GRAY16LE || format == AV_PIX_FMT_GRAY16BE)
+        return 0;
+    return REJECT(
+        ctx,
+        "The input is %s, which is not a depth map. It must be grayf32 in metres, or gray16 in "
+        "metres times depth_scale, as from stereodepth=output=depth\n",
+        av_get_pix_fmt_name(format));
+}
+
+/* A disparity map has the same pixel format as a depth map, so check the filter that made it. */
+static int check_stereodepth(AVFilterContext *ctx, AVFilterContext *source)
+{
+    const LidarCalibContext *s = ctx->priv;
+    uint8_t *output = NULL;
+    double scale = 0;
+    int ret;
+
+    if ((ret = av_opt_get_double(source->priv, "scale", 0, &scale)) < 0 ||
+        (ret = av_opt_get(source->priv, "output", 0, &output)) < 0)
+        return ret;
+    const int is_depth = !av_strcasecmp((const char *)output, "depth");
+
+    av_free(output);
+    if (!is_depth || (scale > 0 && scale != s->depth_scale))
+        return REJECT(
+            ctx,
+            "The stereodepth filter does not output metres. It needs output=depth, and a scale "
+            "of 0 or equal to depth_scale, which is %g\n",
+            s->depth_scale);
+    return 0;
+}
+
+int ff_lidarcalib_check_input(AVFilterContext *ctx)
+{
+    const LidarCalibContext *s = ctx->priv;
+    AVFilterLink *link = ctx->inputs[0];
+    const int ret = ff_lidarcalib_check_format(ctx, avfilter_fovea_link_format(link));
+
+    if (ret < 0)
+        return ret;
+    while (
+        av_match_name(link->src->filter->name, "null,copy,trim,select,setpts,split,crop,hwupload"))
+        link = link->src->inputs[0];
+    if (s->params.objective == FOVEA_OBJECTIVE_METRIC &&
+        !strcmp(link->src->filter->name, "stereodepth"))
+        return check_stereodepth(ctx, link->src);
+    return 0;
+}
+
+static int is_resized_upstream(const AVFilterLink *link)
+{
+    for (; link->src->nb_inputs; link = link->src->inputs[0])
+        if (av_match_name(link->src->filter->name, "scale,zscale,crop,pad") &&
+            (link->w != link->src->inputs[0]->w || link->h != link->src->inputs[0]->h))
+            return 1;
+    return 0;
+}
+
+int ff_lidarcalib_read_calibration(AVFilterContext *ctx)
+{
+    LidarCalibContext *s = ctx->priv;
+    FoveaLidarCalibration *c = &s->calibration;
+    const AVFilterLink *link = ctx->inputs[0];
+    const FoveaPose option_pose = c->pose;
+
+    c->struct_size = sizeof(*c);
+    const int status = fovea_lidar_read_calibration(c, s->calib, ff_fovea_log_callback, ctx);
+
+    if (status < 0)
+        return ff_fovea_error(status);
+    if (c->width && (c->width != link->w || c->height != link->h))
+        return REJECT(ctx,
+                      "The calibration '%s' is for %dx%d pixels, and the depth maps are %dx%d\n",
+                      s->calib, c->width, c->height, link->w, link->h);
+    /* If the file gives no size, a principal point far from the centre suggests another size. */
+    if (!c->width && (is_resized_upstream(link) || fabs(c->cx / link->w - 0.5) > 0.04 ||
+                      fabs(c->cy / link->h - 0.5) > 0.1))
+        DIAGNOSE(&s->base.diag, FOVEA_DIAGNOSTIC_CALIBRATION_SIZE_UNKNOWN, 0, FOVEA_WHOLE_VIDEO,
+                 link->w, link->h, c->cx, c->cy);
+    if (c->kitti_camera >= 0)
+        DIAGNOSE(&s->base.diag, FOVEA_DIAGNOSTIC_KITTI_CAMERA, 0, FOVEA_WHOLE_VIDEO,
+                 c->kitti_camera);
+    c->width = link->w;
+    c->height = link->h;
+    if (s->pose_text) {
+        c->has_pose = 1;
+        c->pose = option_pose;
+    }
+    return 0;
+}
