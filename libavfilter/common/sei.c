@@ -31,15 +31,16 @@ int ff_fovea_set_metadata(AVFrame *frame, const char *key, double value)
 static int attach_sei(AVFrame *frame, char *const *keys, const double *values, int count)
 {
     size_t size = sizeof(uuid) + 1;
+    AVFrameSideData *side_data;
+    uint8_t *p;
 
     for (int i = 0; i < count; i++)
         size += strlen(keys[i] + PREFIX_SIZE) + 1 + VALUE_SIZE;
-    AVFrameSideData *side_data =
-        av_frame_new_side_data(frame, AV_FRAME_DATA_SEI_UNREGISTERED, size);
+    side_data = av_frame_new_side_data(frame, AV_FRAME_DATA_SEI_UNREGISTERED, size);
     if (!side_data)
         return AVERROR(ENOMEM);
 
-    uint8_t *p = side_data->data + sizeof(uuid);
+    p = side_data->data + sizeof(uuid);
     av_uuid_copy(side_data->data, uuid);
     *p++ = VERSION;
     for (int i = 0; i < count; i++) {
@@ -126,6 +127,7 @@ int ff_fovea_sei_to_metadata(AVFrame *frame, const AVFrameSideData *side_data)
         return AVERROR_INVALIDDATA;
     while (p < end) {
         char key[PREFIX_SIZE + MAX_KEY];
+        int ret;
 
         snprintf(key, sizeof(key), KEY_PREFIX "%s", p);
         /* A key from a stream must not inject line breaks where metadata is printed. */
@@ -133,8 +135,7 @@ int ff_fovea_sei_to_metadata(AVFrame *frame, const AVFrameSideData *side_data)
             if ((uint8_t)*c < ' ')
                 *c = '?';
         p += record_key_size(p, end) + VALUE_SIZE;
-        const int ret = ff_fovea_set_metadata(frame, key, av_int2double(AV_RB64(p - VALUE_SIZE)));
-
+        ret = ff_fovea_set_metadata(frame, key, av_int2double(AV_RB64(p - VALUE_SIZE)));
         if (ret < 0)
             return ret;
     }

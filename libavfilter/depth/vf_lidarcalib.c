@@ -307,7 +307,9 @@ static int finish(AVFilterContext *ctx)
                      info->device, info->cpu, info->threads);
     int ret = ff_fovea_depth_finish(results);
 
-    if (ret >= 0 && s->mode == MODE_SOLVE)
+    if (ret < 0)
+        return ret;
+    if (s->mode == MODE_SOLVE)
         ret = ff_lidarcalib_fit(s);
     fovea_lidar_log_profile(s->lidar);
     return ret;

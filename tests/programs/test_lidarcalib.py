@@ -108,7 +108,7 @@ class LidarCalib(ProgramTest):
         again = self.log("mode=solve:calib=pose.json:holdout=none:max_frames=4")
         self.assertEqual(again["status"], "unchanged")
         self.assertEqual(again["camera_from_lidar"], result["camera_from_lidar"])
-        self.assert_refused(f"crop=400:160,{FILTER}:calib=pose.json", "is of 480x160 pixels")
+        self.assert_refused(f"crop=400:160,{FILTER}:calib=pose.json", "is for 480x160 pixels")
         kept = sum(series(self.log("calib=pose.json"), "pairs")[::4])
         self.assertEqual(again["fitted"]["before"]["pairs"], kept)
 
