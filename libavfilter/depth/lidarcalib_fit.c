@@ -64,8 +64,7 @@ static const char *const failures[] = {
     [FOVEA_FIT_LOST] = "the pose projects most of the points outside the picture",
     [FOVEA_FIT_CONTRADICTED] = "the held-out frames favour a different pose",
     [FOVEA_FIT_INCONSISTENT] =
-        "the frames are too few, have too little structure or differ too much from their scans "
-        "to determine one pose",
+        "the frames are too few, too featureless or too unlike their scans to determine one pose",
 };
 
 int ff_lidarcalib_fit(LidarCalibContext *s)
