@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 # Targets: all (the default), check, gpu-check, fuzz, demo, deps, install, uninstall, dist, deb, clean,
-# distclean. V=1 shows the commands, and T=PATTERN picks tests by name. See doc/building.md.
+# distclean. V=1 shows the commands, and T=PATTERN picks tests by name. See doc/dev/building.md.
 
 SRC ?= .
 .DELETE_ON_ERROR:
@@ -257,7 +257,10 @@ install: all
 	$(if $(DESTDIR),,[ "$$(id -u)" != 0 ] || PATH="$$PATH:/sbin" ldconfig)
 	$(PRINT_PC) | install -m 644 /dev/stdin '$(DESTDIR)$(LIBDIR)/pkgconfig/fovea.pc'
 	install -m 644 $(HEADERS) '$(DESTDIR)$(INCLUDEDIR)/fovea'
-	install -m 644 $(SRC)/LICENSE $(wildcard $(SRC)/doc/*.md $(SRC)/doc/*.png) '$(DESTDIR)$(DOCS)'
+	install -m 644 $(SRC)/LICENSE $(wildcard $(SRC)/doc/*.md) '$(DESTDIR)$(DOCS)'
+	for folder in $(patsubst $(SRC)/doc/%/.,%,$(wildcard $(SRC)/doc/*/.)); do \
+	    install -D -m 644 -t '$(DESTDIR)$(DOCS)'/$$folder $(SRC)/doc/$$folder/* || exit; \
+	done
 ifneq ($(strip $(MODELS)),)
 	install -m 644 build/models/LICENSE '$(DESTDIR)$(DOCS)/LICENSE.vmaf-models'
 endif
@@ -280,7 +283,7 @@ uninstall:
 
 # ---- Packages ----
 
-# Of the last commit. FFmpeg and the models are not in it: see doc/building.md.
+# Of the last commit. FFmpeg and the models are not in it: see doc/dev/building.md.
 dist:
 	git -C $(SRC) archive --format=tar.gz --prefix=fovea-$(VERSION)/ HEAD >build/fovea-$(VERSION).tar.gz.new
 	mv build/fovea-$(VERSION).tar.gz.new build/fovea-$(VERSION).tar.gz

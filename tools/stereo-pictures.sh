@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: LGPL-2.1-or-later
-# Makes doc/stereo.png from the project's own scene. Run it in the build folder, after `make check`.
+# Makes doc/images/stereo.png from the project's own scene. Run it in the build folder, after `make check`.
 set -eu
 
 build/tests/render rgb24 480 270 1 60 |
@@ -11,4 +11,4 @@ build/tests/render rgb24 480 270 1 60 |
         [c]stereodepth=layout=sbs:disparities=64:output=color:color_min=10:fill=0[holes];
         [d]stereodepth=layout=sbs:disparities=64:output=confidence,scale,format=rgb24[confidence];
         [color][accurate]hstack[maps];[holes][confidence]hstack[doubts];
-        [views][maps][doubts]vstack=3" -pred mixed -update 1 "$(dirname "$0")/../doc/stereo.png"
+        [views][maps][doubts]vstack=3" -pred mixed -update 1 "$(dirname "$0")/../doc/images/stereo.png"

@@ -200,8 +200,8 @@ def print_speed(drive):
 
 
 def check_manual(drive):
-    """The two commands that open doc/lidarcalib.md, as they are written."""
-    page = Path(__file__).resolve().parents[2] / "doc/lidarcalib.md"
+    """The two commands that open doc/reference/lidarcalib.md, as they are written."""
+    page = Path(__file__).resolve().parents[2] / "doc/reference/lidarcalib.md"
     commands = re.findall(r"(?m)^    (ffmpeg .*)", page.read_text().replace("\\\n", ""))
     links = {"left": "image_02", "right": "image_03"}
     with tempfile.TemporaryDirectory() as folder:

@@ -38,7 +38,7 @@ class Tables(unittest.TestCase):
     def test_the_manual_has_each_code(self):
         rows = re.findall(
             r"(?m)^\| `(\w+)` \| (info|warning|defect) \|([^|]*)\|",
-            (SOURCE / "doc/warnings.md").read_text(),
+            (SOURCE / "doc/reference/diagnostics.md").read_text(),
         )
         listed = {name: (kind, re.findall(r"`(\w+)`", values)) for name, kind, values in rows}
         self.assertEqual(listed, self.table)

@@ -234,7 +234,8 @@ class Vulkan(HardwareTests, FootageTest):
         """The other needs NVDEC, and is in make gpu-check."""
         self.ffmpeg("-i", "ref.mkv", "source.mp4")
         self.ffmpeg("-i", "dis.mkv", "encode.mp4")
-        self.assertRegex(self.follow_page("doc/gpu.md", ["-hwaccel"]), r"Scored \d+ .*[Vv]ulkan")
+        said = self.follow_page("doc/guide/gpu.md", ["-hwaccel"])
+        self.assertRegex(said, r"Scored \d+ .*[Vv]ulkan")
 
     def test_only_ffmpeg_7s_frames_are_warned_of(self):
         is_old = re.search(r"libavfilter +10\.", self.ffmpeg("-version").stdout)

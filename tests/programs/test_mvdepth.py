@@ -350,7 +350,8 @@ class Command(SceneTest):
         self.assertLess(statistics.median(struct.unpack(f"<{WIDTH // 2}e", half)), -0.3)
 
     def test_the_manuals_examples(self):
-        self.follow_page("doc/mvdepth.md", ["[OPTION]"])
+        self.follow_page("doc/reference/fovea-mvdepth.md")
+        self.follow_page("doc/reference/mvdepth.md")
         self.assertTrue(
             all((self.folder / name).exists() for name in ("dense/points.ply", "depth4.pfm"))
         )

@@ -214,11 +214,11 @@ class Outputs(StereoTest):
             self.assertEqual("Set cameras=gray" in said, bool(prefix))
 
     def test_the_manuals_examples(self):
-        """But for MV-HEVC, and for the gate, which has a test of its own."""
+        """All except the one that needs an MV-HEVC file."""
         for name in ("left", "right"):
             self.ffmpeg("-i", f"{name}.mkv", "-frames:v", "1", f"{name}.png")
         self.ffmpeg("-i", "sbs.mkv", "sbs.mp4")
-        said = self.follow_page("doc/stereodepth.md", ["spatial.mov", "gate="])
+        said = self.follow_page("doc/reference/stereodepth.md", ["spatial.mov"])
         self.assertEqual(said.count("Matched"), 2)
 
     def test_sei_outlasts_an_encode(self):
@@ -291,7 +291,7 @@ class Verdicts(StereoTest):
                 self.assertEqual("Gate FAILED: near_pct.max" in done.stderr, limit == 11)
 
     def test_the_manuals_check_of_3d_video(self):
-        page = (SOURCE / "doc/stereodepth.md").read_text()
+        page = (SOURCE / "doc/guide/3d-video.md").read_text()
         command = re.search(r"^    ffmpeg (-i sbs.mp4 -vf \".*\\\n.*)", page, re.MULTILINE)[1]
         self.ffmpeg("-i", "sbs.mkv", "-q:v", "2", "-c:v", "mpeg4", "sbs.mp4")
         said = self.call(

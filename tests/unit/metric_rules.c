@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The rules of doc/metrics.md: finite numbers, limits, options, and where libvmaf is not followed.
- */
+/* The rules of doc/reference/metrics.md: finite values, limits, options, changes from libvmaf. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

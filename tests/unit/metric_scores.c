@@ -268,7 +268,7 @@ static void ssimulacra2_of_rgb(void **state)
         0.01, (const Expected[]){ { "ssimulacra2", 86.95018917 }, { NULL, 0 } });
 }
 
-/* From the rules of doc/metrics.md and the metric's definition, evaluated apart in binary64. */
+/* Evaluated separately in binary64, from the metric's definition and doc/reference/metrics.md. */
 static void ssimulacra2_of_yuv(void **state)
 {
     static const struct {
