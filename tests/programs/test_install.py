@@ -44,6 +44,11 @@ class Install(ProgramTest):
             dynamic = self.call("readelf", "--dynamic", self.find(program)).stdout
             self.assertNotRegex(dynamic, r"RPATH|RUNPATH|NEEDED.*lib(av|fovea)")
 
+    def test_the_manual_keeps_its_folders(self):
+        installed = self.find("getting-started.md").parent
+        for path in (SOURCE / "doc").glob("*/*"):
+            self.assertTrue((installed / path.relative_to(SOURCE / "doc")).is_file(), path)
+
     def test_the_installed_ffmpeg_scores(self):
         inputs = ("-i", "dis.mkv", "-i", "ref.mkv")
         done = self.call(self.find("fovea-ffmpeg"), *inputs, "-lavfi", "quality", "-f", "null", "-")

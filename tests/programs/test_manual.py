@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""The manual's links resolve, and its reference pages have every option."""
+"""The manual's links resolve, its reference pages have every option, and its code compiles."""
 
+import os
 import re
+import shlex
 import subprocess
 import unittest
 
-from harness import FFMPEG, FOVEA, SOURCE
+from harness import BUILD, FFMPEG, FOVEA, SOURCE
 
 MANUAL = (SOURCE / "doc").resolve()
 PAGES = [*SOURCE.resolve().glob("*.md"), *MANUAL.rglob("*.md")]
@@ -72,3 +74,18 @@ class Options(unittest.TestCase):
         program = FOVEA.with_name("fovea-dask")
         usage = "".join(output_of(program, name, "--help") for name in ("compare", "mvdepth"))
         self.assert_has_rows("fovea-dask", re.findall(r"(?m)^  (--[\w-]+)", usage))
+
+
+class Tutorial(unittest.TestCase):
+    def test_the_new_metric_compiles(self):
+        text = (MANUAL / "dev/adding-a-metric.md").read_text()
+        files = re.findall(r"(?ms)^`src/\S+\.c`:\n\n```c\n(.*?)^```", text)
+        self.assertEqual(len(files), 2)
+        command = [
+            *shlex.split(os.environ.get("CC", "cc")),
+            *(f"-I{folder}" for folder in (BUILD, SOURCE, SOURCE / "src", SOURCE / "src/include")),
+            *("-Wall", "-Wextra", "-Werror", "-fsyntax-only", "-xc", "-"),
+        ]
+        for code in files:
+            done = subprocess.run(command, input=code, capture_output=True, text=True, check=False)
+            self.assertEqual(done.returncode, 0, done.stderr)
