@@ -153,6 +153,13 @@ PROGRAMS := build/bin/ffmpeg build/bin/ffprobe build/bin/fovea build/bin/fovea-d
 FILTER_SOURCES := $(wildcard $(SRC)/libavfilter/Makefile $(SRC)/libavfilter/*/*.[ch])
 all: $(PROGRAMS)
 
+# Other patches need fresh source. The stamp is named by their checksum, so that removing one counts too.
+PATCHES := $(sort $(wildcard $(SRC)/libavfilter/patches/*.patch $(SRC)/libavfilter/patches/*/*.patch))
+PATCHES_STAMP := build/ffmpeg-patches.$(firstword $(shell cat $(PATCHES) </dev/null | cksum))
+build/ffmpeg/.unpacked: $(PATCHES_STAMP)
+$(PATCHES_STAMP):
+	$(Q)rm -f build/ffmpeg-patches.* && touch $@
+
 # Its paths are relative to FFmpeg's folder, so the checkout may have a space in its path.
 build/for-ffmpeg/fovea.pc: config.mak
 	$(call STEP,GEN)
@@ -167,7 +174,7 @@ build/for-ffmpeg/OpenCL.pc: $(SRC)/tools/opencl-shim.h
 	    sed 's/.*/#define & ((__typeof__(&) *)fovea_opencl_function("&"))/'; } >$(@D)/CL/cl.h
 	$(Q)printf '%s\n' 'Name: OpenCL' 'Description: a shim' 'Version: 1.2' 'Cflags: -I../for-ffmpeg' 'Libs: -ldl' >$@
 
-# FFmpeg's configure links one function of libfovea. A stub spares it the wait for the library.
+# FFmpeg's configure links one function of libfovea. A stub lets it run before the library is built.
 build/ffmpeg/.configured: build/ffmpeg/.unpacked build/ffmpeg-flags $(SRC)/tools/add-filters.sh \
     $(if $(filter opencl,$(GPUS)),build/for-ffmpeg/OpenCL.pc) \
     | build/for-ffmpeg/fovea.pc
@@ -187,7 +194,7 @@ FFMPEG_MAKE_FLAGS = -C build/ffmpeg $(if $(V),V=1) \
     $(if $(CCACHE),CC="$(CCACHE) $$(sed -n 's/^CC=//p' build/ffmpeg/ffbuild/config.mak)")
 FFMPEG_LIBS := avfilter avformat avcodec swresample swscale avutil
 
-# The bulk of FFmpeg, which need not wait for libfovea. The next rule takes in later edits of the filters.
+# The bulk of FFmpeg, which need not wait for libfovea. The next rule handles later edits of the filters.
 build/ffmpeg/.compiled: build/ffmpeg/.configured
 	$(call STEP,MAKE)
 	$(Q)$(SRC)/tools/add-filters.sh $(@D)

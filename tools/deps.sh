@@ -4,7 +4,7 @@
 # On a system without apt it lists them.
 set -eu
 
-packages="build-essential pkg-config nasm curl ca-certificates xz-utils unzip python3 python3-pip
+packages="build-essential pkg-config nasm curl ca-certificates xz-utils unzip patch python3 python3-pip
     libjansson-dev libcmocka-dev zlib1g-dev libx264-dev libx265-dev libsvtav1enc-dev libdav1d-dev libopenexr-dev
     liblzf-dev libxml2-dev libgnutls28-dev clang glslang-tools opencl-c-headers $*"
 
