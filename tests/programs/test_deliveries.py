@@ -3,12 +3,13 @@
 
 import csv
 import json
+import os
 import re
 import shutil
 import subprocess
 from xml.etree import ElementTree
 
-from harness import FOVEA, CommandTest
+from harness import FFMPEG, FOVEA, CommandTest
 
 GATE = ("--metrics=psnr", "--gate=psnr_y.mean>20")
 
@@ -130,6 +131,92 @@ class Packages(DeliveryTest):
             .replace(b"#EXTM3U ", b"\xef\xbb\xbf#EXTM3U")
         )
         self.assertEqual(self.table("ref.mkv", manifest), expected)
+
+
+class DashSegments(DeliveryTest):
+    """Each way in which a manifest can address segments. Runs are killed, in case they loop."""
+
+    SINGLE_FILE = ("-single_file", "1")
+    LIST = ("-use_template", "0")
+    TEMPLATE = ("-use_timeline", "0")
+
+    @classmethod
+    def make_clips(cls):
+        pass
+
+    def make(self, kind, frames, gop=50, seconds=2):
+        shutil.rmtree(self.folder / "p", ignore_errors=True)
+        (self.folder / "p").mkdir()
+        source = f"testsrc2=size=96x64:rate=25,trim=end_frame={frames}"
+        codec = ("-c:v", "mpeg4", "-q:v", "3", "-g", str(gop), "-sc_threshold", "1000000000")
+        self.ffmpeg("-f", "lavfi", "-i", source, *codec, "s.mp4")
+        self.ffmpeg("-i", "s.mp4", "-c", "copy", "-seg_duration", str(seconds), *kind, "p/m.mpd")
+
+    def run_briefly(self, *command, **options):
+        return self.call("timeout", "-s", "KILL", "10", *command, **options)
+
+    def assert_passes(self, frames):
+        done = self.run_briefly(FOVEA, "compare", "s.mp4", "p/m.mpd", *GATE, "--json=-")
+        log = json.loads(done.stdout)
+        self.assertEqual([row["frameNum"] for row in log["frames"]], list(range(frames)))
+        self.assertEqual(log["fovea"]["frames_identical"], frames)
+        self.assertEqual(log["fovea"]["warnings"], [])
+
+    def assert_fails(self):
+        done = self.run_briefly(FOVEA, "compare", "s.mp4", "p/m.mpd", *GATE, succeeds=False)
+        self.assertEqual(done.returncode, 1, done.stderr)
+
+    def test_byte_ranges_of_a_local_file(self):
+        self.make(self.SINGLE_FILE, 125)
+        self.assert_passes(125)
+        last = re.findall(r'mediaRange="(\d+)', (self.folder / "p/m.mpd").read_text())[-1]
+        os.truncate(self.folder / "p/m-stream0.mp4", int(last))
+        self.assert_fails()
+
+    def test_a_list_starts_at_its_first_segment_whatever_its_number(self):
+        self.make(self.LIST, 125)
+        for number in (1, 0, 7):
+            self.edit("p/m.mpd", r'startNumber="\d+"', f'startNumber="{number}"')
+            self.assert_passes(125)
+
+    def test_a_seek_lands_in_the_right_segment(self):
+        for kind in (self.SINGLE_FILE, self.LIST, self.TEMPLATE):
+            self.make(kind, 125)
+            output = ("-frames:v", "1", "-f", "md5", "-")
+            sums = {
+                self.run_briefly(FFMPEG, "-ss", "2.4", "-i", name, *output).stdout
+                for name in ("s.mp4", "p/m.mpd")
+            }
+            self.assertEqual(len(sums), 1, kind)
+
+    def test_a_template_of_any_duration(self):
+        # The manifest says 4.0 seconds for both 100 and 101 frames.
+        cases = [(frames, 50, 2) for frames in (99, 100, 101, 110, 125)]
+        # Segments shorter than a second, and fewer segments than the duration implies.
+        cases += [(48, 5, 0.2), (120, 30, 1)]
+        for frames, gop, seconds in cases:
+            with self.subTest(frames=frames, seconds=seconds):
+                self.make(self.TEMPLATE, frames, gop, seconds)
+                self.assert_passes(frames)
+
+    def test_a_package_that_probing_reads_to_its_end(self):
+        for kind in ((), self.SINGLE_FILE, self.LIST, self.TEMPLATE):
+            for seconds in (0.2, 2):
+                with self.subTest(kind=kind, seconds=seconds):
+                    self.make(kind, 20, 5, seconds)
+                    self.assert_passes(20)
+
+    def test_a_missing_last_segment_fails(self):
+        for kind, frames in (
+            (self.LIST, 125),
+            (self.TEMPLATE, 100),
+            (self.TEMPLATE, 103),
+            (self.TEMPLATE, 125),
+        ):
+            with self.subTest(kind=kind, frames=frames):
+                self.make(kind, frames)
+                max(self.folder.glob("p/chunk-*")).unlink()
+                self.assert_fails()
 
 
 class Failures(DeliveryTest):
