@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* For libavcodec, which tools/add-filters.sh has include this. */
+/* The hook in libavcodec/encode.c. It is inline, since libavcodec cannot link to libavfilter. */
 #ifndef AVFILTER_FOVEA_HOOKS_ENCODER_H
 #define AVFILTER_FOVEA_HOOKS_ENCODER_H
 
@@ -7,8 +7,8 @@
 #include "libavutil/opt.h"
 
 /*
- * The maps of a scene can differ in size, and encoders read each frame at the first one's. Those
- * of single pictures that keep nothing of that size are told the new one. Others get an error.
+ * Depth maps can differ in size, but an encoder reads every frame at the size of the first. Updates
+ * the size of an image encoder that has no state depending on it, and fails for other encoders.
  */
 static inline int ff_fovea_follow_size(AVCodecContext *avctx, const AVFrame *frame)
 {

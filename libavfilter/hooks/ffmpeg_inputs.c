@@ -49,7 +49,7 @@ int fovea_mark_input(InputFilter *input, const AVFilterInOut *pad)
     return FFMIN(ret, 0);
 }
 
-/* NULL if it is in use, or if the file has nothing but cover art. */
+/* Returns the file's main video, or NULL if that is in use or the file has only cover art. */
 static InputStream *unused_main_video(const InputFile *file)
 {
     InputStream *best = NULL;

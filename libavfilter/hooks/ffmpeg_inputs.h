@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Binds the unlabelled inputs of the filters that compare videos to one file each. This is linked
- * into the ffmpeg program, and tools/add-filters.sh adds the calls.
+ * into the ffmpeg program, and the series in patches/ adds the calls.
  */
 #ifndef AVFILTER_FOVEA_HOOKS_FFMPEG_INPUTS_H
 #define AVFILTER_FOVEA_HOOKS_FFMPEG_INPUTS_H
 
 #include "fftools/ffmpeg.h"
 
-/* Marks an input of a parsed graph, if it is unlabelled and leads to such a filter. */
+/* Marks an input of a parsed graph, if it is unlabelled and leads to a comparing filter. */
 int fovea_mark_input(InputFilter *input, const AVFilterInOut *pad);
 
 /*

@@ -7,7 +7,7 @@
 #include "../api/programs.h"
 #include "../common/life_cycle.h"
 
-/* Matroska's muxer would mark a map as two packed views. */
+/* With the input's stereo_mode tag, the Matroska muxer would mark a depth map as two views. */
 void avfilter_fovea_drop_stale_tags(AVDictionary **tags, const AVDictionary *input_tags,
                                     const AVFrame *frame)
 {
@@ -20,7 +20,7 @@ void avfilter_fovea_drop_stale_tags(AVDictionary **tags, const AVDictionary *inp
         av_dict_set(tags, "stereo_mode", NULL, 0);
 }
 
-/* ffmpeg rebuilds for a new pool of those whatever its options. */
+/* ffmpeg reconfigures a graph for a new pool of hardware frames even with -reinit_filter 0. */
 static int takes_hardware_frames(const AVFilterGraph *graph)
 {
     for (unsigned i = 0; i < graph->nb_filters; i++) {

@@ -1,16 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Ranks the streams of a file to find its main video. */
 #include "libavutil/parseutils.h"
 
 #include "../api/programs.h"
 
-/* Each is worth so many pixels. The first two are ffmpeg's weights. */
+/* Added to a stream's pixel count to give its rank. The first two are ffmpeg's own weights. */
 #define DEFAULT_BONUS 5000000
 #define PACKETS_BONUS 100000000
 #define MOTION_BONUS  (INT64_C(1) << 40)
 
-#define MAX_THUMBNAIL_RATE 1.01 /* frames a second */
+#define MAX_THUMBNAIL_RATE 1.01 /* frames per second */
 
-/* In seconds, or 0 if it is unknown. Matroska has a track's duration in a tag. */
+/* Returns the duration in seconds, or 0 if it is unknown. Matroska stores it in a tag. */
 static double stream_duration(const AVStream *stream)
 {
     const AVDictionaryEntry *tag = av_dict_get(stream->metadata, "DURATION", NULL, 0);
@@ -34,13 +35,13 @@ static int is_thumbnail(const AVStream *stream)
 
 int64_t avfilter_fovea_video_rank(const AVStream *stream)
 {
-    const AVCodecParameters *p = stream->codecpar;
+    const AVCodecParameters *par = stream->codecpar;
 
-    if (p->codec_type != AVMEDIA_TYPE_VIDEO || p->codec_id == AV_CODEC_ID_LCEVC)
+    if (par->codec_type != AVMEDIA_TYPE_VIDEO || par->codec_id == AV_CODEC_ID_LCEVC)
         return 0;
     if (stream->disposition & AV_DISPOSITION_ATTACHED_PIC)
         return 1;
-    int64_t rank = 2 + (int64_t)p->width * p->height;
+    int64_t rank = 2 + (int64_t)par->width * par->height;
 
     if (stream->disposition & AV_DISPOSITION_DEFAULT)
         rank += DEFAULT_BONUS;
