@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/gpu_tolerance.h"
 #include "gpu/gpu_tests.h"
-#include "gpu/tolerance.h"
 
 #define INTEGER_METRICS "vif+adm+motion+psnr"
 #define SMALL_METRICS   INTEGER_METRICS "+ssim+psnr_hvs+ciede2000+ssimulacra2"

@@ -3,8 +3,8 @@
 #ifndef FOVEA_TESTS_SUPPORT_RIG_H
 #define FOVEA_TESTS_SUPPORT_RIG_H
 
+#include "base/geometry.h"
 #include "cli/synthetic/lidar_rig.h"
-#include "depth/common/geometry.h"
 
 enum {
     RIG_MAX_FRAMES = 10

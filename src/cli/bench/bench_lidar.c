@@ -5,9 +5,9 @@
 
 #include <libavutil/intreadwrite.h>
 
+#include "base/geometry.h"
 #include "cli/bench/bench.h"
 #include "cli/media/decoder.h"
-#include "depth/common/geometry.h"
 
 /* The rendered drive is like eight of KITTI's frames. */
 enum {

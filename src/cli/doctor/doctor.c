@@ -7,9 +7,9 @@
 
 #include <fovea/fovea.h>
 
+#include "base/gpu_tolerance.h"
 #include "cli/common/cli.h"
 #include "cli/synthetic/room.h"
-#include "gpu/tolerance.h"
 
 static const char usage[] =
     "Usage: fovea doctor\n"

@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
+#include "base/geometry.h"
 #include "cli/synthetic/room.h"
-#include "depth/common/geometry.h"
 
 enum {
     BEAMS = 64,

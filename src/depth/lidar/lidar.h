@@ -8,9 +8,9 @@
 #define FOVEA_DEPTH_LIDAR_LIDAR_H
 
 #include "base/arena.h"
+#include "base/geometry.h"
 #include "base/profile.h"
 #include "base/slice_threads.h"
-#include "depth/common/geometry.h"
 #include "depth/lidar/lidar_dsp.h"
 
 typedef enum LidarStage {

@@ -10,8 +10,8 @@
 
 #include <fovea/multiview.h>
 
+#include "base/geometry.h"
 #include "base/profile.h"
-#include "depth/common/geometry.h"
 #include "depth/multiview/multiview_dsp.h"
 #include "depth/sgm/sgm.h"
 

@@ -3,8 +3,8 @@
  * Rigid transforms, for the multi-view solver and LiDAR calibration. The camera models that kernels
  * need are in shaders/depth/lenses.h.
  */
-#ifndef FOVEA_DEPTH_COMMON_GEOMETRY_H
-#define FOVEA_DEPTH_COMMON_GEOMETRY_H
+#ifndef FOVEA_BASE_GEOMETRY_H
+#define FOVEA_BASE_GEOMETRY_H
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* How far a GPU's value of a series may lie from the CPU's. doc/gpu.md lists the same. */
-#ifndef FOVEA_GPU_TOLERANCE_H
-#define FOVEA_GPU_TOLERANCE_H
+#ifndef FOVEA_BASE_GPU_TOLERANCE_H
+#define FOVEA_BASE_GPU_TOLERANCE_H
 
 #include <string.h>
 
