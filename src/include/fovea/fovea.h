@@ -17,6 +17,7 @@
 #include <fovea/picture.h>
 #include <fovea/quality.h>
 #include <fovea/report.h>
+#include <fovea/rows.h>
 #include <fovea/stereo.h>
 
 #endif
