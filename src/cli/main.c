@@ -5,7 +5,9 @@
 #include <fovea/common.h>
 
 #include "base/log.h"
-#include "cli/common/cli.h"
+#include "base/util.h"
+#include "cli/common/commands.h"
+#include "cli/common/errors.h"
 #include "cli/common/options.h"
 
 static const struct {
@@ -41,7 +43,7 @@ static int run(int argc, char **argv)
         if (!strcmp(argv[1], commands[i].name)) {
             const int status = commands[i].run(argc - 1, argv + 1);
 
-            return status == OPTIONS_HELPED ? 0 : status;
+            return status == OPTIONS_HELP_PRINTED ? 0 : status;
         }
         fovea_name_list_add(&known, commands[i].name);
     }

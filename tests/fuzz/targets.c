@@ -9,7 +9,7 @@
 #include <fovea/fovea.h>
 #include <libavfilter/fovea/common/sei.h>
 
-#include "cli/common/cli.h"
+#include "cli/common/commands.h"
 #include "metrics/vmaf/model.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

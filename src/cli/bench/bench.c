@@ -1,25 +1,28 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* `fovea bench`: times each cell, and gathers the results as JSON, from which the table is printed.
+/*
+ * `fovea bench`: times each cell, and gathers the results as JSON, from which the table is printed.
  */
-#include "cli/bench/bench.h"
-
 #include <jansson.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "base/profile.h"
 #include "base/stats.h"
+#include "cli/bench/bench_clip.h"
+#include "cli/bench/bench_fovea.h"
+#include "cli/bench/bench_options.h"
 #include "cli/bench/bench_results.h"
+#include "cli/bench/cell.h"
+#include "cli/bench/drive.h"
+#include "cli/bench/peers.h"
+#include "cli/bench/workload.h"
+#include "cli/common/commands.h"
+#include "cli/common/json.h"
+#include "cli/common/size.h"
 
 enum {
     MAX_SAMPLES_IN_C = 640 * 360 /* for the slow metrics, unless plain C is asked for */
 };
-
-double bench_now_ms(void)
-{
-    return (double)fovea_clock_ns() * 1e-6;
-}
 
 static json_t *summarise(const Timing *runs)
 {
@@ -101,8 +104,10 @@ static ClipKind clip_kind(const Workload *workload, const Place *place)
     return peer_of(workload, place) == PEER_SSIMULACRA2 ? CLIP_RGB : CLIP_YUV;
 }
 
-/* What the cells of one size are timed on. With a drive they are the LiDAR's, and otherwise all
- * others. */
+/*
+ * What the cells of one size are timed on. With a drive they are the LiDAR's, and otherwise all
+ * others.
+ */
 typedef struct Material {
     Size size;
     Clip clips[CLIP_KINDS];
@@ -158,7 +163,7 @@ int bench_main(int argc, char **argv)
     Drive drive = { .count = 0 };
     int status = bench_parse_options(&options, argc, argv);
 
-    if (status || options.help)
+    if (status)
         return status;
     status = bench_results_open(&results, &options);
     for (int w = 0; w < options.workload_count && !status && !drive.count; w++)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The benchmark's frames: decoded or made up, and scaled, by a filter graph. */
+#include "cli/bench/bench_clip.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -8,8 +9,12 @@
 #include <libavutil/opt.h>
 #include <libavutil/pixdesc.h>
 
-#include "cli/bench/bench.h"
-#include "cli/media/pictures.h"
+#include "base/util.h"
+#include "cli/bench/bench_options.h"
+#include "cli/bench/workload.h"
+#include "cli/common/errors.h"
+#include "cli/common/size.h"
+#include "cli/media/filter_graph.h"
 #include "cli/synthetic/room.h"
 
 /* Moving shapes under grain, so that flat and textured areas both occur. The encode is softer. */
@@ -31,7 +36,7 @@ static int read_frames(const Clip *clip, int side, const char *file, int wanted)
     snprintf(description, sizeof(description), "%s,scale=%d:%d,format=%s,buffersink@sink",
              file ? "movie" : made_up[side], clip->size.width, clip->size.height, formats);
 
-    int ret = graph ? cli_build_graph(graph, description, file) : AVERROR(ENOMEM);
+    int ret = graph ? filter_graph_build(graph, description, file) : AVERROR(ENOMEM);
     while (ret >= 0 && count < wanted) {
         ret = av_buffersink_get_frame(avfilter_graph_get_filter(graph, "buffersink@sink"),
                                       clip->frames[side][count]);

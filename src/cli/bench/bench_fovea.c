@@ -1,25 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Gets the benchmark's frames to libfovea. Every failure is a message, which becomes the reason. */
-#include "cli/bench/bench.h"
+#include "cli/bench/bench_fovea.h"
 
-void runner_keep_error(void *timing, FoveaLogLevel level, const char *message)
-{
-    if (level == FOVEA_LOG_ERROR)
-        snprintf(((Timing *)timing)->reason, REASON_SIZE, "%s", message);
-}
+#include <stdio.h>
 
-FoveaPicture runner_picture(Runner *r, int side, int index)
-{
-    const AVFrame *frame = r->clip->frames[side][index];
-    FoveaPicture picture = frame->hw_frames_ctx
-                               ? avfilter_fovea_device_picture(&r->device, side, frame)
-                               : avfilter_fovea_picture(frame);
+#include "cli/bench/bench_clip.h"
+#include "cli/bench/cell.h"
+#include "cli/bench/timed_run.h"
+#include "cli/bench/workload.h"
 
-    picture.color = (FoveaColor){ 0 }; /* the peers get no tags either */
-    return picture;
-}
-
-static int find_frames(Runner *r, Clip *copy)
+static int find_frames(TimedRun *r, Clip *copy)
 {
     const Place *place = &r->cell->place;
     FoveaDeviceInfo info;
@@ -42,9 +31,9 @@ static int find_frames(Runner *r, Clip *copy)
 
 void time_fovea(const Cell *cell, Timing *timing)
 {
-    Runner r = { cell, cell->clip,
-                 .device.fovea = { FOVEA_DEVICE_INIT, .backend = cell->place.backend },
-                 .timing = timing };
+    TimedRun r = { cell, cell->clip,
+                   .device.fovea = { FOVEA_DEVICE_INIT, .backend = cell->place.backend },
+                   .timing = timing };
     Clip copy = { .count = 0 };
 
     if (cell->workload->is_lidar)

@@ -7,16 +7,22 @@
 
 #include <libavutil/common.h>
 
+#include "cli/bench/bench_clip.h"
 #include "cli/bench/bench_program.h"
+#include "cli/bench/cell.h"
+#include "cli/bench/peers.h"
+#include "cli/bench/workload.h"
+#include "cli/common/errors.h"
 
 int libvmaf_version(const char *program, char *version, size_t size)
 {
-    const EncodeResult encode = program_run(&(Command){ .argv = { (char *)program, "--version" } });
+    const ProgramResult result =
+        program_run(&(Command){ .argv = { (char *)program, "--version" } });
 
-    snprintf(version, size, "%s", encode.first_line);
-    if (encode.status < 0)
-        return cli_fail("cannot run '%s': %s", program, encode.first_line);
-    return encode.status ? cli_fail("'%s --version' failed; is it libvmaf's vmaf program?", program)
+    snprintf(version, size, "%s", result.first_line);
+    if (result.status < 0)
+        return cli_fail("cannot run '%s': %s", program, result.first_line);
+    return result.status ? cli_fail("'%s --version' failed; is it libvmaf's vmaf program?", program)
                          : 0;
 }
 
@@ -107,13 +113,13 @@ static double time_run(const Peer *peer, const Cell *cell, int frames, int only_
     }
     build_command(&command, peer, cell, log, frames);
     add_work(&command, cell->workload, only_read);
-    const EncodeResult encode = program_run(&command);
-    if (encode.status || strstr(encode.first_line, "using CPU"))
-        snprintf(timing->reason, REASON_SIZE, "libvmaf failed: %s", encode.first_line);
+    const ProgramResult result = program_run(&command);
+    if (result.status || strstr(result.first_line, "using CPU"))
+        snprintf(timing->reason, REASON_SIZE, "libvmaf failed: %s", result.first_line);
     else if (!only_read)
         read_score(log, cell->workload->series, timing);
     fclose(log);
-    return encode.ms;
+    return result.ms;
 }
 
 /*

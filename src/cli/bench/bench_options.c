@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The command line of `fovea bench`. */
+#include "cli/bench/bench_options.h"
+
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,7 +10,12 @@
 #include <libavutil/parseutils.h>
 
 #include "base/log.h"
-#include "cli/bench/bench.h"
+#include "base/util.h"
+#include "cli/bench/workload.h"
+#include "cli/common/errors.h"
+#include "cli/common/options.h"
+#include "cli/common/size.h"
+#include "cli/common/text.h"
 
 static const char usage[] =
     "Usage: fovea bench [OPTION]... [SOURCE ENCODE]\n"
@@ -150,92 +156,29 @@ static int parse_workload(BenchOptions *o, int index, const char *word)
 
 static int parse_threads(BenchOptions *o, int index, const char *word)
 {
-    return cli_parse_number(&o->threads[index], "threads", word, 1, FOVEA_MAX_THREADS);
+    return options_parse_integer(&o->threads[index], "threads", word, 1, FOVEA_MAX_THREADS);
 }
 
-static int parse_list(BenchOptions *o, int *count, char *list,
+/* Leaves the default list if `text` is NULL. */
+static int parse_list(BenchOptions *o, int *count, const char *text,
                       int (*parse)(BenchOptions *, int, const char *))
 {
-    int status = 0;
+    if (!text)
+        return 0;
+    Text copy = text_format("%s", text);
 
-    for (*count = 0; list && !status; ++*count) {
+    *count = 0;
+    for (char *rest = copy.text; rest; ++*count) {
         if (*count == BENCH_MAX_LIST)
             return cli_fail("a list can have at most %d entries", BENCH_MAX_LIST);
-        status = parse(o, *count, strsep(&list, ","));
-    }
-    return status;
-}
-
-static int parse_option(BenchOptions *o, int option, const char *word)
-{
-    switch (option) {
-    case 's':
-        return parse_list(o, &o->size_count, optarg, parse_size);
-    case 'b':
-        return parse_list(o, &o->backend_count, optarg, parse_backend);
-    case 'L':
-        o->programs[PEER_LIBVMAF_CUDA] = optarg;
-        return 0;
-    case 'c':
-        o->levels_are_given = 1;
-        return parse_list(o, &o->level_count, optarg, parse_level);
-    case 'm':
-        return parse_list(o, &o->workload_count, optarg, parse_workload);
-    case 't':
-        return parse_list(o, &o->thread_count, optarg, parse_threads);
-    case 'f':
-        return cli_parse_number(&o->frames, "frames", optarg, 2, MAX_FRAMES);
-    case 'D':
-        return cli_parse_number(&o->disparities, "disparities", optarg, 1, FOVEA_MAX_DISPARITIES);
-    case 'd':
-        if (cli_parse_number(&o->depth, "depth", optarg, FOVEA_MIN_DEPTH, FOVEA_MAX_DEPTH))
+        if (parse(o, *count, strsep(&rest, ",")))
             return EXIT_BAD_INPUT;
-        return o->depth % 2 || o->depth == 14 ? cli_fail("--depth takes 8, 10, 12 or 16") : 0;
-    case 'l':
-    case '2':
-        o->programs[option == 'l' ? PEER_LIBVMAF : PEER_SSIMULACRA2] = optarg;
-        return 0;
-    case 'r':
-        o->drive = optarg;
-        return 0;
-    case 'j':
-        o->json = optarg;
-        return 0;
-    case 'o':
-        o->compare = optarg;
-        return 0;
-    case 'h':
-        o->help = 1;
-        fputs(usage, stdout);
-        return 0;
-    case ':':
-        return cli_fail("%s needs a value", word);
-    default:
-        return cli_fail("unknown option '%s'; see 'fovea bench --help'", word);
     }
+    return 0;
 }
 
-int bench_parse_options(BenchOptions *o, int argc, char **argv)
+static void set_defaults(BenchOptions *o)
 {
-    static const struct option long_options[] = {
-        { "sizes", required_argument, NULL, 's' },
-        { "backends", required_argument, NULL, 'b' },
-        { "cpu", required_argument, NULL, 'c' },
-        { "metrics", required_argument, NULL, 'm' },
-        { "threads", required_argument, NULL, 't' },
-        { "frames", required_argument, NULL, 'f' },
-        { "depth", required_argument, NULL, 'd' },
-        { "disparities", required_argument, NULL, 'D' },
-        { "libvmaf", required_argument, NULL, 'l' },
-        { "libvmaf-cuda", required_argument, NULL, 'L' },
-        { "ssimulacra2", required_argument, NULL, '2' },
-        { "drive", required_argument, NULL, 'r' },
-        { "json", required_argument, NULL, 'j' },
-        { "compare", required_argument, NULL, 'o' },
-        { "help", no_argument, NULL, 'h' },
-        { NULL, 0, NULL, 0 },
-    };
-
     *o = (BenchOptions){
         .threads = { 1 }, .thread_count = 1, .backend_count = 1, .frames = 12, .disparities = 128
     };
@@ -245,12 +188,44 @@ int bench_parse_options(BenchOptions *o, int argc, char **argv)
         o->workloads[o->workload_count++] = &workloads[i];
     for (FoveaCpuLevel level = FOVEA_CPU_C; fovea_cpu_name(level); level++)
         o->levels[o->level_count++] = level;
+}
 
-    for (int option; (option = getopt_long(argc, argv, ":h", long_options, NULL)) != -1;) {
-        const int status = parse_option(o, option, argv[optind - 1]);
-        if (status || o->help)
-            return status;
-    }
+int bench_parse_options(BenchOptions *o, int argc, char **argv)
+{
+    const char *size_list = NULL, *backends = NULL, *levels = NULL, *metrics = NULL,
+               *threads = NULL;
+    const Option table[] = {
+        { "sizes", .text = &size_list },
+        { "backends", .text = &backends },
+        { "cpu", .text = &levels },
+        { "metrics", .text = &metrics },
+        { "threads", .text = &threads },
+        { "frames", .integer = &o->frames, .min = 2, .max = MAX_FRAMES },
+        { "depth", .integer = &o->depth, .min = FOVEA_MIN_DEPTH, .max = FOVEA_MAX_DEPTH },
+        { "disparities", .integer = &o->disparities, .min = 1, .max = FOVEA_MAX_DISPARITIES },
+        { "libvmaf", .text = &o->programs[PEER_LIBVMAF] },
+        { "libvmaf-cuda", .text = &o->programs[PEER_LIBVMAF_CUDA] },
+        { "ssimulacra2", .text = &o->programs[PEER_SSIMULACRA2] },
+        { "drive", .text = &o->drive },
+        { "json", .text = &o->json },
+        { "compare", .text = &o->compare },
+        { .name = NULL },
+    };
+
+    set_defaults(o);
+    const int status = options_parse(argc, argv, table, usage);
+
+    if (status)
+        return status;
+    if (parse_list(o, &o->size_count, size_list, parse_size) ||
+        parse_list(o, &o->backend_count, backends, parse_backend) ||
+        parse_list(o, &o->level_count, levels, parse_level) ||
+        parse_list(o, &o->workload_count, metrics, parse_workload) ||
+        parse_list(o, &o->thread_count, threads, parse_threads))
+        return EXIT_BAD_INPUT;
+    o->levels_are_given = levels != NULL;
+    if (o->depth % 2 || o->depth == 14)
+        return cli_fail("--depth takes 8, 10, 12 or 16");
     if (argc - optind != 0 && argc - optind != SIDES)
         return cli_fail("give two videos, the source and its encode, or none");
     for (int side = 0; optind + side < argc; side++)

@@ -3,9 +3,12 @@
 
 #include <errno.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "cli/bench/cell.h"
 
 /* Runs it with all its output going to `output`. Returns its wait status, or -1 with errno set. */
 static int run(const Command *command, FILE *output)
@@ -27,20 +30,20 @@ static int run(const Command *command, FILE *output)
     return status;
 }
 
-EncodeResult program_run(const Command *command)
+ProgramResult program_run(const Command *command)
 {
     FILE *output = tmpfile();
     const double start = bench_now_ms();
-    EncodeResult encode = { .status = output ? run(command, output) : -1 };
-    char *line = encode.first_line;
+    ProgramResult result = { .status = output ? run(command, output) : -1 };
+    char *line = result.first_line;
 
-    encode.ms = bench_now_ms() - start;
-    if (encode.status < 0)
-        snprintf(line, sizeof(encode.first_line), "%s", strerror(errno));
-    else if (fseek(output, 0, SEEK_SET) || !fgets(line, sizeof(encode.first_line), output))
-        snprintf(line, sizeof(encode.first_line), "no message");
+    result.ms = bench_now_ms() - start;
+    if (result.status < 0)
+        snprintf(line, sizeof(result.first_line), "%s", strerror(errno));
+    else if (fseek(output, 0, SEEK_SET) || !fgets(line, sizeof(result.first_line), output))
+        snprintf(line, sizeof(result.first_line), "no message");
     line[strcspn(line, "\r\n")] = '\0';
     if (output)
         fclose(output);
-    return encode;
+    return result;
 }

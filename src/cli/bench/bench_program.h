@@ -3,7 +3,9 @@
 #ifndef FOVEA_CLI_BENCH_BENCH_PROGRAM_H
 #define FOVEA_CLI_BENCH_BENCH_PROGRAM_H
 
-#include "cli/bench/bench.h"
+#include <stdio.h>
+
+#include "cli/bench/cell.h"
 
 typedef struct Command {
     char text[24][64];
@@ -18,12 +20,12 @@ typedef struct Command {
         (command)->argv[(command)->count] = word;                                                  \
     } while (0)
 
-typedef struct EncodeResult {
+typedef struct ProgramResult {
     int status; /* its wait status, or -1 if it could not be started */
     double ms;
     char first_line[REASON_SIZE / 2]; /* of its output and messages; or why it did not start */
-} EncodeResult;
+} ProgramResult;
 
-EncodeResult program_run(const Command *command);
+ProgramResult program_run(const Command *command);
 
 #endif

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Times FFmpeg's psnr filter on the benchmark's frames. They reach it by reference, never copied.
+/*
+ * Times FFmpeg's psnr filter on the benchmark's frames. They reach it by reference, never copied.
  */
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include <libavfilter/avfilter.h>
@@ -9,7 +11,10 @@
 #include <libavfilter/buffersrc.h>
 #include <libavutil/cpu.h>
 
-#include "cli/bench/bench.h"
+#include "cli/bench/bench_clip.h"
+#include "cli/bench/cell.h"
+#include "cli/bench/peers.h"
+#include "cli/bench/workload.h"
 
 static const char *const inputs[SIDES] = { "buffer@source", "buffer@encode" };
 

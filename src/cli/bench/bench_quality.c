@@ -1,10 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Times the quality metrics. */
+#include <stdio.h>
 #include <string.h>
 
-#include "cli/bench/bench.h"
+#include "base/util.h"
+#include "cli/bench/bench_fovea.h"
+#include "cli/bench/cell.h"
+#include "cli/bench/timed_run.h"
+#include "cli/bench/workload.h"
 
-static int open_context(Runner *r, FoveaQuality **quality)
+static int open_context(TimedRun *r, FoveaQuality **quality)
 {
     const Cell *cell = r->cell;
     const FoveaQualityParams params = {
@@ -21,7 +26,7 @@ static int open_context(Runner *r, FoveaQuality **quality)
         .log2_chroma_width = 1,
         .log2_chroma_height = 1,
         .device = &r->device.fovea,
-        .log = runner_keep_error,
+        .log = timing_log_callback,
         .log_opaque = r->timing,
     };
 
@@ -34,14 +39,14 @@ static void pull_all(FoveaQuality *quality)
         continue;
 }
 
-static void push_clip(Runner *r, FoveaQuality *quality)
+static void push_clip(TimedRun *r, FoveaQuality *quality)
 {
     for (int i = 0; i < r->clip->count && !r->timing->reason[0]; i++) {
         FoveaPicture pictures[SIDE_ENCODE + BENCH_RUNGS];
         const FoveaPicture *list[SIDE_ENCODE + BENCH_RUNGS];
 
         for (int side = 0; side < SIDE_ENCODE + renditions_of(r->cell); side++) {
-            pictures[side] = runner_picture(r, side, i);
+            pictures[side] = timed_run_picture(r, side, i);
             list[side] = &pictures[side];
         }
         fovea_quality_push(quality,
@@ -52,7 +57,7 @@ static void push_clip(Runner *r, FoveaQuality *quality)
 }
 
 /* Goes through the clip until the time is up, and at least once. */
-static void time_passes(Runner *r, FoveaQuality *quality, double min_ms)
+static void time_passes(TimedRun *r, FoveaQuality *quality, double min_ms)
 {
     const FoveaQualityInfo *info = fovea_quality_info(quality);
     const int64_t before = info->frames;
@@ -66,7 +71,7 @@ static void time_passes(Runner *r, FoveaQuality *quality, double min_ms)
     r->timing->ms = (bench_now_ms() - start) / (double)MAX(info->frames - before, 1);
 }
 
-static void score_once(Runner *r, FoveaQuality *quality)
+static void score_once(TimedRun *r, FoveaQuality *quality)
 {
     const FoveaQualityInfo *info = fovea_quality_info(quality);
 
@@ -78,7 +83,7 @@ static void score_once(Runner *r, FoveaQuality *quality)
 }
 
 /* A first pass loads the kernels and fills the queue. */
-static void time_on_gpu(Runner *r, FoveaQuality *quality)
+static void time_on_gpu(TimedRun *r, FoveaQuality *quality)
 {
     while (fovea_quality_info(quality)->frames < fovea_quality_info(quality)->queue_size &&
            !r->timing->reason[0])
@@ -86,7 +91,7 @@ static void time_on_gpu(Runner *r, FoveaQuality *quality)
     time_passes(r, quality, MIN_GPU_MS);
 }
 
-void time_quality(Runner *r)
+void time_quality(TimedRun *r)
 {
     FoveaQuality *quality = NULL;
 

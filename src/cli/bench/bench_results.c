@@ -2,8 +2,18 @@
 #include "cli/bench/bench_results.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/utsname.h>
+
+#include "cli/bench/bench_options.h"
+#include "cli/bench/cell.h"
+#include "cli/bench/peers.h"
+#include "cli/bench/workload.h"
+#include "cli/common/commands.h"
+#include "cli/common/errors.h"
+#include "cli/common/json.h"
+#include "cli/common/output.h"
 
 enum {
     SCHEMA = 1,
@@ -14,12 +24,6 @@ static double number_at(const json_t *object, const char *key)
 {
     const json_t *value = json_object_get(object, key);
     return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
-static const char *text_at(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
 }
 
 double bench_ms(const json_t *cell)
@@ -48,7 +52,7 @@ static json_t *describe_cpu(void)
 
 static int load_old(BenchResults *r, const char *path)
 {
-    r->old = cli_read_result(path);
+    r->old = json_read_result(path);
     if (!r->old)
         return EXIT_BAD_INPUT;
     if (number_at(r->old, "schema") != SCHEMA || !json_is_array(json_object_get(r->old, "cells")))
@@ -122,10 +126,10 @@ static const json_t *find_old(const BenchResults *r, const json_t *cell)
 static void print_head(const BenchResults *r)
 {
     fprintf(r->table, "fovea %s (%s) on %s\n%d frames, median of %d runs\n", fovea_version(),
-            fovea_commit, text_at(r->root, "cpu"), r->options->frames, BENCH_RUNS);
+            fovea_commit, json_text_at(r->root, "cpu"), r->options->frames, BENCH_RUNS);
     if (r->old && !same_clip(r))
         fputs("The earlier run had another clip or number of frames.\n", r->table);
-    if (r->old && strcmp(text_at(r->old, "cpu"), text_at(r->root, "cpu")) != 0)
+    if (r->old && strcmp(json_text_at(r->old, "cpu"), json_text_at(r->root, "cpu")) != 0)
         fputs("The earlier run had another processor.\n", r->table);
 
     fprintf(r->table, "\n%-11s %4s %-13s %-15s %7s %10s %11s", "size", "bits", "on", "metric",
@@ -143,7 +147,8 @@ static void print_head(const BenchResults *r)
 
 static void print_timing(const BenchResults *r, const json_t *cell)
 {
-    const json_t *old = find_old(r, cell), *peer = json_object_get(cell, text_at(cell, "peer"));
+    const json_t *old = find_old(r, cell),
+                 *peer = json_object_get(cell, json_text_at(cell, "peer"));
     const double score = number_at(cell, "score");
 
     fprintf(r->table, " %10.3f %11.6f", bench_ms(cell), score);
@@ -154,9 +159,9 @@ static void print_timing(const BenchResults *r, const json_t *cell)
         fprintf(r->table, " %10s %8s", "-", "new");
     if (bench_ms(peer) > 0)
         fprintf(r->table, " %10.3f %11.6f %6.2fx  %s", bench_ms(peer), number_at(peer, "score"),
-                number_at(cell, "ratio"), text_at(cell, "peer"));
+                number_at(cell, "ratio"), json_text_at(cell, "peer"));
     else if (peer)
-        fprintf(r->table, "  (%s)", text_at(peer, "skipped"));
+        fprintf(r->table, "  (%s)", json_text_at(peer, "skipped"));
     if (old && same_clip(r) && fabs(number_at(old, "score") - score) > 1e-7)
         fprintf(r->table, "  SCORE WAS %.6f", number_at(old, "score"));
 }
@@ -172,9 +177,9 @@ int bench_results_add(BenchResults *r, json_t *cell)
         print_head(r);
     snprintf(size, sizeof(size), "%.0fx%.0f", number_at(cell, "width"), number_at(cell, "height"));
     fprintf(r->table, "%-11s %4.0f %-13s %-15s %7.0f", size, number_at(cell, "depth"),
-            text_at(cell, "cpu"), text_at(cell, "metric"), number_at(cell, "threads"));
+            json_text_at(cell, "cpu"), json_text_at(cell, "metric"), number_at(cell, "threads"));
     if (isnan(bench_ms(cell)))
-        fprintf(r->table, "  skipped: %s", text_at(cell, "skipped"));
+        fprintf(r->table, "  skipped: %s", json_text_at(cell, "skipped"));
     else
         print_timing(r, cell);
     fputs("\n", r->table);

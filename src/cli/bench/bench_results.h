@@ -4,8 +4,9 @@
 #define FOVEA_CLI_BENCH_BENCH_RESULTS_H
 
 #include <jansson.h>
+#include <stdio.h>
 
-#include "cli/bench/bench.h"
+#include "cli/bench/bench_options.h"
 #include "cli/common/output.h"
 
 typedef struct BenchResults {

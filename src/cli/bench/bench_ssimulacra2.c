@@ -1,21 +1,28 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Times SSIMULACRA 2's reference tool on the benchmark's frames. It takes one pair of files a run.
+/*
+ * Times SSIMULACRA 2's reference tool on the benchmark's frames. It takes one pair of files a run.
  */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include <libavutil/intreadwrite.h>
 
 #include "base/cpu.h"
+#include "cli/bench/bench_clip.h"
 #include "cli/bench/bench_program.h"
+#include "cli/bench/cell.h"
+#include "cli/bench/peers.h"
+#include "cli/bench/workload.h"
+#include "cli/common/errors.h"
 
 int ssimulacra2_version(const char *program, char *version, size_t size)
 {
-    const EncodeResult encode = program_run(&(Command){ .argv = { (char *)program } });
+    const ProgramResult result = program_run(&(Command){ .argv = { (char *)program } });
 
-    snprintf(version, size, "%s", encode.first_line);
-    if (encode.status < 0)
-        return cli_fail("cannot run '%s': %s", program, encode.first_line);
+    snprintf(version, size, "%s", result.first_line);
+    if (result.status < 0)
+        return cli_fail("cannot run '%s': %s", program, result.first_line);
     return strstr(version, "SSIMULACRA") ? 0
                                          : cli_fail("'%s' is not the ssimulacra2 tool", program);
 }
@@ -44,10 +51,10 @@ static FILE *write_picture(const AVFrame *frame, int depth, int height)
     return NULL;
 }
 
-static EncodeResult run_on(const char *program, const Clip *clip, int index, int missing_rows)
+static ProgramResult run_on(const char *program, const Clip *clip, int index, int missing_rows)
 {
     Command command = { .argv = { (char *)program } };
-    EncodeResult encode = { .status = -1, .first_line = "cannot write a temporary file" };
+    ProgramResult result = { .status = -1, .first_line = "cannot write a temporary file" };
     FILE *files[SIDES];
 
     for (int side = 0; side < SIDES; side++) {
@@ -56,11 +63,11 @@ static EncodeResult run_on(const char *program, const Clip *clip, int index, int
         ADD_WORD(&command, "/dev/fd/%d", files[side] ? fileno(files[side]) : -1);
     }
     if (files[SIDE_SOURCE] && files[SIDE_ENCODE])
-        encode = program_run(&command);
+        result = program_run(&command);
     for (int side = 0; side < SIDES; side++)
         if (files[side])
             fclose(files[side]);
-    return encode;
+    return result;
 }
 
 /* Given pictures of two sizes, the tool reads both and stops. That run is subtracted. */
@@ -71,8 +78,8 @@ void time_ssimulacra2(const char *program, const Cell *cell, Timing *timing)
     if (cell->place.level != fovea_cpu_best())
         snprintf(timing->reason, REASON_SIZE, "the tool runs only at the best CPU level");
     for (int i = 0; i < clip->count && !timing->reason[0]; i++) {
-        const EncodeResult scoring = run_on(program, clip, i, 0),
-                           reading = run_on(program, clip, i, 1);
+        const ProgramResult scoring = run_on(program, clip, i, 0),
+                            reading = run_on(program, clip, i, 1);
         char *end = NULL;
 
         timing->score += strtod(scoring.first_line, &end) / clip->count;

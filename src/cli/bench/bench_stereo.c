@@ -1,16 +1,23 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Times the stereo matcher, from two pictures to a map of floats. The score is the mean disparity.
+/*
+ * Times the stereo matcher, from two pictures to a map of floats. The score is the mean disparity.
  */
+#include <stdio.h>
 #include <stdlib.h>
 
-#include "cli/bench/bench.h"
+#include "base/util.h"
+#include "cli/bench/bench_fovea.h"
+#include "cli/bench/cell.h"
+#include "cli/bench/timed_run.h"
+#include "cli/bench/workload.h"
+#include "cli/common/size.h"
 
 /* Returns the mean disparity, which is 0 if nothing is matched. */
-static double match_frame(Runner *r, FoveaStereo *stereo, int index,
+static double match_frame(TimedRun *r, FoveaStereo *stereo, int index,
                           const FoveaStereoDrawing *drawing)
 {
-    const FoveaPicture left = runner_picture(r, SIDE_SOURCE, index),
-                       right = runner_picture(r, SIDE_ENCODE, index);
+    const FoveaPicture left = timed_run_picture(r, SIDE_SOURCE, index),
+                       right = timed_run_picture(r, SIDE_ENCODE, index);
     const FoveaStereoMeasures *measures = NULL;
 
     if (fovea_stereo_match(stereo, &left, &right, &measures) < 0 ||
@@ -20,7 +27,7 @@ static double match_frame(Runner *r, FoveaStereo *stereo, int index,
 }
 
 /* A first pair loads the kernels, and has the system map the memory. */
-static void time_frames(Runner *r, FoveaStereo *stereo, const FoveaStereoDrawing *drawing)
+static void time_frames(TimedRun *r, FoveaStereo *stereo, const FoveaStereoDrawing *drawing)
 {
     const char *device = fovea_stereo_info(stereo)->device;
     const int count = r->clip->count;
@@ -40,7 +47,7 @@ static void time_frames(Runner *r, FoveaStereo *stereo, const FoveaStereoDrawing
     r->timing->ms = (bench_now_ms() - start) / MAX(done, 1);
 }
 
-void time_stereo(Runner *r)
+void time_stereo(TimedRun *r)
 {
     const Size size = r->clip->size;
     const FoveaStereoParams params = {
@@ -52,7 +59,7 @@ void time_stereo(Runner *r)
         .threads = r->cell->threads,
         .cpu = r->cell->place.level,
         .device = &r->device.fovea,
-        .log = runner_keep_error,
+        .log = timing_log_callback,
         .log_opaque = r->timing,
     };
     FoveaStereoDrawing drawing = { FOVEA_STEREO_DRAWING_INIT,
@@ -65,7 +72,7 @@ void time_stereo(Runner *r)
     if (drawing.data)
         time_frames(r, stereo, &drawing);
     else
-        runner_keep_error(r->timing, FOVEA_LOG_ERROR, "out of memory");
+        timing_log_callback(r->timing, FOVEA_LOG_ERROR, "out of memory");
     free(drawing.data);
     fovea_stereo_close(&stereo);
 }

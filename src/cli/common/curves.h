@@ -14,8 +14,10 @@ typedef struct RatePoint {
 
 void curve_sort(RatePoint *points, int count);
 
-/* Leaves at the front, by rising rate, those that no other point or mix of two beats. Returns how
- * many. */
+/*
+ * Leaves at the front, by rising rate, those that no other point or mix of two beats. Returns how
+ * many.
+ */
 int curve_hull(RatePoint *points, int count);
 
 /* Fritsch and Butland's monotone cubic, through at least two points whose x rises. */

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What the command adds to libfovea's messages: templates in terms of its options. */
-#include "cli/compare/comparison.h"
+#include "cli/compare/advice.h"
+
+#include "base/util.h"
 
 // NOLINTBEGIN(bugprone-suspicious-missing-comma): long strings span lines
 // clang-format off
@@ -42,9 +43,9 @@ static const char *const advice[] = {
 // clang-format on
 // NOLINTEND(bugprone-suspicious-missing-comma)
 
-const char *comparison_advice(const Comparison *c, FoveaDiagnosticCode code)
+const char *advice_for(FoveaDiagnosticCode code, int is_pairing_manual)
 {
-    if (c && (c->settings[SETTING_ALIGN] || c->settings[SETTING_SYNC]) &&
+    if (is_pairing_manual &&
         (code == FOVEA_DIAGNOSTIC_OUT_OF_STEP || code == FOVEA_DIAGNOSTIC_NO_MATCH))
         return ". Leave out --align and --sync, and the pictures decide";
     return (int)code < COUNT_OF(advice) ? advice[code] : NULL;

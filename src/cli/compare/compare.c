@@ -1,11 +1,27 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* `fovea compare`. */
 #include <getopt.h>
+#include <limits.h>
+#include <string.h>
 
 #include <libavutil/avstring.h>
 
+#include "cli/common/commands.h"
+#include "cli/common/errors.h"
 #include "cli/common/options.h"
+#include "cli/common/path.h"
+#include "cli/common/signals.h"
 #include "cli/compare/comparison.h"
+#include "cli/compare/destinations.h"
+#include "cli/compare/encode.h"
+#include "cli/compare/failures.h"
+#include "cli/compare/folders.h"
+#include "cli/compare/package.h"
+#include "cli/compare/results.h"
+#include "cli/compare/scoring.h"
+#include "cli/compare/segments.h"
+#include "cli/media/ffmpeg_log.h"
+#include "cli/media/input.h"
 
 static const char usage[] =
     "Usage: fovea compare [OPTION]... SOURCE ENCODE...\n"
@@ -57,16 +73,16 @@ static int check_settings(Comparison *c)
     if (settings[SETTING_HOLD] && !av_match_name(settings[SETTING_HOLD], "0,1"))
         return cli_fail("--hold takes auto, 1 or 0, not '%s'", settings[SETTING_HOLD]);
     if (settings[SETTING_ALIGN] &&
-        cli_parse_number(&number, "align", settings[SETTING_ALIGN], 0, FOVEA_MAX_ALIGN))
+        options_parse_integer(&number, "align", settings[SETTING_ALIGN], 0, FOVEA_MAX_ALIGN))
         return EXIT_BAD_INPUT;
     if (settings[SETTING_SUBSAMPLE])
-        return cli_parse_number(&number, "subsample", settings[SETTING_SUBSAMPLE], 1, INT_MAX);
+        return options_parse_integer(&number, "subsample", settings[SETTING_SUBSAMPLE], 1, INT_MAX);
     return 0;
 }
 
 static int check_segment(Comparison *c, const Destinations *to, const char *segment)
 {
-    if (cli_parse_segment(&c->segment, &c->segments, segment))
+    if (options_parse_segment(&c->segment, &c->segments, segment))
         return EXIT_BAD_INPUT;
     if (!to->json || to->report || to->junit || to->csv || to->is_strict)
         return cli_fail(
@@ -111,7 +127,7 @@ static int compare_files(Comparison *c, char **paths, int count, Destinations *t
         status = status ? status : comparison_run_each(c);
         return status ? status : comparison_finish(c, to);
     }
-    const int parts = output_name(&path, to->json, 0) ? c->count : 1;
+    const int parts = path_from_pattern(&path, to->json, 0) ? c->count : 1;
 
     status = destinations_open(to, parts, FOVEA_OUTPUT_SEGMENT, paths, 1 + count);
     status = status ? status : comparison_run(c);
@@ -123,10 +139,10 @@ static int compare(Comparison *c, Destinations *to, int argc, char **argv)
     const char *segment = NULL, *encode_filter = NULL, *encode_stream = NULL;
     InputOptions *source = &c->source.options;
     const Option options[] = {
-        { "metrics", .text = &c->settings[SETTING_METRICS], .joiner = "+" },
-        { "model", .text = &c->settings[SETTING_MODEL], .joiner = "|" },
-        { "gate", .text = &c->settings[SETTING_GATE], .joiner = "|" },
-        { "allow", .text = &c->settings[SETTING_ALLOW], .joiner = "|" },
+        { "metrics", .text = &c->settings[SETTING_METRICS], .separator = "+" },
+        { "model", .text = &c->settings[SETTING_MODEL], .separator = "|" },
+        { "gate", .text = &c->settings[SETTING_GATE], .separator = "|" },
+        { "allow", .text = &c->settings[SETTING_ALLOW], .separator = "|" },
         { "json", .text = &to->json },
         { "csv", .text = &to->csv },
         { "report", .text = &to->report },
@@ -135,13 +151,13 @@ static int compare(Comparison *c, Destinations *to, int argc, char **argv)
         { "segment", .text = &segment },
         { "hwaccel", .text = &c->hwaccel },
         { "backend", .text = &c->settings[SETTING_BACKEND] },
-        { "threads", .whole = &c->feed.threads, .minimum = 1, .maximum = FOVEA_MAX_THREADS },
+        { "threads", .integer = &c->feed.threads, .min = 1, .max = FOVEA_MAX_THREADS },
         { "sync", .text = &c->settings[SETTING_SYNC] },
         { "hold", .text = &c->settings[SETTING_HOLD] },
         { "align", .text = &c->settings[SETTING_ALIGN] },
         { "subsample", .text = &c->settings[SETTING_SUBSAMPLE] },
         { "scaler", .text = &c->settings[SETTING_SCALER] },
-        { "metric-options", .text = &c->settings[SETTING_METRIC_OPTIONS], .joiner = "|" },
+        { "metric-options", .text = &c->settings[SETTING_METRIC_OPTIONS], .separator = "|" },
         { "source-filter", .text = &source->filter },
         { "encode-filter", .text = &encode_filter },
         { "source-stream", .text = &source->stream },
@@ -178,7 +194,7 @@ int compare_main(int argc, char **argv)
     Comparison c = { .count = 0 };
     Destinations to = { .json = NULL };
 
-    cli_listen_to_ffmpeg();
+    ffmpeg_log_capture();
     cli_catch_signals();
     const int status = compare(&c, &to, argc, argv);
 

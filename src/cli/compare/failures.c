@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A comparison's list of encodes, of which one that cannot be read fails alone. */
+#include "cli/compare/failures.h"
+
+#include <string.h>
+
+#include "cli/common/errors.h"
+#include "cli/common/text.h"
 #include "cli/compare/comparison.h"
-
-const char *comparison_keep_text(Comparison *c, const char *text)
-{
-    const char *copy = fovea_arena_printf(&c->arena, "%s", text);
-
-    if (!copy)
-        cli_fail("out of memory");
-    return copy;
-}
+#include "cli/compare/encode.h"
+#include "cli/compare/scoring.h"
+#include "cli/media/decoder.h"
+#include "cli/media/input.h"
 
 int comparison_add_encode(Comparison *c, const Video *video)
 {
@@ -26,8 +26,8 @@ int comparison_add_encode(Comparison *c, const Video *video)
 static int remove_encode(Comparison *c, int index, const char *error)
 {
     EncodeResult *o = &c->encodes[index];
-    const Failure failure = { o->number, comparison_keep_text(c, video_name(&o->video).text),
-                              comparison_keep_text(c, error) };
+    const Failure failure = { o->number, comparison_copy_text(c, video_name(&o->video).text),
+                              comparison_copy_text(c, error) };
 
     if (!failure.name || !failure.error)
         return EXIT_BAD_INPUT;
@@ -39,7 +39,7 @@ static int remove_encode(Comparison *c, int index, const char *error)
 
 int comparison_fail_encode(Comparison *c, int index)
 {
-    const Path error = cli_last_error();
+    const Text error = cli_last_error();
 
     cli_fail("%s", error.text);
     return remove_encode(c, index, error.text);
@@ -47,7 +47,7 @@ int comparison_fail_encode(Comparison *c, int index)
 
 int comparison_fail_all(Comparison *c)
 {
-    const Path error = cli_last_error();
+    const Text error = cli_last_error();
     int status = 0;
 
     while (c->count && !status)
@@ -80,10 +80,10 @@ static int test_encodes(Comparison *c)
         const Video *video = &c->encodes[i].video;
         VideoDecoder r = { video->path, "encode", video->options, .threads = 1 };
 
-        cli_hold_error(1);
+        cli_mute_errors(1);
         const int has_failed = input_can_reopen(r.path) && decoder_open(&r);
 
-        cli_hold_error(0);
+        cli_mute_errors(0);
         decoder_close(&r);
         status = has_failed ? comparison_fail_encode(c, i--) : 0;
     }

@@ -1,12 +1,25 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* `fovea compare` of two folders, whose videos are matched by name. */
+#include "cli/compare/folders.h"
+
 #include <dirent.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include <libavutil/avstring.h>
 
+#include "base/util.h"
+#include "cli/common/errors.h"
+#include "cli/common/output.h"
+#include "cli/common/path.h"
+#include "cli/compare/comparison.h"
+#include "cli/compare/destinations.h"
+#include "cli/compare/encode.h"
+#include "cli/compare/failures.h"
+#include "cli/compare/package.h"
+#include "cli/compare/results.h"
 #include "cli/compare/summary.h"
 
 enum {
@@ -19,13 +32,6 @@ typedef struct Folder {
     struct dirent **entries;
     int count;
 } Folder;
-
-int is_folder(const char *path)
-{
-    struct stat entry;
-
-    return !stat(path, &entry) && S_ISDIR(entry.st_mode);
-}
 
 /* By its extension. Sound formats take a picture too, as their cover. */
 static int is_video(const struct dirent *entry)
@@ -67,8 +73,10 @@ static Path path_in(const Folder *f, int index)
     return path;
 }
 
-/* How well an encode's name fits a source's: the same name is best, then the longest stem. 0 is not
- * at all. */
+/*
+ * How well an encode's name fits a source's: the same name is best, then the longest stem. 0 is not
+ * at all.
+ */
 static size_t fit_of(const char *encode, const char *source)
 {
     const char *dot = strrchr(source, '.');
@@ -100,7 +108,8 @@ static int add_error(json_t *rows, const char *source, const char *encode, const
     return summary_add_error(rows, source, encode, error);
 }
 
-/* Scores the encodes that `matches` gives this source. An error of the options ends the whole run.
+/*
+ * Scores the encodes that `matches` gives this source. An error of the options ends the whole run.
  */
 static int compare_title(const Comparison *model, const Folder *folders, const int *matches,
                          int source, const Destinations *to, json_t *rows)
@@ -117,7 +126,7 @@ static int compare_title(const Comparison *model, const Folder *folders, const i
     for (int i = 0; i < folders[1].count && !status; i++) {
         if (matches[i] != source)
             continue;
-        encode.path = comparison_keep_text(c, path_in(&folders[1], i).text);
+        encode.path = comparison_copy_text(c, path_in(&folders[1], i).text);
         status = encode.path ? comparison_add_package(c, &encode) : EXIT_BAD_INPUT;
     }
     if (!status && !c->count && !c->failure_count)

@@ -4,12 +4,26 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include <fovea/rows.h>
 #include <libavutil/avstring.h>
 
+#include "base/util.h"
+#include "cli/common/commands.h"
+#include "cli/common/errors.h"
+#include "cli/common/json.h"
 #include "cli/common/options.h"
+#include "cli/common/text.h"
+#include "cli/compare/comparison.h"
+#include "cli/compare/destinations.h"
+#include "cli/compare/encode.h"
+#include "cli/compare/fingerprint.h"
+#include "cli/compare/results.h"
+#include "cli/compare/segment_diagnostics.h"
 #include "cli/compare/segments.h"
-#include "quality/archive.h"
+#include "cli/media/ffmpeg_log.h"
+#include "cli/media/input.h"
 
 static const char usage[] =
     "Usage: fovea merge [OPTION]... PART...\n"
@@ -26,7 +40,14 @@ static const char usage[] =
     "  --junit FILE   the gates, for a CI server\n"
     "  --strict       refuse a video with decoding errors, and do not only count them\n";
 
-/* It is read twice, so that only one part's rows are in memory at a time. */
+/* The columns of a stored row. */
+enum {
+    ROW_FRAME,
+    ROW_TIME,
+    ROW_VALUES
+};
+
+/* A segment file. Each is read twice, so that only one file's rows are in memory at a time. */
 typedef struct Part {
     const char *path;
     json_t *head; /* all but its rows */
@@ -52,7 +73,7 @@ static int broken(const Part *part, const char *cause)
 
 static int load(const Part *part, json_t **root)
 {
-    *root = cli_read_result(part->path);
+    *root = json_read_result(part->path);
     return *root ? 0 : EXIT_BAD_INPUT;
 }
 
@@ -251,47 +272,66 @@ static int open_context(Comparison *c, const Part *part, int index)
     return status;
 }
 
-/* Returns whether it has so many. */
-static int take_numbers(double *values, const json_t *list, int count)
+/* Reads a list of exactly `count` numbers, in which null is NaN. Returns whether it is one. */
+static int unpack_numbers(double *values, const json_t *list, int count)
 {
-    int taken = 0;
+    if (json_array_size(list) != (size_t)count)
+        return 0;
+    for (int i = 0; i < count; i++) {
+        const json_t *item = json_array_get(list, i);
 
-    for (const json_t *item; taken < count && (json_is_number(item = json_array_get(list, taken)) ||
-                                               json_is_null(item));
-         taken++)
-        values[taken] += json_is_null(item) ? NAN : json_number_value(item);
-    return taken == count && json_array_size(list) == (size_t)count;
+        if (!json_is_number(item) && !json_is_null(item))
+            return 0;
+        values[i] = json_is_null(item) ? NAN : json_number_value(item);
+    }
+    return 1;
 }
 
-static int add_rows(EncodeResult *o, const Part *part, const json_t *encode, int64_t first_frame)
+/* `numbers` is scratch space for one stored row, or for the totals. */
+static int add_rows(EncodeResult *o, const Part *part, const json_t *encode, int64_t first_frame,
+                    double *numbers)
 {
     const FoveaQualityInfo *info = encode_info(o);
     const json_t *rows = json_object_get(encode, "rows");
-    const int width = COLUMN_SERIES + info->series_count;
+
+    if (!json_is_array(rows) ||
+        !unpack_numbers(numbers, json_object_get(encode, "totals"), info->aggregate_count))
+        return broken(part, "it lacks its rows or its totals");
+    if (fovea_quality_add_totals(o->result.quality, 0, numbers) < 0)
+        return EXIT_BAD_INPUT;
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        if (!unpack_numbers(numbers, json_array_get(rows, i), ROW_VALUES + info->series_count) ||
+            !(numbers[ROW_FRAME] >= 0 && numbers[ROW_FRAME] < INT32_MAX) ||
+            !(fabs(numbers[ROW_TIME]) < INT32_MAX))
+            return broken(part, "a row lacks a number, or its frame or its time is out of range");
+        const int64_t frame = av_sat_add64(first_frame, (int64_t)numbers[ROW_FRAME]);
+
+        if (fovea_quality_add_row(o->result.quality, 0, frame, numbers[ROW_TIME],
+                                  numbers + ROW_VALUES) < 0)
+            return EXIT_BAD_INPUT;
+    }
+    return 0;
+}
+
+static int add_scores(EncodeResult *o, const Part *part, const json_t *encode, int64_t first_frame)
+{
+    const FoveaQualityInfo *info = encode_info(o);
 
     for (int s = 0; s < info->series_count; s++) {
         const char *name = json_string_value(json_array_get(json_object_get(encode, "series"), s));
 
         if (!name || strcmp(name, info->series[s]) != 0)
-            return broken(part, "its series are not those that its options give");
+            return broken(part, "its series do not match its options");
     }
-    if (!json_is_array(rows) ||
-        !take_numbers(archive_totals(o->result.quality, 0), json_object_get(encode, "totals"),
-                      info->aggregate_count))
-        return broken(part, "it lacks its rows or its totals");
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        double *row = archive_add_row(o->result.quality);
+    double *numbers =
+        calloc(MAX(ROW_VALUES + info->series_count, info->aggregate_count), sizeof(*numbers));
 
-        if (!row)
-            return cli_fail("out of memory");
-        memset(row, 0, width * sizeof(*row));
-        if (!take_numbers(row, json_array_get(rows, i), width) ||
-            !(row[COLUMN_FRAME] >= 0 && row[COLUMN_FRAME] < INT32_MAX) ||
-            !(fabs(row[COLUMN_TIME]) < INT32_MAX))
-            return broken(part, "a row lacks a number, or its frame or its time is out of range");
-        row[COLUMN_FRAME] += (double)first_frame;
-    }
-    return 0;
+    if (!numbers)
+        return cli_fail("out of memory");
+    const int status = add_rows(o, part, encode, first_frame, numbers);
+
+    free(numbers);
+    return status;
 }
 
 static int all_warn(const Part *parts, int encode, const char *text)
@@ -386,7 +426,7 @@ static int add_part(Comparison *c, const Part *parts, const Part *part)
         o->result.extra =
             av_sat_add64(o->result.extra, json_integer_value(json_object_get(encode, "extra")));
         if (add_video(&o->video, part, i) || add_alignment(&o->alignment, part, encode) ||
-            add_rows(o, part, encode, c->source.frames) || add_notes(c, i, parts, part) ||
+            add_scores(o, part, encode, c->source.frames) || add_notes(c, i, parts, part) ||
             add_diagnostics(o, part, encode, c->source.frames))
             status = EXIT_BAD_INPUT;
         fovea_quality_count_unmatched(o->result.quality, 0, o->result.missing, o->result.extra);
@@ -408,7 +448,7 @@ static int join(Comparison *c, const Part *parts, int count)
 {
     int status = 0;
 
-    for (int i = 0; i < SETTINGS_OF_A_JOB; i++)
+    for (int i = 0; i < STORED_SETTING_COUNT; i++)
         if (!c->settings[i])
             c->settings[i] = json_string_value(
                 json_object_get(json_object_get(parts->head, "settings"), setting_names[i]));
@@ -446,7 +486,7 @@ static int merge(Comparison *c, Destinations *to, Part *parts, char **paths, int
         return EXIT_BAD_INPUT;
     if (destinations_open(to, c->count, FOVEA_OUTPUT_LOG, paths, count))
         return EXIT_BAD_INPUT;
-    cli_listen_to_ffmpeg();
+    ffmpeg_log_capture();
     return comparison_finish(c, to);
 }
 
@@ -455,8 +495,8 @@ int merge_main(int argc, char **argv)
     Comparison c = { .count = 0 };
     Destinations to = { .json = NULL };
     const Option options[] = {
-        { "gate", .text = &c.settings[SETTING_GATE], .joiner = "|" },
-        { "allow", .text = &c.settings[SETTING_ALLOW], .joiner = "|" },
+        { "gate", .text = &c.settings[SETTING_GATE], .separator = "|" },
+        { "allow", .text = &c.settings[SETTING_ALLOW], .separator = "|" },
         { "json", .text = &to.json },
         { "csv", .text = &to.csv },
         { "report", .text = &to.report },

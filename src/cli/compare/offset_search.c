@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Finds a leader or a cut head that is too long for the filter's search, by reading the files
- * again. */
+#include "cli/compare/offset_search.h"
+
 #include <libavfilter/buffersink.h>
 #include <libavfilter/fovea/api/frames.h>
 
+#include "cli/common/errors.h"
 #include "cli/compare/comparison.h"
+#include "cli/media/decoder.h"
+#include "cli/media/graph_runner.h"
 
 typedef struct OffsetSearch {
     GraphRunner feed;

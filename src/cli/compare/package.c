@@ -1,13 +1,24 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* An HLS or DASH package: a row for each video variant, and the checks of its segments. */
+#include "cli/compare/package.h"
+
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include <libavfilter/fovea/api/programs.h>
 #include <libavutil/avstring.h>
 #include <libavutil/parseutils.h>
 
+#include "base/util.h"
+#include "cli/common/errors.h"
+#include "cli/common/text.h"
 #include "cli/compare/comparison.h"
+#include "cli/compare/encode.h"
+#include "cli/compare/failures.h"
+#include "cli/media/decoder.h"
 #include "cli/media/hls.h"
+#include "cli/media/input.h"
 #include "cli/media/packets.h"
 
 #define RATE_TOLERANCE 1.1  /* as Apple's authoring specification allows */
@@ -31,11 +42,11 @@ static int add_variant(Package *p, const Video *video, EncodeResult **added)
     *added = NULL;
     if (comparison_add_encode(c, video))
         return EXIT_BAD_INPUT;
-    cli_hold_error(1);
+    cli_mute_errors(1);
     const int status =
         packets_scan(scan, &(VideoDecoder){ video->path, "encode", video->options, .threads = 1 });
 
-    cli_hold_error(0);
+    cli_mute_errors(0);
     if (status) {
         packets_free(scan);
         return comparison_fail_encode(c, c->count - 1);
@@ -114,7 +125,7 @@ static int add_hls_variant(Package *p, const HlsEntry *entry, const HlsCheck *sh
     Video video = p->video;
     EncodeResult *o = NULL;
 
-    if (!(video.path = comparison_keep_text(p->comparison, entry->url)) ||
+    if (!(video.path = comparison_copy_text(p->comparison, entry->url)) ||
         add_variant(p, &video, &o))
         return EXIT_BAD_INPUT;
     if (!o)
@@ -234,11 +245,11 @@ static int add_representation(Package *p, int index, const char *manifest, const
     const PacketScan *scan = &p->scans[p->count];
     Video video = p->video;
     EncodeResult *o = NULL;
-    Path text;
+    Text text;
     double time = 0;
 
     snprintf(text.text, sizeof(text.text), "%d", index);
-    if (!(video.options.stream = comparison_keep_text(p->comparison, text.text)))
+    if (!(video.options.stream = comparison_copy_text(p->comparison, text.text)))
         return EXIT_BAD_INPUT;
     video.is_variant = 1;
     if (add_variant(p, &video, &o))
@@ -286,11 +297,11 @@ static int add_variants(Package *p)
     HlsPlaylist master = { .target_duration = 0 };
     int status = 0;
 
-    cli_hold_error(1);
+    cli_mute_errors(1);
     const int is_open = !input_open(&probe.input, probe.path, probe.role, &probe.options);
     const char *format = is_open ? probe.input.file->iformat->name : "";
 
-    cli_hold_error(0);
+    cli_mute_errors(0);
     probe.file = probe.input.file;
     const int is_whole = !is_open || decoder_can_reopen(&probe);
 

@@ -1,20 +1,19 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* One page of HTML that needs nothing else. */
 #include "cli/compare/report.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "base/embed.h"
+#include "cli/common/output.h"
+#include "cli/common/text.h"
+#include "cli/compare/comparison.h"
+#include "cli/compare/encode.h"
+#include "cli/compare/report_parts.h"
+#include "cli/compare/table.h"
 
 EMBED(report_style, "src/cli/compare/report.css")
 EMBED(report_script, "src/cli/compare/report.js")
-
-void report_name(FILE *file, const Comparison *c, int encode)
-{
-    fprintf(file, "<span class=\"name\" style=\"--n:%d\">", encode);
-    put_markup(file, video_name(&c->encodes[encode].video).text);
-    fputs("</span>", file);
-}
 
 static void put_head(FILE *file, const Comparison *c)
 {
@@ -44,7 +43,7 @@ static void put_run(FILE *file, const Comparison *c)
 
 static void put_table(FILE *file, const Comparison *c)
 {
-    Path cell;
+    Text cell;
 
     fputs("<div class=\"wide\"><table>\n", file);
     for (int row = -1; row < c->count; row++) {
@@ -53,7 +52,7 @@ static void put_table(FILE *file, const Comparison *c)
 
         fprintf(file, "<tr%s>",
                 !verdict ? "" : (verdict->passed ? " class=\"passed\"" : " class=\"failed\""));
-        for (int column = 0; comparison_cell(c, row, column, &cell); column++) {
+        for (int column = 0; table_cell(c, row, column, &cell); column++) {
             fputs(row < 0 ? "<th>" : "<td>", file);
             if (row >= 0 && !column)
                 report_name(file, c, row);
@@ -77,10 +76,10 @@ static void start_item(FILE *file, const Comparison *c, int encode, const char *
 static void put_failures(FILE *file, const Comparison *c)
 {
     int count = 0;
-    Path text;
+    Text text;
 
     for (int e = 0; e < c->count; e++) {
-        for (int i = 0; encode_gate_failure(&c->encodes[e], i, &text); i++) {
+        for (int i = 0; table_gate_failure(&c->encodes[e], i, &text); i++) {
             if (!*text.text)
                 continue;
             start_item(file, c, e, "Failed gates", &count);

@@ -1,12 +1,21 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The report's charts. Lines are SVG in the data's units, which stretches; labels are HTML, which
- * does not. */
+/*
+ * The report's charts. Lines are SVG in the data's units, which stretches; labels are HTML, which
+ * does not.
+ */
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
+#include <string.h>
 
+#include <fovea/rows.h>
+
+#include "base/util.h"
 #include "cli/common/curves.h"
-#include "cli/compare/report.h"
-#include "quality/archive.h"
+#include "cli/common/text.h"
+#include "cli/compare/comparison.h"
+#include "cli/compare/encode.h"
+#include "cli/compare/report_parts.h"
 
 enum {
     TICKS = 5,            /* at most */
@@ -69,7 +78,7 @@ static void put_ticks(FILE *file, Axis axis, const char *class)
         /* A logarithmic axis gets numbers of two digits near its even steps. */
         const double unit = pow(10, floor(even) - 1),
                      number = axis.kind == AXIS_LOG ? unit * round(pow(10, even) / unit) : even;
-        Path label = clock_text(number);
+        Text label = clock_text(number);
 
         if (axis.kind != AXIS_TIME)
             snprintf(label.text, sizeof(label.text), "%.8g", number + 0.0);
@@ -102,27 +111,30 @@ static void put_legend(FILE *file, const Comparison *c)
 
 static int lower_is_better(const EncodeResult *o, int series)
 {
-    return series == encode_info(o)->lead_series
-               ? archive_lower_is_better(o->result.quality)
-               : cli_lower_is_better(encode_info(o)->series[series]);
+    if (series == encode_info(o)->lead_series)
+        return fovea_quality_lower_is_better(o->result.quality);
+    return fovea_series_lower_is_better(encode_info(o)->series[series]);
 }
 
-/* The worst frame of each group, at its own time: so no dip is lost, however long the film. */
+/*
+ * Plots the worst frame of each `group` frames at its own time, so that a long video loses no dip.
+ */
 static void put_line(FILE *file, const EncodeResult *o, int series, int64_t group)
 {
-    ScoreCursor rows = archive_rows(o->result.quality, o->result.index);
-    const double sign = lower_is_better(o, series) ? -1 : 1, *worst = NULL;
-    const int column = COLUMN_SERIES + series;
+    const int64_t frames = fovea_quality_scored(o->result.quality, o->result.index);
+    const double sign = lower_is_better(o, series) ? -1 : 1;
+    FoveaRow worst = { 0 };
 
-    for (const double *row; (row = fovea_score_table_next(&rows));) {
-        worst = isfinite(row[column]) && (!worst || sign * row[column] < sign * worst[column])
-                    ? row
-                    : worst;
-        if (!worst || (rows.index % group && rows.index < rows.table->frames))
+    for (FoveaRow row = { 0 }; encode_next_row(o, &row);) {
+        const double value = row.values[series];
+
+        if (isfinite(value) && (!worst.values || sign * value < sign * worst.values[series]))
+            worst = row;
+        if (!worst.values || (row.count % group && row.count < frames))
             continue;
-        for (int i = 0; i <= (rows.table->frames == 1); i++) /* a line needs two */
-            fprintf(file, "%.3f,%.5g ", worst[COLUMN_TIME], worst[column]);
-        worst = NULL;
+        for (int i = 0; i <= (frames == 1); i++) /* a line needs two points */
+            fprintf(file, "%.3f,%.5g ", worst.time, worst.values[series]);
+        worst.values = NULL;
     }
 }
 
@@ -173,7 +185,7 @@ void report_time_charts(FILE *file, const Comparison *c)
 void report_rate_chart(FILE *file, const Comparison *c)
 {
     const char *names[MAX_HEADLINES];
-    const double sign = archive_lower_is_better(c->encodes->result.quality) ? -1 : 1;
+    const double sign = fovea_quality_lower_is_better(c->encodes->result.quality) ? -1 : 1;
     RatePoint points[FOVEA_MAX_RENDITIONS], hull[FOVEA_MAX_RENDITIONS];
     Axis x = { INFINITY, -INFINITY, AXIS_LOG }, y = no_values;
 

@@ -1,13 +1,24 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The worst scenes. Each is scored once more, as a range of one frame with its map. */
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include <fovea/rows.h>
 #include <libavfilter/buffersink.h>
 #include <libavutil/base64.h>
 
-#include "cli/compare/report.h"
+#include "base/util.h"
+#include "cli/common/progress.h"
+#include "cli/common/size.h"
+#include "cli/common/text.h"
+#include "cli/compare/comparison.h"
+#include "cli/compare/encode.h"
+#include "cli/compare/report_parts.h"
+#include "cli/compare/scoring.h"
+#include "cli/media/input.h"
 #include "cli/media/pictures.h"
-#include "quality/archive.h"
 
 /* The graph's outputs. */
 enum {
@@ -31,8 +42,10 @@ typedef struct Scene {
     int64_t frames[PICTURES], first_pts[PICTURES];
 } Scene;
 
-/* Where the encode has no frame of its own, it shows the one before: the last that was scored, or
- * else the last that is due. */
+/*
+ * Where the encode has no frame of its own, it shows the one before: the last that was scored, or
+ * else the last that is due.
+ */
 static int take_picture(void *scene, int output, AVFrame *frame)
 {
     Scene *s = scene;
@@ -60,7 +73,8 @@ static void put_picture(FILE *file, const AVFrame *frame, Size size, size_t max_
 {
     char *bytes = NULL;
     size_t count = 0;
-    const int ret = cli_make_thumbnail(&bytes, &count, frame, size.width, size.height, max_bytes);
+    const int ret =
+        picture_make_thumbnail(&bytes, &count, frame, size.width, size.height, max_bytes);
     char *text = ret < 0 ? NULL : malloc(AV_BASE64_SIZE(count));
 
     if (text)
@@ -153,15 +167,15 @@ static void put_pictures(FILE *file, const Comparison *c, const EncodeResult *o,
     free_scene(&s);
 }
 
-static const double *worst_row(const EncodeResult *o, const FoveaStretch *stretch, int column)
+/* Returns a row with NULL values if the stretch has none. */
+static FoveaRow worst_row(const EncodeResult *o, const FoveaStretch *stretch, int series)
 {
-    ScoreCursor rows = archive_rows(o->result.quality, o->result.index);
-    const double sign = archive_lower_is_better(o->result.quality) ? -1 : 1, *worst = NULL;
+    const double sign = fovea_quality_lower_is_better(o->result.quality) ? -1 : 1;
+    FoveaRow worst = { 0 };
 
-    for (const double *row;
-         (row = fovea_score_table_next(&rows)) && row[COLUMN_FRAME] <= (double)stretch->last_frame;)
-        if (row[COLUMN_FRAME] >= (double)stretch->first_frame &&
-            (!worst || sign * row[column] < sign * worst[column]))
+    for (FoveaRow row = { 0 }; encode_next_row(o, &row) && row.frame <= stretch->last_frame;)
+        if (row.frame >= stretch->first_frame &&
+            (!worst.values || sign * row.values[series] < sign * worst.values[series]))
             worst = row;
     return worst;
 }
@@ -174,24 +188,24 @@ void report_scenes(FILE *file, const Comparison *c)
     for (int e = 0; e < c->count; e++) {
         const EncodeResult *o = &c->encodes[e];
         const FoveaVerdict *verdict = encode_verdict(o);
-        const int column = COLUMN_SERIES + encode_info(o)->lead_series;
+        const int series = encode_info(o)->lead_series;
 
         for (int i = 0; verdict && i < MIN(each, verdict->stretch_count); i++) {
-            const double *row = worst_row(o, &verdict->stretches[i], column);
+            const FoveaRow row = worst_row(o, &verdict->stretches[i], series);
 
-            if (!row)
+            if (!row.values)
                 continue;
-            cli_progress("Making the report", (double)(e * each + i) / (c->count * each));
+            progress_draw("Making the report", (double)(e * each + i) / (c->count * each));
             fputs("<h3>", file);
             report_name(file, c, e);
             fprintf(file,
-                    " <span class=\"aside\">at %s, frame %.0f: %.4g, in a second of "
+                    " <span class=\"aside\">at %s, frame %" PRId64 ": %.4g, in a second of "
                     "%.4g</span></h3>\n<div class=\"scene\">\n",
-                    clock_text(row[COLUMN_TIME]).text, row[COLUMN_FRAME], row[column],
+                    clock_text(row.time).text, row.frame, row.values[series],
                     verdict->stretches[i].mean);
-            put_pictures(file, c, o, row[COLUMN_TIME], c->count * each);
+            put_pictures(file, c, o, row.time, c->count * each);
             fputs("</div>\n", file);
         }
     }
-    cli_progress(NULL, 0);
+    progress_clear();
 }

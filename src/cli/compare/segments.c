@@ -1,79 +1,19 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Stores a part of a comparison at full precision. */
 #include "cli/compare/segments.h"
 
-#include <inttypes.h>
-#include <math.h>
-#include <stdlib.h>
-#include <sys/stat.h>
+#include <fovea/rows.h>
 
-#include <libavutil/adler32.h>
-
+#include "cli/common/errors.h"
+#include "cli/common/json.h"
+#include "cli/common/output.h"
+#include "cli/compare/comparison.h"
+#include "cli/compare/encode.h"
+#include "cli/compare/fingerprint.h"
+#include "cli/compare/segment_diagnostics.h"
+#include "cli/media/decoder.h"
+#include "cli/media/graph_runner.h"
+#include "cli/media/input.h"
 #include "cli/media/packets.h"
-#include "quality/archive.h"
-
-/* Its size, and a sum of pieces from all over it. It tells
- * quickly whether a path still leads to the same file. */
-static json_t *fingerprint_of_file(const char *path)
-{
-    enum {
-        PIECES = 32,
-        PIECE = 1 << 15
-    };
-    FILE *file = fopen(path, "rbe");
-    uint8_t piece[PIECE];
-    struct stat entry;
-    AVAdler sum = 1;
-
-    if (!file)
-        return NULL;
-    const int is_plain = !fstat(fileno(file), &entry) && S_ISREG(entry.st_mode);
-
-    for (int i = 0; i < PIECES && is_plain; i++)
-        if (!fseeko(file, MAX(entry.st_size - PIECE, 0) * i / (PIECES - 1), SEEK_SET))
-            sum = av_adler32_update(sum, piece, fread(piece, 1, PIECE, file));
-    fclose(file);
-    return is_plain ? json_sprintf("%" PRId64 "-%08" PRIx32, (int64_t)entry.st_size, sum) : NULL;
-}
-
-/* That of the first image, with the count and the total size of all. */
-static json_t *fingerprint_of_sequence(const char *pattern)
-{
-    const int last_start = 4; /* as in the image2 demuxer */
-    json_t *first = NULL;
-    int64_t count = 0, bytes = 0;
-    struct stat entry;
-    Path path;
-
-    for (int i = 0; av_get_frame_filename(path.text, sizeof(path.text), pattern, i) >= 0; i++) {
-        if (!stat(path.text, &entry)) {
-            first = count++ ? first : fingerprint_of_file(path.text);
-            bytes += entry.st_size;
-        } else if (count || i == last_start) {
-            break;
-        }
-    }
-    return first ? json_pack("[oII]", first, (json_int_t)count, (json_int_t)bytes) : NULL;
-}
-
-json_t *fingerprint_of(const char *path)
-{
-    return input_kind(path) == INPUT_SEQUENCE ? fingerprint_of_sequence(path)
-                                              : fingerprint_of_file(path);
-}
-
-json_t *fingerprints_of_models(const char *list)
-{
-    json_t *prints = json_array();
-
-    for (const char *at = list; at && *at; at += strcspn(at, "|") + !!strchr(at, '|')) {
-        Path path;
-
-        snprintf(path.text, sizeof(path.text), "%.*s", (int)strcspn(at, "|"), at);
-        json_array_append_new(prints, fingerprint_of_file(path.text));
-    }
-    return prints;
-}
 
 static json_t *pack_mark(const Mark *mark)
 {
@@ -114,7 +54,7 @@ static json_t *append(json_t *list, json_t *item)
 static json_t *pack_numbers(json_t *list, const double *values, int count)
 {
     for (int i = 0; i < count; i++)
-        list = append(list, isfinite(values[i]) ? json_real(values[i]) : json_null());
+        list = append(list, json_number_or_null(values[i]));
     return list;
 }
 
@@ -134,15 +74,17 @@ static json_t *pack_encode(const Comparison *c, const PacketScan *scans, int ind
     const EncodeResult *o = &c->encodes[index];
     const FoveaQualityInfo *info = encode_info(o);
     const RenditionResult *r = &o->result;
-    ScoreCursor cursor = archive_rows(r->quality, r->index);
+    const int64_t frames_before = c->decoders[c->count].decoded.before;
     json_t *series = json_array(), *rows = json_array();
 
     for (int s = 0; s < info->series_count; s++)
         series = append(series, json_text(info->series[s]));
-    for (const double *row; (row = fovea_score_table_next(&cursor));)
-        rows = append(rows, pack_numbers(json_pack("[I]", (json_int_t)row[COLUMN_FRAME] -
-                                                              c->decoders[c->count].decoded.before),
-                                         row + COLUMN_TIME, 1 + info->series_count));
+    for (FoveaRow row = { 0 }; encode_next_row(o, &row);) {
+        json_t *numbers = json_pack("[Io]", (json_int_t)(row.frame - frames_before),
+                                    json_number_or_null(row.time));
+
+        rows = append(rows, pack_numbers(numbers, row.values, info->series_count));
+    }
     return json_pack(
         "{s:o, s:{s:i, s:i, s:i, s:b, s:i, s:i}, s:o, s:I, s:I, s:O?, s:O?, s:o, s:o, s:o, s:o}",
         "video", pack_video(&o->video, &c->decoders[index].decoded, &scans[index]), "form", "width",
@@ -151,9 +93,9 @@ static json_t *pack_encode(const Comparison *c, const PacketScan *scans, int ind
         "alignment", pack_alignment(&o->alignment), "missing", (json_int_t)r->missing, "extra",
         (json_int_t)r->extra, "warnings", o->notes[FOVEA_REPORT_WARNING], "conversions",
         o->notes[FOVEA_REPORT_CONVERSION], "diagnostics",
-        segment_pack_diagnostics(o, c->decoders[c->count].decoded.before, c->source.frames),
-        "totals",
-        pack_numbers(json_array(), archive_totals(r->quality, r->index), info->aggregate_count),
+        segment_pack_diagnostics(o, frames_before, c->source.frames), "totals",
+        pack_numbers(json_array(), fovea_quality_totals(r->quality, r->index),
+                     info->aggregate_count),
         "series", series, "rows", rows);
 }
 
@@ -162,7 +104,7 @@ static json_t *pack_segment(const Comparison *c, const PacketScan *scans, int fi
     json_t *settings = json_object(), *encodes = json_array();
     int failed = 0;
 
-    for (int i = 0; i < SETTINGS_OF_A_JOB; i++)
+    for (int i = 0; i < STORED_SETTING_COUNT; i++)
         failed |= c->settings[i] &&
                   json_object_set_new(settings, setting_names[i], json_text(c->settings[i]));
     for (int i = first; i < first + count; i++)

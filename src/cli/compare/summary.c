@@ -2,19 +2,23 @@
 #include "cli/compare/summary.h"
 
 #include <math.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "base/text.h"
+#include "cli/common/errors.h"
+#include "cli/common/json.h"
+#include "cli/common/output.h"
+#include "cli/common/text.h"
+#include "cli/compare/comparison.h"
+#include "cli/compare/encode.h"
+#include "cli/compare/failures.h"
 
 enum {
     SUMMARY_FORMAT = 1
 };
 
 /* ---- Rows ---- */
-
-static json_t *number_or_null(double value)
-{
-    return isfinite(value) ? json_real(value) : json_null();
-}
 
 static json_t *pack_checks(const FoveaVerdict *verdict, int has_gate)
 {
@@ -25,13 +29,13 @@ static json_t *pack_checks(const FoveaVerdict *verdict, int has_gate)
          c < verdict->conditions + verdict->condition_count; c++)
         failed |= json_array_append_new(
             conditions, json_pack("{s:o, s:o, s:b}", "condition", json_text(c->text), "value",
-                                  number_or_null(c->value), "passed", c->passed));
+                                  json_number_or_null(c->value), "passed", c->passed));
     for (const FoveaDefect *d = verdict->defects; d < verdict->defects + verdict->defect_count; d++)
         failed |= json_array_append_new(
             defects,
             json_pack("{s:s, s:I, s:o, s:b, s:o}", "code", fovea_diagnostic_info(d->code)->name,
-                      "frame", (json_int_t)d->frame, "time", number_or_null(d->time), "allowed",
-                      d->is_allowed, "message", json_text(d->message)));
+                      "frame", (json_int_t)d->frame, "time", json_number_or_null(d->time),
+                      "allowed", d->is_allowed, "message", json_text(d->message)));
     return json_pack("{s:s, s:o, s:o}", "verdict",
                      failed ? NULL
                             : (!has_gate ? "no gate" : (verdict->passed ? "passed" : "failed")),
@@ -46,7 +50,7 @@ static json_t *pack_means(const Comparison *c, const EncodeResult *o)
 
     for (int i = 0; i < count; i++)
         json_object_set_new(means, printable(names[i]).text,
-                            number_or_null(encode_pool(o, names[i], FOVEA_POOL_MEAN)));
+                            json_number_or_null(encode_pool(o, names[i], FOVEA_POOL_MEAN)));
     return means;
 }
 
@@ -64,8 +68,9 @@ static int add_encode(json_t *rows, const Comparison *c, const EncodeResult *o)
         row, verdict ? pack_checks(verdict, c->settings[SETTING_GATE] != NULL) : NULL);
 
     if (encode_matches_nothing(o))
-        failed |= json_object_update_new(row, json_pack("{s:s, s:o}", "verdict", "error", "error",
-                                                        json_text(encode_mismatch(c, o).text)));
+        failed |=
+            json_object_update_new(row, json_pack("{s:s, s:o}", "verdict", "error", "error",
+                                                  json_text(comparison_mismatch_text(c, o).text)));
     return json_array_append_new(rows, row) || failed ? cli_fail("out of memory") : 0;
 }
 
@@ -91,16 +96,9 @@ int summary_add(json_t *rows, const Comparison *c)
     return status;
 }
 
-static const char *text_at(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-
-    return text ? text : "";
-}
-
 static int has_verdict(const json_t *row, const char *verdict)
 {
-    return !strcmp(text_at(row, "verdict"), verdict);
+    return !strcmp(json_text_at(row, "verdict"), verdict);
 }
 
 int summary_status(const json_t *rows)
@@ -142,13 +140,13 @@ static void put_csv_row(FILE *file, const json_t *row, json_t *series, Arena *ar
 
     for (size_t i = 0; i < json_array_size(defects) && codes; i++)
         codes = fovea_arena_printf(arena, "%s%s%s", codes, i ? " " : "",
-                                   text_at(json_array_get(defects, i), "code"));
-    put_field(file, text_at(row, "source"), arena);
-    put_field(file, text_at(row, "encode"), arena);
-    put_field(file, text_at(row, "verdict"), arena);
+                                   json_text_at(json_array_get(defects, i), "code"));
+    put_field(file, json_text_at(row, "source"), arena);
+    put_field(file, json_text_at(row, "encode"), arena);
+    put_field(file, json_text_at(row, "verdict"), arena);
     put_field(file, codes ? codes : "", arena);
-    put_field(file, text_at(row, "error"), arena);
-    fputs(text_at(row, "codec"), file);
+    put_field(file, json_text_at(row, "error"), arena);
+    fputs(json_text_at(row, "codec"), file);
     for (const char *const *key =
              (const char *const[]){ "width", "height", "bit_rate", "frames_scored", NULL };
          *key; key++)
@@ -219,22 +217,22 @@ static void put_cases(FILE *file, const json_t *row, const char *suite)
     const json_t *conditions = json_object_get(row, "conditions"),
                  *defects = json_object_get(row, "defects"), *item = NULL;
     const int has_error = has_verdict(row, "error");
-    Path message;
+    Text message;
 
     if (has_error || !json_array_size(conditions))
-        put_case(file, suite, "scored", has_error ? "error" : NULL, text_at(row, "error"));
+        put_case(file, suite, "scored", has_error ? "error" : NULL, json_text_at(row, "error"));
     for (size_t i = 0; (item = json_array_get(conditions, i)); i++) {
         snprintf(message.text, sizeof(message.text), "the value is %f",
                  json_number_value(json_object_get(item, "value")));
-        put_case(file, suite, text_at(item, "condition"),
+        put_case(file, suite, json_text_at(item, "condition"),
                  json_is_true(json_object_get(item, "passed")) ? NULL : "gate", message.text);
     }
     for (size_t i = 0; (item = json_array_get(defects, i)); i++) {
         snprintf(message.text, sizeof(message.text), "at %.20s: %s",
                  clock_text(json_number_value(json_object_get(item, "time"))).text,
-                 text_at(item, "message"));
+                 json_text_at(item, "message"));
         if (fails_gate(row, item))
-            put_case(file, suite, text_at(item, "code"), "defect", message.text);
+            put_case(file, suite, json_text_at(item, "code"), "defect", message.text);
     }
 }
 
@@ -243,7 +241,7 @@ static void put_suite(FILE *file, const json_t *row)
     const json_t *conditions = json_object_get(row, "conditions"),
                  *defects = json_object_get(row, "defects"), *item = NULL;
     const json_t *warnings = json_object_get(row, "warnings");
-    const char *suite = text_at(row, *text_at(row, "encode") ? "encode" : "source");
+    const char *suite = json_text_at(row, *json_text_at(row, "encode") ? "encode" : "source");
     const int errors = has_verdict(row, "error"), count = (int)json_array_size(conditions);
     int failures = 0, defect_cases = 0;
 

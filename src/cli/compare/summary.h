@@ -7,6 +7,7 @@
 #ifndef FOVEA_CLI_COMPARE_SUMMARY_H
 #define FOVEA_CLI_COMPARE_SUMMARY_H
 
+#include "cli/common/output.h"
 #include "cli/compare/comparison.h"
 
 int summary_add(json_t *rows, const Comparison *c);

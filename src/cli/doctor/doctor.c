@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* `fovea doctor`: lists what this machine can score on, and checks each against plain C. */
+#include <getopt.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,7 +9,10 @@
 #include <fovea/fovea.h>
 
 #include "base/gpu_tolerance.h"
-#include "cli/common/cli.h"
+#include "base/util.h"
+#include "cli/common/commands.h"
+#include "cli/common/errors.h"
+#include "cli/common/options.h"
 #include "cli/synthetic/room.h"
 
 static const char usage[] =
@@ -43,16 +47,16 @@ typedef struct Image {
     uint16_t planes[3][SIDE * SIDE];
 } Image;
 
-typedef struct StereoOutcome {
+typedef struct StereoResult {
     uint16_t map[VIEW_HEIGHT][VIEW_WIDTH];
     double valid, vertical_offset;
-} StereoOutcome;
+} StereoResult;
 
-typedef struct EncodeResult {
-    StereoOutcome stereo[PRESETS];
+typedef struct TestResult {
+    StereoResult stereo[PRESETS];
     double values[TRIALS][FRAMES][MAX_SERIES];
     char fault[512]; /* the first */
-} EncodeResult;
+} TestResult;
 
 /* ---- The picture ---- */
 
@@ -117,13 +121,13 @@ static FoveaPicture draw_ramp(Image *image, int side)
 
 static void keep_error(void *encode, FoveaLogLevel level, const char *message)
 {
-    EncodeResult *o = encode;
+    TestResult *o = encode;
 
     if (level == FOVEA_LOG_ERROR && !*o->fault)
         snprintf(o->fault, sizeof(o->fault), "%s", message);
 }
 
-static void take_scores(EncodeResult *o, const EncodeResult *expected, int trial,
+static void take_scores(TestResult *o, const TestResult *expected, int trial,
                         const FoveaQualityInfo *info, const FoveaQualityScores *scores)
 {
     for (int s = 0; s < MIN(info->series_count, MAX_SERIES); s++) {
@@ -139,7 +143,7 @@ static void take_scores(EncodeResult *o, const EncodeResult *expected, int trial
 }
 
 /* `expected` may be the outcome itself. */
-static void run_trial(EncodeResult *o, const EncodeResult *expected, int trial, FoveaCpuLevel cpu,
+static void run_trial(TestResult *o, const TestResult *expected, int trial, FoveaCpuLevel cpu,
                       const FoveaDevice *device)
 {
     static Image images[FRAMES][2];
@@ -181,7 +185,7 @@ static void run_trial(EncodeResult *o, const EncodeResult *expected, int trial, 
 }
 
 /* The CPU scales nothing, so this has a known answer: all but the rounding is as it was. */
-static void test_scaling_and_checks(EncodeResult *o, const FoveaDevice *device)
+static void test_scaling_and_checks(TestResult *o, const FoveaDevice *device)
 {
     static Image images[2];
     const double min_psnr = 60, max_change = 0.01;
@@ -216,7 +220,7 @@ static void test_scaling_and_checks(EncodeResult *o, const FoveaDevice *device)
     fovea_quality_close(&quality);
 }
 
-static void match_pair(EncodeResult *o, const EncodeResult *expected, FoveaPreset preset,
+static void match_pair(TestResult *o, const TestResult *expected, FoveaPreset preset,
                        FoveaCpuLevel cpu, const FoveaDevice *device)
 {
     static uint8_t pair[VIEW_HEIGHT][2 * VIEW_WIDTH];
@@ -236,8 +240,8 @@ static void match_pair(EncodeResult *o, const EncodeResult *expected, FoveaPrese
     const FoveaPicture picture = { FOVEA_PICTURE_INIT,    .width = 2 * VIEW_WIDTH,
                                    .height = VIEW_HEIGHT, .depth = 8,
                                    .data = { pair },      .stride = { sizeof(*pair) } };
-    const StereoOutcome *wanted = &expected->stereo[preset];
-    StereoOutcome *got = &o->stereo[preset];
+    const StereoResult *wanted = &expected->stereo[preset];
+    StereoResult *got = &o->stereo[preset];
     const FoveaStereoDrawing drawing = { FOVEA_STEREO_DRAWING_INIT, .scale = 256, .data = got->map,
                                          .stride = sizeof(*got->map) };
     const FoveaStereoMeasures *measures = NULL;
@@ -265,7 +269,7 @@ static void match_pair(EncodeResult *o, const EncodeResult *expected, FoveaPrese
 }
 
 /* Ends the line, and returns whether it failed. */
-static int self_test(EncodeResult *o, const EncodeResult *expected, FoveaCpuLevel cpu,
+static int self_test(TestResult *o, const TestResult *expected, FoveaCpuLevel cpu,
                      const FoveaDevice *device)
 {
     fflush(stdout); /* a driver may take long, or crash */
@@ -282,7 +286,7 @@ static int self_test(EncodeResult *o, const EncodeResult *expected, FoveaCpuLeve
     return !!*o->fault;
 }
 
-static int test_backend(FoveaBackend backend, const EncodeResult *expected)
+static int test_backend(FoveaBackend backend, const TestResult *expected)
 {
     FoveaDevice device = { FOVEA_DEVICE_INIT, .backend = backend };
     FoveaDeviceInfo info;
@@ -293,7 +297,7 @@ static int test_backend(FoveaBackend backend, const EncodeResult *expected)
         if (*info.fault)
             printf("cannot be used: %s\n", info.fault);
         else
-            failed |= self_test(&(EncodeResult){ .fault = "" }, expected, FOVEA_CPU_AUTO, &device);
+            failed |= self_test(&(TestResult){ .fault = "" }, expected, FOVEA_CPU_AUTO, &device);
     }
     if (!device.index)
         printf("%-7s no device: %s\n", fovea_backend_name(backend), info.fault);
@@ -302,13 +306,14 @@ static int test_backend(FoveaBackend backend, const EncodeResult *expected)
 
 int doctor_main(int argc, char **argv)
 {
-    EncodeResult expected = { .fault = "" };
+    const int status = options_parse(argc, argv, &(const Option){ .name = NULL }, usage);
+    TestResult expected = { .fault = "" };
     int failed = 0;
 
-    if (argc > 1 && strcmp(argv[1], "--help") != 0 && strcmp(argv[1], "-h") != 0)
-        return cli_fail("unknown option '%s'; see 'fovea doctor --help'", argv[1]);
-    if (argc > 1)
-        return fputs(usage, stdout) < 0;
+    if (status)
+        return status;
+    if (optind < argc)
+        return cli_fail("unexpected argument '%s'; see 'fovea doctor --help'", argv[optind]);
     printf("fovea %s (%s)\nmodels ", fovea_version(), fovea_commit);
     for (int i = 0; fovea_builtin_model(i); i++)
         printf(" %s", fovea_builtin_model(i));
@@ -317,7 +322,7 @@ int doctor_main(int argc, char **argv)
         if (!fovea_cpu_supported(level))
             continue;
         printf("%-7s %s: ", "cpu", fovea_cpu_name(level));
-        failed |= self_test(level == FOVEA_CPU_C ? &expected : &(EncodeResult){ .fault = "" },
+        failed |= self_test(level == FOVEA_CPU_C ? &expected : &(TestResult){ .fault = "" },
                             &expected, level, NULL);
     }
     for (FoveaBackend backend = FOVEA_BACKEND_CUDA; fovea_backend_name(backend); backend++)

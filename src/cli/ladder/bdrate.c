@@ -2,14 +2,22 @@
 /* `fovea bdrate`: Bjontegaard's differences between two sets of results. */
 #include <getopt.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
+#include <fovea/rows.h>
 #include <libavutil/avstring.h>
 
+#include "base/util.h"
+#include "cli/common/commands.h"
 #include "cli/common/curves.h"
+#include "cli/common/errors.h"
+#include "cli/common/json.h"
 #include "cli/common/options.h"
 #include "cli/common/output.h"
+#include "cli/common/path.h"
+#include "cli/common/text.h"
 
 static const char usage[] =
     "Usage: fovea bdrate [OPTION]... ANCHOR TEST\n"
@@ -31,14 +39,14 @@ typedef struct Set {
     int has_sizes;       /* several */
     const char *result;  /* the file that is to be written */
     json_int_t run_size; /* how many logs the run of the first one wrote; 0 if it does not say */
-    Path source, model;  /* empty if it does not say */
+    Text source, model;  /* empty if it does not say */
 } Set;
 
 /* ---- Reading ---- */
 
 static double sign_of(const char *series)
 {
-    return cli_lower_is_better(series) ? -1 : 1;
+    return fovea_series_lower_is_better(series) ? -1 : 1;
 }
 
 static int add_point(Set *set, const char *path, const json_t *video, const json_t *mean)
@@ -62,22 +70,15 @@ static int add_point(Set *set, const char *path, const json_t *video, const json
     return 0;
 }
 
-static const char *text_at(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-
-    return text ? text : "";
-}
-
 /* A pattern can take in the logs of an earlier run. */
 static int take_origin(Set *set, const char *path, const json_t *root)
 {
     const json_t *own = json_object_get(root, "fovea");
-    const Path source =
-        printable(own ? text_at(json_array_get(json_object_get(own, "inputs"), 1), "name")
-                      : text_at(root, "source"));
-    const Path model =
-        printable(text_at(own ? json_array_get(json_object_get(own, "models"), 0) : root, "model"));
+    const Text source =
+        printable(own ? json_text_at(json_array_get(json_object_get(own, "inputs"), 1), "name")
+                      : json_text_at(root, "source"));
+    const Text model = printable(
+        json_text_at(own ? json_array_get(json_object_get(own, "models"), 0) : root, "model"));
 
     if (set->count &&
         (strcmp(source.text, set->source.text) != 0 || strcmp(model.text, set->model.text) != 0))
@@ -96,7 +97,7 @@ static int take_origin(Set *set, const char *path, const json_t *root)
 
 static int read_file(Set *set, const char *path)
 {
-    json_t *root = cli_read_result(path);
+    json_t *root = json_read_result(path);
     const json_t *points = json_object_get(root, "points"), *point = NULL;
     int status = root ? take_origin(set, path, root) : EXIT_BAD_INPUT;
 
@@ -115,11 +116,11 @@ static int read_file(Set *set, const char *path)
 static int read_set(Set *set)
 {
     Path path;
-    const int is_pattern = access(set->path, F_OK) && output_name(&path, set->path, 0);
+    const int is_pattern = access(set->path, F_OK) && path_from_pattern(&path, set->path, 0);
     int status = read_file(set, is_pattern ? path.text : set->path);
 
     /* A set can also be made by a run for each log. */
-    for (int i = 1; !status && is_pattern && output_name(&path, set->path, i) &&
+    for (int i = 1; !status && is_pattern && path_from_pattern(&path, set->path, i) &&
                     (set->run_size > 1 ? i < set->run_size : !access(path.text, F_OK));
          i++)
         status = read_file(set, path.text);
@@ -142,7 +143,8 @@ static int read_set(Set *set)
 
 /* ---- The difference ---- */
 
-/* The test's mean less the anchor's where both curves are, and what share of their range that is.
+/*
+ * The test's mean less the anchor's where both curves are, and what share of their range that is.
  */
 static double difference_of(const Set *sets, int is_over_quality, double *overlap)
 {

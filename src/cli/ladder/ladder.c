@@ -5,7 +5,9 @@
 #include <getopt.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <libavutil/avstring.h>
 #include <libavutil/bprint.h>
@@ -13,7 +15,20 @@
 #include <libavutil/pixdesc.h>
 
 #include "base/log.h"
+#include "base/util.h"
+#include "cli/common/commands.h"
+#include "cli/common/curves.h"
+#include "cli/common/errors.h"
+#include "cli/common/json.h"
 #include "cli/common/options.h"
+#include "cli/common/output.h"
+#include "cli/common/size.h"
+#include "cli/common/text.h"
+#include "cli/compare/encode.h"
+#include "cli/media/decoder.h"
+#include "cli/media/ffmpeg_log.h"
+#include "cli/media/graph_runner.h"
+#include "cli/media/input.h"
 
 static const char usage[] =
     "Usage: fovea ladder [OPTION]... SOURCE\n"
@@ -107,7 +122,7 @@ static Size size_with(Size source, int height)
 
 static int parse_sizes(Job *job, const char *list, Size source)
 {
-    Path copy = printable(list);
+    Text copy = printable(list);
     char *rest = copy.text;
 
     for (char *word, *end = NULL; (word = strsep(&rest, ",")); job->size_count++) {
@@ -197,9 +212,8 @@ static int parse_crfs(Job *job, const char *list)
 
     job->crf_count = USUAL_CRFS;
     memcpy(job->crfs, e->crfs, sizeof(e->crfs));
-    if (list &&
-        options_parse_list(job->crfs, MAX_CRFS, &job->crf_count,
-                           &(Option){ "crfs", .minimum = e->min_crf, .maximum = e->max_crf }, list))
+    if (list && options_parse_list(job->crfs, MAX_CRFS, &job->crf_count,
+                                   &(Option){ "crfs", .min = e->min_crf, .max = e->max_crf }, list))
         return EXIT_BAD_INPUT;
     for (int i = 0; i < job->crf_count; i++)
         if (e->crf_step == 1 && job->crfs[i] != floor(job->crfs[i]))
@@ -216,17 +230,17 @@ static int set_up(Job *job, int argc, char **argv)
         { "preset", .text = &l->preset },
         { "sizes", .text = &sizes },
         { "crfs", .text = &crfs },
-        { "rungs", .whole = &job->plan.wanted, .minimum = 1, .maximum = MAX_RUNGS },
-        { "floor", .real = &job->plan.floor, .maximum = 100 },
-        { "ceiling", .real = &job->plan.ceiling, .maximum = 100 },
-        { "target", .real = &job->target, .maximum = 100 },
-        { "samples", .whole = &l->samples, .maximum = 1000 },
-        { "sample-seconds", .real = &l->sample_seconds, .minimum = 0.1, .maximum = 3600 },
+        { "rungs", .integer = &job->plan.wanted, .min = 1, .max = MAX_RUNGS },
+        { "floor", .number = &job->plan.floor, .max = 100 },
+        { "ceiling", .number = &job->plan.ceiling, .max = 100 },
+        { "target", .number = &job->target, .max = 100 },
+        { "samples", .integer = &l->samples, .max = 1000 },
+        { "sample-seconds", .number = &l->sample_seconds, .min = 0.1, .max = 3600 },
         { "pix-fmt", .text = &l->pixel_format },
         { "model", .text = &l->model },
         { "metrics", .text = &l->metrics },
         { "json", .text = &job->json },
-        { "threads", .whole = &l->threads, .minimum = 1, .maximum = FOVEA_MAX_THREADS },
+        { "threads", .integer = &l->threads, .min = 1, .max = FOVEA_MAX_THREADS },
         { "source-filter", .text = &l->options.filter },
         { "source-stream", .text = &l->options.stream },
         { "size", .text = &l->options.size },
@@ -372,7 +386,7 @@ int ladder_main(int argc, char **argv)
                 .target = NAN,
                 .plan = { 60, 94, .wanted = 5 } };
 
-    cli_listen_to_ffmpeg();
+    ffmpeg_log_capture();
     setenv("SVT_LOG", "0", 0); /* it prints by itself */
     int status = set_up(&job, argc, argv);
 

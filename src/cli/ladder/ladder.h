@@ -6,7 +6,10 @@
 #include <libavutil/bprint.h>
 
 #include "cli/common/curves.h"
-#include "cli/compare/comparison.h"
+#include "cli/common/size.h"
+#include "cli/compare/encode.h"
+#include "cli/media/decoder.h"
+#include "cli/media/input.h"
 
 enum {
     MAX_SIZES = 16,
@@ -74,8 +77,10 @@ typedef struct RungPlan {
     const Trial *rungs[MAX_RUNGS];
 } RungPlan;
 
-/* At even steps of quality, each at the size that needs the least rate for it. Every size needs
- * trials. */
+/*
+ * At even steps of quality, each at the size that needs the least rate for it. Every size needs
+ * trials.
+ */
 int ladder_find_rungs(Ladder *ladder, const Size *sizes, int size_count, RungPlan *plan);
 
 #endif

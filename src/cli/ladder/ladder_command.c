@@ -4,7 +4,10 @@
 
 #include <libavutil/avstring.h>
 
+#include "cli/common/errors.h"
 #include "cli/ladder/ladder.h"
+#include "cli/media/decoder.h"
+#include "cli/media/input.h"
 
 /* For a POSIX shell. */
 static void add_word(AVBPrint *line, const char *prefix, const char *word)

@@ -2,6 +2,10 @@
 /* Which trials to make: those that find a CRF for a score, and the rungs. */
 #include <math.h>
 
+#include "base/util.h"
+#include "cli/common/curves.h"
+#include "cli/common/size.h"
+#include "cli/compare/encode.h"
 #include "cli/ladder/ladder.h"
 
 /* VMAF's distance from its top grows by about the same factor with each unit of CRF. */
@@ -24,8 +28,10 @@ static const Trial *nearest_trial(const Ladder *l, Size size, double target, int
     return nearest;
 }
 
-/* By the secant through the two nearest trials, but between any that lie on both sides. NaN if no
- * CRF is left to try. */
+/*
+ * By the secant through the two nearest trials, but between any that lie on both sides. NaN if no
+ * CRF is left to try.
+ */
 static double next_crf(const Ladder *l, Size size, double target)
 {
     const Encoder *e = l->encoder;
@@ -76,8 +82,10 @@ int ladder_hull(const Ladder *l, const Size *only, RatePoint *points)
     return curve_hull(points, count);
 }
 
-/* What a size needs for a score. Below its trials that is at most its least rate, and above them it
- * is unknown. */
+/*
+ * What a size needs for a score. Below its trials that is at most its least rate, and above them it
+ * is unknown.
+ */
 static double rate_for(const Ladder *l, Size size, double score)
 {
     RatePoint points[MAX_POINTS];

@@ -1,13 +1,27 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Trial encodes, into files that have no names and so cannot be left behind. */
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include <libavfilter/buffersink.h>
 #include <libavutil/opt.h>
 
+#include "base/util.h"
+#include "cli/common/errors.h"
+#include "cli/common/path.h"
+#include "cli/common/size.h"
+#include "cli/common/text.h"
+#include "cli/compare/comparison.h"
+#include "cli/compare/encode.h"
+#include "cli/compare/scoring.h"
 #include "cli/ladder/ladder.h"
+#include "cli/media/decoder.h"
+#include "cli/media/decoder_range.h"
+#include "cli/media/ffmpeg_log.h"
+#include "cli/media/graph_runner.h"
 
 typedef struct Encode {
     int descriptor;
@@ -30,7 +44,7 @@ typedef struct Batch {
 static int fail(const Batch *b, int error)
 {
     return cli_fail("a trial with %s has failed: %s", b->ladder->encoder->name,
-                    cli_cause(error).text);
+                    ffmpeg_error_text(error).text);
 }
 
 /* A filter such as setpts leaves the rate unknown. */
@@ -107,8 +121,10 @@ static double seconds_up_to(const Batch *b, const AVFrame *frame, AVRational tim
     return (double)b->frames / av_q2d(frame_rate(b));
 }
 
-/* As in ffmpeg, times are in whole frames. Trials are paired by their frames' numbers, so none is
- * dropped. */
+/*
+ * As in ffmpeg, times are in whole frames. Trials are paired by their frames' numbers, so none is
+ * dropped.
+ */
 static int take_frame(void *batch, int output, AVFrame *frame)
 {
     Batch *b = batch;
@@ -219,9 +235,10 @@ static int score(Ladder *l, const Batch *b)
     if (!status && !encode_info(c.encodes)->model_count)
         status = cli_fail("a ladder is built on VMAF, so --metrics must have it");
     if (!status && c.source.errors)
-        status = encode_diagnose(&l->said, NULL,
+        status = encode_diagnose(&l->said,
                                  FOVEA_DIAGNOSTIC(FOVEA_DIAGNOSTIC_LADDER_SOURCE_DAMAGED,
-                                                  FOVEA_ALL_RENDITIONS, FOVEA_WHOLE_VIDEO));
+                                                  FOVEA_ALL_RENDITIONS, FOVEA_WHOLE_VIDEO),
+                                 0);
     for (int i = 0; i < b->count && !status; i++)
         status = take_encode(l, b, &c.encodes[i], b->crfs[i]);
     comparison_free(&c);

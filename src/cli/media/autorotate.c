@@ -2,6 +2,7 @@
 #include "cli/media/autorotate.h"
 
 #include <math.h>
+#include <string.h>
 
 #include <libavfilter/buffersink.h>
 #include <libavfilter/buffersrc.h>
@@ -9,7 +10,7 @@
 #include <libavutil/display.h>
 #include <libavutil/intreadwrite.h>
 
-#include "cli/media/pictures.h"
+#include "cli/media/filter_graph.h"
 
 #define MATRIX_SIZE (9 * sizeof(int32_t))
 
@@ -86,7 +87,7 @@ static int rebuild(Autorotate *a, const char *chain, int threads)
     if (!(a->graph = avfilter_graph_alloc()))
         return AVERROR(ENOMEM);
     a->graph->nb_threads = threads;
-    const int ret = cli_build_graph(a->graph, chain, NULL);
+    const int ret = filter_graph_build(a->graph, chain, NULL);
 
     if (ret < 0)
         return ret;

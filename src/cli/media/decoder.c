@@ -5,7 +5,12 @@
 
 #include <libavfilter/fovea/api/programs.h>
 
-#include "cli/common/cli.h"
+#include "base/util.h"
+#include "cli/common/errors.h"
+#include "cli/common/signals.h"
+#include "cli/media/autorotate.h"
+#include "cli/media/ffmpeg_log.h"
+#include "cli/media/input.h"
 
 #define MAX_GAP             10 /* seconds, in a format whose clock can jump; ffmpeg has the same */
 #define ERROR_PARTIAL_FRAME FFERRTAG('P', 'A', 'R', 'T') /* of raw video from a pipe */
@@ -13,24 +18,6 @@
 int decoder_fail(const VideoDecoder *r, const char *cause)
 {
     return cli_fail("cannot read the %s '%s': %s", r->role, r->path, cause);
-}
-
-int decoder_count_logged_error(void *context)
-{
-    if (!context)
-        return 0;
-    const AVClass *class = *(const AVClass **)context;
-    VideoDecoder *r = NULL;
-
-    if (class == avformat_get_class())
-        r = ((AVFormatContext *)context)->opaque;
-    else if (class == avcodec_get_class())
-        r = ((AVCodecContext *)context)->opaque;
-    if (r)
-        r->logged_errors++;
-    /* A parser's messages have no reader, and are no cause of a later failure either. */
-    return r || (class == avcodec_get_class() &&
-                 !av_codec_is_encoder(((AVCodecContext *)context)->codec));
 }
 
 /* ---- Opening ---- */
@@ -43,7 +30,7 @@ static int open_decoder(VideoDecoder *r, const AVCodec *codec)
 
     if (ret < 0)
         return ret;
-    r->decoder->opaque = r;
+    r->decoder->opaque = &r->logged_errors;
     r->decoder->pkt_timebase = r->stream->time_base;
     r->decoder->thread_count = r->threads;
     r->decoder->err_recognition |= r->refuses_damage ? AV_EF_EXPLODE : 0;
@@ -119,10 +106,10 @@ int decoder_rewind(VideoDecoder *r)
     if (input_open(&r->input, r->path, r->role, r->is_picture ? NULL : &r->options))
         return EXIT_BAD_INPUT;
     r->file = r->input.file;
-    r->file->opaque = r;
+    r->file->opaque = &r->logged_errors;
     int ret = avformat_find_stream_info(r->file, NULL);
 
-    cli_cause(0); /* what probing says is no cause of a later failure */
+    ffmpeg_log_clear(); /* what probing says is no cause of a later failure */
     if (ret == AVERROR_INVALIDDATA || ret == AVERROR_EOF || ret == AVERROR(EINVAL))
         return decoder_fail(r, "it is damaged, or of a format that this build does not read");
     if (ret < 0)
@@ -273,7 +260,7 @@ static int rotate(VideoDecoder *r, AVFrame *frame)
 
     if (ret < 0)
         return cli_fail("cannot rotate or crop the %s '%s': %s", r->role, r->path,
-                        cli_cause(ret).text);
+                        ffmpeg_error_text(ret).text);
     return 0;
 }
 

@@ -68,21 +68,6 @@ typedef struct VideoDecoder {
 /* The name needs no escaping. It decodes `first`, which stays. */
 int decoder_open(VideoDecoder *reader);
 
-/* At the end the frame stays empty. */
-int decoder_next(VideoDecoder *reader, AVFrame *frame);
-
-/*
- * Seeks. It then gives the first frame, a few before `context` and all from there to a few past
- * `end`. `context` is at most `start`; the time of the earliest frame before it is left there.
- */
-int decoder_choose_range(VideoDecoder *reader, double *context, double start, double end);
-
-/* Gives so many stretches from all over the video, as one; or all of it, if that is little more. */
-int decoder_choose_samples(VideoDecoder *reader, int count, double seconds);
-
-/* The same for every reader of a file, but not exact. Without `may_count`, it can be NaN. */
-int decoder_estimate_duration(VideoDecoder *reader, int may_count, double *seconds);
-
 /* Whether opening its input again gives the same frames: not so for a pipe or a live stream. */
 int decoder_can_reopen(const VideoDecoder *reader);
 
@@ -106,9 +91,6 @@ static inline int64_t decoder_errors(const VideoDecoder *reader)
 {
     return reader->decoded.errors ? reader->decoded.errors : reader->logged_errors;
 }
-
-/* For a log callback: returns whether the message is about reading. */
-int decoder_count_logged_error(void *context);
 
 /* ---- For decoder_range.c ---- */
 

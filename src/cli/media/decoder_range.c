@@ -1,13 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A part of a video, with exactly the frames that decoding all of it gives there. */
+#include "cli/media/decoder_range.h"
+
 #include <math.h>
 
 #include <libavutil/adler32.h>
 #include <libavutil/imgutils.h>
 #include <libavutil/parseutils.h>
 
-#include "cli/common/cli.h"
+#include "base/util.h"
+#include "cli/common/errors.h"
 #include "cli/media/decoder.h"
+#include "cli/media/input.h"
 
 /* Frames before and after a range. Motion looks two back and one ahead, and pairing one more. */
 enum {
@@ -75,7 +79,8 @@ static int approach(VideoDecoder *r, double time, int is_valid, int *valid_frame
     }
 }
 
-/* A demuxer can accept a seek that its input then cannot do, as with a server that has no ranges.
+/*
+ * A demuxer can accept a seek that its input then cannot do, as with a server that has no ranges.
  */
 static int can_seek(const VideoDecoder *r)
 {

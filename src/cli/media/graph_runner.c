@@ -2,12 +2,19 @@
 #include "cli/media/graph_runner.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include <libavfilter/buffersink.h>
 #include <libavfilter/buffersrc.h>
 #include <libavutil/avstring.h>
 
-#include "cli/common/cli.h"
+#include "base/util.h"
+#include "cli/common/errors.h"
+#include "cli/common/progress.h"
+#include "cli/common/text.h"
+#include "cli/media/decoder.h"
+#include "cli/media/decoder_range.h"
+#include "cli/media/ffmpeg_log.h"
 
 /* ---- Building ---- */
 
@@ -134,7 +141,7 @@ void runner_add_output(GraphRunner *f, AVFilterContext *from, int output)
 /* The quality filter knows its inputs only by their numbers. */
 static int fail(GraphRunner *f, int error)
 {
-    const Path cause = cli_cause(error);
+    const Text cause = ffmpeg_error_text(error);
     char *rest = NULL;
     const long number =
         av_strstart(cause.text, "Rendition ", (const char **)&rest) ? strtol(rest, &rest, 10) : -1;
@@ -151,7 +158,7 @@ int runner_configure(GraphRunner *f)
 
     if (r)
         return cli_fail("cannot apply --%s-filter to '%s': %s", r->role, r->path,
-                        cli_cause(f->error).text);
+                        ffmpeg_error_text(f->error).text);
     return f->error < 0 || note(f, avfilter_graph_config(f->graph, NULL)) < 0 ? fail(f, f->error)
                                                                               : 0;
 }
@@ -188,8 +195,8 @@ static int supply(GraphRunner *f, int input, AVFrame *frame)
         decoder_estimate_duration(r, 0, &duration);
         const double share = MAX(r->time - start, 0) / (fmin(r->end, duration) - start);
 
-        cli_progress(f->label, r->samples ? (r->sample - 1 + share) / r->samples
-                                          : (isnan(duration) ? duration : share));
+        progress_draw(f->label, r->samples ? (r->sample - 1 + share) / r->samples
+                                           : (isnan(duration) ? duration : share));
     }
     return ret < 0 && ret != AVERROR_EOF ? fail(f, ret) : 0;
 }
@@ -222,7 +229,7 @@ int runner_run(GraphRunner *f)
         for (int i = 0; i < f->source_count && open && !status; i++)
             status = av_buffersrc_get_nb_failed_requests(f->sources[i]) ? supply(f, i, frame) : 0;
     }
-    cli_progress(NULL, 0);
+    progress_clear();
     av_frame_free(&frame);
     return status;
 }

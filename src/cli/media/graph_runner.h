@@ -34,8 +34,10 @@ typedef struct GraphRunner {
 /* A filter, whose options are yet to be set; or NULL after an error. */
 AVFilterContext *runner_add_filter(GraphRunner *feed, const char *name);
 
-/* Leads a reader's frames through the filter chain of its options, and then through these filters,
- * to a filter's input. Each of these has a comma after it. */
+/*
+ * Leads a reader's frames through the filter chain of its options, and then through these filters,
+ * to a filter's input. Each of these has a comma after it.
+ */
 void runner_add_input(GraphRunner *feed, VideoDecoder *reader, const char *filters,
                       AVFilterContext *to, int input);
 void runner_add_output(GraphRunner *feed, AVFilterContext *from, int output);

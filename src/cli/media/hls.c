@@ -1,13 +1,18 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cli/media/hls.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <libavformat/url.h>
 #include <libavutil/avstring.h>
 #include <libavutil/bprint.h>
 
 #include "base/file.h"
+#include "base/util.h"
+#include "cli/common/path.h"
+#include "cli/common/text.h"
 #include "cli/media/input.h"
 
 enum {
@@ -47,9 +52,9 @@ int manifest_read(char **text, const char *path)
 /* ---- Parsing ---- */
 
 /* Of a list such as A=1,B="x,y". Empty if it is not there. */
-static Path attribute_of(const char *list, const char *name)
+static Text attribute_of(const char *list, const char *name)
 {
-    Path value = { "" };
+    Text value = { "" };
 
     for (const char *at = list, *start; (start = strchr(at, '='));) {
         const int is_quoted = *++start == '"';
@@ -101,7 +106,7 @@ static int add_entry(HlsList *list, HlsEntry entry, const char *base, const char
 
 static int lists_only_audio(const char *attributes)
 {
-    Path codecs = attribute_of(attributes, "CODECS");
+    Text codecs = attribute_of(attributes, "CODECS");
     char *rest = NULL;
     int is_audio = 0;
 

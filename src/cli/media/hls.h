@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Reads HLS playlists for what FFmpeg's demuxer passes over: missing segments and declared rates.
+/*
+ * Reads HLS playlists for what FFmpeg's demuxer passes over: missing segments and declared rates.
  */
 #ifndef FOVEA_CLI_MEDIA_HLS_H
 #define FOVEA_CLI_MEDIA_HLS_H
 
 #include <stdint.h>
 
-#include "cli/common/cli.h"
+#include "cli/common/text.h"
 
 /* A variant, a rendition or a segment. */
 typedef struct HlsEntry {
@@ -33,13 +34,15 @@ void hls_free(HlsPlaylist *playlist);
 
 typedef struct HlsCheck {
     int missing;
-    Path first_missing;
+    Text first_missing;
     double missing_time;
     double peak_bit_rate, peak_time;
 } HlsCheck;
 
-/* Adds a media playlist's missing segments to `check`, and measures its peak rate as RFC 8216
- * defines it. */
+/*
+ * Adds a media playlist's missing segments to `check`, and measures its peak rate as RFC 8216
+ * defines it.
+ */
 void hls_check_segments(HlsCheck *check, const char *path);
 
 /* The text of a local file or a URL, to be freed with av_free(). Returns 0 or an AVERROR. */

@@ -2,6 +2,8 @@
 #include "cli/media/input.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include <libavutil/avstring.h>
@@ -9,7 +11,12 @@
 #include <libavutil/parseutils.h>
 #include <libavutil/pixdesc.h>
 
-#include "cli/common/cli.h"
+#include "cli/common/errors.h"
+#include "cli/common/signals.h"
+#include "cli/common/size.h"
+#include "cli/common/text.h"
+#include "cli/media/ffmpeg_log.h"
+#include "cli/media/input_raw.h"
 
 #define RAW_EXTENSIONS "yuv,rgb"
 
@@ -106,7 +113,7 @@ static int fail(const Request *r, const char *cause)
 
 static int fail_to_open(const Input *in, const Request *r, int error)
 {
-    const Path cause = cli_cause(error);
+    const Text cause = ffmpeg_error_text(error);
 
     if (error == AVERROR_PROTOCOL_NOT_FOUND && in->kind == INPUT_URL)
         return fail(r, "this build lacks its protocol; https needs GnuTLS");
@@ -249,7 +256,7 @@ int input_open(Input *in, const char *path, const char *role, const InputOptions
 
     if (!url)
         return cli_fail("out of memory");
-    cli_cause(0); /* earlier messages are not about this input */
+    ffmpeg_log_clear(); /* earlier messages are not about this input */
     if (options)
         status = set_up(in, &request, &format);
     if (!status)

@@ -28,12 +28,6 @@ typedef enum InputKind {
     INPUT_SEQUENCE
 } InputKind;
 
-typedef struct RawFormat {
-    int width, height;
-    enum AVPixelFormat pixel_format;
-    AVRational rate; /* 0/0 if it is unknown */
-} RawFormat;
-
 /* An open input. */
 typedef struct Input {
     InputKind kind;
@@ -43,8 +37,6 @@ typedef struct Input {
     int raw_frame_size;    /* in bytes; 0 unless it is raw video */
     int lacks_rate;        /* it has the default rate */
 } Input;
-
-/* ---- input.c ---- */
 
 /* A file that exists under this very name is always that file. */
 InputKind input_kind(const char *path);
@@ -71,10 +63,5 @@ int input_open(Input *input, const char *path, const char *role, const InputOpti
 int input_is_playlist(const Input *input);
 
 void input_close(Input *input);
-
-/* ---- input_raw.c ---- */
-
-/* From options that input_check() has passed, or else from the name. The size is 0 if unknown. */
-RawFormat raw_format_of(const char *path, const InputOptions *options);
 
 #endif

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The format of raw video, from names such as crowd_1920x1080_50fps_yuv422p10le.yuv. */
+#include "cli/media/input_raw.h"
+
+#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,7 +12,8 @@
 #include <libavutil/parseutils.h>
 #include <libavutil/pixdesc.h>
 
-#include "cli/common/cli.h"
+#include "base/util.h"
+#include "cli/common/text.h"
 #include "cli/media/input.h"
 
 #define DIGITS "0123456789"
@@ -107,7 +111,7 @@ static int is_decimal_point(const char *name, const char *dot)
 static RawFormat parse_name(const char *path)
 {
     NameFields fields = { .format.pixel_format = AV_PIX_FMT_NONE };
-    Path name = printable(av_basename(path));
+    Text name = printable(av_basename(path));
     char *extension = strrchr(name.text, '.'), *rest = NULL;
     int follows_size = 0;
 

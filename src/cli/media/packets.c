@@ -2,10 +2,14 @@
 #include "cli/media/packets.h"
 
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 #include <libavutil/murmur3.h>
 
-#include "cli/common/cli.h"
+#include "base/util.h"
+#include "cli/common/errors.h"
+#include "cli/media/decoder.h"
 
 #define LONGEST_GAP 0.4 /* seconds beyond a packet's own duration */
 

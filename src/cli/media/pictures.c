@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cli/media/pictures.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include <libavcodec/avcodec.h>
@@ -9,31 +10,8 @@
 #include <libavformat/avformat.h>
 #include <libavutil/pixdesc.h>
 
-#include "cli/common/cli.h"
+#include "cli/common/errors.h"
 #include "cli/media/decoder.h"
-
-static int name_file(AVDictionary **options, const char *file)
-{
-    const int ret = av_dict_set(options, "format_opts", "pattern_type=none", 0);
-
-    return ret < 0 ? ret : av_dict_set(options, "filename", file, 0);
-}
-
-int cli_build_graph(AVFilterGraph *graph, const char *description, const char *file)
-{
-    AVFilterGraphSegment *segment = NULL;
-    AVFilterInOut *inputs = NULL, *outputs = NULL;
-    int ret = avfilter_graph_segment_parse(graph, description, 0, &segment);
-
-    if (ret >= 0 && file)
-        ret = name_file(&segment->chains[0]->filters[0]->opts, file);
-    if (ret >= 0)
-        ret = avfilter_graph_segment_apply(segment, 0, &inputs, &outputs);
-    avfilter_inout_free(&inputs);
-    avfilter_inout_free(&outputs);
-    avfilter_graph_segment_free(&segment);
-    return ret < 0 ? ret : avfilter_graph_config(graph, NULL);
-}
 
 static int make_readable(AVFrame *frame, const AVFrame *decoded)
 {
@@ -53,7 +31,7 @@ static int make_readable(AVFrame *frame, const AVFrame *decoded)
     return ret;
 }
 
-int cli_read_photo(AVFrame *frame, const char *path)
+int picture_read(AVFrame *frame, const char *path)
 {
     VideoDecoder reader = { path, "photograph", .is_picture = 1, .refuses_damage = 1,
                             .threads = 1 };
@@ -90,7 +68,7 @@ static int encode(FILE *file, enum AVCodecID id, AVFrame *frame, int coarseness)
     return ret;
 }
 
-int cli_write_picture(FILE *file, const char *name, const uint8_t *rgb, int width, int height)
+int picture_write(FILE *file, const char *name, const uint8_t *rgb, int width, int height)
 {
     const int is_jpeg = av_match_ext(name, "jpg,jpeg");
     const FrameFormat from = { width, height, AV_PIX_FMT_RGB24, AVCOL_SPC_RGB, AVCOL_RANGE_JPEG };
@@ -116,8 +94,8 @@ int cli_write_picture(FILE *file, const char *name, const uint8_t *rgb, int widt
     return ret;
 }
 
-int cli_make_thumbnail(char **bytes, size_t *size, const AVFrame *frame, int width, int height,
-                       size_t maximum)
+int picture_make_thumbnail(char **bytes, size_t *size, const AVFrame *frame, int width, int height,
+                           size_t maximum)
 {
     const int is_untagged = !avfilter_fovea_tag(frame->colorspace) &&
                             !avfilter_fovea_is_rgb(frame->format) &&

@@ -1,25 +1,29 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Pictures from files and to files, through FFmpeg's libraries. Errors are AVERRORs. */
+/* Reads and writes still pictures with FFmpeg's libraries. */
 #ifndef FOVEA_CLI_MEDIA_PICTURES_H
 #define FOVEA_CLI_MEDIA_PICTURES_H
 
 #include <stdio.h>
 
-#include <libavfilter/avfilter.h>
+#include <libavutil/frame.h>
 
-/* With a file, the description starts with a movie filter. The name needs no escaping. */
-int cli_build_graph(AVFilterGraph *graph, const char *description, const char *file);
+/*
+ * Reads a photograph as gray or RGB, without applying its rotation. Returns 0, or an exit status
+ * after an error message.
+ */
+int picture_read(AVFrame *frame, const char *path);
 
-/* As gray or RGB, and as it is stored: not turned upright. It returns an exit status, after a
- * message. */
-int cli_read_photo(AVFrame *frame, const char *path);
+/*
+ * Writes packed 8-bit RGB as JPEG if `name` has that extension, and otherwise as PNG. Returns 0 or
+ * an AVERROR.
+ */
+int picture_write(FILE *file, const char *name, const uint8_t *rgb, int width, int height);
 
-/* Bytes of R, G and B: as JPEG if the name says so, and otherwise as PNG. */
-int cli_write_picture(FILE *file, const char *name, const uint8_t *rgb, int width, int height);
-
-/* A JPEG that is as fine as fits in `most` bytes. `bytes` starts as NULL, and is the caller's to
- * free. */
-int cli_make_thumbnail(char **bytes, size_t *size, const AVFrame *frame, int width, int height,
-                       size_t maximum);
+/*
+ * Encodes a scaled JPEG at the best quality that fits in `max_bytes`. `*bytes` must start as NULL,
+ * and the caller frees it. Returns 0 or an AVERROR.
+ */
+int picture_make_thumbnail(char **bytes, size_t *size, const AVFrame *frame, int width, int height,
+                           size_t max_bytes);
 
 #endif

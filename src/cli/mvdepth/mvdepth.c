@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* `fovea mvdepth`: solves the views that are not done yet, and when all are, checks them against
- * each other. */
+/*
+ * `fovea mvdepth`: solves the views that are not done yet, and when all are, checks them against
+ * each other.
+ */
 #include "cli/mvdepth/mvdepth.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -11,6 +14,11 @@
 #include <libavfilter/fovea/api/frames.h>
 
 #include "base/profile.h"
+#include "base/util.h"
+#include "cli/common/commands.h"
+#include "cli/common/errors.h"
+#include "cli/common/output.h"
+#include "cli/common/path.h"
 #include "cli/media/pictures.h"
 
 /* A photograph stays loaded if one of so many views to come needs it. */
@@ -30,7 +38,7 @@ static int load(const Job *job, int view)
         return 0;
     const Path path = photo_path(job, view);
     AVFrame *frame = av_frame_alloc();
-    int status = frame ? cli_read_photo(frame, path.text) : cli_fail("out of memory");
+    int status = frame ? picture_read(frame, path.text) : cli_fail("out of memory");
 
     if (!status) {
         const FoveaPicture photo = avfilter_fovea_picture(frame);
@@ -88,7 +96,7 @@ static int write_picture(const Job *job, int view, const uint8_t *rgb)
 
     if (workspace_output(&output, job, view_path(job, view, FILE_PICTURE)))
         return EXIT_BAD_INPUT;
-    const int ret = cli_write_picture(output.file, name_of(job, view), rgb, c->width, c->height);
+    const int ret = picture_write(output.file, name_of(job, view), rgb, c->width, c->height);
 
     return output_close(
         &output,

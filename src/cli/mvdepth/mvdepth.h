@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The parts of `fovea mvdepth`. Unless one says otherwise, it returns 0, or an exit status after a
- * message. */
+/*
+ * The parts of `fovea mvdepth`. Unless one says otherwise, it returns 0, or an exit status after a
+ * message.
+ */
 #ifndef FOVEA_CLI_MVDEPTH_MVDEPTH_H
 #define FOVEA_CLI_MVDEPTH_MVDEPTH_H
 
@@ -10,6 +12,7 @@
 #include <fovea/fovea.h>
 
 #include "cli/common/output.h"
+#include "cli/common/path.h"
 
 typedef struct Job {
     const char *scene_path, *images, *out;
@@ -45,8 +48,10 @@ static inline size_t pixels_of(const Job *job, int view)
 
 /* ---- mvdepth_files.c: what lies where in OUT, and how a file gets there whole ---- */
 
-/* A view's files. Those before its record are written before it, and those after it once all views
- * are solved. */
+/*
+ * A view's files. Those before its record are written before it, and those after it once all views
+ * are solved.
+ */
 typedef enum ViewFile {
     FILE_PICTURE,
     FILE_DEPTH,

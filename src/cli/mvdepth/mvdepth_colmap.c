@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* COLMAP's depth and normal maps. */
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "cli/common/errors.h"
+#include "cli/common/output.h"
 #include "cli/mvdepth/mvdepth.h"
 
 /* ---- Maps: a head, and then planes of floats with 0 for unknown ---- */

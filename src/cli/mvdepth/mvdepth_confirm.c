@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The check between views, and the cloud of what passes it. */
 #include <math.h>
+#include <stdio.h>
 
+#include "cli/common/errors.h"
+#include "cli/common/output.h"
+#include "cli/common/path.h"
 #include "cli/mvdepth/mvdepth.h"
 
 /* A cloud to look at takes one pixel in so many each way that it comes from no more than this. */

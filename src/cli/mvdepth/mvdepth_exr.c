@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The maps that Meshroom's DepthMapFilter node reads. */
+#include "base/util.h"
+#include "cli/common/errors.h"
+#include "cli/common/output.h"
 #include "cli/mvdepth/mvdepth.h"
 #include "config.h"
 
@@ -26,8 +29,10 @@ static void ignore_error(exr_const_context_t context, exr_result_t code, const c
     (void)message;
 }
 
-/* AliceVision divides P by the downscale, with no regard to the pixels' centres. So it is the map's
- * own, multiplied. */
+/*
+ * AliceVision divides P by the downscale, with no regard to the pixels' centres. So it is the map's
+ * own, multiplied.
+ */
 static exr_result_t describe_camera(const Exr *e)
 {
     const FoveaCamera *c = e->camera;

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What lies where in OUT, and how a file gets there whole. */
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -8,6 +9,10 @@
 
 #include <libavutil/adler32.h>
 
+#include "base/util.h"
+#include "cli/common/errors.h"
+#include "cli/common/output.h"
+#include "cli/common/path.h"
 #include "cli/mvdepth/mvdepth.h"
 #include "config.h"
 
@@ -70,16 +75,6 @@ Path photo_path(const Job *job, int view)
                    !access(short_one.text, F_OK)
                ? short_one
                : whole;
-}
-
-/* A failure shows when the file is made. */
-static void make_folders_of(Path path)
-{
-    for (char *slash = path.text; *slash && (slash = strchr(slash + 1, '/'));) {
-        *slash = 0;
-        mkdir(path.text, 0777);
-        *slash = '/';
-    }
 }
 
 /* ---- Whose files they are. An empty mark is made before each of ours. ---- */
@@ -164,8 +159,8 @@ int workspace_output(Output *output, const Job *job, Path path)
 {
     const Path mark = mark_of(job, path);
 
-    make_folders_of(path);
-    make_folders_of(mark);
+    make_parent_folders(path);
+    make_parent_folders(mark);
     FILE *marked = fopen(mark.text, "ae");
 
     *output = (Output){ .file = NULL };
@@ -174,8 +169,10 @@ int workspace_output(Output *output, const Job *job, Path path)
     return output_open(output, path.text, FOVEA_OUTPUT_OWNED);
 }
 
-/* ---- Records: a head, and then depths, similarities and colours, in this machine's byte order
- * ---- */
+/*
+ * ---- Records: a head, and then depths, similarities and colours, in this machine's byte order
+ * ----
+ */
 
 typedef struct Head {
     char kind[16];

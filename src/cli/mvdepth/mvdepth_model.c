@@ -4,11 +4,16 @@
  * space. Views and points are numbered from 1 in their order.
  */
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include <libavutil/intfloat.h>
 
+#include "base/util.h"
+#include "cli/common/errors.h"
+#include "cli/common/output.h"
+#include "cli/common/path.h"
 #include "cli/mvdepth/mvdepth.h"
 
 enum {
@@ -116,8 +121,10 @@ static void put_cameras(const Model *m, FILE *file)
     }
 }
 
-/* Each row of `products` is the quaternion times four of one of its parts. The largest is the most
- * exact. */
+/*
+ * Each row of `products` is the quaternion times four of one of its parts. The largest is the most
+ * exact.
+ */
 static void put_pose(FILE *file, const FoveaCamera *c)
 {
     const double(*r)[3] = c->rotation;

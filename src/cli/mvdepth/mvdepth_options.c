@@ -2,10 +2,14 @@
 /* The command line of `fovea mvdepth`. */
 #include <float.h>
 #include <getopt.h>
+#include <limits.h>
 #include <string.h>
 #include <strings.h>
 
+#include "base/util.h"
+#include "cli/common/errors.h"
 #include "cli/common/options.h"
+#include "cli/common/text.h"
 #include "cli/mvdepth/mvdepth.h"
 
 static const char usage[] =
@@ -33,14 +37,14 @@ static const char usage[] =
 
 static int parse_views(Job *job, const char *given)
 {
-    Path copy = printable(given);
+    Text copy = printable(given);
     char *text = copy.text;
     const char *first = strsep(&text, "-"), *last = text ? text : first;
-    int status = cli_parse_number(&job->first, "views", first, 0, FOVEA_MAX_VIEWS - 1);
+    int status = options_parse_integer(&job->first, "views", first, 0, FOVEA_MAX_VIEWS - 1);
 
     job->end = 0;
     if (!status && *last) {
-        status = cli_parse_number(&job->end, "views", last, job->first, FOVEA_MAX_VIEWS - 1);
+        status = options_parse_integer(&job->end, "views", last, job->first, FOVEA_MAX_VIEWS - 1);
         job->end++;
     }
     return status;
@@ -72,16 +76,16 @@ int mvdepth_parse_options(Job *job, int argc, char **argv)
     const char *preset = "balanced", *backend = "cpu", *views = NULL, *segment = NULL;
     const Option options[] = {
         { "preset", .text = &preset },
-        { "downscale", .whole = &p->downscale, .minimum = 1, .maximum = FOVEA_MAX_DOWNSCALE },
-        { "neighbours", .whole = &p->neighbours, .minimum = 1, .maximum = FOVEA_MAX_NEIGHBOURS },
-        { "min-depth", .real = &p->min_depth, .minimum = FLT_MIN, .maximum = FLT_MAX },
-        { "max-depth", .real = &p->max_depth, .minimum = FLT_MIN, .maximum = FLT_MAX },
-        { "tile", .whole = &p->tile, .minimum = FOVEA_MIN_TILE, .maximum = FOVEA_MAX_TILE },
+        { "downscale", .integer = &p->downscale, .min = 1, .max = FOVEA_MAX_DOWNSCALE },
+        { "neighbours", .integer = &p->neighbours, .min = 1, .max = FOVEA_MAX_NEIGHBOURS },
+        { "min-depth", .number = &p->min_depth, .min = FLT_MIN, .max = FLT_MAX },
+        { "max-depth", .number = &p->max_depth, .min = FLT_MIN, .max = FLT_MAX },
+        { "tile", .integer = &p->tile, .min = FOVEA_MIN_TILE, .max = FOVEA_MAX_TILE },
         { "views", .text = &views },
         { "segment", .text = &segment },
         { "backend", .text = &backend },
-        { "device", .whole = &job->device.index, .maximum = INT_MAX },
-        { "threads", .whole = &p->threads, .minimum = 1, .maximum = FOVEA_MAX_THREADS },
+        { "device", .integer = &job->device.index, .max = INT_MAX },
+        { "threads", .integer = &p->threads, .min = 1, .max = FOVEA_MAX_THREADS },
         { "profile", .flag = &p->profile },
         { "quiet", .flag = &job->is_quiet },
         { .name = NULL },
@@ -96,7 +100,7 @@ int mvdepth_parse_options(Job *job, int argc, char **argv)
         return cli_fail("give --views or --segment, but not both");
     if (parse_preset(&p->preset, preset) || parse_backend(&job->device.backend, backend) ||
         (views && parse_views(job, views)) ||
-        (segment && cli_parse_segment(&job->segment, &job->segments, segment)))
+        (segment && options_parse_segment(&job->segment, &job->segments, segment)))
         return EXIT_BAD_INPUT;
     if (argc - optind != 3 || !*argv[optind + 1] || !*argv[optind + 2])
         return cli_fail("give SCENE, IMAGES and OUT; see 'fovea mvdepth --help'");

@@ -13,8 +13,10 @@ typedef struct RigFrame {
 /* With its true pose. A pinhole sees 80 degrees across, and a fish-eye twice that. */
 FoveaLidarCalibration rig_calibration(FoveaCameraModel model, int width, int height);
 
-/* Each index is another place. The LiDAR sweeps the half ahead, with 64 beams of so many points.
- * Returns whether there was memory. */
+/*
+ * Each index is another place. The LiDAR sweeps the half ahead, with 64 beams of so many points.
+ * Returns whether there was memory.
+ */
 int rig_render(RigFrame *frame, const FoveaLidarCalibration *calibration, int index, int points);
 
 void rig_free(RigFrame *frame);

@@ -5,7 +5,8 @@
 
 #include <stdint.h>
 
-/* In metres, with x to the right, y down and z ahead. From the origin nothing is nearer than this.
+/*
+ * In metres, with x to the right, y down and z ahead. From the origin nothing is nearer than this.
  */
 #define SCENE_NEAREST 2.0
 

@@ -1,24 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A comparison's table, for the terminal and the report. */
+#include "cli/compare/table.h"
+
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
+#include <fovea/rows.h>
 #include <libavutil/avstring.h>
 
+#include "base/util.h"
+#include "cli/common/text.h"
 #include "cli/compare/comparison.h"
-#include "quality/archive.h"
-
-Path clock_text(double seconds)
-{
-    const int64_t tenths = llround(10 * MAX(seconds, 0));
-    Path clock = { "" };
-
-    if (tenths >= 36000)
-        av_strlcatf(clock.text, sizeof(clock.text), "%" PRId64 ":", tenths / 36000);
-    av_strlcatf(clock.text, sizeof(clock.text), "%0*d:%02d.%d", tenths >= 36000 ? 2 : 1,
-                (int)(tenths / 600 % 60), (int)(tenths / 10 % 60), (int)(tenths % 10));
-    return clock;
-}
+#include "cli/compare/encode.h"
 
 enum {
     COLUMN_NAME,
@@ -31,43 +24,43 @@ enum {
     COLUMN_OTHERS /* and after those the verdict */
 };
 
-#define PRINT(cell, ...) av_strlcatf((cell)->text, sizeof((cell)->text), __VA_ARGS__)
-
-static void print_score(Path *cell, const char *series, double value)
+static void print_score(Text *cell, const char *series, double value)
 {
-    PRINT(cell, "%.*f",
-          av_strstart(series, "float_", NULL) || av_strstart(series, "integer_", NULL) ? 4 : 2,
-          value);
+    text_append(cell, "%.*f",
+                av_strstart(series, "float_", NULL) || av_strstart(series, "integer_", NULL) ? 4
+                                                                                             : 2,
+                value);
 }
 
 /* In the order of their codes. Decoding errors are printed with their count instead. */
-static void print_defects(Path *cell, const FoveaVerdict *verdict)
+static void print_defects(Text *cell, const FoveaVerdict *verdict)
 {
     const FoveaDiagnosticInfo *info = NULL;
 
     for (int code = 0; (info = fovea_diagnostic_info(code)); code++)
         for (int i = 0; i < verdict->defect_count; i++)
             if ((int)verdict->defects[i].code == code && code != FOVEA_DIAGNOSTIC_DECODING_ERRORS)
-                PRINT(cell, ", %s%s", info->name, verdict->defects[i].is_allowed ? " allowed" : "");
+                text_append(cell, ", %s%s", info->name,
+                            verdict->defects[i].is_allowed ? " allowed" : "");
 }
 
-static void print_verdict(Path *cell, const Comparison *c, const EncodeResult *o)
+static void print_verdict(Text *cell, const Comparison *c, const EncodeResult *o)
 {
     const FoveaVerdict *found = encode_verdict(o),
                        *verdict = c->settings[SETTING_GATE] ? found : NULL;
     const int64_t errors = o->video.errors + c->source.errors;
 
     if (encode_matches_nothing(o))
-        PRINT(cell, "NO MATCH");
+        text_append(cell, "NO MATCH");
     else
-        PRINT(cell, "%s", !verdict ? "no gate" : (verdict->passed ? "passed" : "FAILED"));
+        text_append(cell, "%s", !verdict ? "no gate" : (verdict->passed ? "passed" : "FAILED"));
     if (found && !encode_matches_nothing(o))
         print_defects(cell, found);
     if (errors)
-        PRINT(cell, ", %" PRId64 " decoding error%s", errors, errors > 1 ? "s" : "");
+        text_append(cell, ", %" PRId64 " decoding error%s", errors, errors > 1 ? "s" : "");
 }
 
-static void print_cell(Path *cell, const EncodeResult *o, int column, const char *series)
+static void print_cell(Text *cell, const EncodeResult *o, int column, const char *series)
 {
     const FoveaVerdict *verdict = column == COLUMN_WORST ? encode_verdict(o) : NULL;
     double value = NAN;
@@ -75,32 +68,33 @@ static void print_cell(Path *cell, const EncodeResult *o, int column, const char
     if (column == COLUMN_NAME) {
         *cell = printable(video_name(&o->video).text);
     } else if (column == COLUMN_SIZE) {
-        PRINT(cell, "%dx%d", o->video.width, o->video.height);
+        text_append(cell, "%dx%d", o->video.width, o->video.height);
     } else if (column == COLUMN_CODEC) {
-        PRINT(cell, "%s", o->video.codec);
+        text_append(cell, "%s", o->video.codec);
     } else if (column == COLUMN_RATE) {
-        PRINT(cell, "%.0f", video_kbps(&o->video));
+        text_append(cell, "%.0f", video_kbps(&o->video));
     } else if (column == COLUMN_LOW) {
         fovea_quality_percentile(o->result.quality, o->result.index, encode_info(o)->lead_series,
-                                 archive_lower_is_better(o->result.quality) ? 99 : 1, &value);
+                                 fovea_quality_lower_is_better(o->result.quality) ? 99 : 1, &value);
         print_score(cell, series, value);
     } else if (column != COLUMN_WORST) {
         print_score(cell, series, encode_pool(o, series, FOVEA_POOL_MEAN));
     } else if (verdict && verdict->stretch_count) {
         print_score(cell, series, verdict->stretches->mean);
-        PRINT(cell, " at %s", clock_text(verdict->stretches->first_time).text);
+        text_append(cell, " at %s", clock_text(verdict->stretches->first_time).text);
     }
 }
 
-int comparison_cell(const Comparison *c, int row, int column, Path *cell)
+int table_cell(const Comparison *c, int row, int column, Text *cell)
 {
     const char *names[MAX_HEADLINES];
     const int last = COLUMN_OTHERS + comparison_headlines(c, names) - 1;
     const char *series =
         names[column >= COLUMN_OTHERS && column < last ? 1 + column - COLUMN_OTHERS : 0];
     const char *const heads[] = {
-        "encode",      "size", "codec",
-        "kbit/s",      series, archive_lower_is_better(c->encodes->result.quality) ? "p99" : "p1",
+        "encode",      "size",
+        "codec",       "kbit/s",
+        series,        fovea_quality_lower_is_better(c->encodes->result.quality) ? "p99" : "p1",
         "worst second"
     };
 
@@ -124,18 +118,18 @@ static int characters_of(const char *text)
     return count;
 }
 
-void comparison_print_table(FILE *file, const Comparison *c)
+void table_print(FILE *file, const Comparison *c)
 {
     int widths[COLUMN_OTHERS + MAX_HEADLINES] = { 0 }, columns = 0;
-    Path cell;
+    Text cell;
 
     for (int row = -1; row < c->count; row++)
-        for (columns = 0; comparison_cell(c, row, columns, &cell); columns++)
+        for (columns = 0; table_cell(c, row, columns, &cell); columns++)
             widths[columns] = MAX(widths[columns], characters_of(cell.text));
     fprintf(file, "%s: %dx%d %s, %" PRId64 " frames\n\n", printable(c->source.path).text,
             c->source.width, c->source.height, c->source.codec, c->source.frames);
     for (int row = -1; row < c->count; row++) {
-        for (int column = 0; comparison_cell(c, row, column, &cell); column++) {
+        for (int column = 0; table_cell(c, row, column, &cell); column++) {
             const int room = widths[column] - characters_of(cell.text),
                       is_last = column == columns - 1, is_text = column < COLUMN_RATE;
 
@@ -145,7 +139,7 @@ void comparison_print_table(FILE *file, const Comparison *c)
         fputs("\n", file);
     }
     for (const EncodeResult *o = c->encodes; o < c->encodes + c->count; o++)
-        for (int i = 0; encode_gate_failure(o, i, &cell); i++)
+        for (int i = 0; table_gate_failure(o, i, &cell); i++)
             if (*cell.text)
                 fprintf(file, "%s FAILED %s\n", printable(video_name(&o->video).text).text,
                         cell.text);
@@ -153,7 +147,7 @@ void comparison_print_table(FILE *file, const Comparison *c)
         fprintf(file, "%s FAILED: %s\n", printable(c->failures[i].name).text, c->failures[i].error);
 }
 
-int encode_gate_failure(const EncodeResult *o, int index, Path *text)
+int table_gate_failure(const EncodeResult *o, int index, Text *text)
 {
     const FoveaVerdict *verdict = encode_verdict(o);
 
@@ -163,14 +157,14 @@ int encode_gate_failure(const EncodeResult *o, int index, Path *text)
         return 0;
     if (index < verdict->condition_count) {
         if (!verdict->conditions[index].passed)
-            PRINT(text, "%s, at %f", verdict->conditions[index].text,
-                  verdict->conditions[index].value);
+            text_append(text, "%s, at %f", verdict->conditions[index].text,
+                        verdict->conditions[index].value);
         return 1;
     }
     const FoveaDefect *defect = &verdict->defects[index - verdict->condition_count];
 
     if (!defect->is_allowed)
-        PRINT(text, "%s at %s: %s", fovea_diagnostic_info(defect->code)->name,
-              clock_text(defect->time).text, defect->message);
+        text_append(text, "%s at %s: %s", fovea_diagnostic_info(defect->code)->name,
+                    clock_text(defect->time).text, defect->message);
     return 1;
 }

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The benchmark's frames, which a filter graph decodes or generates, and scales. */
+#ifndef FOVEA_CLI_BENCH_BENCH_CLIP_H
+#define FOVEA_CLI_BENCH_BENCH_CLIP_H
+
+#include <libavfilter/fovea/api/device.h>
+#include <libavfilter/fovea/api/frames.h>
+
+#include "cli/bench/bench_options.h"
+#include "cli/bench/workload.h"
+#include "cli/common/size.h"
+
+/* CLIP_RGB is packed RGB, and the others are 4:2:0. */
+typedef enum ClipKind {
+    CLIP_YUV,
+    CLIP_RGB,
+    CLIP_STEREO,
+    CLIP_KINDS
+} ClipKind;
+
+/* Decoded frames, all in memory. */
+typedef struct Clip {
+    Size size;
+    int is_rgb;
+    int depth, count;
+    AVFrame **frames[SIDE_ENCODE + BENCH_RUNGS];
+} Clip;
+
+/* Loops a video that is too short. Returns 0, or an exit status after an error message. */
+int clip_load(Clip *clip, const BenchOptions *options, Size size, ClipKind kind);
+
+/*
+ * Adds copies of the encode, each in its own memory like the renditions of a ladder. Returns as
+ * above.
+ */
+int clip_add_rungs(Clip *clip);
+
+/* Copies the first `sides` of a clip to the back end's first device. Returns 0 or an AVERROR. */
+int clip_upload(Clip *copy, Device *device, const Clip *clip, int sides, FoveaBackend backend);
+
+void clip_free(Clip *clip);
+
+#endif

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cli/bench/timed_run.h"
+
+#include <stdio.h>
+
+#include "cli/bench/cell.h"
+
+void timing_log_callback(void *timing, FoveaLogLevel level, const char *message)
+{
+    if (level == FOVEA_LOG_ERROR)
+        snprintf(((Timing *)timing)->reason, REASON_SIZE, "%s", message);
+}
+
+FoveaPicture timed_run_picture(TimedRun *r, int side, int index)
+{
+    const AVFrame *frame = r->clip->frames[side][index];
+    FoveaPicture picture = frame->hw_frames_ctx
+                               ? avfilter_fovea_device_picture(&r->device, side, frame)
+                               : avfilter_fovea_picture(frame);
+
+    picture.color = (FoveaColor){ 0 }; /* the peers get no tags either */
+    return picture;
+}

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A progress bar on standard error, drawn only if that is a terminal. */
+#ifndef FOVEA_CLI_COMMON_PROGRESS_H
+#define FOVEA_CLI_COMMON_PROGRESS_H
+
+/* `fraction` runs from 0 to 1. NaN means unknown, and draws only the label. */
+void progress_draw(const char *label, double fraction);
+void progress_clear(void);
+
+#endif

@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cli/compare/encode.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include <fovea/rows.h>
+
+#include "base/util.h"
+#include "cli/common/errors.h"
+#include "cli/common/json.h"
+#include "cli/common/text.h"
+#include "cli/compare/advice.h"
+
+Text video_name(const Video *video)
+{
+    if (video->is_variant)
+        return text_format("%s#%s", video->path, video->options.stream);
+    return text_format("%s", video->path);
+}
+
+/* ---- Scores ---- */
+
+int encode_series(const EncodeResult *o, const char *name)
+{
+    const FoveaQualityInfo *info = encode_info(o);
+
+    for (int series = 0; series < info->series_count; series++)
+        if (!strcmp(info->series[series], name))
+            return series;
+    return -1;
+}
+
+double encode_pool(const EncodeResult *o, const char *name, FoveaPool pool)
+{
+    const int series = encode_series(o, name);
+    double value = NAN;
+
+    if (series < 0 ||
+        fovea_quality_pool(o->result.quality, o->result.index, series, pool, &value) < 0)
+        return NAN;
+    return value;
+}
+
+int encode_next_row(const EncodeResult *o, FoveaRow *row)
+{
+    return fovea_quality_next_row(o->result.quality, o->result.index, row) == FOVEA_OK;
+}
+
+const FoveaVerdict *encode_verdict(const EncodeResult *o)
+{
+    const FoveaVerdict *verdict = NULL;
+
+    fovea_quality_verdict(o->result.quality, o->result.index, &verdict);
+    return verdict;
+}
+
+/* ---- Notes and diagnostics ---- */
+
+int encode_note(EncodeResult *o, FoveaReportNote kind, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    json_t *text = json_text(text_vformat(format, args).text);
+
+    va_end(args);
+    if (!o->notes[kind])
+        o->notes[kind] = json_array();
+    for (size_t i = 0; i < json_array_size(o->notes[kind]); i++) {
+        if (json_equal(text, json_array_get(o->notes[kind], i))) {
+            json_decref(text);
+            return 0;
+        }
+    }
+    return json_array_append_new(o->notes[kind], text) ? cli_fail("out of memory") : 0;
+}
+
+int encode_add_diagnostic(EncodeResult *o, const FoveaDiagnostic *diagnostic)
+{
+    if ((!o->diagnostics && fovea_diagnostics_open(&o->diagnostics, NULL) < 0) ||
+        fovea_diagnostics_add(o->diagnostics, diagnostic) < 0)
+        return cli_fail("out of memory");
+    return 0;
+}
+
+int encode_diagnose(EncodeResult *o, const FoveaDiagnostic *diagnostic, int is_pairing_manual)
+{
+    const int is_warning = fovea_diagnostic_info(diagnostic->code)->severity != FOVEA_SEVERITY_INFO;
+    Text message;
+    const int status =
+        fovea_diagnostic_text(diagnostic, advice_for(diagnostic->code, is_pairing_manual),
+                              message.text, sizeof(message.text));
+
+    if (status < 0)
+        return cli_fail("cannot format a diagnostic: %s", fovea_status_string(status));
+    if (encode_add_diagnostic(o, diagnostic))
+        return EXIT_BAD_INPUT;
+    return encode_note(o, is_warning ? FOVEA_REPORT_WARNING : FOVEA_REPORT_CONVERSION, "%s",
+                       message.text);
+}
+
+void encode_free_notes(EncodeResult *o)
+{
+    for (int kind = 0; kind < COUNT_OF(o->notes); kind++)
+        json_decref(o->notes[kind]);
+    fovea_diagnostics_close(&o->diagnostics);
+}
+
+int diagnostic_value_index(FoveaDiagnosticCode code, const char *name)
+{
+    const char *const *names = fovea_diagnostic_info(code)->values;
+
+    for (int i = 0; names[i]; i++)
+        if (!strcmp(names[i], name))
+            return i;
+    return -1;
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * Reads a VideoDecoder's frames: all of them, a time range, or evenly spaced samples. A range has
+ * exactly the frames that decoding the whole video gives there. Functions return 0, or an exit
+ * status after an error message.
+ */
+#ifndef FOVEA_CLI_MEDIA_DECODER_RANGE_H
+#define FOVEA_CLI_MEDIA_DECODER_RANGE_H
+
+#include "cli/media/decoder.h"
+
+/* Returns the next frame. At the end, `frame` stays empty. */
+int decoder_next(VideoDecoder *decoder, AVFrame *frame);
+
+/*
+ * Seeks. decoder_next() then gives the video's first frame, a few frames before `*context`, and all
+ * frames from there to a few past `end`. `*context` is at most `start`, and is lowered to the time
+ * of the earliest of those few frames.
+ */
+int decoder_choose_range(VideoDecoder *decoder, double *context, double start, double end);
+
+/*
+ * Makes decoder_next() give `count` samples of `seconds` each, joined into one video. If `count` is
+ * 0, or the video is not much longer than the samples, it is read whole.
+ */
+int decoder_choose_samples(VideoDecoder *decoder, int count, double seconds);
+
+/*
+ * The estimate is the same for every decoder of a file. If the container has no duration, the
+ * packets are counted; without `may_count` the result is then NaN.
+ */
+int decoder_estimate_duration(VideoDecoder *decoder, int may_count, double *seconds);
+
+#endif
