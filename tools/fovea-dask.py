@@ -3,7 +3,7 @@
 """Runs the fovea command on Dask: a list of titles in segments, or the views of a scene.
 
 Every worker must see the files at the same paths. Options after -- go to fovea.
-The exit status is 0 if all has passed, 1 if a gate has failed, and 2 if a title has.
+The exit status is 0 if everything passed, 1 if a gate failed, and 2 if a title could not be scored.
 """
 
 from __future__ import annotations
@@ -32,7 +32,7 @@ RESULTS = ("junit.xml", "report.html", "table.txt")
 
 
 class BadInput(Exception):
-    """Its text is for the user."""
+    """An error whose message is shown to the user."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Title:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RunResult:
     status: int
     output: str = ""
     errors: str = ""
@@ -57,11 +57,11 @@ class Outcome:
 # ---- On the workers ----
 
 
-def call(command: list[str], folder: str, *earlier: Outcome) -> Outcome:
-    """Bad input is an outcome, since it would be as bad again. A crash is for Dask to retry."""
-    for outcome in earlier:
-        if outcome.status == FAILED:
-            return outcome
+def call(command: list[str], folder: str, *earlier: RunResult) -> RunResult:
+    """Runs fovea. Bad input is returned as a result; a crash raises, so that Dask retries it."""
+    for result in earlier:
+        if result.status == FAILED:
+            return result
     try:
         done = subprocess.run(
             command,
@@ -73,27 +73,27 @@ def call(command: list[str], folder: str, *earlier: Outcome) -> Outcome:
             check=False,
         )
     except (FileNotFoundError, PermissionError) as error:
-        return Outcome(FAILED, errors=f"a worker cannot run fovea: {error}\n")
+        return RunResult(FAILED, errors=f"a worker cannot run fovea: {error}\n")
     if done.returncode not in (PASSED, GATE_FAILED, FAILED):
         raise RuntimeError(f"fovea ended with the status {done.returncode}. {done.stderr}")
-    return Outcome(done.returncode, done.stdout, done.stderr)
+    return RunResult(done.returncode, done.stdout, done.stderr)
 
 
 # ---- On the client ----
 
 
 def submit(
-    client: Client, args: argparse.Namespace, words: list[str], *earlier: Future[Outcome]
-) -> Future[Outcome]:
-    future: Future[Outcome] = client.submit(
+    client: Client, args: argparse.Namespace, words: list[str], *earlier: Future[RunResult]
+) -> Future[RunResult]:
+    future: Future[RunResult] = client.submit(
         call, [args.fovea, *words], str(Path.cwd()), *earlier, retries=args.retries, pure=False
     )
     return future
 
 
-def outcome_of(future: Future[Outcome]) -> Outcome:
+def result_of(future: Future[RunResult]) -> RunResult:
     error = future.exception()
-    return Outcome(FAILED, errors=f"{error}\n") if error else future.result()
+    return RunResult(FAILED, errors=f"{error}\n") if error else future.result()
 
 
 def connect(args: argparse.Namespace) -> Client:
@@ -123,7 +123,7 @@ def names_a_file(cell: str, folder: Path) -> bool:
 
 
 def note_columns(head: list[str], rows: list[Row], folder: Path) -> set[int]:
-    """Those whose title says so, and those in which no cell is a file's name."""
+    """Returns the columns that hold notes, by their header or because no cell names a file."""
     columns = set()
     for number in range(2, max(len(row.cells) for row in rows)):
         title = "".join(head[number : number + 1]).lower()
@@ -135,7 +135,7 @@ def note_columns(head: list[str], rows: list[Row], folder: Path) -> set[int]:
 
 
 def read_titles(path: Path) -> list[Title]:
-    """Each row is a name, a source and its encodes, with paths from the list's folder."""
+    """Each row is a name, a source and its encodes, with paths relative to the list."""
     rows, head = read_rows(path), []
     if rows and "source" in (first := [cell.lower() for cell in rows[0].cells]):
         if first[1:2] != ["source"]:
@@ -153,13 +153,13 @@ def read_titles(path: Path) -> list[Title]:
         if name in ("", ".", "..") or "/" in name or not name.isprintable():
             raise BadInput(f"{place}: {name!r} cannot be a folder's name")
         if name in titles:
-            raise BadInput(f"{place}: {name!r} is there twice")
+            raise BadInput(f"{place}: {name!r} is listed twice")
         titles[name] = Title(name, [str((path.parent / v).absolute()) for v in videos if v])
     return list(titles.values())
 
 
-def stamp_of(title: Title, args: argparse.Namespace) -> str:
-    """It changes with all that the result depends on. An option may name a model's file."""
+def job_hash(title: Title, args: argparse.Namespace) -> str:
+    """Hashes everything that the result depends on, including model files named in options."""
     words = [piece for option in args.options for piece in option.replace("=", "|").split("|")]
     files = [Path(name) for name in (*title.videos, *words)]
     states = [(file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file()]
@@ -167,13 +167,13 @@ def stamp_of(title: Title, args: argparse.Namespace) -> str:
     return hashlib.sha256(job.encode()).hexdigest()[:16]
 
 
-def literal(path: Path) -> str:
-    """For --json, where a percent sign has a meaning."""
+def escape_percent(path: Path) -> str:
+    """Escapes percent signs, which --json would read as a pattern."""
     return str(path).replace("%", "%%")
 
 
 def set_aside_results(folder: Path) -> None:
-    """An earlier job's results must not pass for this one's, and are kept until that is through."""
+    """Moves an earlier job's results away, so that they cannot be mistaken for this job's."""
     if not (folder / "encode0.json").exists():
         return
     (folder / "earlier").mkdir(exist_ok=True)
@@ -197,8 +197,8 @@ def record_failure(title: Title, folder: Path, errors: str) -> None:
 
 def start_title(
     client: Client, args: argparse.Namespace, title: Title, work: Path
-) -> Future[Outcome]:
-    """Fovea writes a part whole or not at all, so one that is there is done."""
+) -> Future[RunResult]:
+    """Submits the missing parts and the merge. Parts are written atomically."""
     folder = work.parent
     parts = [work / f"{number}.json" for number in range(1, args.segments + 1)]
     work.mkdir(parents=True, exist_ok=True)
@@ -211,7 +211,7 @@ def start_title(
                 *args.options,
                 *(["--allow=decoding_errors"] if args.allow_damage else []),
                 f"--segment={number}/{args.segments}",
-                f"--json={literal(part)}",
+                f"--json={escape_percent(part)}",
                 "--",
                 *title.videos,
             ],
@@ -220,7 +220,7 @@ def start_title(
         if not part.exists()
     ]
     outputs = [
-        f"--json={literal(folder)}/encode%d.json",
+        f"--json={escape_percent(folder)}/encode%d.json",
         f"--junit={folder}/junit.xml",
         f"--report={folder}/report.html",
     ]
@@ -229,26 +229,26 @@ def start_title(
     return submit(client, args, ["merge", *outputs, *strictness, *map(str, parts)], *scoring)
 
 
-def finish_title(title: Title, work: Path, outcome: Outcome) -> None:
-    """What an earlier job has left goes only once this one is through."""
-    if outcome.status != FAILED:
+def finish_title(title: Title, work: Path, result: RunResult) -> None:
+    """Records a title's result. An earlier job's files are deleted only if this one finished."""
+    if result.status != FAILED:
         for older in set(work.parent.glob("parts-" + "[0-9a-f]" * 16)) - {work}:
             shutil.rmtree(older)
         shutil.rmtree(work.parent / "earlier", ignore_errors=True)
-        (work.parent / "table.txt").write_text(outcome.output + outcome.errors)
-        (work / f"status-{outcome.status}").touch()
+        (work.parent / "table.txt").write_text(result.output + result.errors)
+        (work / f"status-{result.status}").touch()
     else:
-        record_failure(title, work.parent, outcome.errors)
-    print(f"{title.name}: {VERDICTS[outcome.status]}", flush=True)
-    for line in outcome.errors.splitlines():
+        record_failure(title, work.parent, result.errors)
+    print(f"{title.name}: {VERDICTS[result.status]}", flush=True)
+    for line in result.errors.splitlines():
         print(f"{title.name}: {line}", file=sys.stderr)
 
 
 def earlier_status(title: Title, work: Path) -> int | None:
     results = [f"encode{number}.json" for number in range(len(title.videos) - 1)] + list(RESULTS)
-    is_whole = all((work.parent / name).exists() for name in results)
+    is_complete = all((work.parent / name).exists() for name in results)
     return next(
-        (s for s in (PASSED, GATE_FAILED) if is_whole and (work / f"status-{s}").exists()), None
+        (s for s in (PASSED, GATE_FAILED) if is_complete and (work / f"status-{s}").exists()), None
     )
 
 
@@ -256,7 +256,7 @@ def compare(args: argparse.Namespace) -> int:
     statuses: dict[str, int] = {}
     waiting: list[tuple[Title, Path]] = []
     for title in read_titles(args.titles):
-        work = args.out.absolute() / title.name / f"parts-{stamp_of(title, args)}"
+        work = args.out.absolute() / title.name / f"parts-{job_hash(title, args)}"
         status = earlier_status(title, work)
         if status is None:
             waiting.append((title, work))
@@ -269,9 +269,9 @@ def compare(args: argparse.Namespace) -> int:
 
             futures = {start_title(client, args, *job): job for job in waiting}
             for future in as_completed(futures):
-                (title, work), outcome = futures[future], outcome_of(future)
-                finish_title(title, work, outcome)
-                statuses[title.name] = outcome.status
+                (title, work), result = futures[future], result_of(future)
+                finish_title(title, work, result)
+                statuses[title.name] = result.status
     for status, verdict in enumerate(VERDICTS):
         names = [name for name, own in statuses.items() if own == status]
         if names:
@@ -287,9 +287,9 @@ def mvdepth(args: argparse.Namespace) -> int:
             submit(client, args, [*first, f"--segment={number}/{args.segments}", *last])
             for number in range(1, args.segments + 1)
         ]
-        outcome = outcome_of(submit(client, args, first + last, *shares))
-    sys.stderr.write(outcome.errors)
-    return outcome.status
+        result = result_of(submit(client, args, first + last, *shares))
+    sys.stderr.write(result.errors)
+    return result.status
 
 
 def count(text: str) -> int:
@@ -302,19 +302,19 @@ def parse(words: list[str]) -> argparse.Namespace:
     end = words.index("--") if "--" in words else len(words)
     common = argparse.ArgumentParser(add_help=False)
     common.add_argument(
-        "--scheduler", metavar="ADDRESS", help="by default it starts a local cluster"
+        "--scheduler", metavar="ADDRESS", help="Dask scheduler [start a local cluster]"
     )
-    common.add_argument("--workers", type=count, default=2, help="of that local cluster [2]")
+    common.add_argument("--workers", type=count, default=2, help="workers in the local cluster [2]")
     common.add_argument(
-        "--segments", type=count, default=4, help="of each title, or of the scene [4]"
+        "--segments", type=count, default=4, help="segments for each title or scene [4]"
     )
     common.add_argument(
-        "--retries", type=int, default=2, help="after fovea is killed or crashes [2]"
+        "--retries", type=int, default=2, help="retries after fovea is killed or crashes [2]"
     )
     common.add_argument(
         "--fovea",
         default=str(Path(__file__).resolve().with_name("fovea")),
-        help="its path on the workers [beside this program]",
+        help="path of fovea on the workers [beside this program]",
     )
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -322,8 +322,10 @@ def parse(words: list[str]) -> argparse.Namespace:
     titles.add_argument(
         "titles", type=Path, help="CSV: a name, a source and its encodes in each row"
     )
-    titles.add_argument("out", type=Path, help="gets a folder for each title")
-    titles.add_argument("--allow-damage", action="store_true", help="only count decoding errors")
+    titles.add_argument("out", type=Path, help="receives a folder for each title")
+    titles.add_argument(
+        "--allow-damage", action="store_true", help="count decoding errors instead of failing"
+    )
     titles.set_defaults(run=compare)
     scene = commands.add_parser("mvdepth", parents=[common], help="make a scene's depth maps")
     for name in ("scene", "images", "out"):

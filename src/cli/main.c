@@ -15,11 +15,11 @@ static const struct {
     int (*run)(int argc, char **argv);
 } commands[] = {
     { "compare", "score encodes against their source, with gates and a report", compare_main },
-    { "merge", "join the segments of a comparison", merge_main },
-    { "ladder", "encode trials, and propose the rungs of a ladder", ladder_main },
-    { "bdrate", "compare two encoders", bdrate_main },
-    { "mvdepth", "make depth maps of a scene, for COLMAP and Meshroom", mvdepth_main },
-    { "bench", "time the metrics, beside libvmaf if it is at hand", bench_main },
+    { "merge", "merge the segments of a comparison into one result", merge_main },
+    { "ladder", "propose a bit-rate ladder from trial encodes", ladder_main },
+    { "bdrate", "compare two encoders by BD-rate", bdrate_main },
+    { "mvdepth", "compute multi-view depth maps for COLMAP and Meshroom", mvdepth_main },
+    { "bench", "time the metrics, optionally against libvmaf", bench_main },
     { "doctor", "list the CPU levels and GPUs, and test each", doctor_main },
 };
 

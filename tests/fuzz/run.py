@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Runs the fuzzers from small seeds of our own making.
+"""Runs the fuzzers from small generated seeds.
 
 Usage: run.py BUILD_FOLDER [--keep] [-LIBFUZZER_FLAG]... [TARGET]...
-With --keep it goes on from the inputs of earlier runs. A finding is left in BUILD_FOLDER/fuzz.
+With --keep it continues from the inputs of earlier runs. A failing input is left in BUILD_FOLDER/fuzz.
 """
 
 import json
@@ -17,7 +17,7 @@ from pathlib import Path
 from scenes import row_of_views, sfm_of, write_colmap, write_sfm
 
 SAMPLES = Path(__file__).resolve().parents[1] / "samples"
-MARK = b"\n----\n"
+SEPARATOR = b"\n----\n"
 SVM = "svm_type nu_svr\nkernel_type rbf\ngamma 0.04\nnr_class 2\ntotal_sv 2\nrho -1\nSV\n"
 SVM += "4 1:0.5 2:1 \n-4 2:0.25 \n"
 PCD = b"# a\nFIELDS x y z i\nSIZE 4 4 4 1\nTYPE F F F U\nCOUNT 1 1 1 2\nWIDTH 1\nHEIGHT 1\nDATA "
@@ -91,14 +91,14 @@ def make_seeds(scratch):
             PLY % b"binary_little_endian" + point,
         ],
         "colmap": [
-            MARK.join(path.read_bytes() for path in sorted((scratch / kind).iterdir()))
+            SEPARATOR.join(path.read_bytes() for path in sorted((scratch / kind).iterdir()))
             for kind in ("text", "binary")
         ],
         "sfm": [
             json.dumps(json.loads((scratch / "scene.sfm").read_text()), separators=",:").encode()
         ],
         "segments": [
-            MARK.join(path.read_bytes() for path in sorted(SAMPLES.glob("segment-1-*.json")))
+            SEPARATOR.join(path.read_bytes() for path in sorted(SAMPLES.glob("segment-1-*.json")))
         ],
     }
 

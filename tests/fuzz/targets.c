@@ -22,7 +22,7 @@ static void count_error(void *unused, FoveaLogLevel level, const char *message)
     errors += level == FOVEA_LOG_ERROR && *message;
 }
 
-/* A failure has one message, and a success none. */
+/* A failure must log exactly one error, and a success none. */
 static void check(int status)
 {
     if (errors != (status < 0))
@@ -39,20 +39,20 @@ static const char *save(const char *path, const char *data, size_t size)
     return path;
 }
 
-/* The input's pieces, which a line of four dashes parts, go into these files. */
+/* Splits the input at lines of four dashes, and saves the pieces to these files. */
 static void save_pieces(const char *const *paths, const char *data, size_t size)
 {
-    static const char mark[] = "\n----\n";
+    static const char separator[] = "\n----\n";
 
     for (const char *end = data + size; *paths; paths++) {
-        const char *cut = memmem(data, end - data, mark, strlen(mark));
+        const char *cut = memmem(data, end - data, separator, strlen(separator));
 
         save(*paths, data, (cut ? cut : end) - data);
-        data = cut ? cut + strlen(mark) : end;
+        data = cut ? cut + strlen(separator) : end;
     }
 }
 
-/* ---- The targets. Their data has a zero after it. ---- */
+/* ---- The targets. Their data is zero-terminated. ---- */
 
 static void fuzz_svm(const char *data, size_t size)
 {
@@ -106,7 +106,7 @@ static void fuzz_sei(const char *data, size_t size)
     av_frame_free(&frame);
 }
 
-/* What is read is used too, on a small frame. */
+/* A calibration that parses is also used, on a small frame. */
 static void fuzz_calibration(const char *data, size_t size)
 {
     FoveaLidarCalibration calibration = { FOVEA_LIDAR_CALIBRATION_INIT, .kitti_camera = 2 };
@@ -129,7 +129,7 @@ static void fuzz_calibration(const char *data, size_t size)
     fovea_lidar_close(&lidar);
 }
 
-/* The content tells the format. */
+/* The format is detected from the content. */
 static void fuzz_cloud(const char *data, size_t size)
 {
     FoveaCloud cloud;
@@ -138,7 +138,7 @@ static void fuzz_cloud(const char *data, size_t size)
     fovea_cloud_free(&cloud);
 }
 
-/* A scene that is read is planned too. */
+/* A scene that parses is also planned. */
 static void open_scene(const char *path)
 {
     FoveaMultiview *multiview = NULL;

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * `fovea bench`: times each cell, and gathers the results as JSON, from which the table is printed.
+ * `fovea bench`: times each cell, and collects the results as JSON, from which the table is
+ * printed.
  */
 #include <jansson.h>
 #include <math.h>
@@ -17,11 +18,13 @@
 #include "cli/bench/peers.h"
 #include "cli/bench/workload.h"
 #include "cli/common/commands.h"
+#include "cli/common/errors.h"
 #include "cli/common/json.h"
 #include "cli/common/size.h"
 
 enum {
-    MAX_SAMPLES_IN_C = 640 * 360 /* for the slow metrics, unless plain C is asked for */
+    MAX_PIXELS_IN_C =
+        640 * 360 /* slow metrics skip larger pictures in plain C, unless --cpu is given */
 };
 
 static json_t *summarise(const Timing *runs)
@@ -36,7 +39,7 @@ static json_t *summarise(const Timing *runs)
     fovea_sort(sorted, BENCH_RUNS);
     if (sorted[BENCH_RUNS / 2] <= 0)
         return json_pack("{s:s}", "skipped",
-                         "too quick to tell from its reading; use more --frames");
+                         "too fast to separate from the time for reading; use more --frames");
     return json_pack("{s:f, s:[fff], s:f}", "ms_per_frame", sorted[BENCH_RUNS / 2], "runs",
                      runs[0].ms, runs[1].ms, runs[2].ms, "score", runs[0].score);
 }
@@ -51,7 +54,7 @@ static const struct {
     [PEER_LIBVMAF_CUDA] = { "libvmaf_cuda", time_libvmaf },
 };
 
-/* The two take turns, so that a busy spell of the machine falls on both. */
+/* Fovea and the peer take turns, so that other load on the machine affects both. */
 static json_t *measure(const Cell *cell, const BenchOptions *o)
 {
     const PeerKind peer = peer_of(cell->workload, &cell->place);
@@ -60,7 +63,7 @@ static json_t *measure(const Cell *cell, const BenchOptions *o)
     Timing ours[BENCH_RUNS] = { { .ms = 0 } }, theirs[BENCH_RUNS] = { { .ms = 0 } };
 
     if (cell->place.level == FOVEA_CPU_C && !o->levels_are_given && cell->workload->is_slow_in_c &&
-        size.width * size.height > MAX_SAMPLES_IN_C)
+        size.width * size.height > MAX_PIXELS_IN_C)
         snprintf(ours->reason, REASON_SIZE, "it would take minutes; ask for it with --cpu c");
     if (has_peer && cell->place.backend == FOVEA_BACKEND_CPU && cell->threads > 1)
         snprintf(theirs->reason, REASON_SIZE, "%s is timed on one thread only", peers[peer].name);
@@ -96,7 +99,7 @@ static json_t *measure(const Cell *cell, const BenchOptions *o)
     return result;
 }
 
-/* SSIMULACRA 2's reference tool takes only RGB, so on the CPU that metric has a clip of its own. */
+/* SSIMULACRA 2's reference tool takes only RGB, so on the CPU that metric gets an RGB clip. */
 static ClipKind clip_kind(const Workload *workload, const Place *place)
 {
     if (workload->is_stereo)
@@ -105,41 +108,41 @@ static ClipKind clip_kind(const Workload *workload, const Place *place)
 }
 
 /*
- * What the cells of one size are timed on. With a drive they are the LiDAR's, and otherwise all
- * others.
+ * The input for the cells of one size. With a drive only the LiDAR workloads run, and without one
+ * all the others.
  */
-typedef struct Material {
+typedef struct CellInput {
     Size size;
     Clip clips[CLIP_KINDS];
     const Drive *drive;
-} Material;
+} CellInput;
 
-static int run_place(const BenchOptions *o, Material *m, Place place, BenchResults *results)
+static int run_place(const BenchOptions *o, CellInput *m, Place place, BenchResults *results)
 {
-    int status = 0;
-
-    for (int w = 0; w < o->workload_count && !status; w++) {
-        const ClipKind kind = clip_kind(o->workloads[w], &place);
+    for (int w = 0; w < o->workload_count; w++) {
+        const Workload *workload = o->workloads[w];
+        const ClipKind kind = clip_kind(workload, &place);
         Clip *clip = &m->clips[kind];
 
-        if (o->workloads[w]->is_lidar != (m->drive != NULL))
+        if (workload->is_lidar != (m->drive != NULL))
             continue;
         if (m->drive)
             *clip = (Clip){ m->size, .depth = 32 };
-        else if (!clip->count)
-            status = clip_load(clip, o, m->size, kind);
-        if (!status && o->workloads[w]->is_ladder)
-            status = clip_add_rungs(clip);
-        for (int t = 0; t < o->thread_count && !status; t++) {
-            const Cell cell = { clip,          o->workloads[w], place,
-                                o->threads[t], o->disparities,  m->drive };
-            status = bench_results_add(results, measure(&cell, o));
+        else if (!clip->count && clip_load(clip, o, m->size, kind))
+            return EXIT_BAD_INPUT;
+        if (workload->is_ladder && clip_add_rungs(clip))
+            return EXIT_BAD_INPUT;
+        for (int t = 0; t < o->thread_count; t++) {
+            const Cell cell = { clip, workload, place, o->threads[t], o->disparities, m->drive };
+
+            if (bench_results_add(results, measure(&cell, o)))
+                return EXIT_BAD_INPUT;
         }
     }
-    return status;
+    return 0;
 }
 
-static int run_places(const BenchOptions *o, Material m, BenchResults *results)
+static int run_places(const BenchOptions *o, CellInput m, BenchResults *results)
 {
     int status = 0;
 
@@ -165,16 +168,20 @@ int bench_main(int argc, char **argv)
 
     if (status)
         return status;
-    status = bench_results_open(&results, &options);
-    for (int w = 0; w < options.workload_count && !status && !drive.count; w++)
-        status = options.workloads[w]->is_lidar ? drive_load(&drive, options.drive) : 0;
-    for (int s = 0; s < options.size_count && !status; s++)
-        status = run_places(&options, (Material){ .size = options.sizes[s] }, &results);
-    if (!status && drive.count)
+    if ((status = bench_results_open(&results, &options)))
+        goto end;
+    for (int w = 0; w < options.workload_count && !drive.count; w++)
+        if (options.workloads[w]->is_lidar && (status = drive_load(&drive, options.drive)))
+            goto end;
+    for (int s = 0; s < options.size_count; s++)
+        if ((status = run_places(&options, (CellInput){ .size = options.sizes[s] }, &results)))
+            goto end;
+    if (drive.count)
         status = run_places(
             &options,
-            (Material){ { drive.calibration.width, drive.calibration.height }, .drive = &drive },
+            (CellInput){ { drive.calibration.width, drive.calibration.height }, .drive = &drive },
             &results);
+end:
     drive_free(&drive);
     return bench_results_close(&results, status);
 }

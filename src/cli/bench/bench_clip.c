@@ -18,10 +18,10 @@
 #include "cli/synthetic/room.h"
 
 /* Moving shapes under grain, so that flat and textured areas both occur. The encode is softer. */
-#define MADE_UP "testsrc2=size=1920x1080,noise=alls=14:allf=t,gblur=sigma=1"
-static const char *const made_up[SIDES] = { MADE_UP, MADE_UP ",scale=960:540" };
+#define TEST_PATTERN "testsrc2=size=1920x1080,noise=alls=14:allf=t,gblur=sigma=1"
+static const char *const generators[SIDES] = { TEST_PATTERN, TEST_PATTERN ",scale=960:540" };
 
-/* Returns how many frames it read, or an error. */
+/* Returns the number of frames read, or an AVERROR. */
 static int read_frames(const Clip *clip, int side, const char *file, int wanted)
 {
     AVFilterGraph *graph = avfilter_graph_alloc();
@@ -34,7 +34,7 @@ static int read_frames(const Clip *clip, int side, const char *file, int wanted)
     else if (clip->depth)
         snprintf(formats, sizeof(formats), clip->depth == 8 ? "yuv420p" : "yuv420p%d", clip->depth);
     snprintf(description, sizeof(description), "%s,scale=%d:%d,format=%s,buffersink@sink",
-             file ? "movie" : made_up[side], clip->size.width, clip->size.height, formats);
+             file ? "movie" : generators[side], clip->size.width, clip->size.height, formats);
 
     int ret = graph ? filter_graph_build(graph, description, file) : AVERROR(ENOMEM);
     while (ret >= 0 && count < wanted) {
@@ -46,7 +46,10 @@ static int read_frames(const Clip *clip, int side, const char *file, int wanted)
     return ret >= 0 || (ret == AVERROR_EOF && count) ? count : ret;
 }
 
-/* Draws a view over a frame's luma. The scene takes three quarters of the search. */
+/*
+ * Renders one view of the synthetic room into a frame's luma. Its disparities span three quarters
+ * of the search range.
+ */
 static int draw_view(AVFrame *frame, int depth, int side, int disparities)
 {
     const SceneCamera camera = { frame->width, frame->height,
@@ -84,8 +87,8 @@ static int allocate_frames(Clip *clip)
 
 int clip_load(Clip *clip, const BenchOptions *options, Size size, ClipKind kind)
 {
-    const int is_rendered =
-        kind == CLIP_STEREO && !options->files[0]; /* which is slow, so it is one pair */
+    /* Rendering is slow, so one stereo pair is repeated. */
+    const int is_rendered = kind == CLIP_STEREO && !options->files[0];
     int period = is_rendered ? 1 : options->frames;
 
     av_log_set_level(AV_LOG_FATAL);
@@ -99,7 +102,7 @@ int clip_load(Clip *clip, const BenchOptions *options, Size size, ClipKind kind)
         const int count = read_frames(clip, side, file, period);
 
         if (count <= 0)
-            return cli_fail("cannot read video from '%s': %s", file ? file : made_up[side],
+            return cli_fail("cannot read video from '%s': %s", file ? file : generators[side],
                             av_err2str(count));
         period = MIN(period, count);
         // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): frames is at least 2
@@ -131,38 +134,43 @@ int clip_add_rungs(Clip *clip)
     return 0;
 }
 
-static int make_pool(AVBufferRef **pool, const AVFrame *model, FoveaBackend backend)
+static int make_pool(AVBufferRef **pool, const AVFrame *example, FoveaBackend backend)
 {
     const char *name = fovea_backend_name(backend);
     AVBufferRef *device = NULL;
     const int ret = av_hwdevice_ctx_create(&device, av_hwdevice_find_type_by_name(name),
                                            backend == FOVEA_BACKEND_OPENCL ? "0.0" : NULL, NULL, 0);
 
-    *pool = ret < 0 ? NULL : av_hwframe_ctx_alloc(device);
+    if (ret < 0)
+        return ret;
+    *pool = av_hwframe_ctx_alloc(device);
     av_buffer_unref(&device);
     if (!*pool)
-        return ret < 0 ? ret : AVERROR(ENOMEM);
+        return AVERROR(ENOMEM);
     AVHWFramesContext *frames = (AVHWFramesContext *)(*pool)->data;
 
     frames->format = av_get_pix_fmt(name);
-    frames->sw_format = model->format;
-    frames->width = model->width;
-    frames->height = model->height;
+    frames->sw_format = example->format;
+    frames->width = example->width;
+    frames->height = example->height;
     return av_hwframe_ctx_init(*pool);
 }
 
 static int upload_side(Clip *copy, const Clip *clip, int side, AVBufferRef *pool)
 {
     AVFrame **frames = copy->frames[side] = calloc(clip->count, sizeof(AVFrame *));
-    int ret = frames ? 0 : AVERROR(ENOMEM);
+    int ret = 0;
 
-    for (int i = 0; i < clip->count && ret >= 0; i++) {
-        frames[i] = av_frame_alloc();
-        ret = frames[i] ? av_hwframe_get_buffer(pool, frames[i], 0) : AVERROR(ENOMEM);
-        if (ret >= 0)
-            ret = av_hwframe_transfer_data(frames[i], clip->frames[side][i], 0);
+    if (!frames)
+        return AVERROR(ENOMEM);
+    for (int i = 0; i < clip->count; i++) {
+        if (!(frames[i] = av_frame_alloc()))
+            return AVERROR(ENOMEM);
+        if ((ret = av_hwframe_get_buffer(pool, frames[i], 0)) < 0 ||
+            (ret = av_hwframe_transfer_data(frames[i], clip->frames[side][i], 0)) < 0)
+            return ret;
     }
-    return ret;
+    return 0;
 }
 
 int clip_upload(Clip *copy, Device *device, const Clip *clip, int sides, FoveaBackend backend)
@@ -171,10 +179,13 @@ int clip_upload(Clip *copy, Device *device, const Clip *clip, int sides, FoveaBa
     int ret = make_pool(&pool, clip->frames[SIDE_SOURCE][0], backend);
 
     *copy = (Clip){ .size = clip->size, .depth = clip->depth, .count = clip->count };
-    for (int side = 0; side < sides && ret >= 0; side++)
-        ret = upload_side(copy, clip, side, pool);
-    if (ret >= 0)
-        ret = avfilter_fovea_device_adopt(device, pool);
+    if (ret < 0)
+        goto end;
+    for (int side = 0; side < sides; side++)
+        if ((ret = upload_side(copy, clip, side, pool)) < 0)
+            goto end;
+    ret = avfilter_fovea_device_adopt(device, pool);
+end:
     av_buffer_unref(&pool);
     return ret;
 }

@@ -8,7 +8,10 @@
 #include "cli/bench/timed_run.h"
 #include "cli/bench/workload.h"
 
-static int find_frames(TimedRun *r, Clip *copy)
+/*
+ * Uploads the clip into `copy` if the GPU is to hold the frames. Returns whether the run can go on.
+ */
+static int place_frames(TimedRun *r, Clip *copy)
 {
     const Place *place = &r->cell->place;
     FoveaDeviceInfo info;
@@ -38,7 +41,7 @@ void time_fovea(const Cell *cell, Timing *timing)
 
     if (cell->workload->is_lidar)
         time_lidar(&r);
-    else if (find_frames(&r, &copy))
+    else if (place_frames(&r, &copy))
         (cell->workload->is_stereo ? time_stereo : time_quality)(&r);
     clip_free(&copy);
     avfilter_fovea_device_uninit(&r.device);

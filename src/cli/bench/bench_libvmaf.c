@@ -36,7 +36,7 @@ static void write_frame(FILE *file, const AVFrame *frame, int depth)
     }
 }
 
-/* The clip as raw files, which are gone once closed. */
+/* The program, and the clip as temporary raw files. */
 typedef struct Peer {
     const char *program;
     FILE *raw[SIDES];
@@ -58,37 +58,37 @@ static int write_clip(Peer *peer, const Clip *clip)
 static void add_work(Command *command, const Workload *workload, int only_read)
 {
     if (only_read || !workload->models[0])
-        ADD_WORD(command, "--no_prediction");
+        ADD_ARGUMENT(command, "--no_prediction");
     if (!only_read && !workload->models[0])
-        ADD_WORD(command, "--feature=%s", workload->feature);
+        ADD_ARGUMENT(command, "--feature=%s", workload->feature);
     for (int m = 0; !only_read && workload->models[m]; m++)
-        ADD_WORD(command, "--model=version=%s:name=%s", workload->models[m],
-                 m ? workload->models[m] : "vmaf");
+        ADD_ARGUMENT(command, "--model=version=%s:name=%s", workload->models[m],
+                     m ? workload->models[m] : "vmaf");
 }
 
 static void build_command(Command *command, const Peer *peer, const Cell *cell, FILE *log,
                           int frames)
 {
-    /* The instruction sets that libvmaf must leave alone. */
+    /* Masks of the instruction sets that libvmaf must not use. */
     static const int masks[] = {
         [FOVEA_CPU_C] = 63,   [FOVEA_CPU_AVX2] = 48,    [FOVEA_CPU_AVX512] = 0,
         [FOVEA_CPU_NEON] = 0, [FOVEA_CPU_AVX512BW] = 0,
     };
 
     command->argv[0] = (char *)peer->program;
-    ADD_WORD(command, "--reference=/dev/fd/%d", fileno(peer->raw[SIDE_SOURCE]));
-    ADD_WORD(command, "--distorted=/dev/fd/%d", fileno(peer->raw[SIDE_ENCODE]));
-    ADD_WORD(command, "--output=/dev/fd/%d", fileno(log));
-    ADD_WORD(command, "--width=%d", cell->clip->size.width);
-    ADD_WORD(command, "--height=%d", cell->clip->size.height);
-    ADD_WORD(command, "--bitdepth=%d", cell->clip->depth);
-    ADD_WORD(command, "--pixel_format=420");
-    ADD_WORD(command, "--cpumask=%d", masks[cell->place.level]);
+    ADD_ARGUMENT(command, "--reference=/dev/fd/%d", fileno(peer->raw[SIDE_SOURCE]));
+    ADD_ARGUMENT(command, "--distorted=/dev/fd/%d", fileno(peer->raw[SIDE_ENCODE]));
+    ADD_ARGUMENT(command, "--output=/dev/fd/%d", fileno(log));
+    ADD_ARGUMENT(command, "--width=%d", cell->clip->size.width);
+    ADD_ARGUMENT(command, "--height=%d", cell->clip->size.height);
+    ADD_ARGUMENT(command, "--bitdepth=%d", cell->clip->depth);
+    ADD_ARGUMENT(command, "--pixel_format=420");
+    ADD_ARGUMENT(command, "--cpumask=%d", masks[cell->place.level]);
     if (cell->place.backend == FOVEA_BACKEND_CUDA)
-        ADD_WORD(command, "--gpumask=0");
-    ADD_WORD(command, "--frame_cnt=%d", frames);
-    ADD_WORD(command, "--json");
-    ADD_WORD(command, "--quiet");
+        ADD_ARGUMENT(command, "--gpumask=0");
+    ADD_ARGUMENT(command, "--frame_cnt=%d", frames);
+    ADD_ARGUMENT(command, "--json");
+    ADD_ARGUMENT(command, "--quiet");
 }
 
 static void read_score(FILE *log, const char *series, Timing *timing)
@@ -100,7 +100,10 @@ static void read_score(FILE *log, const char *series, Timing *timing)
     json_decref(root);
 }
 
-/* The whole run's milliseconds. A run that scores leaves its score in `timing`. */
+/*
+ * Returns the milliseconds of one run of the program. Unless `only_read` is set, stores its score
+ * in `timing`.
+ */
 static double time_run(const Peer *peer, const Cell *cell, int frames, int only_read,
                        Timing *timing)
 {
@@ -123,8 +126,8 @@ static double time_run(const Peer *peer, const Cell *cell, int frames, int only_
 }
 
 /*
- * The program cannot be given frames in memory. So a run of one frame takes out its start-up, and
- * runs that compute nothing take out its reading.
+ * The program cannot take frames from memory. So a run of one frame is subtracted for its start-up,
+ * and runs that compute nothing are subtracted for its reading.
  */
 void time_libvmaf(const char *program, const Cell *cell, Timing *timing)
 {

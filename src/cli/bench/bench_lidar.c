@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Times the LiDAR's poses and its fit. The score is the mutual information. */
+/* Times LiDAR pose scoring and fitting. The score is the mutual information. */
 #include <stdio.h>
 
 #include "base/geometry.h"
@@ -12,27 +12,28 @@ enum {
     POSES = 48
 };
 
-static int take_frames(FoveaLidar *lidar, const Drive *d, int *slots)
+static int set_frames(FoveaLidar *lidar, const Drive *d, int *slots)
 {
-    int status = FOVEA_OK;
+    for (int i = 0; i < d->count; i++) {
+        const int status = fovea_lidar_set_frame(lidar, i, d->frames[i].depths,
+                                                 d->calibration.width * (ptrdiff_t)sizeof(float),
+                                                 &d->frames[i].scan);
 
-    for (int i = 0; i < d->count && status == FOVEA_OK; i++) {
+        if (status < 0)
+            return status;
         slots[i] = i;
-        status = fovea_lidar_set_frame(lidar, i, d->frames[i].depths,
-                                       d->calibration.width * (ptrdiff_t)sizeof(float),
-                                       &d->frames[i].scan);
     }
-    return status;
+    return FOVEA_OK;
 }
 
-/* They lie within a degree of the true one, which is scored first and not timed. */
+/* The timed poses lie within a degree of the true pose, which is scored first and not timed. */
 static void time_poses(FoveaLidar *lidar, const Drive *d, Timing *timing)
 {
     const FoveaLidarScore *score = NULL;
     int slots[FOVEA_LIDAR_SLOTS];
     double points = 0;
 
-    if (take_frames(lidar, d, slots) < 0 ||
+    if (set_frames(lidar, d, slots) < 0 ||
         fovea_lidar_score(lidar, slots, d->count, NULL, &score) < 0)
         return;
     timing->score = score->frames ? score->mi : 0;
@@ -55,7 +56,7 @@ static void time_fit(FoveaLidar *lidar, const Drive *d, Timing *timing)
     const FoveaLidarFit *fit = NULL;
     int slots[FOVEA_LIDAR_SLOTS];
 
-    if (take_frames(lidar, d, slots) < 0 ||
+    if (set_frames(lidar, d, slots) < 0 ||
         fovea_lidar_solve(lidar, slots, d->count, d->count / 5, &fit) < 0)
         return;
     timing->ms = bench_now_ms() - start;
@@ -67,9 +68,8 @@ static void time_fit(FoveaLidar *lidar, const Drive *d, Timing *timing)
 
 void time_lidar(TimedRun *r)
 {
-    static const double askew[FOVEA_POSE_AXES] = {
-        6, -7, 4, 0.15, -0.15, 0.13
-    }; /* 10 degrees, 0.25 m */
+    /* The fit starts 10 degrees and 0.25 m from the true pose. */
+    static const double start_error[FOVEA_POSE_AXES] = { 6, -7, 4, 0.15, -0.15, 0.13 };
     const Cell *cell = r->cell;
     FoveaLidarCalibration calibration = cell->drive->calibration;
     const FoveaLidarParams params = {
@@ -80,7 +80,7 @@ void time_lidar(TimedRun *r)
     FoveaLidar *lidar = NULL;
 
     if (cell->workload->is_fit)
-        calibration.pose = pose_offset(calibration.pose, askew, 0);
+        calibration.pose = pose_offset(calibration.pose, start_error, 0);
     if (fovea_lidar_open(&lidar, &params) < 0)
         return;
     const char *device = fovea_lidar_info(lidar)->device;

@@ -11,14 +11,14 @@ enum {
 };
 
 typedef struct BenchOptions {
-    const char *files[SIDES]; /* NULL for the made-up clip */
+    const char *files[SIDES]; /* NULL for the generated clip */
     Size sizes[BENCH_MAX_LIST];
     FoveaCpuLevel levels[BENCH_MAX_LIST];
     Place backends[BENCH_MAX_LIST];
     const Workload *workloads[BENCH_MAX_LIST];
     int threads[BENCH_MAX_LIST];
     int size_count, level_count, backend_count, workload_count, thread_count;
-    int frames, depth; /* a depth of 0 is the clip's own */
+    int frames, depth; /* a depth of 0 keeps the clip's */
     int disparities;
     int levels_are_given;
     const char *drive;                /* a folder with the LiDAR's frames; NULL for rendered ones */

@@ -10,7 +10,10 @@
 
 #include "cli/bench/cell.h"
 
-/* Runs it with all its output going to `output`. Returns its wait status, or -1 with errno set. */
+/*
+ * Runs the command with stdout and stderr going to `output`. Returns its wait status, or -1 with
+ * errno set.
+ */
 static int run(const Command *command, FILE *output)
 {
     posix_spawn_file_actions_t actions;

@@ -9,11 +9,11 @@
 
 typedef struct Command {
     char text[24][64];
-    char *argv[26]; /* the program, the words above, and NULL */
+    char *argv[26]; /* the program, the arguments in `text`, and NULL */
     int count;
 } Command;
 
-#define ADD_WORD(command, ...)                                                                     \
+#define ADD_ARGUMENT(command, ...)                                                                 \
     do {                                                                                           \
         char *word = (command)->text[(command)->count++];                                          \
         snprintf(word, sizeof((command)->text[0]), __VA_ARGS__);                                   \
@@ -23,7 +23,7 @@ typedef struct Command {
 typedef struct ProgramResult {
     int status; /* its wait status, or -1 if it could not be started */
     double ms;
-    char first_line[REASON_SIZE / 2]; /* of its output and messages; or why it did not start */
+    char first_line[REASON_SIZE / 2]; /* of its output; or why it did not start */
 } ProgramResult;
 
 ProgramResult program_run(const Command *command);

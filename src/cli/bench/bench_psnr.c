@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/*
- * Times FFmpeg's psnr filter on the benchmark's frames. They reach it by reference, never copied.
- */
+/* Times FFmpeg's psnr filter on the benchmark's frames, which it gets by reference. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,21 +35,22 @@ static int build_graph(AVFilterGraph *graph, const Cell *cell)
     return ret;
 }
 
-/* Past the last frame it ends both inputs. */
+/* An `index` past the last frame ends both inputs. */
 static int push(AVFilterGraph *graph, const Clip *clip, int index)
 {
-    int ret = 0;
-
-    for (int side = 0; side < SIDES && ret >= 0; side++) {
+    for (int side = 0; side < SIDES; side++) {
         AVFrame *frame = index < clip->count ? clip->frames[side][index] : NULL;
 
         if (frame)
             frame->pts = index;
-        ret = av_buffersrc_add_frame_flags(avfilter_graph_get_filter(graph, inputs[side]), frame,
-                                           AV_BUFFERSRC_FLAG_KEEP_REF |
-                                               AV_BUFFERSRC_FLAG_NO_CHECK_FORMAT);
+        const int ret = av_buffersrc_add_frame_flags(
+            avfilter_graph_get_filter(graph, inputs[side]), frame,
+            AV_BUFFERSRC_FLAG_KEEP_REF | AV_BUFFERSRC_FLAG_NO_CHECK_FORMAT);
+
+        if (ret < 0)
+            return ret;
     }
-    return ret;
+    return 0;
 }
 
 static int collect(AVFilterGraph *graph, AVFrame *frame, double *sum)

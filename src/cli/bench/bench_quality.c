@@ -56,7 +56,7 @@ static void push_clip(TimedRun *r, FoveaQuality *quality)
     }
 }
 
-/* Goes through the clip until the time is up, and at least once. */
+/* Scores the clip repeatedly until `min_ms` have passed, and at least once. */
 static void time_passes(TimedRun *r, FoveaQuality *quality, double min_ms)
 {
     const FoveaQualityInfo *info = fovea_quality_info(quality);

@@ -31,7 +31,7 @@ double bench_ms(const json_t *cell)
     return number_at(cell, "ms_per_frame");
 }
 
-/* Virtual machines hide the product's name, so the family and model numbers go with it. */
+/* Virtual machines hide the CPU's product name, so the family and model numbers are added. */
 static json_t *describe_cpu(void)
 {
     FILE *file = fopen("/proc/cpuinfo", "re");
@@ -123,7 +123,7 @@ static const json_t *find_old(const BenchResults *r, const json_t *cell)
     return NULL;
 }
 
-static void print_head(const BenchResults *r)
+static void print_header(const BenchResults *r)
 {
     fprintf(r->table, "fovea %s (%s) on %s\n%d frames, median of %d runs\n", fovea_version(),
             fovea_commit, json_text_at(r->root, "cpu"), r->options->frames, BENCH_RUNS);
@@ -174,7 +174,7 @@ int bench_results_add(BenchResults *r, json_t *cell)
     if (json_array_append_new(cells, cell))
         return cli_fail("out of memory");
     if (json_array_size(cells) == 1)
-        print_head(r);
+        print_header(r);
     snprintf(size, sizeof(size), "%.0fx%.0f", number_at(cell, "width"), number_at(cell, "height"));
     fprintf(r->table, "%-11s %4.0f %-13s %-15s %7.0f", size, number_at(cell, "depth"),
             json_text_at(cell, "cpu"), json_text_at(cell, "metric"), number_at(cell, "threads"));
@@ -189,8 +189,10 @@ int bench_results_add(BenchResults *r, json_t *cell)
 
 int bench_results_close(BenchResults *r, int status)
 {
-    status =
-        status ? output_close(&r->output, status) : output_json(&r->output, r->root, JSON_STYLE);
+    if (status)
+        output_discard(&r->output);
+    else
+        status = output_json(&r->output, r->root, JSON_STYLE);
     json_decref(r->root);
     json_decref(r->old);
     return status;

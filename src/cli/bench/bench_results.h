@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The benchmark's results: a table as they come, and a JSON file at the end. */
+/* The benchmark's results: a table printed as cells finish, and a JSON file at the end. */
 #ifndef FOVEA_CLI_BENCH_BENCH_RESULTS_H
 #define FOVEA_CLI_BENCH_BENCH_RESULTS_H
 
@@ -16,13 +16,16 @@ typedef struct BenchResults {
     Output output;
 } BenchResults;
 
-/* These return 0, or an exit status after a message. Opening checks all that can fail later. */
+/*
+ * These return 0, or an exit status after an error message. Opening checks the files and programs,
+ * so that a long run does not fail at its end.
+ */
 int bench_results_open(BenchResults *results, const BenchOptions *options);
 int bench_results_add(BenchResults *results, json_t *cell);
-/* Writes the file only if `status`, which it passes on, is 0. */
+/* Writes the file if `status` is 0. Otherwise discards it and returns `status`. */
 int bench_results_close(BenchResults *results, int status);
 
-/* NaN for a cell that was skipped. */
+/* Returns NaN for a cell that was skipped. */
 double bench_ms(const json_t *cell);
 
 #endif

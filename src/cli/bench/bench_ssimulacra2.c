@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/*
- * Times SSIMULACRA 2's reference tool on the benchmark's frames. It takes one pair of files a run.
- */
+/* Times the SSIMULACRA 2 reference tool on the benchmark's frames, one pair of files per run. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,7 +25,7 @@ int ssimulacra2_version(const char *program, char *version, size_t size)
                                          : cli_fail("'%s' is not the ssimulacra2 tool", program);
 }
 
-/* The first `height` rows as a PPM file, which is gone once closed. NULL on failure. */
+/* Writes the first `height` rows to a temporary PPM file. Returns NULL on failure. */
 static FILE *write_picture(const AVFrame *frame, int depth, int height)
 {
     FILE *file = tmpfile();
@@ -60,7 +58,7 @@ static ProgramResult run_on(const char *program, const Clip *clip, int index, in
     for (int side = 0; side < SIDES; side++) {
         files[side] = write_picture(clip->frames[side][index], clip->depth,
                                     clip->size.height - (side == SIDE_ENCODE ? missing_rows : 0));
-        ADD_WORD(&command, "/dev/fd/%d", files[side] ? fileno(files[side]) : -1);
+        ADD_ARGUMENT(&command, "/dev/fd/%d", files[side] ? fileno(files[side]) : -1);
     }
     if (files[SIDE_SOURCE] && files[SIDE_ENCODE])
         result = program_run(&command);

@@ -26,7 +26,7 @@ static double match_frame(TimedRun *r, FoveaStereo *stereo, int index,
     return measures->valid > 0 ? measures->disparity.mean : 0;
 }
 
-/* A first pair loads the kernels, and has the system map the memory. */
+/* An untimed first pair loads the kernels and makes the system map the memory. */
 static void time_frames(TimedRun *r, FoveaStereo *stereo, const FoveaStereoDrawing *drawing)
 {
     const char *device = fovea_stereo_info(stereo)->device;

@@ -6,13 +6,14 @@
 
 #include "base/util.h"
 
-/* Of equal rates, the best comes first. */
+/* Among equal rates, the best quality comes first. */
 static int by_rate(const void *first, const void *second)
 {
     const RatePoint *a = first, *b = second;
 
-    return a->kbps != b->kbps ? (a->kbps > b->kbps) - (a->kbps < b->kbps)
-                              : (a->quality < b->quality) - (a->quality > b->quality);
+    if (a->kbps != b->kbps)
+        return (a->kbps > b->kbps) - (a->kbps < b->kbps);
+    return (a->quality < b->quality) - (a->quality > b->quality);
 }
 
 void curve_sort(RatePoint *points, int count)
@@ -48,31 +49,34 @@ static double width_of(const Cubic *c, int piece)
     return c->x[piece + 1] - c->x[piece];
 }
 
-static double rise_of(const Cubic *c, int piece)
+static double secant_slope(const Cubic *c, int piece)
 {
     return (c->y[piece + 1] - c->y[piece]) / width_of(c, piece);
 }
 
-/* That of the parabola through three points, held so that the curve does not overshoot. */
+/*
+ * The slope of the parabola through the last three points, limited so that the curve does not
+ * overshoot.
+ */
 static double slope_at_end(const Cubic *c, int outer, int inner)
 {
-    const double own = rise_of(c, outer), next = rise_of(c, inner);
+    const double end = secant_slope(c, outer), next = secant_slope(c, inner);
     const double slope =
-        own + (own - next) * width_of(c, outer) / (width_of(c, outer) + width_of(c, inner));
+        end + (end - next) * width_of(c, outer) / (width_of(c, outer) + width_of(c, inner));
 
-    if (slope * own <= 0)
+    if (slope * end <= 0)
         return 0;
-    return own * next <= 0 && fabs(slope) > 3 * fabs(own) ? 3 * own : slope;
+    return end * next <= 0 && fabs(slope) > 3 * fabs(end) ? 3 * end : slope;
 }
 
-/* Within, a weighted harmonic mean of the two sides. */
+/* At an inner point, the slope is a weighted harmonic mean of the secants on both sides. */
 static double slope_at(const Cubic *c, int point)
 {
     if (c->count == 2)
-        return rise_of(c, 0);
+        return secant_slope(c, 0);
     if (point == 0 || point == c->count - 1)
         return point ? slope_at_end(c, point - 1, point - 2) : slope_at_end(c, 0, 1);
-    const double left = rise_of(c, point - 1), right = rise_of(c, point);
+    const double left = secant_slope(c, point - 1), right = secant_slope(c, point);
     const double first = width_of(c, point - 1) + 2 * width_of(c, point),
                  second = 2 * width_of(c, point - 1) + width_of(c, point);
 
@@ -85,7 +89,7 @@ double cubic_at(const Cubic *c, double x)
 
     while (piece < c->count - 2 && x > c->x[piece + 1])
         piece++;
-    const double t = (x - c->x[piece]) / width_of(c, piece), rise = rise_of(c, piece);
+    const double t = (x - c->x[piece]) / width_of(c, piece), rise = secant_slope(c, piece);
     const double bend = (1 - t) * (slope_at(c, piece) - rise) - t * (slope_at(c, piece + 1) - rise);
 
     return c->y[piece] + (x - c->x[piece]) * (rise + (1 - t) * bend);

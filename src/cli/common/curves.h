@@ -8,25 +8,22 @@ enum {
 };
 
 typedef struct RatePoint {
-    double kbps, quality; /* more is better */
-    int index;            /* the caller's */
+    double kbps, quality; /* higher quality is better */
+    int index;            /* for the caller's use */
 } RatePoint;
 
 void curve_sort(RatePoint *points, int count);
 
-/*
- * Leaves at the front, by rising rate, those that no other point or mix of two beats. Returns how
- * many.
- */
+/* Moves the points of the upper convex hull to the front, by rising rate. Returns their number. */
 int curve_hull(RatePoint *points, int count);
 
-/* Fritsch and Butland's monotone cubic, through at least two points whose x rises. */
+/* A monotone cubic (Fritsch and Butland) through at least two points with rising x. */
 typedef struct Cubic {
     double x[MAX_POINTS], y[MAX_POINTS];
     int count;
 } Cubic;
 
-/* Both need places within its range. */
+/* The arguments must lie within the curve's range of x. */
 double cubic_at(const Cubic *cubic, double x);
 double cubic_mean(const Cubic *cubic, double from, double to);
 

@@ -27,41 +27,45 @@ static const char usage[] =
     "Usage: fovea compare [OPTION]... SOURCE ENCODE...\n"
     "       fovea compare [OPTION]... SOURCE_FOLDER ENCODE_FOLDER\n"
     "\n"
-    "Scores up to 64 encodes against their source, which is decoded once. The exit status is 1 if\n"
-    "a gate fails. An input is a file, a DASH or HLS playlist, an http(s) URL, an image sequence\n"
-    "such as s%04d.png, raw video such as s_640x360.yuv, or - for standard input.\n"
-    "Each video variant of a package is an encode. The videos of two folders are matched by name.\n"
+    "Scores up to 64 encodes against their source, which is decoded once. The exit status is 1\n"
+    "if a gate fails, and 2 after an error. Defaults are shown in brackets.\n"
     "\n"
-    "  --metrics LIST      joined by '+', as in vmaf+psnr+ssim [vmaf]\n"
-    "  --model LIST        VMAF models, joined by '|': names or JSON files [vmaf_v0.6.1]\n"
-    "  --gate LIST         conditions joined by '|', as in 'vmaf.mean>=80|vmaf.p1>=60'\n"
-    "  --allow LIST        defects that do not fail the gate, joined by '|'; or all\n"
-    "  --json FILE         each frame's scores; with several encodes, %d is the number from 0.\n"
-    "                      For folders, one summary\n"
-    "  --csv FILE          a summary, with a row for each encode\n"
-    "  --report FILE       a page of HTML, with charts and the worst scenes\n"
-    "  --junit FILE        the gates, for a CI server\n"
-    "  --strict            refuse a video with decoding errors, and do not only count them\n"
-    "  --segment K/N       score the Kth of N parts, from 1, into --json, for 'fovea merge'\n"
+    "An input is a file, a DASH or HLS playlist, an http(s) URL, an image sequence such as\n"
+    "s%04d.png, raw video such as s_640x360.yuv, or - for standard input. Each video variant of\n"
+    "a playlist counts as one encode. The videos in two folders are matched by name.\n"
+    "\n"
+    "  --metrics LIST      metrics separated by '+', as in vmaf+psnr+ssim [vmaf]\n"
+    "  --model LIST        VMAF model names or JSON files, separated by '|' [vmaf_v0.6.1]\n"
+    "  --gate LIST         conditions separated by '|', as in 'vmaf.mean>=80|vmaf.p1>=60'\n"
+    "  --allow LIST        defects that do not fail the gate, separated by '|'; or all\n"
+    "  --json FILE         write per-frame scores. With several encodes, %d in FILE becomes\n"
+    "                      the encode's number, from 0. For folders, write one summary\n"
+    "  --csv FILE          write a summary with one row for each encode\n"
+    "  --report FILE       write an HTML report with charts and the worst scenes\n"
+    "  --junit FILE        write the gate results as JUnit XML, for a CI server\n"
+    "  --strict            treat decoding errors as a failure instead of counting them\n"
+    "  --segment K/N       score part K of N, from 1, and write it to --json for 'fovea merge'\n"
     "  --hwaccel NAME      decode and score on a GPU: cuda or vulkan\n"
     "  --backend NAME      score on cpu, cuda, vulkan or opencl\n"
-    "  --threads N         for the scores and for each decoder [one for each core]\n"
-    "  --sync MODE         pair frames by auto, time or index [auto]\n"
-    "  --hold MODE         score the frame still on screen in a gap: auto, 1 or 0 [auto]\n"
-    "  --align MODE        auto; N to follow only so many lost or added frames in a row; or 0 to\n"
-    "                      trust time stamps, sizes and tags [auto]\n"
+    "  --threads N         threads for scoring and for each decoder [one per core]\n"
+    "  --sync MODE         how to pair frames: auto, time or index [auto]\n"
+    "  --hold MODE         where the encode has a gap, score the frame that stays on screen:\n"
+    "                      auto, 1 or 0 [auto]\n"
+    "  --align MODE        auto; N to follow at most N dropped or added frames in a row; or 0\n"
+    "                      to trust time stamps, sizes and tags [auto]\n"
     "  --subsample N       score one frame in N\n"
-    "  --scaler NAME       bicubic, lanczos, bilinear and others [bicubic]\n"
-    "  --metric-options L  METRIC.OPTION=VALUE, joined by '|'\n"
-    "  --source-filter F   an FFmpeg filter chain for the source, applied after rotation\n"
-    "  --encode-filter F   the same for each encode\n"
-    "  --source-stream S   an ffmpeg stream specifier, as in v:1 [the main video]\n"
-    "  --encode-stream S   the same for each encode\n"
-    "  --size WxH          of raw video [from its name]\n"
-    "  --raw-pix-fmt NAME  of raw video [from its name, or yuv420p]\n"
-    "  --frame-rate R      of raw video and image sequences [from the name, or another input's]\n";
+    "  --scaler NAME       scaling algorithm: bicubic, lanczos, bilinear and others [bicubic]\n"
+    "  --metric-options L  METRIC.OPTION=VALUE settings, separated by '|'\n"
+    "  --source-filter F   FFmpeg filter chain for the source, applied after rotation\n"
+    "  --encode-filter F   FFmpeg filter chain for each encode\n"
+    "  --source-stream S   stream specifier for the source, as in v:1 [the main video]\n"
+    "  --encode-stream S   stream specifier for each encode [the main video]\n"
+    "  --size WxH          size of raw video [from its name]\n"
+    "  --raw-pix-fmt NAME  pixel format of raw video [from its name, or yuv420p]\n"
+    "  --frame-rate R      frame rate of raw video and image sequences [from the name, or that\n"
+    "                      of another input]\n";
 
-/* "auto" is the default, and is stored as that. */
+/* Also replaces "auto" with NULL, since it is the default. */
 static int check_settings(Comparison *c)
 {
     const char **settings = c->settings;
@@ -88,8 +92,8 @@ static int check_segment(Comparison *c, const Destinations *to, const char *segm
         return cli_fail(
             "--segment needs --json. Give --report, --junit, --csv and --strict to 'fovea merge'");
     if (c->source.options.filter || c->encodes[0].video.options.filter)
-        return cli_fail("--segment cannot go with --source-filter or --encode-filter, since a "
-                        "filter can depend on every frame from the start");
+        return cli_fail("--segment cannot be used with --source-filter or --encode-filter, since "
+                        "a filter can depend on every frame from the start");
     for (int i = -1; i < c->count; i++) {
         const char *path = i < 0 ? c->source.path : c->encodes[i].video.path;
 
@@ -101,37 +105,46 @@ static int check_segment(Comparison *c, const Destinations *to, const char *segm
             return EXIT_BAD_INPUT;
     }
     if (!comparison_can_seek(c) || c->settings[SETTING_SUBSAMPLE])
-        return cli_fail("--segment cannot go with --subsample or --sync, which need "
+        return cli_fail("--segment cannot be used with --subsample or --sync, which need "
                         "every frame from the start");
     return 0;
 }
 
-/* `paths` has the source, and then `count` encodes. A segment needs all of them. */
+/* Unlike a whole comparison, a segment fails if any encode does. */
+static int score_segment(Comparison *c, char **paths, int path_count, Destinations *to,
+                         const char *segment)
+{
+    Path path;
+
+    if (c->failure_count || check_segment(c, to, segment))
+        return EXIT_BAD_INPUT;
+    const int files = path_from_pattern(&path, to->json, 0) ? c->count : 1;
+
+    if (destinations_open(to, files, FOVEA_OUTPUT_SEGMENT, paths, path_count) || comparison_run(c))
+        return EXIT_BAD_INPUT;
+    return segment_write(c, to->logs, files);
+}
+
+/* `paths` holds the source and then `count` encodes. */
 static int compare_files(Comparison *c, char **paths, int count, Destinations *to,
                          const char *segment)
 {
     Video encode = c->encodes->video;
-    Path path;
-    int status = input_check(&c->source.options, paths, 1 + count);
 
-    c->source.path = paths[0];
-    for (int i = 1; i <= count && !status; i++) {
-        encode.path = paths[i];
-        status = comparison_add_package(c, &encode);
-    }
-    if (status || (segment && (c->failure_count || check_segment(c, to, segment))))
+    if (input_check(&c->source.options, paths, 1 + count))
         return EXIT_BAD_INPUT;
-    if (!segment) {
-        status =
-            destinations_open(to, c->count + c->failure_count, FOVEA_OUTPUT_LOG, paths, 1 + count);
-        status = status ? status : comparison_run_each(c);
-        return status ? status : comparison_finish(c, to);
+    c->source.path = paths[0];
+    for (int i = 1; i <= count; i++) {
+        encode.path = paths[i];
+        if (comparison_add_package(c, &encode))
+            return EXIT_BAD_INPUT;
     }
-    const int parts = path_from_pattern(&path, to->json, 0) ? c->count : 1;
-
-    status = destinations_open(to, parts, FOVEA_OUTPUT_SEGMENT, paths, 1 + count);
-    status = status ? status : comparison_run(c);
-    return status ? status : segment_write(c, to->logs, parts);
+    if (segment)
+        return score_segment(c, paths, 1 + count, to, segment);
+    if (destinations_open(to, c->count + c->failure_count, FOVEA_OUTPUT_LOG, paths, 1 + count) ||
+        comparison_run_each(c))
+        return EXIT_BAD_INPUT;
+    return comparison_finish(c, to);
 }
 
 static int compare(Comparison *c, Destinations *to, int argc, char **argv)
@@ -184,9 +197,11 @@ static int compare(Comparison *c, Destinations *to, int argc, char **argv)
     if (!is_folder(argv[optind]))
         return compare_files(c, argv + optind, count, to, segment);
     if (count != 1 || !is_folder(argv[optind + 1]) || segment)
-        return cli_fail(
-            "a folder of sources goes with one folder of encodes, and not with --segment");
-    return input_check(source, NULL, 0) ? EXIT_BAD_INPUT : compare_folders(c, argv + optind, to);
+        return cli_fail("a folder of sources needs exactly one folder of encodes, and cannot be "
+                        "used with --segment");
+    if (input_check(source, NULL, 0))
+        return EXIT_BAD_INPUT;
+    return compare_folders(c, argv + optind, to);
 }
 
 int compare_main(int argc, char **argv)

@@ -56,15 +56,15 @@ Text comparison_mismatch_text(const Comparison *c, const EncodeResult *o)
 
 int comparison_open_context(Comparison *c, FoveaQualityParams params, FoveaQuality **quality)
 {
-    const char *models[FOVEA_MAX_MODELS + 2] = { NULL }, *given = c->settings[SETTING_MODEL];
-    char *list = (char *)comparison_copy_text(c, given ? given : ""), *rest = NULL;
+    const char *models[FOVEA_MAX_MODELS + 2] = { NULL }, *model_list = c->settings[SETTING_MODEL];
+    char *list = (char *)comparison_copy_text(c, model_list ? model_list : ""), *rest = NULL;
 
     if (!list)
         return EXIT_BAD_INPUT;
     for (int i = 0; i <= FOVEA_MAX_MODELS; i++)
         models[i] = av_strtok(i ? NULL : list, "|", &rest);
     params.metrics = c->settings[SETTING_METRICS];
-    params.models = given ? models : NULL;
+    params.models = model_list ? models : NULL;
     params.metric_options = c->settings[SETTING_METRIC_OPTIONS];
     params.gate = c->settings[SETTING_GATE];
     params.allow = c->settings[SETTING_ALLOW];

@@ -24,7 +24,9 @@ int destinations_on_stdout(const Destinations *to)
 static int open_destination(Output *output, const char *path, FoveaOutputType type,
                             char *const *inputs, int count)
 {
-    return output_check(path, inputs, count) ? EXIT_BAD_INPUT : output_open(output, path, type);
+    if (output_check(path, inputs, count))
+        return EXIT_BAD_INPUT;
+    return output_open(output, path, type);
 }
 
 int destinations_open(Destinations *to, int logs, FoveaOutputType type, char *const *inputs,
@@ -33,7 +35,7 @@ int destinations_open(Destinations *to, int logs, FoveaOutputType type, char *co
     Path path;
 
     if (destinations_on_stdout(to) > 1)
-        return cli_fail("two results would go to standard output");
+        return cli_fail("only one result can be written to standard output");
     for (int i = 0; to->json && i < logs; i++) {
         if (!path_from_pattern(&path, to->json, i) && logs > 1)
             return cli_fail("each encode has a log of its own, so --json needs a %%d for its "
@@ -42,14 +44,12 @@ int destinations_open(Destinations *to, int logs, FoveaOutputType type, char *co
             return EXIT_BAD_INPUT;
     }
     if (logs && to->json && path_from_pattern(&path, to->json, logs) && !access(path.text, F_OK))
-        fprintf(stderr, "fovea: warning: '%s' is not of this run\n", printable(path.text).text);
-    return open_destination(&to->csv_file, to->csv, FOVEA_OUTPUT_SUMMARY, inputs, count) ||
-                   open_destination(&to->junit_file, to->junit, FOVEA_OUTPUT_JUNIT, inputs,
-                                    count) ||
-                   open_destination(&to->report_file, to->report, FOVEA_OUTPUT_REPORT, inputs,
-                                    count)
-               ? EXIT_BAD_INPUT
-               : 0;
+        fprintf(stderr, "fovea: warning: '%s' is left over from another run\n",
+                printable(path.text).text);
+    if (open_destination(&to->csv_file, to->csv, FOVEA_OUTPUT_SUMMARY, inputs, count) ||
+        open_destination(&to->junit_file, to->junit, FOVEA_OUTPUT_JUNIT, inputs, count))
+        return EXIT_BAD_INPUT;
+    return open_destination(&to->report_file, to->report, FOVEA_OUTPUT_REPORT, inputs, count);
 }
 
 void destinations_close(Destinations *to)

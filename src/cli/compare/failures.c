@@ -22,7 +22,7 @@ int comparison_add_encode(Comparison *c, const Video *video)
     return 0;
 }
 
-/* Takes it off the list. The error has been printed. */
+/* Moves an encode to the failures. The error has already been printed. */
 static int remove_encode(Comparison *c, int index, const char *error)
 {
     EncodeResult *o = &c->encodes[index];
@@ -48,11 +48,11 @@ int comparison_fail_encode(Comparison *c, int index)
 int comparison_fail_all(Comparison *c)
 {
     const Text error = cli_last_error();
-    int status = 0;
 
-    while (c->count && !status)
-        status = remove_encode(c, c->count - 1, error.text);
-    return status;
+    while (c->count)
+        if (remove_encode(c, c->count - 1, error.text))
+            return EXIT_BAD_INPUT;
+    return 0;
 }
 
 const Failure *comparison_failure(const Comparison *c, int number)
@@ -71,12 +71,10 @@ static int can_run_again(const Comparison *c)
     return input_can_reopen(c->source.path);
 }
 
-/* With a pipe there is only one try, so the files are tested first. */
+/* A pipe allows only one run, so the encodes that are files are tested before it. */
 static int test_encodes(Comparison *c)
 {
-    int status = 0;
-
-    for (int i = 0; i < c->count && !status; i++) {
+    for (int i = 0; i < c->count; i++) {
         const Video *video = &c->encodes[i].video;
         VideoDecoder r = { video->path, "encode", video->options, .threads = 1 };
 
@@ -85,23 +83,27 @@ static int test_encodes(Comparison *c)
 
         cli_mute_errors(0);
         decoder_close(&r);
-        status = has_failed ? comparison_fail_encode(c, i--) : 0;
+        if (has_failed && comparison_fail_encode(c, i--))
+            return EXIT_BAD_INPUT;
     }
-    return status;
+    return 0;
 }
 
-/* The filter tests them only with the first frames. These would fail for any video. */
+/*
+ * The filter checks its settings only at the first frames. This finds those that would fail for any
+ * video.
+ */
 static int has_bad_settings(Comparison *c)
 {
-    const FoveaQualityParams ordinary = { FOVEA_QUALITY_PARAMS_INIT,
-                                          1920,
-                                          1080,
-                                          8,
-                                          .layout = FOVEA_LAYOUT_PLANAR,
-                                          .log2_chroma_width = 1,
-                                          .log2_chroma_height = 1 };
+    const FoveaQualityParams typical = { FOVEA_QUALITY_PARAMS_INIT,
+                                         1920,
+                                         1080,
+                                         8,
+                                         .layout = FOVEA_LAYOUT_PLANAR,
+                                         .log2_chroma_width = 1,
+                                         .log2_chroma_height = 1 };
     FoveaQuality *quality = NULL;
-    const int status = comparison_open_context(c, ordinary, &quality);
+    const int status = comparison_open_context(c, typical, &quality);
 
     fovea_quality_close(&quality);
     return status != 0;
@@ -109,18 +111,18 @@ static int has_bad_settings(Comparison *c)
 
 int comparison_run_each(Comparison *c)
 {
-    int status = can_run_again(c) ? 0 : test_encodes(c);
-
-    while (!status && c->count && (status = comparison_run(c))) {
+    if (!can_run_again(c) && test_encodes(c))
+        return EXIT_BAD_INPUT;
+    while (c->count && comparison_run(c)) {
         const int culprit = c->culprit;
 
         if (culprit < 0 || has_bad_settings(c))
-            return status;
+            return EXIT_BAD_INPUT;
         comparison_reset(c);
-        if (culprit < c->count && can_run_again(c))
-            status = remove_encode(c, culprit, cli_last_error().text);
-        else
-            status = comparison_fail_all(c);
+        if (culprit >= c->count || !can_run_again(c))
+            return comparison_fail_all(c);
+        if (remove_encode(c, culprit, cli_last_error().text))
+            return EXIT_BAD_INPUT;
     }
-    return status;
+    return 0;
 }

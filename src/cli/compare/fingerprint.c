@@ -21,17 +21,18 @@ static json_t *fingerprint_of_file(const char *path)
     FILE *file = fopen(path, "rbe");
     uint8_t piece[PIECE];
     struct stat entry;
-    AVAdler sum = 1;
+    AVAdler checksum = 1;
 
     if (!file)
         return NULL;
-    const int is_plain = !fstat(fileno(file), &entry) && S_ISREG(entry.st_mode);
+    const int is_regular = !fstat(fileno(file), &entry) && S_ISREG(entry.st_mode);
 
-    for (int i = 0; i < PIECES && is_plain; i++)
+    for (int i = 0; i < PIECES && is_regular; i++)
         if (!fseeko(file, MAX(entry.st_size - PIECE, 0) * i / (PIECES - 1), SEEK_SET))
-            sum = av_adler32_update(sum, piece, fread(piece, 1, PIECE, file));
+            checksum = av_adler32_update(checksum, piece, fread(piece, 1, PIECE, file));
     fclose(file);
-    return is_plain ? json_sprintf("%" PRId64 "-%08" PRIx32, (int64_t)entry.st_size, sum) : NULL;
+    return is_regular ? json_sprintf("%" PRId64 "-%08" PRIx32, (int64_t)entry.st_size, checksum)
+                      : NULL;
 }
 
 /* Combines the first image's fingerprint with the number and total size of all images. */
@@ -62,13 +63,13 @@ json_t *fingerprint_of(const char *path)
 
 json_t *fingerprints_of_models(const char *list)
 {
-    json_t *prints = json_array();
+    json_t *fingerprints = json_array();
 
     for (const char *at = list; at && *at; at += strcspn(at, "|") + !!strchr(at, '|')) {
         Path path;
 
         snprintf(path.text, sizeof(path.text), "%.*s", (int)strcspn(at, "|"), at);
-        json_array_append_new(prints, fingerprint_of_file(path.text));
+        json_array_append_new(fingerprints, fingerprint_of_file(path.text));
     }
-    return prints;
+    return fingerprints;
 }

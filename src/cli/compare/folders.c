@@ -33,7 +33,9 @@ typedef struct Folder {
     int count;
 } Folder;
 
-/* By its extension. Sound formats take a picture too, as their cover. */
+/*
+ * Decides by the extension. Audio formats also have a video codec, for cover art, and are left out.
+ */
 static int is_video(const struct dirent *entry)
 {
     const AVOutputFormat *format = av_guess_format(NULL, entry->d_name, NULL);
@@ -74,10 +76,10 @@ static Path path_in(const Folder *f, int index)
 }
 
 /*
- * How well an encode's name fits a source's: the same name is best, then the longest stem. 0 is not
- * at all.
+ * Rates how well an encode's name matches a source's. The same name is best, then the longest
+ * source stem that starts it. 0 means no match.
  */
-static size_t fit_of(const char *encode, const char *source)
+static size_t match_strength(const char *encode, const char *source)
 {
     const char *dot = strrchr(source, '.');
     const size_t stem = dot ? (size_t)(dot - source) : strlen(source);
@@ -93,7 +95,7 @@ static int source_of(const Folder *sources, const char *encode)
     size_t best = 0;
 
     for (int i = 0; i < sources->count; i++) {
-        const size_t fit = fit_of(encode, sources->entries[i]->d_name);
+        const size_t fit = match_strength(encode, sources->entries[i]->d_name);
 
         if (fit && fit >= best)
             found = fit > best ? i : SEVERAL_SOURCES;
@@ -108,37 +110,37 @@ static int add_error(json_t *rows, const char *source, const char *encode, const
     return summary_add_error(rows, source, encode, error);
 }
 
-/*
- * Scores the encodes that `matches` gives this source. An error of the options ends the whole run.
- */
-static int compare_title(const Comparison *model, const Folder *folders, const int *matches,
+/* Scores the encodes that `matches` assigns to this source. A bad option ends the whole run. */
+static int compare_title(const Comparison *base, const Folder *folders, const int *matches,
                          int source, const Destinations *to, json_t *rows)
 {
     Comparison *c = malloc(sizeof(*c));
     const Path path = path_in(&folders[0], source);
-    Video encode = model->encodes->video;
-    int status = 0;
+    Video encode = base->encodes->video;
+    int status = EXIT_BAD_INPUT;
 
     if (!c)
         return cli_fail("out of memory");
-    *c = *model;
+    *c = *base;
     c->source.path = path.text;
-    for (int i = 0; i < folders[1].count && !status; i++) {
+    for (int i = 0; i < folders[1].count; i++) {
         if (matches[i] != source)
             continue;
         encode.path = comparison_copy_text(c, path_in(&folders[1], i).text);
-        status = encode.path ? comparison_add_package(c, &encode) : EXIT_BAD_INPUT;
+        if (!encode.path || comparison_add_package(c, &encode))
+            goto end;
     }
-    if (!status && !c->count && !c->failure_count)
-        status = add_error(rows, path.text, "", "no encode has its name");
-    else if (!status && !(status = comparison_run_each(c)) && !(status = comparison_print(c, to)))
+    if (!c->count && !c->failure_count)
+        status = add_error(rows, path.text, "", "no encode matches its name");
+    else if (!comparison_run_each(c) && !comparison_print(c, to))
         status = summary_add(rows, c);
+end:
     comparison_free(c);
     free(c);
     return status;
 }
 
-static int compare_titles(const Comparison *model, const Folder *folders, const Destinations *to,
+static int compare_titles(const Comparison *base, const Folder *folders, const Destinations *to,
                           json_t *rows)
 {
     int *matches = calloc(folders[1].count, sizeof(*matches)), status = 0;
@@ -148,35 +150,42 @@ static int compare_titles(const Comparison *model, const Folder *folders, const 
     for (int i = 0; i < folders[1].count; i++)
         matches[i] = source_of(&folders[0], folders[1].entries[i]->d_name);
     for (int i = 0; i < folders[0].count && !status; i++)
-        status = compare_title(model, folders, matches, i, to, rows);
+        status = compare_title(base, folders, matches, i, to, rows);
     for (int i = 0; i < folders[1].count && !status; i++)
         if (matches[i] < 0)
             status = add_error(rows, "", path_in(&folders[1], i).text,
-                               matches[i] == NO_SOURCE ? "no source has its name"
-                                                       : "several sources have its name");
+                               matches[i] == NO_SOURCE ? "no source matches its name"
+                                                       : "several sources match its name");
     free(matches);
     return status;
 }
 
-int compare_folders(const Comparison *model, char *const *paths, Destinations *to)
+int compare_folders(const Comparison *base, char *const *paths, Destinations *to)
 {
     Folder folders[2] = { { NULL, NULL, 0 }, { NULL, NULL, 0 } };
     Output json = { .file = NULL };
     json_t *rows = json_array();
-    int status =
-        to->report ? cli_fail("--report is of one source, so it cannot go with folders") : 0;
+    int status = EXIT_BAD_INPUT;
 
-    for (int i = 0; i < 2 && !status; i++)
-        status = open_folder(&folders[i], paths[i]);
-    if (!status && is_same_file(paths[0], paths[1]))
-        status = cli_fail("the two folders are the same");
-    status = status ? status : output_open(&json, to->json, FOVEA_OUTPUT_SUMMARY);
-    status = status ? status : destinations_open(to, 0, FOVEA_OUTPUT_SUMMARY, NULL, 0);
-    status = status ? status : compare_titles(model, folders, to, rows);
-    status = status ? status : summary_write_json(&json, rows);
-    status = status ? status : summary_write_csv(&to->csv_file, rows);
-    status = status ? status : summary_write_junit(&to->junit_file, rows);
-    status = status ? status : summary_status(rows);
+    if (to->report) {
+        cli_fail("--report covers one source, so it cannot be used with folders");
+        goto end;
+    }
+    if (open_folder(&folders[0], paths[0]) || open_folder(&folders[1], paths[1]))
+        goto end;
+    if (is_same_file(paths[0], paths[1])) {
+        cli_fail("the two folders are the same");
+        goto end;
+    }
+    if (output_open(&json, to->json, FOVEA_OUTPUT_SUMMARY) ||
+        destinations_open(to, 0, FOVEA_OUTPUT_SUMMARY, NULL, 0) ||
+        compare_titles(base, folders, to, rows))
+        goto end;
+    if (summary_write_json(&json, rows) || summary_write_csv(&to->csv_file, rows) ||
+        summary_write_junit(&to->junit_file, rows))
+        goto end;
+    status = summary_status(rows);
+end:
     output_discard(&json);
     close_folder(&folders[0]);
     close_folder(&folders[1]);

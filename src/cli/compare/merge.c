@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* `fovea merge`: puts the segments' rows back into contexts like those that made them. */
+/* `fovea merge`: imports the segments' rows into new contexts with the same settings. */
 #include <getopt.h>
 #include <inttypes.h>
 #include <math.h>
@@ -28,17 +28,18 @@
 static const char usage[] =
     "Usage: fovea merge [OPTION]... PART...\n"
     "\n"
-    "Joins what 'fovea compare --segment' has written, in any order, into the result of one pass.\n"
-    "The exit status is 1 if a gate fails.\n"
+    "Merges the files that 'fovea compare --segment' wrote, given in any order, into the result\n"
+    "of a single pass. The exit status is 1 if a gate fails, and 2 after an error.\n"
     "\n"
-    "  --gate LIST    in place of the parts' own\n"
-    "  --allow LIST   defects that do not fail the gate, in place of the parts' own\n"
-    "  --csv FILE     a summary, with a row for each encode\n"
-    "  --json FILE    each frame's scores; with several encodes, %d is the number from 0\n"
-    "  --report FILE  a page of HTML. It has the worst scenes if the videos are still in their "
-    "places\n"
-    "  --junit FILE   the gates, for a CI server\n"
-    "  --strict       refuse a video with decoding errors, and do not only count them\n";
+    "  --gate LIST    replace the gate that the parts were scored with\n"
+    "  --allow LIST   replace the list of defects that do not fail the gate\n"
+    "  --csv FILE     write a summary with one row for each encode\n"
+    "  --json FILE    write per-frame scores. With several encodes, %d in FILE becomes the\n"
+    "                 encode's number, from 0\n"
+    "  --report FILE  write an HTML report. It shows the worst scenes only if the videos are\n"
+    "                 still at their paths\n"
+    "  --junit FILE   write the gate results as JUnit XML, for a CI server\n"
+    "  --strict       treat decoding errors as a failure instead of counting them\n";
 
 /* The columns of a stored row. */
 enum {
@@ -50,7 +51,7 @@ enum {
 /* A segment file. Each is read twice, so that only one file's rows are in memory at a time. */
 typedef struct Part {
     const char *path;
-    json_t *head; /* all but its rows */
+    json_t *head; /* the file's JSON without its rows */
     int number, count;
 } Part;
 
@@ -59,16 +60,17 @@ static json_t *encode_of(const json_t *part, int index)
     return json_array_get(json_object_get(part, "encodes"), index);
 }
 
-/* The source is -1. */
+/* Index -1 is the source. */
 static json_t *video_of(const json_t *part, int index)
 {
     return index < 0 ? json_object_get(part, "source")
                      : json_object_get(encode_of(part, index), "video");
 }
 
-static int broken(const Part *part, const char *cause)
+static int refuse_part(const Part *part, const char *cause)
 {
-    return cli_fail("'%s' is no sound result of 'fovea compare --segment': %s", part->path, cause);
+    return cli_fail("'%s' is not a valid result of 'fovea compare --segment': %s", part->path,
+                    cause);
 }
 
 static int load(const Part *part, json_t **root)
@@ -77,7 +79,7 @@ static int load(const Part *part, json_t **root)
     return *root ? 0 : EXIT_BAD_INPUT;
 }
 
-/* ---- Whether they make one job ---- */
+/* ---- Checking that the parts belong together ---- */
 
 static int read_head(Part *part)
 {
@@ -88,12 +90,12 @@ static int read_head(Part *part)
         return EXIT_BAD_INPUT;
     if (json_unpack_ex(part->head, &error, 0, "{s:i, s:i, s:i}", "fovea_segment", &format,
                        "segment", &part->number, "segments", &part->count))
-        return broken(part, error.text);
+        return refuse_part(part, error.text);
     if (format != SEGMENT_FORMAT)
-        return broken(part, "a later release wrote it");
+        return refuse_part(part, "a later release wrote it");
     if (part->number < 1 || part->number > part->count || !encode_of(part->head, 0) ||
         encode_of(part->head, FOVEA_MAX_RENDITIONS))
-        return broken(part, "its number or its count of encodes is out of range");
+        return refuse_part(part, "its number or its count of encodes is out of range");
     for (int i = 0; encode_of(part->head, i); i++)
         json_object_del(encode_of(part->head, i), "rows");
     return 0;
@@ -104,8 +106,8 @@ static int differ(const json_t *a, const json_t *b, const char *key)
     return !json_equal(json_object_get(a, key), json_object_get(b, key));
 }
 
-/* Parts of the first release have no checksum. */
-static int are_other_videos(const json_t *a, const json_t *b)
+/* Parts from the first release have no checksum. */
+static int videos_differ(const json_t *a, const json_t *b)
 {
     return differ(a, b, "fingerprint") ||
            ((json_object_get(a, "checksum") || json_object_get(b, "checksum")) &&
@@ -121,15 +123,16 @@ static const char *difference_of(const json_t *a, const json_t *b)
         if ((own || other) && !json_equal(own, other))
             return video_of(b, i) ? "input options" : "encodes";
     }
-    if (are_other_videos(video_of(a, -1), video_of(b, -1)))
+    if (videos_differ(video_of(a, -1), video_of(b, -1)))
         return "source";
     for (int i = 0; encode_of(a, i) || encode_of(b, i); i++)
-        if (are_other_videos(video_of(a, i), video_of(b, i)))
+        if (videos_differ(video_of(a, i), video_of(b, i)))
             return "encodes";
     if (differ(a, b, "settings") || differ(a, b, "model_files"))
         return "options or models";
-    return differ(a, b, "segments") ? "count of segments"
-                                    : (differ(a, b, "version") ? "release of Fovea" : NULL);
+    if (differ(a, b, "segments"))
+        return "count of segments";
+    return differ(a, b, "version") ? "release of Fovea" : NULL;
 }
 
 static int by_number(const void *a, const void *b)
@@ -137,7 +140,7 @@ static int by_number(const void *a, const void *b)
     return ((const Part *)a)->number - ((const Part *)b)->number;
 }
 
-/* Parts from before registration have no alignment. */
+/* Parts from older releases have no "alignment". */
 static const char *misalignment_of(const json_t *encode, const json_t *next)
 {
     const json_t *own = json_object_get(encode, "alignment"),
@@ -152,8 +155,8 @@ static const char *misalignment_of(const json_t *encode, const json_t *next)
     return NULL;
 }
 
-/* Each has decoded the other's first frame too. */
-static int check_joint(const Part *before, const Part *after)
+/* Each part also decodes the first frame of the next, so both must agree on that frame. */
+static int check_boundary(const Part *before, const Part *after)
 {
     for (int i = -1; video_of(before->head, i); i++)
         if (!json_equal(json_object_get(video_of(before->head, i), "exit"),
@@ -178,52 +181,50 @@ static int check_parts(Part *parts, int count)
 {
     for (int i = 1; i < count; i++)
         if (difference_of(parts->head, parts[i].head))
-            return cli_fail("'%s' is of another job than '%s': they differ in their %s",
+            return cli_fail("'%s' belongs to a different job than '%s': they differ in their %s",
                             parts[i].path, parts->path, difference_of(parts->head, parts[i].head));
     qsort(parts, count, sizeof(*parts), by_number);
     for (int i = 1; i < count; i++)
         if (parts[i].number == parts[i - 1].number)
-            return cli_fail("segment %d/%d is there twice: '%s' and '%s'", parts[i].number,
+            return cli_fail("segment %d/%d was given twice: '%s' and '%s'", parts[i].number,
                             parts->count, parts[i - 1].path, parts[i].path);
     for (int i = 0; i < parts->count; i++)
         if (i == count || parts[i].number != i + 1)
             return cli_fail("segment %d/%d is missing%s", i + 1, parts->count,
                             parts->count - count > 1 ? ", and others too" : "");
     for (int i = 1; i < count; i++)
-        if (check_joint(&parts[i - 1], &parts[i]))
+        if (check_boundary(&parts[i - 1], &parts[i]))
             return EXIT_BAD_INPUT;
     return 0;
 }
 
-/* ---- Joining them ---- */
+/* ---- Merging ---- */
 
 static int add_video(Video *v, const Part *part, int index)
 {
     json_int_t frames = 0, bytes = 0, errors = 0;
     json_error_t error;
-    InputOptions *o = &v->options;
+    InputOptions *options = &v->options;
+    json_t *stored = video_of(part->head, index);
     double seconds = 0;
 
-    if (json_unpack_ex(video_of(part->head, index), &error, 0, "{s?{s?s, s?s, s?s, s?s, s?[ii]}}",
-                       "options", "stream", &o->stream, "size", &o->size, "pixel_format",
-                       &o->pixel_format, "frame_rate", &o->frame_rate, "default_rate",
-                       &o->default_rate.num, &o->default_rate.den))
-        return broken(part, error.text);
-    if (json_unpack_ex(video_of(part->head, index), &error, 0,
-                       "{s:s, s:s, s:s, s:i, s:i, s:I, s:I, s:I, s:F}", "name", &v->path, "codec",
-                       &v->codec, "pixel_format", &v->pixel_format, "width", &v->width, "height",
-                       &v->height, "frames", &frames, "bytes", &bytes, "decoding_errors", &errors,
-                       "seconds", &seconds))
-        return broken(part, error.text);
+    if (json_unpack_ex(stored, &error, 0, "{s?{s?s, s?s, s?s, s?s, s?[ii]}}", "options", "stream",
+                       &options->stream, "size", &options->size, "pixel_format",
+                       &options->pixel_format, "frame_rate", &options->frame_rate, "default_rate",
+                       &options->default_rate.num, &options->default_rate.den))
+        return refuse_part(part, error.text);
+    if (json_unpack_ex(stored, &error, 0, "{s:s, s:s, s:s, s:i, s:i, s:I, s:I, s:I, s:F}", "name",
+                       &v->path, "codec", &v->codec, "pixel_format", &v->pixel_format, "width",
+                       &v->width, "height", &v->height, "frames", &frames, "bytes", &bytes,
+                       "decoding_errors", &errors, "seconds", &seconds))
+        return refuse_part(part, error.text);
     v->frames = av_sat_add64(v->frames, frames);
-    const json_t *total = json_object_get(video_of(part->head, index), "total_bytes");
+    const json_t *total = json_object_get(stored, "total_bytes");
 
-    v->is_variant =
-        o->stream && json_is_true(json_object_get(video_of(part->head, index), "variant"));
+    v->is_variant = options->stream && json_is_true(json_object_get(stored, "variant"));
     v->bytes = total ? json_integer_value(total) : av_sat_add64(v->bytes, bytes);
     if (!v->errors)
-        v->error_time =
-            json_number_value(json_object_get(video_of(part->head, index), "error_time"));
+        v->error_time = json_number_value(json_object_get(stored, "error_time"));
     v->errors = av_sat_add64(v->errors, errors);
     v->seconds = MAX(v->seconds, seconds);
     return 0;
@@ -231,16 +232,16 @@ static int add_video(Video *v, const Part *part, int index)
 
 static int add_alignment(Alignment *a, const Part *part, json_t *encode)
 {
-    FoveaRect *own = &a->areas[FOVEA_DISTORTED], *other = &a->areas[FOVEA_REFERENCE];
+    FoveaRect *distorted = &a->areas[FOVEA_DISTORTED], *reference = &a->areas[FOVEA_REFERENCE];
     json_int_t compared = 0, unmatched = 0;
     json_error_t error;
     int is_corrected = 0;
 
     if (json_unpack_ex(encode, &error, 0, "{s?{s:[[iiii][iiii]], s:b, s:I, s:I}}", "alignment",
-                       "areas", &own->x, &own->y, &own->width, &own->height, &other->x, &other->y,
-                       &other->width, &other->height, "corrected", &is_corrected, "compared",
-                       &compared, "unmatched", &unmatched))
-        return broken(part, error.text);
+                       "areas", &distorted->x, &distorted->y, &distorted->width, &distorted->height,
+                       &reference->x, &reference->y, &reference->width, &reference->height,
+                       "corrected", &is_corrected, "compared", &compared, "unmatched", &unmatched))
+        return refuse_part(part, error.text);
     a->needs_start |= is_corrected;
     a->compared = av_sat_add64(a->compared, compared);
     a->unmatched = av_sat_add64(a->unmatched, unmatched);
@@ -263,7 +264,7 @@ static int open_context(Comparison *c, const Part *part, int index)
                        "{s:i, s:i, s:i, s:b, s:i, s:i}", "width", &p.width, "height", &p.height,
                        "depth", &p.depth, "gray", &is_gray, "log2_chroma_width",
                        &p.log2_chroma_width, "log2_chroma_height", &p.log2_chroma_height))
-        return broken(part, error.text);
+        return refuse_part(part, error.text);
     p.layout = is_gray ? FOVEA_LAYOUT_GRAY : FOVEA_LAYOUT_PLANAR;
     const int status = comparison_open_context(c, p, &c->contexts[index]);
 
@@ -296,14 +297,15 @@ static int add_rows(EncodeResult *o, const Part *part, const json_t *encode, int
 
     if (!json_is_array(rows) ||
         !unpack_numbers(numbers, json_object_get(encode, "totals"), info->aggregate_count))
-        return broken(part, "it lacks its rows or its totals");
+        return refuse_part(part, "it lacks its rows or its totals");
     if (fovea_quality_add_totals(o->result.quality, 0, numbers) < 0)
         return EXIT_BAD_INPUT;
     for (size_t i = 0; i < json_array_size(rows); i++) {
         if (!unpack_numbers(numbers, json_array_get(rows, i), ROW_VALUES + info->series_count) ||
             !(numbers[ROW_FRAME] >= 0 && numbers[ROW_FRAME] < INT32_MAX) ||
             !(fabs(numbers[ROW_TIME]) < INT32_MAX))
-            return broken(part, "a row lacks a number, or its frame or its time is out of range");
+            return refuse_part(part,
+                               "a row lacks a number, or its frame or its time is out of range");
         const int64_t frame = av_sat_add64(first_frame, (int64_t)numbers[ROW_FRAME]);
 
         if (fovea_quality_add_row(o->result.quality, 0, frame, numbers[ROW_TIME],
@@ -321,7 +323,7 @@ static int add_scores(EncodeResult *o, const Part *part, const json_t *encode, i
         const char *name = json_string_value(json_array_get(json_object_get(encode, "series"), s));
 
         if (!name || strcmp(name, info->series[s]) != 0)
-            return broken(part, "its series do not match its options");
+            return refuse_part(part, "its series do not match its options");
     }
     double *numbers =
         calloc(MAX(ROW_VALUES + info->series_count, info->aggregate_count), sizeof(*numbers));
@@ -334,24 +336,30 @@ static int add_scores(EncodeResult *o, const Part *part, const json_t *encode, i
     return status;
 }
 
-static int all_warn(const Part *parts, int encode, const char *text)
+static int has_warning(const json_t *encode, const char *text)
 {
-    int count = 0;
+    const json_t *list = json_object_get(encode, "warnings");
+    const char *warning = NULL;
 
-    for (const Part *part = parts; part < parts + parts->count; part++) {
-        const json_t *list = json_object_get(encode_of(part->head, encode), "warnings");
-        const char *own = NULL;
-
-        for (size_t i = 0;
-             (own = json_string_value(json_array_get(list, i))) && strcmp(own, text) != 0;)
-            i++;
-        count += own != NULL;
-    }
-    return count == parts->count;
+    for (size_t i = 0; (warning = json_string_value(json_array_get(list, i))); i++)
+        if (!strcmp(warning, text))
+            return 1;
+    return 0;
 }
 
-/* A warning that counts or numbers frames does so within its segment. */
-static int add_notes(Comparison *c, int encode, const Part *parts, const Part *part)
+static int all_parts_warn(const Part *parts, int index, const char *text)
+{
+    for (const Part *part = parts; part < parts + parts->count; part++)
+        if (!has_warning(encode_of(part->head, index), text))
+            return 0;
+    return 1;
+}
+
+/*
+ * A warning that counts or numbers frames refers to its own segment, so it gets a prefix that says
+ * which.
+ */
+static int add_notes(Comparison *c, int index, const Part *parts, const Part *part)
 {
     static const char *const keys[] = {
         [FOVEA_REPORT_WARNING] = "warnings", [FOVEA_REPORT_CONVERSION] = "conversions"
@@ -359,22 +367,22 @@ static int add_notes(Comparison *c, int encode, const Part *parts, const Part *p
     int status = 0;
 
     for (FoveaReportNote kind = 0; (int)kind < COUNT_OF(keys); kind++) {
-        const json_t *list = json_object_get(encode_of(part->head, encode), keys[kind]);
+        const json_t *list = json_object_get(encode_of(part->head, index), keys[kind]);
         const char *text = NULL;
 
         for (size_t i = 0; !status && (text = json_string_value(json_array_get(list, i))); i++)
             if (kind == FOVEA_REPORT_WARNING && part->count > 1 &&
-                (av_isdigit(*text) || !all_warn(parts, encode, text)))
-                status = encode_note(&c->encodes[encode], kind, "In segment %d/%d, from %s: %s",
+                (av_isdigit(*text) || !all_parts_warn(parts, index, text)))
+                status = encode_note(&c->encodes[index], kind, "In segment %d/%d, from %s: %s",
                                      part->number, part->count, clock_text(c->source.seconds).text,
                                      text);
             else
-                status = encode_note(&c->encodes[encode], kind, "%s", text);
+                status = encode_note(&c->encodes[index], kind, "%s", text);
     }
     return status;
 }
 
-/* Older parts have none. */
+/* Parts from older releases have no diagnostics. */
 static int add_diagnostics(EncodeResult *o, const Part *part, const json_t *encode,
                            int64_t first_frame)
 {
@@ -385,31 +393,31 @@ static int add_diagnostics(EncodeResult *o, const Part *part, const json_t *enco
             segment_merge_diagnostic(o, json_array_get(list, i), part->number, first_frame);
 
         if (status)
-            return status < 0 ? broken(part, "a diagnostic is malformed") : status;
+            return status < 0 ? refuse_part(part, "a diagnostic is malformed") : status;
     }
     return 0;
 }
 
-/* No segment can tell that the source is blank throughout. */
-static int note_blank_source(EncodeResult *o)
+/* Only the merged result can show that the source is blank throughout. */
+static int diagnose_blank_source(EncodeResult *o)
 {
     const int64_t scored = fovea_quality_scored(o->result.quality, 0);
     int64_t flat = 0;
 
     for (const FoveaDiagnostic *d = NULL; (d = fovea_diagnostics_next(o->diagnostics, d));)
-        flat = d->code == FOVEA_DIAGNOSTIC_FLAT_REFERENCE ? av_sat_add64(flat, d->values[0].integer)
-                                                          : flat;
-    return scored && flat == scored
-               ? ENCODE_DIAGNOSE(o, FOVEA_DIAGNOSTIC_BLANK_REFERENCE, flat, scored)
-               : 0;
+        if (d->code == FOVEA_DIAGNOSTIC_FLAT_REFERENCE)
+            flat = av_sat_add64(flat, d->values[0].integer);
+    if (!scored || flat != scored)
+        return 0;
+    return ENCODE_DIAGNOSE(o, FOVEA_DIAGNOSTIC_BLANK_REFERENCE, flat, scored);
 }
 
-static int note_unmatched(const Comparison *c, EncodeResult *o)
+static int diagnose_unmatched(const Comparison *c, EncodeResult *o)
 {
-    return o->result.missing || o->result.extra
-               ? ENCODE_DIAGNOSE(o, FOVEA_DIAGNOSTIC_UNMATCHED_IN_SEGMENTS, o->result.missing,
-                                 c->source.frames, o->result.extra)
-               : 0;
+    if (!o->result.missing && !o->result.extra)
+        return 0;
+    return ENCODE_DIAGNOSE(o, FOVEA_DIAGNOSTIC_UNMATCHED_IN_SEGMENTS, o->result.missing,
+                           c->source.frames, o->result.extra);
 }
 
 static int add_part(Comparison *c, const Part *parts, const Part *part)
@@ -432,11 +440,13 @@ static int add_part(Comparison *c, const Part *parts, const Part *part)
         fovea_quality_count_unmatched(o->result.quality, 0, o->result.missing, o->result.extra);
     }
     json_decref(root);
-    return status ? status : add_video(&c->source, part, -1);
+    if (status)
+        return status;
+    return add_video(&c->source, part, -1);
 }
 
-/* Takes the new one. */
-static int is_same(json_t *found, const json_t *stored)
+/* Releases `found`. */
+static int equals_stored(json_t *found, const json_t *stored)
 {
     const int is_equal = json_equal(found, stored);
 
@@ -446,33 +456,33 @@ static int is_same(json_t *found, const json_t *stored)
 
 static int join(Comparison *c, const Part *parts, int count)
 {
-    int status = 0;
-
     for (int i = 0; i < STORED_SETTING_COUNT; i++)
         if (!c->settings[i])
             c->settings[i] = json_string_value(
                 json_object_get(json_object_get(parts->head, "settings"), setting_names[i]));
-    if (!is_same(fingerprints_of_models(c->settings[SETTING_MODEL]),
-                 json_object_get(parts->head, "model_files")))
+    if (!equals_stored(fingerprints_of_models(c->settings[SETTING_MODEL]),
+                       json_object_get(parts->head, "model_files")))
         return cli_fail(
             "a model file of '%s' is missing, or is not the one that the parts were scored with",
             c->settings[SETTING_MODEL]);
-    while (!status && encode_of(parts->head, c->count))
-        status = open_context(c, parts, c->count++);
-    for (int i = 0; i < count && !status; i++)
-        status = add_part(c, parts, &parts[i]);
-    for (int i = 0; i < c->count && count > 1 && !status; i++)
-        status =
-            note_blank_source(&c->encodes[i]) ? EXIT_BAD_INPUT : note_unmatched(c, &c->encodes[i]);
-    for (int i = -1; i < c->count && !status; i++) {
+    while (encode_of(parts->head, c->count))
+        if (open_context(c, parts, c->count++))
+            return EXIT_BAD_INPUT;
+    for (int i = 0; i < count; i++)
+        if (add_part(c, parts, &parts[i]))
+            return EXIT_BAD_INPUT;
+    for (int i = 0; i < c->count && count > 1; i++)
+        if (diagnose_blank_source(&c->encodes[i]) || diagnose_unmatched(c, &c->encodes[i]))
+            return EXIT_BAD_INPUT;
+    for (int i = -1; i < c->count; i++) {
         Video *v = i < 0 ? &c->source : &c->encodes[i].video;
 
-        v->is_gone = !is_same(fingerprint_of(v->path),
-                              json_object_get(video_of(parts->head, i), "fingerprint"));
+        v->is_gone = !equals_stored(fingerprint_of(v->path),
+                                    json_object_get(video_of(parts->head, i), "fingerprint"));
         if (i >= 0 && !fovea_quality_scored(c->encodes[i].result.quality, 0))
-            status = cli_fail("nothing of '%s' was scored in any segment", v->path);
+            return cli_fail("no frame of '%s' was scored in any segment", v->path);
     }
-    return status;
+    return 0;
 }
 
 static int merge(Comparison *c, Destinations *to, Part *parts, char **paths, int count)
@@ -507,16 +517,20 @@ int merge_main(int argc, char **argv)
     int status = options_parse(argc, argv, options, usage);
     const int count = argc - optind;
 
-    if (status || count < 1)
-        return status ? status : cli_fail("give the parts; see 'fovea merge --help'");
+    if (status)
+        return status;
+    if (count < 1)
+        return cli_fail("give the parts; see 'fovea merge --help'");
     Part *parts = calloc(count, sizeof(*parts));
 
-    status = parts ? merge(&c, &to, parts, argv + optind, count) : cli_fail("out of memory");
+    if (!parts)
+        return cli_fail("out of memory");
+    status = merge(&c, &to, parts, argv + optind, count);
     for (int i = 0; i < COUNT_OF(c.contexts); i++)
         fovea_quality_close(&c.contexts[i]);
     destinations_close(&to);
     comparison_free(&c);
-    for (int i = 0; parts && i < count; i++)
+    for (int i = 0; i < count; i++)
         json_decref(parts[i].head);
     free(parts);
     return status;

@@ -16,7 +16,7 @@ typedef struct OffsetSearch {
     double *offset;
 } OffsetSearch;
 
-static int take_picture(void *opaque, int side, AVFrame *frame)
+static int on_frame(void *opaque, int side, AVFrame *frame)
 {
     OffsetSearch *s = opaque;
     const FoveaPicture picture = avfilter_fovea_picture(frame);
@@ -29,33 +29,31 @@ static int take_picture(void *opaque, int side, AVFrame *frame)
     return status == FOVEA_OK ? RUNNER_STOPPED : 0;
 }
 
-static int add_video(OffsetSearch *s, FoveaSide side, const VideoDecoder *model)
+static int add_video(OffsetSearch *s, FoveaSide side, const VideoDecoder *original)
 {
     VideoDecoder *r = &s->decoders[side];
-    AVFilterContext *last = runner_add_filter(&s->feed, "null");
 
-    *r = (VideoDecoder){ model->path, model->role, model->options, .threads = model->threads };
+    *r = (VideoDecoder){ original->path, original->role, original->options,
+                         .threads = original->threads };
     if (decoder_open(r))
         return EXIT_BAD_INPUT;
-    if (last && (s->feed.error = avfilter_init_str(last, NULL)) >= 0) {
-        runner_add_input(&s->feed, r,
-                         "setpts=PTS-STARTPTS,scale=320:180:flags=area,format=yuv420p,", last, 0);
-        runner_add_output(&s->feed, last, 0);
-    }
+    runner_add_chain(&s->feed, r, "setpts=PTS-STARTPTS,scale=320:180:flags=area,format=yuv420p,");
     return 0;
 }
 
 int comparison_find_offset(const Comparison *c, int index, double *offset)
 {
-    OffsetSearch s = { { c->feed.threads, "Searching for the start", take_picture, .opaque = &s },
+    OffsetSearch s = { { c->feed.threads, "Searching for the start", on_frame, .opaque = &s },
                        .offset = offset };
-    int status = fovea_locator_open(&s.locator, cli_log, NULL) < 0 ? EXIT_BAD_INPUT : 0;
+    int status = EXIT_BAD_INPUT;
 
     *offset = 0;
-    status = status ? status : add_video(&s, FOVEA_DISTORTED, &c->decoders[index]);
-    status = status ? status : add_video(&s, FOVEA_REFERENCE, &c->decoders[c->count]);
-    status = status ? status : runner_configure(&s.feed);
-    status = status ? status : runner_run(&s.feed);
+    if (fovea_locator_open(&s.locator, cli_log, NULL) < 0 ||
+        add_video(&s, FOVEA_DISTORTED, &c->decoders[index]) ||
+        add_video(&s, FOVEA_REFERENCE, &c->decoders[c->count]) || runner_configure(&s.feed))
+        goto end;
+    status = runner_run(&s.feed);
+end:
     runner_free(&s.feed);
     decoder_close(&s.decoders[FOVEA_DISTORTED]);
     decoder_close(&s.decoders[FOVEA_REFERENCE]);

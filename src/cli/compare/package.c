@@ -23,7 +23,7 @@
 
 #define RATE_TOLERANCE 1.1  /* as Apple's authoring specification allows */
 #define SAME_TIME      0.01 /* seconds */
-#define LOST_TAIL      0.75 /* seconds; sound can outlast the video by less */
+#define LOST_TAIL      0.75 /* seconds; audio may outlast the video by less than this */
 
 typedef struct Package {
     Comparison *comparison;
@@ -33,7 +33,10 @@ typedef struct Package {
     PacketScan scans[FOVEA_MAX_RENDITIONS];
 } Package;
 
-/* Gives NULL for one that cannot be read, which then fails alone. */
+/*
+ * Sets `added` to NULL for a variant that cannot be read, which then fails without stopping the
+ * others.
+ */
 static int add_variant(Package *p, const Video *video, EncodeResult **added)
 {
     Comparison *c = p->comparison;
@@ -68,8 +71,9 @@ static double longest_gop(const PacketScan *scan)
 }
 
 /*
- * Scene cuts may add key frames to one variant alone, but the two must have one in common as often
- * as the longer GOP allows. Returns the time of the last before they do not, or NaN.
+ * Scene cuts may add key frames to one variant only, but two variants must share a key frame as
+ * often as the longer GOP allows. Returns the time of the last shared key frame before they stop
+ * doing so, or NaN.
  */
 static double misaligned_from(const PacketScan *a, const PacketScan *b)
 {
@@ -118,7 +122,7 @@ static int check_rate(EncodeResult *o, double peak, double declared, double time
 
 /* ---- HLS ---- */
 
-/* `shared` has what the audio and subtitle renditions lack. */
+/* `shared` lists the segments that are missing from the audio and subtitle renditions. */
 static int add_hls_variant(Package *p, const HlsEntry *entry, const HlsCheck *shared)
 {
     HlsCheck check = *shared;
@@ -138,15 +142,19 @@ static int add_hls_variant(Package *p, const HlsEntry *entry, const HlsCheck *sh
     return check_rate(o, check.peak_bit_rate, entry->bandwidth, check.peak_time);
 }
 
-/* One video playlist can be listed with several groups of sound. The least bandwidth counts. */
+/*
+ * One video playlist can be listed with several audio groups. Only the entry with the lowest
+ * bandwidth is used.
+ */
 static int is_repeated(const HlsList *variants, int index)
 {
-    const HlsEntry *own = &variants->entries[index];
+    const HlsEntry *entry = &variants->entries[index];
 
     for (const HlsEntry *other = variants->entries; other < variants->entries + variants->count;
          other++)
-        if (!strcmp(other->url, own->url) && (other->bandwidth < own->bandwidth ||
-                                              (other->bandwidth == own->bandwidth && other < own)))
+        if (!strcmp(other->url, entry->url) &&
+            (other->bandwidth < entry->bandwidth ||
+             (other->bandwidth == entry->bandwidth && other < entry)))
             return 1;
     return 0;
 }
@@ -163,7 +171,7 @@ static int add_hls(Package *p, const HlsPlaylist *master)
 {
     const HlsEntry *variants = master->variants.entries;
     HlsCheck shared = { .missing = 0 };
-    int status = 0, videos = 0;
+    int videos = 0;
 
     if (master->variants.count > 16 * FOVEA_MAX_RENDITIONS)
         return cli_fail("'%s' has too many variants: the limit is %d encodes", p->video.path,
@@ -173,19 +181,21 @@ static int add_hls(Package *p, const HlsPlaylist *master)
     for (int i = 0; i < master->variants.count; i++)
         if (variants[i].is_audio_only && !has_url(&master->renditions, variants[i].url))
             hls_check_segments(&shared, variants[i].url);
-    for (int i = 0; i < master->variants.count && !status; i++) {
+    for (int i = 0; i < master->variants.count; i++) {
         if (variants[i].is_audio_only || is_repeated(&master->variants, i))
             continue;
-        status = add_hls_variant(p, &variants[i], &shared);
+        if (add_hls_variant(p, &variants[i], &shared))
+            return EXIT_BAD_INPUT;
         videos++;
     }
-    return videos ? status
-                  : add_hls_variant(p, &(HlsEntry){ .url = (char *)p->video.path }, &shared);
+    if (videos)
+        return 0;
+    return add_hls_variant(p, &(HlsEntry){ .url = (char *)p->video.path }, &shared);
 }
 
 /* ---- DASH ---- */
 
-/* An xs:duration such as PT1M4.0S, or 0. */
+/* Returns the seconds of an xs:duration attribute such as PT1M4.0S, or 0. */
 static double duration_attribute(const char *manifest, const char *name)
 {
     const char *at = strstr(manifest, name);
@@ -205,12 +215,12 @@ static double duration_attribute(const char *manifest, const char *name)
 
 /*
  * DASH promises that playback from any key frame does not stall at the declared rate, once
- * minBufferTime is buffered. This gives the least rate for which each GOP has arrived by its end.
+ * minBufferTime is buffered. Returns the lowest rate at which each GOP has arrived by its end.
  */
 static double needed_rate(const PacketScan *scan, double buffer_seconds, double *time)
 {
     enum {
-        MAX_GOPS = 512 /* in one stretch */
+        MAX_GOPS = 512 /* checked from each starting point */
     };
     double needed = 0;
 
@@ -235,9 +245,10 @@ static int check_gaps(EncodeResult *o, const PacketScan *scan, const char *manif
     const double duration = duration_attribute(manifest, "mediaPresentationDuration");
     const int count = scan->gaps + (scan->gop_count && scan->end_time < duration - LOST_TAIL);
 
-    return count ? ENCODE_DIAGNOSE(o, FOVEA_DIAGNOSTIC_SEGMENTS_MISSING, count, name,
-                                   scan->gaps ? scan->gap_time : scan->end_time)
-                 : 0;
+    if (!count)
+        return 0;
+    return ENCODE_DIAGNOSE(o, FOVEA_DIAGNOSTIC_SEGMENTS_MISSING, count, name,
+                           scan->gaps ? scan->gap_time : scan->end_time);
 }
 
 static int add_representation(Package *p, int index, const char *manifest, const PacketScan *audio)
@@ -245,11 +256,10 @@ static int add_representation(Package *p, int index, const char *manifest, const
     const PacketScan *scan = &p->scans[p->count];
     Video video = p->video;
     EncodeResult *o = NULL;
-    Text text;
     double time = 0;
 
-    snprintf(text.text, sizeof(text.text), "%d", index);
-    if (!(video.options.stream = comparison_copy_text(p->comparison, text.text)))
+    if (!(video.options.stream =
+              comparison_copy_text(p->comparison, text_format("%d", index).text)))
         return EXIT_BAD_INPUT;
     video.is_variant = 1;
     if (add_variant(p, &video, &o))
@@ -268,10 +278,11 @@ static int add_dash(Package *p, AVFormatContext *file)
     PacketScan audio = { .gaps = 0 };
     char *manifest = NULL;
     const int ret = manifest_read(&manifest, p->video.path);
-    int status = ret < 0
-                     ? cli_fail("cannot read the encode '%s': %s", p->video.path, av_err2str(ret))
-                     : packets_scan_audio(&audio, file),
-        videos = 0;
+    int videos = 0;
+
+    if (ret < 0)
+        return cli_fail("cannot read the encode '%s': %s", p->video.path, av_err2str(ret));
+    int status = packets_scan_audio(&audio, file);
 
     for (unsigned i = 0; i < file->nb_streams && !status && manifest; i++) {
         const AVStream *stream = file->streams[i];
@@ -285,12 +296,14 @@ static int add_dash(Package *p, AVFormatContext *file)
     }
     av_free(manifest);
     packets_free(&audio);
-    return status || videos ? status : comparison_add_encode(p->comparison, &p->video);
+    if (status || videos)
+        return status;
+    return comparison_add_encode(p->comparison, &p->video);
 }
 
-/* ---- Either ---- */
+/* ---- Detecting a package ---- */
 
-/* Whatever cannot be opened here is added as it is, and fails when it is read. */
+/* An input that cannot be opened here is added unchanged, and fails when it is read. */
 static int add_variants(Package *p)
 {
     VideoDecoder probe = { p->video.path, "encode", p->video.options, .threads = 1 };
@@ -303,11 +316,11 @@ static int add_variants(Package *p)
 
     cli_mute_errors(0);
     probe.file = probe.input.file;
-    const int is_whole = !is_open || decoder_can_reopen(&probe);
+    const int can_reopen = !is_open || decoder_can_reopen(&probe);
 
-    if (is_whole && !strcmp(format, "dash"))
+    if (can_reopen && !strcmp(format, "dash"))
         status = add_dash(p, probe.file);
-    else if (is_whole && (is_open ? !strcmp(format, "hls") : av_match_ext(probe.path, "m3u8")) &&
+    else if (can_reopen && (is_open ? !strcmp(format, "hls") : av_match_ext(probe.path, "m3u8")) &&
              hls_read(&master, probe.path) >= 0)
         status = add_hls(p, &master);
     else
@@ -325,7 +338,8 @@ int comparison_add_package(Comparison *c, const Video *video)
         return comparison_add_encode(c, video);
     int status = add_variants(&p);
 
-    status = status ? status : check_key_frames(&p);
+    if (!status)
+        status = check_key_frames(&p);
     for (int i = 0; i < p.count; i++)
         packets_free(&p.scans[i]);
     return status;

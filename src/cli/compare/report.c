@@ -73,7 +73,7 @@ static void start_item(FILE *file, const Comparison *c, int encode, const char *
     fputs(": ", file);
 }
 
-static void put_failures(FILE *file, const Comparison *c)
+static void put_failed_gates(FILE *file, const Comparison *c)
 {
     int count = 0;
     Text text;
@@ -90,7 +90,7 @@ static void put_failures(FILE *file, const Comparison *c)
     fputs(count ? "</ul>\n" : "", file);
 }
 
-static void put_errors(FILE *file, const Comparison *c)
+static void put_failed_encodes(FILE *file, const Comparison *c)
 {
     for (int i = 0; i < c->failure_count; i++) {
         fputs(i ? "<li>" : "<h2>FAILED, with no result</h2>\n<ul>\n<li>", file);
@@ -120,11 +120,11 @@ int report_write(const Comparison *c, Output *output)
     FILE *file = output->file;
 
     put_head(file, c);
-    put_errors(file, c);
+    put_failed_encodes(file, c);
     if (c->count) {
         put_run(file, c);
         put_table(file, c);
-        put_failures(file, c);
+        put_failed_gates(file, c);
         put_notes(file, c, FOVEA_REPORT_WARNING, "Warnings");
         report_time_charts(file, c);
         report_rate_chart(file, c);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-// Shows, under the pointer, each line's nearest point. The lines' own coordinates are the data.
+// Shows each line's nearest point under the pointer. SVG coordinates are the times and scores.
 "use strict";
 
 function clock(seconds) {
@@ -23,18 +23,18 @@ for (const chart of document.querySelectorAll(".chart.time")) {
 
   chart.onpointermove = chart.onpointerdown = (event) => {
     const box = svg.getBoundingClientRect();
-    const share = Math.min(Math.max((event.clientX - box.left) / box.width, 0), 1);
+    const fraction = Math.min(Math.max((event.clientX - box.left) / box.width, 0), 1);
 
     tip.replaceChildren();
     svg.querySelectorAll("polyline").forEach((line, index) => {
-      const point = nearest(line, share * svg.viewBox.baseVal.width);
+      const point = nearest(line, fraction * svg.viewBox.baseVal.width);
       if (!point) return;
       const row = tip.appendChild(document.createElement("div"));
       row.append(names[index].cloneNode(true), `: ${Number(point.y.toPrecision(5))} at ${clock(point.x)}`);
     });
-    cursor.style.left = `${100 * share}%`;
-    tip.style.left = share < 0.5 ? "auto" : "4px";
-    tip.style.right = share < 0.5 ? "4px" : "auto";
+    cursor.style.left = `${100 * fraction}%`;
+    tip.style.left = fraction < 0.5 ? "auto" : "4px";
+    tip.style.right = fraction < 0.5 ? "4px" : "auto";
     chart.append(cursor, tip);
   };
   chart.onpointerleave = () => {

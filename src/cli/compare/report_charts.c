@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * The report's charts. Lines are SVG in the data's units, which stretches; labels are HTML, which
- * does not.
+ * The report's charts. Lines are SVG in the data's units, so that they stretch with the page.
+ * Labels are HTML, so that they do not.
  */
 #include <inttypes.h>
 #include <math.h>
@@ -18,9 +18,9 @@
 #include "cli/compare/report_parts.h"
 
 enum {
-    TICKS = 5,            /* at most */
-    MAX_IN_A_LINE = 1500, /* points */
-    MAX_IN_ALL = 80000
+    TICKS = 5, /* the most on an axis */
+    MAX_POINTS_PER_LINE = 1500,
+    MAX_POINTS_PER_REPORT = 80000
 };
 
 typedef struct Axis {
@@ -36,15 +36,15 @@ typedef struct Axis {
 
 static const Axis no_values = { INFINITY, -INFINITY, AXIS_PLAIN };
 
-static void include(Axis *axis, double value)
+static void extend_axis(Axis *axis, double value)
 {
     axis->low = fmin(axis->low, value);
     axis->high = fmax(axis->high, value);
 }
 
-static void add_margin(Axis *axis, double share)
+static void add_margin(Axis *axis, double fraction)
 {
-    const double margin = axis->high > axis->low ? share * (axis->high - axis->low) : 0.5;
+    const double margin = axis->high > axis->low ? fraction * (axis->high - axis->low) : 0.5;
 
     axis->low -= margin;
     axis->high += margin;
@@ -58,15 +58,16 @@ static double percent_of(Axis axis, double value)
 static double round_step(Axis axis)
 {
     static const double clock_steps[] = { 15, 30, 60, 120, 300, 600, 900, 1800, 3600 };
-    const double minimum = MAX((axis.high - axis.low) / TICKS, axis.kind == AXIS_TIME ? 0.1 : 1e-9);
-    const double unit = axis.kind == AXIS_TIME && minimum > 3600 ? 3600 : 1;
-    const double power = unit * pow(10, floor(log10(minimum / unit)));
+    const double min_step =
+        MAX((axis.high - axis.low) / TICKS, axis.kind == AXIS_TIME ? 0.1 : 1e-9);
+    const double unit = axis.kind == AXIS_TIME && min_step > 3600 ? 3600 : 1;
+    const double power = unit * pow(10, floor(log10(min_step / unit)));
 
-    for (int i = 0; axis.kind == AXIS_TIME && minimum > 10 && i < COUNT_OF(clock_steps); i++)
-        if (clock_steps[i] >= minimum)
+    for (int i = 0; axis.kind == AXIS_TIME && min_step > 10 && i < COUNT_OF(clock_steps); i++)
+        if (clock_steps[i] >= min_step)
             return clock_steps[i];
     return power *
-           (minimum <= power ? 1 : (minimum <= 2 * power ? 2 : (minimum <= 5 * power ? 5 : 10)));
+           (min_step <= power ? 1 : (min_step <= 2 * power ? 2 : (min_step <= 5 * power ? 5 : 10)));
 }
 
 static void put_ticks(FILE *file, Axis axis, const char *class)
@@ -75,13 +76,16 @@ static void put_ticks(FILE *file, Axis axis, const char *class)
 
     for (int i = 0; i <= TICKS; i++) {
         const double even = (ceil(axis.low / step) + i) * step;
-        /* A logarithmic axis gets numbers of two digits near its even steps. */
+        /*
+         * On a logarithmic axis, each evenly spaced tick moves to the nearest number with two
+         * significant digits.
+         */
         const double unit = pow(10, floor(even) - 1),
                      number = axis.kind == AXIS_LOG ? unit * round(pow(10, even) / unit) : even;
         Text label = clock_text(number);
 
         if (axis.kind != AXIS_TIME)
-            snprintf(label.text, sizeof(label.text), "%.8g", number + 0.0);
+            label = text_format("%.8g", number + 0.0);
         else if (step >= 1)
             label.text[strcspn(label.text, ".")] = 0;
         if (even <= axis.high)
@@ -143,8 +147,8 @@ static void put_time_chart(FILE *file, const Comparison *c, const char *name, in
     Axis x = { 0, MAX(c->source.seconds, 0.1), AXIS_TIME }, y = no_values;
 
     for (int e = 0; e < c->count; e++) {
-        include(&y, encode_pool(&c->encodes[e], name, FOVEA_POOL_MIN));
-        include(&y, encode_pool(&c->encodes[e], name, FOVEA_POOL_MAX));
+        extend_axis(&y, encode_pool(&c->encodes[e], name, FOVEA_POOL_MIN));
+        extend_axis(&y, encode_pool(&c->encodes[e], name, FOVEA_POOL_MAX));
     }
     add_margin(&y, 0.04);
     fputs("<h2>", file);
@@ -170,7 +174,7 @@ void report_time_charts(FILE *file, const Comparison *c)
 {
     const char *names[MAX_HEADLINES];
     const int charts = comparison_headlines(c, names),
-              points = MIN(MAX_IN_ALL / (charts * c->count), MAX_IN_A_LINE);
+              points = MIN(MAX_POINTS_PER_REPORT / (charts * c->count), MAX_POINTS_PER_LINE);
     int64_t frames = 1;
 
     for (int e = 0; e < c->count; e++)
@@ -195,8 +199,8 @@ void report_rate_chart(FILE *file, const Comparison *c)
 
         hull[e] = points[e] =
             (RatePoint){ MAX(video_kbps(&c->encodes[e].video), 1e-3), sign * mean, e };
-        include(&x, log10(points[e].kbps));
-        include(&y, mean);
+        extend_axis(&x, log10(points[e].kbps));
+        extend_axis(&y, mean);
     }
     add_margin(&x, 0.08);
     add_margin(&y, 0.1);

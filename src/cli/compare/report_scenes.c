@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The worst scenes. Each is scored once more, as a range of one frame with its map. */
+/*
+ * The report's worst scenes. Each is scored again as a range of one frame, to get its pictures and
+ * its map.
+ */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,28 +32,28 @@ enum {
 };
 
 enum {
-    MAX_SCENES = 3, /* of an encode */
-    SCENES_IN_ALL = 24,
+    MAX_SCENES = 3, /* for each encode */
+    SCENES_PER_REPORT = 24,
     LONGEST_SIDE = 640,
-    BYTES_IN_ALL = 2000000
+    BYTES_PER_REPORT = 2000000
 };
 
 typedef struct Scene {
     Comparison comparison;
     AVFrame *pictures[PICTURES];
-    int is_labelled; /* the encode's picture is the one that was scored */
+    int is_scored; /* the encode's picture is the frame that was scored */
     int64_t frames[PICTURES], first_pts[PICTURES];
 } Scene;
 
 /*
- * Where the encode has no frame of its own, it shows the one before: the last that was scored, or
- * else the last that is due.
+ * Where the encode has no frame, the previous one is shown: the last that was scored, or else the
+ * last whose time has come.
  */
-static int take_picture(void *scene, int output, AVFrame *frame)
+static int on_frame(void *scene, int output, AVFrame *frame)
 {
     Scene *s = scene;
     const Comparison *c = &s->comparison;
-    const int is_labelled =
+    const int is_scored =
         av_dict_get(frame->metadata, "lavfi.quality.", NULL, AV_DICT_IGNORE_SUFFIX) != NULL;
 
     /* Times count from an output's first frame, after any filter. Only scored frames have maps. */
@@ -60,9 +63,9 @@ static int take_picture(void *scene, int output, AVFrame *frame)
                         av_q2d(av_buffersink_get_time_base(c->feed.sinks[output]));
     const int is_due = output == PICTURE_MAP || time < c->end;
 
-    if (output == PICTURE_ENCODE ? !is_labelled && (s->is_labelled || !is_due) : !is_due)
+    if (output == PICTURE_ENCODE ? !is_scored && (s->is_scored || !is_due) : !is_due)
         return 0;
-    s->is_labelled |= output == PICTURE_ENCODE && is_labelled;
+    s->is_scored |= output == PICTURE_ENCODE && is_scored;
     av_frame_free(&s->pictures[output]);
     s->pictures[output] = av_frame_clone(frame);
     return 0;
@@ -100,7 +103,7 @@ static Size thumbnail_size(const AVFrame *source, int side)
 }
 
 /* A pipe cannot be read again. */
-static int is_at_hand(const Video *video)
+static int can_read_again(const Video *video)
 {
     return !video->is_gone && input_can_reopen(video->path);
 }
@@ -112,7 +115,7 @@ static void free_scene(Scene *s)
     comparison_free(&s->comparison);
 }
 
-/* Scores from `start` to `time`. Returns whether it has the source's picture and the map. */
+/* Scores from `start` to `time`. Returns whether that gave the source's picture and the map. */
 static int find_scene(Scene *s, const Comparison *c, const EncodeResult *o, double start,
                       double time)
 {
@@ -131,13 +134,14 @@ static int find_scene(Scene *s, const Comparison *c, const EncodeResult *o, doub
                     .source = c->source,
                     .encodes[0] = { o->video, .alignment = o->alignment },
                     .count = 1,
-                    .feed = { c->feed.threads, .take = take_picture, .opaque = s,
+                    .feed = { c->feed.threads, .take = on_frame, .opaque = s,
                               .last_output = 1 + PICTURE_MAP } },
-                  .is_labelled = 0 };
+                  .is_scored = 0 };
     memcpy(s->comparison.encodes->alignment.hints.areas, o->alignment.areas,
            sizeof(o->alignment.areas));
-    return is_at_hand(&c->source) && is_at_hand(&o->video) && !comparison_run(&s->comparison) &&
-           s->pictures[PICTURE_SOURCE] && s->pictures[PICTURE_MAP];
+    return can_read_again(&c->source) && can_read_again(&o->video) &&
+           !comparison_run(&s->comparison) && s->pictures[PICTURE_SOURCE] &&
+           s->pictures[PICTURE_MAP];
 }
 
 static void put_pictures(FILE *file, const Comparison *c, const EncodeResult *o, double time,
@@ -147,15 +151,19 @@ static void put_pictures(FILE *file, const Comparison *c, const EncodeResult *o,
     Scene s;
     int is_found = find_scene(&s, c, o, time, time);
 
-    /* Times do not tell which picture is held, unless they are what pairs the frames. */
-    if (is_found && !s.is_labelled && !comparison_can_seek(&s.comparison)) {
+    /*
+     * Time stamps show which picture is held only if they are what pairs the frames. Otherwise read
+     * from earlier.
+     */
+    if (is_found && !s.is_scored && !comparison_can_seek(&s.comparison)) {
         free_scene(&s);
-        is_found = find_scene(&s, c, o, time - max_held, time) && s.is_labelled;
+        is_found = find_scene(&s, c, o, time - max_held, time) && s.is_scored;
     }
     if (is_found && s.pictures[PICTURE_ENCODE]) {
-        const Size size = thumbnail_size(s.pictures[PICTURE_SOURCE],
-                                         scenes > SCENES_IN_ALL ? LONGEST_SIDE / 2 : LONGEST_SIDE);
-        const size_t max_bytes = BYTES_IN_ALL / (PICTURES * scenes);
+        const Size size =
+            thumbnail_size(s.pictures[PICTURE_SOURCE],
+                           scenes > SCENES_PER_REPORT ? LONGEST_SIDE / 2 : LONGEST_SIDE);
+        const size_t max_bytes = BYTES_PER_REPORT / (PICTURES * scenes);
 
         put_picture(file, s.pictures[PICTURE_SOURCE], size, max_bytes, "source");
         put_picture(file, s.pictures[PICTURE_ENCODE], size, max_bytes, "encode");
@@ -182,7 +190,7 @@ static FoveaRow worst_row(const EncodeResult *o, const FoveaStretch *stretch, in
 
 void report_scenes(FILE *file, const Comparison *c)
 {
-    const int each = CLAMP(SCENES_IN_ALL / c->count, 1, MAX_SCENES);
+    const int per_encode = CLAMP(SCENES_PER_REPORT / c->count, 1, MAX_SCENES);
 
     fputs("<h2>The worst scenes</h2>\n", file);
     for (int e = 0; e < c->count; e++) {
@@ -190,12 +198,13 @@ void report_scenes(FILE *file, const Comparison *c)
         const FoveaVerdict *verdict = encode_verdict(o);
         const int series = encode_info(o)->lead_series;
 
-        for (int i = 0; verdict && i < MIN(each, verdict->stretch_count); i++) {
+        for (int i = 0; verdict && i < MIN(per_encode, verdict->stretch_count); i++) {
             const FoveaRow row = worst_row(o, &verdict->stretches[i], series);
 
             if (!row.values)
                 continue;
-            progress_draw("Making the report", (double)(e * each + i) / (c->count * each));
+            progress_draw("Making the report",
+                          (double)(e * per_encode + i) / (c->count * per_encode));
             fputs("<h3>", file);
             report_name(file, c, e);
             fprintf(file,
@@ -203,7 +212,7 @@ void report_scenes(FILE *file, const Comparison *c)
                     "%.4g</span></h3>\n<div class=\"scene\">\n",
                     clock_text(row.time).text, row.frame, row.values[series],
                     verdict->stretches[i].mean);
-            put_pictures(file, c, o, row.time, c->count * each);
+            put_pictures(file, c, o, row.time, c->count * per_encode);
             fputs("</div>\n", file);
         }
     }

@@ -59,7 +59,7 @@ static int is_correction(FoveaDiagnosticCode code)
         "aligned,rate_converted,retimed,time_stamps_ignored,cropped,tag_inferred,deinterlaced");
 }
 
-/* An encode that matches nothing gets only that error, since the rest follows from it. */
+/* An encode that matches nothing gets only that error, since its other warnings follow from it. */
 static void print_notes(const Comparison *c, const EncodeResult *o)
 {
     const Text name = printable(video_name(&o->video).text);
@@ -79,7 +79,7 @@ static void print_notes(const Comparison *c, const EncodeResult *o)
             printable(json_string_value(json_array_get(o->notes[FOVEA_REPORT_WARNING], i))).text);
 }
 
-static int refuse_damage(Comparison *c)
+static int fail_damaged_videos(Comparison *c)
 {
     for (int i = -1; i < c->count; i++) {
         const Video *v = i < 0 ? &c->source : &c->encodes[i].video;
@@ -98,19 +98,22 @@ static int refuse_damage(Comparison *c)
 
 int comparison_print(Comparison *c, const Destinations *to)
 {
-    int status = to->is_strict && c->count ? refuse_damage(c) : 0, has_match = 0;
+    int has_match = 0;
 
-    for (EncodeResult *o = c->encodes; o < c->encodes + c->count && !status; o++) {
+    if (to->is_strict && c->count && fail_damaged_videos(c))
+        return EXIT_BAD_INPUT;
+    for (EncodeResult *o = c->encodes; o < c->encodes + c->count; o++) {
         has_match |= !encode_matches_nothing(o);
-        if (!(status = add_defects(c, o)))
-            print_notes(c, o);
+        if (add_defects(c, o))
+            return EXIT_BAD_INPUT;
+        print_notes(c, o);
     }
-    if (!status && has_match)
+    if (has_match)
         table_print(destinations_on_stdout(to) ? stderr : stdout, c);
-    return status;
+    return 0;
 }
 
-/* One file that cannot be written does not cost the others. */
+/* If one file cannot be written, the others still are. */
 int comparison_finish(Comparison *c, Destinations *to)
 {
     json_t *rows = json_array();
@@ -124,8 +127,10 @@ int comparison_finish(Comparison *c, Destinations *to)
         status |= json_log_write_failure(c, f, &to->logs[f->number]);
     status |= summary_write_csv(&to->csv_file, rows);
     status |= summary_write_junit(&to->junit_file, rows);
-    status |= to->report ? report_write(c, &to->report_file) : 0;
-    status = status ? status : summary_status(rows);
+    if (to->report)
+        status |= report_write(c, &to->report_file);
+    if (!status)
+        status = summary_status(rows);
 end:
     json_decref(rows);
     return status;

@@ -28,7 +28,7 @@ static int is_auto(const Comparison *c, Setting setting)
     return !c->settings[setting] || !strcasecmp(c->settings[setting], "auto");
 }
 
-static int looks_at_pictures(const Comparison *c)
+static int aligns_by_content(const Comparison *c)
 {
     return is_auto(c, SETTING_ALIGN) || strtol(c->settings[SETTING_ALIGN], NULL, 10) != 0;
 }
@@ -58,16 +58,16 @@ static int open_device(Comparison *c)
         return cli_fail("--hwaccel takes cuda or vulkan, not '%s'", c->hwaccel);
     const int ret = av_hwdevice_ctx_create(&c->device, type, NULL, NULL, 0);
 
-    c->settings[SETTING_BACKEND] =
-        c->settings[SETTING_BACKEND] ? c->settings[SETTING_BACKEND] : c->hwaccel;
-    return ret < 0
-               ? cli_fail("cannot open a %s device: %s", c->hwaccel, ffmpeg_error_text(ret).text)
-               : 0;
+    if (ret < 0)
+        return cli_fail("cannot open a %s device: %s", c->hwaccel, ffmpeg_error_text(ret).text);
+    if (!c->settings[SETTING_BACKEND])
+        c->settings[SETTING_BACKEND] = c->hwaccel;
+    return 0;
 }
 
 /*
- * A source with no rate of its own has taken an encode's. Their lengths show a conversion, such as
- * 50 to 25.
+ * A source without a frame rate has borrowed an encode's. If their durations then show a rate
+ * conversion, such as 50 to 25, this reopens the source at the higher rate.
  */
 static int fit_source_rate(Comparison *c)
 {
@@ -75,17 +75,18 @@ static int fit_source_rate(Comparison *c)
         { 6, 5 }, { 5, 4 }, { 2, 1 }, { 5, 2 }, { 3, 1 }, { 4, 1 }
     };
     VideoDecoder *source = &c->decoders[c->count], *encode = c->decoders;
-    double own = NAN, other = NAN;
+    double source_seconds = NAN, encode_seconds = NAN;
 
     while (encode < source && (!encode->first || encode->input.lacks_rate))
         encode++;
     if (!source->input.lacks_rate || encode == source || c->source.options.default_rate.num ||
         !input_can_reopen(source->path))
         return 0;
-    decoder_estimate_duration(source, 0, &own);
-    decoder_estimate_duration(encode, 0, &other);
+    decoder_estimate_duration(source, 0, &source_seconds);
+    decoder_estimate_duration(encode, 0, &encode_seconds);
     for (int i = 0; i < COUNT_OF(ratios); i++) {
-        if (!(fabs(own / av_q2d(ratios[i]) - other) < 2.5 / av_q2d(encode->rate)))
+        if (!(fabs(source_seconds / av_q2d(ratios[i]) - encode_seconds) <
+              2.5 / av_q2d(encode->rate)))
             continue;
         VideoDecoder faster = { source->path, source->role, source->options,
                                 .threads = source->threads, .device = source->device };
@@ -98,7 +99,7 @@ static int fit_source_rate(Comparison *c)
     return 0;
 }
 
-/* `rate` is that of the first input with a rate of its own, or 0/0 so far. */
+/* `rate` is the frame rate of the first input that had one, or 0/0 until then. */
 static int open_decoder(Comparison *c, int input, AVRational *rate)
 {
     const Video *video = video_of(c, input);
@@ -118,8 +119,8 @@ static int open_decoder(Comparison *c, int input, AVRational *rate)
     return 0;
 }
 
-/* The source goes first, but an input with no frame rate waits to take that of another. */
-static int open_readers(Comparison *c)
+/* Opens the source first. Inputs without a frame rate come last, so that they can borrow one. */
+static int open_decoders(Comparison *c)
 {
     AVRational rate = { 0, 0 };
 
@@ -138,21 +139,21 @@ static int open_readers(Comparison *c)
     return decoder_choose_samples(&c->decoders[c->count], c->samples, c->sample_seconds);
 }
 
-/* The time up to which a source that is read from its start is needed. */
+/* Returns the time up to which the source is needed when it is read from its start. */
 static double source_end(const Comparison *c)
 {
     const double frames = 4 * FOVEA_MAX_ALIGN / av_q2d(c->decoders[c->count].rate);
 
-    return c->end + (looks_at_pictures(c) ? MAX(frames, FOVEA_MAX_SEARCH_SECONDS) : 0);
+    return c->end + (aligns_by_content(c) ? MAX(frames, FOVEA_MAX_SEARCH_SECONDS) : 0);
 }
 
-/* The source goes first, and tells how far back the encodes are needed. */
+/* The source seeks first, since it determines how far back the encodes are needed. */
 static int choose_range(Comparison *c)
 {
     double duration = 0;
-    int status =
-        c->segments > 1 ? decoder_estimate_duration(&c->decoders[c->count], 1, &duration) : 0;
 
+    if (c->segments > 1 && decoder_estimate_duration(&c->decoders[c->count], 1, &duration))
+        return EXIT_BAD_INPUT;
     if (c->segments) {
         c->start = duration * (c->segment - 1) / c->segments;
         c->end = c->segment < c->segments ? duration * c->segment / c->segments : 0;
@@ -160,21 +161,23 @@ static int choose_range(Comparison *c)
     if (!comparison_can_seek(c)) {
         if (!c->source.options.filter)
             c->decoders[c->count].end = source_end(c);
-        return status;
+        return 0;
     }
-    const int pre_roll = looks_at_pictures(c) ? FOVEA_PAIRING_PRE_ROLL : 0;
+    const int pre_roll = aligns_by_content(c) ? FOVEA_PAIRING_PRE_ROLL : 0;
     double context = c->start - (c->start > 0 ? pre_roll / av_q2d(c->decoders[c->count].rate) : 0);
 
-    for (int input = c->count; input >= 0 && !status; input--) {
-        double own = context;
+    for (int input = c->count; input >= 0; input--) {
+        double earliest = context;
 
-        status =
-            decoder_choose_range(&c->decoders[input], &own, c->start > 0 ? c->start : -INFINITY,
-                                 c->end > 0 ? c->end : INFINITY);
-        context = input == c->count ? own : context;
-        c->decoders[input].reads_on = looks_at_pictures(c);
+        if (decoder_choose_range(&c->decoders[input], &earliest,
+                                 c->start > 0 ? c->start : -INFINITY,
+                                 c->end > 0 ? c->end : INFINITY))
+            return EXIT_BAD_INPUT;
+        if (input == c->count)
+            context = earliest;
+        c->decoders[input].reads_on = aligns_by_content(c);
     }
-    return status;
+    return 0;
 }
 
 /* ---- The graph ---- */
@@ -186,14 +189,20 @@ static int set_options(const Comparison *c, AVFilterContext *filter)
               av_opt_set_double(filter, "start_time", c->start, children) |
               av_opt_set_double(filter, "end_time", c->end, children);
 
+    if (ret < 0)
+        return ret;
+
     /*
-     * A side that is passed on is read to its end, so a segment counts all that its encodes lack.
+     * The filter reads the side that it outputs to its end. With the source as that side, a segment
+     * counts all frames that its encodes lack.
      */
-    if (ret >= 0 && c->segments)
-        ret = av_opt_set(filter, "output", "reference", children);
-    for (int i = 0; i < SETTING_COUNT && ret >= 0; i++)
-        ret = c->settings[i] ? av_opt_set(filter, setting_names[i], c->settings[i], children) : 0;
-    return ret < 0 ? ret : avfilter_init_str(filter, NULL);
+    if (c->segments && (ret = av_opt_set(filter, "output", "reference", children)) < 0)
+        return ret;
+    for (int i = 0; i < SETTING_COUNT; i++)
+        if (c->settings[i] &&
+            (ret = av_opt_set(filter, setting_names[i], c->settings[i], children)) < 0)
+            return ret;
+    return avfilter_init_str(filter, NULL);
 }
 
 static int build_graph(Comparison *c)
@@ -206,12 +215,12 @@ static int build_graph(Comparison *c)
     if (!filter || f->error < 0 || (f->error = set_options(c, filter)) < 0 ||
         (split && ((f->error = avfilter_init_str(split, NULL)) < 0 ||
                    (f->error = avfilter_link(split, 0, filter, c->count)) < 0)))
-        return runner_configure(f);
+        return runner_configure(f); /* reports the error */
     for (int i = 0; i < c->count; i++) {
         avfilter_fovea_set_hints(filter, i, &c->encodes[i].alignment.hints);
         runner_add_input(f, &c->decoders[i], "", filter, i);
     }
-    /* A filter can change times, so the reader cannot tell where the range ends. */
+    /* A filter can change time stamps, so the decoder cannot tell where the range ends. */
     if (c->end > 0 && c->source.options.filter)
         snprintf(trim, sizeof(trim), "trim=duration=%f,", source_end(c) + 1);
     runner_add_input(f, &c->decoders[c->count], trim, split ? split : filter, split ? 0 : c->count);
@@ -231,10 +240,10 @@ static void stop_at_range_end(Comparison *c)
 }
 
 /*
- * Pairing looks ahead as far as it needs to, until the source frames that it passes on leave the
+ * Lets pairing look ahead as far as it needs, until the source frames at the outputs have left the
  * range.
  */
-static int take_source_frame(void *opaque, int output, AVFrame *frame)
+static int on_source_frame(void *opaque, int output, AVFrame *frame)
 {
     Comparison *c = opaque;
 
@@ -266,14 +275,18 @@ static int update_hints(Comparison *c, int index)
 
 static int update_all_hints(void *opaque)
 {
-    int status = 0;
+    Comparison *c = opaque;
 
-    for (int i = 0; i < ((Comparison *)opaque)->count && !status; i++)
-        status = update_hints(opaque, i);
-    return status;
+    for (int i = 0; i < c->count; i++) {
+        const int status = update_hints(c, i);
+
+        if (status)
+            return status;
+    }
+    return 0;
 }
 
-static int can_start_again(const Comparison *c)
+static int can_restart(const Comparison *c)
 {
     for (int i = 0; i <= c->count; i++)
         if (!decoder_can_reopen(&c->decoders[i]))
@@ -281,31 +294,37 @@ static int can_start_again(const Comparison *c)
     return 1;
 }
 
-/* Returns RUNNER_STOPPED if it must start again. */
+/* Returns RUNNER_STOPPED if the run must restart with new hints. */
 static int run_graph(Comparison *c)
 {
-    int status = open_readers(c);
-
-    if (!status && !c->settings[SETTING_MAP]) {
+    if (open_decoders(c))
+        return EXIT_BAD_INPUT;
+    if (!c->settings[SETTING_MAP]) {
         c->feed.opaque = c;
-        c->feed.take = c->segments ? take_source_frame : NULL;
-        c->feed.check = can_start_again(c) ? update_all_hints : NULL;
+        c->feed.take = c->segments ? on_source_frame : NULL;
+        c->feed.check = can_restart(c) ? update_all_hints : NULL;
     }
-    if (!status && (c->segments || c->end > 0))
-        status = choose_range(c);
-    status = status ? status : build_graph(c);
-    c->culprit = status ? c->culprit : c->count;
-    status = status ? status : runner_run(&c->feed);
+    if ((c->segments || c->end > 0) && choose_range(c))
+        return EXIT_BAD_INPUT;
+    int status = build_graph(c);
+
+    if (!status) {
+        c->culprit = c->count;
+        status = runner_run(&c->feed);
+    }
     stop_at_range_end(c);
     if (c->feed.culprit)
         c->culprit = (int)(c->feed.culprit - c->decoders);
     return status;
 }
 
-/* ---- The outcomes ---- */
+/* ---- The results ---- */
 
-/* The filter stops reading an encode that is much longer, and a segment must still find its end. */
-static int read_the_rest(VideoDecoder *r)
+/*
+ * The filter stops reading an encode that is much longer than the source, but a segment must find
+ * its end.
+ */
+static int read_to_end(VideoDecoder *r)
 {
     AVFrame *frame = av_frame_alloc();
     int status = 0;
@@ -318,7 +337,7 @@ static int read_the_rest(VideoDecoder *r)
     return status;
 }
 
-static void describe(Video *video, const VideoDecoder *r, const AVFilterLink *link)
+static void describe_video(Video *video, const VideoDecoder *r, const AVFilterLink *link)
 {
     *video = (Video){ r->path,
                       avcodec_get_name(r->stream->codecpar->codec_id),
@@ -336,7 +355,7 @@ static void describe(Video *video, const VideoDecoder *r, const AVFilterLink *li
                       .is_variant = video->is_variant };
 }
 
-static void take_alignment(EncodeResult *o, const FoveaPairingStats *stats,
+static void copy_alignment(EncodeResult *o, const FoveaPairingStats *stats,
                            const FoveaRegistration *found)
 {
     Alignment *a = &o->alignment;
@@ -352,32 +371,33 @@ static void take_alignment(EncodeResult *o, const FoveaPairingStats *stats,
     }
 }
 
-static int gather(Comparison *c, int index)
+static int collect_result(Comparison *c, int index)
 {
     const AVFilterContext *filter = c->filter;
     EncodeResult *o = &c->encodes[index];
     const FoveaDiagnostics *found = avfilter_fovea_result_diagnostics(filter);
-    int status = 0;
 
     o->result = avfilter_fovea_rendition_result(filter, index);
     if (o->result.quality && fovea_diagnostics_status(found) < 0)
         return cli_fail("out of memory");
     if (o->result.quality)
-        take_alignment(o, avfilter_fovea_pairing_stats(filter, index),
+        copy_alignment(o, avfilter_fovea_pairing_stats(filter, index),
                        avfilter_fovea_registration(filter, index));
-    /* The readers count decoding errors, and see more of them than the filter. */
-    for (const FoveaDiagnostic *d = NULL; !status && (d = fovea_diagnostics_next(found, d));)
+    /* The filter's count of decoding errors is skipped: the decoders count them, and see more. */
+    for (const FoveaDiagnostic *d = NULL; (d = fovea_diagnostics_next(found, d));)
         if ((d->rendition == index || d->rendition == FOVEA_ALL_RENDITIONS) &&
-            d->code != FOVEA_DIAGNOSTIC_DECODING_ERRORS)
-            status = encode_diagnose(o, d, comparison_is_pairing_manual(c));
-    for (int i = 0; i < 2 && !status && c->hwaccel; i++)
-        if (!c->decoders[i ? c->count : index].first->hw_frames_ctx)
-            status = ENCODE_DIAGNOSE(o, FOVEA_DIAGNOSTIC_DECODED_ON_HOST, i ? "source" : "encode");
-    if (!status && (!o->result.quality ||
-                    (!c->segments && !fovea_quality_scored(o->result.quality, o->result.index))))
-        return cli_fail("nothing of '%s' was scored: %s", o->video.path,
+            d->code != FOVEA_DIAGNOSTIC_DECODING_ERRORS &&
+            encode_diagnose(o, d, comparison_is_pairing_manual(c)))
+            return EXIT_BAD_INPUT;
+    for (int is_source = 0; is_source < 2 && c->hwaccel; is_source++)
+        if (!c->decoders[is_source ? c->count : index].first->hw_frames_ctx &&
+            ENCODE_DIAGNOSE(o, FOVEA_DIAGNOSTIC_DECODED_ON_HOST, is_source ? "source" : "encode"))
+            return EXIT_BAD_INPUT;
+    if (!o->result.quality ||
+        (!c->segments && !fovea_quality_scored(o->result.quality, o->result.index)))
+        return cli_fail("no frame of '%s' was scored: %s", o->video.path,
                         ffmpeg_error_text(AVERROR_EOF).text);
-    return status;
+    return 0;
 }
 
 int comparison_run(Comparison *c)
@@ -385,21 +405,28 @@ int comparison_run(Comparison *c)
     int status = 0;
 
     c->culprit = -1;
-    avfilter_fovea_attach(); /* a failed gate is then no error of the graph's */
+    avfilter_fovea_attach(); /* so that a failed gate does not fail the graph */
     while ((status = run_graph(c)) == RUNNER_STOPPED) {
         comparison_reset(c);
         ffmpeg_log_clear();
     }
-    for (int i = 0; i <= c->count && !status; i++) {
-        /* A filter such as trim stops reading too, and the bit rate is of the whole file. */
+    if (status)
+        return status;
+    for (int i = 0; i <= c->count; i++) {
+        /*
+         * A filter such as trim also stops reading early, but the bit rate must cover the whole
+         * file.
+         */
         const int is_filtered = c->decoders[i].options.filter && c->end == 0;
 
-        status = c->segments || is_filtered ? read_the_rest(&c->decoders[i]) : 0;
-        describe(video_of(c, i), &c->decoders[i], c->filter->inputs[i]);
+        if ((c->segments || is_filtered) && read_to_end(&c->decoders[i]))
+            return EXIT_BAD_INPUT;
+        describe_video(video_of(c, i), &c->decoders[i], c->filter->inputs[i]);
     }
-    for (int i = 0; i < c->count && !status; i++) {
-        status = gather(c, i);
+    for (int i = 0; i < c->count; i++) {
         c->culprit = i;
+        if (collect_result(c, i))
+            return EXIT_BAD_INPUT;
     }
-    return status;
+    return 0;
 }

@@ -54,7 +54,7 @@ static json_t *pack_diagnostic(const FoveaDiagnostic *d)
 
 static json_t *pack_for_segment(FoveaDiagnostic d, int64_t before, int64_t frames)
 {
-    FoveaValue values[FOVEA_MAX_DIAGNOSTIC_VALUES + 1] = { { FOVEA_VALUE_NONE } };
+    FoveaValue values[FOVEA_MAX_DIAGNOSTIC_VALUES + 1] = { { .type = FOVEA_VALUE_NONE } };
 
     for (int i = 0; d.values[i].type != FOVEA_VALUE_NONE; i++)
         values[i] = d.values[i];
@@ -93,12 +93,12 @@ static FoveaValue unpack_value(const json_t *json)
         return fovea_integer_value(json_integer_value(json));
     if (json_is_real(json) || json_is_null(json))
         return fovea_double_value(json_is_null(json) ? NAN : json_real_value(json));
-    return (FoveaValue){ FOVEA_VALUE_NONE };
+    return (FoveaValue){ .type = FOVEA_VALUE_NONE };
 }
 
 int segment_merge_diagnostic(EncodeResult *o, json_t *stored, int segment, int64_t first_frame)
 {
-    FoveaValue values[FOVEA_MAX_DIAGNOSTIC_VALUES + 1] = { { FOVEA_VALUE_NONE } };
+    FoveaValue values[FOVEA_MAX_DIAGNOSTIC_VALUES + 1] = { { .type = FOVEA_VALUE_NONE } };
     Text message;
     json_int_t first = -1, last = -1;
     const char *name = NULL;

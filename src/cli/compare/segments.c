@@ -15,12 +15,13 @@
 #include "cli/media/input.h"
 #include "cli/media/packets.h"
 
-static json_t *pack_mark(const Mark *mark)
+static json_t *pack_boundary(const Mark *frame)
 {
-    return mark->is_set ? json_pack("[fI]", mark->time, (json_int_t)mark->checksum) : json_null();
+    return frame->is_set ? json_pack("[fI]", frame->time, (json_int_t)frame->checksum)
+                         : json_null();
 }
 
-/* A segment has no filter. */
+/* The filter is not stored, since --segment refuses filters. */
 static json_t *pack_options(const InputOptions *o)
 {
     return json_pack("{s:o*, s:s*, s:s*, s:s*, s:[ii]}", "stream",
@@ -38,11 +39,11 @@ static json_t *pack_video(const Video *v, const DecodeStats *decoded, const Pack
         v->codec, "pixel_format", v->pixel_format, "width", v->width, "height", v->height, "frames",
         (json_int_t)v->frames, "bytes", (json_int_t)v->bytes, "decoding_errors",
         (json_int_t)v->errors, "error_time", v->error_time, "seconds", v->seconds, "entry",
-        pack_mark(&decoded->entry), "exit", pack_mark(&decoded->exit), "options",
+        pack_boundary(&decoded->entry), "exit", pack_boundary(&decoded->exit), "options",
         pack_options(&v->options));
 }
 
-/* These give NULL if memory ran out. */
+/* Appends `item` and returns `list`. If memory ran out, frees both and returns NULL. */
 static json_t *append(json_t *list, json_t *item)
 {
     if (!json_array_append_new(list, item))
@@ -60,13 +61,13 @@ static json_t *pack_numbers(json_t *list, const double *values, int count)
 
 static json_t *pack_alignment(const Alignment *a)
 {
-    const FoveaRect own = a->areas[FOVEA_DISTORTED], other = a->areas[FOVEA_REFERENCE];
+    const FoveaRect distorted = a->areas[FOVEA_DISTORTED], reference = a->areas[FOVEA_REFERENCE];
 
-    return json_pack("{s:[[iiii][iiii]], s:b, s:I, s:I, s:I, s:I}", "areas", own.x, own.y,
-                     own.width, own.height, other.x, other.y, other.width, other.height,
-                     "corrected", a->needs_start, "compared", (json_int_t)a->compared, "unmatched",
-                     (json_int_t)a->unmatched, "entry", (json_int_t)a->checksums[0], "exit",
-                     (json_int_t)a->checksums[1]);
+    return json_pack("{s:[[iiii][iiii]], s:b, s:I, s:I, s:I, s:I}", "areas", distorted.x,
+                     distorted.y, distorted.width, distorted.height, reference.x, reference.y,
+                     reference.width, reference.height, "corrected", a->needs_start, "compared",
+                     (json_int_t)a->compared, "unmatched", (json_int_t)a->unmatched, "entry",
+                     (json_int_t)a->checksums[0], "exit", (json_int_t)a->checksums[1]);
 }
 
 static json_t *pack_encode(const Comparison *c, const PacketScan *scans, int index)
@@ -120,23 +121,27 @@ static json_t *pack_segment(const Comparison *c, const PacketScan *scans, int fi
 int segment_write(const Comparison *c, Output *outputs, int count)
 {
     PacketScan scans[RUNNER_MAX_PADS];
-    const int each = c->count / count;
-    int status = 0;
+    const int per_output = c->count / count;
 
     for (const EncodeResult *o = c->encodes; o < c->encodes + c->count; o++)
         if (o->result.is_deinterlaced)
             return cli_fail("--segment cannot take '%s', since its source must be deinterlaced. "
                             "Score it in one pass",
                             o->video.path);
-    for (int i = 0; i <= c->count && !status; i++) {
-        status = packets_scan(&scans[i], &c->decoders[i]);
-        packets_free(&scans[i]);
-    }
-    for (int i = 0; i < count && !status; i++) {
-        json_t *root = pack_segment(c, scans, i * each, each);
+    for (int i = 0; i <= c->count; i++) {
+        const int status = packets_scan(&scans[i], &c->decoders[i]);
 
-        status = output_json(&outputs[i], root, JSON_COMPACT);
-        json_decref(root);
+        packets_free(&scans[i]);
+        if (status)
+            return status;
     }
-    return status;
+    for (int i = 0; i < count; i++) {
+        json_t *root = pack_segment(c, scans, i * per_output, per_output);
+        const int status = output_json(&outputs[i], root, JSON_COMPACT);
+
+        json_decref(root);
+        if (status)
+            return status;
+    }
+    return 0;
 }

@@ -108,7 +108,8 @@ int summary_status(const json_t *rows)
     for (size_t i = 0; i < json_array_size(rows); i++) {
         if (has_verdict(json_array_get(rows, i), "error"))
             return EXIT_BAD_INPUT;
-        status = has_verdict(json_array_get(rows, i), "failed") ? EXIT_GATE_FAILED : status;
+        if (has_verdict(json_array_get(rows, i), "failed"))
+            status = EXIT_GATE_FAILED;
     }
     return status;
 }
@@ -188,7 +189,7 @@ int summary_write_csv(Output *output, const json_t *rows)
 
 /* ---- JUnit ---- */
 
-/* `type` is that of a failure, "error", or NULL if the case has passed. */
+/* `type` is the kind of failure, "error", or NULL if the case passed. */
 static void put_case(FILE *file, const char *suite, const char *name, const char *type,
                      const char *message)
 {
@@ -217,20 +218,21 @@ static void put_cases(FILE *file, const json_t *row, const char *suite)
     const json_t *conditions = json_object_get(row, "conditions"),
                  *defects = json_object_get(row, "defects"), *item = NULL;
     const int has_error = has_verdict(row, "error");
-    Text message;
 
     if (has_error || !json_array_size(conditions))
         put_case(file, suite, "scored", has_error ? "error" : NULL, json_text_at(row, "error"));
     for (size_t i = 0; (item = json_array_get(conditions, i)); i++) {
-        snprintf(message.text, sizeof(message.text), "the value is %f",
-                 json_number_value(json_object_get(item, "value")));
+        const Text message =
+            text_format("the value is %f", json_number_value(json_object_get(item, "value")));
+
         put_case(file, suite, json_text_at(item, "condition"),
                  json_is_true(json_object_get(item, "passed")) ? NULL : "gate", message.text);
     }
     for (size_t i = 0; (item = json_array_get(defects, i)); i++) {
-        snprintf(message.text, sizeof(message.text), "at %.20s: %s",
-                 clock_text(json_number_value(json_object_get(item, "time"))).text,
-                 json_text_at(item, "message"));
+        const Text message = text_format(
+            "at %s: %s", clock_text(json_number_value(json_object_get(item, "time"))).text,
+            json_text_at(item, "message"));
+
         if (fails_gate(row, item))
             put_case(file, suite, json_text_at(item, "code"), "defect", message.text);
     }

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * A row for each encode, of one comparison or of many, and the files that are made of those rows.
- * The rows are a JSON array, whose objects doc/command.md describes. Functions return 0, or an exit
- * status after a message.
+ * The summary of one or more comparisons, with one row for each encode, and its JSON, CSV and JUnit
+ * files. The rows are a JSON array of the objects that the manual describes. Functions return 0, or
+ * an exit status after an error message.
  */
 #ifndef FOVEA_CLI_COMPARE_SUMMARY_H
 #define FOVEA_CLI_COMPARE_SUMMARY_H
@@ -12,10 +12,12 @@
 
 int summary_add(json_t *rows, const Comparison *c);
 
-/* For an encode that has no result. Either name may be empty. */
+/* Adds a row for an encode that could not be scored. Either name may be empty. */
 int summary_add_error(json_t *rows, const char *source, const char *encode, const char *error);
 
-/* EXIT_BAD_INPUT if a row has an error, or else EXIT_GATE_FAILED if one has failed, or else 0. */
+/*
+ * Returns EXIT_BAD_INPUT if a row has an error, EXIT_GATE_FAILED if a gate failed, and otherwise 0.
+ */
 int summary_status(const json_t *rows);
 
 /* These close the output, and do nothing if it is not open. */

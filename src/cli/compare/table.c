@@ -21,7 +21,7 @@ enum {
     COLUMN_MEAN,
     COLUMN_LOW,
     COLUMN_WORST,
-    COLUMN_OTHERS /* and after those the verdict */
+    COLUMN_OTHERS /* the other headline series, and then the verdict */
 };
 
 static void print_score(Text *cell, const char *series, double value)
@@ -32,7 +32,10 @@ static void print_score(Text *cell, const char *series, double value)
                 value);
 }
 
-/* In the order of their codes. Decoding errors are printed with their count instead. */
+/*
+ * Lists defects in the order of their codes. Decoding errors are left out, since they are printed
+ * with their count.
+ */
 static void print_defects(Text *cell, const FoveaVerdict *verdict)
 {
     const FoveaDiagnosticInfo *info = NULL;
@@ -91,7 +94,7 @@ int table_cell(const Comparison *c, int row, int column, Text *cell)
     const int last = COLUMN_OTHERS + comparison_headlines(c, names) - 1;
     const char *series =
         names[column >= COLUMN_OTHERS && column < last ? 1 + column - COLUMN_OTHERS : 0];
-    const char *const heads[] = {
+    const char *const headers[] = {
         "encode",      "size",
         "codec",       "kbit/s",
         series,        fovea_quality_lower_is_better(c->encodes->result.quality) ? "p99" : "p1",
@@ -100,7 +103,7 @@ int table_cell(const Comparison *c, int row, int column, Text *cell)
 
     *cell->text = 0;
     if (row < 0)
-        *cell = printable(column < COLUMN_OTHERS ? heads[column]
+        *cell = printable(column < COLUMN_OTHERS ? headers[column]
                                                  : (column < last ? series : "verdict"));
     else if (column < last)
         print_cell(cell, &c->encodes[row], column, series);
@@ -109,7 +112,7 @@ int table_cell(const Comparison *c, int row, int column, Text *cell)
     return column <= last;
 }
 
-static int characters_of(const char *text)
+static int utf8_length(const char *text)
 {
     int count = 0;
 
@@ -125,16 +128,16 @@ void table_print(FILE *file, const Comparison *c)
 
     for (int row = -1; row < c->count; row++)
         for (columns = 0; table_cell(c, row, columns, &cell); columns++)
-            widths[columns] = MAX(widths[columns], characters_of(cell.text));
+            widths[columns] = MAX(widths[columns], utf8_length(cell.text));
     fprintf(file, "%s: %dx%d %s, %" PRId64 " frames\n\n", printable(c->source.path).text,
             c->source.width, c->source.height, c->source.codec, c->source.frames);
     for (int row = -1; row < c->count; row++) {
         for (int column = 0; table_cell(c, row, column, &cell); column++) {
-            const int room = widths[column] - characters_of(cell.text),
+            const int padding = widths[column] - utf8_length(cell.text),
                       is_last = column == columns - 1, is_text = column < COLUMN_RATE;
 
-            fprintf(file, "%*s%s%*s", is_text || is_last ? 0 : room, "", cell.text,
-                    is_last ? 0 : 2 + is_text * room, "");
+            fprintf(file, "%*s%s%*s", is_text || is_last ? 0 : padding, "", cell.text,
+                    is_last ? 0 : 2 + is_text * padding, "");
         }
         fputs("\n", file);
     }

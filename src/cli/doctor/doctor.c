@@ -20,10 +20,10 @@ static const char usage[] =
     "\n"
     "Lists the CPU levels and the GPUs. On each, it scores a built-in picture with every metric,\n"
     "and matches a built-in stereo pair with every preset.\n"
-    "The exit status is 1 if one of them fails, or differs from plain C by more than it may.\n";
+    "The exit status is 1 if one of them fails, or differs from plain C beyond its tolerance.\n";
 
 enum {
-    SIDE = 336, /* the least at which every metric sees something */
+    SIDE = 336, /* the smallest size at which every metric has something to measure */
     FRAMES = 2,
     MAX_SERIES = 64,
     TRIALS = 2,
@@ -33,7 +33,7 @@ enum {
     EXIT_FAULTY = 1,
 };
 
-/* Between them they run each variant of the metrics' kernels. */
+/* Together, these run every variant of the metrics' kernels. */
 static const struct {
     int depth;
     const char *options;
@@ -42,7 +42,7 @@ static const struct {
     { 10, "ssim.scale=2" },
 };
 
-/* 4:2:0. The samples are bytes or words, as the depth has them. */
+/* 4:2:0, with 8-bit or 16-bit samples according to the depth. */
 typedef struct Image {
     uint16_t planes[3][SIDE * SIDE];
 } Image;
@@ -55,7 +55,7 @@ typedef struct StereoResult {
 typedef struct TestResult {
     StereoResult stereo[PRESETS];
     double values[TRIALS][FRAMES][MAX_SERIES];
-    char fault[512]; /* the first */
+    char fault[512]; /* the first error */
 } TestResult;
 
 /* ---- The picture ---- */
@@ -67,7 +67,7 @@ static int noise(unsigned seed)
     return (int)(seed >> 24) - 128;
 }
 
-/* In ten bits: a dark, banded ramp on the left, and grainy blocks on the right. */
+/* Returns a 10-bit sample: a dark, banded ramp on the left, and grainy blocks on the right. */
 static int sample_at(int plane, int x, int y, int is_distorted)
 {
     const unsigned place = (plane * SIDE + y) * 2 * SIDE + x;
@@ -104,7 +104,7 @@ static FoveaPicture draw(Image *image, int depth, int frame, int is_distorted)
     return picture;
 }
 
-/* Gray, of ten bits, and the same at any size. */
+/* Draws a 10-bit gray ramp that looks the same at any size. */
 static FoveaPicture draw_ramp(Image *image, int side)
 {
     for (int y = 0; y < side; y++)
@@ -119,9 +119,9 @@ static FoveaPicture draw_ramp(Image *image, int side)
 
 /* ---- Scoring it ---- */
 
-static void keep_error(void *encode, FoveaLogLevel level, const char *message)
+static void keep_error(void *opaque, FoveaLogLevel level, const char *message)
 {
-    TestResult *o = encode;
+    TestResult *o = opaque;
 
     if (level == FOVEA_LOG_ERROR && !*o->fault)
         snprintf(o->fault, sizeof(o->fault), "%s", message);
@@ -142,7 +142,7 @@ static void take_scores(TestResult *o, const TestResult *expected, int trial,
     }
 }
 
-/* `expected` may be the outcome itself. */
+/* `expected` may be the same object as the result. */
 static void run_trial(TestResult *o, const TestResult *expected, int trial, FoveaCpuLevel cpu,
                       const FoveaDevice *device)
 {
@@ -184,7 +184,10 @@ static void run_trial(TestResult *o, const TestResult *expected, int trial, Fove
     fovea_quality_close(&quality);
 }
 
-/* The CPU scales nothing, so this has a known answer: all but the rounding is as it was. */
+/*
+ * The CPU back end does not scale, so this compares with a known answer: a scaled ramp differs from
+ * the original only by rounding.
+ */
 static void test_scaling_and_checks(TestResult *o, const FoveaDevice *device)
 {
     static Image images[2];
@@ -263,12 +266,12 @@ static void match_pair(TestResult *o, const TestResult *expected, FoveaPreset pr
         if (memcmp(got->map, wanted->map, sizeof(got->map)) != 0 || got->valid != wanted->valid ||
             got->vertical_offset != wanted->vertical_offset)
             keep_error(o, FOVEA_LOG_ERROR,
-                       "it matches a stereo pair otherwise than plain C. Do not trust its depths");
+                       "its stereo disparities differ from plain C's. Do not trust its depths");
     }
     fovea_stereo_close(&stereo);
 }
 
-/* Ends the line, and returns whether it failed. */
+/* Completes the printed line, and returns whether a test failed. */
 static int self_test(TestResult *o, const TestResult *expected, FoveaCpuLevel cpu,
                      const FoveaDevice *device)
 {

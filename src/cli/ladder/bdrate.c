@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* `fovea bdrate`: Bjontegaard's differences between two sets of results. */
+/* `fovea bdrate`: the Bjontegaard deltas between two sets of results. */
 #include <getopt.h>
 #include <math.h>
 #include <stdio.h>
@@ -22,24 +22,25 @@
 static const char usage[] =
     "Usage: fovea bdrate [OPTION]... ANCHOR TEST\n"
     "\n"
-    "Tells how much more bit rate TEST needs than ANCHOR for the same quality, and how much more\n"
-    "quality it has at the same rate. Each is the --json of 'fovea ladder', or that of\n"
-    "'fovea compare' with its %d. Of a set with several sizes, the convex hull counts.\n"
+    "Prints how much more bit rate TEST needs than ANCHOR for the same quality (BD-rate), and\n"
+    "how much more quality it has at the same bit rate. Each is the --json file of\n"
+    "'fovea ladder', or the --json pattern of 'fovea compare' with its %d. If a set has several\n"
+    "picture sizes, its convex hull is used.\n"
     "\n"
-    "  --series NAME  such as psnr_y [vmaf]\n"
+    "  --series NAME  the score to compare, such as psnr_y [vmaf]\n"
     "  --json FILE    also write the result as JSON; - is standard output\n";
 
-#define MIN_OVERLAP 0.5 /* of both curves' range, below which the result is of little worth */
+#define MIN_OVERLAP 0.5 /* of the curves' joint range; with less, the result is unreliable */
 
 typedef struct Set {
     const char *path, *series;
     RatePoint points[MAX_POINTS];
     int count;
     json_int_t width, height;
-    int has_sizes;       /* several */
-    const char *result;  /* the file that is to be written */
-    json_int_t run_size; /* how many logs the run of the first one wrote; 0 if it does not say */
-    Text source, model;  /* empty if it does not say */
+    int has_sizes;       /* it has more than one picture size */
+    const char *result;  /* the path of --json, which must not be an input */
+    json_int_t run_size; /* the number of logs in the first log's run; 0 if unknown */
+    Text source, model;  /* empty if unknown */
 } Set;
 
 /* ---- Reading ---- */
@@ -70,25 +71,28 @@ static int add_point(Set *set, const char *path, const json_t *video, const json
     return 0;
 }
 
-/* A pattern can take in the logs of an earlier run. */
-static int take_origin(Set *set, const char *path, const json_t *root)
+/*
+ * Checks that a file belongs with the earlier ones, since a pattern can also match logs from an
+ * older run.
+ */
+static int check_origin(Set *set, const char *path, const json_t *root)
 {
-    const json_t *own = json_object_get(root, "fovea");
+    const json_t *fovea = json_object_get(root, "fovea");
     const Text source =
-        printable(own ? json_text_at(json_array_get(json_object_get(own, "inputs"), 1), "name")
-                      : json_text_at(root, "source"));
+        printable(fovea ? json_text_at(json_array_get(json_object_get(fovea, "inputs"), 1), "name")
+                        : json_text_at(root, "source"));
     const Text model = printable(
-        json_text_at(own ? json_array_get(json_object_get(own, "models"), 0) : root, "model"));
+        json_text_at(fovea ? json_array_get(json_object_get(fovea, "models"), 0) : root, "model"));
 
     if (set->count &&
         (strcmp(source.text, set->source.text) != 0 || strcmp(model.text, set->model.text) != 0))
-        return cli_fail("'%s' is of another source or model than the logs before it", path);
-    const json_int_t run_size = json_integer_value(json_object_get(own, "logs_in_run"));
+        return cli_fail("'%s' has a different source or model from the logs before it", path);
+    const json_int_t run_size = json_integer_value(json_object_get(fovea, "logs_in_run"));
 
-    if (json_is_string(json_object_get(own, "error")))
+    if (json_is_string(json_object_get(fovea, "error")))
         return cli_fail("'%s' is the log of an encode that could not be scored", path);
     if (set->count && MAX(run_size, 1) != MAX(set->run_size, 1))
-        return cli_fail("'%s' is left from another run than the logs before it", path);
+        return cli_fail("'%s' comes from a different run than the logs before it", path);
     set->run_size = run_size;
     set->source = source;
     set->model = model;
@@ -99,7 +103,7 @@ static int read_file(Set *set, const char *path)
 {
     json_t *root = json_read_result(path);
     const json_t *points = json_object_get(root, "points"), *point = NULL;
-    int status = root ? take_origin(set, path, root) : EXIT_BAD_INPUT;
+    int status = root ? check_origin(set, path, root) : EXIT_BAD_INPUT;
 
     for (size_t i = 0; !status && (point = json_array_get(points, i)); i++)
         status = add_point(set, path, point,
@@ -117,34 +121,39 @@ static int read_set(Set *set)
 {
     Path path;
     const int is_pattern = access(set->path, F_OK) && path_from_pattern(&path, set->path, 0);
-    int status = read_file(set, is_pattern ? path.text : set->path);
+    if (read_file(set, is_pattern ? path.text : set->path))
+        return EXIT_BAD_INPUT;
 
-    /* A set can also be made by a run for each log. */
-    for (int i = 1; !status && is_pattern && path_from_pattern(&path, set->path, i) &&
+    /* Without a run size, each log came from a separate run, so read until one is missing. */
+    for (int i = 1; is_pattern && path_from_pattern(&path, set->path, i) &&
                     (set->run_size > 1 ? i < set->run_size : !access(path.text, F_OK));
          i++)
-        status = read_file(set, path.text);
+        if (read_file(set, path.text))
+            return EXIT_BAD_INPUT;
     curve_sort(set->points, set->count);
-    set->count = set->has_sizes ? curve_hull(set->points, set->count) : set->count;
-    if (!status && set->count < 2)
+    if (set->has_sizes)
+        set->count = curve_hull(set->points, set->count);
+    if (set->count < 2)
         return cli_fail("'%s' gives %d point%s, and a curve needs at least 2. For the logs of "
                         "'fovea compare', give their pattern with its %%d",
                         set->path, set->count, set->count == 1 ? "" : "s");
-    for (const RatePoint *p = set->points + 1; !status && p < set->points + set->count; p++)
+    for (const RatePoint *p = set->points + 1; p < set->points + set->count; p++)
         if (p->kbps == p[-1].kbps || p->quality <= p[-1].quality)
-            return cli_fail("in '%s', %s does not get better from %g to %g kbit/s, so it is no "
-                            "curve of one encoder",
+            return cli_fail("in '%s', %s does not get better from %g to %g kbit/s, so it is not "
+                            "the curve of one encoder",
                             set->path, set->series, p[-1].kbps, p->kbps);
-    if (!status && set->count < 4)
-        fprintf(stderr, "fovea: warning: '%s' has only %d points, and the method wants 4\n",
+    if (set->count < 4)
+        fprintf(stderr,
+                "fovea: warning: '%s' has only %d points, and the method needs 4 to be reliable\n",
                 printable(set->path).text, set->count);
-    return status;
+    return 0;
 }
 
 /* ---- The difference ---- */
 
 /*
- * The test's mean less the anchor's where both curves are, and what share of their range that is.
+ * Returns the test's mean minus the anchor's, over the range that both curves cover. `overlap` is
+ * that range as a fraction of their joint range.
  */
 static double difference_of(const Set *sets, int is_over_quality, double *overlap)
 {
@@ -190,7 +199,7 @@ static int report(const Set *sets, const char *json, Output *output)
                         sign * sets[1].points->quality,
                         sign * sets[1].points[sets[1].count - 1].quality, sets[1].path);
     if (strcmp(av_basename(sets[0].source.text), av_basename(sets[1].source.text)) != 0)
-        fprintf(stderr, "fovea: warning: the sets are of different sources: '%s' and '%s'\n",
+        fprintf(stderr, "fovea: warning: the sets have different sources: '%s' and '%s'\n",
                 sets[0].source.text, sets[1].source.text);
     if (overlaps[0] < MIN_OVERLAP)
         fprintf(stderr, "fovea: warning: the curves share only %.0f%% of their range of quality\n",
@@ -219,8 +228,10 @@ int bdrate_main(int argc, char **argv)
                                { .name = NULL } };
     const int status = options_parse(argc, argv, options, usage);
 
-    if (status || argc - optind != 2)
-        return status ? status : cli_fail("give two sets of results; see 'fovea bdrate --help'");
+    if (status)
+        return status;
+    if (argc - optind != 2)
+        return cli_fail("give two sets of results; see 'fovea bdrate --help'");
     Set sets[2] = { { argv[optind], .series = series, .result = json },
                     { argv[optind + 1], .series = series, .result = json } };
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* `fovea ladder`: its options, and what it prints. */
+/* `fovea ladder`: its options and its output. */
 #include "cli/ladder/ladder.h"
 
 #include <getopt.h>
@@ -25,6 +25,9 @@
 #include "cli/common/size.h"
 #include "cli/common/text.h"
 #include "cli/compare/encode.h"
+#include "cli/ladder/ladder_command.h"
+#include "cli/ladder/ladder_search.h"
+#include "cli/ladder/ladder_trials.h"
 #include "cli/media/decoder.h"
 #include "cli/media/ffmpeg_log.h"
 #include "cli/media/graph_runner.h"
@@ -34,41 +37,42 @@ static const char usage[] =
     "Usage: fovea ladder [OPTION]... SOURCE\n"
     "\n"
     "Encodes samples of the source at several sizes and CRFs, scores them, and proposes rungs at\n"
-    "even steps of VMAF, each with its ffmpeg command. Lists are joined by commas.\n"
+    "even steps of VMAF, each with its ffmpeg command. Lists are separated by commas, and\n"
+    "defaults are shown in brackets.\n"
     "\n"
     "  --encoder NAME      x264, x265 or svtav1 [the first that is built in]\n"
-    "  --preset NAME       the encoder's [medium; 8 for svtav1]\n"
+    "  --preset NAME       encoder preset [medium; 8 for svtav1]\n"
     "  --sizes LIST        heights, as in 1080,720, or WxH [the source's and up to four smaller]\n"
-    "  --crfs LIST         [five, by the encoder]\n"
-    "  --rungs N           [5]\n"
+    "  --crfs LIST         CRFs to try [five that suit the encoder]\n"
+    "  --rungs N           number of rungs [5]\n"
     "  --floor X           VMAF of the lowest rung [60]\n"
-    "  --ceiling X         and of the highest [94]\n"
-    "  --target X          instead, find the CRF for this VMAF at each size [the source's], "
-    "within\n"
-    "                      0.5 and in at most six trials. The exit status is 1 if there is none\n"
-    "  --samples N         stretches to encode, from all over the source; 0 for all of it [6]\n"
-    "  --sample-seconds X  [4]\n"
-    "  --pix-fmt NAME      [yuv420p; yuv420p10le for a deeper source, but not with x264]\n"
-    "  --model NAME        the VMAF model [vmaf_v0.6.1]\n"
-    "  --metrics LIST      more means for --json, as in vmaf+psnr [vmaf]\n"
-    "  --json FILE         the trials and the rungs, also for 'fovea bdrate'; - is standard "
-    "output\n"
-    "  --threads N         [one for each core]\n"
-    "  --source-filter F   an FFmpeg filter chain, applied after rotation\n"
-    "  --source-stream S   an ffmpeg stream specifier, as in v:1 [the main video]\n"
-    "  --size WxH          of a raw source [from its name]\n"
-    "  --raw-pix-fmt NAME  of a raw source [from its name, or yuv420p]\n"
-    "  --frame-rate R      of a raw source or an image sequence [from the name, or 25]\n";
+    "  --ceiling X         VMAF of the highest rung [94]\n"
+    "  --target X          instead of a ladder, find the CRF that gives this VMAF within 0.5,\n"
+    "                      in at most six trials for each size. The default size is then the\n"
+    "                      source's. The exit status is 1 if no CRF is found\n"
+    "  --samples N         number of samples, spread over the source; 0 encodes all of it [6]\n"
+    "  --sample-seconds X  length of each sample [4]\n"
+    "  --pix-fmt NAME      pixel format of the encodes [yuv420p; yuv420p10le if the source has\n"
+    "                      over 8 bits, except with x264]\n"
+    "  --model NAME        VMAF model [vmaf_v0.6.1]\n"
+    "  --metrics LIST      metrics whose means go into --json, as in vmaf+psnr [vmaf]\n"
+    "  --json FILE         write the trials and rungs, which 'fovea bdrate' can read; - is\n"
+    "                      standard output\n"
+    "  --threads N         number of threads [one per core]\n"
+    "  --source-filter F   FFmpeg filter chain for the source, applied after rotation\n"
+    "  --source-stream S   stream specifier for the source, as in v:1 [the main video]\n"
+    "  --size WxH          size of a raw source [from its name]\n"
+    "  --raw-pix-fmt NAME  pixel format of a raw source [from its name, or yuv420p]\n"
+    "  --frame-rate R      frame rate of a raw source or image sequence [from the name, or 25]\n";
 
 enum {
-    FORMAT = 1,
+    LADDER_FORMAT = 1,
     USUAL_SIZES = 5,
-    MAX_TRIALS = 6, /* for a target */
+    MAX_TRIALS = 6, /* for each size, with --target */
     MIN_SIDE = 16
 };
 
-#define WORDED_PRESETS                                                                             \
-    "ultrafast,superfast,veryfast,faster,fast,medium,slow,slower,veryslow,placebo"
+#define NAMED_PRESETS "ultrafast,superfast,veryfast,faster,fast,medium,slow,slower,veryslow,placebo"
 
 static const Encoder encoders[] = {
     { "x264", "libx264", "medium", { 18, 23, 28, 33, 38 }, 1, 51, 0.1, 0.12, 0 },
@@ -104,14 +108,17 @@ static int choose_encoder(Ladder *l, const char *word)
                    ? cli_fail("this build has no encoder '%s'. It has: %s", word, built.text)
                    : cli_fail("this build has none of x264, x265 and SVT-AV1");
     l->preset = l->preset ? l->preset : l->encoder->preset;
-    if (!av_isdigit(*l->encoder->preset) && !av_match_name(l->preset, WORDED_PRESETS))
-        return cli_fail("unknown preset '%s'. The presets are: " WORDED_PRESETS, l->preset);
+    if (!av_isdigit(*l->encoder->preset) && !av_match_name(l->preset, NAMED_PRESETS))
+        return cli_fail("unknown preset '%s'. The presets are: " NAMED_PRESETS, l->preset);
     if (av_isdigit(*l->encoder->preset) && l->preset[strspn(l->preset, "-0123456789")])
         return cli_fail("the presets of %s are numbers, and not '%s'", l->encoder->word, l->preset);
     return 0;
 }
 
-/* A height is the shorter side, so that it suits an upright video too. Sides are even. */
+/*
+ * Scales the source to `height`, which means the shorter side so that it also suits portrait video.
+ * Both sides are made even.
+ */
 static Size size_with(Size source, int height)
 {
     const double factor = (double)height / MIN(source.width, source.height);
@@ -147,16 +154,19 @@ static int parse_sizes(Job *job, const char *list, Size source)
 static void choose_sizes(Job *job, Size source)
 {
     static const int heights[] = { 2160, 1440, 1080, 720, 540, 360, 240, 144 };
-    const int own = MIN(source.width, source.height);
+    const int source_height = MIN(source.width, source.height);
 
-    job->sizes[job->size_count++] = size_with(source, own);
+    job->sizes[job->size_count++] = size_with(source, source_height);
     for (int i = 0; i < COUNT_OF(heights) && job->size_count < USUAL_SIZES && isnan(job->target);
          i++)
-        if (heights[i] < 0.9 * own)
+        if (heights[i] < 0.9 * source_height)
             job->sizes[job->size_count++] = size_with(source, heights[i]);
 }
 
-/* Samples are taken before the source's filter, so they would defeat one that edits by position. */
+/*
+ * Samples are cut before the source's filter runs, which would break a filter that edits the
+ * timeline.
+ */
 static int edits_timeline(const AVFilterGraph *graph)
 {
     for (unsigned i = 0; i < graph->nb_filters; i++)
@@ -165,13 +175,13 @@ static int edits_timeline(const AVFilterGraph *graph)
     return 0;
 }
 
-/* The graph tells its size and depth after rotation and its filter. */
-static int look_at_source(Job *job, const char *sizes)
+/* Builds the source's graph, to learn its size and bit depth after rotation and filtering. */
+static int probe_source(Job *job, const char *sizes)
 {
     Ladder *l = &job->ladder;
     VideoDecoder reader = { l->source, "source", l->options, .threads = 1 };
     GraphRunner feed = { .threads = 1 };
-    AVFilterContext *last = runner_add_filter(&feed, "null");
+
     int status = EXIT_BAD_INPUT;
 
     if (decoder_open(&reader) || decoder_need_reopen(&reader, "a ladder") ||
@@ -181,13 +191,10 @@ static int look_at_source(Job *job, const char *sizes)
         cli_fail("--size is for a raw source. The sizes of the encodes are --sizes");
         goto end;
     }
-    if (last && (feed.error = avfilter_init_str(last, NULL)) >= 0) {
-        runner_add_input(&feed, &reader, "", last, 0);
-        runner_add_output(&feed, last, 0);
-    }
-    if ((status = runner_configure(&feed)) || !last)
+    runner_add_chain(&feed, &reader, "");
+    if ((status = runner_configure(&feed)))
         goto end;
-    const AVFilterLink *link = last->inputs[0];
+    const AVFilterLink *link = feed.sinks[0]->inputs[0];
     const Size source = { link->w, link->h };
 
     if (edits_timeline(feed.graph))
@@ -217,11 +224,11 @@ static int parse_crfs(Job *job, const char *list)
         return EXIT_BAD_INPUT;
     for (int i = 0; i < job->crf_count; i++)
         if (e->crf_step == 1 && job->crfs[i] != floor(job->crfs[i]))
-            return cli_fail("%s takes only whole CRFs", e->word);
+            return cli_fail("%s takes only integer CRFs", e->word);
     return 0;
 }
 
-static int set_up(Job *job, int argc, char **argv)
+static int configure(Job *job, int argc, char **argv)
 {
     Ladder *l = &job->ladder;
     const char *encoder = NULL, *sizes = NULL, *crfs = NULL;
@@ -250,22 +257,23 @@ static int set_up(Job *job, int argc, char **argv)
     };
     const int status = options_parse(argc, argv, options, usage);
 
-    if (status || argc - optind != 1)
-        return status ? status : cli_fail("give one source; see 'fovea ladder --help'");
+    if (status)
+        return status;
+    if (argc - optind != 1)
+        return cli_fail("give one source; see 'fovea ladder --help'");
     if (job->plan.floor > job->plan.ceiling)
-        return cli_fail("--floor lies above --ceiling");
+        return cli_fail("--floor must not be above --ceiling");
     if (crfs && !isnan(job->target))
         return cli_fail("--target chooses its own CRFs, so leave out --crfs");
     if (l->pixel_format && av_get_pix_fmt(l->pixel_format) == AV_PIX_FMT_NONE)
         return cli_fail("unknown pixel format '%s'", l->pixel_format);
     l->source = argv[optind];
-    return input_check(&l->options, argv + optind, 1) || input_need_reopen(l->source, "a ladder") ||
-                   choose_encoder(l, encoder) || parse_crfs(job, crfs) ||
-                   output_check(job->json, argv + optind, 1) ||
-                   output_open(&job->output, job->json, FOVEA_OUTPUT_LADDER) ||
-                   look_at_source(job, sizes)
-               ? EXIT_BAD_INPUT
-               : 0;
+    if (input_check(&l->options, argv + optind, 1) || input_need_reopen(l->source, "a ladder") ||
+        choose_encoder(l, encoder) || parse_crfs(job, crfs) ||
+        output_check(job->json, argv + optind, 1) ||
+        output_open(&job->output, job->json, FOVEA_OUTPUT_LADDER))
+        return EXIT_BAD_INPUT;
+    return probe_source(job, sizes);
 }
 
 /* ---- The result ---- */
@@ -280,7 +288,7 @@ static int is_among(const RatePoint *points, int count, int index)
 static void print_trial(FILE *file, const Trial *t, const char *remark)
 {
     fprintf(file, "%5dx%-5d %5g %9.0f %7.2f %7.2f%s\n", t->size.width, t->size.height, t->crf,
-            t->kbps, t->score, t->low, remark);
+            t->kbps, t->score, t->p1, remark);
 }
 
 static void print_result(FILE *file, const Job *job, const RatePoint *hull, int hull_count)
@@ -306,12 +314,12 @@ static void print_result(FILE *file, const Job *job, const RatePoint *hull, int 
     }
 }
 
-/* Takes the value. */
+/* Takes ownership of `value`. */
 static json_t *pack_trial(const Trial *t, const char *key, json_t *value)
 {
     return json_pack("{s:i, s:i, s:f, s:I, s:f, s:f, s:O, s:o}", "width", t->size.width, "height",
                      t->size.height, "crf", t->crf, "bit_rate", (json_int_t)llround(1000 * t->kbps),
-                     "vmaf", t->score, "vmaf_p1", t->low, "means", t->means, key, value);
+                     "vmaf", t->score, "vmaf_p1", t->p1, "means", t->means, key, value);
 }
 
 static int write_result(Job *job, const RatePoint *hull, int hull_count)
@@ -332,11 +340,11 @@ static int write_result(Job *job, const RatePoint *hull, int hull_count)
             rungs, pack_trial(job->plan.rungs[i], "command", json_text(command.str)));
         av_bprint_finalize(&command, NULL);
     }
-    json_t *root = json_pack("{s:i, s:s, s:o, s:o, s:s, s:o, s:I, s:o, s:o}", "fovea_ladder",
-                             FORMAT, "version", fovea_version(), "source", json_text(l->source),
-                             "model", json_text(l->model ? l->model : "vmaf_v0.6.1"), "encoder",
-                             l->encoder->name, "preset", json_text(l->preset), "frames",
-                             (json_int_t)l->frames, "points", points, "rungs", rungs);
+    json_t *root = json_pack(
+        "{s:i, s:s, s:o, s:o, s:s, s:o, s:I, s:o, s:o}", "fovea_ladder", LADDER_FORMAT, "version",
+        fovea_version(), "source", json_text(l->source), "model",
+        json_text(l->model ? l->model : "vmaf_v0.6.1"), "encoder", l->encoder->name, "preset",
+        json_text(l->preset), "frames", (json_int_t)l->frames, "points", points, "rungs", rungs);
     const int status =
         output_json(&job->output, failed ? NULL : root, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
 
@@ -344,7 +352,7 @@ static int write_result(Job *job, const RatePoint *hull, int hull_count)
     return status;
 }
 
-static int conclude(Job *job)
+static int report_result(Job *job)
 {
     const json_t *warnings = job->ladder.said.notes[FOVEA_REPORT_WARNING];
     RatePoint hull[MAX_POINTS];
@@ -369,15 +377,20 @@ static int conclude(Job *job)
 static int run(Job *job)
 {
     Ladder *l = &job->ladder;
-    int status = 0;
 
-    for (int i = 0; i < job->size_count && !status; i++)
-        status = isnan(job->target) ? ladder_try(l, job->sizes[i], job->crfs, job->crf_count)
-                                    : ladder_find(l, job->sizes[i], job->target, MAX_TRIALS,
-                                                  &job->plan.rungs[job->plan.count++]);
-    if (!status && isnan(job->target))
-        status = ladder_find_rungs(l, job->sizes, job->size_count, &job->plan);
-    return status ? status : conclude(job);
+    if (!isnan(job->target)) {
+        for (int i = 0; i < job->size_count; i++)
+            if (ladder_find(l, job->sizes[i], job->target, MAX_TRIALS,
+                            &job->plan.rungs[job->plan.count++]))
+                return EXIT_BAD_INPUT;
+        return report_result(job);
+    }
+    for (int i = 0; i < job->size_count; i++)
+        if (ladder_try(l, job->sizes[i], job->crfs, job->crf_count))
+            return EXIT_BAD_INPUT;
+    if (ladder_find_rungs(l, job->sizes, job->size_count, &job->plan))
+        return EXIT_BAD_INPUT;
+    return report_result(job);
 }
 
 int ladder_main(int argc, char **argv)
@@ -387,10 +400,11 @@ int ladder_main(int argc, char **argv)
                 .plan = { 60, 94, .wanted = 5 } };
 
     ffmpeg_log_capture();
-    setenv("SVT_LOG", "0", 0); /* it prints by itself */
-    int status = set_up(&job, argc, argv);
+    setenv("SVT_LOG", "0", 0); /* SVT-AV1 prints without going through av_log() */
+    int status = configure(&job, argc, argv);
 
-    status = status ? status : run(&job);
+    if (!status)
+        status = run(&job);
     for (int i = 0; i < job.ladder.count; i++)
         json_decref(job.ladder.trials[i].means);
     output_discard(&job.output);

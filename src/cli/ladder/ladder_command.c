@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The ffmpeg command that encodes a rung. */
+#include "cli/ladder/ladder_command.h"
+
 #include <string.h>
 
 #include <libavutil/avstring.h>
@@ -9,7 +10,7 @@
 #include "cli/media/decoder.h"
 #include "cli/media/input.h"
 
-/* For a POSIX shell. */
+/* Appends `prefix`, and then `word` quoted for a POSIX shell. */
 static void add_word(AVBPrint *line, const char *prefix, const char *word)
 {
     const int is_plain =

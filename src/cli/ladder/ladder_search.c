@@ -1,20 +1,29 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Which trials to make: those that find a CRF for a score, and the rungs. */
+#include "cli/ladder/ladder_search.h"
+
 #include <math.h>
 
 #include "base/util.h"
 #include "cli/common/curves.h"
+#include "cli/common/errors.h"
 #include "cli/common/size.h"
 #include "cli/compare/encode.h"
 #include "cli/ladder/ladder.h"
+#include "cli/ladder/ladder_trials.h"
 
-/* VMAF's distance from its top grows by about the same factor with each unit of CRF. */
-static double straightened(double score)
+/*
+ * Makes a score about linear in CRF: VMAF's distance from its maximum grows by a roughly constant
+ * factor per unit of CRF.
+ */
+static double linearised(double score)
 {
     return log(MAX(101 - score, 0.1));
 }
 
-/* Of a size's trials, the nearest to the target that are on one side of it, or with 0 on either. */
+/*
+ * Returns the trial of this size that is nearest to the target. `side` is 1 for trials above it, -1
+ * for those below, and 0 for both.
+ */
 static const Trial *nearest_trial(const Ladder *l, Size size, double target, int side,
                                   const Trial *except)
 {
@@ -29,8 +38,8 @@ static const Trial *nearest_trial(const Ladder *l, Size size, double target, int
 }
 
 /*
- * By the secant through the two nearest trials, but between any that lie on both sides. NaN if no
- * CRF is left to try.
+ * Follows the secant through the two nearest trials, but stays between trials that bracket the
+ * target. Returns NaN if no CRF is left to try.
  */
 static double next_crf(const Ladder *l, Size size, double target)
 {
@@ -42,33 +51,32 @@ static double next_crf(const Ladder *l, Size size, double target)
 
     if (!nearest)
         return e->crfs[1];
-    const double own = straightened(nearest->score),
-                 seen = second ? (own - straightened(second->score)) / (nearest->crf - second->crf)
-                               : e->fall;
-    const double crf =
-        nearest->crf + (straightened(target) - own) / fmin(fmax(seen, e->fall / 20), 3 * e->fall);
-    const double minimum = better ? better->crf + e->crf_step : e->min_crf,
-                 maximum = worse ? worse->crf - e->crf_step : e->max_crf;
+    const double current = linearised(nearest->score),
+                 slope = second
+                             ? (current - linearised(second->score)) / (nearest->crf - second->crf)
+                             : e->fall;
+    const double crf = nearest->crf + (linearised(target) - current) /
+                                          fmin(fmax(slope, e->fall / 20), 3 * e->fall);
+    const double lowest = better ? better->crf + e->crf_step : e->min_crf,
+                 highest = worse ? worse->crf - e->crf_step : e->max_crf;
 
-    return minimum > maximum + e->crf_step / 2
-               ? NAN
-               : round(CLAMP(crf, minimum, maximum) / e->crf_step) / round(1 / e->crf_step);
+    if (lowest > highest + e->crf_step / 2)
+        return NAN;
+    return round(CLAMP(crf, lowest, highest) / e->crf_step) / round(1 / e->crf_step);
 }
 
 int ladder_find(Ladder *l, Size size, double target, int max_trials, const Trial **found)
 {
-    int status = 0;
-
-    for (int tries = 0; !status; tries++) {
+    for (int tries = 0;; tries++) {
         const double crf = next_crf(l, size, target);
 
         *found = nearest_trial(l, size, target, 0, NULL);
         if (tries == max_trials || isnan(crf) ||
             (*found && fabs((*found)->score - target) <= NEAR_ENOUGH))
-            break;
-        status = ladder_try(l, size, &crf, 1);
+            return 0;
+        if (ladder_try(l, size, &crf, 1))
+            return EXIT_BAD_INPUT;
     }
-    return status;
 }
 
 int ladder_hull(const Ladder *l, const Size *only, RatePoint *points)
@@ -83,8 +91,8 @@ int ladder_hull(const Ladder *l, const Size *only, RatePoint *points)
 }
 
 /*
- * What a size needs for a score. Below its trials that is at most its least rate, and above them it
- * is unknown.
+ * Returns the bit rate that a size needs for a score: its lowest rate for a score below all its
+ * trials, and infinity for one above them.
  */
 static double rate_for(const Ladder *l, Size size, double score)
 {
@@ -107,12 +115,12 @@ int ladder_find_rungs(Ladder *l, const Size *sizes, int size_count, RungPlan *pl
     const int last = ladder_hull(l, NULL, hull) - 1;
     const double top = MIN(plan->ceiling, hull[last].quality),
                  bottom = MIN(MAX(plan->floor, hull->quality), top);
-    int status = 0;
+    const int is_limited = top < plan->ceiling - NEAR_ENOUGH || bottom > plan->floor + NEAR_ENOUGH;
 
-    if (top < plan->ceiling - NEAR_ENOUGH || bottom > plan->floor + NEAR_ENOUGH)
-        status = ENCODE_DIAGNOSE(&l->said, FOVEA_DIAGNOSTIC_LADDER_RANGE_LIMITED, hull->quality,
-                                 hull[last].quality, bottom, top);
-    for (int i = 0; i < plan->wanted && !status; i++) {
+    if (is_limited && ENCODE_DIAGNOSE(&l->said, FOVEA_DIAGNOSTIC_LADDER_RANGE_LIMITED,
+                                      hull->quality, hull[last].quality, bottom, top))
+        return EXIT_BAD_INPUT;
+    for (int i = 0; i < plan->wanted; i++) {
         const double target =
             top - (top - bottom) * (plan->wanted - 1 - i) / MAX(plan->wanted - 1, 1);
         const Trial **rung = &plan->rungs[plan->count];
@@ -120,8 +128,9 @@ int ladder_find_rungs(Ladder *l, const Size *sizes, int size_count, RungPlan *pl
 
         for (const Size *size = sizes; size < sizes + size_count; size++)
             best = rate_for(l, *size, target) < rate_for(l, *best, target) ? size : best;
-        status = ladder_find(l, *best, target, max_trials, rung);
+        if (ladder_find(l, *best, target, max_trials, rung))
+            return EXIT_BAD_INPUT;
         plan->count += !plan->count || *rung != rung[-1];
     }
-    return status;
+    return 0;
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Trial encodes, into files that have no names and so cannot be left behind. */
+#include "cli/ladder/ladder_trials.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -43,7 +44,7 @@ typedef struct Batch {
 
 static int fail(const Batch *b, int error)
 {
-    return cli_fail("a trial with %s has failed: %s", b->ladder->encoder->name,
+    return cli_fail("a trial encode with %s failed: %s", b->ladder->encoder->name,
                     ffmpeg_error_text(error).text);
 }
 
@@ -78,16 +79,20 @@ static int open_encoder(const Batch *b, Encode *e, const AVFrame *frame, double 
     const int ret = av_opt_set(c->priv_data, "preset", b->ladder->preset, 0) |
                     av_opt_set_double(c->priv_data, "crf", crf, 0);
 
-    return ret < 0 ? ret : avcodec_open2(c, NULL, NULL);
+    if (ret < 0)
+        return ret;
+    return avcodec_open2(c, NULL, NULL);
 }
 
 static int open_file(Encode *e)
 {
     int ret = avformat_alloc_output_context2(&e->file, NULL, "matroska", NULL);
-    AVStream *stream = ret < 0 ? NULL : avformat_new_stream(e->file, NULL);
+    if (ret < 0)
+        return ret;
+    AVStream *stream = avformat_new_stream(e->file, NULL);
 
     if (!stream)
-        return ret < 0 ? ret : AVERROR(ENOMEM);
+        return AVERROR(ENOMEM);
     stream->avg_frame_rate = e->encoder->framerate;
     stream->sample_aspect_ratio = e->encoder->sample_aspect_ratio;
     if ((ret = avcodec_parameters_from_context(stream->codecpar, e->encoder)) < 0 ||
@@ -96,7 +101,7 @@ static int open_file(Encode *e)
     return avformat_write_header(e->file, NULL);
 }
 
-/* NULL ends it. */
+/* A NULL frame flushes the encoder and finishes the file. */
 static int encode(const Batch *b, const Encode *e, const AVFrame *frame)
 {
     int ret = avcodec_send_frame(e->encoder, frame);
@@ -106,10 +111,15 @@ static int encode(const Batch *b, const Encode *e, const AVFrame *frame)
         av_packet_rescale_ts(b->packet, e->encoder->time_base, e->file->streams[0]->time_base);
         ret = av_interleaved_write_frame(e->file, b->packet);
     }
-    return ret == AVERROR_EOF ? av_write_trailer(e->file) : (ret == AVERROR(EAGAIN) ? 0 : ret);
+    if (ret == AVERROR_EOF)
+        return av_write_trailer(e->file);
+    return ret == AVERROR(EAGAIN) ? 0 : ret;
 }
 
-/* To the end of the latest frame. One with no duration lasts as long as the mean of the others. */
+/*
+ * Returns the time at which `frame` ends. A frame without a duration gets the mean of the earlier
+ * ones.
+ */
 static double seconds_up_to(const Batch *b, const AVFrame *frame, AVRational time_base)
 {
     const double start = (double)(frame->pts - b->first_pts);
@@ -122,17 +132,18 @@ static double seconds_up_to(const Batch *b, const AVFrame *frame, AVRational tim
 }
 
 /*
- * As in ffmpeg, times are in whole frames. Trials are paired by their frames' numbers, so none is
+ * As in ffmpeg, time stamps count frames. Trials are paired by frame number, so no frame is
  * dropped.
  */
-static int take_frame(void *batch, int output, AVFrame *frame)
+static int on_frame(void *batch, int output, AVFrame *frame)
 {
     Batch *b = batch;
     const AVFilterContext *sink = b->feed.sinks[output];
     int ret = 0;
 
     frame->pict_type = AV_PICTURE_TYPE_NONE;
-    b->first_pts = b->frames++ ? b->first_pts : frame->pts;
+    if (!b->frames++)
+        b->first_pts = frame->pts;
     const int64_t due = av_rescale_q(frame->pts - b->first_pts, av_buffersink_get_time_base(sink),
                                      av_inv_q(frame_rate(b)));
 
@@ -140,14 +151,16 @@ static int take_frame(void *batch, int output, AVFrame *frame)
     frame->pts = MAX(due, b->next_tick);
     b->next_tick = frame->pts + 1;
     frame->duration = 1;
-    for (int i = 0; i < b->count && ret >= 0; i++) {
+    for (int i = 0; i < b->count; i++) {
         Encode *e = &b->encodes[i];
 
-        if (!e->encoder && (ret = open_encoder(b, e, frame, b->crfs[i])) >= 0)
-            ret = open_file(e);
-        ret = ret < 0 ? ret : encode(b, e, frame);
+        if (!e->encoder &&
+            ((ret = open_encoder(b, e, frame, b->crfs[i])) < 0 || (ret = open_file(e)) < 0))
+            return fail(b, ret);
+        if ((ret = encode(b, e, frame)) < 0)
+            return fail(b, ret);
     }
-    return ret < 0 ? fail(b, ret) : 0;
+    return 0;
 }
 
 static int make_files(Batch *b, int count)
@@ -166,54 +179,65 @@ static int make_files(Batch *b, int count)
     return 0;
 }
 
-static int encode_samples(Batch *b, Size size)
+static int encode_samples(Batch *b, VideoDecoder *reader, Size size)
 {
     const Ladder *l = b->ladder;
-    VideoDecoder reader = { l->source, "source", l->options, .threads = l->threads };
-    AVFilterContext *last = runner_add_filter(&b->feed, "null");
-    int status = decoder_open(&reader), ret = 0;
-    char filters[128];
 
-    status = status ? status : decoder_choose_samples(&reader, l->samples, l->sample_seconds);
-    snprintf(filters, sizeof(filters), "scale=%d:%d,format=%s,", size.width, size.height,
-             l->pixel_format);
-    if (!status && last && (b->feed.error = avfilter_init_str(last, NULL)) >= 0) {
-        runner_add_input(&b->feed, &reader, filters, last, 0);
-        runner_add_output(&b->feed, last, 0);
+    if (decoder_open(reader) || decoder_choose_samples(reader, l->samples, l->sample_seconds))
+        return EXIT_BAD_INPUT;
+    runner_add_chain(
+        &b->feed, reader,
+        text_format("scale=%d:%d,format=%s,", size.width, size.height, l->pixel_format).text);
+    if (runner_configure(&b->feed) || runner_run(&b->feed))
+        return EXIT_BAD_INPUT;
+    if (!b->frames && !reader->samples)
+        return cli_fail("--source-filter leaves no frame of '%s'", l->source);
+    if (!b->frames)
+        return cli_fail("the samples of '%s' have no frames. Try --samples 0", l->source);
+    for (int i = 0; i < b->count; i++) {
+        const int ret = encode(b, &b->encodes[i], NULL);
+
+        if (ret < 0)
+            return fail(b, ret);
     }
-    status = status ? status : runner_configure(&b->feed);
-    status = status ? status : runner_run(&b->feed);
-    if (!status && !b->frames && !reader.samples)
-        status = cli_fail("--source-filter leaves no frame of '%s'", l->source);
-    if (!status && !b->frames)
-        status = cli_fail("the samples of '%s' have no frames. Try --samples 0", l->source);
-    for (int i = 0; i < b->count && !status; i++)
-        status = (ret = encode(b, &b->encodes[i], NULL)) < 0 ? fail(b, ret) : 0;
-    runner_free(&b->feed);
-    decoder_close(&reader);
-    return status;
+    return 0;
 }
 
-static int take_encode(Ladder *l, const Batch *b, const EncodeResult *o, double crf)
+static int add_trial(Ladder *l, const Batch *b, const EncodeResult *o, double crf)
 {
     const FoveaQualityInfo *info = encode_info(o);
     const char *lead = info->series[info->lead_series], *text = NULL;
     Trial *t = &l->trials[l->count++];
-    int status = 0;
+    const json_t *warnings = o->notes[FOVEA_REPORT_WARNING];
 
     *t = (Trial){ { o->video.width, o->video.height },        crf,
                   8e-3 * (double)o->video.bytes / b->seconds, encode_pool(o, lead, FOVEA_POOL_MEAN),
                   encode_pool(o, lead, FOVEA_POOL_P1),        json_object() };
-    for (int s = 0; s < info->series_count && !status; s++)
+    for (int s = 0; s < info->series_count; s++)
         if (json_object_set_new(t->means, printable(info->series[s]).text,
                                 json_real(encode_pool(o, info->series[s], FOVEA_POOL_MEAN))))
-            status = cli_fail("out of memory");
-    for (size_t i = 0;
-         !status && (text = json_string_value(json_array_get(o->notes[FOVEA_REPORT_WARNING], i)));
-         i++)
-        status = encode_note(&l->said, FOVEA_REPORT_WARNING, "%s", text);
+            return cli_fail("out of memory");
+    for (size_t i = 0; (text = json_string_value(json_array_get(warnings, i))); i++)
+        if (encode_note(&l->said, FOVEA_REPORT_WARNING, "%s", text))
+            return EXIT_BAD_INPUT;
     l->frames = o->video.frames;
-    return status;
+    return 0;
+}
+
+static int add_trials(Ladder *l, const Batch *b, const Comparison *c)
+{
+    if (!encode_info(c->encodes)->model_count)
+        return cli_fail("a ladder is built on VMAF, so --metrics must include vmaf");
+    if (c->source.errors &&
+        encode_diagnose(&l->said,
+                        FOVEA_DIAGNOSTIC(FOVEA_DIAGNOSTIC_LADDER_SOURCE_DAMAGED,
+                                         FOVEA_ALL_RENDITIONS, FOVEA_WHOLE_VIDEO),
+                        0))
+        return EXIT_BAD_INPUT;
+    for (int i = 0; i < b->count; i++)
+        if (add_trial(l, b, &c->encodes[i], b->crfs[i]))
+            return EXIT_BAD_INPUT;
+    return 0;
 }
 
 static int score(Ladder *l, const Batch *b)
@@ -232,15 +256,8 @@ static int score(Ladder *l, const Batch *b)
         c.encodes[i].video.path = b->encodes[i].path.text;
     int status = comparison_run(&c);
 
-    if (!status && !encode_info(c.encodes)->model_count)
-        status = cli_fail("a ladder is built on VMAF, so --metrics must have it");
-    if (!status && c.source.errors)
-        status = encode_diagnose(&l->said,
-                                 FOVEA_DIAGNOSTIC(FOVEA_DIAGNOSTIC_LADDER_SOURCE_DAMAGED,
-                                                  FOVEA_ALL_RENDITIONS, FOVEA_WHOLE_VIDEO),
-                                 0);
-    for (int i = 0; i < b->count && !status; i++)
-        status = take_encode(l, b, &c.encodes[i], b->crfs[i]);
+    if (!status)
+        status = add_trials(l, b, &c);
     comparison_free(&c);
     return status;
 }
@@ -248,19 +265,27 @@ static int score(Ladder *l, const Batch *b)
 int ladder_try(Ladder *l, Size size, const double *crfs, int count)
 {
     char label[64];
-    Batch b = { l, crfs, .feed = { l->threads, label, take_frame, .opaque = &b },
+    Batch b = { l, crfs, .feed = { l->threads, label, on_frame, .opaque = &b },
                 .packet = av_packet_alloc() };
-    int status = b.packet ? make_files(&b, count) : cli_fail("out of memory");
+    VideoDecoder reader = { l->source, "source", l->options, .threads = l->threads };
+
+    if (!b.packet)
+        return cli_fail("out of memory");
+    int status = make_files(&b, count);
 
     snprintf(label, sizeof(label), "Encoding %dx%d", size.width, size.height);
-    status = status ? status : encode_samples(&b, size);
+    if (!status)
+        status = encode_samples(&b, &reader, size);
+    runner_free(&b.feed);
+    decoder_close(&reader);
     for (Encode *e = b.encodes; e < b.encodes + b.count; e++) {
         if (e->file)
             avio_closep(&e->file->pb);
         avformat_free_context(e->file);
         avcodec_free_context(&e->encoder);
     }
-    status = status ? status : score(l, &b);
+    if (!status)
+        status = score(l, &b);
     for (int i = 0; i < b.count; i++)
         close(b.encodes[i].descriptor);
     av_packet_free(&b.packet);

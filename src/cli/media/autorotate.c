@@ -14,7 +14,7 @@
 
 #define MATRIX_SIZE (9 * sizeof(int32_t))
 
-/* NULL unless the stream has so many bytes of it. */
+/* Returns NULL unless the stream has at least `size` bytes of this side data. */
 static const uint8_t *stream_side_data(const AVStream *stream, enum AVPacketSideDataType type,
                                        size_t size)
 {
@@ -27,15 +27,15 @@ static const uint8_t *stream_side_data(const AVStream *stream, enum AVPacketSide
 
 static const int32_t *display_matrix(const AVStream *stream, const AVFrame *frame)
 {
-    const AVFrameSideData *own =
+    const AVFrameSideData *data =
         frame ? av_frame_get_side_data(frame, AV_FRAME_DATA_DISPLAYMATRIX) : NULL;
 
-    if (own && own->size >= MATRIX_SIZE)
-        return (const int32_t *)own->data;
+    if (data && data->size >= MATRIX_SIZE)
+        return (const int32_t *)data->data;
     return (const int32_t *)stream_side_data(stream, AV_PKT_DATA_DISPLAYMATRIX, MATRIX_SIZE);
 }
 
-/* The matrix takes (x, y) to (x m0 + y m3, x m1 + y m4). Angles count in whole degrees. */
+/* The matrix maps (x, y) to (x m0 + y m3, x m1 + y m4). Angles are rounded to degrees. */
 static void describe_rotation(char *filters, size_t size, const int32_t *m)
 {
     const double angle = av_display_rotation_get(m);
@@ -53,8 +53,9 @@ static void describe_rotation(char *filters, size_t size, const int32_t *m)
                     m[is_transposed ? 1 : 4] < 0 ? "vflip," : "");
 }
 
-/* Each filter has a comma after it. */
-static void describe(char *filters, size_t size, const AVStream *stream, const AVFrame *frame)
+/* Writes the filters that the frame needs, each followed by a comma. */
+static void describe_filters(char *filters, size_t size, const AVStream *stream,
+                             const AVFrame *frame)
 {
     const uint8_t *crop =
         stream_side_data(stream, AV_PKT_DATA_FRAME_CROPPING, 4 * sizeof(uint32_t));
@@ -77,7 +78,7 @@ int autorotate_is_needed(const AVStream *stream, const AVFrame *frame)
 {
     char filters[AUTOROTATE_CHAIN_SIZE / 2];
 
-    describe(filters, sizeof(filters), stream, frame);
+    describe_filters(filters, sizeof(filters), stream, frame);
     return *filters != 0;
 }
 
@@ -102,7 +103,7 @@ int autorotate_apply(Autorotate *a, const AVStream *stream, AVFrame *frame, int 
     char filters[AUTOROTATE_CHAIN_SIZE / 2], chain[AUTOROTATE_CHAIN_SIZE] = "";
     int ret = 0;
 
-    describe(filters, sizeof(filters), stream, frame);
+    describe_filters(filters, sizeof(filters), stream, frame);
     if (!*filters)
         return 0;
     av_strlcatf(chain, sizeof(chain),

@@ -10,17 +10,20 @@ enum {
     AUTOROTATE_CHAIN_SIZE = 256
 };
 
-/* Starts as zeros. The graph is rebuilt whenever a frame needs another. */
+/* Zero it before use. The graph is rebuilt whenever a frame needs different filters. */
 typedef struct Autorotate {
     AVFilterGraph *graph;
     AVFilterContext *source, *sink;
-    char chain[AUTOROTATE_CHAIN_SIZE]; /* that the graph was built from */
+    char chain[AUTOROTATE_CHAIN_SIZE]; /* the description that the graph was built from */
 } Autorotate;
 
-/* Whether a frame needs rotating, flipping or cropping. With NULL, only the stream counts. */
+/*
+ * Whether a frame needs rotating, flipping or cropping. If `frame` is NULL, only the stream is
+ * checked.
+ */
 int autorotate_is_needed(const AVStream *stream, const AVFrame *frame);
 
-/* Replaces a software frame's picture, and keeps its times. Returns 0 or an AVERROR. */
+/* Transforms a software frame in place, keeping its time stamps. Returns 0 or an AVERROR. */
 int autorotate_apply(Autorotate *a, const AVStream *stream, AVFrame *frame, int threads);
 
 void autorotate_free(Autorotate *a);

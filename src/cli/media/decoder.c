@@ -12,7 +12,7 @@
 #include "cli/media/ffmpeg_log.h"
 #include "cli/media/input.h"
 
-#define MAX_GAP             10 /* seconds, in a format whose clock can jump; ffmpeg has the same */
+#define MAX_GAP             10 /* seconds; a longer gap is a discontinuity, as in ffmpeg */
 #define ERROR_PARTIAL_FRAME FFERRTAG('P', 'A', 'R', 'T') /* of raw video from a pipe */
 
 int decoder_fail(const VideoDecoder *r, const char *cause)
@@ -22,11 +22,12 @@ int decoder_fail(const VideoDecoder *r, const char *cause)
 
 /* ---- Opening ---- */
 
-static int open_decoder(VideoDecoder *r, const AVCodec *codec)
+static int open_codec(VideoDecoder *r, const AVCodec *codec)
 {
     r->decoder = avcodec_alloc_context3(codec);
-    const int ret = r->decoder ? avcodec_parameters_to_context(r->decoder, r->stream->codecpar)
-                               : AVERROR(ENOMEM);
+    if (!r->decoder)
+        return AVERROR(ENOMEM);
+    const int ret = avcodec_parameters_to_context(r->decoder, r->stream->codecpar);
 
     if (ret < 0)
         return ret;
@@ -63,7 +64,7 @@ static int64_t rank_of(const VideoDecoder *r, const AVStream *stream)
     return r->is_picture ? MIN(rank, 2) : rank;
 }
 
-/* Takes the main video among the streams that the specifier matches, and discards the others. */
+/* Selects the main video among the streams that match the specifier, and discards the others. */
 static int choose_stream(VideoDecoder *r)
 {
     const char *specifier = r->options.stream;
@@ -109,7 +110,7 @@ int decoder_rewind(VideoDecoder *r)
     r->file->opaque = &r->logged_errors;
     int ret = avformat_find_stream_info(r->file, NULL);
 
-    ffmpeg_log_clear(); /* what probing says is no cause of a later failure */
+    ffmpeg_log_clear(); /* messages from probing do not explain a later failure */
     if (ret == AVERROR_INVALIDDATA || ret == AVERROR_EOF || ret == AVERROR(EINVAL))
         return decoder_fail(r, "it is damaged, or of a format that this build does not read");
     if (ret < 0)
@@ -117,13 +118,16 @@ int decoder_rewind(VideoDecoder *r)
     if (choose_stream(r))
         return EXIT_BAD_INPUT;
     r->rate = av_guess_frame_rate(r->file, r->stream, NULL);
-    r->rate = r->rate.num > 0 && r->rate.den > 0 ? r->rate : (AVRational){ 25, 1 };
+    if (r->rate.num <= 0 || r->rate.den <= 0)
+        r->rate = (AVRational){ 25, 1 };
     const AVCodec *codec = avcodec_find_decoder(r->stream->codecpar->codec_id);
 
     if (!codec)
         return cli_fail("cannot read the %s '%s': this build has no decoder for %s", r->role,
                         r->path, avcodec_get_name(r->stream->codecpar->codec_id));
-    return (ret = open_decoder(r, codec)) < 0 ? decoder_fail(r, av_err2str(ret)) : 0;
+    if ((ret = open_codec(r, codec)) < 0)
+        return decoder_fail(r, av_err2str(ret));
+    return 0;
 }
 
 int decoder_open(VideoDecoder *r)
@@ -185,12 +189,15 @@ void decoder_close(VideoDecoder *r)
 
 static void count_packet(VideoDecoder *r, const AVPacket *packet)
 {
-    const int is_stamped = r->first && !r->lacks_timestamps && packet->pts != AV_NOPTS_VALUE;
+    const int has_pts = r->first && !r->lacks_timestamps && packet->pts != AV_NOPTS_VALUE;
     const double time =
-        is_stamped ? decoder_time(r, packet->pts) : (double)r->packets / av_q2d(r->rate);
+        has_pts ? decoder_time(r, packet->pts) : (double)r->packets / av_q2d(r->rate);
 
     r->packets++;
-    /* A splice in a transport stream sets this flag too, and a real loss shows in the decoder. */
+    /*
+     * A splice in a transport stream also sets this flag. A real loss there shows up in the
+     * decoder.
+     */
     r->logged_errors +=
         packet->flags & AV_PKT_FLAG_CORRUPT && !(r->file->iformat->flags & AVFMT_TS_DISCONT);
     r->decoded.bytes +=
@@ -203,7 +210,7 @@ static void count_error(VideoDecoder *r)
         r->decoded.error_time = r->time;
 }
 
-static int feed(VideoDecoder *r)
+static int send_packet(VideoDecoder *r)
 {
     int ret = av_read_frame(r->file, r->packet);
 
@@ -225,7 +232,7 @@ static int feed(VideoDecoder *r)
 
 static int set_timestamp(VideoDecoder *r, AVFrame *frame)
 {
-    const AVRational unit = r->stream->time_base;
+    const AVRational time_base = r->stream->time_base;
     const int64_t expected = r->next_pts;
 
     r->lacks_timestamps |= frame->best_effort_timestamp == AV_NOPTS_VALUE && !r->first;
@@ -233,7 +240,7 @@ static int set_timestamp(VideoDecoder *r, AVFrame *frame)
         frame->pts = expected == AV_NOPTS_VALUE ? 0 : expected;
     else
         frame->pts = av_sat_add64(frame->best_effort_timestamp, r->shift);
-    const double gap = ((double)frame->pts - (double)expected) * av_q2d(unit);
+    const double gap = ((double)frame->pts - (double)expected) * av_q2d(time_base);
 
     if (r->file->iformat->flags & AVFMT_TS_DISCONT && expected != AV_NOPTS_VALUE &&
         (gap > MAX_GAP || gap < -0.5)) {
@@ -243,7 +250,7 @@ static int set_timestamp(VideoDecoder *r, AVFrame *frame)
         frame->pts = expected;
     }
     if (frame->duration <= 0)
-        frame->duration = av_rescale_q(1, av_inv_q(r->rate), unit);
+        frame->duration = av_rescale_q(1, av_inv_q(r->rate), time_base);
     frame->sample_aspect_ratio = av_guess_sample_aspect_ratio(r->file, r->stream, frame);
     r->next_pts = av_sat_add64(frame->pts, frame->duration);
     r->time = r->first ? decoder_time(r, frame->pts) : 0;
@@ -267,7 +274,8 @@ static int rotate(VideoDecoder *r, AVFrame *frame)
 int decoder_decode(VideoDecoder *r, AVFrame *frame)
 {
     for (int ret; (ret = avcodec_receive_frame(r->decoder, frame)) != 0;) {
-        ret = ret == AVERROR(EAGAIN) ? feed(r) : ret;
+        if (ret == AVERROR(EAGAIN))
+            ret = send_packet(r);
         if (cli_was_interrupted())
             return decoder_fail(r, "the run was interrupted");
         if (ret == AVERROR_EOF)

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * The frames of a file's video, through FFmpeg's libraries: decoding (reader.c), and a range or
- * samples of them (decoder_range.c). Frames are rotated and cropped as in ffmpeg. Times are seconds
- * from the first frame.
+ * Decodes a file's video with FFmpeg's libraries. Rotation and crop metadata are applied, as in
+ * ffmpeg. Times are in seconds from the first frame. Read frames through decoder_range.h.
  */
 #ifndef FOVEA_CLI_MEDIA_DECODER_H
 #define FOVEA_CLI_MEDIA_DECODER_H
@@ -16,30 +15,30 @@
 #include "cli/media/autorotate.h"
 #include "cli/media/input.h"
 
-/* By which two readers can tell that they have met the same frame. */
+/* Identifies a frame at a segment boundary, so that two decoders can be shown to agree on it. */
 typedef struct Mark {
     int is_set;
     double time;
     uint32_t checksum;
 } Mark;
 
-/* Of the range. */
+/* Statistics of the decoded range. */
 typedef struct DecodeStats {
     int64_t frames, bytes, errors;
     double error_time;     /* of the first damaged frame */
-    double end_time;       /* of the latest frame */
-    int64_t before, after; /* frames that were given out, but are not in the range */
-    Mark entry, exit;      /* the first frames from its start and from its end on */
+    double end_time;       /* where the last frame ends */
+    int64_t before, after; /* frames that were returned, but lie outside the range */
+    Mark entry, exit;      /* the first frames at or after the range's start and end */
 } DecodeStats;
 
 typedef struct VideoDecoder {
     /* Set before it is opened: */
-    const char *path, *role; /* the latter is for messages, as in "photograph" */
+    const char *path, *role; /* `role` names the input in messages, as in "photograph" */
     InputOptions options;
-    int is_picture; /* a plain file whose first picture is wanted as stored; it has no options */
+    int is_picture; /* only the first picture is wanted, unrotated; `options` is ignored */
     int refuses_damage;
-    int threads;         /* 0 means one for each core */
-    AVBufferRef *device; /* decodes there if it can */
+    int threads;         /* 0 means one per core */
+    AVBufferRef *device; /* hardware to decode on, if possible */
 
     Input input;
     AVFormatContext *file; /* the input's */
@@ -49,29 +48,30 @@ typedef struct VideoDecoder {
     AVPacket *packet;
     AVFrame *first;
     AVRational rate;
-    int64_t packets, next_pts, shift;
+    int64_t packets, next_pts;
+    int64_t shift; /* added to time stamps, to close discontinuities */
     int lacks_timestamps;
-    double time;              /* of the latest frame */
-    atomic_int logged_errors; /* that FFmpeg has logged */
+    double time;              /* of the frame that was decoded last */
+    atomic_int logged_errors; /* the number that FFmpeg has logged */
 
     double start, end;
-    int reads_on;  /* while it is set, frames past the range are given without limit */
-    AVFifo *ahead; /* frames to be given out next */
+    int reads_on;  /* while set, there is no limit on frames past the range */
+    AVFifo *ahead; /* frames that are decoded, but not yet returned */
     int has_range, samples, sample;
     int64_t sampled_pts;
     double sample_seconds, duration;
     DecodeStats decoded;
 } VideoDecoder;
 
-/* Unless one says otherwise, these return 0, or an exit status after a message. */
+/* Unless stated otherwise, these return 0, or an exit status after an error message. */
 
-/* The name needs no escaping. It decodes `first`, which stays. */
+/* Opens the input, and decodes one frame into `first`. The path needs no escaping. */
 int decoder_open(VideoDecoder *reader);
 
-/* Whether opening its input again gives the same frames: not so for a pipe or a live stream. */
+/* Whether reopening the input gives the same frames. It does not for a pipe or a live stream. */
 int decoder_can_reopen(const VideoDecoder *reader);
 
-/* Refuses an open reader for which that is not so. `user` is as in input_need_reopen(). */
+/* Fails for an open decoder that cannot be reopened. `user` is as in input_need_reopen(). */
 int decoder_need_reopen(const VideoDecoder *reader, const char *user);
 
 void decoder_close(VideoDecoder *reader);
@@ -86,17 +86,19 @@ static inline int decoder_covers(const VideoDecoder *reader, double time)
     return time >= reader->start && time < reader->end;
 }
 
-/* Frames and packets that were damaged; or if none was marked so, the errors that were logged. */
+/* Returns the number of damaged frames and packets; or, if none was flagged, of logged errors. */
 static inline int64_t decoder_errors(const VideoDecoder *reader)
 {
     return reader->decoded.errors ? reader->decoded.errors : reader->logged_errors;
 }
 
-/* ---- For decoder_range.c ---- */
+/* ---- Lower-level access, for decoder_range.c and packets.c ---- */
 
-#define DECODER_JUMPS "its time stamps jump, so it can be taken only whole"
+#define DECODER_JUMPS "its time stamps jump, so it can only be read from start to end"
 
+/* Decodes the next frame, whatever the range. At the end, `frame` stays empty. */
 int decoder_decode(VideoDecoder *reader, AVFrame *frame);
+/* Opens or reopens the demuxer and the codec, at the start of the video. */
 int decoder_rewind(VideoDecoder *reader);
 int decoder_fail(const VideoDecoder *reader, const char *cause);
 

@@ -1,5 +1,4 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A part of a video, with exactly the frames that decoding all of it gives there. */
 #include "cli/media/decoder_range.h"
 
 #include <math.h>
@@ -13,9 +12,12 @@
 #include "cli/media/decoder.h"
 #include "cli/media/input.h"
 
-/* Frames before and after a range. Motion looks two back and one ahead, and pairing one more. */
+/*
+ * Extra frames on each side of a range. Motion looks two frames back and one ahead, and pairing one
+ * more.
+ */
 enum {
-    CONTEXT = 4
+    CONTEXT_FRAMES = 4
 };
 
 int decoder_estimate_duration(VideoDecoder *r, int may_count, double *seconds)
@@ -25,7 +27,9 @@ int decoder_estimate_duration(VideoDecoder *r, int may_count, double *seconds)
     const double unit = av_q2d(r->stream->time_base);
     int64_t end = 0;
 
-    /* The file's own may be that of its sound. Matroska has each track's end in a tag. */
+    /*
+     * The file's duration may be that of its audio. Matroska stores each track's end time in a tag.
+     */
     if (r->stream->duration > 0)
         *seconds = (double)r->stream->duration * unit;
     else if (tag && av_parse_time(&end, tag->value, 1) >= 0)
@@ -56,11 +60,10 @@ static void keep_latest(VideoDecoder *r, size_t count)
 }
 
 /*
- * Decodes up to the first frame at `time`, and keeps it with those just before. After a seek,
- * frames are sound only from a key frame on: in an open GOP those that come earlier lack their
- * references.
+ * Decodes up to the first frame at `time`, and queues it with the few before it. After a seek,
+ * frames are valid only from a key frame on: in an open GOP, earlier ones lack their references.
  */
-static int approach(VideoDecoder *r, double time, int is_valid, int *valid_frames)
+static int decode_up_to(VideoDecoder *r, double time, int is_valid, int *valid_frames)
 {
     for (*valid_frames = 0;; ++*valid_frames) {
         AVFrame *frame = av_frame_alloc();
@@ -69,7 +72,7 @@ static int approach(VideoDecoder *r, double time, int is_valid, int *valid_frame
             av_frame_free(&frame);
             return cli_fail("out of memory");
         }
-        keep_latest(r, CONTEXT + 1);
+        keep_latest(r, CONTEXT_FRAMES + 1);
         if (decoder_decode(r, frame))
             return EXIT_BAD_INPUT;
         is_valid |= frame->flags & AV_FRAME_FLAG_KEY;
@@ -79,23 +82,24 @@ static int approach(VideoDecoder *r, double time, int is_valid, int *valid_frame
     }
 }
 
-/*
- * A demuxer can accept a seek that its input then cannot do, as with a server that has no ranges.
- */
+/* A demuxer can accept a seek that its input cannot do, as with a server without range requests. */
 static int can_seek(const VideoDecoder *r)
 {
     return !r->lacks_timestamps &&
            (input_is_playlist(&r->input) || !r->file->pb || r->file->pb->seekable);
 }
 
-/* A container's index can be wrong or coarse, so it goes further back until it lands well. */
+/*
+ * A container's index can be wrong or coarse, so this retries further back until enough valid
+ * frames precede `time`.
+ */
 static int seek(VideoDecoder *r, double time, int *has_first)
 {
     int valid_frames = 0;
 
     for (int tries = 0;; tries++) {
         const double target =
-            time - (CONTEXT + 1) / av_q2d(r->rate) - (tries ? ldexp(1, 2 * tries - 2) : 0);
+            time - (CONTEXT_FRAMES + 1) / av_q2d(r->rate) - (tries ? ldexp(1, 2 * tries - 2) : 0);
         const int is_near = can_seek(r) && target > 0;
         const int64_t pts =
             is_near ? r->first->pts + (int64_t)(target / av_q2d(r->stream->time_base)) : 0;
@@ -108,17 +112,20 @@ static int seek(VideoDecoder *r, double time, int *has_first)
         r->time = -INFINITY;
         r->decoded = (DecodeStats){ .frames = 0 };
         r->logged_errors = 0;
-        if ((!has_sought && decoder_rewind(r)) || approach(r, time, !has_sought, &valid_frames))
+        if ((!has_sought && decoder_rewind(r)) || decode_up_to(r, time, !has_sought, &valid_frames))
             return EXIT_BAD_INPUT;
-        *has_first = !has_sought && valid_frames <= CONTEXT;
+        *has_first = !has_sought && valid_frames <= CONTEXT_FRAMES;
         if (!*has_first)
-            r->logged_errors = 0; /* about the references that it has skipped */
-        if (!has_sought || valid_frames > CONTEXT)
+            r->logged_errors = 0; /* they were about references that the seek skipped */
+        if (!has_sought || valid_frames > CONTEXT_FRAMES)
             return 0;
     }
 }
 
-/* The filter times and conforms a video by its first frame, so that comes in any case. */
+/*
+ * The filter takes a video's start time and format from its first frame, so that frame is always
+ * returned.
+ */
 int decoder_choose_range(VideoDecoder *r, double *context, double start, double end)
 {
     AVFrame *frame = NULL;
@@ -160,10 +167,12 @@ static int start_sample(VideoDecoder *r)
 
 int decoder_choose_samples(VideoDecoder *r, int count, double seconds)
 {
-    const int status = count ? decoder_estimate_duration(r, 1, &r->duration) : 0;
-
-    if (status || !count || r->duration < 1.5 * count * seconds)
-        return status;
+    if (!count)
+        return 0;
+    if (decoder_estimate_duration(r, 1, &r->duration))
+        return EXIT_BAD_INPUT;
+    if (r->duration < 1.5 * count * seconds)
+        return 0;
     r->has_range = 1;
     r->samples = count;
     r->sample_seconds = seconds;
@@ -171,9 +180,9 @@ int decoder_choose_samples(VideoDecoder *r, int count, double seconds)
     return start_sample(r);
 }
 
-/* ---- Giving out frames ---- */
+/* ---- Returning frames ---- */
 
-static int take(VideoDecoder *r, AVFrame *frame)
+static int next_frame(VideoDecoder *r, AVFrame *frame)
 {
     AVFrame *waiting = NULL;
 
@@ -184,30 +193,30 @@ static int take(VideoDecoder *r, AVFrame *frame)
     return 0;
 }
 
-static int next_of_samples(VideoDecoder *r, AVFrame *frame)
+static int next_sampled_frame(VideoDecoder *r, AVFrame *frame)
 {
-    int status = take(r, frame);
+    int status = next_frame(r, frame);
 
     while (!status && frame->buf[0] && decoder_time(r, frame->pts) >= r->end) {
         av_frame_unref(frame);
         if (r->sample < r->samples && !(status = start_sample(r)))
-            status = take(r, frame);
+            status = next_frame(r, frame);
     }
     frame->pts = r->sampled_pts;
     r->sampled_pts += frame->duration;
     return status;
 }
 
-static Mark mark_of(const AVFrame *frame, double time)
+static Mark boundary_of(const AVFrame *frame, double time)
 {
     const int size =
         frame->hw_frames_ctx ? 0 : av_image_get_linesize(frame->format, frame->width, 0);
-    Mark mark = { 1, time, 0 };
+    Mark boundary = { 1, time, 0 };
 
     for (int y = 0; size > 0 && y < frame->height; y++)
-        mark.checksum = av_adler32_update(y ? mark.checksum : 1,
-                                          frame->data[0] + (ptrdiff_t)y * frame->linesize[0], size);
-    return mark;
+        boundary.checksum = av_adler32_update(
+            y ? boundary.checksum : 1, frame->data[0] + (ptrdiff_t)y * frame->linesize[0], size);
+    return boundary;
 }
 
 int decoder_next(VideoDecoder *r, AVFrame *frame)
@@ -215,19 +224,21 @@ int decoder_next(VideoDecoder *r, AVFrame *frame)
     DecodeStats *t = &r->decoded;
 
     if (r->samples)
-        return next_of_samples(r, frame);
-    const int status = t->after < CONTEXT || r->reads_on ? take(r, frame) : 0;
-
-    if (status || !frame->buf[0])
-        return status;
+        return next_sampled_frame(r, frame);
+    if (t->after >= CONTEXT_FRAMES && !r->reads_on)
+        return 0;
+    if (next_frame(r, frame))
+        return EXIT_BAD_INPUT;
+    if (!frame->buf[0])
+        return 0;
     const double time = decoder_time(r, frame->pts);
 
     if (r->has_range && ((t->entry.is_set && time < r->start) || (t->exit.is_set && time < r->end)))
         return decoder_fail(r, DECODER_JUMPS);
     if (r->has_range && !t->entry.is_set && time >= r->start)
-        t->entry = mark_of(frame, time);
+        t->entry = boundary_of(frame, time);
     if (!t->exit.is_set && time >= r->end)
-        t->exit = mark_of(frame, time);
+        t->exit = boundary_of(frame, time);
     t->before += time < r->start;
     t->frames += decoder_covers(r, time);
     t->after += time >= r->end;

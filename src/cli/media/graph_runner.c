@@ -18,9 +18,11 @@
 
 /* ---- Building ---- */
 
-static int note(GraphRunner *f, int ret)
+/* Stores the first error, and returns it. */
+static int record_error(GraphRunner *f, int ret)
 {
-    f->error = f->error < 0 ? f->error : MIN(ret, 0);
+    if (f->error >= 0)
+        f->error = MIN(ret, 0);
     return f->error;
 }
 
@@ -31,7 +33,7 @@ AVFilterContext *runner_add_filter(GraphRunner *f, const char *name)
     AVFilterContext *filter =
         f->graph ? avfilter_graph_alloc_filter(f->graph, avfilter_get_by_name(name), name) : NULL;
 
-    return note(f, filter ? 0 : AVERROR(ENOMEM)) < 0 ? NULL : filter;
+    return record_error(f, filter ? 0 : AVERROR(ENOMEM)) < 0 ? NULL : filter;
 }
 
 static int describe_source(AVFilterContext *source, const VideoDecoder *r)
@@ -52,7 +54,9 @@ static int describe_source(AVFilterContext *source, const VideoDecoder *r)
     const int ret = av_buffersrc_parameters_set(source, p);
 
     av_free(p);
-    return ret < 0 ? ret : avfilter_init_str(source, NULL);
+    if (ret < 0)
+        return ret;
+    return avfilter_init_str(source, NULL);
 }
 
 /* Links a chain to the output in `end`, and leaves the chain's own output there. */
@@ -80,7 +84,9 @@ end:
     return ret;
 }
 
-/* Adds a reader's source and the chain of its options. Leaves their output in `end`. */
+/*
+ * Adds a decoder's buffer source and the filter chain in its options. Leaves their output in `end`.
+ */
 static int add_source(GraphRunner *f, VideoDecoder *reader, AVFilterInOut *end)
 {
     AVFilterContext *source = runner_add_filter(f, "buffer");
@@ -88,13 +94,14 @@ static int add_source(GraphRunner *f, VideoDecoder *reader, AVFilterInOut *end)
     f->decoders[f->source_count] = reader;
     f->sources[f->source_count++] = source;
     *end = (AVFilterInOut){ .filter_ctx = source };
-    if (!source || note(f, describe_source(source, reader)) < 0)
+    if (!source || record_error(f, describe_source(source, reader)) < 0)
         return f->error;
-    return reader->options.filter ? note(f, append_chain(f->graph, reader->options.filter, end))
-                                  : 0;
+    if (!reader->options.filter)
+        return 0;
+    return record_error(f, append_chain(f->graph, reader->options.filter, end));
 }
 
-/* Configures a reader's chain in a graph of its own, so that an error can name the option. */
+/* Configures a decoder's filter chain in a separate graph, so that an error can name the option. */
 static int try_filter(VideoDecoder *reader)
 {
     GraphRunner trial = { .threads = 1 };
@@ -103,7 +110,7 @@ static int try_filter(VideoDecoder *reader)
     if (add_source(&trial, reader, &end) >= 0)
         runner_add_output(&trial, end.filter_ctx, end.pad_idx);
     if (trial.error >= 0)
-        note(&trial, avfilter_graph_config(trial.graph, NULL));
+        record_error(&trial, avfilter_graph_config(trial.graph, NULL));
     const int ret = trial.error;
 
     runner_free(&trial);
@@ -117,7 +124,7 @@ void runner_add_input(GraphRunner *f, VideoDecoder *reader, const char *filters,
 
     if (f->error < 0)
         return;
-    if (reader->options.filter && note(f, try_filter(reader)) < 0) {
+    if (reader->options.filter && record_error(f, try_filter(reader)) < 0) {
         f->bad_filter = reader;
         return;
     }
@@ -125,8 +132,8 @@ void runner_add_input(GraphRunner *f, VideoDecoder *reader, const char *filters,
         return;
     char *chain = av_asprintf("%snull", filters);
 
-    if (note(f, chain ? append_chain(f->graph, chain, &end) : AVERROR(ENOMEM)) >= 0)
-        note(f, avfilter_link(end.filter_ctx, end.pad_idx, to, input));
+    if (record_error(f, chain ? append_chain(f->graph, chain, &end) : AVERROR(ENOMEM)) >= 0)
+        record_error(f, avfilter_link(end.filter_ctx, end.pad_idx, to, input));
     av_free(chain);
 }
 
@@ -134,11 +141,23 @@ void runner_add_output(GraphRunner *f, AVFilterContext *from, int output)
 {
     AVFilterContext *sink = f->sinks[f->sink_count++] = runner_add_filter(f, "buffersink");
 
-    if (sink && note(f, avfilter_init_str(sink, NULL)) >= 0)
-        note(f, avfilter_link(from, output, sink, 0));
+    if (sink && record_error(f, avfilter_init_str(sink, NULL)) >= 0)
+        record_error(f, avfilter_link(from, output, sink, 0));
 }
 
-/* The quality filter knows its inputs only by their numbers. */
+void runner_add_chain(GraphRunner *f, VideoDecoder *reader, const char *filters)
+{
+    AVFilterContext *last = runner_add_filter(f, "null");
+
+    if (!last || record_error(f, avfilter_init_str(last, NULL)) < 0)
+        return;
+    runner_add_input(f, reader, filters, last, 0);
+    runner_add_output(f, last, 0);
+}
+
+/*
+ * Reports a graph error. The quality filter names inputs by number, and this substitutes the path.
+ */
 static int fail(GraphRunner *f, int error)
 {
     const Text cause = ffmpeg_error_text(error);
@@ -159,8 +178,9 @@ int runner_configure(GraphRunner *f)
     if (r)
         return cli_fail("cannot apply --%s-filter to '%s': %s", r->role, r->path,
                         ffmpeg_error_text(f->error).text);
-    return f->error < 0 || note(f, avfilter_graph_config(f->graph, NULL)) < 0 ? fail(f, f->error)
-                                                                              : 0;
+    if (f->error < 0 || record_error(f, avfilter_graph_config(f->graph, NULL)) < 0)
+        return fail(f, f->error);
+    return 0;
 }
 
 /* ---- Running ---- */
@@ -176,10 +196,23 @@ static int refuse_change(const VideoDecoder *r, const AVFrame *frame)
                     r->role, r->path);
 }
 
-static int supply(GraphRunner *f, int input, AVFrame *frame)
+static void draw_progress(const char *label, VideoDecoder *r)
+{
+    const double start = MAX(r->start, 0);
+    double duration = NAN;
+
+    decoder_estimate_duration(r, 0, &duration);
+    const double fraction = MAX(r->time - start, 0) / (fmin(r->end, duration) - start);
+
+    if (r->samples)
+        progress_draw(label, (r->sample - 1 + fraction) / r->samples);
+    else
+        progress_draw(label, isnan(duration) ? NAN : fraction);
+}
+
+static int send_frame(GraphRunner *f, int input, AVFrame *frame)
 {
     VideoDecoder *r = f->decoders[input];
-    double duration = NAN;
 
     if (decoder_next(r, frame) || (frame->buf[0] && refuse_change(r, frame))) {
         f->culprit = r;
@@ -189,46 +222,49 @@ static int supply(GraphRunner *f, int input, AVFrame *frame)
                                                  AV_BUFFERSRC_FLAG_NO_CHECK_FORMAT);
 
     av_frame_unref(frame);
-    if (f->label && input == f->source_count - 1) {
-        const double start = MAX(r->start, 0);
-
-        decoder_estimate_duration(r, 0, &duration);
-        const double share = MAX(r->time - start, 0) / (fmin(r->end, duration) - start);
-
-        progress_draw(f->label, r->samples ? (r->sample - 1 + share) / r->samples
-                                           : (isnan(duration) ? duration : share));
-    }
+    if (f->label && input == f->source_count - 1)
+        draw_progress(f->label, r);
     return ret < 0 && ret != AVERROR_EOF ? fail(f, ret) : 0;
 }
 
-/* Adds 1 to `open` if the output goes on. */
+/* Passes on the frames that an output has ready. Increments `open` if the output has not ended. */
 static int drain(GraphRunner *f, int output, AVFrame *frame, int *open)
 {
     int ret = 0, status = 0;
 
-    while (!status && (ret = av_buffersink_get_frame(f->sinks[output], frame)) >= 0) {
+    while ((ret = av_buffersink_get_frame(f->sinks[output], frame)) >= 0) {
         status = f->take ? f->take(f->opaque, output, frame) : 0;
         av_frame_unref(frame);
+        if (status)
+            return status;
     }
     *open += ret == AVERROR(EAGAIN);
-    if (!status && f->check)
-        status = f->check(f->opaque);
-    return status || ret == AVERROR(EAGAIN) || ret == AVERROR_EOF ? status : fail(f, ret);
+    if (f->check && (status = f->check(f->opaque)))
+        return status;
+    return ret == AVERROR(EAGAIN) || ret == AVERROR_EOF ? 0 : fail(f, ret);
 }
 
 int runner_run(GraphRunner *f)
 {
     AVFrame *frame = av_frame_alloc();
-    int status = frame ? 0 : cli_fail("out of memory");
+    int status = 0;
 
-    for (int open = 1; frame && open && !status;) {
+    if (!frame)
+        return cli_fail("out of memory");
+    for (int open = 1; open;) {
         open = 0;
-        for (int i = 0; i < f->sink_count && !status; i++)
-            status = drain(f, i, frame,
-                           !f->last_output || f->last_output == i + 1 ? &open : &(int){ 0 });
-        for (int i = 0; i < f->source_count && open && !status; i++)
-            status = av_buffersrc_get_nb_failed_requests(f->sources[i]) ? supply(f, i, frame) : 0;
+        for (int i = 0; i < f->sink_count; i++) {
+            const int keeps_run_going = !f->last_output || f->last_output == i + 1;
+
+            if ((status = drain(f, i, frame, keeps_run_going ? &open : &(int){ 0 })))
+                goto end;
+        }
+        for (int i = 0; i < f->source_count && open; i++)
+            if (av_buffersrc_get_nb_failed_requests(f->sources[i]) &&
+                (status = send_frame(f, i, frame)))
+                goto end;
     }
+end:
     progress_clear();
     av_frame_free(&frame);
     return status;

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A filter graph whose inputs are readers. These return 0, or an exit status after a message. */
+/*
+ * Builds and runs a filter graph whose inputs are VideoDecoders. An error while building is stored,
+ * and runner_configure() reports it. Functions return 0, or an exit status after an error message.
+ */
 #ifndef FOVEA_CLI_MEDIA_GRAPH_RUNNER_H
 #define FOVEA_CLI_MEDIA_GRAPH_RUNNER_H
 
@@ -10,41 +13,44 @@
 
 enum {
     RUNNER_MAX_PADS = FOVEA_MAX_RENDITIONS + 1,
-    RUNNER_STOPPED = -2 /* a callback can end runner_run() with this, which is no error */
+    RUNNER_STOPPED = -2 /* a callback returns this to end runner_run() without an error */
 };
 
 typedef struct GraphRunner {
     /* Set by the caller, and all optional: */
     int threads;
-    const char *label; /* of the bar, which follows the last reader */
+    const char *label; /* of the progress bar, which follows the last decoder */
     int (*take)(void *opaque, int output, AVFrame *frame);
     void *opaque;
-    int (*check)(void *opaque); /* after each frame, and before an error of the graph is reported */
-    int last_output;            /* from 1: the run ends with this one, and not with all */
+    int (*check)(void *opaque); /* called after each frame, and before a graph error is reported */
+    int last_output;            /* if set, the run ends when this output, counted from 1, does */
 
     AVFilterGraph *graph;
     VideoDecoder *decoders[RUNNER_MAX_PADS];
     AVFilterContext *sources[RUNNER_MAX_PADS], *sinks[RUNNER_MAX_PADS];
     int source_count, sink_count;
-    const VideoDecoder *culprit;    /* of an error, if it is one input's */
-    int error;                      /* the first AVERROR in building it */
-    const VideoDecoder *bad_filter; /* the reader whose filter option caused that */
+    const VideoDecoder *culprit;    /* the input that caused an error, if one did */
+    int error;                      /* the first AVERROR while building the graph */
+    const VideoDecoder *bad_filter; /* the decoder whose filter option caused it */
 } GraphRunner;
 
-/* A filter, whose options are yet to be set; or NULL after an error. */
+/* Adds a filter that is not yet initialised. Returns NULL after an error. */
 AVFilterContext *runner_add_filter(GraphRunner *feed, const char *name);
 
 /*
- * Leads a reader's frames through the filter chain of its options, and then through these filters,
- * to a filter's input. Each of these has a comma after it.
+ * Links a decoder to an input of `to`, through the filter chain in its options and then `filters`.
+ * Each of `filters` is followed by a comma.
  */
 void runner_add_input(GraphRunner *feed, VideoDecoder *reader, const char *filters,
                       AVFilterContext *to, int input);
 void runner_add_output(GraphRunner *feed, AVFilterContext *from, int output);
 
+/* Links a decoder to an output of its own, with filters as in runner_add_input(). */
+void runner_add_chain(GraphRunner *runner, VideoDecoder *decoder, const char *filters);
+
 int runner_configure(GraphRunner *feed);
 
-/* Until all outputs have ended. Their frames go to `take`. */
+/* Runs until all outputs have ended. Their frames go to `on_frame`. */
 int runner_run(GraphRunner *feed);
 
 void runner_free(GraphRunner *feed);

@@ -23,7 +23,9 @@ static int open_url(AVIOContext **io, const char *path)
 {
     char *url = av_asprintf("%s%s", input_kind(path) == INPUT_URL ? "" : "file:", path);
     AVDictionary *options = NULL;
-    int ret = url ? av_dict_set(&options, "rw_timeout", NETWORK_TIMEOUT, 0) : AVERROR(ENOMEM);
+    if (!url)
+        return AVERROR(ENOMEM);
+    int ret = av_dict_set(&options, "rw_timeout", NETWORK_TIMEOUT, 0);
 
     if (ret >= 0)
         ret = avio_open2(io, url, AVIO_FLAG_READ, NULL, &options);
@@ -51,7 +53,7 @@ int manifest_read(char **text, const char *path)
 
 /* ---- Parsing ---- */
 
-/* Of a list such as A=1,B="x,y". Empty if it is not there. */
+/* Returns an attribute's value from a list such as A=1,B="x,y", or "" if it is absent. */
 static Text attribute_of(const char *list, const char *name)
 {
     Text value = { "" };
@@ -61,7 +63,7 @@ static Text attribute_of(const char *list, const char *name)
         const size_t length = strcspn(start + is_quoted, is_quoted ? "\"" : ",");
 
         if (av_strstart(at, name, NULL) && at + strlen(name) + 1 == start)
-            snprintf(value.text, sizeof(value.text), "%.*s", (int)length, start + is_quoted);
+            value = text_format("%.*s", (int)length, start + is_quoted);
         at = start + is_quoted + length;
         at += strspn(at, "\", ");
     }
@@ -69,16 +71,17 @@ static Text attribute_of(const char *list, const char *name)
 }
 
 /* As in ffmpeg, a local playlist names only local files, and one on a server only URLs. */
-static char *resolve(const char *base, const char *name)
+static char *resolve_url(const char *base, const char *name)
 {
     const char *slash = strrchr(base, '/');
     Path url = { "" };
 
-    if (input_kind(base) == INPUT_URL)
-        return ff_make_absolute_url(url.text, sizeof(url.text), base, name) >= 0 &&
-                       input_kind(url.text) == INPUT_URL
-                   ? av_strdup(url.text)
-                   : av_strdup("");
+    if (input_kind(base) == INPUT_URL) {
+        if (ff_make_absolute_url(url.text, sizeof(url.text), base, name) < 0 ||
+            input_kind(url.text) != INPUT_URL)
+            return av_strdup("");
+        return av_strdup(url.text);
+    }
     if (*name == '/')
         return av_strdup(name);
     if (!slash)
@@ -90,7 +93,7 @@ static int add_entry(HlsList *list, HlsEntry entry, const char *base, const char
 {
     if (!*name)
         return 0;
-    entry.url = resolve(base, name);
+    entry.url = resolve_url(base, name);
     HlsEntry *entries =
         entry.url ? av_realloc_array(list->entries, FFALIGN(list->count + 1, 256), sizeof(entry))
                   : NULL;
@@ -122,7 +125,7 @@ static int lists_only_audio(const char *attributes)
 typedef struct Parser {
     HlsPlaylist *playlist;
     const char *path;
-    HlsEntry next; /* what the tags have said of the next URI */
+    HlsEntry next; /* what the tags so far say about the next URI */
     int is_variant;
     int64_t range_end;
 } Parser;
@@ -133,10 +136,10 @@ static int parse_line(Parser *p, const char *line)
     char *end = NULL;
 
     if (av_strstart(line, "#EXT-X-MEDIA:", &rest))
-        return add_entry(&p->playlist->renditions, (HlsEntry){ NULL }, p->path,
+        return add_entry(&p->playlist->renditions, (HlsEntry){ .url = NULL }, p->path,
                          attribute_of(rest, "URI").text);
     if (av_strstart(line, "#EXT-X-MAP:", &rest))
-        return add_entry(&p->playlist->segments, (HlsEntry){ NULL }, p->path,
+        return add_entry(&p->playlist->segments, (HlsEntry){ .url = NULL }, p->path,
                          attribute_of(rest, "URI").text);
     if (av_strstart(line, "#EXT-X-STREAM-INF:", &rest)) {
         p->next = (HlsEntry){ .bandwidth = strtod(attribute_of(rest, "BANDWIDTH").text, NULL),
@@ -156,7 +159,7 @@ static int parse_line(Parser *p, const char *line)
     const int ret = add_entry(p->is_variant ? &p->playlist->variants : &p->playlist->segments,
                               p->next, p->path, line);
 
-    p->next = (HlsEntry){ NULL };
+    p->next = (HlsEntry){ .url = NULL };
     p->is_variant = 0;
     return ret;
 }
@@ -193,7 +196,7 @@ void hls_free(HlsPlaylist *playlist)
 
 /* ---- Checking ---- */
 
-/* Sets its length. Returns whether it is there. A server need not tell the size. */
+/* Returns whether a segment exists, and sets its length. A server need not report the size. */
 static int find_segment(HlsEntry *segment)
 {
     AVIOContext *io = NULL;

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * Reads HLS playlists for what FFmpeg's demuxer passes over: missing segments and declared rates.
+ * Parses HLS playlists to find what FFmpeg's demuxer ignores: missing segments and declared bit
+ * rates.
  */
 #ifndef FOVEA_CLI_MEDIA_HLS_H
 #define FOVEA_CLI_MEDIA_HLS_H
@@ -12,7 +13,7 @@
 /* A variant, a rendition or a segment. */
 typedef struct HlsEntry {
     char *url;
-    double bandwidth; /* of a variant, in bits a second */
+    double bandwidth; /* of a variant, in bits per second */
     int is_audio_only;
     double seconds;      /* of a segment; 0 for an initialisation section */
     int64_t length, end; /* of its byte range, or 0 */
@@ -28,7 +29,7 @@ typedef struct HlsPlaylist {
     double target_duration;
 } HlsPlaylist;
 
-/* Returns 0 or an AVERROR. Free the playlist in any case. */
+/* Returns 0 or an AVERROR. Call hls_free() in either case. */
 int hls_read(HlsPlaylist *playlist, const char *path);
 void hls_free(HlsPlaylist *playlist);
 
@@ -45,7 +46,7 @@ typedef struct HlsCheck {
  */
 void hls_check_segments(HlsCheck *check, const char *path);
 
-/* The text of a local file or a URL, to be freed with av_free(). Returns 0 or an AVERROR. */
+/* Reads a local file or a URL. Free `text` with av_free(). Returns 0 or an AVERROR. */
 int manifest_read(char **text, const char *path);
 
 #endif

@@ -131,8 +131,8 @@ static int fail_to_open(const Input *in, const Request *r, int error)
 }
 
 /*
- * Opens `io`, and finds the format if the data is not raw video. Flat pictures can look like some
- * containers, so a file with a raw extension can only be Y4M. A pipe can hold anything.
+ * Opens `io`, and sets `format` unless the data is raw video. Flat pictures can look like some
+ * containers, so a file with a raw extension is accepted only as Y4M. A pipe can hold any format.
  */
 static int probe_container(Input *in, const Request *r, const AVInputFormat **format)
 {
@@ -170,7 +170,7 @@ static int set_rate(Input *in, const Request *r, AVRational rate)
     return rate.num ? set_option(in, "framerate", text) : 0;
 }
 
-static int set_up_raw(Input *in, const Request *r)
+static int configure_raw(Input *in, const Request *r)
 {
     const RawFormat raw = raw_format_of(r->path, r->options);
     const char *pixel_format = av_get_pix_fmt_name(raw.pixel_format);
@@ -194,7 +194,7 @@ static int set_up_raw(Input *in, const Request *r)
 }
 
 /* Sets the demuxer's options, and its format if probing must not choose it. */
-static int set_up(Input *in, const Request *r, const AVInputFormat **format)
+static int configure_demuxer(Input *in, const Request *r, const AVInputFormat **format)
 {
     AVRational rate = { 0, 0 };
 
@@ -210,7 +210,7 @@ static int set_up(Input *in, const Request *r, const AVInputFormat **format)
     if (*format)
         return 0;
     *format = av_find_input_format("rawvideo");
-    return set_up_raw(in, r);
+    return configure_raw(in, r);
 }
 
 static int is_interrupted(void *unused)
@@ -258,7 +258,7 @@ int input_open(Input *in, const char *path, const char *role, const InputOptions
         return cli_fail("out of memory");
     ffmpeg_log_clear(); /* earlier messages are not about this input */
     if (options)
-        status = set_up(in, &request, &format);
+        status = configure_demuxer(in, &request, &format);
     if (!status)
         status = open_demuxer(in, &request, format);
     av_free(url);

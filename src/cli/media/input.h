@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * What an input's name and options stand for, and opening its demuxer. Unless one says otherwise,
- * a function returns 0, or an exit status after a message.
+ * Interprets an input's name and options, and opens its demuxer. Unless stated otherwise, functions
+ * return 0, or an exit status after an error message.
  */
 #ifndef FOVEA_CLI_MEDIA_INPUT_H
 #define FOVEA_CLI_MEDIA_INPUT_H
@@ -17,11 +17,11 @@ typedef struct InputOptions {
     const char *size;         /* of raw video, as WxH */
     const char *pixel_format; /* of raw video */
     const char *frame_rate;   /* of raw video or an image sequence */
-    AVRational default_rate;  /* of those, if neither `frame_rate` nor the name has one */
+    AVRational default_rate;  /* used if neither `frame_rate` nor the name gives a rate */
 } InputOptions;
 
 typedef enum InputKind {
-    INPUT_FILE,  /* also a name that leads to nothing */
+    INPUT_FILE,  /* also a path that does not exist */
     INPUT_PIPE,  /* any file that is not a regular one */
     INPUT_STDIN, /* "-" */
     INPUT_URL,   /* http or https */
@@ -32,34 +32,34 @@ typedef enum InputKind {
 typedef struct Input {
     InputKind kind;
     AVFormatContext *file;
-    AVIOContext *io;       /* if it was opened for probing, and not by the demuxer */
-    AVDictionary *options; /* that ffmpeg needs to read the same frames */
+    AVIOContext *io;       /* set if the file was opened for probing, and not by the demuxer */
+    AVDictionary *options; /* the demuxer options that ffmpeg needs to read the same frames */
     int raw_frame_size;    /* in bytes; 0 unless it is raw video */
-    int lacks_rate;        /* it has the default rate */
+    int lacks_rate;        /* it has no frame rate of its own, and uses the default */
 } Input;
 
-/* A file that exists under this very name is always that file. */
+/* If a file exists under exactly this name, the name always means that file. */
 InputKind input_kind(const char *path);
 
 /* Whether the name can be opened a second time. decoder_can_reopen() also knows live streams. */
 int input_can_reopen(const char *path);
 
-/* Refuses an input that cannot. `user` names what needs it, as in "a ladder". */
+/* Fails for an input that cannot be reopened. `user` names what needs that, as in "a ladder". */
 int input_need_reopen(const char *path, const char *user);
 
-/* Whether it could turn out to need a default rate. */
+/* Whether the input might need a default frame rate. */
 int input_may_lack_rate(const char *path, const InputOptions *options);
 
-/* What goes before the name to make FFmpeg's URL of it: "file:" or "". */
+/* Returns the prefix that makes the name an FFmpeg URL: "file:" or "". */
 const char *input_url_prefix(const char *path);
 
 /* Checks the syntax of the options, and that at most one input is standard input. */
 int input_check(const InputOptions *options, char *const *paths, int count);
 
-/* `role` is for messages. Without options, the name is only ever that of a file. */
+/* `role` names the input in messages. If `options` is NULL, the name is always taken as a file. */
 int input_open(Input *input, const char *path, const char *role, const InputOptions *options);
 
-/* Whether it is a DASH manifest or an HLS playlist. */
+/* Whether the input is a DASH manifest or an HLS playlist. */
 int input_is_playlist(const Input *input);
 
 void input_close(Input *input);

@@ -1,5 +1,4 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The format of raw video, from names such as crowd_1920x1080_50fps_yuv422p10le.yuv. */
 #include "cli/media/input_raw.h"
 
 #include <limits.h>
@@ -18,7 +17,9 @@
 
 #define DIGITS "0123456789"
 
-/* A bare number after the size could also be a take or a depth, so only these are rates. */
+/*
+ * A bare number after the size could also be a take or a bit depth, so only these count as rates.
+ */
 #define COMMON_RATES "23.976,23.98,24,25,29.97,30,48,50,59.94,60,100,119.88,120"
 
 typedef struct NameFields {
@@ -27,7 +28,7 @@ typedef struct NameFields {
     int depth;
 } NameFields;
 
-/* 29.97 and its like stand for multiples of 1000/1001. */
+/* Rates such as 29.97 stand for multiples of 1000/1001. */
 static AVRational rate_of(double value)
 {
     const double nominal = round(value * 1.001);
@@ -80,7 +81,7 @@ static void parse_word(NameFields *fields, const char *word, int follows_size)
 }
 
 /* A depth also applies to a planar format that is named without one, as in yuv422p_10bit. */
-static enum AVPixelFormat pixel_format_of(const NameFields *fields, enum AVPixelFormat usual)
+static enum AVPixelFormat pixel_format_of(const NameFields *fields, enum AVPixelFormat fallback)
 {
     enum AVPixelFormat format = fields->format.pixel_format;
     char name[32];
@@ -90,12 +91,12 @@ static enum AVPixelFormat pixel_format_of(const NameFields *fields, enum AVPixel
         format = av_get_pix_fmt(name);
     }
     if (format == AV_PIX_FMT_NONE)
-        format = usual;
+        format = fallback;
     snprintf(name, sizeof(name), "%s%dle", av_get_pix_fmt_name(format), fields->depth);
     return av_get_pix_fmt(name) == AV_PIX_FMT_NONE ? format : av_get_pix_fmt(name);
 }
 
-/* As in 29.97. Other dots part words, as in 1920x1080.25 and 25.420. */
+/* Recognises the dot in 29.97. Other dots separate words, as in 1920x1080.25 and 25.420. */
 static int is_decimal_point(const char *name, const char *dot)
 {
     const char *start = dot, *end = dot + 1 + strspn(dot + 1, DIGITS);

@@ -11,11 +11,11 @@
 #include "cli/common/errors.h"
 #include "cli/media/decoder.h"
 
-#define LONGEST_GAP 0.4 /* seconds beyond a packet's own duration */
+#define MAX_GAP 0.4 /* seconds beyond a packet's own duration */
 
 static int add_packet(PacketScan *scan, const AVPacket *packet, double time, double duration)
 {
-    if (scan->gop_count && time > scan->end_time + LONGEST_GAP && packet->flags & AV_PKT_FLAG_KEY &&
+    if (scan->gop_count && time > scan->end_time + MAX_GAP && packet->flags & AV_PKT_FLAG_KEY &&
         !scan->gaps++)
         scan->gap_time = scan->end_time;
     if ((packet->flags & AV_PKT_FLAG_KEY || !scan->gop_count) &&
@@ -30,34 +30,39 @@ static int add_packet(PacketScan *scan, const AVPacket *packet, double time, dou
 
 static int read_packets(PacketScan *scan, VideoDecoder *r, AVPacket *packet, struct AVMurMur3 *hash)
 {
-    const double unit = av_q2d(r->stream->time_base);
+    const double time_base = av_q2d(r->stream->time_base);
     int64_t first_pts = AV_NOPTS_VALUE;
     int status = 0;
 
     for (; !status && av_read_frame(r->file, packet) >= 0; av_packet_unref(packet)) {
         if (packet->stream_index != r->stream->index)
             continue;
-        first_pts = first_pts == AV_NOPTS_VALUE ? packet->pts : first_pts;
+        if (first_pts == AV_NOPTS_VALUE)
+            first_pts = packet->pts;
         av_murmur3_update(hash, packet->data, packet->size);
         status = add_packet(
             scan, packet,
             packet->pts == AV_NOPTS_VALUE ? scan->end_time
-                                          : ((double)packet->pts - (double)first_pts) * unit,
-            packet->duration > 0 ? (double)packet->duration * unit : 1 / av_q2d(r->rate));
+                                          : ((double)packet->pts - (double)first_pts) * time_base,
+            packet->duration > 0 ? (double)packet->duration * time_base : 1 / av_q2d(r->rate));
     }
     return status;
 }
 
-int packets_scan(PacketScan *scan, const VideoDecoder *model)
+int packets_scan(PacketScan *scan, const VideoDecoder *original)
 {
-    VideoDecoder r = { model->path, model->role, model->options, .threads = 1 };
+    VideoDecoder r = { original->path, original->role, original->options, .threads = 1 };
     struct AVMurMur3 *hash = av_murmur3_alloc();
     AVPacket *packet = av_packet_alloc();
     uint8_t sum[16];
-    int status = hash && packet ? decoder_rewind(&r) : cli_fail("out of memory");
+    int status = 0;
 
     *scan = (PacketScan){ .gap_time = NAN };
-    if (status || !hash || !packet)
+    if (!hash || !packet) {
+        status = cli_fail("out of memory");
+        goto end;
+    }
+    if ((status = decoder_rewind(&r)))
         goto end;
     const AVDictionaryEntry *rate = av_dict_get(r.stream->metadata, "variant_bitrate", NULL, 0);
 
@@ -89,13 +94,14 @@ int packets_scan_audio(PacketScan *worst, AVFormatContext *file)
     for (; scans && packet && !status && av_read_frame(file, packet) >= 0;
          av_packet_unref(packet)) {
         const AVStream *stream = file->streams[packet->stream_index];
-        const double unit = av_q2d(stream->time_base);
+        const double time_base = av_q2d(stream->time_base);
         const double start = (double)MAX(file->start_time, 0) / AV_TIME_BASE;
 
         if (stream->discard != AVDISCARD_ALL && packet->pts != AV_NOPTS_VALUE &&
             (unsigned)stream->index < count)
-            status = add_packet(&scans[stream->index], packet, (double)packet->pts * unit - start,
-                                (double)packet->duration * unit);
+            status =
+                add_packet(&scans[stream->index], packet, (double)packet->pts * time_base - start,
+                           (double)packet->duration * time_base);
     }
     for (unsigned i = 0; i < count; i++) {
         if (scans[i].gop_count &&

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What a pass over a video's packets shows, with no decoding. */
+/* Scans a video's packets without decoding them. */
 #ifndef FOVEA_CLI_MEDIA_PACKETS_H
 #define FOVEA_CLI_MEDIA_PACKETS_H
 
@@ -19,11 +19,14 @@ typedef struct PacketScan {
     double end_time;
     double gap_time; /* where the first gap of over 0.4 s starts; or NaN */
     int gaps;
-    double declared_seconds, declared_bit_rate; /* by the manifest; 0 if unknown */
+    double declared_seconds, declared_bit_rate; /* from the manifest; 0 if unknown */
 } PacketScan;
 
-/* `model` has the path, role and options. Returns 0, or an exit status after a message. */
-int packets_scan(PacketScan *scan, const VideoDecoder *model);
+/*
+ * Opens the input of `original` again to scan it. Returns 0, or an exit status after an error
+ * message.
+ */
+int packets_scan(PacketScan *scan, const VideoDecoder *original);
 
 /* Reads an open file's audio streams, and keeps the scan of the one with the most gaps. */
 int packets_scan_audio(PacketScan *worst, AVFormatContext *file);

@@ -13,7 +13,7 @@
 #include "cli/common/errors.h"
 #include "cli/media/decoder.h"
 
-static int make_readable(AVFrame *frame, const AVFrame *decoded)
+static int convert_photo(AVFrame *frame, const AVFrame *decoded)
 {
     const int is_deep = av_pix_fmt_desc_get(decoded->format)->comp[0].depth > 8;
     const FrameFormat from = { decoded->width, decoded->height, decoded->format,
@@ -26,7 +26,8 @@ static int make_readable(AVFrame *frame, const AVFrame *decoded)
         return av_frame_ref(frame, decoded);
     int ret = avfilter_fovea_convert(&converter, decoded, &from, &to, "bicubic", 1);
 
-    ret = ret < 0 ? ret : av_frame_ref(frame, converter.output);
+    if (ret >= 0)
+        ret = av_frame_ref(frame, converter.output);
     avfilter_fovea_converter_uninit(&converter);
     return ret;
 }
@@ -35,34 +36,37 @@ int picture_read(AVFrame *frame, const char *path)
 {
     VideoDecoder reader = { path, "photograph", .is_picture = 1, .refuses_damage = 1,
                             .threads = 1 };
-    const int status = decoder_open(&reader), ret = status ? 0 : make_readable(frame, reader.first);
+    int status = decoder_open(&reader), ret = 0;
 
+    if (!status && (ret = convert_photo(frame, reader.first)) < 0)
+        status = cli_fail("cannot read the photograph '%s': %s", path, av_err2str(ret));
     decoder_close(&reader);
-    return ret < 0 ? cli_fail("cannot read the photograph '%s': %s", path, av_err2str(ret))
-                   : status;
+    return status;
 }
 
-static int encode(FILE *file, enum AVCodecID id, AVFrame *frame, int coarseness)
+static int encode(FILE *file, enum AVCodecID id, AVFrame *frame, int qscale)
 {
     const AVCodec *codec = avcodec_find_encoder(id);
     AVCodecContext *context = avcodec_alloc_context3(codec);
     AVPacket *packet = av_packet_alloc();
-    int ret = context && packet ? 0 : AVERROR(ENOMEM);
+    int ret = AVERROR(ENOMEM);
 
-    if (ret >= 0) {
-        context->width = frame->width;
-        context->height = frame->height;
-        context->pix_fmt = frame->format;
-        context->color_range = AVCOL_RANGE_JPEG;
-        context->time_base = (AVRational){ 1, 1 };
-        context->compression_level = 1;
-        context->flags |= AV_CODEC_FLAG_QSCALE;
-        frame->quality = coarseness * FF_QP2LAMBDA;
-    }
-    if (ret >= 0 && (ret = avcodec_open2(context, codec, NULL)) >= 0 &&
-        (ret = avcodec_send_frame(context, frame)) >= 0 &&
-        (ret = avcodec_receive_packet(context, packet)) >= 0)
-        fwrite(packet->data, 1, packet->size, file);
+    if (!context || !packet)
+        goto end;
+    context->width = frame->width;
+    context->height = frame->height;
+    context->pix_fmt = frame->format;
+    context->color_range = AVCOL_RANGE_JPEG;
+    context->time_base = (AVRational){ 1, 1 };
+    context->compression_level = 1;
+    context->flags |= AV_CODEC_FLAG_QSCALE;
+    frame->quality = qscale * FF_QP2LAMBDA;
+    if ((ret = avcodec_open2(context, codec, NULL)) < 0 ||
+        (ret = avcodec_send_frame(context, frame)) < 0 ||
+        (ret = avcodec_receive_packet(context, packet)) < 0)
+        goto end;
+    fwrite(packet->data, 1, packet->size, file);
+end:
     av_packet_free(&packet);
     avcodec_free_context(&context);
     return ret;
@@ -95,7 +99,7 @@ int picture_write(FILE *file, const char *name, const uint8_t *rgb, int width, i
 }
 
 int picture_make_thumbnail(char **bytes, size_t *size, const AVFrame *frame, int width, int height,
-                           size_t maximum)
+                           size_t max_bytes)
 {
     const int is_untagged = !avfilter_fovea_tag(frame->colorspace) &&
                             !avfilter_fovea_is_rgb(frame->format) &&
@@ -108,15 +112,14 @@ int picture_make_thumbnail(char **bytes, size_t *size, const AVFrame *frame, int
     Converter converter = { .graph = NULL };
     int ret = avfilter_fovea_convert(&converter, frame, &from, &to, "bicubic", 1);
 
-    for (int coarseness = 3; ret >= 0 && coarseness < 32 && (!*bytes || *size > maximum);
-         coarseness += 4) {
+    for (int qscale = 3; ret >= 0 && qscale < 32 && (!*bytes || *size > max_bytes); qscale += 4) {
         free(*bytes);
         *bytes = NULL;
         FILE *file = open_memstream(bytes, size);
 
-        ret =
-            file ? encode(file, AV_CODEC_ID_MJPEG, converter.output, coarseness) : AVERROR(ENOMEM);
-        ret = file && fclose(file) ? AVERROR(ENOMEM) : ret;
+        ret = file ? encode(file, AV_CODEC_ID_MJPEG, converter.output, qscale) : AVERROR(ENOMEM);
+        if (file && fclose(file))
+            ret = AVERROR(ENOMEM);
     }
     avfilter_fovea_converter_uninit(&converter);
     return ret;

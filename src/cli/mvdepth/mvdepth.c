@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * `fovea mvdepth`: solves the views that are not done yet, and when all are, checks them against
+ * `fovea mvdepth`: solves the views that are not yet solved. Once all are, it checks them against
  * each other.
  */
 #include "cli/mvdepth/mvdepth.h"
@@ -20,8 +20,14 @@
 #include "cli/common/output.h"
 #include "cli/common/path.h"
 #include "cli/media/pictures.h"
+#include "cli/mvdepth/mvdepth_colmap.h"
+#include "cli/mvdepth/mvdepth_confirm.h"
+#include "cli/mvdepth/mvdepth_exr.h"
+#include "cli/mvdepth/mvdepth_files.h"
+#include "cli/mvdepth/mvdepth_model.h"
+#include "cli/mvdepth/mvdepth_record.h"
 
-/* A photograph stays loaded if one of so many views to come needs it. */
+/* A photograph stays loaded if one of the next LOOK_AHEAD views needs it. */
 enum {
     LOOK_AHEAD = 4
 };
@@ -38,7 +44,9 @@ static int load(const Job *job, int view)
         return 0;
     const Path path = photo_path(job, view);
     AVFrame *frame = av_frame_alloc();
-    int status = frame ? picture_read(frame, path.text) : cli_fail("out of memory");
+    if (!frame)
+        return cli_fail("out of memory");
+    int status = picture_read(frame, path.text);
 
     if (!status) {
         const FoveaPicture photo = avfilter_fovea_picture(frame);
@@ -49,7 +57,7 @@ static int load(const Job *job, int view)
     return status;
 }
 
-/* Calls it for the view and each of its neighbours, until one fails. */
+/* Calls `function` for the view and each of its neighbours, until one call fails. */
 static int for_each_needed(const Job *job, int view, int (*function)(const Job *, int))
 {
     int status = function(job, view);
@@ -59,13 +67,13 @@ static int for_each_needed(const Job *job, int view, int (*function)(const Job *
     return status;
 }
 
-static int look_for_photo(const Job *job, int view)
+static int check_photo(const Job *job, int view)
 {
     const Path path = photo_path(job, view);
 
-    return access(path.text, R_OK)
-               ? cli_fail("cannot read the photograph '%s': %s", path.text, strerror(errno))
-               : 0;
+    if (access(path.text, R_OK))
+        return cli_fail("cannot read the photograph '%s': %s", path.text, strerror(errno));
+    return 0;
 }
 
 static void unload_unneeded(const Job *job, const Queue *queue, int next)
@@ -103,32 +111,32 @@ static int write_picture(const Job *job, int view, const uint8_t *rgb)
         ret < 0 ? cli_fail("cannot write '%s': %s", output.path.text, av_err2str(ret)) : 0);
 }
 
-/* The record goes first and comes last, so that it never stands beside another run's files. */
+/* The record is deleted first and written last, so that it never describes another run's files. */
 static int write_view(const Job *job, int view, const Record *record)
 {
     for (ViewFile file = FILE_RECORD; file < VIEW_FILES; file++)
         unlink(view_path(job, view, file).text);
-    int status = job->owns_workspace ? write_picture(job, view, record->rgb) : 0;
-
-    status = status ? status : colmap_write_maps(job, view, &record->map, 0);
-    status = status ? status : exr_write_maps(job, view, &record->map);
-    return status ? status : record_write(record, job, view);
+    if (job->owns_workspace && write_picture(job, view, record->rgb))
+        return EXIT_BAD_INPUT;
+    if (colmap_write_maps(job, view, &record->map, 0) || exr_write_maps(job, view, &record->map))
+        return EXIT_BAD_INPUT;
+    return record_write(record, job, view);
 }
 
 static int solve_view(const Job *job, int view, double *valid)
 {
     Record record = { .rgb = NULL };
     FoveaRange range;
-    int status = for_each_needed(job, view, load);
+    int status = EXIT_BAD_INPUT;
 
-    status = status ? status : record_new(&record, job, view);
-    if (!status && (fovea_multiview_solve(job->multiview, view, &record.map) < 0 ||
-                    fovea_multiview_measure(job->multiview, view, &record.map, valid, &range) < 0))
-        status = EXIT_BAD_INPUT;
-    if (!status) {
-        memcpy(record.rgb, fovea_multiview_picture(job->multiview, view), 3 * pixels_of(job, view));
-        status = write_view(job, view, &record);
-    }
+    if (for_each_needed(job, view, load) || record_new(&record, job, view))
+        return EXIT_BAD_INPUT;
+    if (fovea_multiview_solve(job->multiview, view, &record.map) < 0 ||
+        fovea_multiview_measure(job->multiview, view, &record.map, valid, &range) < 0)
+        goto end;
+    memcpy(record.rgb, fovea_multiview_picture(job->multiview, view), 3 * pixels_of(job, view));
+    status = write_view(job, view, &record);
+end:
     record_free(&record);
     return status;
 }
@@ -136,29 +144,28 @@ static int solve_view(const Job *job, int view, double *valid)
 static int solve_queue(const Job *job, const Queue *queue)
 {
     const int64_t start = fovea_clock_ns();
-    int status = 0;
-
-    for (int i = 0; i < queue->count && !status; i++) {
+    for (int i = 0; i < queue->count; i++) {
         const FoveaViewPlan *plan = plan_of(job, queue->views[i]);
         double valid = 0;
 
-        status = solve_view(job, queue->views[i], &valid);
+        if (solve_view(job, queue->views[i], &valid))
+            return EXIT_BAD_INPUT;
         unload_unneeded(job, queue, i + 1);
-        if (!status && !job->is_quiet)
+        if (!job->is_quiet)
             fprintf(stderr, "[%d/%d] %s: %d neighbours, %d planes, %.0f%% matched; %.0f s to go\n",
                     i + 1, queue->count, name_of(job, queue->views[i]), plan->neighbour_count,
                     plan->planes, 100 * valid,
                     (double)(fovea_clock_ns() - start) * 1e-9 * (queue->count - 1 - i) / (i + 1));
     }
-    return status;
+    return 0;
 }
 
-/* A missing photograph is found before any work is done. */
+/* Also checks that the photographs exist, before any work is done. */
 static int fill_queue(const Job *job, Queue *queue)
 {
-    int status = 0, solved = 0;
+    int solved = 0;
 
-    for (int view = job->first; view < job->end && !status; view++) {
+    for (int view = job->first; view < job->end; view++) {
         const int has_pose = view_of(job, view)->has_pose;
 
         if (plan_of(job, view)->fault)
@@ -169,28 +176,31 @@ static int fill_queue(const Job *job, Queue *queue)
             solved++;
         } else if (has_pose) {
             queue->views[queue->count++] = view;
-            status = for_each_needed(job, view, look_for_photo);
+            if (for_each_needed(job, view, check_photo))
+                return EXIT_BAD_INPUT;
         }
     }
-    if (!status && solved && !job->is_quiet)
+    if (solved && !job->is_quiet)
         fprintf(stderr, "%d views are done already\n", solved);
-    return status;
+    return 0;
 }
 
 static int finish(const Job *job)
 {
-    int lacking = 0;
+    int unsolved = 0;
 
     for (int view = 0; view_of(job, view); view++)
-        lacking += view_of(job, view)->has_pose && !view_is_solved(job, view);
-    if (lacking && !job->is_quiet)
+        unsolved += view_of(job, view)->has_pose && !view_is_solved(job, view);
+    if (unsolved && !job->is_quiet)
         fprintf(stderr,
-                "%d views are not done yet. The run that finds all done checks them against each "
-                "other\n",
-                lacking);
-    const int status = lacking ? 0 : confirm_views(job);
-
-    return status || lacking ? status : colmap_write_model(job);
+                "%d views are not done yet. The run that completes them will check the views "
+                "against each other\n",
+                unsolved);
+    if (unsolved)
+        return 0;
+    if (confirm_views(job))
+        return EXIT_BAD_INPUT;
+    return colmap_write_model(job);
 }
 
 static int run(Job *job)
@@ -207,15 +217,15 @@ static int run(Job *job)
     }
     Queue queue = { calloc(count, sizeof(int)), 0 };
 
-    job->photo_sums = calloc(count, sizeof(*job->photo_sums));
-    int status =
-        queue.views && job->photo_sums ? fill_queue(job, &queue) : cli_fail("out of memory");
+    job->photo_checksums = calloc(count, sizeof(*job->photo_checksums));
+    int status = EXIT_BAD_INPUT;
 
-    status = status ? status : workspace_open(job);
-    status = status ? status : solve_queue(job, &queue);
+    if (!queue.views || !job->photo_checksums)
+        cli_fail("out of memory");
+    else if (!fill_queue(job, &queue) && !workspace_open(job) && !solve_queue(job, &queue))
+        status = finish(job);
     free(queue.views);
-    status = status ? status : finish(job);
-    free(job->photo_sums);
+    free(job->photo_checksums);
     fovea_multiview_log_profile(job->multiview);
     return status;
 }
@@ -228,13 +238,13 @@ int mvdepth_main(int argc, char **argv)
     if (status)
         return status;
     av_log_set_level(AV_LOG_FATAL);
-    status = fovea_scene_open(&job.scene, job.scene_path, cli_log, NULL);
-    job.is_colmap = !access(path_of(job.scene_path, ".").text, F_OK);
+    if (fovea_scene_open(&job.scene, job.scene_path, cli_log, NULL) < 0)
+        return EXIT_BAD_INPUT;
+    job.is_colmap = is_folder(job.scene_path);
     job.params.scene = job.scene;
     job.params.device = &job.device;
     job.params.log = cli_log;
-    status = status < 0 || fovea_multiview_open(&job.multiview, &job.params) < 0 ? EXIT_BAD_INPUT
-                                                                                 : run(&job);
+    status = fovea_multiview_open(&job.multiview, &job.params) < 0 ? EXIT_BAD_INPUT : run(&job);
     fovea_multiview_close(&job.multiview);
     fovea_scene_close(&job.scene);
     return status;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* COLMAP's depth and normal maps. */
+#include "cli/mvdepth/mvdepth_colmap.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,8 +9,7 @@
 #include "cli/common/errors.h"
 #include "cli/common/output.h"
 #include "cli/mvdepth/mvdepth.h"
-
-/* ---- Maps: a head, and then planes of floats with 0 for unknown ---- */
+#include "cli/mvdepth/mvdepth_files.h"
 
 #define MAP_HEAD "%d&%d&%d&"
 
@@ -30,31 +30,26 @@ static int write_map(const Job *job, int view, const FoveaDepthMap *map, ViewFil
         drawing.data[i] = planes + i * pixels;
         drawing.stride[i] = c->width * (ptrdiff_t)sizeof(float);
     }
-    int status = fovea_multiview_draw(job->multiview, view, map, &drawing) < 0
-                     ? EXIT_BAD_INPUT
-                     : workspace_output(&output, job, view_path(job, view, file));
-
-    if (!status) {
-        for (size_t i = 0; i < pixels * channels; i++)
-            planes[i] = isnan(planes[i]) ? 0 : planes[i];
-        fprintf(output.file, MAP_HEAD, c->width, c->height, channels);
-        fwrite(planes, sizeof(float), pixels * channels, output.file);
-        status = output_close(&output, 0);
+    if (fovea_multiview_draw(job->multiview, view, map, &drawing) < 0 ||
+        workspace_output(&output, job, view_path(job, view, file))) {
+        free(planes);
+        return EXIT_BAD_INPUT;
     }
+    for (size_t i = 0; i < pixels * channels; i++)
+        planes[i] = isnan(planes[i]) ? 0 : planes[i];
+    fprintf(output.file, MAP_HEAD, c->width, c->height, channels);
+    fwrite(planes, sizeof(float), pixels * channels, output.file);
     free(planes);
-    return status;
+    return output_close(&output, 0);
 }
 
 int colmap_write_maps(const Job *job, int view, const FoveaDepthMap *map, int is_confirmed)
 {
-    const int status =
-        write_map(job, view, map, is_confirmed ? FILE_CONFIRMED_NORMAL : FILE_NORMAL, 3);
-
-    return status ? status
-                  : write_map(job, view, map, is_confirmed ? FILE_CONFIRMED_DEPTH : FILE_DEPTH, 1);
+    if (write_map(job, view, map, is_confirmed ? FILE_CONFIRMED_NORMAL : FILE_NORMAL, 3))
+        return EXIT_BAD_INPUT;
+    return write_map(job, view, map, is_confirmed ? FILE_CONFIRMED_DEPTH : FILE_DEPTH, 1);
 }
 
-/* They must be whole, and no older than the neighbours' records. */
 int colmap_has_confirmed_maps(const Job *job, int view)
 {
     const FoveaViewPlan *plan = plan_of(job, view);
@@ -63,12 +58,12 @@ int colmap_has_confirmed_maps(const Job *job, int view)
     for (ViewFile file = FILE_DEPTH; file < VIEW_FILES; file++)
         if (stat(view_path(job, view, file).text, &files[file]))
             files[file] = (struct stat){ .st_size = -1 };
-    const struct timespec made = files[FILE_CONFIRMED_DEPTH].st_mtim;
+    const struct timespec written = files[FILE_CONFIRMED_DEPTH].st_mtim;
 
     for (int n = 0; n < plan->neighbour_count; n++)
         if (stat(view_path(job, plan->neighbours[n], FILE_RECORD).text, &record) ||
-            record.st_mtim.tv_sec > made.tv_sec ||
-            (record.st_mtim.tv_sec == made.tv_sec && record.st_mtim.tv_nsec > made.tv_nsec))
+            record.st_mtim.tv_sec > written.tv_sec ||
+            (record.st_mtim.tv_sec == written.tv_sec && record.st_mtim.tv_nsec > written.tv_nsec))
             return 0;
     return files[FILE_CONFIRMED_DEPTH].st_size == files[FILE_DEPTH].st_size &&
            files[FILE_CONFIRMED_NORMAL].st_size == files[FILE_NORMAL].st_size;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The check between views, and the cloud of what passes it. */
+#include "cli/mvdepth/mvdepth_confirm.h"
+
 #include <math.h>
 #include <stdio.h>
 
@@ -7,11 +8,17 @@
 #include "cli/common/output.h"
 #include "cli/common/path.h"
 #include "cli/mvdepth/mvdepth.h"
+#include "cli/mvdepth/mvdepth_colmap.h"
+#include "cli/mvdepth/mvdepth_files.h"
+#include "cli/mvdepth/mvdepth_record.h"
 
-/* A cloud to look at takes one pixel in so many each way that it comes from no more than this. */
+/*
+ * points.ply is a preview. The maps are subsampled in x and y so that it comes from at most this
+ * many pixels.
+ */
 #define MAX_PIXELS 8e6
 
-/* The count is written again at the end, in the same width. */
+/* The vertex count has a fixed width, so that it can be rewritten at the end. */
 #define PLY_HEAD                                                                                   \
     "ply\nformat binary_little_endian 1.0\nelement vertex %-10ld\nproperty float x\nproperty "     \
     "float y\nproperty float z\nproperty uchar red\nproperty uchar green\nproperty uchar "         \
@@ -28,16 +35,17 @@ static void add_points(Cloud *cloud, const FoveaCamera *c, const Record *record)
     for (int y = 0; y < c->height; y += cloud->spacing) {
         for (int x = 0; x < c->width; x += cloud->spacing) {
             const double z = record->map.depth[y * c->width + x];
-            const double seen[] = { z * (x - c->cx) / c->fx - c->translation[0],
-                                    z * (y - c->cy) / c->fy - c->translation[1],
-                                    z - c->translation[2] };
+            const double relative[] = { z * (x - c->cx) / c->fx - c->translation[0],
+                                        z * (y - c->cy) / c->fy - c->translation[1],
+                                        z - c->translation[2] };
             float point[3];
 
             if (isnan(z))
                 continue;
             for (int i = 0; i < 3; i++)
-                point[i] = (float)(c->rotation[0][i] * seen[0] + c->rotation[1][i] * seen[1] +
-                                   c->rotation[2][i] * seen[2]);
+                point[i] =
+                    (float)(c->rotation[0][i] * relative[0] + c->rotation[1][i] * relative[1] +
+                            c->rotation[2][i] * relative[2]);
             fwrite(point, sizeof(point), 1, cloud->output.file);
             fwrite(record->rgb + 3 * (y * c->width + x), 3, 1, cloud->output.file);
             cloud->count++;
@@ -50,18 +58,22 @@ static int confirm_view(const Job *job, int view, Cloud *cloud)
     const FoveaViewPlan *plan = plan_of(job, view);
     Record own = { .rgb = NULL }, others[FOVEA_MAX_NEIGHBOURS] = { { .rgb = NULL } };
     const float *depths[FOVEA_MAX_NEIGHBOURS];
-    int status = record_read(&own, job, view);
+    int status = EXIT_BAD_INPUT;
 
-    for (int n = 0; n < plan->neighbour_count && !status; n++) {
-        status = record_read(&others[n], job, plan->neighbours[n]);
+    if (record_read(&own, job, view))
+        goto end;
+    for (int n = 0; n < plan->neighbour_count; n++) {
+        if (record_read(&others[n], job, plan->neighbours[n]))
+            goto end;
         depths[n] = others[n].map.depth;
     }
-    if (!status && fovea_multiview_confirm(job->multiview, view, &own.map, depths) < 0)
-        status = EXIT_BAD_INPUT;
-    if (!status && !colmap_has_confirmed_maps(job, view))
-        status = colmap_write_maps(job, view, &own.map, 1);
-    if (!status)
-        add_points(cloud, &plan->camera, &own);
+    if (fovea_multiview_confirm(job->multiview, view, &own.map, depths) < 0)
+        goto end;
+    if (!colmap_has_confirmed_maps(job, view) && colmap_write_maps(job, view, &own.map, 1))
+        goto end;
+    add_points(cloud, &plan->camera, &own);
+    status = 0;
+end:
     for (int n = 0; n < plan->neighbour_count; n++)
         record_free(&others[n]);
     record_free(&own);

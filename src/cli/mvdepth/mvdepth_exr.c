@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The maps that Meshroom's DepthMapFilter node reads. */
+#include "cli/mvdepth/mvdepth_exr.h"
+
 #include "base/util.h"
 #include "cli/common/errors.h"
 #include "cli/common/output.h"
 #include "cli/mvdepth/mvdepth.h"
+#include "cli/mvdepth/mvdepth_files.h"
 #include "config.h"
 
 #if HAVE_OPENEXR
@@ -13,7 +15,7 @@
 #include <stdlib.h>
 
 #define NO_DEPTH   (-1.0F)
-#define NO_SUPPORT 1.0F /* as a similarity; good ones are negative */
+#define NO_SUPPORT 1.0F /* as a similarity, of which good values are negative */
 
 typedef struct Exr {
     const FoveaCamera *camera;
@@ -30,8 +32,8 @@ static void ignore_error(exr_const_context_t context, exr_result_t code, const c
 }
 
 /*
- * AliceVision divides P by the downscale, with no regard to the pixels' centres. So it is the map's
- * own, multiplied.
+ * AliceVision divides P by the downscale factor and ignores pixel centres. So P is the map's own
+ * projection, multiplied by that factor.
  */
 static exr_result_t describe_camera(const Exr *e)
 {
@@ -55,44 +57,48 @@ static exr_result_t describe_camera(const Exr *e)
         inverse.m[3 * j + 2] = z - x * c->cx / c->fx - y * c->cy / c->fy;
         centre.arr[j] = -(x * c->translation[0] + y * c->translation[1] + z * c->translation[2]);
     }
-    exr_result_t result = exr_attr_set_int(e->context, 0, "AliceVision:downscale", e->downscale);
+    exr_result_t result = EXR_ERR_SUCCESS;
 
-    result = result ? result : exr_attr_set_m44d(e->context, 0, "AliceVision:P", &projection);
-    result = result ? result : exr_attr_set_v3d(e->context, 0, "AliceVision:CArr", &centre);
-    return result ? result : exr_attr_set_m33d(e->context, 0, "AliceVision:iCamArr", &inverse);
+    if ((result = exr_attr_set_int(e->context, 0, "AliceVision:downscale", e->downscale)) ||
+        (result = exr_attr_set_m44d(e->context, 0, "AliceVision:P", &projection)) ||
+        (result = exr_attr_set_v3d(e->context, 0, "AliceVision:CArr", &centre)))
+        return result;
+    return exr_attr_set_m33d(e->context, 0, "AliceVision:iCamArr", &inverse);
 }
 
 static exr_result_t describe_depths(const Exr *e)
 {
-    float minimum = NO_DEPTH, maximum = NO_DEPTH;
+    float min_depth = NO_DEPTH, max_depth = NO_DEPTH;
     int count = 0;
 
     for (int i = 0; i < e->camera->width * e->camera->height; i++) {
         if (e->values[i] > 0)
-            minimum = count++ ? MIN(minimum, e->values[i]) : e->values[i];
-        maximum = MAX(maximum, e->values[i]);
+            min_depth = count++ ? MIN(min_depth, e->values[i]) : e->values[i];
+        max_depth = MAX(max_depth, e->values[i]);
     }
     exr_result_t result = exr_attr_set_int(e->context, 0, "AliceVision:nbDepthValues", count);
 
-    result = result ? result : exr_attr_set_float(e->context, 0, "AliceVision:minDepth", minimum);
-    return result ? result : exr_attr_set_float(e->context, 0, "AliceVision:maxDepth", maximum);
+    if (result || (result = exr_attr_set_float(e->context, 0, "AliceVision:minDepth", min_depth)))
+        return result;
+    return exr_attr_set_float(e->context, 0, "AliceVision:maxDepth", max_depth);
 }
 
-static exr_result_t write_head(const Exr *e)
+static exr_result_t write_header(const Exr *e)
 {
+    const exr_pixel_type_t type = e->is_depth ? EXR_PIXEL_FLOAT : EXR_PIXEL_HALF;
+    exr_result_t result = EXR_ERR_SUCCESS;
     int part = 0;
-    exr_result_t result = exr_add_part(e->context, "", EXR_STORAGE_SCANLINE, &part);
 
-    result = result ? result
-                    : exr_initialize_required_attr_simple(e->context, part, e->camera->width,
-                                                          e->camera->height, EXR_COMPRESSION_NONE);
-    result = result ? result
-                    : exr_add_channel(e->context, part, "Y",
-                                      e->is_depth ? EXR_PIXEL_FLOAT : EXR_PIXEL_HALF,
-                                      EXR_PERCEPTUALLY_LOGARITHMIC, 1, 1);
-    result = result ? result : describe_camera(e);
-    result = result || !e->is_depth ? result : describe_depths(e);
-    return result ? result : exr_write_header(e->context);
+    if ((result = exr_add_part(e->context, "", EXR_STORAGE_SCANLINE, &part)) ||
+        (result = exr_initialize_required_attr_simple(e->context, part, e->camera->width,
+                                                      e->camera->height, EXR_COMPRESSION_NONE)) ||
+        (result =
+             exr_add_channel(e->context, part, "Y", type, EXR_PERCEPTUALLY_LOGARITHMIC, 1, 1)) ||
+        (result = describe_camera(e)))
+        return result;
+    if (e->is_depth && (result = describe_depths(e)))
+        return result;
+    return exr_write_header(e->context);
 }
 
 static exr_result_t write_row(const Exr *e, int y)
@@ -109,7 +115,8 @@ static exr_result_t write_row(const Exr *e, int y)
     pipeline.channels->user_pixel_stride = sizeof(float);
     pipeline.channels->user_line_stride = e->camera->width * (int)sizeof(float);
     result = exr_encoding_choose_default_routines(e->context, 0, &pipeline);
-    result = result ? result : exr_encoding_run(e->context, 0, &pipeline);
+    if (!result)
+        result = exr_encoding_run(e->context, 0, &pipeline);
     exr_encoding_destroy(e->context, &pipeline);
     return result;
 }
@@ -138,15 +145,17 @@ static int write_file(const Job *job, int view, Exr *e)
     exr_result_t result =
         exr_start_write(&e->context, output.path.text, EXR_WRITE_FILE_DIRECTLY, &setup);
 
-    result = result ? result : write_head(e);
+    if (!result)
+        result = write_header(e);
     for (int y = 0; y < e->camera->height && !result; y++)
         result = write_row(e, y);
     const exr_result_t finished = exr_finish(&e->context);
 
-    result = result ? result : finished;
-    return output_close(&output, result ? cli_fail("cannot write '%s': %s", output.path.text,
-                                                   exr_get_default_error_message(result))
-                                        : 0);
+    if (result || finished)
+        return output_close(&output,
+                            cli_fail("cannot write '%s': %s", output.path.text,
+                                     exr_get_default_error_message(result ? result : finished)));
+    return output_close(&output, 0);
 }
 
 int exr_write_maps(const Job *job, int view, const FoveaDepthMap *map)
@@ -161,16 +170,21 @@ int exr_write_maps(const Job *job, int view, const FoveaDepthMap *map)
 
     if (!e.values)
         return cli_fail("out of memory");
-    int status = fovea_multiview_draw(job->multiview, view, map, &drawing) < 0 ? EXIT_BAD_INPUT : 0;
+    int status = EXIT_BAD_INPUT;
+
+    if (fovea_multiview_draw(job->multiview, view, map, &drawing) < 0)
+        goto end;
 
     for (size_t i = 0; i < pixels; i++)
         e.values[i] = isnan(e.values[i]) ? NO_DEPTH : e.values[i];
-    status = status ? status : write_file(job, view, &e);
+    if (write_file(job, view, &e))
+        goto end;
     for (size_t i = 0; i < pixels; i++)
         e.values[i] =
             map->similarity[i] > FOVEA_GUESSED_SIMILARITY ? -map->similarity[i] : NO_SUPPORT;
     e.is_depth = 0;
-    status = status ? status : write_file(job, view, &e);
+    status = write_file(job, view, &e);
+end:
     free(e.values);
     return status;
 }

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/*
- * The COLMAP model of the maps' cameras. It is binary, since in the text form a name cannot have a
- * space. Views and points are numbered from 1 in their order.
- */
+#include "cli/mvdepth/mvdepth_model.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,6 +13,7 @@
 #include "cli/common/output.h"
 #include "cli/common/path.h"
 #include "cli/mvdepth/mvdepth.h"
+#include "cli/mvdepth/mvdepth_files.h"
 
 enum {
     BYTE = 1,
@@ -34,7 +33,7 @@ typedef struct Model {
     const Job *job;
     int posed_views, given_points, links;
     Link *link_list;
-    int *starts, *ends, *features; /* each view's points, one after another */
+    int *starts, *ends, *features; /* `features` lists each view's points in turn */
 } Model;
 
 static const FoveaScenePoint *point_of(const Model *m, int p)
@@ -47,7 +46,7 @@ static const FoveaScenePoint *point_of(const Model *m, int p)
 static void add_link(Model *m, int view)
 {
     const FoveaViewPlan *plan = plan_of(m->job, view);
-    const double seen[] = { 0, 0, sqrt(plan->min_depth * plan->max_depth) };
+    const double in_camera[] = { 0, 0, sqrt(plan->min_depth * plan->max_depth) };
     Link *link = &m->link_list[m->links++];
 
     *link = (Link){ { .view_count = 1 + plan->neighbour_count, .views = link->views }, { view } };
@@ -55,10 +54,10 @@ static void add_link(Model *m, int view)
     for (int i = 0; i < 3; i++)
         for (int j = 0; j < 3; j++)
             link->point.position[i] +=
-                plan->camera.rotation[j][i] * (seen[j] - plan->camera.translation[j]);
+                plan->camera.rotation[j][i] * (in_camera[j] - plan->camera.translation[j]);
 }
 
-static int gather(Model *m)
+static int index_features(Model *m)
 {
     const int count = fovea_scene_view_count(m->job->scene);
     const FoveaScenePoint *point = NULL;
@@ -92,38 +91,38 @@ static int gather(Model *m)
     return 0;
 }
 
-static void put_whole(FILE *file, uint64_t value, int bytes)
+static void put_integer(FILE *file, uint64_t value, int bytes)
 {
     for (int i = 0; i < bytes; i++)
         fputc((uint8_t)(value >> 8 * i), file);
 }
 
-static void put_real(FILE *file, double value)
+static void put_double(FILE *file, double value)
 {
-    put_whole(file, av_double2int(value), LONG);
+    put_integer(file, av_double2int(value), LONG);
 }
 
 static void put_cameras(const Model *m, FILE *file)
 {
-    put_whole(file, m->posed_views, LONG);
+    put_integer(file, m->posed_views, LONG);
     for (int view = 0; view_of(m->job, view); view++) {
         const FoveaCamera *c = &plan_of(m->job, view)->camera;
         const double parameters[] = { c->fx, c->fy, c->cx + 0.5, c->cy + 0.5 };
 
         if (!view_of(m->job, view)->has_pose)
             continue;
-        put_whole(file, view + 1, ID);
-        put_whole(file, PINHOLE, ID);
-        put_whole(file, c->width, LONG);
-        put_whole(file, c->height, LONG);
+        put_integer(file, view + 1, ID);
+        put_integer(file, PINHOLE, ID);
+        put_integer(file, c->width, LONG);
+        put_integer(file, c->height, LONG);
         for (int i = 0; i < COUNT_OF(parameters); i++)
-            put_real(file, parameters[i]);
+            put_double(file, parameters[i]);
     }
 }
 
 /*
- * Each row of `products` is the quaternion times four of one of its parts. The largest is the most
- * exact.
+ * Each row of `products` is the quaternion times four times one of its components. The row of the
+ * largest component is the most precise.
  */
 static void put_pose(FILE *file, const FoveaCamera *c)
 {
@@ -143,68 +142,71 @@ static void put_pose(FILE *file, const FoveaCamera *c)
     for (int i = 1; i < 4; i++)
         best = products[i][i] > products[best][best] ? i : best;
     for (int i = 0; i < 4; i++)
-        put_real(file, products[best][i] / (2 * sqrt(products[best][best])));
+        put_double(file, products[best][i] / (2 * sqrt(products[best][best])));
     for (int i = 0; i < 3; i++)
-        put_real(file, c->translation[i]);
+        put_double(file, c->translation[i]);
 }
 
 static void put_feature(FILE *file, const FoveaCamera *c, const double *point)
 {
-    double seen[3];
+    double in_camera[3];
 
     for (int i = 0; i < 3; i++)
-        seen[i] = c->rotation[i][0] * point[0] + c->rotation[i][1] * point[1] +
-                  c->rotation[i][2] * point[2] + c->translation[i];
-    const double z = MAX(seen[2], 1e-9);
+        in_camera[i] = c->rotation[i][0] * point[0] + c->rotation[i][1] * point[1] +
+                       c->rotation[i][2] * point[2] + c->translation[i];
+    const double z = MAX(in_camera[2], 1e-9);
 
-    put_real(file, c->fx * seen[0] / z + c->cx + 0.5);
-    put_real(file, c->fy * seen[1] / z + c->cy + 0.5);
+    put_double(file, c->fx * in_camera[0] / z + c->cx + 0.5);
+    put_double(file, c->fy * in_camera[1] / z + c->cy + 0.5);
 }
 
 static void put_images(const Model *m, FILE *file)
 {
-    put_whole(file, m->posed_views, LONG);
+    put_integer(file, m->posed_views, LONG);
     for (int view = 0; view_of(m->job, view); view++) {
         const FoveaCamera *c = &plan_of(m->job, view)->camera;
 
         if (!view_of(m->job, view)->has_pose)
             continue;
-        put_whole(file, view + 1, ID);
+        put_integer(file, view + 1, ID);
         put_pose(file, c);
-        put_whole(file, view + 1, ID);
+        put_integer(file, view + 1, ID);
         fprintf(file, "%s%c", name_of(m->job, view), 0);
-        put_whole(file, m->ends[view] - m->starts[view], LONG);
+        put_integer(file, m->ends[view] - m->starts[view], LONG);
         for (int i = m->starts[view]; i < m->ends[view]; i++) {
             put_feature(file, c, point_of(m, m->features[i])->position);
-            put_whole(file, m->features[i] + 1, LONG);
+            put_integer(file, m->features[i] + 1, LONG);
         }
     }
 }
 
-/* A view's points are in their order, so each sighting is its next feature. This uses up `ends`. */
+/*
+ * A view's features are in the order of their points, so each observation is the view's next
+ * feature. This overwrites `ends`.
+ */
 static void put_points(const Model *m, FILE *file)
 {
     const FoveaScenePoint *point = NULL;
 
     memset(m->ends, 0, fovea_scene_view_count(m->job->scene) * sizeof(int));
-    put_whole(file, m->given_points + m->links, LONG);
+    put_integer(file, m->given_points + m->links, LONG);
     for (int p = 0; (point = point_of(m, p)); p++) {
-        int sightings = 0;
+        int observations = 0;
 
-        put_whole(file, p + 1, LONG);
+        put_integer(file, p + 1, LONG);
         for (int i = 0; i < 3; i++)
-            put_real(file, point->position[i]);
+            put_double(file, point->position[i]);
         for (int i = 0; i < 3; i++)
-            put_whole(file, GRAY, BYTE);
-        put_real(file, 0); /* its error */
+            put_integer(file, GRAY, BYTE);
+        put_double(file, 0); /* reprojection error */
         for (int i = 0; i < point->view_count; i++)
-            sightings += view_of(m->job, point->views[i])->has_pose;
-        put_whole(file, sightings, LONG);
+            observations += view_of(m->job, point->views[i])->has_pose;
+        put_integer(file, observations, LONG);
         for (int i = 0; i < point->view_count; i++) {
             if (!view_of(m->job, point->views[i])->has_pose)
                 continue;
-            put_whole(file, point->views[i] + 1, ID);
-            put_whole(file, m->ends[point->views[i]]++, ID);
+            put_integer(file, point->views[i] + 1, ID);
+            put_integer(file, m->ends[point->views[i]]++, ID);
         }
     }
 }
@@ -228,7 +230,7 @@ int colmap_write_model(const Job *job)
         { "sparse/points3D.bin", put_points },
     };
     Model model = { .job = job };
-    int status = gather(&model);
+    int status = index_features(&model);
 
     for (int i = 0; i < (job->owns_workspace ? COUNT_OF(files) : 1) && !status; i++) {
         const Path path = path_of(job->out, "%s", files[i].name);

@@ -15,23 +15,23 @@
 static const char usage[] =
     "Usage: fovea mvdepth [OPTION]... SCENE IMAGES OUT\n"
     "\n"
-    "Makes a depth map for each view of SCENE, which is the folder of a COLMAP model or an\n"
-    "AliceVision .sfm file, from the photographs in the folder IMAGES. OUT becomes a workspace "
-    "for\n"
-    "colmap stereo_fusion, and gets Meshroom's maps and points.ply. Views that are done there "
-    "stay.\n"
+    "Computes a depth map for each view of SCENE, from the photographs in the folder IMAGES.\n"
+    "SCENE is the folder of a COLMAP model, or an AliceVision .sfm file. OUT becomes a workspace\n"
+    "for colmap stereo_fusion, and also receives Meshroom's maps and points.ply. Views that are\n"
+    "already solved in OUT are kept. Defaults are shown in brackets.\n"
     "\n"
     "  --preset NAME     fast, balanced or accurate [balanced]\n"
-    "  --downscale N     make the maps so many times smaller [1]\n"
-    "  --neighbours N    views to compare each with [6, 8 or 10, by the preset]\n"
-    "  --min-depth X     nearest depth to search [by the sparse points]\n"
-    "  --max-depth X     farthest, likewise\n"
-    "  --tile N          side of the part of a map that is swept at once [1024]\n"
-    "  --views A-B       only these, from 0 in the order of their names; A, or A- to the last\n"
-    "  --segment K/N     or the Kth of N shares of them, from 1\n"
+    "  --downscale N     make the maps N times smaller than the photographs [1]\n"
+    "  --neighbours N    views to match each view against [6, 8 or 10, by preset]\n"
+    "  --min-depth X     nearest depth to search [from the sparse points]\n"
+    "  --max-depth X     farthest depth to search [from the sparse points]\n"
+    "  --tile N          side of the tiles in which a map is computed [1024]\n"
+    "  --views A-B       solve only these views, counted from 0 in name order. A is one view,\n"
+    "                    and A- runs to the last\n"
+    "  --segment K/N     solve only part K of N, from 1, of the views\n"
     "  --backend NAME    cpu, cuda, vulkan or opencl [cpu]\n"
-    "  --device N        the back end's device, as 'fovea doctor' numbers them [0]\n"
-    "  --threads N       [one for each core]\n"
+    "  --device N        GPU of that back end, as numbered by 'fovea doctor' [0]\n"
+    "  --threads N       number of threads [one per core]\n"
     "  --profile         print the time spent in each stage\n"
     "  --quiet           print no progress\n";
 
@@ -40,14 +40,14 @@ static int parse_views(Job *job, const char *given)
     Text copy = printable(given);
     char *text = copy.text;
     const char *first = strsep(&text, "-"), *last = text ? text : first;
-    int status = options_parse_integer(&job->first, "views", first, 0, FOVEA_MAX_VIEWS - 1);
-
-    job->end = 0;
-    if (!status && *last) {
-        status = options_parse_integer(&job->end, "views", last, job->first, FOVEA_MAX_VIEWS - 1);
-        job->end++;
-    }
-    return status;
+    if (options_parse_integer(&job->first, "views", first, 0, FOVEA_MAX_VIEWS - 1))
+        return EXIT_BAD_INPUT;
+    if (!*last)
+        return 0;
+    if (options_parse_integer(&job->end, "views", last, job->first, FOVEA_MAX_VIEWS - 1))
+        return EXIT_BAD_INPUT;
+    job->end++;
+    return 0;
 }
 
 static int parse_preset(FoveaPreset *preset, const char *word)
@@ -105,7 +105,7 @@ int mvdepth_parse_options(Job *job, int argc, char **argv)
     if (argc - optind != 3 || !*argv[optind + 1] || !*argv[optind + 2])
         return cli_fail("give SCENE, IMAGES and OUT; see 'fovea mvdepth --help'");
     if (job->device.index && !job->device.backend)
-        return cli_fail("--device is given, but --backend does not name a GPU's");
+        return cli_fail("--device is given, but --backend is not a GPU back end");
     job->scene_path = argv[optind];
     job->images = argv[optind + 1];
     job->out = argv[optind + 2];

@@ -13,7 +13,7 @@ enum {
 
 FoveaLidarCalibration rig_calibration(FoveaCameraModel model, int width, int height)
 {
-    static const double focals[] = { 0.6, 0.3, 0.7 }; /* in widths */
+    static const double focals[] = { 0.6, 0.3, 0.7 }; /* in picture widths */
     const FoveaPose level = { { { 0, -1, 0 }, { 0, 0, -1 }, { 1, 0, 0 } }, { 0, 0, 0 } };
     const int is_mei = model == FOVEA_CAMERA_MEI, is_sphere = model == FOVEA_CAMERA_DOUBLE_SPHERE;
 
@@ -37,7 +37,7 @@ FoveaLidarCalibration rig_calibration(FoveaCameraModel model, int width, int hei
     };
 }
 
-/* The lenses backwards. NaN where they have no picture. */
+/* Unprojects a pixel to its viewing direction. The result is NaN outside the lens's image. */
 static void direction_of(double *out, const FoveaLidarCalibration *c, int x, int y)
 {
     const double m = (x - c->cx) / c->fx, n = (y - c->cy) / c->fy;
@@ -49,7 +49,7 @@ static void direction_of(double *out, const FoveaLidarCalibration *c, int x, int
         a = (m - c->p1 * twice - c->p2 * (e + 2 * a * a)) / gain;
         b = (n - c->p2 * twice - c->p1 * (e + 2 * b * b)) / gain;
     }
-    /* Out of the second sphere, and then out of the first. */
+    /* Undo the second sphere, and then the first. */
     const double square = a * a + b * b, alpha = c->alpha, xi = c->xi;
     const double z =
         (1 - alpha * alpha * square) / (alpha * sqrt(1 - (2 * alpha - 1) * square) + 1 - alpha);
@@ -60,15 +60,18 @@ static void direction_of(double *out, const FoveaLidarCalibration *c, int x, int
     out[2] = reach * z - xi;
 }
 
-/* Of a sensor whose axes lead into the room by `place`, in metres. */
+/*
+ * Returns the distance in metres to the nearest surface, for a sensor with the pose `place` in the
+ * room.
+ */
 static double distance_from(const FoveaPose *place, const double *direction)
 {
     const double *at = place->translation,
                  origin[] = { at[0] / ENLARGEMENT, at[1] / ENLARGEMENT, at[2] / ENLARGEMENT };
-    double turned[3];
+    double rotated[3];
 
-    move_point(turned, place->rotation, (const double[3]){ 0 }, direction);
-    return ENLARGEMENT * scene_distance(origin, turned);
+    move_point(rotated, place->rotation, (const double[3]){ 0 }, direction);
+    return ENLARGEMENT * scene_distance(origin, rotated);
 }
 
 int rig_render(RigFrame *f, const FoveaLidarCalibration *c, int index, int points)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A camera of depths and a LiDAR, in the rendered room at the size of a yard. */
+/* A synthetic depth camera and LiDAR, in the room of room.h enlarged to the size of a yard. */
 #ifndef FOVEA_CLI_SYNTHETIC_LIDAR_RIG_H
 #define FOVEA_CLI_SYNTHETIC_LIDAR_RIG_H
 
@@ -10,12 +10,15 @@ typedef struct RigFrame {
     FoveaCloud scan;
 } RigFrame;
 
-/* With its true pose. A pinhole sees 80 degrees across, and a fish-eye twice that. */
+/*
+ * Returns a calibration with the true pose. The pinhole sees 80 degrees across, and the fish-eyes
+ * twice that.
+ */
 FoveaLidarCalibration rig_calibration(FoveaCameraModel model, int width, int height);
 
 /*
- * Each index is another place. The LiDAR sweeps the half ahead, with 64 beams of so many points.
- * Returns whether there was memory.
+ * Renders a frame; each `index` gives another position. The LiDAR sweeps the front half, with 64
+ * beams of `points` points each. Returns 0 if memory ran out.
  */
 int rig_render(RigFrame *frame, const FoveaLidarCalibration *calibration, int index, int points);
 

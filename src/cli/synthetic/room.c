@@ -16,11 +16,11 @@ typedef struct Ray {
     double origin[AXES], direction[AXES];
 } Ray;
 
-/* A ball's radius is its first half side. */
+/* A box, or a sphere whose radius is half_sides[0]. */
 typedef struct Solid {
-    double middle[AXES], half_sides[AXES];
+    double centre[AXES], half_sides[AXES];
     double color[3];
-    int is_ball;
+    int is_sphere;
     double speed; /* to the right */
 } Solid;
 
@@ -31,13 +31,13 @@ static const Solid solids[] = {
     { { 1.9, 0.45, 5.5 }, { 0.7, 0.45, 0.6 }, .color = { 0.45, 0.75, 0.45 } },
     { { 0.3, -1.1, 7 }, { 1.2, 0.35, 0.3 }, .color = { 0.80, 0.55, 0.80 } },   /* a shelf */
     { { 1.05, -1, 3.6 }, { 0.04, 1.9, 0.04 }, .color = { 0.90, 0.90, 0.90 } }, /* a pole */
-    { { 0.2, 0.35, 4.6 }, { 0.55 }, { 0.40, 0.55, 0.95 }, .is_ball = 1 },
-    { { -0.5, 0.1, 2.3 }, { 0.25 }, { 0.98, 0.82, 0.30 }, .is_ball = 1, .speed = 0.5 },
+    { { 0.2, 0.35, 4.6 }, { 0.55 }, { 0.40, 0.55, 0.95 }, .is_sphere = 1 },
+    { { -0.5, 0.1, 2.3 }, { 0.25 }, { 0.98, 0.82, 0.30 }, .is_sphere = 1, .speed = 0.5 },
 };
 
 typedef struct Hit {
     double distance;
-    double place[AXES], normal[AXES]; /* from the solid's middle */
+    double place[AXES], normal[AXES]; /* relative to the solid's centre */
 } Hit;
 
 static double dot(const double *a, const double *b)
@@ -45,8 +45,8 @@ static double dot(const double *a, const double *b)
     return a[X] * b[X] + a[Y] * b[Y] + a[Z] * b[Z];
 }
 
-/* Both take a ray from the solid's middle. A miss has an infinite distance. */
-static Hit hit_ball(const Ray *ray, double radius)
+/* Both take a ray relative to the solid's centre. A miss has an infinite distance. */
+static Hit hit_sphere(const Ray *ray, double radius)
 {
     const double a = dot(ray->direction, ray->direction), b = dot(ray->origin, ray->direction);
     const double square = b * b - a * (dot(ray->origin, ray->origin) - radius * radius);
@@ -79,16 +79,16 @@ static Hit hit_box(const Ray *ray, const double *half_sides)
 static Hit hit_solid(Ray ray, const Solid *solid, double time)
 {
     for (int i = 0; i < AXES; i++)
-        ray.origin[i] -= solid->middle[i] + (i == X ? solid->speed * time : 0);
-    Hit hit =
-        solid->is_ball ? hit_ball(&ray, solid->half_sides[0]) : hit_box(&ray, solid->half_sides);
+        ray.origin[i] -= solid->centre[i] + (i == X ? solid->speed * time : 0);
+    Hit hit = solid->is_sphere ? hit_sphere(&ray, solid->half_sides[0])
+                               : hit_box(&ray, solid->half_sides);
 
     for (int i = 0; i < AXES; i++)
         hit.place[i] = ray.origin[i] + hit.distance * ray.direction[i];
     return hit;
 }
 
-/* From -1 to 1: random at the corners of a grid, and blended between them. */
+/* Value noise from -1 to 1: random at the corners of a grid, and interpolated between them. */
 static double noise_at(const double *place, double cell_size)
 {
     static const uint32_t primes[AXES] = { 73856093, 19349663, 83492791 };
@@ -119,13 +119,13 @@ static double noise_at(const double *place, double cell_size)
 static double brightness(const Hit *hit, const Solid *solid, double focal)
 {
     static const double to_light[AXES] = { -0.4, -0.7, -0.59 };
-    const double grain = 3 * solid->middle[Z] / focal;
+    const double grain = 3 * solid->centre[Z] / focal;
     const double texture = 0.2 * noise_at(hit->place, 0.25) + 0.15 * noise_at(hit->place, grain);
 
     return (0.75 + texture) * (0.65 + 0.45 * MAX(dot(hit->normal, to_light), 0));
 }
 
-/* Its step along the camera's axis is 1. */
+/* Returns a pixel's ray, scaled to a length of 1 along the camera's axis. */
 static Ray ray_of(const SceneCamera *c, int x, int y)
 {
     const double focal = scene_focal(c->width), across = (x + 0.5 - c->width / 2.0) / focal,

@@ -6,7 +6,8 @@
 #include <stdint.h>
 
 /*
- * In metres, with x to the right, y down and z ahead. From the origin nothing is nearer than this.
+ * Coordinates are in metres, with x to the right, y down and z ahead. No surface is nearer to the
+ * origin than this.
  */
 #define SCENE_NEAREST 2.0
 
@@ -23,13 +24,13 @@ typedef struct ScenePoint {
     double depth; /* along the camera's axis */
 } ScenePoint;
 
-/* In pixels. The principal point is the picture's middle. */
+/* Returns the focal length in pixels. The principal point is the picture's centre. */
 static inline double scene_focal(int width)
 {
     return 0.9 * width;
 }
 
-/* The one at which the nearest things have this disparity. */
+/* Returns the baseline at which the nearest surfaces have this disparity. */
 static inline double scene_baseline(int width, double disparity)
 {
     return disparity * SCENE_NEAREST / scene_focal(width);
@@ -37,7 +38,7 @@ static inline double scene_baseline(int width, double disparity)
 
 ScenePoint scene_point(const SceneCamera *camera, int x, int y);
 
-/* To the first thing that a ray meets, in lengths of its direction; or infinity. */
+/* Returns the distance to the first surface on a ray, in multiples of `direction`; or infinity. */
 double scene_distance(const double *origin, const double *direction);
 
 #endif
