@@ -55,15 +55,15 @@ static const struct {
 };
 
 /* Fovea and the peer take turns, so that other load on the machine affects both. */
-static json_t *measure(const Cell *cell, const BenchOptions *o)
+static json_t *measure(const Cell *cell, const BenchOptions *options)
 {
     const PeerKind peer = peer_of(cell->workload, &cell->place);
-    const int has_peer = peer_is_at_hand(o, peer);
+    const int has_peer = peer_is_available(options, peer);
     const Size size = cell->clip->size;
     Timing ours[BENCH_RUNS] = { { .ms = 0 } }, theirs[BENCH_RUNS] = { { .ms = 0 } };
 
-    if (cell->place.level == FOVEA_CPU_C && !o->levels_are_given && cell->workload->is_slow_in_c &&
-        size.width * size.height > MAX_PIXELS_IN_C)
+    if (cell->place.level == FOVEA_CPU_C && !options->levels_are_given &&
+        cell->workload->is_slow_in_c && size.width * size.height > MAX_PIXELS_IN_C)
         snprintf(ours->reason, REASON_SIZE, "it would take minutes; ask for it with --cpu c");
     if (has_peer && cell->place.backend == FOVEA_BACKEND_CPU && cell->threads > 1)
         snprintf(theirs->reason, REASON_SIZE, "%s is timed on one thread only", peers[peer].name);
@@ -74,7 +74,7 @@ static json_t *measure(const Cell *cell, const BenchOptions *o)
 
             if (ours[0].reason[0] || theirs[0].reason[0] || theirs[i].reason[0])
                 break;
-            peers[peer].time(o->programs[peer], cell, &theirs[i]);
+            peers[peer].time(options->programs[peer], cell, &theirs[i]);
             theirs[i].ms += earlier;
         }
     }
@@ -117,45 +117,50 @@ typedef struct CellInput {
     const Drive *drive;
 } CellInput;
 
-static int run_place(const BenchOptions *o, CellInput *m, Place place, BenchResults *results)
+static int run_place(const BenchOptions *options, CellInput *input, Place place,
+                     BenchResults *results)
 {
-    for (int w = 0; w < o->workload_count; w++) {
-        const Workload *workload = o->workloads[w];
+    for (int w = 0; w < options->workload_count; w++) {
+        const Workload *workload = options->workloads[w];
         const ClipKind kind = clip_kind(workload, &place);
-        Clip *clip = &m->clips[kind];
+        Clip *clip = &input->clips[kind];
 
-        if (workload->is_lidar != (m->drive != NULL))
+        if (workload->is_lidar != (input->drive != NULL))
             continue;
-        if (m->drive)
-            *clip = (Clip){ m->size, .depth = 32 };
-        else if (!clip->count && clip_load(clip, o, m->size, kind))
+        if (input->drive)
+            *clip = (Clip){ input->size, .depth = 32 };
+        else if (!clip->count && clip_load(clip, options, input->size, kind))
             return EXIT_BAD_INPUT;
         if (workload->is_ladder && clip_add_rungs(clip))
             return EXIT_BAD_INPUT;
-        for (int t = 0; t < o->thread_count; t++) {
-            const Cell cell = { clip, workload, place, o->threads[t], o->disparities, m->drive };
+        for (int t = 0; t < options->thread_count; t++) {
+            const Cell cell = {
+                clip, workload, place, options->threads[t], options->disparities, input->drive
+            };
 
-            if (bench_results_add(results, measure(&cell, o)))
+            if (bench_results_add(results, measure(&cell, options)))
                 return EXIT_BAD_INPUT;
         }
     }
     return 0;
 }
 
-static int run_places(const BenchOptions *o, CellInput m, BenchResults *results)
+static int run_places(const BenchOptions *options, CellInput input, BenchResults *results)
 {
     int status = 0;
 
-    for (const Place *b = o->backends; b < o->backends + o->backend_count && !status; b++) {
+    for (const Place *b = options->backends;
+         b < options->backends + options->backend_count && !status; b++) {
         if (b->backend != FOVEA_BACKEND_CPU)
-            status = run_place(o, &m, *b, results);
-        for (int l = 0; b->backend == FOVEA_BACKEND_CPU && l < o->level_count && !status; l++)
+            status = run_place(options, &input, *b, results);
+        for (int l = 0; b->backend == FOVEA_BACKEND_CPU && l < options->level_count && !status; l++)
             status = run_place(
-                o, &m, (Place){ .level = o->levels[l], .name = fovea_cpu_name(o->levels[l]) },
+                options, &input,
+                (Place){ .level = options->levels[l], .name = fovea_cpu_name(options->levels[l]) },
                 results);
     }
     for (int kind = 0; kind < CLIP_KINDS; kind++)
-        clip_free(&m.clips[kind]);
+        clip_free(&input.clips[kind]);
     return status;
 }
 

@@ -11,38 +11,38 @@
 /*
  * Uploads the clip into `copy` if the GPU is to hold the frames. Returns whether the run can go on.
  */
-static int place_frames(TimedRun *r, Clip *copy)
+static int place_frames(TimedRun *run, Clip *copy)
 {
-    const Place *place = &r->cell->place;
+    const Place *place = &run->cell->place;
     FoveaDeviceInfo info;
 
     if (place->backend == FOVEA_BACKEND_CPU || place->uploads)
         return 1;
     if (fovea_device_describe(place->backend, 0, &info) != FOVEA_OK) {
-        snprintf(r->timing->reason, REASON_SIZE, "there is no device: %s", info.fault);
+        snprintf(run->timing->reason, REASON_SIZE, "there is no device: %s", info.fault);
         return 0;
     }
-    const int ret = clip_upload(copy, &r->device, r->clip, SIDE_ENCODE + renditions_of(r->cell),
-                                place->backend);
+    const int ret = clip_upload(copy, &run->device, run->clip,
+                                SIDE_ENCODE + renditions_of(run->cell), place->backend);
 
     if (ret < 0)
-        snprintf(r->timing->reason, REASON_SIZE, "FFmpeg cannot put the frames on the device: %s",
+        snprintf(run->timing->reason, REASON_SIZE, "FFmpeg cannot put the frames on the device: %s",
                  av_err2str(ret));
-    r->clip = copy;
+    run->clip = copy;
     return ret >= 0;
 }
 
 void time_fovea(const Cell *cell, Timing *timing)
 {
-    TimedRun r = { cell, cell->clip,
-                   .device.fovea = { FOVEA_DEVICE_INIT, .backend = cell->place.backend },
-                   .timing = timing };
+    TimedRun run = { cell, cell->clip,
+                     .device.fovea = { FOVEA_DEVICE_INIT, .backend = cell->place.backend },
+                     .timing = timing };
     Clip copy = { .count = 0 };
 
     if (cell->workload->is_lidar)
-        time_lidar(&r);
-    else if (place_frames(&r, &copy))
-        (cell->workload->is_stereo ? time_stereo : time_quality)(&r);
+        time_lidar(&run);
+    else if (place_frames(&run, &copy))
+        (cell->workload->is_stereo ? time_stereo : time_quality)(&run);
     clip_free(&copy);
-    avfilter_fovea_device_uninit(&r.device);
+    avfilter_fovea_device_uninit(&run.device);
 }

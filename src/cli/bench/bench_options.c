@@ -90,9 +90,9 @@ enum {
     MAX_FRAMES = 10000
 };
 
-static int parse_size(BenchOptions *o, int index, const char *word)
+static int parse_size(BenchOptions *options, int index, const char *word)
 {
-    Size *size = &o->sizes[index];
+    Size *size = &options->sizes[index];
 
     for (int i = 0; i < COUNT_OF(sizes); i++) {
         if (!strcasecmp(word, sizes[i].name)) {
@@ -107,11 +107,11 @@ static int parse_size(BenchOptions *o, int index, const char *word)
     return 0;
 }
 
-static int parse_level(BenchOptions *o, int index, const char *word)
+static int parse_level(BenchOptions *options, int index, const char *word)
 {
     for (FoveaCpuLevel level = FOVEA_CPU_C; fovea_cpu_name(level); level++) {
         if (!strcasecmp(word, fovea_cpu_name(level))) {
-            o->levels[index] = level;
+            options->levels[index] = level;
             return 0;
         }
     }
@@ -119,7 +119,7 @@ static int parse_level(BenchOptions *o, int index, const char *word)
                     word);
 }
 
-static int parse_backend(BenchOptions *o, int index, const char *word)
+static int parse_backend(BenchOptions *options, int index, const char *word)
 {
     static const Place places[] = {
         { FOVEA_BACKEND_CPU, .name = "cpu" },
@@ -134,34 +134,34 @@ static int parse_backend(BenchOptions *o, int index, const char *word)
 
     for (int i = 0; i < COUNT_OF(places); i++) {
         fovea_name_list_add(&known, places[i].name);
-        o->backends[index] = places[i];
+        options->backends[index] = places[i];
         if (!strcasecmp(word, places[i].name))
             return 0;
     }
     return cli_fail("unknown back end '%s'. The back ends are: %s", word, known.text);
 }
 
-static int parse_workload(BenchOptions *o, int index, const char *word)
+static int parse_workload(BenchOptions *options, int index, const char *word)
 {
     NameList known = { "" };
 
     for (int i = 0; i < COUNT_OF(workloads); i++) {
         fovea_name_list_add(&known, workloads[i].name);
         if (!strcasecmp(word, workloads[i].name)) {
-            o->workloads[index] = &workloads[i];
+            options->workloads[index] = &workloads[i];
             return 0;
         }
     }
     return cli_fail("unknown metric '%s'. The metrics are: %s", word, known.text);
 }
 
-static int parse_threads(BenchOptions *o, int index, const char *word)
+static int parse_threads(BenchOptions *options, int index, const char *word)
 {
-    return options_parse_integer(&o->threads[index], "threads", word, 1, FOVEA_MAX_THREADS);
+    return options_parse_integer(&options->threads[index], "threads", word, 1, FOVEA_MAX_THREADS);
 }
 
 /* Leaves the default list if `text` is NULL. */
-static int parse_list(BenchOptions *o, int *count, const char *text,
+static int parse_list(BenchOptions *options, int *count, const char *text,
                       int (*parse)(BenchOptions *, int, const char *))
 {
     if (!text)
@@ -172,26 +172,26 @@ static int parse_list(BenchOptions *o, int *count, const char *text,
     for (char *rest = copy.text; rest; ++*count) {
         if (*count == BENCH_MAX_LIST)
             return cli_fail("a list can have at most %d entries", BENCH_MAX_LIST);
-        if (parse(o, *count, strsep(&rest, ",")))
+        if (parse(options, *count, strsep(&rest, ",")))
             return EXIT_BAD_INPUT;
     }
     return 0;
 }
 
-static void set_defaults(BenchOptions *o)
+static void set_defaults(BenchOptions *options)
 {
-    *o = (BenchOptions){
+    *options = (BenchOptions){
         .threads = { 1 }, .thread_count = 1, .backend_count = 1, .frames = 12, .disparities = 128
     };
     for (int i = 0; i < COUNT_OF(sizes); i++)
-        o->sizes[o->size_count++] = sizes[i].size;
+        options->sizes[options->size_count++] = sizes[i].size;
     for (int i = 0; i < COUNT_OF(workloads); i++)
-        o->workloads[o->workload_count++] = &workloads[i];
+        options->workloads[options->workload_count++] = &workloads[i];
     for (FoveaCpuLevel level = FOVEA_CPU_C; fovea_cpu_name(level); level++)
-        o->levels[o->level_count++] = level;
+        options->levels[options->level_count++] = level;
 }
 
-int bench_parse_options(BenchOptions *o, int argc, char **argv)
+int bench_parse_options(BenchOptions *options, int argc, char **argv)
 {
     const char *size_list = NULL, *backends = NULL, *levels = NULL, *metrics = NULL,
                *threads = NULL;
@@ -201,35 +201,35 @@ int bench_parse_options(BenchOptions *o, int argc, char **argv)
         { "cpu", .text = &levels },
         { "metrics", .text = &metrics },
         { "threads", .text = &threads },
-        { "frames", .integer = &o->frames, .min = 2, .max = MAX_FRAMES },
-        { "depth", .integer = &o->depth, .min = FOVEA_MIN_DEPTH, .max = FOVEA_MAX_DEPTH },
-        { "disparities", .integer = &o->disparities, .min = 1, .max = FOVEA_MAX_DISPARITIES },
-        { "libvmaf", .text = &o->programs[PEER_LIBVMAF] },
-        { "libvmaf-cuda", .text = &o->programs[PEER_LIBVMAF_CUDA] },
-        { "ssimulacra2", .text = &o->programs[PEER_SSIMULACRA2] },
-        { "drive", .text = &o->drive },
-        { "json", .text = &o->json },
-        { "compare", .text = &o->compare },
+        { "frames", .integer = &options->frames, .min = 2, .max = MAX_FRAMES },
+        { "depth", .integer = &options->depth, .min = FOVEA_MIN_DEPTH, .max = FOVEA_MAX_DEPTH },
+        { "disparities", .integer = &options->disparities, .min = 1, .max = FOVEA_MAX_DISPARITIES },
+        { "libvmaf", .text = &options->programs[PEER_LIBVMAF] },
+        { "libvmaf-cuda", .text = &options->programs[PEER_LIBVMAF_CUDA] },
+        { "ssimulacra2", .text = &options->programs[PEER_SSIMULACRA2] },
+        { "drive", .text = &options->drive },
+        { "json", .text = &options->json },
+        { "compare", .text = &options->compare },
         { .name = NULL },
     };
 
-    set_defaults(o);
+    set_defaults(options);
     const int status = options_parse(argc, argv, table, usage);
 
     if (status)
         return status;
-    if (parse_list(o, &o->size_count, size_list, parse_size) ||
-        parse_list(o, &o->backend_count, backends, parse_backend) ||
-        parse_list(o, &o->level_count, levels, parse_level) ||
-        parse_list(o, &o->workload_count, metrics, parse_workload) ||
-        parse_list(o, &o->thread_count, threads, parse_threads))
+    if (parse_list(options, &options->size_count, size_list, parse_size) ||
+        parse_list(options, &options->backend_count, backends, parse_backend) ||
+        parse_list(options, &options->level_count, levels, parse_level) ||
+        parse_list(options, &options->workload_count, metrics, parse_workload) ||
+        parse_list(options, &options->thread_count, threads, parse_threads))
         return EXIT_BAD_INPUT;
-    o->levels_are_given = levels != NULL;
-    if (o->depth % 2 || o->depth == 14)
+    options->levels_are_given = levels != NULL;
+    if (options->depth % 2 || options->depth == 14)
         return cli_fail("--depth takes 8, 10, 12 or 16");
     if (argc - optind != 0 && argc - optind != SIDES)
         return cli_fail("give two videos, the source and its encode, or none");
     for (int side = 0; optind + side < argc; side++)
-        o->files[side] = argv[optind + side];
+        options->files[side] = argv[optind + side];
     return 0;
 }

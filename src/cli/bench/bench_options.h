@@ -27,7 +27,7 @@ typedef struct BenchOptions {
 
 } BenchOptions;
 
-static inline int peer_is_at_hand(const BenchOptions *options, PeerKind peer)
+static inline int peer_is_available(const BenchOptions *options, PeerKind peer)
 {
     return peer == PEER_FFMPEG || (peer != PEER_KINDS && options->programs[peer]);
 }

@@ -9,25 +9,25 @@
 #include "cli/bench/timed_run.h"
 #include "cli/bench/workload.h"
 
-static int open_context(TimedRun *r, FoveaQuality **quality)
+static int open_context(TimedRun *run, FoveaQuality **quality)
 {
-    const Cell *cell = r->cell;
+    const Cell *cell = run->cell;
     const FoveaQualityParams params = {
         FOVEA_QUALITY_PARAMS_INIT,
-        .width = r->clip->size.width,
-        .height = r->clip->size.height,
-        .depth = r->clip->depth,
+        .width = run->clip->size.width,
+        .height = run->clip->size.height,
+        .depth = run->clip->depth,
         .metrics = cell->workload->metrics,
         .models = cell->workload->models[0] ? cell->workload->models : NULL,
         .renditions = renditions_of(cell),
         .threads = cell->threads,
         .cpu = cell->place.level,
-        .layout = r->clip->is_rgb ? FOVEA_LAYOUT_RGB : FOVEA_LAYOUT_PLANAR,
+        .layout = run->clip->is_rgb ? FOVEA_LAYOUT_RGB : FOVEA_LAYOUT_PLANAR,
         .log2_chroma_width = 1,
         .log2_chroma_height = 1,
-        .device = &r->device.fovea,
+        .device = &run->device.fovea,
         .log = timing_log_callback,
-        .log_opaque = r->timing,
+        .log_opaque = run->timing,
     };
 
     return fovea_quality_open(quality, &params) == FOVEA_OK;
@@ -39,14 +39,14 @@ static void pull_all(FoveaQuality *quality)
         continue;
 }
 
-static void push_clip(TimedRun *r, FoveaQuality *quality)
+static void push_clip(TimedRun *run, FoveaQuality *quality)
 {
-    for (int i = 0; i < r->clip->count && !r->timing->reason[0]; i++) {
+    for (int i = 0; i < run->clip->count && !run->timing->reason[0]; i++) {
         FoveaPicture pictures[SIDE_ENCODE + BENCH_RUNGS];
         const FoveaPicture *list[SIDE_ENCODE + BENCH_RUNGS];
 
-        for (int side = 0; side < SIDE_ENCODE + renditions_of(r->cell); side++) {
-            pictures[side] = timed_run_picture(r, side, i);
+        for (int side = 0; side < SIDE_ENCODE + renditions_of(run->cell); side++) {
+            pictures[side] = timed_run_picture(run, side, i);
             list[side] = &pictures[side];
         }
         fovea_quality_push(quality,
@@ -57,49 +57,50 @@ static void push_clip(TimedRun *r, FoveaQuality *quality)
 }
 
 /* Scores the clip repeatedly until `min_ms` have passed, and at least once. */
-static void time_passes(TimedRun *r, FoveaQuality *quality, double min_ms)
+static void time_passes(TimedRun *run, FoveaQuality *quality, double min_ms)
 {
     const FoveaQualityInfo *info = fovea_quality_info(quality);
     const int64_t before = info->frames;
     const double start = bench_now_ms();
 
     do {
-        push_clip(r, quality);
-    } while (bench_now_ms() - start < min_ms && !r->timing->reason[0]);
+        push_clip(run, quality);
+    } while (bench_now_ms() - start < min_ms && !run->timing->reason[0]);
     fovea_quality_finish(quality);
     pull_all(quality);
-    r->timing->ms = (bench_now_ms() - start) / (double)MAX(info->frames - before, 1);
+    run->timing->ms = (bench_now_ms() - start) / (double)MAX(info->frames - before, 1);
 }
 
-static void score_once(TimedRun *r, FoveaQuality *quality)
+static void score_once(TimedRun *run, FoveaQuality *quality)
 {
     const FoveaQualityInfo *info = fovea_quality_info(quality);
 
-    time_passes(r, quality, 0);
-    snprintf(r->timing->device, sizeof(r->timing->device), "%s", info->device ? info->device : "");
-    for (int s = 0; s < info->series_count && !r->timing->reason[0]; s++)
-        if (!strcmp(info->series[s], r->cell->workload->series))
-            fovea_quality_pool(quality, 0, s, FOVEA_POOL_MEAN, &r->timing->score);
+    time_passes(run, quality, 0);
+    snprintf(run->timing->device, sizeof(run->timing->device), "%s",
+             info->device ? info->device : "");
+    for (int s = 0; s < info->series_count && !run->timing->reason[0]; s++)
+        if (!strcmp(info->series[s], run->cell->workload->series))
+            fovea_quality_pool(quality, 0, s, FOVEA_POOL_MEAN, &run->timing->score);
 }
 
 /* A first pass loads the kernels and fills the queue. */
-static void time_on_gpu(TimedRun *r, FoveaQuality *quality)
+static void time_on_gpu(TimedRun *run, FoveaQuality *quality)
 {
     while (fovea_quality_info(quality)->frames < fovea_quality_info(quality)->queue_size &&
-           !r->timing->reason[0])
-        push_clip(r, quality);
-    time_passes(r, quality, MIN_GPU_MS);
+           !run->timing->reason[0])
+        push_clip(run, quality);
+    time_passes(run, quality, MIN_GPU_MS);
 }
 
-void time_quality(TimedRun *r)
+void time_quality(TimedRun *run)
 {
     FoveaQuality *quality = NULL;
 
-    if (open_context(r, &quality))
-        score_once(r, quality);
+    if (open_context(run, &quality))
+        score_once(run, quality);
     fovea_quality_close(&quality);
-    if (r->cell->place.backend != FOVEA_BACKEND_CPU && !r->timing->reason[0] &&
-        open_context(r, &quality))
-        time_on_gpu(r, quality);
+    if (run->cell->place.backend != FOVEA_BACKEND_CPU && !run->timing->reason[0] &&
+        open_context(run, &quality))
+        time_on_gpu(run, quality);
     fovea_quality_close(&quality);
 }

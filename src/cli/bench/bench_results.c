@@ -50,48 +50,51 @@ static json_t *describe_cpu(void)
     return json_string(uname(&system) ? "unknown" : system.machine);
 }
 
-static int load_old(BenchResults *r, const char *path)
+static int load_old(BenchResults *results, const char *path)
 {
-    r->old = json_read_result(path);
-    if (!r->old)
+    results->old = json_read_result(path);
+    if (!results->old)
         return EXIT_BAD_INPUT;
-    if (number_at(r->old, "schema") != SCHEMA || !json_is_array(json_object_get(r->old, "cells")))
+    if (number_at(results->old, "schema") != SCHEMA ||
+        !json_is_array(json_object_get(results->old, "cells")))
         return cli_fail("cannot compare with '%s': it is not a result of fovea bench", path);
     return 0;
 }
 
-static int json_goes_to_stdout(const BenchOptions *o)
+static int json_goes_to_stdout(const BenchOptions *options)
 {
-    return o->json && !strcmp(o->json, "-");
+    return options->json && !strcmp(options->json, "-");
 }
 
-int bench_results_open(BenchResults *r, const BenchOptions *o)
+int bench_results_open(BenchResults *results, const BenchOptions *options)
 {
-    const char *libvmaf = o->programs[PEER_LIBVMAF], *tool = o->programs[PEER_SSIMULACRA2];
+    const char *libvmaf = options->programs[PEER_LIBVMAF],
+               *tool = options->programs[PEER_SSIMULACRA2];
     char version[128] = "", tool_version[128] = "", cuda_version[128] = "";
-    const char *with_cuda = o->programs[PEER_LIBVMAF_CUDA];
+    const char *with_cuda = options->programs[PEER_LIBVMAF_CUDA];
 
-    r->options = o;
-    r->table = json_goes_to_stdout(o) ? stderr : stdout;
-    if ((o->compare && load_old(r, o->compare)) ||
-        output_check(o->json, (char *const *)o->files, o->files[0] ? SIDES : 0) ||
-        output_open(&r->output, o->json, FOVEA_OUTPUT_BENCHMARK) ||
+    results->options = options;
+    results->table = json_goes_to_stdout(options) ? stderr : stdout;
+    if ((options->compare && load_old(results, options->compare)) ||
+        output_check(options->json, (char *const *)options->files, options->files[0] ? SIDES : 0) ||
+        output_open(&results->output, options->json, FOVEA_OUTPUT_BENCHMARK) ||
         (libvmaf && libvmaf_version(libvmaf, version, sizeof(version))) ||
         (with_cuda && libvmaf_version(with_cuda, cuda_version, sizeof(cuda_version))) ||
         (tool && ssimulacra2_version(tool, tool_version, sizeof(tool_version))))
         return EXIT_BAD_INPUT;
 
-    r->root = json_pack("{s:i, s:s, s:s, s:s, s:o, s:o?, s:o?, s:i, s:o?, s:o?, s:o?, s:[]}",
-                        "schema", SCHEMA, "version", fovea_version(), "commit", fovea_commit,
-                        "compiler", __VERSION__, "cpu", describe_cpu(), "source",
-                        o->files[SIDE_SOURCE] ? json_text(o->files[SIDE_SOURCE]) : NULL, "encode",
-                        o->files[SIDE_ENCODE] ? json_text(o->files[SIDE_ENCODE]) : NULL, "frames",
-                        o->frames, "libvmaf", libvmaf ? json_text(version) : NULL, "libvmaf_cuda",
-                        with_cuda ? json_text(cuda_version) : NULL, "ssimulacra2",
-                        tool ? json_text(tool_version) : NULL, "cells");
-    if (o->drive)
-        json_object_set_new(r->root, "drive", json_text(o->drive));
-    return r->root ? 0 : cli_fail("out of memory");
+    results->root = json_pack(
+        "{s:i, s:s, s:s, s:s, s:o, s:o?, s:o?, s:i, s:o?, s:o?, s:o?, s:[]}", "schema", SCHEMA,
+        "version", fovea_version(), "commit", fovea_commit, "compiler", __VERSION__, "cpu",
+        describe_cpu(), "source",
+        options->files[SIDE_SOURCE] ? json_text(options->files[SIDE_SOURCE]) : NULL, "encode",
+        options->files[SIDE_ENCODE] ? json_text(options->files[SIDE_ENCODE]) : NULL, "frames",
+        options->frames, "libvmaf", libvmaf ? json_text(version) : NULL, "libvmaf_cuda",
+        with_cuda ? json_text(cuda_version) : NULL, "ssimulacra2",
+        tool ? json_text(tool_version) : NULL, "cells");
+    if (options->drive)
+        json_object_set_new(results->root, "drive", json_text(options->drive));
+    return results->root ? 0 : cli_fail("out of memory");
 }
 
 static int agree_on(const json_t *a, const json_t *b, const char *const *keys)
@@ -105,17 +108,17 @@ static int agree_on(const json_t *a, const json_t *b, const char *const *keys)
     return 1;
 }
 
-static int same_clip(const BenchResults *r)
+static int same_clip(const BenchResults *results)
 {
     static const char *const keys[] = { "source", "encode", "frames", "drive", NULL };
-    return agree_on(r->root, r->old, keys);
+    return agree_on(results->root, results->old, keys);
 }
 
-static const json_t *find_old(const BenchResults *r, const json_t *cell)
+static const json_t *find_old(const BenchResults *results, const json_t *cell)
 {
     static const char *const keys[] = { "width",  "height",  "depth",       "cpu",
                                         "metric", "threads", "disparities", NULL };
-    const json_t *cells = json_object_get(r->old, "cells");
+    const json_t *cells = json_object_get(results->old, "cells");
 
     for (size_t i = 0; i < json_array_size(cells); i++)
         if (agree_on(cell, json_array_get(cells, i), keys))
@@ -123,77 +126,78 @@ static const json_t *find_old(const BenchResults *r, const json_t *cell)
     return NULL;
 }
 
-static void print_header(const BenchResults *r)
+static void print_header(const BenchResults *results)
 {
-    fprintf(r->table, "fovea %s (%s) on %s\n%d frames, median of %d runs\n", fovea_version(),
-            fovea_commit, json_text_at(r->root, "cpu"), r->options->frames, BENCH_RUNS);
-    if (r->old && !same_clip(r))
-        fputs("The earlier run had another clip or number of frames.\n", r->table);
-    if (r->old && strcmp(json_text_at(r->old, "cpu"), json_text_at(r->root, "cpu")) != 0)
-        fputs("The earlier run had another processor.\n", r->table);
+    fprintf(results->table, "fovea %s (%s) on %s\n%d frames, median of %d runs\n", fovea_version(),
+            fovea_commit, json_text_at(results->root, "cpu"), results->options->frames, BENCH_RUNS);
+    if (results->old && !same_clip(results))
+        fputs("The earlier run had another clip or number of frames.\n", results->table);
+    if (results->old &&
+        strcmp(json_text_at(results->old, "cpu"), json_text_at(results->root, "cpu")) != 0)
+        fputs("The earlier run had another processor.\n", results->table);
 
-    fprintf(r->table, "\n%-11s %4s %-13s %-15s %7s %10s %11s", "size", "bits", "on", "metric",
+    fprintf(results->table, "\n%-11s %4s %-13s %-15s %7s %10s %11s", "size", "bits", "on", "metric",
             "threads", "ms/frame", "score");
-    if (r->old)
-        fprintf(r->table, " %10s %8s", "earlier ms", "change");
-    int has_peer = peer_is_at_hand(r->options, PEER_LIBVMAF_CUDA);
-    for (int i = 0; i < r->options->workload_count; i++)
-        has_peer |= peer_is_at_hand(
-            r->options, peer_of(r->options->workloads[i], &(Place){ .level = FOVEA_CPU_C }));
+    if (results->old)
+        fprintf(results->table, " %10s %8s", "earlier ms", "change");
+    int has_peer = peer_is_available(results->options, PEER_LIBVMAF_CUDA);
+    for (int i = 0; i < results->options->workload_count; i++)
+        has_peer |= peer_is_available(results->options, peer_of(results->options->workloads[i],
+                                                                &(Place){ .level = FOVEA_CPU_C }));
     if (has_peer)
-        fprintf(r->table, " %10s %11s %7s  %s", "peer's ms", "its score", "ratio", "peer");
-    fputs("\n", r->table);
+        fprintf(results->table, " %10s %11s %7s  %s", "peer's ms", "its score", "ratio", "peer");
+    fputs("\n", results->table);
 }
 
-static void print_timing(const BenchResults *r, const json_t *cell)
+static void print_timing(const BenchResults *results, const json_t *cell)
 {
-    const json_t *old = find_old(r, cell),
+    const json_t *old = find_old(results, cell),
                  *peer = json_object_get(cell, json_text_at(cell, "peer"));
     const double score = number_at(cell, "score");
 
-    fprintf(r->table, " %10.3f %11.6f", bench_ms(cell), score);
+    fprintf(results->table, " %10.3f %11.6f", bench_ms(cell), score);
     if (bench_ms(old) > 0)
-        fprintf(r->table, " %10.3f %+7.1f%%", bench_ms(old),
+        fprintf(results->table, " %10.3f %+7.1f%%", bench_ms(old),
                 100 * (bench_ms(cell) / bench_ms(old) - 1));
-    else if (r->old)
-        fprintf(r->table, " %10s %8s", "-", "new");
+    else if (results->old)
+        fprintf(results->table, " %10s %8s", "-", "new");
     if (bench_ms(peer) > 0)
-        fprintf(r->table, " %10.3f %11.6f %6.2fx  %s", bench_ms(peer), number_at(peer, "score"),
-                number_at(cell, "ratio"), json_text_at(cell, "peer"));
+        fprintf(results->table, " %10.3f %11.6f %6.2fx  %s", bench_ms(peer),
+                number_at(peer, "score"), number_at(cell, "ratio"), json_text_at(cell, "peer"));
     else if (peer)
-        fprintf(r->table, "  (%s)", json_text_at(peer, "skipped"));
-    if (old && same_clip(r) && fabs(number_at(old, "score") - score) > 1e-7)
-        fprintf(r->table, "  SCORE WAS %.6f", number_at(old, "score"));
+        fprintf(results->table, "  (%s)", json_text_at(peer, "skipped"));
+    if (old && same_clip(results) && fabs(number_at(old, "score") - score) > 1e-7)
+        fprintf(results->table, "  SCORE WAS %.6f", number_at(old, "score"));
 }
 
-int bench_results_add(BenchResults *r, json_t *cell)
+int bench_results_add(BenchResults *results, json_t *cell)
 {
-    json_t *cells = json_object_get(r->root, "cells");
+    json_t *cells = json_object_get(results->root, "cells");
     char size[32];
 
     if (json_array_append_new(cells, cell))
         return cli_fail("out of memory");
     if (json_array_size(cells) == 1)
-        print_header(r);
+        print_header(results);
     snprintf(size, sizeof(size), "%.0fx%.0f", number_at(cell, "width"), number_at(cell, "height"));
-    fprintf(r->table, "%-11s %4.0f %-13s %-15s %7.0f", size, number_at(cell, "depth"),
+    fprintf(results->table, "%-11s %4.0f %-13s %-15s %7.0f", size, number_at(cell, "depth"),
             json_text_at(cell, "cpu"), json_text_at(cell, "metric"), number_at(cell, "threads"));
     if (isnan(bench_ms(cell)))
-        fprintf(r->table, "  skipped: %s", json_text_at(cell, "skipped"));
+        fprintf(results->table, "  skipped: %s", json_text_at(cell, "skipped"));
     else
-        print_timing(r, cell);
-    fputs("\n", r->table);
-    fflush(r->table);
+        print_timing(results, cell);
+    fputs("\n", results->table);
+    fflush(results->table);
     return 0;
 }
 
-int bench_results_close(BenchResults *r, int status)
+int bench_results_close(BenchResults *results, int status)
 {
     if (status)
-        output_discard(&r->output);
+        output_discard(&results->output);
     else
-        status = output_json(&r->output, r->root, JSON_STYLE);
-    json_decref(r->root);
-    json_decref(r->old);
+        status = output_json(&results->output, results->root, JSON_STYLE);
+    json_decref(results->root);
+    json_decref(results->old);
     return status;
 }

@@ -13,11 +13,11 @@
 #include "cli/common/size.h"
 
 /* Returns the mean disparity, which is 0 if nothing is matched. */
-static double match_frame(TimedRun *r, FoveaStereo *stereo, int index,
+static double match_frame(TimedRun *run, FoveaStereo *stereo, int index,
                           const FoveaStereoDrawing *drawing)
 {
-    const FoveaPicture left = timed_run_picture(r, SIDE_SOURCE, index),
-                       right = timed_run_picture(r, SIDE_ENCODE, index);
+    const FoveaPicture left = timed_run_picture(run, SIDE_SOURCE, index),
+                       right = timed_run_picture(run, SIDE_ENCODE, index);
     const FoveaStereoMeasures *measures = NULL;
 
     if (fovea_stereo_match(stereo, &left, &right, &measures) < 0 ||
@@ -27,40 +27,40 @@ static double match_frame(TimedRun *r, FoveaStereo *stereo, int index,
 }
 
 /* An untimed first pair loads the kernels and makes the system map the memory. */
-static void time_frames(TimedRun *r, FoveaStereo *stereo, const FoveaStereoDrawing *drawing)
+static void time_frames(TimedRun *run, FoveaStereo *stereo, const FoveaStereoDrawing *drawing)
 {
     const char *device = fovea_stereo_info(stereo)->device;
-    const int count = r->clip->count;
+    const int count = run->clip->count;
     int done = 0;
 
-    snprintf(r->timing->device, sizeof(r->timing->device), "%s", device ? device : "");
-    match_frame(r, stereo, 0, drawing);
+    snprintf(run->timing->device, sizeof(run->timing->device), "%s", device ? device : "");
+    match_frame(run, stereo, 0, drawing);
     const double start = bench_now_ms();
 
-    for (;
-         !r->timing->reason[0] && (done < count || (device && bench_now_ms() - start < MIN_GPU_MS));
+    for (; !run->timing->reason[0] &&
+           (done < count || (device && bench_now_ms() - start < MIN_GPU_MS));
          done++) {
-        const double mean = match_frame(r, stereo, done % count, drawing);
+        const double mean = match_frame(run, stereo, done % count, drawing);
 
-        r->timing->score += done < count ? mean / count : 0;
+        run->timing->score += done < count ? mean / count : 0;
     }
-    r->timing->ms = (bench_now_ms() - start) / MAX(done, 1);
+    run->timing->ms = (bench_now_ms() - start) / MAX(done, 1);
 }
 
-void time_stereo(TimedRun *r)
+void time_stereo(TimedRun *run)
 {
-    const Size size = r->clip->size;
+    const Size size = run->clip->size;
     const FoveaStereoParams params = {
         FOVEA_STEREO_PARAMS_INIT,
         .width = size.width,
         .height = size.height,
-        .disparities = r->cell->disparities,
-        .preset = r->cell->workload->preset,
-        .threads = r->cell->threads,
-        .cpu = r->cell->place.level,
-        .device = &r->device.fovea,
+        .disparities = run->cell->disparities,
+        .preset = run->cell->workload->preset,
+        .threads = run->cell->threads,
+        .cpu = run->cell->place.level,
+        .device = &run->device.fovea,
         .log = timing_log_callback,
-        .log_opaque = r->timing,
+        .log_opaque = run->timing,
     };
     FoveaStereoDrawing drawing = { FOVEA_STEREO_DRAWING_INIT,
                                    .stride = size.width * (ptrdiff_t)sizeof(float) };
@@ -70,9 +70,9 @@ void time_stereo(TimedRun *r)
         return;
     drawing.data = calloc(size.height, drawing.stride);
     if (drawing.data)
-        time_frames(r, stereo, &drawing);
+        time_frames(run, stereo, &drawing);
     else
-        timing_log_callback(r->timing, FOVEA_LOG_ERROR, "out of memory");
+        timing_log_callback(run->timing, FOVEA_LOG_ERROR, "out of memory");
     free(drawing.data);
     fovea_stereo_close(&stereo);
 }

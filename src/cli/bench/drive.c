@@ -43,52 +43,52 @@ static int convert_depths(FoveaLidarCalibration *c, RigFrame *rig_frame, const A
     return 0;
 }
 
-static int read_depths(Drive *d, RigFrame *rig_frame, const char *path)
+static int read_depths(Drive *drive, RigFrame *rig_frame, const char *path)
 {
-    VideoDecoder reader = { path, "depth map", .is_picture = 1, .refuses_damage = 1 };
-    int status = decoder_open(&reader);
+    VideoDecoder decoder = { path, "depth map", .is_picture = 1, .refuses_damage = 1 };
+    int status = decoder_open(&decoder);
 
     if (!status)
-        status = convert_depths(&d->calibration, rig_frame, reader.first, path);
-    decoder_close(&reader);
+        status = convert_depths(&drive->calibration, rig_frame, decoder.first, path);
+    decoder_close(&decoder);
     return status;
 }
 
-static int read_drive(Drive *d, const char *folder)
+static int read_drive(Drive *drive, const char *folder)
 {
-    d->calibration = (FoveaLidarCalibration){ FOVEA_LIDAR_CALIBRATION_INIT, .kitti_camera = 2 };
-    if (fovea_lidar_read_calibration(&d->calibration, path_of(folder, "calib.txt").text, cli_log,
-                                     NULL) < 0)
+    drive->calibration = (FoveaLidarCalibration){ FOVEA_LIDAR_CALIBRATION_INIT, .kitti_camera = 2 };
+    if (fovea_lidar_read_calibration(&drive->calibration, path_of(folder, "calib.txt").text,
+                                     cli_log, NULL) < 0)
         return EXIT_BAD_INPUT;
-    for (int i = 0; i < COUNT_OF(d->frames); i++) {
+    for (int i = 0; i < COUNT_OF(drive->frames); i++) {
         const Path depths = path_of(folder, "depth/%06d.png", i);
 
         if (i && access(depths.text, F_OK))
             break;
-        d->count++;
-        if (read_depths(d, &d->frames[i], depths.text) ||
-            fovea_cloud_read(&d->frames[i].scan, path_of(folder, "velodyne/%06d.bin", i).text,
+        drive->count++;
+        if (read_depths(drive, &drive->frames[i], depths.text) ||
+            fovea_cloud_read(&drive->frames[i].scan, path_of(folder, "velodyne/%06d.bin", i).text,
                              cli_log, NULL) < 0)
             return EXIT_BAD_INPUT;
     }
     return 0;
 }
 
-int drive_load(Drive *d, const char *folder)
+int drive_load(Drive *drive, const char *folder)
 {
     if (folder)
-        return read_drive(d, folder);
-    d->calibration = rig_calibration(FOVEA_CAMERA_PINHOLE, WIDTH, HEIGHT);
+        return read_drive(drive, folder);
+    drive->calibration = rig_calibration(FOVEA_CAMERA_PINHOLE, WIDTH, HEIGHT);
     for (int i = 0; i < FRAMES; i++) {
-        d->count++;
-        if (!rig_render(&d->frames[i], &d->calibration, i + 1, POINTS_PER_BEAM))
+        drive->count++;
+        if (!rig_render(&drive->frames[i], &drive->calibration, i + 1, POINTS_PER_BEAM))
             return cli_fail("out of memory");
     }
     return 0;
 }
 
-void drive_free(Drive *d)
+void drive_free(Drive *drive)
 {
-    for (int i = 0; i < d->count; i++)
-        rig_free(&d->frames[i]);
+    for (int i = 0; i < drive->count; i++)
+        rig_free(&drive->frames[i]);
 }

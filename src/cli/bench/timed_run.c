@@ -11,11 +11,11 @@ void timing_log_callback(void *timing, FoveaLogLevel level, const char *message)
         snprintf(((Timing *)timing)->reason, REASON_SIZE, "%s", message);
 }
 
-FoveaPicture timed_run_picture(TimedRun *r, int side, int index)
+FoveaPicture timed_run_picture(TimedRun *run, int side, int index)
 {
-    const AVFrame *frame = r->clip->frames[side][index];
+    const AVFrame *frame = run->clip->frames[side][index];
     FoveaPicture picture = frame->hw_frames_ctx
-                               ? avfilter_fovea_device_picture(&r->device, side, frame)
+                               ? avfilter_fovea_device_picture(&run->device, side, frame)
                                : avfilter_fovea_picture(frame);
 
     picture.color = (FoveaColor){ 0 }; /* the peers get no tags either */

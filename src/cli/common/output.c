@@ -24,40 +24,41 @@ static void print_error(void *unused, FoveaLogLevel level, const char *message)
     cli_fail("%c%s", av_tolower(*message), message + 1);
 }
 
-int output_open(Output *o, const char *path, FoveaOutputType type)
+int output_open(Output *output, const char *path, FoveaOutputType type)
 {
     const FoveaOutputParams params = { FOVEA_OUTPUT_PARAMS_INIT, path, type, .log = print_error };
 
-    *o = (Output){ .file = NULL };
+    *output = (Output){ .file = NULL };
     if (!path)
         return 0;
-    if (fovea_output_open(&o->handle, &params) < 0)
+    if (fovea_output_open(&output->handle, &params) < 0)
         return EXIT_BAD_INPUT;
-    av_strlcpy(o->path.text, path, sizeof(o->path.text));
-    o->file = fovea_output_file(o->handle);
+    av_strlcpy(output->path.text, path, sizeof(output->path.text));
+    output->file = fovea_output_file(output->handle);
     return 0;
 }
 
-void output_discard(Output *o)
+void output_discard(Output *output)
 {
-    fovea_output_discard(&o->handle);
-    o->file = NULL;
+    fovea_output_discard(&output->handle);
+    output->file = NULL;
 }
 
-int output_close(Output *o, int status)
+int output_close(Output *output, int status)
 {
-    if (!status && o->file && fovea_output_commit(&o->handle) < 0)
+    if (!status && output->file && fovea_output_commit(&output->handle) < 0)
         status = EXIT_BAD_INPUT;
-    output_discard(o);
+    output_discard(output);
     return status;
 }
 
-int output_json(Output *o, const json_t *root, size_t style)
+int output_json(Output *output, const json_t *root, size_t style)
 {
-    if (!o->file)
+    if (!output->file)
         return 0;
-    const int is_out_of_memory = !root || (json_dumpf(root, o->file, style) && !ferror(o->file));
+    const int is_out_of_memory =
+        !root || (json_dumpf(root, output->file, style) && !ferror(output->file));
 
-    fputs("\n", o->file);
-    return output_close(o, is_out_of_memory ? cli_fail("out of memory") : 0);
+    fputs("\n", output->file);
+    return output_close(output, is_out_of_memory ? cli_fail("out of memory") : 0);
 }

@@ -164,7 +164,7 @@ static int compare(Comparison *c, Destinations *to, int argc, char **argv)
         { "segment", .text = &segment },
         { "hwaccel", .text = &c->hwaccel },
         { "backend", .text = &c->settings[SETTING_BACKEND] },
-        { "threads", .integer = &c->feed.threads, .min = 1, .max = FOVEA_MAX_THREADS },
+        { "threads", .integer = &c->runner.threads, .min = 1, .max = FOVEA_MAX_THREADS },
         { "sync", .text = &c->settings[SETTING_SYNC] },
         { "hold", .text = &c->settings[SETTING_HOLD] },
         { "align", .text = &c->settings[SETTING_ALIGN] },
@@ -190,7 +190,7 @@ static int compare(Comparison *c, Destinations *to, int argc, char **argv)
                         FOVEA_MAX_RENDITIONS);
     if (check_settings(c))
         return EXIT_BAD_INPUT;
-    c->feed.label = "Scoring";
+    c->runner.label = "Scoring";
     c->encodes->video.options = *source;
     c->encodes->video.options.filter = encode_filter;
     c->encodes->video.options.stream = encode_stream;

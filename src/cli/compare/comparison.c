@@ -41,13 +41,13 @@ int comparison_headlines(const Comparison *c, const char **names)
     return count;
 }
 
-Text comparison_mismatch_text(const Comparison *c, const EncodeResult *o)
+Text comparison_mismatch_text(const Comparison *c, const EncodeResult *encode)
 {
-    const FoveaDiagnostic *d = fovea_diagnostics_next(o->diagnostics, NULL);
+    const FoveaDiagnostic *d = fovea_diagnostics_next(encode->diagnostics, NULL);
     Text text = { "most of its frames match nothing in the source" };
 
     while (d && d->code != FOVEA_DIAGNOSTIC_NO_MATCH)
-        d = fovea_diagnostics_next(o->diagnostics, d);
+        d = fovea_diagnostics_next(encode->diagnostics, d);
     if (d)
         fovea_diagnostic_text(d, advice_for(d->code, comparison_is_pairing_manual(c)), text.text,
                               sizeof(text.text));
@@ -74,7 +74,7 @@ int comparison_open_context(Comparison *c, FoveaQualityParams params, FoveaQuali
 
 void comparison_reset(Comparison *c)
 {
-    runner_free(&c->feed);
+    runner_free(&c->runner);
     for (int i = 0; i < COUNT_OF(c->decoders); i++)
         decoder_close(&c->decoders[i]);
     av_buffer_unref(&c->device);

@@ -54,7 +54,7 @@ typedef struct Comparison {
 
     VideoDecoder decoders[RUNNER_MAX_PADS]; /* the source's comes last */
     AVBufferRef *device;
-    GraphRunner feed;
+    GraphRunner runner;
     AVFilterContext *filter;
     uint64_t outputs_past_end; /* one bit for each output of the filter */
 } Comparison;
@@ -85,7 +85,7 @@ int comparison_open_context(Comparison *c, FoveaQualityParams params, FoveaQuali
 int comparison_headlines(const Comparison *c, const char **names);
 
 /* Returns the error message for an encode that matches nothing in the source. */
-Text comparison_mismatch_text(const Comparison *c, const EncodeResult *o);
+Text comparison_mismatch_text(const Comparison *c, const EncodeResult *encode);
 
 /* Closes the files and the graph, so that the comparison can run again. */
 void comparison_reset(Comparison *c);

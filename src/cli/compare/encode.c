@@ -22,9 +22,9 @@ Text video_name(const Video *video)
 
 /* ---- Scores ---- */
 
-int encode_series(const EncodeResult *o, const char *name)
+int encode_series(const EncodeResult *encode, const char *name)
 {
-    const FoveaQualityInfo *info = encode_info(o);
+    const FoveaQualityInfo *info = encode_info(encode);
 
     for (int series = 0; series < info->series_count; series++)
         if (!strcmp(info->series[series], name))
@@ -32,33 +32,33 @@ int encode_series(const EncodeResult *o, const char *name)
     return -1;
 }
 
-double encode_pool(const EncodeResult *o, const char *name, FoveaPool pool)
+double encode_pool(const EncodeResult *encode, const char *name, FoveaPool pool)
 {
-    const int series = encode_series(o, name);
+    const int series = encode_series(encode, name);
     double value = NAN;
 
     if (series < 0 ||
-        fovea_quality_pool(o->result.quality, o->result.index, series, pool, &value) < 0)
+        fovea_quality_pool(encode->result.quality, encode->result.index, series, pool, &value) < 0)
         return NAN;
     return value;
 }
 
-int encode_next_row(const EncodeResult *o, FoveaRow *row)
+int encode_next_row(const EncodeResult *encode, FoveaRow *row)
 {
-    return fovea_quality_next_row(o->result.quality, o->result.index, row) == FOVEA_OK;
+    return fovea_quality_next_row(encode->result.quality, encode->result.index, row) == FOVEA_OK;
 }
 
-const FoveaVerdict *encode_verdict(const EncodeResult *o)
+const FoveaVerdict *encode_verdict(const EncodeResult *encode)
 {
     const FoveaVerdict *verdict = NULL;
 
-    fovea_quality_verdict(o->result.quality, o->result.index, &verdict);
+    fovea_quality_verdict(encode->result.quality, encode->result.index, &verdict);
     return verdict;
 }
 
 /* ---- Notes and diagnostics ---- */
 
-int encode_note(EncodeResult *o, FoveaReportNote kind, const char *format, ...)
+int encode_note(EncodeResult *encode, FoveaReportNote kind, const char *format, ...)
 {
     va_list args;
 
@@ -66,26 +66,26 @@ int encode_note(EncodeResult *o, FoveaReportNote kind, const char *format, ...)
     json_t *text = json_text(text_vformat(format, args).text);
 
     va_end(args);
-    if (!o->notes[kind])
-        o->notes[kind] = json_array();
-    for (size_t i = 0; i < json_array_size(o->notes[kind]); i++) {
-        if (json_equal(text, json_array_get(o->notes[kind], i))) {
+    if (!encode->notes[kind])
+        encode->notes[kind] = json_array();
+    for (size_t i = 0; i < json_array_size(encode->notes[kind]); i++) {
+        if (json_equal(text, json_array_get(encode->notes[kind], i))) {
             json_decref(text);
             return 0;
         }
     }
-    return json_array_append_new(o->notes[kind], text) ? cli_fail("out of memory") : 0;
+    return json_array_append_new(encode->notes[kind], text) ? cli_fail("out of memory") : 0;
 }
 
-int encode_add_diagnostic(EncodeResult *o, const FoveaDiagnostic *diagnostic)
+int encode_add_diagnostic(EncodeResult *encode, const FoveaDiagnostic *diagnostic)
 {
-    if ((!o->diagnostics && fovea_diagnostics_open(&o->diagnostics, NULL) < 0) ||
-        fovea_diagnostics_add(o->diagnostics, diagnostic) < 0)
+    if ((!encode->diagnostics && fovea_diagnostics_open(&encode->diagnostics, NULL) < 0) ||
+        fovea_diagnostics_add(encode->diagnostics, diagnostic) < 0)
         return cli_fail("out of memory");
     return 0;
 }
 
-int encode_diagnose(EncodeResult *o, const FoveaDiagnostic *diagnostic, int is_pairing_manual)
+int encode_diagnose(EncodeResult *encode, const FoveaDiagnostic *diagnostic, int is_pairing_manual)
 {
     const int is_warning = fovea_diagnostic_info(diagnostic->code)->severity != FOVEA_SEVERITY_INFO;
     Text message;
@@ -95,17 +95,17 @@ int encode_diagnose(EncodeResult *o, const FoveaDiagnostic *diagnostic, int is_p
 
     if (status < 0)
         return cli_fail("cannot format a diagnostic: %s", fovea_status_string(status));
-    if (encode_add_diagnostic(o, diagnostic))
+    if (encode_add_diagnostic(encode, diagnostic))
         return EXIT_BAD_INPUT;
-    return encode_note(o, is_warning ? FOVEA_REPORT_WARNING : FOVEA_REPORT_CONVERSION, "%s",
+    return encode_note(encode, is_warning ? FOVEA_REPORT_WARNING : FOVEA_REPORT_CONVERSION, "%s",
                        message.text);
 }
 
-void encode_free_notes(EncodeResult *o)
+void encode_free_notes(EncodeResult *encode)
 {
-    for (int kind = 0; kind < COUNT_OF(o->notes); kind++)
-        json_decref(o->notes[kind]);
-    fovea_diagnostics_close(&o->diagnostics);
+    for (int kind = 0; kind < COUNT_OF(encode->notes); kind++)
+        json_decref(encode->notes[kind]);
+    fovea_diagnostics_close(&encode->diagnostics);
 }
 
 int diagnostic_value_index(FoveaDiagnosticCode code, const char *name)

@@ -53,38 +53,39 @@ typedef struct EncodeResult {
 
 /* ---- Scores ---- */
 
-static inline const FoveaQualityInfo *encode_info(const EncodeResult *o)
+static inline const FoveaQualityInfo *encode_info(const EncodeResult *encode)
 {
-    return fovea_quality_info(o->result.quality);
+    return fovea_quality_info(encode->result.quality);
 }
 
-static inline int encode_matches_nothing(const EncodeResult *o)
+static inline int encode_matches_nothing(const EncodeResult *encode)
 {
-    return fovea_matches_nothing(o->alignment.compared, o->alignment.unmatched);
+    return fovea_matches_nothing(encode->alignment.compared, encode->alignment.unmatched);
 }
 
 /* Returns the index of the named series, or -1. */
-int encode_series(const EncodeResult *o, const char *name);
+int encode_series(const EncodeResult *encode, const char *name);
 
 /* Returns NaN if there is no such series. */
-double encode_pool(const EncodeResult *o, const char *name, FoveaPool pool);
+double encode_pool(const EncodeResult *encode, const char *name, FoveaPool pool);
 
 /* Advances `row`, which starts as zeros. Returns 0 after the last row. */
-int encode_next_row(const EncodeResult *o, FoveaRow *row);
+int encode_next_row(const EncodeResult *encode, FoveaRow *row);
 
 /* Returns NULL if memory ran out. */
-const FoveaVerdict *encode_verdict(const EncodeResult *o);
+const FoveaVerdict *encode_verdict(const EncodeResult *encode);
 
 /* ---- Notes and diagnostics. Adding one returns 0, or an exit status after a message. ---- */
 
 /* Adds a line of text for the logs and the report, unless the encode already has that line. */
-int encode_note(EncodeResult *o, FoveaReportNote kind, const char *format, ...) PRINTF_LIKE(3, 4);
+int encode_note(EncodeResult *encode, FoveaReportNote kind, const char *format, ...)
+    PRINTF_LIKE(3, 4);
 
 /* Adds a diagnostic without a note. */
-int encode_add_diagnostic(EncodeResult *o, const FoveaDiagnostic *diagnostic);
+int encode_add_diagnostic(EncodeResult *encode, const FoveaDiagnostic *diagnostic);
 
 /* Adds a diagnostic, and a note with its message and advice. See advice_for(). */
-int encode_diagnose(EncodeResult *o, const FoveaDiagnostic *diagnostic, int is_pairing_manual);
+int encode_diagnose(EncodeResult *encode, const FoveaDiagnostic *diagnostic, int is_pairing_manual);
 
 /* ENCODE_DIAGNOSE(encode, code, values...) does so for a diagnostic about the whole video. */
 #define ENCODE_DIAGNOSE(encode, code, ...)                                                         \
@@ -92,7 +93,7 @@ int encode_diagnose(EncodeResult *o, const FoveaDiagnostic *diagnostic, int is_p
         encode, FOVEA_DIAGNOSTIC(code, FOVEA_ALL_RENDITIONS, FOVEA_WHOLE_VIDEO, __VA_ARGS__), 0)
 
 /* Frees the notes and the diagnostics. */
-void encode_free_notes(EncodeResult *o);
+void encode_free_notes(EncodeResult *encode);
 
 /* Returns the index of the value called `name` in diagnostics with this code, or -1. */
 int diagnostic_value_index(FoveaDiagnosticCode code, const char *name);

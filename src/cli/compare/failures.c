@@ -25,15 +25,16 @@ int comparison_add_encode(Comparison *c, const Video *video)
 /* Moves an encode to the failures. The error has already been printed. */
 static int remove_encode(Comparison *c, int index, const char *error)
 {
-    EncodeResult *o = &c->encodes[index];
-    const Failure failure = { o->number, comparison_copy_text(c, video_name(&o->video).text),
+    EncodeResult *encode = &c->encodes[index];
+    const Failure failure = { encode->number,
+                              comparison_copy_text(c, video_name(&encode->video).text),
                               comparison_copy_text(c, error) };
 
     if (!failure.name || !failure.error)
         return EXIT_BAD_INPUT;
     c->failures[c->failure_count++] = failure;
-    encode_free_notes(o);
-    memmove(o, o + 1, (--c->count - index) * sizeof(*o));
+    encode_free_notes(encode);
+    memmove(encode, encode + 1, (--c->count - index) * sizeof(*encode));
     return 0;
 }
 
@@ -76,13 +77,13 @@ static int test_encodes(Comparison *c)
 {
     for (int i = 0; i < c->count; i++) {
         const Video *video = &c->encodes[i].video;
-        VideoDecoder r = { video->path, "encode", video->options, .threads = 1 };
+        VideoDecoder decoder = { video->path, "encode", video->options, .threads = 1 };
 
         cli_mute_errors(1);
-        const int has_failed = input_can_reopen(r.path) && decoder_open(&r);
+        const int has_failed = input_can_reopen(decoder.path) && decoder_open(&decoder);
 
         cli_mute_errors(0);
-        decoder_close(&r);
+        decoder_close(&decoder);
         if (has_failed && comparison_fail_encode(c, i--))
             return EXIT_BAD_INPUT;
     }

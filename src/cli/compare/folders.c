@@ -49,29 +49,29 @@ static int is_video(const struct dirent *entry)
            format->video_codec != AV_CODEC_ID_PNG && format->video_codec != AV_CODEC_ID_MJPEG;
 }
 
-static int open_folder(Folder *f, const char *path)
+static int open_folder(Folder *folder, const char *path)
 {
-    f->path = path;
-    f->count = scandir(path, &f->entries, is_video, versionsort);
-    if (f->count < 0)
+    folder->path = path;
+    folder->count = scandir(path, &folder->entries, is_video, versionsort);
+    if (folder->count < 0)
         return cli_fail("cannot read the folder '%s': %s", path, strerror(errno));
-    return f->count ? 0 : cli_fail("the folder '%s' has no video", path);
+    return folder->count ? 0 : cli_fail("the folder '%s' has no video", path);
 }
 
-static void close_folder(Folder *f)
+static void close_folder(Folder *folder)
 {
-    for (int i = 0; i < f->count; i++)
-        free(f->entries[i]);
-    free((void *)f->entries);
+    for (int i = 0; i < folder->count; i++)
+        free(folder->entries[i]);
+    free((void *)folder->entries);
 }
 
-static Path path_in(const Folder *f, int index)
+static Path path_in(const Folder *folder, int index)
 {
-    const size_t length = strlen(f->path);
+    const size_t length = strlen(folder->path);
     Path path;
 
-    snprintf(path.text, sizeof(path.text), "%s%s%s", f->path, f->path[length - 1] == '/' ? "" : "/",
-             f->entries[index]->d_name);
+    snprintf(path.text, sizeof(path.text), "%s%s%s", folder->path,
+             folder->path[length - 1] == '/' ? "" : "/", folder->entries[index]->d_name);
     return path;
 }
 

@@ -12,65 +12,66 @@
 #include "cli/compare/comparison.h"
 #include "cli/compare/encode.h"
 
-static FoveaReportInput input_of(const Video *v, const char *role)
+static FoveaReportInput input_of(const Video *video, const char *role)
 {
     return (FoveaReportInput){ FOVEA_REPORT_INPUT_INIT,
                                role,
-                               v->pixel_format,
-                               v->width,
-                               v->height,
-                               v->frames,
-                               v->path,
-                               v->codec,
-                               llround(1000 * video_kbps(v)),
-                               v->errors };
+                               video->pixel_format,
+                               video->width,
+                               video->height,
+                               video->frames,
+                               video->path,
+                               video->codec,
+                               llround(1000 * video_kbps(video)),
+                               video->errors };
 }
 
 /* Returns a FoveaStatus. */
-static int fill_log(FoveaReport *log, const Comparison *c, const EncodeResult *o)
+static int fill_log(FoveaReport *log, const Comparison *c, const EncodeResult *encode)
 {
-    const FoveaReportInput inputs[] = { input_of(&o->video, "distorted"),
+    const FoveaReportInput inputs[] = { input_of(&encode->video, "distorted"),
                                         input_of(&c->source, "reference") };
     const double *values[FOVEA_MAX_RENDITIONS];
     int status = FOVEA_OK;
 
-    for (FoveaRow row = { 0 }; encode_next_row(o, &row);) {
+    for (FoveaRow row = { 0 }; encode_next_row(encode, &row);) {
         const FoveaQualityScores scores = { row.frame, row.time, .values = values };
 
-        values[o->result.index] = row.values;
+        values[encode->result.index] = row.values;
         if ((status = fovea_report_write(log, &scores)) < 0)
             return status;
     }
     for (int i = 0; i < COUNT_OF(inputs); i++)
         if ((status = fovea_report_add_input(log, &inputs[i])) < 0)
             return status;
-    for (int kind = 0; kind < COUNT_OF(o->notes); kind++) {
-        for (size_t i = 0; i < json_array_size(o->notes[kind]); i++) {
-            const char *note = json_string_value(json_array_get(o->notes[kind], i));
+    for (int kind = 0; kind < COUNT_OF(encode->notes); kind++) {
+        for (size_t i = 0; i < json_array_size(encode->notes[kind]); i++) {
+            const char *note = json_string_value(json_array_get(encode->notes[kind], i));
 
             if ((status = fovea_report_add_note(log, kind, note)) < 0)
                 return status;
         }
     }
-    for (const FoveaDiagnostic *d = NULL; (d = fovea_diagnostics_next(o->diagnostics, d));)
+    for (const FoveaDiagnostic *d = NULL; (d = fovea_diagnostics_next(encode->diagnostics, d));)
         if ((status = fovea_report_add_diagnostic(log, d)) < 0)
             return status;
     return FOVEA_OK;
 }
 
-int json_log_write(const Comparison *c, const EncodeResult *o, Output *output)
+int json_log_write(const Comparison *c, const EncodeResult *encode, Output *output)
 {
     const FoveaReportParams params = { FOVEA_REPORT_PARAMS_INIT,
                                        "log",
                                        "json",
-                                       .rendition = o->result.index,
+                                       .rendition = encode->result.index,
                                        .file = output->file,
                                        .run_size = c->count + c->failure_count };
     FoveaReport *log = NULL;
 
     if (!output->file)
         return 0;
-    int failed = fovea_report_open(&log, o->result.quality, &params) < 0 || fill_log(log, c, o) < 0;
+    int failed = fovea_report_open(&log, encode->result.quality, &params) < 0 ||
+                 fill_log(log, c, encode) < 0;
 
     failed |= fovea_report_close(&log) < 0;
 

@@ -10,7 +10,7 @@
 #include "cli/compare/comparison.h"
 #include "cli/compare/encode.h"
 
-int json_log_write(const Comparison *c, const EncodeResult *o, Output *output);
+int json_log_write(const Comparison *c, const EncodeResult *encode, Output *output);
 
 /*
  * Replaces an existing log with one that records the failure, so that old scores cannot be mistaken

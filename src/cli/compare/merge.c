@@ -51,7 +51,7 @@ enum {
 /* A segment file. Each is read twice, so that only one file's rows are in memory at a time. */
 typedef struct Part {
     const char *path;
-    json_t *head; /* the file's JSON without its rows */
+    json_t *header; /* the file's JSON without its rows */
     int number, count;
 } Part;
 
@@ -81,23 +81,23 @@ static int load(const Part *part, json_t **root)
 
 /* ---- Checking that the parts belong together ---- */
 
-static int read_head(Part *part)
+static int read_header(Part *part)
 {
     json_error_t error;
     int format = 0;
 
-    if (load(part, &part->head))
+    if (load(part, &part->header))
         return EXIT_BAD_INPUT;
-    if (json_unpack_ex(part->head, &error, 0, "{s:i, s:i, s:i}", "fovea_segment", &format,
+    if (json_unpack_ex(part->header, &error, 0, "{s:i, s:i, s:i}", "fovea_segment", &format,
                        "segment", &part->number, "segments", &part->count))
         return refuse_part(part, error.text);
     if (format != SEGMENT_FORMAT)
         return refuse_part(part, "a later release wrote it");
-    if (part->number < 1 || part->number > part->count || !encode_of(part->head, 0) ||
-        encode_of(part->head, FOVEA_MAX_RENDITIONS))
+    if (part->number < 1 || part->number > part->count || !encode_of(part->header, 0) ||
+        encode_of(part->header, FOVEA_MAX_RENDITIONS))
         return refuse_part(part, "its number or its count of encodes is out of range");
-    for (int i = 0; encode_of(part->head, i); i++)
-        json_object_del(encode_of(part->head, i), "rows");
+    for (int i = 0; encode_of(part->header, i); i++)
+        json_object_del(encode_of(part->header, i), "rows");
     return 0;
 }
 
@@ -141,9 +141,9 @@ static int by_number(const void *a, const void *b)
 }
 
 /* Parts from older releases have no "alignment". */
-static const char *misalignment_of(const json_t *encode, const json_t *next)
+static const char *misalignment_of(const json_t *stored, const json_t *next)
 {
-    const json_t *own = json_object_get(encode, "alignment"),
+    const json_t *own = json_object_get(stored, "alignment"),
                  *other = json_object_get(next, "alignment");
 
     if (!own && !other)
@@ -158,20 +158,22 @@ static const char *misalignment_of(const json_t *encode, const json_t *next)
 /* Each part also decodes the first frame of the next, so both must agree on that frame. */
 static int check_boundary(const Part *before, const Part *after)
 {
-    for (int i = -1; video_of(before->head, i); i++)
-        if (!json_equal(json_object_get(video_of(before->head, i), "exit"),
-                        json_object_get(video_of(after->head, i), "entry")))
-            return cli_fail("'%s' and '%s' do not join: '%s' is damaged there, or gives other "
-                            "frames after a seek. Score it in one pass",
-                            before->path, after->path,
-                            json_string_value(json_object_get(video_of(before->head, i), "name")));
-    for (int i = 0; encode_of(before->head, i); i++) {
-        const char *cause = misalignment_of(encode_of(before->head, i), encode_of(after->head, i));
+    for (int i = -1; video_of(before->header, i); i++)
+        if (!json_equal(json_object_get(video_of(before->header, i), "exit"),
+                        json_object_get(video_of(after->header, i), "entry")))
+            return cli_fail(
+                "'%s' and '%s' do not join: '%s' is damaged there, or gives other "
+                "frames after a seek. Score it in one pass",
+                before->path, after->path,
+                json_string_value(json_object_get(video_of(before->header, i), "name")));
+    for (int i = 0; encode_of(before->header, i); i++) {
+        const char *cause =
+            misalignment_of(encode_of(before->header, i), encode_of(after->header, i));
 
         if (cause)
             return cli_fail("'%s' and '%s' do not join for '%s': %s. Score it in one pass",
                             before->path, after->path,
-                            json_string_value(json_object_get(video_of(before->head, i), "name")),
+                            json_string_value(json_object_get(video_of(before->header, i), "name")),
                             cause);
     }
     return 0;
@@ -180,9 +182,10 @@ static int check_boundary(const Part *before, const Part *after)
 static int check_parts(Part *parts, int count)
 {
     for (int i = 1; i < count; i++)
-        if (difference_of(parts->head, parts[i].head))
+        if (difference_of(parts->header, parts[i].header))
             return cli_fail("'%s' belongs to a different job than '%s': they differ in their %s",
-                            parts[i].path, parts->path, difference_of(parts->head, parts[i].head));
+                            parts[i].path, parts->path,
+                            difference_of(parts->header, parts[i].header));
     qsort(parts, count, sizeof(*parts), by_number);
     for (int i = 1; i < count; i++)
         if (parts[i].number == parts[i - 1].number)
@@ -200,12 +203,12 @@ static int check_parts(Part *parts, int count)
 
 /* ---- Merging ---- */
 
-static int add_video(Video *v, const Part *part, int index)
+static int add_video(Video *video, const Part *part, int index)
 {
     json_int_t frames = 0, bytes = 0, errors = 0;
     json_error_t error;
-    InputOptions *options = &v->options;
-    json_t *stored = video_of(part->head, index);
+    InputOptions *options = &video->options;
+    json_t *stored = video_of(part->header, index);
     double seconds = 0;
 
     if (json_unpack_ex(stored, &error, 0, "{s?{s?s, s?s, s?s, s?s, s?[ii]}}", "options", "stream",
@@ -214,37 +217,38 @@ static int add_video(Video *v, const Part *part, int index)
                        &options->default_rate.num, &options->default_rate.den))
         return refuse_part(part, error.text);
     if (json_unpack_ex(stored, &error, 0, "{s:s, s:s, s:s, s:i, s:i, s:I, s:I, s:I, s:F}", "name",
-                       &v->path, "codec", &v->codec, "pixel_format", &v->pixel_format, "width",
-                       &v->width, "height", &v->height, "frames", &frames, "bytes", &bytes,
-                       "decoding_errors", &errors, "seconds", &seconds))
+                       &video->path, "codec", &video->codec, "pixel_format", &video->pixel_format,
+                       "width", &video->width, "height", &video->height, "frames", &frames, "bytes",
+                       &bytes, "decoding_errors", &errors, "seconds", &seconds))
         return refuse_part(part, error.text);
-    v->frames = av_sat_add64(v->frames, frames);
+    video->frames = av_sat_add64(video->frames, frames);
     const json_t *total = json_object_get(stored, "total_bytes");
 
-    v->is_variant = options->stream && json_is_true(json_object_get(stored, "variant"));
-    v->bytes = total ? json_integer_value(total) : av_sat_add64(v->bytes, bytes);
-    if (!v->errors)
-        v->error_time = json_number_value(json_object_get(stored, "error_time"));
-    v->errors = av_sat_add64(v->errors, errors);
-    v->seconds = MAX(v->seconds, seconds);
+    video->is_variant = options->stream && json_is_true(json_object_get(stored, "variant"));
+    video->bytes = total ? json_integer_value(total) : av_sat_add64(video->bytes, bytes);
+    if (!video->errors)
+        video->error_time = json_number_value(json_object_get(stored, "error_time"));
+    video->errors = av_sat_add64(video->errors, errors);
+    video->seconds = MAX(video->seconds, seconds);
     return 0;
 }
 
-static int add_alignment(Alignment *a, const Part *part, json_t *encode)
+static int add_alignment(Alignment *alignment, const Part *part, json_t *stored)
 {
-    FoveaRect *distorted = &a->areas[FOVEA_DISTORTED], *reference = &a->areas[FOVEA_REFERENCE];
+    FoveaRect *distorted = &alignment->areas[FOVEA_DISTORTED],
+              *reference = &alignment->areas[FOVEA_REFERENCE];
     json_int_t compared = 0, unmatched = 0;
     json_error_t error;
     int is_corrected = 0;
 
-    if (json_unpack_ex(encode, &error, 0, "{s?{s:[[iiii][iiii]], s:b, s:I, s:I}}", "alignment",
+    if (json_unpack_ex(stored, &error, 0, "{s?{s:[[iiii][iiii]], s:b, s:I, s:I}}", "alignment",
                        "areas", &distorted->x, &distorted->y, &distorted->width, &distorted->height,
                        &reference->x, &reference->y, &reference->width, &reference->height,
                        "corrected", &is_corrected, "compared", &compared, "unmatched", &unmatched))
         return refuse_part(part, error.text);
-    a->needs_start |= is_corrected;
-    a->compared = av_sat_add64(a->compared, compared);
-    a->unmatched = av_sat_add64(a->unmatched, unmatched);
+    alignment->needs_start |= is_corrected;
+    alignment->compared = av_sat_add64(alignment->compared, compared);
+    alignment->unmatched = av_sat_add64(alignment->unmatched, unmatched);
     return 0;
 }
 
@@ -260,7 +264,7 @@ static int open_context(Comparison *c, const Part *part, int index)
     json_error_t error;
     int is_gray = 0;
 
-    if (json_unpack_ex(json_object_get(encode_of(part->head, index), "form"), &error, 0,
+    if (json_unpack_ex(json_object_get(encode_of(part->header, index), "form"), &error, 0,
                        "{s:i, s:i, s:i, s:b, s:i, s:i}", "width", &p.width, "height", &p.height,
                        "depth", &p.depth, "gray", &is_gray, "log2_chroma_width",
                        &p.log2_chroma_width, "log2_chroma_height", &p.log2_chroma_height))
@@ -289,16 +293,16 @@ static int unpack_numbers(double *values, const json_t *list, int count)
 }
 
 /* `numbers` is scratch space for one stored row, or for the totals. */
-static int add_rows(EncodeResult *o, const Part *part, const json_t *encode, int64_t first_frame,
-                    double *numbers)
+static int add_rows(EncodeResult *encode, const Part *part, const json_t *stored,
+                    int64_t first_frame, double *numbers)
 {
-    const FoveaQualityInfo *info = encode_info(o);
-    const json_t *rows = json_object_get(encode, "rows");
+    const FoveaQualityInfo *info = encode_info(encode);
+    const json_t *rows = json_object_get(stored, "rows");
 
     if (!json_is_array(rows) ||
-        !unpack_numbers(numbers, json_object_get(encode, "totals"), info->aggregate_count))
+        !unpack_numbers(numbers, json_object_get(stored, "totals"), info->aggregate_count))
         return refuse_part(part, "it lacks its rows or its totals");
-    if (fovea_quality_add_totals(o->result.quality, 0, numbers) < 0)
+    if (fovea_quality_add_totals(encode->result.quality, 0, numbers) < 0)
         return EXIT_BAD_INPUT;
     for (size_t i = 0; i < json_array_size(rows); i++) {
         if (!unpack_numbers(numbers, json_array_get(rows, i), ROW_VALUES + info->series_count) ||
@@ -308,19 +312,20 @@ static int add_rows(EncodeResult *o, const Part *part, const json_t *encode, int
                                "a row lacks a number, or its frame or its time is out of range");
         const int64_t frame = av_sat_add64(first_frame, (int64_t)numbers[ROW_FRAME]);
 
-        if (fovea_quality_add_row(o->result.quality, 0, frame, numbers[ROW_TIME],
+        if (fovea_quality_add_row(encode->result.quality, 0, frame, numbers[ROW_TIME],
                                   numbers + ROW_VALUES) < 0)
             return EXIT_BAD_INPUT;
     }
     return 0;
 }
 
-static int add_scores(EncodeResult *o, const Part *part, const json_t *encode, int64_t first_frame)
+static int add_scores(EncodeResult *encode, const Part *part, const json_t *stored,
+                      int64_t first_frame)
 {
-    const FoveaQualityInfo *info = encode_info(o);
+    const FoveaQualityInfo *info = encode_info(encode);
 
     for (int s = 0; s < info->series_count; s++) {
-        const char *name = json_string_value(json_array_get(json_object_get(encode, "series"), s));
+        const char *name = json_string_value(json_array_get(json_object_get(stored, "series"), s));
 
         if (!name || strcmp(name, info->series[s]) != 0)
             return refuse_part(part, "its series do not match its options");
@@ -330,15 +335,15 @@ static int add_scores(EncodeResult *o, const Part *part, const json_t *encode, i
 
     if (!numbers)
         return cli_fail("out of memory");
-    const int status = add_rows(o, part, encode, first_frame, numbers);
+    const int status = add_rows(encode, part, stored, first_frame, numbers);
 
     free(numbers);
     return status;
 }
 
-static int has_warning(const json_t *encode, const char *text)
+static int has_warning(const json_t *stored, const char *text)
 {
-    const json_t *list = json_object_get(encode, "warnings");
+    const json_t *list = json_object_get(stored, "warnings");
     const char *warning = NULL;
 
     for (size_t i = 0; (warning = json_string_value(json_array_get(list, i))); i++)
@@ -350,7 +355,7 @@ static int has_warning(const json_t *encode, const char *text)
 static int all_parts_warn(const Part *parts, int index, const char *text)
 {
     for (const Part *part = parts; part < parts + parts->count; part++)
-        if (!has_warning(encode_of(part->head, index), text))
+        if (!has_warning(encode_of(part->header, index), text))
             return 0;
     return 1;
 }
@@ -367,7 +372,7 @@ static int add_notes(Comparison *c, int index, const Part *parts, const Part *pa
     int status = 0;
 
     for (FoveaReportNote kind = 0; (int)kind < COUNT_OF(keys); kind++) {
-        const json_t *list = json_object_get(encode_of(part->head, index), keys[kind]);
+        const json_t *list = json_object_get(encode_of(part->header, index), keys[kind]);
         const char *text = NULL;
 
         for (size_t i = 0; !status && (text = json_string_value(json_array_get(list, i))); i++)
@@ -383,14 +388,14 @@ static int add_notes(Comparison *c, int index, const Part *parts, const Part *pa
 }
 
 /* Parts from older releases have no diagnostics. */
-static int add_diagnostics(EncodeResult *o, const Part *part, const json_t *encode,
+static int add_diagnostics(EncodeResult *encode, const Part *part, const json_t *stored,
                            int64_t first_frame)
 {
-    const json_t *list = json_object_get(encode, "diagnostics");
+    const json_t *list = json_object_get(stored, "diagnostics");
 
     for (size_t i = 0; i < json_array_size(list); i++) {
         const int status =
-            segment_merge_diagnostic(o, json_array_get(list, i), part->number, first_frame);
+            segment_merge_diagnostic(encode, json_array_get(list, i), part->number, first_frame);
 
         if (status)
             return status < 0 ? refuse_part(part, "a diagnostic is malformed") : status;
@@ -399,25 +404,25 @@ static int add_diagnostics(EncodeResult *o, const Part *part, const json_t *enco
 }
 
 /* Only the merged result can show that the source is blank throughout. */
-static int diagnose_blank_source(EncodeResult *o)
+static int diagnose_blank_source(EncodeResult *encode)
 {
-    const int64_t scored = fovea_quality_scored(o->result.quality, 0);
+    const int64_t scored = fovea_quality_scored(encode->result.quality, 0);
     int64_t flat = 0;
 
-    for (const FoveaDiagnostic *d = NULL; (d = fovea_diagnostics_next(o->diagnostics, d));)
+    for (const FoveaDiagnostic *d = NULL; (d = fovea_diagnostics_next(encode->diagnostics, d));)
         if (d->code == FOVEA_DIAGNOSTIC_FLAT_REFERENCE)
             flat = av_sat_add64(flat, d->values[0].integer);
     if (!scored || flat != scored)
         return 0;
-    return ENCODE_DIAGNOSE(o, FOVEA_DIAGNOSTIC_BLANK_REFERENCE, flat, scored);
+    return ENCODE_DIAGNOSE(encode, FOVEA_DIAGNOSTIC_BLANK_REFERENCE, flat, scored);
 }
 
-static int diagnose_unmatched(const Comparison *c, EncodeResult *o)
+static int diagnose_unmatched(const Comparison *c, EncodeResult *encode)
 {
-    if (!o->result.missing && !o->result.extra)
+    if (!encode->result.missing && !encode->result.extra)
         return 0;
-    return ENCODE_DIAGNOSE(o, FOVEA_DIAGNOSTIC_UNMATCHED_IN_SEGMENTS, o->result.missing,
-                           c->source.frames, o->result.extra);
+    return ENCODE_DIAGNOSE(encode, FOVEA_DIAGNOSTIC_UNMATCHED_IN_SEGMENTS, encode->result.missing,
+                           c->source.frames, encode->result.extra);
 }
 
 static int add_part(Comparison *c, const Part *parts, const Part *part)
@@ -426,18 +431,19 @@ static int add_part(Comparison *c, const Part *parts, const Part *part)
     int status = load(part, &root);
 
     for (int i = 0; i < c->count && !status; i++) {
-        EncodeResult *o = &c->encodes[i];
-        json_t *encode = encode_of(root, i);
+        EncodeResult *encode = &c->encodes[i];
+        json_t *stored = encode_of(root, i);
 
-        o->result.missing =
-            av_sat_add64(o->result.missing, json_integer_value(json_object_get(encode, "missing")));
-        o->result.extra =
-            av_sat_add64(o->result.extra, json_integer_value(json_object_get(encode, "extra")));
-        if (add_video(&o->video, part, i) || add_alignment(&o->alignment, part, encode) ||
-            add_scores(o, part, encode, c->source.frames) || add_notes(c, i, parts, part) ||
-            add_diagnostics(o, part, encode, c->source.frames))
+        encode->result.missing = av_sat_add64(
+            encode->result.missing, json_integer_value(json_object_get(stored, "missing")));
+        encode->result.extra = av_sat_add64(encode->result.extra,
+                                            json_integer_value(json_object_get(stored, "extra")));
+        if (add_video(&encode->video, part, i) || add_alignment(&encode->alignment, part, stored) ||
+            add_scores(encode, part, stored, c->source.frames) || add_notes(c, i, parts, part) ||
+            add_diagnostics(encode, part, stored, c->source.frames))
             status = EXIT_BAD_INPUT;
-        fovea_quality_count_unmatched(o->result.quality, 0, o->result.missing, o->result.extra);
+        fovea_quality_count_unmatched(encode->result.quality, 0, encode->result.missing,
+                                      encode->result.extra);
     }
     json_decref(root);
     if (status)
@@ -459,13 +465,13 @@ static int join(Comparison *c, const Part *parts, int count)
     for (int i = 0; i < STORED_SETTING_COUNT; i++)
         if (!c->settings[i])
             c->settings[i] = json_string_value(
-                json_object_get(json_object_get(parts->head, "settings"), setting_names[i]));
+                json_object_get(json_object_get(parts->header, "settings"), setting_names[i]));
     if (!equals_stored(fingerprints_of_models(c->settings[SETTING_MODEL]),
-                       json_object_get(parts->head, "model_files")))
+                       json_object_get(parts->header, "model_files")))
         return cli_fail(
             "a model file of '%s' is missing, or is not the one that the parts were scored with",
             c->settings[SETTING_MODEL]);
-    while (encode_of(parts->head, c->count))
+    while (encode_of(parts->header, c->count))
         if (open_context(c, parts, c->count++))
             return EXIT_BAD_INPUT;
     for (int i = 0; i < count; i++)
@@ -475,12 +481,12 @@ static int join(Comparison *c, const Part *parts, int count)
         if (diagnose_blank_source(&c->encodes[i]) || diagnose_unmatched(c, &c->encodes[i]))
             return EXIT_BAD_INPUT;
     for (int i = -1; i < c->count; i++) {
-        Video *v = i < 0 ? &c->source : &c->encodes[i].video;
+        Video *video = i < 0 ? &c->source : &c->encodes[i].video;
 
-        v->is_gone = !equals_stored(fingerprint_of(v->path),
-                                    json_object_get(video_of(parts->head, i), "fingerprint"));
+        video->is_gone = !equals_stored(fingerprint_of(video->path),
+                                        json_object_get(video_of(parts->header, i), "fingerprint"));
         if (i >= 0 && !fovea_quality_scored(c->encodes[i].result.quality, 0))
-            return cli_fail("no frame of '%s' was scored in any segment", v->path);
+            return cli_fail("no frame of '%s' was scored in any segment", video->path);
     }
     return 0;
 }
@@ -489,7 +495,7 @@ static int merge(Comparison *c, Destinations *to, Part *parts, char **paths, int
 {
     for (int i = 0; i < count; i++) {
         parts[i].path = paths[i];
-        if (read_head(&parts[i]))
+        if (read_header(&parts[i]))
             return EXIT_BAD_INPUT;
     }
     if (check_parts(parts, count) || join(c, parts, count))
@@ -531,7 +537,7 @@ int merge_main(int argc, char **argv)
     destinations_close(&to);
     comparison_free(&c);
     for (int i = 0; i < count; i++)
-        json_decref(parts[i].head);
+        json_decref(parts[i].header);
     free(parts);
     return status;
 }

@@ -10,7 +10,7 @@
 #include "cli/media/graph_runner.h"
 
 typedef struct OffsetSearch {
-    GraphRunner feed;
+    GraphRunner runner;
     VideoDecoder decoders[2]; /* by FoveaSide */
     FoveaLocator *locator;
     double *offset;
@@ -18,45 +18,48 @@ typedef struct OffsetSearch {
 
 static int on_frame(void *opaque, int side, AVFrame *frame)
 {
-    OffsetSearch *s = opaque;
+    OffsetSearch *search = opaque;
     const FoveaPicture picture = avfilter_fovea_picture(frame);
     const double time =
-        (double)frame->pts * av_q2d(av_buffersink_get_time_base(s->feed.sinks[side]));
-    const int status = fovea_locator_add(s->locator, side, &picture, time, s->offset);
+        (double)frame->pts * av_q2d(av_buffersink_get_time_base(search->runner.sinks[side]));
+    const int status = fovea_locator_add(search->locator, side, &picture, time, search->offset);
 
     if (status < 0)
         return EXIT_BAD_INPUT;
     return status == FOVEA_OK ? RUNNER_STOPPED : 0;
 }
 
-static int add_video(OffsetSearch *s, FoveaSide side, const VideoDecoder *original)
+static int add_video(OffsetSearch *search, FoveaSide side, const VideoDecoder *original)
 {
-    VideoDecoder *r = &s->decoders[side];
+    VideoDecoder *decoder = &search->decoders[side];
 
-    *r = (VideoDecoder){ original->path, original->role, original->options,
-                         .threads = original->threads };
-    if (decoder_open(r))
+    *decoder = (VideoDecoder){ original->path, original->role, original->options,
+                               .threads = original->threads };
+    if (decoder_open(decoder))
         return EXIT_BAD_INPUT;
-    runner_add_chain(&s->feed, r, "setpts=PTS-STARTPTS,scale=320:180:flags=area,format=yuv420p,");
+    runner_add_chain(&search->runner, decoder,
+                     "setpts=PTS-STARTPTS,scale=320:180:flags=area,format=yuv420p,");
     return 0;
 }
 
 int comparison_find_offset(const Comparison *c, int index, double *offset)
 {
-    OffsetSearch s = { { c->feed.threads, "Searching for the start", on_frame, .opaque = &s },
-                       .offset = offset };
+    OffsetSearch search = { { c->runner.threads, "Searching for the start", on_frame,
+                              .opaque = &search },
+                            .offset = offset };
     int status = EXIT_BAD_INPUT;
 
     *offset = 0;
-    if (fovea_locator_open(&s.locator, cli_log, NULL) < 0 ||
-        add_video(&s, FOVEA_DISTORTED, &c->decoders[index]) ||
-        add_video(&s, FOVEA_REFERENCE, &c->decoders[c->count]) || runner_configure(&s.feed))
+    if (fovea_locator_open(&search.locator, cli_log, NULL) < 0 ||
+        add_video(&search, FOVEA_DISTORTED, &c->decoders[index]) ||
+        add_video(&search, FOVEA_REFERENCE, &c->decoders[c->count]) ||
+        runner_configure(&search.runner))
         goto end;
-    status = runner_run(&s.feed);
+    status = runner_run(&search.runner);
 end:
-    runner_free(&s.feed);
-    decoder_close(&s.decoders[FOVEA_DISTORTED]);
-    decoder_close(&s.decoders[FOVEA_REFERENCE]);
-    fovea_locator_close(&s.locator);
+    runner_free(&search.runner);
+    decoder_close(&search.decoders[FOVEA_DISTORTED]);
+    decoder_close(&search.decoders[FOVEA_REFERENCE]);
+    fovea_locator_close(&search.locator);
     return status == RUNNER_STOPPED ? 0 : status;
 }

@@ -37,10 +37,10 @@ typedef struct Package {
  * Sets `added` to NULL for a variant that cannot be read, which then fails without stopping the
  * others.
  */
-static int add_variant(Package *p, const Video *video, EncodeResult **added)
+static int add_variant(Package *package, const Video *video, EncodeResult **added)
 {
-    Comparison *c = p->comparison;
-    PacketScan *scan = &p->scans[p->count];
+    Comparison *c = package->comparison;
+    PacketScan *scan = &package->scans[package->count];
 
     *added = NULL;
     if (comparison_add_encode(c, video))
@@ -54,7 +54,7 @@ static int add_variant(Package *p, const Video *video, EncodeResult **added)
         packets_free(scan);
         return comparison_fail_encode(c, c->count - 1);
     }
-    *added = p->variants[p->count++] = &c->encodes[c->count - 1];
+    *added = package->variants[package->count++] = &c->encodes[c->count - 1];
     return 0;
 }
 
@@ -93,53 +93,53 @@ static double misaligned_from(const PacketScan *a, const PacketScan *b)
 }
 
 /* A variant is at fault if it lines up with fewer than half of the others. */
-static int check_key_frames(const Package *p)
+static int check_key_frames(const Package *package)
 {
-    for (int i = 0; i < p->count; i++) {
+    for (int i = 0; i < package->count; i++) {
         double first = NAN;
         int misaligned = 0;
 
-        for (int other = 0; other < p->count; other++) {
-            const double time = misaligned_from(&p->scans[i], &p->scans[other]);
+        for (int other = 0; other < package->count; other++) {
+            const double time = misaligned_from(&package->scans[i], &package->scans[other]);
 
             misaligned += !isnan(time);
             first = fmin(first, time);
         }
-        if (2 * misaligned > p->count - 1 &&
-            ENCODE_DIAGNOSE(p->variants[i], FOVEA_DIAGNOSTIC_KEY_FRAMES_MISALIGNED, first))
+        if (2 * misaligned > package->count - 1 &&
+            ENCODE_DIAGNOSE(package->variants[i], FOVEA_DIAGNOSTIC_KEY_FRAMES_MISALIGNED, first))
             return EXIT_BAD_INPUT;
     }
     return 0;
 }
 
-static int check_rate(EncodeResult *o, double peak, double declared, double time)
+static int check_rate(EncodeResult *encode, double peak, double declared, double time)
 {
     if (!(declared > 0) || peak <= RATE_TOLERANCE * declared)
         return 0;
-    return ENCODE_DIAGNOSE(o, FOVEA_DIAGNOSTIC_BIT_RATE_EXCEEDED, peak / 1000, declared / 1000,
+    return ENCODE_DIAGNOSE(encode, FOVEA_DIAGNOSTIC_BIT_RATE_EXCEEDED, peak / 1000, declared / 1000,
                            time);
 }
 
 /* ---- HLS ---- */
 
 /* `shared` lists the segments that are missing from the audio and subtitle renditions. */
-static int add_hls_variant(Package *p, const HlsEntry *entry, const HlsCheck *shared)
+static int add_hls_variant(Package *package, const HlsEntry *entry, const HlsCheck *shared)
 {
     HlsCheck check = *shared;
-    Video video = p->video;
-    EncodeResult *o = NULL;
+    Video video = package->video;
+    EncodeResult *encode = NULL;
 
-    if (!(video.path = comparison_copy_text(p->comparison, entry->url)) ||
-        add_variant(p, &video, &o))
+    if (!(video.path = comparison_copy_text(package->comparison, entry->url)) ||
+        add_variant(package, &video, &encode))
         return EXIT_BAD_INPUT;
-    if (!o)
+    if (!encode)
         return 0;
     check.peak_bit_rate = 0;
     hls_check_segments(&check, video.path);
-    if (check.missing && ENCODE_DIAGNOSE(o, FOVEA_DIAGNOSTIC_SEGMENTS_MISSING, check.missing,
+    if (check.missing && ENCODE_DIAGNOSE(encode, FOVEA_DIAGNOSTIC_SEGMENTS_MISSING, check.missing,
                                          check.first_missing.text, check.missing_time))
         return EXIT_BAD_INPUT;
-    return check_rate(o, check.peak_bit_rate, entry->bandwidth, check.peak_time);
+    return check_rate(encode, check.peak_bit_rate, entry->bandwidth, check.peak_time);
 }
 
 /*
@@ -167,14 +167,14 @@ static int has_url(const HlsList *list, const char *url)
     return 0;
 }
 
-static int add_hls(Package *p, const HlsPlaylist *master)
+static int add_hls(Package *package, const HlsPlaylist *master)
 {
     const HlsEntry *variants = master->variants.entries;
     HlsCheck shared = { .missing = 0 };
     int videos = 0;
 
     if (master->variants.count > 16 * FOVEA_MAX_RENDITIONS)
-        return cli_fail("'%s' has too many variants: the limit is %d encodes", p->video.path,
+        return cli_fail("'%s' has too many variants: the limit is %d encodes", package->video.path,
                         FOVEA_MAX_RENDITIONS);
     for (int i = 0; i < master->renditions.count; i++)
         hls_check_segments(&shared, master->renditions.entries[i].url);
@@ -184,13 +184,13 @@ static int add_hls(Package *p, const HlsPlaylist *master)
     for (int i = 0; i < master->variants.count; i++) {
         if (variants[i].is_audio_only || is_repeated(&master->variants, i))
             continue;
-        if (add_hls_variant(p, &variants[i], &shared))
+        if (add_hls_variant(package, &variants[i], &shared))
             return EXIT_BAD_INPUT;
         videos++;
     }
     if (videos)
         return 0;
-    return add_hls_variant(p, &(HlsEntry){ .url = (char *)p->video.path }, &shared);
+    return add_hls_variant(package, &(HlsEntry){ .url = (char *)package->video.path }, &shared);
 }
 
 /* ---- DASH ---- */
@@ -239,7 +239,7 @@ static double needed_rate(const PacketScan *scan, double buffer_seconds, double 
     return needed;
 }
 
-static int check_gaps(EncodeResult *o, const PacketScan *scan, const char *manifest,
+static int check_gaps(EncodeResult *encode, const PacketScan *scan, const char *manifest,
                       const char *name)
 {
     const double duration = duration_attribute(manifest, "mediaPresentationDuration");
@@ -247,41 +247,43 @@ static int check_gaps(EncodeResult *o, const PacketScan *scan, const char *manif
 
     if (!count)
         return 0;
-    return ENCODE_DIAGNOSE(o, FOVEA_DIAGNOSTIC_SEGMENTS_MISSING, count, name,
+    return ENCODE_DIAGNOSE(encode, FOVEA_DIAGNOSTIC_SEGMENTS_MISSING, count, name,
                            scan->gaps ? scan->gap_time : scan->end_time);
 }
 
-static int add_representation(Package *p, int index, const char *manifest, const PacketScan *audio)
+static int add_representation(Package *package, int index, const char *manifest,
+                              const PacketScan *audio)
 {
-    const PacketScan *scan = &p->scans[p->count];
-    Video video = p->video;
-    EncodeResult *o = NULL;
+    const PacketScan *scan = &package->scans[package->count];
+    Video video = package->video;
+    EncodeResult *encode = NULL;
     double time = 0;
 
     if (!(video.options.stream =
-              comparison_copy_text(p->comparison, text_format("%d", index).text)))
+              comparison_copy_text(package->comparison, text_format("%d", index).text)))
         return EXIT_BAD_INPUT;
     video.is_variant = 1;
-    if (add_variant(p, &video, &o))
+    if (add_variant(package, &video, &encode))
         return EXIT_BAD_INPUT;
-    if (!o)
+    if (!encode)
         return 0;
-    if (check_gaps(o, scan, manifest, "the video") || check_gaps(o, audio, manifest, "the audio"))
+    if (check_gaps(encode, scan, manifest, "the video") ||
+        check_gaps(encode, audio, manifest, "the audio"))
         return EXIT_BAD_INPUT;
     const double needed = needed_rate(scan, duration_attribute(manifest, "minBufferTime"), &time);
 
-    return check_rate(o, needed, scan->declared_bit_rate, time);
+    return check_rate(encode, needed, scan->declared_bit_rate, time);
 }
 
-static int add_dash(Package *p, AVFormatContext *file)
+static int add_dash(Package *package, AVFormatContext *file)
 {
     PacketScan audio = { .gaps = 0 };
     char *manifest = NULL;
-    const int ret = manifest_read(&manifest, p->video.path);
+    const int ret = manifest_read(&manifest, package->video.path);
     int videos = 0;
 
     if (ret < 0)
-        return cli_fail("cannot read the encode '%s': %s", p->video.path, av_err2str(ret));
+        return cli_fail("cannot read the encode '%s': %s", package->video.path, av_err2str(ret));
     int status = packets_scan_audio(&audio, file);
 
     for (unsigned i = 0; i < file->nb_streams && !status && manifest; i++) {
@@ -291,22 +293,22 @@ static int add_dash(Package *p, AVFormatContext *file)
         if (avfilter_fovea_video_rank(stream) < 2 ||
             stream->codecpar->codec_id == AV_CODEC_ID_MJPEG)
             continue;
-        status = add_representation(p, (int)i, manifest, &audio);
+        status = add_representation(package, (int)i, manifest, &audio);
         videos++;
     }
     av_free(manifest);
     packets_free(&audio);
     if (status || videos)
         return status;
-    return comparison_add_encode(p->comparison, &p->video);
+    return comparison_add_encode(package->comparison, &package->video);
 }
 
 /* ---- Detecting a package ---- */
 
 /* An input that cannot be opened here is added unchanged, and fails when it is read. */
-static int add_variants(Package *p)
+static int add_variants(Package *package)
 {
-    VideoDecoder probe = { p->video.path, "encode", p->video.options, .threads = 1 };
+    VideoDecoder probe = { package->video.path, "encode", package->video.options, .threads = 1 };
     HlsPlaylist master = { .target_duration = 0 };
     int status = 0;
 
@@ -319,12 +321,12 @@ static int add_variants(Package *p)
     const int can_reopen = !is_open || decoder_can_reopen(&probe);
 
     if (can_reopen && !strcmp(format, "dash"))
-        status = add_dash(p, probe.file);
+        status = add_dash(package, probe.file);
     else if (can_reopen && (is_open ? !strcmp(format, "hls") : av_match_ext(probe.path, "m3u8")) &&
              hls_read(&master, probe.path) >= 0)
-        status = add_hls(p, &master);
+        status = add_hls(package, &master);
     else
-        status = comparison_add_encode(p->comparison, &p->video);
+        status = comparison_add_encode(package->comparison, &package->video);
     hls_free(&master);
     decoder_close(&probe);
     return status;
@@ -332,15 +334,15 @@ static int add_variants(Package *p)
 
 int comparison_add_package(Comparison *c, const Video *video)
 {
-    Package p = { c, *video, .count = 0 };
+    Package package = { c, *video, .count = 0 };
 
     if (video->options.stream || !input_can_reopen(video->path))
         return comparison_add_encode(c, video);
-    int status = add_variants(&p);
+    int status = add_variants(&package);
 
     if (!status)
-        status = check_key_frames(&p);
-    for (int i = 0; i < p.count; i++)
-        packets_free(&p.scans[i]);
+        status = check_key_frames(&package);
+    for (int i = 0; i < package.count; i++)
+        packets_free(&package.scans[i]);
     return status;
 }

@@ -113,23 +113,23 @@ static void put_legend(FILE *file, const Comparison *c)
 
 /* ---- Over time ---- */
 
-static int lower_is_better(const EncodeResult *o, int series)
+static int lower_is_better(const EncodeResult *encode, int series)
 {
-    if (series == encode_info(o)->lead_series)
-        return fovea_quality_lower_is_better(o->result.quality);
-    return fovea_series_lower_is_better(encode_info(o)->series[series]);
+    if (series == encode_info(encode)->lead_series)
+        return fovea_quality_lower_is_better(encode->result.quality);
+    return fovea_series_lower_is_better(encode_info(encode)->series[series]);
 }
 
 /*
  * Plots the worst frame of each `group` frames at its own time, so that a long video loses no dip.
  */
-static void put_line(FILE *file, const EncodeResult *o, int series, int64_t group)
+static void put_line(FILE *file, const EncodeResult *encode, int series, int64_t group)
 {
-    const int64_t frames = fovea_quality_scored(o->result.quality, o->result.index);
-    const double sign = lower_is_better(o, series) ? -1 : 1;
+    const int64_t frames = fovea_quality_scored(encode->result.quality, encode->result.index);
+    const double sign = lower_is_better(encode, series) ? -1 : 1;
     FoveaRow worst = { 0 };
 
-    for (FoveaRow row = { 0 }; encode_next_row(o, &row);) {
+    for (FoveaRow row = { 0 }; encode_next_row(encode, &row);) {
         const double value = row.values[series];
 
         if (isfinite(value) && (!worst.values || sign * value < sign * worst.values[series]))

@@ -49,25 +49,25 @@ typedef struct Scene {
  * Where the encode has no frame, the previous one is shown: the last that was scored, or else the
  * last whose time has come.
  */
-static int on_frame(void *scene, int output, AVFrame *frame)
+static int on_frame(void *opaque, int output, AVFrame *frame)
 {
-    Scene *s = scene;
-    const Comparison *c = &s->comparison;
+    Scene *scene = opaque;
+    const Comparison *c = &scene->comparison;
     const int is_scored =
         av_dict_get(frame->metadata, "lavfi.quality.", NULL, AV_DICT_IGNORE_SUFFIX) != NULL;
 
     /* Times count from an output's first frame, after any filter. Only scored frames have maps. */
-    if (!s->frames[output]++)
-        s->first_pts[output] = frame->pts;
-    const double time = ((double)frame->pts - (double)s->first_pts[output]) *
-                        av_q2d(av_buffersink_get_time_base(c->feed.sinks[output]));
+    if (!scene->frames[output]++)
+        scene->first_pts[output] = frame->pts;
+    const double time = ((double)frame->pts - (double)scene->first_pts[output]) *
+                        av_q2d(av_buffersink_get_time_base(c->runner.sinks[output]));
     const int is_due = output == PICTURE_MAP || time < c->end;
 
-    if (output == PICTURE_ENCODE ? !is_scored && (s->is_scored || !is_due) : !is_due)
+    if (output == PICTURE_ENCODE ? !is_scored && (scene->is_scored || !is_due) : !is_due)
         return 0;
-    s->is_scored |= output == PICTURE_ENCODE && is_scored;
-    av_frame_free(&s->pictures[output]);
-    s->pictures[output] = av_frame_clone(frame);
+    scene->is_scored |= output == PICTURE_ENCODE && is_scored;
+    av_frame_free(&scene->pictures[output]);
+    scene->pictures[output] = av_frame_clone(frame);
     return 0;
 }
 
@@ -108,80 +108,80 @@ static int can_read_again(const Video *video)
     return !video->is_gone && input_can_reopen(video->path);
 }
 
-static void free_scene(Scene *s)
+static void free_scene(Scene *scene)
 {
     for (int i = 0; i < PICTURES; i++)
-        av_frame_free(&s->pictures[i]);
-    comparison_free(&s->comparison);
+        av_frame_free(&scene->pictures[i]);
+    comparison_free(&scene->comparison);
 }
 
 /* Scores from `start` to `time`. Returns whether that gave the source's picture and the map. */
-static int find_scene(Scene *s, const Comparison *c, const EncodeResult *o, double start,
+static int find_scene(Scene *scene, const Comparison *c, const EncodeResult *encode, double start,
                       double time)
 {
-    const char *lead = encode_info(o)->series[encode_info(o)->lead_series];
+    const char *lead = encode_info(encode)->series[encode_info(encode)->lead_series];
     const char *map = !strcmp(lead, "cambi") || !strcmp(lead, "ssimulacra2") ? lead : "vif";
 
-    *s = (Scene){ { { [SETTING_METRICS] = map,
-                      [SETTING_MAP] = map,
-                      [SETTING_SCALER] = c->settings[SETTING_SCALER],
-                      [SETTING_SYNC] = c->settings[SETTING_SYNC],
-                      [SETTING_HOLD] = "1",
-                      [SETTING_ALIGN] =
-                          o->alignment.needs_start ? c->settings[SETTING_ALIGN] : "0" },
-                    .start = MAX(start - 1e-6, 0),
-                    .end = time + 1e-6,
-                    .source = c->source,
-                    .encodes[0] = { o->video, .alignment = o->alignment },
-                    .count = 1,
-                    .feed = { c->feed.threads, .take = on_frame, .opaque = s,
-                              .last_output = 1 + PICTURE_MAP } },
-                  .is_scored = 0 };
-    memcpy(s->comparison.encodes->alignment.hints.areas, o->alignment.areas,
-           sizeof(o->alignment.areas));
-    return can_read_again(&c->source) && can_read_again(&o->video) &&
-           !comparison_run(&s->comparison) && s->pictures[PICTURE_SOURCE] &&
-           s->pictures[PICTURE_MAP];
+    *scene = (Scene){ { { [SETTING_METRICS] = map,
+                          [SETTING_MAP] = map,
+                          [SETTING_SCALER] = c->settings[SETTING_SCALER],
+                          [SETTING_SYNC] = c->settings[SETTING_SYNC],
+                          [SETTING_HOLD] = "1",
+                          [SETTING_ALIGN] =
+                              encode->alignment.needs_start ? c->settings[SETTING_ALIGN] : "0" },
+                        .start = MAX(start - 1e-6, 0),
+                        .end = time + 1e-6,
+                        .source = c->source,
+                        .encodes[0] = { encode->video, .alignment = encode->alignment },
+                        .count = 1,
+                        .runner = { c->runner.threads, .on_frame = on_frame, .opaque = scene,
+                                    .last_output = 1 + PICTURE_MAP } },
+                      .is_scored = 0 };
+    memcpy(scene->comparison.encodes->alignment.hints.areas, encode->alignment.areas,
+           sizeof(encode->alignment.areas));
+    return can_read_again(&c->source) && can_read_again(&encode->video) &&
+           !comparison_run(&scene->comparison) && scene->pictures[PICTURE_SOURCE] &&
+           scene->pictures[PICTURE_MAP];
 }
 
-static void put_pictures(FILE *file, const Comparison *c, const EncodeResult *o, double time,
+static void put_pictures(FILE *file, const Comparison *c, const EncodeResult *encode, double time,
                          int scenes)
 {
     const double max_held = 10; /* seconds */
-    Scene s;
-    int is_found = find_scene(&s, c, o, time, time);
+    Scene scene;
+    int is_found = find_scene(&scene, c, encode, time, time);
 
     /*
      * Time stamps show which picture is held only if they are what pairs the frames. Otherwise read
      * from earlier.
      */
-    if (is_found && !s.is_scored && !comparison_can_seek(&s.comparison)) {
-        free_scene(&s);
-        is_found = find_scene(&s, c, o, time - max_held, time) && s.is_scored;
+    if (is_found && !scene.is_scored && !comparison_can_seek(&scene.comparison)) {
+        free_scene(&scene);
+        is_found = find_scene(&scene, c, encode, time - max_held, time) && scene.is_scored;
     }
-    if (is_found && s.pictures[PICTURE_ENCODE]) {
+    if (is_found && scene.pictures[PICTURE_ENCODE]) {
         const Size size =
-            thumbnail_size(s.pictures[PICTURE_SOURCE],
+            thumbnail_size(scene.pictures[PICTURE_SOURCE],
                            scenes > SCENES_PER_REPORT ? LONGEST_SIDE / 2 : LONGEST_SIDE);
         const size_t max_bytes = BYTES_PER_REPORT / (PICTURES * scenes);
 
-        put_picture(file, s.pictures[PICTURE_SOURCE], size, max_bytes, "source");
-        put_picture(file, s.pictures[PICTURE_ENCODE], size, max_bytes, "encode");
-        put_picture(file, s.pictures[PICTURE_MAP], size, max_bytes, "damage: white is severe");
+        put_picture(file, scene.pictures[PICTURE_SOURCE], size, max_bytes, "source");
+        put_picture(file, scene.pictures[PICTURE_ENCODE], size, max_bytes, "encode");
+        put_picture(file, scene.pictures[PICTURE_MAP], size, max_bytes, "damage: white is severe");
     } else {
         fputs("<p class=\"aside\">The videos could not be read again for the pictures.</p>\n",
               file);
     }
-    free_scene(&s);
+    free_scene(&scene);
 }
 
 /* Returns a row with NULL values if the stretch has none. */
-static FoveaRow worst_row(const EncodeResult *o, const FoveaStretch *stretch, int series)
+static FoveaRow worst_row(const EncodeResult *encode, const FoveaStretch *stretch, int series)
 {
-    const double sign = fovea_quality_lower_is_better(o->result.quality) ? -1 : 1;
+    const double sign = fovea_quality_lower_is_better(encode->result.quality) ? -1 : 1;
     FoveaRow worst = { 0 };
 
-    for (FoveaRow row = { 0 }; encode_next_row(o, &row) && row.frame <= stretch->last_frame;)
+    for (FoveaRow row = { 0 }; encode_next_row(encode, &row) && row.frame <= stretch->last_frame;)
         if (row.frame >= stretch->first_frame &&
             (!worst.values || sign * row.values[series] < sign * worst.values[series]))
             worst = row;
@@ -194,12 +194,12 @@ void report_scenes(FILE *file, const Comparison *c)
 
     fputs("<h2>The worst scenes</h2>\n", file);
     for (int e = 0; e < c->count; e++) {
-        const EncodeResult *o = &c->encodes[e];
-        const FoveaVerdict *verdict = encode_verdict(o);
-        const int series = encode_info(o)->lead_series;
+        const EncodeResult *encode = &c->encodes[e];
+        const FoveaVerdict *verdict = encode_verdict(encode);
+        const int series = encode_info(encode)->lead_series;
 
         for (int i = 0; verdict && i < MIN(per_encode, verdict->stretch_count); i++) {
-            const FoveaRow row = worst_row(o, &verdict->stretches[i], series);
+            const FoveaRow row = worst_row(encode, &verdict->stretches[i], series);
 
             if (!row.values)
                 continue;
@@ -212,7 +212,7 @@ void report_scenes(FILE *file, const Comparison *c)
                     "%.4g</span></h3>\n<div class=\"scene\">\n",
                     clock_text(row.time).text, row.frame, row.values[series],
                     verdict->stretches[i].mean);
-            put_pictures(file, c, o, row.time, c->count * per_encode);
+            put_pictures(file, c, encode, row.time, c->count * per_encode);
             fputs("</div>\n", file);
         }
     }

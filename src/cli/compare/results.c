@@ -26,30 +26,30 @@ static FoveaFrameRange frame_at(const Comparison *c, double time)
     return FOVEA_FRAMES(frame, frame);
 }
 
-static int add_defects(const Comparison *c, EncodeResult *o)
+static int add_defects(const Comparison *c, EncodeResult *encode)
 {
     for (int i = 0; i < 2; i++) {
-        const Video *v = i ? &c->source : &o->video;
+        const Video *video = i ? &c->source : &encode->video;
 
-        if (v->errors &&
-            encode_diagnose(o,
+        if (video->errors &&
+            encode_diagnose(encode,
                             FOVEA_DIAGNOSTIC(FOVEA_DIAGNOSTIC_DECODING_ERRORS, FOVEA_ALL_RENDITIONS,
-                                             frame_at(c, v->error_time), i ? "source" : "encoded",
-                                             v->errors),
+                                             frame_at(c, video->error_time),
+                                             i ? "source" : "encoded", video->errors),
                             0))
             return EXIT_BAD_INPUT;
     }
-    for (const FoveaDiagnostic *d = NULL; (d = fovea_diagnostics_next(o->diagnostics, d));) {
+    for (const FoveaDiagnostic *d = NULL; (d = fovea_diagnostics_next(encode->diagnostics, d));) {
         const int time = diagnostic_value_index(d->code, "time");
         FoveaDiagnostic defect = *d;
 
         /* A package is checked before the source's frame rate is known. */
         if (d->frames.first < 0 && time >= 0 && d->values[time].type == FOVEA_VALUE_DOUBLE)
             defect.frames = frame_at(c, d->values[time].number);
-        if (fovea_quality_add_defect(o->result.quality, o->result.index, &defect) < 0)
+        if (fovea_quality_add_defect(encode->result.quality, encode->result.index, &defect) < 0)
             return cli_fail("out of memory");
     }
-    return encode_verdict(o) ? 0 : cli_fail("out of memory");
+    return encode_verdict(encode) ? 0 : cli_fail("out of memory");
 }
 
 static int is_correction(FoveaDiagnosticCode code)
@@ -60,35 +60,35 @@ static int is_correction(FoveaDiagnosticCode code)
 }
 
 /* An encode that matches nothing gets only that error, since its other warnings follow from it. */
-static void print_notes(const Comparison *c, const EncodeResult *o)
+static void print_notes(const Comparison *c, const EncodeResult *encode)
 {
-    const Text name = printable(video_name(&o->video).text);
+    const Text name = printable(video_name(&encode->video).text);
     Text text;
 
-    if (encode_matches_nothing(o)) {
-        cli_fail("%s: %s", name.text, comparison_mismatch_text(c, o).text);
+    if (encode_matches_nothing(encode)) {
+        cli_fail("%s: %s", name.text, comparison_mismatch_text(c, encode).text);
         return;
     }
-    for (const FoveaDiagnostic *d = NULL; (d = fovea_diagnostics_next(o->diagnostics, d));)
+    for (const FoveaDiagnostic *d = NULL; (d = fovea_diagnostics_next(encode->diagnostics, d));)
         if (is_correction(d->code) &&
             fovea_diagnostic_text(d, NULL, text.text, sizeof(text.text)) >= 0)
             fprintf(stderr, "fovea: note: %s: %s\n", name.text, text.text);
-    for (size_t i = 0; i < json_array_size(o->notes[FOVEA_REPORT_WARNING]); i++)
-        fprintf(
-            stderr, "fovea: warning: %s: %s\n", name.text,
-            printable(json_string_value(json_array_get(o->notes[FOVEA_REPORT_WARNING], i))).text);
+    for (size_t i = 0; i < json_array_size(encode->notes[FOVEA_REPORT_WARNING]); i++)
+        fprintf(stderr, "fovea: warning: %s: %s\n", name.text,
+                printable(json_string_value(json_array_get(encode->notes[FOVEA_REPORT_WARNING], i)))
+                    .text);
 }
 
 static int fail_damaged_videos(Comparison *c)
 {
     for (int i = -1; i < c->count; i++) {
-        const Video *v = i < 0 ? &c->source : &c->encodes[i].video;
+        const Video *video = i < 0 ? &c->source : &c->encodes[i].video;
 
-        if (!v->errors)
+        if (!video->errors)
             continue;
         cli_mute_errors(i >= 0);
-        cli_fail("'%s' is damaged: it has %" PRId64 " decoding error%s", v->path, v->errors,
-                 v->errors > 1 ? "s" : "");
+        cli_fail("'%s' is damaged: it has %" PRId64 " decoding error%s", video->path, video->errors,
+                 video->errors > 1 ? "s" : "");
         cli_mute_errors(0);
         if (i < 0 ? comparison_fail_all(c) : comparison_fail_encode(c, i--))
             return EXIT_BAD_INPUT;
@@ -102,11 +102,11 @@ int comparison_print(Comparison *c, const Destinations *to)
 
     if (to->is_strict && c->count && fail_damaged_videos(c))
         return EXIT_BAD_INPUT;
-    for (EncodeResult *o = c->encodes; o < c->encodes + c->count; o++) {
-        has_match |= !encode_matches_nothing(o);
-        if (add_defects(c, o))
+    for (EncodeResult *encode = c->encodes; encode < c->encodes + c->count; encode++) {
+        has_match |= !encode_matches_nothing(encode);
+        if (add_defects(c, encode))
             return EXIT_BAD_INPUT;
-        print_notes(c, o);
+        print_notes(c, encode);
     }
     if (has_match)
         table_print(destinations_on_stdout(to) ? stderr : stdout, c);
@@ -121,10 +121,10 @@ int comparison_finish(Comparison *c, Destinations *to)
 
     if (status || (status = summary_add(rows, c)))
         goto end;
-    for (const EncodeResult *o = c->encodes; o < c->encodes + c->count; o++)
-        status |= json_log_write(c, o, &to->logs[o->number]);
-    for (const Failure *f = c->failures; f < c->failures + c->failure_count; f++)
-        status |= json_log_write_failure(c, f, &to->logs[f->number]);
+    for (const EncodeResult *encode = c->encodes; encode < c->encodes + c->count; encode++)
+        status |= json_log_write(c, encode, &to->logs[encode->number]);
+    for (const Failure *failure = c->failures; failure < c->failures + c->failure_count; failure++)
+        status |= json_log_write_failure(c, failure, &to->logs[failure->number]);
     status |= summary_write_csv(&to->csv_file, rows);
     status |= summary_write_junit(&to->junit_file, rows);
     if (to->report)

@@ -103,19 +103,19 @@ static int fit_source_rate(Comparison *c)
 static int open_decoder(Comparison *c, int input, AVRational *rate)
 {
     const Video *video = video_of(c, input);
-    VideoDecoder *r = &c->decoders[input];
+    VideoDecoder *decoder = &c->decoders[input];
 
-    *r = (VideoDecoder){ video->path, input < c->count ? "encode" : "source", video->options,
-                         .threads = c->feed.threads, .device = c->device };
-    if (!r->options.default_rate.num && input_may_lack_rate(r->path, &r->options))
-        r->options.default_rate = *rate;
-    if (decoder_open(r) || (c->segments && decoder_need_reopen(r, "--segment")) ||
+    *decoder = (VideoDecoder){ video->path, input < c->count ? "encode" : "source", video->options,
+                               .threads = c->runner.threads, .device = c->device };
+    if (!decoder->options.default_rate.num && input_may_lack_rate(decoder->path, &decoder->options))
+        decoder->options.default_rate = *rate;
+    if (decoder_open(decoder) || (c->segments && decoder_need_reopen(decoder, "--segment")) ||
         (input == c->count && fit_source_rate(c))) {
         c->culprit = input;
         return EXIT_BAD_INPUT;
     }
-    if (!rate->num && !r->input.lacks_rate)
-        *rate = r->rate;
+    if (!rate->num && !decoder->input.lacks_rate)
+        *rate = decoder->rate;
     return 0;
 }
 
@@ -175,7 +175,7 @@ static int choose_range(Comparison *c)
             return EXIT_BAD_INPUT;
         if (input == c->count)
             context = earliest;
-        c->decoders[input].reads_on = aligns_by_content(c);
+        c->decoders[input].reads_past_end = aligns_by_content(c);
     }
     return 0;
 }
@@ -207,28 +207,29 @@ static int set_options(const Comparison *c, AVFilterContext *filter)
 
 static int build_graph(Comparison *c)
 {
-    GraphRunner *f = &c->feed;
-    AVFilterContext *filter = c->filter = runner_add_filter(f, "quality");
-    AVFilterContext *split = c->settings[SETTING_MAP] ? runner_add_filter(f, "split") : NULL;
+    GraphRunner *runner = &c->runner;
+    AVFilterContext *filter = c->filter = runner_add_filter(runner, "quality");
+    AVFilterContext *split = c->settings[SETTING_MAP] ? runner_add_filter(runner, "split") : NULL;
     char trim[64] = "";
 
-    if (!filter || f->error < 0 || (f->error = set_options(c, filter)) < 0 ||
-        (split && ((f->error = avfilter_init_str(split, NULL)) < 0 ||
-                   (f->error = avfilter_link(split, 0, filter, c->count)) < 0)))
-        return runner_configure(f); /* reports the error */
+    if (!filter || runner->error < 0 || (runner->error = set_options(c, filter)) < 0 ||
+        (split && ((runner->error = avfilter_init_str(split, NULL)) < 0 ||
+                   (runner->error = avfilter_link(split, 0, filter, c->count)) < 0)))
+        return runner_configure(runner); /* reports the error */
     for (int i = 0; i < c->count; i++) {
         avfilter_fovea_set_hints(filter, i, &c->encodes[i].alignment.hints);
-        runner_add_input(f, &c->decoders[i], "", filter, i);
+        runner_add_input(runner, &c->decoders[i], "", filter, i);
     }
     /* A filter can change time stamps, so the decoder cannot tell where the range ends. */
     if (c->end > 0 && c->source.options.filter)
         snprintf(trim, sizeof(trim), "trim=duration=%f,", source_end(c) + 1);
-    runner_add_input(f, &c->decoders[c->count], trim, split ? split : filter, split ? 0 : c->count);
+    runner_add_input(runner, &c->decoders[c->count], trim, split ? split : filter,
+                     split ? 0 : c->count);
     for (int i = 0; i < (int)filter->nb_outputs; i++)
-        runner_add_output(f, filter, i);
+        runner_add_output(runner, filter, i);
     if (split)
-        runner_add_output(f, split, 1);
-    return runner_configure(f);
+        runner_add_output(runner, split, 1);
+    return runner_configure(runner);
 }
 
 /* ---- While it runs ---- */
@@ -236,7 +237,7 @@ static int build_graph(Comparison *c)
 static void stop_at_range_end(Comparison *c)
 {
     for (int i = 0; i <= c->count; i++)
-        c->decoders[i].reads_on = 0;
+        c->decoders[i].reads_past_end = 0;
 }
 
 /*
@@ -258,19 +259,19 @@ static int on_source_frame(void *opaque, int output, AVFrame *frame)
 static int update_hints(Comparison *c, int index)
 {
     const FoveaPairingStats *stats = avfilter_fovea_pairing_stats(c->filter, index);
-    Alignment *a = &c->encodes[index].alignment;
+    Alignment *alignment = &c->encodes[index].alignment;
 
     if (stats && stats->late_areas->width) {
-        memcpy(a->hints.areas, stats->late_areas, sizeof(a->hints.areas));
+        memcpy(alignment->hints.areas, stats->late_areas, sizeof(alignment->hints.areas));
         return RUNNER_STOPPED;
     }
-    if (!stats || !stats->lost_start || a->was_searched || c->segments ||
+    if (!stats || !stats->lost_start || alignment->was_searched || c->segments ||
         !is_auto(c, SETTING_ALIGN))
         return 0;
-    a->was_searched = 1;
-    if (comparison_find_offset(c, index, &a->hints.offset))
+    alignment->was_searched = 1;
+    if (comparison_find_offset(c, index, &alignment->hints.offset))
         return EXIT_BAD_INPUT;
-    return a->hints.offset != 0 ? RUNNER_STOPPED : 0;
+    return alignment->hints.offset != 0 ? RUNNER_STOPPED : 0;
 }
 
 static int update_all_hints(void *opaque)
@@ -300,9 +301,9 @@ static int run_graph(Comparison *c)
     if (open_decoders(c))
         return EXIT_BAD_INPUT;
     if (!c->settings[SETTING_MAP]) {
-        c->feed.opaque = c;
-        c->feed.take = c->segments ? on_source_frame : NULL;
-        c->feed.check = can_restart(c) ? update_all_hints : NULL;
+        c->runner.opaque = c;
+        c->runner.on_frame = c->segments ? on_source_frame : NULL;
+        c->runner.check = can_restart(c) ? update_all_hints : NULL;
     }
     if ((c->segments || c->end > 0) && choose_range(c))
         return EXIT_BAD_INPUT;
@@ -310,11 +311,11 @@ static int run_graph(Comparison *c)
 
     if (!status) {
         c->culprit = c->count;
-        status = runner_run(&c->feed);
+        status = runner_run(&c->runner);
     }
     stop_at_range_end(c);
-    if (c->feed.culprit)
-        c->culprit = (int)(c->feed.culprit - c->decoders);
+    if (c->runner.culprit)
+        c->culprit = (int)(c->runner.culprit - c->decoders);
     return status;
 }
 
@@ -324,49 +325,49 @@ static int run_graph(Comparison *c)
  * The filter stops reading an encode that is much longer than the source, but a segment must find
  * its end.
  */
-static int read_to_end(VideoDecoder *r)
+static int read_to_end(VideoDecoder *decoder)
 {
     AVFrame *frame = av_frame_alloc();
     int status = 0;
 
     if (!frame)
         return cli_fail("out of memory");
-    while (!(status = decoder_next(r, frame)) && frame->buf[0])
+    while (!(status = decoder_next(decoder, frame)) && frame->buf[0])
         av_frame_unref(frame);
     av_frame_free(&frame);
     return status;
 }
 
-static void describe_video(Video *video, const VideoDecoder *r, const AVFilterLink *link)
+static void describe_video(Video *video, const VideoDecoder *decoder, const AVFilterLink *link)
 {
-    *video = (Video){ r->path,
-                      avcodec_get_name(r->stream->codecpar->codec_id),
+    *video = (Video){ decoder->path,
+                      avcodec_get_name(decoder->stream->codecpar->codec_id),
                       av_get_pix_fmt_name(avfilter_fovea_link_format(link)),
                       link->w,
                       link->h,
-                      r->decoded.frames,
-                      r->decoded.bytes,
-                      decoder_errors(r),
-                      .seconds = r->decoded.end_time,
-                      .error_time = r->decoded.error_time,
-                      .has_jumps = r->shift != 0,
-                      .is_gone = !decoder_can_reopen(r),
-                      .options = r->options,
+                      decoder->decoded.frames,
+                      decoder->decoded.bytes,
+                      decoder_errors(decoder),
+                      .seconds = decoder->decoded.end_time,
+                      .error_time = decoder->decoded.error_time,
+                      .has_jumps = decoder->shift != 0,
+                      .is_gone = !decoder_can_reopen(decoder),
+                      .options = decoder->options,
                       .is_variant = video->is_variant };
 }
 
-static void copy_alignment(EncodeResult *o, const FoveaPairingStats *stats,
+static void copy_alignment(EncodeResult *encode, const FoveaPairingStats *stats,
                            const FoveaRegistration *found)
 {
-    Alignment *a = &o->alignment;
+    Alignment *alignment = &encode->alignment;
 
-    a->needs_start = stats->has_moved || o->result.is_deinterlaced;
-    a->compared = stats->compared;
-    a->unmatched = stats->unmatched;
-    memcpy(a->checksums, stats->checksums, sizeof(a->checksums));
+    alignment->needs_start = stats->has_moved || encode->result.is_deinterlaced;
+    alignment->compared = stats->compared;
+    alignment->unmatched = stats->unmatched;
+    memcpy(alignment->checksums, stats->checksums, sizeof(alignment->checksums));
     for (int side = 0; side < 2; side++) {
-        a->areas[side] = found->areas[side];
-        a->needs_start |=
+        alignment->areas[side] = found->areas[side];
+        alignment->needs_start |=
             found->tags[side].matrix || found->tags[side].range || found->tags[side].transfer;
     }
 }
@@ -374,28 +375,29 @@ static void copy_alignment(EncodeResult *o, const FoveaPairingStats *stats,
 static int collect_result(Comparison *c, int index)
 {
     const AVFilterContext *filter = c->filter;
-    EncodeResult *o = &c->encodes[index];
+    EncodeResult *encode = &c->encodes[index];
     const FoveaDiagnostics *found = avfilter_fovea_result_diagnostics(filter);
 
-    o->result = avfilter_fovea_rendition_result(filter, index);
-    if (o->result.quality && fovea_diagnostics_status(found) < 0)
+    encode->result = avfilter_fovea_rendition_result(filter, index);
+    if (encode->result.quality && fovea_diagnostics_status(found) < 0)
         return cli_fail("out of memory");
-    if (o->result.quality)
-        copy_alignment(o, avfilter_fovea_pairing_stats(filter, index),
+    if (encode->result.quality)
+        copy_alignment(encode, avfilter_fovea_pairing_stats(filter, index),
                        avfilter_fovea_registration(filter, index));
     /* The filter's count of decoding errors is skipped: the decoders count them, and see more. */
     for (const FoveaDiagnostic *d = NULL; (d = fovea_diagnostics_next(found, d));)
         if ((d->rendition == index || d->rendition == FOVEA_ALL_RENDITIONS) &&
             d->code != FOVEA_DIAGNOSTIC_DECODING_ERRORS &&
-            encode_diagnose(o, d, comparison_is_pairing_manual(c)))
+            encode_diagnose(encode, d, comparison_is_pairing_manual(c)))
             return EXIT_BAD_INPUT;
     for (int is_source = 0; is_source < 2 && c->hwaccel; is_source++)
         if (!c->decoders[is_source ? c->count : index].first->hw_frames_ctx &&
-            ENCODE_DIAGNOSE(o, FOVEA_DIAGNOSTIC_DECODED_ON_HOST, is_source ? "source" : "encode"))
+            ENCODE_DIAGNOSE(encode, FOVEA_DIAGNOSTIC_DECODED_ON_HOST,
+                            is_source ? "source" : "encode"))
             return EXIT_BAD_INPUT;
-    if (!o->result.quality ||
-        (!c->segments && !fovea_quality_scored(o->result.quality, o->result.index)))
-        return cli_fail("no frame of '%s' was scored: %s", o->video.path,
+    if (!encode->result.quality ||
+        (!c->segments && !fovea_quality_scored(encode->result.quality, encode->result.index)))
+        return cli_fail("no frame of '%s' was scored: %s", encode->video.path,
                         ffmpeg_error_text(AVERROR_EOF).text);
     return 0;
 }

@@ -68,11 +68,11 @@ static json_t *pack_for_segment(FoveaDiagnostic d, int64_t before, int64_t frame
     return pack_diagnostic(&d);
 }
 
-json_t *segment_pack_diagnostics(const EncodeResult *o, int64_t before, int64_t frames)
+json_t *segment_pack_diagnostics(const EncodeResult *encode, int64_t before, int64_t frames)
 {
     json_t *list = json_array();
 
-    for (const FoveaDiagnostic *d = NULL; (d = fovea_diagnostics_next(o->diagnostics, d));) {
+    for (const FoveaDiagnostic *d = NULL; (d = fovea_diagnostics_next(encode->diagnostics, d));) {
         /* Frames that were read only as context belong to another segment. */
         if (d->frames.first >= 0 &&
             MAX(d->frames.first, before) > MIN(d->frames.last, before + frames - 1))
@@ -96,7 +96,7 @@ static FoveaValue unpack_value(const json_t *json)
     return (FoveaValue){ .type = FOVEA_VALUE_NONE };
 }
 
-int segment_merge_diagnostic(EncodeResult *o, json_t *stored, int segment, int64_t first_frame)
+int segment_merge_diagnostic(EncodeResult *encode, json_t *stored, int segment, int64_t first_frame)
 {
     FoveaValue values[FOVEA_MAX_DIAGNOSTIC_VALUES + 1] = { { .type = FOVEA_VALUE_NONE } };
     Text message;
@@ -124,5 +124,5 @@ int segment_merge_diagnostic(EncodeResult *o, json_t *stored, int segment, int64
     if (last < first ||
         fovea_diagnostic_text(&d, NULL, message.text, sizeof(message.text)) == FOVEA_ERROR_INVALID)
         return -1;
-    return encode_add_diagnostic(o, &d);
+    return encode_add_diagnostic(encode, &d);
 }

@@ -9,13 +9,14 @@
  * Returns an encode's diagnostics as a JSON array, or NULL if memory ran out. The segment has
  * `frames` source frames, and the filter was given `before` more ahead of them.
  */
-json_t *segment_pack_diagnostics(const EncodeResult *o, int64_t before, int64_t frames);
+json_t *segment_pack_diagnostics(const EncodeResult *encode, int64_t before, int64_t frames);
 
 /*
  * Adds an item of that array to an encode, without a note. The segment starts at `first_frame` of
  * the whole video. Returns 0; an exit status after an error message; or -1, with no message, if the
  * item is malformed.
  */
-int segment_merge_diagnostic(EncodeResult *o, json_t *stored, int segment, int64_t first_frame);
+int segment_merge_diagnostic(EncodeResult *encode, json_t *stored, int segment,
+                             int64_t first_frame);
 
 #endif

@@ -15,32 +15,32 @@
 #include "cli/media/input.h"
 #include "cli/media/packets.h"
 
-static json_t *pack_boundary(const Mark *frame)
+static json_t *pack_boundary(const BoundaryFrame *frame)
 {
     return frame->is_set ? json_pack("[fI]", frame->time, (json_int_t)frame->checksum)
                          : json_null();
 }
 
 /* The filter is not stored, since --segment refuses filters. */
-static json_t *pack_options(const InputOptions *o)
+static json_t *pack_options(const InputOptions *options)
 {
     return json_pack("{s:o*, s:s*, s:s*, s:s*, s:[ii]}", "stream",
-                     o->stream ? json_text(o->stream) : NULL, "size", o->size, "pixel_format",
-                     o->pixel_format, "frame_rate", o->frame_rate, "default_rate",
-                     o->default_rate.num, o->default_rate.den);
+                     options->stream ? json_text(options->stream) : NULL, "size", options->size,
+                     "pixel_format", options->pixel_format, "frame_rate", options->frame_rate,
+                     "default_rate", options->default_rate.num, options->default_rate.den);
 }
 
-static json_t *pack_video(const Video *v, const DecodeStats *decoded, const PacketScan *scan)
+static json_t *pack_video(const Video *video, const DecodeStats *decoded, const PacketScan *scan)
 {
     return json_pack(
         "{s:o, s:o, s:s, s:I, s:b, s:s, s:s, s:i, s:i, s:I, s:I, s:I, s:f, s:f, s:o, s:o, s:o}",
-        "name", json_text(v->path), "fingerprint", fingerprint_of(v->path), "checksum",
-        scan->checksum, "total_bytes", (json_int_t)scan->bytes, "variant", v->is_variant, "codec",
-        v->codec, "pixel_format", v->pixel_format, "width", v->width, "height", v->height, "frames",
-        (json_int_t)v->frames, "bytes", (json_int_t)v->bytes, "decoding_errors",
-        (json_int_t)v->errors, "error_time", v->error_time, "seconds", v->seconds, "entry",
-        pack_boundary(&decoded->entry), "exit", pack_boundary(&decoded->exit), "options",
-        pack_options(&v->options));
+        "name", json_text(video->path), "fingerprint", fingerprint_of(video->path), "checksum",
+        scan->checksum, "total_bytes", (json_int_t)scan->bytes, "variant", video->is_variant,
+        "codec", video->codec, "pixel_format", video->pixel_format, "width", video->width, "height",
+        video->height, "frames", (json_int_t)video->frames, "bytes", (json_int_t)video->bytes,
+        "decoding_errors", (json_int_t)video->errors, "error_time", video->error_time, "seconds",
+        video->seconds, "entry", pack_boundary(&decoded->entry), "exit",
+        pack_boundary(&decoded->exit), "options", pack_options(&video->options));
 }
 
 /* Appends `item` and returns `list`. If memory ran out, frees both and returns NULL. */
@@ -59,28 +59,30 @@ static json_t *pack_numbers(json_t *list, const double *values, int count)
     return list;
 }
 
-static json_t *pack_alignment(const Alignment *a)
+static json_t *pack_alignment(const Alignment *alignment)
 {
-    const FoveaRect distorted = a->areas[FOVEA_DISTORTED], reference = a->areas[FOVEA_REFERENCE];
+    const FoveaRect distorted = alignment->areas[FOVEA_DISTORTED],
+                    reference = alignment->areas[FOVEA_REFERENCE];
 
     return json_pack("{s:[[iiii][iiii]], s:b, s:I, s:I, s:I, s:I}", "areas", distorted.x,
                      distorted.y, distorted.width, distorted.height, reference.x, reference.y,
-                     reference.width, reference.height, "corrected", a->needs_start, "compared",
-                     (json_int_t)a->compared, "unmatched", (json_int_t)a->unmatched, "entry",
-                     (json_int_t)a->checksums[0], "exit", (json_int_t)a->checksums[1]);
+                     reference.width, reference.height, "corrected", alignment->needs_start,
+                     "compared", (json_int_t)alignment->compared, "unmatched",
+                     (json_int_t)alignment->unmatched, "entry", (json_int_t)alignment->checksums[0],
+                     "exit", (json_int_t)alignment->checksums[1]);
 }
 
 static json_t *pack_encode(const Comparison *c, const PacketScan *scans, int index)
 {
-    const EncodeResult *o = &c->encodes[index];
-    const FoveaQualityInfo *info = encode_info(o);
-    const RenditionResult *r = &o->result;
+    const EncodeResult *encode = &c->encodes[index];
+    const FoveaQualityInfo *info = encode_info(encode);
+    const RenditionResult *rendition = &encode->result;
     const int64_t frames_before = c->decoders[c->count].decoded.before;
     json_t *series = json_array(), *rows = json_array();
 
     for (int s = 0; s < info->series_count; s++)
         series = append(series, json_text(info->series[s]));
-    for (FoveaRow row = { 0 }; encode_next_row(o, &row);) {
+    for (FoveaRow row = { 0 }; encode_next_row(encode, &row);) {
         json_t *numbers = json_pack("[Io]", (json_int_t)(row.frame - frames_before),
                                     json_number_or_null(row.time));
 
@@ -88,14 +90,14 @@ static json_t *pack_encode(const Comparison *c, const PacketScan *scans, int ind
     }
     return json_pack(
         "{s:o, s:{s:i, s:i, s:i, s:b, s:i, s:i}, s:o, s:I, s:I, s:O?, s:O?, s:o, s:o, s:o, s:o}",
-        "video", pack_video(&o->video, &c->decoders[index].decoded, &scans[index]), "form", "width",
-        info->width, "height", info->height, "depth", info->depth, "gray", r->is_gray,
-        "log2_chroma_width", r->log2_chroma_width, "log2_chroma_height", r->log2_chroma_height,
-        "alignment", pack_alignment(&o->alignment), "missing", (json_int_t)r->missing, "extra",
-        (json_int_t)r->extra, "warnings", o->notes[FOVEA_REPORT_WARNING], "conversions",
-        o->notes[FOVEA_REPORT_CONVERSION], "diagnostics",
-        segment_pack_diagnostics(o, frames_before, c->source.frames), "totals",
-        pack_numbers(json_array(), fovea_quality_totals(r->quality, r->index),
+        "video", pack_video(&encode->video, &c->decoders[index].decoded, &scans[index]), "form",
+        "width", info->width, "height", info->height, "depth", info->depth, "gray",
+        rendition->is_gray, "log2_chroma_width", rendition->log2_chroma_width, "log2_chroma_height",
+        rendition->log2_chroma_height, "alignment", pack_alignment(&encode->alignment), "missing",
+        (json_int_t)rendition->missing, "extra", (json_int_t)rendition->extra, "warnings",
+        encode->notes[FOVEA_REPORT_WARNING], "conversions", encode->notes[FOVEA_REPORT_CONVERSION],
+        "diagnostics", segment_pack_diagnostics(encode, frames_before, c->source.frames), "totals",
+        pack_numbers(json_array(), fovea_quality_totals(rendition->quality, rendition->index),
                      info->aggregate_count),
         "series", series, "rows", rows);
 }
@@ -123,11 +125,11 @@ int segment_write(const Comparison *c, Output *outputs, int count)
     PacketScan scans[RUNNER_MAX_PADS];
     const int per_output = c->count / count;
 
-    for (const EncodeResult *o = c->encodes; o < c->encodes + c->count; o++)
-        if (o->result.is_deinterlaced)
+    for (const EncodeResult *encode = c->encodes; encode < c->encodes + c->count; encode++)
+        if (encode->result.is_deinterlaced)
             return cli_fail("--segment cannot take '%s', since its source must be deinterlaced. "
                             "Score it in one pass",
-                            o->video.path);
+                            encode->video.path);
     for (int i = 0; i <= c->count; i++) {
         const int status = packets_scan(&scans[i], &c->decoders[i]);
 

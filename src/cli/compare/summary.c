@@ -42,7 +42,7 @@ static json_t *pack_checks(const FoveaVerdict *verdict, int has_gate)
                      "conditions", conditions, "defects", defects);
 }
 
-static json_t *pack_means(const Comparison *c, const EncodeResult *o)
+static json_t *pack_means(const Comparison *c, const EncodeResult *encode)
 {
     const char *names[MAX_HEADLINES];
     const int count = comparison_headlines(c, names);
@@ -50,27 +50,28 @@ static json_t *pack_means(const Comparison *c, const EncodeResult *o)
 
     for (int i = 0; i < count; i++)
         json_object_set_new(means, printable(names[i]).text,
-                            json_number_or_null(encode_pool(o, names[i], FOVEA_POOL_MEAN)));
+                            json_number_or_null(encode_pool(encode, names[i], FOVEA_POOL_MEAN)));
     return means;
 }
 
-static int add_encode(json_t *rows, const Comparison *c, const EncodeResult *o)
+static int add_encode(json_t *rows, const Comparison *c, const EncodeResult *encode)
 {
-    const FoveaVerdict *verdict = encode_verdict(o);
-    const Video *v = &o->video;
-    json_t *row = json_pack("{s:o, s:o, s:i, s:i, s:s, s:I, s:I, s:o, s:O*}", "source",
-                            json_text(c->source.path), "encode", json_text(video_name(v).text),
-                            "width", v->width, "height", v->height, "codec", v->codec, "bit_rate",
-                            (json_int_t)llround(1000 * video_kbps(v)), "frames_scored",
-                            (json_int_t)fovea_quality_scored(o->result.quality, o->result.index),
-                            "means", pack_means(c, o), "warnings", o->notes[FOVEA_REPORT_WARNING]);
+    const FoveaVerdict *verdict = encode_verdict(encode);
+    const Video *video = &encode->video;
+    json_t *row =
+        json_pack("{s:o, s:o, s:i, s:i, s:s, s:I, s:I, s:o, s:O*}", "source",
+                  json_text(c->source.path), "encode", json_text(video_name(video).text), "width",
+                  video->width, "height", video->height, "codec", video->codec, "bit_rate",
+                  (json_int_t)llround(1000 * video_kbps(video)), "frames_scored",
+                  (json_int_t)fovea_quality_scored(encode->result.quality, encode->result.index),
+                  "means", pack_means(c, encode), "warnings", encode->notes[FOVEA_REPORT_WARNING]);
     int failed = json_object_update_new(
         row, verdict ? pack_checks(verdict, c->settings[SETTING_GATE] != NULL) : NULL);
 
-    if (encode_matches_nothing(o))
-        failed |=
-            json_object_update_new(row, json_pack("{s:s, s:o}", "verdict", "error", "error",
-                                                  json_text(comparison_mismatch_text(c, o).text)));
+    if (encode_matches_nothing(encode))
+        failed |= json_object_update_new(
+            row, json_pack("{s:s, s:o}", "verdict", "error", "error",
+                           json_text(comparison_mismatch_text(c, encode).text)));
     return json_array_append_new(rows, row) || failed ? cli_fail("out of memory") : 0;
 }
 
@@ -84,14 +85,14 @@ int summary_add_error(json_t *rows, const char *source, const char *encode, cons
 
 int summary_add(json_t *rows, const Comparison *c)
 {
-    const EncodeResult *o = c->encodes;
+    const EncodeResult *encode = c->encodes;
     int status = 0;
 
     for (int number = 0; number < c->count + c->failure_count && !status; number++) {
         const Failure *failure = comparison_failure(c, number);
 
         status = failure ? summary_add_error(rows, c->source.path, failure->name, failure->error)
-                         : add_encode(rows, c, o++);
+                         : add_encode(rows, c, encode++);
     }
     return status;
 }

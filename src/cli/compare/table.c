@@ -47,41 +47,42 @@ static void print_defects(Text *cell, const FoveaVerdict *verdict)
                             verdict->defects[i].is_allowed ? " allowed" : "");
 }
 
-static void print_verdict(Text *cell, const Comparison *c, const EncodeResult *o)
+static void print_verdict(Text *cell, const Comparison *c, const EncodeResult *encode)
 {
-    const FoveaVerdict *found = encode_verdict(o),
+    const FoveaVerdict *found = encode_verdict(encode),
                        *verdict = c->settings[SETTING_GATE] ? found : NULL;
-    const int64_t errors = o->video.errors + c->source.errors;
+    const int64_t errors = encode->video.errors + c->source.errors;
 
-    if (encode_matches_nothing(o))
+    if (encode_matches_nothing(encode))
         text_append(cell, "NO MATCH");
     else
         text_append(cell, "%s", !verdict ? "no gate" : (verdict->passed ? "passed" : "FAILED"));
-    if (found && !encode_matches_nothing(o))
+    if (found && !encode_matches_nothing(encode))
         print_defects(cell, found);
     if (errors)
         text_append(cell, ", %" PRId64 " decoding error%s", errors, errors > 1 ? "s" : "");
 }
 
-static void print_cell(Text *cell, const EncodeResult *o, int column, const char *series)
+static void print_cell(Text *cell, const EncodeResult *encode, int column, const char *series)
 {
-    const FoveaVerdict *verdict = column == COLUMN_WORST ? encode_verdict(o) : NULL;
+    const FoveaVerdict *verdict = column == COLUMN_WORST ? encode_verdict(encode) : NULL;
     double value = NAN;
 
     if (column == COLUMN_NAME) {
-        *cell = printable(video_name(&o->video).text);
+        *cell = printable(video_name(&encode->video).text);
     } else if (column == COLUMN_SIZE) {
-        text_append(cell, "%dx%d", o->video.width, o->video.height);
+        text_append(cell, "%dx%d", encode->video.width, encode->video.height);
     } else if (column == COLUMN_CODEC) {
-        text_append(cell, "%s", o->video.codec);
+        text_append(cell, "%s", encode->video.codec);
     } else if (column == COLUMN_RATE) {
-        text_append(cell, "%.0f", video_kbps(&o->video));
+        text_append(cell, "%.0f", video_kbps(&encode->video));
     } else if (column == COLUMN_LOW) {
-        fovea_quality_percentile(o->result.quality, o->result.index, encode_info(o)->lead_series,
-                                 fovea_quality_lower_is_better(o->result.quality) ? 99 : 1, &value);
+        fovea_quality_percentile(
+            encode->result.quality, encode->result.index, encode_info(encode)->lead_series,
+            fovea_quality_lower_is_better(encode->result.quality) ? 99 : 1, &value);
         print_score(cell, series, value);
     } else if (column != COLUMN_WORST) {
-        print_score(cell, series, encode_pool(o, series, FOVEA_POOL_MEAN));
+        print_score(cell, series, encode_pool(encode, series, FOVEA_POOL_MEAN));
     } else if (verdict && verdict->stretch_count) {
         print_score(cell, series, verdict->stretches->mean);
         text_append(cell, " at %s", clock_text(verdict->stretches->first_time).text);
@@ -141,18 +142,18 @@ void table_print(FILE *file, const Comparison *c)
         }
         fputs("\n", file);
     }
-    for (const EncodeResult *o = c->encodes; o < c->encodes + c->count; o++)
-        for (int i = 0; table_gate_failure(o, i, &cell); i++)
+    for (const EncodeResult *encode = c->encodes; encode < c->encodes + c->count; encode++)
+        for (int i = 0; table_gate_failure(encode, i, &cell); i++)
             if (*cell.text)
-                fprintf(file, "%s FAILED %s\n", printable(video_name(&o->video).text).text,
+                fprintf(file, "%s FAILED %s\n", printable(video_name(&encode->video).text).text,
                         cell.text);
     for (int i = 0; i < c->failure_count; i++)
         fprintf(file, "%s FAILED: %s\n", printable(c->failures[i].name).text, c->failures[i].error);
 }
 
-int table_gate_failure(const EncodeResult *o, int index, Text *text)
+int table_gate_failure(const EncodeResult *encode, int index, Text *text)
 {
-    const FoveaVerdict *verdict = encode_verdict(o);
+    const FoveaVerdict *verdict = encode_verdict(encode);
 
     *text->text = 0;
     if (!verdict || !verdict->condition_count ||

@@ -18,6 +18,6 @@ int table_cell(const Comparison *c, int row, int column, Text *cell);
  * Describes item `index` of a gate's conditions and then its defects. The text is empty if the item
  * passed. Returns 0 after the last item.
  */
-int table_gate_failure(const EncodeResult *o, int index, Text *text);
+int table_gate_failure(const EncodeResult *encode, int index, Text *text);
 
 #endif

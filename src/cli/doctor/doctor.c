@@ -121,29 +121,29 @@ static FoveaPicture draw_ramp(Image *image, int side)
 
 static void keep_error(void *opaque, FoveaLogLevel level, const char *message)
 {
-    TestResult *o = opaque;
+    TestResult *result = opaque;
 
-    if (level == FOVEA_LOG_ERROR && !*o->fault)
-        snprintf(o->fault, sizeof(o->fault), "%s", message);
+    if (level == FOVEA_LOG_ERROR && !*result->fault)
+        snprintf(result->fault, sizeof(result->fault), "%s", message);
 }
 
-static void take_scores(TestResult *o, const TestResult *expected, int trial,
+static void take_scores(TestResult *result, const TestResult *expected, int trial,
                         const FoveaQualityInfo *info, const FoveaQualityScores *scores)
 {
     for (int s = 0; s < MIN(info->series_count, MAX_SERIES); s++) {
-        const double value = o->values[trial][scores->frame][s] = scores->values[0][s];
+        const double value = result->values[trial][scores->frame][s] = scores->values[0][s];
         const double wanted = expected->values[trial][scores->frame][s];
 
-        if (!*o->fault &&
+        if (!*result->fault &&
             !(fabs(value - wanted) <= (info->device ? gpu_tolerance(info->series[s]) : 0)))
-            snprintf(o->fault, sizeof(o->fault),
+            snprintf(result->fault, sizeof(result->fault),
                      "%s is %.9g at %d bits, and plain C gives %.9g. Do not trust its scores",
                      info->series[s], value, info->depth, wanted);
     }
 }
 
 /* `expected` may be the same object as the result. */
-static void run_trial(TestResult *o, const TestResult *expected, int trial, FoveaCpuLevel cpu,
+static void run_trial(TestResult *result, const TestResult *expected, int trial, FoveaCpuLevel cpu,
                       const FoveaDevice *device)
 {
     static Image images[FRAMES][2];
@@ -162,7 +162,7 @@ static void run_trial(TestResult *o, const TestResult *expected, int trial, Fove
         .cpu = cpu,
         .device = device,
         .log = keep_error,
-        .log_opaque = o,
+        .log_opaque = result,
     };
     const FoveaQualityScores *scores = NULL;
     FoveaQuality *quality = NULL;
@@ -179,7 +179,7 @@ static void run_trial(TestResult *o, const TestResult *expected, int trial, Fove
         if (f == FRAMES - 1)
             fovea_quality_finish(quality);
         while (status == FOVEA_OK && (status = fovea_quality_pull(quality, &scores)) == FOVEA_OK)
-            take_scores(o, expected, trial, fovea_quality_info(quality), scores);
+            take_scores(result, expected, trial, fovea_quality_info(quality), scores);
     }
     fovea_quality_close(&quality);
 }
@@ -188,22 +188,18 @@ static void run_trial(TestResult *o, const TestResult *expected, int trial, Fove
  * The CPU back end does not scale, so this compares with a known answer: a scaled ramp differs from
  * the original only by rounding.
  */
-static void test_scaling_and_checks(TestResult *o, const FoveaDevice *device)
+static void test_scaling_and_checks(TestResult *result, const FoveaDevice *device)
 {
     static Image images[2];
     const double min_psnr = 60, max_change = 0.01;
     const FoveaPicture pictures[] = { draw_ramp(&images[0], SIDE),
                                       draw_ramp(&images[1], SIDE * 2 / 3) },
                        *small = &pictures[1];
-    const FoveaQualityParams params = { FOVEA_QUALITY_PARAMS_INIT,
-                                        .width = SIDE,
-                                        .height = SIDE,
-                                        .depth = 10,
-                                        .metrics = "psnr",
-                                        .with_checks = 1,
-                                        .device = device,
-                                        .log = keep_error,
-                                        .log_opaque = o };
+    const FoveaQualityParams params = {
+        FOVEA_QUALITY_PARAMS_INIT, .width = SIDE,    .height = SIDE,   .depth = 10,
+        .metrics = "psnr",         .with_checks = 1, .device = device, .log = keep_error,
+        .log_opaque = result
+    };
     const FoveaQualityScores *scores = NULL;
     FoveaQuality *quality = NULL;
 
@@ -216,14 +212,14 @@ static void test_scaling_and_checks(TestResult *o, const FoveaDevice *device)
         const FoveaFindings *found = fovea_quality_findings(quality, 0);
 
         if (scores->values[0][0] < min_psnr)
-            keep_error(o, FOVEA_LOG_ERROR, "it scales a picture wrongly");
+            keep_error(result, FOVEA_LOG_ERROR, "it scales a picture wrongly");
         if (found->flat || !(fabs(found->contrast - 1) < max_change))
-            keep_error(o, FOVEA_LOG_ERROR, "its checks misread a picture");
+            keep_error(result, FOVEA_LOG_ERROR, "its checks misread a picture");
     }
     fovea_quality_close(&quality);
 }
 
-static void match_pair(TestResult *o, const TestResult *expected, FoveaPreset preset,
+static void match_pair(TestResult *result, const TestResult *expected, FoveaPreset preset,
                        FoveaCpuLevel cpu, const FoveaDevice *device)
 {
     static uint8_t pair[VIEW_HEIGHT][2 * VIEW_WIDTH];
@@ -239,12 +235,12 @@ static void match_pair(TestResult *o, const TestResult *expected, FoveaPreset pr
                                        .cpu = cpu,
                                        .device = device,
                                        .log = keep_error,
-                                       .log_opaque = o };
+                                       .log_opaque = result };
     const FoveaPicture picture = { FOVEA_PICTURE_INIT,    .width = 2 * VIEW_WIDTH,
                                    .height = VIEW_HEIGHT, .depth = 8,
                                    .data = { pair },      .stride = { sizeof(*pair) } };
     const StereoResult *wanted = &expected->stereo[preset];
-    StereoResult *got = &o->stereo[preset];
+    StereoResult *got = &result->stereo[preset];
     const FoveaStereoDrawing drawing = { FOVEA_STEREO_DRAWING_INIT, .scale = 256, .data = got->map,
                                          .stride = sizeof(*got->map) };
     const FoveaStereoMeasures *measures = NULL;
@@ -265,28 +261,28 @@ static void match_pair(TestResult *o, const TestResult *expected, FoveaPreset pr
         got->vertical_offset = measures->vertical_offset;
         if (memcmp(got->map, wanted->map, sizeof(got->map)) != 0 || got->valid != wanted->valid ||
             got->vertical_offset != wanted->vertical_offset)
-            keep_error(o, FOVEA_LOG_ERROR,
+            keep_error(result, FOVEA_LOG_ERROR,
                        "its stereo disparities differ from plain C's. Do not trust its depths");
     }
     fovea_stereo_close(&stereo);
 }
 
 /* Completes the printed line, and returns whether a test failed. */
-static int self_test(TestResult *o, const TestResult *expected, FoveaCpuLevel cpu,
+static int self_test(TestResult *result, const TestResult *expected, FoveaCpuLevel cpu,
                      const FoveaDevice *device)
 {
     fflush(stdout); /* a driver may take long, or crash */
-    for (int trial = 0; trial < TRIALS && !*o->fault; trial++)
-        run_trial(o, expected, trial, cpu, device);
-    for (int preset = 0; preset < PRESETS && !*o->fault; preset++)
-        match_pair(o, expected, preset, cpu, device);
-    if (device && !*o->fault)
-        test_scaling_and_checks(o, device);
-    if (*o->fault)
-        printf("FAILED: %s\n", o->fault);
+    for (int trial = 0; trial < TRIALS && !*result->fault; trial++)
+        run_trial(result, expected, trial, cpu, device);
+    for (int preset = 0; preset < PRESETS && !*result->fault; preset++)
+        match_pair(result, expected, preset, cpu, device);
+    if (device && !*result->fault)
+        test_scaling_and_checks(result, device);
+    if (*result->fault)
+        printf("FAILED: %s\n", result->fault);
     else
-        puts(o == expected ? "the reference" : "passed");
-    return !!*o->fault;
+        puts(result == expected ? "the reference" : "passed");
+    return !!*result->fault;
 }
 
 static int test_backend(FoveaBackend backend, const TestResult *expected)

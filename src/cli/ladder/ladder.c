@@ -67,7 +67,7 @@ static const char usage[] =
 
 enum {
     LADDER_FORMAT = 1,
-    USUAL_SIZES = 5,
+    DEFAULT_SIZES = 5,
     MAX_TRIALS = 6, /* for each size, with --target */
     MIN_SIDE = 16
 };
@@ -92,26 +92,31 @@ typedef struct Job {
 
 /* ---- Setting up ---- */
 
-static int choose_encoder(Ladder *l, const char *word)
+static int choose_encoder(Ladder *ladder, const char *word)
 {
     NameList built = { "" };
 
-    for (const Encoder *e = encoders; e < encoders + COUNT_OF(encoders) && !l->encoder; e++) {
-        if (!avcodec_find_encoder_by_name(e->name))
+    for (const Encoder *encoder = encoders;
+         encoder < encoders + COUNT_OF(encoders) && !ladder->encoder; encoder++) {
+        if (!avcodec_find_encoder_by_name(encoder->name))
             continue;
-        fovea_name_list_add(&built, e->word);
-        l->encoder =
-            !word || !av_strcasecmp(word, e->word) || !av_strcasecmp(word, e->name) ? e : NULL;
+        fovea_name_list_add(&built, encoder->word);
+        ladder->encoder =
+            !word || !av_strcasecmp(word, encoder->word) || !av_strcasecmp(word, encoder->name)
+                ? encoder
+                : NULL;
     }
-    if (!l->encoder)
+    if (!ladder->encoder)
         return *built.text
                    ? cli_fail("this build has no encoder '%s'. It has: %s", word, built.text)
                    : cli_fail("this build has none of x264, x265 and SVT-AV1");
-    l->preset = l->preset ? l->preset : l->encoder->preset;
-    if (!av_isdigit(*l->encoder->preset) && !av_match_name(l->preset, NAMED_PRESETS))
-        return cli_fail("unknown preset '%s'. The presets are: " NAMED_PRESETS, l->preset);
-    if (av_isdigit(*l->encoder->preset) && l->preset[strspn(l->preset, "-0123456789")])
-        return cli_fail("the presets of %s are numbers, and not '%s'", l->encoder->word, l->preset);
+    ladder->preset = ladder->preset ? ladder->preset : ladder->encoder->preset;
+    if (!av_isdigit(*ladder->encoder->preset) && !av_match_name(ladder->preset, NAMED_PRESETS))
+        return cli_fail("unknown preset '%s'. The presets are: " NAMED_PRESETS, ladder->preset);
+    if (av_isdigit(*ladder->encoder->preset) &&
+        ladder->preset[strspn(ladder->preset, "-0123456789")])
+        return cli_fail("the presets of %s are numbers, and not '%s'", ladder->encoder->word,
+                        ladder->preset);
     return 0;
 }
 
@@ -157,7 +162,7 @@ static void choose_sizes(Job *job, Size source)
     const int source_height = MIN(source.width, source.height);
 
     job->sizes[job->size_count++] = size_with(source, source_height);
-    for (int i = 0; i < COUNT_OF(heights) && job->size_count < USUAL_SIZES && isnan(job->target);
+    for (int i = 0; i < COUNT_OF(heights) && job->size_count < DEFAULT_SIZES && isnan(job->target);
          i++)
         if (heights[i] < 0.9 * source_height)
             job->sizes[job->size_count++] = size_with(source, heights[i]);
@@ -178,81 +183,82 @@ static int edits_timeline(const AVFilterGraph *graph)
 /* Builds the source's graph, to learn its size and bit depth after rotation and filtering. */
 static int probe_source(Job *job, const char *sizes)
 {
-    Ladder *l = &job->ladder;
-    VideoDecoder reader = { l->source, "source", l->options, .threads = 1 };
-    GraphRunner feed = { .threads = 1 };
+    Ladder *ladder = &job->ladder;
+    VideoDecoder decoder = { ladder->source, "source", ladder->options, .threads = 1 };
+    GraphRunner runner = { .threads = 1 };
 
     int status = EXIT_BAD_INPUT;
 
-    if (decoder_open(&reader) || decoder_need_reopen(&reader, "a ladder") ||
-        ladder_describe_input(l, &reader))
+    if (decoder_open(&decoder) || decoder_need_reopen(&decoder, "a ladder") ||
+        ladder_describe_input(ladder, &decoder))
         goto end;
-    if (l->options.size && !reader.input.raw_frame_size) {
+    if (ladder->options.size && !decoder.input.raw_frame_size) {
         cli_fail("--size is for a raw source. The sizes of the encodes are --sizes");
         goto end;
     }
-    runner_add_chain(&feed, &reader, "");
-    if ((status = runner_configure(&feed)))
+    runner_add_chain(&runner, &decoder, "");
+    if ((status = runner_configure(&runner)))
         goto end;
-    const AVFilterLink *link = feed.sinks[0]->inputs[0];
+    const AVFilterLink *link = runner.sinks[0]->inputs[0];
     const Size source = { link->w, link->h };
 
-    if (edits_timeline(feed.graph))
-        l->samples = 0;
-    if (!l->pixel_format)
-        l->pixel_format = l->encoder->keeps_depth && avfilter_fovea_depth(link->format) > 8
-                              ? "yuv420p10le"
-                              : "yuv420p";
+    if (edits_timeline(runner.graph))
+        ladder->samples = 0;
+    if (!ladder->pixel_format)
+        ladder->pixel_format =
+            ladder->encoder->keeps_depth && avfilter_fovea_depth(link->format) > 8 ? "yuv420p10le"
+                                                                                   : "yuv420p";
     if (sizes)
         status = parse_sizes(job, sizes, source);
     else
         choose_sizes(job, source);
 end:
-    runner_free(&feed);
-    decoder_close(&reader);
+    runner_free(&runner);
+    decoder_close(&decoder);
     return status;
 }
 
 static int parse_crfs(Job *job, const char *list)
 {
-    const Encoder *e = job->ladder.encoder;
+    const Encoder *encoder = job->ladder.encoder;
 
-    job->crf_count = USUAL_CRFS;
-    memcpy(job->crfs, e->crfs, sizeof(e->crfs));
-    if (list && options_parse_list(job->crfs, MAX_CRFS, &job->crf_count,
-                                   &(Option){ "crfs", .min = e->min_crf, .max = e->max_crf }, list))
+    job->crf_count = DEFAULT_CRFS;
+    memcpy(job->crfs, encoder->crfs, sizeof(encoder->crfs));
+    if (list && options_parse_list(
+                    job->crfs, MAX_CRFS, &job->crf_count,
+                    &(Option){ "crfs", .min = encoder->min_crf, .max = encoder->max_crf }, list))
         return EXIT_BAD_INPUT;
     for (int i = 0; i < job->crf_count; i++)
-        if (e->crf_step == 1 && job->crfs[i] != floor(job->crfs[i]))
-            return cli_fail("%s takes only integer CRFs", e->word);
+        if (encoder->crf_step == 1 && job->crfs[i] != floor(job->crfs[i]))
+            return cli_fail("%s takes only integer CRFs", encoder->word);
     return 0;
 }
 
 static int configure(Job *job, int argc, char **argv)
 {
-    Ladder *l = &job->ladder;
+    Ladder *ladder = &job->ladder;
     const char *encoder = NULL, *sizes = NULL, *crfs = NULL;
     const Option options[] = {
         { "encoder", .text = &encoder },
-        { "preset", .text = &l->preset },
+        { "preset", .text = &ladder->preset },
         { "sizes", .text = &sizes },
         { "crfs", .text = &crfs },
         { "rungs", .integer = &job->plan.wanted, .min = 1, .max = MAX_RUNGS },
         { "floor", .number = &job->plan.floor, .max = 100 },
         { "ceiling", .number = &job->plan.ceiling, .max = 100 },
         { "target", .number = &job->target, .max = 100 },
-        { "samples", .integer = &l->samples, .max = 1000 },
-        { "sample-seconds", .number = &l->sample_seconds, .min = 0.1, .max = 3600 },
-        { "pix-fmt", .text = &l->pixel_format },
-        { "model", .text = &l->model },
-        { "metrics", .text = &l->metrics },
+        { "samples", .integer = &ladder->samples, .max = 1000 },
+        { "sample-seconds", .number = &ladder->sample_seconds, .min = 0.1, .max = 3600 },
+        { "pix-fmt", .text = &ladder->pixel_format },
+        { "model", .text = &ladder->model },
+        { "metrics", .text = &ladder->metrics },
         { "json", .text = &job->json },
-        { "threads", .integer = &l->threads, .min = 1, .max = FOVEA_MAX_THREADS },
-        { "source-filter", .text = &l->options.filter },
-        { "source-stream", .text = &l->options.stream },
-        { "size", .text = &l->options.size },
-        { "raw-pix-fmt", .text = &l->options.pixel_format },
-        { "frame-rate", .text = &l->options.frame_rate },
+        { "threads", .integer = &ladder->threads, .min = 1, .max = FOVEA_MAX_THREADS },
+        { "source-filter", .text = &ladder->options.filter },
+        { "source-stream", .text = &ladder->options.stream },
+        { "size", .text = &ladder->options.size },
+        { "raw-pix-fmt", .text = &ladder->options.pixel_format },
+        { "frame-rate", .text = &ladder->options.frame_rate },
         { .name = NULL },
     };
     const int status = options_parse(argc, argv, options, usage);
@@ -265,12 +271,12 @@ static int configure(Job *job, int argc, char **argv)
         return cli_fail("--floor must not be above --ceiling");
     if (crfs && !isnan(job->target))
         return cli_fail("--target chooses its own CRFs, so leave out --crfs");
-    if (l->pixel_format && av_get_pix_fmt(l->pixel_format) == AV_PIX_FMT_NONE)
-        return cli_fail("unknown pixel format '%s'", l->pixel_format);
-    l->source = argv[optind];
-    if (input_check(&l->options, argv + optind, 1) || input_need_reopen(l->source, "a ladder") ||
-        choose_encoder(l, encoder) || parse_crfs(job, crfs) ||
-        output_check(job->json, argv + optind, 1) ||
+    if (ladder->pixel_format && av_get_pix_fmt(ladder->pixel_format) == AV_PIX_FMT_NONE)
+        return cli_fail("unknown pixel format '%s'", ladder->pixel_format);
+    ladder->source = argv[optind];
+    if (input_check(&ladder->options, argv + optind, 1) ||
+        input_need_reopen(ladder->source, "a ladder") || choose_encoder(ladder, encoder) ||
+        parse_crfs(job, crfs) || output_check(job->json, argv + optind, 1) ||
         output_open(&job->output, job->json, FOVEA_OUTPUT_LADDER))
         return EXIT_BAD_INPUT;
     return probe_source(job, sizes);
@@ -285,21 +291,21 @@ static int is_among(const RatePoint *points, int count, int index)
     return count > 0;
 }
 
-static void print_trial(FILE *file, const Trial *t, const char *remark)
+static void print_trial(FILE *file, const Trial *trial, const char *remark)
 {
-    fprintf(file, "%5dx%-5d %5g %9.0f %7.2f %7.2f%s\n", t->size.width, t->size.height, t->crf,
-            t->kbps, t->score, t->p1, remark);
+    fprintf(file, "%5dx%-5d %5g %9.0f %7.2f %7.2f%s\n", trial->size.width, trial->size.height,
+            trial->crf, trial->kbps, trial->score, trial->p1, remark);
 }
 
 static void print_result(FILE *file, const Job *job, const RatePoint *hull, int hull_count)
 {
     static const char head[] = "    size      crf    kbit/s    vmaf      p1\n";
-    const Ladder *l = &job->ladder;
+    const Ladder *ladder = &job->ladder;
 
-    fprintf(file, "%d trials of %" PRId64 " frames with %s\n%s", l->count, l->frames,
-            l->encoder->name, head);
-    for (int i = 0; i < l->count; i++)
-        print_trial(file, &l->trials[i],
+    fprintf(file, "%d trials of %" PRId64 " frames with %s\n%s", ladder->count, ladder->frames,
+            ladder->encoder->name, head);
+    for (int i = 0; i < ladder->count; i++)
+        print_trial(file, &ladder->trials[i],
                     isnan(job->target) && is_among(hull, hull_count, i) ? "  on the hull" : "");
     fprintf(file, "\n%s\n%s", isnan(job->target) ? "The rungs" : "Nearest to the target", head);
     for (int i = 0; i < job->plan.count; i++)
@@ -308,43 +314,45 @@ static void print_result(FILE *file, const Job *job, const RatePoint *hull, int 
     for (int i = 0; i < job->plan.count; i++) {
         AVBPrint command;
 
-        ladder_command(&command, l, job->plan.rungs[i]);
+        ladder_command(&command, ladder, job->plan.rungs[i]);
         fprintf(file, "%s\n", command.str);
         av_bprint_finalize(&command, NULL);
     }
 }
 
 /* Takes ownership of `value`. */
-static json_t *pack_trial(const Trial *t, const char *key, json_t *value)
+static json_t *pack_trial(const Trial *trial, const char *key, json_t *value)
 {
-    return json_pack("{s:i, s:i, s:f, s:I, s:f, s:f, s:O, s:o}", "width", t->size.width, "height",
-                     t->size.height, "crf", t->crf, "bit_rate", (json_int_t)llround(1000 * t->kbps),
-                     "vmaf", t->score, "vmaf_p1", t->p1, "means", t->means, key, value);
+    return json_pack("{s:i, s:i, s:f, s:I, s:f, s:f, s:O, s:o}", "width", trial->size.width,
+                     "height", trial->size.height, "crf", trial->crf, "bit_rate",
+                     (json_int_t)llround(1000 * trial->kbps), "vmaf", trial->score, "vmaf_p1",
+                     trial->p1, "means", trial->means, key, value);
 }
 
 static int write_result(Job *job, const RatePoint *hull, int hull_count)
 {
-    const Ladder *l = &job->ladder;
+    const Ladder *ladder = &job->ladder;
     json_t *points = json_array(), *rungs = json_array();
     int failed = 0;
 
-    for (int i = 0; i < l->count; i++)
+    for (int i = 0; i < ladder->count; i++)
         failed |=
-            json_array_append_new(points, pack_trial(&l->trials[i], "on_hull",
+            json_array_append_new(points, pack_trial(&ladder->trials[i], "on_hull",
                                                      json_boolean(is_among(hull, hull_count, i))));
     for (int i = 0; i < job->plan.count; i++) {
         AVBPrint command;
 
-        ladder_command(&command, l, job->plan.rungs[i]);
+        ladder_command(&command, ladder, job->plan.rungs[i]);
         failed |= json_array_append_new(
             rungs, pack_trial(job->plan.rungs[i], "command", json_text(command.str)));
         av_bprint_finalize(&command, NULL);
     }
-    json_t *root = json_pack(
-        "{s:i, s:s, s:o, s:o, s:s, s:o, s:I, s:o, s:o}", "fovea_ladder", LADDER_FORMAT, "version",
-        fovea_version(), "source", json_text(l->source), "model",
-        json_text(l->model ? l->model : "vmaf_v0.6.1"), "encoder", l->encoder->name, "preset",
-        json_text(l->preset), "frames", (json_int_t)l->frames, "points", points, "rungs", rungs);
+    json_t *root =
+        json_pack("{s:i, s:s, s:o, s:o, s:s, s:o, s:I, s:o, s:o}", "fovea_ladder", LADDER_FORMAT,
+                  "version", fovea_version(), "source", json_text(ladder->source), "model",
+                  json_text(ladder->model ? ladder->model : "vmaf_v0.6.1"), "encoder",
+                  ladder->encoder->name, "preset", json_text(ladder->preset), "frames",
+                  (json_int_t)ladder->frames, "points", points, "rungs", rungs);
     const int status =
         output_json(&job->output, failed ? NULL : root, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
 
@@ -354,7 +362,7 @@ static int write_result(Job *job, const RatePoint *hull, int hull_count)
 
 static int report_result(Job *job)
 {
-    const json_t *warnings = job->ladder.said.notes[FOVEA_REPORT_WARNING];
+    const json_t *warnings = job->ladder.warnings.notes[FOVEA_REPORT_WARNING];
     RatePoint hull[MAX_POINTS];
     const int hull_count = ladder_hull(&job->ladder, NULL, hull);
     int status = job->json ? write_result(job, hull, hull_count) : 0;
@@ -363,11 +371,11 @@ static int report_result(Job *job)
         fprintf(stderr, "fovea: warning: %s\n", json_string_value(json_array_get(warnings, i)));
     print_result(job->json && !strcmp(job->json, "-") ? stderr : stdout, job, hull, hull_count);
     for (int i = 0; i < job->plan.count; i++) {
-        const Trial *t = job->plan.rungs[i];
+        const Trial *trial = job->plan.rungs[i];
 
-        if (fabs(t->score - job->target) > NEAR_ENOUGH) {
+        if (fabs(trial->score - job->target) > TARGET_TOLERANCE) {
             cli_fail("no CRF was found for %g at %dx%d: the nearest is %g, with %.2f", job->target,
-                     t->size.width, t->size.height, t->crf, t->score);
+                     trial->size.width, trial->size.height, trial->crf, trial->score);
             status = MAX(status, EXIT_GATE_FAILED);
         }
     }
@@ -376,19 +384,19 @@ static int report_result(Job *job)
 
 static int run(Job *job)
 {
-    Ladder *l = &job->ladder;
+    Ladder *ladder = &job->ladder;
 
     if (!isnan(job->target)) {
         for (int i = 0; i < job->size_count; i++)
-            if (ladder_find(l, job->sizes[i], job->target, MAX_TRIALS,
+            if (ladder_find(ladder, job->sizes[i], job->target, MAX_TRIALS,
                             &job->plan.rungs[job->plan.count++]))
                 return EXIT_BAD_INPUT;
         return report_result(job);
     }
     for (int i = 0; i < job->size_count; i++)
-        if (ladder_try(l, job->sizes[i], job->crfs, job->crf_count))
+        if (ladder_try(ladder, job->sizes[i], job->crfs, job->crf_count))
             return EXIT_BAD_INPUT;
-    if (ladder_find_rungs(l, job->sizes, job->size_count, &job->plan))
+    if (ladder_find_rungs(ladder, job->sizes, job->size_count, &job->plan))
         return EXIT_BAD_INPUT;
     return report_result(job);
 }
@@ -409,6 +417,6 @@ int ladder_main(int argc, char **argv)
         json_decref(job.ladder.trials[i].means);
     output_discard(&job.output);
     av_free(job.ladder.input_arguments);
-    encode_free_notes(&job.ladder.said);
+    encode_free_notes(&job.ladder.warnings);
     return status;
 }

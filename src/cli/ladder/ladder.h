@@ -12,17 +12,17 @@ enum {
     MAX_SIZES = 16,
     MAX_CRFS = 16,
     MAX_RUNGS = 16,
-    USUAL_CRFS = 5
+    DEFAULT_CRFS = 5
 };
 
-#define NEAR_ENOUGH 0.5 /* the largest accepted distance of a score from its target */
+#define TARGET_TOLERANCE 0.5 /* the largest accepted distance of a score from its target */
 
 typedef struct Encoder {
     const char *word, *name, *preset; /* as in --encoder; FFmpeg's name; the default preset */
-    double crfs[USUAL_CRFS];
+    double crfs[DEFAULT_CRFS];
     double min_crf, max_crf, crf_step;
-    double fall;     /* the typical growth of log(101 - VMAF) per unit of CRF */
-    int keeps_depth; /* players of this codec accept 10 bits */
+    double loss_per_crf; /* the typical growth of log(101 - VMAF) per unit of CRF */
+    int keeps_depth;     /* players of this codec accept 10 bits */
 } Encoder;
 
 typedef struct Trial {
@@ -43,8 +43,8 @@ typedef struct Ladder {
 
     Trial trials[MAX_POINTS];
     int count;
-    int64_t frames;    /* in a trial */
-    EncodeResult said; /* only its notes and diagnostics are used */
+    int64_t frames;        /* in a trial */
+    EncodeResult warnings; /* only its notes and diagnostics are used */
 } Ladder;
 
 #endif

@@ -22,7 +22,7 @@ static void add_word(AVBPrint *line, const char *prefix, const char *word)
     av_bprintf(line, "%s", is_plain ? "" : "'");
 }
 
-int ladder_describe_input(Ladder *l, const VideoDecoder *source)
+int ladder_describe_input(Ladder *ladder, const VideoDecoder *source)
 {
     const Input *input = &source->input;
     AVBPrint line;
@@ -35,28 +35,29 @@ int ladder_describe_input(Ladder *l, const VideoDecoder *source)
         av_bprintf(&line, " -%s", option->key);
         add_word(&line, " ", option->value);
     }
-    av_bprintf(&line, " -i %s", input_url_prefix(l->source));
-    add_word(&line, "", l->source);
+    av_bprintf(&line, " -i %s", input_url_prefix(ladder->source));
+    add_word(&line, "", ladder->source);
     av_bprintf(&line, " -map 0:%d", source->stream->index);
     if (!av_bprint_is_complete(&line)) {
         av_bprint_finalize(&line, NULL);
         return cli_fail("out of memory");
     }
-    return av_bprint_finalize(&line, &l->input_arguments) < 0 ? cli_fail("out of memory") : 0;
+    return av_bprint_finalize(&line, &ladder->input_arguments) < 0 ? cli_fail("out of memory") : 0;
 }
 
-void ladder_command(AVBPrint *line, const Ladder *l, const Trial *t)
+void ladder_command(AVBPrint *line, const Ladder *ladder, const Trial *trial)
 {
     av_bprint_init(line, 0, AV_BPRINT_SIZE_UNLIMITED);
-    av_bprintf(line, "ffmpeg%s", l->input_arguments);
+    av_bprintf(line, "ffmpeg%s", ladder->input_arguments);
     /* Nothing can be appended to a chain that ends in a label, but -s scales after any. */
-    if (l->options.filter) {
-        add_word(line, " -vf ", l->options.filter);
-        av_bprintf(line, " -s %dx%d", t->size.width, t->size.height);
+    if (ladder->options.filter) {
+        add_word(line, " -vf ", ladder->options.filter);
+        av_bprintf(line, " -s %dx%d", trial->size.width, trial->size.height);
     } else {
-        av_bprintf(line, " -vf scale=%d:%d", t->size.width, t->size.height);
+        av_bprintf(line, " -vf scale=%d:%d", trial->size.width, trial->size.height);
     }
-    av_bprintf(line, " -pix_fmt %s -c:v %s", l->pixel_format, l->encoder->name);
-    add_word(line, " -preset ", l->preset);
-    av_bprintf(line, " -crf %g %dx%d-crf%g.mp4", t->crf, t->size.width, t->size.height, t->crf);
+    av_bprintf(line, " -pix_fmt %s -c:v %s", ladder->pixel_format, ladder->encoder->name);
+    add_word(line, " -preset ", ladder->preset);
+    av_bprintf(line, " -crf %g %dx%d-crf%g.mp4", trial->crf, trial->size.width, trial->size.height,
+               trial->crf);
 }

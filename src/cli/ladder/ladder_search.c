@@ -24,16 +24,16 @@ static double linearised(double score)
  * Returns the trial of this size that is nearest to the target. `side` is 1 for trials above it, -1
  * for those below, and 0 for both.
  */
-static const Trial *nearest_trial(const Ladder *l, Size size, double target, int side,
+static const Trial *nearest_trial(const Ladder *ladder, Size size, double target, int side,
                                   const Trial *except)
 {
     const Trial *nearest = NULL;
 
-    for (const Trial *t = l->trials; t < l->trials + l->count; t++)
-        if (t != except && t->size.width == size.width && t->size.height == size.height &&
-            side * (t->score - target) >= 0 &&
-            (!nearest || fabs(t->score - target) < fabs(nearest->score - target)))
-            nearest = t;
+    for (const Trial *trial = ladder->trials; trial < ladder->trials + ladder->count; trial++)
+        if (trial != except && trial->size.width == size.width &&
+            trial->size.height == size.height && side * (trial->score - target) >= 0 &&
+            (!nearest || fabs(trial->score - target) < fabs(nearest->score - target)))
+            nearest = trial;
     return nearest;
 }
 
@@ -41,52 +41,53 @@ static const Trial *nearest_trial(const Ladder *l, Size size, double target, int
  * Follows the secant through the two nearest trials, but stays between trials that bracket the
  * target. Returns NaN if no CRF is left to try.
  */
-static double next_crf(const Ladder *l, Size size, double target)
+static double next_crf(const Ladder *ladder, Size size, double target)
 {
-    const Encoder *e = l->encoder;
-    const Trial *nearest = nearest_trial(l, size, target, 0, NULL),
-                *second = nearest_trial(l, size, target, 0, nearest);
-    const Trial *better = nearest_trial(l, size, target, 1, NULL),
-                *worse = nearest_trial(l, size, target, -1, NULL);
+    const Encoder *encoder = ladder->encoder;
+    const Trial *nearest = nearest_trial(ladder, size, target, 0, NULL),
+                *second = nearest_trial(ladder, size, target, 0, nearest);
+    const Trial *better = nearest_trial(ladder, size, target, 1, NULL),
+                *worse = nearest_trial(ladder, size, target, -1, NULL);
 
     if (!nearest)
-        return e->crfs[1];
+        return encoder->crfs[1];
     const double current = linearised(nearest->score),
                  slope = second
                              ? (current - linearised(second->score)) / (nearest->crf - second->crf)
-                             : e->fall;
-    const double crf = nearest->crf + (linearised(target) - current) /
-                                          fmin(fmax(slope, e->fall / 20), 3 * e->fall);
-    const double lowest = better ? better->crf + e->crf_step : e->min_crf,
-                 highest = worse ? worse->crf - e->crf_step : e->max_crf;
+                             : encoder->loss_per_crf;
+    const double crf =
+        nearest->crf + (linearised(target) - current) /
+                           fmin(fmax(slope, encoder->loss_per_crf / 20), 3 * encoder->loss_per_crf);
+    const double lowest = better ? better->crf + encoder->crf_step : encoder->min_crf,
+                 highest = worse ? worse->crf - encoder->crf_step : encoder->max_crf;
 
-    if (lowest > highest + e->crf_step / 2)
+    if (lowest > highest + encoder->crf_step / 2)
         return NAN;
-    return round(CLAMP(crf, lowest, highest) / e->crf_step) / round(1 / e->crf_step);
+    return round(CLAMP(crf, lowest, highest) / encoder->crf_step) / round(1 / encoder->crf_step);
 }
 
-int ladder_find(Ladder *l, Size size, double target, int max_trials, const Trial **found)
+int ladder_find(Ladder *ladder, Size size, double target, int max_trials, const Trial **found)
 {
     for (int tries = 0;; tries++) {
-        const double crf = next_crf(l, size, target);
+        const double crf = next_crf(ladder, size, target);
 
-        *found = nearest_trial(l, size, target, 0, NULL);
+        *found = nearest_trial(ladder, size, target, 0, NULL);
         if (tries == max_trials || isnan(crf) ||
-            (*found && fabs((*found)->score - target) <= NEAR_ENOUGH))
+            (*found && fabs((*found)->score - target) <= TARGET_TOLERANCE))
             return 0;
-        if (ladder_try(l, size, &crf, 1))
+        if (ladder_try(ladder, size, &crf, 1))
             return EXIT_BAD_INPUT;
     }
 }
 
-int ladder_hull(const Ladder *l, const Size *only, RatePoint *points)
+int ladder_hull(const Ladder *ladder, const Size *only, RatePoint *points)
 {
     int count = 0;
 
-    for (int i = 0; i < l->count; i++)
-        if (!only ||
-            (l->trials[i].size.width == only->width && l->trials[i].size.height == only->height))
-            points[count++] = (RatePoint){ l->trials[i].kbps, l->trials[i].score, i };
+    for (int i = 0; i < ladder->count; i++)
+        if (!only || (ladder->trials[i].size.width == only->width &&
+                      ladder->trials[i].size.height == only->height))
+            points[count++] = (RatePoint){ ladder->trials[i].kbps, ladder->trials[i].score, i };
     return curve_hull(points, count);
 }
 
@@ -94,10 +95,10 @@ int ladder_hull(const Ladder *l, const Size *only, RatePoint *points)
  * Returns the bit rate that a size needs for a score: its lowest rate for a score below all its
  * trials, and infinity for one above them.
  */
-static double rate_for(const Ladder *l, Size size, double score)
+static double rate_for(const Ladder *ladder, Size size, double score)
 {
     RatePoint points[MAX_POINTS];
-    Cubic curve = { .count = ladder_hull(l, &size, points) };
+    Cubic curve = { .count = ladder_hull(ladder, &size, points) };
 
     for (int i = 0; i < curve.count; i++) {
         curve.x[i] = points[i].quality;
@@ -108,16 +109,17 @@ static double rate_for(const Ladder *l, Size size, double score)
     return score > curve.x[0] ? exp(cubic_at(&curve, score)) : points->kbps;
 }
 
-int ladder_find_rungs(Ladder *l, const Size *sizes, int size_count, RungPlan *plan)
+int ladder_find_rungs(Ladder *ladder, const Size *sizes, int size_count, RungPlan *plan)
 {
     const int max_trials = 3;
     RatePoint hull[MAX_POINTS];
-    const int last = ladder_hull(l, NULL, hull) - 1;
+    const int last = ladder_hull(ladder, NULL, hull) - 1;
     const double top = MIN(plan->ceiling, hull[last].quality),
                  bottom = MIN(MAX(plan->floor, hull->quality), top);
-    const int is_limited = top < plan->ceiling - NEAR_ENOUGH || bottom > plan->floor + NEAR_ENOUGH;
+    const int is_limited =
+        top < plan->ceiling - TARGET_TOLERANCE || bottom > plan->floor + TARGET_TOLERANCE;
 
-    if (is_limited && ENCODE_DIAGNOSE(&l->said, FOVEA_DIAGNOSTIC_LADDER_RANGE_LIMITED,
+    if (is_limited && ENCODE_DIAGNOSE(&ladder->warnings, FOVEA_DIAGNOSTIC_LADDER_RANGE_LIMITED,
                                       hull->quality, hull[last].quality, bottom, top))
         return EXIT_BAD_INPUT;
     for (int i = 0; i < plan->wanted; i++) {
@@ -127,8 +129,8 @@ int ladder_find_rungs(Ladder *l, const Size *sizes, int size_count, RungPlan *pl
         const Size *best = sizes;
 
         for (const Size *size = sizes; size < sizes + size_count; size++)
-            best = rate_for(l, *size, target) < rate_for(l, *best, target) ? size : best;
-        if (ladder_find(l, *best, target, max_trials, rung))
+            best = rate_for(ladder, *size, target) < rate_for(ladder, *best, target) ? size : best;
+        if (ladder_find(ladder, *best, target, max_trials, rung))
             return EXIT_BAD_INPUT;
         plan->count += !plan->count || *rung != rung[-1];
     }

@@ -82,23 +82,23 @@ int autorotate_is_needed(const AVStream *stream, const AVFrame *frame)
     return *filters != 0;
 }
 
-static int rebuild(Autorotate *a, const char *chain, int threads)
+static int rebuild(Autorotate *rotation, const char *chain, int threads)
 {
-    autorotate_free(a);
-    if (!(a->graph = avfilter_graph_alloc()))
+    autorotate_free(rotation);
+    if (!(rotation->graph = avfilter_graph_alloc()))
         return AVERROR(ENOMEM);
-    a->graph->nb_threads = threads;
-    const int ret = filter_graph_build(a->graph, chain, NULL);
+    rotation->graph->nb_threads = threads;
+    const int ret = filter_graph_build(rotation->graph, chain, NULL);
 
     if (ret < 0)
         return ret;
-    a->source = avfilter_graph_get_filter(a->graph, "buffer@in");
-    a->sink = avfilter_graph_get_filter(a->graph, "buffersink@out");
-    av_strlcpy(a->chain, chain, sizeof(a->chain));
+    rotation->source = avfilter_graph_get_filter(rotation->graph, "buffer@in");
+    rotation->sink = avfilter_graph_get_filter(rotation->graph, "buffersink@out");
+    av_strlcpy(rotation->chain, chain, sizeof(rotation->chain));
     return 0;
 }
 
-int autorotate_apply(Autorotate *a, const AVStream *stream, AVFrame *frame, int threads)
+int autorotate_apply(Autorotate *rotation, const AVStream *stream, AVFrame *frame, int threads)
 {
     char filters[AUTOROTATE_CHAIN_SIZE / 2], chain[AUTOROTATE_CHAIN_SIZE] = "";
     int ret = 0;
@@ -112,16 +112,16 @@ int autorotate_apply(Autorotate *a, const AVStream *stream, AVFrame *frame, int 
                 frame->width, frame->height, frame->format, frame->sample_aspect_ratio.num,
                 FFMAX(frame->sample_aspect_ratio.den, 1), frame->colorspace, frame->color_range,
                 filters);
-    if (strcmp(chain, a->chain) != 0 && (ret = rebuild(a, chain, threads)) < 0)
+    if (strcmp(chain, rotation->chain) != 0 && (ret = rebuild(rotation, chain, threads)) < 0)
         return ret;
     av_frame_remove_side_data(frame, AV_FRAME_DATA_DISPLAYMATRIX);
-    if ((ret = av_buffersrc_add_frame(a->source, frame)) < 0)
+    if ((ret = av_buffersrc_add_frame(rotation->source, frame)) < 0)
         return ret;
-    return av_buffersink_get_frame(a->sink, frame);
+    return av_buffersink_get_frame(rotation->sink, frame);
 }
 
-void autorotate_free(Autorotate *a)
+void autorotate_free(Autorotate *rotation)
 {
-    avfilter_graph_free(&a->graph);
-    *a->chain = 0;
+    avfilter_graph_free(&rotation->graph);
+    *rotation->chain = 0;
 }

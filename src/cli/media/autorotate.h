@@ -24,8 +24,8 @@ typedef struct Autorotate {
 int autorotate_is_needed(const AVStream *stream, const AVFrame *frame);
 
 /* Transforms a software frame in place, keeping its time stamps. Returns 0 or an AVERROR. */
-int autorotate_apply(Autorotate *a, const AVStream *stream, AVFrame *frame, int threads);
+int autorotate_apply(Autorotate *rotation, const AVStream *stream, AVFrame *frame, int threads);
 
-void autorotate_free(Autorotate *a);
+void autorotate_free(Autorotate *rotation);
 
 #endif

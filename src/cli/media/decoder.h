@@ -16,19 +16,19 @@
 #include "cli/media/input.h"
 
 /* Identifies a frame at a segment boundary, so that two decoders can be shown to agree on it. */
-typedef struct Mark {
+typedef struct BoundaryFrame {
     int is_set;
     double time;
     uint32_t checksum;
-} Mark;
+} BoundaryFrame;
 
 /* Statistics of the decoded range. */
 typedef struct DecodeStats {
     int64_t frames, bytes, errors;
-    double error_time;     /* of the first damaged frame */
-    double end_time;       /* where the last frame ends */
-    int64_t before, after; /* frames that were returned, but lie outside the range */
-    Mark entry, exit;      /* the first frames at or after the range's start and end */
+    double error_time;         /* of the first damaged frame */
+    double end_time;           /* where the last frame ends */
+    int64_t before, after;     /* frames that were returned, but lie outside the range */
+    BoundaryFrame entry, exit; /* the first frames at or after the range's start and end */
 } DecodeStats;
 
 typedef struct VideoDecoder {
@@ -43,7 +43,7 @@ typedef struct VideoDecoder {
     Input input;
     AVFormatContext *file; /* the input's */
     AVStream *stream;
-    AVCodecContext *decoder;
+    AVCodecContext *codec;
     Autorotate autorotate;
     AVPacket *packet;
     AVFrame *first;
@@ -55,8 +55,8 @@ typedef struct VideoDecoder {
     atomic_int logged_errors; /* the number that FFmpeg has logged */
 
     double start, end;
-    int reads_on;  /* while set, there is no limit on frames past the range */
-    AVFifo *ahead; /* frames that are decoded, but not yet returned */
+    int reads_past_end; /* while set, there is no limit on frames past the range */
+    AVFifo *ahead;      /* frames that are decoded, but not yet returned */
     int has_range, samples, sample;
     int64_t sampled_pts;
     double sample_seconds, duration;
@@ -66,30 +66,30 @@ typedef struct VideoDecoder {
 /* Unless stated otherwise, these return 0, or an exit status after an error message. */
 
 /* Opens the input, and decodes one frame into `first`. The path needs no escaping. */
-int decoder_open(VideoDecoder *reader);
+int decoder_open(VideoDecoder *decoder);
 
 /* Whether reopening the input gives the same frames. It does not for a pipe or a live stream. */
-int decoder_can_reopen(const VideoDecoder *reader);
+int decoder_can_reopen(const VideoDecoder *decoder);
 
 /* Fails for an open decoder that cannot be reopened. `user` is as in input_need_reopen(). */
-int decoder_need_reopen(const VideoDecoder *reader, const char *user);
+int decoder_need_reopen(const VideoDecoder *decoder, const char *user);
 
-void decoder_close(VideoDecoder *reader);
+void decoder_close(VideoDecoder *decoder);
 
-static inline double decoder_time(const VideoDecoder *reader, int64_t pts)
+static inline double decoder_time(const VideoDecoder *decoder, int64_t pts)
 {
-    return ((double)pts - (double)reader->first->pts) * av_q2d(reader->stream->time_base);
+    return ((double)pts - (double)decoder->first->pts) * av_q2d(decoder->stream->time_base);
 }
 
-static inline int decoder_covers(const VideoDecoder *reader, double time)
+static inline int decoder_covers(const VideoDecoder *decoder, double time)
 {
-    return time >= reader->start && time < reader->end;
+    return time >= decoder->start && time < decoder->end;
 }
 
 /* Returns the number of damaged frames and packets; or, if none was flagged, of logged errors. */
-static inline int64_t decoder_errors(const VideoDecoder *reader)
+static inline int64_t decoder_errors(const VideoDecoder *decoder)
 {
-    return reader->decoded.errors ? reader->decoded.errors : reader->logged_errors;
+    return decoder->decoded.errors ? decoder->decoded.errors : decoder->logged_errors;
 }
 
 /* ---- Lower-level access, for decoder_range.c and packets.c ---- */
@@ -97,9 +97,9 @@ static inline int64_t decoder_errors(const VideoDecoder *reader)
 #define DECODER_JUMPS "its time stamps jump, so it can only be read from start to end"
 
 /* Decodes the next frame, whatever the range. At the end, `frame` stays empty. */
-int decoder_decode(VideoDecoder *reader, AVFrame *frame);
+int decoder_decode(VideoDecoder *decoder, AVFrame *frame);
 /* Opens or reopens the demuxer and the codec, at the start of the video. */
-int decoder_rewind(VideoDecoder *reader);
-int decoder_fail(const VideoDecoder *reader, const char *cause);
+int decoder_rewind(VideoDecoder *decoder);
+int decoder_fail(const VideoDecoder *decoder, const char *cause);
 
 #endif

@@ -19,38 +19,39 @@
 /* ---- Building ---- */
 
 /* Stores the first error, and returns it. */
-static int record_error(GraphRunner *f, int ret)
+static int record_error(GraphRunner *runner, int ret)
 {
-    if (f->error >= 0)
-        f->error = MIN(ret, 0);
-    return f->error;
+    if (runner->error >= 0)
+        runner->error = MIN(ret, 0);
+    return runner->error;
 }
 
-AVFilterContext *runner_add_filter(GraphRunner *f, const char *name)
+AVFilterContext *runner_add_filter(GraphRunner *runner, const char *name)
 {
-    if (!f->graph && (f->graph = avfilter_graph_alloc()))
-        f->graph->nb_threads = f->threads;
+    if (!runner->graph && (runner->graph = avfilter_graph_alloc()))
+        runner->graph->nb_threads = runner->threads;
     AVFilterContext *filter =
-        f->graph ? avfilter_graph_alloc_filter(f->graph, avfilter_get_by_name(name), name) : NULL;
+        runner->graph ? avfilter_graph_alloc_filter(runner->graph, avfilter_get_by_name(name), name)
+                      : NULL;
 
-    return record_error(f, filter ? 0 : AVERROR(ENOMEM)) < 0 ? NULL : filter;
+    return record_error(runner, filter ? 0 : AVERROR(ENOMEM)) < 0 ? NULL : filter;
 }
 
-static int describe_source(AVFilterContext *source, const VideoDecoder *r)
+static int describe_source(AVFilterContext *source, const VideoDecoder *decoder)
 {
     AVBufferSrcParameters *p = av_buffersrc_parameters_alloc();
 
     if (!p)
         return AVERROR(ENOMEM);
-    p->format = r->first->format;
-    p->width = r->first->width;
-    p->height = r->first->height;
-    p->sample_aspect_ratio = r->first->sample_aspect_ratio;
-    p->color_space = r->first->colorspace;
-    p->color_range = r->first->color_range;
-    p->hw_frames_ctx = r->first->hw_frames_ctx;
-    p->time_base = r->stream->time_base;
-    p->frame_rate = r->rate;
+    p->format = decoder->first->format;
+    p->width = decoder->first->width;
+    p->height = decoder->first->height;
+    p->sample_aspect_ratio = decoder->first->sample_aspect_ratio;
+    p->color_space = decoder->first->colorspace;
+    p->color_range = decoder->first->color_range;
+    p->hw_frames_ctx = decoder->first->hw_frames_ctx;
+    p->time_base = decoder->stream->time_base;
+    p->frame_rate = decoder->rate;
     const int ret = av_buffersrc_parameters_set(source, p);
 
     av_free(p);
@@ -87,27 +88,27 @@ end:
 /*
  * Adds a decoder's buffer source and the filter chain in its options. Leaves their output in `end`.
  */
-static int add_source(GraphRunner *f, VideoDecoder *reader, AVFilterInOut *end)
+static int add_source(GraphRunner *runner, VideoDecoder *decoder, AVFilterInOut *end)
 {
-    AVFilterContext *source = runner_add_filter(f, "buffer");
+    AVFilterContext *source = runner_add_filter(runner, "buffer");
 
-    f->decoders[f->source_count] = reader;
-    f->sources[f->source_count++] = source;
+    runner->decoders[runner->source_count] = decoder;
+    runner->sources[runner->source_count++] = source;
     *end = (AVFilterInOut){ .filter_ctx = source };
-    if (!source || record_error(f, describe_source(source, reader)) < 0)
-        return f->error;
-    if (!reader->options.filter)
+    if (!source || record_error(runner, describe_source(source, decoder)) < 0)
+        return runner->error;
+    if (!decoder->options.filter)
         return 0;
-    return record_error(f, append_chain(f->graph, reader->options.filter, end));
+    return record_error(runner, append_chain(runner->graph, decoder->options.filter, end));
 }
 
 /* Configures a decoder's filter chain in a separate graph, so that an error can name the option. */
-static int try_filter(VideoDecoder *reader)
+static int try_filter(VideoDecoder *decoder)
 {
     GraphRunner trial = { .threads = 1 };
     AVFilterInOut end;
 
-    if (add_source(&trial, reader, &end) >= 0)
+    if (add_source(&trial, decoder, &end) >= 0)
         runner_add_output(&trial, end.filter_ctx, end.pad_idx);
     if (trial.error >= 0)
         record_error(&trial, avfilter_graph_config(trial.graph, NULL));
@@ -117,134 +118,136 @@ static int try_filter(VideoDecoder *reader)
     return ret;
 }
 
-void runner_add_input(GraphRunner *f, VideoDecoder *reader, const char *filters,
+void runner_add_input(GraphRunner *runner, VideoDecoder *decoder, const char *filters,
                       AVFilterContext *to, int input)
 {
     AVFilterInOut end;
 
-    if (f->error < 0)
+    if (runner->error < 0)
         return;
-    if (reader->options.filter && record_error(f, try_filter(reader)) < 0) {
-        f->bad_filter = reader;
+    if (decoder->options.filter && record_error(runner, try_filter(decoder)) < 0) {
+        runner->bad_filter = decoder;
         return;
     }
-    if (add_source(f, reader, &end) < 0)
+    if (add_source(runner, decoder, &end) < 0)
         return;
     char *chain = av_asprintf("%snull", filters);
 
-    if (record_error(f, chain ? append_chain(f->graph, chain, &end) : AVERROR(ENOMEM)) >= 0)
-        record_error(f, avfilter_link(end.filter_ctx, end.pad_idx, to, input));
+    if (record_error(runner, chain ? append_chain(runner->graph, chain, &end) : AVERROR(ENOMEM)) >=
+        0)
+        record_error(runner, avfilter_link(end.filter_ctx, end.pad_idx, to, input));
     av_free(chain);
 }
 
-void runner_add_output(GraphRunner *f, AVFilterContext *from, int output)
+void runner_add_output(GraphRunner *runner, AVFilterContext *from, int output)
 {
-    AVFilterContext *sink = f->sinks[f->sink_count++] = runner_add_filter(f, "buffersink");
+    AVFilterContext *sink = runner->sinks[runner->sink_count++] =
+        runner_add_filter(runner, "buffersink");
 
-    if (sink && record_error(f, avfilter_init_str(sink, NULL)) >= 0)
-        record_error(f, avfilter_link(from, output, sink, 0));
+    if (sink && record_error(runner, avfilter_init_str(sink, NULL)) >= 0)
+        record_error(runner, avfilter_link(from, output, sink, 0));
 }
 
-void runner_add_chain(GraphRunner *f, VideoDecoder *reader, const char *filters)
+void runner_add_chain(GraphRunner *runner, VideoDecoder *decoder, const char *filters)
 {
-    AVFilterContext *last = runner_add_filter(f, "null");
+    AVFilterContext *last = runner_add_filter(runner, "null");
 
-    if (!last || record_error(f, avfilter_init_str(last, NULL)) < 0)
+    if (!last || record_error(runner, avfilter_init_str(last, NULL)) < 0)
         return;
-    runner_add_input(f, reader, filters, last, 0);
-    runner_add_output(f, last, 0);
+    runner_add_input(runner, decoder, filters, last, 0);
+    runner_add_output(runner, last, 0);
 }
 
 /*
  * Reports a graph error. The quality filter names inputs by number, and this substitutes the path.
  */
-static int fail(GraphRunner *f, int error)
+static int fail(GraphRunner *runner, int error)
 {
     const Text cause = ffmpeg_error_text(error);
     char *rest = NULL;
     const long number =
         av_strstart(cause.text, "Rendition ", (const char **)&rest) ? strtol(rest, &rest, 10) : -1;
 
-    if (number < 0 || number >= f->source_count)
+    if (number < 0 || number >= runner->source_count)
         return cli_fail("%s", cause.text);
-    f->culprit = f->decoders[number];
-    return cli_fail("%s%s", f->culprit->path, rest);
+    runner->culprit = runner->decoders[number];
+    return cli_fail("%s%s", runner->culprit->path, rest);
 }
 
-int runner_configure(GraphRunner *f)
+int runner_configure(GraphRunner *runner)
 {
-    const VideoDecoder *r = f->bad_filter;
+    const VideoDecoder *decoder = runner->bad_filter;
 
-    if (r)
-        return cli_fail("cannot apply --%s-filter to '%s': %s", r->role, r->path,
-                        ffmpeg_error_text(f->error).text);
-    if (f->error < 0 || record_error(f, avfilter_graph_config(f->graph, NULL)) < 0)
-        return fail(f, f->error);
+    if (decoder)
+        return cli_fail("cannot apply --%s-filter to '%s': %s", decoder->role, decoder->path,
+                        ffmpeg_error_text(runner->error).text);
+    if (runner->error < 0 || record_error(runner, avfilter_graph_config(runner->graph, NULL)) < 0)
+        return fail(runner, runner->error);
     return 0;
 }
 
 /* ---- Running ---- */
 
 /* The quality and scale filters accept a change of size or format, and most others do not. */
-static int refuse_change(const VideoDecoder *r, const AVFrame *frame)
+static int refuse_change(const VideoDecoder *decoder, const AVFrame *frame)
 {
-    if (!r->options.filter ||
-        (frame->width == r->first->width && frame->height == r->first->height &&
-         frame->format == r->first->format))
+    if (!decoder->options.filter ||
+        (frame->width == decoder->first->width && frame->height == decoder->first->height &&
+         frame->format == decoder->first->format))
         return 0;
     return cli_fail("cannot apply --%s-filter to '%s': it changes its size or format in mid-stream",
-                    r->role, r->path);
+                    decoder->role, decoder->path);
 }
 
-static void draw_progress(const char *label, VideoDecoder *r)
+static void draw_progress(const char *label, VideoDecoder *decoder)
 {
-    const double start = MAX(r->start, 0);
+    const double start = MAX(decoder->start, 0);
     double duration = NAN;
 
-    decoder_estimate_duration(r, 0, &duration);
-    const double fraction = MAX(r->time - start, 0) / (fmin(r->end, duration) - start);
+    decoder_estimate_duration(decoder, 0, &duration);
+    const double fraction = MAX(decoder->time - start, 0) / (fmin(decoder->end, duration) - start);
 
-    if (r->samples)
-        progress_draw(label, (r->sample - 1 + fraction) / r->samples);
+    if (decoder->samples)
+        progress_draw(label, (decoder->sample - 1 + fraction) / decoder->samples);
     else
         progress_draw(label, isnan(duration) ? NAN : fraction);
 }
 
-static int send_frame(GraphRunner *f, int input, AVFrame *frame)
+static int send_frame(GraphRunner *runner, int input, AVFrame *frame)
 {
-    VideoDecoder *r = f->decoders[input];
+    VideoDecoder *decoder = runner->decoders[input];
 
-    if (decoder_next(r, frame) || (frame->buf[0] && refuse_change(r, frame))) {
-        f->culprit = r;
+    if (decoder_next(decoder, frame) || (frame->buf[0] && refuse_change(decoder, frame))) {
+        runner->culprit = decoder;
         return EXIT_BAD_INPUT;
     }
-    const int ret = av_buffersrc_add_frame_flags(f->sources[input], frame->buf[0] ? frame : NULL,
-                                                 AV_BUFFERSRC_FLAG_NO_CHECK_FORMAT);
+    const int ret = av_buffersrc_add_frame_flags(
+        runner->sources[input], frame->buf[0] ? frame : NULL, AV_BUFFERSRC_FLAG_NO_CHECK_FORMAT);
 
     av_frame_unref(frame);
-    if (f->label && input == f->source_count - 1)
-        draw_progress(f->label, r);
-    return ret < 0 && ret != AVERROR_EOF ? fail(f, ret) : 0;
+    if (runner->label && input == runner->source_count - 1)
+        draw_progress(runner->label, decoder);
+    return ret < 0 && ret != AVERROR_EOF ? fail(runner, ret) : 0;
 }
 
 /* Passes on the frames that an output has ready. Increments `open` if the output has not ended. */
-static int drain(GraphRunner *f, int output, AVFrame *frame, int *open)
+static int drain(GraphRunner *runner, int output, AVFrame *frame, int *open)
 {
     int ret = 0, status = 0;
 
-    while ((ret = av_buffersink_get_frame(f->sinks[output], frame)) >= 0) {
-        status = f->take ? f->take(f->opaque, output, frame) : 0;
+    while ((ret = av_buffersink_get_frame(runner->sinks[output], frame)) >= 0) {
+        status = runner->on_frame ? runner->on_frame(runner->opaque, output, frame) : 0;
         av_frame_unref(frame);
         if (status)
             return status;
     }
     *open += ret == AVERROR(EAGAIN);
-    if (f->check && (status = f->check(f->opaque)))
+    if (runner->check && (status = runner->check(runner->opaque)))
         return status;
-    return ret == AVERROR(EAGAIN) || ret == AVERROR_EOF ? 0 : fail(f, ret);
+    return ret == AVERROR(EAGAIN) || ret == AVERROR_EOF ? 0 : fail(runner, ret);
 }
 
-int runner_run(GraphRunner *f)
+int runner_run(GraphRunner *runner)
 {
     AVFrame *frame = av_frame_alloc();
     int status = 0;
@@ -253,15 +256,15 @@ int runner_run(GraphRunner *f)
         return cli_fail("out of memory");
     for (int open = 1; open;) {
         open = 0;
-        for (int i = 0; i < f->sink_count; i++) {
-            const int keeps_run_going = !f->last_output || f->last_output == i + 1;
+        for (int i = 0; i < runner->sink_count; i++) {
+            const int keeps_run_going = !runner->last_output || runner->last_output == i + 1;
 
-            if ((status = drain(f, i, frame, keeps_run_going ? &open : &(int){ 0 })))
+            if ((status = drain(runner, i, frame, keeps_run_going ? &open : &(int){ 0 })))
                 goto end;
         }
-        for (int i = 0; i < f->source_count && open; i++)
-            if (av_buffersrc_get_nb_failed_requests(f->sources[i]) &&
-                (status = send_frame(f, i, frame)))
+        for (int i = 0; i < runner->source_count && open; i++)
+            if (av_buffersrc_get_nb_failed_requests(runner->sources[i]) &&
+                (status = send_frame(runner, i, frame)))
                 goto end;
     }
 end:
@@ -270,9 +273,9 @@ end:
     return status;
 }
 
-void runner_free(GraphRunner *f)
+void runner_free(GraphRunner *runner)
 {
-    avfilter_graph_free(&f->graph);
-    f->source_count = f->sink_count = f->error = 0;
-    f->culprit = NULL;
+    avfilter_graph_free(&runner->graph);
+    runner->source_count = runner->sink_count = runner->error = 0;
+    runner->culprit = NULL;
 }

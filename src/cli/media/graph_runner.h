@@ -20,7 +20,7 @@ typedef struct GraphRunner {
     /* Set by the caller, and all optional: */
     int threads;
     const char *label; /* of the progress bar, which follows the last decoder */
-    int (*take)(void *opaque, int output, AVFrame *frame);
+    int (*on_frame)(void *opaque, int output, AVFrame *frame);
     void *opaque;
     int (*check)(void *opaque); /* called after each frame, and before a graph error is reported */
     int last_output;            /* if set, the run ends when this output, counted from 1, does */
@@ -35,24 +35,24 @@ typedef struct GraphRunner {
 } GraphRunner;
 
 /* Adds a filter that is not yet initialised. Returns NULL after an error. */
-AVFilterContext *runner_add_filter(GraphRunner *feed, const char *name);
+AVFilterContext *runner_add_filter(GraphRunner *runner, const char *name);
 
 /*
  * Links a decoder to an input of `to`, through the filter chain in its options and then `filters`.
  * Each of `filters` is followed by a comma.
  */
-void runner_add_input(GraphRunner *feed, VideoDecoder *reader, const char *filters,
+void runner_add_input(GraphRunner *runner, VideoDecoder *decoder, const char *filters,
                       AVFilterContext *to, int input);
-void runner_add_output(GraphRunner *feed, AVFilterContext *from, int output);
+void runner_add_output(GraphRunner *runner, AVFilterContext *from, int output);
 
 /* Links a decoder to an output of its own, with filters as in runner_add_input(). */
 void runner_add_chain(GraphRunner *runner, VideoDecoder *decoder, const char *filters);
 
-int runner_configure(GraphRunner *feed);
+int runner_configure(GraphRunner *runner);
 
 /* Runs until all outputs have ended. Their frames go to `on_frame`. */
-int runner_run(GraphRunner *feed);
+int runner_run(GraphRunner *runner);
 
-void runner_free(GraphRunner *feed);
+void runner_free(GraphRunner *runner);
 
 #endif

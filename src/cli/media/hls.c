@@ -130,37 +130,38 @@ typedef struct Parser {
     int64_t range_end;
 } Parser;
 
-static int parse_line(Parser *p, const char *line)
+static int parse_line(Parser *parser, const char *line)
 {
     const char *rest = NULL;
     char *end = NULL;
 
     if (av_strstart(line, "#EXT-X-MEDIA:", &rest))
-        return add_entry(&p->playlist->renditions, (HlsEntry){ .url = NULL }, p->path,
+        return add_entry(&parser->playlist->renditions, (HlsEntry){ .url = NULL }, parser->path,
                          attribute_of(rest, "URI").text);
     if (av_strstart(line, "#EXT-X-MAP:", &rest))
-        return add_entry(&p->playlist->segments, (HlsEntry){ .url = NULL }, p->path,
+        return add_entry(&parser->playlist->segments, (HlsEntry){ .url = NULL }, parser->path,
                          attribute_of(rest, "URI").text);
     if (av_strstart(line, "#EXT-X-STREAM-INF:", &rest)) {
-        p->next = (HlsEntry){ .bandwidth = strtod(attribute_of(rest, "BANDWIDTH").text, NULL),
-                              .is_audio_only = lists_only_audio(rest) };
-        p->is_variant = 1;
+        parser->next = (HlsEntry){ .bandwidth = strtod(attribute_of(rest, "BANDWIDTH").text, NULL),
+                                   .is_audio_only = lists_only_audio(rest) };
+        parser->is_variant = 1;
     } else if (av_strstart(line, "#EXT-X-TARGETDURATION:", &rest)) {
-        p->playlist->target_duration = strtod(rest, NULL);
+        parser->playlist->target_duration = strtod(rest, NULL);
     } else if (av_strstart(line, "#EXTINF:", &rest)) {
-        p->next.seconds = strtod(rest, NULL);
+        parser->next.seconds = strtod(rest, NULL);
     } else if (av_strstart(line, "#EXT-X-BYTERANGE:", &rest)) {
-        p->next.length = strtoll(rest, &end, 10);
-        p->next.end = p->range_end =
-            av_sat_add64(*end == '@' ? strtoll(end + 1, NULL, 10) : p->range_end, p->next.length);
+        parser->next.length = strtoll(rest, &end, 10);
+        parser->next.end = parser->range_end = av_sat_add64(
+            *end == '@' ? strtoll(end + 1, NULL, 10) : parser->range_end, parser->next.length);
     }
     if (*line == '#')
         return 0;
-    const int ret = add_entry(p->is_variant ? &p->playlist->variants : &p->playlist->segments,
-                              p->next, p->path, line);
+    const int ret =
+        add_entry(parser->is_variant ? &parser->playlist->variants : &parser->playlist->segments,
+                  parser->next, parser->path, line);
 
-    p->next = (HlsEntry){ .url = NULL };
-    p->is_variant = 0;
+    parser->next = (HlsEntry){ .url = NULL };
+    parser->is_variant = 0;
     return ret;
 }
 

@@ -106,111 +106,113 @@ int input_check(const InputOptions *options, char *const *paths, int count)
 
 /* ---- Opening ---- */
 
-static int fail(const Request *r, const char *cause)
+static int fail(const Request *request, const char *cause)
 {
-    return cli_fail("cannot read the %s '%s': %s", r->role, r->path, cause);
+    return cli_fail("cannot read the %s '%s': %s", request->role, request->path, cause);
 }
 
-static int fail_to_open(const Input *in, const Request *r, int error)
+static int fail_to_open(const Input *input, const Request *request, int error)
 {
     const Text cause = ffmpeg_error_text(error);
 
-    if (error == AVERROR_PROTOCOL_NOT_FOUND && in->kind == INPUT_URL)
-        return fail(r, "this build lacks its protocol; https needs GnuTLS");
-    if (error == AVERROR(ENOENT) && in->kind == INPUT_SEQUENCE)
-        return fail(r, "there is no such file, and no image of that pattern numbered from 0 to 4");
+    if (error == AVERROR_PROTOCOL_NOT_FOUND && input->kind == INPUT_URL)
+        return fail(request, "this build lacks its protocol; https needs GnuTLS");
+    if (error == AVERROR(ENOENT) && input->kind == INPUT_SEQUENCE)
+        return fail(request,
+                    "there is no such file, and no image of that pattern numbered from 0 to 4");
     if (error != AVERROR_INVALIDDATA && error != AVERROR_EOF && error != AVERROR(EINVAL))
-        return fail(r, in->kind == INPUT_URL ? cause.text : av_err2str(error));
-    if (av_match_ext(r->path, "mpd") && !av_find_input_format("dash"))
-        return fail(r, "this build cannot read DASH, which needs libxml2");
-    if (av_match_ext(r->path, "mpd,m3u8"))
+        return fail(request, input->kind == INPUT_URL ? cause.text : av_err2str(error));
+    if (av_match_ext(request->path, "mpd") && !av_find_input_format("dash"))
+        return fail(request, "this build cannot read DASH, which needs libxml2");
+    if (av_match_ext(request->path, "mpd,m3u8"))
         return cli_fail(
-            "cannot read the %s '%s': it is damaged, or its segments cannot be read: %s", r->role,
-            r->path, cause.text);
-    return fail(r, "it is damaged, or of a format that this build does not read");
+            "cannot read the %s '%s': it is damaged, or its segments cannot be read: %s",
+            request->role, request->path, cause.text);
+    return fail(request, "it is damaged, or of a format that this build does not read");
 }
 
 /*
  * Opens `io`, and sets `format` unless the data is raw video. Flat pictures can look like some
  * containers, so a file with a raw extension is accepted only as Y4M. A pipe can hold any format.
  */
-static int probe_container(Input *in, const Request *r, const AVInputFormat **format)
+static int probe_container(Input *input, const Request *request, const AVInputFormat **format)
 {
     AVDictionary *options = NULL;
     int ret = av_dict_set(&options, "rw_timeout", NETWORK_TIMEOUT, 0);
 
     if (ret >= 0)
-        ret = avio_open2(&in->io, r->url, AVIO_FLAG_READ, NULL, &options);
+        ret = avio_open2(&input->io, request->url, AVIO_FLAG_READ, NULL, &options);
     av_dict_free(&options);
     if (ret < 0)
-        return fail_to_open(in, r, ret);
-    const int score = av_probe_input_buffer2(in->io, format, "", NULL, 0, RAW_PROBE_SIZE);
+        return fail_to_open(input, request, ret);
+    const int score = av_probe_input_buffer2(input->io, format, "", NULL, 0, RAW_PROBE_SIZE);
 
     if (score < 0 && score != AVERROR_INVALIDDATA)
-        return fail_to_open(in, r, score);
-    if (score < AVPROBE_SCORE_EXTENSION ||
-        (av_match_ext(r->path, RAW_EXTENSIONS) && strcmp((*format)->name, "yuv4mpegpipe") != 0))
+        return fail_to_open(input, request, score);
+    if (score < AVPROBE_SCORE_EXTENSION || (av_match_ext(request->path, RAW_EXTENSIONS) &&
+                                            strcmp((*format)->name, "yuv4mpegpipe") != 0))
         *format = NULL;
     return 0;
 }
 
-static int set_option(Input *in, const char *name, const char *value)
+static int set_option(Input *input, const char *name, const char *value)
 {
-    return av_dict_set(&in->options, name, value, 0) < 0 ? cli_fail("out of memory") : 0;
+    return av_dict_set(&input->options, name, value, 0) < 0 ? cli_fail("out of memory") : 0;
 }
 
-static int set_rate(Input *in, const Request *r, AVRational rate)
+static int set_rate(Input *input, const Request *request, AVRational rate)
 {
     char text[32];
 
-    in->lacks_rate = !rate.num;
-    if (in->lacks_rate)
-        rate = r->options->default_rate;
+    input->lacks_rate = !rate.num;
+    if (input->lacks_rate)
+        rate = request->options->default_rate;
     snprintf(text, sizeof(text), "%d/%d", rate.num, rate.den);
-    return rate.num ? set_option(in, "framerate", text) : 0;
+    return rate.num ? set_option(input, "framerate", text) : 0;
 }
 
-static int configure_raw(Input *in, const Request *r)
+static int configure_raw(Input *input, const Request *request)
 {
-    const RawFormat raw = raw_format_of(r->path, r->options);
+    const RawFormat raw = raw_format_of(request->path, request->options);
     const char *pixel_format = av_get_pix_fmt_name(raw.pixel_format);
-    const int64_t length = in->io->seekable ? avio_size(in->io) : 0;
+    const int64_t length = input->io->seekable ? avio_size(input->io) : 0;
     char size[32];
 
     if (!raw.width)
-        return fail(r, "raw video needs a size: give --size WxH, or put it in the name");
+        return fail(request, "raw video needs a size: give --size WxH, or put it in the name");
     snprintf(size, sizeof(size), "%dx%d", raw.width, raw.height);
-    in->raw_frame_size = av_image_get_buffer_size(raw.pixel_format, raw.width, raw.height, 1);
-    if (in->raw_frame_size <= 0)
-        return cli_fail("cannot read the %s '%s': %s %s is not a valid raw format", r->role,
-                        r->path, size, pixel_format);
-    if (length > 0 && length % in->raw_frame_size)
+    input->raw_frame_size = av_image_get_buffer_size(raw.pixel_format, raw.width, raw.height, 1);
+    if (input->raw_frame_size <= 0)
+        return cli_fail("cannot read the %s '%s': %s %s is not a valid raw format", request->role,
+                        request->path, size, pixel_format);
+    if (length > 0 && length % input->raw_frame_size)
         return cli_fail("cannot read the %s '%s': its %" PRId64 " bytes are not a whole number of "
                         "%s %s frames, which have %d each. Check --size and --raw-pix-fmt",
-                        r->role, r->path, length, size, pixel_format, in->raw_frame_size);
-    if (set_option(in, "video_size", size) || set_option(in, "pixel_format", pixel_format))
+                        request->role, request->path, length, size, pixel_format,
+                        input->raw_frame_size);
+    if (set_option(input, "video_size", size) || set_option(input, "pixel_format", pixel_format))
         return EXIT_BAD_INPUT;
-    return set_rate(in, r, raw.rate);
+    return set_rate(input, request, raw.rate);
 }
 
 /* Sets the demuxer's options, and its format if probing must not choose it. */
-static int configure_demuxer(Input *in, const Request *r, const AVInputFormat **format)
+static int configure_demuxer(Input *input, const Request *request, const AVInputFormat **format)
 {
     AVRational rate = { 0, 0 };
 
-    if (in->kind == INPUT_SEQUENCE) {
-        if (r->options->frame_rate)
-            av_parse_video_rate(&rate, r->options->frame_rate);
-        return set_rate(in, r, rate);
+    if (input->kind == INPUT_SEQUENCE) {
+        if (request->options->frame_rate)
+            av_parse_video_rate(&rate, request->options->frame_rate);
+        return set_rate(input, request, rate);
     }
-    if (!may_be_raw(r->path, r->options))
+    if (!may_be_raw(request->path, request->options))
         return 0;
-    if (probe_container(in, r, format))
+    if (probe_container(input, request, format))
         return EXIT_BAD_INPUT;
     if (*format)
         return 0;
     *format = av_find_input_format("rawvideo");
-    return configure_raw(in, r);
+    return configure_raw(input, request);
 }
 
 static int is_interrupted(void *unused)
@@ -220,36 +222,36 @@ static int is_interrupted(void *unused)
 }
 
 /* No protocol whitelist is set, so FFmpeg's default holds: a local playlist opens only files. */
-static int open_demuxer(Input *in, const Request *r, const AVInputFormat *format)
+static int open_demuxer(Input *input, const Request *request, const AVInputFormat *format)
 {
-    const char *pattern_type = in->kind == INPUT_SEQUENCE ? "sequence" : "none";
+    const char *pattern_type = input->kind == INPUT_SEQUENCE ? "sequence" : "none";
     AVDictionary *options = NULL;
     int ret = 0;
 
-    if ((ret = av_dict_copy(&options, in->options, 0)) < 0 ||
+    if ((ret = av_dict_copy(&options, input->options, 0)) < 0 ||
         (ret = av_dict_set(&options, "pattern_type", pattern_type, 0)) < 0 ||
         (ret = av_dict_set(&options, "scan_all_pmts", "1", 0)) < 0 ||
         (ret = av_dict_set(&options, "rw_timeout", NETWORK_TIMEOUT, 0)) < 0)
         goto end;
-    if (!(in->file = avformat_alloc_context())) {
+    if (!(input->file = avformat_alloc_context())) {
         ret = AVERROR(ENOMEM);
         goto end;
     }
-    in->file->pb = in->io;
-    in->file->interrupt_callback.callback = is_interrupted;
-    ret = avformat_open_input(&in->file, r->url, format, &options);
+    input->file->pb = input->io;
+    input->file->interrupt_callback.callback = is_interrupted;
+    ret = avformat_open_input(&input->file, request->url, format, &options);
 end:
     av_dict_free(&options);
-    return ret < 0 ? fail_to_open(in, r, ret) : 0;
+    return ret < 0 ? fail_to_open(input, request, ret) : 0;
 }
 
-int input_open(Input *in, const char *path, const char *role, const InputOptions *options)
+int input_open(Input *input, const char *path, const char *role, const InputOptions *options)
 {
     const AVInputFormat *format = NULL;
     int status = 0;
 
-    *in = (Input){ .kind = options ? input_kind(path) : INPUT_FILE };
-    char *url = in->kind == INPUT_STDIN
+    *input = (Input){ .kind = options ? input_kind(path) : INPUT_FILE };
+    char *url = input->kind == INPUT_STDIN
                     ? av_strdup("fd:")
                     : av_asprintf("%s%s", options ? input_url_prefix(path) : "file:", path);
     const Request request = { path, role, url, options };
@@ -258,25 +260,25 @@ int input_open(Input *in, const char *path, const char *role, const InputOptions
         return cli_fail("out of memory");
     ffmpeg_log_clear(); /* earlier messages are not about this input */
     if (options)
-        status = configure_demuxer(in, &request, &format);
+        status = configure_demuxer(input, &request, &format);
     if (!status)
-        status = open_demuxer(in, &request, format);
+        status = open_demuxer(input, &request, format);
     av_free(url);
     if (status)
         return status;
-    if (in->kind != INPUT_SEQUENCE && !strcmp(in->file->iformat->name, "image2"))
-        return set_option(in, "pattern_type", "none");
+    if (input->kind != INPUT_SEQUENCE && !strcmp(input->file->iformat->name, "image2"))
+        return set_option(input, "pattern_type", "none");
     return 0;
 }
 
-int input_is_playlist(const Input *in)
+int input_is_playlist(const Input *input)
 {
-    return av_match_name(in->file->iformat->name, "dash,hls");
+    return av_match_name(input->file->iformat->name, "dash,hls");
 }
 
-void input_close(Input *in)
+void input_close(Input *input)
 {
-    avformat_close_input(&in->file);
-    avio_closep(&in->io);
-    av_dict_free(&in->options);
+    avformat_close_input(&input->file);
+    avio_closep(&input->io);
+    av_dict_free(&input->options);
 }

@@ -28,30 +28,32 @@ static int add_packet(PacketScan *scan, const AVPacket *packet, double time, dou
     return 0;
 }
 
-static int read_packets(PacketScan *scan, VideoDecoder *r, AVPacket *packet, struct AVMurMur3 *hash)
+static int read_packets(PacketScan *scan, VideoDecoder *decoder, AVPacket *packet,
+                        struct AVMurMur3 *hash)
 {
-    const double time_base = av_q2d(r->stream->time_base);
+    const double time_base = av_q2d(decoder->stream->time_base);
     int64_t first_pts = AV_NOPTS_VALUE;
     int status = 0;
 
-    for (; !status && av_read_frame(r->file, packet) >= 0; av_packet_unref(packet)) {
-        if (packet->stream_index != r->stream->index)
+    for (; !status && av_read_frame(decoder->file, packet) >= 0; av_packet_unref(packet)) {
+        if (packet->stream_index != decoder->stream->index)
             continue;
         if (first_pts == AV_NOPTS_VALUE)
             first_pts = packet->pts;
         av_murmur3_update(hash, packet->data, packet->size);
-        status = add_packet(
-            scan, packet,
-            packet->pts == AV_NOPTS_VALUE ? scan->end_time
-                                          : ((double)packet->pts - (double)first_pts) * time_base,
-            packet->duration > 0 ? (double)packet->duration * time_base : 1 / av_q2d(r->rate));
+        status = add_packet(scan, packet,
+                            packet->pts == AV_NOPTS_VALUE
+                                ? scan->end_time
+                                : ((double)packet->pts - (double)first_pts) * time_base,
+                            packet->duration > 0 ? (double)packet->duration * time_base
+                                                 : 1 / av_q2d(decoder->rate));
     }
     return status;
 }
 
 int packets_scan(PacketScan *scan, const VideoDecoder *original)
 {
-    VideoDecoder r = { original->path, original->role, original->options, .threads = 1 };
+    VideoDecoder decoder = { original->path, original->role, original->options, .threads = 1 };
     struct AVMurMur3 *hash = av_murmur3_alloc();
     AVPacket *packet = av_packet_alloc();
     uint8_t sum[16];
@@ -62,21 +64,22 @@ int packets_scan(PacketScan *scan, const VideoDecoder *original)
         status = cli_fail("out of memory");
         goto end;
     }
-    if ((status = decoder_rewind(&r)))
+    if ((status = decoder_rewind(&decoder)))
         goto end;
-    const AVDictionaryEntry *rate = av_dict_get(r.stream->metadata, "variant_bitrate", NULL, 0);
+    const AVDictionaryEntry *rate =
+        av_dict_get(decoder.stream->metadata, "variant_bitrate", NULL, 0);
 
     scan->declared_bit_rate = rate ? strtod(rate->value, NULL) : 0;
-    scan->declared_seconds = (double)MAX(r.file->duration, 0) / AV_TIME_BASE;
+    scan->declared_seconds = (double)MAX(decoder.file->duration, 0) / AV_TIME_BASE;
     av_murmur3_init(hash);
-    status = read_packets(scan, &r, packet, hash);
+    status = read_packets(scan, &decoder, packet, hash);
     av_murmur3_final(hash, sum);
     for (int i = 0; i < COUNT_OF(sum); i++)
         snprintf(scan->checksum + 2 * i, 3, "%02x", sum[i]);
 end:
     av_packet_free(&packet);
     av_free(hash);
-    decoder_close(&r);
+    decoder_close(&decoder);
     return status;
 }
 

@@ -34,13 +34,13 @@ static int convert_photo(AVFrame *frame, const AVFrame *decoded)
 
 int picture_read(AVFrame *frame, const char *path)
 {
-    VideoDecoder reader = { path, "photograph", .is_picture = 1, .refuses_damage = 1,
-                            .threads = 1 };
-    int status = decoder_open(&reader), ret = 0;
+    VideoDecoder decoder = { path, "photograph", .is_picture = 1, .refuses_damage = 1,
+                             .threads = 1 };
+    int status = decoder_open(&decoder), ret = 0;
 
-    if (!status && (ret = convert_photo(frame, reader.first)) < 0)
+    if (!status && (ret = convert_photo(frame, decoder.first)) < 0)
         status = cli_fail("cannot read the photograph '%s': %s", path, av_err2str(ret));
-    decoder_close(&reader);
+    decoder_close(&decoder);
     return status;
 }
 

@@ -11,7 +11,7 @@
 #include "cli/mvdepth/mvdepth.h"
 #include "cli/mvdepth/mvdepth_files.h"
 
-#define MAP_HEAD "%d&%d&%d&"
+#define MAP_HEADER "%d&%d&%d&"
 
 static int write_map(const Job *job, int view, const FoveaDepthMap *map, ViewFile file,
                      int channels)
@@ -37,7 +37,7 @@ static int write_map(const Job *job, int view, const FoveaDepthMap *map, ViewFil
     }
     for (size_t i = 0; i < pixels * channels; i++)
         planes[i] = isnan(planes[i]) ? 0 : planes[i];
-    fprintf(output.file, MAP_HEAD, c->width, c->height, channels);
+    fprintf(output.file, MAP_HEADER, c->width, c->height, channels);
     fwrite(planes, sizeof(float), pixels * channels, output.file);
     free(planes);
     return output_close(&output, 0);

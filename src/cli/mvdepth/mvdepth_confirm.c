@@ -19,7 +19,7 @@
 #define MAX_PIXELS 8e6
 
 /* The vertex count has a fixed width, so that it can be rewritten at the end. */
-#define PLY_HEAD                                                                                   \
+#define PLY_HEADER                                                                                 \
     "ply\nformat binary_little_endian 1.0\nelement vertex %-10ld\nproperty float x\nproperty "     \
     "float y\nproperty float z\nproperty uchar red\nproperty uchar green\nproperty uchar "         \
     "blue\nend_header\n"
@@ -93,11 +93,11 @@ int confirm_views(const Job *job)
     for (int view = 0; view_of(job, view); view++)
         pixels += view_of(job, view)->has_pose ? (double)pixels_of(job, view) : 0;
     cloud.spacing = (int)ceil(sqrt(pixels / MAX_PIXELS));
-    fprintf(cloud.output.file, PLY_HEAD, cloud.count);
+    fprintf(cloud.output.file, PLY_HEADER, cloud.count);
     for (int view = 0; view_of(job, view) && !status; view++)
         status = view_of(job, view)->has_pose ? confirm_view(job, view, &cloud) : 0;
     fseek(cloud.output.file, 0, SEEK_SET);
-    fprintf(cloud.output.file, PLY_HEAD, cloud.count);
+    fprintf(cloud.output.file, PLY_HEADER, cloud.count);
     status = output_close(&cloud.output, status);
     if (!status && !job->is_quiet)
         fprintf(stderr, "%s has %ld points\n", cloud.output.path.text, cloud.count);

@@ -35,9 +35,9 @@ static void ignore_error(exr_const_context_t context, exr_result_t code, const c
  * AliceVision divides P by the downscale factor and ignores pixel centres. So P is the map's own
  * projection, multiplied by that factor.
  */
-static exr_result_t describe_camera(const Exr *e)
+static exr_result_t describe_camera(const Exr *exr)
 {
-    const FoveaCamera *c = e->camera;
+    const FoveaCamera *c = exr->camera;
     exr_attr_m44d_t projection = { .m[15] = 1 };
     exr_attr_m33d_t inverse;
     exr_attr_v3d_t centre;
@@ -47,8 +47,8 @@ static exr_result_t describe_camera(const Exr *e)
                      y = j < 3 ? c->rotation[1][j] : c->translation[1],
                      z = j < 3 ? c->rotation[2][j] : c->translation[2];
 
-        projection.m[j] = e->downscale * (c->fx * x + c->cx * z);
-        projection.m[4 + j] = e->downscale * (c->fy * y + c->cy * z);
+        projection.m[j] = exr->downscale * (c->fx * x + c->cx * z);
+        projection.m[4 + j] = exr->downscale * (c->fy * y + c->cy * z);
         projection.m[8 + j] = z;
         if (j == 3)
             break;
@@ -59,65 +59,65 @@ static exr_result_t describe_camera(const Exr *e)
     }
     exr_result_t result = EXR_ERR_SUCCESS;
 
-    if ((result = exr_attr_set_int(e->context, 0, "AliceVision:downscale", e->downscale)) ||
-        (result = exr_attr_set_m44d(e->context, 0, "AliceVision:P", &projection)) ||
-        (result = exr_attr_set_v3d(e->context, 0, "AliceVision:CArr", &centre)))
+    if ((result = exr_attr_set_int(exr->context, 0, "AliceVision:downscale", exr->downscale)) ||
+        (result = exr_attr_set_m44d(exr->context, 0, "AliceVision:P", &projection)) ||
+        (result = exr_attr_set_v3d(exr->context, 0, "AliceVision:CArr", &centre)))
         return result;
-    return exr_attr_set_m33d(e->context, 0, "AliceVision:iCamArr", &inverse);
+    return exr_attr_set_m33d(exr->context, 0, "AliceVision:iCamArr", &inverse);
 }
 
-static exr_result_t describe_depths(const Exr *e)
+static exr_result_t describe_depths(const Exr *exr)
 {
     float min_depth = NO_DEPTH, max_depth = NO_DEPTH;
     int count = 0;
 
-    for (int i = 0; i < e->camera->width * e->camera->height; i++) {
-        if (e->values[i] > 0)
-            min_depth = count++ ? MIN(min_depth, e->values[i]) : e->values[i];
-        max_depth = MAX(max_depth, e->values[i]);
+    for (int i = 0; i < exr->camera->width * exr->camera->height; i++) {
+        if (exr->values[i] > 0)
+            min_depth = count++ ? MIN(min_depth, exr->values[i]) : exr->values[i];
+        max_depth = MAX(max_depth, exr->values[i]);
     }
-    exr_result_t result = exr_attr_set_int(e->context, 0, "AliceVision:nbDepthValues", count);
+    exr_result_t result = exr_attr_set_int(exr->context, 0, "AliceVision:nbDepthValues", count);
 
-    if (result || (result = exr_attr_set_float(e->context, 0, "AliceVision:minDepth", min_depth)))
+    if (result || (result = exr_attr_set_float(exr->context, 0, "AliceVision:minDepth", min_depth)))
         return result;
-    return exr_attr_set_float(e->context, 0, "AliceVision:maxDepth", max_depth);
+    return exr_attr_set_float(exr->context, 0, "AliceVision:maxDepth", max_depth);
 }
 
-static exr_result_t write_header(const Exr *e)
+static exr_result_t write_header(const Exr *exr)
 {
-    const exr_pixel_type_t type = e->is_depth ? EXR_PIXEL_FLOAT : EXR_PIXEL_HALF;
+    const exr_pixel_type_t type = exr->is_depth ? EXR_PIXEL_FLOAT : EXR_PIXEL_HALF;
     exr_result_t result = EXR_ERR_SUCCESS;
     int part = 0;
 
-    if ((result = exr_add_part(e->context, "", EXR_STORAGE_SCANLINE, &part)) ||
-        (result = exr_initialize_required_attr_simple(e->context, part, e->camera->width,
-                                                      e->camera->height, EXR_COMPRESSION_NONE)) ||
+    if ((result = exr_add_part(exr->context, "", EXR_STORAGE_SCANLINE, &part)) ||
+        (result = exr_initialize_required_attr_simple(exr->context, part, exr->camera->width,
+                                                      exr->camera->height, EXR_COMPRESSION_NONE)) ||
         (result =
-             exr_add_channel(e->context, part, "Y", type, EXR_PERCEPTUALLY_LOGARITHMIC, 1, 1)) ||
-        (result = describe_camera(e)))
+             exr_add_channel(exr->context, part, "Y", type, EXR_PERCEPTUALLY_LOGARITHMIC, 1, 1)) ||
+        (result = describe_camera(exr)))
         return result;
-    if (e->is_depth && (result = describe_depths(e)))
+    if (exr->is_depth && (result = describe_depths(exr)))
         return result;
-    return exr_write_header(e->context);
+    return exr_write_header(exr->context);
 }
 
-static exr_result_t write_row(const Exr *e, int y)
+static exr_result_t write_row(const Exr *exr, int y)
 {
     exr_encode_pipeline_t pipeline = EXR_ENCODE_PIPELINE_INITIALIZER;
     exr_chunk_info_t chunk;
-    exr_result_t result = exr_write_scanline_chunk_info(e->context, 0, y, &chunk);
+    exr_result_t result = exr_write_scanline_chunk_info(exr->context, 0, y, &chunk);
 
-    if (result || (result = exr_encoding_initialize(e->context, 0, &chunk, &pipeline)))
+    if (result || (result = exr_encoding_initialize(exr->context, 0, &chunk, &pipeline)))
         return result;
-    pipeline.channels->encode_from_ptr = (const uint8_t *)(e->values + y * e->camera->width);
+    pipeline.channels->encode_from_ptr = (const uint8_t *)(exr->values + y * exr->camera->width);
     pipeline.channels->user_data_type = EXR_PIXEL_FLOAT;
     pipeline.channels->user_bytes_per_element = sizeof(float);
     pipeline.channels->user_pixel_stride = sizeof(float);
-    pipeline.channels->user_line_stride = e->camera->width * (int)sizeof(float);
-    result = exr_encoding_choose_default_routines(e->context, 0, &pipeline);
+    pipeline.channels->user_line_stride = exr->camera->width * (int)sizeof(float);
+    result = exr_encoding_choose_default_routines(exr->context, 0, &pipeline);
     if (!result)
-        result = exr_encoding_run(e->context, 0, &pipeline);
-    exr_encoding_destroy(e->context, &pipeline);
+        result = exr_encoding_run(exr->context, 0, &pipeline);
+    exr_encoding_destroy(exr->context, &pipeline);
     return result;
 }
 
@@ -131,25 +131,26 @@ static int64_t write_bytes(exr_const_context_t context, void *file, const void *
     return (int64_t)fwrite(bytes, 1, size, file);
 }
 
-static int write_file(const Job *job, int view, Exr *e)
+static int write_file(const Job *job, int view, Exr *exr)
 {
     exr_context_initializer_t setup = EXR_DEFAULT_CONTEXT_INITIALIZER;
     Output output;
 
-    if (workspace_output(&output, job,
-                         view_path(job, view, e->is_depth ? FILE_EXR_DEPTH : FILE_EXR_SIMILARITY)))
+    if (workspace_output(
+            &output, job,
+            view_path(job, view, exr->is_depth ? FILE_EXR_DEPTH : FILE_EXR_SIMILARITY)))
         return EXIT_BAD_INPUT;
     setup.error_handler_fn = ignore_error;
     setup.write_fn = write_bytes;
     setup.user_data = output.file;
     exr_result_t result =
-        exr_start_write(&e->context, output.path.text, EXR_WRITE_FILE_DIRECTLY, &setup);
+        exr_start_write(&exr->context, output.path.text, EXR_WRITE_FILE_DIRECTLY, &setup);
 
     if (!result)
-        result = write_header(e);
-    for (int y = 0; y < e->camera->height && !result; y++)
-        result = write_row(e, y);
-    const exr_result_t finished = exr_finish(&e->context);
+        result = write_header(exr);
+    for (int y = 0; y < exr->camera->height && !result; y++)
+        result = write_row(exr, y);
+    const exr_result_t finished = exr_finish(&exr->context);
 
     if (result || finished)
         return output_close(&output,
@@ -161,14 +162,14 @@ static int write_file(const Job *job, int view, Exr *e)
 int exr_write_maps(const Job *job, int view, const FoveaDepthMap *map)
 {
     const size_t pixels = pixels_of(job, view);
-    Exr e = { &plan_of(job, view)->camera, fovea_multiview_info(job->multiview)->downscale, 1,
-              .values = calloc(pixels, sizeof(float)) };
+    Exr exr = { &plan_of(job, view)->camera, fovea_multiview_info(job->multiview)->downscale, 1,
+                .values = calloc(pixels, sizeof(float)) };
     const FoveaMultiviewDrawing drawing = {
-        FOVEA_MULTIVIEW_DRAWING_INIT, FOVEA_MULTIVIEW_RANGE, .data = { e.values },
-        .stride = { e.camera->width * (ptrdiff_t)sizeof(float) }
+        FOVEA_MULTIVIEW_DRAWING_INIT, FOVEA_MULTIVIEW_RANGE, .data = { exr.values },
+        .stride = { exr.camera->width * (ptrdiff_t)sizeof(float) }
     };
 
-    if (!e.values)
+    if (!exr.values)
         return cli_fail("out of memory");
     int status = EXIT_BAD_INPUT;
 
@@ -176,16 +177,16 @@ int exr_write_maps(const Job *job, int view, const FoveaDepthMap *map)
         goto end;
 
     for (size_t i = 0; i < pixels; i++)
-        e.values[i] = isnan(e.values[i]) ? NO_DEPTH : e.values[i];
-    if (write_file(job, view, &e))
+        exr.values[i] = isnan(exr.values[i]) ? NO_DEPTH : exr.values[i];
+    if (write_file(job, view, &exr))
         goto end;
     for (size_t i = 0; i < pixels; i++)
-        e.values[i] =
+        exr.values[i] =
             map->similarity[i] > FOVEA_GUESSED_SIMILARITY ? -map->similarity[i] : NO_SUPPORT;
-    e.is_depth = 0;
-    status = write_file(job, view, &e);
+    exr.is_depth = 0;
+    status = write_file(job, view, &exr);
 end:
-    free(e.values);
+    free(exr.values);
     return status;
 }
 

@@ -36,18 +36,19 @@ typedef struct Model {
     int *starts, *ends, *features; /* `features` lists each view's points in turn */
 } Model;
 
-static const FoveaScenePoint *point_of(const Model *m, int p)
+static const FoveaScenePoint *point_of(const Model *model, int p)
 {
-    if (p < m->given_points)
-        return fovea_scene_point(m->job->scene, p);
-    return p < m->given_points + m->links ? &m->link_list[p - m->given_points].point : NULL;
+    if (p < model->given_points)
+        return fovea_scene_point(model->job->scene, p);
+    return p < model->given_points + model->links ? &model->link_list[p - model->given_points].point
+                                                  : NULL;
 }
 
-static void add_link(Model *m, int view)
+static void add_link(Model *model, int view)
 {
-    const FoveaViewPlan *plan = plan_of(m->job, view);
+    const FoveaViewPlan *plan = plan_of(model->job, view);
     const double in_camera[] = { 0, 0, sqrt(plan->min_depth * plan->max_depth) };
-    Link *link = &m->link_list[m->links++];
+    Link *link = &model->link_list[model->links++];
 
     *link = (Link){ { .view_count = 1 + plan->neighbour_count, .views = link->views }, { view } };
     memcpy(link->views + 1, plan->neighbours, plan->neighbour_count * sizeof(int));
@@ -57,37 +58,37 @@ static void add_link(Model *m, int view)
                 plan->camera.rotation[j][i] * (in_camera[j] - plan->camera.translation[j]);
 }
 
-static int index_features(Model *m)
+static int index_features(Model *model)
 {
-    const int count = fovea_scene_view_count(m->job->scene);
+    const int count = fovea_scene_view_count(model->job->scene);
     const FoveaScenePoint *point = NULL;
     int total = 0;
 
-    m->link_list = calloc(count, sizeof(Link));
-    m->starts = calloc(count, sizeof(int));
-    m->ends = calloc(count, sizeof(int));
-    if (!m->link_list || !m->starts || !m->ends)
+    model->link_list = calloc(count, sizeof(Link));
+    model->starts = calloc(count, sizeof(int));
+    model->ends = calloc(count, sizeof(int));
+    if (!model->link_list || !model->starts || !model->ends)
         return cli_fail("out of memory");
-    while (fovea_scene_point(m->job->scene, m->given_points))
-        m->given_points++;
+    while (fovea_scene_point(model->job->scene, model->given_points))
+        model->given_points++;
     for (int view = 0; view < count; view++) {
-        m->posed_views += view_of(m->job, view)->has_pose;
-        if (!view_of(m->job, view)->point_count && !plan_of(m->job, view)->fault)
-            add_link(m, view);
+        model->posed_views += view_of(model->job, view)->has_pose;
+        if (!view_of(model->job, view)->point_count && !plan_of(model->job, view)->fault)
+            add_link(model, view);
     }
-    for (int p = 0; (point = point_of(m, p)); p++)
+    for (int p = 0; (point = point_of(model, p)); p++)
         for (int i = 0; i < point->view_count; i++)
-            m->ends[point->views[i]]++;
+            model->ends[point->views[i]]++;
     for (int view = 0; view < count; view++) {
-        m->starts[view] = total;
-        total += m->ends[view];
-        m->ends[view] = m->starts[view];
+        model->starts[view] = total;
+        total += model->ends[view];
+        model->ends[view] = model->starts[view];
     }
-    if (!(m->features = calloc(total + 1, sizeof(int))))
+    if (!(model->features = calloc(total + 1, sizeof(int))))
         return cli_fail("out of memory");
-    for (int p = 0; (point = point_of(m, p)); p++)
+    for (int p = 0; (point = point_of(model, p)); p++)
         for (int i = 0; i < point->view_count; i++)
-            m->features[m->ends[point->views[i]]++] = p;
+            model->features[model->ends[point->views[i]]++] = p;
     return 0;
 }
 
@@ -102,14 +103,14 @@ static void put_double(FILE *file, double value)
     put_integer(file, av_double2int(value), LONG);
 }
 
-static void put_cameras(const Model *m, FILE *file)
+static void put_cameras(const Model *model, FILE *file)
 {
-    put_integer(file, m->posed_views, LONG);
-    for (int view = 0; view_of(m->job, view); view++) {
-        const FoveaCamera *c = &plan_of(m->job, view)->camera;
+    put_integer(file, model->posed_views, LONG);
+    for (int view = 0; view_of(model->job, view); view++) {
+        const FoveaCamera *c = &plan_of(model->job, view)->camera;
         const double parameters[] = { c->fx, c->fy, c->cx + 0.5, c->cy + 0.5 };
 
-        if (!view_of(m->job, view)->has_pose)
+        if (!view_of(model->job, view)->has_pose)
             continue;
         put_integer(file, view + 1, ID);
         put_integer(file, PINHOLE, ID);
@@ -160,22 +161,22 @@ static void put_feature(FILE *file, const FoveaCamera *c, const double *point)
     put_double(file, c->fy * in_camera[1] / z + c->cy + 0.5);
 }
 
-static void put_images(const Model *m, FILE *file)
+static void put_images(const Model *model, FILE *file)
 {
-    put_integer(file, m->posed_views, LONG);
-    for (int view = 0; view_of(m->job, view); view++) {
-        const FoveaCamera *c = &plan_of(m->job, view)->camera;
+    put_integer(file, model->posed_views, LONG);
+    for (int view = 0; view_of(model->job, view); view++) {
+        const FoveaCamera *c = &plan_of(model->job, view)->camera;
 
-        if (!view_of(m->job, view)->has_pose)
+        if (!view_of(model->job, view)->has_pose)
             continue;
         put_integer(file, view + 1, ID);
         put_pose(file, c);
         put_integer(file, view + 1, ID);
-        fprintf(file, "%s%c", name_of(m->job, view), 0);
-        put_integer(file, m->ends[view] - m->starts[view], LONG);
-        for (int i = m->starts[view]; i < m->ends[view]; i++) {
-            put_feature(file, c, point_of(m, m->features[i])->position);
-            put_integer(file, m->features[i] + 1, LONG);
+        fprintf(file, "%s%c", name_of(model->job, view), 0);
+        put_integer(file, model->ends[view] - model->starts[view], LONG);
+        for (int i = model->starts[view]; i < model->ends[view]; i++) {
+            put_feature(file, c, point_of(model, model->features[i])->position);
+            put_integer(file, model->features[i] + 1, LONG);
         }
     }
 }
@@ -184,13 +185,13 @@ static void put_images(const Model *m, FILE *file)
  * A view's features are in the order of their points, so each observation is the view's next
  * feature. This overwrites `ends`.
  */
-static void put_points(const Model *m, FILE *file)
+static void put_points(const Model *model, FILE *file)
 {
     const FoveaScenePoint *point = NULL;
 
-    memset(m->ends, 0, fovea_scene_view_count(m->job->scene) * sizeof(int));
-    put_integer(file, m->given_points + m->links, LONG);
-    for (int p = 0; (point = point_of(m, p)); p++) {
+    memset(model->ends, 0, fovea_scene_view_count(model->job->scene) * sizeof(int));
+    put_integer(file, model->given_points + model->links, LONG);
+    for (int p = 0; (point = point_of(model, p)); p++) {
         int observations = 0;
 
         put_integer(file, p + 1, LONG);
@@ -200,22 +201,22 @@ static void put_points(const Model *m, FILE *file)
             put_integer(file, GRAY, BYTE);
         put_double(file, 0); /* reprojection error */
         for (int i = 0; i < point->view_count; i++)
-            observations += view_of(m->job, point->views[i])->has_pose;
+            observations += view_of(model->job, point->views[i])->has_pose;
         put_integer(file, observations, LONG);
         for (int i = 0; i < point->view_count; i++) {
-            if (!view_of(m->job, point->views[i])->has_pose)
+            if (!view_of(model->job, point->views[i])->has_pose)
                 continue;
             put_integer(file, point->views[i] + 1, ID);
-            put_integer(file, m->ends[point->views[i]]++, ID);
+            put_integer(file, model->ends[point->views[i]]++, ID);
         }
     }
 }
 
-static void put_names(const Model *m, FILE *file)
+static void put_names(const Model *model, FILE *file)
 {
-    for (int view = 0; view_of(m->job, view); view++)
-        if (view_of(m->job, view)->has_pose)
-            fprintf(file, "%s\n", name_of(m->job, view));
+    for (int view = 0; view_of(model->job, view); view++)
+        if (view_of(model->job, view)->has_pose)
+            fprintf(file, "%s\n", name_of(model->job, view));
 }
 
 int colmap_write_model(const Job *job)

@@ -14,14 +14,14 @@
 #include "cli/mvdepth/mvdepth.h"
 #include "cli/mvdepth/mvdepth_files.h"
 
-typedef struct Head {
+typedef struct RecordHeader {
     char kind[16];
     uint64_t job;               /* a hash of everything that the map depends on */
     int64_t sizes[FILE_RECORD]; /* of the view's files that are written before the record */
-} Head;
+} RecordHeader;
 
 enum {
-    BYTES_A_PIXEL = 2 * sizeof(float) + 3
+    BYTES_PER_PIXEL = 2 * sizeof(float) + 3
 };
 
 #define HASH(sum, object) hash(sum, &(object), sizeof(object))
@@ -78,41 +78,41 @@ static int64_t size_of(Path path)
     return stat(path.text, &file) ? -1 : file.st_size;
 }
 
-static Head head_of(const Job *job, int view)
+static RecordHeader header_of(const Job *job, int view)
 {
-    Head head = { "fovea view 1", .job = hash_job(job, view) };
+    RecordHeader header = { "fovea view 1", .job = hash_job(job, view) };
 
     for (ViewFile file = 0; file < FILE_RECORD; file++)
-        head.sizes[file] = size_of(view_path(job, view, file));
-    return head;
+        header.sizes[file] = size_of(view_path(job, view, file));
+    return header;
 }
 
-int record_new(Record *r, const Job *job, int view)
+int record_new(Record *record, const Job *job, int view)
 {
     const size_t pixels = pixels_of(job, view);
-    float *floats = malloc(pixels * BYTES_A_PIXEL);
+    float *floats = malloc(pixels * BYTES_PER_PIXEL);
 
     if (!floats)
         return cli_fail("out of memory");
-    *r = (Record){ { floats, floats + pixels }, (uint8_t *)(floats + 2 * pixels) };
+    *record = (Record){ { floats, floats + pixels }, (uint8_t *)(floats + 2 * pixels) };
     return 0;
 }
 
-void record_free(Record *r)
+void record_free(Record *record)
 {
-    free(r->map.depth);
-    *r = (Record){ .rgb = NULL };
+    free(record->map.depth);
+    *record = (Record){ .rgb = NULL };
 }
 
-int record_write(const Record *r, const Job *job, int view)
+int record_write(const Record *record, const Job *job, int view)
 {
-    const Head head = head_of(job, view);
+    const RecordHeader header = header_of(job, view);
     Output output;
 
     if (workspace_output(&output, job, view_path(job, view, FILE_RECORD)))
         return EXIT_BAD_INPUT;
-    fwrite(&head, sizeof(head), 1, output.file);
-    fwrite(r->map.depth, BYTES_A_PIXEL, pixels_of(job, view), output.file);
+    fwrite(&header, sizeof(header), 1, output.file);
+    fwrite(record->map.depth, BYTES_PER_PIXEL, pixels_of(job, view), output.file);
     return output_close(&output, 0);
 }
 
@@ -120,14 +120,15 @@ int record_write(const Record *r, const Job *job, int view)
 static FILE *open_record(const Job *job, int view)
 {
     const Path path = view_path(job, view, FILE_RECORD);
-    const Head expected = head_of(job, view);
-    FILE *file = size_of(path) == (int64_t)(sizeof(Head) + pixels_of(job, view) * BYTES_A_PIXEL)
-                     ? fopen(path.text, "rbe")
-                     : NULL;
-    Head head;
+    const RecordHeader expected = header_of(job, view);
+    FILE *file =
+        size_of(path) == (int64_t)(sizeof(RecordHeader) + pixels_of(job, view) * BYTES_PER_PIXEL)
+            ? fopen(path.text, "rbe")
+            : NULL;
+    RecordHeader header;
 
-    if (file &&
-        (fread(&head, sizeof(head), 1, file) != 1 || memcmp(&head, &expected, sizeof(head)) != 0)) {
+    if (file && (fread(&header, sizeof(header), 1, file) != 1 ||
+                 memcmp(&header, &expected, sizeof(header)) != 0)) {
         fclose(file);
         return NULL;
     }
@@ -141,12 +142,12 @@ int view_is_solved(const Job *job, int view)
     return file && !fclose(file);
 }
 
-int record_read(Record *r, const Job *job, int view)
+int record_read(Record *record, const Job *job, int view)
 {
-    if (record_new(r, job, view))
+    if (record_new(record, job, view))
         return EXIT_BAD_INPUT;
     FILE *file = open_record(job, view);
-    const int is_complete = file && fread(r->map.depth, BYTES_A_PIXEL, pixels_of(job, view),
+    const int is_complete = file && fread(record->map.depth, BYTES_PER_PIXEL, pixels_of(job, view),
                                           file) == pixels_of(job, view);
 
     if (file)

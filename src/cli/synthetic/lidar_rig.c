@@ -74,7 +74,7 @@ static double distance_from(const FoveaPose *place, const double *direction)
     return ENLARGEMENT * scene_distance(origin, rotated);
 }
 
-int rig_render(RigFrame *f, const FoveaLidarCalibration *c, int index, int points)
+int rig_render(RigFrame *frame, const FoveaLidarCalibration *c, int index, int points)
 {
     const double offsets[] = { -6,  14 * sin(2.4 * index),     0, 2.5 * sin(1.1 * index),
                                0.8, 1.5 * cos(1.7 * index) - 1 };
@@ -82,15 +82,15 @@ int rig_render(RigFrame *f, const FoveaLidarCalibration *c, int index, int point
         (FoveaPose){ .rotation = { { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } } }, offsets, 0);
     const FoveaPose lidar = pose_after(&camera, &c->pose);
 
-    *f = (RigFrame){ calloc((size_t)c->width * c->height, sizeof(float)),
-                     { calloc((size_t)BEAMS * points, sizeof(float[3])), 0 } };
-    if (!f->depths || !f->scan.points)
+    *frame = (RigFrame){ calloc((size_t)c->width * c->height, sizeof(float)),
+                         { calloc((size_t)BEAMS * points, sizeof(float[3])), 0 } };
+    if (!frame->depths || !frame->scan.points)
         return 0;
     for (int at = 0; at < c->width * c->height; at++) {
         double direction[3];
 
         direction_of(direction, c, at % c->width, at / c->width);
-        f->depths[at] =
+        frame->depths[at] =
             direction[2] > 0 ? (float)(direction[2] * distance_from(&camera, direction)) : 0;
     }
     for (int i = 0; i < BEAMS * points; i++) {
@@ -101,15 +101,15 @@ int rig_render(RigFrame *f, const FoveaLidarCalibration *c, int index, int point
         const double distance = distance_from(&lidar, direction);
 
         for (int axis = 0; axis < 3; axis++)
-            f->scan.points[f->scan.count][axis] = (float)(distance * direction[axis]);
-        f->scan.count += isfinite(distance);
+            frame->scan.points[frame->scan.count][axis] = (float)(distance * direction[axis]);
+        frame->scan.count += isfinite(distance);
     }
     return 1;
 }
 
-void rig_free(RigFrame *f)
+void rig_free(RigFrame *frame)
 {
-    free(f->depths);
-    free(f->scan.points);
-    *f = (RigFrame){ .depths = NULL };
+    free(frame->depths);
+    free(frame->scan.points);
+    *frame = (RigFrame){ .depths = NULL };
 }
