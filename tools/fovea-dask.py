@@ -149,7 +149,7 @@ def read_titles(path: Path) -> list[Title]:
         name, *videos = [cell for number, cell in enumerate(row.cells) if number not in notes]
         place = f"{path}, line {row.line}"
         if len([video for video in videos if video]) < 2 or not videos[0]:
-            raise BadInput(f"{place}: give a name, a source and encodes, joined by commas")
+            raise BadInput(f"{place}: give a name, a source and encodes, separated by commas")
         if name in ("", ".", "..") or "/" in name or not name.isprintable():
             raise BadInput(f"{place}: {name!r} cannot be a folder's name")
         if name in titles:

@@ -2,7 +2,8 @@
 """Runs the fuzzers from small generated seeds.
 
 Usage: run.py BUILD_FOLDER [--keep] [-LIBFUZZER_FLAG]... [TARGET]...
-With --keep it continues from the inputs of earlier runs. A failing input is left in BUILD_FOLDER/fuzz.
+With --keep it continues from the inputs of earlier runs.
+A failing input is left in BUILD_FOLDER/fuzz.
 """
 
 import json

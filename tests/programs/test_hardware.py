@@ -277,7 +277,9 @@ class Doctor(ProgramTest):
         self.assertRegex(text, "stand-in: FAILED: integer_adm2.* plain C gives")
         self.assertIn("scales a picture wrongly", self.doctor(False, STAND_IN_SKIP="scale_0"))
         self.assertIn("checks misread", self.doctor(False, STAND_IN_SKIP="signature_0"))
-        self.assertIn("stereo pair otherwise", self.doctor(False, STAND_IN_SKIP="stereo_blend_1"))
+        self.assertIn(
+            "stereo disparities differ", self.doctor(False, STAND_IN_SKIP="stereo_blend_1")
+        )
 
     def test_a_back_end_with_no_driver_is_an_error(self):
         env = {**os.environ, **self.NO_DRIVERS}
@@ -285,7 +287,7 @@ class Doctor(ProgramTest):
             message = f"The {backend} back end has no device"
             self.assert_refused(f"quality=LOG:backend={backend}", message, env=env)
         self.assert_refused("quality=LOG:backend=metal", "auto,cpu,cuda,vulkan,opencl")
-        self.assert_refused("quality=LOG:device=0", "backend does not name")
+        self.assert_refused("quality=LOG:device=0", "backend is not a GPU")
 
     def test_no_driver_is_linked(self):
         for program in (FFMPEG, FOVEA):

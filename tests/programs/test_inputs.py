@@ -358,7 +358,9 @@ class Filters(InputTest):
                 self.assert_error("cannot apply --encode-filter to 'dis.mkv'", *arguments)
                 self.assert_error(cause, *arguments)
         arguments = ("compare", "ref.mkv", "dis.mkv", "--json=-")
-        self.assert_error("cannot go with", *arguments, "--source-filter=null", "--segment=1/2")
+        self.assert_error(
+            "cannot be used with", *arguments, "--source-filter=null", "--segment=1/2"
+        )
         self.assert_error("", *arguments, "--source-filter=select=0")
 
 

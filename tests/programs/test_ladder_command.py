@@ -116,7 +116,7 @@ class Ladder(CommandTest):
             ("even sides", "--sizes=161x90"),
             ("--crfs takes", "--crfs=20,99"),
             ("preset", "--preset=quick"),
-            ("--metrics must have it", "--metrics=psnr", "--crfs=30"),
+            ("--metrics must include vmaf", "--metrics=psnr", "--crfs=30"),
         ):
             with self.subTest(message):
                 self.assert_error(message, "ladder", "ref.mkv", *arguments)
@@ -170,7 +170,7 @@ class BdRate(CommandTest):
         )
         self.fovea("compare", "dis.mkv", "a3.mp4", "--metrics=psnr", "--json=a%d.json")
         self.assert_error(
-            "'a1.json' is of another source", "bdrate", "a%d.json", "b%d.json", "--series=psnr_y"
+            "'a1.json' has a different source", "bdrate", "a%d.json", "b%d.json", "--series=psnr_y"
         )
         self.assert_error("gives 1 point", "bdrate", "a0.json", "b0.json", "--series=psnr_y")
 
