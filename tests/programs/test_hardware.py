@@ -287,7 +287,7 @@ class Doctor(ProgramTest):
             message = f"The {backend} back end has no device"
             self.assert_refused(f"quality=LOG:backend={backend}", message, env=env)
         self.assert_refused("quality=LOG:backend=metal", "auto,cpu,cuda,vulkan,opencl")
-        self.assert_refused("quality=LOG:device=0", "backend is not a GPU")
+        self.assert_refused("quality=LOG:device=0", "backend does not name")
 
     def test_no_driver_is_linked(self):
         for program in (FFMPEG, FOVEA):
