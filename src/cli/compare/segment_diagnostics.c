@@ -52,7 +52,7 @@ static json_t *pack_diagnostic(const FoveaDiagnostic *d)
                      (json_int_t)d->frames.first, "last_frame", (json_int_t)d->frames.last);
 }
 
-static json_t *pack_for_segment(FoveaDiagnostic d, int64_t before, int64_t frames)
+static json_t *pack_for_segment(FoveaDiagnostic d, int64_t before, int64_t frames, int64_t last)
 {
     FoveaValue values[FOVEA_MAX_DIAGNOSTIC_VALUES + 1] = { { .type = FOVEA_VALUE_NONE } };
 
@@ -61,23 +61,25 @@ static json_t *pack_for_segment(FoveaDiagnostic d, int64_t before, int64_t frame
     d.values = values;
     shift_frame_value(d.code, values, -before);
     if (d.frames.first >= 0)
-        d.frames =
-            FOVEA_FRAMES(MAX(d.frames.first - before, 0), MIN(d.frames.last - before, frames - 1));
+        d.frames = FOVEA_FRAMES(MAX(d.frames.first - before, 0), MIN(d.frames.last - before, last));
     else if (diagnostic_value_index(d.code, "count") >= 0 && frames)
         d.frames = FOVEA_FRAMES(0, frames - 1);
     return pack_diagnostic(&d);
 }
 
-json_t *segment_pack_diagnostics(const EncodeResult *encode, int64_t before, int64_t frames)
+json_t *segment_pack_diagnostics(const EncodeResult *encode, int64_t before, int64_t frames,
+                                 int is_last)
 {
+    /* An encode that outlasts the source is reported at the frame after the source's last. */
+    const int64_t last = is_last ? frames : frames - 1;
     json_t *list = json_array();
 
     for (const FoveaDiagnostic *d = NULL; (d = fovea_diagnostics_next(encode->diagnostics, d));) {
         /* Frames that were read only as context belong to another segment. */
         if (d->frames.first >= 0 &&
-            MAX(d->frames.first, before) > MIN(d->frames.last, before + frames - 1))
+            MAX(d->frames.first, before) > MIN(d->frames.last, before + last))
             continue;
-        if (json_array_append_new(list, pack_for_segment(*d, before, frames))) {
+        if (json_array_append_new(list, pack_for_segment(*d, before, frames, last))) {
             json_decref(list);
             return NULL;
         }

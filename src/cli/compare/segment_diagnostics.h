@@ -7,9 +7,11 @@
 
 /*
  * Returns an encode's diagnostics as a JSON array, or NULL if memory ran out. The segment has
- * `frames` source frames, and the filter was given `before` more ahead of them.
+ * `frames` source frames, and the filter was given `before` more ahead of them. `is_last` is set
+ * for the video's last segment.
  */
-json_t *segment_pack_diagnostics(const EncodeResult *encode, int64_t before, int64_t frames);
+json_t *segment_pack_diagnostics(const EncodeResult *encode, int64_t before, int64_t frames,
+                                 int is_last);
 
 /*
  * Adds an item of that array to an encode, without a note. The segment starts at `first_frame` of

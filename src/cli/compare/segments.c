@@ -96,7 +96,10 @@ static json_t *pack_encode(const Comparison *c, const PacketScan *scans, int ind
         rendition->log2_chroma_height, "alignment", pack_alignment(&encode->alignment), "missing",
         (json_int_t)rendition->missing, "extra", (json_int_t)rendition->extra, "warnings",
         encode->notes[FOVEA_REPORT_WARNING], "conversions", encode->notes[FOVEA_REPORT_CONVERSION],
-        "diagnostics", segment_pack_diagnostics(encode, frames_before, c->source.frames), "totals",
+        "diagnostics",
+        segment_pack_diagnostics(encode, frames_before, c->source.frames,
+                                 c->segment == c->segments),
+        "totals",
         pack_numbers(json_array(), fovea_quality_totals(rendition->quality, rendition->index),
                      info->aggregate_count),
         "series", series, "rows", rows);
