@@ -313,7 +313,7 @@ static int add_variants(Package *package)
     int status = 0;
 
     cli_mute_errors(1);
-    const int is_open = !input_open(&probe.input, probe.path, probe.role, &probe.options);
+    const int is_open = !input_open(&probe.input, probe.path, probe.role, &package->video.options);
     const char *format = is_open ? probe.input.file->iformat->name : "";
 
     cli_mute_errors(0);
