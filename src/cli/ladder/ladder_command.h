@@ -14,7 +14,7 @@
  */
 int ladder_describe_input(Ladder *ladder, const VideoDecoder *source);
 
-/* Initialises `line` with a rung's ffmpeg command, quoted for a POSIX shell. */
-void ladder_command(AVBPrint *line, const Ladder *ladder, const Trial *rung);
+/* Initialises `line` with the ffmpeg command for a trial, quoted for a POSIX shell. */
+void ladder_command(AVBPrint *line, const Ladder *ladder, const Trial *trial);
 
 #endif

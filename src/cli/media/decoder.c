@@ -117,7 +117,7 @@ int decoder_rewind(VideoDecoder *decoder)
         return decoder_fail(decoder, "it is damaged, or of a format that this build does not read");
     if (ret < 0)
         return decoder_fail(decoder, av_err2str(ret));
-    if (choose_stream(decoder))
+    if (choose_stream(decoder) || !decoder->stream)
         return EXIT_BAD_INPUT;
     decoder->rate = av_guess_frame_rate(decoder->file, decoder->stream, NULL);
     if (decoder->rate.num <= 0 || decoder->rate.den <= 0)
