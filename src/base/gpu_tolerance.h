@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* How far a GPU's value of a series may lie from the CPU's. doc/gpu.md lists the same. */
+/* How far a GPU's value of a series may lie from the CPU's. doc/guide/gpu.md has the same. */
 #ifndef FOVEA_BASE_GPU_TOLERANCE_H
 #define FOVEA_BASE_GPU_TOLERANCE_H
 

@@ -257,6 +257,10 @@ void fovea_vulkan_open(VulkanDevice *vk, Gpu *gpu, const FoveaDevice *device)
         create_device(vk, gpu, families, count);
     if (gpu->status < 0)
         return;
+    if (vk->params.queue_family >= count) {
+        fovea_gpu_add_missing(&gpu->info, "its queue family");
+        return;
+    }
     const VkDeviceQueueInfo2 queue = { TYPED(DEVICE_QUEUE_INFO_2), .flags = vk->params.queue_flags,
                                        .queueFamilyIndex = vk->params.queue_family };
     const uint32_t tick_bits = families[vk->params.queue_family].timestampValidBits;

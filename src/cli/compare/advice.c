@@ -12,10 +12,10 @@ static const char *const advice[] = {
         ", and --encode-filter setparams=range=tv or pc can correct it. VMAF rewards higher "
         "contrast",
     [FOVEA_DIAGNOSTIC_REFERENCE_SOFTER] =
-        ": the source comes first. Otherwise the encode is sharpened or noisy; the NEG and v1 "
-        "models do not reward that",
+        ": the source must be the first file. If it is, the encode is sharpened or noisy, which "
+        "the NEG and v1 models do not reward",
     [FOVEA_DIAGNOSTIC_INPUTS_SWAPPED] =
-        ". The source comes first",
+        ". The source must be the first file",
     [FOVEA_DIAGNOSTIC_INTERLACING_DIFFERS] =
         ": give the same filter, such as bwdif, with --{role=reference|source|encode}-filter",
     [FOVEA_DIAGNOSTIC_TRANSFERS_DIFFER] =
@@ -28,7 +28,7 @@ static const char *const advice[] = {
     [FOVEA_DIAGNOSTIC_GRAY_AS_FULL_RANGE] =
         "; --{role=reference|source|encode}-filter setparams=range=tv tags it as limited",
     [FOVEA_DIAGNOSTIC_LARGER_THAN_REFERENCE] =
-        ": the source comes first",
+        ": the source must be the first file",
     [FOVEA_DIAGNOSTIC_MADE_GRAY_UPSTREAM] =
         ". extractplanes=y keeps the levels",
     [FOVEA_DIAGNOSTIC_DOWNLOADED_FROM_OTHER_DEVICE] =
@@ -47,6 +47,6 @@ const char *advice_for(FoveaDiagnosticCode code, int is_pairing_manual)
 {
     if (is_pairing_manual &&
         (code == FOVEA_DIAGNOSTIC_OUT_OF_STEP || code == FOVEA_DIAGNOSTIC_NO_MATCH))
-        return ". Leave out --align and --sync, and the pictures decide";
+        return ". Leave out --align and --sync to pair frames by their content";
     return (int)code < COUNT_OF(advice) ? advice[code] : NULL;
 }
