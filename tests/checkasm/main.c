@@ -102,7 +102,7 @@ int main(int argc, const char *argv[])
         { "cambi", check_cambi },
         { "ssimulacra2", check_ssimulacra2 },
         { "speed", check_speed },
-        { "sketch", check_signature },
+        { "signature", check_signature },
         { "sgm", check_sgm },
         { "stereo", check_stereo },
         { "multiview", check_multiview },
