@@ -248,6 +248,8 @@ void fovea_find_defects(DefectFinder *finder, FoveaFindings *found, const Signat
                              pair->distorted->mean - pair->reference->mean))
             add_correlated(&finder->wrong_levels, dsp, pair);
     }
-    check_color(found, pair);
     check_freeze(finder, found, dsp, pair);
+    /* A frozen frame has the colours of an earlier moment. */
+    if (!finder->stale_count)
+        check_color(found, pair);
 }

@@ -21,8 +21,8 @@ static int fail_unknown_code(const char *name, const Log *log)
     for (int code = 0; (info = fovea_diagnostic_info(code)); code++)
         if (info->severity == FOVEA_SEVERITY_DEFECT)
             fovea_name_list_add(&known, info->name);
-    return FAIL(log, FOVEA_ERROR_INVALID, "allow names the unknown code '%s'. It takes: %s", name,
-                known.text);
+    return FAIL(log, FOVEA_ERROR_INVALID,
+                "The option allow has the unknown code '%s'. The codes are: %s", name, known.text);
 }
 
 int fovea_gate_state_allow(GateState *state, const char *list, const Log *log)

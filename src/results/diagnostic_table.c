@@ -59,8 +59,8 @@ static const FoveaDiagnosticInfo table[] = {
         "and its mean is off by {brightness:+.1f} of 255. A wrong range tag gives 1.16 or 0.86" },
     [FOVEA_DIAGNOSTIC_COLOR_LOST] = {
         "color_lost", DEFECT, { "count", "total" },
-        "{count} of {total} distorted frames have lost their colour. VMAF does not fall for lost "
-        "chroma; psnr_cb does" },
+        "{count} of {total} distorted frames have lost their colour. VMAF does not detect this, "
+        "but psnr_cb does" },
     [FOVEA_DIAGNOSTIC_FLAT_REFERENCE] = {
         "flat_reference", WARNING, { "count", "total" },
         "{count} of {total} reference frames are flat. VMAF is high for those, whatever the "
@@ -405,7 +405,7 @@ static const FoveaDiagnosticInfo table[] = {
         "{count} of {total} distorted frames have their Cb and Cr planes swapped" },
     [FOVEA_DIAGNOSTIC_COLORS_DIFFER] = {
         "colors_differ", DEFECT, { "count", "total" },
-        "{count} of {total} distorted frames have other colours than the reference" },
+        "{count} of {total} distorted frames differ in colour from the reference" },
     [FOVEA_DIAGNOSTIC_INPUTS_SWAPPED] = {
         "inputs_swapped", DEFECT, { "sharpness" },
         "The inputs are swapped: the reference looks like an encode of the distorted video, which "
@@ -433,7 +433,7 @@ static const FoveaDiagnosticInfo table[] = {
         "The run was interrupted" },
     [FOVEA_DIAGNOSTIC_SEGMENTS_MISSING] = {
         "segments_missing", DEFECT, { "count", "name", "time" },
-        "The package lacks {count} segment{count=1||s}, the first at {time:.3f} s in {name}" },
+        "{count} segment{count=1| is|s are} missing from {time:.3f} s on: {name}" },
     [FOVEA_DIAGNOSTIC_KEY_FRAMES_MISALIGNED] = {
         "key_frames_misaligned", DEFECT, { "time" },
         "From {time:.3f} s on, the key frames do not line up with those of the other variants" },

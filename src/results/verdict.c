@@ -28,11 +28,13 @@ static int fail_unknown_operand(const char *name, const FoveaQualityInfo *info, 
     /* Reversed, because most gates want the models, which come last, and the list may be cut. */
     for (int i = info->series_count - 1; i >= 0; i--)
         fovea_name_list_add(&known, info->series[i]);
-    return FAIL(
-        log, FOVEA_ERROR_INVALID,
-        "The gate names '%s', which is neither SERIES.POOL, an aggregate, nor frames.scored, "
-        "frames.missing or frames.extra. This run's series are: %s",
-        name, known.text);
+    if (find_name(info->series, info->series_count, name, strlen(name)) >= 0)
+        return FAIL(log, FOVEA_ERROR_INVALID,
+                    "The gate names '%s' without a statistic. Add one, as in %s.mean", name, name);
+    return FAIL(log, FOVEA_ERROR_INVALID,
+                "The gate names '%s', which this run does not compute. Add its metric, or use one "
+                "of these series: %s",
+                name, known.text);
 }
 
 static int find_operand(GateOperand *operand, const char *name, const FoveaQualityInfo *info,

@@ -62,6 +62,10 @@ class Defects(CommandTest):
                 self.assert_fails(code, on_distorted(filters), frame)
         self.assert_fails("ends_early", on_reference("trim=end_frame=24"), 24)
 
+    def test_a_freeze_of_colourful_video_is_only_a_freeze(self):
+        self.ffmpeg("-f", "lavfi", "-i", "testsrc2=320x180:d=2", "-c:v", "ffv1", "bars.mkv")
+        self.assert_fails("frozen_frames", on_distorted(FREEZE), dis="bars.mkv", ref="bars.mkv")
+
     def test_a_black_source(self):
         self.assert_fails("blank_reference", on_reference(BLACK))
         self.assert_fails("blank_reference", both(BLACK))

@@ -100,7 +100,7 @@ class Packages(DeliveryTest):
         manifest = self.make("hls")
         (self.folder / "p/3-2.ts").unlink()
         done = self.fovea("compare", "ref.mkv", manifest, *GATE, status=1)
-        self.assertIn("segments_missing at 0:01.0: The package lacks 1 segment,", done.stdout)
+        self.assertIn("segments_missing at 0:01.0: 1 segment is missing", done.stdout)
 
     def test_a_missing_variant(self):
         manifest = self.make("hls")

@@ -57,7 +57,8 @@ static void bad_gates_are_refused(void **state)
         { "psnr_y.mean>=40 dB", "not of the form" },
         { "psnr_y.mean<nan", "not of the form" },
         { "psnr_y>=40", "series are: psnr_y" },
-        { "vmaf.mean>=80", "names 'vmaf.mean'" },
+        { "vmaf.mean>=80", "names 'vmaf.mean', which this run does not compute" },
+        { "psnr_y>=30", "as in psnr_y.mean" },
         { "psnr_y.perc5>=40", "unknown pool 'perc5'. The pools are: min, max" },
     };
 

@@ -43,7 +43,7 @@ static const char usage[] =
     "  --csv FILE          write a summary with one row for each encode\n"
     "  --report FILE       write an HTML report with charts and the worst scenes\n"
     "  --junit FILE        write the gate results as JUnit XML, for a CI server\n"
-    "  --strict            treat decoding errors as a failure instead of counting them\n"
+    "  --strict            treat a video with decoding errors as an error (exit status 2)\n"
     "  --segment K/N       score part K of N, from 1, and write it to --json for 'fovea merge'\n"
     "  --hwaccel NAME      decode and score on a GPU: cuda or vulkan\n"
     "  --backend NAME      score on cpu, cuda, vulkan or opencl\n"

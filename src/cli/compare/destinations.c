@@ -38,8 +38,8 @@ int destinations_open(Destinations *to, int logs, FoveaOutputType type, char *co
         return cli_fail("only one result can be written to standard output");
     for (int i = 0; to->json && i < logs; i++) {
         if (!path_from_pattern(&path, to->json, i) && logs > 1)
-            return cli_fail("each encode has a log of its own, so --json needs a %%d for its "
-                            "number. --csv has a row for each");
+            return cli_fail("with several encodes, --json needs a %%d, as in log%%d.json. For a "
+                            "single summary, use --csv");
         if (open_destination(&to->logs[i], path.text, type, inputs, count))
             return EXIT_BAD_INPUT;
     }

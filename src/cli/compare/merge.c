@@ -39,7 +39,7 @@ static const char usage[] =
     "  --report FILE  write an HTML report. It shows the worst scenes only if the videos are\n"
     "                 still at their paths\n"
     "  --junit FILE   write the gate results as JUnit XML, for a CI server\n"
-    "  --strict       treat decoding errors as a failure instead of counting them\n";
+    "  --strict       treat a video with decoding errors as an error (exit status 2)\n";
 
 /* The columns of a stored row. */
 enum {

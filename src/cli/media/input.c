@@ -125,9 +125,9 @@ static int fail_to_open(const Input *input, const Request *request, int error)
     if (av_match_ext(request->path, "mpd") && !av_find_input_format("dash"))
         return fail(request, "this build cannot read DASH, which needs libxml2");
     if (av_match_ext(request->path, "mpd,m3u8"))
-        return cli_fail(
-            "cannot read the %s '%s': it is damaged, or its segments cannot be read: %s",
-            request->role, request->path, cause.text);
+        return cli_fail("cannot read the %s '%s': it is damaged, lists no media, or names segments "
+                        "that cannot be read: %s",
+                        request->role, request->path, cause.text);
     return fail(request, "it is damaged, or of a format that this build does not read");
 }
 
