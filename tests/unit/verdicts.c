@@ -56,9 +56,9 @@ static void bad_gates_are_refused(void **state)
         { "psnr_y.mean>=40,5", "not of the form" },
         { "psnr_y.mean>=40 dB", "not of the form" },
         { "psnr_y.mean<nan", "not of the form" },
-        { "psnr_y>=40", "series are: psnr_y" },
         { "vmaf.mean>=80", "names 'vmaf.mean', which this run does not compute" },
         { "psnr_y>=30", "as in psnr_y.mean" },
+        { "ssim.mean>=0.9", "these series: psnr_y" },
         { "psnr_y.perc5>=40", "unknown pool 'perc5'. The pools are: min, max" },
     };
 
