@@ -3,15 +3,20 @@
  * Hashes the pairing state that decides the next pairs. Runs over adjacent ranges compare the
  * hashes at their common boundary, to tell whether they join as a single run would.
  */
+#include <string.h>
+
 #include "sync/context.h"
 
 /* FNV-1a. */
 static uint32_t add_numbers(uint32_t hash, const double *numbers, int count)
 {
-    const uint8_t *bytes = (const uint8_t *)numbers;
+    for (int i = 0; i < count; i++) {
+        uint64_t bits;
 
-    for (size_t i = 0; i < count * sizeof(*numbers); i++)
-        hash = (hash ^ bytes[i]) * 16777619;
+        memcpy(&bits, &numbers[i], sizeof(bits));
+        for (int shift = 0; shift < 64; shift += 8)
+            hash = (hash ^ (uint8_t)(bits >> shift)) * 16777619;
+    }
     return hash;
 }
 

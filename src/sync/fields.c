@@ -153,7 +153,7 @@ static int score_outputs(Trial *t, void *const *outputs, int count, TrialResult 
     FoveaPairing *p = t->pairing;
     Geometry geometry = { { p->registration.areas[0], p->registration.areas[1] }, 1, 0 };
     PicturePair pair = { &p->thumbnailer, p->scratch, .sample_aspect_ratios = { 1, 1 } };
-    double errors[TRIAL_FRAMES][2], sum = 0;
+    double errors[TRIAL_FRAMES][2] = { 0 }, sum = 0;
     int best = 0, status = compare_outputs(t, outputs, count, geometry.areas, errors, &best);
 
     if (status < 0 ||

@@ -36,7 +36,7 @@ int fovea_geometry_measure(const PicturePair *pair, Geometry *geometry);
 int fovea_geometry_refine(const PicturePair *pair, Geometry *geometry);
 
 /* Finds the best geometry by a search over positions and scales. */
-int fovea_geometry_search(const PicturePair *pair, Geometry *geometry);
+int fovea_geometry_search(const PicturePair *pair, Geometry *best);
 
 /* Returns the geometry that maps one picture's area inside its black bars onto the other's. */
 int fovea_geometry_from_bars(const PicturePair *pair, Geometry *geometry);

@@ -188,24 +188,24 @@ static int shrink_on_gpu(Thumbnailer *t, Thumbnail *out, int count, const FoveaP
 /* ---- Entry points ---- */
 
 int fovea_thumbnail_planes(Thumbnailer *t, Thumbnail *planes, int count,
-                           const FoveaPicture *picture, const ThumbnailSpec *given)
+                           const FoveaPicture *picture, const ThumbnailSpec *spec)
 {
     const char *fault = fovea_gpu_picture_fault(&t->device, picture, count);
-    ThumbnailSpec spec = *given;
+    ThumbnailSpec clamped = *spec;
 
     if (fault)
         return FAIL(&t->log, FOVEA_ERROR_INVALID, "A picture that is to be aligned %s", fault);
-    spec.width = CLAMP(spec.width, THUMBNAIL_MIN_SIDE, THUMBNAIL_MAX_SIDE);
-    spec.height = CLAMP(spec.height, THUMBNAIL_MIN_SIDE, THUMBNAIL_MAX_SIDE);
+    clamped.width = CLAMP(spec->width, THUMBNAIL_MIN_SIDE, THUMBNAIL_MAX_SIDE);
+    clamped.height = CLAMP(spec->height, THUMBNAIL_MIN_SIDE, THUMBNAIL_MAX_SIDE);
     for (int i = 0; i < count; i++)
-        if (fovea_thumbnail_resize(&planes[i], spec.width, spec.height, &t->log) < 0)
+        if (fovea_thumbnail_resize(&planes[i], clamped.width, clamped.height, &t->log) < 0)
             return FOVEA_ERROR_MEMORY;
     if (picture->is_on_device)
-        return shrink_on_gpu(t, planes, count, picture, &spec);
+        return shrink_on_gpu(t, planes, count, picture, &clamped);
     for (int i = 0; i < count; i++) {
         const Plane plane = picture_plane(picture, i);
 
-        shrink_on_cpu(t, &planes[i], &plane, cells_of(&plane, &spec));
+        shrink_on_cpu(t, &planes[i], &plane, cells_of(&plane, &clamped));
     }
     return FOVEA_OK;
 }

@@ -163,9 +163,9 @@ class Dask(CommandTest):
 
     def test_a_bad_list_is_one_error(self):
         for text, message in (
-            (b"one;ref.mkv;dis.mkv\n", "line 1: give a name, a source and encodes"),
-            (b"a,b,c\na,b,c\n", "line 2: 'a' is listed twice"),
-            (b"../up,b,c\n", "cannot be a folder's name"),
+            (b"one ref.mkv dis.mkv\n", "line 1: give a name, a source and encodes"),
+            (b"a,ref.mkv,dis.mkv\n" * 2, "line 2: 'a' is listed twice"),
+            (b"../up,ref.mkv,dis.mkv\n", "cannot be a folder's name"),
             ("a,b,c\n".encode("utf-16"), "is not CSV in UTF-8"),
             (b"name,encode,source\n", "the source must be the second column"),
             (b"\n", "lists no title"),

@@ -12,6 +12,15 @@ PATCHES = SOURCE / "libavfilter/patches"
 BUILT_TREE = BUILD / "build/ffmpeg"
 
 
+def option_names(source):
+    """The options in a filter's table, with those of the shared macros that it uses."""
+    headers = (path.read_text() for path in SOURCE.glob("libavfilter/*/*.h"))
+    shared = "".join(headers).replace("\\\n", "")
+    for macro, entries in re.findall(r"#define (\w+_OPTIONS?)\b(.*)", shared):
+        source = source.replace(macro, entries)
+    return set(re.findall(r'\{\s*"(\w+)",\s*"[^{}]*?AV_OPT_TYPE_(?!CONST)', source))
+
+
 class Series(unittest.TestCase):
     def test_each_number_has_one_name(self):
         """A variant with another name would be applied as well as the patch that it replaces."""
@@ -28,9 +37,7 @@ class Series(unittest.TestCase):
             for section in added.split("@section ")[1:]
         }
         options = {
-            path.stem.removeprefix("vf_"): set(
-                re.findall(r'\{\s*"(\w+)",\s*"[^{}]*?AV_OPT_TYPE_(?!CONST)', path.read_text())
-            )
+            path.stem.removeprefix("vf_"): option_names(path.read_text())
             for path in SOURCE.glob("libavfilter/*/vf_*.c")
             if path.name != "vf_libvmaf.c"  # FFmpeg documents these options
         }

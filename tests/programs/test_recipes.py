@@ -82,9 +82,7 @@ class Recipes(FootageTest):
             self.encode(name, filters, 24)
         self.follow("ladders", "Score a ladder in ffmpeg")
         for number, name in enumerate(rungs):
-            self.assertEqual(
-                rows(self.log(f"rung{number}")), rows(self.alone(name, "metrics=vmaf+psnr"))
-            )
+            self.assertEqual(rows(self.log(f"rung{number}")), rows(self.alone(name)))
 
     def test_recipe_encoding_and_scoring(self):
         self.follow("ffmpeg-recipes", "Encode and score in one command")

@@ -21,7 +21,7 @@ static void the_table_has_unique_names_and_valid_templates(void **state)
     int code = 0;
 
     for (; (info = fovea_diagnostic_info(code)); code++) {
-        FoveaValue values[FOVEA_MAX_DIAGNOSTIC_VALUES + 1] = { { FOVEA_VALUE_NONE } };
+        FoveaValue values[FOVEA_MAX_DIAGNOSTIC_VALUES + 1] = { 0 };
         const FoveaDiagnostic d = { code, 0, FOVEA_WHOLE_VIDEO, values };
         char text[1024];
 
