@@ -118,7 +118,7 @@ Video pair_random(FoveaStereoParams *params, uint32_t seed, int widest)
     PairSpec spec = { .seed = seed, .format = formats[seed / 3 % COUNT_OF(formats)] };
 
     spec.width = random_between(&state, 8, widest);
-    spec.height = random_between(&state, 8, widest > 128 ? 75 : 41);
+    spec.height = random_between(&state, 8, widest > 128 ? 75 : MIN(widest, 41));
     spec.depth = random_between(&state, 8, 16);
     spec.noise = random_between(&state, 0, 4);
     *params =
