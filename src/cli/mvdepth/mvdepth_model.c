@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cli/mvdepth/mvdepth_model.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -175,7 +176,10 @@ static void put_images(const Model *model, FILE *file)
         fprintf(file, "%s%c", name_of(model->job, view), 0);
         put_integer(file, model->ends[view] - model->starts[view], LONG);
         for (int i = model->starts[view]; i < model->ends[view]; i++) {
-            put_feature(file, c, point_of(model, model->features[i])->position);
+            const FoveaScenePoint *point = point_of(model, model->features[i]);
+
+            assert(point);
+            put_feature(file, c, point->position);
             put_integer(file, model->features[i] + 1, LONG);
         }
     }
