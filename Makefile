@@ -80,7 +80,7 @@ build/obj/%.$(1).o: $$(SRC)/%.c build/compiler
 	$$(call STEP,CC)
 	$$(Q)$$(COMPILE) $$(FLAGS_$(1)) $$(FLAGS_schedule) -DSIMD_$(1)
 endef
-$(foreach isa,$(ISAS),$(eval $(call isa_rule,$(isa))))
+$(foreach isa,$(ISAS) $(VNNI_ISAS),$(eval $(call isa_rule,$(isa))))
 
 # ccache does not see the files that the assembler takes in. The variable also stops a CC that is ccache.
 EMBEDDING := $(patsubst $(SRC)/%.c,build/obj/%.o,$(shell grep -rlF --include='*.c' base/embed.h $(SRC)/src))
@@ -102,7 +102,9 @@ CORE_DIRS := base depth/* gpu image metrics metrics/* quality results sync
 UNBUILT_DRIVERS := $(patsubst %,build/obj/src/gpu/%%,$(filter-out $(GPUS),cuda vulkan opencl))
 CORE_ALL := $(filter-out $(UNBUILT_DRIVERS),$(call objects,$(CORE_DIRS:%=src/%/*.c)))
 CORE_SIMD := $(filter %_simd.o,$(CORE_ALL))
-CORE_PER_ISA := $(foreach isa,$(ISAS),$(CORE_SIMD:.o=.$(isa).o))
+# These use VNNI_DSP_FOR_LEVEL().
+CORE_VNNI := $(filter %/vif_simd.o %/adm_simd.o %/motion_simd.o,$(CORE_SIMD))
+CORE_PER_ISA := $(foreach isa,$(ISAS),$(CORE_SIMD:.o=.$(isa).o)) $(foreach isa,$(VNNI_ISAS),$(CORE_VNNI:.o=.$(isa).o))
 CORE := $(filter-out $(CORE_SIMD),$(CORE_ALL)) $(CORE_PER_ISA) build/obj/models.o
 HEADERS := $(wildcard $(SRC)/src/include/fovea/*.h)
 

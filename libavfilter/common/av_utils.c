@@ -45,6 +45,8 @@ FoveaCpuLevel ff_fovea_cpu_level(void)
         return FOVEA_CPU_AVX512;
     if (with_avx512 && fovea_cpu_supported(FOVEA_CPU_AVX512BW))
         return FOVEA_CPU_AVX512BW;
+    if (flags & AV_CPU_FLAG_AVX2 && fovea_cpu_supported(FOVEA_CPU_AVXVNNI))
+        return FOVEA_CPU_AVXVNNI;
     if (flags & AV_CPU_FLAG_AVX2 && fovea_cpu_supported(FOVEA_CPU_AVX2))
         return FOVEA_CPU_AVX2;
 #elif ARCH_AARCH64

@@ -21,18 +21,31 @@ int fovea_cpu_count(void);
  * from the builds of its _simd.c. DSP_FOR_LEVEL gives a pointer to one of them.
  */
 #define DECLARE_DSP(type, name)                                                                    \
-    extern const type name##_c, name##_avx2, name##_avx512, name##_avx512bw, name##_neon
+    extern const type name##_c, name##_avx2, name##_avxvnni, name##_avx512bw, name##_avx512,       \
+        name##_neon
 
 #if HAVE_X86_SIMD
 #define DSP_FOR_LEVEL(name, level)                                                                 \
-    ((level) == FOVEA_CPU_AVX512     ? &name##_avx512                                              \
-     : (level) == FOVEA_CPU_AVX512BW ? &name##_avx512bw                                            \
-     : (level) == FOVEA_CPU_AVX2     ? &name##_avx2                                                \
-                                     : &name##_c)
+    ((level) == FOVEA_CPU_AVX512 || (level) == FOVEA_CPU_AVX512BW ? &name##_avx512bw               \
+     : (level) == FOVEA_CPU_AVXVNNI || (level) == FOVEA_CPU_AVX2  ? &name##_avx2                   \
+                                                                  : &name##_c)
 #elif HAVE_NEON
 #define DSP_FOR_LEVEL(name, level) ((level) == FOVEA_CPU_NEON ? &name##_neon : &name##_c)
 #else
 #define DSP_FOR_LEVEL(name, level) ((void)(level), &name##_c)
+#endif
+
+/* The same for the modules that gain from VNNI. Only they are built for it: see the Makefile. */
+#if HAVE_AVXVNNI
+#define VNNI_DSP_FOR_LEVEL(name, level)                                                            \
+    ((level) == FOVEA_CPU_AVX512    ? &name##_avx512                                               \
+     : (level) == FOVEA_CPU_AVXVNNI ? &name##_avxvnni                                              \
+                                    : DSP_FOR_LEVEL(name, level))
+#elif HAVE_X86_SIMD
+#define VNNI_DSP_FOR_LEVEL(name, level)                                                            \
+    ((level) == FOVEA_CPU_AVX512 ? &name##_avx512 : DSP_FOR_LEVEL(name, level))
+#else
+#define VNNI_DSP_FOR_LEVEL DSP_FOR_LEVEL
 #endif
 
 #endif

@@ -46,6 +46,15 @@ static inline void ring_rows(const RowRing *ring, int y, int count, const int16_
         rows[i] = ring_slot(ring, mirror(y + i, ring->height));
 }
 
+/* The same, pointing at column x. */
+static inline void ring_rows_from(const RowRing *ring, int x, int y, int count,
+                                  const int16_t **rows)
+{
+    ring_rows(ring, y, count, rows);
+    for (int i = 0; i < count; i++)
+        rows[i] += x;
+}
+
 /* Undoes the centring, which leaves the sample scaled to 16 bits. */
 static inline uint16_t uncentred(int16_t sample)
 {

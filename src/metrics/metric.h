@@ -11,6 +11,7 @@
 #include "base/log.h"
 #include "image/frame.h"
 #include "metrics/table.h"
+#include "metrics/tile_sums.h"
 
 enum {
     METRIC_MAX_OPTIONS = 16,
@@ -78,6 +79,7 @@ typedef struct MetricSetup {
     int has_chroma, log2_chroma_width, log2_chroma_height;
     int renditions;
     FoveaCpuLevel cpu;
+    int may_skip;                  /* tiles that are constant, or equal to the reference */
     FoveaDiagnostics *diagnostics; /* for plan()'s warnings; the caller checks its status */
     int variant_count;
     MetricVariant variants[METRIC_MAX_VARIANTS];
@@ -87,6 +89,7 @@ typedef struct MetricSetup {
     /* Filled in by plan(): */
     void *plan;       /* the metric's own; read-only afterwards */
     size_t sums_size; /* of one frame's sums, for all renditions and variants */
+    TileLayout tiles; /* optional, for a metric that reads only luma */
     /*
      * How many earlier and later frames a score depends on. If it is not 0, the metric may read
      * only the references' luma.
@@ -117,6 +120,9 @@ typedef struct Metric {
     /*
      * Called for each band of a frame, from top to bottom. Rows `begin` to `end` have just been
      * added to the rings: ROW_BAND rows, or fewer at the bottom. The sums start as zeros.
+     *
+     * A metric with tiles gets a TileList as `sums`, and must list each tile that frame->changes
+     * can affect. If nothing that a metric reads has changed, this may not be called at all.
      */
     void (*measure)(void *worker, const FrameRows *frame, int begin, int end, void *sums);
 

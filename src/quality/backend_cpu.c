@@ -2,39 +2,97 @@
 /*
  * Each thread measures whole frames. It walks down a frame once, a band of rows at a time, and all
  * metrics take each band while it is still in the cache.
+ *
+ * What has not changed since the previous frame is not measured. Those sums are filled in
+ * afterwards, in the order of the frames, by the thread that pulls the scores.
  */
+#include <string.h>
+
 #include "base/profile.h"
 #include "base/workers.h"
 #include "quality/backend.h"
 
 typedef struct Thread {
     FrameReader reader;
+    Changes changes;
     SignatureContext signature_context;
     void *workers[METRIC_COUNT];
 } Thread;
+
+/* What a job leaves for complete_sums(). */
+typedef struct Measured {
+    TileList tiles[METRIC_COUNT];
+    unsigned metrics; /* a bit for each metric that ran; the others repeat the previous frame */
+} Measured;
 
 typedef struct CpuBackend {
     Backend backend;
     const Plan *plan;
     const JobQueue *queue;
     int profile;
+    int may_skip, draws_maps;
     Thread *threads;
     Workers *workers;
+    Measured *measured; /* for each job of the queue */
+    TileTable tables[METRIC_COUNT];
+    int64_t completed; /* frames */
 } CpuBackend;
+
+_Static_assert(METRIC_COUNT <= 32, "a bit for each metric");
+
+/* Returns how many of a frame's pictures can be compared with the previous frame's. */
+static int comparable_pictures(const CpuBackend *cpu, int64_t number, int picture_count)
+{
+    /* The caller keeps the previous frame's pixels only if a metric looks back. */
+    if (!cpu->may_skip || !cpu->plan->reach || !number)
+        return 0;
+    const int has_sums = job_at(cpu->queue, number)->work == WORK_SCORE &&
+                         job_at(cpu->queue, number - 1)->work == WORK_SCORE;
+
+    return has_sums && !cpu->draws_maps ? picture_count : 1;
+}
+
+/* Finds a frame's changes. Returns a bit for each metric that must run. */
+static unsigned choose_metrics(const CpuBackend *cpu, Changes *changes, int64_t number)
+{
+    const Plan *plan = cpu->plan;
+    const Job *job = job_at(cpu->queue, number);
+    const int count = comparable_pictures(cpu, number, changes->picture_count);
+    const FoveaPicture *previous = count ? job_at(cpu->queue, number - 1)->pictures : NULL;
+    const int luma_changed = fovea_changes_find(changes, job->pictures, previous, count);
+    int has_changed = luma_changed;
+    unsigned metrics = 0;
+
+    for (int p = 0; p < count && !has_changed; p++)
+        has_changed = !fovea_same_apart_from_luma(&job->pictures[p], &previous[p], plan->reads);
+    for (int m = 0; m < plan->metric_count; m++) {
+        const MetricSetup *setup = &plan->metrics[m].setup;
+        const int is_affected = setup->tiles.count ? luma_changed : has_changed;
+
+        metrics |= (unsigned)(setup->reach || (job->work == WORK_SCORE && is_affected)) << m;
+    }
+    return metrics;
+}
 
 static void measure_metrics(const CpuBackend *cpu, Thread *thread, int64_t number)
 {
     const Plan *plan = cpu->plan;
     Job *job = job_at(cpu->queue, number);
+    Measured *measured = &cpu->measured[number % cpu->queue->size];
     const int height = job->pictures->height;
     const FoveaPicture *earlier[METRIC_MAX_REACH] = { NULL };
     Stopwatch watch = stopwatch_start(cpu->profile);
+    int references_only = 1;
 
+    measured->metrics = choose_metrics(cpu, &thread->changes, number);
+    for (int m = 0; m < plan->metric_count; m++)
+        references_only &= plan->metrics[m].setup.reach || !(measured->metrics >> m & 1);
     for (int i = 0; i < plan->reach && i < number; i++)
         earlier[i] = job_at(cpu->queue, number - 1 - i)->pictures;
     const FrameRows *frame =
-        fovea_reader_start(&thread->reader, job->pictures, earlier, job->work == WORK_CONTEXT);
+        fovea_reader_start(&thread->reader, job->pictures, earlier, references_only);
     thread->reader.rows.maps = job->maps;
+    thread->reader.rows.changes = &thread->changes;
 
     for (int begin = 0; begin < height; begin += ROW_BAND) {
         const int end = MIN(begin + ROW_BAND, height);
@@ -43,10 +101,13 @@ static void measure_metrics(const CpuBackend *cpu, Thread *thread, int64_t numbe
         job->stage_ns[STAGE_READ] += stopwatch_lap(&watch);
 
         for (int m = 0; m < plan->metric_count; m++) {
-            if (job->work == WORK_CONTEXT && !plan->metrics[m].setup.reach)
+            const PlannedMetric *planned = &plan->metrics[m];
+
+            if (!(measured->metrics >> m & 1))
                 continue;
-            plan->metrics[m].metric->measure(thread->workers[m], frame, begin, end,
-                                             job->sums + plan->metrics[m].sums_offset);
+            planned->metric->measure(thread->workers[m], frame, begin, end,
+                                     planned->setup.tiles.count ? (void *)&measured->tiles[m]
+                                                                : job->sums + planned->sums_offset);
             job->stage_ns[STAGE_METRICS + m] += stopwatch_lap(&watch);
         }
     }
@@ -75,9 +136,34 @@ static int submit(Backend *backend)
     return FOVEA_OK;
 }
 
+static void complete_sums(CpuBackend *cpu, int64_t number)
+{
+    const Job *job = job_at(cpu->queue, number);
+    Measured *measured = &cpu->measured[number % cpu->queue->size];
+
+    for (int m = 0; m < cpu->plan->metric_count && job->work == WORK_SCORE; m++) {
+        const PlannedMetric *planned = &cpu->plan->metrics[m];
+        char *sums = job->sums + planned->sums_offset;
+
+        if (planned->setup.tiles.count) {
+            fovea_tile_table_update(&cpu->tables[m], &measured->tiles[m]);
+            memcpy(sums, cpu->tables[m].totals, planned->setup.sums_size);
+        } else if (!(measured->metrics >> m & 1)) {
+            memcpy(sums, job_at(cpu->queue, number - 1)->sums + planned->sums_offset,
+                   planned->setup.sums_size);
+        }
+    }
+}
+
 static int reached(Backend *backend, int64_t frame, int wait)
 {
-    return fovea_workers_reached(((CpuBackend *)backend)->workers, frame, wait);
+    CpuBackend *cpu = (CpuBackend *)backend;
+
+    if (!fovea_workers_reached(cpu->workers, frame, wait))
+        return 0;
+    while (cpu->completed <= frame)
+        complete_sums(cpu, cpu->completed++);
+    return 1;
 }
 
 static void stop(Backend *backend)
@@ -89,10 +175,25 @@ static void init_thread(Thread *thread, const Plan *plan, const FoveaQualityPara
                         Arena *arena)
 {
     fovea_reader_init(&thread->reader, arena, params, plan->rings, plan->reach);
+    fovea_changes_init(&thread->changes, arena, params->width, params->height,
+                       1 + params->renditions);
     if (params->with_checks)
         fovea_signature_context_init(&thread->signature_context, params->width, params->cpu, arena);
     for (int m = 0; m < plan->metric_count; m++)
         thread->workers[m] = plan->metrics[m].metric->new_worker(&plan->metrics[m].setup, arena);
+}
+
+static void init_tiles(CpuBackend *cpu, Arena *arena)
+{
+    for (int m = 0; m < cpu->plan->metric_count && !arena->failed; m++) {
+        const MetricSetup *setup = &cpu->plan->metrics[m].setup;
+
+        if (!setup->tiles.count)
+            continue;
+        fovea_tile_table_init(&cpu->tables[m], arena, setup->tiles, setup->sums_size);
+        for (int i = 0; i < cpu->queue->size; i++)
+            fovea_tile_list_init(&cpu->measured[i].tiles[m], arena, setup->tiles);
+    }
 }
 
 int fovea_cpu_backend_open(Backend **backend, const Plan *plan, const JobQueue *queue,
@@ -107,8 +208,12 @@ int fovea_cpu_backend_open(Backend **backend, const Plan *plan, const JobQueue *
         .plan = plan,
         .queue = queue,
         .profile = params->profile,
+        .may_skip = !params->disable_skipping,
+        .draws_maps = params->map != NULL,
         .threads = ARENA_NEW(arena, Thread, params->threads),
+        .measured = ARENA_NEW(arena, Measured, queue->size),
     };
+    init_tiles(cpu, arena);
     for (int t = 0; t < params->threads && !arena->failed; t++)
         init_thread(&cpu->threads[t], plan, params, arena);
     if (arena->failed)

@@ -59,6 +59,7 @@ static int plan_metric(const Planner *p, int index)
     setup->log2_chroma_height = p->params->log2_chroma_height;
     setup->renditions = p->params->renditions;
     setup->cpu = p->params->cpu;
+    setup->may_skip = !p->params->disable_skipping;
     setup->diagnostics = plan->diagnostics;
     setup->reads = setup->rings = planned->metric->reads;
     const int status = planned->metric->plan(setup, p->arena, p->log);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The operations of simd.h for AVX2 with FMA. */
+/* The operations of simd.h for AVX2 and FMA, with or without AVX-VNNI. */
 #ifndef FOVEA_SIMD_AVX2_H
 #define FOVEA_SIMD_AVX2_H
 
@@ -70,10 +70,14 @@ ALWAYS_INLINE vu32 v_odd_lanes(vu32 a, vu32 b)
 
 ALWAYS_INLINE vdot v_dot_add(vdot dot, vu32 a, vu32 b)
 {
+#ifdef SIMD_avxvnni
+    return (vu32)_mm256_dpwssd_avx_epi32((xint)dot, (xint)a, (xint)b);
+#else
     dot += (vu32)_mm256_madd_epi16((xint)a, (xint)b);
     /* Keeps the sum in order: compilers would do all the multiplies first and spill them. */
     __asm__("" : "+x"(dot));
     return dot;
+#endif
 }
 
 ALWAYS_INLINE vu32 v_join_low(vu64 first, vu64 second)

@@ -51,6 +51,10 @@
 #define VECTOR_BYTES    64
 #define SIMD_NAME(name) name##_avx512bw
 #define SIMD_HEADER     "simd/avx512.h"
+#elif defined(SIMD_avxvnni)
+#define VECTOR_BYTES    32
+#define SIMD_NAME(name) name##_avxvnni
+#define SIMD_HEADER     "simd/avx2.h"
 #elif defined(SIMD_avx2)
 #define VECTOR_BYTES    32
 #define SIMD_NAME(name) name##_avx2

@@ -303,7 +303,7 @@ static void check_energy(const AdmDsp *dsp, int scale)
 
 void check_adm(void)
 {
-    const AdmDsp *dsp = DSP_FOR_LEVEL(fovea_adm_dsp, tested_level());
+    const AdmDsp *dsp = VNNI_DSP_FOR_LEVEL(fovea_adm_dsp, tested_level());
 
     check_picture_vertical(dsp);
     check_picture_horizontal(dsp);

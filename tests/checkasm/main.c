@@ -86,6 +86,7 @@ int main(int argc, const char *argv[])
         { "AVX-512", "avx512", FLAG(FOVEA_CPU_AVX512) },
         { "NEON", "neon", FLAG(FOVEA_CPU_NEON) },
         { "AVX-512 without VNNI", "avx512bw", FLAG(FOVEA_CPU_AVX512BW) },
+        { "AVX-VNNI", "avxvnni", FLAG(FOVEA_CPU_AVXVNNI) },
         { NULL, NULL, 0 },
     };
     static const CheckasmTest tests[] = {

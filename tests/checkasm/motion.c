@@ -4,7 +4,7 @@
 
 void check_motion(void)
 {
-    const MotionDsp *dsp = DSP_FOR_LEVEL(fovea_motion_dsp, tested_level());
+    const MotionDsp *dsp = VNNI_DSP_FOR_LEVEL(fovea_motion_dsp, tested_level());
     checkasm_declare(uint64_t, const int16_t *const *, const int16_t *const *, int, int);
 
     if (!checkasm_check_func(dsp->difference, "motion_difference"))

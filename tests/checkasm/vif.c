@@ -8,7 +8,8 @@
 
 enum {
     PICTURES = 3,
-    LIST_SIZE = VIF_STRIP_ROWS * MAX_WIDTH + VIF_LIST_SLACK,
+    ALL_RENDITIONS = (1 << (PICTURES - 1)) - 1,
+    LIST_SIZE = MAX_WIDTH + VIF_LIST_SLACK,
 };
 
 /* The list entries of one position. */
@@ -21,16 +22,22 @@ static int by_bytes(const void *a, const void *b)
     return memcmp(a, b, sizeof(Position));
 }
 
+static int is_measured(const VifTile *tile, int picture)
+{
+    return !picture || tile->renditions >> (picture - 1) & 1;
+}
+
 /* Each kernel lists positions in its own order. */
-static Position *sorted_positions(const VifStrip *strip, int count, Arena *arena)
+static Position *sorted_positions(const VifTile *tile, int count, Arena *arena)
 {
     Position *positions = ARENA_NEW(arena, Position, count);
 
     for (int i = 0; i < count; i++) {
-        positions[i].place = strip->positions ? strip->positions[i] : 0;
+        positions[i].place = tile->positions ? tile->positions[i] : 0;
         for (int p = 0; p < PICTURES; p++) {
-            positions[i].variance[p] = strip->pictures[p].variance[i];
-            positions[i].covariance[p] = p ? strip->pictures[p].covariance[i] : 0;
+            positions[i].variance[p] = is_measured(tile, p) ? tile->pictures[p].variance[i] : 0;
+            positions[i].covariance[p] =
+                p && is_measured(tile, p) ? tile->pictures[p].covariance[i] : 0;
         }
     }
     qsort(positions, count, sizeof(*positions), by_bytes);
@@ -38,79 +45,137 @@ static Position *sorted_positions(const VifStrip *strip, int count, Arena *arena
 }
 
 /* The reference kernel can be of any lower CPU level, so the scratch must suit them all. */
-static VifStrip with_outputs(VifStrip strip, const RowRing *rings, Arena *arena)
+static VifTile with_outputs(VifTile tile, const RowRing *rings, Arena *arena)
 {
-    const int list_size = VIF_STRIP_ROWS * strip.width + VIF_LIST_SLACK;
     size_t scratch_size = 0;
 
     for (FoveaCpuLevel level = FOVEA_CPU_C; level <= tested_level(); level++)
-        scratch_size = MAX(
-            scratch_size, DSP_FOR_LEVEL(fovea_vif_dsp, level)->scratch_size(strip.width, PICTURES));
-    strip.scratch = fovea_arena_alloc(arena, 1, scratch_size);
-    strip.pictures = ARENA_NEW(arena, VifPicture, PICTURES);
-    strip.positions = strip.width < MAX_WIDTH ? ARENA_NEW(arena, int32_t, list_size) : NULL;
-    checkasm_clear(strip.scratch, scratch_size);
+        if (fovea_cpu_supported(level))
+            scratch_size =
+                MAX(scratch_size, VNNI_DSP_FOR_LEVEL(fovea_vif_dsp, level)->scratch_size(PICTURES));
+    tile.scratch = fovea_arena_alloc(arena, 1, scratch_size);
+    tile.pictures = ARENA_NEW(arena, VifPicture, PICTURES);
+    tile.positions = rings->width < MAX_WIDTH ? ARENA_NEW(arena, int32_t, VIF_LIST_SIZE) : NULL;
+    checkasm_clear(tile.scratch, scratch_size);
 
     for (int p = 0; p < PICTURES; p++) {
-        VifPicture *picture = &strip.pictures[p];
+        VifPicture *picture = &tile.pictures[p];
         RowRing next;
 
         ring_rows(&rings[p], 0, VIF_INPUT_ROWS, picture->rows);
-        fovea_ring_init(&next, arena, strip.width / 2, RING_ROWS);
+        fovea_ring_init(&next, arena, rings->width / 2, RING_ROWS);
         for (int y = 0; y < VIF_STRIP_ROWS / 2; y++)
             picture->halved[y] = ring_slot(&next, y);
-        picture->variance = ARENA_NEW(arena, int32_t, list_size);
-        picture->covariance = ARENA_NEW(arena, int32_t, list_size);
+        picture->variance = ARENA_NEW(arena, int32_t, VIF_LIST_SIZE);
+        picture->covariance = ARENA_NEW(arena, int32_t, VIF_LIST_SIZE);
     }
-    return strip;
+    return tile;
 }
 
-static int same_outputs(const VifStrip *a, const VifStrip *b, int count, Arena *arena)
+static int same_halved(const VifTile *a, const VifTile *b, int picture)
+{
+    for (int y = 0; y < VIF_STRIP_ROWS / 2; y++)
+        if (memcmp(a->pictures[picture].halved[y] + a->x / 2,
+                   b->pictures[picture].halved[y] + a->x / 2, a->width / 2 * sizeof(int16_t)) != 0)
+            return 0;
+    return 1;
+}
+
+static int same_outputs(const VifTile *a, const VifTile *b, int count, Arena *arena)
 {
     for (int p = 0; p < PICTURES; p++) {
-        if (a->pictures[p].flat_variance != b->pictures[p].flat_variance)
+        if (!is_measured(a, p))
+            continue;
+        if ((p || a->needs_flat_reference) &&
+            a->pictures[p].flat_variance != b->pictures[p].flat_variance)
             return 0;
-        for (int y = 0; y < VIF_STRIP_ROWS / 2; y++)
-            if (memcmp(a->pictures[p].halved[y], b->pictures[p].halved[y],
-                       a->width / 2 * sizeof(int16_t)) != 0)
-                return 0;
+        if (!same_halved(a, b, p))
+            return 0;
     }
     return !memcmp(sorted_positions(a, count, arena), sorted_positions(b, count, arena),
                    count * sizeof(Position));
 }
 
+/* Returns the first tile of a random strip. The last round's is a full one, for benchmarking. */
+static VifTile random_strip(RowRing *rings, int round, int scale, int is_8bit, Arena *arena)
+{
+    const int timed = round == WIDTH_COUNT - 1;
+    VideoSpec spec = { .width = test_width(round, 2),
+                       .depth = is_8bit ? 8 : 16,
+                       .pattern = timed || round & 1 ? PATTERN_SCENE : round / 2 % PATTERN_COUNT,
+                       .seed = checkasm_rand_uint32() };
+
+    for (int p = 0; p < PICTURES; p++) {
+        spec.damage = p ? random_in(0, DAMAGE_COUNT - 1) : DAMAGE_NONE;
+        fill_ring(&rings[p], arena, &spec, round);
+    }
+    return (VifTile){ .width = MIN(spec.width, VIF_TILE_COLUMNS),
+                      .height = timed ? VIF_STRIP_ROWS : random_in(1, VIF_STRIP_ROWS),
+                      .scale = scale,
+                      .is_8bit = is_8bit,
+                      .renditions = ALL_RENDITIONS };
+}
+
+/* Moves both to the tile at x, and picks the renditions to measure there. */
+static void move_to(VifTile *a, VifTile *b, int x, int width)
+{
+    const uint64_t renditions =
+        width == MAX_WIDTH || random_in(0, 1) ? ALL_RENDITIONS : random_in(0, ALL_RENDITIONS);
+
+    a->continues = b->continues = x && !(renditions & ~a->renditions);
+    a->renditions = b->renditions = renditions;
+    a->needs_flat_reference = b->needs_flat_reference = width < MAX_WIDTH && random_in(0, 1);
+    a->x = b->x = x;
+    a->width = b->width = MIN(width - x, VIF_TILE_COLUMNS);
+}
+
 static void check_moments(const VifDsp *dsp, int scale, int is_8bit)
 {
-    checkasm_declare(int, const VifStrip *);
+    checkasm_declare(int, const VifTile *);
 
     if (!checkasm_check_func(dsp->moments, "vif_moments_scale%d%s", scale, is_8bit ? "_8bit" : ""))
         return;
     for (int i = 0; i < WIDTH_COUNT; i++) {
-        const int timed = i == WIDTH_COUNT - 1;
-        VideoSpec spec = { .width = test_width(i, 2),
-                           .depth = is_8bit ? 8 : 16,
-                           .pattern = timed || i & 1 ? PATTERN_SCENE : i / 2 % PATTERN_COUNT,
-                           .seed = checkasm_rand_uint32() };
-        const VifStrip shape = { .width = spec.width,
-                                 .height = timed ? VIF_STRIP_ROWS : random_in(1, VIF_STRIP_ROWS),
-                                 .scale = scale,
-                                 .is_8bit = is_8bit,
-                                 .picture_count = PICTURES };
         Arena arena = { .blocks = NULL };
         RowRing rings[PICTURES];
+        const VifTile shape = random_strip(rings, i, scale, is_8bit, &arena);
+        VifTile expected = with_outputs(shape, rings, &arena);
+        VifTile got = with_outputs(shape, rings, &arena);
 
-        for (int p = 0; p < PICTURES; p++) {
-            spec.damage = p ? random_in(0, DAMAGE_COUNT - 1) : DAMAGE_NONE;
-            fill_ring(&rings[p], &arena, &spec, i);
+        for (int x = 0; x < rings->width; x += VIF_TILE_COLUMNS) {
+            move_to(&expected, &got, x, rings->width);
+            const int expected_count = checkasm_call_ref(&expected);
+            const int count = checkasm_call_new(&got);
+
+            if (count != expected_count || !same_outputs(&expected, &got, count, &arena))
+                checkasm_fail_func("column %d of %d, round %d", x, rings->width, i);
+            if (rings->width == MAX_WIDTH && x == VIF_TILE_COLUMNS)
+                checkasm_bench_new(&got);
         }
-        const VifStrip expected = with_outputs(shape, rings, &arena);
-        const VifStrip got = with_outputs(shape, rings, &arena);
-        const int expected_count = checkasm_call_ref(&expected);
-        const int count = checkasm_call_new(&got);
-        if (count != expected_count || !same_outputs(&expected, &got, count, &arena))
-            checkasm_fail_func("width %d, pattern %d", spec.width, spec.pattern);
-        if (timed)
-            checkasm_bench_new(&got);
+        fovea_arena_free(&arena);
+    }
+}
+
+static void check_halve(const VifDsp *dsp, int scale)
+{
+    checkasm_declare(void, const VifTile *, const VifPicture *);
+
+    if (!checkasm_check_func(dsp->halve, "vif_halve_scale%d", scale))
+        return;
+    for (int i = 0; i < WIDTH_COUNT; i += 3) {
+        Arena arena = { .blocks = NULL };
+        RowRing rings[PICTURES];
+        const VifTile shape = random_strip(rings, i, scale, 0, &arena);
+        VifTile expected = with_outputs(shape, rings, &arena);
+        VifTile got = with_outputs(shape, rings, &arena);
+
+        for (int x = 0; x < rings->width; x += VIF_TILE_COLUMNS) {
+            move_to(&expected, &got, x, rings->width);
+            checkasm_call_ref(&expected, expected.pictures);
+            checkasm_call_new(&got, got.pictures);
+            if (!same_halved(&expected, &got, 0))
+                checkasm_fail_func("column %d of %d, round %d", x, rings->width, i);
+        }
         fovea_arena_free(&arena);
     }
 }
@@ -209,11 +274,13 @@ static void check_lost_info(const VifDsp *dsp)
 
 void check_vif(void)
 {
-    const VifDsp *dsp = DSP_FOR_LEVEL(fovea_vif_dsp, tested_level());
+    const VifDsp *dsp = VNNI_DSP_FOR_LEVEL(fovea_vif_dsp, tested_level());
 
     check_moments(dsp, 0, 1);
     for (int scale = 0; scale < VIF_SCALES; scale++)
         check_moments(dsp, scale, 0);
+    for (int scale = 0; scale + 1 < VIF_SCALES; scale++)
+        check_halve(dsp, scale);
     checkasm_report("moments");
     check_reference_info(dsp);
     check_distorted_info(dsp);

@@ -72,6 +72,7 @@ int test_rows(void);
 int test_scenes(void);
 int test_scores(void);
 int test_sgm(void);
+int test_skipping(void);
 int test_stereo(void);
 int test_verdicts(void);
 

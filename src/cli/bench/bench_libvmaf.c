@@ -72,7 +72,7 @@ static void build_command(Command *command, const Peer *peer, const Cell *cell, 
     /* Masks of the instruction sets that libvmaf must not use. */
     static const int masks[] = {
         [FOVEA_CPU_C] = 63,   [FOVEA_CPU_AVX2] = 48,    [FOVEA_CPU_AVX512] = 0,
-        [FOVEA_CPU_NEON] = 0, [FOVEA_CPU_AVX512BW] = 0,
+        [FOVEA_CPU_NEON] = 0, [FOVEA_CPU_AVX512BW] = 0, [FOVEA_CPU_AVXVNNI] = 48,
     };
 
     command->argv[0] = (char *)peer->program;

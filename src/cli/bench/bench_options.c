@@ -27,7 +27,8 @@ static const char usage[] =
     "  --sizes LIST        WxH, 720p, 1080p, 1440p, 2160p [576x324 and those four]\n"
     "  --backends LIST     cpu; cuda, vulkan or opencl, with frames already on the GPU; or\n"
     "                      cuda+upload and so on, with frames in host memory [cpu]\n"
-    "  --cpu LIST          c, avx2, avx512, neon, avx512bw [all, without the slowest runs of c]\n"
+    "  --cpu LIST          c, avx2, avxvnni, avx512bw, avx512, neon [all, without the slowest\n"
+    "                      runs of c]\n"
     "  --metrics LIST      vmaf, vmaf+neg, ladder (five renditions), vif, adm, motion, vmaf_v1,\n"
     "                      psnr, ssim, ms_ssim, psnr_hvs, ciede2000, cambi, ssimulacra2;\n"
     "                      stereo_fast, stereo, stereo_accurate, which take the two videos as\n"
@@ -115,8 +116,8 @@ static int parse_level(BenchOptions *options, int index, const char *word)
             return 0;
         }
     }
-    return cli_fail("unknown CPU level '%s'. The levels are: c, avx2, avx512, neon, avx512bw",
-                    word);
+    return cli_fail(
+        "unknown CPU level '%s'. The levels are: c, avx2, avx512, neon, avx512bw, avxvnni", word);
 }
 
 static int parse_backend(BenchOptions *options, int index, const char *word)

@@ -84,12 +84,13 @@ typedef enum FoveaCpuLevel {
     FOVEA_CPU_AVX512, /* F, BW, DQ, VL and VNNI */
     FOVEA_CPU_NEON,
     FOVEA_CPU_AVX512BW, /* AVX-512 without VNNI, as on Skylake */
+    FOVEA_CPU_AVXVNNI,  /* AVX2 with AVX-VNNI, as on Alder Lake */
 } FoveaCpuLevel;
 
 /* Returns 1 if both this build and this processor support the level, and otherwise 0. */
 FOVEA_API int fovea_cpu_supported(FoveaCpuLevel level);
 
-/* Returns "auto", "c", "avx2", "avx512", "neon" or "avx512bw"; or NULL past the last level. */
+/* Returns "auto", "c", "avx2", "avx512", "neon", "avx512bw" or "avxvnni"; or NULL past the last. */
 FOVEA_API const char *fovea_cpu_name(FoveaCpuLevel level);
 
 #ifdef __cplusplus

@@ -110,6 +110,11 @@ typedef struct FoveaQualityParams {
     FoveaDiagnostics *diagnostics;
     /* Codes of defects that do not fail the gate, joined by '|'; or "all". */
     const char *allow;
+    /*
+     * Makes the CPU measure even the areas that are constant, unchanged or undistorted. The scores
+     * are the same; this is for tests and benchmarks.
+     */
+    int disable_skipping;
 } FoveaQualityParams;
 
 #define FOVEA_QUALITY_PARAMS_INIT .struct_size = sizeof(FoveaQualityParams)

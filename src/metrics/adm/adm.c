@@ -151,8 +151,11 @@ static int plan(MetricSetup *setup, Arena *arena, const Log *log)
     }
     plan_axis(across, 0, setup->width);
     plan_axis(down, 0, setup->height);
-    for (int s = 0; s < ADM_SCALES; s++)
+    for (int s = 0; s < ADM_SCALES; s++) {
         plan_shifts(&p->scales[s], s);
+        p->scales[s].first_tile = p->tile_count;
+        p->tile_count += length(p->scales[s].y.pooled);
+    }
 
     for (int v = 0; v < setup->variant_count; v++) {
         const double *option = setup->variants[v].options;
@@ -165,7 +168,9 @@ static int plan(MetricSetup *setup, Arena *arena, const Log *log)
         plan_weights(p, v, option[OPT_GAIN_LIMIT], with_aim ? ADM_PARTS : 1);
     }
     p->variant_count = setup->variant_count;
-    setup->sums_size = adm_totals_index(p, setup->renditions, 0) * sizeof(AdmTotals);
+    const int totals = adm_totals_index(p, setup->renditions, 0);
+    setup->sums_size = totals * sizeof(AdmTotals);
+    setup->tiles = (TileLayout){ totals * p->tile_count, ADM_BANDS };
     return FOVEA_OK;
 }
 

@@ -17,6 +17,7 @@ typedef struct AdmAxis {
 
 typedef struct AdmScale {
     AdmAxis x, y;
+    int first_tile; /* within one set of totals. Each pooled row is a tile */
     int vertical_shift, horizontal_shift;
     /* A row's sum of cubes is rounded by the row shift before it is added to the total. */
     AdmCube masked_cubes[ADM_BANDS], reference_cube;
@@ -38,7 +39,8 @@ typedef struct AdmPlan {
     int variant_count;
     int first_energy[METRIC_MAX_VARIANTS]; /* a variant has a masked energy for each of its parts */
     int energy_count;
-    int with_gain; /* whether any variant's gain limit is above 1 */
+    int tile_count; /* of one set of totals */
+    int with_gain;  /* whether any variant's gain limit is above 1 */
 } AdmPlan;
 
 typedef struct AdmTotals {
@@ -54,6 +56,6 @@ static inline int adm_totals_index(const AdmPlan *plan, int rendition, int energ
 int fovea_adm_csf(AdmCsf *csf, int mode, int display_height, double distance, const Log *log);
 
 void *fovea_adm_new_worker(const MetricSetup *setup, Arena *arena);
-void fovea_adm_measure(void *worker, const FrameRows *frame, int begin, int end, void *sums);
+void fovea_adm_measure(void *worker, const FrameRows *frame, int begin, int end, void *tiles);
 
 #endif

@@ -2,11 +2,15 @@
 /*
  * Drives ADM's kernels over a frame. The scales run as a cascade, a row at a time, so no band ever
  * exists as a plane; and only the rows and columns that reach a score are transformed.
+ *
+ * Each row's sum is rounded by itself, so whole rows are the tiles that are skipped if unchanged.
  */
 #include "metrics/adm/adm.h"
 
 enum {
-    NEIGHBOUR_ROWS = 3
+    NEIGHBOUR_ROWS = 3,
+    /* The picture rows that one pooled row of the last scale depends on, rounded up. */
+    DEPENDENT_ROWS = (NEIGHBOUR_ROWS + 2) << ADM_SCALES,
 };
 
 /* The most recent weighted rows of one energy of one rendition. */
@@ -33,6 +37,10 @@ typedef struct AdmWorker {
     int32_t *low, *high;
     AdmDetail reference;
     AdmMatch match;
+    /* Of the current frame: */
+    const Changes *changes;
+    uint64_t columns; /* of `changes`, that reach a score */
+    TileList *tiles;
 } AdmWorker;
 
 static int32_t *new_row(Arena *arena, int width)
@@ -65,7 +73,7 @@ void *fovea_adm_new_worker(const MetricSetup *setup, Arena *arena)
         return NULL;
     *w = (AdmWorker){
         .plan = plan,
-        .dsp = DSP_FOR_LEVEL(fovea_adm_dsp, setup->cpu),
+        .dsp = VNNI_DSP_FOR_LEVEL(fovea_adm_dsp, setup->cpu),
         .renditions = setup->renditions,
         .low = new_row(arena, widest),
         .high = new_row(arena, widest),
@@ -143,29 +151,54 @@ static int in_range(AdmRange range, int i)
     return i >= range.begin && i < range.end;
 }
 
-static void add_row(uint64_t *totals, const uint64_t *row_sums, int shift)
+/*
+ * Whether a rendition or the reference has changed in what row y of scale s is made of, or the
+ * `neighbours` rows on each side of it.
+ */
+static int has_changed(const AdmWorker *w, int rendition, int s, int y, int neighbours)
 {
-    for (int b = 0; b < ADM_BANDS; b++)
-        totals[b] += round_shift_unsigned(row_sums[b], shift);
+    const int unit = 2 << s;
+
+    return (changes_in_rows(w->changes, 1 + rendition, (y - neighbours - 1) * unit + 1,
+                            (y + neighbours + 2) * unit - 1) &
+            w->columns) != 0;
 }
 
-static void pool_masked_row(const AdmWorker *w, const WeightedRing *ring, int s, int y,
-                            AdmTotals *totals)
+/* Whether any changed row, at any scale, can need this row's transform. */
+static int is_near_change(const AdmWorker *w, int rendition, int s, int y)
+{
+    return has_changed(w, rendition, s, y, DEPENDENT_ROWS >> (s + 1));
+}
+
+/* `totals` is an adm_totals_index(), or 0 for the reference. */
+static void add_row(const AdmWorker *w, int totals, int s, int y, uint64_t *sums, int shift)
 {
     const AdmScale *scale = &w->plan->scales[s];
+
+    for (int b = 0; b < ADM_BANDS; b++)
+        sums[b] = round_shift_unsigned(sums[b], shift);
+    tile_list_add(w->tiles,
+                  totals * w->plan->tile_count + scale->first_tile + y - scale->y.pooled.begin,
+                  totals * sizeof(AdmTotals) + s * sizeof(uint64_t[ADM_BANDS]), sums);
+}
+
+static void pool_masked_row(const AdmWorker *w, int rendition, int energy, int s, int y)
+{
+    const AdmScale *scale = &w->plan->scales[s];
+    const WeightedRing *ring = &w->levels[s].weighted[rendition * w->plan->energy_count + energy];
     const AdmWeighted *rows[NEIGHBOUR_ROWS];
     uint64_t sums[ADM_BANDS];
 
-    if (!in_range(scale->y.pooled, y))
+    if (!in_range(scale->y.pooled, y) || !has_changed(w, rendition, s, y, 1))
         return;
     for (int i = 0; i < NEIGHBOUR_ROWS; i++)
         rows[i] = &ring->rows[adm_reflect(y - 1 + i, scale->y.size) % NEIGHBOUR_ROWS];
     w->dsp->masked_energy(sums, rows, s, scale->masked_cubes, scale->x.pooled);
-    add_row(totals->band[s], sums, scale->masked_row_shift);
+    add_row(w, adm_totals_index(w->plan, rendition, energy), s, y, sums, scale->masked_row_shift);
 }
 
 /* A row's threshold needs the row below, so pooling runs one row behind. */
-static void measure_rendition_row(const AdmWorker *w, int rendition, int s, int y, AdmTotals *sums)
+static void measure_rendition_row(const AdmWorker *w, int rendition, int s, int y)
 {
     const AdmPlan *plan = w->plan;
     const AdmScale *scale = &plan->scales[s];
@@ -173,9 +206,8 @@ static void measure_rendition_row(const AdmWorker *w, int rendition, int s, int 
     w->dsp->match(&w->match, &w->reference, plan->with_gain, scale->x.weighted);
     for (int v = 0; v < plan->variant_count; v++) {
         const AdmWeights *weights = &plan->weights[v][s];
-        const WeightedRing *rings =
-            &w->levels[s].weighted[rendition * plan->energy_count + plan->first_energy[v]];
-        AdmTotals *totals = &sums[adm_totals_index(plan, rendition, plan->first_energy[v])];
+        const int first = plan->first_energy[v];
+        const WeightedRing *rings = &w->levels[s].weighted[rendition * plan->energy_count + first];
         AdmWeighted rows[ADM_PARTS];
 
         for (int part = 0; part < weights->parts; part++)
@@ -183,48 +215,61 @@ static void measure_rendition_row(const AdmWorker *w, int rendition, int s, int 
         w->dsp->weigh(rows, &w->match, weights, scale->x.weighted);
         for (int part = 0; part < weights->parts; part++) {
             REFLECT_EDGES(rows[part].spread, scale->x.size);
-            pool_masked_row(w, &rings[part], s, y - 1, &totals[part]);
+            pool_masked_row(w, rendition, first + part, s, y - 1);
             if (y == scale->y.size - 1)
-                pool_masked_row(w, &rings[part], s, y, &totals[part]);
+                pool_masked_row(w, rendition, first + part, s, y);
         }
     }
 }
 
-static void measure_row(const AdmWorker *w, const FrameRows *frame, int s, int y, AdmTotals *sums)
+static void measure_reference_row(const AdmWorker *w, const FrameRows *frame, int s, int y)
 {
     const AdmScale *scale = &w->plan->scales[s];
+    uint64_t sums[ADM_BANDS];
 
     transform(w, frame, s, y, 0, &w->reference);
-    if (in_range(scale->y.pooled, y)) {
-        uint64_t row_sums[ADM_BANDS];
-        w->dsp->energy(row_sums, &w->reference, &scale->reference_cube, scale->x.pooled);
-        add_row(sums->band[s], row_sums, scale->reference_row_shift);
+    /* Any rendition's changes include the reference's. */
+    if (in_range(scale->y.pooled, y) && has_changed(w, 0, s, y, 0)) {
+        w->dsp->energy(sums, &w->reference, &scale->reference_cube, scale->x.pooled);
+        add_row(w, 0, s, y, sums, scale->reference_row_shift);
     }
-    for (int r = 0; r < w->renditions; r++) {
+}
+
+static void measure_row(const AdmWorker *w, const FrameRows *frame, int s, int y)
+{
+    for (int r = 0, has_reference = 0; r < w->renditions; r++) {
+        if (!is_near_change(w, r, s, y))
+            continue;
+        if (!has_reference++)
+            measure_reference_row(w, frame, s, y);
         transform(w, frame, s, y, 1 + r, &w->match.distorted);
-        if (in_range(scale->y.weighted, y))
-            measure_rendition_row(w, r, s, y, sums);
+        if (in_range(w->plan->scales[s].y.weighted, y) && has_changed(w, r, s, y, 2))
+            measure_rendition_row(w, r, s, y);
     }
 }
 
 /* Measures every row that the first `ready` rows of a scale's input allow, and the scales below. */
-static void advance(AdmWorker *w, const FrameRows *frame, int s, int ready, AdmTotals *sums)
+static void advance(AdmWorker *w, const FrameRows *frame, int s, int ready)
 {
     const AdmAxis *axis = &w->plan->scales[s].y;
     int *y = &w->levels[s].next_row;
 
     while (*y < axis->transformed.end && MIN(2 * *y + 3, axis->input_size) <= ready) {
-        measure_row(w, frame, s, (*y)++, sums);
+        measure_row(w, frame, s, (*y)++);
         if (s + 1 < ADM_SCALES)
-            advance(w, frame, s + 1, *y, sums);
+            advance(w, frame, s + 1, *y);
     }
 }
 
-void fovea_adm_measure(void *worker, const FrameRows *frame, int begin, int end, void *sums)
+void fovea_adm_measure(void *worker, const FrameRows *frame, int begin, int end, void *tiles)
 {
     AdmWorker *w = worker;
+    const AdmRange read = w->plan->scales[0].x.input;
 
+    w->changes = frame->changes;
+    w->columns = change_columns(frame->changes, read.begin, read.end);
+    w->tiles = tiles;
     for (int s = 0; begin == 0 && s < ADM_SCALES; s++)
         w->levels[s].next_row = w->plan->scales[s].y.transformed.begin;
-    advance(w, frame, 0, end, sums);
+    advance(w, frame, 0, end);
 }

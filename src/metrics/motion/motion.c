@@ -77,23 +77,38 @@ static void *new_worker(const MetricSetup *setup, Arena *arena)
 
     if (!w)
         return NULL;
-    w->dsp = DSP_FOR_LEVEL(fovea_motion_dsp, setup->cpu);
+    w->dsp = VNNI_DSP_FOR_LEVEL(fovea_motion_dsp, setup->cpu);
     w->plan = setup->plan;
     return w;
 }
 
+/* Only the columns from `begin` to `end` can differ. */
+static uint64_t difference(const MotionWorker *w, const RowRing *earlier, const RowRing *later,
+                           int y, int begin, int end)
+{
+    const int16_t *rows[2][MOTION_INPUT_ROWS];
+    const int x = ALIGN_DOWN(MAX(begin - MOTION_RADIUS, 0), FOVEA_ALIGNMENT);
+
+    ring_rows_from(earlier, x, y - MOTION_RADIUS, MOTION_INPUT_ROWS, rows[0]);
+    ring_rows_from(later, x, y - MOTION_RADIUS, MOTION_INPUT_ROWS, rows[1]);
+    return w->dsp->difference(rows[0], rows[1], MIN(end + MOTION_RADIUS, later->width) - x,
+                              MIN(later->height - y, MOTION_STRIP_ROWS));
+}
+
 static void measure_strip(const MotionWorker *w, const FrameRows *frame, int y, MotionSums *sums)
 {
-    const RowRing *ring = frame->planes[0];
-    const int16_t *earlier[MOTION_INPUT_ROWS], *later[MOTION_INPUT_ROWS];
+    const int shift = frame->changes->log2_block_width;
 
-    ring_rows(ring, y - MOTION_RADIUS, MOTION_INPUT_ROWS, later);
     for (int i = 0; i < MAX_LAG; i++) {
-        if (!w->plan->lag_is_used[i] || !frame->earlier[i])
-            continue;
-        ring_rows(frame->earlier[i], y - MOTION_RADIUS, MOTION_INPUT_ROWS, earlier);
-        sums->difference[i] += w->dsp->difference(earlier, later, ring->width,
-                                                  MIN(ring->height - y, MOTION_STRIP_ROWS));
+        /* Changes are known only since the previous frame. */
+        const uint64_t changed = i ? UINT64_MAX
+                                   : changes_in_rows(frame->changes, 0, y - MOTION_RADIUS,
+                                                     y + MOTION_STRIP_ROWS + MOTION_RADIUS);
+
+        if (w->plan->lag_is_used[i] && frame->earlier[i] && changed)
+            sums->difference[i] +=
+                difference(w, frame->earlier[i], frame->planes[0], y,
+                           __builtin_ctzll(changed) << shift, (floor_log2(changed) + 1) << shift);
     }
 }
 

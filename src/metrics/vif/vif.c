@@ -3,7 +3,7 @@
  * Visual information fidelity (Sheikh and Bovik), as libvmaf's integer code defines it: the share
  * of the reference's local variation that survives in the distorted picture, at four scales.
  *
- * The scales run as a cascade. Each strip of one scale adds four rows to the next scale's ring.
+ * This file plans the work and turns the sums into scores; vif_tiles.c gathers the sums.
  */
 #include "metrics/vif/vif.h"
 
@@ -26,23 +26,6 @@ static const MetricOutput outputs[VIF_SCALES] = {
 
 _Static_assert((int)VIF_MAX_GAINS >= METRIC_MAX_VARIANTS, "each variant can have its own limit");
 
-/* A map shows the bits of information that are lost, as the mean of the scales. */
-enum {
-    MAP_BITS = 16, /* a layer's largest value */
-    SEVERE_BITS = 4,
-};
-
-typedef struct VifWorker {
-    const MetricSetup *setup;
-    const VifDsp *dsp;
-    RowRing *pyramid[VIF_SCALES]; /* for each picture; scale 0 is the frame's own */
-    int next_row[VIF_SCALES];
-    VifPicture *pictures;
-    void *scratch;
-    FoveaMap *maps;
-    int32_t *positions, *losses; /* lists, for the maps */
-} VifWorker;
-
 static int plan(MetricSetup *setup, Arena *arena, const Log *log)
 {
     VifPlan *p = setup->plan = ARENA_NEW(arena, VifPlan, 1);
@@ -57,132 +40,17 @@ static int plan(MetricSetup *setup, Arena *arena, const Log *log)
             p->map_gain_limit = limit;
     }
     setup->sums_size = setup->renditions * sizeof(VifSums);
+
+    for (int s = 0; s < VIF_SCALES; s++) {
+        const int strips = ((setup->height >> s) + VIF_STRIP_ROWS - 1) / VIF_STRIP_ROWS;
+
+        p->first_tile[s] = p->tile_count;
+        p->tiles_across[s] = ((setup->width >> s) + VIF_TILE_COLUMNS - 1) / VIF_TILE_COLUMNS;
+        p->tile_count += strips * p->tiles_across[s];
+    }
+    setup->tiles.count = setup->renditions * p->tile_count;
+    setup->tiles.words = offsetof(VifScaleSums, distorted_info) / sizeof(uint64_t) + p->gain_count;
     return FOVEA_OK;
-}
-
-static void *new_worker(const MetricSetup *setup, Arena *arena)
-{
-    const int picture_count = 1 + setup->renditions;
-    const int list_size = VIF_STRIP_ROWS * setup->width + VIF_LIST_SLACK;
-    VifWorker *w = ARENA_NEW(arena, VifWorker, 1);
-
-    if (!w)
-        return NULL;
-    w->setup = setup;
-    w->dsp = DSP_FOR_LEVEL(fovea_vif_dsp, setup->cpu);
-    w->scratch = fovea_arena_alloc(arena, 1, w->dsp->scratch_size(setup->width, picture_count));
-    w->pictures = ARENA_NEW(arena, VifPicture, picture_count);
-    if (((const VifPlan *)setup->plan)->map_gain_limit != 0) {
-        w->positions = ARENA_NEW(arena, int32_t, list_size);
-        w->losses = ARENA_NEW(arena, int32_t, list_size);
-    }
-    for (int s = 1; s < VIF_SCALES; s++)
-        w->pyramid[s] = ARENA_NEW(arena, RowRing, picture_count);
-
-    for (int p = 0; p < picture_count && !arena->failed; p++) {
-        w->pictures[p].variance = ARENA_NEW(arena, int32_t, list_size);
-        w->pictures[p].covariance = p ? ARENA_NEW(arena, int32_t, list_size) : NULL;
-        for (int s = 1; s < VIF_SCALES; s++)
-            fovea_ring_init(&w->pyramid[s][p], arena, setup->width >> s, setup->height >> s);
-    }
-    return w;
-}
-
-static void add_information(const VifWorker *w, const VifStrip *strip, int textured, VifSums *sums)
-{
-    const VifPlan *p = w->setup->plan;
-    int32_t *reference_variance = strip->pictures[0].variance;
-    const int64_t reference_info = w->dsp->reference_info(reference_variance, textured);
-
-    for (int r = 0; r < w->setup->renditions; r++) {
-        const VifPicture *picture = &strip->pictures[1 + r];
-        VifScaleSums *sum = &sums[r].scales[strip->scale];
-
-        sum->flat_count += strip->width * strip->height - textured;
-        sum->reference_info += reference_info;
-        sum->flat_variance += picture->flat_variance;
-        w->dsp->distorted_info(reference_variance, picture->variance, picture->covariance, textured,
-                               p->gain_limits, p->gain_count, sum->distorted_info);
-    }
-}
-
-/* Flat positions have no information, and stay 0. */
-static void draw_strip(const VifWorker *w, const VifStrip *strip, int y, int textured)
-{
-    const VifPlan *p = w->setup->plan;
-
-    for (int r = 0; r < w->setup->renditions; r++) {
-        const VifPicture *picture = &strip->pictures[1 + r];
-        uint16_t *values = map_row(&w->maps[r].layers[strip->scale], y);
-
-        w->dsp->lost_info(w->losses, strip->pictures->variance, picture->variance,
-                          picture->covariance, textured, p->map_gain_limit);
-        for (int i = 0; i < textured; i++)
-            values[w->positions[i]] = map_value((float)w->losses[i] / (MAP_BITS * VIF_LOG_ONE));
-    }
-}
-
-static void measure_strip(VifWorker *w, const RowRing *rings, int scale, int y, VifSums *sums)
-{
-    const RowRing *next = scale + 1 < VIF_SCALES ? w->pyramid[scale + 1] : NULL;
-    const VifStrip strip = {
-        .width = rings->width,
-        .height = MIN(rings->height - y, VIF_STRIP_ROWS),
-        .scale = scale,
-        .is_8bit = scale == 0 && w->setup->depth == 8,
-        .picture_count = 1 + w->setup->renditions,
-        .pictures = w->pictures,
-        .scratch = w->scratch,
-        .positions = w->positions,
-    };
-
-    for (int p = 0; p < strip.picture_count; p++) {
-        ring_rows(&rings[p], y - ROW_MARGIN, VIF_INPUT_ROWS, w->pictures[p].rows);
-        /* Rows past the next scale's end go to slots of their own, not onto their mirror images. */
-        for (int i = 0; next && i < VIF_STRIP_ROWS / 2; i++)
-            w->pictures[p].halved[i] = ring_slot(&next[p], y / 2 + i);
-    }
-    const int textured = w->dsp->moments(&strip);
-    add_information(w, &strip, textured, sums);
-    if (w->positions)
-        draw_strip(w, &strip, y, textured);
-    for (int p = 0; next && p < strip.picture_count; p++)
-        for (int i = 0; i < VIF_STRIP_ROWS / 2; i++)
-            fovea_row_mirror_margins(w->pictures[p].halved[i], next->width);
-}
-
-/* Measures every strip that the first `ready` rows of a scale allow, and the scales below it. */
-static void advance(VifWorker *w, const RowRing *rings, int scale, int ready, VifSums *sums)
-{
-    const int needed = VIF_STRIP_ROWS + vif_windows[scale].radius;
-    int *y = &w->next_row[scale];
-
-    while (*y < rings->height && MIN(*y + needed, rings->height) <= ready) {
-        measure_strip(w, rings, scale, *y, sums);
-        *y += VIF_STRIP_ROWS;
-        if (scale + 1 < VIF_SCALES)
-            advance(w, w->pyramid[scale + 1], scale + 1, *y / 2, sums);
-    }
-}
-
-static void measure(void *worker, const FrameRows *frame, int begin, int end, void *sums)
-{
-    VifWorker *w = worker;
-
-    w->maps = frame->maps;
-    for (int s = 0; begin == 0 && s < VIF_SCALES; s++) {
-        w->next_row[s] = 0;
-        for (int r = 0; w->positions && r < w->setup->renditions; r++)
-            fovea_map_add_layer(&w->maps[r], w->setup->width >> s, w->setup->height >> s,
-                                (float)MAP_BITS / VIF_SCALES / SEVERE_BITS);
-    }
-    for (int p = 0; p <= w->setup->renditions; p++) {
-        const Plane luma = picture_plane(&frame->pictures[p], 0);
-
-        w->pictures[p].next_band =
-            (VifPrefetch){ luma.data, end * luma.stride, luma.stride, sample_bytes(luma.depth) };
-    }
-    advance(w, frame->planes[0], 0, end, sums);
 }
 
 /* The roundings to single precision are libvmaf's, and show in the sixth decimal. */
@@ -220,7 +88,7 @@ const Metric fovea_metric_vif = {
     .outputs = outputs,
     .output_count = COUNT_OF(outputs),
     .plan = plan,
-    .new_worker = new_worker,
-    .measure = measure,
+    .new_worker = fovea_vif_new_worker,
+    .measure = fovea_vif_measure,
     .score = score,
 };

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What VIF's plan (vif.c) shares with its GPU version (vif_gpu.c). */
+/* What VIF's plan (vif.c) shares with its tiles (vif_tiles.c) and its GPU version (vif_gpu.c). */
 #ifndef FOVEA_METRICS_VIF_VIF_H
 #define FOVEA_METRICS_VIF_VIF_H
 
@@ -10,7 +10,8 @@ typedef struct VifPlan {
     double gain_limits[VIF_MAX_GAINS];
     int gain_count;
     int gain_of_variant[METRIC_MAX_VARIANTS];
-    double map_gain_limit; /* 0 if no map is drawn */
+    double map_gain_limit;                                            /* 0 if no map is drawn */
+    int first_tile[VIF_SCALES], tiles_across[VIF_SCALES], tile_count; /* of one rendition */
 } VifPlan;
 
 typedef struct VifScaleSums {
@@ -23,5 +24,8 @@ typedef struct VifScaleSums {
 typedef struct VifSums {
     VifScaleSums scales[VIF_SCALES];
 } VifSums;
+
+void *fovea_vif_new_worker(const MetricSetup *setup, Arena *arena);
+void fovea_vif_measure(void *worker, const FrameRows *frame, int begin, int end, void *tiles);
 
 #endif

@@ -14,16 +14,19 @@ enum {
     SCRATCH_ROWS
 };
 
-static size_t scratch_size(int width, int picture_count)
+enum {
+    SCRATCH_STRIDE = VIF_TILE_COLUMNS + 2 * ROW_MARGIN
+};
+
+static size_t scratch_size(int picture_count)
 {
     (void)picture_count;
-    return sizeof(uint64_t) * SCRATCH_ROWS * (width + 2 * ROW_MARGIN);
+    return sizeof(uint64_t) * SCRATCH_ROWS * SCRATCH_STRIDE;
 }
 
-static void *scratch_row(const VifStrip *strip, int which)
+static void *scratch_row(const VifTile *tile, int which)
 {
-    return (uint64_t *)strip->scratch + (ptrdiff_t)which * (strip->width + 2 * ROW_MARGIN) +
-           ROW_MARGIN;
+    return (uint64_t *)tile->scratch + (ptrdiff_t)which * SCRATCH_STRIDE + ROW_MARGIN;
 }
 
 ALWAYS_INLINE uint64_t sample(const VifPicture *a, const VifPicture *b, int row, int x)
@@ -36,17 +39,17 @@ ALWAYS_INLINE uint64_t sample(const VifPicture *a, const VifPicture *b, int row,
  * Blurs row y of picture `a`, or of the product of `a` and `b`. Columns come first and are rounded;
  * the sums along the row are not. Another order gives other bits.
  */
-ALWAYS_INLINE const uint64_t *blur_with(const VifStrip *strip, const Window *window,
+ALWAYS_INLINE const uint64_t *blur_with(const VifTile *tile, const Window *window,
                                         const VifPicture *a, const VifPicture *b, int y)
 {
-    const int radius = window->radius, width = strip->width, row = ROW_MARGIN + y;
-    uint64_t *columns = scratch_row(strip, COLUMNS), *sums = scratch_row(strip, SUMS);
+    const int radius = window->radius, width = tile->width, row = ROW_MARGIN + y;
+    uint64_t *columns = scratch_row(tile, COLUMNS), *sums = scratch_row(tile, SUMS);
 
-    for (int x = -radius; x < width + radius; x++) {
+    for (int x = tile->x - radius; x < tile->x + width + radius; x++) {
         uint64_t sum = window->taps[0] * sample(a, b, row, x);
         for (int i = 1; i <= radius; i++)
             sum += window->taps[i] * (sample(a, b, row - i, x) + sample(a, b, row + i, x));
-        columns[x] = round_shift_unsigned(sum, WINDOW_BITS);
+        columns[x - tile->x] = round_shift_unsigned(sum, WINDOW_BITS);
     }
     for (int x = 0; x < width; x++) {
         uint64_t sum = window->taps[0] * columns[x];
@@ -58,56 +61,55 @@ ALWAYS_INLINE const uint64_t *blur_with(const VifStrip *strip, const Window *win
 }
 
 /* Scale 0 is most of the work, and runs faster with its taps as constants. */
-static const uint64_t *blur(const VifStrip *strip, const Window *window, const VifPicture *a,
+static const uint64_t *blur(const VifTile *tile, const Window *window, const VifPicture *a,
                             const VifPicture *b, int y)
 {
-    return window == vif_windows ? blur_with(strip, vif_windows, a, b, y)
-                                 : blur_with(strip, window, a, b, y);
+    return window == vif_windows ? blur_with(tile, vif_windows, a, b, y)
+                                 : blur_with(tile, window, a, b, y);
 }
 
-static void find_mean(const VifStrip *strip, const VifPicture *picture, int y, uint32_t *out)
+static void find_mean(const VifTile *tile, const VifPicture *picture, int y, uint32_t *out)
 {
-    const uint64_t *blurred = blur(strip, &vif_windows[strip->scale], picture, NULL, y);
+    const uint64_t *blurred = blur(tile, &vif_windows[tile->scale], picture, NULL, y);
 
-    for (int x = 0; x < strip->width; x++)
+    for (int x = 0; x < tile->width; x++)
         out[x] = (uint32_t)blurred[x];
 }
 
 /* Computes the local covariance of two pictures, or the variance if they are the same. */
-static void covary(const VifStrip *strip, const VifPicture *a, const uint32_t *mean_a,
+static void covary(const VifTile *tile, const VifPicture *a, const uint32_t *mean_a,
                    const VifPicture *b, const uint32_t *mean_b, int y, int32_t *out)
 {
-    const uint64_t *blurred = blur(strip, &vif_windows[strip->scale], a, b, y);
+    const uint64_t *blurred = blur(tile, &vif_windows[tile->scale], a, b, y);
 
-    for (int x = 0; x < strip->width; x++)
+    for (int x = 0; x < tile->width; x++)
         out[x] = (int32_t)(round_shift_unsigned(blurred[x], WINDOW_BITS) -
                            round_shift_unsigned((uint64_t)mean_a[x] * mean_b[x], 32));
 }
 
 /* Downscaling to a scale uses that scale's window. */
-static void halve(const VifStrip *strip, const VifPicture *picture)
+static void halve(const VifTile *tile, const VifPicture *picture)
 {
     for (int y = 0; y < VIF_STRIP_ROWS; y += 2) {
-        const uint64_t *blurred = blur(strip, &vif_windows[strip->scale + 1], picture, NULL, y);
-        for (int x = 0; x + 1 < strip->width; x += 2)
-            picture->halved[y / 2][x / 2] =
+        const uint64_t *blurred = blur(tile, &vif_windows[tile->scale + 1], picture, NULL, y);
+        for (int x = 0; x + 1 < tile->width; x += 2)
+            picture->halved[y / 2][(tile->x + x) / 2] =
                 (int16_t)(round_shift_unsigned(blurred[x], WINDOW_BITS) - SAMPLE_CENTRE);
     }
 }
 
 /* Extends a rendition's lists, which have `count` entries, by row y. */
-static void compare_row(const VifStrip *strip, VifPicture *picture, int y, int count)
+static void compare_row(const VifTile *tile, VifPicture *picture, int y, int count)
 {
-    const int32_t *reference_variance = scratch_row(strip, REFERENCE_VARIANCE);
-    uint32_t *mean = scratch_row(strip, MEAN);
-    int32_t *variance = scratch_row(strip, VARIANCE);
-    int32_t *covariance = scratch_row(strip, COVARIANCE);
+    const int32_t *reference_variance = scratch_row(tile, REFERENCE_VARIANCE);
+    uint32_t *mean = scratch_row(tile, MEAN);
+    int32_t *variance = scratch_row(tile, VARIANCE);
+    int32_t *covariance = scratch_row(tile, COVARIANCE);
 
-    find_mean(strip, picture, y, mean);
-    covary(strip, picture, mean, picture, mean, y, variance);
-    covary(strip, strip->pictures, scratch_row(strip, REFERENCE_MEAN), picture, mean, y,
-           covariance);
-    for (int x = 0; x < strip->width; x++) {
+    find_mean(tile, picture, y, mean);
+    covary(tile, picture, mean, picture, mean, y, variance);
+    covary(tile, tile->pictures, scratch_row(tile, REFERENCE_MEAN), picture, mean, y, covariance);
+    for (int x = 0; x < tile->width; x++) {
         const int32_t positive = MAX(variance[x], 0); /* rounding can take it below zero */
         if (reference_variance[x] < VIF_NOISE) {
             picture->flat_variance += positive;
@@ -118,28 +120,37 @@ static void compare_row(const VifStrip *strip, VifPicture *picture, int y, int c
     }
 }
 
-static int moments(const VifStrip *strip)
+static int is_measured(const VifTile *tile, int picture)
 {
-    VifPicture *reference = strip->pictures;
-    uint32_t *mean = scratch_row(strip, REFERENCE_MEAN);
-    int32_t *variance = scratch_row(strip, REFERENCE_VARIANCE);
+    return !picture || tile->renditions >> (picture - 1) & 1;
+}
+
+static int moments(const VifTile *tile)
+{
+    const int picture_count = tile->renditions ? 2 + floor_log2(tile->renditions) : 1;
+    VifPicture *reference = tile->pictures;
+    uint32_t *mean = scratch_row(tile, REFERENCE_MEAN);
+    int32_t *variance = scratch_row(tile, REFERENCE_VARIANCE);
     int count = 0;
 
-    for (int p = 0; p < strip->picture_count; p++) {
-        strip->pictures[p].flat_variance = 0;
-        if (strip->scale + 1 < VIF_SCALES)
-            halve(strip, &strip->pictures[p]);
+    for (int p = 0; p < picture_count; p++) {
+        tile->pictures[p].flat_variance = 0;
+        if (is_measured(tile, p) && tile->scale + 1 < VIF_SCALES)
+            halve(tile, &tile->pictures[p]);
     }
-    for (int y = 0; y < strip->height; y++) {
-        find_mean(strip, reference, y, mean);
-        covary(strip, reference, mean, reference, mean, y, variance);
-        for (int p = 1; p < strip->picture_count; p++)
-            compare_row(strip, &strip->pictures[p], y, count);
-        for (int x = 0; x < strip->width; x++) {
-            if (variance[x] < VIF_NOISE)
+    for (int y = 0; y < tile->height; y++) {
+        find_mean(tile, reference, y, mean);
+        covary(tile, reference, mean, reference, mean, y, variance);
+        for (int p = 1; p < picture_count; p++)
+            if (is_measured(tile, p))
+                compare_row(tile, &tile->pictures[p], y, count);
+        for (int x = 0; x < tile->width; x++) {
+            if (variance[x] < VIF_NOISE) {
+                reference->flat_variance += MAX(variance[x], 0);
                 continue;
-            if (strip->positions)
-                strip->positions[count] = y * strip->width + x;
+            }
+            if (tile->positions)
+                tile->positions[count] = y * VIF_TILE_COLUMNS + x;
             reference->variance[count++] = variance[x];
         }
     }
@@ -186,4 +197,5 @@ static void lost_info(int32_t *out, const int32_t *reference_variance, const int
     }
 }
 
-const VifDsp fovea_vif_dsp_c = { scratch_size, moments, reference_info, distorted_info, lost_info };
+const VifDsp fovea_vif_dsp_c = { scratch_size,   moments,        halve,
+                                 reference_info, distorted_info, lost_info };

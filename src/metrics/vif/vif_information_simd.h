@@ -42,7 +42,7 @@ ALWAYS_INLINE vu32 fixed_log2(vu32 n)
     return (vu32)v_fma_f32(slope, excess, v_lookup8(middles, segment)) + segment * SEGMENT_UNITS;
 }
 
-/* Zeros past the end of a list count for nothing. A strip's sums fit 32 bits in each lane. */
+/* Zeros past the end of a list count for nothing. A tile's sums fit 32 bits in each lane. */
 static int64_t reference_info(int32_t *reference_variance, int count)
 {
     const vu32 noise_log = fixed_log2(v_splat(VIF_NOISE));

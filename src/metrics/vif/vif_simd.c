@@ -6,20 +6,19 @@
  * such planes, its high and its low words, and their sums recombine exactly.
  *
  * A lane covers four neighbouring columns, called phases, so a vector covers a group of 4 * LANES
- * columns. Along a row, ten loads then feed all four phases. A strip is cut into tiles of a few
- * groups, which stay in the L1 and L2 caches between the pass down the columns and the pass along
- * the rows. The first pass runs one group ahead, since the second reads into the next group.
+ * columns. Along a row, ten loads then feed all four phases. A tile has a few groups,
+ * which stay in the L1 and L2 caches between the pass down the columns and the pass along the rows.
+ * The first pass runs one group ahead, since the second reads into the next group.
  */
 #include "image/window_simd.h"
 #include "metrics/vif/vif_dsp.h"
 #include "metrics/vif/vif_information_simd.h"
 
 enum {
-    TILE_COLUMNS = 384,
     ROWS = VIF_STRIP_ROWS,
     PHASES = 4,
     GROUP = PHASES * LANES,
-    TILE_GROUPS = TILE_COLUMNS / GROUP,
+    TILE_GROUPS = VIF_TILE_COLUMNS / GROUP,
     MARGIN_PAIRS = ROW_MARGIN / 2,
     INPUT_PAIRS = VIF_INPUT_ROWS / 2,
 };
@@ -53,13 +52,13 @@ typedef struct Cell {
     vu32 mean[PHASES], variance[PHASES];
 } Cell;
 
-typedef struct Tile {
+typedef struct Scratch {
     Staged reference_input[TILE_GROUPS + 1], rendition_input;
     Cell reference[ROWS * TILE_GROUPS], rendition[ROWS * TILE_GROUPS];
     int textured[ROWS * TILE_GROUPS]; /* the cells that have a textured position */
     unsigned textured_groups;         /* a bit for each group that has such a cell */
     Filtered pictures[];
-} Tile;
+} Scratch;
 
 /* Constants of one instance of the kernel. */
 typedef struct Shape {
@@ -71,10 +70,9 @@ typedef struct Span {
     int x, groups, columns, rows;
 } Span;
 
-static size_t scratch_size(int width, int picture_count)
+static size_t scratch_size(int picture_count)
 {
-    (void)width;
-    return sizeof(Tile) + picture_count * sizeof(Filtered);
+    return sizeof(Scratch) + picture_count * sizeof(Filtered);
 }
 
 /* ---- Vertical pass ---- */
@@ -190,38 +188,39 @@ ALWAYS_INLINE void carry(FilteredRow *rows, int count)
     }
 }
 
-/* Fills in a picture's Filtered for this tile. Its first group was the last of the tile before. */
-ALWAYS_INLINE void filter_vertical(Shape shape, Tile *tile, const VifStrip *strip, int p, Span span)
+/* Fills in a picture's Filtered for this tile. Its first group may be the previous tile's last. */
+ALWAYS_INLINE void filter_vertical(Shape shape, Scratch *scratch, const VifTile *tile, int p,
+                                   Span span)
 {
     const Window *window = &vif_windows[shape.scale];
-    Filtered *out = &tile->pictures[p];
+    Filtered *out = &scratch->pictures[p];
     /*
      * Only textured cells need the covariance. They read into the next group, and the next tile's
      * are not known yet.
      */
     const unsigned crossed =
-        p ? tile->textured_groups | tile->textured_groups << 1 | 1U << TILE_GROUPS : 0;
+        p ? scratch->textured_groups | scratch->textured_groups << 1 | 1U << TILE_GROUPS : 0;
 
-    if (span.x) {
+    if (tile->continues) {
         carry(out->mean, ROWS);
         carry(out->halved, ROWS / 2);
         carry(out->square.high, ROWS);
         carry(out->square.low, ROWS);
     }
-    if (span.x && p) {
+    if (tile->continues && p) {
         carry(out->cross.high, ROWS);
         carry(out->cross.low, ROWS);
     }
-    for (int g = span.x ? 1 : 0; g <= span.groups; g++) {
-        Staged *in = p ? &tile->rendition_input : &tile->reference_input[g];
+    for (int g = tile->continues; g <= span.groups; g++) {
+        Staged *in = p ? &scratch->rendition_input : &scratch->reference_input[g];
 
-        mean_vertical(window, out->mean, g, in, strip->pictures[p].rows,
+        mean_vertical(window, out->mean, g, in, tile->pictures[p].rows,
                       span.x + g * GROUP - ROW_MARGIN);
         if (shape.scale + 1 < VIF_SCALES)
             halve_vertical(window + 1, out->halved, g, in);
         product_vertical(shape, &out->square, g, in, in);
         if (crossed >> g & 1)
-            product_vertical(shape, &out->cross, g, &tile->reference_input[g], in);
+            product_vertical(shape, &out->cross, g, &scratch->reference_input[g], in);
     }
 }
 
@@ -321,7 +320,8 @@ ALWAYS_INLINE void prefetch_next_band(Shape shape, VifPrefetch next_band, int y,
  * Returns the number of textured cells. The list is built without a branch, which would often be
  * mispredicted.
  */
-ALWAYS_INLINE int reference_horizontal(Shape shape, Tile *tile, VifPrefetch next_band, Span span)
+ALWAYS_INLINE int reference_horizontal(Shape shape, Scratch *scratch, VifPrefetch next_band,
+                                       Span span)
 {
     const Window *window = &vif_windows[shape.scale];
     unsigned groups = 0;
@@ -329,60 +329,90 @@ ALWAYS_INLINE int reference_horizontal(Shape shape, Tile *tile, VifPrefetch next
 
     for (int y = 0; y < span.rows; y++) {
         for (int g = 0; g < span.groups; g++) {
-            const Cell cell = cell_horizontal(window, &tile->pictures[0], y, g, span);
+            const Cell cell = cell_horizontal(window, &scratch->pictures[0], y, g, span);
             const vu32 max_variance = v_max_i32(v_max_i32(cell.variance[0], cell.variance[1]),
                                                 v_max_i32(cell.variance[2], cell.variance[3]));
             const int has_texture = v_mask_bits(is_textured(max_variance)) != 0;
 
             prefetch_next_band(shape, next_band, y, span.x + g * GROUP);
-            store_cell(&tile->reference[y * TILE_GROUPS + g], &cell);
-            tile->textured[textured] = y * TILE_GROUPS + g;
+            store_cell(&scratch->reference[y * TILE_GROUPS + g], &cell);
+            scratch->textured[textured] = y * TILE_GROUPS + g;
             textured += has_texture;
             groups |= (unsigned)has_texture << g;
         }
     }
-    tile->textured_groups = groups;
+    scratch->textured_groups = groups;
     return textured;
 }
 
-/* Returns the sum of the variances at flat positions. */
-ALWAYS_INLINE uint64_t rendition_horizontal(Shape shape, Tile *tile, const Filtered *in,
-                                            VifPrefetch next_band, Span span)
+/* A tile's variances can overflow a lane, but their high words cannot. */
+typedef struct FlatSum {
+    vu32 wrapped, high;
+} FlatSum;
+
+/* Clamps a cell's variances to zero, and adds those at the reference's flat positions. */
+ALWAYS_INLINE void add_flat(FlatSum *sum, Cell *cell, const Cell *reference)
 {
-    const Window *window = &vif_windows[shape.scale];
-    /* A tile's variances can overflow a lane, but their high words cannot. */
-    vu32 wrapped = { 0 }, high = { 0 };
+    vu32 flat[PHASES];
+
+    UNROLL
+    for (int p = 0; p < PHASES; p++) {
+        cell->variance[p] = v_max_i32(cell->variance[p], v_splat(0));
+        flat[p] = v_select(is_textured(reference->variance[p]), v_splat(0), cell->variance[p]);
+    }
+    UNROLL
+    for (int p = 0; p < PHASES; p += 2) {
+        sum->wrapped += flat[p] + flat[p + 1];
+        sum->high += (flat[p] + flat[p + 1]) >> 16;
+    }
+}
+
+ALWAYS_INLINE uint64_t flat_total(FlatSum sum)
+{
+    return (v_sum_u32(sum.high) << 16) + v_sum_u32(sum.wrapped - (sum.high << 16));
+}
+
+static uint64_t reference_flat_variance(const Scratch *scratch, Span span)
+{
+    FlatSum sum = { { 0 }, { 0 } };
 
     for (int y = 0; y < span.rows; y++) {
         for (int g = 0; g < span.groups; g++) {
-            const Cell *reference = &tile->reference[y * TILE_GROUPS + g];
-            Cell cell = cell_horizontal(window, in, y, g, span);
-            vu32 flat[PHASES];
-            UNROLL
-            for (int p = 0; p < PHASES; p++) {
-                cell.variance[p] = v_max_i32(cell.variance[p], v_splat(0));
-                flat[p] =
-                    v_select(is_textured(reference->variance[p]), v_splat(0), cell.variance[p]);
-            }
-            UNROLL
-            for (int p = 0; p < PHASES; p += 2) {
-                wrapped += flat[p] + flat[p + 1];
-                high += (flat[p] + flat[p + 1]) >> 16;
-            }
-            prefetch_next_band(shape, next_band, y, span.x + g * GROUP);
-            store_cell(&tile->rendition[y * TILE_GROUPS + g], &cell);
+            Cell cell = scratch->reference[y * TILE_GROUPS + g];
+            add_flat(&sum, &cell, &cell);
         }
     }
-    return (v_sum_u32(high) << 16) + v_sum_u32(wrapped - (high << 16));
+    return flat_total(sum);
+}
+
+/* Returns the sum of the variances at flat positions. */
+ALWAYS_INLINE uint64_t rendition_horizontal(Shape shape, Scratch *scratch, const Filtered *in,
+                                            VifPrefetch next_band, Span span)
+{
+    const Window *window = &vif_windows[shape.scale];
+    FlatSum sum = { { 0 }, { 0 } };
+
+    for (int y = 0; y < span.rows; y++) {
+        for (int g = 0; g < span.groups; g++) {
+            Cell cell = cell_horizontal(window, in, y, g, span);
+
+            add_flat(&sum, &cell, &scratch->reference[y * TILE_GROUPS + g]);
+            prefetch_next_band(shape, next_band, y, span.x + g * GROUP);
+            store_cell(&scratch->rendition[y * TILE_GROUPS + g], &cell);
+        }
+    }
+    return flat_total(sum);
 }
 
 /* ---- Lists of the textured positions ---- */
 
-/* Returns the list's new length. */
-ALWAYS_INLINE int list_reference(const Tile *tile, int cells, int32_t *list, int count)
+/* Returns the list's length. */
+static int list_reference(const Scratch *scratch, int cells, int32_t *list)
 {
+    int count = 0;
+
     for (int i = 0; i < cells; i++) {
-        const Cell *cell = &tile->reference[tile->textured[i]];
+        const Cell *cell = &scratch->reference[scratch->textured[i]];
         UNROLL
         for (int p = 0; p < PHASES; p++) {
             const vmask textured = is_textured(cell->variance[p]);
@@ -393,14 +423,14 @@ ALWAYS_INLINE int list_reference(const Tile *tile, int cells, int32_t *list, int
     return count;
 }
 
-static void list_positions(const Tile *tile, int cells, int width, Span span, int32_t *list)
+static void list_positions(const Scratch *scratch, int cells, int32_t *list)
 {
     for (int i = 0; i < cells; i++) {
-        const int index = tile->textured[i];
-        const int first = index / TILE_GROUPS * width + span.x + index % TILE_GROUPS * GROUP;
+        const int index = scratch->textured[i];
+        const int first = index * GROUP;
 
         for (int p = 0; p < PHASES; p++) {
-            const vmask textured = is_textured(tile->reference[index].variance[p]);
+            const vmask textured = is_textured(scratch->reference[index].variance[p]);
             v_store(list, v_compress(textured, v_lane_index() * PHASES + (first + p)));
             list += v_mask_count(textured);
         }
@@ -408,12 +438,12 @@ static void list_positions(const Tile *tile, int cells, int width, Span span, in
 }
 
 /* Only textured cells need the covariance, so its pass along the rows is done here. */
-ALWAYS_INLINE void list_rendition(const Window *window, const Tile *tile, const Filtered *in,
+ALWAYS_INLINE void list_rendition(const Window *window, const Scratch *scratch, const Filtered *in,
                                   int cells, int32_t *variances, int32_t *covariances)
 {
     for (int i = 0, count = 0; i < cells; i++) {
-        const unsigned index = tile->textured[i];
-        const Cell *reference = &tile->reference[index], *rendition = &tile->rendition[index];
+        const unsigned index = scratch->textured[i];
+        const Cell *reference = &scratch->reference[index], *rendition = &scratch->rendition[index];
         vu32 covariance[PHASES];
 
         product_horizontal(window, &in->cross, (int)(index / TILE_GROUPS),
@@ -429,48 +459,49 @@ ALWAYS_INLINE void list_rendition(const Window *window, const Tile *tile, const 
     }
 }
 
-ALWAYS_INLINE int moments_of_shape(Shape shape, const VifStrip *strip)
+static Span span_of(const VifTile *tile)
+{
+    return (Span){ tile->x, (tile->width + GROUP - 1) / GROUP, tile->width, tile->height };
+}
+
+ALWAYS_INLINE int moments_of_shape(Shape shape, const VifTile *tile)
 {
     const Window *window = &vif_windows[shape.scale];
-    Tile *tile = strip->scratch;
-    int count = 0;
+    const Span span = span_of(tile);
+    Scratch *scratch = tile->scratch;
+    uint64_t rest = tile->renditions;
+    int cells = 0, count = 0;
 
-    for (int p = 0; p < strip->picture_count; p++)
-        strip->pictures[p].flat_variance = 0;
+    for (int p = 0;; p = 1 + __builtin_ctzll(rest), rest &= rest - 1) {
+        VifPicture *picture = &tile->pictures[p];
+        const Filtered *filtered = &scratch->pictures[p];
 
-    for (int x = 0; x < strip->width; x += TILE_GROUPS * GROUP) {
-        const int columns = MIN(strip->width - x, TILE_GROUPS * GROUP);
-        const Span span = { x, (columns + GROUP - 1) / GROUP, columns, strip->height };
-        const int listed = count;
-        int cells = 0;
-
-        for (int p = 0; p < strip->picture_count; p++) {
-            VifPicture *picture = &strip->pictures[p];
-            const Filtered *filtered = &tile->pictures[p];
-
-            filter_vertical(shape, tile, strip, p, span);
-            if (shape.scale + 1 < VIF_SCALES)
-                halve_horizontal(window + 1, filtered->halved, picture, span);
-            if (p == 0) {
-                cells = reference_horizontal(shape, tile, picture->next_band, span);
-                count = list_reference(tile, cells, picture->variance, count);
-                if (strip->positions)
-                    list_positions(tile, cells, strip->width, span, strip->positions + listed);
-            } else {
-                picture->flat_variance +=
-                    rendition_horizontal(shape, tile, filtered, picture->next_band, span);
-                list_rendition(window, tile, filtered, cells, picture->variance + listed,
-                               picture->covariance + listed);
-            }
+        filter_vertical(shape, scratch, tile, p, span);
+        if (shape.scale + 1 < VIF_SCALES)
+            halve_horizontal(window + 1, filtered->halved, picture, span);
+        if (p == 0) {
+            cells = reference_horizontal(shape, scratch, picture->next_band, span);
+            count = list_reference(scratch, cells, picture->variance);
+        } else {
+            picture->flat_variance =
+                rendition_horizontal(shape, scratch, filtered, picture->next_band, span);
+            list_rendition(window, scratch, filtered, cells, picture->variance,
+                           picture->covariance);
         }
+        if (!rest)
+            break;
     }
+    if (tile->positions)
+        list_positions(scratch, cells, tile->positions);
+    if (tile->needs_flat_reference)
+        tile->pictures->flat_variance = reference_flat_variance(scratch, span);
     return count;
 }
 
 #define DEFINE_MOMENTS(name, scale, is_8bit)                                                       \
-    static int name(const VifStrip *strip)                                                         \
+    static int name(const VifTile *tile)                                                           \
     {                                                                                              \
-        return moments_of_shape((Shape){ scale, is_8bit }, strip);                                 \
+        return moments_of_shape((Shape){ scale, is_8bit }, tile);                                  \
     }
 
 DEFINE_MOMENTS(moments_8bit, 0, 1)
@@ -479,13 +510,38 @@ DEFINE_MOMENTS(moments_1, 1, 0)
 DEFINE_MOMENTS(moments_2, 2, 0)
 DEFINE_MOMENTS(moments_3, 3, 0)
 
-static int moments(const VifStrip *strip)
+static int moments(const VifTile *tile)
 {
-    static int (*const by_scale[VIF_SCALES])(const VifStrip *) = { moments_0, moments_1, moments_2,
-                                                                   moments_3 };
-    return strip->is_8bit && strip->scale == 0 ? moments_8bit(strip)
-                                               : by_scale[strip->scale](strip);
+    static int (*const by_scale[VIF_SCALES])(const VifTile *) = { moments_0, moments_1, moments_2,
+                                                                  moments_3 };
+    return tile->is_8bit && tile->scale == 0 ? moments_8bit(tile) : by_scale[tile->scale](tile);
 }
 
-const VifDsp SIMD_NAME(fovea_vif_dsp) = { scratch_size, moments, reference_info, distorted_info,
-                                          lost_info };
+ALWAYS_INLINE void halve_with(const Window *window, const VifPicture *picture, Span span)
+{
+    FilteredRow filtered[ROWS / 2];
+
+    for (int g = 0; g <= span.groups; g++) {
+        Staged in;
+
+        UNROLL
+        for (int h = 0; h < 2; h++)
+            FOR_WINDOW_PAIRS (i, window, ROWS / 2)
+                stage(&in, MARGIN_PAIRS + i, h, picture->rows, span.x + g * GROUP - ROW_MARGIN);
+        halve_vertical(window, filtered, g, &in);
+    }
+    halve_horizontal(window, filtered, picture, span);
+}
+
+static void halve(const VifTile *tile, const VifPicture *picture)
+{
+    if (tile->scale == 0)
+        halve_with(&vif_windows[1], picture, span_of(tile));
+    else if (tile->scale == 1)
+        halve_with(&vif_windows[2], picture, span_of(tile));
+    else
+        halve_with(&vif_windows[3], picture, span_of(tile));
+}
+
+const VifDsp SIMD_NAME(fovea_vif_dsp) = { scratch_size,   moments,        halve,
+                                          reference_info, distorted_info, lost_info };
