@@ -5,7 +5,8 @@ fovea_objects = $(patsubst %,fovea/$(1)/%.o,$(2))
 FOVEA_COMMON  = $(call fovea_objects,common,formats report)
 FOVEA_PAIRING = $(call fovea_objects,common,converter deinterlacer pairing pairing_callbacks upstream_scale)
 FOVEA_SCORING = $(call fovea_objects,quality,quality_checks quality_convert quality_engine quality_format \
-                    quality_logs quality_outputs quality_run quality_setup quality_summary regions rolling_mean) \
+                    quality_logs quality_outputs quality_run quality_setup quality_summary regions rolling_mean \
+                    upscaler) \
                 $(FOVEA_PAIRING) $(FOVEA_COMMON)
 FOVEA_DEPTH   = $(call fovea_objects,depth,depth_frames depth_results) $(FOVEA_COMMON)
 

@@ -8,6 +8,7 @@
 #include "../common/upstream_scale.h"
 #include "regions.h"
 #include "rolling_mean.h"
+#include "upscaler.h"
 
 /* The format in which a rendition is compared with the reference. memcmp() can compare two. */
 typedef struct ScoringFormat {
@@ -28,6 +29,8 @@ typedef struct InputPicture {
     FoveaPicture picture;  /* for the metrics that compare code values */
     FoveaPicture original; /* only scaled, for the colour metrics, which go by its tags */
     Converter converter, original_converter;
+    Upscaler upscaler;
+    const FoveaScaler *scaler; /* set if `picture` is left for libfovea to scale */
 } InputPicture;
 
 typedef struct Rendition Rendition;
@@ -213,6 +216,9 @@ int ff_quality_engine_open(AVFilterContext *ctx, Engine *engine);
 /* Maps a frame to a picture, and holds a reference to it until the next push has been scored. */
 int ff_quality_engine_map(QualityContext *s, Engine *engine, int input, const AVFrame *frame,
                           FoveaPicture *picture);
+
+/* Holds a reference to any buffer in the same way. */
+int ff_quality_engine_hold(Engine *engine, const AVBufferRef *buffer);
 
 /* The first push opens the logs, so an error before it leaves existing log files untouched. */
 int ff_quality_engine_push(AVFilterContext *ctx, Engine *engine, const FoveaQualityFrame *frame);

@@ -188,6 +188,16 @@ end:
     return ret;
 }
 
+/* Points a picture at the frame's own pixels. */
+static int map_area(const Conversion *c, FoveaPicture *picture)
+{
+    const int ret = ff_quality_engine_map(c->ctx->priv, c->engine, c->input, c->frame, picture);
+
+    if (ret >= 0 && is_cropped(c))
+        fovea_picture_crop(picture, &c->area);
+    return ret;
+}
+
 static int make_picture(const Conversion *c, Converter *converter, const FrameFormat *to,
                         FoveaPicture *picture)
 {
@@ -195,13 +205,8 @@ static int make_picture(const Conversion *c, Converter *converter, const FrameFo
     const AVFrame *frame = c->frame;
     int ret;
 
-    if (!memcmp(&c->from, to, sizeof(*to))) {
-        if ((ret = ff_quality_engine_map(s, c->engine, c->input, frame, picture)) < 0)
-            return ret;
-        if (is_cropped(c))
-            fovea_picture_crop(picture, &c->area);
-        return 0;
-    }
+    if (!memcmp(&c->from, to, sizeof(*to)))
+        return map_area(c, picture);
     if ((ret = ff_fovea_mapper_download(&s->base.mapper, c->input, &frame)) < 0)
         return ret;
     if ((ret = convert_area(c, converter, frame, to)) < 0) {
@@ -283,6 +288,30 @@ static void leave_scaling_to_device(Conversion *c)
     c->from = to;
 }
 
+/* Like make_picture(), but leaves the scaling of a rendition to libfovea's threads if they can. */
+static int make_main_picture(const Conversion *c, const FrameFormat *to, InputPicture *out)
+{
+    const QualityContext *s = c->ctx->priv;
+    const FoveaQualityInfo *info = fovea_quality_info(c->engine->quality);
+    int ret;
+
+    out->scaler = NULL;
+    /* libswscale scales an interlaced frame's fields separately. */
+    if (c->is_reference || info->device || c->frame->flags & AV_FRAME_FLAG_INTERLACED ||
+        avfilter_fovea_depth(to->format) != info->depth)
+        return make_picture(c, &out->converter, to, &out->picture);
+    if ((ret = ff_fovea_upscaler_update(&out->upscaler, c->frame, &c->from, to, s->scaler)) < 0)
+        return ret;
+    if (!out->upscaler.scaler)
+        return make_picture(c, &out->converter, to, &out->picture);
+
+    if ((ret = map_area(c, &out->picture)) < 0)
+        return ret;
+    diagnose_conversion(c, to);
+    out->scaler = (const FoveaScaler *)out->upscaler.scaler->data;
+    return ff_quality_engine_hold(c->engine, out->upscaler.scaler);
+}
+
 static int make_pictures(const Conversion *c, InputPicture *out)
 {
     const FrameFormat color = color_target(c);
@@ -291,7 +320,7 @@ static int make_pictures(const Conversion *c, InputPicture *out)
         c->reads & FOVEA_READS_COLOR && memcmp(&color, &yuv, sizeof(yuv)) != 0;
     int ret;
 
-    if ((ret = make_picture(c, &out->converter, &yuv, &out->picture)) < 0)
+    if ((ret = make_main_picture(c, &yuv, out)) < 0)
         return ret;
     if (needs_original) {
         if ((ret = make_picture(c, &out->original_converter, &color, &out->original)) < 0)
@@ -300,7 +329,7 @@ static int make_pictures(const Conversion *c, InputPicture *out)
     }
     if (c->reads & FOVEA_READS_COLOR)
         set_color_tags(c, needs_original ? &out->original.color : &out->picture.color);
-    if (c->reads & READS_YUV && out->picture.depth < c->scoring->depth)
+    if (c->reads & READS_YUV && !out->scaler && out->picture.depth < c->scoring->depth)
         DIAGNOSE_INPUT(c, FOVEA_DIAGNOSTIC_DEPTH_RAISED, c->role, out->picture.depth,
                        c->scoring->depth);
     return 0;
@@ -353,4 +382,5 @@ void ff_quality_picture_uninit(InputPicture *picture)
 {
     avfilter_fovea_converter_uninit(&picture->converter);
     avfilter_fovea_converter_uninit(&picture->original_converter);
+    ff_fovea_upscaler_uninit(&picture->upscaler);
 }

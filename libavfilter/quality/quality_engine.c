@@ -69,20 +69,31 @@ int ff_quality_engine_open(AVFilterContext *ctx, Engine *engine)
     return ff_fovea_error(status);
 }
 
+/* Takes ownership of the frame, which is NULL if it could not be allocated. */
+static int hold_frame(Engine *engine, AVFrame *frame)
+{
+    const int ret = frame ? av_fifo_write(engine->held_frames, &frame, 1) : AVERROR(ENOMEM);
+
+    if (ret < 0)
+        av_frame_free(&frame);
+    return ret;
+}
+
 int ff_quality_engine_map(QualityContext *s, Engine *engine, int input, const AVFrame *frame,
                           FoveaPicture *picture)
 {
-    int ret = ff_fovea_mapper_map(&s->base.mapper, input, &frame, picture);
+    const int ret = ff_fovea_mapper_map(&s->base.mapper, input, &frame, picture);
 
-    if (ret < 0)
-        return ret;
-    AVFrame *held = av_frame_clone(frame);
+    return ret < 0 ? ret : hold_frame(engine, av_frame_clone(frame));
+}
 
-    if (!held)
-        return AVERROR(ENOMEM);
-    if ((ret = av_fifo_write(engine->held_frames, &held, 1)) < 0)
-        av_frame_free(&held);
-    return ret;
+int ff_quality_engine_hold(Engine *engine, const AVBufferRef *buffer)
+{
+    AVFrame *holder = av_frame_alloc();
+
+    if (holder && !(holder->opaque_ref = av_buffer_ref(buffer)))
+        av_frame_free(&holder);
+    return hold_frame(engine, holder);
 }
 
 /* Frees the frames of the oldest push. */

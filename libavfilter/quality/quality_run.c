@@ -33,11 +33,13 @@ static int push_frames(AVFilterContext *ctx, Engine *engine, const FoveaPairingS
 {
     QualityContext *s = ctx->priv;
     const FoveaPicture *distorted[FOVEA_MAX_RENDITIONS] = { NULL };
+    const FoveaScaler *scalers[FOVEA_MAX_RENDITIONS] = { NULL };
     /* libvmaf numbers the pairs, not the reference frames. */
     const int64_t number = s->like_libvmaf ? engine->next_number : step->number;
     const FoveaQualityFrame frame = { FOVEA_QUALITY_FRAME_INIT,
                                       .reference = &engine->reference.picture,
                                       .distorted = distorted,
+                                      .scalers = scalers,
                                       .time = step->time,
                                       .skipped = number - engine->next_number,
                                       .is_unscored = s->is_disabled || !step->is_in_range };
@@ -61,6 +63,7 @@ static int push_frames(AVFilterContext *ctx, Engine *engine, const FoveaPairingS
             return ret;
         /* An unscored frame's pixels are not read, so the reference can stand in for it. */
         distorted[i] = is_scored ? &r->distorted.picture : frame.reference;
+        scalers[i] = is_scored ? r->distorted.scaler : NULL;
     }
     return ff_quality_engine_push(ctx, engine, &frame);
 }

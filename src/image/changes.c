@@ -7,8 +7,12 @@
 enum {
     MIN_LOG2_BLOCK_WIDTH = 6,
     LOG2_MAX_BLOCKS = 6, /* in a row: the bits of a mask */
-    BLOCK_HEIGHT = 1 << CHANGE_LOG2_BLOCK_HEIGHT,
 };
+
+/* The samples or rows of a stored plane that one block is made of. */
+typedef struct Range {
+    int begin, end;
+} Range;
 
 void fovea_changes_init(Changes *changes, Arena *arena, int width, int height, int picture_count)
 {
@@ -35,9 +39,26 @@ static int is_same_buffer(const Plane *a, const Plane *b)
     return a->data == b->data && a->stride == b->stride;
 }
 
-/* Returns a mask of the `candidates` that differ in one row. Adjacent ones are compared together.
- */
-static uint64_t compare_row(const char *a, const char *b, size_t size, size_t block_size,
+/* `axis` is NULL for a plane that is not scaled. */
+static Range range_of(int block, int log2_block_size, int size, const ScalerAxis *axis)
+{
+    Range range = { block << log2_block_size, MIN((block + 1) << log2_block_size, size) };
+
+    if (axis)
+        scaler_inputs(axis, &range.begin, &range.end);
+    return range;
+}
+
+static int differs(const Plane *a, const Plane *b, int y, int begin, int end)
+{
+    const size_t bytes = sample_bytes(a->depth);
+
+    return memcmp(plane_row(a, y) + begin * bytes, plane_row(b, y) + begin * bytes,
+                  (end - begin) * bytes) != 0;
+}
+
+/* Returns a mask of the `candidates` that differ in row y. Adjacent ones are compared together. */
+static uint64_t compare_row(const Plane *a, const Plane *b, int y, const Range *columns,
                             uint64_t candidates)
 {
     uint64_t differing = 0;
@@ -45,53 +66,56 @@ static uint64_t compare_row(const char *a, const char *b, size_t size, size_t bl
     while (candidates) {
         const uint64_t run = candidates & ~(candidates + (candidates & -candidates));
         const int first = __builtin_ctzll(run), last = floor_log2(run);
-        const size_t begin = first * block_size, end = MIN((last + 1) * block_size, size);
 
         candidates ^= run;
-        if (!memcmp(a + begin, b + begin, end - begin))
+        if (!differs(a, b, y, columns[first].begin, columns[last].end))
             continue;
-        for (size_t at = begin, i = first; at < end; at += block_size, i++)
-            differing |= (uint64_t)(memcmp(a + at, b + at, MIN(block_size, end - at)) != 0) << i;
+        for (int i = first; i <= last; i++)
+            differing |= (uint64_t)differs(a, b, y, columns[i].begin, columns[i].end) << i;
     }
     return differing;
 }
 
 /* Adds the blocks that differ to those in `blocks`. */
-static void compare_luma(const Changes *changes, uint64_t *blocks, const Plane *a, const Plane *b)
+static void compare_luma(const Changes *changes, uint64_t *blocks, const Plane *a, const Plane *b,
+                         const FoveaScaler *scaler)
 {
-    const uint64_t all = change_columns(changes, 0, a->width);
-    const size_t block_size = (size_t)sample_bytes(a->depth) << changes->log2_block_width;
+    const uint64_t all = change_columns(changes, 0, changes->width);
+    Range columns[1 << LOG2_MAX_BLOCKS] = { { 0, 0 } };
 
+    for (int i = 0; i <= floor_log2(all); i++)
+        columns[i] = range_of(i, changes->log2_block_width, changes->width,
+                              scaler ? scaler->horizontal : NULL);
     for (int i = 0; i < changes->block_rows; i++) {
-        const int end = MIN((i + 1) * BLOCK_HEIGHT, a->height);
+        const Range rows = range_of(i, CHANGE_LOG2_BLOCK_HEIGHT, changes->height,
+                                    scaler ? scaler->vertical : NULL);
 
-        for (int y = i * BLOCK_HEIGHT; y < end && all & ~blocks[i]; y++)
-            blocks[i] |= compare_row(plane_row(a, y), plane_row(b, y), plane_row_bytes(a),
-                                     block_size, all & ~blocks[i]);
+        for (int y = rows.begin; y < rows.end && all & ~blocks[i]; y++)
+            blocks[i] |= compare_row(a, b, y, columns, all & ~blocks[i]);
         if (!(all & ~blocks[i]))
             blocks[i] = UINT64_MAX; /* ends changes_in_rows() early */
     }
 }
 
-int fovea_changes_find(Changes *changes, const FoveaPicture *pictures, const FoveaPicture *previous,
-                       int count)
+int fovea_changes_find(Changes *changes, FramePictures frame, FramePictures previous, int count)
 {
     const size_t size = changes->block_rows * sizeof(*changes->blocks);
     int has_changed = 0;
 
     memset(changes->blocks, 0xff, changes->picture_count * size);
     for (int p = 0; p < count; p++) {
-        const Plane a = picture_plane(&pictures[p], 0), b = picture_plane(&previous[p], 0);
+        const Plane a = picture_plane(&frame.pictures[p], 0);
+        const Plane b = picture_plane(&previous.pictures[p], 0);
         uint64_t *blocks = changes->blocks + (ptrdiff_t)p * changes->block_rows;
 
-        if (!is_stored_alike(&a, &b))
+        if (!is_stored_alike(&a, &b) || frame.scalers[p] != previous.scalers[p])
             continue;
         if (p)
             memcpy(blocks, changes->blocks, size);
         else
             memset(blocks, 0, size);
         if (!is_same_buffer(&a, &b))
-            compare_luma(changes, blocks, &a, &b);
+            compare_luma(changes, blocks, &a, &b, frame.scalers[p]);
     }
     for (int p = 0; p < changes->picture_count; p++)
         has_changed |= changes_in_rows(changes, p, 0, changes->height) != 0;

@@ -6,7 +6,7 @@
 #include <fovea/quality.h>
 
 #include "base/arena.h"
-#include "image/plane.h"
+#include "image/scaler.h"
 
 enum {
     CHANGE_LOG2_BLOCK_HEIGHT = 4
@@ -30,8 +30,7 @@ void fovea_changes_init(Changes *changes, Arena *arena, int width, int height, i
  * Compares the first `count` pictures with those of the previous frame. The others count as wholly
  * changed. Returns whether any block has changed.
  */
-int fovea_changes_find(Changes *changes, const FoveaPicture *pictures, const FoveaPicture *previous,
-                       int count);
+int fovea_changes_find(Changes *changes, FramePictures frame, FramePictures previous, int count);
 
 /* Whether two pictures agree in all else that metrics with these FoveaReads depend on. */
 int fovea_same_apart_from_luma(const FoveaPicture *a, const FoveaPicture *b, int reads);

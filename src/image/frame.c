@@ -22,6 +22,11 @@ void fovea_reader_init(FrameReader *reader, Arena *arena, const FoveaQualityPara
 
     reader->dsp = DSP_FOR_LEVEL(fovea_rows_dsp, params->cpu);
     reader->picture_count = count;
+    reader->depth = params->depth;
+    reader->rows.views = reader->views = ARENA_NEW(arena, PictureView, count);
+    reader->scalers = fovea_arena_alloc(arena, params->renditions, sizeof(*reader->scalers));
+    for (int i = 0; i < PLANES * params->renditions && !arena->failed; i++)
+        fovea_row_scaler_init(&reader->scalers[i / PLANES][i % PLANES], arena, width, params->cpu);
     reader->tasks = ARENA_NEW(arena, ReadTask, 2 * PLANES * count + FRAME_MAX_EARLIER);
     if (rings & FOVEA_READS_LUMA)
         reader->rows.planes[0] = new_rings(arena, count, width, height);
@@ -37,49 +42,70 @@ void fovea_reader_init(FrameReader *reader, Arena *arena, const FoveaQualityPara
         fovea_ring_init(&reader->earlier[i], arena, width, height);
 }
 
-static const RowRing *add_task(FrameReader *reader, const RowRing *ring,
-                               const FoveaPicture *picture, int plane)
+void fovea_reader_set_pictures(FrameReader *reader, FramePictures frame)
 {
-    reader->tasks[reader->task_count++] = (ReadTask){ picture_plane(picture, plane), ring };
+    for (int p = 0; p < reader->picture_count; p++) {
+        const FoveaPicture *picture = &frame.pictures[p];
+        const FoveaScaler *scaler = frame.scalers[p];
+        /* The layout has been checked only if more than luma is read. */
+        const int has_planes = is_valid_layout(picture->layout, picture->log2_chroma_width,
+                                               picture->log2_chroma_height);
+        PictureView *view = &reader->views[p];
+
+        view->picture = *picture;
+        for (int i = 0; i < (has_planes ? plane_count(picture) : 1); i++)
+            view->planes[i] = scaler ? fovea_row_scaler_start(&reader->scalers[p - 1][i], scaler,
+                                                              picture, i, reader->depth)
+                                     : picture_plane(picture, i);
+        view->picture.width = view->planes->width;
+        view->picture.height = view->planes->height;
+        view->picture.depth = view->planes->depth;
+    }
+}
+
+static const RowRing *add_task(FrameReader *reader, const RowRing *ring, Plane plane)
+{
+    reader->tasks[reader->task_count++] = (ReadTask){ plane, ring };
     return ring;
 }
 
-static void start_color(FrameReader *reader, const FoveaPicture *given, int index)
+static void start_color(FrameReader *reader, int index)
 {
+    const PictureView *view = &reader->views[index];
+    const FoveaPicture *original = view->picture.original;
     ColorRows *color = &reader->colors[index];
 
-    color->picture = given->original ? given->original : given;
+    color->picture = original ? original : &view->picture;
     for (int i = 0; i < plane_count(color->picture); i++) {
-        const Plane plane = picture_plane(color->picture, i);
+        const Plane plane = original ? picture_plane(original, i) : view->planes[i];
 
-        if (reader->rows.planes[i] && !given->original)
+        if (reader->rows.planes[i] && !original)
             color->planes[i] = reader->rows.planes[i][index];
         else
-            color->planes[i] =
-                *add_task(reader, &reader->color_rings[PLANES * index + i], color->picture, i);
+            color->planes[i] = *add_task(reader, &reader->color_rings[PLANES * index + i], plane);
         color->planes[i].width = plane.width;
         color->planes[i].height = plane.height;
     }
 }
 
-const FrameRows *fovea_reader_start(FrameReader *reader, const FoveaPicture *pictures,
-                                    const FoveaPicture *const *earlier, int references_only)
+const FrameRows *fovea_reader_start(FrameReader *reader, const FoveaPicture *const *earlier,
+                                    int references_only)
 {
     FrameRows *rows = &reader->rows;
 
-    rows->pictures = pictures;
     reader->task_count = 0;
     if (references_only)
-        add_task(reader, rows->planes[0], pictures, 0);
+        add_task(reader, rows->planes[0], reader->views->planes[0]);
     for (int p = 0; !references_only && p < reader->picture_count; p++) {
         for (int i = 0; i < PLANES; i++)
             if (rows->planes[i])
-                add_task(reader, &rows->planes[i][p], &pictures[p], i);
+                add_task(reader, &rows->planes[i][p], reader->views[p].planes[i]);
         if (reader->colors)
-            start_color(reader, &pictures[p], p);
+            start_color(reader, p);
     }
     for (int i = 0; i < FRAME_MAX_EARLIER; i++)
-        rows->earlier[i] = earlier[i] ? add_task(reader, &reader->earlier[i], earlier[i], 0) : NULL;
+        rows->earlier[i] =
+            earlier[i] ? add_task(reader, &reader->earlier[i], picture_plane(earlier[i], 0)) : NULL;
     return rows;
 }
 

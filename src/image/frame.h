@@ -10,6 +10,7 @@
 #include "image/changes.h"
 #include "image/map.h"
 #include "image/rows.h"
+#include "image/scaler.h"
 
 enum {
     FRAME_MAX_EARLIER = 2
@@ -23,7 +24,7 @@ typedef struct ColorRows {
 
 /* Each array has the reference, then each rendition. Only the requested rings exist. */
 typedef struct FrameRows {
-    const FoveaPicture *pictures;
+    const PictureView *views;
     const RowRing *planes[PLANES]; /* FOVEA_READS_LUMA, then the two of FOVEA_READS_CHROMA */
     const ColorRows *colors;       /* FOVEA_READS_COLOR */
     const RowRing *earlier[FRAME_MAX_EARLIER]; /* the luma of earlier references, or NULL */
@@ -34,7 +35,9 @@ typedef struct FrameRows {
 typedef struct FrameReader {
     FrameRows rows;
     const RowsDsp *dsp;
-    int picture_count;
+    int picture_count, depth;
+    PictureView *views;
+    RowScaler (*scalers)[PLANES]; /* for each rendition */
     RowRing earlier[FRAME_MAX_EARLIER];
     ColorRows *colors;
     RowRing *color_rings; /* for the planes of `colors` that `rows.planes` do not hold */
@@ -46,12 +49,15 @@ typedef struct FrameReader {
 void fovea_reader_init(FrameReader *reader, Arena *arena, const FoveaQualityParams *params,
                        int rings, int earlier_count);
 
+/* Sets `rows.views`. Their rows can then be read, with or without the ring buffers. */
+void fovea_reader_set_pictures(FrameReader *reader, FramePictures frame);
+
 /*
- * Starts a frame. `earlier` has the references 1 and 2 frames back, or NULL. With
+ * Starts reading those pictures. `earlier` has the references 1 and 2 frames back, or NULL. With
  * `references_only`, only the luma of those and of the current reference is read.
  */
-const FrameRows *fovea_reader_start(FrameReader *reader, const FoveaPicture *pictures,
-                                    const FoveaPicture *const *earlier, int references_only);
+const FrameRows *fovea_reader_start(FrameReader *reader, const FoveaPicture *const *earlier,
+                                    int references_only);
 
 /* Reads luma rows `begin` to `end`, and the corresponding chroma rows. */
 void fovea_reader_read(const FrameReader *reader, int begin, int end);

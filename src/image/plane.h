@@ -19,7 +19,14 @@ typedef struct Plane {
     int width, height;
     int log2_width, log2_height; /* of its subsampling */
     int depth, shift;
+    struct RowScaler *scaler; /* if set, it makes the rows, and there is no `data` */
 } Plane;
+
+/* A picture as the metrics see it: at the scoring size, even if it is stored smaller. */
+typedef struct PictureView {
+    FoveaPicture picture; /* for its format and tags */
+    Plane planes[PLANES];
+} PictureView;
 
 static inline int has_chroma(FoveaLayout layout)
 {

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "image/rows.h"
 
+#include "image/scaler.h"
+
 void fovea_ring_init(RowRing *ring, Arena *arena, int width, int height)
 {
     const int line = FOVEA_ALIGNMENT / sizeof(int16_t);
@@ -22,6 +24,10 @@ void fovea_row_mirror_margins(int16_t *row, int width)
 
 void fovea_row_read(int16_t *row, const RowsDsp *dsp, const Plane *plane, int y)
 {
+    if (plane->scaler) {
+        fovea_row_scaler_read(row, dsp, plane, y);
+        return;
+    }
     const void *source = plane_row(plane, y);
 
     if (plane->depth == 8 && plane->step == 1)

@@ -57,19 +57,16 @@ static void sum_chroma(SignatureSums *sums, int *cells, const SignatureContext *
 }
 
 void fovea_signature_compute(Signature *signature, const SignatureContext *s,
-                             const FoveaPicture *picture)
+                             const PictureView *view)
 {
-    const Plane luma = picture_plane(picture, picture->layout == FOVEA_LAYOUT_RGB);
+    const FoveaLayout layout = view->picture.layout;
     SignatureSums sums;
 
     sums.detail = sums.color = 0;
-    sum_luma(&sums, s, &luma);
-    for (int c = 1; has_chroma(picture->layout) && c < PLANES; c++) {
-        const Plane plane = picture_plane(picture, c);
-
-        sum_chroma(&sums, sums.chroma + (c - 1) * SIGNATURE_CHROMA_CELLS, s, &plane);
-    }
-    fovea_signature_from_sums(signature, s->dsp, &sums, picture);
+    sum_luma(&sums, s, &view->planes[layout == FOVEA_LAYOUT_RGB]);
+    for (int c = 1; has_chroma(layout) && c < PLANES; c++)
+        sum_chroma(&sums, sums.chroma + (c - 1) * SIGNATURE_CHROMA_CELLS, s, &view->planes[c]);
+    fovea_signature_from_sums(signature, s->dsp, &sums, &view->picture);
 }
 
 static void average_cells(int16_t *cells, const int *sums, int rows, int width)
@@ -145,12 +142,12 @@ int fovea_pictures_alike(const FoveaPicture *a, const FoveaPicture *b)
            first.width == second.width && first.height == second.height;
 }
 
-int fovea_pictures_equal(const SignatureContext *s, const FoveaPicture *a, const FoveaPicture *b)
+int fovea_pictures_equal(const SignatureContext *s, const PictureView *a, const PictureView *b)
 {
-    if (!fovea_pictures_alike(a, b))
+    if (!fovea_pictures_alike(&a->picture, &b->picture))
         return 0;
-    for (int i = 0; i < plane_count(a); i++) {
-        const Plane first = picture_plane(a, i), second = picture_plane(b, i);
+    for (int i = 0; i < plane_count(&a->picture); i++) {
+        const Plane first = a->planes[i], second = b->planes[i];
 
         for (int y = 0; y < first.height; y++) {
             fovea_row_read(s->rows[0], s->rows_dsp, &first, y);

@@ -30,7 +30,7 @@ void fovea_signature_context_init(SignatureContext *signature_context, int width
                                   Arena *arena);
 
 void fovea_signature_compute(Signature *signature, const SignatureContext *signature_context,
-                             const FoveaPicture *picture);
+                             const PictureView *view);
 
 /* The second half of fovea_signature_compute(), for a back end that computes the sums itself. */
 void fovea_signature_from_sums(Signature *signature, const SignatureDsp *dsp,
@@ -46,8 +46,8 @@ double fovea_banding_error(const int16_t cells[SIGNATURE_CELLS]);
 int fovea_pictures_alike(const FoveaPicture *a, const FoveaPicture *b);
 
 /* Returns whether all samples are equal. The pictures must have the same size. */
-int fovea_pictures_equal(const SignatureContext *signature_context, const FoveaPicture *a,
-                         const FoveaPicture *b);
+int fovea_pictures_equal(const SignatureContext *signature_context, const PictureView *a,
+                         const PictureView *b);
 
 /* The similarity of two signatures, independent of brightness and contrast. */
 typedef struct Similarity {

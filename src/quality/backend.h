@@ -18,7 +18,8 @@ enum {
 
 /* One frame in the queue. */
 typedef struct Job {
-    FoveaPicture *pictures; /* the reference, each rendition, then their originals */
+    FoveaPicture *pictures;      /* the reference, each rendition, then their originals */
+    const FoveaScaler **scalers; /* for the reference and each rendition; mostly NULL */
     Work work;
     int64_t number;
     uint64_t present; /* a bit for each rendition */
@@ -30,6 +31,11 @@ typedef struct Job {
     FrameCheck *checks;
     int64_t stage_ns[STAGE_COUNT];
 } Job;
+
+static inline FramePictures pictures_of(const Job *job)
+{
+    return (FramePictures){ job->pictures, job->scalers };
+}
 
 static inline uint64_t scored_renditions(const Job *job)
 {

@@ -58,13 +58,14 @@ static unsigned choose_metrics(const CpuBackend *cpu, Changes *changes, int64_t 
     const Plan *plan = cpu->plan;
     const Job *job = job_at(cpu->queue, number);
     const int count = comparable_pictures(cpu, number, changes->picture_count);
-    const FoveaPicture *previous = count ? job_at(cpu->queue, number - 1)->pictures : NULL;
-    const int luma_changed = fovea_changes_find(changes, job->pictures, previous, count);
+    const FramePictures previous = pictures_of(count ? job_at(cpu->queue, number - 1) : job);
+    const int luma_changed = fovea_changes_find(changes, pictures_of(job), previous, count);
     int has_changed = luma_changed;
     unsigned metrics = 0;
 
     for (int p = 0; p < count && !has_changed; p++)
-        has_changed = !fovea_same_apart_from_luma(&job->pictures[p], &previous[p], plan->reads);
+        has_changed =
+            !fovea_same_apart_from_luma(&job->pictures[p], &previous.pictures[p], plan->reads);
     for (int m = 0; m < plan->metric_count; m++) {
         const MetricSetup *setup = &plan->metrics[m].setup;
         const int is_affected = setup->tiles.count ? luma_changed : has_changed;
@@ -89,8 +90,7 @@ static void measure_metrics(const CpuBackend *cpu, Thread *thread, int64_t numbe
         references_only &= plan->metrics[m].setup.reach || !(measured->metrics >> m & 1);
     for (int i = 0; i < plan->reach && i < number; i++)
         earlier[i] = job_at(cpu->queue, number - 1 - i)->pictures;
-    const FrameRows *frame =
-        fovea_reader_start(&thread->reader, job->pictures, earlier, references_only);
+    const FrameRows *frame = fovea_reader_start(&thread->reader, earlier, references_only);
     thread->reader.rows.maps = job->maps;
     thread->reader.rows.changes = &thread->changes;
 
@@ -119,12 +119,13 @@ static void measure_frame(void *opaque, int thread_index, int64_t number)
     Thread *thread = &cpu->threads[thread_index];
     Job *job = job_at(cpu->queue, number);
 
+    fovea_reader_set_pictures(&thread->reader, pictures_of(job));
     if (job->work != WORK_NONE)
         measure_metrics(cpu, thread, number);
     if (job->checks) {
         Stopwatch watch = stopwatch_start(cpu->profile);
 
-        fovea_check_frame(job->checks, &thread->signature_context, job->pictures,
+        fovea_check_frame(job->checks, &thread->signature_context, thread->reader.rows.views,
                           scored_renditions(job));
         job->stage_ns[STAGE_CHECKS] += stopwatch_lap(&watch);
     }

@@ -43,15 +43,15 @@ struct Checker {
 };
 
 void fovea_check_frame(FrameCheck *checks, const SignatureContext *signature_context,
-                       const FoveaPicture *pictures, uint64_t wanted)
+                       const PictureView *views, uint64_t wanted)
 {
-    fovea_signature_compute(&checks->signature, signature_context, pictures);
+    fovea_signature_compute(&checks->signature, signature_context, views);
     for (int p = 1; wanted; p++, wanted >>= 1) {
         if (!(wanted & 1))
             continue;
-        fovea_signature_compute(&checks[p].signature, signature_context, &pictures[p]);
+        fovea_signature_compute(&checks[p].signature, signature_context, &views[p]);
         checks[p].is_identical = checks[p].signature.variance == checks->signature.variance &&
-                                 fovea_pictures_equal(signature_context, pictures, &pictures[p]);
+                                 fovea_pictures_equal(signature_context, views, &views[p]);
     }
 }
 

@@ -14,11 +14,11 @@ typedef struct FrameCheck {
 } FrameCheck;
 
 /*
- * `checks` and `pictures` hold the reference, then each rendition. `wanted` has a bit for each
+ * `checks` and `views` hold the reference, then each rendition. `wanted` has a bit for each
  * rendition.
  */
 void fovea_check_frame(FrameCheck *checks, const SignatureContext *signature_context,
-                       const FoveaPicture *pictures, uint64_t wanted);
+                       const PictureView *views, uint64_t wanted);
 
 typedef struct Checker Checker;
 

@@ -9,6 +9,7 @@
 typedef struct Importer {
     const FoveaQuality *quality;
     const char *role;
+    const FoveaScaler *scaler; /* of the picture being imported, or NULL */
 } Importer;
 
 #define FAIL_PICTURE(in, format, ...)                                                              \
@@ -22,7 +23,8 @@ static int import(const Importer *in, FoveaPicture *picture, const FoveaPicture 
 
     if (!IMPORT_STRUCT(FoveaPicture, picture, given, stride))
         return FAIL_PICTURE(in, "%s", " or its struct_size is missing");
-    if (!info->backend && (picture->width != info->width || picture->height != info->height))
+    if (!info->backend && !in->scaler &&
+        (picture->width != info->width || picture->height != info->height))
         return FAIL_PICTURE(in, " is %dx%d, not %dx%d", picture->width, picture->height,
                             info->width, info->height);
     if (picture->depth > max_depth)
@@ -63,7 +65,8 @@ static int check_color(const Importer *in, FoveaPicture *picture, FoveaPicture *
     int status = FOVEA_OK;
 
     if (picture->original) {
-        if ((status = import(in, original, picture->original, FOVEA_MAX_DEPTH)) < 0)
+        if ((status = import(&(Importer){ in->quality, in->role, NULL }, original,
+                             picture->original, FOVEA_MAX_DEPTH)) < 0)
             return status;
         picture->original = original;
         picture = original;
@@ -82,6 +85,28 @@ static int check_color(const Importer *in, FoveaPicture *picture, FoveaPicture *
     return FOVEA_OK;
 }
 
+static int check_scaler(const Importer *in, const FoveaPicture *picture)
+{
+    const FoveaQualityInfo *info = &in->quality->info;
+    const int status = check_planes(in, picture, PLANES);
+
+    if (status < 0)
+        return status;
+    if (info->backend || info->depth > FOVEA_MAX_SCALER_DEPTH || !has_chroma(picture->layout))
+        return FAIL_PICTURE(in, " has a scaler, which needs the CPU and YUV of up to %d bits",
+                            FOVEA_MAX_SCALER_DEPTH);
+    for (int i = 0; i < 2; i++) {
+        const Plane plane = picture_plane(picture, i);
+        const ScalerAxis *x = &in->scaler->horizontal[i], *y = &in->scaler->vertical[i];
+
+        if (x->input_size != plane.width || x->size != ceil_shift(info->width, plane.log2_width) ||
+            y->input_size != plane.height || y->size != ceil_shift(info->height, plane.log2_height))
+            return FAIL_PICTURE(in, "'s scaler is not for %dx%d to %dx%d, or not for its chroma",
+                                picture->width, picture->height, info->width, info->height);
+    }
+    return FOVEA_OK;
+}
+
 static int import_and_check(const Importer *in, FoveaPicture *picture, FoveaPicture *original,
                             const FoveaPicture *given)
 {
@@ -89,7 +114,7 @@ static int import_and_check(const Importer *in, FoveaPicture *picture, FoveaPict
     const int reads = quality->plan.reads;
     int status = import(in, picture, given, quality->info.depth);
 
-    if (status < 0)
+    if (status < 0 || (in->scaler && (status = check_scaler(in, picture)) < 0))
         return status;
     if (reads & (FOVEA_READS_LUMA | FOVEA_READS_CHROMA) && (status = check_yuv(in, picture)) < 0)
         return status;
@@ -100,15 +125,18 @@ static int import_and_check(const Importer *in, FoveaPicture *picture, FoveaPict
     return FOVEA_OK;
 }
 
-int fovea_import_pictures(FoveaPicture *pictures, const FoveaQualityFrame *frame,
+int fovea_import_pictures(FramePictures imported, const FoveaQualityFrame *frame,
                           const FoveaQuality *quality)
 {
     const int count = 1 + quality->info.renditions;
+    FoveaPicture *pictures = imported.pictures;
 
     for (int p = 0; p < count; p++) {
-        const Importer in = { quality, p ? "distorted" : "reference" };
         const FoveaPicture *given = p ? frame->distorted[p - 1] : frame->reference;
+        const Importer in = { quality, p ? "distorted" : "reference",
+                              p && given && frame->scalers ? frame->scalers[p - 1] : NULL };
 
+        imported.scalers[p] = in.scaler;
         /* The reference stands in for an absent rendition, which is never scored. */
         if (p && !given) {
             pictures[p] = pictures[0];

@@ -5,8 +5,8 @@
 
 #include "quality/context.h"
 
-/* Copies the structs to a job's `pictures`, and checks all that the plan will read. */
-int fovea_import_pictures(FoveaPicture *pictures, const FoveaQualityFrame *frame,
+/* Copies the structs to a job's, and checks all that the plan will read. */
+int fovea_import_pictures(FramePictures imported, const FoveaQualityFrame *frame,
                           const FoveaQuality *quality);
 
 #endif

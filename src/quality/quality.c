@@ -70,6 +70,7 @@ static int frames_in_flight(const FoveaQualityParams *p)
 static void init_job(Job *job, const FoveaQualityParams *params, const Plan *plan, Arena *arena)
 {
     job->pictures = ARENA_NEW(arena, FoveaPicture, 2 * (1 + params->renditions));
+    job->scalers = ARENA_NEW(arena, const FoveaScaler *, 1 + params->renditions);
     job->sums = ARENA_NEW(arena, char, plan->sums_size);
     if (params->with_checks)
         job->checks = ARENA_NEW(arena, FrameCheck, 1 + params->renditions);
@@ -250,7 +251,7 @@ int fovea_quality_push(FoveaQuality *q, const FoveaQualityFrame *given)
     if (queue_is_full(q))
         return FOVEA_AGAIN;
 
-    const int status = fovea_import_pictures(job->pictures, &frame, q);
+    const int status = fovea_import_pictures(pictures_of(job), &frame, q);
     if (status < 0)
         return status;
 

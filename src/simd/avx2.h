@@ -48,6 +48,11 @@ ALWAYS_INLINE vu32 v_even_words(vu32 a, vu32 b)
     return (vu32)_mm256_permute4x64_epi64(packed, 0xd8);
 }
 
+ALWAYS_INLINE vu32 v_pack_saturate_i16(vu32 a, vu32 b)
+{
+    return (vu32)_mm256_permute4x64_epi64(_mm256_packs_epi32((xint)a, (xint)b), 0xd8);
+}
+
 ALWAYS_INLINE vu32 v_low_halves(vu32 a, vu32 b)
 {
     return (vu32)_mm256_blend_epi16((xint)a, (xint)(b << 16), 0xaa);

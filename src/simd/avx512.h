@@ -58,6 +58,12 @@ ALWAYS_INLINE vu32 v_even_words(vu32 a, vu32 b)
     return (vu32)_mm512_permutex2var_epi16((xint)a, (xint)even, (xint)b);
 }
 
+ALWAYS_INLINE vu32 v_pack_saturate_i16(vu32 a, vu32 b)
+{
+    return (vu32)_mm512_permutexvar_epi64(_mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7),
+                                          _mm512_packs_epi32((xint)a, (xint)b));
+}
+
 /* Replaces the chosen bytes of `keep` by those of the other half of each lane of `a`. */
 ALWAYS_INLINE vu32 blend_swapped_halves(vu32 keep, __mmask64 bytes, vu32 a)
 {

@@ -52,6 +52,11 @@ ALWAYS_INLINE vu32 v_even_words(vu32 a, vu32 b)
     return (vu32)vuzp1q_u16((uint16x8_t)a, (uint16x8_t)b);
 }
 
+ALWAYS_INLINE vu32 v_pack_saturate_i16(vu32 a, vu32 b)
+{
+    return (vu32)vqmovn_high_s32(vqmovn_s32((int32x4_t)a), (int32x4_t)b);
+}
+
 ALWAYS_INLINE vu32 v_low_halves(vu32 a, vu32 b)
 {
     return (vu32)vtrn1q_u16((uint16x8_t)a, (uint16x8_t)b);

@@ -15,6 +15,7 @@
  *   v_low_halves(a, b)             each lane holds a's low half below b's low half
  *   v_high_halves(a, b)            the same for the high halves
  *   v_even_words                   every second word of a, then of b
+ *   v_pack_saturate_i16(a, b)      the signed lanes of a, then of b, clamped to words
  *   v_even_lanes, v_odd_lanes      every second lane of a, then of b
  *   v_max_16_words(out, a, b)      from memory to memory, whatever the vector width
  *   v_round_shift_i16(a, shift)    to nearest, with ties upward and no overflow

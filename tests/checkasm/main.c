@@ -91,6 +91,7 @@ int main(int argc, const char *argv[])
     };
     static const CheckasmTest tests[] = {
         { "rows", check_rows },
+        { "scaler", check_scaler },
         { "thumbnail", check_thumbnail },
         { "vif", check_vif },
         { "adm", check_adm },

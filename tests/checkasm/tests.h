@@ -52,6 +52,7 @@ void check_multiview(void);
 void check_psnr(void);
 void check_psnr_hvs(void);
 void check_rows(void);
+void check_scaler(void);
 void check_sgm(void);
 void check_signature(void);
 void check_speed(void);

@@ -178,6 +178,8 @@ static void changes_are_found_block_by_block(void **state)
 {
     FoveaPicture before[2], after[2];
     Arena arena = { .blocks = NULL };
+    const FoveaScaler *scalers[2] = { NULL };
+    const FramePictures earlier = { before, scalers }, later = { after, scalers };
     Changes changes;
 
     for (int p = 0; p < 2; p++) {
@@ -185,14 +187,14 @@ static void changes_are_found_block_by_block(void **state)
         after[p] = picture_new(200, 40, 8, VIDEO_GRAY);
     }
     fovea_changes_init(&changes, &arena, 200, 40, 2);
-    assert_false(fovea_changes_find(&changes, after, before, 2));
+    assert_false(fovea_changes_find(&changes, later, earlier, 2));
 
     ((uint8_t *)after[0].data[0])[15 * 200 + 64] = 1;
     ((uint8_t *)after[1].data[0])[39 * 200 + 199] = 1;
-    assert_true(fovea_changes_find(&changes, after, before, 2));
+    assert_true(fovea_changes_find(&changes, later, earlier, 2));
     assert_memory_equal(changes.blocks, ((uint64_t[]){ 2, 0, 0, 2, 0, 8 }), 6 * sizeof(uint64_t));
 
-    assert_true(fovea_changes_find(&changes, after, after, 1));
+    assert_true(fovea_changes_find(&changes, later, later, 1));
     assert_int_equal(changes_in_rows(&changes, 0, 0, 40), 0);
     assert_int_equal(changes_in_rows(&changes, 1, 16, 17), UINT64_MAX);
     for (int p = 0; p < 2; p++) {

@@ -18,6 +18,7 @@
 #include <fovea/quality.h>
 #include <fovea/report.h>
 #include <fovea/rows.h>
+#include <fovea/scaler.h>
 #include <fovea/stereo.h>
 
 #endif

@@ -22,6 +22,7 @@
 #include <fovea/diagnostics.h>
 #include <fovea/map.h>
 #include <fovea/picture.h>
+#include <fovea/scaler.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -131,6 +132,11 @@ typedef struct FoveaQualityFrame {
     void *opaque;    /* returned with the scores */
     int64_t skipped; /* frames omitted just before this one: numbered, but motion spans them */
     int is_unscored; /* the frame only feeds its neighbours' motion */
+    /*
+     * Optional, on the CPU: for each rendition NULL, or a scaler from its YUV picture to the
+     * context's size. A scaler must stay open until this frame's scores have been pulled.
+     */
+    const FoveaScaler *const *scalers;
 } FoveaQualityFrame;
 
 #define FOVEA_QUALITY_FRAME_INIT .struct_size = sizeof(FoveaQualityFrame)

@@ -261,7 +261,7 @@ static void measure_variant(const CambiWorker *w, int v, const FrameRows *frame,
     double reference[CAMBI_PREPROCESSINGS] = { NAN, NAN, NAN, NAN };
 
     for (int r = 0; r < w->setup->renditions; r++) {
-        const CambiAnalysis own = fovea_cambi_analysis(w->setup, v, &frame->pictures[1 + r]);
+        const CambiAnalysis own = fovea_cambi_analysis(w->setup, v, &frame->views[1 + r].picture);
         const int preprocessing = cambi_preprocessing(&own);
         CambiPlane plane =
             fovea_cambi_picture_add(stage->distorted[r], &own, &rings[1 + r], begin, end);

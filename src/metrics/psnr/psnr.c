@@ -81,13 +81,13 @@ static void *new_worker(const MetricSetup *setup, Arena *arena)
 static uint64_t band_error(const PsnrWorker *w, const FrameRows *frame, int picture, int plane,
                            int begin, int end)
 {
-    const Plane a = picture_plane(&frame->pictures[0], plane);
-    const Plane b = picture_plane(&frame->pictures[picture], plane);
+    const Plane a = frame->views[0].planes[plane];
+    const Plane b = frame->views[picture].planes[plane];
     const RowRing *rings = frame->planes[plane];
     const int width = scored_width(w->setup, plane);
     uint64_t sum = 0;
 
-    if (a.depth == 8 && b.depth == 8 && a.step == 1 && b.step == 1)
+    if (a.depth == 8 && b.depth == 8 && a.step == 1 && b.step == 1 && !b.scaler)
         return w->dsp->sse_8bit((const uint8_t *)plane_row(&a, begin), a.stride,
                                 (const uint8_t *)plane_row(&b, begin), b.stride, width, end - begin)
                << 16;

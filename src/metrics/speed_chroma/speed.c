@@ -210,8 +210,7 @@ static void add_band(const SpeedWorker *w, int variant, const FrameRows *frame, 
     if (begin == 0)
         plane->downscaler.done = 0;
     if (ring == &w->ring)
-        read_needed_rows(w, &plane->downscaler, picture_plane(&frame->pictures[p], 1 + c), begin,
-                         end);
+        read_needed_rows(w, &plane->downscaler, frame->views[p].planes[1 + c], begin, end);
     for (const float *row; (row = fovea_downscaler_next(&plane->downscaler, ring, begin, end));)
         fovea_speed_coarse_row(plane->samples + (plane->downscaler.done - 1) * x->size, row, x);
 }

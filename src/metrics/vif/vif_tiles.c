@@ -289,10 +289,12 @@ void fovea_vif_measure(void *worker, const FrameRows *frame, int begin, int end,
                                 (float)MAP_BITS / VIF_SCALES / SEVERE_BITS);
     }
     for (int p = 0; p <= w->setup->renditions; p++) {
-        const Plane luma = picture_plane(&frame->pictures[p], 0);
+        const Plane luma = frame->views[p].planes[0];
 
+        /* A scaled plane has no stride or step, and prefetching NULL would be slow. */
         w->pictures[p].next_band =
-            (VifPrefetch){ luma.data, end * luma.stride, luma.stride, sample_bytes(luma.depth) };
+            (VifPrefetch){ luma.scaler ? (const char *)w : luma.data, end * luma.stride,
+                           luma.stride, (ptrdiff_t)luma.step * sample_bytes(luma.depth) };
     }
     advance(w, frame->planes[0], 0, end);
 }

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * Makes a FoveaScaler that gives the same samples as a Converter, many times faster: libswscale's
+ * bit-exact vertical pass has no SIMD code. Its weights are private and vary between releases, so
+ * they are measured, by converting small pictures of impulses.
+ */
+#ifndef AVFILTER_FOVEA_QUALITY_UPSCALER_H
+#define AVFILTER_FOVEA_QUALITY_UPSCALER_H
+
+#include <fovea/scaler.h>
+
+#include "../api/converter.h"
+
+typedef struct Upscaler {
+    FrameFormat from, to;
+    enum AVChromaLocation chroma_location;
+    AVBufferRef *scaler; /* its data is the FoveaScaler. NULL if a Converter must do the work */
+} Upscaler;
+
+/* Sets `scaler` for a frame, which is treated as `from`. An Upscaler starts zeroed. */
+int ff_fovea_upscaler_update(Upscaler *upscaler, const AVFrame *frame, const FrameFormat *from,
+                             const FrameFormat *to, const char *method);
+
+void ff_fovea_upscaler_uninit(Upscaler *upscaler);
+
+#endif
