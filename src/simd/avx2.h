@@ -48,6 +48,12 @@ ALWAYS_INLINE vu32 v_even_words(vu32 a, vu32 b)
     return (vu32)_mm256_permute4x64_epi64(packed, 0xd8);
 }
 
+ALWAYS_INLINE vu32 v_odd_words(vu32 a, vu32 b)
+{
+    const xint packed = _mm256_packus_epi32((xint)(a >> 16), (xint)(b >> 16));
+    return (vu32)_mm256_permute4x64_epi64(packed, 0xd8);
+}
+
 ALWAYS_INLINE vu32 v_pack_saturate_i16(vu32 a, vu32 b)
 {
     return (vu32)_mm256_permute4x64_epi64(_mm256_packs_epi32((xint)a, (xint)b), 0xd8);

@@ -58,6 +58,12 @@ ALWAYS_INLINE vu32 v_even_words(vu32 a, vu32 b)
     return (vu32)_mm512_permutex2var_epi16((xint)a, (xint)even, (xint)b);
 }
 
+ALWAYS_INLINE vu32 v_odd_words(vu32 a, vu32 b)
+{
+    const vu32 odd = v_lane_index() * 0x00040004 + 0x00030001;
+    return (vu32)_mm512_permutex2var_epi16((xint)a, (xint)odd, (xint)b);
+}
+
 ALWAYS_INLINE vu32 v_pack_saturate_i16(vu32 a, vu32 b)
 {
     return (vu32)_mm512_permutexvar_epi64(_mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7),

@@ -77,6 +77,38 @@ ALWAYS_INLINE vu32 v_odd_lanes(vu32 a, vu32 b)
     return (vu32)vuzp2q_u32((uint32x4_t)a, (uint32x4_t)b);
 }
 
+ALWAYS_INLINE vu32 v_odd_words(vu32 a, vu32 b)
+{
+    return (vu32)vuzp2q_s16((int16x8_t)a, (int16x8_t)b);
+}
+
+ALWAYS_INLINE vu32 v_mul_round_i16(vu32 a, vu32 b)
+{
+    return (vu32)vqrdmulhq_s16((int16x8_t)a, (int16x8_t)b);
+}
+
+ALWAYS_INLINE vu32 v_min_i16(vu32 a, vu32 b)
+{
+    return (vu32)vminq_s16((int16x8_t)a, (int16x8_t)b);
+}
+
+ALWAYS_INLINE vu32 v_max_i16(vu32 a, vu32 b)
+{
+    return (vu32)vmaxq_s16((int16x8_t)a, (int16x8_t)b);
+}
+
+ALWAYS_INLINE vu32 v_mulhi_i16(vu32 a, vu32 b)
+{
+    const int16x8_t x = (int16x8_t)a, y = (int16x8_t)b;
+    return v_odd_words((vu32)vmull_s16(vget_low_s16(x), vget_low_s16(y)),
+                       (vu32)vmull_high_s16(x, y));
+}
+
+ALWAYS_INLINE vu32 v_abs_i16(vu32 a)
+{
+    return (vu32)vabsq_s16((int16x8_t)a);
+}
+
 ALWAYS_INLINE vu32 v_min_u16(vu32 a, vu32 b)
 {
     return (vu32)vminq_u16((uint16x8_t)a, (uint16x8_t)b);

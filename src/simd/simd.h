@@ -14,11 +14,13 @@
  *   v_permute(a, index)            a[index], lane by lane
  *   v_low_halves(a, b)             each lane holds a's low half below b's low half
  *   v_high_halves(a, b)            the same for the high halves
- *   v_even_words                   every second word of a, then of b
+ *   v_even_words, v_odd_words      every second word of a, then of b
  *   v_pack_saturate_i16(a, b)      the signed lanes of a, then of b, clamped to words
  *   v_even_lanes, v_odd_lanes      every second lane of a, then of b
  *   v_max_16_words(out, a, b)      from memory to memory, whatever the vector width
  *   v_round_shift_i16(a, shift)    to nearest, with ties upward and no overflow
+ *   v_mul_round_i16(a, b)          a * b / 2^15, to nearest with ties upward
+ *   v_mulhi_i16, v_min_i16, v_max_i16, v_abs_i16
  *   v_mulhi_u16, v_min_u16, v_sub_saturate_i16, v_min_i32, v_max_i32, v_min_u32, v_abs_i32
  *
  *   vdot                           a running sum of products of signed words, two for each lane:

@@ -13,6 +13,31 @@ ALWAYS_INLINE vu32 v_round_shift_i16(vu32 a, int shift)
     return (vu32)X86(mulhrs_epi16)((xint)a, X86(set1_epi16)((int16_t)(1 << (15 - shift))));
 }
 
+ALWAYS_INLINE vu32 v_mul_round_i16(vu32 a, vu32 b)
+{
+    return (vu32)X86(mulhrs_epi16)((xint)a, (xint)b);
+}
+
+ALWAYS_INLINE vu32 v_mulhi_i16(vu32 a, vu32 b)
+{
+    return (vu32)X86(mulhi_epi16)((xint)a, (xint)b);
+}
+
+ALWAYS_INLINE vu32 v_min_i16(vu32 a, vu32 b)
+{
+    return (vu32)X86(min_epi16)((xint)a, (xint)b);
+}
+
+ALWAYS_INLINE vu32 v_max_i16(vu32 a, vu32 b)
+{
+    return (vu32)X86(max_epi16)((xint)a, (xint)b);
+}
+
+ALWAYS_INLINE vu32 v_abs_i16(vu32 a)
+{
+    return (vu32)X86(abs_epi16)((xint)a);
+}
+
 ALWAYS_INLINE vu32 v_min_u16(vu32 a, vu32 b)
 {
     return (vu32)X86(min_epu16)((xint)a, (xint)b);

@@ -15,7 +15,7 @@ enum {
 
 enum {
     ROWS = 16,
-    ROW_SIZE = 2 * MAX_WIDTH + 2 * ADM_SLACK,
+    ROW_SIZE = 2 * MAX_WIDTH + 4 * ADM_SLACK,
     ROUNDS = 4 * WIDTH_COUNT,
 };
 
@@ -29,12 +29,34 @@ static _Alignas(FOVEA_ALIGNMENT) int32_t storage[3][ROWS][ROW_SIZE];
 
 static int32_t *row(int set, int index)
 {
-    return storage[set][index] + ADM_SLACK;
+    return storage[set][index] + 2 * ADM_SLACK;
 }
 
 static int16_t *word_row(int set, int index)
 {
     return (int16_t *)row(set, index) + ROW_MARGIN;
+}
+
+/* Rows of words share the storage, and are aligned like rows of lanes. */
+static int16_t *words(int set, int index)
+{
+    return (int16_t *)row(set, index);
+}
+
+static AdmSplit split(int set, int first)
+{
+    return (AdmSplit){ words(set, first), words(set, first + 1) };
+}
+
+static AdmDetail16 detail16(int set, int first)
+{
+    return (AdmDetail16){ { words(set, first), words(set, first + 1), words(set, first + 2) } };
+}
+
+static AdmWeighted16 weighted16(int set, int first)
+{
+    return (AdmWeighted16){ detail16(set, first), (uint16_t *)words(set, first + 3),
+                            (uint16_t *)words(set, first + 4) };
 }
 
 static AdmDetail detail(int set, int first)
@@ -82,6 +104,33 @@ static void compare_rows(int count, AdmRange range)
                      count, "rows");
 }
 
+static void compare_words(int first, int count, AdmRange range)
+{
+    checkasm_check2d(int16_t, words(EXPECTED, first) + range.begin, sizeof(storage[0][0]),
+                     words(GOT, first) + range.begin, sizeof(storage[0][0]),
+                     range.end - range.begin, count, "words");
+}
+
+/* Copies input rows of lanes to rows of words, from row `to` on. */
+static void narrow(int to, int count, AdmRange range)
+{
+    for (int i = 0; i < count; i++)
+        for (int x = range.begin - ADM_SLACK; x < range.end + ADM_SLACK; x++)
+            words(IN, to + i)[x] = (int16_t)row(IN, i)[x];
+}
+
+static void fill_split(const AdmSplit *rows, int count, AdmRange range, int32_t limit)
+{
+    for (int i = 0; i < count; i++) {
+        for (int x = range.begin - ADM_SLACK; x < range.end + ADM_SLACK; x++) {
+            const int32_t value = random_value(limit);
+
+            rows[i].low[x] = (int16_t)value;
+            rows[i].high[x] = (int16_t)round_shift(value, 16);
+        }
+    }
+}
+
 static void compare_sums(const uint64_t *expected, const uint64_t *got, AdmRange range)
 {
     if (memcmp(expected, got, ADM_BANDS * sizeof(*got)) != 0)
@@ -120,9 +169,9 @@ static void check_picture_vertical(const AdmDsp *dsp)
 
 static void check_picture_horizontal(const AdmDsp *dsp)
 {
-    const AdmDetail expected = detail(EXPECTED, 1), got = detail(GOT, 1);
+    const AdmDetail16 expected = detail16(EXPECTED, 1), got = detail16(GOT, 1);
     AdmRange range;
-    checkasm_declare(void, int32_t *, const AdmDetail *, const int16_t *, const int16_t *,
+    checkasm_declare(void, int16_t *, const AdmDetail16 *, const int16_t *, const int16_t *,
                      AdmRange);
 
     if (!checkasm_check_func(dsp->picture_horizontal, "adm_picture_horizontal"))
@@ -130,18 +179,20 @@ static void check_picture_horizontal(const AdmDsp *dsp)
     for (int i = 0; i < ROUNDS; i++) {
         range = random_range(i);
         fill_words(2, 2 * range.end, 27411);
-        checkasm_call_ref(row(EXPECTED, 0), &expected, word_row(IN, 0), word_row(IN, 1), range);
-        checkasm_call_new(row(GOT, 0), &got, word_row(IN, 0), word_row(IN, 1), range);
-        compare_rows(4, range);
+        checkasm_call_ref(words(EXPECTED, 0), &expected, word_row(IN, 0), word_row(IN, 1), range);
+        checkasm_call_new(words(GOT, 0), &got, word_row(IN, 0), word_row(IN, 1), range);
+        compare_words(0, 4, range);
     }
-    checkasm_bench_new(row(GOT, 0), &got, word_row(IN, 0), word_row(IN, 1), range);
+    checkasm_bench_new(words(GOT, 0), &got, word_row(IN, 0), word_row(IN, 1), range);
 }
 
 static void check_band_vertical(const AdmDsp *dsp)
 {
-    const int32_t *rows[] = { row(IN, 0), row(IN, 1), row(IN, 2), row(IN, 3) };
+    const AdmSplit rows[] = { split(IN, 0), split(IN, 2), split(IN, 4), split(IN, 6) };
+    const AdmSplit expected[] = { split(EXPECTED, 0), split(EXPECTED, 2) };
+    const AdmSplit got[] = { split(GOT, 0), split(GOT, 2) };
     AdmRange range;
-    checkasm_declare(void, int32_t *, int32_t *, const int32_t *const *, int, AdmRange);
+    checkasm_declare(void, const AdmSplit *, const AdmSplit *, int, AdmRange);
 
     if (!checkasm_check_func(dsp->band_vertical, "adm_band_vertical"))
         return;
@@ -149,20 +200,21 @@ static void check_band_vertical(const AdmDsp *dsp)
         const int shift = 16 * random_in(0, 1);
 
         range = random_range(i);
-        fill(0, ADM_TAPS, range, shift ? COARSE_LIMIT : SCALE0_LIMIT);
-        checkasm_call_ref(row(EXPECTED, 0), row(EXPECTED, 1), rows, shift, range);
-        checkasm_call_new(row(GOT, 0), row(GOT, 1), rows, shift, range);
-        compare_rows(2, range);
+        fill_split(rows, ADM_TAPS, range, shift ? COARSE_LIMIT : SCALE0_LIMIT);
+        checkasm_call_ref(expected, rows, shift, range);
+        checkasm_call_new(got, rows, shift, range);
+        compare_words(0, 4, range);
     }
-    checkasm_bench_new(row(GOT, 0), row(GOT, 1), rows, 16, range);
+    checkasm_bench_new(got, rows, 16, range);
 }
 
 static void check_band_horizontal(const AdmDsp *dsp)
 {
-    const AdmDetail expected = detail(EXPECTED, 1), got = detail(GOT, 1);
+    const AdmSplit in[] = { split(IN, 0), split(IN, 2) };
+    const AdmSplit expected_approx = split(EXPECTED, 3), got_approx = split(GOT, 3);
+    const AdmDetail expected = detail(EXPECTED, 0), got = detail(GOT, 0);
     AdmRange range;
-    checkasm_declare(void, int32_t *, const AdmDetail *, const int32_t *, const int32_t *, int,
-                     AdmRange);
+    checkasm_declare(void, const AdmSplit *, const AdmDetail *, const AdmSplit *, int, AdmRange);
 
     if (!checkasm_check_func(dsp->band_horizontal, "adm_band_horizontal"))
         return;
@@ -170,12 +222,14 @@ static void check_band_horizontal(const AdmDsp *dsp)
         const int shift = random_in(15, 16);
 
         range = random_range(i);
-        fill(0, 2, (AdmRange){ 0, 2 * range.end }, shift == 15 ? COLUMN_LIMIT : COARSE_LIMIT);
-        checkasm_call_ref(row(EXPECTED, 0), &expected, row(IN, 0), row(IN, 1), shift, range);
-        checkasm_call_new(row(GOT, 0), &got, row(IN, 0), row(IN, 1), shift, range);
-        compare_rows(4, range);
+        fill_split(in, 2, (AdmRange){ 0, 2 * range.end },
+                   shift == 15 ? COLUMN_LIMIT : COARSE_LIMIT);
+        checkasm_call_ref(&expected_approx, &expected, in, shift, range);
+        checkasm_call_new(&got_approx, &got, in, shift, range);
+        compare_rows(3, range);
+        compare_words(3, 2, range);
     }
-    checkasm_bench_new(row(GOT, 0), &got, row(IN, 0), row(IN, 1), 16, range);
+    checkasm_bench_new(&got_approx, &got, in, 16, range);
 }
 
 /*
@@ -204,49 +258,82 @@ static void check_match(const AdmDsp *dsp)
     const AdmMatch expected = { detail(IN, 3), detail(EXPECTED, 0), row(EXPECTED, 3) };
     const AdmMatch got = { detail(IN, 3), detail(GOT, 0), row(GOT, 3) };
     AdmRange range;
-    checkasm_declare(void, const AdmMatch *, const AdmDetail *, int, AdmRange);
+    checkasm_declare(void, const AdmMatch *, const AdmDetail *, AdmRange);
 
     if (!checkasm_check_func(dsp->match, "adm_match"))
         return;
     for (int i = 0; i < ROUNDS; i++) {
         range = random_range(i);
         fill_details(range, limits[i / WIDTH_COUNT]);
-        checkasm_call_ref(&expected, &reference, i % 2, range);
-        checkasm_call_new(&got, &reference, i % 2, range);
-        compare_rows(3 + i % 2, range);
+        checkasm_call_ref(&expected, &reference, range);
+        checkasm_call_new(&got, &reference, range);
+        compare_rows(4, range);
     }
-    checkasm_bench_new(&got, &reference, 1, range);
+    checkasm_bench_new(&got, &reference, range);
 }
 
-static void check_weigh(const AdmDsp *dsp, int scale)
+static AdmWeights random_weights(int round, int scale)
 {
-    static const double gain_limits[] = { 100, 1, 1.2, 7 };
+    static const double gain_limits[] = { 100, 1, 1.2, 7, 2 };
     static const int32_t largest_factors[2][ADM_BANDS] = { { 36453, 36453, 49417 },
                                                            { 251775277, 251775277, 154193620 } };
+    AdmWeights weights = { .gain_limit = gain_limits[round % COUNT_OF(gain_limits)],
+                           .parts = random_in(1, ADM_PARTS) };
+
+    for (int b = 0; b < ADM_BANDS; b++)
+        weights.factor[b] =
+            random_in(0, 1) ? largest_factors[scale][b] : random_in(1, largest_factors[scale][b]);
+    return weights;
+}
+
+static void check_weigh(const AdmDsp *dsp)
+{
     const AdmDetail reference = detail(IN, 0);
     const AdmMatch match = { detail(IN, 3), detail(IN, 6), row(IN, 9) };
     const AdmWeighted expected[ADM_PARTS] = { weighted(EXPECTED, 0), weighted(EXPECTED, 5) };
     const AdmWeighted got[ADM_PARTS] = { weighted(GOT, 0), weighted(GOT, 5) };
-    AdmWeights weights = { .scale = scale };
+    AdmWeights weights;
     AdmRange range;
     checkasm_declare(void, const AdmWeighted *, const AdmMatch *, const AdmWeights *, AdmRange);
 
-    if (!checkasm_check_func(dsp->weigh, "adm_weigh_scale%d", scale))
+    if (!checkasm_check_func(dsp->weigh, "adm_weigh"))
         return;
     for (int i = 0; i < ROUNDS; i++) {
         range = random_range(i);
-        weights.gain_limit = gain_limits[i % COUNT_OF(gain_limits)];
-        weights.parts = random_in(1, ADM_PARTS);
-        for (int b = 0; b < ADM_BANDS; b++)
-            weights.factor[b] = largest_factors[scale][b] / random_in(1, 3);
+        weights = random_weights(i, 1);
         /* The coarsest scale has the largest factors, but half the range at most. */
-        fill_details(range, scale ? COARSE_LIMIT / 2 : SCALE0_LIMIT);
-        fovea_adm_dsp_c.match(&match, &reference, weights.gain_limit > 1, range);
+        fill_details(range, COARSE_LIMIT / 2);
+        fovea_adm_dsp_c.match(&match, &reference, range);
         checkasm_call_ref(expected, &match, &weights, range);
         checkasm_call_new(got, &match, &weights, range);
         compare_rows(5 * weights.parts, range);
     }
     checkasm_bench_new(got, &match, &weights, range);
+}
+
+static void check_weigh16(const AdmDsp *dsp)
+{
+    const AdmDetail16 reference = detail16(IN, 6), distorted = detail16(IN, 9);
+    const AdmWeighted16 expected[ADM_PARTS] = { weighted16(EXPECTED, 0), weighted16(EXPECTED, 5) };
+    const AdmWeighted16 got[ADM_PARTS] = { weighted16(GOT, 0), weighted16(GOT, 5) };
+    AdmWeights weights;
+    AdmRange range;
+    checkasm_declare(void, const AdmWeighted16 *, const AdmDetail16 *, const AdmDetail16 *,
+                     const AdmWeights *, AdmRange);
+
+    if (!checkasm_check_func(dsp->weigh16, "adm_weigh16"))
+        return;
+    for (int i = 0; i < ROUNDS; i++) {
+        range = random_range(i);
+        weights = random_weights(i, 0);
+        /* Larger values take another path. */
+        fill_details(range, i % 2 ? 16383 : SCALE0_LIMIT);
+        narrow(6, 2 * ADM_BANDS, range);
+        checkasm_call_ref(expected, &reference, &distorted, &weights, range);
+        checkasm_call_new(got, &reference, &distorted, &weights, range);
+        compare_words(0, 5 * weights.parts, range);
+    }
+    checkasm_bench_new(got, &reference, &distorted, &weights, range);
 }
 
 static AdmCube random_cube(int square_shift)
@@ -255,50 +342,100 @@ static AdmCube random_cube(int square_shift)
                       random_in(1, 13) };
 }
 
-static void check_masked_energy(const AdmDsp *dsp, int scale)
+static void check_masked_energy(const AdmDsp *dsp)
 {
     const AdmWeighted rows[] = { weighted(IN, 0), weighted(IN, 5), weighted(IN, 10) };
     const AdmWeighted *around[] = { &rows[0], &rows[1], &rows[2] };
-    const AdmCube cubes[] = { random_cube(29 + scale), random_cube(29 + scale), random_cube(30) };
+    const AdmCube cubes[] = { random_cube(30), random_cube(30), random_cube(30) };
     uint64_t expected[ADM_BANDS], got[ADM_BANDS];
     AdmRange range;
-    checkasm_declare(void, uint64_t *, const AdmWeighted *const *, int, const AdmCube *, AdmRange);
+    checkasm_declare(void, uint64_t *, const AdmWeighted *const *, const AdmCube *, AdmRange);
 
-    if (!checkasm_check_func(dsp->masked_energy, "adm_masked_energy_scale%d", scale))
+    if (!checkasm_check_func(dsp->masked_energy, "adm_masked_energy"))
         return;
     for (int i = 0; i < ROUNDS; i++) {
         range = random_range(i);
-        fill(0, 15, range, (scale ? 170000000 : 64000) >> random_in(0, 15));
-        fill(5, ADM_BANDS, range, scale ? 1930000000 : 1133000000);
-        /* Nothing is negative, but for the small offsets of the coarse scales. */
+        fill(0, 15, range, 170000000 >> random_in(0, 15));
+        fill(5, ADM_BANDS, range, 1930000000);
+        /* Nothing is negative, but for the small offsets of the spreads. */
         for (int r = 0; r < 15; r++)
             for (int x = range.begin - ADM_SLACK; x < range.end + ADM_SLACK; x++)
-                row(IN, r)[x] = abs(row(IN, r)[x]) - (r % 5 == 3 ? 3 * scale : 0);
-        checkasm_call_ref(expected, around, scale, cubes, range);
-        checkasm_call_new(got, around, scale, cubes, range);
+                row(IN, r)[x] = abs(row(IN, r)[x]) - (r % 5 == 3 ? 3 : 0);
+        checkasm_call_ref(expected, around, cubes, range);
+        checkasm_call_new(got, around, cubes, range);
         compare_sums(expected, got, range);
     }
-    checkasm_bench_new(got, around, scale, cubes, range);
+    checkasm_bench_new(got, around, cubes, range);
 }
 
-static void check_energy(const AdmDsp *dsp, int scale)
+static void check_masked_energy16(const AdmDsp *dsp)
+{
+    const AdmWeighted16 rows[] = { weighted16(IN, 0), weighted16(IN, 5), weighted16(IN, 10) };
+    const AdmWeighted16 *around[] = { &rows[0], &rows[1], &rows[2] };
+    const AdmCube cubes[] = { random_cube(29), random_cube(29), random_cube(30) };
+    uint64_t expected[ADM_BANDS], got[ADM_BANDS];
+    AdmWeights weights;
+    AdmRange range;
+    checkasm_declare(void, uint64_t *, const AdmWeighted16 *const *, const int32_t *,
+                     const AdmCube *, AdmRange);
+
+    if (!checkasm_check_func(dsp->masked_energy16, "adm_masked_energy16"))
+        return;
+    for (int i = 0; i < ROUNDS; i++) {
+        const int limit = 64000 >> random_in(0, 15), is_full = i % 8 == 0;
+
+        range = random_range(i);
+        weights = random_weights(i, 0);
+        for (int r = 0; r < 15; r++)
+            for (int x = range.begin - ADM_SLACK; x < range.end + ADM_SLACK; x++)
+                words(IN, r)[x] = (int16_t)(r % 5 < ADM_BANDS ? abs(random_value(SCALE0_LIMIT))
+                                            : is_full         ? limit
+                                                              : abs(random_value(limit)));
+        checkasm_call_ref(expected, around, weights.factor, cubes, range);
+        checkasm_call_new(got, around, weights.factor, cubes, range);
+        compare_sums(expected, got, range);
+    }
+    checkasm_bench_new(got, around, weights.factor, cubes, range);
+}
+
+static void check_energy(const AdmDsp *dsp)
 {
     const AdmDetail in = detail(IN, 0);
-    const AdmCube cube = scale ? random_cube(31) : (AdmCube){ 0 };
+    const AdmCube cube = random_cube(31);
     uint64_t expected[ADM_BANDS], got[ADM_BANDS];
     AdmRange range;
     checkasm_declare(void, uint64_t *, const AdmDetail *, const AdmCube *, AdmRange);
 
-    if (!checkasm_check_func(dsp->energy, "adm_energy_scale%d", scale))
+    if (!checkasm_check_func(dsp->energy, "adm_energy"))
         return;
     for (int i = 0; i < ROUNDS; i++) {
         range = random_range(i);
-        fill(0, ADM_BANDS, range, scale ? COARSE_LIMIT : SCALE0_LIMIT);
+        fill(0, ADM_BANDS, range, COARSE_LIMIT);
         checkasm_call_ref(expected, &in, &cube, range);
         checkasm_call_new(got, &in, &cube, range);
         compare_sums(expected, got, range);
     }
     checkasm_bench_new(got, &in, &cube, range);
+}
+
+static void check_energy16(const AdmDsp *dsp)
+{
+    const AdmDetail16 in = detail16(IN, ADM_BANDS);
+    uint64_t expected[ADM_BANDS], got[ADM_BANDS];
+    AdmRange range;
+    checkasm_declare(void, uint64_t *, const AdmDetail16 *, AdmRange);
+
+    if (!checkasm_check_func(dsp->energy16, "adm_energy16"))
+        return;
+    for (int i = 0; i < ROUNDS; i++) {
+        range = random_range(i);
+        fill(0, ADM_BANDS, range, SCALE0_LIMIT);
+        narrow(ADM_BANDS, ADM_BANDS, range);
+        checkasm_call_ref(expected, &in, range);
+        checkasm_call_new(got, &in, range);
+        compare_sums(expected, got, range);
+    }
+    checkasm_bench_new(got, &in, range);
 }
 
 void check_adm(void)
@@ -310,12 +447,13 @@ void check_adm(void)
     check_band_vertical(dsp);
     check_band_horizontal(dsp);
     checkasm_report("wavelet");
+    check_weigh16(dsp);
+    check_masked_energy16(dsp);
+    check_energy16(dsp);
+    checkasm_report("scale0");
     check_match(dsp);
-    checkasm_report("match");
-    for (int scale = 0; scale < 2; scale++) {
-        check_weigh(dsp, scale);
-        check_masked_energy(dsp, scale);
-        check_energy(dsp, scale);
-    }
+    check_weigh(dsp);
+    check_masked_energy(dsp);
+    check_energy(dsp);
     checkasm_report("energy");
 }

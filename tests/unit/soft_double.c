@@ -90,8 +90,7 @@ static void angles_near_a_degree_are_judged_alike(void **unused)
         int32_t v[] = { (int32_t)(first * cos(angle)), (int32_t)(first * sin(angle)),
                         (int32_t)(second * cos(angle + turn)),
                         (int32_t)(second * sin(angle + turn)) };
-        const int expected =
-            adm_is_aligned(&(AdmDetail){ { v, v + 1 } }, &(AdmDetail){ { v + 2, v + 3 } }, 0);
+        const int expected = adm_is_aligned(v[0], v[1], v[2], v[3]);
 
         assert_int_equal(adm_is_within_a_degree(v[0], v[1], v[2], v[3]), expected);
         aligned += expected;

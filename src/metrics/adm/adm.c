@@ -135,7 +135,6 @@ static void plan_weights(AdmPlan *p, int variant, double gain_limit, int parts)
     }
     p->first_energy[variant] = p->energy_count;
     p->energy_count += parts;
-    p->with_gain |= gain_limit > 1;
 }
 
 static int plan(MetricSetup *setup, Arena *arena, const Log *log)

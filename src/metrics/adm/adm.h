@@ -40,7 +40,6 @@ typedef struct AdmPlan {
     int first_energy[METRIC_MAX_VARIANTS]; /* a variant has a masked energy for each of its parts */
     int energy_count;
     int tile_count; /* of one set of totals */
-    int with_gain;  /* whether any variant's gain limit is above 1 */
 } AdmPlan;
 
 typedef struct AdmTotals {

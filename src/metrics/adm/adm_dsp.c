@@ -10,47 +10,68 @@ static int32_t wavelet(int is_high, int64_t a, int64_t b, int64_t c, int64_t d, 
     return (int32_t)round_shift(taps[0] * a + taps[1] * b + taps[2] * c + taps[3] * d, shift);
 }
 
-#define VERTICAL(is_high, rows, x, shift)                                                          \
+#define FILTER_COLUMN(is_high, rows, x, shift)                                                     \
     wavelet(is_high, (rows)[0][x], (rows)[1][x], (rows)[2][x], (rows)[3][x], shift)
-#define HORIZONTAL(is_high, at, shift) wavelet(is_high, (at)[-1], (at)[0], (at)[1], (at)[2], shift)
+#define FILTER_AROUND(is_high, at, shift)                                                          \
+    wavelet(is_high, (at)[-1], (at)[0], (at)[1], (at)[2], shift)
 
 static void picture_vertical(int16_t *low, int16_t *high, const int16_t *const *rows,
                              AdmRange range)
 {
     for (int x = range.begin; x < range.end; x++) {
-        low[x] = (int16_t)VERTICAL(0, rows, x, ADM_PICTURE_SHIFT);
-        high[x] = (int16_t)VERTICAL(1, rows, x, ADM_PICTURE_SHIFT);
+        low[x] = (int16_t)FILTER_COLUMN(0, rows, x, ADM_PICTURE_SHIFT);
+        high[x] = (int16_t)FILTER_COLUMN(1, rows, x, ADM_PICTURE_SHIFT);
     }
 }
 
-static void picture_horizontal(int32_t *approx, const AdmDetail *detail, const int16_t *low,
+static void picture_horizontal(int16_t *approx, const AdmDetail16 *detail, const int16_t *low,
                                const int16_t *high, AdmRange range)
 {
     for (ptrdiff_t x = range.begin; x < range.end; x++) {
-        approx[x] = HORIZONTAL(0, low + 2 * x, ADM_PICTURE_SHIFT);
-        detail->band[ADM_V][x] = HORIZONTAL(1, low + 2 * x, ADM_PICTURE_SHIFT);
-        detail->band[ADM_H][x] = HORIZONTAL(0, high + 2 * x, ADM_PICTURE_SHIFT);
-        detail->band[ADM_D][x] = HORIZONTAL(1, high + 2 * x, ADM_PICTURE_SHIFT);
+        approx[x] = (int16_t)FILTER_AROUND(0, low + 2 * x, ADM_PICTURE_SHIFT);
+        detail->band[ADM_V][x] = (int16_t)FILTER_AROUND(1, low + 2 * x, ADM_PICTURE_SHIFT);
+        detail->band[ADM_H][x] = (int16_t)FILTER_AROUND(0, high + 2 * x, ADM_PICTURE_SHIFT);
+        detail->band[ADM_D][x] = (int16_t)FILTER_AROUND(1, high + 2 * x, ADM_PICTURE_SHIFT);
     }
 }
 
-static void band_vertical(int32_t *low, int32_t *high, const int32_t *const *rows, int shift,
-                          AdmRange range)
+static int64_t load_split(AdmSplit row, int x)
+{
+    return row.high[x] * INT64_C(65536) + row.low[x];
+}
+
+static void store_split(AdmSplit row, int x, int32_t value)
+{
+    row.low[x] = (int16_t)value;
+    row.high[x] = (int16_t)round_shift(value, 16);
+}
+
+static void band_vertical(const AdmSplit *filtered, const AdmSplit *rows, int shift, AdmRange range)
 {
     for (int x = range.begin; x < range.end; x++) {
-        low[x] = VERTICAL(0, rows, x, shift);
-        high[x] = VERTICAL(1, rows, x, shift);
+        int64_t in[ADM_TAPS];
+
+        for (int i = 0; i < ADM_TAPS; i++)
+            in[i] = shift ? load_split(rows[i], x) : rows[i].low[x];
+        for (int is_high = 0; is_high < 2; is_high++)
+            store_split(filtered[is_high], x, FILTER_AROUND(is_high, in + 1, shift));
     }
 }
 
-static void band_horizontal(int32_t *approx, const AdmDetail *detail, const int32_t *low,
-                            const int32_t *high, int shift, AdmRange range)
+static void band_horizontal(const AdmSplit *approx, const AdmDetail *detail,
+                            const AdmSplit *filtered, int shift, AdmRange range)
 {
-    for (ptrdiff_t x = range.begin; x < range.end; x++) {
-        approx[x] = HORIZONTAL(0, low + 2 * x, shift);
-        detail->band[ADM_V][x] = HORIZONTAL(1, low + 2 * x, shift);
-        detail->band[ADM_H][x] = HORIZONTAL(0, high + 2 * x, shift);
-        detail->band[ADM_D][x] = HORIZONTAL(1, high + 2 * x, shift);
+    for (int x = range.begin; x < range.end; x++) {
+        int64_t low[ADM_TAPS], high[ADM_TAPS];
+
+        for (int i = 0; i < ADM_TAPS; i++) {
+            low[i] = load_split(filtered[0], 2 * x - 1 + i);
+            high[i] = load_split(filtered[1], 2 * x - 1 + i);
+        }
+        store_split(*approx, x, FILTER_AROUND(0, low + 1, shift));
+        detail->band[ADM_V][x] = FILTER_AROUND(1, low + 1, shift);
+        detail->band[ADM_H][x] = FILTER_AROUND(0, high + 1, shift);
+        detail->band[ADM_D][x] = FILTER_AROUND(1, high + 1, shift);
     }
 }
 
@@ -64,10 +85,10 @@ static int64_t apply_gain_limit(int32_t restored, int32_t distorted, double gain
     return (int64_t)(restored > 0 ? MIN(amplified, distorted) : MAX(amplified, distorted));
 }
 
-static void match(const AdmMatch *m, const AdmDetail *reference, int with_gain, AdmRange range)
+static void match(const AdmMatch *m, const AdmDetail *reference, AdmRange range)
 {
     for (int x = range.begin; x < range.end; x++) {
-        const int aligned = adm_is_aligned(reference, &m->distorted, x);
+        const int aligned = ADM_IS_ALIGNED_AT(reference, &m->distorted, x);
 
         for (int b = 0; b < ADM_BANDS; b++) {
             const int32_t distorted = m->distorted.band[b][x];
@@ -76,8 +97,7 @@ static void match(const AdmMatch *m, const AdmDetail *reference, int with_gain, 
             m->restored.band[b][x] =
                 aligned ? (int32_t)apply_gain_limit(restored, distorted, 1) : restored;
         }
-        if (with_gain)
-            m->aligned[x] = -aligned;
+        m->aligned[x] = -aligned;
     }
 }
 
@@ -93,8 +113,7 @@ static void weigh_part(const AdmWeighted *out, const AdmMatch *m, const AdmWeigh
                                          ? apply_gain_limit(plain, distorted, w->gain_limit)
                                          : plain;
             const int32_t pieces[ADM_PARTS] = { (int32_t)restored, distorted - (int32_t)restored };
-            const AdmShares shares =
-                adm_weigh(w->scale == 0, b, w->factor[b], pieces[part], pieces[1 - part]);
+            const AdmShares shares = adm_weigh(0, b, w->factor[b], pieces[part], pieces[1 - part]);
 
             thirtieths += shares.thirtieth;
             fifteenths += shares.fifteenth;
@@ -111,8 +130,8 @@ static void weigh(const AdmWeighted *out, const AdmMatch *m, const AdmWeights *w
         weigh_part(&out[part], m, w, part, range);
 }
 
-static void masked_energy(uint64_t *sums, const AdmWeighted *const *rows, int scale,
-                          const AdmCube *cubes, AdmRange range)
+static void masked_energy(uint64_t *sums, const AdmWeighted *const *rows, const AdmCube *cubes,
+                          AdmRange range)
 {
     for (int b = 0; b < ADM_BANDS; b++)
         sums[b] = 0;
@@ -123,8 +142,7 @@ static void masked_energy(uint64_t *sums, const AdmWeighted *const *rows, int sc
             for (int i = -1; i <= 1; i++)
                 threshold += rows[y]->spread[x + i];
         for (int b = 0; b < ADM_BANDS; b++)
-            sums[b] += adm_cube(adm_excess(scale == 0, b, rows[1]->signal.band[b][x], threshold),
-                                cubes[b]);
+            sums[b] += adm_cube(adm_excess(0, b, rows[1]->signal.band[b][x], threshold), cubes[b]);
     }
 }
 
@@ -137,13 +155,59 @@ static void energy(uint64_t *sums, const AdmDetail *detail, const AdmCube *cube,
     }
 }
 
-const AdmDsp fovea_adm_dsp_c = {
-    picture_vertical,
-    picture_horizontal,
-    band_vertical,
-    band_horizontal,
-    match,
-    weigh,
-    masked_energy,
-    energy,
-};
+/* ---- Scale 0 ---- */
+
+static void weigh16(const AdmWeighted16 *out, const AdmDetail16 *reference,
+                    const AdmDetail16 *distorted, const AdmWeights *w, AdmRange range)
+{
+    for (int x = range.begin; x < range.end; x++) {
+        const int aligned = ADM_IS_ALIGNED_AT(reference, distorted, x);
+        int thirtieths[ADM_PARTS] = { 0 }, fifteenths[ADM_PARTS] = { 0 };
+
+        for (int b = 0; b < ADM_BANDS; b++) {
+            const int own = distorted->band[b][x], plain = adm_restore(reference->band[b][x], own);
+            const int restored = aligned ? (int)apply_gain_limit(plain, own, w->gain_limit) : plain;
+            const int pieces[ADM_PARTS] = { restored, own - restored };
+
+            for (int part = 0; part < MIN(w->parts, ADM_PARTS); part++) {
+                const AdmShares shares = adm_weigh(1, b, w->factor[b], 0, pieces[1 - part]);
+
+                thirtieths[part] += shares.thirtieth;
+                fifteenths[part] += shares.fifteenth;
+                out[part].signal.band[b][x] = (int16_t)abs(pieces[part]);
+            }
+        }
+        for (int part = 0; part < MIN(w->parts, ADM_PARTS); part++) {
+            out[part].spread[x] = (uint16_t)thirtieths[part];
+            out[part].centre[x] = (uint16_t)(fifteenths[part] - thirtieths[part]);
+        }
+    }
+}
+
+static void masked_energy16(uint64_t *sums, const AdmWeighted16 *const *rows,
+                            const int32_t *factors, const AdmCube *cubes, AdmRange range)
+{
+    for (int b = 0; b < ADM_BANDS; b++)
+        sums[b] = 0;
+    for (int x = range.begin; x < range.end; x++) {
+        int64_t threshold = rows[1]->centre[x];
+
+        for (int y = 0; y < 3; y++)
+            for (int i = -1; i <= 1; i++)
+                threshold += rows[y]->spread[x + i];
+        for (int b = 0; b < ADM_BANDS; b++)
+            sums[b] += adm_cube(
+                adm_excess(1, b, rows[1]->signal.band[b][x] * factors[b], threshold), cubes[b]);
+    }
+}
+
+static void energy16(uint64_t *sums, const AdmDetail16 *detail, AdmRange range)
+{
+    for (int b = 0; b < ADM_BANDS; b++) {
+        sums[b] = 0;
+        for (int x = range.begin; x < range.end; x++)
+            sums[b] += adm_cube(abs(detail->band[b][x]), (AdmCube){ 0 });
+    }
+}
+
+const AdmDsp fovea_adm_dsp_c = ADM_DSP_TABLE;

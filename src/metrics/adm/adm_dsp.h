@@ -2,6 +2,9 @@
 /*
  * ADM's kernels. Each takes rows and a range of columns, end excluded. A kernel may read and write
  * anything within ADM_SLACK entries of that range, and only the range counts toward a sum.
+ *
+ * Scale 0 has three quarters of all positions. Its values fit in 16 bits, so it has kernels of its
+ * own.
  */
 #ifndef FOVEA_METRICS_ADM_ADM_DSP_H
 #define FOVEA_METRICS_ADM_ADM_DSP_H
@@ -10,7 +13,7 @@
 #include "shaders/quality/adm_math.h"
 
 enum {
-    ADM_SLACK = 64
+    ADM_SLACK = 128
 };
 
 #define ADM_COS2_LIMIT ((double)ADM_COS2_MANTISSA / (1 << ADM_COS2_BITS))
@@ -18,6 +21,15 @@ enum {
 typedef struct AdmRange {
     int begin, end;
 } AdmRange;
+
+/* A row of 32-bit values, each of which is 65536 times one signed word plus another. */
+typedef struct AdmSplit {
+    int16_t *high, *low;
+} AdmSplit;
+
+typedef struct AdmDetail16 {
+    int16_t *band[ADM_BANDS];
+} AdmDetail16;
 
 typedef struct AdmDetail {
     int32_t *band[ADM_BANDS];
@@ -45,23 +57,38 @@ typedef struct AdmWeighted {
     int32_t *centre;  /* what it adds to its own, on top of that */
 } AdmWeighted;
 
+/* The same at scale 0, where the magnitudes are not yet multiplied by their factors. */
+typedef struct AdmWeighted16 {
+    AdmDetail16 signal;
+    uint16_t *spread, *centre;
+} AdmWeighted16;
+
 typedef struct AdmDsp {
     /* The wavelet transform of a picture (rows.h): vertical, then horizontal on both results. */
     void (*picture_vertical)(int16_t *low, int16_t *high, const int16_t *const *rows,
                              AdmRange range);
-    void (*picture_horizontal)(int32_t *approx, const AdmDetail *detail, const int16_t *low,
+    void (*picture_horizontal)(int16_t *approx, const AdmDetail16 *detail, const int16_t *low,
                                const int16_t *high, AdmRange range);
-    /*
-     * The same for the approximation band of the previous scale. `shift` is 15 or 16, or 0 for the
-     * vertical pass over scale 0's band, whose values fit in 16 bits.
-     */
-    void (*band_vertical)(int32_t *low, int32_t *high, const int32_t *const *rows, int shift,
-                          AdmRange range);
-    void (*band_horizontal)(int32_t *approx, const AdmDetail *detail, const int32_t *low,
-                            const int32_t *high, int shift, AdmRange range);
 
-    /* Fills in `restored` for a gain limit of 1. `with_gain` also fills in `aligned`. */
-    void (*match)(const AdmMatch *match, const AdmDetail *reference, int with_gain, AdmRange range);
+    /* match() and weigh() in one, then masked_energy() and energy(), for scale 0. */
+    void (*weigh16)(const AdmWeighted16 *out, const AdmDetail16 *reference,
+                    const AdmDetail16 *distorted, const AdmWeights *weights, AdmRange range);
+    void (*masked_energy16)(uint64_t *sums, const AdmWeighted16 *const *rows,
+                            const int32_t *factors, const AdmCube *cubes, AdmRange range);
+    void (*energy16)(uint64_t *sums, const AdmDetail16 *detail, AdmRange range);
+
+    /*
+     * The transform of the previous scale's approximation band. The vertical pass has a `shift` of
+     * 16; or of 0 for scale 0's band, which has only low words. The horizontal one has 15 or 16.
+     * `filtered` is the low-pass row, then the high-pass one.
+     */
+    void (*band_vertical)(const AdmSplit *filtered, const AdmSplit *rows, int shift,
+                          AdmRange range);
+    void (*band_horizontal)(const AdmSplit *approx, const AdmDetail *detail,
+                            const AdmSplit *filtered, int shift, AdmRange range);
+
+    /* Fills in `aligned`, and `restored` for a gain limit of 1. */
+    void (*match)(const AdmMatch *match, const AdmDetail *reference, AdmRange range);
 
     /*
      * Splits the distorted detail into its restored and additive parts, and weights them. `out` has
@@ -74,25 +101,34 @@ typedef struct AdmDsp {
      * Sums, for each band, the cubes of the excess over the threshold. rows[1] is the current row,
      * between its two neighbours. `spread` is read one column past the range.
      */
-    void (*masked_energy)(uint64_t *sums, const AdmWeighted *const *rows, int scale,
-                          const AdmCube *cubes, AdmRange range);
+    void (*masked_energy)(uint64_t *sums, const AdmWeighted *const *rows, const AdmCube *cubes,
+                          AdmRange range);
 
     /* For each band, the cubes of the magnitudes. */
     void (*energy)(uint64_t *sums, const AdmDetail *detail, const AdmCube *cube, AdmRange range);
 } AdmDsp;
 
+#define ADM_DSP_TABLE                                                                              \
+    {                                                                                              \
+        picture_vertical, picture_horizontal, weigh16, masked_energy16, energy16, band_vertical,   \
+            band_horizontal, match, weigh, masked_energy, energy                                   \
+    }
+
 DECLARE_DSP(AdmDsp, fovea_adm_dsp);
 
 /* The exact angle test at one position. Vector code calls it where its estimate is ambiguous. */
-static inline int adm_is_aligned(const AdmDetail *reference, const AdmDetail *distorted, int x)
+static inline int adm_is_aligned(int64_t rh, int64_t rv, int64_t dh, int64_t dv)
 {
-    const int64_t rh = reference->band[ADM_H][x], rv = reference->band[ADM_V][x];
-    const int64_t dh = distorted->band[ADM_H][x], dv = distorted->band[ADM_V][x];
     const double dot = (float)(rh * dh + rv * dv);
     const double reference_square = (float)(rh * rh + rv * rv);
     const double distorted_square = (float)(dh * dh + dv * dv);
 
     return dot >= 0 && dot * dot >= ADM_COS2_LIMIT * reference_square * distorted_square;
 }
+
+/* The same at column x of two AdmDetail or AdmDetail16. */
+#define ADM_IS_ALIGNED_AT(reference, distorted, x)                                                 \
+    adm_is_aligned((reference)->band[ADM_H][x], (reference)->band[ADM_V][x],                       \
+                   (distorted)->band[ADM_H][x], (distorted)->band[ADM_V][x])
 
 #endif

@@ -14,12 +14,13 @@ enum {
 };
 
 /* The most recent weighted rows of one energy of one rendition. */
-typedef struct WeightedRing {
+typedef union WeightedRing {
+    AdmWeighted16 scale0[NEIGHBOUR_ROWS];
     AdmWeighted rows[NEIGHBOUR_ROWS];
 } WeightedRing;
 
 typedef struct ApproxRing {
-    int32_t *rows[ADM_TAPS];
+    AdmSplit rows[ADM_TAPS]; /* scale 0 has only low words */
 } ApproxRing;
 
 typedef struct Level {
@@ -33,9 +34,11 @@ typedef struct AdmWorker {
     const AdmDsp *dsp;
     int renditions;
     Level levels[ADM_SCALES];
-    /* Scratch for one row, shared by all scales and renditions. */
-    int32_t *low, *high;
-    AdmDetail reference;
+    /* Scratch for one row, shared by all renditions. Pairs are the reference, then a rendition. */
+    int16_t *low, *high;
+    AdmDetail16 details16[2];
+    AdmSplit filtered[2];
+    AdmDetail details[2];
     AdmMatch match;
     /* Of the current frame: */
     const Changes *changes;
@@ -43,29 +46,57 @@ typedef struct AdmWorker {
     TileList *tiles;
 } AdmWorker;
 
-static int32_t *new_row(Arena *arena, int width)
+static void *new_row(Arena *arena, int width, size_t size)
 {
-    int32_t *row = ARENA_NEW(arena, int32_t, width + 2 * ADM_SLACK);
-    return row ? row + ADM_SLACK : NULL;
+    char *row = fovea_arena_alloc(arena, width + 2 * ADM_SLACK, size);
+    return row ? row + ADM_SLACK * size : NULL;
+}
+
+static int16_t *new_words(Arena *arena, int width)
+{
+    return new_row(arena, width, sizeof(int16_t));
+}
+
+static int32_t *new_lanes(Arena *arena, int width)
+{
+    return new_row(arena, width, sizeof(int32_t));
+}
+
+static AdmSplit new_split(Arena *arena, int width)
+{
+    return (AdmSplit){ new_words(arena, width), new_words(arena, width) };
+}
+
+static AdmDetail16 new_detail16(Arena *arena, int width)
+{
+    return (AdmDetail16){ { new_words(arena, width), new_words(arena, width),
+                            new_words(arena, width) } };
 }
 
 static AdmDetail new_detail(Arena *arena, int width)
 {
-    return (AdmDetail){ { new_row(arena, width), new_row(arena, width), new_row(arena, width) } };
+    return (
+        AdmDetail){ { new_lanes(arena, width), new_lanes(arena, width), new_lanes(arena, width) } };
 }
 
-static void init_weighted_ring(WeightedRing *ring, Arena *arena, int width)
+static void init_weighted_ring(WeightedRing *ring, Arena *arena, int s, int width)
 {
-    for (int i = 0; i < NEIGHBOUR_ROWS; i++)
-        ring->rows[i] = (AdmWeighted){ .signal = new_detail(arena, width),
-                                       .spread = new_row(arena, width),
-                                       .centre = new_row(arena, width) };
+    for (int i = 0; i < NEIGHBOUR_ROWS; i++) {
+        if (s == 0)
+            ring->scale0[i] = (AdmWeighted16){ .signal = new_detail16(arena, width),
+                                               .spread = (uint16_t *)new_words(arena, width),
+                                               .centre = (uint16_t *)new_words(arena, width) };
+        else
+            ring->rows[i] = (AdmWeighted){ .signal = new_detail(arena, width),
+                                           .spread = new_lanes(arena, width),
+                                           .centre = new_lanes(arena, width) };
+    }
 }
 
 void *fovea_adm_new_worker(const MetricSetup *setup, Arena *arena)
 {
     const AdmPlan *plan = setup->plan;
-    const int widest = plan->scales[0].x.size;
+    const int half = plan->scales[0].x.size, quarter = plan->scales[1].x.size;
     const int pictures = 1 + setup->renditions, rings = setup->renditions * plan->energy_count;
     AdmWorker *w = ARENA_NEW(arena, AdmWorker, 1);
 
@@ -75,11 +106,13 @@ void *fovea_adm_new_worker(const MetricSetup *setup, Arena *arena)
         .plan = plan,
         .dsp = VNNI_DSP_FOR_LEVEL(fovea_adm_dsp, setup->cpu),
         .renditions = setup->renditions,
-        .low = new_row(arena, widest),
-        .high = new_row(arena, widest),
-        .reference = new_detail(arena, widest),
-        .match = { new_detail(arena, widest), new_detail(arena, widest), new_row(arena, widest) },
+        .low = new_words(arena, setup->width + ROW_MARGIN),
+        .high = new_words(arena, setup->width + ROW_MARGIN),
+        .details16 = { new_detail16(arena, half), new_detail16(arena, half) },
+        .filtered = { new_split(arena, half), new_split(arena, half) },
+        .details = { new_detail(arena, quarter), new_detail(arena, quarter) },
     };
+    w->match = (AdmMatch){ w->details[1], new_detail(arena, quarter), new_lanes(arena, quarter) };
     for (int s = 0; s < ADM_SCALES; s++) {
         Level *level = &w->levels[s];
         const int width = plan->scales[s].x.size;
@@ -90,9 +123,10 @@ void *fovea_adm_new_worker(const MetricSetup *setup, Arena *arena)
             return NULL;
         for (int p = 0; p < pictures; p++)
             for (int i = 0; i < ADM_TAPS; i++)
-                level->approx[p].rows[i] = new_row(arena, width);
+                level->approx[p].rows[i] =
+                    s ? new_split(arena, width) : (AdmSplit){ .low = new_words(arena, width) };
         for (int i = 0; i < rings; i++)
-            init_weighted_ring(&level->weighted[i], arena, width);
+            init_weighted_ring(&level->weighted[i], arena, s, width);
     }
     return w;
 }
@@ -104,12 +138,12 @@ void *fovea_adm_new_worker(const MetricSetup *setup, Arena *arena)
         (row)[(count) + 1] = (row)[(count)-2];                                                     \
     } while (0)
 
-static void transform_picture(const AdmWorker *w, const RowRing *ring, int y, int32_t *approx,
-                              const AdmDetail *detail)
+static void transform_picture(const AdmWorker *w, const RowRing *ring, int y, int16_t *approx,
+                              const AdmDetail16 *detail)
 {
     const AdmScale *scale = &w->plan->scales[0];
-    /* Reuses the 32-bit rows for twice as many 16-bit columns, aligned like the picture's rows. */
-    int16_t *low = (int16_t *)w->low + ROW_MARGIN, *high = (int16_t *)w->high + ROW_MARGIN;
+    /* Aligned like the picture's rows. */
+    int16_t *low = w->low + ROW_MARGIN, *high = w->high + ROW_MARGIN;
     const int16_t *rows[ADM_TAPS];
 
     for (int i = 0; i < ADM_TAPS; i++)
@@ -121,29 +155,31 @@ static void transform_picture(const AdmWorker *w, const RowRing *ring, int y, in
 }
 
 static void transform_band(const AdmWorker *w, const AdmScale *scale, const ApproxRing *ring, int y,
-                           int32_t *approx, const AdmDetail *detail)
+                           const AdmSplit *approx, const AdmDetail *detail)
 {
-    const int32_t *rows[ADM_TAPS];
+    AdmSplit rows[ADM_TAPS];
 
     for (int i = 0; i < ADM_TAPS; i++)
         rows[i] = ring->rows[adm_reflect(2 * y - 1 + i, scale->y.input_size) % ADM_TAPS];
-    w->dsp->band_vertical(w->low, w->high, rows, scale->vertical_shift, scale->x.input);
-    REFLECT_EDGES(w->low, scale->x.input_size);
-    REFLECT_EDGES(w->high, scale->x.input_size);
-    w->dsp->band_horizontal(approx, detail, w->low, w->high, scale->horizontal_shift,
+    w->dsp->band_vertical(w->filtered, rows, scale->vertical_shift, scale->x.input);
+    for (int i = 0; i < 2; i++) {
+        REFLECT_EDGES(w->filtered[i].high, scale->x.input_size);
+        REFLECT_EDGES(w->filtered[i].low, scale->x.input_size);
+    }
+    w->dsp->band_horizontal(approx, detail, w->filtered, scale->horizontal_shift,
                             scale->x.transformed);
 }
 
-static void transform(const AdmWorker *w, const FrameRows *frame, int s, int y, int picture,
-                      const AdmDetail *detail)
+static void transform(const AdmWorker *w, const FrameRows *frame, int s, int y, int picture)
 {
-    int32_t *approx = w->levels[s].approx[picture].rows[y % ADM_TAPS];
+    const AdmSplit *approx = &w->levels[s].approx[picture].rows[y % ADM_TAPS];
 
     if (s == 0)
-        transform_picture(w, &frame->planes[0][picture], y, approx, detail);
+        transform_picture(w, &frame->planes[0][picture], y, approx->low,
+                          &w->details16[picture > 0]);
     else
         transform_band(w, &w->plan->scales[s], &w->levels[s - 1].approx[picture], y, approx,
-                       detail);
+                       &w->details[picture > 0]);
 }
 
 static int in_range(AdmRange range, int i)
@@ -182,43 +218,78 @@ static void add_row(const AdmWorker *w, int totals, int s, int y, uint64_t *sums
                   totals * sizeof(AdmTotals) + s * sizeof(uint64_t[ADM_BANDS]), sums);
 }
 
-static void pool_masked_row(const AdmWorker *w, int rendition, int energy, int s, int y)
+static WeightedRing *rings_of(const AdmWorker *w, int rendition, int variant, int s)
 {
-    const AdmScale *scale = &w->plan->scales[s];
-    const WeightedRing *ring = &w->levels[s].weighted[rendition * w->plan->energy_count + energy];
-    const AdmWeighted *rows[NEIGHBOUR_ROWS];
-    uint64_t sums[ADM_BANDS];
+    return &w->levels[s]
+                .weighted[rendition * w->plan->energy_count + w->plan->first_energy[variant]];
+}
+
+static void pool_masked_row(const AdmWorker *w, int rendition, int variant, int s, int y)
+{
+    const AdmPlan *plan = w->plan;
+    const AdmScale *scale = &plan->scales[s];
+    const AdmWeights *weights = &plan->weights[variant][s];
+    const WeightedRing *ring = rings_of(w, rendition, variant, s);
 
     if (!in_range(scale->y.pooled, y) || !has_changed(w, rendition, s, y, 1))
         return;
-    for (int i = 0; i < NEIGHBOUR_ROWS; i++)
-        rows[i] = &ring->rows[adm_reflect(y - 1 + i, scale->y.size) % NEIGHBOUR_ROWS];
-    w->dsp->masked_energy(sums, rows, s, scale->masked_cubes, scale->x.pooled);
-    add_row(w, adm_totals_index(w->plan, rendition, energy), s, y, sums, scale->masked_row_shift);
+    const int above = adm_reflect(y - 1, scale->y.size) % NEIGHBOUR_ROWS, own = y % NEIGHBOUR_ROWS;
+    const int below = adm_reflect(y + 1, scale->y.size) % NEIGHBOUR_ROWS;
+
+    for (int part = 0; part < weights->parts; part++, ring++) {
+        uint64_t sums[ADM_BANDS];
+
+        if (s == 0)
+            w->dsp->masked_energy16(sums,
+                                    (const AdmWeighted16 *[]){ &ring->scale0[above],
+                                                               &ring->scale0[own],
+                                                               &ring->scale0[below] },
+                                    weights->factor, scale->masked_cubes, scale->x.pooled);
+        else
+            w->dsp->masked_energy(
+                sums,
+                (const AdmWeighted *[]){ &ring->rows[above], &ring->rows[own], &ring->rows[below] },
+                scale->masked_cubes, scale->x.pooled);
+        add_row(w, adm_totals_index(plan, rendition, plan->first_energy[variant] + part), s, y,
+                sums, scale->masked_row_shift);
+    }
+}
+
+static void weigh_row(const AdmWorker *w, int rendition, int variant, int s, int y)
+{
+    const AdmAxis *axis = &w->plan->scales[s].x;
+    const AdmWeights *weights = &w->plan->weights[variant][s];
+    const WeightedRing *first = rings_of(w, rendition, variant, s);
+    const WeightedRing *last = first + weights->parts - 1;
+    const int slot = y % NEIGHBOUR_ROWS;
+
+    if (s == 0) {
+        const AdmWeighted16 rows[ADM_PARTS] = { first->scale0[slot], last->scale0[slot] };
+
+        w->dsp->weigh16(rows, &w->details16[0], &w->details16[1], weights, axis->weighted);
+        REFLECT_EDGES(rows[0].spread, axis->size);
+        REFLECT_EDGES(rows[1].spread, axis->size);
+    } else {
+        const AdmWeighted rows[ADM_PARTS] = { first->rows[slot], last->rows[slot] };
+
+        w->dsp->weigh(rows, &w->match, weights, axis->weighted);
+        REFLECT_EDGES(rows[0].spread, axis->size);
+        REFLECT_EDGES(rows[1].spread, axis->size);
+    }
 }
 
 /* A row's threshold needs the row below, so pooling runs one row behind. */
 static void measure_rendition_row(const AdmWorker *w, int rendition, int s, int y)
 {
-    const AdmPlan *plan = w->plan;
-    const AdmScale *scale = &plan->scales[s];
+    const AdmScale *scale = &w->plan->scales[s];
 
-    w->dsp->match(&w->match, &w->reference, plan->with_gain, scale->x.weighted);
-    for (int v = 0; v < plan->variant_count; v++) {
-        const AdmWeights *weights = &plan->weights[v][s];
-        const int first = plan->first_energy[v];
-        const WeightedRing *rings = &w->levels[s].weighted[rendition * plan->energy_count + first];
-        AdmWeighted rows[ADM_PARTS];
-
-        for (int part = 0; part < weights->parts; part++)
-            rows[part] = rings[part].rows[y % NEIGHBOUR_ROWS];
-        w->dsp->weigh(rows, &w->match, weights, scale->x.weighted);
-        for (int part = 0; part < weights->parts; part++) {
-            REFLECT_EDGES(rows[part].spread, scale->x.size);
-            pool_masked_row(w, rendition, first + part, s, y - 1);
-            if (y == scale->y.size - 1)
-                pool_masked_row(w, rendition, first + part, s, y);
-        }
+    if (s > 0)
+        w->dsp->match(&w->match, &w->details[0], scale->x.weighted);
+    for (int v = 0; v < w->plan->variant_count; v++) {
+        weigh_row(w, rendition, v, s, y);
+        pool_masked_row(w, rendition, v, s, y - 1);
+        if (y == scale->y.size - 1)
+            pool_masked_row(w, rendition, v, s, y);
     }
 }
 
@@ -227,12 +298,15 @@ static void measure_reference_row(const AdmWorker *w, const FrameRows *frame, in
     const AdmScale *scale = &w->plan->scales[s];
     uint64_t sums[ADM_BANDS];
 
-    transform(w, frame, s, y, 0, &w->reference);
+    transform(w, frame, s, y, 0);
     /* Any rendition's changes include the reference's. */
-    if (in_range(scale->y.pooled, y) && has_changed(w, 0, s, y, 0)) {
-        w->dsp->energy(sums, &w->reference, &scale->reference_cube, scale->x.pooled);
-        add_row(w, 0, s, y, sums, scale->reference_row_shift);
-    }
+    if (!in_range(scale->y.pooled, y) || !has_changed(w, 0, s, y, 0))
+        return;
+    if (s == 0)
+        w->dsp->energy16(sums, &w->details16[0], scale->x.pooled);
+    else
+        w->dsp->energy(sums, &w->details[0], &scale->reference_cube, scale->x.pooled);
+    add_row(w, 0, s, y, sums, scale->reference_row_shift);
 }
 
 static void measure_row(const AdmWorker *w, const FrameRows *frame, int s, int y)
@@ -242,7 +316,7 @@ static void measure_row(const AdmWorker *w, const FrameRows *frame, int s, int y
             continue;
         if (!has_reference++)
             measure_reference_row(w, frame, s, y);
-        transform(w, frame, s, y, 1 + r, &w->match.distorted);
+        transform(w, frame, s, y, 1 + r);
         if (in_range(w->plan->scales[s].y.weighted, y) && has_changed(w, r, s, y, 2))
             measure_rendition_row(w, r, s, y);
     }

@@ -7,6 +7,9 @@
 #include "metrics/adm/adm_dsp.h"
 #include "simd/simd.h"
 
+#define FOR_WORD_VECTORS(x, range)                                                                 \
+    for (int(x) = ALIGN_DOWN((range).begin, WORDS); (x) < (range).end; (x) += WORDS)
+
 /* The four inputs come as two pairs of signed words. */
 ALWAYS_INLINE vu32 wavelet(int is_high, vu32 first, vu32 second, uint32_t start)
 {
@@ -35,90 +38,126 @@ static void picture_vertical(int16_t *low, int16_t *high, const int16_t *const *
     }
 }
 
-static void picture_horizontal(int32_t *approx, const AdmDetail *detail, const int16_t *low,
+/* Both filters along a row of words, for LANES outputs from x on. */
+ALWAYS_INLINE void filter_row(vu32 *sums, const int16_t *row, ptrdiff_t x, uint32_t start)
+{
+    const vu32 first = v_load(row + 2 * x - 1), second = v_load(row + 2 * x + 1);
+
+    sums[0] = wavelet(0, first, second, start);
+    sums[1] = wavelet(1, first, second, start);
+}
+
+static void picture_horizontal(int16_t *approx, const AdmDetail16 *detail, const int16_t *low,
                                const int16_t *high, AdmRange range)
 {
     const uint32_t half = 1 << (ADM_PICTURE_SHIFT - 1);
     const int16_t *const in[2] = { low, high };
-    int32_t *const out[2][2] = { { approx, detail->band[ADM_V] },
+    int16_t *const out[2][2] = { { approx, detail->band[ADM_V] },
                                  { detail->band[ADM_H], detail->band[ADM_D] } };
 
-    for (ptrdiff_t x = ALIGN_DOWN(range.begin, LANES); x < range.end; x += LANES) {
+    FOR_WORD_VECTORS (x, range) {
         UNROLL
         for (int i = 0; i < 2; i++) {
-            const vu32 first = v_load(in[i] + 2 * x - 1), second = v_load(in[i] + 2 * x + 1);
-            UNROLL
-            for (int is_high = 0; is_high < 2; is_high++)
-                v_store(
-                    out[i][is_high] + x,
-                    v_shift_right_i32(wavelet(is_high, first, second, half), ADM_PICTURE_SHIFT));
+            vu32 left[2], right[2];
+
+            filter_row(left, in[i], x, half);
+            filter_row(right, in[i], x + LANES, half);
+            v_store(out[i][0] + x, v_odd_words(left[0], right[0]));
+            v_store(out[i][1] + x, v_odd_words(left[1], right[1]));
         }
     }
 }
 
-/*
- * Both filters on 32-bit inputs, whose sums have 48 bits. Each input is 65536 times one signed word
- * plus another. Only the sum of the low words takes part in the rounding.
- */
-ALWAYS_INLINE void wavelet_wide(int32_t *low_out, int32_t *high_out, const vu32 *in, int shift)
+/* Sums of split values have 48 bits. Only the sum of the low words takes part in the rounding. */
+ALWAYS_INLINE vu32 join_sums(vu32 high, vu32 low, int shift)
 {
-    int32_t *const out[2] = { low_out, high_out };
-    vu32 low[2], high[2];
+    return (high << (16 - shift)) + v_shift_right_i32(low, shift);
+}
 
-    UNROLL
-    for (int i = 0; i < 2; i++) {
-        low[i] = v_low_halves(in[2 * i], in[2 * i + 1]);
-        high[i] = v_high_halves(in[2 * i] + 0x8000, in[2 * i + 1] + 0x8000);
-    }
+/* Both filters down a column of words. sums[0] gets the even columns, and sums[1] the odd ones. */
+ALWAYS_INLINE void filter_columns(vu32 sums[2][2], int16_t *const *rows, int x, uint32_t start)
+{
+    const vu32 a = v_load(rows[0] + x), b = v_load(rows[1] + x);
+    const vu32 c = v_load(rows[2] + x), d = v_load(rows[3] + x);
+
     UNROLL
     for (int is_high = 0; is_high < 2; is_high++) {
-        const vu32 low_sum = wavelet(is_high, low[0], low[1], (1U << shift) >> 1);
-        const vu32 high_sum = wavelet(is_high, high[0], high[1], 0);
-        v_store(out[is_high], (high_sum << (16 - shift)) + v_shift_right_i32(low_sum, shift));
+        sums[0][is_high] = wavelet(is_high, v_low_halves(a, b), v_low_halves(c, d), start);
+        sums[1][is_high] = wavelet(is_high, v_high_halves(a, b), v_high_halves(c, d), start);
     }
 }
 
-static void band_vertical(int32_t *low, int32_t *high, const int32_t *const *rows, int shift,
-                          AdmRange range)
+/* Sums start 2^15 high, so that their high words are rounded. Flipping restores the low words. */
+ALWAYS_INLINE void band_vertical_with(const AdmSplit *given, const AdmSplit *rows, int shift,
+                                      AdmRange range)
 {
-    const int32_t *r0 = rows[0], *r1 = rows[1], *r2 = rows[2], *r3 = rows[3];
+    const AdmSplit out[2] = { given[0], given[1] };
+    int16_t *const low[] = { rows[0].low, rows[1].low, rows[2].low, rows[3].low };
+    int16_t *const high[] = { rows[0].high, rows[1].high, rows[2].high, rows[3].high };
 
-    /* Only the approximation band of scale 0 has no shift, and it fits in 16 bits. */
-    for (int x = ALIGN_DOWN(range.begin, LANES); !shift && x < range.end; x += LANES) {
-        const vu32 first = v_low_halves(v_load(r0 + x), v_load(r1 + x));
-        const vu32 second = v_low_halves(v_load(r2 + x), v_load(r3 + x));
-        v_store(low + x, wavelet(0, first, second, 0));
-        v_store(high + x, wavelet(1, first, second, 0));
-    }
-    for (int x = ALIGN_DOWN(range.begin, LANES); shift && x < range.end; x += LANES) {
-        const vu32 in[] = { v_load(r0 + x), v_load(r1 + x), v_load(r2 + x), v_load(r3 + x) };
-        wavelet_wide(low + x, high + x, in, shift);
+    FOR_WORD_VECTORS (x, range) {
+        vu32 sums[2][2], high_sums[2][2];
+
+        filter_columns(sums, low, x, 0x8000);
+        if (shift)
+            filter_columns(high_sums, high, x, 0x8000);
+        UNROLL
+        for (int i = 0; i < 2; i++) {
+            const vu32 even = shift ? join_sums(high_sums[0][i], sums[0][i], 16) : sums[0][i];
+            const vu32 odd = shift ? join_sums(high_sums[1][i], sums[1][i], 16) : sums[1][i];
+
+            v_store(out[i].high + x, v_high_halves(even, odd));
+            v_store(out[i].low + x, v_flip_words(v_low_halves(even, odd)));
+        }
     }
 }
 
-ALWAYS_INLINE void wide_horizontal(int32_t *low_out, int32_t *high_out, const int32_t *centre,
-                                   int shift)
+static void band_vertical(const AdmSplit *filtered, const AdmSplit *rows, int shift, AdmRange range)
 {
-    vu32 in[ADM_TAPS];
-
-    UNROLL
-    for (int i = 0; i < ADM_TAPS; i += 2) {
-        const vu32 left = v_load(centre + i - 1), right = v_load(centre + i - 1 + LANES);
-        in[i] = v_even_lanes(left, right);
-        in[i + 1] = v_odd_lanes(left, right);
-    }
-    wavelet_wide(low_out, high_out, in, shift);
+    if (shift)
+        band_vertical_with(filtered, rows, 16, range);
+    else
+        band_vertical_with(filtered, rows, 0, range);
 }
 
-static void band_horizontal(int32_t *approx, const AdmDetail *detail, const int32_t *low,
-                            const int32_t *high, int shift, AdmRange range)
+ALWAYS_INLINE void filter_split_row(vu32 *out, AdmSplit row, int x, int shift)
 {
-    const AdmDetail out = *detail;
+    vu32 low[2], high[2];
 
-    for (ptrdiff_t x = ALIGN_DOWN(range.begin, LANES); x < range.end; x += LANES) {
-        wide_horizontal(approx + x, out.band[ADM_V] + x, low + 2 * x, shift);
-        wide_horizontal(out.band[ADM_H] + x, out.band[ADM_D] + x, high + 2 * x, shift);
+    filter_row(low, row.low, x, 1U << (shift - 1));
+    filter_row(high, row.high, x, 0);
+    out[0] = join_sums(high[0], low[0], shift);
+    out[1] = join_sums(high[1], low[1], shift);
+}
+
+ALWAYS_INLINE void band_horizontal_with(AdmSplit approx, AdmDetail out, AdmSplit low, AdmSplit high,
+                                        int shift, AdmRange range)
+{
+    FOR_WORD_VECTORS (x, range) {
+        vu32 from_low[2][2], from_high[2];
+
+        UNROLL
+        for (int h = 0; h < 2; h++) {
+            const int at = x + h * LANES;
+
+            filter_split_row(from_low[h], low, at, shift);
+            v_store(out.band[ADM_V] + at, from_low[h][1]);
+            filter_split_row(from_high, high, at, shift);
+            v_store(out.band[ADM_H] + at, from_high[0]);
+            v_store(out.band[ADM_D] + at, from_high[1]);
+        }
+        v_store(approx.low + x, v_even_words(from_low[0][0], from_low[1][0]));
+        v_store(approx.high + x, v_odd_words(from_low[0][0] + 0x8000, from_low[1][0] + 0x8000));
     }
+}
+
+static void band_horizontal(const AdmSplit *approx, const AdmDetail *detail,
+                            const AdmSplit *filtered, int shift, AdmRange range)
+{
+    if (shift == 15)
+        band_horizontal_with(*approx, *detail, filtered[0], filtered[1], 15, range);
+    else
+        band_horizontal_with(*approx, *detail, filtered[0], filtered[1], 16, range);
 }
 
 #endif
