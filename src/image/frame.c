@@ -1,6 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "image/frame.h"
 
+enum {
+    MAX_PREFETCH_STEP = 32 * FOVEA_ALIGNMENT
+};
+
 typedef struct ReadTask {
     Plane plane;
     const RowRing *ring;
@@ -28,6 +32,9 @@ void fovea_reader_init(FrameReader *reader, Arena *arena, const FoveaQualityPara
     for (int i = 0; i < PLANES * params->renditions && !arena->failed; i++)
         fovea_row_scaler_init(&reader->scalers[i / PLANES][i % PLANES], arena, width, params->cpu);
     reader->tasks = ARENA_NEW(arena, ReadTask, 2 * PLANES * count + FRAME_MAX_EARLIER);
+    reader->prefetcher.rows =
+        ARENA_NEW(arena, PrefetchRow, ROW_BAND * (2 * PLANES * count + FRAME_MAX_EARLIER));
+    reader->rows.prefetcher = &reader->prefetcher;
     if (rings & FOVEA_READS_LUMA)
         reader->rows.planes[0] = new_rings(arena, count, width, height);
     for (int i = 1; rings & FOVEA_READS_CHROMA && i < PLANES; i++)
@@ -109,9 +116,31 @@ const FrameRows *fovea_reader_start(FrameReader *reader, const FoveaPicture *con
     return rows;
 }
 
-void fovea_reader_read(const FrameReader *reader, int begin, int end)
+/* Expects nearly as many steps as the previous band had. */
+static void plan_prefetch(FrameReader *reader, int begin)
+{
+    Prefetcher *p = &reader->prefetcher;
+    int bytes = 0;
+
+    p->count = p->next = p->offset = 0;
+    for (const ReadTask *task = reader->tasks + reader->task_count; task-- > reader->tasks;) {
+        const Plane *plane = &task->plane;
+        const int end = MIN((begin + ROW_BAND) >> plane->log2_height, plane->height);
+
+        for (int y = begin >> plane->log2_height; y < end && !plane->scaler; y++) {
+            p->rows[p->count++] = (PrefetchRow){ plane_row(plane, y), (int)plane_row_bytes(plane) };
+            bytes += (int)plane_row_bytes(plane);
+        }
+    }
+    p->step_bytes =
+        MIN(ALIGN_UP(bytes / MAX(p->steps * 7 / 8, 1), FOVEA_ALIGNMENT), MAX_PREFETCH_STEP);
+    p->steps = 0;
+}
+
+void fovea_reader_read(FrameReader *reader, int begin, int end)
 {
     for (const ReadTask *task = reader->tasks; task < reader->tasks + reader->task_count; task++)
         fovea_ring_read(task->ring, reader->dsp, &task->plane, begin >> task->plane.log2_height,
                         ceil_shift(end, task->plane.log2_height));
+    plan_prefetch(reader, end);
 }

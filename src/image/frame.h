@@ -9,6 +9,7 @@
 
 #include "image/changes.h"
 #include "image/map.h"
+#include "image/prefetch.h"
 #include "image/rows.h"
 #include "image/scaler.h"
 
@@ -29,6 +30,7 @@ typedef struct FrameRows {
     const ColorRows *colors;       /* FOVEA_READS_COLOR */
     const RowRing *earlier[FRAME_MAX_EARLIER]; /* the luma of earlier references, or NULL */
     const Changes *changes;                    /* since the previous frame */
+    Prefetcher *prefetcher;
     FoveaMap *maps; /* one for each rendition, initially empty; for the metric that draws maps */
 } FrameRows;
 
@@ -43,6 +45,7 @@ typedef struct FrameReader {
     RowRing *color_rings; /* for the planes of `colors` that `rows.planes` do not hold */
     struct ReadTask *tasks;
     int task_count;
+    Prefetcher prefetcher;
 } FrameReader;
 
 /* `rings` is a combination of FoveaReads. Sets arena->failed on failure. */
@@ -60,6 +63,6 @@ const FrameRows *fovea_reader_start(FrameReader *reader, const FoveaPicture *con
                                     int references_only);
 
 /* Reads luma rows `begin` to `end`, and the corresponding chroma rows. */
-void fovea_reader_read(const FrameReader *reader, int begin, int end);
+void fovea_reader_read(FrameReader *reader, int begin, int end);
 
 #endif

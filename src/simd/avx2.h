@@ -69,6 +69,11 @@ ALWAYS_INLINE vu32 v_high_halves(vu32 a, vu32 b)
     return (vu32)_mm256_blend_epi16((xint)(a >> 16), (xint)b, 0xaa);
 }
 
+ALWAYS_INLINE vu32 v_blend_halves(vu32 a, vu32 b)
+{
+    return (vu32)_mm256_blend_epi16((xint)a, (xint)b, 0xaa);
+}
+
 ALWAYS_INLINE vu32 v_even_lanes(vu32 a, vu32 b)
 {
     return (vu32)_mm256_permute4x64_epi64((xint)_mm256_shuffle_ps((vf32)a, (vf32)b, 0x88), 0xd8);

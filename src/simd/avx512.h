@@ -87,6 +87,11 @@ ALWAYS_INLINE vu32 v_high_halves(vu32 a, vu32 b)
     return blend_swapped_halves(b, 0x3333333333333333, a);
 }
 
+ALWAYS_INLINE vu32 v_blend_halves(vu32 a, vu32 b)
+{
+    return (vu32)_mm512_mask_blend_epi16(0xaaaaaaaa, (xint)a, (xint)b);
+}
+
 ALWAYS_INLINE vu32 v_even_lanes(vu32 a, vu32 b)
 {
     return (vu32)_mm512_permutex2var_epi32((xint)a, (xint)(v_lane_index() * 2), (xint)b);

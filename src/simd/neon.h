@@ -67,6 +67,11 @@ ALWAYS_INLINE vu32 v_high_halves(vu32 a, vu32 b)
     return (vu32)vtrn2q_u16((uint16x8_t)a, (uint16x8_t)b);
 }
 
+ALWAYS_INLINE vu32 v_blend_halves(vu32 a, vu32 b)
+{
+    return (vu32)vbslq_u32(vdupq_n_u32(UINT16_MAX), (uint32x4_t)a, (uint32x4_t)b);
+}
+
 ALWAYS_INLINE vu32 v_even_lanes(vu32 a, vu32 b)
 {
     return (vu32)vuzp1q_u32((uint32x4_t)a, (uint32x4_t)b);

@@ -14,6 +14,7 @@
  *   v_permute(a, index)            a[index], lane by lane
  *   v_low_halves(a, b)             each lane holds a's low half below b's low half
  *   v_high_halves(a, b)            the same for the high halves
+ *   v_blend_halves(a, b)           each lane holds a's low half and b's high half
  *   v_even_words, v_odd_words      every second word of a, then of b
  *   v_pack_saturate_i16(a, b)      the signed lanes of a, then of b, clamped to words
  *   v_even_lanes, v_odd_lanes      every second lane of a, then of b
@@ -154,6 +155,17 @@ ALWAYS_INLINE uint64_t v_sum_u32(vu32 a)
 }
 
 #include SIMD_HEADER
+
+/* Hides a constant from the compiler, which then has to keep it in a register or on the stack. */
+ALWAYS_INLINE vu32 v_opaque(vu32 a)
+{
+#ifdef __aarch64__
+    __asm__("" : "+w"(a));
+#else
+    __asm__("" : "+v"(a));
+#endif
+    return a;
+}
 
 /* The first `count` lanes, which may be none or all. */
 ALWAYS_INLINE vmask v_first_lanes(int count)

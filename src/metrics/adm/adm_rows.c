@@ -44,6 +44,7 @@ typedef struct AdmWorker {
     const Changes *changes;
     uint64_t columns; /* of `changes`, that reach a score */
     TileList *tiles;
+    Prefetcher *prefetcher;
 } AdmWorker;
 
 static void *new_row(Arena *arena, int width, size_t size)
@@ -148,9 +149,11 @@ static void transform_picture(const AdmWorker *w, const RowRing *ring, int y, in
 
     for (int i = 0; i < ADM_TAPS; i++)
         rows[i] = ring_slot(ring, adm_reflect(2 * y - 1 + i, ring->height));
+    prefetch_step(w->prefetcher);
     w->dsp->picture_vertical(low, high, rows, scale->x.input);
     REFLECT_EDGES(low, ring->width);
     REFLECT_EDGES(high, ring->width);
+    prefetch_step(w->prefetcher);
     w->dsp->picture_horizontal(approx, detail, low, high, scale->x.transformed);
 }
 
@@ -161,6 +164,7 @@ static void transform_band(const AdmWorker *w, const AdmScale *scale, const Appr
 
     for (int i = 0; i < ADM_TAPS; i++)
         rows[i] = ring->rows[adm_reflect(2 * y - 1 + i, scale->y.input_size) % ADM_TAPS];
+    prefetch_step(w->prefetcher);
     w->dsp->band_vertical(w->filtered, rows, scale->vertical_shift, scale->x.input);
     for (int i = 0; i < 2; i++) {
         REFLECT_EDGES(w->filtered[i].high, scale->x.input_size);
@@ -237,6 +241,7 @@ static void pool_masked_row(const AdmWorker *w, int rendition, int variant, int 
     const int below = adm_reflect(y + 1, scale->y.size) % NEIGHBOUR_ROWS;
 
     for (int part = 0; part < weights->parts; part++, ring++) {
+        prefetch_step(w->prefetcher);
         uint64_t sums[ADM_BANDS];
 
         if (s == 0)
@@ -286,6 +291,7 @@ static void measure_rendition_row(const AdmWorker *w, int rendition, int s, int 
     if (s > 0)
         w->dsp->match(&w->match, &w->details[0], scale->x.weighted);
     for (int v = 0; v < w->plan->variant_count; v++) {
+        prefetch_step(w->prefetcher);
         weigh_row(w, rendition, v, s, y);
         pool_masked_row(w, rendition, v, s, y - 1);
         if (y == scale->y.size - 1)
@@ -343,6 +349,7 @@ void fovea_adm_measure(void *worker, const FrameRows *frame, int begin, int end,
     w->changes = frame->changes;
     w->columns = change_columns(frame->changes, read.begin, read.end);
     w->tiles = tiles;
+    w->prefetcher = frame->prefetcher;
     for (int s = 0; begin == 0 && s < ADM_SCALES; s++)
         w->levels[s].next_row = w->plan->scales[s].y.transformed.begin;
     advance(w, frame, 0, end);

@@ -263,8 +263,8 @@ static void measure_variant(const CambiWorker *w, int v, const FrameRows *frame,
     for (int r = 0; r < w->setup->renditions; r++) {
         const CambiAnalysis own = fovea_cambi_analysis(w->setup, v, &frame->views[1 + r].picture);
         const int preprocessing = cambi_preprocessing(&own);
-        CambiPlane plane =
-            fovea_cambi_picture_add(stage->distorted[r], &own, &rings[1 + r], begin, end);
+        CambiPlane plane = fovea_cambi_picture_add(stage->distorted[r], &own, &rings[1 + r], begin,
+                                                   end, frame->prefetcher);
 
         if (is_last)
             sums[r].distorted = fovea_cambi_score(stage->scorer, &own, plane,
@@ -273,7 +273,7 @@ static void measure_variant(const CambiWorker *w, int v, const FrameRows *frame,
             const CambiAnalysis source = fovea_cambi_source_analysis(w->setup, v, &own);
 
             plane = fovea_cambi_picture_add(stage->reference[preprocessing], &source, rings, begin,
-                                            end);
+                                            end, frame->prefetcher);
             reference[preprocessing] =
                 is_last ? fovea_cambi_score(stage->scorer, &source, plane, NULL) : 0;
         }

@@ -121,7 +121,7 @@ CambiPicture *fovea_cambi_picture_new(const CambiAnalysis *a, FoveaCpuLevel cpu,
 
 /* Consumes a band of rows. The plane is complete after the last band. */
 CambiPlane fovea_cambi_picture_add(CambiPicture *picture, const CambiAnalysis *analysis,
-                                   const RowRing *ring, int begin, int end);
+                                   const RowRing *ring, int begin, int end, Prefetcher *prefetcher);
 
 /* ---- Scoring. One scorer serves all pictures in turn. ---- */
 

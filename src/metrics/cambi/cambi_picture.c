@@ -179,11 +179,13 @@ static void add_row(const CambiPicture *p, const int16_t *row, int y)
 }
 
 CambiPlane fovea_cambi_picture_add(CambiPicture *p, const CambiAnalysis *analysis,
-                                   const RowRing *ring, int begin, int end)
+                                   const RowRing *ring, int begin, int end, Prefetcher *prefetcher)
 {
     if (begin == 0)
         start(p, analysis);
-    for (; p->next_row < analysis->height && p->rows[p->next_row] < end; p->next_row++)
+    for (; p->next_row < analysis->height && p->rows[p->next_row] < end; p->next_row++) {
+        prefetch_step(prefetcher);
         add_row(p, ring_slot(ring, p->rows[p->next_row]), p->next_row);
+    }
     return p->plane;
 }

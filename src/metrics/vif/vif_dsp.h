@@ -37,12 +37,6 @@ static inline int64_t vif_log2(int64_t n)
     return (int64_t)floor(VIF_LOG_ONE * (leading + dropped) + 0.5);
 }
 
-/* The source's next band of rows, for kernels to prefetch. */
-typedef struct VifPrefetch {
-    const char *data;               /* only ever prefetched, so any address will do */
-    ptrdiff_t offset, stride, step; /* in bytes: to the band, the next row and the next sample */
-} VifPrefetch;
-
 /* The row pointers are those of a whole strip, and point at column 0. */
 typedef struct VifPicture {
     const int16_t *rows[VIF_INPUT_ROWS]; /* from ROW_MARGIN rows above the strip */
@@ -50,7 +44,6 @@ typedef struct VifPicture {
     int32_t *variance;                   /* out: a list. A rendition's is never negative */
     int32_t *covariance;                 /* out, renditions only: a list */
     uint64_t flat_variance;              /* out: summed over flat positions, without negatives */
-    VifPrefetch next_band;
 } VifPicture;
 
 typedef struct VifTile {

@@ -23,7 +23,7 @@ enum {
     INPUT_PAIRS = VIF_INPUT_ROWS / 2,
 };
 
-_Static_assert(TILE_GROUPS < 32, "a bit for each group");
+_Static_assert(TILE_GROUPS < 64, "a bit for each group");
 
 #define SIGN_BIT UINT32_C(0x80000000)
 
@@ -56,7 +56,7 @@ typedef struct Scratch {
     Staged reference_input[TILE_GROUPS + 1], rendition_input;
     Cell reference[ROWS * TILE_GROUPS], rendition[ROWS * TILE_GROUPS];
     int textured[ROWS * TILE_GROUPS]; /* the cells that have a textured position */
-    unsigned textured_groups;         /* a bit for each group that has such a cell */
+    uint64_t textured_groups;         /* a bit for each group that has such a cell */
     Filtered pictures[];
 } Scratch;
 
@@ -179,6 +179,58 @@ ALWAYS_INLINE void product_vertical(Shape shape, FilteredProduct *out, int group
     }
 }
 
+/*
+ * The mean, the square and the next scale of 8-bit samples, which have the spare bits for folding.
+ * A sample is 128 + e, so its square is e * e plus terms that the mean's sum already holds.
+ */
+ALWAYS_INLINE void fold_vertical(Filtered *out, int group, Staged *staged,
+                                 const int16_t *const *rows, int x)
+{
+    const int offset = 1 << 13; /* centres e * e */
+
+    for (int h = 0; h < 2; h++) {
+        vu32 means[2][ROWS], squares[2][ROWS], halved[2][ROWS];
+
+        UNROLL
+        for (int i = 0; i < INPUT_PAIRS; i++)
+            stage(staged, i, h, rows, x);
+        UNROLL
+        for (int p = 0; p < 2; p++) {
+            vu32 in[INPUT_PAIRS];
+
+            __asm__("" : "+r"(staged));
+            UNROLL
+            for (int i = 0; i < INPUT_PAIRS; i++)
+                in[i] = (vu32)((vi16)staged->pairs[2 * h + p][i] >> 1);
+            UNROLL
+            for (int y = 0; y < ROWS; y++)
+                means[p][y] = halved[p][y] = v_splat(WINDOW_HALF);
+            window_fold(&vif_windows[1], 2, in + MARGIN_PAIRS, ROWS / 2, halved[p]);
+            window_fold(&vif_windows[0], 2, in + MARGIN_PAIRS, ROWS / 2, means[p]);
+            __asm__("" : "+r"(staged));
+            UNROLL
+            for (int i = 0; i < INPUT_PAIRS; i++) {
+                const vu32 own = staged->pairs[2 * h + p][i];
+                in[i] = (vu32)((vu16)v_mulhi_i16(own, own) - (uint16_t)offset);
+            }
+            UNROLL
+            for (int y = 0; y < ROWS; y++)
+                squares[p][y] =
+                    means[p][y] + (((uint32_t)offset << WINDOW_BITS) - (1U << 30) - WINDOW_HALF);
+            window_fold(&vif_windows[0], 1, in + MARGIN_PAIRS, ROWS / 2, squares[p]);
+        }
+        UNROLL
+        for (int y = 0; y < ROWS; y++) {
+            out->mean[y].pairs[h][group] = v_high_halves(means[0][y], means[1][y]);
+            out->square.high[y].pairs[h][group] = v_high_halves(squares[0][y], squares[1][y]);
+            out->square.low[y].pairs[h][group] =
+                v_flip_words(v_low_halves(squares[0][y], squares[1][y]));
+            if (y % 2 == 0)
+                out->halved[y / 2].pairs[h][group] = v_high_halves(halved[0][y], halved[1][y]);
+        }
+    }
+}
+
 ALWAYS_INLINE void carry(FilteredRow *rows, int count)
 {
     UNROLL
@@ -198,8 +250,9 @@ ALWAYS_INLINE void filter_vertical(Shape shape, Scratch *scratch, const VifTile 
      * Only textured cells need the covariance. They read into the next group, and the next tile's
      * are not known yet.
      */
-    const unsigned crossed =
-        p ? scratch->textured_groups | scratch->textured_groups << 1 | 1U << TILE_GROUPS : 0;
+    const uint64_t crossed =
+        p ? scratch->textured_groups | scratch->textured_groups << 1 | UINT64_C(1) << TILE_GROUPS
+          : 0;
 
     if (tile->continues) {
         carry(out->mean, ROWS);
@@ -214,11 +267,16 @@ ALWAYS_INLINE void filter_vertical(Shape shape, Scratch *scratch, const VifTile 
     for (int g = tile->continues; g <= span.groups; g++) {
         Staged *in = p ? &scratch->rendition_input : &scratch->reference_input[g];
 
-        mean_vertical(window, out->mean, g, in, tile->pictures[p].rows,
-                      span.x + g * GROUP - ROW_MARGIN);
-        if (shape.scale + 1 < VIF_SCALES)
-            halve_vertical(window + 1, out->halved, g, in);
-        product_vertical(shape, &out->square, g, in, in);
+        const int x = span.x + g * GROUP - ROW_MARGIN;
+
+        if (shape.is_8bit) {
+            fold_vertical(out, g, in, tile->pictures[p].rows, x);
+        } else {
+            mean_vertical(window, out->mean, g, in, tile->pictures[p].rows, x);
+            if (shape.scale + 1 < VIF_SCALES)
+                halve_vertical(window + 1, out->halved, g, in);
+            product_vertical(shape, &out->square, g, in, in);
+        }
         if (crossed >> g & 1)
             product_vertical(shape, &out->cross, g, &scratch->reference_input[g], in);
     }
@@ -226,16 +284,16 @@ ALWAYS_INLINE void filter_vertical(Shape shape, Scratch *scratch, const VifTile 
 
 /* ---- Horizontal pass ---- */
 
-ALWAYS_INLINE void filter_horizontal(const Window *window, const FilteredRow *row, int group,
-                                     uint32_t start, vu32 *out)
+ALWAYS_INLINE void filter_horizontal(const Window *window, const WindowTaps *taps,
+                                     const FilteredRow *row, int group, uint32_t start, vu32 *out)
 {
     WindowSums sums;
 
     window_begin(&sums, window, PHASES / 2, start);
     FOR_WINDOW_PAIRS (i, window, PHASES / 2) {
         const int pair = MARGIN_PAIRS + i;
-        window_feed(&sums, window, PHASES / 2, i,
-                    v_load((const uint32_t *)&row->pairs[pair & 1][group] + pair / 2));
+        window_feed_with(&sums, window, taps, PHASES / 2, i,
+                         v_load((const uint32_t *)&row->pairs[pair & 1][group] + pair / 2));
     }
     window_end(&sums, window, PHASES / 2, out);
 }
@@ -243,22 +301,25 @@ ALWAYS_INLINE void filter_horizontal(const Window *window, const FilteredRow *ro
 ALWAYS_INLINE void halve_horizontal(const Window *window, const FilteredRow *in,
                                     const VifPicture *picture, Span span)
 {
+    WindowTaps taps;
+
+    window_load_taps(&taps, window);
     for (int y = 0; y < ROWS / 2; y++) {
         for (int g = 0; g < span.groups; g++) {
             vu32 sums[PHASES];
-            filter_horizontal(window, &in[y], g, WINDOW_HALF, sums);
+            filter_horizontal(window, &taps, &in[y], g, WINDOW_HALF, sums);
             v_store(picture->halved[y] + (span.x + g * GROUP) / 2, v_high_halves(sums[0], sums[2]));
         }
     }
 }
 
-ALWAYS_INLINE void product_horizontal(const Window *window, const FilteredProduct *in, int y,
-                                      int group, vu32 *out)
+ALWAYS_INLINE void product_horizontal(const Window *window, const WindowTaps *taps,
+                                      const FilteredProduct *in, int y, int group, vu32 *out)
 {
     vu32 low[PHASES];
 
-    filter_horizontal(window, &in->low[y], group, LOW_PLANE_START, low);
-    filter_horizontal(window, &in->high[y], group, 0, out);
+    filter_horizontal(window, taps, &in->low[y], group, LOW_PLANE_START, low);
+    filter_horizontal(window, taps, &in->high[y], group, 0, out);
     UNROLL
     for (int p = 0; p < PHASES; p++)
         out[p] += low[p] >> WINDOW_BITS;
@@ -271,14 +332,14 @@ ALWAYS_INLINE vu32 product_of_means(vu32 a, vu32 b)
 }
 
 /* Columns past the picture's edge get a variance of zero, and so count for nothing. */
-ALWAYS_INLINE Cell cell_horizontal(const Window *window, const Filtered *in, int y, int group,
-                                   Span span)
+ALWAYS_INLINE Cell cell_horizontal(const Window *window, const WindowTaps *taps, const Filtered *in,
+                                   int y, int group, Span span)
 {
     const int columns = span.columns - group * GROUP;
     Cell cell;
 
-    filter_horizontal(window, &in->mean[y], group, SIGN_BIT, cell.mean);
-    product_horizontal(window, &in->square, y, group, cell.variance);
+    filter_horizontal(window, taps, &in->mean[y], group, SIGN_BIT, cell.mean);
+    product_horizontal(window, taps, &in->square, y, group, cell.variance);
     UNROLL
     for (int p = 0; p < PHASES; p++)
         cell.variance[p] -= product_of_means(cell.mean[p], cell.mean[p]);
@@ -305,40 +366,28 @@ ALWAYS_INLINE vmask is_textured(vu32 reference_variance)
     return v_less_i32(v_splat(VIF_NOISE - 1), reference_variance);
 }
 
-/* This pass is limited by multiplies, so memory is idle. Each cell prefetches its own columns. */
-ALWAYS_INLINE void prefetch_next_band(Shape shape, VifPrefetch next_band, int y, int x)
-{
-    const ptrdiff_t first = next_band.offset + y * next_band.stride + x * next_band.step;
-
-    if (shape.scale == 0)
-        prefetch(next_band.data, first);
-    if (shape.scale == 0 && !shape.is_8bit && 2 * GROUP > FOVEA_ALIGNMENT)
-        prefetch(next_band.data, first + FOVEA_ALIGNMENT);
-}
-
 /*
  * Returns the number of textured cells. The list is built without a branch, which would often be
  * mispredicted.
  */
-ALWAYS_INLINE int reference_horizontal(Shape shape, Scratch *scratch, VifPrefetch next_band,
-                                       Span span)
+ALWAYS_INLINE int reference_horizontal(Shape shape, Scratch *scratch, Span span)
 {
     const Window *window = &vif_windows[shape.scale];
-    unsigned groups = 0;
+    uint64_t groups = 0;
     int textured = 0;
+    WindowTaps taps;
 
+    window_load_taps(&taps, window);
     for (int y = 0; y < span.rows; y++) {
         for (int g = 0; g < span.groups; g++) {
-            const Cell cell = cell_horizontal(window, &scratch->pictures[0], y, g, span);
+            const Cell cell = cell_horizontal(window, &taps, &scratch->pictures[0], y, g, span);
             const vu32 max_variance = v_max_i32(v_max_i32(cell.variance[0], cell.variance[1]),
                                                 v_max_i32(cell.variance[2], cell.variance[3]));
             const int has_texture = v_mask_bits(is_textured(max_variance)) != 0;
-
-            prefetch_next_band(shape, next_band, y, span.x + g * GROUP);
             store_cell(&scratch->reference[y * TILE_GROUPS + g], &cell);
             scratch->textured[textured] = y * TILE_GROUPS + g;
             textured += has_texture;
-            groups |= (unsigned)has_texture << g;
+            groups |= (uint64_t)has_texture << g;
         }
     }
     scratch->textured_groups = groups;
@@ -387,17 +436,18 @@ static uint64_t reference_flat_variance(const Scratch *scratch, Span span)
 
 /* Returns the sum of the variances at flat positions. */
 ALWAYS_INLINE uint64_t rendition_horizontal(Shape shape, Scratch *scratch, const Filtered *in,
-                                            VifPrefetch next_band, Span span)
+                                            Span span)
 {
     const Window *window = &vif_windows[shape.scale];
     FlatSum sum = { { 0 }, { 0 } };
+    WindowTaps taps;
 
+    window_load_taps(&taps, window);
     for (int y = 0; y < span.rows; y++) {
         for (int g = 0; g < span.groups; g++) {
-            Cell cell = cell_horizontal(window, in, y, g, span);
+            Cell cell = cell_horizontal(window, &taps, in, y, g, span);
 
             add_flat(&sum, &cell, &scratch->reference[y * TILE_GROUPS + g]);
-            prefetch_next_band(shape, next_band, y, span.x + g * GROUP);
             store_cell(&scratch->rendition[y * TILE_GROUPS + g], &cell);
         }
     }
@@ -441,12 +491,15 @@ static void list_positions(const Scratch *scratch, int cells, int32_t *list)
 ALWAYS_INLINE void list_rendition(const Window *window, const Scratch *scratch, const Filtered *in,
                                   int cells, int32_t *variances, int32_t *covariances)
 {
+    WindowTaps taps;
+
+    window_load_taps(&taps, window);
     for (int i = 0, count = 0; i < cells; i++) {
         const unsigned index = scratch->textured[i];
         const Cell *reference = &scratch->reference[index], *rendition = &scratch->rendition[index];
         vu32 covariance[PHASES];
 
-        product_horizontal(window, &in->cross, (int)(index / TILE_GROUPS),
+        product_horizontal(window, &taps, &in->cross, (int)(index / TILE_GROUPS),
                            (int)(index % TILE_GROUPS), covariance);
         UNROLL
         for (int p = 0; p < PHASES; p++) {
@@ -480,11 +533,10 @@ ALWAYS_INLINE int moments_of_shape(Shape shape, const VifTile *tile)
         if (shape.scale + 1 < VIF_SCALES)
             halve_horizontal(window + 1, filtered->halved, picture, span);
         if (p == 0) {
-            cells = reference_horizontal(shape, scratch, picture->next_band, span);
+            cells = reference_horizontal(shape, scratch, span);
             count = list_reference(scratch, cells, picture->variance);
         } else {
-            picture->flat_variance =
-                rendition_horizontal(shape, scratch, filtered, picture->next_band, span);
+            picture->flat_variance = rendition_horizontal(shape, scratch, filtered, span);
             list_rendition(window, scratch, filtered, cells, picture->variance,
                            picture->covariance);
         }

@@ -27,6 +27,7 @@ typedef struct VifWorker {
     const Changes *changes;
     FoveaMap *maps;
     TileList *tiles;
+    Prefetcher *prefetcher;
 } VifWorker;
 
 /* How a tile's sums are found, with a bit for each rendition. Those in no set keep their sums. */
@@ -183,6 +184,7 @@ static void measure_tile(const VifWorker *w, const VifTile *tile, int y, TileWor
             list_sums(w, tile, y, r, &(VifScaleSums){ .flat_count = area });
         if (!(measured >> r & 1))
             continue;
+        prefetch_step(w->prefetcher);
         if (textured)
             w->dsp->distorted_info(reference->variance, picture->variance, picture->covariance,
                                    textured, w->plan->gain_limits, w->plan->gain_count,
@@ -251,6 +253,7 @@ static void measure_strip(VifWorker *w, const RowRing *rings, int scale, int y)
         tile.renditions = work.filtered;
         tile.continues = (left.filtered | left.identical) && !(work.filtered & ~left.filtered);
         tile.needs_flat_reference = work.identical != 0;
+        prefetch_step(w->prefetcher);
         measure_tile(w, &tile, y, work);
         if (next)
             halve_skipped(w, &tile, y, work);
@@ -282,19 +285,12 @@ void fovea_vif_measure(void *worker, const FrameRows *frame, int begin, int end,
     w->changes = frame->changes;
     w->maps = frame->maps;
     w->tiles = tiles;
+    w->prefetcher = frame->prefetcher;
     for (int s = 0; begin == 0 && s < VIF_SCALES; s++) {
         w->next_row[s] = 0;
         for (int r = 0; w->positions && r < w->setup->renditions; r++)
             fovea_map_add_layer(&w->maps[r], w->setup->width >> s, w->setup->height >> s,
                                 (float)MAP_BITS / VIF_SCALES / SEVERE_BITS);
-    }
-    for (int p = 0; p <= w->setup->renditions; p++) {
-        const Plane luma = frame->views[p].planes[0];
-
-        /* A scaled plane has no stride or step, and prefetching NULL would be slow. */
-        w->pictures[p].next_band =
-            (VifPrefetch){ luma.scaler ? (const char *)w : luma.data, end * luma.stride,
-                           luma.stride, (ptrdiff_t)luma.step * sample_bytes(luma.depth) };
     }
     advance(w, frame->planes[0], 0, end);
 }
