@@ -211,9 +211,10 @@ build/ffmpeg/.built: build/ffmpeg/.compiled build/lib/libfovea.a $(FILTER_SOURCE
 	$(Q)$(MAKE) $(FFMPEG_MAKE_FLAGS)
 	$(Q)touch $@
 
+# These keep their symbols, for profilers.
 build/bin/ffmpeg build/bin/ffprobe: build/ffmpeg/.built
 	$(call STEP,COPY)
-	$(Q)cp -f build/ffmpeg/$(@F) $@
+	$(Q)cp -f build/ffmpeg/$(@F)_g $@
 
 # ---- The fovea command ----
 
@@ -238,7 +239,7 @@ LINK_WITH_FFMPEG = cd build/ffmpeg && $(1) $(CFLAGS) $(LDFLAGS) -o ../../$@ $(pa
 
 build/bin/fovea: $(CLI) build/ffmpeg/.built
 	$(call STEP,LINK)
-	$(Q)$(call LINK_WITH_FFMPEG,$(CC) -s)
+	$(Q)$(call LINK_WITH_FFMPEG,$(CC))
 
 build/bin/fovea-dask: $(SRC)/tools/fovea-dask.py
 	$(call STEP,COPY)

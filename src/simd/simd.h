@@ -69,6 +69,13 @@
 #define SIMD_HEADER     "simd/neon.h"
 #endif
 
+/* Whether v_dot_add() is a single instruction. */
+#if defined(SIMD_avx512) || defined(SIMD_avxvnni)
+#define DOT_IS_FUSED 1
+#else
+#define DOT_IS_FUSED 0
+#endif
+
 enum {
     LANES = VECTOR_BYTES / 4,
     WORDS = VECTOR_BYTES / 2,

@@ -8,8 +8,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/cpu.h"
 #include "base/stats.h"
 #include "cli/bench/bench_clip.h"
+#include "cli/bench/bench_files.h"
 #include "cli/bench/bench_fovea.h"
 #include "cli/bench/bench_options.h"
 #include "cli/bench/bench_results.h"
@@ -52,24 +54,39 @@ static const struct {
     [PEER_FFMPEG] = { "ffmpeg", time_psnr_filter },
     [PEER_SSIMULACRA2] = { "ssimulacra2", time_ssimulacra2 },
     [PEER_LIBVMAF_CUDA] = { "libvmaf_cuda", time_libvmaf },
+    [PEER_FFMPEG_LIBVMAF] = { "ffmpeg_libvmaf", time_ffmpeg_libvmaf },
 };
 
+static void prepare_command(const Cell *cell, Clip *clip, Timing *timing)
+{
+    int ret = 0;
+
+    if (cell->place.backend != FOVEA_BACKEND_CPU || cell->place.level != fovea_cpu_best())
+        snprintf(timing->reason, REASON_SIZE, "a command runs only at the best CPU level");
+    else if ((ret = clip_encode_files(clip)) < 0)
+        snprintf(timing->reason, REASON_SIZE, "libx264 cannot encode the clip: %s",
+                 av_err2str(ret));
+}
+
 /* Fovea and the peer take turns, so that other load on the machine affects both. */
-static json_t *measure(const Cell *cell, const BenchOptions *options)
+static json_t *measure(const Cell *cell, Clip *clip, const BenchOptions *options)
 {
     const PeerKind peer = peer_of(cell->workload, &cell->place);
     const int has_peer = peer_is_available(options, peer);
+    const int peer_runs = cell->workload->is_command ? 1 : renditions_of(cell);
     const Size size = cell->clip->size;
     Timing ours[BENCH_RUNS] = { { .ms = 0 } }, theirs[BENCH_RUNS] = { { .ms = 0 } };
 
     if (cell->place.level == FOVEA_CPU_C && !options->levels_are_given &&
         cell->workload->is_slow_in_c && size.width * size.height > MAX_PIXELS_IN_C)
         snprintf(ours->reason, REASON_SIZE, "it would take minutes; ask for it with --cpu c");
+    if (cell->workload->is_command)
+        prepare_command(cell, clip, ours);
     if (has_peer && cell->place.backend == FOVEA_BACKEND_CPU && cell->threads > 1)
         snprintf(theirs->reason, REASON_SIZE, "%s is timed on one thread only", peers[peer].name);
     for (int i = 0; i < BENCH_RUNS && !ours[0].reason[0]; i++) {
         time_fovea(cell, &ours[i]);
-        for (int r = 0; r < renditions_of(cell) && has_peer; r++) {
+        for (int r = 0; r < peer_runs && has_peer; r++) {
             const double earlier = theirs[i].ms;
 
             if (ours[0].reason[0] || theirs[0].reason[0] || theirs[i].reason[0])
@@ -104,7 +121,7 @@ static ClipKind clip_kind(const Workload *workload, const Place *place)
 {
     if (workload->is_stereo)
         return CLIP_STEREO;
-    return peer_of(workload, place) == PEER_SSIMULACRA2 ? CLIP_RGB : CLIP_YUV;
+    return peer_of(workload, place) == PEER_SSIMULACRA2 ? CLIP_RGB : workload->clip;
 }
 
 /*
@@ -131,14 +148,14 @@ static int run_place(const BenchOptions *options, CellInput *input, Place place,
             *clip = (Clip){ input->size, .depth = 32 };
         else if (!clip->count && clip_load(clip, options, input->size, kind))
             return EXIT_BAD_INPUT;
-        if (workload->is_ladder && clip_add_rungs(clip))
+        if (workload->is_ladder && !workload->is_command && clip_add_rungs(clip))
             return EXIT_BAD_INPUT;
         for (int t = 0; t < options->thread_count; t++) {
             const Cell cell = {
                 clip, workload, place, options->threads[t], options->disparities, input->drive
             };
 
-            if (bench_results_add(results, measure(&cell, options)))
+            if (bench_results_add(results, measure(&cell, clip, options)))
                 return EXIT_BAD_INPUT;
         }
     }

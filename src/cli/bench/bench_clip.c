@@ -22,10 +22,10 @@
 static const char *const generators[SIDES] = { TEST_PATTERN, TEST_PATTERN ",scale=960:540" };
 
 /* Returns the number of frames read, or an AVERROR. */
-static int read_frames(const Clip *clip, int side, const char *file, int wanted)
+static int read_frames(const Clip *clip, int side, const char *file, int wanted, ClipKind kind)
 {
     AVFilterGraph *graph = avfilter_graph_alloc();
-    char formats[64] = "yuv420p|yuv420p10|yuv420p12|yuv420p16", description[256];
+    char formats[64] = "yuv420p|yuv420p10|yuv420p12|yuv420p16", bars[128] = "", description[384];
     int count = 0;
 
     if (clip->is_rgb)
@@ -33,8 +33,11 @@ static int read_frames(const Clip *clip, int side, const char *file, int wanted)
                  !clip->depth ? "rgb24|rgb48" : (clip->depth == 8 ? "rgb24" : "rgb48"));
     else if (clip->depth)
         snprintf(formats, sizeof(formats), clip->depth == 8 ? "yuv420p" : "yuv420p%d", clip->depth);
-    snprintf(description, sizeof(description), "%s,scale=%d:%d,format=%s,buffersink@sink",
-             file ? "movie" : generators[side], clip->size.width, clip->size.height, formats);
+    if (kind == CLIP_LETTERBOX)
+        snprintf(bars, sizeof(bars), "crop=iw:ih*804/1080,pad=%d:%d:0:-1,", clip->size.width,
+                 clip->size.height);
+    snprintf(description, sizeof(description), "%s,scale=%d:%d,%sformat=%s,buffersink@sink",
+             file ? "movie" : generators[side], clip->size.width, clip->size.height, bars, formats);
 
     int ret = graph ? filter_graph_build(graph, description, file) : AVERROR(ENOMEM);
     while (ret >= 0 && count < wanted) {
@@ -85,6 +88,16 @@ static int allocate_frames(Clip *clip)
     return 1;
 }
 
+/* A decoder gives each repeat its own memory, so this does too. */
+static int hold_pictures(AVFrame **frames, int count)
+{
+    for (int i = count - 1; i > 0; i--)
+        if (av_frame_replace(frames[i], frames[i / BENCH_HELD_FRAMES]) < 0 ||
+            av_frame_make_writable(frames[i]) < 0)
+            return 0;
+    return 1;
+}
+
 int clip_load(Clip *clip, const BenchOptions *options, Size size, ClipKind kind)
 {
     /* Rendering is slow, so one stereo pair is repeated. */
@@ -99,7 +112,7 @@ int clip_load(Clip *clip, const BenchOptions *options, Size size, ClipKind kind)
         return cli_fail("out of memory");
     for (int side = 0; side < SIDES; side++) {
         const char *file = options->files[side];
-        const int count = read_frames(clip, side, file, period);
+        const int count = read_frames(clip, side, file, period, kind);
 
         if (count <= 0)
             return cli_fail("cannot read video from '%s': %s", file ? file : generators[side],
@@ -117,6 +130,8 @@ int clip_load(Clip *clip, const BenchOptions *options, Size size, ClipKind kind)
             if (av_frame_ref(clip->frames[side][i], clip->frames[side][i - period]) < 0)
                 return cli_fail("out of memory");
         }
+        if (kind == CLIP_HELD && !hold_pictures(clip->frames[side], clip->count))
+            return cli_fail("out of memory");
     }
     return 0;
 }
@@ -197,5 +212,8 @@ void clip_free(Clip *clip)
             av_frame_free(&clip->frames[side][i]);
         free(clip->frames[side]);
         clip->frames[side] = NULL;
+        if (clip->files[side])
+            fclose(clip->files[side]);
+        clip->files[side] = NULL;
     }
 }

@@ -3,6 +3,8 @@
 #ifndef FOVEA_CLI_BENCH_BENCH_CLIP_H
 #define FOVEA_CLI_BENCH_BENCH_CLIP_H
 
+#include <stdio.h>
+
 #include <libavfilter/fovea/api/device.h>
 #include <libavfilter/fovea/api/frames.h>
 
@@ -10,20 +12,13 @@
 #include "cli/bench/workload.h"
 #include "cli/common/size.h"
 
-/* CLIP_RGB is packed RGB, and the others are 4:2:0. */
-typedef enum ClipKind {
-    CLIP_YUV,
-    CLIP_RGB,
-    CLIP_STEREO,
-    CLIP_KINDS
-} ClipKind;
-
 /* Decoded frames, all in memory. */
 typedef struct Clip {
     Size size;
     int is_rgb;
     int depth, count;
     AVFrame **frames[SIDE_ENCODE + BENCH_RUNGS];
+    FILE *files[SIDE_ENCODE + BENCH_RUNGS]; /* see bench_files.h */
 } Clip;
 
 /* Loops a video that is too short. Returns 0, or an exit status after an error message. */

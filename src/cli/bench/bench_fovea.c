@@ -39,7 +39,9 @@ void time_fovea(const Cell *cell, Timing *timing)
                      .timing = timing };
     Clip copy = { .count = 0 };
 
-    if (cell->workload->is_lidar)
+    if (cell->workload->is_command)
+        time_compare(cell, timing);
+    else if (cell->workload->is_lidar)
         time_lidar(&run);
     else if (place_frames(&run, &copy))
         (cell->workload->is_stereo ? time_stereo : time_quality)(&run);

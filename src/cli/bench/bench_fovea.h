@@ -9,6 +9,7 @@
 /* Uploads the frames if the cell needs that, and calls one of the three functions below. */
 void time_fovea(const Cell *cell, Timing *timing);
 
+void time_compare(const Cell *cell, Timing *timing);
 void time_quality(TimedRun *run);
 void time_stereo(TimedRun *run);
 void time_lidar(TimedRun *run);

@@ -31,6 +31,8 @@ static const char usage[] =
     "                      runs of c]\n"
     "  --metrics LIST      vmaf, vmaf+neg, ladder (five renditions), vif, adm, motion, vmaf_v1,\n"
     "                      psnr, ssim, ms_ssim, psnr_hvs, ciede2000, cambi, ssimulacra2;\n"
+    "                      letterbox, held (each picture for 12 frames) and no_skipping, which\n"
+    "                      are vmaf; compare and compare_ladder (CPU time, with decoding);\n"
     "                      stereo_fast, stereo, stereo_accurate, which take the two videos as\n"
     "                      left and right views; lidar (one pose of a million points) and\n"
     "                      lidar_fit (a complete fit) [all]\n"
@@ -41,6 +43,7 @@ static const char usage[] =
     "  --depth N           bit depth: 8, 10, 12 or 16 [the source's]\n"
     "  --libvmaf PATH      also time libvmaf's vmaf program on the same frames\n"
     "  --libvmaf-cuda PATH also time a CUDA build of that program, beside the cuda back end\n"
+    "  --ffmpeg PATH       also time an ffmpeg that has libvmaf, beside compare\n"
     "  --ssimulacra2 PATH  also time the SSIMULACRA 2 reference tool\n"
     "  --json FILE         also write the results as JSON; - is standard output\n"
     "  --compare FILE      show the change from the results of an earlier --json\n";
@@ -59,6 +62,22 @@ static const Workload workloads[] = {
       .has_cuda_peer = 1,
       .is_slow_in_c = 1,
       .is_ladder = 1 },
+    { "letterbox",
+      "vmaf",
+      { "vmaf_v0.6.1" },
+      .series = "vmaf",
+      .has_cuda_peer = 1,
+      .clip = CLIP_LETTERBOX,
+      .is_slow_in_c = 1 },
+    { "held", "vmaf", { "vmaf_v0.6.1" }, .series = "vmaf", .has_cuda_peer = 1, .clip = CLIP_HELD },
+    { "no_skipping",
+      "vmaf",
+      { "vmaf_v0.6.1" },
+      .series = "vmaf",
+      .disables_skipping = 1,
+      .is_slow_in_c = 1 },
+    { "compare", .peer = PEER_FFMPEG_LIBVMAF, .is_command = 1 },
+    { "compare_ladder", .peer = PEER_FFMPEG_LIBVMAF, .is_command = 1, .is_ladder = 1 },
     { "vif", "vif", .series = "integer_vif_scale0", .feature = "vif" },
     { "adm", "adm", .series = "integer_adm2", .feature = "adm" },
     { "motion", "motion", .series = "integer_motion2", .feature = "motion" },
@@ -207,6 +226,7 @@ int bench_parse_options(BenchOptions *options, int argc, char **argv)
         { "disparities", .integer = &options->disparities, .min = 1, .max = FOVEA_MAX_DISPARITIES },
         { "libvmaf", .text = &options->programs[PEER_LIBVMAF] },
         { "libvmaf-cuda", .text = &options->programs[PEER_LIBVMAF_CUDA] },
+        { "ffmpeg", .text = &options->programs[PEER_FFMPEG_LIBVMAF] },
         { "ssimulacra2", .text = &options->programs[PEER_SSIMULACRA2] },
         { "drive", .text = &options->drive },
         { "json", .text = &options->json },

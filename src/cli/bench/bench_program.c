@@ -2,9 +2,12 @@
 #include "cli/bench/bench_program.h"
 
 #include <errno.h>
+#include <math.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,7 +17,7 @@
  * Runs the command with stdout and stderr going to `output`. Returns its wait status, or -1 with
  * errno set.
  */
-static int run(const Command *command, FILE *output)
+static int run(const Command *command, FILE *output, struct rusage *usage)
 {
     posix_spawn_file_actions_t actions;
     pid_t child = 0;
@@ -29,24 +32,53 @@ static int run(const Command *command, FILE *output)
     if (error)
         errno = error;
     else
-        waitpid(child, &status, 0);
+        wait4(child, &status, 0, usage);
     return status;
 }
 
-ProgramResult program_run(const Command *command)
+static double milliseconds(struct timeval time)
 {
+    return (double)time.tv_sec * 1e3 + (double)time.tv_usec * 1e-3;
+}
+
+static double find_value(FILE *output, const char *label)
+{
+    char line[1024];
+
+    rewind(output);
+    while (fgets(line, sizeof(line), output)) {
+        const char *last = NULL;
+
+        for (const char *at = line; (at = strstr(at, label)); at++)
+            last = at;
+        if (last)
+            return strtod(last + strlen(label), NULL);
+    }
+    return NAN;
+}
+
+ProgramResult program_run_for(const Command *command, const char *label)
+{
+    struct rusage usage = { .ru_maxrss = 0 };
     FILE *output = tmpfile();
     const double start = bench_now_ms();
-    ProgramResult result = { .status = output ? run(command, output) : -1 };
+    ProgramResult result = { .status = output ? run(command, output, &usage) : -1 };
     char *line = result.first_line;
 
     result.ms = bench_now_ms() - start;
+    result.cpu_ms = milliseconds(usage.ru_utime) + milliseconds(usage.ru_stime);
     if (result.status < 0)
         snprintf(line, sizeof(result.first_line), "%s", strerror(errno));
     else if (fseek(output, 0, SEEK_SET) || !fgets(line, sizeof(result.first_line), output))
         snprintf(line, sizeof(result.first_line), "no message");
     line[strcspn(line, "\r\n")] = '\0';
+    result.value = output && label ? find_value(output, label) : NAN;
     if (output)
         fclose(output);
     return result;
+}
+
+ProgramResult program_run(const Command *command)
+{
+    return program_run_for(command, NULL);
 }

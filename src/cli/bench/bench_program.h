@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Runs a peer's program. */
+/* Runs and times a program. */
 #ifndef FOVEA_CLI_BENCH_BENCH_PROGRAM_H
 #define FOVEA_CLI_BENCH_BENCH_PROGRAM_H
 
@@ -22,10 +22,14 @@ typedef struct Command {
 
 typedef struct ProgramResult {
     int status; /* its wait status, or -1 if it could not be started */
-    double ms;
+    double ms, cpu_ms;
+    double value;                     /* see program_run_for() */
     char first_line[REASON_SIZE / 2]; /* of its output; or why it did not start */
 } ProgramResult;
 
 ProgramResult program_run(const Command *command);
+
+/* Also sets `value` to the number after the last `label` in the first line that has one, or NaN. */
+ProgramResult program_run_for(const Command *command, const char *label);
 
 #endif

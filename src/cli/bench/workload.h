@@ -6,7 +6,8 @@
 #include <fovea/fovea.h>
 
 enum {
-    BENCH_RUNGS = 5
+    BENCH_RUNGS = 5,
+    BENCH_HELD_FRAMES = 12,
 };
 
 enum {
@@ -21,8 +22,19 @@ typedef enum PeerKind {
     PEER_FFMPEG, /* the psnr filter, which is linked in */
     PEER_SSIMULACRA2,
     PEER_LIBVMAF_CUDA,
+    PEER_FFMPEG_LIBVMAF, /* an ffmpeg program with the real libvmaf */
     PEER_KINDS
 } PeerKind;
+
+/* CLIP_RGB is packed RGB, and the others are 4:2:0. */
+typedef enum ClipKind {
+    CLIP_YUV,
+    CLIP_RGB,
+    CLIP_STEREO,
+    CLIP_LETTERBOX, /* black bars leave a picture of 2.39:1 in 16:9 */
+    CLIP_HELD,      /* each picture is shown for BENCH_HELD_FRAMES */
+    CLIP_KINDS
+} ClipKind;
 
 /* One entry of --metrics. */
 typedef struct Workload {
@@ -32,6 +44,9 @@ typedef struct Workload {
     const char *series;  /* its mean is reported as the score */
     const char *feature; /* libvmaf's name for the metric, unless the workload has models */
     PeerKind peer;
+    ClipKind clip;
+    int disables_skipping;
+    int is_command; /* the CPU time of fovea compare on H.264 files */
     int is_slow_in_c;
     int has_cuda_peer;
     int is_ladder; /* BENCH_RUNGS copies of the encode at once, against as many runs of the peer */

@@ -103,10 +103,15 @@ static int fit_source_rate(Comparison *c)
 static int open_decoder(Comparison *c, int input, AVRational *rate)
 {
     const Video *video = video_of(c, input);
+    const AVFrame *source = c->decoders[c->count].first;
     VideoDecoder *decoder = &c->decoders[input];
 
     *decoder = (VideoDecoder){ video->path, input < c->count ? "encode" : "source", video->options,
                                .threads = c->runner.threads, .device = c->device };
+    if (input < c->count && source) {
+        decoder->source_pixels = source->width * source->height;
+        decoder->encode_count = c->count;
+    }
     if (!decoder->options.default_rate.num && input_may_lack_rate(decoder->path, &decoder->options))
         decoder->options.default_rate = *rate;
     if (decoder_open(decoder) || (c->segments && decoder_need_reopen(decoder, "--segment")) ||

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include <libavfilter/fovea/api/programs.h>
+#include <libavutil/cpu.h>
 
 #include "base/util.h"
 #include "cli/common/errors.h"
@@ -13,6 +14,7 @@
 #include "cli/media/input.h"
 
 #define MAX_GAP             10 /* seconds; a longer gap is a discontinuity, as in ffmpeg */
+#define MAX_AUTO_THREADS    16 /* as in libavcodec */
 #define ERROR_PARTIAL_FRAME FFERRTAG('P', 'A', 'R', 'T') /* of raw video from a pipe */
 
 int decoder_fail(const VideoDecoder *decoder, const char *cause)
@@ -21,6 +23,23 @@ int decoder_fail(const VideoDecoder *decoder, const char *cause)
 }
 
 /* ---- Opening ---- */
+
+/*
+ * Each frame thread costs CPU time and frames of memory, so the encodes of a ladder share the
+ * threads, by their sizes. With one thread, a decoder runs on the caller's.
+ */
+static int count_threads(const VideoDecoder *decoder)
+{
+    const AVCodecParameters *own = decoder->stream->codecpar;
+
+    if (decoder->encode_count < 2 || own->width <= 0)
+        return decoder->threads;
+    const int cores = decoder->threads ? decoder->threads : MIN(av_cpu_count(), MAX_AUTO_THREADS);
+    const double size = MIN((double)own->width * own->height / decoder->source_pixels, 1);
+    const int share = (int)ceil(2 * cores * size / (decoder->encode_count + 1));
+
+    return MAX(share, size > 0.5 ? MIN(cores, 2) : 1);
+}
 
 static int open_codec(VideoDecoder *decoder, const AVCodec *codec)
 {
@@ -33,7 +52,7 @@ static int open_codec(VideoDecoder *decoder, const AVCodec *codec)
         return ret;
     decoder->codec->opaque = &decoder->logged_errors;
     decoder->codec->pkt_timebase = decoder->stream->time_base;
-    decoder->codec->thread_count = decoder->threads;
+    decoder->codec->thread_count = count_threads(decoder);
     decoder->codec->err_recognition |= decoder->refuses_damage ? AV_EF_EXPLODE : 0;
     /* Without this, a left crop is rounded down to keep the rows aligned. */
     decoder->codec->flags |= decoder->is_picture ? 0 : AV_CODEC_FLAG_UNALIGNED;

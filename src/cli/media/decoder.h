@@ -37,7 +37,9 @@ typedef struct VideoDecoder {
     InputOptions options;
     int is_picture; /* only the first picture is wanted, unrotated; `options` is ignored */
     int refuses_damage;
-    int threads;         /* 0 means one per core */
+    int threads; /* 0 means one per core */
+    /* Optional: this is one of so many encodes of a source of that size, and gets fewer threads. */
+    int encode_count, source_pixels;
     AVBufferRef *device; /* hardware to decode on, if possible */
 
     Input input;

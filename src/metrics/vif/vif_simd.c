@@ -154,6 +154,13 @@ ALWAYS_INLINE void product_plane_vertical(const Window *window, const vu32 *a, c
     window_end(&sums, window, ROWS / 2, out);
 }
 
+ALWAYS_INLINE void store_product(FilteredProduct *out, int y, int h, int group, vu32 first,
+                                 vu32 second)
+{
+    out->high[y].pairs[h][group] = v_high_halves(first, second);
+    out->low[y].pairs[h][group] = v_flip_words(v_low_halves(first, second));
+}
+
 ALWAYS_INLINE void product_vertical(Shape shape, FilteredProduct *out, int group, const Staged *a,
                                     const Staged *b)
 {
@@ -172,61 +179,65 @@ ALWAYS_INLINE void product_vertical(Shape shape, FilteredProduct *out, int group
                 sums[p][y] += low[y] >> WINDOW_BITS;
         }
         UNROLL
-        for (int y = 0; y < ROWS; y++) {
-            out->high[y].pairs[h][group] = v_high_halves(sums[0][y], sums[1][y]);
-            out->low[y].pairs[h][group] = v_flip_words(v_low_halves(sums[0][y], sums[1][y]));
-        }
+        for (int y = 0; y < ROWS; y++)
+            store_product(out, y, h, group, sums[0][y], sums[1][y]);
     }
 }
 
+/* One phase of 8-bit samples, filtered down the columns. */
+typedef struct FoldedPhase {
+    vu32 mean[ROWS], square[ROWS], halved[ROWS];
+} FoldedPhase;
+
 /*
- * The mean, the square and the next scale of 8-bit samples, which have the spare bits for folding.
- * A sample is 128 + e, so its square is e * e plus terms that the mean's sum already holds.
+ * 8-bit samples have the spare bit that folding needs. So do their squares, once they are centred:
+ * a sample is 128 + e, so its square is e * e plus terms that the mean's sum already holds.
  */
+ALWAYS_INLINE void fold_phase(FoldedPhase *out, const vu32 *staged)
+{
+    const uint32_t offset = 1 << 13; /* e * e is at most twice this */
+    const uint32_t square_start = (offset << WINDOW_BITS) - (1U << 30) - WINDOW_HALF;
+    vu32 in[INPUT_PAIRS];
+
+    /* These make the compiler read the inputs back, and not spill them as well. */
+    __asm__("" : "+r"(staged));
+    UNROLL
+    for (int i = 0; i < INPUT_PAIRS; i++)
+        in[i] = (vu32)((vi16)staged[i] >> 1);
+    UNROLL
+    for (int y = 0; y < ROWS; y++)
+        out->mean[y] = out->halved[y] = v_splat(WINDOW_HALF);
+    window_fold(&vif_windows[1], 2, in + MARGIN_PAIRS, ROWS / 2, out->halved);
+    window_fold(&vif_windows[0], 2, in + MARGIN_PAIRS, ROWS / 2, out->mean);
+
+    __asm__("" : "+r"(staged));
+    UNROLL
+    for (int i = 0; i < INPUT_PAIRS; i++)
+        in[i] = (vu32)((vu16)v_mulhi_i16(staged[i], staged[i]) - (uint16_t)offset);
+    UNROLL
+    for (int y = 0; y < ROWS; y++)
+        out->square[y] = out->mean[y] + square_start;
+    window_fold(&vif_windows[0], 1, in + MARGIN_PAIRS, ROWS / 2, out->square);
+}
+
+/* Does the work of mean_vertical(), halve_vertical() and the square's product_vertical(). */
 ALWAYS_INLINE void fold_vertical(Filtered *out, int group, Staged *staged,
                                  const int16_t *const *rows, int x)
 {
-    const int offset = 1 << 13; /* centres e * e */
-
     for (int h = 0; h < 2; h++) {
-        vu32 means[2][ROWS], squares[2][ROWS], halved[2][ROWS];
+        FoldedPhase a, b;
 
         UNROLL
         for (int i = 0; i < INPUT_PAIRS; i++)
             stage(staged, i, h, rows, x);
-        UNROLL
-        for (int p = 0; p < 2; p++) {
-            vu32 in[INPUT_PAIRS];
-
-            __asm__("" : "+r"(staged));
-            UNROLL
-            for (int i = 0; i < INPUT_PAIRS; i++)
-                in[i] = (vu32)((vi16)staged->pairs[2 * h + p][i] >> 1);
-            UNROLL
-            for (int y = 0; y < ROWS; y++)
-                means[p][y] = halved[p][y] = v_splat(WINDOW_HALF);
-            window_fold(&vif_windows[1], 2, in + MARGIN_PAIRS, ROWS / 2, halved[p]);
-            window_fold(&vif_windows[0], 2, in + MARGIN_PAIRS, ROWS / 2, means[p]);
-            __asm__("" : "+r"(staged));
-            UNROLL
-            for (int i = 0; i < INPUT_PAIRS; i++) {
-                const vu32 own = staged->pairs[2 * h + p][i];
-                in[i] = (vu32)((vu16)v_mulhi_i16(own, own) - (uint16_t)offset);
-            }
-            UNROLL
-            for (int y = 0; y < ROWS; y++)
-                squares[p][y] =
-                    means[p][y] + (((uint32_t)offset << WINDOW_BITS) - (1U << 30) - WINDOW_HALF);
-            window_fold(&vif_windows[0], 1, in + MARGIN_PAIRS, ROWS / 2, squares[p]);
-        }
+        fold_phase(&a, staged->pairs[2 * h]);
+        fold_phase(&b, staged->pairs[2 * h + 1]);
         UNROLL
         for (int y = 0; y < ROWS; y++) {
-            out->mean[y].pairs[h][group] = v_high_halves(means[0][y], means[1][y]);
-            out->square.high[y].pairs[h][group] = v_high_halves(squares[0][y], squares[1][y]);
-            out->square.low[y].pairs[h][group] =
-                v_flip_words(v_low_halves(squares[0][y], squares[1][y]));
+            out->mean[y].pairs[h][group] = v_high_halves(a.mean[y], b.mean[y]);
+            store_product(&out->square, y, h, group, a.square[y], b.square[y]);
             if (y % 2 == 0)
-                out->halved[y / 2].pairs[h][group] = v_high_halves(halved[0][y], halved[1][y]);
+                out->halved[y / 2].pairs[h][group] = v_high_halves(a.halved[y], b.halved[y]);
         }
     }
 }
@@ -266,13 +277,14 @@ ALWAYS_INLINE void filter_vertical(Shape shape, Scratch *scratch, const VifTile 
     }
     for (int g = tile->continues; g <= span.groups; g++) {
         Staged *in = p ? &scratch->rendition_input : &scratch->reference_input[g];
-
+        const int16_t *const *rows = tile->pictures[p].rows;
         const int x = span.x + g * GROUP - ROW_MARGIN;
 
-        if (shape.is_8bit) {
-            fold_vertical(out, g, in, tile->pictures[p].rows, x);
+        /* Folding trades a multiply for an add, which gains nothing where the two are fused. */
+        if (shape.is_8bit && !DOT_IS_FUSED) {
+            fold_vertical(out, g, in, rows, x);
         } else {
-            mean_vertical(window, out->mean, g, in, tile->pictures[p].rows, x);
+            mean_vertical(window, out->mean, g, in, rows, x);
             if (shape.scale + 1 < VIF_SCALES)
                 halve_vertical(window + 1, out->halved, g, in);
             product_vertical(shape, &out->square, g, in, in);
