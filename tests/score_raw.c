@@ -3,13 +3,18 @@
  * Prints every score of two raw YUV videos in full, so that CPU levels, thread counts and
  * architectures can be compared bit for bit.
  *
- *     score_raw CPU THREADS WIDTH HEIGHT DEPTH 420|444 SOURCE ENCODE METRICS [MODEL]...
+ *     score_raw [-n] [-e FRAMES] CPU THREADS WIDTH HEIGHT DEPTH 420|444 SOURCE ENCODE METRICS
+ *               [MODEL]...
+ *
+ * -n disables skipping. -e scores that many edited copies of the first frames: see screen.h.
  */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "image/plane.h"
+#include "support/screen.h"
 #include "support/video.h"
 
 enum {
@@ -47,12 +52,33 @@ static Video read_video(const char *path, int width, int height, int depth, Vide
     return video;
 }
 
+static void replace_by_edits(Video *reference, Video *distorted, int frames)
+{
+    Video edited[2];
+
+    screen_make(edited, (Video[]){ *reference, *distorted }, 2, frames, 1);
+    video_free(reference);
+    video_free(distorted);
+    *reference = edited[0];
+    *distorted = edited[1];
+}
+
 int main(int argc, char **argv)
 {
     const char *models[FOVEA_MAX_MODELS + 1] = { NULL };
-    FoveaQualityParams params = { .models = argc > FIRST_MODEL ? models : NULL };
-    int numbers[5];
+    FoveaQualityParams params = { .models = NULL };
+    int numbers[5], edited_frames = 0;
 
+    for (int option; (option = getopt(argc, argv, "ne:")) != -1;) {
+        if (option == '?')
+            return 2;
+        params.disable_skipping |= option == 'n';
+        if (option == 'e')
+            edited_frames = (int)strtol(optarg, NULL, 10);
+    }
+    argc -= optind - 1;
+    argv += optind - 1;
+    params.models = argc > FIRST_MODEL ? models : NULL;
     if (argc < FIRST_MODEL || argc > FIRST_MODEL + FOVEA_MAX_MODELS)
         return 2;
     while (fovea_cpu_name(params.cpu) && strcmp(fovea_cpu_name(params.cpu), argv[1]) != 0)
@@ -68,6 +94,8 @@ int main(int argc, char **argv)
     Video reference = read_video(argv[7], numbers[1], numbers[2], numbers[3], format);
     Video distorted = read_video(argv[8], numbers[1], numbers[2], numbers[3], format);
     Run run = { .count = 0 };
+    if (edited_frames > 0)
+        replace_by_edits(&reference, &distorted, edited_frames);
     if (reference.frames == distorted.frames)
         run = run_videos(params, &reference, &distorted);
     for (size_t i = 0; i < run.count; i++)

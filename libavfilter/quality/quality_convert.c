@@ -300,7 +300,8 @@ static int make_main_picture(const Conversion *c, const FrameFormat *to, InputPi
     if (c->is_reference || info->device || c->frame->flags & AV_FRAME_FLAG_INTERLACED ||
         avfilter_fovea_depth(to->format) != info->depth)
         return make_picture(c, &out->converter, to, &out->picture);
-    if ((ret = ff_fovea_upscaler_update(&out->upscaler, c->frame, &c->from, to, s->scaler)) < 0)
+    if ((ret = ff_fovea_upscaler_update(c->ctx, &out->upscaler, c->frame, &c->from, to,
+                                        s->scaler)) < 0)
         return ret;
     if (!out->upscaler.scaler)
         return make_picture(c, &out->converter, to, &out->picture);

@@ -167,15 +167,20 @@ static int is_plain_upscale(const FrameFormat *from, const FrameFormat *to)
            from->height <= to->height && (from->width < to->width || from->height < to->height);
 }
 
-int ff_fovea_upscaler_update(Upscaler *u, const AVFrame *frame, const FrameFormat *from,
-                             const FrameFormat *to, const char *method)
+int ff_fovea_upscaler_update(void *log_ctx, Upscaler *u, const AVFrame *frame,
+                             const FrameFormat *from, const FrameFormat *to, const char *method)
 {
     if (!memcmp(&u->from, from, sizeof(*from)) && !memcmp(&u->to, to, sizeof(*to)) &&
         u->chroma_location == frame->chroma_location)
         return 0;
     ff_fovea_upscaler_uninit(u);
     *u = (Upscaler){ *from, *to, frame->chroma_location, NULL };
-    return is_plain_upscale(from, to) ? open_scaler(u, method) : 0;
+    const int ret = is_plain_upscale(from, to) ? open_scaler(u, method) : 0;
+
+    if (u->scaler)
+        av_log(log_ctx, AV_LOG_VERBOSE, "Scaling with libfovea from %dx%d to %dx%d\n", from->width,
+               from->height, to->width, to->height);
+    return ret;
 }
 
 void ff_fovea_upscaler_uninit(Upscaler *u)

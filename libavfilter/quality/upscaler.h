@@ -18,8 +18,8 @@ typedef struct Upscaler {
 } Upscaler;
 
 /* Sets `scaler` for a frame, which is treated as `from`. An Upscaler starts zeroed. */
-int ff_fovea_upscaler_update(Upscaler *upscaler, const AVFrame *frame, const FrameFormat *from,
-                             const FrameFormat *to, const char *method);
+int ff_fovea_upscaler_update(void *log_ctx, Upscaler *upscaler, const AVFrame *frame,
+                             const FrameFormat *from, const FrameFormat *to, const char *method);
 
 void ff_fovea_upscaler_uninit(Upscaler *upscaler);
 

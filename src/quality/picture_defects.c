@@ -6,6 +6,7 @@
 
 /* Levels are in 8-bit code values, and variances and errors in their squares. */
 #define BLANK_VARIANCE    1.0
+#define BLANK_DETAIL      256.0 /* above noise; a fine pattern also averages to flat cells */
 #define HIGH_CORRELATION  0.98F /* leaves little room for blur */
 #define WRONG_CONTRAST    0.08  /* a wrong range gives 0.14 or 0.16 */
 #define WRONG_BRIGHTNESS  4.0
@@ -237,7 +238,8 @@ void fovea_find_defects(DefectFinder *finder, FoveaFindings *found, const Signat
         fovea_count_frame(&found->blank, &found->blank_frames, pair->frame);
         return;
     }
-    if (pair->reference->variance < BLANK_VARIANCE && fills_picture(pair->distorted))
+    if (pair->reference->variance < BLANK_VARIANCE && pair->reference->detail < BLANK_DETAIL &&
+        fills_picture(pair->distorted))
         fovea_count_frame(&found->over_blank, &found->over_blank_frames, pair->frame);
     if (has_detail && !pair->is_related && !differs_only_by_overlay(pair))
         fovea_count_frame(&found->unrelated, &found->unrelated_frames, pair->frame);

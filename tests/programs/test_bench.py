@@ -5,7 +5,7 @@ import json
 import statistics
 import sys
 
-from harness import FOVEA, FRAMES, ProgramTest
+from harness import FFMPEG, FOVEA, FRAMES, ProgramTest
 
 QUICK = ("--sizes", "64x48", "--cpu", "c", "--metrics", "vif", "--frames", "3")
 
@@ -49,13 +49,13 @@ class Bench(ProgramTest):
     def test_cells_cover_the_lists_and_skip_with_a_reason(self):
         result, table = self.bench("--sizes", "64x48,20x20", "--frames", "2", "--threads", "1,2")
         cells = result["cells"]
-        self.assertEqual(len(cells), (2 * 17 + 2) * 5 * 2)
+        self.assertEqual(len(cells), (2 * 22 + 2) * 6 * 2)
         self.assertTrue(result["commit"] and result["cpu"])
         timed = [cell for cell in cells if "skipped" not in cell]
         for cell in timed:
             self.assertEqual(cell["ms_per_frame"], statistics.median(cell["runs"]))
         scores = {(cell["width"], cell["metric"], cell["score"]) for cell in timed}
-        self.assertEqual(len(scores), 11 + 7 + 2)  # the metrics that take each size
+        self.assertEqual(len(scores), 16 + 7 + 2)  # the metrics that take each size
         self.assertIn("skipped: A picture of 20x20 is too small for adm", table)
         self.assertIn("skipped: This processor or build lacks", table)
 
@@ -88,6 +88,34 @@ class Bench(ProgramTest):
         self.assertEqual((result["libvmaf"], cell["libvmaf"]["score"]), ("stand-in", sum(luma)))
         ratio = cell["libvmaf"]["ms_per_frame"] / cell["ms_per_frame"]
         self.assertAlmostEqual(cell["ratio"] / ratio, 1, places=6)
+
+    def test_clips_for_skipping_score_as_in_the_filter(self):
+        options = ("--sizes", "176x100", "--cpu", "c", "--frames", str(FRAMES))
+        names = "vmaf,no_skipping,letterbox,held"
+        result, _ = self.bench("ref.mkv", "dis.mkv", *options, "--metrics", names)
+        edits = (
+            "null",
+            "null",
+            "crop=176:74,pad=176:100:0:-1",
+            "trim=end_frame=1,tpad=stop=11:stop_mode=clone",
+        )
+        for cell, edit in zip(result["cells"], edits, strict=True):
+            log = self.score("align=0", f"[0]{edit}[a];[1]{edit}[b];[a][b]")
+            self.assertAlmostEqual(cell["score"], log["pooled_metrics"]["vmaf"]["mean"], places=5)
+
+    def test_commands_are_timed_on_the_same_files(self):
+        """This FFmpeg's own libvmaf filter stands in for the real one."""
+        self.needs_x264()
+        options = ("--sizes", "176x100", "--metrics", "compare,compare_ladder", "--frames", "6")
+        result, table = self.bench("ref.mkv", "dis.mkv", *options, "--ffmpeg", FFMPEG)
+        timed = [cell for cell in result["cells"] if "skipped" not in cell]
+        self.assertEqual([cell["metric"] for cell in timed], ["compare", "compare_ladder"])
+        for cell in timed:
+            self.assertGreater(cell["score"], 80)
+            self.assertAlmostEqual(cell["ffmpeg_libvmaf"]["score"], cell["score"], places=5)
+        self.assertIn("only at the best CPU level", table)
+        _, table = self.bench(*options, "--ffmpeg", "false")
+        self.assertIn("(false failed: no message)", table)
 
     def test_psnr_is_timed_against_ffmpegs_filter(self):
         result, _ = self.bench("ref.mkv", "dis.mkv", *QUICK, "--metrics", "psnr")

@@ -70,6 +70,10 @@ class Defects(CommandTest):
         self.assert_fails("blank_reference", on_reference(BLACK))
         self.assert_fails("blank_reference", both(BLACK))
 
+    def test_a_fine_pattern_is_not_a_blank_source(self):
+        log = self.score("align=0", on_reference("geq=lum='255*mod(X+Y,2)':cb=128:cr=128"))
+        self.assertNotIn("blank_reference", [d["code"] for d in log["fovea"]["diagnostics"]])
+
     def test_lost_tags(self):
         lost = "format=yuv420p10le,setparams=color_trc=unknown"
         self.assert_fails("tag_lost", f"[0]{lost}[d];[1]{PQ}[r];[d][r]")

@@ -125,6 +125,32 @@ static void skipped_tiles_keep_their_sums_on_any_threads(void **state)
     }
 }
 
+/* Both videos are the same, and perhaps constant, but for a dot near the edge of a tile's margin.
+ */
+static void skipping_sees_a_dot_in_the_margin(void **state)
+{
+    enum {
+        WIDTH = 420,
+        EDGE = 384,
+    };
+    static const int offsets[] = { -9, -8, -7, 0, 6, 7, 8 };
+
+    for (int i = 0; i < 4; i++) {
+        const VideoSpec spec = { WIDTH, 40, 8, FRAMES,
+                                 .pattern = i % 2 ? PATTERN_SCENE : PATTERN_FLASH };
+        Screens screens = { { video_make(&spec), video_make(&spec) }, .count = 2 };
+
+        for (int f = 0; f < FRAMES; f++) {
+            const int offset = offsets[f % COUNT_OF(offsets)], is_beside = f < COUNT_OF(offsets);
+            uint8_t *samples = (uint8_t *)screens.videos[i / 2].pictures[f].data[0];
+
+            samples[is_beside ? 20 * WIDTH + EDGE + offset : (16 + offset) * WIDTH + 100] ^= 0x80;
+        }
+        check_skipping((FoveaQualityParams){ .metrics = "vif" }, &screens, i);
+        screens_free(&screens);
+    }
+}
+
 static void skipping_survives_gaps_and_unscored_frames(void **state)
 {
     const FoveaQualityParams cases[] = {
@@ -162,11 +188,12 @@ static void repeated_frames_keep_every_metrics_sums(void **state)
 
         /* The samples may stay the same while their meaning changes. */
         for (int f = 0; f < FRAMES; f++) {
+            encode[f].color.matrix = screens.videos->pictures[f].color.matrix = 1;
             encode[f].color.full_range = random_between(&seed, 0, 4) == 0;
             encode[f].encoded_depth = random_between(&seed, 0, 4) ? 0 : 18 - spec.depth;
         }
         check_skipping(
-            (FoveaQualityParams){ .metrics = "vmaf+psnr+ssim+ciede2000",
+            (FoveaQualityParams){ .metrics = "vmaf+psnr+ssim+ssimulacra2",
                                   .models = (const char *[]){ "vmaf_v1.0.16_3d0h", NULL },
                                   .threads = 1 + i },
             &screens, i);
@@ -208,6 +235,7 @@ int test_skipping(void)
 {
     const struct CMUnitTest skipping[] = {
         cmocka_unit_test(skipped_tiles_keep_their_sums_on_any_threads),
+        cmocka_unit_test(skipping_sees_a_dot_in_the_margin),
         cmocka_unit_test(skipping_survives_gaps_and_unscored_frames),
         cmocka_unit_test(repeated_frames_keep_every_metrics_sums),
         cmocka_unit_test(changes_are_found_block_by_block),

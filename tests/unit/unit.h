@@ -69,6 +69,7 @@ int test_reals(void);
 int test_reports(void);
 int test_rigs(void);
 int test_rows(void);
+int test_scaler(void);
 int test_scenes(void);
 int test_scores(void);
 int test_sgm(void);

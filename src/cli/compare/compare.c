@@ -47,7 +47,7 @@ static const char usage[] =
     "  --segment K/N       score part K of N, from 1, and write it to --json for 'fovea merge'\n"
     "  --hwaccel NAME      decode and score on a GPU: cuda or vulkan\n"
     "  --backend NAME      score on cpu, cuda, vulkan or opencl\n"
-    "  --threads N         threads for scoring and for each decoder [one per core]\n"
+    "  --threads N         threads for scoring and at most for each decoder [one per core]\n"
     "  --sync MODE         how to pair frames: auto, time or index [auto]\n"
     "  --hold MODE         where the encode has a gap, score the frame that stays on screen:\n"
     "                      auto, 1 or 0 [auto]\n"

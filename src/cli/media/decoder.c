@@ -15,6 +15,7 @@
 
 #define MAX_GAP             10 /* seconds; a longer gap is a discontinuity, as in ffmpeg */
 #define MAX_AUTO_THREADS    16 /* as in libavcodec */
+#define MAX_INTRA_THREADS   64
 #define ERROR_PARTIAL_FRAME FFERRTAG('P', 'A', 'R', 'T') /* of raw video from a pipe */
 
 int decoder_fail(const VideoDecoder *decoder, const char *cause)
@@ -31,10 +32,15 @@ int decoder_fail(const VideoDecoder *decoder, const char *cause)
 static int count_threads(const VideoDecoder *decoder)
 {
     const AVCodecParameters *own = decoder->stream->codecpar;
+    const AVCodecDescriptor *codec = avcodec_descriptor_get(own->codec_id);
+    /* Frames that depend on no others, as in ProRes, can keep more threads busy. */
+    const int limit = codec && codec->props & AV_CODEC_PROP_INTRA_ONLY && !decoder->is_picture
+                          ? MAX_INTRA_THREADS
+                          : MAX_AUTO_THREADS;
+    const int cores = decoder->threads ? decoder->threads : MIN(av_cpu_count(), limit);
 
     if (decoder->encode_count < 2 || own->width <= 0)
-        return decoder->threads;
-    const int cores = decoder->threads ? decoder->threads : MIN(av_cpu_count(), MAX_AUTO_THREADS);
+        return cores > MAX_AUTO_THREADS ? cores : decoder->threads;
     const double size = MIN((double)own->width * own->height / decoder->source_pixels, 1);
     const int share = (int)ceil(2 * cores * size / (decoder->encode_count + 1));
 
