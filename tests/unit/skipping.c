@@ -22,7 +22,7 @@ typedef struct Screens {
 static Screens screens_new(VideoSpec spec, VideoFormat format, int count)
 {
     Screens screens = { .count = count };
-    Video starts[MAX_VIDEOS];
+    Video starts[MAX_VIDEOS] = { { .frames = 0 } };
 
     spec.frames = 1;
     for (int v = 0; v < count; v++) {

@@ -6,9 +6,9 @@
  * such planes, its high and its low words, and their sums recombine exactly.
  *
  * A lane covers four neighbouring columns, called phases, so a vector covers a group of 4 * LANES
- * columns. Along a row, ten loads then feed all four phases. A tile has a few groups,
- * which stay in the L1 and L2 caches between the pass down the columns and the pass along the rows.
- * The first pass runs one group ahead, since the second reads into the next group.
+ * columns. Along a row, ten loads then feed all four phases. A tile has a few groups, which stay in
+ * the L1 and L2 caches between the pass down the columns and the pass along the rows. The first
+ * pass runs one group ahead, since the second reads into the next group.
  */
 #include "image/window_simd.h"
 #include "metrics/vif/vif_dsp.h"
