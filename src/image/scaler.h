@@ -35,11 +35,11 @@ typedef struct RowScaler {
 } RowScaler;
 
 /* For outputs up to this width. Sets arena->failed on failure. */
-void fovea_row_scaler_init(RowScaler *row_scaler, Arena *arena, int width, FoveaCpuLevel cpu);
+void fovea_row_scaler_init(RowScaler *s, Arena *arena, int width, FoveaCpuLevel cpu);
 
 /* Returns a picture's plane as it is after scaling. fovea_row_read() gives its rows. */
-Plane fovea_row_scaler_start(RowScaler *row_scaler, const FoveaScaler *scaler,
-                             const FoveaPicture *picture, int index, int depth);
+Plane fovea_row_scaler_start(RowScaler *s, const FoveaScaler *scaler, const FoveaPicture *picture,
+                             int index, int depth);
 
 /* Rows can be read in any order, and fastest from the top down. */
 void fovea_row_scaler_read(int16_t *row, const RowsDsp *dsp, const Plane *plane, int y);

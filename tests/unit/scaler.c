@@ -79,9 +79,9 @@ static void scale_picture(const FoveaPicture *out, const FoveaPicture *in, const
                               i % to.width, i / to.width, to.depth);
 
             if (to.depth == 8)
-                ((uint8_t *)to.data)[i] = (uint8_t)sample;
+                ((uint8_t *)out->data[c])[i] = (uint8_t)sample;
             else
-                ((uint16_t *)to.data)[i] = (uint16_t)sample;
+                ((uint16_t *)out->data[c])[i] = (uint16_t)sample;
         }
     }
 }

@@ -138,8 +138,10 @@ static void skipping_sees_a_dot_in_the_margin(void **state)
     for (int i = 0; i < 4; i++) {
         const VideoSpec spec = { WIDTH, 40, 8, FRAMES,
                                  .pattern = i % 2 ? PATTERN_SCENE : PATTERN_FLASH };
-        Screens screens = { { video_make(&spec), video_make(&spec) }, .count = 2 };
+        Screens screens = { .count = 2 };
 
+        for (int v = 0; v < screens.count; v++)
+            screens.videos[v] = video_make(&spec);
         for (int f = 0; f < FRAMES; f++) {
             const int offset = offsets[f % COUNT_OF(offsets)], is_beside = f < COUNT_OF(offsets);
             uint8_t *samples = (uint8_t *)screens.videos[i / 2].pictures[f].data[0];
