@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * Makes a FoveaScaler that gives the same samples as a Converter, many times faster: libswscale's
- * bit-exact vertical pass has no SIMD code. Its weights are private and vary between releases, so
- * they are measured, by converting small pictures of impulses.
+ * Makes a FoveaScaler that gives the same samples as a Converter, so that libfovea can scale rows
+ * as it reads them. libswscale's weights are private and vary between releases, so they are
+ * measured, by converting small pictures of impulses.
  */
 #ifndef AVFILTER_FOVEA_QUALITY_UPSCALER_H
 #define AVFILTER_FOVEA_QUALITY_UPSCALER_H
