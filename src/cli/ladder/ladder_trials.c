@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include <libavfilter/buffersink.h>
-#include <libavutil/opt.h>
 
 #include "base/util.h"
 #include "cli/common/errors.h"
@@ -21,14 +20,14 @@
 #include "cli/ladder/ladder.h"
 #include "cli/media/decoder.h"
 #include "cli/media/decoder_range.h"
+#include "cli/media/encoder.h"
 #include "cli/media/ffmpeg_log.h"
 #include "cli/media/graph_runner.h"
 
 typedef struct Encode {
     int descriptor;
     Path path;
-    AVFormatContext *file;
-    AVCodecContext *encoder;
+    VideoEncoder encoder;
 } Encode;
 
 typedef struct Batch {
@@ -37,7 +36,6 @@ typedef struct Batch {
     Encode encodes[MAX_CRFS];
     int count;
     GraphRunner runner;
-    AVPacket *packet;
     int64_t frames, first_pts, next_tick;
     double seconds;
 } Batch;
@@ -58,11 +56,11 @@ static AVRational frame_rate(const Batch *batch)
 
 static int open_encoder(const Batch *batch, Encode *e, const AVFrame *frame, double crf)
 {
-    AVCodecContext *c = e->encoder =
-        avcodec_alloc_context3(avcodec_find_encoder_by_name(batch->ladder->encoder->name));
+    const int ret = encoder_alloc(&e->encoder, batch->ladder->encoder->name);
+    AVCodecContext *c = e->encoder.codec;
 
-    if (!c)
-        return AVERROR(ENOMEM);
+    if (ret < 0)
+        return ret;
     c->width = frame->width;
     c->height = frame->height;
     c->pix_fmt = frame->format;
@@ -72,48 +70,8 @@ static int open_encoder(const Batch *batch, Encode *e, const AVFrame *frame, dou
     c->color_trc = frame->color_trc;
     c->color_primaries = frame->color_primaries;
     c->framerate = frame_rate(batch);
-    c->time_base = av_inv_q(c->framerate);
     c->thread_count = batch->ladder->threads;
-    c->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
-    av_opt_set(c->priv_data, "x265-params", "log-level=none", 0);
-    const int ret = av_opt_set(c->priv_data, "preset", batch->ladder->preset, 0) |
-                    av_opt_set_double(c->priv_data, "crf", crf, 0);
-
-    if (ret < 0)
-        return ret;
-    return avcodec_open2(c, NULL, NULL);
-}
-
-static int open_file(Encode *e)
-{
-    int ret = avformat_alloc_output_context2(&e->file, NULL, "matroska", NULL);
-    if (ret < 0)
-        return ret;
-    AVStream *stream = avformat_new_stream(e->file, NULL);
-
-    if (!stream)
-        return AVERROR(ENOMEM);
-    stream->avg_frame_rate = e->encoder->framerate;
-    stream->sample_aspect_ratio = e->encoder->sample_aspect_ratio;
-    if ((ret = avcodec_parameters_from_context(stream->codecpar, e->encoder)) < 0 ||
-        (ret = avio_open(&e->file->pb, e->path.text, AVIO_FLAG_WRITE)) < 0)
-        return ret;
-    return avformat_write_header(e->file, NULL);
-}
-
-/* A NULL frame flushes the encoder and finishes the file. */
-static int encode(const Batch *batch, const Encode *e, const AVFrame *frame)
-{
-    int ret = avcodec_send_frame(e->encoder, frame);
-
-    while (ret >= 0 && (ret = avcodec_receive_packet(e->encoder, batch->packet)) >= 0) {
-        batch->packet->duration = 1;
-        av_packet_rescale_ts(batch->packet, e->encoder->time_base, e->file->streams[0]->time_base);
-        ret = av_interleaved_write_frame(e->file, batch->packet);
-    }
-    if (ret == AVERROR_EOF)
-        return av_write_trailer(e->file);
-    return ret == AVERROR(EAGAIN) ? 0 : ret;
+    return encoder_open(&e->encoder, e->path.text, batch->ladder->preset, crf);
 }
 
 /*
@@ -155,10 +113,9 @@ static int on_frame(void *opaque, int output, AVFrame *frame)
     for (int i = 0; i < batch->count; i++) {
         Encode *e = &batch->encodes[i];
 
-        if (!e->encoder &&
-            ((ret = open_encoder(batch, e, frame, batch->crfs[i])) < 0 || (ret = open_file(e)) < 0))
+        if (!e->encoder.codec && (ret = open_encoder(batch, e, frame, batch->crfs[i])) < 0)
             return fail(batch, ret);
-        if ((ret = encode(batch, e, frame)) < 0)
+        if ((ret = encoder_write(&e->encoder, frame)) < 0)
             return fail(batch, ret);
     }
     return 0;
@@ -197,7 +154,7 @@ static int encode_samples(Batch *batch, VideoDecoder *decoder, Size size)
     if (!batch->frames)
         return cli_fail("the samples of '%s' have no frames. Try --samples 0", ladder->source);
     for (int i = 0; i < batch->count; i++) {
-        const int ret = encode(batch, &batch->encodes[i], NULL);
+        const int ret = encoder_write(&batch->encodes[i].encoder, NULL);
 
         if (ret < 0)
             return fail(batch, ret);
@@ -270,13 +227,10 @@ static int score(Ladder *ladder, const Batch *batch)
 int ladder_try(Ladder *ladder, Size size, const double *crfs, int count)
 {
     char label[64];
-    Batch batch = { ladder, crfs, .runner = { ladder->threads, label, on_frame, .opaque = &batch },
-                    .packet = av_packet_alloc() };
+    Batch batch = { ladder, crfs,
+                    .runner = { ladder->threads, label, on_frame, .opaque = &batch } };
     VideoDecoder decoder = { ladder->source, "source", ladder->options,
                              .threads = ladder->threads };
-
-    if (!batch.packet)
-        return cli_fail("out of memory");
     int status = make_files(&batch, count);
 
     snprintf(label, sizeof(label), "Encoding %dx%d", size.width, size.height);
@@ -284,16 +238,11 @@ int ladder_try(Ladder *ladder, Size size, const double *crfs, int count)
         status = encode_samples(&batch, &decoder, size);
     runner_free(&batch.runner);
     decoder_close(&decoder);
-    for (Encode *e = batch.encodes; e < batch.encodes + batch.count; e++) {
-        if (e->file)
-            avio_closep(&e->file->pb);
-        avformat_free_context(e->file);
-        avcodec_free_context(&e->encoder);
-    }
+    for (int i = 0; i < batch.count; i++)
+        encoder_close(&batch.encodes[i].encoder);
     if (!status)
         status = score(ladder, &batch);
     for (int i = 0; i < batch.count; i++)
         close(batch.encodes[i].descriptor);
-    av_packet_free(&batch.packet);
     return status;
 }
