@@ -130,17 +130,21 @@ static void weigh(const AdmWeighted *out, const AdmMatch *m, const AdmWeights *w
         weigh_part(&out[part], m, w, part, range);
 }
 
+/* The masking threshold from a 3x3 neighbourhood, in rows of either sample size. */
+#define SPREAD_AROUND(row, x)                                                                      \
+    ((int64_t)(row)->spread[(x)-1] + (row)->spread[x] + (row)->spread[(x) + 1])
+#define THRESHOLD_AT(rows, x)                                                                      \
+    ((rows)[1]->centre[x] + SPREAD_AROUND((rows)[0], x) + SPREAD_AROUND((rows)[1], x) +            \
+     SPREAD_AROUND((rows)[2], x))
+
 static void masked_energy(uint64_t *sums, const AdmWeighted *const *rows, const AdmCube *cubes,
                           AdmRange range)
 {
     for (int b = 0; b < ADM_BANDS; b++)
         sums[b] = 0;
     for (int x = range.begin; x < range.end; x++) {
-        int64_t threshold = rows[1]->centre[x];
+        const int64_t threshold = THRESHOLD_AT(rows, x);
 
-        for (int y = 0; y < 3; y++)
-            for (int i = -1; i <= 1; i++)
-                threshold += rows[y]->spread[x + i];
         for (int b = 0; b < ADM_BANDS; b++)
             sums[b] += adm_cube(adm_excess(0, b, rows[1]->signal.band[b][x], threshold), cubes[b]);
     }
@@ -190,11 +194,8 @@ static void masked_energy16(uint64_t *sums, const AdmWeighted16 *const *rows,
     for (int b = 0; b < ADM_BANDS; b++)
         sums[b] = 0;
     for (int x = range.begin; x < range.end; x++) {
-        int64_t threshold = rows[1]->centre[x];
+        const int64_t threshold = THRESHOLD_AT(rows, x);
 
-        for (int y = 0; y < 3; y++)
-            for (int i = -1; i <= 1; i++)
-                threshold += rows[y]->spread[x + i];
         for (int b = 0; b < ADM_BANDS; b++)
             sums[b] += adm_cube(
                 adm_excess(1, b, rows[1]->signal.band[b][x] * factors[b], threshold), cubes[b]);

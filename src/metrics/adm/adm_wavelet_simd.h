@@ -19,22 +19,35 @@ ALWAYS_INLINE vu32 wavelet(int is_high, vu32 first, vu32 second, uint32_t start)
     return v_dot_end(v_dot_add(dot, second, v_splat_pair(taps[2], taps[3])));
 }
 
+/* Both filters down a column of words. sums[0] gets the even columns, and sums[1] the odd ones. */
+ALWAYS_INLINE void filter_columns(vu32 sums[2][2], const int16_t *const *rows, int x,
+                                  uint32_t start)
+{
+    const vu32 a = v_load(rows[0] + x), b = v_load(rows[1] + x);
+    const vu32 c = v_load(rows[2] + x), d = v_load(rows[3] + x);
+
+    UNROLL
+    for (int is_high = 0; is_high < 2; is_high++) {
+        sums[0][is_high] = wavelet(is_high, v_low_halves(a, b), v_low_halves(c, d), start);
+        sums[1][is_high] = wavelet(is_high, v_high_halves(a, b), v_high_halves(c, d), start);
+    }
+}
+
 static void picture_vertical(int16_t *low, int16_t *high, const int16_t *const *rows,
                              AdmRange range)
 {
     const uint32_t half = 1 << (ADM_PICTURE_SHIFT - 1);
-    const int16_t *r0 = rows[0], *r1 = rows[1], *r2 = rows[2], *r3 = rows[3];
+    const int16_t *const in[] = { rows[0], rows[1], rows[2], rows[3] };
     int16_t *const out[2] = { low, high };
 
     for (int x = ALIGN_DOWN(range.begin + ROW_MARGIN, WORDS) - ROW_MARGIN; x < range.end;
          x += WORDS) {
-        const vu32 a = v_load(r0 + x), b = v_load(r1 + x), c = v_load(r2 + x), d = v_load(r3 + x);
+        vu32 sums[2][2];
+
+        filter_columns(sums, in, x, half);
         UNROLL
-        for (int is_high = 0; is_high < 2; is_high++) {
-            const vu32 even = wavelet(is_high, v_low_halves(a, b), v_low_halves(c, d), half);
-            const vu32 odd = wavelet(is_high, v_high_halves(a, b), v_high_halves(c, d), half);
-            v_store(out[is_high] + x, v_high_halves(even, odd));
-        }
+        for (int i = 0; i < 2; i++)
+            v_store(out[i] + x, v_high_halves(sums[0][i], sums[1][i]));
     }
 }
 
@@ -74,26 +87,13 @@ ALWAYS_INLINE vu32 join_sums(vu32 high, vu32 low, int shift)
     return (high << (16 - shift)) + v_shift_right_i32(low, shift);
 }
 
-/* Both filters down a column of words. sums[0] gets the even columns, and sums[1] the odd ones. */
-ALWAYS_INLINE void filter_columns(vu32 sums[2][2], int16_t *const *rows, int x, uint32_t start)
-{
-    const vu32 a = v_load(rows[0] + x), b = v_load(rows[1] + x);
-    const vu32 c = v_load(rows[2] + x), d = v_load(rows[3] + x);
-
-    UNROLL
-    for (int is_high = 0; is_high < 2; is_high++) {
-        sums[0][is_high] = wavelet(is_high, v_low_halves(a, b), v_low_halves(c, d), start);
-        sums[1][is_high] = wavelet(is_high, v_high_halves(a, b), v_high_halves(c, d), start);
-    }
-}
-
 /* Sums start 2^15 high, so that their high words are rounded. Flipping restores the low words. */
 ALWAYS_INLINE void band_vertical_with(const AdmSplit *given, const AdmSplit *rows, int shift,
                                       AdmRange range)
 {
     const AdmSplit out[2] = { given[0], given[1] };
-    int16_t *const low[] = { rows[0].low, rows[1].low, rows[2].low, rows[3].low };
-    int16_t *const high[] = { rows[0].high, rows[1].high, rows[2].high, rows[3].high };
+    const int16_t *const low[] = { rows[0].low, rows[1].low, rows[2].low, rows[3].low };
+    const int16_t *const high[] = { rows[0].high, rows[1].high, rows[2].high, rows[3].high };
 
     FOR_WORD_VECTORS (x, range) {
         vu32 sums[2][2], high_sums[2][2];
