@@ -41,10 +41,9 @@ typedef struct AdmWorker {
     AdmDetail details[2];
     AdmMatch match;
     /* Of the current frame: */
-    const Changes *changes;
-    uint64_t columns; /* of `changes`, that reach a score */
+    const FrameRows *frame;
+    uint64_t columns; /* of its changes, that reach a score */
     TileList *tiles;
-    Prefetcher *prefetcher;
 } AdmWorker;
 
 static void *new_row(Arena *arena, int width, size_t size)
@@ -149,11 +148,11 @@ static void transform_picture(const AdmWorker *w, const RowRing *ring, int y, in
 
     for (int i = 0; i < ADM_TAPS; i++)
         rows[i] = ring_slot(ring, adm_reflect(2 * y - 1 + i, ring->height));
-    prefetch_step(w->prefetcher);
+    prefetch_step(w->frame->prefetcher);
     w->dsp->picture_vertical(low, high, rows, scale->x.input);
     REFLECT_EDGES(low, ring->width);
     REFLECT_EDGES(high, ring->width);
-    prefetch_step(w->prefetcher);
+    prefetch_step(w->frame->prefetcher);
     w->dsp->picture_horizontal(approx, detail, low, high, scale->x.transformed);
 }
 
@@ -164,7 +163,7 @@ static void transform_band(const AdmWorker *w, const AdmScale *scale, const Appr
 
     for (int i = 0; i < ADM_TAPS; i++)
         rows[i] = ring->rows[adm_reflect(2 * y - 1 + i, scale->y.input_size) % ADM_TAPS];
-    prefetch_step(w->prefetcher);
+    prefetch_step(w->frame->prefetcher);
     w->dsp->band_vertical(w->filtered, rows, scale->vertical_shift, scale->x.input);
     for (int i = 0; i < 2; i++) {
         REFLECT_EDGES(w->filtered[i].high, scale->x.input_size);
@@ -174,12 +173,12 @@ static void transform_band(const AdmWorker *w, const AdmScale *scale, const Appr
                             scale->x.transformed);
 }
 
-static void transform(const AdmWorker *w, const FrameRows *frame, int s, int y, int picture)
+static void transform(const AdmWorker *w, int s, int y, int picture)
 {
     const AdmSplit *approx = &w->levels[s].approx[picture].rows[y % ADM_TAPS];
 
     if (s == 0)
-        transform_picture(w, &frame->planes[0][picture], y, approx->low,
+        transform_picture(w, &w->frame->planes[0][picture], y, approx->low,
                           &w->details16[picture > 0]);
     else
         transform_band(w, &w->plan->scales[s], &w->levels[s - 1].approx[picture], y, approx,
@@ -199,7 +198,7 @@ static int has_changed(const AdmWorker *w, int rendition, int s, int y, int neig
 {
     const int unit = 2 << s;
 
-    return (changes_in_rows(w->changes, 1 + rendition, (y - neighbours - 1) * unit + 1,
+    return (changes_in_rows(w->frame->changes, 1 + rendition, (y - neighbours - 1) * unit + 1,
                             (y + neighbours + 2) * unit - 1) &
             w->columns) != 0;
 }
@@ -241,7 +240,7 @@ static void pool_masked_row(const AdmWorker *w, int rendition, int variant, int 
     const int below = adm_reflect(y + 1, scale->y.size) % NEIGHBOUR_ROWS;
 
     for (int part = 0; part < weights->parts; part++, ring++) {
-        prefetch_step(w->prefetcher);
+        prefetch_step(w->frame->prefetcher);
         uint64_t sums[ADM_BANDS];
 
         if (s == 0)
@@ -291,7 +290,7 @@ static void measure_rendition_row(const AdmWorker *w, int rendition, int s, int 
     if (s > 0)
         w->dsp->match(&w->match, &w->details[0], scale->x.weighted);
     for (int v = 0; v < w->plan->variant_count; v++) {
-        prefetch_step(w->prefetcher);
+        prefetch_step(w->frame->prefetcher);
         weigh_row(w, rendition, v, s, y);
         pool_masked_row(w, rendition, v, s, y - 1);
         if (y == scale->y.size - 1)
@@ -299,12 +298,12 @@ static void measure_rendition_row(const AdmWorker *w, int rendition, int s, int 
     }
 }
 
-static void measure_reference_row(const AdmWorker *w, const FrameRows *frame, int s, int y)
+static void measure_reference_row(const AdmWorker *w, int s, int y)
 {
     const AdmScale *scale = &w->plan->scales[s];
     uint64_t sums[ADM_BANDS];
 
-    transform(w, frame, s, y, 0);
+    transform(w, s, y, 0);
     /* Any rendition's changes include the reference's. */
     if (!in_range(scale->y.pooled, y) || !has_changed(w, 0, s, y, 0))
         return;
@@ -315,29 +314,29 @@ static void measure_reference_row(const AdmWorker *w, const FrameRows *frame, in
     add_row(w, 0, s, y, sums, scale->reference_row_shift);
 }
 
-static void measure_row(const AdmWorker *w, const FrameRows *frame, int s, int y)
+static void measure_row(const AdmWorker *w, int s, int y)
 {
     for (int r = 0, has_reference = 0; r < w->renditions; r++) {
         if (!is_near_change(w, r, s, y))
             continue;
         if (!has_reference++)
-            measure_reference_row(w, frame, s, y);
-        transform(w, frame, s, y, 1 + r);
+            measure_reference_row(w, s, y);
+        transform(w, s, y, 1 + r);
         if (in_range(w->plan->scales[s].y.weighted, y) && has_changed(w, r, s, y, 2))
             measure_rendition_row(w, r, s, y);
     }
 }
 
 /* Measures every row that the first `ready` rows of a scale's input allow, and the scales below. */
-static void advance(AdmWorker *w, const FrameRows *frame, int s, int ready)
+static void advance(AdmWorker *w, int s, int ready)
 {
     const AdmAxis *axis = &w->plan->scales[s].y;
     int *y = &w->levels[s].next_row;
 
     while (*y < axis->transformed.end && MIN(2 * *y + 3, axis->input_size) <= ready) {
-        measure_row(w, frame, s, (*y)++);
+        measure_row(w, s, (*y)++);
         if (s + 1 < ADM_SCALES)
-            advance(w, frame, s + 1, *y);
+            advance(w, s + 1, *y);
     }
 }
 
@@ -346,11 +345,10 @@ void fovea_adm_measure(void *worker, const FrameRows *frame, int begin, int end,
     AdmWorker *w = worker;
     const AdmRange read = w->plan->scales[0].x.input;
 
-    w->changes = frame->changes;
+    w->frame = frame;
     w->columns = change_columns(frame->changes, read.begin, read.end);
     w->tiles = tiles;
-    w->prefetcher = frame->prefetcher;
     for (int s = 0; begin == 0 && s < ADM_SCALES; s++)
         w->levels[s].next_row = w->plan->scales[s].y.transformed.begin;
-    advance(w, frame, 0, end);
+    advance(w, 0, end);
 }

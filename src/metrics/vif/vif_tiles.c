@@ -24,10 +24,8 @@ typedef struct VifWorker {
     void *scratch;
     int32_t *positions, *losses; /* lists, for the maps */
     /* Of the current frame: */
-    const Changes *changes;
-    FoveaMap *maps;
+    const FrameRows *frame;
     TileList *tiles;
-    Prefetcher *prefetcher;
 } VifWorker;
 
 /* How a tile's sums are found, with a bit for each rendition. Those in no set keep their sums. */
@@ -56,7 +54,9 @@ void *fovea_vif_new_worker(const MetricSetup *setup, Arena *arena)
 
     for (int p = 0; p < picture_count && !arena->failed; p++) {
         w->pictures[p].variance = ARENA_NEW(arena, int32_t, VIF_LIST_SIZE);
-        w->pictures[p].covariance = p ? ARENA_NEW(arena, int32_t, VIF_LIST_SIZE) : NULL;
+        /* The reference's covariance with itself serves tiles that equal the reference's. */
+        w->pictures[p].covariance =
+            p ? ARENA_NEW(arena, int32_t, VIF_LIST_SIZE) : w->pictures[p].variance;
         for (int s = 1; s < VIF_SCALES; s++)
             fovea_ring_init(&w->pyramid[s][p], arena, setup->width >> s, setup->height >> s);
     }
@@ -79,9 +79,9 @@ static int has_changed(const VifWorker *w, const VifTile *tile, int y, int rendi
 {
     const int s = tile->scale, reach = reach_of(s);
 
-    return (changes_in_rows(w->changes, 1 + rendition, (y << s) - reach,
+    return (changes_in_rows(w->frame->changes, 1 + rendition, (y << s) - reach,
                             ((y + tile->height) << s) + reach) &
-            change_columns(w->changes, (tile->x << s) - reach,
+            change_columns(w->frame->changes, (tile->x << s) - reach,
                            ((tile->x + tile->width) << s) + reach)) != 0;
 }
 
@@ -90,7 +90,7 @@ static int is_near_change(const VifWorker *w, int scale, int y, int rendition)
 {
     const int rows = (VIF_STRIP_ROWS << (VIF_SCALES - 1)) + 2 * reach_of(VIF_SCALES - 1);
 
-    return changes_in_rows(w->changes, 1 + rendition, (y << scale) - rows,
+    return changes_in_rows(w->frame->changes, 1 + rendition, (y << scale) - rows,
                            ((y + VIF_STRIP_ROWS) << scale) + rows) != 0;
 }
 
@@ -143,7 +143,7 @@ static TileWork choose_work(const VifWorker *w, const VifTile *tile, int y)
 static void draw_tile(const VifWorker *w, const VifTile *tile, int y, int rendition,
                       const VifPicture *picture, int textured)
 {
-    const FoveaMapLayer *layer = &w->maps[rendition].layers[tile->scale];
+    const FoveaMapLayer *layer = &w->frame->maps[rendition].layers[tile->scale];
 
     w->dsp->lost_info(w->losses, w->pictures->variance, picture->variance, picture->covariance,
                       textured, w->plan->map_gain_limit);
@@ -171,11 +171,10 @@ static void measure_tile(const VifWorker *w, const VifTile *tile, int y, TileWor
     const uint64_t measured = work.filtered | work.identical;
     const int textured = measured ? w->dsp->moments(tile) : 0;
     const int area = tile->width * tile->height;
-    VifPicture *reference = w->pictures;
+    const VifPicture *reference = w->pictures;
     const int64_t reference_info =
         textured ? w->dsp->reference_info(reference->variance, textured) : 0;
 
-    reference->covariance = reference->variance; /* with itself */
     for (int r = 0; r < w->setup->renditions; r++) {
         const VifPicture *picture = work.identical >> r & 1 ? reference : &w->pictures[1 + r];
         VifScaleSums sums = { area - textured, reference_info, picture->flat_variance, { 0 } };
@@ -184,7 +183,7 @@ static void measure_tile(const VifWorker *w, const VifTile *tile, int y, TileWor
             list_sums(w, tile, y, r, &(VifScaleSums){ .flat_count = area });
         if (!(measured >> r & 1))
             continue;
-        prefetch_step(w->prefetcher);
+        prefetch_step(w->frame->prefetcher);
         if (textured)
             w->dsp->distorted_info(reference->variance, picture->variance, picture->covariance,
                                    textured, w->plan->gain_limits, w->plan->gain_count,
@@ -253,7 +252,7 @@ static void measure_strip(VifWorker *w, const RowRing *rings, int scale, int y)
         tile.renditions = work.filtered;
         tile.continues = (left.filtered | left.identical) && !(work.filtered & ~left.filtered);
         tile.needs_flat_reference = work.identical != 0;
-        prefetch_step(w->prefetcher);
+        prefetch_step(w->frame->prefetcher);
         measure_tile(w, &tile, y, work);
         if (next)
             halve_skipped(w, &tile, y, work);
@@ -282,14 +281,12 @@ void fovea_vif_measure(void *worker, const FrameRows *frame, int begin, int end,
 {
     VifWorker *w = worker;
 
-    w->changes = frame->changes;
-    w->maps = frame->maps;
+    w->frame = frame;
     w->tiles = tiles;
-    w->prefetcher = frame->prefetcher;
     for (int s = 0; begin == 0 && s < VIF_SCALES; s++) {
         w->next_row[s] = 0;
         for (int r = 0; w->positions && r < w->setup->renditions; r++)
-            fovea_map_add_layer(&w->maps[r], w->setup->width >> s, w->setup->height >> s,
+            fovea_map_add_layer(&w->frame->maps[r], w->setup->width >> s, w->setup->height >> s,
                                 (float)MAP_BITS / VIF_SCALES / SEVERE_BITS);
     }
     advance(w, frame->planes[0], 0, end);
