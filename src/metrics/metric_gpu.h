@@ -54,6 +54,6 @@ typedef struct GpuPlan {
 } GpuPlan;
 
 #define DECLARE_GPU_PLAN(name) extern const GpuPlan fovea_gpu_plan_##name;
-METRIC_TABLE(DECLARE_GPU_PLAN)
+GPU_METRIC_TABLE(DECLARE_GPU_PLAN)
 
 #endif

@@ -3,7 +3,8 @@
 #ifndef FOVEA_METRICS_TABLE_H
 #define FOVEA_METRICS_TABLE_H
 
-#define METRIC_TABLE(ROW)                                                                          \
+/* These also have the GpuPlan fovea_gpu_plan_NAME. */
+#define GPU_METRIC_TABLE(ROW)                                                                      \
     ROW(vif)                                                                                       \
     ROW(adm)                                                                                       \
     ROW(motion)                                                                                    \
@@ -15,6 +16,10 @@
     ROW(cambi)                                                                                     \
     ROW(ssimulacra2)                                                                               \
     ROW(speed_chroma)
+
+#define CPU_METRIC_TABLE(ROW)
+
+#define METRIC_TABLE(ROW) GPU_METRIC_TABLE(ROW) CPU_METRIC_TABLE(ROW)
 
 #define METRIC_INDEX(name) METRIC_INDEX_##name,
 enum {

@@ -71,6 +71,9 @@ struct Backend {
 int fovea_cpu_backend_open(Backend **backend, const Plan *plan, const JobQueue *queue,
                            const FoveaQualityParams *params, Arena *arena, const Log *log);
 
+/* Returns the first of a plan's metrics that runs only on the CPU, or NULL. */
+const Metric *fovea_gpu_backend_lacks(const Plan *plan);
+
 /* Returns the number of CPU threads that a plan needs with a GPU backend. */
 int fovea_gpu_backend_threads(const Plan *plan, int allowed);
 

@@ -269,15 +269,24 @@ static void stop(Backend *backend)
     fovea_gpu_close(&((GpuBackend *)backend)->gpu);
 }
 
+/* Returns NULL for a metric that runs only on the CPU. */
 static const GpuPlan *gpu_plan_of(const Metric *metric)
 {
 #define ADDRESS(name) &fovea_gpu_plan_##name,
-    static const GpuPlan *const plans[METRIC_COUNT] = { METRIC_TABLE(ADDRESS) };
+    static const GpuPlan *const plans[METRIC_COUNT] = { GPU_METRIC_TABLE(ADDRESS) };
     int m = 0;
 
     while (m + 1 < METRIC_COUNT && fovea_metrics[m] != metric)
         m++;
     return plans[m];
+}
+
+const Metric *fovea_gpu_backend_lacks(const Plan *plan)
+{
+    for (int m = 0; m < plan->metric_count; m++)
+        if (!gpu_plan_of(plan->metrics[m].metric))
+            return plan->metrics[m].metric;
+    return NULL;
 }
 
 int fovea_gpu_backend_threads(const Plan *plan, int allowed)

@@ -89,6 +89,10 @@ static int open_context(FoveaQuality *q, FoveaQualityParams *params)
         (status = fovea_plan_build(&q->plan, params, &q->arena, &q->log)) < 0)
         return status;
 
+    if (params->device && fovea_gpu_backend_lacks(plan))
+        return FAIL(&q->log, FOVEA_ERROR_UNSUPPORTED,
+                    "A GPU does not compute %s: use the cpu back end",
+                    fovea_gpu_backend_lacks(plan)->name);
     if (params->device)
         params->threads = fovea_gpu_backend_threads(plan, params->threads);
     q->info = (FoveaQualityInfo){
