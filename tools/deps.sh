@@ -6,7 +6,7 @@ set -eu
 
 packages="build-essential pkg-config nasm curl ca-certificates xz-utils unzip patch python3 python3-pip
     libjansson-dev libcmocka-dev zlib1g-dev libx264-dev libx265-dev libsvtav1enc-dev libdav1d-dev libopenexr-dev
-    liblzf-dev libxml2-dev libgnutls28-dev clang glslang-tools opencl-c-headers $*"
+    liblzf-dev libxml2-dev libzimg-dev libgnutls28-dev clang glslang-tools opencl-c-headers $*"
 
 if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
     echo "This system has no apt. Install its equivalents of these Debian packages:"
