@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: LGPL-2.1-or-later
-# Prints C source that holds the given model files. Usage: embed-models.sh [FILE.json...]
+# Prints C source that holds the given model files, and says where to get the other pinned ones.
+# Usage: embed-models.sh [FILE.json...]
 set -eu
 
 echo '#include "metrics/vmaf/model.h"'
@@ -19,4 +20,15 @@ for file; do
     index=$((index + 1))
 done
 echo '    { NULL, NULL, 0 },'
+echo '};'
+
+tools=$(dirname "$0")
+echo 'const MissingModel fovea_missing_models[] = {'
+sed -n 's/^model \(.*\)\.json .*/\1/p' "$tools/pins" | while read -r name; do
+    case " $* " in
+    *"/$name.json "*) ;;
+    *) echo "    { \"$name\", \"$("$tools/fetch.sh" url "$name.json")\" }," ;;
+    esac
+done
+echo '    { NULL, NULL },'
 echo '};'

@@ -22,6 +22,8 @@ typedef struct RenditionResult {
     FoveaQuality *quality;                              /* NULL if the filter has not started */
     int index;                                          /* the rendition's index in `quality` */
     int is_gray, log2_chroma_width, log2_chroma_height; /* the format that `quality` scores */
+    int transfer;                                       /* these two chose its model */
+    double frame_rate;
     int64_t missing, extra; /* unmatched reference and distorted frames */
     int is_deinterlaced;    /* the reference was deinterlaced for this rendition */
 } RenditionResult;

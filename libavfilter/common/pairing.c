@@ -35,13 +35,16 @@ static void release_frame(void *opaque, void *frame)
     av_frame_free((AVFrame **)&frame);
 }
 
+AVRational ff_fovea_reference_rate(const DistortedInput *in)
+{
+    return in->deinterlacer.graph ? av_buffersink_get_frame_rate(in->deinterlacer.sink)
+                                  : ff_filter_link(in->owner->reference.link)->frame_rate;
+}
+
 static int open_pairing(DistortedInput *in)
 {
     const Pairing *p = in->owner;
     const PairingHints *hints = &p->hints[in - p->inputs];
-    const AVRational reference_rate = in->deinterlacer.graph
-                                          ? av_buffersink_get_frame_rate(in->deinterlacer.sink)
-                                          : ff_filter_link(p->reference.link)->frame_rate;
     const FoveaPairingParams params = {
         FOVEA_PAIRING_PARAMS_INIT,
         .sync = p->sync,
@@ -51,7 +54,7 @@ static int open_pairing(DistortedInput *in)
             p->align == PAIRING_AUTO ? FOVEA_ALIGN_AUTO : (p->align ? p->align : FOVEA_ALIGN_OFF),
         .frame_rates = { in->input.link ? ratio_or_zero(ff_filter_link(in->input.link)->frame_rate)
                                         : 0,
-                         ratio_or_zero(reference_rate) },
+                         ratio_or_zero(ff_fovea_reference_rate(in)) },
         .offset = hints->offset,
         .areas = { hints->areas[0], hints->areas[1] },
         .start_time = p->start_time,

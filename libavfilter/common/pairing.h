@@ -90,6 +90,9 @@ void ff_fovea_pairing_request(Pairing *pairing);
 /* With `is_pushed`: queues a new reference to each frame. Two NULLs end the videos. */
 int ff_fovea_pairing_push(Pairing *pairing, const AVFrame *distorted, const AVFrame *reference);
 
+/* The reference's nominal frame rate, after any deinterlacing. It is not positive if unknown. */
+AVRational ff_fovea_reference_rate(const DistortedInput *in);
+
 void ff_fovea_pairing_free_first_frames(Pairing *pairing);
 
 /* Adds diagnostics for the corrections so far and, with `is_final`, for unmatched frames. */

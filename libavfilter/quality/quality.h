@@ -17,7 +17,9 @@ typedef struct ScoringFormat {
     int log2_chroma_width, log2_chroma_height;
     enum AVColorSpace matrix; /* if unspecified, each input keeps its own */
     enum AVColorRange range;  /* likewise */
-    FoveaColor color;         /* defaults for untagged inputs, for the colour metrics */
+    FoveaColor color;         /* defaults for untagged inputs, for the colour metrics and HDR */
+    int transfer;             /* the reference's, as tagged or inferred; or 0 */
+    AVRational frame_rate;    /* of the scored frames, or 0/1 */
     /* The reference's registration: */
     FoveaRect area, picture;
     FoveaTags inferred;
@@ -28,7 +30,8 @@ typedef struct ScoringFormat {
 typedef struct InputPicture {
     FoveaPicture picture;  /* for the metrics that compare code values */
     FoveaPicture original; /* only scaled, for the colour metrics, which go by its tags */
-    Converter converter, original_converter;
+    FoveaPicture decoded;  /* at its own size, for an HDR model, which also goes by its tags */
+    Converter converter, original_converter, decoded_converter;
     Upscaler upscaler;
     const FoveaScaler *scaler; /* set if `picture` is left for libfovea to scale */
 } InputPicture;
@@ -108,7 +111,7 @@ typedef struct QualityContext {
 
     /*
      * Set only by the libvmaf filter. With `like_libvmaf`, series and frame numbers are libvmaf's,
-     * frames pass at once with no metadata, and incompatible transfer functions are only a warning.
+     * frames pass at once with no metadata, and an SDR model takes incompatible transfer functions.
      */
     int like_libvmaf;
     const FoveaQualityRequest *const *requests;
@@ -186,6 +189,11 @@ ScoringFormat ff_quality_scoring_format(const AVFilterContext *ctx, const Rendit
 /* Applies the reference's tags that registration has inferred since the format was chosen. */
 void ff_quality_update_format(ScoringFormat *format, FoveaTags inferred);
 
+static inline int ff_quality_is_hdr(int transfer)
+{
+    return transfer == AVCOL_TRC_SMPTE2084 || transfer == AVCOL_TRC_ARIB_STD_B67;
+}
+
 /* Returns the first of two colour tags that is specified, or 0. */
 static inline int first_tag(int preferred, int fallback)
 {
@@ -209,6 +217,9 @@ int ff_quality_check_tags(QualityContext *s, const Rendition *r, const AVFrame *
                           const AVFrame *reference);
 
 /* ---- quality_engine.c ---- */
+
+/* Whether the metrics or models include one that no GPU computes. */
+int ff_quality_needs_cpu(const QualityContext *s);
 
 /* Opens an engine, once its format and its renditions are set. */
 int ff_quality_engine_open(AVFilterContext *ctx, Engine *engine);

@@ -2,6 +2,8 @@
 /* Checks that the inputs' aspect ratios, interlacing and transfer functions are comparable. */
 #include <math.h>
 
+#include "libavutil/dovi_meta.h"
+
 #include "quality.h"
 
 /* Rounding widths to multiples of 2 or more changes a small rendition's ratio by this much. */
@@ -30,15 +32,10 @@ void ff_quality_check_aspect_ratio(QualityContext *s, const Rendition *r)
                  "distorted");
 }
 
-static int is_hdr(enum AVColorTransferCharacteristic trc)
-{
-    return trc == AVCOL_TRC_SMPTE2084 || trc == AVCOL_TRC_ARIB_STD_B67;
-}
-
 /* Whether it is near gamma 2.2 or 2.4, or untagged. Tools often mislabel these as each other. */
 static int is_sdr_gamma(enum AVColorTransferCharacteristic trc)
 {
-    return !is_hdr(trc) && trc != AVCOL_TRC_LINEAR && trc != AVCOL_TRC_LOG &&
+    return !ff_quality_is_hdr(trc) && trc != AVCOL_TRC_LINEAR && trc != AVCOL_TRC_LOG &&
            trc != AVCOL_TRC_LOG_SQRT && trc != AVCOL_TRC_SMPTE428 && trc < AVCOL_TRC_NB;
 }
 
@@ -61,9 +58,6 @@ static int check_transfers(QualityContext *s, const Rendition *r,
 {
     Diagnostics *diag = &s->base.diag;
 
-    if (is_hdr(ref) && dist == ref && rendition_info(r)->model_count)
-        DIAGNOSE(diag, FOVEA_DIAGNOSTIC_HDR, ALL_RENDITIONS, current_frame(diag),
-                 transfer_name(ref));
     if (canonical_transfer(dist) == canonical_transfer(ref))
         return 0;
     const int is_incompatible = !is_sdr_gamma(dist) || !is_sdr_gamma(ref);
@@ -72,7 +66,7 @@ static int check_transfers(QualityContext *s, const Rendition *r,
                                          : FOVEA_DIAGNOSTIC_TRANSFERS_DIFFER,
                          r->index, current_frame(diag), transfer_name(dist), transfer_name(ref));
 
-    if (is_incompatible && !s->like_libvmaf) {
+    if (is_incompatible && (!s->like_libvmaf || rendition_info(r)->reads & FOVEA_READS_DECODED)) {
         ff_fovea_log_diagnostic(diag, AV_LOG_ERROR, mismatch);
         return AVERROR(EINVAL);
     }
@@ -81,13 +75,44 @@ static int check_transfers(QualityContext *s, const Rendition *r,
     return 0;
 }
 
+/* Only profile 5, and AV1's form of it, has RPUs of profile 0 over a base layer in full range. */
+static int is_dolby_vision_5(const AVFrame *frame)
+{
+    const AVFrameSideData *data = av_frame_get_side_data(frame, AV_FRAME_DATA_DOVI_METADATA);
+    const AVDOVIRpuDataHeader *rpu =
+        data ? av_dovi_get_header((const AVDOVIMetadata *)data->data) : NULL;
+
+    return frame->colorspace == AVCOL_SPC_IPT_C2 ||
+           (rpu && !rpu->vdr_rpu_profile && rpu->bl_video_full_range_flag);
+}
+
+/* Code values can be compared if both videos are such, but they are not colours until reshaped. */
+static int check_dolby_vision(const QualityContext *s, const Rendition *r, const AVFrame *distorted,
+                              const AVFrame *reference)
+{
+    const FoveaQualityInfo *info = rendition_info(r);
+    const int count = is_dolby_vision_5(distorted) + is_dolby_vision_5(reference);
+
+    if (!count || (count == 2 && !info->model_count && !(info->reads & FOVEA_READS_COLOR)))
+        return 0;
+    ff_fovea_log(&s->base.diag, r->index, AV_LOG_ERROR,
+                 "The %s video is Dolby Vision profile 5, whose colours cannot be scored until its "
+                 "metadata has been applied. Convert it to HDR10 first, as FFmpeg's libplacebo "
+                 "filter can",
+                 s->base.diag.roles[is_dolby_vision_5(reference)]);
+    return AVERROR(EINVAL);
+}
+
 int ff_quality_check_tags(QualityContext *s, const Rendition *r, const AVFrame *distorted,
                           const AVFrame *reference)
 {
     const FoveaRegistration *registration = r->input->registration;
     const FoveaTags *inferred = registration->tags;
     Diagnostics *diag = &s->base.diag;
+    const int ret = check_dolby_vision(s, r, distorted, reference);
 
+    if (ret < 0)
+        return ret;
     if ((distorted->flags ^ reference->flags) & AV_FRAME_FLAG_INTERLACED &&
         !registration->knows_fields)
         DIAGNOSE(diag, FOVEA_DIAGNOSTIC_INTERLACING_DIFFERS, r->index, current_frame(diag),

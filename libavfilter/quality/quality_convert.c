@@ -68,23 +68,28 @@ static int needs_conversion(const Conversion *c)
            avfilter_fovea_depth(c->from.format) > scoring->depth;
 }
 
+/* The frame's own colour space as planes of this depth. */
+static enum AVPixelFormat planar_format(enum AVPixelFormat format, int depth)
+{
+    const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(format);
+
+    if (avfilter_fovea_is_gray(format)) /* libswscale would raise its depth as full range */
+        return ff_quality_find_format("gray", FFMIN(avfilter_fovea_depth(format), depth));
+    if (avfilter_fovea_is_rgb(format))
+        return ff_quality_find_format("gbrp", depth);
+    return ff_quality_yuv_format(desc->log2_chroma_w, desc->log2_chroma_h, depth);
+}
+
 /* The target format for the colour metrics: the frame's own colour space at the scoring size. */
 static FrameFormat color_target(const Conversion *c)
 {
-    const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(c->from.format);
-    const int depth = c->scoring->depth;
     FrameFormat to = c->from;
 
     if (!needs_conversion(c))
         return to;
     to.width = c->scoring->width;
     to.height = c->scoring->height;
-    if (avfilter_fovea_is_gray(to.format)) /* libswscale would raise its depth as full range */
-        to.format = ff_quality_find_format("gray", FFMIN(avfilter_fovea_depth(to.format), depth));
-    else if (avfilter_fovea_is_rgb(to.format))
-        to.format = ff_quality_find_format("gbrp", depth);
-    else
-        to.format = ff_quality_yuv_format(desc->log2_chroma_w, desc->log2_chroma_h, depth);
+    to.format = planar_format(to.format, c->scoring->depth);
     return to;
 }
 
@@ -235,7 +240,9 @@ static void set_color_tags(const Conversion *c, FoveaColor *color)
     if (!ff_fovea_is_yuv(c->from.format))
         return;
     color->matrix = first_tag(c->tagged.matrix, defaults->matrix);
-    if (!color->matrix)
+    if (!color->matrix && ff_quality_is_hdr(color->transfer))
+        color->matrix = AVCOL_SPC_BT2020_NCL;
+    else if (!color->matrix)
         diagnose_input(c, FOVEA_DIAGNOSTIC(FOVEA_DIAGNOSTIC_MATRIX_UNTAGGED, 0, FOVEA_WHOLE_VIDEO));
     else if (!avfilter_fovea_tag(c->tagged.matrix))
         DIAGNOSE_INPUT(c, FOVEA_DIAGNOSTIC_MATRIX_FROM_OTHER, c->role,
@@ -254,6 +261,7 @@ static int has_cambi(const FoveaQualityInfo *info)
 static void set_encoded_format(const Conversion *c, const SourceFormat *source,
                                FoveaPicture *picture)
 {
+    const QualityContext *s = c->ctx->priv;
     const AVFilterLink *link = c->ctx->inputs[c->input];
     const int was_scaled = source->width != link->w || source->height != link->h;
     const int depth_changed =
@@ -262,6 +270,9 @@ static void set_encoded_format(const Conversion *c, const SourceFormat *source,
     picture->encoded_width = was_scaled ? source->width : c->area.width;
     picture->encoded_height = was_scaled ? source->height : c->area.height;
     picture->encoded_depth = depth_changed ? source->depth : avfilter_fovea_depth(c->from.format);
+    /* An HDR model's own CAMBI does not use them. */
+    if (c->reads & FOVEA_READS_DECODED && !(s->metrics && av_stristr(s->metrics, "cambi")))
+        return;
     if (picture->encoded_width < c->scoring->width ||
         picture->encoded_height < c->scoring->height || picture->encoded_depth < c->scoring->depth)
         DIAGNOSE_INPUT(c, FOVEA_DIAGNOSTIC_CAMBI_ENCODED_FORMAT, c->role, picture->encoded_width,
@@ -336,6 +347,20 @@ static int make_pictures(const Conversion *c, InputPicture *out)
     return 0;
 }
 
+/* An HDR model scales and converts for itself, so this only makes the frame readable. */
+static int make_decoded_picture(const Conversion *c, InputPicture *out)
+{
+    FrameFormat to = c->from;
+
+    if (!ff_fovea_supports_format(to.format))
+        to.format = planar_format(to.format, avfilter_fovea_depth(to.format));
+    const int ret = make_picture(c, &out->decoded_converter, &to, &out->decoded);
+
+    if (ret >= 0)
+        set_color_tags(c, &out->decoded.color);
+    return ret;
+}
+
 int ff_quality_convert(AVFilterContext *ctx, Engine *engine, int input, const AVFrame *frame)
 {
     QualityContext *s = ctx->priv;
@@ -353,6 +378,7 @@ int ff_quality_convert(AVFilterContext *ctx, Engine *engine, int input, const AV
                      .is_reference = !r,
                      .role = role_of_input(&s->base.diag, input),
                      .frame = frame };
+    int ret;
 
     if (r) {
         const FoveaRegistration *reg = r->input->registration;
@@ -366,14 +392,22 @@ int ff_quality_convert(AVFilterContext *ctx, Engine *engine, int input, const AV
     }
     c.tagged = ff_quality_tagged_format(frame, ctx->inputs[input], c.area, inferred);
     resolve_tags(&c);
+    if (c.reads & FOVEA_READS_DECODED && (ret = make_decoded_picture(&c, out)) < 0)
+        return ret;
+    if (c.reads == FOVEA_READS_DECODED) {
+        out->picture = out->decoded;
+        return 0;
+    }
     leave_scaling_to_device(&c);
     if (scoring.is_gray && !avfilter_fovea_is_gray(ff_fovea_frame_format(frame)) &&
         fovea_metrics_read(s->metrics) & FOVEA_READS_CHROMA)
         DIAGNOSE_INPUT(&c, FOVEA_DIAGNOSTIC_CHROMA_NOT_COMPARED, c.role);
-    const int ret = make_pictures(&c, out);
-
-    if (ret < 0)
+    if ((ret = make_pictures(&c, out)) < 0)
         return ret;
+    if (c.reads & FOVEA_READS_DECODED)
+        out->picture.decoded = &out->decoded;
+    if (!r)
+        out->picture.color.transfer = first_tag(out->picture.color.transfer, scoring.transfer);
     if (r && has_cambi(info))
         set_encoded_format(&c, &r->source, &out->picture);
     return 0;
@@ -383,5 +417,6 @@ void ff_quality_picture_uninit(InputPicture *picture)
 {
     avfilter_fovea_converter_uninit(&picture->converter);
     avfilter_fovea_converter_uninit(&picture->original_converter);
+    avfilter_fovea_converter_uninit(&picture->decoded_converter);
     ff_fovea_upscaler_uninit(&picture->upscaler);
 }

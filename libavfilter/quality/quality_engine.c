@@ -16,13 +16,45 @@ static int engine_threads(AVFilterContext *ctx, const Engine *engine)
     return FFMAX(share, FFMIN(threads, 2));
 }
 
+/* Room for one model over the limit, so that libfovea can report the excess. */
+typedef struct ModelList {
+    const char *names[FOVEA_MAX_MODELS + 2];
+    char *text;
+} ModelList;
+
+/* Fills in what is to be computed. The caller frees models->text. */
+static int set_metrics(FoveaQualityParams *params, ModelList *models, const QualityContext *s)
+{
+    char *saveptr = NULL;
+
+    *models = (ModelList){ .text = av_strdup(s->model) };
+    if (s->model && !models->text)
+        return AVERROR(ENOMEM);
+    for (int i = 0; i <= FOVEA_MAX_MODELS; i++)
+        models->names[i] = av_strtok(i ? NULL : models->text, "|", &saveptr);
+    params->metrics = s->metrics;
+    params->metric_options = s->metric_options;
+    params->models = s->model ? models->names : NULL;
+    params->requests = s->requests;
+    return 0;
+}
+
+int ff_quality_needs_cpu(const QualityContext *s)
+{
+    FoveaQualityParams params = { FOVEA_QUALITY_PARAMS_INIT };
+    ModelList models;
+    const int needs_cpu = set_metrics(&params, &models, s) >= 0 && fovea_quality_needs_cpu(&params);
+
+    av_free(models.text);
+    return needs_cpu;
+}
+
 int ff_quality_engine_open(AVFilterContext *ctx, Engine *engine)
 {
     QualityContext *s = ctx->priv;
     const ScoringFormat *fmt = &engine->format;
-    /* Room for one model over the limit, so that libfovea can report the excess. */
-    const char *models[FOVEA_MAX_MODELS + 2] = { NULL };
-    const FoveaQualityParams params = {
+    ModelList models;
+    FoveaQualityParams params = {
         FOVEA_QUALITY_PARAMS_INIT,
         .width = fmt->width,
         .height = fmt->height,
@@ -31,10 +63,8 @@ int ff_quality_engine_open(AVFilterContext *ctx, Engine *engine)
         .log2_chroma_width = fmt->log2_chroma_width,
         .log2_chroma_height = fmt->log2_chroma_height,
         .renditions = engine->nb_renditions,
-        .metrics = s->metrics,
-        .metric_options = s->metric_options,
-        .models = s->model ? models : NULL,
-        .requests = s->requests,
+        .transfer = fmt->transfer,
+        .frame_rate = av_q2d(fmt->frame_rate),
         .like_libvmaf = s->like_libvmaf,
         .start_frame = s->start_frame,
         .end_frame = FFMAX(s->end_frame, 0),
@@ -55,17 +85,11 @@ int ff_quality_engine_open(AVFilterContext *ctx, Engine *engine)
     };
 
     engine->held_frames = av_fifo_alloc2(1, sizeof(AVFrame *), AV_FIFO_FLAG_AUTO_GROW);
-    if (!engine->held_frames || !params.diagnostics)
+    if (!engine->held_frames || !params.diagnostics || set_metrics(&params, &models, s) < 0)
         return AVERROR(ENOMEM);
-    char *list = av_strdup(s->model), *saveptr = NULL;
-
-    if (s->model && !list)
-        return AVERROR(ENOMEM);
-    for (int i = 0; i <= FOVEA_MAX_MODELS; i++)
-        models[i] = av_strtok(i ? NULL : list, "|", &saveptr);
     const int status = fovea_quality_open(&engine->quality, &params);
 
-    av_free(list);
+    av_free(models.text);
     return ff_fovea_error(status);
 }
 

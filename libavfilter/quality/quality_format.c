@@ -83,6 +83,18 @@ static enum AVColorRange scoring_range(const AVFrame *dist_frame, const FrameFor
     return range ? range : AVCOL_RANGE_MPEG;
 }
 
+static AVRational scored_frame_rate(const DistortedInput *in)
+{
+    const AVRational own = ff_filter_link(in->input.link)->frame_rate;
+    const AVRational reference = ff_fovea_reference_rate(in);
+    const int has_own = own.num > 0 && own.den > 0;
+
+    if (reference.num <= 0 || reference.den <= 0)
+        return has_own ? own : (AVRational){ 0, 1 };
+    return has_own && in->registration->drops_frames && av_cmp_q(own, reference) < 0 ? own
+                                                                                     : reference;
+}
+
 ScoringFormat ff_quality_scoring_format(const AVFilterContext *ctx, const Rendition *r, int reads)
 {
     const QualityContext *s = ctx->priv;
@@ -103,6 +115,8 @@ ScoringFormat ff_quality_scoring_format(const AVFilterContext *ctx, const Rendit
         .is_gray = avfilter_fovea_is_gray(dist.format) || avfilter_fovea_is_gray(ref.format),
         .matrix = avfilter_fovea_is_rgb(ref.format) ? dist.matrix : ref.matrix,
         .range = scoring_range(dist_frame, &dist, ref_frame, &ref),
+        .transfer = first_tag(ref_frame->color_trc, inferred[FOVEA_REFERENCE].transfer),
+        .frame_rate = scored_frame_rate(in),
         .area = areas[FOVEA_REFERENCE],
         .picture = in->registration->pictures[FOVEA_REFERENCE],
         .inferred = inferred[FOVEA_REFERENCE],
@@ -120,7 +134,7 @@ ScoringFormat ff_quality_scoring_format(const AVFilterContext *ctx, const Rendit
         ff_quality_yuv_format(desc->log2_chroma_w, desc->log2_chroma_h, fmt.depth),
         &fmt.log2_chroma_width, &fmt.log2_chroma_height);
     /* Give both inputs the same default tags, or the difference would count as distortion. */
-    if (reads & FOVEA_READS_COLOR) {
+    if (reads & FOVEA_READS_COLOR || ff_quality_is_hdr(fmt.transfer)) {
         const int has_rgb = avfilter_fovea_is_rgb(dist.format) || avfilter_fovea_is_rgb(ref.format);
 
         fmt.color.matrix = first_tag(ref.matrix, dist.matrix);

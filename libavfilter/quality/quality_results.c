@@ -34,6 +34,8 @@ RenditionResult avfilter_fovea_rendition_result(const AVFilterContext *ctx, int 
         .is_gray = r->engine->format.is_gray,
         .log2_chroma_width = r->engine->format.log2_chroma_width,
         .log2_chroma_height = r->engine->format.log2_chroma_height,
+        .transfer = r->engine->format.transfer,
+        .frame_rate = av_q2d(r->engine->format.frame_rate),
         .missing = r->input->stats->missing,
         .extra = r->input->stats->extra,
         .is_deinterlaced = r->input->fields.deinterlacer != FOVEA_DEINTERLACER_NONE,

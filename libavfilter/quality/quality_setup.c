@@ -26,6 +26,14 @@ int ff_quality_config_output(AVFilterLink *outlink)
     return ff_fovea_copy_hw_frames_ctx(outlink, inlink);
 }
 
+static int has_hardware_input(AVFilterContext *ctx)
+{
+    for (unsigned i = 0; i < ctx->nb_inputs; i++)
+        if (ff_filter_link(ctx->inputs[i])->hw_frames_ctx)
+            return 1;
+    return 0;
+}
+
 int ff_quality_open_inputs(AVFilterContext *ctx)
 {
     QualityContext *s = ctx->priv;
@@ -34,6 +42,9 @@ int ff_quality_open_inputs(AVFilterContext *ctx)
     s->pairing.mapper = &s->base.mapper;
     s->pairing.start_frame = s->start_frame;
     s->pairing.end_frame = FFMAX(s->end_frame, 0);
+    if (s->base.options.backend == BACKEND_AUTO && has_hardware_input(ctx) &&
+        ff_quality_needs_cpu(s))
+        s->base.options.backend = FOVEA_BACKEND_CPU;
     if ((ret = ff_fovea_select_device(&s->base)) < 0 ||
         (ret = ff_fovea_pairing_init(&s->pairing, ctx)) < 0)
         return ret;

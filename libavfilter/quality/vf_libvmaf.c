@@ -25,7 +25,7 @@ static const AVOption libvmaf_options[] = {
     { "pool",        "pooling method: mean, harmonic_mean, min, or a percentile as in perc5", OFFSET(pool_name),                    AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
     { "n_threads",   "number of threads, or 0 for one per core",                              OFFSET(quality.threads),              AV_OPT_TYPE_INT,    { .i64 = 0 }, 0, INT_MAX, .flags = FLAGS },
     { "n_subsample", "score every Nth frame",                                                 OFFSET(quality.subsample),            AV_OPT_TYPE_INT,    { .i64 = 1 }, 1, INT_MAX, .flags = FLAGS },
-    { "model",       "models joined by '|', each version=NAME or path=FILE",                  OFFSET(models),                       AV_OPT_TYPE_STRING, { .str = "version=vmaf_v0.6.1" }, .flags = FLAGS },
+    { "model",       "models joined by '|', each version=NAME or path=FILE",                  OFFSET(models),                       AV_OPT_TYPE_STRING, { .str = "version=default" }, .flags = FLAGS },
     { "feature",     "additional metrics joined by '|', as in name=psnr",                     OFFSET(features),                     AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
     { NULL }
 };
@@ -152,9 +152,9 @@ static int config_output(AVFilterLink *outlink)
     Diagnostics *diag = &q->base.diag;
     int ret;
 
-    if ((ret = ff_quality_open_inputs(ctx)) < 0 ||
-        (ret = ff_libvmaf_parse_requests(&s->requests, diag, s->models, s->features)) < 0 ||
-        (ret = ff_libvmaf_parse_pool(&s->pool, diag, s->pool_name)) < 0)
+    if ((ret = ff_libvmaf_parse_requests(&s->requests, diag, s->models, s->features)) < 0 ||
+        (ret = ff_libvmaf_parse_pool(&s->pool, diag, s->pool_name)) < 0 ||
+        (ret = ff_quality_open_inputs(ctx)) < 0)
         return ret;
     if (s->requests.heatmaps_path) {
         q->map_metric = "cambi";

@@ -23,7 +23,7 @@
 // clang-format off
 static const AVOption quality_options[] = {
     { "metrics",        "metrics to compute, joined by '+', as in vmaf+psnr+ssim",                              OFFSET(metrics),               AV_OPT_TYPE_STRING,   { .str = "vmaf" }, .flags = FLAGS },
-    { "model",          "VMAF models joined by '|': names or JSON files (default vmaf_v0.6.1)",                 OFFSET(model),                 AV_OPT_TYPE_STRING,   { .str = NULL }, .flags = FLAGS },
+    { "model",          "VMAF models joined by '|': auto, names or JSON files (default: by SDR or HDR)",        OFFSET(model),                 AV_OPT_TYPE_STRING,   { .str = NULL }, .flags = FLAGS },
     { "log_path",       "log file for per-frame scores, or - for standard output",                              OFFSET(base.options.log_path), AV_OPT_TYPE_STRING,   { .str = NULL }, .flags = FLAGS },
     LOG_FMT_OPTION,
     { "profile",        "print the time spent in each stage",                                                   OFFSET(profile),               AV_OPT_TYPE_BOOL,     { .i64 = 0 }, 0, 1, .flags = FLAGS },

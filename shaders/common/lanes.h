@@ -15,6 +15,7 @@
 #define l_to_i32(a)               I32(a)
 #define l_gather(words, i)        I32(load_u16(words, i) | load_u16(words, (i) + 1) << 16)
 #define l_bits(a)                 I32(float_bits(a))
+#define l_from_bits(a)            float_of_bits(U32(a))
 #define l_fma(a, b, c)            fma(F32(a), F32(b), F32(c))
 #define l_scale_add(a, factor, b) l_fma(a, factor, b)
 #define l_linear(a, factor, term) l_fma(a, factor, term)

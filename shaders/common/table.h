@@ -20,6 +20,7 @@
     ROW(ciede2000, 0, 128, 7)                                                                      \
     ROW(fill, 0, 256, 1)                                                                           \
     ROW(fill, 1, 256, 2)                                                                           \
+    ROW(ictcp, 0, 128, 7)                                                                          \
     ROW(lidar, 0, 256, 5)                                                                          \
     ROW(lidar, 1, 256, 5)                                                                          \
     ROW(lidar, 2, 256, 5)                                                                          \
@@ -37,6 +38,8 @@
     ROW(multiview_search, 3, 256, 7)                                                               \
     ROW(psnr, 0, 128, 3)                                                                           \
     ROW(psnr_hvs, 0, 64, 4)                                                                        \
+    ROW(resample, 0, 128, 4)                                                                       \
+    ROW(resample, 1, 128, 4)                                                                       \
     ROW(scale, 0, 128, 2)                                                                          \
     ROW(sgm_choose, 0, 64, 2)                                                                      \
     ROW(signature, 0, 64, 4)                                                                       \

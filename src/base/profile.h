@@ -6,7 +6,7 @@
 #include "base/log.h"
 
 enum {
-    PROFILE_MAX_STAGES = 32
+    PROFILE_MAX_STAGES = 40
 };
 
 typedef struct ProfileStage {

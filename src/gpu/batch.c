@@ -184,6 +184,11 @@ void fovea_gpu_clear(Gpu *gpu, GpuAddress address, size_t size)
     fill(gpu, KERNEL_fill_0, address, 0, size);
 }
 
+void fovea_gpu_copy(Gpu *gpu, GpuAddress address, GpuAddress source, size_t size)
+{
+    fill(gpu, KERNEL_fill_1, address, source, size);
+}
+
 static void *transfer(Gpu *gpu, CommandKind kind, const GpuMemory *device, size_t offset,
                       size_t size)
 {
@@ -215,7 +220,7 @@ void fovea_gpu_write(Gpu *gpu, GpuAddress address, const void *data, size_t size
 
     if (bytes)
         memcpy(bytes, data, size);
-    fill(gpu, KERNEL_fill_1, address, uploaded, size);
+    fovea_gpu_copy(gpu, address, uploaded, size);
 }
 
 GpuAddress fovea_gpu_upload_table(Gpu *gpu, const void *data, size_t size)
@@ -237,7 +242,7 @@ const void *fovea_gpu_download(Gpu *gpu, GpuAddress address, size_t size)
 
     if (!pinned)
         return NULL;
-    fill(gpu, KERNEL_fill_1, pinned->address, address, size);
+    fovea_gpu_copy(gpu, pinned->address, address, size);
     return pinned->host;
 }
 

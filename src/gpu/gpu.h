@@ -61,6 +61,7 @@ GpuAddress fovea_gpu_reserve(Gpu *gpu, GpuBuffer *buffer, size_t size);
 /* ---- Recording. Sizes are multiples of 4. ---- */
 
 void fovea_gpu_clear(Gpu *gpu, GpuAddress address, size_t size);
+void fovea_gpu_copy(Gpu *gpu, GpuAddress address, GpuAddress source, size_t size);
 
 /* Both copy `data` before they return. The second also allocates the device memory. */
 void fovea_gpu_write(Gpu *gpu, GpuAddress address, const void *data, size_t size);

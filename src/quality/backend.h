@@ -4,23 +4,27 @@
 #define FOVEA_QUALITY_BACKEND_H
 
 #include "quality/checker.h"
+#include "quality/conversions.h"
 #include "quality/plan.h"
 #include "quality/selection.h"
 
-/* The profiled stages: reading, scoring, checking, then one for each of the plan's metrics. */
+/* The profiled stages, of which the last are one for each of the plan's metrics. */
 enum {
     STAGE_READ,
+    STAGE_CONVERT,
     STAGE_SCORE,
     STAGE_CHECKS,
     STAGE_METRICS,
-    STAGE_COUNT = STAGE_METRICS + METRIC_COUNT,
+    STAGE_COUNT = STAGE_METRICS + PLAN_MAX_METRICS,
 };
 
 /* One frame in the queue. */
 typedef struct Job {
     FoveaPicture *pictures;      /* the reference, each rendition, then their originals */
     const FoveaScaler **scalers; /* for the reference and each rendition; mostly NULL */
+    DecodedPicture *decoded;     /* for the same; NULL without PASS_ICTCP */
     Work work;
+    int is_looked_back_at; /* a later frame may read its reference, even if its work is none */
     int64_t number;
     uint64_t present; /* a bit for each rendition */
     double time;
@@ -40,6 +44,14 @@ static inline FramePictures pictures_of(const Job *job)
 static inline uint64_t scored_renditions(const Job *job)
 {
     return job->work == WORK_SCORE ? job->present : 0;
+}
+
+/* Whether a picture is needed in ICtCp. Picture 0 is the reference. */
+static inline int needs_conversion(const Job *job, int picture)
+{
+    if (picture)
+        return (int)(scored_renditions(job) >> (picture - 1) & 1);
+    return job->work != WORK_NONE || job->is_looked_back_at || job->checks;
 }
 
 /* A ring buffer. While a job is being measured, the Plan.reach jobs before it stay in the ring. */

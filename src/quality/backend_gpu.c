@@ -8,6 +8,7 @@
 #include "base/workers.h"
 #include "quality/backend.h"
 #include "quality/frame_check_gpu.h"
+#include "quality/ictcp_gpu.h"
 
 enum {
     MAX_THREADS = 4
@@ -17,6 +18,15 @@ typedef struct DevicePicture {
     GpuPicture picture;
     GpuBuffer buffers[PLANES];
 } DevicePicture;
+
+/* The pictures of one pass. */
+typedef struct DevicePass {
+    DevicePicture *pictures; /* as in a Job */
+    struct {
+        GpuBuffer buffer;
+        GpuPlane plane;
+    } lumas[1 + METRIC_MAX_REACH]; /* a ring of the latest reference luma planes */
+} DevicePass;
 
 typedef struct MetricState {
     const GpuPlan *plan;
@@ -34,13 +44,10 @@ typedef struct GpuBackend {
     int width, height, depth, picture_count;
     int profile;
     int plane_count; /* planes that are read from a scored frame */
-    MetricState metrics[METRIC_COUNT];
+    MetricState metrics[PLAN_MAX_METRICS];
 
-    DevicePicture *pictures; /* as in a Job */
-    struct {
-        GpuBuffer buffer;
-        GpuPlane plane;
-    } lumas[1 + METRIC_MAX_REACH]; /* a ring of the latest reference luma planes */
+    DevicePass passes[PASSES];
+    IctcpGpu *ictcp; /* NULL without that pass */
 
     /*
      * One block for the reference, then one for each scored rendition. With checks, each block
@@ -88,6 +95,18 @@ static FoveaPicture as_scored(const GpuBackend *b, const FoveaPicture *given)
     return picture;
 }
 
+static void reserve_planes(const GpuBackend *b, DevicePicture *target, int count)
+{
+    for (int i = 0; i < count; i++) {
+        const Plane plane = picture_plane(&target->picture.tags, i);
+        const size_t size = fovea_gpu_plane_size(plane.width, plane.height);
+
+        target->picture.planes[i] =
+            (GpuPlane){ fovea_gpu_reserve(b->gpu, &target->buffers[i], size), plane.width,
+                        plane.height };
+    }
+}
+
 static void import(const GpuBackend *b, DevicePicture *target, const FoveaPicture *given, int count)
 {
     GpuPicture *picture = &target->picture;
@@ -96,13 +115,7 @@ static void import(const GpuBackend *b, DevicePicture *target, const FoveaPictur
 
     picture->tags = as_scored(b, given);
     count = MIN(count, plane_count(given));
-    for (int i = 0; i < count; i++) {
-        const Plane plane = picture_plane(&picture->tags, i);
-        const size_t size = fovea_gpu_plane_size(plane.width, plane.height);
-
-        picture->planes[i] = (GpuPlane){ fovea_gpu_reserve(b->gpu, &target->buffers[i], size),
-                                         plane.width, plane.height };
-    }
+    reserve_planes(b, target, count);
     fovea_gpu_import(b->gpu, picture->planes, count, given,
                      may_deepen ? MAX(b->depth, given->depth) : given->depth);
 }
@@ -112,60 +125,93 @@ static int luma_slot(const GpuBackend *b, int64_t frame)
     return (int)(frame % (1 + b->plan->reach));
 }
 
-/* Keeps the luma even of an unscored frame, since a later frame's motion may need it. */
-static void import_reference(GpuBackend *b, const Job *job)
-{
-    DevicePicture *target = b->pictures;
-    const int slot = luma_slot(b, b->submitted);
-    const int count = job->work == WORK_SCORE || job->checks ? b->plane_count : b->plan->reach > 0;
-
-    target->buffers[0] = b->lumas[slot].buffer;
-    import(b, target, job->pictures, count);
-    b->lumas[slot].buffer = target->buffers[0];
-    b->lumas[slot].plane = target->picture.planes[0];
-}
-
 static int has_original(const GpuBackend *b, const Job *job, int p)
 {
-    return b->plan->reads & FOVEA_READS_COLOR && job->pictures[p].original;
+    return b->plan->passes[PASS_PUSHED].reads & FOVEA_READS_COLOR && job->pictures[p].original;
 }
 
-static void import_pictures(GpuBackend *b, const Job *job)
+/* Keeps the luma even of an unscored reference, since a later frame's motion may need it. */
+static void import_pictures(const GpuBackend *b, const Job *job)
 {
-    import_reference(b, job);
+    DevicePicture *pictures = b->passes[PASS_PUSHED].pictures;
+
+    import(b, pictures, job->pictures,
+           job->work == WORK_SCORE || job->checks ? b->plane_count
+                                                  : b->plan->passes[PASS_PUSHED].reach > 0);
     for (int p = 0; job->work == WORK_SCORE && p < b->picture_count; p++) {
         if (p && !(job->present >> (p - 1) & 1))
             continue;
         if (p)
-            import(b, &b->pictures[p], &job->pictures[p], b->plane_count);
+            import(b, &pictures[p], &job->pictures[p], b->plane_count);
         if (has_original(b, job, p))
-            import(b, &b->pictures[b->picture_count + p], job->pictures[p].original, PLANES);
+            import(b, &pictures[b->picture_count + p], job->pictures[p].original, PLANES);
     }
+}
+
+/* Describes picture p of a job as a pass has it. */
+static FoveaPicture tags_in(const GpuBackend *b, PassIndex pass, const Job *job, int p)
+{
+    const FoveaQualityParams *params = &b->plan->passes[pass].params;
+
+    return pass == PASS_ICTCP ? fovea_ictcp_picture(params->width, params->height)
+                              : as_scored(b, &job->pictures[p]);
+}
+
+static void convert_pictures(const GpuBackend *b, const Job *job)
+{
+    for (int p = 0; p < b->picture_count; p++) {
+        DevicePicture *target = &b->passes[PASS_ICTCP].pictures[p];
+
+        target->picture.tags = tags_in(b, PASS_ICTCP, job, p);
+        reserve_planes(b, target, PLANES);
+        if (needs_conversion(job, p))
+            fovea_ictcp_gpu_record(b->ictcp, p, &job->decoded[p], target->picture.planes);
+    }
+}
+
+/* The reference's luma goes to the next buffer of the ring. */
+static void fill_pass(GpuBackend *b, PassIndex index, const Job *job)
+{
+    DevicePass *pass = &b->passes[index];
+    const int slot = luma_slot(b, b->submitted);
+
+    pass->pictures->buffers[0] = pass->lumas[slot].buffer;
+    if (index == PASS_ICTCP)
+        convert_pictures(b, job);
+    else
+        import_pictures(b, job);
+    pass->lumas[slot].buffer = pass->pictures->buffers[0];
+    pass->lumas[slot].plane = pass->pictures->picture.planes[0];
+    fovea_gpu_mark(b->gpu, index == PASS_ICTCP ? STAGE_CONVERT : STAGE_READ);
 }
 
 static const GpuPicture *color_of(const GpuBackend *b, const Job *job, int p)
 {
-    return &b->pictures[has_original(b, job, p) ? b->picture_count + p : p].picture;
+    return &b->passes[PASS_PUSHED]
+                .pictures[has_original(b, job, p) ? b->picture_count + p : p]
+                .picture;
 }
 
 /* ---- Recording ---- */
 
-static void record_metric(const GpuBackend *b, const MetricState *state, const Job *job)
+static void record_metric(const GpuBackend *b, int metric, const Job *job)
 {
+    const MetricState *state = &b->metrics[metric];
+    const DevicePass *pass = &b->passes[b->plan->metrics[metric].pass];
     int renditions[FOVEA_MAX_RENDITIONS];
-    GpuPair pair = { .reference = &b->pictures->picture,
+    GpuPair pair = { .reference = &pass->pictures->picture,
                      .colors = { color_of(b, job, 0) },
                      .results = b->results + state->offset };
 
     if (state->metric.setup->reach) {
-        for (int i = 0; i < b->plan->reach && i < b->submitted; i++)
-            pair.earlier[i] = &b->lumas[luma_slot(b, b->submitted - 1 - i)].plane;
+        for (int i = 0; i < state->metric.setup->reach && i < b->submitted; i++)
+            pair.earlier[i] = &pass->lumas[luma_slot(b, b->submitted - 1 - i)].plane;
         state->plan->record(&state->metric, &pair);
         return;
     }
     for (int nth = 0, count = list_scored(job, renditions); nth < count; nth++) {
         pair.rendition = renditions[nth];
-        pair.distorted = &b->pictures[1 + pair.rendition].picture;
+        pair.distorted = &pass->pictures[1 + pair.rendition].picture;
         pair.colors[1] = color_of(b, job, 1 + pair.rendition);
         pair.is_first = nth == 0;
         pair.results = b->results + block_offset(b, nth) + state->offset;
@@ -175,11 +221,12 @@ static void record_metric(const GpuBackend *b, const MetricState *state, const J
 
 static void record_frame_checks(const GpuBackend *b, const int *renditions, int count)
 {
-    fovea_gpu_record_frame_check(b->gpu, b->results, &b->pictures->picture, NULL);
+    const DevicePicture *pictures = b->passes[checked_pass(b->plan)].pictures;
+
+    fovea_gpu_record_frame_check(b->gpu, b->results, &pictures->picture, NULL);
     for (int nth = 0; nth < count; nth++)
         fovea_gpu_record_frame_check(b->gpu, b->results + block_offset(b, nth),
-                                     &b->pictures[1 + renditions[nth]].picture,
-                                     &b->pictures->picture);
+                                     &pictures[1 + renditions[nth]].picture, &pictures->picture);
     fovea_gpu_mark(b->gpu, STAGE_CHECKS);
 }
 
@@ -192,12 +239,13 @@ static int submit(Backend *backend)
 
     fovea_gpu_mark(b->gpu, STAGE_READ);
     fovea_gpu_clear(b->gpu, b->results, block_offset(b, count));
-    import_pictures(b, job);
-    fovea_gpu_mark(b->gpu, STAGE_READ);
+    for (int pass = 0; pass < PASSES; pass++)
+        if (has_pass(b->plan, pass))
+            fill_pass(b, pass, job);
     if (job->checks)
         record_frame_checks(b, renditions, count);
     for (int m = 0; job->work != WORK_NONE && m < b->plan->metric_count; m++) {
-        record_metric(b, &b->metrics[m], job);
+        record_metric(b, m, job);
         fovea_gpu_mark(b->gpu, STAGE_METRICS + m);
     }
     b->downloads[b->submitted++ % b->queue->size] =
@@ -211,15 +259,16 @@ static void collect_block(const GpuBackend *b, int thread, const Job *job, const
                           int rendition, int is_first)
 {
     const int is_reference = rendition < 0;
-    const FoveaPicture picture = as_scored(b, &job->pictures[1 + rendition]);
-    const FoveaPicture reference = as_scored(b, job->pictures);
+    const FoveaPicture checked = tags_in(b, checked_pass(b->plan), job, 1 + rendition);
+    const FoveaPicture reference = tags_in(b, checked_pass(b->plan), job, 0);
 
     if (job->checks)
         fovea_gpu_collect_frame_check(&job->checks[1 + rendition], b->signature_dsp,
-                                      (const FrameCheckResults *)block, &picture,
+                                      (const FrameCheckResults *)block, &checked,
                                       is_reference ? NULL : &reference);
     for (int m = 0; m < b->plan->metric_count; m++) {
         const MetricState *state = &b->metrics[m];
+        const FoveaPicture picture = tags_in(b, b->plan->metrics[m].pass, job, 1 + rendition);
         const GpuResults results = { block + state->offset, &picture, rendition, is_first,
                                      state->workers[thread] };
 
@@ -336,8 +385,12 @@ int fovea_gpu_backend_open(Backend **backend, const Plan *plan, const JobQueue *
         .depth = params->depth,
         .picture_count = 1 + params->renditions,
         .profile = params->profile,
-        .plane_count = params->with_checks || plan->reads != FOVEA_READS_LUMA ? PLANES : 1,
-        .pictures = ARENA_NEW(arena, DevicePicture, 2 * (1 + params->renditions)),
+        .plane_count = (params->with_checks && !plan->display) ||
+                               plan->passes[PASS_PUSHED].reads != FOVEA_READS_LUMA
+                           ? PLANES
+                           : 1,
+        .passes = { { ARENA_NEW(arena, DevicePicture, 2 * (1 + params->renditions)) },
+                    { ARENA_NEW(arena, DevicePicture, 1 + params->renditions) } },
         .downloads = ARENA_NEW(arena, const char *, queue->size),
     };
     if (arena->failed)
@@ -350,6 +403,8 @@ int fovea_gpu_backend_open(Backend **backend, const Plan *plan, const JobQueue *
         return status;
     *backend = &b->backend;
     b->backend.device = fovea_gpu_name(b->gpu);
+    if (plan->display)
+        b->ictcp = fovea_ictcp_gpu_new(b->gpu, b->picture_count, arena);
     open_metrics(b, params, arena);
     if (fovea_gpu_status(b->gpu) < 0)
         return fovea_gpu_status(b->gpu);

@@ -15,6 +15,9 @@ struct FoveaQuality {
     Selection selection;
     FoveaLedger ledger;
     JobQueue queue;
+    Conversions conversions;
+    int hdr_transfer;  /* set once an SDR model has met an HDR reference, */
+    int64_t hdr_frame; /* at this frame */
     FoveaDevice device;
     Backend *backend;
     int failure; /* the backend's error, once it has failed */

@@ -16,13 +16,20 @@ typedef struct Importer {
     FAIL(&(in)->quality->log, FOVEA_ERROR_INVALID, "Frame %" PRId64 ": the %s picture" format,     \
          (in)->quality->pushed, (in)->role, __VA_ARGS__)
 
+static int import_struct(const Importer *in, FoveaPicture *picture, const FoveaPicture *given)
+{
+    if (!IMPORT_STRUCT(FoveaPicture, picture, given, stride))
+        return FAIL_PICTURE(in, "%s", " or its struct_size is missing");
+    return FOVEA_OK;
+}
+
 static int import(const Importer *in, FoveaPicture *picture, const FoveaPicture *given,
                   int max_depth)
 {
     const FoveaQualityInfo *info = &in->quality->info;
 
-    if (!IMPORT_STRUCT(FoveaPicture, picture, given, stride))
-        return FAIL_PICTURE(in, "%s", " or its struct_size is missing");
+    if (import_struct(in, picture, given) < 0)
+        return FOVEA_ERROR_INVALID;
     if (!info->backend && !in->scaler &&
         (picture->width != info->width || picture->height != info->height))
         return FAIL_PICTURE(in, " is %dx%d, not %dx%d", picture->width, picture->height,
@@ -46,14 +53,14 @@ static int check_planes(const Importer *in, const FoveaPicture *picture, int cou
 static int check_yuv(const Importer *in, const FoveaPicture *picture)
 {
     const Plan *plan = &in->quality->plan;
-    const MetricSetup *setup = &plan->metrics[0].setup;
-    const int with_chroma = plan->reads & FOVEA_READS_CHROMA;
+    const FoveaQualityParams *format = &plan->passes[PASS_PUSHED].params;
+    const int with_chroma = in->quality->info.reads & FOVEA_READS_CHROMA;
 
     if (picture->layout == FOVEA_LAYOUT_RGB)
         return FAIL_PICTURE(in, "%s", " is RGB, and these metrics need YUV");
     if (with_chroma &&
-        (!has_chroma(picture->layout) || picture->log2_chroma_width != setup->log2_chroma_width ||
-         picture->log2_chroma_height != setup->log2_chroma_height))
+        (!has_chroma(picture->layout) || picture->log2_chroma_width != format->log2_chroma_width ||
+         picture->log2_chroma_height != format->log2_chroma_height))
         return FAIL_PICTURE(in, "%s",
                             "'s chroma is missing, or is not subsampled as the video's is");
     return check_planes(in, picture, with_chroma ? PLANES : 1);
@@ -111,7 +118,7 @@ static int import_and_check(const Importer *in, FoveaPicture *picture, FoveaPict
                             const FoveaPicture *given)
 {
     const FoveaQuality *quality = in->quality;
-    const int reads = quality->plan.reads;
+    const int reads = quality->info.reads;
     int status = import(in, picture, given, quality->info.depth);
 
     if (status < 0 || (in->scaler && (status = check_scaler(in, picture)) < 0))
@@ -120,31 +127,48 @@ static int import_and_check(const Importer *in, FoveaPicture *picture, FoveaPict
         return status;
     if (reads & FOVEA_READS_COLOR && (status = check_color(in, picture, original)) < 0)
         return status;
-    if (quality->checker || (quality->info.backend && reads & FOVEA_READS_COLOR))
+    if ((quality->checker && !quality->plan.display) ||
+        (quality->info.backend && reads & FOVEA_READS_COLOR))
         return check_planes(in, picture, PLANES);
     return FOVEA_OK;
 }
 
-int fovea_import_pictures(FramePictures imported, const FoveaQualityFrame *frame,
-                          const FoveaQuality *quality)
+static int import_decoded(const Importer *in, FoveaQuality *q, DecodedPicture *decoded,
+                          const FoveaPicture *pushed)
+{
+    FoveaPicture *picture = &decoded->picture;
+    int status = import_struct(in, picture, pushed->decoded ? pushed->decoded : pushed);
+
+    if (status < 0 || (status = check_planes(in, picture, PLANES)) < 0 ||
+        (status = fovea_ictcp_resolve_tags(picture, in->role, &q->log)) < 0)
+        return status;
+    decoded->conversion = fovea_conversions_get(&q->conversions, picture, &q->info, q->pushed);
+    return decoded->conversion ? FOVEA_OK : FAIL_MEMORY(&q->log);
+}
+
+int fovea_import_pictures(Job *job, const FoveaQualityFrame *frame, FoveaQuality *quality)
 {
     const int count = 1 + quality->info.renditions;
-    FoveaPicture *pictures = imported.pictures;
+    const int is_read = has_pass(&quality->plan, PASS_PUSHED);
+    FoveaPicture *pictures = job->pictures;
 
     for (int p = 0; p < count; p++) {
         const FoveaPicture *given = p ? frame->distorted[p - 1] : frame->reference;
         const Importer in = { quality, p ? "distorted" : "reference",
-                              p && given && frame->scalers ? frame->scalers[p - 1] : NULL };
+                              is_read && p && given && frame->scalers ? frame->scalers[p - 1]
+                                                                      : NULL };
 
-        imported.scalers[p] = in.scaler;
+        job->scalers[p] = in.scaler;
         /* The reference stands in for an absent rendition, which is never scored. */
         if (p && !given) {
             pictures[p] = pictures[0];
             continue;
         }
-        const int status = import_and_check(&in, &pictures[p], &pictures[count + p], given);
+        int status = is_read ? import_and_check(&in, &pictures[p], &pictures[count + p], given)
+                             : import_struct(&in, &pictures[p], given);
 
-        if (status < 0)
+        if (status < 0 || (job->decoded && (status = import_decoded(&in, quality, &job->decoded[p],
+                                                                    &pictures[p])) < 0))
             return status;
     }
     return FOVEA_OK;

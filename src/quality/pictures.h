@@ -6,7 +6,6 @@
 #include "quality/context.h"
 
 /* Copies the structs to a job's, and checks all that the plan will read. */
-int fovea_import_pictures(FramePictures imported, const FoveaQualityFrame *frame,
-                          const FoveaQuality *quality);
+int fovea_import_pictures(Job *job, const FoveaQualityFrame *frame, FoveaQuality *quality);
 
 #endif

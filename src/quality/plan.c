@@ -2,6 +2,7 @@
 #include "quality/plan.h"
 
 #include "base/numeric.h"
+#include "image/ictcp.h"
 
 typedef struct Planner {
     Plan *plan;
@@ -31,7 +32,8 @@ static int check_size(const Planner *p)
         const int width = metric->min_side << (chroma ? params->log2_chroma_width : 0);
         const int height = metric->min_side << (chroma ? params->log2_chroma_height : 0);
 
-        if ((params->width < width || params->height < height) && width > min_width) {
+        if (p->plan->metrics[m].pass == PASS_PUSHED &&
+            (params->width < width || params->height < height) && width > min_width) {
             strictest = m;
             min_width = width;
             min_height = height;
@@ -45,21 +47,48 @@ static int check_size(const Planner *p)
                 p->plan->metrics[strictest].metric->name, min_width, min_height);
 }
 
+/* The shorter side becomes the display's, and the longer the nearest even number in proportion. */
+static int plan_ictcp_pass(const Planner *p)
+{
+    FoveaQualityParams *to = &p->plan->passes[PASS_ICTCP].params;
+    const int width = p->params->width, height = p->params->height, display = p->plan->display;
+    const int shorter = MIN(width, height), longer = MAX(width, height);
+    const int side = shorter == display ? longer : (longer * display + shorter) / (2 * shorter) * 2;
+
+    if (side > MODEL_MAX_ASPECT * display)
+        return FAIL(p->log, FOVEA_ERROR_UNSUPPORTED,
+                    "A picture of %dx%d is too narrow for an HDR model, which takes at most %d:1",
+                    width, height, MODEL_MAX_ASPECT);
+    const FoveaPicture format =
+        width < height ? fovea_ictcp_picture(display, side) : fovea_ictcp_picture(side, display);
+
+    to->width = format.width;
+    to->height = format.height;
+    to->depth = format.depth;
+    to->layout = format.layout;
+    to->log2_chroma_width = format.log2_chroma_width;
+    to->log2_chroma_height = format.log2_chroma_height;
+    FOVEA_DIAGNOSE(p->plan->diagnostics, FOVEA_DIAGNOSTIC_CONVERTED_TO_ICTCP, FOVEA_ALL_RENDITIONS,
+                   FOVEA_WHOLE_VIDEO, to->width, to->height);
+    return FOVEA_OK;
+}
+
 static int plan_metric(const Planner *p, int index)
 {
     Plan *plan = p->plan;
     PlannedMetric *planned = &plan->metrics[index];
+    PlannedPass *pass = &plan->passes[planned->pass];
     MetricSetup *setup = &planned->setup;
 
-    setup->width = p->params->width;
-    setup->height = p->params->height;
-    setup->depth = p->params->depth;
-    setup->has_chroma = has_chroma(p->params->layout);
-    setup->log2_chroma_width = p->params->log2_chroma_width;
-    setup->log2_chroma_height = p->params->log2_chroma_height;
-    setup->renditions = p->params->renditions;
-    setup->cpu = p->params->cpu;
-    setup->may_skip = !p->params->disable_skipping;
+    setup->width = pass->params.width;
+    setup->height = pass->params.height;
+    setup->depth = pass->params.depth;
+    setup->has_chroma = has_chroma(pass->params.layout);
+    setup->log2_chroma_width = pass->params.log2_chroma_width;
+    setup->log2_chroma_height = pass->params.log2_chroma_height;
+    setup->renditions = pass->params.renditions;
+    setup->cpu = pass->params.cpu;
+    setup->may_skip = !pass->params.disable_skipping;
     setup->diagnostics = plan->diagnostics;
     setup->reads = setup->rings = planned->metric->reads;
     const int status = planned->metric->plan(setup, p->arena, p->log);
@@ -73,18 +102,22 @@ static int plan_metric(const Planner *p, int index)
     planned->sums_offset = plan->sums_size;
     plan->sums_size += ALIGN_UP(setup->sums_size, FOVEA_ALIGNMENT);
     plan->reach = MAX(plan->reach, setup->reach);
-    plan->reads |= setup->reads;
-    plan->rings |= setup->rings;
+    pass->metric_count++;
+    pass->reach = MAX(pass->reach, setup->reach);
+    pass->reads |= setup->reads;
+    pass->rings |= setup->rings;
     return FOVEA_OK;
 }
 
 static int build(Planner *p)
 {
-    if (fovea_diagnostics_open(&p->plan->diagnostics, NULL) < 0)
-        return FAIL_MEMORY(p->log);
     int status = fovea_plan_requests(p->plan, p->params, p->arena, p->log);
 
     if (status < 0 || (status = check_size(p)) < 0)
+        return status;
+    for (int i = 0; i < PASSES; i++)
+        p->plan->passes[i].params = *p->params;
+    if (p->plan->display && (status = plan_ictcp_pass(p)) < 0)
         return status;
     for (int m = 0; m < p->plan->metric_count; m++)
         if ((status = plan_metric(p, m)) < 0)

@@ -6,8 +6,27 @@
 #include "metrics/metric.h"
 #include "metrics/vmaf/model.h"
 
+enum {
+    PLAN_MAX_METRICS = METRIC_COUNT + 6 /* an HDR model's metrics can be in both passes */
+};
+
+/* A frame is measured as it was pushed, and for HDR models also after conversion to ICtCp. */
+typedef enum PassIndex {
+    PASS_PUSHED,
+    PASS_ICTCP,
+    PASSES
+} PassIndex;
+
+typedef struct PlannedPass {
+    FoveaQualityParams params; /* the context's, with the size and format of these pictures */
+    int metric_count;
+    int reach;        /* the most neighbouring frames that any of its metrics needs */
+    int reads, rings; /* FoveaReads bits of its metrics, combined */
+} PlannedPass;
+
 typedef struct PlannedMetric {
     const Metric *metric;
+    PassIndex pass;
     MetricSetup setup;
     size_t sums_offset; /* within a frame's sums */
     /* The index of each output's series or aggregate, or -1 if the output is omitted. */
@@ -28,12 +47,15 @@ typedef struct PlannedModel {
 } PlannedModel;
 
 typedef struct Plan {
-    PlannedMetric metrics[METRIC_COUNT];
+    PlannedMetric metrics[PLAN_MAX_METRICS];
     int metric_count;
+    PlannedPass passes[PASSES];
     PlannedModel models[FOVEA_MAX_MODELS];
     const char *model_sources[FOVEA_MAX_MODELS];
     int model_series[FOVEA_MAX_MODELS];
     int model_count;
+    int display;          /* that of the models, if they are for HDR; or 0 */
+    int has_chosen_model; /* "default" or "auto" was resolved */
     const char **series;
     int series_count;
     const char **aggregates;
@@ -43,8 +65,7 @@ typedef struct Plan {
     int setting_count;
     FoveaDiagnostics *diagnostics; /* the plan's owner closes it, also after a failure */
     size_t sums_size;              /* of one frame */
-    int reach;                     /* the most neighbouring frames that any metric needs */
-    int reads, rings;              /* FoveaReads bits of all the metrics, combined */
+    int reach;                     /* of both passes */
 } Plan;
 
 /* The size, depth, renditions and CPU level in `params` must be valid, with no default left. */
@@ -52,6 +73,17 @@ int fovea_plan_build(Plan *plan, const FoveaQualityParams *params, Arena *arena,
 
 /* The first step of building: fills in the models, metrics and variants. Needs the C locale. */
 int fovea_plan_requests(Plan *plan, const FoveaQualityParams *params, Arena *arena, const Log *log);
+
+static inline int has_pass(const Plan *plan, PassIndex index)
+{
+    return plan->passes[index].metric_count > 0;
+}
+
+/* ICtCp makes pictures comparable whatever their sizes and colour tags, so the checks prefer it. */
+static inline PassIndex checked_pass(const Plan *plan)
+{
+    return plan->display ? PASS_ICTCP : PASS_PUSHED;
+}
 
 static inline int model_uses(const Plan *plan, const PlannedModel *planned, const Metric *metric)
 {

@@ -6,6 +6,8 @@
 
 #include "base/abi.h"
 #include "base/cpu.h"
+#include "base/numeric.h"
+#include "image/color.h"
 #include "quality/context.h"
 #include "quality/pictures.h"
 #include "results/diagnostics.h"
@@ -38,6 +40,8 @@ static int resolve_params(FoveaQualityParams *p, const Log *log)
                     p->start_frame, p->end_frame);
     if (p->subsample < 0)
         return FAIL(log, FOVEA_ERROR_INVALID, "subsample is negative: %d", p->subsample);
+    if (!(p->frame_rate >= 0))
+        return FAIL(log, FOVEA_ERROR_INVALID, "The frame rate is negative or not a number");
     if (p->threads < 0)
         return FAIL(log, FOVEA_ERROR_INVALID, "The number of threads is negative: %d", p->threads);
 
@@ -71,6 +75,8 @@ static void init_job(Job *job, const FoveaQualityParams *params, const Plan *pla
 {
     job->pictures = ARENA_NEW(arena, FoveaPicture, 2 * (1 + params->renditions));
     job->scalers = ARENA_NEW(arena, const FoveaScaler *, 1 + params->renditions);
+    if (plan->display)
+        job->decoded = ARENA_NEW(arena, DecodedPicture, 1 + params->renditions);
     job->sums = ARENA_NEW(arena, char, plan->sums_size);
     if (params->with_checks)
         job->checks = ARENA_NEW(arena, FrameCheck, 1 + params->renditions);
@@ -108,11 +114,13 @@ static int open_context(FoveaQuality *q, FoveaQualityParams *params)
         .model_count = plan->model_count,
         .models = plan->model_sources,
         .model_series = plan->model_series,
-        .reads = plan->reads,
+        .reads = plan->passes[PASS_PUSHED].reads | (plan->display ? FOVEA_READS_DECODED : 0),
         .aggregate_count = plan->aggregate_count,
         .aggregates = plan->aggregates,
         .lead_series = plan->model_count ? plan->model_series[0] : 0,
         .backend = q->device.backend,
+        .display_width = plan->display ? plan->passes[PASS_ICTCP].params.width : 0,
+        .display_height = plan->display ? plan->passes[PASS_ICTCP].params.height : 0,
     };
     q->selection = (Selection){ .start = params->start_frame,
                                 .end = params->end_frame ? params->end_frame : INT64_MAX,
@@ -132,7 +140,8 @@ static int open_context(FoveaQuality *q, FoveaQualityParams *params)
     if ((status = fovea_ledger_init(&q->ledger, params->gate, params->allow, &q->arena)) < 0)
         return status;
     if (params->with_checks)
-        q->checker = fovea_checker_new(params->renditions, plan->reads & FOVEA_READS_LUMA,
+        q->checker = fovea_checker_new(params->renditions,
+                                       q->info.reads & (FOVEA_READS_LUMA | FOVEA_READS_DECODED),
                                        params->cpu, &q->arena);
 
     /* A job stays in the ring after it is pulled, because later frames look back at it. */
@@ -147,8 +156,8 @@ static int open_context(FoveaQuality *q, FoveaQualityParams *params)
     return fovea_cpu_backend_open(&q->backend, plan, &q->queue, params, &q->arena, &q->log);
 }
 
-/* Passes the plan's warnings to the caller's list, or without one to the log callback. */
-static int report_plan_warnings(const FoveaQuality *q, FoveaDiagnostics *list)
+/* Passes the plan's diagnostics to the caller's list, or without one to the log callback. */
+static int report_plan_diagnostics(const FoveaQuality *q, FoveaDiagnostics *list)
 {
     char text[DIAGNOSTIC_TEXT_SIZE];
 
@@ -160,9 +169,32 @@ static int report_plan_warnings(const FoveaQuality *q, FoveaDiagnostics *list)
         }
         if (fovea_diagnostic_text(d, NULL, text, sizeof(text)) < 0)
             return FAIL_MEMORY(&q->log);
-        fovea_log(&q->log, FOVEA_LOG_WARNING, "%s", text);
+        fovea_log(&q->log,
+                  fovea_diagnostic_info(d->code)->severity == FOVEA_SEVERITY_INFO
+                      ? FOVEA_LOG_INFO
+                      : FOVEA_LOG_WARNING,
+                  "%s", text);
     }
     return FOVEA_OK;
+}
+
+int fovea_quality_needs_cpu(const FoveaQualityParams *given)
+{
+    Arena arena = { .blocks = NULL };
+    Plan *plan = ARENA_NEW(&arena, Plan, 1);
+    locale_t locale = c_locale_enter();
+    FoveaQualityParams params;
+    int needs_cpu = 0;
+
+    if (plan && locale && IMPORT_STRUCT(FoveaQualityParams, &params, given, log_opaque)) {
+        needs_cpu = fovea_plan_requests(plan, &params, &arena, &(Log){ NULL, NULL }) == FOVEA_OK &&
+                    fovea_gpu_backend_lacks(plan);
+        fovea_diagnostics_close(&plan->diagnostics);
+    }
+    if (locale)
+        c_locale_leave(locale);
+    fovea_arena_free(&arena);
+    return needs_cpu;
 }
 
 int fovea_quality_open(FoveaQuality **quality, const FoveaQualityParams *given)
@@ -179,7 +211,7 @@ int fovea_quality_open(FoveaQuality **quality, const FoveaQualityParams *given)
         return FAIL_MEMORY(&log);
     q->log = log;
     int status = open_context(q, &params);
-    if (status < 0 || (status = report_plan_warnings(q, params.diagnostics)) < 0) {
+    if (status < 0 || (status = report_plan_diagnostics(q, params.diagnostics)) < 0) {
         fovea_quality_close(&q);
         return status;
     }
@@ -220,8 +252,28 @@ static void start_job(const FoveaQuality *q, Job *job, const FoveaQualityFrame *
         job->work = fovea_selection_context(&q->selection, job->number, q->plan.reach);
     else
         job->work = WORK_SCORE;
+    job->is_looked_back_at =
+        fovea_selection_context(&q->selection, job->number, 2 * q->plan.reach) != WORK_NONE;
     memset(job->sums, 0, q->plan.sums_size);
     memset(job->stage_ns, 0, sizeof(job->stage_ns));
+}
+
+/* An SDR model scores HDR pictures only if the caller named it, and that is a defect. */
+static int check_transfer(FoveaQuality *q, const Job *job)
+{
+    const int transfer = job->pictures->color.transfer;
+
+    if (!q->plan.model_count || q->plan.display || !is_hdr_transfer(transfer) ||
+        job->work != WORK_SCORE || q->hdr_transfer)
+        return FOVEA_OK;
+    if (q->plan.has_chosen_model)
+        return FAIL(&q->log, FOVEA_ERROR_UNSUPPORTED,
+                    "Frame %" PRId64 " of the reference is HDR, but the video %s, so an SDR model "
+                    "was chosen. Name an HDR model, such as hdr_vmaf_v1.1.8_3d0h",
+                    job->number, q->pushed ? "began as SDR" : "was not declared as HDR");
+    q->hdr_transfer = transfer;
+    q->hdr_frame = job->number;
+    return FOVEA_OK;
 }
 
 /* A backend that has failed has lost frames, so no gate can pass. */
@@ -255,11 +307,11 @@ int fovea_quality_push(FoveaQuality *q, const FoveaQualityFrame *given)
     if (queue_is_full(q))
         return FOVEA_AGAIN;
 
-    const int status = fovea_import_pictures(pictures_of(job), &frame, q);
-    if (status < 0)
+    start_job(q, job, &frame);
+    int status = fovea_import_pictures(job, &frame, q);
+    if (status < 0 || (status = check_transfer(q, job)) < 0)
         return status;
 
-    start_job(q, job, &frame);
     q->next_number = job->number + 1;
     q->pushed++;
     return record_failure(q, q->backend->submit(q->backend));
@@ -273,6 +325,8 @@ void fovea_quality_finish(FoveaQuality *q)
 static void add_to_profile(FoveaQuality *q, const Job *job)
 {
     fovea_profile_add(&q->profile, STAGE_READ, "read", job->stage_ns[STAGE_READ]);
+    if (q->plan.display)
+        fovea_profile_add(&q->profile, STAGE_CONVERT, "ictcp", job->stage_ns[STAGE_CONVERT]);
     fovea_profile_add(&q->profile, STAGE_SCORE, "score", job->stage_ns[STAGE_SCORE]);
     if (q->checker)
         fovea_profile_add(&q->profile, STAGE_CHECKS, "checks", job->stage_ns[STAGE_CHECKS]);
@@ -382,6 +436,7 @@ void fovea_quality_close(FoveaQuality **quality)
     if (q->backend)
         q->backend->stop(q->backend);
     fovea_diagnostics_close(&q->plan.diagnostics);
+    fovea_conversions_free(&q->conversions);
     fovea_arena_free(&q->arena);
     free(q);
     *quality = NULL;

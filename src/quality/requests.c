@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Turns the requested metrics and models into variants: a metric with one set of options. */
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/abi.h"
 #include "base/text.h"
+#include "image/color.h"
 #include "quality/options.h"
 #include "quality/plan.h"
 
@@ -33,7 +35,7 @@ static int is_map_metric(const Planner *p, const Metric *metric)
 }
 
 /* Adds a variant, or merges it with one that has the same options. Stores its index in `where`. */
-static int request(const Planner *p, const Metric *metric, MetricVariant *variant,
+static int request(const Planner *p, const Metric *metric, PassIndex pass, MetricVariant *variant,
                    FeatureSource *where)
 {
     Plan *plan = p->plan;
@@ -41,10 +43,14 @@ static int request(const Planner *p, const Metric *metric, MetricVariant *varian
 
     fovea_options_override(&p->user, metric, variant);
     fovea_options_override(&p->request_options, metric, variant);
-    while (m < plan->metric_count && plan->metrics[m].metric != metric)
+    while (m < plan->metric_count &&
+           (plan->metrics[m].metric != metric || plan->metrics[m].pass != pass))
         m++;
-    if (m == plan->metric_count)
-        plan->metrics[plan->metric_count++].metric = metric;
+    if (m == PLAN_MAX_METRICS)
+        return FAIL(p->log, FOVEA_ERROR_UNSUPPORTED, "More than %d metrics", PLAN_MAX_METRICS);
+    plan->metric_count = MAX(plan->metric_count, m + 1);
+    plan->metrics[m].metric = metric;
+    plan->metrics[m].pass = pass;
 
     MetricSetup *setup = &plan->metrics[m].setup;
     while (v < setup->variant_count && !same_options(&setup->variants[v], variant))
@@ -57,7 +63,7 @@ static int request(const Planner *p, const Metric *metric, MetricVariant *varian
         setup->variants[setup->variant_count++] = *variant;
     setup->variants[v].with_costly |= variant->with_costly;
     setup->variants[v].is_named |= variant->is_named;
-    if (p->request.draws_map && is_map_metric(p, metric))
+    if (pass == PASS_PUSHED && p->request.draws_map && is_map_metric(p, metric))
         setup->variants[v].draws_map = 1;
     where->metric = m;
     where->variant = v;
@@ -91,7 +97,15 @@ static int request_feature(const Planner *p, const ModelFeature *feature, const 
     const int status = fovea_options_of_feature(&variant, metric, feature, source, unknown, p->log);
     if (status < 0)
         return status;
-    return request(p, metric, &variant, where);
+    if (*unknown && strcmp(*unknown, "debug") != 0)
+        return FAIL(p->log, FOVEA_ERROR_MODEL,
+                    "Cannot score with the model '%s': Fovea does not implement %s's option '%s'",
+                    source, metric->name, *unknown);
+    if (p->plan->display && metric->reads & FOVEA_READS_COLOR)
+        return FAIL(p->log, FOVEA_ERROR_MODEL,
+                    "Cannot score with the model '%s': %s does not take ICtCp", source,
+                    metric->name);
+    return request(p, metric, p->plan->display ? PASS_ICTCP : PASS_PUSHED, &variant, where);
 }
 
 static void adjust_model(const Planner *p, PlannedModel *planned)
@@ -121,10 +135,53 @@ static void warn_of_unused_options(const Planner *p, const PlannedModel *planned
     }
 }
 
+/* Resolves "default" and "auto". Only the usual default goes without saying. */
+static const char *choose_model(const Planner *p)
+{
+    const FoveaQualityParams *params = p->params;
+    const ModelVideo video = { params->transfer, params->width, params->height,
+                               params->frame_rate };
+    const char *chosen = fovea_model_choose(p->request.model, &video);
+    const char *kind = video.transfer == TRANSFER_PQ    ? "HDR (PQ)"
+                       : video.transfer == TRANSFER_HLG ? "HDR (HLG)"
+                                                        : "SDR";
+    char text[96];
+
+    if (!chosen)
+        return p->request.model;
+    p->plan->has_chosen_model = 1;
+    if (strcasecmp(p->request.model, "auto") != 0)
+        snprintf(text, sizeof(text), "%s", is_hdr_transfer(video.transfer) ? kind : "");
+    else if (video.frame_rate > 0)
+        snprintf(text, sizeof(text), "%s, %dx%d at %.4g fps", kind, video.width, video.height,
+                 video.frame_rate);
+    else
+        snprintf(text, sizeof(text), "%s, %dx%d at an unknown frame rate", kind, video.width,
+                 video.height);
+    if (*text)
+        FOVEA_DIAGNOSE(p->plan->diagnostics, FOVEA_DIAGNOSTIC_MODEL_CHOSEN, FOVEA_ALL_RENDITIONS,
+                       FOVEA_WHOLE_VIDEO, chosen, text);
+    return chosen;
+}
+
+/* As in libvmaf. The features of such models would have the same names and different values. */
+static int check_display(const Planner *p, const Model *model, const char *source)
+{
+    if (p->plan->model_count && model->members->display != p->plan->display)
+        return FAIL(p->log, FOVEA_ERROR_UNSUPPORTED,
+                    "The models '%s' and '%s' cannot share a run, since %s",
+                    p->plan->model_sources[0], source,
+                    model->members->display && p->plan->display
+                        ? "they scale the pictures to different sizes"
+                        : "only one of them is for HDR");
+    p->plan->display = model->members->display;
+    return FOVEA_OK;
+}
+
 static int request_model(const Planner *p)
 {
     Plan *plan = p->plan;
-    const char *source = p->request.model;
+    const char *source = choose_model(p);
     const char *unknown = NULL;
 
     if (plan->model_count == FOVEA_MAX_MODELS)
@@ -132,7 +189,7 @@ static int request_model(const Planner *p)
     PlannedModel *planned = &plan->models[plan->model_count];
     const Model *model = &planned->model;
     int status = fovea_model_load(&planned->model, source, p->arena, p->log);
-    if (status < 0)
+    if (status < 0 || (status = check_display(p, model, source)) < 0)
         return status;
 
     adjust_model(p, planned);
@@ -161,7 +218,7 @@ static int request_model(const Planner *p)
 
 static int request_models(Planner *p)
 {
-    static const char *const fallback[] = { "vmaf_v0.6.1", NULL };
+    static const char *const fallback[] = { "default", NULL };
     const char *const *sources = p->params->models ? p->params->models : fallback;
 
     if (!*sources)
@@ -227,7 +284,7 @@ static int request_metric(const Planner *p, const Metric *metric)
     FeatureSource where;
 
     variant.with_costly = variant.is_named = 1;
-    return request(p, metric, &variant, &where);
+    return request(p, metric, PASS_PUSHED, &variant, &where);
 }
 
 /* The models' metrics come first, as in libvmaf's logs. */
@@ -276,10 +333,10 @@ static int request_each(Planner *p, const FoveaQualityRequest *const *requests)
     return FOVEA_OK;
 }
 
-static MetricSetup *setup_of(Plan *plan, const Metric *metric)
+static MetricSetup *setup_of(Plan *plan, const Metric *metric, PassIndex pass)
 {
     for (int m = 0; m < plan->metric_count; m++)
-        if (plan->metrics[m].metric == metric)
+        if (plan->metrics[m].metric == metric && plan->metrics[m].pass == pass)
             return &plan->metrics[m].setup;
     return NULL;
 }
@@ -297,8 +354,12 @@ static int request_map(const Planner *p)
         fovea_name_list_add(&known, metric->name);
         if (!is_map_metric(p, metric))
             continue;
-        const int status = setup_of(p->plan, metric) ? FOVEA_OK : request_metric(p, metric);
-        MetricSetup *setup = setup_of(p->plan, metric);
+        const int status =
+            setup_of(p->plan, metric, PASS_PUSHED) ? FOVEA_OK : request_metric(p, metric);
+
+        if (status < 0)
+            return status;
+        MetricSetup *setup = setup_of(p->plan, metric, PASS_PUSHED);
         int chosen = 0;
 
         for (int v = setup->variant_count - 1; v >= 0; v--) {
@@ -306,7 +367,7 @@ static int request_map(const Planner *p)
             setup->variants[v].draws_map = 0;
         }
         setup->variants[chosen].draws_map = 1;
-        return status;
+        return FOVEA_OK;
     }
     return FAIL(p->log, FOVEA_ERROR_INVALID, "Unknown map '%s'. These metrics have one: %s",
                 p->params->map, known.text);
@@ -315,7 +376,8 @@ static int request_map(const Planner *p)
 static int check_user_options(const Planner *p)
 {
     for (int m = 0; m < METRIC_COUNT; m++)
-        if (p->user.given[m] && !setup_of(p->plan, fovea_metrics[m]))
+        if (p->user.given[m] && !setup_of(p->plan, fovea_metrics[m], PASS_PUSHED) &&
+            !setup_of(p->plan, fovea_metrics[m], PASS_ICTCP))
             return FAIL(p->log, FOVEA_ERROR_INVALID,
                         "An option of %s is set, but neither the metrics nor the models use it",
                         fovea_metrics[m]->name);
@@ -325,6 +387,9 @@ static int check_user_options(const Planner *p)
 int fovea_plan_requests(Plan *plan, const FoveaQualityParams *params, Arena *arena, const Log *log)
 {
     Planner p = { .plan = plan, .params = params, .arena = arena, .log = log };
+
+    if (fovea_diagnostics_open(&plan->diagnostics, NULL) < 0)
+        return FAIL_MEMORY(log);
     int status = fovea_options_parse(&p.user, params->metric_options, arena, log);
 
     if (status < 0)

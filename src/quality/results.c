@@ -2,6 +2,7 @@
 /* The results of the frames pulled so far: pools, aggregates, findings, verdicts and logs. */
 #include <stdlib.h>
 
+#include "image/color.h"
 #include "quality/context.h"
 #include "results/report.h"
 
@@ -108,6 +109,10 @@ int fovea_quality_diagnose(FoveaQuality *q, int rendition, int is_final, FoveaDi
         return FAIL(&q->log, FOVEA_ERROR_INVALID, "There is no rendition %d", rendition);
     const FoveaFindings *found = fovea_quality_findings(q, rendition);
 
+    if (q->hdr_transfer)
+        FOVEA_DIAGNOSE(list, FOVEA_DIAGNOSTIC_HDR, FOVEA_ALL_RENDITIONS,
+                       FOVEA_FRAMES(q->hdr_frame, q->hdr_frame),
+                       q->hdr_transfer == TRANSFER_PQ ? "smpte2084" : "arib-std-b67");
     if (found && found->slips)
         FOVEA_DIAGNOSE(list, FOVEA_DIAGNOSTIC_OUT_OF_STEP, listed_rendition, found->slipped_frames,
                        found->slip_frame, found->slip_offset, abs(found->slip_offset),
@@ -166,7 +171,7 @@ static int add_found_defects(void *owner, int rendition)
                                             .log_opaque = q->log.opaque };
     FoveaDiagnostics *list = NULL;
 
-    if (!q->checker || !is_drained(q))
+    if (!(q->checker || q->hdr_transfer) || !is_drained(q))
         return FOVEA_OK;
     int status = fovea_diagnostics_open(&list, &params);
 
@@ -194,7 +199,7 @@ static int describe_models(void *owner, FoveaReport *report)
         if ((status = fovea_report_add_metric_option(report, plan->settings[i])) < 0)
             return status;
     for (const FoveaDiagnostic *d = NULL; (d = fovea_diagnostics_next(plan->diagnostics, d));)
-        if ((status = fovea_report_add_warning(report, d)) < 0)
+        if ((status = fovea_report_add_with_note(report, d)) < 0)
             return status;
     return FOVEA_OK;
 }

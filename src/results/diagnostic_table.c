@@ -23,7 +23,7 @@ static const FoveaDiagnosticInfo table[] = {
         "The model '{model}' does not use {metric}, whose options are ignored" },
     [FOVEA_DIAGNOSTIC_MODEL_OPTION_UNKNOWN] = {
         "model_option_unknown", WARNING, { "model", "option" },
-        "The model '{model}' sets the unknown option '{option}', which is ignored" },
+        "The model '{model}' sets the option '{option}', which changes no score and is ignored" },
     [FOVEA_DIAGNOSTIC_CAMBI_SPEEDUP_IGNORED] = {
         "cambi_speedup_ignored", WARNING, { NULL },
         "cambi ignores a cambi_high_res_speedup other than 1080, 1440 or 2160" },
@@ -160,9 +160,9 @@ static const FoveaDiagnosticInfo table[] = {
         "Only the {role} video is interlaced. If the other was deinterlaced, the scores count that "
         "as damage" },
     [FOVEA_DIAGNOSTIC_HDR] = {
-        "hdr", WARNING, { "transfer" },
-        "The videos are HDR ({transfer}), and the VMAF models were fitted to SDR. The scores rank "
-        "encodes of one source, but are not on the usual scale" },
+        "hdr", DEFECT, { "transfer" },
+        "The reference is HDR ({transfer}), and the model was fitted to SDR, so its scores mean "
+        "nothing. Name an HDR model, or none" },
     [FOVEA_DIAGNOSTIC_TRANSFERS_DIFFER] = {
         "transfers_differ", WARNING, { "transfer", "reference_transfer" },
         "The distorted video has the transfer curve {transfer} and the reference "
@@ -440,6 +440,14 @@ static const FoveaDiagnosticInfo table[] = {
     [FOVEA_DIAGNOSTIC_BIT_RATE_EXCEEDED] = {
         "bit_rate_exceeded", DEFECT, { "peak", "declared", "time" },
         "The variant needs {peak:.0f} kbit/s at {time:.3f} s, and the package declares {declared:.0f}" },
+
+    /* Choosing a model, and HDR */
+    [FOVEA_DIAGNOSTIC_MODEL_CHOSEN] = {
+        "model_chosen", INFO, { "model", "video" },
+        "The model {model} is used, since the reference is {video}" },
+    [FOVEA_DIAGNOSTIC_CONVERTED_TO_ICTCP] = {
+        "converted_to_ictcp", INFO, { "width", "height" },
+        "For VMAF, both videos are converted to PQ ICtCp at {width}x{height}" },
 };
 // clang-format on
 

@@ -70,11 +70,13 @@ static int add_item(FoveaReport *r, int list, const char *json)
 {
     ReportItem *item = ARENA_NEW(&r->arena, ReportItem, 1);
     ReportItem **end = &r->lists[list];
+    const int is_set =
+        list == LIST_WARNINGS || list == LIST_CONVERSIONS || list == LIST_DIAGNOSTICS;
 
     if (!item || !json)
         return FAIL_MEMORY(&r->ledger->log);
     for (; *end; end = &(*end)->next)
-        if ((list == LIST_WARNINGS || list == LIST_DIAGNOSTICS) && !strcmp((*end)->json, json))
+        if (is_set && !strcmp((*end)->json, json))
             return FOVEA_OK;
     item->json = json;
     *end = item;
@@ -95,13 +97,15 @@ int fovea_report_add_diagnostic(FoveaReport *r, const FoveaDiagnostic *diagnosti
     return add_item(r, LIST_DIAGNOSTICS, fovea_diagnostic_json(diagnostic, &r->arena));
 }
 
-int fovea_report_add_warning(FoveaReport *r, const FoveaDiagnostic *diagnostic)
+int fovea_report_add_with_note(FoveaReport *r, const FoveaDiagnostic *diagnostic)
 {
     char text[DIAGNOSTIC_TEXT_SIZE];
 
     if (fovea_diagnostic_text(diagnostic, NULL, text, sizeof(text)) < 0)
         return FAIL_MEMORY(&r->ledger->log);
-    const int status = fovea_report_add_note(r, FOVEA_REPORT_WARNING, text);
+    const int is_info = fovea_diagnostic_info(diagnostic->code)->severity == FOVEA_SEVERITY_INFO;
+    const int status =
+        fovea_report_add_note(r, is_info ? FOVEA_REPORT_CONVERSION : FOVEA_REPORT_WARNING, text);
 
     if (status < 0)
         return status;

@@ -61,7 +61,7 @@ struct FoveaReport {
 int fovea_report_add_model(FoveaReport *report, const char *series, const char *source);
 int fovea_report_add_metric_option(FoveaReport *report, const char *setting);
 
-/* Lists the diagnostic under both "warnings" and "diagnostics". */
-int fovea_report_add_warning(FoveaReport *report, const FoveaDiagnostic *diagnostic);
+/* Lists the diagnostic under "diagnostics", and its text under "warnings" or "conversions". */
+int fovea_report_add_with_note(FoveaReport *report, const FoveaDiagnostic *diagnostic);
 
 #endif

@@ -59,6 +59,30 @@ ALWAYS_INLINE vu32 v_pack_saturate_i16(vu32 a, vu32 b)
     return (vu32)_mm256_permute4x64_epi64(_mm256_packs_epi32((xint)a, (xint)b), 0xd8);
 }
 
+ALWAYS_INLINE void v_store_words(void *target, vu32 a)
+{
+    _mm_storeu_si128(target, _mm_packs_epi32(_mm256_castsi256_si128((xint)a),
+                                             _mm256_extracti128_si256((xint)a, 1)));
+}
+
+typedef struct vpicks {
+    int first, fifth;
+    vu32 bytes;
+} vpicks;
+
+ALWAYS_INLINE vpicks v_picks(const int32_t *positions)
+{
+    const vu32 all = v_load(positions), offsets = all - (vu32)_mm256_shuffle_epi32((xint)all, 0);
+    return (vpicks){ positions[0], positions[4], offsets * 0x02020202 + 0x03020100 };
+}
+
+ALWAYS_INLINE vu32 v_pick_pairs(const int16_t *row, vpicks picks)
+{
+    const xint words = _mm256_loadu2_m128i((const __m128i *)(row + picks.fifth),
+                                           (const __m128i *)(row + picks.first));
+    return (vu32)_mm256_shuffle_epi8(words, (xint)picks.bytes);
+}
+
 ALWAYS_INLINE vu32 v_low_halves(vu32 a, vu32 b)
 {
     return (vu32)_mm256_blend_epi16((xint)a, (xint)(b << 16), 0xaa);

@@ -70,6 +70,27 @@ ALWAYS_INLINE vu32 v_pack_saturate_i16(vu32 a, vu32 b)
                                           _mm512_packs_epi32((xint)a, (xint)b));
 }
 
+ALWAYS_INLINE void v_store_words(void *target, vu32 a)
+{
+    _mm256_storeu_si256(target, _mm512_cvtsepi32_epi16((xint)a));
+}
+
+typedef struct vpicks {
+    int first;
+    vu32 words;
+} vpicks;
+
+ALWAYS_INLINE vpicks v_picks(const int32_t *positions)
+{
+    const vu32 offsets = v_load(positions) - positions[0];
+    return (vpicks){ positions[0], (offsets | offsets << 16) + 0x10000 };
+}
+
+ALWAYS_INLINE vu32 v_pick_pairs(const int16_t *row, vpicks picks)
+{
+    return (vu32)_mm512_permutexvar_epi16((xint)picks.words, (xint)v_load(row + picks.first));
+}
+
 /* Replaces the chosen bytes of `keep` by those of the other half of each lane of `a`. */
 ALWAYS_INLINE vu32 blend_swapped_halves(vu32 keep, __mmask64 bytes, vu32 a)
 {

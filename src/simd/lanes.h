@@ -11,7 +11,8 @@
 #ifndef FOVEA_SIMD_LANES_H
 #define FOVEA_SIMD_LANES_H
 
-#if defined(SIMD_avx2) || defined(SIMD_avx512) || defined(SIMD_avx512bw) || defined(SIMD_neon)
+#if defined(SIMD_avx2) || defined(SIMD_avxvnni) || defined(SIMD_avx512) ||                         \
+    defined(SIMD_avx512bw) || defined(SIMD_neon)
 #include "simd/lanes_vector.h"
 #else
 #include "simd/lanes_scalar.h"

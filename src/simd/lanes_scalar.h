@@ -75,6 +75,30 @@ ALWAYS_INLINE li32 l_gather(const uint16_t *words, li32 index)
     return (int32_t)(words[index] | (uint32_t)words[index + 1] << 16);
 }
 
+ALWAYS_INLINE lf32 l_gather_f32(const float *table, li32 index)
+{
+    return table[index];
+}
+
+/* table[index modulo 32]. Of the vector builds, only AVX-512 has it, as a single instruction. */
+#define HAVE_LOOKUP32 1
+ALWAYS_INLINE lf32 l_lookup32(const float *table, li32 index)
+{
+    return table[index & 31];
+}
+
+ALWAYS_INLINE int l_any(lmask mask)
+{
+    return mask;
+}
+
+/* Rounds to nearest with ties to even, and clamps to a word. `a` must be within 32 bits. */
+ALWAYS_INLINE void l_store_words(int16_t *target, lf32 a)
+{
+    const long rounded = lrintf(a);
+    *target = (int16_t)CLAMP(rounded, INT16_MIN, INT16_MAX);
+}
+
 /* Stores the selected lanes contiguously and returns their count. May write LANES values. */
 ALWAYS_INLINE int l_store_chosen(void *target, lmask mask, li32 a)
 {

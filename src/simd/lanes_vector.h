@@ -56,6 +56,35 @@ ALWAYS_INLINE li32 l_gather(const uint16_t *words, li32 index)
 #endif
 }
 
+ALWAYS_INLINE lf32 l_gather_f32(const float *table, li32 index)
+{
+#if VECTOR_BYTES == 64
+    return _mm512_i32gather_ps((__m512i)index, table, sizeof(*table));
+#elif VECTOR_BYTES == 32
+    return _mm256_i32gather_ps(table, (__m256i)index, sizeof(*table));
+#else
+    return (lf32){ table[index[0]], table[index[1]], table[index[2]], table[index[3]] };
+#endif
+}
+
+#define HAVE_LOOKUP32 (VECTOR_BYTES == 64)
+#if HAVE_LOOKUP32
+ALWAYS_INLINE lf32 l_lookup32(const float *table, li32 index)
+{
+    return _mm512_permutex2var_ps((lf32)v_load(table), (__m512i)index, (lf32)v_load(table + LANES));
+}
+#endif
+
+ALWAYS_INLINE int l_any(lmask mask)
+{
+    return v_mask_bits(mask) != 0;
+}
+
+ALWAYS_INLINE void l_store_words(int16_t *target, lf32 a)
+{
+    v_store_words(target, v_round_f32(a));
+}
+
 ALWAYS_INLINE int l_store_chosen(void *target, lmask mask, li32 a)
 {
     v_store(target, v_compress(mask, (vu32)a));

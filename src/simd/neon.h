@@ -57,6 +57,39 @@ ALWAYS_INLINE vu32 v_pack_saturate_i16(vu32 a, vu32 b)
     return (vu32)vqmovn_high_s32(vqmovn_s32((int32x4_t)a), (int32x4_t)b);
 }
 
+ALWAYS_INLINE void v_store_words(void *target, vu32 a)
+{
+    vst1_s16(target, vqmovn_s32((int32x4_t)a));
+}
+
+ALWAYS_INLINE vu32 v_zip_words(vu32 a, vu32 b, int which)
+{
+    return (vu32)(which ? vzip2q_u16((uint16x8_t)a, (uint16x8_t)b)
+                        : vzip1q_u16((uint16x8_t)a, (uint16x8_t)b));
+}
+
+#define v_pack_zipped v_pack_saturate_i16
+
+typedef struct vpicks {
+    int first;
+    vu32 bytes;
+} vpicks;
+
+ALWAYS_INLINE vpicks v_picks(const int32_t *positions)
+{
+    return (vpicks){ positions[0], (v_load(positions) - positions[0]) * 0x02020202 + 0x03020100 };
+}
+
+ALWAYS_INLINE vu32 v_pick_pairs(const int16_t *row, vpicks picks)
+{
+    return (vu32)vqtbl1q_u8((uint8x16_t)v_load(row + picks.first), (uint8x16_t)picks.bytes);
+}
+
+ALWAYS_INLINE vu32 v_round_f32(vf32 a)
+{
+    return (vu32)vcvtnq_s32_f32(a);
+}
+
 ALWAYS_INLINE vu32 v_low_halves(vu32 a, vu32 b)
 {
     return (vu32)vtrn1q_u16((uint16x8_t)a, (uint16x8_t)b);

@@ -17,6 +17,9 @@
  *   v_blend_halves(a, b)           each lane holds a's low half and b's high half
  *   v_even_words, v_odd_words      every second word of a, then of b
  *   v_pack_saturate_i16(a, b)      the signed lanes of a, then of b, clamped to words
+ *   v_store_words(p, a)            LANES signed lanes, clamped to words
+ *   v_zip_words(a, b, 0 or 1)      pairs of a's and b's words, in the order cheapest to make
+ *   v_pack_zipped(first, second)   clamps a lane for each such pair to a word, back in order
  *   v_even_lanes, v_odd_lanes      every second lane of a, then of b
  *   v_max_16_words(out, a, b)      from memory to memory, whatever the vector width
  *   v_round_shift_i16(a, shift)    to nearest, with ties upward and no overflow
@@ -27,12 +30,16 @@
  *   vdot                           a running sum of products of signed words, two for each lane:
  *   v_dot_start(sum), v_dot_add(dot, a, b), v_dot_end(dot)
  *
+ *   vpicks                         LANES positions in a row, each 0 to 2 past the one before:
+ *   v_picks(positions), v_pick_pairs(row, picks) (each lane has the word there, and the next)
+ *
  *   vpart                          half of a vector's lanes, whichever are cheapest to widen:
  *   v_part(a, 0 or 1), v_part_mul_u, v_part_mul_i (to 64 bits), v_part_of_low(wide),
  *   v_join_low(wide0, wide1), v_join_high(wide0, wide1)
  *
  *   v_to_f64(a, 0 or 1), v_from_f64(first, second) (toward zero), v_min_f64
  *   v_min_f32, v_max_f32, v_sqrt_f32, v_fma_f32, v_lookup8(table, index modulo 8)
+ *   v_round_f32(a)                 to the nearest integer, with ties to even
  *   v_top16_to_f32(a)              a float whose 16 leading bits are a's, not rounded up
  *
  *   vmask                          one truth value for each lane:

@@ -93,6 +93,22 @@ ALWAYS_INLINE vf32 v_fma_f32(vf32 a, vf32 b, vf32 c)
     return X86(fmadd_ps)(a, b, c);
 }
 
+ALWAYS_INLINE vu32 v_round_f32(vf32 a)
+{
+    return (vu32)X86(cvtps_epi32)(a);
+}
+
+ALWAYS_INLINE vu32 v_zip_words(vu32 a, vu32 b, int which)
+{
+    return (vu32)(which ? X86(unpackhi_epi16)((xint)a, (xint)b)
+                        : X86(unpacklo_epi16)((xint)a, (xint)b));
+}
+
+ALWAYS_INLINE vu32 v_pack_zipped(vu32 first, vu32 second)
+{
+    return (vu32)X86(packs_epi32)((xint)first, (xint)second);
+}
+
 /* The k-th 128 bits come from `step` * k bytes past `source`. */
 ALWAYS_INLINE xint load_quads(const char *source, ptrdiff_t step);
 

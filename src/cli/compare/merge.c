@@ -265,9 +265,10 @@ static int open_context(Comparison *c, const Part *part, int index)
     int is_gray = 0;
 
     if (json_unpack_ex(json_object_get(encode_of(part->header, index), "form"), &error, 0,
-                       "{s:i, s:i, s:i, s:b, s:i, s:i}", "width", &p.width, "height", &p.height,
-                       "depth", &p.depth, "gray", &is_gray, "log2_chroma_width",
-                       &p.log2_chroma_width, "log2_chroma_height", &p.log2_chroma_height))
+                       "{s:i, s:i, s:i, s:b, s:i, s:i, s?i, s?F}", "width", &p.width, "height",
+                       &p.height, "depth", &p.depth, "gray", &is_gray, "log2_chroma_width",
+                       &p.log2_chroma_width, "log2_chroma_height", &p.log2_chroma_height,
+                       "transfer", &p.transfer, "frame_rate", &p.frame_rate))
         return refuse_part(part, error.text);
     p.layout = is_gray ? FOVEA_LAYOUT_GRAY : FOVEA_LAYOUT_PLANAR;
     const int status = comparison_open_context(c, p, &c->contexts[index]);

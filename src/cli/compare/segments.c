@@ -89,11 +89,13 @@ static json_t *pack_encode(const Comparison *c, const PacketScan *scans, int ind
         rows = append(rows, pack_numbers(numbers, row.values, info->series_count));
     }
     return json_pack(
-        "{s:o, s:{s:i, s:i, s:i, s:b, s:i, s:i}, s:o, s:I, s:I, s:O?, s:O?, s:o, s:o, s:o, s:o}",
+        "{s:o, s:{s:i, s:i, s:i, s:b, s:i, s:i, s:i, s:f}, s:o, s:I, s:I, s:O?, s:O?, s:o, s:o, "
+        "s:o, s:o}",
         "video", pack_video(&encode->video, &c->decoders[index].decoded, &scans[index]), "form",
         "width", info->width, "height", info->height, "depth", info->depth, "gray",
         rendition->is_gray, "log2_chroma_width", rendition->log2_chroma_width, "log2_chroma_height",
-        rendition->log2_chroma_height, "alignment", pack_alignment(&encode->alignment), "missing",
+        rendition->log2_chroma_height, "transfer", rendition->transfer, "frame_rate",
+        rendition->frame_rate, "alignment", pack_alignment(&encode->alignment), "missing",
         (json_int_t)rendition->missing, "extra", (json_int_t)rendition->extra, "warnings",
         encode->notes[FOVEA_REPORT_WARNING], "conversions", encode->notes[FOVEA_REPORT_CONVERSION],
         "diagnostics",

@@ -54,7 +54,7 @@ static const char usage[] =
     "  --sample-seconds X  length of each sample [4]\n"
     "  --pix-fmt NAME      pixel format of the encodes [yuv420p; yuv420p10le if the source has\n"
     "                      over 8 bits, except with x264]\n"
-    "  --model NAME        VMAF model [vmaf_v0.6.1]\n"
+    "  --model NAME        VMAF model, or auto [vmaf_v0.6.1; for HDR, hdr_vmaf_v1.1.8_3d0h]\n"
     "  --metrics LIST      metrics whose means go into --json, as in vmaf+psnr [vmaf]\n"
     "  --json FILE         write the trials and rungs, which 'fovea bdrate' can read; - is\n"
     "                      standard output\n"
@@ -302,8 +302,8 @@ static void print_result(FILE *file, const Job *job, const RatePoint *hull, int 
     static const char head[] = "    size      crf    kbit/s    vmaf      p1\n";
     const Ladder *ladder = &job->ladder;
 
-    fprintf(file, "%d trials of %" PRId64 " frames with %s\n%s", ladder->count, ladder->frames,
-            ladder->encoder->name, head);
+    fprintf(file, "%d trials of %" PRId64 " frames with %s, scored by %s\n%s", ladder->count,
+            ladder->frames, ladder->encoder->name, printable(ladder->scored_model.text).text, head);
     for (int i = 0; i < ladder->count; i++)
         print_trial(file, &ladder->trials[i],
                     isnan(job->target) && is_among(hull, hull_count, i) ? "  on the hull" : "");
@@ -350,9 +350,9 @@ static int write_result(Job *job, const RatePoint *hull, int hull_count)
     json_t *root =
         json_pack("{s:i, s:s, s:o, s:o, s:s, s:o, s:I, s:o, s:o}", "fovea_ladder", LADDER_FORMAT,
                   "version", fovea_version(), "source", json_text(ladder->source), "model",
-                  json_text(ladder->model ? ladder->model : "vmaf_v0.6.1"), "encoder",
-                  ladder->encoder->name, "preset", json_text(ladder->preset), "frames",
-                  (json_int_t)ladder->frames, "points", points, "rungs", rungs);
+                  json_text(ladder->scored_model.text), "encoder", ladder->encoder->name, "preset",
+                  json_text(ladder->preset), "frames", (json_int_t)ladder->frames, "points", points,
+                  "rungs", rungs);
     const int status =
         output_json(&job->output, failed ? NULL : root, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
 

@@ -5,6 +5,7 @@
 
 #include "cli/common/curves.h"
 #include "cli/common/size.h"
+#include "cli/common/text.h"
 #include "cli/compare/encode.h"
 #include "cli/media/input.h"
 
@@ -43,6 +44,7 @@ typedef struct Ladder {
 
     Trial trials[MAX_POINTS];
     int count;
+    Text scored_model;     /* as "default" or "auto" was resolved */
     int64_t frames;        /* in a trial */
     EncodeResult warnings; /* only its notes and diagnostics are used */
 } Ladder;

@@ -190,6 +190,7 @@ static int add_trials(Ladder *ladder, const Batch *batch, const Comparison *c)
 {
     if (!encode_info(c->encodes)->model_count)
         return cli_fail("a ladder is built on VMAF, so --metrics must include vmaf");
+    ladder->scored_model = text_format("%s", encode_info(c->encodes)->models[0]);
     if (c->source.errors &&
         encode_diagnose(&ladder->warnings,
                         FOVEA_DIAGNOSTIC(FOVEA_DIAGNOSTIC_LADDER_SOURCE_DAMAGED,

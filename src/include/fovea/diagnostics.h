@@ -155,6 +155,10 @@ typedef enum FoveaDiagnosticCode {
     FOVEA_DIAGNOSTIC_SEGMENTS_MISSING,
     FOVEA_DIAGNOSTIC_KEY_FRAMES_MISALIGNED,
     FOVEA_DIAGNOSTIC_BIT_RATE_EXCEEDED,
+
+    /* Choosing a model, and HDR */
+    FOVEA_DIAGNOSTIC_MODEL_CHOSEN,
+    FOVEA_DIAGNOSTIC_CONVERTED_TO_ICTCP,
 } FoveaDiagnosticCode;
 
 typedef enum FoveaSeverity {

@@ -62,13 +62,19 @@ typedef struct FoveaPicture {
     int is_on_device;
     /* With is_on_device: the column and row of those planes at which the picture starts. */
     int left, top;
+
+    /*
+     * Optional, for FOVEA_READS_DECODED: the picture as it was decoded, with its colour tags, at
+     * any size and in any layout. Without it, this picture itself is read.
+     */
+    const struct FoveaPicture *decoded;
 } FoveaPicture;
 
 #define FOVEA_PICTURE_INIT .struct_size = sizeof(FoveaPicture)
 
 /*
  * Crops a picture by changing the struct; no pixel is copied. Chroma starts at the sample that
- * covers the area's corner. `original` is not cropped.
+ * covers the area's corner. `original` and `decoded` are not cropped.
  *
  * @param area Must lie within the picture. That is not checked.
  */

@@ -43,12 +43,17 @@ typedef enum FoveaReads {
     FOVEA_READS_LUMA = 1,   /* the picture must be gray or YUV */
     FOVEA_READS_CHROMA = 2, /* it must be subsampled as the parameters say */
     FOVEA_READS_COLOR = 4,  /* any layout; each picture is read by its own colour tags */
+    /*
+     * An HDR model converts each picture by its own colour tags, and scales it. If nothing else is
+     * read, pictures can have any size, depth and layout.
+     */
+    FOVEA_READS_DECODED = 8,
 } FoveaReads;
 
 /* A model or a metric with settings of its own. */
 typedef struct FoveaQualityRequest {
     size_t struct_size;
-    const char *model;  /* a built-in name or a path. Set either this or `metric` */
+    const char *model;  /* as in FoveaQualityParams. Set either this or `metric` */
     const char *metric; /* one metric other than vmaf */
     /* As in FoveaQualityParams, but for this request alone. */
     const char *metric_options;
@@ -67,8 +72,10 @@ typedef struct FoveaQualityParams {
     /* Names joined by '+', as in "vmaf+psnr+ssim". NULL means "vmaf". */
     const char *metrics;
     /*
-     * Built-in names or paths of JSON files, ending in NULL. NULL means vmaf_v0.6.1. The first
-     * model's series is called "vmaf", and the others have their own names.
+     * Built-in names or paths of JSON files, ending in NULL. The first model's series is called
+     * "vmaf", and the others have their own names. NULL means "default", which is vmaf_v0.6.1, or
+     * hdr_vmaf_v1.1.8_3d0h if `transfer` is PQ or HLG. "auto" is the v1 or HDR model for the
+     * transfer function, size and frame rate.
      */
     const char *const *models;
     int renditions; /* distorted pictures for each reference; 0 means 1 */
@@ -116,6 +123,10 @@ typedef struct FoveaQualityParams {
      * are the same; this is for tests and benchmarks.
      */
     int disable_skipping;
+
+    /* Of the reference, or 0 if unknown. Both choose the model, and XPSNR needs the frame rate. */
+    int transfer; /* as in FoveaColor */
+    double frame_rate;
 } FoveaQualityParams;
 
 #define FOVEA_QUALITY_PARAMS_INIT .struct_size = sizeof(FoveaQualityParams)
@@ -163,7 +174,7 @@ typedef struct FoveaQualityInfo {
     int series_count;
     const char *const *series; /* libvmaf's names, in its order */
     int model_count;
-    const char *const *models; /* the names or paths that were given */
+    const char *const *models; /* the names or paths that were given or chosen */
     const int *model_series;   /* the series that holds each model's score */
     int64_t frames;            /* pulled so far */
     int reads;                 /* FoveaReads, combined */
@@ -172,7 +183,8 @@ typedef struct FoveaQualityInfo {
     int64_t scored;                /* pulled frames in which any rendition was scored */
     int lead_series;               /* the first model's series, or else series 0 */
     FoveaBackend backend;
-    const char *device; /* the GPU's name; NULL on the CPU */
+    const char *device;                /* the GPU's name; NULL on the CPU */
+    int display_width, display_height; /* the size that HDR models scale to; otherwise 0 */
 } FoveaQualityInfo;
 
 typedef enum FoveaPool {
@@ -240,6 +252,12 @@ FOVEA_API const char *fovea_builtin_model(int index);
 FOVEA_API int fovea_metrics_read(const char *metrics);
 
 /*
+ * Returns whether any of the metrics, or any that the models use, runs only on the CPU. It reads
+ * the model files. Parameters that fovea_quality_open() would reject give 0, without a message.
+ */
+FOVEA_API int fovea_quality_needs_cpu(const FoveaQualityParams *params);
+
+/*
  * Creates a context, which you free with fovea_quality_close(). It loads the models, and checks
  * everything that can be checked without a frame.
  *
@@ -263,7 +281,8 @@ FOVEA_API const FoveaQualityInfo *fovea_quality_info(const FoveaQuality *quality
  * @return FOVEA_OK, or:
  * - FOVEA_AGAIN if the queue is full: pull a frame, then push this one again;
  * - FOVEA_ERROR_INVALID for a frame that does not fit the parameters, or after the finish;
- * - FOVEA_ERROR_UNSUPPORTED if a metric cannot handle a picture's colour tags;
+ * - FOVEA_ERROR_UNSUPPORTED if a metric cannot handle a picture's colour tags, or if the reference
+ *   is HDR and its model was chosen for SDR;
  * - FOVEA_ERROR_DEVICE or FOVEA_ERROR_MEMORY if the GPU backend has failed.
  */
 FOVEA_API int fovea_quality_push(FoveaQuality *quality, const FoveaQualityFrame *frame);

@@ -12,6 +12,7 @@ enum {
     MODEL_MAX_MEMBERS = 256,
     MODEL_MAX_VECTORS = 1 << 16,
     MODEL_MAX_MIB = 16,
+    MODEL_MAX_ASPECT = 4, /* of a picture for an HDR model */
 };
 
 typedef struct ModelOption {
@@ -53,6 +54,8 @@ typedef struct ModelMember {
     /* If this is not 0, a chroma feature of exactly 0 is estimated from the luma feature. */
     double chroma_correction;
     int chroma_feature, luma_feature;
+    /* An HDR model scores PQ ICtCp whose shorter side is this. It is 0 for any other model. */
+    int display;
 } ModelMember;
 
 /* With several members, those after the first give a confidence interval. */
@@ -61,6 +64,16 @@ typedef struct Model {
     ModelMember *members;
     int member_count;
 } Model;
+
+/* What the choice of a model depends on. */
+typedef struct ModelVideo {
+    int transfer;
+    int width, height;
+    double frame_rate;
+} ModelVideo;
+
+/* Returns the static name of the model that "default" or "auto" stands for, or NULL for others. */
+const char *fovea_model_choose(const char *source, const ModelVideo *video);
 
 /* `source` is a built-in name, in any letter case, or a path. */
 int fovea_model_load(Model *model, const char *source, Arena *arena, const Log *log);
@@ -76,8 +89,13 @@ typedef struct BuiltinModel {
     size_t size;
 } BuiltinModel;
 
-/* Made by the build from the model files that it found. Ends with a NULL name. */
+typedef struct MissingModel {
+    const char *name, *url;
+} MissingModel;
+
+/* Made by the build, from the model files that it found and the others. A NULL name ends each. */
 extern const BuiltinModel fovea_embedded_models[];
+extern const MissingModel fovea_missing_models[];
 
 typedef struct ModelReader {
     const char *source;

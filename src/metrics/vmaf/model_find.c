@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Finds a model among the built-in ones or on disk. */
+/* Chooses a model, and finds it among the built-in ones or on disk. */
 #include <errno.h>
 #include <string.h>
 #include <strings.h>
@@ -9,10 +9,40 @@
 
 #include "base/file.h"
 #include "base/numeric.h"
+#include "image/color.h"
 #include "metrics/vmaf/model.h"
 
 /* The phone model is the default one with its transform turned on. */
 static const char phone_name[] = "vmaf_v0.6.1_phone", phone_base[] = "vmaf_v0.6.1";
+
+/*
+ * Netflix made the v1 models for displays of 1080 and 2160 lines, and the hfr ones for 50 and 60
+ * frames a second. Each takes the videos that are nearer to it than to the other.
+ */
+enum {
+    MAX_HD_LONGER_SIDE = 2715,
+    MAX_HD_SHORTER_SIDE = 1527,
+    MIN_HIGH_FRAME_RATE = 40,
+};
+
+const char *fovea_model_choose(const char *source, const ModelVideo *video)
+{
+    static const char *const names[2][2][2] = {
+        { { "vmaf_v1.0.16_3d0h", "vmaf_v1.0.16_1d5h_2160" },
+          { "vmaf_v1.0.16_hfr_3d0h", "vmaf_v1.0.16_hfr_1d5h_2160" } },
+        { { "hdr_vmaf_v1.1.8_3d0h", "hdr_vmaf_v1.1.8_1d5h_2160" },
+          { "hdr_vmaf_v1.1.8_hfr_3d0h", "hdr_vmaf_v1.1.8_hfr_1d5h_2160" } },
+    };
+    const int is_hdr = is_hdr_transfer(video->transfer);
+    const int is_uhd = MAX(video->width, video->height) > MAX_HD_LONGER_SIDE ||
+                       MIN(video->width, video->height) > MAX_HD_SHORTER_SIDE;
+
+    if (!strcasecmp(source, "default"))
+        return is_hdr ? names[1][0][0] : "vmaf_v0.6.1";
+    if (!strcasecmp(source, "auto"))
+        return names[is_hdr][video->frame_rate >= MIN_HIGH_FRAME_RATE][is_uhd];
+    return NULL;
+}
 
 static const BuiltinModel *find_embedded(const char *name)
 {
@@ -47,6 +77,12 @@ static int fail_unknown_model(const ModelReader *reader)
 {
     NameList known = { "" };
 
+    for (const MissingModel *m = fovea_missing_models; m->name; m++)
+        if (!strcasecmp(m->name, reader->source))
+            return FAIL(reader->log, FOVEA_ERROR_MODEL,
+                        "The model %s is not in this build. Download %s, and name that file as the "
+                        "model, or build Fovea again with its folder as --models-dir",
+                        m->name, m->url);
     for (int i = 0; fovea_builtin_model(i); i++)
         fovea_name_list_add(&known, fovea_builtin_model(i));
     return FAIL(reader->log, FOVEA_ERROR_MODEL,

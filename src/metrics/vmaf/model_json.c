@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Reads libvmaf's JSON model files. Members that play no part in a score are ignored. */
+/* Reads libvmaf's JSON model files. A key that could change a score is used or refused. */
 #include <jansson.h>
 #include <math.h>
 #include <stdio.h>
@@ -7,6 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "image/ictcp.h"
 #include "metrics/vmaf/model.h"
 
 /* Jansson's message gives the cause, and `what` names the member. */
@@ -21,6 +22,38 @@ static int equals_string(const json_t *json, const char *text)
 {
     return json_is_string(json) && !strcmp(json_string_value(json), text);
 }
+
+#define UNSUPPORTED_MODEL(reader, format, ...)                                                     \
+    FAIL((reader)->log, FOVEA_ERROR_MODEL, "Cannot score with the model '%s': " format,            \
+         (reader)->source, __VA_ARGS__)
+
+static int is_listed(const char *key, const char *const *list)
+{
+    while (*list && strcmp(key, *list) != 0)
+        list++;
+    return *list != NULL;
+}
+
+/* `known` ends in NULL. */
+static int check_keys(json_t *object, const char *what, const char *const *known,
+                      const ModelReader *reader)
+{
+    static const char *const remarks[] = { "comment", "description", "name", "version", NULL };
+    const char *key = NULL;
+    const json_t *value = NULL;
+
+    json_object_foreach (object, key, value)
+        if (!is_listed(key, known) && !is_listed(key, remarks) && !json_is_null(value))
+            return UNSUPPORTED_MODEL(reader, "Fovea does not implement the key '%s' of %s", key,
+                                     what);
+    return FOVEA_OK;
+}
+
+#define CHECK_KEYS(reader, what, object, ...)                                                      \
+    do {                                                                                           \
+        if (check_keys(object, what, (const char *const[]){ __VA_ARGS__, NULL }, reader) < 0)      \
+            return FOVEA_ERROR_MODEL;                                                              \
+    } while (0)
 
 static int read_numbers(double *numbers, const json_t *array, size_t count)
 {
@@ -157,6 +190,8 @@ static int read_transform(ModelTransform *transform, json_t *object, const Model
     double *terms = transform->polynomial;
     json_t *knots = NULL;
 
+    CHECK_KEYS(reader, "score_transform", object, "enabled", "p0", "p1", "p2", "knots",
+               "out_lte_in", "out_gte_in");
     UNPACK(reader, "score_transform", object, "{s?b s?F s?F s?F s?o s?s s?s}", "enabled",
            &transform->enabled, "p0", &terms[0], "p1", &terms[1], "p2", &terms[2], "knots", &knots,
            "out_lte_in", &at_most, "out_gte_in", &at_least);
@@ -194,6 +229,32 @@ static int read_chroma_correction(ModelMember *member, const json_t *json,
     return FOVEA_OK;
 }
 
+static int read_target(ModelMember *member, json_t *target, const ModelReader *reader)
+{
+    const char *range = "", *primaries = "", *transfer = "", *matrix = "", *format = "";
+    int depth = 0;
+
+    CHECK_KEYS(reader, "conversion_target", target, "colorspace", "pixel_format", "bit_depth",
+               "resolution");
+    CHECK_KEYS(reader, "colorspace", json_object_get(target, "colorspace"), "range", "primaries",
+               "trc", "matrix");
+    CHECK_KEYS(reader, "resolution", json_object_get(target, "resolution"), "display");
+    UNPACK(reader, "conversion_target", target, "{s?{s?s s?s s?s s?s} s?s s?i s?{s?i}}",
+           "colorspace", "range", &range, "primaries", &primaries, "trc", &transfer, "matrix",
+           &matrix, "pixel_format", &format, "bit_depth", &depth, "resolution", "display",
+           &member->display);
+    if (strcmp(range, "limited") != 0 || strcmp(primaries, "bt2020") != 0 ||
+        strcmp(transfer, "smpte2084") != 0 || strcmp(matrix, "ictcp") != 0 ||
+        strcmp(format, "420") != 0 || depth != ICTCP_DEPTH || member->display % 2 ||
+        member->display < ICTCP_MIN_SIDE || member->display > FOVEA_MAX_SIDE / MODEL_MAX_ASPECT)
+        return UNSUPPORTED_MODEL(reader,
+                                 "its conversion_target must be PQ ICtCp with BT.2020's primaries "
+                                 "in limited range, as 16-bit 4:2:0, for a display of an even "
+                                 "number of lines from %d to %d",
+                                 ICTCP_MIN_SIDE, FOVEA_MAX_SIDE / MODEL_MAX_ASPECT);
+    return FOVEA_OK;
+}
+
 static int read_member(ModelMember *member, json_t *object, const ModelReader *reader)
 {
     json_t *dict = json_object_get(object, "model_dict");
@@ -201,6 +262,7 @@ static int read_member(ModelMember *member, json_t *object, const ModelReader *r
     const json_t *clip = json_object_get(dict, "score_clip");
     json_t *transform = json_object_get(dict, "score_transform");
     const json_t *correction = json_object_get(dict, "chroma_correction_parameter");
+    json_t *target = json_object_get(dict, "conversion_target");
     const char *regression = json_string_value(json_object_get(dict, "model"));
 
     if (!json_is_object(dict))
@@ -211,6 +273,11 @@ static int read_member(ModelMember *member, json_t *object, const ModelReader *r
                             "model_type must be LIBSVMNUSVR or a bootstrap form of it");
     if (!regression)
         return BROKEN_MODEL(reader, "%s", "model_dict has no string 'model'");
+    CHECK_KEYS(reader, "model_dict", dict, "model_type", "model", "norm_type", "slopes",
+               "intercepts", "feature_names", "feature_opts_dicts", "feature_dict", "num_models",
+               "score_clip", "score_transform", "chroma_correction_parameter", "conversion_target");
+    if (target && !json_is_null(target) && read_target(member, target, reader) < 0)
+        return FOVEA_ERROR_MODEL;
 
     member->clip[0] = -INFINITY;
     member->clip[1] = INFINITY;
@@ -266,6 +333,8 @@ static int read_model(Model *model, json_t *root, const ModelReader *reader)
 
         if (status < 0)
             return status;
+        if (model->members[i].display != model->members[0].display)
+            return BROKEN_MODEL(reader, "%s", "its members differ in their conversion_target");
     }
     return FOVEA_OK;
 }

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The kernel that converts pixels to ICtCp. */
+#ifndef FOVEA_IMAGE_ICTCP_DSP_H
+#define FOVEA_IMAGE_ICTCP_DSP_H
+
+#include "base/cpu.h"
+#include "image/plane.h"
+#include "image/prefetch.h"
+#include "shaders/common/ictcp.h"
+
+enum {
+    CURVE_SEGMENTS = 32,
+    CURVE_TERMS = 6,
+    ICTCP_TILE = 128, /* pixels */
+};
+
+/* A polynomial for each segment of a curve: [power][segment]. */
+typedef float CurveTerms[CURVE_TERMS][CURVE_SEGMENTS];
+
+/*
+ * The tables define the transfer functions. Up to a signal of 0.9375, which is 5600 cd/m^2 in PQ,
+ * their entries are the values of the polynomials. AVX-512 evaluates those from registers, which is
+ * faster than gathering the entries, and gives the same bits.
+ */
+typedef struct IctcpColors {
+    CurveTerms eotf_terms, inverse_pq_terms;
+    IctcpTables tables;
+    int is_hlg;
+} IctcpColors;
+
+typedef struct IctcpDsp {
+    /*
+     * Both sides have three rows in the format of rows.h, and may be overrun by a vector. Calls
+     * prefetch_step() once for each tile.
+     */
+    void (*convert)(int16_t *const *out, const int16_t *const *in, const IctcpColors *colors,
+                    int width, Prefetcher *prefetcher);
+} IctcpDsp;
+
+DECLARE_DSP(IctcpDsp, fovea_ictcp_dsp);
+
+#endif
