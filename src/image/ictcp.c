@@ -201,7 +201,7 @@ static void convert_colors(IctcpConverter *c, const IctcpPlan *plan, const Plane
             bytes += prefetch_rows(prefetcher, &results[i], stored[i], completed[i]);
             bytes += prefetch_rows(prefetcher, &sources[i], c->before[i].pushed, next_end);
         }
-        prefetcher->step_bytes = ALIGN_UP(bytes / tiles + 1, FOVEA_ALIGNMENT);
+        prefetcher->step_bytes = ALIGN_UP(bytes / (2 * tiles) + 1, FOVEA_ALIGNMENT);
         c->dsp->convert(out, in, plan->colors, width, prefetcher);
         for (int i = 0; i < PLANES; i++) {
             Resampler *r = &c->after[i];

@@ -18,32 +18,70 @@ enum {
 };
 
 #if HAVE_LOOKUP32
-ALWAYS_INLINE lf32 evaluate_curve(const CurveTerms terms, li32 segment, lf32 x)
+enum {
+    CURVE_MAX_VALUES = 6
+};
+
+typedef struct Curve {
+    ltable32 terms[CURVE_MAX_TERMS];
+} Curve;
+
+ALWAYS_INLINE Curve load_curve(const CurveTerms terms, int count)
 {
-    lf32 sum = l_lookup32(terms[CURVE_TERMS - 1], segment);
+    Curve curve;
 
     UNROLL
-    for (int i = CURVE_TERMS - 2; i >= 0; i--)
-        sum = l_fma(sum, x, l_lookup32(terms[i], segment));
-    return sum;
+    for (int i = 0; i < CURVE_MAX_TERMS; i++)
+        curve.terms[i] = l_table32(terms[MIN(i, count - 1)]);
+    return curve;
 }
 
-/* The polynomial's variable is the integer in the bits below the segment's. */
-ALWAYS_INLINE lf32 eotf_curve(const CurveTerms terms, lf32 rounded_signal)
+/* The values advance side by side, since each step of one waits for the step before. */
+ALWAYS_INLINE void evaluate_curve(lf32 *values, int count, const Curve *curve, int terms,
+                                  const li32 *segments, const lf32 *x)
 {
-    const li32 bits = l_bits(rounded_signal - (SIGNAL_ROUNDER - EOTF_SHIFT));
+    UNROLL
+    for (int i = terms - 1; i >= 0; i--) {
+        UNROLL
+        for (int v = 0; v < count; v++) {
+            const lf32 term = l_lookup32(curve->terms[i], segments[v]);
 
-    return evaluate_curve(terms, bits >> EOTF_SEGMENT_BITS,
-                          l_to_f32(bits & ((1 << EOTF_SEGMENT_BITS) - 1)));
+            values[v] = i == terms - 1 ? term : l_fma(values[v], x[v], term);
+        }
+    }
 }
 
-/* The polynomial's variable is the rounded significand, from 1 to 2. */
-ALWAYS_INLINE lf32 inverse_pq_curve(const CurveTerms terms, lf32 light)
+/* Replaces rounded signals by light. The variable is the integer in the bits below the segment. */
+ALWAYS_INLINE void eotf_curve(lf32 *values, int count, const Curve *curve)
 {
-    const li32 bits = rounded_light_bits(light);
+    li32 segments[CURVE_MAX_VALUES];
+    lf32 x[CURVE_MAX_VALUES];
+
+    UNROLL
+    for (int v = 0; v < count; v++) {
+        const li32 bits = l_bits(values[v] - (SIGNAL_ROUNDER - EOTF_SHIFT));
+
+        segments[v] = bits >> EOTF_SEGMENT_BITS;
+        x[v] = l_to_f32(bits & ((1 << EOTF_SEGMENT_BITS) - 1));
+    }
+    evaluate_curve(values, count, curve, EOTF_TERMS, segments, x);
+}
+
+/* Replaces light by PQ signals. The variable is the rounded significand, from 1 to 2. */
+ALWAYS_INLINE void inverse_pq_curve(lf32 *values, int count, const Curve *curve)
+{
     const int kept = (1 << MANTISSA_BITS) - (1 << LIGHT_DROPPED_BITS);
+    li32 segments[CURVE_MAX_VALUES];
+    lf32 x[CURVE_MAX_VALUES];
 
-    return evaluate_curve(terms, bits >> MANTISSA_BITS, l_from_bits((bits & kept) | ONE_BITS));
+    UNROLL
+    for (int v = 0; v < count; v++) {
+        const li32 bits = rounded_light_bits(values[v]);
+
+        segments[v] = bits >> MANTISSA_BITS;
+        x[v] = l_from_bits((bits & kept) | ONE_BITS);
+    }
+    evaluate_curve(values, count, curve, INVERSE_PQ_TERMS, segments, x);
 }
 #endif
 

@@ -10,12 +10,14 @@
 
 enum {
     CURVE_SEGMENTS = 32,
-    CURVE_TERMS = 6,
+    EOTF_TERMS = 5,
+    INVERSE_PQ_TERMS = 6,
+    CURVE_MAX_TERMS = 6,
     ICTCP_TILE = 128, /* pixels */
 };
 
 /* A polynomial for each segment of a curve: [power][segment]. */
-typedef float CurveTerms[CURVE_TERMS][CURVE_SEGMENTS];
+typedef float CurveTerms[CURVE_MAX_TERMS][CURVE_SEGMENTS];
 
 /*
  * The tables define the transfer functions. Up to a signal of 0.9375, which is 5600 cd/m^2 in PQ,
@@ -30,8 +32,8 @@ typedef struct IctcpColors {
 
 typedef struct IctcpDsp {
     /*
-     * Both sides have three rows in the format of rows.h, and may be overrun by a vector. Calls
-     * prefetch_step() once for each tile.
+     * Both sides have three rows in the format of rows.h, and may be overrun by two vectors. Calls
+     * prefetch_step() twice for each tile.
      */
     void (*convert)(int16_t *const *out, const int16_t *const *in, const IctcpColors *colors,
                     int width, Prefetcher *prefetcher);

@@ -1,91 +1,102 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The conversion to ICtCp, written with lanes.h. A tile takes two passes, each with one curve. */
+/*
+ * The conversion to ICtCp, written with lanes.h. A pixel's steps are one long chain, which would
+ * stall the core, so a tile takes them in several short passes.
+ */
 #include "image/ictcp_curves.h"
 
 #define USES_CURVES (HAVE_LOOKUP32 && LANES > 1)
 
-typedef lf32 LightTile[ICTCP_TILE / LANES][PLANES];
+/* The three components of each vector of pixels. */
+typedef lf32 Tile[ICTCP_TILE / LANES * PLANES];
 
-/* Replaces signals by light. Returns whether the polynomials could do it. */
-ALWAYS_INLINE int linearise(lf32 rgb[PLANES], const IctcpColors *colors)
+/* Returns whether the signals are all within the polynomials' range. */
+ALWAYS_INLINE int to_signals(lf32 *restrict tile, const int16_t *const *in, int x, int count,
+                             const IctcpColors *restrict colors)
 {
-#if HAVE_LOOKUP32
     const lf32 limit = l_splat(SIGNAL_ROUNDER + EOTF_CURVE_LIMIT - 1.0F / SIGNAL_STEPS);
+    lf32 largest = l_splat(0);
 
-    if (USES_CURVES &&
-        __builtin_expect(!l_any(l_less(limit, l_max(l_max(rgb[0], rgb[1]), rgb[2]))), 1)) {
+    for (int i = 0; i < count; i += PLANES, x += LANES) {
+        lf32 samples[PLANES];
+
         UNROLL
         for (int c = 0; c < PLANES; c++)
-            rgb[c] = eotf_curve(colors->eotf_terms, rgb[c]);
-        return 1;
+            samples[c] = l_to_f32(l_load_words(in[c] + x));
+        rounded_signals(tile + i, samples, colors->tables.matrices);
+        largest = l_max(largest, l_max(l_max(tile[i], tile[i + 1]), tile[i + 2]));
     }
-#endif
-    UNROLL
-    for (int c = 0; c < PLANES; c++)
-        rgb[c] = l_gather_f32(colors->tables.eotf, eotf_index(rgb[c]));
-    return 0;
+    return USES_CURVES && !l_any(l_less(limit, largest));
 }
 
-/* Returns whether all the light is within the polynomials' range. */
-ALWAYS_INLINE int to_light(lf32 (*restrict tile)[PLANES], const int16_t *const *in, int x,
-                           int vectors, const IctcpColors *restrict colors)
-{
-    int is_in_range = 1;
-
-    for (int v = 0; v < vectors; v++) {
-        lf32 samples[PLANES], rgb[PLANES];
-
-        UNROLL
-        for (int c = 0; c < PLANES; c++)
-            samples[c] = l_to_f32(l_load_words(in[c] + x + v * LANES));
-        rounded_signals(rgb, samples, colors->tables.matrices);
-        is_in_range &= linearise(rgb, colors);
-        UNROLL
-        for (int c = 0; c < PLANES; c++)
-            tile[v][c] = rgb[c];
-    }
-    return is_in_range;
-}
-
-ALWAYS_INLINE void apply_hlg_gain(LightTile tile, int vectors)
-{
-    for (int v = 0; v < vectors; v++) {
-        const lf32 gain = hlg_gain(tile[v]);
-
-        UNROLL
-        for (int c = 0; c < PLANES; c++)
-            tile[v][c] *= gain;
-    }
-}
-
-ALWAYS_INLINE lf32 inverse_pq(lf32 light, const IctcpColors *colors, int is_in_range)
+ALWAYS_INLINE void to_light(Tile tile, int count, const IctcpColors *colors, int is_in_range)
 {
 #if HAVE_LOOKUP32
-    if (is_in_range)
-        return inverse_pq_curve(colors->inverse_pq_terms, light);
+    if (is_in_range) {
+        const Curve curve = load_curve(colors->eotf_terms, EOTF_TERMS);
+
+        for (int i = 0; i < count; i += CURVE_MAX_VALUES)
+            eotf_curve(tile + i, CURVE_MAX_VALUES, &curve);
+        return;
+    }
 #endif
     (void)is_in_range;
-    return l_gather_f32(colors->tables.inverse_pq, pq_index(light));
+    for (int i = 0; i < count; i++)
+        tile[i] = l_gather_f32(colors->tables.eotf, eotf_index(tile[i]));
 }
 
-ALWAYS_INLINE void to_ictcp(int16_t *const *out, LightTile tile, int x, int vectors,
-                            const IctcpColors *restrict colors, int is_in_range, int is_hlg)
+ALWAYS_INLINE void apply_hlg_gain(Tile tile, int count)
 {
-    for (int v = 0; v < vectors; v++) {
-        lf32 lms[PLANES], ictcp[PLANES];
+    for (int i = 0; i < count; i += PLANES) {
+        const lf32 gain = hlg_gain(tile + i);
 
-        UNROLL
-        for (int c = 0; c < PLANES; c++) {
-            const lf32 light = l_mix(tile[v], colors->tables.matrices.to_lms[c], LIGHT_FLOOR);
-
-            lms[c] = inverse_pq(light, colors, is_in_range);
-            if (is_hlg)
-                lms[c] = unround_pq(lms[c], light);
-        }
-        ictcp_of(ictcp, lms);
         UNROLL
         for (int c = 0; c < PLANES; c++)
-            l_store_words(out[c] + x + v * LANES, ictcp[c]);
+            tile[i + c] *= gain;
+    }
+}
+
+ALWAYS_INLINE void to_lms(lf32 *restrict tile, int count, const IctcpColors *restrict colors)
+{
+    for (int i = 0; i < count; i += PLANES) {
+        const lf32 rgb[PLANES] = { tile[i], tile[i + 1], tile[i + 2] };
+
+        UNROLL
+        for (int c = 0; c < PLANES; c++)
+            tile[i + c] = l_mix(rgb, colors->tables.matrices.to_lms[c], LIGHT_FLOOR);
+    }
+}
+
+ALWAYS_INLINE void to_pq(Tile out, const Tile light, int count, const IctcpColors *colors,
+                         int is_in_range)
+{
+#if HAVE_LOOKUP32
+    if (is_in_range) {
+        const Curve curve = load_curve(colors->inverse_pq_terms, INVERSE_PQ_TERMS);
+
+        for (int i = 0; i < count; i += CURVE_MAX_VALUES) {
+            UNROLL
+            for (int v = 0; v < CURVE_MAX_VALUES; v++)
+                out[i + v] = light[i + v];
+            inverse_pq_curve(out + i, CURVE_MAX_VALUES, &curve);
+        }
+        return;
+    }
+#endif
+    (void)is_in_range;
+    for (int i = 0; i < count; i++)
+        out[i] = l_gather_f32(colors->tables.inverse_pq, pq_index(light[i]));
+}
+
+ALWAYS_INLINE void store_ictcp(int16_t *const *out, const Tile tile, int x, int count)
+{
+    for (int i = 0; i < count; i += PLANES, x += LANES) {
+        lf32 ictcp[PLANES];
+
+        ictcp_of(ictcp, tile + i);
+        UNROLL
+        for (int c = 0; c < PLANES; c++)
+            l_store_words(out[c] + x, ictcp[c]);
     }
 }
 
@@ -94,21 +105,22 @@ static void convert(int16_t *const *out_rows, const int16_t *const *in_rows,
 {
     int16_t *const out[PLANES] = { out_rows[0], out_rows[1], out_rows[2] };
     const int16_t *const in[PLANES] = { in_rows[0], in_rows[1], in_rows[2] };
-    LightTile tile;
+    Tile light, pq;
 
     for (int x = 0; x < width; x += ICTCP_TILE) {
-        const int vectors = (MIN(width - x, ICTCP_TILE) + LANES - 1) / LANES;
-        const int is_in_range = to_light(tile, in, x, vectors, colors);
+        const int count = ALIGN_UP(MIN(width - x, ICTCP_TILE), 2 * LANES) / LANES * PLANES;
+        const int is_in_range = to_signals(light, in, x, count, colors);
 
+        to_light(light, count, colors, is_in_range);
         prefetch_step(prefetcher);
-        if (colors->is_hlg) {
-            apply_hlg_gain(tile, vectors);
-            to_ictcp(out, tile, x, vectors, colors, is_in_range, 1);
-        } else if (is_in_range) {
-            to_ictcp(out, tile, x, vectors, colors, 1, 0);
-        } else {
-            to_ictcp(out, tile, x, vectors, colors, 0, 0);
-        }
+        if (colors->is_hlg)
+            apply_hlg_gain(light, count);
+        to_lms(light, count, colors);
+        to_pq(pq, light, count, colors, is_in_range);
+        prefetch_step(prefetcher);
+        for (int i = 0; i < count && colors->is_hlg; i++)
+            pq[i] = unround_pq(pq[i], light[i]);
+        store_ictcp(out, pq, x, count);
     }
 }
 

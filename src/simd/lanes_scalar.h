@@ -80,9 +80,16 @@ ALWAYS_INLINE lf32 l_gather_f32(const float *table, li32 index)
     return table[index];
 }
 
-/* table[index modulo 32]. Of the vector builds, only AVX-512 has it, as a single instruction. */
+/* A table of 32 floats. Of the vector builds only AVX-512 has it, in two registers. */
 #define HAVE_LOOKUP32 1
-ALWAYS_INLINE lf32 l_lookup32(const float *table, li32 index)
+typedef const float *ltable32;
+
+ALWAYS_INLINE ltable32 l_table32(const float *entries)
+{
+    return entries;
+}
+
+ALWAYS_INLINE lf32 l_lookup32(ltable32 table, li32 index)
 {
     return table[index & 31];
 }

@@ -69,9 +69,18 @@ ALWAYS_INLINE lf32 l_gather_f32(const float *table, li32 index)
 
 #define HAVE_LOOKUP32 (VECTOR_BYTES == 64)
 #if HAVE_LOOKUP32
-ALWAYS_INLINE lf32 l_lookup32(const float *table, li32 index)
+typedef struct ltable32 {
+    vu32 low, high;
+} ltable32;
+
+ALWAYS_INLINE ltable32 l_table32(const float *entries)
 {
-    return _mm512_permutex2var_ps((lf32)v_load(table), (__m512i)index, (lf32)v_load(table + LANES));
+    return (ltable32){ v_opaque(v_load(entries)), v_opaque(v_load(entries + LANES)) };
+}
+
+ALWAYS_INLINE lf32 l_lookup32(ltable32 table, li32 index)
+{
+    return _mm512_permutex2var_ps((lf32)table.low, (__m512i)index, (lf32)table.high);
 }
 #endif
 
