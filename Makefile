@@ -103,7 +103,8 @@ UNBUILT_DRIVERS := $(patsubst %,build/obj/src/gpu/%%,$(filter-out $(GPUS),cuda v
 CORE_ALL := $(filter-out $(UNBUILT_DRIVERS),$(call objects,$(CORE_DIRS:%=src/%/*.c)))
 CORE_SIMD := $(filter %_simd.o,$(CORE_ALL))
 # These use VNNI_DSP_FOR_LEVEL().
-CORE_VNNI := $(filter %/vif_simd.o %/adm_simd.o %/motion_simd.o %/scaler_simd.o %/resampler_simd.o,$(CORE_SIMD))
+CORE_VNNI := $(filter %/vif_simd.o %/adm_simd.o %/motion_simd.o %/scaler_simd.o %/resampler_simd.o \
+    %/xpsnr_simd.o,$(CORE_SIMD))
 CORE_PER_ISA := $(foreach isa,$(ISAS),$(CORE_SIMD:.o=.$(isa).o)) $(foreach isa,$(VNNI_ISAS),$(CORE_VNNI:.o=.$(isa).o))
 CORE := $(filter-out $(CORE_SIMD),$(CORE_ALL)) $(CORE_PER_ISA) build/obj/models.o
 HEADERS := $(wildcard $(SRC)/src/include/fovea/*.h)

@@ -76,6 +76,9 @@
     ROW(vif, 1, 128, 6)                                                                            \
     ROW(vif, 2, 128, 6)                                                                            \
     ROW(vif, 3, 128, 6)                                                                            \
-    ROW(vif, 4, 128, 6)
+    ROW(vif, 4, 128, 6)                                                                            \
+    ROW(xpsnr, 0, 256, 4)                                                                          \
+    ROW(xpsnr, 1, 256, 4)                                                                          \
+    ROW(xpsnr, 2, 256, 4)
 
 #endif

@@ -78,6 +78,7 @@ typedef struct MetricSetup {
     int width, height, depth;
     int has_chroma, log2_chroma_width, log2_chroma_height;
     int renditions;
+    double frame_rate; /* 0 if unknown */
     FoveaCpuLevel cpu;
     int may_skip;                  /* tiles that are constant, or equal to the reference */
     FoveaDiagnostics *diagnostics; /* for plan()'s warnings; the caller checks its status */
@@ -88,6 +89,7 @@ typedef struct MetricSetup {
     int rings; /* those that measure() reads from the rings */
     /* Filled in by plan(): */
     void *plan;       /* the metric's own; read-only afterwards */
+    int history;      /* how many of FrameRows.earlier a metric without a reach reads */
     size_t sums_size; /* of one frame's sums, for all renditions and variants */
     TileLayout tiles; /* optional, for a metric that reads only luma */
     /*
@@ -156,6 +158,12 @@ static inline int scored_height(const MetricSetup *setup, int plane)
 static inline int scored_rows(const MetricSetup *setup, int plane, int end)
 {
     return end >> (plane ? setup->log2_chroma_height : 0);
+}
+
+/* How many earlier references must be kept for a metric. */
+static inline int frames_looked_back(const MetricSetup *setup)
+{
+    return MAX(setup->reach, setup->history);
 }
 
 /* Returns the index of `value` in a list of distinct values, appending it if it is new. */

@@ -9,6 +9,7 @@
     ROW(adm)                                                                                       \
     ROW(motion)                                                                                    \
     ROW(psnr)                                                                                      \
+    ROW(xpsnr)                                                                                     \
     ROW(ssim)                                                                                      \
     ROW(ms_ssim)                                                                                   \
     ROW(psnr_hvs)                                                                                  \

@@ -83,7 +83,7 @@ static unsigned choose_metrics(const CpuBackend *cpu, PassIndex pass, Changes *c
                                                   plan->passes[pass].reads);
     for (int m = 0; m < plan->metric_count; m++) {
         const MetricSetup *setup = &plan->metrics[m].setup;
-        const int is_affected = setup->tiles.count ? luma_changed : has_changed;
+        const int is_affected = setup->history || (setup->tiles.count ? luma_changed : has_changed);
 
         if (plan->metrics[m].pass == pass)
             metrics |= (unsigned)(setup->reach || (is_scored && is_affected)) << m;

@@ -203,9 +203,9 @@ static void record_metric(const GpuBackend *b, int metric, const Job *job)
                      .colors = { color_of(b, job, 0) },
                      .results = b->results + state->offset };
 
+    for (int i = 0; i < frames_looked_back(state->metric.setup) && i < b->submitted; i++)
+        pair.earlier[i] = &pass->lumas[luma_slot(b, b->submitted - 1 - i)].plane;
     if (state->metric.setup->reach) {
-        for (int i = 0; i < state->metric.setup->reach && i < b->submitted; i++)
-            pair.earlier[i] = &pass->lumas[luma_slot(b, b->submitted - 1 - i)].plane;
         state->plan->record(&state->metric, &pair);
         return;
     }

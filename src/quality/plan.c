@@ -87,6 +87,7 @@ static int plan_metric(const Planner *p, int index)
     setup->log2_chroma_width = pass->params.log2_chroma_width;
     setup->log2_chroma_height = pass->params.log2_chroma_height;
     setup->renditions = pass->params.renditions;
+    setup->frame_rate = pass->params.frame_rate;
     setup->cpu = pass->params.cpu;
     setup->may_skip = !pass->params.disable_skipping;
     setup->diagnostics = plan->diagnostics;
@@ -101,9 +102,9 @@ static int plan_metric(const Planner *p, int index)
 
     planned->sums_offset = plan->sums_size;
     plan->sums_size += ALIGN_UP(setup->sums_size, FOVEA_ALIGNMENT);
-    plan->reach = MAX(plan->reach, setup->reach);
+    plan->reach = MAX(plan->reach, frames_looked_back(setup));
     pass->metric_count++;
-    pass->reach = MAX(pass->reach, setup->reach);
+    pass->reach = MAX(pass->reach, frames_looked_back(setup));
     pass->reads |= setup->reads;
     pass->rings |= setup->rings;
     return FOVEA_OK;

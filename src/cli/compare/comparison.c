@@ -35,8 +35,9 @@ int comparison_headlines(const Comparison *c, const char **names)
         names[count++] = info->series[info->model_series[i]];
     for (int s = 0; s < info->series_count && count < MAX_HEADLINES; s++)
         if (s != info->lead_series &&
-            av_match_name(info->series[s],
-                          "psnr_y,float_ssim,float_ms_ssim,psnr_hvs,ciede2000,cambi,ssimulacra2"))
+            av_match_name(
+                info->series[s],
+                "psnr_y,xpsnr_y,float_ssim,float_ms_ssim,psnr_hvs,ciede2000,cambi,ssimulacra2"))
             names[count++] = info->series[s];
     return count;
 }
