@@ -55,6 +55,7 @@ static const struct {
     [PEER_SSIMULACRA2] = { "ssimulacra2", time_ssimulacra2 },
     [PEER_LIBVMAF_CUDA] = { "libvmaf_cuda", time_libvmaf },
     [PEER_FFMPEG_LIBVMAF] = { "ffmpeg_libvmaf", time_ffmpeg_libvmaf },
+    [PEER_ZIMG_LIBVMAF] = { "zimg_libvmaf", time_zimg_libvmaf },
 };
 
 static void prepare_command(const Cell *cell, Clip *clip, Timing *timing)
@@ -152,7 +153,8 @@ static int run_place(const BenchOptions *options, CellInput *input, Place place,
             return EXIT_BAD_INPUT;
         for (int t = 0; t < options->thread_count; t++) {
             const Cell cell = {
-                clip, workload, place, options->threads[t], options->disparities, input->drive
+                clip,         workload,          place, options->threads[t], options->disparities,
+                input->drive, options->hdr_model
             };
 
             if (bench_results_add(results, measure(&cell, clip, options)))

@@ -21,11 +21,14 @@
 #define TEST_PATTERN "testsrc2=size=1920x1080,noise=alls=14:allf=t,gblur=sigma=1"
 static const char *const generators[SIDES] = { TEST_PATTERN, TEST_PATTERN ",scale=960:540" };
 
+/* Gives the pattern the levels of HDR video, with white at 1000 cd/m^2. */
+#define TO_HDR ",format=yuv420p10,lut=c0=64+(val-64)*0.75:c1=512+(val-512)/4:c2=512+(val-512)/4"
+
 /* Returns the number of frames read, or an AVERROR. */
 static int read_frames(const Clip *clip, int side, const char *file, int wanted, ClipKind kind)
 {
     AVFilterGraph *graph = avfilter_graph_alloc();
-    char formats[64] = "yuv420p|yuv420p10|yuv420p12|yuv420p16", bars[128] = "", description[384];
+    char formats[64] = "yuv420p|yuv420p10|yuv420p12|yuv420p16", bars[128] = "", description[512];
     int count = 0;
 
     if (clip->is_rgb)
@@ -36,8 +39,9 @@ static int read_frames(const Clip *clip, int side, const char *file, int wanted,
     if (kind == CLIP_LETTERBOX)
         snprintf(bars, sizeof(bars), "crop=iw:ih*804/1080,pad=%d:%d:0:-1,", clip->size.width,
                  clip->size.height);
-    snprintf(description, sizeof(description), "%s,scale=%d:%d,%sformat=%s,buffersink@sink",
-             file ? "movie" : generators[side], clip->size.width, clip->size.height, bars, formats);
+    snprintf(description, sizeof(description), "%s%s,scale=%d:%d,%sformat=%s,buffersink@sink",
+             file ? "movie" : generators[side], kind == CLIP_HDR && !file ? TO_HDR : "",
+             clip->size.width, clip->size.height, bars, formats);
 
     int ret = graph ? filter_graph_build(graph, description, file) : AVERROR(ENOMEM);
     while (ret >= 0 && count < wanted) {
@@ -84,6 +88,22 @@ static int allocate_frames(Clip *clip)
         for (int i = 0; i < clip->count; i++)
             if (!(clip->frames[side][i] = av_frame_alloc()))
                 return 0;
+    }
+    return 1;
+}
+
+int clip_allocate(Clip *clip, enum AVPixelFormat format)
+{
+    if (!allocate_frames(clip))
+        return 0;
+    for (int i = 0; i < SIDES * clip->count; i++) {
+        AVFrame *frame = clip->frames[i % SIDES][i / SIDES];
+
+        frame->width = clip->size.width;
+        frame->height = clip->size.height;
+        frame->format = format;
+        if (av_frame_get_buffer(frame, 0) < 0)
+            return 0;
     }
     return 1;
 }

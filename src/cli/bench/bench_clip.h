@@ -24,6 +24,9 @@ typedef struct Clip {
 /* Loops a video that is too short. Returns 0, or an exit status after an error message. */
 int clip_load(Clip *clip, const BenchOptions *options, Size size, ClipKind kind);
 
+/* Gives a clip with a size and a count its blank frames. Returns whether there was memory. */
+int clip_allocate(Clip *clip, enum AVPixelFormat format);
+
 /*
  * Adds copies of the encode, each in its own memory like the renditions of a ladder. Returns as
  * above.

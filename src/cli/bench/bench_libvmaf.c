@@ -55,8 +55,14 @@ static int write_clip(Peer *peer, const Clip *clip)
     return 1;
 }
 
-static void add_work(Command *command, const Workload *workload, int only_read)
+static void add_work(Command *command, const Cell *cell, int only_read)
 {
+    const Workload *workload = cell->workload;
+
+    if (!only_read && workload->clip == CLIP_HDR) {
+        ADD_ARGUMENT(command, "--model=path=%s:name=vmaf", cell->hdr_model);
+        return;
+    }
     if (only_read || !workload->models[0])
         ADD_ARGUMENT(command, "--no_prediction");
     if (!only_read && !workload->models[0])
@@ -115,7 +121,7 @@ static double time_run(const Peer *peer, const Cell *cell, int frames, int only_
         return 0;
     }
     build_command(&command, peer, cell, log, frames);
-    add_work(&command, cell->workload, only_read);
+    add_work(&command, cell, only_read);
     const ProgramResult result = program_run(&command);
     if (result.status || strstr(result.first_line, "using CPU"))
         snprintf(timing->reason, REASON_SIZE, "libvmaf failed: %s", result.first_line);

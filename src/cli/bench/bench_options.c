@@ -30,7 +30,8 @@ static const char usage[] =
     "  --cpu LIST          c, avx2, avxvnni, avx512bw, avx512, neon [all, without the slowest\n"
     "                      runs of c]\n"
     "  --metrics LIST      vmaf, vmaf+neg, ladder (five renditions), vif, adm, motion, vmaf_v1,\n"
-    "                      psnr, ssim, ms_ssim, psnr_hvs, ciede2000, cambi, ssimulacra2;\n"
+    "                      vmaf_hdr, vmaf_float, psnr, xpsnr, ssim, ms_ssim, psnr_hvs,\n"
+    "                      ciede2000, cambi, ssimulacra2;\n"
     "                      letterbox, held (each picture for 12 frames) and no_skipping, which\n"
     "                      are vmaf; compare and compare_ladder (CPU time, with decoding);\n"
     "                      stereo_fast, stereo, stereo_accurate, which take the two videos as\n"
@@ -42,6 +43,8 @@ static const char usage[] =
     "  --frames N          frames in a run; a shorter video is looped [12]\n"
     "  --depth N           bit depth: 8, 10, 12 or 16 [the source's]\n"
     "  --libvmaf PATH      also time libvmaf's vmaf program on the same frames\n"
+    "  --hdr-model FILE    the file of hdr_vmaf_v1.1.8_3d0h, which that program needs for "
+    "vmaf_hdr\n"
     "  --libvmaf-cuda PATH also time a CUDA build of that program, beside the cuda back end\n"
     "  --ffmpeg PATH       also time an ffmpeg that has libvmaf, beside compare\n"
     "  --ssimulacra2 PATH  also time the SSIMULACRA 2 reference tool\n"
@@ -82,7 +85,16 @@ static const Workload workloads[] = {
     { "adm", "adm", .series = "integer_adm2", .feature = "adm" },
     { "motion", "motion", .series = "integer_motion2", .feature = "motion" },
     { "vmaf_v1", "vmaf", { "vmaf_v1.0.16_3d0h" }, .series = "vmaf" },
+    { "vmaf_hdr",
+      "vmaf",
+      { "hdr_vmaf_v1.1.8_3d0h" },
+      .series = "vmaf",
+      .peer = PEER_ZIMG_LIBVMAF,
+      .clip = CLIP_HDR,
+      .is_slow_in_c = 1 },
+    { "vmaf_float", "vmaf", { "vmaf_float_v0.6.1" }, .series = "vmaf", .is_slow_in_c = 1 },
     { "psnr", "psnr", .series = "psnr_y", .peer = PEER_FFMPEG },
+    { "xpsnr", "xpsnr", .series = "xpsnr_y", .peer = PEER_FFMPEG },
     { "ssim", "ssim", .series = "float_ssim", .feature = "float_ssim" },
     { "ms_ssim", "ms_ssim", .series = "float_ms_ssim", .feature = "float_ms_ssim",
       .is_slow_in_c = 1 },
@@ -225,6 +237,7 @@ int bench_parse_options(BenchOptions *options, int argc, char **argv)
         { "depth", .integer = &options->depth, .min = FOVEA_MIN_DEPTH, .max = FOVEA_MAX_DEPTH },
         { "disparities", .integer = &options->disparities, .min = 1, .max = FOVEA_MAX_DISPARITIES },
         { "libvmaf", .text = &options->programs[PEER_LIBVMAF] },
+        { "hdr-model", .text = &options->hdr_model },
         { "libvmaf-cuda", .text = &options->programs[PEER_LIBVMAF_CUDA] },
         { "ffmpeg", .text = &options->programs[PEER_FFMPEG_LIBVMAF] },
         { "ssimulacra2", .text = &options->programs[PEER_SSIMULACRA2] },
@@ -245,6 +258,7 @@ int bench_parse_options(BenchOptions *options, int argc, char **argv)
         parse_list(options, &options->workload_count, metrics, parse_workload) ||
         parse_list(options, &options->thread_count, threads, parse_threads))
         return EXIT_BAD_INPUT;
+    options->programs[PEER_ZIMG_LIBVMAF] = options->programs[PEER_LIBVMAF];
     options->levels_are_given = levels != NULL;
     if (options->depth % 2 || options->depth == 14)
         return cli_fail("--depth takes 8, 10, 12 or 16");

@@ -23,8 +23,8 @@ typedef struct BenchOptions {
     int levels_are_given;
     const char *drive;                /* a folder with the LiDAR's frames; NULL for rendered ones */
     const char *programs[PEER_KINDS]; /* NULL if not given */
+    const char *hdr_model;
     const char *json, *compare;
-
 } BenchOptions;
 
 static inline int peer_is_available(const BenchOptions *options, PeerKind peer)

@@ -19,6 +19,7 @@ typedef struct Cell {
     Place place;
     int threads, disparities;
     const Drive *drive;
+    const char *hdr_model; /* the file of the HDR workload's model, for libvmaf; or NULL */
 } Cell;
 
 typedef struct Timing {

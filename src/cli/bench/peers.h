@@ -10,6 +10,7 @@
 
 void time_libvmaf(const char *program, const Cell *cell, Timing *timing);
 void time_ffmpeg_libvmaf(const char *program, const Cell *cell, Timing *timing);
+void time_zimg_libvmaf(const char *program, const Cell *cell, Timing *timing);
 void time_psnr_filter(const char *program, const Cell *cell, Timing *timing);
 void time_ssimulacra2(const char *program, const Cell *cell, Timing *timing);
 

@@ -18,6 +18,8 @@ FoveaPicture timed_run_picture(TimedRun *run, int side, int index)
                                ? avfilter_fovea_device_picture(&run->device, side, frame)
                                : avfilter_fovea_picture(frame);
 
-    picture.color = (FoveaColor){ 0 }; /* the peers get no tags either */
+    /* The peers do not get the video's own tags either. */
+    picture.color =
+        (FoveaColor){ .transfer = run->cell->workload->clip == CLIP_HDR ? AVCOL_TRC_SMPTE2084 : 0 };
     return picture;
 }

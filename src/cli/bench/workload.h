@@ -19,10 +19,11 @@ enum {
 /* A peer is another implementation of a metric, timed on the same frames. */
 typedef enum PeerKind {
     PEER_LIBVMAF,
-    PEER_FFMPEG, /* the psnr filter, which is linked in */
+    PEER_FFMPEG, /* its filter of the same name, which is linked in */
     PEER_SSIMULACRA2,
     PEER_LIBVMAF_CUDA,
     PEER_FFMPEG_LIBVMAF, /* an ffmpeg program with the real libvmaf */
+    PEER_ZIMG_LIBVMAF,   /* the program of PEER_LIBVMAF, after zimg */
     PEER_KINDS
 } PeerKind;
 
@@ -33,6 +34,7 @@ typedef enum ClipKind {
     CLIP_STEREO,
     CLIP_LETTERBOX, /* black bars leave a picture of 2.39:1 in 16:9 */
     CLIP_HELD,      /* each picture is shown for BENCH_HELD_FRAMES */
+    CLIP_HDR,       /* read as PQ with the matrix and primaries of BT.2020 */
     CLIP_KINDS
 } ClipKind;
 
