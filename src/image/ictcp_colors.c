@@ -47,26 +47,26 @@ typedef struct Interval {
  * Interpolates a function over `domain`, by a polynomial whose variable runs over `variable`. The
  * nodes are Chebyshev's, but at black one is on the end, which makes black exact.
  */
-static void fit_segment(CurveTerms terms, int count, int segment, double (*function)(double),
-                        Interval domain, Interval variable, int starts_at_black)
+static void fit_segment(CurveTerms terms, int segment, double (*function)(double), Interval domain,
+                        Interval variable, int starts_at_black)
 {
-    double nodes[CURVE_MAX_TERMS], differences[CURVE_MAX_TERMS], powers[CURVE_MAX_TERMS] = { 0 };
+    double nodes[CURVE_TERMS], differences[CURVE_TERMS], powers[CURVE_TERMS] = { 0 };
 
-    for (int i = 0; i < count; i++) {
-        const double share = starts_at_black ? pow((1 - cos(M_PI * i / (count - 1))) / 2, 1.5)
-                                             : (1 - cos(M_PI * (i + 0.5) / count)) / 2;
+    for (int i = 0; i < CURVE_TERMS; i++) {
+        const double share = starts_at_black ? pow((1 - cos(M_PI * i / (CURVE_TERMS - 1))) / 2, 1.5)
+                                             : (1 - cos(M_PI * (i + 0.5) / CURVE_TERMS)) / 2;
 
         nodes[i] = variable.start + share * variable.length;
         differences[i] = function(domain.start + share * domain.length);
     }
     /* Newton's divided differences, and then his form multiplied out. */
-    for (int order = 1; order < count; order++)
-        for (int i = count - 1; i >= order; i--)
+    for (int order = 1; order < CURVE_TERMS; order++)
+        for (int i = CURVE_TERMS - 1; i >= order; i--)
             differences[i] = (differences[i] - differences[i - 1]) / (nodes[i] - nodes[i - order]);
-    for (int i = count - 1; i >= 0; i--)
-        for (int k = count - 1; k >= 0; k--)
+    for (int i = CURVE_TERMS - 1; i >= 0; i--)
+        for (int k = CURVE_TERMS - 1; k >= 0; k--)
             powers[k] = (k ? powers[k - 1] : differences[i]) - nodes[i] * powers[k];
-    for (int k = 0; k < count; k++)
+    for (int k = 0; k < CURVE_TERMS; k++)
         terms[k][segment % CURVE_SEGMENTS] = (float)powers[k];
 }
 
@@ -78,11 +78,10 @@ static void plan_eotf(IctcpColors *colors, double (*eotf)(double))
         const double start = l_from_bits(s << EOTF_SEGMENT_BITS);
         const double end = l_from_bits((s + 1) << EOTF_SEGMENT_BITS);
 
-        fit_segment(colors->eotf_terms, EOTF_TERMS, s, eotf,
-                    (Interval){ start - EOTF_SHIFT, end - start },
+        fit_segment(colors->eotf_terms, s, eotf, (Interval){ start - EOTF_SHIFT, end - start },
                     (Interval){ 0, 1 << EOTF_SEGMENT_BITS }, s == first);
     }
-    const Curve curve = load_curve(colors->eotf_terms, EOTF_TERMS);
+    const Curve curve = load_curve(colors->eotf_terms);
 
     for (int i = 0; i < EOTF_ENTRIES; i++) {
         const float signal = (float)i / SIGNAL_STEPS;
@@ -98,23 +97,23 @@ static void plan_eotf(IctcpColors *colors, double (*eotf)(double))
 
 static void plan_inverse_pq(IctcpColors *colors)
 {
-    const int first = LIGHT_FLOOR_BITS >> MANTISSA_BITS;
+    const int octaves = 2 * CURVE_SEGMENTS;
 
-    for (int s = first; s < first + CURVE_SEGMENTS; s++) {
-        const double start = l_from_bits(s << MANTISSA_BITS);
+    for (int i = 0; i < octaves; i++) {
+        const double start = ldexp(LIGHT_FLOOR, i);
 
-        fit_segment(colors->inverse_pq_terms, INVERSE_PQ_TERMS, s, inverse_pq_above_floor,
-                    (Interval){ start, start }, (Interval){ 1, 1 }, s == first);
+        fit_segment(colors->inverse_pq_terms[i / CURVE_SEGMENTS], i, inverse_pq_above_floor,
+                    (Interval){ start, start }, (Interval){ 1, 1 }, i == 0);
     }
-    const Curve curve = load_curve(colors->inverse_pq_terms, INVERSE_PQ_TERMS);
+    const Curve dark = load_curve(colors->inverse_pq_terms[0]);
+    const Curve bright = load_curve(colors->inverse_pq_terms[1]);
 
     for (int i = 0; i < PQ_ENTRIES; i++) {
-        const int bits = LIGHT_FLOOR_BITS + (i << LIGHT_DROPPED_BITS);
         float *entry = &colors->tables.inverse_pq[i];
 
-        *entry = l_from_bits(bits);
-        if (bits >> MANTISSA_BITS < first + CURVE_SEGMENTS)
-            inverse_pq_curve(entry, 1, &curve);
+        *entry = l_from_bits(LIGHT_FLOOR_BITS + (i << LIGHT_DROPPED_BITS));
+        if (*entry < ldexpf(LIGHT_FLOOR, octaves))
+            inverse_pq_curve(entry, 1, *entry < DARK_LIGHT ? &dark : &bright, NULL);
         else
             *entry = (float)inverse_pq_above_floor(*entry);
     }

@@ -7,46 +7,52 @@
 #include "shaders/common/ictcp_math.h"
 
 /*
- * The EOTF's segments are the eighths of the four octaves of the signal plus 1/16. Those of the
- * inverse are the octaves of the light, up to 128, which no signal in the first reaches.
+ * The EOTF's segments are the quarters of the four octaves of the signal plus 1/16. Those of the
+ * inverse are the octaves of the light, up to 128, which no signal in the first reaches. They
+ * take two curves, of which most tiles need only the brighter.
  */
+#define DARK_LIGHT       (LIGHT_FLOOR * (1 << CURVE_SEGMENTS))
 #define EOTF_SHIFT       0.0625F
 #define EOTF_CURVE_LIMIT (1 - EOTF_SHIFT)
 enum {
-    EOTF_SEGMENT_BITS = MANTISSA_BITS - 3,
+    EOTF_SEGMENT_BITS = MANTISSA_BITS - 2,
     ONE_BITS = 0x3f800000,
 };
 
-#if HAVE_LOOKUP32
+#if HAVE_LANE_TABLES
 enum {
     CURVE_MAX_VALUES = 6
 };
 
 typedef struct Curve {
-    ltable32 terms[CURVE_MAX_TERMS];
+    ltable terms[CURVE_TERMS];
 } Curve;
 
-ALWAYS_INLINE Curve load_curve(const CurveTerms terms, int count)
+ALWAYS_INLINE Curve load_curve(const CurveTerms terms)
 {
     Curve curve;
 
     UNROLL
-    for (int i = 0; i < CURVE_MAX_TERMS; i++)
-        curve.terms[i] = l_table32(terms[MIN(i, count - 1)]);
+    for (int i = 0; i < CURVE_TERMS; i++)
+        curve.terms[i] = l_table(terms[i]);
     return curve;
 }
 
-/* The values advance side by side, since each step of one waits for the step before. */
-ALWAYS_INLINE void evaluate_curve(lf32 *values, int count, const Curve *curve, int terms,
+/*
+ * With a second curve, bit 4 of the segment selects it. The values advance side by side, since each
+ * step of one waits for the step before.
+ */
+ALWAYS_INLINE void evaluate_curve(lf32 *values, int count, const Curve *curve, const Curve *second,
                                   const li32 *segments, const lf32 *x)
 {
     UNROLL
-    for (int i = terms - 1; i >= 0; i--) {
+    for (int i = CURVE_TERMS - 1; i >= 0; i--) {
         UNROLL
         for (int v = 0; v < count; v++) {
-            const lf32 term = l_lookup32(curve->terms[i], segments[v]);
+            const lf32 term = second ? l_lookup32(curve->terms[i], second->terms[i], segments[v])
+                                     : l_lookup16(curve->terms[i], segments[v]);
 
-            values[v] = i == terms - 1 ? term : l_fma(values[v], x[v], term);
+            values[v] = i == CURVE_TERMS - 1 ? term : l_fma(values[v], x[v], term);
         }
     }
 }
@@ -64,11 +70,12 @@ ALWAYS_INLINE void eotf_curve(lf32 *values, int count, const Curve *curve)
         segments[v] = bits >> EOTF_SEGMENT_BITS;
         x[v] = l_to_f32(bits & ((1 << EOTF_SEGMENT_BITS) - 1));
     }
-    evaluate_curve(values, count, curve, EOTF_TERMS, segments, x);
+    evaluate_curve(values, count, curve, NULL, segments, x);
 }
 
 /* Replaces light by PQ signals. The variable is the rounded significand, from 1 to 2. */
-ALWAYS_INLINE void inverse_pq_curve(lf32 *values, int count, const Curve *curve)
+ALWAYS_INLINE void inverse_pq_curve(lf32 *values, int count, const Curve *curve,
+                                    const Curve *second)
 {
     const int kept = (1 << MANTISSA_BITS) - (1 << LIGHT_DROPPED_BITS);
     li32 segments[CURVE_MAX_VALUES];
@@ -76,12 +83,12 @@ ALWAYS_INLINE void inverse_pq_curve(lf32 *values, int count, const Curve *curve)
 
     UNROLL
     for (int v = 0; v < count; v++) {
-        const li32 bits = rounded_light_bits(values[v]);
+        const li32 bits = rounded_light_bits(values[v]) - LIGHT_FLOOR_BITS;
 
         segments[v] = bits >> MANTISSA_BITS;
         x[v] = l_from_bits((bits & kept) | ONE_BITS);
     }
-    evaluate_curve(values, count, curve, INVERSE_PQ_TERMS, segments, x);
+    evaluate_curve(values, count, curve, second, segments, x);
 }
 #endif
 

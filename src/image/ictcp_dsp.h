@@ -9,15 +9,13 @@
 #include "shaders/common/ictcp.h"
 
 enum {
-    CURVE_SEGMENTS = 32,
-    EOTF_TERMS = 5,
-    INVERSE_PQ_TERMS = 6,
-    CURVE_MAX_TERMS = 6,
+    CURVE_SEGMENTS = 16,
+    CURVE_TERMS = 6,
     ICTCP_TILE = 128, /* pixels */
 };
 
 /* A polynomial for each segment of a curve: [power][segment]. */
-typedef float CurveTerms[CURVE_MAX_TERMS][CURVE_SEGMENTS];
+typedef float CurveTerms[CURVE_TERMS][CURVE_SEGMENTS];
 
 /*
  * The tables define the transfer functions. Up to a signal of 0.9375, which is 5600 cd/m^2 in PQ,
@@ -25,7 +23,8 @@ typedef float CurveTerms[CURVE_MAX_TERMS][CURVE_SEGMENTS];
  * faster than gathering the entries, and gives the same bits.
  */
 typedef struct IctcpColors {
-    CurveTerms eotf_terms, inverse_pq_terms;
+    CurveTerms eotf_terms;
+    CurveTerms inverse_pq_terms[2]; /* below and above DARK_LIGHT */
     IctcpTables tables;
     int is_hlg;
 } IctcpColors;

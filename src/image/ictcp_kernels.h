@@ -5,7 +5,7 @@
  */
 #include "image/ictcp_curves.h"
 
-#define USES_CURVES (HAVE_LOOKUP32 && LANES > 1)
+#define USES_CURVES (HAVE_LANE_TABLES && LANES > 1)
 
 /* The three components of each vector of pixels. */
 typedef lf32 Tile[ICTCP_TILE / LANES * PLANES];
@@ -31,9 +31,9 @@ ALWAYS_INLINE int to_signals(lf32 *restrict tile, const int16_t *const *in, int 
 
 ALWAYS_INLINE void to_light(Tile tile, int count, const IctcpColors *colors, int is_in_range)
 {
-#if HAVE_LOOKUP32
+#if HAVE_LANE_TABLES
     if (is_in_range) {
-        const Curve curve = load_curve(colors->eotf_terms, EOTF_TERMS);
+        const Curve curve = load_curve(colors->eotf_terms);
 
         for (int i = 0; i < count; i += CURVE_MAX_VALUES)
             eotf_curve(tile + i, CURVE_MAX_VALUES, &curve);
@@ -56,33 +56,51 @@ ALWAYS_INLINE void apply_hlg_gain(Tile tile, int count)
     }
 }
 
-ALWAYS_INLINE void to_lms(lf32 *restrict tile, int count, const IctcpColors *restrict colors)
+/* Returns whether any of it is below DARK_LIGHT. */
+ALWAYS_INLINE int to_lms(lf32 *restrict tile, int count, const IctcpColors *restrict colors)
 {
+    lf32 least = l_splat(DARK_LIGHT);
+
     for (int i = 0; i < count; i += PLANES) {
         const lf32 rgb[PLANES] = { tile[i], tile[i + 1], tile[i + 2] };
 
         UNROLL
         for (int c = 0; c < PLANES; c++)
             tile[i + c] = l_mix(rgb, colors->tables.matrices.to_lms[c], LIGHT_FLOOR);
+        least = l_min(least, l_min(l_min(tile[i], tile[i + 1]), tile[i + 2]));
     }
+    return USES_CURVES && l_any(l_less(least, l_splat(DARK_LIGHT)));
 }
 
-ALWAYS_INLINE void to_pq(Tile out, const Tile light, int count, const IctcpColors *colors,
-                         int is_in_range)
+#if HAVE_LANE_TABLES
+ALWAYS_INLINE void to_pq_by_curves(Tile out, const Tile light, int count, const Curve *curve,
+                                   const Curve *second)
 {
-#if HAVE_LOOKUP32
-    if (is_in_range) {
-        const Curve curve = load_curve(colors->inverse_pq_terms, INVERSE_PQ_TERMS);
+    for (int i = 0; i < count; i += CURVE_MAX_VALUES) {
+        UNROLL
+        for (int v = 0; v < CURVE_MAX_VALUES; v++)
+            out[i + v] = light[i + v];
+        inverse_pq_curve(out + i, CURVE_MAX_VALUES, curve, second);
+    }
+}
+#endif
 
-        for (int i = 0; i < count; i += CURVE_MAX_VALUES) {
-            UNROLL
-            for (int v = 0; v < CURVE_MAX_VALUES; v++)
-                out[i + v] = light[i + v];
-            inverse_pq_curve(out + i, CURVE_MAX_VALUES, &curve);
-        }
+ALWAYS_INLINE void to_pq(Tile out, const Tile light, int count, const IctcpColors *colors,
+                         int is_in_range, int has_dark)
+{
+#if HAVE_LANE_TABLES
+    if (is_in_range) {
+        const Curve dark = load_curve(colors->inverse_pq_terms[0]);
+        const Curve bright = load_curve(colors->inverse_pq_terms[1]);
+
+        if (has_dark)
+            to_pq_by_curves(out, light, count, &dark, &bright);
+        else
+            to_pq_by_curves(out, light, count, &bright, NULL);
         return;
     }
 #endif
+    (void)has_dark;
     (void)is_in_range;
     for (int i = 0; i < count; i++)
         out[i] = l_gather_f32(colors->tables.inverse_pq, pq_index(light[i]));
@@ -115,8 +133,9 @@ static void convert(int16_t *const *out_rows, const int16_t *const *in_rows,
         prefetch_step(prefetcher);
         if (colors->is_hlg)
             apply_hlg_gain(light, count);
-        to_lms(light, count, colors);
-        to_pq(pq, light, count, colors, is_in_range);
+        const int has_dark = to_lms(light, count, colors);
+
+        to_pq(pq, light, count, colors, is_in_range, has_dark);
         prefetch_step(prefetcher);
         for (int i = 0; i < count && colors->is_hlg; i++)
             pq[i] = unround_pq(pq[i], light[i]);

@@ -80,18 +80,24 @@ ALWAYS_INLINE lf32 l_gather_f32(const float *table, li32 index)
     return table[index];
 }
 
-/* A table of 32 floats. Of the vector builds only AVX-512 has it, in two registers. */
-#define HAVE_LOOKUP32 1
-typedef const float *ltable32;
+/* A table of 16 floats. Of the vector builds only AVX-512 has it, in a register. */
+#define HAVE_LANE_TABLES 1
+typedef const float *ltable;
 
-ALWAYS_INLINE ltable32 l_table32(const float *entries)
+ALWAYS_INLINE ltable l_table(const float *entries)
 {
     return entries;
 }
 
-ALWAYS_INLINE lf32 l_lookup32(ltable32 table, li32 index)
+ALWAYS_INLINE lf32 l_lookup16(ltable table, li32 index)
 {
-    return table[index & 31];
+    return table[index & 15];
+}
+
+/* On Zen 4 this cannot run beside a fused multiply-add, and l_lookup16() can. */
+ALWAYS_INLINE lf32 l_lookup32(ltable low, ltable high, li32 index)
+{
+    return l_lookup16(index & 16 ? high : low, index);
 }
 
 ALWAYS_INLINE int l_any(lmask mask)

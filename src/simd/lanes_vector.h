@@ -67,20 +67,23 @@ ALWAYS_INLINE lf32 l_gather_f32(const float *table, li32 index)
 #endif
 }
 
-#define HAVE_LOOKUP32 (VECTOR_BYTES == 64)
-#if HAVE_LOOKUP32
-typedef struct ltable32 {
-    vu32 low, high;
-} ltable32;
+#define HAVE_LANE_TABLES (VECTOR_BYTES == 64)
+#if HAVE_LANE_TABLES
+typedef vu32 ltable;
 
-ALWAYS_INLINE ltable32 l_table32(const float *entries)
+ALWAYS_INLINE ltable l_table(const float *entries)
 {
-    return (ltable32){ v_opaque(v_load(entries)), v_opaque(v_load(entries + LANES)) };
+    return v_opaque(v_load(entries));
 }
 
-ALWAYS_INLINE lf32 l_lookup32(ltable32 table, li32 index)
+ALWAYS_INLINE lf32 l_lookup16(ltable table, li32 index)
 {
-    return _mm512_permutex2var_ps((lf32)table.low, (__m512i)index, (lf32)table.high);
+    return (lf32)v_permute(table, (vu32)index);
+}
+
+ALWAYS_INLINE lf32 l_lookup32(ltable low, ltable high, li32 index)
+{
+    return _mm512_permutex2var_ps((lf32)low, (__m512i)index, (lf32)high);
 }
 #endif
 
