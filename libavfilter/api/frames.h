@@ -26,4 +26,9 @@ static inline int avfilter_fovea_tag(int tag)
 /* Points a picture at a software frame's pixels. libfovea must support the frame's format. */
 FoveaPicture avfilter_fovea_picture(const AVFrame *frame);
 
+static inline int avfilter_fovea_is_hdr(int transfer)
+{
+    return transfer == AVCOL_TRC_SMPTE2084 || transfer == AVCOL_TRC_ARIB_STD_B67;
+}
+
 #endif

@@ -189,11 +189,6 @@ ScoringFormat ff_quality_scoring_format(const AVFilterContext *ctx, const Rendit
 /* Applies the reference's tags that registration has inferred since the format was chosen. */
 void ff_quality_update_format(ScoringFormat *format, FoveaTags inferred);
 
-static inline int ff_quality_is_hdr(int transfer)
-{
-    return transfer == AVCOL_TRC_SMPTE2084 || transfer == AVCOL_TRC_ARIB_STD_B67;
-}
-
 /* Returns the first of two colour tags that is specified, or 0. */
 static inline int first_tag(int preferred, int fallback)
 {

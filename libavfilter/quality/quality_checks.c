@@ -35,7 +35,7 @@ void ff_quality_check_aspect_ratio(QualityContext *s, const Rendition *r)
 /* Whether it is near gamma 2.2 or 2.4, or untagged. Tools often mislabel these as each other. */
 static int is_sdr_gamma(enum AVColorTransferCharacteristic trc)
 {
-    return !ff_quality_is_hdr(trc) && trc != AVCOL_TRC_LINEAR && trc != AVCOL_TRC_LOG &&
+    return !avfilter_fovea_is_hdr(trc) && trc != AVCOL_TRC_LINEAR && trc != AVCOL_TRC_LOG &&
            trc != AVCOL_TRC_LOG_SQRT && trc != AVCOL_TRC_SMPTE428 && trc < AVCOL_TRC_NB;
 }
 

@@ -240,7 +240,7 @@ static void set_color_tags(const Conversion *c, FoveaColor *color)
     if (!ff_fovea_is_yuv(c->from.format))
         return;
     color->matrix = first_tag(c->tagged.matrix, defaults->matrix);
-    if (!color->matrix && ff_quality_is_hdr(color->transfer))
+    if (!color->matrix && avfilter_fovea_is_hdr(color->transfer))
         color->matrix = AVCOL_SPC_BT2020_NCL;
     else if (!color->matrix)
         diagnose_input(c, FOVEA_DIAGNOSTIC(FOVEA_DIAGNOSTIC_MATRIX_UNTAGGED, 0, FOVEA_WHOLE_VIDEO));

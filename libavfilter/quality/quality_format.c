@@ -134,7 +134,7 @@ ScoringFormat ff_quality_scoring_format(const AVFilterContext *ctx, const Rendit
         ff_quality_yuv_format(desc->log2_chroma_w, desc->log2_chroma_h, fmt.depth),
         &fmt.log2_chroma_width, &fmt.log2_chroma_height);
     /* Give both inputs the same default tags, or the difference would count as distortion. */
-    if (reads & FOVEA_READS_COLOR || ff_quality_is_hdr(fmt.transfer)) {
+    if (reads & FOVEA_READS_COLOR || avfilter_fovea_is_hdr(fmt.transfer)) {
         const int has_rgb = avfilter_fovea_is_rgb(dist.format) || avfilter_fovea_is_rgb(ref.format);
 
         fmt.color.matrix = first_tag(ref.matrix, dist.matrix);

@@ -116,7 +116,7 @@ void fovea_ictcp_plan(IctcpPlan *plan, const FoveaPicture *picture, int width, i
                                        .depth = ICTCP_DEPTH };
 
         /* zimg leaves such a plane at its own depth. Where it uses floats, 16 bits stand in. */
-        if (!is_ictcp && picture->depth > 8 && sample_count(before.from) >= sample_count(working))
+        if (picture->depth > 8 && sample_count(before.from) >= sample_count(before.to) + is_ictcp)
             before.depth = picture->depth;
         if (is_ictcp && picture->color.full_range)
             limit_range(&before, picture->depth, i > 0);

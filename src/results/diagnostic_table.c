@@ -444,7 +444,7 @@ static const FoveaDiagnosticInfo table[] = {
     /* Choosing a model, and HDR */
     [FOVEA_DIAGNOSTIC_MODEL_CHOSEN] = {
         "model_chosen", INFO, { "model", "video" },
-        "The model {model} is used, since the reference is {video}" },
+        "The model {model} is used, since the video is {video}" },
     [FOVEA_DIAGNOSTIC_CONVERTED_TO_ICTCP] = {
         "converted_to_ictcp", INFO, { "width", "height" },
         "For VMAF, both videos are converted to PQ ICtCp at {width}x{height}" },

@@ -39,6 +39,15 @@ static void put_run(FILE *file, const Comparison *c)
         put_markup(file, info->models[i]);
     }
     fputs(".</p>\n", file);
+    for (int i = 0; i < c->count; i++) {
+        Text choice;
+
+        if (!table_chosen_model(c, i, &choice))
+            continue;
+        fputs("<p class=\"aside\">", file);
+        put_markup(file, choice.text);
+        fputs(".</p>\n", file);
+    }
 }
 
 static void put_table(FILE *file, const Comparison *c)

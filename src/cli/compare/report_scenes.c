@@ -144,6 +144,25 @@ static int find_scene(Scene *scene, const Comparison *c, const EncodeResult *enc
            scene->pictures[PICTURE_MAP];
 }
 
+static void put_scene(FILE *file, Scene *scene, int transfer, int scenes)
+{
+    const int is_hdr = avfilter_fovea_is_hdr(transfer);
+    AVFrame *source = scene->pictures[PICTURE_SOURCE], *encode = scene->pictures[PICTURE_ENCODE];
+    const Size size =
+        thumbnail_size(source, scenes > SCENES_PER_REPORT ? LONGEST_SIDE / 2 : LONGEST_SIDE);
+    const size_t max_bytes = BYTES_PER_REPORT / (PICTURES * scenes);
+
+    if (is_hdr && (picture_tone_map(source, transfer, size.width, size.height) < 0 ||
+                   picture_tone_map(encode, transfer, size.width, size.height) < 0)) {
+        fputs("<p class=\"aside\">The HDR pictures could not be tone-mapped by zscale.</p>\n",
+              file);
+    } else {
+        put_picture(file, source, size, max_bytes, is_hdr ? "source, tone-mapped" : "source");
+        put_picture(file, encode, size, max_bytes, is_hdr ? "encode, tone-mapped" : "encode");
+    }
+    put_picture(file, scene->pictures[PICTURE_MAP], size, max_bytes, "damage: white is severe");
+}
+
 static void put_pictures(FILE *file, const Comparison *c, const EncodeResult *encode, double time,
                          int scenes)
 {
@@ -159,19 +178,11 @@ static void put_pictures(FILE *file, const Comparison *c, const EncodeResult *en
         free_scene(&scene);
         is_found = find_scene(&scene, c, encode, time - max_held, time) && scene.is_scored;
     }
-    if (is_found && scene.pictures[PICTURE_ENCODE]) {
-        const Size size =
-            thumbnail_size(scene.pictures[PICTURE_SOURCE],
-                           scenes > SCENES_PER_REPORT ? LONGEST_SIDE / 2 : LONGEST_SIDE);
-        const size_t max_bytes = BYTES_PER_REPORT / (PICTURES * scenes);
-
-        put_picture(file, scene.pictures[PICTURE_SOURCE], size, max_bytes, "source");
-        put_picture(file, scene.pictures[PICTURE_ENCODE], size, max_bytes, "encode");
-        put_picture(file, scene.pictures[PICTURE_MAP], size, max_bytes, "damage: white is severe");
-    } else {
+    if (is_found && scene.pictures[PICTURE_ENCODE])
+        put_scene(file, &scene, scene.comparison.encodes->result.transfer, scenes);
+    else
         fputs("<p class=\"aside\">The videos could not be read again for the pictures.</p>\n",
               file);
-    }
     free_scene(&scene);
 }
 

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include <fovea/rows.h>
 #include <libavutil/avstring.h>
@@ -122,6 +123,31 @@ static int utf8_length(const char *text)
     return count;
 }
 
+static Text chosen_model(const EncodeResult *encode)
+{
+    Text text = { "" };
+
+    for (const FoveaDiagnostic *d = NULL; (d = fovea_diagnostics_next(encode->diagnostics, d));)
+        if (d->code == FOVEA_DIAGNOSTIC_MODEL_CHOSEN)
+            fovea_diagnostic_text(d, NULL, text.text, sizeof(text.text));
+    return text;
+}
+
+int table_chosen_model(const Comparison *c, int index, Text *text)
+{
+    const Text own = chosen_model(&c->encodes[index]);
+    int is_shared = 1;
+
+    for (int i = 0; i < c->count; i++)
+        is_shared &= !strcmp(own.text, chosen_model(&c->encodes[i]).text);
+    *text =
+        is_shared
+            ? printable(own.text)
+            : printable(
+                  text_format("%s: %s", video_name(&c->encodes[index].video).text, own.text).text);
+    return *own.text && !(is_shared && index);
+}
+
 void table_print(FILE *file, const Comparison *c)
 {
     int widths[COLUMN_OTHERS + MAX_HEADLINES] = { 0 }, columns = 0;
@@ -130,8 +156,12 @@ void table_print(FILE *file, const Comparison *c)
     for (int row = -1; row < c->count; row++)
         for (columns = 0; table_cell(c, row, columns, &cell); columns++)
             widths[columns] = MAX(widths[columns], utf8_length(cell.text));
-    fprintf(file, "%s: %dx%d %s, %" PRId64 " frames\n\n", printable(c->source.path).text,
+    fprintf(file, "%s: %dx%d %s, %" PRId64 " frames\n", printable(c->source.path).text,
             c->source.width, c->source.height, c->source.codec, c->source.frames);
+    for (int i = 0; i < c->count; i++)
+        if (table_chosen_model(c, i, &cell))
+            fprintf(file, "%s\n", cell.text);
+    fputs("\n", file);
     for (int row = -1; row < c->count; row++) {
         for (int column = 0; table_cell(c, row, column, &cell); column++) {
             const int padding = widths[column] - utf8_length(cell.text),

@@ -9,6 +9,12 @@
 #include "cli/compare/comparison.h"
 #include "cli/compare/encode.h"
 
+/*
+ * Says which model was chosen for an encode. Returns 0 if none was, or if all encodes share the
+ * choice and this is not the first.
+ */
+int table_chosen_model(const Comparison *c, int index, Text *text);
+
 void table_print(FILE *file, const Comparison *c);
 
 /* Formats one cell. Row -1 is the header. Returns whether the column exists. */

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 
 #include <libavcodec/avcodec.h>
+#include <libavfilter/buffersink.h>
+#include <libavfilter/buffersrc.h>
 #include <libavfilter/fovea/api/converter.h>
 #include <libavfilter/fovea/api/frames.h>
 #include <libavformat/avformat.h>
@@ -12,6 +14,7 @@
 
 #include "cli/common/errors.h"
 #include "cli/media/decoder.h"
+#include "cli/media/filter_graph.h"
 
 static int convert_photo(AVFrame *frame, const AVFrame *decoded)
 {
@@ -95,6 +98,43 @@ int picture_write(FILE *file, const char *name, const uint8_t *rgb, int width, i
         ret = encode(file, is_jpeg ? AV_CODEC_ID_MJPEG : AV_CODEC_ID_PNG, converter.output, 2);
     avfilter_fovea_converter_uninit(&converter);
     av_frame_free(&frame);
+    return ret;
+}
+
+/*
+ * SDR white stands for BT.2408's 203 cd/m^2. Light below 30% of it is kept, and the rest of PQ's
+ * range is compressed above that. crop makes the sides even where zscale needs it.
+ */
+int picture_tone_map(AVFrame *frame, enum AVColorTransferCharacteristic transfer, int width,
+                     int height)
+{
+    AVFilterGraph *graph = avfilter_graph_alloc();
+    char description[512];
+
+    if (!graph)
+        return AVERROR(ENOMEM);
+    if (!avfilter_fovea_tag(frame->color_trc))
+        frame->color_trc = transfer;
+    if (!avfilter_fovea_tag(frame->color_primaries))
+        frame->color_primaries = AVCOL_PRI_BT2020;
+    if (!avfilter_fovea_tag(frame->colorspace))
+        frame->colorspace =
+            avfilter_fovea_is_rgb(frame->format) ? AVCOL_SPC_RGB : AVCOL_SPC_BT2020_NCL;
+    snprintf(description, sizeof(description),
+             "buffer@in=video_size=%dx%d:pix_fmt=%d:colorspace=%d:range=%d:time_base=1,crop,"
+             "zscale=%d:%d:filter=bicubic:transfer=linear:primaries=bt709:npl=203,format=gbrpf32,"
+             "tonemap=mobius:peak=49.3:desat=0,zscale=transfer=iec61966-2-1,format=gbrp,"
+             "buffersink@out",
+             frame->width, frame->height, frame->format, frame->colorspace, frame->color_range,
+             width, height);
+    graph->nb_threads = 1;
+    int ret = filter_graph_build(graph, description, NULL);
+
+    if (ret >= 0)
+        ret = av_buffersrc_add_frame(avfilter_graph_get_filter(graph, "buffer@in"), frame);
+    if (ret >= 0)
+        ret = av_buffersink_get_frame(avfilter_graph_get_filter(graph, "buffersink@out"), frame);
+    avfilter_graph_free(&graph);
     return ret;
 }
 

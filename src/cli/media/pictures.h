@@ -20,6 +20,13 @@ int picture_read(AVFrame *frame, const char *path);
 int picture_write(FILE *file, const char *name, const uint8_t *rgb, int width, int height);
 
 /*
+ * Replaces an HDR frame by an sRGB one of this size. The curve is the same for every picture, so
+ * that they can be compared. `transfer` is used if the frame has no tag. Returns 0 or an AVERROR.
+ */
+int picture_tone_map(AVFrame *frame, enum AVColorTransferCharacteristic transfer, int width,
+                     int height);
+
+/*
  * Encodes a scaled JPEG at the best quality that fits in `max_bytes`. `*bytes` must start as NULL,
  * and the caller frees it. Returns 0 or an AVERROR.
  */
