@@ -47,7 +47,7 @@ typedef struct PlannedModel {
 } PlannedModel;
 
 typedef struct Plan {
-    PlannedMetric metrics[PLAN_MAX_METRICS];
+    PlannedMetric *metrics;
     int metric_count;
     PlannedPass passes[PASSES];
     PlannedModel models[FOVEA_MAX_MODELS];

@@ -384,7 +384,7 @@ static int check_user_options(const Planner *p)
     return FOVEA_OK;
 }
 
-int fovea_plan_requests(Plan *plan, const FoveaQualityParams *params, Arena *arena, const Log *log)
+static int collect(Plan *plan, const FoveaQualityParams *params, Arena *arena, const Log *log)
 {
     Planner p = { .plan = plan, .params = params, .arena = arena, .log = log };
 
@@ -403,4 +403,19 @@ int fovea_plan_requests(Plan *plan, const FoveaQualityParams *params, Arena *are
     if (params->map && (status = request_map(&p)) < 0)
         return status;
     return check_user_options(&p);
+}
+
+/* Keeps memory only for the metrics that are requested. */
+int fovea_plan_requests(Plan *plan, const FoveaQualityParams *params, Arena *arena, const Log *log)
+{
+    PlannedMetric requested[PLAN_MAX_METRICS] = { { .metric = NULL } };
+
+    plan->metrics = requested;
+    const int status = collect(plan, params, arena, log);
+
+    plan->metrics = status < 0 ? NULL : ARENA_NEW(arena, PlannedMetric, plan->metric_count);
+    if (!plan->metrics)
+        return status < 0 ? status : FAIL_MEMORY(log);
+    memcpy(plan->metrics, requested, plan->metric_count * sizeof(*requested));
+    return FOVEA_OK;
 }
