@@ -100,6 +100,7 @@ const FrameRows *fovea_reader_start(FrameReader *reader, const FoveaPicture *con
 {
     FrameRows *rows = &reader->rows;
 
+    rows->previous_reference = earlier[0];
     reader->task_count = 0;
     if (references_only)
         add_task(reader, rows->planes[0], reader->views->planes[0]);

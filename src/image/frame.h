@@ -29,6 +29,7 @@ typedef struct FrameRows {
     const RowRing *planes[PLANES]; /* FOVEA_READS_LUMA, then the two of FOVEA_READS_CHROMA */
     const ColorRows *colors;       /* FOVEA_READS_COLOR */
     const RowRing *earlier[FRAME_MAX_EARLIER]; /* the luma of earlier references, or NULL */
+    const FoveaPicture *previous_reference;    /* or NULL */
     const Changes *changes;                    /* since the previous frame */
     Prefetcher *prefetcher;
     FoveaMap *maps; /* one for each rendition, initially empty; for the metric that draws maps */
