@@ -21,7 +21,7 @@ typedef struct Tap {
 Taps fovea_taps_merge(const Tap *taps, int count, Arena *arena);
 
 enum {
-    DOWNSCALER_PENDING_ROWS = 4 /* the maximum number of outputs that one input row feeds */
+    DOWNSCALER_PENDING_ROWS = 6 /* the maximum number of outputs that one input row feeds */
 };
 
 typedef struct Downscaler {
