@@ -22,6 +22,9 @@ static inline int mirror_repeating(int i, int count)
 
 void fovea_float_row_mirror(float *row, int width, int margin);
 
+/* Fills the margins as rows.h does, without repeating the edge sample. */
+void fovea_float_row_reflect(float *row, int width, int margin);
+
 /* A ring buffer of a plane's most recent rows. */
 typedef struct FloatRing {
     float *first;
@@ -35,14 +38,26 @@ typedef struct FloatRing {
  */
 void fovea_float_ring_init(FloatRing *ring, Arena *arena, int width, int rows, int aligned);
 
+/* Allocates `count` such rings. Sets arena->failed on failure. */
+FloatRing *fovea_float_rings(Arena *arena, int count, int width, int rows, int aligned);
+
 static inline float *float_slot(const FloatRing *ring, int y)
 {
     return ring->first + y % ring->rows * ring->stride;
 }
 
+/* Gets pointers to `count` rows from row y on, mirrored as in rows.h outside the plane. */
+void fovea_float_ring_rows(const FloatRing *ring, int height, int y, int count, const float **rows);
+
 /*
- * Sums over a picture are accumulated for each column, in a float row. The order of additions then
- * does not depend on the vector width, and results past the last column are ignored.
+ * Adds each of BLUR_ROWS rows to its own sum, from left to right. libvmaf sums in this order and in
+ * single precision, and the error of that is part of its scores.
+ */
+void fovea_add_in_order(float *sums, const float *rows, ptrdiff_t stride, int width);
+
+/*
+ * Other sums over a picture are accumulated for each column, in a float row. The order of additions
+ * then does not depend on the vector width, and results past the last column are ignored.
  */
 enum {
     COLUMN_SUM_ROWS = 64 /* a float holds this many terms with little loss */

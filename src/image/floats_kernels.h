@@ -3,6 +3,10 @@
 #include "image/floats_dsp.h"
 #include "simd/lanes.h"
 
+enum {
+    CHAINS = 4 /* independent sums, to hide the latency of each */
+};
+
 /* Adds symmetric inputs first, which halves the multiplies. Small taps are summed first. */
 ALWAYS_INLINE lf32 filter(const lf32 *first, const lf32 *taps, int radius)
 {
@@ -90,10 +94,6 @@ static void blur(BlurTile *tile, BlurTerm term, const float *const *a, const flo
 static void add_rows(float *sums, const int16_t *const *rows, const float *weights, int count,
                      int width, int is_first)
 {
-    enum {
-        CHAINS = 4 /* independent sums, to hide the latency of each */
-    };
-
     for (int x = 0; x < width; x += CHAINS * LANES) {
         lf32 sum[CHAINS];
 
@@ -112,4 +112,90 @@ static void add_rows(float *sums, const int16_t *const *rows, const float *weigh
     }
 }
 
-const FloatsDsp SIMD_NAME(fovea_floats_dsp) = { blur, add_rows };
+static void convert(float *out, const int16_t *row, int width)
+{
+    for (int x = 0; x < width; x += LANES)
+        l_store(out + x, l_to_f32(l_load_words(row + x)) * (1.0F / 256));
+}
+
+/* One vector of each of BLUR_ROWS rows. The rows hide the latency of each other's additions. */
+ALWAYS_INLINE void convolve_column(float *out, ptrdiff_t out_stride, const float *in,
+                                   ptrdiff_t in_stride, ptrdiff_t tap_step,
+                                   const Convolution *filter)
+{
+    lf32 sums[BLUR_ROWS];
+
+    UNROLL
+    for (int y = 0; y < BLUR_ROWS; y++)
+        sums[y] = l_load(in + y * in_stride) * filter->taps[0];
+    for (int k = 1; k <= 2 * filter->radius; k++) {
+        UNROLL
+        for (int y = 0; y < BLUR_ROWS; y++)
+            sums[y] += l_load(in + y * in_stride + k * tap_step) * filter->taps[k];
+    }
+    UNROLL
+    for (int y = 0; y < BLUR_ROWS; y++)
+        l_store(out + y * out_stride, sums[y]);
+}
+
+static void convolve(float *out, ptrdiff_t stride, BlurTerm term, const float *const *a,
+                     const float *const *b, int x, int count, const Convolution *filter)
+{
+    enum {
+        STRIDE = ALIGN_UP(BLUR_COLUMNS + 2 * CONVOLUTION_MAX_RADIUS, 16) + 16
+    };
+    _Alignas(FOVEA_ALIGNMENT) float column[CONVOLUTION_MAX_INPUT_ROWS * LANES];
+    _Alignas(FOVEA_ALIGNMENT) float vertical[BLUR_ROWS * STRIDE];
+    const int margins = 2 * filter->radius;
+
+    for (int i = 0; i < ALIGN_UP(count, LANES) + margins; i += LANES) {
+        for (int y = 0; y < BLUR_ROWS + margins; y++)
+            l_store(column + y * LANES,
+                    term == BLUR_A ? l_load(a[y] + x + i)
+                                   : load_term(BLUR_A_TIMES_B, a[y] + x + i, b[y] + x + i));
+        convolve_column(vertical + i, STRIDE, column, LANES, LANES, filter);
+    }
+    for (int i = 0; i < count; i += LANES)
+        convolve_column(out + i, stride, vertical + i, STRIDE, 1, filter);
+}
+
+static void weigh_rows(float *out, const float *const *rows, const float *weights, int count,
+                       int width)
+{
+    for (int x = 0; x < width; x += CHAINS * LANES) {
+        lf32 sum[CHAINS];
+
+        UNROLL
+        for (int i = 0; i < CHAINS; i++)
+            sum[i] = l_load(rows[0] + x + i * LANES) * weights[0];
+        for (int y = 1; y < count; y++) {
+            UNROLL
+            for (int i = 0; i < CHAINS; i++)
+                sum[i] += l_load(rows[y] + x + i * LANES) * weights[y];
+        }
+        UNROLL
+        for (int i = 0; i < CHAINS; i++)
+            l_store(out + x + i * LANES, sum[i]);
+    }
+}
+
+static void distance(float *out, const float *a, const float *b, int width)
+{
+    for (int x = 0; x < width; x += LANES)
+        l_store(out + x, l_abs(l_load(a + x) - l_load(b + x)));
+}
+
+static void deinterleave(float *even, float *odd, const float *row, int count)
+{
+    for (int x = 0; x < count; x += LANES) {
+        lf32 pair[2];
+
+        l_load_pairs(pair, row + 2 * x);
+        l_store(even + x, pair[0]);
+        l_store(odd + x, pair[1]);
+    }
+}
+
+const FloatsDsp SIMD_NAME(fovea_floats_dsp) = {
+    blur, add_rows, convert, convolve, weigh_rows, distance, deinterleave,
+};

@@ -79,7 +79,7 @@ static void check_halve_horizontal(const SsimDsp *dsp)
 }
 
 /* Variances are as often a little below 0, as on flat areas, as they are large. */
-static void fill_moments(SsimMoments *m)
+static void fill_moments(BlurMoments *m)
 {
     for (int y = 0; y < BLUR_ROWS; y++) {
         for (int x = 0; x < COUNT_OF(m->x.rows[y]); x++) {
@@ -97,14 +97,14 @@ static void fill_moments(SsimMoments *m)
     }
 }
 
-static void check_terms(void (*kernel)(float *const *, const SsimMoments *, int, int, int, int),
+static void check_terms(void (*kernel)(float *const *, const BlurMoments *, int, int, int, int),
                         const char *name)
 {
-    static SsimMoments moments;
+    static BlurMoments moments;
     float *const columns[2][SSIM_TERMS] = { { expected[0].at, expected[1].at, expected[2].at,
                                               expected[3].at },
                                             { got[0].at, got[1].at, got[2].at, got[3].at } };
-    checkasm_declare(void, float *const *, const SsimMoments *, int, int, int, int);
+    checkasm_declare(void, float *const *, const BlurMoments *, int, int, int, int);
 
     if (!checkasm_check_func(kernel, "ssim_%s", name))
         return;

@@ -46,7 +46,7 @@ static int plan(MetricSetup *setup, Arena *arena, const Log *log)
 static void *new_worker(const MetricSetup *setup, Arena *arena)
 {
     MsSsimWorker *w = ARENA_NEW(arena, MsSsimWorker, 1);
-    SsimMoments *moments = ARENA_NEW(arena, SsimMoments, 1);
+    BlurMoments *moments = ARENA_NEW(arena, BlurMoments, 1);
 
     if (arena->failed)
         return NULL;

@@ -85,7 +85,7 @@ static int plan(MetricSetup *setup, Arena *arena, const Log *log)
 static void *new_worker(const MetricSetup *setup, Arena *arena)
 {
     SsimWorker *w = ARENA_NEW(arena, SsimWorker, 1);
-    SsimMoments *moments = ARENA_NEW(arena, SsimMoments, 1);
+    BlurMoments *moments = ARENA_NEW(arena, BlurMoments, 1);
 
     for (int v = 0; v < setup->variant_count && !arena->failed; v++) {
         const SsimDownscale *s = (const SsimDownscale *)setup->plan + v;

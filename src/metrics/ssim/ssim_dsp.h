@@ -6,11 +6,6 @@
 #include "image/floats_dsp.h"
 #include "shaders/quality/ssim_window.h"
 
-/* Windowed sums of the reference x and the distorted picture y. */
-typedef struct SsimMoments {
-    BlurTile x, xx, y, yy, xy;
-} SsimMoments;
-
 typedef struct SsimDsp {
     /* From a row of rows.h. */
     void (*convert)(float *out, const int16_t *row, int width);
@@ -26,9 +21,9 @@ typedef struct SsimDsp {
     void (*halve_horizontal)(float *out, const float *row, int count);
 
     /* Both add `count` columns of a tile's rows `begin` to `end` to the column sums from x on. */
-    void (*add_product)(float *const *columns, const SsimMoments *moments, int x, int count,
+    void (*add_product)(float *const *columns, const BlurMoments *moments, int x, int count,
                         int begin, int end);
-    void (*add_factors)(float *const *columns, const SsimMoments *moments, int x, int count,
+    void (*add_factors)(float *const *columns, const BlurMoments *moments, int x, int count,
                         int begin, int end);
 } SsimDsp;
 

@@ -60,14 +60,14 @@ static void halve_horizontal(float *out, const float *row, int count)
     }
 }
 
-ALWAYS_INLINE Statistics statistics_at(const SsimMoments *m, int row, int i)
+ALWAYS_INLINE Statistics statistics_at(const BlurMoments *m, int row, int i)
 {
     return statistics_of(l_load(m->x.rows[row] + i), l_load(m->y.rows[row] + i),
                          l_load(m->xx.rows[row] + i), l_load(m->yy.rows[row] + i),
                          l_load(m->xy.rows[row] + i));
 }
 
-static void add_product(float *const *columns, const SsimMoments *moments, int x, int count,
+static void add_product(float *const *columns, const BlurMoments *moments, int x, int count,
                         int begin, int end)
 {
     for (int i = 0; i < count; i += LANES) {
@@ -79,7 +79,7 @@ static void add_product(float *const *columns, const SsimMoments *moments, int x
     }
 }
 
-static void add_factors(float *const *columns, const SsimMoments *moments, int x, int count,
+static void add_factors(float *const *columns, const BlurMoments *moments, int x, int count,
                         int begin, int end)
 {
     for (int i = 0; i < count; i += LANES) {

@@ -16,10 +16,8 @@ void fovea_ssim_scale_init(SsimScale *scale, const MetricSetup *setup, Arena *ar
     scale->dsp = DSP_FOR_LEVEL(fovea_ssim_dsp, setup->cpu);
     scale->floats = DSP_FOR_LEVEL(fovea_floats_dsp, setup->cpu);
     scale->renditions = setup->renditions;
-    scale->rings = ARENA_NEW(arena, FloatRing, 1 + setup->renditions);
+    scale->rings = fovea_float_rings(arena, 1 + setup->renditions, scale->width, INPUT_ROWS, 0);
     scale->columns = fovea_arena_alloc(arena, setup->renditions, sizeof(*scale->columns));
-    for (int p = 0; p <= setup->renditions && !arena->failed; p++)
-        fovea_float_ring_init(&scale->rings[p], arena, scale->width, INPUT_ROWS, 0);
     for (int r = 0; r < setup->renditions && !arena->failed; r++)
         for (int t = 0; t < SSIM_TERMS; t++)
             scale->columns[r][t] = fovea_float_row(arena, scale->width);
@@ -45,7 +43,7 @@ static void compare_strip(const SsimScale *scale, int top, int rows)
 {
     const float *inputs[1 + FOVEA_MAX_RENDITIONS][INPUT_ROWS], *const *reference = inputs[0];
     const FloatsDsp *floats = scale->floats;
-    SsimMoments *m = scale->moments;
+    BlurMoments *m = scale->moments;
 
     for (int p = 0; p <= scale->renditions; p++)
         for (int i = 0; i < INPUT_ROWS; i++)

@@ -41,7 +41,7 @@ typedef struct SsimScale {
     int with_product, with_factors;
     FloatRing *rings;              /* the reference, then each rendition */
     float *(*columns)[SSIM_TERMS]; /* for each rendition */
-    SsimMoments *moments;          /* scratch, which scales can share */
+    BlurMoments *moments;          /* scratch, which scales can share */
     float *map_row;                /* scratch, or NULL if this scale draws no map */
     FoveaMap *maps;                /* of the current frame */
 } SsimScale;
