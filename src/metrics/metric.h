@@ -14,7 +14,7 @@
 #include "metrics/tile_sums.h"
 
 enum {
-    METRIC_MAX_OPTIONS = 16,
+    METRIC_MAX_OPTIONS = 24,
     METRIC_MAX_OUTPUTS = 16,
     METRIC_MAX_VARIANTS = 8,
     METRIC_MAX_REACH = FRAME_MAX_EARLIER,    /* frames before and after the one being scored */
@@ -56,13 +56,20 @@ typedef struct MetricOption {
         name, suffix, OPTION_KEYWORD, 0, 0, 0, keywords                                            \
     }
 
+/* libvmaf's logs list the series in the order in which they get their first value. */
+typedef enum OutputTime {
+    OUTPUT_AT_FIRST_FRAME,
+    OUTPUT_AT_SECOND_FRAME,
+    OUTPUT_AT_END,
+} OutputTime;
+
 typedef struct MetricOutput {
     const char *name;      /* in logs */
     const char *long_name; /* in model files, if that differs */
     int costly;            /* needs extra work, so is computed only on request */
-    int late;              /* libvmaf logs it after the other outputs of all metrics */
-    int is_bare;           /* gets no option suffixes if the user named the metric, as in libvmaf */
-    int is_aggregate;      /* not a series: its values are summed for Metric.aggregate */
+    OutputTime time;
+    int is_bare;      /* gets no option suffixes if the user named the metric, as in libvmaf */
+    int is_aggregate; /* not a series: its values are summed for Metric.aggregate */
 } MetricOutput;
 
 /* A metric with one set of option values. The variants of a metric share all work that they can. */
@@ -72,6 +79,7 @@ typedef struct MetricVariant {
     int is_named; /* requested by the user, and not only needed by a model */
     int draws_map;
     uint32_t left_out; /* plan() sets a bit for each output that this variant does not have */
+    int is_immediate;  /* plan() sets it to make all outputs OUTPUT_AT_FIRST_FRAME */
 } MetricVariant;
 
 typedef struct MetricSetup {
@@ -84,7 +92,7 @@ typedef struct MetricSetup {
     FoveaDiagnostics *diagnostics; /* for plan()'s warnings; the caller checks its status */
     int variant_count;
     MetricVariant variants[METRIC_MAX_VARIANTS];
-    /* Initially the metric's `reads`. plan() may clear bits: */
+    /* Initially the metric's `reads`. plan() may clear bits, or add FOVEA_READS_CHROMA: */
     int reads; /* the planes that pictures must have */
     int rings; /* those that measure() reads from the rings */
     /* Filled in by plan(): */
@@ -93,8 +101,9 @@ typedef struct MetricSetup {
     size_t sums_size; /* of one frame's sums, for all renditions and variants */
     TileLayout tiles; /* optional, for a metric that reads only luma */
     /*
-     * How many earlier and later frames a score depends on. If it is not 0, the metric may read
-     * only the references' luma.
+     * How many earlier and later frames a score depends on. If it is not 0, the metric measures
+     * the neighbours of scored frames too, and only the references' luma is sure to be in the
+     * rings.
      */
     int reach;
 } MetricSetup;

@@ -53,7 +53,13 @@ static int add_output(Plan *plan, FeatureSource source, Arena *arena)
     return plan->aggregate_count++;
 }
 
-static void add_metric_series(Plan *plan, int late, Arena *arena)
+static OutputTime output_time(const PlannedMetric *planned, int variant, int output)
+{
+    return planned->setup.variants[variant].is_immediate ? OUTPUT_AT_FIRST_FRAME
+                                                         : planned->metric->outputs[output].time;
+}
+
+static void add_metric_series(Plan *plan, OutputTime time, Arena *arena)
 {
     for (int v = 0; v < METRIC_MAX_VARIANTS; v++) {
         for (int m = 0; m < plan->metric_count; m++) {
@@ -61,7 +67,7 @@ static void add_metric_series(Plan *plan, int late, Arena *arena)
 
             for (int o = 0; v < planned->setup.variant_count && o < planned->metric->output_count;
                  o++)
-                if (planned->metric->outputs[o].late == late)
+                if (output_time(planned, v, o) == time)
                     planned->series[v][o] = add_output(plan, (FeatureSource){ m, v, o }, arena);
         }
     }
@@ -128,8 +134,8 @@ int fovea_plan_series(Plan *plan, Arena *arena, const Log *log)
     if (arena->failed)
         return FAIL_MEMORY(log);
 
-    add_metric_series(plan, 0, arena);
-    add_metric_series(plan, 1, arena);
+    for (OutputTime time = OUTPUT_AT_FIRST_FRAME; time <= OUTPUT_AT_END; time++)
+        add_metric_series(plan, time, arena);
     add_model_series(plan, arena);
     if (arena->failed)
         return FAIL_MEMORY(log);

@@ -40,10 +40,10 @@ static const MetricOutput outputs[] = {
                      .long_name = "VMAF_integer_feature_motion_score" },
     [OUT_MOTION2] = { .name = "integer_motion2",
                       .long_name = "VMAF_integer_feature_motion2_score",
-                      .late = 1 },
+                      .time = OUTPUT_AT_END },
     [OUT_MOTION3] = { .name = "integer_motion3",
                       .long_name = "VMAF_integer_feature_motion3_score",
-                      .late = 1 },
+                      .time = OUTPUT_AT_END },
 };
 
 typedef struct MotionWorker {
