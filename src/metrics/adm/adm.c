@@ -9,6 +9,7 @@
  */
 #include "metrics/adm/adm.h"
 
+#include <float.h>
 #include <math.h>
 
 enum {
@@ -40,25 +41,18 @@ static const MetricOption options[] = {
     [OPT_SKIP_SCALE0] = FLAG_OPTION("adm_skip_scale0", "ssz", 0),
 };
 
-enum {
-    OUT_ADM2,
-    OUT_AIM,
-    OUT_ADM3,
-    OUT_SCALE0,
-};
-
 static const MetricOutput outputs[] = {
-    [OUT_ADM2] = { .name = "integer_adm2", .long_name = "VMAF_integer_feature_adm2_score" },
-    [OUT_AIM] = { .name = "integer_aim",
-                  .long_name = "VMAF_integer_feature_aim_score",
-                  .costly = 1 },
-    [OUT_ADM3] = { .name = "integer_adm3",
-                   .long_name = "VMAF_integer_feature_adm3_score",
-                   .costly = 1 },
-    [OUT_SCALE0] = { .name = "integer_adm_scale0" },
-    [OUT_SCALE0 + 1] = { .name = "integer_adm_scale1" },
-    [OUT_SCALE0 + 2] = { .name = "integer_adm_scale2" },
-    [OUT_SCALE0 + 3] = { .name = "integer_adm_scale3" },
+    [ADM_OUT_ADM2] = { .name = "integer_adm2", .long_name = "VMAF_integer_feature_adm2_score" },
+    [ADM_OUT_AIM] = { .name = "integer_aim",
+                      .long_name = "VMAF_integer_feature_aim_score",
+                      .costly = 1 },
+    [ADM_OUT_ADM3] = { .name = "integer_adm3",
+                       .long_name = "VMAF_integer_feature_adm3_score",
+                       .costly = 1 },
+    [ADM_OUT_SCALE0] = { .name = "integer_adm_scale0" },
+    [ADM_OUT_SCALE0 + 1] = { .name = "integer_adm_scale1" },
+    [ADM_OUT_SCALE0 + 2] = { .name = "integer_adm_scale2" },
+    [ADM_OUT_SCALE0 + 3] = { .name = "integer_adm_scale3" },
 };
 
 static int length(AdmRange range)
@@ -86,6 +80,18 @@ static AdmRange plan_axis(AdmAxis *const *axes, int scale, int input_size)
     axis->input = (AdmRange){ MAX(2 * axis->transformed.begin - 1, 0),
                               MIN(2 * axis->transformed.end + 1, input_size) };
     return axis->input;
+}
+
+void fovea_adm_plan_axes(AdmScale *scales, int width, int height)
+{
+    AdmAxis *across[ADM_SCALES], *down[ADM_SCALES];
+
+    for (int s = 0; s < ADM_SCALES; s++) {
+        across[s] = &scales[s].x;
+        down[s] = &scales[s].y;
+    }
+    plan_axis(across, 0, width);
+    plan_axis(down, 0, height);
 }
 
 /* libvmaf's shifts, which keep every sum within 64 bits. */
@@ -140,16 +146,10 @@ static void plan_weights(AdmPlan *p, int variant, double gain_limit, int parts)
 static int plan(MetricSetup *setup, Arena *arena, const Log *log)
 {
     AdmPlan *p = setup->plan = ARENA_NEW(arena, AdmPlan, 1);
-    AdmAxis *across[ADM_SCALES], *down[ADM_SCALES];
 
     if (!p)
         return FAIL_MEMORY(log);
-    for (int s = 0; s < ADM_SCALES; s++) {
-        across[s] = &p->scales[s].x;
-        down[s] = &p->scales[s].y;
-    }
-    plan_axis(across, 0, setup->width);
-    plan_axis(down, 0, setup->height);
+    fovea_adm_plan_axes(p->scales, setup->width, setup->height);
     for (int s = 0; s < ADM_SCALES; s++) {
         plan_shifts(&p->scales[s], s);
         p->scales[s].first_tile = p->tile_count;
@@ -173,21 +173,22 @@ static int plan(MetricSetup *setup, Arena *arena, const Log *log)
     return FOVEA_OK;
 }
 
-/* Not quite the cube root: libvmaf's exponent is a third in single precision. */
-static float root(double energy)
+/* Not quite the root: libvmaf rounds the energy and the exponent to single precision. */
+static float root(double energy, double norm)
 {
-    return (float)pow((double)(float)energy, (double)(1.0F / 3));
+    return (float)pow(energy < FLT_MAX ? (float)energy : energy, (float)(1 / norm));
 }
 
 /* Sums in single precision, and in this order. */
-static float pool_bands(const double *energies, const AdmScale *scale, double noise_weight)
+float fovea_adm_pool(const double *energies, const AdmScale *scale, double noise_weight,
+                     double norm)
 {
     const float noise =
-        root((double)length(scale->x.pooled) * length(scale->y.pooled) * noise_weight);
+        root((double)length(scale->x.pooled) * length(scale->y.pooled) * noise_weight, norm);
     float sum = 0;
 
     for (int b = 0; b < ADM_BANDS; b++)
-        sum += root(energies[b]) + noise;
+        sum += root(energies[b], norm) + noise;
     return sum;
 }
 
@@ -197,7 +198,7 @@ static float pool_masked(const uint64_t *totals, const AdmScale *scale, double n
 
     for (int b = 0; b < ADM_BANDS; b++)
         energies[b] = ldexp((double)totals[b], -scale->masked_bits[b]);
-    return pool_bands(energies, scale, noise_weight);
+    return fovea_adm_pool(energies, scale, noise_weight, ADM_NORM);
 }
 
 static float pool_reference(const uint64_t *totals, const AdmScale *scale, const float *weights,
@@ -209,7 +210,7 @@ static float pool_reference(const uint64_t *totals, const AdmScale *scale, const
         const double weight = weights[b];
         energies[b] = ldexp((double)totals[b], -scale->reference_bits) * (weight * weight * weight);
     }
-    return pool_bands(energies, scale, noise_weight);
+    return fovea_adm_pool(energies, scale, noise_weight, ADM_NORM);
 }
 
 /*
@@ -220,39 +221,50 @@ static double ratio_or(double numerator, double denominator, double if_empty)
     return denominator > 0 ? numerator / denominator : if_empty;
 }
 
+void fovea_adm_ratios(const MetricSetup *setup, const AdmPooled *pooled, int first_scale,
+                      int scale_without_aim, double *out)
+{
+    const double negligible = 1e-10 * setup->width * setup->height / (1920 * 1080);
+    double restored = 0, additive = 0, reference = 0, reference_for_aim = 0;
+
+    for (int s = 0; s < ADM_SCALES; s++) {
+        const AdmPooled scale = s < first_scale ? (AdmPooled){ .reference = 1e-10F } : pooled[s];
+
+        out[ADM_OUT_SCALE0 + s] = ratio_or(scale.parts[ADM_RESTORED], scale.reference, 1);
+        restored += scale.parts[ADM_RESTORED];
+        reference += scale.reference;
+        if (s != scale_without_aim) {
+            additive += scale.parts[ADM_ADDITIVE];
+            reference_for_aim += scale.reference;
+        }
+    }
+    const int is_empty = reference < negligible;
+
+    out[ADM_OUT_ADM2] = ratio_or(restored < negligible ? 0 : restored, is_empty ? 0 : reference, 1);
+    out[ADM_OUT_AIM] = ratio_or(additive, is_empty ? 0 : reference_for_aim, 0);
+}
+
 static void score(const MetricSetup *setup, const void *const *sums, int rendition, int variant,
                   double *out)
 {
     const AdmPlan *p = setup->plan;
     const double *option = setup->variants[variant].options;
     const double noise = option[OPT_NOISE_WEIGHT];
-    const double negligible = 1e-10 * setup->width * setup->height / (1920 * 1080);
     const AdmTotals *reference = sums[0];
     const AdmTotals *masked = reference + adm_totals_index(p, rendition, p->first_energy[variant]);
-    double restored = 0, additive = 0, reference_total = 0;
+    AdmPooled pooled[ADM_SCALES] = { { .reference = 0 } };
 
     for (int s = 0; s < ADM_SCALES; s++) {
         const AdmScale *scale = &p->scales[s];
-        const int skip = s == 0 && option[OPT_SKIP_SCALE0] != 0;
-        const double part = skip ? 0 : pool_masked(masked[ADM_RESTORED].band[s], scale, noise);
-        const double scale_total =
-            skip ? 1e-10F
-                 : pool_reference(reference->band[s], scale, p->csf[variant].weight[s], noise);
 
-        out[OUT_SCALE0 + s] = ratio_or(part, scale_total, 1);
-        restored += part;
-        reference_total += scale_total;
-        if (!skip && p->weights[variant][s].parts > ADM_ADDITIVE)
-            additive += pool_masked(masked[ADM_ADDITIVE].band[s], scale, 0);
+        pooled[s].reference =
+            pool_reference(reference->band[s], scale, p->csf[variant].weight[s], noise);
+        for (int part = 0; part < p->weights[variant][s].parts; part++)
+            pooled[s].parts[part] =
+                pool_masked(masked[part].band[s], scale, part == ADM_RESTORED ? noise : 0);
     }
-    restored = restored < negligible ? 0 : restored;
-    reference_total = reference_total < negligible ? 0 : reference_total;
-
-    const double weight = option[OPT_DETAIL_WEIGHT];
-    out[OUT_ADM2] = ratio_or(restored, reference_total, 1);
-    out[OUT_AIM] = ratio_or(additive, reference_total, 0);
-    out[OUT_ADM3] =
-        fmax(out[OUT_ADM2] * weight + (1 - out[OUT_AIM]) * (1 - weight), option[OPT_MIN]);
+    fovea_adm_ratios(setup, pooled, option[OPT_SKIP_SCALE0] != 0, -1, out);
+    out[ADM_OUT_ADM3] = fmax(adm_weighted_mean(out, option[OPT_DETAIL_WEIGHT]), option[OPT_MIN]);
 }
 
 const Metric fovea_metric_adm = {

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What ADM's parts share: the plan (adm.c), its weights (adm_csf.c) and the rows (adm_rows.c). */
+/*
+ * What ADM's parts share: the plan (adm.c), its weights (adm_csf.c) and the rows (adm_rows.c).
+ * Floating-point ADM takes its geometry and its pooling from here too.
+ */
 #ifndef FOVEA_METRICS_ADM_ADM_H
 #define FOVEA_METRICS_ADM_ADM_H
 
@@ -51,6 +54,61 @@ static inline int adm_totals_index(const AdmPlan *plan, int rendition, int energ
 {
     return 1 + rendition * plan->energy_count + energy;
 }
+
+enum {
+    ADM_OUT_ADM2,
+    ADM_OUT_AIM,
+    ADM_OUT_ADM3,
+    ADM_OUT_SCALE0,
+};
+
+enum {
+    ADM_NORM = 3 /* energies are sums of this power */
+};
+
+/* The norms of one scale, summed over its bands. */
+typedef struct AdmPooled {
+    float reference, parts[ADM_PARTS];
+} AdmPooled;
+
+static inline int adm_in_range(AdmRange range, int i)
+{
+    return i >= range.begin && i < range.end;
+}
+
+/* Whether row y of a scale is needed, and the first `available` rows of its input suffice. */
+static inline int adm_row_is_ready(const AdmAxis *axis, int y, int available)
+{
+    return y < axis->transformed.end && MIN(2 * y + 3, axis->input_size) <= available;
+}
+
+/* Extends a row of any type as adm_reflect() does. */
+#define ADM_REFLECT_EDGES(row, count)                                                              \
+    do {                                                                                           \
+        (row)[-1] = (row)[1];                                                                      \
+        (row)[count] = (row)[(count)-1];                                                           \
+        (row)[(count) + 1] = (row)[(count)-2];                                                     \
+    } while (0)
+
+/* Returns adm3, from the other outputs. */
+static inline double adm_weighted_mean(const double *out, double detail_weight)
+{
+    return out[ADM_OUT_ADM2] * detail_weight + (1 - out[ADM_OUT_AIM]) * (1 - detail_weight);
+}
+
+/* Fills in only the axes of each scale. */
+void fovea_adm_plan_axes(AdmScale *scales, int width, int height);
+
+/* Turns the energies of a scale's bands into a member of AdmPooled. */
+float fovea_adm_pool(const double *energies, const AdmScale *scale, double noise_weight,
+                     double norm);
+
+/* Fills in all outputs but adm3. `scale_without_aim` may be -1. */
+void fovea_adm_ratios(const MetricSetup *setup, const AdmPooled *pooled, int first_scale,
+                      int scale_without_aim, double *out);
+
+/* `viewing` is the distance in picture heights, times the display's height in lines. */
+float fovea_adm_watson_weight(int scale, int is_diagonal, double viewing);
 
 int fovea_adm_csf(AdmCsf *csf, int mode, int display_height, double distance, const Log *log);
 

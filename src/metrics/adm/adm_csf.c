@@ -32,7 +32,7 @@ static const struct {
 };
 
 /* The reciprocal of the visible quantisation step in Watson and others' model of 1997. */
-static float watson_weight(int scale, int is_diagonal, double viewing)
+float fovea_adm_watson_weight(int scale, int is_diagonal, double viewing)
 {
     static const float amplitudes[2][ADM_SCALES] = { { 0.67234F, 0.41317F, 0.22727F, 0.11792F },
                                                      { 0.72709F, 0.49428F, 0.28688F, 0.15214F } };
@@ -81,7 +81,7 @@ int fovea_adm_csf(AdmCsf *csf, int mode, int display_height, double distance, co
     for (int s = 0; s < ADM_SCALES; s++) {
         for (int b = 0; b < ADM_BANDS; b++) {
             if (mode == MODE_WATSON)
-                csf->weight[s][b] = watson_weight(s, b == ADM_D, viewing);
+                csf->weight[s][b] = fovea_adm_watson_weight(s, b == ADM_D, viewing);
             else
                 csf->weight[s][b] =
                     (b == ADM_D ? tables[table].diagonal : tables[table].straight)[s];

@@ -131,13 +131,6 @@ void *fovea_adm_new_worker(const MetricSetup *setup, Arena *arena)
     return w;
 }
 
-#define REFLECT_EDGES(row, count)                                                                  \
-    do {                                                                                           \
-        (row)[-1] = (row)[1];                                                                      \
-        (row)[count] = (row)[(count)-1];                                                           \
-        (row)[(count) + 1] = (row)[(count)-2];                                                     \
-    } while (0)
-
 static void transform_picture(const AdmWorker *w, const RowRing *ring, int y, int16_t *approx,
                               const AdmDetail16 *detail)
 {
@@ -150,8 +143,8 @@ static void transform_picture(const AdmWorker *w, const RowRing *ring, int y, in
         rows[i] = ring_slot(ring, adm_reflect(2 * y - 1 + i, ring->height));
     prefetch_step(w->frame->prefetcher);
     w->dsp->picture_vertical(low, high, rows, scale->x.input);
-    REFLECT_EDGES(low, ring->width);
-    REFLECT_EDGES(high, ring->width);
+    ADM_REFLECT_EDGES(low, ring->width);
+    ADM_REFLECT_EDGES(high, ring->width);
     prefetch_step(w->frame->prefetcher);
     w->dsp->picture_horizontal(approx, detail, low, high, scale->x.transformed);
 }
@@ -166,8 +159,8 @@ static void transform_band(const AdmWorker *w, const AdmScale *scale, const Appr
     prefetch_step(w->frame->prefetcher);
     w->dsp->band_vertical(w->filtered, rows, scale->vertical_shift, scale->x.input);
     for (int i = 0; i < 2; i++) {
-        REFLECT_EDGES(w->filtered[i].high, scale->x.input_size);
-        REFLECT_EDGES(w->filtered[i].low, scale->x.input_size);
+        ADM_REFLECT_EDGES(w->filtered[i].high, scale->x.input_size);
+        ADM_REFLECT_EDGES(w->filtered[i].low, scale->x.input_size);
     }
     w->dsp->band_horizontal(approx, detail, w->filtered, scale->horizontal_shift,
                             scale->x.transformed);
@@ -183,11 +176,6 @@ static void transform(const AdmWorker *w, int s, int y, int picture)
     else
         transform_band(w, &w->plan->scales[s], &w->levels[s - 1].approx[picture], y, approx,
                        &w->details[picture > 0]);
-}
-
-static int in_range(AdmRange range, int i)
-{
-    return i >= range.begin && i < range.end;
 }
 
 /*
@@ -234,7 +222,7 @@ static void pool_masked_row(const AdmWorker *w, int rendition, int variant, int 
     const AdmWeights *weights = &plan->weights[variant][s];
     const WeightedRing *ring = rings_of(w, rendition, variant, s);
 
-    if (!in_range(scale->y.pooled, y) || !has_changed(w, rendition, s, y, 1))
+    if (!adm_in_range(scale->y.pooled, y) || !has_changed(w, rendition, s, y, 1))
         return;
     const int above = adm_reflect(y - 1, scale->y.size) % NEIGHBOUR_ROWS, own = y % NEIGHBOUR_ROWS;
     const int below = adm_reflect(y + 1, scale->y.size) % NEIGHBOUR_ROWS;
@@ -271,14 +259,14 @@ static void weigh_row(const AdmWorker *w, int rendition, int variant, int s, int
         const AdmWeighted16 rows[ADM_PARTS] = { first->scale0[slot], last->scale0[slot] };
 
         w->dsp->weigh16(rows, &w->details16[0], &w->details16[1], weights, axis->weighted);
-        REFLECT_EDGES(rows[0].spread, axis->size);
-        REFLECT_EDGES(rows[1].spread, axis->size);
+        ADM_REFLECT_EDGES(rows[0].spread, axis->size);
+        ADM_REFLECT_EDGES(rows[1].spread, axis->size);
     } else {
         const AdmWeighted rows[ADM_PARTS] = { first->rows[slot], last->rows[slot] };
 
         w->dsp->weigh(rows, &w->match, weights, axis->weighted);
-        REFLECT_EDGES(rows[0].spread, axis->size);
-        REFLECT_EDGES(rows[1].spread, axis->size);
+        ADM_REFLECT_EDGES(rows[0].spread, axis->size);
+        ADM_REFLECT_EDGES(rows[1].spread, axis->size);
     }
 }
 
@@ -305,7 +293,7 @@ static void measure_reference_row(const AdmWorker *w, int s, int y)
 
     transform(w, s, y, 0);
     /* Any rendition's changes include the reference's. */
-    if (!in_range(scale->y.pooled, y) || !has_changed(w, 0, s, y, 0))
+    if (!adm_in_range(scale->y.pooled, y) || !has_changed(w, 0, s, y, 0))
         return;
     if (s == 0)
         w->dsp->energy16(sums, &w->details16[0], scale->x.pooled);
@@ -322,7 +310,7 @@ static void measure_row(const AdmWorker *w, int s, int y)
         if (!has_reference++)
             measure_reference_row(w, s, y);
         transform(w, s, y, 1 + r);
-        if (in_range(w->plan->scales[s].y.weighted, y) && has_changed(w, r, s, y, 2))
+        if (adm_in_range(w->plan->scales[s].y.weighted, y) && has_changed(w, r, s, y, 2))
             measure_rendition_row(w, r, s, y);
     }
 }
@@ -333,7 +321,7 @@ static void advance(AdmWorker *w, int s, int ready)
     const AdmAxis *axis = &w->plan->scales[s].y;
     int *y = &w->levels[s].next_row;
 
-    while (*y < axis->transformed.end && MIN(2 * *y + 3, axis->input_size) <= ready) {
+    while (adm_row_is_ready(axis, *y, ready)) {
         measure_row(w, s, (*y)++);
         if (s + 1 < ADM_SCALES)
             advance(w, s + 1, *y);
