@@ -5,9 +5,8 @@
  */
 #include "metrics/motion/motion.h"
 
-#include <math.h>
-
 #include "metrics/motion/motion_dsp.h"
+#include "metrics/motion/motion_scores.h"
 
 enum {
     OPT_BLEND_FACTOR,
@@ -44,6 +43,13 @@ static const MetricOutput outputs[] = {
     [OUT_MOTION3] = { .name = "integer_motion3",
                       .long_name = "VMAF_integer_feature_motion3_score",
                       .time = OUTPUT_AT_END },
+};
+
+/* libvmaf called this algorithm motion_v2 until it replaced the earlier one, for release 3.2.0. */
+static const MetricOutput v2_outputs[] = {
+    [OUT_CHANGE] = { .name = "VMAF_integer_feature_motion_v2_sad_score" },
+    [OUT_MOTION2] = { .name = "VMAF_integer_feature_motion2_v2_score", .time = OUTPUT_AT_END },
+    [OUT_MOTION3] = { .name = "VMAF_integer_feature_motion3_v2_score", .time = OUTPUT_AT_END },
 };
 
 typedef struct MotionWorker {
@@ -126,78 +132,43 @@ static void measure(void *worker, const FrameRows *frame, int begin, int end, vo
     }
 }
 
-/* The frames around the one being scored, which is frame 0 here. */
-typedef struct Timeline {
-    const void *const *sums;
-    const double *options;
-    int lag;
-    double area;
-} Timeline;
-
-static int has_change(const Timeline *line, int t)
+static double mean_change(const MetricSetup *setup, const void *sums, int variant)
 {
-    return line->sums[t] && line->sums[t - line->lag];
-}
+    const uint64_t *differences = ((const MotionSums *)sums)->difference;
 
-/* The change into frame t. */
-static double change(const Timeline *line, int t)
-{
-    if (!has_change(line, t) || line->options[OPT_FORCE_ZERO] != 0)
-        return 0;
-    const MotionSums *sums = line->sums[t];
-    const double mean = (double)sums->difference[line->lag - 1] / 256 / line->area;
-    return fmin(mean * line->options[OPT_FPS_WEIGHT], line->options[OPT_MAX]);
-}
-
-/* The smaller of the changes before and after, so that a cut does not count as movement. */
-static double motion2(const Timeline *line, int t)
-{
-    const int before = t + 1 - line->lag;
-
-    if (!has_change(line, t) || !has_change(line, t + 1))
-        return change(line, t);
-    if (!has_change(line, before))
-        return change(line, t + 1);
-    return fmin(change(line, before), change(line, t + 1));
-}
-
-/* Motion2 with a lower slope above the offset. The opening frames borrow the first change. */
-static double blended(const Timeline *line, int t)
-{
-    const double factor = line->options[OPT_BLEND_FACTOR];
-    int first = t;
-
-    while (first < line->lag && !has_change(line, first))
-        first++;
-    const double motion = first == t ? motion2(line, t) : change(line, first);
-    return fmin(motion * factor + (1 - factor) * fmin(line->options[OPT_BLEND_OFFSET], motion),
-                line->options[OPT_MAX]);
+    return (double)differences[lag_of(&setup->variants[variant]) - 1] / 256 /
+           ((double)setup->width * setup->height);
 }
 
 static void score(const MetricSetup *setup, const void *const *sums, int rendition, int variant,
                   double *out)
 {
-    const MetricVariant *v = &setup->variants[variant];
-    const Timeline line = { sums, v->options, lag_of(v), (double)setup->width * setup->height };
+    const double *option = setup->variants[variant].options;
+    const MotionRules rules = {
+        .mean_change = mean_change,
+        .lag = lag_of(&setup->variants[variant]),
+        .weight = option[OPT_FORCE_ZERO] != 0 ? 0 : option[OPT_FPS_WEIGHT],
+        .max_change = option[OPT_MAX],
+        .max = option[OPT_MAX],
+        .blend_factor = option[OPT_BLEND_FACTOR],
+        .blend_offset = option[OPT_BLEND_OFFSET],
+        .has_moving_average = option[OPT_MOVING_AVERAGE] != 0,
+    };
+    const MotionScores scores = fovea_motion_scores(setup, sums, variant, &rules);
 
     (void)rendition;
-    out[OUT_CHANGE] = change(&line, 0);
-    out[OUT_MOTION2] = motion2(&line, 0);
-    out[OUT_MOTION3] = blended(&line, 0);
-    if (v->options[OPT_MOVING_AVERAGE] != 0 && has_change(&line, 0))
-        out[OUT_MOTION3] = (out[OUT_MOTION3] + blended(&line, -1)) / 2;
+    out[OUT_CHANGE] = scores.change;
+    out[OUT_MOTION2] = scores.motion2;
+    out[OUT_MOTION3] = scores.motion3;
 }
 
-const Metric fovea_metric_motion = {
-    .name = "motion",
-    .reads = FOVEA_READS_LUMA,
-    .min_side = MOTION_RADIUS + 1,
-    .options = options,
-    .option_count = COUNT_OF(options),
-    .outputs = outputs,
-    .output_count = COUNT_OF(outputs),
-    .plan = plan,
-    .new_worker = new_worker,
-    .measure = measure,
-    .score = score,
-};
+#define MOTION_METRIC(metric_name, metric_outputs)                                                 \
+    {                                                                                              \
+        .name = (metric_name), .reads = FOVEA_READS_LUMA, .min_side = MOTION_RADIUS + 1,           \
+        .options = options, .option_count = COUNT_OF(options), .outputs = (metric_outputs),        \
+        .output_count = COUNT_OF(metric_outputs), .plan = plan, .new_worker = new_worker,          \
+        .measure = measure, .score = score,                                                        \
+    }
+
+const Metric fovea_metric_motion = MOTION_METRIC("motion", outputs);
+const Metric fovea_metric_motion_v2 = MOTION_METRIC("motion_v2", v2_outputs);
