@@ -11,6 +11,12 @@
  */
 #define DECIBEL_CEILING 120.0
 
+/* libvmaf's limit for a peak signal to noise ratio. */
+static inline double psnr_ceiling(int depth)
+{
+    return 6 * depth + 12;
+}
+
 /* glibc's log10() differs between processors in the last bit, and its log() does not. */
 static inline double decibels(double power_ratio)
 {

@@ -44,6 +44,13 @@ typedef struct PsnrWorker {
     int16_t *rows[2];
 } PsnrWorker;
 
+static void plan_sums(MetricSetup *setup)
+{
+    /* Converting bytes would take longer than the metric. */
+    setup->rings = setup->depth > 8 ? setup->reads : 0;
+    setup->sums_size = setup->renditions * sizeof(PsnrSums);
+}
+
 static int plan(MetricSetup *setup, Arena *arena, const Log *log)
 {
     (void)arena;
@@ -59,9 +66,7 @@ static int plan(MetricSetup *setup, Arena *arena, const Log *log)
             variant->left_out |= (o / PLANE_OUTPUTS >= planes || !wanted[o % PLANE_OUTPUTS]) << o;
         setup->reads |= planes > 1 ? FOVEA_READS_CHROMA : 0;
     }
-    /* Converting bytes would take longer than the metric. */
-    setup->rings = setup->depth > 8 ? setup->reads : 0;
-    setup->sums_size = setup->renditions * sizeof(PsnrSums);
+    plan_sums(setup);
     return FOVEA_OK;
 }
 
@@ -138,18 +143,24 @@ static double peak_error(const MetricSetup *setup, int variant, int plane)
     return peak * peak * scored_width(setup, plane) * scored_height(setup, plane);
 }
 
+/* In code values of the video's depth. */
+static double squared_error(const MetricSetup *setup, const PsnrSums *sums, int rendition,
+                            int plane)
+{
+    return (double)(sums[rendition].error[plane] >> 2 * (16 - setup->depth));
+}
+
 static void score(const MetricSetup *setup, const void *const *sums, int rendition, int variant,
                   double *out)
 {
-    const PsnrSums *own = (const PsnrSums *)sums[0] + rendition;
     const double min_sse = setup->variants[variant].options[OPT_MIN_ERROR];
 
     for (int i = 0; i < PLANES; i++, out += PLANE_OUTPUTS) {
-        const double error = (double)(own->error[i] >> 2 * (16 - setup->depth));
+        const double error = squared_error(setup, sums[0], rendition, i);
         const double peak = peak_error(setup, variant, i);
 
         out[OUT_PSNR] = capped_decibels(
-            peak, error, min_sse > 0 ? ceil(decibels(peak / min_sse)) : 6 * setup->depth + 12);
+            peak, error, min_sse > 0 ? ceil(decibels(peak / min_sse)) : psnr_ceiling(setup->depth));
         out[OUT_MSE] = error / ((double)scored_width(setup, i) * scored_height(setup, i));
         out[OUT_AGGREGATE] = error;
     }
@@ -176,4 +187,39 @@ const Metric fovea_metric_psnr = {
     .measure = measure,
     .score = score,
     .aggregate = aggregate,
+};
+
+/* ---- libvmaf's float_psnr, which is psnr_y without options ---- */
+
+static const MetricOutput float_outputs[] = { { .name = "float_psnr" } };
+
+static int float_plan(MetricSetup *setup, Arena *arena, const Log *log)
+{
+    (void)arena;
+    (void)log;
+    plan_sums(setup);
+    return FOVEA_OK;
+}
+
+static void float_score(const MetricSetup *setup, const void *const *sums, int rendition,
+                        int variant, double *out)
+{
+    const double peak = (1 << setup->depth) - 1;
+
+    (void)variant;
+    out[0] =
+        capped_decibels(peak * peak * setup->width * setup->height,
+                        squared_error(setup, sums[0], rendition, 0), psnr_ceiling(setup->depth));
+}
+
+const Metric fovea_metric_float_psnr = {
+    .name = "float_psnr",
+    .reads = FOVEA_READS_LUMA,
+    .min_side = 1,
+    .outputs = float_outputs,
+    .output_count = COUNT_OF(float_outputs),
+    .plan = float_plan,
+    .new_worker = new_worker,
+    .measure = measure,
+    .score = float_score,
 };
