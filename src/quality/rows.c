@@ -76,7 +76,7 @@ int fovea_quality_lower_is_better(const FoveaQuality *q)
 
 int fovea_series_lower_is_better(const char *series)
 {
-    static const char *const prefixes[] = { "cambi", "speed_chroma", "mse_" };
+    static const char *const prefixes[] = { "cambi", "speed_", "mse_" };
 
     for (int i = 0; i < COUNT_OF(prefixes); i++)
         if (!strncmp(series, prefixes[i], strlen(prefixes[i])))

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * Shared by SpEED's options and score (speed.c), the filters from a plane to its coarse band
- * (speed_band.c), and the band's entropies (speed_dsp.h).
+ * Shared by SpEED on the chroma (speed.c) and on frame differences (speed_temporal.c): the filters
+ * from a plane to its coarse band (speed_band.c), and the comparison of two (speed_scorer.c).
  */
 #ifndef FOVEA_METRICS_SPEED_CHROMA_SPEED_H
 #define FOVEA_METRICS_SPEED_CHROMA_SPEED_H
 
 #include "image/downscaler.h"
+#include "image/floats_resize.h"
 #include "metrics/metric.h"
 #include "metrics/speed_chroma/speed_dsp.h"
 
@@ -15,10 +16,23 @@ enum {
     CHROMA_PLANES = 2,
 };
 
-typedef struct SpeedFilters {
-    double kernel_scale, prescale;
-    int is_bilinear;
-} SpeedFilters;
+enum {
+    SPEED_OPT_KERNEL_SCALE,
+    SPEED_OPT_MAX,
+    SPEED_OPT_FLOOR,
+    SPEED_OPT_PRESCALE,
+    SPEED_OPT_METHOD,
+    SPEED_OPT_NOISE,
+    SPEED_COMMON_OPTIONS
+};
+
+#define SPEED_OPTIONS                                                                              \
+    REAL_OPTION("speed_kernelscale", "ks", 1, 0.1, 4),                                             \
+        REAL_OPTION("speed_max_val", "mxv", 1000, 0, 1000),                                        \
+        REAL_OPTION("speed_nn_floor", "nnf", 0, 0, 1),                                             \
+        REAL_OPTION("speed_prescale", "ps", 1, 0.1, 4),                                            \
+        KEYWORD_OPTION("speed_prescale_method", "psm", fovea_resize_methods),                      \
+        REAL_OPTION("speed_sigma_nn", "snn", 0.29, 0.1, 2)
 
 typedef struct SpeedAxis {
     int input_size;
@@ -28,13 +42,6 @@ typedef struct SpeedAxis {
     Taps *narrow; /* the coarse plane's own blur */
 } SpeedAxis;
 
-/* Sets arena->failed on failure. */
-void fovea_speed_plan_axis(SpeedAxis *axis, int input_size, const SpeedFilters *filters,
-                           Arena *arena);
-
-/* Completes a row of the coarse plane, which has been filtered down the columns. */
-void fovea_speed_coarse_row(double *out, const float *row, const SpeedAxis *x);
-
 /* Computes the coarse plane minus its blur, cropped. `scratch` holds a row of the coarse plane. */
 void fovea_speed_band(double *band, const double *coarse, const SpeedAxis *x, const SpeedAxis *y,
                       double *scratch);
@@ -43,7 +50,34 @@ void fovea_speed_band(double *band, const double *coarse, const SpeedAxis *x, co
 typedef struct SpeedPlan {
     SpeedAxis x, y;
     int block_count; /* 0 if there are too few patches for an invertible covariance */
+    double noise, noise_floor;
+    int mode; /* speed_weight_var_mode */
 } SpeedPlan;
+
+/* For a plane of this size, with the SPEED_OPTIONS. Sets arena->failed on failure. */
+void fovea_speed_plan(SpeedPlan *plan, int width, int height, const double *options, Arena *arena);
+
+static inline size_t speed_coarse_area(const SpeedPlan *plan)
+{
+    return (size_t)plan->x.size * plan->y.size;
+}
+
+/* Reads the rows that are needed of a plane that is not in the engine's rings. */
+typedef struct SpeedReader {
+    const RowsDsp *dsp;
+    RowRing ring;
+} SpeedReader;
+
+/* Both set arena->failed on failure. */
+void fovea_speed_reader_init(SpeedReader *reader, const MetricSetup *setup, int plane,
+                             Arena *arena);
+Downscaler *fovea_speed_downscalers(const SpeedPlan *plan, int count, FoveaCpuLevel cpu,
+                                    Arena *arena);
+
+/* Adds rows `begin` to `end` to a coarse plane. They are read from `source` if `ring` is NULL. */
+void fovea_speed_add_rows(double *coarse, const SpeedPlan *plan, Downscaler *downscaler,
+                          const SpeedReader *reader, const Plane *source, const RowRing *ring,
+                          int begin, int end);
 
 /* The scores of one rendition and variant. */
 typedef struct SpeedSums {
@@ -54,7 +88,6 @@ typedef struct SpeedSums {
 /* Computes one variant's sums from the coarse planes. */
 typedef struct SpeedScorer {
     const SpeedPlan *plan;
-    const double *options;
     const SpeedDsp *dsp;
     double *band, *scratch;
     SpeedBlock *reference[CHROMA_PLANES], *distorted;
@@ -62,7 +95,7 @@ typedef struct SpeedScorer {
 } SpeedScorer;
 
 /* Sets arena->failed on failure. */
-void fovea_speed_scorer_init(SpeedScorer *scorer, const MetricSetup *setup, int variant,
+void fovea_speed_scorer_init(SpeedScorer *scorer, const SpeedPlan *plan, FoveaCpuLevel cpu,
                              Arena *arena);
 
 /* Both read the coarse plane of chroma plane c. The reference's serves all renditions. */

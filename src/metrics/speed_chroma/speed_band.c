@@ -31,27 +31,27 @@ static int gaussian(Tap *taps, double min_taps, double relative_deviation, int c
     return count;
 }
 
-/*
- * Replaces a tap on the scaled plane by two on the input. Positions are libvmaf's, in single
- * precision.
- */
-static void unscale(Tap *out, Tap tap, int input_size, int scaled_size, int is_bilinear)
+/* Replaces a tap on the scaled plane by taps on the input. Returns their number. */
+static int unscale(Tap *out, Tap tap, ResizeMethod method, int input_size, int scaled_size)
 {
-    const float ratio = (float)input_size / (float)scaled_size;
-    const float position =
-        is_bilinear ? (float)((tap.index + 0.5) * ratio - 0.5) : floorf((float)tap.index * ratio);
-    const double beyond = position - floorf(position);
+    const ResizeTaps taps = fovea_resize_taps(method, input_size, scaled_size, tap.index);
+    double total = 0;
 
-    out[0] = (Tap){ MIN((int)floorf(position), input_size - 1), tap.weight * (1 - beyond) };
-    out[1] = (Tap){ MIN((int)ceilf(position), input_size - 1), tap.weight * beyond };
+    for (int i = 0; i < taps.count; i++)
+        total += taps.weight[i];
+    for (int i = 0; i < taps.count; i++)
+        out[i] = (Tap){ taps.index[i], tap.weight * taps.weight[i] / total };
+    return taps.count;
 }
 
-void fovea_speed_plan_axis(SpeedAxis *axis, int input_size, const SpeedFilters *filters,
-                           Arena *arena)
+static void plan_axis(SpeedAxis *axis, int input_size, const double *options, Arena *arena)
 {
-    const int scaled_size = fabs(filters->prescale - 1) < 0.001
-                                ? input_size
-                                : (int)floor(input_size * filters->prescale + 0.5);
+    const double prescale = options[SPEED_OPT_PRESCALE],
+                 kernel_scale = options[SPEED_OPT_KERNEL_SCALE];
+    const int scaled_size =
+        fabs(prescale - 1) < 0.001 ? input_size : resized_side(input_size, prescale);
+    const ResizeMethod method =
+        scaled_size == input_size ? RESIZE_NEAREST : (ResizeMethod)options[SPEED_OPT_METHOD];
 
     axis->input_size = input_size;
     axis->size = scaled_size / SPEED_DECIMATION;
@@ -59,20 +59,47 @@ void fovea_speed_plan_axis(SpeedAxis *axis, int input_size, const SpeedFilters *
     axis->wide = ARENA_NEW(arena, Taps, axis->size);
     axis->narrow = ARENA_NEW(arena, Taps, axis->size);
     for (int i = 0; i < axis->size && !arena->failed; i++) {
-        Tap taps[MAX_TAPS], on_input[2 * MAX_TAPS];
-        int count =
-            gaussian(taps, 9 * filters->kernel_scale, 0.4, SPEED_DECIMATION * i, scaled_size);
+        Tap taps[MAX_TAPS], on_input[RESIZE_MAX_TAPS * MAX_TAPS];
+        int count = gaussian(taps, 9 * kernel_scale, 0.4, SPEED_DECIMATION * i, scaled_size);
+        int input_count = 0;
 
         for (int t = 0; t < count; t++)
-            unscale(on_input + 2 * t, taps[t], input_size, scaled_size, filters->is_bilinear);
-        axis->wide[i] = fovea_taps_merge(on_input, 2 * count, arena);
+            input_count +=
+                unscale(on_input + input_count, taps[t], method, input_size, scaled_size);
+        axis->wide[i] = fovea_taps_merge(on_input, input_count, arena);
 
-        count = gaussian(taps, 2 * filters->kernel_scale, 0.2, i, axis->size);
+        count = gaussian(taps, 2 * kernel_scale, 0.2, i, axis->size);
         axis->narrow[i] = fovea_taps_merge(taps, count, arena);
     }
 }
 
-void fovea_speed_coarse_row(double *out, const float *row, const SpeedAxis *x)
+void fovea_speed_plan(SpeedPlan *p, int width, int height, const double *options, Arena *arena)
+{
+    *p = (SpeedPlan){ .noise = options[SPEED_OPT_NOISE], .noise_floor = options[SPEED_OPT_FLOOR] };
+    plan_axis(&p->x, width, options, arena);
+    plan_axis(&p->y, height, options, arena);
+    if (MAX(p->x.cropped - SPEED_SIDE + 1, 0) * MAX(p->y.cropped - SPEED_SIDE + 1, 0) > SPEED_AREA)
+        p->block_count = p->x.cropped * p->y.cropped / SPEED_AREA;
+}
+
+void fovea_speed_reader_init(SpeedReader *reader, const MetricSetup *setup, int plane, Arena *arena)
+{
+    reader->dsp = DSP_FOR_LEVEL(fovea_rows_dsp, setup->cpu);
+    fovea_ring_init(&reader->ring, arena, scored_width(setup, plane) + 1,
+                    scored_height(setup, plane));
+}
+
+Downscaler *fovea_speed_downscalers(const SpeedPlan *p, int count, FoveaCpuLevel cpu, Arena *arena)
+{
+    Downscaler *downscalers = ARENA_NEW(arena, Downscaler, count);
+
+    for (int i = 0; i < count && !arena->failed; i++)
+        fovea_downscaler_init(&downscalers[i], arena, p->y.wide, p->x.input_size, p->y.size, cpu);
+    return downscalers;
+}
+
+/* Completes a row of the coarse plane, which has been filtered down the columns. */
+static void finish_row(double *out, const float *row, const SpeedAxis *x)
 {
     const double to_code_values = 1.0 / 256;
 
@@ -84,6 +111,22 @@ void fovea_speed_coarse_row(double *out, const float *row, const SpeedAxis *x)
             sum += (double)taps->weights[t - taps->first] * row[t];
         out[i] = sum * to_code_values;
     }
+}
+
+void fovea_speed_add_rows(double *coarse, const SpeedPlan *plan, Downscaler *downscaler,
+                          const SpeedReader *reader, const Plane *source, const RowRing *ring,
+                          int begin, int end)
+{
+    const Taps *taps = downscaler->taps;
+
+    if (begin == 0)
+        downscaler->done = 0;
+    for (int i = downscaler->done; !ring && i < downscaler->height && taps[i].first < end; i++)
+        for (int y = MAX(begin, taps[i].first); y < MIN(end, taps[i].end); y++)
+            fovea_row_read(ring_slot(&reader->ring, y), reader->dsp, source, y);
+    for (const float *row;
+         (row = fovea_downscaler_next(downscaler, ring ? ring : &reader->ring, begin, end));)
+        finish_row(coarse + (downscaler->done - 1) * plan->x.size, row, &plan->x);
 }
 
 void fovea_speed_band(double *band, const double *coarse, const SpeedAxis *x, const SpeedAxis *y,

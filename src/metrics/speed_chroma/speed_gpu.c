@@ -97,7 +97,7 @@ static void *new_worker(const MetricSetup *setup, Arena *arena)
     for (int v = 0; collectors && v < setup->variant_count; v++) {
         const SpeedPlan *p = (const SpeedPlan *)setup->plan + v;
 
-        fovea_speed_scorer_init(&collectors[v].scorer, setup, v, arena);
+        fovea_speed_scorer_init(&collectors[v].scorer, p, setup->cpu, arena);
         collectors[v].coarse = ARENA_NEW(arena, double, (size_t)p->x.size * p->y.size);
     }
     return collectors;
