@@ -15,12 +15,20 @@ static const struct {
     { "adm", "adm" },
     { "cambi", "cambi" },
     { "ciede", "ciede2000" },
+    { "float_adm", "float_adm" },
+    { "float_ansnr", "float_ansnr" },
+    { "float_moment", "float_moment" },
+    { "float_motion", "float_motion" },
     { "float_ms_ssim", "ms_ssim" },
+    { "float_psnr", "float_psnr" },
     { "float_ssim", "ssim" },
+    { "float_vif", "float_vif" },
     { "motion", "motion" },
+    { "motion_v2", "motion_v2" },
     { "psnr", "psnr" },
     { "psnr_hvs", "psnr_hvs" },
     { "speed_chroma", "speed_chroma" },
+    { "speed_temporal", "speed_temporal" },
     { "vif", "vif" },
 };
 
@@ -154,6 +162,9 @@ static int parse_feature(Parser *p)
 static int add_request(Requests *requests, Diagnostics *diag, const char *text,
                        int (*parse)(Parser *))
 {
+    /* libvmaf's feature `null` computes nothing. */
+    if (parse == parse_feature && !av_strcasecmp(text, "name=null"))
+        return 0;
     if (requests->count == MAX_REQUESTS)
         return REJECT(diag->ctx, "There are more than %d models and features\n", MAX_REQUESTS);
 

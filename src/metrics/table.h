@@ -18,7 +18,15 @@
     ROW(ssimulacra2)                                                                               \
     ROW(speed_chroma)
 
-#define CPU_METRIC_TABLE(ROW)
+#define CPU_METRIC_TABLE(ROW)                                                                      \
+    ROW(float_vif)                                                                                 \
+    ROW(float_adm)                                                                                 \
+    ROW(float_motion)                                                                              \
+    ROW(float_psnr)                                                                                \
+    ROW(float_ansnr)                                                                               \
+    ROW(float_moment)                                                                              \
+    ROW(motion_v2)                                                                                 \
+    ROW(speed_temporal)
 
 #define METRIC_TABLE(ROW) GPU_METRIC_TABLE(ROW) CPU_METRIC_TABLE(ROW)
 
