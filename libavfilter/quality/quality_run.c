@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The main loop and life cycle of the quality and libvmaf filters. */
+#include "libavutil/avstring.h"
+
 #include "../common/exit_status.h"
 #include "quality.h"
 
@@ -28,6 +30,15 @@ static int check_pair(QualityContext *s, Rendition *r)
     return 0;
 }
 
+/* speed_temporal compares each distorted frame with the one before, scored or not. */
+static int reads_unscored_frames(const FoveaQualityInfo *info)
+{
+    for (int i = 0; i < info->series_count; i++)
+        if (av_strstart(info->series[i], "speed_temporal", NULL))
+            return 1;
+    return 0;
+}
+
 /* Pushes the step's reference frame to the engine, with each rendition's matching frame. */
 static int push_frames(AVFilterContext *ctx, Engine *engine, const FoveaPairingStep *step)
 {
@@ -43,7 +54,8 @@ static int push_frames(AVFilterContext *ctx, Engine *engine, const FoveaPairingS
                                       .time = step->time,
                                       .skipped = number - engine->next_number,
                                       .is_unscored = s->is_disabled || !step->is_in_range };
-    const int is_scored = !frame.is_unscored && fovea_quality_selects(engine->quality, number);
+    const int is_read = (!frame.is_unscored && fovea_quality_selects(engine->quality, number)) ||
+                        reads_unscored_frames(fovea_quality_info(engine->quality));
     int ret;
 
     if (!step->distorted && (engine->drops_frames || s->like_libvmaf))
@@ -59,11 +71,11 @@ static int push_frames(AVFilterContext *ctx, Engine *engine, const FoveaPairingS
             continue;
         if ((ret = check_pair(s, r)) < 0)
             return ret;
-        if (is_scored && (ret = ff_quality_convert(ctx, engine, r->index, r->step->distorted)) < 0)
+        if (is_read && (ret = ff_quality_convert(ctx, engine, r->index, r->step->distorted)) < 0)
             return ret;
-        /* An unscored frame's pixels are not read, so the reference can stand in for it. */
-        distorted[i] = is_scored ? &r->distorted.picture : frame.reference;
-        scalers[i] = is_scored ? r->distorted.scaler : NULL;
+        /* The reference stands in for a frame whose pixels are not read. */
+        distorted[i] = is_read ? &r->distorted.picture : frame.reference;
+        scalers[i] = is_read ? r->distorted.scaler : NULL;
     }
     return ff_quality_engine_push(ctx, engine, &frame);
 }
