@@ -86,15 +86,16 @@ static int plan(MetricSetup *setup, Arena *arena, const Log *log)
         const double *option = setup->variants[v].options;
 
         p->variants[v] = (FloatAdmVariant){
-            .gain_limit = (float)option[OPT_GAIN_LIMIT],
             .norm = option[OPT_NORM],
             .is_masked = option[OPT_BYPASS_MASKING] == 0,
             .first_scale = option[OPT_SKIP_SCALE0] != 0,
             .parts = setup->variants[v].with_costly ? ADM_PARTS : 1,
         };
         for (int s = 0; s < ADM_SCALES; s++)
-            for (int b = 0; b < ADM_BANDS; b++)
-                p->variants[v].weights[s][b] = weight_of(option, s, b == ADM_D);
+            p->variants[v].weights[s] =
+                (FloatAdmWeights){ { weight_of(option, s, 0), weight_of(option, s, 0),
+                                     weight_of(option, s, 1) },
+                                   (float)option[OPT_GAIN_LIMIT] };
     }
     setup->sums_size = sizeof(FloatAdmSums) * setup->renditions * setup->variant_count;
     return FOVEA_OK;

@@ -10,8 +10,7 @@
 #include "metrics/float_adm/float_adm_dsp.h"
 
 typedef struct FloatAdmVariant {
-    float weights[ADM_SCALES][ADM_BANDS];
-    float gain_limit;
+    FloatAdmWeights weights[ADM_SCALES];
     double norm;
     int is_masked;
     int first_scale; /* that is measured */

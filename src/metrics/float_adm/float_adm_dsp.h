@@ -19,6 +19,11 @@ typedef struct FloatPart {
     float *total; /* of the bands */
 } FloatPart;
 
+typedef struct FloatAdmWeights {
+    float band[ADM_BANDS]; /* contrast sensitivity */
+    float gain_limit;
+} FloatAdmWeights;
+
 typedef struct FloatAdmDsp {
     /* The wavelet's low and high pass down ADM_TAPS rows. */
     void (*vertical)(float *low, float *high, const float *const *rows, AdmRange range);
@@ -28,8 +33,7 @@ typedef struct FloatAdmDsp {
 
     /* Splits the distorted detail into ADM_PARTS parts, and weighs them. */
     void (*decouple)(const FloatPart *parts, const FloatDetail *reference,
-                     const FloatDetail *distorted, const float *weights, float gain_limit,
-                     AdmRange range);
+                     const FloatDetail *distorted, const FloatAdmWeights *weights, AdmRange range);
 
     /* How far a signal exceeds the threshold that the totals of three rows of a masker set. */
     void (*mask)(const FloatDetail *excess, const FloatDetail *signal, const float *const *masker,

@@ -49,8 +49,7 @@ ALWAYS_INLINE lf32 allowed_gain(const lf32 *o, const lf32 *t, float gain_limit)
 }
 
 static void decouple(const FloatPart *parts, const FloatDetail *reference,
-                     const FloatDetail *distorted, const float *weights, float gain_limit,
-                     AdmRange range)
+                     const FloatDetail *distorted, const FloatAdmWeights *weights, AdmRange range)
 {
     for (int x = ALIGN_DOWN(range.begin, LANES); x < range.end; x += LANES) {
         lf32 o[ADM_BANDS], t[ADM_BANDS], totals[ADM_PARTS] = { l_splat(0), l_splat(0) };
@@ -60,7 +59,7 @@ static void decouple(const FloatPart *parts, const FloatDetail *reference,
             o[b] = l_load(reference->band[b] + x);
             t[b] = l_load(distorted->band[b] + x);
         }
-        const lf32 gain = allowed_gain(o, t, gain_limit);
+        const lf32 gain = allowed_gain(o, t, weights->gain_limit);
 
         UNROLL
         for (int b = 0; b < ADM_BANDS; b++) {
@@ -71,8 +70,8 @@ static void decouple(const FloatPart *parts, const FloatDetail *reference,
 
             UNROLL
             for (int part = 0; part < ADM_PARTS; part++) {
-                l_store(parts[part].signal.band[b] + x, magnitudes[part] * weights[b]);
-                totals[part] += magnitudes[part] * weights[b];
+                l_store(parts[part].signal.band[b] + x, magnitudes[part] * weights->band[b]);
+                totals[part] += magnitudes[part] * weights->band[b];
             }
         }
         UNROLL

@@ -159,10 +159,9 @@ static void measure_variant(const FloatAdmWorker *w, int rendition, int v, int s
     if (s < variant->first_scale || !adm_in_range(scale->y.weighted, y))
         return;
     if (rendition == 0 && adm_in_range(scale->y.pooled, y))
-        add_energy(w->sums[v].reference[s], &w->reference, variant->weights[s], variant->norm,
+        add_energy(w->sums[v].reference[s], &w->reference, variant->weights[s].band, variant->norm,
                    scale->x.pooled);
-    w->dsp->decouple(parts, &w->reference, &w->distorted, variant->weights[s], variant->gain_limit,
-                     scale->x.weighted);
+    w->dsp->decouple(parts, &w->reference, &w->distorted, &variant->weights[s], scale->x.weighted);
     for (int part = 0; part < ADM_PARTS; part++)
         ADM_REFLECT_EDGES(parts[part].total, scale->x.size);
     pool_row(w, index, variant, s, y - 1);

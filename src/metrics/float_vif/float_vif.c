@@ -140,7 +140,7 @@ static void score(const MetricSetup *setup, const void *const *sums, int renditi
 const Metric fovea_metric_float_vif = {
     .name = "float_vif",
     .reads = FOVEA_READS_LUMA,
-    .min_side = RESIZE_MAX_TAPS, /* plan() applies a limit that depends on the options */
+    .min_side = 2 << (VIF_SCALES - 1), /* some options raise it */
     .options = options,
     .option_count = COUNT_OF(options),
     .outputs = outputs,

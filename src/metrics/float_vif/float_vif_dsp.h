@@ -18,7 +18,8 @@ typedef struct VifChannel {
 
 typedef struct FloatVifDsp {
     /* Fills `count` columns of INFO_KINDS tiles with the information at each position, in bits. */
-    void (*information)(BlurTile *info, const BlurMoments *moments, int count, VifChannel channel);
+    void (*information)(BlurTile *info, const BlurMoments *moments, int count,
+                        const VifChannel *channel);
 } FloatVifDsp;
 
 DECLARE_DSP(FloatVifDsp, fovea_float_vif_dsp);

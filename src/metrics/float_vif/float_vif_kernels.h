@@ -17,8 +17,9 @@ ALWAYS_INLINE lf32 surviving_information(lf32 reference, lf32 distorted, lf32 co
     return l_log2(1 + gain * gain * reference / (residual + channel.noise));
 }
 
-static void information(BlurTile *info, const BlurMoments *m, int count, VifChannel channel)
+static void information(BlurTile *info, const BlurMoments *m, int count, const VifChannel *given)
 {
+    const VifChannel channel = *given;
     /* A flat position counts as 1, minus this much of its distorted variance. */
     const float flat_loss = channel.noise * channel.noise / (255 * 255);
     const float inverse_noise = 1 / channel.noise;

@@ -98,7 +98,7 @@ static void measure_tile(FloatVifWorker *w, const Scale *scale, uint32_t variant
         for (int v = 0; v < w->setup->variant_count; v++) {
             if (!(variants >> v & 1))
                 continue;
-            w->dsp->information(w->info, m, count, w->plan->channels[v]);
+            w->dsp->information(w->info, m, count, &w->plan->channels[v]);
             for (int k = 0; k < INFO_KINDS; k++)
                 fovea_add_in_order(w->row_sums[r * w->setup->variant_count + v].info[k],
                                    w->info[k].rows[0], TILE_STRIDE, count);
