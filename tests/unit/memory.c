@@ -165,6 +165,9 @@ static void each_allocation_of_the_other_metrics_can_fail(void **state)
         { "cambi", "cambi.full_ref=1|cambi.src_width=320|cambi.src_height=200", 216, 8 },
         { "cambi", "cambi.cambi_high_res_speedup=720", 216, 8 },
         { "speed_chroma", "speed_chroma.speed_prescale=4", 40, 40 },
+        { "float_vif+float_motion+float_ansnr+float_moment+speed_temporal",
+          "float_vif.vif_prescale=2|float_motion.motion_add_scale1=1", 17, 17 },
+        { "float_adm", NULL, 17, 17 },
     };
 
     for (int i = 0; i < COUNT_OF(cases); i++) {
