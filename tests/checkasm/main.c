@@ -97,6 +97,8 @@ int main(int argc, const char *argv[])
         { "adm", check_adm },
         { "motion", check_motion },
         { "floats", check_floats },
+        { "float_vif", check_float_vif },
+        { "float_adm", check_float_adm },
         { "psnr", check_psnr },
         { "ssim", check_ssim },
         { "psnr_hvs", check_psnr_hvs },

@@ -45,6 +45,8 @@ VideoSpec random_video(int width, int deepest);
 void check_adm(void);
 void check_cambi(void);
 void check_ciede2000(void);
+void check_float_adm(void);
+void check_float_vif(void);
 void check_floats(void);
 void check_lidar(void);
 void check_motion(void);

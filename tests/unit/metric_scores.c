@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * The numbers of VMAF v1 and of the metrics that stand alone. Each figure is of the middle frame of
- * a made-up video. Unless a test says otherwise, it was measured with libvmaf 3.2.0's scalar code.
+ * The numbers of VMAF v1, of the float models and of the metrics that stand alone. Each figure is
+ * of the middle frame of a made-up video. Unless a test says otherwise, it was measured with
+ * libvmaf 3.2.0's scalar code.
  */
 #include <string.h>
 
@@ -303,6 +304,213 @@ static void ssimulacra2_of_yuv(void **state)
     }
 }
 
+static void float_vif(void **state)
+{
+    check_case(
+        &(Case){ "float_vif", "", { 131, 77, 8, 1, PATTERN_SCENE, DAMAGE_BLUR, 1 }, VIDEO_420 },
+        1e-6,
+        (const Expected[]){ { "vif_scale0", 0.5738988787 },
+                            { "vif_scale1", 0.9871425299 },
+                            { "vif_scale2", 0.9943852573 },
+                            { "vif_scale3", 0.9974432503 },
+                            { NULL, 0 } });
+    check_case(
+        &(Case){ "float_vif", "", { 120, 40, 10, 1, PATTERN_BRIGHT, DAMAGE_GRAIN, 2 }, VIDEO_420 },
+        1e-6,
+        (const Expected[]){ { "vif_scale0", 0.5262623961 },
+                            { "vif_scale1", 0.9999868774 },
+                            { "vif_scale2", 0.9999943034 },
+                            { "vif_scale3", 0.9999971517 },
+                            { NULL, 0 } });
+    check_case(&(Case){ "float_vif",
+                        "float_vif.vif_enhn_gain_limit=1.2|float_vif.vif_kernelscale=1.5|"
+                        "float_vif.vif_sigma_nsq=0.5",
+                        { 70, 45, 16, 1, PATTERN_SCENE, DAMAGE_SHARPEN, 3 },
+                        VIDEO_420 },
+               1e-6,
+               (const Expected[]){ { "vif_scale0_egl_1.2_ks_1.5_snsq_0.5", 0.5273858904 },
+                                   { "vif_scale3_egl_1.2_ks_1.5_snsq_0.5", 1.001785046 },
+                                   { NULL, 0 } });
+    check_case(&(Case){ "float_vif",
+                        "float_vif.vif_skip_scale0=true|float_vif.vif_scale1_min_val=0.99",
+                        { 70, 45, 8, 1, PATTERN_SCENE, DAMAGE_GRAIN, 3 },
+                        VIDEO_420 },
+               1e-6,
+               (const Expected[]){ { "vif_scale0_s1miv_0.99_ssclz", 0 },
+                                   { "vif_scale1_s1miv_0.99_ssclz", 0.99 },
+                                   { "vif_scale2_s1miv_0.99_ssclz", 0.9887134229 },
+                                   { NULL, 0 } });
+    check_case(&(Case){ "float_vif",
+                        "float_vif.vif_prescale=0.6",
+                        { 70, 45, 8, 1, PATTERN_SCENE, DAMAGE_BLUR, 4 },
+                        VIDEO_420 },
+               1e-6, (const Expected[]){ { "vif_scale1_ps_0.6", 0.896640648 }, { NULL, 0 } });
+    check_case(
+        &(Case){ "float_vif",
+                 "float_vif.vif_prescale=1.5|float_vif.vif_prescale_method=bilinear",
+                 { 41, 35, 8, 1, PATTERN_SCENE, DAMAGE_BLUR, 4 },
+                 VIDEO_420 },
+        1e-6, (const Expected[]){ { "vif_scale1_ps_1.5_pm_bilinear", 0.8788008302 }, { NULL, 0 } });
+    check_case(&(Case){ "float_vif",
+                        "float_vif.vif_prescale=0.7|float_vif.vif_prescale_method=bicubic",
+                        { 41, 35, 8, 1, PATTERN_SCENE, DAMAGE_BLUR, 4 },
+                        VIDEO_420 },
+               1e-6,
+               (const Expected[]){ { "vif_scale1_ps_0.7_pm_bicubic", 0.9884313499 }, { NULL, 0 } });
+    check_case(&(Case){ "float_vif",
+                        "float_vif.vif_prescale=2|float_vif.vif_prescale_method=lanczos4",
+                        { 41, 35, 8, 1, PATTERN_SCENE, DAMAGE_BLUR, 4 },
+                        VIDEO_420 },
+               1e-6,
+               (const Expected[]){ { "vif_scale1_ps_2_pm_lanczos4", 0.8112145576 }, { NULL, 0 } });
+}
+
+static void float_adm(void **state)
+{
+    check_case(
+        &(Case){ "float_adm", "", { 131, 77, 8, 1, PATTERN_SCENE, DAMAGE_SHARPEN, 1 }, VIDEO_420 },
+        1e-6,
+        (const Expected[]){ { "adm2", 1.046320785 },
+                            { "aim", 0.02702085682 },
+                            { "adm3", 1.009649964 },
+                            { "adm_scale0", 1.080515317 },
+                            { "adm_scale1", 1.086672053 },
+                            { "adm_scale2", 1.043825291 },
+                            { "adm_scale3", 1.012477979 },
+                            { NULL, 0 } });
+    check_case(&(Case){ "float_adm",
+                        "float_adm.adm_enhn_gain_limit=1.1",
+                        { 17, 19, 10, 1, PATTERN_SCENE, DAMAGE_CONTRAST, 2 },
+                        VIDEO_420 },
+               1e-6,
+               (const Expected[]){ { "adm2_egl_1.1", 1.001701795 },
+                                   { "aim_egl_1.1", 0 },
+                                   { "adm_scale3_egl_1.1", 0.9941673682 },
+                                   { NULL, 0 } });
+    check_case(&(Case){ "float_adm",
+                        "float_adm.adm_csf_mode=1|float_adm.adm_csf_scale=0.01|"
+                        "float_adm.adm_csf_diag_scale=0.02|float_adm.adm_norm_view_dist=2",
+                        { 70, 45, 8, 1, PATTERN_SCENE, DAMAGE_GRAIN, 3 },
+                        VIDEO_420 },
+               1e-6,
+               (const Expected[]){ { "adm2_scfd_0.02_csf_1_scf_0.01_nvd_2", 0.9840770983 },
+                                   { "aim_scfd_0.02_csf_1_scf_0.01_nvd_2", 0.0372694165 },
+                                   { NULL, 0 } });
+    check_case(&(Case){ "float_adm",
+                        "float_adm.adm_csf_mode=2|float_adm.adm_ref_display_height=720|"
+                        "float_adm.adm_f1s1=0.05|float_adm.adm_f2s3=0.1",
+                        { 70, 45, 8, 1, PATTERN_SCENE, DAMAGE_GRAIN, 3 },
+                        VIDEO_420 },
+               1e-6,
+               (const Expected[]){ { "adm2_csf_2_f1s1_0.05_f2s3_0.1_rdf_720", 0.9916040255 },
+                                   { "aim_csf_2_f1s1_0.05_f2s3_0.1_rdf_720", 0.01219340165 },
+                                   { NULL, 0 } });
+    check_case(&(Case){ "float_adm",
+                        "float_adm.adm_bypass_cm=1|float_adm.adm_p_norm=2.5|"
+                        "float_adm.adm_adm3_apply_hm=true|float_adm.adm_noise_weight=1",
+                        { 70, 45, 8, 1, PATTERN_SCENE, DAMAGE_GRAIN, 3 },
+                        VIDEO_420 },
+               1e-6,
+               (const Expected[]){ { "adm2_aah_bcm_1_nw_1_apn_2.5", 0.9966936484 },
+                                   { "adm3_aah_bcm_1_nw_1_apn_2.5", 0.07828303296 },
+                                   { NULL, 0 } });
+    check_case(&(Case){ "float_adm",
+                        "float_adm.adm_skip_scale0=true|float_adm.adm_skip_aim_scale=2|"
+                        "float_adm.adm_dlm_weight=0.2",
+                        { 70, 45, 8, 1, PATTERN_SCENE, DAMAGE_GRAIN, 3 },
+                        VIDEO_420 },
+               1e-6,
+               (const Expected[]){ { "adm3_dlmw_0.2_sasc_2_ssz", 0.9738031805 },
+                                   { "adm_scale0_dlmw_0.2_sasc_2_ssz", 0 },
+                                   { NULL, 0 } });
+}
+
+static void float_motion(void **state)
+{
+    check_case(
+        &(Case){ "float_motion", "", { 131, 45, 8, 3, PATTERN_SCENE, DAMAGE_NONE, 1 }, VIDEO_420 },
+        1e-7,
+        (const Expected[]){ { "motion2", 4.581800938 },
+                            { "motion", 4.581800938 },
+                            { "motion3", 4.581800938 },
+                            { NULL, 0 } });
+    check_case(&(Case){ "float_motion",
+                        "float_motion.motion_add_uv=true|float_motion.motion_filter_size=3",
+                        { 71, 45, 10, 3, PATTERN_SCENE, DAMAGE_NONE, 2 },
+                        VIDEO_420 },
+               1e-7, (const Expected[]){ { "motion2_mau_mfs_3", 21.33232117 }, { NULL, 0 } });
+    check_case(&(Case){ "float_motion",
+                        "float_motion.motion_add_scale1=true|float_motion.motion_filter_size=1",
+                        { 71, 45, 8, 3, PATTERN_SCENE, DAMAGE_NONE, 2 },
+                        VIDEO_420 },
+               1e-7, (const Expected[]){ { "motion2_mdc_mfs_1", 24.12594795 }, { NULL, 0 } });
+    check_case(&(Case){ "float_motion",
+                        "float_motion.motion_fps_weight=2|float_motion.motion_blend_factor=0.25|"
+                        "float_motion.motion_blend_offset=5|float_motion.motion_max_val=50",
+                        { 40, 30, 8, 3, PATTERN_NOISE, DAMAGE_NONE, 2 },
+                        VIDEO_420 },
+               1e-7,
+               (const Expected[]){ { "motion2_mbf_0.25_mbo_5_mfw_2_mmxv_50", 48.80949402 },
+                                   { "motion3_mbf_0.25_mbo_5_mfw_2_mmxv_50", 15.9523735 },
+                                   { NULL, 0 } });
+}
+
+static void float_sums(void **state)
+{
+    check_case(
+        &(Case){ "float_psnr", "", { 71, 45, 10, 1, PATTERN_SCENE, DAMAGE_BLUR, 1 }, VIDEO_420 },
+        1e-7, (const Expected[]){ { "float_psnr", 41.95441041 }, { NULL, 0 } });
+    check_case(
+        &(Case){ "float_ansnr", "", { 71, 45, 8, 1, PATTERN_SCENE, DAMAGE_GRAIN, 1 }, VIDEO_420 },
+        1e-7,
+        (const Expected[]){
+            { "float_ansnr", 23.7691304 }, { "float_anpsnr", 45.64495525 }, { NULL, 0 } });
+    check_case(
+        &(Case){
+            "float_ansnr", "", { 3, 3, 12, 1, PATTERN_NOISE, DAMAGE_UNRELATED, 1 }, VIDEO_420 },
+        1e-7,
+        (const Expected[]){
+            { "float_ansnr", -3.280272675 }, { "float_anpsnr", 13.66905541 }, { NULL, 0 } });
+    check_case(
+        &(Case){
+            "float_moment", "", { 71, 45, 10, 1, PATTERN_SCENE, DAMAGE_CONTRAST, 1 }, VIDEO_420 },
+        1e-5,
+        (const Expected[]){ { "float_moment_ref1st", 129.9581377 },
+                            { "float_moment_dis1st", 130.478169 },
+                            { "float_moment_ref2nd", 17325.43519 },
+                            { "float_moment_dis2nd", 17706.23527 },
+                            { NULL, 0 } });
+}
+
+static void speed_temporal(void **state)
+{
+    check_case(
+        &(Case){
+            "speed_temporal", "", { 331, 250, 8, 2, PATTERN_NOISE, DAMAGE_BLUR, 1 }, VIDEO_420 },
+        1e-3, (const Expected[]){ { "speed_temporal", 6.922906399 }, { NULL, 0 } });
+    check_case(&(Case){ "speed_temporal",
+                        "speed_temporal.speed_use_ref_diff=true|speed_temporal.speed_prescale=0.9|"
+                        "speed_temporal.speed_prescale_method=bicubic",
+                        { 331, 250, 10, 2, PATTERN_NOISE, DAMAGE_CONTRAST, 1 },
+                        VIDEO_420 },
+               1e-3,
+               (const Expected[]){ { "speed_temporal_ps_0.9_psm_bicubic_urd", 7.648638248 },
+                                   { NULL, 0 } });
+}
+
+static void float_models(void **state)
+{
+    check_case(
+        &(Case){
+            "vmaf_float_v0.6.1", "", { 131, 77, 8, 3, PATTERN_SCENE, DAMAGE_BLUR, 1 }, VIDEO_420 },
+        1e-4, (const Expected[]){ { "vmaf", 87.79207584 }, { NULL, 0 } });
+    check_case(&(Case){ "vmaf_float_v0.6.1neg",
+                        "",
+                        { 131, 77, 10, 3, PATTERN_SCENE, DAMAGE_SHARPEN, 1 },
+                        VIDEO_420 },
+               1e-4, (const Expected[]){ { "vmaf", 95.68309702 }, { NULL, 0 } });
+}
+
 int test_metric_scores(void)
 {
     const struct CMUnitTest metric_scores[] = {
@@ -316,6 +524,12 @@ int test_metric_scores(void)
         cmocka_unit_test(v1_models),
         cmocka_unit_test(ssimulacra2_of_rgb),
         cmocka_unit_test(ssimulacra2_of_yuv),
+        cmocka_unit_test(float_vif),
+        cmocka_unit_test(float_adm),
+        cmocka_unit_test(float_motion),
+        cmocka_unit_test(float_sums),
+        cmocka_unit_test(speed_temporal),
+        cmocka_unit_test(float_models),
     };
 
     return cmocka_run_group_tests(metric_scores, NULL, NULL);

@@ -56,6 +56,7 @@ int test_alignment(void);
 int test_clouds(void);
 int test_diagnostics(void);
 int test_equality(void);
+int test_float_metrics(void);
 int test_ladders(void);
 int test_lidar(void);
 int test_memory(void);
