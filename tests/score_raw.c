@@ -3,10 +3,11 @@
  * Prints every score of two raw YUV videos in full, so that CPU levels, thread counts and
  * architectures can be compared bit for bit.
  *
- *     score_raw [-n] [-e FRAMES] CPU THREADS WIDTH HEIGHT DEPTH 420|444 SOURCE ENCODE METRICS
- *               [MODEL]...
+ *     score_raw [-n] [-e FRAMES] [-t TRANSFER] CPU THREADS WIDTH HEIGHT DEPTH 420|444 SOURCE ENCODE
+ * METRICS [MODEL]...
  *
  * -n disables skipping. -e scores that many edited copies of the first frames: see screen.h.
+ * -t tags the videos with that code of H.273.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -69,10 +70,12 @@ int main(int argc, char **argv)
     FoveaQualityParams params = { .models = NULL };
     int numbers[5], edited_frames = 0;
 
-    for (int option; (option = getopt(argc, argv, "ne:")) != -1;) {
+    for (int option; (option = getopt(argc, argv, "ne:t:")) != -1;) {
         if (option == '?')
             return 2;
         params.disable_skipping |= option == 'n';
+        if (option == 't')
+            params.transfer = (int)strtol(optarg, NULL, 10);
         if (option == 'e')
             edited_frames = (int)strtol(optarg, NULL, 10);
     }
@@ -96,6 +99,8 @@ int main(int argc, char **argv)
     Run run = { .count = 0 };
     if (edited_frames > 0)
         replace_by_edits(&reference, &distorted, edited_frames);
+    video_set_color(&reference, (FoveaColor){ .transfer = params.transfer });
+    video_set_color(&distorted, (FoveaColor){ .transfer = params.transfer });
     if (reference.frames == distorted.frames)
         run = run_videos(params, &reference, &distorted);
     for (size_t i = 0; i < run.count; i++)

@@ -117,7 +117,7 @@ static int parse_model(Parser *p)
 {
     const char *version = get_value(p, "version");
     AVBPrint known;
-    int ret, is_known = 0;
+    int ret, is_known = version && av_match_name(version, "default,auto");
 
     for (const AVDictionaryEntry *entry = NULL; (entry = av_dict_iterate(p->dict, entry));)
         if ((ret = parse_model_entry(p, entry)) < 0)

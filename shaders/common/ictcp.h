@@ -11,9 +11,9 @@
  * A signal is rounded to a multiple of 2^-15 and clamped to 0 to 1.5. Adding SIGNAL_ROUNDER does
  * the first, and leaves the index in the sum's low bits.
  */
-#define SIGNAL_ROUNDER 256.0625F
+#define SIGNAL_ROUNDER 256.0F
 #define SIGNAL_MAX     1.5F
-ENUM(SIGNAL_ROUNDER_BITS = 0x43800800, SIGNAL_STEPS = 1 << 15, EOTF_ENTRIES = 3 * (1 << 14) + 1);
+ENUM(SIGNAL_ROUNDER_BITS = 0x43800000, SIGNAL_STEPS = 1 << 15, EOTF_ENTRIES = 3 * (1 << 14) + 1);
 
 /*
  * Light is in units of 100 cd/m^2, and is rounded to the 11 significant bits of a half float.

@@ -72,16 +72,20 @@ static void fit_segment(CurveTerms terms, int segment, double (*function)(double
 
 static void plan_eotf(IctcpColors *colors, double (*eotf)(double))
 {
-    const int first = l_bits(EOTF_SHIFT) >> EOTF_SEGMENT_BITS;
+    const int length = 1 << EOTF_SEGMENT_BITS;
 
-    for (int s = first; s < first + CURVE_SEGMENTS; s++) {
-        const double start = l_from_bits(s << EOTF_SEGMENT_BITS);
-        const double end = l_from_bits((s + 1) << EOTF_SEGMENT_BITS);
+    for (int i = 0; i < 2 * CURVE_SEGMENTS; i++) {
+        const double start = l_from_bits(l_bits(EOTF_SHIFT) + i * length) - EOTF_SHIFT;
+        const double end = l_from_bits(l_bits(EOTF_SHIFT) + (i + 1) * length) - EOTF_SHIFT;
 
-        fit_segment(colors->eotf_terms, s, eotf, (Interval){ start - EOTF_SHIFT, end - start },
-                    (Interval){ 0, 1 << EOTF_SEGMENT_BITS }, s == first);
+        fit_segment(colors->eotf_terms[i / CURVE_SEGMENTS], i, eotf,
+                    (Interval){ start, end - start }, (Interval){ 0, length }, 0);
+        /* The first is less than a 10-bit code wide. A parabola there never goes below black. */
+        for (int k = 0; !i && k < CURVE_TERMS; k++)
+            colors->eotf_terms[0][k][0] = k == 2 ? (float)(eotf(end) / length / length) : 0;
     }
-    const Curve curve = load_curve(colors->eotf_terms);
+    const Curve dark = load_curve(colors->eotf_terms[0]),
+                bright = load_curve(colors->eotf_terms[1]);
 
     for (int i = 0; i < EOTF_ENTRIES; i++) {
         const float signal = (float)i / SIGNAL_STEPS;
@@ -89,7 +93,7 @@ static void plan_eotf(IctcpColors *colors, double (*eotf)(double))
 
         *entry = signal + SIGNAL_ROUNDER;
         if (signal < EOTF_CURVE_LIMIT)
-            eotf_curve(entry, 1, &curve);
+            eotf_curve(entry, 1, &dark, &bright);
         else
             *entry = (float)eotf(signal);
     }
@@ -113,7 +117,7 @@ static void plan_inverse_pq(IctcpColors *colors)
 
         *entry = l_from_bits(LIGHT_FLOOR_BITS + (i << LIGHT_DROPPED_BITS));
         if (*entry < ldexpf(LIGHT_FLOOR, octaves))
-            inverse_pq_curve(entry, 1, *entry < DARK_LIGHT ? &dark : &bright, NULL);
+            inverse_pq_curve(entry, 1, &dark, &bright);
         else
             *entry = (float)inverse_pq_above_floor(*entry);
     }
@@ -126,8 +130,8 @@ static void plan_matrices(IctcpMatrices *m, const FoveaPicture *picture)
     static const double to_lms[PLANES][PLANES] = { { 1688, 2146, 262 },
                                                    { 683, 2951, 462 },
                                                    { 99, 309, 3688 } };
-    const int first = ictcp_source_plane(picture, 0), second = ictcp_source_plane(picture, 1),
-              third = ictcp_source_plane(picture, 2);
+    const int first = ictcp_source_plane(picture, 0);
+    const int second = (first + 1) % PLANES, third = (first + 2) % PLANES;
     float rgb[PLANES][PLANES], offsets[PLANES];
     double to_bt2020[PLANES][PLANES];
 

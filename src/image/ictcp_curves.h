@@ -7,13 +7,14 @@
 #include "shaders/common/ictcp_math.h"
 
 /*
- * The EOTF's segments are the quarters of the four octaves of the signal plus 1/16. Those of the
- * inverse are the octaves of the light, up to 128, which no signal in the first reaches. They
- * take two curves, of which most tiles need only the brighter.
+ * The EOTF's segments are the quarters of the eight octaves of the signal plus EOTF_SHIFT. Those of
+ * the inverse are the octaves of the light, up to 128, which no signal in the first reaches. Each
+ * has a dark and a bright half, and most tiles need only the bright one.
  */
-#define DARK_LIGHT       (LIGHT_FLOOR * (1 << CURVE_SEGMENTS))
-#define EOTF_SHIFT       0.0625F
+#define EOTF_SHIFT       0x1p-8F
 #define EOTF_CURVE_LIMIT (1 - EOTF_SHIFT)
+#define DARK_SIGNAL      (0x1p-4F - EOTF_SHIFT)
+#define DARK_LIGHT       (LIGHT_FLOOR * (1 << CURVE_SEGMENTS))
 enum {
     EOTF_SEGMENT_BITS = MANTISSA_BITS - 2,
     ONE_BITS = 0x3f800000,
@@ -58,7 +59,7 @@ ALWAYS_INLINE void evaluate_curve(lf32 *values, int count, const Curve *curve, c
 }
 
 /* Replaces rounded signals by light. The variable is the integer in the bits below the segment. */
-ALWAYS_INLINE void eotf_curve(lf32 *values, int count, const Curve *curve)
+ALWAYS_INLINE void eotf_curve(lf32 *values, int count, const Curve *curve, const Curve *second)
 {
     li32 segments[CURVE_MAX_VALUES];
     lf32 x[CURVE_MAX_VALUES];
@@ -67,10 +68,10 @@ ALWAYS_INLINE void eotf_curve(lf32 *values, int count, const Curve *curve)
     for (int v = 0; v < count; v++) {
         const li32 bits = l_bits(values[v] - (SIGNAL_ROUNDER - EOTF_SHIFT));
 
-        segments[v] = bits >> EOTF_SEGMENT_BITS;
+        segments[v] = (bits - l_bits(l_splat(EOTF_SHIFT))) >> EOTF_SEGMENT_BITS;
         x[v] = l_to_f32(bits & ((1 << EOTF_SEGMENT_BITS) - 1));
     }
-    evaluate_curve(values, count, curve, NULL, segments, x);
+    evaluate_curve(values, count, curve, second, segments, x);
 }
 
 /* Replaces light by PQ signals. The variable is the rounded significand, from 1 to 2. */

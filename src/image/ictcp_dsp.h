@@ -18,13 +18,12 @@ enum {
 typedef float CurveTerms[CURVE_TERMS][CURVE_SEGMENTS];
 
 /*
- * The tables define the transfer functions. Up to a signal of 0.9375, which is 5600 cd/m^2 in PQ,
+ * The tables define the transfer functions. Up to a signal of 0.996, just below the peak,
  * their entries are the values of the polynomials. AVX-512 evaluates those from registers, which is
  * faster than gathering the entries, and gives the same bits.
  */
 typedef struct IctcpColors {
-    CurveTerms eotf_terms;
-    CurveTerms inverse_pq_terms[2]; /* below and above DARK_LIGHT */
+    CurveTerms eotf_terms[2], inverse_pq_terms[2]; /* the dark segments, then the bright ones */
     IctcpTables tables;
     int is_hlg;
 } IctcpColors;

@@ -10,12 +10,24 @@
 /* The three components of each vector of pixels. */
 typedef lf32 Tile[ICTCP_TILE / LANES * PLANES];
 
-/* Returns whether the signals are all within the polynomials' range. */
-ALWAYS_INLINE int to_signals(lf32 *restrict tile, const int16_t *const *in, int x, int count,
-                             const IctcpColors *restrict colors)
+/* What a tile's values need. */
+typedef enum Method {
+    BRIGHT_CURVE,
+    BOTH_CURVES,
+    WHOLE_TABLE,
+} Method;
+
+ALWAYS_INLINE lf32 least_of(const lf32 *values, lf32 least)
+{
+    return l_min(least, l_min(l_min(values[0], values[1]), values[2]));
+}
+
+ALWAYS_INLINE Method to_signals(lf32 *restrict tile, const int16_t *const *in, int x, int count,
+                                const IctcpColors *restrict colors)
 {
     const lf32 limit = l_splat(SIGNAL_ROUNDER + EOTF_CURVE_LIMIT - 1.0F / SIGNAL_STEPS);
-    lf32 largest = l_splat(0);
+    const lf32 dark = l_splat(SIGNAL_ROUNDER + DARK_SIGNAL);
+    lf32 least = dark, largest = dark;
 
     for (int i = 0; i < count; i += PLANES, x += LANES) {
         lf32 samples[PLANES];
@@ -25,23 +37,49 @@ ALWAYS_INLINE int to_signals(lf32 *restrict tile, const int16_t *const *in, int 
             samples[c] = l_to_f32(l_load_words(in[c] + x));
         rounded_signals(tile + i, samples, colors->tables.matrices);
         largest = l_max(largest, l_max(l_max(tile[i], tile[i + 1]), tile[i + 2]));
+        least = least_of(tile + i, least);
     }
-    return USES_CURVES && !l_any(l_less(limit, largest));
+    if (!USES_CURVES || l_any(l_less(limit, largest)))
+        return WHOLE_TABLE;
+    return l_any(l_less(least, dark)) ? BOTH_CURVES : BRIGHT_CURVE;
 }
 
-ALWAYS_INLINE void to_light(Tile tile, int count, const IctcpColors *colors, int is_in_range)
+#if HAVE_LANE_TABLES
+typedef void (*CurveFunction)(lf32 *values, int count, const Curve *curve, const Curve *second);
+
+ALWAYS_INLINE void apply_curves(lf32 *out, const lf32 *in, int count, CurveFunction function,
+                                const Curve *curve, const Curve *second)
+{
+    for (int i = 0; i < count; i += CURVE_MAX_VALUES) {
+        UNROLL
+        for (int v = 0; v < CURVE_MAX_VALUES; v++)
+            out[i + v] = in[i + v];
+        function(out + i, CURVE_MAX_VALUES, curve, second);
+    }
+}
+
+ALWAYS_INLINE void apply_method(lf32 *out, const lf32 *in, int count, CurveFunction function,
+                                const CurveTerms *terms, Method method)
+{
+    const Curve bright = load_curve(terms[1]);
+
+    if (method == BRIGHT_CURVE) {
+        apply_curves(out, in, count, function, &bright, NULL);
+    } else {
+        const Curve dark = load_curve(terms[0]);
+
+        apply_curves(out, in, count, function, &dark, &bright);
+    }
+}
+#endif
+
+ALWAYS_INLINE void to_light(Tile tile, int count, const IctcpColors *colors, Method method)
 {
 #if HAVE_LANE_TABLES
-    if (is_in_range) {
-        const Curve curve = load_curve(colors->eotf_terms);
-
-        for (int i = 0; i < count; i += CURVE_MAX_VALUES)
-            eotf_curve(tile + i, CURVE_MAX_VALUES, &curve);
-        return;
-    }
+    if (method != WHOLE_TABLE)
+        apply_method(tile, tile, count, eotf_curve, colors->eotf_terms, method);
 #endif
-    (void)is_in_range;
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count && method == WHOLE_TABLE; i++)
         tile[i] = l_gather_f32(colors->tables.eotf, eotf_index(tile[i]));
 }
 
@@ -56,8 +94,8 @@ ALWAYS_INLINE void apply_hlg_gain(Tile tile, int count)
     }
 }
 
-/* Returns whether any of it is below DARK_LIGHT. */
-ALWAYS_INLINE int to_lms(lf32 *restrict tile, int count, const IctcpColors *restrict colors)
+/* Returns the curves that the light needs, provided that the signals needed no table. */
+ALWAYS_INLINE Method to_lms(lf32 *restrict tile, int count, const IctcpColors *restrict colors)
 {
     lf32 least = l_splat(DARK_LIGHT);
 
@@ -67,42 +105,19 @@ ALWAYS_INLINE int to_lms(lf32 *restrict tile, int count, const IctcpColors *rest
         UNROLL
         for (int c = 0; c < PLANES; c++)
             tile[i + c] = l_mix(rgb, colors->tables.matrices.to_lms[c], LIGHT_FLOOR);
-        least = l_min(least, l_min(l_min(tile[i], tile[i + 1]), tile[i + 2]));
+        least = least_of(tile + i, least);
     }
-    return USES_CURVES && l_any(l_less(least, l_splat(DARK_LIGHT)));
+    return l_any(l_less(least, l_splat(DARK_LIGHT))) ? BOTH_CURVES : BRIGHT_CURVE;
 }
-
-#if HAVE_LANE_TABLES
-ALWAYS_INLINE void to_pq_by_curves(Tile out, const Tile light, int count, const Curve *curve,
-                                   const Curve *second)
-{
-    for (int i = 0; i < count; i += CURVE_MAX_VALUES) {
-        UNROLL
-        for (int v = 0; v < CURVE_MAX_VALUES; v++)
-            out[i + v] = light[i + v];
-        inverse_pq_curve(out + i, CURVE_MAX_VALUES, curve, second);
-    }
-}
-#endif
 
 ALWAYS_INLINE void to_pq(Tile out, const Tile light, int count, const IctcpColors *colors,
-                         int is_in_range, int has_dark)
+                         Method method)
 {
 #if HAVE_LANE_TABLES
-    if (is_in_range) {
-        const Curve dark = load_curve(colors->inverse_pq_terms[0]);
-        const Curve bright = load_curve(colors->inverse_pq_terms[1]);
-
-        if (has_dark)
-            to_pq_by_curves(out, light, count, &dark, &bright);
-        else
-            to_pq_by_curves(out, light, count, &bright, NULL);
-        return;
-    }
+    if (method != WHOLE_TABLE)
+        apply_method(out, light, count, inverse_pq_curve, colors->inverse_pq_terms, method);
 #endif
-    (void)has_dark;
-    (void)is_in_range;
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count && method == WHOLE_TABLE; i++)
         out[i] = l_gather_f32(colors->tables.inverse_pq, pq_index(light[i]));
 }
 
@@ -127,15 +142,15 @@ static void convert(int16_t *const *out_rows, const int16_t *const *in_rows,
 
     for (int x = 0; x < width; x += ICTCP_TILE) {
         const int count = ALIGN_UP(MIN(width - x, ICTCP_TILE), 2 * LANES) / LANES * PLANES;
-        const int is_in_range = to_signals(light, in, x, count, colors);
+        const Method method = to_signals(light, in, x, count, colors);
 
-        to_light(light, count, colors, is_in_range);
+        to_light(light, count, colors, method);
         prefetch_step(prefetcher);
         if (colors->is_hlg)
             apply_hlg_gain(light, count);
-        const int has_dark = to_lms(light, count, colors);
+        const Method curves = to_lms(light, count, colors);
 
-        to_pq(pq, light, count, colors, is_in_range, has_dark);
+        to_pq(pq, light, count, colors, method == WHOLE_TABLE ? WHOLE_TABLE : curves);
         prefetch_step(prefetcher);
         for (int i = 0; i < count && colors->is_hlg; i++)
             pq[i] = unround_pq(pq[i], light[i]);

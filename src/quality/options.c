@@ -59,16 +59,20 @@ static NameList allowed_values(const MetricOption *option)
     (option)->name, (option)->type == OPTION_KEYWORD ? "one of: " : "", allowed_values(option).text
 
 int fovea_options_of_feature(MetricVariant *variant, const Metric *metric,
-                             const ModelFeature *feature, const char *source, const char **unknown,
+                             const ModelFeature *feature, const char *source, const char **ignored,
                              const Log *log)
 {
     for (int i = 0; i < feature->option_count; i++) {
         const int index = find_option(metric, feature->options[i].name);
 
-        if (index < 0) {
-            *unknown = feature->options[i].name;
+        if (!strcmp(feature->options[i].name, "debug")) {
+            *ignored = feature->options[i].name;
             continue;
         }
+        if (index < 0)
+            return FAIL(log, FOVEA_ERROR_MODEL,
+                        "Cannot score with the model '%s': Fovea's %s has no option '%s'", source,
+                        metric->name, feature->options[i].name);
         variant->options[index] = checked_value(&metric->options[index], &feature->options[i]);
         if (isnan(variant->options[index]))
             return FAIL(log, FOVEA_ERROR_MODEL, "Broken model file '%s': " MUST_BE, source,

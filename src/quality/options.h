@@ -17,11 +17,11 @@ typedef struct UserOptions {
 MetricVariant fovea_options_default(const Metric *metric);
 
 /*
- * Applies the options of a model's feature. An unknown option is no error, as in libvmaf; its name
- * is stored in *unknown.
+ * Applies the options of a model's feature. An unknown one is an error. `debug` only adds series in
+ * libvmaf, so its name is stored in *ignored.
  */
 int fovea_options_of_feature(MetricVariant *variant, const Metric *metric,
-                             const ModelFeature *feature, const char *source, const char **unknown,
+                             const ModelFeature *feature, const char *source, const char **ignored,
                              const Log *log);
 
 /* `text` is FoveaQualityParams.metric_options. Needs the C locale. */

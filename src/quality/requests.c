@@ -83,8 +83,17 @@ static const Metric *find_output(const char *name, int *index)
     return NULL;
 }
 
+/* Some metrics need RGB, and these two need more of the earlier frames than is converted and kept.
+ */
+static int takes_ictcp(const Metric *metric)
+{
+    return !(metric->reads & FOVEA_READS_COLOR) &&
+           metric != fovea_metrics[METRIC_INDEX_float_motion] &&
+           metric != fovea_metrics[METRIC_INDEX_speed_temporal];
+}
+
 static int request_feature(const Planner *p, const ModelFeature *feature, const char *source,
-                           FeatureSource *where, const char **unknown)
+                           FeatureSource *where, const char **ignored)
 {
     const Metric *metric = find_output(feature->name, &where->output);
 
@@ -94,14 +103,10 @@ static int request_feature(const Planner *p, const ModelFeature *feature, const 
                     feature->name);
     MetricVariant variant = fovea_options_default(metric);
     variant.with_costly = metric->outputs[where->output].costly || p->params->like_libvmaf;
-    const int status = fovea_options_of_feature(&variant, metric, feature, source, unknown, p->log);
+    const int status = fovea_options_of_feature(&variant, metric, feature, source, ignored, p->log);
     if (status < 0)
         return status;
-    if (*unknown && strcmp(*unknown, "debug") != 0)
-        return FAIL(p->log, FOVEA_ERROR_MODEL,
-                    "Cannot score with the model '%s': Fovea does not implement %s's option '%s'",
-                    source, metric->name, *unknown);
-    if (p->plan->display && metric->reads & FOVEA_READS_COLOR)
+    if (p->plan->display && !takes_ictcp(metric))
         return FAIL(p->log, FOVEA_ERROR_MODEL,
                     "Cannot score with the model '%s': %s does not take ICtCp", source,
                     metric->name);
@@ -182,7 +187,7 @@ static int request_model(const Planner *p)
 {
     Plan *plan = p->plan;
     const char *source = choose_model(p);
-    const char *unknown = NULL;
+    const char *ignored = NULL;
 
     if (plan->model_count == FOVEA_MAX_MODELS)
         return FAIL(p->log, FOVEA_ERROR_UNSUPPORTED, "More than %d models", FOVEA_MAX_MODELS);
@@ -203,16 +208,16 @@ static int request_model(const Planner *p)
         planned->inputs[m] = ARENA_NEW(p->arena, int, member->feature_count);
         for (int f = 0; f < member->feature_count && !p->arena->failed; f++) {
             status =
-                request_feature(p, &member->features[f], source, &planned->sources[m][f], &unknown);
+                request_feature(p, &member->features[f], source, &planned->sources[m][f], &ignored);
             if (status < 0)
                 return status;
         }
     }
     if (!p->arena->failed)
         warn_of_unused_options(p, planned);
-    if (unknown)
+    if (ignored)
         FOVEA_DIAGNOSE(plan->diagnostics, FOVEA_DIAGNOSTIC_MODEL_OPTION_UNKNOWN,
-                       FOVEA_ALL_RENDITIONS, FOVEA_WHOLE_VIDEO, source, unknown);
+                       FOVEA_ALL_RENDITIONS, FOVEA_WHOLE_VIDEO, source, ignored);
     return p->arena->failed ? FAIL_MEMORY(p->log) : FOVEA_OK;
 }
 

@@ -158,11 +158,14 @@ static void check_picture_vertical(const AdmDsp *dsp)
     for (int i = 0; i < ROUNDS; i++) {
         range = random_range(i);
         fill_words(ADM_TAPS, range.end, SAMPLE_CENTRE);
-        checkasm_call_ref(word_row(EXPECTED, 0), word_row(EXPECTED, 1), rows, range);
-        checkasm_call_new(word_row(GOT, 0), word_row(GOT, 1), rows, range);
+        const int bands = i % 4 == 1 ? 1 : 2;
+
+        checkasm_call_ref(word_row(EXPECTED, 0), bands == 2 ? word_row(EXPECTED, 1) : NULL, rows,
+                          range);
+        checkasm_call_new(word_row(GOT, 0), bands == 2 ? word_row(GOT, 1) : NULL, rows, range);
         checkasm_check2d(int16_t, word_row(EXPECTED, 0) + range.begin, sizeof(storage[0][0]),
                          word_row(GOT, 0) + range.begin, sizeof(storage[0][0]),
-                         range.end - range.begin, 2, "rows");
+                         range.end - range.begin, bands, "rows");
     }
     checkasm_bench_new(word_row(GOT, 0), word_row(GOT, 1), rows, range);
 }
@@ -179,9 +182,11 @@ static void check_picture_horizontal(const AdmDsp *dsp)
     for (int i = 0; i < ROUNDS; i++) {
         range = random_range(i);
         fill_words(2, 2 * range.end, 27411);
-        checkasm_call_ref(words(EXPECTED, 0), &expected, word_row(IN, 0), word_row(IN, 1), range);
-        checkasm_call_new(words(GOT, 0), &got, word_row(IN, 0), word_row(IN, 1), range);
-        compare_words(0, 4, range);
+        const int16_t *high = i % 4 == 1 ? NULL : word_row(IN, 1);
+
+        checkasm_call_ref(words(EXPECTED, 0), &expected, word_row(IN, 0), high, range);
+        checkasm_call_new(words(GOT, 0), &got, word_row(IN, 0), high, range);
+        compare_words(0, high ? 4 : 1, range);
     }
     checkasm_bench_new(words(GOT, 0), &got, word_row(IN, 0), word_row(IN, 1), range);
 }

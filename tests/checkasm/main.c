@@ -92,6 +92,8 @@ int main(int argc, const char *argv[])
     static const CheckasmTest tests[] = {
         { "rows", check_rows },
         { "scaler", check_scaler },
+        { "resampler", check_resampler },
+        { "ictcp", check_ictcp },
         { "thumbnail", check_thumbnail },
         { "vif", check_vif },
         { "adm", check_adm },
@@ -100,6 +102,7 @@ int main(int argc, const char *argv[])
         { "float_vif", check_float_vif },
         { "float_adm", check_float_adm },
         { "psnr", check_psnr },
+        { "xpsnr", check_xpsnr },
         { "ssim", check_ssim },
         { "psnr_hvs", check_psnr_hvs },
         { "ciede2000", check_ciede2000 },

@@ -48,11 +48,13 @@ void check_ciede2000(void);
 void check_float_adm(void);
 void check_float_vif(void);
 void check_floats(void);
+void check_ictcp(void);
 void check_lidar(void);
 void check_motion(void);
 void check_multiview(void);
 void check_psnr(void);
 void check_psnr_hvs(void);
+void check_resampler(void);
 void check_rows(void);
 void check_scaler(void);
 void check_sgm(void);
@@ -63,5 +65,6 @@ void check_ssimulacra2(void);
 void check_stereo(void);
 void check_thumbnail(void);
 void check_vif(void);
+void check_xpsnr(void);
 
 #endif

@@ -2,12 +2,14 @@
 /* A GPU against the CPU, on the same pictures. */
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/gpu_tolerance.h"
 #include "gpu/gpu_tests.h"
 
-#define INTEGER_METRICS "vif+adm+motion+psnr"
+#define INTEGER_METRICS "vif+adm+motion+psnr+xpsnr"
 #define SMALL_METRICS   INTEGER_METRICS "+ssim+psnr_hvs+ciede2000+ssimulacra2"
 
 static void assert_runs_agree(const Run *gpu, const Run *cpu, const VideoSpec *spec)
@@ -39,7 +41,7 @@ static void compare(FoveaQualityParams params, VideoSpec spec, VideoFormat forma
     run_free(&gpu);
 }
 
-/* Between them these run every kernel but the scaler's. */
+/* Between them these run every kernel but those for scaling, HDR and XPSNR above HD. */
 static void every_kernel_runs(void **unused)
 {
     compare((FoveaQualityParams){ .metrics = SMALL_METRICS,
@@ -180,6 +182,50 @@ static void ladders_and_their_checks_agree(void **unused)
     video_free(&renditions[2]);
 }
 
+static void xpsnr_agrees_above_hd_and_at_high_frame_rates(void **unused)
+{
+    compare((FoveaQualityParams){ .metrics = "xpsnr", .frame_rate = 60 },
+            (VideoSpec){ 133, 77, 10, 4, PATTERN_SCENE, DAMAGE_GRAIN, 1 }, VIDEO_NV12);
+    compare((FoveaQualityParams){ .metrics = "xpsnr", .frame_rate = 50 },
+            (VideoSpec){ 2049, 1153, 8, 2, PATTERN_NOISE, DAMAGE_CONTRAST, 2 }, VIDEO_GRAY);
+}
+
+/*
+ * The second frame's rendition is smaller and is ICtCp already, so it needs other tables. PSNR on
+ * the converted planes shows any difference in them.
+ */
+static void hdr_agrees(void **unused)
+{
+    char path[] = "/tmp/fovea-hdr-XXXXXX";
+    const char *const models[] = { path, NULL };
+    const FoveaColor pq = { .transfer = 16 }, hlg = { .transfer = 18, .full_range = 1 };
+    VideoSpec spec = { 1200, 1200, 10, 2, PATTERN_BANDS, DAMAGE_NONE, 3 };
+    FoveaQualityParams params = { .models = models, .with_checks = 1 };
+    Video reference = video_make_as(&spec, VIDEO_NV12);
+
+    spec.width = spec.height = 301;
+    Video distorted = video_make_as(&spec, VIDEO_422);
+
+    assert_int_equal(close(mkstemp(path)), 0);
+    write_hdr_model(path);
+    video_set_color(&reference, pq);
+    distorted.pictures[0].color = hlg;
+    distorted.pictures[1].color = (FoveaColor){ 14, 16, 9, .full_range = 1 };
+    Run cpu = run_videos(params, &reference, &distorted);
+
+    params.device = &device;
+    Run gpu = run_videos(params, &reference, &distorted);
+
+    assert_int_equal(gpu.count, cpu.count);
+    for (size_t i = 0; i < cpu.count; i++)
+        assert_near(gpu.values[i], cpu.values[i], 1e-4);
+    run_free(&cpu);
+    run_free(&gpu);
+    video_free(&reference);
+    video_free(&distorted);
+    remove(path);
+}
+
 /* Away from the edges, a bicubic kernel turns a ramp into nearly the same ramp. */
 static void fill_with_ramp(const FoveaPicture *picture)
 {
@@ -224,6 +270,11 @@ static void bad_indices_and_maps_are_refused(void **unused)
     other.index = 0;
     params.map = "vif";
     assert_refused(params, FOVEA_ERROR_UNSUPPORTED, "A GPU draws no maps");
+    params.map = NULL;
+    assert_false(fovea_quality_needs_cpu(&params));
+    params.metrics = "vif+float_vif";
+    assert_true(fovea_quality_needs_cpu(&params));
+    assert_refused(params, FOVEA_ERROR_UNSUPPORTED, "A GPU does not compute float_vif");
 }
 
 static void a_picture_on_an_unknown_device_is_refused(void **unused)
@@ -261,6 +312,8 @@ int test_scoring(void)
         cmocka_unit_test(cambi_options_agree),
         cmocka_unit_test(several_models_agree),
         cmocka_unit_test(ladders_and_their_checks_agree),
+        cmocka_unit_test(xpsnr_agrees_above_hd_and_at_high_frame_rates),
+        cmocka_unit_test(hdr_agrees),
         cmocka_unit_test(bad_indices_and_maps_are_refused),
         cmocka_unit_test(a_picture_on_an_unknown_device_is_refused),
     };

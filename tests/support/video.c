@@ -170,6 +170,12 @@ Video video_make(const VideoSpec *spec)
     return video_make_as(spec, VIDEO_GRAY);
 }
 
+void video_set_color(const Video *video, FoveaColor color)
+{
+    for (int f = 0; f < video->frames; f++)
+        video->pictures[f].color = color;
+}
+
 void video_free(Video *video)
 {
     for (int f = 0; f < video->frames; f++)

@@ -63,10 +63,11 @@ int video_sample(const VideoSpec *spec, int frame, int x, int y);
 FoveaPicture picture_new(int width, int height, int depth, VideoFormat format);
 Video video_make_as(const VideoSpec *spec, VideoFormat format);
 Video video_make(const VideoSpec *spec); /* gray */
+void video_set_color(const Video *video, FoveaColor color);
 void video_free(Video *video);
 
 #define EVERY_METRIC                                                                               \
-    "psnr+ssim+ms_ssim+psnr_hvs+ciede2000+cambi+ssimulacra2+speed_chroma+vif+adm+motion"
+    "psnr+xpsnr+ssim+ms_ssim+psnr_hvs+ciede2000+cambi+ssimulacra2+speed_chroma+vif+adm+motion"
 
 /* Every series of a run. The context stays open, for its names and pools. */
 typedef struct Run {

@@ -96,3 +96,18 @@ void write_motion_model(const char *path, const char *more_members)
              *more_members ? ", " : "", more_members);
     write_file(path, text);
 }
+
+void write_hdr_model(const char *path)
+{
+    write_file(
+        path,
+        "{\"model_dict\": {\"model_type\": \"LIBSVMNUSVR\", \"norm_type\": \"none\",\n"
+        "\"feature_names\": [\"integer_motion2\", \"integer_adm2\", \"psnr_cb\"],\n"
+        "\"feature_opts_dicts\": [{\"motion_five_frame_window\": true}, "
+        "{\"adm_skip_scale0\": true}, {}],\n"
+        "\"conversion_target\": {\"colorspace\": {\"range\": \"limited\", \"primaries\": "
+        "\"bt2020\", \"trc\": \"smpte2084\", \"matrix\": \"ictcp\"}, \"pixel_format\": \"420\", "
+        "\"bit_depth\": 16, \"resolution\": {\"display\": 1080}},\n"
+        "\"model\": \"svm_type nu_svr\\nkernel_type rbf\\ngamma 0.0001\\nnr_class 2\\n"
+        "total_sv 1\\nrho -1\\nSV\\n40 1:9 2:1 3:60 \\n\"}}\n");
+}

@@ -31,6 +31,6 @@ int main(int argc, char **argv)
                        test_pairing() + test_reals() + test_sgm() + test_stereo() + test_rigs() +
                        test_scenes() + test_multiview() + test_clouds() + test_lidar() +
                        test_diagnostics() + test_memory() + test_rows() + test_skipping() +
-                       test_scaler();
+                       test_scaler() + test_ictcp() + test_hdr() + test_xpsnr();
     return nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS) || failed;
 }

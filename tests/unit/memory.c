@@ -154,13 +154,29 @@ static void each_allocation_can_fail(void **state)
         params, video_make(&(VideoSpec){ .width = 33, .height = 33, .depth = 8, .frames = 1 }));
 }
 
+/* The frames lie before the range, which spares measuring them at the display's size. */
+static void each_allocation_for_hdr_can_fail(void **state)
+{
+    Messages messages;
+    FoveaQualityParams params = logged_params(&messages, 8, 8);
+    const Video video =
+        video_make(&(VideoSpec){ .width = 8, .height = 8, .depth = 8, .frames = 1 });
+
+    write_hdr_model("hdr.json");
+    video_set_color(&video, (FoveaColor){ .transfer = 16 });
+    params.models = (const char *const[]){ "hdr.json", NULL };
+    params.threads = 1;
+    params.start_frame = 100;
+    fail_each_allocation(params, video);
+}
+
 static void each_allocation_of_the_other_metrics_can_fail(void **state)
 {
     static const struct {
         const char *metrics, *options;
         int width, height;
     } cases[] = {
-        { "psnr+ssim+psnr_hvs+ciede2000+ssimulacra2", "ssim.scale=2", 22, 22 },
+        { "psnr+xpsnr+ssim+psnr_hvs+ciede2000+ssimulacra2", "ssim.scale=2", 22, 22 },
         { "ms_ssim", NULL, 176, 176 },
         { "cambi", "cambi.full_ref=1|cambi.src_width=320|cambi.src_height=200", 216, 8 },
         { "cambi", "cambi.cambi_high_res_speedup=720", 216, 8 },
@@ -471,6 +487,7 @@ int test_memory(void)
         cmocka_unit_test(a_thread_needs_little_at_1080p),
         cmocka_unit_test(frames_allocate_nothing_but_their_history),
         cmocka_unit_test(each_allocation_can_fail),
+        cmocka_unit_test(each_allocation_for_hdr_can_fail),
         cmocka_unit_test(each_allocation_of_the_other_metrics_can_fail),
         cmocka_unit_test(each_allocation_of_pairing_can_fail),
         cmocka_unit_test(stereo_takes_the_memory_that_it_states),

@@ -203,17 +203,39 @@ static void names_and_paths(void **state)
     assert_model_refused(many, FOVEA_ERROR_UNSUPPORTED, "More than 16 models");
 }
 
-static void an_unknown_option_is_a_warning(void **state)
+static void keys_that_could_change_a_score_are_refused(void **state)
+{
+    static const char *const cases[][2] = {
+        { "\"feature_opts_dicts\": [{\"mmxv\": 18, \"debug\": true}]", "no option 'mmxv'" },
+        { "\"temporal_pooling\": 3", "the key 'temporal_pooling' of model_dict" },
+        { "\"score_transform\": {\"p0\": 1, \"p3\": 1}", "the key 'p3' of score_transform" },
+        { "\"conversion_target\": {\"assumed_color_if_untagged\": {}}",
+          "the key 'assumed_color_if_untagged' of conversion_target" },
+        { "\"conversion_target\": {\"colorspace\": {\"matrix\": \"bt709\"}}",
+          "its conversion_target must be PQ ICtCp" },
+        { "\"conversion_target\": {\"resolution\": {\"width\": 1920}}",
+          "the key 'width' of resolution" },
+        { "\"conversion_target\": 1080", "conversion_target: Expected object" },
+    };
+
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        write_motion_model(models[0], cases[i][0]);
+        assert_model_refused(models, FOVEA_ERROR_MODEL, cases[i][1]);
+    }
+}
+
+static void keys_that_cannot_are_ignored(void **state)
 {
     Messages messages;
     FoveaQualityParams params = logged_params(&messages, 8, 8);
     FoveaQuality *quality = NULL;
 
-    write_motion_model(models[0], "\"feature_opts_dicts\": [{\"mmxv\": 18}]");
+    write_motion_model(models[0], "\"feature_opts_dicts\": [{\"debug\": true}], "
+                                  "\"comment\": \"mine\", \"conversion_target\": null");
     params.models = models;
     assert_int_equal(fovea_quality_open(&quality, &params), FOVEA_OK);
     assert_int_equal(messages.warnings, 1);
-    assert_contains(messages.text, "unknown option 'mmxv'");
+    assert_contains(messages.text, "the option 'debug', which changes no score");
     fovea_quality_close(&quality);
 }
 
@@ -226,7 +248,8 @@ int test_models(void)
         cmocka_unit_test(adm_settings_without_weights),
         cmocka_unit_test(marred_files),
         cmocka_unit_test(names_and_paths),
-        cmocka_unit_test(an_unknown_option_is_a_warning),
+        cmocka_unit_test(keys_that_could_change_a_score_are_refused),
+        cmocka_unit_test(keys_that_cannot_are_ignored),
     };
 
     return cmocka_run_group_tests(model_files, NULL, NULL);

@@ -52,11 +52,16 @@ const char *read_file(const char *path);
 /* A model that scores 40 * exp(-0.01 * (motion2 - 9)^2) + 1, with these members added. */
 void write_motion_model(const char *path, const char *more_members);
 
+/* A model for HDR at 1080 lines, of ADM, motion and PSNR's chroma. It needs no built-in one. */
+void write_hdr_model(const char *path);
+
 int test_alignment(void);
 int test_clouds(void);
 int test_diagnostics(void);
 int test_equality(void);
 int test_float_metrics(void);
+int test_hdr(void);
+int test_ictcp(void);
 int test_ladders(void);
 int test_lidar(void);
 int test_memory(void);
@@ -77,5 +82,6 @@ int test_sgm(void);
 int test_skipping(void);
 int test_stereo(void);
 int test_verdicts(void);
+int test_xpsnr(void);
 
 #endif

@@ -289,7 +289,7 @@ FOVEA_API int fovea_quality_push(FoveaQuality *quality, const FoveaQualityFrame 
 
 /*
  * Returns whether the frame range and the subsampling select the frame with this number. If they do
- * not, that frame's distorted pixels are never read.
+ * not, only speed_temporal reads that frame's distorted pixels.
  */
 FOVEA_API int fovea_quality_selects(const FoveaQuality *quality, int64_t frame);
 

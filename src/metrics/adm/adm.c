@@ -156,6 +156,7 @@ static int plan(MetricSetup *setup, Arena *arena, const Log *log)
         p->tile_count += length(p->scales[s].y.pooled);
     }
 
+    p->first_scale = 1;
     for (int v = 0; v < setup->variant_count; v++) {
         const double *option = setup->variants[v].options;
         const int with_aim = setup->variants[v].with_costly && option[OPT_SKIP_AIM] == 0;
@@ -165,6 +166,7 @@ static int plan(MetricSetup *setup, Arena *arena, const Log *log)
         if (status < 0)
             return status;
         plan_weights(p, v, option[OPT_GAIN_LIMIT], with_aim ? ADM_PARTS : 1);
+        p->first_scale &= option[OPT_SKIP_SCALE0] != 0;
     }
     p->variant_count = setup->variant_count;
     const int totals = adm_totals_index(p, setup->renditions, 0);

@@ -42,7 +42,8 @@ typedef struct AdmPlan {
     int variant_count;
     int first_energy[METRIC_MAX_VARIANTS]; /* a variant has a masked energy for each of its parts */
     int energy_count;
-    int tile_count; /* of one set of totals */
+    int first_scale; /* 1 if no variant uses scale 0, which then gives only its approximation */
+    int tile_count;  /* of one set of totals */
 } AdmPlan;
 
 typedef struct AdmTotals {

@@ -20,7 +20,8 @@ static void picture_vertical(int16_t *low, int16_t *high, const int16_t *const *
 {
     for (int x = range.begin; x < range.end; x++) {
         low[x] = (int16_t)FILTER_COLUMN(0, rows, x, ADM_PICTURE_SHIFT);
-        high[x] = (int16_t)FILTER_COLUMN(1, rows, x, ADM_PICTURE_SHIFT);
+        if (high)
+            high[x] = (int16_t)FILTER_COLUMN(1, rows, x, ADM_PICTURE_SHIFT);
     }
 }
 
@@ -29,6 +30,8 @@ static void picture_horizontal(int16_t *approx, const AdmDetail16 *detail, const
 {
     for (ptrdiff_t x = range.begin; x < range.end; x++) {
         approx[x] = (int16_t)FILTER_AROUND(0, low + 2 * x, ADM_PICTURE_SHIFT);
+        if (!high)
+            continue;
         detail->band[ADM_V][x] = (int16_t)FILTER_AROUND(1, low + 2 * x, ADM_PICTURE_SHIFT);
         detail->band[ADM_H][x] = (int16_t)FILTER_AROUND(0, high + 2 * x, ADM_PICTURE_SHIFT);
         detail->band[ADM_D][x] = (int16_t)FILTER_AROUND(1, high + 2 * x, ADM_PICTURE_SHIFT);

@@ -64,7 +64,10 @@ typedef struct AdmWeighted16 {
 } AdmWeighted16;
 
 typedef struct AdmDsp {
-    /* The wavelet transform of a picture (rows.h): vertical, then horizontal on both results. */
+    /*
+     * The wavelet transform of a picture (rows.h): vertical, then horizontal on both results. If
+     * `high` is NULL, only `low` and `approx` are made.
+     */
     void (*picture_vertical)(int16_t *low, int16_t *high, const int16_t *const *rows,
                              AdmRange range);
     void (*picture_horizontal)(int16_t *approx, const AdmDetail16 *detail, const int16_t *low,

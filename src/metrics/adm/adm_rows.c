@@ -136,7 +136,7 @@ static void transform_picture(const AdmWorker *w, const RowRing *ring, int y, in
 {
     const AdmScale *scale = &w->plan->scales[0];
     /* Aligned like the picture's rows. */
-    int16_t *low = w->low + ROW_MARGIN, *high = w->high + ROW_MARGIN;
+    int16_t *low = w->low + ROW_MARGIN, *high = w->plan->first_scale ? NULL : w->high + ROW_MARGIN;
     const int16_t *rows[ADM_TAPS];
 
     for (int i = 0; i < ADM_TAPS; i++)
@@ -144,7 +144,8 @@ static void transform_picture(const AdmWorker *w, const RowRing *ring, int y, in
     prefetch_step(w->frame->prefetcher);
     w->dsp->picture_vertical(low, high, rows, scale->x.input);
     ADM_REFLECT_EDGES(low, ring->width);
-    ADM_REFLECT_EDGES(high, ring->width);
+    if (high)
+        ADM_REFLECT_EDGES(high, ring->width);
     prefetch_step(w->frame->prefetcher);
     w->dsp->picture_horizontal(approx, detail, low, high, scale->x.transformed);
 }
@@ -293,7 +294,8 @@ static void measure_reference_row(const AdmWorker *w, int s, int y)
 
     transform(w, s, y, 0);
     /* Any rendition's changes include the reference's. */
-    if (!adm_in_range(scale->y.pooled, y) || !has_changed(w, 0, s, y, 0))
+    if (s < w->plan->first_scale || !adm_in_range(scale->y.pooled, y) ||
+        !has_changed(w, 0, s, y, 0))
         return;
     if (s == 0)
         w->dsp->energy16(sums, &w->details16[0], scale->x.pooled);
@@ -310,7 +312,8 @@ static void measure_row(const AdmWorker *w, int s, int y)
         if (!has_reference++)
             measure_reference_row(w, s, y);
         transform(w, s, y, 1 + r);
-        if (adm_in_range(w->plan->scales[s].y.weighted, y) && has_changed(w, r, s, y, 2))
+        if (s >= w->plan->first_scale && adm_in_range(w->plan->scales[s].y.weighted, y) &&
+            has_changed(w, r, s, y, 2))
             measure_rendition_row(w, r, s, y);
     }
 }

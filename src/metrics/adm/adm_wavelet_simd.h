@@ -33,8 +33,9 @@ ALWAYS_INLINE void filter_columns(vu32 sums[2][2], const int16_t *const *rows, i
     }
 }
 
-static void picture_vertical(int16_t *low, int16_t *high, const int16_t *const *rows,
-                             AdmRange range)
+/* `bands` is 2, or 1 for the low-pass filter alone. */
+ALWAYS_INLINE void picture_vertical_with(int16_t *low, int16_t *high, const int16_t *const *rows,
+                                         AdmRange range, int bands)
 {
     const uint32_t half = 1 << (ADM_PICTURE_SHIFT - 1);
     const int16_t *const in[] = { rows[0], rows[1], rows[2], rows[3] };
@@ -46,9 +47,18 @@ static void picture_vertical(int16_t *low, int16_t *high, const int16_t *const *
 
         filter_columns(sums, in, x, half);
         UNROLL
-        for (int i = 0; i < 2; i++)
+        for (int i = 0; i < bands; i++)
             v_store(out[i] + x, v_high_halves(sums[0][i], sums[1][i]));
     }
+}
+
+static void picture_vertical(int16_t *low, int16_t *high, const int16_t *const *rows,
+                             AdmRange range)
+{
+    if (high)
+        picture_vertical_with(low, high, rows, range, 2);
+    else
+        picture_vertical_with(low, high, rows, range, 1);
 }
 
 /* Both filters along a row of words, for LANES outputs from x on. */
@@ -60,8 +70,9 @@ ALWAYS_INLINE void filter_row(vu32 *sums, const int16_t *row, ptrdiff_t x, uint3
     sums[1] = wavelet(1, first, second, start);
 }
 
-static void picture_horizontal(int16_t *approx, const AdmDetail16 *detail, const int16_t *low,
-                               const int16_t *high, AdmRange range)
+ALWAYS_INLINE void picture_horizontal_with(int16_t *approx, const AdmDetail16 *detail,
+                                           const int16_t *low, const int16_t *high, AdmRange range,
+                                           int bands)
 {
     const uint32_t half = 1 << (ADM_PICTURE_SHIFT - 1);
     const int16_t *const in[2] = { low, high };
@@ -70,15 +81,25 @@ static void picture_horizontal(int16_t *approx, const AdmDetail16 *detail, const
 
     FOR_WORD_VECTORS (x, range) {
         UNROLL
-        for (int i = 0; i < 2; i++) {
+        for (int i = 0; i < bands; i++) {
             vu32 left[2], right[2];
 
             filter_row(left, in[i], x, half);
             filter_row(right, in[i], x + LANES, half);
             v_store(out[i][0] + x, v_odd_words(left[0], right[0]));
-            v_store(out[i][1] + x, v_odd_words(left[1], right[1]));
+            if (bands == 2)
+                v_store(out[i][1] + x, v_odd_words(left[1], right[1]));
         }
     }
+}
+
+static void picture_horizontal(int16_t *approx, const AdmDetail16 *detail, const int16_t *low,
+                               const int16_t *high, AdmRange range)
+{
+    if (high)
+        picture_horizontal_with(approx, detail, low, high, range, 2);
+    else
+        picture_horizontal_with(approx, detail, low, high, range, 1);
 }
 
 /* Sums of split values have 48 bits. Only the sum of the low words takes part in the rounding. */
