@@ -98,7 +98,7 @@ UPDATE = if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
 include $(SRC)/shaders/kernels.mak
 
-CORE_DIRS := base depth/* gpu image metrics metrics/* quality results sync
+CORE_DIRS := base depth/* gpu image image/* metrics metrics/* quality results sync
 UNBUILT_DRIVERS := $(patsubst %,build/obj/src/gpu/%%,$(filter-out $(GPUS),cuda vulkan opencl))
 CORE_ALL := $(filter-out $(UNBUILT_DRIVERS),$(call objects,$(CORE_DIRS:%=src/%/*.c)))
 CORE_SIMD := $(filter %_simd.o,$(CORE_ALL))

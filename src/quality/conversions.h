@@ -5,7 +5,7 @@
 
 #include <fovea/quality.h>
 
-#include "image/ictcp.h"
+#include "image/hdr/ictcp.h"
 
 typedef struct Conversion {
     IctcpPlan plan;

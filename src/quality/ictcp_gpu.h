@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The conversion of image/ictcp.h on a GPU, with the same weights and tables. */
+/* The conversion of image/hdr/ictcp.h on a GPU, with the same weights and tables. */
 #ifndef FOVEA_QUALITY_ICTCP_GPU_H
 #define FOVEA_QUALITY_ICTCP_GPU_H
 

@@ -2,7 +2,7 @@
 #include "quality/plan.h"
 
 #include "base/numeric.h"
-#include "image/ictcp.h"
+#include "image/hdr/ictcp.h"
 
 typedef struct Planner {
     Plan *plan;

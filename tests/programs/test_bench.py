@@ -49,7 +49,7 @@ class Bench(ProgramTest):
     def test_cells_cover_the_lists_and_skip_with_a_reason(self):
         result, table = self.bench("--sizes", "64x48,20x20", "--frames", "2", "--threads", "1,2")
         cells = result["cells"]
-        self.assertEqual(len(cells), (2 * 22 + 2) * 6 * 2)
+        self.assertEqual(len(cells), (2 * 25 + 2) * 6 * 2)
         self.assertTrue(result["commit"] and result["cpu"])
         timed = [cell for cell in cells if "skipped" not in cell]
         for cell in timed:

@@ -204,20 +204,35 @@ class Colors(FootageTest):
             self.assertEqual(mean(log, "psnr_y"), 60)
             self.assert_notes(log, "conversions", rf"reference .*matrix bt709, range {out_range}")
 
-    def test_hdr_gives_a_warning_and_mixed_curves_are_refused(self):
-        log = self.score(prefix=both(PQ))
+    def test_an_sdr_model_on_hdr_is_a_defect_and_mixed_curves_are_refused(self):
+        sdr = "model=vmaf_v0.6.1"
+        log = self.score(sdr, both(PQ))
         self.assertEqual(rows(log), rows(self.score()))
         self.assert_notes(log, "warnings", "HDR .* fitted to SDR")
+        self.assertIn("defect hdr", self.score(f"{sdr}:gate=vmaf.min>0", both(PQ), succeeds=False)["stderr"])
         self.assert_notes(self.score("metrics=psnr", both(PQ)), "warnings")
         hlg = "setparams=color_trc=arib-std-b67"
-        self.assertIn("pictures show that it is PQ", self.score(prefix=on_reference(PQ))["stderr"])
+        self.assertIn("pictures show that it is PQ", self.score(sdr, on_reference(PQ))["stderr"])
         graded = f"lutyuv=y=val/2,{PQ}"
         for prefix in (
             on_reference(graded),
             on_distorted(graded),
             f"[0]{hlg}[d];[1]{PQ}[r];[d][r]",
         ):
-            self.assert_refused(f"{prefix}quality=LOG", "transfer curve")
+            self.assert_refused(f"{prefix}quality=LOG:{sdr}", "transfer curve")
+
+    def test_video_that_turns_hdr_is_not_given_to_the_default_model(self):
+        parts = "split[a{0}][b{0}];[b{0}]setparams=color_trc=smpte2084[c{0}];[a{0}][c{0}]concat"
+        graph = f"[0]{parts.format(0)}[d];[1]{parts.format(1)}[r];[d][r]quality"
+        self.assertIn("began as SDR", self.run_graph(graph, succeeds=False).stderr)
+
+    def test_dolby_vision_5_is_refused_unless_only_code_values_are_compared(self):
+        ipt = "setparams=colorspace=ipt-c2"
+        self.assert_refused(f"{both(ipt)}quality=LOG", "reference video is Dolby Vision profile 5")
+        self.assert_refused(
+            f"{on_distorted(ipt)}quality=LOG:metrics=psnr", "distorted video is Dolby Vision"
+        )
+        self.assertEqual(rows(self.score("metrics=psnr", both(ipt))), rows(self.score("metrics=psnr")))
 
     def test_an_output_that_changes_the_users_scaling_is_not_silent(self):
         prefix = "[0:v]setparams=range=unknown,scale[d];[1:v]setparams=range=unknown[r];[d][r]"

@@ -20,8 +20,8 @@ def defects(log):
 
 
 class Defects(CommandTest):
-    def assert_fails(self, code, prefix, frame=None, **inputs):
-        log = self.score(GATE, prefix, succeeds=False, **inputs)
+    def assert_fails(self, code, prefix, frame=None, gate=GATE, **inputs):
+        log = self.score(gate, prefix, succeeds=False, **inputs)
         self.assertEqual(defects(log), [code])
         self.assertFalse(log["fovea"]["gate"]["passed"])
         self.assertRegex(log["stderr"], rf"Gate FAILED: the defect {code} at \d")
@@ -29,7 +29,7 @@ class Defects(CommandTest):
             defect = log["fovea"]["defects"][0]
             self.assertAlmostEqual(defect["frame"], frame, delta=1)
             self.assertAlmostEqual(defect["time"], defect["frame"] * 1001 / 24000, delta=0.002)
-        waived = self.score(f"{GATE}:allow=tag_lost|{code}", prefix, **inputs)
+        waived = self.score(f"{gate}:allow=tag_lost|{code}", prefix, **inputs)
         self.assertEqual([d["allowed"] for d in waived["fovea"]["defects"]], [True])
 
     def test_broken_pictures(self):
@@ -76,7 +76,8 @@ class Defects(CommandTest):
 
     def test_lost_tags(self):
         lost = "format=yuv420p10le,setparams=color_trc=unknown"
-        self.assert_fails("tag_lost", f"[0]{lost}[d];[1]{PQ}[r];[d][r]")
+        psnr = "metrics=psnr:gate=psnr_y.mean>1"
+        self.assert_fails("tag_lost", f"[0]{lost}[d];[1]{PQ}[r];[d][r]", gate=psnr)
         self.derive("dis.mkv", "full.nut", "scale=out_range=pc,setparams=range=unknown")
         self.assert_fails("tag_lost", "", dis="full.nut")
 

@@ -107,6 +107,12 @@ class HardwareTests:
             self.assert_like_cpu(log)
             self.assert_notes(log, "conversions")
 
+    def test_metrics_without_kernels_get_the_frames_on_the_host(self):
+        metrics = "metrics=psnr+float_vif"
+        log = self.score(metrics, both("hwupload"))
+        self.assertEqual(log["fovea"]["backend"], "cpu")
+        self.assertEqual(rows(log), rows(self.score(metrics)))
+
     def test_one_frame_twice(self):
         log = self.score(EXACT, "[0]nullsink;[1]hwupload,split[d][r];[d][r]")
         self.assert_like_cpu(log, dis="ref.mkv")

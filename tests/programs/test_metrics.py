@@ -5,7 +5,7 @@ import json
 import re
 from xml.etree import ElementTree
 
-from harness import ProgramTest, both, rows, series
+from harness import ProgramTest, both, numbered, rows, series
 
 YUV_METRICS = "psnr+ssim+psnr_hvs+ciede2000"
 
@@ -27,6 +27,39 @@ class Metrics(ProgramTest):
         self.assertIn(f"apsnr_y:{expected['apsnr_y']}", log["stderr"])
         xml = self.run_graph("quality=metrics=psnr:log_path=-:log_fmt=xml").stdout
         self.assertEqual(ElementTree.fromstring(xml).find("aggregate_metrics").attrib, expected)
+
+    def test_xpsnr_agrees_with_ffmpegs_filter(self):
+        """FFmpeg's misreads padded rows above 8 bits, so those widths are multiples of 128."""
+        for filters in (
+            "null",
+            "scale=641:481,format=yuv420p",
+            "scale=130:50,format=yuv410p",
+            "scale=256:144,format=yuv422p10le,settb=1/50,setpts=N,fps=50",
+            "scale=2168:1094,format=gray",
+            "scale=2304:1088,format=yuv420p12le,settb=1/60,setpts=N,fps=60",
+        ):
+            with self.subTest(filters):
+                prefix = both(f"trim=end_frame=3,{filters}")
+                graph = prefix.replace("[d][r]", "[r][d]xpsnr,metadata=print")
+                said = self.run_graph(graph).stderr
+                log = self.score("metrics=xpsnr", prefix)
+                ours = [value for row in rows(log) for value in row.values()]
+                ours += log["aggregate_metrics"].values()
+                theirs = re.findall(r"(?:xpsnr\.[yuv]=| [yuv]: )(\S+)", said)
+                for value, expected in zip(ours, theirs, strict=True):
+                    self.assertAlmostEqual(value, float(expected), delta=1e-4)
+
+    def test_features_of_earlier_frames_do_not_depend_on_what_is_scored(self):
+        features = "speed_temporal+float_motion+xpsnr"
+        prefix = "[0]scale=240:160[d];[1]scale=320:240[r];[d][r]"
+        whole = numbered(self.score(f"metrics={features}", prefix))
+        self.assertGreater(whole[5]["speed_temporal"], 0)
+        for options in ("subsample=4", "start_frame=5:end_frame=7"):
+            part = numbered(self.score(f"metrics={features}:{options}", prefix))
+            self.assertEqual(part, {number: whole[number] for number in part})
+        graph = "libvmaf=model=:feature=name=null|name=speed_temporal:n_subsample=5:log_fmt=json"
+        log = json.loads(self.run_graph(f"{prefix}{graph}:log_path=-").stdout)
+        self.assertEqual(series(log, "speed_temporal")[1], whole[5]["speed_temporal"])
 
     def test_semi_planar_scores_as_planar(self):
         metrics = f"metrics={YUV_METRICS}+ssimulacra2"

@@ -39,7 +39,7 @@ class Interface(CommandTest):
         self.call(
             "sh", "-c", f"'{render}' rig 480 160 1 >depth && '{render}' rgb24 240 136 1 30 >pair"
         )
-        metrics = "vmaf+psnr+ssim+ms_ssim+psnr_hvs+ciede2000+cambi+ssimulacra2"
+        metrics = "vmaf+psnr+ssim+ms_ssim+psnr_hvs+ciede2000+cambi+ssimulacra2+xpsnr"
         raw = ("-f", "rawvideo", "-pixel_format")
         for inputs, graph in (
             (("-i", "ref.mkv"), f"trim=end_frame=1,scale=384:216,split,quality=metrics={metrics}"),

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The conversion to ICtCp, against BT.2100's formulas and plain resampling in binary64. */
-#include "image/ictcp.h"
+#include "image/hdr/ictcp.h"
 
 #include <math.h>
 #include <stdlib.h>

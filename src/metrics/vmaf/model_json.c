@@ -7,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "image/ictcp.h"
+#include "image/hdr/ictcp.h"
 #include "metrics/vmaf/model.h"
 
 /* Jansson's message gives the cause, and `what` names the member. */

@@ -3,7 +3,7 @@
  * The conversion to ICtCp, written with lanes.h. A pixel's steps are one long chain, which would
  * stall the core, so a tile takes them in several short passes.
  */
-#include "image/ictcp_curves.h"
+#include "image/hdr/ictcp_curves.h"
 
 #define USES_CURVES (HAVE_LANE_TABLES && LANES > 1)
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "image/resampler_dsp.h"
+#include "image/hdr/resampler_dsp.h"
 
 #include "image/rows.h"
 

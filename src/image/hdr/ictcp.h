@@ -8,8 +8,8 @@
 #define FOVEA_IMAGE_ICTCP_H
 
 #include "base/log.h"
-#include "image/ictcp_dsp.h"
-#include "image/resampler.h"
+#include "image/hdr/ictcp_dsp.h"
+#include "image/hdr/resampler.h"
 #include "image/rows_dsp.h"
 
 enum {

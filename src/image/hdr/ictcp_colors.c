@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Turns a picture's colour tags into the matrices and curves of its conversion to ICtCp. */
 #include "image/color.h"
-#include "image/ictcp.h"
-#include "image/ictcp_curves.h"
+#include "image/hdr/ictcp.h"
+#include "image/hdr/ictcp_curves.h"
 
 /* ---- The transfer functions of BT.2100 and BT.1886. Light is in units of 100 cd/m^2. ---- */
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "image/resampler.h"
+#include "image/hdr/resampler.h"
 
 #include <math.h>
 

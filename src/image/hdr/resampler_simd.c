@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Every filter is a dot product of pairs of words. The cases differ in how a lane gets its pairs.
  */
-#include "image/resampler_dsp.h"
+#include "image/hdr/resampler_dsp.h"
 #include "simd/lanes.h"
 
 /* Calls a function with the usual counts of pairs as constants, so that its loops unroll. */

@@ -1,3 +1,3 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The vector builds of ictcp_kernels.h. */
-#include "image/ictcp_kernels.h"
+#include "image/hdr/ictcp_kernels.h"

@@ -3,7 +3,7 @@
 #ifndef FOVEA_IMAGE_ICTCP_CURVES_H
 #define FOVEA_IMAGE_ICTCP_CURVES_H
 
-#include "image/ictcp_dsp.h"
+#include "image/hdr/ictcp_dsp.h"
 #include "shaders/common/ictcp_math.h"
 
 /*

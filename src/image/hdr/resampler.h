@@ -11,7 +11,7 @@
 #define FOVEA_IMAGE_RESAMPLER_H
 
 #include "base/arena.h"
-#include "image/resampler_dsp.h"
+#include "image/hdr/resampler_dsp.h"
 
 typedef enum ResampleFilter {
     FILTER_BILINEAR,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "image/ictcp.h"
+#include "image/hdr/ictcp.h"
 
 #include <string.h>
 
