@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-# Targets: all (the default), check, gpu-check, fuzz, demo, deps, install, uninstall, dist, deb, clean,
-# distclean. V=1 shows the commands, and T=PATTERN picks tests by name. See doc/dev/building.md.
+# Targets: all (the default), check, gpu-check, fuzz, demo, deps, install, uninstall, dist, deb, wheel,
+# portable, clean, distclean. V=1 shows the commands, and T=PATTERN picks tests by name. See doc/dev/building.md.
 
 SRC ?= .
 .DELETE_ON_ERROR:
@@ -25,7 +25,7 @@ deps:
 
 # What configure left in build/ stays.
 clean:
-	rm -rf $(filter-out $(addprefix build/,compiler headers models ffmpeg-source ffmpeg-flags),$(wildcard build/*))
+	rm -rf $(filter-out $(addprefix build/,compiler headers models ffmpeg-source ffmpeg-flags ffmpeg-lean-flags),$(wildcard build/*))
 
 distclean:
 	rm -rf build config.h config.log config.mak $(if $(filter-out .,$(SRC)),Makefile)
@@ -39,12 +39,12 @@ endif
 else
 
 -include config.mak
-config.mak: $(SRC)/configure $(SRC)/tools/pins $(if $(wildcard build/compiler),,build/compiler)
+config.mak: $(SRC)/configure $(SRC)/tools/pins $(SRC)/tools/ffmpeg-lean.txt $(if $(wildcard build/compiler),,build/compiler)
 	$(SRC)/configure $(CONFIGURE_ARGUMENTS)
 build/compiler: ;
 
 .DEFAULT_GOAL := all
-.PHONY: all deb demo dist install uninstall FORCE
+.PHONY: all deb demo dist install portable uninstall wheel FORCE
 
 ifeq ($(ARCH),)
 .PHONY: $(GOALS)
@@ -177,8 +177,13 @@ build/for-ffmpeg/OpenCL.pc: $(SRC)/tools/opencl-shim.h
 	    sed 's/.*/#define & ((__typeof__(&) *)fovea_opencl_function("&"))/'; } >$(@D)/CL/cl.h
 	$(Q)printf '%s\n' 'Name: OpenCL' 'Description: a shim' 'Version: 1.2' 'Cflags: -I../for-ffmpeg' 'Libs: -ldl' >$@
 
+# A first `make demo` builds the lean FFmpeg, to save time. Any other goal replaces it with the configured one.
+LAST_FFMPEG_FLAGS := $(file <build/ffmpeg/.configured)
+FFMPEG_FLAGS := $(if $(filter-out demo,$(GOALS)),build/ffmpeg-flags,$(or $(LAST_FFMPEG_FLAGS),build/ffmpeg-lean-flags))
+
 # FFmpeg's configure links one function of libfovea. A stub lets it run before the library is built.
-build/ffmpeg/.configured: build/ffmpeg/.unpacked build/ffmpeg-flags $(SRC)/tools/add-filters.sh \
+build/ffmpeg/.configured: build/ffmpeg/.unpacked $(FFMPEG_FLAGS) $(SRC)/tools/add-filters.sh \
+    $(if $(filter-out $(FFMPEG_FLAGS),$(LAST_FFMPEG_FLAGS)),FORCE) \
     $(if $(filter opencl,$(GPUS)),build/for-ffmpeg/OpenCL.pc) \
     | build/for-ffmpeg/fovea.pc
 	$(call STEP,CONFIG)
@@ -186,10 +191,10 @@ build/ffmpeg/.configured: build/ffmpeg/.unpacked build/ffmpeg-flags $(SRC)/tools
 	$(Q)rm -f build/for-ffmpeg/libfovea.a && $(AR) rcs build/for-ffmpeg/libfovea.a build/for-ffmpeg/stub.o
 	$(Q)$(SRC)/tools/add-filters.sh $(@D)
 	$(Q)cd $(@D) && export PKG_CONFIG_PATH="../for-ffmpeg:../headers:$${PKG_CONFIG_PATH:-}" && \
-	    eval "./configure $$(cat ../ffmpeg-flags)" >configure.out || { cat configure.out; false; }
+	    eval "./configure $$(cat ../../$(FFMPEG_FLAGS))" >configure.out || { cat configure.out; false; }
 	$(Q)grep -qx 'CONFIG_QUALITY_FILTER=yes' $(@D)/ffbuild/config.mak || \
 	    { echo "FFmpeg's flags leave out the quality filter." >&2; false; }
-	$(Q)touch $@
+	$(Q)echo $(FFMPEG_FLAGS) >$@
 
 # FFmpeg's make must not see our variables. ccache is given here, since a change of FFmpeg's flags rebuilds it all.
 MAKEOVERRIDES :=
@@ -250,6 +255,7 @@ demo: all
 	$(if $(filter vmaf_v0.6.1,$(MODELS)),,$(error The demo needs the VMAF models, which configure could not fetch. \
 	    Copy their .json files and LICENSE from Netflix/vmaf v3.2.0 into one folder, and run ./configure --models-dir=FOLDER))
 	@$(SRC)/tools/demo.sh build/bin build/demo
+	@cmp -s $(FFMPEG_FLAGS) build/ffmpeg-flags || echo "This FFmpeg reads the common formats only. Run make for all of them."
 endif
 
 include $(SRC)/tests/tests.mak
@@ -299,11 +305,20 @@ dist:
 	git -C $(SRC) archive --format=tar.gz --prefix=fovea-$(VERSION)/ HEAD >build/fovea-$(VERSION).tar.gz.new
 	mv build/fovea-$(VERSION).tar.gz.new build/fovea-$(VERSION).tar.gz
 
+# These have a toolchain and a build of their own, in build/portable.
+wheel:
+	rm -rf build/wheel
+	FOVEA_BUILD="$$PWD" python3 -m pip wheel --verbose --no-deps --wheel-dir build/wheel "$$(realpath $(SRC))"
+
+PORTABLE := fovea-$(VERSION)-linux-x86_64
+portable: wheel
+	tar -C build/portable --owner=0 --group=0 --transform='flags=r;s/^tree/$(PORTABLE)/' -czf build/$(PORTABLE).tar.gz tree
+
 deb: all
 	rm -rf build/deb
 	$(MAKE) --assume-old=all install DESTDIR=build/deb/debian/fovea PREFIX=/usr BINDIR=/usr/bin INCLUDEDIR=/usr/include \
 	    LIBDIR=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH)
-	$(SRC)/tools/make-deb.sh build/deb $(VERSION)
+	$(SRC)/tools/packaging/make-deb.sh build/deb $(VERSION)
 
 endif # configured
 endif # deps, clean or distclean

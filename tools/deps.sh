@@ -1,17 +1,62 @@
 #!/bin/sh
 # SPDX-License-Identifier: LGPL-2.1-or-later
 # Installs the Debian packages that the build and the tests need, and any others that are named.
-# On a system without apt it lists them.
+# On Fedora and Arch it prints the command that installs them, and elsewhere it lists Debian's.
 set -eu
 
-packages="build-essential pkg-config nasm curl ca-certificates xz-utils unzip patch python3 python3-pip
-    libjansson-dev libcmocka-dev zlib1g-dev libx264-dev libx265-dev libsvtav1enc-dev libdav1d-dev libopenexr-dev
-    liblzf-dev libxml2-dev libzimg-dev libgnutls28-dev clang glslang-tools opencl-c-headers $*"
+# Debian's name, Fedora's and Arch's. A dash means that none is needed, or that there is none.
+table='build-essential gcc base-devel
+make make -
+diffutils diffutils diffutils
+pkg-config pkgconf-pkg-config -
+patch patch -
+nasm nasm nasm
+curl curl curl
+ca-certificates ca-certificates ca-certificates
+xz-utils xz xz
+unzip unzip unzip
+python3 python3 python
+python3-pip python3-pip python-pip
+libjansson-dev jansson-devel jansson
+libcmocka-dev libcmocka-devel cmocka
+zlib1g-dev zlib-devel zlib
+libx264-dev - x264
+libx265-dev - x265
+libsvtav1enc-dev svt-av1-devel svt-av1
+libdav1d-dev libdav1d-devel dav1d
+libopenexr-dev openexr-devel openexr
+liblzf-dev liblzf-devel liblzf
+libxml2-dev libxml2-devel libxml2
+libzimg-dev zimg-devel zimg
+libgnutls28-dev gnutls-devel gnutls
+clang clang clang
+glslang-tools glslang glslang
+opencl-c-headers opencl-headers opencl-headers
+- vulkan-headers vulkan-headers
+- nv-codec-headers ffnvcodec-headers'
 
-if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
-    echo "This system has no apt. Install its equivalents of these Debian packages:"
-    # shellcheck disable=SC2086 # one word each
-    printf '  %s\n' $packages
+column() {
+    echo "$table" | awk -v n="$1" '$n != "-" { printf " %s", $n }'
+}
+
+has() {
+    command -v "$1" >/dev/null
+}
+
+packages="$(column 1) $*"
+if ! has apt-get || ! has dpkg-query; then
+    if has dnf; then
+        echo "Install the packages with:"
+        echo "  sudo dnf install$(column 2)"
+        echo "The tests also need x264-devel and x265-devel, from RPM Fusion."
+    elif has pacman; then
+        echo "Install the packages with:"
+        echo "  sudo pacman -S --needed$(column 3)"
+    else
+        echo "Install this system's equivalents of these Debian packages:"
+        # shellcheck disable=SC2086 # one word each
+        printf '  %s\n' $packages
+    fi
     exit 0
 fi
 

@@ -55,7 +55,7 @@ class Bench(ProgramTest):
         for cell in timed:
             self.assertEqual(cell["ms_per_frame"], statistics.median(cell["runs"]))
         scores = {(cell["width"], cell["metric"], cell["score"]) for cell in timed}
-        self.assertEqual(len(scores), 16 + 7 + 2)  # the metrics that take each size
+        self.assertEqual(len(scores), 19 + 10 + 2)  # the metrics that take each size
         self.assertIn("skipped: A picture of 20x20 is too small for adm", table)
         self.assertIn("skipped: This processor or build lacks", table)
 

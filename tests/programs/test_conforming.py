@@ -209,7 +209,9 @@ class Colors(FootageTest):
         log = self.score(sdr, both(PQ))
         self.assertEqual(rows(log), rows(self.score()))
         self.assert_notes(log, "warnings", "HDR .* fitted to SDR")
-        self.assertIn("defect hdr", self.score(f"{sdr}:gate=vmaf.min>0", both(PQ), succeeds=False)["stderr"])
+        self.assertIn(
+            "defect hdr", self.score(f"{sdr}:gate=vmaf.min>0", both(PQ), succeeds=False)["stderr"]
+        )
         self.assert_notes(self.score("metrics=psnr", both(PQ)), "warnings")
         hlg = "setparams=color_trc=arib-std-b67"
         self.assertIn("pictures show that it is PQ", self.score(sdr, on_reference(PQ))["stderr"])
@@ -232,7 +234,9 @@ class Colors(FootageTest):
         self.assert_refused(
             f"{on_distorted(ipt)}quality=LOG:metrics=psnr", "distorted video is Dolby Vision"
         )
-        self.assertEqual(rows(self.score("metrics=psnr", both(ipt))), rows(self.score("metrics=psnr")))
+        self.assertEqual(
+            rows(self.score("metrics=psnr", both(ipt))), rows(self.score("metrics=psnr"))
+        )
 
     def test_an_output_that_changes_the_users_scaling_is_not_silent(self):
         prefix = "[0:v]setparams=range=unknown,scale[d];[1:v]setparams=range=unknown[r];[d][r]"

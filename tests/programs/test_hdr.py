@@ -57,7 +57,9 @@ class Hdr(CommandTest):
         self.assert_notes(log, "warnings")
         self.assertEqual(rows(log), rows(self.score(f"model={BUILD}/build/models/{MODEL}.json")))
         self.assertIn(f"VMAF score: {mean(log):f}", self.run_graph("libvmaf").stderr)
-        self.assertIn(f"The model {MODEL} is used", self.fovea("compare", "ref.mkv", "dis.mkv").stdout)
+        self.assertIn(
+            f"The model {MODEL} is used", self.fovea("compare", "ref.mkv", "dis.mkv").stdout
+        )
 
     def test_the_published_score_of_a_ramp(self):
         """PixVQA's figure is the mean of eight frames, each within 0.005 of it."""
@@ -81,7 +83,11 @@ class Hdr(CommandTest):
 
     def test_the_same_colours_in_other_forms_score_alike(self):
         expected = mean(self.score(prefix=both("zscale,format=yuv444p16le")))
-        for filters in ("zscale=r=pc", "zscale=p=smpte432", "zscale=m=gbr:r=pc,format=gbrp16be"):
+        for filters in (
+            "zscale=r=pc",
+            "zscale=p=smpte432",
+            "zscale=m=gbr:r=pc,format=gbrp16le,format=gbrp16be",
+        ):
             with self.subTest(filters):
                 prefix = (
                     "[0]zscale,format=yuv444p16le[d];"
@@ -116,7 +122,9 @@ class Hdr(CommandTest):
 
     def test_segments_merge_and_a_ladder_names_its_model(self):
         for part in (1, 2):
-            self.fovea("compare", "ref.mkv", "dis.mkv", f"--segment={part}/2", f"--json={part}.json")
+            self.fovea(
+                "compare", "ref.mkv", "dis.mkv", f"--segment={part}/2", f"--json={part}.json"
+            )
         merged = json.loads(self.fovea("merge", "1.json", "2.json", "--json=-").stdout)
         self.assertEqual(rows(merged), rows(self.score()))
         self.assertEqual(model_of(merged), MODEL)
