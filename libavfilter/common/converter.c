@@ -8,6 +8,15 @@
 #include "../api/converter.h"
 #include "av_utils.h"
 
+/* libswscale refuses some matrices, such as ICtCp, even where it does not need them. */
+static enum AVColorSpace graph_matrix(const Converter *c, enum AVColorSpace matrix)
+{
+    const int is_unused = c->from.matrix == c->to.matrix && ff_fovea_is_yuv(c->from.format) &&
+                          ff_fovea_is_yuv(c->to.format);
+
+    return is_unused ? AVCOL_SPC_BT709 : matrix;
+}
+
 /* Without accurate_rnd and bitexact, libswscale's SIMD code rounds differently from its C code. */
 static int build_graph(Converter *c, const FrameFormat *from, const FrameFormat *to,
                        const char *method, int threads)
@@ -25,9 +34,9 @@ static int build_graph(Converter *c, const FrameFormat *from, const FrameFormat 
              "buffer@in=video_size=%dx%d:pix_fmt=%d:colorspace=%d:range=%d:time_base=1,"
              "scale=%d:%d:flags=%s+accurate_rnd+bitexact:interl=-1,"
              "format=pix_fmts=%s:color_spaces=%s:color_ranges=%s,buffersink@out",
-             from->width, from->height, from->format, from->matrix, from->range, to->width,
-             to->height, method, av_get_pix_fmt_name(to->format), av_color_space_name(to->matrix),
-             av_color_range_name(to->range));
+             from->width, from->height, from->format, graph_matrix(c, from->matrix), from->range,
+             to->width, to->height, method, av_get_pix_fmt_name(to->format),
+             av_color_space_name(graph_matrix(c, to->matrix)), av_color_range_name(to->range));
     return ff_fovea_graph_open(&c->graph, description, threads);
 }
 
@@ -42,7 +51,7 @@ static int run_graph(Converter *c, const AVFrame *frame)
 
     if (ret < 0)
         return ret;
-    c->input->colorspace = c->from.matrix;
+    c->input->colorspace = graph_matrix(c, c->from.matrix);
     c->input->color_range = c->from.range;
     c->input->pts = 0;
     ret = av_buffersrc_add_frame_flags(avfilter_graph_get_filter(c->graph, "buffer@in"), c->input,
@@ -50,8 +59,10 @@ static int run_graph(Converter *c, const AVFrame *frame)
                                            AV_BUFFERSRC_FLAG_NO_CHECK_FORMAT);
     if (ret < 0)
         return ret;
-    return av_buffersink_get_frame(avfilter_graph_get_filter(c->graph, "buffersink@out"),
-                                   c->output);
+    ret = av_buffersink_get_frame(avfilter_graph_get_filter(c->graph, "buffersink@out"), c->output);
+    if (ret >= 0 && c->from.matrix == c->to.matrix && ff_fovea_is_yuv(c->to.format))
+        c->output->colorspace = c->to.matrix;
+    return ret;
 }
 
 int avfilter_fovea_convert(Converter *c, const AVFrame *frame, const FrameFormat *from,

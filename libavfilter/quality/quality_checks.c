@@ -75,6 +75,16 @@ static int check_transfers(QualityContext *s, const Rendition *r,
     return 0;
 }
 
+static void check_primaries(QualityContext *s, const Rendition *r, enum AVColorPrimaries dist,
+                            enum AVColorPrimaries ref)
+{
+    const char *name = av_color_primaries_name(dist), *ref_name = av_color_primaries_name(ref);
+
+    if (dist != ref && avfilter_fovea_tag(dist) && avfilter_fovea_tag(ref) && name && ref_name)
+        DIAGNOSE(&s->base.diag, FOVEA_DIAGNOSTIC_PRIMARIES_DIFFER, r->index,
+                 current_frame(&s->base.diag), name, ref_name);
+}
+
 /* Only profile 5, and AV1's form of it, has RPUs of profile 0 over a base layer in full range. */
 static int is_dolby_vision_5(const AVFrame *frame)
 {
@@ -117,6 +127,8 @@ int ff_quality_check_tags(QualityContext *s, const Rendition *r, const AVFrame *
         !registration->knows_fields)
         DIAGNOSE(diag, FOVEA_DIAGNOSTIC_INTERLACING_DIFFERS, r->index, current_frame(diag),
                  reference->flags & AV_FRAME_FLAG_INTERLACED ? "reference" : "distorted");
+    if (rendition_info(r)->reads & FOVEA_READS_DECODED)
+        check_primaries(s, r, distorted->color_primaries, reference->color_primaries);
     return check_transfers(
         s, r, ff_fovea_tag_or(distorted->color_trc, inferred[FOVEA_DISTORTED].transfer),
         ff_fovea_tag_or(reference->color_trc, inferred[FOVEA_REFERENCE].transfer));

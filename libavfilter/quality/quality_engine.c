@@ -49,6 +49,22 @@ int ff_quality_needs_cpu(const QualityContext *s)
     return needs_cpu;
 }
 
+/* Engines can choose different models, so that choice concerns only an engine's own renditions. */
+static void copy_diagnostics(FoveaDiagnostics *to, const FoveaDiagnostics *from,
+                             const Engine *engine)
+{
+    for (const FoveaDiagnostic *d = NULL; (d = fovea_diagnostics_next(from, d));) {
+        const int is_own = d->code == FOVEA_DIAGNOSTIC_MODEL_CHOSEN ||
+                           d->code == FOVEA_DIAGNOSTIC_CONVERTED_TO_ICTCP;
+        FoveaDiagnostic copy = *d;
+
+        for (int i = 0; i < (is_own ? engine->nb_renditions : 1); i++) {
+            copy.rendition = is_own ? engine->renditions[i]->index : d->rendition;
+            fovea_diagnostics_add(to, &copy);
+        }
+    }
+}
+
 int ff_quality_engine_open(AVFilterContext *ctx, Engine *engine)
 {
     QualityContext *s = ctx->priv;
@@ -87,8 +103,16 @@ int ff_quality_engine_open(AVFilterContext *ctx, Engine *engine)
     engine->held_frames = av_fifo_alloc2(1, sizeof(AVFrame *), AV_FIFO_FLAG_AUTO_GROW);
     if (!engine->held_frames || !params.diagnostics || set_metrics(&params, &models, s) < 0)
         return AVERROR(ENOMEM);
-    const int status = fovea_quality_open(&engine->quality, &params);
+    FoveaDiagnostics *own = NULL;
+    int status = s->nb_engines > 1 ? fovea_diagnostics_open(&own, NULL) : FOVEA_OK;
 
+    if (own)
+        params.diagnostics = own;
+    if (status >= 0)
+        status = fovea_quality_open(&engine->quality, &params);
+    if (own)
+        copy_diagnostics(ff_fovea_diagnostic_list(&s->base.diag), own, engine);
+    fovea_diagnostics_close(&own);
     av_free(models.text);
     return ff_fovea_error(status);
 }

@@ -102,6 +102,26 @@ static void assign_engine(AVFilterContext *ctx, Rendition *r)
     r->engine->renditions[r->slot] = r;
 }
 
+/* One rendition can show that an untagged reference is HDR. The others must not score it as SDR. */
+static int reject_mixed_transfers(const QualityContext *s)
+{
+    int hdr = 0;
+
+    for (int i = 0; i < s->nb_engines; i++)
+        if (avfilter_fovea_is_hdr(s->engines[i].format.transfer))
+            hdr = s->engines[i].format.transfer;
+    for (int i = 0; i < s->nb_renditions && hdr; i++) {
+        if (s->renditions[i].engine->format.transfer == hdr)
+            continue;
+        ff_fovea_log(&s->base.diag, ALL_RENDITIONS, AV_LOG_ERROR,
+                     "The reference has no transfer tag, and only some of its renditions show that "
+                     "it is HDR. Tag it with the filter setparams=color_trc=%s",
+                     av_color_transfer_name(hdr));
+        return AVERROR(EINVAL);
+    }
+    return 0;
+}
+
 static int start_rendition(QualityContext *s, Rendition *r)
 {
     const DistortedInput *in = r->input;
@@ -129,6 +149,8 @@ int ff_quality_start(AVFilterContext *ctx)
         return ret;
     for (int i = 0; i < s->nb_renditions; i++)
         assign_engine(ctx, &s->renditions[i]);
+    if ((ret = reject_mixed_transfers(s)) < 0)
+        return ret;
     for (int i = 0; i < s->nb_engines; i++)
         if ((ret = ff_quality_engine_open(ctx, &s->engines[i])) < 0)
             return ret;

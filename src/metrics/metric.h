@@ -75,6 +75,7 @@ typedef struct MetricOutput {
 /* A metric with one set of option values. The variants of a metric share all work that they can. */
 typedef struct MetricVariant {
     double options[METRIC_MAX_OPTIONS];
+    uint32_t given; /* a bit for each option that the user set */
     int with_costly;
     int is_named; /* requested by the user, and not only needed by a model */
     int draws_map;
@@ -87,6 +88,7 @@ typedef struct MetricSetup {
     int has_chroma, log2_chroma_width, log2_chroma_height;
     int renditions;
     double frame_rate; /* 0 if unknown */
+    int transfer;      /* of the reference; 0 if unknown, or to be ignored as in libvmaf */
     FoveaCpuLevel cpu;
     int may_skip;                  /* tiles that are constant, or equal to the reference */
     FoveaDiagnostics *diagnostics; /* for plan()'s warnings; the caller checks its status */

@@ -152,8 +152,12 @@ int fovea_options_parse(UserOptions *user, const char *text, Arena *arena, const
 
 void fovea_options_override(const UserOptions *user, const Metric *metric, MetricVariant *variant)
 {
-    for (int m = 0; m < METRIC_COUNT; m++)
-        for (int i = 0; fovea_metrics[m] == metric && i < metric->option_count; i++)
+    for (int m = 0; m < METRIC_COUNT; m++) {
+        if (fovea_metrics[m] != metric)
+            continue;
+        variant->given |= user->given[m];
+        for (int i = 0; i < metric->option_count; i++)
             if (user->given[m] >> i & 1)
                 variant->options[i] = user->values[m][i];
+    }
 }

@@ -88,6 +88,7 @@ static int plan_metric(const Planner *p, int index)
     setup->log2_chroma_height = pass->params.log2_chroma_height;
     setup->renditions = pass->params.renditions;
     setup->frame_rate = pass->params.frame_rate;
+    setup->transfer = pass->params.like_libvmaf ? 0 : pass->params.transfer;
     setup->cpu = pass->params.cpu;
     setup->may_skip = !pass->params.disable_skipping;
     setup->diagnostics = plan->diagnostics;

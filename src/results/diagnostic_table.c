@@ -448,6 +448,10 @@ static const FoveaDiagnosticInfo table[] = {
     [FOVEA_DIAGNOSTIC_CONVERTED_TO_ICTCP] = {
         "converted_to_ictcp", INFO, { "width", "height" },
         "For VMAF, both videos are converted to PQ ICtCp at {width}x{height}" },
+    [FOVEA_DIAGNOSTIC_PRIMARIES_DIFFER] = {
+        "primaries_differ", WARNING, { "primaries", "reference_primaries" },
+        "The distorted video is tagged with the primaries {primaries} and the reference "
+        "{reference_primaries}. Each is converted by its own tag, so a wrong one lowers the score" },
 };
 // clang-format on
 

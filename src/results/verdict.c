@@ -56,6 +56,11 @@ static int find_operand(GateOperand *operand, const char *name, const FoveaQuali
         (GateOperand){ .kind = OPERAND_SERIES,
                        .index = dot ? find_name(info->series, info->series_count, name, dot - name)
                                     : -1 };
+    if (operand->index < 0 && dot &&
+        find_name(info->aggregates, info->aggregate_count, name, dot - name) >= 0)
+        return FAIL(log, FOVEA_ERROR_INVALID,
+                    "The gate names '%s', but %.*s is one value for the whole video. Leave out %s",
+                    name, (int)(dot - name), name, dot);
     if (operand->index < 0)
         return fail_unknown_operand(name, info, log);
     for (; fovea_pool_name(operand->pool); operand->pool++) {

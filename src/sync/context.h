@@ -58,6 +58,7 @@ typedef struct RegistrationState {
     Geometry fallback;   /* the best so far, if none was good enough to stop at */
     int geometry_checks; /* checks left, if the first frames had too little detail */
     double checked_second, checked_variance; /* the variance is the highest so far */
+    int is_transfer_confirmed;               /* it was inferred from pictures with detail */
     int contradicted_matrix; /* the matrix of the distorted pictures, if not their tag's */
 } RegistrationState;
 

@@ -521,6 +521,9 @@ int fovea_registration_recheck(FoveaPairing *p, const int64_t *numbers)
     if (r->geometry_checks && (is_due || is_first_detail) && can_measure(p, numbers) &&
         (status = check_geometry(p, numbers)) < 0)
         return status;
+    /* A tone map can change the pictures so much that they do not match. */
+    for (int side = 0; side < SIDES && is_unmatched && !r->is_transfer_confirmed; side++)
+        p->registration.tags[side].transfer = 0;
     if ((is_due || is_fading_in) && !is_unmatched)
         return fovea_infer_tags(p, numbers);
     return FOVEA_OK;

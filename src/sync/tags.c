@@ -246,13 +246,18 @@ static int contradicting_matrix(Samples *s, const Encoding *current, const Misma
     return code;
 }
 
-/* Equal code values mean that only the tag was lost; a tone map changes them. */
+/*
+ * Equal code values mean that only the tag was lost; a tone map changes them. Black stays black,
+ * so the first pictures with detail must confirm that.
+ */
 static void infer_transfer(FoveaPairing *p, const FoveaTags *tags, const Mismatch *mismatch)
 {
     const int is_same = mismatch->luma_error < 2 + 0.02 * mismatch->fit.variance;
-    const int is_related = mismatch->fit.variance > DETAILED_VARIANCE &&
-                           mismatch->fit.error < 0.2 * mismatch->fit.variance;
+    const int is_detailed = mismatch->fit.variance > DETAILED_VARIANCE;
+    const int is_related = is_detailed && (mismatch->fit.error < 0.2 * mismatch->fit.variance ||
+                                           !p->progress.is_transfer_confirmed);
 
+    p->progress.is_transfer_confirmed |= is_same && is_detailed;
     for (int side = 0; side < SIDES; side++) {
         const int other = tags[!side].transfer;
 

@@ -120,6 +120,53 @@ class Hdr(CommandTest):
         )
         self.assert_refused(f"quality=LOG:model={MODEL}|vmaf_v0.6.1", "only one of them is for HDR")
 
+    def test_black_at_the_start_does_not_hide_an_sdr_rendition(self):
+        black = "tpad=start=30:color=black"
+        self.derive("sdr.mkv", "late.mkv", f"{black},{TO_PQ}")
+        self.derive("sdr.mkv", "late-sdr.mkv", black)
+        self.assert_refused("quality", "transfer curve", dis="late-sdr.mkv", ref="late.mkv")
+
+    def test_an_untagged_source_is_not_hdr_for_one_encode_and_sdr_for_another(self):
+        for name in ("ref", "dis"):
+            self.derive(f"{name}.mkv", f"bare-{name}.nut", "setparams=color_trc=unknown")
+        arguments = ("compare", "bare-ref.nut", "bare-dis.nut", "dis.mkv")
+        self.assert_error("only some of its renditions show that it is HDR", *arguments)
+
+    def test_each_encode_is_listed_with_its_own_model(self):
+        self.ffmpeg("-f", "lavfi", "-i", "testsrc2=320x240:r=60:d=0.2", "-c:v", "ffv1", "60.mkv")
+        self.derive("60.mkv", "30.mkv", "fps=30")
+        said = self.fovea("compare", "60.mkv", "60.mkv", "30.mkv", "--model=auto").stdout
+        self.assertIn("60.mkv: The model vmaf_v1.0.16_hfr_3d0h is used", said)
+        self.assertIn("30.mkv: The model vmaf_v1.0.16_3d0h is used", said)
+
+    def test_other_primaries_are_reported(self):
+        log = self.score(prefix=on_distorted("setparams=color_primaries=bt709"))
+        self.assertIn("primaries_differ", codes(log))
+
+    def test_code_values_in_ictcp_can_be_scaled(self):
+        scaled = "[0]scale=120:120{0}[d];[1]null{0}[r];[d][r]"
+        ictcp = self.score("metrics=psnr", scaled.format(",setparams=colorspace=ictcp"))
+        self.assertEqual(rows(ictcp), rows(self.score("metrics=psnr", scaled.format(""))))
+
+    def test_cambi_assumes_a_pq_display(self):
+        ramp = both("scale=256:256,geq=lum='200+X/32':cb=512:cr=512")
+        default, pq, sdr = (
+            [row.popitem()[1] for row in rows(self.score(f"metrics=cambi{options}", ramp))]
+            for options in ("", *(f":metric_options=cambi.eotf={e}" for e in ("pq", "bt1886")))
+        )
+        self.assertEqual(default, pq)
+        self.assertNotEqual(default, sdr)
+
+    def test_a_ladder_has_10_bits_and_the_right_matrix(self):
+        self.derive("ref.mkv", "rgb.mkv", "zscale=m=gbr:r=pc,format=gbrp12le")
+        arguments = ("--sizes=180", "--crfs=20", "--rungs=1", "--preset=ultrafast", "--json=-")
+        ladder = json.loads(self.fovea("ladder", "rgb.mkv", *arguments).stdout)
+        (rung,) = ladder["rungs"]
+        self.assertIn("-colorspace bt2020nc -pix_fmt yuv420p10le -c:v libx265", rung["command"])
+        *command, encode = rung["command"].split()[1:]
+        self.ffmpeg(*command, encode)
+        self.assertAlmostEqual(mean(self.compare("rgb.mkv", encode)), rung["vmaf"], delta=0.5)
+
     def test_segments_merge_and_a_ladder_names_its_model(self):
         for part in (1, 2):
             self.fovea(

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/embed.h"
 #include "cli/common/output.h"
@@ -27,6 +28,17 @@ static void put_head(FILE *file, const Comparison *c)
     fputs("</h1>\n", file);
 }
 
+static int shares_models(const Comparison *c)
+{
+    const FoveaQualityInfo *first = encode_info(c->encodes);
+
+    for (int e = 1; e < c->count; e++)
+        for (int i = 0; i < first->model_count; i++)
+            if (strcmp(first->models[i], encode_info(&c->encodes[e])->models[i]) != 0)
+                return 0;
+    return 1;
+}
+
 static void put_run(FILE *file, const Comparison *c)
 {
     const FoveaQualityInfo *info = encode_info(c->encodes);
@@ -34,7 +46,7 @@ static void put_run(FILE *file, const Comparison *c)
     fprintf(file, "<p class=\"aside\">%dx%d, %" PRId64 " frames, %s. Scored by Fovea %s",
             c->source.width, c->source.height, c->source.frames, clock_text(c->source.seconds).text,
             fovea_version());
-    for (int i = 0; i < info->model_count; i++) {
+    for (int i = 0; i < info->model_count && shares_models(c); i++) {
         fputs(i ? ", " : " with ", file);
         put_markup(file, info->models[i]);
     }

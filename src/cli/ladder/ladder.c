@@ -40,7 +40,7 @@ static const char usage[] =
     "even steps of VMAF, each with its ffmpeg command. Lists are separated by commas, and\n"
     "defaults are shown in brackets.\n"
     "\n"
-    "  --encoder NAME      x264, x265 or svtav1 [the first that is built in]\n"
+    "  --encoder NAME      x264, x265 or svtav1 [the first that is built in; x265 for HDR]\n"
     "  --preset NAME       encoder preset [medium; 8 for svtav1]\n"
     "  --sizes LIST        heights, as in 1080,720, or WxH [the source's and up to four smaller]\n"
     "  --crfs LIST         CRFs to try [five that suit the encoder]\n"
@@ -52,8 +52,8 @@ static const char usage[] =
     "                      source's. The exit status is 1 if no CRF is found\n"
     "  --samples N         number of samples, spread over the source; 0 encodes all of it [6]\n"
     "  --sample-seconds X  length of each sample [4]\n"
-    "  --pix-fmt NAME      pixel format of the encodes [yuv420p; yuv420p10le if the source has\n"
-    "                      over 8 bits, except with x264]\n"
+    "  --pix-fmt NAME      pixel format of the encodes [yuv420p; yuv420p10le for HDR, and except\n"
+    "                      with x264 for any source of over 8 bits]\n"
     "  --model NAME        VMAF model, or auto [vmaf_v0.6.1; for HDR, hdr_vmaf_v1.1.8_3d0h]\n"
     "  --metrics LIST      metrics whose means go into --json, as in vmaf+psnr [vmaf]\n"
     "  --json FILE         write the trials and rungs, which 'fovea bdrate' can read; - is\n"
@@ -92,12 +92,14 @@ typedef struct Job {
 
 /* ---- Setting up ---- */
 
-static int choose_encoder(Ladder *ladder, const char *word)
+static int choose_encoder(Ladder *ladder, const char *word, int is_hdr)
 {
     NameList built = { "" };
 
-    for (const Encoder *encoder = encoders;
-         encoder < encoders + COUNT_OF(encoders) && !ladder->encoder; encoder++) {
+    /* Few players take H.264 with the 10 bits that HDR needs, so x264 is then the last choice. */
+    for (int i = 0; i < COUNT_OF(encoders) && !ladder->encoder; i++) {
+        const Encoder *encoder = &encoders[(i + is_hdr) % COUNT_OF(encoders)];
+
         if (!avcodec_find_encoder_by_name(encoder->name))
             continue;
         fovea_name_list_add(&built, encoder->word);
@@ -180,12 +182,18 @@ static int edits_timeline(const AVFilterGraph *graph)
     return 0;
 }
 
-/* Builds the source's graph, to learn its size and bit depth after rotation and filtering. */
-static int probe_source(Job *job, const char *sizes)
+static int keep_frame(void *opaque, int output, AVFrame *frame)
 {
-    Ladder *ladder = &job->ladder;
+    (void)output;
+    av_frame_move_ref(opaque, frame);
+    return RUNNER_STOPPED;
+}
+
+/* Gets the source's first frame, after rotation and filtering. */
+static int probe_source(Ladder *ladder, AVFrame *first)
+{
     VideoDecoder decoder = { ladder->source, "source", ladder->options, .threads = 1 };
-    GraphRunner runner = { .threads = 1 };
+    GraphRunner runner = { .threads = 1, .on_frame = keep_frame, .opaque = first };
 
     int status = EXIT_BAD_INPUT;
 
@@ -199,22 +207,49 @@ static int probe_source(Job *job, const char *sizes)
     runner_add_chain(&runner, &decoder, "");
     if ((status = runner_configure(&runner)))
         goto end;
-    const AVFilterLink *link = runner.sinks[0]->inputs[0];
-    const Size source = { link->w, link->h };
-
     if (edits_timeline(runner.graph))
         ladder->samples = 0;
-    if (!ladder->pixel_format)
-        ladder->pixel_format =
-            ladder->encoder->keeps_depth && avfilter_fovea_depth(link->format) > 8 ? "yuv420p10le"
-                                                                                   : "yuv420p";
-    if (sizes)
-        status = parse_sizes(job, sizes, source);
-    else
-        choose_sizes(job, source);
+    status = runner_run(&runner);
+    if (!status)
+        status = cli_fail("--source-filter leaves no frame of '%s'", ladder->source);
+    else if (status == RUNNER_STOPPED)
+        status = 0;
 end:
     runner_free(&runner);
     decoder_close(&decoder);
+    return status;
+}
+
+static void choose_format(Ladder *ladder, const AVFrame *source)
+{
+    const int is_hdr = avfilter_fovea_is_hdr(source->color_trc);
+    const int is_deep = ladder->encoder->keeps_depth && avfilter_fovea_depth(source->format) > 8;
+
+    if (!ladder->pixel_format)
+        ladder->pixel_format = is_hdr || is_deep ? "yuv420p10le" : "yuv420p";
+    /* FFmpeg would convert RGB with BT.601, and leave the encode untagged. */
+    if (avfilter_fovea_is_rgb(source->format))
+        ladder->matrix =
+            is_hdr || source->color_primaries == AVCOL_PRI_BT2020 ? "bt2020nc" : "bt709";
+}
+
+/* Settles the encoder, the format and the sizes, whose defaults depend on the source. */
+static int fit_to_source(Job *job, const char *encoder, const char *sizes)
+{
+    Ladder *ladder = &job->ladder;
+    AVFrame *first = av_frame_alloc();
+    int status = first ? probe_source(ladder, first) : cli_fail("out of memory");
+
+    if (status ||
+        (status = choose_encoder(ladder, encoder, avfilter_fovea_is_hdr(first->color_trc))))
+        goto end;
+    choose_format(ladder, first);
+    if (sizes)
+        status = parse_sizes(job, sizes, (Size){ first->width, first->height });
+    else
+        choose_sizes(job, (Size){ first->width, first->height });
+end:
+    av_frame_free(&first);
     return status;
 }
 
@@ -275,11 +310,12 @@ static int configure(Job *job, int argc, char **argv)
         return cli_fail("unknown pixel format '%s'", ladder->pixel_format);
     ladder->source = argv[optind];
     if (input_check(&ladder->options, argv + optind, 1) ||
-        input_need_reopen(ladder->source, "a ladder") || choose_encoder(ladder, encoder) ||
-        parse_crfs(job, crfs) || output_check(job->json, argv + optind, 1) ||
-        output_open(&job->output, job->json, FOVEA_OUTPUT_LADDER))
+        input_need_reopen(ladder->source, "a ladder") ||
+        output_check(job->json, argv + optind, 1) ||
+        output_open(&job->output, job->json, FOVEA_OUTPUT_LADDER) ||
+        fit_to_source(job, encoder, sizes))
         return EXIT_BAD_INPUT;
-    return probe_source(job, sizes);
+    return parse_crfs(job, crfs);
 }
 
 /* ---- The result ---- */

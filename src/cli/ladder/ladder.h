@@ -35,6 +35,7 @@ typedef struct Trial {
 
 typedef struct Ladder {
     const char *source, *preset, *pixel_format;
+    const char *matrix;    /* for a source in RGB, or else NULL */
     InputOptions options;  /* of the source */
     char *input_arguments; /* ffmpeg's arguments for the source, quoted; av_free() it */
     const char *metrics, *model;

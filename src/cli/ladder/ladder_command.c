@@ -45,6 +45,15 @@ int ladder_describe_input(Ladder *ladder, const VideoDecoder *source)
     return av_bprint_finalize(&line, &ladder->input_arguments) < 0 ? cli_fail("out of memory") : 0;
 }
 
+Text ladder_scale_filter(const Ladder *ladder, Size size)
+{
+    Text filter = text_format("scale=%d:%d", size.width, size.height);
+
+    if (ladder->matrix)
+        text_append(&filter, ":out_color_matrix=%s", ladder->matrix);
+    return filter;
+}
+
 void ladder_command(AVBPrint *line, const Ladder *ladder, const Trial *trial)
 {
     av_bprint_init(line, 0, AV_BPRINT_SIZE_UNLIMITED);
@@ -54,8 +63,10 @@ void ladder_command(AVBPrint *line, const Ladder *ladder, const Trial *trial)
         add_word(line, " -vf ", ladder->options.filter);
         av_bprintf(line, " -s %dx%d", trial->size.width, trial->size.height);
     } else {
-        av_bprintf(line, " -vf scale=%d:%d", trial->size.width, trial->size.height);
+        av_bprintf(line, " -vf %s", ladder_scale_filter(ladder, trial->size).text);
     }
+    if (ladder->matrix)
+        av_bprintf(line, " -colorspace %s", ladder->matrix);
     av_bprintf(line, " -pix_fmt %s -c:v %s", ladder->pixel_format, ladder->encoder->name);
     add_word(line, " -preset ", ladder->preset);
     av_bprintf(line, " -crf %g %dx%d-crf%g.mp4", trial->crf, trial->size.width, trial->size.height,

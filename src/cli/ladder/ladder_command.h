@@ -17,4 +17,7 @@ int ladder_describe_input(Ladder *ladder, const VideoDecoder *source);
 /* Initialises `line` with the ffmpeg command for a trial, quoted for a POSIX shell. */
 void ladder_command(AVBPrint *line, const Ladder *ladder, const Trial *trial);
 
+/* The filter that makes an encode of this size from the source. */
+Text ladder_scale_filter(const Ladder *ladder, Size size);
+
 #endif

@@ -63,7 +63,15 @@ static double next_crf(const Ladder *ladder, Size size, double target)
 
     if (lowest > highest + encoder->crf_step / 2)
         return NAN;
-    return round(CLAMP(crf, lowest, highest) / encoder->crf_step) / round(1 / encoder->crf_step);
+    const double next =
+        round(CLAMP(crf, lowest, highest) / encoder->crf_step) / round(1 / encoder->crf_step);
+
+    /* Scores do not always fall as the CRF rises, so the secant can lead back to a trial. */
+    for (const Trial *trial = ladder->trials; trial < ladder->trials + ladder->count; trial++)
+        if (trial->crf == next && trial->size.width == size.width &&
+            trial->size.height == size.height)
+            return NAN;
+    return next;
 }
 
 int ladder_find(Ladder *ladder, Size size, double target, int max_trials, const Trial **found)

@@ -18,6 +18,7 @@
 #include "cli/compare/encode.h"
 #include "cli/compare/scoring.h"
 #include "cli/ladder/ladder.h"
+#include "cli/ladder/ladder_command.h"
 #include "cli/media/decoder.h"
 #include "cli/media/decoder_range.h"
 #include "cli/media/encoder.h"
@@ -146,7 +147,8 @@ static int encode_samples(Batch *batch, VideoDecoder *decoder, Size size)
         return EXIT_BAD_INPUT;
     runner_add_chain(
         &batch->runner, decoder,
-        text_format("scale=%d:%d,format=%s,", size.width, size.height, ladder->pixel_format).text);
+        text_format("%s,format=%s,", ladder_scale_filter(ladder, size).text, ladder->pixel_format)
+            .text);
     if (runner_configure(&batch->runner) || runner_run(&batch->runner))
         return EXIT_BAD_INPUT;
     if (!batch->frames && !decoder->samples)

@@ -159,6 +159,7 @@ typedef enum FoveaDiagnosticCode {
     /* Choosing a model, and HDR */
     FOVEA_DIAGNOSTIC_MODEL_CHOSEN,
     FOVEA_DIAGNOSTIC_CONVERTED_TO_ICTCP,
+    FOVEA_DIAGNOSTIC_PRIMARIES_DIFFER,
 } FoveaDiagnosticCode;
 
 typedef enum FoveaSeverity {

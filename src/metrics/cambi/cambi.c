@@ -7,6 +7,8 @@
 
 #include <math.h>
 
+#include "image/color.h"
+
 enum {
     OPT_DISPLAY_ALIAS,
     OPT_HALVE_FROM,
@@ -125,11 +127,21 @@ static int read_size_options(CambiAnalysis *a, const double *option, int width, 
     return FOVEA_OK;
 }
 
-static int plan_variant(CambiPlan *p, MetricSetup *setup, const double *option, Arena *arena,
-                        const Log *log)
+/* The display follows the video, unless the user or a model sets it. */
+static int has_pq_display(const MetricSetup *setup, const MetricVariant *variant)
 {
-    const CambiDisplay display = { option[OPT_DISPLAY] != 0 || option[OPT_DISPLAY_ALIAS] != 0,
-                                   option[OPT_MIN_CONTRAST], option[OPT_MIN_LUMINANCE] };
+    if (variant->options[OPT_DISPLAY] != 0 || variant->options[OPT_DISPLAY_ALIAS] != 0)
+        return 1;
+    return variant->is_named && setup->transfer == TRANSFER_PQ &&
+           !(variant->given & (1 << OPT_DISPLAY | 1 << OPT_DISPLAY_ALIAS));
+}
+
+static int plan_variant(CambiPlan *p, MetricSetup *setup, const MetricVariant *variant,
+                        Arena *arena, const Log *log)
+{
+    const double *option = variant->options;
+    const CambiDisplay display = { has_pq_display(setup, variant), option[OPT_MIN_CONTRAST],
+                                   option[OPT_MIN_LUMINANCE] };
     const int top_k_option =
         option[OPT_TOP_K] != options[OPT_TOP_K].fallback ? OPT_TOP_K : OPT_TOP_K_ALIAS;
     CambiAnalysis *dis = &p->distorted, *ref = &p->reference;
@@ -172,7 +184,7 @@ static int plan(MetricSetup *setup, Arena *arena, const Log *log)
     CambiPlan *plans = setup->plan = ARENA_NEW(arena, CambiPlan, setup->variant_count);
 
     for (int v = 0; v < setup->variant_count && !arena->failed; v++) {
-        const int status = plan_variant(&plans[v], setup, setup->variants[v].options, arena, log);
+        const int status = plan_variant(&plans[v], setup, &setup->variants[v], arena, log);
 
         if (status < 0)
             return status;
