@@ -247,10 +247,6 @@ build/bin/fovea: $(CLI) build/ffmpeg/.built
 	$(call STEP,LINK)
 	$(Q)$(call LINK_WITH_FFMPEG,$(CC))
 
-build/bin/fovea-dask: $(SRC)/tools/fovea-dask.py
-	$(call STEP,COPY)
-	$(Q)cp -f $< $@
-
 demo: all
 	$(if $(filter vmaf_v0.6.1,$(MODELS)),,$(error The demo needs the VMAF models, which configure could not fetch. \
 	    Copy their .json files and LICENSE from Netflix/vmaf v3.2.0 into one folder, and run ./configure --models-dir=FOLDER))
@@ -258,6 +254,7 @@ demo: all
 	@cmp -s $(FFMPEG_FLAGS) build/ffmpeg-flags || echo "This FFmpeg reads the common formats only. Run make for all of them."
 endif
 
+include $(SRC)/python/python.mak
 include $(SRC)/tests/tests.mak
 
 # ---- Installing. Our FFmpeg lives in a folder of its own, so it never shadows the system's. ----

@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: LGPL-2.1-or-later
+# mypy: allow-untyped-calls
 """Runs the fovea command on Dask: a list of titles in segments, or the views of a scene.
 
 Every worker must see the files at the same paths. Options after -- go to fovea.
@@ -20,7 +21,7 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 from xml.sax.saxutils import quoteattr
 
 if TYPE_CHECKING:
@@ -29,6 +30,14 @@ if TYPE_CHECKING:
 PASSED, GATE_FAILED, FAILED = 0, 1, 2
 VERDICTS = ("passed", "gate FAILED", "FAILED")
 RESULTS = ("junit.xml", "report.html", "table.txt")
+
+# This file is both a module of the package and, on its own, the program that make installs.
+if __package__:
+    from ._paths import COMMAND
+else:
+    COMMAND = Path(__file__).resolve().with_name("fovea")
+
+Reply = tuple[int, str, str]  # a RunResult, as a worker sends it
 
 
 class BadInput(Exception):
@@ -47,53 +56,46 @@ class Title:
     videos: list[str]  # the source, and then its encodes
 
 
-@dataclass(frozen=True)
-class RunResult:
+class RunResult(NamedTuple):
     status: int
     output: str = ""
     errors: str = ""
 
 
-# ---- On the workers ----
-
-
-def call(command: list[str], folder: str, *earlier: RunResult) -> RunResult:
-    """Runs fovea. Bad input is returned as a result; a crash raises, so that Dask retries it."""
-    for result in earlier:
-        if result.status == FAILED:
-            return result
-    try:
-        done = subprocess.run(
-            command,
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            check=False,
-        )
-    except (FileNotFoundError, PermissionError) as error:
-        return RunResult(FAILED, errors=f"a worker cannot run fovea: {error}\n")
-    if done.returncode not in (PASSED, GATE_FAILED, FAILED):
-        raise RuntimeError(f"fovea ended with the status {done.returncode}. {done.stderr}")
-    return RunResult(done.returncode, done.stdout, done.stderr)
-
-
-# ---- On the client ----
-
-
 def submit(
-    client: Client, args: argparse.Namespace, words: list[str], *earlier: Future[RunResult]
-) -> Future[RunResult]:
-    future: Future[RunResult] = client.submit(
+    client: Client, args: argparse.Namespace, words: list[str], *earlier: Future[Reply]
+) -> Future[Reply]:
+    # Workers need not have this package: Dask sends a nested function's code, not its name.
+    def call(command: list[str], folder: str, *replies: Reply) -> Reply:
+        """Runs fovea. Bad input is returned as a reply; a crash raises, so Dask retries it."""
+        for reply in replies:
+            if reply[0] == FAILED:
+                return reply
+        try:
+            done = subprocess.run(
+                command,
+                cwd=folder,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                errors="replace",
+                check=False,
+            )
+        except (FileNotFoundError, PermissionError) as error:
+            return FAILED, "", f"a worker cannot run fovea: {error}\n"
+        if done.returncode not in (PASSED, GATE_FAILED, FAILED):
+            raise RuntimeError(f"fovea ended with the status {done.returncode}. {done.stderr}")
+        return done.returncode, done.stdout, done.stderr
+
+    future: Future[Reply] = client.submit(
         call, [args.fovea, *words], str(Path.cwd()), *earlier, retries=args.retries, pure=False
     )
     return future
 
 
-def result_of(future: Future[RunResult]) -> RunResult:
+def result_of(future: Future[Reply]) -> RunResult:
     error = future.exception()
-    return RunResult(FAILED, errors=f"{error}\n") if error else future.result()
+    return RunResult(FAILED, errors=f"{error}\n") if error else RunResult(*future.result())
 
 
 def connect(args: argparse.Namespace) -> Client:
@@ -197,7 +199,7 @@ def record_failure(title: Title, folder: Path, errors: str) -> None:
 
 def start_title(
     client: Client, args: argparse.Namespace, title: Title, work: Path
-) -> Future[RunResult]:
+) -> Future[Reply]:
     """Submits the missing parts and the merge. Parts are written atomically."""
     folder = work.parent
     parts = [work / f"{number}.json" for number in range(1, args.segments + 1)]
@@ -313,10 +315,10 @@ def parse(words: list[str]) -> argparse.Namespace:
     )
     common.add_argument(
         "--fovea",
-        default=str(Path(__file__).resolve().with_name("fovea")),
-        help="path of fovea on the workers [beside this program]",
+        default=str(COMMAND),
+        help="path of fovea on the workers [as on this machine]",
     )
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(prog="fovea-dask", description=__doc__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     titles = commands.add_parser("compare", parents=[common], help="score a list of titles")
     titles.add_argument(
