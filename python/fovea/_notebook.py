@@ -48,11 +48,10 @@ def table(results: Sequence[Result]) -> Iterator[str]:
 def extremes(result: Result) -> list[tuple[float, float]]:
     """The lowest and highest frame at each pixel of the chart, so that no dip is lost."""
     values = result.frames[result.lead_series]
-    points = []
+    frames = {0, len(values) - 1}
     for part in np.array_split(np.arange(len(values)), min(len(values), WIDTH)):
-        for frame in sorted({part[values[part].argmin()], part[values[part].argmax()]}):
-            points.append((float(result.times[frame]), float(values[frame])))
-    return points
+        frames |= {part[values[part].argmin()], part[values[part].argmax()]}
+    return [(float(result.times[frame]), float(values[frame])) for frame in sorted(frames)]
 
 
 def chart(results: Sequence[Result]) -> Iterator[str]:
