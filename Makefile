@@ -255,6 +255,7 @@ demo: all
 endif
 
 include $(SRC)/python/python.mak
+include $(SRC)/src/vapoursynth/vapoursynth.mak
 include $(SRC)/tests/tests.mak
 
 # ---- Installing. Our FFmpeg lives in a folder of its own, so it never shadows the system's. ----

@@ -121,6 +121,8 @@ static int open_context(FoveaQuality *q, FoveaQualityParams *params)
         .backend = q->device.backend,
         .display_width = plan->display ? plan->passes[PASS_ICTCP].params.width : 0,
         .display_height = plan->display ? plan->passes[PASS_ICTCP].params.height : 0,
+        .frames_before = 2 * plan->reach,
+        .frames_after = plan->reach,
     };
     q->selection = (Selection){ .start = params->start_frame,
                                 .end = params->end_frame ? params->end_frame : INT64_MAX,

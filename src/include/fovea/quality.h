@@ -185,6 +185,8 @@ typedef struct FoveaQualityInfo {
     FoveaBackend backend;
     const char *device;                /* the GPU's name; NULL on the CPU */
     int display_width, display_height; /* the size that HDR models scale to; otherwise 0 */
+    /* A frame's scores depend on at most this many earlier and later frames. */
+    int frames_before, frames_after;
 } FoveaQualityInfo;
 
 typedef enum FoveaPool {
