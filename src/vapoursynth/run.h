@@ -37,9 +37,9 @@ int run_position(const Run *run);
  * It returns NULL if it has passed that frame, or needs frames that are not ready. After an error,
  * which it logs, it also closes the run.
  */
-const VSFrame *run_take(Run **run, int number, Range ready, VSFrameContext *context);
+const VSFrame *run_take(Run **owner, int number, Range ready, VSFrameContext *context);
 
-/* Sets *run to NULL, which it may be already. */
-void run_close(Run **run);
+/* Sets *owner to NULL, which it may be already. */
+void run_close(Run **owner);
 
 #endif

@@ -8,9 +8,10 @@ import os
 import runpy
 import signal
 import subprocess
+import sys
 import time
 
-from harness import FOVEA, CommandTest
+from harness import BUILD, FOVEA, CommandTest
 from scenes import row_of_views, write_colmap
 
 DASK = FOVEA.with_name("fovea-dask")
@@ -43,6 +44,7 @@ class Dask(CommandTest):
 
     def start_cluster(self):
         quiet = ("--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0")
+        (self.folder / "scheduler.json").unlink(missing_ok=True)
         self.start("dask", "scheduler", *quiet, "--port=0", "--scheduler-file=scheduler.json")
         address = json.loads(self.wait_for("scheduler.json"))["address"]
         for _ in range(2):
@@ -118,6 +120,17 @@ class Dask(CommandTest):
 
         (self.folder / "damaged.mp4").write_bytes((self.folder / "lossy.mp4").read_bytes())
         self.assertIn("3 passed", self.call(*command).stdout)
+
+    def test_the_packages_module_needs_no_package_on_the_workers(self):
+        (self.folder / "one.csv").write_text("one,ref.mkv,dis.mkv\n")
+        program = "import sys, fovea.dask; sys.exit(fovea.dask.main())"
+        self.call(
+            *(sys.executable, "-B", "-c", program, "compare", "one.csv", "module"),
+            f"--scheduler={self.start_cluster()}",
+            env={**os.environ, "PYTHONPATH": str(BUILD / "build/python")},
+        )
+        expected = self.compare("ref.mkv", "dis.mkv")["frames"]
+        self.assertEqual(self.load("module/one/encode0.json")["frames"], expected)
 
     def test_lists_as_spreadsheets_save_them(self):
         read_titles = runpy.run_path(str(DASK))["read_titles"]
