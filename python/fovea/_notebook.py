@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ._result import Result
 
 WIDTH, HEIGHT, LEFT, MARGIN = 640, 200, 64, 24
-POOLS = ("mean", "min", "p1", "p99", "max")
+POOLS = ("mean", "min", "p1", "median", "max")
 
 
 def escape(text: str) -> str:
@@ -33,12 +33,12 @@ def table(results: Sequence[Result]) -> Iterator[str]:
     titles = ("encode", "frames", "series", *POOLS, "gate")
     yield "<table><tr>" + "".join(f"<th>{title}</th>" for title in titles) + "</tr>"
     for index, result in enumerate(results):
-        pools = result.pooled.get(result.lead_series, {})
+        pools = result.pooled[result.lead_series]
         cells = (
             label(result, index),
             len(result.times),
             escape(result.lead_series),
-            *(f"{pools.get(pool, np.nan):.4g}" for pool in POOLS),
+            *(f"{pools[pool]:.4g}" for pool in POOLS),
             ("passed" if result.passed else "<b>FAILED</b>") if result.conditions else "none",
         )
         yield "<tr>" + "".join(f"<td>{cell}</td>" for cell in cells) + "</tr>"
@@ -55,7 +55,7 @@ def extremes(result: Result) -> list[tuple[float, float]]:
 
 
 def chart(results: Sequence[Result]) -> Iterator[str]:
-    lines = {index: extremes(result) for index, result in enumerate(results) if result.frames}
+    lines = {index: extremes(result) for index, result in enumerate(results)}
     if not lines:
         return
     times, values = zip(*(point for line in lines.values() for point in line))

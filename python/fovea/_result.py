@@ -70,7 +70,7 @@ class Result:
 
     def __repr__(self) -> str:
         name = "" if self.encode is None else f" of {self.encode!r}"
-        mean = self.pooled.get(self.lead_series, {}).get("mean", math.nan)
+        mean = self.pooled[self.lead_series]["mean"]
         verdict = (", passed" if self.passed else ", FAILED") if self.conditions else ""
         frames = f"{len(self.times)} frame{'' if len(self.times) == 1 else 's'}"
         return f"<fovea.Result{name}: {frames}, {self.lead_series} {mean:.4g}{verdict}>"

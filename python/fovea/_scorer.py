@@ -116,6 +116,8 @@ class Scorer:
                 raise Error("No frame was pushed")
             with self:
                 result = context.finish()
+        if not result.frames:
+            raise Error(f"Nothing was scored: subsample selects none of {context.pushed} frames")
         warn_of([result])
         return result
 

@@ -58,6 +58,7 @@ class Compare(PythonTest):
         self.assertEqual((scaled.severity, scaled.values["from_width"]), ("info", 80))
         self.assertEqual((scaled.first_frame, scaled.last_frame), (0, FOOTAGE_FRAMES - 1))
         self.assertEqual(len(Page(results).lines), 2)
+        self.assertIn(f"{results[1].pooled['vmaf']['mean']:.4g}", Page(results).text)
         self.assertEqual(len(fovea.compare("ref.mkv", ["dis.mkv"])), 1)
 
     def test_options_of_each_type(self):
@@ -184,6 +185,7 @@ class Compare(PythonTest):
             encode=text,
             lead_series=text,
             frames={text: plain.frames["psnr_y"]},
+            pooled={text: plain.pooled["psnr_y"]},
             conditions=[fovea.Condition(text, 1, False)],
             diagnostics=[fovea.Diagnostic("code", "warning", text, {}, None, None)],
         )

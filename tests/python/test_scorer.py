@@ -227,6 +227,7 @@ class Scorer(PythonTest):
             ({"metrics": "typo"}, plane, "Unknown metric"),
             ({"model": "typo"}, plane, "typo"),
             ({"gate": "vmaf.min>0\0|x"}, plane, "null character"),
+            ({"subsample": 1000}, plane, "Nothing was scored"),
             ({"threads": 2**32}, plane, "threads is out of range"),
             ({"frame_rate": float("nan")}, plane, "frame_rate must be positive"),
             ({"transfer": "pq"}, plane, "transfer is 'pq', which is not one of: .*smpte2084"),
