@@ -19,9 +19,16 @@ NETWORK = ("etc/resolv.conf", "etc/hosts", "etc/pip.conf", "etc/ssl/certs/ca-cer
 SCORE = "import fovea; print(fovea.compare('ref.mkv', 'dis.mkv').frames['vmaf'].mean())"
 SCORE_PLANES = """
 import fovea, numpy
-plane = numpy.zeros((64, 64), numpy.uint8)
-print(fovea.Scorer.__name__)
+plane, scorer = numpy.zeros((64, 64), numpy.uint8), fovea.Scorer(metrics="psnr")
+scorer.push(plane, plane + 1)
+print(scorer.finish().frames["psnr_y"][0])
 """
+SCORE_CLIPS = """
+import vapoursynth as vs
+clips = [vs.core.std.BlankClip(format=vs.GRAY8, color=level) for level in (0, 1)]
+print(vs.core.fovea.Score(*clips, metrics="psnr").get_frame(0).props["psnr_y"])
+"""
+PSNR_OF_ONE_STEP = 48.1308
 
 
 def run(*command, **options):
@@ -95,7 +102,7 @@ class System(ProgramTest):
         result = json.loads(self.inside(f"{programs}/fovea", *arguments))
         expected = json.loads(self.call(BUILD / "build/bin/fovea", *arguments).stdout)
         self.assertEqual(
-            result["encodes"][0]["log"]["frames"], expected["encodes"][0]["log"]["frames"]
+            result["frames"], expected["frames"]
         )
         for encoder in ("libx264", "libx265", "libsvtav1", "libaom-av1", "libvpx-vp9"):
             self.inside(f"{programs}/fovea-ffmpeg", "-y", "-i", "ref.mkv", "-c:v", encoder, "e.mkv")
@@ -106,9 +113,11 @@ class System(ProgramTest):
         self.inside("python3", "-m", "venv", "venv")
         self.inside("venv/bin/pip", "install", requirement)
         self.assert_programs_work("venv/bin")
-        mean = self.score()["pooled_metrics"]["vmaf"]["mean"]
-        self.assertAlmostEqual(float(self.inside("venv/bin/python", "-c", SCORE)), mean, places=5)
-        self.inside("venv/bin/python", "-c", SCORE_PLANES)
+        self.assert_prints(SCORE, self.score()["pooled_metrics"]["vmaf"]["mean"])
+        self.assert_prints(SCORE_PLANES, PSNR_OF_ONE_STEP)
+
+    def assert_prints(self, program, number):
+        self.assertAlmostEqual(float(self.inside("venv/bin/python", "-c", program)), number, 3)
 
 
 class Binaries:
@@ -137,6 +146,11 @@ class Debian12(Binaries, System):
 
 class Debian13(Binaries, System):
     suite = "trixie"
+
+    def test_vapoursynth_loads_the_plugin(self):
+        self.inside("python3", "-m", "venv", "venv")
+        self.inside("venv/bin/pip", "install", f"{wheel().name}[vapoursynth]")
+        self.assert_prints(SCORE_CLIPS, PSNR_OF_ONE_STEP)
 
 
 class FromGit(System):

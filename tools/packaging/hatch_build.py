@@ -3,6 +3,7 @@
 
 import os
 import platform
+import shutil
 import sys
 from pathlib import Path
 from typing import Any
@@ -10,10 +11,31 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 sys.path.insert(0, os.path.dirname(__file__))
-import portable
+from portable import Portable
 from toolchain import GLIBC
 
-PLUGIN = Path("lib/vapoursynth/fovea.so")
+
+def lay_out(portable: Portable) -> Path:
+    """Returns a folder with the native files, in their places under site-packages."""
+    root = portable.folder / "site-packages"
+    prefix = root / "fovea/_prefix"
+    shutil.rmtree(root, ignore_errors=True)
+    shutil.copytree(portable.tree, prefix, symlinks=True)
+
+    # A wheel cannot hold links. Each library takes its soname, and a script leads the linker there.
+    for link in sorted(filter(Path.is_symlink, prefix.rglob("*"))):
+        target = link.readlink()
+        link.unlink()
+        if link.suffix == ".so":
+            link.write_text(f"INPUT({target})\n")
+        elif ".so" in link.suffixes:
+            (link.parent / target).rename(link)
+
+    # VapourSynth loads the plugins in its own package.
+    plugin = root / "vapoursynth/plugins/fovea.so"
+    os.renames(prefix / "lib/vapoursynth/fovea.so", plugin)
+    portable.set_run_path(plugin, os.path.relpath(prefix / "lib/fovea", plugin.parent))
+    return root
 
 
 class PortableHook(BuildHookInterface):  # type: ignore[type-arg]
@@ -25,14 +47,9 @@ class PortableHook(BuildHookInterface):  # type: ignore[type-arg]
         if version == "editable":
             raise SystemExit("To work on the package, run make and set PYTHONPATH=build/python.")
 
-        source = Path(self.root)
-        tree = portable.build(source, Path(os.environ.get("FOVEA_BUILD", source), "build/portable"))
+        folder = Path(os.environ.get("FOVEA_BUILD", self.root), "build/portable")
+        portable = Portable(Path(self.root), folder)
+        portable.build()
         build_data["pure_python"] = False
         build_data["tag"] = f"py3-none-manylinux_{GLIBC.replace('.', '_')}_x86_64"
-
-        # A wheel cannot hold links, so each library has the name that it is loaded by.
-        for path in tree.rglob("*"):
-            is_soname = path.suffix[1:].isdigit() and path.stem.endswith(".so")
-            if path.is_file() and (is_soname or not path.is_symlink()):
-                name = f"fovea/_prefix/{path.relative_to(tree)}"
-                build_data["force_include"][str(path)] = name
+        build_data["force_include"][str(lay_out(portable))] = "/"

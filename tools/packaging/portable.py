@@ -101,13 +101,16 @@ class Portable:
                 if name not in self.bundled:
                     self.copy_library(name)
                 self.run(patchelf, "--replace-needed", name, private_name(name), binary)
-        libraries = os.path.relpath(self.tree / "lib/fovea", binary.parent)
-        self.run(patchelf, "--force-rpath", "--set-rpath", f"$ORIGIN/{libraries}", binary)
+        self.set_run_path(binary, os.path.relpath(self.tree / "lib/fovea", binary.parent))
+
+    def set_run_path(self, binary: Path, libraries: str) -> None:
+        self.run("patchelf", "--force-rpath", "--set-rpath", f"$ORIGIN/{libraries}", binary)
 
     def add_licences(self) -> None:
         licences = self.tree / "share/doc/fovea/licenses"
         ffmpeg = self.folder / "build/ffmpeg"
         parts = {"ffmpeg": [ffmpeg / name for name in FFMPEG_LICENCES]}
+        parts["vapoursynth-headers"] = [self.folder / "build/headers/vapoursynth/COPYING.LESSER"]
         notice = NOTICE
         files = {Path("lib", name) for name in self.bundled}
         for package in self.toolchain.packages():
@@ -127,20 +130,15 @@ class Portable:
             raise SystemExit(f"No licence was found for {', '.join(missing)}.")
 
         for name, texts in parts.items():
-            common = os.path.commonpath([text.parent for text in texts])
             for text in texts:
-                flat = len({text.name for text in texts}) == len(texts)
-                copy = licences / name / (text.name if flat else text.relative_to(common))
+                copy = licences / name / (str(text).partition("/info/licenses/")[2] or text.name)
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(text, copy)
         (licences / "README").write_text(notice)
 
-
-def build(source: Path, folder: Path) -> Path:
-    """Builds in `folder`, and returns the installation, which is inside it."""
-    portable = Portable(source, folder)
-    portable.compile()
-    for binary in sorted(filter(is_elf, portable.tree.rglob("*"))):
-        portable.bundle_needs(binary)
-    portable.add_licences()
-    return portable.tree
+    def build(self) -> None:
+        """Leaves the installation in self.tree."""
+        self.compile()
+        for binary in sorted(filter(is_elf, self.tree.rglob("*"))):
+            self.bundle_needs(binary)
+        self.add_licences()

@@ -40,7 +40,7 @@ static exr_result_t describe_camera(const Exr *exr)
     const FoveaCamera *c = exr->camera;
     exr_attr_m44d_t projection = { .m[15] = 1 };
     exr_attr_m33d_t inverse;
-    exr_attr_v3d_t centre;
+    double centre[3];
 
     for (int j = 0; j < 4; j++) {
         const double x = j < 3 ? c->rotation[0][j] : c->translation[0],
@@ -55,13 +55,14 @@ static exr_result_t describe_camera(const Exr *exr)
         inverse.m[3 * j] = x / c->fx;
         inverse.m[3 * j + 1] = y / c->fy;
         inverse.m[3 * j + 2] = z - x * c->cx / c->fx - y * c->cy / c->fy;
-        centre.arr[j] = -(x * c->translation[0] + y * c->translation[1] + z * c->translation[2]);
+        centre[j] = -(x * c->translation[0] + y * c->translation[1] + z * c->translation[2]);
     }
+    const exr_attr_v3d_t position = { .x = centre[0], .y = centre[1], .z = centre[2] };
     exr_result_t result = EXR_ERR_SUCCESS;
 
     if ((result = exr_attr_set_int(exr->context, 0, "AliceVision:downscale", exr->downscale)) ||
         (result = exr_attr_set_m44d(exr->context, 0, "AliceVision:P", &projection)) ||
-        (result = exr_attr_set_v3d(exr->context, 0, "AliceVision:CArr", &centre)))
+        (result = exr_attr_set_v3d(exr->context, 0, "AliceVision:CArr", &position)))
         return result;
     return exr_attr_set_m33d(exr->context, 0, "AliceVision:iCamArr", &inverse);
 }
