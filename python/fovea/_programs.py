@@ -6,12 +6,14 @@ import signal
 import sys
 from typing import NoReturn
 
+from ._paths import PREFIX
+
 
 def _execute(program: str) -> NoReturn:
     # Python ignores these, and a program would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
-    path = os.path.join(os.path.dirname(__file__), "_prefix", program)
+    path = PREFIX / program
     os.execv(path, [path, *sys.argv[1:]])
 
 

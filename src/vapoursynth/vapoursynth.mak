@@ -1,12 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 # The VapourSynth plugin. Included by the Makefile.
 
-# The folder of VapourSynth4.h. Without one, the plugin is left out.
-ifeq ($(origin VAPOURSYNTH_INCLUDE),undefined)
-VAPOURSYNTH_INCLUDE := $(patsubst %/VapourSynth4.h,%,$(firstword $(wildcard $(addprefix \
-    $(shell $(PKG_CONFIG) --variable=includedir vapoursynth 2>/dev/null)/,VapourSynth4.h vapoursynth/VapourSynth4.h))))
-endif
-
 .PHONY: install-vapoursynth uninstall-vapoursynth
 
 ifneq ($(VAPOURSYNTH_INCLUDE),)

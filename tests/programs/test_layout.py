@@ -34,6 +34,7 @@ LAYERS = {
     "src/depth": {*DEVICES, "shaders/depth"},
     "src/sync": DEVICES,
     "src/quality": {*DEVICES, "src/metrics", "src/results"},
+    "src/vapoursynth": BASE,
     "libavfilter/api": {API, FFMPEG},
     "libavfilter/common": FILTERS,
     "libavfilter/hooks": {*FILTERS, "libavfilter/common"},

@@ -58,6 +58,16 @@ class Setup(ProgramTest):
         text = (self.folder / "build/lib/pkgconfig/fovea.pc").read_text()
         self.assertTrue(text.startswith("prefix=/opt/x\nlibdir=${prefix}/lib64\n"), text)
 
+    def test_deps_names_the_packages_of_other_systems(self):
+        for manager, package in (("dnf", "jansson-devel"), ("pacman", "base-devel")):
+            programs = self.folder / manager
+            programs.mkdir()
+            (programs / "awk").symlink_to(shutil.which("awk"))
+            (programs / manager).symlink_to(shutil.which("false"))
+            said = self.call(SOURCE / "tools/deps.sh", env={"PATH": str(programs)}).stdout
+            self.assertRegex(said, rf"sudo {manager} .* {package} .*nasm|nasm .*{package}")
+            self.assertNotRegex(said, r"-dev\b| - ")
+
     def test_bad_options(self):
         (self.folder / "other.tar.xz").write_text("not a release")
         for option, message in (

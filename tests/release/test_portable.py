@@ -53,10 +53,11 @@ def setUpModule():
 
 
 class Contents(ProgramTest):
-    def test_auditwheel_agrees_with_the_tag(self):
+    def test_it_needs_only_glibc_2_28(self):
+        """auditwheel's own tag is higher, since it counts the wheel's libstdc++ as the system's."""
         report = " ".join(run("auditwheel", "show", wheel()).split())
-        glibc = re.search(r'consistent with the following platform tag: "manylinux_2_(\d+)', report)
-        self.assertLessEqual(int(glibc[1]), 28)
+        self.assertIn("requires no external shared libraries", report)
+        self.assertEqual(max(map(int, re.findall(r"GLIBC_2\.(\d+)", report))), 28)
 
     def test_no_file_names_a_folder_of_the_build(self):
         with zipfile.ZipFile(wheel()) as archive:
@@ -101,9 +102,7 @@ class System(ProgramTest):
         arguments = ("compare", "ref.mkv", "dis.mkv", "--json", "-")
         result = json.loads(self.inside(f"{programs}/fovea", *arguments))
         expected = json.loads(self.call(BUILD / "build/bin/fovea", *arguments).stdout)
-        self.assertEqual(
-            result["frames"], expected["frames"]
-        )
+        self.assertEqual(result["frames"], expected["frames"])
         for encoder in ("libx264", "libx265", "libsvtav1", "libaom-av1", "libvpx-vp9"):
             self.inside(f"{programs}/fovea-ffmpeg", "-y", "-i", "ref.mkv", "-c:v", encoder, "e.mkv")
             self.inside(f"{programs}/fovea", "compare", "ref.mkv", "e.mkv", "--gate=vmaf.mean>60")

@@ -27,7 +27,8 @@ FFMPEG_LICENCES = ("LICENSE.md", "COPYING.GPLv3")
 NOTICE = """\
 fovea, fovea-ffmpeg and fovea-ffprobe contain FFmpeg, and use x264, x265 and OpenSSL. Each is
 therefore under the GPL, version 3 or later, as a whole. Whoever passes them on must also offer
-their source. The libraries in lib and the vmaf program contain no GPL code.
+their source. libfovea, the drop-in for libvmaf, the vmaf program and the VapourSynth plugin
+use none of these, and are under the LGPL, version 2.1 or later.
 
 Each folder here has the licence of one part. FFmpeg's release is pinned in Fovea's tools/pins, and
 Fovea's changes to it are in libavfilter/patches. These parts are conda-forge's builds, whose
@@ -78,11 +79,12 @@ class Portable:
         """Copies a library of the toolchain, without the paths in it that lead back there."""
 
         def replace(match: re.Match[bytes]) -> bytes:
-            path = CERTIFICATES.get(match[1], b"/nonexistent" + match[1])
+            path = CERTIFICATES.get(match[1], match[0].replace(prefix, b"/nonexistent"))
             return path.ljust(len(match[0]), b"\0")
 
+        prefix = os.fsencode(self.toolchain.prefix)
         content = (self.toolchain.prefix / "lib" / name).read_bytes()
-        pattern = re.escape(os.fsencode(self.toolchain.prefix)) + rb"([^\0]*)"
+        pattern = re.escape(prefix) + rb"([^\0]*)"
         copy = self.tree / "lib/fovea" / private_name(name)
         copy.parent.mkdir(exist_ok=True)
         copy.write_bytes(re.sub(pattern, replace, content))
