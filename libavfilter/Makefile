@@ -15,8 +15,8 @@ OBJS-$(CONFIG_LIBFOVEA)              += $(call fovea_objects,hooks,fftools_hooks
                                             frame_mapper life_cycle options sei)
 OBJS-$(CONFIG_FOVEAMETA_FILTER)      += fovea/common/vf_foveameta.o
 OBJS-$(CONFIG_QUALITY_FILTER)        += $(call fovea_objects,quality,vf_quality quality_results) $(FOVEA_SCORING)
-OBJS-$(CONFIG_LIBVMAF_COMPAT_FILTER) += $(call fovea_objects,quality,vf_libvmaf libvmaf_framesync libvmaf_heatmaps \
-                                            libvmaf_options) $(FOVEA_SCORING) framesync.o
+OBJS-$(CONFIG_LIBVMAF_COMPAT_FILTER) += $(call fovea_objects,quality,vf_libvmaf libvmaf_framesync libvmaf_options) \
+                                        $(FOVEA_SCORING) framesync.o
 OBJS-$(CONFIG_STEREODEPTH_FILTER)    += $(call fovea_objects,depth,vf_stereodepth stereodepth_results stereodepth_rig \
                                             stereodepth_views) $(FOVEA_DEPTH) $(FOVEA_PAIRING)
 OBJS-$(CONFIG_MVDEPTH_FILTER)        += $(call fovea_objects,depth,vf_mvdepth mvdepth_output mvdepth_views) $(FOVEA_DEPTH) \

@@ -3,7 +3,7 @@
 #ifndef AVFILTER_FOVEA_QUALITY_LIBVMAF_H
 #define AVFILTER_FOVEA_QUALITY_LIBVMAF_H
 
-#include <stdio.h>
+#include <fovea/libvmaf.h>
 
 #include "libavfilter/framesync.h"
 
@@ -32,11 +32,6 @@ typedef struct Pool {
     double percentile; /* replaces the method unless it is negative */
 } Pool;
 
-/* CAMBI's maps as libvmaf writes them: a file of raw 16-bit frames for each scale. */
-typedef struct Heatmaps {
-    FILE *files[FOVEA_MAX_MAP_LAYERS];
-} Heatmaps;
-
 typedef struct LibvmafContext {
     QualityContext quality;
 
@@ -48,7 +43,7 @@ typedef struct LibvmafContext {
     FFFrameSync fs; /* holds the framesync options, and pairs the frames if ts_sync_mode is set */
     Requests requests;
     Pool pool;
-    Heatmaps heatmaps;
+    FoveaHeatmaps *heatmaps;
     int64_t nb_pairs, nb_mistimed; /* of the pairs that `fs` has made */
     FoveaFrameRange mistimed_range;
 } LibvmafContext;
@@ -66,12 +61,5 @@ int ff_libvmaf_parse_pool(Pool *pool, Diagnostics *diag, const char *text);
 
 /* Makes FFmpeg's framesync pair the frames. The pairing must be open, with `is_pushed`. */
 int ff_libvmaf_configure_framesync(AVFilterContext *ctx);
-
-/* ---- libvmaf_heatmaps.c ---- */
-
-/* The first call creates the directory and the files. */
-int ff_libvmaf_write_heatmaps(Heatmaps *heatmaps, AVFilterContext *ctx, const char *dir,
-                              const FoveaMap *map, int64_t frame);
-int ff_libvmaf_close_heatmaps(Heatmaps *heatmaps, AVFilterContext *ctx);
 
 #endif

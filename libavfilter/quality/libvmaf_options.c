@@ -9,29 +9,6 @@
 
 #include "libvmaf.h"
 
-static const struct {
-    const char *libvmaf, *fovea;
-} feature_names[] = {
-    { "adm", "adm" },
-    { "cambi", "cambi" },
-    { "ciede", "ciede2000" },
-    { "float_adm", "float_adm" },
-    { "float_ansnr", "float_ansnr" },
-    { "float_moment", "float_moment" },
-    { "float_motion", "float_motion" },
-    { "float_ms_ssim", "ms_ssim" },
-    { "float_psnr", "float_psnr" },
-    { "float_ssim", "ssim" },
-    { "float_vif", "float_vif" },
-    { "motion", "motion" },
-    { "motion_v2", "motion_v2" },
-    { "psnr", "psnr" },
-    { "psnr_hvs", "psnr_hvs" },
-    { "speed_chroma", "speed_chroma" },
-    { "speed_temporal", "speed_temporal" },
-    { "vif", "vif" },
-};
-
 /* The state while one model or feature is parsed. */
 typedef struct Parser {
     Requests *requests;
@@ -41,17 +18,17 @@ typedef struct Parser {
     AVBPrint metric_options; /* in libfovea's syntax */
 } Parser;
 
-/* Returns Fovea's metric for a libvmaf feature name, or logs an error and returns NULL. */
-static const char *find_metric(Diagnostics *diag, const char *name, size_t length)
+/* Logs an error and returns NULL if there is no such feature. */
+static const FoveaLibvmafFeature *find_feature(Diagnostics *diag, const char *name, size_t length)
 {
+    const FoveaLibvmafFeature *feature = NULL;
     AVBPrint known;
 
     av_bprint_init(&known, 0, AV_BPRINT_SIZE_AUTOMATIC);
-    for (size_t i = 0; i < FF_ARRAY_ELEMS(feature_names); i++) {
-        if (strlen(feature_names[i].libvmaf) == length &&
-            !av_strncasecmp(feature_names[i].libvmaf, name, length))
-            return feature_names[i].fovea;
-        av_bprintf(&known, "%s%s", i ? ", " : "", feature_names[i].libvmaf);
+    for (int i = 0; (feature = fovea_libvmaf_feature(i)); i++) {
+        if (strlen(feature->name) == length && !av_strncasecmp(feature->name, name, length))
+            return feature;
+        av_bprintf(&known, "%s%s", i ? ", " : "", feature->name);
     }
     av_log(diag->ctx, AV_LOG_ERROR, "Unknown feature '%.*s'. This filter has: %s\n", (int)length,
            name, known.str);
@@ -97,8 +74,9 @@ static int parse_model_entry(Parser *p, const AVDictionaryEntry *entry)
     const char *dot = strchr(entry->key, '.');
 
     if (dot) {
-        const char *metric = find_metric(p->diag, entry->key, dot - entry->key);
-        return metric ? add_metric_option(p, metric, dot + 1, entry->value) : AVERROR(EINVAL);
+        const FoveaLibvmafFeature *feature = find_feature(p->diag, entry->key, dot - entry->key);
+        return feature ? add_metric_option(p, feature->metric, dot + 1, entry->value)
+                       : AVERROR(EINVAL);
     }
     if (!av_strcasecmp(entry->key, "enable_transform"))
         return parse_flag(p, entry, &p->request->enable_transform);
@@ -147,11 +125,12 @@ static int parse_feature(Parser *p)
 
     if (!name)
         return REJECT(p->diag->ctx, "A feature needs a name, as in feature=name=psnr\n");
-    const char *metric = p->request->metric = find_metric(p->diag, name, strlen(name));
-    if (!metric)
+    const FoveaLibvmafFeature *feature = find_feature(p->diag, name, strlen(name));
+    if (!feature)
         return AVERROR(EINVAL);
-    if (!strcmp(metric, "psnr")) /* libfovea enables APSNR by default, and libvmaf does not */
-        av_bprintf(&p->metric_options, "psnr.enable_apsnr=0|");
+    const char *metric = p->request->metric = feature->metric;
+
+    av_bprintf(&p->metric_options, "%s|", feature->metric_options);
     for (const AVDictionaryEntry *entry = NULL; (entry = av_dict_iterate(p->dict, entry));)
         if (entry->value != name &&
             (ret = add_metric_option(p, metric, entry->key, entry->value)) < 0)

@@ -40,8 +40,7 @@ static int write_heatmaps(AVFilterContext *ctx, Rendition *r, const FoveaQuality
 
     if (!values)
         return 0;
-    return ff_libvmaf_write_heatmaps(&s->heatmaps, ctx, s->requests.heatmaps_path, scores->maps,
-                                     scores->frame);
+    return ff_fovea_error(fovea_heatmaps_write(s->heatmaps, scores->maps, scores->frame));
 }
 
 /* Scripts parse everything after "VMAF score:" as a number, so nothing may follow it. */
@@ -50,7 +49,7 @@ static int print_scores(AVFilterContext *ctx)
     LibvmafContext *s = ctx->priv;
     FoveaQuality *quality = s->quality.engines[0].quality;
     const FoveaQualityInfo *info = fovea_quality_info(quality);
-    const int ret = ff_libvmaf_close_heatmaps(&s->heatmaps, ctx);
+    const int ret = ff_fovea_error(fovea_heatmaps_close(&s->heatmaps));
 
     if (ret < 0)
         return ret;
@@ -157,6 +156,9 @@ static int config_output(AVFilterLink *outlink)
         (ret = ff_quality_open_inputs(ctx)) < 0)
         return ret;
     if (s->requests.heatmaps_path) {
+        if (!s->heatmaps && fovea_heatmaps_open(&s->heatmaps, s->requests.heatmaps_path,
+                                                ff_fovea_log_callback, ctx) < 0)
+            return AVERROR(ENOMEM);
         q->map_metric = "cambi";
         q->on_scores = write_heatmaps;
     }
@@ -173,7 +175,7 @@ static av_cold void uninit(AVFilterContext *ctx)
         DIAGNOSE(&s->quality.base.diag, FOVEA_DIAGNOSTIC_PAIRS_MISTIMED, 0, s->mistimed_range,
                  s->nb_mistimed, s->nb_pairs, s->mistimed_range.first);
     ff_quality_uninit(ctx);
-    ff_libvmaf_close_heatmaps(&s->heatmaps, ctx);
+    fovea_heatmaps_close(&s->heatmaps);
     ff_libvmaf_free_requests(&s->requests);
     ff_framesync_uninit(&s->fs);
     av_freep(&s->quality.base.options.log_path);

@@ -15,7 +15,7 @@
 
 enum {
     METRIC_MAX_OPTIONS = 24,
-    METRIC_MAX_OUTPUTS = 16,
+    METRIC_MAX_OUTPUTS = 18,
     METRIC_MAX_VARIANTS = 8,
     METRIC_MAX_REACH = FRAME_MAX_EARLIER,    /* frames before and after the one being scored */
     METRIC_LOOK_BACK = 2 * METRIC_MAX_REACH, /* see Metric.score */
@@ -63,6 +63,13 @@ typedef enum OutputTime {
     OUTPUT_AT_END,
 } OutputTime;
 
+/* The frames at which an output depends on later frames. */
+typedef enum LookAhead {
+    LOOKS_AHEAD_NEVER,
+    LOOKS_AHEAD_AFTER_FIRST_FRAME,
+    LOOKS_AHEAD_ALWAYS,
+} LookAhead;
+
 typedef struct MetricOutput {
     const char *name;      /* in logs */
     const char *long_name; /* in model files, if that differs */
@@ -70,13 +77,33 @@ typedef struct MetricOutput {
     OutputTime time;
     int is_bare;      /* gets no option suffixes if the user named the metric, as in libvmaf */
     int is_aggregate; /* not a series: its values are summed for Metric.aggregate */
+    int is_debug;     /* one that libvmaf's option `debug` adds */
+    LookAhead looks_ahead;
 } MetricOutput;
+
+/* The debug outputs of VIF and ADM: the ratio over all scales, its terms, and each scale's. */
+enum {
+    FRACTION_RATIO,
+    FRACTION_TOTALS,
+    FRACTION_SCALE0 = FRACTION_TOTALS + 2,
+};
+
+#define DEBUG_OUTPUT(output_name)                                                                  \
+    {                                                                                              \
+        .name = (output_name), .is_debug = 1                                                       \
+    }
+#define TERM_OUTPUTS(prefix, suffix)                                                               \
+    DEBUG_OUTPUT(prefix "_num" suffix), DEBUG_OUTPUT(prefix "_den" suffix)
+#define FRACTION_OUTPUTS(prefix)                                                                   \
+    DEBUG_OUTPUT(prefix), TERM_OUTPUTS(prefix, ""), TERM_OUTPUTS(prefix, "_scale0"),               \
+        TERM_OUTPUTS(prefix, "_scale1"), TERM_OUTPUTS(prefix, "_scale2"),                          \
+        TERM_OUTPUTS(prefix, "_scale3")
 
 /* A metric with one set of option values. The variants of a metric share all work that they can. */
 typedef struct MetricVariant {
     double options[METRIC_MAX_OPTIONS];
     uint32_t given; /* a bit for each option that the user set */
-    int with_costly;
+    int with_costly, with_debug;
     int is_named; /* requested by the user, and not only needed by a model */
     int draws_map;
     uint32_t left_out; /* plan() sets a bit for each output that this variant does not have */

@@ -31,6 +31,17 @@ struct FoveaQuality {
     Profile profile;
 };
 
+/* As fovea_quality_open(). Any `requests` replace the parameters' metrics and models. */
+int fovea_quality_open_variants(FoveaQuality **quality, const FoveaQualityParams *params,
+                                const VariantRequest *requests, int count);
+
+/*
+ * Waits for the first rendition's values at a frame that is in the queue, and leaves it there.
+ * `frame` counts pushes. A value that depends on frames still to come is NaN. It is for contexts
+ * without models. Returns FOVEA_AGAIN if the frame is not scored.
+ */
+int fovea_quality_peek(FoveaQuality *quality, int64_t frame, double *values);
+
 /* The callbacks of a FoveaQuality's ledger, whose owner is the FoveaQuality. */
 extern const LedgerCallbacks fovea_quality_ledger_callbacks;
 

@@ -15,7 +15,7 @@ MetricVariant fovea_options_default(const Metric *metric)
     return variant;
 }
 
-static int find_option(const Metric *metric, const char *name)
+int fovea_option_index(const Metric *metric, const char *name)
 {
     for (int i = 0; i < metric->option_count; i++)
         if (!strcmp(metric->options[i].name, name))
@@ -63,7 +63,7 @@ int fovea_options_of_feature(MetricVariant *variant, const Metric *metric,
                              const Log *log)
 {
     for (int i = 0; i < feature->option_count; i++) {
-        const int index = find_option(metric, feature->options[i].name);
+        const int index = fovea_option_index(metric, feature->options[i].name);
 
         if (!strcmp(feature->options[i].name, "debug")) {
             *ignored = feature->options[i].name;
@@ -102,6 +102,18 @@ static int fail_unknown_option(const Metric *metric, const char *name, const Log
                 metric->name, known.text);
 }
 
+double fovea_option_parse(const Metric *metric, int index, const char *text, const Log *log)
+{
+    const MetricOption *option = &metric->options[index];
+    const double value =
+        checked_value(option, &(ModelOption){ option->name, fovea_model_option_value(text), text });
+
+    if (isnan(value))
+        fovea_log(log, FOVEA_LOG_ERROR, "Bad value '%s': %s." MUST_BE, text, metric->name,
+                  MUST_BE_ARGUMENTS(option));
+    return value;
+}
+
 /* Parses METRIC.OPTION=VALUE. Modifies `setting`. */
 static int parse_setting(UserOptions *user, char *setting, const Log *log)
 {
@@ -116,18 +128,13 @@ static int parse_setting(UserOptions *user, char *setting, const Log *log)
         m++;
     if (m == METRIC_COUNT || !fovea_metrics[m]->option_count)
         return fail_unknown_metric(setting, log);
-    const int index = find_option(fovea_metrics[m], name);
+    const int index = fovea_option_index(fovea_metrics[m], name);
     if (index < 0)
         return fail_unknown_option(fovea_metrics[m], name, log);
 
-    const MetricOption *option = &fovea_metrics[m]->options[index];
     user->given[m] |= 1U << index;
-    user->values[m][index] =
-        checked_value(option, &(ModelOption){ name, fovea_model_option_value(text), text });
-    if (isnan(user->values[m][index]))
-        return FAIL(log, FOVEA_ERROR_INVALID, "Bad value '%s': %s." MUST_BE, text,
-                    fovea_metrics[m]->name, MUST_BE_ARGUMENTS(option));
-    return FOVEA_OK;
+    user->values[m][index] = fovea_option_parse(fovea_metrics[m], index, text, log);
+    return isnan(user->values[m][index]) ? FOVEA_ERROR_INVALID : FOVEA_OK;
 }
 
 int fovea_options_parse(UserOptions *user, const char *text, Arena *arena, const Log *log)

@@ -16,6 +16,12 @@ typedef struct UserOptions {
 
 MetricVariant fovea_options_default(const Metric *metric);
 
+/* Returns -1 if the metric has no such option. */
+int fovea_option_index(const Metric *metric, const char *name);
+
+/* Returns an option's value, or logs an error and returns NaN. Needs the C locale. */
+double fovea_option_parse(const Metric *metric, int index, const char *text, const Log *log);
+
 /*
  * Applies the options of a model's feature. An unknown one is an error. `debug` only adds series in
  * libvmaf, so its name is stored in *ignored.

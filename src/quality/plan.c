@@ -48,20 +48,24 @@ static int check_size(const Planner *p)
 }
 
 /* The shorter side becomes the display's, and the longer the nearest even number in proportion. */
+FoveaPicture fovea_display_format(int width, int height, int display)
+{
+    const int shorter = MIN(width, height), longer = MAX(width, height);
+    const int side = shorter == display ? longer : (longer * display + shorter) / (2 * shorter) * 2;
+
+    return width < height ? fovea_ictcp_picture(display, side) : fovea_ictcp_picture(side, display);
+}
+
 static int plan_ictcp_pass(const Planner *p)
 {
     FoveaQualityParams *to = &p->plan->passes[PASS_ICTCP].params;
     const int width = p->params->width, height = p->params->height, display = p->plan->display;
-    const int shorter = MIN(width, height), longer = MAX(width, height);
-    const int side = shorter == display ? longer : (longer * display + shorter) / (2 * shorter) * 2;
+    const FoveaPicture format = fovea_display_format(width, height, display);
 
-    if (side > MODEL_MAX_ASPECT * display)
+    if (MAX(format.width, format.height) > MODEL_MAX_ASPECT * display)
         return FAIL(p->log, FOVEA_ERROR_UNSUPPORTED,
                     "A picture of %dx%d is too narrow for an HDR model, which takes at most %d:1",
                     width, height, MODEL_MAX_ASPECT);
-    const FoveaPicture format =
-        width < height ? fovea_ictcp_picture(display, side) : fovea_ictcp_picture(side, display);
-
     to->width = format.width;
     to->height = format.height;
     to->depth = format.depth;

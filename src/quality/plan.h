@@ -46,7 +46,17 @@ typedef struct PlannedModel {
     int extra_series;        /* where a model collection's further series start */
 } PlannedModel;
 
+/* A variant that the caller has resolved itself. */
+typedef struct VariantRequest {
+    const Metric *metric;
+    MetricVariant variant;
+    int display; /* as in ModelMember. All requests that have one must have the same */
+} VariantRequest;
+
 typedef struct Plan {
+    /* If set before the plan is built, these replace the parameters' metrics and models. */
+    const VariantRequest *given;
+    int given_count;
     PlannedMetric *metrics;
     int metric_count;
     PlannedPass passes[PASSES];
@@ -74,6 +84,19 @@ int fovea_plan_build(Plan *plan, const FoveaQualityParams *params, Arena *arena,
 /* The first step of building: fills in the models, metrics and variants. Needs the C locale. */
 int fovea_plan_requests(Plan *plan, const FoveaQualityParams *params, Arena *arena, const Log *log);
 
+/* Finds the metric that has an output of this name, or returns NULL. */
+const Metric *fovea_find_output(const char *name, int *output);
+
+/*
+ * Resolves a feature of the model `source`, for a request whose display is set. *ignored is as in
+ * fovea_options_of_feature().
+ */
+int fovea_resolve_feature(VariantRequest *request, int *output, const ModelFeature *feature,
+                          const char *source, const char **ignored, const Log *log);
+
+/* The size and format to which an HDR model converts a picture. */
+FoveaPicture fovea_display_format(int width, int height, int display);
+
 static inline int has_pass(const Plan *plan, PassIndex index)
 {
     return plan->passes[index].metric_count > 0;
@@ -93,14 +116,21 @@ static inline int model_uses(const Plan *plan, const PlannedModel *planned, cons
     return 0;
 }
 
+/* The name of an output's series, or NULL if memory ran out. Needs the C locale. */
+const char *fovea_series_name(const Metric *metric, const MetricVariant *variant, int output,
+                              Arena *arena);
+
 /* Names and numbers the series, once all variants are known. Needs the C locale. */
 int fovea_plan_series(Plan *plan, Arena *arena, const Log *log);
 
 /*
  * Computes one rendition's series for a frame, and adds to the totals of its aggregates. `sums` is
- * indexed as in Metric.score, for the plan's reach.
+ * indexed as in Metric.score, for the plan's reach. `totals` may be NULL.
  */
 void fovea_plan_score(const Plan *plan, const char *const *sums, int rendition, double *values,
                       double *totals);
+
+/* Sets to NaN the metrics' values that need more than the `later` frames after this one. */
+void fovea_plan_omit_unknown(const Plan *plan, int64_t earlier, int64_t later, double *values);
 
 #endif

@@ -199,7 +199,13 @@ int fovea_quality_needs_cpu(const FoveaQualityParams *given)
     return needs_cpu;
 }
 
-int fovea_quality_open(FoveaQuality **quality, const FoveaQualityParams *given)
+int fovea_quality_open(FoveaQuality **quality, const FoveaQualityParams *params)
+{
+    return fovea_quality_open_variants(quality, params, NULL, 0);
+}
+
+int fovea_quality_open_variants(FoveaQuality **quality, const FoveaQualityParams *given,
+                                const VariantRequest *requests, int count)
 {
     FoveaQualityParams params;
 
@@ -212,6 +218,8 @@ int fovea_quality_open(FoveaQuality **quality, const FoveaQualityParams *given)
     if (!q)
         return FAIL_MEMORY(&log);
     q->log = log;
+    q->plan.given = requests;
+    q->plan.given_count = count;
     int status = open_context(q, &params);
     if (status < 0 || (status = report_plan_diagnostics(q, params.diagnostics)) < 0) {
         fovea_quality_close(&q);
@@ -344,20 +352,27 @@ static const char *sums_at(const FoveaQuality *q, int64_t frame, int rendition)
     return job && job->present >> rendition & 1 ? job->sums : NULL;
 }
 
-static void score_rendition(FoveaQuality *q, int64_t frame, int rendition, double *row)
+static void score_sums(const FoveaQuality *q, int64_t frame, int rendition, double *values,
+                       double *totals)
 {
     const char *window[METRIC_WINDOW] = { NULL };
     const char **sums = window + METRIC_LOOK_BACK;
-    const Job *job = job_at(&q->queue, frame);
 
     for (int i = 0; i <= q->plan.reach && (!i || sums[i - 1]); i++)
         sums[i] = sums_at(q, frame + i, rendition);
     for (int i = -1; i >= -2 * q->plan.reach && sums[i + 1]; i--)
         sums[i] = sums_at(q, frame + i, rendition);
+    fovea_plan_score(&q->plan, sums, rendition, values, totals);
+}
+
+static void score_rendition(FoveaQuality *q, int64_t frame, int rendition, double *row)
+{
+    const Job *job = job_at(&q->queue, frame);
+
     row[COLUMN_FRAME] = (double)job->number;
     row[COLUMN_TIME] = job->time;
-    fovea_plan_score(&q->plan, sums, rendition, row + COLUMN_SERIES,
-                     q->totals + rendition * q->plan.aggregate_count);
+    score_sums(q, frame, rendition, row + COLUMN_SERIES,
+               q->totals + rendition * q->plan.aggregate_count);
     q->rendition_values[rendition] = row + COLUMN_SERIES;
 }
 
@@ -420,6 +435,21 @@ int fovea_quality_pull(FoveaQuality *q, const FoveaQualityScores **scores)
         add_to_profile(q, job);
     q->info.frames++;
     *scores = &q->scores;
+    return FOVEA_OK;
+}
+
+int fovea_quality_peek(FoveaQuality *q, int64_t frame, double *values)
+{
+    const int64_t later = MIN(q->plan.reach, q->pushed - 1 - frame);
+
+    if (job_at(&q->queue, frame)->work != WORK_SCORE)
+        return FOVEA_AGAIN;
+    const int status = record_failure(q, q->backend->reached(q->backend, frame + later, 1));
+
+    if (status < 0)
+        return status;
+    score_sums(q, frame, 0, values, NULL);
+    fovea_plan_omit_unknown(&q->plan, frame, later, values);
     return FOVEA_OK;
 }
 

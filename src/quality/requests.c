@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Turns the requested metrics and models into variants: a metric with one set of options. */
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/abi.h"
 #include "base/text.h"
 #include "image/color.h"
+#include "metrics/vmaf/vmaf.h"
 #include "quality/options.h"
 #include "quality/plan.h"
 
@@ -62,6 +62,7 @@ static int request(const Planner *p, const Metric *metric, PassIndex pass, Metri
     if (v == setup->variant_count)
         setup->variants[setup->variant_count++] = *variant;
     setup->variants[v].with_costly |= variant->with_costly;
+    setup->variants[v].with_debug |= variant->with_debug;
     setup->variants[v].is_named |= variant->is_named;
     if (pass == PASS_PUSHED && p->request.draws_map && is_map_metric(p, metric))
         setup->variants[v].draws_map = 1;
@@ -70,13 +71,12 @@ static int request(const Planner *p, const Metric *metric, PassIndex pass, Metri
     return FOVEA_OK;
 }
 
-static const Metric *find_output(const char *name, int *index)
+const Metric *fovea_find_output(const char *name, int *output)
 {
     for (int m = 0; m < METRIC_COUNT; m++) {
-        for (*index = 0; *index < fovea_metrics[m]->output_count; ++*index) {
-            const MetricOutput *output = &fovea_metrics[m]->outputs[*index];
-            if (!strcmp(name, output->name) ||
-                (output->long_name && !strcmp(name, output->long_name)))
+        for (*output = 0; *output < fovea_metrics[m]->output_count; ++*output) {
+            const MetricOutput *o = &fovea_metrics[m]->outputs[*output];
+            if (!strcmp(name, o->name) || (o->long_name && !strcmp(name, o->long_name)))
                 return fovea_metrics[m];
         }
     }
@@ -92,40 +92,64 @@ static int takes_ictcp(const Metric *metric)
            metric != fovea_metrics[METRIC_INDEX_speed_temporal];
 }
 
+int fovea_resolve_feature(VariantRequest *request, int *output, const ModelFeature *feature,
+                          const char *source, const char **ignored, const Log *log)
+{
+    const Metric *metric = request->metric = fovea_find_output(feature->name, output);
+
+    if (!metric)
+        return FAIL(log, FOVEA_ERROR_MODEL,
+                    "The model '%s' needs the feature '%s', which Fovea does not compute", source,
+                    feature->name);
+    request->variant = fovea_options_default(metric);
+    request->variant.with_costly = metric->outputs[*output].costly;
+    request->variant.with_debug = metric->outputs[*output].is_debug;
+    const int status =
+        fovea_options_of_feature(&request->variant, metric, feature, source, ignored, log);
+    if (status < 0)
+        return status;
+    if (request->display && !takes_ictcp(metric))
+        return FAIL(log, FOVEA_ERROR_MODEL,
+                    "Cannot score with the model '%s': %s does not take ICtCp", source,
+                    metric->name);
+    return FOVEA_OK;
+}
+
+static int request_resolved(const Planner *p, VariantRequest resolved, FeatureSource *where)
+{
+    resolved.variant.with_costly |= !!p->params->like_libvmaf;
+    return request(p, resolved.metric, resolved.display ? PASS_ICTCP : PASS_PUSHED,
+                   &resolved.variant, where);
+}
+
 static int request_feature(const Planner *p, const ModelFeature *feature, const char *source,
                            FeatureSource *where, const char **ignored)
 {
-    const Metric *metric = find_output(feature->name, &where->output);
+    VariantRequest resolved = { .display = p->plan->display };
+    const int status =
+        fovea_resolve_feature(&resolved, &where->output, feature, source, ignored, p->log);
 
-    if (!metric)
-        return FAIL(p->log, FOVEA_ERROR_MODEL,
-                    "The model '%s' needs the feature '%s', which Fovea does not compute", source,
-                    feature->name);
-    MetricVariant variant = fovea_options_default(metric);
-    variant.with_costly = metric->outputs[where->output].costly || p->params->like_libvmaf;
-    const int status = fovea_options_of_feature(&variant, metric, feature, source, ignored, p->log);
-    if (status < 0)
-        return status;
-    if (p->plan->display && !takes_ictcp(metric))
-        return FAIL(p->log, FOVEA_ERROR_MODEL,
-                    "Cannot score with the model '%s': %s does not take ICtCp", source,
-                    metric->name);
-    return request(p, metric, p->plan->display ? PASS_ICTCP : PASS_PUSHED, &variant, where);
+    return status < 0 ? status : request_resolved(p, resolved, where);
+}
+
+static int request_given(const Planner *p)
+{
+    int status = FOVEA_OK;
+
+    for (int i = 0; i < p->plan->given_count && status == FOVEA_OK; i++) {
+        p->plan->display = MAX(p->plan->display, p->plan->given[i].display);
+        status = request_resolved(p, p->plan->given[i], &(FeatureSource){ 0 });
+    }
+    return status;
 }
 
 static void adjust_model(const Planner *p, PlannedModel *planned)
 {
     if (p->request.name)
         planned->name = fovea_arena_printf(p->arena, "%s", p->request.name);
-    for (int m = 0; m < planned->model.member_count; m++) {
-        ModelMember *member = &planned->model.members[m];
-
-        member->transform.enabled |= !!p->request.enable_transform;
-        if (p->request.disable_clip) {
-            member->clip[0] = -INFINITY;
-            member->clip[1] = INFINITY;
-        }
-    }
+    for (int m = 0; m < planned->model.member_count; m++)
+        fovea_model_adjust(&planned->model.members[m], p->request.enable_transform,
+                           p->request.disable_clip);
 }
 
 static void warn_of_unused_options(const Planner *p, const PlannedModel *planned)
@@ -401,8 +425,9 @@ static int collect(Plan *plan, const FoveaQualityParams *params, Arena *arena, c
         return status;
     plan->settings = p.user.settings;
     plan->setting_count = p.user.setting_count;
-    status = params->requests ? request_each(&p, params->requests)
-                              : request_by_names(&p, params->metrics, params->models);
+    status = plan->given        ? request_given(&p)
+             : params->requests ? request_each(&p, params->requests)
+                                : request_by_names(&p, params->metrics, params->models);
     if (status < 0)
         return status;
     if (params->map && (status = request_map(&p)) < 0)

@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The series of a plan: libvmaf's names in libvmaf's order, and each frame's values. */
+#include <math.h>
 #include <string.h>
 
 #include "metrics/vmaf/vmaf.h"
 #include "quality/plan.h"
 
 /* Each option with a non-default value adds a suffix, whether or not it affects this output. */
-static const char *output_name(const Metric *metric, const MetricVariant *variant, int output,
-                               Arena *arena)
+const char *fovea_series_name(const Metric *metric, const MetricVariant *variant, int output,
+                              Arena *arena)
 {
     const char *name = metric->outputs[output].name;
 
@@ -41,11 +42,12 @@ static int add_output(Plan *plan, FeatureSource source, Arena *arena)
     const MetricVariant *variant = &plan->metrics[source.metric].setup.variants[source.variant];
     const MetricOutput *output = &metric->outputs[source.output];
 
-    if ((output->costly && !variant->with_costly) || variant->left_out >> source.output & 1)
+    if ((output->costly && !variant->with_costly) || (output->is_debug && !variant->with_debug) ||
+        variant->left_out >> source.output & 1)
         return -1;
     const char *name = output->is_bare && variant->is_named
                            ? output->name
-                           : output_name(metric, variant, source.output, arena);
+                           : fovea_series_name(metric, variant, source.output, arena);
     if (!output->is_aggregate)
         return add_series(plan, name);
     plan->aggregates[plan->aggregate_count] = name;
@@ -171,10 +173,10 @@ static void score_metric(const PlannedMetric *planned, const char *const *sums, 
         for (int o = 0; o < planned->metric->output_count; o++) {
             const int index = planned->series[v][o];
 
-            if (index >= 0 && planned->metric->outputs[o].is_aggregate)
-                totals[index] += outputs[o];
-            else if (index >= 0)
+            if (index >= 0 && !planned->metric->outputs[o].is_aggregate)
                 values[index] = outputs[o];
+            else if (index >= 0 && totals)
+                totals[index] += outputs[o];
         }
     }
 }
@@ -193,5 +195,20 @@ void fovea_plan_score(const Plan *plan, const char *const *sums, int rendition, 
         values[plan->model_series[i]] = outputs[0];
         memcpy(values + planned->extra_series, outputs + 1,
                (fovea_vmaf_output_count(&planned->model) - 1) * sizeof(*values));
+    }
+}
+
+void fovea_plan_omit_unknown(const Plan *plan, int64_t earlier, int64_t later, double *values)
+{
+    const LookAhead unknown = earlier ? LOOKS_AHEAD_AFTER_FIRST_FRAME : LOOKS_AHEAD_ALWAYS;
+
+    for (int m = 0; m < plan->metric_count; m++) {
+        const PlannedMetric *planned = &plan->metrics[m];
+
+        for (int v = 0; v < planned->setup.variant_count && later < planned->setup.reach; v++)
+            for (int o = 0; o < planned->metric->output_count; o++)
+                if (planned->metric->outputs[o].looks_ahead >= unknown &&
+                    planned->series[v][o] >= 0)
+                    values[planned->series[v][o]] = NAN;
     }
 }

@@ -41,6 +41,12 @@ struct FoveaLedger {
     void *owner;                      /* passed to the callbacks */
     int step;                         /* subsampling interval */
     int lower_is_better;              /* for the lead series */
+    /*
+     * If this is set, logs have that version and only libvmaf's keys, in its order. They start with
+     * `fps`, and leave out NaNs.
+     */
+    const char *libvmaf_version;
+    double fps;
     ScoreTable tables[FOVEA_MAX_RENDITIONS];
     GateState state;
     clock_t opened;

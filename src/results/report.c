@@ -219,8 +219,11 @@ static int start(FoveaReport *r, const FoveaReportParams *params)
         return status;
     r->file = params->file ? params->file : fovea_output_file(r->output);
     r->run_size = params->run_size;
-    if (r->format->head)
+    if (r->format->head) {
+        locale_t before = uselocale(r->c_locale);
         r->format->head(r);
+        uselocale(before);
+    }
     return flush(r);
 }
 

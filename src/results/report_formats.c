@@ -15,6 +15,21 @@ static int series_count(const FoveaReport *r)
     return r->ledger->info->series_count;
 }
 
+static int is_libvmaf_log(const FoveaReport *r)
+{
+    return r->ledger->libvmaf_version != NULL;
+}
+
+static const char *version(const FoveaReport *r)
+{
+    return is_libvmaf_log(r) ? r->ledger->libvmaf_version : FOVEA_VERSION;
+}
+
+static int has_value(const FoveaReport *r, const FoveaQualityScores *scores, int series)
+{
+    return !is_libvmaf_log(r) || !isnan(scores->values[r->rendition][series]);
+}
+
 /* As in libvmaf: six decimals, or 16 if the value is just above an integer. */
 static void put_number(const FoveaReport *r, double value)
 {
@@ -57,18 +72,24 @@ static double aggregate(const FoveaReport *r, int index)
 
 static void json_head(const FoveaReport *r)
 {
-    fputs("{\n  \"version\": \"" FOVEA_VERSION "\",\n  \"frames\": [", r->file);
+    fprintf(r->file, "{\n  \"version\": \"%s\",\n", version(r));
+    if (is_libvmaf_log(r))
+        fprintf(r->file, "  \"fps\": %.2f,\n", r->ledger->fps);
+    fputs("  \"frames\": [", r->file);
 }
 
 static void json_row(const FoveaReport *r, const FoveaQualityScores *scores)
 {
-    fprintf(r->file,
-            "%s\n    {\n      \"frameNum\": %" PRId64 ",\n      \"time\": ", r->rows ? "," : "",
-            scores->frame);
-    put_json_number(r, scores->time);
+    fprintf(r->file, "%s\n    {\n      \"frameNum\": %" PRId64, r->rows ? "," : "", scores->frame);
+    if (!is_libvmaf_log(r)) {
+        fputs(",\n      \"time\": ", r->file);
+        put_json_number(r, scores->time);
+    }
     fputs(",\n      \"metrics\": {", r->file);
-    for (int s = 0; s < series_count(r); s++) {
-        fprintf(r->file, "%s\n        %s: ", s ? "," : "", r->names[s]);
+    for (int s = 0, written = 0; s < series_count(r); s++) {
+        if (!has_value(r, scores, s))
+            continue;
+        fprintf(r->file, "%s\n        %s: ", written++ ? "," : "", r->names[s]);
         put_json_number(r, scores->values[r->rendition][s]);
     }
     fputs("\n      }\n    }", r->file);
@@ -176,14 +197,19 @@ static void json_fovea_object(const FoveaReport *r, const FoveaVerdict *verdict)
 static int json_tail(const FoveaReport *r)
 {
     const FoveaVerdict *verdict = NULL;
-    const int verdict_status = fovea_ledger_verdict_of(r->ledger, r->rendition, &verdict);
+    const FoveaPool last_pool = is_libvmaf_log(r) ? FOVEA_POOL_HARMONIC_MEAN : FOVEA_POOL_STDDEV;
+    const int verdict_status =
+        is_libvmaf_log(r) ? FOVEA_OK : fovea_ledger_verdict_of(r->ledger, r->rendition, &verdict);
 
     if (verdict_status < 0)
         return verdict_status;
-    fprintf(r->file, "\n  ],\n  \"fps\": %.2f,\n  \"pooled_metrics\": {", frames_per_second(r));
+    fputs("\n  ],\n", r->file);
+    if (!is_libvmaf_log(r))
+        fprintf(r->file, "  \"fps\": %.2f,\n", frames_per_second(r));
+    fputs("  \"pooled_metrics\": {", r->file);
     for (int s = 0; s < pooled_series_count(r); s++) {
         fprintf(r->file, "%s\n    %s: {", s ? "," : "", r->names[s]);
-        for (FoveaPool pool = 0; fovea_pool_name(pool); pool++) {
+        for (FoveaPool pool = 0; pool <= last_pool; pool++) {
             double value = 0;
             const int status = fovea_ledger_pool_of(r->ledger, r->rendition, s, pool, &value);
             if (status < 0)
@@ -198,8 +224,9 @@ static int json_tail(const FoveaReport *r)
         fprintf(r->file, "%s\n    \"%s\": ", a ? "," : "", r->ledger->info->aggregates[a]);
         put_json_number(r, aggregate(r, a));
     }
-    fputs("\n  },\n", r->file);
-    json_fovea_object(r, verdict);
+    fputs(verdict ? "\n  },\n" : "\n  }\n", r->file);
+    if (verdict)
+        json_fovea_object(r, verdict);
     fputs("}\n", r->file);
     return FOVEA_OK;
 }
@@ -226,23 +253,28 @@ static void put_attribute(const FoveaReport *r, const char *name, double value)
 static void xml_head(const FoveaReport *r)
 {
     fprintf(r->file,
-            "<VMAF version=\"" FOVEA_VERSION "\">\n"
-            "  <params qualityWidth=\"%d\" qualityHeight=\"%d\" />\n  <frames>\n",
-            r->ledger->info->width, r->ledger->info->height);
+            "<VMAF version=\"%s\">\n  <params qualityWidth=\"%d\" qualityHeight=\"%d\" />\n",
+            version(r), r->ledger->info->width, r->ledger->info->height);
+    if (is_libvmaf_log(r))
+        fprintf(r->file, "  <fyi fps=\"%.2f\" />\n", r->ledger->fps);
+    fputs("  <frames>\n", r->file);
 }
 
 static void xml_row(const FoveaReport *r, const FoveaQualityScores *scores)
 {
     fprintf(r->file, "    <frame frameNum=\"%" PRId64 "\"", scores->frame);
     for (int s = 0; s < series_count(r); s++)
-        put_attribute(r, r->names[s], scores->values[r->rendition][s]);
+        if (has_value(r, scores, s))
+            put_attribute(r, r->names[s], scores->values[r->rendition][s]);
     fputs(" />\n", r->file);
 }
 
 static int xml_tail(const FoveaReport *r)
 {
-    fprintf(r->file, "  </frames>\n  <fyi fps=\"%.2f\" />\n  <pooled_metrics>\n",
-            frames_per_second(r));
+    fputs("  </frames>\n", r->file);
+    if (!is_libvmaf_log(r))
+        fprintf(r->file, "  <fyi fps=\"%.2f\" />\n", frames_per_second(r));
+    fputs("  <pooled_metrics>\n", r->file);
     for (int s = 0; s < pooled_series_count(r); s++) {
         fprintf(r->file, "    <metric name=\"%s\"", r->names[s]);
         for (FoveaPool pool = 0; pool <= FOVEA_POOL_HARMONIC_MEAN; pool++) {
@@ -273,7 +305,8 @@ static void csv_row(const FoveaReport *r, const FoveaQualityScores *scores)
 {
     fprintf(r->file, "%" PRId64 ",", scores->frame);
     for (int s = 0; s < series_count(r); s++) {
-        put_number(r, scores->values[r->rendition][s]);
+        if (has_value(r, scores, s))
+            put_number(r, scores->values[r->rendition][s]);
         fputs(",", r->file);
     }
     fputs("\n", r->file);
@@ -284,6 +317,8 @@ static void subtitle_row(const FoveaReport *r, const FoveaQualityScores *scores)
     fprintf(r->file, "{%" PRId64 "}{%" PRId64 "}frame: %" PRId64 "|", scores->frame,
             scores->frame + 1, scores->frame);
     for (int s = 0; s < series_count(r); s++) {
+        if (!has_value(r, scores, s))
+            continue;
         fprintf(r->file, "%s: ", r->names[s]);
         put_number(r, scores->values[r->rendition][s]);
         fputs("|", r->file);

@@ -102,7 +102,7 @@ int fovea_score_table_percentile(const ScoreTable *table, int column, double per
     return FOVEA_OK;
 }
 
-int fovea_score_table_pool(const ScoreTable *table, int column, FoveaPool pool, double *value)
+double fovea_pool_values(double *values, size_t count, FoveaPool pool)
 {
     static const struct {
         double (*function)(const double *values, size_t count);
@@ -118,13 +118,20 @@ int fovea_score_table_pool(const ScoreTable *table, int column, FoveaPool pool, 
         [FOVEA_POOL_STDDEV] = { fovea_standard_deviation, 0 },
     };
 
-    if (!pools[pool].function)
-        return fovea_score_table_percentile(table, column, pools[pool].percent, value);
+    if (pools[pool].function)
+        return pools[pool].function(values, count);
+    fovea_sort(values, count);
+    return fovea_percentile(values, count, pools[pool].percent);
+}
+
+int fovea_score_table_pool(const ScoreTable *table, int column, FoveaPool pool, double *value)
+{
     size_t count = 0;
     double *values = known_values(table, column, &count);
+
     if (!values)
         return FOVEA_ERROR_MEMORY;
-    *value = count ? pools[pool].function(values, count) : NAN;
+    *value = count ? fovea_pool_values(values, count, pool) : NAN;
     free(values);
     return FOVEA_OK;
 }

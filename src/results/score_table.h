@@ -31,6 +31,9 @@ const double *fovea_score_table_next(ScoreCursor *cursor);
 /* Copies a column of a non-empty table. The caller frees it. Returns NULL if memory ran out. */
 double *fovea_score_table_column(const ScoreTable *table, int column);
 
+/* Pools one or more values, and may sort them. `pool` must be valid. */
+double fovea_pool_values(double *values, size_t count, FoveaPool pool);
+
 /*
  * These return FOVEA_OK or FOVEA_ERROR_MEMORY. The table must have a row, and `pool` must be valid.
  * NaNs are ignored.

@@ -9,6 +9,7 @@
 #include <fovea/device.h>
 #include <fovea/diagnostics.h>
 #include <fovea/ledger.h>
+#include <fovea/libvmaf.h>
 #include <fovea/lidar.h>
 #include <fovea/map.h>
 #include <fovea/multiview.h>

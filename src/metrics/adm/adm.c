@@ -53,6 +53,7 @@ static const MetricOutput outputs[] = {
     [ADM_OUT_SCALE0 + 1] = { .name = "integer_adm_scale1" },
     [ADM_OUT_SCALE0 + 2] = { .name = "integer_adm_scale2" },
     [ADM_OUT_SCALE0 + 3] = { .name = "integer_adm_scale3" },
+    [ADM_OUT_FRACTIONS] = FRACTION_OUTPUTS("integer_adm"),
 };
 
 static int length(AdmRange range)
@@ -228,11 +229,14 @@ void fovea_adm_ratios(const MetricSetup *setup, const AdmPooled *pooled, int fir
 {
     const double negligible = 1e-10 * setup->width * setup->height / (1920 * 1080);
     double restored = 0, additive = 0, reference = 0, reference_for_aim = 0;
+    double *fractions = out + ADM_OUT_FRACTIONS;
 
     for (int s = 0; s < ADM_SCALES; s++) {
         const AdmPooled scale = s < first_scale ? (AdmPooled){ .reference = 1e-10F } : pooled[s];
 
         out[ADM_OUT_SCALE0 + s] = ratio_or(scale.parts[ADM_RESTORED], scale.reference, 1);
+        fractions[FRACTION_SCALE0 + 2 * s] = scale.parts[ADM_RESTORED];
+        fractions[FRACTION_SCALE0 + 2 * s + 1] = scale.reference;
         restored += scale.parts[ADM_RESTORED];
         reference += scale.reference;
         if (s != scale_without_aim) {
@@ -242,7 +246,9 @@ void fovea_adm_ratios(const MetricSetup *setup, const AdmPooled *pooled, int fir
     }
     const int is_empty = reference < negligible;
 
-    out[ADM_OUT_ADM2] = ratio_or(restored < negligible ? 0 : restored, is_empty ? 0 : reference, 1);
+    fractions[FRACTION_TOTALS] = restored = restored < negligible ? 0 : restored;
+    fractions[FRACTION_TOTALS + 1] = reference = is_empty ? 0 : reference;
+    fractions[FRACTION_RATIO] = out[ADM_OUT_ADM2] = ratio_or(restored, reference, 1);
     out[ADM_OUT_AIM] = ratio_or(additive, is_empty ? 0 : reference_for_aim, 0);
 }
 

@@ -61,6 +61,7 @@ enum {
     ADM_OUT_AIM,
     ADM_OUT_ADM3,
     ADM_OUT_SCALE0,
+    ADM_OUT_FRACTIONS = ADM_OUT_SCALE0 + ADM_SCALES,
 };
 
 enum {

@@ -9,6 +9,8 @@
 
 #include <math.h>
 
+#include "metrics/vif/vif.h"
+
 enum {
     OPT_GAIN_LIMIT,
     OPT_KERNEL_SCALE,
@@ -31,11 +33,12 @@ static const MetricOption options[] = {
     [OPT_SKIP_SCALE0] = FLAG_OPTION("vif_skip_scale0", "ssclz", 0),
 };
 
-static const MetricOutput outputs[VIF_SCALES] = {
+static const MetricOutput outputs[] = {
     { .name = "vif_scale0", .long_name = "VMAF_feature_vif_scale0_score" },
     { .name = "vif_scale1", .long_name = "VMAF_feature_vif_scale1_score" },
     { .name = "vif_scale2", .long_name = "VMAF_feature_vif_scale2_score" },
     { .name = "vif_scale3", .long_name = "VMAF_feature_vif_scale3_score" },
+    FRACTION_OUTPUTS("vif"),
 };
 
 /*
@@ -128,13 +131,16 @@ static void score(const MetricSetup *setup, const void *const *sums, int renditi
     const FloatVifSums *own =
         (const FloatVifSums *)sums[0] + rendition * setup->variant_count + variant;
     const double *option = setup->variants[variant].options;
+    const int first_scale = option[OPT_SKIP_SCALE0] != 0;
+    VifInformation scales[VIF_SCALES];
 
-    out[0] = 0;
-    for (int s = option[OPT_SKIP_SCALE0] != 0; s < VIF_SCALES; s++) {
-        out[s] = (double)own->info[s][INFO_DISTORTED] / own->info[s][INFO_REFERENCE];
+    for (int s = 0; s < VIF_SCALES; s++) {
+        scales[s] = (VifInformation){ own->info[s][INFO_DISTORTED], own->info[s][INFO_REFERENCE] };
+        out[s] = s < first_scale ? 0 : (double)scales[s].distorted / scales[s].reference;
         if (s > 0)
             out[s] = fmax(out[s], option[OPT_MIN + s - 1]);
     }
+    fovea_vif_fractions(scales, first_scale, out + VIF_SCALES);
 }
 
 const Metric fovea_metric_float_vif = {

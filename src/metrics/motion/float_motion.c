@@ -38,10 +38,13 @@ enum {
 };
 
 static const MetricOutput outputs[] = {
-    [OUT_MOTION2] = { .name = "motion2", .long_name = "VMAF_feature_motion2_score" },
+    [OUT_MOTION2] = { .name = "motion2",
+                      .long_name = "VMAF_feature_motion2_score",
+                      .looks_ahead = LOOKS_AHEAD_AFTER_FIRST_FRAME },
     [OUT_MOTION3] = { .name = "motion3",
                       .long_name = "VMAF_feature_motion3_score",
-                      .time = OUTPUT_AT_SECOND_FRAME },
+                      .time = OUTPUT_AT_SECOND_FRAME,
+                      .looks_ahead = LOOKS_AHEAD_ALWAYS },
     [OUT_CHANGE] = { .name = "motion", .long_name = "VMAF_feature_motion_score" },
 };
 

@@ -32,6 +32,7 @@ enum {
     OUT_CHANGE,
     OUT_MOTION2,
     OUT_MOTION3,
+    OUT_DEBUG_CHANGE,
 };
 
 static const MetricOutput outputs[] = {
@@ -39,17 +40,24 @@ static const MetricOutput outputs[] = {
                      .long_name = "VMAF_integer_feature_motion_score" },
     [OUT_MOTION2] = { .name = "integer_motion2",
                       .long_name = "VMAF_integer_feature_motion2_score",
-                      .time = OUTPUT_AT_END },
+                      .time = OUTPUT_AT_END,
+                      .looks_ahead = LOOKS_AHEAD_AFTER_FIRST_FRAME },
     [OUT_MOTION3] = { .name = "integer_motion3",
                       .long_name = "VMAF_integer_feature_motion3_score",
-                      .time = OUTPUT_AT_END },
+                      .time = OUTPUT_AT_END,
+                      .looks_ahead = LOOKS_AHEAD_ALWAYS },
+    [OUT_DEBUG_CHANGE] = DEBUG_OUTPUT("integer_motion"),
 };
 
 /* libvmaf called this algorithm motion_v2 until it replaced the earlier one, for release 3.2.0. */
 static const MetricOutput v2_outputs[] = {
     [OUT_CHANGE] = { .name = "VMAF_integer_feature_motion_v2_sad_score" },
-    [OUT_MOTION2] = { .name = "VMAF_integer_feature_motion2_v2_score", .time = OUTPUT_AT_END },
-    [OUT_MOTION3] = { .name = "VMAF_integer_feature_motion3_v2_score", .time = OUTPUT_AT_END },
+    [OUT_MOTION2] = { .name = "VMAF_integer_feature_motion2_v2_score",
+                      .time = OUTPUT_AT_END,
+                      .looks_ahead = LOOKS_AHEAD_AFTER_FIRST_FRAME },
+    [OUT_MOTION3] = { .name = "VMAF_integer_feature_motion3_v2_score",
+                      .time = OUTPUT_AT_END,
+                      .looks_ahead = LOOKS_AHEAD_ALWAYS },
 };
 
 typedef struct MotionWorker {
@@ -157,7 +165,7 @@ static void score(const MetricSetup *setup, const void *const *sums, int renditi
     const MotionScores scores = fovea_motion_scores(setup, sums, variant, &rules);
 
     (void)rendition;
-    out[OUT_CHANGE] = scores.change;
+    out[OUT_CHANGE] = out[OUT_DEBUG_CHANGE] = scores.change;
     out[OUT_MOTION2] = scores.motion2;
     out[OUT_MOTION3] = scores.motion3;
 }

@@ -17,11 +17,12 @@ static const MetricOption options[] = {
     [OPT_SKIP_SCALE0] = FLAG_OPTION("vif_skip_scale0", "ssclz", 0),
 };
 
-static const MetricOutput outputs[VIF_SCALES] = {
+static const MetricOutput outputs[] = {
     { .name = "integer_vif_scale0", .long_name = "VMAF_integer_feature_vif_scale0_score" },
     { .name = "integer_vif_scale1", .long_name = "VMAF_integer_feature_vif_scale1_score" },
     { .name = "integer_vif_scale2", .long_name = "VMAF_integer_feature_vif_scale2_score" },
     { .name = "integer_vif_scale3", .long_name = "VMAF_integer_feature_vif_scale3_score" },
+    FRACTION_OUTPUTS("integer_vif"),
 };
 
 _Static_assert((int)VIF_MAX_GAINS >= METRIC_MAX_VARIANTS, "each variant can have its own limit");
@@ -54,7 +55,7 @@ static int plan(MetricSetup *setup, Arena *arena, const Log *log)
 }
 
 /* The roundings to single precision are libvmaf's, and show in the sixth decimal. */
-static double scale_score(const VifScaleSums *sum, int gain)
+static VifInformation information_of(const VifScaleSums *sum, int gain)
 {
     /* A flat position counts as 1, minus its distorted variance over the largest possible. */
     const double flat = (double)sum->flat_count;
@@ -63,7 +64,24 @@ static double scale_score(const VifScaleSums *sum, int gain)
         (float)((double)sum->distorted_info[gain] / VIF_LOG_ONE + (flat - flat_loss));
     const float reference_info = (float)((double)sum->reference_info / VIF_LOG_ONE + flat);
 
-    return distorted_info / reference_info;
+    return (VifInformation){ distorted_info, reference_info };
+}
+
+void fovea_vif_fractions(const VifInformation *scales, int first_scale, double *out)
+{
+    double distorted = 0, reference = 0;
+
+    for (int s = 0; s < VIF_SCALES; s++) {
+        const VifInformation scale = s < first_scale ? (VifInformation){ 0, -1 } : scales[s];
+
+        out[FRACTION_SCALE0 + 2 * s] = scale.distorted;
+        out[FRACTION_SCALE0 + 2 * s + 1] = scale.reference;
+        distorted += scale.distorted;
+        reference += s < first_scale ? 0 : scale.reference;
+    }
+    out[FRACTION_RATIO] = reference == 0 ? 1 : distorted / reference;
+    out[FRACTION_TOTALS] = distorted;
+    out[FRACTION_TOTALS + 1] = reference;
 }
 
 static void score(const MetricSetup *setup, const void *const *sums, int rendition, int variant,
@@ -71,11 +89,14 @@ static void score(const MetricSetup *setup, const void *const *sums, int renditi
 {
     const VifPlan *p = setup->plan;
     const VifSums *sum = (const VifSums *)sums[0] + rendition;
+    const int first_scale = setup->variants[variant].options[OPT_SKIP_SCALE0] != 0;
+    VifInformation scales[VIF_SCALES];
 
-    for (int s = 0; s < VIF_SCALES; s++)
-        out[s] = scale_score(&sum->scales[s], p->gain_of_variant[variant]);
-    if (setup->variants[variant].options[OPT_SKIP_SCALE0] != 0)
-        out[0] = 0;
+    for (int s = 0; s < VIF_SCALES; s++) {
+        scales[s] = information_of(&sum->scales[s], p->gain_of_variant[variant]);
+        out[s] = s < first_scale ? 0 : scales[s].distorted / scales[s].reference;
+    }
+    fovea_vif_fractions(scales, first_scale, out + VIF_SCALES);
 }
 
 const Metric fovea_metric_vif = {

@@ -25,6 +25,14 @@ typedef struct VifSums {
     VifScaleSums scales[VIF_SCALES];
 } VifSums;
 
+/* The terms of a scale's score. */
+typedef struct VifInformation {
+    float distorted, reference;
+} VifInformation;
+
+/* Fills in FRACTION_OUTPUTS. As in libvmaf, a scale that is skipped has the terms 0 and -1. */
+void fovea_vif_fractions(const VifInformation *scales, int first_scale, double *out);
+
 void *fovea_vif_new_worker(const MetricSetup *setup, Arena *arena);
 void fovea_vif_measure(void *worker, const FrameRows *frame, int begin, int end, void *tiles);
 

@@ -6,6 +6,15 @@
 
 #include "base/stats.h"
 
+void fovea_model_adjust(ModelMember *member, int enable_transform, int disable_clip)
+{
+    member->transform.enabled |= !!enable_transform;
+    if (disable_clip) {
+        member->clip[0] = -INFINITY;
+        member->clip[1] = INFINITY;
+    }
+}
+
 int fovea_vmaf_output_count(const Model *model)
 {
     return model->member_count > 1 ? model->member_count + VMAF_STATISTICS : 1;

@@ -14,6 +14,8 @@ enum {
     VMAF_STATISTICS
 };
 
+void fovea_model_adjust(ModelMember *member, int enable_transform, int disable_clip);
+
 int fovea_vmaf_output_count(const Model *model);
 
 /* The series' name, where the model's own score is called `name`. NULL if memory ran out. */
