@@ -256,6 +256,7 @@ endif
 
 include $(SRC)/python/python.mak
 include $(SRC)/src/vapoursynth/vapoursynth.mak
+include $(SRC)/src/compat/compat.mak
 include $(SRC)/tests/tests.mak
 
 # ---- Installing. Our FFmpeg lives in a folder of its own, so it never shadows the system's. ----

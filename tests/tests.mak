@@ -34,7 +34,7 @@ UNIT := $(call objects,tests/unit/*.c)
 WRAPPED := malloc calloc reallocarray posix_memalign
 $(UNIT): private INCLUDES += $(CMOCKA_CFLAGS) -Wno-unused-parameter
 
-build/tests/unit: $(UNIT) $(SUPPORT) build/lib/libfovea.a
+build/tests/unit: $(UNIT) $(SUPPORT) $(COMPAT) build/lib/libfovea.a
 	$(call STEP,LINK)
 	$(Q)$(LINK) $^ $(CORE_LIBS) $(CMOCKA_LIBS) $(WRAPPED:%=-Wl,--wrap=%)
 

@@ -16,6 +16,7 @@ API = "src/include"
 BASE = {API, "src/base"}
 KERNELS = {*BASE, "src/simd", "shaders/common"}
 DEVICES = {*KERNELS, "src/image", "src/gpu"}
+DROP_IN = {*BASE, "src/image", "src/metrics", "src/results", "src/quality", "src/compat/include"}
 FILTERS = {API, FFMPEG, "libavfilter/api"}
 COMMAND = {*FILTERS, "src/base", "src/cli/common"}
 
@@ -35,6 +36,9 @@ LAYERS = {
     "src/sync": DEVICES,
     "src/quality": {*DEVICES, "src/metrics", "src/results"},
     "src/vapoursynth": BASE,
+    "src/compat/include": set(),
+    "src/compat": DROP_IN,
+    "src/compat/vmaf": {*DROP_IN, "src/compat"},
     "libavfilter/api": {API, FFMPEG},
     "libavfilter/common": FILTERS,
     "libavfilter/hooks": {*FILTERS, "libavfilter/common"},
@@ -113,6 +117,7 @@ class Layout(unittest.TestCase):
                 lambda p: BUILD.joinpath("build/ffmpeg/libavfilter/fovea", *p.parts[1:]),
             ),
             ("src/cli", lambda p: BUILD / "build/obj" / p),
+            ("src/compat", lambda p: BUILD / "build/obj" / p),
         ):
             graph = calls(sources(folder), object_of)
             self.assertTrue(any(graph.values()))
