@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Writes a context's series with libfovea's log writers, by way of a ledger. */
+#include "compat/logs.h"
+
 #include <limits.h>
 #include <string.h>
 
@@ -101,9 +102,9 @@ static const char *escape_path(const char *path, Arena *arena)
     return escaped;
 }
 
-static int write_ledger(LogWriter *w, const char *path, const char *format)
+static int write_report(LogWriter *w, FILE *file, const char *path, const char *format)
 {
-    const FoveaReportParams params = { FOVEA_REPORT_PARAMS_INIT,
+    const FoveaReportParams params = { FOVEA_REPORT_PARAMS_INIT, .file = file,
                                        .path = escape_path(path, &w->arena), .format = format };
     ScoreCursor cursor = { .table = w->ledger.tables };
     FoveaReport *report = NULL;
@@ -122,6 +123,27 @@ static int write_ledger(LogWriter *w, const char *path, const char *format)
                                                           .values = &values });
     }
     return fovea_report_close(&report);
+}
+
+int compat_output_open(FoveaOutput **output, const char *path, const Log *log)
+{
+    const FoveaOutputParams params = { FOVEA_OUTPUT_PARAMS_INIT, .path = path,
+                                       .type = FOVEA_OUTPUT_OWNED, .log = log->callback,
+                                       .log_opaque = log->opaque };
+
+    return fovea_output_open(output, &params);
+}
+
+static int write_ledger(LogWriter *w, const char *path, const char *format)
+{
+    FoveaOutput *output = NULL;
+    int status = compat_output_open(&output, path, &w->ledger.log);
+
+    if (status == FOVEA_OK &&
+        (status = write_report(w, fovea_output_file(output), path, format)) == FOVEA_OK)
+        status = fovea_output_commit(&output);
+    fovea_output_discard(&output);
+    return status;
 }
 
 int vmaf_write_output(VmafContext *vmaf, const char *output_path, enum VmafOutputFormat fmt)

@@ -106,6 +106,7 @@ typedef struct MetricVariant {
     int with_costly, with_debug;
     int is_named; /* requested by the user, and not only needed by a model */
     int draws_map;
+    int rank;          /* series are listed by this, and then by metric */
     uint32_t left_out; /* plan() sets a bit for each output that this variant does not have */
     int is_immediate;  /* plan() sets it to make all outputs OUTPUT_AT_FIRST_FRAME */
 } MetricVariant;

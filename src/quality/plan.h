@@ -58,7 +58,7 @@ typedef struct Plan {
     const VariantRequest *given;
     int given_count;
     PlannedMetric *metrics;
-    int metric_count;
+    int metric_count, variant_count; /* the variants of all metrics */
     PlannedPass passes[PASSES];
     PlannedModel models[FOVEA_MAX_MODELS];
     const char *model_sources[FOVEA_MAX_MODELS];

@@ -59,8 +59,11 @@ static int request(const Planner *p, const Metric *metric, PassIndex pass, Metri
         return FAIL(p->log, FOVEA_ERROR_UNSUPPORTED,
                     "The models need %s with more than %d sets of options", metric->name,
                     METRIC_MAX_VARIANTS);
-    if (v == setup->variant_count)
+    if (v == setup->variant_count) {
+        variant->rank = p->params->like_libvmaf ? plan->variant_count : v;
         setup->variants[setup->variant_count++] = *variant;
+        plan->variant_count++;
+    }
     setup->variants[v].with_costly |= variant->with_costly;
     setup->variants[v].with_debug |= variant->with_debug;
     setup->variants[v].is_named |= variant->is_named;

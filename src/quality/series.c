@@ -61,18 +61,23 @@ static OutputTime output_time(const PlannedMetric *planned, int variant, int out
                                                          : planned->metric->outputs[output].time;
 }
 
+static void add_variant_series(Plan *plan, int metric, int variant, OutputTime time, Arena *arena)
+{
+    PlannedMetric *planned = &plan->metrics[metric];
+
+    for (int o = 0; o < planned->metric->output_count; o++)
+        if (output_time(planned, variant, o) == time)
+            planned->series[variant][o] =
+                add_output(plan, (FeatureSource){ metric, variant, o }, arena);
+}
+
 static void add_metric_series(Plan *plan, OutputTime time, Arena *arena)
 {
-    for (int v = 0; v < METRIC_MAX_VARIANTS; v++) {
-        for (int m = 0; m < plan->metric_count; m++) {
-            PlannedMetric *planned = &plan->metrics[m];
-
-            for (int o = 0; v < planned->setup.variant_count && o < planned->metric->output_count;
-                 o++)
-                if (output_time(planned, v, o) == time)
-                    planned->series[v][o] = add_output(plan, (FeatureSource){ m, v, o }, arena);
-        }
-    }
+    for (int rank = 0; rank < plan->variant_count; rank++)
+        for (int m = 0; m < plan->metric_count; m++)
+            for (int v = 0; v < plan->metrics[m].setup.variant_count; v++)
+                if (plan->metrics[m].setup.variants[v].rank == rank)
+                    add_variant_series(plan, m, v, time, arena);
 }
 
 static int link_inputs(Plan *plan, int model, const Log *log)

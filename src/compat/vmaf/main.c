@@ -3,8 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <fovea/output.h>
-
+#include "compat/logs.h"
 #include "compat/vmaf/input.h"
 #include "compat/vmaf/requests.h"
 
@@ -29,19 +28,34 @@ typedef struct Program {
     int shows_progress;
 } Program;
 
-/* Fails before the work if the log cannot be written. A pipe must be opened only once. */
+static int is_same_file(const struct stat *file, const char *path)
+{
+    struct stat other;
+
+    return !stat(path, &other) && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
+}
+
+/* Fails before the work if the log cannot be written, or would replace an input. */
 static int check_output(const Program *p)
 {
-    const FoveaOutputParams params = {
-        FOVEA_OUTPUT_PARAMS_INIT, .path = p->options.output,    .type = FOVEA_OUTPUT_LOG,
-        .log = p->log->callback,  .log_opaque = p->log->opaque,
-    };
+    const Options *o = &p->options;
     FoveaOutput *output = NULL;
     struct stat entry;
 
-    if (!params.path || (!stat(params.path, &entry) && S_ISFIFO(entry.st_mode)))
+    if (!o->output)
         return FOVEA_OK;
-    const int status = fovea_output_open(&output, &params);
+    if (!stat(o->output, &entry)) {
+        int is_input = is_same_file(&entry, o->paths[0]) || is_same_file(&entry, o->paths[1]);
+
+        for (const LoadedModel *m = p->models; m; m = m->next)
+            is_input |= is_same_file(&entry, m->source);
+        if (is_input && S_ISREG(entry.st_mode))
+            return FAIL(p->log, FOVEA_ERROR_INVALID, "The log '%s' would replace an input",
+                        o->output);
+        if (S_ISFIFO(entry.st_mode))
+            return FOVEA_OK; /* its reader would take the first close for the end */
+    }
+    const int status = compat_output_open(&output, o->output, p->log);
 
     fovea_output_discard(&output);
     return status;

@@ -130,7 +130,7 @@ int vmaf_feature_score_pooled(VmafContext *vmaf, const char *feature_name,
                               enum VmafPoolingMethod pool_method, double *score, unsigned index_low,
                               unsigned index_high);
 
-/* Writes a log of the scores so far. It replaces only an empty file or an earlier log. */
+/* Writes a log of the scores so far. Any file at that path is replaced. */
 int vmaf_write_output(VmafContext *vmaf, const char *output_path, enum VmafOutputFormat fmt);
 
 #pragma GCC visibility pop

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Writes a context's series with libfovea's log writers, by way of a ledger. */
+#ifndef FOVEA_COMPAT_LOGS_H
+#define FOVEA_COMPAT_LOGS_H
+
+#include <fovea/output.h>
+
+#include "base/log.h"
+
+/* Opens a log that replaces any file. Netflix's Python library relies on that. */
+int compat_output_open(FoveaOutput **output, const char *path, const Log *log);
+
+#endif
