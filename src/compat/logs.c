@@ -125,11 +125,11 @@ static int write_report(LogWriter *w, FILE *file, const char *path, const char *
     return fovea_report_close(&report);
 }
 
-int compat_output_open(FoveaOutput **output, const char *path, const Log *log)
+int compat_output_open(FoveaOutput **output, const char *path, int is_trial, const Log *log)
 {
-    const FoveaOutputParams params = { FOVEA_OUTPUT_PARAMS_INIT, .path = path,
-                                       .type = FOVEA_OUTPUT_OWNED, .log = log->callback,
-                                       .log_opaque = log->opaque };
+    const FoveaOutputParams params = { FOVEA_OUTPUT_PARAMS_INIT,   .path = path,
+                                       .type = FOVEA_OUTPUT_OWNED, .is_streamed = !is_trial,
+                                       .log = log->callback,       .log_opaque = log->opaque };
 
     return fovea_output_open(output, &params);
 }
@@ -137,7 +137,7 @@ int compat_output_open(FoveaOutput **output, const char *path, const Log *log)
 static int write_ledger(LogWriter *w, const char *path, const char *format)
 {
     FoveaOutput *output = NULL;
-    int status = compat_output_open(&output, path, &w->ledger.log);
+    int status = compat_output_open(&output, path, 0, &w->ledger.log);
 
     if (status == FOVEA_OK &&
         (status = write_report(w, fovea_output_file(output), path, format)) == FOVEA_OK)

@@ -31,6 +31,7 @@ int main(int argc, char **argv)
                        test_pairing() + test_reals() + test_sgm() + test_stereo() + test_rigs() +
                        test_scenes() + test_multiview() + test_clouds() + test_lidar() +
                        test_diagnostics() + test_memory() + test_rows() + test_skipping() +
-                       test_scaler() + test_ictcp() + test_hdr() + test_xpsnr();
+                       test_scaler() + test_ictcp() + test_hdr() + test_xpsnr() + test_compat() +
+                       test_compat_misuse();
     return nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS) || failed;
 }

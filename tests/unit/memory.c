@@ -3,8 +3,10 @@
 #include <errno.h>
 #include <jansson.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 
+#include "compat.h"
 #include "support/edits.h"
 #include "support/rig.h"
 #include "support/views.h"
@@ -481,6 +483,86 @@ static void each_allocation_of_the_rest_can_fail(void **state)
     json_set_alloc_funcs(__real_malloc, free);
 }
 
+/* What a caller of the drop-in for libvmaf holds. */
+typedef struct DropIn {
+    VmafContext *vmaf;
+    VmafModel *model;
+    VmafModelCollection *collection;
+    VmafFeatureDictionary *options;
+    VmafPicture pictures[2];
+} DropIn;
+
+static int set_up_drop_in(DropIn *d)
+{
+    const VmafPictureConfiguration pool = { { 216, 16, 8, VMAF_PIX_FMT_YUV400P }, 1 };
+    int error = 0;
+
+    if ((error = vmaf_init(&d->vmaf, (VmafConfiguration){ .n_threads = 2 })) ||
+        (error = vmaf_preallocate_pictures(d->vmaf, pool)) ||
+        (error = vmaf_model_collection_load_from_path(
+             &d->model, &d->collection, &(VmafModelConfig){ NULL, 0 }, "both.json")) ||
+        (error = vmaf_feature_dictionary_set(&d->options, "motion_max_val", "5")) ||
+        (error = vmaf_model_collection_feature_overload(d->model, &d->collection, "motion",
+                                                        d->options)))
+        return error;
+    d->options = NULL;
+    if ((error = vmaf_use_features_from_model_collection(d->vmaf, d->collection)) ||
+        (error = vmaf_use_feature(d->vmaf, "psnr", NULL)) ||
+        (error = vmaf_feature_dictionary_set(&d->options, "heatmaps_path", "heat")) ||
+        (error = vmaf_use_feature(d->vmaf, "cambi", d->options)))
+        return error;
+    d->options = NULL;
+    return 0;
+}
+
+static int score_with_drop_in(DropIn *d)
+{
+    VmafModelCollectionScore interval;
+    double score = 0;
+    int error = set_up_drop_in(d);
+
+    for (unsigned f = 0; f < 3 && !error; f++)
+        if (!(error = vmaf_fetch_preallocated_picture(d->vmaf, &d->pictures[0])) &&
+            !(error = vmaf_picture_alloc(&d->pictures[1], VMAF_PIX_FMT_YUV400P, 8, 216, 16)))
+            error = vmaf_read_pictures(d->vmaf, &d->pictures[0], &d->pictures[1], f);
+    if (error || (error = vmaf_score_at_index(d->vmaf, d->model, &score, 1)) ||
+        (error = vmaf_import_feature_score(d->vmaf, "own", 1, 0)) ||
+        (error = vmaf_read_pictures(d->vmaf, NULL, NULL, 0)) ||
+        (error = vmaf_score_pooled_model_collection(d->vmaf, d->collection, VMAF_POOL_METHOD_MEAN,
+                                                    &interval, 0, 2)))
+        return error;
+    return vmaf_write_output(d->vmaf, "memory.xml", VMAF_OUTPUT_FORMAT_XML);
+}
+
+static void each_allocation_of_compat_can_fail(void **state)
+{
+    char collection[4096];
+    size_t call = 0;
+
+    write_motion_model("member.json", "");
+    const char *member = read_file("member.json");
+
+    snprintf(collection, sizeof(collection), "{\"0\": %s, \"1\": %s}", member, member);
+    write_file("both.json", collection);
+    fails_growth = 1;
+    for (int error = -ENOMEM; error;) {
+        DropIn d = { .vmaf = NULL };
+
+        restart_count(++call);
+        error = score_with_drop_in(&d);
+        failing_call = 0;
+        assert_int_equal(error, calls < call ? 0 : -ENOMEM);
+        vmaf_feature_dictionary_free(&d.options);
+        vmaf_close(d.vmaf);
+        vmaf_picture_unref(&d.pictures[0]);
+        vmaf_picture_unref(&d.pictures[1]);
+        vmaf_model_destroy(d.model);
+        vmaf_model_collection_destroy(d.collection);
+    }
+    fails_growth = 0;
+    assert_true(call > 100);
+}
+
 int test_memory(void)
 {
     const struct CMUnitTest memory[] = {
@@ -495,6 +577,7 @@ int test_memory(void)
         cmocka_unit_test(each_allocation_of_multiview_can_fail),
         cmocka_unit_test(each_allocation_of_lidar_can_fail),
         cmocka_unit_test(each_allocation_of_the_rest_can_fail),
+        cmocka_unit_test(each_allocation_of_compat_can_fail),
     };
 
     return cmocka_run_group_tests(memory, NULL, NULL);

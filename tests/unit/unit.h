@@ -57,6 +57,8 @@ void write_hdr_model(const char *path);
 
 int test_alignment(void);
 int test_clouds(void);
+int test_compat(void);
+int test_compat_misuse(void);
 int test_diagnostics(void);
 int test_equality(void);
 int test_float_metrics(void);

@@ -55,7 +55,7 @@ static int check_output(const Program *p)
         if (S_ISFIFO(entry.st_mode))
             return FOVEA_OK; /* its reader would take the first close for the end */
     }
-    const int status = compat_output_open(&output, o->output, p->log);
+    const int status = compat_output_open(&output, o->output, 1, p->log);
 
     fovea_output_discard(&output);
     return status;
