@@ -213,7 +213,10 @@ int vmaf_model_collection_load_from_path(VmafModel **model, VmafModelCollection 
     return model_collection ? load_kind(model, model_collection, cfg, path, 1) : -EINVAL;
 }
 
-/* A metric can feed several inputs, and only the first one logs its messages. */
+/*
+ * A metric can feed several inputs, and only the first one logs its messages. libaom repeats its
+ * overloads for each picture, so one that changes nothing allocates nothing.
+ */
 static int overload(VmafModel *model, const Metric *metric, const VmafFeatureDictionary *options,
                     const Log *log)
 {
@@ -221,12 +224,16 @@ static int overload(VmafModel *model, const Metric *metric, const VmafFeatureDic
 
     for (int i = 0; i < model->input_count && status == FOVEA_OK; i++) {
         ModelInput *input = &model->inputs[i];
+        const VariantRequest before = input->feature.request;
 
-        if (input->feature.request.metric != metric)
+        if (before.metric != metric)
             continue;
         status = compat_feature_set_options(&input->feature, options, &model->arena, log);
-        if (status == FOVEA_OK && !compat_feature_has_bad_value(&input->feature))
+        if (status == FOVEA_OK && !compat_feature_has_bad_value(&input->feature) &&
+            !compat_requests_collide(&before, &input->feature.request))
             status = name_input(model, input, log);
+        if (status < 0)
+            input->feature.request = before;
         log = &silent;
     }
     return status;

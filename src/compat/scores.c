@@ -91,6 +91,8 @@ static int pool_series(Query *q, const char *name, double *result)
     for (size_t i = 0; entries && i < q->capacity; i++)
         if (entries[i].index % q->step == 0)
             q->values[q->count++] = entries[i].value;
+    if (!q->capacity && q->low == q->high)
+        return FOVEA_ERROR_INVALID; /* no message, as callers poll for a frame's value */
     return finish(q, name, result, 1);
 }
 
