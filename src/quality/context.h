@@ -32,7 +32,7 @@ struct FoveaQuality {
 };
 
 /* As fovea_quality_open(). Any `requests` replace the parameters' metrics and models. */
-int fovea_quality_open_variants(FoveaQuality **quality, const FoveaQualityParams *params,
+int fovea_quality_open_variants(FoveaQuality **quality, const FoveaQualityParams *given,
                                 const VariantRequest *requests, int count);
 
 /*
