@@ -78,7 +78,7 @@ class Install(ProgramTest):
     def test_each_header_compiles_alone_as_c_and_cxx(self):
         cxx = shlex.split(os.environ.get("CXX", "c++"))
         flags = ("-Wextra", "-pedantic", "-fsyntax-only", *self.pkg_config("--cflags"))
-        for header in self.find("fovea.h").parent.iterdir():
+        for header in self.find("fovea.h").parent.glob("*.h"):
             with self.subTest(header.name):
                 (self.folder / "alone.c").write_text(f"#include <fovea/{header.name}>\n")
                 self.compile("-std=c99", *flags, "alone.c")
@@ -107,7 +107,7 @@ class Install(ProgramTest):
             listing = self.call("nm", "--defined-only", *arguments).stdout
             return set(re.findall(r"^\w+ [A-Z] (\S+)$", listing, re.MULTILINE))
 
-        headers = "".join(path.read_text() for path in self.find("fovea.h").parent.iterdir())
+        headers = "".join(path.read_text() for path in self.find("fovea.h").parent.glob("*.h"))
         declared = set(re.findall(r"^FOVEA_API [^(]*\b(\w+)\(", headers, re.MULTILINE))
         self.assertIn("fovea_quality_open", declared)
         self.assertEqual(defined("--dynamic", self.find("libfovea.so")), declared)
