@@ -59,8 +59,8 @@ static int add_input(VmafModel *model, const ModelFeature *feature, int *index, 
         (status = name_input(model, &input, log)) < 0)
         return status;
     for (int i = 0; i < feature->option_count; i++)
-        if (feature->options[i].name == debug && feature->options[i].value == 1)
-            input.feature.request.variant.with_debug = 1;
+        if (feature->options[i].name == debug)
+            input.feature.request.variant.with_debug = feature->options[i].value == 1;
     for (*index = 0; *index < model->input_count; ++*index)
         if (!strcmp(model->inputs[*index].series, input.series))
             return FOVEA_OK;

@@ -94,10 +94,10 @@ enum {
     }
 #define TERM_OUTPUTS(prefix, suffix)                                                               \
     DEBUG_OUTPUT(prefix "_num" suffix), DEBUG_OUTPUT(prefix "_den" suffix)
-#define FRACTION_OUTPUTS(prefix)                                                                   \
-    DEBUG_OUTPUT(prefix), TERM_OUTPUTS(prefix, ""), TERM_OUTPUTS(prefix, "_scale0"),               \
-        TERM_OUTPUTS(prefix, "_scale1"), TERM_OUTPUTS(prefix, "_scale2"),                          \
-        TERM_OUTPUTS(prefix, "_scale3")
+#define FRACTION_OUTPUTS(prefix, has_bare_ratio)                                                   \
+    { .name = (prefix), .is_debug = 1, .is_bare = (has_bare_ratio) }, TERM_OUTPUTS(prefix, ""),    \
+        TERM_OUTPUTS(prefix, "_scale0"), TERM_OUTPUTS(prefix, "_scale1"),                          \
+        TERM_OUTPUTS(prefix, "_scale2"), TERM_OUTPUTS(prefix, "_scale3")
 
 /* A metric with one set of option values. The variants of a metric share all work that they can. */
 typedef struct MetricVariant {
@@ -144,6 +144,7 @@ typedef struct Metric {
     int min_side; /* of each plane that it reads */
     int lower_is_better;
     int has_map;
+    int debugs_by_default;
     const MetricOption *options;
     int option_count;
     const MetricOutput *outputs;

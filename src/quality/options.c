@@ -8,7 +8,7 @@
 
 MetricVariant fovea_options_default(const Metric *metric)
 {
-    MetricVariant variant = { .with_costly = 0 };
+    MetricVariant variant = { .with_debug = metric->debugs_by_default };
 
     for (int i = 0; i < metric->option_count; i++)
         variant.options[i] = metric->options[i].fallback;

@@ -106,7 +106,7 @@ int fovea_resolve_feature(VariantRequest *request, int *output, const ModelFeatu
                     feature->name);
     request->variant = fovea_options_default(metric);
     request->variant.with_costly = metric->outputs[*output].costly;
-    request->variant.with_debug = metric->outputs[*output].is_debug;
+    request->variant.with_debug |= metric->outputs[*output].is_debug;
     const int status =
         fovea_options_of_feature(&request->variant, metric, feature, source, ignored, log);
     if (status < 0)

@@ -156,6 +156,12 @@ class Program(CompatTest):
         self.assertIn("integer_vif_scale0_egl_1.5", unpredicted)
         self.assertNotIn("a", unpredicted)
 
+    def test_debug_series_have_libvmafs_names(self):
+        features = ("float_adm=debug=true:adm_min_val=0.5", "float_motion=debug=false")
+        names = list(self.log(*PAIR, "-n", *(f"--feature={f}" for f in features))["pooled_metrics"])
+        self.assertEqual(names[7:9], ["adm", "adm_num_min_0.5"])
+        self.assertEqual(names[18:], ["motion2", "motion3"])
+
     def test_ranges_of_frames(self):
         whole = rows(self.log(*PAIR))
         self.assertEqual(rows(self.log(*PAIR, "--subsample", "5", "--threads", "3")), whole[::5])

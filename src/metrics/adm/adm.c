@@ -53,7 +53,7 @@ static const MetricOutput outputs[] = {
     [ADM_OUT_SCALE0 + 1] = { .name = "integer_adm_scale1" },
     [ADM_OUT_SCALE0 + 2] = { .name = "integer_adm_scale2" },
     [ADM_OUT_SCALE0 + 3] = { .name = "integer_adm_scale3" },
-    [ADM_OUT_FRACTIONS] = FRACTION_OUTPUTS("integer_adm"),
+    [ADM_OUT_FRACTIONS] = FRACTION_OUTPUTS("integer_adm", 0),
 };
 
 static int length(AdmRange range)

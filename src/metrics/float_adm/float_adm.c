@@ -62,7 +62,7 @@ static const MetricOutput outputs[] = {
     [ADM_OUT_SCALE0 + 1] = { .name = "adm_scale1", .long_name = "VMAF_feature_adm_scale1_score" },
     [ADM_OUT_SCALE0 + 2] = { .name = "adm_scale2", .long_name = "VMAF_feature_adm_scale2_score" },
     [ADM_OUT_SCALE0 + 3] = { .name = "adm_scale3", .long_name = "VMAF_feature_adm_scale3_score" },
-    [ADM_OUT_FRACTIONS] = FRACTION_OUTPUTS("adm"),
+    [ADM_OUT_FRACTIONS] = FRACTION_OUTPUTS("adm", 1),
 };
 
 static float weight_of(const double *option, int scale, int is_diagonal)

@@ -38,7 +38,7 @@ static const MetricOutput outputs[] = {
     { .name = "vif_scale1", .long_name = "VMAF_feature_vif_scale1_score" },
     { .name = "vif_scale2", .long_name = "VMAF_feature_vif_scale2_score" },
     { .name = "vif_scale3", .long_name = "VMAF_feature_vif_scale3_score" },
-    FRACTION_OUTPUTS("vif"),
+    FRACTION_OUTPUTS("vif", 0),
 };
 
 /*

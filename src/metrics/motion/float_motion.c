@@ -45,7 +45,7 @@ static const MetricOutput outputs[] = {
                       .long_name = "VMAF_feature_motion3_score",
                       .time = OUTPUT_AT_SECOND_FRAME,
                       .looks_ahead = LOOKS_AHEAD_ALWAYS },
-    [OUT_CHANGE] = { .name = "motion", .long_name = "VMAF_feature_motion_score" },
+    [OUT_CHANGE] = { .name = "motion", .long_name = "VMAF_feature_motion_score", .is_debug = 1 },
 };
 
 enum {
@@ -269,6 +269,7 @@ const Metric fovea_metric_float_motion = {
     .name = "float_motion",
     .reads = FOVEA_READS_LUMA,
     .min_side = MAX_RADIUS + 1,
+    .debugs_by_default = 1,
     .options = options,
     .option_count = COUNT_OF(options),
     .outputs = outputs,

@@ -22,7 +22,7 @@ static const MetricOutput outputs[] = {
     { .name = "integer_vif_scale1", .long_name = "VMAF_integer_feature_vif_scale1_score" },
     { .name = "integer_vif_scale2", .long_name = "VMAF_integer_feature_vif_scale2_score" },
     { .name = "integer_vif_scale3", .long_name = "VMAF_integer_feature_vif_scale3_score" },
-    FRACTION_OUTPUTS("integer_vif"),
+    FRACTION_OUTPUTS("integer_vif", 0),
 };
 
 _Static_assert((int)VIF_MAX_GAINS >= METRIC_MAX_VARIANTS, "each variant can have its own limit");
