@@ -281,7 +281,7 @@ static AdmWeights random_weights(int round, int scale)
 {
     static const double gain_limits[] = { 100, 1, 1.2, 7, 2 };
     static const int32_t largest_factors[2][ADM_BANDS] = { { 36453, 36453, 49417 },
-                                                           { 251775277, 251775277, 154193620 } };
+                                                           { 343597383, 343597383, 343597383 } };
     AdmWeights weights = { .gain_limit = gain_limits[round % COUNT_OF(gain_limits)],
                            .parts = random_in(1, ADM_PARTS) };
 

@@ -19,6 +19,15 @@ class Metrics(ProgramTest):
             for side, source in zip(("dis", "ref"), sources, strict=True)
         }
 
+    def test_bartens_weights_give_adm_the_score_of_float_adm(self):
+        options = ("adm_csf_mode=1", "adm_csf_scale=0.002893", "adm_csf_diag_scale=0.001586")
+        means = []
+        for metric in ("adm", "float_adm"):
+            settings = "|".join(f"{metric}.{option}" for option in options)
+            pooled = self.score(f"metrics={metric}:metric_options={settings}")["pooled_metrics"]
+            means += [pools["mean"] for name, pools in pooled.items() if "adm2" in name]
+        self.assertAlmostEqual(*means, delta=0.0002)
+
     def test_psnr_agrees_with_ffmpegs_filter(self):
         theirs = re.search(r"PSNR y:(\S+) u:(\S+) v:(\S+)", self.run_graph("psnr").stderr)
         expected = dict(zip(("apsnr_y", "apsnr_cb", "apsnr_cr"), theirs.groups(), strict=True))

@@ -76,7 +76,7 @@ FoveaPicture fovea_ictcp_picture(int width, int height)
                            .layout = FOVEA_LAYOUT_PLANAR,
                            .log2_chroma_width = 1,
                            .log2_chroma_height = 1,
-                           .color = { MATRIX_ICTCP, TRANSFER_PQ, PRIMARIES_BT2020 } };
+                           .color = { MATRIX_ICTCP, TRANSFER_PQ, PRIMARIES_BT2020, 0 } };
 }
 
 static int sample_count(SampleGrid grid)

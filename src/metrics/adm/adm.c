@@ -161,9 +161,10 @@ static int plan(MetricSetup *setup, Arena *arena, const Log *log)
     for (int v = 0; v < setup->variant_count; v++) {
         const double *option = setup->variants[v].options;
         const int with_aim = setup->variants[v].with_costly && option[OPT_SKIP_AIM] == 0;
+        const double barten_factors[] = { option[OPT_CSF_SCALE], option[OPT_CSF_DIAGONAL_SCALE] };
         const int status =
             fovea_adm_csf(&p->csf[v], (int)option[OPT_CSF_MODE], (int)option[OPT_DISPLAY_HEIGHT],
-                          option[OPT_DISTANCE], log);
+                          option[OPT_DISTANCE], barten_factors, log);
         if (status < 0)
             return status;
         plan_weights(p, v, option[OPT_GAIN_LIMIT], with_aim ? ADM_PARTS : 1);

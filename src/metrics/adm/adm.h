@@ -111,8 +111,11 @@ void fovea_adm_ratios(const MetricSetup *setup, const AdmPooled *pooled, int fir
 
 /* `viewing` is the distance in picture heights, times the display's height in lines. */
 float fovea_adm_watson_weight(int scale, int is_diagonal, double viewing);
+float fovea_adm_barten_weight(int scale, double viewing, double factor);
 
-int fovea_adm_csf(AdmCsf *csf, int mode, int display_height, double distance, const Log *log);
+/* `barten_factors` has one for the horizontal and vertical bands, and one for the diagonal. */
+int fovea_adm_csf(AdmCsf *csf, int mode, int display_height, double distance,
+                  const double *barten_factors, const Log *log);
 
 void *fovea_adm_new_worker(const MetricSetup *setup, Arena *arena);
 void fovea_adm_measure(void *worker, const FrameRows *frame, int begin, int end, void *tiles);

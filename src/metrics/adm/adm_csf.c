@@ -47,6 +47,35 @@ float fovea_adm_watson_weight(int scale, int is_diagonal, double viewing)
     return 1 / step;
 }
 
+/* Barten's model as HDR-VDP 2.2.1 fits it (Mantiuk and others), at 100 cd/m^2. */
+static double barten(double frequency)
+{
+    static const double at_20[] = { 0.334278, 3.79542, 1.07327, 6.4635 };
+    static const double at_150[] = { 0.394533, 2.7755, 1.16577, 7.45665 };
+    static const struct {
+        double amplitude, decay;
+    } optics[] = { { 0.424838596301290, 0.028 },
+                   { 0.572435103936480, 0.37 },
+                   { 0.000167576239164937, 37 },
+                   { 0.00255872352306433, 360 } };
+    const double luminance = 100, between = log(luminance / 20) / log(150.0 / 20);
+    const double receptors = 30.162 * pow(pow(4.0627 / luminance, 1.6596) + 1, -0.2712);
+    double fit[COUNT_OF(at_20)], transfer = 0;
+
+    for (int i = 0; i < COUNT_OF(fit); i++)
+        fit[i] = at_20[i] + between * (at_150[i] - at_20[i]);
+    for (int i = 0; i < COUNT_OF(optics); i++)
+        transfer += optics[i].amplitude * exp(-optics[i].decay * frequency);
+    const double low_cut = pow(-expm1(-frequency * frequency / 49), fit[2]);
+
+    return receptors * transfer * fit[3] * sqrt(low_cut / (1 + pow(fit[0] * frequency, fit[1])));
+}
+
+float fovea_adm_barten_weight(int scale, double viewing, double factor)
+{
+    return (float)(barten(viewing * M_PI / 180 / (2 << scale)) * factor);
+}
+
 static int find_table(int mode, int display_height, double distance)
 {
     if (display_height == 2160 && distance == 1.5)
@@ -58,22 +87,23 @@ static int find_table(int mode, int display_height, double distance)
     return -1;
 }
 
-int fovea_adm_csf(AdmCsf *csf, int mode, int display_height, double distance, const Log *log)
+int fovea_adm_csf(AdmCsf *csf, int mode, int display_height, double distance,
+                  const double *barten_factors, const Log *log)
 {
+    /* The integer arithmetic is exact up to these. Only Barten's weights can be larger. */
+    static const float max_barten_weights[ADM_SCALES] = { 0.0058F, 0.025F, 0.043F, 0.08F };
     static const int scale0_bits[ADM_BANDS] = { 21, 21, 23 };
     /* libvmaf has these as constants, a little above what the weights give. */
     static const int32_t standard_scale0_factors[ADM_BANDS] = { 36453, 36453, 49417 };
     const double viewing = distance * display_height;
     const int table = find_table(mode, display_height, distance);
 
-    if (mode == MODE_BARTEN)
-        return FAIL(log, FOVEA_ERROR_MODEL, "adm_csf_mode 1 is not supported; 0, 2 and 3 are");
     if (viewing < STANDARD_VIEWING)
         return FAIL(
             log, FOVEA_ERROR_MODEL,
             "adm_norm_view_dist times adm_ref_display_height is %g, but must be at least %d",
             viewing, STANDARD_VIEWING);
-    if (mode != MODE_WATSON && table < 0)
+    if (mode > MODE_BARTEN && table < 0)
         return FAIL(log, FOVEA_ERROR_MODEL,
                     "adm_csf_mode %d has no weights for a display of %d lines at %g heights", mode,
                     display_height, distance);
@@ -82,9 +112,15 @@ int fovea_adm_csf(AdmCsf *csf, int mode, int display_height, double distance, co
         for (int b = 0; b < ADM_BANDS; b++) {
             if (mode == MODE_WATSON)
                 csf->weight[s][b] = fovea_adm_watson_weight(s, b == ADM_D, viewing);
+            else if (mode == MODE_BARTEN)
+                csf->weight[s][b] = fovea_adm_barten_weight(s, viewing, barten_factors[b == ADM_D]);
             else
                 csf->weight[s][b] =
                     (b == ADM_D ? tables[table].diagonal : tables[table].straight)[s];
+            if (mode == MODE_BARTEN && csf->weight[s][b] > max_barten_weights[s])
+                return FAIL(log, FOVEA_ERROR_MODEL,
+                            "adm_csf_mode 1 overflows adm's integers. Use float_adm, or lower "
+                            "adm_csf_scale and adm_csf_diag_scale to 0.0029 or less");
             csf->factor[s][b] = (int32_t)ldexp(csf->weight[s][b], s ? 32 : scale0_bits[b]);
         }
     }
