@@ -60,6 +60,17 @@ def log2_subsampling(arrays: list[Samples], axis: int, role: str) -> int:
     )
 
 
+def has_stacked_planes(array: Samples, depth: int) -> bool:
+    """Whether a 2-D array seems to have 4:2:0 chroma below its luma, as from PyAV or OpenCV."""
+    luma_rows, rest = divmod(2 * len(array), 3)
+    if rest or luma_rows < 4:
+        return False
+    levels = array[:, :: 1 + array.shape[1] // 64] / (1 << (depth - 8))
+    steps = np.abs(np.diff(levels, axis=0)).mean(axis=1)
+    is_centred = abs(levels[luma_rows:].mean() - 128) < 32
+    return bool(is_centred and steps[luma_rows - 1] > 4 * np.median(steps[luma_rows:]) + 4)
+
+
 def is_readable_in_place(array: Samples) -> bool:
     """Rows can have any stride. Only RGB can have gaps between its samples."""
     row, pixel = array.strides[:2]
@@ -87,6 +98,8 @@ class Picture:
     ) -> None:
         given = planes if isinstance(planes, (tuple, list)) else [planes]
         arrays = [np.asarray(plane) for plane in given]
+        if arrays and arrays[0].dtype == object:
+            raise Error(f"The {role} picture is {type(given[0]).__name__}. It must be {FORMS}")
         layout = layout_of(arrays, role)
         self.struct = c.FoveaPicture(
             width=arrays[0].shape[1],

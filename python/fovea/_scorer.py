@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import math
 import os
+import warnings
 import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -13,16 +14,18 @@ from fractions import Fraction
 
 from . import _structs as c
 from ._context import Context
-from ._errors import Error
+from ._errors import Error, QualityWarning
 from ._library import device_of
 from ._options import MetricOptions, Models, Names, choose, text_of
-from ._pictures import Picture, Planes
+from ._pictures import Picture, Planes, has_stacked_planes
 from ._result import Result, warn_of
 
 # FFmpeg's names for the codes of ITU-T H.273.
 MATRICES = {"bt709": 1, "bt470bg": 5, "smpte170m": 6, "bt2020nc": 9, "ictcp": 14}
 TRANSFERS = {"bt709": 1, "linear": 8, "iec61966-2-1": 13, "smpte2084": 16, "arib-std-b67": 18}
 PRIMARIES = {"bt709": 1, "bt470bg": 5, "smpte170m": 6, "bt2020": 9, "smpte432": 12}
+
+NO_MATRIX = "ssimulacra2 has to guess the YUV matrix from the size. Set Scorer's matrix"
 
 
 def tag_of(option: str, value: int | str, names: Mapping[str, int]) -> int:
@@ -107,6 +110,8 @@ class Scorer:
                     setattr(self._params, name, getattr(first, name))
                 self._params.layout = first.layout
                 context.open(self._params)
+                if self._guesses_matrix(first) or self._guesses_matrix(second):
+                    warnings.warn(NO_MATRIX, QualityWarning, stacklevel=2)
             context.push(*pair, context.pushed / self._params.frame_rate)
 
     def finish(self) -> Result:
@@ -134,9 +139,21 @@ class Scorer:
     def _picture(self, planes: Planes, role: str) -> Picture:
         picture = Picture(planes, role, self._bit_depth, self._copy)
         is_gray = picture.struct.layout == c.FOVEA_LAYOUT_GRAY
+        is_bare = is_gray and not isinstance(planes, (tuple, list))
+        is_first = not self._context.pushed
+        if is_bare and is_first and has_stacked_planes(picture.arrays[0], picture.struct.depth):
+            raise Error(
+                f"The {role} picture seems to have chroma in its lower third. Pass its planes as "
+                "(y, u, v), or as (y,) if it is all luma"
+            )
         picture.struct.color = self._color
         picture.struct.color.full_range = is_gray if self._full_range is None else self._full_range
         return picture
+
+    def _guesses_matrix(self, picture: c.FoveaPicture) -> bool:
+        is_yuv = picture.layout in (c.FOVEA_LAYOUT_PLANAR, c.FOVEA_LAYOUT_SEMIPLANAR)
+        needs_rgb = b"ssimulacra2" in (self._params.metrics or b"").lower()
+        return is_yuv and needs_rgb and not self._color.matrix
 
     @contextmanager
     def _locked(self) -> Iterator[Context]:

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import warnings
 from ctypes import POINTER, c_void_p, pointer
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from . import _structs as c
-from ._errors import Error
+from ._errors import Error, QualityWarning
 from ._library import Log, device_of, lib
 from ._options import choose
 from ._pictures import Picture, Planes
@@ -23,6 +24,7 @@ PRESETS = {
     "balanced": c.FOVEA_PRESET_BALANCED,
     "accurate": c.FOVEA_PRESET_ACCURATE,
 }
+MAX_OUTSIDE = 0.15  # as in the filter
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +64,8 @@ def stereo(
     """
     if (focal is None) != (baseline is None):
         raise Error("Depth needs both focal and baseline")
+    if focal is not None and baseline is not None and not (focal > 0 and baseline > 0):
+        raise Error(f"focal and baseline must be positive, not {focal} and {baseline}")
     rig = c.FoveaStereoRig(focal=focal or 0, baseline=baseline or 0, doffs=doffs)
     views = Picture(left, "left", bit_depth), Picture(right, "right", bit_depth)
     log, context, measures = Log(), c_void_p(), POINTER(c.FoveaStereoMeasures)()
@@ -90,6 +94,14 @@ def stereo(
         log.check(lib.fovea_stereo_open(context, params))
         log.check(lib.fovea_stereo_match(context, views[0].struct, views[1].struct, measures))
         found = measures.contents
+        if found.swapped == 1:
+            warnings.warn("The views seem to be the wrong way round", QualityWarning, stacklevel=2)
+        elif found.outside > MAX_OUTSIDE:
+            message = (
+                f"{found.outside:.0%} of the scene lies outside the search, and has wrong values. "
+                "Raise disparities, or lower min_disparity"
+            )
+            warnings.warn(message, QualityWarning, stacklevel=2)
         return StereoResult(
             disparity=draw(c.FOVEA_STEREO_DISPARITY),
             confidence=draw(c.FOVEA_STEREO_CONFIDENCE),

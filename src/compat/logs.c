@@ -3,6 +3,7 @@
 
 #include <limits.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "compat/extraction.h"
 #include "quality/context.h"
@@ -127,9 +128,13 @@ static int write_report(LogWriter *w, FILE *file, const char *path, const char *
 
 int compat_output_open(FoveaOutput **output, const char *path, int is_trial, const Log *log)
 {
-    const FoveaOutputParams params = { FOVEA_OUTPUT_PARAMS_INIT,   .path = path,
-                                       .type = FOVEA_OUTPUT_OWNED, .is_streamed = !is_trial,
-                                       .log = log->callback,       .log_opaque = log->opaque };
+    struct stat entry;
+    const int is_empty = !stat(path, &entry) && !entry.st_size;
+    const FoveaOutputParams params = {
+        FOVEA_OUTPUT_PARAMS_INIT,   .path = path,
+        .type = FOVEA_OUTPUT_OWNED, .is_streamed = is_empty && !is_trial,
+        .log = log->callback,       .log_opaque = log->opaque
+    };
 
     return fovea_output_open(output, &params);
 }

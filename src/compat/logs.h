@@ -8,8 +8,9 @@
 #include "base/log.h"
 
 /*
- * Opens a log that replaces any file, which Netflix's Python library relies on. It is written in
- * place, for callers that hold the file open. With `is_trial`, the file is left as it is.
+ * Opens a log that replaces any file, which Netflix's Python library relies on. An empty file is
+ * written in place, for callers that hold a temporary file open.
+ * With `is_trial`, the file is left as it is.
  */
 int compat_output_open(FoveaOutput **output, const char *path, int is_trial, const Log *log);
 

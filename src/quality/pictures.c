@@ -5,6 +5,7 @@
 
 #include "base/abi.h"
 #include "gpu/gpu.h"
+#include "image/bit_depth.h"
 
 typedef struct Importer {
     const FoveaQuality *quality;
@@ -146,10 +147,32 @@ static int import_decoded(const Importer *in, FoveaQuality *q, DecodedPicture *d
     return decoded->conversion ? FOVEA_OK : FAIL_MEMORY(&q->log);
 }
 
+/* Such pictures would be scored as white or black, on which every encode looks perfect. */
+static int check_depth(const Importer *in, const FoveaPicture *picture, int is_reference)
+{
+    const FoveaQuality *q = in->quality;
+    const int has_read_chroma = q->checker || q->plan.passes[PASS_PUSHED].params.like_libvmaf ||
+                                q->info.reads != FOVEA_READS_LUMA;
+
+    if (picture->is_on_device || fovea_gpu_picture_fault(&q->device, picture, 1))
+        return FOVEA_OK;
+    if (fovea_picture_has_more_bits(picture))
+        return FAIL_PICTURE(in, " has many samples that exceed %d bits. Check its bit depth",
+                            picture->depth);
+    /* A broken encode can hold anything, and must still get its score. */
+    if (is_reference && has_read_chroma && !fovea_gpu_picture_fault(&q->device, picture, PLANES) &&
+        fovea_picture_has_fewer_bits(picture))
+        return FAIL_PICTURE(in, " has samples that are too small for %d bits. Check its bit depth",
+                            picture->depth);
+    return FOVEA_OK;
+}
+
 int fovea_import_pictures(Job *job, const FoveaQualityFrame *frame, FoveaQuality *quality)
 {
     const int count = 1 + quality->info.renditions;
     const int is_read = has_pass(&quality->plan, PASS_PUSHED);
+    const int is_scored =
+        !frame->is_unscored && fovea_quality_selects(quality, quality->pushed + frame->skipped);
     FoveaPicture *pictures = job->pictures;
 
     for (int p = 0; p < count; p++) {
@@ -169,6 +192,8 @@ int fovea_import_pictures(Job *job, const FoveaQualityFrame *frame, FoveaQuality
 
         if (status < 0 || (job->decoded && (status = import_decoded(&in, quality, &job->decoded[p],
                                                                     &pictures[p])) < 0))
+            return status;
+        if (is_scored && (status = check_depth(&in, &pictures[p], !p)) < 0)
             return status;
     }
     return FOVEA_OK;

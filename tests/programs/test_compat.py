@@ -280,6 +280,18 @@ class Program(CompatTest):
                 self.assert_fails(255, message, "-r", "ref.y4m", "-d", "bad", *arguments)
         self.assert_fails(255, "Is a directory", "-r", ".", "-d", "dis.y4m")
 
+    def test_raw_video_of_another_depth_is_refused(self):
+        for pixel_format, depth, cause in (("yuv420p", 10, "exceed"), ("yuv420p10", 16, "small")):
+            self.ffmpeg("-i", "ref.mkv", "-pix_fmt", pixel_format, "depth.yuv")
+            raw = ("-w", "176", "-h", "100", "-p", "420", "-b", str(depth))
+            self.assert_fails(255, cause, "-r", "depth.yuv", "-d", "depth.yuv", *raw)
+
+    def test_a_failed_write_keeps_the_earlier_log(self):
+        (self.folder / "kept.xml").write_text("earlier")
+        limited = ("sh", "-c", 'ulimit -f 1; trap "" XFSZ; exec "$@"', "sh")
+        self.call(*limited, VMAF, *PAIR, "-o", "kept.xml", succeeds=False)
+        self.assertEqual((self.folder / "kept.xml").read_text(), "earlier")
+
     def test_the_manual_has_each_option(self):
         page = (SOURCE / "doc/reference/vmaf.md").read_text().partition("\n## Options\n")[2]
         documented = re.findall(r"`(--\w+)", page.split("\n## ")[0])

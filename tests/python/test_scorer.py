@@ -205,7 +205,7 @@ class Scorer(PythonTest):
                 (y.ravel(), r"has the shape \(57600,\)"),
                 (y[:0], r"has the shape \(0, 320\)"),
                 (np.stack((y, y, y)), r"has the shape \(3, 180, 320\)"),
-                (None, r"has the shape \(\)"),
+                (None, "is NoneType"),
                 ((), r"has the shape \(\)"),
                 ((y, u), "has the shape"),
                 ((y, u, v[1:]), "has the shape"),
@@ -219,6 +219,21 @@ class Scorer(PythonTest):
                     scorer.push(pair[0], picture)
         expected = score(self.ref, self.dis, metrics="vmaf+psnr")
         self.assertEqual(scorer.finish().pooled, expected.pooled)
+
+    def test_a_wrong_depth_and_stacked_planes_are_refused(self):
+        y, u, v = self.ref[0]
+        stacked = np.concatenate([plane.ravel() for plane in (y, u, v)]).reshape(-1, y.shape[1])
+        with self.assertRaisesRegex(fovea.Error, "chroma in its lower third"):
+            score([stacked], [stacked])
+        self.assertEqual(len(score([(stacked,)], [(stacked,)]).frames["vmaf"]), 1)
+        for depth in (10, 16):
+            words = each_plane(lambda plane: plane.astype(np.uint16), self.ref[:1])
+            with self.assertRaisesRegex(fovea.Error, f"too small for {depth} bits"):
+                score(words, words, bit_depth=depth)
+
+    def test_a_guessed_matrix_gives_a_warning(self):
+        with self.assertWarnsRegex(fovea.QualityWarning, "guess the YUV matrix"):
+            score(self.ref[:1], self.dis[:1], metrics="ssimulacra2")
 
     def test_bad_options(self):
         plane = self.ref[0][0]

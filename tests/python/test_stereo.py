@@ -36,7 +36,10 @@ class Stereo(PythonTest):
         self.assertEqual((maps.depth, maps.swapped), (None, False))
         deep = fovea.stereo(left.astype("u2") << 4, right.copy(), disparities=32, bit_depth=12)
         np.testing.assert_array_equal(deep.disparity, maps.disparity)
-        self.assertTrue(fovea.stereo(right, left, disparities=32).swapped)
+        with self.assertWarnsRegex(fovea.QualityWarning, "wrong way round"):
+            self.assertTrue(fovea.stereo(right, left, disparities=32).swapped)
+        with self.assertWarnsRegex(fovea.QualityWarning, "outside the search"):
+            fovea.stereo(left, right, min_disparity=20, disparities=16)
 
     def test_errors(self):
         for right, options, message in (

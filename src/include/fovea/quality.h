@@ -282,7 +282,8 @@ FOVEA_API const FoveaQualityInfo *fovea_quality_info(const FoveaQuality *quality
  *     unchanged until this frame's scores have been pulled, or the context is closed.
  * @return FOVEA_OK, or:
  * - FOVEA_AGAIN if the queue is full: pull a frame, then push this one again;
- * - FOVEA_ERROR_INVALID for a frame that does not fit the parameters, or after the finish;
+ * - FOVEA_ERROR_INVALID for a frame that does not fit the parameters, or whose samples show that
+ *   its depth is wrong; or after the finish;
  * - FOVEA_ERROR_UNSUPPORTED if a metric cannot handle a picture's colour tags, or if the reference
  *   is HDR and its model was chosen for SDR;
  * - FOVEA_ERROR_DEVICE or FOVEA_ERROR_MEMORY if the GPU backend has failed.
