@@ -9,7 +9,7 @@ root=debian/fovea
 mkdir $root/DEBIAN
 printf 'Source: fovea\n\nPackage: fovea\nArchitecture: any\n' >debian/control
 
-binaries=$(find $root/usr/bin $root/usr/lib* -type f \( -name 'libfovea.so*' -o -name fovea -o -name 'ff*' \))
+binaries=$(find $root/usr/bin $root/usr/lib* -type f \( -name '*.so*' -o -name fovea -o -name vmaf -o -name 'ff*' \))
 # shellcheck disable=SC2086 # one word each
 strip --strip-unneeded $binaries
 strip --strip-debug $root/usr/lib/*/libfovea.a
