@@ -389,8 +389,8 @@ int fovea_gpu_backend_open(Backend **backend, const Plan *plan, const JobQueue *
                                plan->passes[PASS_PUSHED].reads != FOVEA_READS_LUMA
                            ? PLANES
                            : 1,
-        .passes = { { ARENA_NEW(arena, DevicePicture, 2 * (1 + params->renditions)) },
-                    { ARENA_NEW(arena, DevicePicture, 1 + params->renditions) } },
+        .passes = { { .pictures = ARENA_NEW(arena, DevicePicture, 2 * (1 + params->renditions)) },
+                    { .pictures = ARENA_NEW(arena, DevicePicture, 1 + params->renditions) } },
         .downloads = ARENA_NEW(arena, const char *, queue->size),
     };
     if (arena->failed)

@@ -5,7 +5,7 @@ import json
 import statistics
 import sys
 
-from harness import FFMPEG, FOVEA, FRAMES, ProgramTest
+from harness import BUILD, FFMPEG, FOVEA, FRAMES, ProgramTest
 
 QUICK = ("--sizes", "64x48", "--cpu", "c", "--metrics", "vif", "--frames", "3")
 
@@ -55,7 +55,9 @@ class Bench(ProgramTest):
         for cell in timed:
             self.assertEqual(cell["ms_per_frame"], statistics.median(cell["runs"]))
         scores = {(cell["width"], cell["metric"], cell["score"]) for cell in timed}
-        self.assertEqual(len(scores), 19 + 10 + 2)  # the metrics that take each size
+        has = {path.stem for path in (BUILD / "build/models").iterdir()}
+        optional = len(has & {"vmaf_float_v0.6.1", "hdr_vmaf_v1.1.8_3d0h"})
+        self.assertEqual(len(scores), 17 + 8 + 2 + 2 * optional)  # the metrics that take each size
         self.assertIn("skipped: A picture of 20x20 is too small for adm", table)
         self.assertIn("skipped: This processor or build lacks", table)
 

@@ -276,14 +276,14 @@ static void compat_scores_single_pictures_as_libaom_asks(void **state)
     VideoSpec spec = usual;
     VmafModel *model = NULL;
 
-    need_model("vmaf_float_v0.6.1");
+    write_float_model("float.json", "vmaf_v0.6.1");
     spec.frames = 1;
     Clips clips = make_clips(spec, VMAF_PIX_FMT_YUV420P);
-    Run run = expected_run(&clips, "vmaf_float_v0.6.1", "vmaf",
+    Run run = expected_run(&clips, "float.json", "vmaf",
                            "float_vif.vif_enhn_gain_limit=1|float_motion.motion_force_zero=1");
 
-    assert_ok(vmaf_model_load(&model, &(VmafModelConfig){ "vmaf", VMAF_MODEL_FLAG_DISABLE_CLIP },
-                              "vmaf_float_v0.6.1"));
+    assert_ok(vmaf_model_load_from_path(
+        &model, &(VmafModelConfig){ "vmaf", VMAF_MODEL_FLAG_DISABLE_CLIP }, "float.json"));
     for (int flushes = 0; flushes < 2; flushes++) {
         const int threads = thread_count();
         VmafContext *vmaf = open_vmaf(0, 0);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "metrics/vmaf/model.h"
 #include "unit.h"
 
 void check_near(double got, double expected, double tolerance, const char *what, const char *file,
@@ -110,4 +111,23 @@ void write_hdr_model(const char *path)
         "\"bit_depth\": 16, \"resolution\": {\"display\": 1080}},\n"
         "\"model\": \"svm_type nu_svr\\nkernel_type rbf\\ngamma 0.0001\\nnr_class 2\\n"
         "total_sv 1\\nrho -1\\nSV\\n40 1:9 2:1 3:60 \\n\"}}\n");
+}
+
+void write_float_model(const char *path, const char *integer_model)
+{
+    static const char word[] = "integer_";
+    const BuiltinModel *model = fovea_embedded_models;
+
+    need_model(integer_model);
+    while (strcmp(model->name, integer_model) != 0)
+        model++;
+    FILE *file = fopen(path, "wb");
+
+    assert_non_null(file);
+    for (size_t i = 0; i < model->size; i++) {
+        if (model->size - i > strlen(word) && !memcmp(model->json + i, word, strlen(word)))
+            i += strlen(word);
+        fputc(model->json[i], file);
+    }
+    assert_int_equal(fclose(file), 0);
 }

@@ -22,7 +22,8 @@ static void check_case(const Case *c, double tolerance, const Expected *expected
     if (strncmp(*models, "vmaf_", 5) != 0) {
         params.metrics = c->metric_or_model;
     } else {
-        need_model(*models);
+        if (!strstr(*models, ".json"))
+            need_model(*models);
         params.models = models;
     }
     Run run = run_spec_as(params, &c->spec, c->format);
@@ -500,11 +501,13 @@ static void speed_temporal(void **state)
 
 static void float_models(void **state)
 {
+    write_float_model("vmaf_float.json", "vmaf_v0.6.1");
+    write_float_model("vmaf_float_neg.json", "vmaf_v0.6.1neg");
     check_case(
         &(Case){
-            "vmaf_float_v0.6.1", "", { 131, 77, 8, 3, PATTERN_SCENE, DAMAGE_BLUR, 1 }, VIDEO_420 },
+            "vmaf_float.json", "", { 131, 77, 8, 3, PATTERN_SCENE, DAMAGE_BLUR, 1 }, VIDEO_420 },
         1e-4, (const Expected[]){ { "vmaf", 87.79207584 }, { NULL, 0 } });
-    check_case(&(Case){ "vmaf_float_v0.6.1neg",
+    check_case(&(Case){ "vmaf_float_neg.json",
                         "",
                         { 131, 77, 10, 3, PATTERN_SCENE, DAMAGE_SHARPEN, 1 },
                         VIDEO_420 },

@@ -55,6 +55,9 @@ void write_motion_model(const char *path, const char *more_members);
 /* A model for HDR at 1080 lines, of ADM, motion and PSNR's chroma. It needs no built-in one. */
 void write_hdr_model(const char *path);
 
+/* Netflix's float models, which not every build can get, differ only in their features' names. */
+void write_float_model(const char *path, const char *integer_model);
+
 int test_alignment(void);
 int test_clouds(void);
 int test_compat(void);
