@@ -13,7 +13,7 @@ def _execute(program: str) -> NoReturn:
     # Python ignores these, and a program would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
-    path = PREFIX / program
+    path = str(PREFIX / program)
     os.execv(path, [path, *sys.argv[1:]])
 
 

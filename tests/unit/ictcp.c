@@ -316,7 +316,7 @@ static void no_tags_give_negative_light(void **state)
             continue;
         fovea_ictcp_colors(
             &colors,
-            &(FoveaPicture){ .depth = 10, .color = { 0, transfers[count++ % 3], primaries } });
+            &(FoveaPicture){ .depth = 10, .color = { 0, transfers[count++ % 3], primaries, 0 } });
         for (int i = 0; i < PLANES * PLANES; i++)
             assert_true(colors.tables.matrices.to_lms[i / PLANES][i % PLANES] > 0);
         for (int i = 0; i < EOTF_ENTRIES; i++)
