@@ -40,10 +40,10 @@ static void check_convert(const IctcpDsp *dsp, int transfer, const char *name)
 
     if (!checkasm_check_func(dsp->convert, "ictcp_from_%s", name))
         return;
-    fovea_ictcp_colors(&colors,
-                       &(FoveaPicture){ .depth = 10,
-                                        .layout = FOVEA_LAYOUT_PLANAR,
-                                        .color = { MATRIX_BT2020, transfer, PRIMARIES_BT2020 } });
+    fovea_ictcp_colors(
+        &colors, &(FoveaPicture){ .depth = 10,
+                                  .layout = FOVEA_LAYOUT_PLANAR,
+                                  .color = { MATRIX_BT2020, transfer, PRIMARIES_BT2020, 0 } });
     for (int i = 0; i < WIDTH_COUNT; i++) {
         const int width = test_width(i, 1);
 

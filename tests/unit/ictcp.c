@@ -298,8 +298,8 @@ static void every_gray_keeps_its_code(void **state)
 
     for (int x = 0; x < 1024; x++) {
         assert_near(((const uint16_t *)result.data[0])[x], 64 * MAX(x, 64), x <= 64 ? 0 : 4);
-        assert_near(((const uint16_t *)result.data[1])[x / 2], 32768, 0);
-        assert_near(((const uint16_t *)result.data[2])[x / 2], 32768, 0);
+        assert_int_equal(((const uint16_t *)result.data[1])[x / 2], 32768);
+        assert_int_equal(((const uint16_t *)result.data[2])[x / 2], 32768);
     }
     fovea_arena_free(&arena);
     video_free(&video);

@@ -238,7 +238,10 @@ static int fit_to_source(Job *job, const char *encoder, const char *sizes)
 {
     Ladder *ladder = &job->ladder;
     AVFrame *first = av_frame_alloc();
-    int status = first ? probe_source(ladder, first) : cli_fail("out of memory");
+
+    if (!first)
+        return cli_fail("out of memory");
+    int status = probe_source(ladder, first);
 
     if (status ||
         (status = choose_encoder(ladder, encoder, avfilter_fovea_is_hdr(first->color_trc))))

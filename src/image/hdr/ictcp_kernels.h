@@ -25,7 +25,7 @@ ALWAYS_INLINE lf32 least_of(const lf32 *values, lf32 least)
 ALWAYS_INLINE Method to_signals(lf32 *restrict tile, const int16_t *const *in, int x, int count,
                                 const IctcpColors *restrict colors)
 {
-    const lf32 limit = l_splat(SIGNAL_ROUNDER + EOTF_CURVE_LIMIT - 1.0F / SIGNAL_STEPS);
+    static const float limit = SIGNAL_ROUNDER + EOTF_CURVE_LIMIT - 1.0F / SIGNAL_STEPS;
     const lf32 dark = l_splat(SIGNAL_ROUNDER + DARK_SIGNAL);
     lf32 least = dark, largest = dark;
 
@@ -39,7 +39,7 @@ ALWAYS_INLINE Method to_signals(lf32 *restrict tile, const int16_t *const *in, i
         largest = l_max(largest, l_max(l_max(tile[i], tile[i + 1]), tile[i + 2]));
         least = least_of(tile + i, least);
     }
-    if (!USES_CURVES || l_any(l_less(limit, largest)))
+    if (!USES_CURVES || l_any(l_less(l_splat(limit), largest)))
         return WHOLE_TABLE;
     return l_any(l_less(least, dark)) ? BOTH_CURVES : BRIGHT_CURVE;
 }

@@ -61,8 +61,10 @@ ALWAYS_INLINE void vertical_with(int pairs, int16_t *out, const int16_t *const *
     vu32 weights[RESAMPLE_MAX_PAIRS];
 
     broadcast_weights(weights, axis, y, pairs);
-    for (int i = 0; i < 2 * pairs; i++)
-        rows[i] = given[i];
+    for (int i = 0; i < pairs; i++) {
+        rows[2 * i] = given[2 * i];
+        rows[2 * i + 1] = given[2 * i + 1];
+    }
     for (int x = 0; x < width; x += WORDS)
         v_store(out + x, to_depth(filter_columns(rows, x, weights, pairs, start), depth));
 }

@@ -107,9 +107,11 @@ static void add_activity(const XpsnrWorker *w, const FrameRows *frame, XpsnrSpan
     for (int t = 0; t <= p->order; t++) {
         const RowRing *ring = t ? frame->earlier[t - 1] : frame->planes[0];
 
-        if (ring)
+        if (!t || ring) {
             ring_rows(ring, span.begin, strip.rows, rows[t]);
-        for (int y = 0; !ring && y < strip.rows; y++)
+            continue;
+        }
+        for (int y = 0; y < strip.rows; y++)
             rows[t][y] = w->zeros;
     }
     w->dsp->temporal(w->activity + first,

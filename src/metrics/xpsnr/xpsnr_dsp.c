@@ -42,16 +42,15 @@ static void spatial(XpsnrActivity *sums, const int16_t *const *rows, const Xpsnr
 static void temporal(XpsnrActivity *sums, const int16_t *const *const *frames,
                      const XpsnrStrip *strip)
 {
-    const int cell = strip->cell;
+    const int cell = strip->cell, order = strip->order == 1 ? 1 : 2;
 
     for (int y = 0; y < strip->rows; y += cell) {
         for (int x = 0; x < strip->width; x += cell) {
             int sum = 0;
 
-            for (int t = 0; t <= strip->order; t++)
+            for (int t = 0; t <= order; t++)
                 for (int i = 0; i < cell * cell; i++)
-                    sum += xpsnr_differences[strip->order - 1][t] *
-                           frames[t][y + i / cell][x + i % cell];
+                    sum += xpsnr_differences[order - 1][t] * frames[t][y + i / cell][x + i % cell];
             sums[x / strip->block].temporal += abs(sum);
         }
     }
