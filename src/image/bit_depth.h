@@ -8,10 +8,7 @@
 /* Whether many samples of the first plane exceed the depth. A stray one does not count. */
 int fovea_picture_has_more_bits(const FoveaPicture *picture);
 
-/*
- * Whether a YUV picture keeps to the lowest quarter of its range. No colour does, since chroma is
- * centred on the middle. Planes of zeros do not count.
- */
+/* Whether a YUV picture has the values of 8, 10 or 12 bits, and claims at least two more. */
 int fovea_picture_has_fewer_bits(const FoveaPicture *picture);
 
 #endif

@@ -151,8 +151,6 @@ static int import_decoded(const Importer *in, FoveaQuality *q, DecodedPicture *d
 static int check_depth(const Importer *in, const FoveaPicture *picture, int is_reference)
 {
     const FoveaQuality *q = in->quality;
-    const int has_read_chroma = q->checker || q->plan.passes[PASS_PUSHED].params.like_libvmaf ||
-                                q->info.reads != FOVEA_READS_LUMA;
 
     if (picture->is_on_device || fovea_gpu_picture_fault(&q->device, picture, 1))
         return FOVEA_OK;
@@ -160,7 +158,7 @@ static int check_depth(const Importer *in, const FoveaPicture *picture, int is_r
         return FAIL_PICTURE(in, " has many samples that exceed %d bits. Check its bit depth",
                             picture->depth);
     /* A broken encode can hold anything, and must still get its score. */
-    if (is_reference && has_read_chroma && !fovea_gpu_picture_fault(&q->device, picture, PLANES) &&
+    if (is_reference && q->checker && !fovea_gpu_picture_fault(&q->device, picture, PLANES) &&
         fovea_picture_has_fewer_bits(picture))
         return FAIL_PICTURE(in, " has samples that are too small for %d bits. Check its bit depth",
                             picture->depth);

@@ -55,7 +55,7 @@ def setUpModule():
 class Contents(ProgramTest):
     def test_it_needs_only_glibc_2_28(self):
         """auditwheel's own tag is higher, since it counts the wheel's libstdc++ as the system's."""
-        report = " ".join(run("auditwheel", "show", wheel()).split())
+        report = " ".join(run("auditwheel", "-v", "show", wheel()).split())
         self.assertIn("requires no external shared libraries", report)
         self.assertEqual(max(map(int, re.findall(r"GLIBC_2\.(\d+)", report))), 28)
 

@@ -6,6 +6,7 @@
 #include "compat/logs.h"
 #include "compat/vmaf/input.h"
 #include "compat/vmaf/requests.h"
+#include "image/bit_depth.h"
 
 /* Those of libvmaf's program. */
 enum {
@@ -79,6 +80,19 @@ static int open_inputs(Program *p)
     return status;
 }
 
+/* The library refuses a depth that is too low. One that is too high, it finds only with its checks.
+ */
+static int check_depth(const Input *input, const VmafPicture *picture)
+{
+    const FoveaPicture view = compat_picture_view(picture->ref);
+
+    if (!fovea_picture_has_fewer_bits(&view))
+        return FOVEA_OK;
+    return FAIL(input->log, FOVEA_ERROR_INVALID,
+                "'%s' has samples that are too small for %u bits. Check --bitdepth", input->path,
+                input->format.depth);
+}
+
 /* Reads an input's next frame that is not to be skipped. Release the picture in any case. */
 static int read_picture(Program *p, int i, VmafPicture *picture)
 {
@@ -93,6 +107,8 @@ static int read_picture(Program *p, int i, VmafPicture *picture)
     if (status == FOVEA_END && !p->frames)
         return FAIL(p->log, FOVEA_ERROR_IO, "'%s' has no frames%s", p->inputs[i].path,
                     p->inputs[i].frames ? " after those that are skipped" : "");
+    if (status == FOVEA_OK && i == INPUT_REFERENCE && !p->inputs[i].is_y4m)
+        return check_depth(&p->inputs[i], picture);
     return status;
 }
 
