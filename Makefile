@@ -25,7 +25,7 @@ deps:
 
 # What configure left in build/ stays.
 clean:
-	rm -rf $(filter-out $(addprefix build/,compiler headers models ffmpeg-source ffmpeg-flags ffmpeg-lean-flags),$(wildcard build/*))
+	rm -rf $(filter-out $(addprefix build/,compiler dygraphs headers models ffmpeg-source ffmpeg-flags ffmpeg-lean-flags),$(wildcard build/*))
 
 distclean:
 	rm -rf build config.h config.log config.mak $(if $(filter-out .,$(SRC)),Makefile)
@@ -228,8 +228,8 @@ CLI := $(call objects,src/cli/*.c src/cli/*/*.c) build/obj/commit.o
 $(CLI): private INCLUDES += -isystem build/ffmpeg $(OPENEXR_CFLAGS)
 $(CLI): build/ffmpeg/.configured | build/ffmpeg/.built
 
-build/obj/src/cli/compare/report.o: $(SRC)/src/cli/compare/report.css $(SRC)/src/cli/compare/report.js
-build/obj/src/cli/compare/report.o: private INCLUDES += -Wa,-I$(SRC)
+build/obj/src/cli/report/report.o: $(wildcard $(addprefix $(SRC)/src/cli/report/,*.css *.js)) build/dygraphs/dygraph.js
+build/obj/src/cli/report/report.o: private INCLUDES += -Wa,-I$(SRC)
 
 build/commit.c: FORCE
 	$(Q)echo "const char fovea_commit[] = \"$$(git -C $(SRC) describe --always --dirty --abbrev=12 \
@@ -289,6 +289,7 @@ ifneq ($(FFMPEG),no)
 	ln -srf '$(DESTDIR)$(PRIVATE)/ffprobe' '$(DESTDIR)$(BINDIR)/fovea-ffprobe'
 	install -m 644 $(SRC)/doc/fovea.1 '$(DESTDIR)$(MAN)'
 	install -m 644 build/ffmpeg/LICENSE.md '$(DESTDIR)$(DOCS)/LICENSE.ffmpeg'
+	[ ! -s build/dygraphs/LICENSE ] || install -m 644 build/dygraphs/LICENSE '$(DESTDIR)$(DOCS)/LICENSE.dygraphs'
 endif
 
 uninstall:

@@ -28,6 +28,7 @@ libopenexr-dev openexr-devel openexr
 liblzf-dev liblzf-devel liblzf
 libxml2-dev libxml2-devel libxml2
 libzimg-dev zimg-devel zimg
+libjs-dygraphs - -
 libgnutls28-dev gnutls-devel gnutls
 clang clang clang
 glslang-tools glslang glslang

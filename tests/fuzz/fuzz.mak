@@ -9,7 +9,8 @@ FUZZED := $(patsubst %.c,build/fuzz/%.o,$(call sources,tests/fuzz/*.c libavfilte
     src/metrics/vmaf/model_*.c src/depth/common/*.c src/depth/stereo/rig_file.c \
     $(addprefix src/depth/lidar/,cloud*.c lidar.c lidar_files.c) \
     $(addprefix src/depth/multiview/,colmap_records.c scene*.c multiview.c multiview_plan.c) \
-    $(addprefix src/cli/compare/,merge.c segment_diagnostics.c encode.c results.c json_log.c table.c report_*.c) \
+    $(addprefix src/cli/compare/,merge.c segment_diagnostics.c encode.c results.c json_log.c table.c) \
+    $(addprefix src/cli/report/,*chart*.c scene*.c) \
     src/quality/rows.c))
 
 build/fuzz/%.o: $(SRC)/%.c build/compiler | build/ffmpeg/.built

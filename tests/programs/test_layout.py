@@ -54,6 +54,8 @@ LAYERS = {
     "src/cli/doctor": {*COMMAND, "src/cli/synthetic"},
     "src/cli": COMMAND,
 }
+# Folders that belong to another's layer. A comparison writes the report, which runs comparisons.
+PARTS = {"src/cli/report": "src/cli/compare"}
 
 
 def sources(*folders):
@@ -78,7 +80,8 @@ def includes(path):
 def layer_of(path):
     if path == FFMPEG:
         return FFMPEG
-    return next(str(folder) for folder in path.parents if str(folder) in LAYERS)
+    folders = (PARTS.get(str(folder), str(folder)) for folder in path.parents)
+    return next(folder for folder in folders if folder in LAYERS)
 
 
 def symbols(path, which):

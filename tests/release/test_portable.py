@@ -70,7 +70,8 @@ class Contents(ProgramTest):
             names = archive.getnames()
         for part in ("ffmpeg", "x264", "x265", "svt-av1", "openssl", "libstdcxx", "jansson"):
             self.assertTrue([name for name in names if f"/licenses/{part}/" in name], part)
-        self.assertTrue([name for name in names if name.endswith("LICENSE.vmaf-models")])
+        for licence in ("LICENSE.vmaf-models", "licenses/dygraphs/LICENSE"):
+            self.assertTrue([name for name in names if name.endswith(licence)], licence)
 
 
 class System(ProgramTest):

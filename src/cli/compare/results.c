@@ -14,9 +14,9 @@
 #include "cli/compare/encode.h"
 #include "cli/compare/failures.h"
 #include "cli/compare/json_log.h"
-#include "cli/compare/report.h"
 #include "cli/compare/summary.h"
 #include "cli/compare/table.h"
+#include "cli/report/report.h"
 
 static FoveaFrameRange frame_at(const Comparison *c, double time)
 {
@@ -128,7 +128,7 @@ int comparison_finish(Comparison *c, Destinations *to)
     status |= summary_write_csv(&to->csv_file, rows);
     status |= summary_write_junit(&to->junit_file, rows);
     if (to->report)
-        status |= report_write(c, &to->report_file);
+        status |= report_write(c, NULL, &to->report_file);
     if (!status)
         status = summary_status(rows);
 end:

@@ -83,6 +83,31 @@ end:
     return status;
 }
 
+int packets_sum_intervals(int64_t *bytes, int count, double interval, const VideoDecoder *original)
+{
+    const double rounding = 1e-3; /* of time stamps, in seconds */
+    VideoDecoder decoder = { original->path, original->role, original->options, .threads = 1 };
+    AVPacket *packet = av_packet_alloc();
+    const int status = packet ? decoder_rewind(&decoder) : cli_fail("out of memory");
+    double start = NAN, next = 0;
+
+    for (; packet && !status && av_read_frame(decoder.file, packet) >= 0; av_packet_unref(packet)) {
+        if (packet->stream_index != decoder.stream->index || packet->flags & AV_PKT_FLAG_DISCARD)
+            continue;
+        const double time = packet->pts == AV_NOPTS_VALUE
+                                ? next
+                                : (double)packet->pts * av_q2d(decoder.stream->time_base);
+
+        if (isnan(start))
+            start = time;
+        next = time + 1 / av_q2d(decoder.rate);
+        bytes[(int)CLAMP((time - start + rounding) / interval, 0, count - 1)] += packet->size;
+    }
+    av_packet_free(&packet);
+    decoder_close(&decoder);
+    return status;
+}
+
 int packets_scan_audio(PacketScan *worst, AVFormatContext *file)
 {
     PacketScan *scans = av_calloc(file->nb_streams + 1, sizeof(*scans));

@@ -28,6 +28,12 @@ typedef struct PacketScan {
  */
 int packets_scan(PacketScan *scan, const VideoDecoder *original);
 
+/*
+ * Opens the input of `original` again, and adds each packet's size to the one of `count` intervals
+ * that holds its time. The last interval has no end. Returns as packets_scan() does.
+ */
+int packets_sum_intervals(int64_t *bytes, int count, double interval, const VideoDecoder *original);
+
 /* Reads an open file's audio streams, and keeps the scan of the one with the most gaps. */
 int packets_scan_audio(PacketScan *worst, AVFormatContext *file);
 

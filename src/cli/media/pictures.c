@@ -2,7 +2,6 @@
 #include "cli/media/pictures.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 #include <libavcodec/avcodec.h>
 #include <libavfilter/buffersink.h>
@@ -10,6 +9,7 @@
 #include <libavfilter/fovea/api/converter.h>
 #include <libavfilter/fovea/api/frames.h>
 #include <libavformat/avformat.h>
+#include <libavutil/opt.h>
 #include <libavutil/pixdesc.h>
 
 #include "cli/common/errors.h"
@@ -47,9 +47,22 @@ int picture_read(AVFrame *frame, const char *path)
     return status;
 }
 
-static int encode(FILE *file, enum AVCodecID id, AVFrame *frame, int qscale)
+typedef struct EncoderSettings {
+    enum AVCodecID codec;
+    int qscale;    /* JPEG: multiplies the quantiser steps, in eighths */
+    int flat_step; /* JPEG: one step for all frequencies, in place of the usual matrix */
+    int is_dense;  /* PNG: spends time to save bytes */
+} EncoderSettings;
+
+static const EncoderSettings codings[] = {
+    [CODING_LOSSLESS] = { AV_CODEC_ID_PNG, .is_dense = 1 },
+    [CODING_NEAR_LOSSLESS] = { AV_CODEC_ID_MJPEG, .qscale = 8, .flat_step = 2 },
+    [CODING_PREVIEW] = { AV_CODEC_ID_MJPEG, .qscale = 5 },
+};
+
+static int encode(FILE *file, AVFrame *frame, const EncoderSettings *settings)
 {
-    const AVCodec *codec = avcodec_find_encoder(id);
+    const AVCodec *codec = avcodec_find_encoder(settings->codec);
     AVCodecContext *context = avcodec_alloc_context3(codec);
     AVPacket *packet = av_packet_alloc();
     int ret = AVERROR(ENOMEM);
@@ -61,9 +74,17 @@ static int encode(FILE *file, enum AVCodecID id, AVFrame *frame, int qscale)
     context->pix_fmt = frame->format;
     context->color_range = AVCOL_RANGE_JPEG;
     context->time_base = (AVRational){ 1, 1 };
-    context->compression_level = 1;
+    context->compression_level = settings->is_dense ? 7 : 1;
     context->flags |= AV_CODEC_FLAG_QSCALE;
-    frame->quality = qscale * FF_QP2LAMBDA;
+    frame->quality = settings->qscale * FF_QP2LAMBDA;
+    if (settings->is_dense && frame->format != AV_PIX_FMT_PAL8)
+        av_opt_set(context->priv_data, "pred", "mixed", 0);
+    if (settings->flat_step) {
+        if (!(context->intra_matrix = av_calloc(64, sizeof(*context->intra_matrix))))
+            goto end;
+        for (int i = 0; i < 64; i++)
+            context->intra_matrix[i] = settings->flat_step;
+    }
     if ((ret = avcodec_open2(context, codec, NULL)) < 0 ||
         (ret = avcodec_send_frame(context, frame)) < 0 ||
         (ret = avcodec_receive_packet(context, packet)) < 0)
@@ -95,7 +116,9 @@ int picture_write(FILE *file, const char *name, const uint8_t *rgb, int width, i
         avfilter_fovea_convert(&converter, frame, &from, is_jpeg ? &yuv : &from, "bicubic", 1);
 
     if (ret >= 0)
-        ret = encode(file, is_jpeg ? AV_CODEC_ID_MJPEG : AV_CODEC_ID_PNG, converter.output, 2);
+        ret = encode(
+            file, converter.output,
+            &(EncoderSettings){ is_jpeg ? AV_CODEC_ID_MJPEG : AV_CODEC_ID_PNG, .qscale = 2 });
     avfilter_fovea_converter_uninit(&converter);
     av_frame_free(&frame);
     return ret;
@@ -138,29 +161,30 @@ int picture_tone_map(AVFrame *frame, enum AVColorTransferCharacteristic transfer
     return ret;
 }
 
-int picture_make_thumbnail(char **bytes, size_t *size, const AVFrame *frame, int width, int height,
-                           size_t max_bytes)
+int picture_compress(Compressed *out, const AVFrame *frame, PictureCoding coding)
 {
-    const int is_untagged = !avfilter_fovea_tag(frame->colorspace) &&
-                            !avfilter_fovea_is_rgb(frame->format) &&
-                            !avfilter_fovea_is_gray(frame->format);
-    const FrameFormat from = { frame->width, frame->height, frame->format,
-                               is_untagged ? AVCOL_SPC_BT709 : frame->colorspace,
-                               frame->color_range };
-    const FrameFormat to = { width, height, AV_PIX_FMT_YUV420P, AVCOL_SPC_BT470BG,
-                             AVCOL_RANGE_JPEG };
+    const int is_png = coding == CODING_LOSSLESS;
+    const FrameFormat from = { frame->width, frame->height, frame->format, AVCOL_SPC_RGB,
+                               AVCOL_RANGE_JPEG };
+    FrameFormat to = from;
     Converter converter = { .graph = NULL };
-    int ret = avfilter_fovea_convert(&converter, frame, &from, &to, "bicubic", 1);
+    AVFrame *copy = NULL;
+    int ret = 0;
 
-    for (int qscale = 3; ret >= 0 && qscale < 32 && (!*bytes || *size > max_bytes); qscale += 4) {
-        free(*bytes);
-        *bytes = NULL;
-        FILE *file = open_memstream(bytes, size);
+    *out = (Compressed){ .type = is_png ? "image/png" : "image/jpeg" };
+    to.format = is_png ? AV_PIX_FMT_RGB24
+                       : (coding == CODING_PREVIEW ? AV_PIX_FMT_YUV420P : AV_PIX_FMT_YUV444P);
+    to.matrix = is_png ? AVCOL_SPC_RGB : AVCOL_SPC_BT470BG;
+    if (from.format != AV_PIX_FMT_PAL8 &&
+        (ret = avfilter_fovea_convert(&converter, frame, &from, &to, "bicubic", 1)) < 0)
+        return ret;
+    copy = av_frame_clone(converter.output ? converter.output : frame);
+    FILE *file = copy ? open_memstream(&out->bytes, &out->size) : NULL;
 
-        ret = file ? encode(file, AV_CODEC_ID_MJPEG, converter.output, qscale) : AVERROR(ENOMEM);
-        if (file && fclose(file))
-            ret = AVERROR(ENOMEM);
-    }
+    ret = file ? encode(file, copy, &codings[coding]) : AVERROR(ENOMEM);
+    if (file && fclose(file))
+        ret = AVERROR(ENOMEM);
+    av_frame_free(&copy);
     avfilter_fovea_converter_uninit(&converter);
     return ret;
 }

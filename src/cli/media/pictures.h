@@ -26,11 +26,19 @@ int picture_write(FILE *file, const char *name, const uint8_t *rgb, int width, i
 int picture_tone_map(AVFrame *frame, enum AVColorTransferCharacteristic transfer, int width,
                      int height);
 
-/*
- * Encodes a scaled JPEG at the best quality that fits in `max_bytes`. `*bytes` must start as NULL,
- * and the caller frees it. Returns 0 or an AVERROR.
- */
-int picture_make_thumbnail(char **bytes, size_t *size, const AVFrame *frame, int width, int height,
-                           size_t max_bytes);
+typedef enum PictureCoding {
+    CODING_LOSSLESS,      /* PNG */
+    CODING_NEAR_LOSSLESS, /* JPEG with full chroma, and an error of about one level of 255 */
+    CODING_PREVIEW        /* a small JPEG */
+} PictureCoding;
+
+typedef struct Compressed {
+    const char *type; /* the media type */
+    char *bytes;      /* the caller frees them, also after an error */
+    size_t size;
+} Compressed;
+
+/* Compresses an RGB frame, or losslessly one with a palette. Returns 0 or an AVERROR. */
+int picture_compress(Compressed *out, const AVFrame *frame, PictureCoding coding);
 
 #endif

@@ -3,9 +3,10 @@
  * The sections of the HTML report. An encode's colour comes from its index, in the CSS variable
  * `--n`.
  */
-#ifndef FOVEA_CLI_COMPARE_REPORT_PARTS_H
-#define FOVEA_CLI_COMPARE_REPORT_PARTS_H
+#ifndef FOVEA_CLI_REPORT_SECTIONS_H
+#define FOVEA_CLI_REPORT_SECTIONS_H
 
+#include <jansson.h>
 #include <stdio.h>
 
 #include "cli/common/text.h"
@@ -20,15 +21,22 @@ static inline void report_name(FILE *file, const Comparison *c, int encode)
     fputs("</span>", file);
 }
 
-/* Writes a chart of scores over time for each headline series. */
+/* Writes a chart over time for each headline series, and one of the bit rates that can be read. */
 void report_time_charts(FILE *file, const Comparison *c);
 
-/* Writes the chart of mean score against bit rate. */
+/* Writes the chart of mean score against bit rate, if there are several encodes. */
 void report_rate_chart(FILE *file, const Comparison *c);
 
 /*
  * Writes pictures of the worst scenes. If the videos cannot be read again, a line says so instead.
  */
 void report_scenes(FILE *file, const Comparison *c);
+
+/* Writes a ladder's rungs, commands and trials. */
+void report_ladder(FILE *file, const json_t *ladder, int has_charts);
+
+/* These chart a ladder's score against bit rate, and the shots of its per-shot rungs. */
+void report_ladder_chart(FILE *file, const json_t *ladder);
+void report_shot_charts(FILE *file, const json_t *ladder);
 
 #endif

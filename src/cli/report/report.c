@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "cli/compare/report.h"
+#include "cli/report/report.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -10,17 +10,21 @@
 #include "cli/common/text.h"
 #include "cli/compare/comparison.h"
 #include "cli/compare/encode.h"
-#include "cli/compare/report_parts.h"
 #include "cli/compare/table.h"
+#include "cli/report/sections.h"
 
-EMBED(report_style, "src/cli/compare/report.css")
-EMBED(report_script, "src/cli/compare/report.js")
+EMBED(report_style, "src/cli/report/report.css")
+EMBED(report_charts_script, "src/cli/report/charts.js")
+EMBED(report_scenes_script, "src/cli/report/scenes.js")
+EMBED(report_dygraphs, "build/dygraphs/dygraph.js") /* empty if configure did not find it */
 
 static void put_head(FILE *file, const Comparison *c)
 {
     fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
-          "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n<link "
-          "rel=\"icon\" href=\"data:,\">\n<title>",
+          "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+          "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+          "img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
+          "<link rel=\"icon\" href=\"data:,\">\n<title>",
           file);
     put_markup(file, c->source.path);
     fprintf(file, " - Fovea</title>\n<style>\n%s</style>\n<h1>", report_style);
@@ -66,7 +70,7 @@ static void put_table(FILE *file, const Comparison *c)
 {
     Text cell;
 
-    fputs("<div class=\"wide\"><table>\n", file);
+    fputs("<div class=\"wide\"><table class=\"results\">\n", file);
     for (int row = -1; row < c->count; row++) {
         const FoveaVerdict *verdict =
             row < 0 || !c->settings[SETTING_GATE] ? NULL : encode_verdict(&c->encodes[row]);
@@ -136,23 +140,42 @@ static void put_notes(FILE *file, const Comparison *c, FoveaReportNote kind, con
     fputs(count ? "</ul>\n" : "", file);
 }
 
-int report_write(const Comparison *c, Output *output)
+static void put_comparison(FILE *file, const Comparison *c, int has_charts)
 {
+    put_run(file, c);
+    put_table(file, c);
+    put_failed_gates(file, c);
+    put_notes(file, c, FOVEA_REPORT_WARNING, "Warnings");
+    if (has_charts) {
+        report_time_charts(file, c);
+        report_rate_chart(file, c);
+    }
+    report_scenes(file, c);
+    put_notes(file, c, FOVEA_REPORT_CONVERSION, "Conversions");
+}
+
+int report_write(const Comparison *c, const json_t *ladder, Output *output)
+{
+    const int has_charts = *report_dygraphs != 0;
     FILE *file = output->file;
 
     put_head(file, c);
+    if (!has_charts)
+        fputs("<p class=\"aside\">This build of Fovea has no charts, since it was made without "
+              "dygraphs.</p>\n",
+              file);
+    if (ladder)
+        report_ladder(file, ladder, has_charts);
+    if (ladder && c->count)
+        fputs("<h2 class=\"part\">The delivered rungs against the source</h2>\n", file);
     put_failed_encodes(file, c);
     if (c->count) {
-        put_run(file, c);
-        put_table(file, c);
-        put_failed_gates(file, c);
-        put_notes(file, c, FOVEA_REPORT_WARNING, "Warnings");
-        report_time_charts(file, c);
-        report_rate_chart(file, c);
-        report_scenes(file, c);
-        put_notes(file, c, FOVEA_REPORT_CONVERSION, "Conversions");
-        fprintf(file, "<script>\n%s</script>\n", report_script);
+        put_comparison(file, c, has_charts);
+        fprintf(file, "<script>\n%s</script>\n", report_scenes_script);
     }
+    if (has_charts && (ladder || c->count))
+        fprintf(file, "<script>\n%s</script>\n<script>\n%s</script>\n", report_dygraphs,
+                report_charts_script);
     fputs("</html>\n", file);
     return output_close(output, 0);
 }
