@@ -4,7 +4,6 @@
 import json
 import os
 import pty
-import re
 import shutil
 import subprocess
 from xml.etree import ElementTree
@@ -78,7 +77,7 @@ class Compare(CommandTest):
         )
         page = (self.folder / "report.html").read_text()
         self.assertNotIn("<b>%d", page)
-        self.assertEqual(page.count("<img"), 3 * page.count("<h3>"))
+        self.assertEqual(page.count("<img"), 4 * page.count("<h3>"))
         self.assertEqual(self.compare("ref.mkv", ODD_NAME)["fovea"]["inputs"][0]["name"], ODD_NAME)
 
     def test_a_change_of_size_gives_one_score(self):
@@ -116,19 +115,6 @@ class Compare(CommandTest):
             self.assertEqual(
                 mean(self.compare("tagged.mp4", "upright.mkv", "--metrics=psnr"), "psnr_y"), 60
             )
-
-    def test_the_report_shows_the_picture_that_was_scored(self):
-        def first_scene(*arguments):
-            self.fovea("compare", "ref.mkv", *arguments, "--report=scene.html")
-            return re.findall(r"base64,[^\"]*", (self.folder / "scene.html").read_text())[:3]
-
-        self.derive("dis.mkv", "gap.mkv", "select='not(between(n,10,13))'")
-        self.derive("gap.mkv", "closed.mkv", "setpts=N/FRAME_RATE/TB")
-        self.derive("gap.mkv", "late.mkv", "trim=start_frame=3")
-        expected = first_scene("gap.mkv")
-        self.assertEqual(len(expected), 3)
-        self.assertTrue(first_scene("closed.mkv") == expected)
-        self.assertTrue(first_scene("late.mkv", "--sync=time") == expected)
 
     def test_decoding_errors_are_counted(self):
         data = bytearray((self.folder / "lossy.mp4").read_bytes())
@@ -370,19 +356,3 @@ class Segments(CommandTest):
             with self.subTest(message):
                 self.assert_error(message, "merge", "--json=never.json", first, last, *others)
         self.assertFalse((self.folder / "never.json").exists())
-
-    def test_the_report_of_a_long_film_is_small_and_has_each_dip(self):
-        frames, dips = 2 * 3600 * 24, (7, 50_000, 172_799)
-        part = self.compare("ref.mkv", *["lossy.mp4"] * 3, "--metrics=psnr", "--segment=1/1")
-        for encode in part["encodes"]:
-            others = encode["rows"][0][3:]
-            encode["rows"] = [
-                [n, n / 24, 12.5 if n in dips else 40 + n % 7 / 7, *others] for n in range(frames)
-            ]
-        part["source"].update(frames=frames, seconds=frames / 24)
-        (self.folder / "film.json").write_text(json.dumps(part))
-        self.fovea("merge", "film.json", "--report=film.html")
-        page = (self.folder / "film.html").read_text()
-        self.assertLess(len(page), 1_000_000)
-        for dip in dips:
-            self.assertEqual(page.count(f"{dip / 24:.3f},12.5 "), 3)

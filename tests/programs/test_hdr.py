@@ -183,9 +183,10 @@ class Hdr(CommandTest):
         """Shown as it is, PQ has less than half the original's colour."""
         self.fovea("compare", "ref.mkv", "dis.mkv", "--report=report.html")
         page = (self.folder / "report.html").read_text()
-        picture = re.search(r'alt="source, tone-mapped" src="[^,]*,([^"]*)', page)[1]
-        (self.folder / "shown.jpg").write_bytes(base64.b64decode(picture))
-        shown, original, untouched = map(self.colorfulness, ("shown.jpg", "sdr.mkv", "ref.mkv"))
+        self.assertIn("tone-mapped, lossless", page)
+        picture = re.search(r'alt="source" src="[^,]*,([^"]*)', page)[1]
+        (self.folder / "shown.png").write_bytes(base64.b64decode(picture))
+        shown, original, untouched = map(self.colorfulness, ("shown.png", "sdr.mkv", "ref.mkv"))
         self.assertLess(untouched, 0.5 * original)
         self.assertGreater(shown, 0.7 * original)
 

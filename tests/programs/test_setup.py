@@ -20,6 +20,7 @@ class Setup(ProgramTest):
             shutil.rmtree(folder, ignore_errors=True)
         path = f"{stubs}:{os.environ['PATH']}"
         self.env = {**os.environ, "PATH": path, "FOVEA_CACHE": str(self.cache)}
+        self.env["XDG_DATA_DIRS"] = str(self.folder / "share")
 
     def configure(self, *arguments, **options):
         # Through a link, since a build in another folder cannot have a space in the source's path.
@@ -52,6 +53,29 @@ class Setup(ProgramTest):
         shutil.rmtree(self.folder / "build")
         self.assertRegex(self.configure().stdout, r"VMAF models +vmaf_v0.6.1\n")
 
+    def test_dygraphs_comes_from_the_system_or_a_folder_or_is_left_out(self):
+        def place(version, script, licence):
+            header = f"/*! @license blob/v{version}/LICENSE.txt (MIT) */"
+            code = f"{header}\nfrom('{script}');\n//# sourceMappingURL=dygraph.min.js.map"
+            for name, text in ((script, code), (licence, "Its licence\n")):
+                (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (self.folder / name).write_text(text)
+            return f"/*\nIts licence\n*/\n{header}\nfrom('{script}');\n"
+
+        embedded = self.folder / "build/dygraphs/dygraph.js"
+        system = ("share/javascript/dygraphs/dygraph.min.js", "share/doc/libjs-dygraphs/copyright")
+        place("1.1.1", *system)
+        self.assertIn("report's charts  no: dygraphs", self.configure().stdout)
+        self.assertEqual(embedded.read_text(), "")
+
+        expected = place("2.2.1", *system)
+        self.assertIn("report's charts  yes", self.configure().stdout)
+        self.assertEqual(embedded.read_text(), expected)
+
+        expected = place("2.2.2", "release/dist/dygraph.min.js", "release/LICENSE.txt")
+        self.configure("--dygraphs-dir=release")
+        self.assertEqual(embedded.read_text(), expected)
+
     def test_the_prefix_reaches_the_pc_file(self):
         self.configure("--prefix=/opt/x", "--libdir=/opt/x/lib64", "--disable-ffmpeg")
         self.call("make", "build/lib/pkgconfig/fovea.pc", env=self.env)
@@ -76,6 +100,7 @@ class Setup(ProgramTest):
             ("--ffmpeg-source=missing", "neither a tarball nor"),
             ("--ffmpeg-source=other.tar.xz", "none of the SHA-256 sums"),
             ("--models-dir=missing", "not a folder"),
+            ("--dygraphs-dir=missing", "not a release of dygraphs"),
             ("CC=false", "cannot build a C11 program"),
         ):
             self.assertIn(message, self.configure(option, succeeds=False).stderr)

@@ -148,6 +148,7 @@ class Chart {
       connectSeparatedPoints: true,
       strokeWidth: 1.5,
       yRangePad: 12,
+      gridLineWidth: 0.6,
       rightGap: 18,
       axisLabelFontSize: 12,
       axes: { x: { axisLabelWidth: 70, ...xAxis }, y: { axisLabelWidth: 44, axisLabelFormatter: shortNumber } },
@@ -335,6 +336,12 @@ class TimeChart extends Chart {
 
 // ---- Against the bit rate ----
 
+// dygraphs' own toDomCoords() takes the horizontal axis as linear.
+function placeOf(graph, x, y) {
+  const area = graph.getArea();
+  return [area.x + area.w * graph.toPercentXCoord(x), graph.toDomYCoord(y)];
+}
+
 function drawRing(context, x, y) {
   context.arc(x, y, 8, 0, 2 * Math.PI);
   context.stroke();
@@ -347,8 +354,8 @@ function drawDiamond(context, x, y) {
 
 function drawErrorBars(context, graph, { x, y, dx, dy }) {
   for (const [across, up] of [[dx ?? 0, 0], [0, dy ?? 0]]) {
-    context.moveTo(...graph.toDomCoords(Math.max(x - across, x / 100), y - up));
-    context.lineTo(...graph.toDomCoords(x + across, y + up));
+    context.moveTo(...placeOf(graph, Math.max(x - across, x / 100), y - up));
+    context.lineTo(...placeOf(graph, x + across, y + up));
   }
   context.stroke();
 }
@@ -404,7 +411,7 @@ class RateChart extends Chart {
     const placed = this.points
       .filter(({ series }) => series.style !== "hull" && this.isShown(series))
       .map((point) => {
-        const [left, top] = this.graph.toDomCoords(point.x, point.y);
+        const [left, top] = placeOf(this.graph, point.x, point.y);
         return { ...point, left, distance: Math.hypot(left - x, top - y) };
       })
       .filter(({ distance }) => distance < 30)

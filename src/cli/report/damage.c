@@ -12,8 +12,8 @@ enum {
 };
 
 /* Brightness rises with the damage, so that the order holds for colour-blind readers too. */
-const uint32_t damage_colors[DAMAGE_LEVELS] = { 0x00000000, 0x402c2cc8, 0x686a1fc8, 0x88a81ca8,
-                                                0xa0dc2860, 0xb0f55a1e, 0xc0ffa010, 0xd0fff030 };
+const uint32_t damage_colors[DAMAGE_LEVELS] = { 0x00000000, 0x302c2cc8, 0x486a1fc8, 0x5ca81ca8,
+                                                0x6cdc2860, 0x78f55a1e, 0x84ffa010, 0x90fff030 };
 
 /* A summed-area table of the map's cells, with a first row and column of zeros. */
 typedef struct Sums {

@@ -27,7 +27,7 @@ static json_t *make_point(const json_t *point, const json_t *trial, int has_erro
 }
 
 /* Adds a line for each size. Per-shot trials lie on a curve of their own. */
-static void add_trials(json_t *chart, const json_t *trials)
+static void add_trials(json_t *chart, const json_t *trials, int first_color)
 {
     json_t *lines = json_object();
 
@@ -39,7 +39,7 @@ static void add_trials(json_t *chart, const json_t *trials)
         if (!json_object_get(lines, name.text))
             json_object_set(lines, name.text,
                             chart_add_points(chart, name.text, name.text,
-                                             (int)json_object_size(lines), "line"));
+                                             first_color + (int)json_object_size(lines), "line"));
         json_array_append_new(json_object_get(lines, name.text), make_point(trial, trial, 0));
     }
     json_decref(lines);
@@ -63,6 +63,7 @@ static void add_rungs(json_t *chart, const json_t *rungs)
 void report_ladder_chart(FILE *file, const json_t *ladder)
 {
     const json_t *trials = json_object_get(ladder, "points");
+    const json_t *rungs = json_object_get(ladder, "rungs");
 
     if (!json_array_size(trials))
         return;
@@ -75,8 +76,8 @@ void report_ladder_chart(FILE *file, const json_t *ladder)
         if (flag_at(trial, "on_hull"))
             json_array_append_new(hull, make_point(trial, trial, 0));
     }
-    add_trials(chart, trials);
-    add_rungs(chart, json_object_get(ladder, "rungs"));
+    add_trials(chart, trials, (int)json_array_size(rungs)); /* the rungs have the first colours */
+    add_rungs(chart, rungs);
     chart_put(file, chart, "Trials, hull and rungs", "");
 }
 

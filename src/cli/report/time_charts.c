@@ -205,10 +205,12 @@ static void put_bit_rate_chart(FILE *file, const Comparison *c)
         json_array_append_new(json_object_get(chart, "times"), json_real(i * interval));
     json_object_set_new(chart, "steps", json_true());
     json_object_set_new(chart, "zero", json_true());
-    chart_put(file, chart, "Bit rate over time",
-              text_format("The video packets of each %g s, counted from the encode's own start.%s",
-                          interval, lines < c->count ? " Some encodes are left out." : "")
-                  .text);
+    chart_put(
+        file, chart, "Bit rate over time",
+        text_format("Each step is the mean over %g s. Time counts from the encode's own start.%s",
+                    interval,
+                    lines < c->count ? " Encodes whose packets are not at hand are left out." : "")
+            .text);
 }
 
 void report_time_charts(FILE *file, const Comparison *c)
