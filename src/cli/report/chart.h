@@ -7,7 +7,7 @@
  *
  * A chart over time also has:
  *   times    in seconds, in rising order. Each series has one of its `values`, or null, for each.
- *   end      of the time axis
+ *   end      of its data; the time axis runs to the latest end of all charts
  *   keeps    "min" or "max": the value that stands for several where they do not all fit
  *   steps    true if a value holds until the next time
  *   zero     true if the vertical axis must include 0

@@ -243,6 +243,7 @@ class TimeChart extends Chart {
       { ticker: clockTicks },
       {
         stepPlot: Boolean(spec.steps),
+        connectSeparatedPoints: !spec.steps,
         includeZero: Boolean(spec.zero),
         drawPoints: spec.times.length === 1 && !spec.steps,
         pointSize: 3,

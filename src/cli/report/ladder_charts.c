@@ -10,16 +10,23 @@
 
 /* ---- Against the bit rate ---- */
 
-/* `trial` gives the size, which a delivered rung lacks. */
-static json_t *make_point(const json_t *point, const json_t *trial, int has_error_bars)
+static Text curve_name(const json_t *point)
+{
+    return text_format("%s%s", size_text(point).text,
+                       flag_at(point, "is_per_shot") ? " per shot" : "");
+}
+
+/* For a rung's promise or delivery, `rung` gives the size. It is NULL for a trial. */
+static json_t *make_point(const json_t *point, const json_t *rung)
 {
     const double kbps = number_at(point, "bit_rate") / 1000;
-    const Text text = text_format("%s, CRF %.4g%s", size_text(trial).text, number_at(point, "crf"),
-                                  flag_at(trial, "is_per_shot") ? " per shot" : "");
+    Text text = rung ? text_format("%s, ", curve_name(rung).text) : (Text){ "" };
+
+    text_append(&text, "CRF %.4g", number_at(point, "crf"));
     json_t *json = json_pack("{s:o, s:o, s:s}", "x", chart_value(kbps), "y",
                              chart_value(number_at(point, "score")), "text", text.text);
 
-    if (has_error_bars) {
+    if (point == rung) {
         json_object_set_new(json, "dx", chart_value(kbps * number_at(point, "bit_rate_error")));
         json_object_set_new(json, "dy", chart_value(number_at(point, "score_error")));
     }
@@ -33,14 +40,13 @@ static void add_trials(json_t *chart, const json_t *trials, int first_color)
 
     for (size_t i = 0; i < json_array_size(trials); i++) {
         const json_t *trial = json_array_get(trials, i);
-        const Text name = text_format("%s%s", size_text(trial).text,
-                                      flag_at(trial, "is_per_shot") ? " per shot" : "");
+        const Text name = curve_name(trial);
 
         if (!json_object_get(lines, name.text))
             json_object_set(lines, name.text,
                             chart_add_points(chart, name.text, name.text,
                                              first_color + (int)json_object_size(lines), "line"));
-        json_array_append_new(json_object_get(lines, name.text), make_point(trial, trial, 0));
+        json_array_append_new(json_object_get(lines, name.text), make_point(trial, NULL));
     }
     json_decref(lines);
 }
@@ -54,9 +60,9 @@ static void add_rungs(json_t *chart, const json_t *rungs)
     for (size_t i = 0; i < json_array_size(rungs); i++) {
         const json_t *rung = json_array_get(rungs, i), *result = json_object_get(rung, "delivered");
 
-        json_array_append_new(promised, make_point(rung, rung, 1));
+        json_array_append_new(promised, make_point(rung, rung));
         if (json_is_object(result))
-            json_array_append_new(delivered, make_point(result, rung, 0));
+            json_array_append_new(delivered, make_point(result, rung));
     }
 }
 
@@ -74,7 +80,7 @@ void report_ladder_chart(FILE *file, const json_t *ladder)
         const json_t *trial = json_array_get(trials, i);
 
         if (flag_at(trial, "on_hull"))
-            json_array_append_new(hull, make_point(trial, trial, 0));
+            json_array_append_new(hull, make_point(trial, NULL));
     }
     add_trials(chart, trials, (int)json_array_size(rungs)); /* the rungs have the first colours */
     add_rungs(chart, rungs);

@@ -41,10 +41,9 @@ typedef struct Region {
 
 static void free_region(Region *region)
 {
-    for (int i = 0; i < SCENE_FRAMES; i++) {
+    for (int i = 0; i < SCENE_FRAMES; i++)
         free(region->pictures[i].bytes);
-        region->pictures[i] = (Compressed){ .bytes = NULL };
-    }
+    *region = (Region){ .rect = region->rect };
 }
 
 /* Returns the size in bytes, or an AVERROR. */

@@ -203,6 +203,7 @@ static void put_bit_rate_chart(FILE *file, const Comparison *c)
     }
     for (int i = 0; i < interval_count(seconds, interval); i++)
         json_array_append_new(json_object_get(chart, "times"), json_real(i * interval));
+    json_object_set_new(chart, "end", json_real(fmin(seconds, c->source.seconds)));
     json_object_set_new(chart, "steps", json_true());
     json_object_set_new(chart, "zero", json_true());
     chart_put(
