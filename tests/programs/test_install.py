@@ -40,7 +40,8 @@ class Install(ProgramTest):
             self.assertTrue(path.resolve(strict=True).is_relative_to(self.stage.resolve()), path)
         self.assertNotIn(str(self.stage), self.find("fovea.pc").read_text())
         self.assertIn("Netflix", self.find("LICENSE.vmaf-models").read_text())
-        self.assertIn("Dan Vanderkam", self.find("LICENSE.dygraphs").read_text())
+        if (BUILD / "build/dygraphs/dygraph.js").stat().st_size:
+            self.assertIn("Dan Vanderkam", self.find("LICENSE.dygraphs").read_text())
         for program in ("fovea-ffmpeg", "fovea-ffprobe", "bin/fovea", "libfovea.so"):
             dynamic = self.call("readelf", "--dynamic", self.find(program)).stdout
             self.assertNotRegex(dynamic, r"RPATH|RUNPATH|NEEDED.*lib(av|fovea)")

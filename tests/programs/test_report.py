@@ -6,7 +6,7 @@ import json
 import math
 import re
 
-from harness import FFPROBE, CommandTest, rows
+from harness import BUILD, FFPROBE, CommandTest, rows
 
 TEXTURE = "testsrc2=size={}:rate={}:duration={},noise=alls=40,gblur=sigma=1,eq=saturation=0.4"
 
@@ -17,6 +17,9 @@ class Report(CommandTest):
         return (self.folder / "report.html").read_text()
 
     def charts(self, page):
+        if not (BUILD / "build/dygraphs/dygraph.js").stat().st_size:
+            self.assertIn("has no charts", page)
+            self.skipTest("this build has no dygraphs")
         found = re.findall('<script type="application/json">(.*?)</script>', page)
         return {chart["y"]: chart for chart in map(json.loads, found)}
 
