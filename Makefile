@@ -251,7 +251,7 @@ demo: all
 	$(if $(filter vmaf_v0.6.1,$(MODELS)),,$(error The demo needs the VMAF models, which configure could not fetch. \
 	    Copy their .json files and LICENSE from Netflix/vmaf v3.2.0 into one folder, and run ./configure --models-dir=FOLDER))
 	@$(SRC)/tools/demo.sh build/bin build/demo
-	@cmp -s $(FFMPEG_FLAGS) build/ffmpeg-flags || echo "This FFmpeg has only the commonest formats, and lacks VP9 and audio. Run make for all of it."
+	@cmp -s $(FFMPEG_FLAGS) build/ffmpeg-flags || echo "This FFmpeg has only the commonest formats, and lacks VP9 and most audio codecs. Run make for all of it."
 endif
 
 include $(SRC)/python/python.mak

@@ -110,6 +110,11 @@ class ProgramTest(unittest.TestCase):
         return done.stdout + done.stderr
 
     @classmethod
+    def needs_model(cls, name):
+        if not (BUILD / f"build/models/{name}.json").exists():
+            raise unittest.SkipTest(f"this build lacks the model {name}")
+
+    @classmethod
     def needs_x264(cls):
         if "libx264" not in cls.call(FFMPEG, "-encoders").stdout:
             raise unittest.SkipTest("this FFmpeg has no libx264")

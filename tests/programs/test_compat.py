@@ -148,6 +148,7 @@ class Program(CompatTest):
         self.assertEqual(rows(json.loads(self.call("bash", "-c", command).stdout)), wanted)
 
     def test_models_and_their_options(self):
+        self.needs_model("vmaf_b_v0.6.3")
         model = "version=vmaf_v0.6.1:name=a:enable_transform:vif.vif_enhn_gain_limit=1.5"
         log = self.log(*PAIR, "-m", model, "-m", "version=vmaf_b_v0.6.3", "--cpumask", "-1")
         named = model.replace(":enable_transform", ":enable_transform=true").replace(":", r"\:")
@@ -174,6 +175,7 @@ class Program(CompatTest):
         self.assertIn("'dis.y4m' ended before 'ref.y4m'", shorter["stderr"])
 
     def test_common_test_conditions(self):
+        self.needs_model("vmaf_4k_v0.6.1neg")
         pair = self.convert("c", "y4m", "trim=end_frame=2,scale=400:400")
         first = self.log(*pair, "--aom_ctc", "v1.0")
         last = self.log(*pair, "--aom_ctc", "v7.0")
@@ -201,6 +203,7 @@ class Program(CompatTest):
         self.assertEqual(rows(self.log(*mixed, "--aom_ctc", "v6.0")), wanted)
 
     def test_two_pq_videos_get_the_hdr_model(self):
+        self.needs_model("hdr_vmaf_v1.1.8_3d0h")
         pair = self.convert("h", "y4m", "trim=end_frame=1,format=yuv420p10")
         tagged = "setparams=range=tv:color_primaries=bt2020:color_trc=smpte2084:colorspace=bt2020nc"
         both = (*tags("ref"), *tags("dist", trc="pq"))

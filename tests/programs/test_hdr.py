@@ -40,8 +40,7 @@ class Hdr(CommandTest):
 
     @classmethod
     def make_clips(cls):
-        if not (BUILD / f"build/models/{MODEL}.json").exists():
-            raise unittest.SkipTest("this build has no HDR models")
+        cls.needs_model(MODEL)
         if "zscale" not in cls.call(FFMPEG, "-filters").stdout:
             raise unittest.SkipTest("this FFmpeg has no zscale")
         super().make_clips()
