@@ -9,7 +9,7 @@
 #include "cli/common/errors.h"
 
 enum {
-    MAX_OPTIONS = 32,
+    MAX_OPTIONS = 48,
     MAX_SEGMENTS = 100000,
     FIRST_CODE = 256 /* above the codes of short options */
 };

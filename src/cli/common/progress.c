@@ -16,28 +16,35 @@ enum {
 
 static double start, last_drawn; /* in seconds; 0 while there is no bar */
 
-void progress_draw(const char *label, double fraction)
+static double now(void)
 {
-    const double now = (double)fovea_clock_ns() * 1e-9;
+    return (double)fovea_clock_ns() * 1e-9;
+}
 
-    if (now - last_drawn < MIN_INTERVAL)
+void progress_draw_estimate(const char *label, double fraction, int seconds_left)
+{
+    if (now() - last_drawn < MIN_INTERVAL)
         return;
-    last_drawn = now;
+    last_drawn = now();
     if (!isatty(STDERR_FILENO))
         return;
     if (start == 0)
-        start = now;
+        start = last_drawn;
     fprintf(stderr, "\r%s", label);
     if (fraction >= 0) {
-        const int done = (int)(MIN(fraction, 1) * BAR_WIDTH);
-        const int left = (int)fmin((now - start) * MAX(1 - fraction, 0) / fraction, 1e6);
-
-        fprintf(stderr, " [%-*.*s] %3.0f%%", BAR_WIDTH, done, "##############################",
-                100 * MIN(fraction, 1));
-        if (now > start)
-            fprintf(stderr, "  %d:%02d left", left / 60, left % 60);
+        fprintf(stderr, " [%-*.*s] %3.0f%%", BAR_WIDTH, (int)(MIN(fraction, 1) * BAR_WIDTH),
+                "##############################", 100 * MIN(fraction, 1));
+        if (seconds_left >= 0)
+            fprintf(stderr, "  %d:%02d left", seconds_left / 60, seconds_left % 60);
     }
     fputs("\033[K", stderr);
+}
+
+void progress_draw(const char *label, double fraction)
+{
+    const double left = fmin((now() - start) * MAX(1 - fraction, 0) / fraction, 1e6);
+
+    progress_draw_estimate(label, fraction, start > 0 ? (int)left : -1);
 }
 
 void progress_clear(void)

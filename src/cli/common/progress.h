@@ -5,6 +5,10 @@
 
 /* `fraction` runs from 0 to 1. NaN means unknown, and draws only the label. */
 void progress_draw(const char *label, double fraction);
+
+/* The same with the caller's own estimate, which is negative if there is none. */
+void progress_draw_estimate(const char *label, double fraction, int seconds_left);
+
 void progress_clear(void);
 
 #endif

@@ -37,8 +37,6 @@ typedef struct Failure {
 typedef struct Comparison {
     const char *settings[SETTING_COUNT];
     const char *hwaccel;
-    int samples; /* if set, the encodes hold only this many samples of the source */
-    double sample_seconds;
     int segment, segments; /* the K and N of --segment; 0 for the whole video */
     double start, end;     /* the range to score, in seconds; 0 leaves that side open */
 

@@ -15,6 +15,8 @@
 
 Text video_name(const Video *video)
 {
+    if (video->name)
+        return text_format("%s", video->name);
     if (video->is_variant)
         return text_format("%s#%s", video->path, video->options.stream);
     return text_format("%s", video->path);

@@ -21,10 +21,11 @@ typedef struct Video {
     int has_jumps;     /* its time stamps are discontinuous, which a seek would miss */
     int is_gone;       /* its path no longer leads to the same video */
     InputOptions options;
-    int is_variant; /* it is one stream of a DASH manifest */
+    int is_variant;   /* it is one stream of a DASH manifest */
+    const char *name; /* shown instead of the path, if it is set */
 } Video;
 
-/* Returns the path, followed by "#STREAM" for a variant. */
+/* Returns the name; or else the path, followed by "#STREAM" for a variant. */
 Text video_name(const Video *video);
 
 static inline double video_kbps(const Video *video)

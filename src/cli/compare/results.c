@@ -52,6 +52,14 @@ static int add_defects(const Comparison *c, EncodeResult *encode)
     return encode_verdict(encode) ? 0 : cli_fail("out of memory");
 }
 
+int comparison_add_defects(Comparison *c)
+{
+    for (int i = 0; i < c->count; i++)
+        if (add_defects(c, &c->encodes[i]))
+            return EXIT_BAD_INPUT;
+    return 0;
+}
+
 static int is_correction(FoveaDiagnosticCode code)
 {
     return av_match_name(
@@ -100,12 +108,10 @@ int comparison_print(Comparison *c, const Destinations *to)
 {
     int has_match = 0;
 
-    if (to->is_strict && c->count && fail_damaged_videos(c))
+    if ((to->is_strict && c->count && fail_damaged_videos(c)) || comparison_add_defects(c))
         return EXIT_BAD_INPUT;
     for (EncodeResult *encode = c->encodes; encode < c->encodes + c->count; encode++) {
         has_match |= !encode_matches_nothing(encode);
-        if (add_defects(c, encode))
-            return EXIT_BAD_INPUT;
         print_notes(c, encode);
     }
     if (has_match)

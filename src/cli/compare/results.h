@@ -6,8 +6,11 @@
 #include "cli/compare/comparison.h"
 #include "cli/compare/destinations.h"
 
+/* Adds the defects to the verdicts. Returns 0, or an exit status after an error message. */
+int comparison_add_defects(Comparison *c);
+
 /*
- * Adds the defects to the verdicts, and prints the warnings and the table. Returns 0, or an exit
+ * Does that too, and prints the warnings and the table. Returns 0, or an exit
  * status after an error message.
  */
 int comparison_print(Comparison *c, const Destinations *to);

@@ -141,7 +141,7 @@ static int open_decoders(Comparison *c)
                 return EXIT_BAD_INPUT;
         }
     }
-    return decoder_choose_samples(&c->decoders[c->count], c->samples, c->sample_seconds);
+    return 0;
 }
 
 /* Returns the time up to which the source is needed when it is read from its start. */
@@ -358,7 +358,8 @@ static void describe_video(Video *video, const VideoDecoder *decoder, const AVFi
                       .has_jumps = decoder->shift != 0,
                       .is_gone = !decoder_can_reopen(decoder),
                       .options = decoder->options,
-                      .is_variant = video->is_variant };
+                      .is_variant = video->is_variant,
+                      .name = video->name };
 }
 
 static void copy_alignment(EncodeResult *encode, const FoveaPairingStats *stats,

@@ -59,9 +59,7 @@ typedef struct VideoDecoder {
     double start, end;
     int reads_past_end; /* while set, there is no limit on frames past the range */
     AVFifo *ahead;      /* frames that are decoded, but not yet returned */
-    int has_range, samples, sample;
-    int64_t sampled_pts;
-    double sample_seconds, duration;
+    int has_range;
     DecodeStats decoded;
 } VideoDecoder;
 

@@ -83,7 +83,7 @@ static int decode_up_to(VideoDecoder *decoder, double time, int is_valid, int *v
 }
 
 /* A demuxer can accept a seek that its input cannot do, as with a server without range requests. */
-static int can_seek(const VideoDecoder *decoder)
+int decoder_can_seek(const VideoDecoder *decoder)
 {
     return !decoder->lacks_timestamps && (input_is_playlist(&decoder->input) ||
                                           !decoder->file->pb || decoder->file->pb->seekable);
@@ -100,7 +100,7 @@ static int seek(VideoDecoder *decoder, double time, int *has_first)
     for (int tries = 0;; tries++) {
         const double target = time - (CONTEXT_FRAMES + 1) / av_q2d(decoder->rate) -
                               (tries ? ldexp(1, 2 * tries - 2) : 0);
-        const int is_near = can_seek(decoder) && target > 0;
+        const int is_near = decoder_can_seek(decoder) && target > 0;
         const int64_t pts =
             is_near ? decoder->first->pts + (int64_t)(target / av_q2d(decoder->stream->time_base))
                     : 0;
@@ -153,36 +153,6 @@ int decoder_choose_range(VideoDecoder *decoder, double *context, double start, d
     return 0;
 }
 
-/* ---- Samples ---- */
-
-static int start_sample(VideoDecoder *decoder)
-{
-    int has_first = 0;
-
-    decoder->start = (decoder->sample++ + 0.5) * decoder->duration / decoder->samples -
-                     decoder->sample_seconds / 2;
-    decoder->end = decoder->start + decoder->sample_seconds;
-    const int status = seek(decoder, decoder->start, &has_first);
-
-    keep_latest(decoder, 1);
-    return status;
-}
-
-int decoder_choose_samples(VideoDecoder *decoder, int count, double seconds)
-{
-    if (!count)
-        return 0;
-    if (decoder_estimate_duration(decoder, 1, &decoder->duration))
-        return EXIT_BAD_INPUT;
-    if (decoder->duration < 1.5 * count * seconds)
-        return 0;
-    decoder->has_range = 1;
-    decoder->samples = count;
-    decoder->sample_seconds = seconds;
-    decoder->sampled_pts = decoder->first->pts;
-    return start_sample(decoder);
-}
-
 /* ---- Returning frames ---- */
 
 static int next_frame(VideoDecoder *decoder, AVFrame *frame)
@@ -194,20 +164,6 @@ static int next_frame(VideoDecoder *decoder, AVFrame *frame)
     av_frame_move_ref(frame, waiting);
     av_frame_free(&waiting);
     return 0;
-}
-
-static int next_sampled_frame(VideoDecoder *decoder, AVFrame *frame)
-{
-    int status = next_frame(decoder, frame);
-
-    while (!status && frame->buf[0] && decoder_time(decoder, frame->pts) >= decoder->end) {
-        av_frame_unref(frame);
-        if (decoder->sample < decoder->samples && !(status = start_sample(decoder)))
-            status = next_frame(decoder, frame);
-    }
-    frame->pts = decoder->sampled_pts;
-    decoder->sampled_pts += frame->duration;
-    return status;
 }
 
 static BoundaryFrame boundary_of(const AVFrame *frame, double time)
@@ -226,8 +182,6 @@ int decoder_next(VideoDecoder *decoder, AVFrame *frame)
 {
     DecodeStats *stats = &decoder->decoded;
 
-    if (decoder->samples)
-        return next_sampled_frame(decoder, frame);
     if (stats->after >= CONTEXT_FRAMES && !decoder->reads_past_end)
         return 0;
     if (next_frame(decoder, frame))

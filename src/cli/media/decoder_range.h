@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * Reads a VideoDecoder's frames: all of them, a time range, or evenly spaced samples. A range has
+ * Reads a VideoDecoder's frames: all of them, or a time range. A range has
  * exactly the frames that decoding the whole video gives there. Functions return 0, or an exit
  * status after an error message.
  */
@@ -19,11 +19,8 @@ int decoder_next(VideoDecoder *decoder, AVFrame *frame);
  */
 int decoder_choose_range(VideoDecoder *decoder, double *context, double start, double end);
 
-/*
- * Makes decoder_next() give `count` samples of `seconds` each, joined into one video. If `count` is
- * 0, or the video is not much longer than the samples, it is read whole.
- */
-int decoder_choose_samples(VideoDecoder *decoder, int count, double seconds);
+/* If it cannot, decoder_choose_range() decodes from the start. */
+int decoder_can_seek(const VideoDecoder *decoder);
 
 /*
  * The estimate is the same for every decoder of a file. If the container has no duration, the

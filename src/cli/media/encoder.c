@@ -3,12 +3,10 @@
 
 #include <errno.h>
 
-#include <libavutil/opt.h>
+#include "base/util.h"
 
-int encoder_alloc(VideoEncoder *e, const char *name)
+static int allocate(Encoder *e, const AVCodec *codec)
 {
-    const AVCodec *codec = avcodec_find_encoder_by_name(name);
-
     if (!codec)
         return AVERROR_ENCODER_NOT_FOUND;
     if (!(e->codec = avcodec_alloc_context3(codec)) || !(e->packet = av_packet_alloc()))
@@ -16,58 +14,75 @@ int encoder_alloc(VideoEncoder *e, const char *name)
     return 0;
 }
 
-static int open_file(VideoEncoder *e, const char *path)
+static int copy_hdr_metadata(AVCodecContext *c, const AVFrame *frame)
 {
-    int ret = avformat_alloc_output_context2(&e->file, NULL, "matroska", NULL);
-    if (ret < 0)
-        return ret;
-    AVStream *stream = avformat_new_stream(e->file, NULL);
-
-    if (!stream)
-        return AVERROR(ENOMEM);
-    stream->avg_frame_rate = e->codec->framerate;
-    stream->sample_aspect_ratio = e->codec->sample_aspect_ratio;
-    if ((ret = avcodec_parameters_from_context(stream->codecpar, e->codec)) < 0 ||
-        (ret = avio_open(&e->file->pb, path, AVIO_FLAG_WRITE)) < 0)
-        return ret;
-    return avformat_write_header(e->file, NULL);
-}
-
-int encoder_open(VideoEncoder *e, const char *path, const char *preset, double crf)
-{
-    AVCodecContext *c = e->codec;
+    static const enum AVFrameSideDataType types[] = { AV_FRAME_DATA_MASTERING_DISPLAY_METADATA,
+                                                      AV_FRAME_DATA_CONTENT_LIGHT_LEVEL,
+                                                      AV_FRAME_DATA_AMBIENT_VIEWING_ENVIRONMENT };
     int ret = 0;
 
-    c->time_base = av_inv_q(c->framerate);
-    c->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
-    av_opt_set(c->priv_data, "x265-params", "log-level=none", 0);
-    if ((ret = av_opt_set(c->priv_data, "preset", preset, 0)) < 0 ||
-        (ret = av_opt_set_double(c->priv_data, "crf", crf, 0)) < 0 ||
-        (ret = avcodec_open2(c, NULL, NULL)) < 0)
-        return ret;
-    return open_file(e, path);
+    for (int i = 0; i < COUNT_OF(types) && ret >= 0; i++) {
+        const AVFrameSideData *data = av_frame_get_side_data(frame, types[i]);
+
+        if (data)
+            ret =
+                av_frame_side_data_clone(&c->decoded_side_data, &c->nb_decoded_side_data, data, 0);
+    }
+    return ret;
 }
 
-int encoder_write(const VideoEncoder *e, const AVFrame *frame)
+int encoder_open_video(Encoder *e, const AVCodec *codec, const AVFrame *first, AVRational rate,
+                       AVDictionary **options)
+{
+    int ret = allocate(e, codec);
+    AVCodecContext *c = e->codec;
+
+    if (ret < 0 || (ret = copy_hdr_metadata(c, first)) < 0)
+        return ret;
+    c->width = first->width;
+    c->height = first->height;
+    c->pix_fmt = first->format;
+    c->sample_aspect_ratio = first->sample_aspect_ratio;
+    c->colorspace = first->colorspace;
+    c->color_range = first->color_range;
+    c->color_trc = first->color_trc;
+    c->color_primaries = first->color_primaries;
+    c->chroma_sample_location = first->chroma_location;
+    c->field_order = AV_FIELD_PROGRESSIVE;
+    c->framerate = rate;
+    c->time_base = av_inv_q(rate);
+    c->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
+    return avcodec_open2(c, NULL, options);
+}
+
+int encoder_open_audio(Encoder *e, const AVCodec *codec, const AVFrame *first, int64_t bit_rate)
+{
+    int ret = allocate(e, codec);
+    AVCodecContext *c = e->codec;
+
+    if (ret < 0 || (ret = av_channel_layout_copy(&c->ch_layout, &first->ch_layout)) < 0)
+        return ret;
+    c->sample_fmt = first->format;
+    c->sample_rate = first->sample_rate;
+    c->time_base = (AVRational){ 1, first->sample_rate };
+    c->bit_rate = bit_rate;
+    c->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
+    return avcodec_open2(c, NULL, NULL);
+}
+
+int encoder_write(const Encoder *e, const AVFrame *frame)
 {
     int ret = avcodec_send_frame(e->codec, frame);
 
     while (ret >= 0 && (ret = avcodec_receive_packet(e->codec, e->packet)) >= 0) {
-        e->packet->duration = 1;
-        av_packet_rescale_ts(e->packet, e->codec->time_base, e->file->streams[0]->time_base);
-        ret = av_interleaved_write_frame(e->file, e->packet);
+        ret = e->on_packet(e->opaque, e->packet);
+        av_packet_unref(e->packet);
     }
-    if (ret == AVERROR_EOF)
-        return av_write_trailer(e->file);
-    return ret == AVERROR(EAGAIN) ? 0 : ret;
+    return ret == AVERROR(EAGAIN) || ret == AVERROR_EOF ? 0 : ret;
 }
 
-void encoder_close(VideoEncoder *e)
+void encoder_close(Encoder *e)
 {
-    if (e->file)
-        avio_closep(&e->file->pb);
-    avformat_free_context(e->file);
-    e->file = NULL;
     avcodec_free_context(&e->codec);
     av_packet_free(&e->packet);
 }

@@ -8,6 +8,7 @@
 
 #include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>
+#include <libavutil/avstring.h>
 
 #include "cli/common/signals.h"
 #include "cli/common/text.h"
@@ -37,9 +38,18 @@ static int count_input_error(void *context)
     return class == avcodec_get_class() && !av_codec_is_encoder(((AVCodecContext *)context)->codec);
 }
 
+/* The wrappers of x264, x265 and SVT-AV1 only warn of a parameter that they then ignore. */
+static int is_rejected_option(int level, const char *format)
+{
+    return level == AV_LOG_WARNING && (av_strstart(format, "Error parsing option", NULL) ||
+                                       av_strstart(format, "Unknown option", NULL) ||
+                                       av_strstart(format, "Invalid value for", NULL));
+}
+
 static void log_callback(void *context, int level, const char *format, va_list args)
 {
-    if ((level & UINT8_MAX) > AV_LOG_ERROR || count_input_error(context))
+    if (((level & UINT8_MAX) > AV_LOG_ERROR && !is_rejected_option(level, format)) ||
+        count_input_error(context))
         return;
     pthread_mutex_lock(&lock);
     if (!*first_error.text)
@@ -72,6 +82,15 @@ Text ffmpeg_error_text(int error)
     if (!*message.text)
         av_strerror(error, message.text, sizeof(message.text));
     return message;
+}
+
+int ffmpeg_log_has_error(void)
+{
+    pthread_mutex_lock(&lock);
+    const int has_error = *first_error.text != 0;
+
+    pthread_mutex_unlock(&lock);
+    return has_error;
 }
 
 void ffmpeg_log_clear(void)

@@ -17,6 +17,7 @@ void ffmpeg_log_capture(void);
  */
 Text ffmpeg_error_text(int error);
 
+int ffmpeg_log_has_error(void);
 void ffmpeg_log_clear(void);
 
 #endif

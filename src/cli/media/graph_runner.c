@@ -199,7 +199,7 @@ static int refuse_change(const VideoDecoder *decoder, const AVFrame *frame)
                     decoder->role, decoder->path);
 }
 
-static void draw_progress(const char *label, VideoDecoder *decoder)
+static void draw_progress(const GraphRunner *runner, VideoDecoder *decoder)
 {
     const double start = MAX(decoder->start, 0);
     double duration = NAN;
@@ -207,10 +207,10 @@ static void draw_progress(const char *label, VideoDecoder *decoder)
     decoder_estimate_duration(decoder, 0, &duration);
     const double fraction = MAX(decoder->time - start, 0) / (fmin(decoder->end, duration) - start);
 
-    if (decoder->samples)
-        progress_draw(label, (decoder->sample - 1 + fraction) / decoder->samples);
+    if (runner->on_progress)
+        runner->on_progress(runner->progress_opaque, isnan(duration) ? NAN : fraction);
     else
-        progress_draw(label, isnan(duration) ? NAN : fraction);
+        progress_draw(runner->label, isnan(duration) ? NAN : fraction);
 }
 
 static int send_frame(GraphRunner *runner, int input, AVFrame *frame)
@@ -225,8 +225,8 @@ static int send_frame(GraphRunner *runner, int input, AVFrame *frame)
         runner->sources[input], frame->buf[0] ? frame : NULL, AV_BUFFERSRC_FLAG_NO_CHECK_FORMAT);
 
     av_frame_unref(frame);
-    if (runner->label && input == runner->source_count - 1)
-        draw_progress(runner->label, decoder);
+    if ((runner->label || runner->on_progress) && input == runner->source_count - 1)
+        draw_progress(runner, decoder);
     return ret < 0 && ret != AVERROR_EOF ? fail(runner, ret) : 0;
 }
 

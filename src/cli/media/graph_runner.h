@@ -24,6 +24,9 @@ typedef struct GraphRunner {
     void *opaque;
     int (*check)(void *opaque); /* called after each frame, and before a graph error is reported */
     int last_output;            /* if set, the run ends when this output, counted from 1, does */
+    /* Takes the place of the progress bar. `fraction` is NaN if it is unknown. */
+    void (*on_progress)(void *progress_opaque, double fraction);
+    void *progress_opaque;
 
     AVFilterGraph *graph;
     VideoDecoder *decoders[RUNNER_MAX_PADS];

@@ -1,0 +1,304 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cli/title/analysis.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include <libavutil/avstring.h>
+#include <libavutil/imgutils.h>
+#include <libavutil/murmur3.h>
+#include <libavutil/pixdesc.h>
+
+#include "base/util.h"
+#include "cli/common/errors.h"
+#include "cli/common/json.h"
+#include "cli/compare/fingerprint.h"
+#include "cli/media/decoder_range.h"
+#include "cli/media/ffmpeg_log.h"
+#include "cli/media/filter_chain.h"
+#include "cli/title/interlacing.h"
+
+#define MIN_CUT   6.0  /* the mean change of 8-bit luma */
+#define CUT_RATIO 2.0  /* to the change of the frames around it */
+#define MIN_SHOT  0.25 /* seconds */
+
+enum {
+    THUMBNAIL_WIDTH = 64,
+    THUMBNAIL_HEIGHT = 36,
+    CUT_RADIUS = 4 /* frames */
+};
+
+typedef struct Scan {
+    Title *title;
+    Status *status;
+    InterlaceCheck *interlacing; /* or NULL */
+    FilterChain shrinker;
+    uint8_t previous[THUMBNAIL_HEIGHT][THUMBNAIL_WIDTH];
+    struct AVMurMur3 *hash;
+    json_t *pts, *changes;
+    int64_t last_duration;
+} Scan;
+
+/* ---- Each frame ---- */
+
+static void hash_frame(struct AVMurMur3 *hash, const AVFrame *frame)
+{
+    const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(frame->format);
+    const int64_t tags[] = { frame->pts,         frame->width,
+                             frame->format,      frame->colorspace,
+                             frame->color_trc,   frame->color_primaries,
+                             frame->color_range, frame->sample_aspect_ratio.num };
+
+    av_murmur3_update(hash, (const uint8_t *)tags, sizeof(tags));
+    for (int p = 0; p < av_pix_fmt_count_planes(frame->format); p++) {
+        const int rows = ceil_shift(frame->height, p == 1 || p == 2 ? desc->log2_chroma_h : 0);
+        const int bytes = av_image_get_linesize(frame->format, frame->width, p);
+
+        for (int y = 0; y < rows; y++)
+            av_murmur3_update(hash, frame->data[p] + (ptrdiff_t)y * frame->linesize[p], bytes);
+    }
+}
+
+static double measure_change(Scan *scan, const AVFrame *thumbnail)
+{
+    int sum = 0;
+
+    for (int y = 0; y < THUMBNAIL_HEIGHT; y++) {
+        const uint8_t *row = thumbnail->data[0] + (ptrdiff_t)y * thumbnail->linesize[0];
+
+        for (int x = 0; x < THUMBNAIL_WIDTH; x++)
+            sum += abs(row[x] - scan->previous[y][x]);
+        memcpy(scan->previous[y], row, THUMBNAIL_WIDTH);
+    }
+    return (double)sum / (THUMBNAIL_WIDTH * THUMBNAIL_HEIGHT);
+}
+
+static int on_frame(void *opaque, int number, const AVFrame *frame)
+{
+    Scan *scan = opaque;
+    const Title *title = scan->title;
+    int ret = 0;
+
+    if (number == MAX_TITLE_FRAMES)
+        return cli_fail("'%s' has over %d frames, which is the limit of a ladder", title->path,
+                        MAX_TITLE_FRAMES);
+    if (!number)
+        ret = filter_chain_open(
+            &scan->shrinker,
+            text_format("scale=%d:%d:flags=area,format=gray", THUMBNAIL_WIDTH, THUMBNAIL_HEIGHT)
+                .text,
+            frame, 1);
+    if (ret < 0 || (ret = filter_chain_apply(&scan->shrinker, frame)) < 0 ||
+        (scan->interlacing && (ret = interlace_check_add(scan->interlacing, number, frame, 1)) < 0))
+        return cli_fail("cannot analyse '%s': %s", title->path, ffmpeg_error_text(ret).text);
+    const double change = measure_change(scan, scan->shrinker.output);
+
+    hash_frame(scan->hash, frame);
+    scan->last_duration = frame->duration;
+    status_advance(scan->status, 1);
+    if (json_array_append_new(scan->pts, json_integer(frame->pts)) ||
+        json_array_append_new(scan->changes, json_real(number ? change : 0)))
+        return cli_fail("out of memory");
+    return 0;
+}
+
+/* ---- Shots ---- */
+
+static double change_at(const json_t *changes, int frame)
+{
+    return frame < 0 ? 0 : json_number_value(json_array_get(changes, frame));
+}
+
+/* Of the changes around it, the largest is left out, since that may be another cut. */
+static int is_cut(const json_t *changes, int frame)
+{
+    const double change = change_at(changes, frame);
+    int rivals = 0;
+
+    for (int i = frame - CUT_RADIUS; i <= frame + CUT_RADIUS; i++)
+        rivals += i != frame && CUT_RATIO * change_at(changes, i) > change;
+    /* A flash changes the picture twice. */
+    return change >= MIN_CUT && rivals < 2 && change > 1.3 * change_at(changes, frame - 1) &&
+           change > 1.3 * change_at(changes, frame + 1);
+}
+
+static json_t *find_shots(const json_t *changes, AVRational rate)
+{
+    const int frames = (int)json_array_size(changes);
+    const int shortest = MAX((int)lround(MIN_SHOT * av_q2d(rate)), 3);
+    json_t *shots = json_pack("[i]", 0);
+
+    for (int frame = shortest; frame <= frames - shortest; frame++) {
+        if (!is_cut(changes, frame))
+            continue;
+        json_array_append_new(shots, json_integer(frame));
+        frame += shortest - 1;
+    }
+    return shots;
+}
+
+/* ---- The whole title ---- */
+
+static int scan_title(json_t **result, Title *title, InterlaceCheck *interlacing, Status *status)
+{
+    Scan scan = {
+        title, status, interlacing, .hash = av_murmur3_alloc(), json_array(), json_array()
+    };
+    double seconds = NAN;
+    uint8_t sum[16];
+    char checksum[33];
+    int error = scan.hash ? decoder_estimate_duration(&title->decoder, 0, &seconds)
+                          : cli_fail("out of memory");
+
+    if (error)
+        goto end;
+    av_murmur3_init(scan.hash);
+    status_start(status, "Finding shots", seconds * av_q2d(title->rate));
+    if ((error = title_scan(title, on_frame, &scan)))
+        goto end;
+    av_murmur3_final(scan.hash, sum);
+    for (int i = 0; i < COUNT_OF(sum); i++)
+        snprintf(checksum + 2 * i, 3, "%02x", sum[i]);
+    json_decref(*result);
+    *result =
+        json_pack("{s:O, s:I, s:o, s:s, s:s?, s:b, s:b, s:b}", "pts", scan.pts, "last_duration",
+                  (json_int_t)scan.last_duration, "shots", find_shots(scan.changes, title->rate),
+                  "checksum", checksum, "deinterlacer", title->deinterlacer, "can_seek",
+                  title->can_seek, "has_jumps", title->has_jumps, "has_errors", title->has_errors);
+    if (!*result)
+        error = cli_fail("out of memory");
+end:
+    filter_chain_close(&scan.shrinker);
+    av_free(scan.hash);
+    json_decref(scan.pts);
+    json_decref(scan.changes);
+    return error;
+}
+
+static int add_deinterlacer(Title *title, const char *filters)
+{
+    const char *own = title->options.filter;
+
+    title->deinterlacer = fovea_arena_printf(&title->arena, "%s", filters);
+    title->options.filter =
+        fovea_arena_printf(&title->arena, "%s%s%s", own ? own : "", own ? "," : "", filters);
+    title_release_frames(title);
+    return title->arena.failed ? cli_fail("out of memory") : title_open(title);
+}
+
+static int analyse(json_t **result, Title *title, int deinterlace, Status *status)
+{
+    InterlaceCheck check = { .examined = 0 };
+    const int error = scan_title(result, title, deinterlace ? &check : NULL, status);
+    const char *filters =
+        deinterlace ? interlace_check_result(&check, title->flags, title->rate, deinterlace > 0)
+                    : NULL;
+
+    filter_chain_close(&check.idet);
+    if (error || !filters)
+        return error;
+    return add_deinterlacer(title, filters) ? EXIT_BAD_INPUT
+                                            : scan_title(result, title, NULL, status);
+}
+
+/* Only a single file without a filter is sure to be unchanged if its size and time are. */
+static CacheKey key_of(const Title *title, int deinterlace)
+{
+    const InputOptions *o = &title->options;
+    struct stat file;
+
+    if (o->filter || title->decoder.input.kind != INPUT_FILE || stat(title->path, &file) ||
+        av_match_name(title->decoder.file->iformat->name, "hls,dash,concat,imf"))
+        return cache_key(NULL);
+    return cache_key(json_pack(
+        "[soIIiiiiiii]", "title", fingerprint_of(title->path), (json_int_t)file.st_mtim.tv_sec,
+        (json_int_t)file.st_mtim.tv_nsec, title->decoder.stream->index, title->first->width,
+        title->first->height, title->first->format, title->rate.num, title->rate.den, deinterlace));
+}
+
+/*
+ * As in ffmpeg, each time stamp is rounded to the frame rate. No frame is dropped: if they come
+ * faster, the rate becomes their average one.
+ */
+static void set_ticks(Title *title, int64_t last_duration)
+{
+    const int frames = title->frames;
+    const int64_t *pts = title->pts;
+    const double span = ((double)pts[frames - 1] - (double)pts[0]) * av_q2d(title->time_base);
+
+    if (span > 0 && frames - 1 > 1.01 * span * av_q2d(title->rate) + 1)
+        title->rate = av_d2q((frames - 1) / span, 120000);
+    for (int i = 1; i <= frames; i++) {
+        const int64_t time = i < frames ? pts[i] : av_sat_add64(pts[i - 1], last_duration);
+        const int64_t due =
+            av_rescale_q(av_sat_sub64(time, pts[0]), title->time_base, av_inv_q(title->rate));
+
+        title->ticks[i] = MAX(MIN(due, INT64_C(1) << 40), title->ticks[i - 1] + 1);
+        title->can_seek &= i == frames || pts[i] > pts[i - 1];
+    }
+}
+
+static int unpack(Title *title, const json_t *result)
+{
+    const json_t *pts = json_object_get(result, "pts"), *shots = json_object_get(result, "shots");
+
+    title->frames = (int)json_array_size(pts);
+    title->shot_count = (int)json_array_size(shots);
+    title->pts = ARENA_NEW(&title->arena, int64_t, title->frames);
+    title->ticks = ARENA_NEW(&title->arena, int64_t, title->frames + 1);
+    title->shots = ARENA_NEW(&title->arena, int, title->shot_count + 1);
+    if (title->arena.failed)
+        return cli_fail("out of memory");
+    for (int i = 0; i < title->frames; i++)
+        title->pts[i] = json_integer_value(json_array_get(pts, i));
+    for (int i = 0; i < title->shot_count; i++)
+        title->shots[i] = (int)json_integer_value(json_array_get(shots, i));
+    title->shots[title->shot_count] = title->frames;
+    title->has_jumps = json_is_true(json_object_get(result, "has_jumps"));
+    title->has_errors = json_is_true(json_object_get(result, "has_errors"));
+    /* Any filter but bwdif can depend on all frames from the start. */
+    title->can_seek = json_is_true(json_object_get(result, "can_seek")) &&
+                      (!title->options.filter ||
+                       (title->deinterlacer && av_strstart(title->deinterlacer, "bwdif", NULL) &&
+                        !strcmp(title->options.filter, title->deinterlacer)));
+    snprintf(title->checksum, sizeof(title->checksum), "%s", json_text_at(result, "checksum"));
+    set_ticks(title, json_integer_value(json_object_get(result, "last_duration")));
+    return 0;
+}
+
+static int is_valid(const json_t *result)
+{
+    const json_t *shots = json_object_get(result, "shots");
+    const json_int_t frames = (json_int_t)json_array_size(json_object_get(result, "pts"));
+    json_int_t last = -1;
+
+    for (size_t i = 0; i < json_array_size(shots); i++) {
+        const json_int_t first = json_integer_value(json_array_get(shots, i));
+
+        if (first <= last || (!i && first))
+            return 0;
+        last = first;
+    }
+    return last >= 0 && last < frames;
+}
+
+int title_analyse(Title *title, int deinterlace, const Cache *cache, Status *status)
+{
+    const CacheKey key = key_of(title, deinterlace);
+    json_t *result = cache_load(cache, key);
+    int error = 0;
+
+    if (!is_valid(result)) {
+        if (!(error = analyse(&result, title, deinterlace, status)))
+            error = cache_save(cache, key, result);
+    } else if (*json_text_at(result, "deinterlacer")) {
+        error = add_deinterlacer(title, json_text_at(result, "deinterlacer"));
+    }
+    if (!error)
+        error = unpack(title, result);
+    json_decref(result);
+    return error;
+}
