@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: LGPL-2.1-or-later
 # mypy: allow-untyped-calls
-"""Runs the fovea command on Dask: a list of titles in segments, or the views of a scene.
+"""Runs the fovea command on Dask: a list of titles, a ladder's encodes or a scene's views.
 
 Every worker must see the files at the same paths. Options after -- go to fovea.
 The exit status is 0 if everything passed, 1 if a gate failed, and 2 if a title could not be scored.
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 PASSED, GATE_FAILED, FAILED = 0, 1, 2
 VERDICTS = ("passed", "gate FAILED", "FAILED")
+MAX_LADDER_ROUNDS = 40  # more than the search, the shots and the delivery can take
 RESULTS = ("junit.xml", "report.html", "table.txt")
 
 # This file is both a module of the package and, on its own, the program that make installs.
@@ -294,6 +295,30 @@ def mvdepth(args: argparse.Namespace) -> int:
     return result.status
 
 
+def ladder(args: argparse.Namespace) -> int:
+    """Each round makes the encodes that the search needs next. They meet in a shared cache."""
+    has_cache = any(option.split("=")[0] == "--cache" for option in args.options)
+    first = ["ladder", *([] if has_cache else ["--cache=fovea-cache"]), *args.options]
+    last = ["--", args.source]
+    with connect(args) as client:
+        for number in range(1, MAX_LADDER_ROUNDS + 1):
+            futures = [
+                submit(client, args, [*first, f"--segment={share}/{args.segments}", *last])
+                for share in range(1, args.segments + 1)
+            ]
+            results = [result_of(future) for future in futures]
+            failure = next((result for result in results if result.status), None)
+            if failure or any(result.output.strip() == "finished" for result in results):
+                break
+            print(f"Round {number} of the encodes is done", file=sys.stderr, flush=True)
+        else:
+            raise BadInput("the encodes do not advance. Do all workers see the same --cache?")
+        result = failure or result_of(submit(client, args, first + last))
+    sys.stderr.write(result.errors)
+    sys.stdout.write(result.output)
+    return result.status
+
+
 def count(text: str) -> int:
     if int(text) < 1:
         raise ValueError(text)
@@ -308,7 +333,7 @@ def parse(words: list[str]) -> argparse.Namespace:
     )
     common.add_argument("--workers", type=count, default=2, help="workers in the local cluster [2]")
     common.add_argument(
-        "--segments", type=count, default=4, help="segments for each title or scene [4]"
+        "--segments", type=count, default=4, help="shares of each title, round or scene [4]"
     )
     common.add_argument(
         "--retries", type=int, default=2, help="retries after fovea is killed or crashes [2]"
@@ -329,6 +354,9 @@ def parse(words: list[str]) -> argparse.Namespace:
         "--allow-damage", action="store_true", help="count decoding errors instead of failing"
     )
     titles.set_defaults(run=compare)
+    rungs = commands.add_parser("ladder", parents=[common], help="make a title's ladder")
+    rungs.add_argument("source")
+    rungs.set_defaults(run=ladder)
     scene = commands.add_parser("mvdepth", parents=[common], help="make a scene's depth maps")
     for name in ("scene", "images", "out"):
         scene.add_argument(name)

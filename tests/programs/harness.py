@@ -27,6 +27,7 @@ class ProgramTest(unittest.TestCase):
     def setUpClass(cls):
         cls.folder = Path(tempfile.mkdtemp(prefix="fovea-test-"))
         cls.addClassCleanup(shutil.rmtree, cls.folder)
+        os.environ["FOVEA_CACHE"] = str(cls.folder / "cache")
         cls.make_clips()
 
     @classmethod

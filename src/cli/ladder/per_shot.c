@@ -13,8 +13,9 @@
 #include "cli/ladder/prediction.h"
 #include "cli/ladder/search.h"
 
-#define MARGIN    0.04 /* the floor's loss above the rung's, worth about 4% in bit rate */
-#define MAX_SHIFT 1.5  /* doublings of a shot's bit rate, from that of the rung's CRF */
+#define MARGIN    0.015 /* the floor's loss above the rung's, worth about 1.5% in bit rate */
+#define SLACK     0.02  /* a shot that is this near to the floor has reached it */
+#define MAX_SHIFT 1.5   /* doublings of a shot's bit rate, from that of the rung's CRF */
 
 enum {
     MAX_ROUNDS = 3
@@ -109,7 +110,7 @@ static int would_improve(const Ladder *ladder, const Refinement *r, const Encodi
 
     for (int i = 0; i < ladder->title.shot_count; i++) {
         moves |= next->shot_crfs[i] != r->shots[i].crf;
-        lifts |= next->shot_crfs[i] < r->shots[i].crf && r->shots[i].loss > floor + MARGIN;
+        lifts |= next->shot_crfs[i] < r->shots[i].crf && r->shots[i].loss > floor + SLACK;
     }
     return !r->latest->encoding.shot_crfs || lifts ||
            (moves && fabs(r->latest->score - r->goal) > ladder->score.tolerance) ||

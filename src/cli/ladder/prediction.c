@@ -99,9 +99,9 @@ static Prediction follow_curve(const Ladder *ladder, int size, const Curve *curv
         if (!(a->loss <= loss && loss < b->loss) || a->crf == b->crf)
             continue;
         const double t = (loss - a->loss) / (b->loss - a->loss), rise = b->log_rate - a->log_rate;
+        const double log_rate = a->log_rate + t * rise, doubt = 0.1 * t * (1 - t) * rise * rise;
 
-        return (Prediction){ a->crf + t * (b->crf - a->crf), a->log_rate + t * rise,
-                             0.1 * t * (1 - t) * rise * rise,
+        return (Prediction){ a->crf + t * (b->crf - a->crf), log_rate, doubt, log_rate - doubt,
                              (b->loss - a->loss) / (b->crf - a->crf) };
     }
     const int direction = loss < curve->points->loss ? -1 : 1;
@@ -113,8 +113,10 @@ static Prediction follow_curve(const Ladder *ladder, int size, const Curve *curv
         slope = borrow_slope(ladder, size, direction);
     const double step = (loss - end->loss) / slope.loss, rise = step * slope.log_rate;
 
+    /* The log rate is convex in the loss, so it is not below the line through a size's own trials.
+     */
     return (Prediction){ end->crf + step, end->log_rate + rise, (is_own ? 0.12 : 0.2) * fabs(rise),
-                         slope.loss };
+                         end->log_rate + rise - (is_own ? 0 : 0.2) * fabs(rise), slope.loss };
 }
 
 Prediction predict(const Ladder *ladder, int size, double score)
@@ -135,6 +137,7 @@ Prediction predict(const Ladder *ladder, int size, double score)
              log2((double)ladder->sizes[size].height / ladder->sizes[known].height);
     p.log_rate += UNTRIED * abs(size - known);
     p.doubt = INFINITY;
+    p.least = -INFINITY;
     return p;
 }
 

@@ -9,6 +9,7 @@ typedef struct Prediction {
     double crf;      /* neither rounded nor limited */
     double log_rate; /* of kbit/s */
     double doubt;    /* how far off `log_rate` can be; infinite for a size without trials */
+    double least;    /* the lowest that `log_rate` can be */
     double loss_per_crf;
 } Prediction;
 

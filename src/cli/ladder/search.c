@@ -216,7 +216,7 @@ static int find_doubt(const Ladder *ladder, const Plan *plan, int rung)
             continue;
         const Prediction other = predict(ladder, rival, target);
 
-        if (other.log_rate - other.doubt < own.log_rate + own.doubt - NEGLIGIBLE &&
+        if (other.least < own.log_rate + own.doubt - NEGLIGIBLE &&
             !has_lost(ladder, rival, size, target))
             return own.doubt > other.doubt / 2 ? size : rival;
     }
