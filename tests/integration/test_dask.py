@@ -11,7 +11,7 @@ import subprocess
 import sys
 import time
 
-from harness import BUILD, FOVEA, CommandTest
+from harness import BUILD, FOVEA, QUICK, CommandTest
 from scenes import row_of_views, write_colmap
 
 DASK = FOVEA.with_name("fovea-dask")
@@ -173,6 +173,22 @@ class Dask(CommandTest):
         )
         clouds = [(self.folder / name / "points.ply").read_bytes() for name in ("alone", "shared")]
         self.assertTrue(clouds[0] == clouds[1] and len(clouds[0]) > 100_000)
+
+    def test_a_ladder_is_that_of_one_process(self):
+        cut = "loop=11:48,setpts=N/FRAME_RATE/TB,scale=160:90,negate=enable='between(n,260,420)'"
+        self.derive("ref.mkv", "shots.mkv", cut)
+        options = (*QUICK, "--per-shot", "--rungs=2", "--ceiling=90")
+        alone = json.loads(self.fovea("ladder", "shots.mkv", *options, "--json=-").stdout)
+        done = self.call(
+            DASK, "ladder", "shots.mkv", "--segments=3", "--", *options, "--package=out"
+        )
+        trials = [line for line in done.stderr.splitlines() if " kbit/s, " in line]
+        self.assertEqual([line for line in trials if not line.endswith("(kept)")], [])
+        self.assertGreater(len(trials), 4)
+        for ours, theirs in zip(self.load("out/ladder.json")["rungs"], alone["rungs"], strict=True):
+            self.assertAlmostEqual(ours["delivered"]["vmaf"], theirs["vmaf"], delta=1)
+        said = self.call(DASK, "ladder", "missing.mkv", succeeds=False).stderr
+        self.assertIn("cannot read the source", said)
 
     def test_a_bad_list_is_one_error(self):
         for text, message in (

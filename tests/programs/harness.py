@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 import unittest
 from pathlib import Path
+from unittest import mock
 
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("FOVEA_BUILD", SOURCE)).resolve()
@@ -17,6 +18,7 @@ STAND_IN = BUILD / "build/tests/stand-in"
 FRAMES = 12
 OLDER_LOG = '{"version": "0", "frames": []}'
 FOOTAGE_FRAMES = 48
+QUICK = ("--preset=veryfast", "--threads=1")
 ODD_NAME = 'it\'s <b>%d: [a], "b"\n\\ü.mp4'
 
 
@@ -27,7 +29,6 @@ class ProgramTest(unittest.TestCase):
     def setUpClass(cls):
         cls.folder = Path(tempfile.mkdtemp(prefix="fovea-test-"))
         cls.addClassCleanup(shutil.rmtree, cls.folder)
-        os.environ["FOVEA_CACHE"] = str(cls.folder / "cache")
         cls.make_clips()
 
     @classmethod
@@ -136,6 +137,15 @@ class FootageTest(ProgramTest):
 
 
 class CommandTest(FootageTest):
+    def setUp(self):
+        """Each test has a cache of its own for the trials of ladders."""
+        cache = self.enter(tempfile.TemporaryDirectory(prefix="fovea-test-"))
+        self.enter(mock.patch.dict(os.environ, FOVEA_CACHE=cache))
+
+    def enter(self, context):
+        self.addCleanup(context.__exit__, None, None, None)
+        return context.__enter__()
+
     def fovea(self, *arguments, status=0, **options):
         done = self.call(FOVEA, *arguments, succeeds=not status, **options)
         self.assertEqual(done.returncode, status, done.stderr)
@@ -155,6 +165,58 @@ class CommandTest(FootageTest):
     @classmethod
     def join(cls, name, *parts):
         (cls.folder / name).write_bytes(b"".join((cls.folder / p).read_bytes() for p in parts))
+
+
+class LadderTest(CommandTest):
+    def setUp(self):
+        super().setUp()
+        self.needs_x264()
+        # x264's AVX-512 code reads memory that it has not set. This has glibc fill that with zeros.
+        self.enter(mock.patch.dict(os.environ, MALLOC_PERTURB_="255"))
+
+    def ladder(self, *arguments, **options):
+        return json.loads(self.fovea("ladder", *arguments, "--json=-", **options).stdout)
+
+    def run_command(self, rung):
+        """Runs a rung's ffmpeg command, and returns the name of its encode."""
+        name = rung["command"].split()[-1]
+        (self.folder / name).unlink(missing_ok=True)
+        self.call("sh", "-c", f"'{FFMPEG.parent}'/{rung['command']}")
+        return name
+
+    def probe(self, name, entries, streams="v:0"):
+        arguments = ("-of", "json", "-select_streams", streams, "-show_entries", entries)
+        return json.loads(self.call(FFPROBE, *arguments, name).stdout)
+
+    def key_frame_times(self, name):
+        """In seconds from the first frame, to a tenth."""
+        packets = self.probe(name, "packet=pts_time,flags")["packets"]
+        start = float(packets[0]["pts_time"])
+        return [round(float(p["pts_time"]) - start, 1) for p in packets if "K" in p["flags"]]
+
+
+class TitleTest(LadderTest):
+    """Here title.mkv is 16 s of four unlike shots, with a beep from 1 s to 2 s."""
+
+    CUTS, FRAMES = (0, 130, 190, 285), 400
+
+    @classmethod
+    def make_clips(cls):
+        texture = "testsrc2=size=640x360,noise=alls=50,gblur=sigma=1"
+        shots = (
+            f"{texture},eq=contrast=0.7,crop=192:108:n:n/2",
+            f"{texture},crop=192:108:400-3*n:200,noise=alls=14:allf=t",
+            f"{texture},gblur=sigma=2,eq=brightness=-0.2:contrast=0.5,crop=192:108:200:n",
+            f"{texture},crop=192:108:440-2*n:60,negate",
+        )
+        ends = (*cls.CUTS[1:], cls.FRAMES)
+        graph = "".join(
+            f"{shot},trim=end_frame={end - first}[{first}];".replace("[", "[s")
+            for shot, first, end in zip(shots, cls.CUTS, ends, strict=True)
+        )
+        graph += "".join(f"[s{first}]" for first in cls.CUTS) + "concat=n=4,format=yuv420p;"
+        graph += "sine=duration=1,asetpts=PTS+1/TB"
+        cls.ffmpeg("-lavfi", graph, "-c:v", "ffv1", "-c:a", "pcm_s16le", "title.mkv")
 
 
 class StereoTest(ProgramTest):

@@ -5,26 +5,15 @@ import itertools
 import json
 import os
 import shutil
-from unittest import mock
 
-from harness import FFMPEG, ODD_NAME, CommandTest, mean
+from harness import FFMPEG, ODD_NAME, QUICK, CommandTest, LadderTest, TitleTest, mean
 
 
 def points(pairs, height=90):
     return [{"width": 160, "height": height, "bit_rate": r, "means": {"vmaf": q}} for r, q in pairs]
 
 
-class Ladder(CommandTest):
-    def setUp(self):
-        self.needs_x264()
-        # x264's AVX-512 code reads memory that it has not set. This has glibc fill that with zeros.
-        zeroing = mock.patch.dict(os.environ, MALLOC_PERTURB_="255")
-        zeroing.start()
-        self.addCleanup(zeroing.stop)
-
-    def ladder(self, *arguments, **options):
-        return json.loads(self.fovea("ladder", *arguments, "--json=-", **options).stdout)
-
+class Ladder(LadderTest):
     def test_rungs_are_evenly_spaced_and_their_commands_give_them(self):
         shutil.copy(self.folder / "ref.mkv", self.folder / f"-{ODD_NAME}")
         options = (
@@ -76,18 +65,23 @@ class Ladder(CommandTest):
         self.assertAlmostEqual(
             mean(self.compare("uneven.mkv", rung["command"].split()[-1])), rung["vmaf"], delta=0.3
         )
-        self.assertGreater(self.ladder(*options, "--samples=1", "--sample-seconds=1")["frames"], 6)
+        self.assertEqual(self.key_frame_times(rung["command"].split()[-1]), [0, 2])
+        sampled = self.ladder(*options, "--samples=1", "--gop=1")
+        self.assertIn(sampled["frames"], range(7, 33))
 
     def test_each_encoder_finds_a_target_in_six_trials(self):
         built = self.call(FFMPEG, "-encoders").stdout
-        for encoder, preset in (("x264", "veryfast"), ("x265", "ultrafast"), ("svtav1", "12")):
-            for target in (80, 93) if f"lib{encoder} " in built else ():
+        presets = {"libx264": "veryfast", "libx265": "ultrafast", "libsvtav1": "12"}
+        for encoder, preset in {**presets, "libvpx-vp9": "5", "libaom-av1": "8"}.items():
+            targets = (80, 93) if encoder in presets else (93,)
+            for target in targets if f"{encoder} " in built else ():
                 with self.subTest(encoder=encoder, target=target):
                     result = self.ladder(
                         "ref.mkv",
                         f"--encoder={encoder}",
                         f"--preset={preset}",
                         f"--target={target}",
+                        "--threads=17",
                     )
                     self.assertLessEqual(len(result["points"]), 6)
                     self.assertAlmostEqual(result["rungs"][0]["vmaf"], target, delta=0.5)
@@ -100,18 +94,119 @@ class Ladder(CommandTest):
             "lossy.mp4",
             "--samples=3",
             "--sample-seconds=0.3",
+            "--gop=0.3",
+            "--max-bit-rate=50M",
             "--sizes=180",
             "--crfs=1",
             "--json=-",
         )
         result = json.loads(done.stdout)
-        self.assertIn(result["frames"], range(21, 25))
+        self.assertIn(result["frames"], range(20, 22))
         self.assertGreater(result["points"][0]["vmaf_p1"], 95)
         self.assertIn("the rungs go only from", done.stderr)
+
+    def test_the_search_is_as_good_as_a_grid(self):
+        options = ("ref.mkv", "--preset=veryfast", "--sizes=180,120,90", "--rungs=3")
+        found = self.ladder(*options)
+        grid = self.ladder(*options, "--crfs=16,19,22,25,28,31,34,37")
+        self.assertLess(len(found["points"]), len(grid["points"]) / 2)
+        hull = sorted((p["vmaf"], p["bit_rate"]) for p in grid["points"] if p["on_hull"])
+        for rung in found["rungs"]:
+            best = [
+                r0 + (r1 - r0) * (rung["vmaf"] - q0) / (q1 - q0)
+                for (q0, r0), (q1, r1) in itertools.pairwise(hull)
+                if q0 <= rung["vmaf"] <= q1
+            ]
+            self.assertLess(rung["bit_rate"], 1.03 * best[0])
+
+    def test_commands_have_the_settings_of_the_delivery(self):
+        options = ("--gop=0.5", "--encoder-options=bf=0|x264-params=ref=2:cabac=0", "--target=85")
+        (rung,) = self.ladder("ref.mkv", *QUICK, *options, "--cap-ratio=1.5")["rungs"]
+        name = self.run_command(rung)
+        self.assertEqual(self.key_frame_times(name), [0, 0.5, 1, 1.5])
+        self.assertLessEqual(rung["max_bit_rate"], 1.5 * rung["bit_rate"])
+        settings = (self.folder / name).read_bytes()
+        for setting in (
+            "cabac=0 ref=2",
+            "bframes=0",
+            f"vbv_maxrate={rung['max_bit_rate'] // 1000} ",
+        ):
+            self.assertIn(setting.encode(), settings)
+        self.assertAlmostEqual(mean(self.compare("ref.mkv", name)), rung["vmaf"], delta=0.5)
+
+    def test_other_scores(self):
+        for series, pool, target, tolerance in (
+            ("vmaf", "p5", 80, 0.5),
+            ("psnr_y", "mean", 36, 0.1),
+        ):
+            options = (f"--score={series}.{pool}", f"--target={target}")
+            (rung,) = self.ladder("ref.mkv", *QUICK, *options)["rungs"]
+            log = self.compare("ref.mkv", self.run_command(rung), "--metrics=vmaf+psnr")
+            self.assertAlmostEqual(rung["score"], target, delta=tolerance)
+            self.assertAlmostEqual(
+                log["pooled_metrics"][series][pool], rung["score"], delta=tolerance
+            )
+
+    def test_an_encoder_that_has_only_a_quantiser(self):
+        (rung,) = self.ladder("ref.mkv", "--encoder=mpeg4", "--rungs=1", "--sizes=180")["rungs"]
+        log = self.compare("ref.mkv", self.run_command(rung))
+        self.assertAlmostEqual(mean(log), rung["vmaf"], delta=0.3)
+        self.assertAlmostEqual(rung["vmaf"], 94, delta=2.5)
+
+    def test_limits_on_rate_and_size(self):
+        free = self.ladder("ref.mkv", *QUICK, "--rungs=3")["rungs"]
+        limit = free[-1]["bit_rate"] * 2 // 3
+        options = ("--rungs=3", f"--max-bit-rate={limit}", "--require-sizes=108")
+        rungs = self.ladder("ref.mkv", *QUICK, *options)["rungs"]
+        self.assertEqual(len(rungs), 3)
+        self.assertIn(108, [rung["height"] for rung in rungs])
+        self.assertLessEqual(max(rungs[-1]["bit_rate"], rungs[-1]["max_bit_rate"]), limit)
+        self.assertGreater(rungs[-1]["bit_rate"], 0.75 * limit)
+
+    def test_interlaced_and_telecined_sources_become_progressive(self):
+        unflagged = "setparams=field_mode=prog"
+        for filters, expected, frames in (
+            ("interlace=scan=bff", "bwdif=mode=send_field:parity=bff", 48),
+            (f"interlace=scan=tff,{unflagged}", "bwdif=mode=send_field:parity=tff", 48),
+            ("telecine", "fieldmatch=order=tff,decimate", 48),
+            ("setparams=field_mode=tff", None, 48),
+        ):
+            with self.subTest(filters):
+                self.derive("ref.mkv", "fields.mkv", filters)
+                result = self.ladder("fields.mkv", *QUICK, "--crfs=24", "--sizes=180", "--rungs=1")
+                self.assertEqual((result["deinterlacer"], result["frames"]), (expected, frames))
+                (rung,) = result["rungs"]
+                log = self.compare("fields.mkv", self.run_command(rung))
+                self.assertAlmostEqual(mean(log), rung["vmaf"], delta=0.5)
+
+    def test_a_changed_source_is_not_taken_from_the_cache(self):
+        options = ("edited.y4m", *QUICK, "--target=90", "--json=-")
+        self.ffmpeg("-i", "ref.mkv", "edited.y4m")
+        first, again = self.fovea("ladder", *options), self.fovea("ladder", *options)
+        self.assertNotIn("(kept)", first.stderr)
+        self.assertEqual(again.stderr.count("(kept)"), len(json.loads(first.stdout)["points"]))
+        self.assertEqual(again.stdout, first.stdout)
+        self.assertNotIn("(kept)", self.fovea("ladder", *options, "--gop=1").stderr)
+        self.ffmpeg("-i", "ref.mkv", "-vf", "drawbox=w=9:h=9:enable='eq(n,20)'", "edited.y4m")
+        self.assertNotIn("(kept)", self.fovea("ladder", *options).stderr)
 
     def test_bad_input_is_one_error(self):
         for message, *arguments in (
             ("has no encoder 'vp8'", "--encoder=vp8"),
+            ("has no quality setting", "--encoder=ffv1"),
+            ("does not take yuv410p", "--pix-fmt=yuv410p"),
+            ("has no option 'tunes'", "--encoder-options=tunes=film"),
+            ("no-such = 1", "--encoder-options=x264-params=no-such=1"),
+            ("takes KEY=VALUE", "--encoder-options=-tune film"),
+            ("cannot set 'keyint'", "--encoder-options=x264-params=ref=2:keyint=9"),
+            ("cannot set 'b'", "--encoder-options=tune=film:b=1M"),
+            ("The series are: vmaf,", "--score=cambi"),
+            ("such as p5", "--score=vmaf.p101"),
+            ("give --floor and --ceiling", "--score=psnr_y"),
+            ("as in 4500k", "--max-bit-rate=4500"),
+            ("need as many --rungs", "--require-sizes=180,90", "--rungs=1"),
+            ("cannot keep trials in", "--cache=ref.mkv/cache"),
+            ("one of the inputs", "--log=ref.mkv"),
             ("larger than the source", "--sizes=720"),
             ("even sides", "--sizes=161x90"),
             ("--crfs takes", "--crfs=20,99"),
@@ -120,6 +215,34 @@ class Ladder(CommandTest):
         ):
             with self.subTest(message):
                 self.assert_error(message, "ladder", "ref.mkv", *arguments)
+
+
+class Shots(TitleTest):
+    def test_samples_predict_a_title_of_unlike_shots(self):
+        options = ("title.mkv", *QUICK, "--gop=0.4", "--sizes=108", "--crfs=28", "--rungs=1")
+        (whole,) = self.ladder(*options, "--samples=0")["rungs"]
+        results = [
+            self.ladder(*options, "--samples=10", "--sample-seconds=0.4", "--no-cache", *more)
+            for more in ((), ("--memory=0",))
+        ]
+        self.assertEqual([shot["frame"] for shot in results[0]["shots"]], list(self.CUTS))
+        for result in results:
+            (rung,) = result["rungs"]
+            self.assertEqual(result["frames"], 100)
+            self.assertLess(abs(rung["vmaf"] - whole["vmaf"]), min(rung["score_error"], 1))
+            self.assertLess(rung["score_error"], 2)
+            self.assertLess(abs(rung["bit_rate"] / whole["bit_rate"] - 1), 0.1)
+            self.assertGreater(rung["bit_rate_error"], 0)
+        self.assertEqual((whole["score_error"], whole["bit_rate_error"]), (0, 0))
+
+    def test_per_shot_lifts_the_worst_shot(self):
+        options = ("title.mkv", *QUICK, "--target=80")
+        (plain,) = self.ladder(*options)["rungs"]
+        (rung,) = self.ladder(*options, "--per-shot")["rungs"]
+        self.assertLess(plain["worst_shot"], 76)
+        self.assertAlmostEqual(rung["vmaf"], 80, delta=0.5)
+        self.assertGreater(min(rung["shot_scores"]), 78.5)
+        self.assertEqual(len(rung["shot_crfs"]), len(self.CUTS))
 
 
 class BdRate(CommandTest):
@@ -139,6 +262,12 @@ class BdRate(CommandTest):
         better = self.save("c.json", points((r, q + 2) for r, q in self.CURVE))
         self.assertAlmostEqual(self.bdrate(anchor, cheaper)["bd_rate_percent"], -30)
         self.assertAlmostEqual(self.bdrate(anchor, better)["bd_quality"], 2)
+
+    def test_a_ladders_close_trials_need_not_be_in_order(self):
+        trials = points((*self.CURVE, (401_000, 85.9)))
+        (self.folder / "l.json").write_text(json.dumps({"fovea_ladder": 1, "points": trials}))
+        anchor = self.save("a.json", points(self.CURVE))
+        self.assertAlmostEqual(self.bdrate(anchor, "l.json")["bd_rate_percent"], 0)
 
     def test_series_in_which_less_is_better(self):
         for series in ("cambi", "speed_chroma_uv", "mse_y"):

@@ -72,7 +72,9 @@ class Options(unittest.TestCase):
 
     def test_fovea_dask(self):
         program = FOVEA.with_name("fovea-dask")
-        usage = "".join(output_of(program, name, "--help") for name in ("compare", "ladder", "mvdepth"))
+        usage = "".join(
+            output_of(program, name, "--help") for name in ("compare", "ladder", "mvdepth")
+        )
         self.assert_has_rows("fovea-dask", re.findall(r"(?m)^  (--[\w-]+)", usage))
 
 

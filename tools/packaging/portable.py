@@ -31,8 +31,8 @@ their source. libfovea, the drop-in for libvmaf, the vmaf program and the Vapour
 use none of these, and are under the LGPL, version 2.1 or later.
 
 Each folder here has the licence of one part. FFmpeg's release is pinned in Fovea's tools/pins, and
-Fovea's changes to it are in libavfilter/patches. fovea and its HTML reports contain dygraphs 2.2,
-under the MIT licence. These parts are conda-forge's builds, whose recipes name their sources:
+Fovea's changes to it are in libavfilter/patches. The charts of the HTML reports are drawn by
+dygraphs 2.2, under the MIT licence. These parts are conda-forge's builds, whose recipes name their sources:
 
 """
 
@@ -65,8 +65,6 @@ class Portable:
         self.run(os.path.relpath(self.source / "configure", self.folder), *CONFIGURE)
         if not (self.folder / "build/models/vmaf_v0.6.1.json").exists():
             raise SystemExit("The VMAF models could not be fetched; see doc/dev/building.md.")
-        if not (self.folder / "build/dygraphs/dygraph.js").stat().st_size:
-            raise SystemExit("dygraphs could not be fetched; see doc/dev/building.md.")
         shutil.rmtree(self.tree, ignore_errors=True)
         self.run("make", "install", f"DESTDIR={self.tree.name}")
         (self.tree / "lib/libfovea.a").unlink()  # it would need the toolchain's libraries
@@ -115,7 +113,8 @@ class Portable:
         ffmpeg = self.folder / "build/ffmpeg"
         parts = {"ffmpeg": [ffmpeg / name for name in FFMPEG_LICENCES]}
         parts["vapoursynth-headers"] = [self.folder / "build/headers/vapoursynth/COPYING.LESSER"]
-        parts["dygraphs"] = [self.folder / "build/dygraphs/LICENSE"]
+        if (dygraphs := self.folder / "build/dygraphs/LICENSE").stat().st_size:
+            parts["dygraphs"] = [dygraphs]
         notice = NOTICE
         files = {Path("lib", name) for name in self.bundled}
         for package in self.toolchain.packages():

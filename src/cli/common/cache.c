@@ -119,5 +119,5 @@ int cache_save(const Cache *cache, CacheKey key, const json_t *value)
         return 0;
     if (output_open(&output, path_of_entry(cache, key).text, FOVEA_OUTPUT_OWNED))
         return EXIT_BAD_INPUT;
-    return output_json(&output, value, JSON_COMPACT | JSON_REAL_PRECISION(10));
+    return output_json(&output, value, JSON_COMPACT | JSON_REAL_PRECISION(CACHE_DIGITS));
 }

@@ -10,6 +10,10 @@
 
 #include "cli/common/path.h"
 
+enum {
+    CACHE_DIGITS = 9 /* that a number keeps */
+};
+
 typedef struct CacheKey {
     char text[33]; /* empty if there is no key */
 } CacheKey;

@@ -38,6 +38,7 @@ typedef struct Set {
     int count;
     json_int_t width, height;
     int has_sizes;       /* it has more than one picture size */
+    int is_ladder;       /* its trials can be so close that noise decides their order */
     const char *result;  /* the path of --json, which must not be an input */
     json_int_t run_size; /* the number of logs in the first log's run; 0 if unknown */
     Text source, model;  /* empty if unknown */
@@ -105,6 +106,11 @@ static int read_file(Set *set, const char *path)
     const json_t *points = json_object_get(root, "points"), *point = NULL;
     int status = root ? check_origin(set, path, root) : EXIT_BAD_INPUT;
 
+    set->is_ladder = json_object_get(root, "fovea_ladder") != NULL;
+    /* With --per-shot, the rungs are the curve, and the other trials only led to them. */
+    if (json_is_true(
+            json_object_get(json_array_get(json_object_get(root, "rungs"), 0), "is_per_shot")))
+        points = json_object_get(root, "rungs");
     for (size_t i = 0; !status && (point = json_array_get(points, i)); i++)
         status = add_point(set, path, point,
                            json_object_get(json_object_get(point, "means"), set->series));
@@ -115,6 +121,17 @@ static int read_file(Set *set, const char *path)
                             "mean"));
     json_decref(root);
     return status;
+}
+
+/* The points must be sorted. */
+static void drop_beaten_points(Set *set)
+{
+    int kept = 0;
+
+    for (int i = 0; i < set->count; i++)
+        if (!kept || set->points[i].quality > set->points[kept - 1].quality)
+            set->points[kept++] = set->points[i];
+    set->count = kept;
 }
 
 static int read_set(Set *set)
@@ -131,6 +148,8 @@ static int read_set(Set *set)
         if (read_file(set, path.text))
             return EXIT_BAD_INPUT;
     curve_sort(set->points, set->count);
+    if (set->is_ladder)
+        drop_beaten_points(set);
     if (set->has_sizes)
         set->count = curve_hull(set->points, set->count);
     if (set->count < 2)

@@ -19,7 +19,7 @@
          */
 
 enum {
-    MAX_ENCODES = 3,
+    MAX_ENCODES = 4,
     SEGMENT_OVERHEAD = 250, /* bytes of MP4 boxes */
     FRAME_OVERHEAD = 20
 };
@@ -38,13 +38,28 @@ static double miss_of(const Ladder *ladder, const Rung *rung, const Trial *trial
            (excess_rate(ladder, trial) > 0 ? 1000 : 0);
 }
 
+/* The loss per unit of CRF: between two encodes of the title, or else that of the samples. */
+static double slope_of(const Ladder *ladder, const Rung *rung, const Trial *a, const Trial *b)
+{
+    const double typical = predict_slope(ladder, rung->trial);
+
+    if (!b || a->encoding.crf == b->encoding.crf)
+        return typical;
+    const double slope =
+        (score_to_loss(&ladder->score, a->score) - score_to_loss(&ladder->score, b->score)) /
+        (a->encoding.crf - b->encoding.crf);
+
+    return CLAMP(slope, typical / 3, 3 * typical);
+}
+
 /* Returns whether the corrected encoding differs from the trial's. */
-static int correct(const Ladder *ladder, const Rung *rung, const Trial *trial, Encoding *next)
+static int correct(const Ladder *ladder, const Rung *rung, const Trial *trial, double slope,
+                   Encoding *next)
 {
     const CrfScale *scale = &ladder->settings.profile.crf;
     const double loss = score_to_loss(&ladder->score, rung->trial->score) -
                         score_to_loss(&ladder->score, trial->score);
-    double shift = loss / predict_slope(ladder, rung->trial);
+    double shift = loss / slope;
 
     if (ladder->max_kbps) {
         const double least = scale->doubling * log2(trial->kbps / (0.97 * ladder->max_kbps));
@@ -115,12 +130,13 @@ int delivery_encode(Ladder *ladder)
         count = 0;
         for (int i = 0; i < encoded; i++) {
             Rung *rung = open[i];
+            const double slope = slope_of(ladder, rung, trials[i], rung->delivered);
 
             rung->encodes++;
             if (!round || miss_of(ladder, rung, trials[i]) < miss_of(ladder, rung, rung->delivered))
                 rung->delivered = trials[i];
             if (miss_of(ladder, rung, trials[i]) > 1 &&
-                correct(ladder, rung, trials[i], &encodings[count]))
+                correct(ladder, rung, trials[i], slope, &encodings[count]))
                 open[count++] = rung;
         }
     }

@@ -296,8 +296,11 @@ int encoder_add_run_options(AVDictionary **options, const EncoderSettings *s, in
         text_append(&list, ":pools=%d", threads);
     if (is_encoder(s, "svtav1") && threads)
         text_append(&list, "|svtav1-params=lp=%d", svt_parallelism(threads));
-    if (!strcmp(s->profile.quality, "q"))
+    /* Only the ffmpeg program knows -q. Here each frame carries its quantiser. */
+    if (!strcmp(s->profile.quality, "q")) {
+        av_dict_set(options, "q", NULL, 0);
         text_append(&list, "|flags=+qscale");
+    }
     return parse_options(options, list.text);
 }
 

@@ -13,7 +13,6 @@
 #include "cli/common/errors.h"
 #include "cli/common/output.h"
 #include "cli/common/progress.h"
-#include "cli/compare/report.h"
 #include "cli/compare/results.h"
 #include "cli/ladder/delivery.h"
 #include "cli/ladder/options.h"
@@ -26,6 +25,7 @@
 #include "cli/media/ffmpeg_log.h"
 #include "cli/package/folder.h"
 #include "cli/package/muxer.h"
+#include "cli/report/report.h"
 #include "cli/title/analysis.h"
 
 #define JSON_STYLE (JSON_INDENT(2) | JSON_REAL_PRECISION(10))
@@ -184,7 +184,7 @@ static int write_files(Job *job, Output *json, Output *report)
     const int status = output_json(json, job->result, JSON_STYLE);
 
     job->check.source.path = job->ladder.title.path;
-    return status || !report->file ? status : report_write(&job->check, /*L*/ report);
+    return status || !report->file ? status : report_write(&job->check, job->result, report);
 }
 
 /* The reports read the segments, so they are written before those move. */

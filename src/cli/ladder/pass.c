@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cli/ladder/pass.h"
 
-#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 #include "base/util.h"
 #include "cli/common/errors.h"
@@ -69,6 +70,7 @@ static int scale(const Ladder *ladder, FilterChain *scaler, const AVFrame *frame
 
     if (ret < 0)
         return cli_fail("cannot scale '%s': %s", ladder->title.path, ffmpeg_error_text(ret).text);
+    scaled->pict_type = AV_PICTURE_TYPE_NONE;
     /* All rungs get exactly the source's shape, which DASH requires. */
     scaled->sample_aspect_ratio =
         av_mul_q(title_shape(&ladder->title), (AVRational){ scaled->height, scaled->width });
@@ -168,16 +170,23 @@ static int finish(Pass *p)
 
 /* ---- The results ---- */
 
+/* Rounded as the cache does, so that a trial from there is the same as one that was just made. */
+static json_t *pack_number(double value)
+{
+    char text[32];
+
+    snprintf(text, sizeof(text), "%.*g", CACHE_DIGITS, value);
+    return json_number_or_null(strtod(text, NULL));
+}
+
 static json_t *pack_series(const Pass *p, const EncodeResult *result, int series)
 {
     json_t *values = json_array();
 
     for (int i = 0; i < p->timeline.count; i++)
         json_array_append_new(values, json_null());
-    /* Rounded, so that a trial from the cache is the same as one that was just made. */
     for (FoveaRow row = { 0 }; encode_next_row(result, &row);)
-        json_array_set_new(values, row.frame,
-                           json_number_or_null(round(row.values[series] * 1e6) / 1e6));
+        json_array_set_new(values, row.frame, pack_number(row.values[series]));
     return values;
 }
 
@@ -188,7 +197,7 @@ static json_t *weighted_sum(const Pass *p, const EncodeResult *result, int serie
 
     for (FoveaRow row = { 0 }; encode_next_row(result, &row);)
         sum += p->weights[row.frame] * (series < 0 ? 1 : row.values[series]);
-    return json_number_or_null(sum);
+    return pack_number(sum);
 }
 
 static json_t *pack_record(const Pass *p, const TrialEncoder *encoder, const EncodeResult *result)

@@ -159,15 +159,24 @@ end:
     return status;
 }
 
+static int drop_packet(void *opaque, AVPacket *packet)
+{
+    (void)opaque;
+    (void)packet;
+    return 0;
+}
+
+/* SVT-AV1 must be flushed before it is closed, and cannot be flushed without a frame. */
 int trial_encoder_test(const EncoderSettings *settings, const AVFrame *frame, AVRational rate)
 {
     TrialEncoder e = { settings, &(Encoding){ .size = { frame->width, frame->height } },
                        .threads = 1 };
-    const int status = open_encoder(&e, frame, rate, settings->profile.crf.first);
+    int status = open_encoder(&e, frame, rate, settings->profile.crf.first), ret = 0;
 
-    /* SVT-AV1 complains if it is closed before the end of its input. */
-    if (!status)
-        encoder_write(&e.encoder, NULL);
+    e.encoder.on_packet = drop_packet;
+    if (!status && ((ret = encoder_write(&e.encoder, frame)) < 0 ||
+                    (ret = encoder_write(&e.encoder, NULL)) < 0))
+        status = fail(&e, ret);
     trial_encoder_close(&e);
     ffmpeg_log_clear();
     return status;

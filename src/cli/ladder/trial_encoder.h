@@ -48,7 +48,7 @@ typedef struct TrialEncoder {
 /* Whether the pictures are the encoder's own. Their format is then NV12. */
 int trial_encoder_reconstructs(const EncoderSettings *settings);
 
-/* Opens and closes an encoder, to find bad options early. */
+/* Encodes one frame, to find bad options early. */
 int trial_encoder_test(const EncoderSettings *settings, const AVFrame *frame, AVRational rate);
 
 int trial_encoder_write(TrialEncoder *e, const AVFrame *frame);

@@ -21,9 +21,10 @@
 #include "cli/media/filter_chain.h"
 #include "cli/title/interlacing.h"
 
-#define MIN_CUT   6.0  /* the mean change of 8-bit luma */
-#define CUT_RATIO 2.0  /* to the change of the frames around it */
-#define MIN_SHOT  0.25 /* seconds */
+#define MIN_CUT     6.0  /* the mean change of 8-bit luma */
+#define CUT_RATIO   2.0  /* to the change of the frames around it */
+#define MIN_NOVELTY 0.3  /* of the picture's own contrast; less is a movement within a shot */
+#define MIN_SHOT    0.25 /* seconds */
 
 enum {
     THUMBNAIL_WIDTH = 64,
@@ -62,18 +63,25 @@ static void hash_frame(struct AVMurMur3 *hash, const AVFrame *frame)
     }
 }
 
+/* Returns the mean change from the previous thumbnail, negated if it is too small for a cut. */
 static double measure_change(Scan *scan, const AVFrame *thumbnail)
 {
-    int sum = 0;
+    const int pixels = THUMBNAIL_WIDTH * THUMBNAIL_HEIGHT;
+    int change = 0, sum = 0, contrast = 0;
 
     for (int y = 0; y < THUMBNAIL_HEIGHT; y++) {
         const uint8_t *row = thumbnail->data[0] + (ptrdiff_t)y * thumbnail->linesize[0];
 
-        for (int x = 0; x < THUMBNAIL_WIDTH; x++)
-            sum += abs(row[x] - scan->previous[y][x]);
+        for (int x = 0; x < THUMBNAIL_WIDTH; x++) {
+            change += abs(row[x] - scan->previous[y][x]);
+            sum += row[x];
+        }
         memcpy(scan->previous[y], row, THUMBNAIL_WIDTH);
     }
-    return (double)sum / (THUMBNAIL_WIDTH * THUMBNAIL_HEIGHT);
+    for (int y = 0; y < THUMBNAIL_HEIGHT; y++)
+        for (int x = 0; x < THUMBNAIL_WIDTH; x++)
+            contrast += abs(scan->previous[y][x] - sum / pixels);
+    return (change >= MAX(MIN_CUT * pixels, MIN_NOVELTY * contrast) ? 1.0 : -1.0) * change / pixels;
 }
 
 static int on_frame(void *opaque, int number, const AVFrame *frame)
@@ -109,7 +117,7 @@ static int on_frame(void *opaque, int number, const AVFrame *frame)
 
 static double change_at(const json_t *changes, int frame)
 {
-    return frame < 0 ? 0 : json_number_value(json_array_get(changes, frame));
+    return frame < 0 ? 0 : fabs(json_number_value(json_array_get(changes, frame)));
 }
 
 /* Of the changes around it, the largest is left out, since that may be another cut. */
@@ -121,7 +129,8 @@ static int is_cut(const json_t *changes, int frame)
     for (int i = frame - CUT_RADIUS; i <= frame + CUT_RADIUS; i++)
         rivals += i != frame && CUT_RATIO * change_at(changes, i) > change;
     /* A flash changes the picture twice. */
-    return change >= MIN_CUT && rivals < 2 && change > 1.3 * change_at(changes, frame - 1) &&
+    return json_number_value(json_array_get(changes, frame)) > 0 && rivals < 2 &&
+           change > 1.3 * change_at(changes, frame - 1) &&
            change > 1.3 * change_at(changes, frame + 1);
 }
 
