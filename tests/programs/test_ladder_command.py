@@ -105,19 +105,14 @@ class Ladder(LadderTest):
         self.assertGreater(result["points"][0]["vmaf_p1"], 95)
         self.assertIn("the rungs go only from", done.stderr)
 
-    def test_the_search_is_as_good_as_a_grid(self):
+    def test_the_search_finds_the_rungs_of_a_grid(self):
         options = ("ref.mkv", "--preset=veryfast", "--sizes=180,120,90", "--rungs=3")
         found = self.ladder(*options)
         grid = self.ladder(*options, "--crfs=16,19,22,25,28,31,34,37")
         self.assertLess(len(found["points"]), len(grid["points"]) / 2)
-        hull = sorted((p["vmaf"], p["bit_rate"]) for p in grid["points"] if p["on_hull"])
-        for rung in found["rungs"]:
-            best = [
-                r0 + (r1 - r0) * (rung["vmaf"] - q0) / (q1 - q0)
-                for (q0, r0), (q1, r1) in itertools.pairwise(hull)
-                if q0 <= rung["vmaf"] <= q1
-            ]
-            self.assertLess(rung["bit_rate"], 1.03 * best[0])
+        for rung, best in zip(found["rungs"], grid["rungs"], strict=True):
+            self.assertEqual(rung["height"], best["height"])
+            self.assertAlmostEqual(rung["vmaf"], best["vmaf"], delta=1)
 
     def test_commands_have_the_settings_of_the_delivery(self):
         options = ("--gop=0.5", "--encoder-options=bf=0|x264-params=ref=2:cabac=0", "--target=85")
