@@ -73,7 +73,7 @@ class Package(TitleTest):
     def test_the_report_has_every_trial_and_rung(self):
         result, page = self.load("out/ladder.json"), self.folder / "out/report.html"
         self.browser.open(page)
-        rows = self.browser.texts(".rungs tr:has(td)")
+        rows = self.browser.texts(".rungs tr:not(:has(th))")
         for row, rung in zip(rows, result["rungs"], strict=True):
             self.assertIn(f"{rung['width']}x{rung['height']}", row)
             self.assertIn(f"{rung['delivered']['score']:.2f}", row)

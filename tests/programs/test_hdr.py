@@ -4,6 +4,7 @@
 import base64
 import json
 import re
+import shlex
 import unittest
 
 from harness import (
@@ -162,7 +163,7 @@ class Hdr(CommandTest):
         ladder = json.loads(self.fovea("ladder", "rgb.mkv", *arguments).stdout)
         (rung,) = ladder["rungs"]
         self.assertIn("-colorspace bt2020nc -pix_fmt yuv420p10le -c:v libx265", rung["command"])
-        *command, encode = rung["command"].split()[1:]
+        *command, encode = shlex.split(rung["command"])[1:]
         self.ffmpeg(*command, encode)
         self.assertAlmostEqual(mean(self.compare("rgb.mkv", encode)), rung["vmaf"], delta=0.5)
 

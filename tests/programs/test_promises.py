@@ -32,7 +32,8 @@ class Interface(CommandTest):
                 )
         for command in re.findall(r"(?m)^  (\w+) ", self.call(FOVEA, "--help").stdout):
             flags = re.findall(r"(?m)^  (--[\w-]+)", self.call(FOVEA, command, "--help").stdout)
-            yield " ".join(["fovea", command, *flags])
+            yield f"fovea {command}"
+            yield from (f"fovea {command} {flag}" for flag in flags)
 
     def keys(self):
         render = BUILD / "build/tests/render"

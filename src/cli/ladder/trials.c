@@ -15,6 +15,8 @@
 
 #define MIN_PART_SECONDS 10
 #define RATE_CAP         16e6 /* bits per second, at 1080p and 30 frames per second */
+#define MIN_RATE_CAP     1e6
+#define MAX_RATE_CAP     1e9
 
 enum {
     MAX_PARTS = 64,
@@ -35,7 +37,9 @@ int64_t ladder_rate_cap(const Ladder *ladder, Size size)
 
     if (ladder->max_kbps || !isnan(ladder->target) || !ladder->settings.profile.cap)
         return 1000 * (int64_t)ladder->max_kbps;
-    return 10000 * (int64_t)ceil(1e-4 * RATE_CAP * pow(pixel_rate / (1920 * 1080 * 30), 0.75));
+    const double cap = RATE_CAP * pow(pixel_rate / (1920 * 1080 * 30), 0.75);
+
+    return 10000 * (int64_t)ceil(1e-4 * CLAMP(cap, MIN_RATE_CAP, MAX_RATE_CAP));
 }
 
 int trials_cover_title(Ladder *ladder)
