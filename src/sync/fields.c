@@ -51,18 +51,20 @@ static double field_difference(const Thumbnail *even, const Thumbnail *odd)
  * A progressive frame's fields fit each other better than they fit the next frame's. Interlaced
  * fields are evenly spaced in time, so one of the next frame's fits as well.
  */
-static Scan scan_of(const Thumbnail *a, const Thumbnail *b)
+static Scan scan_of(const Thumbnail *a, const Thumbnail *b, int *bottom_field_first)
 {
     const double within = MAX(field_difference(a, a), field_difference(b, b));
     const double first = field_difference(a, b), second = field_difference(b, a);
 
+    *bottom_field_first = first < second;
     if (MAX(first, second) < CLEAR_MOTION * MIN(within, MIN(first, second)))
         return MIN(first, second) > within * (1 + CLEAR_MOTION) / 2 ? SCAN_PROGRESSIVE
                                                                     : SCAN_UNKNOWN;
     return MIN(first, second) > CLEAR_MOTION * within ? SCAN_PROGRESSIVE : SCAN_INTERLACED;
 }
 
-static int find_scan(FoveaPairing *p, int64_t first, int64_t end, Scan *scan)
+static int find_scan(FoveaPairing *p, int64_t first, int64_t end, Scan *scan,
+                     int *bottom_field_first)
 {
     *scan = SCAN_UNKNOWN;
     for (int64_t number = first; number < end && *scan != SCAN_INTERLACED; number++) {
@@ -81,7 +83,7 @@ static int find_scan(FoveaPairing *p, int64_t first, int64_t end, Scan *scan)
         if ((status = fovea_thumbnail_luma(&p->thumbnailer, now, &picture, &spec)) < 0)
             return status;
         if (number > first && now->height == before->height)
-            *scan = MAX(*scan, scan_of(before, now));
+            *scan = MAX(*scan, scan_of(before, now, bottom_field_first));
     }
     return FOVEA_OK;
 }
@@ -247,20 +249,23 @@ int fovea_find_deinterlacer(FoveaPairing *p, const int64_t *numbers, const int64
     const int64_t end = MIN(numbers[FOVEA_REFERENCE] + TRIAL_REFERENCES / 2, ends[FOVEA_REFERENCE]);
     const int64_t frames_end =
         MIN(numbers[FOVEA_DISTORTED] + TRIAL_FRAMES / 2, ends[FOVEA_DISTORTED]);
-    const int scanned =
-        reference->is_interlaced || has_film_rate(p) ? TRIAL_REFERENCES : COMB_FRAMES - 1;
+    const int scanned = reference->is_interlaced || has_film_rate(p) || rate_ratio(p) > 1.9
+                            ? TRIAL_REFERENCES
+                            : COMB_FRAMES - 1;
     FoveaFields *fields = &p->registration.fields;
     Trial t = { .pairing = p };
     TrialResult best;
     Scan scan = SCAN_UNKNOWN;
-    int status = find_scan(p, MAX(end - scanned, 0), end, &scan);
+    int bottom_field_first = 0;
+    int status = find_scan(p, MAX(end - scanned, 0), end, &scan, &bottom_field_first);
 
     p->registration.knows_fields = scan != SCAN_UNKNOWN;
     if (status < 0 || scan != SCAN_INTERLACED)
         return status;
     t.reference_count = collect(p, FOVEA_REFERENCE, end - TRIAL_REFERENCES, end, t.references);
     t.frame_count = collect(p, FOVEA_DISTORTED, frames_end - TRIAL_FRAMES, frames_end, t.frames);
-    status = run_trial(&t, reference->is_interlaced && reference->bottom_field_first, &best);
+    status = run_trial(
+        &t, reference->is_interlaced ? reference->bottom_field_first : bottom_field_first, &best);
     for (int i = 0; i < TRIAL_FRAMES; i++)
         fovea_thumbnail_free(&t.thumbnails[i]);
     *fields = best.fields;

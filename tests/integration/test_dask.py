@@ -185,7 +185,9 @@ class Dask(CommandTest):
         trials = [line for line in done.stderr.splitlines() if " kbit/s, " in line]
         self.assertEqual([line for line in trials if not line.endswith("(kept)")], [])
         self.assertGreater(len(trials), 4)
-        for ours, theirs in zip(self.load("rungs/ladder.json")["rungs"], alone["rungs"], strict=True):
+        for ours, theirs in zip(
+            self.load("rungs/ladder.json")["rungs"], alone["rungs"], strict=True
+        ):
             self.assertAlmostEqual(ours["delivered"]["vmaf"], theirs["vmaf"], delta=1)
         said = self.call(DASK, "ladder", "missing.mkv", succeeds=False).stderr
         self.assertIn("cannot read the source", said)

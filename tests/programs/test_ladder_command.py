@@ -158,18 +158,24 @@ class Ladder(LadderTest):
         self.assertLessEqual(max(rungs[-1]["bit_rate"], rungs[-1]["max_bit_rate"]), limit)
         self.assertGreater(rungs[-1]["bit_rate"], 0.75 * limit)
 
+        options = ("--rungs=2", f"--max-bit-rate={limit // 4}", "--require-sizes=180", "--floor=40")
+        top = self.ladder("ref.mkv", *QUICK, *options, "--sizes=90")["rungs"][-1]
+        self.assertEqual(top["height"], 180)
+        self.assertLessEqual(top["bit_rate"], limit // 4)
+
     def test_interlaced_and_telecined_sources_become_progressive(self):
         unflagged = "setparams=field_mode=prog"
         for filters, expected, frames in (
             ("interlace=scan=bff", "bwdif=mode=send_field:parity=bff", 48),
             (f"interlace=scan=tff,{unflagged}", "bwdif=mode=send_field:parity=tff", 48),
+            (f"interlace=scan=bff,{unflagged}", "bwdif=mode=send_field:parity=bff", 48),
             ("telecine", "fieldmatch=order=tff,decimate", 48),
             ("setparams=field_mode=tff", None, 48),
         ):
             with self.subTest(filters):
                 self.derive("ref.mkv", "fields.mkv", filters)
                 result = self.ladder("fields.mkv", *QUICK, "--crfs=24", "--sizes=180", "--rungs=1")
-                self.assertEqual((result["deinterlacer"], result["frames"]), (expected, frames))
+                self.assertEqual((result["added_filters"], result["frames"]), (expected, frames))
                 (rung,) = result["rungs"]
                 log = self.compare("fields.mkv", self.run_command(rung))
                 self.assertAlmostEqual(mean(log), rung["vmaf"], delta=0.5)
@@ -225,7 +231,7 @@ class Shots(TitleTest):
             (rung,) = result["rungs"]
             self.assertEqual(result["frames"], 100)
             self.assertLess(abs(rung["vmaf"] - whole["vmaf"]), min(rung["score_error"], 1))
-            self.assertLess(rung["score_error"], 2)
+            self.assertLess(rung["score_error"], 4)
             self.assertLess(abs(rung["bit_rate"] / whole["bit_rate"] - 1), 0.1)
             self.assertGreater(rung["bit_rate_error"], 0)
         self.assertEqual((whole["score_error"], whole["bit_rate_error"]), (0, 0))

@@ -11,6 +11,20 @@ from harness import FFMPEG, FOVEA, ODD_NAME, QUICK, LadderTest, TitleTest, mean
 SMALL = (*QUICK, "--sizes=90", "--crfs=28", "--rungs=1", "--gop=1")
 
 
+def beep_in(test, folder, number):
+    """Returns when the sound of a package starts, from its first picture, and the audio's length."""
+    video, audio = (
+        float(test.probe(f"{folder}/media_{n}.m3u8", "frame=pts_time", "")["frames"][0]["pts_time"])
+        for n in (0, number)
+    )
+    test.ffmpeg(
+        "-i", f"{folder}/media_{number}.m3u8", "-ac", "1", "-ar", "8000", "-f", "s16le", "pcm"
+    )
+    sound = array.array("h", (test.folder / "pcm").read_bytes())
+    beep = next(i for i, sample in enumerate(sound) if abs(sample) > 1000) / 8000
+    return beep + audio - video, len(sound) / 8000
+
+
 class Title(TitleTest):
     def assert_delivered(self, folder, manifest="master.m3u8"):
         """`fovea compare` passes the package, and finds what its ladder.json says."""
@@ -36,13 +50,9 @@ class Title(TitleTest):
             )
         self.assertEqual(list(self.folder.glob(".out*")), [])
 
-        streams = self.probe("out/master.m3u8", "stream=codec_type,start_time", "")["streams"]
-        starts = {stream["codec_type"]: float(stream["start_time"]) for stream in streams}
-        self.ffmpeg("-i", "out/media_2.m3u8", "-f", "s16le", "pcm")
-        sound = array.array("h", (self.folder / "pcm").read_bytes())
-        beep = next(i for i, sample in enumerate(sound) if abs(sample) > 2000) / 44100
-        self.assertAlmostEqual(beep + starts["audio"] - starts["video"], 1, delta=0.025)
-        self.assertAlmostEqual(len(sound) / 44100, 16, delta=0.06)
+        start, length = beep_in(self, "out", 2)
+        self.assertAlmostEqual(start, 1, delta=0.005)
+        self.assertAlmostEqual(length, 16, delta=0.06)
 
     def test_shots_with_their_own_crfs_share_regular_segments(self):
         self.fovea("ladder", "title.mkv", *QUICK, "--target=80", "--per-shot", "--package=shots")
@@ -93,8 +103,8 @@ class Title(TitleTest):
 
 class Sources(LadderTest):
     def test_only_an_unchanged_package_is_replaced(self):
-        arguments = ("ladder", "ref.mkv", *SMALL, f"--package=new/{ODD_NAME}")
-        folder = self.folder / "new" / ODD_NAME
+        arguments = ("ladder", "ref.mkv", *SMALL, f"--package=#1?$Number$/{ODD_NAME}")
+        folder = self.folder / "#1?$Number$" / ODD_NAME
         self.fovea(*arguments, "--sizes=180,90", "--rungs=2")
         self.assertTrue((folder / "media_1.m3u8").exists())
         self.fovea(*arguments)
@@ -131,6 +141,39 @@ class Sources(LadderTest):
                 self.assert_error(message, "ladder", "av.mkv", *arguments)
         self.assertEqual([*self.folder.glob("no"), *self.folder.glob(".no*")], [])
 
+    def test_broadcast_audio_that_starts_early_and_changes_its_layout(self):
+        """In each of two joined recordings, the audio leads by 0.4 s. The second has a beep."""
+        for name, sound in (
+            ("a.ts", "anullsrc=r=48000:cl=mono"),
+            ("b.ts", "sine=r=32000,adelay=1400"),
+        ):
+            inputs = ("-itsoffset", "0.4", "-i", "ref.mkv", "-f", "lavfi", "-t", "2.4", "-i", sound)
+            channels = ("-ac", "2") if name == "b.ts" else ()
+            self.ffmpeg(
+                *inputs,
+                "-fps_mode",
+                "passthrough",
+                "-c:v",
+                "libx264",
+                "-c:a",
+                "mp2",
+                *channels,
+                name,
+            )
+        self.fovea("ladder", "b.ts", *SMALL, "--package=early")
+        self.assertAlmostEqual(beep_in(self, "early", 1)[0], 1, delta=0.03)
+        self.join("joined.ts", "a.ts", "b.ts")
+        self.fovea("ladder", "joined.ts", *SMALL, "--package=joined")
+        start, length = beep_in(self, "joined", 1)
+        self.assertAlmostEqual(start, 3, delta=0.05)
+        self.assertAlmostEqual(length, 4, delta=0.06)
+
+    def test_a_frame_that_stays_for_long_is_repeated(self):
+        self.derive("ref.mkv", "held.mkv", "setpts='if(lt(N,20),N,N+48)/FRAME_RATE/TB'")
+        self.fovea("ladder", "held.mkv", *SMALL, "--package=held")
+        self.assertEqual(self.key_frame_times("held/master.m3u8"), [0, 1, 2, 3])
+        self.assertEqual(self.load("held/ladder.json")["title_frames"], 96)
+
     def test_each_encoder_and_shape(self):
         """The source has a cut, a variable frame rate, and pixels that are not square."""
         times = "setpts='if(lt(N,20),N,2*N-20)/FRAME_RATE/TB'"
@@ -144,6 +187,8 @@ class Sources(LadderTest):
                 options = (f"--encoder={encoder}", f"--preset={preset}", "--package=any")
                 self.fovea("ladder", "odd.mkv", *SMALL, *options, "--per-shot")
                 self.assertEqual(self.key_frame_times("any/master.m3u8"), [0, 1, 1.4, 2, 3])
+                playlist = (self.folder / "any/master.m3u8").read_text()
+                self.assertRegex(playlist, r'CODECS="(avc1|hvc1|vp09|av01)\.\w')
                 self.assertIn('par="64:27"', (self.folder / "any/manifest.mpd").read_text())
 
     def test_hdr_keeps_its_tags_and_metadata(self):

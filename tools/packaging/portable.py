@@ -32,7 +32,8 @@ use none of these, and are under the LGPL, version 2.1 or later.
 
 Each folder here has the licence of one part. FFmpeg's release is pinned in Fovea's tools/pins, and
 Fovea's changes to it are in libavfilter/patches. The charts of the HTML reports are drawn by
-dygraphs 2.2, under the MIT licence. These parts are conda-forge's builds, whose recipes name their sources:
+dygraphs 2.2, under the MIT licence. These parts are conda-forge's builds, whose recipes name
+their sources:
 
 """
 

@@ -38,7 +38,7 @@ static const char *const advice[] = {
     [FOVEA_DIAGNOSTIC_VULKAN_UPLOAD_UNSAFE] =
         ". Use --backend vulkan without --hwaccel, or FFmpeg 8.1 or later",
     [FOVEA_DIAGNOSTIC_LADDER_RANGE_LIMITED] =
-        ". Widen --crfs or --sizes, or raise --max-bit-rate",
+        ". The sizes, the range of CRFs and the rate cap allow no more",
 };
 // clang-format on
 // NOLINTEND(bugprone-suspicious-missing-comma)

@@ -20,7 +20,7 @@
 
 enum {
     MAX_ENCODES = 4,
-    SEGMENT_OVERHEAD = 250, /* bytes of MP4 boxes */
+    SEGMENT_OVERHEAD = 400, /* bytes of MP4 boxes and repeated headers */
     FRAME_OVERHEAD = 20
 };
 
@@ -173,12 +173,20 @@ int delivery_mux(Ladder *ladder, AudioTrack *audio, const char *folder)
     if (ladder->arena.failed)
         return cli_fail("out of memory");
     status_print(&ladder->status, "Writing the segments");
-    int status =
-        audio->stream ? audio_open(audio, title_time(title, title->frames), title->has_jumps) : 0;
+    int status = audio->stream ? audio_open(audio, title_time(title, title->frames)) : 0;
 
     if (!status)
         status = package_mux(&contents, folder);
     audio_close(audio);
+    if (!status && audio->errors)
+        status =
+            encode_note(&ladder->warnings, FOVEA_REPORT_WARNING,
+                        "The source's audio has %d damaged packet%s, where the package is silent",
+                        audio->errors, audio->errors > 1 ? "s" : "");
+    if (!status && audio->drops_channels)
+        status = encode_note(&ladder->warnings, FOVEA_REPORT_WARNING,
+                             "The source's audio does not say what its channels are, so the "
+                             "package has the first two");
     return status;
 }
 
@@ -191,9 +199,9 @@ static int check_manifest(Ladder *ladder, Comparison *c, const char *folder, con
 
     if (!video.path || comparison_add_package(c, &video))
         return EXIT_BAD_INPUT;
-    if (c->count != ladder->rung_count)
-        return cli_fail("the package fails its check: %s has %d of %d rungs", name, c->count,
-                        ladder->rung_count);
+    if (c->failure_count || c->count != ladder->rung_count)
+        return cli_fail("the package fails its check: %s cannot be read back with its %d rungs",
+                        name, ladder->rung_count);
     for (const EncodeResult *encode = c->encodes; encode < c->encodes + c->count; encode++)
         if (encode->diagnostics)
             return cli_fail(

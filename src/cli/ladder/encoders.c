@@ -23,26 +23,26 @@ const char *svt_av1_get_version(void) __attribute__((weak));
 // clang-format off
 static const EncoderProfile profiles[] = {
     { "x264", "libx264", "crf", { 1, 51, 0.1, 16, 23, 46, 5.5 }, "preset", "medium",
-      "sc_threshold=0|forced-idr=1", "x264-params", CAP_VBV, 0, 1 },
+      "sc_threshold=0|forced-idr=1", CAP_VBV, 0, 1 },
     { "x265", "libx265", "crf", { 1, 51, 0.1, 16, 24, 47, 5.5 }, "preset", "medium",
-      "x265-params=open-gop=0:scenecut=0|forced-idr=1", "x265-params", CAP_VBV, 1, 1 },
+      "x265-params=open-gop=0:scenecut=0|forced-idr=1", CAP_VBV, 1, 1 },
     { "svtav1", "libsvtav1", "crf", { 1, 63, 1, 14, 35, 63, 12 }, "preset", "8",
-      "flags=+cgop", "svtav1-params", CAP_VBV, 1, 0 },
+      "flags=+cgop", CAP_VBV, 1, 0 },
     { "vp9", "libvpx-vp9", "crf", { 1, 63, 1, 12, 33, 63, 11 }, "cpu-used", "4",
-      "", NULL, CAP_BIT_RATE, 0, 0 },
+      "", CAP_BIT_RATE, 0, 0 },
     { "aom", "libaom-av1", "crf", { 1, 63, 1, 12, 33, 63, 12 }, "cpu-used", "6",
-      "", "aom-params", CAP_BIT_RATE, 1, 0 },
+      "", CAP_BIT_RATE, 1, 0 },
     { "h264_nvenc", "h264_nvenc", "cq", { 1, 51, 1, 16, 27, 51, 5.5 }, "preset", "p5",
-      NVENC_OPTIONS, NULL, CAP_VBV, 0, 1 },
+      NVENC_OPTIONS, CAP_VBV, 0, 1 },
     { "hevc_nvenc", "hevc_nvenc", "cq", { 1, 51, 1, 16, 27, 51, 5.5 }, "preset", "p5",
-      NVENC_OPTIONS, NULL, CAP_VBV, 1, 1 },
+      NVENC_OPTIONS, CAP_VBV, 1, 1 },
     { "av1_nvenc", "av1_nvenc", "cq", { 1, 63, 1, 18, 33, 63, 7 }, "preset", "p5",
-      NVENC_OPTIONS, NULL, CAP_VBV, 1, 1 },
+      NVENC_OPTIONS, CAP_VBV, 1, 1 },
 };
 
 static const EncoderProfile mpeg_profile = {
     NULL, NULL, "q", { 1, 31, 1, 1, 4, 31, 5 }, "preset", NULL,
-    "flags=+cgop|sc_threshold=1000000000|qmin=1", NULL, CAP_NONE, 0, 1
+    "flags=+cgop|sc_threshold=1000000000|qmin=1", CAP_NONE, 0, 1
 };
 // clang-format on
 
@@ -258,9 +258,8 @@ int encoder_options(AVDictionary **options, const EncoderSettings *s, double crf
     if (s->gop)
         text_append(&list, "|g=%d|keyint_min=%d", s->gop, s->gop);
     /* The parameter sets must not depend on the CRF, since the shots share them. */
-    if (s->is_per_shot && is_encoder(s, "x264,x265"))
-        text_append(&list, "|%s=%s", profile->params,
-                    is_encoder(s, "x264") ? "stitchable=1" : "info=0");
+    if (s->is_per_shot && is_encoder(s, "x264"))
+        text_append(&list, "|x264-params=stitchable=1");
     if (s->gop || strstr(profile->name, "_nvenc"))
         text_append(&list, "|%s", profile->options);
     if (parse_options(options, list.text))
@@ -290,8 +289,9 @@ int encoder_add_run_options(AVDictionary **options, const EncoderSettings *s, in
     /* To x265, FFmpeg's threads are frames that are encoded at once, of which it allows 16. */
     Text list = text_format("threads=%d", is_encoder(s, "x265") ? 0 : threads);
 
+    /* Its 2 kB of SEI with the settings would be repeated in every segment. */
     if (is_encoder(s, "x265"))
-        text_append(&list, "|x265-params=log-level=none");
+        text_append(&list, "|x265-params=log-level=none:info=0");
     if (is_encoder(s, "x265") && threads)
         text_append(&list, ":pools=%d", threads);
     if (is_encoder(s, "svtav1") && threads)

@@ -26,7 +26,6 @@ typedef struct EncoderProfile {
     CrfScale crf;
     const char *preset_option, *preset;
     const char *options; /* for closed GOPs without key frames at scene cuts */
-    const char *params;  /* the option that takes the library's own parameters */
     RateCap cap;
     int keeps_depth; /* players of this codec accept 10 bits */
     int takes_forced_key_frames;

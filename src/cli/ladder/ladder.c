@@ -89,7 +89,7 @@ static int test_audio(Job *job)
     if (title->edits_timeline)
         return cli_fail("--source-filter changes the video's timeline, so the audio would not fit. "
                         "Edit the source first, or give --audio-stream none");
-    status = audio_open(&audio, 1, 0);
+    status = audio_open(&audio, 1);
     audio_close(&audio);
     if (status || !audio.others)
         return status;
@@ -134,11 +134,14 @@ static int analyse(Job *job)
     if (title_analyse(&ladder->title, job->options.deinterlace, &ladder->cache, &ladder->status))
         return EXIT_BAD_INPUT;
     set_gop(job);
-    status_print(&ladder->status, "%s: %dx%d, %d frames, %s, %d shot%s%s%s", title->path,
+    status_print(&ladder->status, "%s: %dx%d, %d frame%s, %s, %d shot%s%s%s", title->path,
                  title->first->width, title->first->height, title->frames,
-                 clock_text(title_time(title, title->frames)).text, title->shot_count,
-                 title->shot_count > 1 ? "s" : "", title->deinterlacer ? ", after " : "",
-                 title->deinterlacer ? title->deinterlacer : "");
+                 title->frames > 1 ? "s" : "", clock_text(title_time(title, title->frames)).text,
+                 title->shot_count, title->shot_count > 1 ? "s" : "",
+                 title->added_filters ? ", after " : "",
+                 title->added_filters ? title->added_filters : "");
+    if (job->options.package && title_time(title, title->frames) < 1)
+        return cli_fail("'%s' is shorter than the one second that a package needs", title->path);
     if (title->has_errors &&
         encode_diagnose(&ladder->warnings,
                         FOVEA_DIAGNOSTIC(FOVEA_DIAGNOSTIC_LADDER_SOURCE_DAMAGED,
@@ -202,14 +205,37 @@ static int publish_package(Job *job)
     return failed ? EXIT_BAD_INPUT : package_folder_publish(&job->folder);
 }
 
-static void print_warnings(Ladder *ladder, const EncodeResult *from)
+static int has_warning(const EncodeResult *encode, const json_t *text)
 {
-    const json_t *warnings = from->notes[FOVEA_REPORT_WARNING];
+    const json_t *warnings = encode->notes[FOVEA_REPORT_WARNING];
 
     for (size_t i = 0; i < json_array_size(warnings); i++)
-        status_print(&ladder->status, "fovea: warning: %s%s%s",
-                     from->video.name ? from->video.name : "", from->video.name ? ": " : "",
-                     json_string_value(json_array_get(warnings, i)));
+        if (json_equal(text, json_array_get(warnings, i)))
+            return 1;
+    return 0;
+}
+
+/* A warning that holds for all rungs is printed once. */
+static void print_warnings(Job *job)
+{
+    const Comparison *c = &job->check;
+
+    for (int e = -1; e < c->count; e++) {
+        const EncodeResult *from = e < 0 ? &job->ladder.warnings : &c->encodes[e];
+        const json_t *text = NULL;
+
+        for (size_t i = 0; (text = json_array_get(from->notes[FOVEA_REPORT_WARNING], i)); i++) {
+            int is_common = 1;
+
+            for (int other = 0; other < c->count && e >= 0; other++)
+                is_common &= has_warning(&c->encodes[other], text);
+            if (e >= 0 && (has_warning(&job->ladder.warnings, text) || (is_common && e)))
+                continue;
+            status_print(&job->ladder.status, "fovea: warning: %s%s%s",
+                         is_common ? "" : from->video.name, is_common ? "" : ": ",
+                         json_string_value(text));
+        }
+    }
 }
 
 static int check_outcome(Job *job)
@@ -254,9 +280,7 @@ static int finish(Job *job)
     if (o->package && publish_package(job))
         return EXIT_BAD_INPUT;
     progress_clear();
-    print_warnings(&job->ladder, &job->ladder.warnings);
-    for (int i = 0; i < job->check.count; i++)
-        print_warnings(&job->ladder, &job->check.encodes[i]);
+    print_warnings(job);
     result_print(file, &job->ladder);
     if (o->package)
         fprintf(file,

@@ -38,6 +38,7 @@ typedef struct Coverage {
     int count, frames;
     int spans_per_part; /* each part is encoded and kept on its own */
     int subsample;      /* as in the quality filter */
+    int lead_out;       /* frames that are encoded after each span, and do not count */
 } Coverage;
 
 typedef struct Trial {

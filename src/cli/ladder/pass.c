@@ -23,7 +23,10 @@ typedef struct Pass {
     Ladder *ladder;
     const Coverage *part;
     Timeline timeline;
-    double *weights; /* of each frame */
+    Span *spans;     /* with their lead-outs */
+    uint8_t *counts; /* whether a frame of the timeline is not a lead-out */
+    double *weights; /* of each frame that counts */
+    int next;        /* the timeline's next frame */
     Rendition *renditions;
     int count;
     Scorer scorer;
@@ -38,17 +41,23 @@ static int make_timeline(Pass *p)
     const Coverage *part = p->part;
     const EncoderSettings *settings = part->settings;
     Timeline *t = &p->timeline;
+    const int most = part->frames + part->count * part->lead_out;
     int64_t tick = 0;
     int shot = 0;
 
-    *t = (Timeline){ 0, ARENA_NEW(&p->arena, int64_t, part->frames),
-                     ARENA_NEW(&p->arena, int, part->frames),
-                     ARENA_NEW(&p->arena, uint8_t, part->frames), title->rate };
+    *t = (Timeline){ 0, ARENA_NEW(&p->arena, int64_t, most), ARENA_NEW(&p->arena, int, most),
+                     ARENA_NEW(&p->arena, uint8_t, most), title->rate };
+    p->spans = ARENA_NEW(&p->arena, Span, part->count);
+    p->counts = ARENA_NEW(&p->arena, uint8_t, most);
     p->weights = ARENA_NEW(&p->arena, double, part->frames);
     if (p->arena.failed)
         return cli_fail("out of memory");
-    for (int s = 0; s < part->count; s++) {
-        for (int frame = part->spans[s].first; frame < part->spans[s].end; frame++, t->count++) {
+    for (int s = 0, counted = 0; s < part->count; s++) {
+        const Span own = part->spans[s];
+        const int next = s + 1 < part->count ? part->spans[s + 1].first : title->frames;
+
+        p->spans[s] = (Span){ own.first, MIN(own.end + part->lead_out, next) };
+        for (int frame = own.first; frame < p->spans[s].end; frame++, t->count++) {
             while (title->shots[shot + 1] <= frame)
                 shot++;
             t->ticks[t->count] = tick;
@@ -56,7 +65,8 @@ static int make_timeline(Pass *p)
             t->is_key[t->count] =
                 !t->count || (settings->is_per_shot && frame == title->shots[shot]) ||
                 (settings->gop && title_starts_period(title, frame, settings->gop));
-            p->weights[t->count] = part->weights ? part->weights[s] : 1;
+            if ((p->counts[t->count] = frame < own.end))
+                p->weights[counted++] = part->weights ? part->weights[s] : 1;
             tick += title->ticks[frame + 1] - title->ticks[frame];
         }
     }
@@ -93,7 +103,8 @@ static int on_picture(void *opaque, AVFrame *picture)
 {
     const Rendition *r = opaque;
 
-    return scorer_add(&r->pass->scorer, r->index, picture);
+    return r->pass->counts[r->encoder.shown - 1] ? scorer_add(&r->pass->scorer, r->index, picture)
+                                                 : 0;
 }
 
 static int open_rendition(Pass *p, int index, const PassEncode *encode)
@@ -103,7 +114,7 @@ static int open_rendition(Pass *p, int index, const PassEncode *encode)
     *r = (Rendition){ p, index,
                       .encoder = { p->part->settings, encode->encoding, &p->timeline,
                                    p->ladder->threads, encode->path,
-                                   ARENA_NEW(&p->arena, int, p->part->frames), on_picture,
+                                   ARENA_NEW(&p->arena, int, p->timeline.count), on_picture,
                                    .opaque = r } };
     if (p->arena.failed)
         return cli_fail("out of memory");
@@ -156,6 +167,8 @@ static int on_frame(void *opaque, int number, const AVFrame *frame)
         if ((r->scaler == &r->own_scaler && scale(p->ladder, r->scaler, frame)) ||
             trial_encoder_write(&r->encoder, r->scaler->output))
             return EXIT_BAD_INPUT;
+    if (!p->counts[p->next++])
+        return 0;
     status_advance(&p->ladder->status, p->count);
     return scorer_add(&p->scorer, p->count, frame) ? EXIT_BAD_INPUT : scorer_run(&p->scorer);
 }
@@ -183,7 +196,7 @@ static json_t *pack_series(const Pass *p, const EncodeResult *result, int series
 {
     json_t *values = json_array();
 
-    for (int i = 0; i < p->timeline.count; i++)
+    for (int i = 0; i < p->part->frames; i++)
         json_array_append_new(values, json_null());
     for (FoveaRow row = { 0 }; encode_next_row(result, &row);)
         json_array_set_new(values, row.frame, pack_number(row.values[series]));
@@ -209,7 +222,8 @@ static json_t *pack_record(const Pass *p, const TrialEncoder *encoder, const Enc
     json_t *bytes = json_array(), *sums = json_object();
 
     for (int i = 0; i < p->timeline.count; i++)
-        json_array_append_new(bytes, json_integer(encoder->bytes[i]));
+        if (p->counts[i])
+            json_array_append_new(bytes, json_integer(encoder->bytes[i]));
     for (int s = 0; s < info->series_count; s++)
         json_object_set_new(sums, printable(info->series[s]).text, weighted_sum(p, result, s));
     return json_pack("{s:o, s:o, s:o, s:o, s:o, s:i, s:o, s:O?}", "scores",
@@ -237,7 +251,7 @@ int pass_run(Ladder *ladder, const Coverage *part, PassEncode *encodes, int coun
     int status = open_pass(&p, encodes, count);
 
     if (!status)
-        status = title_read(&ladder->title, part->spans, part->count, is_read_again, on_frame, &p);
+        status = title_read(&ladder->title, p.spans, part->count, is_read_again, on_frame, &p);
     if (!status)
         status = finish(&p);
     for (int i = 0; i < count && !status; i++)

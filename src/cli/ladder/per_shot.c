@@ -83,16 +83,15 @@ static int choose_crfs(Ladder *ladder, Refinement *r, WeightedScore *frames, Enc
     double *crfs = ARENA_NEW(&ladder->arena, double, ladder->title.shot_count);
     double low = r->base.crf - reach, high = r->base.crf + reach;
 
-    if (!crfs)
-        return cli_fail("out of memory");
+    *encoding = r->base;
+    if (!(encoding->shot_crfs = crfs))
+        return AVERROR(ENOMEM);
     for (int i = 0; i < 12; i++) {
         const double shared = (low + high) / 2;
 
         *(apply_crf(ladder, r, shared, crfs, frames) > r->goal ? &low : &high) = shared;
     }
     apply_crf(ladder, r, low, crfs, frames);
-    *encoding = r->base;
-    encoding->shot_crfs = crfs;
     return 0;
 }
 
@@ -127,8 +126,8 @@ static int run_round(Ladder *ladder, Refinement *all, WeightedScore *frames, int
     for (Refinement *r = all; r < all + ladder->rung_count; r++) {
         if (r->is_done)
             continue;
-        if (choose_crfs(ladder, r, frames, &encodings[*count]))
-            return EXIT_BAD_INPUT;
+        if (choose_crfs(ladder, r, frames, &encodings[*count]) < 0)
+            return cli_fail("out of memory");
         if (!(r->is_done = !would_improve(ladder, r, &encodings[*count])))
             open[(*count)++] = r;
     }

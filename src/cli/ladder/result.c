@@ -128,8 +128,8 @@ json_t *result_pack(const Ladder *ladder)
         "fovea_ladder", LADDER_FORMAT, "version", fovea_version(), "source", json_text(title->path),
         "model", json_text(ladder->scored_model.text), "encoder", ladder->settings.profile.name,
         "preset", json_text(ladder->settings.preset ? ladder->settings.preset : ""), "score",
-        ladder->score.name, "gop", ladder->settings.gop / av_q2d(title->rate), "deinterlacer",
-        title->deinterlacer, "frames", searched->frames, "title_frames", title->frames, "seconds",
+        ladder->score.name, "gop", ladder->settings.gop / av_q2d(title->rate), "added_filters",
+        title->added_filters, "frames", searched->frames, "title_frames", title->frames, "seconds",
         title_time(title, title->frames), "warnings",
         warnings ? json_incref(warnings) : json_array(), "rungs", rungs, "points",
         pack_points(ladder, &failed), "samples", samples, "shots", shots);

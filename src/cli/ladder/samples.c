@@ -20,6 +20,7 @@ enum {
     MAX_STRETCHES = 1200, /* that the pilots cover, unless more samples are asked for */
     PILOT_PART = 60,      /* stretches */
     PILOT_SUBSAMPLE = 5,
+    MAX_LEAD_OUT = 16, /* frames */
     MAX_PILOT_SIDE = 1080,
     FEATURES = 2 * PILOTS,
     LLOYD_ROUNDS = 10
@@ -55,6 +56,15 @@ static int list_stretches(const Title *title, int period, int stride, Stretch *s
         first = end;
     }
     return count;
+}
+
+/*
+ * x264 and x265 spend bits on a GOP's last frames by how well those predict the next GOP, so a
+ * sample that ended in a cut would score too low.
+ */
+static int lead_out_of(const EncoderSettings *settings)
+{
+    return settings->profile.takes_forced_key_frames ? MIN(settings->gop / 3, MAX_LEAD_OUT) : 0;
 }
 
 /* ---- The pilots ---- */
@@ -113,7 +123,9 @@ static int run_pilots(Ladder *ladder, Sampling *s)
         return cli_fail("out of memory");
     if (choose_pilot_encoder(settings, &ladder->settings))
         return EXIT_BAD_INPUT;
-    *coverage = (Coverage){ settings, spans, NULL, s->count, 0, PILOT_PART, PILOT_SUBSAMPLE };
+    *coverage = (Coverage){
+        settings, spans, NULL, s->count, 0, PILOT_PART, PILOT_SUBSAMPLE, lead_out_of(settings)
+    };
     for (int i = 0; i < s->count; i++) {
         spans[i] = s->stretches[i].span;
         coverage->frames += spans[i].end - spans[i].first;
@@ -299,7 +311,8 @@ static int pick_samples(Ladder *ladder, const Strata *t)
                      0,
                      0,
                      t->count,
-                     1 };
+                     1,
+                     lead_out_of(&ladder->settings) };
     s->samples = ARENA_NEW(arena, int, t->count);
     if (arena->failed)
         return cli_fail("out of memory");

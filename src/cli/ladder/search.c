@@ -165,7 +165,8 @@ static Plan make_plan(const Ladder *ladder)
         const double worst = predict_score_at_crf(ladder, s, crf_limit(ladder, 0));
 
         plan.lowest = MIN(plan.lowest, worst);
-        if (isfinite(predict(ladder, s, worst).doubt))
+        /* The top rung is at least as large as any required size. */
+        if (isfinite(predict(ladder, s, worst).doubt) && !skips_required_size(ladder, -1, s))
             plan.highest = MAX(plan.highest, best_score(ladder, s));
     }
     const double top = MIN(ladder->ceiling, plan.highest);
@@ -225,7 +226,7 @@ static int find_doubt(const Ladder *ladder, const Plan *plan, int rung)
 
 static Encoding encoding_for(const Ladder *ladder, int size, double target)
 {
-    const Prediction p = predict(ladder, size, target);
+    const Prediction p = predict(ladder, size, MIN(target, best_score(ladder, size)));
     const double crf = CLAMP(p.crf, crf_limit(ladder, 1), crf_limit(ladder, 0));
     const int64_t cap = ladder_rate_cap(ladder, ladder->sizes[size]);
     Encoding e = { ladder->sizes[size], encoder_round_crf(&ladder->settings, crf), NULL, cap };
@@ -345,8 +346,15 @@ static int set_rungs(Ladder *ladder, const Plan *plan)
     if (!is_ladder(ladder) || (top >= ladder->ceiling - tolerance &&
                                (plan->count == 1 || bottom <= ladder->floor + tolerance)))
         return 0;
-    return ENCODE_DIAGNOSE(&ladder->warnings, FOVEA_DIAGNOSTIC_LADDER_RANGE_LIMITED,
-                           MAX(plan->lowest, 0), plan->highest, bottom, top);
+    double lowest = INFINITY, highest = -INFINITY;
+
+    for (int i = 0; i < ladder->count; i++) {
+        lowest = MIN(lowest, ladder->trials[i]->score);
+        highest = MAX(highest, ladder->trials[i]->score);
+    }
+    return ENCODE_DIAGNOSE(&ladder->warnings, FOVEA_DIAGNOSTIC_LADDER_RANGE_LIMITED, lowest,
+                           highest, ladder->rungs->trial->score,
+                           ladder->rungs[ladder->rung_count - 1].trial->score);
 }
 
 int search_rungs(Ladder *ladder)

@@ -202,7 +202,7 @@ static int open_decoder(TrialEncoder *e)
 static int check_headers(TrialEncoder *e)
 {
     const AVCodecContext *c = e->encoder.codec;
-    const size_t size = c->extradata_size;
+    const size_t size = c ? c->extradata_size : 0;
 
     if (!size)
         return 0;

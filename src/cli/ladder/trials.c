@@ -60,8 +60,8 @@ int trials_cover_title(Ladder *ladder)
         }
     }
     last->end = title->frames;
-    ladder->whole =
-        (Coverage){ &ladder->settings, spans, NULL, (int)(last - spans) + 1, title->frames, 1, 1 };
+    ladder->whole = (Coverage){ &ladder->settings, spans, NULL, (int)(last - spans) + 1,
+                                title->frames,     1,     1,    0 };
     return 0;
 }
 

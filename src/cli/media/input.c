@@ -245,15 +245,32 @@ end:
     return ret < 0 ? fail_to_open(input, request, ret) : 0;
 }
 
+/*
+ * FFmpeg takes the path of a playlist for a URL and for a template, in which these characters have
+ * a meaning. A descriptor gives its folder a plain name. Returns NULL if there is no need.
+ */
+static char *plain_playlist_url(Input *input, const char *path)
+{
+    const char *name = av_basename(path);
+
+    if (input->kind != INPUT_FILE || !av_match_ext(name, "m3u8,mpd") ||
+        path + strcspn(path, "#?$") >= name)
+        return NULL;
+    input->folder = opendir(text_format("%.*s", (int)(name - path), path).text);
+    return input->folder ? av_asprintf("file:/proc/self/fd/%d/%s", dirfd(input->folder), name)
+                         : NULL;
+}
+
 int input_open(Input *input, const char *path, const char *role, const InputOptions *options)
 {
     const AVInputFormat *format = NULL;
     int status = 0;
 
     *input = (Input){ .kind = options ? input_kind(path) : INPUT_FILE };
-    char *url = input->kind == INPUT_STDIN
-                    ? av_strdup("fd:")
-                    : av_asprintf("%s%s", options ? input_url_prefix(path) : "file:", path);
+    char *url = input->kind == INPUT_STDIN ? av_strdup("fd:") : plain_playlist_url(input, path);
+
+    if (!url)
+        url = av_asprintf("%s%s", options ? input_url_prefix(path) : "file:", path);
     const Request request = { path, role, url, options };
 
     if (!url)
@@ -281,4 +298,7 @@ void input_close(Input *input)
     avformat_close_input(&input->file);
     avio_closep(&input->io);
     av_dict_free(&input->options);
+    if (input->folder)
+        closedir(input->folder);
+    input->folder = NULL;
 }

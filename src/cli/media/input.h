@@ -6,6 +6,8 @@
 #ifndef FOVEA_CLI_MEDIA_INPUT_H
 #define FOVEA_CLI_MEDIA_INPUT_H
 
+#include <dirent.h>
+
 #include <libavformat/avformat.h>
 
 #define NETWORK_TIMEOUT "60000000" /* microseconds without any data */
@@ -36,6 +38,7 @@ typedef struct Input {
     AVDictionary *options; /* the demuxer options that ffmpeg needs to read the same frames */
     int raw_frame_size;    /* in bytes; 0 unless it is raw video */
     int lacks_rate;        /* it has no frame rate of its own, and uses the default */
+    DIR *folder;           /* of a playlist whose path FFmpeg would misread */
 } Input;
 
 /* If a file exists under exactly this name, the name always means that file. */

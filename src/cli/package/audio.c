@@ -1,15 +1,18 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cli/package/audio.h"
 
+#include <errno.h>
 #include <math.h>
 #include <string.h>
 
-#include <libavfilter/buffersink.h>
+#include <libavutil/opt.h>
 
 #include "base/util.h"
 #include "cli/common/errors.h"
 #include "cli/media/ffmpeg_log.h"
-#include "cli/media/filter_graph.h"
+
+#define MAX_DRIFT 0.02 /* seconds; beyond it, silence is added or sound is dropped */
+#define MAX_GAP   10 /* in a transport stream, a longer gap is a discontinuity, as for the video */
 
 enum {
     CHANNEL_BIT_RATE = 64000,
@@ -56,54 +59,231 @@ int audio_choose(AudioTrack *audio, const VideoDecoder *source, const char *spec
     return 0;
 }
 
-static int read_frame(AudioTrack *audio)
-{
-    av_frame_unref(audio->frame);
-    const int ret = av_buffersink_get_frame(audio->sink, audio->frame);
+/* ---- Decoding ---- */
 
-    return ret == AVERROR_EOF ? 0 : ret;
-}
-
-/* Silence fills any gap, at the start and the end too. Players take mono, stereo and 5.1. */
-int audio_open(AudioTrack *audio, double seconds, int has_jumps)
+static int open_decoder(AudioTrack *audio)
 {
-    const VideoDecoder *source = audio->source;
-    const int channels = audio->stream->codecpar->ch_layout.nb_channels;
-    const Text filters = text_format(
-        "amovie=stream_index=%d,asetpts=%s-(%.6f)/TB,aresample=%d:async=1:first_pts=0,"
-        "aformat=sample_fmts=fltp:channel_layouts=%s,apad,atrim=end=%.6f,abuffersink@out",
-        audio->stream->index, has_jumps ? "STARTPTS+N/SR/TB" : "PTS",
-        (double)source->first->pts * av_q2d(source->stream->time_base),
-        audio->stream->codecpar->sample_rate == 44100 ? 44100 : 48000,
-        channels == 1 ? "mono" : (channels > 4 ? "5.1" : "stereo"), seconds);
-    int ret = 0;
+    AVFormatContext *file = audio->input.file;
+    const AVCodec *codec = avcodec_find_decoder(audio->stream->codecpar->codec_id);
+    int ret = avformat_find_stream_info(file, NULL);
 
     ffmpeg_log_clear();
-    if (!(audio->graph = avfilter_graph_alloc()) || !(audio->frame = av_frame_alloc()))
-        return cli_fail("out of memory");
-    audio->graph->nb_threads = 1;
-    if ((ret = filter_graph_build(
-             audio->graph, filters.text,
-             text_format("%s%s", input_url_prefix(source->path), source->path).text)) < 0)
-        return fail(audio, ret);
-    audio->sink = avfilter_graph_get_filter(audio->graph, "abuffersink@out");
-    av_buffersink_set_frame_size(audio->sink, AAC_FRAME_SIZE);
-    if ((ret = av_buffersink_get_frame(audio->sink, audio->frame)) < 0 ||
-        (ret = encoder_open_audio(
-             &audio->encoder, avcodec_find_encoder_by_name("aac"), audio->frame,
-             (int64_t)CHANNEL_BIT_RATE * audio->frame->ch_layout.nb_channels)) < 0)
-        return fail(audio, ret);
+    if (ret < 0 || !codec)
+        return ret < 0 ? ret : AVERROR_DECODER_NOT_FOUND;
+    for (unsigned i = 0; i < file->nb_streams; i++)
+        file->streams[i]->discard =
+            (int)i == audio->stream->index ? AVDISCARD_DEFAULT : AVDISCARD_ALL;
+    if (!(audio->decoder = avcodec_alloc_context3(codec)))
+        return AVERROR(ENOMEM);
+    if ((ret = avcodec_parameters_to_context(audio->decoder, audio->stream->codecpar)) < 0)
+        return ret;
+    audio->decoder->pkt_timebase = audio->stream->time_base;
+    return avcodec_open2(audio->decoder, NULL, NULL);
+}
+
+/* A damaged packet is counted and skipped. Returns AVERROR_EOF at the end. */
+static int decode(AudioTrack *audio)
+{
+    AVFormatContext *file = audio->input.file;
+
+    for (int ret; (ret = avcodec_receive_frame(audio->decoder, audio->decoded)) != 0;) {
+        if (ret == AVERROR(EAGAIN)) {
+            const int has_packet = av_read_frame(file, audio->packet) >= 0;
+
+            if (!has_packet && file->pb && file->pb->error)
+                return file->pb->error;
+            ret = has_packet && audio->packet->stream_index != audio->stream->index
+                      ? 0
+                      : avcodec_send_packet(audio->decoder, has_packet ? audio->packet : NULL);
+            av_packet_unref(audio->packet);
+        }
+        if (ret == AVERROR_EOF || ret == AVERROR(ENOMEM))
+            return ret;
+        audio->errors += ret < 0;
+    }
     return 0;
+}
+
+/* ---- Converting ---- */
+
+static int set_format(AVFrame *frame, const AVFrame *like)
+{
+    av_frame_unref(frame);
+    frame->format = like->format;
+    frame->sample_rate = like->sample_rate;
+    return av_channel_layout_copy(&frame->ch_layout, &like->ch_layout);
+}
+
+/* Six unnamed channels are taken as 5.1. Others are usually pairs, of which the first is the mix.
+ */
+static int name_channels(AudioTrack *audio)
+{
+    AVFrame *frame = audio->decoded;
+    const int count = frame->ch_layout.nb_channels, kept = count == 6 ? 6 : MIN(count, 2);
+    const size_t size = av_get_bytes_per_sample(frame->format);
+
+    if (frame->ch_layout.order != AV_CHANNEL_ORDER_UNSPEC)
+        return 0;
+    const int ret = av_frame_make_writable(frame);
+
+    for (int i = 0; i < frame->nb_samples && ret >= 0 && !av_sample_fmt_is_planar(frame->format);
+         i++)
+        memmove(frame->data[0] + size * kept * i, frame->data[0] + size * count * i, size * kept);
+    av_channel_layout_default(&frame->ch_layout, kept);
+    audio->drops_channels |= kept < count;
+    return ret;
+}
+
+/* Places the decoded frame by its time stamp, and converts it. Its format may have changed. */
+static int convert(AudioTrack *audio)
+{
+    const AVFrame *decoded = audio->decoded;
+    const int rate = audio->output->sample_rate;
+    const double due =
+        (double)decoded->best_effort_timestamp * av_q2d(audio->stream->time_base) - audio->origin;
+    double gap =
+        decoded->best_effort_timestamp == AV_NOPTS_VALUE ? 0 : due - (double)audio->queued / rate;
+    int ret = set_format(audio->converted, audio->output);
+
+    if (audio->input.file->iformat->flags & AVFMT_TS_DISCONT && audio->queued &&
+        (gap > MAX_GAP || gap < -0.5)) {
+        audio->origin += gap;
+        gap = 0;
+    }
+    if (!audio->queued || fabs(gap) > MAX_DRIFT) {
+        audio->silence = llround(CLAMP(gap, 0, 1e9) * rate);
+        audio->surplus = llround(CLAMP(-gap, 0, 1e9) * rate);
+    }
+    if (ret < 0)
+        return ret;
+    ret = swr_convert_frame(audio->resampler, audio->converted, decoded);
+    if (ret != AVERROR_INPUT_CHANGED)
+        return ret;
+    swr_close(audio->resampler);
+    return swr_convert_frame(audio->resampler, audio->converted, decoded);
+}
+
+static int next_frame(AudioTrack *audio)
+{
+    const int ret = decode(audio);
+
+    return ret < 0 ? ret : name_channels(audio);
+}
+
+/* Uses the output frame as scratch space. */
+static int queue_silence(AudioTrack *audio, int count)
+{
+    AVFrame *frame = audio->output;
+    const int ret = av_frame_make_writable(frame);
+
+    if (ret < 0)
+        return ret;
+    av_samples_set_silence(frame->extended_data, 0, count, frame->ch_layout.nb_channels,
+                           frame->format);
+    audio->silence -= count;
+    audio->queued += count;
+    return av_audio_fifo_write(audio->queue, (void **)frame->extended_data, count);
+}
+
+static int queue_converted(AudioTrack *audio)
+{
+    AVFrame *frame = audio->converted;
+    const int skipped = (int)MIN(audio->surplus, frame->nb_samples),
+              count = frame->nb_samples - skipped;
+    void *planes[AV_NUM_DATA_POINTERS] = { NULL };
+
+    for (int i = 0; i < frame->ch_layout.nb_channels; i++)
+        planes[i] = (float *)frame->data[i] + skipped;
+    audio->queued += count;
+    audio->surplus = frame->nb_samples = 0;
+    return av_audio_fifo_write(audio->queue, planes, count);
+}
+
+/* Queues at least a frame of AAC. Silence follows the end. */
+static int fill_queue(AudioTrack *audio)
+{
+    int ret = 0;
+
+    while (ret >= 0 && av_audio_fifo_size(audio->queue) < AAC_FRAME_SIZE) {
+        if (audio->silence > 0)
+            ret = queue_silence(audio, (int)MIN(audio->silence, AAC_FRAME_SIZE));
+        else if (audio->converted->nb_samples)
+            ret = queue_converted(audio);
+        else if ((ret = next_frame(audio)) >= 0)
+            ret = convert(audio);
+        if (ret == AVERROR_EOF) {
+            audio->silence = INT64_MAX;
+            ret = 0;
+        }
+    }
+    return ret;
+}
+
+/* ---- Encoding ---- */
+
+/* Players take mono, stereo and 5.1. */
+static int open_encoder(AudioTrack *audio)
+{
+    const int channels = audio->decoded->ch_layout.nb_channels;
+    AVFrame *frame = audio->output;
+
+    frame->format = AV_SAMPLE_FMT_FLTP;
+    frame->sample_rate = audio->decoded->sample_rate == 44100 ? 44100 : 48000;
+    frame->nb_samples = AAC_FRAME_SIZE;
+    frame->ch_layout = (AVChannelLayout)AV_CHANNEL_LAYOUT_5POINT1_BACK;
+    if (channels <= 4)
+        av_channel_layout_default(&frame->ch_layout, MIN(channels, 2));
+    const int ret = av_frame_get_buffer(frame, 0);
+
+    if (ret < 0 || !(audio->queue = av_audio_fifo_alloc(frame->format, frame->ch_layout.nb_channels,
+                                                        AAC_FRAME_SIZE)))
+        return AVERROR(ENOMEM);
+    return encoder_open_audio(&audio->encoder, avcodec_find_encoder_by_name("aac"), frame,
+                              (int64_t)CHANNEL_BIT_RATE * frame->ch_layout.nb_channels);
+}
+
+int audio_open(AudioTrack *audio, double seconds)
+{
+    const VideoDecoder *source = audio->source;
+    int ret = 0;
+
+    if (!(audio->packet = av_packet_alloc()) || !(audio->decoded = av_frame_alloc()) ||
+        !(audio->converted = av_frame_alloc()) || !(audio->output = av_frame_alloc()) ||
+        !(audio->resampler = swr_alloc()))
+        return cli_fail("out of memory");
+    if (input_open(&audio->input, source->path, source->role, &source->options))
+        return EXIT_BAD_INPUT;
+    audio->origin = (double)source->first->pts * av_q2d(source->stream->time_base);
+    /* A downmix must not clip. */
+    if ((ret = av_opt_set_double(audio->resampler, "rematrix_maxval", 1, 0)) < 0 ||
+        (ret = open_decoder(audio)) < 0 || (ret = next_frame(audio)) < 0 ||
+        (ret = open_encoder(audio)) < 0 || (ret = convert(audio)) < 0)
+        return fail(audio, ret);
+    audio->length = llround(seconds * audio->output->sample_rate);
+    return 0;
+}
+
+static int encode_frame(AudioTrack *audio)
+{
+    AVFrame *frame = audio->output;
+    int ret = fill_queue(audio);
+
+    if (ret < 0 || (ret = av_frame_make_writable(frame)) < 0 ||
+        (ret = av_audio_fifo_read(audio->queue, (void **)frame->extended_data, AAC_FRAME_SIZE)) < 0)
+        return ret;
+    frame->pts = audio->encoded;
+    frame->nb_samples = (int)MIN(audio->length - audio->encoded, AAC_FRAME_SIZE);
+    audio->encoded += frame->nb_samples;
+    return encoder_write(&audio->encoder, frame);
 }
 
 int audio_encode(AudioTrack *audio, double time)
 {
-    AVFrame *frame = audio->frame;
     int ret = 0;
 
-    while (ret >= 0 && frame->buf[0] && (double)frame->pts < time * frame->sample_rate)
-        if ((ret = encoder_write(&audio->encoder, frame)) >= 0)
-            ret = read_frame(audio);
+    while (ret >= 0 &&
+           (double)audio->encoded < MIN(time * audio->output->sample_rate, (double)audio->length))
+        ret = encode_frame(audio);
     if (ret >= 0 && isinf(time))
         ret = encoder_write(&audio->encoder, NULL);
     return ret < 0 ? fail(audio, ret) : 0;
@@ -112,6 +292,13 @@ int audio_encode(AudioTrack *audio, double time)
 void audio_close(AudioTrack *audio)
 {
     encoder_close(&audio->encoder);
-    avfilter_graph_free(&audio->graph);
-    av_frame_free(&audio->frame);
+    avcodec_free_context(&audio->decoder);
+    input_close(&audio->input);
+    av_packet_free(&audio->packet);
+    av_frame_free(&audio->decoded);
+    av_frame_free(&audio->converted);
+    av_frame_free(&audio->output);
+    swr_free(&audio->resampler);
+    av_audio_fifo_free(audio->queue);
+    audio->queue = NULL;
 }

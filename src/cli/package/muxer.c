@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include <libavcodec/bsf.h>
 #include <libavfilter/fovea/api/frames.h>
 #include <libavformat/avformat.h>
 #include <libavutil/avstring.h>
@@ -24,6 +25,7 @@
 /* Reads one video's parts as one stream. */
 typedef struct Reader {
     AVFormatContext *file;
+    AVBSFContext *filter;
     int part, first; /* the open part, and the number of its first frame */
     int64_t origin;  /* that frame's time stamp, in frames */
 } Reader;
@@ -47,6 +49,18 @@ static int open_part(Reader *reader, const PackageVideo *video)
                                av_find_input_format("mp4"), NULL);
 }
 
+/* The muxer can name the profile of HEVC only from headers in the format of Annex B. */
+static int open_filter(Reader *reader)
+{
+    const AVCodecParameters *own = reader->file->streams[0]->codecpar;
+    int ret = av_bsf_list_parse_str(own->codec_id == AV_CODEC_ID_HEVC ? "hevc_mp4toannexb" : NULL,
+                                    &reader->filter);
+
+    if (ret < 0 || (ret = avcodec_parameters_copy(reader->filter->par_in, own)) < 0)
+        return ret;
+    return av_bsf_init(reader->filter);
+}
+
 static int add_video(Muxer *m, int index)
 {
     const PackageContents *contents = m->contents;
@@ -55,7 +69,8 @@ static int add_video(Muxer *m, int index)
     int ret = stream ? open_part(reader, &contents->videos[index]) : AVERROR(ENOMEM);
 
     if (ret < 0 || (ret = avformat_find_stream_info(reader->file, NULL)) < 0 ||
-        (ret = avcodec_parameters_copy(stream->codecpar, reader->file->streams[0]->codecpar)) < 0)
+        (ret = open_filter(reader)) < 0 ||
+        (ret = avcodec_parameters_copy(stream->codecpar, reader->filter->par_out)) < 0)
         return ret;
     AVCodecParameters *own = stream->codecpar;
 
@@ -87,7 +102,7 @@ static int read_packet(Muxer *m, int index, int count)
     reader->first = count;
     if ((ret = open_part(reader, &m->contents->videos[index])) < 0)
         return ret;
-    if (has_headers_of(reader->file->streams[0]->codecpar, m->output->streams[index]->codecpar))
+    if (has_headers_of(reader->file->streams[0]->codecpar, reader->filter->par_in))
         return av_read_frame(reader->file, m->packet);
     av_log(NULL, AV_LOG_ERROR, "The encoder changes its headers with the CRF\n");
     return AVERROR_INVALIDDATA;
@@ -100,9 +115,10 @@ static int copy_packet(Muxer *m, int index, int count)
     const AVRational tick = av_inv_q(contents->rate);
     Reader *reader = &m->readers[index];
     AVPacket *packet = m->packet;
-    const int ret = read_packet(m, index, count);
+    int ret = read_packet(m, index, count);
 
-    if (ret < 0)
+    if (ret < 0 || (ret = av_bsf_send_packet(reader->filter, packet)) < 0 ||
+        (ret = av_bsf_receive_packet(reader->filter, packet)) < 0)
         return ret;
     const int64_t pts = av_rescale_q(packet->pts, reader->file->streams[0]->time_base, tick);
 
@@ -187,6 +203,8 @@ static int complete_playlist(const Muxer *m, const char *folder)
                             ? "PQ"
                             : (transfer == AVCOL_TRC_ARIB_STD_B67 ? "HLG" : "SDR");
     const int64_t audio_rate = contents->audio ? contents->audio->encoder.codec->bit_rate : 0;
+    const AVDictionaryEntry *language =
+        av_dict_get(m->output->streams[m->output->nb_streams - 1]->metadata, "language", NULL, 0);
     const Path path = path_of(folder, PACKAGE_PLAYLIST);
     char *text = NULL, *rest = NULL;
     const int ret = manifest_read(&text, path.text);
@@ -201,6 +219,8 @@ static int complete_playlist(const Muxer *m, const char *folder)
         fputs(line, output.file);
         if (av_strstart(line, "#EXT-X-VERSION", NULL))
             fputs("\n#EXT-X-INDEPENDENT-SEGMENTS", output.file);
+        if (av_strstart(line, "#EXT-X-MEDIA:", NULL) && language)
+            fprintf(output.file, ",LANGUAGE=\"%s\"", language->value);
         if (av_strstart(line, "#EXT-X-STREAM-INF", NULL) && video < contents->count)
             fprintf(output.file, ",AVERAGE-BANDWIDTH=%" PRId64 ",FRAME-RATE=%.3f,VIDEO-RANGE=%s",
                     (int64_t)(1000 * contents->videos[video++].kbps) + audio_rate,
@@ -257,8 +277,10 @@ int package_mux(const PackageContents *contents, const char *folder)
     ffmpeg_log_clear();
     const int status = m.packet ? mux(&m, folder) : cli_fail("out of memory");
 
-    for (int i = 0; i < contents->count; i++)
+    for (int i = 0; i < contents->count; i++) {
         avformat_close_input(&m.readers[i].file);
+        av_bsf_free(&m.readers[i].filter);
+    }
     avformat_free_context(m.output);
     av_packet_free(&m.packet);
     return status;

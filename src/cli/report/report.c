@@ -140,7 +140,7 @@ static void put_notes(FILE *file, const Comparison *c, FoveaReportNote kind, con
     fputs(count ? "</ul>\n" : "", file);
 }
 
-static void put_comparison(FILE *file, const Comparison *c, int has_charts)
+static void put_comparison(FILE *file, const Comparison *c, int has_charts, int numbers_shots)
 {
     put_run(file, c);
     put_table(file, c);
@@ -150,7 +150,7 @@ static void put_comparison(FILE *file, const Comparison *c, int has_charts)
         report_time_charts(file, c);
         report_rate_chart(file, c);
     }
-    report_scenes(file, c);
+    report_scenes(file, c, numbers_shots);
     put_notes(file, c, FOVEA_REPORT_CONVERSION, "Conversions");
 }
 
@@ -170,7 +170,8 @@ int report_write(const Comparison *c, const json_t *ladder, Output *output)
         fputs("<h2 class=\"part\">The delivered rungs against the source</h2>\n", file);
     put_failed_encodes(file, c);
     if (c->count) {
-        put_comparison(file, c, has_charts);
+        /* A ladder has numbered its shots by a closer look at the pictures. */
+        put_comparison(file, c, has_charts, !ladder);
         fprintf(file, "<script>\n%s</script>\n", report_scenes_script);
     }
     if (has_charts && (ladder || c->count))

@@ -201,7 +201,8 @@ static void put_pictures(FILE *file, const Comparison *c, const EncodeResult *en
     scene_frames_free(&scene);
 }
 
-static void put_heading(FILE *file, const Comparison *c, int encode, const Scene *scene)
+static void put_heading(FILE *file, const Comparison *c, int encode, const Scene *scene,
+                        int numbers_shots)
 {
     const FoveaQualityInfo *info = encode_info(&c->encodes[encode]);
 
@@ -209,14 +210,14 @@ static void put_heading(FILE *file, const Comparison *c, int encode, const Scene
     report_name(file, c, encode);
     fprintf(file, " <span class=\"aside\">at %s, frame %" PRId64, clock_text(scene->time).text,
             scene->frame);
-    if (scene->shots > 1)
+    if (numbers_shots && scene->shots > 1)
         fprintf(file, ", shot %d of %d", scene->shot, scene->shots);
     fputs(": ", file);
     put_markup(file, info->series[info->lead_series]);
     fprintf(file, " %.4g, in a second of %.4g</span></h3>\n", scene->score, scene->mean);
 }
 
-void report_scenes(FILE *file, const Comparison *c)
+void report_scenes(FILE *file, const Comparison *c, int numbers_shots)
 {
     const int per_encode = CLAMP(SCENES_PER_REPORT / c->count, 1, MAX_SCENES);
     Scene scenes[FOVEA_MAX_RENDITIONS][MAX_SCENES];
@@ -232,7 +233,7 @@ void report_scenes(FILE *file, const Comparison *c)
     for (int e = 0; e < c->count; e++) {
         for (int i = 0; i < counts[e]; i++) {
             progress_draw("Making the report", (double)done++ / total);
-            put_heading(file, c, e, &scenes[e][i]);
+            put_heading(file, c, e, &scenes[e][i], numbers_shots);
             put_pictures(file, c, &c->encodes[e], scenes[e][i].time, total);
         }
     }

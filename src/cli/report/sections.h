@@ -30,7 +30,7 @@ void report_rate_chart(FILE *file, const Comparison *c);
 /*
  * Writes pictures of the worst scenes. If the videos cannot be read again, a line says so instead.
  */
-void report_scenes(FILE *file, const Comparison *c);
+void report_scenes(FILE *file, const Comparison *c, int numbers_shots);
 
 /* Writes a ladder's rungs, commands and trials. */
 void report_ladder(FILE *file, const json_t *ladder, int has_charts);

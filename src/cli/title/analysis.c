@@ -24,11 +24,13 @@
 #define MIN_CUT     6.0  /* the mean change of 8-bit luma */
 #define CUT_RATIO   2.0  /* to the change of the frames around it */
 #define MIN_NOVELTY 0.3  /* of the picture's own contrast; less is a movement within a shot */
+#define MAX_HOLD    0.3  /* seconds for which one frame may stay */
 #define MIN_SHOT    0.25 /* seconds */
 
 enum {
     THUMBNAIL_WIDTH = 64,
     THUMBNAIL_HEIGHT = 36,
+    MAX_FILLED_RATE = 60,
     CUT_RADIUS = 4 /* frames */
 };
 
@@ -42,6 +44,12 @@ typedef struct Scan {
     json_t *pts, *changes;
     int64_t last_duration;
 } Scan;
+
+static int refuse_length(const Title *title)
+{
+    return cli_fail("'%s' has over %d frames, which is the limit of a ladder", title->path,
+                    MAX_TITLE_FRAMES);
+}
 
 /* ---- Each frame ---- */
 
@@ -91,8 +99,7 @@ static int on_frame(void *opaque, int number, const AVFrame *frame)
     int ret = 0;
 
     if (number == MAX_TITLE_FRAMES)
-        return cli_fail("'%s' has over %d frames, which is the limit of a ladder", title->path,
-                        MAX_TITLE_FRAMES);
+        return refuse_length(title);
     if (!number)
         ret = filter_chain_open(
             &scan->shrinker,
@@ -173,10 +180,10 @@ static int scan_title(json_t **result, Title *title, InterlaceCheck *interlacing
         snprintf(checksum + 2 * i, 3, "%02x", sum[i]);
     json_decref(*result);
     *result =
-        json_pack("{s:O, s:I, s:o, s:s, s:s?, s:b, s:b, s:b}", "pts", scan.pts, "last_duration",
+        json_pack("{s:O, s:I, s:o, s:s, s:s?, s:b, s:b}", "pts", scan.pts, "last_duration",
                   (json_int_t)scan.last_duration, "shots", find_shots(scan.changes, title->rate),
-                  "checksum", checksum, "deinterlacer", title->deinterlacer, "can_seek",
-                  title->can_seek, "has_jumps", title->has_jumps, "has_errors", title->has_errors);
+                  "checksum", checksum, "added_filters", title->added_filters, "can_seek",
+                  title->can_seek, "has_errors", title->has_errors);
     if (!*result)
         error = cli_fail("out of memory");
 end:
@@ -187,29 +194,63 @@ end:
     return error;
 }
 
-static int add_deinterlacer(Title *title, const char *filters)
+static int add_filters(Title *title, const char *filters)
 {
     const char *own = title->options.filter;
 
-    title->deinterlacer = fovea_arena_printf(&title->arena, "%s", filters);
+    title->added_filters = fovea_arena_printf(&title->arena, "%s", filters);
     title->options.filter =
         fovea_arena_printf(&title->arena, "%s%s%s", own ? own : "", own ? "," : "", filters);
     title_release_frames(title);
     return title->arena.failed ? cli_fail("out of memory") : title_open(title);
 }
 
+/*
+ * A segment cannot end within a frame, so a frame that stays for long is repeated instead. Appends
+ * the filter for that, if it is needed. `speed` is the factor by which a deinterlacer has changed
+ * the frame rate.
+ */
+static int fill_gaps(Text *filters, const Title *title, const json_t *result, AVRational speed)
+{
+    const json_t *pts = json_object_get(result, "pts");
+    const double unit = av_q2d(title->time_base);
+    double longest = json_number_value(json_object_get(result, "last_duration")) * unit, total = 0;
+
+    for (size_t i = 1; i < json_array_size(pts); i++) {
+        const double gap = (json_number_value(json_array_get(pts, i)) -
+                            json_number_value(json_array_get(pts, i - 1))) *
+                           unit;
+
+        longest = MAX(longest, gap);
+        total += MAX(gap, 0);
+    }
+    if (longest <= MAX(MAX_HOLD, 1.5 / av_q2d(title->rate)))
+        return 0;
+    const AVRational rate = av_q2d(title->rate) > MAX_FILLED_RATE
+                                ? (AVRational){ MAX_FILLED_RATE, 1 }
+                                : av_mul_q(title->rate, speed);
+
+    if ((total + longest) * av_q2d(rate) > MAX_TITLE_FRAMES)
+        return refuse_length(title);
+    text_append(filters, "%sfps=%d/%d", *filters->text ? "," : "", rate.num, rate.den);
+    return 0;
+}
+
 static int analyse(json_t **result, Title *title, int deinterlace, Status *status)
 {
     InterlaceCheck check = { .examined = 0 };
     const int error = scan_title(result, title, deinterlace ? &check : NULL, status);
-    const char *filters =
+    const Deinterlacer found =
         deinterlace ? interlace_check_result(&check, title->flags, title->rate, deinterlace > 0)
-                    : NULL;
+                    : NO_DEINTERLACER;
+    Text filters = text_format("%s", found.filters);
 
     filter_chain_close(&check.idet);
-    if (error || !filters)
-        return error;
-    return add_deinterlacer(title, filters) ? EXIT_BAD_INPUT
+    if (error || fill_gaps(&filters, title, *result, found.speed))
+        return EXIT_BAD_INPUT;
+    if (!*filters.text)
+        return 0;
+    return add_filters(title, filters.text) ? EXIT_BAD_INPUT
                                             : scan_title(result, title, NULL, status);
 }
 
@@ -266,13 +307,12 @@ static int unpack(Title *title, const json_t *result)
     for (int i = 0; i < title->shot_count; i++)
         title->shots[i] = (int)json_integer_value(json_array_get(shots, i));
     title->shots[title->shot_count] = title->frames;
-    title->has_jumps = json_is_true(json_object_get(result, "has_jumps"));
     title->has_errors = json_is_true(json_object_get(result, "has_errors"));
     /* Any filter but bwdif can depend on all frames from the start. */
-    title->can_seek = json_is_true(json_object_get(result, "can_seek")) &&
-                      (!title->options.filter ||
-                       (title->deinterlacer && av_strstart(title->deinterlacer, "bwdif", NULL) &&
-                        !strcmp(title->options.filter, title->deinterlacer)));
+    title->can_seek =
+        json_is_true(json_object_get(result, "can_seek")) &&
+        (!title->options.filter || (av_strstart(title->options.filter, "bwdif", NULL) &&
+                                    !strchr(title->options.filter, ',')));
     snprintf(title->checksum, sizeof(title->checksum), "%s", json_text_at(result, "checksum"));
     set_ticks(title, json_integer_value(json_object_get(result, "last_duration")));
     return 0;
@@ -303,8 +343,8 @@ int title_analyse(Title *title, int deinterlace, const Cache *cache, Status *sta
     if (!is_valid(result)) {
         if (!(error = analyse(&result, title, deinterlace, status)))
             error = cache_save(cache, key, result);
-    } else if (*json_text_at(result, "deinterlacer")) {
-        error = add_deinterlacer(title, json_text_at(result, "deinterlacer"));
+    } else if (*json_text_at(result, "added_filters")) {
+        error = add_filters(title, json_text_at(result, "added_filters"));
     }
     if (!error)
         error = unpack(title, result);

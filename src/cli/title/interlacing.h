@@ -14,11 +14,15 @@ typedef struct InterlaceCheck {
 /* Takes each frame in turn, and examines some. Returns 0 or an AVERROR. */
 int interlace_check_add(InterlaceCheck *check, int number, const AVFrame *frame, int threads);
 
-/*
- * Returns the filters that make the frames progressive, or NULL. `flags` are those of the first
- * frame. With `is_forced`, the result is never NULL.
- */
-const char *interlace_check_result(const InterlaceCheck *check, int flags, AVRational rate,
-                                   int is_forced);
+typedef struct Deinterlacer {
+    const char *filters;
+    AVRational speed; /* the factor by which it changes the frame rate */
+} Deinterlacer;
+
+#define NO_DEINTERLACER ((Deinterlacer){ "", { 1, 1 } })
+
+/* `flags` are those of the first frame. With `is_forced`, the result always has filters. */
+Deinterlacer interlace_check_result(const InterlaceCheck *check, int flags, AVRational rate,
+                                    int is_forced);
 
 #endif

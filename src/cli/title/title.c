@@ -200,9 +200,8 @@ int title_scan(Title *title, TitleCallback callback, void *opaque)
         r.holds =
             seconds * av_q2d(title->rate) * (double)bytes_of(title->first) < (double)title->memory;
         status = run_graph(&r);
-        title->has_jumps = r.decoder.shift != 0;
         title->has_errors = decoder_errors(&r.decoder) > 0;
-        title->can_seek = decoder_can_seek(&r.decoder) && !title->has_jumps && !title->has_errors;
+        title->can_seek = decoder_can_seek(&r.decoder) && !r.decoder.shift && !title->has_errors;
     }
     decoder_close(&r.decoder);
     return status;

@@ -20,7 +20,7 @@ typedef struct Span {
 typedef struct Title {
     /* Set by the caller: */
     const char *path;
-    InputOptions options; /* title_analyse() appends any deinterlacer to the filter */
+    InputOptions options; /* title_analyse() can append to the filter */
     int threads;
     int64_t memory; /* the bytes of decoded frames that may still be held */
 
@@ -37,8 +37,8 @@ typedef struct Title {
     int64_t *ticks; /* each frame's time in units of 1 / rate, and then the time of the end */
     int *shots;     /* each shot's first frame, and then `frames` */
     int shot_count;
-    const char *deinterlacer; /* its filters, or NULL */
-    int can_seek, has_jumps, has_errors;
+    const char *added_filters; /* that deinterlace or fill gaps; or NULL */
+    int can_seek, has_errors;
     char checksum[33]; /* of all pictures and their times */
 
     AVFrame **held; /* by frame number; NULL where the frame must be decoded */
