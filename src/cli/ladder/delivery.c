@@ -172,6 +172,8 @@ int delivery_mux(Ladder *ladder, AudioTrack *audio, const char *folder)
     }
     if (ladder->arena.failed)
         return cli_fail("out of memory");
+    audio->shifts = title->shifts;
+    audio->shift_count = title->shift_count;
     status_print(&ladder->status, "Writing the segments");
     int status = audio->stream ? audio_open(audio, title_time(title, title->frames)) : 0;
 

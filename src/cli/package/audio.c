@@ -12,7 +12,7 @@
 #include "cli/media/ffmpeg_log.h"
 
 #define MAX_DRIFT 0.02 /* seconds; beyond it, silence is added or sound is dropped */
-#define MAX_GAP   10 /* in a transport stream, a longer gap is a discontinuity, as for the video */
+#define MAX_GAP   10   /* in a transport stream, a longer gap can be a jump, as for the video */
 
 enum {
     CHANNEL_BIT_RATE = 64000,
@@ -134,22 +134,37 @@ static int name_channels(AudioTrack *audio)
     return ret;
 }
 
+/*
+ * Returns how long after the queued sound the decoded frame is due. Where its time stamp has
+ * jumped, it gets the shift that the video got there, so that they stay in step.
+ */
+static double find_gap(AudioTrack *audio)
+{
+    const int64_t pts = audio->decoded->best_effort_timestamp;
+
+    if (pts == AV_NOPTS_VALUE)
+        return 0;
+    const double unshifted = (double)pts * av_q2d(audio->stream->time_base) - audio->origin -
+                             (double)audio->queued / audio->output->sample_rate;
+    const double gap = unshifted + audio->shift;
+
+    if (!(audio->input.file->iformat->flags & AVFMT_TS_DISCONT) || !audio->queued ||
+        (gap <= MAX_GAP && gap >= -0.5))
+        return gap;
+    for (int i = 0; i < audio->shift_count; i++)
+        if (fabs(unshifted + audio->shifts[i]) < fabs(unshifted + audio->shift))
+            audio->shift = audio->shifts[i];
+    return unshifted + audio->shift;
+}
+
 /* Places the decoded frame by its time stamp, and converts it. Its format may have changed. */
 static int convert(AudioTrack *audio)
 {
     const AVFrame *decoded = audio->decoded;
     const int rate = audio->output->sample_rate;
-    const double due =
-        (double)decoded->best_effort_timestamp * av_q2d(audio->stream->time_base) - audio->origin;
-    double gap =
-        decoded->best_effort_timestamp == AV_NOPTS_VALUE ? 0 : due - (double)audio->queued / rate;
+    const double gap = find_gap(audio);
     int ret = set_format(audio->converted, audio->output);
 
-    if (audio->input.file->iformat->flags & AVFMT_TS_DISCONT && audio->queued &&
-        (gap > MAX_GAP || gap < -0.5)) {
-        audio->origin += gap;
-        gap = 0;
-    }
     if (!audio->queued || fabs(gap) > MAX_DRIFT) {
         audio->silence = llround(CLAMP(gap, 0, 1e9) * rate);
         audio->surplus = llround(CLAMP(-gap, 0, 1e9) * rate);

@@ -19,6 +19,10 @@ typedef struct AudioTrack {
     const AVStream *stream; /* NULL if there is no audio */
     int others;             /* the number of audio streams that are left out */
 
+    /* Optional: what the video's decoder has added to its time stamps, between their jumps. */
+    const double *shifts;
+    int shift_count;
+
     Encoder encoder;    /* the caller sets its callback */
     int errors;         /* packets that could not be decoded */
     int drops_channels; /* it has channels of unknown meaning, of which the first two are used */
@@ -29,7 +33,8 @@ typedef struct AudioTrack {
     AVFrame *decoded, *converted, *output;
     SwrContext *resampler;
     AVAudioFifo *queue;
-    double origin;                   /* the time stamp of the video's start, in seconds */
+    double origin; /* the time stamp of the video's start, in seconds */
+    double shift;
     int64_t queued, encoded, length; /* in samples from that start */
     int64_t silence, surplus;        /* samples to add or to drop before `converted` */
 } AudioTrack;

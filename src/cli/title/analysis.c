@@ -41,7 +41,8 @@ typedef struct Scan {
     FilterChain shrinker;
     uint8_t previous[THUMBNAIL_HEIGHT][THUMBNAIL_WIDTH];
     struct AVMurMur3 *hash;
-    json_t *pts, *changes;
+    json_t *pts, *changes, *shifts;
+    double shift;
     int64_t last_duration;
 } Scan;
 
@@ -114,9 +115,12 @@ static int on_frame(void *opaque, int number, const AVFrame *frame)
     hash_frame(scan->hash, frame);
     scan->last_duration = frame->duration;
     status_advance(scan->status, 1);
-    if (json_array_append_new(scan->pts, json_integer(frame->pts)) ||
+    if (((!number || title->shift != scan->shift) &&
+         json_array_append_new(scan->shifts, json_real(title->shift))) ||
+        json_array_append_new(scan->pts, json_integer(frame->pts)) ||
         json_array_append_new(scan->changes, json_real(number ? change : 0)))
         return cli_fail("out of memory");
+    scan->shift = title->shift;
     return 0;
 }
 
@@ -160,9 +164,8 @@ static json_t *find_shots(const json_t *changes, AVRational rate)
 
 static int scan_title(json_t **result, Title *title, InterlaceCheck *interlacing, Status *status)
 {
-    Scan scan = {
-        title, status, interlacing, .hash = av_murmur3_alloc(), json_array(), json_array()
-    };
+    Scan scan = { title,        status,       interlacing, .hash = av_murmur3_alloc(),
+                  json_array(), json_array(), json_array() };
     double seconds = NAN;
     uint8_t sum[16];
     char checksum[33];
@@ -179,11 +182,11 @@ static int scan_title(json_t **result, Title *title, InterlaceCheck *interlacing
     for (int i = 0; i < COUNT_OF(sum); i++)
         snprintf(checksum + 2 * i, 3, "%02x", sum[i]);
     json_decref(*result);
-    *result =
-        json_pack("{s:O, s:I, s:o, s:s, s:s?, s:b, s:b}", "pts", scan.pts, "last_duration",
-                  (json_int_t)scan.last_duration, "shots", find_shots(scan.changes, title->rate),
-                  "checksum", checksum, "added_filters", title->added_filters, "can_seek",
-                  title->can_seek, "has_errors", title->has_errors);
+    *result = json_pack("{s:O, s:O, s:I, s:o, s:s, s:s?, s:b, s:b}", "pts", scan.pts, "shifts",
+                        scan.shifts, "last_duration", (json_int_t)scan.last_duration, "shots",
+                        find_shots(scan.changes, title->rate), "checksum", checksum,
+                        "added_filters", title->added_filters, "can_seek", title->can_seek,
+                        "has_errors", title->has_errors);
     if (!*result)
         error = cli_fail("out of memory");
 end:
@@ -191,6 +194,7 @@ end:
     av_free(scan.hash);
     json_decref(scan.pts);
     json_decref(scan.changes);
+    json_decref(scan.shifts);
     return error;
 }
 
@@ -294,7 +298,10 @@ static void set_ticks(Title *title, int64_t last_duration)
 static int unpack(Title *title, const json_t *result)
 {
     const json_t *pts = json_object_get(result, "pts"), *shots = json_object_get(result, "shots");
+    const json_t *shifts = json_object_get(result, "shifts");
 
+    title->shift_count = (int)json_array_size(shifts);
+    title->shifts = ARENA_NEW(&title->arena, double, title->shift_count + 1);
     title->frames = (int)json_array_size(pts);
     title->shot_count = (int)json_array_size(shots);
     title->pts = ARENA_NEW(&title->arena, int64_t, title->frames);
@@ -304,6 +311,8 @@ static int unpack(Title *title, const json_t *result)
         return cli_fail("out of memory");
     for (int i = 0; i < title->frames; i++)
         title->pts[i] = json_integer_value(json_array_get(pts, i));
+    for (int i = 0; i < title->shift_count; i++)
+        title->shifts[i] = json_number_value(json_array_get(shifts, i));
     for (int i = 0; i < title->shot_count; i++)
         title->shots[i] = (int)json_integer_value(json_array_get(shots, i));
     title->shots[title->shot_count] = title->frames;

@@ -165,6 +165,7 @@ static int on_frame(void *opaque, int output, AVFrame *frame)
         return decoder_fail(&r->decoder, "it gives other frames each time that it is read");
     /* The encoders and the scalers would otherwise treat the fields apart. */
     frame->flags &= ~AV_FRAME_FLAG_INTERLACED;
+    title->shift = (double)r->decoder.shift * av_q2d(r->decoder.stream->time_base);
     if (r->holds)
         hold(title, number, frame);
     const int status = r->callback(r->opaque, number, frame);

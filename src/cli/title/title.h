@@ -39,6 +39,9 @@ typedef struct Title {
     int shot_count;
     const char *added_filters; /* that deinterlace or fill gaps; or NULL */
     int can_seek, has_errors;
+    double *shifts; /* the seconds that are added to time stamps: 0, and then after each jump */
+    int shift_count;
+    double shift;      /* while scanning, that of the current frame */
     char checksum[33]; /* of all pictures and their times */
 
     AVFrame **held; /* by frame number; NULL where the frame must be decoded */
