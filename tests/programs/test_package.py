@@ -174,6 +174,16 @@ class Sources(LadderTest):
         self.assertEqual(self.key_frame_times("held/master.m3u8"), [0, 1, 2, 3])
         self.assertEqual(self.load("held/ladder.json")["title_frames"], 96)
 
+    def test_frames_that_overlap_in_time_do_not_fall_behind_the_audio(self):
+        self.derive(
+            "ref.mkv",
+            "crowded.mkv",
+            "settb=1/1000,setpts='(N-clip(N-19,0,4)*0.75)/FRAME_RATE/TB'",
+            "-enc_time_base",
+            "1/1000",
+        )
+        self.assertEqual(self.ladder("crowded.mkv", *SMALL)["title_frames"], 45)
+
     def test_each_encoder_and_shape(self):
         """The source has a cut, a variable frame rate, and pixels that are not square."""
         times = "setpts='if(lt(N,20),N,2*N-20)/FRAME_RATE/TB'"

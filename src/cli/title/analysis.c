@@ -25,6 +25,7 @@
 #define CUT_RATIO   2.0  /* to the change of the frames around it */
 #define MIN_NOVELTY 0.3  /* of the picture's own contrast; less is a movement within a shot */
 #define MAX_HOLD    0.3  /* seconds for which one frame may stay */
+#define MAX_LAG     0.04 /* seconds by which a frame may come late */
 #define MIN_SHOT    0.25 /* seconds */
 
 enum {
@@ -209,16 +210,32 @@ static int add_filters(Title *title, const char *filters)
     return title->arena.failed ? cli_fail("out of memory") : title_open(title);
 }
 
+/* The nominal frame rate; or the average one, if the frames come much faster. */
+static AVRational rate_of(const Title *title, const json_t *pts)
+{
+    const size_t last = json_array_size(pts) - 1;
+    const double span =
+        (json_number_value(json_array_get(pts, last)) - json_number_value(json_array_get(pts, 0))) *
+        av_q2d(title->time_base);
+
+    return span > 0 && (double)last > 1.1 * span * av_q2d(title->rate) + 1
+               ? av_d2q((double)last / span, 120000)
+               : title->rate;
+}
+
 /*
- * A segment cannot end within a frame, so a frame that stays for long is repeated instead. Appends
- * the filter for that, if it is needed. `speed` is the factor by which a deinterlacer has changed
- * the frame rate.
+ * Appends the filter for a constant frame rate, where a variable one will not do: a segment cannot
+ * end within a frame that stays for long, and frames that crowd would fall behind the audio.
+ * `speed` is the factor by which a deinterlacer changes the frame rate.
  */
-static int fill_gaps(Text *filters, const Title *title, const json_t *result, AVRational speed)
+static int even_out(Text *filters, const Title *title, const json_t *result, AVRational speed)
 {
     const json_t *pts = json_object_get(result, "pts");
     const double unit = av_q2d(title->time_base);
-    double longest = json_number_value(json_object_get(result, "last_duration")) * unit, total = 0;
+    AVRational rate = rate_of(title, pts);
+    const double period = 1 / av_q2d(rate);
+    double longest = json_number_value(json_object_get(result, "last_duration")) * unit;
+    double total = 0, lag = 0, worst_lag = 0;
 
     for (size_t i = 1; i < json_array_size(pts); i++) {
         const double gap = (json_number_value(json_array_get(pts, i)) -
@@ -227,13 +244,13 @@ static int fill_gaps(Text *filters, const Title *title, const json_t *result, AV
 
         longest = MAX(longest, gap);
         total += MAX(gap, 0);
+        lag = MAX(lag + period - gap, 0);
+        worst_lag = MAX(worst_lag, lag);
     }
-    if (longest <= MAX(MAX_HOLD, 1.5 / av_q2d(title->rate)))
+    if (longest <= MAX(MAX_HOLD, 1.5 * period) && worst_lag <= MAX(MAX_LAG, 1.5 * period))
         return 0;
-    const AVRational rate = av_q2d(title->rate) > MAX_FILLED_RATE
-                                ? (AVRational){ MAX_FILLED_RATE, 1 }
-                                : av_mul_q(title->rate, speed);
-
+    rate =
+        av_q2d(rate) > MAX_FILLED_RATE ? (AVRational){ MAX_FILLED_RATE, 1 } : av_mul_q(rate, speed);
     if ((total + longest) * av_q2d(rate) > MAX_TITLE_FRAMES)
         return refuse_length(title);
     text_append(filters, "%sfps=%d/%d", *filters->text ? "," : "", rate.num, rate.den);
@@ -250,7 +267,7 @@ static int analyse(json_t **result, Title *title, int deinterlace, Status *statu
     Text filters = text_format("%s", found.filters);
 
     filter_chain_close(&check.idet);
-    if (error || fill_gaps(&filters, title, *result, found.speed))
+    if (error || even_out(&filters, title, *result, found.speed))
         return EXIT_BAD_INPUT;
     if (!*filters.text)
         return 0;
@@ -273,18 +290,12 @@ static CacheKey key_of(const Title *title, int deinterlace)
         title->first->height, title->first->format, title->rate.num, title->rate.den, deinterlace));
 }
 
-/*
- * As in ffmpeg, each time stamp is rounded to the frame rate. No frame is dropped: if they come
- * faster, the rate becomes their average one.
- */
+/* As in ffmpeg, each time stamp is rounded to the frame rate. No frame is dropped. */
 static void set_ticks(Title *title, int64_t last_duration)
 {
     const int frames = title->frames;
     const int64_t *pts = title->pts;
-    const double span = ((double)pts[frames - 1] - (double)pts[0]) * av_q2d(title->time_base);
 
-    if (span > 0 && frames - 1 > 1.01 * span * av_q2d(title->rate) + 1)
-        title->rate = av_d2q((frames - 1) / span, 120000);
     for (int i = 1; i <= frames; i++) {
         const int64_t time = i < frames ? pts[i] : av_sat_add64(pts[i - 1], last_duration);
         const int64_t due =
@@ -323,6 +334,7 @@ static int unpack(Title *title, const json_t *result)
         (!title->options.filter || (av_strstart(title->options.filter, "bwdif", NULL) &&
                                     !strchr(title->options.filter, ',')));
     snprintf(title->checksum, sizeof(title->checksum), "%s", json_text_at(result, "checksum"));
+    title->rate = rate_of(title, pts);
     set_ticks(title, json_integer_value(json_object_get(result, "last_duration")));
     return 0;
 }

@@ -37,7 +37,7 @@ typedef struct Title {
     int64_t *ticks; /* each frame's time in units of 1 / rate, and then the time of the end */
     int *shots;     /* each shot's first frame, and then `frames` */
     int shot_count;
-    const char *added_filters; /* that deinterlace or fill gaps; or NULL */
+    const char *added_filters; /* that deinterlace, or make the frame rate constant; or NULL */
     int can_seek, has_errors;
     double *shifts; /* the seconds that are added to time stamps: 0, and then after each jump */
     int shift_count;
