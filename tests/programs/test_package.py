@@ -12,7 +12,7 @@ SMALL = (*QUICK, "--sizes=90", "--crfs=28", "--rungs=1", "--gop=1")
 
 
 def beep_in(test, folder, number):
-    """Returns when the sound of a package starts, from its first picture, and the audio's length."""
+    """Returns the seconds from a package's first picture to its sound, and the audio's length."""
     video, audio = (
         float(test.probe(f"{folder}/media_{n}.m3u8", "frame=pts_time", "")["frames"][0]["pts_time"])
         for n in (0, number)

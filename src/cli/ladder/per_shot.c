@@ -182,7 +182,7 @@ static int start(Ladder *ladder, Refinement *all)
 int per_shot_refine(Ladder *ladder)
 {
     WeightedScore *frames = ARENA_NEW(&ladder->arena, WeightedScore, ladder->title.frames);
-    Refinement all[MAX_RUNGS];
+    Refinement all[MAX_RUNGS] = { { .rung = NULL } };
 
     if (!frames)
         return cli_fail("out of memory");
@@ -192,7 +192,7 @@ int per_shot_refine(Ladder *ladder)
 
     for (int round = 0, count = 1; round < MAX_ROUNDS && count && !status; round++)
         status = run_round(ladder, all, frames, &count);
-    for (int i = 0; i < ladder->rung_count && !status; i++) {
+    for (int i = 0; i < MAX_RUNGS && all[i].latest && !status; i++) {
         if (is_too_large(ladder, all[i].latest))
             return cli_fail(
                 "with --per-shot, the rung of %.0f kbit/s does not keep to --max-bit-rate",

@@ -202,7 +202,7 @@ static int open_decoder(TrialEncoder *e)
 static int check_headers(TrialEncoder *e)
 {
     const AVCodecContext *c = e->encoder.codec;
-    const size_t size = c ? c->extradata_size : 0;
+    const size_t size = c->extradata_size;
 
     if (!size)
         return 0;
@@ -221,7 +221,7 @@ static int start(TrialEncoder *e)
     int ret = 0;
 
     e->first = e->sent;
-    if (open_encoder(e, e->input, e->timeline->rate, crf_at(e, e->sent)))
+    if (open_encoder(e, e->input, e->timeline->rate, crf_at(e, e->sent)) || !e->encoder.codec)
         return EXIT_BAD_INPUT;
     if ((ret = check_headers(e)) < 0 ||
         (!trial_encoder_reconstructs(e->settings) && (ret = open_decoder(e)) < 0))
