@@ -12,6 +12,7 @@ trap 'rm -rf "$payload"' EXIT
 mkdir "$payload/bin" "$payload/lib" "$payload/clips"
 
 cp build/bin/ffmpeg build/bin/fovea build/tests/gpu "$payload/bin"
+strip --strip-debug "$payload"/bin/* # the symbols stay, for profilers
 [ -z "${LIBVMAF_CUDA:-}" ] || cp "$LIBVMAF_CUDA" "$payload/bin/vmaf"
 
 # The C library must be that machine's, since the driver is built against it.

@@ -85,7 +85,7 @@ class Compare(PythonTest):
             "--metric-options=psnr.enable_chroma=0 --size=320x180 --frame-rate=24000/1001"
         )
         self.assert_matches_log(result, self.compare(*words.split()))
-        self.assertIn("<svg", Path("-").read_text())
+        self.assertTrue(Path("-").read_text().startswith("<!DOCTYPE html>"))
         Path("-").unlink()
 
         table = result.to_pandas()
