@@ -12,7 +12,8 @@ trap 'rm -rf "$payload"' EXIT
 mkdir "$payload/bin" "$payload/lib" "$payload/clips"
 
 cp build/bin/ffmpeg build/bin/fovea build/tests/gpu "$payload/bin"
-strip --strip-debug "$payload"/bin/* # the symbols stay, for profilers
+strip "$payload/bin/ffmpeg" "$payload/bin/gpu"
+strip --strip-debug "$payload/bin/fovea" # its symbols stay, for profilers
 [ -z "${LIBVMAF_CUDA:-}" ] || cp "$LIBVMAF_CUDA" "$payload/bin/vmaf"
 
 # The C library must be that machine's, since the driver is built against it.
@@ -41,7 +42,7 @@ done
 
 rm -rf "$folder"
 mkdir -p "$folder"
-tar -czf "$folder/payload.tar.gz" -C "$payload" .
+tar --use-compress-program="gzip -9" -cf "$folder/payload.tar.gz" -C "$payload" .
 cp "$(dirname "$0")/run.sh" "$folder"
 size_kb=$(du -sk "$folder" | cut -f1)
 [ "$size_kb" -lt $limit_kb ] || {
