@@ -18,6 +18,7 @@
 #include <fovea/picture.h>
 #include <fovea/quality.h>
 #include <fovea/report.h>
+#include <fovea/rig.h>
 #include <fovea/rows.h>
 #include <fovea/scaler.h>
 #include <fovea/stereo.h>
