@@ -29,7 +29,7 @@ enum {
 
 /*
  * The fnmatch() patterns that identify each type of result. They are matched, without white space,
- * against the first line, or against the first HEAD_SIZE bytes of JSON or markup.
+ * against the first line, or against the first HEAD_SIZE bytes of JSON, markup or PLY.
  */
 static const struct {
     const char *name;
@@ -51,6 +51,7 @@ static const struct {
                                { "{\"fovea_summary\":*",
                                  "*source,encode,verdict,defects,error,*" } },
     [FOVEA_OUTPUT_OWNED] = { "file", { "*" } },
+    [FOVEA_OUTPUT_CLOUD] = { "point cloud", { "plyformat*commentWrittenbyFovea*" } },
 };
 
 struct FoveaOutput {
@@ -90,9 +91,9 @@ static int has_type(const char *path, FoveaOutputType type)
 
     if (file)
         fclose(file);
-    const int is_markup = size && (*head == '{' || *head == '<');
+    const int spans_lines = type == FOVEA_OUTPUT_CLOUD || (size && (*head == '{' || *head == '<'));
 
-    for (size_t i = 0; i < size && (is_markup || head[i] != '\n'); i++)
+    for (size_t i = 0; i < size && (spans_lines || head[i] != '\n'); i++)
         if (!strchr(" \t\r\n", head[i]))
             head[length++] = (char)(head[i] & 0x80 ? '?' : head[i]);
     head[length] = 0;

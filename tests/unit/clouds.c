@@ -144,11 +144,44 @@ static void a_broken_file_names_its_fault(void **unused)
     }
 }
 
+static void a_written_cloud_reads_back_and_replaces_only_its_kind(void **state)
+{
+    const FoveaPlyPoint points[] = { { { 1, 2, -3 }, { 0, 0, 1 }, { 9, 0, 7 } },
+                                     { { 0.5, 5, 6 }, { 1, 0, 0 }, { 1, 2, 3 } } };
+    FoveaOutputParams params = { FOVEA_OUTPUT_PARAMS_INIT, "out.ply", .type = FOVEA_OUTPUT_CLOUD };
+    FoveaOutput *output = NULL;
+    FoveaCloud cloud;
+
+    (void)state;
+    for (int flags = 0; flags <= (FOVEA_PLY_NORMALS | FOVEA_PLY_DOUBLE); flags++) {
+        assert_int_equal(fovea_output_open(&output, &params), FOVEA_OK);
+        FILE *file = fovea_output_file(output);
+
+        fovea_ply_write_header(file, flags, UINT64_MAX);
+        fovea_ply_write_points(file, flags, points, COUNT_OF(points));
+        assert_int_equal(fseek(file, 0, SEEK_SET), 0);
+        fovea_ply_write_header(file, flags, COUNT_OF(points));
+        assert_int_equal(fovea_output_commit(&output), FOVEA_OK);
+        assert_int_equal(fovea_cloud_read(&cloud, params.path, NULL, NULL), FOVEA_OK);
+        assert_int_equal(cloud.count, COUNT_OF(points));
+        assert_memory_equal(cloud.points, FIRST SECOND, 2 * sizeof(*cloud.points));
+        fovea_cloud_free(&cloud);
+    }
+    FILE *theirs = fopen(params.path, "w");
+
+    fputs("ply\nformat ascii 1.0\nelement vertex 0\nend_header\n", theirs);
+    fclose(theirs);
+    assert_int_equal(fovea_output_open(&output, &params), FOVEA_ERROR_IO);
+}
+
 int test_clouds(void)
 {
-    const struct CMUnitTest clouds[] = { cmocka_unit_test(every_format_gives_the_same_points),
-                                         cmocka_unit_test(every_truncation_is_one_error),
-                                         cmocka_unit_test(a_broken_file_names_its_fault) };
+    const struct CMUnitTest clouds[] = {
+        cmocka_unit_test(every_format_gives_the_same_points),
+        cmocka_unit_test(every_truncation_is_one_error),
+        cmocka_unit_test(a_broken_file_names_its_fault),
+        cmocka_unit_test(a_written_cloud_reads_back_and_replaces_only_its_kind)
+    };
 
     return cmocka_run_group_tests(clouds, NULL, NULL);
 }

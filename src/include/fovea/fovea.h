@@ -16,6 +16,7 @@
 #include <fovea/output.h>
 #include <fovea/pairing.h>
 #include <fovea/picture.h>
+#include <fovea/ply.h>
 #include <fovea/quality.h>
 #include <fovea/report.h>
 #include <fovea/rig.h>

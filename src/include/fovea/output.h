@@ -32,6 +32,7 @@ typedef enum FoveaOutputType {
      * Replaces any file: the caller has checked that it may. A second writer waits for the first.
      */
     FOVEA_OUTPUT_OWNED,
+    FOVEA_OUTPUT_CLOUD, /* a PLY file from fovea/ply.h */
 } FoveaOutputType;
 
 typedef struct FoveaOutputParams {
