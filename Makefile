@@ -63,8 +63,10 @@ STEP = @mkdir -p $(@D)$(if $(V),,; printf '%-8s%s\n' $(1) $@)
 # Fused multiply-adds would change results from one processor to the next.
 OWN_CFLAGS := -std=c11 -O3 -g1 -pthread -fPIC -fvisibility=hidden -ffp-contract=off -D_GNU_SOURCE \
     -Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes $(CONFIGURED_FLAGS)
-INCLUDES := -I. -I$(SRC) -I$(SRC)/src -I$(SRC)/src/include -isystem build/headers $(JANSSON_CFLAGS) $(LZF_CFLAGS)
-CORE_LIBS := $(JANSSON_LIBS) $(LZF_LIBS) -ldl -lm -pthread
+INCLUDES := -I. -I$(SRC) -I$(SRC)/src -I$(SRC)/src/include -isystem build/headers \
+    $(JANSSON_CFLAGS) $(YAML_CFLAGS) $(XML_CFLAGS) $(LZF_CFLAGS)
+CORE_PACKAGES := jansson yaml-0.1 libxml-2.0
+CORE_LIBS := $(JANSSON_LIBS) $(YAML_LIBS) $(XML_LIBS) $(LZF_LIBS) -ldl -lm -pthread
 COMPILE = $(CCACHE) $(CC) $(OWN_CFLAGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 LINK = $(CC) $(CONFIGURED_FLAGS) $(CFLAGS) $(LDFLAGS) -o $@
 
@@ -138,7 +140,7 @@ build/lib/libfovea.so: build/lib/libfovea.so.$(VERSION)
 
 PC_HEAD = 'Name: fovea' 'Description: Video quality metrics and depth' 'Version: $(VERSION)'
 PRINT_PC = printf '%s\n' 'prefix=$(PREFIX)' 'libdir=$(LIBDIR:$(PREFIX)/%=$${prefix}/%)' \
-    'includedir=$(INCLUDEDIR:$(PREFIX)/%=$${prefix}/%)' '' $(PC_HEAD) 'Requires.private: jansson' \
+    'includedir=$(INCLUDEDIR:$(PREFIX)/%=$${prefix}/%)' '' $(PC_HEAD) 'Requires.private: $(CORE_PACKAGES)' \
     'Cflags: -I$${includedir}' 'Libs: -L$${libdir} -lfovea' 'Libs.private: $(LZF_LIBS) -ldl -lm -pthread'
 
 build/lib/pkgconfig/fovea.pc: config.mak
@@ -167,7 +169,7 @@ $(PATCHES_STAMP):
 build/for-ffmpeg/fovea.pc: config.mak
 	$(call STEP,GEN)
 	$(Q)ln -sfnr $(SRC)/src/include $(@D)/include
-	$(Q)printf '%s\n' $(PC_HEAD) 'Requires: jansson' 'Cflags: -I../for-ffmpeg/include' \
+	$(Q)printf '%s\n' $(PC_HEAD) 'Requires: $(CORE_PACKAGES)' 'Cflags: -I../for-ffmpeg/include' \
 	    'Libs: -L../for-ffmpeg -lfovea $(LZF_LIBS) -ldl -lm -pthread' >$@
 
 build/for-ffmpeg/OpenCL.pc: $(SRC)/tools/opencl-shim.h
@@ -197,8 +199,10 @@ build/ffmpeg/.configured: build/ffmpeg/.unpacked $(FFMPEG_FLAGS) $(SRC)/tools/ad
 	$(Q)echo $(FFMPEG_FLAGS) >$@
 
 # FFmpeg's make must not see our variables. ccache is given here, since a change of FFmpeg's flags rebuilds it all.
+# So are libfovea's libraries, which may have changed since FFmpeg was configured.
 MAKEOVERRIDES :=
 FFMPEG_MAKE_FLAGS = -C build/ffmpeg $(if $(V),V=1) \
+    EXTRALIBS="$$(sed -n 's/^EXTRALIBS=//p' build/ffmpeg/ffbuild/config.mak) $(CORE_LIBS)" \
     $(if $(CCACHE),CC="$(CCACHE) $$(sed -n 's/^CC=//p' build/ffmpeg/ffbuild/config.mak)")
 FFMPEG_LIBS := avfilter avformat avcodec swresample swscale avutil
 
@@ -241,7 +245,7 @@ build/obj/commit.o: build/commit.c
 # Linked from FFmpeg's folder, where its list of libraries holds.
 LINK_WITH_FFMPEG = cd build/ffmpeg && $(1) $(CFLAGS) $(LDFLAGS) -o ../../$@ $(patsubst %,../../%,$(filter %.o,$^)) \
     -Wl,--start-group lib*/lib*.a -Wl,--end-group -Wl,--as-needed $(OPENEXR_LIBS) \
-    $$(sed -n $(FFMPEG_LIBS:%=-e 's/^EXTRALIBS-%=//p') ffbuild/config.mak)
+    $$(sed -n $(FFMPEG_LIBS:%=-e 's/^EXTRALIBS-%=//p') ffbuild/config.mak) $(CORE_LIBS)
 
 build/bin/fovea: $(CLI) build/ffmpeg/.built
 	$(call STEP,LINK)

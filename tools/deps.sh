@@ -18,6 +18,7 @@ unzip unzip unzip
 python3 python3 python
 python3-pip python3-pip python-pip
 libjansson-dev jansson-devel jansson
+libyaml-dev libyaml-devel libyaml
 libcmocka-dev libcmocka-devel cmocka
 zlib1g-dev zlib-devel zlib
 libx264-dev - x264

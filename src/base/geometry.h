@@ -20,6 +20,24 @@ static inline void move_point(double *out, const double rotation[3][3], const do
                  translation[i];
 }
 
+/* Converts a row-major 3x4 matrix. */
+static inline FoveaPose pose_of_rows(const double *rows)
+{
+    FoveaPose pose;
+
+    for (int i = 0; i < 12; i++)
+        *(i % 4 < 3 ? &pose.rotation[i / 4][i % 4] : &pose.translation[i / 4]) = rows[i];
+    return pose;
+}
+
+/* Gives the t of a row-major projection matrix K [I | t]. */
+static inline void projection_translation(double t[3], const double p[12])
+{
+    t[0] = (p[3] - p[2] * p[11]) / p[0];
+    t[1] = (p[7] - p[6] * p[11]) / p[5];
+    t[2] = p[11];
+}
+
 /* Composes two poses: `first` is applied, then `second`. */
 static inline FoveaPose pose_after(const FoveaPose *second, const FoveaPose *first)
 {

@@ -10,6 +10,7 @@ class DebianPackage(ProgramTest):
         (package,) = BUILD.glob("build/fovea_*.deb")
         depends = self.call("dpkg-deb", "--field", package, "Depends").stdout
         self.assertRegex(depends, "libjansson4.*libjansson-dev")  # pkg-config needs the latter
+        self.assertRegex(depends, "libxml2 .*libyaml-0-2.*libyaml-dev, libxml2-dev")
         self.call("dpkg-deb", "--extract", package, "root")
         self.assertIn(
             "no gate", self.call("root/usr/bin/fovea", "compare", "ref.mkv", "dis.mkv").stdout

@@ -68,7 +68,7 @@ class Contents(ProgramTest):
     def test_each_library_has_a_licence(self):
         with tarfile.open(tarball()) as archive:
             names = archive.getnames()
-        for part in ("ffmpeg", "x264", "x265", "svt-av1", "openssl", "libstdcxx", "jansson"):
+        for part in "ffmpeg x264 x265 svt-av1 openssl libstdcxx jansson yaml libxml2-16".split():
             self.assertTrue([name for name in names if f"/licenses/{part}/" in name], part)
         for licence in ("LICENSE.vmaf-models", "licenses/dygraphs/LICENSE"):
             self.assertTrue([name for name in names if name.endswith(licence)], licence)

@@ -55,7 +55,7 @@ static void files_are_read_as_they_are_saved(void **unused)
 static void a_broken_file_is_one_error(void **unused)
 {
     static const char *const cases[][2] = {
-        { "", "neither KITTI's" },
+        { "", "KITTI's P2 or P_rect_02, nor Middlebury's cam0" },
         { "P2: 700 0 600 42 0 700 180 0 0 0 1 0\n", "it has no P3" },
         { "P2: 700 0 600 42 0 700 180 0 0 0 1 0\nP3: 700 0 6", "P3 has 3 numbers, not 12" },
         { "P2: 700 0 600 0 0 700 180 0 0 0 1 0\nP3: 700 0 600 9 0 700 180 0 0 0 1 0",

@@ -23,7 +23,7 @@ Version: $2
 Architecture: $(dpkg --print-architecture)
 Maintainer: ${DEBEMAIL:-Fovea maintainers}
 Installed-Size: $(du -sk $root | cut -f1)
-Depends: $libraries, libjansson-dev
+Depends: $libraries, libjansson-dev, libyaml-dev, libxml2-dev
 Recommends: liblzf-dev
 Suggests: python3-distributed
 Section: video

@@ -41,6 +41,36 @@ int fovea_calibration_has(const CalibrationFile *file, const char *key)
     return find(file->text, key) != NULL;
 }
 
+const char *fovea_calibration_value(const CalibrationFile *file, const char *key)
+{
+    const char *value = find(file->text, key);
+
+    return value ? value + strspn(value, BLANKS) : NULL;
+}
+
+/* The D_00 to D_03 of KITTI's raw data belong to its K_00 to K_03, and not to P_rect_00. */
+int fovea_calibration_refuse_distortion(const CalibrationFile *file)
+{
+    static const char *const keys[] = { "k1", "k2",   "k3",    "k4",    "p1",
+                                        "p2", "D",    "D0",    "D1",    "D2",
+                                        "D3", "dist", "dist0", "dist1", "distortion" };
+
+    for (int i = 0; i < COUNT_OF(keys); i++) {
+        const char *at = find(file->text, keys[i]);
+
+        for (; at && !strchr(LINE_ENDS "#", *at); at++) {
+            if (*at == 'e' || *at == 'E')
+                at += strspn(at + 1, "+-0123456789");
+            else if (*at >= '1' && *at <= '9')
+                return FAIL(file->log, FOVEA_ERROR_UNSUPPORTED,
+                            UNUSABLE_CALIBRATION "it has the distortion %s, but this format is for "
+                                                 "rectified pictures. Use OpenCV's or ROS's format",
+                            file->path, keys[i]);
+        }
+    }
+    return FOVEA_OK;
+}
+
 /* A comma is a separator only if a blank follows, since it could be a decimal comma. */
 static const char *skip_separators(const char *at)
 {

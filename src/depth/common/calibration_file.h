@@ -19,11 +19,18 @@ int fovea_calibration_read(CalibrationFile *file, const char *path, Arena *arena
 
 int fovea_calibration_has(const CalibrationFile *file, const char *key);
 
+/* Returns the text from the start of a key's value, or NULL. */
+const char *fovea_calibration_value(const CalibrationFile *file, const char *key);
+
 /* Fails unless the key is present with exactly `count` numbers. Other lines may hold anything. */
 int fovea_calibration_numbers(const CalibrationFile *file, const char *key, double *numbers,
                               int count);
 
-/* The prefix of an error message. Its argument is the path. */
-#define BROKEN_CALIBRATION "Broken calibration file '%s': "
+/* These files describe rectified pictures. Fails if one has distortion that is not all zeros. */
+int fovea_calibration_refuse_distortion(const CalibrationFile *file);
+
+/* The prefixes of error messages. Their argument is the path. */
+#define BROKEN_CALIBRATION   "Broken calibration file '%s': "
+#define UNUSABLE_CALIBRATION "Cannot use the calibration file '%s': "
 
 #endif

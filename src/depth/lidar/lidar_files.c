@@ -37,15 +37,6 @@ static const struct {
 
 /* ---- KITTI ---- */
 
-static FoveaPose pose_of_rows(const double *rows)
-{
-    FoveaPose pose;
-
-    for (int i = 0; i < 12; i++)
-        *(i % 4 < 3 ? &pose.rotation[i / 4][i % 4] : &pose.translation[i / 4]) = rows[i];
-    return pose;
-}
-
 static const char *first_key(const CalibrationFile *file, const char *const *keys)
 {
     while (*keys && !fovea_calibration_has(file, *keys))
