@@ -75,20 +75,30 @@ ALWAYS_INLINE float mv_noise(int scale)
     return scale == MV_COARSE ? 5.0F : 25.0F;
 }
 
-ALWAYS_INLINE lf32 mv_correlation(lf32 covariance, lf32 ref, lf32 other, int scale)
+/*
+ * Returns the square of the correlation, or 0 if that is negative. Squaring lets the neighbours
+ * that match well outvote the chance correlations of those in which the point is occluded.
+ */
+ALWAYS_INLINE lf32 mv_squared_correlation(lf32 covariance, lf32 ref, lf32 other, int scale)
 {
-    return covariance / l_sqrt((ref + mv_noise(scale)) * (other + mv_noise(scale)));
+    const lf32 positive = l_at_least(covariance, 0.0F);
+
+    return positive * positive / ((ref + mv_noise(scale)) * (other + mv_noise(scale)));
 }
 
 ENUM(MV_PLAIN_AREA = (2 * MV_PLAIN_RADIUS + 1) * (2 * MV_PLAIN_RADIUS + 1));
 
 /*
- * Returns the covariance of two unweighted patches from their sums. The integer parts of the means
- * are subtracted first, since floats would otherwise lose faint texture.
+ * Returns the covariance of two unweighted patches from their sums. Coarse values are small enough
+ * for integer arithmetic. From fine ones, the integer parts of the means are subtracted first,
+ * since floats would otherwise lose faint texture.
  */
-ALWAYS_INLINE lf32 mv_covariance(li32 products, li32 a, li32 b)
+ALWAYS_INLINE lf32 mv_covariance(li32 products, li32 a, li32 b, int scale)
 {
     const float inverse_area = 1.0F / F32(MV_PLAIN_AREA);
+
+    if (scale == MV_COARSE)
+        return l_to_f32(products * MV_PLAIN_AREA - a * b) * (inverse_area * inverse_area);
     const li32 a_mean = l_to_i32(l_to_f32(a) * inverse_area),
                b_mean = l_to_i32(l_to_f32(b) * inverse_area);
     const li32 a_rest = a - a_mean * MV_PLAIN_AREA, b_rest = b - b_mean * MV_PLAIN_AREA;
@@ -146,11 +156,11 @@ ALWAYS_INLINE MvMoments mv_add_sample(MvMoments m, const lf32 d[MV_SAMPLE], floa
     return m;
 }
 
-ALWAYS_INLINE lf32 mv_weighted_correlation(MvMoments m, int scale)
+ALWAYS_INLINE lf32 mv_weighted_squared_correlation(MvMoments m, int scale)
 {
     const lf32 inverse_weight = 1.0F / m.weight, a = m.a * inverse_weight, b = m.b * inverse_weight;
 
-    return mv_correlation(m.ab * inverse_weight - a * b,
+    return mv_squared_correlation(m.ab * inverse_weight - a * b,
                           l_at_least(m.aa * inverse_weight - a * a, 0.0F),
                           l_at_least(m.bb * inverse_weight - b * b, 0.0F), scale);
 }
@@ -158,22 +168,21 @@ ALWAYS_INLINE lf32 mv_weighted_correlation(MvMoments m, int scale)
 /* ---- Combining the neighbours ---- */
 
 /*
- * A tally packs the sum of the neighbours' correlations (low bits) and the number of neighbours
- * that see the point (high bits). Negative correlations count as 0, so a neighbour in which the
- * point is occluded does no harm.
+ * A tally packs the sum of the neighbours' squared correlations (low bits) and the number of
+ * neighbours that see the point (high bits).
  */
 ENUM(MV_TALLY_ONE = 1 << 14, MV_TALLY_SHIFT = 20);
 
 ALWAYS_INLINE li32 mv_vote(lf32 correlation, lf32 margin)
 {
-    const lf32 vote = l_min(l_at_least(correlation, 0.0F), l_splat(1.0F)) * F32(MV_TALLY_ONE) +
+    const lf32 vote = l_min(correlation, l_splat(1.0F)) * F32(MV_TALLY_ONE) +
                       F32(1 << MV_TALLY_SHIFT);
 
     return l_to_i32(l_select(l_less(l_splat(0.0F), margin), vote, l_splat(0.0F)));
 }
 
 /*
- * Returns the mean correlation, with `prior_votes` extra votes of 0 so that a point seen by few
+ * Returns the mean vote, with `prior_votes` extra votes of 0 so that a point seen by few
  * neighbours cannot beat one seen by many.
  */
 ALWAYS_INLINE lf32 mv_mean_vote(li32 tally, float prior_votes)
@@ -182,7 +191,7 @@ ALWAYS_INLINE lf32 mv_mean_vote(li32 tally, float prior_votes)
            (l_at_least(l_to_f32(tally >> MV_TALLY_SHIFT) + prior_votes, 1.0F) * F32(MV_TALLY_ONE));
 }
 
-ENUM(MV_MAX_COST = 24);
+ENUM(MV_MAX_COST = 16);
 
 ALWAYS_INLINE li32 mv_cost(li32 tally)
 {
@@ -234,6 +243,7 @@ ALWAYS_INLINE MvPeak mv_peak(const li32 tallies[MV_STEPS])
 
     peak.steps += l_min(l_at_least(0.5F * (after - before) / sharpness, -1.0F), l_splat(1.0F));
     peak.data_weight = MV_DATA_WEIGHT * sharpness / (1.0F - peak.similarity + MV_MIN_RESIDUAL);
+    peak.similarity = l_sqrt(peak.similarity);
     return peak;
 }
 

@@ -16,6 +16,9 @@ ENUM(MV_COARSE = 0, MV_FINE = 1, MV_SCALES = 2);
 /* Pictures hold 12-bit values in 16-bit integers, with one row and one column of padding. */
 ENUM(MV_VALUE_BITS = 12, MV_MID_VALUE = 1 << (MV_VALUE_BITS - 1));
 
+/* Coarse values are high-pass filtered, and lie within this distance of MV_MID_VALUE. */
+ENUM(MV_MAX_DETAIL = 128);
+
 STRUCT(MvGrid)
 {
     int width, height, pitch;

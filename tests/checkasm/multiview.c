@@ -17,7 +17,9 @@ static uint32_t colors[(SIDE + 1) * PITCH];
 /* Returns a warp that leaves the neighbour's picture on one side. The last round is for timing. */
 static MvWarp prepare_round(int round, int scale, int is_weighted)
 {
-    const int limit = round % 2 ? 2 * MV_MID_VALUE - 1 : 40, is_last = round == ROUNDS - 1;
+    const int lowest = scale == MV_COARSE ? MV_MID_VALUE - MV_MAX_DETAIL : 0,
+              highest = round % 2 ? 2 * MV_MID_VALUE - 1 - lowest : lowest + 40,
+              is_last = round == ROUNDS - 1;
     MvBlock *b = &expected;
 
     b->width = is_last ? MV_BLOCK_WIDTH : random_in(1, MV_BLOCK_WIDTH);
@@ -25,7 +27,7 @@ static MvWarp prepare_round(int round, int scale, int is_weighted)
     b->radius = mv_radius(scale, is_weighted);
     b->scale = scale;
     for (int i = 0; i < COUNT_OF(values); i++) {
-        values[i] = (uint16_t)random_in(0, limit);
+        values[i] = (uint16_t)random_in(lowest, highest);
         colors[i] = checkasm_rand_uint32() & 0x070f1f;
     }
     for (int y = 0; y < MV_BLOCK_ROWS; y++) {

@@ -81,7 +81,7 @@ def main(build, shared):
         for options in ("preset=fast", "preset=balanced", "preset=accurate", "fill=0")
     )
     inside, count = score_temple(programs, scenes / "temple")
-    results = [balanced >= 75, accurate > balanced, inside >= 95 and count > 10_000]
+    results = [balanced >= 84, accurate > balanced, inside >= 95 and count > 10_000]
     print(f"{sum(results)} passed, {results.count(False)} failed")
     return results.count(False)
 

@@ -52,6 +52,20 @@ static void depths_match_the_scene(void **unused)
     views_free(&views);
 }
 
+/* Near objects must not spread over the background beside them. */
+static void few_depths_are_wrong_at_edges(void **unused)
+{
+    Views views = views_render(COUNT, WIDTH, HEIGHT, 0);
+    Solved s = solve_view((FoveaMultiviewParams){ 0 }, &views, MIDDLE);
+    int wrong = 0;
+
+    for (int at = 0; at < PIXELS; at++)
+        wrong += error_at(&s, views.cameras[MIDDLE], at) > 0.05;
+    assert_in_range(wrong, 0, PIXELS / 8);
+    solved_free(&s);
+    views_free(&views);
+}
+
 /* The second lens leaves the map's corners outside the photograph. */
 static void lens_distortion_is_removed(void **unused)
 {
@@ -200,6 +214,7 @@ int test_multiview(void)
 {
     const struct CMUnitTest multiview[] = {
         cmocka_unit_test(depths_match_the_scene),
+        cmocka_unit_test(few_depths_are_wrong_at_edges),
         cmocka_unit_test(lens_distortion_is_removed),
         cmocka_unit_test(tiles_leave_no_seams),
         cmocka_unit_test(every_level_and_thread_count_gives_the_same_bits),

@@ -16,7 +16,7 @@ enum {
 
 static const MvPreset presets[] = {
     [FOVEA_PRESET_FAST] = { 6, 1.5, 48, 0, 30 },
-    [FOVEA_PRESET_BALANCED] = { 8, 1, 96, 0, 100 },
+    [FOVEA_PRESET_BALANCED] = { 8, 1, 80, 0, 100 },
     [FOVEA_PRESET_ACCURATE] = { 10, 1, 96, 1, 300 },
 };
 

@@ -75,7 +75,7 @@ static void sum_ref_patches(MvBlock *b)
             const li32 sum = patch_sum(&c, VALUES, x);
 
             l_store_i32(&b->ref_sums[y][x], sum);
-            l_store(&b->ref_variances[y][x], mv_covariance(patch_sum(&c, SQUARES, x), sum, sum));
+            l_store(&b->ref_variances[y][x], mv_covariance(patch_sum(&c, SQUARES, x), sum, sum, b->scale));
         }
     }
 }
@@ -88,9 +88,9 @@ ALWAYS_INLINE void add_vote(MvBlock *b, int tally, int x, int y, lf32 correlatio
                         mv_vote(correlation, l_load(&b->margin[y + b->radius][x + b->radius])));
 }
 
-static void vote_unweighted(MvBlock *b, int tally)
+ALWAYS_INLINE void vote_unweighted(MvBlock *b, int tally, int scale)
 {
-    const int width = b->width, scale = b->scale;
+    const int width = b->width;
     Columns c;
 
     for (int y = 0; y < b->height; y++) {
@@ -99,10 +99,10 @@ static void vote_unweighted(MvBlock *b, int tally)
             const li32 sum = patch_sum(&c, VALUES, x);
 
             add_vote(b, tally, x, y,
-                     mv_correlation(mv_covariance(patch_sum(&c, PRODUCTS, x), sum,
-                                                  l_load_i32(&b->ref_sums[y][x])),
+                     mv_squared_correlation(mv_covariance(patch_sum(&c, PRODUCTS, x), sum,
+                                                  l_load_i32(&b->ref_sums[y][x]), scale),
                                     l_load(&b->ref_variances[y][x]),
-                                    mv_covariance(patch_sum(&c, SQUARES, x), sum, sum), scale));
+                                    mv_covariance(patch_sum(&c, SQUARES, x), sum, sum, scale), scale));
         }
     }
 }
@@ -135,7 +135,7 @@ ALWAYS_INLINE lf32 correlate_weighted(const MvBlock *b, int x, int y, const floa
             m = mv_add_sample(m, differences, *distances++, scale);
         }
     }
-    return mv_weighted_correlation(m, scale);
+    return mv_weighted_squared_correlation(m, scale);
 }
 
 ALWAYS_INLINE void vote_weighted(MvBlock *b, int tally, int scale)
@@ -191,7 +191,10 @@ static void vote(MvBlock *b, const MvWarp *warp, const MvPicture *other, int ste
 {
     if (!other->colors) {
         warp_block(b, *warp, *other, (float)step, 0);
-        vote_unweighted(b, tally);
+        if (b->scale == MV_COARSE)
+ vote_unweighted(b, tally, MV_COARSE);
+ else
+ vote_unweighted(b, tally, MV_FINE);
         return;
     }
     warp_block(b, *warp, *other, (float)step, 1);

@@ -9,6 +9,8 @@
 enum {
     VALUE_UNIT = 1 << (MV_VALUE_BITS - 8),
     HIGH_PASS_RADIUS = 3, /* of the local mean that the coarse scale subtracts */
+    HIGH_PASS_SIDE = 2 * HIGH_PASS_RADIUS + 1,
+    EDGE_CONTRAST = 8 * VALUE_UNIT, /* a larger difference counts less and less in that mean */
 };
 
 typedef struct Preprocessor {
@@ -18,6 +20,7 @@ typedef struct Preprocessor {
     Plane planes[PLANES];
     float linear[256]; /* linear light for each sRGB byte */
     const FoveaDepthMap *map;
+    int16_t influence[2 << MV_VALUE_BITS]; /* of each difference between two values */
 } Preprocessor;
 
 MvLayout fovea_mv_layout(const FoveaCamera *camera, int is_weighted)
@@ -223,7 +226,8 @@ static void halve_rows(void *preprocessor, int thread, int begin, int end)
 
 /*
  * Subtracts the local mean. Shading and vignetting make ramps on textureless surfaces, and any two
- * ramps correlate.
+ * ramps correlate. The mean is bilateral: otherwise a strong edge would outweigh the faint texture
+ * beside it, and a near object would spread over its background.
  */
 static void high_pass_rows(void *preprocessor, int thread, int begin, int end)
 {
@@ -231,21 +235,25 @@ static void high_pass_rows(void *preprocessor, int thread, int begin, int end)
     const MvLayout *l = &pre->view->layout;
     const MvGrid grid = l->grids[MV_COARSE];
     const uint16_t *means = (const uint16_t *)(pre->view->memory + l->guide);
-    const int side = 2 * HIGH_PASS_RADIUS + 1;
+    const int area = HIGH_PASS_SIDE * HIGH_PASS_SIDE;
 
     (void)thread;
     for (int y = begin; y < end; y++) {
         for (int x = 0; x < grid.width; x++) {
-            int sum = side * side / 2;
+            const int16_t *influence =
+                pre->influence + (1 << MV_VALUE_BITS) - means[y * grid.pitch + x];
+            int sum = MV_MID_VALUE * area + area / 2, columns[HIGH_PASS_SIDE];
 
-            for (int j = y - HIGH_PASS_RADIUS; j <= y + HIGH_PASS_RADIUS; j++)
-                for (int i = x - HIGH_PASS_RADIUS; i <= x + HIGH_PASS_RADIUS; i++)
-                    sum += means[CLAMP(j, 0, grid.height - 1) * grid.pitch +
-                                 CLAMP(i, 0, grid.width - 1)];
-            const int detail = MV_MID_VALUE + means[y * grid.pitch + x] - sum / (side * side);
+            for (int i = 0; i < HIGH_PASS_SIDE; i++)
+                columns[i] = CLAMP(x - HIGH_PASS_RADIUS + i, 0, grid.width - 1);
+            for (int j = y - HIGH_PASS_RADIUS; j <= y + HIGH_PASS_RADIUS; j++) {
+                const uint16_t *row = means + CLAMP(j, 0, grid.height - 1) * grid.pitch;
 
-            store_u16(pre->view->memory + l->values[MV_COARSE], y * grid.pitch + x,
-                      CLAMP(detail, 0, 2 * MV_MID_VALUE - 1));
+                UNROLL
+                for (int i = 0; i < HIGH_PASS_SIDE; i++)
+                    sum -= influence[row[columns[i]]];
+            }
+            store_u16(pre->view->memory + l->values[MV_COARSE], y * grid.pitch + x, sum / area);
         }
     }
 }
@@ -264,6 +272,11 @@ void fovea_mv_preprocess(FoveaMultiview *mv, int index, const FoveaPicture *phot
     for (int i = 0; i < COUNT_OF(pre.linear); i++)
         pre.linear[i] =
             (float)(i <= 10 ? i / 255.0 / 12.92 : pow((i / 255.0 + 0.055) / 1.055, 2.4));
+    for (int i = 0; i < COUNT_OF(pre.influence); i++) {
+        const double ratio = (double)(i - (1 << MV_VALUE_BITS)) / EDGE_CONTRAST;
+
+        pre.influence[i] = (int16_t)lrint(2 * MV_MAX_DETAIL * ratio / (1 + ratio * ratio));
+    }
     fovea_slice_threads_run(&mv->slices, downscale_rows, &pre, l->grids[MV_FINE].height);
     fovea_slice_threads_run(&mv->slices, halve_rows, &pre, coarse.height);
     fovea_slice_threads_run(&mv->slices, high_pass_rows, &pre, coarse.height);

@@ -68,7 +68,7 @@ typedef struct FoveaViewPlan {
 /* Two buffers that the caller owns, each with a float per pixel of the plan's camera, unpadded. */
 typedef struct FoveaDepthMap {
     float *depth;      /* NaN where unknown */
-    float *similarity; /* the neighbours' mean correlation with the view, from 0 to 1 */
+    float *similarity; /* the neighbours' RMS correlation with the view, from 0 to 1 */
 } FoveaDepthMap;
 
 /*
