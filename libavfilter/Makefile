@@ -22,7 +22,7 @@ OBJS-$(CONFIG_STEREODEPTH_FILTER)    += $(call fovea_objects,depth,vf_stereodept
 OBJS-$(CONFIG_MVDEPTH_FILTER)        += $(call fovea_objects,depth,vf_mvdepth mvdepth_output mvdepth_views) $(FOVEA_DEPTH) \
                                         fovea/common/converter.o
 OBJS-$(CONFIG_LIDARCALIB_FILTER)     += $(call fovea_objects,depth,vf_lidarcalib lidarcalib_fit lidarcalib_frames \
-                                            lidarcalib_input) $(FOVEA_DEPTH)
+                                            lidarcalib_input lidarcalib_scans) $(FOVEA_DEPTH)
 
 # A part of the ffmpeg program, not of the library.
 OBJS-ffmpeg-$(CONFIG_LIBFOVEA) += libavfilter/fovea/hooks/ffmpeg_inputs.o

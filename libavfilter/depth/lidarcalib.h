@@ -15,6 +15,8 @@ typedef enum Mode {
     MODE_SOLVE
 } Mode;
 
+#define DEFAULT_KITTI_CAMERA 2
+
 #define MAX_KEPT (FOVEA_LIDAR_SLOTS - 1) /* one slot is reserved for the incoming frame */
 
 typedef struct LidarCalibContext {
@@ -22,7 +24,7 @@ typedef struct LidarCalibContext {
     DepthResults results;
 
     char *scans, *calib, *pose_text, *holdout_name, *mode_name, *objective_name;
-    int overlay, start_number, window, max_frames;
+    int overlay, photo, start_number, window, max_frames;
     double depth_scale, max_drift;
     FoveaLidarCalibration calibration;
     FoveaLidarParams params;
@@ -33,6 +35,9 @@ typedef struct LidarCalibContext {
     FoveaOutput *result;
     FoveaLidar *lidar;
     float *depths;
+    char **scan_paths; /* from a folder or a glob; otherwise NULL */
+    int nb_scans;
+    int photo_status;
     int64_t first_pts, alarms;
     int64_t skipped; /* frames that could not be measured */
     FoveaFrameRange skipped_frames;
@@ -54,6 +59,15 @@ int ff_lidarcalib_check_input(AVFilterContext *ctx);
 
 /* Reads the option `calib`. The option `pose`, if set, replaces the file's pose. */
 int ff_lidarcalib_read_calibration(AVFilterContext *ctx);
+
+/* ---- lidarcalib_scans.c ---- */
+
+/* Lists the scans, if the option `scans` is a folder or a glob. */
+int ff_lidarcalib_list_scans(AVFilterContext *ctx);
+void ff_lidarcalib_free_scans(LidarCalibContext *s);
+
+/* Reads the scan of the current frame. */
+int ff_lidarcalib_read_scan(LidarCalibContext *s, FoveaCloud *scan);
 
 /* ---- lidarcalib_frames.c ---- */
 

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Loads lidarcalib's depth maps and scans into libfovea's slots, and chooses which to keep. */
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "libavutil/intfloat.h"
 #include "libavutil/intreadwrite.h"
@@ -48,49 +46,7 @@ static int read_depths(LidarCalibContext *s, const AVFrame *frame)
     return 0;
 }
 
-/* ---- Scans ---- */
-
-/*
- * Expands a pattern as image2 does: %d, with an optional width, is the number, and %% is a percent
- * sign. Returns whether the pattern has a number.
- */
-static int expand_pattern(AVBPrint *path, const char *pattern, int64_t number)
-{
-    int has_number = 0;
-
-    for (const char *p = pattern; *p; p++) {
-        const size_t digits = *p == '%' ? strspn(p + 1, "0123456789") : 0;
-
-        if (*p == '%' && digits < 3 && p[1 + digits] == 'd') {
-            av_bprintf(path, "%0*" PRId64, digits ? (int)strtol(p + 1, NULL, 10) : 0, number);
-            p += 1 + digits;
-            has_number = 1;
-        } else {
-            av_bprint_chars(path, *p, 1);
-            p += *p == '%' && p[1] == '%';
-        }
-    }
-    return has_number;
-}
-
-static int read_scan(LidarCalibContext *s, FoveaCloud *scan)
-{
-    AVFilterContext *ctx = s->base.diag.ctx;
-    const int64_t frame = s->results.nb_frames;
-    AVBPrint path;
-    int ret;
-
-    av_bprint_init(&path, 0, AV_BPRINT_SIZE_UNLIMITED);
-    if (!expand_pattern(&path, s->scans, s->start_number + frame) && frame)
-        ret = REJECT(ctx, "There is a second frame, but scans names only one file. Give a pattern, "
-                          "such as velodyne/%%06d.bin\n");
-    else if (!av_bprint_is_complete(&path))
-        ret = AVERROR(ENOMEM);
-    else
-        ret = ff_fovea_error(fovea_cloud_read(scan, path.str, ff_fovea_log_callback, ctx));
-    av_bprint_finalize(&path, NULL);
-    return ret;
-}
+/* ---- Frames ---- */
 
 #define NO_POINTS_MESSAGE                                                                          \
     "No point of the scan is in the picture. The pose must map from the LiDAR to the camera, "     \
@@ -130,7 +86,7 @@ int ff_lidarcalib_load(LidarCalibContext *s, const AVFrame *frame, FoveaLidarSco
     FoveaCloud scan = { NULL, 0 };
     int ret;
 
-    if ((ret = read_depths(s, frame)) < 0 || (ret = read_scan(s, &scan)) < 0)
+    if ((ret = read_depths(s, frame)) < 0 || (ret = ff_lidarcalib_read_scan(s, &scan)) < 0)
         goto end;
     if ((ret = ff_fovea_error(fovea_lidar_set_frame(s->lidar, *slot, s->depths, stride, &scan))) <
         0)

@@ -75,16 +75,29 @@ int ff_lidarcalib_read_calibration(AVFilterContext *ctx)
     FoveaLidarCalibration *c = &s->calibration;
     const AVFilterLink *link = ctx->inputs[0];
     const FoveaPose option_pose = c->pose;
+    const int kitti_camera = c->kitti_camera, rig_camera = c->rig_camera;
 
     c->struct_size = sizeof(*c);
-    const int status = fovea_lidar_read_calibration(c, s->calib, ff_fovea_log_callback, ctx);
+    c->width = link->w;
+    c->height = link->h;
+    int status = fovea_lidar_read_calibration(c, s->calib, ff_fovea_log_callback, ctx);
 
     if (status < 0)
         return ff_fovea_error(status);
+    if ((c->rig_camera >= 0 && kitti_camera != DEFAULT_KITTI_CAMERA) ||
+        (c->rig_camera < 0 && rig_camera))
+        return REJECT(ctx,
+                      "camera chooses among KITTI's cameras, and rig_camera among those of another "
+                      "rig. %s does not apply to '%s'\n",
+                      c->rig_camera < 0 ? "rig_camera" : "camera", s->calib);
     if (c->width && (c->width != link->w || c->height != link->h))
         return REJECT(ctx,
                       "The calibration '%s' is for %dx%d pixels, and the depth maps are %dx%d\n",
                       s->calib, c->width, c->height, link->w, link->h);
+    FoveaCamera camera = { c->width, c->height, .cx = c->cx, .cy = c->cy };
+
+    if ((status = fovea_camera_resize(&camera, link->w, link->h, ff_fovea_log_callback, ctx)) < 0)
+        return ff_fovea_error(status);
     /* If the file gives no size, a principal point far from the centre suggests another size. */
     if (!c->width && (is_resized_upstream(link) || fabs(c->cx / link->w - 0.5) > 0.04 ||
                       fabs(c->cy / link->h - 0.5) > 0.1))

@@ -23,16 +23,18 @@
 
 // clang-format off
 static const AVOption lidarcalib_options[] = {
-    { "scans",        "file name pattern of the scans, as in velodyne/%06d.bin",                OFFSET(scans),                    AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
-    { "calib",        "KITTI calibration, or the result of an earlier mode=solve",              OFFSET(calib),                    AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
+    { "scans",        "the scans: a folder, a glob, or a pattern such as velodyne/%06d.bin",    OFFSET(scans),                    AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
+    { "calib",        "calibration files joined by '|', or the result of an earlier mode=solve",OFFSET(calib),                    AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
     { "pose",         "twelve numbers joined by '|': the rows of [R t], LiDAR to camera",       OFFSET(pose_text),                AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
     { "mode",         "what to do with the pose: score, monitor or solve",                      OFFSET(mode_name),                AV_OPT_TYPE_STRING, { .str = "score" }, .flags = FLAGS },
     { "objective",    "objective function: metric or classic",                                  OFFSET(objective_name),           AV_OPT_TYPE_STRING, { .str = "metric" }, .flags = FLAGS },
     { "holdout",      "hold out every Nth frame to validate the fit, or none",                  OFFSET(holdout_name),             AV_OPT_TYPE_STRING, { .str = "5" }, .flags = FLAGS },
     { "overlay",      "draw the projected points over the depth map",                           OFFSET(overlay),                  AV_OPT_TYPE_BOOL,   { .i64 = 0 }, 0, 1, .flags = FLAGS },
+    { "photo",        "draw the points over the photographs of a second input instead",         OFFSET(photo),                    AV_OPT_TYPE_BOOL,   { .i64 = 0 }, 0, 1, .flags = FLAGS },
     { "depth_scale",  "value of one metre in gray16 input",                                     OFFSET(depth_scale),              AV_OPT_TYPE_DOUBLE, { .dbl = 256 }, FLT_MIN, FLT_MAX, .flags = FLAGS },
     { "start_number", "number of the first frame's scan",                                       OFFSET(start_number),             AV_OPT_TYPE_INT,    { .i64 = 0 }, 0, INT_MAX, .flags = FLAGS },
-    { "camera",       "camera in a KITTI file that the depth maps belong to",                   OFFSET(calibration.kitti_camera), AV_OPT_TYPE_INT,    { .i64 = 2 }, 0, 3, .flags = FLAGS },
+    { "camera",       "camera in a KITTI file that the depth maps belong to",                   OFFSET(calibration.kitti_camera), AV_OPT_TYPE_INT,    { .i64 = DEFAULT_KITTI_CAMERA }, 0, 3, .flags = FLAGS },
+    { "rig_camera",   "camera in any other rig's files that the depth maps belong to",          OFFSET(calibration.rig_camera),   AV_OPT_TYPE_INT,    { .i64 = 0 }, 0, FOVEA_MAX_RIG_CAMERAS - 1, .flags = FLAGS },
     { "min_depth",    "nearest depth to use (default: 4 m)",                                    OFFSET(params.min_depth),         AV_OPT_TYPE_DOUBLE, { .dbl = 0 }, 0, FLT_MAX, .flags = FLAGS },
     { "max_depth",    "farthest depth to use (default: 80 m)",                                  OFFSET(params.max_depth),         AV_OPT_TYPE_DOUBLE, { .dbl = 0 }, 0, FLT_MAX, .flags = FLAGS },
     { "window",       "number of recent frames over which mode=monitor refits the pose",        OFFSET(window),                   AV_OPT_TYPE_INT,    { .i64 = 4 }, 1, MAX_KEPT, .flags = FLAGS },
@@ -74,6 +76,7 @@ static int parse_options(AVFilterContext *ctx)
         return AVERROR(EINVAL);
     s->mode = mode;
     s->params.objective = objective;
+    s->overlay |= s->photo;
     return 0;
 }
 
@@ -116,8 +119,17 @@ static int is_calibration(const char *path, const char *calib)
         copy && av_match_name(av_basename(path), "calib_cam_to_cam.txt,calib_velo_to_cam.txt") &&
         is_same_file(av_dirname(copy), calib);
 
+    int is_listed = 0;
+
     av_free(copy);
-    return is_inside || is_same_file(path, calib);
+    for (const char *at = calib; *at; at += *at == '|') {
+        char *name = av_strndup(at, strcspn(at, "|"));
+
+        is_listed |= name && is_same_file(path, name);
+        av_free(name);
+        at += strcspn(at, "|");
+    }
+    return is_inside || is_listed || is_same_file(path, calib);
 }
 
 static int check_options(AVFilterContext *ctx)
@@ -126,7 +138,7 @@ static int check_options(AVFilterContext *ctx)
     const CommonOptions *options = &s->base.options;
 
     if (!s->scans || !s->calib)
-        return REJECT(ctx, "Set scans to a file name pattern, such as velodyne/%%06d.bin, and "
+        return REJECT(ctx, "Set scans to a folder, or to a pattern such as velodyne/%%06d.bin, and "
                            "calib to the camera's calibration\n");
     if (!parse_holdout(s))
         return REJECT(ctx, "holdout takes none, or a number N of at least 2 to hold out every Nth "
@@ -151,6 +163,8 @@ static int query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig **cfg
     int ret;
 
     if (s->overlay && (ret = ff_fovea_set_format(cfg_out[0], AV_PIX_FMT_RGB24)) < 0)
+        return ret;
+    if (s->photo && (ret = ff_fovea_set_format(cfg_in[1], AV_PIX_FMT_RGB24)) < 0)
         return ret;
     return ff_fovea_accept_all_formats(cfg_in[0], cfg_out, !s->overlay);
 }
@@ -196,7 +210,7 @@ static int start(AVFilterContext *ctx)
 
     if ((ret = ff_lidarcalib_check_input(ctx)) < 0 ||
         (ret = ff_lidarcalib_read_calibration(ctx)) < 0 ||
-        (ret = ff_fovea_select_device(&s->base)) < 0)
+        (ret = ff_lidarcalib_list_scans(ctx)) < 0 || (ret = ff_fovea_select_device(&s->base)) < 0)
         return ret;
     SET_SOLVER_PARAMS(&s->params, &s->base);
     s->params.calibration = &s->calibration;
@@ -212,19 +226,43 @@ static int start(AVFilterContext *ctx)
 
 /* ---- Running ---- */
 
-/* Replaces the frame by a picture of its depths and the projected points. */
+/* Copies the next photograph, which activate() has waited for. */
+static int copy_photo(AVFilterContext *ctx, AVFrame *out)
+{
+    const LidarCalibContext *s = ctx->priv;
+    AVFrame *photo = NULL;
+    int ret = ff_inlink_consume_frame(ctx->inputs[1], &photo);
+
+    if (ret < 0)
+        return ret;
+    if (!ret)
+        return REJECT(ctx, "There are more depth maps than the %" PRId64 " photographs\n",
+                      s->results.nb_frames);
+    if (photo->width != out->width || photo->height != out->height)
+        ret = REJECT(ctx, "The photographs are %dx%d, and the depth maps are %dx%d\n", photo->width,
+                     photo->height, out->width, out->height);
+    else
+        ret = av_frame_copy(out, photo);
+    av_frame_free(&photo);
+    return ret;
+}
+
+/* Replaces the frame by the projected points, over its depths or its photograph. */
 static int draw_overlay(AVFilterContext *ctx, AVFrame **frame)
 {
     LidarCalibContext *s = ctx->priv;
     AVFrame *out =
         ff_fovea_depth_alloc_frame(ctx->outputs[0], *frame, (*frame)->width, (*frame)->height);
+    int ret;
 
     if (!out)
         return AVERROR(ENOMEM);
     av_frame_free(frame);
     *frame = out;
-    return ff_fovea_error(
-        fovea_lidar_draw(s->lidar, s->slots[s->nb_kept], out->data[0], out->linesize[0]));
+    if (s->photo && (ret = copy_photo(ctx, out)) < 0)
+        return ret;
+    return ff_fovea_error((s->photo ? fovea_lidar_draw_points : fovea_lidar_draw)(
+        s->lidar, s->slots[s->nb_kept], out->data[0], out->linesize[0]));
 }
 
 static int record(LidarCalibContext *s, AVFrame *frame, const FoveaLidarScore *score,
@@ -286,6 +324,8 @@ static int finish(AVFilterContext *ctx)
     DepthResults *results = &s->results;
 
     results->inputs[0].frames = results->nb_frames;
+    if (s->photo)
+        ff_inlink_set_status(ctx->inputs[1], AVERROR_EOF);
     if (!results->nb_frames)
         return REJECT(ctx, "Nothing to score: the depth video has no frames\n");
     if (s->mode != MODE_SOLVE && (s->skipped == results->nb_frames ||
@@ -315,6 +355,17 @@ static int finish(AVFilterContext *ctx)
     return ret;
 }
 
+/* A depth map waits until its photograph has come, or the photographs have ended. */
+static int awaits_photo(AVFilterContext *ctx)
+{
+    LidarCalibContext *s = ctx->priv;
+    int64_t pts = 0;
+
+    return s->photo && ff_inlink_queued_frames(ctx->inputs[0]) &&
+           !ff_inlink_queued_frames(ctx->inputs[1]) && !s->photo_status &&
+           !ff_inlink_acknowledge_status(ctx->inputs[1], &s->photo_status, &pts);
+}
+
 static int activate(AVFilterContext *ctx)
 {
     const LidarCalibContext *s = ctx->priv;
@@ -324,6 +375,10 @@ static int activate(AVFilterContext *ctx)
         return ret;
     if (ff_fovea_forward_eof_back(ctx))
         return finish(ctx);
+    if (awaits_photo(ctx)) {
+        ff_inlink_request_frame(ctx->inputs[1]);
+        return 0;
+    }
     return ff_fovea_pull_frame(ctx, filter_frame, finish);
 }
 
@@ -344,7 +399,9 @@ static av_cold int init(AVFilterContext *ctx)
     s->spacing = 1;
     for (int i = 0; i < FOVEA_LIDAR_SLOTS; i++)
         s->slots[i] = i;
-    return 0;
+    return s->photo
+               ? ff_append_inpad(ctx, &(AVFilterPad){ .name = "photo", .type = AVMEDIA_TYPE_VIDEO })
+               : 0;
 }
 
 static av_cold void uninit(AVFilterContext *ctx)
@@ -354,6 +411,7 @@ static av_cold void uninit(AVFilterContext *ctx)
     ff_fovea_depth_uninit(ctx);
     fovea_lidar_close(&s->lidar);
     av_freep(&s->depths);
+    ff_lidarcalib_free_scans(s);
     fovea_output_discard(&s->result);
     av_freep(&s->result_path);
     ff_fovea_base_uninit(&s->base);
@@ -372,6 +430,7 @@ const FOVEA_FILTER ff_vf_lidarcalib = {
     FOVEA_PUBLIC(description) =
         NULL_IF_CONFIG_SMALL("Calibrate a LiDAR against depth maps, or monitor it for drift."),
     FOVEA_PUBLIC(priv_class) = &lidarcalib_class,
+    FOVEA_PUBLIC(flags) = AVFILTER_FLAG_DYNAMIC_INPUTS,
     .flags_internal = FF_FILTER_FLAG_HWFRAME_AWARE,
     .priv_size = sizeof(LidarCalibContext),
     .init = init,

@@ -5,12 +5,15 @@
 
 #include "shaders/common/kernel_c.h"
 
-ENUM(LENS_PINHOLE = 0, LENS_DOUBLE_SPHERE = 1, LENS_MEI = 2); /* as FoveaCameraModel */
+/* As FoveaCameraModel, except that a pinhole with distortion has a model of its own. */
+ENUM(LENS_PINHOLE = 0, LENS_DOUBLE_SPHERE = 1, LENS_MEI = 2, LENS_FISHEYE = 3, LENS_RATIONAL = 4);
 
+/* No model has both xi and k5, or alpha and k6, and a kernel's arguments have no room for all. */
 STRUCT(Lens)
 {
-    float fx, fy, cx, cy, xi, alpha, k1, k2, p1, p2;
-    float fov_limit; /* the double sphere model is valid for z > -fov_limit * range */
+    float fx, fy, cx, cy, xi_or_k5, alpha_or_k6, k1, k2, p1, p2;
+    float fov_limit; /* the model is valid for z > -fov_limit * range */
+    float k3, k4;
 };
 
 /* The rows of [R t]. */

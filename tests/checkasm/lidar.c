@@ -23,7 +23,8 @@ static void check_model(int model)
     static Buffers expected, got;
     const Projections first = { expected.pixels, expected.bins, expected.ranges },
                       second = { got.pixels, got.bins, got.ranges };
-    LidarView view = { { 300, 310, 400, 300, 0.4F, 0.6F, -0.1F, 0.02F, 0.003F, -0.004F, 0.7F },
+    LidarView view = { { 300, 310, 400, 300, 0.4F, 0.6F, -0.1F, 0.02F, 0.003F, -0.004F, 0.7F, 0.01F,
+                         0.05F },
                        model,
                        801,
                        603,
@@ -61,7 +62,7 @@ static void check_model(int model)
 
 void check_lidar(void)
 {
-    for (int model = LENS_PINHOLE; model <= LENS_MEI; model++)
+    for (int model = LENS_PINHOLE; model <= LENS_RATIONAL; model++)
         check_model(model);
     checkasm_report("project");
 }

@@ -6,8 +6,8 @@
 FUZZ_FLAGS := -fsanitize=fuzzer-no-link,address,undefined,float-cast-overflow -fno-sanitize-recover=all
 FUZZED := $(patsubst %.c,build/fuzz/%.o,$(call sources,tests/fuzz/*.c libavfilter/common/sei.c \
     $(addprefix src/base/,arena.c file.c text.c) $(addprefix src/results/,gate.c ledger.c verdict.c report*.c) \
-    src/metrics/vmaf/model_*.c src/depth/common/*.c src/depth/stereo/rig_file.c \
-    $(addprefix src/depth/lidar/,cloud*.c lidar.c lidar_files.c) \
+    src/metrics/vmaf/model_*.c src/depth/common/*.c src/depth/rig/*.c src/depth/stereo/rig_file.c \
+    $(addprefix src/depth/lidar/,cloud*.c lidar.c lidar_calibration.c lidar_files.c) \
     $(addprefix src/depth/multiview/,colmap_records.c scene*.c multiview.c multiview_plan.c) \
     $(addprefix src/cli/compare/,merge.c segment_diagnostics.c encode.c results.c json_log.c table.c) \
     $(addprefix src/cli/report/,*chart*.c scene*.c) \

@@ -55,6 +55,38 @@ def model_seed():
     ]
 
 
+def rig_seeds():
+    k, d = "[50, 0, 32, 0, 50, 24, 0, 0, 1]", "[-0.2, 0.1, 0, 0, 0]"
+    pose = "[[1, 0, 0, -0.1], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]"
+    camera = "camera_model: pinhole, intrinsics: [50, 50, 32, 24], resolution: [64, 48], "
+    camera += "distortion_model: equidistant, distortion_coeffs: [0.1, 0, 0, 0]"
+    ros = f"image_width: 64\nimage_height: 48\ncamera_matrix: {{rows: 3, cols: 3, data: {k}}}\n"
+    ros += f"distortion_model: plumb_bob\nD: {d}\nR: [1, 0, 0, 0, 1, 0, 0, 0, 1]\nbinning_x: 2\n"
+    ros += "roi: {x_offset: 2, width: 8, height: 6}\nP: [50, 0, 32, %d, 0, 50, 24, 0, 0, 0, 1, 0]"
+    opencv = {"K1": k, "D1": d, "K2": k, "D2": d, "R": "[0, 0.1, 0]", "T": "[-60, 0, 0]"}
+    xml = "".join(
+        f'<{key} type_id="opencv-matrix"><data>{text[1:-1].replace(",", "")}</data></{key}>\n'
+        for key, text in opencv.items()
+    )
+    lens = "fx=700\nfy=700\ncx=640\ncy=360\nk1=-0.1\n"
+    zed = f"[LEFT_CAM_HD]\n{lens}[RIGHT_CAM_HD]\n{lens}[LEFT_DISTO]\nk1=1\nk4=0.1 ; a\n"
+    texts = {
+        "rig_yaml": [
+            f"%YAML:1.0\n---\nM1: &k !!opencv-matrix {k}\nD1: {d}\nM2: *k\nD2: []\n----\n"
+            f"R: [0, 0.1, 0]\nT: [-60, 0, 0]\nunit: mm\ncamera_from_lidar: {pose}",
+            f"{ros % 0}\n----\n{ros % -5}",
+            f"cam0: {{{camera}}}\ncam1: {{{camera}, T_cn_cnm1: {pose}}}",
+            f"{{{camera}, T_BS: {pose}}}\n----\n{{{camera}, T_cam_imu: {pose}}}",
+        ],
+        "rig_xml": [
+            f'<?xml version="1.0"?>\n<s>{xml}<size><_>64</_><_>4&#56;</_></size><!-- a --></s>',
+            '<!DOCTYPE s [<!ENTITY a "1">]><s><K><![CDATA[1]]>&a;</K></s>',
+        ],
+        "rig_zed": [zed + "[STEREO]\nBaseline=120\nTY=1\nCV_HD=0.01\nRX_HD=0\n"],
+    }
+    return {target: [text.encode() for text in seeds] for target, seeds in texts.items()}
+
+
 def make_seeds(scratch):
     views = row_of_views(3, 36, 16)
     write_colmap(scratch / "text", views)
@@ -80,6 +112,7 @@ def make_seeds(scratch):
             .read_bytes()
             .replace(b'"pinhole"', b'"mei", "xi": 1, "k1": 0, "k2": 0, "p1": 0, "p2": 0'),
         ],
+        **rig_seeds(),
         "pcd": [
             PCD + b"ascii\n1 2 nan 4 5\n",
             PCD + b"binary\n" + point,

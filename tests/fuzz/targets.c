@@ -10,6 +10,7 @@
 #include <libavfilter/fovea/common/sei.h>
 
 #include "cli/common/commands.h"
+#include "depth/common/lens.h"
 #include "metrics/vmaf/model.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -129,6 +130,26 @@ static void fuzz_calibration(const char *data, size_t size)
     fovea_lidar_close(&lidar);
 }
 
+/* The format is detected from the content. A rig that parses also has its lenses used. */
+static void fuzz_rig(const char *data, size_t size)
+{
+    const char *paths = memmem(data, size, "\n----\n", 6) ? "first|second" : "first";
+    FoveaLidarCalibration calibration = { FOVEA_LIDAR_CALIBRATION_INIT };
+    FoveaRig rig = { FOVEA_RIG_INIT };
+
+    save_pieces((const char *const[]){ "first", "second", NULL }, data, size);
+    check(fovea_rig_read(&rig,
+                         &(FoveaRigParams){ FOVEA_RIG_PARAMS_INIT, paths, .log = count_error }));
+    check(fovea_lidar_read_calibration(&calibration, paths, count_error, NULL));
+    for (int i = 0; i < rig.camera_count; i++) {
+        double ray[3];
+
+        check(fovea_camera_resize(&rig.cameras[i], 64, 48, count_error, NULL));
+        fovea_lens_unproject(ray, &rig.cameras[i], &rig.lenses[i],
+                             fovea_lens_max_angle(&rig.lenses[i]), (const double[]){ 0, 0 });
+    }
+}
+
 /* The format is detected from the content. */
 static void fuzz_cloud(const char *data, size_t size)
 {
@@ -197,6 +218,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         { "gate", fuzz_gate },
         { "sei", fuzz_sei },
         { "calibration", fuzz_calibration },
+        { "rig_yaml", fuzz_rig },
+        { "rig_xml", fuzz_rig },
+        { "rig_zed", fuzz_rig },
         { "pcd", fuzz_cloud },
         { "ply", fuzz_cloud },
         { "colmap", fuzz_colmap },

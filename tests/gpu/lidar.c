@@ -36,7 +36,7 @@ static void assert_like_cpu(FoveaLidarParams params, Rig rig)
 
 static void every_camera_model_matches_cpu(void **unused)
 {
-    for (FoveaCameraModel model = 0; model <= (is_brief ? 0 : FOVEA_CAMERA_MEI); model++)
+    for (int model = 0; model <= (is_brief ? 0 : RIG_DISTORTED_PINHOLE); model++)
         assert_like_cpu((FoveaLidarParams){ .objective = model % 2, .profile = !model },
                         is_brief ? rig_make(model, 48, 24, 2, 12)
                                  : rig_make(model, 131, 50, RIG_MAX_FRAMES, 90));

@@ -96,6 +96,64 @@ class LidarCalib(ProgramTest):
         for a, b in zip(series(got, "mi"), series(self.log(), "mi"), strict=True):
             self.assertAlmostEqual(a, b, delta=0.03)
 
+    def test_scans_come_from_a_folder_or_a_glob(self):
+        folder = self.folder / "drive (1) {a}"
+        (folder / "sub.bin").mkdir(parents=True)
+        for name in ("times.txt", "._scan8.bin"):
+            (folder / name).write_text("not a scan")
+        for i in range(FRAMES):
+            shutil.copy(self.folder / f"{i}.bin", folder / f"scan{i + 8}.bin")
+        expected = series(self.log(), "mi")
+        for scans in (folder.name, "drive*/scan*.bin", "?.bin"):
+            log = self.log(f"scans={scans}")
+            self.assertEqual(series(log, "mi"), expected)
+            self.assertEqual("numeric order" in log["stderr"], scans != "?.bin")
+        later = self.log(f"scans={folder.name}:start_number=3", prefix="trim=start_frame=3,")
+        self.assertEqual(series(later, "mi"), expected[3:])
+        self.assert_refused(f"{FILTER}:scans=?.bin:start_number=1", "Frame 9 has no scan")
+        self.assert_refused(f"{FILTER}:scans=*.pts", "No scan matches")
+        self.assert_refused(f"{FILTER}:scans={folder.name}/sub.bin", "has no readable")
+        (folder / "scan8.pcd").touch()
+        self.assert_refused(f"{FILTER}:scans={folder.name}", "files of several kinds")
+
+    def test_a_rigs_camera_takes_the_pose_from_another_file(self):
+        p = [float(n) for n in (self.folder / "calib.txt").read_text().split()[1:13]]
+        matrix = [n for i, n in enumerate(p) if i % 4 < 3]
+        rig = f"K1: [90, 0, 240, 0, 90, 80, 0, 0, 1]\nD1: []\nK2: {matrix}\nD2: []\n"
+        (self.folder / "rig.yml").write_text(rig)
+        (self.folder / "mount.json").write_text(json.dumps({"camera_from_lidar": self.pose}))
+        calib = "calib=rig.yml|mount.json"
+        got = self.log(f"{calib}:rig_camera=1")
+        for a, b in zip(series(got, "mi"), series(self.log(), "mi"), strict=True):
+            self.assertAlmostEqual(a, b, delta=1e-3)
+        self.assert_refused(f"{FILTER}:{calib}:camera=1", "camera does not apply")
+        self.assert_refused(f"{FILTER}:{calib}:rig_camera=2", "no camera 2")
+        self.assert_refused(f"{FILTER}:{calib}:log_path=mount.json", "would be lost")
+        self.assert_refused(f"crop=240:80,{FILTER}", "not for pictures of 240x80")
+
+    def test_the_overlay_is_drawn_on_each_frames_photograph(self):
+        size = WIDTH * HEIGHT * 3
+        (self.folder / "photos.raw").write_bytes(b"".join(bytes([i]) * size for i in range(1, 13)))
+
+        def graph(on_photos="null"):
+            photos = ("-f", "rawvideo", "-s", f"{WIDTH}x{HEIGHT}", "-pixel_format", "rgb24")
+            depths = (*photos[:-1], "grayf32le", "-i", "depth.raw")
+            text = f"[1]{on_photos}[p];[0][p]{FILTER}:photo=1"
+            return (*depths, *photos, "-i", "photos.raw", "-lavfi", text, "-f", "rawvideo", "o.raw")
+
+        self.ffmpeg(*graph())
+        drawn = (self.folder / "o.raw").read_bytes()
+        self.run_graph(f"{FILTER}:overlay=1", after=("-f", "rawvideo", "on_depths.raw"))
+        on_depths = (self.folder / "on_depths.raw").read_bytes()
+        self.assertEqual(len(drawn), FRAMES * size)
+        for i in (0, FRAMES - 1):
+            pixels = range(i * size, (i + 1) * size, 3)
+            points = [at for at in pixels if drawn[at : at + 3] != bytes([i + 1]) * 3]
+            self.assertTrue(1000 < len(points) < len(pixels) * 0.7, len(points))
+            self.assertTrue(all(drawn[at : at + 3] == on_depths[at : at + 3] for at in points))
+        for change, message in (("trim=end_frame=4", "the 4 photographs"), ("crop=64:64", "64x64")):
+            self.assertIn(message, self.ffmpeg(*graph(change), succeeds=False).stderr)
+
     def test_a_fit_is_a_calibration(self):
         result = self.log(f"mode=solve:{words(turned(self.pose, 8))}")
         self.assertEqual(result["status"], "improved")

@@ -3,10 +3,23 @@
 
 #include <stdlib.h>
 
-Rig rig_make(FoveaCameraModel model, int width, int height, int count, int points)
+Rig rig_make(int model, int width, int height, int count, int points)
 {
-    Rig rig = { rig_calibration(model, width, height), .count = count };
+    const int is_distorted = model == RIG_DISTORTED_PINHOLE;
+    Rig rig = { rig_calibration(is_distorted ? FOVEA_CAMERA_PINHOLE : model, width, height),
+                .count = count };
+    FoveaLidarCalibration *c = &rig.calibration;
 
+    if (is_distorted) {
+        c->k1 = -0.1;
+        c->k2 = 0.08;
+        c->k3 = -0.02;
+        c->k4 = 0.1;
+        c->k5 = -0.03;
+        c->k6 = 0.02;
+        c->p1 = 0.004;
+        c->p2 = -0.003;
+    }
     for (int i = 0; i < count; i++) {
         rig.slots[i] = i;
         if (!rig_render(&rig.frames[i], &rig.calibration, i, points))

@@ -7,7 +7,8 @@
 #include "cli/synthetic/lidar_rig.h"
 
 enum {
-    RIG_MAX_FRAMES = 10
+    RIG_MAX_FRAMES = 10,
+    RIG_DISTORTED_PINHOLE = FOVEA_CAMERA_FISHEYE + 1, /* a further model for rig_make() */
 };
 
 typedef struct Rig {
@@ -17,7 +18,7 @@ typedef struct Rig {
 } Rig;
 
 /* `points` is the number of points per beam. */
-Rig rig_make(FoveaCameraModel model, int width, int height, int count, int points);
+Rig rig_make(int model, int width, int height, int count, int points);
 void rig_destroy(Rig *rig);
 
 /* Opens a context with all the frames. It starts at the true pose plus `offsets`, unless NULL. */

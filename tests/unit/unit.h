@@ -59,6 +59,7 @@ void write_hdr_model(const char *path);
 void write_float_model(const char *path, const char *integer_model);
 
 int test_alignment(void);
+int test_calibration_files(void);
 int test_clouds(void);
 int test_compat(void);
 int test_compat_misuse(void);

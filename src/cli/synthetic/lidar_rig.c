@@ -13,9 +13,10 @@ enum {
 
 FoveaLidarCalibration rig_calibration(FoveaCameraModel model, int width, int height)
 {
-    static const double focals[] = { 0.6, 0.3, 0.7 }; /* in picture widths */
+    static const double focals[] = { 0.6, 0.3, 0.7, 0.4 }; /* in picture widths */
     const FoveaPose level = { { { 0, -1, 0 }, { 0, 0, -1 }, { 1, 0, 0 } }, { 0, 0, 0 } };
     const int is_mei = model == FOVEA_CAMERA_MEI, is_sphere = model == FOVEA_CAMERA_DOUBLE_SPHERE;
+    const int is_fisheye = model == FOVEA_CAMERA_FISHEYE;
 
     return (FoveaLidarCalibration){
         FOVEA_LIDAR_CALIBRATION_INIT,
@@ -28,8 +29,10 @@ FoveaLidarCalibration rig_calibration(FoveaCameraModel model, int width, int hei
         .cy = 0.48 * height,
         .xi = 1.1 * is_mei - 0.2 * is_sphere,
         .alpha = 0.6 * is_sphere,
-        .k1 = -0.05 * is_mei,
-        .k2 = 0.02 * is_mei,
+        .k1 = -0.05 * (is_mei || is_fisheye),
+        .k2 = 0.02 * (is_mei || is_fisheye),
+        .k3 = 0.01 * is_fisheye,
+        .k4 = -0.004 * is_fisheye,
         .p1 = 0.004 * is_mei,
         .p2 = -0.003 * is_mei,
         .has_pose = 1,
@@ -43,11 +46,23 @@ static void direction_of(double *out, const FoveaLidarCalibration *c, int x, int
     const double m = (x - c->cx) / c->fx, n = (y - c->cy) / c->fy;
     double a = m, b = n;
 
-    for (int i = 0; c->model == FOVEA_CAMERA_MEI && i < 10; i++) {
-        const double e = a * a + b * b, gain = 1 + c->k1 * e + c->k2 * e * e, twice = 2 * a * b;
+    for (int i = 0; c->k1 != 0 && i < 10; i++) {
+        const double e = a * a + b * b, twice = 2 * a * b;
+        const double cubic = 1 + e * (c->k1 + e * (c->k2 + e * c->k3));
+        const double gain = c->model == FOVEA_CAMERA_FISHEYE
+                                ? cubic + c->k4 * e * e * e * e
+                                : cubic / (1 + e * (c->k4 + e * (c->k5 + e * c->k6)));
 
         a = (m - c->p1 * twice - c->p2 * (e + 2 * a * a)) / gain;
         b = (n - c->p2 * twice - c->p1 * (e + 2 * b * b)) / gain;
+    }
+    if (c->model == FOVEA_CAMERA_FISHEYE) {
+        const double angle = hypot(a, b), scale = angle > 0 ? sin(angle) / angle : 0;
+
+        out[0] = scale * a;
+        out[1] = scale * b;
+        out[2] = cos(angle);
+        return;
     }
     /* Undo the second sphere, and then the first. */
     const double square = a * a + b * b, alpha = c->alpha, xi = c->xi;

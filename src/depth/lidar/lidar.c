@@ -11,6 +11,7 @@
 
 #include "base/abi.h"
 #include "depth/common/context.h"
+#include "depth/common/lens.h"
 #include "depth/common/map_samples.h"
 
 enum {
@@ -56,14 +57,15 @@ static const char *params_fault(const FoveaLidarParams *p, const FoveaLidarCalib
 {
     if ((unsigned)p->objective > FOVEA_OBJECTIVE_CLASSIC)
         return "The objective is unknown";
-    if ((unsigned)c->model > FOVEA_CAMERA_MEI)
+    if ((unsigned)c->model > FOVEA_CAMERA_FISHEYE)
         return "The camera model is unknown";
     if (p->threads < 0)
         return "threads must not be negative";
     if (MIN(c->width, c->height) < 1 || MAX(c->width, c->height) > FOVEA_MAX_SIDE)
         return "A depth map's width and height must be from 1 to 16384";
     if (!(c->fx > 0 && c->fy > 0 &&
-          isfinite(c->fx + c->fy + c->cx + c->cy + c->xi + c->k1 + c->k2 + c->p1 + c->p2)))
+          isfinite(c->fx + c->fy + c->cx + c->cy + c->xi + c->k1 + c->k2 + c->k3 + c->k4 + c->k5 +
+                   c->k6 + c->p1 + c->p2)))
         return "The camera's focal lengths must be positive, and all its parameters finite";
     if (c->model == FOVEA_CAMERA_DOUBLE_SPHERE &&
         !(c->alpha > 0 && c->alpha < 1 && fabs(c->xi) <= 1))
@@ -76,24 +78,45 @@ static const char *params_fault(const FoveaLidarParams *p, const FoveaLidarCalib
     return pose_fault(&c->pose);
 }
 
+static FoveaLens distortion_of(const FoveaLidarCalibration *c)
+{
+    if (c->model == FOVEA_CAMERA_FISHEYE)
+        return (FoveaLens){ 1, .radial = { c->k1, c->k2, c->k3, c->k4 } };
+    if (c->model == FOVEA_CAMERA_PINHOLE)
+        return (FoveaLens){ 0, { c->k1, c->k2, c->k3, c->k4, c->k5, c->k6 }, { c->p1, c->p2 } };
+    return (FoveaLens){ 0, { c->k1, c->k2 }, { c->p1, c->p2 } };
+}
+
+static double fov_limit(const FoveaLidarCalibration *c, const FoveaLens *distortion)
+{
+    /* A depth map holds z, so it has nothing behind the camera's plane. */
+    if (c->model != FOVEA_CAMERA_DOUBLE_SPHERE)
+        return -cos(MIN(fovea_lens_max_angle(distortion), M_PI / 2));
+    const double w = MIN(c->alpha, 1 - c->alpha) / MAX(c->alpha, 1 - c->alpha);
+
+    return (w + c->xi) / sqrt(1 + 2 * w * c->xi + c->xi * c->xi);
+}
+
 static LidarView view_of(const FoveaLidarCalibration *c, int is_classic)
 {
-    const double w = c->model == FOVEA_CAMERA_DOUBLE_SPHERE
-                         ? MIN(c->alpha, 1 - c->alpha) / MAX(c->alpha, 1 - c->alpha)
-                         : 0;
-    const Lens lens = { (float)c->fx,
-                        (float)c->fy,
-                        (float)c->cx,
-                        (float)c->cy,
-                        (float)c->xi,
-                        (float)c->alpha,
-                        (float)c->k1,
-                        (float)c->k2,
-                        (float)c->p1,
-                        (float)c->p2,
-                        (float)((w + c->xi) / sqrt(1 + 2 * w * c->xi + c->xi * c->xi)) };
+    const FoveaLens d = distortion_of(c);
+    const int is_rational = c->model == FOVEA_CAMERA_PINHOLE && fovea_lens_is_distorted(&d);
+    const Lens lens = { .fx = (float)c->fx,
+                        .fy = (float)c->fy,
+                        .cx = (float)c->cx,
+                        .cy = (float)c->cy,
+                        .xi_or_k5 = (float)(is_rational ? c->k5 : c->xi),
+                        .alpha_or_k6 = (float)(is_rational ? c->k6 : c->alpha),
+                        .k1 = (float)d.radial[0],
+                        .k2 = (float)d.radial[1],
+                        .k3 = (float)d.radial[2],
+                        .k4 = (float)d.radial[3],
+                        .p1 = (float)d.tangential[0],
+                        .p2 = (float)d.tangential[1],
+                        .fov_limit = (float)fov_limit(c, &d) };
 
-    return (LidarView){ lens, (int)c->model, c->width, c->height, .is_classic = is_classic };
+    return (LidarView){ lens, is_rational ? LENS_RATIONAL : (int)c->model, c->width, c->height,
+                        .is_classic = is_classic };
 }
 
 static int open_context(FoveaLidar *l)
@@ -281,7 +304,7 @@ static void draw_point(uint8_t *out, int bin, int beneath)
         draw_pixel(out, bin, 0);
 }
 
-int fovea_lidar_draw(FoveaLidar *l, int slot, uint8_t *rgb, ptrdiff_t stride)
+static int draw(FoveaLidar *l, int slot, uint8_t *rgb, ptrdiff_t stride, int draws_depths)
 {
     const int status = fovea_lidar_prepare(l, &slot, 1, 1), width = l->view.width;
     const LidarPose pose = pose_to_float(&l->calibration.pose);
@@ -293,7 +316,7 @@ int fovea_lidar_draw(FoveaLidar *l, int slot, uint8_t *rgb, ptrdiff_t stride)
     const Frame *f = &l->frames[slot];
     const PointSet *set = &f->sets[DETAIL_FULL];
 
-    for (int at = 0; at < width * l->view.height; at++)
+    for (int at = 0; draws_depths && at < width * l->view.height; at++)
         draw_pixel(rgb + at / width * stride + 3 * (at % width), f->bins[at], 1);
     for (int b = 0; b < block_count(set); b++) {
         const int count = DSP_FOR_LEVEL(fovea_lidar_dsp, l->params.cpu)
@@ -305,6 +328,16 @@ int fovea_lidar_draw(FoveaLidar *l, int slot, uint8_t *rgb, ptrdiff_t stride)
                 draw_point(rgb + pixels[i] / width * stride + 3 * x, bins[i], f->bins[pixels[i]]);
     }
     return FOVEA_OK;
+}
+
+int fovea_lidar_draw(FoveaLidar *l, int slot, uint8_t *rgb, ptrdiff_t stride)
+{
+    return draw(l, slot, rgb, stride, 1);
+}
+
+int fovea_lidar_draw_points(FoveaLidar *l, int slot, uint8_t *rgb, ptrdiff_t stride)
+{
+    return draw(l, slot, rgb, stride, 0);
 }
 
 void fovea_lidar_add_time(FoveaLidar *l, LidarStage stage, int64_t ns)

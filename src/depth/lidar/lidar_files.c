@@ -1,231 +1,219 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Reads calibrations from KITTI's files, and reads and writes fits as JSON. */
-#include <errno.h>
+/* Reads a camera and a pose from JSON, and writes fits in that format. */
+#include "depth/lidar/lidar_files.h"
+
 #include <jansson.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
-
-#include <fovea/picture.h>
-
-#include "depth/common/calibration_file.h"
-#include "depth/lidar/lidar.h"
 
 enum {
     SCHEMA = 1
 };
 
-static const char *const model_names[] = { "pinhole", "double_sphere", "mei" };
+static const char *const model_names[] = { "pinhole", "double_sphere", "mei", "fisheye" };
 
-/* The intrinsic parameters. `models` has a bit for each FoveaCameraModel that uses one. */
-static const struct {
-    const char *name;
-    size_t offset;
-    unsigned models;
-} terms[] = {
-    { "fx", offsetof(FoveaLidarCalibration, fx), 7 },
-    { "fy", offsetof(FoveaLidarCalibration, fy), 7 },
-    { "cx", offsetof(FoveaLidarCalibration, cx), 7 },
-    { "cy", offsetof(FoveaLidarCalibration, cy), 7 },
-    { "xi", offsetof(FoveaLidarCalibration, xi), 6 },
-    { "alpha", offsetof(FoveaLidarCalibration, alpha), 2 },
-    { "k1", offsetof(FoveaLidarCalibration, k1), 4 },
-    { "k2", offsetof(FoveaLidarCalibration, k2), 4 },
-    { "p1", offsetof(FoveaLidarCalibration, p1), 4 },
-    { "p2", offsetof(FoveaLidarCalibration, p2), 4 },
+enum {
+    PINHOLE = 1 << FOVEA_CAMERA_PINHOLE,
+    SPHERE = 1 << FOVEA_CAMERA_DOUBLE_SPHERE,
+    MEI = 1 << FOVEA_CAMERA_MEI,
+    FISHEYE = 1 << FOVEA_CAMERA_FISHEYE,
+    ALL = PINHOLE | SPHERE | MEI | FISHEYE,
 };
 
-/* ---- KITTI ---- */
+#define TERM(name) #name, offsetof(FoveaLidarCalibration, name)
 
-static const char *first_key(const CalibrationFile *file, const char *const *keys)
+/* The intrinsic parameters, with the models that need each, and those that may leave it out. */
+static const struct Term {
+    const char *name;
+    size_t offset;
+    unsigned required, optional;
+} terms[] = {
+    { TERM(fx), ALL, 0 },
+    { TERM(fy), ALL, 0 },
+    { TERM(cx), ALL, 0 },
+    { TERM(cy), ALL, 0 },
+    { TERM(xi), SPHERE | MEI, 0 },
+    { TERM(alpha), SPHERE, 0 },
+    { TERM(k1), MEI | FISHEYE, PINHOLE },
+    { TERM(k2), MEI | FISHEYE, PINHOLE },
+    { TERM(k3), FISHEYE, PINHOLE },
+    { TERM(k4), FISHEYE, PINHOLE },
+    { TERM(k5), 0, PINHOLE },
+    { TERM(k6), 0, PINHOLE },
+    { TERM(p1), MEI, PINHOLE },
+    { TERM(p2), MEI, PINHOLE },
+};
+
+static double value_of(const FoveaLidarCalibration *c, const struct Term *term)
 {
-    while (*keys && !fovea_calibration_has(file, *keys))
-        keys++;
-    return *keys;
+    return *(const double *)((const char *)c + term->offset);
 }
 
-/* Leaves `rotation` alone on failure. */
-static int read_rotation(double rotation[3][3], const CalibrationFile *file, const char *key)
-{
-    double numbers[9];
-    const int status = fovea_calibration_numbers(file, key, numbers, COUNT_OF(numbers));
+/* ---- Reading ---- */
 
-    if (status < 0)
-        return status;
-    memcpy(rotation, numbers, sizeof(numbers));
-    return FOVEA_OK;
+int fovea_lidar_refuse_unused_terms(const FoveaLidarCalibration *c, const Document *doc)
+{
+    for (const struct Term *t = terms; t < terms + COUNT_OF(terms); t++)
+        if (!((t->required | t->optional) >> c->model & 1) && value_of(c, t) != 0)
+            UNSUPPORTED(doc, "it has %s, which is not part of the camera model %s", t->name,
+                        model_names[c->model]);
+    return doc->errors->status;
 }
 
-/* Reads the 3x4 matrix under `key`, or without a key the raw data's R and T from `lidar`. */
-static int read_extrinsics(FoveaPose *pose, const CalibrationFile *file, const char *key,
-                           const CalibrationFile *lidar)
+int fovea_lidar_take_pose(FoveaLidarCalibration *c, const Document *doc, const FoveaPose *to_camera,
+                          const FoveaPose *from_camera)
 {
-    double rows[12];
-    const int status = key ? fovea_calibration_numbers(file, key, rows, COUNT_OF(rows))
-                           : read_rotation(pose->rotation, lidar, "R");
+    c->has_pose = to_camera || from_camera;
+    if (c->has_pose)
+        c->pose = to_camera ? *to_camera : fovea_pose_inverse(from_camera);
+    if (to_camera && from_camera) {
+        const FoveaPose inverse = fovea_pose_inverse(from_camera);
+        double difference[FOVEA_POSE_AXES];
 
-    if (status < 0)
-        return status;
-    if (!key)
-        return fovea_calibration_numbers(lidar, "T", pose->translation, 3);
-    *pose = pose_of_rows(rows);
-    return FOVEA_OK;
+        pose_difference(difference, to_camera, &inverse);
+        /* Rounding to three decimals stays within these degrees and metres. */
+        if (length_of(difference) > 0.1 ||
+            length_of(difference + 3) > 0.01 * MAX(1, length_of(inverse.translation)))
+            BROKEN(doc, "its " TO_CAMERA " is not the inverse of its " FROM_CAMERA
+                        ". Remove the one that is out of date");
+    }
+    return doc->errors->status;
 }
 
-/*
- * Reads the pose from the LiDAR to rectified camera 0, if there is one. `lidar` is the raw data's
- * second file, or the same as `file`.
- */
-static int read_kitti_pose(FoveaLidarCalibration *c, const CalibrationFile *file,
-                           const CalibrationFile *lidar)
+static double read_number(const Document *doc, const json_t *value, const char *key)
 {
-    const char *rectification_key =
-        first_key(file, (const char *const[]){ "R0_rect", "R_rect_00", "R_rect", NULL });
-    const char *pose_key =
-        first_key(file, (const char *const[]){ "Tr_velo_to_cam", "Tr_velo_cam", "Tr", NULL });
-    FoveaPose rectified = { .rotation = { { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } } };
-
-    c->has_pose = pose_key || fovea_calibration_has(lidar, "R");
-    if (!c->has_pose)
-        return FOVEA_OK;
-    int status = read_extrinsics(&c->pose, file, pose_key, lidar);
-
-    if (status < 0)
-        return status;
-    if (rectification_key &&
-        (status = read_rotation(rectified.rotation, file, rectification_key)) < 0)
-        return status;
-    c->pose = pose_after(&rectified, &c->pose);
-    return FOVEA_OK;
+    if (value && !json_is_number(value))
+        BROKEN(doc, "%s must be a number", key);
+    return json_number_value(value);
 }
 
-static int read_kitti(FoveaLidarCalibration *c, const CalibrationFile *file,
-                      const CalibrationFile *lidar)
+static int read_side(const Document *doc, const json_t *camera, const char *key)
 {
-    char plain[] = "P0", raw[] = "P_rect_00", size_key[] = "S_rect_00";
-    double p[12], size[2] = { 0 };
+    const double side = read_number(doc, json_object_get(camera, key), key);
 
-    plain[1] = raw[8] = size_key[8] = (char)('0' + c->kitti_camera);
-    int status = fovea_calibration_numbers(file, fovea_calibration_has(file, raw) ? raw : plain, p,
-                                           COUNT_OF(p));
-
-    if (status < 0)
-        return status;
-    if (fovea_calibration_has(file, size_key) &&
-        (status = fovea_calibration_numbers(file, size_key, size, COUNT_OF(size))) < 0)
-        return status;
-    status = read_kitti_pose(c, file, lidar);
-    if (status < 0)
-        return status;
-    c->width = (int)CLAMP(size[0], 0, FOVEA_MAX_SIDE);
-    c->height = (int)CLAMP(size[1], 0, FOVEA_MAX_SIDE);
-    c->fx = p[0];
-    c->cx = p[2];
-    c->fy = p[5];
-    c->cy = p[6];
-    /* The last column is K times this camera's translation from camera 0. */
-    c->pose.translation[0] += (p[3] - c->cx * p[11]) / c->fx;
-    c->pose.translation[1] += (p[7] - c->cy * p[11]) / c->fy;
-    c->pose.translation[2] += p[11];
-    return FOVEA_OK;
+    if (side >= 0 && side <= INT32_MAX && side == floor(side))
+        return (int)side;
+    BROKEN(doc, "its %s is %g, which is not a number of pixels", key, side);
+    return 0;
 }
 
-/* ---- JSON ---- */
-
-static int unpack(FoveaLidarCalibration *c, json_t *root, json_error_t *error)
+static const char *read_word(const Document *doc, const json_t *object, const char *key,
+                             const char *fallback)
 {
-    const char *model = "pinhole", *status = "improved";
-    json_t *camera = NULL, *rows = NULL;
-    double n[12];
-    int schema = SCHEMA;
+    const json_t *value = json_object_get(object, key);
 
-    if (json_unpack_ex(root, error, 0, "{s:o, s?o, s?s, s?i}", "camera", &camera,
-                       "camera_from_lidar", &rows, "status", &status, "schema", &schema) ||
-        json_unpack_ex(camera, error, 0, "{s?s, s?i, s?i}", "model", &model, "width", &c->width,
-                       "height", &c->height) ||
-        (rows && json_unpack_ex(rows, error, 0, "[[FFFF!][FFFF!][FFFF!]]", n, n + 1, n + 2, n + 3,
-                                n + 4, n + 5, n + 6, n + 7, n + 8, n + 9, n + 10, n + 11)))
-        return 0;
-    while ((int)c->model < COUNT_OF(model_names) && strcmp(model, model_names[c->model]) != 0)
-        c->model++;
+    if (value && !json_is_string(value))
+        BROKEN(doc, "%s must be a string", key);
+    return json_is_string(value) ? json_string_value(value) : fallback;
+}
+
+static int is_term(const char *key)
+{
     for (int i = 0; i < COUNT_OF(terms); i++)
-        if (terms[i].models >> c->model & 1 &&
-            json_unpack_ex(camera, error, 0, "{s:F}", terms[i].name,
-                           (double *)((char *)c + terms[i].offset)))
-            return 0;
-    if (rows)
-        c->pose = pose_of_rows(n);
-    c->has_pose = rows != NULL;
-    *error->text = 0;
-    if ((int)c->model == COUNT_OF(model_names))
-        snprintf(error->text, sizeof(error->text),
-                 "the camera model must be pinhole, double_sphere or mei");
-    if (strcmp(status, "improved") != 0 && strcmp(status, "unchanged") != 0)
-        snprintf(error->text, sizeof(error->text),
-                 "it holds a fit that failed, with the status '%.40s'", status);
-    if (schema != SCHEMA)
-        snprintf(error->text, sizeof(error->text), "it was written by a later release of Fovea");
-    return !*error->text;
+        if (!strcmp(key, terms[i].name))
+            return 1;
+    return 0;
 }
 
-static int read_json(FoveaLidarCalibration *c, const CalibrationFile *file)
+static int is_zeros(const json_t *value)
 {
+    for (size_t i = 0; i < json_array_size(value); i++)
+        if (!json_is_number(json_array_get(value, i)) ||
+            json_number_value(json_array_get(value, i)) != 0)
+            return 0;
+    return json_is_array(value) || json_is_null(value) ||
+           (json_is_number(value) && json_number_value(value) == 0);
+}
+
+/* Any further number in the camera may be a term of its lens. Labels change nothing. */
+static void refuse_other_keys(const Document *doc, json_t *root, json_t *camera)
+{
+    const char *key = NULL;
+    json_t *value = NULL;
+
+    json_object_foreach (camera, key, value) {
+        const int is_label =
+            fovea_is_one_of(key, "id index serial fps rate") ||
+            (json_is_string(value) && !strcasestr(key, "model") && !strcasestr(key, "dist"));
+
+        if (!is_term(key) && !is_label && !is_zeros(value) && strcmp(key, "model") != 0 &&
+            strcmp(key, "width") != 0 && strcmp(key, "height") != 0)
+            UNSUPPORTED(
+                doc,
+                "its camera has the unknown key '%.40s'. A lens has k1 to k6, p1, p2, xi and alpha",
+                key);
+    }
+    json_object_foreach (root, key, value) {
+        if ((is_term(key) || strcasestr(key, "distortion") ||
+             fovea_is_one_of(key, "model D dist dist_coeffs")) &&
+            !is_zeros(value))
+            UNSUPPORTED(doc, "it has '%.40s' outside the camera, where it has no meaning", key);
+    }
+}
+
+static void read_camera(FoveaLidarCalibration *c, const Document *doc, const json_t *camera)
+{
+    const char *model = read_word(doc, camera, "model", "pinhole");
+
+    while (c->model < FOVEA_CAMERA_FISHEYE && strcmp(model, model_names[c->model]) != 0)
+        c->model++;
+    if (strcmp(model, model_names[c->model]) != 0)
+        BROKEN(doc, "the camera model must be pinhole, fisheye, double_sphere or mei");
+    c->width = read_side(doc, camera, "width");
+    c->height = read_side(doc, camera, "height");
+    if (!c->width != !c->height)
+        BROKEN(doc, "its camera has only one of width and height");
+    for (const struct Term *t = terms; t < terms + COUNT_OF(terms); t++) {
+        const json_t *value = json_object_get(camera, t->name);
+
+        if (!value && t->required >> c->model & 1)
+            BROKEN(doc, "its camera has no %s", t->name);
+        *(double *)((char *)c + t->offset) = read_number(doc, value, t->name);
+    }
+}
+
+/* Returns `pose`, or NULL if the key is missing. */
+static const FoveaPose *read_pose(FoveaPose *pose, const Document *doc, json_t *root,
+                                  const char *key)
+{
+    json_t *rows = json_object_get(root, key);
+    double n[16] = { [15] = 1 };
+    int is_valid = json_array_size(rows) == 3 || json_array_size(rows) == 4;
+
+    for (size_t i = 0; is_valid && i < json_array_size(rows); i++)
+        is_valid = !json_unpack(json_array_get(rows, i), "[FFFF!]", n + 4 * i, n + 4 * i + 1,
+                                n + 4 * i + 2, n + 4 * i + 3);
+    if (rows && !(is_valid && n[12] == 0 && n[13] == 0 && n[14] == 0 && n[15] == 1))
+        BROKEN(doc, "%s must be three rows of four numbers, which 0 0 0 1 may follow", key);
+    *pose = pose_of_rows(n);
+    return rows ? pose : NULL;
+}
+
+int fovea_lidar_read_json(FoveaLidarCalibration *c, const RigFile *file)
+{
+    const Document *doc = &file->doc;
     json_error_t error;
-    json_t *root = json_loads(file->text, JSON_REJECT_DUPLICATES, &error);
+    json_t *root = json_loads(file->lines.text, JSON_REJECT_DUPLICATES, &error);
+    FoveaPose poses[2];
 
     if (!root)
-        return FAIL(file->log, FOVEA_ERROR_INVALID, BROKEN_CALIBRATION "line %d: %s", file->path,
-                    error.line, error.text);
-    const int is_valid = unpack(c, root, &error);
+        return BROKEN(doc, "line %d: %s", error.line, error.text);
+    json_t *camera = json_object_get(root, "camera"), *schema = json_object_get(root, "schema");
+    const char *status = read_word(doc, root, "status", "improved");
 
+    if (schema && read_number(doc, schema, "schema") != SCHEMA)
+        BROKEN(doc, "it was written by a later release of Fovea");
+    if (strcmp(status, "improved") != 0 && strcmp(status, "unchanged") != 0)
+        BROKEN(doc, "it holds a fit that failed, with the status '%.40s'", status);
+    if (!json_is_object(camera))
+        BROKEN(doc, "its camera must be an object");
+    read_camera(c, doc, camera);
+    refuse_other_keys(doc, root, camera);
+    const FoveaPose *to_camera = read_pose(&poses[0], doc, root, TO_CAMERA);
+
+    fovea_lidar_take_pose(c, doc, to_camera, read_pose(&poses[1], doc, root, FROM_CAMERA));
     json_decref(root);
-    if (!is_valid)
-        return FAIL(file->log, FOVEA_ERROR_INVALID, BROKEN_CALIBRATION "%s", file->path,
-                    error.text);
-    c->kitti_camera = -1;
-    return FOVEA_OK;
-}
-
-static int read_calibration(FoveaLidarCalibration *c, const char *path, Arena *arena,
-                            const Log *log)
-{
-    struct stat entry;
-    const int is_folder = !stat(path, &entry) && S_ISDIR(entry.st_mode);
-    const char *first =
-                   is_folder ? fovea_arena_printf(arena, "%s/calib_cam_to_cam.txt", path) : path,
-               *second = fovea_arena_printf(arena, "%s/calib_velo_to_cam.txt", path);
-    CalibrationFile file, lidar;
-
-    if (arena->failed)
-        return FAIL_MEMORY(log);
-    int status = fovea_calibration_read(&file, first, arena, log);
-
-    if (status < 0)
-        return status;
-    if (is_folder && (status = fovea_calibration_read(&lidar, second, arena, log)) < 0)
-        return status;
-    if (file.text[strspn(file.text, " \t\r\n")] == '{')
-        return read_json(c, &file);
-    return read_kitti(c, &file, is_folder ? &lidar : &file);
-}
-
-int fovea_lidar_read_calibration(FoveaLidarCalibration *c, const char *path,
-                                 FoveaLogCallback callback, void *log_opaque)
-{
-    const Log log = { callback, log_opaque };
-    Arena arena = { .blocks = NULL };
-
-    if (!c || c->struct_size < sizeof(*c) || !path || (unsigned)c->kitti_camera > 3)
-        return FAIL(
-            &log, FOVEA_ERROR_INVALID,
-            "Reading a calibration needs a struct_size, a path and a kitti_camera from 0 to 3");
-    FoveaLidarCalibration found = { c->struct_size, .kitti_camera = c->kitti_camera };
-    const int status = read_calibration(&found, path, &arena, &log);
-
-    if (status == FOVEA_OK)
-        *c = found;
-    fovea_arena_free(&arena);
-    return status;
+    return fovea_lidar_refuse_unused_terms(c, doc);
 }
 
 /* ---- Writing a fit ---- */
@@ -250,10 +238,9 @@ static json_t *pack_camera(const FoveaLidarCalibration *c)
     json_t *camera = json_pack("{s:s, s:i, s:i}", "model", model_names[c->model], "width", c->width,
                                "height", c->height);
 
-    for (int i = 0; i < COUNT_OF(terms); i++)
-        if (terms[i].models >> c->model & 1)
-            json_object_set_new(camera, terms[i].name,
-                                json_real(*(const double *)((const char *)c + terms[i].offset)));
+    for (const struct Term *t = terms; t < terms + COUNT_OF(terms); t++)
+        if (t->required >> c->model & 1 || (t->optional >> c->model & 1 && value_of(c, t) != 0))
+            json_object_set_new(camera, t->name, json_real(value_of(c, t)));
     return camera;
 }
 

@@ -53,7 +53,7 @@ int fovea_rig_parse(Rig *rig, RigFile *file)
     Document *doc = &file->doc;
 
     file->format = RIG_LINES;
-    if (first != '<' && first != '%' && !is_zed && fovea_rig_is_lines(&file->lines))
+    if (!is_zed && fovea_rig_is_lines(&file->lines))
         return FOVEA_OK;
     char *text = fovea_arena_printf(&rig->arena, "%s", file->lines.text);
 

@@ -16,6 +16,8 @@ int fovea_rig_is_lines(const CalibrationFile *file)
     static const char *const keys[] = { "P0",        "P1",        "P2",        "P3",  "P_rect_00",
                                         "P_rect_01", "P_rect_02", "P_rect_03", "cam0" };
 
+    if (!strncmp(file->text, "%YAML", strlen("%YAML")))
+        return 0;
     for (int i = 0; i < COUNT_OF(keys); i++) {
         const char *value = fovea_calibration_value(file, keys[i]);
 

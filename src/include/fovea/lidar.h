@@ -38,9 +38,10 @@ typedef struct FoveaPose {
 } FoveaPose;
 
 typedef enum FoveaCameraModel {
-    FOVEA_CAMERA_PINHOLE,
+    FOVEA_CAMERA_PINHOLE,       /* uses k1 to k6, p1 and p2, as OpenCV does */
     FOVEA_CAMERA_DOUBLE_SPHERE, /* uses xi and alpha */
     FOVEA_CAMERA_MEI,           /* uses xi, k1, k2, p1 and p2 */
+    FOVEA_CAMERA_FISHEYE,       /* uses k1 to k4, as cv::fisheye does */
 } FoveaCameraModel;
 
 /* A camera's intrinsics, and optionally the LiDAR's pose. */
@@ -52,8 +53,11 @@ typedef struct FoveaLidarCalibration {
     double xi, alpha, k1, k2, p1, p2;
     int has_pose;
     FoveaPose pose;
-    /* The camera to read from a KITTI file, from 0 to 3. Reading a JSON file sets it to -1. */
+    /* The camera to read from a KITTI file, from 0 to 3. Any other file sets it to -1. */
     int kitti_camera;
+    double k3, k4, k5, k6;
+    /* The camera to read from the files of rig.h, from 0. Any other file sets it to -1. */
+    int rig_camera;
 } FoveaLidarCalibration;
 
 #define FOVEA_LIDAR_CALIBRATION_INIT .struct_size = sizeof(FoveaLidarCalibration)
@@ -134,12 +138,14 @@ typedef struct FoveaLidarFit {
 } FoveaLidarFit;
 
 /*
- * Reads a KITTI calibration file, a folder with the two files of KITTI's raw data, or a JSON file
- * from fovea_lidar_write_fit(). Set `struct_size` and `kitti_camera` first. On failure
- * `calibration` is unchanged. `log` may be NULL.
+ * Reads a KITTI calibration file, a folder with the two files of KITTI's raw data, a JSON file from
+ * fovea_lidar_write_fit(), or the files of fovea_rig_read(). Several files are joined by '|'. Set
+ * `struct_size`, `kitti_camera` and `rig_camera` first, and for a ZED file `width` and `height`. On
+ * failure `calibration` is unchanged. `log` may be NULL.
  *
  * Returns FOVEA_OK; FOVEA_ERROR_IO if a file cannot be read; FOVEA_ERROR_INVALID for a bad
- * argument, a malformed file or the file of a failed fit; or FOVEA_ERROR_MEMORY.
+ * argument, a malformed file or the file of a failed fit; FOVEA_ERROR_UNSUPPORTED for a key that
+ * would change the result and cannot be applied; or FOVEA_ERROR_MEMORY.
  */
 FOVEA_API int fovea_lidar_read_calibration(FoveaLidarCalibration *calibration, const char *path,
                                            FoveaLogCallback log, void *log_opaque);
@@ -239,6 +245,9 @@ FOVEA_API int fovea_lidar_commit_fit(const FoveaLidar *lidar, const FoveaLidarFi
  * Returns FOVEA_OK, or FOVEA_ERROR_INVALID if the slot holds no frame.
  */
 FOVEA_API int fovea_lidar_draw(FoveaLidar *lidar, int slot, uint8_t *rgb, ptrdiff_t stride);
+
+/* The same, but draws only the scan, over the photograph that `rgb` already holds. */
+FOVEA_API int fovea_lidar_draw_points(FoveaLidar *lidar, int slot, uint8_t *rgb, ptrdiff_t stride);
 
 /* Logs a table of the time spent in each stage, at FOVEA_LOG_INFO, if `profile` was set. */
 FOVEA_API void fovea_lidar_log_profile(const FoveaLidar *lidar);
