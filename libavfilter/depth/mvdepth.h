@@ -23,7 +23,8 @@ typedef struct MvDepthContext {
     FilterBase base;
     DepthResults results;
 
-    char *scene_path, *output_name, *preset_name;
+    int is_rig; /* scene_path names a calibration, whose cameras take the frames in order */
+    char *calib, *scene_path, *output_name, *preset_name;
     int fill;
     double scale;
     FoveaMultiviewParams params;

@@ -82,6 +82,8 @@ static int find_view(MvDepthContext *s, const AVFrame *frame, int *view)
 
     if (!name)
         name = av_dict_get(frame->metadata, "lavf.image2dec.source_basename", NULL, 0);
+    if (s->is_rig)
+        name = NULL;
     *view = name ? fovea_scene_find(s->scene, name->value) : (int)s->frames;
     diag->frame = s->frames;
     if (!s->frames++)
@@ -148,6 +150,11 @@ int ff_mvdepth_check_count(const MvDepthContext *s)
     const int count = fovea_scene_view_count(s->scene);
     const Diagnostics *diag = &s->base.diag;
 
+    if (s->is_rig && s->frames != count)
+        return REJECT(diag->ctx,
+                      "The rig has %d cameras, and the input has %s%" PRId64
+                      " frames. Give one photograph from each camera, in their order\n",
+                      count, s->frames > count ? "at least " : "", s->frames);
     if (s->unnamed_frames && s->frames != count) {
         ff_fovea_log(diag, 0, AV_LOG_ERROR,
                      "The scene '%s' has %d views, and the video has %s%" PRId64

@@ -4,9 +4,11 @@
  * Computes a depth map for each photograph of a calibrated scene, with libfovea.
  */
 #include <float.h>
+#include <string.h>
 
 #include "libavfilter/filters.h"
 #include "libavfilter/formats.h"
+#include "libavutil/avstring.h"
 #include "libavutil/opt.h"
 
 #include "../common/formats.h"
@@ -33,6 +35,7 @@ static const AVOption mvdepth_options[] = {
     SIDE_DATA_OPTION,
     { "profile",    "print the time spent in each stage",                                            OFFSET(params.profile),        AV_OPT_TYPE_BOOL,   { .i64 = 0 }, 0, 1, .flags = FLAGS },
     BACKEND_OPTIONS,
+    { "calib",      "calibration files of a rig, joined by '|', instead of a scene",                 OFFSET(calib),                 AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
     { NULL }
 };
 // clang-format on
@@ -47,6 +50,13 @@ typedef struct Entry {
 
 /* ---- Setting up ---- */
 
+static int is_rig_file(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+
+    return dot && av_match_name(dot + 1, "yaml,yml,xml,conf");
+}
+
 static int parse_options(AVFilterContext *ctx)
 {
     MvDepthContext *s = ctx->priv;
@@ -57,6 +67,11 @@ static int parse_options(AVFilterContext *ctx)
         return AVERROR(EINVAL);
     s->output = output;
     s->params.preset = preset;
+    if (s->calib && s->scene_path)
+        return REJECT(ctx, "Set either scene or calib: each has the cameras and their poses\n");
+    s->is_rig = s->calib || (s->scene_path && is_rig_file(s->scene_path));
+    if (s->calib)
+        FFSWAP(char *, s->calib, s->scene_path);
     if (!s->scene_path)
         return REJECT(
             ctx, "Set scene to the folder of a COLMAP model, or to an AliceVision .sfm file\n");
@@ -103,11 +118,31 @@ static int config_output(AVFilterLink *outlink)
     return 0;
 }
 
+/* If the first camera has the input's size, the others may have sizes of their own. */
+static int open_rig(AVFilterContext *ctx)
+{
+    MvDepthContext *s = ctx->priv;
+    const AVFilterLink *link = ctx->inputs[0];
+    const FoveaRigParams params = {
+        FOVEA_RIG_PARAMS_INIT,        s->scene_path,    link->w, link->h, .kitti_camera = 2,
+        .log = ff_fovea_log_callback, .log_opaque = ctx
+    };
+    FoveaRig rig = { FOVEA_RIG_INIT };
+    int status = fovea_rig_read(&rig, &params);
+    const int fits = rig.cameras[0].width == link->w && rig.cameras[0].height == link->h;
+
+    for (int i = 0; i < rig.camera_count && status == FOVEA_OK; i++)
+        if (!fits || !rig.cameras[i].width)
+            status = fovea_camera_resize(&rig.cameras[i], link->w, link->h, params.log, ctx);
+    return status < 0 ? status : fovea_scene_from_rig(&s->scene, &rig, params.log, ctx);
+}
+
 static int start(AVFilterContext *ctx)
 {
     MvDepthContext *s = ctx->priv;
-    int ret =
-        ff_fovea_error(fovea_scene_open(&s->scene, s->scene_path, ff_fovea_log_callback, ctx));
+    int ret = ff_fovea_error(
+        s->is_rig ? open_rig(ctx)
+                  : fovea_scene_open(&s->scene, s->scene_path, ff_fovea_log_callback, ctx));
 
     if (ret < 0 || (ret = ff_fovea_select_device(&s->base)) < 0)
         return ret;

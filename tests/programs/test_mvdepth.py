@@ -60,6 +60,27 @@ class SceneTest(ProgramTest):
 
 
 class Filter(SceneTest):
+    def test_a_rigs_calibration_is_a_scene(self):
+        rig = {}
+        for i, v in enumerate(self.views):
+            origin = v.to_camera((0, 0, 0))
+            axes = [v.to_camera(p) for p in ((1, 0, 0), (0, 1, 0), (0, 0, 1))]
+            rig[f"cam{i}"] = {
+                "intrinsics": [2 * v.focal, 2 * v.focal, WIDTH - 0.5, HEIGHT - 0.5],
+                "resolution": [2 * WIDTH, 2 * HEIGHT],
+                "distortion_model": "none",
+                "T_cam_imu": [[*(a[n] - origin[n] for a in axes), origin[n]] for n in range(3)],
+            }
+        (self.folder / "rig.yaml").write_text(json.dumps(rig))
+        log = self.solve("calib=rig.yaml:min_depth=1:max_depth=20")
+        self.assertLess(median_error(self.maps(log)[2], self.views[2]), 0.01)
+        for graph, message in (
+            ("mvdepth=scene=rig.yaml", "min_depth"),
+            ("trim=end_frame=3,mvdepth=calib=rig.yaml:min_depth=1:max_depth=20", "has 5 cameras"),
+        ):
+            done = self.ffmpeg(*self.inputs(), "-vf", graph, "-f", "null", "-", succeeds=False)
+            self.assertIn(message, done.stderr)
+
     def test_the_median_error_is_under_a_fifth_of_a_percent(self):
         views = row_of_views(7, 480, 270)
         self.photograph("large", views)

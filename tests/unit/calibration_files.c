@@ -305,6 +305,7 @@ static FoveaRig rig_of(const char *first, const char *second)
 static void a_rig_tells_what_its_files_lack(void **unused)
 {
     assert_false(rig_of(STEREO, NULL).has_poses);
+    assert_false(rig_of("{\n\t// OpenCV's comment\n\t\"D\": [], \"K\": " K "}", NULL).has_poses);
     assert_false(rig_of(ROS(0), ROS(0)).has_poses);
     assert_false(rig_of("cam0: " KALIBR "}\ncam1: " KALIBR "}", NULL).has_poses);
     assert_true(rig_of(STEREO NO_TURN "T: [-60, 0, 0]", NULL).lacks_unit);
@@ -360,6 +361,8 @@ static void a_doubtful_rig_is_one_error(void **unused)
         { "intrinsics.yml|extrinsics.yml", NO_TURN "T: [1, 0, 0]" },
         { "differs from the one in", STEREO NO_TURN "T: [1, 0, 0]", "T: [2, 0, 0]" },
         { "left camera's file first", ROS(-50), ROS(0) },
+        { "nothing else to add", ROS(0), "" },
+        { "not their camera matrix", MONO, "unit: m\nD: [0.1, 0, 0, 0, 0]" },
         { "has another format", MONO, ZED },
         { "only lidarcalib",
           "cam0: {camera_model: ds, intrinsics: [0, 0.5, 9, 9, 5, 5], distortion_model: none}" },

@@ -131,16 +131,16 @@ static void add_event(Builder *b, const yaml_event_t *event)
 }
 
 /*
- * Turns directives into comments, since OpenCV's "%YAML:1.0" is not YAML. A comment's other bytes
- * become blanks, so its encoding does not matter.
+ * Blanks directives, since OpenCV's "%YAML:1.0" is not YAML, and lines of comment, since those in
+ * its JSON start with "//" and any may be in another encoding.
  */
 static void blank_comment_lines(char *text)
 {
     for (char *line = text; *line; line += strspn(line, "\r\n")) {
         const size_t length = strcspn(line, "\r\n");
-        const char first = line[strspn(line, " \t")];
+        const char *start = line + strspn(line, " \t");
 
-        if (*line == '%' || strchr("#\r\n", first))
+        if (*line == '%' || strchr("#\r\n", *start) || !strncmp(start, "//", 2))
             memset(line, ' ', length);
         line += length;
     }

@@ -18,6 +18,10 @@
 #define ROTATION      "R rot rotation rotation_matrix"
 #define TRANSLATION   "T trans translation translation_vector"
 
+#define IMAGE_SIZE   "image_size img_size size resolution"
+#define FISHEYE_FLAG "fisheye_model fisheye is_fisheye"
+#define UNIT         "unit units"
+
 /* A longer baseline without a unit is probably in millimetres, centimetres or squares. */
 #define MAX_BASELINE_METRES 2.0
 
@@ -80,7 +84,7 @@ static Entry find_shared(const Rig *rig, const Document *own, const char *names,
 
 static void read_size(const Rig *rig, RigCamera *c)
 {
-    const Entry both = find_shared(rig, c->doc, "image_size img_size size resolution", "");
+    const Entry both = find_shared(rig, c->doc, IMAGE_SIZE, "");
     const Entry width = find_shared(rig, c->doc, "image_width width", "");
     const Entry height = find_shared(rig, c->doc, "image_height height", "");
     double size[2] = { fovea_node_number(width.doc, width.node),
@@ -106,7 +110,7 @@ static int is_true(const Document *doc, const Node *node)
 static void read_lens(const Rig *rig, RigCamera *c, const char *side)
 {
     const Document *doc = c->doc;
-    const Entry flag = find_shared(rig, doc, "fisheye_model fisheye is_fisheye", "");
+    const Entry flag = find_shared(rig, doc, FISHEYE_FLAG, "");
     Entry model = find_shared(rig, doc, "distortion_model", side);
     const Node *coefficients = find(doc, DISTORTION, side);
 
@@ -241,7 +245,7 @@ static void read_extrinsics(Rig *rig)
 /* OpenCV's translations are in the unit in which the target's squares were given. */
 static void apply_unit(Rig *rig)
 {
-    const Entry unit = find_shared(rig, NULL, "unit units", "");
+    const Entry unit = find_shared(rig, NULL, UNIT, "");
     const char *name = fovea_node_text(unit.doc, unit.node);
     const double metres = fovea_is_one_of(name, "mm")   ? 1e-3
                           : fovea_is_one_of(name, "cm") ? 1e-2
@@ -259,6 +263,19 @@ static void apply_unit(Rig *rig)
     }
 }
 
+static void refuse_idle_file(const Document *doc)
+{
+    static const char *const keys[] = { ROTATION,           TRANSLATION, IMAGE_SIZE,
+                                        FISHEYE_FLAG,       UNIT,        "image_width width",
+                                        "distortion_model", "P1",        "P2" };
+
+    for (int i = 0; i < COUNT_OF(keys); i++)
+        if (find(doc, keys[i], ""))
+            return;
+    if (!has_camera(doc))
+        BROKEN(doc, "it has no camera matrix, R or T, and nothing else to add to the other files");
+}
+
 void fovea_rig_read_opencv(Rig *rig)
 {
     for (int i = 0; i < rig->file_count; i++) {
@@ -269,10 +286,15 @@ void fovea_rig_read_opencv(Rig *rig)
             read_camera(rig, doc, sides[side]);
         if (!sides && has_camera(doc))
             read_camera(rig, doc, "");
+        if (!has_camera(doc) && (find(doc, DISTORTION, "") || find(doc, DISTORTION, "1 l left") ||
+                                 find(doc, DISTORTION, "2 r right")))
+            BROKEN(doc, "it has distortion coefficients, but not their camera matrix");
         refuse_loose_terms(doc);
     }
     if (!rig->camera_count)
         return;
+    for (int i = 0; i < rig->file_count; i++)
+        refuse_idle_file(&rig->files[i].doc);
     read_extrinsics(rig);
     apply_unit(rig);
 

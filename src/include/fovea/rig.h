@@ -74,6 +74,15 @@ FOVEA_API int fovea_rig_read(FoveaRig *rig, const FoveaRigParams *params);
 FOVEA_API int fovea_camera_resize(FoveaCamera *camera, int width, int height, FoveaLogCallback log,
                                   void *log_opaque);
 
+/*
+ * Makes a scene with a view for each camera, in order, and no points. The cameras must have sizes.
+ * The caller frees *scene with fovea_scene_close(). On failure it is NULL. `log` may be NULL.
+ *
+ * Returns FOVEA_OK; FOVEA_ERROR_INVALID if the rig lacks poses or sizes; or FOVEA_ERROR_MEMORY.
+ */
+FOVEA_API int fovea_scene_from_rig(FoveaScene **scene, const FoveaRig *rig, FoveaLogCallback log,
+                                   void *log_opaque);
+
 #ifdef __cplusplus
 }
 #endif
