@@ -47,6 +47,9 @@ static inline int map_size(const MvDepthContext *s, int size)
 
 /* ---- mvdepth_views.c ---- */
 
+/* Scales the scene's cameras to the input, and refuses masks. Call it before the solver opens. */
+int ff_mvdepth_fit_scene(AVFilterContext *ctx);
+
 /* Allocates the views and counts their references. The solver must be open. */
 int ff_mvdepth_init_views(MvDepthContext *s);
 

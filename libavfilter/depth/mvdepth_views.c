@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Matches frames to the scene's views, and keeps each photograph and map while it is needed. */
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "libavutil/avstring.h"
@@ -27,6 +28,57 @@ static int needed_photo(const MvDepthContext *s, int view, int index)
 static int needed_map(const MvDepthContext *s, int view, int index)
 {
     return s->fill && index ? -1 : needed_photo(s, view, index);
+}
+
+/* Returns the camera that a picture is a resized copy of. Returns NULL if one has its very size. */
+static const FoveaCamera *find_resized_camera(const FoveaScene *scene, int width, int height)
+{
+    const FoveaSceneView *view = NULL;
+    const FoveaCamera *found = NULL;
+
+    for (int i = 0; (view = fovea_scene_view(scene, i)); i++) {
+        FoveaCamera resized = view->camera;
+
+        if (resized.width == width && resized.height == height)
+            return NULL;
+        if (!found && view->has_pose &&
+            fovea_camera_resize(&resized, width, height, NULL, NULL) >= 0)
+            found = &view->camera;
+    }
+    return found;
+}
+
+/*
+ * Only the first frame's size is known, so every view is scaled as it is. A later frame that was
+ * scaled otherwise is refused when it is loaded.
+ */
+int ff_mvdepth_fit_scene(AVFilterContext *ctx)
+{
+    const MvDepthContext *s = ctx->priv;
+    const int width = ctx->inputs[0]->w, height = ctx->inputs[0]->h;
+    const FoveaCamera *first = find_resized_camera(s->scene, width, height);
+    const double longer =
+                     first ? (double)FFMAX(width, height) / FFMAX(first->width, first->height) : 1,
+                 shorter =
+                     first ? (double)FFMIN(width, height) / FFMIN(first->width, first->height) : 1;
+    const FoveaSceneView *view = NULL;
+
+    if (first)
+        av_log(ctx, AV_LOG_INFO, "Scaling the cameras from %dx%d to %dx%d\n", first->width,
+               first->height, width, height);
+    for (int i = 0; (view = fovea_scene_view(s->scene, i)); i++) {
+        const int w = view->camera.width, h = view->camera.height;
+
+        if (view->mask_path)
+            return REJECT(ctx,
+                          "The scene '%s' has a mask_path, and this filter reads no masks. Use "
+                          "fovea mvdepth, or remove that key\n",
+                          s->scene_path);
+        if (first)
+            fovea_scene_resize_view(s->scene, i, (int)lrint(w * (w >= h ? longer : shorter)),
+                                    (int)lrint(h * (w >= h ? shorter : longer)));
+    }
+    return 0;
 }
 
 int ff_mvdepth_init_views(MvDepthContext *s)

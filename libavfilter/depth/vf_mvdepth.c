@@ -19,7 +19,7 @@
 
 // clang-format off
 static const AVOption mvdepth_options[] = {
-    { "scene",      "folder of a COLMAP model, or an AliceVision .sfm file",                         OFFSET(scene_path),            AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
+    { "scene",      "folder of a COLMAP model, an .sfm file or a transforms.json",                   OFFSET(scene_path),            AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
     { "output",     "what to output: depth, range, normal, similarity, confidence, color or source", OFFSET(output_name),           AV_OPT_TYPE_STRING, { .str = "depth" }, .flags = FLAGS },
     { "scale",      "multiplier for 16-bit integer output, or 0 for floats",                         OFFSET(scale),                 AV_OPT_TYPE_DOUBLE, { .dbl = 0 }, 0, FLT_MAX, .flags = FLAGS },
     { "preset",     "speed and accuracy: fast, balanced or accurate",                                OFFSET(preset_name),           AV_OPT_TYPE_STRING, { .str = "balanced" }, .flags = FLAGS },
@@ -73,8 +73,8 @@ static int parse_options(AVFilterContext *ctx)
     if (s->calib)
         FFSWAP(char *, s->calib, s->scene_path);
     if (!s->scene_path)
-        return REJECT(
-            ctx, "Set scene to the folder of a COLMAP model, or to an AliceVision .sfm file\n");
+        return REJECT(ctx, "Set scene to the folder of a COLMAP model, an AliceVision .sfm file or "
+                           "a transforms.json\n");
     if (s->scale > 0 && s->output >= FOVEA_MULTIVIEW_COLOR)
         return REJECT(ctx,
                       "scale does not apply to output=color, output=normal or output=source\n");
@@ -144,7 +144,8 @@ static int start(AVFilterContext *ctx)
         s->is_rig ? open_rig(ctx)
                   : fovea_scene_open(&s->scene, s->scene_path, ff_fovea_log_callback, ctx));
 
-    if (ret < 0 || (ret = ff_fovea_select_device(&s->base)) < 0)
+    if (ret < 0 || (ret = ff_mvdepth_fit_scene(ctx)) < 0 ||
+        (ret = ff_fovea_select_device(&s->base)) < 0)
         return ret;
     SET_SOLVER_PARAMS(&s->params, &s->base);
     s->params.scene = s->scene;

@@ -15,7 +15,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from scenes import row_of_views, sfm_of, write_colmap, write_sfm
+from scenes import row_of_views, sfm_of, write_colmap, write_nerfstudio, write_sfm
 
 SAMPLES = Path(__file__).resolve().parents[1] / "samples"
 SEPARATOR = b"\n----\n"
@@ -91,6 +91,7 @@ def make_seeds(scratch):
     views = row_of_views(3, 36, 16)
     write_colmap(scratch / "text", views)
     write_colmap(scratch / "binary", views, is_binary=True)
+    write_nerfstudio(scratch, views, distortion_params=[0] * 6, is_fisheye=False)
     write_sfm(scratch / "scene.sfm", sfm_of(views))
     point, camera = struct.pack("<3f2B", 1, 2, 3, 4, 5), b": 700 0 600 44 0 700 170 0 0 0 1 0\n"
     stream = (SAMPLES / "sei-1.h264").read_bytes().replace(b"\0\0\3", b"\0\0")
@@ -130,6 +131,9 @@ def make_seeds(scratch):
         ],
         "sfm": [
             json.dumps(json.loads((scratch / "scene.sfm").read_text()), separators=",:").encode()
+        ],
+        "nerfstudio": [
+            SEPARATOR.join((scratch / n).read_bytes() for n in ("transforms.json", "sparse_pc.ply"))
         ],
         "segments": [
             SEPARATOR.join(path.read_bytes() for path in sorted(SAMPLES.glob("segment-1-*.json")))

@@ -192,6 +192,12 @@ static void fuzz_sfm(const char *data, size_t size)
     open_scene(save("scene.sfm", data, size));
 }
 
+static void fuzz_nerfstudio(const char *data, size_t size)
+{
+    save_pieces((const char *const[]){ "transforms.json", "sparse_pc.ply", NULL }, data, size);
+    open_scene("transforms.json");
+}
+
 static void fuzz_segments(const char *data, size_t size)
 {
     char *words[] = { "merge",
@@ -225,6 +231,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         { "ply", fuzz_cloud },
         { "colmap", fuzz_colmap },
         { "sfm", fuzz_sfm },
+        { "nerfstudio", fuzz_nerfstudio },
         { "segments", fuzz_segments },
     };
     const char *name = getenv("FUZZ_TARGET");

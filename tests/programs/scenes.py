@@ -80,7 +80,7 @@ def sparse_points(views):
     return [(p, [i for i, view in enumerate(views) if view.sees(p)]) for p in places]
 
 
-def colmap_records(views):
+def colmap_records(views, origin=(0, 0, 0)):
     """Each file's records of (struct code, value). L is a list's length, and N ends a line."""
     points = sparse_points(views)
     files = {"cameras": [], "images": [], "points3D": []}
@@ -89,7 +89,7 @@ def colmap_records(views):
         files["cameras"].append(
             [("I", i + 7), ("M", "SIMPLE_RADIAL"), ("Q", v.width), ("Q", v.height), *lens]
         )
-        pose = (math.cos(v.yaw / 2), 0, -math.sin(v.yaw / 2), 0, *v.to_camera((0, 0, 0)))
+        pose = (math.cos(v.yaw / 2), 0, -math.sin(v.yaw / 2), 0, *v.to_camera([-o for o in origin]))
         seen = [-1] + [n for n, (_, track) in enumerate(points) if i in track]
         files["images"].append(
             [
@@ -104,7 +104,8 @@ def colmap_records(views):
         )
     for n, (place, track) in enumerate(points):
         files["points3D"].append(
-            [("Q", n), *(("d", p) for p in place), *[("B", 9)] * 3, ("d", 0.5), ("L", len(track))]
+            [("Q", n), *(("d", p + o) for p, o in zip(place, origin, strict=True))]
+            + [*[("B", 9)] * 3, ("d", 0.5), ("L", len(track))]
             + [field for i in track for field in (("I", 90 - i), ("I", 0))]
         )
     return files
@@ -115,9 +116,10 @@ def packed(code, value):
     return special[code] if code in special else struct.pack(f"<{code.replace('L', 'Q')}", value)
 
 
-def write_colmap(folder, views, is_binary=False):
+def write_colmap(folder, views, is_binary=False, origin=(0, 0, 0)):
+    """`origin` is where the room lies in the model."""
     folder.mkdir(parents=True)
-    for name, records in colmap_records(views).items():
+    for name, records in colmap_records(views, origin).items():
         if is_binary:
             body = b"".join(packed(*field) for record in records for field in record)
             (folder / f"{name}.bin").write_bytes(packed("Q", len(records)) + body)
@@ -182,3 +184,27 @@ def write_sfm(path, scene):
     path.write_text(
         json.dumps(json.loads(json.dumps(scene), parse_int=str, parse_float=str), indent=1)
     )
+
+
+def transforms_of(views):
+    """nerfstudio's scene, without points."""
+
+    def matrix(v):
+        right, down, forward = v.rotation
+        return [*([right[i], -down[i], -forward[i], v.position[i]] for i in range(3)), [0, 0, 0, 1]]
+
+    v = views[0]
+    camera = {"w": v.width, "h": v.height, "fl_x": v.focal, "fl_y": v.focal, "k1": v.radial}
+    frames = [{"file_path": f"./images/{v.name}", "transform_matrix": matrix(v)} for v in views]
+    centre = {"cx": v.width / 2, "cy": v.height / 2}
+    return {"camera_model": "OPENCV", **camera, **centre, "frames": frames}
+
+
+def write_nerfstudio(folder, views, **more):
+    folder.mkdir(exist_ok=True)
+    points = [" ".join(map(str, place)) for place, _ in sparse_points(views)]
+    head = ["ply", "format ascii 1.0", f"element vertex {len(points)}"]
+    head += [*(f"property float {axis}" for axis in "xyz"), "end_header"]
+    (folder / "sparse_pc.ply").write_text("\n".join([*head, *points, ""]))
+    scene = {**transforms_of(views), "ply_file_path": "sparse_pc.ply", **more}
+    (folder / "transforms.json").write_text(json.dumps(scene, indent=1))

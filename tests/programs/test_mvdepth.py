@@ -12,7 +12,15 @@ from array import array
 from dataclasses import replace
 
 from harness import BUILD, FFPROBE, FOVEA, STAND_IN, ProgramTest, series, with_stand_in
-from scenes import row_of_views, sfm_of, write_colmap, write_sfm
+from scenes import (
+    row_of_views,
+    sfm_of,
+    sparse_points,
+    transforms_of,
+    write_colmap,
+    write_nerfstudio,
+    write_sfm,
+)
 
 WIDTH, HEIGHT, COUNT = 320, 180, 5
 BY_NAME = ("-export_path_metadata", "1", "-noautorotate", "-reinit_filter", "0")
@@ -106,6 +114,13 @@ class Filter(SceneTest):
                 statistics.median(abs(x / y - 1) for x, y in zip(a, b, strict=True)), 1e-5
             )
             self.assertLess(median_error(a, view), 0.01)
+
+    def test_shrunken_frames_scale_the_cameras(self):
+        large = [replace(v, width=3 * WIDTH + 1, height=3 * HEIGHT + 1) for v in self.views]
+        write_colmap(self.folder / "calibrated", large)
+        log = self.solve("scene=calibrated")
+        self.assertIn("from 961x541 to 320x180", log["stderr"])
+        self.assertLess(median_error(self.maps(log)[2], self.views[2]), 0.005)
 
     def test_frames_are_found_by_name_or_else_by_order(self):
         expected = self.maps(self.solve())
@@ -263,8 +278,8 @@ class Filter(SceneTest):
             ),
             (
                 by_order,
-                "scale=96:54,mvdepth=scene=sparse",
-                "'0.png' is 96x54, and the scene has it as 320x180",
+                "scale=96:96,mvdepth=scene=sparse",
+                "'0.png' is 96x96, and the scene has it as 320x180",
             ),
             (by_order, "transpose,mvdepth=scene=sparse", "pass -noautorotate"),
             (by_order, "mvdepth=scene=cut", "cut/images.bin', byte 200: the file is cut off"),
@@ -299,6 +314,13 @@ class Command(SceneTest):
         *head, body = (self.folder / path).read_bytes().split(b"&", 3)
         return [int(n) for n in head], array("f", body)
 
+    def cloud(self, path):
+        """Each point's position, normal and colour."""
+        head, body = (self.folder / path).read_bytes().split(b"end_header\n")
+        points = list(struct.iter_unpack("<3d3f3B" if b"double" in head else "<6f3B", body))
+        self.assertEqual(int(re.search(rb"vertex (\d+)", head)[1]), len(points))
+        return points
+
     def test_it_writes_a_workspace_with_the_filters_maps(self):
         self.assertIn("[5/5] 4.png: 4 neighbours", self.command("out"))
         for kind, options in (("photometric", "fill=1"), ("geometric", "fill=0")):
@@ -313,11 +335,95 @@ class Command(SceneTest):
             (self.folder / "out/stereo/fusion.cfg").read_text().split(),
             [v.name for v in self.views],
         )
-        head, body = (self.folder / "out/points.ply").read_bytes().split(b"end_header\n")
-        points = list(struct.iter_unpack("<3f3B", body))
-        self.assertEqual(int(re.search(rb"vertex (\d+)", head)[1]), len(points))
-        on_the_wall = [p[2] for p in points if p[2] > 7.5]
-        self.assertAlmostEqual(statistics.median(on_the_wall), 8, delta=0.03)
+        wall = [p for p in self.cloud("out/points.ply") if p[2] > 7.5]
+        self.assertAlmostEqual(statistics.median(p[2] for p in wall), 8, delta=0.03)
+        self.assertLess(statistics.median(p[5] for p in wall), -0.9)
+        self.assertGreater(statistics.median(p[8] - p[6] for p in wall), 15)  # it is blue
+        # Five views see the wall, and it has one point for each pixel's footprint.
+        patch = [p for p in wall if -3 < p[0] < -2 and -2 < p[1] < -1]
+        self.assertAlmostEqual(len(patch) / (self.views[0].focal / 8) ** 2, 1, delta=0.15)
+        self.assertNotIn("origin.txt", self.files("out"))
+
+    def test_a_scene_in_utm_coordinates_keeps_its_precision(self):
+        origin = (512345.678, 5412345.678, 400)
+        write_colmap(self.folder / "utm/sparse", self.views, origin=origin)
+        shutil.copytree(self.folder / "images", self.folder / "utm/images")
+        self.command("near")
+        near = self.cloud("near/points.ply")
+        for out, workspace in (("far", "far"), ("utm", "utm/local")):
+            self.command(out, scene="utm/sparse", images="utm/images")
+            far = self.cloud(f"{out}/points.ply")
+            self.assertAlmostEqual(len(far) / len(near), 1, delta=0.01)
+            self.assertGreater(len({p[1] for p in far}), len(far) / 2)
+            for axis in range(3):
+                centres = [statistics.mean(p[axis] for p in cloud) for cloud in (far, near)]
+                self.assertAlmostEqual(centres[0] - origin[axis], centres[1], delta=0.005)
+            offset = [
+                float(n) for n in (self.folder / workspace / "origin.txt").read_text().split()
+            ]
+            self.assertLess(math.dist(offset, origin), 1)
+            model = (self.folder / workspace / "sparse/points3D.bin").read_bytes()
+            first = [
+                a + b - c
+                for a, b, c in zip(
+                    struct.unpack_from("<3d", model, 16), offset, origin, strict=True
+                )
+            ]
+            self.assertLess(math.dist(first, sparse_points(self.views)[0][0]), 1e-6)
+        self.assertIn(
+            "5 views are done", self.command("utm", scene="utm/sparse", images="utm/images")
+        )
+        self.assertEqual(len(self.files("utm/sparse")), 3)
+        if not shutil.which("colmap"):
+            self.skipTest("COLMAP is not installed")
+        self.call("colmap", "stereo_fusion", "--workspace_path=utm/local", "--output_path=utm.ply")
+        floor = [p[1] + offset[1] - origin[1] for p in self.cloud("utm.ply") if p[4] < -0.95]
+        self.assertGreater(len(floor), 500)
+        self.assertAlmostEqual(statistics.median(floor), 0.9, delta=0.01)
+
+    def test_a_nerfstudio_scene_with_shrunken_photographs(self):
+        views = [replace(v, radial=-0.1) for v in self.views]
+        write_nerfstudio(
+            self.folder / "nerf", [replace(v, width=2 * WIDTH, height=2 * HEIGHT) for v in views]
+        )
+        self.photograph("nerf/images", views)
+        self.assertIn("calibrated at 640x360", self.command("splat", scene="nerf", images="nerf"))
+        _, depths = self.colmap_map("splat/stereo/depth_maps/2.png.photometric.bin")
+        self.assertLess(median_error(depths, self.views[2]), 0.005)
+        said = self.command("splat", scene="nerf/transforms.json", images="nerf/images")
+        self.assertIn("5 views are done", said)
+
+    def test_masks(self):
+        def draw(name, size="160x90"):
+            left_half_black = "format=gray,geq=lum='gte(X,W/2)'"
+            self.ffmpeg("-i", "images/0.png", "-vf", f"scale={size},{left_half_black}", name)
+
+        def known_columns(out, view):
+            _, depths = self.colmap_map(f"{out}/stereo/depth_maps/{view}.png.photometric.bin")
+            return {i % WIDTH for i, depth in enumerate(depths) if depth > 0}
+
+        (self.folder / "masks").mkdir()
+        self.assertIn(
+            "would be '4.png.png'", self.command("masked", "--masks=masks", succeeds=False)
+        )
+        for name in ("0.png.png", "1.png.png", "2.png", "3.png"):
+            draw(f"masks/{name}")
+        self.assertIn("1 of 5 views have no mask", self.command("masked", "--masks=masks"))
+        for view in range(COUNT):
+            self.assertEqual(
+                known_columns("masked", view), set(range(WIDTH // 2 * (view < 4), WIDTH))
+            )
+        self.assertGreater(min(p[0] for p in self.cloud("masked/points.ply")), -0.5)
+        draw("masks/4.png")
+        self.assertIn("[1/1] 4.png", self.command("masked", "--masks=masks"))
+        frames = [{**f, "mask_path": "../masks/2.png"} for f in transforms_of(self.views)["frames"]]
+        write_nerfstudio(self.folder / "named", self.views, frames=frames)
+        self.command("by_scene", "--views=0", scene="named")
+        self.assertEqual(min(known_columns("by_scene", 0)), WIDTH // 2)
+        graph = ("-vf", "mvdepth=scene=named", "-f", "null", "-")
+        self.assertIn("has a mask_path", self.ffmpeg(*self.inputs(), *graph, succeeds=False).stderr)
+        draw("masks/4.png", "90x160")
+        self.assertIn("'4.png' is 90x160", self.command("masked", "--masks=masks", succeeds=False))
 
     def test_the_workspace_of_a_distorted_scene_is_a_scene_without_distortion(self):
         views = [
@@ -369,6 +475,20 @@ class Command(SceneTest):
         self.assertAlmostEqual(math.dist(seen, (3 * 20, 3 * 40, 3)), 0)
         half = (self.folder / "exr/meshroom/90_simMap.exr").read_bytes()[-WIDTH:]
         self.assertLess(statistics.median(struct.unpack(f"<{WIDTH // 2}e", half)), -0.3)
+
+    def test_a_guess_stays_the_worst_score_when_meshroom_confirms_it(self):
+        if "HAVE_OPENEXR 1" not in (BUILD / "config.h").read_text():
+            self.skipTest("this build lacks OpenEXR")
+        (self.folder / "blank").mkdir()
+        graph = "format=gray,geq=lum='if(lt(X,W/2),128,p(X,Y))'"
+        self.ffmpeg("-i", "images/%d.png", "-vf", graph, "-start_number", "0", "blank/%d.png")
+        self.command("guessed", "--views=0", images="blank")
+        row = (self.folder / "guessed/meshroom/90_simMap.exr").read_bytes()[-2 * WIDTH :]
+        written = struct.unpack(f"<{WIDTH}e", row)
+        filtered = [s - 2 if s >= 1 else s for s in written]
+        self.assertGreaterEqual(min(written[: WIDTH // 3]), 1)
+        self.assertGreaterEqual(min(filtered[: WIDTH // 3]), -0.101)
+        self.assertLess(statistics.median(filtered[WIDTH // 2 :]), -0.3)
 
     def test_the_manuals_examples(self):
         self.follow_page("doc/reference/fovea-mvdepth.md")

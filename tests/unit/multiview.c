@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The multi-view solver, on a scene whose depths are known. */
 #include <math.h>
+#include <string.h>
 
 #include "base/stats.h"
 #include "support/views.h"
@@ -186,6 +187,69 @@ static void true_depths_give_true_normals_and_ranges(void **unused)
     views_free(&views);
 }
 
+/* The second lens makes the mask's pixels differ from the map's. */
+static void a_mask_follows_the_lens(void **unused)
+{
+    static uint8_t right_quarter[HEIGHT][WIDTH];
+    const FoveaPicture mask = { FOVEA_PICTURE_INIT, WIDTH, HEIGHT, 8, .data = { right_quarter },
+                                .stride = { WIDTH } };
+
+    for (int y = 0; y < HEIGHT; y++)
+        memset(&right_quarter[y][192], 1, WIDTH - 192);
+    for (int i = 0; i < 2; i++) {
+        Views views = views_render(2, WIDTH, HEIGHT, i ? -0.4 : 0);
+        const int first = HEIGHT / 2 * WIDTH + (i ? 194 : 192);
+        FoveaMultiview *mv = NULL;
+
+        assert_int_equal(
+            views_open(&mv, (FoveaMultiviewParams){ .preset = FOVEA_PRESET_FAST }, &views),
+            FOVEA_OK);
+        Solved s = solve_with(mv, 0);
+
+        assert_int_equal(fovea_multiview_mask(mv, 0, &s.map, &mask), FOVEA_OK);
+        assert_true(isnan(s.map.depth[first - 1]) && !isnan(s.map.depth[first]));
+        solved_free(&s);
+        fovea_multiview_close(&mv);
+        views_free(&views);
+    }
+}
+
+/* The maps are the true depths, so the first view's points cover most of the others' pixels. */
+static void fusion_adds_only_what_earlier_views_lack(void **unused)
+{
+    static float depths[3][PIXELS], similarities[PIXELS];
+    Views views = views_render(3, WIDTH, HEIGHT, 0);
+    FoveaFusionParams params = { FOVEA_FUSION_PARAMS_INIT, .cloud = tmpfile(),
+                                 .scratch = tmpfile() };
+    FoveaFusion *fusion = NULL;
+    int added[4];
+
+    assert_int_equal(views_open(&params.multiview, (FoveaMultiviewParams){ 0 }, &views), FOVEA_OK);
+    assert_int_equal(fovea_fusion_open(&fusion, &params), FOVEA_OK);
+    for (int i = 0; i < 3 * PIXELS; i++)
+        depths[i / PIXELS][i % PIXELS] =
+            (float)scene_point(&views.cameras[i / PIXELS], i % WIDTH, i % PIXELS / WIDTH).depth;
+    for (int i = 0; i < COUNT_OF(added); i++) {
+        const int view = i % 3,
+                  *neighbours = fovea_multiview_plan(params.multiview, view)->neighbours;
+
+        added[i] =
+            fovea_fusion_add(fusion, view, &(FoveaDepthMap){ depths[view], similarities },
+                             fovea_multiview_picture(params.multiview, view),
+                             (const float *[]){ depths[neighbours[0]], depths[neighbours[1]] });
+    }
+    assert_int_equal(added[0], PIXELS);
+    assert_in_range(added[1], PIXELS / 100, PIXELS / 8);
+    assert_in_range(added[2], PIXELS / 100, PIXELS / 8);
+    assert_int_equal(added[3], 0);
+    assert_int_equal(ftell(params.cloud), 15 * (added[0] + added[1] + added[2]));
+    fovea_fusion_close(&fusion);
+    fovea_multiview_close(&params.multiview);
+    fclose(params.cloud);
+    fclose(params.scratch);
+    views_free(&views);
+}
+
 static void misuse_is_one_error(void **unused)
 {
     Messages messages = { .errors = 0 };
@@ -220,6 +284,8 @@ int test_multiview(void)
         cmocka_unit_test(every_level_and_thread_count_gives_the_same_bits),
         cmocka_unit_test(consistency_check_keeps_correct_depths),
         cmocka_unit_test(true_depths_give_true_normals_and_ranges),
+        cmocka_unit_test(a_mask_follows_the_lens),
+        cmocka_unit_test(fusion_adds_only_what_earlier_views_lack),
         cmocka_unit_test(misuse_is_one_error),
     };
 

@@ -77,6 +77,8 @@ static void colmaps_lenses_become_opencvs(void **unused)
           { 0, { 1, 2, 5, 6, 7, 8 }, { 3, 4 } } },
         { "1 OPENCV_FISHEYE 640 480 500 500 320 240 1 2 3 4", { 1, .radial = { 1, 2, 3, 4 } } },
         { "1 SIMPLE_RADIAL_FISHEYE 640 480 500 320 240 1", { 1, .radial = { 1 } } },
+        { "1 SIMPLE_FISHEYE 640 480 500 320 240", { .is_fisheye = 1 } },
+        { "1 FISHEYE 640 480 400 500 320 240", { .is_fisheye = 1 } },
     };
 
     for (int i = 0; i < COUNT_OF(cases); i++) {
@@ -136,7 +138,16 @@ static void a_broken_model_is_one_error_with_its_place(void **unused)
     }
 }
 
-/* Single quotes in the arguments become double quotes in the file. */
+/* Single quotes in the text become double quotes in the file. */
+static int open_json(FoveaScene **scene, char *text, Messages *messages)
+{
+    for (char *c = text; (c = strchr(c, '\''));)
+        *c = '"';
+    *messages = (Messages){ .errors = 0 };
+    write_file("scene.sfm", text);
+    return fovea_scene_open(scene, "scene.sfm", collect_message, messages);
+}
+
 static int open_sfm(FoveaScene **scene, const char *version, const char *intrinsics,
                     Messages *messages)
 {
@@ -150,13 +161,10 @@ static int open_sfm(FoveaScene **scene, const char *version, const char *intrins
         ","
         "'intrinsics':[{'intrinsicId':'7','width':'400','height':'200','sensorWidth':'40',%s}],"
         "'poses':[{'poseId':'6','pose':{'transform':{'rotation':['0','1','0','0','0','1','1','0','"
-        "0'],'center':['1','2','3']}}}],'structure':''}",
+        "0'],'center':['1','2','3']}}},{'poseId':'9','pose':{'rotationOnly':'true','transform':{'"
+        "rotation':[1,0,0,0,1,0,0,0,1],'center':[0,0,0]}}}],'structure':''}",
         version, intrinsics);
-    for (char *c = text; (c = strchr(c, '\''));)
-        *c = '"';
-    *messages = (Messages){ .errors = 0 };
-    write_file("scene.sfm", text);
-    return fovea_scene_open(scene, "scene.sfm", collect_message, messages);
+    return open_json(scene, text, messages);
 }
 
 #define PINHOLE "'type':'pinhole','principalPoint':['10','-5'],"
@@ -170,6 +178,7 @@ static void each_version_of_sfm_gives_the_same_camera(void **unused)
         { "'1','2','4'", PINHOLE "'focalLength':'10','pixelRatio':'0.5'" },
         { "'1','2','10'", PINHOLE "'distortionType':'none','focalLength':'10','pixelRatio':'2'" },
         { "1,2,11", PINHOLE "'distortionType':'none','focalLength':20,'pixelRatio':2" },
+        { "1,2,14", PINHOLE "'distortionType':'none','focalLength':20,'pixelRatio':2" },
     };
 
     for (int i = 0; i < COUNT_OF(cases); i++) {
@@ -189,7 +198,7 @@ static void each_version_of_sfm_gives_the_same_camera(void **unused)
 static void a_broken_sfm_is_one_error_with_its_place(void **unused)
 {
     static const char *const cases[][3] = {
-        { "'1','2','12'", "'a':1", "has version 1.2.12" },
+        { "'1','2','15'", "'a':1", "has version 1.2.15" },
         { "", "'a':1", "it has no version" },
         { "'1','2','4'", "'a", "scene.sfm', line 1, column " },
         { "'1','2','4'", PINHOLE "'focalLength':'1,5'",
@@ -211,6 +220,100 @@ static void a_broken_sfm_is_one_error_with_its_place(void **unused)
     }
 }
 
+#define SIZE   "'w':400,'h':200.0,"
+#define CAMERA SIZE "'fl_x':100,'fl_y':200,'cx':210.5,'cy':95.5,"
+#define MATRIX "'transform_matrix':[[1,0,0,1],[0,0,-1,2],[0,1,0,3],[0,0,0,1]]"
+
+static int open_nerfstudio(FoveaScene **scene, const char *top, const char *frame,
+                           Messages *messages)
+{
+    char text[1024];
+
+    snprintf(text, sizeof(text), "{%s'frames':[{'file_path':'./images/a.png',%s}]}", top, frame);
+    return open_json(scene, text, messages);
+}
+
+static void each_form_of_transforms_gives_the_same_camera(void **unused)
+{
+    static const char *const cases[][2] = {
+        { CAMERA "'k1':1,'k3':3,'p2':5,'k4':0,'camera_model':'OPENCV',", MATRIX },
+        { "", CAMERA "'distortion_params':[1,0,3,0,0,5]," MATRIX },
+        { "'fl_x':7,'k1':9,'k3':3,'p2':5,'is_fisheye':false,'rolling_shutter':[0,0,0],",
+          CAMERA "'k1':1,'mask_path':null," MATRIX },
+        { SIZE "'camera_angle_x':2.214297435588181,'camera_angle_y':0.9272952180016122,'cx':210.5,'"
+               "cy':95.5,'k1':1,'k3':3,'p2':5,",
+          "'transform_matrix':[[1,0,0,1],[0,0,-1,2],[0,1,0,3]]" },
+    };
+
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        FoveaScene *scene = NULL;
+        Messages messages;
+
+        assert_int_equal(open_nerfstudio(&scene, cases[i][0], cases[i][1], &messages), FOVEA_OK);
+        const FoveaSceneView *view = fovea_scene_view(scene, 0);
+        const FoveaCamera *c = &view->camera;
+
+        assert_string_equal(view->name, "images/a.png");
+        assert_near(c->fx, 100, 1e-9);
+        assert_near(c->fy, 200, 1e-9);
+        assert_true(c->cx == 210 && c->cy == 95 && !view->mask_path && !view->lens.is_fisheye);
+        assert_true(view->lens.radial[0] == 1 && view->lens.radial[2] == 3 &&
+                    view->lens.tangential[1] == 5);
+        /* The camera looks along y, with z up. */
+        assert_true(c->rotation[2][1] == 1 && c->rotation[1][2] == -1 && c->translation[1] == 3);
+        assert_int_equal(fovea_scene_resize_view(scene, 0, 200, 200), FOVEA_ERROR_INVALID);
+        assert_int_equal(fovea_scene_resize_view(scene, 0, 200, 100), FOVEA_OK);
+        assert_true(c->cx == 104.75 && c->width == 200);
+        fovea_scene_close(&scene);
+    }
+}
+
+static void a_key_of_transforms_is_used_or_refused(void **unused)
+{
+    static const char *const cases[][3] = {
+        { CAMERA "'camera_model':'EQUIRECTANGULAR',", MATRIX, "camera model 'EQUIRECTANGULAR'" },
+        { CAMERA "'k4':0.1,", MATRIX, "a perspective lens with 'k4'" },
+        { CAMERA "'camera_model':'OPENCV_FISHEYE','p1':1,", MATRIX, "a fisheye lens with 'p1'" },
+        { CAMERA "'is_fisheye':true,", "'p2':1," MATRIX, "a fisheye lens with 'p2'" },
+        { CAMERA "'rolling_shutter':[0,0,1],", MATRIX, "the key 'rolling_shutter'" },
+        { CAMERA "'fisheye_crop_radius':90,", MATRIX, "the key 'fisheye_crop_radius'" },
+        { CAMERA "'k1':1,'distortion_params':[2,0,0,0,0,0],", MATRIX, "k1: it contradicts" },
+        { CAMERA "'k1':'0,1',", MATRIX, "frames[0].k1: it is missing, or not a number" },
+        { CAMERA "'w':300,", MATRIX, "duplicate object key" },
+        { CAMERA "'ply_file_path':'none.ply',", MATRIX, "none.ply" },
+        { SIZE, MATRIX, "frames[0].fl_x: it is missing" },
+        { CAMERA, "'a':1", "three or four rows" },
+        { CAMERA, "'transform_matrix':[[2,0,0,0],[0,2,0,0],[0,0,2,0]]", "not a rotation" },
+        { CAMERA, "'transform_matrix':[[1,0,0,0],[0,1,0,0],[0,0,1,0],[1,2,3,1]]", "transposed" },
+    };
+
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        FoveaScene *scene = NULL;
+        Messages messages;
+
+        assert_true(open_nerfstudio(&scene, cases[i][0], cases[i][1], &messages) < 0);
+        assert_contains(messages.text, cases[i][2]);
+        assert_int_equal(messages.errors, 1);
+    }
+}
+
+static void a_rounded_rotation_does_not_move_a_distant_camera(void **unused)
+{
+    FoveaScene *scene = NULL;
+    Messages messages;
+
+    assert_int_equal(
+        open_nerfstudio(&scene, CAMERA,
+                        "'transform_matrix':[[0.866,-0.5,0,5e5],[0.5,0.866,0,5e6],[0,0,1,0]]",
+                        &messages),
+        FOVEA_OK);
+    const FoveaCamera *c = &fovea_scene_view(scene, 0)->camera;
+
+    assert_near(-c->rotation[0][1] * c->translation[0] - c->rotation[1][1] * c->translation[1], 5e6,
+                1e-6);
+    fovea_scene_close(&scene);
+}
+
 int test_scenes(void)
 {
     const struct CMUnitTest scenes[] = {
@@ -220,6 +323,9 @@ int test_scenes(void)
         cmocka_unit_test(a_broken_model_is_one_error_with_its_place),
         cmocka_unit_test(each_version_of_sfm_gives_the_same_camera),
         cmocka_unit_test(a_broken_sfm_is_one_error_with_its_place),
+        cmocka_unit_test(each_form_of_transforms_gives_the_same_camera),
+        cmocka_unit_test(a_key_of_transforms_is_used_or_refused),
+        cmocka_unit_test(a_rounded_rotation_does_not_move_a_distant_camera),
     };
 
     return cmocka_run_group_tests(scenes, NULL, NULL);

@@ -35,15 +35,51 @@ static int convert_photo(AVFrame *frame, const AVFrame *decoded)
     return ret;
 }
 
-int picture_read(AVFrame *frame, const char *path)
+static int read_still(AVFrame *frame, const char *path, const char *role)
 {
-    VideoDecoder decoder = { path, "photograph", .is_picture = 1, .refuses_damage = 1,
-                             .threads = 1 };
+    VideoDecoder decoder = { path, role, .is_picture = 1, .refuses_damage = 1, .threads = 1 };
     int status = decoder_open(&decoder), ret = 0;
 
     if (!status && (ret = convert_photo(frame, decoder.first)) < 0)
-        status = cli_fail("cannot read the photograph '%s': %s", path, av_err2str(ret));
+        status = cli_fail("cannot read the %s '%s': %s", role, path, av_err2str(ret));
     decoder_close(&decoder);
+    return status;
+}
+
+int picture_read(AVFrame *frame, const char *path)
+{
+    return read_still(frame, path, "photograph");
+}
+
+int picture_read_mask(AVFrame *frame, const char *path)
+{
+    return read_still(frame, path, "mask");
+}
+
+/* Probing decodes only the headers of JPEG and PNG. A file with several pictures is read in full.
+ */
+int picture_read_size(const char *path, int *width, int *height)
+{
+    Input input = { .file = NULL };
+    int status = input_open(&input, path, "photograph", NULL);
+
+    *width = *height = 0;
+    if (!status && avformat_find_stream_info(input.file, NULL) >= 0 &&
+        input.file->nb_streams == 1) {
+        *width = input.file->streams[0]->codecpar->width;
+        *height = input.file->streams[0]->codecpar->height;
+    }
+    input_close(&input);
+    if (status || (*width > 0 && *height > 0))
+        return status;
+    AVFrame *frame = av_frame_alloc();
+
+    if (!frame)
+        return cli_fail("out of memory");
+    status = picture_read(frame, path);
+    *width = frame->width;
+    *height = frame->height;
+    av_frame_free(&frame);
     return status;
 }
 

@@ -8,10 +8,12 @@
 #include <libavutil/frame.h>
 
 /*
- * Reads a photograph as gray or RGB, without applying its rotation. Returns 0, or an exit status
- * after an error message.
+ * These read a photograph or a mask as gray or RGB, or only a photograph's size, without applying
+ * its rotation. They return 0, or an exit status after an error message.
  */
 int picture_read(AVFrame *frame, const char *path);
+int picture_read_mask(AVFrame *frame, const char *path);
+int picture_read_size(const char *path, int *width, int *height);
 
 /*
  * Writes packed 8-bit RGB as JPEG if `name` has that extension, and otherwise as PNG. Returns 0 or

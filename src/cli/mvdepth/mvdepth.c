@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * `fovea mvdepth`: solves the views that are not yet solved. Once all are, it checks them against
- * each other.
+ * each other and fuses them.
  */
 #include "cli/mvdepth/mvdepth.h"
 
@@ -24,7 +24,9 @@
 #include "cli/mvdepth/mvdepth_confirm.h"
 #include "cli/mvdepth/mvdepth_exr.h"
 #include "cli/mvdepth/mvdepth_files.h"
+#include "cli/mvdepth/mvdepth_masks.h"
 #include "cli/mvdepth/mvdepth_model.h"
+#include "cli/mvdepth/mvdepth_origin.h"
 #include "cli/mvdepth/mvdepth_record.h"
 
 /* A photograph stays loaded if one of the next LOOK_AHEAD views needs it. */
@@ -37,6 +39,31 @@ typedef struct Queue {
 } Queue;
 
 /* ---- Photographs ---- */
+
+/* A photograph that is missing or has another shape is reported when a view needs it. */
+static int fit_cameras_to_photos(Job *job)
+{
+    for (int view = 0; view_of(job, view); view++) {
+        const FoveaCamera calibrated = view_of(job, view)->camera;
+        const Path path = photo_path(job, view);
+        int width = 0, height = 0;
+
+        if (!view_of(job, view)->has_pose || access(path.text, R_OK))
+            continue;
+        if (picture_read_size(path.text, &width, &height))
+            return EXIT_BAD_INPUT;
+        if ((width == calibrated.width && height == calibrated.height) ||
+            fovea_scene_resize_view(job->scene, view, width, height) < 0)
+            continue;
+        if (!job->is_resized && !job->is_quiet)
+            fprintf(stderr,
+                    "Scaling the cameras to the photographs: '%s' is %dx%d, and was calibrated at "
+                    "%dx%d\n",
+                    name_of(job, view), width, height, calibrated.width, calibrated.height);
+        job->is_resized = 1;
+    }
+    return 0;
+}
 
 static int load(const Job *job, int view)
 {
@@ -132,6 +159,7 @@ static int solve_view(const Job *job, int view, double *valid)
     if (for_each_needed(job, view, load) || record_new(&record, job, view))
         return EXIT_BAD_INPUT;
     if (fovea_multiview_solve(job->multiview, view, &record.map) < 0 ||
+        mask_apply(job, view, &record.map) ||
         fovea_multiview_measure(job->multiview, view, &record.map, valid, &range) < 0)
         goto end;
     memcpy(record.rgb, fovea_multiview_picture(job->multiview, view), 3 * pixels_of(job, view));
@@ -215,6 +243,8 @@ static int run(Job *job)
         job->first = (int)((int64_t)count * (job->segment - 1) / job->segments);
         job->end = (int)((int64_t)count * job->segment / job->segments);
     }
+    origin_choose(job);
+    workspace_choose(job);
     Queue queue = { calloc(count, sizeof(int)), 0 };
 
     job->photo_checksums = calloc(count, sizeof(*job->photo_checksums));
@@ -222,7 +252,8 @@ static int run(Job *job)
 
     if (!queue.views || !job->photo_checksums)
         cli_fail("out of memory");
-    else if (!fill_queue(job, &queue) && !workspace_open(job) && !solve_queue(job, &queue))
+    else if (!masks_check(job) && !fill_queue(job, &queue) && !workspace_open(job) &&
+             !solve_queue(job, &queue))
         status = finish(job);
     free(queue.views);
     free(job->photo_checksums);
@@ -240,11 +271,13 @@ int mvdepth_main(int argc, char **argv)
     av_log_set_level(AV_LOG_FATAL);
     if (fovea_scene_open(&job.scene, job.scene_path, cli_log, NULL) < 0)
         return EXIT_BAD_INPUT;
-    job.is_colmap = is_folder(job.scene_path);
     job.params.scene = job.scene;
     job.params.device = &job.device;
     job.params.log = cli_log;
-    status = fovea_multiview_open(&job.multiview, &job.params) < 0 ? EXIT_BAD_INPUT : run(&job);
+    if (fit_cameras_to_photos(&job) || fovea_multiview_open(&job.multiview, &job.params) < 0)
+        status = EXIT_BAD_INPUT;
+    else
+        status = run(&job);
     fovea_multiview_close(&job.multiview);
     fovea_scene_close(&job.scene);
     return status;

@@ -10,6 +10,7 @@
 
 typedef struct Job {
     const char *scene_path, *images, *out;
+    const char *masks; /* NULL, or their folder */
     FoveaMultiviewParams params;
     FoveaDevice device;
     int first, end;        /* the range of views to solve */
@@ -19,8 +20,11 @@ typedef struct Job {
     FoveaScene *scene;
     FoveaMultiview *multiview;
     uint64_t *photo_checksums; /* one for each view; 0 until it is needed */
-    int is_colmap;
-    int owns_workspace; /* OUT/images and OUT/sparse are Fovea's, and not the user's */
+    int is_resized;            /* a photograph has another size than the scene file gives */
+    int needs_doubles;         /* the scene is too far from its origin for floats */
+    double origin[3];          /* of the model that COLMAP gets, in the scene's coordinates */
+    const char *workspace;     /* COLMAP's folder within OUT: "" or "local/" */
+    int owns_workspace;        /* its images and sparse are Fovea's, and not the user's */
 } Job;
 
 /* Returns as options_parse() does. */

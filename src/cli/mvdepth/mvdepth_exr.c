@@ -14,8 +14,8 @@
 #include <openexr.h>
 #include <stdlib.h>
 
-#define NO_DEPTH   (-1.0F)
-#define NO_SUPPORT 1.0F /* as a similarity, of which good values are negative */
+#define NO_DEPTH (-1.0F)
+#define MASKED   (-2.0F)
 
 typedef struct Exr {
     const FoveaCamera *camera;
@@ -160,8 +160,21 @@ static int write_file(const Job *job, int view, Exr *exr)
     return output_close(&output, 0);
 }
 
+/*
+ * To AliceVision, -1 is the best similarity, and 1 or more marks weak support. Its filter subtracts
+ * 2 from a weak one that other views confirm, so a guess is written as its own score plus 2.
+ */
+static float similarity_of(const FoveaDepthMap *map, size_t at)
+{
+    if (isnan(map->depth[at]))
+        return 1;
+    return (map->similarity[at] > FOVEA_GUESSED_SIMILARITY ? 0.0F : 2.0F) - map->similarity[at];
+}
+
 int exr_write_maps(const Job *job, int view, const FoveaDepthMap *map)
 {
+    /* In a solved map, only the pixels that are masked or outside the photograph are unknown. */
+    const float unknown = plan_of(job, view)->fault ? NO_DEPTH : MASKED;
     const size_t pixels = pixels_of(job, view);
     Exr exr = { &plan_of(job, view)->camera, fovea_multiview_info(job->multiview)->downscale, 1,
                 .values = calloc(pixels, sizeof(float)) };
@@ -178,12 +191,11 @@ int exr_write_maps(const Job *job, int view, const FoveaDepthMap *map)
         goto end;
 
     for (size_t i = 0; i < pixels; i++)
-        exr.values[i] = isnan(exr.values[i]) ? NO_DEPTH : exr.values[i];
+        exr.values[i] = isnan(exr.values[i]) ? unknown : exr.values[i];
     if (write_file(job, view, &exr))
         goto end;
     for (size_t i = 0; i < pixels; i++)
-        exr.values[i] =
-            map->similarity[i] > FOVEA_GUESSED_SIMILARITY ? -map->similarity[i] : NO_SUPPORT;
+        exr.values[i] = similarity_of(map, i);
     exr.is_depth = 0;
     status = write_file(job, view, &exr);
 end:

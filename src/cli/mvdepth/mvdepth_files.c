@@ -29,7 +29,7 @@ const char *name_of(const Job *job, int view)
 {
     const FoveaSceneView *given = view_of(job, view);
 
-    if (job->is_colmap && stays_inside(given->name))
+    if (fovea_scene_format(job->scene) == FOVEA_SCENE_COLMAP && stays_inside(given->name))
         return given->name;
     const char *shortest = given->file_name;
 
@@ -62,19 +62,22 @@ Path view_path(const Job *job, int view, ViewFile file)
     if (layout[file].is_by_id)
         return path_of(job->out, "%s%u%s", layout[file].before, view_of(job, view)->id,
                        layout[file].after);
-    return path_of(job->out, "%s%s%s", layout[file].before, name_of(job, view), layout[file].after);
+    return path_of(job->out, "%s%s%s%s", file == FILE_PICTURE ? job->workspace : "",
+                   layout[file].before, name_of(job, view), layout[file].after);
 }
 
-/* Falls back to the bare file name, since IMAGES may lack the folders that the scene names. */
+/* IMAGES may lack the folders that the scene names, or be the folder that holds them. */
 Path photo_path(const Job *job, int view)
 {
-    const Path full = path_of(job->images, "%s", name_of(job, view)),
-               bare = path_of(job->images, "%s", view_of(job, view)->file_name);
+    const Path usual = path_of(job->images, "%s", name_of(job, view)),
+               bare = path_of(job->images, "%s", view_of(job, view)->file_name),
+               whole = path_of(job->images, "%s", view_of(job, view)->name);
 
-    return access(full.text, F_OK) && fovea_scene_find(job->scene, bare.text) == view &&
-                   !access(bare.text, F_OK)
-               ? bare
-               : full;
+    if (!access(usual.text, F_OK))
+        return usual;
+    if (fovea_scene_find(job->scene, bare.text) == view && !access(bare.text, F_OK))
+        return bare;
+    return stays_inside(view_of(job, view)->name) && !access(whole.text, F_OK) ? whole : usual;
 }
 
 /* ---- Ownership: an empty marker file is created before each file that Fovea writes ---- */
@@ -91,8 +94,8 @@ int is_foreign(const Job *job, Path path)
 
 static int has_users_model(const Job *job)
 {
-    return is_foreign(job, path_of(job->out, "sparse/cameras.bin")) ||
-           is_foreign(job, path_of(job->out, "sparse/cameras.txt"));
+    return is_foreign(job, path_of(job->out, "%ssparse/cameras.bin", job->workspace)) ||
+           is_foreign(job, path_of(job->out, "%ssparse/cameras.txt", job->workspace));
 }
 
 /* Pictures that Fovea wrote count as the user's once they are given as IMAGES. */
@@ -130,6 +133,34 @@ static int refuse_foreign(const Job *job, Path path)
                     path.text);
 }
 
+/* COLMAP needs a model in local coordinates, so the user's own gets a second workspace beside it.
+ */
+void workspace_choose(Job *job)
+{
+    if (job->needs_doubles && (has_users_pictures(job) || has_users_model(job)))
+        job->workspace = "local/";
+}
+
+static int open_local_workspace(const Job *job)
+{
+    const Path link = path_of(job->out, "local/stereo");
+    char target[sizeof("../stereo") + 1] = "";
+
+    if (!job->owns_workspace)
+        return cli_fail(
+            "'%s/local' would be replaced, and nothing shows that this command wrote it. "
+            "Move it away, or choose another OUT",
+            job->out);
+    make_parent_folders(link);
+    if (symlink("../stereo", link.text) && errno != EEXIST)
+        return cli_fail("cannot create the link '%s': %s. Choose another OUT", link.text,
+                        strerror(errno));
+    if (readlink(link.text, target, sizeof(target) - 1) < 0 || strcmp(target, "../stereo") != 0)
+        return refuse_foreign(job, link) ? EXIT_BAD_INPUT
+                                         : cli_fail("'%s' is a broken link", link.text);
+    return 0;
+}
+
 int workspace_open(Job *job)
 {
     const int has_pictures = has_users_pictures(job);
@@ -145,10 +176,17 @@ int workspace_open(Job *job)
         fputs("fovea: warning: this build lacks OpenEXR, so Meshroom's maps are not written\n",
               stderr);
     job->owns_workspace = !has_pictures && !has_users_model(job);
-    if (!job->owns_workspace && (!has_pictures || !has_model || has_distortion(job)))
+    if (*job->workspace && open_local_workspace(job))
+        return EXIT_BAD_INPUT;
+    if (job->needs_doubles &&
+        refuse_foreign(job, path_of(job->out, "%sorigin.txt", job->workspace)))
+        return EXIT_BAD_INPUT;
+    if (!job->owns_workspace &&
+        (!has_pictures || !has_model || job->is_resized || has_distortion(job)))
         fprintf(stderr,
                 "fovea: warning: the pictures or the model in '%s' are left as they are, and "
-                "colmap stereo_fusion needs both there, without lens distortion. For that, choose "
+                "colmap stereo_fusion needs both there, at one size and without lens distortion. "
+                "For that, choose "
                 "another OUT\n",
                 job->out);
     return 0;

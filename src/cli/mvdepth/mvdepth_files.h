@@ -30,6 +30,9 @@ Path photo_path(const Job *job, int view);
 /* Whether a file exists, but was not written by this command. */
 int is_foreign(const Job *job, Path path);
 
+/* Sets `workspace`. Call it after origin_choose(), and before any view's files are looked for. */
+void workspace_choose(Job *job);
+
 /* Fails if the run would overwrite a foreign file. Sets `owns_workspace`. */
 int workspace_open(Job *job);
 

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <libavutil/intfloat.h>
 
@@ -15,6 +16,7 @@
 #include "cli/common/path.h"
 #include "cli/mvdepth/mvdepth.h"
 #include "cli/mvdepth/mvdepth_files.h"
+#include "cli/mvdepth/mvdepth_origin.h"
 
 enum {
     BYTE = 1,
@@ -167,11 +169,12 @@ static void put_images(const Model *model, FILE *file)
     put_integer(file, model->posed_views, LONG);
     for (int view = 0; view_of(model->job, view); view++) {
         const FoveaCamera *c = &plan_of(model->job, view)->camera;
+        const FoveaCamera local = origin_camera(model->job, view);
 
         if (!view_of(model->job, view)->has_pose)
             continue;
         put_integer(file, view + 1, ID);
-        put_pose(file, c);
+        put_pose(file, &local);
         put_integer(file, view + 1, ID);
         fprintf(file, "%s%c", name_of(model->job, view), 0);
         put_integer(file, model->ends[view] - model->starts[view], LONG);
@@ -200,7 +203,7 @@ static void put_points(const Model *model, FILE *file)
 
         put_integer(file, p + 1, LONG);
         for (int i = 0; i < 3; i++)
-            put_double(file, point->position[i]);
+            put_double(file, point->position[i] - model->job->origin[i]);
         for (int i = 0; i < 3; i++)
             put_integer(file, GRAY, BYTE);
         put_double(file, 0); /* reprojection error */
@@ -223,6 +226,28 @@ static void put_names(const Model *model, FILE *file)
             fprintf(file, "%s\n", name_of(model->job, view));
 }
 
+/* COLMAP's fusion computes in single precision, so its model is moved to a nearby origin. */
+static int write_origin(const Job *job)
+{
+    const Path path = path_of(job->out, "%sorigin.txt", job->workspace);
+    Output output;
+
+    if (!job->needs_doubles) {
+        if (!is_foreign(job, path))
+            unlink(path.text);
+        return 0;
+    }
+    if (workspace_output(&output, job, path))
+        return EXIT_BAD_INPUT;
+    fprintf(output.file, "%.15g %.15g %.15g\n", job->origin[0], job->origin[1], job->origin[2]);
+    if (!job->is_quiet)
+        fprintf(stderr,
+                "COLMAP's workspace '%s/%s' is in local coordinates. Add those in '%s' to its "
+                "results\n",
+                job->out, job->workspace, path.text);
+    return output_close(&output, 0);
+}
+
 int colmap_write_model(const Job *job)
 {
     static const struct {
@@ -238,7 +263,7 @@ int colmap_write_model(const Job *job)
     int status = index_features(&model);
 
     for (int i = 0; i < (job->owns_workspace ? COUNT_OF(files) : 1) && !status; i++) {
-        const Path path = path_of(job->out, "%s", files[i].name);
+        const Path path = path_of(job->out, "%s%s", i ? job->workspace : "", files[i].name);
         Output output;
 
         if (is_foreign(job, path) || (status = workspace_output(&output, job, path)))
@@ -250,5 +275,5 @@ int colmap_write_model(const Job *job)
     free(model.starts);
     free(model.ends);
     free(model.features);
-    return status;
+    return status || !job->owns_workspace ? status : write_origin(job);
 }

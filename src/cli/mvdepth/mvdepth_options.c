@@ -16,15 +16,17 @@ static const char usage[] =
     "Usage: fovea mvdepth [OPTION]... SCENE IMAGES OUT\n"
     "\n"
     "Computes a depth map for each view of SCENE, from the photographs in the folder IMAGES.\n"
-    "SCENE is the folder of a COLMAP model, or an AliceVision .sfm file. OUT becomes a workspace\n"
-    "for colmap stereo_fusion, and also receives Meshroom's maps and points.ply. Views that are\n"
-    "already solved in OUT are kept. Defaults are shown in brackets.\n"
+    "SCENE is the folder of a COLMAP model, an AliceVision .sfm file, or nerfstudio's\n"
+    "transforms.json. OUT receives the fused cloud points.ply, a workspace for colmap\n"
+    "stereo_fusion, and Meshroom's maps. Views that are already solved in OUT are kept.\n"
+    "Defaults are shown in brackets.\n"
     "\n"
     "  --preset NAME     fast, balanced or accurate [balanced]\n"
     "  --downscale N     make the maps N times smaller than the photographs [1]\n"
     "  --neighbours N    views to match each view against [6, 8 or 10, by preset]\n"
     "  --min-depth X     nearest depth to search [from the sparse points]\n"
     "  --max-depth X     farthest depth to search [from the sparse points]\n"
+    "  --masks FOLDER    masks named like photo.jpg.png, whose black pixels get no depth\n"
     "  --tile N          side of the tiles in which a map is computed [1024]\n"
     "  --views A-B       solve only these views, counted from 0 in name order. A is one view,\n"
     "                    and A- runs to the last\n"
@@ -80,6 +82,7 @@ int mvdepth_parse_options(Job *job, int argc, char **argv)
         { "neighbours", .integer = &p->neighbours, .min = 1, .max = FOVEA_MAX_NEIGHBOURS },
         { "min-depth", .number = &p->min_depth, .min = FLT_MIN, .max = FLT_MAX },
         { "max-depth", .number = &p->max_depth, .min = FLT_MIN, .max = FLT_MAX },
+        { "masks", .text = &job->masks },
         { "tile", .integer = &p->tile, .min = FOVEA_MIN_TILE, .max = FOVEA_MAX_TILE },
         { "views", .text = &views },
         { "segment", .text = &segment },
@@ -91,7 +94,9 @@ int mvdepth_parse_options(Job *job, int argc, char **argv)
         { .name = NULL },
     };
 
-    *job = (Job){ .params = { FOVEA_MULTIVIEW_PARAMS_INIT }, .device = { FOVEA_DEVICE_INIT } };
+    *job = (Job){ .params = { FOVEA_MULTIVIEW_PARAMS_INIT },
+                  .device = { FOVEA_DEVICE_INIT },
+                  .workspace = "" };
     const int status = options_parse(argc, argv, options, usage);
 
     if (status)

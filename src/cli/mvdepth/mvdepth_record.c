@@ -13,6 +13,7 @@
 #include "cli/common/path.h"
 #include "cli/mvdepth/mvdepth.h"
 #include "cli/mvdepth/mvdepth_files.h"
+#include "cli/mvdepth/mvdepth_masks.h"
 
 typedef struct RecordHeader {
     char kind[16];
@@ -34,21 +35,27 @@ static uint64_t hash(uint64_t sum, const void *data, size_t size)
     return sum;
 }
 
-/* Returns a cached checksum of the photograph's file, or 0 if it cannot be read. */
-static uint64_t hash_photo(const Job *job, int view)
+/* Returns 0 if the file cannot be read. */
+static uint64_t hash_file(Path path)
 {
-    uint64_t *sum = &job->photo_checksums[view];
-    FILE *file = *sum ? NULL : fopen(photo_path(job, view).text, "rbe");
+    FILE *file = fopen(path.text, "rbe");
     uint8_t piece[1 << 16];
     AVAdler checksum = 1;
     uint64_t length = 0;
 
     if (!file)
-        return *sum;
+        return 0;
     for (size_t size; (size = fread(piece, 1, sizeof(piece), file)); length += size)
         checksum = av_adler32_update(checksum, piece, size);
     fclose(file);
-    return *sum = length << 32 | checksum;
+    return length << 32 | checksum;
+}
+
+static uint64_t hash_photo(const Job *job, int view)
+{
+    if (!job->photo_checksums[view])
+        job->photo_checksums[view] = hash_file(photo_path(job, view));
+    return job->photo_checksums[view];
 }
 
 static uint64_t hash_job(const Job *job, int view)
@@ -69,7 +76,9 @@ static uint64_t hash_job(const Job *job, int view)
                    given->lens.tangential);
         sum = hash(HASH(sum, given->lens.is_fisheye), given->name, strlen(given->name));
     }
-    return sum;
+    const uint64_t mask = hash_file(mask_path(job, view));
+
+    return HASH(sum, mask);
 }
 
 static int64_t size_of(Path path)
@@ -80,7 +89,7 @@ static int64_t size_of(Path path)
 
 static RecordHeader header_of(const Job *job, int view)
 {
-    RecordHeader header = { "fovea view 1", .job = hash_job(job, view) };
+    RecordHeader header = { "fovea view 2", .job = hash_job(job, view) };
 
     for (ViewFile file = 0; file < FILE_RECORD; file++)
         header.sizes[file] = size_of(view_path(job, view, file));

@@ -5,6 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include <fovea/rig.h>
+
 #include "base/abi.h"
 #include "depth/common/context.h"
 #include "image/plane.h"
@@ -164,27 +166,32 @@ int fovea_mv_check_map(const FoveaMultiview *mv, int view, const FoveaDepthMap *
 
 void fovea_mv_add_time(FoveaMultiview *mv, MvStage stage, int64_t ns)
 {
-    static const char *const names[MV_STAGES] = { "load",     "sweep",   "paths",
-                                                  "smooth",   "upscale", "refine",
-                                                  "optimise", "confirm", "draw" };
+    static const char *const names[MV_STAGES] = { "load",    "sweep",  "paths",    "smooth",
+                                                  "upscale", "refine", "optimise", "confirm",
+                                                  "draw",    "fuse" };
 
     if (mv->params.profile)
         fovea_profile_add(&mv->profile, stage, names[stage], ns);
+}
+
+static const char *picture_fault(const FoveaPicture *picture)
+{
+    if (picture->is_on_device || has_chroma(picture->layout))
+        return "must be gray or RGB, and in host memory";
+    return fovea_picture_fault(picture, plane_count(picture));
 }
 
 static int check_photo(const FoveaMultiview *mv, const FoveaSceneView *view,
                        const FoveaPicture *photo)
 {
     const FoveaCamera *c = &view->camera;
-    const char *fault = photo->is_on_device || has_chroma(photo->layout)
-                            ? "must be gray or RGB, and in host memory"
-                            : fovea_picture_fault(photo, plane_count(photo));
+    const char *fault = picture_fault(photo);
 
     if (photo->width != c->width || photo->height != c->height)
         return FAIL(&mv->log, FOVEA_ERROR_INVALID,
                     "The photograph '%s' is %dx%d, and the scene has it as %dx%d%s", view->name,
                     photo->width, photo->height, c->width, c->height,
-                    photo->width == c->height && photo->height == c->width
+                    (photo->width > photo->height) != (c->width > c->height)
                         ? ". It may have been rotated on loading: pass -noautorotate to ffmpeg"
                         : "");
     if (fault)
@@ -212,6 +219,30 @@ int fovea_multiview_load(FoveaMultiview *mv, int index, const FoveaPicture *give
     mv->views[index].stamp = ++mv->loads;
     fovea_mv_preprocess(mv, index, &photo);
     fovea_mv_add_time(mv, MV_STAGE_LOAD, stopwatch_lap(&watch));
+    return FOVEA_OK;
+}
+
+int fovea_multiview_mask(FoveaMultiview *mv, int index, const FoveaDepthMap *map,
+                         const FoveaPicture *given)
+{
+    FoveaPicture mask;
+
+    if (fovea_mv_check_map(mv, index, map) < 0)
+        return FOVEA_ERROR_INVALID;
+    const FoveaSceneView *view = fovea_scene_view(mv->params.scene, index);
+    FoveaCamera camera = view->camera;
+
+    if (!view->has_pose || !IMPORT_STRUCT(FoveaPicture, &mask, given, stride))
+        return FAIL(&mv->log, FOVEA_ERROR_INVALID,
+                    "View %d has no pose, or its mask or the mask's struct_size is missing", index);
+    if (fovea_camera_resize(&camera, mask.width, mask.height, NULL, NULL) < 0)
+        return FAIL(&mv->log, FOVEA_ERROR_INVALID,
+                    "The mask of '%s' is %dx%d, which is not the shape of that photograph, %dx%d",
+                    view->name, mask.width, mask.height, camera.width, camera.height);
+    if (picture_fault(&mask))
+        return FAIL(&mv->log, FOVEA_ERROR_INVALID, "The mask of '%s' %s", view->name,
+                    picture_fault(&mask));
+    fovea_mv_mask(mv, index, map, &mask);
     return FOVEA_OK;
 }
 

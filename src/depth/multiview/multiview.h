@@ -3,7 +3,7 @@
  * Internals of the multi-view stereo solver. multiview.c is the public interface. multiview_plan.c
  * selects neighbours and depth planes, and multiview_preprocess.c prepares the photographs.
  * multiview_solve.c orders the stages, which multiview_cpu.c and multiview_gpu.c implement.
- * multiview_maps.c checks, measures and draws solved maps on the host.
+ * multiview_maps.c checks, measures and draws solved maps on the host, and fusion.c joins them.
  */
 #ifndef FOVEA_DEPTH_MULTIVIEW_MULTIVIEW_H
 #define FOVEA_DEPTH_MULTIVIEW_MULTIVIEW_H
@@ -25,6 +25,7 @@ typedef enum MvStage {
     MV_STAGE_OPTIMISE,
     MV_STAGE_CONFIRM,
     MV_STAGE_DRAW,
+    MV_STAGE_FUSE,
     MV_STAGES
 } MvStage;
 
@@ -114,6 +115,15 @@ static inline void to_camera(double *out, const FoveaCamera *c, const double *po
     move_point(out, c->rotation, c->translation, point);
 }
 
+static inline void to_world(double *out, const FoveaCamera *c, const double *in_camera)
+{
+    for (int i = 0; i < 3; i++) {
+        out[i] = 0;
+        for (int j = 0; j < 3; j++)
+            out[i] += c->rotation[j][i] * (in_camera[j] - c->translation[j]);
+    }
+}
+
 /*
  * A pixel of the reference camera at a given inverse depth projects to matrix * (x, y, 1) + inverse
  * depth * shift in the other camera.
@@ -132,6 +142,24 @@ static inline void transfer_pixel(double *out, const Transfer *t, double x, doub
                  inverse_depth * t->shift[i];
 }
 
+/* Two views agree on a depth if they differ by at most this fraction of it. */
+#define MV_DEPTH_TOLERANCE 0.01
+
+/* The solved maps of a view's neighbours. */
+typedef struct MvNeighbours {
+    int count;
+    const float *const *depths;
+    const FoveaCamera *cameras[FOVEA_MAX_NEIGHBOURS];
+    Transfer transfers[FOVEA_MAX_NEIGHBOURS];
+} MvNeighbours;
+
+/* Fails with a message if a map is missing. */
+int fovea_mv_neighbours(MvNeighbours *neighbours, const FoveaMultiview *mv, int view,
+                        const float *const *depths);
+
+/* Gives the unit normal at a pixel, in the camera's frame. It is NaN where the depth is. */
+void fovea_mv_normal(double normal[3], const FoveaCamera *c, const float *depths, int x, int y);
+
 /* Returns the camera of a picture that is downscaled by averaging `factor` x `factor` pixels. */
 FoveaCamera fovea_mv_downscale_camera(const FoveaCamera *camera, int factor);
 
@@ -141,8 +169,12 @@ int fovea_mv_plan(FoveaMultiview *mv);
 /* Fills in a view's memory, which must be zeroed. */
 void fovea_mv_preprocess(FoveaMultiview *mv, int index, const FoveaPicture *photo);
 
-/* Marks as unknown the pixels that lens distortion maps outside the photograph. */
-void fovea_mv_mask(FoveaMultiview *mv, int view, const FoveaDepthMap *map);
+/*
+ * Marks as unknown the pixels that lens distortion maps outside the photograph, or to a 0 in
+ * `mask`, which may be NULL.
+ */
+void fovea_mv_mask(FoveaMultiview *mv, int view, const FoveaDepthMap *map,
+                   const FoveaPicture *mask);
 
 /* Each sets `mv->solver` first, so that it can be closed after a failure. */
 int fovea_mv_cpu_open(FoveaMultiview *mv);

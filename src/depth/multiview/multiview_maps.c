@@ -15,8 +15,6 @@ static int is_valid(const FoveaDepthMap *map, int at)
 
 /* ---- Geometric consistency check ---- */
 
-#define DEPTH_TOLERANCE 0.01
-
 enum {
     MIN_CONSISTENT_VIEWS = 2
 };
@@ -24,12 +22,26 @@ enum {
 typedef struct ConsistencyCheck {
     const FoveaViewPlan *plan;
     const FoveaDepthMap *map;
-    const float *const *others;
-    const FoveaCamera *cameras[FOVEA_MAX_NEIGHBOURS];
-    Transfer transfers[FOVEA_MAX_NEIGHBOURS];
+    MvNeighbours neighbours;
 } ConsistencyCheck;
 
-static int confirms(const ConsistencyCheck *c, int n, int x, int y, double depth)
+int fovea_mv_neighbours(MvNeighbours *neighbours, const FoveaMultiview *mv, int view,
+                        const float *const *depths)
+{
+    const FoveaViewPlan *plan = &mv->views[view].plan;
+
+    neighbours->count = plan->neighbour_count;
+    neighbours->depths = depths;
+    for (int n = 0; n < plan->neighbour_count; n++) {
+        if (!depths || !depths[n])
+            return FAIL(&mv->log, FOVEA_ERROR_INVALID, "The depths of neighbour %d are missing", n);
+        neighbours->cameras[n] = &mv->views[plan->neighbours[n]].plan.camera;
+        neighbours->transfers[n] = fovea_mv_transfer(&plan->camera, neighbours->cameras[n]);
+    }
+    return FOVEA_OK;
+}
+
+static int confirms(const MvNeighbours *c, int n, int x, int y, double depth)
 {
     const FoveaCamera *other = c->cameras[n];
     double at[3];
@@ -38,8 +50,8 @@ static int confirms(const ConsistencyCheck *c, int n, int x, int y, double depth
     const double column = at[0] / at[2] + 0.5, row = at[1] / at[2] + 0.5, expected = at[2] * depth;
 
     return column >= 0 && row >= 0 && column < other->width && row < other->height &&
-           fabs(c->others[n][(int)row * other->width + (int)column] - expected) <=
-               DEPTH_TOLERANCE * expected;
+           fabs(c->depths[n][(int)row * other->width + (int)column] - expected) <=
+               MV_DEPTH_TOLERANCE * expected;
 }
 
 static void check_rows(void *check, int thread, int begin, int end)
@@ -52,7 +64,7 @@ static void check_rows(void *check, int thread, int begin, int end)
         int needed = CLAMP(count, 1, MIN_CONSISTENT_VIEWS);
 
         for (int n = 0; n < count && needed && is_valid(c->map, at); n++)
-            needed -= confirms(c, n, at % width, at / width, c->map->depth[at]);
+            needed -= confirms(&c->neighbours, n, at % width, at / width, c->map->depth[at]);
         if (needed)
             c->map->depth[at] = NAN;
     }
@@ -62,16 +74,11 @@ int fovea_multiview_confirm(FoveaMultiview *mv, int view, const FoveaDepthMap *m
                             const float *const *others)
 {
     Stopwatch watch = stopwatch_start(mv->params.profile);
-    ConsistencyCheck c = { fovea_multiview_plan(mv, view), map, .others = others };
+    ConsistencyCheck c = { fovea_multiview_plan(mv, view), .map = map };
 
-    if (fovea_mv_check_map(mv, view, map) < 0)
+    if (fovea_mv_check_map(mv, view, map) < 0 ||
+        fovea_mv_neighbours(&c.neighbours, mv, view, others) < 0)
         return FOVEA_ERROR_INVALID;
-    for (int n = 0; n < c.plan->neighbour_count; n++) {
-        if (!others || !others[n])
-            return FAIL(&mv->log, FOVEA_ERROR_INVALID, "The depths of neighbour %d are missing", n);
-        c.cameras[n] = &mv->views[c.plan->neighbours[n]].plan.camera;
-        c.transfers[n] = fovea_mv_transfer(&c.plan->camera, c.cameras[n]);
-    }
     fovea_slice_threads_run(&mv->slices, check_rows, &c, c.plan->camera.height);
     fovea_mv_add_time(mv, MV_STAGE_CONFIRM, stopwatch_lap(&watch));
     return FOVEA_OK;
@@ -172,17 +179,16 @@ enum {
  * Inverse depth is linear over a plane. Gives its least-squares slope through the pixel, using only
  * the pixels on the same surface.
  */
-static void fit_slope(const DrawContext *p, int x, int y, double *slope)
+static void fit_slope(const FoveaCamera *c, const float *depths, int x, int y, double *slope)
 {
-    const FoveaCamera *c = p->camera;
-    const float centre = p->map->depth[y * c->width + x],
+    const float centre = depths[y * c->width + x],
                 max_difference = (float)(SAME_SURFACE * centre / c->fx);
     /* The small initial sums make an isolated pixel face the camera. */
     float xx = 1e-3F, xy = 0, yy = 1e-3F, xz = 0, yz = 0;
 
     for (int j = MAX(-NORMAL_RADIUS, -y); j <= MIN(NORMAL_RADIUS, c->height - 1 - y); j++) {
         for (int i = MAX(-NORMAL_RADIUS, -x); i <= MIN(NORMAL_RADIUS, c->width - 1 - x); i++) {
-            const float other = p->map->depth[(y + j) * c->width + x + i];
+            const float other = depths[(y + j) * c->width + x + i];
 
             if (!(fabsf(other - centre) <= max_difference))
                 continue;
@@ -201,6 +207,20 @@ static void fit_slope(const DrawContext *p, int x, int y, double *slope)
     slope[1] = ((double)yz * xx - (double)xz * xy) / determinant;
 }
 
+void fovea_mv_normal(double normal[3], const FoveaCamera *c, const float *depths, int x, int y)
+{
+    double slope[2] = { NAN, NAN };
+
+    if (!isnan(depths[y * c->width + x]))
+        fit_slope(c, depths, x, y, slope);
+    const double n[3] = { -slope[0] * c->fx, -slope[1] * c->fy,
+                          slope[0] * (x - c->cx) + slope[1] * (y - c->cy) - 1 };
+    const double length = sqrt(n[0] * n[0] + n[1] * n[1] + n[2] * n[2]);
+
+    for (int i = 0; i < 3; i++)
+        normal[i] = n[i] / length;
+}
+
 static void draw_normal_rows(void *context, int thread, int begin, int end)
 {
     const DrawContext *p = context;
@@ -209,20 +229,15 @@ static void draw_normal_rows(void *context, int thread, int begin, int end)
     (void)thread;
     for (int at = begin * c->width; at < end * c->width; at++) {
         const int x = at % c->width, y = at / c->width;
-        double slope[2] = { NAN, NAN };
+        double n[3];
 
-        if (!isnan(p->map->depth[at]))
-            fit_slope(p, x, y, slope);
-        const double n[3] = { -slope[0] * c->fx, -slope[1] * c->fy,
-                              slope[0] * (x - c->cx) + slope[1] * (y - c->cy) - 1 };
-        const double length = sqrt(n[0] * n[0] + n[1] * n[1] + n[2] * n[2]);
-
+        fovea_mv_normal(n, c, p->map->depth, x, y);
         for (int i = 0; i < 3; i++) {
             const double in_world =
                 c->rotation[0][i] * n[0] + c->rotation[1][i] * n[1] + c->rotation[2][i] * n[2];
 
             ((float *)((char *)p->drawing.data[i] + y * p->drawing.stride[i]))[x] =
-                (float)((p->drawing.output == FOVEA_MULTIVIEW_NORMAL ? in_world : n[i]) / length);
+                (float)(p->drawing.output == FOVEA_MULTIVIEW_NORMAL ? in_world : n[i]);
         }
     }
 }

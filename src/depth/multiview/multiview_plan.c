@@ -9,7 +9,8 @@
 enum {
     MIN_POINTS = 5,
     ENOUGH_VOTES = 20,
-    MAX_UNTRACKED = 500, /* points tried in each view of a scene without tracks */
+    MAX_UNTRACKED = 500, /* points used in each view of a scene without tracks */
+    MAX_TRIED = 50000,   /* points among which those are found */
     GRID_SIDE = 6,       /* of the synthetic grid that replaces missing points */
 };
 
@@ -56,15 +57,6 @@ FoveaCamera fovea_mv_downscale_camera(const FoveaCamera *camera, int factor)
     c.cx = (c.cx + 0.5) / factor - 0.5;
     c.cy = (c.cy + 0.5) / factor - 0.5;
     return c;
-}
-
-static void to_world(double *out, const FoveaCamera *c, const double *in_camera)
-{
-    for (int i = 0; i < 3; i++) {
-        out[i] = 0;
-        for (int j = 0; j < 3; j++)
-            out[i] += c->rotation[j][i] * (in_camera[j] - c->translation[j]);
-    }
 }
 
 /* Projects a point from one camera's frame to homogeneous pixel coordinates in another. */
@@ -176,6 +168,23 @@ static void add_grid_points(Planner *p)
     }
 }
 
+/* A view of a large scene sees few of its points, so they are counted before they are sampled. */
+static void add_untracked_points(Planner *p)
+{
+    const FoveaCamera *c = &p->mv->views[p->view].plan.camera;
+    const int interval = p->point_count / MAX_TRIED + 1;
+    int visible = 0;
+
+    for (int i = 0; i < p->point_count; i += interval)
+        visible += is_in_view(c, fovea_scene_point(p->scene, i)->position);
+    for (int i = 0, seen = 0; i < p->point_count; i += interval) {
+        const FoveaScenePoint *point = fovea_scene_point(p->scene, i);
+
+        if (is_in_view(c, point->position) && seen++ % (visible / MAX_UNTRACKED + 1) == 0)
+            add_point(p, point);
+    }
+}
+
 static void add_points(Planner *p)
 {
     const FoveaSceneView *view = fovea_scene_view(p->scene, p->view);
@@ -185,8 +194,8 @@ static void add_points(Planner *p)
         p->candidates[i].weight = p->candidates[i].votes = 0;
     for (int i = 0; i < view->point_count; i++)
         add_point(p, fovea_scene_point(p->scene, view->points[i]));
-    for (int i = 0; !p->has_tracks && i < p->point_count; i += p->point_count / MAX_UNTRACKED + 1)
-        add_point(p, fovea_scene_point(p->scene, i));
+    if (!p->has_tracks)
+        add_untracked_points(p);
     if (p->count < MIN_POINTS && p->mv->params.min_depth > 0 && p->mv->params.max_depth > 0)
         add_grid_points(p);
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "depth/common/lens.h"
 #include "depth/multiview/multiview.h"
 #include "image/plane.h"
 
@@ -18,8 +19,7 @@ typedef struct Preprocessor {
     const MvView *view;
     int factor, is_distorted, is_weighted;
     Plane planes[PLANES];
-    float linear[256]; /* linear light for each sRGB byte */
-    const FoveaDepthMap *map;
+    float linear[256];                     /* linear light for each sRGB byte */
     int16_t influence[2 << MV_VALUE_BITS]; /* of each difference between two values */
 } Preprocessor;
 
@@ -46,15 +46,6 @@ MvLayout fovea_mv_layout(const FoveaCamera *camera, int is_weighted)
 
 /* ---- Lens distortion ---- */
 
-static int is_distorted(const FoveaLens *lens)
-{
-    int has_terms = lens->tangential[0] != 0 || lens->tangential[1] != 0;
-
-    for (int i = 0; i < COUNT_OF(lens->radial); i++)
-        has_terms |= lens->radial[i] != 0;
-    return has_terms || lens->is_fisheye;
-}
-
 /* Maps a pixel of the undistorted camera to its position in the photograph. */
 static void distort(const FoveaSceneView *view, double *at)
 {
@@ -75,47 +66,77 @@ static void distort(const FoveaSceneView *view, double *at)
     at[1] = c->cy + c->fy * (y * factor + 2 * p[1] * x * y + p[0] * (r2 + 2 * y * y));
 }
 
-static void mask_rows(void *preprocessor, int thread, int begin, int end)
+/* ---- Masks ---- */
+
+typedef struct Masker {
+    const FoveaSceneView *source;
+    const FoveaCamera *camera; /* of the map */
+    const FoveaDepthMap *map;
+    double max_angle;
+    int plane_count; /* 0 without a mask */
+    Plane planes[PLANES];
+} Masker;
+
+ALWAYS_INLINE int sample_of(const Plane *p, int x, int y)
 {
-    const Preprocessor *pre = preprocessor;
-    const FoveaCamera *full = &pre->source->camera;
-    const int width = pre->view->plan.camera.width;
+    const void *row = plane_row(p, y);
+
+    return p->depth > 8 ? ((const uint16_t *)row)[x * p->step] >> p->shift
+                        : ((const uint8_t *)row)[x * p->step];
+}
+
+static int is_masked(const Masker *m, int x, int y)
+{
+    const FoveaCamera *c = m->camera, *full = &m->source->camera;
+    const double ray[] = { (x - c->cx) / c->fx, (y - c->cy) / c->fy, 1 };
+    double at[2];
+
+    fovea_lens_project(at, full, &m->source->lens, m->max_angle, ray);
+    const double across = (at[0] + 0.5) / full->width, down = (at[1] + 0.5) / full->height;
+
+    if (!(across >= 0 && down >= 0 && across < 1 && down < 1))
+        return 1;
+    for (const Plane *p = m->planes; p < m->planes + m->plane_count; p++)
+        if (sample_of(p, (int)(across * p->width), (int)(down * p->height)))
+            return 0;
+    return m->plane_count > 0;
+}
+
+static void mask_rows(void *masker, int thread, int begin, int end)
+{
+    const Masker *m = masker;
+    const int width = m->camera->width;
 
     (void)thread;
     for (int y = begin; y < end; y++) {
         for (int x = 0; x < width; x++) {
-            double at[] = { (x + 0.5) * pre->factor - 0.5, (y + 0.5) * pre->factor - 0.5 };
-
-            distort(pre->source, at);
-            if (at[0] >= -0.5 && at[1] >= -0.5 && at[0] <= full->width - 0.5 &&
-                at[1] <= full->height - 0.5)
+            if (!is_masked(m, x, y))
                 continue;
-            pre->map->depth[y * width + x] = NAN;
-            pre->map->similarity[y * width + x] = 0;
+            m->map->depth[y * width + x] = NAN;
+            m->map->similarity[y * width + x] = 0;
         }
     }
 }
 
-void fovea_mv_mask(FoveaMultiview *mv, int view, const FoveaDepthMap *map)
+void fovea_mv_mask(FoveaMultiview *mv, int view, const FoveaDepthMap *map, const FoveaPicture *mask)
 {
-    Preprocessor pre = { fovea_scene_view(mv->params.scene, view), &mv->views[view],
-                         mv->params.downscale, .map = map };
+    Masker m = { fovea_scene_view(mv->params.scene, view), &mv->views[view].plan.camera, map,
+                 .plane_count = mask ? plane_count(mask) : 0 };
 
-    if (is_distorted(&pre.source->lens))
-        fovea_slice_threads_run(&mv->slices, mask_rows, &pre, pre.view->plan.camera.height);
+    if (!mask && !fovea_lens_is_distorted(&m.source->lens))
+        return;
+    m.max_angle = fovea_lens_max_angle(&m.source->lens);
+    for (int i = 0; i < m.plane_count; i++)
+        m.planes[i] = picture_plane(mask, i);
+    fovea_slice_threads_run(&mv->slices, mask_rows, &m, m.camera->height);
 }
 
 /* ---- The fine scale ---- */
 
 ALWAYS_INLINE void add_pixel(float *rgb, const Preprocessor *pre, int x, int y, float weight)
 {
-    for (int c = 0; c < PLANES; c++) {
-        const Plane *p = &pre->planes[c];
-        const void *row = plane_row(p, y);
-
-        rgb[c] += weight * (float)(p->depth > 8 ? ((const uint16_t *)row)[x * p->step] >> p->shift
-                                                : ((const uint8_t *)row)[x * p->step]);
-    }
+    for (int c = 0; c < PLANES; c++)
+        rgb[c] += weight * (float)sample_of(&pre->planes[c], x, y);
 }
 
 static void add_undistorted(float *rgb, const Preprocessor *pre, int x, int y)
@@ -266,7 +287,7 @@ void fovea_mv_preprocess(FoveaMultiview *mv, int index, const FoveaPicture *phot
     const MvGrid coarse = l->grids[MV_COARSE];
     uint16_t *guide = (uint16_t *)(pre.view->memory + l->guide);
 
-    pre.is_distorted = is_distorted(&pre.source->lens);
+    pre.is_distorted = fovea_lens_is_distorted(&pre.source->lens);
     for (int c = 0; c < PLANES; c++)
         pre.planes[c] = picture_plane(photo, c % plane_count(photo));
     for (int i = 0; i < COUNT_OF(pre.linear); i++)

@@ -141,7 +141,7 @@ int fovea_multiview_solve(FoveaMultiview *mv, int index, const FoveaDepthMap *ma
     if (status < 0)
         return status;
     fill_map(map, view, levels, similarities);
-    fovea_mv_mask(mv, index, map);
+    fovea_mv_mask(mv, index, map, NULL);
     for (MvStage stage = MV_STAGE_SWEEP; stage <= MV_STAGE_OPTIMISE; stage++) {
         fovea_mv_add_time(mv, stage, mv->solver->stage_ns[stage]);
         mv->solver->stage_ns[stage] = 0;

@@ -7,10 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <fovea/picture.h>
+#include <fovea/rig.h>
 
 #include "base/numeric.h"
+#include "depth/multiview/scene_json.h"
 
 /* ---- Lists ---- */
 
@@ -169,6 +172,37 @@ static int link_tracks(FoveaScene *scene)
     return FOVEA_OK;
 }
 
+static int read_file(FoveaScene *scene, const char *path)
+{
+    json_t *root = NULL;
+    int status = fovea_json_load(&root, path, &scene->log);
+
+    if (status < 0)
+        return status;
+    status = (json_object_get(root, "frames") ? fovea_read_nerfstudio : fovea_read_sfm)(scene, root,
+                                                                                        path);
+    json_decref(root);
+    return status;
+}
+
+static int read_folder(FoveaScene *scene, const char *folder)
+{
+    const int status = fovea_read_colmap(scene, folder);
+
+    if (status != FOVEA_AGAIN)
+        return status;
+    const char *path = fovea_arena_printf(&scene->arena, "%s/transforms.json", folder);
+
+    if (!path)
+        return FAIL_MEMORY(&scene->log);
+    if (access(path, F_OK))
+        return FAIL(&scene->log, FOVEA_ERROR_IO,
+                    "The folder '%s' has no COLMAP model (cameras.bin or cameras.txt), and no "
+                    "transforms.json",
+                    folder);
+    return read_file(scene, path);
+}
+
 static int read_scene(FoveaScene *scene, const char *path)
 {
     struct stat file;
@@ -180,7 +214,7 @@ static int read_scene(FoveaScene *scene, const char *path)
 
     if (!locale)
         return FAIL_MEMORY(&scene->log);
-    const int status = (S_ISDIR(file.st_mode) ? fovea_read_colmap : fovea_read_sfm)(scene, path);
+    const int status = (S_ISDIR(file.st_mode) ? read_folder : read_file)(scene, path);
 
     c_locale_leave(locale);
     if (status < 0)
@@ -202,6 +236,20 @@ int fovea_scene_open(FoveaScene **scene, const char *path, FoveaLogCallback call
     if (status < 0)
         fovea_scene_close(scene);
     return status;
+}
+
+FoveaSceneFormat fovea_scene_format(const FoveaScene *scene)
+{
+    return scene->format;
+}
+
+int fovea_scene_resize_view(FoveaScene *scene, int index, int width, int height)
+{
+    if (!fovea_scene_view(scene, index) || !fovea_scene_view(scene, index)->has_pose ||
+        MAX(width, height) > FOVEA_MAX_SIDE)
+        return FOVEA_ERROR_INVALID;
+    return fovea_camera_resize(&((FoveaSceneView *)scene->views.items)[index].camera, width, height,
+                               NULL, NULL);
 }
 
 const FoveaSceneView *fovea_scene_view(const FoveaScene *scene, int index)

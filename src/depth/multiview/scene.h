@@ -38,6 +38,7 @@ typedef struct ViewIndex {
 struct FoveaScene {
     Arena arena;
     Log log;
+    FoveaSceneFormat format;
     List intrinsics, views, points;
     List view_indices;
     List tracks; /* each point's views in turn, as ints */
@@ -58,9 +59,10 @@ int fovea_scene_sort_views(FoveaScene *scene, const char *path);
  */
 int fovea_scene_add_observation(FoveaScene *scene, uint32_t view_id);
 
+/* Returns FOVEA_AGAIN, with no message, if the folder has no model. */
 int fovea_read_colmap(FoveaScene *scene, const char *given);
-int fovea_read_sfm(FoveaScene *scene, const char *path);
 
-#define BROKEN_SCENE "Broken scene file '%s'"
+#define SCENE_FORMATS "A scene is an .sfm file, a transforms.json, or the folder of a COLMAP model"
+#define BROKEN_SCENE  "Broken scene file '%s'"
 
 #endif

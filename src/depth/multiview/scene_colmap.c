@@ -36,6 +36,12 @@ static const struct {
     { "RADIAL_FISHEYE", "fxy01" },
     { "THIN_PRISM_FISHEYE", NULL },
     { "RAD_TAN_THIN_PRISM_FISHEYE", NULL },
+    { "SIMPLE_DIVISION", NULL },
+    { "DIVISION", NULL },
+    { "SIMPLE_FISHEYE", "fxy" },
+    { "FISHEYE", "XYxy" },
+    { "EUCM", NULL },
+    { "EQUIRECTANGULAR", NULL },
 };
 
 /* Returns the index of a supported camera model, or -1 on error. */
@@ -240,9 +246,8 @@ int fovea_read_colmap(FoveaScene *scene, const char *given)
     if (scene->arena.failed)
         return FAIL_MEMORY(&scene->log);
     if (!folder)
-        return FAIL(&scene->log, FOVEA_ERROR_IO,
-                    "The folder '%s' has no COLMAP model: neither cameras.bin nor cameras.txt",
-                    given);
+        return FOVEA_AGAIN;
+    scene->format = FOVEA_SCENE_COLMAP;
 
     fovea_records_open(&r, paths[0], is_binary, &scene->log);
     read_cameras(scene, &r);

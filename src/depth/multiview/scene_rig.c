@@ -41,6 +41,7 @@ int fovea_scene_from_rig(FoveaScene **scene, const FoveaRig *rig, FoveaLogCallba
     if (!*scene)
         return FAIL_MEMORY(&log);
     (*scene)->log = log;
+    (*scene)->format = FOVEA_SCENE_RIG;
     const int status = add_cameras(*scene, rig);
 
     if (status < 0)

@@ -8,6 +8,7 @@
 #include <fovea/common.h>
 #include <fovea/device.h>
 #include <fovea/diagnostics.h>
+#include <fovea/fusion.h>
 #include <fovea/ledger.h>
 #include <fovea/libvmaf.h>
 #include <fovea/lidar.h>

@@ -122,8 +122,8 @@ FOVEA_API const FoveaViewPlan *fovea_multiview_plan(const FoveaMultiview *multiv
 
 /*
  * Loads a view's photograph, replacing any that was loaded for it. `photo` must be gray or RGB, in
- * host memory, and of the size that the scene gives, before any downscaling. It is not used after
- * the call returns.
+ * host memory, and of the size that the scene gives, before any downscaling: see
+ * fovea_scene_resize_view(). It is not used after the call returns.
  *
  * Returns FOVEA_OK; FOVEA_ERROR_INVALID if the view does not exist or has no pose, or the picture
  * is unsuitable; or FOVEA_ERROR_MEMORY.
@@ -148,6 +148,17 @@ FOVEA_API const uint8_t *fovea_multiview_picture(const FoveaMultiview *multiview
  * not loaded; FOVEA_ERROR_MEMORY; or FOVEA_ERROR_DEVICE.
  */
 FOVEA_API int fovea_multiview_solve(FoveaMultiview *multiview, int view, const FoveaDepthMap *map);
+
+/*
+ * Sets to NaN the depths of a solved map where `mask` is 0. The mask is of the photograph, with its
+ * lens distortion, at any size of the same shape. It must be gray or RGB, and in host memory. An
+ * RGB pixel is 0 if all its samples are.
+ *
+ * Returns FOVEA_OK, or FOVEA_ERROR_INVALID if the view does not exist or has no pose, a buffer is
+ * NULL, or the mask is unsuitable.
+ */
+FOVEA_API int fovea_multiview_mask(FoveaMultiview *multiview, int view, const FoveaDepthMap *map,
+                                   const FoveaPicture *mask);
 
 /*
  * Checks a solved map for geometric consistency, in place. It sets to NaN the guesses, and every

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * Reads calibrated views and their sparse points from a COLMAP model or an AliceVision .sfm file.
+ * Reads calibrated views and their sparse points from a COLMAP model, an AliceVision .sfm file or
+ * nerfstudio's transforms.json.
  *
- * Thread safety: an open scene never changes, so any number of threads may read it until it is
- * closed.
+ * Thread safety: only fovea_scene_resize_view() changes an open scene. Otherwise any number of
+ * threads may read it until it is closed.
  */
 #ifndef FOVEA_SCENE_H
 #define FOVEA_SCENE_H
@@ -19,6 +20,13 @@ extern "C" {
 #define FOVEA_MAX_VIEWS 20000
 
 typedef struct FoveaScene FoveaScene;
+
+typedef enum FoveaSceneFormat {
+    FOVEA_SCENE_COLMAP,
+    FOVEA_SCENE_ALICEVISION,
+    FOVEA_SCENE_NERFSTUDIO,
+    FOVEA_SCENE_RIG, /* from fovea_scene_from_rig() */
+} FoveaSceneFormat;
 
 /*
  * A pinhole camera, in pixels. Its axes are x right, y down and z forward. Pixel centres are at
@@ -44,7 +52,8 @@ typedef struct FoveaSceneView {
     FoveaCamera camera;
     FoveaLens lens;
     int point_count;
-    const int *points; /* indices of the points that this view observes */
+    const int *points;     /* indices of the points that this view observes */
+    const char *mask_path; /* NULL, or the file that the scene names for fovea_multiview_mask() */
 } FoveaSceneView;
 
 typedef struct FoveaScenePoint {
@@ -57,8 +66,8 @@ typedef struct FoveaScenePoint {
  * Reads a scene into *scene, which the caller frees with fovea_scene_close(). On failure *scene is
  * NULL. `log` may be NULL, and is used only during this call.
  *
- * `path` is an .sfm file, or a folder with a text or binary COLMAP model. The model may also be in
- * the subfolder 0, sparse or sparse/0.
+ * `path` is an .sfm file, a transforms.json or its folder, or a folder with a text or binary COLMAP
+ * model. The model may also be in the subfolder 0, sparse or sparse/0.
  *
  * Returns FOVEA_OK; FOVEA_ERROR_IO if a file is missing or cannot be read; FOVEA_ERROR_INVALID if
  * it is malformed, or has no views or more than FOVEA_MAX_VIEWS; FOVEA_ERROR_UNSUPPORTED for an
@@ -66,6 +75,17 @@ typedef struct FoveaScenePoint {
  */
 FOVEA_API int fovea_scene_open(FoveaScene **scene, const char *path, FoveaLogCallback log,
                                void *log_opaque);
+
+FOVEA_API FoveaSceneFormat fovea_scene_format(const FoveaScene *scene);
+
+/*
+ * Scales a view's camera for a photograph that was resized after calibration. Call it before the
+ * scene is given to fovea_multiview_open().
+ *
+ * Returns FOVEA_OK, or FOVEA_ERROR_INVALID if the view does not exist or has no pose, or the size
+ * has another shape. The view is then unchanged. Nothing is logged.
+ */
+FOVEA_API int fovea_scene_resize_view(FoveaScene *scene, int index, int width, int height);
 
 /*
  * Returns a view, or NULL if `index` is out of range. Views are sorted by file name. The scene owns
