@@ -44,7 +44,8 @@ int fovea_document_reserve(Document *doc, size_t size, Arena *arena)
     /* A byte may become three in UTF-8, and each string has a terminator. */
     const size_t capacity = 4 * size + 16;
 
-    doc->nodes = fovea_arena_reserve(arena, MAX_NODES, sizeof(Node));
+    doc->node_capacity = (int)MIN(capacity, MAX_NODES);
+    doc->nodes = fovea_arena_reserve(arena, doc->node_capacity, sizeof(Node));
     doc->strings = fovea_arena_reserve(arena, capacity, 1);
     if (!doc->nodes || !doc->strings)
         return fovea_document_out_of_memory(doc);
@@ -54,8 +55,8 @@ int fovea_document_reserve(Document *doc, size_t size, Arena *arena)
 
 Node *fovea_document_add(Document *doc, Node *parent, const char *key, const char *text, int line)
 {
-    if (doc->node_count >= MAX_NODES)
-        BROKEN(doc, "it has more than %d values", MAX_NODES);
+    if (doc->node_count >= doc->node_capacity)
+        BROKEN(doc, "it has more than %d values", doc->node_capacity);
     if (doc->errors->status < 0)
         return NULL;
     Node *node = &doc->nodes[doc->node_count++];

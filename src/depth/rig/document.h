@@ -35,7 +35,7 @@ typedef struct Document {
     Errors *errors;
     Node root;
     Node *nodes; /* storage */
-    int node_count;
+    int node_count, node_capacity;
     char *strings, *strings_end;
 } Document;
 
