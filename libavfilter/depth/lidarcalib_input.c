@@ -43,20 +43,50 @@ static int check_stereodepth(AVFilterContext *ctx, AVFilterContext *source)
     return 0;
 }
 
-int ff_lidarcalib_check_input(AVFilterContext *ctx)
+/* Returns the filter that made the depth maps. */
+static AVFilterContext *find_source(const AVFilterLink *link)
 {
-    const LidarCalibContext *s = ctx->priv;
-    AVFilterLink *link = ctx->inputs[0];
-    const int ret = ff_lidarcalib_check_format(ctx, avfilter_fovea_link_format(link));
-
-    if (ret < 0)
-        return ret;
     while (
         av_match_name(link->src->filter->name, "null,copy,trim,select,setpts,split,crop,hwupload"))
         link = link->src->inputs[0];
+    return link->src;
+}
+
+int ff_lidarcalib_check_input(AVFilterContext *ctx)
+{
+    const LidarCalibContext *s = ctx->priv;
+    AVFilterContext *source = find_source(ctx->inputs[0]);
+    const int ret = ff_lidarcalib_check_format(ctx, avfilter_fovea_link_format(ctx->inputs[0]));
+
+    if (ret < 0)
+        return ret;
     if (s->params.objective == FOVEA_OBJECTIVE_METRIC &&
-        !strcmp(link->src->filter->name, "stereodepth"))
-        return check_stereodepth(ctx, link->src);
+        !strcmp(source->filter->name, "stereodepth"))
+        return check_stereodepth(ctx, source);
+    return 0;
+}
+
+/* A lens must not be applied to maps from which an earlier filter has removed it. */
+static int check_lens(AVFilterContext *ctx, const FoveaLidarCalibration *c)
+{
+    const AVFilterContext *source = find_source(ctx->inputs[0]);
+    const int has_lens = c->model != FOVEA_CAMERA_PINHOLE ||
+                         fabs(c->k1) + fabs(c->k2) + fabs(c->k3) + fabs(c->k4) + fabs(c->k5) +
+                                 fabs(c->k6) + fabs(c->p1) + fabs(c->p2) >
+                             0;
+    int is_undistorted = !strcmp(source->filter->name, "mvdepth");
+    uint8_t *view = NULL;
+
+    if (!strcmp(source->filter->name, "stereodepth") &&
+        av_opt_get(source->priv, "view", 0, &view) >= 0)
+        is_undistorted = !av_strcasecmp((const char *)view, "rectified");
+    av_free(view);
+    if (has_lens && is_undistorted)
+        return REJECT(
+            ctx,
+            "The calibration has lens distortion, but these maps from %s are undistorted. Give "
+            "their own camera, or use stereodepth without view=rectified\n",
+            source->filter->name);
     return 0;
 }
 
@@ -112,5 +142,5 @@ int ff_lidarcalib_read_calibration(AVFilterContext *ctx)
         c->has_pose = 1;
         c->pose = option_pose;
     }
-    return 0;
+    return check_lens(ctx, c);
 }

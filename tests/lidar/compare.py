@@ -126,6 +126,12 @@ def check_scores(drive):
             yield counts <= 2 and mi <= 5e-4
 
 
+def error_of(result):
+    pose = np.array(result["camera_from_lidar"])
+    turn = np.degrees(np.linalg.norm(cv2.Rodrigues(pose[:, :3] @ TRUE_POSE[:, :3].T)[0]))
+    return turn, np.linalg.norm(pose[:, 3] - TRUE_POSE[:, 3])
+
+
 def check_recovery(drive, degrees, starts, least):
     errors, flagged, silent = [], 0, 0
     for direction in directions(starts):
@@ -133,9 +139,7 @@ def check_recovery(drive, degrees, starts, least):
         if result["exit"]:
             flagged += 1
             continue
-        pose = np.array(result["camera_from_lidar"])
-        turn = np.degrees(np.linalg.norm(cv2.Rodrigues(pose[:, :3] @ TRUE_POSE[:, :3].T)[0]))
-        errors.append((turn, np.linalg.norm(pose[:, 3] - TRUE_POSE[:, 3])))
+        errors.append(error_of(result))
         silent += errors[-1][0] >= MOST_TURN or errors[-1][1] >= MOST_SHIFT
     hits = starts - flagged - silent
     print(
@@ -143,6 +147,29 @@ def check_recovery(drive, degrees, starts, least):
         f"median error {np.median(errors, 0).round(3)}, worst {np.max(errors, 0).round(3)}"
     )
     return hits >= least * starts and not silent
+
+
+def check_lenses(drive, scratch):
+    """OpenCV warps the depth maps into the picture of a lens, which a ROS file then describes."""
+    matrix = np.array([[FOCAL, 0, CENTRE[0]], [0, FOCAL, CENTRE[1]], [0, 0, 1]])
+    height, width = drive.frames[0][0].shape
+    pixels = np.mgrid[:width, :height].T.reshape(-1, 1, 2).astype(float)
+    for model, terms, undistort in (
+        ("plumb_bob", [-0.2, 0.07, 0.002, -0.001, 0], cv2.undistortPoints),
+        ("rational_polynomial", [0.3, 0.1, 0.002, -0.001, 0.01, 0.5, 0.1, 0], cv2.undistortPoints),
+        ("equidistant", [0.05, -0.02, 0.01, 0], cv2.fisheye.undistortPoints),
+    ):
+        places = undistort(pixels, matrix, np.array(terms), P=matrix).astype(np.float32)
+        for i, (depths, _) in enumerate(drive.frames):
+            warped = cv2.remap(depths, places.reshape(height, width, 2), None, cv2.INTER_NEAREST)
+            cv2.imwrite(f"{scratch}/{i}.png", (warped * 256).astype(np.uint16))
+        camera = f"K: {matrix.tolist()}\nD: {terms}\ndistortion_model: {model}\n"
+        Path(scratch, "camera.yaml").write_text(camera)
+        options = f"mode=solve:calib={scratch}/camera.yaml"
+        result = drive.run(options, offset((3, -4, 2), (0.1, 0, -0.1)), f"{scratch}/%d.png")
+        turn, shift = (np.inf, np.inf) if result["exit"] else error_of(result)
+        print(f"{model}: {turn:.2f} degrees and {shift:.3f} m from KITTI's pose")
+        yield turn < MOST_TURN and shift < MOST_SHIFT
 
 
 def check_monitor(drive, starts):
@@ -233,6 +260,7 @@ def main(build, shared, starts="100", speed=None):
             shifted["exit"] != 0 and "fitted" in shifted,
             check_manual(drive),
             *check_scores(drive),
+            *check_lenses(drive, scratch),
             *check_clouds(build, shared),
             *check_monitor(drive, min(int(starts), 12)),
             check_recovery(drive, 10, int(starts), 0.95),
