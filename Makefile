@@ -230,7 +230,9 @@ build/bin/ffmpeg build/bin/ffprobe: build/ffmpeg/.built
 
 CLI := $(call objects,src/cli/*.c src/cli/*/*.c) build/obj/commit.o
 $(CLI): private INCLUDES += -isystem build/ffmpeg $(OPENEXR_CFLAGS)
-$(CLI): build/ffmpeg/.configured | build/ffmpeg/.built
+# The compiler lists no dependency that is reached through FFmpeg's folder, since that is a system folder.
+CLI_HEADERS := $(HEADERS) $(wildcard $(SRC)/libavfilter/api/*.h)
+$(CLI): $(CLI_HEADERS) build/ffmpeg/.configured | build/ffmpeg/.built
 
 build/obj/src/cli/report/report.o: $(wildcard $(addprefix $(SRC)/src/cli/report/,*.css *.js)) build/dygraphs/dygraph.js
 build/obj/src/cli/report/report.o: private INCLUDES += -Wa,-I$(SRC)

@@ -13,7 +13,7 @@ FUZZED := $(patsubst %.c,build/fuzz/%.o,$(call sources,tests/fuzz/*.c libavfilte
     $(addprefix src/cli/report/,*chart*.c scene*.c) \
     src/quality/rows.c))
 
-build/fuzz/%.o: $(SRC)/%.c build/compiler | build/ffmpeg/.built
+build/fuzz/%.o: $(SRC)/%.c $(CLI_HEADERS) build/compiler | build/ffmpeg/.built
 	$(call STEP,CC)
 	$(Q)$(CLANG) -std=c11 -O1 -g -D_GNU_SOURCE $(FUZZ_FLAGS) $(INCLUDES) -isystem build/ffmpeg -MMD -MP -c $< -o $@
 

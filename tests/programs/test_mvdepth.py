@@ -82,8 +82,13 @@ class Filter(SceneTest):
         (self.folder / "rig.yaml").write_text(json.dumps(rig))
         log = self.solve("calib=rig.yaml:min_depth=1:max_depth=20")
         self.assertLess(median_error(self.maps(log)[2], self.views[2]), 0.01)
+        (self.folder / "lens.yml").write_text(
+            "K: [288, 0, 160, 0, 288, 90, 0, 0, 1]\nD: [1, 0, 0, 0, 0]"
+        )
+        lidar = "lidarcalib=calib=lens.yml:scans=0.bin"
         for graph, message in (
             ("mvdepth=scene=rig.yaml", "min_depth"),
+            (f"mvdepth=calib=rig.yaml:min_depth=1:max_depth=20,{lidar}", "are undistorted"),
             ("trim=end_frame=3,mvdepth=calib=rig.yaml:min_depth=1:max_depth=20", "has 5 cameras"),
         ):
             done = self.ffmpeg(*self.inputs(), "-vf", graph, "-f", "null", "-", succeeds=False)

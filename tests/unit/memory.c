@@ -450,6 +450,8 @@ static void each_allocation_of_the_rest_can_fail(void **state)
         { use_cloud, "a.pcd",
           "FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nPOINTS 1\nDATA ascii\n1 2 3\n" },
         { use_calibration, "a.json", "{\"camera\": {\"fx\": 1, \"fy\": 1, \"cx\": 1, \"cy\": 1}}" },
+        { use_calibration, "a.yml", "K: [9, 0, 5, 0, 9, 4, 0, 0, 1]\nD: []" },
+        { use_calibration, "a.xml", "<a><K>9 0 5 0 9 4 0 0 1</K><D/></a>" },
         { use_rig, "a.txt", "cam0=[9 0 5; 0 9 4; 0 0 1]\nbaseline=100\ndoffs=0\n" },
         { use_ledger, "ledger.json", NULL },
         { use_diagnostics, NULL, NULL },
