@@ -209,7 +209,8 @@ static int read_files(FoveaLidarCalibration *c, Rig *rig)
     for (const RigFile *file = first; file <= last; file++) {
         const char *text = file->lines.text;
 
-        if (text[strspn(text, " \t\r\n")] != '{' || !strstr(text, "\"camera\""))
+        if (!strstr(text, "\"camera\"") ||
+            (text[strspn(text, " \t\r\n")] != '{' && !strstr(text, "\"fx\"")))
             continue;
         if (first != last)
             return UNSUPPORTED(&file->doc,

@@ -155,9 +155,9 @@ static void read_camera(FoveaLidarCalibration *c, const Document *doc, const jso
 {
     const char *model = read_word(doc, camera, "model", "pinhole");
 
-    while (c->model < FOVEA_CAMERA_FISHEYE && strcmp(model, model_names[c->model]) != 0)
+    while (c->model < FOVEA_CAMERA_FISHEYE && !fovea_is_one_of(model, model_names[c->model]))
         c->model++;
-    if (strcmp(model, model_names[c->model]) != 0)
+    if (!fovea_is_one_of(model, model_names[c->model]))
         BROKEN(doc, "the camera model must be pinhole, fisheye, double_sphere or mei");
     c->width = read_side(doc, camera, "width");
     c->height = read_side(doc, camera, "height");
