@@ -18,7 +18,7 @@ OBJS-$(CONFIG_QUALITY_FILTER)        += $(call fovea_objects,quality,vf_quality 
 OBJS-$(CONFIG_LIBVMAF_COMPAT_FILTER) += $(call fovea_objects,quality,vf_libvmaf libvmaf_framesync libvmaf_options) \
                                         $(FOVEA_SCORING) framesync.o
 OBJS-$(CONFIG_STEREODEPTH_FILTER)    += $(call fovea_objects,depth,vf_stereodepth stereodepth_results stereodepth_rig \
-                                            stereodepth_views) $(FOVEA_DEPTH) $(FOVEA_PAIRING)
+                                            stereodepth_cloud stereodepth_views) $(FOVEA_DEPTH) $(FOVEA_PAIRING)
 OBJS-$(CONFIG_MVDEPTH_FILTER)        += $(call fovea_objects,depth,vf_mvdepth mvdepth_output mvdepth_views) $(FOVEA_DEPTH) \
                                         fovea/common/converter.o
 OBJS-$(CONFIG_LIDARCALIB_FILTER)     += $(call fovea_objects,depth,vf_lidarcalib lidarcalib_fit lidarcalib_frames \

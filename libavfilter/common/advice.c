@@ -63,10 +63,9 @@ static const char *const advice[] = {
     [FOVEA_DIAGNOSTIC_KITTI_COLOR_ASSUMED] =
         ". Set cameras=gray if they are from image_00 and image_01, and otherwise cameras=color",
     [FOVEA_DIAGNOSTIC_VIEWS_SWAPPED] =
-        ": try swap={swap}. If the scene lies behind the screen, as in a 3D film, lower "
-        "min_disparity",
+        ": try swap={swap}",
     [FOVEA_DIAGNOSTIC_SEARCH_TOO_NARROW] =
-        ". Change disparities or min_disparity",
+        ". Change disparities and min_disparity, or leave both out",
     [FOVEA_DIAGNOSTIC_FRAMES_UNNAMED] =
         ". Put -export_path_metadata 1 before the input",
     [FOVEA_DIAGNOSTIC_PHOTOGRAPHS_ROTATED] =

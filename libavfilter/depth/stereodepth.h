@@ -17,7 +17,8 @@ typedef enum Layout {
     LAYOUT_AUTO
 } Layout;
 
-/* The values of the option `output`: those of FoveaStereoOutput in order, then "source". */
+/* The values of the option `output`: those of FoveaStereoOutput up to the colours, then "source".
+ */
 #define OUTPUT_NAMES  "disparity,depth,confidence,color,source"
 #define OUTPUT_SOURCE (FOVEA_STEREO_COLOR + 1)
 
@@ -29,10 +30,24 @@ typedef enum Cameras {
     CAMERAS_COLOR
 } Cameras;
 
+/* The values of the option `view`, in the order of FoveaStereoView. */
+#define VIEW_NAMES "camera,rectified"
+
+/* The default of the option `min_disparity`. */
+#define AUTO_DISPARITY INT_MIN
+
+typedef struct CloudOutput {
+    char *path;
+    int64_t count; /* of the frames that were offered */
+    float *points;
+    Converter converter;
+} CloudOutput;
+
 /* Counts for the warnings at the end. */
 typedef struct WarningCounts {
-    int64_t unmatched_frames; /* with almost no valid pixels */
-    int64_t narrow_frames;    /* with much of the scene outside the disparity range */
+    int64_t unmatched_frames;   /* with almost no valid pixels */
+    int64_t narrow_frames;      /* with a part of the scene outside the disparity range */
+    int narrow_min, narrow_max; /* the search in the last of those */
     int64_t out_of_range_pixels;
     FoveaFrameRange unmatched_range, narrow_range;
 } WarningCounts;
@@ -41,24 +56,36 @@ typedef struct StereoDepthContext {
     FilterBase base;
     DepthResults results;
 
-    char *layout_name, *preset_name, *output_name, *cameras_name, *sync_name;
+    char *layout_name, *preset_name, *output_name, *cameras_name, *sync_name, *view_name;
     char *calib;
-    int fill, swap;
+    double focal, baseline, doffs;
+    int min_disparity, fill, swap;
 
     /* Some options are stored directly in these. */
     FoveaStereoParams params;
-    FoveaStereoRig rig;
     FoveaStereoDrawing drawing;
     Pairing pairing;
+    CloudOutput cloud;
 
     Layout layout; /* LAYOUT_AUTO is resolved when the links are configured */
     Cameras cameras;
     int output;
+    FoveaRig rig;
     Converter converters[2]; /* for pixel formats that libfovea cannot read */
     FoveaStereo *stereo;
     WarningCounts counts;
     int64_t end_pts; /* the end of the last output frame */
 } StereoDepthContext;
+
+static inline int has_rig(const StereoDepthContext *s)
+{
+    return s->calib || s->focal > 0;
+}
+
+static inline int needs_depth(const StereoDepthContext *s)
+{
+    return s->output == FOVEA_STEREO_DEPTH || s->cloud.path;
+}
 
 /* ---- stereodepth_views.c ---- */
 
@@ -69,6 +96,14 @@ int ff_stereodepth_find_views(AVFilterContext *ctx, AVRational *sample_aspect_ra
 
 /* Reads the calibration, if any, and scales it to the views' size, which must be known. */
 int ff_stereodepth_find_rig(AVFilterContext *ctx);
+
+/* Prints the rectified rig. Call it once the matcher is open. */
+void ff_stereodepth_log_rig(AVFilterContext *ctx);
+
+/* ---- stereodepth_cloud.c ---- */
+
+/* Writes the latest match's points. A path without a number takes only the first frame's. */
+int ff_stereodepth_write_cloud(AVFilterContext *ctx, const AVFrame *left, int64_t number);
 
 /* ---- stereodepth_results.c ---- */
 

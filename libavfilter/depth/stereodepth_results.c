@@ -17,24 +17,36 @@ enum {
     VERTICAL_OFFSET,
     SWAPPED,
     VERTICAL_ERROR,
+    ROLL,
+    ZOOM,
+    SEARCH_MIN,
+    SEARCH_MAX,
     NB_SERIES
 };
 
-/* Thresholds for the warnings. The first three are fractions of a frame. */
-#define MAX_OUTSIDE 0.15 /* outside the disparity range; a few probes are always mismatched */
+/* Thresholds for the warnings. The first two are fractions of a frame. */
 #define NOISE_VALID 0.05 /* valid pixels; pure noise gives fewer */
 #define MIN_VALID   0.3  /* valid pixels; good pairs have about 0.8 */
-#define MAX_OFFSET  1.0  /* vertical offset in rows; matching degrades quickly above it */
+#define MAX_OFFSET  1.0  /* vertical offset in rows */
 #define MAX_ERROR   1.5  /* vertical error in rows */
 
 int ff_stereodepth_open_results(StereoDepthContext *s)
 {
-    static const char *const names[NB_SERIES + 1] = {
-        "min",      "max",           "mean",
-        "p1",       "p99",           "valid",
-        "near_pct", "far_pct",       "vertical_offset",
-        "swapped",  "vertical_error"
-    };
+    static const char *const names[NB_SERIES + 1] = { "min",
+                                                      "max",
+                                                      "mean",
+                                                      "p1",
+                                                      "p99",
+                                                      "valid",
+                                                      "near_pct",
+                                                      "far_pct",
+                                                      "vertical_offset",
+                                                      "swapped",
+                                                      "vertical_error",
+                                                      "roll",
+                                                      "zoom",
+                                                      "search_min",
+                                                      "search_max" };
     const FoveaStereoInfo *info = fovea_stereo_info(s->stereo);
     FoveaLedgerParams params = { FOVEA_LEDGER_PARAMS_INIT,   .series = names,
                                  .lead_series = VALID,       .width = s->params.width,
@@ -47,9 +59,9 @@ int ff_stereodepth_open_results(StereoDepthContext *s)
 int ff_stereodepth_record(StereoDepthContext *s, AVFrame *frame, const FoveaPairingStep *step,
                           const FoveaStereoMeasures *m)
 {
-    const FoveaRange range = s->output == FOVEA_STEREO_DEPTH
-                                 ? fovea_stereo_depth_range(s->stereo, &s->rig)
-                                 : m->disparity;
+    const FoveaRange range =
+        s->output == FOVEA_STEREO_DEPTH ? fovea_stereo_depth_range(s->stereo, NULL) : m->disparity;
+    const int last = m->min_disparity + m->disparities - 1;
     const double values[NB_SERIES] = {
         [MIN] = range.min,
         [MAX] = range.max,
@@ -62,12 +74,19 @@ int ff_stereodepth_record(StereoDepthContext *s, AVFrame *frame, const FoveaPair
         [VERTICAL_OFFSET] = m->vertical_offset,
         [SWAPPED] = m->swapped,
         [VERTICAL_ERROR] = m->vertical_error,
+        [ROLL] = m->roll,
+        [ZOOM] = m->zoom,
+        [SEARCH_MIN] = m->valid > 0 ? m->min_disparity : NAN,
+        [SEARCH_MAX] = m->valid > 0 ? last : NAN,
     };
 
     if (m->valid < NOISE_VALID && !m->is_blank)
         fovea_count_frame(&s->counts.unmatched_frames, &s->counts.unmatched_range, step->number);
-    if (m->outside > MAX_OUTSIDE && m->swapped != 1)
+    if (m->is_too_narrow && m->swapped != 1) {
         fovea_count_frame(&s->counts.narrow_frames, &s->counts.narrow_range, step->number);
+        s->counts.narrow_min = m->min_disparity;
+        s->counts.narrow_max = last;
+    }
     return ff_fovea_depth_add(&s->results, frame, step->number, step->time, values);
 }
 
@@ -88,8 +107,7 @@ static void diagnose_matching(StereoDepthContext *s)
         DIAGNOSE(&s->base.diag, FOVEA_DIAGNOSTIC_VERTICAL_ERROR, 0, FOVEA_WHOLE_VIDEO, error);
     if (counts->narrow_frames)
         DIAGNOSE(&s->base.diag, FOVEA_DIAGNOSTIC_SEARCH_TOO_NARROW, 0, counts->narrow_range,
-                 counts->narrow_frames, results->nb_frames, s->params.min_disparity,
-                 s->params.min_disparity + s->params.disparities - 1);
+                 counts->narrow_frames, results->nb_frames, counts->narrow_min, counts->narrow_max);
     if (valid >= NOISE_VALID && valid < MIN_VALID)
         DIAGNOSE(&s->base.diag, FOVEA_DIAGNOSTIC_FEW_MATCHES, 0, FOVEA_WHOLE_VIDEO, 100 * valid);
     if (counts->unmatched_frames)

@@ -4,41 +4,11 @@
 
 #include "stereodepth.h"
 
-/* Smaller relative differences in size are attributed to cropping or rounding. */
-#define SIZE_TOLERANCE 0.01
-
-/* Returns the scale factor from the calibration's size to a full-size view's, or 0 on error. */
-static double rig_scale(AVFilterContext *ctx, int width, int height)
+static int check_kitti_cameras(AVFilterContext *ctx, int wanted)
 {
     StereoDepthContext *s = ctx->priv;
-    const FoveaStereoRig *rig = &s->rig;
+    const int found = s->rig.kitti_camera;
 
-    if (!rig->width || width == rig->width)
-        return 1;
-    const double scale_x = (double)width / rig->width, scale_y = (double)height / rig->height;
-    const int is_cropped = fabs(scale_x - 1) < SIZE_TOLERANCE;
-
-    if (!is_cropped && fabs(scale_x / scale_y - 1) > SIZE_TOLERANCE) {
-        av_log(ctx, AV_LOG_ERROR,
-               "The calibration is for views of %dx%d, and these are %dx%d: they may be cropped or "
-               "stretched. Set focal, baseline and doffs in place of calib\n",
-               rig->width, rig->height, width, height);
-        return 0;
-    }
-    DIAGNOSE(&s->base.diag, FOVEA_DIAGNOSTIC_CALIBRATION_RESIZED, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO,
-             rig->width, rig->height, width, height, is_cropped ? "cropped" : "scaled");
-    return is_cropped ? 1 : scale_x;
-}
-
-static int read_calibration(AVFilterContext *ctx)
-{
-    StereoDepthContext *s = ctx->priv;
-    const int wanted = s->rig.first_camera = s->cameras == CAMERAS_GRAY ? 0 : 2;
-    const int status = fovea_stereo_read_rig(&s->rig, s->calib, ff_fovea_log_callback, ctx),
-              found = s->rig.first_camera;
-
-    if (status < 0 || found < 0)
-        return ff_fovea_error(status);
     if (found != wanted && s->cameras != CAMERAS_AUTO)
         return REJECT(
             ctx,
@@ -53,25 +23,104 @@ static int read_calibration(AVFilterContext *ctx)
     return 0;
 }
 
+/* The option `baseline` gives the scale of a calibration that is not in metres. */
+static int apply_baseline(AVFilterContext *ctx)
+{
+    StereoDepthContext *s = ctx->priv;
+    double *t = s->rig.cameras[1].translation;
+    const double length = hypot(hypot(t[0], t[1]), t[2]);
+
+    if (s->baseline == 0 && s->rig.lacks_unit && needs_depth(s))
+        return REJECT(ctx,
+                      "The calibration's cameras are %g apart, which cannot be metres. Set "
+                      "baseline to that distance in metres\n",
+                      length);
+    for (int i = 0; s->baseline > 0 && length > 0 && i < 3; i++)
+        t[i] *= s->baseline / length;
+    s->rig.lacks_unit &= s->baseline == 0;
+    return 0;
+}
+
+static int read_calibration(AVFilterContext *ctx, int width, int height)
+{
+    StereoDepthContext *s = ctx->priv;
+    const FoveaRigParams params = {
+        FOVEA_RIG_PARAMS_INIT, s->calib, width, height, s->cameras == CAMERAS_GRAY ? 0 : 2,
+        ff_fovea_log_callback, ctx
+    };
+    int ret = ff_fovea_error(fovea_rig_read(&s->rig, &params));
+
+    if (ret < 0 ||
+        (s->rig.kitti_camera >= 0 && (ret = check_kitti_cameras(ctx, params.kitti_camera)) < 0))
+        return ret;
+    const FoveaCamera before = s->rig.cameras[0];
+
+    ret = ff_fovea_error(fovea_stereo_fit_rig(&s->rig, width, height, ff_fovea_log_callback, ctx));
+    if (ret < 0)
+        return ret;
+    const double scale = s->rig.cameras[0].fx / before.fx;
+
+    if (scale != 1 || (before.width && before.width != width))
+        DIAGNOSE(&s->base.diag, FOVEA_DIAGNOSTIC_CALIBRATION_RESIZED, ALL_RENDITIONS,
+                 FOVEA_WHOLE_VIDEO, before.width ? before.width : (int)lrint(width / scale),
+                 before.height ? before.height
+                               : (int)lrint(height * before.fy / s->rig.cameras[0].fy),
+                 width, height, scale == 1 ? "cropped" : "scaled");
+    return apply_baseline(ctx);
+}
+
+/* The principal point, which only a point cloud depends on, is taken to be the centre. */
+static void rig_from_options(StereoDepthContext *s, int width, int height)
+{
+    FoveaCamera *c = s->rig.cameras;
+
+    s->rig = (FoveaRig){ FOVEA_RIG_INIT, .camera_count = 2, .has_poses = 1, .is_rectified = 1,
+                         .kitti_camera = -1 };
+    c[0] = c[1] = (FoveaCamera){ width,
+                                 height,
+                                 s->focal,
+                                 s->focal,
+                                 (width - 1) / 2.0,
+                                 (height - 1) / 2.0,
+                                 .rotation = { { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } } };
+    c[1].cx += s->doffs;
+    c[1].translation[0] = -s->baseline;
+}
+
 int ff_stereodepth_find_rig(AVFilterContext *ctx)
 {
     StereoDepthContext *s = ctx->priv;
-    const int is_half_width = s->layout == LAYOUT_SBS_HALF,
-              is_half_height = s->layout == LAYOUT_TB_HALF;
-    const int ret = s->calib ? read_calibration(ctx) : 0;
+    const int squeeze_x = 1 + (s->layout == LAYOUT_SBS_HALF),
+              squeeze_y = 1 + (s->layout == LAYOUT_TB_HALF);
+    const int width = s->params.width * squeeze_x, height = s->params.height * squeeze_y;
+    int ret;
 
-    if (ret < 0 || s->rig.focal == 0)
+    if (!has_rig(s))
+        return 0;
+    if (!s->calib)
+        rig_from_options(s, width, height);
+    else if ((ret = read_calibration(ctx, width, height)) < 0)
         return ret;
-    const double scale =
-        rig_scale(ctx, s->params.width << is_half_width, s->params.height << is_half_height) /
-        (1 << is_half_width);
-
-    if (scale == 0)
-        return AVERROR(EINVAL);
-    s->rig.focal *= scale;
-    s->rig.doffs *= scale;
-    s->drawing.rig = &s->rig;
-    av_log(ctx, AV_LOG_INFO, "The rig has focal=%g:baseline=%g:doffs=%g\n", s->rig.focal,
-           s->rig.baseline, s->rig.doffs);
+    for (FoveaCamera *c = s->rig.cameras; c < s->rig.cameras + 2; c++) {
+        c->width = s->params.width;
+        c->height = s->params.height;
+        c->fx /= squeeze_x;
+        c->fy /= squeeze_y;
+        c->cx = (c->cx + 0.5) / squeeze_x - 0.5;
+        c->cy = (c->cy + 0.5) / squeeze_y - 0.5;
+    }
+    s->params.rig = &s->rig;
     return 0;
+}
+
+void ff_stereodepth_log_rig(AVFilterContext *ctx)
+{
+    const StereoDepthContext *s = ctx->priv;
+    const FoveaStereoInfo *info = fovea_stereo_info(s->stereo);
+
+    if (has_rig(s))
+        av_log(ctx, AV_LOG_INFO,
+               "The %s has focal=%g:baseline=%g:doffs=%g, and its principal point at (%g, %g)\n",
+               s->rig.is_rectified ? "rig" : "rectified rig", info->rig.focal, info->rig.baseline,
+               info->rig.doffs, info->rectified.cx, info->rectified.cy);
 }

@@ -68,7 +68,7 @@ static int detect_layout(AVFilterContext *ctx)
     DIAGNOSE(&s->base.diag, FOVEA_DIAGNOSTIC_LAYOUT_DETECTED, ALL_RENDITIONS, FOVEA_WHOLE_VIDEO,
              side_by_side ? (is_half ? "sbs_half" : "sbs") : (is_half ? "tb_half" : "tb"),
              is_inverted ? "right" : "left");
-    if (is_half && side_by_side && (s->calib || s->rig.focal > 0))
+    if (is_half && side_by_side && has_rig(s))
         DIAGNOSE(&s->base.diag, FOVEA_DIAGNOSTIC_HALF_WIDTH_ASSUMED, ALL_RENDITIONS,
                  FOVEA_WHOLE_VIDEO);
     return is_inverted;
@@ -113,5 +113,6 @@ int ff_stereodepth_find_views(AVFilterContext *ctx, AVRational *sample_aspect_ra
         s->params.packing =
             is_inverted != s->swap ? FOVEA_PACKING_RIGHT_ON_TOP : FOVEA_PACKING_LEFT_ON_TOP;
     *sample_aspect_ratio = view_sar(s->layout, first);
+    s->params.pixel_aspect = av_q2d(*sample_aspect_ratio);
     return 0;
 }

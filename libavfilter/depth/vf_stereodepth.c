@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /**
  * @file
- * Computes disparity or depth from rectified stereo views with libfovea, and checks the views.
+ * Computes disparity or depth from stereo views with libfovea, and checks the views.
  */
 #include <float.h>
 #include <math.h>
 
 #include "libavfilter/filters.h"
+#include "libavutil/mem.h"
 #include "libavutil/opt.h"
 
 #include "../common/formats.h"
@@ -18,20 +19,20 @@
 // clang-format off
 static const AVOption stereodepth_options[] = {
     { "layout",        "input layout: pair (two inputs), sbs, tb, sbs_half, tb_half, or auto (by side data)", OFFSET(layout_name),           AV_OPT_TYPE_STRING, { .str = "pair" }, .flags = FLAGS },
-    { "min_disparity", "minimum disparity to search for; it may be negative",                                 OFFSET(params.min_disparity),  AV_OPT_TYPE_INT,    { .i64 = 0 }, -FOVEA_MAX_SIDE, FOVEA_MAX_SIDE, .flags = FLAGS },
-    { "disparities",   "number of disparities to search",                                                     OFFSET(params.disparities),    AV_OPT_TYPE_INT,    { .i64 = 128 }, 1, FOVEA_MAX_DISPARITIES, .flags = FLAGS },
+    { "min_disparity", "minimum disparity to search for (default: 0 with disparities, or from the pictures)",  OFFSET(min_disparity),         AV_OPT_TYPE_INT,    { .i64 = AUTO_DISPARITY }, AUTO_DISPARITY, FOVEA_MAX_SIDE, .flags = FLAGS },
+    { "disparities",   "number of disparities to search, or 0 to find the range in the pictures",              OFFSET(params.disparities),    AV_OPT_TYPE_INT,    { .i64 = 0 }, 0, FOVEA_MAX_DISPARITIES, .flags = FLAGS },
     { "preset",        "speed and accuracy: fast, balanced or accurate",                                      OFFSET(preset_name),           AV_OPT_TYPE_STRING, { .str = "balanced" }, .flags = FLAGS },
     { "output",        "what to output: disparity, depth, confidence, color, or source to only measure",      OFFSET(output_name),           AV_OPT_TYPE_STRING, { .str = "disparity" }, .flags = FLAGS },
-    { "calib",         "KITTI or Middlebury calibration file",                                                OFFSET(calib),                 AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
-    { "focal",         "focal length in pixels, in place of calib",                                           OFFSET(rig.focal),             AV_OPT_TYPE_DOUBLE, { .dbl = 0 }, 0, FLT_MAX, .flags = FLAGS },
-    { "baseline",      "distance between the cameras in metres, with focal",                                  OFFSET(rig.baseline),          AV_OPT_TYPE_DOUBLE, { .dbl = 0 }, 0, FLT_MAX, .flags = FLAGS },
-    { "doffs",         "x of the right principal point minus x of the left, with focal",                      OFFSET(rig.doffs),             AV_OPT_TYPE_DOUBLE, { .dbl = 0 }, -FLT_MAX, FLT_MAX, .flags = FLAGS },
+    { "calib",         "calibration files, joined by |: OpenCV, ROS, Kalibr, EuRoC, ZED, KITTI or Middlebury", OFFSET(calib),                 AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
+    { "focal",         "focal length in pixels, in place of calib",                                           OFFSET(focal),                 AV_OPT_TYPE_DOUBLE, { .dbl = 0 }, 0, FLT_MAX, .flags = FLAGS },
+    { "baseline",      "distance between the cameras in metres, with focal or in place of that in calib",      OFFSET(baseline),              AV_OPT_TYPE_DOUBLE, { .dbl = 0 }, 0, FLT_MAX, .flags = FLAGS },
+    { "doffs",         "x of the right principal point minus x of the left, with focal",                      OFFSET(doffs),                 AV_OPT_TYPE_DOUBLE, { .dbl = 0 }, -FLT_MAX, FLT_MAX, .flags = FLAGS },
     { "fill",          "fill invalid pixels from their neighbours",                                           OFFSET(fill),                  AV_OPT_TYPE_BOOL,   { .i64 = 1 }, 0, 1, .flags = FLAGS },
     { "temporal",      "strength of temporal smoothing in static areas",                                      OFFSET(params.temporal),       AV_OPT_TYPE_DOUBLE, { .dbl = 0 }, 0, 1, .flags = FLAGS },
     { "scale",         "multiplier for 16-bit integer output, or 0 for floats",                               OFFSET(drawing.scale),         AV_OPT_TYPE_DOUBLE, { .dbl = 0 }, 0, FLT_MAX, .flags = FLAGS },
     { "cameras",       "camera pair in a KITTI file: gray, color, or auto (color if present)",                OFFSET(cameras_name),          AV_OPT_TYPE_STRING, { .str = "auto" }, .flags = FLAGS },
     { "swap",          "use the second view as the left one",                                                 OFFSET(swap),                  AV_OPT_TYPE_BOOL,   { .i64 = 0 }, 0, 1, .flags = FLAGS },
-    { "color_min",     "disparity at the blue end of output=color (default: min_disparity)",                  OFFSET(drawing.color_min),     AV_OPT_TYPE_DOUBLE, { .dbl = NAN }, -FLT_MAX, FLT_MAX, .flags = FLAGS },
+    { "color_min",     "disparity at the blue end of output=color (default: the start of the search)",        OFFSET(drawing.color_min),     AV_OPT_TYPE_DOUBLE, { .dbl = NAN }, -FLT_MAX, FLT_MAX, .flags = FLAGS },
     { "color_max",     "disparity at the red end of output=color (default: the end of the search)",           OFFSET(drawing.color_max),     AV_OPT_TYPE_DOUBLE, { .dbl = NAN }, -FLT_MAX, FLT_MAX, .flags = FLAGS },
     { "max_memory",    "fail if matching needs more memory than this, in MB",                                 OFFSET(params.max_memory),     AV_OPT_TYPE_INT,    { .i64 = 4000 }, 1, INT_MAX, .flags = FLAGS },
     { "sync",          "how to pair frames: auto (by time from each start), time or index",                   OFFSET(sync_name),             AV_OPT_TYPE_STRING, { .str = "auto" }, .flags = FLAGS },
@@ -42,6 +43,8 @@ static const AVOption stereodepth_options[] = {
     SIDE_DATA_OPTION,
     { "profile",       "print the time spent in each stage",                                                  OFFSET(params.profile),        AV_OPT_TYPE_BOOL,   { .i64 = 0 }, 0, 1, .flags = FLAGS },
     BACKEND_OPTIONS,
+    { "view",          "picture that the maps of a raw rig are aligned with: camera or rectified",             OFFSET(view_name),             AV_OPT_TYPE_STRING, { .str = "camera" }, .flags = FLAGS },
+    { "cloud",         "PLY file for a coloured point cloud; %d stands for the frame number",                  OFFSET(cloud.path),            AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
     { NULL }
 };
 // clang-format on
@@ -58,28 +61,33 @@ static int parse_options(AVFilterContext *ctx)
     const int output = ff_fovea_parse_enum(ctx, "output", s->output_name, OUTPUT_NAMES);
     const int cameras = ff_fovea_parse_enum(ctx, "cameras", s->cameras_name, CAMERAS_NAMES);
     const int sync = ff_fovea_parse_enum(ctx, "sync", s->sync_name, SYNC_NAMES);
+    const int view = ff_fovea_parse_enum(ctx, "view", s->view_name, VIEW_NAMES);
 
-    if ((layout | preset | output | cameras | sync) < 0)
+    if ((layout | preset | output | cameras | sync | view) < 0)
         return AVERROR(EINVAL);
     s->layout = layout;
     s->params.preset = preset;
     s->output = output;
     s->cameras = cameras;
     s->pairing.sync = sync;
+    s->params.view = view;
+    s->params.has_min_disparity = s->min_disparity != AUTO_DISPARITY;
+    s->params.min_disparity = s->params.has_min_disparity ? s->min_disparity : 0;
     return 0;
 }
 
 static int check_options(AVFilterContext *ctx)
 {
     const StereoDepthContext *s = ctx->priv;
-    const int has_rig = s->rig.focal != 0 || s->rig.baseline != 0 || s->rig.doffs != 0;
 
-    if (s->calib && has_rig)
+    if (s->calib && (s->focal != 0 || s->doffs != 0))
         return REJECT(ctx, "Set either calib, or focal and baseline, but not both\n");
-    if (has_rig && !(s->rig.focal > 0 && s->rig.baseline > 0))
+    if (!s->calib && (s->focal != 0 || s->baseline != 0 || s->doffs != 0) &&
+        !(s->focal > 0 && s->baseline > 0))
         return REJECT(ctx, "A rig needs both focal, in pixels, and baseline, in metres\n");
-    if (s->output == FOVEA_STEREO_DEPTH && !s->calib && !has_rig)
-        return REJECT(ctx, "output=depth needs a calibration: set calib, or focal and baseline\n");
+    if (needs_depth(s) && !has_rig(s))
+        return REJECT(ctx, "%s needs a calibration: set calib, or focal and baseline\n",
+                      s->cloud.path ? "cloud" : "output=depth");
     if (s->drawing.scale > 0 && s->output >= FOVEA_STEREO_COLOR)
         return REJECT(ctx, "scale does not apply to output=color or output=source\n");
     return 0;
@@ -149,6 +157,7 @@ static int start(AVFilterContext *ctx)
     if ((ret = ff_fovea_error(fovea_stereo_open(&s->stereo, &s->params))) < 0 ||
         (ret = ff_stereodepth_open_results(s)) < 0)
         return ret;
+    ff_stereodepth_log_rig(ctx);
     for (int i = 0; i < (int)ctx->nb_inputs; i++)
         s->results.inputs[i != left_input(s)] =
             ff_fovea_describe_link(ctx->inputs[i], role_of_input(diag, i));
@@ -236,6 +245,9 @@ static int process_step(AVFilterContext *ctx, const FoveaPairingStep *step)
         return 0;
     if (has_both_views && (ret = match(ctx, step, &measures)) < 0)
         return ret;
+    if (has_both_views && s->cloud.path &&
+        (ret = ff_stereodepth_write_cloud(ctx, step->reference, step->number)) < 0)
+        return ret;
     AVFrame *frame = passthrough ? av_frame_clone(step->reference)
                                  : ff_fovea_depth_alloc_frame(ctx->outputs[0], step->reference,
                                                               s->params.width, s->params.height);
@@ -305,7 +317,7 @@ static int can_restart(AVFilterContext *ctx)
 {
     const StereoDepthContext *s = ctx->priv;
 
-    return !s->base.options.log_path && !s->base.options.gate;
+    return !s->base.options.log_path && !s->base.options.gate && !s->cloud.path;
 }
 
 static const FilterCallbacks callbacks = {
@@ -332,10 +344,6 @@ static av_cold int init(AVFilterContext *ctx)
     s->rig.struct_size = sizeof(s->rig);
     s->drawing.struct_size = sizeof(s->drawing);
     s->drawing.output = s->output;
-    if (isnan(s->drawing.color_min))
-        s->drawing.color_min = s->params.min_disparity;
-    if (isnan(s->drawing.color_max))
-        s->drawing.color_max = s->params.min_disparity + s->params.disparities;
     s->pairing.reference_is_first = s->layout != LAYOUT_PAIR || !s->swap;
     s->pairing.passes_reference = s->output == OUTPUT_SOURCE;
     diag->reference_input = !s->pairing.reference_is_first;
@@ -357,6 +365,8 @@ static av_cold void uninit(AVFilterContext *ctx)
     ff_fovea_pairing_uninit(&s->pairing);
     for (size_t i = 0; i < FF_ARRAY_ELEMS(s->converters); i++)
         avfilter_fovea_converter_uninit(&s->converters[i]);
+    avfilter_fovea_converter_uninit(&s->cloud.converter);
+    av_freep(&s->cloud.points);
     ff_fovea_base_uninit(&s->base);
 }
 

@@ -54,22 +54,24 @@
     ROW(ssimulacra2_color, 1, 128, 3)                                                              \
     ROW(stereo_blend, 0, 128, 5)                                                                   \
     ROW(stereo_blend, 1, 128, 5)                                                                   \
-    ROW(stereo_clean, 0, 128, 6)                                                                   \
-    ROW(stereo_clean, 1, 128, 6)                                                                   \
-    ROW(stereo_clean, 2, 128, 6)                                                                   \
-    ROW(stereo_clean, 3, 32, 6)                                                                    \
-    ROW(stereo_clean, 4, 32, 6)                                                                    \
-    ROW(stereo_features, 0, 128, 5)                                                                \
-    ROW(stereo_path, 0, 32, 4)                                                                     \
-    ROW(stereo_path, 1, 32, 4)                                                                     \
-    ROW(stereo_path, 2, 32, 4)                                                                     \
-    ROW(stereo_path, 3, 64, 4)                                                                     \
-    ROW(stereo_path, 4, 64, 4)                                                                     \
-    ROW(stereo_path, 5, 64, 4)                                                                     \
-    ROW(stereo_path, 6, 256, 4)                                                                    \
-    ROW(stereo_path, 7, 256, 4)                                                                    \
-    ROW(stereo_path, 8, 256, 4)                                                                    \
-    ROW(stereo_probe, 0, 256, 3)                                                                   \
+    ROW(stereo_clean, 0, 128, 7)                                                                   \
+    ROW(stereo_clean, 1, 128, 7)                                                                   \
+    ROW(stereo_clean, 2, 128, 7)                                                                   \
+    ROW(stereo_clean, 3, 32, 7)                                                                    \
+    ROW(stereo_clean, 4, 32, 7)                                                                    \
+    ROW(stereo_features, 0, 128, 3)                                                                \
+    ROW(stereo_gray, 0, 128, 5)                                                                    \
+    ROW(stereo_gray, 1, 128, 5)                                                                    \
+    ROW(stereo_gray, 2, 128, 5)                                                                    \
+    ROW(stereo_path, 0, 32, 5)                                                                     \
+    ROW(stereo_path, 1, 32, 5)                                                                     \
+    ROW(stereo_path, 2, 32, 5)                                                                     \
+    ROW(stereo_path, 3, 64, 5)                                                                     \
+    ROW(stereo_path, 4, 64, 5)                                                                     \
+    ROW(stereo_path, 5, 64, 5)                                                                     \
+    ROW(stereo_path, 6, 256, 5)                                                                    \
+    ROW(stereo_path, 7, 256, 5)                                                                    \
+    ROW(stereo_path, 8, 256, 5)                                                                    \
     ROW(thumbnail, 0, 64, 2)                                                                       \
     ROW(unpack, 0, 128, 2)                                                                         \
     ROW(vif, 0, 128, 6)                                                                            \

@@ -6,23 +6,28 @@
 #include "shaders/common/planes.h"
 #include "shaders/depth/sgm.h"
 #include "shaders/depth/stereo_cells.h"
-#include "shaders/depth/stereo_probe.h"
+#include "shaders/depth/stereo_gray.h"
+
+/* The variants of stereo_gray. Each thread handles one pixel of `gray`, whose size is given. */
+#define GRAY_READ  0
+#define GRAY_REMAP 1
+#define GRAY_HALVE 2
+
+STRUCT(GrayArgs)
+{
+    GpuAddress gray, mesh;
+    GpuAddress planes[3]; /* only the first, unless `is_rgb` */
+    int width, height, source_pitch;
+    int x, y, is_rgb; /* for GRAY_READ; x and y are the view's origin in the planes */
+};
 
 /* Each thread handles one cell. */
 STRUCT(FeatureArgs)
 {
-    GpuAddress features, guide;
-    GpuAddress planes[3]; /* only the first, unless `is_rgb` */
+    GpuAddress features, guide, gray;
     StereoShape shape;
-    int plane_pitch, x, y; /* x and y are the view's origin in the planes */
-    int is_rgb, is_mirrored;
-};
-
-/* Each thread group handles one probe. */
-STRUCT(ProbeArgs)
-{
-    GpuAddress left, right, probes;
-    StereoShape shape;
+    Exposure exposure;
+    int is_mirrored;
 };
 
 /*
@@ -31,8 +36,9 @@ STRUCT(ProbeArgs)
  */
 STRUCT(StereoPathArgs)
 {
-    GpuAddress totals, guide, ref, other;
+    GpuAddress totals, guide, ref, other, priors;
     StereoShape shape;
+    PriorShape prior;
     SgmGrid grid;
     int direction;
 };
@@ -49,9 +55,9 @@ STRUCT(StereoPathArgs)
 
 STRUCT(CleanArgs)
 {
-    GpuAddress choices, others, guide, estimates, cell_levels, source_rows;
+    GpuAddress choices, others, guide, estimates, cell_levels, source_rows, coverage;
     StereoShape shape;
-    int has_both_views;
+    int has_both_views, has_coverage;
 };
 
 /* Each thread handles one pixel. The variant is the radius minus 1. */

@@ -68,6 +68,19 @@ ALWAYS_INLINE bool stereo_passes_lr_check(StereoShape s, Buffer others, bool has
                           STEREO_LR_TOLERANCE);
 }
 
+/* A resampled view has no picture in some cells. These flags mark the cells where it has. */
+ENUM(STEREO_IN_LEFT = 1, STEREO_IN_RIGHT = 2);
+
+/* For a choice that has passed the left-right check. */
+ALWAYS_INLINE bool stereo_is_covered(StereoShape s, Buffer coverage, int column, int row,
+                                     uint32_t choice)
+{
+    const int first = row * s.pitch, target = stereo_target(s, column, choice);
+
+    return (load_u16(coverage, first + column) & U32(STEREO_IN_LEFT)) != 0U &&
+           (load_u16(coverage, first + target / 2) & U32(STEREO_IN_RIGHT)) != 0U;
+}
+
 /* The confidence is the relative margin between the best total and the second best. */
 ALWAYS_INLINE uint32_t stereo_estimate(uint32_t choice, uint32_t guide, bool is_consistent)
 {

@@ -125,6 +125,41 @@ ALWAYS_INLINE int stereo_cell_cost(StereoShape s, int sum)
     return s.samples > 2 ? (sum + 1) >> 1 : sum;
 }
 
+/*
+ * A prior is the range of disparities that the coarse match expects in a block of cells, as two
+ * signed 16-bit integers. Other disparities cost a little more. That decides between the matches of
+ * a repeating pattern, and is too little to hide what only the fine match can see.
+ */
+STRUCT(PriorShape)
+{
+    int log2_block, columns, rows; /* the last column and row extend to the edge */
+    int cost;                      /* 0 if there are no priors */
+};
+
+ALWAYS_INLINE int stereo_prior_index(PriorShape p, int column, int row)
+{
+    return MIN(row >> p.log2_block, p.rows - 1) * p.columns +
+           MIN(column >> p.log2_block, p.columns - 1);
+}
+
+/* The range of labels that a prior expects. */
+ALWAYS_INLINE int stereo_first_expected(StereoShape s, uint32_t prior)
+{
+    return (I32(prior << 16) >> 16) - s.min_disparity;
+}
+
+ALWAYS_INLINE int stereo_end_expected(StereoShape s, uint32_t prior)
+{
+    return (I32(prior) >> 16) + 1 - s.min_disparity;
+}
+
+ALWAYS_INLINE int stereo_prior_cost(StereoShape s, PriorShape p, uint32_t prior, int label)
+{
+    return label >= stereo_first_expected(s, prior) && label < stereo_end_expected(s, prior)
+               ? 0
+               : p.cost;
+}
+
 /* ---- A cell's guide: the sum of its lumas, and a flag for a cell with no texture ---- */
 
 ENUM(STEREO_BLANK = 0x100);

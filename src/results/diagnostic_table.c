@@ -333,12 +333,13 @@ static const FoveaDiagnosticInfo table[] = {
         "The views seem to be the wrong way round" },
     [FOVEA_DIAGNOSTIC_VERTICAL_OFFSET] = {
         "vertical_offset", DEFECT, { "pixels", "direction" },
-        "The right view shows things {pixels:.1f} pixels {direction} than the left. The pair is "
-        "not rectified, and its disparities cannot be trusted" },
+        "The right view shows things {pixels:.1f} pixels {direction} than the left. That was "
+        "corrected for matching" },
     [FOVEA_DIAGNOSTIC_VERTICAL_ERROR] = {
         "vertical_error", DEFECT, { "pixels" },
         "In parts of the picture the views are {pixels:.1f} pixels apart vertically, as if one "
-        "were rotated or zoomed. The pair is not rectified, and its disparities cannot be trusted" },
+        "were rotated or zoomed. Roll and zoom were corrected for matching, but lens distortion "
+        "needs a calibration" },
     [FOVEA_DIAGNOSTIC_SEARCH_TOO_NARROW] = {
         "search_too_narrow", DEFECT, { "count", "total", "min", "max" },
         "In {count} of {total} frames a part of the scene lies outside the search, from {min} to "

@@ -78,7 +78,7 @@ def fovea_ms(programs, pair, level):
             f"--cpu={level}",
             f"--metrics={','.join(CELLS.values())}",
             f"--sizes={info['width']}x{info['height']}",
-            f"--disparities={info['ndisp']}",
+            "--disparities=0",
             pair / "left.png",
             pair / "right.png",
         ],

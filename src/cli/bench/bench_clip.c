@@ -140,8 +140,8 @@ int clip_load(Clip *clip, const BenchOptions *options, Size size, ClipKind kind)
         period = MIN(period, count);
         // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): frames is at least 2
         clip->depth = avfilter_fovea_depth(clip->frames[side][0]->format);
-        if (is_rendered &&
-            draw_view(clip->frames[side][0], clip->depth, side, options->disparities) < 0)
+        if (is_rendered && draw_view(clip->frames[side][0], clip->depth, side,
+                                     options->disparities ? options->disparities : 128) < 0)
             return cli_fail("out of memory");
     }
     for (int side = 0; side < SIDES; side++) {

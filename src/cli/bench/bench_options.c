@@ -38,7 +38,7 @@ static const char usage[] =
     "                      left and right views; lidar (one pose of a million points) and\n"
     "                      lidar_fit (a complete fit) [all]\n"
     "  --drive FOLDER      LiDAR input: calib.txt, depth/%06d.png and velodyne/%06d.bin\n"
-    "  --disparities N     disparity range of the stereo search [128]\n"
+    "  --disparities N     disparity range of the stereo search, or 0 for automatic [128]\n"
     "  --threads LIST      thread counts [1]\n"
     "  --frames N          frames in a run; a shorter video is looped [12]\n"
     "  --depth N           bit depth: 8, 10, 12 or 16 [the source's]\n"
@@ -235,7 +235,7 @@ int bench_parse_options(BenchOptions *options, int argc, char **argv)
         { "threads", .text = &threads },
         { "frames", .integer = &options->frames, .min = 2, .max = MAX_FRAMES },
         { "depth", .integer = &options->depth, .min = FOVEA_MIN_DEPTH, .max = FOVEA_MAX_DEPTH },
-        { "disparities", .integer = &options->disparities, .min = 1, .max = FOVEA_MAX_DISPARITIES },
+        { "disparities", .integer = &options->disparities, .min = 0, .max = FOVEA_MAX_DISPARITIES },
         { "libvmaf", .text = &options->programs[PEER_LIBVMAF] },
         { "hdr-model", .text = &options->hdr_model },
         { "libvmaf-cuda", .text = &options->programs[PEER_LIBVMAF_CUDA] },

@@ -103,9 +103,14 @@ Sgm *fovea_sgm_new(const SgmShape *shape, FoveaCpuLevel cpu, SliceThreads *slice
         s->scratch[t] = (Scratch){ ARENA_NEW(arena, uint8_t, CHUNK * stride),
                                    ARENA_NEW(arena, uint8_t, CHUNK * stride),
                                    ARENA_NEW(arena, uint8_t, shape->width + 1) };
-    for (int edge = 0; edge <= SGM_MAX; edge++)
-        s->p2_by_edge[edge] = (uint8_t)sgm_adaptive_p2(shape->penalties, edge);
+    fovea_sgm_set_min_p2(s, 0);
     return s;
+}
+
+void fovea_sgm_set_min_p2(Sgm *s, int min_p2)
+{
+    for (int edge = 0; edge <= SGM_MAX; edge++)
+        s->p2_by_edge[edge] = (uint8_t)MAX(sgm_adaptive_p2(s->shape.penalties, edge), min_p2);
 }
 
 static void find_penalties(const Sgm *s, uint8_t *restrict p2, const uint16_t *guide,

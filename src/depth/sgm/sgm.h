@@ -34,6 +34,9 @@ int64_t fovea_sgm_size(const SgmShape *shape, FoveaCpuLevel cpu, int threads);
 /* On failure, sets `arena->failed`. */
 Sgm *fovea_sgm_new(const SgmShape *shape, FoveaCpuLevel cpu, SliceThreads *slices, Arena *arena);
 
+/* Keeps P2 from falling below this at edges. */
+void fovea_sgm_set_min_p2(Sgm *sgm, int min_p2);
+
 /* P2 falls at edges in the low bytes of `guide`. sgm_choice() describes the output. */
 void fovea_sgm_run(Sgm *sgm, uint32_t *choices, const uint16_t *guide, SgmCosts costs,
                    const void *opaque);

@@ -44,9 +44,12 @@ static void cell_costs(const StereoMatch *m, uint8_t *out, int stride, int colum
     const StereoShape s = m->shape;
     const int begin = MAX(stereo_first_inside(s, column), 0),
               end = MIN(stereo_end_inside(s, column), s.labels);
+    const uint32_t prior = prior_at(&m->priors, column, row);
 
     for (int label = 0; label < stride; label++)
-        out[label] = label >= begin && label < end ? 0 : s.samples * STEREO_OUTSIDE_COST;
+        out[label] = label >= begin && label < end
+                         ? stereo_prior_cost(s, m->priors.shape, prior, label)
+                         : s.samples * STEREO_OUTSIDE_COST;
     for (int i = 0; i < s.samples; i++) {
         const int x = stereo_sample_x(s, column, i), y = stereo_sample_y(s, row, i);
         const uint64_t ref = feature_from(features_at(m->ref, x, y), m->ref.stride);
@@ -98,4 +101,28 @@ static void blend(uint16_t *const *out, const uint8_t *const *lumas, const CellR
     }
 }
 
-const StereoDsp fovea_stereo_dsp_c = { compute_features, guide, costs, search, blend };
+static void remap(int16_t *out, const GrayPlane *in, const int32_t *xs, const int32_t *ys)
+{
+    for (int x = 0; x < in->width; x++) {
+        const int node = x / MESH_STEP, across = x % MESH_STEP;
+
+        out[x] = (int16_t)gray_sample(in->samples, in->pitch, in->width, in->height,
+                                      mesh_between(xs[node], xs[node + 1], across),
+                                      mesh_between(ys[node], ys[node + 1], across));
+    }
+}
+
+static void halve(int16_t *out, const int16_t *upper, int pitch, int width)
+{
+    for (int x = 0; x < width; x++)
+        out[x] = (int16_t)gray_halve((Buffer)upper, pitch, x, 0);
+}
+
+static void mirror_row(int16_t *out, const int16_t *in, Exposure exposure, int width)
+{
+    for (int x = 0; x < width; x++)
+        out[x] = (int16_t)gray_expose(exposure, in[width - 1 - x]);
+}
+
+const StereoDsp fovea_stereo_dsp_c = { compute_features, guide, costs, search, blend, remap, halve,
+                                       mirror_row };

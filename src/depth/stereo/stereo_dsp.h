@@ -7,11 +7,23 @@
 #define FOVEA_DEPTH_STEREO_STEREO_DSP_H
 
 #include "base/cpu.h"
+#include "shaders/depth/stereo_gray.h"
 #include "shaders/depth/stereo_math.h"
 
 enum {
     STEREO_PADDING = 128
 };
+
+/* Centred 16-bit samples. The pitch is plane_pitch(width), so rows hold whole vectors. */
+typedef struct GrayPlane {
+    int16_t *samples;
+    int width, height, pitch;
+} GrayPlane;
+
+static inline int16_t *gray_row(const GrayPlane *plane, int y)
+{
+    return plane->samples + (ptrdiff_t)y * plane->pitch;
+}
 
 /* The buffer is padded at both ends for any match that the search range allows. */
 typedef struct Features {
@@ -33,10 +45,21 @@ static inline uint64_t feature_from(const uint8_t *bytes, ptrdiff_t stride)
     return feature;
 }
 
+typedef struct Priors {
+    PriorShape shape;
+    const uint32_t *ranges; /* not read if the cost is 0 */
+} Priors;
+
+static inline uint32_t prior_at(const Priors *p, int column, int row)
+{
+    return p->shape.cost ? p->ranges[stereo_prior_index(p->shape, column, row)] : 0;
+}
+
 /* The features of the reference view and of the view that is searched. */
 typedef struct StereoMatch {
     StereoShape shape;
     Features ref, other;
+    Priors priors;
 } StereoMatch;
 
 /* The rows of cells within `radius` of one row. Each can be read `radius` past both ends. */
@@ -69,6 +92,18 @@ typedef struct StereoDsp {
     /* Applies stereo_blend() to the two rows of pixels in a row of cells. */
     void (*blend)(uint16_t *const *out, const uint8_t *const *lumas, const CellRows *cells,
                   int columns);
+
+    /*
+     * Resamples a row of the width of `in`, with gray_sample(). `xs` and `ys` hold mesh_column()
+     * for each node of the row.
+     */
+    void (*remap)(int16_t *out, const GrayPlane *in, const int32_t *xs, const int32_t *ys);
+
+    /* Applies gray_halve() to two rows. */
+    void (*halve)(int16_t *out, const int16_t *upper, int pitch, int width);
+
+    /* Writes a row in reverse order, with gray_expose() applied. */
+    void (*mirror)(int16_t *out, const int16_t *in, Exposure exposure, int width);
 } StereoDsp;
 
 DECLARE_DSP(StereoDsp, fovea_stereo_dsp);

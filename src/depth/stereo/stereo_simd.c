@@ -5,6 +5,7 @@
  */
 #include "depth/stereo/stereo_dsp.h"
 #include "simd/bytes.h"
+#include "simd/lanes.h"
 
 /* These have as many lanes as a vector of 16-bit integers. */
 typedef uint8_t vnarrow __attribute__((vector_size(WORDS)));
@@ -135,16 +136,30 @@ static void mark_outside(StereoShape s, uint8_t *out, int stride, int column)
     }
 }
 
-ALWAYS_INLINE void costs_of(StereoMatch m, uint8_t *out, int stride, int row, int begin, int end,
-                            int samples)
+ALWAYS_INLINE void find_prior_costs(const StereoMatch *m, uint8_t *out, int stride, uint32_t prior)
 {
+    const int first = stereo_first_expected(m->shape, prior),
+              end = stereo_end_expected(m->shape, prior);
+
+    for (int i = 0; i < stride; i += VECTOR_BYTES)
+        b_store(out + i, b_splat(m->priors.shape.cost) & ~b_places(first - i, end - i));
+}
+
+ALWAYS_INLINE void costs_of(const StereoMatch *match, uint8_t *out, int stride, int row, int begin,
+                            int end, int samples)
+{
+    const StereoMatch m = *match;
     const StereoShape s = m.shape;
     const vu8 past_the_last = b_places(s.labels - (stride - VECTOR_BYTES), VECTOR_BYTES);
+    const int block_mask = m.priors.shape.cost ? (1 << m.priors.shape.log2_block) - 1 : -1;
+    _Alignas(VECTOR_BYTES) uint8_t prior_costs[SGM_MAX_LABELS];
 
     for (int column = begin; column < end; column++, out += stride) {
         const uint8_t *others[4];
         Feature ref[4];
 
+        if (column == begin || !(column & block_mask))
+            find_prior_costs(match, prior_costs, stride, prior_at(&m.priors, column, row));
         UNROLL
         for (int i = 0; i < samples; i++) {
             const int x = stereo_sample_x(s, column, i), y = stereo_sample_y(s, row, i);
@@ -153,7 +168,7 @@ ALWAYS_INLINE void costs_of(StereoMatch m, uint8_t *out, int stride, int row, in
             others[i] = features_at(m.other, stereo_first_match(s, x), y);
         }
         for (int label = 0; label < stride; label += VECTOR_BYTES) {
-            vu8 sum = b_splat(0);
+            vu8 sum = b_load(prior_costs + label);
 
             UNROLL
             for (int i = 0; i < samples; i++)
@@ -171,11 +186,11 @@ static void costs(const void *match, uint8_t *out, int stride, int row, int begi
     const StereoMatch *m = match;
 
     if (m->shape.samples == 1)
-        costs_of(*m, out, stride, row, begin, end, 1);
+        costs_of(m, out, stride, row, begin, end, 1);
     else if (m->shape.samples == 2)
-        costs_of(*m, out, stride, row, begin, end, 2);
+        costs_of(m, out, stride, row, begin, end, 2);
     else
-        costs_of(*m, out, stride, row, begin, end, 4);
+        costs_of(m, out, stride, row, begin, end, 4);
 }
 
 static uint32_t search(const uint8_t *const *ref, const uint8_t *const *other, ptrdiff_t stride,
@@ -303,4 +318,68 @@ static void blend(uint16_t *const *out, const uint8_t *const *lumas, const CellR
         blend_within(out, lumas, cells, columns, 2);
 }
 
-const StereoDsp SIMD_NAME(fovea_stereo_dsp) = { compute_features, guide, costs, search, blend };
+/* ---- Gray planes ---- */
+
+/* Applies mesh_between() to the pixels from x on, and clamps the positions to the picture. */
+ALWAYS_INLINE vi32 positions_from(const int32_t *columns, int x, int pixels)
+{
+    const vu32 places = v_lane_index() + x % MESH_STEP, nodes = places >> MESH_LOG2_STEP;
+    const vu32 near = v_load(columns + x / MESH_STEP);
+    const vi32 left = (vi32)v_permute(near, nodes), right = (vi32)v_permute(near, nodes + 1);
+    const vi32 at = (left * MESH_STEP + (right - left) * (vi32)(places & (MESH_STEP - 1)) +
+                     MESH_STEP * MESH_STEP / 2) >>
+                    2 * MESH_LOG2_STEP;
+
+    return (vi32)v_min_i32(v_max_i32((vu32)at, (vu32){ 0 }),
+                           (vu32){ 0 } + (uint32_t)gray_last_position(pixels));
+}
+
+ALWAYS_INLINE vi32 weigh_pairs(vi32 pairs, vi32 weights)
+{
+    return (vi32)v_dot_end(v_dot_add(v_dot_start((vu32){ 0 }), (vu32)pairs, (vu32)weights));
+}
+
+static void remap(int16_t *out, const GrayPlane *in, const int32_t *xs, const int32_t *ys)
+{
+    const GrayPlane p = *in;
+    const uint16_t *samples = (const uint16_t *)p.samples;
+
+    for (int x = 0; x < p.width; x += LANES) {
+        const vi32 u = positions_from(xs, x, p.width), v = positions_from(ys, x, p.height);
+        const vi32 at = (v >> MESH_BITS) * p.pitch + (u >> MESH_BITS);
+        const vi32 across = u & (MESH_UNIT - 1), weights = across << 16 | (MESH_UNIT - across);
+        const vi32 upper = weigh_pairs(l_gather(samples, at), weights),
+                   lower = weigh_pairs(l_gather(samples + p.pitch, at), weights);
+
+        v_store_words(out + x, (vu32)((upper * MESH_UNIT + (lower - upper) * (v & (MESH_UNIT - 1)) +
+                                       MESH_UNIT * MESH_UNIT / 2) >>
+                                      2 * MESH_BITS));
+    }
+}
+
+static void halve(int16_t *out, const int16_t *upper, int pitch, int width)
+{
+    for (int x = 0; x < width; x += LANES) {
+        const vi16 sums = (w_load(upper + 2 * x) >> 2) + (w_load(upper + pitch + 2 * x) >> 2);
+
+        v_store_words(out + x, (vu32)weigh_pairs((vi32)sums, (vi32)w_splat(1)));
+    }
+}
+
+static void mirror_row(int16_t *out, const int16_t *in, Exposure e, int width)
+{
+    int x = 0;
+
+    for (; x + LANES <= width; x += LANES) {
+        const vi32 values =
+            (vi32)v_permute(v_widen_words(in + width - LANES - x), LANES - 1 - v_lane_index());
+
+        v_store_words(out + x, (vu32)((values * e.gain >> EXPOSURE_BITS) + e.bias));
+    }
+    for (; x < width; x++)
+        out[x] = (int16_t)gray_expose(e, in[width - 1 - x]);
+}
+
+const StereoDsp SIMD_NAME(fovea_stereo_dsp) = {
+    compute_features, guide, costs, search, blend, remap, halve, mirror_row
+};

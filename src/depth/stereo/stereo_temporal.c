@@ -28,6 +28,7 @@ enum {
 struct TemporalFilter {
     const StereoPlan *plan;
     int max_weight, has_history;
+    int min_disparity, labels; /* the search range of the history */
     const StereoMaps *maps;
     uint8_t *guide, *changes, *weights; /* per cell; `guide` is the previous frame's */
     uint32_t *history; /* per pixel: the smoothed level, and its count of rejected jumps */
@@ -124,6 +125,21 @@ static void smooth_rows(void *temporal, int thread, int begin, int end)
     }
 }
 
+/* Converts the history to the levels of a new search range. */
+static void follow_range(TemporalFilter *t)
+{
+    const StereoShape *s = &t->plan->shape;
+    const int shift = (t->min_disparity - s->min_disparity) * (SGM_LEVELS << FINE_BITS),
+              last = (s->labels - 1) * (SGM_LEVELS << FINE_BITS);
+
+    if (!shift && t->labels == s->labels)
+        return;
+    for (size_t i = 0; t->has_history && i < (size_t)s->height * t->plan->level_pitch; i++)
+        t->history[i] = CLAMP(history_level(t->history[i]) + shift, 0, last);
+    t->min_disparity = s->min_disparity;
+    t->labels = s->labels;
+}
+
 /*
  * At a scene cut, most cells change or many reliable ones jump. The history is then dropped
  * everywhere, since areas that look unchanged, such as a plain wall, show something else too.
@@ -133,6 +149,7 @@ void fovea_stereo_temporal_apply(TemporalFilter *t, SliceThreads *slices, const 
     const StereoShape s = t->plan->shape;
     int changed = 0, reliable = 0, jumped = 0;
 
+    follow_range(t);
     for (int row = 0; row < s.rows; row++) {
         for (int x = 0, at = row * s.pitch; x < s.columns; x++, at++) {
             const int is_reliable = stereo_confidence(maps->estimates[at]) > STEREO_RELIABLE;

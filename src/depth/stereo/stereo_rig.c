@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Adapts a calibration to the size of the views. */
+#include <math.h>
+
+#include <fovea/stereo.h>
+
+#include "base/log.h"
+
+/* Smaller relative differences in size are attributed to cropping or rounding. */
+#define SIZE_TOLERANCE 0.01
+
+/* The narrowest crop of a KITTI picture that is told from a scaled one by its shape. */
+#define MIN_KITTI_CROP 0.9
+
+/* KITTI's benchmarks give no size. Each recording day has its own focal length and size. */
+static const struct {
+    double focal;
+    int width, height;
+} kitti_days[] = {
+    { 721.5377, 1242, 375 }, { 707.0493, 1224, 370 }, { 718.3351, 1238, 374 },
+    { 707.0912, 1226, 370 }, { 718.856, 1241, 376 },
+};
+
+/* Returns whether the size was found. */
+static int find_kitti_size(FoveaCamera *c)
+{
+    for (int i = 0; !c->width && i < COUNT_OF(kitti_days); i++) {
+        if (fabs(c->fx - kitti_days[i].focal) < 1e-3) {
+            c->width = kitti_days[i].width;
+            c->height = kitti_days[i].height;
+            return 1;
+        }
+    }
+    return 0;
+}
+
+/* Cropping both rectified views alike changes no depth. */
+static int fit_rectified(FoveaCamera *c, int is_kitti, int width, int height, const Log *log)
+{
+    const int is_inferred = is_kitti && find_kitti_size(c);
+
+    if (!c->width || !c->height)
+        return fovea_camera_resize(c, width, height, log->callback, log->opaque);
+    const double x = (double)width / c->width, y = (double)height / c->height;
+    const int has_shape = fabs(x / y - 1) <= SIZE_TOLERANCE;
+    /* KITTI's own sizes differ by up to 1.5%, and its data is often cropped to one of them. */
+    const int is_cropped = fabs(x - 1) < (is_inferred ? 2 : 1) * SIZE_TOLERANCE ||
+                           (is_inferred && !has_shape && x < 1 && x > MIN_KITTI_CROP && y <= 1);
+
+    if (!is_cropped && !has_shape)
+        return FAIL(log, FOVEA_ERROR_INVALID,
+                    "The calibration is for views of %dx%d, and these are %dx%d: they may be "
+                    "cropped or stretched. Set focal, baseline and doffs in place of calib",
+                    c->width, c->height, width, height);
+    if (!is_cropped) {
+        c->fx *= x;
+        c->fy *= y;
+        c->cx = (c->cx + 0.5) * x - 0.5;
+        c->cy = (c->cy + 0.5) * y - 0.5;
+    }
+    c->width = width;
+    c->height = height;
+    return FOVEA_OK;
+}
+
+int fovea_stereo_fit_rig(FoveaRig *rig, int width, int height, FoveaLogCallback callback,
+                         void *log_opaque)
+{
+    const Log log = { callback, log_opaque };
+
+    if (!rig || width < 1 || height < 1)
+        return FAIL(&log, FOVEA_ERROR_INVALID, "Fitting a rig needs a rig and a positive size");
+    for (int i = 0; i < MIN(rig->camera_count, 2); i++) {
+        FoveaCamera *c = &rig->cameras[i];
+        const int status = rig->is_rectified
+                               ? fit_rectified(c, rig->kitti_camera >= 0, width, height, &log)
+                               : fovea_camera_resize(c, width, height, callback, log_opaque);
+
+        if (status < 0)
+            return status;
+    }
+    return FOVEA_OK;
+}
