@@ -80,6 +80,7 @@ static void check_guide(const StereoDsp *dsp)
 static void check_costs(const StereoDsp *dsp, int samples)
 {
     StereoMatch m = { .ref = { *features[0][1], STRIDE }, .other = { *features[1][1], STRIDE } };
+    uint32_t priors[CELLS];
     checkasm_declare(void, const void *, uint8_t *, int, int, int, int);
 
     if (!checkasm_check_func(dsp->costs, "stereo_costs_%d", samples))
@@ -93,6 +94,11 @@ static void check_costs(const StereoDsp *dsp, int samples)
 
         m.shape = (StereoShape){ width,  1 + i % 2, columns, 1, 0, random_in(-labels, 0) + 1,
                                  labels, samples };
+        for (int j = 0; j < COUNT_OF(priors); j++)
+            priors[j] =
+                (uint32_t)random_in(-labels, labels) << 16 | (uint16_t)random_in(-labels, labels);
+        m.priors =
+            (Priors){ { i % 4, MIN(columns, COUNT_OF(priors)), 1, i % 3 * samples }, priors };
         fill_features(i / 2);
         checkasm_call_ref(&m, expected, stride, 0, begin, begin + count);
         checkasm_call_new(&m, got, stride, 0, begin, begin + count);
@@ -158,6 +164,74 @@ static void check_blend(const StereoDsp *dsp, int radius)
     checkasm_bench_new(found, lumas, &cells, MAX_WIDTH / 2);
 }
 
+enum {
+    GRAY_PITCH = 2 * MAX_WIDTH + STEREO_PADDING,
+    GRAY_ROWS = 5,
+};
+
+static int16_t gray[GRAY_ROWS][GRAY_PITCH];
+
+static void check_remap(const StereoDsp *dsp)
+{
+    int32_t columns[2][MAX_WIDTH];
+    checkasm_declare(void, int16_t *, const GrayPlane *, const int32_t *, const int32_t *);
+
+    if (!checkasm_check_func(dsp->remap, "stereo_remap"))
+        return;
+    for (int i = 0; i < WIDTH_COUNT; i++) {
+        const GrayPlane plane = { *gray, test_width(i, 8), GRAY_ROWS, GRAY_PITCH };
+
+        checkasm_randomize(gray, sizeof(gray));
+        for (int j = 0; j < 2 * MAX_WIDTH; j++) {
+            const int size = j % 2 ? plane.height : plane.width;
+
+            columns[j % 2][j / 2] =
+                MESH_STEP * (j % 37 ? random_in(-MESH_UNIT, size * MESH_UNIT) : -MESH_LIMIT);
+        }
+        checkasm_call_ref((int16_t *)expected, &plane, columns[0], columns[1]);
+        checkasm_call_new((int16_t *)got, &plane, columns[0], columns[1]);
+        compare(0, plane.width * sizeof(int16_t), plane.width);
+        if (plane.width == MAX_WIDTH)
+            checkasm_bench_new((int16_t *)got, &plane, columns[0], columns[1]);
+    }
+}
+
+static void check_halve(const StereoDsp *dsp)
+{
+    checkasm_declare(void, int16_t *, const int16_t *, int, int);
+
+    if (!checkasm_check_func(dsp->halve, "stereo_halve"))
+        return;
+    for (int i = 0; i < WIDTH_COUNT; i++) {
+        const int width = test_width(i, 1);
+
+        checkasm_randomize(gray, sizeof(gray));
+        checkasm_call_ref((int16_t *)expected, *gray, GRAY_PITCH, width);
+        checkasm_call_new((int16_t *)got, *gray, GRAY_PITCH, width);
+        compare(0, width * sizeof(int16_t), width);
+    }
+    checkasm_bench_new((int16_t *)got, *gray, GRAY_PITCH, MAX_WIDTH);
+}
+
+static void check_mirror(const StereoDsp *dsp)
+{
+    Exposure exposure = { 0, 0 };
+    checkasm_declare(void, int16_t *, const int16_t *, const Exposure *, int);
+
+    if (!checkasm_check_func(dsp->mirror, "stereo_mirror"))
+        return;
+    for (int i = 0; i < WIDTH_COUNT; i++) {
+        const int width = test_width(i, 1);
+
+        exposure = (Exposure){ random_in(1, 8 * EXPOSURE_UNIT), random_in(-50000, 50000) };
+        checkasm_randomize(gray, sizeof(gray));
+        checkasm_call_ref((int16_t *)expected, *gray, &exposure, width);
+        checkasm_call_new((int16_t *)got, *gray, &exposure, width);
+        compare(0, width * sizeof(int16_t), width);
+    }
+    checkasm_bench_new((int16_t *)got, *gray, &exposure, MAX_WIDTH);
+}
+
 void check_stereo(void)
 {
     const StereoDsp *dsp = DSP_FOR_LEVEL(fovea_stereo_dsp, tested_level());
@@ -169,5 +243,8 @@ void check_stereo(void)
     check_search(dsp);
     check_blend(dsp, 1);
     check_blend(dsp, 2);
+    check_remap(dsp);
+    check_halve(dsp);
+    check_mirror(dsp);
     checkasm_report("stereo");
 }

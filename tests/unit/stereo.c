@@ -230,7 +230,8 @@ static void bad_parameters_are_one_error(void **unused)
         FoveaStereoParams params;
         const char *message;
     } cases[] = {
-        { { .width = 100, .height = 50 }, "from 0 to 127 is wider than a view, which has 100" },
+        { { .width = 100, .height = 50, .disparities = 128 },
+          "from 0 to 127 is wider than a view, which has 100" },
         { { .width = 100, .height = 50, .min_disparity = 90, .disparities = 11 },
           "from 90 to 100 is wider" },
         { { .width = 100, .height = 50, .min_disparity = -100, .disparities = 9 },

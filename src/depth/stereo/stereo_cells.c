@@ -38,14 +38,13 @@ typedef struct FeatureJob {
 static void read_gray(const FeatureJob *job, const RowRing *ring, int y)
 {
     const int width = ring->width;
-    const Exposure exposure = job->exposure;
     const int16_t *restrict gray = gray_row(job->gray, y);
     int16_t *restrict out = ring_slot(ring, y);
 
     if (job->view == LEFT)
         memcpy(out, gray, width * sizeof(*out));
     else
-        job->matcher->dsp->mirror(out, gray, exposure, width);
+        job->matcher->dsp->mirror(out, gray, &job->exposure, width);
     fovea_row_mirror_margins(out, width);
 }
 
@@ -133,7 +132,8 @@ static void check_rows(void *matcher, int thread, int begin, int end)
     }
 }
 
-/* A cell connected to one that was kept is not a speckle, so few cells need a flood fill. */
+/* A cell connected to one that was kept is not a speckle, and one connected to a speckle is. So few
+ * cells need a flood fill. */
 static void clean_rows(void *matcher, int thread, int begin, int end)
 {
     const CellMatcher *m = matcher;
@@ -142,16 +142,21 @@ static void clean_rows(void *matcher, int thread, int begin, int end)
     (void)thread;
     for (int row = begin; row < end; row++) {
         const uint32_t *checked = m->choices + row * s.pitch;
-        uint32_t *estimates = m->estimates + row * s.pitch, before = 0;
+        uint32_t *estimates = m->estimates + row * s.pitch;
 
         for (int x = 0; x < s.columns; x++) {
             const uint32_t estimate = checked[x];
-            const int is_kept =
-                !stereo_confidence(estimate) || stereo_is_connected(estimate, before) ||
-                (row > begin && stereo_is_connected(estimate, estimates[x - s.pitch])) ||
-                !stereo_is_speckle(s, m->choices, x, row);
+            int is_kept;
 
-            before = estimates[x] = is_kept ? estimate : (uint32_t)sgm_level(estimate);
+            if (!stereo_confidence(estimate))
+                is_kept = 0;
+            else if (x && stereo_is_connected(estimate, checked[x - 1]))
+                is_kept = stereo_confidence(estimates[x - 1]);
+            else if (row > begin && stereo_is_connected(estimate, checked[x - s.pitch]))
+                is_kept = stereo_confidence(estimates[x - s.pitch]);
+            else
+                is_kept = !stereo_is_speckle(s, m->choices, x, row);
+            estimates[x] = is_kept ? estimate : (uint32_t)sgm_level(estimate);
         }
     }
 }

@@ -118,10 +118,10 @@ static void halve(int16_t *out, const int16_t *upper, int pitch, int width)
         out[x] = (int16_t)gray_halve((Buffer)upper, pitch, x, 0);
 }
 
-static void mirror_row(int16_t *out, const int16_t *in, Exposure exposure, int width)
+static void mirror_row(int16_t *out, const int16_t *in, const Exposure *exposure, int width)
 {
     for (int x = 0; x < width; x++)
-        out[x] = (int16_t)gray_expose(exposure, in[width - 1 - x]);
+        out[x] = (int16_t)gray_expose(*exposure, in[width - 1 - x]);
 }
 
 const StereoDsp fovea_stereo_dsp_c = { compute_features, guide, costs, search, blend, remap, halve,

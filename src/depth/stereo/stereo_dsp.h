@@ -103,7 +103,7 @@ typedef struct StereoDsp {
     void (*halve)(int16_t *out, const int16_t *upper, int pitch, int width);
 
     /* Writes a row in reverse order, with gray_expose() applied. */
-    void (*mirror)(int16_t *out, const int16_t *in, Exposure exposure, int width);
+    void (*mirror)(int16_t *out, const int16_t *in, const Exposure *exposure, int width);
 } StereoDsp;
 
 DECLARE_DSP(StereoDsp, fovea_stereo_dsp);

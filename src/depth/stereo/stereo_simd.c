@@ -123,7 +123,7 @@ ALWAYS_INLINE vu8 pixel_costs(const Feature *ref, const uint8_t *other, ptrdiff_
 }
 
 /* Sets the costs of matches outside the picture, which only cells near its sides have. */
-static void mark_outside(StereoShape s, uint8_t *out, int stride, int column)
+ALWAYS_INLINE void mark_outside(StereoShape s, uint8_t *out, int stride, int column)
 {
     const vu8 outside = b_splat(stereo_cell_cost(s, s.samples * STEREO_OUTSIDE_COST));
 
@@ -145,47 +145,76 @@ ALWAYS_INLINE void find_prior_costs(const StereoMatch *m, uint8_t *out, int stri
         b_store(out + i, b_splat(m->priors.shape.cost) & ~b_places(first - i, end - i));
 }
 
+/* `ref` and `other` point to each sample's feature, and to that of its first candidate. */
+ALWAYS_INLINE void cell_costs(uint8_t *out, const uint8_t *const *ref, const uint8_t *const *other,
+                              ptrdiff_t feature_stride, const uint8_t *prior_costs,
+                              vu8 past_the_last, int stride, int samples)
+{
+    Feature features[4];
+
+    UNROLL
+    for (int i = 0; i < samples; i++)
+        features[i] = splat_feature(ref[i], feature_stride);
+    for (int label = 0; label < stride; label += VECTOR_BYTES) {
+        vu8 sum = b_load(prior_costs + label);
+
+        UNROLL
+        for (int i = 0; i < samples; i++)
+            sum += pixel_costs(&features[i], other[i] + label, feature_stride);
+        sum = samples > 2 ? b_mean(sum, b_splat(0)) : sum;
+        b_store(out + label, label + VECTOR_BYTES < stride ? sum : sum | past_the_last);
+    }
+}
+
+/* The cells of a run share a prior, and their pixels are evenly spaced. */
 ALWAYS_INLINE void costs_of(const StereoMatch *match, uint8_t *out, int stride, int row, int begin,
                             int end, int samples)
 {
     const StereoMatch m = *match;
     const StereoShape s = m.shape;
     const vu8 past_the_last = b_places(s.labels - (stride - VECTOR_BYTES), VECTOR_BYTES);
-    const int block_mask = m.priors.shape.cost ? (1 << m.priors.shape.log2_block) - 1 : -1;
+    const int block_mask = m.priors.shape.cost ? (1 << m.priors.shape.log2_block) - 1 : INT16_MAX;
     _Alignas(VECTOR_BYTES) uint8_t prior_costs[SGM_MAX_LABELS];
+    const uint8_t *ref[4], *other[4];
 
-    for (int column = begin; column < end; column++, out += stride) {
-        const uint8_t *others[4];
-        Feature ref[4];
+    for (int column = begin; column < end;) {
+        const int last = MIN(MIN(column | block_mask, end - 1), MAX(s.width / 2 - 1, column));
 
-        if (column == begin || !(column & block_mask))
-            find_prior_costs(match, prior_costs, stride, prior_at(&m.priors, column, row));
+        find_prior_costs(match, prior_costs, stride, prior_at(&m.priors, column, row));
         UNROLL
         for (int i = 0; i < samples; i++) {
             const int x = stereo_sample_x(s, column, i), y = stereo_sample_y(s, row, i);
 
-            ref[i] = splat_feature(features_at(m.ref, x, y), m.ref.stride);
-            others[i] = features_at(m.other, stereo_first_match(s, x), y);
+            ref[i] = features_at(m.ref, x, y);
+            other[i] = features_at(m.other, stereo_first_match(s, x), y);
         }
-        for (int label = 0; label < stride; label += VECTOR_BYTES) {
-            vu8 sum = b_load(prior_costs + label);
-
+        for (; column <= last; column++) {
+            cell_costs(out + (column - begin) * stride, ref, other, m.ref.stride, prior_costs,
+                       past_the_last, stride, samples);
             UNROLL
-            for (int i = 0; i < samples; i++)
-                sum += pixel_costs(&ref[i], others[i] + label, m.ref.stride);
-            sum = samples > 2 ? b_mean(sum, b_splat(0)) : sum;
-            b_store(out + label, label + VECTOR_BYTES < stride ? sum : sum | past_the_last);
+            for (int i = 0; i < samples; i++) {
+                ref[i] += 2;
+                other[i] -= 2;
+            }
         }
-        if (stereo_first_inside(s, column) > 0 || stereo_end_inside(s, column) < s.labels)
-            mark_outside(s, out, stride, column);
     }
+    int column = begin;
+
+    for (; column < end && stereo_end_inside(s, column) < s.labels; column++)
+        mark_outside(s, out + (column - begin) * stride, stride, column);
+    for (int back = end - 1; back >= column && stereo_first_inside(s, back) > 0; back--)
+        mark_outside(s, out + (back - begin) * stride, stride, back);
 }
 
 static void costs(const void *match, uint8_t *out, int stride, int row, int begin, int end)
 {
     const StereoMatch *m = match;
 
-    if (m->shape.samples == 1)
+    if (m->shape.samples == 2 && stride == VECTOR_BYTES)
+        costs_of(m, out, VECTOR_BYTES, row, begin, end, 2);
+    else if (m->shape.samples == 2 && stride == 2 * VECTOR_BYTES)
+        costs_of(m, out, 2 * VECTOR_BYTES, row, begin, end, 2);
+    else if (m->shape.samples == 1)
         costs_of(m, out, stride, row, begin, end, 1);
     else if (m->shape.samples == 2)
         costs_of(m, out, stride, row, begin, end, 2);
@@ -366,8 +395,9 @@ static void halve(int16_t *out, const int16_t *upper, int pitch, int width)
     }
 }
 
-static void mirror_row(int16_t *out, const int16_t *in, Exposure e, int width)
+static void mirror_row(int16_t *out, const int16_t *in, const Exposure *exposure, int width)
 {
+    const Exposure e = *exposure;
     int x = 0;
 
     for (; x + LANES <= width; x += LANES) {
