@@ -58,7 +58,7 @@ typedef struct StereoDepthContext {
 
     char *layout_name, *preset_name, *output_name, *cameras_name, *sync_name, *view_name;
     char *calib;
-    double focal, baseline, doffs;
+    double focal, doffs;
     int min_disparity, fill, swap;
 
     /* Some options are stored directly in these. */

@@ -23,21 +23,16 @@ static int check_kitti_cameras(AVFilterContext *ctx, int wanted)
     return 0;
 }
 
-/* The option `baseline` gives the scale of a calibration that is not in metres. */
-static int apply_baseline(AVFilterContext *ctx)
+static int check_unit(AVFilterContext *ctx)
 {
-    StereoDepthContext *s = ctx->priv;
-    double *t = s->rig.cameras[1].translation;
-    const double length = hypot(hypot(t[0], t[1]), t[2]);
+    const StereoDepthContext *s = ctx->priv;
+    const double *t = s->rig.cameras[1].translation;
 
-    if (s->baseline == 0 && s->rig.lacks_unit && needs_depth(s))
+    if (s->params.baseline == 0 && s->rig.lacks_unit && needs_depth(s))
         return REJECT(ctx,
                       "The calibration's cameras are %g apart, which cannot be metres. Set "
                       "baseline to that distance in metres\n",
-                      length);
-    for (int i = 0; s->baseline > 0 && length > 0 && i < 3; i++)
-        t[i] *= s->baseline / length;
-    s->rig.lacks_unit &= s->baseline == 0;
+                      hypot(hypot(t[0], t[1]), t[2]));
     return 0;
 }
 
@@ -66,7 +61,7 @@ static int read_calibration(AVFilterContext *ctx, int width, int height)
                  before.height ? before.height
                                : (int)lrint(height * before.fy / s->rig.cameras[0].fy),
                  width, height, scale == 1 ? "cropped" : "scaled");
-    return apply_baseline(ctx);
+    return check_unit(ctx);
 }
 
 /* The principal point, which only a point cloud depends on, is taken to be the centre. */
@@ -84,7 +79,7 @@ static void rig_from_options(StereoDepthContext *s, int width, int height)
                                  (height - 1) / 2.0,
                                  .rotation = { { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } } };
     c[1].cx += s->doffs;
-    c[1].translation[0] = -s->baseline;
+    c[1].translation[0] = -s->params.baseline;
 }
 
 int ff_stereodepth_find_rig(AVFilterContext *ctx)

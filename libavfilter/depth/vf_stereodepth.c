@@ -25,7 +25,7 @@ static const AVOption stereodepth_options[] = {
     { "output",        "what to output: disparity, depth, confidence, color, or source to only measure",      OFFSET(output_name),           AV_OPT_TYPE_STRING, { .str = "disparity" }, .flags = FLAGS },
     { "calib",         "calibration files, joined by |: OpenCV, ROS, Kalibr, EuRoC, ZED, KITTI or Middlebury", OFFSET(calib),                 AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
     { "focal",         "focal length in pixels, in place of calib",                                           OFFSET(focal),                 AV_OPT_TYPE_DOUBLE, { .dbl = 0 }, 0, FLT_MAX, .flags = FLAGS },
-    { "baseline",      "distance between the cameras in metres, with focal or in place of that in calib",      OFFSET(baseline),              AV_OPT_TYPE_DOUBLE, { .dbl = 0 }, 0, FLT_MAX, .flags = FLAGS },
+    { "baseline",      "distance between the cameras in metres, with focal or in place of that in calib",      OFFSET(params.baseline),       AV_OPT_TYPE_DOUBLE, { .dbl = 0 }, 0, FLT_MAX, .flags = FLAGS },
     { "doffs",         "x of the right principal point minus x of the left, with focal",                      OFFSET(doffs),                 AV_OPT_TYPE_DOUBLE, { .dbl = 0 }, -FLT_MAX, FLT_MAX, .flags = FLAGS },
     { "fill",          "fill invalid pixels from their neighbours",                                           OFFSET(fill),                  AV_OPT_TYPE_BOOL,   { .i64 = 1 }, 0, 1, .flags = FLAGS },
     { "temporal",      "strength of temporal smoothing in static areas",                                      OFFSET(params.temporal),       AV_OPT_TYPE_DOUBLE, { .dbl = 0 }, 0, 1, .flags = FLAGS },
@@ -82,8 +82,8 @@ static int check_options(AVFilterContext *ctx)
 
     if (s->calib && (s->focal != 0 || s->doffs != 0))
         return REJECT(ctx, "Set either calib, or focal and baseline, but not both\n");
-    if (!s->calib && (s->focal != 0 || s->baseline != 0 || s->doffs != 0) &&
-        !(s->focal > 0 && s->baseline > 0))
+    if (!s->calib && (s->focal != 0 || s->params.baseline != 0 || s->doffs != 0) &&
+        !(s->focal > 0 && s->params.baseline > 0))
         return REJECT(ctx, "A rig needs both focal, in pixels, and baseline, in metres\n");
     if (needs_depth(s) && !has_rig(s))
         return REJECT(ctx, "%s needs a calibration: set calib, or focal and baseline\n",

@@ -31,6 +31,8 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "fovea_report_write": (c_int, Handle, POINTER(c.FoveaQualityScores)),
     "fovea_report_add_diagnostic": (c_int, Handle, c_void_p),
     "fovea_report_close": (c_int, HandleOut),
+    "fovea_rig_read": (c_int, POINTER(c.FoveaRig), POINTER(c.FoveaRigParams)),
+    "fovea_stereo_fit_rig": (c_int, POINTER(c.FoveaRig), c_int, c_int, c.LogCallback, c_void_p),
     "fovea_stereo_open": (c_int, HandleOut, POINTER(c.FoveaStereoParams)),
     "fovea_stereo_match": (
         c_int,

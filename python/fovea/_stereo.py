@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import os
 import warnings
 from ctypes import POINTER, c_void_p, pointer
 from dataclasses import dataclass, field
@@ -24,7 +25,8 @@ PRESETS = {
     "balanced": c.FOVEA_PRESET_BALANCED,
     "accurate": c.FOVEA_PRESET_ACCURATE,
 }
-MAX_OUTSIDE = 0.15  # as in the filter
+VIEWS = {"camera": c.FOVEA_STEREO_VIEW_CAMERA, "rectified": c.FOVEA_STEREO_VIEW_RECTIFIED}
+KITTI_CAMERAS = {"color": 2, "gray": 0}
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,16 +41,36 @@ class StereoResult:
     vertical_offset: float
     vertical_error: float
     swapped: bool
+    roll: float
+    zoom: float
+    search: range
+
+
+def read_rig(calib: str | os.PathLike[str], cameras: str, size: tuple[int, int]) -> c.FoveaRig:
+    rig, log = c.FoveaRig(), Log()
+    params = c.FoveaRigParams(
+        paths=os.fsencode(calib),
+        width=size[0],
+        height=size[1],
+        kitti_camera=choose("cameras", cameras, KITTI_CAMERAS),
+        log=log.callback,
+    )
+    log.check(lib.fovea_rig_read(rig, params))
+    log.check(lib.fovea_stereo_fit_rig(rig, *size, log.callback, None))
+    return rig
 
 
 def stereo(
     left: Planes,
     right: Planes,
     *,
-    min_disparity: int = 0,
-    disparities: int = 128,
+    min_disparity: int | None = None,
+    disparities: int = 0,
     preset: str = "balanced",
     fill: bool = True,
+    calib: str | os.PathLike[str] | None = None,
+    cameras: str = "color",
+    view: str = "camera",
     focal: float | None = None,
     baseline: float | None = None,
     doffs: float = 0,
@@ -58,11 +80,13 @@ def stereo(
     backend: str = "cpu",
     device: int = 0,
 ) -> StereoResult:
-    """Computes the disparity of a rectified pair, and its depth if given `focal` and `baseline`.
+    """Computes the disparity of a pair, and its depth if given `calib`, or `focal` and `baseline`.
 
     The views are pictures as in Scorer.push(), and the options are the stereodepth filter's.
     """
-    if (focal is None) != (baseline is None):
+    if calib is not None and (focal is not None or doffs):
+        raise Error("Give either calib, or focal and baseline, but not both")
+    if calib is None and (focal is None) != (baseline is None):
         raise Error("Depth needs both focal and baseline")
     if focal is not None and baseline is not None and not (focal > 0 and baseline > 0):
         raise Error(f"focal and baseline must be positive, not {focal} and {baseline}")
@@ -72,7 +96,8 @@ def stereo(
     params = c.FoveaStereoParams(
         width=views[0].struct.width,
         height=views[0].struct.height,
-        min_disparity=min_disparity,
+        min_disparity=min_disparity or 0,
+        has_min_disparity=min_disparity is not None,
         disparities=disparities,
         preset=choose("preset", preset, PRESETS),
         leaves_holes=not fill,
@@ -80,7 +105,11 @@ def stereo(
         threads=threads,
         device=pointer(device_of(backend, device)),
         log=log.callback,
+        view=choose("view", view, VIEWS),
     )
+    if calib is not None:
+        params.rig = pointer(read_rig(calib, cameras, (params.width, params.height)))
+        params.baseline = baseline or 0
 
     def draw(output: int) -> NDArray[np.float32]:
         values = np.empty((params.height, params.width), np.float32)
@@ -96,21 +125,24 @@ def stereo(
         found = measures.contents
         if found.swapped == 1:
             warnings.warn("The views seem to be the wrong way round", QualityWarning, stacklevel=2)
-        elif found.outside > MAX_OUTSIDE:
+        elif found.is_too_narrow:
             message = (
-                f"{found.outside:.0%} of the scene lies outside the search, and has wrong values. "
-                "Raise disparities, or lower min_disparity"
+                f"{found.outside:.1%} of the scene lies outside the search, and has wrong values. "
+                "Change disparities and min_disparity, or leave both out"
             )
             warnings.warn(message, QualityWarning, stacklevel=2)
         return StereoResult(
             disparity=draw(c.FOVEA_STEREO_DISPARITY),
             confidence=draw(c.FOVEA_STEREO_CONFIDENCE),
-            depth=None if focal is None else draw(c.FOVEA_STEREO_DEPTH),
+            depth=None if focal is None and calib is None else draw(c.FOVEA_STEREO_DEPTH),
             valid=found.valid,
             outside=found.outside,
             vertical_offset=found.vertical_offset,
             vertical_error=found.vertical_error,
             swapped=found.swapped == 1,
+            roll=found.roll,
+            zoom=found.zoom,
+            search=range(found.min_disparity, found.min_disparity + found.disparities),
         )
     finally:
         lib.fovea_stereo_close(context)

@@ -27,6 +27,8 @@ FOVEA_LAYOUT_GRAY, FOVEA_LAYOUT_PLANAR, FOVEA_LAYOUT_SEMIPLANAR, FOVEA_LAYOUT_RG
 FOVEA_BACKEND_CPU, FOVEA_BACKEND_CUDA, FOVEA_BACKEND_VULKAN, FOVEA_BACKEND_OPENCL = range(4)
 FOVEA_PRESET_BALANCED, FOVEA_PRESET_FAST, FOVEA_PRESET_ACCURATE = range(3)
 FOVEA_STEREO_DISPARITY, FOVEA_STEREO_DEPTH, FOVEA_STEREO_CONFIDENCE = range(3)
+FOVEA_STEREO_VIEW_CAMERA, FOVEA_STEREO_VIEW_RECTIFIED = range(2)
+FOVEA_MAX_RIG_CAMERAS = 16
 
 LogCallback = CFUNCTYPE(None, c_void_p, c_int, c_char_p)
 
@@ -142,6 +144,39 @@ class FoveaReportParams(Struct):
     ]
 
 
+class FoveaCamera(Struct):
+    _fields_ = [
+        *members(c_int, "width height"),
+        *members(c_double, "fx fy cx cy"),
+        ("rotation", c_double * 9),
+        ("translation", c_double * 3),
+    ]
+
+
+class FoveaLens(Struct):
+    _fields_ = [("is_fisheye", c_int), ("radial", c_double * 6), ("tangential", c_double * 2)]
+
+
+class FoveaRig(Struct):
+    _fields_ = [
+        ("struct_size", c_size_t),
+        ("camera_count", c_int),
+        ("cameras", FoveaCamera * FOVEA_MAX_RIG_CAMERAS),
+        ("lenses", FoveaLens * FOVEA_MAX_RIG_CAMERAS),
+        *members(c_int, "has_poses lacks_unit is_rectified kitti_camera"),
+    ]
+
+
+class FoveaRigParams(Struct):
+    _fields_ = [
+        ("struct_size", c_size_t),
+        ("paths", c_char_p),
+        *members(c_int, "width height kitti_camera"),
+        ("log", LogCallback),
+        ("log_opaque", c_void_p),
+    ]
+
+
 class FoveaStereoParams(Struct):
     _fields_ = [
         ("struct_size", c_size_t),
@@ -152,6 +187,11 @@ class FoveaStereoParams(Struct):
         ("profile", c_int),
         ("log", LogCallback),
         ("log_opaque", c_void_p),
+        ("has_min_disparity", c_int),
+        ("pixel_aspect", c_double),
+        ("rig", POINTER(FoveaRig)),
+        ("baseline", c_double),
+        ("view", c_int),
     ]
 
 
@@ -165,6 +205,8 @@ class FoveaStereoMeasures(Struct):
         ("disparity", FoveaRange),
         *members(c_double, "vertical_offset swapped outside vertical_error"),
         ("is_blank", c_int),
+        *members(c_double, "roll zoom"),
+        *members(c_int, "min_disparity disparities is_too_narrow"),
     ]
 
 

@@ -40,10 +40,26 @@ static void wide_searches(void **unused)
     }
 }
 
+/* The largest pair is halved on the device for the survey. */
+static void misaligned_and_raw_pairs(void **unused)
+{
+    const PairSpec misaligned = { 171,       97,          .nearest = 20,   .shift = 14,
+                                  .drop = 3, .roll = 0.5, .darkening = 0.3 };
+    const PairSpec raw = { 150, 91, .nearest = 20, .radial = -0.2, .yaw = 0.03, .drop = 2 };
+    const FoveaRig rig = pair_rig(&raw);
+
+    assert_like_cpu((FoveaStereoParams){ 0 }, pair_render(&misaligned), 0);
+    assert_like_cpu((FoveaStereoParams){ .rig = &rig, .preset = FOVEA_PRESET_FAST },
+                    pair_render(&raw), 1);
+    assert_like_cpu((FoveaStereoParams){ .preset = FOVEA_PRESET_FAST, .disparities = 4 },
+                    pair_render(&(PairSpec){ 1001, 645, .nearest = 3, .drop = 1 }), 2);
+}
+
 int test_matching(void)
 {
     const struct CMUnitTest stereo[] = { cmocka_unit_test(random_pairs),
-                                         cmocka_unit_test(wide_searches) };
+                                         cmocka_unit_test(wide_searches),
+                                         cmocka_unit_test(misaligned_and_raw_pairs) };
     const struct CMUnitTest brief[] = { cmocka_unit_test(random_pairs) };
 
     return is_brief ? cmocka_run_group_tests(brief, NULL, NULL)

@@ -5,10 +5,13 @@ import json
 import math
 import re
 import statistics
+import struct
+import subprocess
 import unittest
 from array import array
 
 from harness import (
+    BUILD,
     FFMPEG,
     FFPROBE,
     FOVEA,
@@ -37,6 +40,16 @@ class Inputs(StereoTest):
             right = [abs(a - b) <= 1 for a, b in zip(floats(log), truth, strict=True)]
             self.assertGreater(statistics.mean(right), 0.93)
             self.assert_notes(log, "warnings")
+
+    def test_no_option_is_needed_behind_the_screen(self):
+        truth = array("f", self.render("grayf32"))
+        moved = on_reference("pad=iw+20:ih+3:20:3,crop=iw-20:ih-3:0:0,lutyuv=y=0.7*val")
+        log = self.match("disparities=0", moved)
+        right = [abs(a + 20 - b) <= 1 for a, b in zip(floats(log), truth, strict=True)]
+        self.assertGreater(statistics.mean(right), 0.9)
+        self.assert_notes(log, "warnings", r"(2\.9|3\.[01]) pixels lower")
+        self.assertEqual(len(set(series(log, "search_min"))), 1)
+        self.assertIn("outside the search, from 0 to 39", self.match("", moved)["stderr"])
 
     def test_every_packing_gives_the_same_maps(self):
         expected = self.match()
@@ -213,12 +226,23 @@ class Outputs(StereoTest):
             self.assertIn(f":baseline={baseline}:", said)
             self.assertEqual("Set cameras=gray" in said, bool(prefix))
 
+    def test_half_size_views_of_kitti_keep_their_depths(self):
+        for focal, succeeds in ((721.5377, True), (700, False)):
+            text = "".join(
+                f"P{i}: {focal} 0 609.6 {offset} 0 {focal} 172.9 0 0 0 1 0\n"
+                for i, offset in ((2, 0), (3, -focal / 2))
+            )
+            (self.folder / "kitti.txt").write_text(text)
+            graph = f"{both('scale=621:188')}stereodepth=calib=kitti.txt:output=depth"
+            said = self.run_graph(graph, succeeds=succeeds).stderr
+            self.assertIn("focal=360.769:baseline=0.5:" if succeeds else "principal point", said)
+
     def test_the_manuals_examples(self):
-        """All except the one that needs an MV-HEVC file."""
+        """All except those that need an MV-HEVC file or a calibration."""
         for name in ("left", "right"):
             self.ffmpeg("-i", f"{name}.mkv", "-frames:v", "1", f"{name}.png")
         self.ffmpeg("-i", "sbs.mkv", "sbs.mp4")
-        said = self.follow_page("doc/reference/stereodepth.md", ["spatial.mov"])
+        said = self.follow_page("doc/reference/stereodepth.md", ["spatial.mov", "calib="])
         self.assertEqual(said.count("Matched"), 2)
 
     def test_sei_outlasts_an_encode(self):
@@ -250,6 +274,65 @@ class Outputs(StereoTest):
         said = self.match("profile=1:temporal=0.5")["stderr"]
         for stage in ("features", "probes", "paths", "clean", "blend", "steady", "measure", "draw"):
             self.assertRegex(said, rf"\] {stage} +{self.PAIRS} ")
+
+
+class RawRigs(StereoTest):
+    """Two cameras with barrel distortion, 0.4 m apart. The right one is turned by 0.05 radians."""
+
+    CALIB = "calib=rig.yaml:disparities=0"
+
+    @classmethod
+    def view(cls, pixel_format, x, yaw):
+        command = [BUILD / "build/tests/render", pixel_format, str(cls.WIDTH), str(cls.HEIGHT)]
+        camera = f"{x} 0 0 {yaw} -0.2".encode()
+        return subprocess.run(command, input=camera, stdout=subprocess.PIPE, check=True).stdout
+
+    @classmethod
+    def make_clips(cls):
+        raw = ("-f", "rawvideo", "-pixel_format", "rgb24", "-s", f"{cls.WIDTH}x{cls.HEIGHT}")
+        for name, x, yaw in (("left", 0, 0), ("right", 0.4, -0.05)):
+            (cls.folder / "view.rgb").write_bytes(2 * cls.view("rgb24", x, yaw))
+            cls.ffmpeg(*raw, "-i", "view.rgb", "-c:v", "ffv1", f"{name}.mkv")
+        c, s = math.cos(0.05), math.sin(0.05)
+        camera = (
+            "  camera_model: pinhole\n  intrinsics: [432, 432, 239.5, 135.5]\n"
+            "  distortion_model: radtan\n  distortion_coeffs: [-0.2, 0, 0, 0]\n"
+            "  resolution: [480, 272]\n"
+        )
+        pose = [[c, 0, s, -0.4 * c], [0, 1, 0, 0], [-s, 0, c, 0.4 * s], [0, 0, 0, 1]]
+        (cls.folder / "rig.yaml").write_text(f"cam0:\n{camera}cam1:\n{camera}  T_cn_cnm1: {pose}\n")
+
+    def test_depths_are_in_the_left_cameras_picture(self):
+        truth = 2 * array("f", self.view("grayf32", 0, 0))
+        log = self.match(f"{self.CALIB}:output=depth")
+        right = [abs(a / b - 1) < 0.05 for a, b in zip(floats(log), truth, strict=True)]
+        self.assertGreater(statistics.mean(right), 0.85)
+        self.assert_notes(log, "warnings")
+        self.assert_notes(log, "conversions", "for views of 480x272.* scaled")
+        packed = self.match(f"{self.CALIB}:output=depth:layout=sbs", "hstack,")
+        self.assert_same_maps(packed, log)
+        doubled = self.match(f"{self.CALIB}:output=depth:baseline=0.8")
+        self.assertAlmostEqual(mean(doubled, "mean"), 2 * mean(log, "mean"), delta=1e-4)
+        rectified = self.match(f"{self.CALIB}:output=depth:view=rectified")
+        self.assertTrue(math.isnan(floats(rectified)[self.WIDTH // 2]))
+
+    def test_a_cloud_has_the_matched_pixels_depths_and_colours(self):
+        depths = floats(self.match(f"{self.CALIB}:output=depth:fill=0:cloud=first.ply"))
+        colours = struct.iter_unpack("3B", self.view("rgb24", 0, 0))
+        expected = [(z, *rgb) for z, rgb in zip(depths, colours, strict=False) if z > 0]
+        cloud = (self.folder / "first.ply").read_bytes()
+        header, body = cloud.split(b"end_header\n")
+        self.assertEqual(int(re.search(rb"element vertex +(\d+)", header)[1]), len(expected))
+        for point, wanted in zip(struct.iter_unpack("<3f3B", body), expected, strict=True):
+            self.assertTrue(abs(point[2] / wanted[0] - 1) < 1e-5 and point[3:] == wanted[1:])
+        options = f"{self.CALIB}:view=rectified:layout=tb:swap=1:cloud=%02d.ply"
+        self.match(options, "vstack,", ("right.mkv", "left.mkv"))
+        for name in ("00.ply", "01.ply"):
+            self.assertTrue((self.folder / name).read_bytes() == cloud)
+
+    def test_a_cloud_replaces_no_other_file(self):
+        self.assert_refused("stereodepth=calib=rig.yaml:cloud=rig.yaml:LOG", "rig.yaml")
+        self.assertIn("cam0", (self.folder / "rig.yaml").read_text())
 
 
 class Verdicts(StereoTest):
@@ -322,6 +405,7 @@ class Verdicts(StereoTest):
             (on_reference("crop=200:100"), "", "the left is 240x136 and the right 200x100"),
             ("", "disparities=300", "from 0 to 299 is wider than a view, which has 240"),
             ("", "output=depth", "output=depth needs a calibration"),
+            ("", "cloud=points.ply", "cloud needs a calibration"),
             ("", "focal=700", "needs both focal"),
             ("", "calib=broken.txt", "P2 has 3 numbers, not 12"),
             ("", "calib=none.txt", "Cannot read the calibration file 'none.txt'"),

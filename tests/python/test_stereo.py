@@ -36,10 +36,33 @@ class Stereo(PythonTest):
         self.assertEqual((maps.depth, maps.swapped), (None, False))
         deep = fovea.stereo(left.astype("u2") << 4, right.copy(), disparities=32, bit_depth=12)
         np.testing.assert_array_equal(deep.disparity, maps.disparity)
-        with self.assertWarnsRegex(fovea.QualityWarning, "wrong way round"):
-            self.assertTrue(fovea.stereo(right, left, disparities=32).swapped)
         with self.assertWarnsRegex(fovea.QualityWarning, "outside the search"):
             fovea.stereo(left, right, min_disparity=20, disparities=16)
+
+    def test_the_range_and_the_order_of_the_views_are_found(self):
+        rng = np.random.default_rng(2)
+        wall = rng.integers(0, 100, (90, 200), np.uint8)
+        left, right = wall[:, 20:180].copy(), wall[:, 2:162].copy()
+        left[10:80, 50:90] = right[10:80, 58:98] = rng.integers(155, 256, (70, 40), np.uint8)
+        maps = fovea.stereo(left, right)
+        self.assertEqual((maps.disparity[45, 20].round(), maps.disparity[45, 70].round()), (-18, -8))
+        self.assertTrue(-18 in maps.search and not maps.swapped)
+        with self.assertWarnsRegex(fovea.QualityWarning, "wrong way round"):
+            self.assertTrue(fovea.stereo(right, left).swapped)
+
+    def test_a_raw_rig_gives_the_filters_depths(self):
+        camera = "  camera_model: pinhole\n  intrinsics: [150, 150, 80, 45]\n  resolution: [160, 90]\n"
+        camera += "  distortion_model: radtan\n  distortion_coeffs: [-0.02, 0, 0, 0]\n"
+        pose = "  T_cn_cnm1: [[1, 0, 0, -0.1], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]\n"
+        (self.folder / "rig.yaml").write_text(f"cam0:\n{camera}cam1:\n{camera}{pose}")
+        for view in ("camera", "rectified"):
+            maps = fovea.stereo(self.left, self.right, calib=self.folder / "rig.yaml", view=view)
+            graph = f"stereodepth=calib=rig.yaml:output=depth:view={view}"
+            self.ffmpeg(
+                "-i", "left.ppm", "-i", "right.ppm", "-lavfi", graph, "-f", "rawvideo", "map"
+            )
+            np.testing.assert_array_equal(maps.depth.ravel(), np.fromfile("map", np.float32))
+            self.assertAlmostEqual(maps.depth[45, 80], 1.5, delta=0.03)
 
     def test_errors(self):
         for right, options, message in (

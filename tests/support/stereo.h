@@ -14,11 +14,16 @@ typedef struct PairSpec {
     double time;
     int noise; /* peak amplitude, in 8-bit units */
     uint32_t seed;
+    double roll, zoom;  /* of the right view: clockwise in degrees, and in percent */
+    double darkening;   /* the fraction of its light that the right view lacks */
+    double radial, yaw; /* for a raw rig: both lenses' distortion, and each camera's toe-in */
 } PairSpec;
 
 /* Returns two pictures: the left view, then the right. */
 Video pair_render(const PairSpec *spec);
 double pair_disparity(const PairSpec *spec, int x, int y);
+double pair_depth(const PairSpec *spec, int x, int y);
+FoveaRig pair_rig(const PairSpec *spec);
 
 typedef struct Match {
     int status, count;

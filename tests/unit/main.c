@@ -25,13 +25,13 @@ int main(int argc, char **argv)
     }
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
-    const int failed = test_scores() + test_metric_scores() + test_metric_rules() +
-                       test_float_metrics() + test_equality() + test_queue() + test_models() +
-                       test_reports() + test_verdicts() + test_ladders() + test_alignment() +
-                       test_pairing() + test_reals() + test_sgm() + test_stereo() + test_rigs() +
-                       test_scenes() + test_multiview() + test_clouds() + test_lidar() +
-                       test_diagnostics() + test_memory() + test_rows() + test_skipping() +
-                       test_scaler() + test_ictcp() + test_hdr() + test_xpsnr() + test_compat() +
-                       test_compat_misuse() + test_calibration_files();
+    const int failed =
+        test_scores() + test_metric_scores() + test_metric_rules() + test_float_metrics() +
+        test_equality() + test_queue() + test_models() + test_reports() + test_verdicts() +
+        test_ladders() + test_alignment() + test_pairing() + test_reals() + test_sgm() +
+        test_stereo() + test_stereo_geometry() + test_rigs() + test_scenes() + test_multiview() +
+        test_clouds() + test_lidar() + test_diagnostics() + test_memory() + test_rows() +
+        test_skipping() + test_scaler() + test_ictcp() + test_hdr() + test_xpsnr() + test_compat() +
+        test_compat_misuse() + test_calibration_files();
     return nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS) || failed;
 }

@@ -87,6 +87,7 @@ int test_scores(void);
 int test_sgm(void);
 int test_skipping(void);
 int test_stereo(void);
+int test_stereo_geometry(void);
 int test_verdicts(void);
 int test_xpsnr(void);
 

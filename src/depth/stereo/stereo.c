@@ -62,8 +62,9 @@ static int resolve_params(FoveaStereoParams *p, const Log *log)
     if (!(p->temporal >= 0 && p->temporal <= 1))
         return FAIL(log, FOVEA_ERROR_INVALID, "temporal must be from 0 to 1");
     if ((unsigned)p->view > FOVEA_STEREO_VIEW_RECTIFIED ||
-        !(p->pixel_aspect >= 0 && isfinite(p->pixel_aspect)))
-        return FAIL(log, FOVEA_ERROR_INVALID, "The view or the pixel aspect is out of range");
+        !(p->pixel_aspect >= 0 && p->baseline >= 0 && isfinite(p->pixel_aspect + p->baseline)))
+        return FAIL(log, FOVEA_ERROR_INVALID,
+                    "The view, the pixel aspect or the baseline is out of range");
     if (p->threads < 0 || p->max_memory < 0)
         return FAIL(log, FOVEA_ERROR_INVALID, "threads and max_memory must not be negative");
     p->threads = resolve_threads(p->threads);
@@ -115,7 +116,8 @@ static int set_search(FoveaStereo *s, DisparityRange range)
     s->plan = fovea_stereo_plan(p->width, p->height, p->preset, range);
     s->info.memory =
         (s->device.backend ? fovea_stereo_gpu_size : fovea_stereo_cpu_size)(s, &s->plan) +
-        fovea_stereo_survey_size(s) + (p->temporal > 0 ? fovea_stereo_temporal_size(&s->plan) : 0);
+        fovea_stereo_survey_size(s) + fovea_warps_size(&s->warps, &s->plan.shape) +
+        (p->temporal > 0 ? fovea_stereo_temporal_size(&s->plan) : 0);
     return s->info.memory <= (int64_t)p->max_memory * MEGABYTE;
 }
 

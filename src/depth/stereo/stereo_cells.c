@@ -208,16 +208,23 @@ static void match_view(const CellMatcher *m, int view, uint32_t *choices, Priors
     fovea_sgm_run(m->sgm, choices, m->guides[view], m->dsp->costs, &match);
 }
 
+static int prepare_sgm(CellMatcher *m)
+{
+    if (m->sgm_labels == m->plan->sgm.labels)
+        return 1;
+    fovea_cells_close(m);
+    m->sgm = fovea_sgm_new(&m->plan->sgm, m->cpu, m->slices, &m->sgm_arena);
+    if (m->sgm_arena.failed)
+        return 0;
+    fovea_sgm_set_min_p2(m->sgm, m->plan->min_p2);
+    m->sgm_labels = m->plan->sgm.labels;
+    return 1;
+}
+
 int fovea_cells_choose(CellMatcher *m, Priors priors)
 {
-    if (m->sgm_labels != m->plan->sgm.labels) {
-        fovea_cells_close(m);
-        m->sgm = fovea_sgm_new(&m->plan->sgm, m->cpu, m->slices, &m->sgm_arena);
-        if (m->sgm_arena.failed)
-            return 0;
-        fovea_sgm_set_min_p2(m->sgm, m->plan->min_p2);
-        m->sgm_labels = m->plan->sgm.labels;
-    }
+    if (!prepare_sgm(m))
+        return 0;
     match_view(m, LEFT, m->choices, priors);
     if (m->plan->has_both_views)
         match_view(m, RIGHT, m->others, NO_PRIORS);
@@ -265,7 +272,7 @@ int64_t fovea_cells_size(const StereoPlan *plan, FoveaCpuLevel cpu, int threads)
 {
     const StereoShape *s = &plan->shape;
     const size_t per_cell = sizeof(uint16_t[VIEWS + 1 + 4]) + sizeof(uint32_t[3]);
-    const size_t per_thread = (RING_ROWS + PLANES) * sizeof(int16_t) * feature_stride(s);
+    const size_t per_thread = RING_ROWS * sizeof(int16_t) * feature_stride(s);
 
     return (int64_t)(VIEWS * features_size(s) + cell_count(s) * per_cell + threads * per_thread) +
            fovea_sgm_size(&plan->sgm, cpu, threads);
@@ -307,6 +314,7 @@ CellMatcher *fovea_cells_new(const StereoPlan *plan, FoveaCpuLevel cpu, SliceThr
     }
     for (int t = 0; t < slices->threads && !arena->failed; t++)
         fovea_ring_init(&m->rings[t], arena, s->width, s->height);
+    arena->failed = arena->failed || !prepare_sgm(m);
     return m;
 }
 

@@ -69,8 +69,11 @@ static void close_backend(StereoMatcher *matcher)
 int64_t fovea_stereo_cpu_size(const FoveaStereo *stereo, const StereoPlan *plan)
 {
     const size_t plane = fovea_gray_size(plan->shape.width, plan->shape.height);
+    size_t halves = 0;
 
-    return (int64_t)(VIEWS * (2 * plane + plane / 3)) +
+    for (int i = 1; i <= plan->halvings; i++)
+        halves += fovea_gray_size(plan->shape.width >> i, plan->shape.height >> i);
+    return (int64_t)(VIEWS * (2 * plane + halves)) +
            fovea_cells_size(plan, stereo->params.cpu, stereo->params.threads);
 }
 

@@ -155,11 +155,15 @@ int fovea_stereo_rectify(const Rectification **raw, FoveaStereoInfo *info,
         return status;
     info->rig = (FoveaStereoRig){ FOVEA_STEREO_RIG_INIT, .width = p->width, .height = p->height,
                                   .first_camera = rig.kitti_camera };
+    if (!rig.lacks_unit)
+        info->rig.baseline =
+            rig.is_rectified ? -c[RIGHT].translation[0] : length_of(c[RIGHT].translation);
+    if (p->baseline > 0)
+        info->rig.baseline = p->baseline;
     if (rig.is_rectified) {
         info->rectified = c[LEFT];
         info->rig.focal = c[LEFT].fx;
         info->rig.doffs = c[RIGHT].cx - c[LEFT].cx;
-        info->rig.baseline = rig.lacks_unit ? 0 : -c[RIGHT].translation[0];
         if (c[RIGHT].translation[0] < 0)
             return FOVEA_OK;
         return FAIL(log, FOVEA_ERROR_INVALID,
@@ -181,7 +185,6 @@ int fovea_stereo_rectify(const Rectification **raw, FoveaStereoInfo *info,
                     "and look within 45 degrees of one direction");
     info->rectified = r->rectified;
     info->rig.focal = r->rectified.fx;
-    info->rig.baseline = rig.lacks_unit ? 0 : length_of(c[RIGHT].translation);
     *raw = r;
     return FOVEA_OK;
 }

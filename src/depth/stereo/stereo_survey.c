@@ -68,12 +68,25 @@ static StereoPlan coarse_plan(const StereoShape *full)
     return plan;
 }
 
+static StereoPlan detail_plan(const StereoShape *full)
+{
+    const int n = MAX(coarse_halvings(full->width, full->height) - 1, 0);
+
+    return fovea_stereo_plan(full->width >> n, full->height >> n, FOVEA_PRESET_FAST,
+                             (DisparityRange){ 0, 0 });
+}
+
+/* The gray planes are those of the pyramid and the aligned ones, and the rest is about one more. */
 int64_t fovea_stereo_survey_size(const FoveaStereo *stereo)
 {
-    const StereoPlan plan = coarse_plan(&stereo->plan.shape);
+    const StereoPlan plans[] = { coarse_plan(&stereo->plan.shape),
+                                 detail_plan(&stereo->plan.shape) };
+    int64_t size = 0;
 
-    return fovea_cells_size(&plan, stereo->params.cpu, stereo->params.threads) +
-           40 * (int64_t)fovea_gray_size(plan.shape.width, plan.shape.height);
+    for (int i = 0; i < COUNT_OF(plans); i++)
+        size += fovea_cells_size(&plans[i], stereo->params.cpu, stereo->params.threads) +
+                4 * (int64_t)fovea_gray_size(plans[i].shape.width, plans[i].shape.height);
+    return size;
 }
 
 static int scale_of(const StereoSurvey *v)
@@ -117,14 +130,13 @@ StereoSurvey *fovea_stereo_survey_new(FoveaStereo *stereo)
     const StereoShape *s = &v->plan.shape;
     const size_t cells = (size_t)s->rows * s->pitch;
 
-    const int n = stereo->plan.halvings + MAX(v->pyramid.coarsest - 1, 0);
+    const StereoShape *detail = &v->detail_plan.shape;
 
-    v->detail_plan = fovea_stereo_plan(full->width >> n, full->height >> n, FOVEA_PRESET_FAST,
-                                       (DisparityRange){ 0, 0 });
+    v->detail_plan = detail_plan(full);
     v->detail = fovea_cells_new(&v->detail_plan, stereo->params.cpu, &stereo->slices, arena);
     v->aligned[0] = fovea_gray_new(s->width, s->height, arena);
-    v->aligned[1] = fovea_gray_new(full->width >> n, full->height >> n, arena);
-    v->mesh = fovea_arena_alloc(arena, mesh_size(full->width >> n, full->height >> n), 1);
+    v->aligned[1] = fovea_gray_new(detail->width, detail->height, arena);
+    v->mesh = fovea_arena_alloc(arena, mesh_size(detail->width, detail->height), 1);
     v->previous = ARENA_NEW(arena, uint8_t, cells);
     v->visited = ARENA_NEW(arena, uint8_t, cells);
     v->trusted = ARENA_NEW(arena, int16_t, cells);
@@ -139,8 +151,10 @@ StereoSurvey *fovea_stereo_survey_new(FoveaStereo *stereo)
 
 void fovea_stereo_survey_close(StereoSurvey *v)
 {
-    if (v)
-        fovea_cells_close(v->cells);
+    if (!v)
+        return;
+    fovea_cells_close(v->cells);
+    fovea_cells_close(v->detail);
 }
 
 /* ---- Alignment and exposure ---- */

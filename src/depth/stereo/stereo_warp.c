@@ -103,6 +103,12 @@ static void find_coverage(StereoWarps *w, const StereoShape *s)
         w->covered_cells -= uncover(coverage, s, w->rectifying[LEFT], STEREO_IN_LEFT);
 }
 
+int64_t fovea_warps_size(const StereoWarps *w, const StereoShape *s)
+{
+    return (int64_t)(mesh_size(s->width, s->height) * (w->raw ? 2 + VIEWS : 1) +
+                     sizeof(uint16_t) * s->rows * s->pitch);
+}
+
 void fovea_warps_init(StereoWarps *w, const StereoShape *s, Arena *arena)
 {
     const size_t size = mesh_size(s->width, s->height);

@@ -90,6 +90,9 @@ void fovea_raw_to_rectified(double out[2], const Rectification *r, int view, con
 int fovea_stereo_rectify(const Rectification **raw, FoveaStereoInfo *info,
                          const FoveaStereoParams *params, Arena *arena, const Log *log);
 
+/* In bytes. */
+int64_t fovea_warps_size(const StereoWarps *warps, const StereoShape *shape);
+
 /* Set `raw` and `pixel_aspect` first. On failure, sets `arena->failed`. */
 void fovea_warps_init(StereoWarps *warps, const StereoShape *shape, Arena *arena);
 

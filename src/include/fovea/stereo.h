@@ -72,6 +72,7 @@ typedef struct FoveaStereoParams {
      * fovea_stereo_fit_rig(). Unless it is rectified already, the views are rectified with it.
      */
     const FoveaRig *rig;
+    double baseline; /* in metres; if positive, it replaces that of `rig` */
     FoveaStereoView view;
 } FoveaStereoParams;
 
