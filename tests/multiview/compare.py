@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Scores mvdepth on the shared scenes: sofa against its sensor, and temple through COLMAP's fusion.
+"""Scores mvdepth on the shared scenes: sofa against its sensor, and temple after fusion.
 
 Usage: compare.py BUILD_FOLDER SHARED_FOLDER
 It needs python3-opencv and colmap. It prints times, but only the scores decide its exit status.
@@ -50,8 +50,8 @@ def score_sofa(programs, scene, options):
     return within[0.05]
 
 
-def score_temple(programs, scene):
-    """The share of the object's fused points that lie in its box."""
+def fuse_temple(programs, scene):
+    """The files of our own fusion, and of COLMAP's."""
     with tempfile.TemporaryDirectory() as out:
         fused = Path(out, "fused.ply")
         for command in (
@@ -59,7 +59,12 @@ def score_temple(programs, scene):
             ["colmap", "stereo_fusion", "--workspace_path", out, "--output_path", fused],
         ):
             subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
-        body = fused.read_bytes().split(b"end_header\n", 1)[1]
+        return {"Fovea": Path(out, "points.ply").read_bytes(), "COLMAP": fused.read_bytes()}
+
+
+def score_temple(program, ply):
+    """The share of the object's fused points that lie in its box."""
+    body = ply.split(b"end_header\n", 1)[1]
     points = np.frombuffer(body, [("at", "<f4", 3), ("normal", "<f4", 3), ("rgb", "u1", 3)])
     outside = np.maximum(BOX[0] - points["at"], points["at"] - BOX[1]).max(axis=1)
     shares = {
@@ -69,7 +74,8 @@ def score_temple(programs, scene):
     }
     for name, distances in shares.items():
         print(
-            f"temple, {name}: {np.mean(distances <= MARGIN):.1%} of {len(distances)} points inside"
+            f"temple by {program}, {name}: "
+            f"{np.mean(distances <= MARGIN):.1%} of {len(distances)} points inside"
         )
     return 100 * np.mean(shares["brighter than 40"] <= MARGIN), len(points)
 
@@ -80,8 +86,10 @@ def main(build, shared):
         score_sofa(programs, scenes / "sofa", options)
         for options in ("preset=fast", "preset=balanced", "preset=accurate", "fill=0")
     )
-    inside, count = score_temple(programs, scenes / "temple")
-    results = [balanced >= 84, accurate > balanced, inside >= 95 and count > 10_000]
+    results = [balanced >= 84, accurate > balanced]
+    for program, ply in fuse_temple(programs, scenes / "temple").items():
+        inside, count = score_temple(program, ply)
+        results.append(inside >= 95 and count > 10_000)
     print(f"{sum(results)} passed, {results.count(False)} failed")
     return results.count(False)
 

@@ -37,7 +37,7 @@ struct FoveaFusion {
     Arena arena;
     List blocks;
     off_t scratch_size;
-    uint8_t *is_covered;   /* for each pixel of the current map */
+    uint8_t *is_skipped;   /* for each pixel of the current map */
     StoredPoint *stored;   /* for each pixel of a block */
     FoveaPlyPoint *points; /* likewise */
 
@@ -124,7 +124,7 @@ static void cover_pixels(const FoveaFusion *f, const FoveaPose *pose, const Stor
         return;
     for (int y = MAX((int)below - 1, 0); y <= MIN((int)below, c->height - 1); y++)
         for (int x = MAX((int)right - 1, 0); x <= MIN((int)right, c->width - 1); x++)
-            f->is_covered[y * c->width + x] |=
+            f->is_skipped[y * c->width + x] |=
                 fabs(f->depths[y * c->width + x] - p[2]) <= 2 * MV_DEPTH_TOLERANCE * p[2];
 }
 
@@ -134,7 +134,7 @@ static int cover_map(const FoveaFusion *f)
     FoveaPose pose = { .translation = { 0 } };
 
     for (int at = 0; at < f->camera->width * f->camera->height; at++)
-        f->is_covered[at] = !(f->depths[at] > 0);
+        f->is_skipped[at] = !(f->depths[at] > 0);
     for (int b = 0; b < f->blocks.count; b++) {
         if (!b || blocks[b].view != blocks[b - 1].view)
             pose =
@@ -171,11 +171,12 @@ static double depth_ratio(const MvNeighbours *neighbours, int n, int x, int y, d
     return (upper + (v - (int)v) * (lower - upper)) / (at[2] * depth);
 }
 
+/* Returns NaN if more neighbours see through the point than agree with it. */
 static double mean_depth(const FoveaFusion *f, int x, int y)
 {
     const double depth = f->depths[y * f->camera->width + x];
     double sum = 1;
-    int count = 1;
+    int count = 0, conflicts = 0;
 
     for (int n = 0; n < f->neighbours.count; n++) {
         const double ratio = depth_ratio(&f->neighbours, n, x, y, depth);
@@ -184,8 +185,9 @@ static double mean_depth(const FoveaFusion *f, int x, int y)
             sum += ratio;
             count++;
         }
+        conflicts += ratio > 1 + MV_DEPTH_TOLERANCE;
     }
-    return depth * sum / count;
+    return conflicts > count ? NAN : depth * sum / (count + 1);
 }
 
 static void make_point(const FoveaFusion *f, int x, int y, int index)
@@ -196,6 +198,10 @@ static void make_point(const FoveaFusion *f, int x, int y, int index)
     FoveaPlyPoint *point = &f->points[index];
     double normal[3];
 
+    if (isnan(z)) {
+        f->is_skipped[y * c->width + x] = 1;
+        return;
+    }
     fovea_mv_normal(normal, c, f->depths, x, y);
     to_world(point->position, c, in_camera);
     memcpy(point->rgb, f->rgb + sizeof(point->rgb) * (y * c->width + x), sizeof(point->rgb));
@@ -209,7 +215,7 @@ static void make_point(const FoveaFusion *f, int x, int y, int index)
 
 static int is_new(const FoveaFusion *f, int column, int row)
 {
-    return !f->is_covered[(f->area.y + row) * f->camera->width + f->area.x + column];
+    return !f->is_skipped[(f->area.y + row) * f->camera->width + f->area.x + column];
 }
 
 static void make_rows(void *fusion, int thread, int begin, int end)
@@ -288,7 +294,7 @@ int fovea_fusion_open(FoveaFusion **fusion, const FoveaFusionParams *given)
     if (!f)
         return FAIL_MEMORY(&params.multiview->log);
     f->params = params;
-    f->is_covered = fovea_arena_reserve(&f->arena, params.multiview->max_pixels, 1);
+    f->is_skipped = fovea_arena_reserve(&f->arena, params.multiview->max_pixels, 1);
     f->stored = ARENA_NEW(&f->arena, StoredPoint, BLOCK_PIXELS);
     f->points = ARENA_NEW(&f->arena, FoveaPlyPoint, BLOCK_PIXELS);
     if (f->arena.failed) {

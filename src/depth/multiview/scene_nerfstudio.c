@@ -2,6 +2,7 @@
 /* Reads the transforms.json of nerfstudio and instant-ngp, and the PLY file that it names. */
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 
 #include <fovea/cloud.h>
 
@@ -85,7 +86,7 @@ static int read_is_fisheye(const Frame *f)
         fovea_json_text(f->reader, holder_of(f, "camera_model"), "camera_model", "OPENCV");
     int model = 0;
 
-    while (model < COUNT_OF(models) && strcmp(name, models[model]) != 0)
+    while (model < COUNT_OF(models) && strcasecmp(name, models[model]) != 0)
         model++;
     if (model == COUNT_OF(models))
         fovea_json_refuse(f->reader, "the camera model", name);

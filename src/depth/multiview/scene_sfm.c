@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include <fovea/picture.h>
 
@@ -69,12 +70,14 @@ static void read_lens(SfmReader *r, const json_t *json, FoveaLens *lens)
     double terms[5];
     int model = 0;
 
-    while (model < COUNT_OF(models) && strcmp(name, models[model].name) != 0 &&
-           strcmp(name, models[model].older_name) != 0)
+    while (model < COUNT_OF(models) && strcasecmp(name, models[model].name) != 0 &&
+           strcasecmp(name, models[model].older_name) != 0)
         model++;
-    if (name != type && strcmp(type, "pinhole") != 0)
+    if (!*type)
+        fovea_json_fail(&r->json, "type", "it is missing");
+    if (name != type && strcasecmp(type, "pinhole") != 0)
         fovea_json_refuse(&r->json, "the camera type", type);
-    if (strcmp(undistortion, "none") != 0)
+    if (strcasecmp(undistortion, "none") != 0)
         fovea_json_refuse(&r->json, "the lens model", undistortion);
     if (model == COUNT_OF(models)) {
         fovea_json_refuse(&r->json, "the lens model", name);
