@@ -2,6 +2,7 @@
 #include "cli/media/pictures.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include <libavcodec/avcodec.h>
 #include <libavfilter/buffersink.h>
@@ -9,6 +10,7 @@
 #include <libavfilter/fovea/api/converter.h>
 #include <libavfilter/fovea/api/frames.h>
 #include <libavformat/avformat.h>
+#include <libavutil/intreadwrite.h>
 #include <libavutil/opt.h>
 #include <libavutil/pixdesc.h>
 
@@ -56,14 +58,31 @@ int picture_read_mask(AVFrame *frame, const char *path)
     return read_still(frame, path, "mask");
 }
 
-/* Probing decodes only the headers of JPEG and PNG. A file with several pictures is read in full.
- */
+/* FFmpeg's probing of a large PNG takes a tenth of a second, and the size is at a fixed place. */
+static int read_png_size(const char *path, int *width, int *height)
+{
+    static const uint8_t start[] = { 0x89, 'P', 'N', 'G', '\r', '\n', 0x1a, '\n',
+                                     0,    0,   0,   13,  'I',  'H',  'D',  'R' };
+    uint8_t head[sizeof(start) + 8];
+    FILE *file = fopen(path, "rbe");
+    const int is_png =
+        file && fread(head, sizeof(head), 1, file) == 1 && !memcmp(head, start, sizeof(start));
+
+    if (file)
+        fclose(file);
+    *width = is_png ? (int)AV_RB32(head + sizeof(start)) : 0;
+    *height = is_png ? (int)AV_RB32(head + sizeof(start) + 4) : 0;
+    return is_png;
+}
+
+/* Probing decodes only a JPEG's headers. A file with several pictures is read in full. */
 int picture_read_size(const char *path, int *width, int *height)
 {
+    if (read_png_size(path, width, height))
+        return 0;
     Input input = { .file = NULL };
     int status = input_open(&input, path, "photograph", NULL);
 
-    *width = *height = 0;
     if (!status && avformat_find_stream_info(input.file, NULL) >= 0 &&
         input.file->nb_streams == 1) {
         *width = input.file->streams[0]->codecpar->width;

@@ -187,19 +187,28 @@ static void fit_slope(const FoveaCamera *c, const float *depths, int x, int y, d
     float xx = 1e-3F, xy = 0, yy = 1e-3F, xz = 0, yz = 0;
 
     for (int j = MAX(-NORMAL_RADIUS, -y); j <= MIN(NORMAL_RADIUS, c->height - 1 - y); j++) {
-        for (int i = MAX(-NORMAL_RADIUS, -x); i <= MIN(NORMAL_RADIUS, c->width - 1 - x); i++) {
-            const float other = depths[(y + j) * c->width + x + i];
+        const float *row = depths + (y + j) * c->width + x;
+        int count = 0, sum = 0, squares = 0;
+        float changes = 0, moment = 0;
 
-            if (!(fabsf(other - centre) <= max_difference))
+        UNROLL
+        for (int i = -NORMAL_RADIUS; i <= NORMAL_RADIUS; i++) {
+            if ((unsigned)(x + i) >= (unsigned)c->width ||
+                !(fabsf(row[i] - centre) <= max_difference))
                 continue;
-            const float change = centre / other - 1;
+            const float change = centre / row[i] - 1;
 
-            xx += (float)(i * i);
-            xy += (float)(i * j);
-            yy += (float)(j * j);
-            xz += (float)i * change;
-            yz += (float)j * change;
+            count++;
+            sum += i;
+            squares += i * i;
+            changes += change;
+            moment += (float)i * change;
         }
+        xx += (float)squares;
+        xy += (float)(j * sum);
+        yy += (float)(j * j * count);
+        xz += moment;
+        yz += (float)j * changes;
     }
     const double determinant = (double)xx * yy - (double)xy * xy;
 
