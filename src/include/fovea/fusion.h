@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Fuses the depth maps of a scene into one point cloud, a view at a time. A pixel becomes a point
- * unless an earlier view has put one within a pixel of it, on the same surface. Its depth is
- * averaged with those of the neighbours that agree with it.
+ * unless an earlier view has put one within a pixel of it, on the same surface, or more
+ * neighbours see through it than agree with it. Its depth is averaged with those that agree.
  *
  * Points are written as they are made. Memory holds a byte for each pixel of one map, and a small
  * index of the earlier points, which are kept in a scratch file.
