@@ -161,8 +161,8 @@ ALWAYS_INLINE lf32 mv_weighted_squared_correlation(MvMoments m, int scale)
     const lf32 inverse_weight = 1.0F / m.weight, a = m.a * inverse_weight, b = m.b * inverse_weight;
 
     return mv_squared_correlation(m.ab * inverse_weight - a * b,
-                          l_at_least(m.aa * inverse_weight - a * a, 0.0F),
-                          l_at_least(m.bb * inverse_weight - b * b, 0.0F), scale);
+                                  l_at_least(m.aa * inverse_weight - a * a, 0.0F),
+                                  l_at_least(m.bb * inverse_weight - b * b, 0.0F), scale);
 }
 
 /* ---- Combining the neighbours ---- */
@@ -175,8 +175,8 @@ ENUM(MV_TALLY_ONE = 1 << 14, MV_TALLY_SHIFT = 20);
 
 ALWAYS_INLINE li32 mv_vote(lf32 correlation, lf32 margin)
 {
-    const lf32 vote = l_min(correlation, l_splat(1.0F)) * F32(MV_TALLY_ONE) +
-                      F32(1 << MV_TALLY_SHIFT);
+    const lf32 vote =
+        l_min(correlation, l_splat(1.0F)) * F32(MV_TALLY_ONE) + F32(1 << MV_TALLY_SHIFT);
 
     return l_to_i32(l_select(l_less(l_splat(0.0F), margin), vote, l_splat(0.0F)));
 }

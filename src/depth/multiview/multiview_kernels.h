@@ -75,7 +75,8 @@ static void sum_ref_patches(MvBlock *b)
             const li32 sum = patch_sum(&c, VALUES, x);
 
             l_store_i32(&b->ref_sums[y][x], sum);
-            l_store(&b->ref_variances[y][x], mv_covariance(patch_sum(&c, SQUARES, x), sum, sum, b->scale));
+            l_store(&b->ref_variances[y][x],
+                    mv_covariance(patch_sum(&c, SQUARES, x), sum, sum, b->scale));
         }
     }
 }
@@ -99,10 +100,11 @@ ALWAYS_INLINE void vote_unweighted(MvBlock *b, int tally, int scale)
             const li32 sum = patch_sum(&c, VALUES, x);
 
             add_vote(b, tally, x, y,
-                     mv_squared_correlation(mv_covariance(patch_sum(&c, PRODUCTS, x), sum,
-                                                  l_load_i32(&b->ref_sums[y][x]), scale),
-                                    l_load(&b->ref_variances[y][x]),
-                                    mv_covariance(patch_sum(&c, SQUARES, x), sum, sum, scale), scale));
+                     mv_squared_correlation(
+                         mv_covariance(patch_sum(&c, PRODUCTS, x), sum,
+                                       l_load_i32(&b->ref_sums[y][x]), scale),
+                         l_load(&b->ref_variances[y][x]),
+                         mv_covariance(patch_sum(&c, SQUARES, x), sum, sum, scale), scale));
         }
     }
 }
@@ -192,9 +194,9 @@ static void vote(MvBlock *b, const MvWarp *warp, const MvPicture *other, int ste
     if (!other->colors) {
         warp_block(b, *warp, *other, (float)step, 0);
         if (b->scale == MV_COARSE)
- vote_unweighted(b, tally, MV_COARSE);
- else
- vote_unweighted(b, tally, MV_FINE);
+            vote_unweighted(b, tally, MV_COARSE);
+        else
+            vote_unweighted(b, tally, MV_FINE);
         return;
     }
     warp_block(b, *warp, *other, (float)step, 1);
