@@ -152,7 +152,10 @@ static int cover_map(const FoveaFusion *f)
 
 /* ---- Making points ---- */
 
-/* Returns a neighbour's depth as a multiple of the point's depth in that view, or NaN. */
+/*
+ * Returns a neighbour's depth as a multiple of the point's depth in that view. Returns NaN if that
+ * is unknown, or at an edge, where interpolation would give the depth of neither surface.
+ */
 static double depth_ratio(const MvNeighbours *neighbours, int n, int x, int y, double depth)
 {
     const FoveaCamera *other = neighbours->cameras[n];
@@ -167,8 +170,12 @@ static double depth_ratio(const MvNeighbours *neighbours, int n, int x, int y, d
                 *bottom = top + other->width;
     const double right = u - (int)u, upper = top[0] + right * (top[1] - top[0]),
                  lower = bottom[0] + right * (bottom[1] - bottom[0]);
+    const double expected = at[2] * depth,
+                 ratio = (upper + (v - (int)v) * (lower - upper)) / expected;
+    const float nearest = MIN(MIN(top[0], top[1]), MIN(bottom[0], bottom[1]));
 
-    return (upper + (v - (int)v) * (lower - upper)) / (at[2] * depth);
+    return ratio > 1 + MV_DEPTH_TOLERANCE && nearest <= expected * (1 + MV_DEPTH_TOLERANCE) ? NAN
+                                                                                            : ratio;
 }
 
 /* Returns NaN if more neighbours see through the point than agree with it. */
