@@ -18,8 +18,13 @@ static int is_top_bottom(Layout layout)
     return layout == LAYOUT_TB || layout == LAYOUT_TB_HALF;
 }
 
-static int is_half_size(int side_by_side, double aspect)
+/* A JPS photograph, which has JPEG's colours, has views of full size and of any shape. */
+static int is_half_size(int side_by_side, const AVFilterLink *link)
 {
+    const double aspect = (double)link->w / link->h;
+
+    if (link->color_range == AVCOL_RANGE_JPEG && link->colorspace == AVCOL_SPC_BT470BG)
+        return 0;
     return side_by_side ? aspect < MAX_VIEW_ASPECT : aspect > MIN_VIEW_ASPECT;
 }
 
@@ -49,7 +54,7 @@ static int detect_layout(AVFilterContext *ctx)
         return REJECT(
             ctx,
             "layout=auto needs Stereo3D side data, %s. Set layout to sbs, tb, sbs_half or "
-            "tb_half\n",
+            "tb_half. For an MPO file, use -lavfi and no layout\n",
             FOVEA_LINKS_HAVE_SIDE_DATA ? "and this video has none"
                                        : "which filters cannot see in time before FFmpeg 8");
     if (stereo3d->type != AV_STEREO3D_SIDEBYSIDE && stereo3d->type != AV_STEREO3D_TOPBOTTOM)
@@ -61,7 +66,7 @@ static int detect_layout(AVFilterContext *ctx)
             av_stereo3d_type_name(stereo3d->type));
     const int side_by_side = stereo3d->type == AV_STEREO3D_SIDEBYSIDE,
               is_inverted = !!(stereo3d->flags & AV_STEREO3D_FLAG_INVERT);
-    const int is_half = is_half_size(side_by_side, (double)link->w / link->h);
+    const int is_half = is_half_size(side_by_side, link);
 
     s->layout = side_by_side ? (is_half ? LAYOUT_SBS_HALF : LAYOUT_SBS)
                              : (is_half ? LAYOUT_TB_HALF : LAYOUT_TB);

@@ -8,6 +8,7 @@
 
 #include <fovea/fovea.h>
 #include <libavfilter/fovea/common/sei.h>
+#include <libavfilter/fovea/hooks/mpo.h>
 
 #include "cli/common/commands.h"
 #include "depth/common/lens.h"
@@ -213,6 +214,16 @@ static void fuzz_segments(const char *data, size_t size)
     merge_main(COUNT_OF(words) - 1, words);
 }
 
+static void fuzz_mpo(const char *data, size_t size)
+{
+    const JpegBytes file = { (const uint8_t *)data, size };
+    JpegBytes views[2];
+
+    for (int i = 0; i < 2 && mpo_find_views(views, file) > 0; i++)
+        if (views[i].data < file.data || views[i].data + views[i].size > file.data + size)
+            abort();
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const struct {
@@ -227,6 +238,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         { "rig_yaml", fuzz_rig },
         { "rig_xml", fuzz_rig },
         { "rig_zed", fuzz_rig },
+        { "mpo", fuzz_mpo },
         { "pcd", fuzz_cloud },
         { "ply", fuzz_cloud },
         { "colmap", fuzz_colmap },

@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Scores stereodepth's presets on the shared pairs, and can time them beside OpenCV's SGBM.
+"""Scores stereodepth's presets, and can time them with the automatic range beside OpenCV's SGBM.
 
 Usage: compare.py BUILD_FOLDER SHARED_FOLDER [--speed [CPU_LEVEL]]
 It needs python3-opencv. Only the scores decide its exit status.

@@ -163,6 +163,7 @@ int fovea_stereo_widen_range(FoveaStereo *stereo, const StereoMaps *maps);
 /* These return fractions of the trusted cells, or NaN. The second needs a rig. */
 double fovea_stereo_fraction_outside(const Findings *findings, double low, double high);
 double fovea_stereo_beyond_infinity(const FoveaStereo *stereo);
+double fovea_stereo_fraction_missed(const FoveaStereo *stereo); /* by the current search */
 
 /* The first returns the memory needed, in bytes. On failure, the second sets `arena->failed`. */
 int64_t fovea_stereo_temporal_size(const StereoPlan *plan);

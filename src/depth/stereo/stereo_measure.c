@@ -169,12 +169,7 @@ void fovea_stereo_measure(FoveaStereo *stereo)
     }
     m->min_disparity = s->min_disparity;
     m->disparities = s->labels;
-    m->outside =
-        fovea_stereo_fraction_outside(f, s->min_disparity, s->min_disparity + s->labels - 1);
+    m->outside = fovea_stereo_fraction_missed(stereo);
+    m->is_too_narrow = m->outside > MAX_OUTSIDE;
     measure_range(stereo);
-    /* An automatic range leaves out only false matches beyond infinity, unless it is at its limit.
-     */
-    m->is_too_narrow =
-        m->outside > MAX_OUTSIDE &&
-        (stereo->params.has_min_disparity || s->labels == MIN(s->width, FOVEA_MAX_DISPARITIES));
 }

@@ -92,8 +92,7 @@ static int grow_object(const ObjectSearch *o, int first, int disparity)
     return count;
 }
 
-void fovea_objects_find(const ObjectSearch *o, const uint32_t *estimates, int16_t *disparities,
-                        int scale)
+void fovea_objects_find(const ObjectSearch *o, int16_t *disparities, int scale)
 {
     const StereoShape *s = o->cells;
 
@@ -101,9 +100,7 @@ void fovea_objects_find(const ObjectSearch *o, const uint32_t *estimates, int16_
         for (int cell = row * s->pitch + 1; cell < row * s->pitch + s->columns - 1; cell += 2) {
             Match seed;
 
-            if (o->visited[cell] ||
-                stereo_confidence(estimates[cell]) > STEREO_MAX_CONFIDENCE * 3 / 5 ||
-                !find_seed(&seed, o, cell))
+            if (o->visited[cell] || !find_seed(&seed, o, cell))
                 continue;
             const int count = grow_object(o, cell, seed.disparity);
 

@@ -12,12 +12,11 @@ typedef struct ObjectSearch {
     DisparityRange known;     /* in pixels of `plane` */
     const StereoShape *cells; /* of the survey's match */
     int zoom;                 /* the size of `plane` relative to that match */
-    uint8_t *visited;         /* scratch space for each cell, which starts as zeros */
-    int *region;              /* likewise, but need not */
+    uint8_t *visited;         /* for each cell, whether to skip it; the search sets more */
+    int *region;              /* scratch space for each cell */
 } ObjectSearch;
 
 /* Sets each object's cells in `disparities` to its disparity times `scale`. */
-void fovea_objects_find(const ObjectSearch *search, const uint32_t *estimates, int16_t *disparities,
-                        int scale);
+void fovea_objects_find(const ObjectSearch *search, int16_t *disparities, int scale);
 
 #endif

@@ -11,13 +11,16 @@ enum {
     RANGE_STEP = 32,     /* a range is widened to a multiple of this, which vectors cover anyway */
     FALLBACK_RANGE = 64, /* for a pair in which the survey trusts nothing */
     MAX_WIDE_PAIRS = 50, /* for which a range may stay twice as wide as it needs to be */
-    MIN_CLIPPED = 12,    /* reliable cells at an end of the range that widen it */
-    CELLS_PER_CLIPPED = 5000, /* in a large picture, it takes one in this many */
-    INFINITY_MARGIN = 4,      /* pixels beyond infinity, for the errors of a calibration */
+    MIN_CLIPPED = 6,     /* reliable cells at an end of the range that widen it */
+    CELLS_PER_CLIPPED = 15000, /* in a large picture, it takes one in this many */
+    MIN_CLIPPED_EDGE = 10,     /* of the guide at such a cell, which noise does not reach */
+    INFINITY_MARGIN = 4,       /* pixels beyond infinity, for the errors of a calibration */
 };
 
 /* A smaller change is not followed. */
 #define MIN_EXPOSURE_CHANGE 1536.0 /* at a quarter or three quarters of the scale */
+
+#define MIN_TRUSTED 0.25 /* of the survey's cells */
 
 /* The part of the picture that may lie beyond a range which is clipped to infinity. */
 #define MAX_BEYOND_INFINITY 0.25
@@ -58,6 +61,18 @@ static DisparityRange limits_of(const FoveaStereo *s)
     return limits;
 }
 
+/* A few matches beyond infinity are false, and count against no range. */
+double fovea_stereo_fraction_missed(const FoveaStereo *s)
+{
+    const int min = s->plan.shape.min_disparity, max = min + s->plan.shape.labels - 1;
+    const Findings *f = &s->findings;
+    const double outside = fovea_stereo_fraction_outside(f, min, max);
+
+    if (!(fovea_stereo_beyond_infinity(s) <= MAX_BEYOND_INFINITY))
+        return outside;
+    return outside - fovea_stereo_fraction_outside(f, MIN(min, limits_of(s).min), INFINITY);
+}
+
 /* Returns 0 if the survey trusts nothing within the limits. */
 static int find_needed_range(DisparityRange *needed, const Findings *f, DisparityRange limits)
 {
@@ -72,7 +87,10 @@ static int find_needed_range(DisparityRange *needed, const Findings *f, Disparit
     }
     if (needed->min > needed->max)
         return 0;
-    const int margin = f->step / 2 + 1;
+    /* A survey that trusts little of a noisy picture has probably missed a part of the scene. */
+    const int cells = f->priors.shape.columns * f->priors.shape.rows;
+    const int is_sparse = count_between(f, -INFINITY, INFINITY) < MIN_TRUSTED * cells;
+    const int margin = is_sparse ? f->bins * f->step / 16 : f->step / 2 + 1;
 
     needed->min = MAX(needed->min - margin, limits.min);
     needed->max = MIN(needed->max + margin, limits.max);
@@ -145,9 +163,11 @@ int fovea_stereo_widen_range(FoveaStereo *s, const StereoMaps *maps)
         return 0;
     for (int row = 0; row < shape->rows; row++) {
         const uint32_t *estimates = maps->estimates + row * shape->pitch;
+        const uint16_t *guide = maps->guide + row * shape->pitch;
 
-        for (int x = 0, columns = shape->columns; x < columns; x++) {
-            const int is_reliable = stereo_confidence(estimates[x]) > STEREO_RELIABLE;
+        for (int x = 1, end = shape->columns - 1; x < end; x++) {
+            const int is_reliable = (stereo_confidence(estimates[x]) > STEREO_RELIABLE) &
+                                    (sgm_edge(guide[x - 1], guide[x + 1]) >= MIN_CLIPPED_EDGE);
 
             lowest += is_reliable & (sgm_level(estimates[x]) == 0);
             highest += is_reliable & (sgm_level(estimates[x]) == last);

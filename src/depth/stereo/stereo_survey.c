@@ -14,9 +14,11 @@
 enum {
     MAX_COARSE_PIXELS = 40000,
     MIN_COARSE_SIDE = 24,
-    MIN_RELIABLE_CELLS = 5, /* in a region that is trusted */
-    MIN_P2 = 60,            /* or the edges of a repeating pattern let a surface jump by a period */
-    PRIOR_COST = 2,         /* for each pixel that is compared */
+    MIN_RELIABLE_CELLS = 5,                  /* in a region that is trusted */
+    CELLS_PER_LARGE = 50,                    /* a region is large if it has one cell in this many */
+    CERTAIN = STEREO_MAX_CONFIDENCE * 3 / 5, /* no object hides in such a cell */
+    MIN_P2 = 60,    /* or the edges of a repeating pattern let a surface jump by a period */
+    PRIOR_COST = 2, /* for each pixel that is compared */
     UNTRUSTED = INT16_MIN,
     CUT_CHANGE = 20, /* of a cell's guide */
 };
@@ -269,10 +271,14 @@ static int grow_region(const StereoSurvey *v, const uint32_t *estimates, int fir
     return count;
 }
 
-/* False matches form small regions, or regions with few reliable cells. */
-static void find_trusted_cells(const StereoSurvey *v, const uint32_t *estimates)
+/*
+ * False matches form small regions, or regions with few reliable cells. Returns the range of the
+ * large regions' disparities, which may be empty.
+ */
+static DisparityRange find_trusted_cells(const StereoSurvey *v, const uint32_t *estimates)
 {
     const StereoShape *s = &v->plan.shape;
+    DisparityRange large = { INT16_MAX, INT16_MIN };
 
     memset(v->visited, 0, (size_t)s->rows * s->pitch);
     for (int at = 0; at < s->rows * s->pitch; at++)
@@ -287,10 +293,31 @@ static void find_trusted_cells(const StereoSurvey *v, const uint32_t *estimates)
             reliable += stereo_confidence(estimates[v->region[i]]) > STEREO_RELIABLE;
         if (reliable < MIN_RELIABLE_CELLS || 4 * reliable < count)
             continue;
-        for (int i = 0; i < count; i++)
-            v->trusted[v->region[i]] =
-                (int16_t)((s->min_disparity + sgm_label(estimates[v->region[i]])) * scale_of(v));
+        const int is_large = count * CELLS_PER_LARGE >= s->rows * s->columns;
+
+        for (int i = 0; i < count; i++) {
+            const int disparity =
+                (s->min_disparity + sgm_label(estimates[v->region[i]])) * scale_of(v);
+
+            v->trusted[v->region[i]] = (int16_t)disparity;
+            if (is_large)
+                large = (DisparityRange){ MIN(large.min, disparity), MAX(large.max, disparity) };
+        }
     }
+    return large;
+}
+
+/*
+ * Parts that only one view sees can match each other, at any disparity. So a small region far from
+ * the large ones counts only if the search for objects finds it again.
+ */
+static void drop_outliers(const StereoSurvey *v, DisparityRange large)
+{
+    const int margin = (large.max - large.min) / 2 + 2 * scale_of(v);
+
+    for (int at = 0; large.min <= large.max && at < v->plan.shape.rows * v->plan.shape.pitch; at++)
+        if (v->trusted[at] < large.min - margin || v->trusted[at] > large.max + margin)
+            v->trusted[at] = UNTRUSTED;
 }
 
 /* Fills in the histogram. Returns the range of the trusted cells' labels, which may be empty. */
@@ -322,8 +349,11 @@ static void add_objects(StereoSurvey *v, const uint32_t *estimates)
         return;
     v->objects.known = (DisparityRange){ (s->min_disparity + labels.min - 1) * zoom,
                                          (s->min_disparity + labels.max + 1) * zoom };
-    memset(v->visited, 0, (size_t)s->rows * s->pitch);
-    fovea_objects_find(&v->objects, estimates, v->trusted, scale_of(v) / zoom);
+    for (int at = 0; at < s->rows * s->pitch; at++)
+        v->visited[at] =
+            (v->trusted[at] != UNTRUSTED && stereo_confidence(estimates[at]) > CERTAIN) ||
+            (v->coverage && !(v->coverage[at] & STEREO_IN_LEFT));
+    fovea_objects_find(&v->objects, v->trusted, scale_of(v) / zoom);
     count_trusted_cells(v);
 }
 
@@ -412,7 +442,7 @@ int fovea_stereo_survey(StereoSurvey *v, const GrayPlane *views, Findings *f)
     if (!fovea_cells_choose(v->cells, NO_PRIORS))
         return FAIL_MEMORY(&v->stereo->log);
     fovea_cells_clean(v->cells, v->coverage, &maps);
-    find_trusted_cells(v, maps.estimates);
+    drop_outliers(v, find_trusted_cells(v, maps.estimates));
     add_objects(v, maps.estimates);
     f->vertical_error = f->has_alignment ? vertical_error(v) : NAN;
     f->priors = find_priors(v);
