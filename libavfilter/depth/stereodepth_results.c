@@ -76,8 +76,8 @@ int ff_stereodepth_record(StereoDepthContext *s, AVFrame *frame, const FoveaPair
         [VERTICAL_ERROR] = m->vertical_error,
         [ROLL] = m->roll,
         [ZOOM] = m->zoom,
-        [SEARCH_MIN] = m->valid > 0 ? m->min_disparity : NAN,
-        [SEARCH_MAX] = m->valid > 0 ? last : NAN,
+        [SEARCH_MIN] = m->valid > 0 ? (double)m->min_disparity : NAN,
+        [SEARCH_MAX] = m->valid > 0 ? (double)last : NAN,
     };
 
     if (m->valid < NOISE_VALID && !m->is_blank)

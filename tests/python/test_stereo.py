@@ -45,13 +45,17 @@ class Stereo(PythonTest):
         left, right = wall[:, 20:180].copy(), wall[:, 2:162].copy()
         left[10:80, 50:90] = right[10:80, 58:98] = rng.integers(155, 256, (70, 40), np.uint8)
         maps = fovea.stereo(left, right)
-        self.assertEqual((maps.disparity[45, 20].round(), maps.disparity[45, 70].round()), (-18, -8))
+        self.assertEqual(
+            (maps.disparity[45, 20].round(), maps.disparity[45, 70].round()), (-18, -8)
+        )
         self.assertTrue(-18 in maps.search and not maps.swapped)
         with self.assertWarnsRegex(fovea.QualityWarning, "wrong way round"):
             self.assertTrue(fovea.stereo(right, left).swapped)
 
     def test_a_raw_rig_gives_the_filters_depths(self):
-        camera = "  camera_model: pinhole\n  intrinsics: [150, 150, 80, 45]\n  resolution: [160, 90]\n"
+        camera = (
+            "  camera_model: pinhole\n  intrinsics: [150, 150, 80, 45]\n  resolution: [160, 90]\n"
+        )
         camera += "  distortion_model: radtan\n  distortion_coeffs: [-0.02, 0, 0, 0]\n"
         pose = "  T_cn_cnm1: [[1, 0, 0, -0.1], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]\n"
         (self.folder / "rig.yaml").write_text(f"cam0:\n{camera}cam1:\n{camera}{pose}")

@@ -14,6 +14,7 @@ enum {
     ROWS_PER_THREAD = 8,
     MIN_BAND_ROWS = 16, /* with a downward path */
     MAX_BAND_ROWS = 64,
+    MAX_KEPT_SIZE = 24 << 20, /* about a last-level cache */
 };
 
 typedef struct Scratch {
@@ -34,7 +35,8 @@ struct Sgm {
     uint8_t p2_by_edge[SGM_MAX + 1];
     PathState upward, *downward; /* `downward` has one for each band */
     uint8_t *band_costs, *band_totals;
-    Scratch *scratch; /* for each thread */
+    uint8_t *kept_costs; /* of all rows, in place of `band_costs`; or NULL */
+    Scratch *scratch;    /* for each thread */
 
     /* The current run: */
     uint32_t *choices;
@@ -107,6 +109,19 @@ Sgm *fovea_sgm_new(const SgmShape *shape, FoveaCpuLevel cpu, SliceThreads *slice
     return s;
 }
 
+int64_t fovea_sgm_kept_size(const SgmShape *shape, FoveaCpuLevel cpu)
+{
+    const int64_t size = (int64_t)shape->width * shape->height * stride_of(shape, cpu);
+
+    return shape->has_down_path && size <= MAX_KEPT_SIZE ? size : 0;
+}
+
+void fovea_sgm_keep_costs(Sgm *s, Arena *arena)
+{
+    if (s->shape.has_down_path && s->shape.height * s->row_size <= MAX_KEPT_SIZE)
+        s->kept_costs = fovea_arena_reserve(arena, s->shape.height, s->row_size);
+}
+
 void fovea_sgm_set_min_p2(Sgm *s, int min_p2)
 {
     for (int edge = 0; edge <= SGM_MAX; edge++)
@@ -128,10 +143,17 @@ typedef struct Chunk {
     uint8_t *costs, *totals;
 } Chunk;
 
+static uint8_t *kept_costs_at(const Sgm *s, int x, int y)
+{
+    return s->kept_costs + y * s->row_size + (size_t)x * s->stride;
+}
+
 static Chunk chunk_in_band(const Sgm *s, int x, int y, int count)
 {
     const size_t at = (y - s->band_top) * s->row_size + (size_t)x * s->stride;
-    return (Chunk){ x, y, count, s->band_costs + at, s->band_totals + at };
+
+    return (Chunk){ x, y, count, s->kept_costs ? kept_costs_at(s, x, y) : s->band_costs + at,
+                    s->band_totals + at };
 }
 
 static void find_costs(const Sgm *s, Chunk p)
@@ -177,6 +199,7 @@ static void store_band_entries(void *sgm, int thread, int begin, int end)
             memcpy(to.paths + at, from.paths + at, (size_t)p.count * s->stride);
             memcpy(to.minima + x, from.minima + x, p.count);
             for (; p.y < band * s->band_rows; p.y++) {
+                p.costs = s->kept_costs ? kept_costs_at(s, x, p.y) : p.costs;
                 find_costs(s, p);
                 advance(s, scratch, to, p, 1, 0);
             }
@@ -195,7 +218,9 @@ static void add_vertical_paths(void *sgm, int thread, int begin, int end)
         for (int y = s->band_top; y < s->band_end; y++) {
             const Chunk p = chunk_in_band(s, x, y, count);
 
-            find_costs(s, p);
+            /* The first pass has left out the lowest band. */
+            if (!s->kept_costs || s->band_end == s->shape.height)
+                find_costs(s, p);
             if (s->shape.has_down_path)
                 advance(s, scratch, s->downward[y / s->band_rows], p, 1, 0);
         }
@@ -213,7 +238,7 @@ static void finish_rows(void *sgm, int thread, int begin, int end)
     for (int row = begin; row < end; row++) {
         const int first = (s->band_top + row) * s->shape.pitch;
         const SgmRun run = { s->band_totals + row * s->row_size,
-                             s->band_costs + row * s->row_size,
+                             chunk_in_band(s, 0, s->band_top + row, 0).costs,
                              scratch->p2,
                              s->shape.penalties.p1,
                              s->shape.width,

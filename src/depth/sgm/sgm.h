@@ -4,7 +4,7 @@
  * gives each point of a grid the label that minimises its cost plus penalties for label changes
  * between neighbours.
  *
- * No cost volume is stored. With the downward path, most costs are requested twice.
+ * With the downward path, most costs are requested twice, unless they are kept.
  */
 #ifndef FOVEA_DEPTH_SGM_SGM_H
 #define FOVEA_DEPTH_SGM_SGM_H
@@ -33,6 +33,13 @@ int64_t fovea_sgm_size(const SgmShape *shape, FoveaCpuLevel cpu, int threads);
 
 /* On failure, sets `arena->failed`. */
 Sgm *fovea_sgm_new(const SgmShape *shape, FoveaCpuLevel cpu, SliceThreads *slices, Arena *arena);
+
+/*
+ * Stores the cost volume, if it is small enough to be read back faster than it is computed. The
+ * first returns the memory that this adds, in bytes. On failure, the second sets `arena->failed`.
+ */
+int64_t fovea_sgm_kept_size(const SgmShape *shape, FoveaCpuLevel cpu);
+void fovea_sgm_keep_costs(Sgm *sgm, Arena *arena);
 
 /* Keeps P2 from falling below this at edges. */
 void fovea_sgm_set_min_p2(Sgm *sgm, int min_p2);

@@ -151,8 +151,8 @@ int fovea_stereo_survey_halvings(int width, int height);
 int64_t fovea_stereo_survey_size(const FoveaStereo *stereo);
 /* On failure, sets `stereo->arena.failed`. The result, even NULL, can be closed. */
 StereoSurvey *fovea_stereo_survey_new(FoveaStereo *stereo);
-void fovea_stereo_survey_close(StereoSurvey *survey);
-int fovea_stereo_survey(StereoSurvey *survey, const GrayPlane *views, Findings *findings);
+void fovea_stereo_survey_close(StereoSurvey *v);
+int fovea_stereo_survey(StereoSurvey *v, const GrayPlane *views, Findings *f);
 
 /* Updates `stereo->shot` from the findings. */
 void fovea_stereo_follow_shot(FoveaStereo *stereo);

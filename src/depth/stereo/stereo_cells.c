@@ -214,6 +214,8 @@ static int prepare_sgm(CellMatcher *m)
         return 1;
     fovea_cells_close(m);
     m->sgm = fovea_sgm_new(&m->plan->sgm, m->cpu, m->slices, &m->sgm_arena);
+    if (!m->sgm_arena.failed)
+        fovea_sgm_keep_costs(m->sgm, &m->sgm_arena);
     if (m->sgm_arena.failed)
         return 0;
     fovea_sgm_set_min_p2(m->sgm, m->plan->min_p2);
@@ -275,7 +277,7 @@ int64_t fovea_cells_size(const StereoPlan *plan, FoveaCpuLevel cpu, int threads)
     const size_t per_thread = RING_ROWS * sizeof(int16_t) * feature_stride(s);
 
     return (int64_t)(VIEWS * features_size(s) + cell_count(s) * per_cell + threads * per_thread) +
-           fovea_sgm_size(&plan->sgm, cpu, threads);
+           fovea_sgm_size(&plan->sgm, cpu, threads) + fovea_sgm_kept_size(&plan->sgm, cpu);
 }
 
 static void *new_cells(Arena *arena, const StereoShape *s, size_t size)

@@ -17,6 +17,6 @@ typedef struct ObjectSearch {
 } ObjectSearch;
 
 /* Sets each object's cells in `disparities` to its disparity times `scale`. */
-void fovea_objects_find(const ObjectSearch *search, int16_t *disparities, int scale);
+void fovea_objects_find(const ObjectSearch *o, int16_t *disparities, int scale);
 
 #endif

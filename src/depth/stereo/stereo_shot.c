@@ -166,11 +166,13 @@ int fovea_stereo_widen_range(FoveaStereo *s, const StereoMaps *maps)
         const uint16_t *guide = maps->guide + row * shape->pitch;
 
         for (int x = 1, end = shape->columns - 1; x < end; x++) {
-            const int is_reliable = (stereo_confidence(estimates[x]) > STEREO_RELIABLE) &
-                                    (sgm_edge(guide[x - 1], guide[x + 1]) >= MIN_CLIPPED_EDGE);
+            const int level = sgm_level(estimates[x]);
 
-            lowest += is_reliable & (sgm_level(estimates[x]) == 0);
-            highest += is_reliable & (sgm_level(estimates[x]) == last);
+            if ((level > 0 && level < last) || stereo_confidence(estimates[x]) <= STEREO_RELIABLE ||
+                sgm_edge(guide[x - 1], guide[x + 1]) < MIN_CLIPPED_EDGE)
+                continue;
+            lowest += level == 0;
+            highest += level == last;
         }
     }
     const int is_low = lowest >= enough && !s->params.has_min_disparity;
