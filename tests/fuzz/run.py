@@ -15,6 +15,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from photographs import mpo_of
 from scenes import row_of_views, sfm_of, write_colmap, write_nerfstudio, write_sfm
 
 SAMPLES = Path(__file__).resolve().parents[1] / "samples"
@@ -98,6 +99,7 @@ def make_seeds(scratch):
     return {
         "svm": [SVM.encode()],
         "model": model_seed(),
+        "mpo": [mpo_of([(b"\xff\xd8", 2), (b"\xff\xd8", 1)], order) for order in "<>"],
         "gate": [b"vmaf.mean>=80|a.b.p1 < 1e3\nframes.missing==0"],
         "sei": [stream[stream.index(bytes.fromhex("3c898a7d")) :].split(b"\x80\0\0")[0]],
         "calibration": [
