@@ -52,15 +52,10 @@ static int fit_rectified(FoveaCamera *c, int is_kitti, int width, int height, co
                     "The calibration is for views of %dx%d, and these are %dx%d: they may be "
                     "cropped or stretched. Set focal, baseline and doffs in place of calib",
                     c->width, c->height, width, height);
-    if (!is_cropped) {
-        c->fx *= x;
-        c->fy *= y;
-        c->cx = (c->cx + 0.5) * x - 0.5;
-        c->cy = (c->cy + 0.5) * y - 0.5;
-    }
-    c->width = width;
-    c->height = height;
-    return FOVEA_OK;
+    /* The width alone gives the scale. */
+    c->width = is_cropped ? width : c->width;
+    c->height = is_cropped ? height : (int)lround(height / x);
+    return fovea_camera_resize(c, width, height, log->callback, log->opaque);
 }
 
 int fovea_stereo_fit_rig(FoveaRig *rig, int width, int height, FoveaLogCallback callback,
