@@ -2,6 +2,7 @@
 /* What the stereo matcher finds out by itself: the range, the alignment and rectification. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "support/stereo.h"
 #include "unit.h"
@@ -77,24 +78,36 @@ static void a_given_range_is_obeyed(void **unused)
     assert_true(m.min_disparity + m.disparities > 40 - 60);
 }
 
+enum {
+    CORNER = 50 * WIDTH + 300 /* of a square, in the left view */
+};
+
+/* Paints a square of random blocks over both views. */
+static void add_square(Video *pair, int side, int disparity)
+{
+    const int blocks = side / 4;
+    uint32_t state = 5;
+
+    for (int i = 0; i < blocks * blocks; i++) {
+        const int shade = random_between(&state, 0, 255);
+        const int at = CORNER + 4 * (i / blocks * WIDTH + i % blocks);
+
+        for (int view = 0; view < 2; view++)
+            for (int y = 0; y < 4; y++)
+                memset((uint8_t *)pair->pictures[view].data[0] + at + y * WIDTH - disparity * view,
+                       shade, 4);
+    }
+}
+
 /* A square of 1.2% of the picture, at 100 pixels in front of a scene that ends at 20. */
 static void a_small_object_far_in_front_is_found(void **unused)
 {
     enum {
-        SIDE = 40,
-        CORNER = 50 * WIDTH + 300,
+        SIDE = 40
     };
     Video pair = pair_render(&(PairSpec){ WIDTH, HEIGHT, .nearest = 20 });
-    uint8_t shades[SIDE / 4][SIDE / 4];
-    uint32_t state = 5;
 
-    for (int i = 0; i < SIDE * SIDE / 16; i++)
-        shades[i / (SIDE / 4)][i % (SIDE / 4)] = (uint8_t)random_between(&state, 0, 255);
-    for (int view = 0; view < 2; view++)
-        for (int i = 0; i < SIDE * SIDE; i++)
-            ((uint8_t *)pair.pictures[view]
-                 .data[0])[CORNER + i / SIDE * WIDTH + i % SIDE - 100 * view] =
-                shades[i / SIDE / 4][i % SIDE / 4];
+    add_square(&pair, SIDE, 100);
     Match found = match_pair((FoveaStereoParams){ 0 }, &pair),
           missed = match_pair((FoveaStereoParams){ .disparities = 32 }, &pair);
 
@@ -102,6 +115,26 @@ static void a_small_object_far_in_front_is_found(void **unused)
     assert_true(!found.measures.is_too_narrow && missed.measures.is_too_narrow);
     match_free(&found);
     match_free(&missed);
+    video_free(&pair);
+}
+
+static void a_distant_background_does_not_hide_a_rigs_swapped_views(void **unused)
+{
+    const PairSpec spec = { WIDTH, HEIGHT, .nearest = 3 };
+    FoveaRig rig = pair_rig(&spec);
+    Video pair = pair_render(&spec);
+
+    rig.is_rectified = 1;
+    add_square(&pair, 120, 40);
+    for (int swap = 0; swap < 2; swap++) {
+        FoveaStereo *stereo = open_matcher((FoveaStereoParams){ .rig = &rig });
+        Match m = match_with(stereo, &pair.pictures[swap], &pair.pictures[!swap], WIDTH, HEIGHT);
+
+        assert_near(m.disparities[CORNER + 60 * (WIDTH + 1)], swap ? -40 : 40, 0.5);
+        assert_true(m.measures.swapped == swap);
+        match_free(&m);
+        fovea_stereo_close(&stereo);
+    }
     video_free(&pair);
 }
 
@@ -277,18 +310,45 @@ static void a_kitti_rig_without_a_size_is_scaled_or_refused(void **unused)
     }
 }
 
+static void a_raw_rig_without_a_size_refuses_scaled_views(void **unused)
+{
+    static const struct {
+        double cx[2], cy[2];
+        int width, is_taken;
+    } cases[] = {
+        { { 325, 314 }, { 236, 245 }, 640, 1 }, { { 325, 314 }, { 236, 245 }, 576, 0 },
+        { { 325, 314 }, { 236, 245 }, 512, 0 }, { { 325, 314 }, { 236, 245 }, 720, 0 },
+        { { 325, 314 }, { 236, 245 }, 800, 0 }, { { 360, 318 }, { 270, 241 }, 640, 1 },
+        { { 370, 365 }, { 210, 205 }, 640, 1 }, { { 322, 325 }, { 300, 305 }, 640, 1 },
+    };
+
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        FoveaRig rig = { FOVEA_RIG_INIT, .camera_count = 2, .has_poses = 1 };
+        const int width = cases[i].width, height = width * 3 / 4;
+
+        for (int view = 0; view < 2; view++)
+            rig.cameras[view] = (FoveaCamera){
+                .fx = 450, .fy = 450, .cx = cases[i].cx[view], .cy = cases[i].cy[view]
+            };
+        assert_int_equal(fovea_stereo_fit_rig(&rig, width, height, NULL, NULL) == FOVEA_OK,
+                         cases[i].is_taken);
+    }
+}
+
 int test_stereo_geometry(void)
 {
     const struct CMUnitTest stereo_geometry[] = {
         cmocka_unit_test(the_automatic_range_is_as_good_as_the_right_one),
         cmocka_unit_test(a_given_range_is_obeyed),
         cmocka_unit_test(a_small_object_far_in_front_is_found),
+        cmocka_unit_test(a_distant_background_does_not_hide_a_rigs_swapped_views),
         cmocka_unit_test(the_range_holds_over_a_shot_and_follows_the_scene),
         cmocka_unit_test(misalignment_is_measured_and_corrected),
         cmocka_unit_test(a_raw_rig_gives_depths_and_points_in_the_left_picture),
         cmocka_unit_test(the_rectified_view_is_a_pinhole_cameras),
         cmocka_unit_test(an_unusable_rig_is_one_error),
         cmocka_unit_test(a_kitti_rig_without_a_size_is_scaled_or_refused),
+        cmocka_unit_test(a_raw_rig_without_a_size_refuses_scaled_views),
     };
 
     return cmocka_run_group_tests(stereo_geometry, NULL, NULL);

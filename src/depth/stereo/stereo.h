@@ -160,7 +160,10 @@ void fovea_stereo_follow_shot(FoveaStereo *stereo);
 /* Widens the shot's range where a match has reached its ends. Returns 1 if it has changed. */
 int fovea_stereo_widen_range(FoveaStereo *stereo, const StereoMaps *maps);
 
-/* These return fractions of the trusted cells, or NaN. The second needs a rig. */
+/*
+ * These return fractions of the trusted cells, or NaN. The second needs a rig, and leaves
+ * out the cells near infinity.
+ */
 double fovea_stereo_fraction_outside(const Findings *findings, double low, double high);
 double fovea_stereo_beyond_infinity(const FoveaStereo *stereo);
 double fovea_stereo_fraction_missed(const FoveaStereo *stereo); /* by the current search */

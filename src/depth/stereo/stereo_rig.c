@@ -12,6 +12,9 @@
 /* The narrowest crop of a KITTI picture that is told from a scaled one by its shape. */
 #define MIN_KITTI_CROP 0.9
 
+/* How far a pair's mean principal point may lie towards a corner, as a fraction of the size. */
+#define MAX_SHARED_DECENTRING 0.04
+
 /* KITTI's benchmarks give no size. Each recording day has its own focal length and size. */
 static const struct {
     double focal;
@@ -58,6 +61,24 @@ static int fit_rectified(FoveaCamera *c, int is_kitti, int width, int height, co
     return fovea_camera_resize(c, width, height, log->callback, log->opaque);
 }
 
+/*
+ * Each lens is off centre in its own way, but scaling moves both principal points towards one
+ * corner. So a pair shows a smaller change of size than one camera does.
+ */
+static int check_assumed_size(const FoveaCamera *c, const Log *log)
+{
+    const double cx = (c[0].cx + c[1].cx) / 2, cy = (c[0].cy + c[1].cy) / 2;
+    const double x = (cx + 0.5) / c->width - 0.5, y = (cy + 0.5) / c->height - 0.5;
+
+    if (x * y < 0 || MIN(fabs(x), fabs(y)) <= MAX_SHARED_DECENTRING)
+        return FOVEA_OK;
+    return FAIL(log, FOVEA_ERROR_INVALID,
+                "The calibration gives no size, and its principal points, near (%.0f, %.0f), "
+                "suggest %s pictures than these of %dx%d. Add the calibrated size to the file, as "
+                "image_width and image_height",
+                cx, cy, x > 0 ? "larger" : "smaller", c->width, c->height);
+}
+
 int fovea_stereo_fit_rig(FoveaRig *rig, int width, int height, FoveaLogCallback callback,
                          void *log_opaque)
 {
@@ -65,6 +86,9 @@ int fovea_stereo_fit_rig(FoveaRig *rig, int width, int height, FoveaLogCallback 
 
     if (!rig || width < 1 || height < 1)
         return FAIL(&log, FOVEA_ERROR_INVALID, "Fitting a rig needs a rig and a positive size");
+    const int assumes_size = !rig->is_rectified && rig->camera_count >= 2 &&
+                             !rig->cameras[0].width && !rig->cameras[1].width;
+
     for (int i = 0; i < MIN(rig->camera_count, 2); i++) {
         FoveaCamera *c = &rig->cameras[i];
         const int status = rig->is_rectified
@@ -74,5 +98,5 @@ int fovea_stereo_fit_rig(FoveaRig *rig, int width, int height, FoveaLogCallback 
         if (status < 0)
             return status;
     }
-    return FOVEA_OK;
+    return assumes_size ? check_assumed_size(rig->cameras, &log) : FOVEA_OK;
 }

@@ -25,6 +25,9 @@ enum {
 /* The part of the picture that may lie beyond a range which is clipped to infinity. */
 #define MAX_BEYOND_INFINITY 0.25
 
+/* The least part of the picture that can say on which side of infinity the scene lies. */
+#define MIN_OFF_INFINITY 0.05
+
 static int count_between(const Findings *f, double low, double high)
 {
     int count = 0;
@@ -44,12 +47,17 @@ double fovea_stereo_fraction_outside(const Findings *f, double low, double high)
     return total ? 1 - (double)count_between(f, low - f->step, high + f->step) / total : NAN;
 }
 
+/* A distant background fits either order of the views, so it is left out. */
 double fovea_stereo_beyond_infinity(const FoveaStereo *s)
 {
-    if (s->info.rig.focal == 0)
+    const Findings *f = &s->findings;
+    const double infinity = -s->info.rig.doffs;
+    const double beyond = fovea_stereo_fraction_outside(f, infinity - INFINITY_MARGIN, INFINITY),
+                 before = fovea_stereo_fraction_outside(f, -INFINITY, infinity + INFINITY_MARGIN);
+
+    if (s->info.rig.focal == 0 || isnan(beyond))
         return NAN;
-    return fovea_stereo_fraction_outside(&s->findings, -s->info.rig.doffs - INFINITY_MARGIN,
-                                         INFINITY);
+    return beyond / MAX(beyond + before, MIN_OFF_INFINITY);
 }
 
 static DisparityRange limits_of(const FoveaStereo *s)
