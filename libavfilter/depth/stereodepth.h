@@ -67,7 +67,8 @@ typedef struct StereoDepthContext {
     Pairing pairing;
     CloudOutput cloud;
 
-    Layout layout; /* LAYOUT_AUTO is resolved when the links are configured */
+    Layout layout;            /* LAYOUT_AUTO is resolved when the links are configured */
+    int ignores_tagged_order; /* the side data has the right view first, and the options do not */
     Cameras cameras;
     int output;
     FoveaRig rig;

@@ -97,8 +97,10 @@ static void diagnose_matching(StereoDepthContext *s)
     const double offset = ff_fovea_depth_pool(results, VERTICAL_OFFSET, FOVEA_POOL_MEDIAN);
     const double error = ff_fovea_depth_pool(results, VERTICAL_ERROR, FOVEA_POOL_MEDIAN);
     const double valid = ff_fovea_depth_pool(results, VALID, FOVEA_POOL_MEDIAN);
+    const double swapped = ff_fovea_depth_pool(results, SWAPPED, FOVEA_POOL_MEAN);
 
-    if (ff_fovea_depth_pool(results, SWAPPED, FOVEA_POOL_MEAN) > 0.5)
+    /* The pictures come first, since a filter that reorders the views leaves the side data. */
+    if (isnan(swapped) ? s->ignores_tagged_order : swapped > 0.5)
         DIAGNOSE(&s->base.diag, FOVEA_DIAGNOSTIC_VIEWS_SWAPPED, 0, FOVEA_WHOLE_VIDEO, !s->swap);
     if (fabs(offset) > MAX_OFFSET)
         DIAGNOSE(&s->base.diag, FOVEA_DIAGNOSTIC_VERTICAL_OFFSET, 0, FOVEA_WHOLE_VIDEO,

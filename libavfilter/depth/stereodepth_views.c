@@ -93,6 +93,13 @@ static AVRational view_sar(Layout layout, const AVFilterLink *link)
     return link_sar;
 }
 
+static int is_tagged_right_first(const AVFilterLink *link)
+{
+    const AVStereo3D *stereo3d = get_stereo3d(link);
+
+    return stereo3d && (stereo3d->flags & AV_STEREO3D_FLAG_INVERT);
+}
+
 int ff_stereodepth_find_views(AVFilterContext *ctx, AVRational *sample_aspect_ratio)
 {
     StereoDepthContext *s = ctx->priv;
@@ -109,6 +116,8 @@ int ff_stereodepth_find_views(AVFilterContext *ctx, AVRational *sample_aspect_ra
     if ((side_by_side && first->w % 2) || (top_bottom && first->h % 2))
         return REJECT(ctx, "A picture of %dx%d cannot hold two views of one size: its %s is odd\n",
                       first->w, first->h, side_by_side ? "width" : "height");
+    s->ignores_tagged_order =
+        (side_by_side || top_bottom) && !is_inverted && !s->swap && is_tagged_right_first(first);
     s->params.width = first->w >> side_by_side;
     s->params.height = first->h >> top_bottom;
     if (side_by_side)

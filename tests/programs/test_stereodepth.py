@@ -103,6 +103,15 @@ class Inputs(StereoTest):
             dis=self.tagged("checkerboard_lr"),
         )
 
+    def test_the_side_data_tells_of_swapped_views_if_the_pictures_cannot(self):
+        flat = "crop=iw/2:ih:0:0,split[a][b];[a]crop=iw-8:ih:8:0[r];[b]crop=iw-8:ih:0:0[l];"
+        inputs = [self.tagged("right_left", f"{flat}[r][l]hstack")]
+        log = self.match("layout=sbs:disparities=0", "", inputs)
+        self.assertEqual(set(series(log, "swapped")), {None})
+        self.assert_notes(log, "warnings", "wrong way round: try swap=1")
+        for options in ("layout=sbs:swap=1", "layout=auto"):
+            self.assert_notes(self.match(options, "", inputs), "warnings")
+
     def test_only_a_source_keeps_the_stereo_tag(self):
         for output in ("color", "source"):
             self.derive(
