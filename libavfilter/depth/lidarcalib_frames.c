@@ -48,6 +48,9 @@ static int read_depths(LidarCalibContext *s, const AVFrame *frame)
 
 /* ---- Frames ---- */
 
+/* A translation longer than this is probably in centimetres or millimetres. */
+#define MAX_MOUNT_DISTANCE 20
+
 #define NO_POINTS_MESSAGE                                                                          \
     "No point of the scan is in the picture. The pose must map from the LiDAR to the camera, "     \
     "whose x is right, y down and z ahead. "
@@ -56,6 +59,7 @@ static int read_depths(LidarCalibContext *s, const AVFrame *frame)
 static int check_pose(LidarCalibContext *s, const FoveaLidarScore *score)
 {
     const FoveaPose inverse = fovea_pose_inverse(&s->calibration.pose);
+    const double *t = inverse.translation, distance = hypot(hypot(t[0], t[1]), t[2]);
     const FoveaLidarScore *inverse_score = NULL;
     const int status =
         fovea_lidar_score(s->lidar, s->slots + s->nb_kept, 1, &inverse, &inverse_score);
@@ -65,7 +69,12 @@ static int check_pose(LidarCalibContext *s, const FoveaLidarScore *score)
         return ff_fovea_error(status);
     av_bprint_init(&text, 0, AV_BPRINT_SIZE_AUTOMATIC);
     ff_lidarcalib_print_pose(&text, &inverse);
-    if (!score->projected && !inverse_score->projected)
+    if (!score->projected && distance > MAX_MOUNT_DISTANCE)
+        ff_fovea_log(&s->base.diag, 0, AV_LOG_ERROR,
+                     "No point of the scan is in the picture. The pose's translation must be in "
+                     "metres, and is %.0f long",
+                     distance);
+    else if (!score->projected && !inverse_score->projected)
         ff_fovea_log(&s->base.diag, 0, AV_LOG_ERROR,
                      NO_POINTS_MESSAGE "Its inverse has none there either");
     else if (!score->projected)

@@ -14,7 +14,9 @@
 
 #include "lidarcalib.h"
 
-#define WILDCARDS "*?[{"
+#define WILDCARDS         "*?[{"
+#define DIGITS            "0123456789"
+#define NANOSECOND_DIGITS 9
 
 /*
  * Expands a pattern as image2 does: %d, with an optional width, is the number, and %% is a percent
@@ -25,7 +27,7 @@ static int expand_pattern(AVBPrint *path, const char *pattern, int64_t number)
     int has_number = 0;
 
     for (const char *p = pattern; *p; p++) {
-        const size_t digits = *p == '%' ? strspn(p + 1, "0123456789") : 0;
+        const size_t digits = *p == '%' ? strspn(p + 1, DIGITS) : 0;
 
         if (*p == '%' && digits < 3 && p[1 + digits] == 'd') {
             av_bprintf(path, "%0*" PRId64, digits ? (int)strtol(p + 1, NULL, 10) : 0, number);
@@ -49,6 +51,54 @@ static const char *extension_of(const char *path)
 static int compare_paths(const void *a, const void *b)
 {
     return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* Returns the first digit of the next decimal fraction at or after `p`, or NULL. */
+static const char *next_fraction(const char *p)
+{
+    for (; *p; p++)
+        if (av_isdigit(p[0]) && p[1] == '.' && av_isdigit(p[2]))
+            return p + 2;
+    return NULL;
+}
+
+/* Paths that first differ within a fraction are ordered by its value, so 1.25 precedes 1.3. */
+static int compare_decimal_paths(const void *first, const void *second)
+{
+    const char *a = *(char *const *)first, *b = *(char *const *)second;
+
+    for (const char *p = a; (p = next_fraction(p));) {
+        const size_t start = p - a;
+
+        if (strncmp(a, b, start) != 0)
+            break;
+        const size_t lengths[] = { strspn(p, DIGITS), strspn(b + start, DIGITS) };
+        const int order = strncmp(p, b + start, FFMIN(lengths[0], lengths[1]));
+
+        if (order || lengths[0] != lengths[1])
+            return order ? order : FFDIFFSIGN(lengths[0], lengths[1]);
+    }
+    return strverscmp(a, b);
+}
+
+/*
+ * Whether the file names have numbers as a float is printed, without trailing zeros. Otherwise what
+ * follows a dot has a fixed width, or is a count, as in 1.10 or ROS's seconds.nanoseconds.
+ */
+static int has_decimal_names(const LidarCalibContext *s)
+{
+    int has_fraction = 0;
+
+    for (int i = 0; i < s->nb_scans; i++) {
+        for (const char *p = av_basename(s->scan_paths[i]); (p = next_fraction(p));) {
+            const size_t length = strspn(p, DIGITS);
+
+            if (length == NANOSECOND_DIGITS || (length > 1 && p[length - 1] == '0'))
+                return 0;
+            has_fraction = 1;
+        }
+    }
+    return has_fraction;
 }
 
 /* A folder may also hold time stamps and the like. GLOB_MARK has put a slash after subfolders. */
@@ -128,7 +178,8 @@ int ff_lidarcalib_list_scans(AVFilterContext *ctx)
                       is_folder ? "The folder '%s' has no readable .bin, .pcd or .ply files\n"
                                 : "No scan matches '%s'\n",
                       s->scans);
-    qsort(s->scan_paths, s->nb_scans, sizeof(*s->scan_paths), compare_paths);
+    qsort(s->scan_paths, s->nb_scans, sizeof(*s->scan_paths),
+          has_decimal_names(s) ? compare_decimal_paths : compare_paths);
     return check_list(ctx);
 }
 

@@ -116,6 +116,25 @@ class LidarCalib(ProgramTest):
         (folder / "scan8.pcd").touch()
         self.assert_refused(f"{FILTER}:scans={folder.name}", "files of several kinds")
 
+    def test_scans_named_by_time_are_in_order_of_time(self):
+        expected = series(self.log(), "mi")
+        for folder, name_of in (
+            ("floats", lambda i: round(1700000009.8 + i / 20, 2)),
+            ("fixed", lambda i: f"{9.8 + i / 20:.3f}"),
+            ("nanoseconds", lambda i: f"1700000000.{(i + 1) * 49999999}"),
+            ("counted", lambda i: f"1.{i + 5}"),
+        ):
+            (self.folder / folder).mkdir()
+            for i in range(FRAMES):
+                shutil.copy(self.folder / f"{i}.bin", self.folder / f"{folder}/{name_of(i)}.bin")
+            self.assertEqual(series(self.log(f"scans={folder}"), "mi"), expected, folder)
+
+    def test_a_pose_in_millimetres_is_named_as_the_cause(self):
+        rows = [[*row[:3], 300] for row in self.pose[:3]]
+        rows[2][3] = -300
+        pose = "|".join(str(n) for row in rows for n in row)
+        self.assert_refused(f"{FILTER}:pose={pose}", "must be in metres, and is 520")
+
     def test_a_rigs_camera_takes_the_pose_from_another_file(self):
         p = [float(n) for n in (self.folder / "calib.txt").read_text().split()[1:13]]
         matrix = [n for i, n in enumerate(p) if i % 4 < 3]

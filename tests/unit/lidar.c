@@ -257,6 +257,7 @@ static void a_key_that_would_change_the_pose_is_never_ignored(void **unused)
         { "unknown key 'distortion'", CAMERA ", \"distortion\": [0, 0.1]}}" },
         { "unknown key 'distortion_model'", CAMERA ", \"distortion_model\": \"fov\"}}" },
         { "'k1' outside the camera", CAMERA "}, \"k1\": 0.1}" },
+        { "must be in metres", CAMERA "}, \"unit\": \"cm\"}" },
         { "not a number of pixels", CAMERA ", \"width\": 1242.5, \"height\": 375}}" },
         { "is not the inverse",
           CAMERA "}, \"camera_from_lidar\": " INVERSE ", \"lidar_from_camera\": " INVERSE "}" },

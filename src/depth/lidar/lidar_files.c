@@ -148,6 +148,10 @@ static void refuse_other_keys(const Document *doc, json_t *root, json_t *camera)
              fovea_is_one_of(key, "model D dist dist_coeffs")) &&
             !is_zeros(value))
             UNSUPPORTED(doc, "it has '%.40s' outside the camera, where it has no meaning", key);
+        if (fovea_is_one_of(key, "unit units") && json_is_string(value) &&
+            !fovea_is_one_of(json_string_value(value), "m metre metres meter meters"))
+            UNSUPPORTED(doc, "its unit is '%.40s', and a LiDAR's pose must be in metres",
+                        json_string_value(value));
     }
 }
 
