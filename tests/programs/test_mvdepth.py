@@ -144,7 +144,8 @@ class Filter(SceneTest):
         )
         cameras = self.folder / "rig/cameras.txt"
         cameras.write_text(cameras.read_text().rstrip())
-        log = self.solve("scene=rig:downscale=8", ("-display_vflip", "-i", "images/%d.png"))
+        flipped = ("-display_vflip", "-i", "images/%d.png")
+        log = self.solve("scene=rig:downscale=8", flipped, prefix="vflip,")
         self.assert_notes(log, "warnings", "whatever their folders", "-noautorotate")
         self.assertIn("cameras.txt' has no line end", log["stderr"])
 
@@ -268,9 +269,10 @@ class Filter(SceneTest):
             ),
             (
                 by_order,
-                "loop=1:1,mvdepth=scene=sparse:preset=fast",
+                "loop=1:1:4,mvdepth=scene=sparse:preset=fast",
                 "the video has at least 6 frames",
             ),
+            (by_order, "loop=1:1,mvdepth=scene=sparse:preset=fast", "an extra frame may have"),
             (
                 self.inputs(),
                 "trim=end_frame=4,mvdepth=scene=sparse",
@@ -397,6 +399,24 @@ class Command(SceneTest):
         self.assertLess(median_error(depths, self.views[2]), 0.005)
         said = self.command("splat", scene="nerf/transforms.json", images="nerf/images")
         self.assertIn("5 views are done", said)
+
+    def test_nerfstudios_points_keep_their_precision_in_utm_coordinates(self):
+        origin = (512345.678, 5412345.678, 400)
+        frames = transforms_of(self.views)["frames"]
+        for frame in frames:
+            for row, offset in zip(frame["transform_matrix"], origin, strict=False):
+                row[3] += offset
+        write_nerfstudio(self.folder / "geo", self.views, frames=frames)
+        places = [place for place, _ in sparse_points(self.views)]
+        moved = [[a + b for a, b in zip(place, origin, strict=True)] for place in places]
+        ply = self.folder / "geo/sparse_pc.ply"
+        head = ply.read_text().split("end_header")[0].replace("float", "double") + "end_header\n"
+        head = head.replace("ascii", "binary_little_endian")
+        ply.write_bytes(head.encode() + b"".join(struct.pack("<3d", *p) for p in moved))
+        self.command("geo/out", scene="geo")
+        local = float((self.folder / "geo/out/origin.txt").read_text().split()[1])
+        first = struct.unpack_from("<3d", self.contents("geo/out")["sparse/points3D.bin"], 16)
+        self.assertAlmostEqual(first[1] + local, moved[0][1], delta=1e-4)
 
     def test_masks(self):
         def draw(name, size="160x90"):
@@ -590,6 +610,44 @@ class Command(SceneTest):
             [name for name in self.files("deep") if not name.startswith("er/out/")], []
         )
         self.assertIn("images/0.png", self.files("deep/er/out"))
+
+    def test_photographs_that_do_not_fit_their_poses_fail(self):
+        (self.folder / "renamed").mkdir()
+        for i in range(COUNT):
+            shutil.copy(self.folder / f"images/{i}.png", self.folder / f"renamed/{4 - i}.png")
+        graph = ("-vf", "mvdepth=scene=sparse:preset=fast", "-f", "null", "-")
+        for said in (
+            self.command("reversed", images="renamed", succeeds=False),
+            self.ffmpeg(*self.inputs("renamed"), *graph, succeeds=False).stderr,
+        ):
+            self.assertIn("'0.png' agree with only", said)
+            self.assertIn("most views contradict", said)
+        self.command("reversed", "--views=2-3", images="renamed")
+        resumed = self.command("reversed", images="renamed", succeeds=False)
+        self.assertIn("most views contradict", resumed)
+
+    def test_views_that_do_not_confirm_each_other_fail(self):
+        scene = transforms_of(self.views)
+        for frame in scene["frames"]:  # OpenCV's axes instead of OpenGL's
+            for row in frame["transform_matrix"][:3]:
+                row[1:3] = -row[1], -row[2]
+        (self.folder / "axes.json").write_text(json.dumps(scene))
+        depths = ("--min-depth=1", "--max-depth=20")
+        said = self.command("axes", *depths, scene="axes.json", succeeds=False)
+        self.assertIn("the views do not agree", said)
+        self.assertIn("sparse/images.bin", self.files("axes"))
+        (self.folder / "black").mkdir()
+        self.ffmpeg(
+            "-i",
+            "images/%d.png",
+            "-vf",
+            "format=gray,geq=lum=0",
+            "-start_number",
+            "0",
+            "black/%d.png",
+        )
+        said = self.command("nothing", "--masks=black", succeeds=False)
+        self.assertIn("no view has a measured depth", said)
 
     def test_bad_input_is_one_error(self):
         shutil.copytree(self.folder / "images", self.folder / "lacking")

@@ -280,7 +280,7 @@ static void a_key_of_transforms_is_used_or_refused(void **unused)
         { CAMERA "'k1':1,'distortion_params':[2,0,0,0,0,0],", MATRIX, "k1: it contradicts" },
         { CAMERA "'k1':'0,1',", MATRIX, "frames[0].k1: it is missing, or not a number" },
         { CAMERA "'w':300,", MATRIX, "duplicate object key" },
-        { CAMERA "'ply_file_path':'none.ply',", MATRIX, "none.ply" },
+        { CAMERA "'ply_file_path':'none.ply',", MATRIX, "remove ply_file_path" },
         { SIZE, MATRIX, "frames[0].fl_x: it is missing" },
         { CAMERA, "'a':1", "three or four rows" },
         { CAMERA, "'transform_matrix':[[2,0,0,0],[0,2,0,0],[0,0,2,0]]", "not a rotation" },

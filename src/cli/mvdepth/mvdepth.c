@@ -226,9 +226,11 @@ static int finish(const Job *job)
                 unsolved);
     if (unsolved)
         return 0;
-    if (confirm_views(job))
+    Confirmation confirmation;
+
+    if (confirm_views(job, &confirmation) || colmap_write_model(job))
         return EXIT_BAD_INPUT;
-    return colmap_write_model(job);
+    return confirmation_check(&confirmation);
 }
 
 static int run(Job *job)

@@ -5,7 +5,15 @@
 
 #include "cli/mvdepth/mvdepth.h"
 
+typedef struct Confirmation {
+    uint64_t points;
+    double best_share; /* the most of any view's measured depths that are confirmed, or NaN */
+} Confirmation;
+
 /* Writes the filtered maps, and fuses them into points.ply. All views must be solved. */
-int confirm_views(const Job *job);
+int confirm_views(const Job *job, Confirmation *result);
+
+/* Fails with a message if the views agree no more than they would by chance. */
+int confirmation_check(const Confirmation *result);
 
 #endif

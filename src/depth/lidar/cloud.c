@@ -101,7 +101,7 @@ static int read_text(FoveaCloud *cloud, CloudFile *file, const Layout *layout)
                 return BROKEN_SCAN(file, "point %d has a missing or invalid number", i + 1);
             for (int axis = 0; axis < 3; axis++)
                 if (column == layout->coordinates[axis].column)
-                    cloud->points[i][axis] = (float)value;
+                    cloud->points[i][axis] = (float)(value - file->origin[axis]);
         }
         if (!strchr("\r\n", file->at[strspn(file->at, " \t")]))
             return BROKEN_SCAN(file, "point %d has more numbers than the header says", i + 1);
@@ -110,7 +110,8 @@ static int read_text(FoveaCloud *cloud, CloudFile *file, const Layout *layout)
 }
 
 /* Decompressed PCD data is planar: it holds one field of all points, then the next field. */
-static void read_binary(FoveaCloud *cloud, const char *bytes, const Layout *layout)
+static void read_binary(FoveaCloud *cloud, const char *bytes, const Layout *layout,
+                        const double *origin)
 {
     const int is_by_field = layout->encoding == ENCODING_LZF;
 
@@ -120,8 +121,9 @@ static void read_binary(FoveaCloud *cloud, const char *bytes, const Layout *layo
 
         for (int i = 0; i < cloud->count; i++)
             cloud->points[i][axis] =
-                (float)read_number(at + i * (is_by_field ? c.size : layout->size), &c,
-                                   layout->encoding == ENCODING_BIG);
+                (float)(read_number(at + i * (is_by_field ? c.size : layout->size), &c,
+                                    layout->encoding == ENCODING_BIG) -
+                        origin[axis]);
     }
 }
 
@@ -146,7 +148,7 @@ static int read_compressed(FoveaCloud *cloud, const CloudFile *file, const Layou
             file, "it does not decompress to the %" PRId64 " points that its header declares",
             layout->count);
     }
-    read_binary(cloud, bytes, layout);
+    read_binary(cloud, bytes, layout, file->origin);
     free(bytes);
     return FOVEA_OK;
 #else
@@ -207,8 +209,9 @@ static int has_too_many_points(const char *path)
 
     if (!stream)
         return 0;
-    CloudFile file = { path, &(Log){ NULL, NULL }, start,
-                       start + fread(start, 1, HEADER_BYTES, stream), entry.st_size };
+    CloudFile file = { path,          &(Log){ NULL, NULL },
+                       start,         start + fread(start, 1, HEADER_BYTES, stream),
+                       entry.st_size, NULL };
 
     fclose(stream);
     read_header(&file, &layout); /* other errors are reported by the full read */
@@ -232,11 +235,12 @@ static int read_cloud(FoveaCloud *cloud, CloudFile *file)
         return read_text(cloud, file, &layout);
     if (layout.encoding == ENCODING_LZF)
         return read_compressed(cloud, file, &layout);
-    read_binary(cloud, file->at, &layout);
+    read_binary(cloud, file->at, &layout, file->origin);
     return FOVEA_OK;
 }
 
-static int read_file(FoveaCloud *cloud, const char *path, Arena *arena, const Log *log)
+static int read_file(FoveaCloud *cloud, const char *path, const double *origin, Arena *arena,
+                     const Log *log)
 {
     const FileKind kind = { "scan", LARGE_FILE_MIB, .refusal = FOVEA_ERROR_UNSUPPORTED };
     FileData data;
@@ -247,28 +251,34 @@ static int read_file(FoveaCloud *cloud, const char *path, Arena *arena, const Lo
 
     if (status < 0)
         return status;
-    return read_cloud(
-        cloud, &(CloudFile){ path, log, data.bytes, data.bytes + data.size, (int64_t)data.size });
+    return read_cloud(cloud, &(CloudFile){ path, log, data.bytes, data.bytes + data.size,
+                                           (int64_t)data.size, origin });
 }
 
-int fovea_cloud_read(FoveaCloud *cloud, const char *path, FoveaLogCallback callback,
-                     void *log_opaque)
+int fovea_cloud_read_relative(FoveaCloud *cloud, const char *path, const double origin[3],
+                              const Log *log)
 {
-    const Log log = { callback, log_opaque };
     Arena arena = { .blocks = NULL };
 
     *cloud = (FoveaCloud){ NULL, 0 };
     locale_t locale = c_locale_enter();
 
     if (!locale)
-        return FAIL_MEMORY(&log);
-    const int status = read_file(cloud, path, &arena, &log);
+        return FAIL_MEMORY(log);
+    const int status = read_file(cloud, path, origin, &arena, log);
 
     c_locale_leave(locale);
     fovea_arena_free(&arena);
     if (status < 0)
         fovea_cloud_free(cloud);
     return status;
+}
+
+int fovea_cloud_read(FoveaCloud *cloud, const char *path, FoveaLogCallback callback,
+                     void *log_opaque)
+{
+    return fovea_cloud_read_relative(cloud, path, (const double[3]){ 0 },
+                                     &(Log){ callback, log_opaque });
 }
 
 void fovea_cloud_free(FoveaCloud *cloud)

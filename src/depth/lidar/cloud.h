@@ -13,8 +13,9 @@
 typedef struct CloudFile {
     const char *path;
     const Log *log;
-    char *at, *end; /* the unread bytes, which are followed by a zero */
-    int64_t size;   /* of the whole file, which may extend past `end` */
+    char *at, *end;       /* the unread bytes, which are followed by a zero */
+    int64_t size;         /* of the whole file, which may extend past `end` */
+    const double *origin; /* is subtracted from each point */
 } CloudFile;
 
 typedef enum Encoding {
@@ -39,6 +40,10 @@ typedef struct Layout {
 
 #define BROKEN_SCAN(file, format, ...)                                                             \
     FAIL((file)->log, FOVEA_ERROR_INVALID, "Broken scan '%s': " format, (file)->path, __VA_ARGS__)
+
+/* As fovea_cloud_read(), but relative to `origin`, which keeps geographic coordinates precise. */
+int fovea_cloud_read_relative(FoveaCloud *cloud, const char *path, const double origin[3],
+                              const Log *log);
 
 /* Each parses a header and leaves `file` at the first point. */
 int fovea_read_pcd_header(CloudFile *file, Layout *layout);

@@ -192,7 +192,8 @@ static int check_photo(const FoveaMultiview *mv, const FoveaSceneView *view,
                     "The photograph '%s' is %dx%d, and the scene has it as %dx%d%s", view->name,
                     photo->width, photo->height, c->width, c->height,
                     (photo->width > photo->height) != (c->width > c->height)
-                        ? ". It may have been rotated on loading: pass -noautorotate to ffmpeg"
+                        ? ". It may have been rotated since calibration. If ffmpeg loads it, pass "
+                          "-noautorotate"
                         : "");
     if (fault)
         return FAIL(&mv->log, FOVEA_ERROR_INVALID, "The photograph '%s' %s", view->name, fault);

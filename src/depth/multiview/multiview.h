@@ -54,9 +54,10 @@ MvLayout fovea_mv_layout(const FoveaCamera *camera, int is_weighted);
 typedef struct MvView {
     FoveaViewPlan plan;
     MvLayout layout;
-    double spacing; /* of its planes, as in MvPreset */
-    char *memory;   /* NULL unless it is loaded */
-    int64_t stamp;  /* unique to each load of any view */
+    double spacing;      /* of its planes, as in MvPreset */
+    char *memory;        /* NULL unless it is loaded */
+    int64_t stamp;       /* unique to each load of any view */
+    int is_contradicted; /* its solved map disagrees with its sparse points */
 } MvView;
 
 /* One view to be solved. */
@@ -156,6 +157,9 @@ typedef struct MvNeighbours {
 /* Fails with a message if a map is missing. */
 int fovea_mv_neighbours(MvNeighbours *neighbours, const FoveaMultiview *mv, int view,
                         const float *const *depths);
+
+/* Notes whether a solved map contradicts its sparse points, and fails once most views' maps do. */
+int fovea_mv_check_points(FoveaMultiview *mv, int view, const FoveaDepthMap *map, int warns);
 
 /* Gives the unit normal at a pixel, in the camera's frame. It is NaN where the depth is. */
 void fovea_mv_normal(double normal[3], const FoveaCamera *c, const float *depths, int x, int y);

@@ -13,6 +13,60 @@ static int is_valid(const FoveaDepthMap *map, int at)
     return map->similarity[at] > FOVEA_GUESSED_SIMILARITY && !isnan(map->depth[at]);
 }
 
+/* ---- Check against the sparse points ---- */
+
+enum {
+    MIN_CHECKED_POINTS = 20
+};
+
+/* Correct maps agree with three quarters of the points or more, and random ones with a tenth. */
+#define POINT_TOLERANCE    0.05
+#define MIN_AGREEING_SHARE 0.25
+
+/* Only tracked points are used, since others may be occluded. */
+int fovea_mv_check_points(FoveaMultiview *mv, int index, const FoveaDepthMap *map, int warns)
+{
+    const FoveaSceneView *view = fovea_scene_view(mv->params.scene, index);
+    const FoveaViewPlan *plan = &mv->views[index].plan;
+    const FoveaCamera *c = &plan->camera;
+    int checked = 0, agreeing = 0, contradicted = 0, tracked = 0;
+
+    for (int i = 0; i < view->point_count; i++) {
+        double p[3];
+
+        to_camera(p, c, fovea_scene_point(mv->params.scene, view->points[i])->position);
+        const double x = c->fx * p[0] / p[2] + c->cx + 0.5, y = c->fy * p[1] / p[2] + c->cy + 0.5;
+
+        if (!(p[2] >= plan->min_depth && p[2] <= plan->max_depth && x >= 0 && y >= 0 &&
+              x < c->width && y < c->height))
+            continue;
+        const int at = (int)y * c->width + (int)x;
+
+        checked += is_valid(map, at);
+        agreeing += is_valid(map, at) && fabs(map->depth[at] - p[2]) <= POINT_TOLERANCE * p[2];
+    }
+    mv->views[index].is_contradicted =
+        checked >= MIN_CHECKED_POINTS && agreeing < MIN_AGREEING_SHARE * checked;
+    if (!mv->views[index].is_contradicted)
+        return FOVEA_OK;
+    for (int i = 0; i < mv->view_count; i++) {
+        contradicted += mv->views[i].is_contradicted;
+        tracked += fovea_scene_view(mv->params.scene, i)->point_count > 0;
+    }
+    if (2 * contradicted > tracked)
+        return FAIL(
+            &mv->log, FOVEA_ERROR_INVALID,
+            "The depths of most views contradict the scene's sparse points. The photographs "
+            "may have been renamed, reordered, turned or mirrored since calibration, or an extra "
+            "frame may have shifted them");
+    if (warns)
+        fovea_log(&mv->log, FOVEA_LOG_WARNING,
+                  "The depths of '%s' agree with only %d of %d sparse points. Check that it is the "
+                  "photograph that was calibrated",
+                  view->name, agreeing, checked);
+    return FOVEA_OK;
+}
+
 /* ---- Geometric consistency check ---- */
 
 enum {
@@ -78,6 +132,9 @@ int fovea_multiview_confirm(FoveaMultiview *mv, int view, const FoveaDepthMap *m
 
     if (fovea_mv_check_map(mv, view, map) < 0 ||
         fovea_mv_neighbours(&c.neighbours, mv, view, others) < 0)
+        return FOVEA_ERROR_INVALID;
+    /* The maps may have been solved by other processes, each of which saw only a few. */
+    if (fovea_mv_check_points(mv, view, map, 0) < 0)
         return FOVEA_ERROR_INVALID;
     fovea_slice_threads_run(&mv->slices, check_rows, &c, c.plan->camera.height);
     fovea_mv_add_time(mv, MV_STAGE_CONFIRM, stopwatch_lap(&watch));

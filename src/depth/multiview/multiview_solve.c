@@ -146,5 +146,5 @@ int fovea_multiview_solve(FoveaMultiview *mv, int index, const FoveaDepthMap *ma
         fovea_mv_add_time(mv, stage, mv->solver->stage_ns[stage]);
         mv->solver->stage_ns[stage] = 0;
     }
-    return FOVEA_OK;
+    return fovea_mv_check_points(mv, index, map, 1);
 }

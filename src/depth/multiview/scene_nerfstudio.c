@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reads the transforms.json of nerfstudio and instant-ngp, and the PLY file that it names. */
+#include <errno.h>
 #include <math.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
-#include <fovea/cloud.h>
-
+#include "depth/lidar/cloud.h"
+#include "depth/multiview/multiview.h"
 #include "depth/multiview/scene_json.h"
 
 /* A frame's own camera keys override those at the top of the file. */
@@ -199,10 +201,17 @@ static void read_frame(const Frame *f)
 static int read_points(FoveaScene *scene, const char *path)
 {
     FoveaCloud cloud;
+    double origin[3];
 
     if (!path)
         return FAIL_MEMORY(&scene->log);
-    int status = fovea_cloud_read(&cloud, path, scene->log.callback, scene->log.opaque);
+    if (access(path, R_OK))
+        return FAIL(&scene->log, FOVEA_ERROR_IO,
+                    "Cannot read the sparse points '%s': %s. To do without them, remove "
+                    "ply_file_path from the scene and set the depth range",
+                    path, strerror(errno));
+    to_world(origin, &fovea_scene_view(scene, 0)->camera, (const double[3]){ 0 });
+    int status = fovea_cloud_read_relative(&cloud, path, origin, &scene->log);
 
     for (int i = 0; i < cloud.count && status == FOVEA_OK; i++) {
         const float *p = cloud.points[i];
@@ -212,7 +221,8 @@ static int read_points(FoveaScene *scene, const char *path)
         FoveaScenePoint *point = fovea_list_add(&scene->points, sizeof(*point));
 
         if (point)
-            *point = (FoveaScenePoint){ .position = { p[0], p[1], p[2] } };
+            *point = (FoveaScenePoint){ .position = { origin[0] + p[0], origin[1] + p[1],
+                                                      origin[2] + p[2] } };
         else
             status = FAIL_MEMORY(&scene->log);
     }

@@ -144,8 +144,9 @@ FOVEA_API const uint8_t *fovea_multiview_picture(const FoveaMultiview *multiview
  * Computes a view's depths and similarities into `map`. The view and the neighbours in its plan
  * must be loaded. If the plan has a fault, nothing need be loaded and every depth is set to NaN.
  *
- * Returns FOVEA_OK; FOVEA_ERROR_INVALID if the view does not exist, a buffer is NULL, or a view is
- * not loaded; FOVEA_ERROR_MEMORY; or FOVEA_ERROR_DEVICE.
+ * Returns FOVEA_OK; FOVEA_ERROR_INVALID if the view does not exist, a buffer is NULL, a view is not
+ * loaded, or this map and those of most views contradict their sparse points; FOVEA_ERROR_MEMORY;
+ * or FOVEA_ERROR_DEVICE.
  */
 FOVEA_API int fovea_multiview_solve(FoveaMultiview *multiview, int view, const FoveaDepthMap *map);
 
@@ -166,7 +167,8 @@ FOVEA_API int fovea_multiview_mask(FoveaMultiview *multiview, int view, const Fo
  * `others` holds the solved depth buffers of the plan's neighbours, in the plan's order. No view
  * need be loaded.
  *
- * Returns FOVEA_OK, or FOVEA_ERROR_INVALID if the view does not exist or a buffer is NULL.
+ * Returns FOVEA_OK, or FOVEA_ERROR_INVALID if the view does not exist, a buffer is NULL, or this
+ * map and those of most views contradict their sparse points.
  */
 FOVEA_API int fovea_multiview_confirm(FoveaMultiview *multiview, int view, const FoveaDepthMap *map,
                                       const float *const *others);
