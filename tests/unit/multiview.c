@@ -250,6 +250,52 @@ static void fusion_adds_only_what_earlier_views_lack(void **unused)
     views_free(&views);
 }
 
+/* The wall has a disparity of 150 pixels, so depths that are 0.9% apart are 1.3 pixels apart. */
+static void fusion_drops_points_that_reproject_over_a_pixel_away(void **unused)
+{
+    static float depths[2][PIXELS], similarities[PIXELS];
+    static const uint8_t rgb[3 * PIXELS];
+    FoveaScene *scene = NULL;
+    FoveaMultiview *mv = NULL;
+    FILE *file = fopen("wide.json", "w");
+    int added[2];
+
+    assert_non_null(file);
+    fprintf(file, "{\"w\": %d, \"h\": %d, \"fl_x\": 600, \"frames\": [", WIDTH, HEIGHT);
+    for (int i = 0; i < 2; i++)
+        fprintf(file,
+                "{\"file_path\": \"%d.png\", \"transform_matrix\": [[1, 0, 0, %d], [0, 1, 0, 0], "
+                "[0, 0, 1, 0]]}%s",
+                i, i, i ? "]}" : ",");
+    assert_int_equal(fclose(file), 0);
+    assert_int_equal(fovea_scene_open(&scene, "wide.json", NULL, NULL), FOVEA_OK);
+    const FoveaMultiviewParams wide = { FOVEA_MULTIVIEW_PARAMS_INIT, .scene = scene, .min_depth = 3,
+                                        .max_depth = 8 };
+
+    assert_int_equal(fovea_multiview_open(&mv, &wide), FOVEA_OK);
+    for (int i = 0; i < 2; i++) {
+        const FoveaFusionParams params = { FOVEA_FUSION_PARAMS_INIT, mv, tmpfile(),
+                                           .scratch = tmpfile() };
+        FoveaFusion *fusion = NULL;
+
+        for (int at = 0; at < PIXELS; at++) {
+            depths[0][at] =
+                at % WIDTH >= 160 && at / WIDTH % 2 && at / WIDTH < HEIGHT - 1 ? 4 : NAN;
+            depths[1][at] = i ? 4.036F : 4.012F;
+        }
+        assert_int_equal(fovea_fusion_open(&fusion, &params), FOVEA_OK);
+        added[i] = fovea_fusion_add(fusion, 0, &(FoveaDepthMap){ depths[0], similarities }, rgb,
+                                    (const float *[]){ depths[1] });
+        fovea_fusion_close(&fusion);
+        fclose(params.cloud);
+        fclose(params.scratch);
+    }
+    assert_int_equal(added[0], (WIDTH - 160) * (HEIGHT / 2 - 1));
+    assert_int_equal(added[1], 0);
+    fovea_multiview_close(&mv);
+    fovea_scene_close(&scene);
+}
+
 static void misuse_is_one_error(void **unused)
 {
     Messages messages = { .errors = 0 };
@@ -286,6 +332,7 @@ int test_multiview(void)
         cmocka_unit_test(true_depths_give_true_normals_and_ranges),
         cmocka_unit_test(a_mask_follows_the_lens),
         cmocka_unit_test(fusion_adds_only_what_earlier_views_lack),
+        cmocka_unit_test(fusion_drops_points_that_reproject_over_a_pixel_away),
         cmocka_unit_test(misuse_is_one_error),
     };
 

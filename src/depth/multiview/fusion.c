@@ -17,7 +17,11 @@
 enum {
     BLOCK_SIDE = 256, /* a map is fused in blocks of this many pixels on a side */
     BLOCK_PIXELS = BLOCK_SIDE * BLOCK_SIDE,
+    MIN_CLOSE_VIEWS = 2,
 };
+
+/* In pixels. With a long lens or a wide baseline, 1% of a depth is many of them. */
+#define MAX_REPROJECTION_ERROR 1.0
 
 /* A point in the scratch file, in the frame of its own camera, where floats are precise enough. */
 typedef struct StoredPoint {
@@ -178,12 +182,24 @@ static double depth_ratio(const MvNeighbours *neighbours, int n, int x, int y, d
                                                                                             : ratio;
 }
 
-/* Returns NaN if more neighbours see through the point than agree with it. */
+/* Whether a pixel projects to nearly the same place in a neighbour at both depths. */
+static int is_close(const Transfer *transfer, int x, int y, double depth, double other_depth)
+{
+    double a[3], b[3];
+
+    transfer_pixel(a, transfer, x, y, 1 / depth);
+    transfer_pixel(b, transfer, x, y, 1 / other_depth);
+    const double across = a[0] / a[2] - b[0] / b[2], down = a[1] / a[2] - b[1] / b[2];
+
+    return across * across + down * down <= MAX_REPROJECTION_ERROR * MAX_REPROJECTION_ERROR;
+}
+
+/* Returns NaN if too few neighbours agree closely, or more see through the point than agree. */
 static double mean_depth(const FoveaFusion *f, int x, int y)
 {
     const double depth = f->depths[y * f->camera->width + x];
     double sum = 1;
-    int count = 0, conflicts = 0;
+    int count = 0, conflicts = 0, close = 0;
 
     for (int n = 0; n < f->neighbours.count; n++) {
         const double ratio = depth_ratio(&f->neighbours, n, x, y, depth);
@@ -191,10 +207,13 @@ static double mean_depth(const FoveaFusion *f, int x, int y)
         if (fabs(ratio - 1) <= MV_DEPTH_TOLERANCE) {
             sum += ratio;
             count++;
+            close += close < MIN_CLOSE_VIEWS &&
+                     is_close(&f->neighbours.transfers[n], x, y, depth, depth * ratio);
         }
         conflicts += ratio > 1 + MV_DEPTH_TOLERANCE;
     }
-    return conflicts > count ? NAN : depth * sum / (count + 1);
+    return close < MIN(count, MIN_CLOSE_VIEWS) || conflicts > count ? NAN
+                                                                    : depth * sum / (count + 1);
 }
 
 static void make_point(const FoveaFusion *f, int x, int y, int index)

@@ -159,7 +159,7 @@ int fovea_mv_neighbours(MvNeighbours *neighbours, const FoveaMultiview *mv, int 
                         const float *const *depths);
 
 /* Notes whether a solved map contradicts its sparse points, and fails once most views' maps do. */
-int fovea_mv_check_points(FoveaMultiview *mv, int view, const FoveaDepthMap *map, int warns);
+int fovea_mv_check_points(FoveaMultiview *mv, int index, const FoveaDepthMap *map, int warns);
 
 /* Gives the unit normal at a pixel, in the camera's frame. It is NaN where the depth is. */
 void fovea_mv_normal(double normal[3], const FoveaCamera *c, const float *depths, int x, int y);
