@@ -51,4 +51,4 @@ endif
 # ---- A folder for a machine with a real GPU ----
 
 gpu-check: all build/tests/gpu
-	$(SRC)/tests/gpu/pack.sh build/gpu-check
+	$(SRC)/tests/gpu/pack.sh build/gpu-check $(GPUS)

@@ -1,11 +1,12 @@
 #!/bin/sh
 # SPDX-License-Identifier: LGPL-2.1-or-later
-# Packs what run.sh needs on a machine with a GPU and nothing installed. Usage: pack.sh FOLDER
+# Packs what run.sh needs on a machine with a GPU and nothing installed. Usage: pack.sh FOLDER BACKEND...
 # SANITIZER names the folder of NVIDIA's compute-sanitizer, and LIBVMAF_CUDA libvmaf's vmaf program
 # built with CUDA. Without them, run.sh looks for the first on that machine and does without the second.
 set -eu
 
 folder=$1
+shift
 limit_kb=58593 # 60 MB
 payload=$(mktemp -d)
 trap 'rm -rf "$payload"' EXIT
@@ -16,13 +17,27 @@ strip "$payload/bin/ffmpeg" "$payload/bin/gpu"
 strip --strip-debug "$payload/bin/fovea" # its symbols stay, for profilers
 [ -z "${LIBVMAF_CUDA:-}" ] || cp "$LIBVMAF_CUDA" "$payload/bin/vmaf"
 
-# The C library must be that machine's, since the driver is built against it.
-ldd "$payload"/bin/* | awk '$3 ~ /^\// && $1 !~ /^lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s|cuda)\.so/ { print $3 }' |
-    sort -u | while read -r library; do cp "$library" "$payload/lib"; done
-for loader in libvulkan.so.1 libOpenCL.so.1; do
-    library=$(PATH=$PATH:/sbin ldconfig -p | awk -v name=$loader '$1 == name { print $NF; exit }')
-    [ -z "$library" ] || cp "$library" "$payload/lib"
+# A driver comes without the loaders. NVIDIA's for Vulkan also needs GLVND's EGL, and Xext.
+for backend; do
+    case $backend in
+    vulkan) loaders='libvulkan.so.1 libEGL.so.1 libXext.so.6' ;;
+    opencl) loaders=libOpenCL.so.1 ;;
+    *) loaders= ;;
+    esac
+    for loader in $loaders; do
+        library=$(PATH=$PATH:/sbin ldconfig -p | awk -v name="$loader" '$1 == name && /x86-64|AArch64/ { print $NF; exit }')
+        [ -n "$library" ] || {
+            echo "The $backend back end needs $loader. On Debian, install libvulkan1 libegl1 libxext6 ocl-icd-libopencl1." >&2
+            exit 1
+        }
+        cp "$library" "$payload/lib"
+    done
 done
+
+# The C library must be that machine's, since the driver is built against it.
+find "$payload/bin" "$payload/lib" -type f -exec ldd {} + |
+    awk '$3 ~ /^\// && $1 !~ /^lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s|cuda)\.so/ { print $3 }' |
+    sort -u | while read -r library; do cp "$library" "$payload/lib"; done
 if [ -n "${SANITIZER:-}" ]; then
     mkdir "$payload/sanitizer"
     cp "$SANITIZER"/compute-sanitizer "$SANITIZER"/Tree* "$SANITIZER"/*.so "$payload/sanitizer"
@@ -42,7 +57,8 @@ done
 
 rm -rf "$folder"
 mkdir -p "$folder"
-tar --use-compress-program="gzip -9" -cf "$folder/payload.tar.gz" -C "$payload" .
+# The programs share most of their code, which a large dictionary finds.
+tar --use-compress-program="xz --lzma2=preset=1,dict=128MiB,depth=8" -cf "$folder/payload.tar.xz" -C "$payload" .
 cp "$(dirname "$0")/run.sh" "$folder"
 size_kb=$(du -sk "$folder" | cut -f1)
 [ "$size_kb" -lt $limit_kb ] || {
