@@ -6,6 +6,7 @@
 
 #include <libavfilter/avfilter.h>
 #include <libavfilter/buffersink.h>
+#include <libavfilter/fovea/api/converter.h>
 #include <libavutil/opt.h>
 #include <libavutil/pixdesc.h>
 
@@ -169,22 +170,78 @@ int clip_add_rungs(Clip *clip)
     return 0;
 }
 
-static int make_pool(AVBufferRef **pool, const AVFrame *example, FoveaBackend backend)
+/* The new size is in twelfths of the old. */
+static int scale_side(AVFrame **to, AVFrame *const *from, int count, int twelfths)
 {
-    const char *name = fovea_backend_name(backend);
-    AVBufferRef *device = NULL;
-    const int ret = av_hwdevice_ctx_create(&device, av_hwdevice_find_type_by_name(name),
-                                           backend == FOVEA_BACKEND_OPENCL ? "0.0" : NULL, NULL, 0);
+    const FrameFormat before = { (*from)->width, (*from)->height, (*from)->format,
+                                 AVCOL_SPC_UNSPECIFIED, AVCOL_RANGE_MPEG };
+    FrameFormat after = before;
+    Converter converter = { .graph = NULL };
+    int ret = 0;
 
-    if (ret < 0)
-        return ret;
+    if (twelfths < 12) {
+        after.width = MAX(before.width * twelfths / 12 & ~1, 2);
+        after.height = MAX(before.height * twelfths / 12 & ~1, 2);
+    }
+    for (int i = 0; i < count && ret >= 0; i++)
+        if ((ret = avfilter_fovea_convert(&converter, from[i], &before, &after, "bilinear", 0)) >=
+                0 &&
+            !(to[i] = av_frame_clone(converter.output)))
+            ret = AVERROR(ENOMEM);
+    avfilter_fovea_converter_uninit(&converter);
+    return ret;
+}
+
+int clip_scale_rungs(Clip *copy, const Clip *clip)
+{
+    static const int twelfths[SIDE_ENCODE + BENCH_RUNGS] = { 12, 12, 8, 6, 4, 3 };
+    int ret = 0;
+
+    *copy = (Clip){ .size = clip->size, .depth = clip->depth, .count = clip->count };
+    for (int side = 0; side < COUNT_OF(twelfths) && ret >= 0; side++)
+        ret = (copy->frames[side] = calloc(clip->count, sizeof(AVFrame *)))
+                  ? scale_side(copy->frames[side], clip->frames[side], clip->count, twelfths[side])
+                  : AVERROR(ENOMEM);
+    return ret;
+}
+
+/*
+ * Opens libfovea's first device, which need not be FFmpeg's first. Several OpenCL devices can have
+ * one name, and FFmpeg then wants to be told which.
+ */
+static int open_device(AVBufferRef **device, FoveaBackend backend, const char *name)
+{
+    enum {
+        MAX_PLATFORMS = 8,
+        MAX_DEVICES = 8
+    };
+    const enum AVHWDeviceType type = av_hwdevice_find_type_by_name(fovea_backend_name(backend));
+    AVDictionary *options = NULL;
+
+    if (backend != FOVEA_BACKEND_OPENCL)
+        return av_hwdevice_ctx_create(device, type, backend == FOVEA_BACKEND_VULKAN ? name : NULL,
+                                      NULL, 0);
+    int ret = av_dict_set(&options, "device_name", name, 0);
+
+    for (int i = 0; options && !*device && i < MAX_PLATFORMS * MAX_DEVICES; i++) {
+        char index[32];
+
+        snprintf(index, sizeof(index), "%d.%d", i / MAX_DEVICES, i % MAX_DEVICES);
+        ret = av_hwdevice_ctx_create(device, type, index, options, 0);
+    }
+    av_dict_free(&options);
+    return ret;
+}
+
+static int make_pool(AVBufferRef **pool, AVBufferRef *device, const AVFrame *example,
+                     FoveaBackend backend)
+{
     *pool = av_hwframe_ctx_alloc(device);
-    av_buffer_unref(&device);
     if (!*pool)
         return AVERROR(ENOMEM);
     AVHWFramesContext *frames = (AVHWFramesContext *)(*pool)->data;
 
-    frames->format = av_get_pix_fmt(name);
+    frames->format = av_get_pix_fmt(fovea_backend_name(backend));
     frames->sw_format = example->format;
     frames->width = example->width;
     frames->height = example->height;
@@ -208,20 +265,22 @@ static int upload_side(Clip *copy, const Clip *clip, int side, AVBufferRef *pool
     return 0;
 }
 
-int clip_upload(Clip *copy, Device *device, const Clip *clip, int sides, FoveaBackend backend)
+int clip_upload(Clip *copy, Device *device, const Clip *clip, int sides, FoveaBackend backend,
+                const char *name)
 {
-    AVBufferRef *pool = NULL;
-    int ret = make_pool(&pool, clip->frames[SIDE_SOURCE][0], backend);
+    AVBufferRef *context = NULL;
+    int ret = open_device(&context, backend, name);
 
     *copy = (Clip){ .size = clip->size, .depth = clip->depth, .count = clip->count };
-    if (ret < 0)
-        goto end;
-    for (int side = 0; side < sides; side++)
-        if ((ret = upload_side(copy, clip, side, pool)) < 0)
-            goto end;
-    ret = avfilter_fovea_device_adopt(device, pool);
-end:
-    av_buffer_unref(&pool);
+    for (int side = 0; side < sides && ret >= 0; side++) {
+        AVBufferRef *pool = NULL;
+
+        if ((ret = make_pool(&pool, context, clip->frames[side][0], backend)) >= 0 &&
+            (ret = upload_side(copy, clip, side, pool)) >= 0)
+            ret = avfilter_fovea_device_adopt(device, pool);
+        av_buffer_unref(&pool);
+    }
+    av_buffer_unref(&context);
     return ret;
 }
 

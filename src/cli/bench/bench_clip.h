@@ -33,8 +33,12 @@ int clip_allocate(Clip *clip, enum AVPixelFormat format);
  */
 int clip_add_rungs(Clip *clip);
 
-/* Copies the first `sides` of a clip to the back end's first device. Returns 0 or an AVERROR. */
-int clip_upload(Clip *copy, Device *device, const Clip *clip, int sides, FoveaBackend backend);
+/* Copies a clip with rungs, at 1, 2/3, 1/2, 1/3 and 1/4 of its size. Returns 0 or an AVERROR. */
+int clip_scale_rungs(Clip *copy, const Clip *clip);
+
+/* Copies the first `sides` of a clip to the device of this name. Returns 0 or an AVERROR. */
+int clip_upload(Clip *copy, Device *device, const Clip *clip, int sides, FoveaBackend backend,
+                const char *name);
 
 void clip_free(Clip *clip);
 

@@ -26,6 +26,7 @@ static int open_context(TimedRun *run, FoveaQuality **quality)
         .log2_chroma_width = 1,
         .log2_chroma_height = 1,
         .device = &run->device.fovea,
+        .with_checks = cell->place.backend != FOVEA_BACKEND_CPU,
         .disable_skipping = cell->workload->disables_skipping,
         .log = timing_log_callback,
         .log_opaque = run->timing,
