@@ -6,14 +6,15 @@
 #include "shaders/depth/lidar_types.h"
 
 /*
- * Kernel variants, in the order they run. Each projects the points again, which is cheaper than
- * storing the projections.
+ * Kernel variants, in the order they run. Only the first projects the points for the z-buffer,
+ * since kernels that are compiled apart need not round alike.
  */
 #define LIDAR_ZBUFFER 0 /* records the smallest range in each pixel */
 #define LIDAR_COUNT   1
 #define LIDAR_CLEAR   2 /* resets the z-buffer to zeros */
 
 ENUM(LIDAR_BLOCK_POINTS = 64);
+ENUM(LIDAR_PIXEL = 0, LIDAR_KEY = 1, LIDAR_BIN = 2, LIDAR_FIELDS = 3);
 
 STRUCT(LidarArgs)
 {
@@ -23,6 +24,7 @@ STRUCT(LidarArgs)
      * each.
      */
     GpuAddress pixels;
+    GpuAddress projections; /* for each pose, a row of each of LIDAR_FIELDS, in 32 bits */
     LidarView view;
     int points, tests_visibility;
 };

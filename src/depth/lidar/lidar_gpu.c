@@ -26,6 +26,7 @@ typedef struct GpuHistograms {
     Gpu *gpu;
     int64_t batches;
     GpuAddress poses, histograms, pixels;
+    GpuBuffer projections;
     Cached cache[FOVEA_LIDAR_SLOTS];
 } GpuHistograms;
 
@@ -53,11 +54,15 @@ static void count_frame(GpuHistograms *c, int slot, GpuAddress histograms, int p
                ALIGN_UP((size_t)view->width * view->height, sizeof(uint32_t)));
         cached->stamp = f->stamp;
     }
+    const size_t stored = detail == DETAIL_FULL
+                              ? sizeof(uint32_t[LIDAR_FIELDS]) * f->sets[detail].count * pose_count
+                              : 0;
     const LidarArgs args = { cached->blocks[detail].address,
                              cached->bins.address,
                              c->poses,
                              histograms,
                              c->pixels,
+                             fovea_gpu_reserve(c->gpu, &c->projections, stored),
                              *view,
                              f->sets[detail].count,
                              detail == DETAIL_FULL };

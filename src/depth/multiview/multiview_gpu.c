@@ -191,11 +191,27 @@ static void upscale(MvSolver *solver)
     replace_levels((GpuSolver *)solver, MV_UPSCALE, MV_COARSE, MV_FINE);
 }
 
+/*
+ * A pixel takes about 125,000 instructions, so a strip takes about 100 ms on an integrated GPU.
+ * Each is a batch, since a display's watchdog resets the GPU after a few seconds.
+ */
 static void refine(MvSolver *solver)
 {
-    const GpuSolver *s = (GpuSolver *)solver;
+    enum {
+        STRIP_PIXELS = 400000
+    };
+    GpuSolver *s = (GpuSolver *)solver;
+    const MvGrid grid = grid_of(s, MV_FINE);
+    const int rows = ALIGN_UP(STRIP_PIXELS / grid.width, MV_SQUARE);
 
-    search(s, MV_FINE, level_args(s, MV_FINE, MV_FINE).area, s->targets, 1);
+    for (int y = 0; y < grid.height; y += rows) {
+        if (y) {
+            fovea_gpu_mark(s->gpu, MV_STAGE_REFINE);
+            run_batch(s);
+            fovea_gpu_mark(s->gpu, MV_STAGE_REFINE);
+        }
+        search(s, MV_FINE, (MvArea){ 0, y, grid.width, MIN(rows, grid.height - y) }, s->targets, 1);
+    }
 }
 
 static int finish(MvSolver *solver, const float **levels, const float **similarities)
