@@ -14,6 +14,11 @@ enum AVPixelFormat avfilter_fovea_link_format(const AVFilterLink *link);
 int avfilter_fovea_is_rgb(enum AVPixelFormat format);
 int avfilter_fovea_is_gray(enum AVPixelFormat format);
 
+static inline int avfilter_fovea_is_yuv(enum AVPixelFormat format)
+{
+    return !avfilter_fovea_is_rgb(format) && !avfilter_fovea_is_gray(format);
+}
+
 /* The nearest bit depth to this format's that libfovea supports. */
 int avfilter_fovea_depth(enum AVPixelFormat format);
 
@@ -22,6 +27,14 @@ static inline int avfilter_fovea_tag(int tag)
 {
     return tag == AVCOL_SPC_UNSPECIFIED ? 0 : tag;
 }
+
+/* The part of a frame that is shown. FFmpeg leaves a hardware frame's crop for its reader to apply.
+ */
+FoveaRect avfilter_fovea_visible_area(const AVFrame *frame);
+
+/* Rescales an area from `picture`, the size of a video's first frame, to this frame's visible size.
+ */
+FoveaRect avfilter_fovea_rescale_area(const AVFrame *frame, FoveaRect area, FoveaRect picture);
 
 /* Points a picture at a software frame's pixels. libfovea must support the frame's format. */
 FoveaPicture avfilter_fovea_picture(const AVFrame *frame);

@@ -22,6 +22,13 @@ void avfilter_fovea_interrupt(void);
 /* Returns an error if reconfiguring this graph, which may be NULL, would split a result in two. */
 int avfilter_fovea_refuse_rebuild(AVFilterGraph *graph);
 
+/*
+ * Returns whether a graph has a Fovea filter, and can go on when an input's hardware frames come
+ * from another pool, as after a decoder's restart. Either pool may be NULL.
+ */
+int avfilter_fovea_takes_new_pool(const AVFilterGraph *graph, const AVBufferRef *old_pool,
+                                  const AVBufferRef *new_pool);
+
 /* Removes the tags that an output stream has inherited, but which its first frame contradicts. */
 void avfilter_fovea_drop_stale_tags(AVDictionary **tags, const AVDictionary *input_tags,
                                     const AVFrame *frame);

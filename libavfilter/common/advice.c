@@ -42,10 +42,6 @@ static const char *const advice[] = {
         ". extractplanes=y keeps the levels",
     [FOVEA_DIAGNOSTIC_DOWNLOADED_FROM_OTHER_DEVICE] =
         ". Inputs that come from hwupload or a decoder share the device that -init_hw_device opens",
-    [FOVEA_DIAGNOSTIC_CUDA_ODD_HEIGHT] =
-        ". To avoid this, give the filter software frames and backend=cuda",
-    [FOVEA_DIAGNOSTIC_VULKAN_UPLOAD_UNSAFE] =
-        ". Give the filter software frames and backend=vulkan, or use FFmpeg 8.1 or later",
     [FOVEA_DIAGNOSTIC_ENDED_EARLY] =
         ", before end_frame {wanted}",
     [FOVEA_DIAGNOSTIC_VALUES_OUT_OF_RANGE] =

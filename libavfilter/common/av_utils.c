@@ -96,6 +96,30 @@ enum AVPixelFormat ff_fovea_frame_format(const AVFrame *frame)
     return software_format(frame->hw_frames_ctx, frame->format);
 }
 
+FoveaRect avfilter_fovea_visible_area(const AVFrame *frame)
+{
+    const size_t columns = frame->crop_left + frame->crop_right,
+                 rows = frame->crop_top + frame->crop_bottom;
+
+    if (!frame->hw_frames_ctx || columns >= (size_t)frame->width || rows >= (size_t)frame->height)
+        return (FoveaRect){ 0, 0, frame->width, frame->height };
+    return (FoveaRect){ (int)frame->crop_left, (int)frame->crop_top, frame->width - (int)columns,
+                        frame->height - (int)rows };
+}
+
+FoveaRect avfilter_fovea_rescale_area(const AVFrame *frame, FoveaRect area, FoveaRect picture)
+{
+    const FoveaRect visible = avfilter_fovea_visible_area(frame);
+    const int left = (int)av_rescale(area.x, visible.width, picture.width);
+    const int top = (int)av_rescale(area.y, visible.height, picture.height);
+    const int right = (int)av_rescale(area.x + area.width, visible.width, picture.width);
+    const int bottom = (int)av_rescale(area.y + area.height, visible.height, picture.height);
+
+    if (right <= left || bottom <= top)
+        return (FoveaRect){ 0, 0, visible.width, visible.height };
+    return (FoveaRect){ left, top, right - left, bottom - top };
+}
+
 enum AVPixelFormat avfilter_fovea_link_format(const AVFilterLink *link)
 {
     return software_format(ff_filter_link((AVFilterLink *)link)->hw_frames_ctx, link->format);

@@ -54,11 +54,6 @@ FoveaReportInput ff_fovea_describe_link(const AVFilterLink *link, const char *ro
 /* Whether libfovea can read this pixel format without conversion. */
 int ff_fovea_supports_format(enum AVPixelFormat format);
 
-static inline int ff_fovea_is_yuv(enum AVPixelFormat format)
-{
-    return !avfilter_fovea_is_rgb(format) && !avfilter_fovea_is_gray(format);
-}
-
 /* Returns `fallback` if the colour tag is unspecified and `fallback` is not 0, or else the tag. */
 static inline int ff_fovea_tag_or(int tag, int fallback)
 {

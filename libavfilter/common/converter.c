@@ -11,8 +11,8 @@
 /* libswscale refuses some matrices, such as ICtCp, even where it does not need them. */
 static enum AVColorSpace graph_matrix(const Converter *c, enum AVColorSpace matrix)
 {
-    const int is_unused = c->from.matrix == c->to.matrix && ff_fovea_is_yuv(c->from.format) &&
-                          ff_fovea_is_yuv(c->to.format);
+    const int is_unused = c->from.matrix == c->to.matrix && avfilter_fovea_is_yuv(c->from.format) &&
+                          avfilter_fovea_is_yuv(c->to.format);
 
     return is_unused ? AVCOL_SPC_BT709 : matrix;
 }
@@ -60,7 +60,7 @@ static int run_graph(Converter *c, const AVFrame *frame)
     if (ret < 0)
         return ret;
     ret = av_buffersink_get_frame(avfilter_graph_get_filter(c->graph, "buffersink@out"), c->output);
-    if (ret >= 0 && c->from.matrix == c->to.matrix && ff_fovea_is_yuv(c->to.format))
+    if (ret >= 0 && c->from.matrix == c->to.matrix && avfilter_fovea_is_yuv(c->to.format))
         c->output->colorspace = c->to.matrix;
     return ret;
 }

@@ -160,13 +160,29 @@ int ff_fovea_device_can_read(const Device *device, const AVFrame *frame)
            !avfilter_fovea_is_rgb(format);
 }
 
+int ff_fovea_lacks_chroma_edge(const AVFrame *frame)
+{
+#if CONFIG_VULKAN
+    const AVHWFramesContext *pool = (const AVHWFramesContext *)frame->hw_frames_ctx->data;
+    const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(pool->sw_format);
+
+    if (frame->format == AV_PIX_FMT_VULKAN && av_pix_fmt_count_planes(pool->sw_format) > 1 &&
+        !((const AVVkFrame *)frame->data[0])->img[1])
+        return pool->width % (1 << desc->log2_chroma_w) ||
+               pool->height % (1 << desc->log2_chroma_h);
+#endif
+    return 0;
+}
+
 FoveaPicture avfilter_fovea_device_picture(Device *device, int input, const AVFrame *frame)
 {
     FoveaPicture picture = avfilter_fovea_picture(frame);
+    const FoveaRect visible = avfilter_fovea_visible_area(frame);
 
     device->borrowed[input].frame = frame->data[0];
     device->borrowed[input].pool = (AVHWFramesContext *)frame->hw_frames_ctx->data;
     picture.is_on_device = 1;
+    fovea_picture_crop(&picture, &visible);
     return picture;
 }
 

@@ -15,4 +15,7 @@ int ff_fovea_device_owns(const Device *device, const AVFrame *frame);
 /* Whether a hardware frame is on this device, in a format that libfovea can read there. */
 int ff_fovea_device_can_read(const Device *device, const AVFrame *frame);
 
+/* Whether a hardware frame is one Vulkan image whose size is not a multiple of its subsampling. */
+int ff_fovea_lacks_chroma_edge(const AVFrame *frame);
+
 #endif

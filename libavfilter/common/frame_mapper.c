@@ -33,10 +33,26 @@ static void diagnose_input(const FrameMapper *s, int input, FoveaDiagnosticCode 
              role_of_input(s->diag, input));
 }
 
+/* Returns why FFmpeg may have damaged a hardware frame, or NULL. */
+static const char *find_damage(const FrameMapper *s, const AVFrame *frame)
+{
+    const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(ff_fovea_frame_format(frame));
+
+    if (!FOVEA_VULKAN_UPLOADS_ARE_SAFE && frame->format == AV_PIX_FMT_VULKAN)
+        return "Vulkan frames, which FFmpeg 7 can corrupt";
+    if (s->reads_chroma && frame->format == AV_PIX_FMT_CUDA &&
+        frame->height % (1 << desc->log2_chroma_h))
+        return "CUDA frames of odd height, whose last row of chroma FFmpeg does not copy";
+    if (s->reads_chroma && ff_fovea_lacks_chroma_edge(frame))
+        return "multiplane Vulkan frames of odd size, which have no room for the edge of their "
+               "chroma";
+    return NULL;
+}
+
 /* Checks for the cases that FFmpeg does not handle in hardware frames. */
 static int check_hardware_frame(FrameMapper *s, int input, const AVFrame *frame)
 {
-    const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(ff_fovea_frame_format(frame));
+    const char *damage = find_damage(s, frame);
     const AVHWFramesContext *pool = (const AVHWFramesContext *)frame->hw_frames_ctx->data;
 
     if (frame->width > pool->width || frame->height > pool->height) {
@@ -47,18 +63,12 @@ static int check_hardware_frame(FrameMapper *s, int input, const AVFrame *frame)
                      pool->height);
         return AVERROR(EINVAL);
     }
-    if (frame->crop_top || frame->crop_bottom || frame->crop_left || frame->crop_right) {
+    if (damage) {
         ff_fovea_log(s->diag, rendition_of_input(s->diag, input), AV_LOG_ERROR,
-                     "The %s video has a crop that FFmpeg does not apply to hardware frames. Crop "
-                     "it before hwupload, or after hwdownload",
-                     role_of_input(s->diag, input));
+                     "The %s video has %s. Use software frames, and set the backend to %s",
+                     role_of_input(s->diag, input), damage, av_get_pix_fmt_name(frame->format));
         return AVERROR(EINVAL);
     }
-    if (s->reads_chroma && frame->format == AV_PIX_FMT_CUDA &&
-        frame->height % (1 << desc->log2_chroma_h))
-        diagnose_input(s, input, FOVEA_DIAGNOSTIC_CUDA_ODD_HEIGHT);
-    if (!FOVEA_VULKAN_UPLOADS_ARE_SAFE && frame->format == AV_PIX_FMT_VULKAN)
-        diagnose_input(s, input, FOVEA_DIAGNOSTIC_VULKAN_UPLOAD_UNSAFE);
     return 0;
 }
 

@@ -50,9 +50,14 @@ void ff_fovea_end_run(AVFilterContext *ctx)
         abort_run(ctx);
 }
 
+int ff_fovea_is_own_filter(const AVFilterContext *ctx)
+{
+    return ((const FOVEA_FILTER *)ctx->filter)->activate == ff_fovea_activate;
+}
+
 int ff_fovea_abandon(AVFilterContext *ctx)
 {
-    if (((const FOVEA_FILTER *)ctx->filter)->activate != ff_fovea_activate)
+    if (!ff_fovea_is_own_filter(ctx))
         return 0;
     FilterBase *base = ctx->priv;
     const FilterCallbacks *callbacks = base->callbacks;

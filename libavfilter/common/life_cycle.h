@@ -74,4 +74,6 @@ int ff_fovea_pull_frame(AVFilterContext *ctx,
                         int (*filter_frame)(AVFilterContext *ctx, AVFrame *frame),
                         int (*on_eof)(AVFilterContext *ctx));
 
+int ff_fovea_is_own_filter(const AVFilterContext *ctx);
+
 #endif

@@ -314,8 +314,8 @@ static int get_next_frame(DistortedInput *in, FoveaSide side, FoveaPairingFrame 
         desc->time = frame_time(input, frame);
         desc->duration = (double)frame->duration * av_q2d(input->time_base);
     }
-    desc->width = frame->width;
-    desc->height = frame->height;
+    desc->width = avfilter_fovea_visible_area(frame).width;
+    desc->height = avfilter_fovea_visible_area(frame).height;
     desc->sample_aspect_ratio = ratio_or_zero(frame->sample_aspect_ratio);
     desc->size = FFMAX(
         av_image_get_buffer_size(ff_fovea_frame_format(frame), frame->width, frame->height, 1), 0);

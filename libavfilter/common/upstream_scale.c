@@ -50,7 +50,7 @@ SourceFormat ff_fovea_source_format(const AVFilterLink *link, int search_upstrea
 
 static int is_yuv(const AVFilterLink *link)
 {
-    return ff_fovea_is_yuv(avfilter_fovea_link_format(link));
+    return avfilter_fovea_is_yuv(avfilter_fovea_link_format(link));
 }
 
 /* Whether a scale filter has just converted RGB to YUV. Untagged, that is limited-range BT.601. */
@@ -90,7 +90,7 @@ FoveaTags ff_fovea_frame_tags(const AVFrame *frame, const AVFilterLink *link)
     const int was_rgb = converted_from_rgb(link);
     FoveaTags tags = { .transfer = avfilter_fovea_tag(frame->color_trc) };
 
-    if (!ff_fovea_is_yuv(ff_fovea_frame_format(frame)))
+    if (!avfilter_fovea_is_yuv(ff_fovea_frame_format(frame)))
         return tags;
     tags.matrix = avfilter_fovea_tag(frame->colorspace);
     if (!tags.matrix && was_rgb)

@@ -160,7 +160,7 @@ static int load_photo(MvDepthContext *s, int view, const AVFrame *frame)
 
     if (ret < 0)
         return ret;
-    if (!ff_fovea_supports_format(format) || ff_fovea_is_yuv(format)) {
+    if (!ff_fovea_supports_format(format) || avfilter_fovea_is_yuv(format)) {
         const FrameFormat from = { frame->width, frame->height, format, frame->colorspace,
                                    frame->color_range };
         const FrameFormat to = { frame->width, frame->height,

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "libavfilter/filters.h"
+#include "libavutil/hwcontext.h"
 
 #include "../api/programs.h"
 #include "../common/life_cycle.h"
@@ -20,17 +21,34 @@ void avfilter_fovea_drop_stale_tags(AVDictionary **tags, const AVDictionary *inp
         av_dict_set(tags, "stereo_mode", NULL, 0);
 }
 
-/* ffmpeg reconfigures a graph for a new pool of hardware frames even with -reinit_filter 0. */
-static int takes_hardware_frames(const AVFilterGraph *graph)
+/* Filters that process hardware frames are set up for one pool, except for Fovea's. */
+static int depends_on_pool(const AVFilterContext *ctx)
 {
-    for (unsigned i = 0; i < graph->nb_filters; i++) {
-        const AVFilterContext *source = graph->filters[i];
-
-        if (!source->nb_inputs && source->nb_outputs &&
-            ff_filter_link(source->outputs[0])->hw_frames_ctx)
+    if (ff_fovea_is_own_filter(ctx) || ctx->filter->flags & AVFILTER_FLAG_METADATA_ONLY ||
+        !ctx->nb_outputs)
+        return 0;
+    for (unsigned i = 0; i < ctx->nb_inputs; i++)
+        if (ff_filter_link(ctx->inputs[i])->hw_frames_ctx)
             return 1;
-    }
     return 0;
+}
+
+static const AVFilterContext *find_filter(const AVFilterGraph *graph,
+                                          int (*matches)(const AVFilterContext *ctx))
+{
+    for (unsigned i = 0; i < graph->nb_filters; i++)
+        if (matches(graph->filters[i]))
+            return graph->filters[i];
+    return NULL;
+}
+
+int avfilter_fovea_takes_new_pool(const AVFilterGraph *graph, const AVBufferRef *old_pool,
+                                  const AVBufferRef *new_pool)
+{
+    return graph && old_pool && new_pool &&
+           ((const AVHWFramesContext *)old_pool->data)->device_ctx ==
+               ((const AVHWFramesContext *)new_pool->data)->device_ctx &&
+           find_filter(graph, ff_fovea_is_own_filter) && !find_filter(graph, depends_on_pool);
 }
 
 int avfilter_fovea_refuse_rebuild(AVFilterGraph *graph)
@@ -44,9 +62,9 @@ int avfilter_fovea_refuse_rebuild(AVFilterGraph *graph)
                "An input of this graph changed its size, format or tags, and ffmpeg would start "
                "the filter afresh. Put -reinit_filter 0 before a video input%s. Filter audio in a "
                "graph of its own, with -af\n",
-               takes_hardware_frames(graph) ? ", and have it give software frames: leave out "
-                                              "-hwaccel_output_format, and set the option backend"
-                                            : "");
+               find_filter(graph, depends_on_pool)
+                   ? ", and pass its hardware frames to no filter that processes them"
+                   : "");
         ret = AVERROR(EINVAL);
     }
     return ret;

@@ -70,6 +70,7 @@ struct Rendition {
     InputPicture distorted;
 
     FoveaReport *report;
+    FoveaRect visible_reference; /* in its first frame */
     FoveaReportInput report_input;
 
     AVFifo *output_queue;  /* frames that are being scored, or that wait behind one that is */
@@ -175,9 +176,6 @@ enum AVPixelFormat ff_quality_find_format(const char *family, int depth);
 
 /* The planar YUV format with this subsampling, or 4:4:4 if FFmpeg has none. */
 enum AVPixelFormat ff_quality_yuv_format(int log2_width, int log2_height, int depth);
-
-/* Rescales the scored area from `picture`, the size of a video's first frame, to this frame's. */
-FoveaRect ff_quality_rescale_area(const AVFrame *frame, FoveaRect area, FoveaRect picture);
 
 /* The format of a frame's area. `inferred` fills in missing tags. RGB and gray get no tags. */
 FrameFormat ff_quality_tagged_format(const AVFrame *frame, const AVFilterLink *link, FoveaRect area,

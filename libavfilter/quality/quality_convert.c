@@ -47,7 +47,7 @@ static void resolve_tags(Conversion *c)
     *from = c->tagged;
     if (avfilter_fovea_is_rgb(from->format))
         from->matrix = AVCOL_SPC_RGB;
-    if (!ff_fovea_is_yuv(from->format)) {
+    if (!avfilter_fovea_is_yuv(from->format)) {
         from->range = AVCOL_RANGE_JPEG;
         return;
     }
@@ -99,9 +99,9 @@ static FrameFormat yuv_target(const Conversion *c)
     const ScoringFormat *scoring = c->scoring;
     const AVPixFmtDescriptor *desc = av_pix_fmt_desc_get(c->from.format);
     const int has_other_chroma =
-        c->reads & FOVEA_READS_CHROMA &&
-        (!ff_fovea_is_yuv(c->from.format) || desc->log2_chroma_w != scoring->log2_chroma_width ||
-         desc->log2_chroma_h != scoring->log2_chroma_height);
+        c->reads & FOVEA_READS_CHROMA && (!avfilter_fovea_is_yuv(c->from.format) ||
+                                          desc->log2_chroma_w != scoring->log2_chroma_width ||
+                                          desc->log2_chroma_h != scoring->log2_chroma_height);
     FrameFormat to = color_target(c);
 
     if (avfilter_fovea_is_gray(to.format) && scoring->is_gray && !has_other_chroma)
@@ -116,7 +116,7 @@ static FrameFormat yuv_target(const Conversion *c)
     /* libfovea raises the bit depth by a shift, which would leave full range too dark. */
     const int needs_rescale = to.range == AVCOL_RANGE_JPEG && !scoring->is_gray &&
                               avfilter_fovea_depth(to.format) < scoring->depth;
-    if (has_other_chroma || !ff_fovea_is_yuv(c->from.format))
+    if (has_other_chroma || !avfilter_fovea_is_yuv(c->from.format))
         to.format = ff_quality_yuv_format(scoring->log2_chroma_width, scoring->log2_chroma_height,
                                           scoring->depth);
     else if (needs_rescale || to.range != c->from.range || to.matrix != c->from.matrix)
@@ -141,7 +141,7 @@ static void describe_format(AVBPrint *text, const FrameFormat *fmt)
 {
     av_bprint_init(text, 0, AV_BPRINT_SIZE_AUTOMATIC);
     av_bprintf(text, "%s", av_get_pix_fmt_name(fmt->format));
-    if (ff_fovea_is_yuv(fmt->format))
+    if (avfilter_fovea_is_yuv(fmt->format))
         av_bprintf(text, " (matrix %s, range %s)", av_color_space_name(fmt->matrix),
                    av_color_range_name(fmt->range));
 }
@@ -163,7 +163,9 @@ static void diagnose_conversion(const Conversion *c, const FrameFormat *to)
 
 static int is_cropped(const Conversion *c)
 {
-    return c->area.width != c->frame->width || c->area.height != c->frame->height;
+    const FoveaRect visible = avfilter_fovea_visible_area(c->frame);
+
+    return c->area.width != visible.width || c->area.height != visible.height;
 }
 
 static int convert_area(const Conversion *c, Converter *converter, const AVFrame *frame,
@@ -237,7 +239,7 @@ static void set_color_tags(const Conversion *c, FoveaColor *color)
         if (color->full_range && !c->scoring->range)
             DIAGNOSE_INPUT(c, FOVEA_DIAGNOSTIC_GRAY_AS_FULL_RANGE, c->role);
     }
-    if (!ff_fovea_is_yuv(c->from.format))
+    if (!avfilter_fovea_is_yuv(c->from.format))
         return;
     color->matrix = first_tag(c->tagged.matrix, defaults->matrix);
     if (!color->matrix && avfilter_fovea_is_hdr(color->transfer))
@@ -279,7 +281,10 @@ static void set_encoded_format(const Conversion *c, const SourceFormat *source,
                        picture->encoded_height, picture->encoded_depth);
 }
 
-/* Lets the GPU scale a frame that needs no other conversion. `from` then has the scoring size. */
+/*
+ * Lets the GPU's own bicubic filter scale a frame that needs no other conversion, and that has no
+ * weights from libswscale. `from` then has the scoring size.
+ */
 static void leave_scaling_to_device(Conversion *c)
 {
     const QualityContext *s = c->ctx->priv;
@@ -299,28 +304,34 @@ static void leave_scaling_to_device(Conversion *c)
     c->from = to;
 }
 
-/* Like make_picture(), but leaves the scaling of a rendition to libfovea's threads if they can. */
-static int make_main_picture(const Conversion *c, const FrameFormat *to, InputPicture *out)
+/* Sets `out->scaler` if libfovea can scale a rendition as libswscale would. */
+static int find_scaler(const Conversion *c, InputPicture *out)
 {
     const QualityContext *s = c->ctx->priv;
-    const FoveaQualityInfo *info = fovea_quality_info(c->engine->quality);
-    int ret;
+    const FrameFormat to = c->reads & READS_YUV ? yuv_target(c) : color_target(c);
 
     out->scaler = NULL;
     /* libswscale scales an interlaced frame's fields separately. */
-    if (c->is_reference || info->device || c->frame->flags & AV_FRAME_FLAG_INTERLACED ||
-        avfilter_fovea_depth(to->format) != info->depth)
-        return make_picture(c, &out->converter, to, &out->picture);
-    if ((ret = ff_fovea_upscaler_update(c->ctx, &out->upscaler, c->frame, &c->from, to,
-                                        s->scaler)) < 0)
-        return ret;
-    if (!out->upscaler.scaler)
-        return make_picture(c, &out->converter, to, &out->picture);
+    if (c->is_reference || c->frame->flags & AV_FRAME_FLAG_INTERLACED ||
+        avfilter_fovea_depth(to.format) != fovea_quality_info(c->engine->quality)->depth)
+        return 0;
+    const int ret =
+        ff_fovea_upscaler_update(c->ctx, &out->upscaler, c->frame, &c->from, &to, s->scaler);
 
+    if (out->upscaler.scaler)
+        out->scaler = (const FoveaScaler *)out->upscaler.scaler->data;
+    return ret;
+}
+
+static int make_main_picture(const Conversion *c, const FrameFormat *to, InputPicture *out)
+{
+    int ret;
+
+    if (!out->scaler)
+        return make_picture(c, &out->converter, to, &out->picture);
     if ((ret = map_area(c, &out->picture)) < 0)
         return ret;
     diagnose_conversion(c, to);
-    out->scaler = (const FoveaScaler *)out->upscaler.scaler->data;
     return ff_quality_engine_hold(c->engine, out->upscaler.scaler);
 }
 
@@ -383,12 +394,12 @@ int ff_quality_convert(AVFilterContext *ctx, Engine *engine, int input, const AV
     if (r) {
         const FoveaRegistration *reg = r->input->registration;
 
-        c.area = ff_quality_rescale_area(frame, reg->areas[FOVEA_DISTORTED],
-                                         reg->pictures[FOVEA_DISTORTED]);
+        c.area = avfilter_fovea_rescale_area(frame, reg->areas[FOVEA_DISTORTED],
+                                             reg->pictures[FOVEA_DISTORTED]);
         inferred = reg->tags[FOVEA_DISTORTED];
         ff_quality_update_format(&scoring, reg->tags[FOVEA_REFERENCE]);
     } else {
-        c.area = ff_quality_rescale_area(frame, scoring.area, scoring.picture);
+        c.area = avfilter_fovea_rescale_area(frame, scoring.area, scoring.picture);
     }
     c.tagged = ff_quality_tagged_format(frame, ctx->inputs[input], c.area, inferred);
     resolve_tags(&c);
@@ -398,7 +409,10 @@ int ff_quality_convert(AVFilterContext *ctx, Engine *engine, int input, const AV
         out->picture = out->decoded;
         return 0;
     }
-    leave_scaling_to_device(&c);
+    if ((ret = find_scaler(&c, out)) < 0)
+        return ret;
+    if (!out->scaler)
+        leave_scaling_to_device(&c);
     if (scoring.is_gray && !avfilter_fovea_is_gray(ff_fovea_frame_format(frame)) &&
         fovea_metrics_read(s->metrics) & FOVEA_READS_CHROMA)
         DIAGNOSE_INPUT(&c, FOVEA_DIAGNOSTIC_CHROMA_NOT_COMPARED, c.role);

@@ -28,18 +28,6 @@ enum AVPixelFormat ff_quality_yuv_format(int log2_width, int log2_height, int de
     return format != AV_PIX_FMT_NONE ? format : ff_quality_find_format("yuv444p", depth);
 }
 
-FoveaRect ff_quality_rescale_area(const AVFrame *frame, FoveaRect area, FoveaRect picture)
-{
-    const int left = (int)av_rescale(area.x, frame->width, picture.width);
-    const int top = (int)av_rescale(area.y, frame->height, picture.height);
-    const int right = (int)av_rescale(area.x + area.width, frame->width, picture.width);
-    const int bottom = (int)av_rescale(area.y + area.height, frame->height, picture.height);
-
-    if (right <= left || bottom <= top)
-        return (FoveaRect){ 0, 0, frame->width, frame->height };
-    return (FoveaRect){ left, top, right - left, bottom - top };
-}
-
 static enum AVColorRange to_av_range(FoveaColorRange range)
 {
     if (!range)
@@ -54,7 +42,7 @@ FrameFormat ff_quality_tagged_format(const AVFrame *frame, const AVFilterLink *l
     FrameFormat fmt = { area.width, area.height, ff_fovea_frame_format(frame),
                         AVCOL_SPC_UNSPECIFIED, AVCOL_RANGE_UNSPECIFIED };
 
-    if (!ff_fovea_is_yuv(fmt.format))
+    if (!avfilter_fovea_is_yuv(fmt.format))
         return fmt;
     fmt.matrix =
         ff_fovea_tag_or(AVCOL_SPC_UNSPECIFIED, tags.matrix ? tags.matrix : inferred.matrix);
@@ -78,7 +66,7 @@ static enum AVColorRange scoring_range(const AVFrame *dist_frame, const FrameFor
             return AVCOL_RANGE_UNSPECIFIED;
         return gray->color_range == AVCOL_RANGE_MPEG ? AVCOL_RANGE_MPEG : AVCOL_RANGE_JPEG;
     }
-    const enum AVColorRange range = ff_fovea_is_yuv(ref->format) ? ref->range : dist->range;
+    const enum AVColorRange range = avfilter_fovea_is_yuv(ref->format) ? ref->range : dist->range;
 
     return range ? range : AVCOL_RANGE_MPEG;
 }

@@ -183,12 +183,20 @@ static int send_all_frames(const AVFilterContext *ctx, Rendition *r)
     return 0;
 }
 
-/* The map is black outside the scored area. */
+/*
+ * The map is black outside the scored area. Its link has the reference's size, which for hardware
+ * frames includes what they crop.
+ */
 static int send_map(AVFilterLink *link, const FoveaMap *map, const Entry *entry,
-                    const ScoringFormat *fmt)
+                    const ScoringFormat *fmt, FoveaRect visible)
 {
-    const int same_size = link->w == fmt->picture.width && link->h == fmt->picture.height;
-    const FoveaRect area = same_size ? fmt->area : (FoveaRect){ 0, 0, link->w, link->h };
+    const int same_size =
+        visible.width == fmt->picture.width && visible.height == fmt->picture.height &&
+        visible.x + visible.width <= link->w && visible.y + visible.height <= link->h;
+    const FoveaRect area = same_size
+                               ? (FoveaRect){ visible.x + fmt->area.x, visible.y + fmt->area.y,
+                                              fmt->area.width, fmt->area.height }
+                               : (FoveaRect){ 0, 0, link->w, link->h };
     AVFrame *frame = ff_get_video_buffer(link, link->w, link->h);
 
     if (!frame)
@@ -219,8 +227,10 @@ static int apply_scores(AVFilterContext *ctx, Rendition *r, const Entry *entry,
     if (ret < 0)
         return ret;
     if (frame) {
-        const FoveaRect area = ff_quality_rescale_area(frame, fmt->area, fmt->picture);
+        FoveaRect area = avfilter_fovea_rescale_area(frame, fmt->area, fmt->picture);
 
+        area.x += avfilter_fovea_visible_area(frame).x;
+        area.y += avfilter_fovea_visible_area(frame).y;
         if ((ret = ff_fovea_set_metadata(frame, r->rolling_key, mean)) < 0 ||
             (ret = ff_fovea_attach_values(frame, r->keys, values, info->series_count,
                                           s->with_sei)) < 0)
@@ -228,7 +238,7 @@ static int apply_scores(AVFilterContext *ctx, Rendition *r, const Entry *entry,
         if (s->with_regions && (ret = ff_fovea_mark_regions(frame, map, area, &s->regions)) < 0)
             return ret;
     }
-    return map_link ? send_map(map_link, map, entry, fmt) : 0;
+    return map_link ? send_map(map_link, map, entry, fmt, r->visible_reference) : 0;
 }
 
 int ff_quality_output_scores(AVFilterContext *ctx, Rendition *r, const FoveaQualityScores *scores,

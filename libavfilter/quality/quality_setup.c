@@ -122,6 +122,15 @@ static int reject_mixed_transfers(const QualityContext *s)
     return 0;
 }
 
+/* The size of a link with hardware frames includes what they crop. */
+static void describe_crop(FoveaReportInput *input, const AVFrame *first)
+{
+    if (!first->hw_frames_ctx)
+        return;
+    input->width = avfilter_fovea_visible_area(first).width;
+    input->height = avfilter_fovea_visible_area(first).height;
+}
+
 static int start_rendition(QualityContext *s, Rendition *r)
 {
     const DistortedInput *in = r->input;
@@ -129,6 +138,9 @@ static int start_rendition(QualityContext *s, Rendition *r)
 
     if (ret < 0)
         return ret;
+    r->visible_reference = avfilter_fovea_visible_area(in->first[FOVEA_REFERENCE]);
+    describe_crop(&r->report_input, in->first[FOVEA_DISTORTED]);
+    describe_crop(&s->reference_input, in->first[FOVEA_REFERENCE]);
     ff_quality_check_aspect_ratio(s, r);
     if (in->fields.deinterlacer)
         DIAGNOSE(&s->base.diag, FOVEA_DIAGNOSTIC_DEINTERLACED, r->index, FOVEA_WHOLE_VIDEO,

@@ -155,7 +155,7 @@ static int is_plain_upscale(const FrameFormat *from, const FrameFormat *to)
     const AVPixFmtDescriptor *in = av_pix_fmt_desc_get(from->format);
     const AVPixFmtDescriptor *out = av_pix_fmt_desc_get(to->format);
 
-    if (!ff_fovea_is_yuv(from->format) || !ff_fovea_supports_format(from->format) ||
+    if (!avfilter_fovea_is_yuv(from->format) || !ff_fovea_supports_format(from->format) ||
         from->matrix != to->matrix || from->range != to->range)
         return 0;
     /* Only these subsamplings have a 16-bit format for the probes. */

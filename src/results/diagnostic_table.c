@@ -255,13 +255,6 @@ static const FoveaDiagnosticInfo table[] = {
     [FOVEA_DIAGNOSTIC_DECODED_ON_HOST] = {
         "decoded_on_host", INFO, { "role" },
         "The {role} is decoded on the host, and uploaded" },
-    [FOVEA_DIAGNOSTIC_CUDA_ODD_HEIGHT] = {
-        "cuda_odd_height", WARNING, { "role" },
-        "The {role} video has an odd height, and FFmpeg's copies to and from CUDA can lose the "
-        "last row of chroma. That would change ciede2000 and ssimulacra2" },
-    [FOVEA_DIAGNOSTIC_VULKAN_UPLOAD_UNSAFE] = {
-        "vulkan_upload_unsafe", WARNING, { "role" },
-        "The {role} video has Vulkan frames, which FFmpeg 7's hwupload can damage" },
 
     /* The run */
     [FOVEA_DIAGNOSTIC_RUN_ABANDONED] = {

@@ -33,10 +33,6 @@ static const char *const advice[] = {
         ". extractplanes=y keeps the levels",
     [FOVEA_DIAGNOSTIC_DOWNLOADED_FROM_OTHER_DEVICE] =
         ". Give --hwaccel and --backend the same value",
-    [FOVEA_DIAGNOSTIC_CUDA_ODD_HEIGHT] =
-        "; --backend cuda without --hwaccel keeps it",
-    [FOVEA_DIAGNOSTIC_VULKAN_UPLOAD_UNSAFE] =
-        ". Use --backend vulkan without --hwaccel, or FFmpeg 8.1 or later",
     [FOVEA_DIAGNOSTIC_LADDER_RANGE_LIMITED] =
         ". The sizes, the range of CRFs and the rate cap allow no more",
 };

@@ -132,20 +132,7 @@ AVFrame *scene_crop(const AVFrame *frame, FoveaRect part)
 /* An area refers to the video's first frame, and the size may have changed since. */
 static FoveaRect area_in(const AVFrame *frame, const FoveaRegistration *found, FoveaSide side)
 {
-    const FoveaRect area = found->areas[side], first = found->pictures[side];
-    const int left = (int)av_rescale(area.x, frame->width, first.width);
-    const int top = (int)av_rescale(area.y, frame->height, first.height);
-    const int right = (int)av_rescale(area.x + area.width, frame->width, first.width);
-    const int bottom = (int)av_rescale(area.y + area.height, frame->height, first.height);
-
-    if (right <= left || bottom <= top)
-        return (FoveaRect){ 0, 0, frame->width, frame->height };
-    return (FoveaRect){ left, top, right - left, bottom - top };
-}
-
-static int is_yuv(const AVFrame *frame)
-{
-    return !avfilter_fovea_is_rgb(frame->format) && !avfilter_fovea_is_gray(frame->format);
+    return avfilter_fovea_rescale_area(frame, found->areas[side], found->pictures[side]);
 }
 
 static void apply_inferred_tags(AVFrame *frame, FoveaTags inferred)
@@ -160,13 +147,16 @@ static void apply_inferred_tags(AVFrame *frame, FoveaTags inferred)
 /* Gives both pictures the same tags where one has none, so that the wipe shows no false shift. */
 static void complete_tags(AVFrame *source, AVFrame *encode, enum AVColorSpace default_matrix)
 {
-    if (is_yuv(source) && !avfilter_fovea_tag(source->colorspace))
-        source->colorspace = is_yuv(encode) && avfilter_fovea_tag(encode->colorspace)
-                                 ? encode->colorspace
-                                 : default_matrix;
-    if (is_yuv(encode) && !avfilter_fovea_tag(encode->colorspace))
-        encode->colorspace = is_yuv(source) ? source->colorspace : default_matrix;
-    if (is_yuv(source) && is_yuv(encode) && !encode->color_range)
+    if (avfilter_fovea_is_yuv(source->format) && !avfilter_fovea_tag(source->colorspace))
+        source->colorspace =
+            avfilter_fovea_is_yuv(encode->format) && avfilter_fovea_tag(encode->colorspace)
+                ? encode->colorspace
+                : default_matrix;
+    if (avfilter_fovea_is_yuv(encode->format) && !avfilter_fovea_tag(encode->colorspace))
+        encode->colorspace =
+            avfilter_fovea_is_yuv(source->format) ? source->colorspace : default_matrix;
+    if (avfilter_fovea_is_yuv(source->format) && avfilter_fovea_is_yuv(encode->format) &&
+        !encode->color_range)
         encode->color_range = source->color_range;
 }
 
