@@ -6,8 +6,9 @@
  *   the names of shaders/common/kernel_c.h, and the types uint32_t, int64_t and uint64_t
  *   ALWAYS_INLINE, RARE          function prefixes; RARE keeps a function out of the hot path
  *   UNROLL, ROLLED               loop prefixes
- *   THREAD, GROUP_X, GROUP_Y     the thread's index in its workgroup, and the workgroup's index
- *   BARRIER()                    synchronises the workgroup and its shared memory; all of its
+ *   OPAQUE_U32(x), OPAQUE_U64(x) stop the compiler from rearranging the arithmetic across a
+ * variable THREAD, GROUP_X, GROUP_Y     the thread's index in its workgroup, and the workgroup's
+ * index BARRIER()                    synchronises the workgroup and its shared memory; all of its
  *                                threads must reach it
  *   BUFFER_BARRIER()             the same, and also orders the workgroup's accesses to buffers
  *   load_T(address, i), store_T  element i of an array of u8, u16, u32, u64 or f32
@@ -15,6 +16,7 @@
  *   atomic_max_u32, shared_max   likewise, but without a result
  *   subgroup_sum(value)          the sum over a subgroup; all threads of the workgroup must call it
  *   IS_SUBGROUP_LEADER           true for one thread of each subgroup
+ *   fast_reciprocal(x)           1 / x of a normal float, to within 3 ulp
  *   fma, sqrt, exp2, log2, float_bits, float_of_bits, floor_log2_u32, count_bits
  *
  * There is no double, and only the float operations +, - and * round identically on all devices.

@@ -26,6 +26,9 @@
 #define UNROLL [[unroll]]
 #define ROLLED [[dont_unroll]]
 
+#define OPAQUE_U32(x)
+#define OPAQUE_U64(x)
+
 #define THREAD    int(gl_LocalInvocationID.x)
 #define GROUP_X   int(gl_WorkGroupID.x)
 #define GROUP_Y   int(gl_WorkGroupID.y)
@@ -67,6 +70,7 @@ uint64_t subgroup_sum(uint64_t value)
 
 #define IS_SUBGROUP_LEADER subgroupElect()
 
+#define fast_reciprocal(x) (1.0F / (x))
 #define float_bits(value)   floatBitsToUint(value)
 #define float_of_bits(bits) uintBitsToFloat(bits)
 #define count_bits(x)       bitCount(x)

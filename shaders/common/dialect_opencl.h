@@ -15,6 +15,9 @@ _Pragma("OPENCL FP_CONTRACT OFF")
 #define UNROLL        _Pragma("unroll")
 #define ROLLED        _Pragma("unroll 1")
 
+#define OPAQUE_U32(x)
+#define OPAQUE_U64(x)
+
 #define THREAD           I32(get_local_id(0))
 #define GROUP_X          I32(get_group_id(0))
 #define GROUP_Y          I32(get_group_id(1))
@@ -29,6 +32,7 @@ _Pragma("OPENCL FP_CONTRACT OFF")
 #define subgroup_sum(value) (value)
 #define IS_SUBGROUP_LEADER  true
 
+#define fast_reciprocal(x)  (1.0F / (x))
 #define float_bits(value)   as_uint(value)
 #define float_of_bits(bits) as_float(bits)
 #define count_bits(x)       I32(popcount(x))
@@ -58,12 +62,12 @@ _Pragma("OPENCL FP_CONTRACT OFF")
 #define DEFINE_ENTRY(start)                                                                        \
     __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void KERNEL(                     \
         const ARGS given, BUFFER(0), BUFFER(1), BUFFER(2), BUFFER(3), BUFFER(4), BUFFER(5),        \
-        BUFFER(6))                                                                                 \
+        BUFFER(6), BUFFER(7))                                                                      \
     {                                                                                              \
         __local Shared memory;                                                                     \
         union {                                                                                    \
             ARGS arguments;                                                                        \
-            GpuAddress addresses[7];                                                               \
+            GpuAddress addresses[8];                                                               \
         } both;                                                                                    \
                                                                                                    \
         both.arguments = given;                                                                    \
@@ -74,6 +78,7 @@ _Pragma("OPENCL FP_CONTRACT OFF")
         RESOLVE(4);                                                                                \
         RESOLVE(5);                                                                                \
         RESOLVE(6);                                                                                \
+        RESOLVE(7);                                                                                \
         const Context k = { &both.arguments, &memory };                                            \
         start(k);                                                                                  \
     }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The arguments of the kernels that prepare a frame: fill, unpack, scale and signature. */
+/* The arguments of the kernels that prepare a frame: fill, unpack and signature. */
 #ifndef FOVEA_SHADERS_COMMON_IMPORT_H
 #define FOVEA_SHADERS_COMMON_IMPORT_H
 
@@ -12,16 +12,20 @@ STRUCT(FillArgs)
     int count;
 };
 
-/* For unpack, the two sizes are the same. */
-STRUCT(ImportArgs)
+/* One component of a caller's picture. It is the last of the buffers in a kernel's arguments. */
+STRUCT(SourcePlane)
 {
-    GpuAddress source, plane;
-    int source_width, source_height;
+    GpuAddress samples;
+    int width, height;
     int stride; /* in bytes */
     int step;   /* in samples */
     int depth, shift;
-    int width, height;
-    int scaled_depth; /* the bit depth that scaled samples are rounded to */
+};
+
+STRUCT(UnpackArgs)
+{
+    GpuAddress plane;
+    SourcePlane source;
 };
 
 /* Each workgroup processes one row of luma cells; the last ones process a row of chroma cells. */

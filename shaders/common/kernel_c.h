@@ -40,6 +40,7 @@ typedef void *Buffer;
 #define load_f32(buffer, i)         (((const float *)(buffer))[i])
 #define store_f32(buffer, i, value) (((float *)(buffer))[i] = (value))
 #define store_u16(buffer, i, value) (((uint16_t *)(buffer))[i] = (uint16_t)(value))
+#define fast_reciprocal(x)          (1.0F / (x))
 #define count_bits(x)               __builtin_popcount(x)
 
 #endif

@@ -8,10 +8,12 @@
 #define FOVEA_SHADERS_COMMON_TABLE_H
 
 #define KERNEL_TABLE(ROW)                                                                          \
-    ROW(adm, 0, 256, 4)                                                                            \
-    ROW(adm, 1, 256, 4)                                                                            \
+    ROW(adm, 0, 256, 5)                                                                            \
+    ROW(adm, 1, 256, 5)                                                                            \
+    ROW(adm, 2, 256, 5)                                                                            \
+    ROW(adm, 3, 256, 5)                                                                            \
     ROW(adm_total, 0, 256, 2)                                                                      \
-    ROW(cambi_count, 0, 64, 3)                                                                     \
+    ROW(cambi_count, 0, 64, 4)                                                                     \
     ROW(cambi_flat, 0, 128, 3)                                                                     \
     ROW(cambi_histogram, 0, 256, 3)                                                                \
     ROW(cambi_histogram, 1, 256, 3)                                                                \
@@ -21,9 +23,9 @@
     ROW(fill, 0, 256, 1)                                                                           \
     ROW(fill, 1, 256, 2)                                                                           \
     ROW(ictcp, 0, 128, 7)                                                                          \
-    ROW(lidar, 0, 256, 5)                                                                          \
-    ROW(lidar, 1, 256, 5)                                                                          \
-    ROW(lidar, 2, 256, 5)                                                                          \
+    ROW(lidar, 0, 256, 6)                                                                          \
+    ROW(lidar, 1, 256, 6)                                                                          \
+    ROW(lidar, 2, 256, 6)                                                                          \
     ROW(motion, 0, 128, 3)                                                                         \
     ROW(multiview_level, 0, 128, 5)                                                                \
     ROW(multiview_level, 1, 128, 5)                                                                \
@@ -40,16 +42,17 @@
     ROW(psnr_hvs, 0, 64, 4)                                                                        \
     ROW(resample, 0, 128, 4)                                                                       \
     ROW(resample, 1, 128, 4)                                                                       \
-    ROW(scale, 0, 128, 2)                                                                          \
+    ROW(scale, 0, 128, 4)                                                                          \
+    ROW(scale, 1, 128, 4)                                                                          \
     ROW(sgm_choose, 0, 64, 2)                                                                      \
     ROW(signature, 0, 64, 4)                                                                       \
     ROW(speed, 0, 64, 4)                                                                           \
-    ROW(ssim, 0, 128, 3)                                                                           \
-    ROW(ssim, 1, 128, 3)                                                                           \
+    ROW(ssim, 0, 128, 4)                                                                           \
+    ROW(ssim, 1, 128, 4)                                                                           \
     ROW(ssim_downscale, 0, 128, 2)                                                                 \
     ROW(ssim_halve, 0, 128, 2)                                                                     \
     ROW(ssim_halve, 1, 128, 2)                                                                     \
-    ROW(ssimulacra2, 0, 128, 3)                                                                    \
+    ROW(ssimulacra2, 0, 128, 4)                                                                    \
     ROW(ssimulacra2_color, 0, 128, 6)                                                              \
     ROW(ssimulacra2_color, 1, 128, 3)                                                              \
     ROW(stereo_blend, 0, 128, 5)                                                                   \
@@ -74,11 +77,16 @@
     ROW(stereo_path, 8, 256, 5)                                                                    \
     ROW(thumbnail, 0, 64, 2)                                                                       \
     ROW(unpack, 0, 128, 2)                                                                         \
-    ROW(vif, 0, 128, 6)                                                                            \
-    ROW(vif, 1, 128, 6)                                                                            \
-    ROW(vif, 2, 128, 6)                                                                            \
-    ROW(vif, 3, 128, 6)                                                                            \
-    ROW(vif, 4, 128, 6)                                                                            \
+    ROW(vif, 0, 128, 8)                                                                            \
+    ROW(vif, 1, 128, 8)                                                                            \
+    ROW(vif, 2, 128, 8)                                                                            \
+    ROW(vif, 3, 128, 8)                                                                            \
+    ROW(vif, 4, 128, 8)                                                                            \
+    ROW(vif, 5, 128, 8)                                                                            \
+    ROW(vif, 6, 128, 8)                                                                            \
+    ROW(vif, 7, 128, 8)                                                                            \
+    ROW(vif, 8, 128, 8)                                                                            \
+    ROW(vif, 9, 128, 8)                                                                            \
     ROW(xpsnr, 0, 256, 4)                                                                          \
     ROW(xpsnr, 1, 256, 4)                                                                          \
     ROW(xpsnr, 2, 256, 4)

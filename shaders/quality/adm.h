@@ -12,24 +12,33 @@
 #include "shaders/quality/adm_math.h"
 
 /* The positions of a workgroup, with and without the margin of one that the threshold needs. */
-ENUM(ADM_PATCH_WIDTH = 32, ADM_PATCH_HEIGHT = 16);
+ENUM(ADM_PATCH_WIDTH = 32, ADM_PATCH_HEIGHT = 32);
 ENUM(ADM_INNER_WIDTH = ADM_PATCH_WIDTH - 2, ADM_INNER_HEIGHT = ADM_PATCH_HEIGHT - 2);
 
 /* A row has a sum for each band of each part, and then for each band of the reference. */
 ENUM(ADM_REFERENCE = ADM_PARTS);
 #define ADM_ROW_SUMS 9
 
-/* Variant 0 reads pictures, and variant 1 the approximation bands of the previous scale. */
+/*
+ * Variant 0 reads pictures, and variant 1 the approximation bands of the previous scale. The next
+ * two do the same, but reuse the reference's terms and leave its sums out.
+ */
+#define ADM_REUSE_VARIANTS 2
+
 STRUCT(AdmArgs)
 {
     GpuAddress reference, distorted;
-    GpuAddress approx_bands; /* the reference's and then the rendition's, without padding */
+    GpuAddress approx_bands; /* the reference's and then the rendition's, with plane_pitch() */
     GpuAddress rows;
+    /* The reference's detail and its reciprocal, 64 bits for each band of each patch's positions.
+     */
+    GpuAddress terms;
     Factor gain_limit;
     int input_width, input_height;
-    int left, right, top, bottom; /* the area that is transformed */
+    int left, right, top, bottom; /* the area that is transformed. `left` is even */
     int border_x, border_y;       /* the margin that is not pooled, at each edge */
-    int vertical_shift, horizontal_shift;
+    int shifts;                   /* the wavelet's: vertical << 8 | horizontal */
+    int stores_terms;
     int factors[ADM_BANDS];
     int parts;
     /* For each masked band, and then for the reference: see adm_pack_cube(). */
@@ -57,8 +66,11 @@ STRUCT(AdmTotalArgs)
 };
 
 /* Matches adm_is_aligned(): each input is rounded to a float, and the products to doubles. */
-RARE bool adm_is_within_a_degree_exactly(uint64_t dot_product, uint64_t first, uint64_t second)
+RARE bool adm_is_within_a_degree_exactly(int first_x, int first_y, int second_x, int second_y)
 {
+    const uint64_t dot_product = U64(I64(first_x) * second_x + I64(first_y) * second_y);
+    const uint64_t first = U64(I64(first_x) * first_x + I64(first_y) * first_y);
+    const uint64_t second = U64(I64(second_x) * second_x + I64(second_y) * second_y);
     const SoftDouble limit =
         soft_rounded(U64(ADM_COS2_MANTISSA), false, -ADM_COS2_BITS, FLOAT_BITS);
     const SoftDouble product = soft_rounded(dot_product, false, 0, FLOAT_BITS);
@@ -69,21 +81,22 @@ RARE bool adm_is_within_a_degree_exactly(uint64_t dot_product, uint64_t first, u
     return !soft_is_less(soft_product(product, product), bound);
 }
 
-/* Whether two vectors point the same way. */
+/*
+ * Whether two vectors point the same way. Near the limit, this estimate and the exact test are
+ * together off by at most 23 roundings, and the margin allows for 32.
+ */
 ALWAYS_INLINE bool adm_is_within_a_degree(int first_x, int first_y, int second_x, int second_y)
 {
-    const int64_t dot_product = I64(first_x) * second_x + I64(first_y) * second_y;
-    const int64_t first = I64(first_x) * first_x + I64(first_y) * first_y;
-    const int64_t second = I64(second_x) * second_x + I64(second_y) * second_y;
+    const float ax = F32(first_x), ay = F32(first_y), bx = F32(second_x), by = F32(second_y);
+    const float dot_product = ax * bx + ay * by;
+    const float bound = F32(ADM_COS2_MANTISSA) / F32(1 << ADM_COS2_BITS) * (ax * ax + ay * ay) *
+                        (bx * bx + by * by);
+    const float excess = MAX(dot_product, 0.0F) * dot_product - bound;
+    const float margin = bound * (1.0F / F32(1 << 19));
 
-    if (dot_product <= 0)
-        return first == 0 || second == 0;
-    const float bound = F32(ADM_COS2_MANTISSA) / F32(1 << ADM_COS2_BITS) * F32(first) * F32(second);
-    const float excess = F32(dot_product) * F32(dot_product) - bound;
-
-    if (MAX(excess, -excess) <= bound * (1.0F / F32(1 << 19)))
-        return adm_is_within_a_degree_exactly(U64(dot_product), U64(first), U64(second));
-    return excess > 0.0F;
+    if (excess < margin && excess > -margin)
+        return adm_is_within_a_degree_exactly(first_x, first_y, second_x, second_y);
+    return excess >= 0.0F;
 }
 
 #endif

@@ -38,22 +38,44 @@ ALWAYS_INLINE int adm_reflect(int i, int count)
     return i < count ? MAX(i, -i) : 2 * count - 1 - i;
 }
 
+ALWAYS_INLINE int adm_dropped_bits(int magnitude)
+{
+    return MAX(floor_log2(U64(U32(magnitude) | 1U)) + 1 - ADM_RATIO_BITS, 0);
+}
+
 /*
  * libvmaf multiplies by a truncated reciprocal of the 15 leading bits. True division would give
- * different scores.
+ * different scores. The magnitudes of scale 0 have no more bits than that.
  */
-ALWAYS_INLINE int adm_restore(int reference, int distorted)
+ALWAYS_INLINE int adm_reciprocal(bool is_scale0, int reference)
 {
-    if (reference == 0)
-        return 0;
-    const int magnitude = MAX(reference, -reference);
-    const int dropped = MAX(floor_log2(U64(U32(magnitude))) + 1 - ADM_RATIO_BITS, 0);
-    const int inverse = I32((1U << 2 * ADM_RATIO_BITS) / U32(round_shift(magnitude, dropped)));
-    const int64_t ratio =
-        round_shift(I64(reference < 0 ? -inverse : inverse) * distorted, ADM_RATIO_BITS + dropped);
-    const int share = I32(CLAMP(ratio, 0, 1 << ADM_RATIO_BITS));
+    const int magnitude = MAX(MAX(reference, -reference), 1);
+    const int dropped = is_scale0 ? 0 : adm_dropped_bits(magnitude);
+
+    return I32((1U << 2 * ADM_RATIO_BITS) / ((U32(magnitude) + (1U << dropped >> 1)) >> dropped));
+}
+
+/* The ratio is limited to 1, so the distorted value can be limited to keep the product short. */
+ALWAYS_INLINE int adm_restore_by(bool is_scale0, int reference, int distorted, int reciprocal)
+{
+    const int magnitude = MAX(reference, -reference), bias = 1 << (ADM_RATIO_BITS - 1);
+    const uint32_t along =
+        MIN(U32(MAX(reference < 0 ? -distorted : distorted, 0)), 2U * U32(magnitude));
+
+    if (is_scale0) {
+        const uint32_t ratio = (U32(reciprocal) * along + U32(bias)) >> ADM_RATIO_BITS;
+        return (I32(MIN(ratio, 1U << ADM_RATIO_BITS)) * reference + bias) >> ADM_RATIO_BITS;
+    }
+    const uint32_t doubled = U32(U64(U32(reciprocal)) * U64(along) >>
+                                 (ADM_RATIO_BITS - 1 + adm_dropped_bits(magnitude)));
+    const int share = I32(MIN((doubled + 1U) >> 1, 1U << ADM_RATIO_BITS));
 
     return I32(round_shift(I64(share) * reference, ADM_RATIO_BITS));
+}
+
+ALWAYS_INLINE int adm_restore(int reference, int distorted)
+{
+    return adm_restore_by(false, reference, distorted, adm_reciprocal(false, reference));
 }
 
 /* One band's contribution to a position: its magnitude, and 1/30 and 1/15 of its masker's. */
@@ -62,34 +84,40 @@ STRUCT(AdmShares)
     int magnitude, thirtieth, fifteenth;
 };
 
+/* At scale 0 the factor and the values have 16 bits each. */
 ALWAYS_INLINE AdmShares adm_weigh(bool is_scale0, int band, int factor, int measured, int masking)
 {
-    int64_t weighted = I64(factor) * measured, masker = I64(factor) * masking;
     AdmShares shares;
 
     if (is_scale0) {
-        masker = (masker + adm_scale0_masker_bias[band]) >> adm_scale0_masker_shift[band];
-        const int64_t size = I64(I32(MAX(masker, -masker)));
-        shares.thirtieth = I32(round_shift(size * ADM_SCALE0_THIRTIETH, ADM_SCALE0_FRACTION_BITS));
-        shares.fifteenth = I32(round_shift(size * ADM_SCALE0_FIFTEENTH, ADM_SCALE0_FRACTION_BITS));
-    } else {
-        weighted = round_shift(weighted, ADM_WEIGHT_SHIFT);
-        masker = round_shift(masker, ADM_WEIGHT_SHIFT);
-        const int64_t size = MAX(masker, -masker);
-        /* Both are one less than the rounded value in libvmaf. */
-        shares.thirtieth = I32(round_shift(size * ADM_THIRTIETH, 32)) - 1;
-        shares.fifteenth = I32(round_shift(size * ADM_FIFTEENTH, 32)) - 1;
+        const int masker =
+            (factor * masking + adm_scale0_masker_bias[band]) >> adm_scale0_masker_shift[band];
+        const int size = MAX(masker, -masker), bias = 1 << (ADM_SCALE0_FRACTION_BITS - 1);
+
+        shares.magnitude = factor * MAX(measured, -measured);
+        shares.thirtieth = (size * ADM_SCALE0_THIRTIETH + bias) >> ADM_SCALE0_FRACTION_BITS;
+        shares.fifteenth = (size * ADM_SCALE0_FIFTEENTH + bias) >> ADM_SCALE0_FRACTION_BITS;
+        return shares;
     }
-    shares.magnitude = I32(MAX(weighted, -weighted));
+    const int weighted = I32(round_shift(I64(factor) * measured, ADM_WEIGHT_SHIFT));
+    const int masker = I32(round_shift(I64(factor) * masking, ADM_WEIGHT_SHIFT));
+    const uint64_t size = U64(U32(MAX(masker, -masker)));
+
+    shares.magnitude = MAX(weighted, -weighted);
+    /* Both are one less than the rounded value in libvmaf. */
+    shares.thirtieth = I32(round_shift_unsigned(size * U64(ADM_THIRTIETH), 32)) - 1;
+    shares.fifteenth = I32(round_shift_unsigned(size * U64(ADM_FIFTEENTH), 32)) - 1;
     return shares;
 }
 
-/* By how much a weighted magnitude exceeds the threshold. */
-ALWAYS_INLINE uint64_t adm_excess(bool is_scale0, int band, int magnitude, int64_t threshold)
+/* By how much a weighted magnitude exceeds the threshold, which at scale 0 is never negative. */
+ALWAYS_INLINE uint32_t adm_excess(bool is_scale0, int band, int magnitude, int64_t threshold)
 {
-    const int64_t excess =
-        magnitude - threshold * (is_scale0 ? 1 << adm_scale0_threshold_shift[band] : 1);
-    return U64(MAX(excess, 0));
+    const int shift = adm_scale0_threshold_shift[band];
+
+    if (is_scale0)
+        return U32(MAX(magnitude - (MIN(I32(threshold), 0x7fffffff >> shift) << shift), 0));
+    return U32(MAX(magnitude - threshold, 0));
 }
 
 /* The cube of e is ((e * e + square_bias) >> square_shift) * e, rounded by cube_shift. */

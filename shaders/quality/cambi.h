@@ -42,9 +42,10 @@ STRUCT(CambiStack)
 /* `steps` has a 32-bit mask of the visible steps for each code, followed by the steps' weights. */
 STRUCT(CambiCountArgs)
 {
-    GpuAddress filtered, banding, steps;
+    GpuAddress filtered, banding, steps, map;
     CambiStack stack;
     int radius, step_count;
+    float map_full_scale; /* 0 to draw no map */
 };
 
 /* A radix key sorts in the same order as its banding value. It is 0 for no banding. */

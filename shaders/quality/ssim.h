@@ -1,14 +1,23 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * The kernels of SSIM and MS-SSIM. Variant 0 of ssim and of ssim_halve reads a plane of planes.h,
- * and variant 1 floats with no padding. ssim's arguments are those of pair.h, with a FloatSum for
- * each term.
+ * and variant 1 floats with no padding.
  */
 #ifndef FOVEA_SHADERS_QUALITY_SSIM_H
 #define FOVEA_SHADERS_QUALITY_SSIM_H
 
-#include "shaders/common/pair.h"
+#include "shaders/common/planes.h"
 #include "shaders/quality/ssim_window.h"
+
+STRUCT(SsimArgs)
+{
+    GpuAddress first, second;
+    GpuAddress sums; /* a FloatSum for each term */
+    GpuAddress map;
+    int width, height;
+    int pitch; /* in samples */
+    int draws_map;
+};
 
 /* The output size of one workgroup of ssim_halve. */
 ENUM(HALVED_WIDTH = 60, HALVED_HEIGHT = 8);

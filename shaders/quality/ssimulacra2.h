@@ -19,11 +19,18 @@ STRUCT(XybArgs)
     int log2_chroma_width, log2_chroma_height;
 };
 
-/* `sums` has MAP_SUMS FloatSums for each channel. Three rows of workgroups share a row of tiles. */
+/* `sums` has MAP_SUMS FloatSums for each channel. */
 STRUCT(SsimulacraArgs)
 {
     GpuAddress reference, distorted, sums;
+    GpuAddress layer; /* of the damage map */
     int width, height;
+    /*
+     * If this is -1, three rows of workgroups share a row of tiles, one for each channel. Otherwise
+     * it is the only channel, and its errors are added to `layer` with these weights.
+     */
+    int drawn_channel;
+    float map_weights[MAPS];
     float gain; /* scales the fourth powers, which are otherwise too small for a FloatSum */
 };
 

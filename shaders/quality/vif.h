@@ -7,8 +7,12 @@
 #include "shaders/common/soft_double.h"
 #include "shaders/quality/vif_math.h"
 
-/* The variants are the scales, and then scale 0 of 8-bit pictures. */
-#define VIF_8BIT_VARIANT 4
+/*
+ * The variants are the scales, and then scale 0 of 8-bit pictures. As many follow that reuse the
+ * reference's terms and its next scale, and leave VIF_SUM_REFERENCE_INFO out.
+ */
+#define VIF_8BIT_VARIANT   4
+#define VIF_REUSE_VARIANTS 5
 
 /* The members of VifScaleSums. One dispatch serves two gain limits, such as a model and its NEG. */
 ENUM(VIF_LIMITS = 2);
@@ -21,9 +25,15 @@ STRUCT(VifArgs)
     GpuAddress reference, distorted, next_reference, next_distorted;
     GpuAddress logarithms; /* 16 bits for each mantissa from 2^15 up */
     GpuAddress sums;
+    /* The reference's local mean and variance, 64 bits for each position of each tile. */
+    GpuAddress terms;
+    GpuAddress map; /* this scale's layer */
     Factor squared_limits[VIF_LIMITS];
     int limit_count;
     int width, height;
+    int tiles; /* that a workgroup processes, one below the other */
+    int stores_terms;
+    int drawn_limit; /* which of the limits the map shows, or -1 */
 };
 
 /* The distortion as a gain on the reference, plus noise. Both are variances. */
@@ -54,7 +64,7 @@ RARE VifChannel vif_fit_exactly(uint32_t reference, uint32_t distorted, uint32_t
  */
 ALWAYS_INLINE VifChannel vif_fit(uint32_t reference, uint32_t distorted, uint32_t covariance)
 {
-    const float inverse = 1.0F / F32(reference);
+    const float inverse = fast_reciprocal(F32(reference));
     const uint32_t guess = U32(F32(covariance) * F32(covariance) * inverse);
     const float residual =
         F32(I64(U64(covariance) * U64(covariance) - U64(guess) * U64(reference)));

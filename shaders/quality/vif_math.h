@@ -11,6 +11,8 @@ ENUM(VIF_NOISE_BITS = 17, VIF_NOISE = 1 << VIF_NOISE_BITS);
 ENUM(VIF_LOG_ONE = 2048); /* the unit of information */
 ENUM(VIF_LOG_BITS = 16);  /* how many leading bits libvmaf's logarithm sees */
 
+ENUM(VIF_MAP_BITS = 16); /* the lost information that a map's largest value stands for */
+
 #define VIF_EPSILON (65536 * 1.0e-10)
 
 /* Each scale's window, from the centre outward. */

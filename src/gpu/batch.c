@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "gpu/driver.h"
-#include "shaders/common/import.h"
 
 /* ---- Memory ---- */
 
@@ -151,6 +150,17 @@ const GpuMemory *fovea_gpu_scratch(Gpu *gpu, size_t size, int is_pinned)
 
 /* ---- Commands ---- */
 
+void fovea_gpu_branch(Gpu *gpu)
+{
+    if (!gpu->with_timestamps)
+        gpu->dependency = MAX(gpu->dependency, DEPENDS_ON_JOIN);
+}
+
+void fovea_gpu_join(Gpu *gpu)
+{
+    gpu->dependency = DEPENDS_ON_ALL;
+}
+
 void fovea_gpu_run(Gpu *gpu, Kernel kernel, Grid grid, const void *args, size_t size)
 {
     if (gpu->status == FOVEA_OK && !gpu->is_loaded[kernel])
@@ -161,9 +171,11 @@ void fovea_gpu_run(Gpu *gpu, Kernel kernel, Grid grid, const void *args, size_t 
     if (!command)
         return;
     command->run.kernel = kernel;
+    command->run.dependency = gpu->dependency;
     command->run.grid = grid;
     command->run.size = size;
     memcpy(command->run.args, args, size);
+    gpu->dependency = DEPENDS_ON_PREVIOUS;
 }
 
 /* Splits the dispatch, since Vulkan guarantees only 65535 workgroups. */
@@ -235,6 +247,7 @@ const void *fovea_gpu_download(Gpu *gpu, GpuAddress address, size_t size)
 {
     const GpuMemory *device = fovea_gpu_memory_at(gpu, address);
 
+    fovea_gpu_join(gpu);
     if (!gpu->driver->writes_to_host)
         return transfer(gpu, COMMAND_DOWNLOAD, device, device ? address - device->address : 0,
                         size);
@@ -264,6 +277,8 @@ void fovea_gpu_mark(Gpu *gpu, int stage)
 
 int fovea_gpu_submit(Gpu *gpu)
 {
+    fovea_gpu_finish_uploads(gpu);
+    fovea_gpu_join(gpu);
     if (gpu->status == FOVEA_OK)
         gpu->driver->submit(gpu, batch_at(gpu, gpu->submitted++));
     return gpu->status;

@@ -1,29 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The CUDA driver API back end. Uploads use a separate stream, to overlap with kernels. */
-#include <stdio.h>
+#include "gpu/cuda.h"
 
-#include "gpu/cuda_api.h"
-#include "gpu/driver.h"
+#include <pthread.h>
+#include <stdio.h>
 
 enum {
     MIN_CAPABILITY = 52 /* the compute capability that the PTX targets, times 10 */
 };
 
-#define MEMBER(name, ...) int (*name)(__VA_ARGS__);
-#define NAME(name, ...)   #name,
-
-typedef struct CudaApi {
-    CUDA_FUNCTIONS(MEMBER)
-} CudaApi;
-
-typedef struct Cuda {
-    CudaApi api;
-    int device, owns_context;
-    void *context;
-    void *producer; /* the caller's stream, which may be the default one */
-    void *stream, *upload_stream;
-    void *modules[KERNEL_COUNT], *functions[KERNEL_COUNT];
-} Cuda;
+#define NAME(name, ...) #name,
 
 enum {
     EVENT_PRODUCED,
@@ -35,6 +21,7 @@ enum {
 
 typedef struct CudaBatch {
     void *events[EVENT_COUNT];
+    CudaGraph graph;
 } CudaBatch;
 
 static const char *error_name(const CudaApi *api, int result)
@@ -44,7 +31,7 @@ static const char *error_name(const CudaApi *api, int result)
     return api->cuGetErrorName(result, &name) ? "an unknown error" : name;
 }
 
-static int check(Gpu *gpu, int result, const char *call)
+int fovea_cuda_check(Gpu *gpu, int result, const char *call)
 {
     if (result)
         fovea_gpu_fail_call(gpu, result == CUDA_OUT_OF_MEMORY, call,
@@ -52,15 +39,13 @@ static int check(Gpu *gpu, int result, const char *call)
     return !result;
 }
 
-/* Returns whether the call succeeded. Skips it after an earlier failure. */
-#define CALL(call) (gpu->status == FOVEA_OK && check(gpu, ((Cuda *)gpu->priv)->api.call, #call))
-
 /* The thread belongs to the caller, so the context is current only between a push and a pop. */
 static int push_context(Gpu *gpu)
 {
     const Cuda *c = gpu->priv;
 
-    return c->context && check(gpu, c->api.cuCtxPushCurrent_v2(c->context), "cuCtxPushCurrent");
+    return c->context &&
+           fovea_cuda_check(gpu, c->api.cuCtxPushCurrent_v2(c->context), "cuCtxPushCurrent");
 }
 
 static void pop_context(const Cuda *c)
@@ -127,6 +112,20 @@ static void create_streams(Gpu *gpu)
     }
 }
 
+/* The context is kept for the life of the process, since its last release would reset it. */
+static void retain_primary_context(Gpu *gpu, int index)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static void *contexts[GPU_MAX_DEVICES];
+    Cuda *c = gpu->priv;
+
+    pthread_mutex_lock(&lock);
+    if (!contexts[index] && CALL(cuDeviceGet(&c->device, index)))
+        (void)CALL(cuDevicePrimaryCtxRetain(&contexts[index], c->device));
+    c->context = contexts[index];
+    pthread_mutex_unlock(&lock);
+}
+
 static void open_device(Gpu *gpu, const FoveaDevice *device)
 {
     Cuda *c = gpu->priv;
@@ -135,9 +134,9 @@ static void open_device(Gpu *gpu, const FoveaDevice *device)
         return;
     c->context = device->context;
     c->producer = device->stream;
-    if (!c->context)
-        c->owns_context = CALL(cuDeviceGet(&c->device, device->index)) &&
-                          CALL(cuDevicePrimaryCtxRetain(&c->context, c->device));
+    c->is_primary = !c->context;
+    if (c->is_primary)
+        retain_primary_context(gpu, device->index);
     if (!push_context(gpu))
         return;
     if (CALL(cuCtxGetDevice(&c->device)))
@@ -161,24 +160,23 @@ static void close_device(Gpu *gpu)
 {
     const Cuda *c = gpu->priv;
 
-    if (push_context(gpu)) {
-        for (int b = 0; b < gpu->batch_count; b++) {
-            void **events = ((CudaBatch *)gpu->batches[b].priv)->events;
+    if (!push_context(gpu))
+        return;
+    for (int b = 0; b < gpu->batch_count; b++) {
+        CudaBatch *batch = gpu->batches[b].priv;
 
-            for (int i = 0; i < EVENT_COUNT && events[i]; i++)
-                c->api.cuEventDestroy_v2(events[i]);
-        }
-        for (int k = 0; k < KERNEL_COUNT; k++)
-            if (c->modules[k])
-                c->api.cuModuleUnload(c->modules[k]);
-        if (c->stream)
-            c->api.cuStreamDestroy_v2(c->stream);
-        if (c->upload_stream)
-            c->api.cuStreamDestroy_v2(c->upload_stream);
-        pop_context(c);
+        for (int i = 0; i < EVENT_COUNT && batch->events[i]; i++)
+            c->api.cuEventDestroy_v2(batch->events[i]);
+        fovea_cuda_graph_free(c, &batch->graph);
     }
-    if (c->owns_context)
-        c->api.cuDevicePrimaryCtxRelease(c->device);
+    for (int k = 0; k < KERNEL_COUNT; k++)
+        if (c->modules[k])
+            c->api.cuModuleUnload(c->modules[k]);
+    if (c->stream)
+        c->api.cuStreamDestroy_v2(c->stream);
+    if (c->upload_stream)
+        c->api.cuStreamDestroy_v2(c->upload_stream);
+    pop_context(c);
 }
 
 /* ---- Memory and kernels ---- */
@@ -208,15 +206,19 @@ static void release(Gpu *gpu, GpuMemory *memory)
     pop_context(c);
 }
 
+/* The driver compiles the PTX if the machine code is for other GPUs, or is newer than the driver.
+ */
 static void load(Gpu *gpu, Kernel kernel)
 {
+    const KernelInfo *info = &fovea_kernels[kernel];
     Cuda *c = gpu->priv;
 
     if (!push_context(gpu))
         return;
-    if (CALL(cuModuleLoadData(&c->modules[kernel], fovea_kernels[kernel].cuda.begin)))
-        (void)CALL(cuModuleGetFunction(&c->functions[kernel], c->modules[kernel],
-                                       fovea_kernels[kernel].name));
+    if ((info->fatbin.begin != info->fatbin.end &&
+         !c->api.cuModuleLoadData(&c->modules[kernel], info->fatbin.begin)) ||
+        CALL(cuModuleLoadData(&c->modules[kernel], info->cuda.begin)))
+        (void)CALL(cuModuleGetFunction(&c->functions[kernel], c->modules[kernel], info->name));
     pop_context(c);
 }
 
@@ -268,9 +270,11 @@ static void submit(Gpu *gpu, Batch *batch)
                                                  command->transfer.size, c->upload_stream));
     if (uploads && !wait_for_stream(gpu, c->upload_stream, events[EVENT_UPLOADED]))
         goto done;
-    if (!c->owns_context && !wait_for_stream(gpu, c->producer, events[EVENT_PRODUCED]))
+    if (!c->is_primary && !wait_for_stream(gpu, c->producer, events[EVENT_PRODUCED]))
         goto done;
-    for (Command *command = batch->commands; command < end; command++)
+    const int launched = fovea_cuda_graph_launch(gpu, &((CudaBatch *)batch->priv)->graph, batch);
+
+    for (Command *command = batch->commands + launched; command < end; command++)
         if (!enqueue(gpu, command, events))
             goto done;
     (void)CALL(cuEventRecord(events[EVENT_COMPLETE], c->stream));
@@ -289,7 +293,7 @@ static int is_complete(Gpu *gpu, Batch *batch, int wait)
 
     pop_context(c);
     return result != CUDA_NOT_READY &&
-           check(gpu, result, wait ? "cuEventSynchronize" : "cuEventQuery");
+           fovea_cuda_check(gpu, result, wait ? "cuEventSynchronize" : "cuEventQuery");
 }
 
 static int64_t elapsed_ns(Gpu *gpu, Batch *batch, int timestamp)

@@ -17,6 +17,13 @@ enum {
     CUDA_EVENT_UNTIMED = 2,
 };
 
+/* CUDA_KERNEL_NODE_PARAMS_v1. */
+typedef struct CudaKernelNode {
+    void *function;
+    unsigned grid[3], block[3], shared_bytes;
+    void **args, **extra;
+} CudaKernelNode;
+
 /* Each returns 0 or an error. Handles are pointers, and a device is an int. */
 #define CUDA_FUNCTIONS(F)                                                                          \
     F(cuInit, unsigned)                                                                            \
@@ -26,7 +33,6 @@ enum {
     F(cuDeviceGetName, char *, int, int)                                                           \
     F(cuDeviceGetAttribute, int *, int, int)                                                       \
     F(cuDevicePrimaryCtxRetain, void **, int)                                                      \
-    F(cuDevicePrimaryCtxRelease, int)                                                              \
     F(cuCtxPushCurrent_v2, void *)                                                                 \
     F(cuCtxPopCurrent_v2, void **)                                                                 \
     F(cuCtxGetDevice, int *)                                                                       \
@@ -41,6 +47,13 @@ enum {
     F(cuModuleGetFunction, void **, void *, const char *)                                          \
     F(cuLaunchKernel, void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,          \
       unsigned, void *, void **, void **)                                                          \
+    F(cuGraphCreate, void **, unsigned)                                                            \
+    F(cuGraphDestroy, void *)                                                                      \
+    F(cuGraphAddKernelNode, void **, void *, void *const *, size_t, const CudaKernelNode *)        \
+    F(cuGraphInstantiateWithFlags, void **, void *, unsigned long long)                            \
+    F(cuGraphExecDestroy, void *)                                                                  \
+    F(cuGraphExecKernelNodeSetParams, void *, void *, const CudaKernelNode *)                      \
+    F(cuGraphLaunch, void *, void *)                                                               \
     F(cuStreamCreate, void **, unsigned)                                                           \
     F(cuStreamDestroy_v2, void *)                                                                  \
     F(cuStreamSynchronize, void *)                                                                 \

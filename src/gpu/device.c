@@ -156,7 +156,8 @@ int fovea_gpu_open(Gpu **gpu, const FoveaDevice *device, int batches, int with_t
         return FAIL_MEMORY(log);
     **gpu = (Gpu){ .driver = backends[device->backend].driver,
                    .log = *log,
-                   .with_timestamps = with_timestamps };
+                   .with_timestamps = with_timestamps,
+                   .dependency = DEPENDS_ON_ALL };
     open_driver(*gpu, device, batches);
     status = (*gpu)->status;
     if (status < 0)
@@ -171,6 +172,7 @@ void fovea_gpu_close(Gpu **gpu)
     if (!g)
         return;
     g->log.callback = NULL; /* nobody will read the pending results, so ignore errors */
+    fovea_gpu_stop_uploads(g);
     if (g->priv) {
         if (g->allocations)
             g->driver->wait_idle(g);

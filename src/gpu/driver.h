@@ -4,9 +4,10 @@
 #define FOVEA_GPU_DRIVER_H
 
 #include "gpu/gpu.h"
+#include "shaders/common/import.h"
 
 enum {
-    GPU_MAX_BUFFERS = 7, /* in one kernel's arguments */
+    GPU_MAX_BUFFERS = 8, /* in one kernel's arguments */
     GPU_MAX_THREADS = 256,
     GPU_MAX_SHARED = 32768, /* bytes of shared memory for each workgroup */
     GPU_MAX_DEVICES = 32,
@@ -20,6 +21,7 @@ typedef struct KernelInfo {
     const char *name;
     int threads, buffers;
     KernelCode cuda, vulkan, opencl;
+    KernelCode fatbin; /* `cuda` as machine code for some GPUs; empty if the build had no ptxas */
 } KernelInfo;
 
 extern const KernelInfo fovea_kernels[KERNEL_COUNT];
@@ -42,6 +44,13 @@ typedef enum CommandKind {
     COMMAND_TIMESTAMP,
 } CommandKind;
 
+/* What a kernel waits for. */
+typedef enum Dependency {
+    DEPENDS_ON_PREVIOUS, /* the previous kernel, which is in its branch */
+    DEPENDS_ON_JOIN,     /* what preceded the last join: it starts another branch */
+    DEPENDS_ON_ALL,      /* it is the first after a join, or of its batch */
+} Dependency;
+
 typedef struct Command {
     CommandKind kind;
     union {
@@ -59,6 +68,7 @@ typedef struct Command {
         } image;
         struct {
             Kernel kernel;
+            Dependency dependency;
             Grid grid;
             size_t size;
             uint64_t args[GPU_MAX_ARGS / 8];
@@ -111,6 +121,8 @@ typedef struct GpuDriver {
 
 extern const GpuDriver fovea_gpu_cuda, fovea_gpu_vulkan, fovea_gpu_opencl;
 
+typedef struct Uploader Uploader;
+
 struct Gpu {
     const GpuDriver *driver;
     void *priv; /* the driver's state, initially zeroed */
@@ -124,6 +136,9 @@ struct Gpu {
     Batch *batches;
     int batch_count;
     int64_t submitted;
+    Dependency dependency; /* of the next kernel */
+    int upload_threads;
+    Uploader *uploader; /* NULL until a picture is large enough for threads */
 };
 
 /* Sets the Gpu's status. Only the first failure is logged. */
@@ -146,7 +161,7 @@ const GpuMemory *fovea_gpu_memory_at(const Gpu *gpu, GpuAddress address);
 int fovea_gpu_load_library(const char *file, const char *const *names, void *functions,
                            FoveaDeviceInfo *info);
 
-/* ---- For import.c ---- */
+/* ---- For import.c, scale.c and upload.c ---- */
 
 /* Appends a command to the current batch. Returns NULL after a failure. */
 Command *fovea_gpu_record(Gpu *gpu, CommandKind kind);
@@ -156,5 +171,15 @@ const GpuMemory *fovea_gpu_scratch(Gpu *gpu, size_t size, int is_pinned);
 
 /* Records an upload. Returns the staging memory to fill, or NULL after a failure. */
 void *fovea_gpu_upload(Gpu *gpu, size_t size, GpuAddress *address);
+
+/* Like fovea_gpu_upload(), and starts copying a plane's rows, which are packed without padding. */
+GpuAddress fovea_gpu_upload_rows(Gpu *gpu, const Plane *plane, ptrdiff_t row_bytes);
+
+/* Waits until no host picture is being read. */
+void fovea_gpu_finish_uploads(Gpu *gpu);
+void fovea_gpu_stop_uploads(Gpu *gpu);
+
+/* Describes the first `count` components of a picture, after copying them if kernels need that. */
+void fovea_gpu_map_picture(Gpu *gpu, SourcePlane *sources, int count, const FoveaPicture *picture);
 
 #endif

@@ -2,7 +2,7 @@
 /*
  * A common interface to CUDA, Vulkan and OpenCL. Commands are recorded into a batch, which is
  * submitted as a whole. They run in order, so a kernel sees the writes of all earlier kernels, in
- * any batch.
+ * any batch, except those that fovea_gpu_branch() makes it independent of.
  *
  * The first error is logged and is sticky: all later calls do nothing. One check of
  * fovea_gpu_status() can therefore follow several calls.
@@ -44,6 +44,9 @@ void fovea_gpu_close(Gpu **gpu);
 int fovea_gpu_status(const Gpu *gpu);
 const char *fovea_gpu_name(const Gpu *gpu);
 
+/* Lets up to this many threads copy host pictures into pinned memory. The default is 1. */
+void fovea_gpu_set_upload_threads(Gpu *gpu, int threads);
+
 /* ---- Memory. All of it is freed with the Gpu. ---- */
 
 /* Allocates zeroed device memory. Returns 0 on failure. */
@@ -59,6 +62,15 @@ typedef struct GpuBuffer {
 GpuAddress fovea_gpu_reserve(Gpu *gpu, GpuBuffer *buffer, size_t size);
 
 /* ---- Recording. Sizes are multiples of 4. ---- */
+
+/*
+ * Starts a branch: the kernels that follow may run beside those recorded since the last
+ * fovea_gpu_join(), or since the batch began. With timestamps, branches run one after the other.
+ */
+void fovea_gpu_branch(Gpu *gpu);
+
+/* The kernels that follow, in any branch, wait for all earlier ones. */
+void fovea_gpu_join(Gpu *gpu);
 
 void fovea_gpu_clear(Gpu *gpu, GpuAddress address, size_t size);
 void fovea_gpu_copy(Gpu *gpu, GpuAddress address, GpuAddress source, size_t size);
@@ -80,11 +92,10 @@ const char *fovea_gpu_picture_fault(const FoveaDevice *device, const FoveaPictur
                                     int planes);
 
 /*
- * Copies the first `count` planes of a host or device picture into `planes`. A plane whose size
- * differs from the picture's is scaled, and rounded to `scaled_depth` bits.
+ * Copies the first `count` planes of a host or device picture into `planes`, which have their
+ * sizes. A host picture must stay valid until the batch is submitted.
  */
-void fovea_gpu_import(Gpu *gpu, const GpuPlane *planes, int count, const FoveaPicture *picture,
-                      int scaled_depth);
+void fovea_gpu_import(Gpu *gpu, const GpuPlane *planes, int count, const FoveaPicture *picture);
 
 /*
  * Adds the squared error over the top left `width` x `height` samples of two equally sized planes
@@ -121,7 +132,10 @@ void fovea_gpu_run(Gpu *gpu, Kernel kernel, Grid grid, const void *args, size_t 
         fovea_gpu_run(gpu, kernel, grid, &(args), sizeof(args));                                   \
     } while (0)
 
-/* Records a download. The data is valid from when the batch completes until its slot is reused. */
+/*
+ * Records a join and a download. The data is valid from when the batch completes until its slot is
+ * reused.
+ */
 const void *fovea_gpu_download(Gpu *gpu, GpuAddress address, size_t size);
 
 /*

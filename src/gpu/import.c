@@ -2,8 +2,6 @@
 /*
  * Imports host and device pictures into the format of shaders/common/planes.h, and compares them.
  */
-#include "shaders/common/import.h"
-
 #include <string.h>
 
 #include "gpu/driver.h"
@@ -39,16 +37,6 @@ typedef struct Source {
     ptrdiff_t stride;
 } Source;
 
-static Source upload_rows(Gpu *gpu, const Plane *plane, ptrdiff_t row_bytes)
-{
-    Source source = { 0, row_bytes };
-    char *rows = fovea_gpu_upload(gpu, ALIGN_UP(row_bytes * plane->height, 4), &source.address);
-
-    for (int y = 0; rows && y < plane->height; y++)
-        memcpy(rows + y * row_bytes, plane_row(plane, y), row_bytes);
-    return source;
-}
-
 static Source copy_image(Gpu *gpu, const FoveaPicture *picture, int index, const Plane *plane,
                          ptrdiff_t row_bytes)
 {
@@ -78,7 +66,7 @@ static Source import_plane(Gpu *gpu, const FoveaPicture *picture, int index, Sou
     if (is_interleaved && index == 2)
         return (Source){ before.address + bytes, before.stride };
     if (!picture->is_on_device)
-        return upload_rows(gpu, &plane, row_bytes);
+        return (Source){ fovea_gpu_upload_rows(gpu, &plane, row_bytes), row_bytes };
     const int left = picture->left >> plane.log2_width, top = picture->top >> plane.log2_height;
     const ptrdiff_t left_bytes = (ptrdiff_t)left * plane.step * bytes;
     Source source = { (uintptr_t)plane.data, plane.stride };
@@ -92,36 +80,29 @@ static Source import_plane(Gpu *gpu, const FoveaPicture *picture, int index, Sou
     return source;
 }
 
-void fovea_gpu_import(Gpu *gpu, const GpuPlane *planes, int count, const FoveaPicture *picture,
-                      int scaled_depth)
+void fovea_gpu_map_picture(Gpu *gpu, SourcePlane *sources, int count, const FoveaPicture *picture)
 {
     Source source = { 0, 0 };
 
     for (int i = 0; i < count; i++) {
         const Plane plane = picture_plane(picture, i);
-        const GpuPlane *to = &planes[i];
 
         source = import_plane(gpu, picture, i, source);
-        const ImportArgs args = {
-            .source = source.address,
-            .plane = to->samples,
-            .source_width = plane.width,
-            .source_height = plane.height,
-            .stride = (int)source.stride,
-            .step = plane.step,
-            .depth = plane.depth,
-            .shift = plane.shift,
-            .width = to->width,
-            .height = to->height,
-            .scaled_depth = scaled_depth,
-        };
+        sources[i] = (SourcePlane){ source.address, plane.width, plane.height, (int)source.stride,
+                                    plane.step,     plane.depth, plane.shift };
+    }
+}
 
-        if (to->width == plane.width && to->height == plane.height)
-            GPU_RUN(gpu, KERNEL_unpack_0,
-                    grid_over(to->width, to->height, BLOCK_WIDTH, BLOCK_HEIGHT), args);
-        else
-            GPU_RUN(gpu, KERNEL_scale_0, grid_of_columns(KERNEL_scale_0, to->width, to->height, 1),
-                    args);
+void fovea_gpu_import(Gpu *gpu, const GpuPlane *planes, int count, const FoveaPicture *picture)
+{
+    SourcePlane sources[PLANES];
+
+    fovea_gpu_map_picture(gpu, sources, count, picture);
+    for (int i = 0; i < count; i++) {
+        const UnpackArgs args = { planes[i].samples, sources[i] };
+
+        GPU_RUN(gpu, KERNEL_unpack_0,
+                grid_over(planes[i].width, planes[i].height, BLOCK_WIDTH, BLOCK_HEIGHT), args);
     }
 }
 

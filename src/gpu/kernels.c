@@ -6,9 +6,12 @@
 
 #if HAVE_CUDA
 #define EMBED_CUDA(name, variant, ...)                                                             \
-    EMBED(cuda_##name##_##variant, "build/kernels/" #name "." #variant ".ptx")
+    EMBED(cuda_##name##_##variant, "build/kernels/" #name "." #variant ".ptx")                     \
+    EMBED(fatbin_##name##_##variant, "build/kernels/" #name "." #variant ".fatbin")
 KERNEL_TABLE(EMBED_CUDA)
-#define CUDA_CODE(kernel) .cuda = { cuda_##kernel, cuda_##kernel##_end },
+#define CUDA_CODE(kernel)                                                                          \
+    .cuda = { cuda_##kernel, cuda_##kernel##_end },                                                \
+    .fatbin = { fatbin_##kernel, fatbin_##kernel##_end },
 #else
 #define CUDA_CODE(kernel)
 #endif

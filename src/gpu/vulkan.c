@@ -2,32 +2,25 @@
 /* The Vulkan 1.2 back end. Each batch has a command buffer, and kernels use device addresses. */
 #include "gpu/vulkan.h"
 
+#include <stdlib.h>
+
 #include <fovea/quality.h>
 
-/* A batch can read the reference, each rendition, and the original of each. */
+/* A batch can read the reference, each rendition, and the original and decoded picture of each. */
 enum {
-    MAX_FRAMES = 2 * (1 + FOVEA_MAX_RENDITIONS),
-    MAX_IMAGES = MAX_FRAMES * FOVEA_MAX_VULKAN_IMAGES,
+    MAX_FRAMES = 3 * (1 + FOVEA_MAX_RENDITIONS)
 };
-
-/* A frame of the caller's that the current submission reads. */
-typedef struct AcquiredFrame {
-    const void *frame;
-    FoveaVulkanImage images[FOVEA_MAX_VULKAN_IMAGES];
-    int count;
-} AcquiredFrame;
 
 typedef struct Vulkan {
     VulkanDevice device; /* first, so that `gpu->priv` points to both */
     VkPipelineLayout layout;
     VkPipeline pipelines[KERNEL_COUNT];
-    AcquiredFrame acquired[MAX_FRAMES];
-    int acquired_count;
 } Vulkan;
 
 typedef struct VulkanBatch {
     VkCommandPool pool;
     VkCommandBuffer commands;
+    VkCommandBuffer frame_copies[MAX_FRAMES]; /* allocated as they are needed */
     VkQueryPool timestamps;
     VkFence fence;
     int is_pending;
@@ -38,6 +31,15 @@ typedef struct VulkanBatch {
 #define ALLOCATION(memory) ((memory)->handles[1])
 
 /* ---- Opening and closing ---- */
+
+static int allocate_commands(Gpu *gpu, const VulkanBatch *b, VkCommandBuffer *commands)
+{
+    const VulkanDevice *vk = gpu->priv;
+    const VkCommandBufferAllocateInfo info = { TYPED(COMMAND_BUFFER_ALLOCATE_INFO),
+                                               .commandPool = b->pool, .commandBufferCount = 1 };
+
+    return CALL(vkAllocateCommandBuffers(vk->handle, &info, commands));
+}
 
 static int create_batch(Gpu *gpu, VulkanBatch *b)
 {
@@ -50,13 +52,8 @@ static int create_batch(Gpu *gpu, VulkanBatch *b)
                                                .queryType = VK_QUERY_TYPE_TIMESTAMP,
                                                .queryCount = GPU_MAX_MARKS };
 
-    if (!CALL(vkCreateCommandPool(vk->handle, &pool, NULL, &b->pool)))
-        return 0;
-    const VkCommandBufferAllocateInfo commands = { TYPED(COMMAND_BUFFER_ALLOCATE_INFO),
-                                                   .commandPool = b->pool,
-                                                   .commandBufferCount = 1 };
-
-    return CALL(vkAllocateCommandBuffers(vk->handle, &commands, &b->commands)) &&
+    return CALL(vkCreateCommandPool(vk->handle, &pool, NULL, &b->pool)) &&
+           allocate_commands(gpu, b, &b->commands) &&
            CALL(vkCreateFence(vk->handle, &fence, NULL, &b->fence)) &&
            (!gpu->with_timestamps ||
             CALL(vkCreateQueryPool(vk->handle, &timestamps, NULL, &b->timestamps)));
@@ -190,9 +187,10 @@ static void release(Gpu *gpu, GpuMemory *memory)
 static void load(Gpu *gpu, Kernel kernel)
 {
     const KernelCode *code = &fovea_kernels[kernel].vulkan;
-    const VkShaderModuleCreateInfo module = { TYPED(SHADER_MODULE_CREATE_INFO),
-                                              .codeSize = code->end - code->begin,
-                                              .pCode = (const uint32_t *)code->begin };
+    size_t size = code->end - code->begin;
+    uint32_t *words = fovea_spirv_forbid_contraction((const uint32_t *)code->begin, &size);
+    const VkShaderModuleCreateInfo module = { TYPED(SHADER_MODULE_CREATE_INFO), .codeSize = size,
+                                              .pCode = words };
     Vulkan *v = gpu->priv;
     const VulkanDevice *vk = &v->device;
     VkComputePipelineCreateInfo pipeline = {
@@ -202,58 +200,104 @@ static void load(Gpu *gpu, Kernel kernel)
         .layout = v->layout,
     };
 
-    if (!CALL(vkCreateShaderModule(vk->handle, &module, NULL, &pipeline.stage.module)))
+    if (!words)
+        gpu->status = FAIL_MEMORY(&gpu->log);
+    const int is_created =
+        CALL(vkCreateShaderModule(vk->handle, &module, NULL, &pipeline.stage.module));
+
+    free(words);
+    if (!is_created)
         return;
     (void)CALL(vkCreateComputePipelines(vk->handle, VK_NULL_HANDLE, 1, &pipeline, NULL,
                                         &v->pipelines[kernel]));
     vk->api.vkDestroyShaderModule(vk->handle, pipeline.stage.module, NULL);
 }
 
-/* ---- The caller's frames ---- */
+/* ---- Submitting ---- */
 
-/*
- * Acquires a frame and transitions its images for copying, once in each batch. Two pictures can
- * share a frame, as after FFmpeg's `split` filter.
- */
-static const AcquiredFrame *acquire_frame(Vulkan *v, VkCommandBuffer commands, const void *frame)
+static int begin_commands(Gpu *gpu, VkCommandBuffer commands)
 {
-    const VulkanDevice *vk = &v->device;
-    AcquiredFrame *acquired = v->acquired;
+    const VkCommandBufferBeginInfo begin = { TYPED(COMMAND_BUFFER_BEGIN_INFO),
+                                             .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT };
+    const VulkanDevice *vk = gpu->priv;
 
-    while (acquired < v->acquired + v->acquired_count && acquired->frame != frame)
-        acquired++;
-    if (acquired < v->acquired + v->acquired_count)
-        return acquired;
-    v->acquired_count++;
-    acquired->frame = frame;
-    acquired->count = vk->params.acquire(vk->params.opaque, frame, acquired->images);
-    for (FoveaVulkanImage *image = acquired->images; image < acquired->images + acquired->count;
-         image++) {
-        const VkImageMemoryBarrier barrier = {
-            TYPED(IMAGE_MEMORY_BARRIER),
-            .dstAccessMask = VK_ACCESS_TRANSFER_READ_BIT,
-            .oldLayout = image->layout,
-            .newLayout = VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL,
-            .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
-            .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
-            .image = image->image,
-            .subresourceRange = { VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, VK_REMAINING_ARRAY_LAYERS },
-        };
-
-        /* The semaphore's wait is at the same stage, and makes the producer's writes visible. */
-        vk->api.vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TRANSFER_BIT,
-                                     VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 0, NULL, 0, NULL, 1,
-                                     &barrier);
-        image->layout = barrier.newLayout;
-    }
-    return acquired;
+    return CALL(vkBeginCommandBuffer(commands, &begin));
 }
 
-static void copy_image(Vulkan *v, VkCommandBuffer commands, const Command *command)
+static int submit_to_queue(Gpu *gpu, const VkSubmitInfo *info, VkFence fence)
 {
-    const AcquiredFrame *acquired = acquire_frame(v, commands, command->image.data[0]);
-    const int plane = command->image.plane,
-              is_multiplane = acquired->count < command->image.plane_count;
+    const VulkanDevice *vk = gpu->priv;
+
+    if (vk->params.lock_queue)
+        vk->params.lock_queue(vk->params.opaque, 1);
+    const int is_submitted = fovea_vulkan_check(
+        gpu, vk->api.vkQueueSubmit(vk->queue, !!info, info, fence), "vkQueueSubmit");
+
+    if (vk->params.lock_queue)
+        vk->params.lock_queue(vk->params.opaque, 0);
+    return is_submitted;
+}
+
+/* Waits for each image's semaphore, and signals its next value. */
+static int submit_commands(Gpu *gpu, VkCommandBuffer commands, FoveaVulkanImage *images, int count,
+                           VkFence fence)
+{
+    const VulkanDevice *vk = gpu->priv;
+    VkSemaphore semaphores[FOVEA_MAX_VULKAN_IMAGES];
+    VkPipelineStageFlags stages[FOVEA_MAX_VULKAN_IMAGES];
+    uint64_t awaited[FOVEA_MAX_VULKAN_IMAGES], signalled[FOVEA_MAX_VULKAN_IMAGES];
+
+    for (int i = 0; i < count; i++) {
+        semaphores[i] = images[i].semaphore;
+        stages[i] = VK_PIPELINE_STAGE_TRANSFER_BIT;
+        awaited[i] = images[i].value++;
+        signalled[i] = images[i].value;
+    }
+    const VkTimelineSemaphoreSubmitInfo values = { TYPED(TIMELINE_SEMAPHORE_SUBMIT_INFO),
+                                                   .waitSemaphoreValueCount = count,
+                                                   .pWaitSemaphoreValues = awaited,
+                                                   .signalSemaphoreValueCount = count,
+                                                   .pSignalSemaphoreValues = signalled };
+    const VkSubmitInfo info = {
+        TYPED(SUBMIT_INFO),
+        .pNext = count ? &values : NULL,
+        .waitSemaphoreCount = count,
+        .pWaitSemaphores = semaphores,
+        .pWaitDstStageMask = stages,
+        .commandBufferCount = 1,
+        .pCommandBuffers = &commands,
+        .signalSemaphoreCount = count,
+        .pSignalSemaphores = semaphores,
+    };
+
+    return CALL(vkEndCommandBuffer(commands)) && submit_to_queue(gpu, &info, fence);
+}
+
+/* ---- The caller's frames ---- */
+
+static void prepare_image(const VulkanDevice *vk, VkCommandBuffer commands, FoveaVulkanImage *image)
+{
+    const VkImageMemoryBarrier barrier = {
+        TYPED(IMAGE_MEMORY_BARRIER),
+        .dstAccessMask = VK_ACCESS_TRANSFER_READ_BIT,
+        .oldLayout = image->layout,
+        .newLayout = VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL,
+        .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+        .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+        .image = image->image,
+        .subresourceRange = { VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, VK_REMAINING_ARRAY_LAYERS },
+    };
+
+    /* The semaphore's wait is at the same stage, and makes the producer's writes visible. */
+    vk->api.vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TRANSFER_BIT,
+                                 VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 0, NULL, 0, NULL, 1, &barrier);
+    image->layout = barrier.newLayout;
+}
+
+static void copy_image(const VulkanDevice *vk, VkCommandBuffer commands, const Command *command,
+                       const FoveaVulkanImage *images, int count)
+{
+    const int plane = command->image.plane, is_multiplane = count < command->image.plane_count;
     const VkBufferImageCopy region = {
         .imageSubresource = { is_multiplane ? VK_IMAGE_ASPECT_PLANE_0_BIT << plane
                                             : VK_IMAGE_ASPECT_COLOR_BIT,
@@ -261,9 +305,53 @@ static void copy_image(Vulkan *v, VkCommandBuffer commands, const Command *comma
         .imageExtent = { command->image.width, command->image.height, 1 },
     };
 
-    v->device.api.vkCmdCopyImageToBuffer(
-        commands, acquired->images[is_multiplane ? 0 : plane].image,
-        VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL, BUFFER(command->image.device), 1, &region);
+    vk->api.vkCmdCopyImageToBuffer(commands, images[is_multiplane ? 0 : plane].image,
+                                   VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL,
+                                   BUFFER(command->image.device), 1, &region);
+}
+
+/*
+ * Submits the copies of a picture's planes, which are consecutive commands, apart from the kernels.
+ * Its decoder then does not wait for them, and only one frame is locked at a time.
+ */
+static int copy_frame(Gpu *gpu, VkCommandBuffer commands, const Command *first, const Command *end)
+{
+    const VulkanDevice *vk = gpu->priv;
+    const void *frame = first->image.data[0];
+    FoveaVulkanImage images[FOVEA_MAX_VULKAN_IMAGES];
+    const Command *command = first;
+
+    if (!begin_commands(gpu, commands))
+        return 0;
+    const int count = vk->params.acquire(vk->params.opaque, frame, images);
+
+    for (int i = 0; i < count; i++)
+        prepare_image(vk, commands, &images[i]);
+    do
+        copy_image(vk, commands, command++, images, count);
+    while (command < end && command->kind == COMMAND_COPY_IMAGE && command->image.plane);
+    const int is_submitted = submit_commands(gpu, commands, images, count, VK_NULL_HANDLE);
+
+    vk->params.release(vk->params.opaque, frame, is_submitted ? images : NULL);
+    return is_submitted;
+}
+
+/* Returns how many were submitted. */
+static int copy_frames(Gpu *gpu, const Batch *batch)
+{
+    const Command *const end = batch->commands + batch->count;
+    VulkanBatch *b = batch->priv;
+    int count = 0;
+
+    for (const Command *command = batch->commands; command < end; command++) {
+        if (command->kind != COMMAND_COPY_IMAGE || command->image.plane)
+            continue;
+        if ((!b->frame_copies[count] && !allocate_commands(gpu, b, &b->frame_copies[count])) ||
+            !copy_frame(gpu, b->frame_copies[count], command, end))
+            break;
+        count++;
+    }
+    return count;
 }
 
 /* ---- Batches ---- */
@@ -281,107 +369,101 @@ static void barrier(const VulkanDevice *vk, VkCommandBuffer commands, VkPipeline
 }
 
 /*
- * Copies are recorded first, so that they can overlap the previous batch. A barrier from compute to
- * transfer would prevent that, which is why downloads are done by kernels.
+ * Uploads are recorded first, so that they can overlap the previous batch. A barrier from compute
+ * to transfer would prevent that, which is why downloads are done by kernels.
  */
-static void record_copy(Vulkan *v, VkCommandBuffer commands, const Command *command)
+static void record_uploads(const VulkanDevice *vk, VkCommandBuffer commands, const Batch *batch)
 {
-    if (command->kind == COMMAND_UPLOAD)
-        v->device.api.vkCmdCopyBuffer(commands, BUFFER(command->transfer.pinned),
-                                      BUFFER(command->transfer.device), 1,
-                                      &(VkBufferCopy){ 0, 0, command->transfer.size });
-    else if (command->kind == COMMAND_COPY_IMAGE)
-        copy_image(v, commands, command);
+    for (const Command *command = batch->commands; command < batch->commands + batch->count;
+         command++)
+        if (command->kind == COMMAND_UPLOAD)
+            vk->api.vkCmdCopyBuffer(commands, BUFFER(command->transfer.pinned),
+                                    BUFFER(command->transfer.device), 1,
+                                    &(VkBufferCopy){ 0, 0, command->transfer.size });
 }
 
-static void record_work(const Vulkan *v, const VulkanBatch *b, const Command *command)
+static void dispatch(const Vulkan *v, VkCommandBuffer commands, const Command *command)
 {
-    const VkPipelineStageFlags kernels = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
-                               copies = VK_PIPELINE_STAGE_TRANSFER_BIT;
-    const VulkanDevice *vk = &v->device;
+    const VulkanApi *api = &v->device.api;
 
-    if (command->kind == COMMAND_RUN) {
-        barrier(vk, b->commands, kernels | copies, kernels);
-        vk->api.vkCmdBindPipeline(b->commands, VK_PIPELINE_BIND_POINT_COMPUTE,
-                                  v->pipelines[command->run.kernel]);
-        vk->api.vkCmdPushConstants(b->commands, v->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
-                                   (uint32_t)command->run.size, command->run.args);
-        vk->api.vkCmdDispatch(b->commands, command->run.grid.x, command->run.grid.y, 1);
-    } else if (command->kind == COMMAND_TIMESTAMP) {
-        vk->api.vkCmdWriteTimestamp(b->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
-                                    b->timestamps, command->timestamp);
-    }
+    api->vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE,
+                           v->pipelines[command->run.kernel]);
+    api->vkCmdPushConstants(commands, v->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
+                            (uint32_t)command->run.size, command->run.args);
+    api->vkCmdDispatch(commands, command->run.grid.x, command->run.grid.y, 1);
 }
 
-static int submit_commands(Gpu *gpu, const VulkanBatch *b)
+/*
+ * Records the kernels between two joins. The first kernels of all branches follow one barrier, the
+ * second ones the next, and so on.
+ */
+static void record_branches(const Vulkan *v, VkCommandBuffer commands, const Command *first,
+                            const Command *end)
 {
-    Vulkan *v = gpu->priv;
-    const VulkanDevice *vk = &v->device;
-    VkSemaphore semaphores[MAX_IMAGES];
-    VkPipelineStageFlags stages[MAX_IMAGES];
-    uint64_t awaited[MAX_IMAGES], signalled[MAX_IMAGES];
-    uint32_t count = 0;
+    const VkPipelineStageFlags kernels = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT;
 
-    for (AcquiredFrame *acquired = v->acquired; acquired < v->acquired + v->acquired_count;
-         acquired++) {
-        for (int i = 0; i < acquired->count; i++, count++) {
-            semaphores[count] = acquired->images[i].semaphore;
-            stages[count] = VK_PIPELINE_STAGE_TRANSFER_BIT;
-            awaited[count] = acquired->images[i].value++;
-            signalled[count] = acquired->images[i].value;
+    for (int step = 0, steps = 1; step < steps; step++) {
+        int place = 0; /* within its branch */
+
+        barrier(&v->device, commands, kernels | VK_PIPELINE_STAGE_TRANSFER_BIT, kernels);
+        for (const Command *command = first; command < end; command++) {
+            if (command->kind != COMMAND_RUN)
+                continue;
+            place =
+                command != first && command->run.dependency == DEPENDS_ON_PREVIOUS ? place + 1 : 0;
+            steps = MAX(steps, place + 1);
+            if (place == step)
+                dispatch(v, commands, command);
         }
     }
-    const VkTimelineSemaphoreSubmitInfo values = { TYPED(TIMELINE_SEMAPHORE_SUBMIT_INFO),
-                                                   .waitSemaphoreValueCount = count,
-                                                   .pWaitSemaphoreValues = awaited,
-                                                   .signalSemaphoreValueCount = count,
-                                                   .pSignalSemaphoreValues = signalled };
-    const VkSubmitInfo info = {
-        TYPED(SUBMIT_INFO),
-        .pNext = count ? &values : NULL,
-        .waitSemaphoreCount = count,
-        .pWaitSemaphores = semaphores,
-        .pWaitDstStageMask = stages,
-        .commandBufferCount = 1,
-        .pCommandBuffers = &b->commands,
-        .signalSemaphoreCount = count,
-        .pSignalSemaphores = semaphores,
-    };
+}
 
-    if (vk->params.lock_queue)
-        vk->params.lock_queue(vk->params.opaque, 1);
-    const int is_submitted = CALL(vkQueueSubmit(vk->queue, 1, &info, b->fence));
+static int ends_branches(const Command *command)
+{
+    return command->kind == COMMAND_TIMESTAMP ||
+           (command->kind == COMMAND_RUN && command->run.dependency == DEPENDS_ON_ALL);
+}
 
-    if (vk->params.lock_queue)
-        vk->params.lock_queue(vk->params.opaque, 0);
-    return is_submitted;
+static void record_work(const Vulkan *v, const Batch *batch)
+{
+    const Command *const end = batch->commands + batch->count;
+    const VulkanBatch *b = batch->priv;
+
+    for (const Command *command = batch->commands, *next; command < end; command = next) {
+        next = command + 1;
+        if (command->kind == COMMAND_TIMESTAMP)
+            v->device.api.vkCmdWriteTimestamp(b->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
+                                              b->timestamps, command->timestamp);
+        if (command->kind != COMMAND_RUN)
+            continue;
+        while (next < end && !ends_branches(next))
+            next++;
+        record_branches(v, b->commands, command, next);
+    }
 }
 
 static void submit(Gpu *gpu, Batch *batch)
 {
-    const VkCommandBufferBeginInfo begin = { TYPED(COMMAND_BUFFER_BEGIN_INFO),
-                                             .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT };
-    Vulkan *v = gpu->priv;
+    const Vulkan *v = gpu->priv;
     const VulkanDevice *vk = &v->device;
     VulkanBatch *b = batch->priv;
 
     if (!CALL(vkResetFences(vk->handle, 1, &b->fence)) ||
-        !CALL(vkResetCommandPool(vk->handle, b->pool, 0)) ||
-        !CALL(vkBeginCommandBuffer(b->commands, &begin)))
+        !CALL(vkResetCommandPool(vk->handle, b->pool, 0)))
         return;
-    if (b->timestamps)
-        vk->api.vkCmdResetQueryPool(b->commands, b->timestamps, 0, GPU_MAX_MARKS);
-    for (int i = 0; i < batch->count; i++)
-        record_copy(v, b->commands, &batch->commands[i]);
-    for (int i = 0; i < batch->count; i++)
-        record_work(v, b, &batch->commands[i]);
-    barrier(vk, b->commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_PIPELINE_STAGE_HOST_BIT);
-    b->is_pending = CALL(vkEndCommandBuffer(b->commands)) && submit_commands(gpu, b);
-    for (const AcquiredFrame *acquired = v->acquired; acquired < v->acquired + v->acquired_count;
-         acquired++)
-        vk->params.release(vk->params.opaque, acquired->frame,
-                           b->is_pending ? acquired->images : NULL);
-    v->acquired_count = 0;
+    const int frames = copy_frames(gpu, batch);
+
+    if (begin_commands(gpu, b->commands)) {
+        if (b->timestamps)
+            vk->api.vkCmdResetQueryPool(b->commands, b->timestamps, 0, GPU_MAX_MARKS);
+        record_uploads(vk, b->commands, batch);
+        record_work(v, batch);
+        barrier(vk, b->commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_PIPELINE_STAGE_HOST_BIT);
+        b->is_pending = submit_commands(gpu, b->commands, NULL, 0, b->fence);
+    }
+    /* After a failure, closing must still wait for the copies. */
+    if (frames && !b->is_pending)
+        b->is_pending = submit_to_queue(gpu, NULL, b->fence);
 }
 
 static int is_complete(Gpu *gpu, Batch *batch, int wait)

@@ -10,7 +10,7 @@
 
 // clang-format off
 #define VULKAN_FUNCTIONS(F) \
-    F(vkDestroyInstance) F(vkEnumeratePhysicalDevices) F(vkGetPhysicalDeviceProperties2) \
+    F(vkEnumeratePhysicalDevices) F(vkGetPhysicalDeviceProperties2) \
     F(vkGetPhysicalDeviceFeatures2) F(vkGetPhysicalDeviceMemoryProperties) \
     F(vkGetPhysicalDeviceQueueFamilyProperties) F(vkCreateDevice) F(vkDestroyDevice) \
     F(vkGetDeviceQueue2) F(vkCreateBuffer) F(vkDestroyBuffer) F(vkGetBufferMemoryRequirements) \
@@ -48,6 +48,12 @@ int fovea_vulkan_list(FoveaDeviceInfo *infos);
 /* `vk->queue` is set only on success. */
 void fovea_vulkan_open(VulkanDevice *vk, Gpu *gpu, const FoveaDevice *device);
 void fovea_vulkan_close(const VulkanDevice *vk);
+
+/*
+ * Returns a copy of a valid module with NoContraction on all float arithmetic, and updates its size
+ * in bytes. The caller frees it. Returns NULL if there is no memory.
+ */
+uint32_t *fovea_spirv_forbid_contraction(const uint32_t *module, size_t *size);
 
 int fovea_vulkan_check(Gpu *gpu, VkResult result, const char *call);
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Finds a Vulkan device or takes the caller's, and checks that it has what the kernels need. */
+#include <pthread.h>
 #include <stdio.h>
 
 #include "base/abi.h"
@@ -77,8 +78,25 @@ static int create_instance(VulkanDevice *vk, FoveaDeviceInfo *info)
         return 0;
     }
     vk->params.instance = instance;
+    return 1;
+}
+
+/*
+ * The process has one instance, and never destroys it. NVIDIA's driver is reported to compute wrong
+ * subgroup sums once about eleven instances have been created and destroyed.
+ */
+static int use_own_instance(VulkanDevice *vk, FoveaDeviceInfo *info)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static FoveaVulkan shared;
+
+    pthread_mutex_lock(&lock);
+    if (!shared.instance && create_instance(vk, info))
+        shared = vk->params;
+    vk->params = shared;
+    pthread_mutex_unlock(&lock);
     vk->owns_device = 1;
-    return load_api(vk, info);
+    return vk->params.instance && load_api(vk, info);
 }
 
 /* ---- Device features ---- */
@@ -196,15 +214,22 @@ int fovea_vulkan_list(FoveaDeviceInfo *infos)
 {
     VkPhysicalDevice devices[GPU_MAX_DEVICES];
     VulkanDevice vk = { .owns_device = 0 };
-    const int count = create_instance(&vk, infos) ? find_devices(&vk, devices) : 0;
+    const int count = use_own_instance(&vk, infos) ? find_devices(&vk, devices) : 0;
 
     for (int i = 0; i < count; i++)
         describe(&vk, devices[i], &infos[i]);
-    fovea_vulkan_close(&vk);
     return count;
 }
 
 /* ---- Opening ---- */
+
+/* A queue that cannot draw leaves the display responsive during long kernels. */
+static int rank_family(const VkQueueFamilyProperties *family)
+{
+    if (!(family->queueFlags & VK_QUEUE_COMPUTE_BIT))
+        return 0;
+    return family->queueFlags & VK_QUEUE_GRAPHICS_BIT || !family->timestampValidBits ? 1 : 2;
+}
 
 static void create_device(VulkanDevice *vk, Gpu *gpu, const VkQueueFamilyProperties *families,
                           uint32_t count)
@@ -213,8 +238,9 @@ static void create_device(VulkanDevice *vk, Gpu *gpu, const VkQueueFamilyPropert
     uint32_t *family = &vk->params.queue_family;
     FeatureChain features;
 
-    while (*family + 1 < count && !(families[*family].queueFlags & VK_QUEUE_COMPUTE_BIT))
-        ++*family;
+    for (uint32_t i = 1; i < count; i++)
+        if (rank_family(&families[i]) > rank_family(&families[*family]))
+            *family = i;
     const VkDeviceQueueCreateInfo queue = { TYPED(DEVICE_QUEUE_CREATE_INFO),
                                             .queueFamilyIndex = *family, .queueCount = 1,
                                             .pQueuePriorities = &priority };
@@ -230,7 +256,7 @@ static int find_physical(VulkanDevice *vk, Gpu *gpu, const FoveaDevice *device)
     VkPhysicalDevice devices[GPU_MAX_DEVICES];
 
     if (!device->context) {
-        if (create_instance(vk, &gpu->info) && device->index < find_devices(vk, devices))
+        if (use_own_instance(vk, &gpu->info) && device->index < find_devices(vk, devices))
             vk->physical = devices[device->index];
     } else if (!IMPORT_STRUCT(FoveaVulkan, &vk->params, device->vulkan, release)) {
         fovea_gpu_add_missing(&gpu->info, "its FoveaVulkan");
@@ -277,6 +303,4 @@ void fovea_vulkan_close(const VulkanDevice *vk)
 {
     if (vk->owns_device && vk->handle)
         vk->api.vkDestroyDevice(vk->handle, NULL);
-    if (vk->owns_device)
-        vk->api.vkDestroyInstance(vk->params.instance, NULL);
 }

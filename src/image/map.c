@@ -4,13 +4,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-void fovea_map_init(FoveaMap *map, Arena *arena, int width, int height)
+size_t fovea_map_capacity(int width, int height)
 {
     size_t count = 0;
 
     for (int i = 0; i < FOVEA_MAX_MAP_LAYERS; i++)
         count += (size_t)ceil_shift(width, i) * ceil_shift(height, i);
-    map->layers[0].values = fovea_arena_reserve(arena, count, sizeof(uint16_t));
+    return count;
+}
+
+void fovea_map_init(FoveaMap *map, Arena *arena, int width, int height)
+{
+    map->layers[0].values =
+        fovea_arena_reserve(arena, fovea_map_capacity(width, height), sizeof(uint16_t));
 }
 
 FoveaMapLayer *fovea_map_add_layer(FoveaMap *map, int width, int height, float weight)

@@ -6,10 +6,12 @@
 #include <fovea/map.h>
 
 #include "base/arena.h"
+#include "shaders/common/map.h"
 
-/*
- * Allocates layers for a picture of this size and each halved size. Sets arena->failed on failure.
- */
+/* The number of values in layers for a picture of this size and each halved size. */
+size_t fovea_map_capacity(int width, int height);
+
+/* Allocates that many. Sets arena->failed on failure. */
 void fovea_map_init(FoveaMap *map, Arena *arena, int width, int height);
 
 /* Appends a zeroed layer. */
@@ -18,13 +20,6 @@ FoveaMapLayer *fovea_map_add_layer(FoveaMap *map, int width, int height, float w
 static inline uint16_t *map_row(const FoveaMapLayer *layer, int y)
 {
     return layer->values + (ptrdiff_t)y * layer->width;
-}
-
-/* Converts a fraction of the layer's weight to a map value. */
-static inline uint16_t map_value(float fraction)
-{
-    const float value = fraction * UINT16_MAX;
-    return (uint16_t)CLAMP(value, 0, UINT16_MAX);
 }
 
 #endif

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "image/scaler.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "base/abi.h"
@@ -121,6 +122,7 @@ static int import_axis(ScalerAxis *axis, const FoveaScalerAxis *given, int one, 
 
 int fovea_scaler_open(FoveaScaler **scaler, const FoveaScalerParams *given)
 {
+    static atomic_int_fast64_t opened;
     FoveaScalerParams params;
     int status = FOVEA_OK;
 
@@ -141,6 +143,7 @@ int fovea_scaler_open(FoveaScaler **scaler, const FoveaScalerParams *given)
             return status;
         }
     }
+    s->id = ++opened;
     *scaler = s;
     return FOVEA_OK;
 }

@@ -12,6 +12,7 @@
 
 struct FoveaScaler {
     Arena arena;
+    int64_t id;                            /* from 1 up. Unlike its address, it is never reused */
     ScalerAxis horizontal[2], vertical[2]; /* luma, then chroma */
 };
 

@@ -26,13 +26,15 @@ typedef struct GpuPair {
     int rendition;
     int is_first;       /* the frame's first pair, which also does the reference's work */
     GpuAddress results; /* initially zeroed */
+    GpuAddress map;     /* see shaders/common/map.h; for a variant with draws_map */
 } GpuPair;
 
 typedef struct GpuResults {
     const void *data;
     const FoveaPicture *distorted;
     int rendition, is_first;
-    void *worker; /* the thread's */
+    void *worker;  /* the thread's */
+    FoveaMap *map; /* a variant with draws_map adds its layers, and the back end fills them */
 } GpuResults;
 
 typedef struct GpuMetric {

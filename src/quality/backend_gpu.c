@@ -1,11 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Each frame is one GPU batch: import the pictures, record each metric's kernels, and download all
- * results at once. Batches run in order, so they share their buffers. CPU threads then turn the
- * results into sums.
+ * results at once. Each picture and each metric is a branch. Batches run in order, so they share
+ * their buffers. CPU threads then turn the results into sums.
  */
+#include <string.h>
+
 #include "base/profile.h"
 #include "base/workers.h"
+#include "gpu/scale.h"
+#include "image/map.h"
 #include "quality/backend.h"
 #include "quality/frame_check_gpu.h"
 #include "quality/ictcp_gpu.h"
@@ -17,6 +21,7 @@ enum {
 typedef struct DevicePicture {
     GpuPicture picture;
     GpuBuffer buffers[PLANES];
+    GpuScaler scaler;
 } DevicePicture;
 
 /* The pictures of one pass. */
@@ -34,6 +39,10 @@ typedef struct MetricState {
     size_t offset; /* of its results within a block */
     void *workers[MAX_THREADS];
 } MetricState;
+
+typedef struct Download {
+    const char *results, *maps;
+} Download;
 
 typedef struct GpuBackend {
     Backend backend;
@@ -55,7 +64,9 @@ typedef struct GpuBackend {
      */
     GpuAddress results;
     size_t block_sizes[2];
-    const char **downloads; /* for each job */
+    GpuAddress maps; /* one for each scored rendition, or 0 */
+    size_t map_size;
+    Download *downloads; /* for each job */
     int64_t submitted, ended;
     Workers *collectors;
 } GpuBackend;
@@ -107,7 +118,8 @@ static void reserve_planes(const GpuBackend *b, DevicePicture *target, int count
     }
 }
 
-static void import(const GpuBackend *b, DevicePicture *target, const FoveaPicture *given, int count)
+static void import(const GpuBackend *b, DevicePicture *target, const FoveaPicture *given,
+                   const FoveaScaler *scaler, int count)
 {
     GpuPicture *picture = &target->picture;
     /* Raising the depth by a shift is correct only for limited range. */
@@ -115,9 +127,13 @@ static void import(const GpuBackend *b, DevicePicture *target, const FoveaPictur
 
     picture->tags = as_scored(b, given);
     count = MIN(count, plane_count(given));
+    fovea_gpu_branch(b->gpu);
     reserve_planes(b, target, count);
-    fovea_gpu_import(b->gpu, picture->planes, count, given,
-                     may_deepen ? MAX(b->depth, given->depth) : given->depth);
+    if (scaler || given->width != b->width || given->height != b->height)
+        fovea_gpu_import_scaled(b->gpu, &target->scaler, picture->planes, count, given, scaler,
+                                scaler || may_deepen ? MAX(b->depth, given->depth) : given->depth);
+    else
+        fovea_gpu_import(b->gpu, picture->planes, count, given);
 }
 
 static int luma_slot(const GpuBackend *b, int64_t frame)
@@ -135,16 +151,16 @@ static void import_pictures(const GpuBackend *b, const Job *job)
 {
     DevicePicture *pictures = b->passes[PASS_PUSHED].pictures;
 
-    import(b, pictures, job->pictures,
+    import(b, pictures, job->pictures, NULL,
            job->work == WORK_SCORE || job->checks ? b->plane_count
                                                   : b->plan->passes[PASS_PUSHED].reach > 0);
     for (int p = 0; job->work == WORK_SCORE && p < b->picture_count; p++) {
         if (p && !(job->present >> (p - 1) & 1))
             continue;
         if (p)
-            import(b, &pictures[p], &job->pictures[p], b->plane_count);
+            import(b, &pictures[p], &job->pictures[p], job->scalers[p], b->plane_count);
         if (has_original(b, job, p))
-            import(b, &pictures[b->picture_count + p], job->pictures[p].original, PLANES);
+            import(b, &pictures[b->picture_count + p], job->pictures[p].original, NULL, PLANES);
     }
 }
 
@@ -159,6 +175,7 @@ static FoveaPicture tags_in(const GpuBackend *b, PassIndex pass, const Job *job,
 
 static void convert_pictures(const GpuBackend *b, const Job *job)
 {
+    fovea_gpu_branch(b->gpu);
     for (int p = 0; p < b->picture_count; p++) {
         DevicePicture *target = &b->passes[PASS_ICTCP].pictures[p];
 
@@ -215,6 +232,7 @@ static void record_metric(const GpuBackend *b, int metric, const Job *job)
         pair.colors[1] = color_of(b, job, 1 + pair.rendition);
         pair.is_first = nth == 0;
         pair.results = b->results + block_offset(b, nth) + state->offset;
+        pair.map = b->maps + nth * b->map_size;
         state->plan->record(&state->metric, &pair);
     }
 }
@@ -239,17 +257,23 @@ static int submit(Backend *backend)
 
     fovea_gpu_mark(b->gpu, STAGE_READ);
     fovea_gpu_clear(b->gpu, b->results, block_offset(b, count));
+    fovea_gpu_clear(b->gpu, b->maps, count * b->map_size);
     for (int pass = 0; pass < PASSES; pass++)
         if (has_pass(b->plan, pass))
             fill_pass(b, pass, job);
+    fovea_gpu_join(b->gpu);
     if (job->checks)
         record_frame_checks(b, renditions, count);
     for (int m = 0; job->work != WORK_NONE && m < b->plan->metric_count; m++) {
+        fovea_gpu_branch(b->gpu);
         record_metric(b, m, job);
         fovea_gpu_mark(b->gpu, STAGE_METRICS + m);
     }
-    b->downloads[b->submitted++ % b->queue->size] =
-        fovea_gpu_download(b->gpu, b->results, block_offset(b, count));
+    Download *download = &b->downloads[b->submitted++ % b->queue->size];
+
+    download->results = fovea_gpu_download(b->gpu, b->results, block_offset(b, count));
+    if (b->maps && count)
+        download->maps = fovea_gpu_download(b->gpu, b->maps, count * b->map_size);
     return fovea_gpu_submit(b->gpu);
 }
 
@@ -269,8 +293,12 @@ static void collect_block(const GpuBackend *b, int thread, const Job *job, const
     for (int m = 0; m < b->plan->metric_count; m++) {
         const MetricState *state = &b->metrics[m];
         const FoveaPicture picture = tags_in(b, b->plan->metrics[m].pass, job, 1 + rendition);
-        const GpuResults results = { block + state->offset, &picture, rendition, is_first,
-                                     state->workers[thread] };
+        const GpuResults results = { block + state->offset,
+                                     &picture,
+                                     rendition,
+                                     is_first,
+                                     state->workers[thread],
+                                     b->maps && !is_reference ? &job->maps[rendition] : NULL };
 
         if ((state->metric.setup->reach > 0) == is_reference)
             state->plan->collect(&state->metric, &results,
@@ -278,17 +306,31 @@ static void collect_block(const GpuBackend *b, int thread, const Job *job, const
     }
 }
 
+static void fill_map(const FoveaMap *map, const char *values)
+{
+    for (const FoveaMapLayer *l = map->layers; l < map->layers + map->layer_count; l++) {
+        const size_t size = sizeof(*l->values) * l->width * l->height;
+
+        memcpy(l->values, values, size);
+        values += size;
+    }
+}
+
 static void collect_frame(void *backend, int thread, int64_t frame)
 {
     const GpuBackend *b = backend;
-    const char *results = b->downloads[frame % b->queue->size];
+    const Download *download = &b->downloads[frame % b->queue->size];
     Job *job = job_at(b->queue, frame);
     Stopwatch watch = stopwatch_start(b->profile);
     int renditions[FOVEA_MAX_RENDITIONS];
 
-    collect_block(b, thread, job, results, -1, 0);
-    for (int nth = 0, count = list_scored(job, renditions); nth < count; nth++)
-        collect_block(b, thread, job, results + block_offset(b, nth), renditions[nth], nth == 0);
+    collect_block(b, thread, job, download->results, -1, 0);
+    for (int nth = 0, count = list_scored(job, renditions); nth < count; nth++) {
+        collect_block(b, thread, job, download->results + block_offset(b, nth), renditions[nth],
+                      nth == 0);
+        if (b->maps)
+            fill_map(&job->maps[renditions[nth]], download->maps + nth * b->map_size);
+    }
     job->stage_ns[STAGE_SCORE] += stopwatch_lap(&watch);
 }
 
@@ -366,6 +408,11 @@ static void open_metrics(GpuBackend *b, const FoveaQualityParams *params, Arena 
         *block_size += ALIGN_UP(state->plan->open(&state->metric, arena), sizeof(uint64_t));
     }
     b->results = fovea_gpu_alloc(b->gpu, block_offset(b, b->picture_count - 1));
+    if (!params->map)
+        return;
+    b->map_size =
+        ALIGN_UP(sizeof(uint16_t) * fovea_map_capacity(b->width, b->height), sizeof(uint32_t));
+    b->maps = fovea_gpu_alloc(b->gpu, params->renditions * b->map_size);
 }
 
 int fovea_gpu_backend_open(Backend **backend, const Plan *plan, const JobQueue *queue,
@@ -391,7 +438,7 @@ int fovea_gpu_backend_open(Backend **backend, const Plan *plan, const JobQueue *
                            : 1,
         .passes = { { .pictures = ARENA_NEW(arena, DevicePicture, 2 * (1 + params->renditions)) },
                     { .pictures = ARENA_NEW(arena, DevicePicture, 1 + params->renditions) } },
-        .downloads = ARENA_NEW(arena, const char *, queue->size),
+        .downloads = ARENA_NEW(arena, Download, queue->size),
     };
     if (arena->failed)
         return FAIL_MEMORY(log);
@@ -403,6 +450,8 @@ int fovea_gpu_backend_open(Backend **backend, const Plan *plan, const JobQueue *
         return status;
     *backend = &b->backend;
     b->backend.device = fovea_gpu_name(b->gpu);
+    /* The plan has the caller's number of threads, and `params` the number that collect. */
+    fovea_gpu_set_upload_threads(b->gpu, plan->passes[PASS_PUSHED].params.threads);
     if (plan->display)
         b->ictcp = fovea_ictcp_gpu_new(b->gpu, b->picture_count, arena);
     open_metrics(b, params, arena);

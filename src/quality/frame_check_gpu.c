@@ -21,6 +21,7 @@ void fovea_gpu_record_frame_check(Gpu *gpu, GpuAddress results, const GpuPicture
         .chroma_height = planes[1].height,
     };
 
+    fovea_gpu_branch(gpu);
     GPU_RUN(gpu, KERNEL_signature_0, rows, args);
     if (!reference || !fovea_pictures_alike(tags, &reference->tags))
         return;

@@ -152,7 +152,7 @@ void fovea_ictcp_gpu_record(IctcpGpu *s, int input, const DecodedPicture *decode
 
         planes[i] = reserve_plane(s->gpu, &s->sources[i], plane.width, plane.height);
     }
-    fovea_gpu_import(s->gpu, planes, plane_count(picture), picture, picture->depth);
+    fovea_gpu_import(s->gpu, planes, plane_count(picture), picture);
     for (int i = 0; i < PLANES; i++)
         sources[i] = planes[ictcp_source_plane(picture, i)];
     if (plan->colors) {

@@ -100,8 +100,8 @@ static int check_scaler(const Importer *in, const FoveaPicture *picture)
 
     if (status < 0)
         return status;
-    if (info->backend || info->depth > FOVEA_MAX_SCALER_DEPTH || !has_chroma(picture->layout))
-        return FAIL_PICTURE(in, " has a scaler, which needs the CPU and YUV of up to %d bits",
+    if (info->depth > FOVEA_MAX_SCALER_DEPTH || !has_chroma(picture->layout))
+        return FAIL_PICTURE(in, " has a scaler, which needs YUV of up to %d bits",
                             FOVEA_MAX_SCALER_DEPTH);
     for (int i = 0; i < 2; i++) {
         const Plane plane = picture_plane(picture, i);

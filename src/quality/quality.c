@@ -57,8 +57,6 @@ static int resolve_device(FoveaQuality *q, FoveaQualityParams *p)
     if (p->device && !IMPORT_STRUCT(FoveaDevice, &q->device, p->device, vulkan))
         return FAIL(&q->log, FOVEA_ERROR_INVALID, "The device lacks its struct_size");
     p->device = q->device.backend == FOVEA_BACKEND_CPU ? NULL : &q->device;
-    if (p->device && p->map)
-        return FAIL(&q->log, FOVEA_ERROR_UNSUPPORTED, "A GPU draws no maps: use the cpu back end");
     return FOVEA_OK;
 }
 

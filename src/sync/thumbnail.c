@@ -160,7 +160,7 @@ static int shrink_on_gpu(Thumbnailer *t, Thumbnail *out, int count, const FoveaP
     }
     const GpuAddress sums = fovea_gpu_reserve(t->gpu, &t->sums, count * size);
 
-    fovea_gpu_import(t->gpu, planes, count, picture, picture->depth);
+    fovea_gpu_import(t->gpu, planes, count, picture);
     for (int i = 0; i < count; i++) {
         const ThumbnailAxis across = cells[i].across, down = cells[i].down;
         const ThumbnailArgs args = { planes[i].samples, sums + i * size, planes[i].width,

@@ -31,7 +31,8 @@ static int push(FoveaQuality *quality, const Video *video, int frame)
 }
 
 /* Returns the first failure, or FOVEA_END. */
-static int score(const Video *video, Messages *messages)
+static int score_with(const Video *video, Messages *messages, const char *metrics, int frames,
+                      int profile)
 {
     FoveaQualityParams params =
         logged_params(messages, video->pictures->width, video->pictures->height);
@@ -39,15 +40,15 @@ static int score(const Video *video, Messages *messages)
     const FoveaVerdict *verdict = NULL;
     FoveaQuality *quality = NULL;
 
-    params.metrics = "psnr+motion+vif";
+    params.metrics = metrics;
     params.gate = "psnr_y.mean>0";
     params.device = &device;
-    params.profile = 1;
+    params.profile = profile;
     int status = fovea_quality_open(&quality, &params);
 
     if (status < 0)
         return status;
-    for (int f = 0; f < video->frames && status >= 0; f++)
+    for (int f = 0; f < frames && status >= 0; f++)
         status = push(quality, video, f);
     fovea_quality_finish(quality);
     while (status >= 0 && status != FOVEA_END)
@@ -57,6 +58,17 @@ static int score(const Video *video, Messages *messages)
     assert_int_equal(verdict->passed, status == FOVEA_END);
     fovea_quality_close(&quality);
     return status;
+}
+
+static int score(const Video *video, Messages *messages)
+{
+    return score_with(video, messages, "psnr+motion+vif", video->frames, 1);
+}
+
+/* There are enough frames for a batch to build a graph, and then to update it. */
+static int score_in_graphs(const Video *video, Messages *messages)
+{
+    return score_with(video, messages, "psnr+motion", 18, 0);
 }
 
 static int match(const Video *video, Messages *messages)
@@ -102,6 +114,11 @@ static void any_failed_call_is_one_error(void **unused)
 {
     fail_each_call(score, 200);
     fail_each_call(match, 50);
+    const int launches = counter("stand_in_graph_launches");
+
+    fail_each_call(score_in_graphs, 200);
+    assert_true(counter("stand_in_graph_launches") > launches);
+    assert_int_equal(counter("stand_in_primary_retains"), 1);
 }
 
 static void nothing_is_allocated_for_each_frame(void **unused)

@@ -9,6 +9,7 @@ extern FoveaDevice device;
 extern int is_brief; /* for a simulator or a sanitizer: a few small pictures */
 
 int test_scoring(void);
+int test_maps(void);
 int test_matching(void);
 int test_solving(void);
 int test_calibrating(void);

@@ -27,6 +27,6 @@ int main(int argc, char **argv)
         return 0;
     }
     printf("Testing %s on %s\n", argv[1], info.name);
-    return test_scoring() || test_matching() || test_solving() || test_calibrating() ||
-           (!strcmp(info.name, "stand-in") && test_failures());
+    return test_scoring() || test_maps() || test_matching() || test_solving() ||
+           test_calibrating() || (!strcmp(info.name, "stand-in") && test_failures());
 }

@@ -68,6 +68,48 @@ static void integer_metrics_have_the_same_bits(void **unused)
                 VIDEO_420);
 }
 
+/* Later renditions reuse the reference's terms. */
+static void further_renditions_have_the_same_bits(void **unused)
+{
+    static const int depths[] = { 8, 10, 16 };
+    uint32_t state = 3;
+
+    for (int i = 0; i < 2 * PATTERN_COUNT; i++) {
+        VideoSpec spec = { random_between(&state, 33, 140),
+                           random_between(&state, 33, 80),
+                           depths[i % COUNT_OF(depths)],
+                           1,
+                           i / 2,
+                           DAMAGE_NONE,
+                           random_next(&state) };
+        FoveaQualityParams params = { .metrics = "vif+adm", .renditions = 3 };
+        Video reference = video_make(&spec), renditions[3];
+
+        for (int r = 0; r < params.renditions; r++) {
+            spec.damage = (3 * i + r) % DAMAGE_COUNT;
+            renditions[r] = video_make(&spec);
+        }
+        Run cpu = run_videos(params, &reference, renditions);
+
+        params.device = &device;
+        Run gpu = run_videos(params, &reference, renditions);
+
+        assert_runs_agree(&gpu, &cpu, &spec);
+        run_free(&cpu);
+        run_free(&gpu);
+        video_free(&reference);
+        for (int r = 0; r < params.renditions; r++)
+            video_free(&renditions[r]);
+    }
+}
+
+/* VIF's workgroups then have several tiles each. */
+static void tall_pictures_have_the_same_bits(void **unused)
+{
+    compare((FoveaQualityParams){ .metrics = "vif" },
+            (VideoSpec){ 40, 2075, 8, 1, PATTERN_SCENE, DAMAGE_GRAIN, 1 }, VIDEO_GRAY);
+}
+
 static void float_metrics_agree(void **unused)
 {
     const VideoFormat formats[] = { VIDEO_420, VIDEO_NV12, VIDEO_422, VIDEO_444 };
@@ -257,7 +299,7 @@ static void other_sizes_are_scaled(void **unused)
         video_free(&videos[i]);
 }
 
-static void bad_indices_and_maps_are_refused(void **unused)
+static void bad_indices_and_metrics_are_refused(void **unused)
 {
     Messages messages;
     FoveaDevice other = device;
@@ -268,9 +310,6 @@ static void bad_indices_and_maps_are_refused(void **unused)
     other.index = 1000;
     assert_refused(params, FOVEA_ERROR_DEVICE, "has no device 1000");
     other.index = 0;
-    params.map = "vif";
-    assert_refused(params, FOVEA_ERROR_UNSUPPORTED, "A GPU draws no maps");
-    params.map = NULL;
     assert_false(fovea_quality_needs_cpu(&params));
     params.metrics = "vif+float_vif";
     assert_true(fovea_quality_needs_cpu(&params));
@@ -306,6 +345,8 @@ int test_scoring(void)
     };
     const struct CMUnitTest scoring[] = {
         cmocka_unit_test(integer_metrics_have_the_same_bits),
+        cmocka_unit_test(further_renditions_have_the_same_bits),
+        cmocka_unit_test(tall_pictures_have_the_same_bits),
         cmocka_unit_test(float_metrics_agree),
         cmocka_unit_test(gray_and_rgb_have_colour_too),
         cmocka_unit_test(options_agree),
@@ -314,7 +355,7 @@ int test_scoring(void)
         cmocka_unit_test(ladders_and_their_checks_agree),
         cmocka_unit_test(xpsnr_agrees_above_hd_and_at_high_frame_rates),
         cmocka_unit_test(hdr_agrees),
-        cmocka_unit_test(bad_indices_and_maps_are_refused),
+        cmocka_unit_test(bad_indices_and_metrics_are_refused),
         cmocka_unit_test(a_picture_on_an_unknown_device_is_refused),
     };
     const int failed = cmocka_run_group_tests(brief_tests, NULL, NULL);

@@ -129,20 +129,26 @@ class HardwareTests:
         self.assertEqual(sums[0], sums[1])
         self.assertEqual(done.stderr.count("lavfi.quality.vmaf="), FRAMES)
 
-    def test_a_smaller_rendition_is_scaled_on_the_device(self):
-        for size in ("212:120", "160:90"):
-            small = f"[0]scale={size}"
-            log = self.score(EXACT, f"{small},hwupload[d];[1]hwupload[r];[d][r]")
-            expected = self.score(EXACT, f"{small}[d];[d][1]")
-            self.assert_notes(log, "conversions", r"to 320x180 \(bicubic, on the device\)")
-            for name in ("vmaf", "psnr_y", "psnr_cb"):
-                self.assertAlmostEqual(mean(log, name), mean(expected, name), delta=0.1)
+    def test_a_smaller_rendition_gets_the_cpus_bits(self):
+        for size, scaler in (("212:120", "bicubic"), ("160:90", "lanczos")):
+            small, options = f"[0]scale={size}", f"{EXACT}:scaler={scaler}"
+            log = self.score(options, f"{small},hwupload[d];[1]hwupload[r];[d][r]")
+            self.assert_like_cpu(log, options, f"{small}[d];[d][1]")
+            self.assert_notes(log, "conversions", rf"to 320x180 \({scaler}\)")
+
+    def test_a_larger_rendition_is_scaled_on_the_device(self):
+        large = "[0]scale=500:282"
+        log = self.score(EXACT, f"{large},hwupload[d];[1]hwupload[r];[d][r]")
+        expected = self.score(EXACT, f"{large}[d];[d][1]")
+        self.assert_notes(log, "conversions", r"to 320x180 \(bicubic, on the device\)")
+        for name in ("vmaf", "psnr_y", "psnr_cb"):
+            self.assertAlmostEqual(mean(log, name), mean(expected, name), delta=0.1)
 
     def test_what_the_device_cannot_convert_goes_by_the_host(self):
         small = "[0]scale=160:90"
-        log = self.score(f"{EXACT}:scaler=lanczos", f"{small},hwupload[d];[1]hwupload[r];[d][r]")
-        self.assert_like_cpu(log, f"{EXACT}:scaler=lanczos", f"{small}[d];[d][1]")
-        self.assert_notes(log, "conversions", "copied to the host to be converted", r"\(lanczos\)")
+        log = self.score(f"{EXACT}:scaler=sinc", f"{small},hwupload[d];[1]hwupload[r];[d][r]")
+        self.assert_like_cpu(log, f"{EXACT}:scaler=sinc", f"{small}[d];[d][1]")
+        self.assert_notes(log, "conversions", "copied to the host to be converted", r"\(sinc\)")
 
     def test_held_and_aligned_frames(self):
         dropped = "[0]select='not(eq(n,2))',setpts=N*1001/24000/TB"
@@ -161,15 +167,43 @@ class HardwareTests:
         self.assertEqual(logs[0], logs[1])
         self.assertEqual([len(log) for log in logs[0]], [3, FRAMES])
 
-    def test_maps_need_the_cpu(self):
-        self.assert_refused(both("hwupload") + "quality=LOG:map=vif", "use the cpu back end")
-        log = self.score("backend=cpu:side_data=roi:output=reference", both("hwupload"))
-        self.assertEqual(log["fovea"]["backend"], "cpu")
-        self.assertEqual(series(log, "vmaf"), series(self.score(), "vmaf"))
-        self.assert_notes(log, "conversions", "reference.*to the host", "distorted.*to the host")
+    def test_maps_and_regions_are_the_cpus(self):
+        inputs = ("-i", "dis.mkv", "-i", "ref.mkv")
+        outputs = "quality=map=vif:side_data=roi[v][m];[v]showinfo=checksum=0,nullsink"
+        found = []
+        for upload in ("hwupload", "null"):
+            after = ("-lavfi", both(upload) + outputs, "-map", "[m]", "-f", "framemd5", "-")
+            done = self.ffmpeg(*self.on_device(), *inputs, *after, env=self.environment)
+            self.assertEqual(f"({self.backend}:" in done.stderr, not found)
+            self.assertNotIn("to the host", done.stderr)
+            found.append((done.stdout, re.findall(r"region: .*", done.stderr)))
+        self.assertTrue(found[0][1])
+        self.assertEqual(found[0], found[1])
 
-    def test_a_pending_crop_is_refused(self):
-        self.assert_refused(both("hwupload,crop=200:100") + "quality=LOG", "has a crop")
+    def test_a_pending_crop_is_applied(self):
+        crop = "crop=200:100:34:18"
+        expected = self.score(EXACT, both(crop))
+        for backend in (self.backend, "cpu"):
+            log = self.score(f"{EXACT}:backend={backend}", both(f"hwupload,{crop}"))
+            self.assertEqual(rows(log), rows(expected))
+            self.assertEqual(log["fovea"]["inputs"], expected["fovea"]["inputs"])
+
+    def test_a_new_pool_of_frames_keeps_the_graph(self):
+        """The first graph starts again when the size changes, as a hardware decoder does."""
+        for name, edit in (("a", "trim=end_frame=2"), ("b", "trim=start_frame=2,scale=160:90")):
+            self.ffmpeg("-y", "-i", "dis.mkv", "-vf", edit, "-c:v", "mpeg2video", f"{name}.m2v")
+        parts = [(self.folder / f"{name}.m2v").read_bytes() for name in "ab"]
+        (self.folder / "sizes.m2v").write_bytes(b"".join(parts))
+        inputs = ("-i", "sizes.m2v", "-i", "ref.mkv")
+        quality = f"quality={EXACT}:sync=index:log_fmt=csv:log_path=-"
+        expected = self.ffmpeg("-reinit_filter", "0", *inputs, "-lavfi", quality, "-f", "null", "-")
+        graphs = ("-lavfi", "[0]hwupload[d]", "-lavfi", f"[d][1]{quality}", "-f", "null", "-")
+        done = self.ffmpeg(*self.on_device(), *inputs, *graphs, env=self.environment)
+        self.assertEqual(done.stdout, expected.stdout)
+
+    def test_odd_sizes_are_scored_from_software_frames(self):
+        odd = both("scale=127:71")
+        self.assert_like_cpu(self.score(f"{EXACT}:backend={self.backend}", odd), prefix=odd)
 
     def test_a_missing_device_is_refused(self):
         self.assert_refused(f"quality=LOG:backend={self.backend}:device=99", "has no device 99")
@@ -214,9 +248,8 @@ class Cuda(HardwareTests, FootageTest):
         done = self.run_graph(f"{growing},hwupload[d];[d][1]quality", succeeds=False)
         self.assertIn("has grown to 320x180, and its hardware frames hold only 160x90", done.stderr)
 
-    def test_an_odd_height_is_warned_of(self):
-        log = self.score("", both("scale=320:179,hwupload"))
-        self.assert_notes(log, "warnings", "reference.*odd height", "distorted.*odd height")
+    def test_an_odd_height_is_refused(self):
+        self.assert_refused(both("scale=320:179,hwupload") + "quality=LOG", "frames of odd height")
 
     def test_libvmaf_cuda_answers_as_libvmaf(self):
         options = "=log_fmt=csv:log_path=-:feature=name=psnr"
@@ -243,11 +276,22 @@ class Vulkan(HardwareTests, FootageTest):
         said = self.follow_page("doc/guide/gpu.md", ["-hwaccel"])
         self.assertRegex(said, r"Scored \d+ .*[Vv]ulkan")
 
-    def test_only_ffmpeg_7s_frames_are_warned_of(self):
-        is_old = re.search(r"libavfilter +10\.", self.ffmpeg("-version").stdout)
-        expected = ["reference.*FFmpeg 7's", "distorted.*FFmpeg 7's"] if is_old else []
-        self.assert_notes(self.score(EXACT, both("hwupload")), "warnings", *expected)
-        self.assert_notes(self.score(f"{EXACT}:backend=vulkan"), "warnings")
+    def test_odd_sizes_need_an_image_for_each_plane(self):
+        odd = "scale=127:71,format=nv12"
+        log = self.score(EXACT, both(f"{odd},hwupload"), device=",disable_multiplane=1")
+        self.assert_like_cpu(log, prefix=both(odd))
+        # The validation layers rightly object to the image that FFmpeg makes.
+        env = {name: value for name, value in os.environ.items() if name != "VK_INSTANCE_LAYERS"}
+        self.assert_refused(both(f"{odd},hwupload") + "quality=LOG", "frames of odd size", env=env)
+
+    def test_a_process_has_one_instance(self):
+        graph = "[0]split[a][b];[1]split[c][d];[a][c]QUALITY,nullsink;[b][d]QUALITY"
+        graph = graph.replace("QUALITY", "quality=metrics=psnr:backend=vulkan")
+        inputs = ("-i", "dis.mkv", "-i", "ref.mkv")
+        env = {**os.environ, "VK_LOADER_DEBUG": "layer"}
+        said = self.ffmpeg(*inputs, "-lavfi", graph, "-f", "null", "-", env=env).stderr
+        self.assertEqual(said.count("vkCreateDevice layer callstack"), 2)
+        self.assertEqual(said.count("vkCreateInstance layer callstack"), 1)
 
     def test_an_image_for_each_plane(self):
         log = self.score(EXACT, both("format=nv12,hwupload"), device=",disable_multiplane=1")

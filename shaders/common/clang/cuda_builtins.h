@@ -11,6 +11,9 @@
 #define UNROLL _Pragma("unroll")
 #define ROLLED _Pragma("nounroll")
 
+#define OPAQUE_U32(x) __asm__("" : "+r"(x))
+#define OPAQUE_U64(x) __asm__("" : "+l"(x))
+
 #define THREAD    __nvvm_read_ptx_sreg_tid_x()
 #define GROUP_X   __nvvm_read_ptx_sreg_ctaid_x()
 #define GROUP_Y   __nvvm_read_ptx_sreg_ctaid_y()
@@ -23,7 +26,8 @@
 #define cuda_exchange(value, bits)                                                                 \
     ((unsigned)__nvvm_shfl_sync_bfly_i32(~0U, (int)(value), bits, 31))
 
-#define exp2(x) __nvvm_ex2_approx_f(x)
-#define log2(x) __nvvm_lg2_approx_f(x)
+#define fast_reciprocal(x) __nvvm_div_approx_ftz_f(1.0F, x)
+#define exp2(x)            __nvvm_ex2_approx_f(x)
+#define log2(x)            __nvvm_lg2_approx_f(x)
 
 #endif

@@ -68,7 +68,7 @@ static void read_view(GpuMatcher *m, const StereoView *view, int index)
         planes[i] = (GpuPlane){ args.planes[i], picture->width, picture->height };
     }
     if (index == LEFT || !m->stereo->params.packing)
-        fovea_gpu_import(m->gpu, planes, count, picture, picture->depth);
+        fovea_gpu_import(m->gpu, planes, count, picture);
     run_gray(m, GRAY_READ, args);
 }
 

@@ -144,7 +144,7 @@ typedef struct FoveaQualityFrame {
     int64_t skipped; /* frames omitted just before this one: numbered, but motion spans them */
     int is_unscored; /* the frame only feeds its neighbours' motion */
     /*
-     * Optional, on the CPU: for each rendition NULL, or a scaler from its YUV picture to the
+     * Optional: for each rendition NULL, or a scaler from its YUV picture to the
      * context's size. A scaler must stay open until this frame's scores have been pulled.
      */
     const FoveaScaler *const *scalers;

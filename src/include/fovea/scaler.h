@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * Lets a quality context on the CPU upscale a rendition as it reads it. Only the rows that a metric
- * needs are scaled, on the context's threads, and no scaled picture is ever stored.
+ * Lets a quality context upscale a rendition as it reads it, with the same bits on the CPU and on
+ * a GPU. The CPU scales only the rows that a metric needs, and never stores the scaled picture.
  *
  * You supply the weights. The arithmetic is that of libswscale with accurate_rnd and bitexact: rows
  * are scaled first, to 15 bits, and then columns, to the context's bit depth.

@@ -5,7 +5,8 @@
 #include "shaders/quality/adm.h"
 
 typedef struct AdmGpu {
-    GpuAddress approx_bands[2]; /* the scales use them in turn */
+    GpuAddress approx_bands[2];   /* the scales use them in turn */
+    GpuAddress terms[ADM_SCALES]; /* 0 if no second dispatch would reuse them */
     AdmTotalArgs total;
 } AdmGpu;
 
@@ -19,7 +20,19 @@ typedef struct AdmResults {
 /* Returns the bytes of one picture's band. */
 static size_t band_size(const AdmScale *scale)
 {
-    return sizeof(int32_t) * scale->x.size * scale->y.size;
+    return sizeof(int32_t) * plane_pitch(scale->x.size) * scale->y.size;
+}
+
+static int first_column(const AdmScale *scale)
+{
+    return scale->x.transformed.begin & ~1;
+}
+
+static Grid patches_of(const AdmScale *scale)
+{
+    return grid_over(scale->x.transformed.end - first_column(scale),
+                     scale->y.transformed.end - scale->y.transformed.begin, ADM_INNER_WIDTH,
+                     ADM_INNER_HEIGHT);
 }
 
 static size_t open_plan(const GpuMetric *m, Arena *arena)
@@ -31,6 +44,12 @@ static size_t open_plan(const GpuMetric *m, Arena *arena)
     for (int i = 0; i < COUNT_OF(a->approx_bands); i++)
         a->approx_bands[i] = fovea_gpu_alloc(m->gpu, 2 * band_size(&plan->scales[i]));
     for (int s = 0; s < ADM_SCALES; s++) {
+        const Grid patches = patches_of(&plan->scales[s]);
+
+        if (m->setup->renditions > 1 || plan->variant_count > 1)
+            a->terms[s] = fovea_gpu_alloc(
+                m->gpu, sizeof(uint64_t[ADM_PATCH_HEIGHT][ADM_PATCH_WIDTH][ADM_BANDS]) * patches.x *
+                            patches.y);
         a->total.first_rows[s + 1] = a->total.first_rows[s] + plan->scales[s].y.size;
         a->total.masked_shifts[s] = plan->scales[s].masked_row_shift;
         a->total.reference_shifts[s] = plan->scales[s].reference_row_shift;
@@ -39,7 +58,8 @@ static size_t open_plan(const GpuMetric *m, Arena *arena)
     return plan->variant_count * sizeof(AdmResults);
 }
 
-static void record_scale(const GpuMetric *m, const GpuPair *pair, const AdmWeights *weights)
+static void record_scale(const GpuMetric *m, const GpuPair *pair, const AdmWeights *weights,
+                         int reuses)
 {
     const AdmGpu *a = m->state;
     const int s = weights->scale;
@@ -50,17 +70,18 @@ static void record_scale(const GpuMetric *m, const GpuPair *pair, const AdmWeigh
         .distorted = s ? before + band_size(scale - 1) : pair->distorted->planes[0].samples,
         .approx_bands = a->approx_bands[s % 2],
         .rows = a->total.rows + a->total.first_rows[s] * ROW_SIZE,
+        .terms = a->terms[s],
         .gain_limit = factor_of(weights->gain_limit),
         .input_width = scale->x.input_size,
         .input_height = scale->y.input_size,
-        .left = scale->x.transformed.begin,
+        .left = first_column(scale),
         .right = scale->x.transformed.end,
         .top = scale->y.transformed.begin,
         .bottom = scale->y.transformed.end,
         .border_x = scale->x.pooled.begin,
         .border_y = scale->y.pooled.begin,
-        .vertical_shift = scale->vertical_shift,
-        .horizontal_shift = scale->horizontal_shift,
+        .shifts = scale->vertical_shift << 8 | scale->horizontal_shift,
+        .stores_terms = a->terms[s] != 0,
         .parts = weights->parts,
         .cubes[ADM_BANDS] = adm_pack_cube(scale->reference_cube),
     };
@@ -69,10 +90,7 @@ static void record_scale(const GpuMetric *m, const GpuPair *pair, const AdmWeigh
         args.factors[b] = weights->factor[b];
         args.cubes[b] = adm_pack_cube(scale->masked_cubes[b]);
     }
-    GPU_RUN(m->gpu, s ? KERNEL_adm_1 : KERNEL_adm_0,
-            grid_over(args.right - args.left, args.bottom - args.top, ADM_INNER_WIDTH,
-                      ADM_INNER_HEIGHT),
-            args);
+    GPU_RUN(m->gpu, KERNEL_adm_0 + (s > 0) + reuses * ADM_REUSE_VARIANTS, patches_of(scale), args);
 }
 
 static void record(const GpuMetric *m, const GpuPair *pair)
@@ -83,7 +101,7 @@ static void record(const GpuMetric *m, const GpuPair *pair)
 
     for (int v = 0; v < plan->variant_count; v++) {
         for (int s = 0; s < ADM_SCALES; s++)
-            record_scale(m, pair, &plan->weights[v][s]);
+            record_scale(m, pair, &plan->weights[v][s], !pair->is_first || v > 0);
         a->total.totals = pair->results + v * sizeof(AdmResults);
         GPU_RUN(m->gpu, KERNEL_adm_total_0, scales, a->total);
     }
@@ -102,7 +120,8 @@ static void collect(const GpuMetric *m, const GpuResults *results, void *sums)
     const AdmResults *found = results->data;
     AdmTotals *totals = sums;
 
-    copy_totals(totals, found, ADM_REFERENCE);
+    if (results->is_first)
+        copy_totals(totals, found, ADM_REFERENCE);
     for (int v = 0; v < plan->variant_count; v++)
         for (int part = 0; part < plan->weights[v]->parts; part++)
             copy_totals(

@@ -134,6 +134,10 @@ typedef struct CambiScorer CambiScorer;
 /* Sets arena->failed on failure. */
 CambiScorer *fovea_cambi_scorer_new(const CambiAnalysis *a, FoveaCpuLevel cpu, Arena *arena);
 
+/* The banding that a map's largest value stands for. */
+float fovea_cambi_map_full_scale(const CambiAnalysis *a);
+void fovea_cambi_add_map_layers(FoveaMap *map, const CambiAnalysis *a);
+
 /* Overwrites the plane. `map` may be NULL. */
 double fovea_cambi_score(CambiScorer *scorer, const CambiAnalysis *analysis, CambiPlane plane,
                          FoveaMap *map);

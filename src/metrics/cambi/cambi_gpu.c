@@ -162,8 +162,10 @@ static void pool(const GpuMetric *m, const CambiAnalysis *a, const CambiStack *s
     GPU_RUN(m->gpu, KERNEL_cambi_histogram_1, grid_of_stack(KERNEL_cambi_histogram_1, stack), args);
 }
 
+/* `map` may be 0. */
 static void record_picture(const GpuMetric *m, const CambiStage *stage, const CambiAnalysis *a,
-                           const GpuPicture *picture, ResampleTable *indices, GpuAddress cutoffs)
+                           const GpuPicture *picture, ResampleTable *indices, GpuAddress cutoffs,
+                           GpuAddress map)
 {
     const CambiStack stack = stack_of(a);
     const GpuAddress filtered =
@@ -173,9 +175,11 @@ static void record_picture(const GpuMetric *m, const CambiStage *stage, const Ca
         .banding = fovea_gpu_reserve(m->gpu, &((CambiGpu *)m->state)->banding,
                                      sizeof(float) * samples_before(&stack, CAMBI_SCALES)),
         .steps = stage->steps,
+        .map = map,
         .stack = stack,
         .radius = a->radius,
         .step_count = a->visibility->steps.count,
+        .map_full_scale = map ? fovea_cambi_map_full_scale(a) : 0,
     };
 
     GPU_RUN(m->gpu, KERNEL_cambi_count_0, grid_of_stack(KERNEL_cambi_count_0, &stack), args);
@@ -222,11 +226,11 @@ static void record(const GpuMetric *m, const GpuPair *pair)
         const CambiAnalysis source = fovea_cambi_source_analysis(m->setup, v, &own);
         const GpuAddress results = pair->results + v * sizeof(CambiResults);
 
-        record_picture(m, stage, &own, pair->distorted, &stage->distorted[pair->rendition],
-                       results);
+        record_picture(m, stage, &own, pair->distorted, &stage->distorted[pair->rendition], results,
+                       m->setup->variants[v].draws_map ? pair->map : 0);
         if (reference_is_due(m, v, &own, pair->is_first, &stage->recorded))
             record_picture(m, stage, &source, pair->reference, &stage->reference,
-                           results + offsetof(CambiResults, reference));
+                           results + offsetof(CambiResults, reference), 0);
     }
 }
 
@@ -244,6 +248,8 @@ static void collect(const GpuMetric *m, const GpuResults *results, void *sums)
         const CambiResults *found = (const CambiResults *)results->data + v;
         double *reference = &collector->reference_scores[cambi_preprocessing(&own)];
 
+        if (m->setup->variants[v].draws_map)
+            fovea_cambi_add_map_layers(results->map, &own);
         if (reference_is_due(m, v, &own, results->is_first, &collector->collected))
             *reference = score_picture(&source, found->reference);
         ((CambiSums *)sums)[v * m->setup->renditions + results->rendition] =

@@ -153,10 +153,15 @@ static float max_banding(const CambiAnalysis *a)
     return floorf(steps->weights[steps->count - 1] * (float)(side * side) / 4);
 }
 
+float fovea_cambi_map_full_scale(const CambiAnalysis *a)
+{
+    return MAX(max_banding(a), 1);
+}
+
 /* Overwrites `banding`. */
 static void draw_row(const CambiScorer *s, const CambiRuns *runs, float *banding, uint16_t *values)
 {
-    const float full_scale = MAX(max_banding(s->analysis), 1);
+    const float full_scale = fovea_cambi_map_full_scale(s->analysis);
 
     s->dsp->find_banding(banding, &s->counts, runs, &s->analysis->visibility->steps, -1, s->scratch,
                          s->stride);
@@ -202,21 +207,27 @@ double fovea_cambi_combine(const CambiAnalysis *a, const double *sums)
     return score / (side * side);
 }
 
-double fovea_cambi_score(CambiScorer *s, const CambiAnalysis *a, CambiPlane plane, FoveaMap *map)
+void fovea_cambi_add_map_layers(FoveaMap *map, const CambiAnalysis *a)
 {
     const int side = 2 * a->radius + 1;
     const float shade = max_banding(a) / (float)(side * side * SEVERE_SCORE);
+
+    for (int i = 0; i < CAMBI_SCALES; i++)
+        fovea_map_add_layer(map, ceil_shift(a->width, a->halved + i),
+                            ceil_shift(a->height, a->halved + i), shade * (float)weight_of(i));
+}
+
+double fovea_cambi_score(CambiScorer *s, const CambiAnalysis *a, CambiPlane plane, FoveaMap *map)
+{
     double sums[CAMBI_SCALES] = { 0 };
 
     s->analysis = a;
     set_radius(&s->counts, a->radius);
+    if (map)
+        fovea_cambi_add_map_layers(map, a);
     for (int i = 0; i < CAMBI_SCALES; i++) {
-        const FoveaMapLayer *layer =
-            map ? fovea_map_add_layer(map, plane.width, plane.height, shade * (float)weight_of(i))
-                : NULL;
-
         if (a->visibility->min_code <= a->visibility->max_code)
-            sums[i] = pool_scale(s, &plane, cambi_top_k(a, i), layer);
+            sums[i] = pool_scale(s, &plane, cambi_top_k(a, i), map ? &map->layers[i] : NULL);
         plane.width = ceil_shift(plane.width, 1);
         plane.height = ceil_shift(plane.height, 1);
     }

@@ -25,8 +25,6 @@ enum {
     MAX_FACTOR = FOVEA_MAX_SIDE / LINES,
 };
 
-#define SEVERE_SIMILARITY 0.5F /* white in a map */
-
 typedef struct SsimStage {
     SsimScale scale;
     Downscaler *downscalers; /* for each picture */
@@ -154,8 +152,7 @@ static void measure(void *worker, const FrameRows *frame, int begin, int end, vo
 
         scale->maps = frame->maps;
         for (int r = 0; begin == 0 && scale->map_row && r < scale->renditions; r++)
-            fovea_map_add_layer(&frame->maps[r], scale->width, scale->height,
-                                1 / (1 - SEVERE_SIMILARITY));
+            fovea_ssim_add_map_layer(&frame->maps[r], scale->width, scale->height);
         if (factor == 1)
             measure_full_size(scale, frame->planes[0], begin, end, own);
         else

@@ -64,10 +64,11 @@ static void downscale(const GpuMetric *m, const GpuPair *pair, const Level *from
     }
 }
 
-static void compare(const GpuMetric *m, const Level *level, GpuAddress results)
+/* `map` may be 0. */
+static void compare(const GpuMetric *m, const Level *level, GpuAddress results, GpuAddress map)
 {
-    const PairArgs args = { level->planes[0], level->planes[1], results,
-                            level->width,     level->height,    pitch_of(level) };
+    const SsimArgs args = { level->planes[0], level->planes[1], results,         map,
+                            level->width,     level->height,    pitch_of(level), map != 0 };
 
     GPU_RUN(m->gpu, KERNEL_ssim_0 + level->is_downscaled,
             grid_over(positions(level->width), positions(level->height), TILE_WIDTH, TILE_HEIGHT),
@@ -108,15 +109,26 @@ static void record_ssim(const GpuMetric *m, const GpuPair *pair)
             downscale(m, pair, &full_size, level, KERNEL_ssim_downscale_0,
                       grid_of_columns(KERNEL_ssim_downscale_0, level->width, level->height, 1),
                       ((const SsimDownscale *)m->setup->plan)[v].factor);
-        compare(m, level, pair->results + v * LEVEL_RESULTS);
+        compare(m, level, pair->results + v * LEVEL_RESULTS,
+                m->setup->variants[v].draws_map ? pair->map : 0);
     }
+}
+
+static void collect_ssim(const GpuMetric *m, const GpuResults *results, void *sums)
+{
+    const SsimGpu *s = m->state;
+
+    collect(m, results, sums);
+    for (int v = 0; v < s->count; v++)
+        if (m->setup->variants[v].draws_map)
+            fovea_ssim_add_map_layer(results->map, s->levels[v].width, s->levels[v].height);
 }
 
 const GpuPlan fovea_gpu_plan_ssim = {
     .state_size = sizeof(SsimGpu),
     .open = open_ssim,
     .record = record_ssim,
-    .collect = collect,
+    .collect = collect_ssim,
 };
 
 /* ---- MS-SSIM ---- */
@@ -139,7 +151,7 @@ static void record_ms_ssim(const GpuMetric *m, const GpuPair *pair)
             downscale(m, pair, &levels[i - 1], &levels[i],
                       KERNEL_ssim_halve_0 + levels[i - 1].is_downscaled,
                       grid_over(levels[i].width, levels[i].height, HALVED_WIDTH, HALVED_HEIGHT), 2);
-        compare(m, &levels[i], pair->results + i * LEVEL_RESULTS);
+        compare(m, &levels[i], pair->results + i * LEVEL_RESULTS, 0);
     }
 }
 

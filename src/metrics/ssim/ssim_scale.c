@@ -23,6 +23,13 @@ void fovea_ssim_scale_init(SsimScale *scale, const MetricSetup *setup, Arena *ar
             scale->columns[r][t] = fovea_float_row(arena, scale->width);
 }
 
+void fovea_ssim_add_map_layer(FoveaMap *map, int width, int height)
+{
+    const float severe_similarity = 0.5F;
+
+    fovea_map_add_layer(map, width, height, 1 / (1 - severe_similarity));
+}
+
 /* Draws 1 - SSIM at the centre of each window. */
 static void draw_tile(const SsimScale *scale, const FoveaMap *map, int x, int count, int top,
                       int rows)

@@ -60,4 +60,6 @@ double fovea_ssim_mean(const SsimSums *sums, int term, int width, int height);
 /* Converts the score to decibels if the variant's options ask for that. */
 double fovea_ssim_final_score(const MetricSetup *setup, int variant, double score);
 
+void fovea_ssim_add_map_layer(FoveaMap *map, int width, int height);
+
 #endif

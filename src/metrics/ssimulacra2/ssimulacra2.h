@@ -39,4 +39,8 @@ void *fovea_ssimulacra2_new_worker(const MetricSetup *setup, Arena *arena);
 void fovea_ssimulacra2_measure(void *worker, const FrameRows *frame, int begin, int end,
                                void *sums);
 
+/* Turns a channel's MAP_SUMS weights into MAPS weights that give the values of a damage map. */
+void fovea_ssimulacra2_map_weights(float *map_weights, const double *weights);
+void fovea_ssimulacra2_add_map_layers(FoveaMap *map, const MetricSetup *setup);
+
 #endif

@@ -88,26 +88,42 @@ static void build_pyramid(const GpuMetric *m, Pyramid *pyramid, const GpuPicture
     }
 }
 
+static int draws_map(const GpuMetric *m)
+{
+    return m->setup->variants[0].draws_map;
+}
+
 static void record(const GpuMetric *m, const GpuPair *pair)
 {
     const SsimulacraPlan *plan = m->setup->plan;
     SsimulacraGpu *g = m->state;
+    GpuAddress layer = pair->map;
 
     for (int p = !pair->is_first; p < 2; p++)
         build_pyramid(m, &g->pyramids[p], pair->colors[p]);
     for (int s = 0; s < plan->scale_count; s++) {
-        const SsimulacraArgs args = {
+        SsimulacraArgs args = {
             .reference = g->pyramids[0].xyb[s],
             .distorted = g->pyramids[1].xyb[s],
             .sums = pair->results + s * sizeof(ScaleResults),
+            .layer = layer,
+            .drawn_channel = -1,
             .width = ceil_shift(m->setup->width, s),
             .height = ceil_shift(m->setup->height, s),
             .gain = gain_of(s),
         };
         Grid grid = grid_over(args.width, args.height, TILE_WIDTH, TILE_HEIGHT);
 
-        grid.y *= PLANES;
-        GPU_RUN(m->gpu, KERNEL_ssimulacra2_0, grid, args);
+        if (!draws_map(m)) {
+            grid.y *= PLANES;
+            GPU_RUN(m->gpu, KERNEL_ssimulacra2_0, grid, args);
+            continue;
+        }
+        for (args.drawn_channel = 0; args.drawn_channel < PLANES; args.drawn_channel++) {
+            fovea_ssimulacra2_map_weights(args.map_weights, plan->weights[s][args.drawn_channel]);
+            GPU_RUN(m->gpu, KERNEL_ssimulacra2_0, grid, args);
+        }
+        layer += sizeof(uint16_t) * args.width * args.height;
     }
 }
 
@@ -117,6 +133,8 @@ static void collect(const GpuMetric *m, const GpuResults *results, void *sums)
     const ScaleResults *found = results->data;
     SsimulacraSums *own = (SsimulacraSums *)sums + results->rendition;
 
+    if (draws_map(m))
+        fovea_ssimulacra2_add_map_layers(results->map, m->setup);
     for (int s = 0; s < plan->scale_count; s++)
         for (int c = 0; c < PLANES; c++)
             for (int i = 0; i < MAP_SUMS; i++)

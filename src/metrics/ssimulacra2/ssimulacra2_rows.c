@@ -28,6 +28,7 @@ typedef struct Scale {
 
 typedef struct SsimulacraWorker {
     SsimulacraMoments moments;
+    const MetricSetup *setup;
     const SsimulacraPlan *plan;
     const SsimulacraDsp *dsp;
     const FloatsDsp *floats;
@@ -53,6 +54,7 @@ void *fovea_ssimulacra2_new_worker(const MetricSetup *setup, Arena *arena)
 
     if (!w)
         return NULL;
+    w->setup = setup;
     w->plan = setup->plan;
     w->dsp = DSP_FOR_LEVEL(fovea_ssimulacra2_dsp, setup->cpu);
     w->floats = DSP_FOR_LEVEL(fovea_floats_dsp, setup->cpu);
@@ -98,12 +100,24 @@ static void add_errors(const SsimulacraWorker *w, const Tile *t, float *const *c
 }
 
 /* Both norms of a single sample are its error. */
+void fovea_ssimulacra2_map_weights(float *map_weights, const double *weights)
+{
+    for (int i = 0; i < MAPS; i++)
+        map_weights[i] = (float)(weights[i] + weights[MAPS + i]) * (UINT16_MAX / MAP_ERROR);
+}
+
+void fovea_ssimulacra2_add_map_layers(FoveaMap *map, const MetricSetup *setup)
+{
+    for (int s = 0; s < ((const SsimulacraPlan *)setup->plan)->scale_count; s++)
+        fovea_map_add_layer(map, ceil_shift(setup->width, s), ceil_shift(setup->height, s),
+                            MAP_ERROR / SEVERE_ERROR);
+}
+
 static void draw_tile(const SsimulacraWorker *w, const Tile *t, const FoveaMapLayer *layer, int top)
 {
     float weights[MAPS];
 
-    for (int i = 0; i < MAPS; i++)
-        weights[i] = (float)(t->weights[i] + t->weights[MAPS + i]) * (UINT16_MAX / MAP_ERROR);
+    fovea_ssimulacra2_map_weights(weights, t->weights);
     for (int row = 0; row < t->rows; row++) {
         uint16_t *values = map_row(layer, top + row);
 
@@ -243,9 +257,7 @@ void fovea_ssimulacra2_measure(void *worker, const FrameRows *frame, int begin, 
                                &(Log){ NULL, NULL });
     w->damage = frame->maps;
     for (int r = 0; begin == 0 && w->errors[0] && r < w->renditions; r++)
-        for (int s = 0; s < w->plan->scale_count; s++)
-            fovea_map_add_layer(&w->damage[r], w->scales[s].width, w->scales[s].height,
-                                MAP_ERROR / SEVERE_ERROR);
+        fovea_ssimulacra2_add_map_layers(&w->damage[r], w->setup);
     for (int y = begin; y < end; y++) {
         for (int p = 0; p <= w->renditions; p++)
             read_row(w, &frame->colors[p], p, y);

@@ -36,4 +36,6 @@ void fovea_vif_fractions(const VifInformation *scales, int first_scale, double *
 void *fovea_vif_new_worker(const MetricSetup *setup, Arena *arena);
 void fovea_vif_measure(void *worker, const FrameRows *frame, int begin, int end, void *tiles);
 
+void fovea_vif_add_map_layers(FoveaMap *map, const MetricSetup *setup);
+
 #endif

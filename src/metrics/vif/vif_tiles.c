@@ -8,12 +8,6 @@
  */
 #include "metrics/vif/vif.h"
 
-/* A map shows the bits of information that are lost, as the mean of the scales. */
-enum {
-    MAP_BITS = 16, /* a layer's largest value */
-    SEVERE_BITS = 4,
-};
-
 typedef struct VifWorker {
     const MetricSetup *setup;
     const VifPlan *plan;
@@ -139,6 +133,16 @@ static TileWork choose_work(const VifWorker *w, const VifTile *tile, int y)
 
 /* ---- Measuring ---- */
 
+/* A map shows the bits of information that are lost, as the mean of the scales. */
+void fovea_vif_add_map_layers(FoveaMap *map, const MetricSetup *setup)
+{
+    const float severe_bits = 4;
+
+    for (int s = 0; s < VIF_SCALES; s++)
+        fovea_map_add_layer(map, setup->width >> s, setup->height >> s,
+                            (float)VIF_MAP_BITS / VIF_SCALES / severe_bits);
+}
+
 /* Flat positions have no information, and stay 0. */
 static void draw_tile(const VifWorker *w, const VifTile *tile, int y, int rendition,
                       const VifPicture *picture, int textured)
@@ -151,7 +155,7 @@ static void draw_tile(const VifWorker *w, const VifTile *tile, int y, int rendit
         uint16_t *values = map_row(layer, y + w->positions[i] / VIF_TILE_COLUMNS) + tile->x;
 
         values[w->positions[i] % VIF_TILE_COLUMNS] =
-            map_value((float)w->losses[i] / (MAP_BITS * VIF_LOG_ONE));
+            map_value((float)w->losses[i] / (VIF_MAP_BITS * VIF_LOG_ONE));
     }
 }
 
@@ -283,11 +287,9 @@ void fovea_vif_measure(void *worker, const FrameRows *frame, int begin, int end,
 
     w->frame = frame;
     w->tiles = tiles;
-    for (int s = 0; begin == 0 && s < VIF_SCALES; s++) {
+    for (int s = 0; begin == 0 && s < VIF_SCALES; s++)
         w->next_row[s] = 0;
-        for (int r = 0; w->positions && r < w->setup->renditions; r++)
-            fovea_map_add_layer(&w->frame->maps[r], w->setup->width >> s, w->setup->height >> s,
-                                (float)MAP_BITS / VIF_SCALES / SEVERE_BITS);
-    }
+    for (int r = 0; begin == 0 && w->positions && r < w->setup->renditions; r++)
+        fovea_vif_add_map_layers(&w->frame->maps[r], w->setup);
     advance(w, frame->planes[0], 0, end);
 }

@@ -15,6 +15,8 @@
 #define GLOBAL
 #define UNROLL
 #define ROLLED
+#define OPAQUE_U32(x)
+#define OPAQUE_U64(x)
 
 /* Shared memory starts with garbage in it. */
 #define ENTRY                                                                                      \
@@ -36,7 +38,8 @@
 #define cuda_atomic_max(place, value) (*(place) = *(place) > (value) ? *(place) : (value))
 #define cuda_exchange(value, bits)    stand_in_exchange(value, bits)
 
-#define exp2(x) __builtin_exp2f(x)
-#define log2(x) __builtin_log2f(x)
+#define fast_reciprocal(x) (1.0F / (x))
+#define exp2(x)            __builtin_exp2f(x)
+#define log2(x)            __builtin_log2f(x)
 
 #endif

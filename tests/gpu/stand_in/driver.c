@@ -22,10 +22,12 @@
 enum {
     LAUNCH_FAILED = 719,
     NOT_FOUND = 500,
+    NO_BINARY_FOR_GPU = 209,
     HOST_MEMORY = 1,
     TEXTURE_ALIGNMENT = 14,
     ARGS_SIZE = 128,
     MAX_NESTING = 8,
+    MAX_NODES = 2048,
 };
 
 #define HEAP_SIZE ((size_t)1 << 36)
@@ -102,7 +104,7 @@ static char *heap;
 static size_t heap_used;
 
 /* For the tests to read. */
-int stand_in_live_objects, stand_in_allocations;
+int stand_in_live_objects, stand_in_allocations, stand_in_primary_retains, stand_in_graph_launches;
 
 /* ---- What all calls share ---- */
 
@@ -253,14 +255,7 @@ int cuDevicePrimaryCtxRetain(void **context, int device)
 {
     LOCK;
     *context = &primary;
-    stand_in_live_objects++;
-    return device;
-}
-
-int cuDevicePrimaryCtxRelease(int device)
-{
-    LOCK;
-    stand_in_live_objects--;
+    stand_in_primary_retains++;
     return device;
 }
 
@@ -522,6 +517,8 @@ int cuMemcpyDtoHAsync_v2(void *to, CudaPointer from, size_t size, void *stream)
 
 int cuModuleLoadData(void **module, const void *text)
 {
+    if (!strstr(text, ".entry "))
+        return NO_BINARY_FOR_GPU;
     ENTER;
     *module = new_object(sizeof(text));
     *(const void **)*module = text;
@@ -548,23 +545,137 @@ int cuModuleGetFunction(void **function, void *module, const char *name)
     return NOT_FOUND;
 }
 
+/* Kernels only read their own arguments, but this copies as many as any can have. */
+static Work describe_launch(const CudaKernelNode *node)
+{
+    const Function *f = node->function;
+    Work work = { .function = f, .groups = { (int)node->grid[0], (int)node->grid[1] } };
+
+    REQUIRE(node->grid[0] && node->grid[1] && node->grid[1] <= UINT16_MAX && node->grid[2] == 1);
+    REQUIRE((int)node->block[0] == f->threads && node->block[1] == 1 && node->block[2] == 1);
+    REQUIRE(!node->shared_bytes && !node->extra);
+    memcpy(work.args, node->args[0], sizeof(work.args));
+    return work;
+}
+
+static void add_launch(void *stream, const Work *work)
+{
+    const char *skipped = getenv("STAND_IN_SKIP");
+
+    for (int i = 0; i < work->function->buffers; i++)
+        REQUIRE(!work->args[i] || is_on_device(pointer_of(work->args[i]), 1));
+    if (!skipped || strcmp(skipped, work->function->name) != 0)
+        *add_work(stream) = *work;
+}
+
 int cuLaunchKernel(void *function, unsigned groups_x, unsigned groups_y, unsigned groups_z,
                    unsigned threads_x, unsigned threads_y, unsigned threads_z, unsigned shared,
                    void *stream, void **args, void **extra)
 {
-    const Function *f = function;
-    const char *skipped = getenv("STAND_IN_SKIP");
+    ENTER;
+    const Work work = describe_launch(&(CudaKernelNode){ function,
+                                                         { groups_x, groups_y, groups_z },
+                                                         { threads_x, threads_y, threads_z },
+                                                         shared,
+                                                         args,
+                                                         extra });
+
+    add_launch(stream, &work);
+    return 0;
+}
+
+/* ---- Graphs. The latest node that is ready runs first, so that a missing dependency shows. ----
+ */
+
+typedef struct Node {
+    Work work;
+    struct Node *dependencies[MAX_NODES];
+    size_t dependency_count;
+    int is_launched;
+} Node;
+
+typedef struct Graph {
+    Node *nodes[MAX_NODES];
+    int count;
+} Graph;
+
+int cuGraphCreate(void **graph, unsigned flags)
+{
+    ENTER;
+    *graph = new_object(sizeof(Graph));
+    return 0;
+}
+
+int cuGraphDestroy(void *handle)
+{
+    Graph *graph = handle;
+
+    LOCK;
+    for (int i = 0; i < graph->count; i++)
+        free_object(graph->nodes[i]);
+    return free_object(graph);
+}
+
+int cuGraphAddKernelNode(void **handle, void *graph, void *const *dependencies, size_t count,
+                         const CudaKernelNode *params)
+{
+    Graph *g = graph;
 
     ENTER;
-    REQUIRE(groups_x && groups_y && groups_y <= UINT16_MAX && groups_z == 1 && !shared && !extra);
-    REQUIRE((int)threads_x == f->threads && threads_y == 1 && threads_z == 1);
-    if (skipped && !strcmp(skipped, f->name))
-        return 0;
-    Work *work = add_work(stream);
+    REQUIRE(g->count < MAX_NODES && count <= (size_t)g->count);
+    Node *node = *handle = g->nodes[g->count++] = new_object(sizeof(Node));
 
-    *work = (Work){ .function = f, .groups = { (int)groups_x, (int)groups_y } };
-    memcpy(work->args, args[0], sizeof(work->args));
-    for (int i = 0; i < f->buffers; i++)
-        REQUIRE(!work->args[i] || is_on_device(pointer_of(work->args[i]), 1));
+    node->work = describe_launch(params);
+    for (; node->dependency_count < count; node->dependency_count++)
+        node->dependencies[node->dependency_count] = dependencies[node->dependency_count];
+    return 0;
+}
+
+/* An executable graph only points to its graph. */
+int cuGraphInstantiateWithFlags(void **executable, void *graph, unsigned long long flags)
+{
+    ENTER;
+    *executable = new_object(sizeof(graph));
+    *(void **)*executable = graph;
+    return 0;
+}
+
+int cuGraphExecDestroy(void *executable)
+{
+    LOCK;
+    return free_object(executable);
+}
+
+int cuGraphExecKernelNodeSetParams(void *executable, void *node, const CudaKernelNode *params)
+{
+    ENTER;
+    ((Node *)node)->work = describe_launch(params);
+    return 0;
+}
+
+static int is_ready(const Node *node)
+{
+    for (size_t i = 0; i < node->dependency_count; i++)
+        if (!node->dependencies[i]->is_launched)
+            return 0;
+    return !node->is_launched;
+}
+
+int cuGraphLaunch(void *executable, void *stream)
+{
+    const Graph *graph = *(Graph **)executable;
+
+    ENTER;
+    for (int i = 0; i < graph->count; i++)
+        graph->nodes[i]->is_launched = 0;
+    for (int launched = 0; launched < graph->count; launched++) {
+        int i = graph->count - 1;
+
+        while (!is_ready(graph->nodes[i]))
+            i--;
+        add_launch(stream, &graph->nodes[i]->work);
+        graph->nodes[i]->is_launched = 1;
+    }
+    stand_in_graph_launches++;
     return 0;
 }
