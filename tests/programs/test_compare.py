@@ -248,6 +248,21 @@ class Segments(CommandTest):
                     ]
                 self.assertEqual(*logs)
 
+    def test_jobs_give_the_result_of_one_pass(self):
+        videos = ("ref.mkv", "dis.mkv", "lossy.mp4")
+        whole = self.fovea("compare", *videos, "--json=whole%d.json")
+        split = self.fovea("compare", *videos, "--jobs=3", "--json=split%d.json")
+        self.assertEqual(split.stdout, whole.stdout)
+        for number in range(2):
+            logs = [self.load(f"{name}{number}.json") for name in ("split", "whole")]
+            self.assertEqual(logs[0]["frames"], logs[1]["frames"])
+
+    def test_jobs_that_fail_give_one_error(self):
+        job = ("compare", "ref.mkv", "dis.mkv", "--jobs=3")
+        self.assert_error("nothing", *job, "--metrics=nothing")
+        self.assert_error("--jobs cannot be used with --subsample", *job, "--subsample=2")
+        self.assert_error("--jobs cannot be used with --segment", *job, "--segment=1/2")
+
     def test_open_gops_in_any_container(self):
         self.needs_x264()
         x264 = ("-c:v", "libx264", "-g", "6", "-x264-params", "open-gop=1:scenecut=0:b-adapt=0")

@@ -16,6 +16,7 @@
 #include "cli/compare/encode.h"
 #include "cli/compare/failures.h"
 #include "cli/compare/folders.h"
+#include "cli/compare/jobs.h"
 #include "cli/compare/package.h"
 #include "cli/compare/results.h"
 #include "cli/compare/scoring.h"
@@ -46,6 +47,7 @@ static const char usage[] =
     "  --junit FILE        write the gate results as JUnit XML, for a CI server\n"
     "  --strict            treat a video with decoding errors as an error (exit status 2)\n"
     "  --segment K/N       score part K of N, from 1, and write it to --json for 'fovea merge'\n"
+    "  --jobs N            score N segments side by side and merge them, for more decoders [1]\n"
     "  --hwaccel NAME      decode and score on a GPU: cuda or vulkan\n"
     "  --backend NAME      score on cpu, cuda, vulkan or opencl\n"
     "  --threads N         threads for scoring and at most for each decoder [one per core]\n"
@@ -85,6 +87,30 @@ static int check_settings(Comparison *c)
     return 0;
 }
 
+/* `option` is the one that asked for segments. */
+static int check_can_split(const Comparison *c, const char *option)
+{
+    if (c->source.options.filter || c->encodes[0].video.options.filter)
+        return cli_fail("%s cannot be used with --source-filter or --encode-filter, since "
+                        "a filter can depend on every frame from the start",
+                        option);
+    for (int i = -1; i < c->count; i++) {
+        const char *path = i < 0 ? c->source.path : c->encodes[i].video.path;
+
+        if (input_kind(path) == INPUT_URL)
+            return cli_fail("%s cannot take the URL '%s', since 'fovea merge' identifies "
+                            "videos by their files. Download it first",
+                            option, path);
+        if (input_need_reopen(path, option))
+            return EXIT_BAD_INPUT;
+    }
+    if (!comparison_can_seek(c) || c->settings[SETTING_SUBSAMPLE])
+        return cli_fail("%s cannot be used with --subsample or --sync, which need "
+                        "every frame from the start",
+                        option);
+    return 0;
+}
+
 static int check_segment(Comparison *c, const Destinations *to, const char *segment)
 {
     if (options_parse_segment(&c->segment, &c->segments, segment))
@@ -92,23 +118,7 @@ static int check_segment(Comparison *c, const Destinations *to, const char *segm
     if (!to->json || to->report || to->junit || to->csv || to->is_strict)
         return cli_fail(
             "--segment needs --json. Give --report, --junit, --csv and --strict to 'fovea merge'");
-    if (c->source.options.filter || c->encodes[0].video.options.filter)
-        return cli_fail("--segment cannot be used with --source-filter or --encode-filter, since "
-                        "a filter can depend on every frame from the start");
-    for (int i = -1; i < c->count; i++) {
-        const char *path = i < 0 ? c->source.path : c->encodes[i].video.path;
-
-        if (input_kind(path) == INPUT_URL)
-            return cli_fail("--segment cannot take the URL '%s', since 'fovea merge' identifies "
-                            "videos by their files. Download it first",
-                            path);
-        if (input_need_reopen(path, "--segment"))
-            return EXIT_BAD_INPUT;
-    }
-    if (!comparison_can_seek(c) || c->settings[SETTING_SUBSAMPLE])
-        return cli_fail("--segment cannot be used with --subsample or --sync, which need "
-                        "every frame from the start");
-    return 0;
+    return check_can_split(c, "--segment");
 }
 
 /* Unlike a whole comparison, a segment fails if any encode does. */
@@ -142,8 +152,13 @@ static int compare_files(Comparison *c, char **paths, int count, Destinations *t
     }
     if (segment)
         return score_segment(c, paths, 1 + count, to, segment);
-    if (destinations_open(to, c->count + c->failure_count, FOVEA_OUTPUT_LOG, paths, 1 + count) ||
-        comparison_run_each(c))
+    if (c->segments && (c->failure_count || check_can_split(c, "--jobs")))
+        return EXIT_BAD_INPUT;
+    if (destinations_open(to, c->count + c->failure_count, FOVEA_OUTPUT_LOG, paths, 1 + count))
+        return EXIT_BAD_INPUT;
+    if (c->segments)
+        return jobs_compare(c, to);
+    if (comparison_run_each(c))
         return EXIT_BAD_INPUT;
     return comparison_finish(c, to);
 }
@@ -151,6 +166,7 @@ static int compare_files(Comparison *c, char **paths, int count, Destinations *t
 static int compare(Comparison *c, Destinations *to, int argc, char **argv)
 {
     const char *segment = NULL, *encode_filter = NULL, *encode_stream = NULL;
+    int jobs = 1;
     InputOptions *source = &c->source.options;
     const Option options[] = {
         { "metrics", .text = &c->settings[SETTING_METRICS], .separator = "+" },
@@ -163,6 +179,7 @@ static int compare(Comparison *c, Destinations *to, int argc, char **argv)
         { "junit", .text = &to->junit },
         { "strict", .flag = &to->is_strict },
         { "segment", .text = &segment },
+        { "jobs", .integer = &jobs, .min = 1, .max = MAX_JOBS },
         { "hwaccel", .text = &c->hwaccel },
         { "backend", .text = &c->settings[SETTING_BACKEND] },
         { "threads", .integer = &c->runner.threads, .min = 1, .max = FOVEA_MAX_THREADS },
@@ -191,6 +208,9 @@ static int compare(Comparison *c, Destinations *to, int argc, char **argv)
                         FOVEA_MAX_RENDITIONS);
     if (check_settings(c))
         return EXIT_BAD_INPUT;
+    if (jobs > 1 && (segment || is_folder(argv[optind])))
+        return cli_fail("--jobs cannot be used with --segment, or with folders");
+    c->segments = jobs > 1 ? jobs : 0;
     c->runner.label = "Scoring";
     c->encodes->video.options = *source;
     c->encodes->video.options.filter = encode_filter;

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* `fovea merge`: imports the segments' rows into new contexts with the same settings. */
+#include "cli/compare/merge.h"
+
 #include <getopt.h>
 #include <inttypes.h>
 #include <math.h>
@@ -492,7 +494,8 @@ static int join(Comparison *c, const Part *parts, int count)
     return 0;
 }
 
-static int merge(Comparison *c, Destinations *to, Part *parts, char **paths, int count)
+static int merge(Comparison *c, Destinations *to, Part *parts, char **paths, int count,
+                 int opens_destinations)
 {
     for (int i = 0; i < count; i++) {
         parts[i].path = paths[i];
@@ -501,10 +504,27 @@ static int merge(Comparison *c, Destinations *to, Part *parts, char **paths, int
     }
     if (check_parts(parts, count) || join(c, parts, count))
         return EXIT_BAD_INPUT;
-    if (destinations_open(to, c->count, FOVEA_OUTPUT_LOG, paths, count))
+    if (opens_destinations && destinations_open(to, c->count, FOVEA_OUTPUT_LOG, paths, count))
         return EXIT_BAD_INPUT;
     ffmpeg_log_capture();
     return comparison_finish(c, to);
+}
+
+int merge_segments(Comparison *c, Destinations *to, char **paths, int count, int opens_destinations)
+{
+    Part *parts = calloc(count, sizeof(*parts));
+
+    if (!parts)
+        return cli_fail("out of memory");
+    const int status = merge(c, to, parts, paths, count, opens_destinations);
+
+    for (int i = 0; i < COUNT_OF(c->contexts); i++)
+        fovea_quality_close(&c->contexts[i]);
+    comparison_free(c);
+    for (int i = 0; i < count; i++)
+        json_decref(parts[i].header);
+    free(parts);
+    return status;
 }
 
 int merge_main(int argc, char **argv)
@@ -528,17 +548,7 @@ int merge_main(int argc, char **argv)
         return status;
     if (count < 1)
         return cli_fail("give the parts; see 'fovea merge --help'");
-    Part *parts = calloc(count, sizeof(*parts));
-
-    if (!parts)
-        return cli_fail("out of memory");
-    status = merge(&c, &to, parts, argv + optind, count);
-    for (int i = 0; i < COUNT_OF(c.contexts); i++)
-        fovea_quality_close(&c.contexts[i]);
+    status = merge_segments(&c, &to, argv + optind, count, 1);
     destinations_close(&to);
-    comparison_free(&c);
-    for (int i = 0; i < count; i++)
-        json_decref(parts[i].header);
-    free(parts);
     return status;
 }

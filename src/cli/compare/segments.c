@@ -132,9 +132,10 @@ int segment_write(const Comparison *c, Output *outputs, int count)
 
     for (const EncodeResult *encode = c->encodes; encode < c->encodes + c->count; encode++)
         if (encode->result.is_deinterlaced)
-            return cli_fail("--segment cannot take '%s', since its source must be deinterlaced. "
-                            "Score it in one pass",
-                            encode->video.path);
+            return cli_fail(
+                "'%s' cannot be split into segments, since its source must be deinterlaced. "
+                "Score it in one pass",
+                encode->video.path);
     for (int i = 0; i <= c->count; i++) {
         const int status = packets_scan(&scans[i], &c->decoders[i]);
 

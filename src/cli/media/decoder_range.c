@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include <libavutil/adler32.h>
+#include <libavutil/hwcontext.h>
 #include <libavutil/imgutils.h>
 #include <libavutil/parseutils.h>
 
@@ -166,8 +167,11 @@ static int next_frame(VideoDecoder *decoder, AVFrame *frame)
     return 0;
 }
 
-static BoundaryFrame boundary_of(const AVFrame *frame, double time)
+/* A hardware frame is downloaded for this. If that fails, its checksum is 0. */
+static BoundaryFrame boundary_of(const AVFrame *given, double time)
 {
+    AVFrame *copy = given->hw_frames_ctx ? av_frame_alloc() : NULL;
+    const AVFrame *frame = copy && av_hwframe_transfer_data(copy, given, 0) >= 0 ? copy : given;
     const int size =
         frame->hw_frames_ctx ? 0 : av_image_get_linesize(frame->format, frame->width, 0);
     BoundaryFrame boundary = { 1, time, 0 };
@@ -175,6 +179,7 @@ static BoundaryFrame boundary_of(const AVFrame *frame, double time)
     for (int y = 0; size > 0 && y < frame->height; y++)
         boundary.checksum = av_adler32_update(
             y ? boundary.checksum : 1, frame->data[0] + (ptrdiff_t)y * frame->linesize[0], size);
+    av_frame_free(&copy);
     return boundary;
 }
 
