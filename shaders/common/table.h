@@ -23,9 +23,9 @@
     ROW(fill, 0, 256, 1)                                                                           \
     ROW(fill, 1, 256, 2)                                                                           \
     ROW(ictcp, 0, 128, 7)                                                                          \
-    ROW(lidar, 0, 256, 6)                                                                          \
-    ROW(lidar, 1, 256, 6)                                                                          \
-    ROW(lidar, 2, 256, 6)                                                                          \
+    ROW(lidar, 0, 256, 5)                                                                          \
+    ROW(lidar, 1, 256, 5)                                                                          \
+    ROW(lidar, 2, 256, 5)                                                                          \
     ROW(motion, 0, 128, 3)                                                                         \
     ROW(multiview_level, 0, 128, 5)                                                                \
     ROW(multiview_level, 1, 128, 5)                                                                \

@@ -13,17 +13,18 @@
 #define LIDAR_COUNT   1
 #define LIDAR_CLEAR   2 /* resets the z-buffer to zeros */
 
-ENUM(LIDAR_BLOCK_POINTS = 64);
+ENUM(LIDAR_BLOCK_POINTS = 64, LIDAR_ZBUFFER_OFFSET = 1024);
 ENUM(LIDAR_PIXEL = 0, LIDAR_KEY = 1, LIDAR_BIN = 2, LIDAR_FIELDS = 3);
 
 STRUCT(LidarArgs)
 {
-    GpuAddress blocks, bins, poses, histograms;
+    GpuAddress blocks, bins, histograms;
     /*
-     * Z-buffer: for each pose and pixel, the nearest point's key and a "counted" flag, 32 bits
-     * each.
+     * The poses and, from LIDAR_ZBUFFER_OFFSET on, the z-buffer: for each pose and pixel, the
+     * nearest point's key and a "counted" flag, 32 bits each. The arguments have no room for a
+     * second address.
      */
-    GpuAddress pixels;
+    GpuAddress poses;
     GpuAddress projections; /* for each pose, a row of each of LIDAR_FIELDS, in 32 bits */
     LidarView view;
     int points, tests_visibility;

@@ -10,6 +10,7 @@
 #include "shaders/depth/lidar.h"
 
 _Static_assert((int)LIDAR_BLOCK_POINTS == LIDAR_BLOCK, "a kernel reads the CPU's blocks");
+_Static_assert(MAX_POSES * sizeof(LidarPose) <= LIDAR_ZBUFFER_OFFSET, "the poses come first");
 
 enum {
     FRAMES_PER_BATCH = 8 /* each frame takes three timing marks */
@@ -25,7 +26,7 @@ typedef struct GpuHistograms {
     const FoveaLidar *lidar;
     Gpu *gpu;
     int64_t batches;
-    GpuAddress poses, histograms, pixels;
+    GpuAddress poses, histograms;
     GpuBuffer projections;
     Cached cache[FOVEA_LIDAR_SLOTS];
 } GpuHistograms;
@@ -59,9 +60,8 @@ static void count_frame(GpuHistograms *c, int slot, GpuAddress histograms, int p
                               : 0;
     const LidarArgs args = { cached->blocks[detail].address,
                              cached->bins.address,
-                             c->poses,
                              histograms,
-                             c->pixels,
+                             c->poses,
                              fovea_gpu_reserve(c->gpu, &c->projections, stored),
                              *view,
                              f->sets[detail].count,
@@ -121,10 +121,9 @@ int fovea_lidar_gpu_open(FoveaLidar *l)
     if (status < 0)
         return status;
     l->info.device = fovea_gpu_name(c->gpu);
-    c->poses = fovea_gpu_alloc(c->gpu, MAX_POSES * sizeof(LidarPose));
     c->histograms =
         fovea_gpu_alloc(c->gpu, sizeof(uint32_t[FRAMES_PER_BATCH][MAX_POSES][LIDAR_HISTOGRAM]));
-    c->pixels =
-        fovea_gpu_alloc(c->gpu, MAX_POSES * sizeof(uint64_t) * l->view.width * l->view.height);
+    c->poses = fovea_gpu_alloc(c->gpu, LIDAR_ZBUFFER_OFFSET + MAX_POSES * sizeof(uint64_t) *
+                                                                  l->view.width * l->view.height);
     return fovea_gpu_status(c->gpu);
 }
