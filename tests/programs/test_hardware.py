@@ -169,7 +169,8 @@ class HardwareTests:
 
     def test_maps_and_regions_are_the_cpus(self):
         inputs = ("-i", "dis.mkv", "-i", "ref.mkv")
-        outputs = "quality=map=vif:side_data=roi[v][m];[v]showinfo=checksum=0,nullsink"
+        outputs = "quality=map=vif:side_data=roi:output=reference[v][m];"
+        outputs += "[v]showinfo=checksum=0,nullsink"
         found = []
         for upload in ("hwupload", "null"):
             after = ("-lavfi", both(upload) + outputs, "-map", "[m]", "-f", "framemd5", "-")
@@ -326,6 +327,8 @@ class Doctor(ProgramTest):
         text = self.doctor(succeeds=False, STAND_IN_SKIP="adm_1")
         self.assertRegex(text, "stand-in: FAILED: integer_adm2.* plain C gives")
         self.assertIn("scales a picture wrongly", self.doctor(False, STAND_IN_SKIP="scale_0"))
+        self.assertIn("multi-view depths", self.doctor(False, STAND_IN_SKIP="multiview_search_1"))
+        self.assertIn("LiDAR scores differ", self.doctor(False, STAND_IN_SKIP="lidar_0"))
         self.assertIn("checks misread", self.doctor(False, STAND_IN_SKIP="signature_0"))
         self.assertIn(
             "stereo disparities differ", self.doctor(False, STAND_IN_SKIP="stereo_blend_1")

@@ -2,47 +2,11 @@
 #include "support/views.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/util.h"
+#include "cli/synthetic/room_scene.h"
 #include "image/plane.h"
-
-static void print_camera(FILE *cameras, FILE *images, const SceneCamera *c, int id)
-{
-    const double *at = c->position;
-
-    fprintf(cameras, "%d SIMPLE_RADIAL %d %d %.17g %g %g %g\n", id, c->width, c->height,
-            scene_focal(c->width), c->width / 2.0, c->height / 2.0, c->radial);
-    fprintf(images, "%d %.17g 0 %.17g 0 %.17g %.17g %.17g %d %d.png\n\n", id, cos(c->yaw / 2),
-            -sin(c->yaw / 2), sin(c->yaw) * at[2] - cos(c->yaw) * at[0], -at[1],
-            -sin(c->yaw) * at[0] - cos(c->yaw) * at[2], id, id);
-}
-
-static FoveaScene *open_scene(const SceneCamera *cameras, int count)
-{
-    static const char *const names[] = { "cameras", "images", "points3D" };
-    char folder[] = "/tmp/fovea-views-XXXXXX", paths[COUNT_OF(names)][64];
-    FILE *files[COUNT_OF(names)];
-    FoveaScene *scene = NULL;
-
-    if (!mkdtemp(folder))
-        abort();
-    for (int i = 0; i < COUNT_OF(names); i++) {
-        snprintf(paths[i], sizeof(paths[i]), "%s/%s.txt", folder, names[i]);
-        if (!(files[i] = fopen(paths[i], "w")))
-            abort();
-    }
-    for (int i = 0; i < count; i++)
-        print_camera(files[0], files[1], &cameras[i], i);
-    for (int i = 0; i < COUNT_OF(names); i++)
-        fclose(files[i]);
-    fovea_scene_open(&scene, folder, NULL, NULL);
-    for (int i = 0; i < COUNT_OF(names); i++)
-        remove(paths[i]);
-    remove(folder);
-    return scene;
-}
 
 Views views_render(int count, int width, int height, double radial)
 {
@@ -51,13 +15,8 @@ Views views_render(int count, int width, int height, double radial)
                         VIDEO_RGB) };
 
     for (int i = 0; i < count; i++) {
-        const double place = 0.25 * (i - (count - 1) / 2.0);
-
-        views.cameras[i] = (SceneCamera){ width,
-                                          height,
-                                          { place, 0.1 * (i % 2) - 0.2, 0.05 * (i % 3) },
-                                          .yaw = -place / 5,
-                                          .radial = radial };
+        views.cameras[i] = room_camera(i, count, width, height);
+        views.cameras[i].radial = radial;
         for (int at = 0; at < width * height; at++) {
             const ScenePoint point = scene_point(&views.cameras[i], at % width, at / width);
 
@@ -68,7 +27,8 @@ Views views_render(int count, int width, int height, double radial)
             }
         }
     }
-    views.scene = open_scene(views.cameras, count);
+    if (!(views.scene = room_scene_open(views.cameras, count)))
+        abort();
     return views;
 }
 

@@ -13,33 +13,42 @@
 #include "cli/common/commands.h"
 #include "cli/common/errors.h"
 #include "cli/common/options.h"
+#include "cli/doctor/depth_tests.h"
 #include "cli/synthetic/room.h"
 
 static const char usage[] =
     "Usage: fovea doctor\n"
     "\n"
     "Lists the CPU levels and the GPUs. On each, it scores a built-in picture with every metric,\n"
-    "and matches a built-in stereo pair with every preset.\n"
+    "matches a stereo pair with every preset, solves a multi-view scene and scores a LiDAR scan.\n"
     "The exit status is 1 if one of them fails, or differs from plain C beyond its tolerance.\n";
 
 enum {
     SIDE = 336, /* the smallest size at which every metric has something to measure */
     FRAMES = 2,
     MAX_SERIES = 64,
-    TRIALS = 2,
+    TRIALS = 4,
     VIEW_WIDTH = 160,
     VIEW_HEIGHT = 48,
     PRESETS = FOVEA_PRESET_ACCURATE + 1,
     EXIT_FAULTY = 1,
 };
 
-/* Together, these run every variant of the metrics' kernels. */
+#define ALL_METRICS                                                                                \
+    "vif+adm+motion+psnr+ssim+ms_ssim+psnr_hvs+ciede2000+cambi+ssimulacra2+speed_chroma"
+
+/*
+ * Together, these run every variant of the metrics' kernels. A second rendition is the same picture
+ * again, and reuses the reference's terms.
+ */
 static const struct {
-    int depth;
-    const char *options;
+    int depth, frames, renditions;
+    const char *metrics, *options;
 } trials[TRIALS] = {
-    { 8, "vif.vif_enhn_gain_limit=1.1|adm.adm_enhn_gain_limit=1.1" },
-    { 10, "ssim.scale=2" },
+    { 8, FRAMES, 1, ALL_METRICS, "vif.vif_enhn_gain_limit=1.1|adm.adm_enhn_gain_limit=1.1" },
+    { 10, 1, 1, ALL_METRICS, "ssim.scale=2" },
+    { 8, 1, 2, "vif+adm", NULL },
+    { 10, 1, 2, "vif", NULL },
 };
 
 /* 4:2:0, with 8-bit or 16-bit samples according to the depth. */
@@ -54,6 +63,7 @@ typedef struct StereoResult {
 
 typedef struct TestResult {
     StereoResult stereo[PRESETS];
+    DepthResult depth;
     double values[TRIALS][FRAMES][MAX_SERIES];
     char fault[512]; /* the first error */
 } TestResult;
@@ -130,8 +140,10 @@ static void keep_error(void *opaque, FoveaLogLevel level, const char *message)
 static void take_scores(TestResult *result, const TestResult *expected, int trial,
                         const FoveaQualityInfo *info, const FoveaQualityScores *scores)
 {
-    for (int s = 0; s < MIN(info->series_count, MAX_SERIES); s++) {
-        const double value = result->values[trial][scores->frame][s] = scores->values[0][s];
+    for (int i = 0; i < info->renditions * MIN(info->series_count, MAX_SERIES); i++) {
+        const int s = i / info->renditions;
+        const double value = result->values[trial][scores->frame][s] =
+            scores->values[i % info->renditions][s];
         const double wanted = expected->values[trial][scores->frame][s];
 
         if (!*result->fault &&
@@ -155,9 +167,9 @@ static void run_trial(TestResult *result, const TestResult *expected, int trial,
         .layout = FOVEA_LAYOUT_PLANAR,
         .log2_chroma_width = 1,
         .log2_chroma_height = 1,
-        .metrics =
-            "vif+adm+motion+psnr+ssim+ms_ssim+psnr_hvs+ciede2000+cambi+ssimulacra2+speed_chroma",
+        .metrics = trials[trial].metrics,
         .metric_options = trials[trial].options,
+        .renditions = trials[trial].renditions,
         .threads = 1,
         .cpu = cpu,
         .device = device,
@@ -168,15 +180,15 @@ static void run_trial(TestResult *result, const TestResult *expected, int trial,
     FoveaQuality *quality = NULL;
     int status = fovea_quality_open(&quality, &params);
 
-    for (int f = 0; f < FRAMES && status >= 0; f++) {
+    for (int f = 0; f < trials[trial].frames && status >= 0; f++) {
         const FoveaPicture pictures[] = { draw(&images[f][0], params.depth, f, 0),
                                           draw(&images[f][1], params.depth, f, 1) };
-        const FoveaPicture *distorted = &pictures[1];
+        const FoveaPicture *distorted[] = { &pictures[1], &pictures[1] };
 
         status = fovea_quality_push(quality, &(FoveaQualityFrame){ FOVEA_QUALITY_FRAME_INIT,
                                                                    .reference = pictures,
-                                                                   .distorted = &distorted });
-        if (f == FRAMES - 1)
+                                                                   .distorted = distorted });
+        if (f == trials[trial].frames - 1)
             fovea_quality_finish(quality);
         while (status == FOVEA_OK && (status = fovea_quality_pull(quality, &scores)) == FOVEA_OK)
             take_scores(result, expected, trial, fovea_quality_info(quality), scores);
@@ -271,11 +283,17 @@ static void match_pair(TestResult *result, const TestResult *expected, FoveaPres
 static int self_test(TestResult *result, const TestResult *expected, FoveaCpuLevel cpu,
                      const FoveaDevice *device)
 {
+    const TestTarget target = { cpu, device, keep_error, result };
+
     fflush(stdout); /* a driver may take long, or crash */
     for (int trial = 0; trial < TRIALS && !*result->fault; trial++)
         run_trial(result, expected, trial, cpu, device);
     for (int preset = 0; preset < PRESETS && !*result->fault; preset++)
         match_pair(result, expected, preset, cpu, device);
+    if (!*result->fault)
+        test_multiview(&result->depth, &expected->depth, &target);
+    if (!*result->fault)
+        test_lidar(&result->depth, &expected->depth, &target);
     if (device && !*result->fault)
         test_scaling_and_checks(result, device);
     if (*result->fault)
