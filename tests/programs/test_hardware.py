@@ -270,6 +270,12 @@ class Cuda(HardwareTests, FootageTest):
 class Vulkan(HardwareTests, FootageTest):
     backend, device = "vulkan", "vulkan=gpu"
 
+    @classmethod
+    def make_clips(cls):
+        if re.search(r"libavfilter +10\.", cls.ffmpeg("-version").stdout):
+            raise unittest.SkipTest("the filters refuse FFmpeg 7's Vulkan frames")
+        super().make_clips()
+
     def test_the_manuals_example(self):
         """The other needs NVDEC, and is in make gpu-check."""
         self.ffmpeg("-i", "ref.mkv", "source.mp4")
