@@ -123,14 +123,27 @@ RARE uint64_t times_fraction(uint32_t n, uint64_t mantissa, int exponent)
     return soft_floor(soft_product(soft_of(n), factor));
 }
 
+ALWAYS_INLINE bool has_fraction(Factor factor)
+{
+    return factor.mantissa << (64 + factor.exponent) != U64(0);
+}
+
+/* The same as times_up_to() if the factor has no fraction, or if the result is the limit. */
+ALWAYS_INLINE uint32_t times_integer_up_to(uint32_t n, Factor factor, uint32_t limit)
+{
+    return U32(MIN(U64(n) * U64(factor.integer), U64(limit)));
+}
+
 /* Returns n * factor, rounded to a double and then down, and at most `limit`. */
 ALWAYS_INLINE uint32_t times_up_to(uint32_t n, Factor factor, uint32_t limit)
 {
-    uint64_t product = U64(n) * U64(factor.integer);
+    const uint32_t product = times_integer_up_to(n, factor, limit);
 
-    if (n != 0U && product < U64(limit) && factor.mantissa << (64 + factor.exponent) != U64(0))
-        product = times_fraction(n, factor.mantissa, factor.exponent);
-    return U32(MIN(product, U64(limit)));
+    if (n == 0U || product == limit || !has_fraction(factor))
+        return product;
+    const uint64_t exact = times_fraction(n, factor.mantissa, factor.exponent);
+
+    return U32(MIN(exact, U64(limit)));
 }
 
 #endif

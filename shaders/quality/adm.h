@@ -81,11 +81,16 @@ RARE bool adm_is_within_a_degree_exactly(int first_x, int first_y, int second_x,
     return !soft_is_less(soft_product(product, product), bound);
 }
 
+STRUCT(AdmAngle)
+{
+    bool is_within_a_degree, is_certain;
+};
+
 /*
- * Whether two vectors point the same way. Near the limit, this estimate and the exact test are
- * together off by at most 23 roundings, and the margin allows for 32.
+ * Near the limit, this estimate and the exact test are together off by at most 23 roundings, and
+ * the margin allows for 32.
  */
-ALWAYS_INLINE bool adm_is_within_a_degree(int first_x, int first_y, int second_x, int second_y)
+ALWAYS_INLINE AdmAngle adm_estimate_angle(int first_x, int first_y, int second_x, int second_y)
 {
     const float ax = F32(first_x), ay = F32(first_y), bx = F32(second_x), by = F32(second_y);
     const float dot_product = ax * bx + ay * by;
@@ -93,10 +98,18 @@ ALWAYS_INLINE bool adm_is_within_a_degree(int first_x, int first_y, int second_x
                         (bx * bx + by * by);
     const float excess = MAX(dot_product, 0.0F) * dot_product - bound;
     const float margin = bound * (1.0F / F32(1 << 19));
+    const AdmAngle angle = { excess >= 0.0F, excess >= margin || excess <= -margin };
 
-    if (excess < margin && excess > -margin)
-        return adm_is_within_a_degree_exactly(first_x, first_y, second_x, second_y);
-    return excess >= 0.0F;
+    return angle;
+}
+
+/* Whether two vectors point the same way. */
+ALWAYS_INLINE bool adm_is_within_a_degree(int first_x, int first_y, int second_x, int second_y)
+{
+    const AdmAngle angle = adm_estimate_angle(first_x, first_y, second_x, second_y);
+
+    return angle.is_certain ? angle.is_within_a_degree
+                            : adm_is_within_a_degree_exactly(first_x, first_y, second_x, second_y);
 }
 
 #endif

@@ -243,6 +243,17 @@ static void release(Gpu *gpu, GpuMemory *memory)
         cl->api.clReleaseMemObject(buffer_of(memory));
 }
 
+/* By default, divisions and square roots may be off by 3 ulp. */
+static const char *build_options(const Opencl *cl)
+{
+    cl_device_fp_config config = 0;
+
+    cl->api.clGetDeviceInfo(cl->device, CL_DEVICE_SINGLE_FP_CONFIG, sizeof(config), &config, NULL);
+    return config & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT
+               ? "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt"
+               : "-cl-std=CL1.2 -w";
+}
+
 static void load(Gpu *gpu, Kernel kernel)
 {
     const KernelInfo *info = &fovea_kernels[kernel];
@@ -253,7 +264,7 @@ static void load(Gpu *gpu, Kernel kernel)
 
     if (!CREATE(program, clCreateProgramWithSource(cl->context, 1, &text, NULL, &result)))
         return;
-    result = cl->api.clBuildProgram(program, 1, &cl->device, "-cl-std=CL1.2 -w", NULL, NULL);
+    result = cl->api.clBuildProgram(program, 1, &cl->device, build_options(cl), NULL, NULL);
     if (result == CL_BUILD_PROGRAM_FAILURE) {
         char reason[16384] = "";
 

@@ -6,7 +6,7 @@
 #define DEVICE       __attribute__((device))
 #define SHARED_SPACE __attribute__((shared))
 #define GLOBAL       __attribute__((address_space(1)))
-#define ENTRY        extern "C" __attribute__((global, launch_bounds(THREADS))) void KERNEL
+#define ENTRY        extern "C" __attribute__((global, launch_bounds(THREADS, RESIDENT_GROUPS))) void KERNEL
 
 #define UNROLL _Pragma("unroll")
 #define ROLLED _Pragma("nounroll")
