@@ -189,6 +189,9 @@ class HardwareTests:
             self.assertEqual(rows(log), rows(expected))
             self.assertEqual(log["fovea"]["inputs"], expected["fovea"]["inputs"])
 
+    def test_stereo_refuses_a_pending_crop(self):
+        self.assert_refused(both("hwupload,crop=200:100") + "stereodepth", "frames with a crop")
+
     def test_a_new_pool_of_frames_keeps_the_graph(self):
         """The first graph starts again when the size changes, as a hardware decoder does."""
         for name, edit in (("a", "trim=end_frame=2"), ("b", "trim=start_frame=2,scale=160:90")):
