@@ -23,6 +23,7 @@ from harness import (
     rows,
     series,
 )
+from photographs import mpo_of, with_segment
 
 ONE = ("sbs.mkv",)
 RIG = "focal=216:baseline=0.277778"  # the scene's: the wall is 8 m away
@@ -247,11 +248,13 @@ class Outputs(StereoTest):
             self.assertIn("focal=360.769:baseline=0.5:" if succeeds else "principal point", said)
 
     def test_the_manuals_examples(self):
-        """All except those that need an MV-HEVC file or a calibration."""
+        """All except those that need a calibration, or an MV-HEVC, MPO or JPS file."""
         for name in ("left", "right"):
             self.ffmpeg("-i", f"{name}.mkv", "-frames:v", "1", f"{name}.png")
         self.ffmpeg("-i", "sbs.mkv", "sbs.mp4")
-        said = self.follow_page("doc/reference/stereodepth.md", ["spatial.mov", "calib="])
+        said = self.follow_page(
+            "doc/reference/stereodepth.md", ["spatial.mov", "calib=", ".mpo", ".jps"]
+        )
         self.assertEqual(said.count("Matched"), 2)
 
     def test_sei_outlasts_an_encode(self):
@@ -283,6 +286,41 @@ class Outputs(StereoTest):
         said = self.match("profile=1:temporal=0.5")["stderr"]
         for stage in ("features", "probes", "paths", "clean", "blend", "steady", "measure", "draw"):
             self.assertRegex(said, rf"\] {stage} +{self.PAIRS} ")
+
+
+class Photographs(StereoTest):
+    def jpeg(self, name, source, filters="null"):
+        self.ffmpeg("-i", source, "-vf", filters, "-frames:v", "1", "-q:v", "2", name)
+        return (self.folder / name).read_bytes()
+
+    def test_an_mpo_file_is_its_two_views(self):
+        left, right = (self.jpeg(f"{side}.jpg", f"{side}.mkv") for side in ("left", "right"))
+        small = self.jpeg("small.jpg", "left.mkv", "scale=64:36")
+        expected = self.match(inputs=("left.jpg", "right.jpg"))
+        for photograph in (
+            mpo_of([(left, 1), (right, 2)], ">"),
+            mpo_of([(left, 1), (small, 0), (right, 2), (small, 0)]),
+            mpo_of([(right, 2), (left, 1)]),
+        ):
+            (self.folder / "a.MPO").write_bytes(photograph)
+            self.assert_same_maps(self.match(inputs=["a.MPO"]), expected)
+        (self.folder / "cut.mpo").write_bytes(photograph[:-100])
+        done = self.ffmpeg("-i", "cut.mpo", "-lavfi", "stereodepth", "a.pfm", succeeds=False)
+        self.assertIn("damaged or cut off", done.stderr)
+
+    def test_a_jps_file_has_its_right_view_first_unless_it_says_otherwise(self):
+        if "libavfilter    10." in self.ffmpeg("-version").stdout:
+            raise unittest.SkipTest("FFmpeg 7 does not show side data to a filter in time")
+        jpeg = self.jpeg("tall.jpg", "sbs.mkv", "pad=iw:320")
+        for photograph, swap in (
+            (jpeg, 1),
+            (with_segment(jpeg, 3, b"_JPSJPS_\0\4\0\0\2\1"), 1),
+            (with_segment(jpeg, 3, b"_JPSJPS_\0\4\0\4\2\1"), 0),
+        ):
+            (self.folder / "a.jps").write_bytes(photograph)
+            log = self.match("layout=auto", inputs=["a.jps"])
+            self.assert_same_maps(log, self.match(f"layout=sbs:swap={swap}", inputs=["tall.jpg"]))
+            self.assert_notes(log, "conversions", "layout sbs, with")
 
 
 class RawRigs(StereoTest):

@@ -110,11 +110,20 @@ def check_chessboard(matcher: Matcher, folder: Path) -> Iterator[Check]:
     yield f"warnings about the rig: {warnings}", not warnings
 
 
+def check_photograph(matcher: Matcher, file: Path) -> Check:
+    """The snow at the photographer's feet is nearer than the far bank."""
+    disparity = matcher.match_files(file).reshape(480, 640)
+    bank, snow = np.median(disparity[20:150, 200:500]), np.median(disparity[400:, 200:500])
+    text = f"{file.name}: the far bank is at {bank:.0f} and the foreground at {snow:.0f}"
+    return text, -110 < bank < snow - 3 < -85 and matcher.values["swapped"] == 0
+
+
 def main(build: str, shared: str) -> bool:
     data = Path(shared, "data")
     with tempfile.TemporaryDirectory() as scratch:
         matcher = Matcher(build, Path(scratch))
         checks = [*check_pairs(matcher, data), *check_chessboard(matcher, data / "rigs/chessboard")]
+        checks.append(check_photograph(matcher, data / "rigs/others/frozenpond.mpo"))
     for text, passed in checks:
         print("ok    " if passed else "FAILED", text)
     failed = sum(not passed for _, passed in checks)
