@@ -5,7 +5,6 @@
  *
  *   the names of shaders/common/kernel_c.h, and the types uint32_t, int64_t and uint64_t
  *   ALWAYS_INLINE, RARE          function prefixes; RARE keeps a function out of the hot path
- *   INOUT                        marks an array parameter that is read and changed
  *   UNROLL, ROLLED               loop prefixes
  *   OPAQUE_U32(x), OPAQUE_U64(x) stop the compiler from rearranging the arithmetic across a
  * variable THREAD, GROUP_X, GROUP_Y     the thread's index in its workgroup, and the workgroup's

@@ -16,7 +16,6 @@ typedef uint64_t GpuAddress;
     typedef struct name name;                                                                      \
     struct name
 #define OUT
-#define INOUT
 
 #define I32(x) ((int)(x))
 #define U32(x) ((uint32_t)(x))

@@ -14,7 +14,6 @@
 #define STRUCT(name) struct name
 #define TABLE        const
 #define OUT          out
-#define INOUT        inout
 
 #define I32(x) int(x)
 #define U32(x) uint(x)

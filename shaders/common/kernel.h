@@ -5,7 +5,6 @@
  *   ARGS     the struct of its arguments, which it reads as `args`
  *   SHARED   the members of `group`, the workgroup's shared memory (optional)
  *   SUMS     the number of 64-bit sums that it accumulates (optional)
- *   RESIDENT_GROUPS  how many workgroups must fit the registers of a CUDA multiprocessor (optional)
  *
  * Afterwards it defines run(). Any function that uses `args` or `group` takes a `Context k`. The
  * build sets KERNEL, VARIANT, THREADS and BUFFERS from the kernel's row in table.h.
@@ -19,9 +18,6 @@
 
 #ifndef SHARED
 #define SHARED
-#endif
-#ifndef RESIDENT_GROUPS
-#define RESIDENT_GROUPS 0
 #endif
 #ifndef SUMS
 #define SUMS 0

@@ -9,6 +9,7 @@
 #include "shaders/common/kernel_c.h"
 
 ENUM(PLANE_ALIGNMENT = 64, PLANE_CENTRE = 1 << 15);
+ENUM(PLANE_SLACK = 64); /* bytes after the last row that a kernel may read */
 
 /* In samples. */
 ALWAYS_INLINE int plane_pitch(int width)

@@ -40,7 +40,6 @@ STRUCT(VifArgs)
 STRUCT(VifChannel)
 {
     uint32_t signal, noise;
-    bool is_certain;
 };
 
 /* Emulates the double arithmetic of vif_dsp.c step by step, except for the gain limit. */
@@ -54,18 +53,16 @@ RARE VifChannel vif_fit_exactly(uint32_t reference, uint32_t distorted, uint32_t
     const VifChannel channel = {
         U32(soft_floor(soft_product(soft_product(gain, gain), soft_of(reference)))),
         soft_floor_of_rest(distorted, soft_product(gain, soft_of(covariance))),
-        true,
     };
     return channel;
 }
 
 /*
- * Gives the same results without doubles or branches, if they are certain. All three moments must
- * be positive. The signal and the explained variance both lie next to the integer nearest
- * covariance^2 / reference. The remainder of that division tells on which side, unless it is within
- * double rounding error of the boundary.
+ * Gives the same results without doubles. All three moments must be positive. The signal and the
+ * explained variance both lie next to the integer nearest covariance^2 / reference. The remainder
+ * of that division tells on which side, unless it is within double rounding error of the boundary.
  */
-ALWAYS_INLINE VifChannel vif_estimate(uint32_t reference, uint32_t distorted, uint32_t covariance)
+ALWAYS_INLINE VifChannel vif_fit(uint32_t reference, uint32_t distorted, uint32_t covariance)
 {
     const float inverse = fast_reciprocal(F32(reference));
     const uint32_t guess = U32(F32(covariance) * F32(covariance) * inverse);
@@ -82,21 +79,13 @@ ALWAYS_INLINE VifChannel vif_estimate(uint32_t reference, uint32_t distorted, ui
                                   (1.0F / F32(I64(1) << 53)) +
                               lowering * (1.0F / F32(1 << 19));
 
+    if (MIN(explained_rest * explained_rest, signal_rest * signal_rest) <=
+        error_bound * error_bound)
+        return vif_fit_exactly(reference, distorted, covariance);
     const uint32_t explained = nearest + U32(explained_rest > 0.0F);
     const VifChannel channel = { nearest - U32(signal_rest < 0.0F),
-                                 distorted - MIN(explained, distorted),
-                                 MIN(explained_rest * explained_rest, signal_rest * signal_rest) >
-                                     error_bound * error_bound };
+                                 distorted - MIN(explained, distorted) };
     return channel;
-}
-
-ALWAYS_INLINE VifChannel vif_fit(uint32_t reference, uint32_t distorted, uint32_t covariance)
-{
-    const VifChannel channel = vif_estimate(reference, distorted, covariance);
-
-    if (channel.is_certain)
-        return channel;
-    return vif_fit_exactly(reference, distorted, covariance);
 }
 
 #endif

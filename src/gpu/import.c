@@ -9,7 +9,7 @@
 
 size_t fovea_gpu_plane_size(int width, int height)
 {
-    return sizeof(uint16_t) * plane_pitch(width) * height;
+    return sizeof(uint16_t) * plane_pitch(width) * height + PLANE_SLACK;
 }
 
 const char *fovea_gpu_picture_fault(const FoveaDevice *device, const FoveaPicture *picture,

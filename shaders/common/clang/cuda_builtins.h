@@ -6,13 +6,13 @@
 #define DEVICE       __attribute__((device))
 #define SHARED_SPACE __attribute__((shared))
 #define GLOBAL       __attribute__((address_space(1)))
-#define ENTRY        extern "C" __attribute__((global, launch_bounds(THREADS, RESIDENT_GROUPS))) void KERNEL
+#define ENTRY        extern "C" __attribute__((global, launch_bounds(THREADS))) void KERNEL
 
 #define UNROLL _Pragma("unroll")
 #define ROLLED _Pragma("nounroll")
 
-#define OPAQUE_U32(x) __asm__("" : "+r"(x))
-#define OPAQUE_U64(x) __asm__("" : "+l"(x))
+#define OPAQUE_U32(x) __asm__ volatile("" : "+r"(x))
+#define OPAQUE_U64(x) __asm__ volatile("" : "+l"(x))
 
 #define THREAD    __nvvm_read_ptx_sreg_tid_x()
 #define GROUP_X   __nvvm_read_ptx_sreg_ctaid_x()

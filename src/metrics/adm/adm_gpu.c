@@ -42,7 +42,7 @@ static size_t open_plan(const GpuMetric *m, Arena *arena)
 
     (void)arena;
     for (int i = 0; i < COUNT_OF(a->approx_bands); i++)
-        a->approx_bands[i] = fovea_gpu_alloc(m->gpu, 2 * band_size(&plan->scales[i]));
+        a->approx_bands[i] = fovea_gpu_alloc(m->gpu, 2 * band_size(&plan->scales[i]) + PLANE_SLACK);
     for (int s = 0; s < ADM_SCALES; s++) {
         const Grid patches = patches_of(&plan->scales[s]);
 
