@@ -80,6 +80,25 @@ int ff_fovea_graph_open(AVFilterGraph **graph, const char *description, int thre
     return avfilter_graph_config(*graph, NULL);
 }
 
+int ff_fovea_expand_pattern(AVBPrint *path, const char *pattern, int64_t number)
+{
+    int has_number = 0;
+
+    for (const char *p = pattern; *p; p++) {
+        const size_t digits = *p == '%' ? strspn(p + 1, "0123456789") : 0;
+
+        if (*p == '%' && digits < 3 && p[1 + digits] == 'd') {
+            av_bprintf(path, "%0*" PRId64, digits ? (int)strtol(p + 1, NULL, 10) : 0, number);
+            p += 1 + digits;
+            has_number = 1;
+        } else {
+            av_bprint_chars(path, *p, 1);
+            p += *p == '%' && p[1] == '%';
+        }
+    }
+    return has_number;
+}
+
 int ff_fovea_copy_hw_frames_ctx(AVFilterLink *outlink, AVFilterLink *inlink)
 {
     return av_buffer_replace(&ff_filter_link(outlink)->hw_frames_ctx,

@@ -4,6 +4,7 @@
 #define AVFILTER_FOVEA_COMMON_AV_UTILS_H
 
 #include "libavfilter/version_major.h"
+#include "libavutil/bprint.h"
 #include "libavutil/pixdesc.h"
 
 #include "../api/frames.h"
@@ -50,6 +51,12 @@ enum AVPixelFormat ff_fovea_frame_format(const AVFrame *frame);
 
 /* Describes an input for the log file. The frame count is left at 0. */
 FoveaReportInput ff_fovea_describe_link(const AVFilterLink *link, const char *role);
+
+/*
+ * Expands a pattern as image2 does: %d, with an optional width, is the number, and %% is a percent
+ * sign. Returns whether the pattern has a number.
+ */
+int ff_fovea_expand_pattern(AVBPrint *path, const char *pattern, int64_t number);
 
 /* Whether libfovea can read this pixel format without conversion. */
 int ff_fovea_supports_format(enum AVPixelFormat format);

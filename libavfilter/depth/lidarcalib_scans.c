@@ -18,29 +18,6 @@
 #define DIGITS            "0123456789"
 #define NANOSECOND_DIGITS 9
 
-/*
- * Expands a pattern as image2 does: %d, with an optional width, is the number, and %% is a percent
- * sign. Returns whether the pattern has a number.
- */
-static int expand_pattern(AVBPrint *path, const char *pattern, int64_t number)
-{
-    int has_number = 0;
-
-    for (const char *p = pattern; *p; p++) {
-        const size_t digits = *p == '%' ? strspn(p + 1, DIGITS) : 0;
-
-        if (*p == '%' && digits < 3 && p[1 + digits] == 'd') {
-            av_bprintf(path, "%0*" PRId64, digits ? (int)strtol(p + 1, NULL, 10) : 0, number);
-            p += 1 + digits;
-            has_number = 1;
-        } else {
-            av_bprint_chars(path, *p, 1);
-            p += *p == '%' && p[1] == '%';
-        }
-    }
-    return has_number;
-}
-
 static const char *extension_of(const char *path)
 {
     const char *dot = strrchr(av_basename(path), '.');
@@ -160,7 +137,7 @@ int ff_lidarcalib_list_scans(AVFilterContext *ctx)
 
     av_bprint_init(&pattern, 0, AV_BPRINT_SIZE_COUNT_ONLY);
     if (!is_folder &&
-        (exists || expand_pattern(&pattern, s->scans, 0) || !strpbrk(s->scans, WILDCARDS)))
+        (exists || ff_fovea_expand_pattern(&pattern, s->scans, 0) || !strpbrk(s->scans, WILDCARDS)))
         return 0;
     av_bprint_init(&pattern, 0, AV_BPRINT_SIZE_UNLIMITED);
     for (const char *p = s->scans; *p; p++)
@@ -205,7 +182,7 @@ int ff_lidarcalib_read_scan(LidarCalibContext *s, FoveaCloud *scan)
         return ff_fovea_error(
             fovea_cloud_read(scan, s->scan_paths[number], ff_fovea_log_callback, ctx));
     av_bprint_init(&path, 0, AV_BPRINT_SIZE_UNLIMITED);
-    if (!expand_pattern(&path, s->scans, number) && frame)
+    if (!ff_fovea_expand_pattern(&path, s->scans, number) && frame)
         ret = REJECT(ctx, "There is a second frame, but scans names only one file. Give a pattern, "
                           "such as velodyne/%%06d.bin, or a folder\n");
     else if (!av_bprint_is_complete(&path))

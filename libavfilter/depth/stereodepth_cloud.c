@@ -48,26 +48,6 @@ static void write_points(const StereoDepthContext *s, FILE *file)
     }
 }
 
-/* Expands %d or %0Nd. Returns 0 if there is neither. */
-static int expand_path(AVBPrint *path, const char *pattern, int64_t number)
-{
-    int is_numbered = 0;
-
-    for (const char *c = pattern; *c; c++) {
-        const size_t digits = *c == '%' ? strspn(c + 1, "0123456789") : 0;
-
-        if (*c == '%' && digits <= 2 && c[1 + digits] == 'd') {
-            av_bprintf(path, "%0*" PRId64, (int)strtol(c + 1, NULL, 10), number);
-            c += 1 + digits;
-            is_numbered = 1;
-        } else {
-            av_bprint_chars(path, *c, 1);
-            c += c[0] == '%' && c[1] == '%';
-        }
-    }
-    return is_numbered;
-}
-
 static int write_file(AVFilterContext *ctx, const char *path, const AVFrame *left)
 {
     StereoDepthContext *s = ctx->priv;
@@ -97,7 +77,7 @@ int ff_stereodepth_write_cloud(AVFilterContext *ctx, const AVFrame *left, int64_
     int ret = 0;
 
     av_bprint_init(&path, 0, AV_BPRINT_SIZE_UNLIMITED);
-    if (expand_path(&path, s->cloud.path, number) || !s->cloud.count++)
+    if (ff_fovea_expand_pattern(&path, s->cloud.path, number) || !s->cloud.count++)
         ret = av_bprint_is_complete(&path) ? write_file(ctx, path.str, left) : AVERROR(ENOMEM);
     av_bprint_finalize(&path, NULL);
     return ret;

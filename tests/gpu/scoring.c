@@ -29,16 +29,29 @@ static void assert_runs_agree(const Run *gpu, const Run *cpu, const VideoSpec *s
     }
 }
 
-static void compare(FoveaQualityParams params, VideoSpec spec, VideoFormat format)
+static void compare_videos(FoveaQualityParams params, const Video *reference,
+                           const Video *renditions, const VideoSpec *spec)
 {
-    Run cpu = run_spec_as(params, &spec, format);
+    Run cpu = run_videos(params, reference, renditions);
 
     params.device = &device;
-    Run gpu = run_spec_as(params, &spec, format);
+    Run gpu = run_videos(params, reference, renditions);
 
-    assert_runs_agree(&gpu, &cpu, &spec);
+    assert_runs_agree(&gpu, &cpu, spec);
     run_free(&cpu);
     run_free(&gpu);
+}
+
+static void compare(FoveaQualityParams params, VideoSpec spec, VideoFormat format)
+{
+    VideoSpec undamaged = spec;
+
+    undamaged.damage = DAMAGE_NONE;
+    Video reference = video_make_as(&undamaged, format), distorted = video_make_as(&spec, format);
+
+    compare_videos(params, &reference, &distorted, &spec);
+    video_free(&reference);
+    video_free(&distorted);
 }
 
 /* Between them these run every kernel but those for scaling, HDR and XPSNR above HD. */
@@ -89,14 +102,7 @@ static void further_renditions_have_the_same_bits(void **unused)
             spec.damage = (3 * i + r) % DAMAGE_COUNT;
             renditions[r] = video_make(&spec);
         }
-        Run cpu = run_videos(params, &reference, renditions);
-
-        params.device = &device;
-        Run gpu = run_videos(params, &reference, renditions);
-
-        assert_runs_agree(&gpu, &cpu, &spec);
-        run_free(&cpu);
-        run_free(&gpu);
+        compare_videos(params, &reference, renditions, &spec);
         video_free(&reference);
         for (int r = 0; r < params.renditions; r++)
             video_free(&renditions[r]);
