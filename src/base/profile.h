@@ -20,6 +20,11 @@ typedef struct Profile {
 
 int64_t fovea_clock_ns(void);
 
+static inline double fovea_clock_seconds(void)
+{
+    return (double)fovea_clock_ns() * 1e-9;
+}
+
 /* Times consecutive steps. A stopwatch that is off never reads the clock. */
 typedef struct Stopwatch {
     int on;

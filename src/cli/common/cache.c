@@ -93,8 +93,7 @@ CacheKey cache_key(json_t *what)
 
     if (text) {
         av_md5_sum(sum, (const uint8_t *)text, strlen(text));
-        for (int i = 0; i < COUNT_OF(sum); i++)
-            snprintf(key.text + 2 * i, 3, "%02x", sum[i]);
+        text_hex(key.text, sum, COUNT_OF(sum));
     }
     free(text);
     json_decref(all);

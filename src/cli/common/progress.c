@@ -16,16 +16,11 @@ enum {
 
 static double start, last_drawn; /* in seconds; 0 while there is no bar */
 
-static double now(void)
-{
-    return (double)fovea_clock_ns() * 1e-9;
-}
-
 void progress_draw_estimate(const char *label, double fraction, int seconds_left)
 {
-    if (now() - last_drawn < MIN_INTERVAL)
+    if (fovea_clock_seconds() - last_drawn < MIN_INTERVAL)
         return;
-    last_drawn = now();
+    last_drawn = fovea_clock_seconds();
     if (!isatty(STDERR_FILENO))
         return;
     if (start == 0)
@@ -42,7 +37,8 @@ void progress_draw_estimate(const char *label, double fraction, int seconds_left
 
 void progress_draw(const char *label, double fraction)
 {
-    const double left = fmin((now() - start) * MAX(1 - fraction, 0) / fraction, 1e6);
+    const double left =
+        fmin((fovea_clock_seconds() - start) * MAX(1 - fraction, 0) / fraction, 1e6);
 
     progress_draw_estimate(label, fraction, start > 0 ? (int)left : -1);
 }

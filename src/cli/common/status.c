@@ -12,11 +12,6 @@
 #define FIRST_LINE    2 /* seconds */
 #define LINE_INTERVAL 10
 
-static double now(void)
-{
-    return (double)fovea_clock_ns() * 1e-9;
-}
-
 static void write_log(const Status *status, const char *line)
 {
     if (!status->log)
@@ -28,14 +23,14 @@ static void write_log(const Status *status, const char *line)
 void status_start(Status *status, const char *stage, double total)
 {
     progress_clear();
-    *status = (Status){ status->log, .total = total, .start = now() };
+    *status = (Status){ status->log, .total = total, .start = fovea_clock_seconds() };
     status->last_line = status->start + FIRST_LINE - LINE_INTERVAL;
     snprintf(status->stage, sizeof(status->stage), "%s", stage);
 }
 
 void status_advance(Status *status, double work)
 {
-    const double time = now();
+    const double time = fovea_clock_seconds();
     const double fraction =
         status->total > 0 ? MIN((status->done + work) / status->total, 0.99) : NAN;
     const int left = (int)fmin((time - status->start) * (1 - fraction) / fraction, 1e6);

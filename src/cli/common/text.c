@@ -81,3 +81,9 @@ void put_markup(FILE *file, const char *text)
         else
             fputc(*at, file);
 }
+
+void text_hex(char *text, const unsigned char *bytes, int count)
+{
+    for (int i = 0; i < count; i++)
+        snprintf(text + 2 * i, 3, "%02x", bytes[i]);
+}

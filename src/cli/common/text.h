@@ -28,4 +28,7 @@ Text clock_text(double seconds);
 /* Writes text escaped for XML or HTML, for use in an element or between double quotes. */
 void put_markup(FILE *file, const char *text);
 
+/* Writes two hexadecimal digits for each byte, and a NUL. */
+void text_hex(char *text, const unsigned char *bytes, int count);
+
 #endif

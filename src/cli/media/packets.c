@@ -74,8 +74,7 @@ int packets_scan(PacketScan *scan, const VideoDecoder *original)
     av_murmur3_init(hash);
     status = read_packets(scan, &decoder, packet, hash);
     av_murmur3_final(hash, sum);
-    for (int i = 0; i < COUNT_OF(sum); i++)
-        snprintf(scan->checksum + 2 * i, 3, "%02x", sum[i]);
+    text_hex(scan->checksum, sum, COUNT_OF(sum));
 end:
     av_packet_free(&packet);
     av_free(hash);

@@ -180,8 +180,7 @@ static int scan_title(json_t **result, Title *title, InterlaceCheck *interlacing
     if ((error = title_scan(title, on_frame, &scan)))
         goto end;
     av_murmur3_final(scan.hash, sum);
-    for (int i = 0; i < COUNT_OF(sum); i++)
-        snprintf(checksum + 2 * i, 3, "%02x", sum[i]);
+    text_hex(checksum, sum, COUNT_OF(sum));
     json_decref(*result);
     *result = json_pack("{s:O, s:O, s:I, s:o, s:s, s:s?, s:b, s:b}", "pts", scan.pts, "shifts",
                         scan.shifts, "last_duration", (json_int_t)scan.last_duration, "shots",
