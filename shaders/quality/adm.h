@@ -41,8 +41,7 @@ STRUCT(AdmArgs)
     int stores_terms;
     int factors[ADM_BANDS];
     int parts;
-    /* For each masked band, and then for the reference: see adm_pack_cube(). */
-    int cubes[ADM_BANDS + 1];
+    int cubes[ADM_BANDS], reference_cube; /* see adm_pack_cube() */
 };
 
 ALWAYS_INLINE int adm_pack_cube(AdmCube cube)

@@ -354,9 +354,10 @@ ALWAYS_INLINE vi32 positions_from(const int32_t *columns, int x, int pixels)
 {
     const vu32 places = v_lane_index() + x % MESH_STEP, nodes = places >> MESH_LOG2_STEP;
     const vu32 near = v_load(columns + x / MESH_STEP);
-    const vi32 left = (vi32)v_permute(near, nodes), right = (vi32)v_permute(near, nodes + 1);
-    const vi32 at = (left * MESH_STEP + (right - left) * (vi32)(places & (MESH_STEP - 1)) +
-                     MESH_STEP * MESH_STEP / 2) >>
+    const vu32 left = v_permute(near, nodes), right = v_permute(near, nodes + 1);
+    /* Unsigned, since lanes past the end of the row hold anything. */
+    const vi32 at = (vi32)(left * MESH_STEP + (right - left) * (places & (MESH_STEP - 1)) +
+                           MESH_STEP * MESH_STEP / 2) >>
                     2 * MESH_LOG2_STEP;
 
     return (vi32)v_min_i32(v_max_i32((vu32)at, (vu32){ 0 }),

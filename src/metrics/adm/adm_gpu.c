@@ -83,7 +83,7 @@ static void record_scale(const GpuMetric *m, const GpuPair *pair, const AdmWeigh
         .shifts = scale->vertical_shift << 8 | scale->horizontal_shift,
         .stores_terms = a->terms[s] != 0,
         .parts = weights->parts,
-        .cubes[ADM_BANDS] = adm_pack_cube(scale->reference_cube),
+        .reference_cube = adm_pack_cube(scale->reference_cube),
     };
 
     for (int b = 0; b < ADM_BANDS; b++) {
