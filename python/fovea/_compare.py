@@ -44,6 +44,7 @@ class Options(TypedDict, total=False):
     threads: int | None
     backend: str | None
     hwaccel: str | None
+    jobs: int | None
     source_filter: Names | None
     encode_filter: Names | None
     source_stream: int | str | None

@@ -201,8 +201,10 @@ class HardwareTests:
         inputs = ("-i", "sizes.m2v", "-i", "ref.mkv")
         quality = f"quality={EXACT}:sync=index:log_fmt=csv:log_path=-"
         expected = self.ffmpeg("-reinit_filter", "0", *inputs, "-lavfi", quality, "-f", "null", "-")
-        graphs = ("-lavfi", "[0]hwupload[d]", "-lavfi", f"[d][1]{quality}", "-f", "null", "-")
-        done = self.ffmpeg(*self.on_device(), *inputs, *graphs, env=self.environment)
+        # ffmpeg can deadlock if a graph is fed by both another graph and a decoder.
+        graphs = ("-lavfi", "[0]hwupload[d]", "-lavfi", f"movie=ref.mkv[r];[d][r]{quality}")
+        job = (*self.on_device(), *inputs[:2], *graphs, "-f", "null", "-")
+        done = self.ffmpeg(*job, env=self.environment)
         self.assertEqual(done.stdout, expected.stdout)
 
     def test_odd_sizes_are_scored_from_software_frames(self):

@@ -52,7 +52,10 @@ class Package(PythonTest):
             declared = [result, *([] if listed == "void" else listed.split(","))]
             self.assertEqual(
                 [plain.get(kind, "*") for kind in kinds],
-                ["*" if "*" in text else text.split()[0] for text in declared],
+                [
+                    "*" if "*" in text or "Callback" in text else text.split()[0]
+                    for text in declared
+                ],
                 name,
             )
 
