@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Shared by the Vulkan device setup (vulkan_device.c) and the command submission (vulkan.c). */
+/* Shared by the files of the Vulkan back end. */
 #ifndef FOVEA_GPU_VULKAN_H
 #define FOVEA_GPU_VULKAN_H
 
 #define VK_NO_PROTOTYPES
 #include <vulkan/vulkan_core.h>
+
+#include <fovea/quality.h>
 
 #include "gpu/driver.h"
 
@@ -43,11 +45,38 @@ typedef struct VulkanDevice {
     uint64_t tick_mask; /* 0 if the queue has no timestamps */
 } VulkanDevice;
 
+/* A batch can read the reference, each rendition, and the original and decoded picture of each. */
+enum {
+    MAX_FRAMES = 3 * (1 + FOVEA_MAX_RENDITIONS)
+};
+
+typedef struct Vulkan {
+    VulkanDevice device; /* first, so that `gpu->priv` points to both */
+    VkPipelineLayout layout;
+    VkPipeline pipelines[KERNEL_COUNT];
+} Vulkan;
+
+typedef struct VulkanBatch {
+    VkCommandPool pool;
+    VkCommandBuffer commands;
+    VkCommandBuffer frame_copies[MAX_FRAMES]; /* allocated as they are needed */
+    VkQueryPool timestamps;
+    VkFence fence;
+    int is_pending;
+} VulkanBatch;
+
+/* A GpuMemory's handles. */
+#define BUFFER(memory)     ((memory)->handles[0])
+#define ALLOCATION(memory) ((memory)->handles[1])
+
 int fovea_vulkan_list(FoveaDeviceInfo *infos);
 
 /* `vk->queue` is set only on success. */
 void fovea_vulkan_open(VulkanDevice *vk, Gpu *gpu, const FoveaDevice *device);
 void fovea_vulkan_close(const VulkanDevice *vk);
+
+int fovea_vulkan_allocate_commands(Gpu *gpu, const VulkanBatch *b, VkCommandBuffer *commands);
+void fovea_vulkan_submit(Gpu *gpu, Batch *batch);
 
 /*
  * Returns a copy of a valid module with NoContraction on all float arithmetic, and updates its size
