@@ -63,11 +63,13 @@ static int check_hardware_frame(FrameMapper *s, int input, const AVFrame *frame)
                      pool->height);
         return AVERROR(EINVAL);
     }
-    if (!s->applies_crops && (frame->crop_top || frame->crop_bottom || frame->crop_left || frame->crop_right)) {
-        ff_fovea_log(s->diag, rendition_of_input(s->diag, input), AV_LOG_ERROR,
-                     "The %s video has hardware frames with a crop, which this filter cannot apply. "
-                     "Use software frames, and set the backend",
-                     role_of_input(s->diag, input));
+    if (!s->applies_crops &&
+        (frame->crop_top || frame->crop_bottom || frame->crop_left || frame->crop_right)) {
+        ff_fovea_log(
+            s->diag, rendition_of_input(s->diag, input), AV_LOG_ERROR,
+            "The %s video has hardware frames with a crop, which this filter cannot apply. "
+            "Use software frames, and set the backend",
+            role_of_input(s->diag, input));
         return AVERROR(EINVAL);
     }
     if (damage) {

@@ -14,7 +14,8 @@
 typedef struct FrameMapper {
     Diagnostics *diag;
     int reads_chroma;
-    int applies_crops; /* not if an output's size comes from its input link, which ignores the crop */
+    int applies_crops; /* not if an output's size comes from its input link, which ignores the crop
+                        */
     Device device;
     Download downloads[DEVICE_MAX_INPUTS];
 } FrameMapper;
