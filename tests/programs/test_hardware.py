@@ -15,7 +15,6 @@ from harness import (
     both,
     mean,
     rows,
-    series,
     with_stand_in,
 )
 
