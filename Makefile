@@ -22,6 +22,7 @@ ifneq ($(FIRST),)
 
 deps:
 	@$(SRC)/tools/deps.sh
+	@$(SRC)/tools/fetch.sh onnxruntime || echo "Without ONNX Runtime, all but the learned models will work." >&2
 
 # What configure left in build/ stays.
 clean:
@@ -100,7 +101,7 @@ UPDATE = if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
 include $(SRC)/shaders/kernels.mak
 
-CORE_DIRS := base depth/* gpu image image/* metrics metrics/* quality results sync
+CORE_DIRS := base depth/* gpu image image/* infer metrics metrics/* quality results sync
 UNBUILT_DRIVERS := $(patsubst %,build/obj/src/gpu/%%,$(filter-out $(GPUS),cuda vulkan opencl))
 CORE_ALL := $(filter-out $(UNBUILT_DRIVERS),$(call objects,$(CORE_DIRS:%=src/%/*.c)))
 CORE_SIMD := $(filter %_simd.o,$(CORE_ALL))

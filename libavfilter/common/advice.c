@@ -66,6 +66,8 @@ static const char *const advice[] = {
         ". Put -export_path_metadata 1 before the input",
     [FOVEA_DIAGNOSTIC_PHOTOGRAPHS_ROTATED] =
         ". Put -noautorotate before the input",
+    [FOVEA_DIAGNOSTIC_FOCAL_UNDETERMINED] =
+        ". Set focal or fov",
     [FOVEA_DIAGNOSTIC_KITTI_CAMERA] =
         " (camera={camera})",
     [FOVEA_DIAGNOSTIC_POSE_INVERTED] =

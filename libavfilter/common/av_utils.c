@@ -3,6 +3,7 @@
 
 #include "libavfilter/avfilter_internal.h"
 #include "libavfilter/filters.h"
+#include "libavutil/avstring.h"
 #include "libavutil/cpu.h"
 #include "libavutil/hwcontext.h"
 
@@ -142,6 +143,25 @@ FoveaRect avfilter_fovea_rescale_area(const AVFrame *frame, FoveaRect area, Fove
 enum AVPixelFormat avfilter_fovea_link_format(const AVFilterLink *link)
 {
     return software_format(ff_filter_link((AVFilterLink *)link)->hw_frames_ctx, link->format);
+}
+
+const char *ff_fovea_frame_path(const AVFrame *frame)
+{
+    const AVDictionaryEntry *name =
+        av_dict_get(frame->metadata, "lavf.image2dec.source_path", NULL, 0);
+
+    if (!name)
+        name = av_dict_get(frame->metadata, "lavf.image2dec.source_basename", NULL, 0);
+    return name ? name->value : NULL;
+}
+
+/* ffmpeg names the filters that it inserts for autorotation after their type alone. */
+int ff_fovea_is_autorotated(const AVFilterContext *ctx)
+{
+    for (; ctx->nb_inputs; ctx = ctx->inputs[0]->src)
+        if (av_match_name(ctx->name, "hflip,vflip,rotate,transpose"))
+            return 1;
+    return 0;
 }
 
 FoveaReportInput ff_fovea_describe_link(const AVFilterLink *link, const char *role)

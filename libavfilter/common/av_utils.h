@@ -49,6 +49,12 @@ int ff_fovea_copy_hw_frames_ctx(AVFilterLink *outlink, AVFilterLink *inlink);
 /* The software pixel format of a frame, even if it is a hardware frame. */
 enum AVPixelFormat ff_fovea_frame_format(const AVFrame *frame);
 
+/* The file that image2 has read a frame from, with -export_path_metadata; or else NULL. */
+const char *ff_fovea_frame_path(const AVFrame *frame);
+
+/* Whether ffmpeg turns a filter's first input upright. */
+int ff_fovea_is_autorotated(const AVFilterContext *ctx);
+
 /* Describes an input for the log file. The frame count is left at 0. */
 FoveaReportInput ff_fovea_describe_link(const AVFilterLink *link, const char *role);
 

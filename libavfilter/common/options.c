@@ -52,6 +52,10 @@ int ff_fovea_options_init(AVFilterContext *ctx, CommonOptions *options)
     FFSWAP(char *, options->allow, options->earlier_allows);
     if (options->error)
         return options->error;
+    if (options->log_fmt && !options->log_path)
+        return REJECT(ctx, "log_fmt is set but log_path is not\n");
+    if (!options->backend_name)
+        return 0;
     const int backend = ff_fovea_parse_enum(ctx, "backend", options->backend_name, BACKEND_NAMES);
 
     if (backend < 0)
@@ -59,8 +63,6 @@ int ff_fovea_options_init(AVFilterContext *ctx, CommonOptions *options)
     options->backend = BACKEND_AUTO + backend;
     if (options->device >= 0 && options->backend <= FOVEA_BACKEND_CPU)
         return REJECT(ctx, "device is set, but backend does not name a GPU back end\n");
-    if (options->log_fmt && !options->log_path)
-        return REJECT(ctx, "log_fmt is set but log_path is not\n");
     return 0;
 }
 

@@ -9,7 +9,7 @@
 typedef struct CommonOptions {
     char *log_path, *log_fmt;
     char *gate, *allow;
-    char *backend_name;
+    char *backend_name; /* NULL in a filter without BACKEND_OPTIONS */
     int device;
 
     int backend; /* backend_name as a FoveaBackend, or BACKEND_AUTO */

@@ -108,35 +108,21 @@ static int has_several_folders(const FoveaScene *scene)
     return 0;
 }
 
-/* ffmpeg names the filters that it inserts for autorotation after their type alone. */
-static int is_autorotated(const AVFilterContext *ctx)
-{
-    for (; ctx->nb_inputs; ctx = ctx->inputs[0]->src)
-        if (av_match_name(ctx->name, "hflip,vflip,rotate,transpose"))
-            return 1;
-    return 0;
-}
-
 static void diagnose_input(Diagnostics *diag, const FoveaScene *scene, int has_name)
 {
     if (!has_name && has_several_folders(scene))
         DIAGNOSE(diag, FOVEA_DIAGNOSTIC_FRAMES_UNNAMED, 0, FOVEA_WHOLE_VIDEO,
                  fovea_scene_view(scene, 0)->name, fovea_scene_view(scene, 1)->name);
-    if (is_autorotated(diag->ctx))
+    if (ff_fovea_is_autorotated(diag->ctx))
         DIAGNOSE(diag, FOVEA_DIAGNOSTIC_PHOTOGRAPHS_ROTATED, 0, FOVEA_WHOLE_VIDEO);
 }
 
 static int find_view(MvDepthContext *s, const AVFrame *frame, int *view)
 {
-    const AVDictionaryEntry *name =
-        av_dict_get(frame->metadata, "lavf.image2dec.source_path", NULL, 0);
+    const char *name = s->is_rig ? NULL : ff_fovea_frame_path(frame);
     Diagnostics *diag = &s->base.diag;
 
-    if (!name)
-        name = av_dict_get(frame->metadata, "lavf.image2dec.source_basename", NULL, 0);
-    if (s->is_rig)
-        name = NULL;
-    *view = name ? fovea_scene_find(s->scene, name->value) : (int)s->frames;
+    *view = name ? fovea_scene_find(s->scene, name) : (int)s->frames;
     diag->frame = s->frames;
     if (!s->frames++)
         diagnose_input(diag, s->scene, name != NULL);
@@ -144,10 +130,10 @@ static int find_view(MvDepthContext *s, const AVFrame *frame, int *view)
     if (*view >= fovea_scene_view_count(s->scene))
         return ff_mvdepth_check_count(s);
     if (name && *view == FOVEA_NO_VIEW) {
-        DIAGNOSE(diag, FOVEA_DIAGNOSTIC_VIEW_UNKNOWN, 0, current_frame(diag), name->value);
+        DIAGNOSE(diag, FOVEA_DIAGNOSTIC_VIEW_UNKNOWN, 0, current_frame(diag), name);
     } else if (name && (*view == FOVEA_SEVERAL_VIEWS || s->views[*view].has_arrived)) {
         ff_fovea_log(diag, 0, AV_LOG_ERROR, "The scene '%s' has %s named '%s'", s->scene_path,
-                     *view < 0 ? "several views" : "one view for two frames", name->value);
+                     *view < 0 ? "several views" : "one view for two frames", name);
         return AVERROR(EINVAL);
     }
     return 0;

@@ -3,8 +3,8 @@
 #ifndef AVFILTER_FOVEA_DEPTH_STEREODEPTH_H
 #define AVFILTER_FOVEA_DEPTH_STEREODEPTH_H
 
-#include "../common/pairing.h"
-#include "depth_results.h"
+#include "cloud_output.h"
+#include "depth_pairs.h"
 
 #define LAYOUT_NAMES "pair,sbs,tb,sbs_half,tb_half,auto"
 
@@ -35,13 +35,6 @@ typedef enum Cameras {
 
 /* The default of the option `min_disparity`. */
 #define AUTO_DISPARITY INT_MIN
-
-typedef struct CloudOutput {
-    char *path;
-    int64_t count; /* of the frames that were offered */
-    float *points;
-    Converter converter;
-} CloudOutput;
 
 /* Counts for the warnings at the end. */
 typedef struct WarningCounts {
@@ -100,11 +93,6 @@ int ff_stereodepth_find_rig(AVFilterContext *ctx);
 
 /* Prints the rectified rig. Call it once the matcher is open. */
 void ff_stereodepth_log_rig(AVFilterContext *ctx);
-
-/* ---- stereodepth_cloud.c ---- */
-
-/* Writes the latest match's points. A path without a number takes only the first frame's. */
-int ff_stereodepth_write_cloud(AVFilterContext *ctx, const AVFrame *left, int64_t number);
 
 /* ---- stereodepth_results.c ---- */
 

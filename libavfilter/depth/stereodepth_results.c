@@ -131,22 +131,11 @@ int ff_stereodepth_finish(AVFilterContext *ctx)
 {
     StereoDepthContext *s = ctx->priv;
     DepthResults *results = &s->results;
-    const FoveaPairingStats *stats = s->pairing.inputs ? s->pairing.inputs->stats : NULL;
+    const int ret = ff_fovea_depth_count_pairs(results, &s->pairing);
 
-    if (!results->nb_frames && stats && stats->steps) {
-        ff_fovea_log(&s->base.diag, 0, AV_LOG_ERROR,
-                     "Nothing was matched: the views have no time in common. The left view starts "
-                     "at %.3f s and the right at %.3f s",
-                     stats->starts[FOVEA_REFERENCE], stats->starts[FOVEA_DISTORTED]);
-        return AVERROR(EINVAL);
-    }
-    if (results->nb_frames && stats) {
-        if (s->layout == LAYOUT_PAIR) {
-            ff_fovea_pairing_diagnose(&s->pairing, 0, 1, &s->base.diag);
-            fovea_ledger_count_unmatched(results->ledger, stats->missing, stats->extra);
-        }
-        results->inputs[0].frames = stats->added[FOVEA_REFERENCE];
-        results->inputs[1].frames = stats->added[FOVEA_DISTORTED];
+    if (ret < 0)
+        return ret;
+    if (results->nb_frames) {
         diagnose_matching(s);
         print_run(s);
     }

@@ -7,7 +7,6 @@
 #include <math.h>
 
 #include "libavfilter/filters.h"
-#include "libavutil/mem.h"
 #include "libavutil/opt.h"
 
 #include "../common/formats.h"
@@ -232,6 +231,25 @@ static int draw(StereoDepthContext *s, const AVFrame *frame)
     return ff_fovea_error(out_of_range);
 }
 
+static int draw_points(AVFilterContext *ctx, float *points, ptrdiff_t stride)
+{
+    const StereoDepthContext *s = ctx->priv;
+
+    return fovea_stereo_draw(s->stereo,
+                             &(FoveaStereoDrawing){ FOVEA_STEREO_DRAWING_INIT, FOVEA_STEREO_POINTS,
+                                                    .data = points, .stride = stride });
+}
+
+static int write_cloud(StereoDepthContext *s, const FoveaPairingStep *step)
+{
+    const FoveaStereoParams *p = &s->params;
+    const FoveaRect left = { p->packing == FOVEA_PACKING_RIGHT_LEFT ? p->width : 0,
+                             p->packing == FOVEA_PACKING_RIGHT_ON_TOP ? p->height : 0, p->width,
+                             p->height };
+
+    return ff_fovea_cloud_write(&s->cloud, &s->base, step->reference, left, step->number);
+}
+
 /* A left frame with no right frame gets no map, but output=source passes it through. */
 static int process_step(AVFilterContext *ctx, const FoveaPairingStep *step)
 {
@@ -245,8 +263,7 @@ static int process_step(AVFilterContext *ctx, const FoveaPairingStep *step)
         return 0;
     if (has_both_views && (ret = match(ctx, step, &measures)) < 0)
         return ret;
-    if (has_both_views && s->cloud.path &&
-        (ret = ff_stereodepth_write_cloud(ctx, step->reference, step->number)) < 0)
+    if (has_both_views && s->cloud.path && (ret = write_cloud(s, step)) < 0)
         return ret;
     AVFrame *frame = passthrough ? av_frame_clone(step->reference)
                                  : ff_fovea_depth_alloc_frame(ctx->outputs[0], step->reference,
@@ -267,50 +284,16 @@ fail:
     return ret;
 }
 
-static int on_eof(AVFilterContext *ctx)
-{
-    StereoDepthContext *s = ctx->priv;
-    const Pairing *p = &s->pairing;
-    const int is_pair = s->layout == LAYOUT_PAIR;
-
-    if (!p->reference.frames || (is_pair && !p->inputs->input.frames))
-        return REJECT(ctx, "Nothing to match: the %s video has no frames\n",
-                      s->base.diag.roles[p->reference.frames ? FOVEA_DISTORTED : FOVEA_REFERENCE]);
-    const int ret = ff_stereodepth_finish(ctx);
-
-    if (ret < 0)
-        return ret;
-    /* The maps end with the right video if that is shorter. */
-    const int ends_early = is_pair && s->output != OUTPUT_SOURCE && p->inputs->stats->past_end;
-
-    ff_outlink_set_status(ctx->outputs[0], AVERROR_EOF,
-                          ends_early ? s->end_pts : p->reference.end_pts);
-    return 0;
-}
-
 static int activate(AVFilterContext *ctx)
 {
     StereoDepthContext *s = ctx->priv;
-    const FoveaPairingStep *step = NULL;
     int ret;
 
     if (ff_fovea_forward_eof_back(ctx))
         return ff_stereodepth_finish(ctx);
     if (!s->stereo && (ret = start(ctx)) < 0)
         return ret;
-    ret = ff_fovea_pairing_next(&s->pairing, 0, &step);
-    if (ret == AVERROR_EOF)
-        return on_eof(ctx);
-    if (ret == AVERROR(EAGAIN)) {
-        if (ff_outlink_frame_wanted(ctx->outputs[0]))
-            ff_fovea_pairing_request(&s->pairing);
-        return 0;
-    }
-    if (ret < 0)
-        return ret;
-    ff_fovea_pairing_free_first_frames(&s->pairing);
-    ff_filter_set_ready(ctx, 100);
-    return step->reference ? process_step(ctx, step) : 0;
+    return ff_fovea_pull_pair(ctx, &s->pairing, process_step, s->end_pts);
 }
 
 static int can_restart(AVFilterContext *ctx)
@@ -344,6 +327,7 @@ static av_cold int init(AVFilterContext *ctx)
     s->rig.struct_size = sizeof(s->rig);
     s->drawing.struct_size = sizeof(s->drawing);
     s->drawing.output = s->output;
+    s->cloud.draw = draw_points;
     s->pairing.reference_is_first = s->layout != LAYOUT_PAIR || !s->swap;
     s->pairing.passes_reference = s->output == OUTPUT_SOURCE;
     diag->reference_input = !s->pairing.reference_is_first;
@@ -365,8 +349,7 @@ static av_cold void uninit(AVFilterContext *ctx)
     ff_fovea_pairing_uninit(&s->pairing);
     for (size_t i = 0; i < FF_ARRAY_ELEMS(s->converters); i++)
         avfilter_fovea_converter_uninit(&s->converters[i]);
-    avfilter_fovea_converter_uninit(&s->cloud.converter);
-    av_freep(&s->cloud.points);
+    ff_fovea_cloud_uninit(&s->cloud);
     ff_fovea_base_uninit(&s->base);
 }
 

@@ -6,6 +6,18 @@
 #include "libavcodec/avcodec.h"
 #include "libavutil/opt.h"
 
+static inline int ff_fovea_is_map(const AVFrame *frame)
+{
+    static const char *const keys[] = { "lavfi.mvdepth.valid", "lavfi.stereodepth.valid",
+                                        "lavfi.monodepth.valid", "lavfi.densematch.valid",
+                                        "lavfi.matte.coverage" };
+
+    for (size_t i = 0; i < FF_ARRAY_ELEMS(keys); i++)
+        if (av_dict_get(frame->metadata, keys[i], NULL, 0))
+            return 1;
+    return 0;
+}
+
 /*
  * Depth maps can differ in size, but an encoder reads every frame at the size of the first. Updates
  * the size of an image encoder that has no state depending on it, and fails for other encoders.
@@ -16,9 +28,7 @@ static inline int ff_fovea_follow_size(AVCodecContext *avctx, const AVFrame *fra
     int64_t compression = 0;
 
     if (!frame || (frame->width == avctx->width && frame->height == avctx->height) ||
-        id == AV_CODEC_ID_WRAPPED_AVFRAME || id == AV_CODEC_ID_RAWVIDEO ||
-        !(av_dict_get(frame->metadata, "lavfi.mvdepth.valid", NULL, 0) ||
-          av_dict_get(frame->metadata, "lavfi.stereodepth.valid", NULL, 0)))
+        id == AV_CODEC_ID_WRAPPED_AVFRAME || id == AV_CODEC_ID_RAWVIDEO || !ff_fovea_is_map(frame))
         return 0;
     if (id == AV_CODEC_ID_EXR)
         av_opt_get_int(avctx->priv_data, "compression", 0, &compression);

@@ -5,7 +5,7 @@
 #include "../api/programs.h"
 #include "ffmpeg_inputs.h"
 
-#define COMPARING_FILTERS "quality,libvmaf,libvmaf_cuda,stereodepth"
+#define COMPARING_FILTERS "quality,libvmaf,libvmaf_cuda,stereodepth,densematch"
 
 static int contains(const AVFilterContext **list, unsigned count, const AVFilterContext *filter)
 {

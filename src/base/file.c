@@ -2,7 +2,9 @@
 #include "base/file.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -66,4 +68,33 @@ int fovea_file_read(FileData *file, const char *path, FileKind kind, Arena *aren
 
     *file = (FileData){ text, file->size - (text - file->bytes) };
     return FOVEA_OK;
+}
+
+int fovea_cache_path(char *path, size_t size, const char *name)
+{
+    static const char *const places[][2] = { { "FOVEA_CACHE", "" },
+                                             { "XDG_CACHE_HOME", "/fovea" },
+                                             { "HOME", "/.cache/fovea" } };
+
+    for (int i = 0; i < COUNT_OF(places); i++) {
+        const char *root = getenv(places[i][0]);
+
+        if (root && *root &&
+            (size_t)snprintf(path, size, "%s%s/%s", root, places[i][1], name) < size)
+            return 1;
+    }
+    *path = 0;
+    return 0;
+}
+
+void fovea_make_parent_folders(const char *path)
+{
+    char copy[PATH_MAX];
+
+    snprintf(copy, sizeof(copy), "%s", path);
+    for (char *slash = copy; *slash && (slash = strchr(slash + 1, '/'));) {
+        *slash = 0;
+        mkdir(copy, 0777);
+        *slash = '/';
+    }
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Reads a whole input file into memory, up to a size limit. */
+/* Reads a whole input file into memory, up to a size limit; and finds and creates folders. */
 #ifndef FOVEA_BASE_FILE_H
 #define FOVEA_BASE_FILE_H
 
@@ -32,5 +32,12 @@ char *fovea_skip_byte_order_mark(char *text);
 int fovea_is_utf16(const char *text);
 
 #define SAVE_AS_UTF8 "Save it as UTF-8 text"
+
+/* Writes the path of `name` in the user's cache. Returns 0, with an empty path, if there is none.
+ */
+int fovea_cache_path(char *path, size_t size, const char *name);
+
+/* Creates the folders that lead to `path`. A failure shows when the file itself is opened. */
+void fovea_make_parent_folders(const char *path);
 
 #endif

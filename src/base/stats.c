@@ -43,3 +43,28 @@ double fovea_percentile(const double *sorted, size_t count, double percent)
         return sorted[(size_t)below];
     return sorted[(size_t)below] * (above - rank) + sorted[(size_t)above] * (rank - below);
 }
+
+/* Hoare's selection. */
+float fovea_select(float *values, int count, int index)
+{
+    for (int low = 0, high = count - 1; low < high;) {
+        const float pivot = values[index];
+        int i = low, j = high;
+
+        while (i <= j) {
+            while (values[i] < pivot)
+                i++;
+            while (values[j] > pivot)
+                j--;
+            if (i <= j) {
+                const float swapped = values[i];
+
+                values[i++] = values[j];
+                values[j--] = swapped;
+            }
+        }
+        low = j < index ? i : low;
+        high = index < i ? j : high;
+    }
+    return values[index];
+}

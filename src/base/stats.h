@@ -12,6 +12,9 @@ double fovea_standard_deviation(const double *values, size_t count);
 
 void fovea_sort(double *values, size_t count);
 
+/* Returns the value that has this index once sorted. Reorders the values, which must not be NaN. */
+float fovea_select(float *values, int count, int index);
+
 /* Interpolates linearly between the two nearest ranks. */
 double fovea_percentile(const double *sorted, size_t count, double percent);
 

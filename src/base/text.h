@@ -14,6 +14,16 @@ static inline int is_named(const char *word, size_t length, const char *name)
     return strlen(name) == length && !strncasecmp(word, name, length);
 }
 
+/* FNV-1a, for names of files. */
+static inline uint64_t fovea_hash_text(const char *text)
+{
+    uint64_t hash = 0xcbf29ce484222325;
+
+    for (; *text; text++)
+        hash = (hash ^ (uint8_t)*text) * 0x100000001b3;
+    return hash;
+}
+
 /*
  * Replaces each control character by '?', so that a quoted name cannot start a new line or send
  * escape sequences to the terminal.

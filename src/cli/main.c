@@ -19,6 +19,7 @@ static const struct {
     { "ladder", "propose a bit-rate ladder from trial encodes", ladder_main },
     { "bdrate", "compare two encoders by BD-rate", bdrate_main },
     { "mvdepth", "compute multi-view depth maps for COLMAP and Meshroom", mvdepth_main },
+    { "models", "list the learned models, or download one", models_main },
     { "bench", "time the metrics, optionally against libvmaf", bench_main },
     { "doctor", "list the CPU levels and GPUs, and test each", doctor_main },
 };

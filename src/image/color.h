@@ -16,6 +16,7 @@ enum {
     PRIMARIES_BT2020 = 9,
     TRANSFER_BT709 = 1,
     TRANSFER_BT601 = 6,
+    TRANSFER_LINEAR = 8,
     TRANSFER_SRGB = 13,
     TRANSFER_BT2020_10 = 14,
     TRANSFER_BT2020_12 = 15,
@@ -26,6 +27,15 @@ enum {
 static inline unsigned tag_or(int tag, unsigned fallback)
 {
     return tag && tag != TAG_UNSPECIFIED ? (unsigned)tag : fallback;
+}
+
+/* The picture's matrix or, without a tag, the one that players assume for its size. */
+static inline unsigned matrix_of(const FoveaPicture *picture)
+{
+    const int is_high_definition = picture->width >= 1280 || picture->height > 576;
+
+    return tag_or(has_chroma(picture->layout) ? picture->color.matrix : 0,
+                  is_high_definition ? MATRIX_BT709 : MATRIX_BT601);
 }
 
 static inline int is_hdr_transfer(int transfer)

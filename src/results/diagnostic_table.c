@@ -446,6 +446,23 @@ static const FoveaDiagnosticInfo table[] = {
         "primaries_differ", WARNING, { "primaries", "reference_primaries" },
         "The distorted video is tagged with the primaries {primaries} and the reference "
         "{reference_primaries}. Each is converted by its own tag, so a wrong one lowers the score" },
+
+    /* Learned models */
+    [FOVEA_DIAGNOSTIC_NETWORK_RECOGNISED] = {
+        "network_recognised", INFO, { "kind", "width", "height", "provider" },
+        "The model is taken as {kind}, and runs at {width}x{height} with the execution provider "
+        "{provider}" },
+    [FOVEA_DIAGNOSTIC_DEPTH_TYPE] = {
+        "depth_type", INFO, { "type" },
+        "The model gives {type} depth{type=metric|, in metres|, with an unknown scale}"
+        "{type=inverse| and offset|}" },
+    [FOVEA_DIAGNOSTIC_FOCAL_UNDETERMINED] = {
+        "focal_undetermined", DEFECT, { "count", "total" },
+        "{count} of {total} frames are too flat to show the focal length, so their depth is not "
+        "metric" },
+    [FOVEA_DIAGNOSTIC_SPHERES_MISSED] = {
+        "spheres_missed", WARNING, { "count", "total" },
+        "{count} of {total} frames have no sphere, and are left out of the JSON file" },
 };
 // clang-format on
 

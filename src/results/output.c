@@ -20,6 +20,7 @@
 
 #include "base/abi.h"
 #include "base/log.h"
+#include "base/text.h"
 
 enum {
     HEAD_SIZE = 3 * PATH_MAX, /* an HTML report's title contains a path */
@@ -52,6 +53,9 @@ static const struct {
                                  "*source,encode,verdict,defects,error,*" } },
     [FOVEA_OUTPUT_OWNED] = { "file", { "*" } },
     [FOVEA_OUTPUT_CLOUD] = { "point cloud", { "plyformat*commentWrittenbyFovea*" } },
+    [FOVEA_OUTPUT_SPHERES] = { "sphere file",
+                               { "{}", "{\"*\"type\":\"matte\"*",
+                                 "{\"shapes\":*\"SphereDetection\"*" } },
 };
 
 struct FoveaOutput {
@@ -158,13 +162,9 @@ static int lock(const FoveaOutput *out, int descriptor)
 static int name_temp_file(FoveaOutput *out)
 {
     const char *name = base_name(out->path);
-    uint64_t hash = 0xcbf29ce484222325; /* FNV-1a */
-
-    for (const char *c = name; *c; c++)
-        hash = (hash ^ (uint8_t)*c) * 0x100000001b3;
     const int length =
         snprintf(out->temp_path, sizeof(out->temp_path), "%.*s.fovea-%016" PRIx64 ".part",
-                 (int)(name - out->path), out->path, hash);
+                 (int)(name - out->path), out->path, fovea_hash_text(name));
 
     if (length >= (int)sizeof(out->temp_path))
         return fail(out, strerror(ENAMETOOLONG));

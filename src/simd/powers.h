@@ -24,19 +24,25 @@ ALWAYS_INLINE lf32 l_log2(lf32 x)
     return l_fma(excess, l_polynomial(excess, terms, COUNT_OF(terms)), l_to_f32(exponent));
 }
 
-/* The relative error is below 1e-6, for results from 0.001 to 1000. */
-ALWAYS_INLINE lf32 l_pow(lf32 x, float power)
+/* 2^(x * factor), which must be a normal number. */
+ALWAYS_INLINE lf32 l_exp2_product(lf32 x, float factor)
 {
     static const float terms[] = {
         1, 0.693147004F, 0.240222424F, 0.0555073358F, 0.00967151299F, 0.00132647273F
     };
     /* Adding this rounds to an integer, which ends up in the low bits of the sum. */
     const float rounder = 0x1.8p23F;
-    const lf32 logarithm = l_log2(x), integer = l_linear(logarithm, power, rounder);
-    const lf32 fraction = l_scale_add(logarithm, power, rounder - integer);
+    const lf32 integer = l_linear(x, factor, rounder);
+    const lf32 fraction = l_scale_add(x, factor, rounder - integer);
 
     return l_from_bits(l_bits(l_polynomial(fraction, terms, COUNT_OF(terms))) +
                        l_shift_left(l_bits(integer), MANTISSA_BITS));
+}
+
+/* The relative error is below 1e-6, for results from 0.001 to 1000. */
+ALWAYS_INLINE lf32 l_pow(lf32 x, float power)
+{
+    return l_exp2_product(l_log2(x), power);
 }
 
 /* The relative error is below 3e-7. */

@@ -9,10 +9,10 @@
 #include <string.h>
 
 #include "base/cpu.h"
-#include "base/stats.h"
 #include "cli/bench/bench_clip.h"
 #include "cli/bench/bench_files.h"
 #include "cli/bench/bench_fovea.h"
+#include "cli/bench/bench_model.h"
 #include "cli/bench/bench_options.h"
 #include "cli/bench/bench_results.h"
 #include "cli/bench/cell.h"
@@ -28,23 +28,6 @@ enum {
     MAX_PIXELS_IN_C =
         640 * 360 /* slow metrics skip larger pictures in plain C, unless --cpu is given */
 };
-
-static json_t *summarise(const Timing *runs)
-{
-    double sorted[BENCH_RUNS];
-
-    for (int i = 0; i < BENCH_RUNS; i++) {
-        if (runs[i].reason[0])
-            return json_pack("{s:o}", "skipped", json_text(runs[i].reason));
-        sorted[i] = runs[i].ms;
-    }
-    fovea_sort(sorted, BENCH_RUNS);
-    if (sorted[BENCH_RUNS / 2] <= 0)
-        return json_pack("{s:s}", "skipped",
-                         "too fast to separate from the time for reading; use more --frames");
-    return json_pack("{s:f, s:[fff], s:f}", "ms_per_frame", sorted[BENCH_RUNS / 2], "runs",
-                     runs[0].ms, runs[1].ms, runs[2].ms, "score", runs[0].score);
-}
 
 static const struct {
     const char *name;
@@ -100,13 +83,13 @@ static json_t *measure(const Cell *cell, Clip *clip, const BenchOptions *options
     json_t *result = json_pack("{s:i, s:i, s:i, s:s, s:s, s:i}", "width", size.width, "height",
                                size.height, "depth", cell->clip->depth, "cpu", cell->place.name,
                                "metric", cell->workload->name, "threads", cell->threads);
-    json_object_update_new(result, summarise(ours));
+    json_object_update_new(result, bench_summarise(ours));
     if (cell->workload->is_stereo)
         json_object_set_new(result, "disparities", json_integer(cell->disparities));
     if (*ours->device)
         json_object_set_new(result, "device", json_text(ours->device));
     if (has_peer && !ours[0].reason[0]) {
-        json_t *other = summarise(theirs);
+        json_t *other = bench_summarise(theirs);
         const double ratio = bench_ms(other) / bench_ms(result);
 
         json_object_set_new(result, "peer", json_string(peers[peer].name));
@@ -194,6 +177,10 @@ int bench_main(int argc, char **argv)
         return status;
     if ((status = bench_results_open(&results, &options)))
         goto end;
+    if (options.model) {
+        status = bench_model(&options, &results);
+        goto end;
+    }
     for (int w = 0; w < options.workload_count && !drive.count; w++)
         if (options.workloads[w]->is_lidar && (status = drive_load(&drive, options.drive)))
             goto end;

@@ -37,6 +37,7 @@ static const char usage[] =
     "                      stereo_fast, stereo, stereo_accurate, which take the two videos as\n"
     "                      left and right views; lidar (one pose of a million points) and\n"
     "                      lidar_fit (a complete fit) [all]\n"
+    "  --model NAME        time this learned model instead, with each execution provider\n"
     "  --drive FOLDER      LiDAR input: calib.txt, depth/%06d.png and velodyne/%06d.bin\n"
     "  --disparities N     disparity range of the stereo search, or 0 for automatic [128]\n"
     "  --threads LIST      thread counts [1]\n"
@@ -241,6 +242,7 @@ int bench_parse_options(BenchOptions *options, int argc, char **argv)
         { "libvmaf-cuda", .text = &options->programs[PEER_LIBVMAF_CUDA] },
         { "ffmpeg", .text = &options->programs[PEER_FFMPEG_LIBVMAF] },
         { "ssimulacra2", .text = &options->programs[PEER_SSIMULACRA2] },
+        { "model", .text = &options->model },
         { "drive", .text = &options->drive },
         { "json", .text = &options->json },
         { "compare", .text = &options->compare },
@@ -252,6 +254,12 @@ int bench_parse_options(BenchOptions *options, int argc, char **argv)
 
     if (status)
         return status;
+    if (options->model && (metrics || backends || (levels && strchr(levels, ','))))
+        return cli_fail("--model takes no --metrics or --backends, and only one --cpu");
+    if (options->model) {
+        options->workload_count = 0;
+        size_list = size_list ? size_list : "1080p";
+    }
     if (parse_list(options, &options->size_count, size_list, parse_size) ||
         parse_list(options, &options->backend_count, backends, parse_backend) ||
         parse_list(options, &options->level_count, levels, parse_level) ||

@@ -24,6 +24,7 @@ typedef struct BenchOptions {
     const char *drive;                /* a folder with the LiDAR's frames; NULL for rendered ones */
     const char *programs[PEER_KINDS]; /* NULL if not given */
     const char *hdr_model;
+    const char *model; /* a learned model, which is then timed instead of the workloads */
     const char *json, *compare;
 } BenchOptions;
 

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 
+#include "base/stats.h"
 #include "cli/bench/bench_options.h"
 #include "cli/bench/cell.h"
 #include "cli/bench/peers.h"
@@ -29,6 +30,23 @@ static double number_at(const json_t *object, const char *key)
 double bench_ms(const json_t *cell)
 {
     return number_at(cell, "ms_per_frame");
+}
+
+json_t *bench_summarise(const Timing *runs)
+{
+    double sorted[BENCH_RUNS];
+
+    for (int i = 0; i < BENCH_RUNS; i++) {
+        if (runs[i].reason[0])
+            return json_pack("{s:o}", "skipped", json_text(runs[i].reason));
+        sorted[i] = runs[i].ms;
+    }
+    fovea_sort(sorted, BENCH_RUNS);
+    if (sorted[BENCH_RUNS / 2] <= 0)
+        return json_pack("{s:s}", "skipped",
+                         "too fast to separate from the time for reading; use more --frames");
+    return json_pack("{s:f, s:[fff], s:f}", "ms_per_frame", sorted[BENCH_RUNS / 2], "runs",
+                     runs[0].ms, runs[1].ms, runs[2].ms, "score", runs[0].score);
 }
 
 /* Virtual machines hide the CPU's product name, so the family and model numbers are added. */
@@ -92,6 +110,8 @@ int bench_results_open(BenchResults *results, const BenchOptions *options)
         options->frames, "libvmaf", libvmaf ? json_text(version) : NULL, "libvmaf_cuda",
         with_cuda ? json_text(cuda_version) : NULL, "ssimulacra2",
         tool ? json_text(tool_version) : NULL, "cells");
+    if (options->model)
+        json_object_set_new(results->root, "model", json_text(options->model));
     if (options->drive)
         json_object_set_new(results->root, "drive", json_text(options->drive));
     return results->root ? 0 : cli_fail("out of memory");
@@ -110,7 +130,7 @@ static int agree_on(const json_t *a, const json_t *b, const char *const *keys)
 
 static int same_clip(const BenchResults *results)
 {
-    static const char *const keys[] = { "source", "encode", "frames", "drive", NULL };
+    static const char *const keys[] = { "source", "encode", "frames", "drive", "model", NULL };
     return agree_on(results->root, results->old, keys);
 }
 
@@ -137,7 +157,7 @@ static void print_header(const BenchResults *results)
         fputs("The earlier run had another processor.\n", results->table);
 
     fprintf(results->table, "\n%-11s %4s %-13s %-15s %7s %10s %11s", "size", "bits", "on", "metric",
-            "threads", "ms/frame", "score");
+            "threads", "ms/frame", results->options->model ? "% outside" : "score");
     if (results->old)
         fprintf(results->table, " %10s %8s", "earlier ms", "change");
     int has_peer = peer_is_available(results->options, PEER_LIBVMAF_CUDA);
@@ -166,7 +186,8 @@ static void print_timing(const BenchResults *results, const json_t *cell)
                 number_at(peer, "score"), number_at(cell, "ratio"), json_text_at(cell, "peer"));
     else if (peer)
         fprintf(results->table, "  (%s)", json_text_at(peer, "skipped"));
-    if (old && same_clip(results) && fabs(number_at(old, "score") - score) > 1e-7)
+    if (old && same_clip(results) && !results->options->model &&
+        fabs(number_at(old, "score") - score) > 1e-7)
         fprintf(results->table, "  SCORE WAS %.6f", number_at(old, "score"));
 }
 

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "cli/bench/bench_options.h"
+#include "cli/bench/cell.h"
 #include "cli/common/output.h"
 
 typedef struct BenchResults {
@@ -27,5 +28,8 @@ int bench_results_close(BenchResults *results, int status);
 
 /* Returns NaN for a cell that was skipped. */
 double bench_ms(const json_t *cell);
+
+/* Returns the members of a cell for its BENCH_RUNS runs: their median, or why it was skipped. */
+json_t *bench_summarise(const Timing *runs);
 
 #endif

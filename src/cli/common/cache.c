@@ -15,6 +15,7 @@
 #include <libavutil/avutil.h>
 #include <libavutil/md5.h>
 
+#include "base/file.h"
 #include "cli/common/commands.h"
 #include "cli/common/errors.h"
 #include "cli/common/output.h"
@@ -51,26 +52,14 @@ static void delete_old_entries(const Cache *cache)
         closedir(folder);
 }
 
-static Path default_folder(void)
-{
-    static const char *const places[][2] = { { "FOVEA_CACHE", "ladder" },
-                                             { "XDG_CACHE_HOME", "fovea/ladder" },
-                                             { "HOME", ".cache/fovea/ladder" } };
-
-    for (int i = 0; i < COUNT_OF(places); i++) {
-        const char *root = getenv(places[i][0]);
-
-        if (root && *root)
-            return path_of(root, "%s", places[i][1]);
-    }
-    return (Path){ "" };
-}
-
 int cache_open(Cache *cache, const char *folder)
 {
-    cache->folder = folder ? path_of(folder, ".") : default_folder();
+    if (folder)
+        cache->folder = path_of(folder, ".");
+    else
+        fovea_cache_path(cache->folder.text, sizeof(cache->folder.text), "ladder");
     if (*cache->folder.text)
-        make_parent_folders(path_of(cache->folder.text, "."));
+        fovea_make_parent_folders(path_of(cache->folder.text, ".").text);
     if (!access(cache->folder.text, W_OK | X_OK)) {
         delete_old_entries(cache);
         return 0;

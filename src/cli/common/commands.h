@@ -12,6 +12,7 @@ int compare_main(int argc, char **argv);
 int doctor_main(int argc, char **argv);
 int ladder_main(int argc, char **argv);
 int merge_main(int argc, char **argv);
+int models_main(int argc, char **argv);
 int mvdepth_main(int argc, char **argv);
 
 #endif

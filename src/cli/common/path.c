@@ -26,15 +26,6 @@ int path_from_pattern(Path *path, const char *pattern, int number)
     return has_number;
 }
 
-void make_parent_folders(Path path)
-{
-    for (char *slash = path.text; *slash && (slash = strchr(slash + 1, '/'));) {
-        *slash = 0;
-        mkdir(path.text, 0777);
-        *slash = '/';
-    }
-}
-
 int is_folder(const char *path)
 {
     struct stat entry;

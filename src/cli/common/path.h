@@ -20,7 +20,4 @@ int path_from_pattern(Path *path, const char *pattern, int number);
 int is_same_file(const char *a, const char *b);
 int is_folder(const char *path);
 
-/* Creates the folders that lead to `path`. A failure shows when the file itself is opened. */
-void make_parent_folders(Path path);
-
 #endif

@@ -14,6 +14,7 @@
 #include "cli/common/errors.h"
 #include "cli/common/options.h"
 #include "cli/doctor/depth_tests.h"
+#include "cli/doctor/runtime_tests.h"
 #include "cli/synthetic/room.h"
 
 static const char usage[] =
@@ -21,6 +22,7 @@ static const char usage[] =
     "\n"
     "Lists the CPU levels and the GPUs. On each, it scores a built-in picture with every metric,\n"
     "matches a stereo pair with every preset, solves a multi-view scene and scores a LiDAR scan.\n"
+    "It also tests the execution providers of ONNX Runtime, and shows which ones were chosen.\n"
     "The exit status is 1 if one of them fails, or differs from plain C beyond its tolerance.\n";
 
 enum {
@@ -331,6 +333,7 @@ int doctor_main(int argc, char **argv)
         return status;
     if (optind < argc)
         return cli_fail("unexpected argument '%s'; see 'fovea doctor --help'", argv[optind]);
+    fovea_runtime_info(); /* before a GPU driver starts its threads */
     printf("fovea %s (%s)\nmodels ", fovea_version(), fovea_commit);
     for (int i = 0; fovea_builtin_model(i); i++)
         printf(" %s", fovea_builtin_model(i));
@@ -344,5 +347,6 @@ int doctor_main(int argc, char **argv)
     }
     for (FoveaBackend backend = FOVEA_BACKEND_CUDA; fovea_backend_name(backend); backend++)
         failed |= test_backend(backend, &expected);
+    failed |= test_runtime();
     return failed ? EXIT_FAULTY : 0;
 }

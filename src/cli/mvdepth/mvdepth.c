@@ -276,10 +276,12 @@ int mvdepth_main(int argc, char **argv)
     job.params.scene = job.scene;
     job.params.device = &job.device;
     job.params.log = cli_log;
-    if (fit_cameras_to_photos(&job) || fovea_multiview_open(&job.multiview, &job.params) < 0)
+    if (masks_open_model(&job) || fit_cameras_to_photos(&job) ||
+        fovea_multiview_open(&job.multiview, &job.params) < 0)
         status = EXIT_BAD_INPUT;
     else
         status = run(&job);
+    fovea_infer_close(&job.matte);
     fovea_multiview_close(&job.multiview);
     fovea_scene_close(&job.scene);
     return status;

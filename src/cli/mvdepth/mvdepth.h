@@ -10,7 +10,8 @@
 
 typedef struct Job {
     const char *scene_path, *images, *out;
-    const char *masks; /* NULL, or their folder */
+    const char *masks;       /* NULL, or their folder */
+    const char *matte_model; /* NULL, or the learned model that makes the masks */
     FoveaMultiviewParams params;
     FoveaDevice device;
     int first, end;        /* the range of views to solve */
@@ -19,6 +20,8 @@ typedef struct Job {
 
     FoveaScene *scene;
     FoveaMultiview *multiview;
+    FoveaInfer *matte;
+    uint64_t matte_checksum;
     uint64_t *photo_checksums; /* one for each view; 0 until it is needed */
     int is_resized;            /* a photograph has another size than the scene file gives */
     int needs_doubles;         /* the scene is too far from its origin for floats */

@@ -6,6 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include <libavutil/adler32.h>
+
+#include "base/file.h"
 #include "base/util.h"
 #include "cli/common/errors.h"
 #include "cli/common/output.h"
@@ -151,7 +154,7 @@ static int open_local_workspace(const Job *job)
             "'%s/local' would be replaced, and nothing shows that this command wrote it. "
             "Move it away, or choose another OUT",
             job->out);
-    make_parent_folders(link);
+    fovea_make_parent_folders(link.text);
     if (symlink("../stereo", link.text) && errno != EEXIST)
         return cli_fail("cannot create the link '%s': %s. Choose another OUT", link.text,
                         strerror(errno));
@@ -196,12 +199,27 @@ int workspace_output(Output *output, const Job *job, Path path)
 {
     const Path marker = marker_path(job, path);
 
-    make_parent_folders(path);
-    make_parent_folders(marker);
+    fovea_make_parent_folders(path.text);
+    fovea_make_parent_folders(marker.text);
     FILE *marked = fopen(marker.text, "ae");
 
     *output = (Output){ .file = NULL };
     if (!marked || fclose(marked))
         return cli_fail("cannot write in '%s': %s", job->out, strerror(errno));
     return output_open(output, path.text, FOVEA_OUTPUT_OWNED);
+}
+
+uint64_t hash_file(Path path)
+{
+    FILE *file = fopen(path.text, "rbe");
+    uint8_t piece[1 << 16];
+    AVAdler checksum = 1;
+    uint64_t length = 0;
+
+    if (!file)
+        return 0;
+    for (size_t size; (size = fread(piece, 1, sizeof(piece), file)); length += size)
+        checksum = av_adler32_update(checksum, piece, size);
+    fclose(file);
+    return length << 32 | checksum;
 }

@@ -39,4 +39,7 @@ int workspace_open(Job *job);
 /* Creates the folders for `path`, marks the file as Fovea's, and opens it. */
 int workspace_output(Output *output, const Job *job, Path path);
 
+/* Returns 0 if the file cannot be read. */
+uint64_t hash_file(Path path);
+
 #endif

@@ -20,7 +20,7 @@ Path mask_path(const Job *job, int view)
               stem = dot && !strchr(dot, '/') ? (int)(dot - name) : whole;
     Path path = { "" };
 
-    if (!job->masks && view_of(job, view)->mask_path)
+    if (!job->masks && !job->matte && view_of(job, view)->mask_path)
         snprintf(path.text, sizeof(path.text), "%s", view_of(job, view)->mask_path);
     for (int i = 0; job->masks && i < 2; i++) {
         const Path candidate = path_of(job->masks, "%.*s.png", i ? stem : whole, name);
@@ -55,17 +55,55 @@ int masks_check(const Job *job)
     return 0;
 }
 
+int masks_open_model(Job *job)
+{
+    const FoveaInferParams params = { FOVEA_INFER_PARAMS_INIT, FOVEA_TASK_MATTE, job->matte_model,
+                                      .threads = job->params.threads, .log = cli_log };
+    Path path;
+
+    if (!job->matte_model)
+        return 0;
+    if (fovea_infer_open(&job->matte, &params) < 0)
+        return EXIT_BAD_INPUT;
+    snprintf(path.text, sizeof(path.text), "%s", fovea_infer_info(job->matte)->path);
+    job->matte_checksum = hash_file(path);
+    return 0;
+}
+
+static int compute_mask(const Job *job, int view, AVFrame *frame)
+{
+    const FoveaInferResult *result = NULL;
+
+    if (picture_read(frame, photo_path(job, view).text))
+        return EXIT_BAD_INPUT;
+    const FoveaPicture photo = avfilter_fovea_picture(frame);
+
+    if (fovea_infer_run(job->matte, &photo, NULL, &result) < 0)
+        return EXIT_BAD_INPUT;
+    av_frame_unref(frame);
+    frame->width = photo.width;
+    frame->height = photo.height;
+    frame->format = AV_PIX_FMT_GRAY8;
+    if (av_frame_get_buffer(frame, 0) < 0)
+        return cli_fail("out of memory");
+    const FoveaInferDrawing drawing = { FOVEA_INFER_DRAWING_INIT, FOVEA_INFER_MASK,
+                                        .data = { frame->data[0] },
+                                        .stride = { frame->linesize[0] } };
+
+    return fovea_infer_draw(job->matte, &drawing) < 0 ? EXIT_BAD_INPUT : 0;
+}
+
 int mask_apply(const Job *job, int view, const FoveaDepthMap *map)
 {
     const Path path = mask_path(job, view);
 
-    if (!*path.text)
+    if (!*path.text && !job->matte)
         return 0;
     AVFrame *frame = av_frame_alloc();
 
     if (!frame)
         return cli_fail("out of memory");
-    int status = picture_read_mask(frame, path.text);
+    int status = job->matte ? compute_mask(job, view, frame) : picture_read_mask(frame, path.text);
 
     if (!status) {
         const FoveaPicture mask = avfilter_fovea_picture(frame);

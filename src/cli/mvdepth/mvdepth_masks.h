@@ -14,4 +14,7 @@ int masks_check(const Job *job);
 
 int mask_apply(const Job *job, int view, const FoveaDepthMap *map);
 
+/* Loads the model of --matte, if there is one. */
+int masks_open_model(Job *job);
+
 #endif

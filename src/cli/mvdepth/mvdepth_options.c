@@ -27,6 +27,7 @@ static const char usage[] =
     "  --min-depth X     nearest depth to search [from the sparse points]\n"
     "  --max-depth X     farthest depth to search [from the sparse points]\n"
     "  --masks FOLDER    masks named like photo.jpg.png, whose black pixels get no depth\n"
+    "  --matte MODEL     make the masks with this learned model, as the matte filter does\n"
     "  --tile N          side of the tiles in which a map is computed [1024]\n"
     "  --views A-B       solve only these views, counted from 0 in name order. A is one view,\n"
     "                    and A- runs to the last\n"
@@ -83,6 +84,7 @@ int mvdepth_parse_options(Job *job, int argc, char **argv)
         { "min-depth", .number = &p->min_depth, .min = FLT_MIN, .max = FLT_MAX },
         { "max-depth", .number = &p->max_depth, .min = FLT_MIN, .max = FLT_MAX },
         { "masks", .text = &job->masks },
+        { "matte", .text = &job->matte_model },
         { "tile", .integer = &p->tile, .min = FOVEA_MIN_TILE, .max = FOVEA_MAX_TILE },
         { "views", .text = &views },
         { "segment", .text = &segment },
@@ -101,6 +103,8 @@ int mvdepth_parse_options(Job *job, int argc, char **argv)
 
     if (status)
         return status;
+    if (job->masks && job->matte_model)
+        return cli_fail("give --masks or --matte, but not both");
     if (views && segment)
         return cli_fail("give --views or --segment, but not both");
     if (parse_preset(&p->preset, preset) || parse_backend(&job->device.backend, backend) ||

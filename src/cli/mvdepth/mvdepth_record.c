@@ -6,8 +6,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include <libavutil/adler32.h>
-
 #include "cli/common/errors.h"
 #include "cli/common/output.h"
 #include "cli/common/path.h"
@@ -35,22 +33,6 @@ static uint64_t hash(uint64_t sum, const void *data, size_t size)
     return sum;
 }
 
-/* Returns 0 if the file cannot be read. */
-static uint64_t hash_file(Path path)
-{
-    FILE *file = fopen(path.text, "rbe");
-    uint8_t piece[1 << 16];
-    AVAdler checksum = 1;
-    uint64_t length = 0;
-
-    if (!file)
-        return 0;
-    for (size_t size; (size = fread(piece, 1, sizeof(piece), file)); length += size)
-        checksum = av_adler32_update(checksum, piece, size);
-    fclose(file);
-    return length << 32 | checksum;
-}
-
 static uint64_t hash_photo(const Job *job, int view)
 {
     if (!job->photo_checksums[view])
@@ -76,7 +58,7 @@ static uint64_t hash_job(const Job *job, int view)
                    given->lens.tangential);
         sum = hash(HASH(sum, given->lens.is_fisheye), given->name, strlen(given->name));
     }
-    const uint64_t mask = hash_file(mask_path(job, view));
+    const uint64_t mask = job->matte ? job->matte_checksum : hash_file(mask_path(job, view));
 
     return HASH(sum, mask);
 }

@@ -15,6 +15,7 @@
 #include <libavformat/avformat.h>
 #include <libavutil/avstring.h>
 
+#include "base/file.h"
 #include "cli/common/errors.h"
 #include "cli/common/output.h"
 #include "cli/compare/fingerprint.h"
@@ -156,7 +157,7 @@ static int lock_work_folder(PackageFolder *folder, const Path *work, int is_shar
 
     if (count_files(work->text) && access(lock.text, F_OK))
         return fail(folder, text_format("'%s' is in the way", work->text).text);
-    make_parent_folders(lock);
+    fovea_make_parent_folders(lock.text);
     if ((folder->lock = open(lock.text, O_RDWR | O_CREAT | O_CLOEXEC, 0666)) < 0)
         return fail(folder,
                     errno == ENOENT ? "its parent folder is not writable" : strerror(errno));

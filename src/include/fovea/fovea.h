@@ -9,6 +9,7 @@
 #include <fovea/device.h>
 #include <fovea/diagnostics.h>
 #include <fovea/fusion.h>
+#include <fovea/infer.h>
 #include <fovea/ledger.h>
 #include <fovea/libvmaf.h>
 #include <fovea/lidar.h>
@@ -23,6 +24,7 @@
 #include <fovea/rig.h>
 #include <fovea/rows.h>
 #include <fovea/scaler.h>
+#include <fovea/spheres.h>
 #include <fovea/stereo.h>
 
 #endif

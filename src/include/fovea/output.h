@@ -33,6 +33,7 @@ typedef enum FoveaOutputType {
      */
     FOVEA_OUTPUT_OWNED,
     FOVEA_OUTPUT_CLOUD, /* a PLY file from fovea/ply.h */
+    FOVEA_OUTPUT_SPHERES,
 } FoveaOutputType;
 
 typedef struct FoveaOutputParams {

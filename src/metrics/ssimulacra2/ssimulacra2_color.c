@@ -46,9 +46,7 @@ int fovea_light_conversion(LightConversion *conversion, const FoveaPicture *pict
                            CurveChoice curve, const char *role, const Log *log)
 {
     const FoveaColor *tags = &picture->color;
-    const int is_high_definition = picture->width >= 1280 || picture->height > 576;
-    const unsigned matrix = tag_or(has_chroma(picture->layout) ? tags->matrix : 0,
-                                   is_high_definition ? MATRIX_BT709 : MATRIX_BT601);
+    const unsigned matrix = matrix_of(picture);
     const unsigned gamut = tag_or(tags->primaries, PRIMARIES_BT709);
     unsigned transfer = tag_or(
         tags->transfer, picture->layout == FOVEA_LAYOUT_RGB ? TRANSFER_SRGB : TRANSFER_BT709);

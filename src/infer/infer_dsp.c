@@ -1,0 +1,3 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The plain C build of infer_kernels.h. */
+#include "infer/infer_kernels.h"
