@@ -15,6 +15,9 @@ typedef enum Mode {
     MODE_SOLVE
 } Mode;
 
+/* The value "auto" of the option `objective`, until the input is known. */
+#define OBJECTIVE_AUTO (FOVEA_OBJECTIVE_RELATIVE + 1)
+
 #define DEFAULT_KITTI_CAMERA 2
 
 #define MAX_KEPT (FOVEA_LIDAR_SLOTS - 1) /* one slot is reserved for the incoming frame */
@@ -53,7 +56,8 @@ typedef struct LidarCalibContext {
 
 /* ---- lidarcalib_input.c ---- */
 
-/* These two log and return an error unless a pixel format, or the input link, is depth. */
+/* These two log and return an error unless a pixel format, or the input link, is depth. The second
+ * also resolves objective=auto. */
 int ff_lidarcalib_check_format(AVFilterContext *ctx, enum AVPixelFormat format);
 int ff_lidarcalib_check_input(AVFilterContext *ctx);
 

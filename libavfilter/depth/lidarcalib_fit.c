@@ -5,6 +5,9 @@
 
 #define MIN_SCENES 3
 
+#define RELATIVE_ADVICE                                                                            \
+    "Relative depth needs sharp outlines, and at least five distinct scenes to fit. "
+
 void ff_lidarcalib_print_pose(AVBPrint *line, const FoveaPose *pose)
 {
     for (int i = 0; i < 3; i++)
@@ -85,9 +88,10 @@ int ff_lidarcalib_fit(LidarCalibContext *s)
     if (failures[fit->status])
         ff_fovea_log(
             diag, 0, AV_LOG_ERROR,
-            "The fit FAILED, with the status %s: %s. Check that each frame has the right scan "
+            "The fit FAILED, with the status %s: %s. %sCheck that each frame has the right scan "
             "(start_number), and check the initial pose with overlay=1",
-            fovea_fit_status_name(fit->status), failures[fit->status]);
+            fovea_fit_status_name(fit->status), failures[fit->status],
+            s->params.objective == FOVEA_OBJECTIVE_RELATIVE ? RELATIVE_ADVICE : "");
     else
         log_success(diag, fit, s->params.objective);
     if (s->result && (status = fovea_lidar_commit_fit(s->lidar, fit, &s->result)) < 0)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Checks that lidarcalib's input is depth in metres, and reads the calibration for it. */
+/* Checks that lidarcalib's input is depth, and reads the calibration for it. */
 #include <math.h>
 #include <string.h>
 
@@ -16,7 +16,7 @@ int ff_lidarcalib_check_format(AVFilterContext *ctx, enum AVPixelFormat format)
     return REJECT(
         ctx,
         "The input is %s, which is not a depth map. It must be grayf32 in metres, or gray16 in "
-        "metres times depth_scale, as from stereodepth=output=depth\n",
+        "metres times depth_scale, as from stereodepth=output=depth or monodepth\n",
         av_get_pix_fmt_name(format));
 }
 
@@ -52,14 +52,26 @@ static AVFilterContext *find_source(const AVFilterLink *link)
     return link->src;
 }
 
+static int comes_from_monodepth(const AVFilterLink *link)
+{
+    while (link->src->nb_inputs &&
+           !av_match_name(link->src->filter->name, "monodepth,stereodepth,mvdepth"))
+        link = link->src->inputs[0];
+    return !strcmp(link->src->filter->name, "monodepth");
+}
+
+/* Even a metric model's scale is off by several percent, and differently in each frame. */
 int ff_lidarcalib_check_input(AVFilterContext *ctx)
 {
-    const LidarCalibContext *s = ctx->priv;
+    LidarCalibContext *s = ctx->priv;
     AVFilterContext *source = find_source(ctx->inputs[0]);
     const int ret = ff_lidarcalib_check_format(ctx, avfilter_fovea_link_format(ctx->inputs[0]));
 
     if (ret < 0)
         return ret;
+    if (s->params.objective == OBJECTIVE_AUTO)
+        s->params.objective = comes_from_monodepth(ctx->inputs[0]) ? FOVEA_OBJECTIVE_RELATIVE
+                                                                   : FOVEA_OBJECTIVE_METRIC;
     if (s->params.objective == FOVEA_OBJECTIVE_METRIC &&
         !strcmp(source->filter->name, "stereodepth"))
         return check_stereodepth(ctx, source);

@@ -27,7 +27,7 @@ static const AVOption lidarcalib_options[] = {
     { "calib",        "calibration files joined by '|', or the result of an earlier mode=solve",OFFSET(calib),                    AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
     { "pose",         "twelve numbers joined by '|': the rows of [R t], LiDAR to camera",       OFFSET(pose_text),                AV_OPT_TYPE_STRING, { .str = NULL }, .flags = FLAGS },
     { "mode",         "what to do with the pose: score, monitor or solve",                      OFFSET(mode_name),                AV_OPT_TYPE_STRING, { .str = "score" }, .flags = FLAGS },
-    { "objective",    "objective function: metric or classic",                                  OFFSET(objective_name),           AV_OPT_TYPE_STRING, { .str = "metric" }, .flags = FLAGS },
+    { "objective",    "objective function: metric, classic, relative, or auto (by the source)", OFFSET(objective_name),           AV_OPT_TYPE_STRING, { .str = "auto" }, .flags = FLAGS },
     { "holdout",      "hold out every Nth frame to validate the fit, or none",                  OFFSET(holdout_name),             AV_OPT_TYPE_STRING, { .str = "5" }, .flags = FLAGS },
     { "overlay",      "draw the projected points over the depth map",                           OFFSET(overlay),                  AV_OPT_TYPE_BOOL,   { .i64 = 0 }, 0, 1, .flags = FLAGS },
     { "photo",        "draw the points over the photographs of a second input instead",         OFFSET(photo),                    AV_OPT_TYPE_BOOL,   { .i64 = 0 }, 0, 1, .flags = FLAGS },
@@ -70,7 +70,7 @@ static int parse_options(AVFilterContext *ctx)
     LidarCalibContext *s = ctx->priv;
     const int mode = ff_fovea_parse_enum(ctx, "mode", s->mode_name, MODE_NAMES);
     const int objective =
-        ff_fovea_parse_enum(ctx, "objective", s->objective_name, "metric,classic");
+        ff_fovea_parse_enum(ctx, "objective", s->objective_name, "metric,classic,relative,auto");
 
     if ((mode | objective) < 0)
         return AVERROR(EINVAL);
@@ -333,8 +333,11 @@ static int finish(AVFilterContext *ctx)
         ff_fovea_log(&s->base.diag, 0, AV_LOG_ERROR,
                      "%" PRId64 " of %" PRId64
                      " frames could not be measured: too few of their points fall on usable "
-                     "depths. Check depth_scale, and check the pose with overlay=1",
-                     s->skipped, results->nb_frames);
+                     "depths. %s, and check the pose with overlay=1",
+                     s->skipped, results->nb_frames,
+                     s->params.objective == FOVEA_OBJECTIVE_RELATIVE
+                         ? "Relative depth needs sharp outlines. Try a better model"
+                         : "Check depth_scale");
         return AVERROR(EINVAL);
     }
     if (s->skipped)

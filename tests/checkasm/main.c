@@ -114,6 +114,7 @@ int main(int argc, const char *argv[])
         { "stereo", check_stereo },
         { "multiview", check_multiview },
         { "lidar", check_lidar },
+        { "infer", check_infer },
         { NULL, NULL },
     };
     CheckasmConfig config = { .cpu_flags = levels, .tests = tests };

@@ -49,6 +49,7 @@ void check_float_adm(void);
 void check_float_vif(void);
 void check_floats(void);
 void check_ictcp(void);
+void check_infer(void);
 void check_lidar(void);
 void check_motion(void);
 void check_multiview(void);

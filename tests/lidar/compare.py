@@ -149,6 +149,30 @@ def check_recovery(drive, degrees, starts, least):
     return hits >= least * starts and not silent
 
 
+def check_relative(drive, scratch, starts):
+    """From 5 degrees off, a fit must end near KITTI's pose or fail."""
+    chance, own = np.random.default_rng(1), drive.own_depths
+    for i in range(len(drive.frames)):
+        inverse = 1 / cv2.imread(own % (i + 1), cv2.IMREAD_UNCHANGED)
+        unknown = chance.uniform(1, 100) * (inverse + chance.uniform(0, 0.1))
+        cv2.imwrite(f"{scratch}/inverse{i}.pfm", unknown)
+    model = f"monodepth={drive.folder.resolve().parent}/onnx/meter_kitti_xxs.onnx:normalize=unit,"
+    for name, depths, prefix, options, least in (
+        ("inverse stereo depth", f"{scratch}/inverse%d.pfm", "", ":objective=relative", starts),
+        ("METER", "image_02/%06d.png", model, "", 0),
+    ):
+        poses = (offset(5 * direction, 0.1 * direction) for direction in directions(starts))
+        results = [drive.run("mode=solve" + options, pose, depths, prefix) for pose in poses]
+        errors = np.array([error_of(result) for result in results])
+        succeeded = np.array([not result["exit"] for result in results])
+        print(
+            f"{name}: {succeeded.sum()} of {starts} succeed; errors from "
+            f"{errors.min(0).round(2)} to {errors.max(0).round(2)}, "
+            f"median {np.median(errors, 0).round(2)}"
+        )
+        yield succeeded.sum() >= least and (errors[succeeded] < (MOST_TURN, MOST_SHIFT)).all()
+
+
 def check_lenses(drive, scratch):
     """OpenCV warps the depth maps into the picture of a lens, which a ROS file then describes."""
     matrix = np.array([[FOCAL, 0, CENTRE[0]], [0, FOCAL, CENTRE[1]], [0, 0, 1]])
@@ -261,6 +285,7 @@ def main(build, shared, starts="100", speed=None):
             check_manual(drive),
             *check_scores(drive),
             *check_lenses(drive, scratch),
+            *check_relative(drive, scratch, int(starts) // 5),
             *check_clouds(build, shared),
             *check_monitor(drive, min(int(starts), 12)),
             check_recovery(drive, 10, int(starts), 0.95),

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Runs the built programs on clips that the tests make."""
 
+import functools
 import json
 import os
 import re
@@ -15,10 +16,12 @@ SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("FOVEA_BUILD", SOURCE)).resolve()
 FFMPEG, FFPROBE, FOVEA = (BUILD / "build/bin" / name for name in ("ffmpeg", "ffprobe", "fovea"))
 STAND_IN = BUILD / "build/tests/stand-in"
+ENVIRONMENT = dict(os.environ)  # before any test changes it
 FRAMES = 12
 OLDER_LOG = '{"version": "0", "frames": []}'
 FOOTAGE_FRAMES = 48
 QUICK = ("--preset=veryfast", "--threads=1")
+OWN_FILTERS = "quality|libvmaf|(stereo|mv|mono)depth|lidarcalib|matte|spheredetect|densematch"
 ODD_NAME = 'it\'s <b>%d: [a], "b"\n\\ü.mp4'
 
 
@@ -94,8 +97,7 @@ class ProgramTest(unittest.TestCase):
         ours = [
             line
             for line in done.stderr.splitlines()
-            if re.match(r"\[Parsed_(quality|libvmaf|stereodepth|mvdepth|lidarcalib)", line)
-            and "Failed to configure" not in line
+            if re.match(rf"\[Parsed_({OWN_FILTERS})", line) and "Failed to configure" not in line
         ]
         self.assertEqual(len(ours), 1, done.stderr)
         self.assertIn(message, ours[0])
@@ -252,6 +254,17 @@ class StereoTest(ProgramTest):
 
     def assert_same_maps(self, log, other):
         self.assertTrue(log["maps"] and log["maps"] == other["maps"], "the maps differ")
+
+
+@functools.cache
+def needs_runtime():
+    """The path of ONNX Runtime, as the programs find it."""
+    env = {**ENVIRONMENT, "LD_DEBUG": "libs"}
+    done = subprocess.run([FOVEA, "bench", "--model=."], env=env, capture_output=True, text=True)
+    found = re.search(r"calling init: (.*/libonnxruntime\.so.*)", done.stderr)
+    if not found and not os.environ.get("FOVEA_ONNXRUNTIME"):
+        raise unittest.SkipTest("ONNX Runtime is not installed; see make deps")
+    return found[1] if found else os.environ["FOVEA_ONNXRUNTIME"]
 
 
 def is_info(diagnostic):

@@ -8,7 +8,8 @@ import shutil
 import struct
 import subprocess
 
-from harness import BUILD, FOVEA, STAND_IN, ProgramTest, rows, series, with_stand_in
+import onnx_graphs as graphs
+from harness import BUILD, FOVEA, STAND_IN, ProgramTest, needs_runtime, rows, series, with_stand_in
 
 WIDTH, HEIGHT, FRAMES = 480, 160, 10
 FILTER = "lidarcalib=calib=calib.txt:scans=%d.bin"
@@ -81,6 +82,33 @@ class LidarCalib(ProgramTest):
         self.assert_notes(right, "warnings")
         for a, b in zip(series(right, "mi"), series(wrong, "mi"), strict=True):
             self.assertGreater(a, b)
+
+    def test_inverse_depth_from_monodepth(self):
+        """The model passes on a gray picture of inverse depth, whose gain and offset flicker."""
+        needs_runtime()
+        depths = [d for (d,) in struct.iter_unpack("<f", (self.folder / "depth.raw").read_bytes())]
+        gains = [60000 * (1 + i % 3) / 3 for i in range(FRAMES)]
+        numbers = (i // (WIDTH * HEIGHT) for i in range(len(depths)))
+        gray = [
+            round(gains[n] / d + 500 * (n + 1)) if d > 0 else 0
+            for n, d in zip(numbers, depths, strict=True)
+        ]
+        (self.folder / "gray.raw").write_bytes(struct.pack(f"<{len(gray)}H", *gray))
+        options = f"mode=solve:{words(turned(self.pose, 5))}"
+
+        def solve(size=(HEIGHT, WIDTH), before="", output="depth", **more):
+            graphs.channel_model(("x", "disparity"), size).save(self.folder / "m.onnx")
+            prefix = f"{before}monodepth=m.onnx:normalize=unit:output={output},"
+            return self.log(options, prefix, raw=("gray16le", "gray.raw"), **more)
+
+        for output in ("depth", "disparity"):
+            fit = solve(output=output)
+            self.assertEqual((fit["status"], fit["objective"]), ("improved", "relative"))
+            self.assert_pose(fit["camera_from_lidar"], self.pose, 0.004)
+        self.assertEqual(solve((10, 30), succeeds=False)["status"], "inconsistent")
+        self.assertIn(
+            "five distinct scenes", solve(before="trim=end_frame=3,", succeeds=False)["stderr"]
+        )
 
     def test_words_and_other_files_give_the_same_scores(self):
         depths = [d for (d,) in struct.iter_unpack("<f", (self.folder / "depth.raw").read_bytes())]

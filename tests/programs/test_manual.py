@@ -58,7 +58,8 @@ class Options(unittest.TestCase):
 
     def test_filters(self):
         generic = {"quality": ["enable", "threads"]}
-        for name in ("quality", "libvmaf", "foveameta", "stereodepth", "mvdepth", "lidarcalib"):
+        for path in SOURCE.glob("libavfilter/*/vf_*.c"):
+            name = path.stem.removeprefix("vf_")
             usage = output_of(FFMPEG, "-h", f"filter={name}")
             options = re.findall(r"(?m)^ +(\w+) +<\w+>", usage)
             self.assert_has_rows(name, options + generic.get(name, []))

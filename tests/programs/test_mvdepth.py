@@ -11,7 +11,17 @@ import subprocess
 from array import array
 from dataclasses import replace
 
-from harness import BUILD, FFPROBE, FOVEA, STAND_IN, ProgramTest, series, with_stand_in
+import onnx_graphs as graphs
+from harness import (
+    BUILD,
+    FFPROBE,
+    FOVEA,
+    STAND_IN,
+    ProgramTest,
+    needs_runtime,
+    series,
+    with_stand_in,
+)
 from scenes import (
     row_of_views,
     sfm_of,
@@ -417,6 +427,25 @@ class Command(SceneTest):
         local = float((self.folder / "geo/out/origin.txt").read_text().split()[1])
         first = struct.unpack_from("<3d", self.contents("geo/out")["sparse/points3D.bin"], 16)
         self.assertAlmostEqual(first[1] + local, moved[0][1], delta=1e-4)
+
+    def test_masks_from_a_learned_model(self):
+        needs_runtime()
+        graph = graphs.Graph()
+        graph.input("input_image", (1, 3, 8, 8))
+        graph.constant_output("output_image", (1, 1, 1, 4), [-5, -5, 5, 5]).save(
+            self.folder / "m.onnx"
+        )
+        (self.folder / "mattes").mkdir()
+        self.ffmpeg(
+            "-i", "images/%d.png", "-vf", "matte=m.onnx", "-start_number", "0", "mattes/%d.png"
+        )
+        for out, option in (("by_filter", "--masks=mattes"), ("by_command", "--matte=m.onnx")):
+            self.command(out, option, "--views=2")
+            _, depths = self.colmap_map(f"{out}/stereo/depth_maps/2.png.photometric.bin")
+            columns = {i % WIDTH for i, depth in enumerate(depths) if depth > 0}
+            self.assertEqual(columns, set(range(WIDTH // 2, WIDTH)))
+        self.assertIn("1 views are done already", self.command(out, option, "--views=2"))
+        self.assertIn("[1/1] 2.png", self.command(out, "--views=2"))
 
     def test_masks(self):
         def draw(name, size="160x90"):

@@ -2,13 +2,16 @@
 """What users rely on from one release to the next."""
 
 import json
+import os
 import re
 import shutil
 
-from harness import BUILD, FFMPEG, FOVEA, SOURCE, CommandTest, mean, series
+import onnx_graphs as graphs
+from harness import BUILD, FFMPEG, FOVEA, SOURCE, CommandTest, mean, needs_runtime, series
 
 SAMPLES = SOURCE / "tests/samples"
 FILTERS = ("quality", "libvmaf", "stereodepth", "mvdepth", "lidarcalib", "foveameta")
+FILTERS += ("monodepth", "matte", "spheredetect", "densematch")
 
 
 def declarations():
@@ -42,6 +45,16 @@ class Interface(CommandTest):
         )
         metrics = "vmaf+psnr+ssim+ms_ssim+psnr_hvs+ciede2000+cambi+ssimulacra2+xpsnr"
         raw = ("-f", "rawvideo", "-pixel_format")
+        env = {**os.environ, "FOVEA_ONNXRUNTIME": needs_runtime()}
+        for name, graph in (
+            ("depth", graphs.channel_model(("x", "depth"), (8, 8))),
+            ("matte", graphs.channel_model(("x", "y"), (8, 8))),
+            ("spheres", graphs.mask_rcnn([(0, 0, 8, 8)], [1])),
+            ("match", graphs.roma(0)),
+        ):
+            graph.save(self.folder / f"{name}.onnx")
+        models = "spheredetect=spheres.onnx,monodepth=depth.onnx:unit:fov=60:output=source,"
+        models += "matte=matte.onnx:unit:output=source,split,densematch=match.onnx"
         for inputs, graph in (
             (("-i", "ref.mkv"), f"trim=end_frame=1,scale=384:216,split,quality=metrics={metrics}"),
             (
@@ -52,9 +65,10 @@ class Interface(CommandTest):
                 (*raw, "grayf32le", "-s", "480x160", "-i", "depth"),
                 "lidarcalib=calib=calib.txt:scans=0.bin:mode=monitor",
             ),
+            (("-i", "ref.mkv"), f"trim=end_frame=1,{models}"),
         ):
             said = self.ffmpeg(
-                *inputs, "-lavfi", f"{graph},metadata=print", "-f", "null", "-"
+                *inputs, "-lavfi", f"{graph},metadata=print", "-f", "null", "-", env=env
             ).stderr
             yield from sorted(re.findall(r"(lavfi\.[\w.]+)=", said))
 

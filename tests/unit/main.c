@@ -32,6 +32,6 @@ int main(int argc, char **argv)
         test_stereo() + test_stereo_geometry() + test_rigs() + test_scenes() + test_multiview() +
         test_clouds() + test_lidar() + test_diagnostics() + test_memory() + test_rows() +
         test_skipping() + test_scaler() + test_ictcp() + test_hdr() + test_xpsnr() + test_compat() +
-        test_compat_misuse() + test_calibration_files();
+        test_compat_misuse() + test_calibration_files() + test_infer();
     return nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS) || failed;
 }

@@ -323,6 +323,71 @@ static void each_allocation_of_multiview_can_fail(void **state)
     views_free(&views);
 }
 
+/* Runs a picture through a model, and draws each map. Returns the first error. */
+static int run_and_draw(FoveaInfer *infer, const FoveaPicture *picture)
+{
+    static float maps[3][9][3 * 17];
+    const FoveaInferResult *result = NULL;
+    int status = fovea_infer_run(infer, picture, NULL, &result);
+
+    for (int output = 0; output <= FOVEA_INFER_POINTS && status >= 0; output++)
+        if (output != FOVEA_INFER_CONFIDENCE)
+            status = fovea_infer_draw(
+                infer, &(FoveaInferDrawing){
+                           FOVEA_INFER_DRAWING_INIT, output, .data = { maps[0], maps[1], maps[2] },
+                           .stride = { sizeof(**maps), sizeof(**maps), sizeof(**maps) } });
+    return status;
+}
+
+static void a_model_allocates_only_for_its_first_frame(void **state)
+{
+    /* ONNX for the mean of the three channels, at any size. */
+    static const char model[] =
+        "\010\010B\002\020\015:e\022\004test"
+        "Z\035\012\001x\022\030\012\026\010\001\022\022\012\002\010\001\012\002\010\003\012\003\022"
+        "\001h\012\003\022\001w"
+        "\012\037\012\001x\022\001y\042\012ReduceMean*\013\012\004axes@\001\240\001\007"
+        "b\035\012\001y\022\030\012\026\010\001\022\022\012\002\010\001\012\002\010\001\012\003\022"
+        "\001h\012\003\022\001w";
+    static uint8_t samples[9][17] = { { 50, 100, 200 } };
+    const FoveaPicture picture = { FOVEA_PICTURE_INIT,  .width = 17,
+                                   .height = 9,         .depth = 8,
+                                   .data = { samples }, .stride = { sizeof(*samples) } };
+    Messages messages;
+    const FoveaInferParams params = { FOVEA_INFER_PARAMS_INIT,
+                                      FOVEA_TASK_DEPTH,
+                                      "mean.onnx",
+                                      "cpu",
+                                      .normalization = FOVEA_NORMALIZE_UNIT,
+                                      .input_width = 21,
+                                      .input_height = 5,
+                                      .threads = 2,
+                                      .log = collect_message,
+                                      .log_opaque = &messages,
+                                      .depth_type = FOVEA_DEPTH_RELATIVE,
+                                      .fov = 60,
+                                      .temporal = 1 };
+    const int at_best = fovea_runtime_info()->fault ? FOVEA_ERROR_UNSUPPORTED : FOVEA_OK;
+    size_t call = 0;
+
+    write_file(params.model, model);
+    for (int status = FOVEA_ERROR_MEMORY; status == FOVEA_ERROR_MEMORY;) {
+        FoveaInfer *infer = NULL;
+
+        messages = (Messages){ .errors = 0 };
+        restart_count(++call);
+        if ((status = fovea_infer_open(&infer, &params)) == FOVEA_OK)
+            status = run_and_draw(infer, &picture);
+        assert_int_equal(status, calls < call ? at_best : FOVEA_ERROR_MEMORY);
+        assert_int_equal(messages.errors, status < 0);
+        restart_count(0);
+        if (status == FOVEA_OK)
+            assert_int_equal(run_and_draw(infer, &picture), FOVEA_OK);
+        assert_int_equal(calls, 0);
+        fovea_infer_close(&infer);
+    }
+}
+
 static void each_allocation_of_lidar_can_fail(void **state)
 {
     Rig rig = rig_make(FOVEA_CAMERA_PINHOLE, 16, 16, 2, 4);
@@ -578,6 +643,7 @@ int test_memory(void)
         cmocka_unit_test(each_allocation_of_stereo_can_fail),
         cmocka_unit_test(each_allocation_of_multiview_can_fail),
         cmocka_unit_test(each_allocation_of_lidar_can_fail),
+        cmocka_unit_test(a_model_allocates_only_for_its_first_frame),
         cmocka_unit_test(each_allocation_of_the_rest_can_fail),
         cmocka_unit_test(each_allocation_of_compat_can_fail),
     };

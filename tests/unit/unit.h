@@ -68,6 +68,7 @@ int test_equality(void);
 int test_float_metrics(void);
 int test_hdr(void);
 int test_ictcp(void);
+int test_infer(void);
 int test_ladders(void);
 int test_lidar(void);
 int test_memory(void);

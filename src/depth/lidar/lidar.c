@@ -55,7 +55,7 @@ static const char *pose_fault(const FoveaPose *pose)
 
 static const char *params_fault(const FoveaLidarParams *p, const FoveaLidarCalibration *c)
 {
-    if ((unsigned)p->objective > FOVEA_OBJECTIVE_CLASSIC)
+    if ((unsigned)p->objective > FOVEA_OBJECTIVE_RELATIVE)
         return "The objective is unknown";
     if ((unsigned)c->model > FOVEA_CAMERA_FISHEYE)
         return "The camera model is unknown";
@@ -129,7 +129,7 @@ static int open_context(FoveaLidar *l)
 
     if (status < 0)
         return status;
-    if (p->objective == FOVEA_OBJECTIVE_METRIC) {
+    if (p->objective != FOVEA_OBJECTIVE_CLASSIC) {
         p->min_depth = p->min_depth == 0 ? 4 : p->min_depth;
         p->max_depth = p->max_depth == 0 ? 80 : p->max_depth;
     }
@@ -315,6 +315,7 @@ static int draw(FoveaLidar *l, int slot, uint8_t *rgb, ptrdiff_t stride, int dra
         return status;
     const Frame *f = &l->frames[slot];
     const PointSet *set = &f->sets[DETAIL_FULL];
+    const int can_disagree = l->params.objective != FOVEA_OBJECTIVE_RELATIVE;
 
     for (int at = 0; draws_depths && at < width * l->view.height; at++)
         draw_pixel(rgb + at / width * stride + 3 * (at % width), f->bins[at], 1);
@@ -325,7 +326,8 @@ static int draw(FoveaLidar *l, int slot, uint8_t *rgb, ptrdiff_t stride, int dra
 
         for (int i = 0; i < count; i++)
             for (int x = pixels[i] % width; x < MIN(pixels[i] % width + 2, width); x++)
-                draw_point(rgb + pixels[i] / width * stride + 3 * x, bins[i], f->bins[pixels[i]]);
+                draw_point(rgb + pixels[i] / width * stride + 3 * x, bins[i],
+                           can_disagree ? f->bins[pixels[i]] : LIDAR_NO_DEPTH);
     }
     return FOVEA_OK;
 }

@@ -263,6 +263,7 @@ static json_t *pack_scores(const FoveaLidarScore *both)
 
 static json_t *pack_fit(const FoveaLidar *l, const FoveaLidarFit *fit)
 {
+    static const char *const objectives[] = { "metric", "classic", "relative" };
     static const char *const axes[FOVEA_POSE_AXES] = { "rx_deg", "ry_deg", "rz_deg",
                                                        "tx_m",   "ty_m",   "tz_m" };
     json_t *uncertainty = json_object(), *bounds = json_array();
@@ -279,9 +280,9 @@ static json_t *pack_fit(const FoveaLidar *l, const FoveaLidarFit *fit)
         pack_pose(fovea_pose_inverse(&fit->pose)), "camera", pack_camera(&l->calibration), "start",
         pack_pose(l->calibration.pose), "change", "rotation_deg", number(fit->turn),
         "translation_m", number(fit->shift), "uncertainty", uncertainty, "bounds_touched", bounds,
-        "disagreement_deg", number(fit->disagreement), "objective",
-        l->view.is_classic ? "classic" : "metric", "fitted", pack_scores(fit->fitted), "held_out",
-        pack_scores(fit->held_out), "scenes", fit->scenes, "evaluations", fit->evaluations);
+        "disagreement_deg", number(fit->disagreement), "objective", objectives[l->params.objective],
+        "fitted", pack_scores(fit->fitted), "held_out", pack_scores(fit->held_out), "scenes",
+        fit->scenes, "evaluations", fit->evaluations);
 }
 
 int fovea_lidar_commit_fit(const FoveaLidar *l, const FoveaLidarFit *fit, FoveaOutput **output)

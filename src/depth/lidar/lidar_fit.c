@@ -26,20 +26,6 @@ static const Stage track_drift = { { 0.5, 0.05, 10 }, .detail = DETAIL_FULL };
 /* In nats. The true pose scores 1 to 3, and a pose that is 10 degrees off still about 1. */
 #define MIN_MI 0.2
 
-int fovea_lidar_drift(FoveaLidar *l, const int *slots, int count, double *degrees)
-{
-    Search s = fovea_lidar_start_search(l, slots, count, count);
-    FoveaPose pose = l->calibration.pose;
-    double difference[FOVEA_POSE_AXES];
-    const double merit = fovea_lidar_compass_search(&s, &track_drift, &pose);
-
-    pose_difference(difference, &l->calibration.pose, &pose);
-    *degrees = merit < MIN_MI ? NAN : length_of(difference);
-    return s.status;
-}
-
-/* ---- The fit ---- */
-
 static FoveaLidarScore score_of(Search *s, const FoveaPose *pose)
 {
     FoveaLidarScore score;
@@ -49,13 +35,19 @@ static FoveaLidarScore score_of(Search *s, const FoveaPose *pose)
 }
 
 #define TEST_ANGLE 2.0  /* degrees */
-#define MIN_DROP   0.08 /* of the score; a true fit loses 0.15 to 0.4 */
+#define MIN_SLOPE  0.04 /* of the score, for each degree; a true fit loses 0.08 to 0.2 */
+
+/*
+ * A learned model blurs and shifts outlines. That rounds the peak and moves it alike in every
+ * frame, so its slope must also hold at this angle.
+ */
+#define SHARP_ANGLE 0.5
 
 /*
  * Returns whether the score drops when the pose is rotated about each of the three axes. The ground
  * plane alone constrains two of them.
  */
-static int is_peak(Search *s, const FoveaPose *pose)
+static int is_peak(Search *s, const FoveaPose *pose, double angle)
 {
     FoveaLidarScore scores[2 * ROTATION_AXES + 1];
     FoveaPose poses[2 * ROTATION_AXES + 1];
@@ -65,14 +57,35 @@ static int is_peak(Search *s, const FoveaPose *pose)
     for (int i = 0; i < COUNT_OF(poses); i++) {
         double offsets[FOVEA_POSE_AXES] = { 0 };
 
-        offsets[i / 2] = i == 2 * ROTATION_AXES ? 0 : (i % 2 ? TEST_ANGLE : -TEST_ANGLE);
+        offsets[i / 2] = i == 2 * ROTATION_AXES ? 0 : (i % 2 ? angle : -angle);
         poses[i] = pose_offset(*pose, offsets, 0);
     }
     fovea_lidar_score_poses(s, scores, poses, COUNT_OF(poses), DETAIL_FULL);
     for (int i = 0; i < 2 * ROTATION_AXES; i += 2)
-        drops += (scores[i].mi + scores[i + 1].mi) / 2 < (1 - MIN_DROP) * centre->mi;
+        drops += (scores[i].mi + scores[i + 1].mi) / 2 < (1 - MIN_SLOPE * angle) * centre->mi;
     return drops == ROTATION_AXES && centre->mi >= MIN_MI;
 }
+
+static int is_relative(const Search *s)
+{
+    return s->lidar->params.objective == FOVEA_OBJECTIVE_RELATIVE;
+}
+
+int fovea_lidar_drift(FoveaLidar *l, const int *slots, int count, double *degrees)
+{
+    Search s = fovea_lidar_start_search(l, slots, count, count);
+    FoveaPose pose = l->calibration.pose;
+    double difference[FOVEA_POSE_AXES];
+    const double merit = fovea_lidar_compass_search(&s, &track_drift, &pose);
+
+    pose_difference(difference, &l->calibration.pose, &pose);
+    *degrees = merit < MIN_MI || (is_relative(&s) && !is_peak(&s, &pose, SHARP_ANGLE))
+                   ? NAN
+                   : length_of(difference);
+    return s.status;
+}
+
+/* ---- The fit ---- */
 
 typedef struct Candidate {
     FoveaPose pose;
@@ -138,7 +151,7 @@ static int find_peak(Search *s, FoveaLidarFit *fit)
         fovea_lidar_compass_search(s, &refine_rotation, &c->pose);
         refine_with_pivots(s, &c->pose);
         fovea_lidar_compass_search(s, &fine_pose, &c->pose);
-        found = is_peak(s, &c->pose);
+        found = is_peak(s, &c->pose, TEST_ANGLE);
         if (found || c == list) {
             fit->pose = c->pose;
             fit->touched_bounds = s->touched_bounds;
@@ -312,6 +325,9 @@ int fovea_lidar_solve(FoveaLidar *l, const int *slots, int count, int held_out,
     s.status = distinct.status;
     if (has_peak)
         fovea_lidar_centre_on_peak(&s, &fit->pose);
+    /* A learned model's errors differ from scene to scene, and cancel only over several. */
+    if (has_peak && is_relative(&s))
+        has_peak = fit->scenes > FEW_SCENES && is_peak(&s, &fit->pose, SHARP_ANGLE);
     has_peak &= length_of(spread) < 2 * SAME_ROTATION &&
                 length_of(spread + ROTATION_AXES) < 2 * SAME_TRANSLATION * s.scale;
     fit->evaluations = s.evaluations + distinct.evaluations;

@@ -5,10 +5,12 @@
  */
 #include <string.h>
 
+#include "base/stats.h"
 #include "depth/lidar/lidar.h"
 
 enum {
-    TABLED_COUNTS = 1024
+    TABLED_COUNTS = 1024,
+    RANK_SAMPLES = 4096,
 };
 
 void fovea_lidar_init_scoring(FoveaLidar *l)
@@ -39,7 +41,32 @@ static Interval nonempty_interval(Interval interval)
                : (Interval){ interval.low - margin, interval.high + margin };
 }
 
-static void bin_depths(FoveaLidar *l, Frame *f, Interval interval)
+/* Gives each bin an equal share of the known pixels. The last bin has the smallest values. */
+static void bin_by_rank(const FoveaLidar *l, Frame *f)
+{
+    const int pixels = l->view.width * l->view.height;
+    double samples[RANK_SAMPLES];
+    float edges[LIDAR_BINS] = { 0 };
+    int known = 0, count = 0;
+
+    for (int at = 0; at < pixels; at++)
+        known += f->depths[at] > 0;
+    for (int at = 0, seen = 0; at < pixels; at++)
+        if (f->depths[at] > 0 && (int64_t)seen++ * RANK_SAMPLES >= (int64_t)count * known)
+            samples[count++] = f->depths[at];
+    fovea_sort(samples, count);
+    for (int i = 0; i < LIDAR_BINS && count; i++)
+        edges[i] = (float)samples[i * count / LIDAR_BINS];
+    for (int at = 0; at < pixels; at++) {
+        int rank = 0;
+
+        for (int step = LIDAR_BINS / 2; step; step /= 2)
+            rank += f->depths[at] >= edges[rank + step] ? step : 0;
+        f->bins[at] = (uint8_t)(f->depths[at] > 0 ? LIDAR_BINS - 1 - rank : LIDAR_NO_DEPTH);
+    }
+}
+
+static void bin_by_value(const FoveaLidar *l, Frame *f, Interval interval)
 {
     const float *restrict depths = f->depths;
     uint8_t *restrict bins = f->bins;
@@ -54,6 +81,14 @@ static void bin_depths(FoveaLidar *l, Frame *f, Interval interval)
 
         bins[at] = (uint8_t)(depths[at] > 0 ? bin : LIDAR_NO_DEPTH);
     }
+}
+
+static void bin_depths(FoveaLidar *l, Frame *f, Interval interval)
+{
+    if (l->params.objective == FOVEA_OBJECTIVE_RELATIVE)
+        bin_by_rank(l, f);
+    else
+        bin_by_value(l, f, interval);
     f->binned = interval;
     f->stamp = ++l->stamps;
 }

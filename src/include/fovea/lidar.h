@@ -66,6 +66,11 @@ typedef struct FoveaLidarCalibration {
 typedef enum FoveaObjective {
     FOVEA_OBJECTIVE_METRIC,  /* the map's inverse depth, and the point's 1 / z */
     FOVEA_OBJECTIVE_CLASSIC, /* the map's value, and the point's distance from the LiDAR */
+    /*
+     * The rank of the value in its map, and the point's 1 / z. A map can then be depth or inverse
+     * depth, each with a scale and offset of its own.
+     */
+    FOVEA_OBJECTIVE_RELATIVE,
 } FoveaObjective;
 
 typedef struct FoveaLidarParams {
@@ -74,8 +79,9 @@ typedef struct FoveaLidarParams {
     const FoveaLidarCalibration *calibration;
     FoveaObjective objective;
     /*
-     * The range of values that the histogram covers. With the metric objective, zeros mean 4 m and
-     * 80 m. With the classic one, two zeros mean the range found in the frames.
+     * The range of values that the histogram covers. Zeros mean 4 m and 80 m, but with the
+     * classic objective two zeros mean the range found in the frames. With the relative objective
+     * the range applies only to the points.
      */
     double min_depth, max_depth;
     int threads; /* 0 means one for each core; at most 64 are used */
@@ -239,8 +245,8 @@ FOVEA_API int fovea_lidar_commit_fit(const FoveaLidar *lidar, const FoveaLidarFi
 
 /*
  * Draws a slot's depth map in dim colours, overlaid with its scan at the starting pose. Points that
- * disagree with the depth map are white. `rgb` receives packed 8-bit RGB of the calibration's size,
- * and `stride` is in bytes.
+ * disagree with the depth map are white, unless the objective is relative. `rgb` receives packed
+ * 8-bit RGB of the calibration's size, and `stride` is in bytes.
  *
  * Returns FOVEA_OK, or FOVEA_ERROR_INVALID if the slot holds no frame.
  */
