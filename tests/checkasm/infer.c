@@ -25,6 +25,15 @@ static int prepare(int index, float minimum, float maximum)
     return test_width(index, 1);
 }
 
+/* For results that are NaN where they are unknown. */
+static void compare_bits(int rows, int width)
+{
+    for (int i = 0; i < rows; i++)
+        if (memcmp((const char *)expected[i].at, (const char *)got[i].at, width * sizeof(float)) !=
+            0)
+            checkasm_fail_func("row %d at a width of %d", i, width);
+}
+
 static void check_add_row(void)
 {
     static int16_t samples[MAX_WIDTH + INFER_SLACK];
@@ -146,7 +155,7 @@ static void check_finish_depth(void)
 
         checkasm_call_ref(expected->at, in->at, &transform, width);
         checkasm_call_new(got->at, in->at, &transform, width);
-        compare_floats(expected->at, got->at, width);
+        compare_bits(1, width);
     }
 }
 
@@ -161,7 +170,7 @@ static void check_finish_normals(void)
 
         checkasm_call_ref(expected_rows, in->at, width);
         checkasm_call_new(got_rows, in->at, width);
-        compare_rows_of_floats(expected, got, ROWS, width);
+        compare_bits(ROWS, width);
     }
 }
 
@@ -191,7 +200,7 @@ static void check_drop_uncertain(void)
 
         checkasm_call_ref(expected->at, in->at, 0.3F, width);
         checkasm_call_new(got->at, in->at, 0.3F, width);
-        compare_floats(expected->at, got->at, width);
+        compare_bits(1, width);
     }
 }
 

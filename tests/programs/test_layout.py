@@ -60,7 +60,7 @@ LAYERS = {
         "src/cli/title",
     },
     "src/cli/mvdepth": {*COMMAND, "src/cli/media"},
-    "src/cli/models": COMMAND,
+    "src/cli/models": {*COMMAND, "src/cli/media"},
     "src/cli/bench": {*COMMAND, "src/cli/media", "src/cli/synthetic"},
     "src/cli/doctor": {*COMMAND, "src/cli/synthetic"},
     "src/cli": COMMAND,

@@ -12,6 +12,8 @@ import statistics
 import struct
 import threading
 from array import array
+from dataclasses import replace
+from unittest import mock
 
 import onnx_graphs as graphs
 from harness import FFPROBE, FOVEA, ProgramTest, needs_runtime, rows, series
@@ -650,6 +652,27 @@ class Command(ModelTest):
         self.assertRegex(said, f"(?s)Licence: .*{hashlib.sha256(content).hexdigest()}")
         self.assertIn(f"in {installed}/alicevision-spheres.onnx", self.fovea("models"))
         self.assertIn("radius mean:4.0", self.run_graph("[0]spheredetect", env=self.env).stderr)
+
+    def test_the_manuals_commands(self):
+        (self.cache / "models").mkdir(parents=True)
+        for name, graph in (
+            ("moge-2-vits", graphs.moge()),
+            ("depth-anything-v2-small", graphs.channel_model(("image", "depth"), (28, 28), rank=3)),
+            ("birefnet-lite", graphs.channel_model(BIREFNET, (8, 8))),
+            ("u2netp", graphs.channel_model(U2NET)),
+            ("alicevision-spheres", graphs.mask_rcnn([(0, 0, 8, 8)], [0.5])),
+        ):
+            graph.save(self.cache / f"models/{name}.onnx")
+        self.model(graphs.yolo([]), "yolov8n.onnx")
+        self.model(graphs.roma(0), "tiny_roma.onnx")
+        view = replace(row_of_views(1, 176, 100)[0], name="a.jpg")
+        write_sfm(self.folder / "cameraInit.sfm", sfm_of([view]))
+        (self.folder / "images").mkdir()
+        for name in ("photo.jpg", "a.jpg", "b.jpg", "images/a.jpg", "video.mp4", "background.mp4"):
+            self.ffmpeg("-i", "ref.mkv", "-frames:v", "1", name)
+        with mock.patch.dict(os.environ, self.env):
+            for name in ("monodepth", "matte", "spheredetect", "densematch"):
+                self.assertIn("Processed 1 frames", self.follow_page(f"doc/reference/{name}.md"))
 
     def test_the_runtime_leaves_no_telemetry(self):
         home = self.folder / "home"

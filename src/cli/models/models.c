@@ -9,7 +9,6 @@
 #include <libavformat/avio.h>
 #include <libavutil/error.h>
 #include <libavutil/hash.h>
-#include <libavutil/log.h>
 
 #include <fovea/infer.h>
 
@@ -20,6 +19,7 @@
 #include "cli/common/options.h"
 #include "cli/common/output.h"
 #include "cli/common/status.h"
+#include "cli/media/ffmpeg_log.h"
 
 static const char usage[] =
     "Usage: fovea models [list]\n"
@@ -121,7 +121,7 @@ static int download(const FoveaKnownModel *model, const char *url, FILE *file)
     if (ret < 0)
         return cli_fail(
             "cannot download '%s': %s. A copy from elsewhere can be installed with --from", url,
-            av_err2str(ret));
+            ffmpeg_error_text(ret).text);
     if (model->sha256 && strcmp(sum, model->sha256) != 0)
         return cli_fail("'%s' is not the published %s: its SHA-256 is %s, and should be %s", url,
                         model->name, sum, model->sha256);
@@ -146,7 +146,7 @@ static int fetch(const FoveaKnownModel *model, const char *from)
 
     if (!fovea_known_model_path(path.text, sizeof(path.text), model))
         return cli_fail("there is no cache folder for the model. Set FOVEA_CACHE or HOME");
-    av_log_set_level(AV_LOG_QUIET);
+    ffmpeg_log_capture();
     printf("%s: %s\nLicence: %s\n", model->name, model->description, model->licence);
     if (from || !is_installed(model, &path)) {
         printf("From: %s\n", printable(url).text);
