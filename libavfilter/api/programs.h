@@ -29,6 +29,13 @@ int avfilter_fovea_refuse_rebuild(AVFilterGraph *graph);
 int avfilter_fovea_takes_new_pool(const AVFilterGraph *graph, const AVBufferRef *old_pool,
                                   const AVBufferRef *new_pool);
 
+/*
+ * For a graph that ffmpeg autorotates and does not reconfigure. Returns an error if it has a Fovea
+ * filter, and was set up for another rotation than this frame needs. `matrix` may be NULL.
+ */
+int avfilter_fovea_check_rotation(const AVFilterGraph *graph, const int32_t *matrix, int width,
+                                  int height, const AVFrame *frame);
+
 /* Removes the tags that an output stream has inherited, but which its first frame contradicts. */
 void avfilter_fovea_drop_stale_tags(AVDictionary **tags, const AVDictionary *input_tags,
                                     const AVFrame *frame);

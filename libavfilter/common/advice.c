@@ -50,8 +50,8 @@ static const char *const advice[] = {
         ". Scale the video before the filter instead. For maps of several sizes, use "
         "-noautoscale and a file format that supports {format}",
     [FOVEA_DIAGNOSTIC_MAP_CONVERTED] =
-        ". Write floats to PFM or EXR, set scale=256 for 16-bit PNG or FFV1, or set output=color "
-        "for viewing",
+        ". {clipped=1|Write floats to PFM or EXR, set scale=256 for 16-bit PNG or FFV1|Write PNG, or "
+        "FFV1 with -c:v ffv1}, or set output=color for viewing",
     [FOVEA_DIAGNOSTIC_HALF_WIDTH_ASSUMED] =
         ": set layout=sbs",
     [FOVEA_DIAGNOSTIC_KITTI_CAMERAS] =

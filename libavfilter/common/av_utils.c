@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "config.h"
 
+#include <string.h>
+
 #include "libavfilter/avfilter_internal.h"
 #include "libavfilter/filters.h"
 #include "libavutil/avstring.h"
 #include "libavutil/cpu.h"
 #include "libavutil/hwcontext.h"
+#include "libavutil/opt.h"
 
 #include "av_utils.h"
 
@@ -164,12 +167,35 @@ int ff_fovea_is_autorotated(const AVFilterContext *ctx)
     return 0;
 }
 
+static int is_hardware(const AVFilterLink *link)
+{
+    return !!ff_filter_link((AVFilterLink *)link)->hw_frames_ctx;
+}
+
+FoveaRect ff_fovea_visible_size(const AVFilterLink *link)
+{
+    int64_t width = link->w, height = link->h;
+
+    for (const AVFilterLink *at = link;
+         is_hardware(at) && at->w == link->w && at->h == link->h && at->src->nb_inputs;
+         at = at->src->inputs[0]) {
+        if (!strcmp(at->src->filter->name, "crop")) {
+            av_opt_get_int(at->src->priv, "cropped_w", 0, &width);
+            av_opt_get_int(at->src->priv, "cropped_h", 0, &height);
+            break;
+        }
+    }
+    return (FoveaRect){ 0, 0, (int)width, (int)height };
+}
+
 FoveaReportInput ff_fovea_describe_link(const AVFilterLink *link, const char *role)
 {
+    const FoveaRect size = ff_fovea_visible_size(link);
+
     return (FoveaReportInput){ FOVEA_REPORT_INPUT_INIT, .role = role,
                                .pixel_format =
                                    av_get_pix_fmt_name(avfilter_fovea_link_format(link)),
-                               .width = link->w, .height = link->h };
+                               .width = size.width, .height = size.height };
 }
 
 int avfilter_fovea_is_rgb(enum AVPixelFormat format)

@@ -3,7 +3,7 @@
 #ifndef AVFILTER_FOVEA_COMMON_AV_UTILS_H
 #define AVFILTER_FOVEA_COMMON_AV_UTILS_H
 
-#include "libavfilter/version_major.h"
+#include "libavfilter/version.h"
 #include "libavutil/bprint.h"
 #include "libavutil/pixdesc.h"
 
@@ -21,6 +21,8 @@
 #endif
 
 #define FOVEA_LINKS_HAVE_SIDE_DATA (LIBAVFILTER_VERSION_MAJOR >= 11)
+
+#define FOVEA_HAS_ALPHA_MODES (LIBAVFILTER_VERSION_INT >= AV_VERSION_INT(11, 8, 100))
 
 /* FFmpeg 7 releases a software frame while Vulkan may still be reading it. */
 #define FOVEA_VULKAN_UPLOADS_ARE_SAFE (LIBAVFILTER_VERSION_MAJOR >= 11)
@@ -54,6 +56,9 @@ const char *ff_fovea_frame_path(const AVFrame *frame);
 
 /* Whether ffmpeg turns a filter's first input upright. */
 int ff_fovea_is_autorotated(const AVFilterContext *ctx);
+
+/* The size that a link's frames show. `crop` leaves hardware frames, and so their link, whole. */
+FoveaRect ff_fovea_visible_size(const AVFilterLink *link);
 
 /* Describes an input for the log file. The frame count is left at 0. */
 FoveaReportInput ff_fovea_describe_link(const AVFilterLink *link, const char *role);

@@ -44,5 +44,20 @@ int ff_fovea_set_format(AVFilterFormatsConfig *out, enum AVPixelFormat format)
 
     if (ret < 0 || (ret = ff_formats_ref(ff_all_color_spaces(), &out->color_spaces)) < 0)
         return ret;
+#if FOVEA_HAS_ALPHA_MODES
+    /* With the input's alpha mode, FFmpeg would premultiply a map for EXR, and so clip it. */
+    if ((ret = ff_formats_ref(ff_all_alpha_modes(), &out->alpha_modes)) < 0)
+        return ret;
+#endif
     return ff_formats_ref(ff_all_color_ranges(), &out->color_ranges);
+}
+
+int ff_fovea_require_straight_alpha(AVFilterFormatsConfig *config)
+{
+#if FOVEA_HAS_ALPHA_MODES
+    return ff_formats_ref(ff_make_formats_list_singleton(AVALPHA_MODE_STRAIGHT),
+                          &config->alpha_modes);
+#else
+    return 0;
+#endif
 }

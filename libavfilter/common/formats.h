@@ -16,4 +16,7 @@ int ff_fovea_accept_formats_if(AVFilterFormatsConfig *in, AVFilterFormatsConfig 
 /* Sets the pixel format of an output whose frames the filter draws itself. */
 int ff_fovea_set_format(AVFilterFormatsConfig *out, enum AVPixelFormat format);
 
+/* Has FFmpeg convert a link's premultiplied alpha, in the releases that know of it. */
+int ff_fovea_require_straight_alpha(AVFilterFormatsConfig *config);
+
 #endif

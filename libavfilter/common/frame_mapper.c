@@ -49,6 +49,15 @@ static const char *find_damage(const FrameMapper *s, const AVFrame *frame)
     return NULL;
 }
 
+static int has_unforeseen_crop(const AVFilterLink *link, const AVFrame *frame)
+{
+    const FoveaRect got = avfilter_fovea_visible_area(frame),
+                    expected = ff_fovea_visible_size(link);
+
+    return (frame->crop_top || frame->crop_bottom || frame->crop_left || frame->crop_right) &&
+           (got.width != expected.width || got.height != expected.height);
+}
+
 /* Checks for the cases that FFmpeg does not handle in hardware frames. */
 static int check_hardware_frame(FrameMapper *s, int input, const AVFrame *frame)
 {
@@ -63,12 +72,11 @@ static int check_hardware_frame(FrameMapper *s, int input, const AVFrame *frame)
                      pool->height);
         return AVERROR(EINVAL);
     }
-    if (!s->applies_crops &&
-        (frame->crop_top || frame->crop_bottom || frame->crop_left || frame->crop_right)) {
+    if (!s->takes_any_crop && has_unforeseen_crop(s->diag->ctx->inputs[input], frame)) {
         ff_fovea_log(
             s->diag, rendition_of_input(s->diag, input), AV_LOG_ERROR,
-            "The %s video has hardware frames with a crop, which this filter cannot apply. "
-            "Use software frames, and set the backend",
+            "The %s video has hardware frames with a crop that is not from one crop filter, which "
+            "this filter cannot apply. Use software frames, and set the backend",
             role_of_input(s->diag, input));
         return AVERROR(EINVAL);
     }

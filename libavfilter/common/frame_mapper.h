@@ -14,8 +14,7 @@
 typedef struct FrameMapper {
     Diagnostics *diag;
     int reads_chroma;
-    int applies_crops; /* not if an output's size comes from its input link, which ignores the crop
-                        */
+    int takes_any_crop; /* not if an output's size must be known before the first frame */
     Device device;
     Download downloads[DEVICE_MAX_INPUTS];
 } FrameMapper;

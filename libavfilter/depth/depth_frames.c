@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include <math.h>
 #include <string.h>
 
 #include "libavfilter/video.h"
@@ -45,10 +46,31 @@ AVFrame *ff_fovea_depth_alloc_frame(AVFilterLink *link, const AVFrame *source, i
     frame->sample_aspect_ratio = link->sample_aspect_ratio;
     frame->colorspace = link->colorspace;
     frame->color_range = link->color_range;
+#if FOVEA_HAS_ALPHA_MODES
+    frame->alpha_mode = link->alpha_mode;
+#endif
     frame->color_trc = AVCOL_TRC_UNSPECIFIED;
     frame->color_primaries = AVCOL_PRI_UNSPECIFIED;
     frame->chroma_location = AVCHROMA_LOC_UNSPECIFIED;
     return frame;
+}
+
+int ff_fovea_check_unsized_calibration(AVFilterContext *ctx, double x, double y)
+{
+    double across = 1, down = 1;
+
+    for (const AVFilterLink *link = ctx->inputs[0]; link->src->nb_inputs;
+         link = link->src->inputs[0]) {
+        if (strstr(link->src->filter->name, "scale")) {
+            across *= (double)link->w / link->src->inputs[0]->w;
+            down *= (double)link->h / link->src->inputs[0]->h;
+        }
+    }
+    if (hypot(x * across - 0.5, y * down - 0.5) >= hypot(x - 0.5, y - 0.5))
+        return 0;
+    return REJECT(ctx, "The calibration gives no size, and its principal point fits the pictures "
+                       "better before they are scaled. Add the calibrated size to the file, as "
+                       "image_width and image_height, or do not scale them\n");
 }
 
 void ff_fovea_diagnose_out_of_range(Diagnostics *diag, int64_t pixels, double scale)

@@ -22,6 +22,13 @@ void ff_fovea_depth_clean_link(AVFilterLink *link);
 AVFrame *ff_fovea_depth_alloc_frame(AVFilterLink *link, const AVFrame *source, int width,
                                     int height);
 
+/*
+ * For a calibration that gives no size. Fails if a filter has scaled the first input, and the
+ * principal point, given as fractions of the view's size, is nearer the centre without that
+ * scaling.
+ */
+int ff_fovea_check_unsized_calibration(AVFilterContext *ctx, double x, double y);
+
 /* Warns if any pixels had values that do not fit a 16-bit integer. */
 void ff_fovea_diagnose_out_of_range(Diagnostics *diag, int64_t pixels, double scale);
 

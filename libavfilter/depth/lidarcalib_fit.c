@@ -5,9 +5,6 @@
 
 #define MIN_SCENES 3
 
-#define RELATIVE_ADVICE                                                                            \
-    "Relative depth needs sharp outlines, and at least five distinct scenes to fit. "
-
 void ff_lidarcalib_print_pose(AVBPrint *line, const FoveaPose *pose)
 {
     for (int i = 0; i < 3; i++)
@@ -68,7 +65,22 @@ static const char *const failures[] = {
     [FOVEA_FIT_CONTRADICTED] = "the held-out frames favour a different pose",
     [FOVEA_FIT_INCONSISTENT] =
         "the frames are too few, too featureless or too unlike their scans to determine one pose",
+    [FOVEA_FIT_DISTORTED] = "the depth maps have lens distortion, and the calibration has none",
 };
+
+#define CHECK_INPUTS                                                                               \
+    "Check that each frame has the right scan (start_number), and check the initial pose with "    \
+    "overlay=1"
+
+static const char *advice_for(const LidarCalibContext *s, const FoveaLidarFit *fit)
+{
+    if (fit->status == FOVEA_FIT_DISTORTED)
+        return "Add the camera's distortion coefficients, or undistort its pictures";
+    if (s->params.objective == FOVEA_OBJECTIVE_RELATIVE)
+        return "Relative depth needs sharp outlines, and at least five distinct scenes to "
+               "fit. " CHECK_INPUTS;
+    return CHECK_INPUTS;
+}
 
 int ff_lidarcalib_fit(LidarCalibContext *s)
 {
@@ -86,12 +98,8 @@ int ff_lidarcalib_fit(LidarCalibContext *s)
     log_scores(diag, "Fitted", fit->fitted);
     log_scores(diag, "Held-out", fit->held_out);
     if (failures[fit->status])
-        ff_fovea_log(
-            diag, 0, AV_LOG_ERROR,
-            "The fit FAILED, with the status %s: %s. %sCheck that each frame has the right scan "
-            "(start_number), and check the initial pose with overlay=1",
-            fovea_fit_status_name(fit->status), failures[fit->status],
-            s->params.objective == FOVEA_OBJECTIVE_RELATIVE ? RELATIVE_ADVICE : "");
+        ff_fovea_log(diag, 0, AV_LOG_ERROR, "The fit FAILED, with the status %s: %s. %s",
+                     fovea_fit_status_name(fit->status), failures[fit->status], advice_for(s, fit));
     else
         log_success(diag, fit, s->params.objective);
     if (s->result && (status = fovea_lidar_commit_fit(s->lidar, fit, &s->result)) < 0)

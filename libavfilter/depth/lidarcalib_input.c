@@ -6,6 +6,7 @@
 #include "libavutil/avstring.h"
 #include "libavutil/mem.h"
 
+#include "depth_frames.h"
 #include "lidarcalib.h"
 
 int ff_lidarcalib_check_format(AVFilterContext *ctx, enum AVPixelFormat format)
@@ -116,12 +117,13 @@ int ff_lidarcalib_read_calibration(AVFilterContext *ctx)
     LidarCalibContext *s = ctx->priv;
     FoveaLidarCalibration *c = &s->calibration;
     const AVFilterLink *link = ctx->inputs[0];
+    const FoveaRect size = ff_fovea_visible_size(link);
     const FoveaPose option_pose = c->pose;
     const int kitti_camera = c->kitti_camera, rig_camera = c->rig_camera;
 
     c->struct_size = sizeof(*c);
-    c->width = link->w;
-    c->height = link->h;
+    c->width = size.width;
+    c->height = size.height;
     int status = fovea_lidar_read_calibration(c, s->calib, ff_fovea_log_callback, ctx);
 
     if (status < 0)
@@ -132,24 +134,28 @@ int ff_lidarcalib_read_calibration(AVFilterContext *ctx)
                       "camera chooses among KITTI's cameras, and rig_camera among those of another "
                       "rig. %s does not apply to '%s'\n",
                       c->rig_camera < 0 ? "rig_camera" : "camera", s->calib);
-    if (c->width && (c->width != link->w || c->height != link->h))
+    if (c->width && (c->width != size.width || c->height != size.height))
         return REJECT(ctx,
                       "The calibration '%s' is for %dx%d pixels, and the depth maps are %dx%d\n",
-                      s->calib, c->width, c->height, link->w, link->h);
+                      s->calib, c->width, c->height, size.width, size.height);
     FoveaCamera camera = { c->width, c->height, .cx = c->cx, .cy = c->cy };
 
-    if ((status = fovea_camera_resize(&camera, link->w, link->h, ff_fovea_log_callback, ctx)) < 0)
+    if ((status =
+             fovea_camera_resize(&camera, size.width, size.height, ff_fovea_log_callback, ctx)) < 0)
         return ff_fovea_error(status);
+    if (!c->width && (status = ff_fovea_check_unsized_calibration(ctx, (c->cx + 0.5) / size.width,
+                                                                  (c->cy + 0.5) / size.height)) < 0)
+        return status;
     /* If the file gives no size, a principal point far from the centre suggests another size. */
-    if (!c->width && (is_resized_upstream(link) || fabs(c->cx / link->w - 0.5) > 0.04 ||
-                      fabs(c->cy / link->h - 0.5) > 0.1))
+    if (!c->width && (is_resized_upstream(link) || fabs(c->cx / size.width - 0.5) > 0.04 ||
+                      fabs(c->cy / size.height - 0.5) > 0.1))
         DIAGNOSE(&s->base.diag, FOVEA_DIAGNOSTIC_CALIBRATION_SIZE_UNKNOWN, 0, FOVEA_WHOLE_VIDEO,
-                 link->w, link->h, c->cx, c->cy);
+                 size.width, size.height, c->cx, c->cy);
     if (c->kitti_camera >= 0)
         DIAGNOSE(&s->base.diag, FOVEA_DIAGNOSTIC_KITTI_CAMERA, 0, FOVEA_WHOLE_VIDEO,
                  c->kitti_camera);
-    c->width = link->w;
-    c->height = link->h;
+    c->width = size.width;
+    c->height = size.height;
     if (s->pose_text) {
         c->has_pose = 1;
         c->pose = option_pose;

@@ -55,7 +55,8 @@ static const FoveaCamera *find_resized_camera(const FoveaScene *scene, int width
 int ff_mvdepth_fit_scene(AVFilterContext *ctx)
 {
     const MvDepthContext *s = ctx->priv;
-    const int width = ctx->inputs[0]->w, height = ctx->inputs[0]->h;
+    const FoveaRect size = ff_fovea_visible_size(ctx->inputs[0]);
+    const int width = size.width, height = size.height;
     const FoveaCamera *first = find_resized_camera(s->scene, width, height);
     const double longer =
                      first ? (double)FFMAX(width, height) / FFMAX(first->width, first->height) : 1,

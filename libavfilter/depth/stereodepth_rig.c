@@ -2,6 +2,7 @@
 /* Reads the stereodepth filter's calibration, and scales it to the size of the views. */
 #include <math.h>
 
+#include "depth_frames.h"
 #include "stereodepth.h"
 
 static int check_kitti_cameras(AVFilterContext *ctx, int wanted)
@@ -55,6 +56,10 @@ static int read_calibration(AVFilterContext *ctx, int width, int height)
         return ret;
     const double scale = s->rig.cameras[0].fx / before.fx;
 
+    if (!before.width && scale == 1 &&
+        (ret = ff_fovea_check_unsized_calibration(ctx, (before.cx + 0.5) / width,
+                                                  (before.cy + 0.5) / height)) < 0)
+        return ret;
     if (scale != 1 || (before.width && before.width != width))
         DIAGNOSE(&s->base.diag, FOVEA_DIAGNOSTIC_CALIBRATION_RESIZED, ALL_RENDITIONS,
                  FOVEA_WHOLE_VIDEO, before.width ? before.width : (int)lrint(width / scale),

@@ -21,7 +21,8 @@ static int is_top_bottom(Layout layout)
 /* A JPS photograph, which has JPEG's colours, has views of full size and of any shape. */
 static int is_half_size(int side_by_side, const AVFilterLink *link)
 {
-    const double aspect = (double)link->w / link->h;
+    const FoveaRect size = ff_fovea_visible_size(link);
+    const double aspect = (double)size.width / size.height;
 
     if (link->color_range == AVCOL_RANGE_JPEG && link->colorspace == AVCOL_SPC_BT470BG)
         return 0;
@@ -103,30 +104,32 @@ static int is_tagged_right_first(const AVFilterLink *link)
 int ff_stereodepth_find_views(AVFilterContext *ctx, AVRational *sample_aspect_ratio)
 {
     StereoDepthContext *s = ctx->priv;
-    const AVFilterLink *first = ctx->inputs[0], *last = ctx->inputs[ctx->nb_inputs - 1];
+    const AVFilterLink *link = ctx->inputs[0];
+    const FoveaRect first = ff_fovea_visible_size(link),
+                    last = ff_fovea_visible_size(ctx->inputs[ctx->nb_inputs - 1]);
     const int is_inverted = s->layout == LAYOUT_AUTO ? detect_layout(ctx) : 0;
     const int side_by_side = is_side_by_side(s->layout), top_bottom = is_top_bottom(s->layout);
 
     if (is_inverted < 0)
         return is_inverted;
-    if (first->w != last->w || first->h != last->h)
+    if (first.width != last.width || first.height != last.height)
         return REJECT(ctx, "The views differ in size: the %s is %dx%d and the %s %dx%d\n",
-                      role_of_input(&s->base.diag, 0), first->w, first->h,
-                      role_of_input(&s->base.diag, 1), last->w, last->h);
-    if ((side_by_side && first->w % 2) || (top_bottom && first->h % 2))
+                      role_of_input(&s->base.diag, 0), first.width, first.height,
+                      role_of_input(&s->base.diag, 1), last.width, last.height);
+    if ((side_by_side && first.width % 2) || (top_bottom && first.height % 2))
         return REJECT(ctx, "A picture of %dx%d cannot hold two views of one size: its %s is odd\n",
-                      first->w, first->h, side_by_side ? "width" : "height");
+                      first.width, first.height, side_by_side ? "width" : "height");
     s->ignores_tagged_order =
-        (side_by_side || top_bottom) && !is_inverted && !s->swap && is_tagged_right_first(first);
-    s->params.width = first->w >> side_by_side;
-    s->params.height = first->h >> top_bottom;
+        (side_by_side || top_bottom) && !is_inverted && !s->swap && is_tagged_right_first(link);
+    s->params.width = first.width >> side_by_side;
+    s->params.height = first.height >> top_bottom;
     if (side_by_side)
         s->params.packing =
             is_inverted != s->swap ? FOVEA_PACKING_RIGHT_LEFT : FOVEA_PACKING_LEFT_RIGHT;
     if (top_bottom)
         s->params.packing =
             is_inverted != s->swap ? FOVEA_PACKING_RIGHT_ON_TOP : FOVEA_PACKING_LEFT_ON_TOP;
-    *sample_aspect_ratio = view_sar(s->layout, first);
+    *sample_aspect_ratio = view_sar(s->layout, link);
     s->params.pixel_aspect = av_q2d(*sample_aspect_ratio);
     return 0;
 }

@@ -172,8 +172,13 @@ static int query_formats(const AVFilterContext *ctx, AVFilterFormatsConfig **cfg
 static int config_output(AVFilterLink *outlink)
 {
     const LidarCalibContext *s = outlink->src->priv;
+    AVFilterLink *inlink = outlink->src->inputs[0];
 
-    return s->overlay ? 0 : ff_fovea_copy_hw_frames_ctx(outlink, outlink->src->inputs[0]);
+    if (!s->overlay)
+        return ff_fovea_copy_hw_frames_ctx(outlink, inlink);
+    outlink->w = ff_fovea_visible_size(inlink).width;
+    outlink->h = ff_fovea_visible_size(inlink).height;
+    return 0;
 }
 
 static int open_results(AVFilterContext *ctx)
@@ -251,8 +256,8 @@ static int copy_photo(AVFilterContext *ctx, AVFrame *out)
 static int draw_overlay(AVFilterContext *ctx, AVFrame **frame)
 {
     LidarCalibContext *s = ctx->priv;
-    AVFrame *out =
-        ff_fovea_depth_alloc_frame(ctx->outputs[0], *frame, (*frame)->width, (*frame)->height);
+    AVFrame *out = ff_fovea_depth_alloc_frame(ctx->outputs[0], *frame, s->calibration.width,
+                                              s->calibration.height);
     int ret;
 
     if (!out)

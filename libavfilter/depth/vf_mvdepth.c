@@ -112,8 +112,8 @@ static int config_output(AVFilterLink *outlink)
 
     if (s->output == OUTPUT_SOURCE)
         return ff_fovea_copy_hw_frames_ctx(outlink, inlink);
-    outlink->w = map_size(s, inlink->w);
-    outlink->h = map_size(s, inlink->h);
+    outlink->w = map_size(s, ff_fovea_visible_size(inlink).width);
+    outlink->h = map_size(s, ff_fovea_visible_size(inlink).height);
     ff_fovea_depth_clean_link(outlink);
     return 0;
 }
@@ -122,18 +122,18 @@ static int config_output(AVFilterLink *outlink)
 static int open_rig(AVFilterContext *ctx)
 {
     MvDepthContext *s = ctx->priv;
-    const AVFilterLink *link = ctx->inputs[0];
+    const FoveaRect size = ff_fovea_visible_size(ctx->inputs[0]);
     const FoveaRigParams params = {
-        FOVEA_RIG_PARAMS_INIT,        s->scene_path,    link->w, link->h, .kitti_camera = 2,
+        FOVEA_RIG_PARAMS_INIT,        s->scene_path,    size.width, size.height, .kitti_camera = 2,
         .log = ff_fovea_log_callback, .log_opaque = ctx
     };
     FoveaRig rig = { FOVEA_RIG_INIT };
     int status = fovea_rig_read(&rig, &params);
-    const int fits = rig.cameras[0].width == link->w && rig.cameras[0].height == link->h;
+    const int fits = rig.cameras[0].width == size.width && rig.cameras[0].height == size.height;
 
     for (int i = 0; i < rig.camera_count && status == FOVEA_OK; i++)
         if (!fits || !rig.cameras[i].width)
-            status = fovea_camera_resize(&rig.cameras[i], link->w, link->h, params.log, ctx);
+            status = fovea_camera_resize(&rig.cameras[i], size.width, size.height, params.log, ctx);
     return status < 0 ? status : fovea_scene_from_rig(&s->scene, &rig, params.log, ctx);
 }
 
@@ -167,8 +167,8 @@ static AVFrame *clone_props(const AVFrame *frame)
         av_frame_free(&copy);
         return NULL;
     }
-    copy->width = frame->width;
-    copy->height = frame->height;
+    copy->width = avfilter_fovea_visible_area(frame).width;
+    copy->height = avfilter_fovea_visible_area(frame).height;
     return copy;
 }
 
@@ -195,9 +195,10 @@ static int filter_frame(AVFilterContext *ctx, AVFrame *frame)
 
 static int on_eof(AVFilterContext *ctx)
 {
-    const int ret = ff_mvdepth_check_count(ctx->priv);
+    const MvDepthContext *s = ctx->priv;
+    int ret = ff_mvdepth_check_count(s);
 
-    if (ret < 0)
+    if (ret < 0 || (ret = ff_fovea_error(fovea_multiview_check_agreement(s->multiview))) < 0)
         return ret;
     return ff_mvdepth_finish(ctx);
 }

@@ -170,7 +170,8 @@ static int convert_to_supported(StereoDepthContext *s, int input, const AVFrame 
 {
     const enum AVPixelFormat format = ff_fovea_frame_format(*frame);
     const int is_deep = avfilter_fovea_depth(format) > 8;
-    const FrameFormat from = { (*frame)->width, (*frame)->height, format, AVCOL_SPC_UNSPECIFIED,
+    const FoveaRect area = avfilter_fovea_visible_area(*frame);
+    const FrameFormat from = { area.width, area.height, format, AVCOL_SPC_UNSPECIFIED,
                                AVCOL_RANGE_JPEG };
     FrameFormat to = from;
     int ret;
@@ -191,14 +192,15 @@ static int map_frame(AVFilterContext *ctx, int input, const AVFrame *frame, Fove
 {
     StereoDepthContext *s = ctx->priv;
     const int width = s->results.inputs[0].width, height = s->results.inputs[0].height;
+    const FoveaRect area = avfilter_fovea_visible_area(frame);
     int ret;
 
-    if (frame->width != width || frame->height != height)
+    if (area.width != width || area.height != height)
         return REJECT(
             ctx,
             "The %s video has changed from %dx%d to %dx%d. Put a scale filter with a fixed size "
             "before this one\n",
-            role_of_input(&s->base.diag, input), width, height, frame->width, frame->height);
+            role_of_input(&s->base.diag, input), width, height, area.width, area.height);
     if (!ff_fovea_supports_format(ff_fovea_frame_format(frame)) &&
         (ret = convert_to_supported(s, input, &frame)) < 0)
         return ret;

@@ -51,6 +51,39 @@ int avfilter_fovea_takes_new_pool(const AVFilterGraph *graph, const AVBufferRef 
            find_filter(graph, ff_fovea_is_own_filter) && !find_filter(graph, depends_on_pool);
 }
 
+/* Packs the signs of a display matrix's linear part, which tell quarter turns and flips apart. */
+static int orientation_of(const int32_t *matrix)
+{
+    static const int32_t upright[] = { 1, 0, 0, 0, 1 };
+    const int32_t *m = matrix ? matrix : upright;
+
+    return ((FFDIFFSIGN(m[0], 0) * 3 + FFDIFFSIGN(m[1], 0)) * 3 + FFDIFFSIGN(m[3], 0)) * 3 +
+           FFDIFFSIGN(m[4], 0);
+}
+
+/* The rotating filters also assume the first frame's size, and read past a smaller frame. */
+int avfilter_fovea_check_rotation(const AVFilterGraph *graph, const int32_t *matrix, int width,
+                                  int height, const AVFrame *frame)
+{
+    const AVFrameSideData *side_data = av_frame_get_side_data(frame, AV_FRAME_DATA_DISPLAYMATRIX);
+    const int orientation = orientation_of(side_data ? (const int32_t *)side_data->data : NULL);
+    const int is_resized = frame->width != width || frame->height != height;
+
+    if (!graph || (orientation == orientation_of(matrix) &&
+                   !(is_resized && orientation != orientation_of(NULL))))
+        return 0;
+    const AVFilterContext *ctx = find_filter(graph, ff_fovea_is_own_filter);
+
+    if (!ctx)
+        return 0;
+    av_log((void *)ctx, AV_LOG_ERROR,
+           "With -reinit_filter 0, ffmpeg cannot rotate frames that differ in orientation or size. "
+           "Put -noautorotate before the input too\n");
+    for (unsigned i = 0; i < graph->nb_filters; i++)
+        ff_fovea_abandon(graph->filters[i]);
+    return AVERROR(EINVAL);
+}
+
 int avfilter_fovea_refuse_rebuild(AVFilterGraph *graph)
 {
     int ret = 0;

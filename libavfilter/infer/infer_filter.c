@@ -76,6 +76,9 @@ int ff_fovea_infer_query_formats(const AVFilterContext *ctx, AVFilterFormatsConf
 
     if (!keeps_picture(s) && (ret = ff_fovea_set_format(cfg_out[0], map_format(s))) < 0)
         return ret;
+    if (s->output == FOVEA_INFER_ALPHA && ((ret = ff_fovea_require_straight_alpha(cfg_in[0])) < 0 ||
+                                           (ret = ff_fovea_require_straight_alpha(cfg_out[0])) < 0))
+        return ret;
     if (ctx->nb_inputs > 1 && (ret = ff_fovea_accept_all_formats(cfg_in[1], NULL, 0)) < 0)
         return ret;
     return ff_fovea_accept_formats_if(cfg_in[0], cfg_out, keeps_picture(s),
@@ -90,6 +93,8 @@ int ff_fovea_infer_config_output(AVFilterLink *outlink)
     ff_filter_link(outlink)->frame_rate = ff_filter_link(inlink)->frame_rate;
     if (keeps_picture(s))
         return ff_fovea_copy_hw_frames_ctx(outlink, inlink);
+    outlink->w = ff_fovea_visible_size(inlink).width;
+    outlink->h = ff_fovea_visible_size(inlink).height;
     ff_fovea_depth_clean_link(outlink);
     return 0;
 }
@@ -100,8 +105,9 @@ int ff_fovea_infer_start(AVFilterContext *ctx)
     const AVFilterLink *link = ctx->inputs[0];
     FoveaInferParams *p = &s->params;
     FoveaLedgerParams ledger = { FOVEA_LEDGER_PARAMS_INIT, .series = s->filter->series,
-                                 .lead_series = s->filter->lead_series, .width = link->w,
-                                 .height = link->h };
+                                 .lead_series = s->filter->lead_series,
+                                 .width = ff_fovea_visible_size(link).width,
+                                 .height = ff_fovea_visible_size(link).height };
     int status;
 
     p->struct_size = sizeof(*p);
@@ -216,9 +222,9 @@ int ff_fovea_infer_process(AVFilterContext *ctx, const AVFrame *in, const AVFram
         return ret;
     if (!s->results.nb_frames)
         diagnose_model(s);
-    AVFrame *out = keeps_picture(s)
-                       ? av_frame_clone(in)
-                       : ff_fovea_depth_alloc_frame(ctx->outputs[0], in, in->width, in->height);
+    AVFrame *out = keeps_picture(s) ? av_frame_clone(in)
+                                    : ff_fovea_depth_alloc_frame(ctx->outputs[0], in,
+                                                                 pictures->width, pictures->height);
 
     if (!out)
         return AVERROR(ENOMEM);

@@ -4,6 +4,7 @@
  * Separates the foreground from the background with a learned model.
  */
 #include "libavfilter/filters.h"
+#include "libavutil/avstring.h"
 
 #include "infer_filter.h"
 
@@ -41,12 +42,37 @@ static const InferFilter filter = {
     .get_values = get_values,
 };
 
+/* Follows the frames through the filters that ffmpeg adds for an encoder, which may drop the alpha.
+ */
+static int check_alpha_is_kept(AVFilterContext *ctx)
+{
+    for (const AVFilterLink *link = ctx->outputs[0]; av_match_name(
+             link->dst->filter->name, "scale,format,null,trim,fps,setsar,setpts,metadata");) {
+        link = link->dst->outputs[0];
+        if (!(av_pix_fmt_desc_get(link->format)->flags & AV_PIX_FMT_FLAG_ALPHA))
+            return REJECT(
+                ctx,
+                "The output becomes %s, which loses the alpha. Write PNG, FFV1 or ProRes 4444, "
+                "or put the overlay filter after this one\n",
+                av_get_pix_fmt_name(link->format));
+    }
+    return 0;
+}
+
+static int start(AVFilterContext *ctx)
+{
+    const InferContext *s = ctx->priv;
+    const int ret = s->output == FOVEA_INFER_ALPHA ? check_alpha_is_kept(ctx) : 0;
+
+    return ret < 0 ? ret : ff_fovea_infer_start(ctx);
+}
+
 static int activate(AVFilterContext *ctx)
 {
     const InferContext *s = ctx->priv;
     int ret;
 
-    if (!s->infer && (ret = ff_fovea_infer_start(ctx)) < 0)
+    if (!s->infer && (ret = start(ctx)) < 0)
         return ret;
     return ff_fovea_infer_pull(ctx, ff_fovea_infer_finish);
 }

@@ -92,6 +92,7 @@ static int on_result(AVFilterContext *ctx, const AVFrame *in, AVFrame *out,
                                          [FOVEA_DEPTH_INVERSE] = "inverse" };
     MonoDepthContext *s = ctx->priv;
     const FoveaDepthType type = fovea_infer_info(s->common.infer)->depth_type;
+    const FoveaRect area = avfilter_fovea_visible_area(in);
     const int64_t number = s->common.results.nb_frames;
 
     if (!number)
@@ -102,7 +103,7 @@ static int on_result(AVFilterContext *ctx, const AVFrame *in, AVFrame *out,
     if (!s->cloud.path)
         return 0;
     return ff_fovea_cloud_write(&s->cloud, &s->common.base, in,
-                                (FoveaRect){ 0, 0, in->width, in->height }, number);
+                                (FoveaRect){ 0, 0, area.width, area.height }, number);
 }
 
 static const InferFilter filter = {

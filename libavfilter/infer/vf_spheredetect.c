@@ -67,6 +67,7 @@ static void get_values(const FoveaInferResult *r, double *values)
 /* Replaces any earlier boxes, since FFmpeg's filters read only one such side data. */
 static int attach_boxes(const InferContext *s, AVFrame *frame, const FoveaInferResult *result)
 {
+    const FoveaRect area = avfilter_fovea_visible_area(frame);
     const int precision = 10000;
 
     av_frame_remove_side_data(frame, AV_FRAME_DATA_DETECTION_BBOXES);
@@ -81,8 +82,8 @@ static int attach_boxes(const InferContext *s, AVFrame *frame, const FoveaInferR
         const FoveaDetection *d = &result->detections[i];
         AVDetectionBBox *box = av_get_detection_bbox(header, i);
 
-        box->x = FFMIN((int)lrint(d->left), frame->width - 1);
-        box->y = FFMIN((int)lrint(d->top), frame->height - 1);
+        box->x = FFMIN((int)lrint(d->left), area.width - 1);
+        box->y = FFMIN((int)lrint(d->top), area.height - 1);
         box->w = FFMAX((int)lrint(d->right) - box->x, 1);
         box->h = FFMAX((int)lrint(d->bottom) - box->y, 1);
         box->detect_confidence = av_make_q((int)lrint(d->score * precision), precision);
@@ -95,6 +96,7 @@ static int attach_boxes(const InferContext *s, AVFrame *frame, const FoveaInferR
 static int find_view_id(AVFilterContext *ctx, const AVFrame *frame, uint32_t *id)
 {
     SphereDetectContext *s = ctx->priv;
+    const FoveaRect area = avfilter_fovea_visible_area(frame);
     const char *name = ff_fovea_frame_path(frame);
     const int index = name ? fovea_scene_find(s->scene, name) : (int)s->common.results.nb_frames;
     const FoveaSceneView *view = fovea_scene_view(s->scene, index);
@@ -105,9 +107,9 @@ static int find_view_id(AVFilterContext *ctx, const AVFrame *frame, uint32_t *id
                       index == FOVEA_NO_VIEW ? "no view" : "several views", name);
     if (!view)
         return REJECT(ctx, "There are more frames than the scene's %d views\n", index);
-    if (view->camera.width != frame->width || view->camera.height != frame->height)
+    if (view->camera.width != area.width || view->camera.height != area.height)
         return REJECT(ctx, "The view '%s' is %dx%d, and its frame is %dx%d\n", view->file_name,
-                      view->camera.width, view->camera.height, frame->width, frame->height);
+                      view->camera.width, view->camera.height, area.width, area.height);
     *id = view->id;
     return 0;
 }
@@ -116,6 +118,7 @@ static int on_result(AVFilterContext *ctx, const AVFrame *in, AVFrame *out,
                      const FoveaInferResult *result)
 {
     SphereDetectContext *s = ctx->priv;
+    const FoveaRect area = avfilter_fovea_visible_area(in);
     uint32_t id = (uint32_t)s->common.results.nb_frames;
     int ret = attach_boxes(&s->common, out, result);
 
@@ -123,7 +126,7 @@ static int on_result(AVFilterContext *ctx, const AVFrame *in, AVFrame *out,
         return ret;
     if (result->detection_count)
         return ff_fovea_error(
-            fovea_sphere_file_add(s->json, id, in->width, in->height, result->detections));
+            fovea_sphere_file_add(s->json, id, area.width, area.height, result->detections));
     fovea_count_frame(&s->missed, &s->missed_frames, s->common.results.nb_frames);
     return 0;
 }

@@ -296,7 +296,7 @@ av_cold void ff_quality_init(AVFilterContext *ctx)
     diag->roles[FOVEA_REFERENCE] = "reference";
     diag->action = "scored";
     s->base.mapper.reads_chroma = 1;
-    s->base.mapper.applies_crops = 1;
+    s->base.mapper.takes_any_crop = 1;
     for (int i = 0; i < s->nb_renditions; i++)
         s->renditions[i].index = i;
 }

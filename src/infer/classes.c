@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "infer/classes.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -48,11 +49,11 @@ static void read_names(Classes *c, const char *text, Arena *arena)
     }
 }
 
+/* Neither a "balloon" nor a "baseball bat" is one. */
 static int is_sphere(const char *name)
 {
-    const char *space = strrchr(name, ' ');
-
-    return strcasestr(name, "sphere") || !strcasecmp(space ? space + 1 : name, "ball");
+    return !fnmatch("*sphere*", name, FNM_CASEFOLD) || !fnmatch("*ball", name, FNM_CASEFOLD) ||
+           !fnmatch("*balls", name, FNM_CASEFOLD);
 }
 
 /* Returns whether the word is some class's name or number. */
@@ -74,14 +75,15 @@ static int want(Classes *c, const char *word, size_t length)
 
 static int choose(Classes *c, const char *wanted, const Log *log)
 {
-    NameList known = { "" };
-    int has_spheres = 0;
+    NameList known = { "" }, spheres = { "" };
 
     for (int i = 0; i < c->count; i++) {
         fovea_name_list_add(&known, c->names[i]);
-        has_spheres |= c->is_wanted[i] = !wanted && (c->count == 1 || is_sphere(c->names[i]));
+        c->is_wanted[i] = !wanted && (c->count == 1 || is_sphere(c->names[i]));
+        if (c->is_wanted[i])
+            fovea_name_list_add(&spheres, c->names[i]);
     }
-    if (!wanted && !has_spheres)
+    if (!wanted && c->count > 1 && !*spheres.text)
         return FAIL(log, FOVEA_ERROR_INVALID,
                     "No class of the model is a sphere or a ball. Set classes to some of: %s",
                     known.text);
@@ -93,6 +95,9 @@ static int choose(Classes *c, const char *wanted, const Log *log)
                         (int)length, word, known.text);
         word = word[length] ? word + length + 1 : NULL;
     }
+    if (!wanted && c->count > 1)
+        fovea_log(log, FOVEA_LOG_INFO, "Of %d classes, these are detected: %s", c->count,
+                  spheres.text);
     return FOVEA_OK;
 }
 

@@ -194,6 +194,9 @@ def check_lenses(drive, scratch):
         turn, shift = (np.inf, np.inf) if result["exit"] else error_of(result)
         print(f"{model}: {turn:.2f} degrees and {shift:.3f} m from KITTI's pose")
         yield turn < MOST_TURN and shift < MOST_SHIFT
+        status = drive.run("mode=solve", None, f"{scratch}/%d.png")["status"]
+        print(f"{model}, declared as undistorted: {status}")
+        yield status == "distorted"
 
 
 def check_monitor(drive, starts):

@@ -26,3 +26,9 @@ def mpo_of(images: list[tuple[bytes, int]], order: str = "<") -> bytes:
         entries += struct.pack(f"{order}4I", kind, len(image), max(start - 10, 0), 0)
         start += len(image)
     return first(entries) + b"".join(rest)
+
+
+def with_exif(jpeg, orientation):
+    entry = struct.pack(">HHIHH", 0x112, 3, 1, orientation, 0)
+    body = b"Exif\0\0MM\0*" + struct.pack(">IH", 8, 1) + entry + bytes(4)
+    return jpeg[:2] + b"\xff\xe1" + struct.pack(">H", len(body) + 2) + body + jpeg[2:]

@@ -6,6 +6,7 @@ import os
 import re
 import unittest
 
+import onnx_graphs as graphs
 from harness import (
     FFMPEG,
     FOVEA,
@@ -14,6 +15,7 @@ from harness import (
     ProgramTest,
     both,
     mean,
+    needs_runtime,
     rows,
     with_stand_in,
 )
@@ -188,8 +190,27 @@ class HardwareTests:
             self.assertEqual(rows(log), rows(expected))
             self.assertEqual(log["fovea"]["inputs"], expected["fovea"]["inputs"])
 
-    def test_stereo_refuses_a_pending_crop(self):
-        self.assert_refused(both("hwupload,crop=200:100") + "stereodepth", "frames with a crop")
+    def test_maps_have_the_size_of_a_pending_crop(self):
+        needs_runtime()
+        graphs.channel_model(("x", "depth"), (20, 30)).save(self.folder / "m.onnx")
+        for graph in (
+            "[0]UPLOAD,crop=200:100:34:18[l];[1]UPLOAD,crop=200:100:40:18,null[r];[l][r]stereodepth",
+            "[0]UPLOAD,crop=200:100:34:18,stereodepth=layout=sbs:disparities=16",
+            "[0]UPLOAD,crop=200:100:34:18,monodepth=m.onnx:unit",
+        ):
+            sums = []
+            for upload in ("hwupload", "null"):
+                after = (
+                    "-lavfi",
+                    graph.replace("UPLOAD", f"trim=end_frame=1,{upload}"),
+                    "-f",
+                    "framemd5",
+                    "-",
+                )
+                inputs = (*self.on_device(), "-i", "dis.mkv", "-i", "ref.mkv")
+                sums.append(self.ffmpeg(*inputs, *after, env=self.environment).stdout)
+            self.assertRegex(sums[0], "dimensions 0: [12]00x100")
+            self.assertEqual(sums[0], sums[1])
 
     def test_a_new_pool_of_frames_keeps_the_graph(self):
         """The first graph starts again when the size changes, as a hardware decoder does."""

@@ -8,19 +8,13 @@ import os
 import re
 import shlex
 import shutil
-import struct
 import threading
 
 from harness import FFMPEG, FOOTAGE_FRAMES, FOVEA, CommandTest, mean, rows
+from photographs import with_exif
 
 RATE = "24000/1001"
 PSNR = "--metrics=psnr"
-
-
-def with_exif(jpeg, orientation):
-    entry = struct.pack(">HHIHH", 0x112, 3, 1, orientation, 0)
-    body = b"Exif\0\0MM\0*" + struct.pack(">IH", 8, 1) + entry + bytes(4)
-    return jpeg[:2] + b"\xff\xe1" + struct.pack(">H", len(body) + 2) + body + jpeg[2:]
 
 
 class InputTest(CommandTest):

@@ -17,6 +17,7 @@ from unittest import mock
 
 import onnx_graphs as graphs
 from harness import FFPROBE, FOVEA, ProgramTest, needs_runtime, rows, series
+from photographs import with_exif
 from scenes import row_of_views, sfm_of, write_sfm
 
 WIDTH, HEIGHT = 96, 54
@@ -148,6 +149,34 @@ class Input(ModelTest):
         for flags in ("0", "-avx512"):
             got = self.process(("-cpuflags", flags, "-i", "ref.mkv"), graph + ":threads=3", "B")
             self.assertEqual(got["maps"], first)
+
+    def test_a_picture_with_alpha_gives_the_same_exr(self):
+        model, files = self.model(graphs.channel_model(("x", "depth"), (8, 8), gain=9)), []
+        for name in ("rgb24", "rgba"):
+            self.ffmpeg(
+                "-i", "ref.mkv", "-vf", f"format=rgb24,format={name}", "-frames:v", "1", "in.png"
+            )
+            self.ffmpeg("-i", "in.png", "-vf", f"monodepth={model}:unit", "depth.exr")
+            files.append((self.folder / "depth.exr").read_bytes())
+        self.assertTrue(files[0] == files[1])
+
+    def test_one_graph_refuses_photographs_of_mixed_rotation(self):
+        self.ffmpeg("-i", "ref.mkv", "-frames:v", "3", "turned%d.jpg")
+        path = self.folder / "turned2.jpg"
+        path.write_bytes(with_exif(path.read_bytes(), 6))
+        graph = (
+            "-vf",
+            f"matte={self.model(graphs.channel_model(BIREFNET, (8, 8)))}",
+            "-f",
+            "null",
+            "-",
+        )
+        said = self.ffmpeg(
+            "-reinit_filter", "0", "-i", "turned%d.jpg", *graph, succeeds=False
+        ).stderr
+        self.assertIn("Put -noautorotate", said)
+        for before in ((), ("-reinit_filter", "0", "-noautorotate")):
+            self.ffmpeg(*before, "-i", "turned%d.jpg", *graph)
 
     def test_pictures_of_several_sizes_keep_them(self):
         model = self.model(graphs.channel_model(U2NET, (32, 32), activation="Sigmoid"))
@@ -381,6 +410,11 @@ class Matte(ModelTest):
         alpha = self.matte(graph, ":output=alpha", prefix)["maps"][-size:]
         self.assert_close(alpha, [min(255 * sigmoid(logit), 100) for logit in self.LOGITS], 3)
 
+    def test_alpha_is_never_dropped(self):
+        graph = f"matte={self.model(graphs.channel_model(BIREFNET, (8, 8)))}:output=alpha"
+        said = self.ffmpeg("-i", "ref.mkv", "-vf", graph, "out.mp4", succeeds=False).stderr
+        self.assertIn("which loses the alpha", said)
+
     def test_the_gate(self):
         graph = f"[0]matte={self.model(graphs.channel_model(BIREFNET, (8, 8), gain=3))}:gate="
         self.assertIn("Gate passed", self.run_graph(graph + "coverage.min>0.1").stderr)
@@ -428,6 +462,9 @@ class Spheres(ModelTest):
         self.assertEqual(self.boxes(":classes=0|ball:max_detections=2"), [cube, first])
         self.assertEqual(len(self.boxes(":iou=0.9:threshold=0.3")), 4)
         self.assertEqual(self.boxes(":threshold=0.99"), [])
+        names = ("baseball bat", "chrome_ball", "Matte Sphere", "balloon")
+        said = self.detect(graph=graphs.yolo([], names))["stderr"]
+        self.assertIn("are detected: chrome_ball, Matte Sphere\n", said)
 
     def test_drawbox_draws_them(self):
         graph = (
@@ -647,6 +684,7 @@ class Command(ModelTest):
         )
         said = self.fovea("models", "fetch", "u2netp", "--from=model.onnx", succeeds=False)
         self.assertIn("is not the published u2netp", said)
+        self.assertIn("not an ONNX file", self.fovea(*fetch, "--from=ref.mkv", succeeds=False))
         self.assertEqual(list(installed.iterdir()), [])
         said = self.fovea(*fetch, self.serve(content, len(content)))
         self.assertRegex(said, f"(?s)Licence: .*{hashlib.sha256(content).hexdigest()}")

@@ -261,7 +261,7 @@ class Filter(SceneTest):
         if not STAND_IN.exists():
             self.skipTest("this build has no stand-in CUDA driver")
         inputs = ("-init_hw_device", "cuda=gpu", "-filter_hw_device", "gpu", *self.inputs())
-        options, gray = "scene=sparse:downscale=10:neighbours=2", "scale,format=yuv444p,"
+        options, gray = "scene=sparse:downscale=5:neighbours=2", "scale,format=yuv444p,"
         log = self.solve(options, inputs, f"{gray}hwupload,", env=with_stand_in())
         self.assertEqual(log["fovea"]["backend"], "cuda")
         self.assertTrue(log["maps"] == self.solve(options, prefix=gray)["maps"])
@@ -665,6 +665,10 @@ class Command(SceneTest):
         said = self.command("axes", *depths, scene="axes.json", succeeds=False)
         self.assertIn("the views do not agree", said)
         self.assertIn("sparse/images.bin", self.files("axes"))
+        graph = ("-vf", "mvdepth=axes.json:preset=fast:min_depth=1:max_depth=20", "-f", "null", "-")
+        self.assertIn(
+            "views do not agree", self.ffmpeg(*self.inputs(), *graph, succeeds=False).stderr
+        )
         (self.folder / "black").mkdir()
         self.ffmpeg(
             "-i",

@@ -247,6 +247,15 @@ class Outputs(StereoTest):
             said = self.run_graph(graph, succeeds=succeeds).stderr
             self.assertIn("focal=360.769:baseline=0.5:" if succeeds else "principal point", said)
 
+    def test_slightly_scaled_views_need_a_calibrated_size(self):
+        camera = f"400 0 {(self.WIDTH - 1) / 2} {{}} 0 400 {(self.HEIGHT - 1) / 2} 0 0 0 1 0"
+        text = f"P2: {camera.format(0)}\nP3: {camera.format(-200)}\n"
+        (self.folder / "unsized.txt").write_text(text)
+        options = "stereodepth=calib=unsized.txt:output=depth"
+        self.assertIn("focal=400:", self.run_graph(f"{both('scale=iw:ih')}{options}").stderr)
+        said = self.run_graph(f"{both('scale=iw*0.95:ih*0.95')}{options}", succeeds=False).stderr
+        self.assertIn("The calibration gives no size", said)
+
     def test_the_manuals_examples(self):
         """All except those that need a calibration, or an MV-HEVC, MPO or JPS file."""
         for name in ("left", "right"):

@@ -33,6 +33,7 @@ static const char usage[] =
 enum {
     HEX_SIZE = 2 * AV_HASH_MAX_SIZE + 1,
     MAX_MIB = 4000,
+    IR_VERSION_TAG = 0x08, /* the first byte of an ONNX file */
 };
 
 static const char *filter_of(const FoveaKnownModel *model)
@@ -78,6 +79,8 @@ static int copy(AVIOContext *in, FILE *file, struct AVHashContext *hash)
             return count;
         if ((total += count) > (int64_t)MAX_MIB << 20)
             return AVERROR(EFBIG);
+        if (total == count && *buffer != IR_VERSION_TAG)
+            return AVERROR_INVALIDDATA;
         av_hash_update(hash, buffer, count);
         if (file && fwrite(buffer, 1, count, file) != (size_t)count)
             return AVERROR(errno);
@@ -118,6 +121,8 @@ static int download(const FoveaKnownModel *model, const char *url, FILE *file)
     char sum[HEX_SIZE] = "";
     const int ret = read_url(url, file, sum);
 
+    if (ret == AVERROR_INVALIDDATA)
+        return cli_fail("'%s' is not an ONNX file", url);
     if (ret < 0)
         return cli_fail(
             "cannot download '%s': %s. A copy from elsewhere can be installed with --from", url,

@@ -17,9 +17,6 @@
 #include "cli/mvdepth/mvdepth_files.h"
 #include "cli/mvdepth/mvdepth_record.h"
 
-/* Unrelated photographs confirm up to 3% of each other's depths by chance. */
-#define MIN_CONFIRMED_SHARE 0.05
-
 static int confirm_map(const Job *job, int view, const FoveaDepthMap *map,
                        const float *const *others, Confirmation *result)
 {
@@ -125,7 +122,7 @@ int confirmation_check(const Confirmation *result)
     if (isnan(result->best_share))
         return cli_fail("no view has a measured depth. The photographs may be blank, or their "
                         "masks all black");
-    if (result->best_share < MIN_CONFIRMED_SHARE)
+    if (result->best_share < FOVEA_MIN_CONFIRMED_SHARE)
         return cli_fail(
             "the views do not agree: at most %.1f%% of any view's depths are confirmed. "
             "Check the depth range, the poses and their axes, and that these are the "

@@ -119,6 +119,14 @@ static LidarView view_of(const FoveaLidarCalibration *c, int is_classic)
                         .is_classic = is_classic };
 }
 
+void fovea_lidar_set_lens(FoveaLidar *l, const FoveaLidarCalibration *calibration)
+{
+    const LidarView view = view_of(calibration, l->view.is_classic);
+
+    l->view.lens = view.lens;
+    l->view.model = view.model;
+}
+
 static int open_context(FoveaLidar *l)
 {
     FoveaLidarParams *p = &l->params;

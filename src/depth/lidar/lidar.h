@@ -107,6 +107,9 @@ static inline LidarPose pose_to_float(const FoveaPose *pose)
 int fovea_lidar_cpu_open(FoveaLidar *lidar);
 int fovea_lidar_gpu_open(FoveaLidar *lidar);
 
+/* Projects the scans through this camera from now on. It must have the context's size. */
+void fovea_lidar_set_lens(FoveaLidar *lidar, const FoveaLidarCalibration *calibration);
+
 /* On failure, sets `lidar->arena.failed`. */
 void fovea_lidar_init_scoring(FoveaLidar *lidar);
 

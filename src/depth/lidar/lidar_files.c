@@ -287,8 +287,7 @@ static json_t *pack_fit(const FoveaLidar *l, const FoveaLidarFit *fit)
 
 int fovea_lidar_commit_fit(const FoveaLidar *l, const FoveaLidarFit *fit, FoveaOutput **output)
 {
-    const int has_failed = fit->status == FOVEA_FIT_LOST || fit->status == FOVEA_FIT_CONTRADICTED ||
-                           fit->status == FOVEA_FIT_INCONSISTENT;
+    const int has_failed = fit->status > FOVEA_FIT_UNCHANGED;
 
     if (has_failed && fovea_output_replaces(*output)) {
         fovea_output_discard(output);

@@ -285,8 +285,34 @@ static double refit_frames(Search *s, const FoveaPose *pose, double *errors)
     return count ? fovea_percentile(angles, count, 50) : NAN;
 }
 
-static FoveaFitStatus fit_status(const Search *s, Search *held, const FoveaLidarFit *fit,
-                                 int has_peak)
+/*
+ * A move along the camera's axis mimics radial distortion, so a camera that wrongly has none still
+ * gives a consistent fit. This refits with a lens that moves the corners by 8%, in and then out.
+ */
+static int favours_distortion(Search *s, const FoveaLidarFit *fit)
+{
+    const double corner_shift = 0.08, min_gain = 0.01;
+    FoveaLidar *l = s->lidar;
+    FoveaLidarCalibration c = l->calibration;
+    const double corner = hypot(c.width / c.fx, c.height / c.fy) / 2;
+    int is_better = 0;
+
+    if (l->view.model != LENS_PINHOLE)
+        return 0;
+    for (int sign = -1; sign <= 1 && !is_better; sign += 2) {
+        FoveaPose pose = fit->pose;
+
+        c.k1 = sign * corner_shift / (corner * corner);
+        fovea_lidar_set_lens(l, &c);
+        fovea_lidar_compass_search(s, &coarse_pose, &pose);
+        is_better =
+            fovea_lidar_compass_search(s, &fine_pose, &pose) > (1 + min_gain) * fit->fitted[1].mi;
+    }
+    fovea_lidar_set_lens(l, &l->calibration);
+    return is_better;
+}
+
+static FoveaFitStatus fit_status(Search *s, Search *held, const FoveaLidarFit *fit, int has_peak)
 {
     const FoveaLidarScore *before = &fit->fitted[0], *after = &fit->fitted[1];
     const double gain = after->mi / before->mi - 1;
@@ -298,6 +324,8 @@ static FoveaFitStatus fit_status(const Search *s, Search *held, const FoveaLidar
     if (fit->held_out[1].mi < (1 - SAME_GAIN) * fit->held_out[0].mi ||
         refit_frames(held, &fit->pose, NULL) > 2 * MAX_DISAGREEMENT)
         return FOVEA_FIT_CONTRADICTED;
+    if (favours_distortion(s, fit))
+        return FOVEA_FIT_DISTORTED;
     return fit->turn < SAME_ROTATION && fit->shift < SAME_TRANSLATION * s->scale && gain < SAME_GAIN
                ? FOVEA_FIT_UNCHANGED
                : FOVEA_FIT_IMPROVED;
@@ -355,7 +383,7 @@ int fovea_lidar_solve(FoveaLidar *l, const int *slots, int count, int held_out,
 
 const char *fovea_fit_status_name(FoveaFitStatus status)
 {
-    static const char *const names[] = { "improved", "unchanged", "lost", "contradicted",
-                                         "inconsistent" };
+    static const char *const names[] = { "improved",     "unchanged",    "lost",
+                                         "contradicted", "inconsistent", "distorted" };
     return (unsigned)status < COUNT_OF(names) ? names[status] : NULL;
 }

@@ -89,6 +89,25 @@ struct MvSolver {
     int64_t stage_ns[MV_STAGES];
 };
 
+enum {
+    MV_SAMPLES = 1024
+};
+
+/* Evenly spaced samples of a view's measured depths. */
+typedef struct MvSampledView {
+    int view, count;
+    int compared; /* a bit for each neighbour */
+    int pixels[MV_SAMPLES];
+    float depths[MV_SAMPLES];
+    uint8_t votes[MV_SAMPLES];
+} MvSampledView;
+
+typedef struct MvAgreement {
+    MvSampledView views[16]; /* those with a count of 0 are unused */
+    double best_share;
+    int has_complete_view; /* one has been compared with all its neighbours */
+} MvAgreement;
+
 struct FoveaMultiview {
     Arena arena;
     Log log;
@@ -103,6 +122,7 @@ struct FoveaMultiview {
     /* The largest sizes that any view needs: */
     size_t max_pixels, max_memory, max_volume;
     MvSolver *solver;
+    MvAgreement agreement;
     Profile profile;
 };
 
@@ -157,6 +177,24 @@ typedef struct MvNeighbours {
 /* Fails with a message if a map is missing. */
 int fovea_mv_neighbours(MvNeighbours *neighbours, const FoveaMultiview *mv, int view,
                         const float *const *depths);
+
+/* Whether neighbour n's map agrees with a depth at a pixel of the view. */
+int fovea_mv_confirms(const MvNeighbours *neighbours, int n, int x, int y, double depth);
+
+/* The number of neighbours that must confirm a depth. */
+static inline int votes_needed(const FoveaViewPlan *plan)
+{
+    return CLAMP(plan->neighbour_count, 1, 2);
+}
+
+/* Whether a pixel's depth is neither unknown nor a guess. */
+static inline int is_measured(const FoveaDepthMap *map, int at)
+{
+    return map->similarity[at] > FOVEA_GUESSED_SIMILARITY && !isnan(map->depth[at]);
+}
+
+/* Compares a solved map with the earlier ones, for fovea_multiview_check_agreement(). */
+void fovea_mv_track_agreement(FoveaMultiview *mv, int view, const FoveaDepthMap *map);
 
 /* Notes whether a solved map contradicts its sparse points, and fails once most views' maps do. */
 int fovea_mv_check_points(FoveaMultiview *mv, int index, const FoveaDepthMap *map, int warns);

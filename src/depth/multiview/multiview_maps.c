@@ -8,11 +8,6 @@
 #include "depth/common/map_samples.h"
 #include "depth/multiview/multiview.h"
 
-static int is_valid(const FoveaDepthMap *map, int at)
-{
-    return map->similarity[at] > FOVEA_GUESSED_SIMILARITY && !isnan(map->depth[at]);
-}
-
 /* ---- Check against the sparse points ---- */
 
 enum {
@@ -42,8 +37,8 @@ int fovea_mv_check_points(FoveaMultiview *mv, int index, const FoveaDepthMap *ma
             continue;
         const int at = (int)y * c->width + (int)x;
 
-        checked += is_valid(map, at);
-        agreeing += is_valid(map, at) && fabs(map->depth[at] - p[2]) <= POINT_TOLERANCE * p[2];
+        checked += is_measured(map, at);
+        agreeing += is_measured(map, at) && fabs(map->depth[at] - p[2]) <= POINT_TOLERANCE * p[2];
     }
     mv->views[index].is_contradicted =
         checked >= MIN_CHECKED_POINTS && agreeing < MIN_AGREEING_SHARE * checked;
@@ -69,10 +64,6 @@ int fovea_mv_check_points(FoveaMultiview *mv, int index, const FoveaDepthMap *ma
 
 /* ---- Geometric consistency check ---- */
 
-enum {
-    MIN_CONSISTENT_VIEWS = 2
-};
-
 typedef struct ConsistencyCheck {
     const FoveaViewPlan *plan;
     const FoveaDepthMap *map;
@@ -95,7 +86,7 @@ int fovea_mv_neighbours(MvNeighbours *neighbours, const FoveaMultiview *mv, int 
     return FOVEA_OK;
 }
 
-static int confirms(const MvNeighbours *c, int n, int x, int y, double depth)
+int fovea_mv_confirms(const MvNeighbours *c, int n, int x, int y, double depth)
 {
     const FoveaCamera *other = c->cameras[n];
     double at[3];
@@ -115,10 +106,11 @@ static void check_rows(void *check, int thread, int begin, int end)
 
     (void)thread;
     for (int at = begin * width; at < end * width; at++) {
-        int needed = CLAMP(count, 1, MIN_CONSISTENT_VIEWS);
+        int needed = votes_needed(c->plan);
 
-        for (int n = 0; n < count && needed && is_valid(c->map, at); n++)
-            needed -= confirms(&c->neighbours, n, at % width, at / width, c->map->depth[at]);
+        for (int n = 0; n < count && needed && is_measured(c->map, at); n++)
+            needed -=
+                fovea_mv_confirms(&c->neighbours, n, at % width, at / width, c->map->depth[at]);
         if (needed)
             c->map->depth[at] = NAN;
     }
@@ -160,7 +152,7 @@ int fovea_multiview_measure(FoveaMultiview *mv, int view, const FoveaDepthMap *m
     if (!sampled)
         return FAIL_MEMORY(&mv->log);
     for (int at = 0; at < pixels; at++) {
-        if (!is_valid(map, at))
+        if (!is_measured(map, at))
             continue;
         low = MIN(low, map->depth[at]);
         high = MAX(high, map->depth[at]);
@@ -202,7 +194,7 @@ static uint32_t sample_at(const DrawContext *p, int x, int y)
     case FOVEA_MULTIVIEW_SIMILARITY:
         return value_sample(isnan(depth) ? NAN : p->map->similarity[at], scale);
     case FOVEA_MULTIVIEW_CONFIDENCE:
-        return is_valid(p->map, at) ? value_sample(p->map->similarity[at], scale) : 0;
+        return is_measured(p->map, at) ? value_sample(p->map->similarity[at], scale) : 0;
     case FOVEA_MULTIVIEW_COLOR:
         return isnan(depth) ? 0
                             : color_sample((1 / depth - 1 / p->info->max_depth) /

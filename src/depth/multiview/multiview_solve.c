@@ -146,5 +146,7 @@ int fovea_multiview_solve(FoveaMultiview *mv, int index, const FoveaDepthMap *ma
         fovea_mv_add_time(mv, stage, mv->solver->stage_ns[stage]);
         mv->solver->stage_ns[stage] = 0;
     }
+    if (mv->agreement.best_share < FOVEA_MIN_CONFIRMED_SHARE)
+        fovea_mv_track_agreement(mv, index, map);
     return fovea_mv_check_points(mv, index, map, 1);
 }

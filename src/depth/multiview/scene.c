@@ -203,8 +203,9 @@ static int read_folder(FoveaScene *scene, const char *folder)
     return read_file(scene, path);
 }
 
-static int read_scene(FoveaScene *scene, const char *path)
+static int read_scene(FoveaScene *scene, const void *source)
 {
+    const char *path = source;
     struct stat file;
 
     if (stat(path, &file))
@@ -222,20 +223,23 @@ static int read_scene(FoveaScene *scene, const char *path)
     return link_tracks(scene);
 }
 
-int fovea_scene_open(FoveaScene **scene, const char *path, FoveaLogCallback callback,
-                     void *log_opaque)
+int fovea_scene_new(FoveaScene **scene, SceneReader read, const void *source, Log log)
 {
-    const Log log = { callback, log_opaque };
-
     *scene = calloc(1, sizeof(**scene));
     if (!*scene)
         return FAIL_MEMORY(&log);
     (*scene)->log = log;
-    const int status = read_scene(*scene, path ? path : "");
+    const int status = read(*scene, source);
 
     if (status < 0)
         fovea_scene_close(scene);
     return status;
+}
+
+int fovea_scene_open(FoveaScene **scene, const char *path, FoveaLogCallback callback,
+                     void *log_opaque)
+{
+    return fovea_scene_new(scene, read_scene, path ? path : "", (Log){ callback, log_opaque });
 }
 
 FoveaSceneFormat fovea_scene_format(const FoveaScene *scene)

@@ -65,4 +65,9 @@ int fovea_read_colmap(FoveaScene *scene, const char *given);
 #define SCENE_FORMATS "A scene is an .sfm file, a transforms.json, or the folder of a COLMAP model"
 #define BROKEN_SCENE  "Broken scene file '%s'"
 
+typedef int (*SceneReader)(FoveaScene *scene, const void *source);
+
+/* Allocates a scene and has `read` fill it. On failure *scene is NULL. */
+int fovea_scene_new(FoveaScene **scene, SceneReader read, const void *source, Log log);
+
 #endif

@@ -1,14 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Makes a scene of a rig's cameras. */
 #include <stdio.h>
-#include <stdlib.h>
 
 #include <fovea/rig.h>
 
 #include "depth/multiview/scene.h"
 
-static int add_cameras(FoveaScene *scene, const FoveaRig *rig)
+static int add_cameras(FoveaScene *scene, const void *source)
 {
+    const FoveaRig *rig = source;
+
+    scene->format = FOVEA_SCENE_RIG;
     if (!rig || rig->struct_size < sizeof(*rig) || rig->camera_count > FOVEA_MAX_RIG_CAMERAS)
         return FAIL(&scene->log, FOVEA_ERROR_INVALID, "The rig or its struct_size is missing");
     if (!rig->has_poses)
@@ -35,16 +37,5 @@ static int add_cameras(FoveaScene *scene, const FoveaRig *rig)
 int fovea_scene_from_rig(FoveaScene **scene, const FoveaRig *rig, FoveaLogCallback callback,
                          void *log_opaque)
 {
-    const Log log = { callback, log_opaque };
-
-    *scene = calloc(1, sizeof(**scene));
-    if (!*scene)
-        return FAIL_MEMORY(&log);
-    (*scene)->log = log;
-    (*scene)->format = FOVEA_SCENE_RIG;
-    const int status = add_cameras(*scene, rig);
-
-    if (status < 0)
-        fovea_scene_close(scene);
-    return status;
+    return fovea_scene_new(scene, add_cameras, rig, (Log){ callback, log_opaque });
 }

@@ -122,6 +122,7 @@ typedef enum FoveaFitStatus {
     FOVEA_FIT_LOST,         /* too few points are left in the picture */
     FOVEA_FIT_CONTRADICTED, /* the held-out frames disagree with the fit */
     FOVEA_FIT_INCONSISTENT, /* the frames disagree on the pose, or do not determine it */
+    FOVEA_FIT_DISTORTED, /* the camera has no lens distortion, but the maps fit better with some */
 } FoveaFitStatus;
 
 /* Rotations about the camera's x, y and z in degrees, then translations along them in metres. */
@@ -219,14 +220,14 @@ FOVEA_API int fovea_lidar_solve(FoveaLidar *lidar, const int *slots, int count, 
                                 const FoveaLidarFit **fit);
 
 /*
- * Returns a static string: "improved", "unchanged", "lost", "contradicted" or "inconsistent".
- * Returns NULL for any other value.
+ * Returns a static string: "improved", "unchanged", "lost", "contradicted", "inconsistent" or
+ * "distorted". Returns NULL for any other value.
  */
 FOVEA_API const char *fovea_fit_status_name(FoveaFitStatus status);
 
 /*
  * Writes a fit and the context's calibration to `path` as JSON, by the rules of output.h. A failed
- * fit (lost, contradicted or inconsistent) does not replace an earlier pose file: the call then
+ * fit (neither improved nor unchanged) does not replace an earlier pose file: the call then
  * logs a warning and succeeds.
  *
  * Returns FOVEA_OK, or an error of fovea_output_open() or fovea_output_commit().

@@ -173,6 +173,15 @@ FOVEA_API int fovea_multiview_mask(FoveaMultiview *multiview, int view, const Fo
 FOVEA_API int fovea_multiview_confirm(FoveaMultiview *multiview, int view, const FoveaDepthMap *map,
                                       const float *const *others);
 
+/* Unrelated photographs confirm up to 3% of each other's depths by chance. */
+#define FOVEA_MIN_CONFIRMED_SHARE 0.05
+
+/*
+ * Call it once this context has solved all views. Returns FOVEA_ERROR_INVALID if no view that it
+ * has sampled had that share of its depths confirmed, as with wrong poses; otherwise FOVEA_OK.
+ */
+FOVEA_API int fovea_multiview_check_agreement(const FoveaMultiview *multiview);
+
 /*
  * Sets *valid to the fraction of a map's pixels that are neither unknown nor guesses, and *range to
  * the range of their depths, which is all NaN if there are none. The percentiles are taken from a
