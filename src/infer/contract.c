@@ -64,13 +64,14 @@ static const char *next_alternative(const char *text)
     return bar ? bar + 1 : NULL;
 }
 
-static const Tensor *find_named(const Tensor *tensors, int count, const char *names)
+/* Returns the tensor's index, or `count`. */
+static int find_named(const Tensor *tensors, int count, const char *names)
 {
     for (; names; names = next_alternative(names))
         for (int i = 0; i < count; i++)
             if (is_named(names, strcspn(names, "|"), tensors[i].name))
-                return &tensors[i];
-    return NULL;
+                return i;
+    return count;
 }
 
 static int has_shape(const Tensor *tensor, const char *shape)
@@ -150,7 +151,7 @@ static NameList list_specs(const TensorSpec *specs)
 
 static int has_output(const Signature *s, const char *names)
 {
-    return find_named(s->outputs, s->output_count, names) != NULL;
+    return find_named(s->outputs, s->output_count, names) < s->output_count;
 }
 
 /* Its exports name their tensors in many ways, but all work on patches of 14 pixels. */
@@ -197,15 +198,16 @@ static int bind_tensors(Tensor *bound, int *bound_count, Tensor **found, const T
                         const Tensor *tensors, int count)
 {
     for (int i = 0; i < MAX_TENSORS && specs[i].shapes; i++) {
-        const Tensor *by_position = i < count ? &tensors[i] : NULL;
-        const Tensor *tensor =
-            specs[i].names ? find_named(tensors, count, specs[i].names) : by_position;
+        const int index = specs[i].names ? find_named(tensors, count, specs[i].names) : i;
 
-        if (!tensor && specs[i].is_optional)
+        if (index >= count && specs[i].is_optional)
             continue;
+        if (index >= count)
+            return 0;
+        const Tensor *tensor = &tensors[index];
+
         /* A file need not give an output's shape, which is checked again after each run. */
-        if (!tensor ||
-            !(fits(tensor, &specs[i]) || (found && !tensor->rank && tensor->type == ONNX_FLOAT)))
+        if (!fits(tensor, &specs[i]) && !(found && !tensor->rank && tensor->type == ONNX_FLOAT))
             return 0;
         if (found)
             found[i] = &bound[*bound_count];

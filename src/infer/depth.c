@@ -10,84 +10,86 @@
 /* ---- Opening ---- */
 
 /* Returns FOVEA_DEPTH_AUTO if the file does not tell. */
-static FoveaDepthType declared_type(const FoveaInfer *n)
+static FoveaDepthType declared_type(const FoveaInfer *infer)
 {
-    const char *name = n->ports.outputs[0]->name;
+    const char *name = infer->ports.outputs[0]->name;
 
-    if (family_of(n) == FAMILY_MOGE)
-        return n->ports.outputs[MOGE_SCALE] ? FOVEA_DEPTH_METRIC : FOVEA_DEPTH_RELATIVE;
+    if (family_of(infer) == FAMILY_MOGE)
+        return infer->ports.outputs[MOGE_SCALE] ? FOVEA_DEPTH_METRIC : FOVEA_DEPTH_RELATIVE;
     /* The metric variants have the same inputs and outputs, and end in a sigmoid. */
-    if (family_of(n) == FAMILY_DEPTH_ANYTHING)
-        return fovea_model_has_operator(n->info.path, "Sigmoid") ? FOVEA_DEPTH_AUTO
-                                                                 : FOVEA_DEPTH_INVERSE;
+    if (family_of(infer) == FAMILY_DEPTH_ANYTHING)
+        return fovea_model_has_operator(infer->info.path, "Sigmoid") ? FOVEA_DEPTH_AUTO
+                                                                     : FOVEA_DEPTH_INVERSE;
     if (strcasestr(name, "disp") || strcasestr(name, "inv"))
         return FOVEA_DEPTH_INVERSE;
     return strcasestr(name, "depth") ? FOVEA_DEPTH_RELATIVE : FOVEA_DEPTH_AUTO;
 }
 
-static int open_depth(FoveaInfer *n)
+static int open_depth(FoveaInfer *infer)
 {
-    const FoveaInferParams *p = &n->params;
-    Depth *d = n->state;
+    const FoveaInferParams *p = &infer->params;
+    Depth *d = infer->state;
 
     if (p->focal > 0 && p->fov > 0)
-        return FAIL(&n->log, FOVEA_ERROR_INVALID, "Set either focal or fov, but not both");
-    if (family_of(n) == FAMILY_MOGE && (p->depth_type || p->depth_unit > 0))
-        return FAIL(&n->log, FOVEA_ERROR_INVALID,
+        return FAIL(&infer->log, FOVEA_ERROR_INVALID, "Set either focal or fov, but not both");
+    if (family_of(infer) == FAMILY_MOGE && (p->depth_type || p->depth_unit > 0))
+        return FAIL(&infer->log, FOVEA_ERROR_INVALID,
                     "depth_type and depth_unit do not apply to MoGe-2, which gives its own scale");
     if (p->depth_unit > 0 && p->depth_type > FOVEA_DEPTH_METRIC)
-        return FAIL(&n->log, FOVEA_ERROR_INVALID, "depth_unit applies only to metric depth");
-    n->info.depth_type = p->depth_unit > 0 ? FOVEA_DEPTH_METRIC : p->depth_type;
-    if (!n->info.depth_type && !(n->info.depth_type = declared_type(n)))
-        return FAIL(&n->log, FOVEA_ERROR_INVALID,
+        return FAIL(&infer->log, FOVEA_ERROR_INVALID, "depth_unit applies only to metric depth");
+    infer->info.depth_type = p->depth_unit > 0 ? FOVEA_DEPTH_METRIC : p->depth_type;
+    if (!infer->info.depth_type && !(infer->info.depth_type = declared_type(infer)))
+        return FAIL(&infer->log, FOVEA_ERROR_INVALID,
                     "The model '%s' does not tell what its values mean. Set depth_type to metric, "
                     "relative (larger is farther) or inverse (larger is nearer)",
-                    n->info.path);
+                    infer->info.path);
     for (int i = 0; i < PALETTE_SIZE; i++)
         d->palette[i] = color_sample(i / (PALETTE_SIZE - 1.0));
     return FOVEA_OK;
 }
 
 /* In pixels across the picture, or 0. */
-static double given_focal(const FoveaInfer *n)
+static double given_focal(const FoveaInfer *infer)
 {
-    const double fov = n->params.fov * M_PI / 180;
+    const double fov = infer->params.fov * M_PI / 180;
 
-    return fov > 0 ? n->inputs->picture.width / (2 * tan(fov / 2)) : n->params.focal;
+    return fov > 0 ? infer->inputs->picture.width / (2 * tan(fov / 2)) : infer->params.focal;
 }
 
-static int reserve_maps(FoveaInfer *n, int64_t width, int64_t height)
+static int reserve_maps(FoveaInfer *infer, int64_t width, int64_t height)
 {
-    const int are_new = fovea_maps_reserve(n, width, height, DEPTH_MAPS);
-    Depth *d = n->state;
+    const int are_new = fovea_maps_reserve(infer, width, height, DEPTH_MAPS);
+    Depth *d = infer->state;
 
-    d->continues = are_new >= 0 && n->params.temporal > 0 && fovea_depth_track_picture(n, !are_new);
+    d->continues =
+        are_new >= 0 && infer->params.temporal > 0 && fovea_depth_track_picture(infer, !are_new);
     return MIN(are_new, FOVEA_OK);
 }
 
 /* ---- A map of depth or inverse depth ---- */
 
-static int read_depth_map(FoveaInfer *n)
+static int read_depth_map(FoveaInfer *infer)
 {
-    const Tensor *output = n->ports.outputs[0];
+    const Tensor *output = infer->ports.outputs[0];
     const int status =
-        reserve_maps(n, output->dims[output->rank - 1], output->dims[output->rank - 2]);
+        reserve_maps(infer, output->dims[output->rank - 1], output->dims[output->rank - 2]);
 
     if (status < 0)
         return status;
-    const float *restrict given = output->data, floor = is_inverse(n) ? -FLT_MAX : 0;
-    const float unit = n->params.depth_unit > 0 ? (float)n->params.depth_unit : 1;
-    float *restrict values = n->maps.planes[MAP_VALUE], *restrict valid = n->maps.planes[MAP_VALID];
+    const float *restrict given = output->data, floor = is_inverse(infer) ? -FLT_MAX : 0;
+    const float unit = infer->params.depth_unit > 0 ? (float)infer->params.depth_unit : 1;
+    float *restrict values = infer->maps.planes[MAP_VALUE], *restrict valid =
+                                                                infer->maps.planes[MAP_VALID];
 
-    for (int i = 0, size = map_size(&n->maps); i < size; i++) {
+    for (int i = 0, size = map_size(&infer->maps); i < size; i++) {
         const float value = given[i] * unit;
         const int is_valid = (value > floor) & (value < INFINITY);
 
         values[i] = is_valid ? value : 0;
         valid[i] = (float)is_valid;
     }
-    ((Depth *)n->state)->focal = given_focal(n);
-    n->result.is_metric = n->info.depth_type == FOVEA_DEPTH_METRIC;
+    ((Depth *)infer->state)->focal = given_focal(infer);
+    infer->result.is_metric = infer->info.depth_type == FOVEA_DEPTH_METRIC;
     return FOVEA_OK;
 }
 
@@ -99,26 +101,28 @@ typedef struct PointMap {
     FoveaRect area; /* that shows the picture */
 } PointMap;
 
-static int find_point_map(FoveaInfer *n, PointMap *map)
+static int find_point_map(FoveaInfer *infer, PointMap *map)
 {
-    Tensor *const *outputs = n->ports.outputs;
-    const int64_t height = outputs[MOGE_POINTS]->dims[1], width = outputs[MOGE_POINTS]->dims[2];
-    const Input *in = n->inputs;
+    Tensor *const *outputs = infer->ports.outputs;
+    const Tensor *points = outputs[MOGE_POINTS], *mask = outputs[MOGE_MASK],
+                 *normals = outputs[MOGE_NORMAL];
+    const int64_t height = points->dims[1], width = points->dims[2];
+    const Input *in = infer->inputs;
 
-    for (int i = MOGE_MASK; i <= MOGE_NORMAL; i++)
-        if (outputs[i] && (outputs[i]->dims[1] != height || outputs[i]->dims[2] != width))
-            return FAIL(&n->log, FOVEA_ERROR_MODEL, "The outputs of the model '%s' differ in size",
-                        n->info.path);
+    if (mask->dims[1] != height || mask->dims[2] != width ||
+        (normals && (normals->dims[1] != height || normals->dims[2] != width)))
+        return FAIL(&infer->log, FOVEA_ERROR_MODEL, "The outputs of the model '%s' differ in size",
+                    infer->info.path);
     *map = (PointMap){
-        outputs[MOGE_POINTS]->data,
-        outputs[MOGE_MASK]->data,
-        outputs[MOGE_NORMAL] ? outputs[MOGE_NORMAL]->data : NULL,
+        points->data,
+        mask->data,
+        normals ? normals->data : NULL,
         (int)width,
         (int)height,
         { (int)(in->area.x * width / in->width), (int)(in->area.y * height / in->height),
           (int)(in->area.width * width / in->width), (int)(in->area.height * height / in->height) }
     };
-    return reserve_maps(n, map->area.width, map->area.height);
+    return reserve_maps(infer, map->area.width, map->area.height);
 }
 
 static int sample_points(PointSample *samples, const PointMap *map)
@@ -141,20 +145,21 @@ static int sample_points(PointSample *samples, const PointMap *map)
 }
 
 /* With temporal smoothing, the shot's focal length also carries over a wall that cannot show it. */
-static void fit_camera(FoveaInfer *n, const PointMap *map)
+static void fit_camera(FoveaInfer *infer, const PointMap *map)
 {
     const double to_pixels =
-        hypot(map->width, map->height) / 2 * n->maps.picture_width / map->area.width;
-    Depth *d = n->state;
+        hypot(map->width, map->height) / 2 * infer->maps.picture_width / map->area.width;
+    Depth *d = infer->state;
     const int count = sample_points(d->samples, map);
-    const double given = given_focal(n);
+    const double given = given_focal(infer);
     const FocalFit before = d->fit;
 
     d->fit = fovea_fit_focal(d->samples, count, given / to_pixels);
     if (given == 0 && d->continues && before.is_determined) {
         const double change = d->fit.is_determined ? d->fit.focal / before.focal : 1;
 
-        d->fit = fovea_fit_focal(d->samples, count, before.focal * pow(change, 1 - inertia_of(n)));
+        d->fit =
+            fovea_fit_focal(d->samples, count, before.focal * pow(change, 1 - inertia_of(infer)));
     }
     d->focal = d->fit.focal * to_pixels;
 }
@@ -187,34 +192,34 @@ static void read_point_row(const Maps *m, const PointMap *map, int y, float shif
     }
 }
 
-static int read_point_map(FoveaInfer *n)
+static int read_point_map(FoveaInfer *infer)
 {
-    const Tensor *scale_output = n->ports.outputs[MOGE_SCALE];
+    const Tensor *scale_output = infer->ports.outputs[MOGE_SCALE];
     const float scale = scale_output ? *(const float *)scale_output->data : 1;
-    const Depth *d = n->state;
+    const Depth *d = infer->state;
     PointMap map = { NULL };
-    const int status = find_point_map(n, &map);
+    const int status = find_point_map(infer, &map);
 
     if (status < 0)
         return status;
     if (!(scale > 0 && scale < INFINITY))
-        return FAIL(&n->log, FOVEA_ERROR_MODEL, "The model '%s' has given the scale %g",
-                    n->info.path, scale);
-    fit_camera(n, &map);
+        return FAIL(&infer->log, FOVEA_ERROR_MODEL, "The model '%s' has given the scale %g",
+                    infer->info.path, scale);
+    fit_camera(infer, &map);
     for (int y = 0; y < map.area.height; y++)
-        read_point_row(&n->maps, &map, y, (float)d->fit.shift, scale);
-    n->result.is_metric = scale_output && d->fit.is_determined;
+        read_point_row(&infer->maps, &map, y, (float)d->fit.shift, scale);
+    infer->result.is_metric = scale_output && d->fit.is_determined;
     return FOVEA_OK;
 }
 
 /* ---- Statistics ---- */
 
 /* The percentiles are those of evenly spaced samples. */
-static void measure(FoveaInfer *n)
+static void measure(FoveaInfer *infer)
 {
-    const float *values = n->maps.planes[MAP_VALUE];
-    const int size = map_size(&n->maps), inverts = is_inverse(n);
-    Depth *d = n->state;
+    const float *values = infer->maps.planes[MAP_VALUE];
+    const int size = map_size(&infer->maps), inverts = is_inverse(infer);
+    Depth *d = infer->state;
     const int spacing = size / COUNT_OF(d->values) + 1;
     float low = INFINITY, high = 0;
     int count = 0, sampled = 0;
@@ -233,39 +238,40 @@ static void measure(FoveaInfer *n)
             next += spacing;
         }
     }
-    n->result.valid = (double)count / size;
+    infer->result.valid = (double)count / size;
     if (count)
-        n->result.depth =
+        infer->result.depth =
             (FoveaRange){ low, high, sum / count, fovea_select(d->values, sampled, sampled / 100),
                           fovea_select(d->values, sampled, sampled - 1 - sampled / 100) };
 }
 
-static void track_color_range(FoveaInfer *n)
+static void track_color_range(FoveaInfer *infer)
 {
-    const FoveaRange *range = &n->result.depth;
-    Depth *d = n->state;
-    const double inertia = d->near > 0 ? inertia_of(n) : 0;
+    const FoveaRange *range = &infer->result.depth;
+    Depth *d = infer->state;
+    const double inertia = d->near > 0 ? inertia_of(infer) : 0;
 
-    if (n->result.valid == 0)
+    if (infer->result.valid == 0)
         return;
     d->far = inertia * d->far + (1 - inertia) / range->p99;
     d->near = inertia * d->near + (1 - inertia) / range->p1;
 }
 
-static int postprocess(FoveaInfer *n)
+static int postprocess(FoveaInfer *infer)
 {
-    const int status = family_of(n) == FAMILY_MOGE ? read_point_map(n) : read_depth_map(n);
-    const Depth *d = n->state;
+    const int status =
+        family_of(infer) == FAMILY_MOGE ? read_point_map(infer) : read_depth_map(infer);
+    const Depth *d = infer->state;
 
     if (status < 0)
         return status;
-    if (n->params.temporal > 0)
-        fovea_depth_smooth(n);
-    measure(n);
-    track_color_range(n);
-    if (d->fit.is_determined || given_focal(n) > 0) {
-        n->result.focal = d->focal;
-        n->result.fov = atan(n->maps.picture_width / (2 * d->focal)) * 360 / M_PI;
+    if (infer->params.temporal > 0)
+        fovea_depth_smooth(infer);
+    measure(infer);
+    track_color_range(infer);
+    if (d->fit.is_determined || given_focal(infer) > 0) {
+        infer->result.focal = d->focal;
+        infer->result.fov = atan(infer->maps.picture_width / (2 * d->focal)) * 360 / M_PI;
     }
     return FOVEA_OK;
 }

@@ -42,10 +42,10 @@ static Moments central(Moments m)
 }
 
 /* The input's green stands in for the luma. A cell's two corners reduce the noise. */
-int fovea_depth_track_picture(FoveaInfer *n, int has_previous)
+int fovea_depth_track_picture(FoveaInfer *infer, int has_previous)
 {
-    const Input *in = n->inputs;
-    const Maps *m = &n->maps;
+    const Input *in = infer->inputs;
+    const Maps *m = &infer->maps;
     const float *green = in->tensor + ((size_t)in->height + in->area.y) * in->width + in->area.x;
     const float to_unit = 0.5F / in->transform.gains[1],
                 across = (float)in->area.width / (float)m->width;
@@ -83,15 +83,15 @@ typedef struct Alignment {
 } Alignment;
 
 /* Inverse depth gets the previous mean and spread. Depth's mean would be that of the far pixels. */
-static Alignment align(const FoveaInfer *n)
+static Alignment align(const FoveaInfer *infer)
 {
-    const Maps *m = &n->maps;
+    const Maps *m = &infer->maps;
     const float *values = m->planes[MAP_VALUE], *previous = m->planes[MAP_PREVIOUS];
     const int spacing = (map_size(m) / (SAMPLE_GRID * SAMPLE_GRID * 4)) | 1;
     Moments sums = { 0 };
 
     for (int i = 0; i < map_size(m); i += spacing) {
-        const double total = is_inverse(n) ? 1 : (double)values[i] + previous[i];
+        const double total = is_inverse(infer) ? 1 : (double)values[i] + previous[i];
 
         if (values[i] > 0 && previous[i] > 0)
             add_pair(&sums, m->planes[MAP_STILLNESS][i], values[i] / total, previous[i] / total);
@@ -100,19 +100,19 @@ static Alignment align(const FoveaInfer *n)
         return (Alignment){ 1, 0, 0 };
     const Moments c = central(sums);
 
-    if (!is_inverse(n) || !(MIN(c.aa / c.a / c.a, c.bb / c.b / c.b) > 1e-6))
+    if (!is_inverse(infer) || !(MIN(c.aa / c.a / c.a, c.bb / c.b / c.b) > 1e-6))
         return (Alignment){ (float)(c.b / c.a), 0, 0 };
     const double gain = sqrt(c.bb / c.aa);
 
     return (Alignment){ (float)gain, (float)(c.b - gain * c.a), (float)sqrt(c.bb) };
 }
 
-void fovea_depth_smooth(FoveaInfer *n)
+void fovea_depth_smooth(FoveaInfer *infer)
 {
-    const Maps *m = &n->maps;
-    const float *restrict stillness = m->planes[MAP_STILLNESS], inertia = (float)inertia_of(n);
+    const Maps *m = &infer->maps;
+    const float *restrict stillness = m->planes[MAP_STILLNESS], inertia = (float)inertia_of(infer);
     float *restrict values = m->planes[MAP_VALUE], *restrict previous = m->planes[MAP_PREVIOUS];
-    const Alignment a = align(n);
+    const Alignment a = align(infer);
 
     for (int i = 0, size = inertia > 0 ? map_size(m) : 0; i < size; i++) {
         const float aligned = a.gain * values[i] + a.offset, change = previous[i] - aligned;

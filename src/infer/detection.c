@@ -34,72 +34,72 @@ typedef struct Detector {
     FoveaDetection *detections;
 } Detector;
 
-static int refuse_layout(const FoveaInfer *n, const Tensor *output)
+static int refuse_layout(const FoveaInfer *infer, const Tensor *output)
 {
-    return FAIL(&n->log, FOVEA_ERROR_MODEL,
+    return FAIL(&infer->log, FOVEA_ERROR_MODEL,
                 "The model '%s' cannot be used for detection. Expected, as for YOLOv8: one output, "
                 "float32[1,4+classes,boxes], without suppression. Found: %d, the first being "
                 "[1,%" PRId64 ",%" PRId64 "]",
-                n->info.path, n->signature.output_count, output->dims[1], output->dims[2]);
+                infer->info.path, infer->signature.output_count, output->dims[1], output->dims[2]);
 }
 
 /* YOLOv5, and exports that include the suppression, have a row for each box instead. */
-static int open_yolo(FoveaInfer *n, Detector *d)
+static int open_yolo(FoveaInfer *infer, Detector *d)
 {
-    const Tensor *output = n->ports.outputs[0];
+    const Tensor *output = infer->ports.outputs[0];
     const int64_t rows = output->rank ? output->dims[1] : -1,
                   boxes = output->rank ? output->dims[2] : -1;
-    const char *names = fovea_session_metadata(&n->session, "names", &n->arena);
+    const char *names = fovea_session_metadata(&infer->session, "names", &infer->arena);
 
-    if (n->signature.output_count != 1 || (rows >= 0 && rows <= BOX_ROWS) ||
+    if (infer->signature.output_count != 1 || (rows >= 0 && rows <= BOX_ROWS) ||
         (boxes >= 0 && boxes < rows))
-        return refuse_layout(n, output);
-    return fovea_classes_init(&d->classes, names, rows - BOX_ROWS, n->params.classes, &n->arena,
-                              &n->log);
+        return refuse_layout(infer, output);
+    return fovea_classes_init(&d->classes, names, rows - BOX_ROWS, infer->params.classes,
+                              &infer->arena, &infer->log);
 }
 
-static int open_detector(FoveaInfer *n)
+static int open_detector(FoveaInfer *infer)
 {
-    const FoveaInferParams *p = &n->params;
-    const int takes_first = family_of(n) == FAMILY_MASK_RCNN && p->threshold == 0;
-    Detector *d = n->state;
+    const FoveaInferParams *p = &infer->params;
+    const int takes_first = family_of(infer) == FAMILY_MASK_RCNN && p->threshold == 0;
+    Detector *d = infer->state;
 
-    d->threshold = takes_first ? 0 : (float)threshold_of(n);
+    d->threshold = takes_first ? 0 : (float)threshold_of(infer);
     d->iou = p->iou > 0 ? (float)p->iou : 0.5F;
     d->max_detections = takes_first ? 1 : USUAL_MAX_DETECTIONS;
     d->max_detections = p->max_detections ? p->max_detections : d->max_detections;
-    d->detections = ARENA_NEW(&n->arena, FoveaDetection, d->max_detections);
-    if (family_of(n) == FAMILY_YOLO)
-        return open_yolo(n, d);
-    return fovea_classes_init(&d->classes, NULL, 1, p->classes, &n->arena, &n->log);
+    d->detections = ARENA_NEW(&infer->arena, FoveaDetection, d->max_detections);
+    if (family_of(infer) == FAMILY_YOLO)
+        return open_yolo(infer, d);
+    return fovea_classes_init(&d->classes, NULL, 1, p->classes, &infer->arena, &infer->log);
 }
 
 /* ---- Candidates. Each function returns their number, or an error. ---- */
 
-static int reserve(FoveaInfer *n, Detector *d, int64_t count)
+static int reserve(FoveaInfer *infer, Detector *d, int64_t count)
 {
     if (count > MAX_CANDIDATES)
-        return FAIL(&n->log, FOVEA_ERROR_MODEL, "The model '%s' has given over %d boxes",
-                    n->info.path, MAX_CANDIDATES);
+        return FAIL(&infer->log, FOVEA_ERROR_MODEL, "The model '%s' has given over %d boxes",
+                    infer->info.path, MAX_CANDIDATES);
     if (count > d->capacity || !d->capacity) {
         const int capacity = (int)MAX(2 * count, FOVEA_MAX_DETECTIONS);
 
-        d->scores = fovea_arena_reserve(&n->arena, capacity, sizeof(float));
-        d->labels = fovea_arena_reserve(&n->arena, capacity, sizeof(float));
-        d->candidates = fovea_arena_reserve(&n->arena, capacity, sizeof(Candidate));
+        d->scores = fovea_arena_reserve(&infer->arena, capacity, sizeof(float));
+        d->labels = fovea_arena_reserve(&infer->arena, capacity, sizeof(float));
+        d->candidates = fovea_arena_reserve(&infer->arena, capacity, sizeof(Candidate));
         d->capacity = capacity;
     }
-    return n->arena.failed ? FAIL_MEMORY(&n->log) : FOVEA_OK;
+    return infer->arena.failed ? FAIL_MEMORY(&infer->log) : FOVEA_OK;
 }
 
-static int list_yolo(FoveaInfer *n, Detector *d)
+static int list_yolo(FoveaInfer *infer, Detector *d)
 {
-    const Tensor *output = n->ports.outputs[0];
+    const Tensor *output = infer->ports.outputs[0];
     const size_t boxes = output->dims[2];
     const float *x = output->data, *y = x + boxes, *width = y + boxes, *height = width + boxes;
     const int status = output->dims[1] == BOX_ROWS + d->classes.count
-                           ? reserve(n, d, output->dims[2])
-                           : refuse_layout(n, output);
+                           ? reserve(infer, d, output->dims[2])
+                           : refuse_layout(infer, output);
     int count = 0;
 
     if (status < 0)
@@ -107,8 +107,8 @@ static int list_yolo(FoveaInfer *n, Detector *d)
     memset(d->scores, 0, boxes * sizeof(*d->scores));
     for (int c = 0; c < d->classes.count; c++)
         if (d->classes.is_wanted[c])
-            n->dsp->keep_best(d->scores, d->labels, x + (BOX_ROWS + c) * boxes, (float)c,
-                              (int)boxes);
+            infer->dsp->keep_best(d->scores, d->labels, x + (BOX_ROWS + c) * boxes, (float)c,
+                                  (int)boxes);
     for (size_t i = 0; i < boxes; i++)
         if (d->scores[i] > d->threshold)
             d->candidates[count++] = (Candidate){ { x[i] - width[i] / 2, y[i] - height[i] / 2,
@@ -118,18 +118,19 @@ static int list_yolo(FoveaInfer *n, Detector *d)
     return count;
 }
 
-static int list_mask_rcnn(FoveaInfer *n, Detector *d)
+static int list_mask_rcnn(FoveaInfer *infer, Detector *d)
 {
-    const Tensor *boxes = n->ports.outputs[RCNN_BOXES], *scores = n->ports.outputs[RCNN_SCORES];
-    const int status = reserve(n, d, scores->dims[0]);
+    const Tensor *boxes = infer->ports.outputs[RCNN_BOXES],
+                 *scores = infer->ports.outputs[RCNN_SCORES];
+    const int status = reserve(infer, d, scores->dims[0]);
     int count = 0;
 
     if (status < 0)
         return status;
     if (boxes->dims[0] != scores->dims[0])
-        return FAIL(&n->log, FOVEA_ERROR_MODEL,
+        return FAIL(&infer->log, FOVEA_ERROR_MODEL,
                     "The model '%s' has given %" PRId64 " boxes and %" PRId64 " scores",
-                    n->info.path, boxes->dims[0], scores->dims[0]);
+                    infer->info.path, boxes->dims[0], scores->dims[0]);
     for (int i = 0; i < scores->dims[0]; i++) {
         const float *b = (const float *)boxes->data + 4 * i,
                     score = ((const float *)scores->data)[i];
@@ -172,11 +173,11 @@ static Candidate take_best(Candidate *list, int *count, float iou)
 }
 
 /* The sphere touches the box's top and left, as in AliceVision. */
-static FoveaDetection to_picture(const FoveaInfer *n, const Candidate *c, const char *label)
+static FoveaDetection to_picture(const FoveaInfer *infer, const Candidate *c, const char *label)
 {
-    const Input *in = n->inputs;
+    const Input *in = infer->inputs;
     const double width = in->picture.width, height = in->picture.height,
-                 aspect = n->params.pixel_aspect;
+                 aspect = infer->params.pixel_aspect;
     const double left = CLAMP((c->box.left - (double)in->area.x) / in->gain[0], 0, width),
                  top = CLAMP((c->box.top - (double)in->area.y) / in->gain[1], 0, height),
                  right = CLAMP((c->box.right - (double)in->area.x) / in->gain[0], 0, width),
@@ -187,22 +188,22 @@ static FoveaDetection to_picture(const FoveaInfer *n, const Candidate *c, const 
                              top + radius, radius, c->score, label };
 }
 
-static int postprocess(FoveaInfer *n)
+static int postprocess(FoveaInfer *infer)
 {
-    Detector *d = n->state;
-    int count = family_of(n) == FAMILY_YOLO ? list_yolo(n, d) : list_mask_rcnn(n, d);
-    int *found = &n->result.detection_count;
+    Detector *d = infer->state;
+    int count = family_of(infer) == FAMILY_YOLO ? list_yolo(infer, d) : list_mask_rcnn(infer, d);
+    int *found = &infer->result.detection_count;
 
-    n->result.detections = d->detections;
+    infer->result.detections = d->detections;
     while (count > 0 && *found < d->max_detections) {
         const Candidate best = take_best(d->candidates, &count, d->iou);
         const Box *box = &best.box;
 
         if (!(best.score < 1.01F) || !isfinite(box->left + box->top + box->right + box->bottom))
-            return FAIL(&n->log, FOVEA_ERROR_MODEL,
+            return FAIL(&infer->log, FOVEA_ERROR_MODEL,
                         "The model '%s' has given a score above 1, or a box that is not finite",
-                        n->info.path);
-        d->detections[*found] = to_picture(n, &best, d->classes.names[best.label]);
+                        infer->info.path);
+        d->detections[*found] = to_picture(infer, &best, d->classes.names[best.label]);
         *found += d->detections[*found].radius > 0; /* it may lie in the padding */
     }
     return MIN(count, FOVEA_OK);

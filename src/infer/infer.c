@@ -53,160 +53,162 @@ static const char *params_fault(const FoveaInferParams *p)
     return NULL;
 }
 
-static int load_model(FoveaInfer *n)
+static int load_model(FoveaInfer *infer)
 {
-    const FoveaInferParams *p = &n->params;
-    const Runtime *runtime = fovea_runtime_get(&n->log);
+    const FoveaInferParams *p = &infer->params;
+    const Runtime *runtime = fovea_runtime_get(&infer->log);
 
     if (!runtime)
         return FOVEA_ERROR_UNSUPPORTED;
-    n->chooses_provider = !p->provider || !strcasecmp(p->provider, "auto");
-    const int provider =
-        n->chooses_provider ? PROVIDER_CPU : fovea_provider_find(runtime, p->provider, &n->log);
-    int status = provider < 0 ? provider : fovea_find_model(n);
+    infer->chooses_provider = !p->provider || !strcasecmp(p->provider, "auto");
+    const int provider = infer->chooses_provider
+                             ? PROVIDER_CPU
+                             : fovea_provider_find(runtime, p->provider, &infer->log);
+    int status = provider < 0 ? provider : fovea_find_model(infer);
 
     if (status < 0)
         return status;
-    const SessionParams session = { runtime,   n->info.path, .provider = provider,
-                                    p->device, p->threads,   n->log };
+    const SessionParams session = { runtime,   infer->info.path, .provider = provider,
+                                    p->device, p->threads,       infer->log };
 
-    if ((status = fovea_session_open(&n->session, &session)) < 0 ||
-        (status = fovea_session_describe(&n->session, &n->signature, &n->arena)) < 0)
+    if ((status = fovea_session_open(&infer->session, &session)) < 0 ||
+        (status = fovea_session_describe(&infer->session, &infer->signature, &infer->arena)) < 0)
         return status;
-    n->info.provider = fovea_provider_name(provider);
-    return fovea_contract_bind(&n->ports, &n->signature, p->task, n->info.path, &n->log);
+    infer->info.provider = fovea_provider_name(provider);
+    return fovea_contract_bind(&infer->ports, &infer->signature, p->task, infer->info.path,
+                               &infer->log);
 }
 
-static int bind_tokens(FoveaInfer *n)
+static int bind_tokens(FoveaInfer *infer)
 {
-    Bindings *b = &n->ports.bindings;
+    Bindings *b = &infer->ports.bindings;
 
-    n->tokens = n->params.tokens ? n->params.tokens : FOVEA_MAX_TOKENS;
-    if (b->input_count > n->ports.contract->image_count) {
+    infer->tokens = infer->params.tokens ? infer->params.tokens : FOVEA_MAX_TOKENS;
+    if (b->input_count > infer->ports.contract->image_count) {
         b->inputs[1].dims[0] = 1;
-        b->inputs[1].data = &n->tokens;
-    } else if (n->params.tokens) {
-        return FAIL(&n->log, FOVEA_ERROR_INVALID,
-                    "tokens is set, but the model '%s' has no input num_tokens", n->info.path);
+        b->inputs[1].data = &infer->tokens;
+    } else if (infer->params.tokens) {
+        return FAIL(&infer->log, FOVEA_ERROR_INVALID,
+                    "tokens is set, but the model '%s' has no input num_tokens", infer->info.path);
     }
     return FOVEA_OK;
 }
 
-static int open_context(FoveaInfer *n)
+static int open_context(FoveaInfer *infer)
 {
-    FoveaInferParams *p = &n->params;
+    FoveaInferParams *p = &infer->params;
     const char *fault = params_fault(p);
 
     if (fault)
-        return FAIL(&n->log, FOVEA_ERROR_INVALID, "%s", fault);
-    int status = fovea_cpu_resolve(&p->cpu, &n->log);
+        return FAIL(&infer->log, FOVEA_ERROR_INVALID, "%s", fault);
+    int status = fovea_cpu_resolve(&p->cpu, &infer->log);
 
-    n->info.cpu = p->cpu;
-    n->info.threads = p->threads = resolve_threads(p->threads);
+    infer->info.cpu = p->cpu;
+    infer->info.threads = p->threads = resolve_threads(p->threads);
     p->pixel_aspect = p->pixel_aspect > 0 ? p->pixel_aspect : 1;
-    if (status < 0 || (status = load_model(n)) < 0 || (status = bind_tokens(n)) < 0 ||
-        (status = fovea_check_input_size(n)) < 0)
+    if (status < 0 || (status = load_model(infer)) < 0 || (status = bind_tokens(infer)) < 0 ||
+        (status = fovea_check_input_size(infer)) < 0)
         return status;
-    const Contract *contract = n->ports.contract;
+    const Contract *contract = infer->ports.contract;
 
-    n->info.task = contract->task;
-    n->info.contract = contract->name;
-    n->info.normalization = p->normalization ? p->normalization : contract->normalization;
-    if (!n->info.normalization)
-        return FAIL(&n->log, FOVEA_ERROR_INVALID,
+    infer->info.task = contract->task;
+    infer->info.contract = contract->name;
+    infer->info.normalization = p->normalization ? p->normalization : contract->normalization;
+    if (!infer->info.normalization)
+        return FAIL(&infer->log, FOVEA_ERROR_INVALID,
                     "The model '%s' does not tell which input it was trained on. Set normalize to "
                     "unit (RGB from 0 to 1), imagenet or symmetric (from -1 to 1)",
-                    n->info.path);
-    n->dsp = DSP_FOR_LEVEL(fovea_infer_dsp, p->cpu);
-    n->task = tasks[contract->task];
-    if (!(n->state = fovea_arena_alloc(&n->arena, 1, n->task->state_size)))
-        return FAIL_MEMORY(&n->log);
-    if (n->task->open && (status = n->task->open(n)) < 0)
+                    infer->info.path);
+    infer->dsp = DSP_FOR_LEVEL(fovea_infer_dsp, p->cpu);
+    infer->task = tasks[contract->task];
+    if (!(infer->state = fovea_arena_alloc(&infer->arena, 1, infer->task->state_size)))
+        return FAIL_MEMORY(&infer->log);
+    if (infer->task->open && (status = infer->task->open(infer)) < 0)
         return status;
-    return start_threads(&n->slices, p->threads, &n->log);
+    return start_threads(&infer->slices, p->threads, &infer->log);
 }
 
-int fovea_infer_open(FoveaInfer **infer, const FoveaInferParams *given)
+int fovea_infer_open(FoveaInfer **handle, const FoveaInferParams *given)
 {
     FoveaInferParams params;
 
-    *infer = NULL;
+    *handle = NULL;
     if (!IMPORT_STRUCT(FoveaInferParams, &params, given, max_detections))
         return FOVEA_ERROR_INVALID;
     const Log log = { params.log, params.log_opaque };
-    FoveaInfer *n = calloc(1, sizeof(*n));
+    FoveaInfer *infer = calloc(1, sizeof(*infer));
 
-    if (!n)
+    if (!infer)
         return FAIL_MEMORY(&log);
-    n->log = log;
-    n->params = params;
-    const int status = open_context(n);
+    infer->log = log;
+    infer->params = params;
+    const int status = open_context(infer);
 
     if (status < 0)
-        fovea_infer_close(&n);
-    *infer = n;
+        fovea_infer_close(&infer);
+    *handle = infer;
     return status;
 }
 
-const FoveaInferInfo *fovea_infer_info(const FoveaInfer *n)
+const FoveaInferInfo *fovea_infer_info(const FoveaInfer *infer)
 {
-    return &n->info;
+    return &infer->info;
 }
 
 /* ---- Running ---- */
 
-static void end_stage(FoveaInfer *n, Stage stage, Stopwatch *watch)
+static void end_stage(FoveaInfer *infer, Stage stage, Stopwatch *watch)
 {
     static const char *const names[STAGES] = { "preprocess", "network", "postprocess", "draw" };
     const int64_t ns = stopwatch_lap(watch);
 
-    fovea_profile_add(&n->profile, stage, names[stage], ns);
-    *(stage == STAGE_NETWORK ? &n->info.network_ns : &n->info.other_ns) += ns;
+    fovea_profile_add(&infer->profile, stage, names[stage], ns);
+    *(stage == STAGE_NETWORK ? &infer->info.network_ns : &infer->info.other_ns) += ns;
 }
 
-static int choose_provider(FoveaInfer *n, Stopwatch *watch)
+static int choose_provider(FoveaInfer *infer, Stopwatch *watch)
 {
-    if (!n->chooses_provider)
+    if (!infer->chooses_provider)
         return FOVEA_OK;
-    const int status = fovea_choose_provider(&n->session, &n->ports.bindings);
+    const int status = fovea_choose_provider(&infer->session, &infer->ports.bindings);
 
-    n->chooses_provider = 0;
-    n->info.provider = fovea_provider_name(n->session.params.provider);
+    infer->chooses_provider = 0;
+    infer->info.provider = fovea_provider_name(infer->session.params.provider);
     stopwatch_lap(watch);
     return status;
 }
 
-int fovea_infer_run(FoveaInfer *n, const FoveaPicture *picture, const FoveaPicture *second,
+int fovea_infer_run(FoveaInfer *infer, const FoveaPicture *picture, const FoveaPicture *second,
                     const FoveaInferResult **result)
 {
     Stopwatch watch = stopwatch_start(1);
     int status = FOVEA_OK;
 
     *result = NULL;
-    n->has_result = 0;
-    for (int i = 0; i < n->ports.contract->image_count; i++)
-        if ((status = fovea_preprocess(n, i, i ? second : picture)) < 0)
+    infer->has_result = 0;
+    for (int i = 0; i < infer->ports.contract->image_count; i++)
+        if ((status = fovea_preprocess(infer, i, i ? second : picture)) < 0)
             return status;
-    n->info.input_width = n->inputs->width;
-    n->info.input_height = n->inputs->height;
-    end_stage(n, STAGE_PREPROCESS, &watch);
-    if ((status = choose_provider(n, &watch)) < 0 ||
-        (status = fovea_session_run(&n->session, &n->ports.bindings)) < 0)
+    infer->info.input_width = infer->inputs->width;
+    infer->info.input_height = infer->inputs->height;
+    end_stage(infer, STAGE_PREPROCESS, &watch);
+    if ((status = choose_provider(infer, &watch)) < 0 ||
+        (status = fovea_session_run(&infer->session, &infer->ports.bindings)) < 0)
         return status;
-    end_stage(n, STAGE_NETWORK, &watch);
-    n->result = (FoveaInferResult){ .valid = NAN,
-                                    .depth = { NAN, NAN, NAN, NAN, NAN },
-                                    .focal = NAN,
-                                    .fov = NAN,
-                                    .certainty = NAN,
-                                    .flow_x = NAN,
-                                    .flow_y = NAN };
-    if ((status = fovea_contract_check_outputs(&n->ports, n->info.path, &n->log)) < 0 ||
-        (status = n->task->postprocess(n)) < 0)
+    end_stage(infer, STAGE_NETWORK, &watch);
+    infer->result = (FoveaInferResult){ .valid = NAN,
+                                        .depth = { NAN, NAN, NAN, NAN, NAN },
+                                        .focal = NAN,
+                                        .fov = NAN,
+                                        .certainty = NAN,
+                                        .flow_x = NAN,
+                                        .flow_y = NAN };
+    if ((status = fovea_contract_check_outputs(&infer->ports, infer->info.path, &infer->log)) < 0 ||
+        (status = infer->task->postprocess(infer)) < 0)
         return status;
-    end_stage(n, STAGE_POSTPROCESS, &watch);
-    n->has_result = 1;
-    *result = &n->result;
+    end_stage(infer, STAGE_POSTPROCESS, &watch);
+    infer->has_result = 1;
+    *result = &infer->result;
     return FOVEA_OK;
 }
 
@@ -216,9 +218,9 @@ typedef struct Layout {
     int planes, pixel_size, sample_size;
 } Layout;
 
-static Layout layout_of(const FoveaInferDrawing *d)
+static Layout layout_of(const FoveaInferDrawing *drawing)
 {
-    switch (d->output) {
+    switch (drawing->output) {
     case FOVEA_INFER_COLOR:
         return (Layout){ 1, 3, 1 };
     case FOVEA_INFER_POINTS:
@@ -231,78 +233,80 @@ static Layout layout_of(const FoveaInferDrawing *d)
     case FOVEA_INFER_SOFT_MASK:
         return (Layout){ 1, 1, 1 };
     case FOVEA_INFER_ALPHA:
-        return (Layout){ 1, sample_bytes(d->bit_depth), sample_bytes(d->bit_depth) };
+        return (Layout){ 1, sample_bytes(drawing->bit_depth), sample_bytes(drawing->bit_depth) };
     default:
-        return d->scale > 0 ? (Layout){ 1, 2, 2 } : (Layout){ 1, sizeof(float), sizeof(float) };
+        return drawing->scale > 0 ? (Layout){ 1, 2, 2 }
+                                  : (Layout){ 1, sizeof(float), sizeof(float) };
     }
 }
 
-static int import_drawing(const FoveaInfer *n, FoveaInferDrawing *d, const FoveaInferDrawing *given)
+static int import_drawing(const FoveaInfer *infer, FoveaInferDrawing *drawing,
+                          const FoveaInferDrawing *given)
 {
     const char *fault = NULL;
 
-    if (!IMPORT_STRUCT(FoveaInferDrawing, d, given, stride))
-        return FAIL(&n->log, FOVEA_ERROR_INVALID, "The drawing or its struct_size is missing");
-    if (!is_within(d->scale, 0, 1e30) || !is_within(d->baseline, 0, 1e9) || isinf(d->color_min) ||
-        isinf(d->color_max) ||
-        (d->bit_depth && !is_within(d->bit_depth, FOVEA_MIN_DEPTH, FOVEA_MAX_DEPTH)))
+    if (!IMPORT_STRUCT(FoveaInferDrawing, drawing, given, stride))
+        return FAIL(&infer->log, FOVEA_ERROR_INVALID, "The drawing or its struct_size is missing");
+    if (!is_within(drawing->scale, 0, 1e30) || !is_within(drawing->baseline, 0, 1e9) ||
+        isinf(drawing->color_min) || isinf(drawing->color_max) ||
+        (drawing->bit_depth && !is_within(drawing->bit_depth, FOVEA_MIN_DEPTH, FOVEA_MAX_DEPTH)))
         fault = "a number is out of range";
-    else if (d->scale > 0 && d->output > FOVEA_INFER_CONFIDENCE)
+    else if (drawing->scale > 0 && drawing->output > FOVEA_INFER_CONFIDENCE)
         fault = "scale applies only to depth, disparity and confidence";
     else
-        fault = n->task->draw ? n->task->drawing_fault(n, d) : OTHER_TASK;
+        fault = infer->task->draw ? infer->task->drawing_fault(infer, drawing) : OTHER_TASK;
     if (fault)
-        return FAIL(&n->log, FOVEA_ERROR_INVALID, "Cannot make this output with %s: %s",
-                    n->info.contract, fault);
+        return FAIL(&infer->log, FOVEA_ERROR_INVALID, "Cannot make this output with %s: %s",
+                    infer->info.contract, fault);
     return FOVEA_OK;
 }
 
-int fovea_infer_check_drawing(const FoveaInfer *n, const FoveaInferDrawing *drawing)
+int fovea_infer_check_drawing(const FoveaInfer *infer, const FoveaInferDrawing *drawing)
 {
-    return import_drawing(n, &(FoveaInferDrawing){ FOVEA_INFER_DRAWING_INIT }, drawing);
+    return import_drawing(infer, &(FoveaInferDrawing){ FOVEA_INFER_DRAWING_INIT }, drawing);
 }
 
-int fovea_infer_draw(FoveaInfer *n, const FoveaInferDrawing *given)
+int fovea_infer_draw(FoveaInfer *infer, const FoveaInferDrawing *given)
 {
     Stopwatch watch = stopwatch_start(1);
-    FoveaInferDrawing d;
-    const int status = import_drawing(n, &d, given);
+    FoveaInferDrawing drawing;
+    const int status = import_drawing(infer, &drawing, given);
 
     if (status < 0)
         return status;
-    if (!n->has_result)
-        return FAIL(&n->log, FOVEA_ERROR_INVALID, "There is no result to draw");
-    const Layout layout = layout_of(&d);
+    if (!infer->has_result)
+        return FAIL(&infer->log, FOVEA_ERROR_INVALID, "There is no result to draw");
+    const Layout layout = layout_of(&drawing);
 
     for (int i = 0; i < layout.planes; i++)
-        if (!d.data[i] ||
-            llabs(d.stride[i]) < (ptrdiff_t)n->maps.picture_width * layout.pixel_size ||
-            ((uintptr_t)d.data[i] | (uintptr_t)d.stride[i]) % layout.sample_size)
-            return FAIL(&n->log, FOVEA_ERROR_INVALID,
+        if (!drawing.data[i] ||
+            llabs(drawing.stride[i]) < (ptrdiff_t)infer->maps.picture_width * layout.pixel_size ||
+            ((uintptr_t)drawing.data[i] | (uintptr_t)drawing.stride[i]) % layout.sample_size)
+            return FAIL(&infer->log, FOVEA_ERROR_INVALID,
                         "The drawing lacks a plane, or has rows that overlap or are misaligned");
-    const int overflows = n->task->draw(n, &d);
+    const int overflows = infer->task->draw(infer, &drawing);
 
-    end_stage(n, STAGE_DRAW, &watch);
+    end_stage(infer, STAGE_DRAW, &watch);
     return overflows;
 }
 
-void fovea_infer_log_profile(const FoveaInfer *n)
+void fovea_infer_log_profile(const FoveaInfer *infer)
 {
-    fovea_profile_log(&n->profile, &n->log);
+    fovea_profile_log(&infer->profile, &infer->log);
 }
 
-void fovea_infer_close(FoveaInfer **infer)
+void fovea_infer_close(FoveaInfer **handle)
 {
-    FoveaInfer *n = *infer;
+    FoveaInfer *infer = *handle;
 
-    if (!n)
+    if (!infer)
         return;
-    fovea_session_close(&n->session);
-    fovea_slice_threads_stop(&n->slices);
-    for (int i = 0; i < COUNT_OF(n->inputs); i++)
-        fovea_arena_free(&n->inputs[i].arena);
-    fovea_arena_free(&n->maps.arena);
-    fovea_arena_free(&n->arena);
-    free(n);
-    *infer = NULL;
+    fovea_session_close(&infer->session);
+    fovea_slice_threads_stop(&infer->slices);
+    for (int i = 0; i < COUNT_OF(infer->inputs); i++)
+        fovea_arena_free(&infer->inputs[i].arena);
+    fovea_arena_free(&infer->maps.arena);
+    fovea_arena_free(&infer->arena);
+    free(infer);
+    *handle = NULL;
 }

@@ -97,12 +97,12 @@ int fovea_find_model(FoveaInfer *infer);
 int fovea_check_input_size(const FoveaInfer *infer);
 
 /* Sets an input's size, area and gain for its picture. */
-void fovea_choose_input_size(const FoveaInfer *infer, int index, Input *input);
+void fovea_choose_input_size(const FoveaInfer *infer, int index, Input *in);
 
 /* ---- preprocess.c ---- */
 
 /* Fills an input from a picture, and binds it. */
-int fovea_preprocess(FoveaInfer *infer, int index, const FoveaPicture *picture);
+int fovea_preprocess(FoveaInfer *infer, int index, const FoveaPicture *given);
 
 /* ---- maps.c ---- */
 

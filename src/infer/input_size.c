@@ -21,49 +21,49 @@ typedef struct Size {
 } Size;
 
 /* A side that is not positive is left open. */
-static Size declared_size(const FoveaInfer *n, int index)
+static Size declared_size(const FoveaInfer *infer, int index)
 {
-    const Tensor *image = &n->signature.inputs[index];
+    const Tensor *image = &infer->signature.inputs[index];
 
     return (Size){ image->dims[3], image->dims[2] };
 }
 
-static int multiple_of(const FoveaInfer *n)
+static int multiple_of(const FoveaInfer *infer)
 {
-    if (family_of(n) == FAMILY_DEPTH_ANYTHING)
+    if (family_of(infer) == FAMILY_DEPTH_ANYTHING)
         return PATCH;
-    return family_of(n) == FAMILY_ROMA || family_of(n) == FAMILY_YOLO ? STRIDE : 1;
+    return family_of(infer) == FAMILY_ROMA || family_of(infer) == FAMILY_YOLO ? STRIDE : 1;
 }
 
-int fovea_check_input_size(const FoveaInfer *n)
+int fovea_check_input_size(const FoveaInfer *infer)
 {
-    const Size given = { n->params.input_width, n->params.input_height };
+    const Size given = { infer->params.input_width, infer->params.input_height };
 
-    for (int i = 0; i < n->ports.contract->image_count; i++) {
-        const Size own = declared_size(n, i);
+    for (int i = 0; i < infer->ports.contract->image_count; i++) {
+        const Size own = declared_size(infer, i);
 
         if (MAX(own.width, own.height) > FOVEA_MAX_INPUT_SIDE || !own.width || !own.height)
-            return FAIL(&n->log, FOVEA_ERROR_MODEL,
+            return FAIL(&infer->log, FOVEA_ERROR_MODEL,
                         "The model '%s' takes %" PRId64 "x%" PRId64
                         " pixels, but a side must be from 1 to %d",
-                        n->info.path, own.width, own.height, FOVEA_MAX_INPUT_SIDE);
+                        infer->info.path, own.width, own.height, FOVEA_MAX_INPUT_SIDE);
         if (given.width && ((own.width > 0 && own.width != given.width) ||
                             (own.height > 0 && own.height != given.height)))
-            return FAIL(&n->log, FOVEA_ERROR_INVALID,
+            return FAIL(&infer->log, FOVEA_ERROR_INVALID,
                         "size is set, but the model '%s' takes only %" PRId64 "x%" PRId64,
-                        n->info.path, own.width, own.height);
+                        infer->info.path, own.width, own.height);
     }
     if (!given.width && !given.height)
         return FOVEA_OK;
     if (MIN(given.width, given.height) < 1 || MAX(given.width, given.height) > FOVEA_MAX_INPUT_SIDE)
-        return FAIL(&n->log, FOVEA_ERROR_INVALID, "Each side of size must be from 1 to %d",
+        return FAIL(&infer->log, FOVEA_ERROR_INVALID, "Each side of size must be from 1 to %d",
                     FOVEA_MAX_INPUT_SIDE);
-    if (given.width % multiple_of(n) || given.height % multiple_of(n))
-        return FAIL(&n->log, FOVEA_ERROR_INVALID,
-                    "For %s, each side of size must be a multiple of %d", n->ports.contract->name,
-                    multiple_of(n));
-    if (family_of(n) == FAMILY_ROMA && given.width * given.height > MAX_ROMA_PIXELS)
-        return FAIL(&n->log, FOVEA_ERROR_INVALID,
+    if (given.width % multiple_of(infer) || given.height % multiple_of(infer))
+        return FAIL(&infer->log, FOVEA_ERROR_INVALID,
+                    "For %s, each side of size must be a multiple of %d",
+                    infer->ports.contract->name, multiple_of(infer));
+    if (family_of(infer) == FAMILY_ROMA && given.width * given.height > MAX_ROMA_PIXELS)
+        return FAIL(&infer->log, FOVEA_ERROR_INVALID,
                     "For TinyRoMa, size can have at most the pixels of 1920x1088, which need 4 GB");
     return FOVEA_OK;
 }
@@ -79,11 +79,12 @@ static Size scaled(double width, double height, double factor, int multiple)
 }
 
 /* For a picture that is shown at this size. */
-static Size usual_size(const FoveaInfer *n, double width, double height)
+static Size usual_size(const FoveaInfer *infer, double width, double height)
 {
-    switch (family_of(n)) {
+    switch (family_of(infer)) {
     case FAMILY_MOGE:
-        return scaled(width, height, MIN(PATCH * sqrt((double)n->tokens / (width * height)), 1), 1);
+        return scaled(width, height, MIN(PATCH * sqrt((double)infer->tokens / (width * height)), 1),
+                      1);
     case FAMILY_MASK_RCNN:
         return scaled(width, height, 1, 1);
     case FAMILY_DEPTH_ANYTHING:
@@ -102,24 +103,25 @@ static Size usual_size(const FoveaInfer *n, double width, double height)
     }
 }
 
-void fovea_choose_input_size(const FoveaInfer *n, int index, Input *in)
+void fovea_choose_input_size(const FoveaInfer *infer, int index, Input *in)
 {
-    const double aspect = n->params.pixel_aspect;
+    const double aspect = infer->params.pixel_aspect;
     const double width = in->picture.width * aspect, height = in->picture.height;
-    const Size own = declared_size(n, index);
-    const int is_fixed = n->params.input_width || own.width > 0 || own.height > 0;
-    Size size = { n->params.input_width, n->params.input_height };
+    const Size own = declared_size(infer, index);
+    const int is_fixed = infer->params.input_width || own.width > 0 || own.height > 0;
+    Size size = { infer->params.input_width, infer->params.input_height };
 
     if (!size.width)
-        size = index ? (Size){ n->inputs->width, n->inputs->height } : usual_size(n, width, height);
+        size = index ? (Size){ infer->inputs->width, infer->inputs->height }
+                     : usual_size(infer, width, height);
     in->width = (int)(own.width > 0 ? own.width : size.width);
     in->height = (int)(own.height > 0 ? own.height : size.height);
     in->area = (FoveaRect){ 0, 0, in->width, in->height };
     in->gain[0] = (double)in->width / in->picture.width;
     in->gain[1] = (double)in->height / in->picture.height;
     /* Stretching would turn spheres into ellipses, and break MoGe-2's camera model. */
-    if (family_of(n) != FAMILY_YOLO &&
-        !(is_fixed && (family_of(n) == FAMILY_MOGE || family_of(n) == FAMILY_MASK_RCNN)))
+    if (family_of(infer) != FAMILY_YOLO &&
+        !(is_fixed && (family_of(infer) == FAMILY_MOGE || family_of(infer) == FAMILY_MASK_RCNN)))
         return;
     const double gain = MIN(in->width / width, in->height / height);
     const Size fitted = scaled(width, height, gain, 1);

@@ -21,25 +21,25 @@ typedef struct Job {
 } Job;
 
 /* Depth Anything's own code aligns the corners. */
-static Taps make_taps(FoveaInfer *n, int from, int to)
+static Taps make_taps(FoveaInfer *infer, int from, int to)
 {
     const Sampling corners = { 0, (from - 1.0) / MAX(to - 1, 1) };
 
-    return fovea_taps_make(&n->maps.arena, FILTER_BILINEAR, from, to,
-                           family_of(n) == FAMILY_DEPTH_ANYTHING ? corners
-                                                                 : centred_sampling(from, to));
+    return fovea_taps_make(&infer->maps.arena, FILTER_BILINEAR, from, to,
+                           family_of(infer) == FAMILY_DEPTH_ANYTHING ? corners
+                                                                     : centred_sampling(from, to));
 }
 
-int fovea_maps_reserve(FoveaInfer *n, int64_t width, int64_t height, int count)
+int fovea_maps_reserve(FoveaInfer *infer, int64_t width, int64_t height, int count)
 {
-    const FoveaPicture *picture = &n->inputs->picture;
-    Maps *m = &n->maps;
+    const FoveaPicture *picture = &infer->inputs->picture;
+    Maps *m = &infer->maps;
 
     if (MIN(width, height) < 1 || MAX(width, height) > FOVEA_MAX_INPUT_SIDE)
-        return FAIL(&n->log, FOVEA_ERROR_MODEL,
+        return FAIL(&infer->log, FOVEA_ERROR_MODEL,
                     "The model '%s' has given a map of %" PRId64 "x%" PRId64
                     ", but a side must be from 1 to %d",
-                    n->info.path, width, height, FOVEA_MAX_INPUT_SIDE);
+                    infer->info.path, width, height, FOVEA_MAX_INPUT_SIDE);
     if (!m->arena.failed && m->width == width && m->height == height &&
         m->picture_width == picture->width && m->picture_height == picture->height)
         return 0;
@@ -47,10 +47,10 @@ int fovea_maps_reserve(FoveaInfer *n, int64_t width, int64_t height, int count)
     *m = (Maps){ .width = (int)width, (int)height, picture->width, picture->height };
     for (int i = 0; i < count; i++)
         m->planes[i] = fovea_arena_reserve(&m->arena, map_size(m) + INFER_SLACK, sizeof(float));
-    m->columns = make_taps(n, m->width, picture->width);
-    m->rows = make_taps(n, m->height, picture->height);
-    m->scratch = ARENA_NEW(&m->arena, MapScratch, n->slices.threads);
-    for (int t = 0; t < n->slices.threads && m->scratch; t++) {
+    m->columns = make_taps(infer, m->width, picture->width);
+    m->rows = make_taps(infer, m->height, picture->height);
+    m->scratch = ARENA_NEW(&m->arena, MapScratch, infer->slices.threads);
+    for (int t = 0; t < infer->slices.threads && m->scratch; t++) {
         MapScratch *s = &m->scratch[t];
 
         for (int i = 0; i < MIN(count, MAX_DRAWN_MAPS); i++) {
@@ -59,26 +59,27 @@ int fovea_maps_reserve(FoveaInfer *n, int64_t width, int64_t height, int count)
             s->rows[i] = ARENA_NEW(&m->arena, float, m->columns.pitch);
         }
     }
-    return m->arena.failed ? FAIL_MEMORY(&n->log) : 1;
+    return m->arena.failed ? FAIL_MEMORY(&infer->log) : 1;
 }
 
-int fovea_maps_copy(FoveaInfer *n, int first, const Tensor *output)
+int fovea_maps_copy(FoveaInfer *infer, int first, const Tensor *output)
 {
-    const size_t size = map_size(&n->maps), count = element_count(output);
+    const size_t size = map_size(&infer->maps), count = element_count(output);
     const float *values = output->data;
     int is_finite = 1;
 
-    if (output->dims[output->rank - 1] != n->maps.width ||
-        output->dims[output->rank - 2] != n->maps.height)
-        return FAIL(&n->log, FOVEA_ERROR_MODEL, "The outputs of the model '%s' differ in size",
-                    n->info.path);
+    if (output->dims[output->rank - 1] != infer->maps.width ||
+        output->dims[output->rank - 2] != infer->maps.height)
+        return FAIL(&infer->log, FOVEA_ERROR_MODEL, "The outputs of the model '%s' differ in size",
+                    infer->info.path);
     for (size_t i = 0; i < count; i++)
         is_finite &= fabsf(values[i]) < INFINITY;
     if (!is_finite)
-        return FAIL(&n->log, FOVEA_ERROR_MODEL, "The model '%s' has given NaN or infinity in '%s'",
-                    n->info.path, output->name);
+        return FAIL(&infer->log, FOVEA_ERROR_MODEL,
+                    "The model '%s' has given NaN or infinity in '%s'", infer->info.path,
+                    output->name);
     for (size_t i = 0; i * size < count; i++)
-        memcpy(n->maps.planes[first + i], values + i * size, size * sizeof(*values));
+        memcpy(infer->maps.planes[first + i], values + i * size, size * sizeof(*values));
     return FOVEA_OK;
 }
 
@@ -123,21 +124,21 @@ static void draw_rows(void *opaque, int thread, int begin, int end)
     job->overflows += overflows;
 }
 
-int fovea_maps_draw(FoveaInfer *n, const FoveaInferDrawing *drawing, int first, int count,
+int fovea_maps_draw(FoveaInfer *infer, const FoveaInferDrawing *drawing, int first, int count,
                     RowWriter write)
 {
-    Job job = { n, drawing, first, count, write, 0 };
+    Job job = { infer, drawing, first, count, write, 0 };
 
-    fovea_slice_threads_run(&n->slices, draw_rows, &job, n->maps.picture_height);
+    fovea_slice_threads_run(&infer->slices, draw_rows, &job, infer->maps.picture_height);
     return job.overflows;
 }
 
-int fovea_store_values(const FoveaInfer *n, const FoveaInferDrawing *d, int plane, int y,
+int fovea_store_values(const FoveaInfer *infer, const FoveaInferDrawing *drawing, int plane, int y,
                        const float *values)
 {
-    if (d->scale > 0)
-        return n->dsp->store_scaled(drawing_row(d, plane, y), values, (float)d->scale,
-                                    n->maps.picture_width);
-    memcpy(drawing_row(d, plane, y), values, n->maps.picture_width * sizeof(*values));
+    if (drawing->scale > 0)
+        return infer->dsp->store_scaled(drawing_row(drawing, plane, y), values,
+                                        (float)drawing->scale, infer->maps.picture_width);
+    memcpy(drawing_row(drawing, plane, y), values, infer->maps.picture_width * sizeof(*values));
     return 0;
 }

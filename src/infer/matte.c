@@ -19,58 +19,60 @@ static int are_probabilities(const float *values, int count)
     return are_within;
 }
 
-static int postprocess(FoveaInfer *n)
+static int postprocess(FoveaInfer *infer)
 {
-    const Tensor *output = n->ports.outputs[0];
-    const FoveaActivation activation = n->params.activation;
-    Matte *matte = n->state;
-    int status =
-        fovea_maps_reserve(n, output->dims[output->rank - 1], output->dims[output->rank - 2], 1);
+    const Tensor *output = infer->ports.outputs[0];
+    const FoveaActivation activation = infer->params.activation;
+    Matte *matte = infer->state;
+    int status = fovea_maps_reserve(infer, output->dims[output->rank - 1],
+                                    output->dims[output->rank - 2], 1);
 
-    if (status < 0 || (status = fovea_maps_copy(n, 0, output)) < 0)
+    if (status < 0 || (status = fovea_maps_copy(infer, 0, output)) < 0)
         return status;
-    float *values = n->maps.planes[0];
-    const int count = map_size(&n->maps);
+    float *values = infer->maps.planes[0];
+    const int count = map_size(&infer->maps);
 
     matte->has_logits = matte->has_logits || activation == FOVEA_ACTIVATION_SIGMOID ||
                         !are_probabilities(values, count);
     if (matte->has_logits && activation == FOVEA_ACTIVATION_NONE)
-        return FAIL(&n->log, FOVEA_ERROR_MODEL,
+        return FAIL(&infer->log, FOVEA_ERROR_MODEL,
                     "The model '%s' has given values outside 0 to 1, so it needs an activation",
-                    n->info.path);
+                    infer->info.path);
     if (matte->has_logits)
-        n->dsp->sigmoid(values, count);
+        infer->dsp->sigmoid(values, count);
     for (int i = 0; i < count; i++)
         values[i] = CLAMP(values[i], 0, 1);
-    n->result.valid = fovea_map_fraction_above(&n->maps, 0, threshold_of(n));
+    infer->result.valid = fovea_map_fraction_above(&infer->maps, 0, threshold_of(infer));
     return FOVEA_OK;
 }
 
-static const char *drawing_fault(const FoveaInfer *n, const FoveaInferDrawing *d)
+static const char *drawing_fault(const FoveaInfer *infer, const FoveaInferDrawing *drawing)
 {
-    (void)n;
-    return d->output >= FOVEA_INFER_MASK && d->output <= FOVEA_INFER_ALPHA ? NULL : OTHER_TASK;
+    (void)infer;
+    return drawing->output >= FOVEA_INFER_MASK && drawing->output <= FOVEA_INFER_ALPHA ? NULL
+                                                                                       : OTHER_TASK;
 }
 
-static int write_row(const FoveaInfer *n, const FoveaInferDrawing *d, float *const *rows, int y)
+static int write_row(const FoveaInfer *infer, const FoveaInferDrawing *drawing, float *const *rows,
+                     int y)
 {
-    const int width = n->maps.picture_width;
-    void *out = drawing_row(d, 0, y);
+    const int width = infer->maps.picture_width;
+    void *out = drawing_row(drawing, 0, y);
 
-    if (d->output == FOVEA_INFER_SOFT_MASK)
+    if (drawing->output == FOVEA_INFER_SOFT_MASK)
         memset(out, UINT8_MAX, width);
-    if (d->output == FOVEA_INFER_MASK)
-        n->dsp->store_mask(out, rows[0], (float)threshold_of(n), width);
-    else if (d->output == FOVEA_INFER_ALPHA && d->bit_depth > 8)
-        n->dsp->store_alpha_16bit(out, rows[0], (float)((1 << d->bit_depth) - 1), width);
+    if (drawing->output == FOVEA_INFER_MASK)
+        infer->dsp->store_mask(out, rows[0], (float)threshold_of(infer), width);
+    else if (drawing->output == FOVEA_INFER_ALPHA && drawing->bit_depth > 8)
+        infer->dsp->store_alpha_16bit(out, rows[0], (float)((1 << drawing->bit_depth) - 1), width);
     else
-        n->dsp->store_alpha_8bit(out, rows[0], width);
+        infer->dsp->store_alpha_8bit(out, rows[0], width);
     return 0;
 }
 
-static int draw(FoveaInfer *n, const FoveaInferDrawing *d)
+static int draw(FoveaInfer *infer, const FoveaInferDrawing *drawing)
 {
-    return fovea_maps_draw(n, d, 0, 1, write_row);
+    return fovea_maps_draw(infer, drawing, 0, 1, write_row);
 }
 
 const Task fovea_matte_task = { sizeof(Matte), NULL, postprocess, drawing_fault, draw };

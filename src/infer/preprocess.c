@@ -51,20 +51,20 @@ static void make_taps(Input *in, ResizeFilter filter, int index)
                                       centred_sampling(in->picture.height * down, in->area.height));
 }
 
-static int allocate(const FoveaInfer *n, int index, Input *in)
+static int allocate(const FoveaInfer *infer, int index, Input *in)
 {
     const int samples = in->picture.width + INFER_SLACK;
     Arena *arena = &in->arena;
 
     fovea_arena_free(arena);
     arena->failed = 0;
-    fovea_choose_input_size(n, index, in);
+    fovea_choose_input_size(infer, index, in);
     const size_t pixels = (size_t)in->width * in->height;
 
     for (int i = 0; i < plane_count(&in->picture); i++)
-        make_taps(in, n->ports.contract->filter, i);
-    in->scratch = ARENA_NEW(arena, InputScratch, n->slices.threads);
-    for (int t = 0; t < n->slices.threads && in->scratch; t++) {
+        make_taps(in, infer->ports.contract->filter, i);
+    in->scratch = ARENA_NEW(arena, InputScratch, infer->slices.threads);
+    for (int t = 0; t < infer->slices.threads && in->scratch; t++) {
         in->scratch[t].samples = ARENA_NEW(arena, int16_t, samples);
         in->scratch[t].sums = ARENA_NEW(arena, float, samples);
         for (int i = 0; i < PLANES; i++)
@@ -72,8 +72,8 @@ static int allocate(const FoveaInfer *n, int index, Input *in)
     }
     in->tensor = arena->failed ? NULL : ARENA_NEW(arena, float, pixels *PLANES);
     if (!in->tensor)
-        return FAIL_MEMORY(&n->log);
-    set_normalization(&in->transform, n->info.normalization);
+        return FAIL_MEMORY(&infer->log);
+    set_normalization(&in->transform, infer->info.normalization);
     for (int i = 0; i < PLANES; i++)
         for (size_t at = 0; at < pixels; at++)
             in->tensor[i * pixels + at] =
@@ -81,10 +81,10 @@ static int allocate(const FoveaInfer *n, int index, Input *in)
     return FOVEA_OK;
 }
 
-static void resize_row(const FoveaInfer *n, const Input *in, const InputScratch *s, int index,
+static void resize_row(const FoveaInfer *infer, const Input *in, const InputScratch *s, int index,
                        int y)
 {
-    const RowsDsp *rows_dsp = DSP_FOR_LEVEL(fovea_rows_dsp, n->info.cpu);
+    const RowsDsp *rows_dsp = DSP_FOR_LEVEL(fovea_rows_dsp, infer->info.cpu);
     const Plane plane = picture_plane(&in->picture, index);
     const Taps *taps = &in->rows[index];
 
@@ -92,9 +92,9 @@ static void resize_row(const FoveaInfer *n, const Input *in, const InputScratch 
         if (taps->weights[at] == 0)
             continue;
         fovea_row_read(s->samples, rows_dsp, &plane, taps->indices[at]);
-        n->dsp->add_row(s->sums, s->samples, taps->weights[at], !added++, plane.width);
+        infer->dsp->add_row(s->sums, s->samples, taps->weights[at], !added++, plane.width);
     }
-    n->dsp->resize_row(s->rows[index], s->sums, &in->columns[index]);
+    infer->dsp->resize_row(s->rows[index], s->sums, &in->columns[index]);
 }
 
 static void convert_rows(void *opaque, int thread, int begin, int end)
@@ -143,14 +143,14 @@ static int has_same_geometry(const FoveaPicture *a, const FoveaPicture *b)
            a->color.full_range == b->color.full_range;
 }
 
-int fovea_preprocess(FoveaInfer *n, int index, const FoveaPicture *given)
+int fovea_preprocess(FoveaInfer *infer, int index, const FoveaPicture *given)
 {
-    Input *in = &n->inputs[index];
+    Input *in = &infer->inputs[index];
     FoveaPicture picture;
 
     if (!IMPORT_STRUCT(FoveaPicture, &picture, given, stride))
-        return FAIL(&n->log, FOVEA_ERROR_INVALID, "A picture or its struct_size is missing");
-    int status = check_picture(&picture, &n->log);
+        return FAIL(&infer->log, FOVEA_ERROR_INVALID, "A picture or its struct_size is missing");
+    int status = check_picture(&picture, &infer->log);
 
     if (status < 0)
         return status;
@@ -159,14 +159,14 @@ int fovea_preprocess(FoveaInfer *n, int index, const FoveaPicture *given)
     in->picture = picture;
     if (!is_ready) {
         /* The second input's size can follow the first's. */
-        n->inputs[1].tensor = NULL;
-        if ((status = allocate(n, index, in)) < 0)
+        infer->inputs[1].tensor = NULL;
+        if ((status = allocate(infer, index, in)) < 0)
             return status;
     }
     fovea_rgb_matrix(in->transform.weights, in->transform.offsets, &picture, matrix_of(&picture));
     in->transform.is_linear = picture.color.transfer == TRANSFER_LINEAR;
-    fovea_slice_threads_run(&n->slices, convert_rows, &(Job){ n, in }, in->area.height);
-    Tensor *tensor = &n->ports.bindings.inputs[index];
+    fovea_slice_threads_run(&infer->slices, convert_rows, &(Job){ infer, in }, in->area.height);
+    Tensor *tensor = &infer->ports.bindings.inputs[index];
 
     *tensor =
         (Tensor){ tensor->name, ONNX_FLOAT, 4, { 1, PLANES, in->height, in->width }, in->tensor };

@@ -86,16 +86,16 @@ int fovea_mv_neighbours(MvNeighbours *neighbours, const FoveaMultiview *mv, int 
     return FOVEA_OK;
 }
 
-int fovea_mv_confirms(const MvNeighbours *c, int n, int x, int y, double depth)
+int fovea_mv_confirms(const MvNeighbours *neighbours, int n, int x, int y, double depth)
 {
-    const FoveaCamera *other = c->cameras[n];
+    const FoveaCamera *other = neighbours->cameras[n];
     double at[3];
 
-    transfer_pixel(at, &c->transfers[n], x, y, 1 / depth);
+    transfer_pixel(at, &neighbours->transfers[n], x, y, 1 / depth);
     const double column = at[0] / at[2] + 0.5, row = at[1] / at[2] + 0.5, expected = at[2] * depth;
 
     return column >= 0 && row >= 0 && column < other->width && row < other->height &&
-           fabs(c->depths[n][(int)row * other->width + (int)column] - expected) <=
+           fabs(neighbours->depths[n][(int)row * other->width + (int)column] - expected) <=
                MV_DEPTH_TOLERANCE * expected;
 }
 
