@@ -71,6 +71,19 @@ def has_stacked_planes(array: Samples, depth: int) -> bool:
     return bool(is_centred and steps[luma_rows - 1] > 4 * np.median(steps[luma_rows:]) + 4)
 
 
+def has_rgb_planes(arrays: list[Samples], depth: int) -> bool:
+    """Whether three planes rise and fall together, and as YUV would be far out of gamut."""
+    if len(arrays) != 3 or arrays[0].shape != arrays[1].shape:
+        return False
+    step = 1 + max(arrays[0].shape) // 128
+    samples = np.array([array[::step, ::step].ravel() for array in arrays]) / (1 << (depth - 8))
+    centred = samples - samples.mean(axis=1, keepdims=True)
+    variance, *covariances = centred @ centred[0]
+    blue_and_red = samples[0] + [[1.772], [1.402]] * (samples[1:] - 128)
+    out_of_gamut = (np.abs(blue_and_red - 128) > 128 + 32).any(axis=0).mean()
+    return bool(min(covariances) > variance / 4 and out_of_gamut > 0.05)
+
+
 def is_readable_in_place(array: Samples) -> bool:
     """Rows can have any stride. Only RGB can have gaps between its samples."""
     row, pixel = array.strides[:2]

@@ -17,7 +17,7 @@ from ._context import Context
 from ._errors import Error, QualityWarning
 from ._library import device_of
 from ._options import MetricOptions, Models, Names, choose, text_of
-from ._pictures import Picture, Planes, has_stacked_planes
+from ._pictures import Picture, Planes, has_rgb_planes, has_stacked_planes
 from ._result import Result, warn_of
 
 # FFmpeg's names for the codes of ITU-T H.273.
@@ -145,6 +145,11 @@ class Scorer:
             raise Error(
                 f"The {role} picture seems to have chroma in its lower third. Pass its planes as "
                 "(y, u, v), or as (y,) if it is all luma"
+            )
+        if is_first and has_rgb_planes(picture.arrays, picture.struct.depth):
+            raise Error(
+                f"The {role} picture's planes seem to be R, G and B. Pass RGB as one array of "
+                "shape (height, width, 3), or YUV as (y, numpy.dstack((u, v)))"
             )
         picture.struct.color = self._color
         picture.struct.color.full_range = is_gray if self._full_range is None else self._full_range

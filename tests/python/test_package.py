@@ -8,7 +8,7 @@ import os
 import re
 import shlex
 
-from harness import FOVEA, SOURCE
+from harness import FOVEA, SOURCE, needs_runtime
 from python_harness import PythonTest, fovea
 
 structs = importlib.import_module("fovea._structs")
@@ -70,6 +70,16 @@ class Package(PythonTest):
             "import sys, fovea.dask; print({'numpy', 'ctypes', 'distributed'} & set(sys.modules))"
         )
         self.assertEqual(self.output_of(self.start_python(code)), "set()\n")
+
+    def test_the_programs_use_the_runtime_of_the_onnxruntime_package(self):
+        package = self.folder / "onnxruntime"
+        (package / "capi").mkdir(parents=True)
+        (package / "__init__.py").write_text("raise ImportError")
+        library = package / "capi/libonnxruntime.so.1.19.2"
+        library.symlink_to(needs_runtime())
+        code = "import sys, fovea._programs as p; sys.argv[1:] = ['doctor']; p.fovea()"
+        said = self.start_python(code).communicate(timeout=300)[0]
+        self.assertIn(f" in {library}\n", said)
 
     def test_names(self):
         for name in fovea.__all__:

@@ -231,6 +231,17 @@ class Scorer(PythonTest):
             with self.assertRaisesRegex(fovea.Error, f"too small for {depth} bits"):
                 score(words, words, bit_depth=depth)
 
+    def test_rgb_planes_are_not_taken_for_yuv(self):
+        y, u, v = self.ref[0]
+        photograph = (y, y // 4 * 3, y // 2)
+        with self.assertRaisesRegex(fovea.Error, "seem to be R, G and B"):
+            score([photograph], [photograph])
+        full_chroma = (y, *(plane.repeat(2, 0).repeat(2, 1) for plane in (u, v)))
+        lit = (y > np.median(y)).astype(np.uint8)
+        magenta_on_black = (16 + lit * 90, 128 + lit * 74, 128 + lit * 94)
+        for picture in (full_chroma, magenta_on_black, (y, np.dstack(photograph[1:]))):
+            self.assertEqual(len(score([picture], [picture]).frames["vmaf"]), 1)
+
     def test_a_guessed_matrix_gives_a_warning(self):
         with self.assertWarnsRegex(fovea.QualityWarning, "guess the YUV matrix"):
             score(self.ref[:1], self.dis[:1], metrics="ssimulacra2")
