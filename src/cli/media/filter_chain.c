@@ -6,20 +6,33 @@
 #include <libavfilter/buffersink.h>
 #include <libavfilter/buffersrc.h>
 
-#include "cli/common/text.h"
+int filter_init_source(AVFilterContext *source, const AVFrame *first, AVRational time_base,
+                       AVRational rate)
+{
+    AVBufferSrcParameters *p = av_buffersrc_parameters_alloc();
+
+    if (!p)
+        return AVERROR(ENOMEM);
+    p->format = first->format;
+    p->width = first->width;
+    p->height = first->height;
+    p->sample_aspect_ratio = first->sample_aspect_ratio;
+    p->color_space = first->colorspace;
+    p->color_range = first->color_range;
+    p->hw_frames_ctx = first->hw_frames_ctx;
+    p->time_base = time_base;
+    p->frame_rate = rate;
+    const int ret = av_buffersrc_parameters_set(source, p);
+
+    av_free(p);
+    return ret < 0 ? ret : avfilter_init_str(source, NULL);
+}
 
 int filter_add_source(AVFilterContext **source, AVFilterGraph *graph, const AVFrame *first,
                       AVRational rate)
 {
-    const Text options = text_format(
-        "video_size=%dx%d:pix_fmt=%d:colorspace=%d:range=%d:sar=%d/%d:time_base=%d/%d:"
-        "frame_rate=%d/%d",
-        first->width, first->height, first->format, first->colorspace, first->color_range,
-        first->sample_aspect_ratio.num, FFMAX(first->sample_aspect_ratio.den, 1), rate.den,
-        rate.num, rate.num, rate.den);
-
-    return avfilter_graph_create_filter(source, avfilter_get_by_name("buffer"), "in", options.text,
-                                        NULL, graph);
+    *source = avfilter_graph_alloc_filter(graph, avfilter_get_by_name("buffer"), "in");
+    return *source ? filter_init_source(*source, first, av_inv_q(rate), rate) : AVERROR(ENOMEM);
 }
 
 int filter_chain_open(FilterChain *chain, const char *filters, const AVFrame *first, int threads)

@@ -11,6 +11,10 @@ typedef struct FilterChain {
     AVFrame *output;
 } FilterChain;
 
+/* Initialises a buffer source for frames like `first`. */
+int filter_init_source(AVFilterContext *source, const AVFrame *first, AVRational time_base,
+                       AVRational rate);
+
 /* Adds a buffer source for frames like `first`, whose time stamps count frames at `rate`. */
 int filter_add_source(AVFilterContext **source, AVFilterGraph *graph, const AVFrame *first,
                       AVRational rate);

@@ -15,6 +15,7 @@
 #include "cli/media/decoder.h"
 #include "cli/media/decoder_range.h"
 #include "cli/media/ffmpeg_log.h"
+#include "cli/media/filter_chain.h"
 
 /* ---- Building ---- */
 
@@ -35,29 +36,6 @@ AVFilterContext *runner_add_filter(GraphRunner *runner, const char *name)
                       : NULL;
 
     return record_error(runner, filter ? 0 : AVERROR(ENOMEM)) < 0 ? NULL : filter;
-}
-
-static int describe_source(AVFilterContext *source, const VideoDecoder *decoder)
-{
-    AVBufferSrcParameters *p = av_buffersrc_parameters_alloc();
-
-    if (!p)
-        return AVERROR(ENOMEM);
-    p->format = decoder->first->format;
-    p->width = decoder->first->width;
-    p->height = decoder->first->height;
-    p->sample_aspect_ratio = decoder->first->sample_aspect_ratio;
-    p->color_space = decoder->first->colorspace;
-    p->color_range = decoder->first->color_range;
-    p->hw_frames_ctx = decoder->first->hw_frames_ctx;
-    p->time_base = decoder->stream->time_base;
-    p->frame_rate = decoder->rate;
-    const int ret = av_buffersrc_parameters_set(source, p);
-
-    av_free(p);
-    if (ret < 0)
-        return ret;
-    return avfilter_init_str(source, NULL);
 }
 
 /* Links a chain to the output in `end`, and leaves the chain's own output there. */
@@ -95,7 +73,9 @@ static int add_source(GraphRunner *runner, VideoDecoder *decoder, AVFilterInOut 
     runner->decoders[runner->source_count] = decoder;
     runner->sources[runner->source_count++] = source;
     *end = (AVFilterInOut){ .filter_ctx = source };
-    if (!source || record_error(runner, describe_source(source, decoder)) < 0)
+    if (!source ||
+        record_error(runner, filter_init_source(source, decoder->first, decoder->stream->time_base,
+                                                decoder->rate)) < 0)
         return runner->error;
     if (!decoder->options.filter)
         return 0;

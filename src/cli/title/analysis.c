@@ -43,6 +43,7 @@ typedef struct Scan {
     uint8_t previous[THUMBNAIL_HEIGHT][THUMBNAIL_WIDTH];
     struct AVMurMur3 *hash;
     json_t *pts, *changes, *shifts;
+    json_t *candidates; /* for each frame, whether its change is large enough for a cut */
     double shift;
     int64_t last_duration;
 } Scan;
@@ -73,8 +74,8 @@ static void hash_frame(struct AVMurMur3 *hash, const AVFrame *frame)
     }
 }
 
-/* Returns the mean change from the previous thumbnail, negated if it is too small for a cut. */
-static double measure_change(Scan *scan, const AVFrame *thumbnail)
+/* Returns the mean change from the previous thumbnail. */
+static double measure_change(Scan *scan, const AVFrame *thumbnail, int *is_candidate)
 {
     const int pixels = THUMBNAIL_WIDTH * THUMBNAIL_HEIGHT;
     int change = 0, sum = 0, contrast = 0;
@@ -91,7 +92,8 @@ static double measure_change(Scan *scan, const AVFrame *thumbnail)
     for (int y = 0; y < THUMBNAIL_HEIGHT; y++)
         for (int x = 0; x < THUMBNAIL_WIDTH; x++)
             contrast += abs(scan->previous[y][x] - sum / pixels);
-    return (change >= MAX(MIN_CUT * pixels, MIN_NOVELTY * contrast) ? 1.0 : -1.0) * change / pixels;
+    *is_candidate = change >= MAX(MIN_CUT * pixels, MIN_NOVELTY * contrast);
+    return (double)change / pixels;
 }
 
 static int on_frame(void *opaque, int number, const AVFrame *frame)
@@ -111,7 +113,8 @@ static int on_frame(void *opaque, int number, const AVFrame *frame)
     if (ret < 0 || (ret = filter_chain_apply(&scan->shrinker, frame)) < 0 ||
         (scan->interlacing && (ret = interlace_check_add(scan->interlacing, number, frame, 1)) < 0))
         return cli_fail("cannot analyse '%s': %s", title->path, ffmpeg_error_text(ret).text);
-    const double change = measure_change(scan, scan->shrinker.output);
+    int is_candidate;
+    const double change = measure_change(scan, scan->shrinker.output, &is_candidate);
 
     hash_frame(scan->hash, frame);
     scan->last_duration = frame->duration;
@@ -119,7 +122,8 @@ static int on_frame(void *opaque, int number, const AVFrame *frame)
     if (((!number || title->shift != scan->shift) &&
          json_array_append_new(scan->shifts, json_real(title->shift))) ||
         json_array_append_new(scan->pts, json_integer(frame->pts)) ||
-        json_array_append_new(scan->changes, json_real(number ? change : 0)))
+        json_array_append_new(scan->changes, json_real(number ? change : 0)) ||
+        json_array_append_new(scan->candidates, json_boolean(is_candidate)))
         return cli_fail("out of memory");
     scan->shift = title->shift;
     return 0;
@@ -129,7 +133,7 @@ static int on_frame(void *opaque, int number, const AVFrame *frame)
 
 static double change_at(const json_t *changes, int frame)
 {
-    return frame < 0 ? 0 : fabs(json_number_value(json_array_get(changes, frame)));
+    return frame < 0 ? 0 : json_number_value(json_array_get(changes, frame));
 }
 
 /* Of the changes around it, the largest is left out, since that may be another cut. */
@@ -141,19 +145,18 @@ static int is_cut(const json_t *changes, int frame)
     for (int i = frame - CUT_RADIUS; i <= frame + CUT_RADIUS; i++)
         rivals += i != frame && CUT_RATIO * change_at(changes, i) > change;
     /* A flash changes the picture twice. */
-    return json_number_value(json_array_get(changes, frame)) > 0 && rivals < 2 &&
-           change > 1.3 * change_at(changes, frame - 1) &&
+    return rivals < 2 && change > 1.3 * change_at(changes, frame - 1) &&
            change > 1.3 * change_at(changes, frame + 1);
 }
 
-static json_t *find_shots(const json_t *changes, AVRational rate)
+static json_t *find_shots(const Scan *scan, AVRational rate)
 {
-    const int frames = (int)json_array_size(changes);
+    const int frames = (int)json_array_size(scan->changes);
     const int shortest = MAX((int)lround(MIN_SHOT * av_q2d(rate)), 3);
     json_t *shots = json_pack("[i]", 0);
 
     for (int frame = shortest; frame <= frames - shortest; frame++) {
-        if (!is_cut(changes, frame))
+        if (!json_is_true(json_array_get(scan->candidates, frame)) || !is_cut(scan->changes, frame))
             continue;
         json_array_append_new(shots, json_integer(frame));
         frame += shortest - 1;
@@ -165,8 +168,8 @@ static json_t *find_shots(const json_t *changes, AVRational rate)
 
 static int scan_title(json_t **result, Title *title, InterlaceCheck *interlacing, Status *status)
 {
-    Scan scan = { title,        status,       interlacing, .hash = av_murmur3_alloc(),
-                  json_array(), json_array(), json_array() };
+    Scan scan = { title,        status,       interlacing,  .hash = av_murmur3_alloc(),
+                  json_array(), json_array(), json_array(), json_array() };
     double seconds = NAN;
     uint8_t sum[16];
     char checksum[33];
@@ -184,9 +187,9 @@ static int scan_title(json_t **result, Title *title, InterlaceCheck *interlacing
     json_decref(*result);
     *result = json_pack("{s:O, s:O, s:I, s:o, s:s, s:s?, s:b, s:b}", "pts", scan.pts, "shifts",
                         scan.shifts, "last_duration", (json_int_t)scan.last_duration, "shots",
-                        find_shots(scan.changes, title->rate), "checksum", checksum,
-                        "added_filters", title->added_filters, "can_seek", title->can_seek,
-                        "has_errors", title->has_errors);
+                        find_shots(&scan, title->rate), "checksum", checksum, "added_filters",
+                        title->added_filters, "can_seek", title->can_seek, "has_errors",
+                        title->has_errors);
     if (!*result)
         error = cli_fail("out of memory");
 end:
@@ -194,6 +197,7 @@ end:
     av_free(scan.hash);
     json_decref(scan.pts);
     json_decref(scan.changes);
+    json_decref(scan.candidates);
     json_decref(scan.shifts);
     return error;
 }

@@ -6,6 +6,8 @@
  */
 #include "depth/stereo/stereo_objects.h"
 
+#include "depth/stereo/flood_fill.h"
+
 enum {
     MAX_SEED_COST = 11 * PATCH_SAMPLES,
     MAX_MEMBER_COST = 14 * PATCH_SAMPLES,
@@ -66,30 +68,19 @@ static int find_seed(Match *seed, const ObjectSearch *o, int cell)
     return seed->cost <= MAX_SEED_COST && is_unrivalled(o, cell, *seed);
 }
 
-/* Lists the connected cells that match at about the seed's disparity. Returns their count. */
-static int grow_object(const ObjectSearch *o, int first, int disparity)
+typedef struct Object {
+    const ObjectSearch *search;
+    int disparity;
+} Object;
+
+/* Whether a cell matches at about the object's disparity. No cell at the edge has a match. */
+static int is_member(const void *object, int from, int cell)
 {
-    const StereoShape *s = o->cells;
-    int count = 1;
+    const Object *o = object;
+    const Match m = search_cell(o->search, cell, NULL, o->disparity - 2, o->disparity + 2);
 
-    o->region[0] = first;
-    o->visited[first] = 1;
-    for (int next = 0; next < count; next++) {
-        const int at = o->region[next], around[] = { at - 1, at + 1, at - s->pitch, at + s->pitch };
-
-        /* No cell at the edge has a match, so these are all in the plane. */
-        for (int i = 0; i < COUNT_OF(around); i++) {
-            if (o->visited[around[i]])
-                continue;
-            const Match m = search_cell(o, around[i], NULL, disparity - 2, disparity + 2);
-
-            if (m.cost > MAX_MEMBER_COST || !is_unrivalled(o, around[i], m))
-                continue;
-            o->visited[around[i]] = 1;
-            o->region[count++] = around[i];
-        }
-    }
-    return count;
+    (void)from;
+    return m.cost <= MAX_MEMBER_COST && is_unrivalled(o->search, cell, m);
 }
 
 void fovea_objects_find(const ObjectSearch *o, int16_t *disparities, int scale)
@@ -102,7 +93,8 @@ void fovea_objects_find(const ObjectSearch *o, int16_t *disparities, int scale)
 
             if (o->visited[cell] || !find_seed(&seed, o, cell))
                 continue;
-            const int count = grow_object(o, cell, seed.disparity);
+            const int count = flood_fill(o->region, o->visited, s, cell, is_member,
+                                         &(Object){ o, seed.disparity });
 
             for (int i = 0; count >= MIN_CELLS && i < count; i++)
                 disparities[o->region[i]] = (int16_t)(seed.disparity * scale);

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/stats.h"
+#include "depth/stereo/flood_fill.h"
 #include "depth/stereo/stereo_cells.h"
 #include "depth/stereo/stereo_objects.h"
 
@@ -246,29 +247,12 @@ static void describe_views(StereoSurvey *v, const Findings *f)
 
 /* ---- Disparities ---- */
 
-/* Lists the cells on the same surface as `first`. Returns their count. */
-static int grow_region(const StereoSurvey *v, const uint32_t *estimates, int first)
+/* The padding between rows holds no estimates. */
+static int is_same_surface(const void *opaque, int from, int to)
 {
-    const StereoShape *s = &v->plan.shape;
-    int count = 1;
+    const uint32_t *estimates = opaque;
 
-    v->region[0] = first;
-    v->visited[first] = 1;
-    for (int next = 0; next < count; next++) {
-        const int at = v->region[next], around[] = { at - 1, at + 1, at - s->pitch, at + s->pitch };
-
-        /* The padding between rows holds no estimates. */
-        for (int i = 0; i < COUNT_OF(around); i++) {
-            const int other = around[i];
-
-            if (other < 0 || other >= s->rows * s->pitch || v->visited[other] ||
-                !stereo_is_connected(estimates[at], estimates[other]))
-                continue;
-            v->visited[other] = 1;
-            v->region[count++] = other;
-        }
-    }
-    return count;
+    return stereo_is_connected(estimates[from], estimates[to]);
 }
 
 /*
@@ -286,7 +270,7 @@ static DisparityRange find_trusted_cells(const StereoSurvey *v, const uint32_t *
     for (int at = 0; at < s->rows * s->pitch; at++) {
         if (v->visited[at] || !stereo_confidence(estimates[at]))
             continue;
-        const int count = grow_region(v, estimates, at);
+        const int count = flood_fill(v->region, v->visited, s, at, is_same_surface, estimates);
         int reliable = 0;
 
         for (int i = 0; i < count; i++)
