@@ -153,6 +153,14 @@ class Compare(CommandTest):
         )
         self.assertEqual(log["frames"], self.score("metrics=psnr")["frames"])
 
+    def test_a_hwaccel_that_cannot_start_is_no_damage(self):
+        if not STAND_IN.exists():
+            self.skipTest("this build has no stand-in CUDA driver")
+        self.ffmpeg("-i", "ref.mkv", "-frames:v", "3", "-c:v", "mpeg2video", "mpeg2.mkv")
+        options = ("--hwaccel=cuda", "--metrics=psnr", "--strict")
+        log = self.compare("mpeg2.mkv", "mpeg2.mkv", *options, env=with_stand_in())
+        self.assertEqual(len(log["frames"]), 3)
+
     def test_bad_input_is_one_error_and_loses_nothing(self):
         (self.folder / "older.json").write_text(OLDER_LOG)
         (self.folder / "text.mp4").write_text("no video")

@@ -16,6 +16,12 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Text first_error;
 
+/* If this fails, the decoder goes on in software, and the video is not at fault. */
+static int is_starting_hwaccel(const AVCodecContext *codec)
+{
+    return codec->hwaccel && codec->hwaccel->pix_fmt != codec->pix_fmt;
+}
+
 /*
  * Counts an error of a demuxer or decoder. Returns whether the message came from reading an input.
  */
@@ -28,7 +34,7 @@ static int count_input_error(void *context)
 
     if (class == avformat_get_class())
         counter = ((AVFormatContext *)context)->opaque;
-    else if (class == avcodec_get_class())
+    else if (class == avcodec_get_class() && !is_starting_hwaccel(context))
         counter = ((AVCodecContext *)context)->opaque;
     if (counter) {
         ++*counter;
