@@ -75,7 +75,7 @@ static int check_hardware_frame(FrameMapper *s, int input, const AVFrame *frame)
     if (!s->takes_any_crop && has_unforeseen_crop(s->diag->ctx->inputs[input], frame)) {
         ff_fovea_log(
             s->diag, rendition_of_input(s->diag, input), AV_LOG_ERROR,
-            "The %s video has hardware frames with a crop that is not from one crop filter, which "
+            "The %s video has hardware frames with a crop that is not from a crop filter, which "
             "this filter cannot apply. Use software frames, and set the backend",
             role_of_input(s->diag, input));
         return AVERROR(EINVAL);

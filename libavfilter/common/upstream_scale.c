@@ -12,9 +12,26 @@ static const AVFilterLink *upstream_input(const AVFilterLink *link, const char *
     return strcmp(link->src->filter->name, filter) != 0 ? NULL : link->src->inputs[0];
 }
 
+static int has_same_format(const AVFilterLink *a, const AVFilterLink *b)
+{
+    return avfilter_fovea_link_format(a) == avfilter_fovea_link_format(b) &&
+           a->colorspace == b->colorspace && a->color_range == b->color_range;
+}
+
+/* Whether the filter that feeds this link, such as crop, leaves hardware frames in their format. */
+static int keeps_hardware_format(const AVFilterLink *link)
+{
+    const AVFilterLink *input = link->src->nb_inputs == 1 ? link->src->inputs[0] : NULL;
+
+    return input && av_pix_fmt_desc_get(input->format)->flags & AV_PIX_FMT_FLAG_HWACCEL &&
+           input->format == link->format && has_same_format(input, link);
+}
+
 /* Skips an upload: FFmpeg silently converts before it if the device lacks the format. */
 static const AVFilterLink *before_upload(const AVFilterLink *link)
 {
+    while (keeps_hardware_format(link))
+        link = link->src->inputs[0];
     return av_match_name(link->src->filter->name, "hwupload,hwupload_cuda") ? link->src->inputs[0]
                                                                             : link;
 }
@@ -122,9 +139,7 @@ static void diagnose_scaling(Diagnostics *diag, int rendition, const AVFilterLin
 {
     const AVFilterLink *before = before_scaling(link);
 
-    if (!before ||
-        (avfilter_fovea_link_format(before) == avfilter_fovea_link_format(link) &&
-         before->colorspace == link->colorspace && before->color_range == link->color_range))
+    if (!before || has_same_format(before, link))
         return;
     const int is_explicit = !av_strstart(before_upload(link)->src->name, "auto_scale", NULL);
     DIAGNOSE(diag,

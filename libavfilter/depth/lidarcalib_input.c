@@ -14,6 +14,12 @@ int ff_lidarcalib_check_format(AVFilterContext *ctx, enum AVPixelFormat format)
     if (format == AV_PIX_FMT_GRAYF32LE || format == AV_PIX_FMT_GRAYF32BE ||
         format == AV_PIX_FMT_GRAY16LE || format == AV_PIX_FMT_GRAY16BE)
         return 0;
+    if (ff_fovea_backend_of(ctx->inputs[0]->format) != FOVEA_BACKEND_CPU)
+        return REJECT(
+            ctx,
+            "The input is %s, which is not a depth map. FFmpeg converts gray frames for a device "
+            "that cannot hold them, so use software frames, and set the backend\n",
+            av_get_pix_fmt_name(format));
     return REJECT(
         ctx,
         "The input is %s, which is not a depth map. It must be grayf32 in metres, or gray16 in "

@@ -195,7 +195,9 @@ static int map_frame(AVFilterContext *ctx, int input, const AVFrame *frame, Fove
     const FoveaRect area = avfilter_fovea_visible_area(frame);
     int ret;
 
-    if (area.width != width || area.height != height)
+    /* The mapper refuses a frame that is cropped to another size. */
+    if (area.width == frame->width && area.height == frame->height &&
+        (area.width != width || area.height != height))
         return REJECT(
             ctx,
             "The %s video has changed from %dx%d to %dx%d. Put a scale filter with a fixed size "

@@ -183,9 +183,12 @@ class HardwareTests:
         self.assertEqual(found[0], found[1])
 
     def test_a_pending_crop_is_applied(self):
-        crop = "crop=200:100:34:18"
-        expected = self.score(EXACT, both(crop))
-        for backend in (self.backend, "cpu"):
+        for crop, backend in (
+            ("crop=200:100:34:18", "cpu"),
+            ("crop=200:100:34:18", self.backend),
+            ("crop=200:100:34:18,null,crop=iw/2:ih-20", self.backend),
+        ):
+            expected = self.score(EXACT, both(crop))
             log = self.score(f"{EXACT}:backend={backend}", both(f"hwupload,{crop}"))
             self.assertEqual(rows(log), rows(expected))
             self.assertEqual(log["fovea"]["inputs"], expected["fovea"]["inputs"])
@@ -196,7 +199,8 @@ class HardwareTests:
         for graph in (
             "[0]UPLOAD,crop=200:100:34:18[l];[1]UPLOAD,crop=200:100:40:18,null[r];[l][r]stereodepth",
             "[0]UPLOAD,crop=200:100:34:18,stereodepth=layout=sbs:disparities=16",
-            "[0]UPLOAD,crop=200:100:34:18,monodepth=m.onnx:unit",
+            "[0]UPLOAD,crop=240:120:6:2,crop=200:100:90:4,monodepth=m.onnx:unit",
+            "[0]scale,format=yuv444p,UPLOAD,crop=200:100:33:17,monodepth=m.onnx:unit",
         ):
             sums = []
             for upload in ("hwupload", "null"):
@@ -211,6 +215,16 @@ class HardwareTests:
                 sums.append(self.ffmpeg(*inputs, *after, env=self.environment).stdout)
             self.assertRegex(sums[0], "dimensions 0: [12]00x100")
             self.assertEqual(sums[0], sums[1])
+
+    def test_a_frame_that_has_shrunk_below_a_crop_is_refused(self):
+        shrink = "scale='iw/(1+n)':ih:eval=frame"
+        for upload in ("hwupload", "null"):
+            graph = f"[1]nullsink;[0]{shrink},{upload},crop=200:100,stereodepth=layout=sbs"
+            self.assertIn("does not fit in a frame", self.run_graph(graph, succeeds=False).stderr)
+
+    def test_a_conversion_for_the_upload_is_reported_after_a_crop(self):
+        log = self.score("metrics=psnr", both("scale,format=yuv422p14be,hwupload,crop=200:100"))
+        self.assertIn("auto_converted_upstream", [d["code"] for d in log["fovea"]["diagnostics"]])
 
     def test_a_new_pool_of_frames_keeps_the_graph(self):
         """The first graph starts again when the size changes, as a hardware decoder does."""
