@@ -197,7 +197,7 @@ static int read_point_map(FoveaInfer *infer)
     const Tensor *scale_output = infer->ports.outputs[MOGE_SCALE];
     const float scale = scale_output ? *(const float *)scale_output->data : 1;
     const Depth *d = infer->state;
-    PointMap map = { NULL };
+    PointMap map = { 0 };
     const int status = find_point_map(infer, &map);
 
     if (status < 0)

@@ -101,7 +101,7 @@ static void load(void)
     /* Microsoft's builds store a device id and upload an event before the API can forbid that. */
     setenv("ORT_DISABLE_TELEMETRY", "1", 0);
     void *library = open_library(), *symbol = library ? dlsym(library, "OrtGetApiBase") : NULL;
-    Dl_info place = { NULL };
+    Dl_info place = { 0 };
 
     if (!library)
         return;

@@ -61,7 +61,7 @@ static void check_resize_row(void)
         return;
     for (int i = 0; i < WIDTH_COUNT; i++) {
         const int width = prepare(i, 0, 1), from = random_in(1, MAX_WIDTH);
-        Arena arena = { NULL };
+        Arena arena = { 0 };
         const Taps taps =
             fovea_taps_make(&arena, i % 3, from, width, centred_sampling(from, width));
 

@@ -91,7 +91,7 @@ static void a_wall_does_not_determine_the_focal_length(void **unused)
 static void assert_weights(ResizeFilter filter, int from, int to, int output, int first,
                            const double *weights, int count)
 {
-    Arena arena = { NULL };
+    Arena arena = { 0 };
     const Taps taps = fovea_taps_make(&arena, filter, from, to, centred_sampling(from, to));
 
     assert_int_equal(taps.count, count);
