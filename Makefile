@@ -185,6 +185,7 @@ LAST_FFMPEG_FLAGS := $(file <build/ffmpeg/.configured)
 FFMPEG_FLAGS := $(if $(filter-out demo,$(GOALS)),build/ffmpeg-flags,$(or $(LAST_FFMPEG_FLAGS),build/ffmpeg-lean-flags))
 
 # FFmpeg's configure links one function of libfovea. A stub lets it run before the library is built.
+# nasm 2.16 leaves includes out of its dependency files, so its objects would keep the earlier configuration.
 build/ffmpeg/.configured: build/ffmpeg/.unpacked $(FFMPEG_FLAGS) $(SRC)/tools/add-filters.sh \
     $(if $(filter-out $(FFMPEG_FLAGS),$(LAST_FFMPEG_FLAGS)),FORCE) \
     $(if $(filter opencl,$(GPUS)),build/for-ffmpeg/OpenCL.pc) \
@@ -197,6 +198,7 @@ build/ffmpeg/.configured: build/ffmpeg/.unpacked $(FFMPEG_FLAGS) $(SRC)/tools/ad
 	    eval "./configure $$(cat ../../$(FFMPEG_FLAGS))" >configure.out || { cat configure.out; false; }
 	$(Q)grep -qx 'CONFIG_QUALITY_FILTER=yes' $(@D)/ffbuild/config.mak || \
 	    { echo "FFmpeg's flags leave out the quality filter." >&2; false; }
+	$(Q)find $(@D) -name '*.asm' | sed 's/asm$$/o/' | xargs rm -f
 	$(Q)echo $(FFMPEG_FLAGS) >$@
 
 # FFmpeg's make must not see our variables. ccache is given here, since a change of FFmpeg's flags rebuilds it all.
