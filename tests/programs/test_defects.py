@@ -129,7 +129,7 @@ class Defects(CommandTest):
 
     def test_the_bands_of_a_slow_gradient(self):
         self.needs_x264()
-        source = "gradients=384x216:d=4:speed=0.002:seed=1,format=yuv420p10le"
+        source = "gradients=384x216:d=4:speed=0.002:seed=1:c0=SkyBlue:c1=Navy,format=yuv420p10le"
         self.ffmpeg("-f", "lavfi", "-i", source, "-c:v", "ffv1", "sky.mkv")
         self.ffmpeg(
             "-i", "sky.mkv", "-s", "192x108", "-pix_fmt", "yuv420p", "-crf", "38", "sky.mp4"
