@@ -193,7 +193,7 @@ static int try_neighbours(FoveaPairing *p, const Probe *probe, int64_t *numbers,
 
 /*
  * Rejects extreme stretches, since stripes and gradients fit at many scales. Accepts a large shift
- * only after a full search in time, which alone can tell it from a pan.
+ * only if it is precise, and after a full search in time, which alone can tell it from a pan.
  */
 static int is_plausible(const FoveaPairing *p, const Geometry *g)
 {
@@ -209,7 +209,7 @@ static int is_plausible(const FoveaPairing *p, const Geometry *g)
     if (MIN(fabs(log(stretch)), fabs(log(shown))) > log(MAX_STRETCH))
         return 0;
     return shift_of(p, g) < SMALL_SHIFT ||
-           (g->error < GOOD_FIT && !p->matcher.reach && !p->matcher.is_fixed);
+           (g->is_precise && g->error < GOOD_FIT && !p->matcher.reach && !p->matcher.is_fixed);
 }
 
 /*

@@ -129,12 +129,14 @@ class Defects(CommandTest):
 
     def test_the_bands_of_a_slow_gradient(self):
         self.needs_x264()
-        source = "gradients=384x216:d=4:speed=0.002:seed=1:c0=SkyBlue:c1=Navy,format=yuv420p10le"
-        self.ffmpeg("-f", "lavfi", "-i", source, "-c:v", "ffv1", "sky.mkv")
-        self.ffmpeg(
-            "-i", "sky.mkv", "-s", "192x108", "-pix_fmt", "yuv420p", "-crf", "38", "sky.mp4"
-        )
-        self.assertEqual(defects(self.score(GATE, dis="sky.mp4", ref="sky.mkv")), [])
+        # The bands of the second fit better if they are shifted.
+        for colours in ("c0=SkyBlue:c1=Navy", "c0=0x006758:c1=0x989008"):
+            source = f"gradients=384x216:d=4:speed=0.002:seed=1:{colours},format=yuv420p10le"
+            self.ffmpeg("-f", "lavfi", "-i", source, "-c:v", "ffv1", "sky.mkv")
+            self.ffmpeg(
+                "-i", "sky.mkv", "-s", "192x108", "-pix_fmt", "yuv420p", "-crf", "38", "sky.mp4"
+            )
+            self.assertEqual(defects(self.score(GATE, dis="sky.mp4", ref="sky.mkv")), [])
 
     def test_without_a_gate_a_defect_is_only_reported(self):
         self.assertEqual(defects(self.score(prefix=on_distorted("swapuv"))), ["chroma_swapped"])
